@@ -1,0 +1,32 @@
+// Builds dist/: the library and CLI file by file with their types, and each tap as one script.
+import { execFileSync } from 'node:child_process';
+import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { build } from 'esbuild';
+
+process.chdir(join(import.meta.dirname, '..'));
+rmSync('dist', { recursive: true, force: true });
+
+const typescript = dirname(createRequire(import.meta.url).resolve('typescript/package.json'));
+execFileSync(process.execPath, [join(typescript, 'bin', 'tsc')], { stdio: 'inherit' });
+
+// One CommonJS file starts several milliseconds sooner than a graph of ES modules.
+await build({
+  entryPoints: {
+    'acp-tap': 'src/acp-tap/main.ts',
+    'mcp-tap': 'src/mcp-tap/main.ts',
+    'ingest-worker': 'src/shim/ingest-worker.ts',
+  },
+  outdir: 'dist/bin',
+  outExtension: { '.js': '.cjs' },
+  bundle: true,
+  packages: 'external',
+  platform: 'node',
+  format: 'cjs',
+  target: 'node20',
+  define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
+  logLevel: 'warning',
+});
+
+for (const file of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(file, 0o755);

@@ -1,0 +1,79 @@
+import { asArray, asObject, asString, type JsonObject } from '../model/json.js';
+import { applyEdits, type Edit, type Span, walkJson } from '../model/json-walk.js';
+import { type CommandLine, startsMcpTap } from '../shim/tap-command.js';
+
+type PrefixFor = (name: string | undefined) => CommandLine;
+
+const METHODS_WITH_SERVERS = new Set(['session/new', 'session/load', 'session/resume', 'session/fork']);
+
+/** The paths to visit, in a message or in a batch of them. */
+const ON_THE_WAY = /^(?:\/\d+)?(?:\/params(?:\/mcpServers(?:\/\d+(?:\/(?:command|args))?)?)?)?$/;
+
+/**
+ * Puts a tap before each stdio server in a request's `mcpServers`. Only `command` and `args` change; every other byte stays.
+ * Returns undefined if there is nothing to do.
+ */
+export function tapServersIn(line: Buffer, prefixFor: PrefixFor): Buffer | undefined {
+  let parsed: unknown;
+  try {
+    parsed = JSON.parse(line.toString());
+  } catch {
+    return undefined;
+  }
+  // Latin-1 has one character for each byte, so any bytes come back as they were.
+  const text = line.toString('latin1');
+  const spans = locate(text);
+  const edits = (Array.isArray(parsed) ? parsed : [parsed]).flatMap((message, index) => {
+    const { method, params } = asObject(message);
+    if (!METHODS_WITH_SERVERS.has(asString(method) ?? '')) return [];
+    const list = `${Array.isArray(parsed) ? `/${index}` : ''}/params/mcpServers`;
+    return asArray(asObject(params).mcpServers).flatMap((entry, place) =>
+      editsFor(asObject(entry), text, (key) => spans.get(`${list}/${place}/${key}`), prefixFor),
+    );
+  });
+  return edits.length === 0 ? undefined : Buffer.from(applyEdits(text, edits), 'latin1');
+}
+
+/** With duplicate keys the last one stands, as it does for the agent. */
+function locate(text: string): Map<string, Span> {
+  const spans = new Map<string, Span>();
+  walkJson(text, '', {
+    enter: (path, key) =>
+      !String(key).includes('/') && ON_THE_WAY.test(`${path}/${key}`) ? `${path}/${key}` : undefined,
+    leave: (path, span) => void spans.set(path, span),
+  });
+  return spans;
+}
+
+function editsFor(
+  entry: JsonObject,
+  text: string,
+  spanOf: (key: string) => Span | undefined,
+  prefixFor: PrefixFor,
+): Edit[] {
+  const { type = 'stdio', command, args = null, name } = entry;
+  const commandSpan = spanOf('command');
+  const words = asArray(args);
+  const valid =
+    typeof command === 'string' &&
+    (args === null || Array.isArray(args)) &&
+    words.every((word) => typeof word === 'string');
+  if (type !== 'stdio' || !valid || !commandSpan || startsMcpTap([command, ...words])) return [];
+
+  const prefix = prefixFor(asString(name));
+  const program = asBytes(prefix.command);
+  const leading = [...prefix.args.map(asBytes), text.slice(commandSpan.start, commandSpan.end)].join();
+  const argsSpan = spanOf('args');
+  if (!argsSpan || !('args' in entry)) return [{ ...commandSpan, text: `${program},"args":[${leading}]` }];
+
+  const inside = argsSpan.start + 1;
+  const argsEdit =
+    args === null
+      ? { ...argsSpan, text: `[${leading}]` }
+      : { start: inside, end: inside, text: words.length > 0 ? `${leading},` : leading };
+  return [{ ...commandSpan, text: program }, argsEdit];
+}
+
+function asBytes(word: string): string {
+  return Buffer.from(JSON.stringify(word)).toString('latin1');
+}

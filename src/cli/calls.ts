@@ -1,0 +1,21 @@
+import { listCalls } from '../query/calls.js';
+import { callTable } from './call-table.js';
+import { chosenRun, fromRun, runHeading } from './chosen-run.js';
+import { defineCommand } from './command.js';
+import { CALL_FLAGS, callFilterOf, JSON_FLAG, RUN_FLAGS } from './flags.js';
+import { jsonLine, writeLines } from './output.js';
+
+export const command = defineCommand({
+  flags: { ...RUN_FLAGS, ...CALL_FLAGS, ...JSON_FLAG },
+  examples: ['taps calls', 'taps calls --server shipping --status error --json'],
+  run: (args) =>
+    writeLines(
+      fromRun(chosenRun(args), (view) => {
+        const calls = listCalls(view, callFilterOf(args));
+        if (args.json) return calls.map(jsonLine);
+        const tapped = view.connections.some(({ protocol }) => protocol === 'mcp');
+        const none = tapped ? 'No calls.' : 'No calls: no server was tapped in this run (see acp-tap --tap-mcp).';
+        return [...runHeading(view.summary()), ...(calls.length > 0 ? callTable(calls) : [none])];
+      }),
+    ),
+});

@@ -1,0 +1,65 @@
+import { DEMO_PROMPT, recordDemo } from '../demo/editor.js';
+import { stringifyJson } from '../model/json.js';
+import { commandLine, printable } from '../model/text.js';
+import { locateDatabase } from '../store/location.js';
+import { callTable } from './call-table.js';
+import { defineCommand } from './command.js';
+import { EXIT } from './exit-status.js';
+import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from './flags.js';
+import { outcomeLines } from './outcome.js';
+import { jsonLine, paint, writeLines } from './output.js';
+
+const TOOL = 'shipping_quote';
+const EXPECTED = {
+  server: 'shipping',
+  arguments: { weight_kg: 2, zone: 'local' },
+  status: 'success',
+  text: '9.00 USD',
+} as const;
+
+export const command = defineCommand({
+  flags: { ...NEW_RUN_FLAGS, ...JSON_FLAG },
+  examples: ['taps demo', 'taps demo --db demo.db'],
+  async run(args) {
+    const startedAt = Date.now();
+    const { run, answer } = await recordDemo(locateDatabase(args.db), runNameOf(args));
+    // A run that was named may hold calls from before.
+    const count = 1 + run.calls({ tool: TOOL, ...EXPECTED }).filter((call) => call.startedAt < startedAt).length;
+    const result = run.evaluateToolCall(TOOL, { ...EXPECTED, count });
+    process.exitCode = EXIT[result.outcome];
+    if (args.json) return writeLines([jsonLine(result)]);
+
+    // Under npm, `taps` may well not be on the user's PATH.
+    const program = process.env.npm_command ? ['npx', 'taps'] : ['taps'];
+    const place = [...(args.db ? ['--db', run.db] : []), '--run', run.name];
+    const taps = (name: string, ...words: string[]): string => commandLine([...program, name, ...place, ...words]);
+    const { server, status, text } = EXPECTED;
+    const flags = { server, args: stringifyJson(EXPECTED.arguments), status, text, count: String(count) };
+    const assertion = taps(
+      'expect',
+      '--tool',
+      TOOL,
+      ...Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, value]),
+    );
+    await writeLines([
+      paint('bold', 'editor ⇄ acp-tap ⇄ demo-agent ⇄ mcp-tap ⇄ shipping'),
+      `  Prompt: ${DEMO_PROMPT}`,
+      `  Answer: ${printable(answer)}`,
+      '',
+      paint('bold', `Recorded in ${printable(run.db)}, as the wire shows it:`),
+      ...callTable(run.calls()),
+      '',
+      `$ ${assertion}`,
+      ...outcomeLines(result),
+      '',
+      paint('bold', 'Try next:'),
+      paint('dim', '  # every line that crossed the two taps'),
+      `  ${taps('frames')}`,
+      paint('dim', '  # an expectation that fails, and why'),
+      `  ${taps('expect', '--tool', TOOL, '--text', '19.00 USD')}`,
+      paint('dim', "  # then put a tap before your own agent or server, in your editor's config"),
+      '  acp-tap --tap-mcp -- <agent command>',
+      '  mcp-tap -- <server command>',
+    ]);
+  },
+});

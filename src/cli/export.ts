@@ -1,0 +1,40 @@
+import { createWriteStream, openSync, renameSync, rmSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { exportRun } from '../formats/export.js';
+import { TapsError } from '../model/errors.js';
+import { formatAge } from '../model/text.js';
+import type { Run } from '../query/run.js';
+import { realPath } from '../store/location.js';
+import { chosenRun } from './chosen-run.js';
+import { defineCommand } from './command.js';
+import { RUN_FLAGS, runNameOf } from './flags.js';
+import { warn } from './output.js';
+
+export const command = defineCommand({
+  flags: RUN_FLAGS,
+  file: 'Where to write it (default: standard output)',
+  examples: ['taps export > run.ndjson', 'taps export --run checkout checkout.ndjson'],
+  async run(args) {
+    const run = chosenRun(args);
+    const { file = '-', session } = args;
+    if (file === '-') await exportRun(run, process.stdout, { session });
+    else await exportToFile(run, realPath(resolve(file)), session);
+    if (process.stderr.isTTY && runNameOf(args) === undefined)
+      warn(`exported run ${run.name}, started ${formatAge(run.summary().startedAt, Date.now())}`);
+  },
+});
+
+/** A file is replaced only by a whole export. */
+async function exportToFile(run: Run, path: string, session: string | undefined): Promise<void> {
+  if (path === realPath(run.db)) throw new TapsError('USAGE', `${path} is the database itself.`);
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false)
+    return exportRun(run, createWriteStream(path), { session });
+  const partial = `${path}.${process.pid}.partial`;
+  const fd = openSync(partial, 'wx', 0o600);
+  try {
+    await exportRun(run, createWriteStream(partial, { fd }), { session });
+    renameSync(partial, path);
+  } finally {
+    rmSync(partial, { force: true });
+  }
+}

@@ -1,0 +1,110 @@
+import { once } from 'node:events';
+import { styleText } from 'node:util';
+import stringWidth from 'string-width';
+import { stringifyJson } from '../model/json.js';
+import { printable } from '../model/text.js';
+
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'blue' | 'magenta' | 'cyan';
+
+/** Text for a table, not yet escaped. */
+export type Cell = string | { text: string; style?: Style; right?: boolean };
+
+const BATCH_BYTES = 64 * 1024;
+
+export const onTerminal = process.stdout.isTTY === true;
+const coloured = onTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
+
+/** For text that is already printable. */
+export function paint(style: Style | undefined, text: string): string {
+  return coloured && style && text ? styleText(style, text, { validateStream: false }) : text;
+}
+
+export function jsonLine(value: unknown): string {
+  return printable(stringifyJson(value));
+}
+
+export function warn(message: string): void {
+  process.stderr.write(`taps: ${printable(message)}\n`);
+}
+
+export async function write(chunk: string | Buffer): Promise<void> {
+  if (!process.stdout.write(chunk)) await once(process.stdout, 'drain');
+}
+
+/** Writes in batches and waits for a slow reader, so that memory stays flat. */
+export async function writeAll(chunks: Iterable<string | Buffer>, separator = ''): Promise<void> {
+  let batch: Buffer[] = [];
+  let size = 0;
+  const flush = async (): Promise<void> => {
+    const bytes = Buffer.concat(batch);
+    batch = [];
+    size = 0;
+    if (bytes.length > 0) await write(bytes);
+  };
+  try {
+    for (const chunk of chunks) {
+      const bytes = typeof chunk === 'string' ? Buffer.from(chunk + separator) : chunk;
+      batch.push(bytes);
+      size += bytes.length;
+      if (size >= BATCH_BYTES) await flush();
+    }
+  } finally {
+    await flush();
+  }
+}
+
+export function writeLines(lines: Iterable<string>): Promise<void> {
+  return writeAll(lines, '\n');
+}
+
+export function widthOf(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+}
+
+/** One line of a table. Cells are escaped here; the last is cut to the terminal unless `whole`. */
+export function row(cells: Cell[], widths: number[], whole = false): string {
+  let used = 0;
+  const parts = cells.map((cell, index) => {
+    const { text, style, right } = typeof cell === 'string' ? { text: cell, style: undefined, right: false } : cell;
+    if (index === cells.length - 1) {
+      return paint(
+        style,
+        onTerminal && !whole ? fit(text, Math.max(20, (process.stdout.columns || 80) - used)) : printable(text),
+      );
+    }
+    const shown = printable(text);
+    const padding = ' '.repeat(Math.max(0, (widths[index] ?? 0) - widthOf(shown)));
+    used += widthOf(shown) + padding.length + 2;
+    return right ? padding + paint(style, shown) : paint(style, shown) + padding;
+  });
+  return cells.at(-1) === '' ? parts.join('  ').trimEnd() : parts.join('  ');
+}
+
+export function table(headings: string[], rows: Cell[][]): string[] {
+  const widths = headings.map((heading, index) =>
+    rows.reduce((widest, cells) => Math.max(widest, widthOf(printable(textOf(cells[index])))), heading.length),
+  );
+  const header = headings.map((text, index): Cell => {
+    const below = rows[0]?.[index];
+    return { text, style: 'dim', right: typeof below === 'object' && below.right };
+  });
+  return [header, ...rows].map((cells) => row(cells, widths));
+}
+
+function textOf(cell: Cell = ''): string {
+  return typeof cell === 'string' ? cell : cell.text;
+}
+
+/** Printable, and no wider than `width` columns. */
+export function fit(text: string, width: number): string {
+  const shown = printable(text.slice(0, width * 4));
+  if (text.length <= width * 4 && widthOf(shown) <= width) return shown;
+  let kept = '';
+  let room = width - 1;
+  for (const character of shown) {
+    room -= widthOf(character);
+    if (room < 0) break;
+    kept += character;
+  }
+  return `${kept}…`;
+}

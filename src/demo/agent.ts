@@ -1,0 +1,98 @@
+import * as acp from '@agentclientprotocol/sdk';
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { textOf } from '../model/call.js';
+import { acpStream } from './stdio-stream.js';
+
+// An ACP agent with a rule in place of a model: "Quote 2 kg, zone local" becomes one call of shipping_quote.
+
+const TOOL = 'shipping_quote';
+const IDENTITY = { name: 'demo-agent', version: '1.0.0' };
+
+/** Each session's server that has the tool. */
+const sessions = new Map<string, Client | undefined>();
+const clients: Client[] = [];
+let callCount = 0;
+
+async function findShipping(servers: acp.McpServer[], cwd: string): Promise<Client | undefined> {
+  let shipping: Client | undefined;
+  for (const server of servers) {
+    if (!('command' in server)) continue;
+    const env = Object.fromEntries(server.env.map(({ name, value }) => [name, value]));
+    const client = new Client(IDENTITY);
+    clients.push(client);
+    await client.connect(new StdioClientTransport({ command: server.command, args: server.args, env, cwd }));
+    const tools = client.getServerCapabilities()?.tools ? (await client.listTools()).tools : [];
+    if (tools.some(({ name }) => name === TOOL)) shipping ??= client;
+  }
+  return shipping;
+}
+
+/** Returns the answer for the user. */
+async function quote(editor: acp.AgentContext, sessionId: string, prompt: string): Promise<string> {
+  const shipping = sessions.get(sessionId);
+  const weight = /(\d+(?:\.\d+)?) ?kg/i.exec(prompt)?.[1];
+  if (!shipping) return `I was given no server with ${TOOL}.`;
+  if (weight === undefined) return 'Ask me something like "Quote 2 kg, zone local".';
+
+  const rawInput = {
+    weight_kg: Number(weight),
+    zone: /zone:? (\w+)|(regional)/i.exec(prompt)?.findLast(Boolean) ?? 'local',
+  };
+  const toolCallId = `call-${++callCount}`;
+  const report = (update: acp.SessionUpdate): Promise<void> => editor.notify('session/update', { sessionId, update });
+  const toolCall = { toolCallId, title: TOOL, name: TOOL, rawInput };
+  await report({ sessionUpdate: 'tool_call', ...toolCall, status: 'pending' });
+
+  const request: acp.RequestPermissionRequest = {
+    sessionId,
+    toolCall,
+    options: [
+      { optionId: 'allow', name: 'Allow', kind: 'allow_once' },
+      { optionId: 'reject', name: 'Reject', kind: 'reject_once' },
+    ],
+  };
+  const { outcome } = await editor.request('session/request_permission', request);
+  if (outcome.outcome !== 'selected' || outcome.optionId !== 'allow') {
+    await report({ sessionUpdate: 'tool_call_update', toolCallId, status: 'failed' });
+    return 'I was not allowed to ask for a quote.';
+  }
+
+  const result = await shipping.callTool({ name: TOOL, arguments: rawInput });
+  const text = textOf(result);
+  const content: acp.ToolCallContent[] = [{ type: 'content', content: { type: 'text', text } }];
+  await report({
+    sessionUpdate: 'tool_call_update',
+    toolCallId,
+    status: result.isError ? 'failed' : 'completed',
+    content,
+    rawOutput: result,
+  });
+  return result.isError ? `The quote failed: ${text}` : `Shipping costs ${text}.`;
+}
+
+const cancelled = new Set<string>();
+
+const connection = acp
+  .agent({ name: IDENTITY.name })
+  .onRequest('initialize', () => ({ protocolVersion: acp.PROTOCOL_VERSION, agentInfo: IDENTITY }))
+  .onRequest('session/new', async ({ params }) => {
+    const shipping = await findShipping(params.mcpServers, params.cwd);
+    const sessionId = `session-${sessions.size + 1}`;
+    sessions.set(sessionId, shipping);
+    return { sessionId };
+  })
+  .onRequest('session/prompt', async ({ params: { sessionId, prompt }, client }) => {
+    cancelled.delete(sessionId);
+    const text = await quote(client, sessionId, textOf({ content: prompt }));
+    await client.notify('session/update', {
+      sessionId,
+      update: { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } },
+    });
+    return { stopReason: cancelled.has(sessionId) ? 'cancelled' : 'end_turn' };
+  })
+  .onNotification('session/cancel', ({ params }) => void cancelled.add(params.sessionId))
+  .connect(acpStream(process.stdout, process.stdin));
+
+await connection.closed;
+await Promise.all(clients.map((client) => client.close()));

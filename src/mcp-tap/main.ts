@@ -1,0 +1,5 @@
+#!/usr/bin/env node
+import { inheritedDestination } from '../shim/lineage.js';
+import { runTap } from '../shim/tap.js';
+
+void runTap({ protocol: 'mcp', destination: inheritedDestination });

@@ -1,0 +1,51 @@
+export type ErrorCode =
+  | 'USAGE'
+  | 'NO_DATABASE'
+  | 'NOT_A_RECORDING'
+  | 'NEWER_FORMAT'
+  | 'UNREADABLE'
+  | 'LOCKED'
+  | 'NO_SQLITE'
+  | 'NO_RUN'
+  | 'NO_SESSION'
+  | 'AMBIGUOUS_RUN'
+  | 'ASSERTION_FAILED'
+  | 'CANNOT_TELL';
+
+/** Every error that this package raises on purpose. The message is meant for people, the code for programs. */
+export class TapsError extends Error {
+  override readonly name: string = 'TapsError';
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+/** The recording shows that an expectation does not hold. */
+export class AssertionFailedError extends TapsError {
+  override readonly name = 'AssertionFailedError';
+
+  constructor(message: string) {
+    super('ASSERTION_FAILED', message);
+  }
+}
+
+/** The recording lacks the evidence to decide either way. */
+export class CannotTellError extends TapsError {
+  override readonly name = 'CannotTellError';
+
+  constructor(message: string) {
+    super('CANNOT_TELL', message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The `code` of a system or SQLite error, or an empty string. */
+export function codeOf(error: unknown): string {
+  return typeof error === 'object' && error !== null && 'code' in error ? String(error.code) : '';
+}

@@ -1,0 +1,68 @@
+export type Protocol = 'acp' | 'mcp';
+
+export const SENDERS = ['client', 'agent', 'server', 'stderr'] as const;
+export type Sender = (typeof SENDERS)[number];
+
+/** What stands in a recording in place of a credential. */
+export const MASK = '[masked]';
+
+/** The longest line that is kept whole. */
+export const MAX_FRAME_BYTES = 64 * 1024 * 1024;
+
+/** Who answers the client in each protocol. */
+export const PEER = { acp: 'agent', mcp: 'server' } as const satisfies Record<Protocol, Sender>;
+
+/** One tap's lifetime. */
+export interface Connection {
+  /** Unique within its run. */
+  id: string;
+  protocol: Protocol;
+  name: string;
+  /** The tap had no `--name` and took one from its command. */
+  nameGuessed: boolean;
+  /** The connection of the agent that started this one. */
+  parent: string | null;
+  command: string[] | null;
+  cwd: string | null;
+  /** False when recorded with `--no-mask`. */
+  mask: boolean;
+  startedAt: number;
+  endedAt: number | null;
+  exitCode: number | null;
+  signal: string | null;
+  live: boolean;
+  complete: boolean;
+  /** Why the connection is incomplete. */
+  loss: string | null;
+}
+
+/** One line that crossed a tap. */
+export interface Frame {
+  /** Its place in the run, counted from 1 in order of time. */
+  number: number;
+  connection: string;
+  /** Epoch milliseconds, with a fraction. */
+  at: number;
+  from: Sender;
+  /** Without its LF. Bytes that are no UTF-8 read as U+FFFD here, and are exact in `base64`. */
+  line: string;
+  base64?: string;
+  /** What was forwarded in place of `line`, where `--tap-mcp` changed it. */
+  sent?: string;
+  sentBase64?: string;
+  masked: boolean;
+  /** Only the start of the line was kept. */
+  cut: boolean;
+  /** The stream ended without an LF after this line. */
+  unterminated: boolean;
+}
+
+/** The exact bytes of a frame's line, as the tap received it. */
+export function receivedBytes(frame: Pick<Frame, 'line' | 'base64'>): Buffer {
+  return frame.base64 === undefined ? Buffer.from(frame.line) : Buffer.from(frame.base64, 'base64');
+}
+
+/** The exact bytes that the tap forwarded in their place, if it changed them. */
+export function rewrittenBytes(frame: Pick<Frame, 'sent' | 'sentBase64'>): Buffer | undefined {
+  return frame.sent === undefined ? undefined : receivedBytes({ line: frame.sent, base64: frame.sentBase64 });
+}

@@ -1,0 +1,67 @@
+import type { Frame } from './frame.js';
+import { asObject, isObject, type JsonObject, parseJson } from './json.js';
+
+export type RequestId = string | number | bigint | null;
+
+export interface Request {
+  kind: 'request';
+  id: RequestId;
+  method: string;
+  params: JsonObject;
+}
+
+export interface Notification {
+  kind: 'notification';
+  method: string;
+  params: JsonObject;
+}
+
+export interface Response {
+  kind: 'response';
+  id: RequestId;
+  result: unknown;
+  /** Null unless the request failed. */
+  error: JsonObject | null;
+}
+
+export type Message = Request | Notification | Response;
+
+export interface Reading {
+  /** One as a rule; several in a batch; none in a blank line or on stderr. */
+  messages: Message[];
+  /** Some of the line is no JSON-RPC to us, though a more lenient peer may have acted on it. */
+  unreadable: boolean;
+}
+
+/** Reads the JSON-RPC messages in a frame, as its receiver got them. */
+export function readMessages(frame: Frame): Reading {
+  const line = frame.sent ?? frame.line;
+  if (frame.from === 'stderr' || line.trim() === '') return { messages: [], unreadable: false };
+  let value: unknown;
+  try {
+    value = parseJson(line);
+  } catch {
+    return { messages: [], unreadable: true };
+  }
+  const items: unknown[] = Array.isArray(value) ? value : [value];
+  const messages = items.map(classify).filter((message) => message !== undefined);
+  return { messages, unreadable: frame.cut || messages.length < items.length };
+}
+
+export function asRequestId(value: unknown): RequestId {
+  return typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint' ? value : null;
+}
+
+function classify(value: unknown): Message | undefined {
+  if (!isObject(value)) return undefined;
+  const { method, error } = value;
+  const id = asRequestId(value.id);
+  if (typeof method === 'string') {
+    const params = asObject(value.params);
+    return 'id' in value ? { kind: 'request', id, method, params } : { kind: 'notification', method, params };
+  }
+  if (error !== undefined && error !== null) {
+    return { kind: 'response', id, result: undefined, error: isObject(error) ? error : { message: error } };
+  }
+  return 'result' in value ? { kind: 'response', id, result: value.result, error: null } : undefined;
+}

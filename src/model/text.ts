@@ -1,0 +1,57 @@
+import { stringifyJson } from './json.js';
+
+// Controls, and the marks that reorder or break a line.
+const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+/** Recorded text made safe for a terminal. The escapes are JSON's, so a line of JSON keeps its meaning. */
+export function printable(text: string): string {
+  return text.replace(
+    UNPRINTABLE,
+    (char) => SHORT_ESCAPES[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+/** The same for text whose line breaks are ours. */
+export function printableLines(text: string): string {
+  return text.split('\n').map(printable).join('\n');
+}
+
+/** Printable, and at most about `limit` characters. */
+export function excerpt(text: string, limit = 120): string {
+  return text.length > limit ? `${printable(text.slice(0, limit))}…` : printable(text);
+}
+
+export function excerptJson(value: unknown, limit?: number): string {
+  try {
+    return excerpt(stringifyJson(value), limit);
+  } catch {
+    return '(too deeply nested to show)';
+  }
+}
+
+/** A command line to paste into a POSIX shell. */
+export function commandLine(words: string[]): string {
+  const quote = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  return printable(words.map(quote).join(' '));
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function formatDuration(ms: number): string {
+  if (ms < 10) return `${ms.toFixed(1)} ms`;
+  if (ms < 1000) return `${Math.round(ms)} ms`;
+  const seconds = ms / 1000;
+  if (seconds < 10) return `${Number(seconds.toFixed(1))} s`;
+  if (seconds < 120) return `${Math.round(seconds)} s`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172_800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86_400)} days`;
+}
+
+export function formatAge(at: number, now: number): string {
+  const age = now - at;
+  if (Math.abs(age) < 1000) return 'just now';
+  return age > 0 ? `${formatDuration(age)} ago` : `${formatDuration(-age)} from now`;
+}

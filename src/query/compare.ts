@@ -1,0 +1,53 @@
+import { MASK } from '../model/frame.js';
+import { isObject } from '../model/json.js';
+
+export interface Difference {
+  /** Such as `arguments.items[0].zone`. */
+  path: string;
+  /** Undefined where that side has nothing. */
+  expected: unknown;
+  received: unknown;
+  /** The received value was masked, so it may or may not be the expected one. */
+  hidden?: boolean;
+  /** How the expected value was to be found, if not by equality. */
+  relation?: 'to include';
+}
+
+export interface Comparison {
+  /** Objects may have keys beyond the expected ones, at any depth. Arrays still need the same length. */
+  subset: boolean;
+  /** The received value comes from a frame in which something was masked. */
+  masked: boolean;
+}
+
+/** Where two JSON values differ. The order of keys does not count. */
+export function differences(path: string, expected: unknown, received: unknown, how: Comparison): Difference[] {
+  if (isObject(expected) && isObject(received)) {
+    const keys = new Set(how.subset ? Object.keys(expected) : [...Object.keys(expected), ...Object.keys(received)]);
+    return [...keys].flatMap((key) => differences(path + accessor(key), own(expected, key), own(received, key), how));
+  }
+  if (Array.isArray(expected) && Array.isArray(received) && expected.length === received.length) {
+    return expected.flatMap((item, index) => differences(`${path}[${index}]`, item, received[index], how));
+  }
+  if (expected !== undefined && isHidden(received, how.masked)) return [{ path, expected, received, hidden: true }];
+  return sameScalar(expected, received) ? [] : [{ path, expected, received }];
+}
+
+export function isHidden(received: unknown, masked: boolean): boolean {
+  return masked && typeof received === 'string' && received.includes(MASK);
+}
+
+function sameScalar(expected: unknown, received: unknown): boolean {
+  if (typeof expected !== 'bigint' && typeof received !== 'bigint') return expected === received;
+  const exact = (value: unknown): unknown =>
+    typeof value === 'number' && Number.isInteger(value) ? BigInt(value) : value;
+  return exact(expected) === exact(received);
+}
+
+function own(object: Record<string, unknown>, key: string): unknown {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+function accessor(key: string): string {
+  return /^[A-Za-z_$][\w$]*$/.test(key) ? `.${key}` : `[${JSON.stringify(key)}]`;
+}

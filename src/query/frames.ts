@@ -1,0 +1,89 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { TapsError } from '../model/errors.js';
+import { type PairedFrame, pairFrames, RunPairing } from '../model/exchanges.js';
+import { type DescribedFrame, describeFrame, type FrameFilter, matchesFrame } from '../model/frame-filter.js';
+import { excerpt, plural } from '../model/text.js';
+import { selectFramesAfter, selectLastFrameRowId } from '../store/queries.js';
+import { Reader } from '../store/reader.js';
+import { RunView } from './run-view.js';
+
+const DEFAULT_CONTEXT = 5;
+const POLL_MS = 100;
+
+/** The frames of a run that a filter selects, one at a time. */
+export function* filterFrames(view: RunView, filter: FrameFilter): Generator<DescribedFrame> {
+  const { around, context = DEFAULT_CONTEXT } = filter;
+  requireConnection(view, filter.connection);
+  const selects = selector(view, filter);
+  let last = 0;
+  for (const paired of pairFrames(view.connections, view.frames())) {
+    last = paired.frame.number;
+    if (around !== undefined && last > around + context) return;
+    if (around !== undefined && last < around - context) continue;
+    if (selects(paired)) yield describeFrame(paired);
+  }
+  if (around !== undefined && last < around) {
+    throw new TapsError(
+      'USAGE',
+      `Run ${excerpt(view.row.name)} has no frame ${around}; it has ${plural(last, 'frame')}.`,
+    );
+  }
+}
+
+/** The same, and then each new frame as it is recorded, until the caller stops or `signal` aborts. */
+export async function* followFrames(
+  path: string,
+  name: string,
+  filter: FrameFilter,
+  signal?: AbortSignal,
+): AsyncGenerator<DescribedFrame> {
+  if (filter.around !== undefined) throw new TapsError('USAGE', 'Frames cannot be followed around a fixed one.');
+  const reader = new Reader(path);
+  const pairing = new RunPairing();
+  let rowId: number | undefined;
+  let count = 0;
+  try {
+    for (; !signal?.aborted; await delay(POLL_MS)) {
+      const view = RunView.open(reader, name);
+      const lastRowId = selectLastFrameRowId(reader.db);
+      if (lastRowId === rowId) continue;
+      const selects = selector(view, filter);
+      pairing.include(view.connections);
+      for (const frame of rowId === undefined ? view.frames() : selectFramesAfter(reader.db, view.row, rowId, count)) {
+        count = frame.number;
+        const paired = pairing.add(frame);
+        if (paired && selects(paired)) yield describeFrame(paired);
+      }
+      rowId = lastRowId;
+    }
+  } catch (error) {
+    throw reader.explain(error);
+  } finally {
+    reader.close();
+  }
+}
+
+/** The connections that an id, or else a name, stands for. */
+export function connectionsNamed({ connections }: Pick<RunView, 'connections'>, wanted: string): string[] {
+  const byId = connections.filter(({ id }) => id === wanted);
+  return (byId.length > 0 ? byId : connections.filter(({ name }) => name === wanted)).map(({ id }) => id);
+}
+
+function selector(view: RunView, filter: FrameFilter): (paired: PairedFrame) => boolean {
+  const { connection, session } = filter;
+  const connections = connection === undefined ? undefined : connectionsNamed(view, connection);
+  const sessions = session === undefined ? undefined : view.frameSessions(session);
+  return (paired) =>
+    (connections?.includes(paired.frame.connection) ?? true) &&
+    sessions?.get(paired.frame.number) === session &&
+    matchesFrame(paired, filter);
+}
+
+function requireConnection(view: RunView, wanted: string | undefined): void {
+  if (wanted === undefined || connectionsNamed(view, wanted).length > 0) return;
+  const known = view.connections.map(({ id, name }) => `${id} (${name})`).join(', ');
+  throw new TapsError(
+    'USAGE',
+    `Run ${excerpt(view.row.name)} has no connection ${excerpt(wanted)}; it has ${excerpt(known, 300)}.`,
+  );
+}

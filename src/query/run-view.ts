@@ -1,0 +1,84 @@
+import { CannotTellError, TapsError } from '../model/errors.js';
+import type { Connection, Frame } from '../model/frame.js';
+import { sessionsOfFrames } from '../model/frame-sessions.js';
+import { foldRun, type RunModel } from '../model/run.js';
+import { excerpt } from '../model/text.js';
+import { type RunRow, selectConnections, selectFrames, selectRun, selectRuns } from '../store/queries.js';
+import type { Reader } from '../store/reader.js';
+
+export interface RunSummary {
+  name: string;
+  /** Epoch milliseconds. */
+  startedAt: number;
+  /** A tap is still adding to it. */
+  live: boolean;
+  /** None of its connections has lost anything. */
+  complete: boolean;
+  connections: Connection[];
+}
+
+/** One run at one instant, for as long as its reader is open. */
+export class RunView {
+  readonly row: RunRow;
+  readonly connections: Connection[];
+  /** Why some of the run's journal is not in the database. */
+  readonly backlogs: string[];
+  readonly #reader: Reader;
+
+  constructor(reader: Reader, row: RunRow) {
+    this.#reader = reader;
+    this.row = row;
+    this.connections = selectConnections(reader.db, row);
+    const reasons = reader.backlogs.filter(({ run }) => (run ?? row.name) === row.name).map(({ reason }) => reason);
+    this.backlogs = [...new Set(reasons)].map((reason) => `a journal could not be ingested: ${reason}`);
+  }
+
+  /** Ingests what the run's taps have recorded up to now. */
+  static open(reader: Reader, name: string): RunView {
+    reader.refresh((run) => (run ?? name) === name);
+    return new RunView(reader, findRun(reader, name));
+  }
+
+  summary(): RunSummary {
+    const { row, connections } = this;
+    const live = connections.some((connection) => connection.live);
+    const complete = connections.every((connection) => connection.complete);
+    return { name: row.name, startedAt: row.startedAt, live, complete, connections };
+  }
+
+  frames(): Iterable<Frame> {
+    return selectFrames(this.#reader.db, this.row);
+  }
+
+  /** A session that the run does not have is refused: a filter on it would match nothing, and prove nothing. */
+  model(session?: string): RunModel {
+    const model = foldRun(this.connections, this.frames());
+    if (session === undefined || model.sessions.has(session)) return model;
+    if (this.backlogs.length > 0) throw new CannotTellError(`Cannot tell: ${this.backlogs.join('; ')}`);
+    const known =
+      model.sessions.size > 0 ? `it has ${excerpt([...model.sessions.keys()].join(', '), 300)}` : 'it has none';
+    throw new TapsError('NO_SESSION', `Run ${excerpt(this.row.name)} has no session ${excerpt(session)}; ${known}.`);
+  }
+
+  /** The session of each frame that has one. The run must have the given session. */
+  frameSessions(session: string): Map<number, string> {
+    return sessionsOfFrames(this.model(session), this.frames());
+  }
+}
+
+/** The run of that name, or the newest. */
+export function findRun(reader: Reader, name: string | undefined): RunRow {
+  const row = name === undefined ? selectRuns(reader.db, 1)[0] : selectRun(reader.db, name);
+  const unseen = reader.backlogs.find(
+    ({ run, registered }) => !registered && (name === undefined || (!row && (run ?? name) === name)),
+  );
+  if (unseen) throw new CannotTellError(`Cannot tell: a journal could not be ingested: ${unseen.reason}`);
+  if (row) return row;
+
+  const newest = selectRuns(reader.db, 5).map((run) => excerpt(run.name));
+  const known = newest.length > 0 ? `The newest: ${newest.join(', ')}.` : 'It has no runs.';
+  throw new TapsError(
+    'NO_RUN',
+    name === undefined ? `${reader.path} has no runs.` : `${reader.path} has no run ${excerpt(name)}. ${known}`,
+  );
+}

@@ -1,0 +1,71 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { TapsError } from '../model/errors.js';
+import type { Protocol } from '../model/frame.js';
+import { nameFromCommand, newRunName } from '../shim/names.js';
+import { tapPrefix } from '../shim/tap-command.js';
+import { locateDatabase } from '../store/location.js';
+import { maskCommand } from '../store/mask.js';
+import { Recording } from './recording.js';
+import type { Run } from './run.js';
+
+export interface TapServerOptions {
+  /** A new database in a temporary folder, unless given. */
+  db?: string;
+  /** A new run, unless given. */
+  run?: string;
+  name?: string;
+  /** False stores credentials as they are. */
+  mask?: boolean;
+}
+
+export interface TapAgentOptions extends TapServerOptions {
+  /** Also tap each stdio server that the agent is given. True unless set. */
+  tapMcp?: boolean;
+}
+
+/** A command line with a tap before it. Nothing runs until the caller starts it, as often as it likes. */
+export interface Tap {
+  command: string;
+  args: string[];
+  /** The path of its database. */
+  db: string;
+  /** All that was recorded through this command line. */
+  run(): Run;
+  /** Deletes the temporary database, if one was made. Until then it stays, so that a failure can be looked into. */
+  remove(): void;
+}
+
+export function tapServer(command: string, args: readonly string[] = [], options: TapServerOptions = {}): Tap {
+  return createTap('mcp', command, args, { ...options, tapMcp: false });
+}
+
+export function tapAgent(command: string, args: readonly string[] = [], options: TapAgentOptions = {}): Tap {
+  return createTap('acp', command, args, options);
+}
+
+function createTap(protocol: Protocol, command: string, args: readonly string[], options: TapAgentOptions): Tap {
+  if (!Array.isArray(args) || ![command, ...args].every((word) => typeof word === 'string')) {
+    throw new TapsError('USAGE', 'A tap needs a command as a string, and its arguments as an array of strings.');
+  }
+  const folder = options.db ? undefined : mkdtempSync(join(tmpdir(), 'agent-taps-'));
+  const db = locateDatabase(folder ? join(folder, 'recording.db') : options.db);
+  const run = options.run || newRunName(options.name ?? nameFromCommand(maskCommand([command, ...args])));
+  const prefix = tapPrefix(protocol, {
+    db,
+    run,
+    name: options.name,
+    mask: options.mask ?? true,
+    tapMcp: options.tapMcp ?? true,
+  });
+  return {
+    command: prefix.command,
+    args: [...prefix.args, command, ...args],
+    db,
+    run: () => new Recording(db).run(run),
+    remove() {
+      if (folder) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+    },
+  };
+}

@@ -1,0 +1,81 @@
+import type { Worker } from 'node:worker_threads';
+import type { PassResult, WorkerOrder, WorkerSetup } from './ingest-worker.js';
+import { bundledScript } from './tap-command.js';
+
+/** Short enough for rows to appear within half a second, the worker's start included. */
+const DELAY_MS = 150;
+/** Leaves room within the promised second for the last transaction and for closing. */
+const EXIT_BUDGET_NS = 750_000_000n;
+
+/** Has a worker thread ingest soon after something was recorded. No timer runs while nothing is. */
+export class BackgroundIngest {
+  readonly #setup: WorkerSetup;
+  readonly #sealSegment: () => void;
+  #worker: Worker | undefined;
+  #stopped: Promise<void> | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #busy = false;
+  #wanted = false;
+  #finishing = false;
+  #lastResult: PassResult = 'done';
+
+  constructor(db: string, run: string, sealSegment: () => void) {
+    this.#setup = { db, run, deadline: new BigInt64Array(new SharedArrayBuffer(8)) };
+    this.#sealSegment = sealSegment;
+  }
+
+  schedule(): void {
+    this.#wanted = true;
+    if (!this.#timer && !this.#busy && !this.#finishing) this.#timer = setTimeout(() => this.#startPass(), DELAY_MS);
+  }
+
+  /** Ingests for a last, limited time. What remains is left to readers. */
+  async finish(): Promise<void> {
+    this.#finishing = true;
+    clearTimeout(this.#timer);
+    Atomics.store(this.#setup.deadline, 0, process.hrtime.bigint() + EXIT_BUDGET_NS);
+    this.#send('finish');
+    await this.#stopped;
+  }
+
+  #startPass(): void {
+    this.#busy = true;
+    this.#timer = undefined;
+    this.#wanted = false;
+    // Sealing lets ingest delete the segment. While ingest fails, it would only pile up small files.
+    if (this.#lastResult === 'done') this.#sealSegment();
+    this.#send('ingest');
+  }
+
+  #endPass(result: PassResult): void {
+    const recovered = result === 'done' && this.#lastResult !== 'done';
+    this.#busy = false;
+    this.#lastResult = result;
+    if (this.#wanted || recovered || result === 'blocked') this.schedule();
+  }
+
+  #send(order: WorkerOrder): void {
+    try {
+      this.#worker ??= this.#startWorker();
+      this.#worker.postMessage(order);
+    } catch {
+      // With no worker the journal waits for a reader, as it does after a worker's crash.
+    }
+  }
+
+  #startWorker(): Worker {
+    const worker = new (process.getBuiltinModule('node:worker_threads').Worker)(bundledScript('ingest-worker'), {
+      workerData: this.#setup,
+      // Its output must never reach our streams, and options meant for the child are not meant for it.
+      stdout: true,
+      stderr: true,
+      execArgv: [],
+      env: {},
+      resourceLimits: { maxYoungGenerationSizeMb: 3 },
+    });
+    worker.on('message', (result: PassResult) => this.#endPass(result));
+    worker.on('error', () => {});
+    this.#stopped = new Promise((resolve) => worker.on('exit', () => resolve()));
+    return worker;
+  }
+}

@@ -1,0 +1,70 @@
+import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
+import { createRequire } from 'node:module';
+import { codeOf, messageOf } from '../model/errors.js';
+import type { Exit } from './exit.js';
+
+export interface Child {
+  /** Undefined if the command could not be started. */
+  process: ChildProcess | undefined;
+  ended: Promise<Exit | StartFailure>;
+}
+
+export interface StartFailure {
+  /** As a shell would give it. */
+  code: 126 | 127;
+  reason: string;
+}
+
+/** Starts the command so that it cannot outlive us. */
+export function startChild([program, ...args]: [string, ...string[]], options: SpawnOptions): Child {
+  const watchdog = startWatchdog();
+  let child: ChildProcess | undefined;
+  const ended = new Promise<Exit | StartFailure>((resolve) => {
+    const failed = (error: unknown): void => resolve(describeFailure(program, error));
+    // Some failures, such as ENOTDIR, are thrown rather than emitted.
+    try {
+      child = spawnerForPlatform()(program, args, options);
+    } catch (error) {
+      failed(error);
+      return;
+    }
+    if (child.pid !== undefined) watchdog?.stdin?.write(`${child.pid}\n`);
+    child.on('error', (error: NodeJS.ErrnoException) => error.syscall !== 'kill' && failed(error));
+    child.on('exit', (code, signal) => resolve(signal ?? code ?? 1));
+  });
+  // From here on the pid may be given to another process.
+  void ended.then(() => watchdog?.kill('SIGKILL'));
+  return { process: child?.pid === undefined ? undefined : child, ended };
+}
+
+/** On Windows, cross-spawn resolves PATHEXT and runs `.cmd` files through the shell with their arguments quoted. */
+function spawnerForPlatform(): (program: string, args: string[], options: SpawnOptions) => ChildProcess {
+  return process.platform === 'win32' ? createRequire(import.meta.filename)('cross-spawn') : spawn;
+}
+
+/**
+ * Nothing tells a child that its parent was killed, so a shell waits on a pipe from us and kills the child when the
+ * pipe closes. It has its own session, to outlive a signal to our group. On Windows, Node's job object does this.
+ */
+function startWatchdog(): ChildProcess | undefined {
+  if (process.platform === 'win32') return undefined;
+  try {
+    const watchdog = spawn('/bin/sh', ['-c', 'read child && { read rest; kill -9 "$child"; }'], {
+      detached: true,
+      stdio: ['pipe', 'ignore', 'ignore'],
+      cwd: '/',
+      env: {},
+    });
+    watchdog.on('error', () => {}).stdin?.on('error', () => {});
+    return watchdog.pid === undefined ? undefined : watchdog;
+  } catch {
+    return undefined;
+  }
+}
+
+function describeFailure(program: string, error: unknown): StartFailure {
+  const code = codeOf(error);
+  if (program === '' || code === 'ENOENT' || code === 'ENOTDIR')
+    return { code: 127, reason: `${program}: command not found` };
+  return { code: 126, reason: `${program}: ${code === 'EACCES' ? 'not executable' : messageOf(error)}` };
+}

@@ -1,0 +1,21 @@
+/** How a process ended: its exit code, or the signal that ended it. */
+export type Exit = number | NodeJS.Signals;
+
+/** Ends this process in the same way. */
+export function exitAs(exit: Exit): never {
+  if (typeof exit === 'number') process.exit(exit);
+  raise(exit);
+  // Reached as pid 1, which default signal actions do not end.
+  process.exit(128 + (process.getBuiltinModule('node:os').constants.signals[exit] ?? 0));
+}
+
+/** Lets a signal take its default action on this process. */
+export function raise(signal: NodeJS.Signals): void {
+  try {
+    // Adding and removing a listener also undoes Node's own handling, such as ignoring SIGPIPE.
+    if (signal !== 'SIGKILL') process.on(signal, () => {}).removeAllListeners(signal);
+    process.kill(process.pid, signal);
+  } catch {
+    // A signal that this platform cannot send.
+  }
+}

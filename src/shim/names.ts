@@ -1,0 +1,36 @@
+import { MASK } from '../model/frame.js';
+
+const LAUNCHERS =
+  /^(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bun|bunx|deno|tsx|uv|uvx|pipx|python[\d.]*|env|cmd|java|dotnet|run|exec|dlx|c)$/i;
+const SAYS_NOTHING = /^(?:index|main|cli|dist|build|lib|src|bin|out|\.{0,2})$/i;
+
+/** A name for a connection that was given none: `npx -y @scope/server-git@1 .` is `server-git`. */
+export function nameFromCommand(command: string[]): string {
+  const names = command.filter((word) => !word.startsWith('-') && !word.includes(MASK)).map(shortName);
+  return (names.find((name) => name !== '' && !LAUNCHERS.test(name)) ?? names[0] ?? '').slice(0, 40) || 'tap';
+}
+
+/** Long enough that two runs in one database do not meet by chance. */
+export function newRunName(name: string): string {
+  return `${name}-${randomText(8)}`;
+}
+
+/** Keys sort by time. */
+export function newJournalKey(at: number): string {
+  return `${Math.floor(at * 1000)
+    .toString(36)
+    .padStart(11, '0')}-${randomText(8)}`;
+}
+
+function shortName(word: string): string {
+  if (/[\s=(]/.test(word.split(/[/\\]/).at(-1) ?? '')) return '';
+  const parts = word
+    .split(/[/\\]/)
+    .map((part) => part.replace(/(?<=.)@.*$|\.(?:[cm]?[jt]s|py|sh|rb|jar|dll|exe|cmd|bat)$/i, ''));
+  const name = parts.findLast((part) => !SAYS_NOTHING.test(part)) ?? parts.at(-1) ?? '';
+  return name.replace(/[^\p{L}\p{N}._-]+/gu, '-').replace(/^[-.]+/, '');
+}
+
+function randomText(length: number): string {
+  return Array.from({ length }, () => Math.floor(Math.random() * 36).toString(36)).join('');
+}

@@ -1,0 +1,95 @@
+import type { Sink } from './sinks.js';
+import type { OpenSource, Source } from './sources.js';
+
+/** Records a stream's bytes, and says what to forward for them. */
+export interface Passage {
+  chunk(bytes: Buffer): Buffer;
+  /** The stream has ended. Returns what was still held back. */
+  end(): Buffer | undefined;
+}
+
+/** More than a child can have left in its pipe. Anything beyond comes from a grandchild. */
+const DRAIN_LIMIT_BYTES = 8 * 1024 * 1024;
+
+/** Carries one stream. It reads nothing while a write is unfinished, which is all the backpressure there is. */
+export class Relay {
+  readonly #source: Source;
+  readonly #sink: Sink;
+  readonly #passage: Passage;
+  readonly #closed: Promise<void>;
+  #markClosed: () => void = () => {};
+  #state: 'open' | 'ending' | 'closed' = 'open';
+  #writing: Promise<void> | undefined;
+  #markWritten: () => void = () => {};
+  #bytesRead = 0;
+
+  constructor(openSource: OpenSource, passage: Passage, sink: Sink) {
+    this.#sink = sink;
+    this.#passage = passage;
+    this.#closed = new Promise((resolve) => {
+      this.#markClosed = resolve;
+    });
+    this.#source = openSource({
+      chunk: (bytes) => {
+        if (this.#state !== 'open') return false;
+        this.#bytesRead += bytes.length;
+        return this.#forward(passage.chunk(bytes));
+      },
+      end: () => void this.#end(),
+    });
+  }
+
+  /** For a child that has exited: delivers what it left, without waiting for a grandchild that holds the pipe. */
+  async drain(): Promise<void> {
+    const limit = this.#bytesRead + DRAIN_LIMIT_BYTES;
+    for (let seen = -1; this.#state === 'open' && seen < this.#bytesRead && this.#bytesRead < limit; ) {
+      await this.#writing;
+      seen = this.#bytesRead;
+      await pollOnce();
+      if (this.#writing) seen = -1;
+    }
+    await this.#end();
+    await this.#closed;
+  }
+
+  /** The receiver is gone: the sender learns it as it would without us. */
+  close(): void {
+    if (this.#state === 'closed') return;
+    this.#state = 'closed';
+    this.#source.close();
+    this.#sink.end();
+    this.#markClosed();
+  }
+
+  #forward(bytes: Buffer): boolean {
+    if (bytes.length === 0 || this.#sink.write(bytes, this.#onWritten)) return true;
+    this.#writing = new Promise((resolve) => {
+      this.#markWritten = resolve;
+    });
+    return false;
+  }
+
+  readonly #onWritten = (error?: Error | null): void => {
+    this.#writing = undefined;
+    this.#markWritten();
+    if (error) this.close();
+    else if (this.#state === 'open') this.#source.resume();
+  };
+
+  async #end(): Promise<void> {
+    if (this.#state !== 'open') return;
+    this.#state = 'ending';
+    await this.#writing;
+    const rest = this.#passage.end();
+    if (rest) this.#forward(rest);
+    await this.#writing;
+    this.close();
+  }
+}
+
+/** Two immediates always have a poll for input between them. Windows reads pipes on other threads, so it gets time. */
+function pollOnce(): Promise<void> {
+  return new Promise((resolve) =>
+    process.platform === 'win32' ? setTimeout(resolve, 50) : setImmediate(() => setImmediate(resolve)),
+  );
+}

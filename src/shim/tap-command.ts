@@ -1,0 +1,36 @@
+import { join } from 'node:path';
+import type { Protocol } from '../model/frame.js';
+import type { TapOptions } from './options.js';
+
+export interface CommandLine {
+  command: string;
+  args: string[];
+}
+
+/** A file of `dist/bin`. This module runs from a folder beside it, or bundled within it. */
+export function bundledScript(name: 'acp-tap' | 'mcp-tap' | 'ingest-worker'): string {
+  return join(import.meta.dirname, '..', 'bin', `${name}.cjs`);
+}
+
+/**
+ * The words that start a tap, up to and including `--`. Paths are absolute and everything is a flag, since hosts strip
+ * the environment. Without the `--`, Node would take a later `--env-file` for itself.
+ */
+export function tapPrefix(protocol: Protocol, options: Omit<TapOptions, 'command'>): CommandLine {
+  const args = [bundledScript(`${protocol}-tap`)];
+  for (const key of ['db', 'run', 'name', 'parent'] as const) {
+    const value = options[key];
+    if (value) args.push(...(value.startsWith('-') ? [`--${key}=${value}`] : [`--${key}`, value]));
+  }
+  if (!options.mask) args.push('--no-mask');
+  if (options.tapMcp) args.push('--tap-mcp');
+  return { command: process.execPath, args: [...args, '--'] };
+}
+
+const LAUNCHER = /(?:^|[/\\])(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bun|bunx|env|cmd)(?:\.\w+)?$/i;
+const MCP_TAP = /(?:^|[/\\])mcp-tap(?:\.(?:c?js|cmd|ps1|exe))?$/i;
+
+/** Whether a command line already starts `mcp-tap`, by itself or through a launcher. */
+export function startsMcpTap([program = '', ...args]: string[]): boolean {
+  return MCP_TAP.test(program) || (LAUNCHER.test(program) && args.some((word) => MCP_TAP.test(word)));
+}

@@ -1,0 +1,144 @@
+import { write, writeSync } from 'node:fs';
+import { messageOf } from '../model/errors.js';
+import type { Protocol } from '../model/frame.js';
+import { printable } from '../model/text.js';
+import { JOURNAL_FORMAT, type StreamNumber } from '../store/journal-format.js';
+import { maskCommand } from '../store/mask.js';
+import { ownIdentity } from '../store/process-identity.js';
+import { type Child, startChild } from './child.js';
+import { isTerminal } from './descriptors.js';
+import { type Exit, exitAs } from './exit.js';
+import type { Destination } from './lineage.js';
+import { nameFromCommand, newRunName } from './names.js';
+import { parseOptions, type TapOptions, usage } from './options.js';
+import { Recorder } from './recorder.js';
+import { type Passage, Relay } from './relay.js';
+import { catchSignals, endsProcess, FROM_TERMINAL } from './signals.js';
+import { childInput, ownErrors, ownOutput } from './sinks.js';
+import { childOutput, ownInput } from './sources.js';
+import { packageVersion } from './version.js';
+
+/** What a tap has set up before it starts its child. */
+export interface Setup {
+  options: TapOptions;
+  db: string;
+  run: string;
+  recorder: Recorder;
+}
+
+/** All that is particular to a protocol. */
+export interface TapKind {
+  protocol: Protocol;
+  destination(options: TapOptions): Destination;
+  /** Variables to add to the child's environment. */
+  environment?(setup: Setup): NodeJS.ProcessEnv;
+  /** Takes the place of plain recording for the client's bytes. */
+  clientPassage?(setup: Setup): Passage | undefined;
+}
+
+/** After its child has ended, a tap that is told to stop waits this long for a reader to take the last output. */
+const DELIVERY_GRACE_MS = 1000;
+
+/** The whole life of `acp-tap` or `mcp-tap`. */
+export async function runTap(kind: TapKind): Promise<never> {
+  const options = readOptions(kind.protocol);
+  exitAs(await (isTerminal(0) ? handOverTerminal(kind, options) : relayAndRecord(kind, options)));
+}
+
+/** ACP's terminal sign-in runs the configured command, tap included. It must work as ever, and must not be recorded. */
+function handOverTerminal(kind: TapKind, options: TapOptions): Promise<Exit> {
+  catchSignals((signal) => FROM_TERMINAL.has(signal) || child.process?.kill(signal));
+  const child = startChild(options.command, { stdio: 'inherit' });
+  return exitOf(child, kind.protocol, undefined);
+}
+
+async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit> {
+  let onSignal = (signal: NodeJS.Signals): unknown => child.process?.kill(signal);
+  catchSignals((signal) => onSignal(signal));
+  const setup = startRecording(kind, options);
+  const recorder = setup?.recorder;
+  const added = setup && kind.environment?.(setup);
+  const child = startChild(options.command, { env: added && { ...process.env, ...added }, windowsHide: true });
+
+  const plain = (stream: StreamNumber): Passage => ({
+    chunk(bytes) {
+      recorder?.chunk(stream, bytes);
+      return bytes;
+    },
+    end: () => void recorder?.endOfStream(stream),
+  });
+  const { stdin, stdout, stderr } = child.process ?? {};
+  const input = stdin && new Relay(ownInput(), (setup && kind.clientPassage?.(setup)) ?? plain(0), childInput(stdin));
+  const output = stdout && new Relay(childOutput(stdout), plain(1), ownOutput());
+  const errors = stderr && new Relay(childOutput(stderr), plain(2), ownErrors());
+
+  const exit = await exitOf(child, kind.protocol, recorder);
+  input?.close();
+  const stoppedBy = await new Promise<NodeJS.Signals | undefined>((resolve) => {
+    onSignal = (signal) => endsProcess(signal) && setTimeout(resolve, DELIVERY_GRACE_MS, signal);
+    void Promise.all([output?.drain(), errors?.drain()]).then(() => resolve(undefined));
+  });
+  await recorder?.finish(exit);
+  return stoppedBy ?? exit;
+}
+
+async function exitOf(child: Child, protocol: Protocol, recorder: Recorder | undefined): Promise<Exit> {
+  const ended = await child.ended;
+  if (typeof ended !== 'object') return ended;
+  const line = Buffer.from(ownLine(protocol, ended.reason));
+  recorder?.chunk(2, line);
+  await new Promise((resolve) => write(2, line, resolve));
+  return ended.code;
+}
+
+function startRecording({ protocol, destination }: TapKind, options: TapOptions): Setup | undefined {
+  const warn = (where: string, error: unknown): void =>
+    write(2, ownLine(protocol, `not recording${where}: ${messageOf(error)}. Traffic still flows.`), () => {});
+  try {
+    const { db, parent, run: givenRun } = destination(options);
+    const masked = maskCommand(options.command);
+    const name = options.name ?? nameFromCommand(masked);
+    const run = givenRun ?? newRunName(name);
+    const head = {
+      format: JOURNAL_FORMAT,
+      run,
+      protocol,
+      name,
+      nameGuessed: options.name === undefined,
+      parent,
+      command: options.mask ? masked : options.command,
+      cwd: workingFolder(),
+      mask: options.mask,
+      process: ownIdentity(),
+    };
+    return { options, db, run, recorder: new Recorder(db, head, (error) => warn(` to ${db}`, error)) };
+  } catch (error) {
+    warn('', error);
+    return undefined;
+  }
+}
+
+function readOptions(protocol: Protocol): TapOptions {
+  try {
+    const options = parseOptions(protocol, process.argv.slice(2));
+    if (typeof options === 'object') return options;
+    writeSync(1, options === 'help' ? usage(protocol) : `${packageVersion()}\n`);
+    process.exit(0);
+  } catch (error) {
+    writeSync(2, ownLine(protocol, `${messageOf(error)} (see ${protocol}-tap --help)`));
+    process.exit(2);
+  }
+}
+
+function ownLine(protocol: Protocol, text: string): string {
+  return `${protocol}-tap: ${printable(text)}\n`;
+}
+
+/** The folder may have been deleted. */
+function workingFolder(): string | null {
+  try {
+    return process.cwd();
+  } catch {
+    return null;
+  }
+}

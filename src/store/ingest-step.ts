@@ -1,0 +1,122 @@
+import { existsSync } from 'node:fs';
+import { PEER, type Protocol } from '../model/frame.js';
+import { Framer, type SavedPartial } from './framer.js';
+import { RecordKind } from './journal-format.js';
+import { type Journal, type JournalRecord, readSegment, type SegmentRead } from './journal-reader.js';
+import { ConnectionWriter } from './rows.js';
+import type { Database } from './sqlite.js';
+
+/** How far a journal has been ingested. It commits together with the rows, which makes ingest exactly-once. */
+export interface Cursor {
+  segment: number;
+  offset: number;
+  /** The time of the last record. */
+  at: number;
+  /** One for each stream. */
+  partials: (SavedPartial | null)[];
+}
+
+export interface OpenConnection {
+  id: number;
+  protocol: Protocol;
+  loss: string | null;
+  cursor: Cursor;
+}
+
+export interface StepOutcome {
+  /** Nothing more can be read for now. */
+  caughtUp: boolean;
+  /** Journal files that may be deleted once the transaction has committed. */
+  spent: string[];
+}
+
+/** The system tears a write only where a page ends. */
+const PAGE_BYTES = 4096;
+const DAMAGED = 'its journal was damaged';
+
+/** Undefined once the connection has ended. */
+export function findOpenConnection(db: Database, key: string): OpenConnection | undefined {
+  const row = db
+    .prepare(
+      'SELECT id, protocol, loss, state FROM connections JOIN journal_cursors ON connection_id = id WHERE journal = ?',
+    )
+    .get(key) as (Omit<OpenConnection, 'cursor'> & { state: string }) | undefined;
+  return row && { id: row.id, protocol: row.protocol, loss: row.loss, cursor: JSON.parse(row.state) as Cursor };
+}
+
+export function saveCursor(db: Database, id: number, cursor: Cursor): void {
+  db.prepare('INSERT OR REPLACE INTO journal_cursors (connection_id, state) VALUES (?, ?)').run(
+    id,
+    JSON.stringify(cursor),
+  );
+}
+
+/** Turns the next stretch of a journal into rows. The caller holds the write transaction. */
+export function ingestStep(db: Database, journal: Journal, { id, protocol, cursor }: OpenConnection): StepOutcome {
+  const { paths } = journal;
+  const writer = new ConnectionWriter(db, id);
+  const senders = ['client', PEER[protocol], 'stderr'] as const;
+  const framers = senders.map((from, stream) => new Framer(from, writer, paths, cursor.partials[stream] ?? null));
+  const read = readSegment(paths.segment(cursor.segment), cursor.offset);
+  const at = read.records.at(-1)?.at ?? cursor.at;
+  const exit = applyRecords(read.records, framers);
+
+  const sealed = cursor.segment < journal.lastSegment;
+  const loss = exit ? undefined : lossIn(read, sealed, journal.dead);
+  const intact = existsSync(paths.intact);
+  if (!intact)
+    writer.markLoss(existsSync(paths.head) ? 'the tap could not write all of its journal' : 'its journal is missing');
+  if (loss) writer.markLoss(loss);
+
+  const ended = exit !== undefined || (journal.dead && !sealed && read.stop !== 'more');
+  if (ended || loss) for (const framer of framers) framer.end(loss !== undefined || !intact);
+  writer.flush();
+  if (ended) {
+    writer.end(at, exit?.code ?? null, exit?.signal ?? null);
+    db.prepare('DELETE FROM journal_cursors WHERE connection_id = ?').run(id);
+    return { caughtUp: true, spent: [] };
+  }
+
+  const advance = sealed && read.stop !== 'more';
+  const partials = framers.map((framer, stream) => framer.save(`${stream}-${cursor.segment}-${cursor.offset}.part`));
+  const offset = read.stop === 'damaged' ? read.size : read.offset;
+  saveCursor(
+    db,
+    id,
+    advance ? { segment: cursor.segment + 1, offset: 0, at, partials } : { ...cursor, offset, at, partials },
+  );
+
+  const spent = cursor.partials.flatMap((old, stream) =>
+    old && old.file !== partials[stream]?.file ? [paths.file(old.file)] : [],
+  );
+  if (advance) spent.push(paths.segment(cursor.segment));
+  return { caughtUp: !advance && read.stop !== 'more', spent };
+}
+
+/** Returns how the child ended, if the records say. */
+function applyRecords(
+  records: JournalRecord[],
+  framers: Framer[],
+): { code: number | null; signal: string | null } | undefined {
+  for (const { kind, stream, at, payload } of records) {
+    const framer = framers[stream];
+    if (kind === RecordKind.chunk) framer?.push(payload, at);
+    if (kind === RecordKind.endOfStream) framer?.end();
+    if (kind === RecordKind.rewrite && payload.length >= 4) {
+      const split = 4 + payload.readUInt32LE(0);
+      framer?.pushRewritten(payload.subarray(4, split), payload.subarray(split), at);
+    }
+    if (kind === RecordKind.exit) {
+      const status = payload.toString();
+      return /^-?\d+$/.test(status) ? { code: Number(status), signal: null } : { code: null, signal: status };
+    }
+  }
+  return undefined;
+}
+
+/** A record that a kill tore was never forwarded, so it is no loss. A live tap may be in the middle of writing one. */
+function lossIn({ stop, size }: SegmentRead, sealed: boolean, dead: boolean): string | undefined {
+  if (stop === 'missing') return 'part of its journal, or the database that held it, was deleted';
+  if (stop === 'damaged') return DAMAGED;
+  return stop === 'torn' && (sealed || (dead && size % PAGE_BYTES !== 0)) ? DAMAGED : undefined;
+}

@@ -1,0 +1,46 @@
+import { lstatSync, mkdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { codeOf } from '../model/errors.js';
+
+const MAX_LINKS = 40;
+
+/** The database that a path names; with none, `TAPS_DB` or the default. Editors start taps with no shell to expand `~`. */
+export function locateDatabase(path: string | undefined): string {
+  const chosen = path ?? (process.env.TAPS_DB || '~/.agent-taps/recordings.db');
+  if (!/^~[/\\]/.test(chosen)) return resolve(chosen);
+  return join(process.getBuiltinModule('node:os').homedir(), chosen.slice(2));
+}
+
+/** Follows links, also to a file that does not exist yet, so that every name for a database finds the same journal. */
+export function realPath(path: string, links = 0): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    if (dirname(path) === path) return path;
+    const folder = realPath(dirname(path), links);
+    const inFolder = join(folder, basename(path));
+    return links < MAX_LINKS && isLink(inFolder)
+      ? realPath(resolve(folder, readlinkSync(inFolder)), links + 1)
+      : inFolder;
+  }
+}
+
+/** Makes a folder and those above it, owner-only. Node's `recursive` option never returns for a path under /proc. */
+export function makeFolder(path: string, parentsMade = false): void {
+  try {
+    mkdirSync(path, { mode: 0o700 });
+  } catch (error) {
+    if (codeOf(error) === 'EEXIST') return;
+    if (codeOf(error) !== 'ENOENT' || parentsMade || dirname(path) === path) throw error;
+    makeFolder(dirname(path));
+    makeFolder(path, true);
+  }
+}
+
+function isLink(path: string): boolean {
+  try {
+    return lstatSync(path).isSymbolicLink();
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,149 @@
+import { MASK } from '../model/frame.js';
+import { applyEdits, type Edit, type Span, walkJson } from '../model/json-walk.js';
+import { type Range, secretsInArgument, secretsInCommandLine, secretsInUrls, startOfValue } from './secrets.js';
+
+/** What a value is, judged by the keys that lead to it. */
+type Zone = 'message' | 'meta' | 'metaSecret' | 'table' | 'row' | 'secret' | 'url' | 'command' | 'argument';
+
+interface Place {
+  zone: Zone;
+  parent?: Place;
+  /** In a list of arguments, the last one seen. */
+  previous?: string;
+}
+
+/** Prompts, tool arguments, results and schemas are evidence: a key named `env` in them is the user's own. */
+const PAYLOAD_KEYS = new Set([
+  'arguments',
+  'content',
+  'contents',
+  'inputSchema',
+  'messages',
+  'outputSchema',
+  'prompt',
+  'rawInput',
+  'rawOutput',
+  'requestedSchema',
+  'structuredContent',
+]);
+
+const ZONE_OF_KEY = new Map<string, Zone>([
+  ['env', 'table'],
+  ['headers', 'table'],
+  ['url', 'url'],
+  ['uri', 'url'],
+  ['baseUrl', 'url'],
+  ['command', 'command'],
+  ['args', 'command'],
+]);
+
+const META_SECRET_NAME = '(?:proxy|api)[-_]?key|(?:access|auth)[-_]?token|authorization';
+const META_SECRET = new RegExp(`^(?:${META_SECRET_NAME})$`, 'i');
+
+/** A quick test that spares nearly every frame the walk. A key may also be spelled with escapes. */
+const MAY_HOLD_SECRET = new RegExp(`"(?:${[...ZONE_OF_KEY.keys(), META_SECRET_NAME].join('|')})"|\\\\u00[4-7]`, 'i');
+
+const ESCAPED: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
+
+/**
+ * Replaces the credentials in a line and keeps every other character. A line that is cut off is masked as far as it
+ * goes. Returns the same string if there are none.
+ */
+export function maskLine(line: string): string {
+  if (!MAY_HOLD_SECRET.test(line)) return line;
+  const edits: Edit[] = [];
+  walkJson<Place>(
+    line,
+    { zone: 'message' },
+    {
+      enter(parent, key) {
+        const zone = zoneOfMember(parent.zone, key);
+        return zone && { zone, parent };
+      },
+      leave(place, span) {
+        if (span.kind === 'string' && place.zone !== 'message' && place.zone !== 'meta')
+          maskString(line, span, place, edits);
+        else if (span.kind === 'scalar' && place.zone === 'secret' && /[-\d]/.test(line.charAt(span.start))) {
+          edits.push({ start: span.start, end: span.end, text: `"${MASK}"` });
+        }
+      },
+    },
+  );
+  return applyEdits(line, edits);
+}
+
+export function maskCommand(words: string[]): string[] {
+  return words.map((word, index) =>
+    applyEdits(
+      word,
+      toEdits(secretsInArgument(word, words[index - 1] ?? ''), (at) => at),
+    ),
+  );
+}
+
+function zoneOfMember(parent: Zone, key: string | number): Zone | undefined {
+  const inArray = typeof key === 'number';
+  switch (parent) {
+    case 'secret':
+      return 'secret';
+    case 'table':
+      return inArray ? 'row' : 'secret';
+    case 'row':
+      return key === 'value' || key === 1 ? 'secret' : undefined;
+    case 'command':
+      if (inArray) return 'argument';
+  }
+  const inMeta = parent === 'meta' || parent === 'metaSecret';
+  const around = inMeta || key === '_meta' ? 'meta' : 'message';
+  if (inArray) return around;
+  if (PAYLOAD_KEYS.has(key)) return undefined;
+  return ZONE_OF_KEY.get(key) ?? (inMeta && META_SECRET.test(key) ? 'metaSecret' : around);
+}
+
+function maskString(line: string, span: Span, place: Place, edits: Edit[]): void {
+  const { text, positionOf } = decodeString(line, span);
+  for (const edit of toEdits(secretsIn(text, place), positionOf)) edits.push(edit);
+}
+
+function secretsIn(text: string, { zone, parent }: Place): Range[] {
+  if (zone === 'secret' || zone === 'metaSecret') return [[0, text.length]];
+  if (zone === 'url') return secretsInUrls(text);
+  if (zone === 'command') return secretsInCommandLine(text);
+  if (zone !== 'argument' || !parent) return [[startOfValue(text) ?? text.length, text.length]];
+  const previous = parent.previous ?? '';
+  parent.previous = text;
+  return secretsInArgument(text, previous);
+}
+
+function toEdits(ranges: Range[], positionOf: (index: number) => number): Edit[] {
+  return ranges
+    .filter(([start, end]) => start < end)
+    .map(([start, end]) => ({ start: positionOf(start), end: positionOf(end), text: MASK }));
+}
+
+/** A JSON string's characters, and the place of each in the line. The closing quote may be missing. */
+function decodeString(line: string, { start, end }: Span): { text: string; positionOf: (index: number) => number } {
+  const raw = line.slice(start + 1, end - start > 1 && line[end - 1] === '"' ? end - 1 : end);
+  const escapes: { index: number; extra: number }[] = [];
+  let extra = 0;
+  const text = raw.replace(
+    /\\(?:u([0-9a-f]{4})|(.))/gi,
+    (whole, hex: string | undefined, char: string, offset: number) => {
+      const index = offset - extra;
+      extra += whole.length - 1;
+      escapes.push({ index, extra });
+      return hex === undefined ? (ESCAPED[char] ?? char) : String.fromCharCode(Number.parseInt(hex, 16));
+    },
+  );
+  return { text, positionOf: (index) => start + 1 + index + extraBefore(escapes, index) };
+}
+
+function extraBefore(escapes: { index: number; extra: number }[], index: number): number {
+  let low = 0;
+  for (let high = escapes.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if ((escapes[middle]?.index ?? index) < index) low = middle + 1;
+    else high = middle;
+  }
+  return escapes[low - 1]?.extra ?? 0;
+}

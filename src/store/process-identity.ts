@@ -1,0 +1,65 @@
+import { readFileSync, readlinkSync } from 'node:fs';
+import { codeOf } from '../model/errors.js';
+
+/** Enough to tell later whether a process is gone, though pids are reused. Linux has all fields. */
+export interface ProcessIdentity {
+  pid: number;
+  platform: string;
+  boot?: string;
+  pidNamespace?: string;
+  /** In clock ticks since boot. */
+  startTime?: string;
+}
+
+export interface ProcessStatus {
+  state: string;
+  parent: number;
+  startTime: string;
+}
+
+let own: ProcessIdentity | undefined;
+
+export function ownIdentity(): ProcessIdentity {
+  own ??= {
+    pid: process.pid,
+    platform: process.platform,
+    boot: attempt(() => readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim()),
+    pidNamespace: attempt(() => readlinkSync('/proc/self/ns/pid')),
+    // A /proc of another pid namespace would describe other processes than our pids name.
+    startTime:
+      attempt(() => readlinkSync('/proc/self')) === String(process.pid) ? readStatus('self')?.startTime : undefined,
+  };
+  return own;
+}
+
+/** True only with proof. A process in another pid namespace cannot be judged from here. */
+export function isDead(other: ProcessIdentity): boolean {
+  const here = ownIdentity();
+  if (other.platform !== here.platform) return true;
+  if (other.boot && here.boot && other.boot !== here.boot) return true;
+  if (other.pidNamespace !== here.pidNamespace) return false;
+  try {
+    process.kill(other.pid, 0);
+  } catch (error) {
+    if (codeOf(error) === 'ESRCH') return true;
+  }
+  const status = other.startTime && here.startTime ? readStatus(other.pid) : undefined;
+  return status !== undefined && (status.state === 'Z' || status.startTime !== other.startTime);
+}
+
+/** From /proc, where there is one. */
+export function readStatus(pid: number | 'self'): ProcessStatus | undefined {
+  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  // The command's name, in brackets, may itself hold spaces and brackets.
+  const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ') ?? [];
+  const { 0: state, 1: parent, 19: startTime } = fields;
+  return state && startTime ? { state, parent: Number(parent), startTime } : undefined;
+}
+
+function attempt(read: () => string): string | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}

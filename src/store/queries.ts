@@ -1,0 +1,121 @@
+import type { Connection, Frame, Protocol, Sender } from '../model/frame.js';
+import type { Database } from './sqlite.js';
+
+export interface RunRow {
+  id: number;
+  name: string;
+  startedAt: number;
+}
+
+interface ConnectionRow {
+  id: number;
+  label: string;
+  parent: string | null;
+  protocol: Protocol;
+  name: string;
+  name_guessed: number;
+  command: string | null;
+  cwd: string | null;
+  mask: number;
+  started_at: number;
+  ended_at: number | null;
+  exit_code: number | null;
+  signal: string | null;
+  loss: string | null;
+}
+
+type FrameRow = [
+  label: string,
+  at: number,
+  from: Sender,
+  line: string | Buffer,
+  sent: string | Buffer | null,
+  masked: number,
+  cut: number,
+  unterminated: number,
+];
+
+const SELECT_RUN = 'SELECT id, name, started_at AS startedAt FROM runs';
+const NEWEST_FIRST = 'ORDER BY started_at DESC, id DESC';
+const SELECT_FRAME = 'SELECT label, at, sender, line, sent, masked, cut, unterminated FROM frames';
+const JOIN_CONNECTION = 'CROSS JOIN connections ON connections.id = connection_id';
+
+export function selectRuns(db: Database, limit = -1): RunRow[] {
+  return db.prepare(`${SELECT_RUN} ${NEWEST_FIRST} LIMIT ?`).all(limit) as RunRow[];
+}
+
+export function selectRun(db: Database, name: string): RunRow | undefined {
+  return db.prepare(`${SELECT_RUN} WHERE name = ?`).get(name) as RunRow | undefined;
+}
+
+/** Another run that had traffic after this one began. */
+export function selectOverlappingRun(db: Database, run: RunRow): RunRow | undefined {
+  return db.prepare(`${SELECT_RUN} WHERE last_frame_at > ? AND id <> ? LIMIT 1`).get(run.startedAt, run.id) as
+    | RunRow
+    | undefined;
+}
+
+export function selectConnections(db: Database, run: RunRow): Connection[] {
+  const rows = db
+    .prepare(
+      `SELECT own.*, parent.label AS parent FROM connections own LEFT JOIN connections parent ON parent.id = own.parent_id
+       WHERE own.run_id = ? ORDER BY own.started_at, own.id`,
+    )
+    .all(run.id) as ConnectionRow[];
+  return rows.map((row) => ({
+    id: row.label,
+    protocol: row.protocol,
+    name: row.name,
+    nameGuessed: row.name_guessed === 1,
+    parent: row.parent,
+    command: row.command === null ? null : (JSON.parse(row.command) as string[]),
+    cwd: row.cwd,
+    mask: row.mask === 1,
+    startedAt: row.started_at,
+    endedAt: row.ended_at,
+    exitCode: row.exit_code,
+    signal: row.signal,
+    live: row.ended_at === null,
+    complete: row.loss === null,
+    loss: row.loss,
+  }));
+}
+
+/** A run's frames in order of time, one row at a time. */
+export function selectFrames(db: Database, run: RunRow): Generator<Frame> {
+  return toFrames(db, `${SELECT_FRAME} ${JOIN_CONNECTION} WHERE frames.run_id = ? ORDER BY at, frames.id`, [run.id], 0);
+}
+
+/** Those added after a row id, numbered on from `count`. It reads the new rows only, however long the run is. */
+export function selectFramesAfter(db: Database, run: RunRow, rowId: number, count: number): Generator<Frame> {
+  const sql = `${SELECT_FRAME} NOT INDEXED ${JOIN_CONNECTION} WHERE frames.id > ? AND frames.run_id = ? ORDER BY at, frames.id`;
+  return toFrames(db, sql, [rowId, run.id], count);
+}
+
+export function selectLastFrameRowId(db: Database): number {
+  return db.prepare('SELECT coalesce(max(id), 0) FROM frames').pluck().get() as number;
+}
+
+function* toFrames(db: Database, sql: string, parameters: number[], count: number): Generator<Frame> {
+  let number = count;
+  for (const row of db
+    .prepare(sql)
+    .raw()
+    .iterate(...parameters)) {
+    const [connection, at, from, line, sent, masked, cut, unterminated] = row as FrameRow;
+    const frame: Frame = {
+      number: ++number,
+      connection,
+      at,
+      from,
+      line: line.toString(),
+      masked: masked === 1,
+      cut: cut === 1,
+      unterminated: unterminated === 1,
+    };
+    if (typeof line !== 'string') frame.base64 = line.toString('base64');
+    if (sent !== null) frame.sent = sent.toString();
+    if (sent !== null && typeof sent !== 'string') frame.sentBase64 = sent.toString('base64');
+    yield frame;
+  }
+}

@@ -1,0 +1,142 @@
+import { isUtf8 } from 'node:buffer';
+import type { Connection, Sender } from '../model/frame.js';
+import { maskLine } from './mask.js';
+import type { Database, Statement } from './sqlite.js';
+
+export type NewConnection = Pick<
+  Connection,
+  'protocol' | 'name' | 'nameGuessed' | 'command' | 'cwd' | 'mask' | 'startedAt'
+> & {
+  run: string;
+  /** Kept if the run does not have it yet. */
+  label?: string;
+  journal?: string;
+};
+
+export interface FrameDetails {
+  sent?: Buffer;
+  masked?: boolean;
+  cut?: boolean;
+  unterminated?: boolean;
+}
+
+/** Adds a connection, and its run if that is new. Returns the connection's row id. */
+export function addConnection(db: Database, connection: NewConnection): number {
+  const runId = db
+    .prepare(
+      `INSERT INTO runs (name, started_at) VALUES (?, ?)
+       ON CONFLICT (name) DO UPDATE SET started_at = min(started_at, excluded.started_at) RETURNING id`,
+    )
+    .pluck()
+    .get(connection.run, connection.startedAt) as number;
+  return db
+    .prepare(
+      `INSERT INTO connections (run_id, label, protocol, name, name_guessed, command, cwd, mask, started_at, journal)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+    )
+    .pluck()
+    .get(
+      runId,
+      freeLabel(db, runId, connection.label),
+      connection.protocol,
+      connection.name,
+      connection.nameGuessed ? 1 : 0,
+      connection.command && JSON.stringify(connection.command),
+      connection.cwd,
+      connection.mask ? 1 : 0,
+      connection.startedAt,
+      connection.journal ?? null,
+    ) as number;
+}
+
+/** A parent in another run is no parent. */
+export function setParent(db: Database, id: number, parentId: number): void {
+  db.prepare(
+    'UPDATE connections SET parent_id = @parentId WHERE id = @id AND run_id = (SELECT run_id FROM connections WHERE id = @parentId)',
+  ).run({ id, parentId });
+}
+
+function freeLabel(db: Database, runId: number, wanted: string | undefined): string {
+  const taken = db.prepare('SELECT 1 FROM connections WHERE run_id = ? AND label = ?');
+  if (wanted !== undefined && !taken.get(runId, wanted)) return wanted;
+  let number = 1 + (db.prepare('SELECT count(*) FROM connections WHERE run_id = ?').pluck().get(runId) as number);
+  while (taken.get(runId, String(number))) number++;
+  return String(number);
+}
+
+/** Writes one connection's rows within the caller's transaction. Every frame passes here, and is masked here. */
+export class ConnectionWriter {
+  readonly #db: Database;
+  readonly #id: number;
+  readonly #runId: number;
+  readonly #mask: boolean;
+  readonly #insertPlain: Statement;
+  readonly #insertDetailed: Statement;
+  #lastAt = Number.NEGATIVE_INFINITY;
+
+  constructor(db: Database, id: number) {
+    const row = db.prepare('SELECT run_id, mask FROM connections WHERE id = ?').get(id) as {
+      run_id: number;
+      mask: number;
+    };
+    this.#db = db;
+    this.#id = id;
+    this.#runId = row.run_id;
+    this.#mask = row.mask === 1;
+    const columns = 'run_id, connection_id, at, sender, line';
+    const values = `${Number(row.run_id)}, ${id}, ?, ?, ?`;
+    this.#insertPlain = db.prepare(`INSERT INTO frames (${columns}) VALUES (${values})`);
+    this.#insertDetailed = db.prepare(
+      `INSERT INTO frames (${columns}, sent, masked, cut, unterminated) VALUES (${values}, ?, ?, ?, ?)`,
+    );
+  }
+
+  /** The usual frame: a whole line of UTF-8. */
+  addText(at: number, from: Sender, line: string): void {
+    const stored = this.#mask ? maskLine(line) : line;
+    if (stored === line) this.#insertPlain.run(at, from, line);
+    else this.#insertDetailed.run(at, from, stored, null, 1, 0, 0);
+    if (at > this.#lastAt) this.#lastAt = at;
+  }
+
+  addBytes(at: number, from: Sender, line: Buffer, details: FrameDetails = {}): void {
+    const maskedLine = this.#masked(line);
+    const maskedSent = details.sent && this.#masked(details.sent);
+    const masked = details.masked || maskedLine !== line || maskedSent !== details.sent;
+    const flags = [masked, details.cut, details.unterminated].map((flag) => (flag ? 1 : 0));
+    this.#insertDetailed.run(at, from, toColumn(maskedLine), maskedSent ? toColumn(maskedSent) : null, ...flags);
+    if (at > this.#lastAt) this.#lastAt = at;
+  }
+
+  /** The first reason stands. */
+  markLoss(reason: string): void {
+    this.#db.prepare('UPDATE connections SET loss = coalesce(loss, ?) WHERE id = ?').run(reason, this.#id);
+  }
+
+  end(at: number, exitCode: number | null, signal: string | null): void {
+    this.#db
+      .prepare('UPDATE connections SET ended_at = ?, exit_code = ?, signal = ? WHERE id = ?')
+      .run(at, exitCode, signal, this.#id);
+  }
+
+  /** To be called before the transaction commits. */
+  flush(): void {
+    if (!Number.isFinite(this.#lastAt)) return;
+    this.#db
+      .prepare('UPDATE runs SET last_frame_at = max(coalesce(last_frame_at, @at), @at) WHERE id = @id')
+      .run({ at: this.#lastAt, id: this.#runId });
+  }
+
+  /** Latin-1 maps bytes to characters one to one, so bytes that are no UTF-8 survive. */
+  #masked(bytes: Buffer): Buffer {
+    if (!this.#mask) return bytes;
+    const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
+    const text = bytes.toString(encoding);
+    const masked = maskLine(text);
+    return masked === text ? bytes : Buffer.from(masked, encoding);
+  }
+}
+
+function toColumn(bytes: Buffer): string | Buffer {
+  return isUtf8(bytes) ? bytes.toString() : bytes;
+}

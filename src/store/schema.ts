@@ -1,0 +1,58 @@
+/** "TAPS" in ASCII, in the file's header. */
+export const APPLICATION_ID = 0x54415053;
+
+/** Each entry takes a database from one `user_version` to the next. A released entry never changes. */
+export const MIGRATIONS: readonly string[] = [
+  `
+CREATE TABLE runs (
+  id            INTEGER PRIMARY KEY,
+  name          TEXT NOT NULL UNIQUE,
+  started_at    REAL NOT NULL,     -- every time is in epoch milliseconds, with a fraction
+  last_frame_at REAL
+);
+CREATE INDEX runs_by_start ON runs (started_at);
+CREATE INDEX runs_by_last_frame ON runs (last_frame_at);
+
+CREATE TABLE connections (
+  id           INTEGER PRIMARY KEY,
+  run_id       INTEGER NOT NULL REFERENCES runs,
+  label        TEXT NOT NULL,      -- the id that the CLI, the library and exports show
+  parent_id    INTEGER REFERENCES connections,
+  protocol     TEXT NOT NULL,      -- acp or mcp
+  name         TEXT NOT NULL,
+  name_guessed INTEGER NOT NULL,   -- 1 if the tap had no --name
+  command      TEXT,               -- a JSON array
+  cwd          TEXT,
+  mask         INTEGER NOT NULL,   -- 0 if recorded with --no-mask
+  started_at   REAL NOT NULL,
+  ended_at     REAL,               -- NULL while live
+  exit_code    INTEGER,            -- with signal also NULL, the tap was killed
+  signal       TEXT,
+  loss         TEXT,               -- why it is incomplete; NULL if nothing was lost
+  journal      TEXT UNIQUE,        -- the key of its journal files; NULL if imported
+  UNIQUE (run_id, label)
+);
+
+CREATE TABLE frames (
+  id            INTEGER PRIMARY KEY,
+  run_id        INTEGER NOT NULL REFERENCES runs,
+  connection_id INTEGER NOT NULL REFERENCES connections,
+  at            REAL NOT NULL,     -- order a run's frames by at, then id
+  sender        TEXT NOT NULL,     -- client, agent, server or stderr
+  line          TEXT NOT NULL,     -- without its LF; a BLOB if it is no UTF-8
+  sent          TEXT,              -- what --tap-mcp forwarded in its place
+  masked        INTEGER NOT NULL DEFAULT 0,
+  cut           INTEGER NOT NULL DEFAULT 0,   -- only the start of the line was kept
+  unterminated  INTEGER NOT NULL DEFAULT 0    -- no LF followed it
+);
+CREATE INDEX frames_by_run ON frames (run_id, at);
+
+-- Internal: how far each open journal has been ingested.
+CREATE TABLE journal_cursors (
+  connection_id INTEGER PRIMARY KEY REFERENCES connections,
+  state         TEXT NOT NULL
+);
+`,
+];
+
+export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -1,0 +1,84 @@
+/** Start and end of a credential within a text. */
+export type Range = [start: number, end: number];
+
+const SECRET_NAME =
+  /(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|bearer|cookie|signature|(?:api|access|private|proxy)key|(?:^|[-_.])(?:key|auth|pass|pat|sig|jwt))$/i;
+
+/** Shapes that their issuers chose so that a leak can be found. */
+const KNOWN_TOKEN =
+  /(?<![\w-])(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|AIza[\w-]{30,}|AKIA[A-Z0-9]{16})/g;
+
+const SHELL_WORD = /(?=\S)([^\s"']*)(?:"([^"]*)"?|'([^']*)'?)?/g;
+const MAX_QUOTE_DEPTH = 3;
+
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name.slice(-32)) && !name.startsWith('--no-');
+}
+
+/** Passwords and tokens in any URL within the text. */
+export function secretsInUrls(text: string): Range[] {
+  const ranges: Range[] = [];
+  for (const { index, 1: userinfo = '' } of text.matchAll(/:\/\/([^\s/?#]+)@/g)) {
+    const colon = userinfo.indexOf(':');
+    const user = colon === -1 ? userinfo : userinfo.slice(0, colon);
+    // A long "user name" is a token in its place.
+    const skipped = user.length >= 20 ? 0 : user.length + 1;
+    ranges.push([index + 3 + skipped, index + 3 + userinfo.length]);
+  }
+  for (const { index, 0: whole, 1: name = '' } of text.matchAll(/[?&#;]([\w.-]{1,64})=[^\s?&#;"']+/g)) {
+    if (isSecretName(name)) ranges.push([index + name.length + 2, index + whole.length]);
+  }
+  for (const { index, 0: token } of text.matchAll(KNOWN_TOKEN)) ranges.push([index, index + token.length]);
+  return ranges;
+}
+
+/** Credentials in one word of a command line. The word before it may be the flag that names it. */
+export function secretsInArgument(word: string, previous: string, depth = 0): Range[] {
+  const value = valueOfFlag(previous, word);
+  if (value !== undefined) return [[value, word.length]];
+
+  const [assignment, name = ''] = /^(-{0,2}[\w.-]{1,64})=/.exec(word) ?? [];
+  if (assignment !== undefined) {
+    const inline = isSecretName(name) ? 0 : valueOfFlag(name, word.slice(assignment.length));
+    if (inline !== undefined) return [[assignment.length + inline, word.length]];
+  }
+  return depth < MAX_QUOTE_DEPTH && /\s/.test(word) ? secretsInCommandLine(word, depth) : secretsInWord(word);
+}
+
+/** Credentials in a whole command line, such as the script of `sh -c`. */
+export function secretsInCommandLine(line: string, depth = 0): Range[] {
+  const ranges = secretsInWord(line);
+  let previous = '';
+  for (const { index, 1: bare = '', 2: double, 3: single } of line.matchAll(SHELL_WORD)) {
+    const word = bare + (double ?? single ?? '');
+    const openingQuote = (double ?? single) === undefined ? 0 : 1;
+    const place = (offset: number): number => index + offset + (offset >= bare.length ? openingQuote : 0);
+    for (const [start, end] of secretsInArgument(word, previous, depth + 1)) ranges.push([place(start), place(end)]);
+    previous = word;
+  }
+  return ranges;
+}
+
+/** What follows `NAME=` or `Name: `. */
+export function startOfValue(pair: string): number | undefined {
+  return /^[^=:]*[=:] */.exec(pair)?.[0].length;
+}
+
+function valueOfFlag(flag: string, word: string): number | undefined {
+  if (!flag.startsWith('-') || flag.includes('=') || word.startsWith('--')) return undefined;
+  if (isSecretName(flag)) return 0;
+  if (/^(?:-e|--env)$/.test(flag)) return /^\w+=/.exec(word)?.[0].length;
+  if (/^(?:-H|--headers?)$/.test(flag)) return /^[\w-]+[:=] */.exec(word)?.[0].length;
+  return /^(?:-u|--user)$/.test(flag) ? /^[a-z][\w.@-]*:(?![/\\])/i.exec(word)?.[0].length : undefined;
+}
+
+function secretsInWord(text: string): Range[] {
+  const ranges = secretsInUrls(text);
+  for (const { index, 0: whole, 1: token = '' } of text.matchAll(/\bBearer +([\w.~+/=-]{8,})/gi)) {
+    ranges.push([index + whole.length - token.length, index + whole.length]);
+  }
+  for (const { index, 0: whole, 1: name = '', 2: value = '' } of text.matchAll(/"([\w-]{1,64})" ?: ?"([^"]*)/g)) {
+    if (isSecretName(name)) ranges.push([index + whole.length - value.length, index + whole.length]);
+  }
+  return ranges;
+}
