@@ -7,9 +7,9 @@ import { openRecording } from 'agent-taps';
 import { burst, percentile, roundTrips, startUp } from './measures.mjs';
 
 const { values } = parseArgs({ options: { quick: { type: 'boolean' } } });
-const { rounds, startsPerRound, trips, burstFrames } = values.quick
-  ? { rounds: 1, startsPerRound: 1, trips: 100, burstFrames: 1000 }
-  : { rounds: 7, startsPerRound: 5, trips: 20_000, burstFrames: 200_000 };
+const { starts, tripRounds, trips, bursts, burstFrames } = values.quick
+  ? { starts: 1, tripRounds: 1, trips: 100, bursts: 1, burstFrames: 1000 }
+  : { starts: 41, tripRounds: 15, trips: 5000, bursts: 5, burstFrames: 200_000 };
 
 /** @param {string} name @param {string[]} flags @returns {(db: string) => string[]} */
 const tap =
@@ -24,26 +24,29 @@ const CONTENDERS = {
   'acp-tap --tap-mcp': tap('acp-tap', '--tap-mcp'),
 };
 
-const MEASURES = [
-  'round trip p50 (µs)',
-  'round trip p99 (µs)',
-  'burst (frames/s)',
-  'start-up (ms)',
-  'peak memory (MiB)',
-];
+/** The samples of each contender, by the title of their measure. @type {Map<string, Map<string, number[]>>} */
+const samples = new Map();
 
-/** One value for each of MEASURES. @param {string} name @param {(db: string) => string[]} prefix */
-async function measureOnce(name, prefix) {
-  const folder = mkdtempSync(join(tmpdir(), 'agent-taps-bench-'));
-  try {
-    const starts = [];
-    for (let start = 0; start < startsPerRound; start++) starts.push(await startUp(prefix(join(folder, 'start.db'))));
-    const { p50, p99 } = await roundTrips(prefix(join(folder, 'trips.db')), trips);
-    const { rate, peakMiB } = await burst(prefix(join(folder, 'burst.db')), burstFrames);
-    if (name !== 'relay') requireAllRecorded(join(folder, 'burst.db'));
-    return [p50, p99, rate, percentile(starts, 0.5), peakMiB];
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
+/**
+ * Each sample gets a new database.
+ * @param {string} what @param {number} rounds
+ * @param {(prefix: string[], db: string | undefined) => Promise<Record<string, number>>} measure
+ */
+async function takeTurns(what, rounds, measure) {
+  console.error(`Measuring ${what}…`);
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, prefix] of Object.entries(CONTENDERS)) {
+      const folder = mkdtempSync(join(tmpdir(), 'agent-taps-bench-'));
+      const db = join(folder, 'bench.db');
+      try {
+        for (const [title, value] of Object.entries(await measure(prefix(db), name === 'relay' ? undefined : db))) {
+          const byName = samples.get(title) ?? new Map();
+          samples.set(title, byName.set(name, [...(byName.get(name) ?? []), value]));
+        }
+      } finally {
+        rmSync(folder, { recursive: true, force: true });
+      }
+    }
   }
 }
 
@@ -54,26 +57,28 @@ function requireAllRecorded(db) {
   if (last !== expected) throw new Error(`Expected ${expected} recorded frames, found ${last}`);
 }
 
-/** @type {Record<string, number[][]>} */
-const samples = Object.fromEntries(Object.keys(CONTENDERS).map((name) => [name, []]));
-for (let round = 1; round <= rounds; round++) {
-  console.error(`round ${round} of ${rounds}`);
-  for (const [name, prefix] of Object.entries(CONTENDERS)) samples[name]?.push(await measureOnce(name, prefix));
-}
-
-/** @param {string} name @param {number} measure */
-const median = (name, measure) => percentile(samples[name]?.map((sample) => sample[measure] ?? Number.NaN) ?? [], 0.5);
+await takeTurns('round trips', tripRounds, async (prefix) => {
+  const { p50, p99 } = await roundTrips(prefix, trips);
+  return { 'round trip p50 (µs)': p50, 'round trip p99 (µs)': p99 };
+});
+await takeTurns('start-up', starts, async (prefix) => ({ 'start-up (ms)': await startUp(prefix) }));
+await takeTurns('bursts', bursts, async (prefix, db) => {
+  const { rate, peakMiB } = await burst(prefix, burstFrames);
+  if (db) requireAllRecorded(db);
+  return { 'burst (frames/s)': rate, 'peak memory (MiB)': peakMiB };
+});
 
 const names = Object.keys(CONTENDERS);
-const rows = MEASURES.map((title, measure) => [
-  title,
-  ...names.map((name) => {
-    const value = median(name, measure);
-    if (Number.isNaN(value)) return 'n/a';
-    const shown = value.toLocaleString('en', { maximumSignificantDigits: 3 });
-    return name === 'relay' ? shown : `${shown} (${(value / median('relay', measure)).toFixed(2)}×)`;
-  }),
-]);
+const rows = [...samples].map(([title, byName]) => {
+  /** @param {string} name */
+  const median = (name) => percentile(byName.get(name) ?? [], 0.5);
+  const cells = names.map((name) => {
+    if (Number.isNaN(median(name))) return 'n/a';
+    const shown = median(name).toLocaleString('en', { maximumSignificantDigits: 3 });
+    return name === 'relay' ? shown : `${shown} (${(median(name) / median('relay')).toFixed(2)}×)`;
+  });
+  return [title, ...cells];
+});
 const table = [['measure', ...names], ...rows];
 const widths = table[0]?.map((_, column) => Math.max(...table.map((cells) => cells[column]?.length ?? 0))) ?? [];
 table.splice(

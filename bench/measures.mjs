@@ -4,6 +4,9 @@ import { readFileSync } from 'node:fs';
 
 /** @typedef {import('node:child_process').ChildProcessByStdio<import('node:stream').Writable, import('node:stream').Readable, null>} Wrapper */
 
+// Variables such as NODE_EXTRA_CA_CERTS slow every start of Node, which would flatter the ratio.
+const ENVIRONMENT = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')));
+
 const FRAME_BYTES = 300;
 const envelope = '{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":""}}\n';
 const FRAME = Buffer.from(envelope.replace('""', `"${'x'.repeat(FRAME_BYTES - envelope.length)}"`));
@@ -21,7 +24,7 @@ export function percentile(values, share) {
  */
 async function throughCat([program = '', ...args], measure) {
   const started = performance.now();
-  const wrapper = spawn(program, [...args, 'cat'], { stdio: ['pipe', 'pipe', 'inherit'] });
+  const wrapper = spawn(program, [...args, 'cat'], { stdio: ['pipe', 'pipe', 'inherit'], env: ENVIRONMENT });
   const closed = once(wrapper, 'close');
   wrapper.stdin.write(FRAME);
   await received(wrapper, FRAME_BYTES);

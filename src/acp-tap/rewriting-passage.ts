@@ -2,35 +2,32 @@ import { MAX_FRAME_BYTES } from '../model/frame.js';
 import type { Recorder } from '../shim/recorder.js';
 import type { Passage } from '../shim/relay.js';
 
+type Journal = Pick<Recorder, 'chunk' | 'rewrite' | 'endOfStream'>;
+
 const LF = 0x0a;
+const NOTHING = Buffer.alloc(0);
 const MARKER = Buffer.from('"mcpServers"');
 
 /**
  * The client's stream under `--tap-mcp`. Bytes pass at once until a line names `mcpServers`; only the rest of such a
- * line waits for its end, since every change lies after that key.
+ * line waits for its end, since every change lies after that key. A line too long to record passes unchanged.
  */
 export class RewritingPassage implements Passage {
-  readonly #recorder: Pick<Recorder, 'chunk' | 'rewrite' | 'endOfStream'>;
+  readonly #journal: Journal;
   readonly #rewrite: (line: Buffer) => Buffer | undefined;
-  /** The unfinished line, of which the first `#forwarded` bytes have passed. */
-  #pieces: Buffer[] = [];
-  #length = 0;
-  #forwarded = 0;
-  /** Its last bytes, in case the marker is split between chunks. */
-  #tail = Buffer.alloc(0);
-  #marked = false;
+  #line = new UnfinishedLine();
 
-  constructor(
-    recorder: Pick<Recorder, 'chunk' | 'rewrite' | 'endOfStream'>,
-    rewrite: (line: Buffer) => Buffer | undefined,
-  ) {
-    this.#recorder = recorder;
+  constructor(journal: Journal, rewrite: (line: Buffer) => Buffer | undefined) {
+    this.#journal = journal;
     this.#rewrite = rewrite;
   }
 
   chunk(bytes: Buffer): Buffer {
-    if (this.#length === 0 && bytes.at(-1) === LF && !bytes.includes(MARKER)) {
-      this.#recorder.chunk(0, bytes);
+    if (this.#line.passed === undefined && this.#line.markerEndIn(bytes) === -1) {
+      this.#journal.chunk(0, bytes);
+      const lineStart = bytes.lastIndexOf(LF) + 1;
+      if (lineStart > 0 && this.#line.length > 0) this.#line = new UnfinishedLine();
+      if (lineStart < bytes.length) this.#line.add(bytes.subarray(lineStart));
       return bytes;
     }
     const output: Buffer[] = [];
@@ -45,52 +42,70 @@ export class RewritingPassage implements Passage {
 
   /** The ACP SDK also acts on a last line that has no LF. */
   end(): Buffer {
-    const rest = this.#finishLine(Buffer.alloc(0));
-    this.#recorder.endOfStream(0);
+    const rest = this.#finishLine(NOTHING);
+    this.#journal.endOfStream(0);
     return rest;
   }
 
   #continueLine(piece: Buffer): Buffer {
-    this.#recorder.chunk(0, piece);
-    const before = this.#length;
-    this.#length += piece.length;
-    if (this.#length > MAX_FRAME_BYTES) return this.#giveUp(piece);
-
-    const window = Buffer.concat([this.#tail, piece]);
-    const markerAt = this.#marked ? -1 : window.indexOf(MARKER);
-    if (markerAt !== -1) this.#forwarded = before - this.#tail.length + markerAt + MARKER.length;
-    else if (!this.#marked) this.#forwarded = this.#length;
-    this.#marked ||= markerAt !== -1;
-    this.#pieces.push(window.subarray(this.#tail.length));
-    this.#tail = window.subarray(-MARKER.length + 1);
-    return piece.subarray(0, Math.max(0, this.#forwarded - before));
-  }
-
-  /** A line too long to keep passes unchanged. */
-  #giveUp(piece: Buffer): Buffer {
-    const held = this.#marked ? Buffer.concat(this.#pieces).subarray(this.#forwarded) : Buffer.alloc(0);
-    this.#pieces = [];
-    this.#marked = false;
-    return Buffer.concat([held, piece]);
+    this.#journal.chunk(0, piece);
+    const line = this.#line;
+    const before = line.length;
+    if (before + piece.length > MAX_FRAME_BYTES) {
+      const held = line.passed === undefined ? NOTHING : line.joinedWith(NOTHING).subarray(line.passed);
+      line.passed = undefined;
+      line.add(piece);
+      return Buffer.concat([held, piece]);
+    }
+    const markerEnd = line.markerEndIn(piece);
+    if (markerEnd !== -1) line.passed ??= before + markerEnd;
+    line.add(piece);
+    return piece.subarray(0, Math.max(0, (line.passed ?? line.length) - before));
   }
 
   #finishLine(piece: Buffer): Buffer {
-    const whole = this.#length <= MAX_FRAME_BYTES;
-    const line = Buffer.concat([...this.#pieces, piece]);
-    const forwarded = whole ? this.#forwarded : 0;
-    this.#pieces = [];
-    this.#length = 0;
-    this.#forwarded = 0;
-    this.#tail = Buffer.alloc(0);
-    this.#marked = false;
+    const unfinished = this.#line;
+    this.#line = new UnfinishedLine();
+    const passed = unfinished.passed ?? unfinished.length;
+    const line = unfinished.length > MAX_FRAME_BYTES ? undefined : unfinished.joinedWith(piece);
+    const rewritten = line?.includes(MARKER) ? this.#rewrite(line) : undefined;
 
-    const rewritten = whole && line.includes(MARKER) ? this.#rewrite(line) : undefined;
     // A key that is spelled with escapes could put a change among the bytes that have passed.
-    if (rewritten?.subarray(0, forwarded).equals(line.subarray(0, forwarded))) {
-      this.#recorder.rewrite(0, piece, piece.length > 0 ? rewritten.subarray(0, -1) : rewritten);
-      return rewritten.subarray(forwarded);
+    if (line && rewritten?.subarray(0, passed).equals(line.subarray(0, passed))) {
+      this.#journal.rewrite(0, piece, piece.length > 0 ? rewritten.subarray(0, -1) : rewritten);
+      return rewritten.subarray(passed);
     }
-    if (piece.length > 0) this.#recorder.chunk(0, piece);
-    return line.subarray(forwarded);
+    if (piece.length > 0) this.#journal.chunk(0, piece);
+    return line?.subarray(passed) ?? piece;
+  }
+}
+
+class UnfinishedLine {
+  length = 0;
+  /** Once the marker has been seen: how many bytes were forwarded. The others are held. */
+  passed: number | undefined;
+  #pieces: Buffer[] = [];
+  /** The last bytes, since the marker may be split between chunks. */
+  #tail: Buffer = NOTHING;
+
+  add(piece: Buffer): void {
+    this.length += piece.length;
+    if (this.length > MAX_FRAME_BYTES) this.#pieces = [];
+    else this.#pieces.push(Buffer.from(piece));
+    this.#tail = Buffer.concat([this.#tail, piece.subarray(-MARKER.length)]).subarray(1 - MARKER.length);
+  }
+
+  joinedWith(last: Buffer): Buffer {
+    return Buffer.concat([...this.#pieces, last]);
+  }
+
+  /** Where the first marker ends in the bytes that come next, or -1. */
+  markerEndIn(next: Buffer): number {
+    if (this.#tail.length > 0) {
+      const split = Buffer.concat([this.#tail, next.subarray(0, MARKER.length)]).indexOf(MARKER);
+      if (split !== -1) return split + MARKER.length - this.#tail.length;
+    }
+    const start = next.indexOf(MARKER);
+    return start === -1 ? -1 : start + MARKER.length;
   }
 }

@@ -41,7 +41,7 @@ function valueFlag<Value>(name: string, describe: string, parse: (text: string) 
   const coerce = (value: unknown): Value => {
     try {
       if (typeof value === 'string') return parse(value);
-      throw new Error('takes one value, given once');
+      throw new Error(Array.isArray(value) ? 'was given more than once' : 'needs a value');
     } catch (error) {
       throw new TapsError('USAGE', `--${name} ${messageOf(error)}`);
     }
@@ -53,10 +53,11 @@ export function textFlag(name: string, describe: string): ValueFlag<string> {
   return valueFlag(name, describe, (text) => text);
 }
 
-/** An empty value is most likely a shell variable that was not set. */
+/** An empty value, or the next flag in its place, is most likely a shell variable that was not set. */
 export function nameFlag(name: string, describe: string): ValueFlag<string> {
   return valueFlag(name, describe, (text) => {
     if (text === '') throw new Error('cannot be empty');
+    if (text.startsWith('--')) throw new Error(`needs a value before ${excerpt(text)}`);
     return text;
   });
 }

@@ -30,7 +30,7 @@ export const CALL_FLAGS = {
   result: objectFlag('result', 'The result equals this JSON'),
   'result-include': objectFlag('result-include', 'The result includes this JSON'),
   text: textFlag('text', "The result's text equals this"),
-  'text-include': nameFlag('text-include', "The result's text includes this"),
+  'text-include': textFlag('text-include', "The result's text includes this"),
 };
 
 export function runNameOf(args: { run: string | undefined }): string | undefined {

@@ -5,7 +5,7 @@ import { filterFrames } from '../query/frames.js';
 import type { Run } from '../query/run.js';
 import type { RunView } from '../query/run-view.js';
 import { chosenRun, fromRun, runHeading } from './chosen-run.js';
-import { choiceFlag, defineCommand, nameFlag, wholeNumberFlag } from './command.js';
+import { choiceFlag, defineCommand, nameFlag, textFlag, wholeNumberFlag } from './command.js';
 import { JSON_FLAG, RUN_FLAGS } from './flags.js';
 import { framePrinter, rawPrinter } from './frame-printers.js';
 import { jsonLine, write, writeAll } from './output.js';
@@ -16,7 +16,7 @@ export const command = defineCommand({
     from: choiceFlag('from', 'Who sent it', SENDERS),
     connection: nameFlag('connection', 'A connection, by id or name'),
     method: nameFlag('method', 'Messages of this method, and the responses to them'),
-    grep: nameFlag('grep', 'Lines with this text, whatever its case'),
+    grep: textFlag('grep', 'Lines with this text, whatever its case'),
     around: wholeNumberFlag('around', 'The frame of this number, and those near it', 1),
     context: { ...wholeNumberFlag('context', 'How many on each side (default: 5)', 0), implies: 'around' },
     follow: {

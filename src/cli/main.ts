@@ -35,10 +35,9 @@ const parser = yargs(words)
   .demandCommand(1, 'Name a command.')
   .strict()
   .wrap(Math.min(110, process.stdout.columns || 110))
+  .check(({ _: [, extra] }) => extra === undefined || `Unknown argument: ${extra}`)
   .fail((message, error) => {
-    if (error && error.name !== 'YError') throw error;
-    const command = COMMANDS.some(([usage]) => usage.split(' ')[0] === words[0]) ? `${words[0]} ` : '';
-    throw new TapsError('USAGE', `${printable(message)}\nSee: taps ${command}--help`);
+    throw error instanceof Error ? error : usageError(message);
   });
 
 for (const [usage, summary, load] of COMMANDS) {
@@ -59,7 +58,12 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 try {
   await parser.parseAsync();
 } catch (error) {
-  report(error);
+  report(error instanceof Error && error.name === 'YError' ? usageError(error.message) : error);
+}
+
+function usageError(problem: string): TapsError {
+  const command = COMMANDS.some(([usage]) => usage.split(' ')[0] === words[0]) ? `${words[0]} ` : '';
+  return new TapsError('USAGE', `${printable(problem)}\nSee: taps ${command}--help`);
 }
 
 /** Status 1 is kept for an expectation that fails, so even a fault of ours gives 2. */

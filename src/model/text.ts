@@ -1,7 +1,7 @@
 import { stringifyJson } from './json.js';
 
 // Controls, and the marks that reorder or break a line.
-const UNPRINTABLE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
+const UNPRINTABLE = /[^ -~\u00a0-\uffff]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 /** Recorded text made safe for a terminal. The escapes are JSON's, so a line of JSON keeps its meaning. */

@@ -91,11 +91,11 @@ function validate(options: unknown, rules: Record<string, Rule>): void {
   }
 }
 
-/** A RegExp, a Date or a framework's matcher has no keys of its own to compare, and would match too much. */
+/** `undefined`, a RegExp, a Date or a framework's matcher has nothing to compare, and would match too much. */
 function isJson(value: unknown): boolean {
   if (Array.isArray(value)) return value.every(isJson);
   if (typeof value === 'number') return Number.isFinite(value);
-  if (!isObject(value)) return typeof value !== 'function' && typeof value !== 'symbol';
+  if (!isObject(value)) return value === null || ['string', 'boolean', 'bigint'].includes(typeof value);
   // Jest's objects come from another realm, so their prototype is not our `Object.prototype`.
   const prototype: unknown = Object.getPrototypeOf(value);
   return (prototype === null || Object.getPrototypeOf(prototype) === null) && Object.values(value).every(isJson);

@@ -1,4 +1,5 @@
 import type { Worker } from 'node:worker_threads';
+import { keepDescriptorsUntil } from './descriptors.js';
 import type { PassResult, WorkerOrder, WorkerSetup } from './ingest-worker.js';
 import { bundledScript } from './tap-command.js';
 
@@ -73,6 +74,7 @@ export class BackgroundIngest {
       env: {},
       resourceLimits: { maxYoungGenerationSizeMb: 3 },
     });
+    keepDescriptorsUntil(new Promise((resolve) => worker.once('online', resolve).once('exit', resolve)));
     worker.on('message', (result: PassResult) => this.#endPass(result));
     worker.on('error', () => {});
     this.#stopped = new Promise((resolve) => worker.on('exit', () => resolve()));

@@ -1,5 +1,4 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
-import { createRequire } from 'node:module';
 import { codeOf, messageOf } from '../model/errors.js';
 import type { Exit } from './exit.js';
 
@@ -39,7 +38,8 @@ export function startChild([program, ...args]: [string, ...string[]], options: S
 
 /** On Windows, cross-spawn resolves PATHEXT and runs `.cmd` files through the shell with their arguments quoted. */
 function spawnerForPlatform(): (program: string, args: string[], options: SpawnOptions) => ChildProcess {
-  return process.platform === 'win32' ? createRequire(import.meta.filename)('cross-spawn') : spawn;
+  if (process.platform !== 'win32') return spawn;
+  return process.getBuiltinModule('node:module').createRequire(import.meta.filename)('cross-spawn');
 }
 
 /**

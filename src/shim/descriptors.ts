@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync } from 'node:fs';
 import type { Socket } from 'node:net';
 
 /** The parts of a socket's libuv handle that we use where they exist. Node does not document them. */
@@ -27,17 +27,35 @@ export function isTerminal(fd: number): boolean {
   }
 }
 
+/** A socket makes its pipe non-blocking, also for the other programs that share it. */
+export function restoreBlocking(socket: Socket): void {
+  handleOf(socket)?.setBlocking?.(true);
+}
+
+let threadStarting: Promise<unknown> | undefined;
+
+/** A thread that starts could take a number that is free for an instant, and libuv aborts if its loop has one below 3. */
+export function keepDescriptorsUntil(started: Promise<unknown>): void {
+  threadStarting = started.then(() => {
+    threadStarting = undefined;
+  });
+}
+
 /**
  * Really closes descriptor 0, 1 or 2, which no Node stream does, and puts the null device in its place so that no later
- * file gets its number. Others who share the pipe get it back in blocking mode.
+ * file gets its number. On Windows, Node cannot close them before it exits.
  */
 export function releaseDescriptor(fd: number, socket?: Socket): void {
-  try {
-    if (socket) handleOf(socket)?.setBlocking?.(true);
-    socket?.destroy();
-    closeSync(fd);
-    openSync(process.platform === 'win32' ? '\\\\.\\NUL' : '/dev/null', 'r+');
-  } catch {
-    // It closes when we exit.
+  if (socket) restoreBlocking(socket);
+  socket?.destroy();
+  if (threadStarting) {
+    void threadStarting.then(() => releaseDescriptor(fd));
+  } else if (process.platform !== 'win32' && existsSync('/dev/null')) {
+    try {
+      closeSync(fd);
+      openSync('/dev/null', 'r+');
+    } catch {
+      // It closes when we exit.
+    }
   }
 }

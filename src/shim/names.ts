@@ -28,7 +28,7 @@ function shortName(word: string): string {
     .split(/[/\\]/)
     .map((part) => part.replace(/(?<=.)@.*$|\.(?:[cm]?[jt]s|py|sh|rb|jar|dll|exe|cmd|bat)$/i, ''));
   const name = parts.findLast((part) => !SAYS_NOTHING.test(part)) ?? parts.at(-1) ?? '';
-  return name.replace(/[^\p{L}\p{N}._-]+/gu, '-').replace(/^[-.]+/, '');
+  return name.replace(/[^\w.\u00c0-\uffff-]+/g, '-').replace(/^[-.]+/, '');
 }
 
 function randomText(length: number): string {

@@ -1,6 +1,6 @@
 import { type OnReadOpts, Socket, type SocketConstructorOpts } from 'node:net';
 import type { Readable } from 'node:stream';
-import { handleOf, isPipe, releaseDescriptor } from './descriptors.js';
+import { handleOf, isPipe, releaseDescriptor, restoreBlocking } from './descriptors.js';
 
 export interface SourceListener {
   /** The chunk is valid until this returns true, or else until `resume`. Returning false pauses the source. */
@@ -23,6 +23,8 @@ export function ownInput(): OpenSource {
     // A socket cannot be made from a file or /dev/null.
     if (!isPipe(0)) return streamSource(process.stdin, listener);
     const socket = reusingSocket({ fd: 0 }, listener);
+    // The socket destroys itself right after this event.
+    socket.on('end', () => restoreBlocking(socket));
     return {
       resume: () => socket.resume(),
       close: () => releaseDescriptor(0, socket),

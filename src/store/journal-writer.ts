@@ -1,4 +1,4 @@
-import { closeSync, existsSync, fstatSync, openSync, statSync, writeFileSync, writevSync } from 'node:fs';
+import { closeSync, existsSync, fstatSync, openSync, statSync, writeFileSync, writeSync, writevSync } from 'node:fs';
 import { codeOf } from '../model/errors.js';
 import { spareBytes } from './disk.js';
 import {
@@ -15,12 +15,15 @@ import {
 import { makeFolder } from './location.js';
 
 const SEGMENT_BYTES = 8 * 1024 * 1024;
+/** Up to here, a copy and a plain write cost less than a vectored one. */
+const SMALL_PAYLOAD_BYTES = 8192;
 const OWNER_ONLY = 0o600;
 
 /** Appends one connection's records to its journal. After a method has thrown, only `markLoss` and `close` make sense. */
 export class JournalWriter {
   readonly paths: JournalPaths;
-  readonly #header = Buffer.alloc(HEADER_BYTES);
+  readonly #record = Buffer.alloc(HEADER_BYTES + SMALL_PAYLOAD_BYTES);
+  readonly #header = this.#record.subarray(0, HEADER_BYTES);
   readonly #headerView = new DataView(this.#header.buffer, this.#header.byteOffset, HEADER_BYTES);
   #fd = -1;
   #segment = 0;
@@ -62,7 +65,7 @@ export class JournalWriter {
     view.setUint8(3, stream);
     view.setUint32(4, payload.length, true);
     view.setFloat64(8, at, true);
-    if (writevSync(this.#fd, [this.#header, payload]) !== size) throw new Error('a write was cut short');
+    if (this.#write(payload) !== size) throw new Error('a write was cut short');
     this.#written += size;
   }
 
@@ -92,6 +95,12 @@ export class JournalWriter {
     this.close();
     for (const path of [this.paths.segment(this.#segment), this.paths.intact, this.paths.head]) removeFile(path);
     removeFolderIfEmpty(this.paths.folder);
+  }
+
+  #write(payload: Uint8Array): number {
+    if (payload.length > SMALL_PAYLOAD_BYTES) return writevSync(this.#fd, [this.#header, payload]);
+    this.#record.set(payload, HEADER_BYTES);
+    return writeSync(this.#fd, this.#record, 0, HEADER_BYTES + payload.length);
   }
 
   /** A tap that ends removes the folder once it is empty, which can happen between these two steps. */

@@ -23,7 +23,7 @@ export function ownIdentity(): ProcessIdentity {
   own ??= {
     pid: process.pid,
     platform: process.platform,
-    boot: attempt(() => readFileSync('/proc/sys/kernel/random/boot_id', 'latin1').trim()),
+    boot: attempt(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()),
     pidNamespace: attempt(() => readlinkSync('/proc/self/ns/pid')),
     // A /proc of another pid namespace would describe other processes than our pids name.
     startTime:
@@ -49,7 +49,7 @@ export function isDead(other: ProcessIdentity): boolean {
 
 /** From /proc, where there is one. */
 export function readStatus(pid: number | 'self'): ProcessStatus | undefined {
-  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'latin1'));
+  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
   // The command's name, in brackets, may itself hold spaces and brackets.
   const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ') ?? [];
   const { 0: state, 1: parent, 19: startTime } = fields;

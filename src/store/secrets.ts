@@ -38,7 +38,8 @@ export function secretsInArgument(word: string, previous: string, depth = 0): Ra
   if (value !== undefined) return [[value, word.length]];
 
   const [assignment, name = ''] = /^(-{0,2}[\w.-]{1,64})=/.exec(word) ?? [];
-  if (assignment !== undefined) {
+  // After a shell's -c, an assignment is only the first word of a script.
+  if (assignment !== undefined && !(/^-[a-z]?c$/.test(previous) && /\s/.test(word))) {
     const inline = isSecretName(name) ? 0 : valueOfFlag(name, word.slice(assignment.length));
     if (inline !== undefined) return [[assignment.length + inline, word.length]];
   }

@@ -1,0 +1,168 @@
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { importRuns, openRecording } from 'agent-taps';
+import { describe, expect, test } from 'vitest';
+import {
+  acpTap,
+  fixture,
+  mcpTap,
+  newDb,
+  newFolder,
+  parseLines,
+  run,
+  start,
+  taps,
+  tapsJson,
+} from '../support/processes.js';
+import { ndjson, request, Script } from '../support/recordings.js';
+
+const CAPTURE = fixture('captures/opencode-1.19.5.two-sessions.ndjson');
+const contentOf = (db) => [openRecording(db).runs(), openRecording(db).run().frames()];
+const importText = (text, db, ...flags) => taps(['import', '-', '--db', db, ...flags], { input: text });
+
+function sample() {
+  const script = new Script();
+  script.server().call(1, 'quote', { note: 'é😀' });
+  return script.text();
+}
+
+test('export then import loses nothing', async () => {
+  const [db, copy] = [newDb(), newDb()];
+  const server = { name: 'n', command: 'c', env: [{ name: 'A', value: 'secret' }] };
+  const input = Buffer.from(
+    `${ndjson(request(1, 'session/new', { mcpServers: [server] }))}\xff\r\n\n\0\xc2\x9b\nno end`,
+    'latin1',
+  );
+  await run(
+    acpTap(db, mcpTap(db, ['sh', '-c', 'cat; kill $$'], ['--no-mask']), ['--tap-mcp', '--name', 'agent']),
+    input,
+  );
+
+  const exported = await taps(['export', '--db', db]);
+  expect((await importText(exported.bytes, copy)).code).toBe(0);
+  expect(contentOf(copy)).toEqual(contentOf(db));
+  expect(contentOf(db)[0][0].connections).toMatchObject([{ signal: 'SIGTERM' }, { parent: '1', mask: false }]);
+  expect((await taps(['export', '--db', copy])).stdout).toBe(exported.stdout);
+});
+
+test.each(readdirSync(fixture('captures')).filter((name) => name.endsWith('.ndjson')))(
+  '%s comes out as it went in',
+  async (name) => {
+    const [db, file] = [newDb(), fixture(`captures/${name}`)];
+    await taps(['import', file, '--db', db, '--no-mask']);
+    expect(parseLines((await taps(['export', '--db', db])).stdout)).toMatchObject(
+      parseLines(readFileSync(file, 'utf8')),
+    );
+  },
+);
+
+test('import masks as the taps do', async () => {
+  const db = newDb();
+  await importRuns(CAPTURE, { db });
+  const frames = openRecording(db).run().frames({ grep: 'TAP_EXPLICIT' });
+  expect(frames).toMatchObject(Array(2).fill({ masked: true, line: expect.stringContaining('"value":"[masked]"') }));
+});
+
+test('the export of a live connection is incomplete', async () => {
+  const [db, copy] = [newDb(), newDb()];
+  await start(mcpTap(db, ['cat'])).echo('line\n');
+  expect((await importText((await taps(['export', '--db', db])).bytes, copy)).stdout).toMatch(
+    /1 connection, 2 frames, incomplete\n$/,
+  );
+  expect(openRecording(copy).runs()).toMatchObject([{ live: false, complete: false }]);
+});
+
+test('an export to a file is owner-only, and never replaces the database or a good file with a bad one', async () => {
+  const [db, file] = [newDb(), join(newFolder(), 'run.ndjson')];
+  await importRuns(CAPTURE, { db });
+  await taps(['export', '--db', db, file]);
+  const whole = (await taps(['export', '--db', db])).stdout;
+  expect((await taps(['export', '--db', db, '--session', 'typo', file])).code).toBe(2);
+  expect((await taps(['export', '--db', db, db])).code).toBe(2);
+  expect([readFileSync(file, 'utf8'), statSync(file).mode & 0o777, readdirSync(join(file, '..'))]).toEqual([
+    whole,
+    0o600,
+    ['run.ndjson'],
+  ]);
+});
+
+test('the export of one session keeps the handshakes and its own calls', async () => {
+  const [db, copy] = [newDb(), newDb()];
+  await importRuns(CAPTURE, { db });
+  const [, { session }] = openRecording(db).run().calls();
+  await importText((await taps(['export', '--db', db, '--session', session])).bytes, copy);
+  expect(openRecording(copy).run().calls()).toMatchObject([{ session, turn: 1, status: 'error' }]);
+});
+
+test('an import starts a new run unless it is given a name', async () => {
+  const db = newDb();
+  for (const flags of [[], [], ['--run', 'both'], ['--run', 'both']]) await importText(sample(), db, ...flags);
+  await importText(sample() + sample(), db);
+  const runs = await tapsJson(['ls', '--db', db]);
+  expect(
+    Object.fromEntries(runs.map(({ name, connections }) => [name, connections.map(({ id }) => id).join()])),
+  ).toEqual({
+    test: '1',
+    'test-2': '1',
+    both: '1,2',
+    'test-3': '1',
+    'test-4': '1',
+  });
+});
+
+test.each([
+  ['a BOM', (text) => Buffer.from(`\ufeff${text}`)],
+  ['CRLF and blank lines', (text) => Buffer.from(text.replaceAll('\n', '\r\n \r\n'))],
+  ['no final line end', (text) => Buffer.from(text.trim())],
+  ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
+  ['big-endian UTF-16 with no BOM', (text) => Buffer.from(text, 'utf16le').swap16()],
+  ['fields of a later version', (text) => Buffer.from(text.replaceAll('{"type"', '{"later":1,"type"'))],
+])('a file with %s reads the same, even a byte at a time', async (_how, save) => {
+  const [db, reference] = [newDb(), newDb()];
+  await importRuns(Readable.from([sample()]), { db: reference });
+  await importRuns(Readable.from([...save(sample())].map((byte) => Buffer.of(byte))), { db });
+  expect(contentOf(db)).toEqual(contentOf(reference));
+});
+
+test('a file that was cut off gives what it has, as incomplete', async () => {
+  const db = newDb();
+  expect(await importRuns(Readable.from([sample().slice(0, -80)]), { db })).toEqual([
+    { name: 'test', connections: 1, frames: 1, complete: false },
+  ]);
+});
+
+describe('bad input is refused with its cause, and nothing is imported', () => {
+  const frame = { type: 'frame', connection: '1', at: 1, from: 'client', line: '' };
+  test.each([
+    [`${sample()}{"type":\n${sample()}`, 'line 6: it is no JSON'],
+    [`${sample()}null\n`, 'line 6: it is no JSON object'],
+    [sample() + ndjson({ type: 'note' }), 'line 6: "type" cannot be "note"'],
+    [sample() + ndjson({ ...frame, at: '1' }), 'line 6: "at" cannot be "1"'],
+    [sample() + ndjson({ ...frame, line: undefined }), 'line 6: "line" is missing'],
+    [sample() + ndjson({ ...frame, connection: '9' }), 'line 6: connection 9 was not declared'],
+    [sample() + ndjson({ ...frame, from: 'agent' }), '"from" cannot be "agent" in an MCP connection'],
+    [sample() + sample().split('\n')[1], 'line 6: connection 1 is declared twice'],
+    [Buffer.from(sample(), 'latin1'), 'neither UTF-8 nor UTF-16'],
+    [sample().replace('"format":1', '"format":2'), 'newer agent-taps: it has format 2'],
+    ['some log\n', 'is not an agent-taps export'],
+    ['', 'is not an agent-taps export'],
+    [sample().split('\n')[0], 'holds no connection'],
+  ])('case %#', async (content, problem) => {
+    const [db, file] = [newDb(), join(newFolder(), 'in.ndjson')];
+    await importRuns(CAPTURE, { db });
+    const before = contentOf(db);
+    writeFileSync(file, content);
+    await expect(importRuns(file, { db })).rejects.toThrow(new RegExp(`^${file}.*${problem}`));
+    expect(contentOf(db)).toEqual(before);
+  });
+
+  test('a missing file creates no database', async () => {
+    const db = newDb();
+    expect(await taps(['import', 'missing.ndjson', '--db', db])).toMatchObject({
+      code: 2,
+      stderr: 'taps: missing.ndjson cannot be read: there is no such file\n',
+    });
+    expect(existsSync(db)).toBe(false);
+  });
+});

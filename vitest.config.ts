@@ -1,0 +1,17 @@
+import { defineConfig } from 'vitest/config';
+
+// Tests wait for events, so the timeout is only a backstop for a hang on a slow machine.
+const shared = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ['test/support/setup.ts'] };
+
+export default defineConfig({
+  test: {
+    maxWorkers: '100%',
+    maxConcurrency: 40,
+    // The package is tested as it is shipped: loaded by Node itself, from dist.
+    server: { deps: { external: [/\/dist\//] } },
+    projects: [
+      { extends: true, test: { ...shared, name: 'main', include: ['test/**/*.test.ts'], exclude: ['test/agents/**'] } },
+      { extends: true, test: { ...shared, name: 'agents', include: ['test/agents/*.test.ts'] } },
+    ],
+  },
+});
