@@ -53,8 +53,9 @@ test.each([
   // Gemini CLI ignores the end of its input, so only the killed tap can take it along.
   editor.child.stdin.end();
   await until(() => expect(started.filter((pid) => !isGone(pid))).toEqual([]));
-  expect(await tapsJson(['ls', '--db', db])).toMatchObject([
-    { live: false, complete: true, connections: [{ name: 'gemini' }, { parent: '1' }] },
-  ]);
+  const [run, ...otherRuns] = await tapsJson(['ls', '--db', db]);
+  expect([run, otherRuns]).toMatchObject([{ live: false, complete: true }, []]);
+  // It starts a server of its own settings twice: once by itself, and once for the session.
+  expect(run.connections.map(({ parent }) => parent)).toEqual(serverIs === 'given' ? [null, '1'] : [null, '1', '1']);
   expect((await taps(['export', '--db', db])).stdout).not.toContain('hunter2');
 });
