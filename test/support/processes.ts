@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { onTestFinished, vi } from 'vitest';
+import { afterEach, vi } from 'vitest';
 
 export const ROOT = join(import.meta.dirname, '../..');
 export const MCP_TAP = join(ROOT, 'dist/bin/mcp-tap.cjs');
@@ -25,6 +25,11 @@ export const acpTap = (db, command, flags = []) => [NODE, ACP_TAP, '--db', db, .
 /** Repeats a check until it holds, for what gives no event of its own. */
 export const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 10 });
 
+const started = [];
+afterEach(() => {
+  for (const child of started.splice(0)) child.kill('SIGKILL');
+});
+
 /** Starts a process that is killed with the test, and collects its output. */
 export function start([program, ...args], { env, ...options } = {}) {
   const child = spawn(program, args, { ...options, env: { ...process.env, ...env } });
@@ -32,7 +37,7 @@ export function start([program, ...args], { env, ...options } = {}) {
   const bytes = (name) => Buffer.concat(chunks[name]);
   for (const name of ['stdout', 'stderr']) child[name]?.on('data', (chunk) => chunks[name].push(chunk));
   child.stdin?.on('error', () => {});
-  onTestFinished(() => void child.kill('SIGKILL'));
+  started.push(child);
 
   const exited = once(child, 'exit').then(([code, signal]) => ({ code, signal }));
   const closed = once(child, 'close').then(([code, signal]) => ({

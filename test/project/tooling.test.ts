@@ -1,0 +1,48 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, test } from 'vitest';
+import { fixture, NODE, newFolder, ROOT, run } from '../support/processes.js';
+
+test('the import check names each import that breaks the layout', async () => {
+  const root = newFolder();
+  const sources = {
+    'query/fine.ts': "import { a } from '../model/a.js';\nimport { z } from 'zod';",
+    'store/up.ts': "import type {\n  Run,\n} from '../query/run.js';",
+    'mcp-tap/sideways.ts': "export const load = () => import('../acp-tap/main.js');",
+    'model/io.ts': "import { readFileSync } from 'node:fs';\nimport type { Tool } from 'sdk';",
+    'shim/slow.ts': "import 'yargs';",
+    'utils/stray.ts': '',
+  };
+  for (const [file, source] of Object.entries(sources)) {
+    mkdirSync(dirname(join(root, file)));
+    writeFileSync(join(root, file), source);
+  }
+  const { code, stdout } = await run([NODE, join(ROOT, 'scripts/check-imports.mjs'), root]);
+  expect([code, stdout.match(/^[^\s:]+/gm).sort()]).toEqual([1, Object.keys(sources).slice(1).sort()]);
+});
+
+test("the package's types hold under a user's strict compiler", async () => {
+  const flags = [
+    '--ignoreConfig',
+    '--noEmit',
+    '--strict',
+    '--noUncheckedIndexedAccess',
+    '--skipLibCheck',
+    '--module',
+    'nodenext',
+    '--types',
+    'node',
+  ];
+  const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
+  expect(await run([NODE, tsc, ...flags, fixture('typed-use.ts')], '', { cwd: ROOT })).toMatchObject({
+    code: 0,
+    stdout: '',
+  });
+});
+
+test('the benchmark runs, and gives a ratio for each measure', async () => {
+  const { code, stdout } = await run([NODE, join(ROOT, 'bench/main.mjs'), '--quick']);
+  expect(code).toBe(0);
+  for (const measure of ['round trip p50', 'round trip p99', 'start-up', 'burst'])
+    expect(stdout).toMatch(new RegExp(`\\| ${measure} .*\\(\\d+\\.\\d\\d×\\)`));
+});
