@@ -1,6 +1,7 @@
 import { asArray, asObject, asString, type JsonObject } from '../model/json.js';
 import { applyEdits, type Edit, type Span, walkJson } from '../model/json-walk.js';
-import { type CommandLine, startsMcpTap } from '../shim/tap-command.js';
+import { startsMcpTap } from '../model/tap-words.js';
+import type { CommandLine } from '../shim/tap-command.js';
 
 type PrefixFor = (name: string | undefined) => CommandLine;
 

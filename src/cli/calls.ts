@@ -1,9 +1,10 @@
+import { plural } from '../model/text.js';
 import { listCalls } from '../query/calls.js';
 import { callTable } from './call-table.js';
 import { chosenRun, fromRun, runHeading } from './chosen-run.js';
 import { defineCommand } from './command.js';
 import { CALL_FLAGS, callFilterOf, JSON_FLAG, RUN_FLAGS } from './flags.js';
-import { jsonLine, writeLines } from './output.js';
+import { jsonLine, warn, writeLines } from './output.js';
 
 export const command = defineCommand({
   flags: { ...RUN_FLAGS, ...CALL_FLAGS, ...JSON_FLAG },
@@ -11,7 +12,8 @@ export const command = defineCommand({
   run: (args) =>
     writeLines(
       fromRun(chosenRun(args), (view) => {
-        const calls = listCalls(view, callFilterOf(args));
+        const { calls, doubtful } = listCalls(view, callFilterOf(args));
+        if (doubtful > 0) warn(`${plural(doubtful, 'more call')} may match, but the recording cannot tell`);
         if (args.json) return calls.map(jsonLine);
         const tapped = view.connections.some(({ protocol }) => protocol === 'mcp');
         const none = tapped ? 'No calls.' : 'No calls: no server was tapped in this run (see acp-tap --tap-mcp).';

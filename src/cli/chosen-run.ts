@@ -1,7 +1,8 @@
+import type { RunSummary } from '../model/frame.js';
 import { formatAge, printable } from '../model/text.js';
 import { Recording } from '../query/recording.js';
 import type { Run } from '../query/run.js';
-import { type RunSummary, RunView } from '../query/run-view.js';
+import { RunView } from '../query/run-view.js';
 import { locateDatabase } from '../store/location.js';
 import { readEach } from '../store/reader.js';
 import { runNameOf } from './flags.js';

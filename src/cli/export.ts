@@ -1,5 +1,5 @@
-import { createWriteStream, openSync, renameSync, rmSync, statSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { exportRun } from '../formats/export.js';
 import { TapsError } from '../model/errors.js';
 import { formatAge } from '../model/text.js';
@@ -29,6 +29,7 @@ async function exportToFile(run: Run, path: string, session: string | undefined)
   if (path === realPath(run.db)) throw new TapsError('USAGE', `${path} is the database itself.`);
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false)
     return exportRun(run, createWriteStream(path), { session });
+  if (!existsSync(dirname(path))) throw new TapsError('USAGE', `There is no folder ${dirname(path)}.`);
   const partial = `${path}.${process.pid}.partial`;
   const fd = openSync(partial, 'wx', 0o600);
   try {

@@ -1,5 +1,5 @@
 import { importRuns } from '../formats/import.js';
-import { plural, printable } from '../model/text.js';
+import { commandLine, plural, printable } from '../model/text.js';
 import { defineCommand } from './command.js';
 import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from './flags.js';
 import { jsonLine, paint, writeLines } from './output.js';
@@ -16,10 +16,14 @@ export const command = defineCommand({
     const { file = '-', db, mask } = args;
     const runs = await importRuns(file === '-' ? process.stdin : file, { db, run: runNameOf(args), mask });
     await writeLines(
-      runs.map((run) => {
+      runs.flatMap((run) => {
         if (args.json) return jsonLine(run);
         const counts = `${plural(run.connections, 'connection')}, ${plural(run.frames, 'frame')}`;
-        return `Imported run ${paint('bold', printable(run.name))}: ${counts}${run.complete ? '' : paint('yellow', ', incomplete')}`;
+        return [
+          `Imported run ${paint('bold', printable(run.name))}: ${counts}${run.complete ? '' : paint('yellow', ', incomplete')}`,
+          // It keeps its own times, so it may not be the newest run.
+          `  See it: ${commandLine(['taps', 'calls', ...(db ? ['--db', db] : []), '--run', run.name])}`,
+        ];
       }),
     );
   },

@@ -1,7 +1,6 @@
-import type { Connection } from '../model/frame.js';
+import type { Connection, RunSummary } from '../model/frame.js';
 import { formatAge } from '../model/text.js';
-import { listRuns } from '../query/recording.js';
-import type { RunSummary } from '../query/run-view.js';
+import { listRuns } from '../query/run-view.js';
 import { locateDatabase } from '../store/location.js';
 import { read } from '../store/reader.js';
 import { defineCommand } from './command.js';

@@ -34,18 +34,23 @@ const parser = yargs(words)
   .epilogue('Exit status: 0 holds, 1 fails, 2 bad usage or unreadable input, 3 cannot tell.')
   .demandCommand(1, 'Name a command.')
   .strict()
+  .exitProcess(false)
   .wrap(Math.min(110, process.stdout.columns || 110))
   .check(({ _: [, extra] }) => extra === undefined || `Unknown argument: ${extra}`)
   .fail((message, error) => {
     throw error instanceof Error ? error : usageError(message);
   });
 
+let hasRun = false;
 for (const [usage, summary, load] of COMMANDS) {
   parser.command(
     usage,
     summary,
     async (subparser) => (await load()).command.declare(subparser),
-    async (args) => (await load()).command.run(args),
+    async (args) => {
+      hasRun = true;
+      await (await load()).command.run(args);
+    },
   );
 }
 
@@ -57,6 +62,9 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
 
 try {
   await parser.parseAsync();
+  // yargs shows its help for any last word "help", which must not pass for an expectation that holds.
+  const askedForHelp = words[0] === 'help' || words.some((word) => ['--help', '-h', '--version'].includes(word));
+  if (!hasRun && !askedForHelp) throw usageError('Unknown argument: help');
 } catch (error) {
   report(error instanceof Error && error.name === 'YError' ? usageError(error.message) : error);
 }

@@ -4,7 +4,7 @@ import stringWidth from 'string-width';
 import { stringifyJson } from '../model/json.js';
 import { printable } from '../model/text.js';
 
-export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'blue' | 'magenta' | 'cyan';
+export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'magenta' | 'cyan';
 
 /** Text for a table, not yet escaped. */
 export type Cell = string | { text: string; style?: Style; right?: boolean };

@@ -4,18 +4,20 @@ import ndjson from 'ndjson';
 import { CannotTellError } from '../model/errors.js';
 import type { Connection, Frame } from '../model/frame.js';
 import { printableLines } from '../model/text.js';
+import { NAME, validateOptions } from '../query/options.js';
 import type { Run } from '../query/run.js';
 import { RunView } from '../query/run-view.js';
 import { readEach } from '../store/reader.js';
 import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf } from './interchange.js';
 
 export interface ExportOptions {
-  /** Leaves out the frames of every other session. */
+  /** Leaves out other sessions, and calls that are not known to be this one's. That makes a connection incomplete. */
   session?: string;
 }
 
 /** Writes a run in the interchange format, and ends the stream. */
 export async function exportRun(run: Run, output: Writable, options: ExportOptions = {}): Promise<void> {
+  validateOptions('export options', options, { session: NAME });
   const lines = readEach(run.db, (reader) => linesOf(RunView.open(reader, run.name), options));
   await pipeline(Readable.from(lines), ndjson.stringify().setEncoding('utf8'), escapeControls, output);
 }
@@ -33,6 +35,7 @@ function* linesOf(view: RunView, { session }: ExportOptions): Generator<Intercha
   // Each connection is announced in its place in time, and in any case before its first frame.
   const waiting = view.connections.toReversed();
   const announced = new Set<string>();
+  const shortened = new Set<string>();
   for (const frame of view.frames()) {
     for (
       let next = waiting.at(-1);
@@ -43,7 +46,9 @@ function* linesOf(view: RunView, { session }: ExportOptions): Generator<Intercha
       waiting.pop();
       yield connectionLine(next, view.row.name);
     }
-    if ((sessions?.get(frame.number) ?? session) === session) yield frameLine(frame);
+    const owner = sessions?.get(frame.number);
+    if (owner === undefined || owner === session) yield frameLine(frame);
+    else shortened.add(frame.connection);
   }
   for (const connection of waiting.toReversed()) yield connectionLine(connection, view.row.name);
 
@@ -56,7 +61,7 @@ function* linesOf(view: RunView, { session }: ExportOptions): Generator<Intercha
       at: endedAt,
       exitCode: exitCode ?? undefined,
       signal: signal ?? undefined,
-      loss: loss ?? undefined,
+      loss: loss ?? (shortened.has(id) ? `only session ${session} was exported` : undefined),
     };
   }
 }

@@ -1,11 +1,13 @@
 import { open } from 'node:fs/promises';
 import { codeOf, messageOf, TapsError } from '../model/errors.js';
+import { FLAG, NAME, validateOptions } from '../query/options.js';
 import { openDatabase } from '../store/database.js';
 import { ingest } from '../store/ingest.js';
 import { locateDatabase, realPath } from '../store/location.js';
 import { isReadOnly } from '../store/read-only-copy.js';
 import { after, type Database, explainFailure, retryWhileBusy } from '../store/sqlite.js';
-import { type ImportedRun, Importer } from './importer.js';
+import type { ImportedRun } from './imported-run.js';
+import { Importer } from './importer.js';
 import { readInterchange } from './read-interchange.js';
 
 export interface ImportOptions {
@@ -24,6 +26,7 @@ export async function importRuns(
   input: string | AsyncIterable<Buffer | string>,
   options: ImportOptions = {},
 ): Promise<ImportedRun[]> {
+  validateOptions('import options', options, { db: NAME, run: NAME, mask: FLAG });
   const source = typeof input === 'string' ? input : 'The input';
   const path = locateDatabase(options.db);
   let db: Database | undefined;

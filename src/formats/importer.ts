@@ -4,15 +4,9 @@ import { maskCommand } from '../store/mask.js';
 import { selectRun } from '../store/queries.js';
 import { addConnection, ConnectionWriter, setParent } from '../store/rows.js';
 import type { Database } from '../store/sqlite.js';
+import type { ImportedRun } from './imported-run.js';
 import type { LineOf } from './interchange.js';
 import { badLine, type ImportEvent } from './read-interchange.js';
-
-export interface ImportedRun {
-  name: string;
-  connections: number;
-  frames: number;
-  complete: boolean;
-}
 
 interface ImportedConnection {
   rowId: number;

@@ -30,7 +30,7 @@ export const lineSchema = z.discriminatedUnion('type', [
     connection: id,
     at: time,
     from: z.enum(SENDERS),
-    line: z.string(),
+    line: z.string().refine((line) => !line.includes('\n'), 'a frame is one line, without its LF'),
     base64,
     sent: z.string().optional(),
     sentBase64: base64,

@@ -1,6 +1,6 @@
 import type { Exchange, PairedFrame, Step } from './exchanges.js';
 import type { Connection } from './frame.js';
-import { asArray, asObject, asString, type JsonObject, stringifyJson } from './json.js';
+import { asArray, asObject, asString, type JsonObject } from './json.js';
 import { SessionTurns, type Turn } from './turns.js';
 
 /** An entry of `mcpServers`, as the agent received it. */
@@ -8,12 +8,14 @@ export interface GivenServer {
   name: string;
   /** The command line of a stdio server. */
   command: string[] | null;
-  session: string | undefined;
+  /** The sessions that it was given to. */
+  sessions: Set<string>;
 }
 
 /** The words in which an agent named a tool call. Each agent names its calls in another field. */
 export interface ReportedLabel {
   session: string;
+  turn: number | undefined;
   text: string;
   frame: number;
 }
@@ -21,36 +23,31 @@ export interface ReportedLabel {
 /** What the frames of one ACP connection say. */
 export class AgentFold {
   readonly connection: Connection;
-  readonly given: GivenServer[] = [];
+  /** Equal entries count once. */
+  readonly given = new Map<string, GivenServer>();
+  readonly sessions = new Map<string, SessionTurns>();
   readonly reported: ReportedLabel[] = [];
   /** The first frame from the client that we cannot read. It may have been a prompt, or have named a server. */
   unreadableRequest: number | undefined;
   #version = 1;
-  readonly #runSessions: Map<string, SessionTurns>;
+  readonly #latestInRun: Map<string, SessionTurns>;
   readonly #active = new Set<SessionTurns>();
   readonly #replaying = new Set<string>();
-  readonly #givenBy = new WeakMap<Exchange, GivenServer[]>();
 
-  constructor(connection: Connection, runSessions: Map<string, SessionTurns>) {
+  /** `latestInRun` is shared by a run's agents, so that a session that is taken up again counts its turns on. */
+  constructor(connection: Connection, latestInRun: Map<string, SessionTurns>) {
     this.connection = connection;
-    this.#runSessions = runSessions;
+    this.#latestInRun = latestInRun;
   }
 
   runningTurns(): Turn[] {
     return [...this.#active].flatMap((session) => session.running);
   }
 
-  /** Nothing runs on in an agent that has ended. */
-  end(): void {
-    for (const session of this.#active) session.abandon();
-    this.#active.clear();
-  }
-
   add({ frame, steps, unreadable }: PairedFrame): void {
     if (unreadable && frame.from === 'client') this.unreadableRequest ??= frame.number;
     for (const step of steps) {
-      const id = sessionOf(step);
-      const session = id === undefined ? undefined : this.#session(id);
+      const session = this.#sessionOf(step);
       if (step.kind === 'response') {
         if (frame.from === 'agent' && step.exchange) {
           this.#answered(step.exchange, asObject(step.message.result), step.message.error !== null, session);
@@ -65,18 +62,19 @@ export class AgentFold {
     }
   }
 
-  #session(id: string): SessionTurns {
-    const session = this.#runSessions.get(id) ?? new SessionTurns(id);
-    this.#runSessions.set(id, session);
+  #sessionOf(step: Step): SessionTurns | undefined {
+    const id = sessionOf(step);
+    if (id === undefined || this.sessions.has(id)) return this.sessions.get(id ?? '');
+    const continued = step.kind === 'request' && ['session/load', 'session/resume'].includes(step.message.method);
+    const session = new SessionTurns(id, continued ? (this.#latestInRun.get(id)?.count ?? 0) : 0);
+    this.sessions.set(id, session);
+    this.#latestInRun.set(id, session);
     return session;
   }
 
   #requested(exchange: Exchange, session: SessionTurns | undefined): void {
-    const { method, params } = exchange.request;
-    const given = asArray(params.mcpServers).map((entry) => readGivenServer(asObject(entry), session?.id));
-    for (const server of given) this.given.push(server);
-    this.#givenBy.set(exchange, given);
-    if (session && method === 'session/prompt') session.prompted(exchange, this.#version);
+    this.#serversGivenBy(exchange);
+    if (session && exchange.request.method === 'session/prompt') session.prompted(exchange, this.#version);
     if (session && replaysHistory(exchange)) this.#replaying.add(session.id);
   }
 
@@ -84,10 +82,25 @@ export class AgentFold {
     const { method } = exchange.request;
     if (method === 'initialize' && typeof result.protocolVersion === 'number') this.#version = result.protocolVersion;
     if (!session) return;
-    for (const server of this.#givenBy.get(exchange) ?? []) server.session = session.id;
+    for (const server of this.#serversGivenBy(exchange)) server.sessions.add(session.id);
     if (method === 'session/prompt') session.answered(exchange, failed, this.#version);
-    if (method === 'session/close' && !failed) session.abandon();
+    if (method === 'session/close' && !failed) session.close();
     if (replaysHistory(exchange)) this.#replaying.delete(session.id);
+  }
+
+  /** Notes the request's `mcpServers`, and returns them. */
+  #serversGivenBy({ request }: Exchange): GivenServer[] {
+    return asArray(request.params.mcpServers).map((value) => {
+      const entry = asObject(value);
+      const name = asString(entry.name) ?? '';
+      const program = asString(entry.command);
+      const command =
+        program === undefined ? null : [program, ...asArray(entry.args).map((word) => asString(word) ?? '')];
+      const key = JSON.stringify([name, command]);
+      const server = this.given.get(key) ?? { name, command, sessions: new Set() };
+      this.given.set(key, server);
+      return server;
+    });
   }
 
   #told(method: string, params: JsonObject, session: SessionTurns, frame: number): void {
@@ -100,8 +113,10 @@ export class AgentFold {
       method === 'session/update' ? update : (params.toolCall ?? asObject(params.subject).toolCall),
     );
     if (call.toolCallId === undefined) return;
-    const names = [call.name, call.title, asObject(call.rawInput).tool, call._meta].filter(Boolean);
-    if (names.length > 0) this.reported.push({ session: session.id, text: stringifyJson(names), frame });
+    // In a title, what follows a bracket is arguments.
+    const title = asString(call.title)?.split('(', 1)[0];
+    const text = namesIn([call.toolCallId, call.name, title, asObject(call.rawInput).tool, call._meta]).join('\n');
+    this.reported.push({ session: session.id, turn: session.running[0]?.number, text, frame });
   }
 }
 
@@ -117,11 +132,8 @@ function replaysHistory({ request }: Exchange): boolean {
   );
 }
 
-function readGivenServer(entry: JsonObject, session: string | undefined): GivenServer {
-  const program = asString(entry.command);
-  return {
-    name: asString(entry.name) ?? '',
-    command: program === undefined ? null : [program, ...asArray(entry.args).map((word) => asString(word) ?? '')],
-    session,
-  };
+/** The start of every string within a value. `_meta` can also hold whole outputs, which name no tool. */
+function namesIn(value: unknown): string[] {
+  if (typeof value === 'string') return [value.slice(0, 300)];
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(namesIn) : [];
 }

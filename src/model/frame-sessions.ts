@@ -3,9 +3,12 @@ import { pairFrames } from './exchanges.js';
 import type { Frame } from './frame.js';
 import type { RunModel } from './run.js';
 
-/** The session of each frame that has one, by frame number: ACP messages, and the MCP frames of a session's calls. */
-export function sessionsOfFrames(model: RunModel, frames: Iterable<Frame>): Map<number, string> {
-  const sessions = new Map<number, string>();
+/**
+ * The session of each frame that has one, by frame number: ACP messages, and the MCP frames of calls. Null stands for a
+ * call that could not be placed.
+ */
+export function sessionsOfFrames(model: RunModel, frames: Iterable<Frame>): Map<number, string | null> {
+  const sessions = new Map<number, string | null>();
   const agents = model.agents.map((agent) => agent.connection);
   for (const { frame, steps } of pairFrames(agents, frames)) {
     for (const step of steps) {
@@ -16,7 +19,7 @@ export function sessionsOfFrames(model: RunModel, frames: Iterable<Frame>): Map<
     }
   }
   for (const { call, frames: numbers } of model.calls) {
-    if (call.session !== null) for (const number of numbers) sessions.set(number, call.session);
+    for (const number of numbers) sessions.set(number, call.session);
   }
   return sessions;
 }

@@ -36,6 +36,17 @@ export interface Connection {
   loss: string | null;
 }
 
+export interface RunSummary {
+  name: string;
+  /** Epoch milliseconds. */
+  startedAt: number;
+  /** A tap is still adding to it. */
+  live: boolean;
+  /** None of its connections has lost anything. */
+  complete: boolean;
+  connections: Connection[];
+}
+
 /** One line that crossed a tap. */
 export interface Frame {
   /** Its place in the run, counted from 1 in order of time. */

@@ -5,15 +5,9 @@ import { pairFrames } from './exchanges.js';
 import type { Connection, Frame } from './frame.js';
 import type { JsonObject } from './json.js';
 import { ServerFold } from './server.js';
-import { nameServers } from './server-names.js';
+import { nameServers, type RecordedServer } from './server-names.js';
 import type { SessionTurns, Turn } from './turns.js';
 import type { WireCall } from './wire-calls.js';
-
-export interface RecordedServer {
-  /** Every name that it answers to, the best first. */
-  names: [string, ...string[]];
-  fold: ServerFold;
-}
 
 /** A call, with what an assertion must know about how far it can be trusted. */
 export interface CallEvidence {
@@ -30,59 +24,69 @@ export interface RunModel {
   agents: AgentFold[];
   servers: RecordedServer[];
   unrecordedServers: GivenServer[];
-  sessions: Map<string, SessionTurns>;
+  /** One for each agent that had the session. */
+  sessions: SessionTurns[];
   runningTurns: Turn[];
   calls: CallEvidence[];
 }
 
-interface PlacedCall {
+interface SentCall {
   wire: WireCall;
-  server: RecordedServer;
+  fold: ServerFold;
+  /** The turn of the server's agent that was running, if it was the only one. */
   turn: Turn | undefined;
 }
 
 /** Folds a run's frames, given in order of time, into calls and the context needed to judge them. */
 export function foldRun(connections: Connection[], frames: Iterable<Frame>): RunModel {
-  const sessions = new Map<string, SessionTurns>();
-  const agents = new Map<string, AgentFold>();
-  const servers = new Map<string, RecordedServer>();
+  const latestSessions = new Map<string, SessionTurns>();
+  const agentsById = new Map<string, AgentFold>();
+  const foldsById = new Map<string, ServerFold>();
   for (const connection of connections) {
-    if (connection.protocol === 'acp') agents.set(connection.id, new AgentFold(connection, sessions));
-    else servers.set(connection.id, { names: [connection.name], fold: new ServerFold(connection) });
+    if (connection.protocol === 'acp') agentsById.set(connection.id, new AgentFold(connection, latestSessions));
+    else foldsById.set(connection.id, new ServerFold(connection));
   }
 
-  const endOf = ({ connection }: AgentFold): number => connection.endedAt ?? Number.MAX_VALUE;
-  const ending = [...agents.values()].filter(({ connection }) => !connection.live).sort((a, b) => endOf(b) - endOf(a));
-  const placed: PlacedCall[] = [];
-
+  const sent: SentCall[] = [];
   for (const paired of pairFrames(connections, frames)) {
-    for (let agent = ending.at(-1); agent && endOf(agent) < paired.frame.at; agent = ending.at(-1)) ending.pop()?.end();
-    agents.get(paired.frame.connection)?.add(paired);
-    const server = servers.get(paired.frame.connection);
-    if (!server) continue;
-    for (const wire of server.fold.add(paired)) {
-      const turns = agents.get(server.fold.connection.parent ?? '')?.runningTurns() ?? [];
-      placed.push({ wire, server, turn: turns.length === 1 ? turns[0] : undefined });
+    agentsById.get(paired.frame.connection)?.add(paired);
+    const fold = foldsById.get(paired.frame.connection);
+    if (!fold) continue;
+    for (const wire of fold.add(paired)) {
+      const turns = agentsById.get(fold.connection.parent ?? '')?.runningTurns() ?? [];
+      sent.push({ wire, fold, turn: turns.length === 1 ? turns[0] : undefined });
     }
   }
 
-  const folds = [...servers.values()].map((server) => server.fold);
-  const { namesOf, unrecorded } = nameServers([...agents.values()], folds);
-  for (const server of servers.values()) server.names = namesOf.get(server.fold) ?? server.names;
+  const agents = [...agentsById.values()];
+  const { servers, unrecorded } = nameServers(agents, [...foldsById.values()]);
+  const serverOf = new Map(servers.map((server) => [server.fold, server]));
   return {
     connections,
-    agents: [...agents.values()],
-    servers: [...servers.values()],
+    agents,
+    servers,
     unrecordedServers: unrecorded,
-    sessions,
-    runningTurns: [...agents.values()]
-      .filter(({ connection }) => connection.live)
-      .flatMap((agent) => agent.runningTurns()),
-    calls: placed.map((call, index) => toEvidence(call, index + 1, agents.size > 0)),
+    sessions: agents.flatMap((agent) => [...agent.sessions.values()]),
+    runningTurns: agents.filter(({ connection }) => connection.live).flatMap((agent) => agent.runningTurns()),
+    calls: sent.flatMap((call, index) => {
+      const server = serverOf.get(call.fold);
+      return server ? toEvidence(call, server, index + 1, agents.length > 0) : [];
+    }),
   };
 }
 
-function toEvidence({ wire, server, turn }: PlacedCall, number: number, agentTapped: boolean): CallEvidence {
+function toEvidence(
+  { wire, turn: running }: SentCall,
+  server: RecordedServer,
+  number: number,
+  agentTapped: boolean,
+): CallEvidence {
+  // A server that was given only to other sessions may well be working for them in the background.
+  const { entries } = server;
+  const turn =
+    running && (entries.length === 0 || entries.some(({ sessions }) => sessions.has(running.session)))
+      ? running
+      : undefined;
   const call: Call = {
     number,
     tool: wire.tool,
@@ -108,6 +112,7 @@ function toEvidence({ wire, server, turn }: PlacedCall, number: number, agentTap
 function doubtAbout(wire: WireCall, { connection, unreadableResponse = 0 }: ServerFold): string | undefined {
   if (wire.ambiguous) return 'its request id was shared with another open request';
   if (wire.status !== 'pending') return undefined;
+  if (wire.taskCompleted) return 'its task completed, and the result was not fetched';
   if (!connection.complete) return 'its response may be among what was lost';
   return unreadableResponse > wire.frames[0]
     ? `its response may be in frame ${unreadableResponse}, which is no JSON-RPC`

@@ -23,11 +23,7 @@ export function excerpt(text: string, limit = 120): string {
 }
 
 export function excerptJson(value: unknown, limit?: number): string {
-  try {
-    return excerpt(stringifyJson(value), limit);
-  } catch {
-    return '(too deeply nested to show)';
-  }
+  return excerpt(stringifyJson(value), limit);
 }
 
 /** A command line to paste into a POSIX shell. */

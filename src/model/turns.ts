@@ -12,16 +12,17 @@ interface OpenTurn extends Turn {
   working: boolean;
 }
 
-/** Follows the turns of one ACP session. Several agent processes may continue the same session. */
+/** Follows the turns of one ACP session. */
 export class SessionTurns {
   readonly id: string;
-  count = 0;
+  count: number;
   readonly #unanswered = new Set<Exchange>();
   readonly #idempotencyKeys = new Set<string>();
   #open: OpenTurn[] = [];
 
-  constructor(id: string) {
+  constructor(id: string, earlierTurns: number) {
     this.id = id;
+    this.count = earlierTurns;
   }
 
   get running(): readonly Turn[] {
@@ -58,8 +59,7 @@ export class SessionTurns {
     }
   }
 
-  /** The session was closed, or the process that ran it is gone. */
-  abandon(): void {
+  close(): void {
     this.#open = [];
     this.#unanswered.clear();
   }

@@ -19,6 +19,8 @@ export interface WireCall {
   masked: boolean;
   /** Its id was shared with another open request, so the outcome may be the other's. */
   ambiguous: boolean;
+  /** Its task is over, whether or not the result was seen. */
+  taskCompleted?: boolean;
 }
 
 interface AwaitedInput {
@@ -127,6 +129,7 @@ function updateTask(call: WireCall, task: JsonObject, frame: Frame): void {
   else if (isObject(task.error)) finish(call, undefined, task.error, frame);
   else if (task.result !== undefined) finish(call, task.result, null, frame);
   else if (task.status === 'failed') settle(call, 'error', frame);
+  else call.taskCompleted = true;
 }
 
 function finish(call: WireCall, result: unknown, error: JsonObject | null, frame: Frame): void {

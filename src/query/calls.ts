@@ -1,11 +1,14 @@
 import type { Call } from '../model/call.js';
 import { type CallFilter, validateFilter } from './expectation.js';
-import { isCertain, matchCall } from './match.js';
+import { isCertain, isDoubtful, matchCall } from './match.js';
 import type { RunView } from './run-view.js';
 
-/** The calls of a run that match a filter for certain. */
-export function listCalls(view: RunView, filter: CallFilter): Call[] {
+/** The calls of a run that match a filter for certain, and how many more may match. */
+export function listCalls(view: RunView, filter: CallFilter): { calls: Call[]; doubtful: number } {
   validateFilter(filter);
-  const { calls } = view.model(filter.session);
-  return calls.filter((evidence) => isCertain(matchCall(evidence, filter))).map((evidence) => evidence.call);
+  const matches = view.model(filter.session).calls.map((evidence) => matchCall(evidence, filter));
+  return {
+    calls: matches.filter(isCertain).map(({ evidence }) => evidence.call),
+    doubtful: matches.filter(isDoubtful).length,
+  };
 }

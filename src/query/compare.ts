@@ -37,11 +37,10 @@ export function isHidden(received: unknown, masked: boolean): boolean {
   return masked && typeof received === 'string' && received.includes(MASK);
 }
 
+/** A large number stands for the digits that JSON writes for it, not for its binary value. */
 function sameScalar(expected: unknown, received: unknown): boolean {
-  if (typeof expected !== 'bigint' && typeof received !== 'bigint') return expected === received;
-  const exact = (value: unknown): unknown =>
-    typeof value === 'number' && Number.isInteger(value) ? BigInt(value) : value;
-  return exact(expected) === exact(received);
+  const numeric = [expected, received].every((value) => typeof value === 'number' || typeof value === 'bigint');
+  return numeric ? String(expected) === String(received) : expected === received;
 }
 
 function own(object: Record<string, unknown>, key: string): unknown {

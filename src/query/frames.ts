@@ -1,17 +1,30 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { TapsError } from '../model/errors.js';
 import { type PairedFrame, pairFrames, RunPairing } from '../model/exchanges.js';
+import { SENDERS } from '../model/frame.js';
 import { type DescribedFrame, describeFrame, type FrameFilter, matchesFrame } from '../model/frame-filter.js';
 import { excerpt, plural } from '../model/text.js';
 import { selectFramesAfter, selectLastFrameRowId } from '../store/queries.js';
 import { Reader } from '../store/reader.js';
+import { NAME, oneOf, type Rule, TEXT, validateOptions, wholeNumberFrom } from './options.js';
 import { RunView } from './run-view.js';
+
+const FILTER_RULES: Record<keyof FrameFilter, Rule> = {
+  from: oneOf(SENDERS),
+  connection: NAME,
+  method: NAME,
+  grep: TEXT,
+  session: NAME,
+  around: wholeNumberFrom(1),
+  context: wholeNumberFrom(0),
+};
 
 const DEFAULT_CONTEXT = 5;
 const POLL_MS = 100;
 
 /** The frames of a run that a filter selects, one at a time. */
 export function* filterFrames(view: RunView, filter: FrameFilter): Generator<DescribedFrame> {
+  validateOptions('filter', filter, FILTER_RULES);
   const { around, context = DEFAULT_CONTEXT } = filter;
   requireConnection(view, filter.connection);
   const selects = selector(view, filter);
@@ -37,6 +50,7 @@ export async function* followFrames(
   filter: FrameFilter,
   signal?: AbortSignal,
 ): AsyncGenerator<DescribedFrame> {
+  validateOptions('filter', filter, FILTER_RULES);
   if (filter.around !== undefined) throw new TapsError('USAGE', 'Frames cannot be followed around a fixed one.');
   const reader = new Reader(path);
   const pairing = new RunPairing();
@@ -47,10 +61,12 @@ export async function* followFrames(
       const view = RunView.open(reader, name);
       const lastRowId = selectLastFrameRowId(reader.db);
       if (lastRowId === rowId) continue;
-      const selects = selector(view, filter);
+      // Made only if this run has new frames: finding a session's frames reads the whole run.
+      let selects: ReturnType<typeof selector> | undefined;
       pairing.include(view.connections);
       for (const frame of rowId === undefined ? view.frames() : selectFramesAfter(reader.db, view.row, rowId, count)) {
         count = frame.number;
+        selects ??= selector(view, filter);
         const paired = pairing.add(frame);
         if (paired && selects(paired)) yield describeFrame(paired);
       }

@@ -1,5 +1,6 @@
 import type { Connection } from '../model/frame.js';
 import type { RunModel } from '../model/run.js';
+import { mayBeNamed } from '../model/server-names.js';
 import { excerpt } from '../model/text.js';
 import type { CallFilter } from './expectation.js';
 
@@ -21,21 +22,19 @@ export function findGaps(model: RunModel, filter: Wanted): string[] {
 
 function missingServers({ servers, unrecordedServers }: RunModel, { server, session }: Wanted): string[] {
   const missing = unrecordedServers
-    .filter(
-      (given) =>
-        (server ?? given.name) === given.name && (session === undefined || (given.session ?? session) === session),
-    )
+    .filter(({ name }) => (server ?? name) === name)
+    .filter(({ sessions }) => session === undefined || sessions.size === 0 || sessions.has(session))
     .map(({ name, command }) => {
       const why = command ? 'it had no tap (see acp-tap --tap-mcp) or was never started' : 'it is no stdio server';
       return `the agent was given server ${excerpt(name)}, which was not recorded: ${why}`;
     });
-  if (server === undefined || missing.length > 0 || servers.some(({ names }) => names.includes(server))) return missing;
+  if (server === undefined || missing.length > 0 || servers.some((one) => mayBeNamed(one, server))) return missing;
   const recorded = [...new Set(servers.map(({ names }) => names[0]))].join(', ');
   return [`no server named ${excerpt(server)} was recorded${recorded && `; the run has ${excerpt(recorded)}`}`];
 }
 
 function unreadableFrames({ servers, agents }: RunModel, { server }: Wanted): string[] {
-  const meant = servers.filter(({ names }) => server === undefined || names.includes(server)).map(({ fold }) => fold);
+  const meant = servers.filter((one) => server === undefined || mayBeNamed(one, server)).map(({ fold }) => fold);
   return [...meant, ...agents].flatMap(({ connection, unreadableRequest }) =>
     unreadableRequest === undefined
       ? []
@@ -49,22 +48,24 @@ function unfinishedTurns({ runningTurns, sessions }: RunModel, { session, turn }
       (running) => (session ?? running.session) === running.session && (turn ?? running.number) === running.number,
     )
     .map((running) => `turn ${running.number} of session ${excerpt(running.session)} is still running`);
-  const meant = [...sessions.values()].filter(({ id }) => (session ?? id) === id);
+  const meant = sessions.filter(({ id }) => (session ?? id) === id);
   return turn !== undefined && !meant.some(({ count }) => count >= turn)
     ? [...gaps, `no turn ${turn} was recorded`]
     : gaps;
 }
 
 /** A built-in tool, or one of a server in the agent's own config, leaves nothing but the agent's word. */
-function unseenReports({ agents, servers }: RunModel, { tool, server, session }: Wanted): string[] {
-  if (server !== undefined || servers.some(({ fold }) => fold.tools.has(tool))) return [];
-  const mention = new RegExp(
-    `(?<![\\p{L}\\p{N}])${tool.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}(?![\\p{L}\\p{N}])`,
-    'u',
-  );
+function unseenReports({ agents, servers }: RunModel, { tool, server, session, turn }: Wanted): string[] {
+  const recorded = new Set(servers.flatMap(({ fold }) => [...fold.tools]));
+  if (server !== undefined || recorded.has(tool)) return [];
+  const longerNames = [...recorded].filter((name) => name.includes(tool));
+  const word = new RegExp(`(?<![\\p{L}\\p{N}])${tool.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}(?![\\p{L}\\p{N}])`, 'u');
   const report = agents
     .flatMap((agent) => agent.reported)
-    .find((label) => (session ?? label.session) === label.session && mention.test(label.text));
+    .filter(
+      (label) => (session ?? label.session) === label.session && (turn === undefined || (label.turn ?? turn) === turn),
+    )
+    .find(({ text }) => word.test(longerNames.reduce((rest, name) => rest.replaceAll(name, ' '), text)));
   return report
     ? [
         `the agent reported a call that names ${excerpt(tool)} (frame ${report.frame}), but no recorded server has that tool`,

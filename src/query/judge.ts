@@ -1,7 +1,7 @@
 import type { RunModel } from '../model/run.js';
 import type { Bounds, CallFilter } from './expectation.js';
 import { findGaps } from './gaps.js';
-import { isCertain, type Match, matchCall } from './match.js';
+import { isCertain, isDoubtful, type Match, matchCall } from './match.js';
 
 export type Outcome = 'pass' | 'fail' | 'cannot-tell';
 
@@ -24,7 +24,7 @@ export function judge(
 ): Judgement {
   const all = model.calls.map((evidence) => matchCall(evidence, filter));
   const matches = all.filter(isCertain);
-  const doubtful = all.filter((match) => match.differences.length === 0 && !isCertain(match));
+  const doubtful = all.filter(isDoubtful);
   const gaps = [...backlogs, ...findGaps(model, filter)];
   const least = matches.length;
   const most = gaps.length > 0 ? Number.POSITIVE_INFINITY : least + doubtful.length;

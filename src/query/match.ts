@@ -1,4 +1,5 @@
 import type { CallEvidence } from '../model/run.js';
+import { mayBeNamed } from '../model/server-names.js';
 import { type Difference, differences, isHidden } from './compare.js';
 import type { CallFilter } from './expectation.js';
 
@@ -20,7 +21,11 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter): Match {
   };
 
   compare('tool', filter.tool, call.tool);
-  if (!server.names.includes(filter.server ?? call.server)) compare('server', filter.server, call.server);
+  if (filter.server !== undefined && !server.names.includes(filter.server)) {
+    if (mayBeNamed(server, filter.server))
+      doubts.push('servers with the same command cannot be told apart; give each tap a --name');
+    else compare('server', filter.server, call.server);
+  }
 
   if (call.session !== null) {
     compare('session', filter.session, call.session);
@@ -55,6 +60,10 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter): Match {
 
   for (const { path, hidden } of found) if (hidden) doubts.push(`${path} is masked`);
   return { evidence, differences: found.filter(({ hidden }) => !hidden), doubts };
+}
+
+export function isDoubtful(match: Match): boolean {
+  return match.differences.length === 0 && match.doubts.length > 0;
 }
 
 export function isCertain(match: Match): boolean {

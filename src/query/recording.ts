@@ -1,8 +1,10 @@
+import type { RunSummary } from '../model/frame.js';
 import { locateDatabase } from '../store/location.js';
-import { selectRun, selectRuns } from '../store/queries.js';
-import { type Reader, read } from '../store/reader.js';
+import { selectRun } from '../store/queries.js';
+import { read } from '../store/reader.js';
+import { NAME, validateOptions } from './options.js';
 import { Run } from './run.js';
-import { findRun, type RunSummary, RunView } from './run-view.js';
+import { findRun, listRuns } from './run-view.js';
 
 /** A database of runs. It holds no file open, so there is nothing to close. */
 export class Recording {
@@ -20,6 +22,7 @@ export class Recording {
 
   /** The run of that name, or else the newest. */
   run(name?: string): Run {
+    validateOptions('run', { name }, { name: NAME });
     const row = read(this.db, (reader) => {
       const known = name === undefined ? undefined : selectRun(reader.db, name);
       if (known) return known;
@@ -33,12 +36,8 @@ export class Recording {
 
 /** Opens a database: the given one, else `TAPS_DB`, else the default. Throws if it is missing or not ours. */
 export function openRecording(db?: string): Recording {
+  validateOptions('database', { db }, { db: NAME });
   const path = locateDatabase(db);
   read(path, () => {});
   return new Recording(path);
-}
-
-export function listRuns(reader: Reader): RunSummary[] {
-  reader.refresh();
-  return selectRuns(reader.db).map((row) => new RunView(reader, row).summary());
 }

@@ -1,21 +1,10 @@
 import { CannotTellError, TapsError } from '../model/errors.js';
-import type { Connection, Frame } from '../model/frame.js';
+import type { Connection, Frame, RunSummary } from '../model/frame.js';
 import { sessionsOfFrames } from '../model/frame-sessions.js';
 import { foldRun, type RunModel } from '../model/run.js';
 import { excerpt } from '../model/text.js';
 import { type RunRow, selectConnections, selectFrames, selectRun, selectRuns } from '../store/queries.js';
 import type { Reader } from '../store/reader.js';
-
-export interface RunSummary {
-  name: string;
-  /** Epoch milliseconds. */
-  startedAt: number;
-  /** A tap is still adding to it. */
-  live: boolean;
-  /** None of its connections has lost anything. */
-  complete: boolean;
-  connections: Connection[];
-}
 
 /** One run at one instant, for as long as its reader is open. */
 export class RunView {
@@ -53,17 +42,23 @@ export class RunView {
   /** A session that the run does not have is refused: a filter on it would match nothing, and prove nothing. */
   model(session?: string): RunModel {
     const model = foldRun(this.connections, this.frames());
-    if (session === undefined || model.sessions.has(session)) return model;
+    const ids = new Set(model.sessions.map(({ id }) => id));
+    if (session === undefined || ids.has(session)) return model;
     if (this.backlogs.length > 0) throw new CannotTellError(`Cannot tell: ${this.backlogs.join('; ')}`);
-    const known =
-      model.sessions.size > 0 ? `it has ${excerpt([...model.sessions.keys()].join(', '), 300)}` : 'it has none';
+    const known = ids.size > 0 ? `it has ${excerpt([...ids].join(', '), 300)}` : 'it has none';
     throw new TapsError('NO_SESSION', `Run ${excerpt(this.row.name)} has no session ${excerpt(session)}; ${known}.`);
   }
 
   /** The session of each frame that has one. The run must have the given session. */
-  frameSessions(session: string): Map<number, string> {
+  frameSessions(session: string): Map<number, string | null> {
     return sessionsOfFrames(this.model(session), this.frames());
   }
+}
+
+/** Newest first. */
+export function listRuns(reader: Reader): RunSummary[] {
+  reader.refresh();
+  return selectRuns(reader.db).map((row) => new RunView(reader, row).summary());
 }
 
 /** The run of that name, or the newest. */

@@ -1,22 +1,29 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import type { Call } from '../model/call.js';
 import { AssertionFailedError, CannotTellError } from '../model/errors.js';
+import type { RunSummary } from '../model/frame.js';
 import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
 import { read, readEach } from '../store/reader.js';
 import { type AssertionResult, evaluateToolCall, type RunAddress } from './assertion.js';
 import { listCalls } from './calls.js';
 import type { CallExpectation, CallFilter } from './expectation.js';
 import { filterFrames, followFrames } from './frames.js';
-import { type RunSummary, RunView } from './run-view.js';
+import { RunView } from './run-view.js';
 
 export type SuccessfulCall = Call & { status: 'success'; result: CallToolResult; text: string };
 
-/** What an assertion returns: a call for sure unless none would do, and with a result if it had to succeed. */
-type Found<Expectation> = Expectation extends { count: 0 } | { min: 0 } | { max: number }
-  ? Call[]
-  : Expectation extends { status: 'success' }
-    ? [SuccessfulCall, ...SuccessfulCall[]]
-    : [Call, ...Call[]];
+type FoundCall<Expectation> = Expectation extends { status: 'success' } ? SuccessfulCall : Call;
+
+type AtLeastOne<Item> = [Item, ...Item[]];
+
+/** What an assertion returns: at least one call, unless none would do. */
+type Found<Expectation, Item = FoundCall<Expectation>> = Expectation extends { count: 0 } | { min: 0 }
+  ? Item[]
+  : Expectation extends { min: number }
+    ? AtLeastOne<Item>
+    : Expectation extends { max: number }
+      ? Item[]
+      : AtLeastOne<Item>;
 
 /** Connections that belong together. Every method reads the recording afresh, so a live run shows all that has crossed. */
 export class Run {
@@ -36,7 +43,7 @@ export class Run {
   }
 
   calls(filter: CallFilter = {}): Call[] {
-    return this.#read((view) => listCalls(view, filter));
+    return this.#read((view) => listCalls(view, filter).calls);
   }
 
   frames(filter: FrameFilter = {}): DescribedFrame[] {

@@ -7,6 +7,7 @@ import { nameFromCommand, newRunName } from '../shim/names.js';
 import { tapPrefix } from '../shim/tap-command.js';
 import { locateDatabase } from '../store/location.js';
 import { maskCommand } from '../store/mask.js';
+import { FLAG, NAME, validateOptions } from './options.js';
 import { Recording } from './recording.js';
 import type { Run } from './run.js';
 
@@ -37,11 +38,15 @@ export interface Tap {
   remove(): void;
 }
 
+const RULES = { db: NAME, run: NAME, name: NAME, mask: FLAG };
+
 export function tapServer(command: string, args: readonly string[] = [], options: TapServerOptions = {}): Tap {
+  validateOptions('tap options', options, RULES);
   return createTap('mcp', command, args, { ...options, tapMcp: false });
 }
 
 export function tapAgent(command: string, args: readonly string[] = [], options: TapAgentOptions = {}): Tap {
+  validateOptions('tap options', options, { ...RULES, tapMcp: FLAG });
   return createTap('acp', command, args, options);
 }
 

@@ -26,11 +26,3 @@ export function tapPrefix(protocol: Protocol, options: Omit<TapOptions, 'command
   if (options.tapMcp) args.push('--tap-mcp');
   return { command: process.execPath, args: [...args, '--'] };
 }
-
-const LAUNCHER = /(?:^|[/\\])(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bun|bunx|env|cmd)(?:\.\w+)?$/i;
-const MCP_TAP = /(?:^|[/\\])mcp-tap(?:\.(?:c?js|cmd|ps1|exe))?$/i;
-
-/** Whether a command line already starts `mcp-tap`, by itself or through a launcher. */
-export function startsMcpTap([program = '', ...args]: string[]): boolean {
-  return MCP_TAP.test(program) || (LAUNCHER.test(program) && args.some((word) => MCP_TAP.test(word)));
-}

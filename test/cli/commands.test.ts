@@ -43,6 +43,21 @@ test('ls lists runs with their connections', async () => {
   );
 });
 
+test('a stray last word "help" is no success', async () => {
+  expect((await taps(['expect', '--db', db, '--tool', 'nope', '--text-include', 'some', 'help'])).code).toBe(2);
+  for (const args of [['expect', '--help'], ['-h'], ['help'], ['--version']]) {
+    expect(await taps(args)).toMatchObject({ code: 0, stdout: expect.stringMatching(/^taps|^\d/), stderr: '' });
+  }
+});
+
+test('calls says when more calls may match than it shows', async () => {
+  const script = new Script();
+  script.agent();
+  script.server('shipping', { parent: '1' }).call(1, 'outside', {});
+  const { stderr } = await taps(['calls', '--db', (await script.run()).db, '--session', 's']);
+  expect(stderr).toBe('taps: 1 more call may match, but the recording cannot tell\n');
+});
+
 test('calls names the run with its age, aligns its columns, and filters', async () => {
   const [heading, header, ...rows] = (await taps(['calls', '--db', db])).stdout.trimEnd().split('\n');
   expect(heading).toMatch(new RegExp(`^Run ${RUN}, started \\d`));

@@ -68,7 +68,7 @@ test('the export of a live connection is incomplete', async () => {
   const [db, copy] = [newDb(), newDb()];
   await start(mcpTap(db, ['cat'])).echo('line\n');
   expect((await importText((await taps(['export', '--db', db])).bytes, copy)).stdout).toMatch(
-    /1 connection, 2 frames, incomplete\n$/,
+    /1 connection, 2 frames, incomplete\n {2}See it: taps calls --db \S+ --run cat-\w+\n$/,
   );
   expect(openRecording(copy).runs()).toMatchObject([{ live: false, complete: false }]);
 });
@@ -87,12 +87,17 @@ test('an export to a file is owner-only, and never replaces the database or a go
   ]);
 });
 
-test('the export of one session keeps the handshakes and its own calls', async () => {
+test('the export of one session keeps its own calls, and proves nothing about the others', async () => {
   const [db, copy] = [newDb(), newDb()];
   await importRuns(CAPTURE, { db });
   const [, { session }] = openRecording(db).run().calls();
   await importText((await taps(['export', '--db', db, '--session', session])).bytes, copy);
   expect(openRecording(copy).run().calls()).toMatchObject([{ session, turn: 1, status: 'error' }]);
+  const absent = openRecording(copy).run().evaluateToolCall('shipping_quote', { status: 'success', count: 0 });
+  expect([absent.outcome, absent.reasons[0]]).toEqual([
+    'cannot-tell',
+    expect.stringContaining(`only session ${session}`),
+  ]);
 });
 
 test('an import starts a new run unless it is given a name', async () => {
@@ -140,6 +145,7 @@ describe('bad input is refused with its cause, and nothing is imported', () => {
     [sample() + ndjson({ type: 'note' }), 'line 6: "type" cannot be "note"'],
     [sample() + ndjson({ ...frame, at: '1' }), 'line 6: "at" cannot be "1"'],
     [sample() + ndjson({ ...frame, line: undefined }), 'line 6: "line" is missing'],
+    [sample() + ndjson({ ...frame, line: 'a\nb' }), 'a frame is one line'],
     [sample() + ndjson({ ...frame, connection: '9' }), 'line 6: connection 9 was not declared'],
     [sample() + ndjson({ ...frame, from: 'agent' }), '"from" cannot be "agent" in an MCP connection'],
     [sample() + sample().split('\n')[1], 'line 6: connection 1 is declared twice'],

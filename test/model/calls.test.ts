@@ -234,6 +234,21 @@ describe('turns', () => {
     expect(places).toEqual([null, 's:1', null, 'other:1', 's:2']);
   });
 
+  test('count on in a session that another agent process takes up, but not in a new one with the same id', async () => {
+    const script = new Script();
+    const resumed = () =>
+      script
+        .connection('acp', 'agent')
+        .client(request(0, 'session/load', { sessionId: 's' }))
+        .peer(response(0, {}));
+    for (const startAgent of [() => script.agent(), () => script.agent(), resumed]) {
+      const agent = startAgent().client(prompt(1));
+      script.server('shipping', { parent: agent.id }).call(1, 'a', {});
+      agent.end();
+    }
+    expect((await script.run()).calls().map(({ turn }) => turn)).toEqual([1, 1, 2]);
+  });
+
   test('in v2 last until idle; snapshots, retries and further prompts are no new turns', async () => {
     const places = await placesOf(2, (agent, call) => {
       agent

@@ -34,10 +34,11 @@ test("the package's types hold under a user's strict compiler", async () => {
     'node',
   ];
   const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
-  expect(await run([NODE, tsc, ...flags, fixture('typed-use.ts')], '', { cwd: ROOT })).toMatchObject({
-    code: 0,
-    stdout: '',
-  });
+  const { code, stdout } = await run([NODE, tsc, ...flags, '--listFiles', fixture('typed-use.ts')], '', { cwd: ROOT });
+  expect([code, stdout.match(/.*error.*TS.*/g)]).toEqual([0, null]);
+  // A user does not have the types that only our own source needs.
+  expect(stdout).toContain('dist/index.d.ts');
+  expect(stdout).not.toMatch(/@types\/(better-sqlite3|yargs|ndjson)/);
 });
 
 test('the benchmark runs, and gives a ratio for each measure', async () => {

@@ -1,6 +1,6 @@
-import { AssertionFailedError, CannotTellError, openRecording, tapAgent } from 'agent-taps';
+import { AssertionFailedError, CannotTellError, importRuns, openRecording, tapAgent } from 'agent-taps';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { DEMO_AGENT, DEMO_SERVER, NODE, newDb, start } from '../support/processes.js';
+import { DEMO_AGENT, DEMO_SERVER, fixture, NODE, newDb, start } from '../support/processes.js';
 import { callTool, ndjson, request, response, Script, textResult, update } from '../support/recordings.js';
 
 const NEVER = { count: 0 };
@@ -101,6 +101,25 @@ describe('matching', () => {
   });
 });
 
+test('a large number equals itself', async () => {
+  const args = { nanoseconds: 1798194359375800000, huge: 1e30 };
+  expect(outcome(await runOf((script) => script.server().call(1, 'a', args)), 'a', { arguments: args })).toBe('pass');
+});
+
+test('misspelt or mistyped options are refused everywhere', async () => {
+  const run = await runOf((script) => script.server());
+  for (const misuse of [
+    () => run.frames({ form: 'client' }),
+    () => run.frames({ grep: /x/ }),
+    () => run.calls({ name: 'a' }),
+    () => openRecording(run.db).run({ name: 'test' }),
+    () => openRecording(new URL('file:///x')),
+    () => tapAgent('agent', [], { env: {} }),
+  ]) {
+    expect(misuse).toThrow(expect.objectContaining({ code: 'USAGE' }));
+  }
+});
+
 test('a failure is bounded, escaped, and shows where long texts part', async () => {
   const long = 'x'.repeat(100_000);
   const args = Object.fromEntries(
@@ -193,6 +212,13 @@ describe('with evidence missing, what was seen decides if it can; otherwise ther
           .call(1, 'b', {})
           .peer(response(1, textResult('x'))),
     ],
+    [
+      'is in a task result that was never fetched',
+      (server) =>
+        server
+          .client(callTool(1, 'a', {}, { task: {} }))
+          .peer(response(1, { task: { taskId: 't', status: 'completed' } })),
+    ],
   ])('the outcome of a call is unknown when its response %s', async (_case, play) => {
     const run = await runOf((script) => play(script.server()));
     const expectations = [{ count: 1 }, { text: 'ok' }, { status: 'pending' }, { status: 'error', ...NEVER }];
@@ -202,6 +228,77 @@ describe('with evidence missing, what was seen decides if it can; otherwise ther
       'cannot-tell',
       'cannot-tell',
     ]);
+  });
+
+  describe('servers with the same command', () => {
+    const SERVER = ['node', 'server.js'];
+    const entry = (name, ...prefix) => ({ name, command: prefix[0], args: [...prefix.slice(1), ...SERVER] });
+    const outcomesFor = async (entries, connections) => {
+      const run = await runOf((script) => {
+        script.agent(entries);
+        const servers = connections.map((name) =>
+          script.server(name ?? 'server', { parent: '1', command: SERVER, nameGuessed: !name }),
+        );
+        servers[0].call(1, 'quote', {});
+      });
+      const wanted = [
+        ['quote', { server: 'a' }],
+        ['quote', { server: 'b' }],
+        ['rm', NEVER],
+      ];
+      return wanted.map(([tool, expectation]) => outcome(run, tool, expectation)).join();
+    };
+    const bare = [entry('a', 'mcp-tap', '--'), entry('b', 'mcp-tap', '--')];
+
+    test.each([
+      ['one has no tap', [bare[0], entry('b', 'env', 'STAGE=b')], [undefined], 'pass,cannot-tell,cannot-tell'],
+      ['neither tap has a name', bare, [undefined, undefined], 'cannot-tell,cannot-tell,pass'],
+      ['only one of those started', bare, [undefined], 'cannot-tell,cannot-tell,cannot-tell'],
+      [
+        'their taps have names',
+        [entry('a', 'mcp-tap', '--name', 'x'), entry('b', 'mcp-tap', '--name=y')],
+        ['x', 'y'],
+        'pass,fail,pass',
+      ],
+    ])('are not confused when %s', async (_case, entries, connections, expected) => {
+      expect(await outcomesFor(entries, connections)).toBe(expected);
+    });
+  });
+
+  test('a call is not placed in the turn of a session that was never given its server', async () => {
+    const run = await runOf((script) => {
+      const agent = script.agent([given('shipping')]);
+      agent.client(request(1, 'session/new', { mcpServers: [] })).peer(response(1, { sessionId: 'other' }));
+      agent.client(request(2, 'session/prompt', { sessionId: 'other' }));
+      script.server('shipping', { parent: '1' }).call(1, 'quote', {});
+    });
+    expect([outcome(run, 'quote', { session: 'other' }), outcome(run, 'quote', { session: 's', ...NEVER })]).toEqual([
+      'cannot-tell',
+      'cannot-tell',
+    ]);
+  });
+
+  test('a line that is nested too deeply to read hides only itself', async () => {
+    const deep = JSON.stringify(callTool(2, 'deep', { a: 'DEEP' })).replace(
+      '"DEEP"',
+      `${'['.repeat(100_000)}${']'.repeat(100_000)}`,
+    );
+    const run = await runOf((script) => script.server().call(1, 'quote', {}).client(deep));
+    expect([outcome(run, 'quote'), outcome(run, 'deep', NEVER)]).toEqual(['pass', 'cannot-tell']);
+  });
+
+  test.each([
+    ['gemini-cli-0.72.0', 'read_file', {}, 'cannot-tell'],
+    ['claude-agent-acp-0.101.0', 'Read', {}, 'cannot-tell'],
+    ['codex-acp-2.13.0', 'exec_command', {}, 'cannot-tell'],
+    ['opencode-1.19.5', 'read', { turn: 5 }, 'cannot-tell'],
+    ['opencode-1.19.5', 'read', { turn: 1 }, 'pass'],
+    ['gemini-cli-0.72.0', 'quote', {}, 'pass'],
+    ['gemini-cli-0.72.0', 'local', {}, 'pass'],
+  ])('in %s, "%s was never called" %j gives %s', async (capture, tool, scope, expected) => {
+    const db = newDb();
+    await importRuns(fixture(`captures/${capture}.ndjson`), { db });
+    expect(outcome(openRecording(db).run(), tool, { ...NEVER, ...scope })).toBe(expected);
   });
 
   test('a masked value neither matches nor differs', async () => {

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openRecording } from 'agent-taps';
 import { expect, test } from 'vitest';
+import { startsMcpTap } from '../../src/model/tap-words.js';
 import { nameFromCommand } from '../../src/shim/names.js';
-import { startsMcpTap } from '../../src/shim/tap-command.js';
 import { ACP_TAP, MCP_TAP, mcpTap, NODE, newDb, newFolder, ROOT, run } from '../support/processes.js';
 
 const namesIn = (db) =>

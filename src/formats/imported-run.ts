@@ -1,0 +1,6 @@
+export interface ImportedRun {
+  name: string;
+  connections: number;
+  frames: number;
+  complete: boolean;
+}
