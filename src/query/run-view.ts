@@ -12,13 +12,16 @@ export class RunView {
   readonly connections: Connection[];
   /** Why some of the run's journal is not in the database. */
   readonly backlogs: string[];
+  readonly #lossInJournal: boolean;
   readonly #reader: Reader;
 
   constructor(reader: Reader, row: RunRow) {
     this.#reader = reader;
     this.row = row;
     this.connections = selectConnections(reader.db, row);
-    const reasons = reader.backlogs.filter(({ run }) => (run ?? row.name) === row.name).map(({ reason }) => reason);
+    const own = reader.backlogs.filter(({ run }) => (run ?? row.name) === row.name);
+    const reasons = own.map(({ reason }) => reason);
+    this.#lossInJournal = own.some(({ lost }) => lost);
     this.backlogs = [...new Set(reasons)].map((reason) => `a journal could not be ingested: ${reason}`);
   }
 
@@ -31,7 +34,7 @@ export class RunView {
   summary(): RunSummary {
     const { row, connections } = this;
     const live = connections.some((connection) => connection.live);
-    const complete = connections.every((connection) => connection.complete);
+    const complete = !this.#lossInJournal && connections.every((connection) => connection.complete);
     return { name: row.name, startedAt: row.startedAt, live, complete, connections };
   }
 

@@ -25,9 +25,13 @@ export class BackgroundIngest {
     this.#sealSegment = sealSegment;
   }
 
+  get isIdle(): boolean {
+    return !this.#timer && !this.#busy;
+  }
+
   schedule(): void {
     this.#wanted = true;
-    if (!this.#timer && !this.#busy && !this.#finishing) this.#timer = setTimeout(() => this.#startPass(), DELAY_MS);
+    if (this.isIdle && !this.#finishing) this.#timer = setTimeout(() => this.#startPass(), DELAY_MS);
   }
 
   /** Ingests for a last, limited time. What remains is left to readers. */

@@ -1,5 +1,5 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
-import { codeOf, messageOf } from '../model/errors.js';
+import { codeOf } from '../model/errors.js';
 import type { Exit } from './exit.js';
 
 export interface Child {
@@ -11,6 +11,7 @@ export interface Child {
 export interface StartFailure {
   /** As a shell would give it. */
   code: 126 | 127;
+  program: string;
   reason: string;
 }
 
@@ -65,6 +66,6 @@ function startWatchdog(): ChildProcess | undefined {
 function describeFailure(program: string, error: unknown): StartFailure {
   const code = codeOf(error);
   if (program === '' || code === 'ENOENT' || code === 'ENOTDIR')
-    return { code: 127, reason: `${program}: command not found` };
-  return { code: 126, reason: `${program}: ${code === 'EACCES' ? 'not executable' : messageOf(error)}` };
+    return { code: 127, program, reason: 'command not found' };
+  return { code: 126, program, reason: code === 'EACCES' ? 'not executable' : `cannot be started (${code})` };
 }

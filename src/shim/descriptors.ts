@@ -27,9 +27,13 @@ export function isTerminal(fd: number): boolean {
   }
 }
 
+let oneSocketForBoth: boolean | undefined;
+
 /** A socket makes its pipe non-blocking, also for the other programs that share it. */
 export function restoreBlocking(socket: Socket): void {
-  handleOf(socket)?.setBlocking?.(true);
+  // As under inetd or socat. The other direction is still in use then, and must not block.
+  oneSocketForBoth ??= fstatSync(0).isSocket() && fstatSync(0).ino === fstatSync(1).ino;
+  if (!oneSocketForBoth) handleOf(socket)?.setBlocking?.(true);
 }
 
 let threadStarting: Promise<unknown> | undefined;

@@ -1,8 +1,6 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { type OpenDatabase, openDatabase } from '../store/database.js';
-import { spareBytes } from '../store/disk.js';
 import { ingest } from '../store/ingest.js';
-import { journalFolder } from '../store/journal-format.js';
 import { after, isBusy } from '../store/sqlite.js';
 
 export interface WorkerSetup {
@@ -21,8 +19,12 @@ const PATIENCE_MS = 250;
 /** An idle tap holds no file of the database, so it can be moved or deleted. */
 const IDLE_CLOSE_MS = 2000;
 
+/** A frame is one transaction, and a longer one could overrun the time for exiting. */
+const EXIT_FRAME_BYTES = 8 * 1024 * 1024;
+
 const setup = workerData as WorkerSetup;
 let database: OpenDatabase | undefined;
+let leftToReaders = false;
 let idleTimer: NodeJS.Timeout | undefined;
 
 function pastDeadline(): boolean {
@@ -30,9 +32,9 @@ function pastDeadline(): boolean {
   return deadline > 0 && process.hrtime.bigint() >= deadline;
 }
 
-/** Rows take more room than journal, so ingest too stops short of a full disk. */
-function shouldStop(): boolean {
-  return pastDeadline() || spareBytes(journalFolder(setup.db), 0.5) < 0;
+function shouldStop(unfinishedBytes = 0): boolean {
+  leftToReaders ||= Atomics.load(setup.deadline, 0) > 0 && unfinishedBytes > EXIT_FRAME_BYTES;
+  return leftToReaders || pastDeadline();
 }
 
 function close(): void {
@@ -48,7 +50,7 @@ function pass(): PassResult {
     const expired = after(PATIENCE_MS);
     database ??= openDatabase(setup.db, () => expired() || pastDeadline());
     const wants = (run: string | undefined, dead: boolean): boolean => dead || run === setup.run;
-    const left = ingest(database, { patienceMs: PATIENCE_MS, shouldStop, wants }).filter(
+    const left = ingest(database, { patienceMs: PATIENCE_MS, shouldStop, wants, reserveShare: 0.5 }).filter(
       ({ run }) => run === setup.run,
     );
     if (left.length === 0) return 'done';

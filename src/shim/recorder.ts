@@ -24,7 +24,9 @@ export class Recorder {
     this.#head = { ...head, at: this.#now() };
     this.key = newJournalKey(this.#head.at);
     this.#onFailure = onFailure;
-    this.#ingest = new BackgroundIngest(db, head.run, () => this.#sealSegment());
+    this.#ingest = new BackgroundIngest(db, head.run, () =>
+      this.#guarded((journal) => this.#replaceIfOrphaned(journal).seal()),
+    );
     try {
       this.#journal = new JournalWriter(db, this.key, this.#head);
       this.#ingest.schedule();
@@ -50,36 +52,38 @@ export class Recorder {
 
   async finish(exit: Exit): Promise<void> {
     if (!this.#journal) return;
+    this.#guarded((journal) => this.#replaceIfOrphaned(journal));
     this.#append(RecordKind.exit, 0, Buffer.from(String(exit)));
     await this.#ingest.finish();
   }
 
   #append(kind: RecordKind, stream: StreamNumber, payload: Buffer): void {
     if (this.#failed) return;
+    if (this.#ingest.isIdle) this.#guarded((journal) => this.#replaceIfOrphaned(journal));
     try {
-      this.#journal?.append(kind, stream, this.#now(), payload);
+      if (!this.#failed) this.#journal?.append(kind, stream, this.#now(), payload);
     } catch (error) {
       this.#fail(error);
     }
     this.#ingest.schedule();
   }
 
-  #sealSegment(): void {
-    if (this.#failed || !this.#journal) return;
+  #guarded(action: (journal: JournalWriter) => void): void {
     try {
-      if (this.#journal.isOrphaned) this.#startOver(this.#journal);
-      else this.#journal.seal();
+      if (this.#journal && !this.#failed) action(this.#journal);
     } catch (error) {
       this.#fail(error);
     }
   }
 
-  /** The journal was deleted. What follows becomes a connection of its own, incomplete from the start. */
-  #startOver(orphan: JournalWriter): void {
-    orphan.discard();
+  /** If the journal was deleted, what follows becomes a connection of its own, incomplete from the start. */
+  #replaceIfOrphaned(journal: JournalWriter): JournalWriter {
+    if (!journal.isOrphaned) return journal;
+    journal.discard();
     const at = this.#now();
     this.#journal = new JournalWriter(this.#db, newJournalKey(at), { ...this.#head, at });
     this.#journal.markLoss();
+    return this.#journal;
   }
 
   #fail(error: unknown): void {

@@ -39,6 +39,10 @@ export class Relay {
     });
   }
 
+  get bytesRead(): number {
+    return this.#bytesRead;
+  }
+
   /** For a child that has exited: delivers what it left, without waiting for a grandchild that holds the pipe. */
   async drain(): Promise<void> {
     const limit = this.#bytesRead + DRAIN_LIMIT_BYTES;

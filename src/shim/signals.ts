@@ -1,25 +1,22 @@
 import { raise } from './exit.js';
 
-/** Signals whose default action ends a process. */
-const ENDING: NodeJS.Signals[] = [
-  'SIGHUP',
-  'SIGINT',
-  'SIGQUIT',
-  'SIGTERM',
+const STOP_REQUESTS: NodeJS.Signals[] = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'];
+const OTHERS: NodeJS.Signals[] = [
   'SIGUSR1',
   'SIGUSR2',
   'SIGALRM',
   'SIGABRT',
   'SIGVTALRM',
   'SIGXCPU',
+  'SIGWINCH',
+  'SIGCONT',
 ];
-const OTHERS: NodeJS.Signals[] = ['SIGWINCH', 'SIGCONT'];
 
 /** A terminal sends these to the child itself. */
 export const FROM_TERMINAL: ReadonlySet<NodeJS.Signals> = new Set(['SIGINT', 'SIGQUIT', 'SIGWINCH']);
 
-export function endsProcess(signal: NodeJS.Signals): boolean {
-  return ENDING.includes(signal);
+export function asksToStop(signal: NodeJS.Signals): boolean {
+  return STOP_REQUESTS.includes(signal);
 }
 
 /** Hands each signal that a host might send to `forward`, in place of its default action. */
@@ -29,7 +26,7 @@ export function catchSignals(forward: (signal: NodeJS.Signals) => void): void {
     process.on('SIGINT', () => {}).on('SIGBREAK', () => {});
     return;
   }
-  for (const signal of [...ENDING, ...OTHERS]) process.on(signal, () => forward(signal));
+  for (const signal of [...STOP_REQUESTS, ...OTHERS]) process.on(signal, () => forward(signal));
   const stopTogether = (): void => {
     forward('SIGTSTP');
     raise('SIGTSTP');

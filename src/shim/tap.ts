@@ -13,7 +13,7 @@ import { nameFromCommand, newRunName } from './names.js';
 import { parseOptions, type TapOptions, usage } from './options.js';
 import { Recorder } from './recorder.js';
 import { type Passage, Relay } from './relay.js';
-import { catchSignals, endsProcess, FROM_TERMINAL } from './signals.js';
+import { asksToStop, catchSignals, FROM_TERMINAL } from './signals.js';
 import { childInput, ownErrors, ownOutput } from './sinks.js';
 import { childOutput, ownInput } from './sources.js';
 import { packageVersion } from './version.js';
@@ -36,8 +36,8 @@ export interface TapKind {
   clientPassage?(setup: Setup): Passage | undefined;
 }
 
-/** After its child has ended, a tap that is told to stop waits this long for a reader to take the last output. */
-const DELIVERY_GRACE_MS = 1000;
+/** Once its child has ended, a tap that was told to stop waits this long for a reader that takes nothing. */
+const DELIVERY_GRACE_MS = 2000;
 
 /** The whole life of `acp-tap` or `mcp-tap`. */
 export async function runTap(kind: TapKind): Promise<never> {
@@ -53,8 +53,12 @@ function handOverTerminal(kind: TapKind, options: TapOptions): Promise<Exit> {
 }
 
 async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit> {
-  let onSignal = (signal: NodeJS.Signals): unknown => child.process?.kill(signal);
-  catchSignals((signal) => onSignal(signal));
+  const toldToStop = new Promise<NodeJS.Signals>((resolve) =>
+    catchSignals((signal) => {
+      child.process?.kill(signal);
+      if (asksToStop(signal)) resolve(signal);
+    }),
+  );
   const setup = startRecording(kind, options);
   const recorder = setup?.recorder;
   const added = setup && kind.environment?.(setup);
@@ -72,22 +76,33 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const output = stdout && new Relay(childOutput(stdout), plain(1), ownOutput());
   const errors = stderr && new Relay(childOutput(stderr), plain(2), ownErrors());
 
-  const exit = await exitOf(child, kind.protocol, recorder);
+  const exit = await exitOf(child, kind.protocol, setup);
   input?.close();
-  const stoppedBy = await new Promise<NodeJS.Signals | undefined>((resolve) => {
-    onSignal = (signal) => endsProcess(signal) && setTimeout(resolve, DELIVERY_GRACE_MS, signal);
-    void Promise.all([output?.drain(), errors?.drain()]).then(() => resolve(undefined));
-  });
+  const outputs = [output, errors].filter((relay) => relay instanceof Relay);
+  const abandonedFor = await Promise.race([
+    Promise.all(outputs.map((relay) => relay.drain())).then(() => undefined),
+    toldToStop.then((signal) => stalled(outputs).then(() => signal)),
+  ]);
   await recorder?.finish(exit);
-  return stoppedBy ?? exit;
+  // A write that is stuck would hold up an exit with a code, but not a death by signal.
+  return typeof exit === 'number' ? (abandonedFor ?? exit) : exit;
 }
 
-async function exitOf(child: Child, protocol: Protocol, recorder: Recorder | undefined): Promise<Exit> {
+async function stalled(relays: Relay[]): Promise<void> {
+  const progress = (): number => relays.reduce((sum, relay) => sum + relay.bytesRead, 0);
+  for (let seen = -1; seen < progress(); ) {
+    seen = progress();
+    await new Promise((resolve) => setTimeout(resolve, DELIVERY_GRACE_MS));
+  }
+}
+
+async function exitOf(child: Child, protocol: Protocol, setup: Setup | undefined): Promise<Exit> {
   const ended = await child.ended;
   if (typeof ended !== 'object') return ended;
-  const line = Buffer.from(ownLine(protocol, ended.reason));
-  recorder?.chunk(2, line);
-  await new Promise((resolve) => write(2, line, resolve));
+  const lineFor = ([program]: string[]): string => ownLine(protocol, `${program}: ${ended.reason}`);
+  // A whole command line in the program's place is a common mistake, and may hold a credential.
+  setup?.recorder.chunk(2, Buffer.from(lineFor(setup.options.mask ? maskCommand([ended.program]) : [ended.program])));
+  await new Promise((resolve) => write(2, lineFor([ended.program]), resolve));
   return ended.code;
 }
 

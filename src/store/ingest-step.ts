@@ -57,11 +57,16 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
   const writer = new ConnectionWriter(db, id);
   const senders = ['client', PEER[protocol], 'stderr'] as const;
   const framers = senders.map((from, stream) => new Framer(from, writer, paths, cursor.partials[stream] ?? null));
-  const read = readSegment(paths.segment(cursor.segment), cursor.offset);
+  const sealed = cursor.segment < journal.lastSegment;
+  const listedBytes = cursor.segment === journal.lastSegment ? journal.lastSegmentBytes : 0;
+  const read = readSegment(
+    paths.segment(cursor.segment),
+    cursor.offset,
+    sealed || journal.dead ? Number.POSITIVE_INFINITY : listedBytes,
+  );
   const at = read.records.at(-1)?.at ?? cursor.at;
   const exit = applyRecords(read.records, framers);
 
-  const sealed = cursor.segment < journal.lastSegment;
   const loss = exit ? undefined : lossIn(read, sealed, journal.dead);
   const intact = existsSync(paths.intact);
   if (!intact)

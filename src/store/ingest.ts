@@ -1,17 +1,17 @@
 import { existsSync, statSync } from 'node:fs';
 import { messageOf } from '../model/errors.js';
 import type { OpenDatabase } from './database.js';
+import { withinSpareDisk } from './growth-limit.js';
 import { findOpenConnection, ingestStep, type OpenConnection, saveCursor } from './ingest-step.js';
 import { type JournalHead, JournalPaths, journalFolder, removeFile } from './journal-format.js';
 import { filesOf, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
+import { Patience, type PatienceOptions } from './patience.js';
 import { addConnection, setParent } from './rows.js';
-import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
+import { type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
 
-export interface IngestOptions {
-  /** How long to wait for the database while nothing moves. */
-  patienceMs: number;
-  /** Asked between transactions. */
-  shouldStop?: () => boolean;
+export interface IngestOptions extends PatienceOptions {
+  /** The part of the disk's reserve to leave free. A tenth unless given: someone is waiting for these rows. */
+  reserveShare?: number;
   /** Whose frames to ingest; everyone's unless given. Every connection is registered regardless. */
   wants?: (run: string | undefined, dead: boolean) => boolean;
 }
@@ -22,10 +22,14 @@ export interface Backlog {
   run: string | undefined;
   /** Whether the database has its connection. */
   registered: boolean;
+  /** Its tap has marked a loss, which the database may not show yet. */
+  lost: boolean;
   reason: string;
   /** Trying again soon may help. */
   passing: boolean;
 }
+
+class Stopped extends Error {}
 
 /** A tap that was killed while it made its files leaves empty ones. */
 const LITTER_AGE_MS = 60_000;
@@ -39,8 +43,9 @@ export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[
     backlogs.push({
       run: journal.head?.run,
       registered,
+      lost: !existsSync(journal.paths.intact),
       reason: messageOf(explainFailure(error, path)),
-      passing: isBusy(error),
+      passing: isBusy(error) || error instanceof Stopped,
     });
   };
   const patience = new Patience(options);
@@ -53,35 +58,16 @@ export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[
   }
   // Servers go before their agent, so that a turn never looks finished while its calls are missing.
   for (const journal of journals.toReversed()) {
-    if (connectionId(db, journal.paths.key) === undefined || options.wants?.(journal.head?.run, journal.dead) === false)
-      continue;
+    const run = journal.head?.run;
+    const wanted = connectionId(db, journal.paths.key) !== undefined && (options.wants?.(run, journal.dead) ?? true);
+    if (!wanted || backlogs.some((backlog) => backlog.passing && backlog.run === run)) continue;
     try {
-      if (!drain(database, journal, patience)) {
-        backlogs.push({ run: journal.head?.run, registered: true, reason: 'ingest was stopped', passing: true });
-      }
+      drain(database, journal, patience, options.reserveShare ?? 0.1);
     } catch (error) {
       leave(journal, error);
     }
   }
   return backlogs;
-}
-
-/** Gives up on a locked database once nothing has moved for a while, whoever does the moving. */
-class Patience {
-  readonly #options: IngestOptions;
-  #expired: () => boolean;
-
-  constructor(options: IngestOptions) {
-    this.#options = options;
-    this.#expired = after(options.patienceMs);
-  }
-
-  renew(): void {
-    this.#expired = after(this.#options.patienceMs);
-  }
-
-  readonly mustStop = (): boolean => this.#options.shouldStop?.() ?? false;
-  readonly giveUp = (): boolean => this.#expired() || this.mustStop();
 }
 
 function findJournals({ db, path }: OpenDatabase, backlogs: Backlog[]): Journal[] {
@@ -105,7 +91,8 @@ function findJournals({ db, path }: OpenDatabase, backlogs: Backlog[]): Journal[
     const files = filesOf(paths).flatMap((file) => statSync(file, { throwIfNoEntry: false }) ?? []);
     // The head may have been unfinished a moment ago, in a tap that started after this ingest did.
     if (readJournal(paths).head) return false;
-    if (registered || files.some(({ size }) => size > 0)) backlogs.push({ ...fault, registered, passing: false });
+    if (registered || files.some(({ size }) => size > 0))
+      backlogs.push({ ...fault, registered, lost: false, passing: false });
     else if (files.every(({ mtimeMs }) => Date.now() - mtimeMs > LITTER_AGE_MS)) removeJournal(paths);
     return false;
   });
@@ -133,12 +120,13 @@ function addFromHead(db: Database, key: string, head: JournalHead): void {
   saveCursor(db, id, { segment: 0, offset: 0, at: head.at, partials: [null, null, null] });
 }
 
-/** Returns false if it was told to stop first. */
-function drain({ db, isStillAtPath }: OpenDatabase, journal: Journal, patience: Patience): boolean {
+function drain(database: OpenDatabase, journal: Journal, patience: Patience, reserveShare: number): void {
+  const { db, isStillAtPath } = database;
   const { paths } = journal;
   const step = db.transaction(() => {
     const connection = findOpenConnection(db, paths.key);
-    return connection && isBehind(connection, journal) ? ingestStep(db, journal, connection) : undefined;
+    if (!connection || !isBehind(connection, journal)) return undefined;
+    return withinSpareDisk(database, reserveShare, () => ingestStep(db, journal, connection));
   });
   let position: string | undefined;
   const attempt = (): ReturnType<typeof step> => {
@@ -147,11 +135,12 @@ function drain({ db, isStillAtPath }: OpenDatabase, journal: Journal, patience: 
     const now = `${connection.cursor.segment}:${connection.cursor.offset}`;
     if (position !== undefined && position !== now) patience.renew();
     position = now;
+    if (patience.mustStop(Math.max(...connection.cursor.partials.map((partial) => partial?.length ?? 0))))
+      throw new Stopped('ingest was told to stop');
     return step.immediate();
   };
 
   for (let caughtUp = false; !caughtUp; ) {
-    if (patience.mustStop()) return false;
     const outcome = retryWhileBusy(attempt, patience.giveUp);
     if (!isStillAtPath()) throw new Error('the database was deleted or replaced');
     if (outcome) patience.renew();
@@ -163,7 +152,6 @@ function drain({ db, isStillAtPath }: OpenDatabase, journal: Journal, patience: 
   if (!cursor) removeJournal(paths);
   // An ingest that was killed between its commit and its tidying leaves spent segments.
   else for (const segment of journal.segments) if (segment < cursor.segment) removeFile(paths.segment(segment));
-  return true;
 }
 
 function isBehind({ cursor, loss }: OpenConnection, journal: Journal): boolean {

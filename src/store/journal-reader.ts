@@ -54,7 +54,17 @@ let sharedWindow: Buffer | undefined;
 
 /** The journals in a folder, oldest first, which puts an agent before its servers. */
 export function listJournals(folder: string): Journal[] {
-  const journals = [...segmentsByKey(folder).keys()].sort().map((key) => readJournal(new JournalPaths(folder, key)));
+  // Agents are measured first: then the calls of every turn that is seen to end are within what is seen of the servers.
+  const agents = measureJournals(folder, (journal) => journal.head?.protocol === 'acp');
+  const measured = new Set(agents.map(({ paths }) => paths.key));
+  const others = measureJournals(folder, ({ paths }) => !measured.has(paths.key));
+  return [...agents, ...others].sort((a, b) => (a.paths.key < b.paths.key ? -1 : 1));
+}
+
+function measureJournals(folder: string, wanted: (journal: Journal) => boolean): Journal[] {
+  const journals = [...segmentsByKey(folder).keys()]
+    .map((key) => readJournal(new JournalPaths(folder, key)))
+    .filter(wanted);
   // Listed again after the check for life, so that all that a dead tap wrote is seen.
   const segments = segmentsByKey(folder);
   for (const journal of journals) {
@@ -79,11 +89,12 @@ export function removeJournal(paths: JournalPaths): void {
   removeFolderIfEmpty(paths.folder);
 }
 
-export function readSegment(path: string, offset: number): SegmentRead {
+/** Reads on from an offset, as if the file ended at `limit` at the latest. */
+export function readSegment(path: string, offset: number, limit: number): SegmentRead {
   if (!existsSync(path)) return { records: [], offset, size: 0, stop: 'missing' };
   const fd = openSync(path, 'r');
   try {
-    const { size } = fstatSync(fd);
+    const size = Math.min(fstatSync(fd).size, Math.max(limit, offset));
     if (size < offset) return { records: [], offset, size, stop: 'damaged' };
     sharedWindow ??= Buffer.allocUnsafeSlow(WINDOW_BYTES);
     const read = parseRecords(fill(fd, sharedWindow, offset, size), offset, size);

@@ -47,11 +47,6 @@ export class JournalWriter {
     this.#measureRoom();
   }
 
-  /** Whether the open segment holds anything. Ingest can delete only sealed ones. */
-  get hasUnsealed(): boolean {
-    return this.#written > 0;
-  }
-
   /** Someone deleted the journal under us, so what is appended now would never be found. */
   get isOrphaned(): boolean {
     return fstatSync(this.#fd).nlink === 0 || !existsSync(this.paths.head);
@@ -69,9 +64,9 @@ export class JournalWriter {
     this.#written += size;
   }
 
-  /** Starts the next segment. Its existence tells ingest that the one before is final. */
+  /** Starts the next segment. Its existence tells ingest that the one before is final, and can be deleted. */
   seal(): void {
-    if (!this.hasUnsealed) return;
+    if (this.#written === 0) return;
     const next = openSync(this.paths.segment(this.#segment + 1), 'wx', OWNER_ONLY);
     this.close();
     this.#fd = next;

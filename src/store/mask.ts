@@ -16,7 +16,6 @@ interface Place {
 const PAYLOAD_KEYS = new Set([
   'arguments',
   'content',
-  'contents',
   'inputSchema',
   'messages',
   'outputSchema',
@@ -27,21 +26,13 @@ const PAYLOAD_KEYS = new Set([
   'structuredContent',
 ]);
 
-const ZONE_OF_KEY = new Map<string, Zone>([
-  ['env', 'table'],
-  ['headers', 'table'],
-  ['url', 'url'],
-  ['uri', 'url'],
-  ['baseUrl', 'url'],
-  ['command', 'command'],
-  ['args', 'command'],
-]);
-
-const META_SECRET_NAME = '(?:proxy|api)[-_]?key|(?:access|auth)[-_]?token|authorization';
-const META_SECRET = new RegExp(`^(?:${META_SECRET_NAME})$`, 'i');
+const TABLE_KEYS = ['env', 'headers'];
+const COMMAND_KEYS = ['command', 'args'];
+const URL_KEY = /ur[li]$/i;
+const META_SECRET_KEY = /(?:(?:proxy|api)[-_]?key|(?:access|auth)[-_]?token|authorization)$/i;
 
 /** A quick test that spares nearly every frame the walk. A key may also be spelled with escapes. */
-const MAY_HOLD_SECRET = new RegExp(`"(?:${[...ZONE_OF_KEY.keys(), META_SECRET_NAME].join('|')})"|\\\\u00[4-7]`, 'i');
+const MAY_HOLD_SECRET = /(?:env|headers|command|args|ur[li]|key|(?:ss|th)[-_]?token|authorization)"|\\u00[4-7]/i;
 
 const ESCAPED: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 
@@ -97,7 +88,10 @@ function zoneOfMember(parent: Zone, key: string | number): Zone | undefined {
   const around = inMeta || key === '_meta' ? 'meta' : 'message';
   if (inArray) return around;
   if (PAYLOAD_KEYS.has(key)) return undefined;
-  return ZONE_OF_KEY.get(key) ?? (inMeta && META_SECRET.test(key) ? 'metaSecret' : around);
+  if (TABLE_KEYS.includes(key)) return 'table';
+  if (COMMAND_KEYS.includes(key)) return 'command';
+  if (URL_KEY.test(key)) return 'url';
+  return inMeta && META_SECRET_KEY.test(key) ? 'metaSecret' : around;
 }
 
 function maskString(line: string, span: Span, place: Place, edits: Edit[]): void {

@@ -1,18 +1,22 @@
 /** Start and end of a credential within a text. */
 export type Range = [start: number, end: number];
 
+/** Tested on a name whose camelCase has been split. */
 const SECRET_NAME =
-  /(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|bearer|cookie|signature|(?:api|access|private|proxy)key|(?:^|[-_.])(?:key|auth|pass|pat|sig|jwt))$/i;
+  /(?:token|secret|passw(?:or)?d|passphrase|credentials?|authorization|bearer|cookie|signature|(?:api|access|private|proxy|secret)-?keys?|(?:^|[-_.])(?:key|auth|pass|pwd|pat|sig|jwt))$/i;
+
+/** As a word of its own before its value, as in `--headers X-Api-Key VALUE`. */
+const SECRET_HEADER = /^(?:Authorization|X-[\w-]*(?:Key|Token))$/i;
 
 /** Shapes that their issuers chose so that a leak can be found. */
 const KNOWN_TOKEN =
-  /(?<![\w-])(?:sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|AIza[\w-]{30,}|AKIA[A-Z0-9]{16})/g;
+  /(?<![\w-])(?:sk-(?=[\w-]*(?:[A-Z]|\w{20}))[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|AIza[\w-]{30,}|AKIA[A-Z0-9]{16})/g;
 
 const SHELL_WORD = /(?=\S)([^\s"']*)(?:"([^"]*)"?|'([^']*)'?)?/g;
 const MAX_QUOTE_DEPTH = 3;
 
-export function isSecretName(name: string): boolean {
-  return SECRET_NAME.test(name.slice(-32)) && !name.startsWith('--no-');
+function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name.slice(-32).replace(/(?<=[a-z])(?=[A-Z])/g, '-')) && !name.startsWith('--no-');
 }
 
 /** Passwords and tokens in any URL within the text. */
@@ -66,17 +70,20 @@ export function startOfValue(pair: string): number | undefined {
 }
 
 function valueOfFlag(flag: string, word: string): number | undefined {
+  if (SECRET_HEADER.test(flag)) return 0;
   if (!flag.startsWith('-') || flag.includes('=') || word.startsWith('--')) return undefined;
   if (isSecretName(flag)) return 0;
-  if (/^(?:-e|--env)$/.test(flag)) return /^\w+=/.exec(word)?.[0].length;
+  if (flag === '--env') return /^\w+=/.exec(word)?.[0].length;
+  // Many programs have an -e for something else.
+  if (flag === '-e') return /^[A-Z_\d]+=/.exec(word)?.[0].length;
   if (/^(?:-H|--headers?)$/.test(flag)) return /^[\w-]+[:=] */.exec(word)?.[0].length;
-  return /^(?:-u|--user)$/.test(flag) ? /^[a-z][\w.@-]*:(?![/\\])/i.exec(word)?.[0].length : undefined;
+  return /^(?:-u|--user)$/.test(flag) ? /^([a-z][\w.@-]*):(?![/\\]|\1$)/i.exec(word)?.[0].length : undefined;
 }
 
 function secretsInWord(text: string): Range[] {
   const ranges = secretsInUrls(text);
   for (const { index, 0: whole, 1: token = '' } of text.matchAll(/\bBearer +([\w.~+/=-]{8,})/gi)) {
-    ranges.push([index + whole.length - token.length, index + whole.length]);
+    if (!/^[a-z]{1,19}\.?$/.test(token)) ranges.push([index + whole.length - token.length, index + whole.length]);
   }
   for (const { index, 0: whole, 1: name = '', 2: value = '' } of text.matchAll(/"([\w-]{1,64})" ?: ?"([^"]*)/g)) {
     if (isSecretName(name)) ranges.push([index + whole.length - value.length, index + whole.length]);

@@ -87,6 +87,31 @@ test('can still be stopped while nobody takes the last output', async () => {
   await until(() => expect(isGone(tapPid)).toBe(true));
 });
 
+test.each(['stdout', 'stderr'])(
+  'ends with the child that a forwarded signal has ended, though nobody reads its %s',
+  async (name) => {
+    const [full, other] = name === 'stdout' ? [1, 2] : [2, 1];
+    const child = ['sh', '-c', `head -c 150000 /dev/zero >&${full}; echo $PPID >&${other}; exec sleep 600`];
+    const unread = name === 'stdout' ? '"$@" </dev/null 2>&4' : '"$@" </dev/null 2>&1 >&4';
+    const shell = `exec 3<&0 4>&1; { ${unread}; echo "status $?" >&4; } 2>/dev/null | { read go <&3; }`;
+    const tapped = start(['sh', '-c', shell, '-', ...mcpTap(newDb(), child)]);
+    process.kill(Number(await tapped.sees('\n')), 'SIGTERM');
+    expect(await tapped.sees('status')).toMatch(/\nstatus 143\n$/);
+  },
+);
+
+test('stays responsive with one socket as both stdin and stdout', async () => {
+  const host = `import socket, subprocess, sys
+ours, theirs = socket.socketpair()
+ours.shutdown(socket.SHUT_WR)
+tap = subprocess.Popen(sys.argv[1:], stdin=theirs, stdout=theirs, stderr=subprocess.PIPE)
+tap.stderr.readline()
+tap.terminate()
+print(tap.wait())`;
+  const child = ['sh', '-c', 'cat; head -c 300000 /dev/zero; echo written >&2; exec sleep 600'];
+  expect((await run(['python3', '-c', host, ...mcpTap(newDb(), child)])).stdout).toBe('-15\n');
+});
+
 test.each([
   ['silent', 'sleep 600'],
   ['talkative', 'yes'],

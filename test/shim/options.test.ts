@@ -73,6 +73,9 @@ test.each([
   ['/usr/bin/node /lib/agent-taps/dist/bin/mcp-tap.cjs -- x', true],
   ['npx -p agent-taps mcp-tap -- x', true],
   ['C:\\npm\\mcp-tap.cmd x', true],
+  ['env A=b cmd /c mcp-tap x', true],
+  ['sh -c cd\tx&&exec\tnode\t"/bin/mcp-tap.cjs"\t--\tx', true],
+  ['npx -y server-filesystem /src/mcp-tap', false],
   ['mcp-tapestry', false],
   ['git-server /repos/mcp-tap', false],
 ])('`%s` is already tapped: %s', (command, tapped) => {

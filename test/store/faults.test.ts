@@ -177,21 +177,24 @@ test('when a write to the journal fails, traffic flows and the connection is inc
 });
 
 // A small disk of our own needs a mount namespace.
-test.skipIf(spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', tmpdir()]).status !== 0)(
-  'recording stops before it fills the disk',
-  async () => {
-    const disk = newFolder();
-    const db = join(disk, 'test.db');
-    const shell = `mount -t tmpfs -o size=20m none '${disk}' && yes '{"jsonrpc":"2.0","method":"tick","params":{}}' | head -c 60000000 | "$@" | wc -c
-      df -k --output=avail '${disk}' | tail -n 1; mount -o remount,size=200m '${disk}'; '${NODE}' '${CLI}' ls --json --db '${db}'`;
-    const { stdout, stderr } = await run(['unshare', '-rm', 'sh', '-c', shell, '-', ...mcpTap(db, ['cat'])]);
-    const [passed, freeKiB, listing] = stdout.split('\n');
-    expect(Number(passed)).toBe(60_000_000);
-    expect(Number(freeKiB)).toBeGreaterThan(500);
-    expect(JSON.parse(listing)).toMatchObject({ complete: false, live: false });
-    expect(stderr).toMatch(/^mcp-tap: not recording to .*: the disk is nearly full\. Traffic still flows\.\n$/);
-  },
-);
+const canMount = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', tmpdir()]).status === 0;
+
+test.skipIf(!canMount).each([
+  ['ordinary lines', JSON.stringify(callTool(1, 'x'.repeat(200))), true],
+  ['lines whose rows take far more room than they do', 'y', false],
+])('recording stops before it fills the disk with %s', async (_kind, line, thenMakeRoom) => {
+  const disk = newFolder();
+  const db = join(disk, 'test.db');
+  const list = `'${NODE}' '${CLI}' ls --json --db '${db}' 2>/dev/null`;
+  const shell = `mount -t tmpfs -o size=8m none '${disk}' && yes '${line}' | head -c 20000000 | "$@" | wc -c
+    df -k --output=avail '${disk}' | tail -n 1; ${thenMakeRoom ? `mount -o remount,size=200m '${disk}';` : ''} ${list}`;
+  const { stdout, stderr } = await run(['unshare', '-rm', 'sh', '-c', shell, '-', ...mcpTap(db, ['cat'])]);
+  const [passed, freeKiB, listing] = stdout.split('\n');
+  expect(Number(passed)).toBe(20_000_000);
+  expect(Number(freeKiB)).toBeGreaterThan(200);
+  expect(JSON.parse(listing)).toMatchObject({ complete: false, live: !thenMakeRoom });
+  expect(stderr).toMatch(/^mcp-tap: not recording to .*: the disk is nearly full\. Traffic still flows\.\n$/);
+});
 
 test.each([
   ['database', (db) => rmSync(db)],
@@ -207,6 +210,15 @@ test.each([
   expect(await tapped.finish('after\n')).toMatchObject({ code: 0, stderr: '' });
   expect(linesOf(db).slice(-2)).toEqual(['after', 'after']);
   expect(openRecording(db).runs()).toMatchObject([{ complete: false, live: false }]);
+});
+
+test('traffic between the deletion of a journal and a quick exit is not lost in silence', async () => {
+  const db = newDb();
+  const tapped = start(mcpTap(db, ['cat']));
+  await tapped.echo('before\n');
+  rmSync(dirname(db), { recursive: true, maxRetries: 5 });
+  await tapped.finish('after\n');
+  expect(openRecording(db).runs()[0]).toMatchObject({ complete: false, live: false });
 });
 
 test('a copy of a live database without its journal is incomplete', async () => {

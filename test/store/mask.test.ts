@@ -26,6 +26,10 @@ test.each([
   '{"params":{"args":["--config","{\\"apiKey\\":\\"«k»\\",\\"zone\\":\\"eu\\"}","«sk-abcdefghijklmnopqrstuvwx»"]}}',
   '{"params":{"_meta":{"proxyConfig":{"proxies":[{"proxy":{"headers":{"proxy_key":"«p»"}}}]},"api-key":"«g»","progressToken":"t"}}}',
   '{"params":{"_meta":{"proxy_key":"«p»"}}}',
+  '{"params":{"_meta":{"example.com/apiKey":"«a»","x-api-key":"«b»","proxyUrl":"http://me:«c»@proxy"}}}',
+  '{"params":{"_meta":{"accessToken":"«a»"}}}',
+  '{"result":{"contents":[{"uri":"postgres://app:«pw»@db","text":"postgres://app:evidence@db"}]}}',
+  '{"params":{"args":["--secretKey","«a»","--db-pwd=«b»","Server=x;Pwd=«c»","--api-keys","«d»","--headers","X-API-Key","«e»"]}}',
   '[{"params":{"env":{"A":"«in a batch»"}}}]',
   '{"params":{"env":[{"name":"A","value":"«cut off in the mid»',
   'debug: got {"env":{"A":"«in a log line»"}} at noon',
@@ -47,6 +51,9 @@ test.each([
     mcpServers: [{ args: ['--max-tokens', '9', '--no-auth', 'dir', '--token-file', 'f'], env: [] }],
   }),
   request(1, 'terminal/create', { command: 'git clone ssh://git@host/repo && docker run -u 1000:1000 img' }),
+  request(1, 'terminal/create', { command: 'git commit -m "Support Bearer authentication" && grep -e foo=bar' }),
+  request(1, 'session/new', { args: ['run', '-u', 'node:node', '-e', 'GITHUB_TOKEN', 'ghcr.io/image'] }),
+  request(1, 'resources/read', { uri: 'file:///home/me/sk-learn-tutorial-notebooks/a.py' }),
 ])('leaves evidence alone: %j', (message) => {
   expect(maskLine(JSON.stringify(message))).toBe(JSON.stringify(message));
 });
@@ -82,6 +89,15 @@ test('copes with deep nesting and long runs of one character', () => {
     const line = `{"command":"${piece.repeat(100_000)}"}`;
     expect(maskLine(line) === line).toBe(true);
   }
+});
+
+test('a command line in the place of the program is masked in the record of its failure', async () => {
+  const db = newDb();
+  expect((await run(acpTap(db, ['srv --token hunter2']))).code).toBe(127);
+  expect(openRecording(db).run().frames()).toMatchObject([
+    { line: 'acp-tap: srv --token [masked]: command not found' },
+  ]);
+  expect(bytesIn(dirname(db)).includes('hunter')).toBe(false);
 });
 
 test('a tap forwards credentials, and stores them only under --no-mask', async () => {

@@ -1,0 +1,25 @@
+import { statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { OpenDatabase } from './database.js';
+import { spareBytes } from './disk.js';
+
+/** SQLite's own ceiling. */
+const NO_LIMIT = 4_294_967_294;
+
+/**
+ * Runs writes that fail with SQLITE_FULL rather than fill the disk: rows can take many times the room of their journal.
+ * The caller holds the write transaction.
+ */
+export function withinSpareDisk<Result>({ db, path }: OpenDatabase, reserveShare: number, write: () => Result): Result {
+  const pageBytes = db.pragma('page_size', { simple: true }) as number;
+  const pages = db.pragma('page_count', { simple: true }) as number;
+  const stillInLog = pages * pageBytes - (statSync(path, { throwIfNoEntry: false })?.size ?? 0);
+  // Each new page is written twice: to the log, and from there to the database.
+  const newPages = Math.floor(Math.max(0, spareBytes(dirname(path), reserveShare) - stillInLog) / 2 / pageBytes);
+  db.pragma(`max_page_count = ${Math.min(pages + newPages, NO_LIMIT)}`);
+  try {
+    return write();
+  } finally {
+    db.pragma(`max_page_count = ${NO_LIMIT}`);
+  }
+}
