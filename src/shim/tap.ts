@@ -99,10 +99,10 @@ async function stalled(relays: Relay[]): Promise<void> {
 async function exitOf(child: Child, protocol: Protocol, setup: Setup | undefined): Promise<Exit> {
   const ended = await child.ended;
   if (typeof ended !== 'object') return ended;
-  const lineFor = ([program]: string[]): string => ownLine(protocol, `${program}: ${ended.reason}`);
+  const lineFor = (program = ''): string => ownLine(protocol, `${program}: ${ended.reason}`);
   // A whole command line in the program's place is a common mistake, and may hold a credential.
-  setup?.recorder.chunk(2, Buffer.from(lineFor(setup.options.mask ? maskCommand([ended.program]) : [ended.program])));
-  await new Promise((resolve) => write(2, lineFor([ended.program]), resolve));
+  setup?.recorder.chunk(2, Buffer.from(lineFor(setup.options.mask ? maskCommand([ended.program])[0] : ended.program)));
+  await new Promise((resolve) => write(2, lineFor(ended.program), resolve));
   return ended.code;
 }
 
