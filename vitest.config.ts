@@ -10,7 +10,12 @@ export default defineConfig({
     // The package is tested as it is shipped: loaded by Node itself, from dist.
     server: { deps: { external: [/\/dist\//] } },
     projects: [
-      { extends: true, test: { ...shared, name: 'main', include: ['test/**/*.test.ts'], exclude: ['test/agents/**'] } },
+      { extends: true, test: { ...shared, name: 'main', include: ['test/*/*.test.ts'], exclude: ['test/agents/**'] } },
+      // Last and alone: a tap has only a second for its last ingest, and dozens of processes would take it from others.
+      {
+        extends: true,
+        test: { ...shared, name: 'crowds', include: ['test/crowds.test.ts'], sequence: { groupOrder: 1 } },
+      },
       { extends: true, test: { ...shared, name: 'agents', include: ['test/agents/*.test.ts'] } },
     ],
   },

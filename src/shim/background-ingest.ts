@@ -5,8 +5,6 @@ import { bundledScript } from './tap-command.js';
 
 /** Short enough for rows to appear within half a second, the worker's start included. */
 const DELAY_MS = 150;
-/** Leaves room within the promised second for the last transaction and for closing. */
-const EXIT_BUDGET_NS = 750_000_000n;
 
 /** Has a worker thread ingest soon after something was recorded. No timer runs while nothing is. */
 export class BackgroundIngest {
@@ -21,7 +19,7 @@ export class BackgroundIngest {
   #lastResult: PassResult = 'done';
 
   constructor(db: string, run: string, sealSegment: () => void) {
-    this.#setup = { db, run, deadline: new BigInt64Array(new SharedArrayBuffer(8)) };
+    this.#setup = { db, run, exitingSince: new BigInt64Array(new SharedArrayBuffer(8)) };
     this.#sealSegment = sealSegment;
   }
 
@@ -38,7 +36,7 @@ export class BackgroundIngest {
   async finish(): Promise<void> {
     this.#finishing = true;
     clearTimeout(this.#timer);
-    Atomics.store(this.#setup.deadline, 0, process.hrtime.bigint() + EXIT_BUDGET_NS);
+    Atomics.store(this.#setup.exitingSince, 0, process.hrtime.bigint());
     this.#send('finish');
     await this.#stopped;
   }

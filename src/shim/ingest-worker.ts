@@ -6,8 +6,8 @@ import { after, isBusy } from '../store/sqlite.js';
 export interface WorkerSetup {
   db: string;
   run: string;
-  /** Shared memory, so that it reaches a pass in progress: the `hrtime` at which to stop, or 0. */
-  deadline: BigInt64Array;
+  /** Shared memory, so that it reaches a pass in progress: the `hrtime` at which the tap began to exit, or 0. */
+  exitingSince: BigInt64Array;
 }
 
 export type WorkerOrder = 'ingest' | 'finish';
@@ -19,21 +19,26 @@ const PATIENCE_MS = 250;
 /** An idle tap holds no file of the database, so it can be moved or deleted. */
 const IDLE_CLOSE_MS = 2000;
 
+/** Leaves room within the promised second for the last transaction and for closing. */
+const EXIT_BUDGET_NS = 700_000_000n;
 /** A frame is one transaction, and a longer one could overrun the time for exiting. */
 const EXIT_FRAME_BYTES = 8 * 1024 * 1024;
 
 const setup = workerData as WorkerSetup;
+const startedAt = process.hrtime.bigint();
 let database: OpenDatabase | undefined;
 let leftToReaders = false;
 let idleTimer: NodeJS.Timeout | undefined;
 
+/** A worker that was slow to start, on a busy machine, still gets its time. */
 function pastDeadline(): boolean {
-  const deadline = Atomics.load(setup.deadline, 0);
-  return deadline > 0 && process.hrtime.bigint() >= deadline;
+  const since = Atomics.load(setup.exitingSince, 0);
+  const budgetAgo = process.hrtime.bigint() - EXIT_BUDGET_NS;
+  return since > 0 && since <= budgetAgo && startedAt <= budgetAgo;
 }
 
 function shouldStop(unfinishedBytes = 0): boolean {
-  leftToReaders ||= Atomics.load(setup.deadline, 0) > 0 && unfinishedBytes > EXIT_FRAME_BYTES;
+  leftToReaders ||= Atomics.load(setup.exitingSince, 0) > 0 && unfinishedBytes > EXIT_FRAME_BYTES;
   return leftToReaders || pastDeadline();
 }
 

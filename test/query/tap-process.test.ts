@@ -1,28 +1,7 @@
 import { existsSync } from 'node:fs';
 import { openRecording, tapAgent, tapServer } from 'agent-taps';
-import { describe, expect, test } from 'vitest';
-import { withClient } from '../support/mcp.js';
-import { DEMO_SERVER, NODE, newDb, run } from '../support/processes.js';
-
-describe('forty tests at once, each with its own tapServer', () => {
-  const weights = Array.from({ length: 40 }, (_, index) => index + 1);
-  let answered = 0;
-  let release;
-  const allAnswered = new Promise((resolve) => {
-    release = resolve;
-  });
-
-  test.concurrent.for(weights)('sees only its own call for %i kg', async (weight_kg, { expect }) => {
-    const tap = tapServer(NODE, [DEMO_SERVER]);
-    await withClient(tap, async (client) => {
-      await client.callTool({ name: 'shipping_quote', arguments: { weight_kg, zone: 'local' } });
-      if (++answered === weights.length) release();
-      await allAnswered;
-      const [call] = tap.run().assertToolCall('shipping_quote', { server: 'shipping', status: 'success', count: 1 });
-      expect(call.result.structuredContent).toEqual({ amount: 5 + 2 * weight_kg, currency: 'USD' });
-    });
-  });
-});
+import { expect, test } from 'vitest';
+import { newDb, run } from '../support/processes.js';
 
 test('everything is passed by flag, and each start adds to the same run', async () => {
   const db = newDb();

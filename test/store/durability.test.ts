@@ -105,21 +105,6 @@ test('a stopped tap is not taken for dead', async () => {
   expect(linesOf(db, { from: 'server' })).toEqual(['before', 'after']);
 });
 
-test('twenty taps can start on a new file at the same instant', async () => {
-  const db = join(dirname(newDb()), 'new', 'folder', 'test.db');
-  const ids = Array.from({ length: 20 }, (_, id) => `tap-${id}`);
-  const results = await Promise.all(ids.map((id) => run(mcpTap(db, ['cat'], ['--run', id]), `${id}\n`)));
-  expect(results.map(({ code, stdout, stderr }) => [code, stdout, stderr])).toEqual(
-    ids.map((id) => [0, `${id}\n`, '']),
-  );
-  for (const id of ids) expect(linesOf(db, {}, id)).toEqual([id, id]);
-  expect(
-    openRecording(db)
-      .runs()
-      .filter(({ complete, live }) => complete && !live),
-  ).toHaveLength(20);
-});
-
 test('every file is owner-only, whatever the umask', async () => {
   const folder = join(dirname(newDb()), 'made');
   const db = join(folder, 'test.db');
