@@ -1,5 +1,5 @@
 import { TapsError } from '../model/errors.js';
-import { type Connection, PEER, receivedBytes, rewrittenBytes, type Sender } from '../model/frame.js';
+import { type Connection, receivedBytes, rewrittenBytes, type Sender, sendersOf } from '../model/frame.js';
 import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
 import { excerpt, printable } from '../model/text.js';
 import { connectionsNamed, filterFrames } from '../query/frames.js';
@@ -74,8 +74,7 @@ export function rawPrinter(
 function sendingConnections(view: RunView, filter: FrameFilter): Connection[] {
   const named = filter.connection === undefined ? undefined : connectionsNamed(view, filter.connection);
   const possible = view.connections.filter(
-    ({ id, protocol }) =>
-      (named?.includes(id) ?? true) && ['client', 'stderr', PEER[protocol]].includes(filter.from ?? ''),
+    ({ id, protocol }) => (named?.includes(id) ?? true) && sendersOf(protocol).some((from) => from === filter.from),
   );
   if (possible.length < 2) return possible;
   const seen = new Set<string>();

@@ -1,4 +1,4 @@
-import { PEER, type Protocol, receivedBytes, rewrittenBytes } from '../model/frame.js';
+import { type Protocol, receivedBytes, rewrittenBytes, sendersOf } from '../model/frame.js';
 import { excerpt } from '../model/text.js';
 import { maskCommand } from '../store/mask.js';
 import { selectRun } from '../store/queries.js';
@@ -55,7 +55,7 @@ export class Importer {
       const connection =
         this.#connections.get(event.connection) ?? fail(`connection ${excerpt(event.connection)} was not declared`);
       if (event.type === 'end') this.#end(connection, event);
-      else if (['client', 'stderr', PEER[connection.protocol]].includes(event.from)) this.#addFrame(connection, event);
+      else if (sendersOf(connection.protocol).includes(event.from)) this.#addFrame(connection, event);
       else fail(`"from" cannot be "${event.from}" in an ${connection.protocol.toUpperCase()} connection`);
     }
   }

@@ -9,8 +9,10 @@ export const MASK = '[masked]';
 /** The longest line that is kept whole. */
 export const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 
-/** Who answers the client in each protocol. */
-export const PEER = { acp: 'agent', mcp: 'server' } as const satisfies Record<Protocol, Sender>;
+/** Who can send within a connection, in the order of the child's descriptors. */
+export function sendersOf(protocol: Protocol): Sender[] {
+  return ['client', protocol === 'acp' ? 'agent' : 'server', 'stderr'];
+}
 
 /** One tap's lifetime. */
 export interface Connection {

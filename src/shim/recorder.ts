@@ -59,12 +59,10 @@ export class Recorder {
 
   #append(kind: RecordKind, stream: StreamNumber, payload: Buffer): void {
     if (this.#failed) return;
-    if (this.#ingest.isIdle) this.#guarded((journal) => this.#replaceIfOrphaned(journal));
-    try {
-      if (!this.#failed) this.#journal?.append(kind, stream, this.#now(), payload);
-    } catch (error) {
-      this.#fail(error);
-    }
+    this.#guarded((journal) => {
+      const current = this.#ingest.isIdle ? this.#replaceIfOrphaned(journal) : journal;
+      current.append(kind, stream, this.#now(), payload);
+    });
     this.#ingest.schedule();
   }
 

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { PEER, type Protocol } from '../model/frame.js';
+import { type Protocol, sendersOf } from '../model/frame.js';
 import { Framer, type SavedPartial } from './framer.js';
 import { RecordKind } from './journal-format.js';
 import { type Journal, type JournalRecord, readSegment, type SegmentRead } from './journal-reader.js';
@@ -55,8 +55,9 @@ export function saveCursor(db: Database, id: number, cursor: Cursor): void {
 export function ingestStep(db: Database, journal: Journal, { id, protocol, cursor }: OpenConnection): StepOutcome {
   const { paths } = journal;
   const writer = new ConnectionWriter(db, id);
-  const senders = ['client', PEER[protocol], 'stderr'] as const;
-  const framers = senders.map((from, stream) => new Framer(from, writer, paths, cursor.partials[stream] ?? null));
+  const framers = sendersOf(protocol).map(
+    (from, stream) => new Framer(from, writer, paths, cursor.partials[stream] ?? null),
+  );
   const sealed = cursor.segment < journal.lastSegment;
   const listedBytes = cursor.segment === journal.lastSegment ? journal.lastSegmentBytes : 0;
   const read = readSegment(

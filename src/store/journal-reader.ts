@@ -55,16 +55,23 @@ let sharedWindow: Buffer | undefined;
 /** The journals in a folder, oldest first, which puts an agent before its servers. */
 export function listJournals(folder: string): Journal[] {
   // Agents are measured first: then the calls of every turn that is seen to end are within what is seen of the servers.
-  const agents = measureJournals(folder, (journal) => journal.head?.protocol === 'acp');
-  const measured = new Set(agents.map(({ paths }) => paths.key));
-  const others = measureJournals(folder, ({ paths }) => !measured.has(paths.key));
-  return [...agents, ...others].sort((a, b) => (a.paths.key < b.paths.key ? -1 : 1));
+  const known = readJournals(folder, []).filter(({ head }) => head);
+  measure(
+    folder,
+    known.filter(({ head }) => head?.protocol === 'acp'),
+  );
+  const added = readJournals(folder, known);
+  measure(folder, [...known.filter(({ head }) => head?.protocol !== 'acp'), ...added]);
+  return [...known, ...added].sort((a, b) => (a.paths.key < b.paths.key ? -1 : 1));
 }
 
-function measureJournals(folder: string, wanted: (journal: Journal) => boolean): Journal[] {
-  const journals = [...segmentsByKey(folder).keys()]
-    .map((key) => readJournal(new JournalPaths(folder, key)))
-    .filter(wanted);
+function readJournals(folder: string, except: Journal[]): Journal[] {
+  const keys = segmentsByKey(folder);
+  for (const { paths } of except) keys.delete(paths.key);
+  return [...keys.keys()].map((key) => readJournal(new JournalPaths(folder, key)));
+}
+
+function measure(folder: string, journals: Journal[]): void {
   // Listed again after the check for life, so that all that a dead tap wrote is seen.
   const segments = segmentsByKey(folder);
   for (const journal of journals) {
@@ -73,7 +80,6 @@ function measureJournals(folder: string, wanted: (journal: Journal) => boolean):
     journal.lastSegmentBytes =
       statSync(journal.paths.segment(journal.lastSegment), { throwIfNoEntry: false })?.size ?? 0;
   }
-  return journals;
 }
 
 export function filesOf({ folder, key }: JournalPaths): string[] {

@@ -28,11 +28,16 @@ const PAYLOAD_KEYS = new Set([
 
 const TABLE_KEYS = ['env', 'headers'];
 const COMMAND_KEYS = ['command', 'args'];
-const URL_KEY = /ur[li]$/i;
-const META_SECRET_KEY = /(?:(?:proxy|api)[-_]?key|(?:access|auth)[-_]?token|authorization)$/i;
+const URL_ENDING = 'ur[li]';
+const META_SECRET_ENDING = '(?:proxy|api)[-_]?key|(?:access|auth)[-_]?token|authorization';
+const URL_KEY = new RegExp(`${URL_ENDING}$`, 'i');
+const META_SECRET_KEY = new RegExp(`(?:${META_SECRET_ENDING})$`, 'i');
 
 /** A quick test that spares nearly every frame the walk. A key may also be spelled with escapes. */
-const MAY_HOLD_SECRET = /(?:env|headers|command|args|ur[li]|key|(?:ss|th)[-_]?token|authorization)"|\\u00[4-7]/i;
+const MAY_HOLD_SECRET = new RegExp(
+  `(?:${[...TABLE_KEYS, ...COMMAND_KEYS, URL_ENDING, META_SECRET_ENDING].join('|')})"|\\\\u00[4-7]`,
+  'i',
+);
 
 const ESCAPED: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 
