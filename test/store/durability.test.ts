@@ -76,6 +76,24 @@ test('readers that race each other, and are killed in mid-ingest, leave each fra
   expect([recorded.summary().complete, journalFiles(db)]).toEqual([true, []]);
 });
 
+test('a tap that exits leaves a very long frame to readers', async () => {
+  const db = newDb();
+  await run(mcpTap(db, ['true']));
+  const release = lock(db);
+  const tapped = start(mcpTap(db, ['sh', '-c', 'head -c 20000000 /dev/zero; echo; exit 77']));
+  // The journal's last record holds the exit code.
+  await until(() =>
+    expect(
+      journalFiles(db).some((file) => readFileSync(file).subarray(-2).toString() === '77' && file.endsWith('.segment')),
+    ).toBe(true),
+  );
+  release();
+  expect((await tapped.closed).code).toBe(77);
+  expect(query(db, 'SELECT 1 FROM frames')).toEqual([]);
+  expect(linesOf(db).map((line) => line.length)).toEqual([20_000_000]);
+  expect([openRecording(db).runs()[0].complete, journalFiles(db)]).toEqual([true, []]);
+});
+
 test('a tap ingests what a dead one left', async () => {
   const db = newDb();
   await run(mcpTap(db, ['true']));
