@@ -29,4 +29,6 @@ await build({
   logLevel: 'warning',
 });
 
+await import('./build-pages.mjs');
+
 for (const file of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(file, 0o755);

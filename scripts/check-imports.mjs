@@ -40,7 +40,7 @@ function objection(file, specifier, typesOnly) {
   return IN_THE_TAPS.includes(from) && !specifier.startsWith('node:') ? 'the taps load no package at start' : undefined;
 }
 
-const files = readdirSync(root, { recursive: true, encoding: 'utf8' }).filter((file) => file.endsWith('.ts'));
+const files = readdirSync(root, { recursive: true, encoding: 'utf8' }).filter((file) => /\.tsx?$/.test(file));
 const problems = files.flatMap((file) => {
   if (rowOf(folderOf(file)) === -1) return [`${file}: ${folderOf(file)} has no row in the layout`];
   return [...readFileSync(join(root, file), 'utf8').matchAll(IMPORT)].flatMap(([, type, specifier = '']) => {

@@ -1,31 +1,47 @@
 import type { Argv, InferredOptionTypes, Options } from 'yargs';
 import { messageOf, TapsError } from '../model/errors.js';
 import { isObject, type JsonObject, parseJson } from '../model/json.js';
-import { excerpt } from '../model/text.js';
+import { excerpt, parseDuration } from '../model/text.js';
 
 export interface Command {
+  flags: Record<string, Options>;
+  /** The words after `--` are a command line for it to start. */
+  takesCommand: boolean;
   declare(parser: Argv): Argv;
   run(args: Record<string, unknown>): Promise<void>;
 }
 
-interface Definition<Flags extends Record<string, Options>> {
+/** `names` takes any number of words; every other positional argument takes one. */
+type Positionals<Name extends string> = { [Key in Name]?: Key extends 'names' ? string[] : string };
+
+interface Definition<Flags extends Record<string, Options>, Name extends string> {
   flags: Flags;
-  /** Describes the `file` argument, if the command has one. */
-  file?: string;
+  /** Describes each positional argument that the table of commands gives it. */
+  positionals?: Record<Name, string>;
+  /** Describes the command line after `--`, if it takes one. It arrives as `command`. */
+  command?: string;
   examples: string[];
-  run(args: InferredOptionTypes<Flags> & { file?: string }): Promise<void>;
+  run(args: InferredOptionTypes<Flags> & Positionals<Name> & { command: string[] }): Promise<void>;
 }
 
-export function defineCommand<const Flags extends Record<string, Options>>(definition: Definition<Flags>): Command {
+export function defineCommand<const Flags extends Record<string, Options>, Name extends string = never>(
+  definition: Definition<Flags, Name>,
+): Command {
   return {
+    flags: definition.flags,
+    takesCommand: definition.command !== undefined,
     declare(parser) {
       parser.options(definition.flags);
-      // `nargs` lets a lone dash through as the value.
-      if (definition.file) parser.positional('file', { type: 'string', describe: definition.file }).nargs('file', 1);
+      for (const [name, describe] of Object.entries<string>(definition.positionals ?? {})) {
+        parser.positional(name, { type: 'string', describe });
+        // `nargs` lets a lone dash through as the value.
+        if (name !== 'names') parser.nargs(name, 1);
+      }
+      if (definition.command) parser.epilogue(`After --: ${definition.command}`);
       for (const example of definition.examples) parser.example(example, '');
       return parser;
     },
-    run: (args) => definition.run(args as Parameters<Definition<Flags>['run']>[0]),
+    run: (args) => definition.run(args as Parameters<Definition<Flags, Name>['run']>[0]),
   };
 }
 
@@ -37,7 +53,7 @@ export interface ValueFlag<Value> {
 }
 
 /** A flag with one value. Values are parsed here and not by yargs, which reads an empty string as the number 0. */
-function valueFlag<Value>(name: string, describe: string, parse: (text: string) => Value): ValueFlag<Value> {
+export function valueFlag<Value>(name: string, describe: string, parse: (text: string) => Value): ValueFlag<Value> {
   const coerce = (value: unknown): Value => {
     try {
       if (typeof value === 'string') return parse(value);
@@ -47,6 +63,11 @@ function valueFlag<Value>(name: string, describe: string, parse: (text: string) 
     }
   };
   return { type: 'string', nargs: 1, describe, coerce };
+}
+
+/** The same flag, given any number of times. */
+export function repeatable<Value>(flag: ValueFlag<Value>): ValueFlag<Value[]> {
+  return { ...flag, coerce: (value) => (Array.isArray(value) ? value : [value]).map(flag.coerce) };
 }
 
 export function textFlag(name: string, describe: string): ValueFlag<string> {
@@ -79,6 +100,22 @@ export function wholeNumberFlag(name: string, describe: string, least: number): 
     if (!/^\d{1,15}$/.test(text) || Number(text) < least)
       throw new Error(`takes a whole number from ${least} up, not "${excerpt(text)}"`);
     return Number(text);
+  });
+}
+
+export function numberFlag(name: string, describe: string): ValueFlag<number> {
+  return valueFlag(name, describe, (text) => {
+    if (!/^(\d{1,15}(\.\d+)?|\.\d+)$/.test(text)) throw new Error(`takes a number from 0 up, not "${excerpt(text)}"`);
+    return Number(text);
+  });
+}
+
+/** Its value is in milliseconds. */
+export function durationFlag(name: string, describe: string): ValueFlag<number> {
+  return valueFlag(name, describe, (text) => {
+    const ms = parseDuration(text);
+    if (ms === undefined) throw new Error(`takes a time such as 500ms, 30s, 5m, 2h or 7d, not "${excerpt(text)}"`);
+    return ms;
   });
 }
 

@@ -46,6 +46,14 @@ export function formatDuration(ms: number): string {
   return seconds < 172_800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86_400)} days`;
 }
 
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
+
+/** The milliseconds in a text such as `30s`. A bare number is seconds. */
+export function parseDuration(text: string): number | undefined {
+  const [, amount, unit = 's'] = /^(\d{1,12}(?:\.\d+)?) ?(ms|s|m|h|d|w)?$/.exec(text) ?? [];
+  return amount === undefined ? undefined : Number(amount) * (UNIT_MS[unit] ?? 0);
+}
+
 export function formatAge(at: number, now: number): string {
   const age = now - at;
   if (Math.abs(age) < 1000) return 'just now';

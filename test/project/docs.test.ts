@@ -1,14 +1,17 @@
-import { existsSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { importRuns } from 'agent-taps';
 import { beforeAll, expect, test } from 'vitest';
 import { MIGRATIONS } from '../../src/store/schema.js';
+import { blocksOf, textOf } from '../support/docs.js';
 import { CLI, DEMO_SERVER, mcpTap, NODE, newDb, newFolder, ROOT, run, taps } from '../support/processes.js';
 
 const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
-const textOf = (page) => readFileSync(join(ROOT, page), 'utf8');
-const blocksOf = (page, language) =>
-  [...textOf(page).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(([, block]) => block);
+/** The commands of these pages run on the demo. Those of each other page run in the tests of its feature. */
+const DEMO_PAGES = [
+  'README.md',
+  ...['assertions', 'checks', 'cli', 'expectations'].map((name) => `docs/${name}.md`),
+].filter((page) => PAGES.includes(page));
 
 const home = newFolder();
 const db = join(home, '.agent-taps/recordings.db');
@@ -22,7 +25,7 @@ beforeAll(async () => {
 });
 
 test.each(
-  PAGES.flatMap((page) =>
+  DEMO_PAGES.flatMap((page) =>
     blocksOf(page, 'sh')
       .filter((block) => block.startsWith('taps '))
       .map((block) => [page, block]),

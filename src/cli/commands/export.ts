@@ -1,18 +1,18 @@
 import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { exportRun } from '../formats/export.js';
-import { TapsError } from '../model/errors.js';
-import { formatAge } from '../model/text.js';
-import type { Run } from '../query/run.js';
-import { realPath } from '../store/location.js';
-import { chosenRun } from './chosen-run.js';
-import { defineCommand } from './command.js';
-import { RUN_FLAGS, runNameOf } from './flags.js';
-import { warn } from './output.js';
+import { exportRun } from '../../formats/export.js';
+import { TapsError } from '../../model/errors.js';
+import { formatAge } from '../../model/text.js';
+import type { Run } from '../../query/run.js';
+import { realPath } from '../../store/location.js';
+import { chosenRun } from '../chosen-run.js';
+import { defineCommand } from '../command.js';
+import { RUN_FLAGS, runNameOf } from '../flags.js';
+import { warn } from '../output.js';
 
 export const command = defineCommand({
   flags: RUN_FLAGS,
-  file: 'Where to write it (default: standard output)',
+  positionals: { file: 'Where to write it (default: standard output)' },
   examples: ['taps export > run.ndjson', 'taps export --run checkout checkout.ndjson'],
   async run(args) {
     const run = chosenRun(args);

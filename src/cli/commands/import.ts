@@ -1,8 +1,8 @@
-import { importRuns } from '../formats/import.js';
-import { commandLine, plural, printable } from '../model/text.js';
-import { defineCommand } from './command.js';
-import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from './flags.js';
-import { jsonLine, paint, writeLines } from './output.js';
+import { importRuns } from '../../formats/import.js';
+import { commandLine, plural, printable } from '../../model/text.js';
+import { defineCommand } from '../command.js';
+import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';
+import { jsonLine, paint, writeLines } from '../output.js';
 
 export const command = defineCommand({
   flags: {
@@ -10,7 +10,7 @@ export const command = defineCommand({
     mask: { type: 'boolean', default: true, describe: 'Mask credentials as the taps do; --no-mask keeps them' },
     ...JSON_FLAG,
   },
-  file: 'An interchange file, or - for standard input',
+  positionals: { file: 'An interchange file, or - for standard input' },
   examples: ['taps import run.ndjson', 'taps import run.ndjson --db review.db --run bug-report'],
   async run(args) {
     const { file = '-', db, mask } = args;

@@ -1,11 +1,11 @@
-import type { Connection, RunSummary } from '../model/frame.js';
-import { formatAge } from '../model/text.js';
-import { listRuns } from '../query/run-view.js';
-import { locateDatabase } from '../store/location.js';
-import { read } from '../store/reader.js';
-import { defineCommand } from './command.js';
-import { DB_FLAG, JSON_FLAG } from './flags.js';
-import { type Cell, jsonLine, table, warn, writeLines } from './output.js';
+import type { Connection, RunSummary } from '../../model/frame.js';
+import { formatAge } from '../../model/text.js';
+import { listRuns } from '../../query/run-view.js';
+import { locateDatabase } from '../../store/location.js';
+import { read } from '../../store/reader.js';
+import { defineCommand } from '../command.js';
+import { DB_FLAG, JSON_FLAG } from '../flags.js';
+import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
 
 export const command = defineCommand({
   flags: { ...DB_FLAG, ...JSON_FLAG },

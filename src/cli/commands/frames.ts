@@ -1,14 +1,14 @@
-import { TapsError } from '../model/errors.js';
-import { SENDERS } from '../model/frame.js';
-import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
-import { filterFrames } from '../query/frames.js';
-import type { Run } from '../query/run.js';
-import type { RunView } from '../query/run-view.js';
-import { chosenRun, fromRun, runHeading } from './chosen-run.js';
-import { choiceFlag, defineCommand, nameFlag, textFlag, wholeNumberFlag } from './command.js';
-import { JSON_FLAG, RUN_FLAGS } from './flags.js';
-import { framePrinter, rawPrinter } from './frame-printers.js';
-import { jsonLine, write, writeAll } from './output.js';
+import { TapsError } from '../../model/errors.js';
+import { SENDERS } from '../../model/frame.js';
+import type { DescribedFrame, FrameFilter } from '../../model/frame-filter.js';
+import { filterFrames } from '../../query/frames.js';
+import type { Run } from '../../query/run.js';
+import type { RunView } from '../../query/run-view.js';
+import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
+import { choiceFlag, defineCommand, nameFlag, textFlag, wholeNumberFlag } from '../command.js';
+import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
+import { framePrinter, rawPrinter } from '../frame-printers.js';
+import { jsonLine, write, writeAll } from '../output.js';
 
 export const command = defineCommand({
   flags: {

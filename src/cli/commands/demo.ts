@@ -1,13 +1,13 @@
-import { DEMO_PROMPT, recordDemo } from '../demo/editor.js';
-import { stringifyJson } from '../model/json.js';
-import { commandLine, printable } from '../model/text.js';
-import { locateDatabase } from '../store/location.js';
-import { callTable } from './call-table.js';
-import { defineCommand } from './command.js';
-import { EXIT } from './exit-status.js';
-import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from './flags.js';
-import { outcomeLines } from './outcome.js';
-import { jsonLine, paint, writeLines } from './output.js';
+import { DEMO_PROMPT, recordDemo } from '../../demo/editor.js';
+import { stringifyJson } from '../../model/json.js';
+import { commandLine, printable } from '../../model/text.js';
+import { locateDatabase } from '../../store/location.js';
+import { callTable } from '../call-table.js';
+import { defineCommand } from '../command.js';
+import { EXIT } from '../exit-status.js';
+import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';
+import { outcomeLines } from '../outcome.js';
+import { jsonLine, paint, writeLines } from '../output.js';
 
 const TOOL = 'shipping_quote';
 const EXPECTED = {

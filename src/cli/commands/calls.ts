@@ -1,10 +1,10 @@
-import { plural } from '../model/text.js';
-import { listCalls } from '../query/calls.js';
-import { callTable } from './call-table.js';
-import { chosenRun, fromRun, runHeading } from './chosen-run.js';
-import { defineCommand } from './command.js';
-import { CALL_FLAGS, callFilterOf, JSON_FLAG, RUN_FLAGS } from './flags.js';
-import { jsonLine, warn, writeLines } from './output.js';
+import { plural } from '../../model/text.js';
+import { listCalls } from '../../query/calls.js';
+import { callTable } from '../call-table.js';
+import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
+import { defineCommand } from '../command.js';
+import { CALL_FLAGS, callFilterOf, JSON_FLAG, RUN_FLAGS } from '../flags.js';
+import { jsonLine, warn, writeLines } from '../output.js';
 
 export const command = defineCommand({
   flags: { ...RUN_FLAGS, ...CALL_FLAGS, ...JSON_FLAG },

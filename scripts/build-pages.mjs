@@ -1,0 +1,2 @@
+// Bundles the web pages into dist/.
+export {};

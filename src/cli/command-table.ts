@@ -1,0 +1,66 @@
+import type { Command } from './command.js';
+
+export interface CommandEntry {
+  /** One word, or two. */
+  name: string;
+  /** Its positional arguments, in yargs' notation. */
+  positionals: string;
+  summary: string;
+}
+
+type Row = [name: string, positionals: string, summary: string];
+
+const GROUPS: Record<string, Row[]> = {
+  'Set up': [
+    ['demo', '', 'Record a small agent and its server, then assert on the call'],
+    ['wrap', '[names..]', "Put the taps into your editors' configs"],
+    ['unwrap', '[names..]', 'Take them out again'],
+    ['doctor', '', 'Say what is wrong with the set-up, and how to mend it'],
+    ['completion', '<shell>', 'Print the completion script for bash, zsh or fish'],
+  ],
+  Assert: [
+    ['expect', '[file]', 'Assert on a run, with flags or an expectation file'],
+    ['check', '', 'Find phantom, hidden and contradicted calls, and faults of protocol'],
+    ['snapshot', '[file]', 'Write an expectation file from a good run'],
+    ['run', '[file]', 'Prompt an agent with no editor, or play a scenario file'],
+    ['bridge', '', 'Serve ACP agents as the tools of an MCP server'],
+  ],
+  Investigate: [
+    ['ui', '', 'Open the viewer'],
+    ['ls', '', 'List the runs and their sessions, newest first'],
+    ['show', '', 'Print a run as a conversation'],
+    ['calls', '', 'List the tool calls of a run'],
+    ['frames', '', 'Print the lines that crossed the taps of a run'],
+    ['stats', '', 'Count and time the tools, methods and turns of a run'],
+    ['diff', '<first> <second>', 'Compare the calls and tools of two runs'],
+    ['sql', '<query>', 'Query the database, read-only'],
+  ],
+  'Play back': [
+    ['replay agent', '', 'Stand in for a recorded agent'],
+    ['replay server', '', 'Stand in for a recorded server'],
+    ['replay client', '', 'Send the recorded requests to a live server or agent'],
+    ['mock', '', 'Be an agent that you steer from a web page'],
+  ],
+  'Move and clean up': [
+    ['export', '[file]', 'Write a run as an interchange file, a web page or OpenTelemetry spans'],
+    ['import', '<file>', "Read an export, a database or another tool's log"],
+    ['prune', '', 'Delete old runs, and give the space back'],
+  ],
+};
+
+export const COMMAND_GROUPS: [title: string, entries: CommandEntry[]][] = Object.entries(GROUPS).map(
+  ([title, rows]) => [title, rows.map(([name, positionals, summary]) => ({ name, positionals, summary }))],
+);
+
+export const COMMANDS = COMMAND_GROUPS.flatMap(([, entries]) => entries);
+
+/** The command that a command line starts with. */
+export function findCommand(words: string[]): CommandEntry | undefined {
+  return COMMANDS.find(({ name }) => name.split(' ').every((word, index) => word === words[index]));
+}
+
+/** Each command is the file of its name, and is loaded only when it is asked for. */
+export async function loadCommand({ name }: CommandEntry): Promise<Command> {
+  const loaded: { command: Command } = await import(`./commands/${name.replace(' ', '-')}.js`);
+  return loaded.command;
+}

@@ -1,0 +1,22 @@
+import type { Writable } from 'node:stream';
+import type { Run } from '../query/run.js';
+import type { ExportOptions } from './export.js';
+import type { ImportOptions } from './import.js';
+import type { ImportedRun } from './imported-run.js';
+
+export type { ExportOptions, ImportedRun, ImportOptions };
+
+// The formats load their libraries on first use, so that a test that only asserts starts quickly.
+
+/** Reads an interchange file, or a stream of one, into a database: all of it, or nothing. */
+export async function importRuns(
+  input: string | AsyncIterable<Buffer | string>,
+  options?: ImportOptions,
+): Promise<ImportedRun[]> {
+  return (await import('./import.js')).importRuns(input, options);
+}
+
+/** Writes a run in the interchange format, and ends the stream. */
+export async function exportRun(run: Run, output: Writable, options?: ExportOptions): Promise<void> {
+  return (await import('./export.js')).exportRun(run, output, options);
+}
