@@ -67,7 +67,7 @@ function* linesOf(view: RunView, { session }: ExportOptions): Generator<Intercha
 }
 
 function connectionLine(connection: Connection, run: string): LineOf<'connection'> {
-  const { id, protocol, name, parent, startedAt, nameGuessed, command, cwd, mask } = connection;
+  const { id, protocol, name, parent, startedAt, nameGuessed, command, cwd, url, mask, timed } = connection;
   const extras = { nameGuessed: nameGuessed || undefined, command: command ?? undefined, cwd: cwd ?? undefined };
   return {
     type: 'connection',
@@ -78,7 +78,9 @@ function connectionLine(connection: Connection, run: string): LineOf<'connection
     parent,
     at: startedAt,
     ...extras,
+    url: url ?? undefined,
     mask: mask ? undefined : false,
+    timed: timed ? undefined : false,
   };
 }
 
@@ -93,7 +95,9 @@ function frameLine({
   masked,
   cut,
   unterminated,
+  http,
+  note,
 }: Frame): LineOf<'frame'> {
   const flags = { masked: masked || undefined, cut: cut || undefined, unterminated: unterminated || undefined };
-  return { type: 'frame', connection, at, from, line, base64, sent, sentBase64, ...flags };
+  return { type: 'frame', connection, at, from, line, base64, sent, sentBase64, ...flags, http, note };
 }

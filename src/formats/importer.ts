@@ -1,6 +1,6 @@
 import { type Protocol, receivedBytes, rewrittenBytes, sendersOf } from '../model/frame.js';
 import { excerpt } from '../model/text.js';
-import { maskCommand } from '../store/mask.js';
+import { maskCommand, maskUrl } from '../store/mask.js';
 import { selectRun } from '../store/queries.js';
 import { addConnection, ConnectionWriter, setParent } from '../store/rows.js';
 import type { Database } from '../store/sqlite.js';
@@ -76,7 +76,9 @@ export class Importer {
       nameGuessed: line.nameGuessed ?? false,
       command: line.command && mask ? maskCommand(line.command) : (line.command ?? null),
       cwd: line.cwd ?? null,
+      url: line.url && mask ? maskUrl(line.url) : line.url,
       mask,
+      timed: line.timed,
       startedAt: line.at,
     });
     run.connections++;
@@ -93,12 +95,14 @@ export class Importer {
   }
 
   #addFrame(connection: ImportedConnection, line: LineOf<'frame'>): void {
-    const { at, from, masked, cut, unterminated } = line;
+    const { at, from, masked, cut, unterminated, http, note } = line;
     connection.writer.addBytes(at, from, receivedBytes(line), {
       sent: rewrittenBytes(line),
       masked,
       cut,
       unterminated,
+      http,
+      note,
     });
     if (cut) connection.hasCutFrame = true;
     connection.lastAt = Math.max(connection.lastAt, at);

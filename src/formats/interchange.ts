@@ -23,7 +23,9 @@ export const lineSchema = z.discriminatedUnion('type', [
     nameGuessed: flag,
     command: z.array(z.string()).nullish(),
     cwd: z.string().nullish(),
+    url: z.string().nullish(),
     mask: flag,
+    timed: flag,
   }),
   z.object({
     type: z.literal('frame'),
@@ -37,6 +39,8 @@ export const lineSchema = z.discriminatedUnion('type', [
     masked: flag,
     cut: flag,
     unterminated: flag,
+    http: z.record(z.string(), z.unknown()).optional(),
+    note: z.string().optional(),
   }),
   z.object({
     type: z.literal('end'),

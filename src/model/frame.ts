@@ -1,3 +1,5 @@
+import type { JsonObject } from './json.js';
+
 export type Protocol = 'acp' | 'mcp';
 
 export const SENDERS = ['client', 'agent', 'server', 'stderr'] as const;
@@ -14,7 +16,7 @@ export function sendersOf(protocol: Protocol): Sender[] {
   return ['client', protocol === 'acp' ? 'agent' : 'server', 'stderr'];
 }
 
-/** One tap's lifetime. */
+/** One tap's lifetime: one wrapped process, or one HTTP session. */
 export interface Connection {
   /** Unique within its run. */
   id: string;
@@ -26,8 +28,12 @@ export interface Connection {
   parent: string | null;
   command: string[] | null;
   cwd: string | null;
+  /** The address of a server that is reached over HTTP, with its credentials masked. */
+  url: string | null;
   /** False when recorded with `--no-mask`. */
   mask: boolean;
+  /** False when imported from a log without times: the times of its frames then give only their order. */
+  timed: boolean;
   startedAt: number;
   endedAt: number | null;
   exitCode: number | null;
@@ -68,6 +74,10 @@ export interface Frame {
   cut: boolean;
   /** The stream ended without an LF after this line. */
   unterminated: boolean;
+  /** How the frame travelled, if over HTTP. */
+  http?: JsonObject;
+  /** What an importer guessed or reshaped. */
+  note?: string;
 }
 
 /** The exact bytes of a frame's line, as the tap received it. */

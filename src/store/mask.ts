@@ -77,6 +77,13 @@ export function maskCommand(words: string[]): string[] {
   );
 }
 
+export function maskUrl(url: string): string {
+  return applyEdits(
+    url,
+    toEdits(secretsInUrls(url), (at) => at),
+  );
+}
+
 function zoneOfMember(parent: Zone, key: string | number): Zone | undefined {
   const inArray = typeof key === 'number';
   switch (parent) {

@@ -16,7 +16,9 @@ interface ConnectionRow {
   name_guessed: number;
   command: string | null;
   cwd: string | null;
+  url: string | null;
   mask: number;
+  timed: number;
   started_at: number;
   ended_at: number | null;
   exit_code: number | null;
@@ -33,11 +35,13 @@ type FrameRow = [
   masked: number,
   cut: number,
   unterminated: number,
+  http: string | null,
+  note: string | null,
 ];
 
 const SELECT_RUN = 'SELECT id, name, started_at AS startedAt FROM runs';
 const NEWEST_FIRST = 'ORDER BY started_at DESC, id DESC';
-const SELECT_FRAME = 'SELECT label, at, sender, line, sent, masked, cut, unterminated FROM frames';
+const SELECT_FRAME = 'SELECT label, at, sender, line, sent, masked, cut, unterminated, http, note FROM frames';
 const JOIN_CONNECTION = 'CROSS JOIN connections ON connections.id = connection_id';
 
 export function selectRuns(db: Database, limit = -1): RunRow[] {
@@ -70,7 +74,9 @@ export function selectConnections(db: Database, run: RunRow): Connection[] {
     parent: row.parent,
     command: row.command === null ? null : (JSON.parse(row.command) as string[]),
     cwd: row.cwd,
+    url: row.url,
     mask: row.mask === 1,
+    timed: row.timed === 1,
     startedAt: row.started_at,
     endedAt: row.ended_at,
     exitCode: row.exit_code,
@@ -102,7 +108,7 @@ function* toFrames(db: Database, sql: string, parameters: number[], count: numbe
     .prepare(sql)
     .raw()
     .iterate(...parameters)) {
-    const [connection, at, from, line, sent, masked, cut, unterminated] = row as FrameRow;
+    const [connection, at, from, line, sent, masked, cut, unterminated, http, note] = row as FrameRow;
     const frame: Frame = {
       number: ++number,
       connection,
@@ -116,6 +122,8 @@ function* toFrames(db: Database, sql: string, parameters: number[], count: numbe
     if (typeof line !== 'string') frame.base64 = line.toString('base64');
     if (sent !== null) frame.sent = sent.toString();
     if (sent !== null && typeof sent !== 'string') frame.sentBase64 = sent.toString('base64');
+    if (http !== null) frame.http = JSON.parse(http) as Frame['http'];
+    if (note !== null) frame.note = note;
     yield frame;
   }
 }

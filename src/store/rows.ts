@@ -1,19 +1,22 @@
 import { isUtf8 } from 'node:buffer';
-import type { Connection, Sender } from '../model/frame.js';
+import type { Connection, Frame, Sender } from '../model/frame.js';
 import { maskLine } from './mask.js';
 import type { Database, Statement } from './sqlite.js';
 
 export type NewConnection = Pick<
   Connection,
   'protocol' | 'name' | 'nameGuessed' | 'command' | 'cwd' | 'mask' | 'startedAt'
-> & {
-  run: string;
-  /** Kept if the run does not have it yet. */
-  label?: string;
-  journal?: string;
-};
+> &
+  Partial<Pick<Connection, 'url' | 'timed'>> & {
+    run: string;
+    /** Kept if the run does not have it yet. */
+    label?: string;
+    journal?: string;
+    /** The fingerprint of the log that it is imported from. */
+    source?: string;
+  };
 
-export interface FrameDetails {
+export interface FrameDetails extends Pick<Frame, 'http' | 'note'> {
   sent?: Buffer;
   masked?: boolean;
   cut?: boolean;
@@ -31,8 +34,9 @@ export function addConnection(db: Database, connection: NewConnection): number {
     .get(connection.run, connection.startedAt) as number;
   return db
     .prepare(
-      `INSERT INTO connections (run_id, label, protocol, name, name_guessed, command, cwd, mask, started_at, journal)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+      `INSERT INTO connections
+         (run_id, label, protocol, name, name_guessed, command, cwd, url, mask, timed, started_at, journal, source)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
     )
     .pluck()
     .get(
@@ -43,9 +47,12 @@ export function addConnection(db: Database, connection: NewConnection): number {
       connection.nameGuessed ? 1 : 0,
       connection.command && JSON.stringify(connection.command),
       connection.cwd,
+      connection.url ?? null,
       connection.mask ? 1 : 0,
+      connection.timed === false ? 0 : 1,
       connection.startedAt,
       connection.journal ?? null,
+      connection.source ?? null,
     ) as number;
 }
 
@@ -87,7 +94,7 @@ export class ConnectionWriter {
     const values = `${Number(row.run_id)}, ${id}, ?, ?, ?`;
     this.#insertPlain = db.prepare(`INSERT INTO frames (${columns}) VALUES (${values})`);
     this.#insertDetailed = db.prepare(
-      `INSERT INTO frames (${columns}, sent, masked, cut, unterminated) VALUES (${values}, ?, ?, ?, ?)`,
+      `INSERT INTO frames (${columns}, sent, masked, cut, unterminated, http, note) VALUES (${values}, ?, ?, ?, ?, ?, ?)`,
     );
   }
 
@@ -95,7 +102,7 @@ export class ConnectionWriter {
   addText(at: number, from: Sender, line: string): void {
     const stored = this.#mask ? maskLine(line) : line;
     if (stored === line) this.#insertPlain.run(at, from, line);
-    else this.#insertDetailed.run(at, from, stored, null, 1, 0, 0);
+    else this.#insertDetailed.run(at, from, stored, null, 1, 0, 0, null, null);
     if (at > this.#lastAt) this.#lastAt = at;
   }
 
@@ -104,7 +111,9 @@ export class ConnectionWriter {
     const maskedSent = details.sent && this.#masked(details.sent);
     const masked = details.masked || maskedLine !== line || maskedSent !== details.sent;
     const flags = [masked, details.cut, details.unterminated].map((flag) => (flag ? 1 : 0));
-    this.#insertDetailed.run(at, from, toColumn(maskedLine), maskedSent ? toColumn(maskedSent) : null, ...flags);
+    const sent = maskedSent ? toColumn(maskedSent) : null;
+    const http = details.http ? JSON.stringify(details.http) : null;
+    this.#insertDetailed.run(at, from, toColumn(maskedLine), sent, ...flags, http, details.note ?? null);
     if (at > this.#lastAt) this.#lastAt = at;
   }
 

@@ -23,15 +23,19 @@ CREATE TABLE connections (
   name_guessed INTEGER NOT NULL,   -- 1 if the tap had no --name
   command      TEXT,               -- a JSON array
   cwd          TEXT,
+  url          TEXT,               -- the address of an HTTP server, masked
   mask         INTEGER NOT NULL,   -- 0 if recorded with --no-mask
+  timed        INTEGER NOT NULL DEFAULT 1,    -- 0 if imported from a log without times
   started_at   REAL NOT NULL,
   ended_at     REAL,               -- NULL while live
   exit_code    INTEGER,            -- with signal also NULL, the tap was killed
   signal       TEXT,
   loss         TEXT,               -- why it is incomplete; NULL if nothing was lost
   journal      TEXT UNIQUE,        -- the key of its journal files; NULL if imported
+  source       TEXT,               -- the fingerprint of the log that it was imported from
   UNIQUE (run_id, label)
 );
+CREATE INDEX connections_by_source ON connections (source);
 
 CREATE TABLE frames (
   id            INTEGER PRIMARY KEY,
@@ -43,7 +47,9 @@ CREATE TABLE frames (
   sent          TEXT,              -- what --tap-mcp forwarded in its place
   masked        INTEGER NOT NULL DEFAULT 0,
   cut           INTEGER NOT NULL DEFAULT 0,   -- only the start of the line was kept
-  unterminated  INTEGER NOT NULL DEFAULT 0    -- no LF followed it
+  unterminated  INTEGER NOT NULL DEFAULT 0,   -- no LF followed it
+  http          TEXT,              -- a JSON object: how the frame travelled over HTTP
+  note          TEXT               -- what an importer guessed or reshaped
 );
 CREATE INDEX frames_by_run ON frames (run_id, at);
 
