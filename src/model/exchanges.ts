@@ -1,4 +1,6 @@
 import type { Connection, Frame, Protocol, Sender } from './frame.js';
+import { describesHttp, errorOfFailure, httpRequestOf, isSelfContained } from './http.js';
+import { canonicalJson } from './json.js';
 import {
   asRequestId,
   type Message,
@@ -18,9 +20,11 @@ export interface Exchange {
   cancelled: boolean;
   /** Another open request had the same id, so there is no telling which response is whose. */
   ambiguous: boolean;
+  /** For a client's request over HTTP, the number of the HTTP request that carried it. */
+  httpRequest?: number;
 }
 
-/** A message, with the exchange that it opens, answers or cancels. */
+/** A message, with the exchange that it opens, answers or cancels. In a frame that describes HTTP, it is implied. */
 export type Step =
   | { message: Request; kind: 'request'; exchange: Exchange }
   | { message: Response; kind: 'response'; exchange: Exchange | undefined }
@@ -32,26 +36,37 @@ export interface PairedFrame {
   unreadable: boolean;
 }
 
+const CANCELLED = 'notifications/cancelled';
+
 /** Pairs the requests and responses of one connection. Each direction numbers its requests by itself. */
-class Pairing {
+export class Pairing {
   readonly #protocol: Protocol;
   readonly #open = new Map<string, Exchange[]>();
+  /** The client was told to send these again, which makes no new exchange. */
+  readonly #redirected = new WeakSet<Exchange>();
 
   constructor(protocol: Protocol) {
     this.#protocol = protocol;
   }
 
   add(frame: Frame): PairedFrame {
+    if (describesHttp(frame)) return { frame, steps: this.#httpSteps(frame), unreadable: false };
     const { messages, unreadable } = readMessages(frame);
-    return { frame, steps: messages.map((message) => this.#step(message, frame)), unreadable };
+    return { frame, steps: messages.flatMap((message) => this.#step(message, frame) ?? []), unreadable };
   }
 
-  #step(message: Message, frame: Frame): Step {
+  /** The client's requests over HTTP that are neither answered nor cancelled. */
+  awaited(): Exchange[] {
+    return [...this.#open.values()].flat().filter(({ httpRequest, cancelled }) => httpRequest && !cancelled);
+  }
+
+  #step(message: Message, frame: Frame): Step | undefined {
     switch (message.kind) {
       case 'request':
+        if (this.#followsRedirect(message, frame)) return undefined;
         return { kind: 'request', message, exchange: this.#request(message, frame) };
       case 'response':
-        return { kind: 'response', message, exchange: this.#response(message, frame.from) };
+        return { kind: 'response', message, exchange: this.#response(message, frame) };
       case 'notification':
         return { kind: 'notification', message, exchange: this.#cancellation(message, frame.from) };
     }
@@ -60,31 +75,73 @@ class Pairing {
   #request(request: Request, frame: Frame): Exchange {
     const key = keyOf(frame.from === 'client', request.id);
     const exchange: Exchange = { request, frame: frame.number, cancelled: false, ambiguous: false };
-    const waiting = this.#open.get(key);
-    const rival = waiting?.at(-1);
+    if (frame.http && frame.from === 'client') exchange.httpRequest = httpRequestOf(frame);
+    const waiting = this.#open.get(key) ?? [];
+    const apart = frame.from === 'client' && isSelfContained(frame);
+    const rival = waiting.findLast(({ httpRequest }) => !apart || httpRequest === exchange.httpRequest);
     // A cancelled request may never be answered, and then its id is free again.
-    if (waiting && rival && (rival.ambiguous || !rival.cancelled)) {
-      rival.ambiguous = true;
-      exchange.ambiguous = true;
-      waiting.push(exchange);
-    } else {
-      this.#open.set(key, [exchange]);
-    }
+    if (rival?.cancelled && !rival.ambiguous) waiting.splice(waiting.indexOf(rival), 1);
+    else if (rival) for (const shared of [rival, exchange]) shared.ambiguous = true;
+    waiting.push(exchange);
+    this.#open.set(key, waiting);
     return exchange;
   }
 
-  #response(response: Response, from: Sender): Exchange | undefined {
-    const key = this.#openKey(from !== 'client', response.id);
+  #response({ id }: Response, frame: Frame): Exchange | undefined {
+    const key = this.#openKey(frame.from !== 'client', id);
+    const waiting = this.#open.get(key) ?? [];
+    const overHttp = frame.http && frame.from !== 'client';
+    const own = overHttp ? waiting.find(({ httpRequest }) => httpRequest === httpRequestOf(frame)) : undefined;
+    if (own || (overHttp && isSelfContained(frame))) return this.#close(key, own);
+    if (overHttp && waiting.length > 1) for (const candidate of waiting) candidate.ambiguous = true;
+    return this.#close(key, waiting[0]);
+  }
+
+  #close(key: string, exchange: Exchange | undefined): Exchange | undefined {
     const waiting = this.#open.get(key);
-    if (waiting?.length === 1) this.#open.delete(key);
-    return waiting?.shift();
+    if (exchange) waiting?.splice(waiting.indexOf(exchange), 1);
+    if (waiting?.length === 0) this.#open.delete(key);
+    return exchange;
   }
 
   #cancellation({ method, params }: Notification, from: Sender): Exchange | undefined {
-    if (this.#protocol !== 'mcp' || method !== 'notifications/cancelled') return undefined;
-    const exchange = this.#open.get(keyOf(from === 'client', asRequestId(params.requestId)))?.[0];
+    if (this.#protocol !== 'mcp' || method !== CANCELLED) return undefined;
+    const waiting = this.#open.get(keyOf(from === 'client', asRequestId(params.requestId))) ?? [];
+    const candidates = waiting.filter(({ cancelled }) => !cancelled);
+    // Clients without a session may each have the id open, and nothing says which of them this is.
+    if (candidates.length > 1) for (const candidate of candidates) candidate.ambiguous = true;
+    const exchange = candidates[0] ?? waiting[0];
     if (exchange) exchange.cancelled = true;
     return exchange;
+  }
+
+  /** What HTTP did to the requests that travelled in it reads as the message that would have done the same. */
+  #httpSteps(frame: Frame): Step[] {
+    const event = frame.http?.event;
+    const affected = this.awaited().filter(({ httpRequest }) => httpRequest === httpRequestOf(frame));
+    if (event === 'redirect') for (const exchange of affected) this.#redirected.add(exchange);
+    if (event !== 'failure' && event !== 'cancellation') return [];
+    return affected.map((exchange): Step => {
+      const { id } = exchange.request;
+      this.#close(keyOf(true, id), exchange);
+      if (event === 'failure') {
+        const message: Response = { kind: 'response', id, result: undefined, error: errorOfFailure(frame) };
+        return { kind: 'response', message, exchange };
+      }
+      exchange.cancelled = true;
+      const params = { requestId: id, reason: frame.line };
+      return { kind: 'notification', message: { kind: 'notification', method: CANCELLED, params }, exchange };
+    });
+  }
+
+  #followsRedirect(request: Request, frame: Frame): boolean {
+    if (!frame.http || frame.from !== 'client') return false;
+    const first = this.#open
+      .get(keyOf(true, request.id))
+      ?.find((open) => this.#redirected.has(open) && canonicalJson(open.request) === canonicalJson(request));
+    if (!first) return false;
+    first.httpRequest = httpRequestOf(frame);
+    return this.#redirected.delete(first);
   }
 
   /** The MCP SDKs let "1" answer 1, so the other type of id counts when no exact one is open. */

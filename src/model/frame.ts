@@ -74,7 +74,7 @@ export interface Frame {
   cut: boolean;
   /** The stream ended without an LF after this line. */
   unterminated: boolean;
-  /** How the frame travelled, if over HTTP. */
+  /** How the frame travelled, if over HTTP. The tap writes `HttpDetails`. */
   http?: JsonObject;
   /** What an importer guessed or reshaped. */
   note?: string;

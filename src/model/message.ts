@@ -1,4 +1,5 @@
 import type { Frame } from './frame.js';
+import { describesHttp } from './http.js';
 import { asObject, isObject, type JsonObject, parseJson } from './json.js';
 
 export type RequestId = string | number | bigint | null;
@@ -27,7 +28,7 @@ export interface Response {
 export type Message = Request | Notification | Response;
 
 export interface Reading {
-  /** One as a rule; several in a batch; none in a blank line or on stderr. */
+  /** One as a rule; several in a batch; none in a blank line, on stderr, or in a frame that describes HTTP. */
   messages: Message[];
   /** Some of the line is no JSON-RPC to us, though a more lenient peer may have acted on it. */
   unreadable: boolean;
@@ -39,7 +40,7 @@ const MAX_DEPTH = 500;
 /** Reads the JSON-RPC messages in a frame, as its receiver got them. */
 export function readMessages(frame: Frame): Reading {
   const line = frame.sent ?? frame.line;
-  if (frame.from === 'stderr' || line.trim() === '') return { messages: [], unreadable: false };
+  if (frame.from === 'stderr' || describesHttp(frame) || line.trim() === '') return { messages: [], unreadable: false };
   let value: unknown;
   try {
     value = parseJson(line);

@@ -41,7 +41,8 @@ type FrameRow = [
 
 const SELECT_RUN = 'SELECT id, name, started_at AS startedAt FROM runs';
 const NEWEST_FIRST = 'ORDER BY started_at DESC, id DESC';
-const SELECT_FRAME = 'SELECT label, at, sender, line, sent, masked, cut, unterminated, http, note FROM frames';
+const FRAME_COLUMNS = 'label, at, sender, line, sent, masked, cut, unterminated, http, note';
+const SELECT_FRAME = `SELECT ${FRAME_COLUMNS} FROM frames`;
 const JOIN_CONNECTION = 'CROSS JOIN connections ON connections.id = connection_id';
 
 export function selectRuns(db: Database, limit = -1): RunRow[] {
@@ -98,11 +99,17 @@ export function selectFramesAfter(db: Database, run: RunRow, rowId: number, coun
   return toFrames(db, sql, [rowId, run.id], count);
 }
 
+/** The frames of these rows, numbered from 1 in the order given. */
+export function selectFramesByRowId(db: Database, rowIds: number[]): Generator<Frame> {
+  const sql = `SELECT ${FRAME_COLUMNS} FROM json_each(?) wanted CROSS JOIN frames ON frames.id = wanted.value ${JOIN_CONNECTION}`;
+  return toFrames(db, sql, [JSON.stringify(rowIds)], 0);
+}
+
 export function selectLastFrameRowId(db: Database): number {
   return db.prepare('SELECT coalesce(max(id), 0) FROM frames').pluck().get() as number;
 }
 
-function* toFrames(db: Database, sql: string, parameters: number[], count: number): Generator<Frame> {
+function* toFrames(db: Database, sql: string, parameters: (number | string)[], count: number): Generator<Frame> {
   let number = count;
   for (const row of db
     .prepare(sql)
