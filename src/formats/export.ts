@@ -1,24 +1,21 @@
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import ndjson from 'ndjson';
-import { CannotTellError } from '../model/errors.js';
 import type { Connection, Frame } from '../model/frame.js';
 import { printableLines } from '../model/text.js';
-import { NAME, validateOptions } from '../query/options.js';
+import { validateOptions } from '../query/options.js';
 import type { Run } from '../query/run.js';
 import { RunView } from '../query/run-view.js';
 import { readEach } from '../store/reader.js';
+import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from './export-run.js';
 import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf } from './interchange.js';
 
-export interface ExportOptions {
-  /** Leaves out other sessions, and calls that are not known to be this one's. That makes a connection incomplete. */
-  session?: string;
-}
+export type { ExportOptions };
 
 /** Writes a run in the interchange format, and ends the stream. */
 export async function exportRun(run: Run, output: Writable, options: ExportOptions = {}): Promise<void> {
-  validateOptions('export options', options, { session: NAME });
-  const lines = readEach(run.db, (reader) => linesOf(RunView.open(reader, run.name), options));
+  validateOptions('export options', options, EXPORT_RULES);
+  const lines = readEach(run.db, (reader) => linesOf(exportedRun(RunView.open(reader, run.name), options, true)));
   await pipeline(Readable.from(lines), ndjson.stringify().setEncoding('utf8'), escapeControls, output);
 }
 
@@ -27,16 +24,13 @@ async function* escapeControls(text: AsyncIterable<string>): AsyncGenerator<stri
   for await (const chunk of text) yield printableLines(chunk.replaceAll('\r', ''));
 }
 
-function* linesOf(view: RunView, { session }: ExportOptions): Generator<InterchangeLine> {
-  if (view.backlogs.length > 0) throw new CannotTellError(`The export would lack frames: ${view.backlogs.join('; ')}`);
-  const sessions = session === undefined ? undefined : view.frameSessions(session);
+function* linesOf(run: ExportedRun): Generator<InterchangeLine> {
   yield { type: 'recording', format: INTERCHANGE_FORMAT };
 
   // Each connection is announced in its place in time, and in any case before its first frame.
-  const waiting = view.connections.toReversed();
+  const waiting = run.connections.toReversed();
   const announced = new Set<string>();
-  const shortened = new Set<string>();
-  for (const frame of view.frames()) {
+  for (const frame of run.frames()) {
     for (
       let next = waiting.at(-1);
       next && (next.startedAt <= frame.at || !announced.has(frame.connection));
@@ -44,16 +38,14 @@ function* linesOf(view: RunView, { session }: ExportOptions): Generator<Intercha
     ) {
       announced.add(next.id);
       waiting.pop();
-      yield connectionLine(next, view.row.name);
+      yield connectionLine(next, run.name);
     }
-    const owner = sessions?.get(frame.number);
-    if (owner === undefined || owner === session) yield frameLine(frame);
-    else shortened.add(frame.connection);
+    yield frameLine(frame);
   }
-  for (const connection of waiting.toReversed()) yield connectionLine(connection, view.row.name);
+  for (const connection of waiting.toReversed()) yield connectionLine(connection, run.name);
 
   // A live connection gets no end line, which makes it incomplete for whoever imports it.
-  for (const { id, endedAt, exitCode, signal, loss } of view.connections.toReversed()) {
+  for (const { id, endedAt, exitCode, signal, loss } of run.connections.toReversed()) {
     if (endedAt === null) continue;
     yield {
       type: 'end',
@@ -61,7 +53,7 @@ function* linesOf(view: RunView, { session }: ExportOptions): Generator<Intercha
       at: endedAt,
       exitCode: exitCode ?? undefined,
       signal: signal ?? undefined,
-      loss: loss ?? (shortened.has(id) ? `only session ${session} was exported` : undefined),
+      loss: loss ?? undefined,
     };
   }
 }

@@ -1,0 +1,96 @@
+import type { Frame } from '../model/frame.js';
+import { asObject, asString } from '../model/json.js';
+import { applyEdits, type Edit, walkJson } from '../model/json-walk.js';
+import { readMessages } from '../model/message.js';
+import type { Range } from '../store/secrets.js';
+import { maskRanges, tokensIn } from './export-tokens.js';
+
+/** A part of a text that came in many frames: a chunk of a message, or a line of stderr. */
+interface Piece {
+  frame: number;
+  text: string;
+}
+
+/** Keeps the start of a message from being read as more of the last word before it. */
+const BREAK: Piece = { frame: 0, text: '\n' };
+
+const CHUNK_TEXT_PATH = ['params', 'update', 'content', 'text'];
+
+/** A text is searched once it has so many pieces. The last of them are searched again with those that follow. */
+const WINDOW = 20_000;
+const OVERLAP = 4000;
+
+/**
+ * A model streams a token in several chunks, and a private key takes many lines of stderr, so no one frame shows them.
+ * Returns the parts of such secrets by frame number, as ranges in the text of the frame's piece.
+ */
+export function findSplitTokens(frames: Iterable<Frame>): Map<number, Range[]> {
+  const found = new Map<number, Range[]>();
+  const texts = new Map<string, Piece[]>();
+  for (const frame of frames) {
+    const [key, text] = pieceOf(frame) ?? [];
+    if (key === undefined || text === undefined) {
+      texts.get(messageEndedBy(frame) ?? '')?.push(BREAK);
+      continue;
+    }
+    const pieces = texts.get(key) ?? [];
+    texts.set(key, pieces);
+    if (pieces.push({ frame: frame.number, text }) < WINDOW) continue;
+    search(pieces, found);
+    texts.set(key, pieces.slice(-OVERLAP));
+  }
+  for (const pieces of texts.values()) search(pieces, found);
+  return found;
+}
+
+/** Masks what `findSplitTokens` found in a frame's line. */
+export function maskPiece({ from, line }: Pick<Frame, 'from' | 'line'>, ranges: Range[]): string {
+  if (from === 'stderr') return maskRanges(line, ranges);
+  const edits: Edit[] = [];
+  walkJson(line, 0, {
+    enter: (depth, key) => (CHUNK_TEXT_PATH[depth] === key ? depth + 1 : undefined),
+    leave(depth, { kind, start, end }) {
+      if (depth < CHUNK_TEXT_PATH.length || kind !== 'string') return;
+      edits.push({ start, end, text: JSON.stringify(maskRanges(JSON.parse(line.slice(start, end)), ranges)) });
+    },
+  });
+  return applyEdits(line, edits);
+}
+
+function pieceOf(frame: Frame): [key: string, text: string] | undefined {
+  if (frame.from === 'stderr') return frame.base64 === undefined ? [textKey(frame), `${frame.line}\n`] : undefined;
+  if (frame.from !== 'agent' || frame.base64 !== undefined || !frame.line.includes('_chunk"')) return undefined;
+  const { messages } = readMessages(frame);
+  if (messages[0]?.kind !== 'notification' || messages.length > 1) return undefined;
+  const { sessionId, update } = messages[0].params;
+  const { sessionUpdate, content } = asObject(update);
+  const text = asString(asObject(content).text);
+  return text === undefined ? undefined : [textKey(frame, sessionId, sessionUpdate), text];
+}
+
+function messageEndedBy(frame: Frame): string | undefined {
+  const [message] = /prompt"|"tool_call"/.test(frame.line) ? readMessages(frame).messages : [];
+  return message && 'params' in message ? textKey(frame, message.params.sessionId, 'agent_message_chunk') : undefined;
+}
+
+function textKey({ connection }: Frame, session?: unknown, kind?: unknown): string {
+  return `${connection} ${asString(session)} ${asString(kind)}`;
+}
+
+function search(pieces: Piece[], found: Map<number, Range[]>): void {
+  const tokens = tokensIn(pieces.map(({ text }) => text).join('')).sort(([a], [b]) => a - b);
+  let first = 0;
+  let offset = 0;
+  for (const [start, end] of tokens) {
+    for (let piece = pieces[first]; piece && offset + piece.text.length <= start; piece = pieces[++first])
+      offset += piece.text.length;
+    // One that lies within a piece is found in its line, where escapes are understood.
+    if (end <= offset + (pieces[first]?.text.length ?? 0)) continue;
+    for (let index = first, at = offset; at < end; index++) {
+      const { frame, text } = pieces[index] as Piece;
+      const part: Range = [Math.max(0, start - at), Math.min(text.length, end - at)];
+      if (text !== '') found.set(frame, [...(found.get(frame) ?? []), part]);
+      at += text.length;
+    }
+  }
+}

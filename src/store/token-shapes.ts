@@ -1,0 +1,42 @@
+type Shape = [prefix: string, rest: string];
+
+const ALPHANUMERIC = '[A-Za-z0-9]';
+const URL_SAFE = '[\\w-]';
+
+/** `{n,}` would make V8 keep a backtracking entry for each character, and overflow on a very long word. */
+const atLeast = (count: number, character: string): string => `${character}{${count}}${character}*`;
+
+/** These fail within a few characters or match, so they may start anywhere in a name such as `MY_ghp_…`. */
+const PREFIXED: Shape[] = [
+  ['[sr]k_(?:live|test)_', atLeast(16, '\\w')],
+  ['whsec_', atLeast(24, ALPHANUMERIC)],
+  ['(?:gh[pousr]|github_pat)_', atLeast(20, '\\w')],
+  ['gl(?:pat|ptt|rt|dt)-', atLeast(20, URL_SAFE)],
+  ['(?:xox[abeprs]|xapp-\\d)-', atLeast(10, URL_SAFE)],
+  ['(?:AIza|ya29\\.)', atLeast(30, URL_SAFE)],
+  ['GOCSPX-', atLeast(24, URL_SAFE)],
+  ['A[KS]IA', '[A-Z0-9]{16}(?![A-Za-z0-9])'],
+  ['(?:npm_|hf_|gsk_|xai-|pplx-|r8_|do[opr]_v1_|shp(?:at|ca|pa|ss)_|lin_api_|ntn_|sbp_)', atLeast(30, ALPHANUMERIC)],
+  ['pypi-AgE', atLeast(50, URL_SAFE)],
+  ['SG\\.', `${URL_SAFE}{22}\\.${URL_SAFE}{43}`],
+];
+
+/** These may read a whole word and then fail, so they are tried only once in each. */
+const WHOLE_WORDS: Shape[] = [
+  ['sk-', `(?=${URL_SAFE}*(?:[A-Z]|\\w{20}))${atLeast(20, URL_SAFE)}`],
+  ['eyJ', `${atLeast(8, URL_SAFE)}\\.eyJ${atLeast(4, URL_SAFE)}\\.${URL_SAFE}*`],
+];
+
+/** JSON's within a JSON string, a URL's, or a terminal's colour. */
+const ESCAPE = '\\\\[bfnrt]|\\\\u[\\da-fA-F]{4}|%[\\da-fA-F]{2}|\\[[\\d;]{0,20}m';
+
+/** A token starts a word, or follows an escape. That is checked after its prefix, which is far quicker to search for. */
+function patterns(shapes: Shape[], wordCharacter: string): string[] {
+  return shapes.map(([prefix, rest]) => `${prefix}(?<=(?:(?<!${wordCharacter})|${ESCAPE})${prefix})${rest}`);
+}
+
+/** Shapes that their issuers chose so that a leak can be found. Finding them takes linear time. */
+export const KNOWN_TOKEN = new RegExp(
+  [...patterns(PREFIXED, ALPHANUMERIC), ...patterns(WHOLE_WORDS, URL_SAFE)].join('|'),
+  'g',
+);
