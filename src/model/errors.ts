@@ -10,7 +10,22 @@ export type ErrorCode =
   | 'NO_SESSION'
   | 'AMBIGUOUS_RUN'
   | 'ASSERTION_FAILED'
-  | 'CANNOT_TELL';
+  | 'CANNOT_TELL'
+  | 'TASK_FAILED'
+  | 'TASKS_OPEN'
+  | 'CANNOT_LISTEN'
+  | AgentErrorCode;
+
+/** The ways in which running an agent can fail. */
+export type AgentErrorCode =
+  | 'COMMAND_NOT_FOUND'
+  | 'UNSET_VARIABLE'
+  | 'AUTH_REQUIRED'
+  | 'NOT_OFFERED'
+  | 'AGENT_ERROR'
+  | 'AGENT_CRASHED'
+  | 'TIMEOUT'
+  | 'ABORTED';
 
 /** Every error that this package raises on purpose. The message is meant for people, the code for programs. */
 export class TapsError extends Error {
