@@ -1,0 +1,71 @@
+import { formatAge, plural } from '../../model/text.js';
+import { pruneRuns, runsToPrune } from '../../query/prune.js';
+import { locateDatabase } from '../../store/location.js';
+import type { StoredRun } from '../../store/prune.js';
+import { defineCommand, durationFlag, nameFlag, repeatable } from '../command.js';
+import { confirm } from '../confirm.js';
+import { DB_FLAG, JSON_FLAG } from '../flags.js';
+import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
+import { formatSize, sizeFlag } from '../sizes.js';
+import { usageError } from '../usage.js';
+
+export const command = defineCommand({
+  flags: {
+    ...DB_FLAG,
+    'older-than': durationFlag('older-than', 'Runs that have been idle for longer than this, such as 30d'),
+    'max-size': sizeFlag('max-size', 'The runs idle longest, until the database fits this, such as 500MB'),
+    run: repeatable(nameFlag('run', 'This run; may be given again')),
+    'dry-run': { type: 'boolean', describe: 'Only list what would be deleted' },
+    yes: { type: 'boolean', describe: 'Do not ask first on a terminal' },
+    ...JSON_FLAG,
+  },
+  examples: ['taps prune --older-than 30d --dry-run', 'taps prune --max-size 500MB', 'taps prune --run checkout'],
+  async run(args) {
+    const { run: runs, 'older-than': age, 'max-size': maxBytes } = args;
+    const byLimit = age !== undefined || maxBytes !== undefined;
+    if (!runs && !byLimit) throw usageError('Say what to delete: --older-than, --max-size or --run.', 'prune');
+    if (runs && byLimit) throw usageError('--run cannot be combined with --older-than or --max-size.', 'prune');
+
+    const path = locateDatabase(args.db);
+    const before = age === undefined ? undefined : Date.now() - age;
+    const print = (listed: StoredRun[], lines: string[]): Promise<void> =>
+      writeLines(args.json ? listed.map((run) => jsonLine({ ...run, deleted: !args['dry-run'] })) : lines);
+    if (args['dry-run']) {
+      const chosen = runsToPrune(path, { runs, before, maxBytes });
+      return print(chosen, [...runTable(chosen), `Would delete ${describe(chosen)}.`]);
+    }
+
+    // In a script, the criterion is the asking.
+    const asks = process.stdin.isTTY && !args.yes;
+    const pruned = await pruneRuns(path, { runs, before, maxBytes }, asks ? agrees : async () => true);
+    const { runs: deleted, bytesBefore, bytesAfter } = pruned;
+    const change = bytesAfter < bytesBefore ? `went from ${formatSize(bytesBefore)} to` : 'takes';
+    const summary = `Deleted ${countOf(deleted)}. The database ${change} ${formatSize(bytesAfter)}.`;
+    for (const warning of pruned.warnings) warn(warning);
+    await print(deleted, [...(asks ? [] : runTable(deleted)), summary]);
+  },
+});
+
+function agrees(chosen: StoredRun[]): Promise<boolean> {
+  process.stderr.write(`${runTable(chosen).join('\n')}\n`);
+  return confirm(`Delete ${describe(chosen)}?`);
+}
+
+function runTable(runs: StoredRun[]): string[] {
+  const rows = runs.map(({ name, lastActiveAt, frames, bytes }): Cell[] => [
+    { text: name, style: 'bold' },
+    formatAge(lastActiveAt, Date.now()),
+    { text: String(frames), right: true },
+    formatSize(bytes),
+  ]);
+  return runs.length > 0 ? table(['RUN', 'LAST ACTIVE', 'FRAMES', 'SIZE'], rows) : [];
+}
+
+function countOf(runs: StoredRun[]): string {
+  return runs.length === 0 ? 'no run' : plural(runs.length, 'run');
+}
+
+function describe(runs: StoredRun[]): string {
+  const bytes = runs.reduce((sum, run) => sum + run.bytes, 0);
+  return runs.length === 0 ? countOf(runs) : `${countOf(runs)} (about ${formatSize(bytes)})`;
+}

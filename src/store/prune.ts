@@ -1,0 +1,146 @@
+import { statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { TapsError } from '../model/errors.js';
+import { excerpt } from '../model/text.js';
+import { spareBytes } from './disk.js';
+import { journalFolder } from './journal-format.js';
+import { listJournals } from './journal-reader.js';
+import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
+
+/** Runs by name, or else by age, size or both. With none of them, nothing is chosen. */
+export interface PruneCriteria {
+  runs?: string[];
+  /** Runs whose last activity was before this time. */
+  before?: number;
+  /** The runs that have been idle longest, until the rest fit. */
+  maxBytes?: number;
+}
+
+export interface StoredRun {
+  name: string;
+  startedAt: number;
+  /** The time of its last frame, or of the start or end of its last connection. */
+  lastActiveAt: number;
+  frames: number;
+  /** About how much of the database it takes. */
+  bytes: number;
+}
+
+const PATIENCE_MS = 10_000;
+/** Readers hold on to the old pages, and one may stay for long. */
+const READER_PATIENCE_MS = 2000;
+/** A frame's other columns, and its entry in the index. */
+const FRAME_OVERHEAD_BYTES = 45;
+const CONNECTION_BYTES = 300;
+
+const SELECT_STORED_RUNS = `
+  SELECT id, name, started_at AS startedAt, max(started_at, coalesce(last_frame_at, started_at),
+    coalesce((SELECT max(coalesce(ended_at, started_at)) FROM connections WHERE run_id = runs.id), started_at)
+  ) AS lastActiveAt FROM runs`;
+
+type RunRow = Omit<StoredRun, 'frames' | 'bytes'> & { id: number };
+
+/** The runs to delete, the longest idle first. A run that is in use is never among them. */
+export function planPrune(db: Database, { runs: names, before, maxBytes }: PruneCriteria): StoredRun[] {
+  const inUse = runsInUse(db);
+  const rows = db.prepare(`${SELECT_STORED_RUNS} ORDER BY lastActiveAt, id`).all() as RunRow[];
+  for (const name of names ?? []) {
+    const why = inUse.get(name);
+    if (why) throw new TapsError('USAGE', `Run ${excerpt(name)} cannot be deleted: ${why}. Nothing was deleted.`);
+    if (!rows.some((row) => row.name === name))
+      throw new TapsError('NO_RUN', `${db.name} has no run ${excerpt(name)}. Nothing was deleted.`);
+  }
+  const isChosen = ({ name, lastActiveAt }: Omit<RunRow, 'id'>): boolean =>
+    names ? names.includes(name) : before !== undefined && lastActiveAt < before;
+  if (maxBytes === undefined)
+    return rows.filter((row) => isChosen(row) && !inUse.has(row.name)).map((row) => measure(db, row));
+
+  // The sizes of all runs are scaled to the pages in use, which also hold indexes and gaps.
+  const measured = rows.map((row) => measure(db, row));
+  let remaining = usedBytes(db);
+  const scale = remaining / measured.reduce((sum, { bytes }) => sum + bytes, 0);
+  return measured.filter((run) => {
+    if (inUse.has(run.name) || (!isChosen(run) && remaining <= maxBytes)) return false;
+    remaining -= run.bytes * scale;
+    return true;
+  });
+}
+
+/** Deletes all in one transaction, save any that has been used since it was chosen. Returns those deleted. */
+export function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
+  const deleteAll = db.transaction(() => {
+    const inUse = runsInUse(db);
+    return runs.filter(({ name, lastActiveAt }) => {
+      const row = db.prepare(`${SELECT_STORED_RUNS} WHERE name = ?`).get(name) as RunRow | undefined;
+      if (row?.lastActiveAt !== lastActiveAt || inUse.has(name)) return false;
+      db.prepare('DELETE FROM frames WHERE run_id = ?').run(row.id);
+      db.prepare('DELETE FROM connections WHERE run_id = ?').run(row.id);
+      db.prepare('DELETE FROM runs WHERE id = ?').run(row.id);
+      return true;
+    });
+  });
+  return runs.length === 0 ? [] : retryWhileBusy(() => deleteAll.immediate(), after(PATIENCE_MS));
+}
+
+/**
+ * Rewrites the database without its free pages, which also wipes what was deleted. Taps write to their journals
+ * meanwhile. Returns why the space could not be given back, if so.
+ */
+export function compact(db: Database): string | undefined {
+  // The rest is copied twice: to a temporary file, and from there to the log.
+  if (spareBytes(dirname(db.name), 0.1) < 2 * usedBytes(db))
+    return 'the disk has too little room to rewrite the database; new recordings will use the freed pages';
+  try {
+    retryWhileBusy(() => db.exec('VACUUM'), after(PATIENCE_MS));
+  } catch (error) {
+    if (isBusy(error)) return 'another process keeps the database locked; run taps prune again';
+    throw explainFailure(error, db.name);
+  }
+  for (const expired = after(READER_PATIENCE_MS); !expired(); ) {
+    if (db.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) === 0) return undefined;
+  }
+  return 'another process is reading the database; the file will shrink once it has left';
+}
+
+export function hasFreePages(db: Database): boolean {
+  return numberOf(db, 'freelist_count') > 0;
+}
+
+/** What the database takes once it is compacted, at most. */
+export function usedBytes(db: Database): number {
+  return (numberOf(db, 'page_count') - numberOf(db, 'freelist_count')) * numberOf(db, 'page_size');
+}
+
+export function bytesOnDisk(path: string): number {
+  const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+  return sizeOf(path) + sizeOf(`${path}-wal`);
+}
+
+/** Why each run may not be deleted. A journal that outlived its rows would come back as a part of a run. */
+function runsInUse(db: Database): Map<string, string> {
+  const reasons = new Map<string, string>();
+  const select = 'SELECT runs.name FROM connections JOIN runs ON runs.id = run_id WHERE';
+  const ofJournal = db.prepare(`${select} journal = ?`).pluck();
+  for (const { paths, head, fault } of listJournals(journalFolder(db.name))) {
+    for (const name of [head?.run, fault?.run, ofJournal.get(paths.key)])
+      if (typeof name === 'string') reasons.set(name, 'a journal of it is waiting to be ingested');
+  }
+  for (const name of db.prepare(`${select} ended_at IS NULL`).pluck().all()) reasons.set(String(name), 'it is live');
+  return reasons;
+}
+
+function measure(db: Database, { id, ...run }: RunRow): StoredRun {
+  const sizes = ['line', 'sent', 'http', 'note'].map((column) => `total(octet_length(${column}))`).join(' + ');
+  const { frames, bytes } = db
+    .prepare(
+      `SELECT count(*) AS frames, ${sizes} + count(*) * ${FRAME_OVERHEAD_BYTES}
+         + (SELECT count(*) FROM connections WHERE run_id = @id) * ${CONNECTION_BYTES} AS bytes
+       FROM frames WHERE run_id = @id`,
+    )
+    .get({ id }) as Pick<StoredRun, 'frames' | 'bytes'>;
+  return { ...run, frames, bytes };
+}
+
+function numberOf(db: Database, pragma: string): number {
+  return db.pragma(pragma, { simple: true }) as number;
+}
