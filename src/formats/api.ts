@@ -2,13 +2,14 @@ import type { Writable } from 'node:stream';
 import type { Run } from '../query/run.js';
 import type { ExportOptions } from './export.js';
 import type { ImportOptions } from './import.js';
-import type { ImportedRun } from './imported-run.js';
+import type { ImportedRun, ImportProgress } from './imported-run.js';
+import type { ImportFormat } from './readers/table.js';
 
-export type { ExportOptions, ImportedRun, ImportOptions };
+export type { ExportOptions, ImportedRun, ImportFormat, ImportOptions, ImportProgress };
 
 // The formats load their libraries on first use, so that a test that only asserts starts quickly.
 
-/** Reads an interchange file, or a stream of one, into a database: all of it, or nothing. */
+/** Reads an export, a database or another tool's log into a database: all of it, or nothing. */
 export async function importRuns(
   input: string | AsyncIterable<Buffer | string>,
   options?: ImportOptions,

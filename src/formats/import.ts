@@ -1,46 +1,73 @@
-import { open } from 'node:fs/promises';
-import { codeOf, messageOf, TapsError } from '../model/errors.js';
-import { FLAG, NAME, validateOptions } from '../query/options.js';
+import { TapsError } from '../model/errors.js';
+import { FLAG, NAME, oneOf, type Rule, validateOptions } from '../query/options.js';
 import { openDatabase } from '../store/database.js';
 import { ingest } from '../store/ingest.js';
 import { locateDatabase, realPath } from '../store/location.js';
 import { isReadOnly } from '../store/read-only-copy.js';
 import { after, type Database, explainFailure, retryWhileBusy } from '../store/sqlite.js';
-import type { ImportedRun } from './imported-run.js';
-import { Importer } from './importer.js';
-import { readInterchange } from './read-interchange.js';
+import type { ImportedRun, ImportProgress } from './imported-run.js';
+import { Input } from './input.js';
+import { Merge } from './merge.js';
+import { detectFormat, FORMATS, IMPORT_FORMATS, type ImportFormat } from './readers/table.js';
+import { Stage } from './stage.js';
 
 export interface ImportOptions {
   /** `TAPS_DB` or the default database, unless given. */
   db?: string;
-  /** Adds everything to this run. Otherwise each run of the file becomes a new one. */
+  /** Adds everything to this run. Otherwise each run of the input becomes a new one, unless it was imported before. */
   run?: string;
   /** False stores credentials as they are. */
   mask?: boolean;
+  /** Told from the content unless given. */
+  format?: ImportFormat;
+  /** The time zone of a log that names none, such as `Europe/Berlin`, `UTC` or `+02:00`. This machine's unless given. */
+  tz?: string;
+  onProgress?: (progress: ImportProgress) => void;
 }
 
+const FUNCTION: Rule = [(value) => typeof value === 'function', 'a function'];
+const RULES = { db: NAME, run: NAME, mask: FLAG, format: oneOf(IMPORT_FORMATS), tz: NAME, onProgress: FUNCTION };
 const PATIENCE_MS = 5000;
 
-/** Reads an interchange file, or a stream of one, into a database: all of it, or nothing. */
+/** Reads an export, a database or another tool's log into a database: all of it, or nothing. */
 export async function importRuns(
-  input: string | AsyncIterable<Buffer | string>,
+  source: string | AsyncIterable<Buffer | string>,
   options: ImportOptions = {},
 ): Promise<ImportedRun[]> {
-  validateOptions('import options', options, { db: NAME, run: NAME, mask: FLAG });
-  const source = typeof input === 'string' ? input : 'The input';
+  validateOptions('import options', options, RULES);
+  const zone = options.tz === undefined ? undefined : (await import('./readers/local-clock.js')).zoneNamed(options.tz);
+  const input = await Input.open(source);
+  let stage: Stage | undefined;
+  try {
+    const format = options.format ?? detectFormat(input);
+    const { read } = await FORMATS[format].load();
+    stage = new Stage(input.name);
+    for await (const record of read(input, zone)) {
+      stage.add(record);
+      if (record.type === 'frame') options.onProgress?.({ phase: 'reading', frames: stage.frames, share: input.share });
+    }
+    stage.finish();
+    if (stage.runs.length === 0) {
+      const problem = `holds no connection, read as ${FORMATS[format].title}`;
+      throw new TapsError('UNREADABLE', `${input.name} ${problem}. Nothing was imported.`);
+    }
+    return write(stage, format, options);
+  } catch (error) {
+    throw explainFailure(error, `The temporary copy of ${input.name}`);
+  } finally {
+    stage?.close();
+    await input.close();
+  }
+}
+
+/** The database is opened only now: bad input creates none, and a slow pipe holds no lock. */
+function write(stage: Stage, format: ImportFormat, options: ImportOptions): ImportedRun[] {
   const path = locateDatabase(options.db);
   let db: Database | undefined;
-  let importer: Importer | undefined;
   try {
-    for await (const event of readInterchange(typeof input === 'string' ? readFile(input) : input, source)) {
-      // Opened only now, so that a file that is not ours creates no database.
-      db ??= beginWriting(path);
-      importer ??= new Importer(db, source, options.run, options.mask ?? true);
-      importer.add(event);
-    }
-    const runs = importer?.finish() ?? [];
-    if (runs.length === 0) throw new TapsError('UNREADABLE', `${source} holds no connection. Nothing was imported.`);
-    db?.exec('COMMIT');
+    db = beginWriting(path);
+    const runs = new Merge(db, stage, { ...options, format }).run();
+    db.exec('COMMIT');
     return runs;
   } catch (error) {
     throw explainFailure(error, path);
@@ -54,23 +81,12 @@ function beginWriting(path: string): Database {
   if (isReadOnly(real)) throw new TapsError('UNREADABLE', `${path} is read-only.`);
   const database = openDatabase(real, after(PATIENCE_MS));
   try {
-    // A run that is only in a journal so far already has its name.
-    ingest(database, { patienceMs: PATIENCE_MS, wants: () => false });
+    // What is only in a journal so far already has its name, and may be the very run that is imported.
+    ingest(database, { patienceMs: PATIENCE_MS });
     retryWhileBusy(() => database.db.exec('BEGIN IMMEDIATE'), after(PATIENCE_MS));
     return database.db;
   } catch (error) {
     database.db.close();
     throw error;
-  }
-}
-
-async function* readFile(path: string): AsyncGenerator<Buffer> {
-  try {
-    yield* (await open(path)).createReadStream();
-  } catch (error) {
-    const reasons: Record<string, string> = { ENOENT: 'there is no such file', EISDIR: 'it is a folder' };
-    throw new TapsError('UNREADABLE', `${path} cannot be read: ${reasons[codeOf(error)] ?? messageOf(error)}`, {
-      cause: error,
-    });
   }
 }

@@ -3,8 +3,8 @@ import { SENDERS } from '../model/frame.js';
 
 export const INTERCHANGE_FORMAT = 1;
 
-// The range of a JavaScript date.
-const time = z.number().min(-8.64e15).max(8.64e15);
+/** Epoch milliseconds, in the range of a JavaScript date. */
+export const timeSchema = z.number().min(-8.64e15).max(8.64e15);
 const id = z.union([z.string().min(1), z.number().transform(String)]);
 const flag = z.boolean().optional();
 const base64 = z.base64().optional();
@@ -19,7 +19,7 @@ export const lineSchema = z.discriminatedUnion('type', [
     protocol: z.enum(['acp', 'mcp']),
     name: z.string(),
     parent: id.nullish(),
-    at: time,
+    at: timeSchema,
     nameGuessed: flag,
     command: z.array(z.string()).nullish(),
     cwd: z.string().nullish(),
@@ -30,7 +30,7 @@ export const lineSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('frame'),
     connection: id,
-    at: time,
+    at: timeSchema,
     from: z.enum(SENDERS),
     line: z.string().refine((line) => !line.includes('\n'), 'a frame is one line, without its LF'),
     base64,
@@ -45,7 +45,7 @@ export const lineSchema = z.discriminatedUnion('type', [
   z.object({
     type: z.literal('end'),
     connection: id,
-    at: time,
+    at: timeSchema,
     exitCode: z.int().nullish(),
     signal: z.string().nullish(),
     loss: z.string().nullish(),

@@ -21,8 +21,8 @@ const CAPTURE = fixture('captures/opencode-1.19.5.two-sessions.ndjson');
 const contentOf = (db) => [openRecording(db).runs(), openRecording(db).run().frames()];
 const importText = (text, db, ...flags) => taps(['import', '-', '--db', db, ...flags], { input: text });
 
-function sample() {
-  const script = new Script();
+function sample(at?) {
+  const script = new Script('test', at);
   script.server().call(1, 'quote', { note: 'é😀' });
   return script.text();
 }
@@ -68,7 +68,7 @@ test('the export of a live connection is incomplete', async () => {
   const [db, copy] = [newDb(), newDb()];
   await start(mcpTap(db, ['cat'])).echo('line\n');
   expect((await importText((await taps(['export', '--db', db])).bytes, copy)).stdout).toMatch(
-    /1 connection, 2 frames, incomplete\n {2}See it: taps calls --db \S+ --run cat-\w+\n$/,
+    /1 connection, 2 frames, incomplete\n {2}Incomplete: .* no end line .*\n {2}See it: taps calls --db \S+ --run cat-\w+\n$/,
   );
   expect(openRecording(copy).runs()).toMatchObject([{ live: false, complete: false }]);
 });
@@ -102,8 +102,9 @@ test('the export of one session keeps its own calls, and proves nothing about th
 
 test('an import starts a new run unless it is given a name', async () => {
   const db = newDb();
-  for (const flags of [[], [], ['--run', 'both'], ['--run', 'both']]) await importText(sample(), db, ...flags);
-  await importText(sample() + sample(), db);
+  for (const [at, flags] of [[], [], ['--run', 'both'], ['--run', 'both']].entries())
+    await importText(sample(at * 1000), db, ...flags);
+  await importText(sample(5000) + sample(6000), db);
   const runs = await tapsJson(['ls', '--db', db]);
   expect(
     Object.fromEntries(runs.map(({ name, connections }) => [name, connections.map(({ id }) => id).join()])),
@@ -133,7 +134,15 @@ test.each([
 test('a file that was cut off gives what it has, as incomplete', async () => {
   const db = newDb();
   expect(await importRuns(Readable.from([sample().slice(0, -80)]), { db })).toEqual([
-    { name: 'test', connections: 1, frames: 1, complete: false },
+    {
+      name: 'test',
+      format: 'interchange',
+      connections: 1,
+      frames: 1,
+      knownFrames: 0,
+      complete: false,
+      losses: ['the file that it came from was cut off'],
+    },
   ]);
 });
 
@@ -151,8 +160,8 @@ describe('bad input is refused with its cause, and nothing is imported', () => {
     [sample() + sample().split('\n')[1], 'line 6: connection 1 is declared twice'],
     [Buffer.from(sample(), 'latin1'), 'neither UTF-8 nor UTF-16'],
     [sample().replace('"format":1', '"format":2'), 'newer agent-taps: it has format 2'],
-    ['some log\n', 'is not an agent-taps export'],
-    ['', 'is not an agent-taps export'],
+    ['some log\n', 'is in no format that we know'],
+    ['', 'is empty'],
     [sample().split('\n')[0], 'holds no connection'],
   ])('case %#', async (content, problem) => {
     const [db, file] = [newDb(), join(newFolder(), 'in.ndjson')];

@@ -1,30 +1,53 @@
 import { importRuns } from '../../formats/import.js';
-import { commandLine, plural, printable } from '../../model/text.js';
-import { defineCommand } from '../command.js';
+import type { ImportedRun } from '../../formats/imported-run.js';
+import { IMPORT_FORMATS } from '../../formats/readers/table.js';
+import { commandLine, excerpt, plural, printable } from '../../model/text.js';
+import { choiceFlag, defineCommand, nameFlag } from '../command.js';
 import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';
+import { progressLine } from '../import-progress.js';
 import { jsonLine, paint, writeLines } from '../output.js';
+
+const LOSSES_SHOWN = 3;
 
 export const command = defineCommand({
   flags: {
     ...NEW_RUN_FLAGS,
+    format: choiceFlag('format', 'The format, if the content does not show it', IMPORT_FORMATS),
+    tz: nameFlag(
+      'tz',
+      "The time zone of a JetBrains or VS Code log, as Europe/Berlin or +02:00 (default: this machine's)",
+    ),
     mask: { type: 'boolean', default: true, describe: 'Mask credentials as the taps do; --no-mask keeps them' },
     ...JSON_FLAG,
   },
-  positionals: { file: 'An interchange file, or - for standard input' },
-  examples: ['taps import run.ndjson', 'taps import run.ndjson --db review.db --run bug-report'],
+  positionals: { file: "An export, a database or another tool's log; - for standard input" },
+  examples: [
+    'taps import acp-transport.log --tz Europe/Berlin',
+    'pbpaste | taps import - --run bug-report',
+    'taps import shard-2.db --db ci.db',
+  ],
   async run(args) {
-    const { file = '-', db, mask } = args;
-    const runs = await importRuns(file === '-' ? process.stdin : file, { db, run: runNameOf(args), mask });
-    await writeLines(
-      runs.flatMap((run) => {
-        if (args.json) return jsonLine(run);
-        const counts = `${plural(run.connections, 'connection')}, ${plural(run.frames, 'frame')}`;
-        return [
-          `Imported run ${paint('bold', printable(run.name))}: ${counts}${run.complete ? '' : paint('yellow', ', incomplete')}`,
-          // It keeps its own times, so it may not be the newest run.
-          `  See it: ${commandLine(['taps', 'calls', ...(db ? ['--db', db] : []), '--run', run.name])}`,
-        ];
-      }),
-    );
+    const { file = '-', db, mask, format, tz } = args;
+    const progress = progressLine();
+    const options = { db, run: runNameOf(args), mask, format, tz, onProgress: progress?.show };
+    const runs = await importRuns(file === '-' ? process.stdin : file, options).finally(progress?.clear);
+    await writeLines(runs.flatMap((run) => (args.json ? jsonLine(run) : describe(run, db))));
   },
 });
+
+function describe(run: ImportedRun, db: string | undefined): string[] {
+  const name = paint('bold', printable(run.name));
+  const counts = `${plural(run.connections, 'connection')}, ${plural(run.frames, 'frame')}`;
+  let outcome = `Imported run ${name}: ${counts}`;
+  if (run.connections + run.frames === 0)
+    outcome = `Nothing new: run ${name} has these ${plural(run.knownFrames, 'frame')}`;
+  else if (run.knownFrames > 0) outcome = `Added to run ${name}: ${counts} (it had ${run.knownFrames} of the frames)`;
+  const unshown = run.losses.length - LOSSES_SHOWN;
+  return [
+    outcome + (run.complete ? '' : paint('yellow', ', incomplete')),
+    ...run.losses.slice(0, LOSSES_SHOWN).map((loss) => `  Incomplete: ${excerpt(loss)}`),
+    ...(unshown > 0 ? [`  and ${plural(unshown, 'more reason')}`] : []),
+    // It keeps its own times, so it may not be the newest run.
+    `  See it: ${commandLine(['taps', 'calls', ...(db ? ['--db', db] : []), '--run', run.name])}`,
+  ];
+}

@@ -1,0 +1,42 @@
+import { messageOf, TapsError } from '../../model/errors.js';
+import { asObject } from '../../model/json.js';
+import { excerpt } from '../../model/text.js';
+import type { Input } from '../input.js';
+import { INTERCHANGE_FORMAT, lineSchema } from '../interchange.js';
+import { badInput, type ImportRecord } from '../records.js';
+import { NOT_TEXT, readTextLines } from '../text-lines.js';
+import { validated } from './fields.js';
+
+const NOT_OURS = 'is not an agent-taps export: it does not start with {"type":"recording","format":1}';
+
+export async function* read(input: Input): AsyncGenerator<ImportRecord> {
+  const source = input.name;
+  let started = false;
+  for await (const { number, text, garbled, terminated } of readTextLines(input)) {
+    if (text.trim() === '') continue;
+    if (garbled) throw badInput(source, number, NOT_TEXT);
+    let value: unknown;
+    try {
+      value = JSON.parse(text.trim());
+    } catch (error) {
+      if (!started) break;
+      if (terminated || !text.trimStart().startsWith('{'))
+        throw badInput(source, number, `it is no JSON (${excerpt(messageOf(error))})`);
+      yield { type: 'cut-off' };
+      return;
+    }
+    if (!started && asObject(value).type !== 'recording') break;
+
+    const line = validated(lineSchema, value, source, number);
+    if (line.type === 'recording' && line.format > INTERCHANGE_FORMAT) {
+      const formats = `it has format ${line.format}, and this one reads up to ${INTERCHANGE_FORMAT}`;
+      throw new TapsError(
+        'NEWER_FORMAT',
+        `${source} was written by a newer agent-taps: ${formats}. Upgrade agent-taps to read it.`,
+      );
+    }
+    yield { ...line, lineNumber: number };
+    started = true;
+  }
+  if (!started) throw new TapsError('NOT_A_RECORDING', `${source} ${NOT_OURS}`);
+}

@@ -1,0 +1,31 @@
+import type { Input } from '../input.js';
+import type { ImportRecord } from '../records.js';
+import type { TextLine } from '../text-lines.js';
+import { Launches } from './launches.js';
+import { LocalClock } from './local-clock.js';
+import { Log } from './log.js';
+import { readTextLog, START_OF_DATE } from './text-log.js';
+
+/** In the brackets are the milliseconds since the log began. */
+const FRAME = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) \[ *(\d+)\] +\w+ - AcpTransport - (IN|OUT):(.*)$/s;
+
+export function read(input: Input, zone: string | undefined): AsyncIterable<ImportRecord> {
+  const log = new Log('jetbrains', 'acp');
+  const launches = new Launches(log);
+  const clock = new LocalClock(zone);
+  let lastElapsed: number | undefined;
+
+  function readLine({ text, terminated }: TextLine): boolean {
+    const [, stamp, elapsed, direction, payload = ''] = FRAME.exec(text) ?? [];
+    if (stamp === undefined) return false;
+    const at = clock.read(stamp, Number(elapsed) - (lastElapsed ?? 0));
+    lastElapsed = Number(elapsed);
+    if (Number.isNaN(at)) return false;
+    const line = payload.trim();
+    const noise = direction === 'IN' && terminated && !/^\[?\{|"jsonrpc"/.test(line);
+    launches.add({ at, from: direction === 'IN' ? 'agent' : 'client', line }, noise);
+    return true;
+  }
+
+  return readTextLog(input, { log, marker: /AcpTransport - (?:IN|OUT)/, lineStart: START_OF_DATE, readLine });
+}

@@ -1,0 +1,33 @@
+import type { Input } from '../input.js';
+import { badInput, CUT_OFF, type ImportRecord } from '../records.js';
+import { NOT_TEXT, readTextLines, type TextLine } from '../text-lines.js';
+import type { Log } from './log.js';
+
+export interface TextLog {
+  log: Log;
+  /** Is in every line that holds a frame. */
+  marker: RegExp;
+  /** How each of the log's own lines starts, however little of it there is. */
+  lineStart: RegExp;
+  /** True for a line that it knows and that is whole. */
+  readLine(line: TextLine): boolean;
+  /** After the last line. */
+  finish?(): void;
+}
+
+export const START_OF_DATE = /^\s*\d{1,4}(?:-|$)/;
+
+/** Passes over unrelated lines, but not over a damaged one that may have held a frame. */
+export async function* readTextLog(input: Input, reader: TextLog): AsyncGenerator<ImportRecord> {
+  const { log, marker, lineStart } = reader;
+  for await (const line of readTextLines(input)) {
+    if (line.garbled && marker.test(line.text)) throw badInput(input.name, line.number, NOT_TEXT);
+    if (!reader.readLine(line)) {
+      if (!line.terminated && lineStart.test(line.text)) log.lose(CUT_OFF);
+      else if (marker.test(line.text)) log.lose(`line ${line.number} of the log is damaged`);
+    }
+    yield* log.take();
+  }
+  reader.finish?.();
+  yield* log.finish();
+}

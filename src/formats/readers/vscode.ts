@@ -1,0 +1,60 @@
+import type { Input } from '../input.js';
+import type { ImportRecord } from '../records.js';
+import type { TextLine } from '../text-lines.js';
+import { tryParse } from './fields.js';
+import { Launches } from './launches.js';
+import { LocalClock } from './local-clock.js';
+import { Log } from './log.js';
+import { readTextLog, START_OF_DATE } from './text-log.js';
+
+const LINE = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}) \[\w+\] (.*)$/s;
+/** The forms with "Says" are those of March 2025. */
+const MARKER = /\[(?:(editor -> server|Client Says)|server -> editor|Server Says)\]/;
+const FRAME = new RegExp(`^${MARKER.source}(.*)$`, 's');
+const EVENT =
+  /^(Starting server|Connection state:|Server command line:|Failed to parse message:|\[server stderr\]|Discovered) ?(.*)$/s;
+const SILENT = "the log has no frames: VS Code writes them only while the server's log level is Debug";
+
+export function read(input: Input, zone: string | undefined): AsyncIterable<ImportRecord> {
+  const log = new Log('vscode', 'mcp');
+  // The channel is one server's, so every launch has the last name that it gave.
+  const head: { name?: string } = {};
+  const launches = new Launches(log, head);
+  const clock = new LocalClock(zone);
+
+  function readLine({ text, terminated }: TextLine): boolean {
+    const [, stamp, message = ''] = LINE.exec(text) ?? [];
+    const at = stamp === undefined ? Number.NaN : clock.read(stamp);
+    if (Number.isNaN(at)) return false;
+    const [frame, byEditor, payload = ''] = FRAME.exec(message) ?? [];
+    if (frame === undefined) return readEvent(at, message.trimEnd(), terminated);
+    launches.add({ at, from: byEditor ? 'client' : 'server', line: payload.trim() });
+    return true;
+  }
+
+  function readEvent(at: number, message: string, terminated: boolean): boolean {
+    const [, event, rest = ''] = EVENT.exec(message) ?? [];
+    if (event === 'Starting server' && terminated && !/^from \S+ extension host$/.test(rest)) {
+      head.name = rest;
+      launches.start(at, 'started');
+    } else if (event === 'Connection state:' && /^(?:Stopped|Error)/.test(rest)) {
+      launches.current?.close(at);
+    } else if (event === 'Connection state:' && rest === 'Running') {
+      (launches.current ?? launches.start(at, 'started')).lossIfSilent = SILENT;
+    } else if (event === 'Discovered' && /^\d+ tools?$/.test(rest)) {
+      // The tools were listed, so frames have crossed.
+      if (!launches.current?.hasTraffic) (launches.current ?? launches.start(at)).lose(SILENT);
+    } else if (event === 'Server command line:' && terminated) {
+      launches.current?.describe({ command: [rest] });
+    } else if (event === '[server stderr]') {
+      launches.current?.add({ at, from: 'stderr', line: rest, unterminated: !terminated });
+    } else {
+      const noise = event === 'Failed to parse message:' ? tryParse(rest) : undefined;
+      if (typeof noise !== 'string') return false;
+      launches.current?.add({ at, from: 'server', line: noise.replace(/\n$/, '') }, []);
+    }
+    return true;
+  }
+
+  return readTextLog(input, { log, marker: MARKER, lineStart: START_OF_DATE, readLine });
+}

@@ -1,0 +1,50 @@
+import { MASK, type Sender } from '../model/frame.js';
+import { maskLine } from '../store/mask.js';
+
+export interface ComparedFrame {
+  at: number;
+  from: Sender;
+  line: string;
+  /** Only the start of its line is known. */
+  partial: boolean;
+}
+
+/** How many of the first frames of `part` are also in `whole`, in the same order. Both are in order of time. */
+export function countShared(part: Iterable<ComparedFrame>, whole: Iterable<ComparedFrame>, timed: boolean): number {
+  const wanted = part[Symbol.iterator]();
+  let count = 0;
+  try {
+    let next = wanted.next();
+    for (const frame of whole) {
+      if (next.done || (timed && frame.at > next.value.at)) break;
+      if ((timed && frame.at !== next.value.at) || !isSame(next.value, frame)) continue;
+      count++;
+      next = wanted.next();
+    }
+    return count;
+  } finally {
+    wanted.return?.();
+  }
+}
+
+/** Either may have been masked, and an export masks more than a tap does. */
+function isSame(one: ComparedFrame, other: ComparedFrame): boolean {
+  if (one.from !== other.from) return false;
+  if (one.line === other.line || one.partial) return true;
+  const [first, second] = [maskLine(one.line), maskLine(other.line)];
+  return fillsMasks(first, second) || fillsMasks(second, first);
+}
+
+/** Whether `line` is `masked` with some text in the place of each mask. */
+function fillsMasks(masked: string, line: string): boolean {
+  const [start = '', ...pieces] = masked.split(MASK);
+  const end = pieces.pop();
+  if (end === undefined || !line.startsWith(start)) return masked === line;
+  let position = start.length;
+  for (const piece of pieces) {
+    const found = line.indexOf(piece, position);
+    if (found === -1) return false;
+    position = found + piece.length;
+  }
+  return line.length - end.length >= position && line.endsWith(end);
+}
