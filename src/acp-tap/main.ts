@@ -1,19 +1,31 @@
 #!/usr/bin/env node
 import { describeParent, ownDestination, PARENT_VARIABLE } from '../shim/lineage.js';
-import { runTap } from '../shim/tap.js';
+import type { TapOptions } from '../shim/options.js';
+import { readOptions, runTap, type TapKind } from '../shim/tap.js';
 import { tapPrefix } from '../shim/tap-command.js';
+import { HttpTaps } from './http-taps.js';
 import { RewritingPassage } from './rewriting-passage.js';
-import { tapServersIn } from './tap-servers.js';
+import { type Taps, tapServersIn } from './tap-servers.js';
 
-void runTap({
+let httpTaps: HttpTaps | undefined;
+
+const kind: TapKind = {
   protocol: 'acp',
   destination: ownDestination,
   environment: ({ db, run, recorder }) => ({ [PARENT_VARIABLE]: describeParent(db, run, recorder.key) }),
-  clientPassage({ options, db, run, recorder }) {
-    if (!options.tapMcp) return undefined;
+  clientPassage(setup) {
+    const { options, db, run, recorder } = setup;
+    if (!options.tapMcp && !options.tapHttp) return undefined;
     const shared = { db, run, parent: recorder.key, mask: options.mask, tapMcp: false };
-    return new RewritingPassage(recorder, (line) =>
-      tapServersIn(line, (name) => tapPrefix('mcp', { ...shared, name })),
-    );
+    httpTaps = options.tapHttp ? new HttpTaps(setup) : undefined;
+    const taps: Taps = {
+      prefixFor: options.tapMcp ? (name) => tapPrefix('mcp', { ...shared, name }) : undefined,
+      addressFor: httpTaps?.addressFor.bind(httpTaps),
+    };
+    return new RewritingPassage(recorder, (line) => tapServersIn(line, taps));
   },
-});
+  childEnded: () => httpTaps?.close(),
+};
+
+// Only mcp-tap takes --url.
+void runTap(kind, readOptions('acp') as TapOptions);

@@ -4,25 +4,27 @@ import type { Passage } from '../shim/relay.js';
 
 type Journal = Pick<Recorder, 'chunk' | 'rewrite' | 'endOfStream'>;
 
+type Rewrite = (line: Buffer) => Buffer | undefined | Promise<Buffer | undefined>;
+
 const LF = 0x0a;
 const NOTHING = Buffer.alloc(0);
 const MARKER = Buffer.from('"mcpServers"');
 
 /**
- * The client's stream under `--tap-mcp`. Bytes pass at once until a line names `mcpServers`; only the rest of such a
+ * The client's stream under `--tap-mcp` or `--tap-http`. Bytes pass at once until a line names `mcpServers`; only the rest of such a
  * line waits for its end, since every change lies after that key. A line too long to record passes unchanged.
  */
 export class RewritingPassage implements Passage {
   readonly #journal: Journal;
-  readonly #rewrite: (line: Buffer) => Buffer | undefined;
+  readonly #rewrite: Rewrite;
   #line = new UnfinishedLine();
 
-  constructor(journal: Journal, rewrite: (line: Buffer) => Buffer | undefined) {
+  constructor(journal: Journal, rewrite: Rewrite) {
     this.#journal = journal;
     this.#rewrite = rewrite;
   }
 
-  chunk(bytes: Buffer): Buffer {
+  chunk(bytes: Buffer): Buffer | Promise<Buffer> {
     if (this.#line.passed === undefined && this.#line.markerEndIn(bytes) === -1) {
       this.#journal.chunk(0, bytes);
       const lineStart = bytes.lastIndexOf(LF) + 1;
@@ -34,17 +36,21 @@ export class RewritingPassage implements Passage {
     for (let start = 0; start < bytes.length; ) {
       const end = bytes.indexOf(LF, start) + 1 || bytes.length;
       const piece = bytes.subarray(start, end);
-      output.push(piece.at(-1) === LF ? this.#finishLine(piece) : this.#continueLine(piece));
+      const passed = piece.at(-1) === LF ? this.#finishLine(piece) : this.#continueLine(piece);
+      if (passed instanceof Promise)
+        return passed.then(async (line) => Buffer.concat([...output, line, await this.chunk(bytes.subarray(end))]));
+      output.push(passed);
       start = end;
     }
     return Buffer.concat(output);
   }
 
   /** The ACP SDK also acts on a last line that has no LF. */
-  end(): Buffer {
-    const rest = this.#finishLine(NOTHING);
-    this.#journal.endOfStream(0);
-    return rest;
+  end(): Buffer | Promise<Buffer> {
+    return whenReady(this.#finishLine(NOTHING), (rest) => {
+      this.#journal.endOfStream(0);
+      return rest;
+    });
   }
 
   #continueLine(piece: Buffer): Buffer {
@@ -63,21 +69,26 @@ export class RewritingPassage implements Passage {
     return piece.subarray(0, Math.max(0, (line.passed ?? line.length) - before));
   }
 
-  #finishLine(piece: Buffer): Buffer {
+  #finishLine(piece: Buffer): Buffer | Promise<Buffer> {
     const unfinished = this.#line;
     this.#line = new UnfinishedLine();
     const passed = unfinished.passed ?? unfinished.length;
     const line = unfinished.length > MAX_FRAME_BYTES ? undefined : unfinished.joinedWith(piece);
-    const rewritten = line?.includes(MARKER) ? this.#rewrite(line) : undefined;
-
-    // A key that is spelled with escapes could put a change among the bytes that have passed.
-    if (line && rewritten?.subarray(0, passed).equals(line.subarray(0, passed))) {
-      this.#journal.rewrite(0, piece, piece.length > 0 ? rewritten.subarray(0, -1) : rewritten);
-      return rewritten.subarray(passed);
-    }
-    if (piece.length > 0) this.#journal.chunk(0, piece);
-    return line?.subarray(passed) ?? piece;
+    return whenReady(line?.includes(MARKER) ? this.#rewrite(line) : undefined, (rewritten) => {
+      // A key that is spelled with escapes could put a change among the bytes that have passed.
+      if (line && rewritten?.subarray(0, passed).equals(line.subarray(0, passed))) {
+        this.#journal.rewrite(0, piece, piece.length > 0 ? rewritten.subarray(0, -1) : rewritten);
+        return rewritten.subarray(passed);
+      }
+      if (piece.length > 0) this.#journal.chunk(0, piece);
+      return line?.subarray(passed) ?? piece;
+    });
   }
+}
+
+/** Only a line that needs an HTTP tap has to wait, for that tap's port. */
+function whenReady<Value>(value: Value | Promise<Value>, next: (value: Value) => Buffer): Buffer | Promise<Buffer> {
+  return value instanceof Promise ? value.then(next) : next(value);
 }
 
 class UnfinishedLine {

@@ -5,16 +5,22 @@ import type { CommandLine } from '../shim/tap-command.js';
 
 type PrefixFor = (name: string | undefined) => CommandLine;
 
+/** The taps that are wanted: for stdio entries, for `http` and `sse` entries, or both. */
+export interface Taps {
+  prefixFor?: PrefixFor;
+  addressFor?: (name: string | undefined, url: string) => Promise<string | undefined>;
+}
+
 const METHODS_WITH_SERVERS = new Set(['session/new', 'session/load', 'session/resume', 'session/fork']);
 
 /** The paths to visit, in a message or in a batch of them. */
-const ON_THE_WAY = /^(?:\/\d+)?(?:\/params(?:\/mcpServers(?:\/\d+(?:\/(?:command|args))?)?)?)?$/;
+const ON_THE_WAY = /^(?:\/\d+)?(?:\/params(?:\/mcpServers(?:\/\d+(?:\/(?:command|args|url))?)?)?)?$/;
 
 /**
- * Puts a tap before each stdio server in a request's `mcpServers`. Only `command` and `args` change; every other byte stays.
+ * Puts a tap before the servers in a request's `mcpServers`. Only `command`, `args` and `url` change; every other byte stays.
  * Returns undefined if there is nothing to do.
  */
-export function tapServersIn(line: Buffer, prefixFor: PrefixFor): Buffer | undefined {
+export function tapServersIn(line: Buffer, taps: Taps): Buffer | undefined | Promise<Buffer | undefined> {
   let parsed: unknown;
   try {
     parsed = JSON.parse(line.toString());
@@ -24,15 +30,29 @@ export function tapServersIn(line: Buffer, prefixFor: PrefixFor): Buffer | undef
   // Latin-1 has one character for each byte, so any bytes come back as they were.
   const text = line.toString('latin1');
   const spans = locate(text);
-  const edits = (Array.isArray(parsed) ? parsed : [parsed]).flatMap((message, index) => {
+  const entries = (Array.isArray(parsed) ? parsed : [parsed]).flatMap((message, index) => {
     const { method, params } = asObject(message);
     if (!METHODS_WITH_SERVERS.has(asString(method) ?? '')) return [];
     const list = `${Array.isArray(parsed) ? `/${index}` : ''}/params/mcpServers`;
-    return asArray(asObject(params).mcpServers).flatMap((entry, place) =>
-      editsFor(asObject(entry), text, (key) => spans.get(`${list}/${place}/${key}`), prefixFor),
-    );
+    return asArray(asObject(params).mcpServers).map((entry, place) => ({
+      entry: asObject(entry),
+      spanOf: (key: string) => spans.get(`${list}/${place}/${key}`),
+    }));
   });
-  return edits.length === 0 ? undefined : Buffer.from(applyEdits(text, edits), 'latin1');
+  const { prefixFor, addressFor } = taps;
+  const ofCommands = entries.flatMap(({ entry, spanOf }) =>
+    prefixFor ? editsFor(entry, text, spanOf, prefixFor) : [],
+  );
+  const ofUrls = entries.flatMap(({ entry: { type, name, url }, spanOf }) => {
+    const span = spanOf('url');
+    if (!addressFor || !span || typeof url !== 'string' || (type !== 'http' && type !== 'sse')) return [];
+    return addressFor(asString(name), url).then((address) => (address ? [{ ...span, text: asBytes(address) }] : []));
+  });
+  const edited = (edits: Edit[]): Buffer | undefined =>
+    edits.length === 0 ? undefined : Buffer.from(applyEdits(text, edits), 'latin1');
+  return ofUrls.length === 0
+    ? edited(ofCommands)
+    : Promise.all(ofUrls).then((more) => edited(ofCommands.concat(...more)));
 }
 
 /** With duplicate keys the last one stands, as it does for the agent. */

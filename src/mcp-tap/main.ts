@@ -1,5 +1,7 @@
 #!/usr/bin/env node
 import { inheritedDestination } from '../shim/lineage.js';
-import { runTap } from '../shim/tap.js';
+import { readOptions, runTap } from '../shim/tap.js';
+import { runHttpTap } from './http-tap.js';
 
-void runTap({ protocol: 'mcp', destination: inheritedDestination });
+const options = readOptions('mcp');
+void ('url' in options ? runHttpTap(options) : runTap({ protocol: 'mcp', destination: inheritedDestination }, options));

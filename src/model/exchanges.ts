@@ -109,7 +109,10 @@ export class Pairing {
     const waiting = this.#open.get(keyOf(from === 'client', asRequestId(params.requestId))) ?? [];
     const candidates = waiting.filter(({ cancelled }) => !cancelled);
     // Clients without a session may each have the id open, and nothing says which of them this is.
-    if (candidates.length > 1) for (const candidate of candidates) candidate.ambiguous = true;
+    if (candidates.length > 1 && candidates[0]?.httpRequest) {
+      for (const candidate of candidates) candidate.ambiguous = true;
+      return undefined;
+    }
     const exchange = candidates[0] ?? waiting[0];
     if (exchange) exchange.cancelled = true;
     return exchange;

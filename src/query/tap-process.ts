@@ -24,29 +24,35 @@ export interface TapServerOptions {
 export interface TapAgentOptions extends TapServerOptions {
   /** Also tap each stdio server that the agent is given. True unless set. */
   tapMcp?: boolean;
+  /** Also tap each `http` and `sse` server. False unless set: the changed address can break an OAuth sign-in. */
+  tapHttp?: boolean;
 }
 
-/** A command line with a tap before it. Nothing runs until the caller starts it, as often as it likes. */
-export interface Tap {
-  command: string;
-  args: string[];
+/** Where a tap records. */
+export interface TapRecording {
   /** The path of its database. */
   db: string;
-  /** All that was recorded through this command line. */
+  /** All that was recorded through this tap. */
   run(): Run;
   /** Deletes the temporary database, if one was made. Until then it stays, so that a failure can be looked into. */
   remove(): void;
 }
 
-const RULES = { db: NAME, run: NAME, name: NAME, mask: FLAG };
+/** A command line with a tap before it. Nothing runs until the caller starts it, as often as it likes. */
+export interface Tap extends TapRecording {
+  command: string;
+  args: string[];
+}
+
+export const TAP_RULES = { db: NAME, run: NAME, name: NAME, mask: FLAG };
 
 export function tapServer(command: string, args: readonly string[] = [], options: TapServerOptions = {}): Tap {
-  validateOptions('tap options', options, RULES);
+  validateOptions('tap options', options, TAP_RULES);
   return createTap('mcp', command, args, { ...options, tapMcp: false });
 }
 
 export function tapAgent(command: string, args: readonly string[] = [], options: TapAgentOptions = {}): Tap {
-  validateOptions('tap options', options, { ...RULES, tapMcp: FLAG });
+  validateOptions('tap options', options, { ...TAP_RULES, tapMcp: FLAG, tapHttp: FLAG });
   return createTap('acp', command, args, options);
 }
 
@@ -54,21 +60,21 @@ function createTap(protocol: Protocol, command: string, args: readonly string[],
   if (!Array.isArray(args) || ![command, ...args].every((word) => typeof word === 'string')) {
     throw new TapsError('USAGE', 'A tap needs a command as a string, and its arguments as an array of strings.');
   }
+  const { name, mask = true, tapMcp = true, tapHttp } = options;
+  const { runName, ...recording } = placeRecording(options, name ?? nameFromCommand(maskCommand([command, ...args])));
+  const prefix = tapPrefix(protocol, { db: recording.db, run: runName, name, mask, tapMcp, tapHttp });
+  return { command: prefix.command, args: [...prefix.args, command, ...args], ...recording };
+}
+
+/** Chooses the database and the run for a tap of this name. */
+export function placeRecording(options: TapServerOptions, name: string): TapRecording & { runName: string } {
   const folder = options.db ? undefined : mkdtempSync(join(tmpdir(), 'agent-taps-'));
   const db = locateDatabase(folder ? join(folder, 'recording.db') : options.db);
-  const run = options.run || newRunName(options.name ?? nameFromCommand(maskCommand([command, ...args])));
-  const prefix = tapPrefix(protocol, {
-    db,
-    run,
-    name: options.name,
-    mask: options.mask ?? true,
-    tapMcp: options.tapMcp ?? true,
-  });
+  const runName = options.run || newRunName(name);
   return {
-    command: prefix.command,
-    args: [...prefix.args, command, ...args],
     db,
-    run: () => new Recording(db).run(run),
+    runName,
+    run: () => new Recording(db).run(runName),
     remove() {
       if (folder) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
     },

@@ -8,8 +8,10 @@ const DELAY_MS = 150;
 
 /** Has a worker thread ingest soon after something was recorded. No timer runs while nothing is. */
 export class BackgroundIngest {
+  readonly db: string;
+  /** One for each open journal: it seals the current segment. */
+  readonly sealers = new Set<() => void>();
   readonly #setup: WorkerSetup;
-  readonly #sealSegment: () => void;
   #worker: Worker | undefined;
   #stopped: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -18,9 +20,9 @@ export class BackgroundIngest {
   #finishing = false;
   #lastResult: PassResult = 'done';
 
-  constructor(db: string, run: string, sealSegment: () => void) {
+  constructor(db: string, run: string) {
+    this.db = db;
     this.#setup = { db, run, exitingSince: new BigInt64Array(new SharedArrayBuffer(8)) };
-    this.#sealSegment = sealSegment;
   }
 
   get isIdle(): boolean {
@@ -35,6 +37,7 @@ export class BackgroundIngest {
   /** Ingests for a last, limited time. What remains is left to readers. */
   async finish(): Promise<void> {
     this.#finishing = true;
+    if (!this.#worker && !this.#wanted) return;
     clearTimeout(this.#timer);
     Atomics.store(this.#setup.exitingSince, 0, process.hrtime.bigint());
     this.#send('finish');
@@ -46,7 +49,7 @@ export class BackgroundIngest {
     this.#timer = undefined;
     this.#wanted = false;
     // Sealing lets ingest delete the segment. While ingest fails, it would only pile up small files.
-    if (this.#lastResult === 'done') this.#sealSegment();
+    if (this.#lastResult === 'done') for (const seal of this.sealers) seal();
     this.#send('ingest');
   }
 

@@ -1,6 +1,6 @@
 import { locateDatabase, realPath } from '../store/location.js';
 import { ancestorVariable } from './ancestors.js';
-import type { TapOptions } from './options.js';
+import type { RecordingOptions } from './options.js';
 
 /** Gemini CLI withholds variables that are named like secrets; this name is not. */
 export const PARENT_VARIABLE = 'TAPS_PARENT';
@@ -19,13 +19,13 @@ export function describeParent(db: string, run: string, key: string): string {
   return new URLSearchParams({ db, run, key, sawDb: TAPS_DB, sawRun: TAPS_RUN }).toString();
 }
 
-export function ownDestination(options: TapOptions): Destination {
+export function ownDestination(options: RecordingOptions): Destination {
   const run = options.run ?? (process.env.TAPS_RUN || undefined);
   return { db: realPath(locateDatabase(options.db)), run, parent: options.parent ?? null };
 }
 
 /** Joins the database and run of an `acp-tap` above us, unless we were told of others. */
-export function inheritedDestination(options: TapOptions): Destination {
+export function inheritedDestination(options: RecordingOptions): Destination {
   const text =
     options.parent === undefined ? process.env[PARENT_VARIABLE] || ancestorVariable(PARENT_VARIABLE) : undefined;
   const { db, run, key, sawDb, sawRun } = text

@@ -10,6 +10,11 @@ export function nameFromCommand(command: string[]): string {
   return (names.find((name) => name !== '' && !LAUNCHERS.test(name)) ?? names[0] ?? '').slice(0, 40) || 'tap';
 }
 
+/** The same for a server that is reached over HTTP. Its path may hold a credential, so only the host counts. */
+export function nameFromUrl({ hostname }: URL): string {
+  return hostname.replace(/[^\w.-]+/g, '-').replace(/^-|-$/g, '');
+}
+
 /** Long enough that two runs in one database do not meet by chance. */
 export function newRunName(name: string): string {
   return `${name}-${randomText(8)}`;

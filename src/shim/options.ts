@@ -1,16 +1,30 @@
 import { TapsError } from '../model/errors.js';
 import type { Protocol } from '../model/frame.js';
 
-export interface TapOptions {
+export interface RecordingOptions {
   db?: string;
   run?: string;
   name?: string;
   /** The journal key of the agent's connection; `--tap-mcp` passes it. */
   parent?: string;
   mask: boolean;
+}
+
+export interface TapOptions extends RecordingOptions {
   tapMcp: boolean;
+  tapHttp?: boolean;
   command: [string, ...string[]];
 }
+
+export interface HttpTapOptions extends RecordingOptions {
+  url: string;
+  listen?: string;
+}
+
+const HTTP_OPTIONS = new Map<string, 'url' | 'listen'>([
+  ['--url', 'url'],
+  ['--listen', 'listen'],
+]);
 
 const VALUE_OPTIONS = new Map<string, 'db' | 'run' | 'name' | 'parent'>([
   ['--db', 'db'],
@@ -20,8 +34,8 @@ const VALUE_OPTIONS = new Map<string, 'db' | 'run' | 'name' | 'parent'>([
 ]);
 
 /** Options end at `--` or at the first word that is no option. Hand-written, as a parser library would triple start-up time. */
-export function parseOptions(protocol: Protocol, argv: string[]): TapOptions | 'help' | 'version' {
-  const options: Omit<TapOptions, 'command'> = { mask: true, tapMcp: false };
+export function parseOptions(protocol: Protocol, argv: string[]): TapOptions | HttpTapOptions | 'help' | 'version' {
+  const options: Omit<TapOptions, 'command'> & Partial<HttpTapOptions> = { mask: true, tapMcp: false };
   const words = [...argv];
   while (words[0]?.startsWith('-')) {
     const word = words.shift() ?? '';
@@ -30,23 +44,40 @@ export function parseOptions(protocol: Protocol, argv: string[]): TapOptions | '
     if (word === '--version') return 'version';
 
     const [flag = ''] = word.split('=', 1);
-    const key = VALUE_OPTIONS.get(flag);
+    const key = VALUE_OPTIONS.get(flag) ?? (protocol === 'mcp' ? HTTP_OPTIONS.get(flag) : undefined);
     if (word === '--no-mask') options.mask = false;
     else if (word === '--tap-mcp' && protocol === 'acp') options.tapMcp = true;
+    else if (word === '--tap-http' && protocol === 'acp') options.tapHttp = true;
     else if (key)
       options[key] = requireValue(flag, flag === word ? words.shift() : word.slice(flag.length + 1), flag === word);
     else throw new TapsError('USAGE', `unknown option ${word}`);
   }
   const [program, ...args] = words;
+  const { url, listen, ...rest } = options;
+  if (url !== undefined && program === undefined) return { ...rest, url, listen };
+  if (url !== undefined) throw new TapsError('USAGE', 'give either --url or a command, not both');
+  if (listen !== undefined) throw new TapsError('USAGE', '--listen needs --url');
   if (program === undefined) throw new TapsError('USAGE', 'no command to run');
-  return { ...options, command: [program, ...args] };
+  return { ...rest, command: [program, ...args] };
 }
+
+const ACP_HELP = [
+  '  --tap-mcp     put mcp-tap before each stdio server that the agent is given',
+  '  --tap-http    the same for each http and sse server; the changed address can break an OAuth sign-in',
+];
+
+const MCP_HELP = [
+  '  --url URL     stand before this HTTP server, in place of running a command, and print the address to use',
+  '  --listen HOST:PORT',
+  '                where to take clients with --url (default: a free port of 127.0.0.1)',
+];
 
 export function usage(protocol: Protocol): string {
   const acp = protocol === 'acp';
   const peer = acp ? 'agent' : 'server';
   return [
     `Usage: ${protocol}-tap [options] -- <${peer} command…>`,
+    ...(acp ? [] : ['       mcp-tap [options] --url URL [--listen HOST:PORT]']),
     '',
     `Runs an ${protocol.toUpperCase()} ${peer}, passes its streams on unchanged, and records them.`,
     '',
@@ -54,7 +85,7 @@ export function usage(protocol: Protocol): string {
     '  --run NAME    add to this run (default: TAPS_RUN, else a new run)',
     `  --name NAME   what to call this ${peer} (default: taken from its command)`,
     '  --no-mask     store credentials as they are',
-    ...(acp ? ['  --tap-mcp     put mcp-tap before each stdio server that the agent is given'] : []),
+    ...(acp ? ACP_HELP : MCP_HELP),
     '',
     'Read the recording with `taps calls`, `taps frames` or `taps expect`.',
     '',

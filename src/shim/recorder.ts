@@ -1,38 +1,43 @@
-import { type JournalHead, RecordKind, type StreamNumber } from '../store/journal-format.js';
+import { type HttpFrameRecord, type JournalHead, RecordKind, type StreamNumber } from '../store/journal-format.js';
 import { JournalWriter } from '../store/journal-writer.js';
-import { BackgroundIngest } from './background-ingest.js';
+import type { BackgroundIngest } from './background-ingest.js';
 import { createClock } from './clock.js';
 import type { Exit } from './exit.js';
 import { newJournalKey } from './names.js';
 
 const NOTHING = Buffer.alloc(0);
+/** Ingest takes a record in one piece, so a long message is spread over several. */
+const PIECE_BYTES = 512 * 1024;
 
 /** A tap's side of recording. No method throws: after a failure it reports once, marks the loss and records no more. */
 export class Recorder {
   /** Names this connection to the taps below it. */
   readonly key: string;
-  readonly #db: string;
   readonly #head: JournalHead;
   readonly #onFailure: (error: unknown) => void;
   readonly #now = createClock();
   readonly #ingest: BackgroundIngest;
   #journal: JournalWriter | undefined;
-  #failed = false;
+  /** After a failure, or the end. */
+  #stopped = false;
+  readonly #seal = (): void => this.#guarded((journal) => this.#replaceIfOrphaned(journal).seal());
 
-  constructor(db: string, head: Omit<JournalHead, 'at'>, onFailure: (error: unknown) => void) {
-    this.#db = db;
+  constructor(ingest: BackgroundIngest, head: Omit<JournalHead, 'at'>, onFailure: (error: unknown) => void) {
     this.#head = { ...head, at: this.#now() };
     this.key = newJournalKey(this.#head.at);
     this.#onFailure = onFailure;
-    this.#ingest = new BackgroundIngest(db, head.run, () =>
-      this.#guarded((journal) => this.#replaceIfOrphaned(journal).seal()),
-    );
+    this.#ingest = ingest;
     try {
-      this.#journal = new JournalWriter(db, this.key, this.#head);
-      this.#ingest.schedule();
+      this.#journal = new JournalWriter(ingest.db, this.key, this.#head);
+      ingest.sealers.add(this.#seal);
+      ingest.schedule();
     } catch (error) {
       this.#fail(error);
     }
+  }
+
+  get isRecording(): boolean {
+    return !this.#stopped;
   }
 
   chunk(stream: StreamNumber, bytes: Buffer): void {
@@ -41,24 +46,40 @@ export class Recorder {
 
   /** The last bytes of a line, with the whole line that is forwarded in its place. */
   rewrite(stream: StreamNumber, tail: Buffer, sent: Buffer): void {
-    const length = Buffer.alloc(4);
-    length.writeUInt32LE(tail.length);
-    this.#append(RecordKind.rewrite, stream, Buffer.concat([length, tail, sent]));
+    this.#append(RecordKind.rewrite, stream, inTwoParts(tail, sent));
+  }
+
+  /** A whole frame, with no LF in it. */
+  httpFrame(stream: StreamNumber, line: Buffer, record: HttpFrameRecord): void {
+    let start = 0;
+    for (; line.length - start > PIECE_BYTES; start += PIECE_BYTES)
+      this.chunk(stream, line.subarray(start, start + PIECE_BYTES));
+    this.#append(RecordKind.httpFrame, stream, inTwoParts(line.subarray(start), Buffer.from(JSON.stringify(record))));
+  }
+
+  /** Something passed, or may pass, that the recording will not have. */
+  markLoss(reason: string): void {
+    this.#append(RecordKind.loss, 0, Buffer.from(reason));
   }
 
   endOfStream(stream: StreamNumber): void {
     this.#append(RecordKind.endOfStream, stream, NOTHING);
   }
 
-  async finish(exit: Exit): Promise<void> {
-    if (!this.#journal) return;
+  end(exit: Exit): void {
     this.#guarded((journal) => this.#replaceIfOrphaned(journal));
     this.#append(RecordKind.exit, 0, Buffer.from(String(exit)));
-    await this.#ingest.finish();
+    this.#stopped = true;
+    this.#ingest.sealers.delete(this.#seal);
+    try {
+      this.#journal?.close();
+    } catch {
+      this.#journal?.markLoss();
+    }
   }
 
   #append(kind: RecordKind, stream: StreamNumber, payload: Buffer): void {
-    if (this.#failed) return;
+    if (this.#stopped) return;
     this.#guarded((journal) => {
       const current = this.#ingest.isIdle ? this.#replaceIfOrphaned(journal) : journal;
       current.append(kind, stream, this.#now(), payload);
@@ -68,7 +89,7 @@ export class Recorder {
 
   #guarded(action: (journal: JournalWriter) => void): void {
     try {
-      if (this.#journal && !this.#failed) action(this.#journal);
+      if (this.#journal && !this.#stopped) action(this.#journal);
     } catch (error) {
       this.#fail(error);
     }
@@ -79,14 +100,20 @@ export class Recorder {
     if (!journal.isOrphaned) return journal;
     journal.discard();
     const at = this.#now();
-    this.#journal = new JournalWriter(this.#db, newJournalKey(at), { ...this.#head, at });
+    this.#journal = new JournalWriter(this.#ingest.db, newJournalKey(at), { ...this.#head, at });
     this.#journal.markLoss();
     return this.#journal;
   }
 
   #fail(error: unknown): void {
-    this.#failed = true;
+    this.#stopped = true;
     this.#journal?.markLoss();
     this.#onFailure(error);
   }
+}
+
+function inTwoParts(first: Buffer, second: Buffer): Buffer {
+  const length = Buffer.alloc(4);
+  length.writeUInt32LE(first.length);
+  return Buffer.concat([length, first, second]);
 }

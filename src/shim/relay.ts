@@ -1,11 +1,11 @@
 import type { Sink } from './sinks.js';
 import type { OpenSource, Source } from './sources.js';
 
-/** Records a stream's bytes, and says what to forward for them. */
+/** Records a stream's bytes, and says what to forward for them. While it has yet to say, nothing is read. */
 export interface Passage {
-  chunk(bytes: Buffer): Buffer;
+  chunk(bytes: Buffer): Buffer | Promise<Buffer>;
   /** The stream has ended. Returns what was still held back. */
-  end(): Buffer | undefined;
+  end(): Buffer | Promise<Buffer> | undefined;
 }
 
 /** More than a child can have left in its pipe. Anything beyond comes from a grandchild. */
@@ -65,12 +65,17 @@ export class Relay {
     this.#markClosed();
   }
 
-  #forward(bytes: Buffer): boolean {
-    if (bytes.length === 0 || this.#sink.write(bytes, this.#onWritten)) return true;
+  #forward(bytes: Buffer | Promise<Buffer>): boolean {
+    if (bytes instanceof Promise) void bytes.then((ready) => this.#write(ready) && this.#onWritten());
+    else if (this.#write(bytes)) return true;
     this.#writing = new Promise((resolve) => {
       this.#markWritten = resolve;
     });
     return false;
+  }
+
+  #write(bytes: Buffer): boolean {
+    return bytes.length === 0 || this.#state === 'closed' || this.#sink.write(bytes, this.#onWritten);
   }
 
   readonly #onWritten = (error?: Error | null): void => {

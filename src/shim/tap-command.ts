@@ -8,7 +8,7 @@ export interface CommandLine {
 }
 
 /** A file of `dist/bin`. This module runs from a folder beside it, or bundled within it. */
-export function bundledScript(name: 'acp-tap' | 'mcp-tap' | 'ingest-worker'): string {
+export function bundledScript(name: 'acp-tap' | 'mcp-tap' | 'http-tap' | 'ingest-worker'): string {
   return join(import.meta.dirname, '..', 'bin', `${name}.cjs`);
 }
 
@@ -17,6 +17,11 @@ export function bundledScript(name: 'acp-tap' | 'mcp-tap' | 'ingest-worker'): st
  * the environment. Without the `--`, Node would take a later `--env-file` for itself.
  */
 export function tapPrefix(protocol: Protocol, options: Omit<TapOptions, 'command'>): CommandLine {
+  return { command: process.execPath, args: [...tapFlags(protocol, options), '--'] };
+}
+
+/** A tap's script with its flags, as arguments for Node. */
+export function tapFlags(protocol: Protocol, options: Omit<TapOptions, 'command'>): string[] {
   const args = [bundledScript(`${protocol}-tap`)];
   for (const key of ['db', 'run', 'name', 'parent'] as const) {
     const value = options[key];
@@ -24,5 +29,6 @@ export function tapPrefix(protocol: Protocol, options: Omit<TapOptions, 'command
   }
   if (!options.mask) args.push('--no-mask');
   if (options.tapMcp) args.push('--tap-mcp');
-  return { command: process.execPath, args: [...args, '--'] };
+  if (options.tapHttp) args.push('--tap-http');
+  return args;
 }

@@ -1,16 +1,16 @@
 import { write, writeSync } from 'node:fs';
-import { messageOf } from '../model/errors.js';
 import type { Protocol } from '../model/frame.js';
-import { printable } from '../model/text.js';
 import { JOURNAL_FORMAT, type StreamNumber } from '../store/journal-format.js';
 import { maskCommand } from '../store/mask.js';
 import { ownIdentity } from '../store/process-identity.js';
+import { BackgroundIngest } from './background-ingest.js';
 import { type Child, startChild } from './child.js';
 import { isTerminal } from './descriptors.js';
 import { type Exit, exitAs } from './exit.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand, newRunName } from './names.js';
-import { parseOptions, type TapOptions, usage } from './options.js';
+import { type HttpTapOptions, parseOptions, type TapOptions, usage } from './options.js';
+import { exitWithUsage, ownLine, warnNotRecording } from './own-lines.js';
 import { Recorder } from './recorder.js';
 import { type Passage, Relay } from './relay.js';
 import { asksToStop, catchSignals, FROM_TERMINAL } from './signals.js';
@@ -24,6 +24,7 @@ export interface Setup {
   db: string;
   run: string;
   recorder: Recorder;
+  ingest: BackgroundIngest;
 }
 
 /** All that is particular to a protocol. */
@@ -34,14 +35,15 @@ export interface TapKind {
   environment?(setup: Setup): NodeJS.ProcessEnv;
   /** Takes the place of plain recording for the client's bytes. */
   clientPassage?(setup: Setup): Passage | undefined;
+  /** Ends what else was recording for the child. */
+  childEnded?(): void;
 }
 
 /** Once its child has ended, a tap that was told to stop waits this long for a reader that takes nothing. */
 const DELIVERY_GRACE_MS = 2000;
 
-/** The whole life of `acp-tap` or `mcp-tap`. */
-export async function runTap(kind: TapKind): Promise<never> {
-  const options = readOptions(kind.protocol);
+/** The whole life of a tap that runs a command. */
+export async function runTap(kind: TapKind, options: TapOptions): Promise<never> {
   exitAs(await (isTerminal(0) ? handOverTerminal(kind, options) : relayAndRecord(kind, options)));
 }
 
@@ -83,7 +85,9 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
     Promise.all(outputs.map((relay) => relay.drain())).then(() => undefined),
     toldToStop.then((signal) => stalled(outputs).then(() => signal)),
   ]);
-  await recorder?.finish(exit);
+  kind.childEnded?.();
+  recorder?.end(exit);
+  await setup?.ingest.finish();
   // A write that is stuck would hold up an exit with a code, but not a death by signal.
   return typeof exit === 'number' ? (abandonedFor ?? exit) : exit;
 }
@@ -107,8 +111,6 @@ async function exitOf(child: Child, protocol: Protocol, setup: Setup | undefined
 }
 
 function startRecording({ protocol, destination }: TapKind, options: TapOptions): Setup | undefined {
-  const warn = (where: string, error: unknown): void =>
-    write(2, ownLine(protocol, `not recording${where}: ${messageOf(error)}. Traffic still flows.`), () => {});
   try {
     const { db, parent, run: givenRun } = destination(options);
     const masked = maskCommand(options.command);
@@ -126,27 +128,25 @@ function startRecording({ protocol, destination }: TapKind, options: TapOptions)
       mask: options.mask,
       process: ownIdentity(),
     };
-    return { options, db, run, recorder: new Recorder(db, head, (error) => warn(` to ${db}`, error)) };
+    const ingest = new BackgroundIngest(db, run);
+    const recorder = new Recorder(ingest, head, (error) => warnNotRecording(protocol, db, error));
+    return { options, db, run, recorder, ingest };
   } catch (error) {
-    warn('', error);
+    warnNotRecording(protocol, undefined, error);
     return undefined;
   }
 }
 
-function readOptions(protocol: Protocol): TapOptions {
+/** Exits after the help, the version or a mistake. */
+export function readOptions(protocol: Protocol): TapOptions | HttpTapOptions {
   try {
     const options = parseOptions(protocol, process.argv.slice(2));
     if (typeof options === 'object') return options;
     writeSync(1, options === 'help' ? usage(protocol) : `${packageVersion()}\n`);
     process.exit(0);
   } catch (error) {
-    writeSync(2, ownLine(protocol, `${messageOf(error)} (see ${protocol}-tap --help)`));
-    process.exit(2);
+    exitWithUsage(protocol, error);
   }
-}
-
-function ownLine(protocol: Protocol, text: string): string {
-  return `${protocol}-tap: ${printable(text)}\n`;
 }
 
 /** The folder may have been deleted. */

@@ -60,8 +60,13 @@ export class Framer {
   /** Ends the current line with `tail`, and keeps what was forwarded in its place. */
   pushRewritten(tail: Buffer, sent: Buffer, at: number): void {
     const terminated = tail.at(-1) === LF;
-    this.#hold(terminated ? tail.subarray(0, -1) : tail, at);
-    this.#emit({ sent, unterminated: !terminated });
+    this.pushLast(terminated ? tail.subarray(0, -1) : tail, { sent, unterminated: !terminated }, at);
+  }
+
+  /** Ends the current line with `tail`, which has no LF. */
+  pushLast(tail: Buffer, details: FrameDetails, at: number): void {
+    this.#hold(tail, at);
+    this.#emit(details);
   }
 
   /** No more of the current line will come. `lost` says that there may have been more. */

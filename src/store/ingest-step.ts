@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { type Protocol, sendersOf } from '../model/frame.js';
 import { Framer, type SavedPartial } from './framer.js';
-import { RecordKind } from './journal-format.js';
+import { type HttpFrameRecord, RecordKind } from './journal-format.js';
 import { type Journal, type JournalRecord, readSegment, type SegmentRead } from './journal-reader.js';
 import { ConnectionWriter } from './rows.js';
 import type { Database } from './sqlite.js';
@@ -66,7 +66,7 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
     sealed || journal.dead ? Number.POSITIVE_INFINITY : listedBytes,
   );
   const at = read.records.at(-1)?.at ?? cursor.at;
-  const exit = applyRecords(read.records, framers);
+  const exit = applyRecords(read.records, framers, writer);
 
   const loss = exit ? undefined : lossIn(read, sealed, journal.dead);
   const intact = existsSync(paths.intact);
@@ -103,14 +103,19 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
 function applyRecords(
   records: JournalRecord[],
   framers: Framer[],
+  writer: ConnectionWriter,
 ): { code: number | null; signal: string | null } | undefined {
   for (const { kind, stream, at, payload } of records) {
     const framer = framers[stream];
     if (kind === RecordKind.chunk) framer?.push(payload, at);
     if (kind === RecordKind.endOfStream) framer?.end();
-    if (kind === RecordKind.rewrite && payload.length >= 4) {
-      const split = 4 + payload.readUInt32LE(0);
-      framer?.pushRewritten(payload.subarray(4, split), payload.subarray(split), at);
+    if (kind === RecordKind.rewrite) framer?.pushRewritten(...twoParts(payload), at);
+    if (kind === RecordKind.loss) writer.markLoss(payload.toString());
+    if (kind === RecordKind.httpFrame) {
+      const [tail, json] = twoParts(payload);
+      const record = readHttpRecord(json);
+      if (!record) writer.markLoss(DAMAGED);
+      framer?.pushLast(tail, record ?? {}, at);
     }
     if (kind === RecordKind.exit) {
       const status = payload.toString();
@@ -118,6 +123,20 @@ function applyRecords(
     }
   }
   return undefined;
+}
+
+function twoParts(payload: Buffer): [Buffer, Buffer] {
+  const split = payload.length < 4 ? 4 : 4 + payload.readUInt32LE(0);
+  return [payload.subarray(4, split), payload.subarray(split)];
+}
+
+function readHttpRecord(json: Buffer): HttpFrameRecord | undefined {
+  try {
+    const { http, unterminated } = JSON.parse(json.toString()) as HttpFrameRecord;
+    return { http, unterminated };
+  } catch {
+    return undefined;
+  }
 }
 
 /** A record that a kill tore was never forwarded, so it is no loss. A live tap may be in the middle of writing one. */

@@ -1,6 +1,6 @@
 import { rmdirSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Protocol } from '../model/frame.js';
+import type { Frame, Protocol } from '../model/frame.js';
 import type { ProcessIdentity } from './process-identity.js';
 
 export const JOURNAL_FORMAT = 1;
@@ -14,8 +14,10 @@ export interface JournalHead {
   nameGuessed: boolean;
   /** The key of the agent's journal. */
   parent: string | null;
-  command: string[];
+  command: string[] | null;
   cwd: string | null;
+  /** In place of a command, for an HTTP server. */
+  url?: string;
   mask: boolean;
   at: number;
   process: ProcessIdentity;
@@ -32,8 +34,14 @@ export const RecordKind = {
   endOfStream: 3,
   /** The child's exit code or the name of its signal, as text. */
   exit: 4,
+  /** The last bytes of a frame, and an `HttpFrameRecord` as JSON. Starts with the former's length. */
+  httpFrame: 5,
+  /** Why the connection is incomplete, as text. */
+  loss: 6,
 } as const;
 export type RecordKind = (typeof RecordKind)[keyof typeof RecordKind];
+
+export type HttpFrameRecord = Pick<Frame, 'http' | 'unterminated'>;
 
 /** A record's header, little-endian: magic (2 bytes), kind (1), stream (1), payload length (4), time (8, a double). */
 export const HEADER_BYTES = 16;

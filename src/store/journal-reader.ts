@@ -138,7 +138,7 @@ function parseRecords(window: Buffer, start: number, size: number): SegmentRead 
     const kind = window.readUInt8(position + 2);
     const stream = window.readUInt8(position + 3);
     const at = window.readDoubleLE(position + 8);
-    const known = kind >= RecordKind.chunk && kind <= RecordKind.exit && stream <= 2 && Number.isFinite(at);
+    const known = kind >= RecordKind.chunk && kind <= RecordKind.loss && stream <= 2 && Number.isFinite(at);
     if (window.readUInt16LE(position) !== RECORD_MAGIC || !known) return stop('damaged');
     const end = position + HEADER_BYTES + window.readUInt32LE(position + 4);
     if (start + end > size) return stop('torn');
@@ -171,7 +171,9 @@ function isHead(fields: object): fields is JournalHead {
   const { run, protocol, name, at, command, process: owner } = asObject(fields);
   const strings = [run, name].every((value) => typeof value === 'string');
   const numbers = [at, asObject(owner).pid].every((value) => typeof value === 'number');
-  return strings && numbers && Array.isArray(command) && (protocol === 'acp' || protocol === 'mcp');
+  return (
+    strings && numbers && (command === null || Array.isArray(command)) && (protocol === 'acp' || protocol === 'mcp')
+  );
 }
 
 function segmentsByKey(folder: string): Map<string, number[]> {

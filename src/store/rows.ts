@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Connection, Frame, Sender } from '../model/frame.js';
 import { maskLine } from './mask.js';
+import { maskHttp } from './mask-http.js';
 import type { Database, Statement } from './sqlite.js';
 
 export type NewConnection = Pick<
@@ -112,7 +113,7 @@ export class ConnectionWriter {
     const masked = details.masked || maskedLine !== line || maskedSent !== details.sent;
     const flags = [masked, details.cut, details.unterminated].map((flag) => (flag ? 1 : 0));
     const sent = maskedSent ? toColumn(maskedSent) : null;
-    const http = details.http ? JSON.stringify(details.http) : null;
+    const http = details.http ? JSON.stringify(this.#mask ? maskHttp(details.http) : details.http) : null;
     this.#insertDetailed.run(at, from, toColumn(maskedLine), sent, ...flags, http, details.note ?? null);
     if (at > this.#lastAt) this.#lastAt = at;
   }

@@ -10,7 +10,8 @@ import { tapServersIn } from '../../src/acp-tap/tap-servers.js';
 import { acpTap, DEMO_SERVER, fixture, MCP_TAP, NODE, newDb, run, start, taps } from '../support/processes.js';
 import { ndjson, request } from '../support/recordings.js';
 
-const rewrite = (line) => tapServersIn(line, (name) => ({ command: '/nöde', args: ['tap', name, '--'] }));
+const rewrite = (line) =>
+  tapServersIn(line, { prefixFor: (name) => ({ command: '/nöde', args: ['tap', name, '--'] }) });
 const inSessionNew = (entry) =>
   `{ "id":1.0, "params":{"mcpServers":[ ${entry} ],"n":9007199254740993}, "method":"session/new" }\r`;
 

@@ -1,0 +1,56 @@
+import { messageOf } from '../model/errors.js';
+import { ANY_LOOPBACK_PORT, parseUrl } from '../shim/http/addresses.js';
+import type { Listener } from '../shim/http/listener.js';
+import { httpRecorders } from '../shim/http-recorders.js';
+import { loadListener } from '../shim/load-listener.js';
+import { nameFromUrl } from '../shim/names.js';
+import { warn, warnNotRecording } from '../shim/own-lines.js';
+import type { Setup } from '../shim/tap.js';
+
+/** The HTTP taps of `--tap-http`: one for each name and address that the agent is given, for as long as it runs. */
+export class HttpTaps {
+  readonly #setup: Setup;
+  readonly #listeners = new Map<string, Promise<Listener | undefined>>();
+  readonly #listening: Listener[] = [];
+
+  constructor(setup: Setup) {
+    this.#setup = setup;
+  }
+
+  /** The address to give the agent in place of an entry's. Undefined leaves the entry as it is. */
+  async addressFor(name: string | undefined, address: string): Promise<string | undefined> {
+    const url = parseUrl(address);
+    if (!url) return undefined;
+    const key = JSON.stringify([name, url.href]);
+    if (!this.#listeners.has(key)) this.#listeners.set(key, this.#start(name, url));
+    const listener = await this.#listeners.get(key);
+    if (!listener) return undefined;
+    const { username, password } = url;
+    return Object.assign(new URL(listener.origin + url.pathname + url.search), { username, password }).href;
+  }
+
+  close(): void {
+    for (const listener of this.#listening)
+      listener.close({ from: 'client', event: 'cancellation', line: 'the agent ended' });
+  }
+
+  async #start(entryName: string | undefined, url: URL): Promise<Listener | undefined> {
+    const { options, db, run, recorder, ingest } = this.#setup;
+    const name = entryName || nameFromUrl(url);
+    const naming = { run, name, nameGuessed: !entryName, parent: recorder.key, mask: options.mask };
+    const openRecorder = httpRecorders(ingest, url, naming, (error) => {
+      // Otherwise the agent's own recorder has said it.
+      if (recorder.isRecording) warnNotRecording('acp', db, error);
+    });
+    try {
+      // Credentials in the URL stay with the agent, so the port lends them to nobody else on this machine.
+      const bare = new URL(url.origin + url.pathname);
+      const listener = await loadListener({ url: bare, listen: ANY_LOOPBACK_PORT, mask: options.mask, openRecorder });
+      this.#listening.push(listener);
+      return listener;
+    } catch (error) {
+      warn('acp', `server ${name} is not tapped: ${messageOf(error)}`);
+      return undefined;
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { write } from 'node:fs';
+import { BackgroundIngest } from '../shim/background-ingest.js';
+import { ANY_LOOPBACK_PORT, parseListen, parseUpstream } from '../shim/http/addresses.js';
+import { httpRecorders } from '../shim/http-recorders.js';
+import { inheritedDestination } from '../shim/lineage.js';
+import { loadListener } from '../shim/load-listener.js';
+import { nameFromUrl, newRunName } from '../shim/names.js';
+import type { HttpTapOptions } from '../shim/options.js';
+import { exitWithUsage, ownLine, warnNotRecording } from '../shim/own-lines.js';
+
+/** The whole life of `mcp-tap --url`. */
+export async function runHttpTap(options: HttpTapOptions): Promise<never> {
+  const toldToStop = new Promise((resolve) => {
+    // A program that started us with a channel has gone, or is done with us, when that closes.
+    for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) process.on(event, resolve);
+  });
+  const { close, ingest } = await start(options).catch((error: unknown) => exitWithUsage('mcp', error));
+  if (process.connected !== false) await toldToStop;
+  close();
+  await ingest.finish();
+  process.exit(0);
+}
+
+async function start(options: HttpTapOptions): Promise<{ close(): void; ingest: BackgroundIngest }> {
+  const url = parseUpstream(options.url);
+  const listen = options.listen === undefined ? ANY_LOOPBACK_PORT : parseListen(options.listen);
+  const { db, parent, run: givenRun } = inheritedDestination(options);
+  const name = options.name ?? nameFromUrl(url);
+  const run = givenRun ?? newRunName(name);
+  const { mask } = options;
+  const ingest = new BackgroundIngest(db, run);
+  const naming = { run, name, nameGuessed: options.name === undefined, parent, mask };
+  const openRecorder = httpRecorders(ingest, url, naming, (error) => warnNotRecording('mcp', db, error));
+  const listener = await loadListener({ url, listen, mask, openRecorder });
+  write(2, ownLine('mcp', `listening on ${listener.origin}${url.pathname}`), () => {});
+  return { ingest, close: () => listener.close({ from: 'server', event: 'failure', line: 'the tap was stopped' }) };
+}

@@ -1,0 +1,58 @@
+import { spawn } from 'node:child_process';
+import { TapsError } from '../model/errors.js';
+import { parseListen, parseUpstream } from '../shim/http/addresses.js';
+import { nameFromUrl } from '../shim/names.js';
+import { tapFlags } from '../shim/tap-command.js';
+import { NAME, validateOptions } from './options.js';
+import { placeRecording, TAP_RULES, type TapRecording, type TapServerOptions } from './tap-process.js';
+
+export interface TapHttpServerOptions extends TapServerOptions {
+  /** `HOST:PORT`. A free port of 127.0.0.1, unless given. */
+  listen?: string;
+}
+
+/** A running `mcp-tap --url`. */
+export interface HttpTap extends TapRecording {
+  /** The address to give the client in place of the server's. */
+  url: string;
+  /** Stops the tap. Its recording can be read before and after. */
+  close(): Promise<void>;
+}
+
+const LISTENING = /^mcp-tap: listening on (\S+)\n/m;
+
+/** Starts a tap before an MCP server that is reached over HTTP. It is a process of its own, and ends with this one. */
+export async function tapHttpServer(url: string | URL, options: TapHttpServerOptions = {}): Promise<HttpTap> {
+  validateOptions('tap options', options, { ...TAP_RULES, listen: NAME });
+  const { name, listen, mask = true } = options;
+  const upstream = parseUpstream(String(url));
+  if (listen !== undefined) parseListen(listen);
+  const { runName, ...recording } = placeRecording(options, name ?? nameFromUrl(upstream));
+
+  const flags = tapFlags('mcp', { db: recording.db, run: runName, name, mask, tapMcp: false });
+  const args = [...flags, '--url', upstream.href, ...(listen === undefined ? [] : ['--listen', listen])];
+  const child = spawn(process.execPath, args, { stdio: ['ignore', 'ignore', 'pipe', 'ipc'], windowsHide: true });
+  const ended = new Promise<void>((resolve) => child.on('exit', () => resolve()));
+
+  let output = '';
+  const address = await new Promise<string | undefined>((resolve, reject) => {
+    child.on('error', reject).on('close', () => resolve(undefined));
+    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+      output += text;
+      const [, found] = LISTENING.exec(output) ?? [];
+      if (found) resolve(found);
+    });
+  });
+  if (address === undefined) {
+    recording.remove();
+    throw new TapsError('USAGE', `The tap did not start: ${output.replace(/^mcp-tap: | \(see .*/g, '').trim()}`);
+  }
+  return {
+    ...recording,
+    url: address,
+    close() {
+      if (child.connected) child.disconnect();
+      return ended;
+    },
+  };
+}

@@ -1,0 +1,31 @@
+import { JOURNAL_FORMAT, type JournalHead } from '../store/journal-format.js';
+import { maskUrl } from '../store/mask.js';
+import { ownIdentity } from '../store/process-identity.js';
+import type { BackgroundIngest } from './background-ingest.js';
+import { Recorder } from './recorder.js';
+
+type Naming = Pick<JournalHead, 'run' | 'name' | 'nameGuessed' | 'parent' | 'mask'>;
+
+/** Opens the recorders of one HTTP server's connections. They share a worker, and a failure is reported once. */
+export function httpRecorders(
+  ingest: BackgroundIngest,
+  url: URL,
+  naming: Naming,
+  onFailure: (error: unknown) => void,
+): () => Recorder {
+  const head = {
+    ...naming,
+    format: JOURNAL_FORMAT,
+    protocol: 'mcp' as const,
+    command: null,
+    cwd: null,
+    url: naming.mask ? maskUrl(url.href) : url.href,
+    process: ownIdentity(),
+  };
+  let reported = false;
+  return () =>
+    new Recorder(ingest, head, (error) => {
+      if (!reported) onFailure(error);
+      reported = true;
+    });
+}

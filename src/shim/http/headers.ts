@@ -1,0 +1,41 @@
+import type { IncomingMessage } from 'node:http';
+
+export type Header = [name: string, value: string];
+
+/** These describe one hop, and each side of the tap has its own. */
+const HOP_BY_HOP =
+  /^(?:connection|keep-alive|proxy-connection|proxy-authorization|te|trailer|transfer-encoding|upgrade|expect)$/i;
+
+/** The headers to pass on, with their order, case and repeats. */
+export function endToEndHeaders({ rawHeaders, headers }: IncomingMessage): Header[] {
+  const named = (headers.connection ?? '').toLowerCase().split(/\s*,\s*/);
+  return rawHeaders
+    .flatMap((name, index): Header[] => (index % 2 === 0 ? [[name, rawHeaders[index + 1] ?? '']] : []))
+    .filter(([name]) => !HOP_BY_HOP.test(name))
+    .filter(([name]) => /^content-length$/i.test(name) || !named.includes(name.toLowerCase()));
+}
+
+/** Gives a header another value in its place, or with undefined removes it. */
+export function withHeader(headers: Header[], wanted: string, value: string | undefined): Header[] {
+  return headers.flatMap((header): Header[] => {
+    if (header[0].toLowerCase() !== wanted) return [header];
+    return value === undefined ? [] : [[header[0], value]];
+  });
+}
+
+export function headerTable({ headersDistinct }: IncomingMessage): Record<string, string> {
+  const entries = Object.entries(headersDistinct).filter(([name]) => !HOP_BY_HOP.test(name));
+  return Object.fromEntries(entries.map(([name, values = []]) => [name, values.join(', ')]));
+}
+
+export function sessionOf({ headersDistinct }: IncomingMessage): string | undefined {
+  return headersDistinct['mcp-session-id']?.[0] || undefined;
+}
+
+export function isEventStream({ headers }: IncomingMessage): boolean {
+  return /^text\/event-stream\b/i.test(headers['content-type'] ?? '');
+}
+
+export function isCompressed({ headers }: IncomingMessage): boolean {
+  return !/^(?:identity)?$/i.test(headers['content-encoding'] ?? '');
+}

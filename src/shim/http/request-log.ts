@@ -1,0 +1,105 @@
+import type { IncomingMessage } from 'node:http';
+import type { HttpDetails } from '../../model/http.js';
+import { BodyReader } from './body-reader.js';
+import type { Account, HttpConnection } from './connection.js';
+import type { Connections } from './connections.js';
+import { headerTable, sessionOf } from './headers.js';
+import type { Upstream } from './upstream.js';
+
+const LOOKS_LIKE_JSON_RPC = /"(?:jsonrpc|method)"\s*:/;
+const INITIALIZE = /"method"\s*:\s*"initialize"/;
+
+/** Finds the connection of one HTTP request, and records what the client sent in it. */
+export class RequestLog {
+  readonly request: IncomingMessage;
+  /** False for the likes of a sign-in, whose bodies and queries are credentials and no evidence. */
+  isMcp: boolean;
+  /** What this request may start a session with, until that is decided. */
+  handshake: 'initialize' | 'stream' | undefined;
+  readonly sessionless: boolean;
+  /** It carries a message of a legacy SSE session. */
+  readonly isLegacy: boolean;
+  readonly #connections: Connections;
+  readonly #target: string;
+  readonly #session: string | undefined;
+  #place: { connection: HttpConnection; number: number } | undefined;
+
+  constructor(request: IncomingMessage, upstream: Upstream, connections: Connections) {
+    this.request = request;
+    this.#connections = connections;
+    this.#target = upstream.targetOf(request.url ?? '/');
+    const legacy = legacySession(this.#target);
+    this.isLegacy = request.method === 'POST' && connections.has(legacy);
+    this.#session = this.isLegacy ? legacy : sessionOf(request);
+    this.sessionless = this.#session === undefined;
+    this.isMcp = !this.sessionless || upstream.isEndpoint(this.#target) || acceptsEvents(request);
+  }
+
+  get connection(): HttpConnection {
+    return this.#locate().connection;
+  }
+
+  /** What every frame of this HTTP request carries. */
+  get details(): HttpDetails {
+    const { method = '' } = this.request;
+    return { request: this.#locate().number, method, sessionless: this.sessionless || undefined };
+  }
+
+  readBody(): BodyReader {
+    const { method } = this.request;
+    let loss: string | undefined;
+    return new BodyReader(this.request, {
+      undecodable(reason) {
+        loss = reason;
+      },
+      end: (body, whole) => {
+        const text = this.sessionless ? body.toString('latin1') : '';
+        this.isMcp ||= LOOKS_LIKE_JSON_RPC.test(text);
+        const { connection } = this.#locate(INITIALIZE.test(text));
+        const [path] = this.#target.split('?');
+        const details = { ...this.details, path: this.isMcp ? this.#target : path, headers: headerTable(this.request) };
+        if (loss) connection.recorder.markLoss(loss);
+        if (this.isMcp && body.length > 0) connection.add('client', body, details, !whole);
+        else connection.describe({ from: 'client', event: 'request', line: `${method} ${path}` }, details);
+      },
+    });
+  }
+
+  describe(account: Account, more: Partial<HttpDetails> = {}): void {
+    this.connection.describe(account, { ...this.details, ...more });
+  }
+
+  endHandshake(session?: string): void {
+    if (this.handshake) this.#connections.endHandshake(this.connection, session);
+    this.handshake = undefined;
+  }
+
+  close(): void {
+    this.endHandshake();
+    this.#connections.leave(this.connection);
+  }
+
+  #locate(isInitialize = false): { connection: HttpConnection; number: number } {
+    if (this.#place) return this.#place;
+    const { method, headers } = this.request;
+    // A Streamable HTTP client opens its stream after the handshake, and says so in these headers.
+    const opensStream = method === 'GET' && this.isMcp && !headers['mcp-protocol-version'] && !headers['last-event-id'];
+    if (this.sessionless && (isInitialize || opensStream)) this.handshake = isInitialize ? 'initialize' : 'stream';
+
+    let connection: HttpConnection;
+    if (this.#session !== undefined) connection = this.#connections.enterSession(this.#session);
+    else if (this.handshake) connection = this.#connections.enterHandshake(isInitialize);
+    else connection = this.#connections.enterShared();
+    this.#place = { connection, number: connection.nextRequest() };
+    return this.#place;
+  }
+}
+
+/** A legacy SSE session goes by the address for its messages. No header's value holds a line break. */
+export function legacySession(target: string): string {
+  return `\n${target}`;
+}
+
+function acceptsEvents({ headers }: IncomingMessage): boolean {
+  return /text\/event-stream/i.test(headers.accept ?? '');
+}

@@ -1,0 +1,225 @@
+import type { IncomingMessage } from 'node:http';
+import type { HttpDetails } from '../../model/http.js';
+import { asObject, isObject } from '../../model/json.js';
+import { BodyReader } from './body-reader.js';
+import type { Account } from './connection.js';
+import type { Connections } from './connections.js';
+import { EndpointRewriter } from './endpoint-rewriter.js';
+import type { ServerEvent } from './event-stream.js';
+import { headerTable, isCompressed, isEventStream, sessionOf } from './headers.js';
+import { legacySession, type RequestLog } from './request-log.js';
+import type { Upstream } from './upstream.js';
+
+const QUOTED_BODY_BYTES = 4096;
+
+const failure = (line: string): Account => ({ from: 'server', event: 'failure', line });
+const DISCONNECTED: Account = { from: 'client', event: 'cancellation', line: 'the client disconnected' };
+
+/** Records what came of one HTTP request: the server's messages, and why any that it owed did not come. */
+export class ResponseLog {
+  /** Set if the response may start with an address that has to change. */
+  rewriter: EndpointRewriter | undefined;
+  readonly #log: RequestLog;
+  readonly #upstream: Upstream;
+  readonly #connections: Connections;
+  /** Goes with the response's first frame. */
+  #head: Pick<HttpDetails, 'status' | 'headers'> = {};
+  /** Settles what the request is still owed. The first outcome stands. */
+  #outcome: (() => void) | undefined;
+  #resumable = false;
+  #hadUnreadable = false;
+  #isLegacyStream = false;
+
+  constructor(log: RequestLog, upstream: Upstream, connections: Connections) {
+    this.#log = log;
+    this.#upstream = upstream;
+    this.#connections = connections;
+  }
+
+  /** For a 2xx response. */
+  readSuccess(response: IncomingMessage): BodyReader {
+    const log = this.#log;
+    const { request, connection, handshake } = log;
+    const isStream = isEventStream(response);
+    const session = handshake === 'initialize' ? sessionOf(response) : undefined;
+    this.#head = { status: response.statusCode, headers: headerTable(response) };
+    if (handshake !== 'stream' || !isStream) log.endHandshake(session);
+    if (log.isMcp && log.sessionless && request.method === 'POST' && session === undefined)
+      this.#connections.acceptedWithoutSession(handshake === 'initialize');
+    if (!log.sessionless && request.method === 'DELETE') this.#connections.retire(connection);
+    if (handshake === 'stream' && isStream && !isCompressed(response))
+      this.rewriter = new EndpointRewriter((address) => this.#upstream.follow(address, request)?.forClient ?? address);
+
+    const isJson = /json/i.test(response.headers['content-type'] ?? '');
+    // A legacy SSE server says "Accepted", and answers on its stream.
+    const answersElsewhere = response.statusCode === 202 || log.isLegacy;
+    const holdsMessages = log.isMcp && request.method === 'POST' && isJson;
+    return new BodyReader(response, {
+      event: isStream ? (event) => this.#readEvent(event) : undefined,
+      undecodable: (reason) => {
+        if (holdsMessages || isStream) this.#lose(reason);
+      },
+      end: (rest, whole) => {
+        if (isStream && rest.length > 0) this.#describeUnfinished(rest);
+        else if (holdsMessages && rest.length > 0 && (!answersElsewhere || rest.includes('"jsonrpc"')))
+          this.#add(rest, undefined, !whole);
+        if (answersElsewhere) this.#conclude(() => {});
+        else if (!whole) this.#streamEnded(failure('the server broke off its response'));
+        else if (this.#hadUnreadable) this.#conclude(() => connection.leaveOpen(log.details.request, null));
+        else this.#streamEnded(failure(`${statusLine(response)} ended with no answer${quoted(isStream ? '' : rest)}`));
+      },
+    });
+  }
+
+  /** For any other response, with the start of its body. */
+  async readRefusal(response: IncomingMessage, start: Buffer[]): Promise<void> {
+    const log = this.#log;
+    let body: Buffer = Buffer.alloc(0);
+    const reader = new BodyReader(response, {
+      undecodable() {},
+      end(rest) {
+        body = rest;
+      },
+    });
+    for (const chunk of log.isMcp ? start : []) await reader.push(chunk);
+    reader.end(true);
+
+    const { statusCode: status = 0, headers } = response;
+    this.#head = { status, headers: log.isMcp ? headerTable(response) : undefined };
+    log.endHandshake();
+    if (status === 404 && !log.sessionless) this.#connections.retire(log.connection);
+    if (status < 400 && headers.location !== undefined) {
+      this.#redirected(response, headers.location);
+      return;
+    }
+    const answers = isErrorResponse(body);
+    if (answers) this.#add(body);
+    this.fail(statusLine(response) + quoted(answers ? '' : body), status);
+  }
+
+  /** Always leaves a frame, whether or not anything was owed. */
+  fail(line: string, status?: number): void {
+    if (this.#outcome) return;
+    this.#log.endHandshake();
+    this.#describe(failure(line), { status });
+    this.#conclude(() => this.#describeIfOwed(failure(line)));
+  }
+
+  clientLeft(): void {
+    this.#streamEnded(DISCONNECTED);
+  }
+
+  /** The request's last bytes may have come after its outcome. */
+  close(): void {
+    this.#outcome?.();
+    this.#log.close();
+  }
+
+  #readEvent({ type, id, data }: ServerEvent): void {
+    this.#resumable ||= Boolean(id);
+    if (type === 'endpoint') this.#readEndpoint(data.toString());
+    else if (type === 'message' && data.length > 0) this.#add(data, id);
+  }
+
+  #readEndpoint(address: string): void {
+    const log = this.#log;
+    const followed = this.#upstream.follow(address, log.request);
+    this.#describe({ from: 'server', event: 'endpoint', line: `endpoint ${withoutQuery(address)}` });
+    if (!followed || (followed.forClient !== address && this.rewriter?.replaced !== address))
+      this.#lose('the server named an address for messages that leads around the tap');
+    this.#isLegacyStream ||= log.handshake === 'stream';
+    if (followed) log.endHandshake(legacySession(followed.target));
+  }
+
+  #redirected(response: IncomingMessage, location: string): void {
+    const log = this.#log;
+    const line = `${statusLine(response)} to ${withoutQuery(location)}`;
+    const stays = this.#upstream.follow(location, log.request) !== undefined;
+    if (!stays && log.isMcp) this.#lose('the server redirected its client to another origin, around the tap');
+    // After the other redirects a client repeats a POST as a GET, without its message.
+    if (log.request.method === 'POST' && response.statusCode !== 307 && response.statusCode !== 308) {
+      this.fail(line, response.statusCode);
+      return;
+    }
+    this.#describe({ from: 'server', event: 'redirect', line });
+    const lastWord = stays ? failure(`${line} was not followed`) : null;
+    this.#conclude(
+      () => log.connection.isOwed(log.details.request) && log.connection.leaveOpen(log.details.request, lastWord),
+    );
+  }
+
+  /** A session outlives a disconnect, and a stream with event ids can be resumed: the answer may yet come. */
+  #streamEnded(account: Account): void {
+    if (this.#outcome) return;
+    const { connection, sessionless, details } = this.#log;
+    if (this.#isLegacyStream) {
+      connection.abandon(account);
+      this.#connections.retire(connection);
+    }
+    const final = account.from === 'client' ? sessionless || !this.#resumable : !this.#resumable;
+    if (!final && connection.isOwed(details.request)) {
+      this.#describe({ ...account, event: 'interruption', line: `${account.line}; the stream can be resumed` });
+      connection.leaveOpen(details.request, { ...account, line: `${account.line}, and the stream was not resumed` });
+    }
+    this.#conclude(() => final && this.#describeIfOwed(account));
+  }
+
+  #conclude(outcome: () => void): void {
+    if (this.#outcome) return;
+    this.#outcome = outcome;
+    outcome();
+  }
+
+  #add(message: Buffer, eventId?: string, unterminated = false): void {
+    const details = { ...this.#log.details, ...this.#takeHead(), eventId };
+    if (!this.#log.connection.add('server', message, details, unterminated)) this.#hadUnreadable = true;
+  }
+
+  /** Clients discard an event that has no end, so it is no message. */
+  #describeUnfinished(data: Buffer): void {
+    this.#describe({ from: 'server', event: 'interruption', line: `the stream ended within an event${quoted(data)}` });
+  }
+
+  #describeIfOwed(account: Account): void {
+    if (this.#log.connection.isOwed(this.#log.details.request)) this.#describe(account);
+  }
+
+  #describe(account: Account, more: Partial<HttpDetails> = {}): void {
+    this.#log.describe(account, account.from === 'server' ? { ...more, ...this.#takeHead() } : more);
+  }
+
+  #takeHead(): Partial<HttpDetails> {
+    const head = this.#head;
+    this.#head = head.status === undefined ? {} : { status: head.status };
+    return head;
+  }
+
+  #lose(reason: string): void {
+    this.#hadUnreadable = true;
+    this.#log.connection.recorder.markLoss(reason);
+  }
+}
+
+function statusLine({ statusCode, statusMessage }: IncomingMessage): string {
+  return `HTTP ${statusCode} ${statusMessage}`.trim();
+}
+
+function quoted(body: Buffer | ''): string {
+  const text = body === '' ? '' : body.toString('utf8', 0, QUOTED_BODY_BYTES).trim();
+  return text && `: ${text}${body.length > QUOTED_BODY_BYTES ? '…' : ''}`;
+}
+
+/** A query may hold a session's id or a sign-in code. */
+function withoutQuery(address: string): string {
+  return address.replace(/[?#].*/s, '').replace(/(?<=\/\/)[^/]*@/, '');
+}
+
+/** Revision 2026-07-28 sends its JSON-RPC errors with a status of 400 or more. */
+function isErrorResponse(body: Buffer): boolean {
+  try {
+    const { id, error } = asObject(JSON.parse(body.toString()));
+    return isObject(error) && id !== undefined && id !== null;
+  } catch {
+    return false;
+  }
+}

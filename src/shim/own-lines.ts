@@ -1,0 +1,22 @@
+import { write, writeSync } from 'node:fs';
+import { messageOf } from '../model/errors.js';
+import type { Protocol } from '../model/frame.js';
+import { printable } from '../model/text.js';
+
+export function ownLine(protocol: Protocol, text: string): string {
+  return `${protocol}-tap: ${printable(text)}\n`;
+}
+
+/** It does not wait, since nobody may be reading. */
+export function warn(protocol: Protocol, text: string): void {
+  write(2, ownLine(protocol, text), () => {});
+}
+
+export function warnNotRecording(protocol: Protocol, db: string | undefined, error: unknown): void {
+  warn(protocol, `not recording${db === undefined ? '' : ` to ${db}`}: ${messageOf(error)}. Traffic still flows.`);
+}
+
+export function exitWithUsage(protocol: Protocol, error: unknown): never {
+  writeSync(2, ownLine(protocol, `${messageOf(error)} (see ${protocol}-tap --help)`));
+  process.exit(2);
+}

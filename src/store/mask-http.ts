@@ -1,0 +1,29 @@
+import { MASK } from '../model/frame.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import { maskUrl } from './mask.js';
+
+/** Any header may carry a credential under a name of its own, so only those that are known not to are kept. */
+const HARMLESS_HEADER =
+  /^(?:accept(?:-encoding|-language)?|access-control-.*|allow|cache-control|content-(?:encoding|length|type)|date|host|last-event-id|mcp-(?:method|name|protocol-version)|origin|retry-after|sec-fetch-.*|server|traceparent|user-agent|vary|www-authenticate|x-accel-buffering|x-powered-by)$/i;
+
+/** Masks the credentials in a frame's HTTP details: the values of headers, and of a query. */
+export function maskHttp(http: JsonObject): JsonObject {
+  const masked = { ...http };
+  if (typeof http.path === 'string') masked.path = maskQuery(http.path);
+  if (typeof http.url === 'string') masked.url = maskUrl(http.url);
+  if (isObject(http.headers))
+    masked.headers = Object.fromEntries(
+      Object.entries(http.headers).map(([name, value]) => [name, maskHeader(name, value)]),
+    );
+  return masked;
+}
+
+function maskHeader(name: string, value: unknown): unknown {
+  if (HARMLESS_HEADER.test(name)) return value;
+  return /^location$/i.test(name) && typeof value === 'string' ? maskQuery(value) : MASK;
+}
+
+/** A legacy SSE session's id is in the query, under any name. */
+function maskQuery(address: string): string {
+  return maskUrl(address).replace(/([?&#][^=?&#]*=)[^&#]+/g, `$1${MASK}`);
+}
