@@ -31,7 +31,7 @@ export class HttpTaps {
 
   close(): void {
     for (const listener of this.#listening)
-      listener.close({ from: 'client', event: 'cancellation', line: 'the agent ended' });
+      listener.close({ from: 'client', event: 'interruption', line: 'the agent ended' });
   }
 
   async #start(entryName: string | undefined, url: URL): Promise<Listener | undefined> {

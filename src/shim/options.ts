@@ -16,9 +16,10 @@ export interface TapOptions extends RecordingOptions {
   command: [string, ...string[]];
 }
 
-export interface HttpTapOptions extends RecordingOptions {
+export interface HttpTapOptions extends Omit<TapOptions, 'command'> {
   url: string;
   listen?: string;
+  command: [];
 }
 
 const HTTP_OPTIONS = new Map<string, 'url' | 'listen'>([
@@ -35,7 +36,7 @@ const VALUE_OPTIONS = new Map<string, 'db' | 'run' | 'name' | 'parent'>([
 
 /** Options end at `--` or at the first word that is no option. Hand-written, as a parser library would triple start-up time. */
 export function parseOptions(protocol: Protocol, argv: string[]): TapOptions | HttpTapOptions | 'help' | 'version' {
-  const options: Omit<TapOptions, 'command'> & Partial<HttpTapOptions> = { mask: true, tapMcp: false };
+  const options: Omit<TapOptions, 'command'> & Partial<Omit<HttpTapOptions, 'command'>> = { mask: true, tapMcp: false };
   const words = [...argv];
   while (words[0]?.startsWith('-')) {
     const word = words.shift() ?? '';
@@ -54,7 +55,7 @@ export function parseOptions(protocol: Protocol, argv: string[]): TapOptions | H
   }
   const [program, ...args] = words;
   const { url, listen, ...rest } = options;
-  if (url !== undefined && program === undefined) return { ...rest, url, listen };
+  if (url !== undefined && program === undefined) return { ...rest, url, listen, command: [] };
   if (url !== undefined) throw new TapsError('USAGE', 'give either --url or a command, not both');
   if (listen !== undefined) throw new TapsError('USAGE', '--listen needs --url');
   if (program === undefined) throw new TapsError('USAGE', 'no command to run');

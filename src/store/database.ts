@@ -61,7 +61,7 @@ function probeReadOnly(path: string): void {
 }
 
 /** 0 for a database with nothing in it. */
-function readVersion(db: Database, path: string): number {
+export function readVersion(db: Database, path: string): number {
   const { application, version, objects } = db
     .prepare(
       `SELECT application_id AS application, user_version AS version, (SELECT count(*) FROM sqlite_master) AS objects

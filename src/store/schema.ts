@@ -38,7 +38,7 @@ CREATE TABLE connections (
 CREATE INDEX connections_by_source ON connections (source);
 
 CREATE TABLE frames (
-  id            INTEGER PRIMARY KEY,
+  id            INTEGER PRIMARY KEY AUTOINCREMENT,   -- never reused, so a follower can go by it
   run_id        INTEGER NOT NULL REFERENCES runs,
   connection_id INTEGER NOT NULL REFERENCES connections,
   at            REAL NOT NULL,     -- order a run's frames by at, then id

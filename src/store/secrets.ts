@@ -1,3 +1,5 @@
+import { KNOWN_TOKEN } from './token-shapes.js';
+
 /** Start and end of a credential within a text. */
 export type Range = [start: number, end: number];
 
@@ -7,10 +9,6 @@ const SECRET_NAME =
 
 /** As a word of its own before its value, as in `--headers X-Api-Key VALUE`. */
 const SECRET_HEADER = /^(?:Authorization|X-[\w-]*(?:Key|Token))$/i;
-
-/** Shapes that their issuers chose so that a leak can be found. */
-const KNOWN_TOKEN =
-  /(?<![\w-])(?:sk-(?=[\w-]*(?:[A-Z]|\w{20}))[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{20,}|xox[abeprs]-[\w-]{10,}|AIza[\w-]{30,}|AKIA[A-Z0-9]{16})/g;
 
 const SHELL_WORD = /(?=\S)([^\s"']*)(?:"([^"]*)"?|'([^']*)'?)?/g;
 const MAX_QUOTE_DEPTH = 3;

@@ -1,17 +1,9 @@
 import { Pairing } from '../../model/exchanges.js';
 import { MAX_FRAME_BYTES } from '../../model/frame.js';
-import type { HttpDetails, HttpEvent } from '../../model/http.js';
+import type { HttpDetails } from '../../model/http.js';
 import { maskHttp } from '../../store/mask-http.js';
 import type { Recorder } from '../recorder.js';
-
-export type Side = 'client' | 'server';
-
-/** A frame that describes HTTP. */
-export interface Account {
-  from: Side;
-  event: HttpEvent;
-  line: string;
-}
+import type { Account, Side } from './account.js';
 
 /** The recording of one HTTP session, or of the traffic that has none. */
 export class HttpConnection {
@@ -65,6 +57,7 @@ export class HttpConnection {
     for (const request of new Set(this.#pairing.awaited().map(({ httpRequest = 0 }) => httpRequest))) {
       const lastWord = this.#lastWords.get(request);
       if (lastWord !== null) this.describe(lastWord ?? account, { request, method: 'POST' });
+      this.#lastWords.set(request, null);
     }
   }
 }

@@ -1,10 +1,11 @@
 import type { Recorder } from '../recorder.js';
-import { type Account, HttpConnection } from './connection.js';
+import { type Account, failure } from './account.js';
+import { HttpConnection } from './connection.js';
 
 /** Most clients never end their session, and each open connection holds files. */
 export const MAX_OPEN_CONNECTIONS = 100;
 
-const SESSION_OVER: Account = { from: 'server', event: 'failure', line: 'the session ended with no answer' };
+const SESSION_OVER = failure('the session ended with no answer');
 
 /** Decides which connection a request belongs to, and when a connection is over. One is always open. */
 export class Connections {

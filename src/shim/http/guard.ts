@@ -1,7 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { isIP } from 'node:net';
 import { hostname as ownHostname } from 'node:os';
-import { isLoopback, isWildcard, parseUrl, withoutBrackets } from './addresses.js';
+import { isLoopback, isWildcard, parseUrl } from './addresses.js';
 
 export interface Refusal {
   status: number;
@@ -22,8 +22,9 @@ export function refusalOf({ url, headers }: IncomingMessage, listenHost: string)
   return { status: 403, reason: 'the request comes from a foreign Origin' };
 }
 
-/** An address cannot be rebound, as a name can. */
+/** On every interface, the tap also answers to what no stranger can rebind: an address, or a name that is not public. */
 function isOwnName(name: string, listenHost: string): boolean {
   if (isLoopback(name) || name === listenHost) return true;
-  return isWildcard(listenHost) && (isIP(withoutBrackets(name)) !== 0 || name === ownHostname().toLowerCase());
+  const isPrivate = /^[^.]+$|\.internal$/.test(name) || name === ownHostname().toLowerCase();
+  return isWildcard(listenHost) && (isPrivate || isIP(name) !== 0);
 }

@@ -1,7 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import type { HttpDetails } from '../../model/http.js';
+import type { Account } from './account.js';
 import { BodyReader } from './body-reader.js';
-import type { Account, HttpConnection } from './connection.js';
+import type { HttpConnection } from './connection.js';
 import type { Connections } from './connections.js';
 import { headerTable, sessionOf } from './headers.js';
 import type { Upstream } from './upstream.js';
@@ -45,6 +46,11 @@ export class RequestLog {
     return { request: this.#locate().number, method, sessionless: this.sessionless || undefined };
   }
 
+  /** Whether a request that it carried is neither answered nor cancelled. */
+  get isOwed(): boolean {
+    return this.connection.isOwed(this.#locate().number);
+  }
+
   readBody(): BodyReader {
     const { method } = this.request;
     let loss: string | undefined;
@@ -67,6 +73,11 @@ export class RequestLog {
 
   describe(account: Account, more: Partial<HttpDetails> = {}): void {
     this.connection.describe(account, { ...this.details, ...more });
+  }
+
+  /** What is still owed may come another way. `lastWord` is recorded if it has not by the connection's end. */
+  leaveOpen(lastWord: Account | null): void {
+    if (this.isOwed) this.connection.leaveOpen(this.#locate().number, lastWord);
   }
 
   endHandshake(session?: string): void {

@@ -1,19 +1,14 @@
 import type { IncomingMessage } from 'node:http';
 import type { HttpDetails } from '../../model/http.js';
 import { asObject, isObject } from '../../model/json.js';
+import { type Account, failure, quoted, statusLine, withoutQuery } from './account.js';
 import { BodyReader } from './body-reader.js';
-import type { Account } from './connection.js';
 import type { Connections } from './connections.js';
 import { EndpointRewriter } from './endpoint-rewriter.js';
 import type { ServerEvent } from './event-stream.js';
 import { headerTable, isCompressed, isEventStream, sessionOf } from './headers.js';
 import { legacySession, type RequestLog } from './request-log.js';
 import type { Upstream } from './upstream.js';
-
-const QUOTED_BODY_BYTES = 4096;
-
-const failure = (line: string): Account => ({ from: 'server', event: 'failure', line });
-const DISCONNECTED: Account = { from: 'client', event: 'cancellation', line: 'the client disconnected' };
 
 /** Records what came of one HTTP request: the server's messages, and why any that it owed did not come. */
 export class ResponseLog {
@@ -26,6 +21,7 @@ export class ResponseLog {
   #head: Pick<HttpDetails, 'status' | 'headers'> = {};
   /** Settles what the request is still owed. The first outcome stands. */
   #outcome: (() => void) | undefined;
+  #wasOwed = false;
   #resumable = false;
   #hadUnreadable = false;
   #isLegacyStream = false;
@@ -64,9 +60,9 @@ export class ResponseLog {
         else if (holdsMessages && rest.length > 0 && (!answersElsewhere || rest.includes('"jsonrpc"')))
           this.#add(rest, undefined, !whole);
         if (answersElsewhere) this.#conclude(() => {});
-        else if (!whole) this.#streamEnded(failure('the server broke off its response'));
-        else if (this.#hadUnreadable) this.#conclude(() => connection.leaveOpen(log.details.request, null));
-        else this.#streamEnded(failure(`${statusLine(response)} ended with no answer${quoted(isStream ? '' : rest)}`));
+        else if (!whole) this.#serverStopped('the response broke off');
+        else if (this.#hadUnreadable) this.#conclude(() => log.leaveOpen(null));
+        else this.#serverStopped(`${statusLine(response)} ended with no answer${isStream ? '' : quoted(rest)}`);
       },
     });
   }
@@ -94,7 +90,7 @@ export class ResponseLog {
     }
     const answers = isErrorResponse(body);
     if (answers) this.#add(body);
-    this.fail(statusLine(response) + quoted(answers ? '' : body), status);
+    this.fail(statusLine(response) + (answers ? '' : quoted(body)), status);
   }
 
   /** Always leaves a frame, whether or not anything was owed. */
@@ -105,13 +101,17 @@ export class ResponseLog {
     this.#conclude(() => this.#describeIfOwed(failure(line)));
   }
 
+  /** Without a session that cancels. Within one it does not: the server works on, as it does when stdin closes. */
   clientLeft(): void {
-    this.#streamEnded(DISCONNECTED);
+    const account: Account = { from: 'client', event: 'interruption', line: 'the client disconnected' };
+    if (this.#isLegacyStream) this.#endLegacySession(account);
+    else if (!this.#log.sessionless) this.#interrupt(account, null);
+    else this.#conclude(() => this.#describeIfOwed({ ...account, event: 'cancellation' }));
   }
 
   /** The request's last bytes may have come after its outcome. */
   close(): void {
-    this.#outcome?.();
+    if (this.#log.isOwed && !this.#wasOwed) this.#outcome?.();
     this.#log.close();
   }
 
@@ -143,30 +143,29 @@ export class ResponseLog {
     }
     this.#describe({ from: 'server', event: 'redirect', line });
     const lastWord = stays ? failure(`${line} was not followed`) : null;
-    this.#conclude(
-      () => log.connection.isOwed(log.details.request) && log.connection.leaveOpen(log.details.request, lastWord),
-    );
+    this.#conclude(() => log.leaveOpen(lastWord));
   }
 
-  /** A session outlives a disconnect, and a stream with event ids can be resumed: the answer may yet come. */
-  #streamEnded(account: Account): void {
-    if (this.#outcome) return;
-    const { connection, sessionless, details } = this.#log;
-    if (this.#isLegacyStream) {
-      connection.abandon(account);
-      this.#connections.retire(connection);
-    }
-    const final = account.from === 'client' ? sessionless || !this.#resumable : !this.#resumable;
-    if (!final && connection.isOwed(details.request)) {
-      this.#describe({ ...account, event: 'interruption', line: `${account.line}; the stream can be resumed` });
-      connection.leaveOpen(details.request, { ...account, line: `${account.line}, and the stream was not resumed` });
-    }
-    this.#conclude(() => final && this.#describeIfOwed(account));
+  /** With event ids, the client can resume the stream, and the answer may yet come. */
+  #serverStopped(line: string): void {
+    if (this.#isLegacyStream) this.#endLegacySession(failure('the server ended its stream with no answer'));
+    else if (!this.#resumable) this.#conclude(() => this.#describeIfOwed(failure(line)));
+    else this.#interrupt({ from: 'server', event: 'interruption', line }, failure(`${line}, and was not resumed`));
+  }
+
+  #interrupt(account: Account, lastWord: Account | null): void {
+    this.#conclude(() => this.#describeIfOwed(account) && this.#log.leaveOpen(lastWord));
+  }
+
+  #endLegacySession(account: Account): void {
+    this.#conclude(() => this.#log.connection.abandon(account));
+    this.#connections.retire(this.#log.connection);
   }
 
   #conclude(outcome: () => void): void {
     if (this.#outcome) return;
     this.#outcome = outcome;
+    this.#wasOwed = this.#log.isOwed;
     outcome();
   }
 
@@ -180,8 +179,10 @@ export class ResponseLog {
     this.#describe({ from: 'server', event: 'interruption', line: `the stream ended within an event${quoted(data)}` });
   }
 
-  #describeIfOwed(account: Account): void {
-    if (this.#log.connection.isOwed(this.#log.details.request)) this.#describe(account);
+  #describeIfOwed(account: Account): boolean {
+    const { isOwed } = this.#log;
+    if (isOwed) this.#describe(account);
+    return isOwed;
   }
 
   #describe(account: Account, more: Partial<HttpDetails> = {}): void {
@@ -198,20 +199,6 @@ export class ResponseLog {
     this.#hadUnreadable = true;
     this.#log.connection.recorder.markLoss(reason);
   }
-}
-
-function statusLine({ statusCode, statusMessage }: IncomingMessage): string {
-  return `HTTP ${statusCode} ${statusMessage}`.trim();
-}
-
-function quoted(body: Buffer | ''): string {
-  const text = body === '' ? '' : body.toString('utf8', 0, QUOTED_BODY_BYTES).trim();
-  return text && `: ${text}${body.length > QUOTED_BODY_BYTES ? '…' : ''}`;
-}
-
-/** A query may hold a session's id or a sign-in code. */
-function withoutQuery(address: string): string {
-  return address.replace(/[?#].*/s, '').replace(/(?<=\/\/)[^/]*@/, '');
 }
 
 /** Revision 2026-07-28 sends its JSON-RPC errors with a status of 400 or more. */
