@@ -133,7 +133,8 @@ export class Forwarding {
     if (location) headers = withHeader(headers, 'location', location);
     if (this.#log.rewriter) headers = withHeader(headers, 'content-length', undefined);
     this.#response.sendDate = false;
-    this.#response.writeHead(statusCode, statusMessage, headers.flat()).flushHeaders();
+    // An empty write sends the head at once. `flushHeaders` would encode its bytes above 127 anew.
+    this.#response.writeHead(statusCode, statusMessage, headers.flat()).write('', 'latin1');
   }
 
   async #uploadedOr(patience: AbortSignal): Promise<void> {

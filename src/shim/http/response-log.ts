@@ -46,18 +46,18 @@ export class ResponseLog {
     if (handshake === 'stream' && isStream && !isCompressed(response))
       this.rewriter = new EndpointRewriter((address) => this.#upstream.follow(address, request)?.forClient ?? address);
 
-    const isJson = /json/i.test(response.headers['content-type'] ?? '');
     // A legacy SSE server says "Accepted", and answers on its stream.
     const answersElsewhere = response.statusCode === 202 || log.isLegacy;
-    const holdsMessages = log.isMcp && request.method === 'POST' && isJson;
+    const mayAnswer = log.isMcp && request.method === 'POST';
+    const isAnswer = mayAnswer && !answersElsewhere && /json/i.test(response.headers['content-type'] ?? '');
     return new BodyReader(response, {
       event: isStream ? (event) => this.#readEvent(event) : undefined,
       undecodable: (reason) => {
-        if (holdsMessages || isStream) this.#lose(reason);
+        if (mayAnswer || isStream) this.#lose(reason);
       },
       end: (rest, whole) => {
         if (isStream && rest.length > 0) this.#describeUnfinished(rest);
-        else if (holdsMessages && rest.length > 0 && (!answersElsewhere || rest.includes('"jsonrpc"')))
+        else if (isAnswer ? rest.length > 0 : mayAnswer && rest.includes('"jsonrpc"'))
           this.#add(rest, undefined, !whole);
         if (answersElsewhere) this.#conclude(() => {});
         else if (!whole) this.#serverStopped('the response broke off');
