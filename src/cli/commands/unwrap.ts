@@ -1,0 +1,16 @@
+import { planUnwrap } from '../../hosts/plan.js';
+import { defineCommand } from '../command.js';
+import { EDIT_FLAGS, TAP_FLAGS } from '../config-flags.js';
+import { editConfigs } from '../edit-configs.js';
+
+/** Taken and not used, so that any command line of `wrap` is undone by changing that one word. */
+const UNUSED_FLAGS = Object.fromEntries(
+  Object.entries(TAP_FLAGS).map(([name, flag]) => [name, { ...flag, hidden: true }]),
+) as object;
+
+export const command = defineCommand({
+  flags: { ...EDIT_FLAGS, ...UNUSED_FLAGS },
+  positionals: { names: 'The agents and servers to take the taps from; with none, they are listed' },
+  examples: ['taps unwrap github', 'taps unwrap --all --yes'],
+  run: (args) => editConfigs(args, { verb: 'unwrap', plan: planUnwrap }),
+});

@@ -1,0 +1,68 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync, statSync } from 'node:fs';
+import { extname } from 'node:path';
+import { codeOf, messageOf, TapsError } from '../model/errors.js';
+import { JSONC } from './syntax/jsonc.js';
+import { TOML } from './syntax/toml.js';
+import { type Parsed, type Syntax, SyntaxProblem } from './syntax/tree.js';
+import { YAML } from './syntax/yaml.js';
+
+export interface Source extends Parsed {
+  syntax: Syntax;
+  text: string;
+}
+
+export interface ConfigFile extends Source {
+  path: string;
+  /** The byte order mark, which `text` is without, or an empty string. */
+  bom: string;
+}
+
+const BY_EXTENSION: Record<string, Syntax> = {
+  '.json': JSONC,
+  '.jsonc': JSONC,
+  '.toml': TOML,
+  '.yaml': YAML,
+  '.yml': YAML,
+};
+
+export function parseSource(syntax: Syntax, text: string): Source {
+  return { syntax, text, ...syntax.parse(text) };
+}
+
+export function readConfigFile(path: string): ConfigFile {
+  const whole = readText(path);
+  const bom = whole.startsWith('\ufeff') ? '\ufeff' : '';
+  const text = whole.slice(bom.length);
+  const syntax = BY_EXTENSION[extname(path).toLowerCase()] ?? syntaxByContent(text);
+  try {
+    return { path, bom, ...parseSource(syntax, text) };
+  } catch (error) {
+    if (error instanceof RangeError) throw new TapsError('UNREADABLE', `${path} is nested too deeply`);
+    if (!(error instanceof SyntaxProblem)) throw error;
+    const lines = text.slice(0, error.offset).split(/\r\n?|\n/);
+    const place = `line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+    throw new TapsError('UNREADABLE', `${path} is no valid ${syntax.name}: ${place}: ${error.message}`);
+  }
+}
+
+/** Bytes that are no UTF-8 would not be written back as they were. */
+function readText(path: string): string {
+  let bytes: Buffer;
+  try {
+    if (!statSync(path).isFile()) throw new Error('it is not a file');
+    bytes = readFileSync(path);
+  } catch (error) {
+    const cause = codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
+    throw new TapsError('UNREADABLE', `${path} cannot be read: ${cause}`);
+  }
+  if (isUtf8(bytes) && !bytes.subarray(0, 2).includes(0)) return bytes.toString();
+  throw new TapsError('UNREADABLE', `${path} is not in UTF-8: save it in that encoding`);
+}
+
+/** By the first line that is no `#` comment. */
+function syntaxByContent(text: string): Syntax {
+  const first = /^[ \t]*([^\s#].*)/m.exec(text)?.[1] ?? '';
+  if (/^(?:\{|\/[/*])/.test(first)) return JSONC;
+  return /^(?:\[|[^:]*=)/.test(first) ? TOML : YAML;
+}

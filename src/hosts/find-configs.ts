@@ -1,0 +1,117 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, join, resolve, sep } from 'node:path';
+import { TapsError } from '../model/errors.js';
+import { realPath } from '../store/location.js';
+import { type ConfigFile, readConfigFile } from './config-file.js';
+import { type Entry, entriesIn } from './entries.js';
+import { HOSTS, type Host, type Section, UNKNOWN_HOST } from './host-table.js';
+import type { Machine } from './machine.js';
+
+/** `given`: named with `--config`, and in no place that a host is known to read. */
+export type Scope = 'user' | 'project' | 'system' | 'given';
+
+interface Place {
+  path: string;
+  host: Host;
+  scope: Scope;
+}
+
+export interface Config {
+  file: ConfigFile;
+  host: Host;
+  scope: Scope;
+  entries: Entry[];
+}
+
+export interface UnreadableConfig extends Place {
+  problem: string;
+}
+
+export interface Survey {
+  configs: Config[];
+  unreadable: UnreadableConfig[];
+}
+
+export interface Search {
+  /** Read these, and look for no others. */
+  files?: string[];
+  /** Look only for this host's files; with `files`, whose they are. */
+  host?: string;
+}
+
+const ALL_SECTIONS = [...new Map(HOSTS.flatMap(({ sections }) => sections.map((at) => [String(at), at]))).values()];
+
+/** A file that was named must be readable. One that was merely found is reported. */
+export function findConfigs(machine: Machine, { files, host }: Search): Survey {
+  const chosen = HOSTS.find(({ id }) => id === host);
+  const places = knownPlaces(machine, chosen && !files ? [chosen] : HOSTS);
+  if (files) {
+    const given = onceEach(files.map((file) => placeOf(resolve(machine.cwd, file), places)));
+    return { configs: given.map((place) => readGiven({ ...place, host: chosen ?? place.host })), unreadable: [] };
+  }
+  const survey: Survey = { configs: [], unreadable: [] };
+  for (const place of places) {
+    try {
+      const file = readConfigFile(place.path);
+      survey.configs.push({ ...place, file, entries: entriesOf(file, place.host.sections) });
+    } catch (error) {
+      if (!(error instanceof TapsError)) throw error;
+      survey.unreadable.push({ ...place, problem: error.message });
+    }
+  }
+  return survey;
+}
+
+function knownPlaces(machine: Machine, hosts: Host[]): Place[] {
+  const folders = projectFolders(machine.cwd);
+  const placesOf = (scope: Scope, paths: (host: Host) => (string | undefined)[] | undefined): Place[] =>
+    hosts.flatMap((host) =>
+      (paths(host) ?? []).flatMap((path) => (path ? { path: resolve(machine.cwd, path), host, scope } : [])),
+    );
+  // The user's come first: in the home folder, a project's file is the user's.
+  const places = [
+    ...placesOf('user', (host) => host.userFiles(machine)),
+    ...placesOf('project', (host) => host.projectFiles?.flatMap((file) => folders.map((at) => join(at, file)))),
+    ...placesOf('system', (host) => host.systemFiles?.(machine)),
+  ];
+  return onceEach(places.filter(({ path }) => existsSync(path)));
+}
+
+/** The working folder and, within a git repository, those above it up to its root. */
+function projectFolders(cwd: string): string[] {
+  const folders: string[] = [];
+  for (let folder = cwd; !folders.includes(folder); folder = dirname(folder)) {
+    folders.push(folder);
+    if (existsSync(join(folder, '.git'))) return folders;
+  }
+  return [cwd];
+}
+
+/** Several hosts' files may be links to one. */
+function onceEach(places: Place[]): Place[] {
+  const real = places.map(({ path }) => realPath(path));
+  return places.filter((_place, index) => real.indexOf(real[index] ?? '') === index);
+}
+
+function placeOf(path: string, known: Place[]): Place {
+  const place = known.find((candidate) => realPath(candidate.path) === realPath(path));
+  if (place) return { ...place, path, scope: place.scope === 'system' ? 'given' : place.scope };
+  const host = HOSTS.find(({ projectFiles }) => projectFiles?.some((file) => path.endsWith(join(sep, file))));
+  return host ? { path, host, scope: 'project' } : { path, host: UNKNOWN_HOST, scope: 'given' };
+}
+
+function readGiven({ path, host, scope }: Place): Config {
+  const file = readConfigFile(path);
+  const entries = entriesOf(file, ALL_SECTIONS);
+  if (host !== UNKNOWN_HOST) return { file, host, scope, entries };
+  const used = ALL_SECTIONS.filter((section) => entriesIn(file.value, [section]).length > 0).map(String);
+  const fitting = HOSTS.filter(({ sections }) => used.every((section) => sections.map(String).includes(section)));
+  return { file, host: (fitting.length === 1 && fitting[0]) || host, scope, entries };
+}
+
+/** The `.mcp.json` of a plugin may have its entries at the top. */
+function entriesOf({ path, value }: ConfigFile, sections: Section[]): Entry[] {
+  const entries = entriesIn(value, sections);
+  if (entries.length > 0 || basename(path) !== '.mcp.json') return entries;
+  return entriesIn(value, [['mcp']]).filter(({ fields }) => 'command' in fields || 'url' in fields);
+}

@@ -1,0 +1,86 @@
+import type { Protocol } from '../model/frame.js';
+import { startsMcpTap } from '../model/tap-words.js';
+import { parseOptions, type TapOptions } from '../shim/options.js';
+
+/** A tap in a command line, whoever wrote it there. */
+export interface FoundTap {
+  protocol: Protocol;
+  /** What starts it: the words before its options. */
+  launcher: string[];
+  /** Undefined if this version does not know them all. */
+  options: TapOptions | undefined;
+  /** The command that it runs. */
+  command: string[];
+  /** False behind a program that we do not know, such as `docker` or `ssh`, whose paths may be another machine's. */
+  isLocal: boolean;
+  /** Where it is: a stretch of the words, or of the text of one word that holds a whole command line. */
+  place: { start: number; end: number; inWord?: number };
+}
+
+const TAP = /(?<=^|[/\\])(acp|mcp)-tap(?:\.(?:c?js|cmd|ps1|exe))?$/i;
+/** These are there only to start the tap, and go with it. Others, such as `env` and `cmd /c`, serve its command too. */
+const RUNNER = /(?:^|[/\\])(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bun|bunx)(?:\.\w+)?$/i;
+const SCRIPT_FLAG = /^(?:-[a-z]*c|\/c)$/i;
+const SHELL_TOKEN = /[;&|\n]+|(?:"[^"]*"|'[^']*'|\\.|[^\s"';&|])+/g;
+
+export function findTap(words: string[]): FoundTap | undefined {
+  const direct = findInWords(words);
+  if (direct) return direct;
+  for (const [index, word] of words.entries()) {
+    const isLine = /\s/.test(word) && (index === 0 || SCRIPT_FLAG.test(words[index - 1] ?? ''));
+    const found = isLine ? findInLine(word, index, index === 0 ? words.slice(1) : []) : undefined;
+    if (found) return { ...found, isLocal: found.isLocal && index <= 2 };
+  }
+  return undefined;
+}
+
+/** The words without that tap. */
+export function withoutTap(words: string[], { place: { start, end, inWord } }: FoundTap): string[] {
+  if (inWord === undefined) return words.toSpliced(start, end - start);
+  return words.map((word, index) => (index === inWord ? word.slice(0, start) + word.slice(end) : word));
+}
+
+function findInWords(words: string[]): FoundTap | undefined {
+  for (const [index, word] of words.entries()) {
+    const protocol = TAP.exec(word)?.[1]?.toLowerCase() as Protocol | undefined;
+    if (!protocol) continue;
+    const rest = words.slice(index + 1);
+    const options = optionsIn(protocol, rest);
+    const dashes = rest[0]?.startsWith('--') ? rest.indexOf('--') : -1;
+    const command = options?.command ?? (dashes === -1 ? [] : rest.slice(dashes + 1));
+    const end = words.length - command.length;
+    const isProgramFrom = (from: number): boolean => startsMcpTap([...words.slice(from, index), 'mcp-tap']);
+    // After a program that we do not know, only its `--` tells a tap from a folder of that name.
+    if (!isProgramFrom(0) && words[end - 1] !== '--') continue;
+    const runner = words.findIndex((other, at) => at < index && RUNNER.test(other) && isProgramFrom(at));
+    // Node's own file may have any name.
+    const start = runner !== -1 ? runner : index === 1 && /\.c?js$/.test(word) && !isProgramFrom(0) ? 0 : index;
+    const isLocal = start === 0 || isProgramFrom(0);
+    return { protocol, launcher: words.slice(start, index + 1), options, command, isLocal, place: { start, end } };
+  }
+  return undefined;
+}
+
+function findInLine(line: string, inWord: number, following: string[]): FoundTap | undefined {
+  const commands: RegExpExecArray[][] = [[]];
+  for (const token of line.matchAll(SHELL_TOKEN)) {
+    if (/^[;&|\n]/.test(token[0])) commands.push([]);
+    else commands.at(-1)?.push(token);
+  }
+  for (const tokens of commands) {
+    const found = findInWords([...tokens.map(([token]) => token.replace(/["']/g, '')), ...following]);
+    if (!found) continue;
+    const [start = 0, end = line.length] = [tokens[found.place.start]?.index, tokens[found.place.end]?.index];
+    return { ...found, place: { start, end, inWord } };
+  }
+  return undefined;
+}
+
+function optionsIn(protocol: Protocol, words: string[]): TapOptions | undefined {
+  try {
+    const options = parseOptions(protocol, words);
+    return typeof options === 'object' ? options : undefined;
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,166 @@
+import { join } from 'node:path';
+import type { Protocol } from '../model/frame.js';
+import { appData, type Machine, pathsIn, systemFolder, xdgConfig } from './machine.js';
+
+/** The keys that lead to a table of entries. `*` stands for each project. */
+export type Section = [protocol: Protocol, ...keys: string[]];
+
+export interface Host {
+  id: string;
+  title: string;
+  sections: Section[];
+  userFiles(machine: Machine): (string | undefined)[];
+  /** Relative to a project's folder. */
+  projectFiles?: string[];
+  /** Listed, but edited only when named with `--config`. */
+  systemFiles?(machine: Machine): string[];
+  /** What it does with `command`, if it does more than start the program of that name. */
+  command?: 'splits' | 'shell';
+  /** What makes it read its config again, if not a restart. */
+  reload?: string;
+}
+
+const MCP_SERVERS: Section = ['mcp', 'mcpServers'];
+const AGENT_SERVERS: Section = ['acp', 'agent_servers'];
+const CLINE_SETTINGS = 'settings/cline_mcp_settings.json';
+const VS_CODE_BUILDS = ['Code', 'Code - Insiders', 'VSCodium'];
+const OPENCODE_FILES = ['opencode.json', 'opencode.jsonc'];
+
+/** The user folders of editors that are built on VS Code, each with those of its profiles. */
+function editorFolders(machine: Machine, editors: string[]): string[] {
+  const folders = editors.map((editor) => join(appData(machine), editor, 'User'));
+  return folders.flatMap((folder) => [folder, ...pathsIn(join(folder, 'profiles'))]);
+}
+
+export const HOSTS: Host[] = [
+  {
+    id: 'zed',
+    title: 'Zed',
+    sections: [AGENT_SERVERS, ['mcp', 'context_servers']],
+    userFiles(machine) {
+      if (machine.platform === 'win32') return [join(appData(machine), 'Zed/settings.json')];
+      if (machine.platform === 'darwin') return [join(machine.home, '.config/zed/settings.json')];
+      const flatpak = machine.env.FLATPAK_XDG_CONFIG_HOME || join(machine.home, '.var/app/dev.zed.Zed/config');
+      return [xdgConfig(machine), flatpak].map((folder) => join(folder, 'zed/settings.json'));
+    },
+    projectFiles: ['.zed/settings.json'],
+    command: 'shell',
+  },
+  {
+    id: 'jetbrains',
+    title: 'JetBrains',
+    sections: [AGENT_SERVERS],
+    userFiles: ({ home }) => [join(home, '.jetbrains/acp.json')],
+  },
+  {
+    id: 'vscode',
+    title: 'VS Code',
+    sections: [['mcp', 'servers'], ['mcp', 'mcp', 'servers'], ['mcp', 'mcp.servers'], MCP_SERVERS],
+    userFiles: (machine) => [
+      ...editorFolders(machine, VS_CODE_BUILDS).flatMap((at) => [join(at, 'mcp.json'), join(at, 'settings.json')]),
+      join(machine.env.COPILOT_HOME || join(machine.home, '.copilot'), 'mcp-config.json'),
+    ],
+    projectFiles: ['.vscode/mcp.json', '.vscode/settings.json'],
+  },
+  {
+    id: 'cursor',
+    title: 'Cursor',
+    sections: [MCP_SERVERS],
+    userFiles: ({ home }) => [join(home, '.cursor/mcp.json')],
+    projectFiles: ['.cursor/mcp.json'],
+    command: 'splits',
+  },
+  {
+    id: 'claude-desktop',
+    title: 'Claude Desktop',
+    sections: [MCP_SERVERS],
+    userFiles(machine) {
+      const packages = join(machine.env.LOCALAPPDATA || join(machine.home, 'AppData/Local'), 'Packages');
+      const packaged = machine.platform === 'win32' ? pathsIn(packages, /^Claude_/) : [];
+      const folders = [...packaged.map((folder) => join(folder, 'LocalCache/Roaming')), appData(machine)];
+      return folders.map((folder) => join(folder, 'Claude/claude_desktop_config.json'));
+    },
+    reload: 'Quit Claude Desktop fully and start it again',
+  },
+  {
+    id: 'claude-code',
+    title: 'Claude Code',
+    sections: [MCP_SERVERS, ['mcp', 'projects', '*', 'mcpServers']],
+    userFiles: ({ env, home }) => [join(env.CLAUDE_CONFIG_DIR || home, '.claude.json')],
+    projectFiles: ['.mcp.json'],
+  },
+  {
+    id: 'gemini',
+    title: 'Gemini CLI',
+    sections: [MCP_SERVERS],
+    userFiles: ({ home }) => [join(home, '.gemini/settings.json')],
+    projectFiles: ['.gemini/settings.json'],
+    systemFiles(machine) {
+      const darwin = 'Library/Application Support/GeminiCli';
+      return [
+        join(
+          systemFolder(machine, { linux: 'etc/gemini-cli', darwin, win32: 'ProgramData/gemini-cli' }),
+          'settings.json',
+        ),
+      ];
+    },
+  },
+  {
+    id: 'codex',
+    title: 'Codex',
+    sections: [['mcp', 'mcp_servers']],
+    userFiles: ({ env, home }) => [join(env.CODEX_HOME || join(home, '.codex'), 'config.toml')],
+    projectFiles: ['.codex/config.toml'],
+  },
+  {
+    id: 'opencode',
+    title: 'OpenCode',
+    sections: [['mcp', 'mcp']],
+    userFiles: (machine) => [
+      ...OPENCODE_FILES.map((name) => join(xdgConfig(machine), 'opencode', name)),
+      machine.env.OPENCODE_CONFIG,
+    ],
+    projectFiles: OPENCODE_FILES.flatMap((name) => [name, `.opencode/${name}`]),
+  },
+  {
+    id: 'windsurf',
+    title: 'Windsurf',
+    sections: [MCP_SERVERS],
+    userFiles: ({ home }) => ['.codeium/windsurf', '.codeium'].map((folder) => join(home, folder, 'mcp_config.json')),
+    reload: "Refresh Windsurf's MCP servers",
+  },
+  {
+    id: 'goose',
+    title: 'Goose',
+    sections: [['mcp', 'extensions']],
+    userFiles: (machine) => [
+      machine.platform === 'win32'
+        ? join(appData(machine), 'Block/goose/config/config.yaml')
+        : join(xdgConfig(machine), 'goose/config.yaml'),
+    ],
+  },
+  {
+    id: 'cline',
+    title: 'Cline',
+    sections: [MCP_SERVERS],
+    userFiles: (machine) => [
+      ...editorFolders(machine, [...VS_CODE_BUILDS, 'Cursor', 'Windsurf']).map((folder) =>
+        join(folder, 'globalStorage/saoudrizwan.claude-dev', CLINE_SETTINGS),
+      ),
+      machine.env.CLINE_MCP_SETTINGS_PATH || join(machine.home, '.cline/data', CLINE_SETTINGS),
+    ],
+  },
+];
+
+/** For a file whose place and content fit several hosts. */
+export const UNKNOWN_HOST: Host = {
+  id: 'unknown',
+  title: 'unknown host',
+  sections: [],
+  userFiles: () => [],
+  reload: 'Restart the program that reads the file',
+};
+
+export function reloadAdvice({ reload, title }: Host): string {
+  return reload ?? `Restart ${title}`;
+}

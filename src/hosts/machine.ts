@@ -1,0 +1,47 @@
+import { readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+
+/** All that decides where the hosts keep their files. */
+export interface Machine {
+  platform: NodeJS.Platform;
+  home: string;
+  cwd: string;
+  env: NodeJS.ProcessEnv;
+}
+
+export function thisMachine(): Machine {
+  return { platform: process.platform, home: homedir(), cwd: process.cwd(), env: process.env };
+}
+
+export function xdgConfig({ env, home }: Machine): string {
+  return env.XDG_CONFIG_HOME || join(home, '.config');
+}
+
+/** Where desktop applications keep their settings. */
+export function appData(machine: Machine): string {
+  const { platform, env, home } = machine;
+  if (platform === 'win32') return env.APPDATA || join(home, 'AppData/Roaming');
+  return platform === 'darwin' ? join(home, 'Library/Application Support') : xdgConfig(machine);
+}
+
+/** A folder that an administrator fills. */
+export function systemFolder(
+  { platform, env }: Machine,
+  folders: Record<'linux' | 'darwin' | 'win32', string>,
+): string {
+  const root = env.TAPS_SYSTEM_ROOT || (platform === 'win32' ? `${env.SystemDrive || 'C:'}\\` : '/');
+  return join(root, platform === 'win32' || platform === 'darwin' ? folders[platform] : folders.linux);
+}
+
+/** The paths in a folder whose names match; none if it cannot be listed. */
+export function pathsIn(folder: string, pattern = /./): string[] {
+  try {
+    return readdirSync(folder)
+      .filter((name) => pattern.test(name))
+      .sort()
+      .map((name) => join(folder, name));
+  } catch {
+    return [];
+  }
+}

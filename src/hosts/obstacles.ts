@@ -1,0 +1,68 @@
+import { existsSync, statSync } from 'node:fs';
+import { asObject, asString } from '../model/json.js';
+import type { Entry } from './entries.js';
+import type { Config } from './find-configs.js';
+import type { Machine } from './machine.js';
+import { policyAgainst } from './policy.js';
+import { mayReplace } from './replace-file.js';
+
+const LOCAL_TYPES = ['stdio', 'local', 'custom'];
+const URL_KEYS = ['url', 'httpUrl', 'serverUrl', 'uri'];
+
+/** Zed installs and starts these itself. `extension` is their older name. */
+export function isRegistryAgent({ protocol, fields }: Entry): boolean {
+  return protocol === 'acp' && (fields.type === 'registry' || fields.type === 'extension');
+}
+
+/** Whether a `command` is a program with its arguments, rather than a path with spaces in it. */
+export function isCommandLine(command: string): boolean {
+  const [first = '', ...rest] = command.trim().split(/\s+/);
+  if (rest.length === 0 || existsSync(command)) return false;
+  if (/^["']/.test(first) || !/[/\\]/.test(first) || rest.some((word) => /^(?:--?\w|[/@]|\.\/)/.test(word)))
+    return true;
+  return isFile(first) || /[/\\](?:node|npx|uvx?|python[\d.]*|docker|bun|deno|java)(?:\.exe|\.cmd)?$/.test(first);
+}
+
+function isFile(path: string): boolean {
+  return existsSync(path) && statSync(path).isFile();
+}
+
+/** Why a file must be left alone, if it must. */
+export function obstacleToEditing({ file, scope }: Config): string | undefined {
+  if (scope === 'system') return "its file is an administrator's: name it with --config to edit it";
+  return mayReplace(file.path) ? undefined : 'its file, or the folder of that, is read-only';
+}
+
+/** Why no tap can go before an entry, if none can. */
+export function obstacleToWrapping(entry: Entry, config: Config, machine: Machine): string | undefined {
+  const { words } = entry;
+  if (isRegistryAgent(entry)) return 'it is a registry agent, which has no command';
+  const fields = { ...entry.fields, ...asObject(entry.fields.transport) };
+  const type =
+    asString(fields.type ?? fields.transportType)
+      ?.trim()
+      .toLowerCase() || undefined;
+  const isLocal = type === undefined || LOCAL_TYPES.includes(type);
+  if (URL_KEYS.some((key) => key in fields) && !(isLocal && entry.launch))
+    return 'it is a remote server, with a URL and no command: see mcp-tap --url';
+  if (!isLocal) return `its type is "${type}", which is not known to start a command`;
+  if (!entry.launch) {
+    const byExtension = 'settings' in fields || fields.source === 'extension';
+    return byExtension ? 'an extension starts it, so it has no command' : 'it has no command';
+  }
+  if (!words) return 'its command is not a program with a list of words';
+  if (fields.remote === true) return 'it runs on a remote machine, where our paths do not exist';
+  return obstacleInProgram(words[0] ?? '', config) ?? policyAgainst(config.host.id, words, machine);
+}
+
+/** A tap starts its command with no shell. */
+function obstacleInProgram(program: string, { host }: Config): string | undefined {
+  if (isCommandLine(program)) {
+    const isPlain = !/^\s*\w+=|[;&|<>`()\n]/.test(program);
+    return host.command === 'splits' && isPlain
+      ? undefined
+      : 'its command is a whole command line: keep the program there, and move the rest into args';
+  }
+  const needsShell = /^~[/\\]/.test(program) || (host.command === 'shell' && program.includes('$'));
+  return needsShell ? 'its program needs a shell to expand it, and a tap uses none: write the full path' : undefined;
+}

@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto';
+import {
+  accessSync,
+  chmodSync,
+  chownSync,
+  constants,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join } from 'node:path';
+import { messageOf, TapsError } from '../model/errors.js';
+import { realPath } from '../store/location.js';
+import type { ConfigFile } from './config-file.js';
+
+/** A rename would get past a read-only mode, so the mode is looked at, also for root. */
+export function mayReplace(path: string): boolean {
+  const real = realPath(path);
+  try {
+    for (const part of [real, dirname(real)]) accessSync(part, constants.W_OK);
+    return (statSync(real).mode & 0o200) !== 0;
+  } catch {
+    return false;
+  }
+}
+
+export function requireUnchanged({ path, bom, text }: ConfigFile): void {
+  if (statSync(path, { throwIfNoEntry: false }) && readFileSync(path).equals(Buffer.from(bom + text))) return;
+  throw new TapsError('LOCKED', `${path} has changed since it was read, and is left as it is. Run the command again.`);
+}
+
+/**
+ * Replaces the file behind any links in one step, with the same mode and owner. Not left to write-file-atomic, which
+ * takes a short write on a full disk for a success, and allows no last look before its rename.
+ */
+export function replaceFile(file: ConfigFile, text: string): void {
+  const real = realPath(file.path);
+  const temporary = join(dirname(real), `.taps-${randomUUID()}`);
+  try {
+    const { mode, uid, gid } = statSync(real);
+    writeFileSync(temporary, file.bom + text, { flag: 'wx', mode: 0o600, flush: true });
+    const made = statSync(temporary);
+    if (made.uid !== uid || made.gid !== gid) chownSync(temporary, uid, gid);
+    chmodSync(temporary, mode);
+    requireUnchanged(file);
+    renameSync(temporary, real);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    if (error instanceof TapsError) throw error;
+    throw new TapsError('UNREADABLE', `${file.path} cannot be written, and is left as it is: ${messageOf(error)}`);
+  }
+}
