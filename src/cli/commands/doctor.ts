@@ -1,0 +1,30 @@
+import { diagnose } from '../../hosts/doctor/diagnose.js';
+import type { Finding, Level } from '../../hosts/doctor/finding.js';
+import { thisMachine } from '../../hosts/machine.js';
+import { plural, printable } from '../../model/text.js';
+import { defineCommand } from '../command.js';
+import { SEARCH_FLAGS, searchOf } from '../config-flags.js';
+import { EXIT } from '../exit-status.js';
+import { DB_FLAG, JSON_FLAG } from '../flags.js';
+import { jsonLine, paint, type Style, writeLines } from '../output.js';
+import { formatSize } from '../sizes.js';
+
+const STYLES: Record<Level, Style> = { ok: 'green', warning: 'yellow', error: 'red' };
+
+export const command = defineCommand({
+  flags: { ...DB_FLAG, ...SEARCH_FLAGS, ...JSON_FLAG },
+  examples: ['taps doctor', 'taps doctor --config .mcp.json --json'],
+  async run(args) {
+    const findings = diagnose(thisMachine(), searchOf(args), args.db);
+    const count = (wanted: Level): number => findings.filter(({ level }) => level === wanted).length;
+    if (count('error') > 0) process.exitCode = EXIT.fail;
+    const summary = `${plural(count('error'), 'error')}, ${plural(count('warning'), 'warning')}.`;
+    await writeLines(args.json ? findings.map(jsonLine) : [...findings.flatMap(linesOf), '', summary]);
+  },
+});
+
+function linesOf({ level, message, fix, bytes }: Finding): string[] {
+  const size = bytes === null ? '' : ` (${formatSize(bytes)})`;
+  const line = `${paint(STYLES[level], level.padEnd(7))}  ${printable(message)}${size}`;
+  return fix === null ? [line] : [line, `         ${paint('bold', 'To mend it:')} ${printable(fix)}`];
+}

@@ -1,0 +1,152 @@
+import { accessSync, constants, existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { messageOf, TapsError } from '../../model/errors.js';
+import type { Protocol } from '../../model/frame.js';
+import { commandLine, plural } from '../../model/text.js';
+import { spareBytes } from '../../store/disk.js';
+import { journalFolder } from '../../store/journal-format.js';
+import { filesOf, type Journal, listJournals } from '../../store/journal-reader.js';
+import { realPath } from '../../store/location.js';
+import { copyRecording, isReadOnly } from '../../store/read-only-copy.js';
+import { APPLICATION_ID, SCHEMA_VERSION } from '../../store/schema.js';
+import { after, connect, type Database, explainFailure, retryWhileBusy } from '../../store/sqlite.js';
+import { type Finding, type Report, reporter } from './finding.js';
+
+export interface Recorded {
+  protocol: Protocol;
+  name: string;
+  /** When its newest connection started. */
+  at: number;
+}
+
+export interface DatabaseState {
+  findings: Finding[];
+  /** Undefined if it cannot be read. */
+  recorded: Recorded[] | undefined;
+}
+
+const LARGE_BYTES = 1e9;
+const PATIENCE_MS = 2000;
+
+const ADVICE: Partial<Record<TapsError['code'], string>> = {
+  LOCKED: 'Close the program that holds it. The taps keep their journals meanwhile.',
+  NEWER_FORMAT: 'Upgrade agent-taps.',
+  NOT_A_RECORDING: 'Move it away, or name another database with --db.',
+};
+
+/** Unlike every other reader, this one creates, migrates and ingests nothing. */
+export function checkDatabase(path: string, canRead: boolean): DatabaseState {
+  const report = reporter('database', path);
+  const real = realPath(path);
+  const findings = checkAccess(real, report);
+  try {
+    const journals = listJournals(journalFolder(real));
+    findings.push(...checkJournals(journals, path));
+    const waiting = journals.flatMap(({ head }) => head ?? []);
+    const stats = existsSync(real) ? statSync(real) : undefined;
+    if (stats && !stats.isFile()) throw new TapsError('NOT_A_RECORDING', `${path} is not a file`);
+    if (!stats?.size) {
+      const none = findings.length === 0 ? [report('ok', `${path} is not there yet: the first tap will make it`)] : [];
+      return { findings: [...none, ...findings], recorded: waiting };
+    }
+    if (!canRead) return { findings, recorded: undefined };
+
+    const isInUse = journals.some(({ head, dead }) => head && !dead);
+    const { runs, recorded } = peek(real, isInUse, (db) => contentsOf(db, path));
+    const bytes = stats.size + sizeOf(`${real}-wal`);
+    const summary = `${path} holds ${plural(runs, 'run')}`;
+    const size =
+      bytes > LARGE_BYTES ? report('warning', summary, 'Delete old runs with taps prune.') : report('ok', summary);
+    findings.unshift({ ...size, bytes });
+    if (process.platform !== 'win32' && (stats.mode & 0o077) !== 0)
+      findings.push(report('warning', `${path} is open to other users`, commandLine(['chmod', '600', path])));
+    return { findings, recorded: [...recorded, ...waiting] };
+  } catch (error) {
+    const failure = explainFailure(error, path);
+    if (!(failure instanceof TapsError)) throw failure;
+    const advice = ADVICE[failure.code] ?? 'Mend its permissions or, if it is damaged, move it away.';
+    return { findings: [report('error', messageOf(failure), advice), ...findings], recorded: undefined };
+  }
+}
+
+function checkAccess(real: string, report: Report): Finding[] {
+  let folder = dirname(real);
+  while (!existsSync(folder) && dirname(folder) !== folder) folder = dirname(folder);
+  const writable = folder === dirname(real) ? !isReadOnly(real) : isWritable(folder);
+  if (!writable || !statSync(folder).isDirectory())
+    return [
+      report('error', `the taps cannot write to ${real}`, `Make ${folder} a writable folder, and its files too.`),
+    ];
+  return spareBytes(folder) > 0
+    ? []
+    : [report('error', `the disk of ${real} is nearly full, so the taps do not record`, 'Free some space.')];
+}
+
+function isWritable(folder: string): boolean {
+  try {
+    accessSync(folder, constants.W_OK | constants.X_OK);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function checkJournals(journals: Journal[], path: string): Finding[] {
+  const report = reporter('journals', path);
+  const bytesOf = ({ paths }: Journal): number => filesOf(paths).reduce((sum, file) => sum + sizeOf(file), 0);
+  // A tap that is just starting has an empty head for a moment.
+  const findings = journals.flatMap((journal) =>
+    journal.fault && bytesOf(journal) > 0
+      ? report('error', journal.fault.reason, `Upgrade agent-taps, or delete ${journal.paths.file('*')}`)
+      : [],
+  );
+  const live = journals.filter(({ head, dead }) => head && !dead);
+  if (live.length > 0) findings.push(report('ok', `${plural(live.length, 'tap')} recording to ${path} now`));
+  const left = journals.filter(({ dead }) => dead);
+  if (left.length === 0) return findings;
+  const bytes = left.reduce((sum, journal) => sum + bytesOf(journal), 0);
+  const message = `${plural(left.length, 'journal')} waiting, unmasked, in ${left[0]?.paths.folder}`;
+  return [
+    ...findings,
+    { ...report('warning', message, `Any reader ingests them: ${commandLine(['taps', 'ls', '--db', path])}`), bytes },
+  ];
+}
+
+/**
+ * A read-only connection leaves side files behind, and the last writable one folds an existing log into the database.
+ * So a database with no log is opened writable, one that taps hold open read-only, and any other as a copy.
+ */
+function peek<Result>(real: string, isInUse: boolean, read: (db: Database) => Result): Result {
+  const hasLog = existsSync(`${real}-wal`) || existsSync(`${real}-journal`);
+  const copy = isReadOnly(real) || (hasLog && !isInUse) ? copyRecording(real) : undefined;
+  let db: Database | undefined;
+  try {
+    const open = connect(copy?.path ?? real, hasLog && !copy);
+    db = open;
+    return retryWhileBusy(() => read(open), after(PATIENCE_MS));
+  } finally {
+    db?.close();
+    copy?.remove();
+  }
+}
+
+function contentsOf(db: Database, path: string): { runs: number; recorded: Recorded[] } {
+  if (db.prepare('SELECT count(*) FROM sqlite_master').pluck().get() === 0) return { runs: 0, recorded: [] };
+  if (db.pragma('application_id', { simple: true }) !== APPLICATION_ID)
+    throw new TapsError('NOT_A_RECORDING', `${path} belongs to another program`);
+  if (Number(db.pragma('user_version', { simple: true })) > SCHEMA_VERSION)
+    throw new TapsError('NEWER_FORMAT', `${path} was written by a newer agent-taps`);
+  const verdict = String(db.pragma('quick_check(1)', { simple: true }));
+  if (verdict !== 'ok') throw new TapsError('UNREADABLE', `${path} is damaged: ${verdict.replaceAll('\n', ' ')}`);
+  const newest = db.prepare(
+    'SELECT protocol, name, max(started_at) AS at FROM connections WHERE journal IS NOT NULL GROUP BY protocol, name',
+  );
+  return {
+    runs: db.prepare('SELECT count(*) FROM runs').pluck().get() as number,
+    recorded: newest.all() as Recorded[],
+  };
+}
+
+function sizeOf(file: string): number {
+  return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+}

@@ -1,0 +1,62 @@
+import { isAbsolute } from 'node:path';
+import { asObject, asString } from '../../model/json.js';
+import { locateDatabase, realPath } from '../../store/location.js';
+import { findConfigs, type Search } from '../find-configs.js';
+import { findTap } from '../find-tap.js';
+import { PLACEHOLDER } from '../installation.js';
+import type { Machine } from '../machine.js';
+import { checkDatabase, type DatabaseState, type Recorded } from './database.js';
+import { type Finding, reporter } from './finding.js';
+import { checkAddon, checkInstallation, checkNode } from './runtime.js';
+import { checkWrappedEntry, type WrappedEntry } from './wrapped-entry.js';
+
+/** Changes nothing, and starts none of the configs' commands. */
+export function diagnose(machine: Machine, search: Search, db: string | undefined): Finding[] {
+  const addon = checkAddon();
+  const databases = new Map<string, DatabaseState>();
+  const stateOf = (path: string): DatabaseState => {
+    const state = databases.get(realPath(path)) ?? checkDatabase(path, addon.level === 'ok');
+    databases.set(realPath(path), state);
+    return state;
+  };
+  stateOf(locateDatabase(db));
+
+  const { configs, unreadable } = findConfigs(machine, search);
+  const wrapped = configs.flatMap((config) =>
+    config.entries.flatMap((entry): WrappedEntry[] => {
+      const tap = findTap(entry.words ?? []);
+      return tap ? [{ config, entry, tap }] : [];
+    }),
+  );
+  const own = wrapped.map((found) => {
+    const path = databaseOf(found);
+    return path === undefined ? undefined : stateOf(path).recorded;
+  });
+  // A server's tap that names no database joins that of the agent above it.
+  const anywhere = [...databases.values()].flatMap(({ recorded }): Recorded[] => recorded ?? []);
+  const entries = wrapped.map((found, index) =>
+    checkWrappedEntry(found, own[index] && (namedDatabase(found) ? own[index] : anywhere), machine),
+  );
+
+  const all = configs.flatMap((config) => config.entries).length;
+  const count = `${wrapped.length} of the ${all} entries found ${wrapped.length === 1 ? 'is' : 'are'} wrapped`;
+  return [
+    checkNode(),
+    addon,
+    checkInstallation(),
+    ...[...databases.values()].flatMap(({ findings }) => findings),
+    ...unreadable.map(({ path, problem }) => reporter('config', path)('error', problem, 'Correct the file.')),
+    reporter('config')('ok', all > wrapped.length ? `${count}; taps wrap lists them all` : count),
+    ...entries,
+  ];
+}
+
+function namedDatabase({ entry: { fields }, tap }: WrappedEntry): string | undefined {
+  return tap.options?.db ?? asString(asObject(fields.env ?? fields.environment ?? fields.envs).TAPS_DB);
+}
+
+/** Undefined if it depends on the host's working folder or placeholders. A host does not see our own `TAPS_DB`. */
+function databaseOf(found: WrappedEntry): string | undefined {
+  const path = namedDatabase(found) ?? '~/.agent-taps/recordings.db';
+  return (isAbsolute(path) || /^~[/\\]/.test(path)) && !PLACEHOLDER.test(path) ? locateDatabase(path) : undefined;
+}

@@ -1,0 +1,75 @@
+import { existsSync } from 'node:fs';
+import { delimiter, isAbsolute, join } from 'node:path';
+import { commandLine, formatAge } from '../../model/text.js';
+import { nameFromCommand } from '../../shim/names.js';
+import { maskCommand } from '../../store/mask.js';
+import type { Entry } from '../entries.js';
+import type { Config } from '../find-configs.js';
+import { type FoundTap, findTap } from '../find-tap.js';
+import { reloadAdvice } from '../host-table.js';
+import { isInRunnerCache, vanishedPaths } from '../installation.js';
+import { labelOf } from '../listing.js';
+import type { Machine } from '../machine.js';
+import { policyAgainst } from '../policy.js';
+import type { Recorded } from './database.js';
+import { type Finding, reporter } from './finding.js';
+
+export interface WrappedEntry {
+  config: Config;
+  entry: Entry;
+  tap: FoundTap;
+}
+
+/** `recorded` is what the databases that it may record to hold, if that is known. */
+export function checkWrappedEntry(
+  { config, entry, tap }: WrappedEntry,
+  recorded: Recorded[] | undefined,
+  machine: Machine,
+): Finding {
+  const { file, host } = config;
+  const report = reporter('entry', file.path);
+  const subject = `${labelOf(entry)} in ${file.path}`;
+  const taps = (verb: string): string => commandLine(['taps', verb, entry.name, '--config', file.path]);
+  const rewrap = `${taps('unwrap')} && ${taps('wrap')}`;
+
+  if (!tap.isLocal || entry.fields.remote === true)
+    return report('ok', `${subject} has a tap that may run elsewhere, and is not checked`);
+  const [gone] = vanishedPaths(tap.launcher);
+  if (gone) return report('error', `${subject} cannot start: ${gone} has vanished`, taps('wrap'));
+  if (!tap.options || tap.command.length === 0)
+    return report(
+      'warning',
+      `${subject} gives its tap an option that this version lacks, or no command`,
+      `See ${tap.protocol}-tap --help.`,
+    );
+  const [program] = vanishedPaths(tap.command.slice(0, 1));
+  if (program)
+    return report(
+      'error',
+      `${subject} cannot start: its own program ${maskCommand([program])} has vanished`,
+      'Correct the path after "--".',
+    );
+  if (tap.protocol !== entry.protocol)
+    return report('error', `${subject} has ${tap.protocol}-tap, but speaks ${entry.protocol.toUpperCase()}`, rewrap);
+  const policy = policyAgainst(host.id, tap.command, machine);
+  if (policy) return report('warning', `${subject} is wrapped, but ${policy}`, taps('unwrap'));
+  if (tap.launcher.some(isInRunnerCache))
+    return report('warning', `${subject} points into a cache that may be cleared`, taps('wrap'));
+  if (findTap(tap.command)) return report('warning', `${subject} is tapped twice`, rewrap);
+  if (!recorded) return report('ok', `${subject} is wrapped; whether it has recorded cannot be told`);
+
+  const name = tap.options.name ?? nameFromCommand(maskCommand(tap.command));
+  const times = recorded.filter((other) => other.name === name && other.protocol === tap.protocol).map(({ at }) => at);
+  if (times.length > 0) return report('ok', `${subject} last started ${formatAge(Math.max(...times), Date.now())}`);
+  if (entry.disabled) return report('ok', `${subject} is wrapped, and disabled`);
+  const [launcher = ''] = tap.launcher;
+  if (!isOnPath(launcher, machine))
+    return report('warning', `${subject} has never recorded, and ${launcher} is not on the PATH`, rewrap);
+  return report('warning', `${subject} has never recorded`, `${reloadAdvice(host)}, then use ${entry.name} once.`);
+}
+
+function isOnPath(program: string, { env }: Machine): boolean {
+  if (isAbsolute(program) || /[/\\]/.test(program)) return true;
+  const endings = ['', ...(env.PATHEXT?.split(';') ?? [])];
+  return (env.PATH ?? '').split(delimiter).some((at) => endings.some((end) => existsSync(join(at, program + end))));
+}

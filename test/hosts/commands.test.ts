@@ -1,0 +1,135 @@
+import { appendFileSync, chmodSync, cpSync, lstatSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { commandsOf } from '../support/docs.js';
+import { ACP_TAP, CLI, MCP_TAP, NODE, onTerminal, parseLines, ROOT, run } from '../support/processes.js';
+import { newUser, read } from './support.js';
+
+const TWO_SERVERS = '{"mcpServers":{"a":{"command":"x","args":["--token","hunter2"]},\n"b":{"command":"y"}}}\n';
+
+function withConfig(text = TWO_SERVERS, path = '.cursor/mcp.json') {
+  const user = newUser();
+  return { ...user, file: user.write(path, text) };
+}
+
+test('with no names it lists, says why not, and offers a sibling for a registry agent', async () => {
+  const { write, sample, taps } = newUser();
+  const file = write('.config/zed/settings.json', sample('zed.jsonc'));
+  const broken = write('.cursor/mcp.json', '{\n  "mcpServers": {,}\n}');
+  const { code, stdout, stderr } = await taps(['wrap', '--yes']);
+  expect([code, read(file)]).toEqual([0, sample('zed.jsonc')]);
+  expect(stderr).toContain(`${broken} is no valid JSON: line 2, column 18`);
+  for (const line of [
+    /My Agent +agent +not wrapped/,
+    /over-ssh .*remote machine/,
+    /postgres .*extension/,
+    /linear .*URL/,
+  ])
+    expect(stdout).toMatch(line);
+  const args = [ACP_TAP, '--name', 'gemini', '--tap-mcp', '--', '<AGENT PROGRAM>', '<ITS ARGUMENTS>'];
+  expect(JSON.parse(`{${/"gemini \(tapped\)".*/.exec(stdout)}}`)).toEqual({
+    'gemini (tapped)': { type: 'custom', command: NODE, args },
+  });
+
+  const named = await taps(['wrap', 'flat', 'gemini', '--yes']);
+  expect(named).toMatchObject({ code: 2, stdout: expect.stringContaining('gemini (tapped)') });
+  expect(read(file)).toBe(sample('zed.jsonc'));
+});
+
+test('only the named entry changes, behind its link and with its mode; --json says so', async () => {
+  const { home, cwd, write, taps } = newUser();
+  const real = write('dotfiles/mcp.json', TWO_SERVERS);
+  chmodSync(real, 0o640);
+  const link = join(cwd, 'link.json');
+  symlinkSync('../dotfiles/mcp.json', link);
+  const flags = ['a', '--config', 'link.json', '--db', 'my.db', '--no-mask', '--yes', '--json'];
+  expect(parseLines((await taps(['wrap', ...flags])).stdout)).toEqual([
+    {
+      ...{ name: 'a', host: 'unknown', file: link, project: null, protocol: 'mcp', disabled: false, reason: null },
+      ...{ command: ['x', '--token', '[masked]'], wrapped: true, changes: true, written: true },
+    },
+  ]);
+  const args = [MCP_TAP, '--db', join(cwd, 'my.db'), '--name', 'a', '--no-mask', '--', 'x', '--token', 'hunter2'];
+  expect(JSON.parse(read(real)).mcpServers).toEqual({ a: { command: NODE, args }, b: { command: 'y' } });
+  expect([lstatSync(link).isSymbolicLink(), statSync(real).mode & 0o777]).toEqual([true, 0o640]);
+  expect((await taps(['unwrap', ...flags])).code).toBe(0);
+  expect([read(real), readdirSync(join(home, 'dotfiles'))]).toEqual([TWO_SERVERS, ['mcp.json']]);
+});
+
+test.each([
+  [['--all'], 2, /no terminal.*--yes/],
+  [['--all', '--dry-run', '--yes'], 0, /^\+.*mcp-tap.*Would wrap 2 entries in 1 file/ms],
+  [['a', 'c', '--yes'], 2, /no entry named "c". Found: a, b/],
+  [['a', '--all', '--yes'], 2, /not both/],
+  [['--all', '--yes', '--config', 'none.json'], 2, /none.json cannot be read: there is no such file/],
+  [['--all', '--yes', '--host', 'zed'], 0, /Nothing was changed/],
+])('wrap %j writes nothing, with its input left open', async (args, code, output) => {
+  const { file, start } = withConfig();
+  const result = await start([NODE, CLI, 'wrap', ...args]).closed;
+  expect(result.stdout + result.stderr).toMatch(output);
+  expect([result.code, read(file)]).toEqual([code, TWO_SERVERS]);
+});
+
+test.each([
+  ['Y\n', 0, true],
+  ['\n', 1, false],
+  ['\x04', 1, false],
+])('on a terminal, the answer %j', async (answer, code, wrapped) => {
+  const { file, start } = withConfig();
+  const wrap = start(onTerminal([NODE, CLI, 'wrap', 'b']));
+  expect(await wrap.sees('Change 1 entry in 1 file? [y/N]')).toContain('mcp-tap.cjs');
+  wrap.send(answer);
+  expect([(await wrap.closed).code, read(file) !== TWO_SERVERS]).toEqual([code, wrapped]);
+});
+
+test('a file that changes while the question stands is left as it is, and so are the others', async () => {
+  const { file, write, start } = withConfig();
+  const later = write('.claude.json', TWO_SERVERS);
+  const wrap = start(onTerminal([NODE, CLI, 'wrap', '--all']));
+  await wrap.sees('[y/N]');
+  appendFileSync(later, ' ');
+  wrap.send('y\n');
+  expect(await wrap.closed).toMatchObject({ code: 2, stdout: expect.stringContaining(`${later} has changed`) });
+  expect([read(file), read(later)]).toEqual([TWO_SERVERS, `${TWO_SERVERS} `]);
+});
+
+test('a write that is cut short leaves the file whole, and no litter', async () => {
+  const text = TWO_SERVERS + ' '.repeat(5000);
+  const { file, home, start } = withConfig(text);
+  const limited = ['sh', '-c', 'ulimit -f 2 && exec "$@"', 'sh', NODE, CLI, 'wrap', '--all', '--yes'];
+  expect(await start(limited).closed).toMatchObject({ code: 2, stderr: expect.stringContaining('cannot be written') });
+  expect([read(file), readdirSync(join(home, '.cursor'))]).toEqual([text, ['mcp.json']]);
+});
+
+test("from npx's cache it refuses to wrap, and says how to install", async () => {
+  const { file, home, start } = withConfig();
+  const cached = join(home, '.npm/_npx/1f3a/node_modules/agent-taps');
+  const filter = (path) => !path.endsWith('.d.ts');
+  for (const part of ['dist', 'package.json'])
+    cpSync(join(ROOT, part), join(cached, part), { recursive: true, filter });
+  symlinkSync(join(ROOT, 'node_modules'), join(cached, 'node_modules'));
+  const result = await start([NODE, join(cached, 'dist/cli/main.js'), 'wrap', '--all', '--yes']).closed;
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('npm install --global agent-taps') });
+  expect(read(file)).toBe(TWO_SERVERS);
+});
+
+test('unwrap --all fails if it has to leave a tap', async () => {
+  const { taps } = withConfig('{"mcpServers":{"a":{"command":"mcp-tap"}}}');
+  expect(await taps(['unwrap', '--all', '--yes'])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('Skipped a'),
+  });
+});
+
+test('the commands of the manual work', async () => {
+  const { home, write, sample, options } = newUser();
+  const files = [write('.cursor/mcp.json', sample('cursor.json')), write('project/.mcp.json', sample('windsurf.json'))];
+  const before = files.map(read);
+  symlinkSync(CLI, join(home, 'taps'));
+  for (const block of commandsOf('docs/editors.md')) {
+    const { code, stderr } = await run(['sh', '-ec', block], '', options({ PATH: `${home}:${process.env.PATH}` }));
+    expect(code, block + stderr).toBe(0);
+    if (block.includes('taps wrap --all --yes')) expect(files.map(read).join()).toContain(MCP_TAP);
+  }
+  expect(files.map(read)).toEqual(before);
+});
