@@ -79,7 +79,7 @@ function findInLine(line: string, inWord: number, following: string[]): FoundTap
 function optionsIn(protocol: Protocol, words: string[]): TapOptions | undefined {
   try {
     const options = parseOptions(protocol, words);
-    return typeof options === 'object' ? options : undefined;
+    return typeof options === 'object' && !('url' in options) ? options : undefined;
   } catch {
     return undefined;
   }

@@ -6,7 +6,7 @@ import type { TapOptions } from '../shim/options.js';
 import { tapPrefix } from '../shim/tap-command.js';
 import { realPath } from '../store/location.js';
 
-export type TapSettings = Omit<TapOptions, 'command'> & { tapHttp?: boolean };
+export type TapSettings = Omit<TapOptions, 'command'>;
 
 export const INSTALL_COMMAND = 'npm install --global agent-taps';
 

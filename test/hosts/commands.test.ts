@@ -56,6 +56,19 @@ test('only the named entry changes, behind its link and with its mode; --json sa
   expect([read(real), readdirSync(join(home, 'dotfiles'))]).toEqual([TWO_SERVERS, ['mcp.json']]);
 });
 
+test('agents get --tap-mcp, and --tap-http only when it is asked for, which servers never get', async () => {
+  const original = '{"agent_servers":{"a":{"command":"x"}},"context_servers":{"b":{"command":"y"}}}';
+  const { file, taps } = withConfig(original, '.config/zed/settings.json');
+  const argsAfter = async (flags) => {
+    await taps(['wrap', '--all', '--yes', ...flags]);
+    return Object.values(JSON.parse(read(file))).map((section) => Object.values(section)[0].args.slice(3).join(' '));
+  };
+  expect(await argsAfter([])).toEqual(['--tap-mcp -- x', '-- y']);
+  expect(await argsAfter(['--tap-http'])).toEqual(['--tap-mcp --tap-http -- x', '-- y']);
+  await taps(['unwrap', '--all', '--yes']);
+  expect(read(file)).toBe(original);
+});
+
 test.each([
   [['--all'], 2, /no terminal.*--yes/],
   [['--all', '--dry-run', '--yes'], 0, /^\+.*mcp-tap.*Would wrap 2 entries in 1 file/ms],

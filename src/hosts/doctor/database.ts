@@ -3,12 +3,12 @@ import { dirname } from 'node:path';
 import { messageOf, TapsError } from '../../model/errors.js';
 import type { Protocol } from '../../model/frame.js';
 import { commandLine, plural } from '../../model/text.js';
+import { readVersion } from '../../store/database.js';
 import { spareBytes } from '../../store/disk.js';
 import { journalFolder } from '../../store/journal-format.js';
 import { filesOf, type Journal, listJournals } from '../../store/journal-reader.js';
 import { realPath } from '../../store/location.js';
 import { copyRecording, isReadOnly } from '../../store/read-only-copy.js';
-import { APPLICATION_ID, SCHEMA_VERSION } from '../../store/schema.js';
 import { after, connect, type Database, explainFailure, retryWhileBusy } from '../../store/sqlite.js';
 import { type Finding, type Report, reporter } from './finding.js';
 
@@ -131,11 +131,7 @@ function peek<Result>(real: string, isInUse: boolean, read: (db: Database) => Re
 }
 
 function contentsOf(db: Database, path: string): { runs: number; recorded: Recorded[] } {
-  if (db.prepare('SELECT count(*) FROM sqlite_master').pluck().get() === 0) return { runs: 0, recorded: [] };
-  if (db.pragma('application_id', { simple: true }) !== APPLICATION_ID)
-    throw new TapsError('NOT_A_RECORDING', `${path} belongs to another program`);
-  if (Number(db.pragma('user_version', { simple: true })) > SCHEMA_VERSION)
-    throw new TapsError('NEWER_FORMAT', `${path} was written by a newer agent-taps`);
+  if (readVersion(db, path) === 0) return { runs: 0, recorded: [] };
   const verdict = String(db.pragma('quick_check(1)', { simple: true }));
   if (verdict !== 'ok') throw new TapsError('UNREADABLE', `${path} is damaged: ${verdict.replaceAll('\n', ' ')}`);
   const newest = db.prepare(
