@@ -1,0 +1,105 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type CallToolResult, isCallToolResult } from '@modelcontextprotocol/server';
+import { messageOf } from '../../model/errors.js';
+import { isObject, type JsonObject } from '../../model/json.js';
+import { NAME, validateOptions, wholeNumberFrom } from '../../query/options.js';
+import { MILLISECONDS } from './options.js';
+import type { Mock, MockCall, MockTool } from './types.js';
+
+const RESULT_KEYS = ['content', 'structuredContent', 'isError', '_meta'];
+
+/** A value that holds for a number of calls. */
+interface Order<Value> {
+  value: Value;
+  times: number;
+}
+
+/** A plain function as a tool, with its calls and what it was told to do. */
+export class ServedMock implements Mock {
+  readonly calls: MockCall[] = [];
+  readonly #tool: MockTool;
+  #delay?: Order<number>;
+  #failure?: Order<string>;
+
+  constructor(tool: MockTool) {
+    this.#tool = tool;
+  }
+
+  delay(ms: number, options: { times?: number } = {}): this {
+    validateOptions('delay', { ms: ms ?? null }, { ms: MILLISECONDS });
+    this.#delay = order('delay', ms, options);
+    return this;
+  }
+
+  fail(message = 'The tool failed.', options: { times?: number } = {}): this {
+    validateOptions('failure', { message }, { message: NAME });
+    this.#failure = order('failure', message, options);
+    return this;
+  }
+
+  restore(): this {
+    this.#delay = undefined;
+    this.#failure = undefined;
+    return this;
+  }
+
+  /** A call that `signal` aborts during its delay never runs. */
+  async answer(args: JsonObject, signal: AbortSignal): Promise<CallToolResult> {
+    const call: MockCall = { arguments: copyOf(args), status: 'pending' };
+    this.calls.push(call);
+    const [delay, failure] = [take(this.#delay), take(this.#failure)];
+    if (delay && !(await sleep(delay, true, { signal }).catch(() => false))) {
+      call.status = 'cancelled';
+      return errorResult('The call was cancelled.');
+    }
+    try {
+      if (failure !== undefined) throw new Error(failure);
+      const returned = await this.#tool.run(args);
+      const result = resultOf(returned);
+      Object.assign(call, { status: result.isError ? 'error' : 'success', result: copyOf(returned) });
+      return result;
+    } catch (error) {
+      Object.assign(call, { status: 'error', error: messageOf(error) });
+      return errorResult(messageOf(error));
+    }
+  }
+}
+
+/** Text stays text and an MCP result stays as it is. Any other value is sent as JSON. */
+export function resultOf(value: unknown): CallToolResult {
+  if (value === undefined) return { content: [] };
+  if (typeof value === 'string') return { content: [{ type: 'text', text: value }] };
+  const text: string | undefined = JSON.stringify(value);
+  if (text === undefined) throw new Error(`The mock returned a ${typeof value}, which is no JSON.`);
+  const json: unknown = JSON.parse(text);
+  if (isResult(json)) return json;
+  return { content: [{ type: 'text', text }], ...(isObject(json) && { structuredContent: json }) };
+}
+
+/** The SDK's test alone would also take a mail whose `content` is an empty list. */
+function isResult(json: unknown): json is CallToolResult {
+  if (!isObject(json) || !Array.isArray(json.content)) return false;
+  return Object.keys(json).every((key) => RESULT_KEYS.includes(key)) && isCallToolResult(json);
+}
+
+function errorResult(message: string): CallToolResult {
+  return { ...resultOf(message), isError: true };
+}
+
+/** Mocks often keep state in the objects that they take and return, and a call must stay as it was. */
+function copyOf<Value>(value: Value): Value {
+  try {
+    return structuredClone(value);
+  } catch {
+    return value;
+  }
+}
+
+function order<Value>(what: string, value: Value, options: { times?: number }): Order<Value> {
+  validateOptions(what, options, { times: wholeNumberFrom(1) });
+  return { value, times: options.times ?? Number.POSITIVE_INFINITY };
+}
+
+function take<Value>(from: Order<Value> | undefined): Value | undefined {
+  return from && from.times-- > 0 ? from.value : undefined;
+}

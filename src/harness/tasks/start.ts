@@ -1,0 +1,51 @@
+import { setMaxListeners } from 'node:events';
+import { isIPv6 } from 'node:net';
+import { messageOf, TapsError } from '../../model/errors.js';
+import { tapHttpServer } from '../../query/tap-http-server.js';
+import { ServedMock } from './mock.js';
+import { readTool, validateServerOptions } from './options.js';
+import { TaskList } from './task-list.js';
+import { mockTool, taskTools } from './tools.js';
+import type { Mock, MockFunction, MockTool, TaskServer, TaskServerOptions } from './types.js';
+import { startUpstream } from './upstream.js';
+import { waitForAllCompleted } from './wait.js';
+
+export async function start<Tool extends string>(options: TaskServerOptions<Tool>): Promise<TaskServer<Tool>> {
+  validateServerOptions(options);
+  const { tasks: given = [], tools = {}, host = '127.0.0.1', port = 0, name = 'tasks', ...recording } = options;
+  const tasks = new TaskList().setMaxListeners(0);
+  for (const task of given) tasks.add(task);
+  const mocks = Object.entries<MockFunction | MockTool>(tools).map(([tool, shorthand]) => {
+    const definition = readTool(tool, shorthand);
+    const mock = new ServedMock(definition);
+    return { mock, served: mockTool(tool, definition, mock) };
+  });
+
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const upstream = await startUpstream(name, [...taskTools(tasks), ...mocks.map(({ served }) => served)]);
+  const listen = `${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const tap = await tapHttpServer(upstream.url, { ...recording, name, listen }).catch(async (cause: unknown) => {
+    await upstream.close();
+    throw new TapsError('CANNOT_LISTEN', messageOf(cause), { cause });
+  });
+  // An agent that was waiting is served only after the caller's next lines, which may add a task or make a mock fail.
+  setImmediate(upstream.open);
+
+  let closed: Promise<void> | undefined;
+  return {
+    url: tap.url,
+    db: tap.db,
+    tools: Object.fromEntries<Mock>(mocks.map(({ mock, served }) => [served.name, mock])) as Record<Tool, Mock>,
+    addTask: (task) => tasks.add(task),
+    tasks: () => tasks.all(),
+    waitForAllCompleted: (wait = {}) => waitForAllCompleted({ tasks, tap, closed: closing.signal }, wait),
+    run: tap.run,
+    remove: tap.remove,
+    close() {
+      closing.abort();
+      closed ??= tap.close().then(upstream.close);
+      return closed;
+    },
+  };
+}

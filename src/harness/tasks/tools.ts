@@ -1,0 +1,77 @@
+import {
+  type CallToolResult,
+  fromJsonSchema,
+  type StandardSchemaWithJSON,
+  type ToolAnnotations,
+} from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import { messageOf } from '../../model/errors.js';
+import { asObject, type JsonObject } from '../../model/json.js';
+import { excerptJson } from '../../model/text.js';
+import { badOptions } from '../../query/options.js';
+import { resultOf, type ServedMock } from './mock.js';
+import { TASK_TOOLS } from './options.js';
+import type { TaskList } from './task-list.js';
+import type { MockTool } from './types.js';
+
+export interface ServedTool {
+  name: string;
+  description?: string;
+  inputSchema: StandardSchemaWithJSON;
+  annotations?: ToolAnnotations;
+  answer(args: JsonObject, signal: AbortSignal): CallToolResult | Promise<CallToolResult>;
+}
+
+export const INSTRUCTIONS = `Call ${TASK_TOOLS.list}, and do each open task with the other tools. Then call ${TASK_TOOLS.complete} for it, or ${TASK_TOOLS.fail} if it cannot be done.`;
+
+export function taskTools(tasks: TaskList): ServedTool[] {
+  // Models often send the id "1" as a number.
+  const id = z
+    .preprocess((value) => (typeof value === 'number' ? String(value) : value), z.string())
+    .describe(`As ${TASK_TOOLS.list} gives it.`);
+  return [
+    {
+      name: TASK_TOOLS.list,
+      description: 'List your tasks, each with its id, description and status: open, completed or failed.',
+      inputSchema: z.object({}),
+      annotations: { readOnlyHint: true },
+      answer: () => resultOf({ tasks: tasks.all() }),
+    },
+    {
+      name: TASK_TOOLS.complete,
+      description: 'Mark a task as completed, once you have done all of it.',
+      inputSchema: z.object({ id, result: z.string().optional().describe('What you did or found.') }),
+      answer: (args: { id: string; result?: string }) => resultOf(tasks.complete(args.id, args.result)),
+    },
+    {
+      name: TASK_TOOLS.fail,
+      description: 'Give up a task that you cannot do. This is final.',
+      inputSchema: z.object({ id, reason: z.string().optional().describe('Why it cannot be done.') }),
+      answer: (args: { id: string; reason?: string }) => resultOf(tasks.fail(args.id, args.reason)),
+    },
+  ];
+}
+
+export function mockTool(name: string, { description, inputSchema }: MockTool, mock: ServedMock): ServedTool {
+  try {
+    return {
+      name,
+      description,
+      inputSchema: schemaOf(inputSchema),
+      answer: (args, signal) => mock.answer(args, signal),
+    };
+  } catch (error) {
+    throw badOptions(`tool ${excerptJson(name)}`, `its inputSchema cannot be used: ${messageOf(error)}`);
+  }
+}
+
+/** Tried out now, since a schema that the SDK cannot list would fail the agent's `tools/list` and tell the test nothing. */
+function schemaOf(
+  given: object = { type: 'object', properties: {}, additionalProperties: true },
+): StandardSchemaWithJSON {
+  const schema = '~standard' in given ? (given as StandardSchemaWithJSON) : fromJsonSchema(asObject(given));
+  const { jsonSchema } = schema['~standard'];
+  if (!jsonSchema) throw new Error('it does not convert to JSON Schema, as those of Zod 4.2 and later do');
+  if (jsonSchema.input({ target: 'draft-2020-12' }).type !== 'object') throw new Error('its type must be "object"');
+  return schema;
+}
