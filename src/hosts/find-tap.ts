@@ -20,6 +20,7 @@ export interface FoundTap {
 const TAP = /(?<=^|[/\\])(acp|mcp)-tap(?:\.(?:c?js|cmd|ps1|exe))?$/i;
 /** These are there only to start the tap, and go with it. Others, such as `env` and `cmd /c`, serve its command too. */
 const RUNNER = /(?:^|[/\\])(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bun|bunx)(?:\.\w+)?$/i;
+const FLAG_OR_VARIABLE = /^(?:-|\w+=)/;
 const SCRIPT_FLAG = /^(?:-[a-z]*c|\/c)$/i;
 const SHELL_TOKEN = /[;&|\n]+|(?:"[^"]*"|'[^']*'|\\.|[^\s"';&|])+/g;
 
@@ -43,12 +44,13 @@ export function withoutTap(words: string[], { place: { start, end, inWord } }: F
 function findInWords(words: string[]): FoundTap | undefined {
   for (const [index, word] of words.entries()) {
     const protocol = TAP.exec(word)?.[1]?.toLowerCase() as Protocol | undefined;
-    if (!protocol) continue;
+    if (!protocol || FLAG_OR_VARIABLE.test(word)) continue;
     const rest = words.slice(index + 1);
     const options = optionsIn(protocol, rest);
     const dashes = rest[0]?.startsWith('--') ? rest.indexOf('--') : -1;
     const command = options?.command ?? (dashes === -1 ? [] : rest.slice(dashes + 1));
     const end = words.length - command.length;
+    // The launchers are the same for both taps.
     const isProgramFrom = (from: number): boolean => startsMcpTap([...words.slice(from, index), 'mcp-tap']);
     // After a program that we do not know, only its `--` tells a tap from a folder of that name.
     if (!isProgramFrom(0) && words[end - 1] !== '--') continue;

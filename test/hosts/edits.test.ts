@@ -42,7 +42,13 @@ describe('a tap that wrap did not write', () => {
     expect(edit('unwrap', text).text).toBe(configOf(split(plain)));
   });
 
-  test.each(['npx server-filesystem /src/mcp-tap /src/other', 'node my-mcp-tap.js -- x'])('%s has none', (line) => {
+  test.each([
+    'npx server-filesystem /src/mcp-tap /src/other',
+    'node my-mcp-tap.js -- x',
+    'env TAP=/bin/mcp-tap x',
+    'x --root=/src/mcp-tap -- y',
+    'uvx mcp-tap',
+  ])('%s has none', (line) => {
     const text = configOf(line.split(' '));
     expect(edit('unwrap', text).text).toBe(text);
     expect(edit('unwrap', edit('wrap', text).text).text).toBe(text);

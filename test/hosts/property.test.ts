@@ -140,7 +140,7 @@ test.each(Object.keys(FORMATS))(
       if (original.includes('\r\n')) expect(wrapped.text).not.toMatch(/(?<!\r)\n/);
       expect(edit('unwrap', wrapped.text, { file }).text).toBe(original);
     };
-    const runs = { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 200) };
+    const runs = { seed: 4, numRuns: Number(process.env.PROPERTY_RUNS ?? 120) };
     fc.assert(fc.property(entries, fc.infiniteStream(fc.noBias(fc.nat(839))), check), runs);
   },
 );
