@@ -1,8 +1,9 @@
-import type { Call, CallStatus } from '../model/call.js';
+import type { Call, CallStatus, Verdict } from '../model/call.js';
+import { stringifyJson } from '../model/json.js';
 import { excerpt, excerptJson, formatDuration } from '../model/text.js';
 import { type Cell, onTerminal, type Style, table } from './output.js';
 
-const STATUS_STYLE: Record<CallStatus, Style> = {
+export const STATUS_STYLE: Record<CallStatus, Style> = {
   success: 'green',
   error: 'red',
   cancelled: 'yellow',
@@ -10,20 +11,33 @@ const STATUS_STYLE: Record<CallStatus, Style> = {
   pending: 'cyan',
 };
 
+export const VERDICT_STYLE: Record<Verdict, Style> = {
+  confirmed: 'green',
+  contradicted: 'red',
+  phantom: 'red',
+  unreported: 'red',
+  'reported-only': 'dim',
+  'wire-only': 'dim',
+};
+
 export function callTable(calls: Call[]): string[] {
   const rows = calls.map((call): Cell[] => [
     { text: String(call.number), style: 'dim', right: true },
     { text: excerpt(call.tool, 60), style: 'bold' },
-    excerpt(call.server, 40),
+    excerpt(call.server ?? '-', 40),
     { text: String(call.turn ?? '-'), right: true },
     { text: call.status, style: STATUS_STYLE[call.status] },
+    { text: call.verdict, style: VERDICT_STYLE[call.verdict] },
     { text: call.durationMs === null ? '-' : formatDuration(call.durationMs), right: true },
-    `${excerptJson(call.arguments, onTerminal ? 40 : 200)}${outcomeOf(call)}`,
+    describeValues(call),
   ]);
-  return table(['#', 'TOOL', 'SERVER', 'TURN', 'STATUS', 'TIME', 'ARGUMENTS → RESULT'], rows);
+  return table(['#', 'TOOL', 'SERVER', 'TURN', 'STATUS', 'VERDICT', 'TIME', 'ARGUMENTS → RESULT'], rows);
 }
 
-function outcomeOf({ text, result, error }: Call): string {
-  if (text) return ` → ${excerpt(text, 200)}`;
-  return result || error ? ` → ${excerptJson(result ?? error, 200)}` : '';
+/** What went in and what came out; for a call that only the agent shows, as it says. */
+export function describeValues({ arguments: values, text, result, error, reported, wire }: Call): string {
+  const limit = onTerminal ? 40 : 200;
+  const input = values === null ? excerpt(reported?.title ?? '', limit) : excerptJson(values, limit);
+  const output = (wire ? text : reported?.text) || (result || error ? stringifyJson(result ?? error) : '');
+  return output ? `${input} → ${excerpt(output, 200)}`.trim() : input;
 }

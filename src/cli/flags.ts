@@ -1,7 +1,8 @@
 import type { InferredOptionTypes } from 'yargs';
-import { CALL_STATUSES } from '../model/call.js';
-import type { CallFilter } from '../query/expectation.js';
-import { choiceFlag, nameFlag, objectFlag, textFlag, wholeNumberFlag } from './command.js';
+import { CALL_STATUSES, VERDICTS } from '../model/call.js';
+import { type CallFilter, EVIDENCE } from '../query/call-filter.js';
+import { TapsError } from '../model/errors.js';
+import { choiceFlag, durationFlag, nameFlag, objectFlag, textFlag, wholeNumberFlag } from './command.js';
 
 export const DB_FLAG = { db: nameFlag('db', 'The database (default: TAPS_DB, else ~/.agent-taps/recordings.db)') };
 
@@ -21,35 +22,50 @@ export const NEW_RUN_FLAGS = {
 };
 
 export const CALL_FLAGS = {
-  tool: nameFlag('tool', "The tool's name"),
+  tool: nameFlag('tool', "The tool's name, or a glob"),
   server: nameFlag('server', 'Its server, by any of its names'),
   turn: wholeNumberFlag('turn', 'The turn, counted from 1 within its session', 1),
   status: choiceFlag('status', 'How it ended', CALL_STATUSES),
+  verdict: choiceFlag('verdict', 'How report and wire compare', VERDICTS),
   args: objectFlag('args', 'The arguments equal this JSON'),
   'args-include': objectFlag('args-include', 'The arguments include this JSON'),
   result: objectFlag('result', 'The result equals this JSON'),
   'result-include': objectFlag('result-include', 'The result includes this JSON'),
   text: textFlag('text', "The result's text equals this"),
   'text-include': textFlag('text-include', "The result's text includes this"),
+  'text-pattern': nameFlag('text-pattern', "The result's text matches this regular expression"),
+  'min-duration': durationFlag('min-duration', 'It took at least this long'),
+  'max-duration': durationFlag('max-duration', 'It took at most this long'),
+  evidence: choiceFlag('evidence', 'What counts as proof of a call', EVIDENCE),
 };
 
 export function runNameOf(args: { run: string | undefined }): string | undefined {
   return args.run ?? (process.env.TAPS_RUN || undefined);
 }
 
-export function callFilterOf(args: InferredOptionTypes<typeof CALL_FLAGS & typeof RUN_FLAGS>): CallFilter {
-  const { tool, server, session, turn, status, result, text } = args;
+export function callFilterOf(args: InferredOptionTypes<typeof CALL_FLAGS> & { session: string | undefined }): CallFilter {
+  const { tool, server, session, turn, status, verdict, result, evidence } = args;
   return {
     tool,
     server,
     session,
     turn,
     status,
+    verdict,
     arguments: args.args,
     argumentsInclude: args['args-include'],
     result,
     resultInclude: args['result-include'],
-    text,
+    text: patternOrText('text', args.text, args['text-pattern']),
     textInclude: args['text-include'],
+    minDurationMs: args['min-duration'],
+    maxDurationMs: args['max-duration'],
+    evidence,
   };
+}
+
+export function patternOrText(flag: string, text: string | undefined, pattern: string | undefined): CallFilter['text'] {
+  if (pattern === undefined) return text;
+  if (text !== undefined) throw new TapsError('USAGE', `--${flag} cannot be combined with --${flag}-pattern`);
+  return { $pattern: pattern };
 }

@@ -1,8 +1,9 @@
 import { TapsError } from '../model/errors.js';
 import { type Connection, receivedBytes, rewrittenBytes, type Sender, sendersOf } from '../model/frame.js';
 import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
-import { excerpt, printable } from '../model/text.js';
-import { connectionsNamed, filterFrames } from '../query/frames.js';
+import { clockTime, excerpt, printable } from '../model/text.js';
+import { connectionsNamed } from '../model/frame-filter.js';
+import { filterFrames } from '../query/frames.js';
 import type { Run } from '../query/run.js';
 import type { RunView } from '../query/run-view.js';
 import { fit, onTerminal, row, type Style, warn, widthOf } from './output.js';
@@ -83,8 +84,3 @@ function sendingConnections(view: RunView, filter: FrameFilter): Connection[] {
 }
 
 /** Local time of day, to the millisecond. */
-function clockTime(at: number): string {
-  const date = new Date(at);
-  const pad = (value: number, digits = 2): string => String(value).padStart(digits, '0');
-  return `${pad(date.getHours())}:${pad(date.getMinutes())}:${pad(date.getSeconds())}.${pad(date.getMilliseconds(), 3)}`;
-}

@@ -1,4 +1,3 @@
-import type { ToolCallStatus } from '@agentclientprotocol/sdk';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { asArray, asObject, asString, type JsonObject } from './json.js';
 import type { RequestId } from './message.js';
@@ -6,33 +5,65 @@ import type { RequestId } from './message.js';
 export const CALL_STATUSES = ['success', 'error', 'cancelled', 'denied', 'pending'] as const;
 export type CallStatus = (typeof CALL_STATUSES)[number];
 
-export type Verdict = 'confirmed' | 'contradicted' | 'phantom' | 'unreported' | 'reported-only' | 'wire-only';
+export const VERDICTS = ['confirmed', 'contradicted', 'phantom', 'unreported', 'reported-only', 'wire-only'] as const;
+export type Verdict = (typeof VERDICTS)[number];
 
-/** One logical tool call. Its values are as recorded, not validated. */
+/** How a report and the wire were joined. `order` means that equal candidates left only that. */
+export type Basis = 'id' | 'arguments' | 'name' | 'order';
+
+export interface Progress {
+  at: number;
+  progress: number;
+  total: number | null;
+  message: string | null;
+}
+
+/** What the agent says of a call. */
+export interface Reported {
+  toolCallId: string;
+  title: string | null;
+  /** As ACP has it, such as `completed` or `failed`. */
+  status: string;
+  /** Null if the agent did not give them as values. */
+  arguments: JsonObject | null;
+  /** The text blocks of its content, joined by LF. */
+  text: string | null;
+  /** The number of the frame in which it first appears. */
+  frame: number;
+}
+
+/** One logical tool call: as the wire shows it where it does, else as the agent reports it. Nothing is validated. */
 export interface Call {
   /** Its place among the run's calls, counted from 1. */
   number: number;
   tool: string;
-  server: string;
-  /** `{}` when the request had none. */
-  arguments: JsonObject;
+  /** Null for a built-in tool, or if the report does not say. */
+  server: string | null;
+  /** `{}` when the request had none. Null when only a report shows the call, and gives none. */
+  arguments: JsonObject | null;
   status: CallStatus;
+  /** Only ever from the wire, as are `error`, `text` and `progress`. */
   result: CallToolResult | null;
   /** The JSON-RPC error, if the request failed that way. */
   error: JsonObject | null;
   /** The result's text blocks, joined by LF. Null without a result. */
   text: string | null;
-  /** Null unless exactly one turn of the server's agent was running when the call was sent. */
+  progress: Progress[];
+  /** Those of its report. With none, those of its agent's turn, if exactly one was running. */
   session: string | null;
   turn: number | null;
   startedAt: number;
   durationMs: number | null;
-  /** `wire-only` in a run with no tapped agent, else null: an agent's reports are not joined to the wire. */
-  verdict: Verdict | null;
-  basis: 'id' | 'arguments' | 'name' | 'order' | null;
+  verdict: Verdict;
+  basis: Basis | null;
   /** `frame` is the number of the request's frame. */
   wire: { connection: string; requestId: RequestId; frame: number } | null;
-  reported: { toolCallId: string; title: string | null; status: ToolCallStatus } | null;
+  reported: Reported | null;
+}
+
+/** The number of the frame that shows a call best. */
+export function frameOf({ wire, reported }: Call): number {
+  return wire?.frame ?? reported?.frame ?? 1;
 }
 
 export function textOf(result: JsonObject): string {

@@ -1,5 +1,5 @@
 import type { PairedFrame } from './exchanges.js';
-import type { Frame, Sender } from './frame.js';
+import type { Connection, Frame, Sender } from './frame.js';
 
 /** A frame, with what its first JSON-RPC message is. */
 export interface DescribedFrame extends Frame {
@@ -46,4 +46,10 @@ export function matchesFrame({ frame, steps }: PairedFrame, { from, method, grep
   return (
     grep === undefined || [frame.line, frame.sent].some((text) => text?.toLowerCase().includes(grep.toLowerCase()))
   );
+}
+
+/** The connections that an id, or else a name, stands for. */
+export function connectionsNamed({ connections }: { connections: Connection[] }, wanted: string): string[] {
+  const byId = connections.filter(({ id }) => id === wanted);
+  return (byId.length > 0 ? byId : connections.filter(({ name }) => name === wanted)).map(({ id }) => id);
 }

@@ -1,120 +1,94 @@
-import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { AgentFold, type GivenServer } from './agent.js';
-import { type Call, textOf } from './call.js';
-import { pairFrames } from './exchanges.js';
+import { AgentFold, type GivenServer } from './acp/agent.js';
+import { Sessions } from './acp/sessions.js';
+import { ExchangeLog, type ExchangeRecord } from './exchange-log.js';
+import { type PairedFrame, RunPairing } from './exchanges.js';
 import type { Connection, Frame } from './frame.js';
-import type { JsonObject } from './json.js';
-import { ServerFold } from './server.js';
-import { nameServers, type RecordedServer } from './server-names.js';
-import type { SessionTurns, Turn } from './turns.js';
-import type { WireCall } from './wire-calls.js';
+import type { CallEvidence } from './join/evidence.js';
+import { joinCalls } from './join/join.js';
+import { McpOverAcp } from './mcp/over-acp.js';
+import { ServerFold } from './mcp/server.js';
+import { nameServers, type RecordedServer } from './mcp/server-names.js';
+import type { Session, Turn } from './session.js';
 
-/** A call, with what an assertion must know about how far it can be trusted. */
-export interface CallEvidence {
-  call: Call;
-  server: RecordedServer;
-  frames: number[];
-  masked: boolean;
-  /** Why the call's outcome may not be what the recording shows. */
-  outcomeDoubt: string | undefined;
-}
+export type { CallEvidence };
 
 export interface RunModel {
   connections: Connection[];
   agents: AgentFold[];
   servers: RecordedServer[];
   unrecordedServers: GivenServer[];
-  /** One for each agent that had the session. */
-  sessions: SessionTurns[];
+  sessions: Session[];
+  /** Those of agents that are still alive. */
   runningTurns: Turn[];
   calls: CallEvidence[];
+  /** In order of their requests. MCP over ACP has an exchange of each protocol. */
+  exchanges: ExchangeRecord[];
 }
 
-interface SentCall {
-  wire: WireCall;
-  fold: ServerFold;
-  /** The turn of the server's agent that was running, if it was the only one. */
-  turn: Turn | undefined;
+interface AgentParts {
+  agent: AgentFold;
+  log: ExchangeLog;
+  tunnel: McpOverAcp;
 }
 
-/** Folds a run's frames, given in order of time, into calls and the context needed to judge them. */
-export function foldRun(connections: Connection[], frames: Iterable<Frame>): RunModel {
-  const latestSessions = new Map<string, SessionTurns>();
-  const agentsById = new Map<string, AgentFold>();
-  const foldsById = new Map<string, ServerFold>();
-  for (const connection of connections) {
-    if (connection.protocol === 'acp') agentsById.set(connection.id, new AgentFold(connection, latestSessions));
-    else foldsById.set(connection.id, new ServerFold(connection));
-  }
+/** Folds a run's frames, given in order of time, into its sessions and calls. It can go on as a live run grows. */
+export class RunFold {
+  readonly #pairing = new RunPairing();
+  readonly #sessions = new Sessions();
+  readonly #agents = new Map<string, AgentParts>();
+  readonly #servers = new Map<string, ServerFold>();
+  readonly #connections = new Map<string, Connection>();
 
-  const sent: SentCall[] = [];
-  for (const paired of pairFrames(connections, frames)) {
-    agentsById.get(paired.frame.connection)?.add(paired);
-    const fold = foldsById.get(paired.frame.connection);
-    if (!fold) continue;
-    for (const wire of fold.add(paired)) {
-      const turns = agentsById.get(fold.connection.parent ?? '')?.runningTurns() ?? [];
-      sent.push({ wire, fold, turn: turns.length === 1 ? turns[0] : undefined });
+  /** Takes new connections, and the present state of known ones. */
+  include(connections: Connection[]): this {
+    this.#pairing.include(connections);
+    for (const connection of connections) {
+      const { id, protocol } = connection;
+      this.#connections.set(id, connection);
+      const known = this.#agents.get(id)?.agent ?? this.#servers.get(id);
+      if (known) known.connection = connection;
+      else if (protocol === 'mcp') this.#servers.set(id, new ServerFold(connection));
+      else {
+        const agent = new AgentFold(connection, this.#sessions);
+        this.#agents.set(id, { agent, log: new ExchangeLog('acp'), tunnel: new McpOverAcp(agent) });
+      }
     }
+    return this;
   }
 
-  const agents = [...agentsById.values()];
-  const { servers, unrecorded } = nameServers(agents, [...foldsById.values()]);
-  const serverOf = new Map(servers.map((server) => [server.fold, server]));
-  return {
-    connections,
-    agents,
-    servers,
-    unrecordedServers: unrecorded,
-    sessions: agents.flatMap((agent) => [...agent.sessions.values()]),
-    runningTurns: agents.filter(({ connection }) => connection.live).flatMap((agent) => agent.runningTurns()),
-    calls: sent.flatMap((call, index) => {
-      const server = serverOf.get(call.fold);
-      return server ? toEvidence(call, server, index + 1, agents.length > 0) : [];
-    }),
-  };
+  add(frame: Frame): PairedFrame | undefined {
+    const paired = this.#pairing.add(frame);
+    if (!paired) return undefined;
+    this.#servers.get(frame.connection)?.add(paired);
+    const parts = this.#agents.get(frame.connection);
+    parts?.agent.add(paired);
+    parts?.log.add(paired);
+    parts?.tunnel.add(paired);
+    return paired;
+  }
+
+  /** `asOf` is a time before which every frame has been added. The taps of a live run are not read at one instant. */
+  model(asOf = Number.POSITIVE_INFINITY): RunModel {
+    const parts = [...this.#agents.values()];
+    const agents = parts.map(({ agent }) => agent);
+    const folds = [...this.#servers.values(), ...parts.flatMap(({ tunnel }) => tunnel.servers())];
+    const { servers, unrecorded } = nameServers(agents, folds);
+    const sessions = this.#sessions.current();
+    return {
+      connections: [...this.#connections.values()],
+      agents,
+      servers,
+      unrecordedServers: unrecorded,
+      sessions,
+      runningTurns: agents.filter(({ connection }) => connection.live).flatMap((agent) => agent.runningTurns()),
+      calls: joinCalls({ agents, servers, unrecorded, asOf }, sessions),
+      exchanges: [...parts, ...folds].flatMap(({ log }) => log.records).sort((one, other) => one.frame - other.frame),
+    };
+  }
 }
 
-function toEvidence(
-  { wire, turn: running }: SentCall,
-  server: RecordedServer,
-  number: number,
-  agentTapped: boolean,
-): CallEvidence {
-  // A server that was given only to other sessions may well be working for them in the background.
-  const { entries } = server;
-  const turn =
-    running && (entries.length === 0 || entries.some(({ sessions }) => sessions.has(running.session)))
-      ? running
-      : undefined;
-  const call: Call = {
-    number,
-    tool: wire.tool,
-    server: server.names[0],
-    arguments: wire.arguments as JsonObject,
-    status: wire.status,
-    result: wire.result as CallToolResult | null,
-    error: wire.error,
-    text: wire.result && textOf(wire.result),
-    session: turn?.session ?? null,
-    turn: turn?.number ?? null,
-    startedAt: wire.startedAt,
-    // Epoch milliseconds in a double are exact to about a microsecond.
-    durationMs: wire.endedAt === null ? null : Math.round((wire.endedAt - wire.startedAt) * 1000) / 1000,
-    verdict: agentTapped ? null : 'wire-only',
-    basis: null,
-    wire: { connection: server.fold.connection.id, requestId: wire.requestId, frame: wire.frames[0] },
-    reported: null,
-  };
-  return { call, server, frames: wire.frames, masked: wire.masked, outcomeDoubt: doubtAbout(wire, server.fold) };
-}
-
-function doubtAbout(wire: WireCall, { connection, unreadableResponse = 0 }: ServerFold): string | undefined {
-  if (wire.ambiguous) return 'its request id was shared with another open request';
-  if (wire.status !== 'pending') return undefined;
-  if (wire.taskCompleted) return 'its task completed, and the result was not fetched';
-  if (!connection.complete) return 'its response may be among what was lost';
-  return unreadableResponse > wire.frames[0]
-    ? `its response may be in frame ${unreadableResponse}, which is no JSON-RPC`
-    : undefined;
+export function foldRun(connections: Connection[], frames: Iterable<Frame>, asOf?: number): RunModel {
+  const fold = new RunFold().include(connections);
+  for (const frame of frames) fold.add(frame);
+  return fold.model(asOf);
 }

@@ -59,3 +59,19 @@ export function formatAge(at: number, now: number): string {
   if (Math.abs(age) < 1000) return 'just now';
   return age > 0 ? `${formatDuration(age)} ago` : `${formatDuration(-age)} from now`;
 }
+
+export function utf8Length(text: string): number {
+  return /[\u0080-\uffff]/.test(text) ? new TextEncoder().encode(text).length : text.length;
+}
+
+/** The time from one instant to another. Epoch milliseconds in a double are exact to about a microsecond. */
+export function elapsedMs(from: number, to: number): number {
+  return Math.round((to - from) * 1000) / 1000;
+}
+
+/** The local time of day, to the millisecond. */
+export function clockTime(at: number): string {
+  const date = new Date(at);
+  const pad = (value: number, digits = 2): string => String(value).padStart(digits, '0');
+  return `${pad(date.getHours())}:${pad(date.getMinutes())}:${pad(date.getSeconds())}.${pad(date.getMilliseconds(), 3)}`;
+}

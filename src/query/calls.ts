@@ -1,5 +1,6 @@
 import type { Call } from '../model/call.js';
-import { type CallFilter, validateFilter } from './expectation.js';
+import type { CallFilter } from './call-filter.js';
+import { validateFilter } from './expect/validate.js';
 import { isCertain, isDoubtful, matchCall } from './match.js';
 import type { RunView } from './run-view.js';
 

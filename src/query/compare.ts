@@ -1,5 +1,6 @@
 import { MASK } from '../model/frame.js';
-import { isObject } from '../model/json.js';
+import { isObject, stringifyJson } from '../model/json.js';
+import { isOperator, matcherOf } from './value-matchers.js';
 
 export interface Difference {
   /** Such as `arguments.items[0].zone`. */
@@ -9,8 +10,8 @@ export interface Difference {
   received: unknown;
   /** The received value was masked, so it may or may not be the expected one. */
   hidden?: boolean;
-  /** How the expected value was to be found, if not by equality. */
-  relation?: 'to include';
+  /** What was expected, in words, if it was not one value. */
+  wanted?: string;
 }
 
 export interface Comparison {
@@ -18,10 +19,23 @@ export interface Comparison {
   subset: boolean;
   /** The received value comes from a frame in which something was masked. */
   masked: boolean;
+  /** The expected value is a user's, and may hold operators, patterns and predicates. */
+  matchers?: boolean;
 }
 
 /** Where two JSON values differ. The order of keys does not count. */
 export function differences(path: string, expected: unknown, received: unknown, how: Comparison): Difference[] {
+  const matcher = how.matchers ? matcherOf(expected) : undefined;
+  if (matcher) {
+    const hidden = how.masked && received !== undefined && stringifyJson(received).includes(MASK);
+    if (!hidden && received !== undefined && matcher.test(received)) return [];
+    return [{ path, expected, received, wanted: matcher.wanted, hidden }];
+  }
+  if (how.matchers && isOperator(expected)) {
+    if ('$equal' in expected)
+      return differences(path, expected.$equal, received, { ...how, subset: false, matchers: false });
+    return included(path, expected.$include, received, { ...how, subset: true });
+  }
   if (isObject(expected) && isObject(received)) {
     const keys = new Set(how.subset ? Object.keys(expected) : [...Object.keys(expected), ...Object.keys(received)]);
     return [...keys].flatMap((key) => differences(path + accessor(key), own(expected, key), own(received, key), how));
@@ -33,7 +47,26 @@ export function differences(path: string, expected: unknown, received: unknown, 
   return sameScalar(expected, received) ? [] : [{ path, expected, received }];
 }
 
-export function isHidden(received: unknown, masked: boolean): boolean {
+/** An array includes each expected item somewhere. */
+function included(path: string, expected: unknown, received: unknown, how: Comparison): Difference[] {
+  if (!Array.isArray(expected) || !Array.isArray(received)) return differences(path, expected, received, how);
+  return expected.flatMap((item): Difference[] => {
+    const attempts = received.map((candidate) => differences(path, item, candidate, how));
+    if (attempts.some((found) => found.length === 0)) return [];
+    const hidden = attempts.some((found) => found.every((difference) => difference.hidden));
+    return [
+      {
+        path,
+        expected: item,
+        received,
+        hidden,
+        wanted: `to include ${matcherOf(item)?.wanted ?? stringifyJson(item)}`,
+      },
+    ];
+  });
+}
+
+function isHidden(received: unknown, masked: boolean): boolean {
   return masked && typeof received === 'string' && received.includes(MASK);
 }
 

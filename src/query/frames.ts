@@ -2,7 +2,13 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { TapsError } from '../model/errors.js';
 import { type PairedFrame, pairFrames, RunPairing } from '../model/exchanges.js';
 import { SENDERS } from '../model/frame.js';
-import { type DescribedFrame, describeFrame, type FrameFilter, matchesFrame } from '../model/frame-filter.js';
+import {
+  connectionsNamed,
+  type DescribedFrame,
+  describeFrame,
+  type FrameFilter,
+  matchesFrame,
+} from '../model/frame-filter.js';
 import { excerpt, plural } from '../model/text.js';
 import { selectFramesAfter, selectLastFrameRowId } from '../store/queries.js';
 import { Reader } from '../store/reader.js';
@@ -77,12 +83,6 @@ export async function* followFrames(
   } finally {
     reader.close();
   }
-}
-
-/** The connections that an id, or else a name, stands for. */
-export function connectionsNamed({ connections }: Pick<RunView, 'connections'>, wanted: string): string[] {
-  const byId = connections.filter(({ id }) => id === wanted);
-  return (byId.length > 0 ? byId : connections.filter(({ name }) => name === wanted)).map(({ id }) => id);
 }
 
 function selector(view: RunView, filter: FrameFilter): (paired: PairedFrame) => boolean {

@@ -1,78 +1,109 @@
 import type { Connection } from '../model/frame.js';
+import { mayBeNamed } from '../model/mcp/server-names.js';
 import type { RunModel } from '../model/run.js';
-import { mayBeNamed } from '../model/server-names.js';
 import { excerpt } from '../model/text.js';
-import type { CallFilter } from './expectation.js';
+import type { CallFilter, Scope } from './call-filter.js';
 
-type Wanted = CallFilter & { tool: string };
+type Wanted = Pick<CallFilter, 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status'>;
 
 /** The reasons why a run may have had matching calls that its recording does not show. */
 export function findGaps(model: RunModel, filter: Wanted): string[] {
+  const { evidence = 'wire', verdict, status } = filter;
+  const needsAgent = evidence === 'reported' || status === 'denied' || (verdict ?? 'wire-only') !== 'wire-only';
+  const needsServers = (evidence !== 'reported' && status !== 'denied') || verdict !== undefined;
   const gaps = [
-    ...missingServers(model, filter),
-    ...unreadableFrames(model, filter),
-    ...unfinishedTurns(model, filter),
+    ...(needsServers ? serverGaps(model, filter) : unknownServer(model, filter)),
+    ...(needsAgent || evidence === 'any' ? unreadableUpdates(model) : []),
+    ...(needsAgent && model.agents.length === 0 ? [NO_AGENT] : []),
+    ...runGaps(model, filter),
   ];
-  for (const connection of model.connections) {
-    if (!connection.complete) gaps.push(`${describe(connection)} is incomplete: ${excerpt(connection.loss ?? '')}`);
-  }
-  if (filter.status === 'denied' && model.agents.length > 0) gaps.push('a denied call never reaches the wire');
-  return [...new Set([...gaps, ...unseenReports(model, filter)])];
+  return [...new Set(gaps)];
 }
 
-function missingServers({ servers, unrecordedServers }: RunModel, { server, session }: Wanted): string[] {
-  const missing = unrecordedServers
+/** The same for anything that crosses an ACP connection. */
+export function findAgentGaps(model: RunModel, scope: Scope): string[] {
+  return model.agents.length === 0 ? [NO_AGENT] : [...unreadableUpdates(model), ...runGaps(model, scope)];
+}
+
+export function incompleteConnections({ connections }: Pick<RunModel, 'connections'>): string[] {
+  return connections
+    .filter(({ complete }) => !complete)
+    .map((connection) => `${describeConnection(connection)} is incomplete: ${excerpt(connection.loss ?? '')}`);
+}
+
+export function missingServers({ unrecordedServers, sessions: all }: RunModel, { server, session }: Wanted): string[] {
+  // A subagent has the servers of the session above it.
+  const isChild = all.some(({ id, parent }) => id === session && parent !== null);
+  return unrecordedServers
     .filter(({ name }) => (server ?? name) === name)
-    .filter(({ sessions }) => session === undefined || sessions.size === 0 || sessions.has(session))
+    .filter(({ sessions }) => session === undefined || isChild || sessions.size === 0 || sessions.has(session))
     .map(({ name, command }) => {
-      const why = command ? 'it had no tap (see acp-tap --tap-mcp) or was never started' : 'it is no stdio server';
+      const why = command
+        ? 'it had no tap (see acp-tap --tap-mcp) or was never started'
+        : 'it is no stdio server (see acp-tap --tap-http)';
       return `the agent was given server ${excerpt(name)}, which was not recorded: ${why}`;
     });
-  if (server === undefined || missing.length > 0 || servers.some((one) => mayBeNamed(one, server))) return missing;
-  const recorded = [...new Set(servers.map(({ names }) => names[0]))].join(', ');
-  return [`no server named ${excerpt(server)} was recorded${recorded && `; the run has ${excerpt(recorded)}`}`];
 }
 
-function unreadableFrames({ servers, agents }: RunModel, { server }: Wanted): string[] {
-  const meant = servers.filter((one) => server === undefined || mayBeNamed(one, server)).map(({ fold }) => fold);
-  return [...meant, ...agents].flatMap(({ connection, unreadableRequest }) =>
-    unreadableRequest === undefined
+export function describeConnection({ id, name }: Connection): string {
+  return `connection ${excerpt(id)} (${excerpt(name)})`;
+}
+
+const NO_AGENT = 'no agent was tapped in this run';
+
+function runGaps(model: RunModel, scope: Scope): string[] {
+  return [
+    ...model.agents.flatMap(unreadableRequest),
+    ...unfinishedTurns(model, scope),
+    ...incompleteConnections(model),
+  ];
+}
+
+function serverGaps(model: RunModel, filter: Wanted): string[] {
+  const { server } = filter;
+  const meant = model.servers.filter((one) => server === undefined || mayBeNamed(one, server));
+  const missing = missingServers(model, filter);
+  const unknown = server !== undefined && missing.length + meant.length === 0 ? [noSuchServer(model, server)] : [];
+  return [...missing, ...unknown, ...meant.flatMap(({ fold }) => unreadableRequest(fold))];
+}
+
+/** A misspelt name would match nothing, and prove nothing. */
+function unknownServer(model: RunModel, { server }: Wanted): string[] {
+  if (server === undefined || model.servers.some((one) => mayBeNamed(one, server))) return [];
+  const isKnown = model.calls.some(({ call }) => call.server === server);
+  return isKnown ? [] : [noSuchServer(model, server)];
+}
+
+function noSuchServer({ servers }: RunModel, server: string): string {
+  const recorded = [...new Set(servers.map(({ names }) => names[0]))].join(', ');
+  return `no server named ${excerpt(server)} was recorded${recorded && `; the run has ${excerpt(recorded)}`}`;
+}
+
+function unreadableRequest(fold: { connection: Connection; unreadableRequest: number | undefined }): string[] {
+  const frame = fold.unreadableRequest;
+  if (frame === undefined) return [];
+  return [`frame ${frame}, sent to ${describeConnection(fold.connection)}, is no JSON-RPC that we can read`];
+}
+
+function unreadableUpdates({ agents }: RunModel): string[] {
+  return agents.flatMap(({ connection, unreadableUpdate: frame }) =>
+    frame === undefined
       ? []
-      : [`frame ${unreadableRequest}, sent to ${describe(connection)}, is no JSON-RPC that we can read`],
+      : `frame ${frame}, sent by ${describeConnection(connection)}, is no JSON-RPC that we can read`,
   );
 }
 
-function unfinishedTurns({ runningTurns, sessions }: RunModel, { session, turn }: Wanted): string[] {
+function unfinishedTurns({ runningTurns, sessions }: RunModel, { session, turn }: Scope): string[] {
+  const children = new Set(sessions.filter(({ parent }) => parent !== null).map(({ id }) => id));
   const gaps = runningTurns
     .filter(
-      (running) => (session ?? running.session) === running.session && (turn ?? running.number) === running.number,
+      (running) =>
+        children.has(running.session) ||
+        ((session ?? running.session) === running.session && (turn ?? running.number) === running.number),
     )
     .map((running) => `turn ${running.number} of session ${excerpt(running.session)} is still running`);
   const meant = sessions.filter(({ id }) => (session ?? id) === id);
-  return turn !== undefined && !meant.some(({ count }) => count >= turn)
+  return turn !== undefined && !meant.some(({ turns }) => turns.length >= turn)
     ? [...gaps, `no turn ${turn} was recorded`]
     : gaps;
-}
-
-/** A built-in tool, or one of a server in the agent's own config, leaves nothing but the agent's word. */
-function unseenReports({ agents, servers }: RunModel, { tool, server, session, turn }: Wanted): string[] {
-  const recorded = new Set(servers.flatMap(({ fold }) => [...fold.tools]));
-  if (server !== undefined || recorded.has(tool)) return [];
-  const longerNames = [...recorded].filter((name) => name.includes(tool));
-  const word = new RegExp(`(?<![\\p{L}\\p{N}])${tool.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')}(?![\\p{L}\\p{N}])`, 'u');
-  const report = agents
-    .flatMap((agent) => agent.reported)
-    .filter(
-      (label) => (session ?? label.session) === label.session && (turn === undefined || (label.turn ?? turn) === turn),
-    )
-    .find(({ text }) => word.test(longerNames.reduce((rest, name) => rest.replaceAll(name, ' '), text)));
-  return report
-    ? [
-        `the agent reported a call that names ${excerpt(tool)} (frame ${report.frame}), but no recorded server has that tool`,
-      ]
-    : [];
-}
-
-function describe({ id, name }: Connection): string {
-  return `connection ${excerpt(id)} (${excerpt(name)})`;
 }

@@ -1,6 +1,7 @@
 import { CannotTellError, TapsError } from '../model/errors.js';
+import { pairFrames } from '../model/exchanges.js';
 import type { Connection, Frame, RunSummary } from '../model/frame.js';
-import { sessionsOfFrames } from '../model/frame-sessions.js';
+import { FrameSessions } from '../model/frame-sessions.js';
 import { foldRun, type RunModel } from '../model/run.js';
 import { excerpt } from '../model/text.js';
 import { type RunRow, selectConnections, selectFrames, selectRun, selectRuns } from '../store/queries.js';
@@ -12,14 +13,17 @@ export class RunView {
   readonly connections: Connection[];
   /** Why some of the run's journal is not in the database. */
   readonly backlogs: string[];
+  /** Every frame before this time is in the view. */
+  readonly asOf: number;
   readonly #lossInJournal: boolean;
   readonly #reader: Reader;
 
-  constructor(reader: Reader, row: RunRow) {
+  constructor(reader: Reader, row: RunRow, asOf = Date.now()) {
     this.#reader = reader;
     this.row = row;
     this.connections = selectConnections(reader.db, row);
     const own = reader.backlogs.filter(({ run }) => (run ?? row.name) === row.name);
+    this.asOf = own.length > 0 ? Number.NEGATIVE_INFINITY : asOf;
     const reasons = own.map(({ reason }) => reason);
     this.#lossInJournal = own.some(({ lost }) => lost);
     this.backlogs = [...new Set(reasons)].map((reason) => `a journal could not be ingested: ${reason}`);
@@ -27,8 +31,9 @@ export class RunView {
 
   /** Ingests what the run's taps have recorded up to now. */
   static open(reader: Reader, name: string): RunView {
+    const asOf = Date.now();
     reader.refresh((run) => (run ?? name) === name);
-    return new RunView(reader, findRun(reader, name));
+    return new RunView(reader, findRun(reader, name), asOf);
   }
 
   summary(): RunSummary {
@@ -42,19 +47,28 @@ export class RunView {
     return selectFrames(this.#reader.db, this.row);
   }
 
-  /** A session that the run does not have is refused: a filter on it would match nothing, and prove nothing. */
   model(session?: string): RunModel {
-    const model = foldRun(this.connections, this.frames());
+    const model = foldRun(this.connections, this.frames(), this.asOf);
+    if (session !== undefined) this.requireSession(model, session);
+    return model;
+  }
+
+  /** A session that the run does not have is refused: a filter on it would match nothing, and prove nothing. */
+  requireSession(model: RunModel, session: string): void {
     const ids = new Set(model.sessions.map(({ id }) => id));
-    if (session === undefined || ids.has(session)) return model;
+    if (ids.has(session)) return;
     if (this.backlogs.length > 0) throw new CannotTellError(`Cannot tell: ${this.backlogs.join('; ')}`);
     const known = ids.size > 0 ? `it has ${excerpt([...ids].join(', '), 300)}` : 'it has none';
     throw new TapsError('NO_SESSION', `Run ${excerpt(this.row.name)} has no session ${excerpt(session)}; ${known}.`);
   }
 
   /** The session of each frame that has one. The run must have the given session. */
-  frameSessions(session: string): Map<number, string | null> {
-    return sessionsOfFrames(this.model(session), this.frames());
+  frameSessions(session: string): Pick<ReadonlyMap<number, string | null>, 'get' | 'has'> {
+    const sessions = new FrameSessions();
+    const agents = this.connections.filter(({ protocol }) => protocol === 'acp');
+    for (const paired of pairFrames(agents, this.frames())) sessions.add(paired);
+    const get = sessions.of(this.model(session));
+    return { get, has: (frame) => get(frame) !== undefined };
   }
 }
 

@@ -1,27 +1,41 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import type { Call } from '../model/call.js';
-import { AssertionFailedError, CannotTellError } from '../model/errors.js';
+import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { RunSummary } from '../model/frame.js';
 import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
+import { isObject } from '../model/json.js';
+import type { Session } from '../model/session.js';
 import { read, readEach } from '../store/reader.js';
-import { type AssertionResult, evaluateToolCall, type RunAddress } from './assertion.js';
+import type { CallFilter, NamePattern } from './call-filter.js';
 import { listCalls } from './calls.js';
-import type { CallExpectation, CallFilter } from './expectation.js';
+import { evaluate } from './expect/evaluate.js';
+import type { CallExpectation, Expectation } from './expect/expectation.js';
+import { type AssertionResult, errorOf, type RunAddress } from './expect/result.js';
 import { filterFrames, followFrames } from './frames.js';
+import { badOptions, describeValue } from './options.js';
 import { RunView } from './run-view.js';
 
-export type SuccessfulCall = Call & { status: 'success'; result: CallToolResult; text: string };
+/** A call that the wire shows. */
+export type SentCall = Call & { [Key in 'server' | 'arguments' | 'wire']: NonNullable<Call[Key]> };
 
-type FoundCall<Expectation> = Expectation extends { status: 'success' } ? SuccessfulCall : Call;
+export type SuccessfulCall = SentCall & { status: 'success'; result: CallToolResult; text: string };
+
+type ToolExpectation = Omit<CallExpectation, 'tool'>;
+
+type FoundCall<Wanted> = Wanted extends { evidence: 'reported' | 'any' } | { verdict: 'phantom' | 'reported-only' }
+  ? Call
+  : Wanted extends { status: 'success' }
+    ? SuccessfulCall
+    : SentCall;
 
 type AtLeastOne<Item> = [Item, ...Item[]];
 
 /** What an assertion returns: at least one call, unless none would do. */
-type Found<Expectation, Item = FoundCall<Expectation>> = Expectation extends { count: 0 } | { min: 0 }
+type Found<Wanted, Item = FoundCall<Wanted>> = Wanted extends { count: 0 } | { min: 0 } | { never: true }
   ? Item[]
-  : Expectation extends { min: number }
+  : Wanted extends { min: number }
     ? AtLeastOne<Item>
-    : Expectation extends { max: number }
+    : Wanted extends { max: number }
       ? Item[]
       : AtLeastOne<Item>;
 
@@ -46,6 +60,16 @@ export class Run {
     return this.#read((view) => listCalls(view, filter).calls);
   }
 
+  /** Its ACP sessions, each with its turns and all that happened in it. */
+  sessions(): Session[] {
+    return this.#read((view) => view.model().sessions);
+  }
+
+  /** Every request of either protocol, with its response. */
+  exchanges(): ExchangeRecord[] {
+    return this.#read((view) => view.model().exchanges);
+  }
+
   frames(filter: FrameFilter = {}): DescribedFrame[] {
     return [...this.eachFrame(filter)];
   }
@@ -61,23 +85,44 @@ export class Run {
   }
 
   /** Returns the matching calls, or throws an `AssertionFailedError` or a `CannotTellError`. */
-  assertToolCall<const Expectation extends CallExpectation = CallExpectation>(
-    tool: string,
-    expectation?: Expectation & Record<Exclude<keyof Expectation, keyof CallExpectation>, never>,
-  ): Found<Expectation> {
-    const { outcome, message, calls } = this.evaluateToolCall(tool, expectation);
-    if (outcome === 'pass') return calls as Found<Expectation>;
-    const error = outcome === 'fail' ? new AssertionFailedError(message) : new CannotTellError(message);
-    Error.captureStackTrace(error, this.assertToolCall);
-    throw error;
+  assertToolCall<const Wanted extends ToolExpectation = ToolExpectation>(
+    tool: NamePattern,
+    expectation?: Wanted & Record<Exclude<keyof Wanted, keyof ToolExpectation>, never>,
+  ): Found<Wanted> {
+    const [result] = passed([this.evaluateToolCall(tool, expectation)], this.assertToolCall);
+    return result?.calls as Found<Wanted>;
   }
 
   /** The same judgement as a value. */
-  evaluateToolCall(tool: string, expectation: CallExpectation = {}): AssertionResult {
-    return evaluateToolCall(this.#address, tool, expectation);
+  evaluateToolCall(tool: NamePattern, expectation: ToolExpectation = {}): AssertionResult {
+    if (!isObject(expectation))
+      throw badOptions('expectation', `it must be an object, not ${describeValue(expectation)}`);
+    if ('tool' in expectation) throw badOptions('expectation', 'the tool is the first argument, and no option');
+    return this.evaluate({ ...expectation, tool: tool ?? null })[0] as AssertionResult;
+  }
+
+  /** Takes expectations of any kind, as an expectation file has them. Throws one error for all that do not hold. */
+  assert(expectations: Expectation | readonly Expectation[]): AssertionResult[] {
+    return passed(this.evaluate(expectations), this.assert);
+  }
+
+  /** The same judgements as values, one for each. */
+  evaluate(expectations: Expectation | readonly Expectation[]): AssertionResult[] {
+    return evaluate(this.#address, expectations);
   }
 
   #read<Result>(action: (view: RunView) => Result): Result {
     return read(this.db, (reader) => action(RunView.open(reader, this.name)));
   }
+}
+
+/** The error's stack starts in the caller's test. */
+function passed<Result extends Pick<AssertionResult, 'outcome' | 'message'>>(
+  results: Result[],
+  method: (...args: never[]) => unknown,
+): Result[] {
+  const error = errorOf(results);
+  if (!error) return results;
+  Error.captureStackTrace(error, method);
+  throw error;
 }

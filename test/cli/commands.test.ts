@@ -201,7 +201,7 @@ describe('expect', () => {
 
   test('takes its run from TAPS_RUN, and refuses to guess between overlapping ones', async () => {
     const shared = newDb();
-    for (const _ of [1, 2]) await importRuns(fixture(`captures/${RUN}.ndjson`), { db: shared });
+    for (const run of [RUN, 'other']) await importRuns(fixture(`captures/${RUN}.ndjson`), { db: shared, run });
     expect(await taps(['expect', '--db', shared, ...QUOTE])).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('Name the run'),

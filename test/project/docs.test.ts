@@ -6,7 +6,7 @@ import { MIGRATIONS } from '../../src/store/schema.js';
 import { blocksOf, textOf } from '../support/docs.js';
 import { CLI, DEMO_SERVER, mcpTap, NODE, newDb, newFolder, ROOT, run, taps } from '../support/processes.js';
 
-const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
+const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
 /** The commands of these pages run on the demo. Those of each other page run in the tests of its feature. */
 const DEMO_PAGES = [
   'README.md',
@@ -53,7 +53,7 @@ test('the documented schema is the real one, and the example queries work in sql
 test('the example of the interchange format imports', async () => {
   const file = join(newFolder(), 'example.ndjson');
   writeFileSync(file, blocksOf('docs/interchange.md', 'json')[0]);
-  expect(await importRuns(file, { db: newDb() })).toEqual([
+  expect(await importRuns(file, { db: newDb() })).toMatchObject([
     { name: 'example', connections: 1, frames: 1, complete: true },
   ]);
 });

@@ -1,33 +1,53 @@
+import { validated } from '../../query/expect/evaluate.js';
+import type { Expectation } from '../../query/expect/expectation.js';
+import { worstOf } from '../../query/expect/judge.js';
+import type { AssertionResult } from '../../query/expect/result.js';
+import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/expect/wait.js';
 import { chosenRun } from '../chosen-run.js';
-import { choiceFlag, defineCommand, wholeNumberFlag } from '../command.js';
+import { defineCommand, durationFlag } from '../command.js';
 import { EXIT } from '../exit-status.js';
-import { CALL_FLAGS, callFilterOf, JSON_FLAG, RUN_FLAGS } from '../flags.js';
-import { outcomeLines } from '../outcome.js';
-import { jsonLine, writeLines } from '../output.js';
+import { EXPECTATION_FLAGS, expectationOf } from '../expectation-flags.js';
+import { RUN_FLAGS } from '../flags.js';
+import { printReport, REPORT_FLAGS, resultLines } from '../outcome.js';
 import { usageError } from '../usage.js';
+
+const wait = durationFlag('wait', 'Wait up to this long for a live run to meet it (default: 30s)');
 
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
-    ...CALL_FLAGS,
-    tool: { ...CALL_FLAGS.tool, demandOption: true },
-    count: wholeNumberFlag('count', 'Exactly this many calls match (default: at least 1)', 0),
-    min: wholeNumberFlag('min', 'At least this many', 0),
-    max: wholeNumberFlag('max', 'At most this many', 0),
-    evidence: choiceFlag('evidence', 'What counts as proof of a call', ['wire']),
-    ...JSON_FLAG,
+    ...EXPECTATION_FLAGS,
+    wait: {
+      type: 'string',
+      describe: wait.describe,
+      coerce: (value: unknown) => (value === '' ? DEFAULT_WAIT_MS : wait.coerce(value)),
+    },
+    ...REPORT_FLAGS,
   },
-  positionals: { file: 'An expectation file' },
+  positionals: { file: 'An expectation file in YAML or JSON, or - for standard input' },
   examples: [
     "taps expect --tool shipping_quote --status success --text '9.00 USD'",
-    'taps expect --tool delete_file --count 0',
+    "taps expect --tool 'delete_*' --never",
+    'taps expect shipping.yaml --junit report.xml',
   ],
   async run(args) {
-    if (args.file !== undefined) throw usageError(`Unknown argument: ${args.file}`, 'expect');
-    const { tool: _, ...filter } = callFilterOf(args);
-    const { count, min, max, evidence } = args;
-    const result = chosenRun(args).evaluateToolCall(args.tool, { ...filter, count, min, max, evidence });
-    process.exitCode = EXIT[result.outcome];
-    await writeLines(args.json ? [jsonLine(result)] : outcomeLines(result));
+    const { file, session } = args;
+    const fromFlags = expectationOf(args);
+    if (file !== undefined && fromFlags)
+      throw usageError(`Unknown argument: ${file} (an expectation is given by flags or by a file, not both)`, 'expect');
+    const given =
+      file === undefined ? fromFlags : (await import('../../query/expectation-file.js')).readExpectationFile(file);
+    if (!given)
+      throw usageError('Say what to expect: name an expectation file, or give a flag such as --tool.', 'expect');
+    const expectations = validated(validated(given).map((one): Expectation => ({ session, ...one })));
+
+    const judge = (): AssertionResult[] => chosenRun(args).evaluate(expectations);
+    const results = args.wait === undefined ? judge() : await evaluateUntilMet(judge, { timeout: args.wait });
+    process.exitCode = EXIT[worstOf(results.map(({ outcome }) => outcome))];
+    await printReport(args, {
+      text: resultLines(results),
+      json: results,
+      junit: [{ name: file ?? 'taps expect', cases: results }],
+    });
   },
 });

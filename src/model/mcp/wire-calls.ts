@@ -1,12 +1,15 @@
-import type { Exchange, Step } from './exchanges.js';
-import type { Frame } from './frame.js';
-import { asObject, asString, canonicalJson, isObject, type JsonObject } from './json.js';
-import type { RequestId, Response } from './message.js';
+import type { Progress } from '../call.js';
+import type { Exchange, Step } from '../exchanges.js';
+import type { Frame } from '../frame.js';
+import { asNumber, asObject, asString, isObject, type JsonObject } from '../json.js';
+import type { RequestId, Response } from '../message.js';
+import { Rounds } from './rounds.js';
 
 /** One logical `tools/call`: all its rounds of input, and the task that it may have become. */
 export interface WireCall {
   tool: string;
   arguments: unknown;
+  meta: JsonObject;
   /** That of the first round. Null for a call sent as a notification. */
   requestId: RequestId;
   status: 'success' | 'error' | 'cancelled' | 'pending';
@@ -14,6 +17,8 @@ export interface WireCall {
   error: JsonObject | null;
   startedAt: number;
   endedAt: number | null;
+  endFrame: number | null;
+  progress: Progress[];
   /** The numbers of its frames; the first is the request. */
   frames: [number, ...number[]];
   masked: boolean;
@@ -23,16 +28,12 @@ export interface WireCall {
   taskCompleted?: boolean;
 }
 
-interface AwaitedInput {
-  call: WireCall;
-  keys: string[];
-}
-
 /** Folds the messages of one MCP connection into calls. */
 export class WireCallFold {
   readonly #byExchange = new WeakMap<Exchange, WireCall>();
   readonly #byTask = new Map<string, WireCall>();
-  readonly #awaitingInput = new Map<string, AwaitedInput[]>();
+  readonly #byProgressToken = new Map<unknown, WireCall>();
+  readonly #rounds = new Rounds<WireCall>();
 
   /** Returns the call that this step starts, if it starts one. */
   add(step: Step, frame: Frame): WireCall | undefined {
@@ -50,6 +51,8 @@ export class WireCallFold {
     } else if (step.exchange?.request.method === 'tools/call') {
       const cancelled = this.#byExchange.get(step.exchange);
       if (cancelled) settle(note(cancelled, frame), 'cancelled', frame);
+    } else if (!fromClient && method === 'notifications/progress') {
+      this.#progress(params, frame);
     } else if (call && !fromClient && method.startsWith('notifications/tasks')) {
       updateTask(note(call, frame), params, frame);
     }
@@ -57,35 +60,42 @@ export class WireCallFold {
   }
 
   #request(step: Step, params: JsonObject, frame: Frame): WireCall | undefined {
-    const continued = this.#takeAwaiting(params);
+    const continued = this.#rounds.take(params);
     const call: WireCall = continued ?? {
       tool: asString(params.name) ?? '',
       arguments: params.arguments ?? {},
+      meta: asObject(params._meta),
       requestId: step.kind === 'request' ? step.message.id : null,
       status: 'pending',
       result: null,
       error: null,
       startedAt: frame.at,
       endedAt: null,
+      endFrame: null,
+      progress: [],
       frames: [frame.number],
       masked: frame.masked,
       ambiguous: false,
     };
+    const { progressToken } = asObject(params._meta);
+    if (progressToken !== undefined) this.#byProgressToken.set(progressToken, call);
     if (step.exchange) this.#attach(call, step.exchange, frame);
     return continued ? undefined : call;
   }
 
-  #attach(call: WireCall, exchange: Exchange, frame: Frame): void {
-    this.#byExchange.set(exchange, note(call, frame));
+  #progress({ progressToken, progress, total, message }: JsonObject, frame: Frame): void {
+    const call = this.#byProgressToken.get(progressToken);
+    if (call?.status !== 'pending') return;
+    note(call, frame).progress.push({
+      at: frame.at,
+      progress: asNumber(progress) ?? 0,
+      total: asNumber(total) ?? null,
+      message: asString(message) ?? null,
+    });
   }
 
-  /** No field links a retry to the round before it: only its name, arguments, state and input keys do. */
-  #takeAwaiting(params: JsonObject): WireCall | undefined {
-    if (params.inputResponses === undefined && params.requestState === undefined) return undefined;
-    const waiting = this.#awaitingInput.get(roundKey(params, params.requestState)) ?? [];
-    const answered = Object.keys(asObject(params.inputResponses));
-    const index = waiting.findIndex(({ keys }) => answered.every((key) => keys.includes(key)));
-    return waiting.splice(Math.max(index, 0), 1)[0]?.call;
+  #attach(call: WireCall, exchange: Exchange, frame: Frame): void {
+    this.#byExchange.set(exchange, note(call, frame));
   }
 
   #respond(exchange: Exchange, response: Response, frame: Frame): void {
@@ -99,10 +109,7 @@ export class WireCallFold {
     if (method !== 'tools/call' && method !== 'tasks/result') {
       updateTask(call, result, frame);
     } else if (result.resultType === 'input_required') {
-      const key = roundKey(params, result.requestState);
-      const waiting = this.#awaitingInput.get(key) ?? [];
-      waiting.push({ call, keys: Object.keys(asObject(result.inputRequests)) });
-      this.#awaitingInput.set(key, waiting);
+      this.#rounds.await(params, result, call);
     } else if (taskId) {
       this.#byTask.set(taskId, call);
       updateTask(call, result.resultType === 'task' ? result : asObject(result.task), frame);
@@ -110,10 +117,6 @@ export class WireCallFold {
       finish(call, response.result, response.error, frame);
     }
   }
-}
-
-function roundKey(params: JsonObject, state: unknown): string {
-  return canonicalJson([params.name, params.arguments ?? {}, state]);
 }
 
 function note(call: WireCall, frame: Frame): WireCall {
@@ -143,4 +146,5 @@ function settle(call: WireCall, status: WireCall['status'], frame: Frame): void 
   if (call.status !== 'pending') return;
   call.status = status;
   call.endedAt = frame.at;
+  call.endFrame = frame.number;
 }

@@ -1,7 +1,7 @@
-import type { AgentFold, GivenServer } from './agent.js';
-import type { Connection } from './frame.js';
+import type { AgentFold, GivenServer } from '../acp/agent.js';
+import type { Connection } from '../frame.js';
+import { startsMcpTap } from '../tap-words.js';
 import type { ServerFold } from './server.js';
-import { startsMcpTap } from './tap-words.js';
 
 export interface RecordedServer {
   fold: ServerFold;
@@ -9,6 +9,8 @@ export interface RecordedServer {
   names: [string, ...string[]];
   /** The `mcpServers` entries that it may have been started from. With several names, it has one of them. */
   entries: GivenServer[];
+  /** Its entries were found by command line or id, and not only by a name that another process could share. */
+  traced: boolean;
 }
 
 export interface NamedServers {
@@ -24,9 +26,17 @@ export function nameServers(agents: AgentFold[], folds: ServerFold[]): NamedServ
   const claims = new Map<GivenServer, number>();
   const recorded = new Set<GivenServer>();
 
+  // An HTTP session that is older than its tap has no handshake, but is with the same server as the others.
+  const addressOf = ({ connection }: ServerFold): string => `${connection.name} ${connection.url}`;
+  const named = folds.filter(({ connection, ownName }) => connection.url !== null && ownName !== undefined);
+  const nameAt = new Map(named.map((fold) => [addressOf(fold), fold.ownName]));
+  for (const fold of folds) fold.ownName ??= nameAt.get(addressOf(fold));
+
   const servers = folds.map((fold): RecordedServer => {
     const { name, nameGuessed, parent } = fold.connection;
-    const entries = entriesOf(fold, givenTo.get(parent ?? '') ?? allGiven);
+    const given = givenTo.get(parent ?? '') ?? allGiven;
+    const traced = given.filter((entry) => leadsTo(entry, fold));
+    const entries = traced.length > 0 ? traced : entriesByName(fold, given);
     const entryNames = [...new Set(entries.map((entry) => entry.name))];
     for (const entry of entries) {
       const count = (claims.get(entry) ?? 0) + 1;
@@ -35,7 +45,7 @@ export function nameServers(agents: AgentFold[], folds: ServerFold[]): NamedServ
     }
     const others = [...(entryNames.length === 1 ? entryNames : []), ...(fold.ownName ? [fold.ownName] : [])];
     const [best = name, ...rest] = new Set(nameGuessed ? [...others, name] : [name, ...others]);
-    return { fold, names: [best, ...rest], entries };
+    return { fold, names: [best, ...rest], entries, traced: traced.length > 0 };
   });
   return { servers, unrecorded: allGiven.filter((entry) => !recorded.has(entry)) };
 }
@@ -45,20 +55,30 @@ export function mayBeNamed({ names, entries }: RecordedServer, name: string): bo
   return names.includes(name) || entries.some((entry) => entry.name === name);
 }
 
-/** The strongest sign that finds an entry decides. */
-function entriesOf({ connection, ownName }: ServerFold, given: GivenServer[]): GivenServer[] {
-  const tapping = given.filter((entry) => isTapCommandOf(entry.command ?? [], connection));
-  if (tapping.length > 0) return tapping;
+function leadsTo(entry: GivenServer, { connection, serverId }: ServerFold): boolean {
+  if (serverId !== null || entry.serverId !== null) return entry.serverId === serverId;
+  if (connection.url === null) return isTapCommandOf(entry.command ?? [], connection);
+  const isChild = connection.parent === entry.connection && !connection.nameGuessed;
+  return isChild && entry.command === null && entry.name === connection.name;
+}
 
-  // The tap may be hidden in a script, which leaves only the names. The server's bare command line has no tap in it.
+/** The tap may be hidden in a script or behind an address. The server's bare command line has no tap in it. */
+function entriesByName({ connection, ownName }: ServerFold, given: GivenServer[]): GivenServer[] {
   const { command, name, nameGuessed } = connection;
-  const possible = given.filter(
-    (entry) => command === null || (entry.command && entry.command.join('\0') !== command.join('\0')),
-  );
+  const possible = given.filter((entry) => {
+    if (entry.serverId !== null) return false;
+    if (connection.url !== null) return entry.command === null && isAddressOf(entry, connection);
+    return command === null || (entry.command && entry.command.join('\0') !== command.join('\0'));
+  });
   const known = (nameGuessed ? [ownName, name] : [name, ownName]).find((own) =>
     possible.some((entry) => entry.name === own),
   );
   return possible.filter((entry) => entry.name === known);
+}
+
+/** An entry that names the upstream itself goes around the tap. */
+function isAddressOf(entry: GivenServer, { url }: Connection): boolean {
+  return entry.url !== url;
 }
 
 function isTapCommandOf(words: string[], { command, name, nameGuessed }: Connection): boolean {

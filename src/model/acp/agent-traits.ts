@@ -1,0 +1,21 @@
+/** What is known of particular agents. Everything works without it; it only settles what the frames leave open. */
+export interface AgentTraits {
+  /** It always puts the server's name beside an MCP tool's, so a bare name is a built-in tool. */
+  namesServer?: boolean;
+  /** Finds the tool's name in a `toolCallId`. */
+  nameInId?: RegExp;
+  /** In ACP v1, its token counts are for the turn and not cumulative. */
+  tokensPerTurn?: boolean;
+}
+
+const TRAITS: [agentName: RegExp, traits: AgentTraits][] = [
+  [/^gemini-cli$/i, { nameInId: /^(.+)__/, tokensPerTurn: true }],
+  [/^opencode$/i, { namesServer: true, tokensPerTurn: true }],
+  [/claude-agent-acp$/i, { namesServer: true, tokensPerTurn: true }],
+  [/codex-acp$/i, { namesServer: true, tokensPerTurn: true }],
+];
+
+/** By the name that an agent gives itself in `initialize`. */
+export function traitsOf(agentName: string | undefined): AgentTraits {
+  return TRAITS.find(([pattern]) => pattern.test(agentName ?? ''))?.[1] ?? {};
+}

@@ -1,0 +1,157 @@
+import type { Exchange, PairedFrame, Step } from '../exchanges.js';
+import type { Connection, Frame } from '../frame.js';
+import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import type { Response } from '../message.js';
+import type { Turn } from '../session.js';
+import { type AgentTraits, traitsOf } from './agent-traits.js';
+import type { Report } from './reports.js';
+import { SessionFold } from './session-fold.js';
+import type { Sessions } from './sessions.js';
+
+/** An entry of `mcpServers`, as the agent received it. */
+export interface GivenServer {
+  name: string;
+  /** The command line of a stdio server. */
+  command: string[] | null;
+  /** The address of an HTTP server. */
+  url: string | null;
+  /** The id of a server that is reached over the ACP connection itself. */
+  serverId: string | null;
+  /** The agent's connection. */
+  connection: string;
+  /** The sessions that it was given to. */
+  sessions: Set<string>;
+}
+
+/** What the frames of one ACP connection say. */
+export class AgentFold {
+  connection: Connection;
+  /** Equal entries count once. */
+  readonly given = new Map<string, GivenServer>();
+  readonly sessions = new Map<string, SessionFold>();
+  /** The first frame from the client that we cannot read. It may have been a prompt, or have named a server. */
+  unreadableRequest: number | undefined;
+  /** The first frame from the agent that we cannot read, and that is more than a log line. */
+  unreadableUpdate: number | undefined;
+  version = 1;
+  traits: AgentTraits = {};
+  /** What the client offered in `initialize`. */
+  clientCapabilities: JsonObject = {};
+  #negotiated = false;
+  readonly #all: Sessions;
+  readonly #active = new Set<SessionFold>();
+  readonly #forking = new Set<Exchange>();
+
+  constructor(connection: Connection, sessions: Sessions) {
+    this.connection = connection;
+    this.#all = sessions;
+  }
+
+  runningTurns(): Turn[] {
+    return [...this.#active].flatMap(({ turns }) => turns.running);
+  }
+
+  reports(): Report[] {
+    return [...this.sessions.values()].flatMap(({ reports }) => reports.all);
+  }
+
+  add({ frame, steps, unreadable }: PairedFrame): void {
+    if (unreadable && frame.from === 'client') this.unreadableRequest ??= frame.number;
+    else if (unreadable && (frame.cut || /"(jsonrpc|sessionId|sessionUpdate)"/.test(frame.line)))
+      this.unreadableUpdate ??= frame.number;
+
+    for (const step of steps) {
+      const session = this.#sessionOf(step, frame);
+      if (step.kind === 'response') {
+        if (step.exchange && frame.from === 'agent') this.#answered(step.exchange, step.message, session, frame);
+        else if (step.exchange) session?.clientAnswered(step.exchange, step.message, frame);
+      } else if (frame.from !== 'client') {
+        if (session) this.#said(step.message.method, step.message.params, step.exchange, session, frame);
+      } else if (step.kind === 'request') {
+        this.#asked(step.exchange, session, frame);
+      } else if (step.message.method === 'session/cancel') {
+        session?.turns.cancel();
+      }
+      if (session?.turns.running.length) this.#active.add(session);
+      else if (session) this.#active.delete(session);
+    }
+  }
+
+  #sessionOf(step: Step, frame: Frame): SessionFold | undefined {
+    const id = sessionOf(step);
+    const continued = step.kind === 'request' && ['session/load', 'session/resume'].includes(step.message.method);
+    return id === undefined ? undefined : this.#session(id, frame, continued);
+  }
+
+  #session(id: string, frame: Frame, continued: boolean): SessionFold {
+    const known = this.sessions.get(id);
+    if (known) return known;
+    const session = new SessionFold(this.#all.open(id, frame, continued), this);
+    this.sessions.set(id, session);
+    // A fork may stream the history that it inherits before it answers with its id.
+    if (this.#forking.size > 0 && frame.from === 'agent') session.beginReplay();
+    return session;
+  }
+
+  #asked(exchange: Exchange, session: SessionFold | undefined, frame: Frame): void {
+    const { method, params } = exchange.request;
+    if (method === 'initialize') this.clientCapabilities = asObject(params.clientCapabilities ?? params.capabilities);
+    if (method === 'session/fork') this.#forking.add(exchange);
+    this.#serversGivenBy(exchange);
+    session?.clientAsked(exchange, frame);
+  }
+
+  #answered(exchange: Exchange, response: Response, session: SessionFold | undefined, frame: Frame): void {
+    const { method } = exchange.request;
+    const result = asObject(response.result);
+    if (method === 'initialize' && typeof result.protocolVersion === 'number') {
+      this.version = result.protocolVersion;
+      this.traits = traitsOf(asString(asObject(result.agentInfo ?? result.info).name));
+      this.#negotiated = true;
+    }
+    // A log may start after `initialize`; only v2 answers a prompt without ending the turn.
+    if (!this.#negotiated && method === 'session/prompt' && !response.error) this.version = result.stopReason ? 1 : 2;
+    this.#forking.delete(exchange);
+    if (!session) return;
+    for (const server of this.#serversGivenBy(exchange)) server.sessions.add(session.session.id);
+    session.agentAnswered(exchange, response, frame);
+    if (method !== 'session/load' && method !== 'session/resume') return;
+    for (const other of this.sessions.values()) if (other.session.parent !== null) other.endReplay(frame);
+  }
+
+  #said(method: string, params: JsonObject, exchange: Exchange | undefined, session: SessionFold, frame: Frame): void {
+    const update = asObject(params.update);
+    if (!this.#negotiated && update.sessionUpdate === 'state_update') this.version = 2;
+    session.agentSaid(method, params, exchange, frame);
+    const childId = update.sessionUpdate === 'subagent_update' ? asString(update.sessionId) : undefined;
+    if (childId === undefined || childId === session.session.id) return;
+    const child = this.#session(childId, frame, session.replaying);
+    if (session.replaying) child.beginReplay();
+    else child.endReplay(frame);
+    session.subagentChanged(child.session, update, frame);
+  }
+
+  /** Notes the request's `mcpServers`, and returns them. */
+  #serversGivenBy({ request }: Exchange): GivenServer[] {
+    return asArray(request.params.mcpServers).map((value) => {
+      const entry = asObject(value);
+      const name = asString(entry.name) ?? '';
+      const program = asString(entry.command);
+      const command =
+        program === undefined ? null : [program, ...asArray(entry.args).map((word) => asString(word) ?? '')];
+      const serverId = entry.type === 'acp' ? (asString(entry.serverId ?? entry.id) ?? null) : null;
+      const url = asString(entry.url) ?? null;
+      const key = JSON.stringify([name, command, url, serverId]);
+      const fresh = { name, command, url, serverId, connection: this.connection.id, sessions: new Set<string>() };
+      const server = this.given.get(key) ?? fresh;
+      this.given.set(key, server);
+      return server;
+    });
+  }
+}
+
+/** The ACP session that a message belongs to. A response that creates one belongs to the new one. */
+export function sessionOf(step: Step): string | undefined {
+  if (step.kind !== 'response') return asString(step.message.params.sessionId);
+  return asString(asObject(step.message.result).sessionId) ?? asString(step.exchange?.request.params.sessionId);
+}

@@ -1,0 +1,71 @@
+import type { PermissionOption } from '@agentclientprotocol/sdk';
+import type { Frame } from '../frame.js';
+import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import type { Response } from '../message.js';
+import type { FileEntry, PermissionEntry } from '../session.js';
+import { entryAt, type Moment } from './moment.js';
+import type { Report } from './reports.js';
+
+/** What becomes of the client's response to a request of the agent's. */
+export type OnResponse = (response: Response, frame: Frame) => void;
+
+/** The tool call that a permission request is about, in the form of an update. */
+export function subjectOf(params: JsonObject): JsonObject | undefined {
+  const subject = asObject(params.subject);
+  const fields = asObject(params.toolCall ?? subject.toolCall ?? { toolCallId: subject.toolCallId });
+  return (fields.toolCallId ?? undefined) === undefined ? undefined : fields;
+}
+
+export function permissionRequested(
+  params: JsonObject,
+  report: Report | undefined,
+  moment: Moment,
+): [PermissionEntry, OnResponse] {
+  const entry: PermissionEntry = {
+    kind: 'permission',
+    ...entryAt(moment, params),
+    toolCallId: report?.entry.toolCallId ?? null,
+    title: asString(params.title) ?? report?.entry.title ?? null,
+    options: asArray(params.options).map(asObject) as PermissionOption[],
+    optionId: null,
+    outcome: 'pending',
+    endFrame: null,
+    endedAt: null,
+  };
+  report?.permissions.push(entry);
+  const onResponse: OnResponse = ({ result }, frame) => {
+    const { outcome, optionId } = asObject(asObject(result).outcome);
+    entry.optionId = asString(optionId) ?? null;
+    entry.outcome = outcome === 'cancelled' ? 'cancelled' : meaningOf(outcome === 'selected' ? entry : undefined);
+    entry.endFrame = frame.number;
+    entry.endedAt = frame.at;
+  };
+  return [entry, onResponse];
+}
+
+/** "Selected" says nothing by itself, and neither does an option's id: only its kind does. */
+function meaningOf(entry: PermissionEntry | undefined): PermissionEntry['outcome'] {
+  const kind = entry?.options.find(({ optionId }) => optionId === entry.optionId)?.kind;
+  if (kind === 'allow_once' || kind === 'allow_always') return 'allowed';
+  return kind === 'reject_once' || kind === 'reject_always' ? 'denied' : 'unknown';
+}
+
+export function fileRequested(
+  action: FileEntry['action'],
+  params: JsonObject,
+  moment: Moment,
+): [FileEntry, OnResponse] {
+  const entry: FileEntry = {
+    kind: 'file',
+    ...entryAt(moment, params),
+    action,
+    path: asString(params.path) ?? '',
+    content: asString(params.content) ?? null,
+    status: 'pending',
+  };
+  const onResponse: OnResponse = ({ result, error }) => {
+    entry.status = error ? 'error' : 'success';
+    entry.content ??= asString(asObject(result).content) ?? null;
+  };
+  return [entry, onResponse];
+}

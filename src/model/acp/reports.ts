@@ -1,0 +1,140 @@
+import type { ToolCallContent, ToolCallLocation } from '@agentclientprotocol/sdk';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../json.js';
+import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
+import { entryAt, type Moment } from './moment.js';
+
+/** What an agent said of one call. It may rename a call as it goes, so every name, title and `_meta` is kept. */
+export interface Report {
+  entry: ToolCallEntry;
+  session: Session;
+  turn: Turn | undefined;
+  /** The last turn that its session had begun. */
+  turnsBefore: number;
+  connection: string;
+  names: string[];
+  titles: string[];
+  metas: JsonObject[];
+  /** The frame that gave it its final status. */
+  endFrame: number | null;
+  endedAfterCancel: boolean;
+  permissions: PermissionEntry[];
+  masked: boolean;
+}
+
+const FINAL_STATUSES = ['completed', 'failed', 'cancelled'];
+
+/** Titles can show progress, and `_meta` can stream output; the names are in the first few and the last. */
+const VERSIONS_KEPT = 8;
+
+/** Folds the tool call updates of one session. */
+export class Reports {
+  readonly all: Report[] = [];
+  readonly #session: Session;
+  readonly #live = new Map<string, Report>();
+  readonly #replayed = new Map<string, Report>();
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  /** Takes the fields of any update or permission request. A call can first appear in either. */
+  update(fields: JsonObject, moment: Moment): Report {
+    const id = String(fields.toolCallId);
+    const report = this.#continued(id, fields, moment) ?? this.#start(id, moment);
+    const { entry } = report;
+    const { number, at, masked } = moment.frame;
+    if (entry.frames.at(-1) !== number) entry.frames.push(number);
+    report.masked ||= masked;
+
+    if (fields.sessionUpdate === 'tool_call_content_chunk') entry.content.push(fields.content as ToolCallContent);
+    else patch(entry, fields, moment.version);
+    remember(report.names, asString(fields.name));
+    remember(report.titles, asString(fields.title));
+    remember(report.metas, isObject(fields._meta) ? fields._meta : undefined);
+
+    const isFinal = FINAL_STATUSES.includes(entry.status);
+    if (report.endFrame === null) report.endedAfterCancel = report.turn?.cancelled ?? false;
+    report.endFrame = isFinal ? (report.endFrame ?? number) : null;
+    entry.endedAt = isFinal ? (entry.endedAt ?? at) : null;
+    return report;
+  }
+
+  #continued(id: string, fields: JsonObject, moment: Moment): Report | undefined {
+    const live = this.#live.get(id);
+    const replayed = this.#replayed.get(id);
+    // No marker starts a replay, so the updates of a call that is still open can come among it.
+    if (moment.replayed) return live && live.endFrame === null && live.turn?.endFrame === null ? live : replayed;
+    const known = live ?? replayed;
+    if (!known || isAnotherCall(known, fields, moment)) return undefined;
+    return known === replayed && known.endFrame === null ? this.#start(id, moment, known) : known;
+  }
+
+  /** A replayed call that had not finished, and now goes on, becomes a live one. */
+  #start(toolCallId: string, moment: Moment, replayed?: Report): Report {
+    const entry: ToolCallEntry = {
+      kind: 'tool-call',
+      toolCallId,
+      title: null,
+      name: null,
+      toolKind: 'other',
+      status: 'pending',
+      rawInput: null,
+      rawOutput: null,
+      locations: [],
+      ...replayed?.entry,
+      ...entryAt(moment, {}),
+      content: [...(replayed?.entry.content ?? [])],
+      endedAt: null,
+      frames: [],
+      call: null,
+    };
+    const report: Report = {
+      entry,
+      session: this.#session,
+      turn: moment.turn,
+      turnsBefore: this.#session.turns.length,
+      connection: moment.frame.connection,
+      names: [...(replayed?.names ?? [])],
+      titles: [...(replayed?.titles ?? [])],
+      metas: [...(replayed?.metas ?? [])],
+      endFrame: null,
+      endedAfterCancel: false,
+      permissions: [],
+      masked: false,
+    };
+    this.#session.entries.push(entry);
+    this.all.push(report);
+    (moment.replayed ? this.#replayed : this.#live).set(toolCallId, report);
+    return report;
+  }
+}
+
+/** An id should be unique in its session, but agents pass on whatever id the model chose. */
+function isAnotherCall(known: Report, { sessionUpdate, status, title }: JsonObject, { turn }: Moment): boolean {
+  const laterTurn = turn !== undefined && turn !== known.turn;
+  const reopens = known.endFrame !== null && !FINAL_STATUSES.includes(asString(status) ?? '');
+  if (sessionUpdate === 'tool_call') return laterTurn || reopens;
+  return laterTurn && known.endFrame !== null && (title ?? undefined) !== undefined && typeof status === 'string';
+}
+
+/** Null leaves a field as it is in v1, and clears it in v2. Arrays replace. */
+function patch(entry: ToolCallEntry, fields: JsonObject, version: number): void {
+  const changes = (key: string): boolean => fields[key] !== undefined && (fields[key] !== null || version >= 2);
+  if (changes('title')) entry.title = asString(fields.title) ?? null;
+  if (changes('name')) entry.name = asString(fields.name) ?? null;
+  if (changes('kind')) entry.toolKind = asString(fields.kind) ?? 'other';
+  if (changes('status')) entry.status = asString(fields.status) ?? 'pending';
+  if (changes('rawInput')) entry.rawInput = fields.rawInput;
+  if (changes('rawOutput')) entry.rawOutput = fields.rawOutput;
+  if (changes('content')) entry.content = [...asArray(fields.content)] as ToolCallContent[];
+  if (changes('locations')) entry.locations = asArray(fields.locations) as ToolCallLocation[];
+  if (changes('_meta')) {
+    const kept = version >= 2 ? entry.meta : null;
+    const members = Object.entries({ ...kept, ...asObject(fields._meta) });
+    entry.meta = isObject(fields._meta) ? Object.fromEntries(members.filter(([, value]) => value !== null)) : null;
+  }
+}
+
+function remember<Value>(versions: Value[], value: Value | undefined): void {
+  if (value !== undefined && !versions.includes(value)) versions[Math.min(versions.length, VERSIONS_KEPT)] = value;
+}

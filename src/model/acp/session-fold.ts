@@ -1,0 +1,172 @@
+import type { PlanEntry } from '@agentclientprotocol/sdk';
+import type { Exchange } from '../exchanges.js';
+import type { Frame } from '../frame.js';
+import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import type { Response } from '../message.js';
+import type { Entry, Session } from '../session.js';
+import { fileRequested, type OnResponse, permissionRequested, subjectOf } from './client-requests.js';
+import { Messages } from './messages.js';
+import { entryAt, type Moment } from './moment.js';
+import { Reports } from './reports.js';
+import { Settings } from './settings.js';
+import { Terminals } from './terminals.js';
+import { SessionTurns } from './turns.js';
+
+/** Folds what one connection says of one session into that session. */
+export class SessionFold {
+  readonly session: Session;
+  readonly turns: SessionTurns;
+  readonly reports: Reports;
+  readonly #messages: Messages;
+  readonly #terminals: Terminals;
+  readonly #settings: Settings;
+  readonly #awaiting = new Map<Exchange, OnResponse>();
+  readonly #agent: { version: number };
+  #replay: { lastState?: JsonObject } | undefined;
+
+  constructor(session: Session, agent: { version: number }) {
+    this.session = session;
+    this.#agent = agent;
+    this.turns = new SessionTurns(session);
+    this.reports = new Reports(session);
+    this.#messages = new Messages(session.entries);
+    this.#terminals = new Terminals(session.entries);
+    this.#settings = new Settings(session);
+  }
+
+  beginReplay(): void {
+    this.#replay ??= {};
+    this.#messages.interrupt();
+  }
+
+  /** Of the states in a replay, only the last is the present one. */
+  endReplay(frame: Frame): void {
+    if (this.#replay?.lastState) this.turns.stateChanged(this.#replay.lastState, frame);
+    this.#replay = undefined;
+  }
+
+  clientAsked(exchange: Exchange, frame: Frame): void {
+    const { method, params } = exchange.request;
+    if (replaysHistory(exchange)) this.beginReplay();
+    if (method !== 'session/prompt') return;
+    const turn = this.turns.prompted(exchange, frame, this.#agent.version);
+    if (turn) this.#messages.prompted(params, { ...this.#moment(frame), turn, replayed: false });
+  }
+
+  agentAnswered(exchange: Exchange, response: Response, frame: Frame): void {
+    const { method, params } = exchange.request;
+    if (replaysHistory(exchange) || method === 'session/fork') this.endReplay(frame);
+    if (method === 'session/prompt') this.turns.answered(exchange, response, frame, this.#agent.version);
+    if (response.error) return;
+    this.session.cwd = asString(params.cwd) ?? this.session.cwd;
+    this.#settings.observe(asObject(response.result), this.#moment(frame));
+    if (method === 'session/set_mode') this.#settings.setMode(String(params.modeId), this.#moment(frame));
+    if (method === 'session/set_title') this.session.title = asString(params.title) ?? null;
+    if (method === 'session/close') this.turns.close(frame);
+  }
+
+  /** Takes a request or notification of the agent's. */
+  agentSaid(method: string, params: JsonObject, exchange: Exchange | undefined, frame: Frame): void {
+    if (method === 'session/update') {
+      this.#updated(asObject(params.update), this.#moment(frame));
+      return;
+    }
+    // A request is never history.
+    const moment = { ...this.#moment(frame), turn: this.turns.running[0], replayed: false };
+    const onResponse = this.#requested(method, params, moment);
+    if (exchange && onResponse) this.#awaiting.set(exchange, onResponse);
+  }
+
+  clientAnswered(exchange: Exchange, response: Response, frame: Frame): void {
+    this.#awaiting.get(exchange)?.(response, frame);
+    this.#awaiting.delete(exchange);
+  }
+
+  #moment(frame: Frame): Moment {
+    const replayed = this.#replay !== undefined;
+    return { frame, turn: replayed ? undefined : this.turns.running[0], replayed, version: this.#agent.version };
+  }
+
+  #requested(method: string, params: JsonObject, moment: Moment): OnResponse | undefined {
+    const add = ([entry, onResponse]: [Entry, OnResponse?]): OnResponse | undefined => {
+      this.session.entries.push(entry);
+      return onResponse;
+    };
+    if (method.startsWith('terminal/')) return this.#terminals.requested(method, params, moment);
+    if (method === 'fs/read_text_file') return add(fileRequested('read', params, moment));
+    if (method === 'fs/write_text_file') return add(fileRequested('write', params, moment));
+    if (method === 'mcp/message') return undefined;
+    if (method !== 'session/request_permission')
+      return add([{ kind: 'other', ...entryAt(moment, params), name: method, value: params }]);
+    this.#messages.interrupt();
+    const subject = subjectOf(params);
+    return add(permissionRequested(params, subject && this.reports.update(subject, moment), moment));
+  }
+
+  #updated(update: JsonObject, moment: Moment): void {
+    if (this.#messages.update(update, moment)) return;
+    const { entries } = this.session;
+    const name = asString(update.sessionUpdate) ?? '';
+    const base = entryAt(moment, update);
+    switch (name) {
+      case 'tool_call':
+      case 'tool_call_update':
+      case 'tool_call_content_chunk':
+        if (this.reports.update(update, moment).entry.frame === moment.frame.number) this.#messages.interrupt();
+        break;
+      case 'plan':
+      case 'plan_update':
+      case 'plan_removed': {
+        const plan = asObject(update.plan ?? update);
+        const steps = asArray(plan.entries).map(asObject) as PlanEntry[];
+        entries.push({ kind: 'plan', ...base, entries: steps, text: asString(plan.content) ?? null });
+        break;
+      }
+      case 'terminal_update':
+      case 'terminal_output_chunk':
+        this.#terminals.update(update, moment);
+        break;
+      case 'current_mode_update':
+      case 'config_option_update':
+        this.#settings.observe(update, moment);
+        break;
+      case 'usage_update':
+        this.#settings.usage(update, moment);
+        break;
+      case 'session_info_update':
+        if (update.title !== undefined) this.session.title = asString(update.title) ?? null;
+        break;
+      case 'state_update':
+        if (this.#replay) this.#replay.lastState = update;
+        else if (moment.version >= 2) this.turns.stateChanged(update, moment.frame);
+        break;
+      case 'replay_complete':
+        this.endReplay(moment.frame);
+        break;
+      case 'subagent_update':
+        break;
+      default:
+        entries.push({ kind: 'other', ...base, name, value: update });
+    }
+  }
+
+  /** Takes a `subagent_update` of this session's, which is about the other. */
+  subagentChanged(child: Session, update: JsonObject, frame: Frame): void {
+    if (update.title !== undefined) child.title = asString(update.title) ?? null;
+    child.cwd = asString(update.cwd) ?? child.cwd ?? this.session.cwd;
+    if (child.parent !== null) return;
+    child.parent = this.session.id;
+    const base = entryAt(this.#moment(frame), update);
+    this.session.entries.push({ kind: 'subagent', ...base, session: child.id, title: child.title });
+  }
+
+  get replaying(): boolean {
+    return this.#replay !== undefined;
+  }
+}
+
+function replaysHistory({ request }: Exchange): boolean {
+  return (
+    request.method === 'session/load' || (request.method === 'session/resume' && Boolean(request.params.replayFrom))
+  );
+}

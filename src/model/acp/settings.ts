@@ -1,0 +1,57 @@
+import type { SessionConfigOption } from '@agentclientprotocol/sdk';
+import { asArray, asNumber, asObject, asString, type JsonObject } from '../json.js';
+import type { Session } from '../session.js';
+import { entryAt, type Moment } from './moment.js';
+
+/** Follows the mode, config options and usage of one session on one connection. */
+export class Settings {
+  readonly #session: Session;
+  /** What the session had cost before its agent began to count from nothing again. */
+  #earlierCost = 0;
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  /** Takes the result of a request that opens a session or sets an option, or an update of either. */
+  observe(fields: JsonObject, moment: Moment): void {
+    const mode = asString(fields.currentModeId ?? asObject(fields.modes).currentModeId);
+    if (mode !== undefined) this.setMode(mode, moment);
+    if (!Array.isArray(fields.configOptions)) return;
+
+    const before = new Map(this.#session.configOptions.map(({ id, currentValue }) => [id, currentValue]));
+    this.#session.configOptions = asArray(fields.configOptions).map(asObject) as SessionConfigOption[];
+    for (const { id, category, currentValue } of this.#session.configOptions) {
+      if (category === 'mode' && typeof currentValue === 'string') this.setMode(currentValue, moment);
+      else if (before.has(id) && before.get(id) !== currentValue) this.#changed(String(id), currentValue, moment);
+    }
+  }
+
+  setMode(mode: string, moment: Moment): void {
+    const before = this.#session.mode;
+    this.#session.mode = mode;
+    if (mode !== before && (before !== null || moment.turn)) this.#changed('mode', mode, moment);
+  }
+
+  /** Cost is cumulative and occupancy is a level, so each update replaces the last. */
+  usage(update: JsonObject, { turn, replayed }: Moment): void {
+    const session = this.#session;
+    const [used, size] = [asNumber(update.used), asNumber(update.size)];
+    if (used !== undefined && size !== undefined) session.context = { used, size };
+
+    const amount = asNumber(asObject(update.cost).amount);
+    const currency = asString(asObject(update.cost).currency) ?? '';
+    const before = session.cost?.amount ?? 0;
+    if (amount === undefined || (replayed && amount < before)) return;
+    if (this.#earlierCost + amount < before) this.#earlierCost = before;
+    session.cost = { amount: this.#earlierCost + amount, currency };
+
+    // An agent may give the cost just after the turn has ended.
+    const charged = replayed ? undefined : (turn ?? session.turns.at(-1));
+    if (charged) charged.cost = { amount: (charged.cost?.amount ?? 0) + session.cost.amount - before, currency };
+  }
+
+  #changed(name: string, value: unknown, moment: Moment): void {
+    this.#session.entries.push({ kind: 'setting', ...entryAt(moment, {}), name, value });
+  }
+}

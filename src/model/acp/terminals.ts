@@ -1,0 +1,77 @@
+import { asArray, asNumber, asObject, asString, type JsonObject } from '../json.js';
+import type { Entry, TerminalEntry } from '../session.js';
+import type { OnResponse } from './client-requests.js';
+import { entryAt, type Moment } from './moment.js';
+
+/** Follows the terminals of one session: the client's in v1, the agent's own in v2. */
+export class Terminals {
+  readonly #entries: Entry[];
+  readonly #byId = new Map<string, TerminalEntry>();
+  /** Each chunk is base64 by itself, but a character may span two. */
+  readonly #decoders = new Map<TerminalEntry, InstanceType<typeof TextDecoder>>();
+
+  constructor(entries: Entry[]) {
+    this.#entries = entries;
+  }
+
+  /** Takes any `terminal/*` request. */
+  requested(method: string, params: JsonObject, moment: Moment): OnResponse {
+    if (method !== 'terminal/create') {
+      const known = this.#byId.get(`false ${params.terminalId}`);
+      return ({ result }) => known && observe(known, asObject(result));
+    }
+    const entry = this.#start('client', params, moment);
+    entry.command = [params.command, ...asArray(params.args)].map((word) => asString(word) ?? '').join(' ');
+    entry.cwd = asString(params.cwd) ?? null;
+    return ({ result, error }) => {
+      entry.error = error;
+      entry.terminalId = asString(asObject(result).terminalId) ?? null;
+      this.#byId.set(`false ${entry.terminalId}`, entry);
+    };
+  }
+
+  /** Takes a `terminal_update` or a `terminal_output_chunk`. */
+  update(update: JsonObject, moment: Moment): void {
+    const key = `${moment.replayed} ${update.terminalId}`;
+    const entry = this.#byId.get(key) ?? this.#start('agent', update, moment);
+    this.#byId.set(key, entry);
+    if (update.command !== undefined) entry.command = asString(update.command) ?? '';
+    if (update.cwd !== undefined) entry.cwd = asString(update.cwd) ?? null;
+    if (update.output !== undefined) {
+      entry.output = '';
+      this.#decoders.delete(entry);
+    }
+    const data = asString(update.data ?? asObject(update.output).data);
+    if (data !== undefined) {
+      const decoder = this.#decoders.get(entry) ?? new TextDecoder();
+      this.#decoders.set(entry, decoder);
+      entry.output += decoder.decode(Buffer.from(data, 'base64'), { stream: true });
+    }
+    observe(entry, { exitStatus: update.exitStatus });
+  }
+
+  #start(by: TerminalEntry['by'], fields: JsonObject, moment: Moment): TerminalEntry {
+    const entry: TerminalEntry = {
+      kind: 'terminal',
+      ...entryAt(moment, fields),
+      by,
+      terminalId: asString(fields.terminalId) ?? null,
+      command: '',
+      cwd: null,
+      output: '',
+      exitCode: null,
+      signal: null,
+      error: null,
+    };
+    this.#entries.push(entry);
+    return entry;
+  }
+}
+
+/** The result of `terminal/wait_for_exit` is itself an exit status. */
+function observe(entry: TerminalEntry, result: JsonObject): void {
+  const { exitCode, signal } = asObject(result.exitStatus ?? result);
+  entry.output = asString(result.output) ?? entry.output;
+  entry.exitCode = asNumber(exitCode) ?? entry.exitCode;
+  entry.signal = asString(signal) ?? entry.signal;
+}

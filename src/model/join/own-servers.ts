@@ -1,0 +1,57 @@
+import type { AgentFold } from '../acp/agent.js';
+import type { RecordedServer } from '../mcp/server-names.js';
+import type { Said, Sent } from './sides.js';
+
+interface Known {
+  /** The names of the servers in its reports. */
+  names: Set<string>;
+  /** What its MCP client calls itself. */
+  clients: Set<string | undefined>;
+  /** When it was running a command of its own. */
+  commands: [from: number, to: number][];
+}
+
+/** Tells an agent's own servers from those of a test that it merely launched, which can have the same name. */
+export class OwnServers {
+  readonly #joined = new Set<RecordedServer>();
+  readonly #known = new Map<AgentFold, Known>();
+  readonly #launched = new Map<RecordedServer, boolean>();
+
+  constructor(reports: Said[], calls: Sent[]) {
+    for (const { agent, namings, report, sent } of reports) {
+      const known = this.#of(agent);
+      for (const { whole, qualified, servers } of namings)
+        if (whole && qualified) for (const { names } of servers) known.names.add(names[0] ?? '');
+      if (!sent && report.entry.toolKind === 'execute' && !namings.some(({ whole }) => whole))
+        known.commands.push([
+          report.entry.at,
+          report.entry.endedAt ?? report.turn?.endedAt ?? Number.POSITIVE_INFINITY,
+        ]);
+    }
+    for (const { server, said } of calls) {
+      if (!said) continue;
+      this.#joined.add(server);
+      this.#of(said.agent).names.add(server.names[0]);
+      this.#of(said.agent).clients.add(server.fold.clientName);
+    }
+  }
+
+  has(server: RecordedServer, agent: AgentFold): boolean {
+    if (this.#joined.has(server)) return true;
+    const { names, clients, commands } = this.#of(agent);
+    const isGiven = server.entries.some(({ connection }) => connection === agent.connection.id);
+    if (isGiven && server.traced) return true;
+    if (!isGiven && !names.has(server.names[0])) return false;
+    if (clients.size > 0 && !clients.has(server.fold.clientName)) return false;
+    const { startedAt } = server.fold.connection;
+    const launched = this.#launched.get(server) ?? commands.some(([from, to]) => from <= startedAt && startedAt <= to);
+    this.#launched.set(server, launched);
+    return !launched;
+  }
+
+  #of(agent: AgentFold): Known {
+    const known = this.#known.get(agent) ?? { names: new Set(), clients: new Set(), commands: [] };
+    this.#known.set(agent, known);
+    return known;
+  }
+}

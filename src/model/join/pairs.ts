@@ -1,0 +1,171 @@
+import type { Basis } from '../call.js';
+import { isObject } from '../json.js';
+import { compareArguments, keyOfArguments, shareNames } from './arguments.js';
+import { isSearch, looksLikeMcp, mayServe, namingsFor, outcomesClash, type Said, type Sent } from './sides.js';
+import { AROUND, LATE, OVERLAPPING, SAME_TURN, type Sweep, sweep, type Timing } from './sweep.js';
+
+type Keys = Pick<Sweep, 'keysOfSaid' | 'keysOfSent'>;
+
+interface Rule extends Keys {
+  basis: Basis;
+  timings: Timing[];
+  accepts(said: Said, sent: Sent): boolean;
+  /** The evidence is too slight to rest an accusation on. */
+  slight?: boolean;
+}
+
+const IN_ORDER = [AROUND, LATE, OVERLAPPING];
+
+const BY_TOOL: Keys = {
+  keysOfSaid: ({ namings }) => namings.map(({ tool }) => tool),
+  keysOfSent: ({ wire }) => [wire.tool],
+};
+
+const BY_TOOL_AND_ARGUMENTS: Keys = {
+  keysOfSaid: ({ namings, argumentKeys }) => namings.flatMap(({ tool }) => argumentKeys.map((key) => `${tool} ${key}`)),
+  keysOfSent: ({ wire }) => [`${wire.tool} ${keyOfArguments(wire.arguments)}`],
+};
+
+const BY_ARGUMENTS: Keys = {
+  keysOfSaid: ({ namings, argumentKeys }) => (namings.length > 0 ? [] : argumentKeys.filter((key) => key !== '{}')),
+  keysOfSent: ({ wire }) => [keyOfArguments(wire.arguments)],
+};
+
+const mentionsIt = (said: Said, sent: Sent): boolean => namingsFor(said, sent).length > 0;
+const namesIt = (said: Said, sent: Sent): boolean => namingsFor(said, sent).some(({ whole }) => whole);
+const agreement = (said: Said, sent: Sent): unknown => compareArguments(said.arguments, sent.wire);
+const agrees = (said: Said, sent: Sent): boolean => mentionsIt(said, sent) && agreement(said, sent) === 'equal';
+const isSilent = (said: Said, sent: Sent): boolean => namesIt(said, sent) && agreement(said, sent) === 'unknown';
+
+/** With anything lost on either side, each may have had its true partner there. */
+function differs(said: Said, sent: Sent): boolean {
+  const { agent } = said;
+  const { connection, unreadableRequest } = sent.server.fold;
+  const whole = connection.complete && agent.connection.complete && !unreadableRequest && !agent.unreadableUpdate;
+  const meantFor = namingsFor(said, sent).some(
+    (naming) => naming.whole && (naming.qualified || looksLikeMcp(said, naming)),
+  );
+  return whole && !sent.crowded && (meantFor || (mentionsIt(said, sent) && shareNames(said.arguments, sent.wire)));
+}
+
+/** Only those that were allowed; a denied call is likelier not to have run. */
+const FOR_ALLOWED: Rule[] = [
+  { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: IN_ORDER, accepts: mentionsIt },
+  { basis: 'arguments', ...BY_TOOL, timings: IN_ORDER, accepts: agrees },
+  { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts: isSilent },
+];
+
+const FOR_THE_REST: Rule[] = [
+  { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: [...IN_ORDER, SAME_TURN], accepts: namesIt },
+  {
+    basis: 'arguments',
+    ...BY_TOOL,
+    timings: [SAME_TURN],
+    accepts: (said, sent) => namesIt(said, sent) && agrees(said, sent),
+  },
+  { basis: 'arguments', ...BY_ARGUMENTS, timings: IN_ORDER, accepts: () => true, slight: true },
+  { basis: 'name', ...BY_TOOL, timings: [AROUND, OVERLAPPING], accepts: isSilent },
+  { basis: 'name', ...BY_TOOL, timings: [AROUND], accepts: mayDescribe, slight: true },
+  { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts: (said, sent) => !said.denied && differs(said, sent) },
+];
+
+/** Joins reports to calls on the wire, by the strongest evidence first. `calls` are in order of time. */
+export function pairUp(reports: Said[], calls: Sent[]): void {
+  joinById(reports, calls);
+  for (const rule of FOR_ALLOWED)
+    apply(
+      rule,
+      reports.filter(({ denied }) => !denied),
+      calls,
+    );
+  for (const rule of FOR_THE_REST) apply(rule, reports, calls);
+  markEqualCandidates(reports, calls);
+}
+
+/** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */
+function apply(rule: Rule, reports: Said[], calls: Sent[]): void {
+  for (const mayClash of rule.slight ? [false] : [false, true]) {
+    for (const timing of rule.timings) {
+      const left = calls.filter(({ said, owner }) => !said && !owner);
+      if (left.length === 0) return;
+      sweep(
+        reports.filter(({ sent }) => !sent),
+        left,
+        {
+          ...rule,
+          timing,
+          accepts: (said, sent) =>
+            mayServe(sent.server, said.agent) &&
+            (mayClash || !outcomesClash(said, sent)) &&
+            !(rule.slight && said.denied) &&
+            rule.accepts(said, sent),
+          found: (sent, [said, ...others]) => join(said, sent, rule.basis, timing === LATE ? [] : others),
+        },
+      );
+    }
+  }
+}
+
+/** An agent that tries again sends the same id again, and reports the last attempt. */
+function joinById(reports: Said[], calls: Sent[]): void {
+  for (const timing of [OVERLAPPING, LATE, SAME_TURN]) {
+    sweep(
+      reports,
+      calls.filter(({ owner }) => !owner),
+      {
+        timing,
+        keysOfSaid: ({ report }) => [report.entry.toolCallId],
+        keysOfSent: ({ wire }) => [...new Set(idsIn(wire.meta).map(([, id]) => id))],
+        accepts: (said, sent) => mayServe(sent.server, said.agent) && isIdOf(said, sent),
+        found(sent, candidates) {
+          // Sessions may share an id, and a model may use one twice.
+          const fitting = candidates.length === 1 ? candidates : candidates.filter((said) => agrees(said, sent));
+          if (fitting.length === 1) sent.owner = fitting[0];
+        },
+      },
+    );
+  }
+  const latestFirst = calls.toReversed();
+  for (const isBest of [(said: Said, sent: Sent) => agrees(said, sent), () => true]) {
+    for (const sent of latestFirst) {
+      if (sent.owner && !sent.owner.sent && isBest(sent.owner, sent)) join(sent.owner, sent, 'id', []);
+    }
+  }
+  for (const { owner, said } of calls)
+    if (!said && owner?.sent && !mentionsIt(owner, owner.sent)) owner.sent.sharesOwner = true;
+}
+
+/** A short id may equal a progress token or a counter by chance. */
+function isIdOf({ report }: Said, { wire }: Sent): boolean {
+  const id = report.entry.toolCallId;
+  return id.length >= 12 || idsIn(wire.meta).some(([key, value]) => value === id && /call|tool/i.test(key));
+}
+
+function idsIn(value: unknown, key = '', depth = 3): [key: string, id: string][] {
+  if (typeof value === 'string') return /parent/i.test(key) ? [] : [[key, value]];
+  if (!isObject(value) || depth === 0) return [];
+  return Object.entries(value).flatMap(([inner, member]) => idsIn(member, `${key}/${inner}`, depth - 1));
+}
+
+/** A title in an agent's own words, such as "Asking quote for a price". A search for the tool is no call of it. */
+function mayDescribe(said: Said, sent: Sent): boolean {
+  return (
+    !isSearch(said) && said.report.names.length === 0 && mentionsIt(said, sent) && agreement(said, sent) === 'unknown'
+  );
+}
+
+function join(said: Said, sent: Sent, basis: Basis, rivals: Said[]): void {
+  said.sent = sent;
+  Object.assign(sent, { said, basis: rivals.length > 0 ? 'order' : basis, rivals });
+}
+
+/** Where a turn has reports that say the same, only their order told which is which. */
+function markEqualCandidates(reports: Said[], calls: Sent[]): void {
+  const keyOf = (said: Said): string =>
+    `${said.agent.connection.id} ${said.earliest} ${said.namings[0]?.tool} ${said.argumentKeys[0]}`;
+  const counts = new Map<string, number>();
+  for (const said of reports) if (!said.denied) counts.set(keyOf(said), (counts.get(keyOf(said)) ?? 0) + 1);
+  for (const sent of calls) {
+    if (sent.said && sent.basis !== 'id' && (counts.get(keyOf(sent.said)) ?? 0) > 1) sent.basis = 'order';
+  }
+}

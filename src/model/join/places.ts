@@ -1,0 +1,67 @@
+import type { AgentFold } from '../acp/agent.js';
+import type { Session, Turn } from '../session.js';
+import { mayServe, type Said, type Sent } from './sides.js';
+
+export interface Place {
+  session: string;
+  turn: number | null;
+}
+
+/** Finds the session and turn of calls. */
+export class Places {
+  readonly #agents: AgentFold[];
+  /** The turns that have not begun yet, the next one last. */
+  readonly #coming: Turn[];
+  #running: Turn[] = [];
+
+  constructor(agents: AgentFold[], sessions: Session[]) {
+    this.#agents = agents;
+    this.#coming = sessions.flatMap(({ turns }) => turns).sort((one, other) => other.frame - one.frame);
+  }
+
+  /** The turns that a call's agent had running when it was sent. Calls must be asked for in order. */
+  turnsAt({ start, server }: Sent): Turn[] {
+    while ((this.#coming.at(-1)?.frame ?? start) < start) this.#running.push(...this.#coming.splice(-1));
+    this.#running = this.#running.filter(({ endFrame }) => endFrame === null || endFrame > start);
+    const serves = (turn: Turn): boolean =>
+      this.#agents.some((agent) => agent.connection.id === turn.connection && mayServe(server, agent));
+    return this.#running.filter(serves);
+  }
+
+  /** For a call with no report. A server that was given only to other sessions may be working for them. */
+  ofSent({ server }: Sent, turns: Turn[]): Place[] {
+    const [turn, ...others] = turns.filter((running) => this.#sessionOf(running)?.parent === null);
+    if (!turn || others.length > 0) return [];
+    const { entries, fold } = server;
+    const isGiven = entries.some(({ sessions }) => sessions.has(turn.session));
+    return isGiven || (entries.length === 0 && fold.connection.parent !== null)
+      ? [{ session: turn.session, turn: turn.number }]
+      : [];
+  }
+
+  ofSaid({ report, agent, start }: Said): Place[] {
+    const parentOf = ({ parent }: Session): Session | undefined =>
+      parent === null ? undefined : agent.sessions.get(parent)?.session;
+    return placesOf(report.session, report.turn?.number ?? null, start, parentOf);
+  }
+
+  #sessionOf({ connection, session }: Turn): Session | undefined {
+    return this.#agents.find((agent) => agent.connection.id === connection)?.sessions.get(session)?.session;
+  }
+}
+
+/** A place, and then that of each session above it: what a subagent does, its parent has done. */
+export function placesOf(
+  session: Session,
+  turn: number | null,
+  frame: number,
+  parentOf: (session: Session) => Session | undefined,
+): Place[] {
+  const places = [{ session: session.id, turn }];
+  for (let above = parentOf(session); above; above = parentOf(above)) {
+    const { id, turns } = above;
+    if (places.some((place) => place.session === id)) break;
+    places.push({ session: id, turn: turns.findLast((one) => one.frame < frame)?.number ?? null });
+  }
+  return places;
+}

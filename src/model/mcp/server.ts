@@ -1,0 +1,70 @@
+import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import { ExchangeLog } from '../exchange-log.js';
+import type { PairedFrame } from '../exchanges.js';
+import type { Connection } from '../frame.js';
+import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import { type WireCall, WireCallFold } from './wire-calls.js';
+
+/** MCP 2026-07-28 has no handshake, and carries what it said under these keys of `_meta`. */
+export const META_PREFIX = 'io.modelcontextprotocol/';
+
+/** A call, with its tool as the server had last listed it. */
+export type DefinedCall = WireCall & { definition?: Tool };
+
+/** What the frames between one MCP client and its server say. */
+export class ServerFold {
+  connection: Connection;
+  /** Set if the server is reached over an ACP connection. */
+  readonly serverId: string | null;
+  /** The names that the two give themselves. */
+  ownName: string | undefined;
+  clientName: string | undefined;
+  /** Every tool that it listed, on any page, with its latest definition. */
+  readonly definitions = new Map<string, Tool>();
+  /** The tools that it listed or was asked to run. */
+  readonly tools = new Set<string>();
+  readonly calls: DefinedCall[] = [];
+  readonly log = new ExchangeLog('mcp');
+  /** The first frame from the client that we cannot read. It may have been a call. */
+  unreadableRequest: number | undefined;
+  /** The last frame from the server that we cannot read. It may have been a response. */
+  unreadableResponse: number | undefined;
+  readonly #wire = new WireCallFold();
+
+  constructor(connection: Connection, serverId: string | null = null) {
+    this.connection = connection;
+    this.serverId = serverId;
+  }
+
+  add(paired: PairedFrame): void {
+    const { frame, steps, unreadable } = paired;
+    if (unreadable && frame.from === 'client') this.unreadableRequest ??= frame.number;
+    else if (unreadable) this.unreadableResponse = frame.number;
+    this.log.add(paired);
+
+    for (const step of steps) {
+      if (step.kind === 'response' && frame.from === 'server') {
+        this.#readResult(step.exchange?.request.method, asObject(step.message.result));
+      } else if (step.kind === 'request' && frame.from === 'client') {
+        const { clientInfo, _meta } = step.message.params;
+        this.clientName ??= asString(asObject(clientInfo ?? asObject(_meta)[`${META_PREFIX}clientInfo`]).name);
+      }
+      const call: DefinedCall | undefined = this.#wire.add(step, frame);
+      if (!call) continue;
+      call.definition = this.definitions.get(call.tool);
+      this.tools.add(call.tool);
+      this.calls.push(call);
+    }
+  }
+
+  #readResult(method: string | undefined, result: JsonObject): void {
+    const info = method === 'initialize' ? result.serverInfo : asObject(result._meta)[`${META_PREFIX}serverInfo`];
+    this.ownName ??= asString(asObject(info).name);
+    if (method !== 'tools/list') return;
+    for (const tool of asArray(result.tools).map(asObject)) {
+      if (typeof tool.name !== 'string') continue;
+      this.definitions.set(tool.name, tool as Tool);
+      this.tools.add(tool.name);
+    }
+  }
+}

@@ -1,0 +1,77 @@
+import { readFileSync } from 'node:fs';
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { codeOf, messageOf, TapsError } from '../model/errors.js';
+import { excerpt } from '../model/text.js';
+import type { KeyPath } from './options.js';
+
+/** A YAML or JSON file that a user wrote. */
+export interface DataFile {
+  value: unknown;
+  /** An error that names the file and the line of a key. */
+  problemAt(keyPath: KeyPath, problem: string): TapsError;
+}
+
+const REASONS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission denied',
+};
+
+/** JSON is read as the YAML that it also is, which gives both their line numbers. `-` is standard input. */
+export function readDataFile(path: string): DataFile {
+  const name = path === '-' ? 'standard input' : excerpt(path, 300);
+  const lines = new LineCounter();
+  const problemAtOffset = (offset: number, problem: string): TapsError => {
+    const { line, col } = lines.linePos(offset);
+    return new TapsError('USAGE', `${name}, line ${Math.max(line, 1)}, column ${Math.max(col, 1)}: ${problem}`);
+  };
+  const document = parseDocument(readText(path, name), {
+    lineCounter: lines,
+    prettyErrors: false,
+    intAsBigInt: true,
+    merge: true,
+  });
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault?.code === 'MULTIPLE_DOCS')
+    throw problemAtOffset(fault.pos[0], 'a second document starts here, and only one is read');
+  if (fault) throw problemAtOffset(fault.pos[0], excerpt(fault.message, 300));
+  try {
+    // Only an integer that a number would round stays a bigint.
+    const reviver = (_key: unknown, value: unknown): unknown =>
+      typeof value === 'bigint' && Number.isSafeInteger(Number(value)) ? Number(value) : value;
+    return {
+      value: document.toJS({ reviver }),
+      problemAt: (keyPath, problem) => problemAtOffset(offsetOf(document, keyPath), problem),
+    };
+  } catch (error) {
+    throw new TapsError('USAGE', `${name}: ${excerpt(messageOf(error), 300)}`);
+  }
+}
+
+function readText(path: string, name: string): string {
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(path === '-' ? 0 : path);
+  } catch (error) {
+    throw new TapsError('UNREADABLE', `Cannot read ${name}: ${REASONS[codeOf(error)] ?? messageOf(error)}`, {
+      cause: error,
+    });
+  }
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
+  } catch {
+    throw new TapsError('UNREADABLE', `Cannot read ${name}: it is no UTF-8 text, nor UTF-16 with a byte order mark`);
+  }
+}
+
+/** Where the key is, or else the nearest thing around it. */
+function offsetOf(document: Document, keyPath: KeyPath): number {
+  if (keyPath.length === 0) return document.contents?.range?.[0] ?? 0;
+  const parent = document.getIn(keyPath.slice(0, -1), true);
+  const pair = isMap(parent)
+    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === keyPath.at(-1))
+    : undefined;
+  const node = pair?.key ?? document.getIn(keyPath, true);
+  return isNode(node) && node.range ? node.range[0] : offsetOf(document, keyPath.slice(0, -1));
+}

@@ -1,0 +1,88 @@
+import type { RunModel } from '../../model/run.js';
+import type { Turn } from '../../model/session.js';
+import { excerpt, plural } from '../../model/text.js';
+import type { Scope } from '../call-filter.js';
+import { findAgentGaps } from '../gaps.js';
+import type { BudgetExpectation } from './expectation.js';
+import { type Judgement, outcomeOf, type Subject } from './judge.js';
+import { turnsIn } from './turns.js';
+
+/** The true amount lies between these. */
+interface Spending {
+  least: number;
+  most: number;
+  unit: string;
+  unknown: string[];
+}
+
+export function judgeBudget({ model, backlogs }: Subject, expectation: BudgetExpectation): Judgement {
+  const turns = turnsIn(model, expectation);
+  const limit = 'maxTokens' in expectation ? expectation.maxTokens : expectation.maxCost;
+  const { least, most, unit, unknown } =
+    'maxTokens' in expectation ? tokensOf(model, turns) : costOf(model, turns, expectation);
+  const gaps = [...backlogs, ...findAgentGaps(model, expectation), ...unknown];
+  if (turns.length === 0 && gaps.length === 0) gaps.push('no turn was recorded');
+  const straddles = least <= limit && most > limit;
+  return {
+    outcome: outcomeOf(gaps.length === 0 && most <= limit, least > limit),
+    wanted: `at most ${limit} ${unit}`.trim(),
+    found: least === most ? String(least) : `${least} to ${most}`,
+    searched: plural(turns.length, 'turn'),
+    reasons: straddles
+      ? [...gaps, "the agent's counts may be cumulative, or may include those of its subagents"]
+      : gaps,
+    matches: [],
+    frame: turns.at(-1)?.endFrame ?? undefined,
+    final: least > limit,
+  };
+}
+
+/** ACP v1 has described the counts both as for the turn and as cumulative. Counts that only grow may be either. */
+function tokensOf(model: RunModel, turns: Turn[]): Spending {
+  const sessions = model.sessions.filter((session) => session.turns.some((turn) => turns.includes(turn)));
+  const totalOf = (some: Turn[]): number => sum(some.map(({ tokens }) => tokens?.total ?? 0));
+  const lowest = sessions.map((session) => {
+    const agent = model.agents.find(({ connection }) => connection.id === session.connection);
+    const counts = session.turns.map(({ tokens }) => tokens?.total ?? 0);
+    const steps = counts.map((count, index) => count - (counts[index - 1] ?? 0));
+    const mayBeCumulative = agent?.version === 1 && !agent.traits.tokensPerTurn && steps.every((step) => step > 0);
+    const meant = session.turns.filter((turn) => turns.includes(turn));
+    return mayBeCumulative ? sum(meant.map(({ number }) => steps[number - 1] ?? 0)) : totalOf(meant);
+  });
+  const unknown = turns
+    .filter(({ tokens }) => !tokens)
+    .map((turn) => `the agent gave no token count for ${describeTurn(turn)}`);
+  return { least: sum(lowest), most: totalOf([...turns, ...subagentTurns(model, turns)]), unit: 'tokens', unknown };
+}
+
+function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { currency?: string }): Spending {
+  const sessions = model.sessions.filter((session) => session.turns.some((one) => turns.includes(one)));
+  const costs = (turn === undefined ? sessions : turns).flatMap(({ cost }) => cost ?? []);
+  const unit = currency ?? costs[0]?.currency ?? '';
+  const total = (some: typeof costs): number =>
+    sum(some.filter((cost) => cost.currency === unit).map(({ amount }) => amount));
+  // A cumulative cost that came with the last turn covers the earlier ones.
+  const deciding = turn === undefined ? sessions.flatMap((session) => session.turns.slice(-1)) : turns;
+  const unknown = [
+    ...deciding.filter(({ cost }) => !cost).map((one) => `the agent gave no cost for ${describeTurn(one)}`),
+    ...costs
+      .filter((cost) => cost.currency !== unit)
+      .map((cost) => `a cost is in ${excerpt(cost.currency)}, not ${excerpt(unit)}`),
+  ];
+  const below = subagentTurns(model, turns).flatMap(({ cost }) => cost ?? []);
+  return { least: total(costs), most: total([...costs, ...below]), unit: excerpt(unit), unknown };
+}
+
+function subagentTurns({ sessions }: RunModel, turns: Turn[]): Turn[] {
+  const ids = new Set(turns.map(({ session }) => session));
+  return sessions.filter(({ id, parent }) => parent !== null && !ids.has(id)).flatMap((session) => session.turns);
+}
+
+function describeTurn({ number, session }: Turn): string {
+  return `turn ${number} of session ${excerpt(session)}`;
+}
+
+/** Rounded, so that binary fractions do not put a cost of exactly the limit above it. */
+function sum(amounts: number[]): number {
+  return Number(amounts.reduce((total, amount) => total + amount, 0).toPrecision(12));
+}

@@ -1,0 +1,101 @@
+import { CannotTellError, TapsError } from '../../model/errors.js';
+import { asArray, asObject } from '../../model/json.js';
+import { excerpt } from '../../model/text.js';
+import { selectOverlappingRun } from '../../store/queries.js';
+import { type Reader, read } from '../../store/reader.js';
+import { badOptions } from '../options.js';
+import { findRun, RunView } from '../run-view.js';
+import { judgeFiles, judgePermissions, judgeTerminals } from './actions.js';
+import { judgeBudget } from './budgets.js';
+import { judgeCalls, judgeOnlyTools } from './calls.js';
+import { judgeMethods, judgePrompts, judgeResources } from './exchanges.js';
+import type { Expectation } from './expectation.js';
+import { explain } from './explain.js';
+import type { Judgement, Subject } from './judge.js';
+import { judgeEvery, judgeOrder } from './order.js';
+import type { AssertionResult, RunAddress } from './result.js';
+import { type Kind, kindOf } from './rules.js';
+import { judgeAnswer, judgeStopReason } from './turns.js';
+import { validateExpectation } from './validate.js';
+
+const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> = {
+  call: judgeCalls,
+  onlyTools: judgeOnlyTools,
+  order: judgeOrder,
+  every: judgeEvery,
+  answer: judgeAnswer,
+  answerInclude: judgeAnswer,
+  stopReason: judgeStopReason,
+  permission: judgePermissions,
+  fileRead: judgeFiles,
+  fileWritten: judgeFiles,
+  terminal: judgeTerminals,
+  resource: judgeResources,
+  prompt: judgePrompts,
+  method: judgeMethods,
+  maxTokens: judgeBudget,
+  maxCost: judgeBudget,
+};
+
+/** Judges all expectations on one reading of the run. */
+export function evaluate(address: RunAddress, given: Expectation | readonly Expectation[]): AssertionResult[] {
+  const expectations = validated(given);
+  return readToJudge(address, (view) => {
+    const model = view.model();
+    const subject = { model, backlogs: view.backlogs, frames: () => view.frames() };
+    const where = { db: address.path, run: address.name, startedAt: view.row.startedAt };
+    return expectations.map((expectation) => {
+      for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
+      const judgement = JUDGES[kindOf(expectation)](subject, expectation as never);
+      const { outcome, wanted, matches, reasons, final = false } = judgement;
+      return {
+        name: expectation.name ?? wanted,
+        outcome,
+        message: explain(judgement, where),
+        run: address.name,
+        calls: matches.flatMap(({ call }) => call ?? []),
+        reasons: outcome === 'cannot-tell' ? reasons : [],
+        final: outcome === 'fail' && final,
+      };
+    });
+  });
+}
+
+/** Keys whose value is undefined are left out, so that the kind of each is plain. */
+export function validated(given: Expectation | readonly Expectation[]): Expectation[] {
+  const all: unknown[] = Array.isArray(given) ? given : [given];
+  if (all.length === 0) throw badOptions('expectations', 'the list is empty, so it checks nothing');
+  return all.map((expectation) => {
+    validateExpectation(expectation);
+    return Object.fromEntries(Object.entries(expectation).filter(([, value]) => value !== undefined));
+  });
+}
+
+/** With another run active at the same time, "the newest" could be someone else's test. */
+export function readToJudge<Result>({ path, name, guessed }: RunAddress, judge: (view: RunView) => Result): Result {
+  return read(path, (reader) => judge(guessed ? openUncontested(reader, name) : RunView.open(reader, name)));
+}
+
+function sessionsNamedBy(expectation: Expectation): string[] {
+  const { order, every, after } = asObject(expectation);
+  const sessions = [expectation, ...asArray(order), every, after].map((part) => asObject(part).session);
+  return sessions.filter((session) => typeof session === 'string');
+}
+
+function openUncontested(reader: Reader, name: string): RunView {
+  const asOf = Date.now();
+  reader.refresh();
+  const row = findRun(reader, name);
+  const other = selectOverlappingRun(reader.db, row);
+  if (other) {
+    const overlap = `run ${excerpt(other.name)} had traffic after ${excerpt(name)} began`;
+    throw new TapsError(
+      'AMBIGUOUS_RUN',
+      `Name the run to judge: ${overlap}. Use --run NAME, TAPS_RUN, or run(name) in the library.`,
+    );
+  }
+  const unread = reader.backlogs.find(({ run }) => run !== name);
+  if (unread)
+    throw new CannotTellError(`Cannot tell which run is meant: a journal could not be ingested: ${unread.reason}`);
+  return new RunView(reader, row, asOf);
+}

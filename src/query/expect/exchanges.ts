@@ -1,0 +1,167 @@
+import { sessionOf } from '../../model/acp/agent.js';
+import type { ExchangeRecord } from '../../model/exchange-log.js';
+import { pairFrames } from '../../model/exchanges.js';
+import { asObject, asString, type JsonObject } from '../../model/json.js';
+import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js';
+import { excerpt } from '../../model/text.js';
+import { findAgentGaps, findGaps } from '../gaps.js';
+import { Fit, isPossible } from '../match.js';
+import { nameMatcher } from '../value-matchers.js';
+import type { MethodExpectation, PromptExpectation, ResourceExpectation } from './expectation.js';
+import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
+import { boundsOf } from './validate.js';
+
+/** A request with its outcome, or a notification, which has none. */
+type Message = Pick<
+  ExchangeRecord,
+  'connection' | 'protocol' | 'from' | 'method' | 'params' | 'session' | 'frame' | 'masked'
+> &
+  Partial<ExchangeRecord>;
+
+type Fields = Omit<ResourceExpectation, 'resource'>;
+
+const ACP_METHOD =
+  /^(session|fs|terminal|auth|providers|tool_call|mcp|nes|document|proxy|\$)\/|^(authenticate|logout)$/;
+const MCP_METHOD =
+  /^(tools|resources|prompts|sampling|roots|logging|completion|tasks|notifications|subscriptions|server)\/|^ping$/;
+
+export function judgeResources(subject: Subject, expectation: ResourceExpectation): Judgement {
+  const { resource } = expectation;
+  const candidates = compareAll(subject, lastRounds(subject, 'resources/read'), expectation, (fit, { params }) =>
+    fit.compare('resource', nameMatcher(resource), params.uri),
+  );
+  return judgeOfServers(subject, expectation, candidates, 'read', resource);
+}
+
+export function judgePrompts(subject: Subject, expectation: PromptExpectation): Judgement {
+  const { prompt, arguments: equal, argumentsInclude } = expectation;
+  const candidates = compareAll(subject, lastRounds(subject, 'prompts/get'), expectation, (fit, { params }) =>
+    fit
+      .compare('prompt', nameMatcher(prompt), params.name)
+      .compare('arguments', equal, params.arguments ?? {})
+      .compare('arguments', argumentsInclude, params.arguments ?? {}, true),
+  );
+  return judgeOfServers(subject, expectation, candidates, 'use', prompt);
+}
+
+export function judgeMethods(subject: Subject, expectation: MethodExpectation): Judgement {
+  const { model, backlogs } = subject;
+  const { method, from, params, paramsInclude, server } = expectation;
+  const name = nameMatcher(method);
+  const isMeant = (one: string): boolean => isPossible(new Fit(false).compare('method', name, one));
+  const messages = [...model.exchanges, ...notificationsOf(subject, isMeant)].sort(
+    (one, other) => one.frame - other.frame,
+  );
+  const candidates = compareAll(subject, messages, expectation, (fit, message) =>
+    fit
+      .compare('method', name, message.method)
+      .compare('from', from, message.from)
+      .compare('params', params, message.params)
+      .compare('params', paramsInclude, message.params, true),
+  );
+  const isAcp = ACP_METHOD.test(String(method)) || from === 'agent';
+  const isMcp = MCP_METHOD.test(String(method)) || server !== undefined || from === 'server';
+  const gaps = [
+    ...backlogs,
+    ...(isAcp || (!isMcp && model.agents.length > 0) ? findAgentGaps(model, expectation) : []),
+    ...(isAcp
+      ? []
+      : [...findGaps(model, { server, session: expectation.session }), ...unreadableAnswers(subject, server)]),
+  ];
+  const counting = { noun: 'message', detail: `of method ${excerpt(String(method))}`, bounds: boundsOf(expectation) };
+  return judgeCount(candidates, { ...counting, gaps: [...new Set(gaps)] });
+}
+
+function judgeOfServers(
+  { model, backlogs }: Subject,
+  fields: Fields,
+  candidates: Candidate[],
+  noun: string,
+  of: unknown,
+): Judgement {
+  const gaps = [...backlogs, ...findGaps(model, { server: fields.server, session: fields.session })];
+  if (model.servers.length === 0 && gaps.length === 0) gaps.push('no server was tapped in this run');
+  return judgeCount(candidates, { noun, detail: `of ${excerpt(String(of))}`, bounds: boundsOf(fields), gaps });
+}
+
+/** All rounds of `input_required` are one read. */
+function lastRounds({ model }: Subject, method: string): ExchangeRecord[] {
+  return model.exchanges.filter(
+    (exchange) => exchange.method === method && exchange.protocol === 'mcp' && !exchange.retried,
+  );
+}
+
+function compareAll(
+  { model }: Subject,
+  messages: Message[],
+  fields: Fields,
+  compare: (fit: Fit, message: Message) => void,
+): Candidate[] {
+  const serverOf = new Map<Message | string, RecordedServer>();
+  for (const server of model.servers) {
+    if (server.fold.serverId === null) serverOf.set(server.fold.connection.id, server);
+    else for (const record of server.fold.log.records) serverOf.set(record, server);
+  }
+  const ambiguous = new Set<Message>(model.servers.flatMap(({ fold }) => [...fold.log.ambiguous]));
+  const lossy = new Set(model.connections.filter(({ complete }) => !complete).map(({ id }) => id));
+  const { status, result, resultInclude, server: name, session } = fields;
+
+  return messages.map((message): Candidate => {
+    const fit = new Fit(message.masked);
+    const server = serverOf.get(message) ?? serverOf.get(message.connection);
+    compare(fit, message);
+    if (name !== undefined && !server?.names.includes(name)) {
+      if ((server && mayBeNamed(server, name)) || (!server && message.protocol === 'mcp'))
+        fit.doubt('its server is not known');
+      else fit.compare('server', name, server?.names[0]);
+    }
+    if (message.protocol === 'acp') fit.compare('session', session, message.session);
+    else if (model.sessions.length > 1 || server?.fold.connection.parent === null)
+      fit.doubt('it cannot be placed in one session', session);
+
+    const mayBeAnswered = lossy.has(message.connection) || (server?.fold.unreadableResponse ?? 0) > message.frame;
+    if (ambiguous.has(message) || (message.status === 'pending' && mayBeAnswered))
+      fit.doubt('its response is not known', status, result, resultInclude);
+    else
+      fit
+        .compare('status', status, message.status)
+        .compare('result', result, message.result)
+        .compare('result', resultInclude, message.result, true);
+    const details = (): string =>
+      `${excerpt(message.method)} from the ${message.from}${message.status ? `, ${message.status}` : ''}`;
+    return { fit, label: `frame ${message.frame}`, details, frame: message.frame };
+  });
+}
+
+/** The model keeps no notifications, since a run can have millions. */
+function* notificationsOf({ model, frames }: Subject, isMeant: (method: string) => boolean): Generator<Message> {
+  const protocols = new Map(model.connections.map(({ id, protocol }) => [id, protocol]));
+  for (const { frame, steps } of pairFrames(model.connections, frames())) {
+    const { connection, from, number, masked } = frame;
+    for (const step of steps) {
+      if (step.kind !== 'notification') continue;
+      const { method, params } = step.message;
+      const common = { connection, frame: number, masked, session: sessionOf(step) ?? null };
+      if (isMeant(method)) yield { ...common, protocol: protocols.get(connection) ?? 'mcp', from, method, params };
+      const inner = method === 'mcp/message' ? asString(params.method) : undefined;
+      const innerParams: JsonObject = asObject(params.params);
+      if (inner !== undefined && isMeant(inner))
+        yield {
+          ...common,
+          protocol: 'mcp',
+          from: from === 'client' ? 'server' : 'client',
+          method: inner,
+          params: innerParams,
+        };
+    }
+  }
+}
+
+/** A server sends requests and notifications too. */
+function unreadableAnswers({ model }: Subject, name: string | undefined): string[] {
+  return model.servers
+    .filter(
+      (server) => server.fold.unreadableResponse !== undefined && (name === undefined || mayBeNamed(server, name)),
+    )
+    .map(({ fold }) => `frame ${fold.unreadableResponse} is no JSON-RPC that we can read`);
+}

@@ -1,0 +1,107 @@
+import type { Call } from '../../model/call.js';
+import type { Frame } from '../../model/frame.js';
+import type { RunModel } from '../../model/run.js';
+import { plural } from '../../model/text.js';
+import { type Fit, isCertain, isDoubtful } from '../match.js';
+import type { Bounds } from './validate.js';
+
+export type Outcome = 'pass' | 'fail' | 'cannot-tell';
+
+/** What an expectation is judged on. */
+export interface Subject {
+  model: RunModel;
+  /** Why some of the run's journal could not be read. */
+  backlogs: string[];
+  frames(): Iterable<Frame>;
+}
+
+/** One recorded thing, compared with what is wanted. */
+export interface Candidate {
+  fit: Fit;
+  /** Such as `call 2`. */
+  label: string;
+  /** The rest of its description. Only those that are shown need one. */
+  details(): string;
+  frame: number;
+  call?: Call;
+}
+
+export interface Judgement {
+  outcome: Outcome;
+  /** Completes "Expected …, found …". */
+  wanted: string;
+  found: string;
+  /** Such as `3 calls`. */
+  searched: string;
+  /** Why the truth may differ from what was found. */
+  reasons: string[];
+  /** What matches for certain. */
+  matches: Candidate[];
+  /** What to list, and under which word. */
+  listed?: [heading: string, candidates: Candidate[]];
+  nearest?: Candidate | undefined;
+  /** The frame to look at, if not that of the nearest or of the first listed. */
+  frame?: number | undefined;
+  /** No later frame can make it hold. */
+  final?: boolean;
+}
+
+export interface Counting {
+  /** Singular, such as `call`; and what follows it, such as `of shipping_quote`. */
+  noun: string;
+  detail: string;
+  bounds: Bounds;
+  gaps: string[];
+}
+
+/** The true count lies between the certain matches and all that could be. An answer must hold for that whole range. */
+export function judgeCount(candidates: Candidate[], { noun, detail, bounds, gaps }: Counting): Judgement {
+  const matches = candidates.filter(({ fit }) => isCertain(fit));
+  const doubts = doubtsAbout(candidates);
+  const most = gaps.length > 0 ? Number.POSITIVE_INFINITY : matches.length + doubts.length;
+  const tooMany = matches.length > bounds.max;
+  const nearest = matches.length < bounds.min ? findNearest(candidates) : undefined;
+  return {
+    outcome: outcomeOf(matches.length >= bounds.min && most <= bounds.max, tooMany || most < bounds.min),
+    wanted: `${describeBounds(bounds, noun)} ${detail}`.trim(),
+    found: String(matches.length),
+    searched: plural(candidates.length, noun),
+    reasons: [...gaps, ...doubts],
+    matches,
+    listed: nearest ? undefined : ['Matched', matches],
+    nearest,
+    frame: tooMany ? matches[bounds.max]?.frame : candidates.find(({ fit }) => isDoubtful(fit))?.frame,
+    final: tooMany,
+  };
+}
+
+export function outcomeOf(proven: boolean, disproven: boolean): Outcome {
+  if (disproven) return 'fail';
+  return proven ? 'pass' : 'cannot-tell';
+}
+
+/** A failure outranks a lack of evidence. */
+export function worstOf(outcomes: Outcome[]): Outcome {
+  return outcomeOf(!outcomes.includes('cannot-tell'), outcomes.includes('fail'));
+}
+
+export function doubtsAbout(candidates: Candidate[]): string[] {
+  return candidates
+    .filter(({ fit }) => isDoubtful(fit))
+    .map(({ label, fit }) => `${label} may match, but ${fit.doubts[0]}`);
+}
+
+/** A call of the right tool is nearer than any call of another. */
+export function findNearest(candidates: Candidate[]): Candidate | undefined {
+  const distance = ({ fit: { differences } }: Candidate): number =>
+    (['tool', 'method'].includes(differences[0]?.path ?? '') ? 1e9 : 0) + differences.length;
+  return candidates
+    .filter(({ fit }) => fit.differences.length > 0)
+    .reduce<Candidate | undefined>((best, miss) => (best && distance(best) <= distance(miss) ? best : miss), undefined);
+}
+
+function describeBounds({ min, max }: Bounds, noun: string): string {
+  if (min === max) return min === 0 ? `no ${noun}` : plural(min, noun);
+  if (max === Number.POSITIVE_INFINITY) return `at least ${plural(min, noun)}`;
+  return min === 0 ? `at most ${plural(max, noun)}` : `${min} to ${max} ${noun}s`;
+}

@@ -1,0 +1,105 @@
+import { excerpt, plural } from '../../model/text.js';
+import { type Fit, isCertain, isPossible } from '../match.js';
+import { type Compared, compareCalls, describeStep, filterOf, scopeOf } from './calls.js';
+import type { EveryExpectation, OrderExpectation } from './expectation.js';
+import { type Candidate, doubtsAbout, findNearest, type Judgement, outcomeOf, type Subject } from './judge.js';
+
+type Test = (fit: Fit) => boolean;
+
+const MODE_WORDS = { subsequence: 'in this order', exact: 'exactly these, in order', any: 'in any order' };
+
+/** Each mode is tried twice: with what is certain, which can prove it, and with what is possible, which can disprove it. */
+export function judgeOrder(subject: Subject, expectation: OrderExpectation): Judgement {
+  const { order, mode = 'subsequence' } = expectation;
+  const steps = order.map((step) => compareCalls(subject, filterOf(step, expectation)));
+  const scope = compareCalls(subject, scopeOf(expectation));
+  const compared = mode === 'exact' ? [scope, ...steps] : steps;
+  const gaps = [...new Set(compared.flatMap((one) => one.gaps))];
+  const assign = mode === 'any' ? assignInAnyOrder : assignInOrder;
+  const taken = assign(steps, isCertain);
+  const missing = taken.indexOf(-1);
+  const isImpossible = gaps.length === 0 && assign(steps, isPossible).includes(-1);
+
+  const used = new Set(taken);
+  const extra = mode === 'exact' ? firstMisfit(scope, steps) : undefined;
+  const mayHaveExtra =
+    mode === 'exact' &&
+    (gaps.length > 0 || scope.candidates.some(({ fit }, index) => isPossible(fit) && !used.has(index)));
+  const since = mode === 'any' ? 0 : (taken[missing - 1] ?? -1) + 1;
+  const unused = steps[missing]?.candidates.filter((_, index) => index >= since && !used.has(index)) ?? [];
+  const lack = missing === -1 ? 'them' : `no call for step ${missing + 1}, ${describeStep(order[missing] ?? '')}`;
+  return {
+    outcome: outcomeOf(missing === -1 && !mayHaveExtra, isImpossible || extra !== undefined),
+    wanted: `calls ${MODE_WORDS[mode]}: ${excerpt(order.map(describeStep).join(', '), 300)}`,
+    found: extra && missing === -1 ? `${extra.label} as well` : lack,
+    searched: plural(scope.candidates.length, 'call'),
+    reasons: [...gaps, ...new Set(compared.flatMap(({ candidates }) => doubtsAbout(candidates)))],
+    matches: taken.flatMap((index, step) => steps[step]?.candidates[index] ?? []),
+    listed: ['Called', scope.candidates.filter(({ fit }) => isCertain(fit))],
+    nearest: findNearest(unused),
+    frame: missing === -1 ? extra?.frame : undefined,
+  };
+}
+
+export function judgeEvery(subject: Subject, expectation: EveryExpectation): Judgement {
+  const later = compareCalls(subject, filterOf(expectation.every, expectation));
+  const earlier = compareCalls(subject, filterOf(expectation.after, expectation));
+  const firstEnd = (test: Test): number =>
+    earlier.candidates.reduce((first, { fit }, index) => {
+      const { wire, report, frames } = subject.model.calls[index] ?? {};
+      const end = wire ? wire.endFrame : report?.endedAt === null ? null : frames?.at(-1);
+      // The end of a call may be among what was lost.
+      const start = test === isPossible && subject.model.calls[index]?.onWire?.outcomeDoubt ? frames?.[0] : undefined;
+      return test(fit) ? Math.min(first, start ?? end ?? first) : first;
+    }, Number.POSITIVE_INFINITY);
+  const [surely, possibly] = [firstEnd(isCertain), firstEnd(isPossible)];
+
+  const bare = later.candidates.filter(({ fit, frame }) => isCertain(fit) && frame < possibly);
+  const unproven = later.candidates.filter(({ fit, frame }) => isPossible(fit) && frame < surely);
+  const matches = later.candidates.filter(({ fit }) => isCertain(fit));
+  return {
+    outcome: outcomeOf(unproven.length + later.gaps.length === 0, bare.length > 0 && earlier.gaps.length === 0),
+    wanted: `every call of ${describeStep(expectation.every)} to come after one of ${describeStep(expectation.after)} had ended`,
+    found: bare.length > 0 ? `${bare.length} of ${matches.length} too early` : plural(matches.length, 'such call'),
+    searched: plural(later.candidates.length, 'call'),
+    reasons: [...new Set([...later.gaps, ...earlier.gaps, ...doubtsAbout([...unproven, ...earlier.candidates])])],
+    matches,
+    listed: ['Too early', bare],
+  };
+}
+
+/** For each step the index of its call, or -1. */
+function assignInOrder(steps: Compared[], test: Test): number[] {
+  let next = 0;
+  return steps.map(({ candidates }) => {
+    while (next < candidates.length && !test((candidates[next] as Candidate).fit)) next++;
+    return next < candidates.length ? next++ : -1;
+  });
+}
+
+/** Each step gets a call of its own; one that has taken a call gives it up if it can take another. */
+function assignInAnyOrder(steps: Compared[], test: Test): number[] {
+  const options = steps.map(({ candidates }) => candidates.flatMap(({ fit }, index) => (test(fit) ? index : [])));
+  const holders = new Map<number, number>();
+  const take = (step: number, tried: Set<number>): boolean => {
+    const calls = options[step] ?? [];
+    const freed = (call: number): boolean => !tried.has(call) && take(holders.get(call) ?? 0, tried.add(call));
+    const call = calls.find((index) => !holders.has(index)) ?? calls.find(freed);
+    if (call !== undefined) holders.set(call, step);
+    return call !== undefined;
+  };
+  for (const step of steps.keys()) take(step, new Set());
+  const taken = steps.map(() => -1);
+  for (const [call, step] of holders) taken[step] = call;
+  return taken;
+}
+
+/** The first call that has no step left for it, whatever was lost. */
+function firstMisfit(scope: Compared, steps: Compared[]): Candidate | undefined {
+  let step = 0;
+  return scope.candidates.find(({ fit }, index) => {
+    if (!isCertain(fit)) return false;
+    while (steps[step]?.candidates[index]?.fit.differences.length) step++;
+    return step++ >= steps.length;
+  });
+}

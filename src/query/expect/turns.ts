@@ -1,0 +1,71 @@
+import type { RunModel } from '../../model/run.js';
+import type { Session, Turn } from '../../model/session.js';
+import { excerpt, plural } from '../../model/text.js';
+import type { Scope } from '../call-filter.js';
+import { findAgentGaps } from '../gaps.js';
+import { Fit, includes, isCertain } from '../match.js';
+import { describePattern } from '../value-matchers.js';
+import type { AnswerExpectation, StopReasonExpectation } from './expectation.js';
+import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
+import { boundsOf, isCounted } from './validate.js';
+
+/** With no session named, those of subagents are left out: their turns are not the user's. */
+export function turnsIn({ sessions }: RunModel, { session, turn }: Scope): Turn[] {
+  const isMeant = ({ id, parent }: Session): boolean => (session === undefined ? parent === null : id === session);
+  return sessions.filter(isMeant).flatMap(({ turns }) => turns.filter(({ number }) => (turn ?? number) === number));
+}
+
+export function judgeAnswer({ model, backlogs }: Subject, expectation: AnswerExpectation): Judgement {
+  const part = 'answerInclude' in expectation ? includes(expectation.answerInclude) : undefined;
+  const wanted = part ?? ('answer' in expectation ? expectation.answer : undefined);
+  const candidates = turnsIn(model, expectation).map((turn) => {
+    const fit = new Fit(true).compare('answer', wanted, turn.answer);
+    const agent = model.agents.find(({ connection }) => connection.id === turn.connection);
+    const isWhole = agent?.connection.complete && !agent.unreadableUpdate && !model.runningTurns.includes(turn);
+    // What an answer includes so far, it will still include.
+    const isSettled = isWhole || (part !== undefined && isCertain(fit));
+    return candidateOf(turn, isSettled ? fit : new Fit(false).doubt('its answer may not be whole'));
+  });
+  const gaps = [...backlogs, ...findAgentGaps(model, expectation)];
+  return judgeCount(candidates, {
+    noun: 'answer',
+    detail: describePattern(wanted),
+    bounds: boundsOf(expectation),
+    gaps,
+  });
+}
+
+export function judgeStopReason({ model, backlogs }: Subject, expectation: StopReasonExpectation): Judgement {
+  const { stopReason } = expectation;
+  const gaps = [...backlogs, ...findAgentGaps(model, expectation)];
+  const candidates = turnsIn(model, expectation).map((turn) => {
+    const fit = new Fit(false);
+    if (turn.endFrame === null && gaps.length > 0) return candidateOf(turn, fit.doubt('its end was not recorded'));
+    return candidateOf(turn, fit.compare('stopReason', stopReason, turn.error ? 'error' : turn.stopReason));
+  });
+  const counting = {
+    noun: 'turn',
+    detail: `that stopped with ${excerpt(stopReason)}`,
+    bounds: boundsOf(expectation),
+    gaps,
+  };
+  const counted = judgeCount(candidates, counting);
+  if (isCounted(expectation)) return counted;
+
+  const other = candidates.find(({ fit }) => fit.differences.length > 0);
+  const mayHaveOthers = counted.outcome === 'pass' && counted.reasons.length > 0;
+  return {
+    ...counted,
+    outcome: other ? 'fail' : mayHaveOthers ? 'cannot-tell' : counted.outcome,
+    wanted: `every turn to stop with ${excerpt(stopReason)}`,
+    found: `${counted.matches.length} of ${plural(candidates.length, 'turn')}`,
+    listed: undefined,
+    nearest: other,
+    final: other !== undefined,
+  };
+}
+
+function candidateOf(turn: Turn, fit: Fit): Candidate {
+  const details = (): string => `session ${excerpt(turn.session)}, prompt "${excerpt(turn.prompt, 60)}"`;
+  return { fit, label: `turn ${turn.number}`, details, frame: turn.endFrame ?? turn.frame };
+}

@@ -1,0 +1,123 @@
+import { messageOf } from '../../model/errors.js';
+import { asArray, asObject, isObject, type JsonObject } from '../../model/json.js';
+import type { CallFilter } from '../call-filter.js';
+import {
+  describeValue,
+  isJson,
+  isPlainObject,
+  type KeyPath,
+  NAME,
+  OptionError,
+  type Rule,
+  validateOptions,
+} from '../options.js';
+import { isOperator, matcherOf } from '../value-matchers.js';
+import type { Counted, Expectation } from './expectation.js';
+import { FILTER_RULES, KINDS, kindOf, OBJECT_PATTERN, OPERATOR_RULES, TEXT_PATTERN } from './rules.js';
+
+export interface Bounds {
+  min: number;
+  max: number;
+}
+
+const COUNTS = ['count', 'min', 'max', 'never'];
+
+export function validateFilter(filter: CallFilter): void {
+  validateFields('filter', filter, FILTER_RULES, []);
+}
+
+/** Refuses what would check less than it seems to. */
+export function validateExpectation(value: unknown, at: KeyPath = []): asserts value is Expectation {
+  const refuse = (problem: string, ...keys: KeyPath): Error =>
+    new OptionError('expectation', problem, [...at, ...keys]);
+  if (!isObject(value)) throw refuse(`it must be an object, not ${describeValue(value)}`);
+  const kind = kindOf(value);
+  const has = (key: string): boolean => value[key] !== undefined;
+  const stranger = Object.keys(value).find((key) => key !== 'name' && !Object.hasOwn(KINDS[kind], key));
+  if (stranger !== undefined && kind === 'call') {
+    const [options, kinds] = [KINDS.call, KINDS].map((table) =>
+      Object.keys(table)
+        .filter((key) => key !== 'call')
+        .join(', '),
+    );
+    throw refuse(
+      `unknown option ${describeValue(stranger)}; those of a call are ${options}; other kinds start with ${kinds}`,
+      stranger,
+    );
+  }
+  validateFields('expectation', value, { ...KINDS[kind], name: NAME }, at);
+
+  if (kind === 'call' && !Object.keys(FILTER_RULES).some((key) => key !== 'evidence' && has(key)))
+    throw refuse('it does not say which calls are meant; for all of them, give tool "*"');
+  if (kind === 'every' && !has('after')) throw refuse('every needs an after');
+  if (value.evidence === 'wire' && needsReports(value.verdict))
+    throw refuse(`a ${value.verdict} call is never on the wire, so evidence cannot be wire`, 'evidence');
+  for (const [index, step] of asArray(value.order).entries()) validateStep(step, [...at, 'order', index]);
+  for (const key of ['every', 'after']) validateStep(value[key], [...at, key]);
+
+  const [count, ...others] = COUNTS.filter(has);
+  if (others.length > 0 && (count === 'count' || has('never')))
+    throw refuse(`${count} cannot be combined with ${others.join(' or ')}`, count ?? '');
+  if (value.min === 0 && !has('max'))
+    throw refuse('a min of 0 with no max holds for every run, so it checks nothing', 'min');
+  const { min, max } = boundsOf(value);
+  if (min > max) throw refuse(`min (${min}) is greater than max (${max})`, 'min');
+}
+
+export function boundsOf({ count, min, max, never }: Counted): Bounds {
+  const exact = never ? 0 : count;
+  return { min: exact ?? min ?? (max === undefined ? 1 : 0), max: exact ?? max ?? Number.POSITIVE_INFINITY };
+}
+
+export function isCounted(expectation: Counted): boolean {
+  return COUNTS.some((key) => asObject(expectation)[key] !== undefined);
+}
+
+/** To ask for such a verdict is to ask about the agent's word. */
+export function needsReports(verdict: unknown): boolean {
+  return verdict === 'phantom' || verdict === 'reported-only';
+}
+
+function validateStep(step: unknown, at: KeyPath): void {
+  if (isObject(step)) validateFields('expectation', step, FILTER_RULES, at);
+}
+
+function validateFields(what: string, fields: object, rules: Record<string, Rule>, at: KeyPath): void {
+  validateOptions(what, fields, rules, at);
+  for (const [key, value] of Object.entries(fields)) {
+    const isPattern = rules[key] === OBJECT_PATTERN || rules[key] === TEXT_PATTERN;
+    if (isPattern && value !== undefined) validatePattern(what, value, [...at, key], key);
+  }
+}
+
+/** `undefined`, a Date or a Map has nothing to compare, and would match too much. */
+function validatePattern(what: string, value: unknown, at: KeyPath, field: string): void {
+  if (isOperator(value)) validateOperator(what, value, at, field);
+  else if (matcherOf(value)) return;
+  else if (Array.isArray(value) || isPlainObject(value)) {
+    for (const [key, member] of Object.entries(value))
+      validatePattern(what, member, [...at, Array.isArray(value) ? Number(key) : key], field);
+  } else if (!isJson(value)) {
+    throw new OptionError(
+      what,
+      `${field} must be an object of JSON values and patterns, and holds ${describeValue(value)}`,
+      at,
+    );
+  }
+}
+
+function validateOperator(what: string, operator: JsonObject, at: KeyPath, field: string): void {
+  const refuse = (problem: string): Error => new OptionError(what, problem, at);
+  const rules = Object.entries(OPERATOR_RULES).find(([key]) => operator[key] !== undefined)?.[1];
+  if (!rules) throw refuse(`an operator needs one of ${Object.keys(OPERATOR_RULES).join(', ')}`);
+  validateOptions(what, operator, rules, at);
+  if (rules.$approx && operator.$tolerance === undefined) throw refuse('$approx needs a $tolerance');
+  if (rules.$equal && !isJson(operator.$equal)) throw refuse('$equal takes only JSON values');
+  if (Number(operator.$atLeast) > Number(operator.$atMost)) throw refuse('$atLeast is greater than $atMost');
+  if (rules.$include) validatePattern(what, operator.$include, [...at, '$include'], field);
+  try {
+    matcherOf(operator);
+  } catch (error) {
+    throw refuse(messageOf(error));
+  }
+}

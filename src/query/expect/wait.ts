@@ -1,0 +1,44 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { codeOf } from '../../model/errors.js';
+import { AMOUNT, type Rule, validateOptions } from '../options.js';
+import type { AssertionResult } from './result.js';
+
+export interface WaitOptions {
+  /** In milliseconds; 30 seconds unless given. */
+  timeout?: number;
+  signal?: AbortSignal;
+}
+
+export const DEFAULT_WAIT_MS = 30_000;
+
+const LEAST_PAUSE_MS = 50;
+/** What a tap that is about to start, or is in mid-work, may yet mend. */
+const NOT_YET = ['NO_DATABASE', 'NO_RUN', 'NO_SESSION', 'CANNOT_TELL', 'LOCKED'];
+const SIGNAL: Rule = [(value) => typeof value === 'object' && value !== null && 'aborted' in value, 'an AbortSignal'];
+
+/** Judges again and again until all hold, one cannot hold any more, or the time is up. Gives the last results. */
+export async function evaluateUntilMet(
+  judge: () => AssertionResult[],
+  options: WaitOptions,
+): Promise<AssertionResult[]> {
+  validateOptions('wait options', options, { timeout: AMOUNT, signal: SIGNAL });
+  const { timeout = DEFAULT_WAIT_MS, signal } = options;
+  const deadline = performance.now() + timeout;
+  for (;;) {
+    signal?.throwIfAborted();
+    const start = performance.now();
+    const isLast = start >= deadline;
+    try {
+      const results = judge();
+      if (isLast || results.every(({ outcome }) => outcome === 'pass') || results.some(({ final }) => final))
+        return results;
+    } catch (error) {
+      if (isLast || !NOT_YET.includes(codeOf(error))) throw error;
+    }
+    // On a large run, reading must leave the processor to what is being waited for.
+    const now = performance.now();
+    await delay(Math.min(Math.max(LEAST_PAUSE_MS, (now - start) * 2), Math.max(0, deadline - now)), undefined, {
+      signal,
+    });
+  }
+}

@@ -1,0 +1,37 @@
+import { asObject, isObject } from '../model/json.js';
+import { type DataFile, readDataFile } from './data-file.js';
+import type { Expectation } from './expect/expectation.js';
+import { validateExpectation } from './expect/validate.js';
+import { describeValue, type KeyPath, OptionError } from './options.js';
+
+/** Reads a YAML or JSON file of expectations. Anything unknown in it is an error that names its line. */
+export function readExpectationFile(path: string): Expectation[] {
+  const file = readDataFile(path);
+  if (Array.isArray(file.value)) return expectationsAt(file, []);
+  if (!isObject(file.value)) throw file.problemAt([], 'it must hold a list of expectations under the key "expect"');
+  const stranger = Object.keys(file.value).find((key) => key !== 'expect' && key !== '$schema');
+  if (stranger !== undefined)
+    throw file.problemAt(
+      [stranger],
+      `unknown key ${describeValue(stranger)}; expectations go in a list under "expect"`,
+    );
+  return expectationsAt(file, ['expect']);
+}
+
+/** The list of expectations at a place in a file. */
+export function expectationsAt(file: DataFile, keyPath: KeyPath): Expectation[] {
+  const list = keyPath.reduce(
+    (value: unknown, key) => (Array.isArray(value) ? value[Number(key)] : asObject(value)[key]),
+    file.value,
+  );
+  if (!Array.isArray(list) || list.length === 0)
+    throw file.problemAt(keyPath, `${keyPath.at(-1) ?? 'it'} must be a list with at least one expectation`);
+  return list.map((expectation: unknown, index) => {
+    try {
+      validateExpectation(expectation, [...keyPath, index]);
+      return expectation;
+    } catch (error) {
+      throw error instanceof OptionError ? file.problemAt(error.keyPath, error.problem) : error;
+    }
+  });
+}

@@ -1,0 +1,25 @@
+import reports from 'junit-report-builder';
+import { printable, printableLines } from '../model/text.js';
+import type { Outcome } from './expect/judge.js';
+
+export interface JunitSuite {
+  name: string;
+  cases: { name: string; outcome: Outcome; message: string; durationMs?: number | undefined }[];
+}
+
+/** "Cannot tell" is an error and not a skip, so that no CI takes it for a pass. */
+export function junitReport(suites: JunitSuite[]): string {
+  const report = reports.default.newBuilder();
+  for (const { name: suiteName, cases } of suites) {
+    const suite = report.testSuite().name(printable(suiteName));
+    for (const { name, outcome, message, durationMs } of cases) {
+      const one = suite.testCase().className(printable(suiteName)).name(printable(name));
+      if (durationMs !== undefined) one.time(durationMs / 1000);
+      const text = printableLines(message);
+      const [headline = ''] = text.split('\n');
+      if (outcome === 'fail') one.failure(headline, 'AssertionFailedError').stacktrace(text);
+      if (outcome === 'cannot-tell') one.error(headline, 'CannotTellError', text);
+    }
+  }
+  return `${report.build()}\n`;
+}

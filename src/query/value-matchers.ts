@@ -1,0 +1,95 @@
+import { TapsError } from '../model/errors.js';
+import { asObject, isObject, type JsonObject, stringifyJson } from '../model/json.js';
+import { excerpt } from '../model/text.js';
+
+/** An expected value that stands for more than one. */
+export interface ValueMatcher {
+  /** Follows "expected". */
+  wanted: string;
+  test(received: unknown): boolean;
+}
+
+export const OPERATORS = [
+  '$equal',
+  '$include',
+  '$pattern',
+  '$flags',
+  '$approx',
+  '$tolerance',
+  '$atLeast',
+  '$atMost',
+  '$any',
+];
+
+export function isOperator(value: unknown): value is JsonObject {
+  return isObject(value) && Object.keys(value).some((key) => OPERATORS.includes(key));
+}
+
+/** Undefined for a plain value, and for the operators that go on comparing: `$equal`, and `$include` of no text. */
+export function matcherOf(expected: unknown): ValueMatcher | undefined {
+  if (isRegExp(expected)) return patternMatcher(expected.source, expected.flags);
+  if (typeof expected === 'function')
+    return { wanted: 'to satisfy the predicate', test: (value) => decide(expected(value)) };
+  const fields = asObject(expected);
+  // The `expect.any(String)` of Vitest and Jest.
+  if (typeof fields.asymmetricMatch === 'function') {
+    const matcher = expected as { asymmetricMatch(value: unknown): boolean };
+    return { wanted: `to match ${String(expected)}`, test: (value) => Boolean(matcher.asymmetricMatch(value)) };
+  }
+  if (!isOperator(expected)) return undefined;
+  const { $include, $pattern, $flags = '', $approx, $tolerance, $atLeast, $atMost, $any } = fields;
+  if (typeof $pattern === 'string') return patternMatcher($pattern, String($flags));
+  if ($any) return { wanted: 'anything', test: () => true };
+  if (typeof $include === 'string')
+    return {
+      wanted: `to include ${stringifyJson($include)}`,
+      test: (value) => typeof value === 'string' && value.includes($include),
+    };
+  if (typeof $approx === 'number' && typeof $tolerance === 'number') {
+    // 9.01 is within 0.01 of 9, whatever binary fractions make of it.
+    const slack = $tolerance + Number.EPSILON * 4 * Math.max(Math.abs($approx), $tolerance);
+    return rangeMatcher(`${$approx} ± ${$tolerance}`, $approx - slack, $approx + slack);
+  }
+  if ($atLeast === undefined && $atMost === undefined) return undefined;
+  const limits = [$atLeast !== undefined && `at least ${$atLeast}`, $atMost !== undefined && `at most ${$atMost}`];
+  return rangeMatcher(limits.filter(Boolean).join(' and '), Number($atLeast ?? -Infinity), Number($atMost ?? Infinity));
+}
+
+/** In a name, `*` stands for any text and `?` for one character. */
+export function nameMatcher(name: unknown): unknown {
+  if (typeof name !== 'string' || !/[*?]/.test(name)) return name;
+  const source = name
+    .replace(/[\\^$.+()[\]{}|/]/g, '\\$&')
+    .replace(/\*+/g, '.*')
+    .replaceAll('?', '.');
+  return new RegExp(`^${source}$`, 'su');
+}
+
+/** A predicate that forgets to return, or is async, would otherwise match nothing or everything. */
+export function decide(answer: unknown): boolean {
+  if (typeof answer === 'boolean') return answer;
+  throw new TapsError('USAGE', `Bad expectation: a predicate must return true or false, not ${String(answer)}`);
+}
+
+/** Jest's regular expressions come from another realm. */
+export function isRegExp(value: unknown): value is RegExp {
+  return Object.prototype.toString.call(value) === '[object RegExp]';
+}
+
+function patternMatcher(source: string, flags: string): ValueMatcher {
+  const pattern = new RegExp(source, flags.replace(/[gy]/g, ''));
+  return { wanted: `to match ${pattern}`, test: (value) => typeof value === 'string' && pattern.test(value) };
+}
+
+function rangeMatcher(wanted: string, least: number, most: number): ValueMatcher {
+  return {
+    wanted,
+    test: (value) => (typeof value === 'number' || typeof value === 'bigint') && value >= least && value <= most,
+  };
+}
+
+/** Such as `equal to "9.00 USD"`, for a headline. */
+export function describePattern(expected: unknown): string {
+  const wanted = matcherOf(expected)?.wanted ?? `equal to ${stringifyJson(expected)}`;
+  return excerpt(wanted.replace(/^to (includ|match|satisfy)e?/, (_, verb: string) => `${verb}ing`));
+}
