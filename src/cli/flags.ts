@@ -1,7 +1,7 @@
 import type { InferredOptionTypes } from 'yargs';
 import { CALL_STATUSES, VERDICTS } from '../model/call.js';
-import { type CallFilter, EVIDENCE } from '../query/call-filter.js';
 import { TapsError } from '../model/errors.js';
+import { type CallFilter, EVIDENCE } from '../query/call-filter.js';
 import { choiceFlag, durationFlag, nameFlag, objectFlag, textFlag, wholeNumberFlag } from './command.js';
 
 export const DB_FLAG = { db: nameFlag('db', 'The database (default: TAPS_DB, else ~/.agent-taps/recordings.db)') };
@@ -43,7 +43,9 @@ export function runNameOf(args: { run: string | undefined }): string | undefined
   return args.run ?? (process.env.TAPS_RUN || undefined);
 }
 
-export function callFilterOf(args: InferredOptionTypes<typeof CALL_FLAGS> & { session: string | undefined }): CallFilter {
+export function callFilterOf(
+  args: InferredOptionTypes<typeof CALL_FLAGS> & { session: string | undefined },
+): CallFilter {
   const { tool, server, session, turn, status, verdict, result, evidence } = args;
   return {
     tool,

@@ -11,6 +11,6 @@ export type { AssertionResult } from './expect/result.js';
 export type { WaitOptions } from './expect/wait.js';
 export { openRecording, type Recording } from './recording.js';
 export type { Run, SentCall, SuccessfulCall } from './run.js';
-export { type Tap, type TapAgentOptions, type TapServerOptions, tapAgent, tapServer } from './tap-process.js';
 export { type HttpTap, type TapHttpServerOptions, tapHttpServer } from './tap-http-server.js';
+export { type Tap, type TapAgentOptions, type TapServerOptions, tapAgent, tapServer } from './tap-process.js';
 export { waitFor } from './wait-for.js';

@@ -1,4 +1,4 @@
-import reports from 'junit-report-builder';
+import reports, { type Builder } from 'junit-report-builder';
 import { printable, printableLines } from '../model/text.js';
 import type { Outcome } from './expect/judge.js';
 
@@ -9,7 +9,8 @@ export interface JunitSuite {
 
 /** "Cannot tell" is an error and not a skip, so that no CI takes it for a pass. */
 export function junitReport(suites: JunitSuite[]): string {
-  const report = reports.default.newBuilder();
+  // Its types declare a default export, where the module is the builder itself.
+  const report = (reports as unknown as Builder).newBuilder();
   for (const { name: suiteName, cases } of suites) {
     const suite = report.testSuite().name(printable(suiteName));
     for (const { name, outcome, message, durationMs } of cases) {

@@ -6,7 +6,12 @@ import { MIGRATIONS } from '../../src/store/schema.js';
 import { blocksOf, textOf } from '../support/docs.js';
 import { CLI, DEMO_SERVER, mcpTap, NODE, newDb, newFolder, ROOT, run, taps } from '../support/processes.js';
 
-const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).filter((name) => name.endsWith('.md')).map((name) => `docs/${name}`)];
+const PAGES = [
+  'README.md',
+  ...readdirSync(join(ROOT, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
 /** The commands of these pages run on the demo. Those of each other page run in the tests of its feature. */
 const DEMO_PAGES = [
   'README.md',

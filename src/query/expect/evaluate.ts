@@ -1,5 +1,6 @@
 import { CannotTellError, TapsError } from '../../model/errors.js';
 import { asArray, asObject } from '../../model/json.js';
+import { foldRun } from '../../model/run.js';
 import { excerpt } from '../../model/text.js';
 import { selectOverlappingRun } from '../../store/queries.js';
 import { type Reader, read } from '../../store/reader.js';
@@ -47,9 +48,9 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
     return expectations.map((expectation) => {
       for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
       const judgement = JUDGES[kindOf(expectation)](subject, expectation as never);
-      const { outcome, wanted, matches, reasons, final = false } = judgement;
+      const { outcome, matches, reasons, final = false } = judgement;
       return {
-        name: expectation.name ?? wanted,
+        name: nameOf(expectation),
         outcome,
         message: explain(judgement, where),
         run: address.name,
@@ -59,6 +60,12 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
       };
     });
   });
+}
+
+/** What reports call an expectation, also where there is no run to judge. */
+export function nameOf(expectation: Expectation): string {
+  const nothing = { model: foldRun([], []), backlogs: [], frames: () => [] };
+  return expectation.name ?? JUDGES[kindOf(expectation)](nothing, expectation as never).wanted;
 }
 
 /** Keys whose value is undefined are left out, so that the kind of each is plain. */
