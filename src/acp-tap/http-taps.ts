@@ -4,7 +4,7 @@ import type { Listener } from '../shim/http/listener.js';
 import { httpRecorders } from '../shim/http-recorders.js';
 import { loadListener } from '../shim/load-listener.js';
 import { nameFromUrl } from '../shim/names.js';
-import { warn, warnNotRecording } from '../shim/own-lines.js';
+import { say, warnNotRecording } from '../shim/own-lines.js';
 import type { Setup } from '../shim/tap.js';
 
 /** The HTTP taps of `--tap-http`: one for each name and address that the agent is given, for as long as it runs. */
@@ -49,7 +49,7 @@ export class HttpTaps {
       this.#listening.push(listener);
       return listener;
     } catch (error) {
-      warn('acp', `server ${name} is not tapped: ${messageOf(error)}`);
+      say('acp', `server ${name} is not tapped: ${messageOf(error)}`);
       return undefined;
     }
   }

@@ -1,4 +1,3 @@
-import { write } from 'node:fs';
 import { BackgroundIngest } from '../shim/background-ingest.js';
 import { ANY_LOOPBACK_PORT, parseListen, parseUpstream } from '../shim/http/addresses.js';
 import { httpRecorders } from '../shim/http-recorders.js';
@@ -6,7 +5,7 @@ import { inheritedDestination } from '../shim/lineage.js';
 import { loadListener } from '../shim/load-listener.js';
 import { nameFromUrl, newRunName } from '../shim/names.js';
 import type { HttpTapOptions } from '../shim/options.js';
-import { exitWithUsage, ownLine, warnNotRecording } from '../shim/own-lines.js';
+import { exitWithUsage, say, warnNotRecording } from '../shim/own-lines.js';
 
 /** The whole life of `mcp-tap --url`. */
 export async function runHttpTap(options: HttpTapOptions): Promise<never> {
@@ -32,6 +31,6 @@ async function start(options: HttpTapOptions): Promise<{ close(): void; ingest: 
   const naming = { run, name, nameGuessed: options.name === undefined, parent, mask };
   const openRecorder = httpRecorders(ingest, url, naming, (error) => warnNotRecording('mcp', db, error));
   const listener = await loadListener({ url, listen, mask, openRecorder });
-  write(2, ownLine('mcp', `listening on ${listener.origin}${url.pathname}`), () => {});
+  say('mcp', `listening on ${listener.origin}${url.pathname}`);
   return { ingest, close: () => listener.close({ from: 'server', event: 'failure', line: 'the tap was stopped' }) };
 }

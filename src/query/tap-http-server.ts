@@ -37,11 +37,16 @@ export async function tapHttpServer(url: string | URL, options: TapHttpServerOpt
   let output = '';
   const address = await new Promise<string | undefined>((resolve, reject) => {
     child.on('error', reject).on('close', () => resolve(undefined));
-    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
+    const read = (text: string): void => {
       output += text;
       const [, found] = LISTENING.exec(output) ?? [];
-      if (found) resolve(found);
-    });
+      if (!found) return;
+      // All else is a warning, such as that nothing is being recorded.
+      process.stderr.write(output.replace(LISTENING, ''));
+      child.stderr?.off('data', read).on('data', (warning: string) => process.stderr.write(warning));
+      resolve(found);
+    };
+    child.stderr?.setEncoding('utf8').on('data', read);
   });
   if (address === undefined) {
     recording.remove();

@@ -8,12 +8,12 @@ export function ownLine(protocol: Protocol, text: string): string {
 }
 
 /** It does not wait, since nobody may be reading. */
-export function warn(protocol: Protocol, text: string): void {
+export function say(protocol: Protocol, text: string): void {
   write(2, ownLine(protocol, text), () => {});
 }
 
 export function warnNotRecording(protocol: Protocol, db: string | undefined, error: unknown): void {
-  warn(protocol, `not recording${db === undefined ? '' : ` to ${db}`}: ${messageOf(error)}. Traffic still flows.`);
+  say(protocol, `not recording${db === undefined ? '' : ` to ${db}`}: ${messageOf(error)}. Traffic still flows.`);
 }
 
 export function exitWithUsage(protocol: Protocol, error: unknown): never {

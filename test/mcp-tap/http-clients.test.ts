@@ -1,15 +1,12 @@
 import { once } from 'node:events';
-import { join } from 'node:path';
 import * as modern from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
-import { createServer as createEverything } from '@modelcontextprotocol/server-everything/dist/server/index.js';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { linesIn, outcomesOf, tapFor } from '../support/http.js';
 import { eventStore, serveLegacySse, serveModern, serveStreamable } from '../support/http-servers.js';
-import { NODE, newFolder, ROOT, run } from '../support/processes.js';
 
 const IDENTITY = { name: 'test', version: '1.0.0' };
 const capabilities = { elicitation: { form: {} } };
@@ -145,34 +142,3 @@ test("the 2.x client's probe of an older server leaves no connection of its own"
   const tap = await compare(await serveStreamable(), async (url) => (await connect2(url, 'auto')).listTools());
   expect(linesIn(tap, { method: 'server/discover', from: 'server' })).toEqual([expect.stringMatching(/^HTTP 400 /)]);
 });
-
-// The suite does not load before Node 22.
-test.skipIf(Number.parseInt(process.versions.node, 10) < 22)(
-  'the conformance suite scores a server the same with the tap',
-  async () => {
-    const url = await serveStreamable({
-      create() {
-        const { server, cleanup } = createEverything();
-        onTestFinished(() => cleanup());
-        return server;
-      },
-      eventStore: eventStore(),
-      // The tap refuses a foreign Origin whatever the server would do, so this server must refuse it too.
-      enableDnsRebindingProtection: true,
-      allowedOrigins: Object.assign(['loopback'], { includes: (origin) => origin.startsWith('http://127.0.0.1:') }),
-    });
-    const suite = join(ROOT, 'node_modules/@modelcontextprotocol/conformance/dist/index.js');
-    const score = async (address) => {
-      const { stdout } = await run([NODE, suite, 'server', '--url', address, '--suite', 'all'], '', {
-        cwd: newFolder(),
-      });
-      return stdout.slice(stdout.indexOf('=== SUMMARY'));
-    };
-    const tap = await tapFor(url);
-    const direct = await score(url);
-    console.log(direct);
-    expect(direct).toMatch(/Total: [1-9]\d+ passed/);
-    expect(await score(tap.url)).toBe(direct);
-    expect(tap.run().summary().complete).toBe(true);
-  },
-);

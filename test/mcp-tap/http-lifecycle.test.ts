@@ -4,7 +4,7 @@ import { Readable } from 'node:stream';
 import { importRuns, openRecording } from 'agent-taps';
 import { expect, test } from 'vitest';
 import { journalFiles, lock, query } from '../support/database.js';
-import { commandsOf, userShell } from '../support/docs.js';
+import { blocksOf, commandsOf, userShell } from '../support/docs.js';
 import {
   answer,
   deadOrigin,
@@ -17,7 +17,19 @@ import {
   tapFor,
 } from '../support/http.js';
 import { serveStreamable } from '../support/http-servers.js';
-import { ACP_TAP, MCP_TAP, mcpTap, NODE, newDb, ROOT, run, start, taps, until } from '../support/processes.js';
+import {
+  ACP_TAP,
+  MCP_TAP,
+  mcpTap,
+  NODE,
+  newDb,
+  newFolder,
+  ROOT,
+  run,
+  start,
+  taps,
+  until,
+} from '../support/processes.js';
 import { callTool } from '../support/recordings.js';
 
 async function running(db = newDb()) {
@@ -102,6 +114,26 @@ test('a tap that the library started ends with its program', async () => {
     process.kill(process.pid, 'SIGKILL');`;
   await run([NODE, '--input-type=module'], source, { cwd: ROOT });
   await until(() => expect(openRecording(db).runs()[0].connections).toMatchObject([{ live: false, exitCode: 0 }]));
+});
+
+test("the manual's test works, and a tap's warning reaches the program's stderr", async () => {
+  const url = await serveStreamable({ stateless: true });
+  const client = `import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+    import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+    async function useMyClient(url) {
+      const client = new Client({ name: 'mine', version: '1' });
+      await client.connect(new StreamableHTTPClientTransport(new URL(url)));
+      await client.callTool({ name: 'echo', arguments: { message: 'hello' } });
+      await client.close();
+    }`;
+  const example = blocksOf('docs/http.md', 'js')[0].replace('http://localhost:3000/mcp', url);
+  const unwritable = `await (await tapHttpServer('${url}', { db: '${newFolder()}' })).close();`;
+  expect(
+    await run([NODE, '--input-type=module'], [client, example, unwritable].join('\n'), { cwd: ROOT }),
+  ).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/^mcp-tap: not recording .*\n$/),
+  });
 });
 
 test('mistakes are refused with their cause, and record nothing', async () => {
