@@ -62,7 +62,6 @@ test.skipIf(!SUITE_NODE)('the conformance suite scores a server the same with th
   const tap = await tapFor(url);
 
   const direct = await score(url);
-  console.log(direct);
   for (const scenario of ['with-progress', 'with-logging', 'sampling', 'elicitation', 'multiple-streams', 'protection'])
     expect(direct).toMatch(new RegExp(`-${scenario}: [1-9] passed, 0 failed`));
   expect(await score(tap.url)).toBe(direct);
