@@ -109,7 +109,7 @@ test('a server that nobody called is on record under its name', async () => {
 
 test('a tap that the library started ends with its program', async () => {
   const db = newDb();
-  const source = `import { tapHttpServer } from './dist/query/tap-http-server.js';
+  const source = `import { tapHttpServer } from 'agent-taps';
     await tapHttpServer('${await deadOrigin()}', { db: '${db}' });
     process.kill(process.pid, 'SIGKILL');`;
   await run([NODE, '--input-type=module'], source, { cwd: ROOT });

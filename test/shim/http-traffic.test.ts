@@ -163,7 +163,7 @@ describe('compression', () => {
 describe('the endpoint of a legacy SSE server', () => {
   async function announce(address) {
     const puppet = await tappedPuppet({}, '/v1/sse');
-    const stream = send(puppet.tap.url);
+    const stream = send(puppet.tap.url, undefined, { headers: { 'mcp-protocol-version': '2024-11-05' } });
     const { reply } = await puppet.next();
     reply.writeHead(200, SSE_TYPE).write(': ready\n\ndata: ');
     await stream.sees(': ready\n');

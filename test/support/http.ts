@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer, request as httpRequest } from 'node:http';
 import { buffer } from 'node:stream/consumers';
+import { tapHttpServer } from 'agent-taps';
 import { onTestFinished } from 'vitest';
-import { tapHttpServer } from '../../dist/query/tap-http-server.js';
 import { MCP_TAP, NODE, start } from './processes.js';
 import { response, textResult } from './recordings.js';
 
@@ -35,7 +35,6 @@ export async function tapFor(url, options = {}) {
 /** Starts the command itself, and waits for its address. */
 export async function startTap(flags, options = {}) {
   const tap = start([NODE, MCP_TAP, ...flags], options);
-  await tap.sees('listening on', 'stderr');
   const [, url] = /listening on (\S+)\n/.exec(await tap.sees('listening on', 'stderr'));
   return { ...tap, url };
 }

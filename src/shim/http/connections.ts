@@ -28,6 +28,10 @@ export class Connections {
     this.#shared = this.#create();
   }
 
+  get hasSessionlessClients(): boolean {
+    return this.#sharedIsUsed;
+  }
+
   has(session: string): boolean {
     return this.#bySession.has(session);
   }

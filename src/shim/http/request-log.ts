@@ -93,8 +93,9 @@ export class RequestLog {
   #locate(isInitialize = false): { connection: HttpConnection; number: number } {
     if (this.#place) return this.#place;
     const { method, headers } = this.request;
-    // A Streamable HTTP client opens its stream after the handshake, and says so in these headers.
-    const opensStream = method === 'GET' && this.isMcp && !headers['mcp-protocol-version'] && !headers['last-event-id'];
+    // Any such GET may open a legacy session, unless it is that of a stateless server's client after its handshake.
+    const isStreamable = this.#connections.hasSessionlessClients && headers['mcp-protocol-version'] !== undefined;
+    const opensStream = method === 'GET' && this.isMcp && !isStreamable;
     if (this.sessionless && (isInitialize || opensStream)) this.handshake = isInitialize ? 'initialize' : 'stream';
 
     let connection: HttpConnection;

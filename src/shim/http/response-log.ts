@@ -43,7 +43,7 @@ export class ResponseLog {
     if (log.isMcp && log.sessionless && request.method === 'POST' && session === undefined)
       this.#connections.acceptedWithoutSession(handshake === 'initialize');
     if (!log.sessionless && request.method === 'DELETE') this.#connections.retire(connection);
-    if (handshake === 'stream' && isStream && !isCompressed(response))
+    if (log.sessionless && request.method === 'GET' && isStream && !isCompressed(response))
       this.rewriter = new EndpointRewriter((address) => this.#upstream.follow(address, request)?.forClient ?? address);
 
     // A legacy SSE server says "Accepted", and answers on its stream.
