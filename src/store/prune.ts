@@ -5,6 +5,7 @@ import { excerpt } from '../model/text.js';
 import { spareBytes } from './disk.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
+import { type ActiveRunRow, selectRunsByActivity } from './run-activity.js';
 import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
 
 /** Runs by name, or else by age, size or both. With none of them, nothing is chosen. */
@@ -16,11 +17,7 @@ export interface PruneCriteria {
   maxBytes?: number;
 }
 
-export interface StoredRun {
-  name: string;
-  startedAt: number;
-  /** The time of its last frame, or of the start or end of its last connection. */
-  lastActiveAt: number;
+export interface StoredRun extends Omit<ActiveRunRow, 'id'> {
   frames: number;
   /** About how much of the database it takes. */
   bytes: number;
@@ -33,24 +30,17 @@ const READER_PATIENCE_MS = 2000;
 const FRAME_OVERHEAD_BYTES = 45;
 const CONNECTION_BYTES = 300;
 
-const SELECT_STORED_RUNS = `
-  SELECT id, name, started_at AS startedAt, max(started_at, coalesce(last_frame_at, started_at),
-    coalesce((SELECT max(coalesce(ended_at, started_at)) FROM connections WHERE run_id = runs.id), started_at)
-  ) AS lastActiveAt FROM runs`;
-
-type RunRow = Omit<StoredRun, 'frames' | 'bytes'> & { id: number };
-
 /** The runs to delete, the longest idle first. A run that is in use is never among them. */
 export function planPrune(db: Database, { runs: names, before, maxBytes }: PruneCriteria): StoredRun[] {
   const inUse = runsInUse(db);
-  const rows = db.prepare(`${SELECT_STORED_RUNS} ORDER BY lastActiveAt, id`).all() as RunRow[];
+  const rows = selectRunsByActivity(db);
   for (const name of names ?? []) {
     const why = inUse.get(name);
     if (why) throw new TapsError('USAGE', `Run ${excerpt(name)} cannot be deleted: ${why}. Nothing was deleted.`);
     if (!rows.some((row) => row.name === name))
       throw new TapsError('NO_RUN', `${db.name} has no run ${excerpt(name)}. Nothing was deleted.`);
   }
-  const isChosen = ({ name, lastActiveAt }: Omit<RunRow, 'id'>): boolean =>
+  const isChosen = ({ name, lastActiveAt }: Omit<ActiveRunRow, 'id'>): boolean =>
     names ? names.includes(name) : before !== undefined && lastActiveAt < before;
   if (maxBytes === undefined)
     return rows.filter((row) => isChosen(row) && !inUse.has(row.name)).map((row) => measure(db, row));
@@ -70,8 +60,9 @@ export function planPrune(db: Database, { runs: names, before, maxBytes }: Prune
 export function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
   const deleteAll = db.transaction(() => {
     const inUse = runsInUse(db);
+    const rows = new Map(selectRunsByActivity(db).map((row) => [row.name, row]));
     return runs.filter(({ name, lastActiveAt }) => {
-      const row = db.prepare(`${SELECT_STORED_RUNS} WHERE name = ?`).get(name) as RunRow | undefined;
+      const row = rows.get(name);
       if (row?.lastActiveAt !== lastActiveAt || inUse.has(name)) return false;
       db.prepare('DELETE FROM frames WHERE run_id = ?').run(row.id);
       db.prepare('DELETE FROM connections WHERE run_id = ?').run(row.id);
@@ -129,7 +120,7 @@ function runsInUse(db: Database): Map<string, string> {
   return reasons;
 }
 
-function measure(db: Database, { id, ...run }: RunRow): StoredRun {
+function measure(db: Database, { id, ...run }: ActiveRunRow): StoredRun {
   const sizes = ['line', 'sent', 'http', 'note'].map((column) => `total(octet_length(${column}))`).join(' + ');
   const { frames, bytes } = db
     .prepare(

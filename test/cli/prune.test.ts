@@ -105,7 +105,10 @@ test('a live run is kept whole, and its tap and its follower carry on', async ()
   onTestFinished(() => void followed.return());
   expect((await followed.next()).value.line).toBe('before');
   await record(db, 'other', 5);
+  // The follower has seen the ids of the run that goes, and must still see those that come after.
   await tap.echo('between\n');
+  openRecording(db).runs();
+  await record(db, 'latest', 5);
   expect((await followed.next()).value.line).toBe('between');
 
   await expect(pruneRuns(db, { runs: ['live'] }, yes)).rejects.toThrow('it is live');
