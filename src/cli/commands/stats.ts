@@ -1,0 +1,90 @@
+import type { Cost, Tokens } from '../../model/session.js';
+import { excerpt, formatDuration, plural, printable } from '../../model/text.js';
+import { type RunStats, runStats, type TotalStats } from '../../query/stats/stats.js';
+import type { Figures } from '../../query/stats/tally.js';
+import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
+import { defineCommand } from '../command.js';
+import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
+import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
+import { formatSize } from '../sizes.js';
+
+const FIGURES = ['COUNT', 'ERRORS', 'P50', 'P95', 'MAX', 'BYTES'];
+
+export const command = defineCommand({
+  flags: { ...RUN_FLAGS, ...JSON_FLAG },
+  examples: ['taps stats', 'taps stats --run checkout --json'],
+  run: (args) =>
+    writeLines(
+      fromRun(chosenRun(args), (view) => {
+        const stats = runStats(view, args.session);
+        if (!args.json) return [...runHeading(view.summary()), ...tables(stats), '', totalLine(stats.total)];
+        if (!view.summary().complete) warn('the run is incomplete, so the figures may be too low');
+        return [...stats.tools, ...stats.methods, ...stats.turns, ...stats.sessions, stats.total].map(jsonLine);
+      }),
+    ),
+});
+
+function tables({ tools, methods, turns, sessions }: RunStats): string[] {
+  const section = (headings: string[], rows: Cell[][]): string[] =>
+    rows.length > 0 ? ['', ...table(headings, rows)] : [];
+  const name = (text: string): Cell => ({ text: excerpt(text, 60), style: 'bold' });
+  return [
+    ...section(
+      ['TOOL', 'SERVER', ...FIGURES],
+      tools.map((tool) => [name(tool.tool), excerpt(tool.server ?? '-', 40), ...figureCells(tool)]),
+    ),
+    ...section(
+      ['METHOD', 'PROTOCOL', ...FIGURES],
+      methods.map((method) => [name(method.method), method.protocol, ...figureCells(method)]),
+    ),
+    ...section(
+      ['SESSION', 'TURN', 'CALLS', 'TIME', 'TOOLS', 'PERMISSION', 'OTHER', 'TOKENS', 'COST'],
+      turns.map((turn) => [
+        excerpt(turn.session, 60),
+        ...[turn.turn, turn.calls].map(numberCell),
+        ...[turn.durationMs, turn.toolMs, turn.permissionMs, turn.otherMs].map(timeCell),
+        numberCell(turn.tokens?.total),
+        formatCost(turn.cost),
+      ]),
+    ),
+    ...section(
+      ['SESSION', 'TURNS', 'TOKENS', 'CONTEXT', 'COST'],
+      sessions
+        .filter(({ tokens, context, cost }) => tokens ?? context ?? cost)
+        .map(({ session, turns: count, tokens, context, cost }) => [
+          excerpt(session, 60),
+          ...[count, tokens?.total].map(numberCell),
+          context ? `${context.used} of ${context.size}` : '-',
+          formatCost(cost),
+        ]),
+    ),
+  ];
+}
+
+function figureCells({ count, errors, p50Ms, p95Ms, maxMs, bytes }: Figures): Cell[] {
+  const failed: Cell = { text: String(errors), right: true, style: errors > 0 ? 'red' : undefined };
+  return [numberCell(count), failed, ...[p50Ms, p95Ms, maxMs].map(timeCell), formatSize(bytes)];
+}
+
+function numberCell(value: number | undefined): Cell {
+  return { text: String(value ?? '-'), right: true };
+}
+
+function timeCell(ms: number | null): Cell {
+  return { text: ms === null ? '-' : formatDuration(ms), right: true };
+}
+
+function formatCost(cost: Cost | null): string {
+  return cost ? `${Number(cost.amount.toFixed(6))} ${excerpt(cost.currency, 20)}`.trim() : '-';
+}
+
+function formatTokens({ input, output, total }: Tokens): string {
+  return `${plural(total, 'token')} (${input} in, ${output} out)`;
+}
+
+function totalLine({ calls, errors, turns, tokens, costs }: TotalStats): string {
+  const counts = [plural(calls, 'call'), plural(errors, 'error'), plural(turns, 'turn')];
+  return printable(
+    `In all: ${[...counts, ...(tokens ? [formatTokens(tokens)] : []), ...costs.map(formatCost)].join(', ')}`,
+  );
+}

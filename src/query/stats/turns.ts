@@ -1,0 +1,80 @@
+import type { CallEvidence } from '../../model/run.js';
+import type { Session, Turn } from '../../model/session.js';
+import { turnsOfCalls } from '../call-turns.js';
+import { roundCost, roundMs } from './tally.js';
+
+/** The last three add up to the first. All are null for a turn that has not ended, or has no times. */
+interface TurnTimes {
+  durationMs: number | null;
+  toolMs: number | null;
+  permissionMs: number | null;
+  otherMs: number | null;
+}
+
+export interface TurnStats extends TurnTimes, Pick<Turn, 'session' | 'stopReason' | 'tokens' | 'cost'> {
+  type: 'turn';
+  turn: number;
+  calls: number;
+}
+
+type Interval = [start: number, end: number];
+
+const NO_TIMES: TurnTimes = { durationMs: null, toolMs: null, permissionMs: null, otherMs: null };
+const OPEN = Number.POSITIVE_INFINITY;
+
+export function turnStats(
+  sessions: Session[],
+  calls: CallEvidence[],
+  isTimed: (connection: string) => boolean,
+): TurnStats[] {
+  const turnsOf = turnsOfCalls(sessions);
+  const callsByTurn = new Map<Turn, CallEvidence[]>();
+  for (const evidence of calls) for (const turn of turnsOf(evidence)) addTo(callsByTurn, turn, evidence);
+
+  return sessions.flatMap(({ id, turns, entries }) => {
+    const waits = new Map<number | null, Interval[]>();
+    for (const entry of entries)
+      if (entry.kind === 'permission') addTo(waits, entry.turn, [entry.at, entry.endedAt ?? OPEN]);
+
+    return turns.map((turn): TurnStats => {
+      const { number, stopReason, tokens, cost } = turn;
+      const own = callsByTurn.get(turn) ?? [];
+      const times = isTimed(turn.connection)
+        ? timesOf(turn, own.flatMap(intervalOf), waits.get(number) ?? [])
+        : NO_TIMES;
+      const figures = { calls: own.length, ...times, tokens, cost: cost && roundCost(cost), stopReason };
+      return { type: 'turn', session: id, turn: number, ...figures };
+    });
+  });
+}
+
+/** A request that was never answered took the rest of its turn. A report that was never ended says nothing of time. */
+function intervalOf({ call: { startedAt, durationMs, wire, status } }: CallEvidence): Interval[] {
+  if (durationMs !== null) return [[startedAt, startedAt + durationMs]];
+  return wire && status === 'pending' ? [[startedAt, OPEN]] : [];
+}
+
+/** Agents report a call before they ask for it, so waiting outranks tools. Calls side by side count once. */
+function timesOf({ startedAt, endedAt }: Turn, tools: Interval[], waits: Interval[]): TurnTimes {
+  if (endedAt === null) return NO_TIMES;
+  const durationMs = roundMs(endedAt - startedAt);
+  const permissionMs = covered(waits, [startedAt, endedAt]);
+  const busyMs = covered([...tools, ...waits], [startedAt, endedAt]);
+  return { durationMs, toolMs: roundMs(busyMs - permissionMs), permissionMs, otherMs: roundMs(durationMs - busyMs) };
+}
+
+function covered(intervals: Interval[], [from, to]: Interval): number {
+  let total = 0;
+  let reached = from;
+  for (const [start, end] of intervals.toSorted(([a], [b]) => a - b)) {
+    total += Math.max(0, Math.min(end, to) - Math.max(start, reached));
+    reached = Math.max(reached, end);
+  }
+  return roundMs(total);
+}
+
+function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
+  const group = groups.get(key);
+  if (group) group.push(item);
+  else groups.set(key, [item]);
+}
