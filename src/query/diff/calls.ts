@@ -1,0 +1,134 @@
+import type { Call } from '../../model/call.js';
+import { canonicalJson, type JsonObject } from '../../model/json.js';
+import { excerpt } from '../../model/text.js';
+import { type Alignment, align, type Keyed } from './align.js';
+import type { CallChange, Comparison, PreparedSide, ValueChange } from './changes.js';
+import { compareValues, type Ignored } from './values.js';
+
+interface KeyedCall extends Keyed {
+  call: Call;
+  masked: boolean;
+  /** Its server, tool and arguments. */
+  request: string;
+  /** What is compared. */
+  fields: JsonObject;
+  /** Why its outcome is not known. */
+  outcomeDoubt: string | undefined;
+  /** Its run has others with the same tool and arguments. */
+  repeated: boolean;
+}
+
+const ACCUSATIONS = ['phantom', 'contradicted', 'unreported'];
+
+export function diffCalls(one: PreparedSide, other: PreparedSide, ignored: Ignored): Comparison<CallChange> {
+  const [first, second] = [keyedCalls(one, ignored), keyedCalls(other, ignored)];
+  const byRequest = changesIn(align(first, second), one, other, ignored);
+  if (byRequest.changes.length < 2 || ![...first, ...second].some(({ repeated }) => repeated)) return byRequest;
+
+  // Where a request is repeated, as in polling, its outcomes may tell better which is which.
+  const rekeyed = (calls: KeyedCall[]): KeyedCall[] => calls.map((call) => ({ ...call, key: contentOf(call) }));
+  const byContent = changesIn(align(rekeyed(first), rekeyed(second)), one, other, ignored);
+  return byContent.changes.length < byRequest.changes.length ? byContent : byRequest;
+}
+
+/** A difference is certain unless calls that a recording lacks could explain it. */
+function changesIn(
+  { pairs, dropped, added }: Alignment<KeyedCall>,
+  one: PreparedSide,
+  other: PreparedSide,
+  ignored: Ignored,
+): Comparison<CallChange> {
+  const [firstIsWhole, secondIsWhole] = [one.gaps.length === 0, other.gaps.length === 0];
+  const changes = [
+    ...dropped.map(({ call }) => changeOf('dropped', call, null, wouldShow(other, call))),
+    ...added.map(({ call }) => changeOf('added', null, call, wouldShow(one, call))),
+  ];
+  const doubts: string[] = [];
+  const bothHaveAgents = [one, other].every(({ model }) => model.agents.length > 0);
+  if (!bothHaveAgents && [...dropped, ...added].some(({ call }) => !call.wire))
+    doubts.push('only one run has a tapped agent, to report the calls that are not on the wire');
+  for (const { first, second, moved } of pairs) {
+    const { found, unknown } = comparePair(first, second, bothHaveAgents);
+    const where = `call ${first.call.number} of ${excerpt(one.name)} and call ${second.call.number} of ${excerpt(other.name)}`;
+    for (const reason of unknown) doubts.push(`${where}: ${reason}`);
+    // A call that one run lacks may be the true partner of one that it repeats, or that the other changed.
+    const surelyPaired = (firstIsWhole && secondIsWhole) || !(first.repeated || second.repeated);
+    const certain = first.request === second.request ? surelyPaired : firstIsWhole || secondIsWhole;
+    if (found.length > 0) changes.push(changeOf('changed', first.call, second.call, certain, found));
+    if (moved && !ignored.has('order')) changes.push(changeOf('reordered', first.call, second.call, surelyPaired));
+  }
+  const placeOf = ({ first, second }: CallChange): number => (second ?? first)?.number ?? 0;
+  return { changes: changes.sort((a, b) => placeOf(a) - placeOf(b)), doubts, compared: pairs.length };
+}
+
+function wouldShow({ gaps, model }: PreparedSide, { wire }: Call): boolean {
+  return gaps.length === 0 && (wire !== null || model.agents.length > 0);
+}
+
+function keyedCalls({ model, commonName }: PreparedSide, ignored: Ignored): KeyedCall[] {
+  const live = new Set(model.connections.filter((connection) => connection.live).map(({ id }) => id));
+  const counts = new Map<string, number>();
+  const calls = model.calls.map(({ call, onWire, asReported }) => {
+    const account = onWire ?? asReported;
+    const { status, error, verdict } = call;
+    // `_meta` holds what differs by design: traces, versions and timings.
+    const result = call.wire ? call.result && { ...call.result, _meta: undefined } : { text: call.reported?.text };
+    const fields = ignored.strip({ arguments: call.arguments, status, result, error, verdict });
+    const kind = JSON.stringify([call.server && commonName(call.server), call.tool]);
+    const key = kind + canonicalJson(fields.arguments);
+    counts.set(key, (counts.get(key) ?? 0) + 1);
+    const running = status === 'pending' && live.has(call.wire?.connection ?? '');
+    const outcomeDoubt = account?.outcomeDoubt ?? (running ? 'it is still running' : undefined);
+    return { call, masked: account?.masked ?? false, fields, kind, key, request: key, outcomeDoubt };
+  });
+  const keyed = calls.map((call) => ({ ...call, repeated: (counts.get(call.key) ?? 0) > 1 }));
+  if (!ignored.has('order')) return keyed;
+  return keyed
+    .map((call) => ({ call, content: contentOf(call) }))
+    .sort((a, b) => Number(a.content > b.content) - Number(a.content < b.content))
+    .map(({ call }) => call);
+}
+
+function contentOf({ request, fields: { status, result, error } }: KeyedCall): string {
+  return request + canonicalJson([status, result, error]);
+}
+
+function comparePair(
+  first: KeyedCall,
+  second: KeyedCall,
+  withVerdicts: boolean,
+): { found: ValueChange[]; unknown: string[] } {
+  const unknown: string[] = [];
+  const names: string[] = [];
+  const compared = (name: string): boolean => name in first.fields;
+  const lacks = (name: string): boolean => (first.fields[name] === null) !== (second.fields[name] === null);
+
+  if (compared('arguments') && lacks('arguments')) unknown.push('only one run shows the arguments');
+  else names.push('arguments');
+
+  const outcomeDoubt = first.outcomeDoubt ?? second.outcomeDoubt;
+  if (outcomeDoubt === undefined) names.push('status');
+  else if (['status', 'result', 'error'].some(compared)) unknown.push(outcomeDoubt);
+  if (outcomeDoubt === undefined && (first.call.wire === null) === (second.call.wire === null))
+    names.push('result', 'error');
+  else if (outcomeDoubt === undefined && compared('result')) unknown.push('only one run has it on the wire');
+
+  if (withVerdicts && [first, second].some(({ call }) => ACCUSATIONS.includes(call.verdict ?? '')))
+    names.push('verdict');
+
+  const masked = first.masked || second.masked;
+  const results = names.map((name) => compareValues(name, [first.fields[name], second.fields[name]], masked));
+  for (const path of results.flatMap(({ hidden }) => hidden)) unknown.push(`${excerpt(path)} is masked`);
+  return { found: results.flatMap(({ found }) => found), unknown };
+}
+
+function changeOf(
+  change: CallChange['change'],
+  first: Call | null,
+  second: Call | null,
+  certain: boolean,
+  differences: ValueChange[] = [],
+): CallChange {
+  const { tool, server } = (first ?? second) as Call;
+  return { type: 'call', change, tool, server, certain, differences, first, second };
+}

@@ -1,0 +1,80 @@
+import type { RunModel } from '../../model/run.js';
+import { excerpt } from '../../model/text.js';
+import { read } from '../../store/reader.js';
+import type { Outcome } from '../expect/judge.js';
+import { findGaps } from '../gaps.js';
+import type { Run } from '../run.js';
+import { RunView } from '../run-view.js';
+import { diffCalls } from './calls.js';
+import type { CallChange, DiffSide, PreparedSide, ToolChange } from './changes.js';
+import { diffTools } from './tools.js';
+import { Ignored } from './values.js';
+
+export interface DiffOptions {
+  /** Paths to leave out, such as `result` or `arguments.id`; also `order` and `tools`. */
+  ignore?: string[];
+}
+
+export interface RunDiff {
+  /** `pass` if they are the same, `fail` if they certainly differ. */
+  outcome: Outcome;
+  /** The names of the runs. */
+  first: string;
+  second: string;
+  changes: (CallChange | ToolChange)[];
+  /** Why there may be other differences, or fewer. */
+  doubts: string[];
+  /** How many calls and tool definitions were found in both. */
+  compared: { calls: number; tools: number };
+}
+
+/** How the calls and tools of the second run differ from the first's. Missing evidence never makes them the same. */
+export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: DiffOptions = {}): RunDiff {
+  const ignored = new Ignored(ignore);
+  const renamed = renamedServers(first.model, second.model);
+  const one = prepare(first, new Map());
+  const other = prepare(second, renamed);
+  const calls = diffCalls(one, other, ignored);
+  const tools = diffTools(one, other, ignored);
+
+  const changes = [...calls.changes, ...tools.changes];
+  const gaps = [one, other].flatMap(({ name, gaps: own }) => own.map((gap) => `in ${excerpt(name)}, ${gap}`));
+  const doubts = [...new Set([...gaps, ...calls.doubts, ...tools.doubts])];
+  const undecided = doubts.length + changes.length > 0 ? 'cannot-tell' : 'pass';
+  return {
+    outcome: changes.some(({ certain }) => certain) ? 'fail' : undecided,
+    first: first.name,
+    second: second.name,
+    changes,
+    doubts,
+    compared: { calls: calls.compared, tools: tools.compared },
+  };
+}
+
+/** A whole run, as it stands now. */
+export function diffSideOf({ db, name }: Run): DiffSide {
+  return read(db, (reader) => {
+    const view = RunView.open(reader, name);
+    return { name, model: view.model(), backlogs: view.backlogs };
+  });
+}
+
+function prepare(side: DiffSide, renamed: Map<string, string>): PreparedSide {
+  const gaps = [...side.backlogs, ...findGaps(side.model, { evidence: 'any' })];
+  return { ...side, gaps, commonName: (server) => renamed.get(server) ?? server };
+}
+
+/** A server answers to several names. One that the first run knows by another of them is still the same server. */
+function renamedServers(first: RunModel, second: RunModel): Map<string, string> {
+  const unmatched = (own: RunModel, other: RunModel): Map<string, string[]> => {
+    const known = new Set(other.servers.map(({ names }) => names[0]));
+    return new Map(own.servers.filter(({ names }) => !known.has(names[0])).map(({ names }) => [names[0], names]));
+  };
+  const candidates = unmatched(first, second);
+  const renamed = new Map<string, string>();
+  for (const [name, names] of unmatched(second, first)) {
+    const [match] = [...candidates].find(([, others]) => others.some((other) => names.includes(other))) ?? [];
+    if (match !== undefined && candidates.delete(match)) renamed.set(name, match);
+  }
+  return renamed;
+}
