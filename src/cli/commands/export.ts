@@ -1,42 +1,90 @@
 import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { type ExportOptions, exportRun } from '../../formats/export.js';
+import type { Writable } from 'node:stream';
+import type { OtlpOptions } from '../../formats/otlp/spans.js';
 import { TapsError } from '../../model/errors.js';
-import { formatAge } from '../../model/text.js';
+import { formatAge, plural } from '../../model/text.js';
 import type { Run } from '../../query/run.js';
 import { realPath } from '../../store/location.js';
 import { chosenRun } from '../chosen-run.js';
-import { defineCommand } from '../command.js';
+import { choiceFlag, defineCommand, valueFlag } from '../command.js';
 import { RUN_FLAGS, runNameOf } from '../flags.js';
 import { warn } from '../output.js';
+import { usageError } from '../usage.js';
+
+const FORMATS = ['ndjson', 'otlp'] as const;
+
+type Writer = (run: Run, output: Writable, options: OtlpOptions) => Promise<void>;
+
+/** Each format loads only its own libraries. */
+const WRITERS: Record<(typeof FORMATS)[number], Writer> = {
+  ndjson: async (...args) => (await import('../../formats/export.js')).exportRun(...args),
+  async otlp(run, output, options) {
+    const { spansOfRun, writeSpans } = await loadOtlp();
+    await writeSpans(spansOfRun(run, options), output);
+  },
+};
 
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
+    format: choiceFlag('format', 'What to write (default: ndjson)', FORMATS),
     mask: { type: 'boolean', default: true, describe: 'Mask well-known token shapes; --no-mask keeps them' },
+    endpoint: valueFlag('endpoint', 'With otlp: send the spans to this collector, over HTTP', parseEndpoint),
+    payloads: { type: 'boolean', describe: 'With otlp: add prompts, answers, arguments and results' },
   },
   positionals: { file: 'Where to write it (default: standard output)' },
-  examples: ['taps export > run.ndjson', 'taps export --run checkout checkout.ndjson'],
+  examples: [
+    'taps export --run checkout checkout.ndjson',
+    'taps export --format otlp --endpoint http://localhost:4318',
+  ],
   async run(args) {
+    const { file = '-', session, mask, endpoint, payloads } = args;
+    const format = args.format ?? 'ndjson';
+    if (format !== 'otlp' && (endpoint || payloads))
+      throw usageError(`--${endpoint ? 'endpoint' : 'payloads'} needs --format otlp.`, 'export');
+    if (endpoint && args.file !== undefined) throw usageError('Give a file or --endpoint, not both.', 'export');
+
     const run = chosenRun(args);
-    const { file = '-', session, mask } = args;
-    if (file === '-') await exportRun(run, process.stdout, { session, mask });
-    else await exportToFile(run, realPath(resolve(file)), { session, mask });
+    const options = format === 'otlp' ? { session, mask, payloads } : { session, mask };
+    const write = (output: Writable): Promise<void> => WRITERS[format](run, output, options);
+    if (endpoint) await send(run, endpoint, options);
+    else if (file === '-') await write(process.stdout);
+    else await writeFile(realPath(resolve(file)), run.db, write);
     if (process.stderr.isTTY && runNameOf(args) === undefined)
       warn(`exported run ${run.name}, started ${formatAge(run.summary().startedAt, Date.now())}`);
   },
 });
 
+function parseEndpoint(text: string): URL {
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text))
+    throw new Error('takes an http or https URL, such as http://localhost:4318');
+  return new URL(text);
+}
+
+async function loadOtlp(): Promise<
+  typeof import('../../formats/otlp/spans.js') & typeof import('../../formats/otlp/deliver.js')
+> {
+  return { ...(await import('../../formats/otlp/spans.js')), ...(await import('../../formats/otlp/deliver.js')) };
+}
+
+async function send(run: Run, endpoint: URL, options: OtlpOptions): Promise<void> {
+  const { spansOfRun, sendSpans } = await loadOtlp();
+  const spans = spansOfRun(run, options);
+  await sendSpans(spans, endpoint);
+  if (spans.length === 0) warn('nothing was sent: there is no turn and no call');
+  else process.stdout.write(`Sent ${plural(spans.length, 'span')} to ${endpoint.origin}.\n`);
+}
+
 /** A file is replaced only by a whole export. */
-async function exportToFile(run: Run, path: string, options: ExportOptions): Promise<void> {
-  if (path === realPath(run.db)) throw new TapsError('USAGE', `${path} is the database itself.`);
-  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false)
-    return exportRun(run, createWriteStream(path), options);
+async function writeFile(path: string, db: string, write: (output: Writable) => Promise<void>): Promise<void> {
+  if (path === realPath(db)) throw new TapsError('USAGE', `${path} is the database itself.`);
+  if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) return write(createWriteStream(path));
   if (!existsSync(dirname(path))) throw new TapsError('USAGE', `There is no folder ${dirname(path)}.`);
   const partial = `${path}.${process.pid}.partial`;
   const fd = openSync(partial, 'wx', 0o600);
   try {
-    await exportRun(run, createWriteStream(partial, { fd }), options);
+    await write(createWriteStream(partial, { fd }));
     renameSync(partial, path);
   } finally {
     rmSync(partial, { force: true });

@@ -1,0 +1,13 @@
+import { expect, test } from 'vitest';
+import { startCollector } from '../support/collector.js';
+import { commandsOf, userShell } from '../support/docs.js';
+import { run } from '../support/processes.js';
+
+test.each(['docs/forensics.md', 'docs/export.md'])('the commands in %s work, one after the other', async (page) => {
+  const { cwd, env } = userShell();
+  const { url } = await startCollector();
+  for (const block of commandsOf(page)) {
+    const result = await run(['sh', '-ec', block], '', { cwd, env: { ...env, COLLECTOR_URL: url } });
+    expect(result, block).toMatchObject({ code: 0, stderr: '', stdout: expect.stringMatching(/\S/) });
+  }
+});
