@@ -1,6 +1,7 @@
 import * as acp from '@agentclientprotocol/sdk';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { textOf } from '../model/call.js';
 import { acpStream } from './stdio-stream.js';
 
@@ -14,14 +15,21 @@ const sessions = new Map<string, Client | undefined>();
 const clients: Client[] = [];
 let callCount = 0;
 
+async function transportTo(server: acp.McpServer, cwd: string): Promise<Transport> {
+  const pairs = 'command' in server ? server.env : server.headers;
+  const values = Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
+  if ('command' in server)
+    return new StdioClientTransport({ command: server.command, args: server.args, env: values, cwd });
+  const { StreamableHTTPClientTransport } = await import('@modelcontextprotocol/sdk/client/streamableHttp.js');
+  return new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: values } });
+}
+
 async function findShipping(servers: acp.McpServer[], cwd: string): Promise<Client | undefined> {
   let shipping: Client | undefined;
   for (const server of servers) {
-    if (!('command' in server)) continue;
-    const env = Object.fromEntries(server.env.map(({ name, value }) => [name, value]));
     const client = new Client(IDENTITY);
     clients.push(client);
-    await client.connect(new StdioClientTransport({ command: server.command, args: server.args, env, cwd }));
+    await client.connect(await transportTo(server, cwd));
     const tools = client.getServerCapabilities()?.tools ? (await client.listTools()).tools : [];
     if (tools.some(({ name }) => name === TOOL)) shipping ??= client;
   }
@@ -75,7 +83,11 @@ const cancelled = new Set<string>();
 
 const connection = acp
   .agent({ name: IDENTITY.name })
-  .onRequest('initialize', () => ({ protocolVersion: acp.PROTOCOL_VERSION, agentInfo: IDENTITY }))
+  .onRequest('initialize', () => ({
+    protocolVersion: acp.PROTOCOL_VERSION,
+    agentInfo: IDENTITY,
+    agentCapabilities: { mcpCapabilities: { http: true } },
+  }))
   .onRequest('session/new', async ({ params }) => {
     const shipping = await findShipping(params.mcpServers, params.cwd);
     const sessionId = `session-${sessions.size + 1}`;

@@ -1,1 +1,25 @@
-export {};
+import type { AgentRun } from './agent-run.js';
+import type { RunAgentOptions } from './options.js';
+
+export type { AgentErrorCode } from '../model/errors.js';
+export { AgentError } from './agent-error.js';
+export type {
+  AgentTurn,
+  HttpServer,
+  McpServerOptions,
+  PermissionAnswer,
+  PermissionCallback,
+  PermissionPolicy,
+  PermissionRequest,
+  StdioServer,
+} from './options.js';
+export * from './tasks/api.js';
+export type { AgentRun, RunAgentOptions };
+
+/**
+ * Starts an ACP agent behind the taps, sends the prompts, ends it, and returns the run. Throws an `AgentError` unless
+ * every turn ended. The SDK is loaded on first use.
+ */
+export async function runAgent(options: RunAgentOptions): Promise<AgentRun> {
+  return (await import('./run-agent.js')).runAgent(options);
+}

@@ -1,0 +1,184 @@
+import { RequestError } from '@agentclientprotocol/sdk';
+import { asString } from '../model/json.js';
+import type { Turn } from '../model/session.js';
+import { excerpt } from '../model/text.js';
+import { AgentError } from './agent-error.js';
+import { AgentProcess } from './agent-process.js';
+import type { Dialect, PermissionOutcome, PermissionQuestion } from './dialect.js';
+import { connectV1 } from './dialect-v1.js';
+import { describeEnding, describeRefusal } from './failures.js';
+import { shakeHands } from './handshake.js';
+import type { Launch } from './launch.js';
+import type { AgentOptions, PermissionCallback, RecordingOptions } from './options.js';
+import { unlessAborted, within } from './patience.js';
+import { describeRequest } from './permission-request.js';
+import { outcomeOf } from './permissions.js';
+import { listedServers, serversStarted } from './recorded-servers.js';
+import { configure, signIn } from './settings.js';
+import { Terminals } from './terminals.js';
+import { Transcript } from './transcript.js';
+
+/** How long an agent has to act on a cancel, or to exit once its output has ended. */
+const GRACE_MS = 2000;
+
+/** The one ACP client: an agent behind the taps, with one session at a time. Every failure is an `AgentError`. */
+export class AgentClient {
+  readonly process: AgentProcess;
+  readonly transcript = new Transcript();
+  /** Aborts when the agent is gone, or can no longer be spoken to, with the error as its reason. */
+  readonly gone: AbortSignal;
+  /** What it is waiting for, for messages. */
+  activity = 'initialize';
+  sessionId = '';
+  workspace: string;
+  readonly #life = new AbortController();
+  readonly #launch: Launch;
+  readonly #options: AgentOptions;
+  readonly #decide: PermissionCallback;
+  readonly #terminals: Terminals;
+  #dialect: Dialect | undefined;
+  #turn = { cancelled: new AbortController(), ended: Promise.resolve(), running: false };
+
+  constructor(launch: Launch, workspace: string, options: AgentOptions & RecordingOptions, decide: PermissionCallback) {
+    this.#launch = launch;
+    this.#options = options;
+    this.#decide = decide;
+    this.#terminals = new Terminals(launch.env);
+    this.workspace = workspace;
+    this.gone = this.#life.signal;
+    this.process = new AgentProcess(launch, workspace, options);
+    void this.process.exited.then(() => within(GRACE_MS, this.#dialect?.closed ?? Promise.resolve())).then(this.#lost);
+  }
+
+  /** Settles the version, signs in, and opens the first session. */
+  async start(): Promise<void> {
+    const { acpVersion, authMethod } = this.#options;
+    const dialect = await this.#during('initialize', async () => {
+      const { version, stream } = await shakeHands(this.transcript.watch(this.process.stream), acpVersion);
+      const connect = version === 1 ? connectV1 : (await import('./dialect-v2.js')).connectV2;
+      return connect(stream, {
+        permission: this.#permission,
+        workspace: () => this.workspace,
+        terminals: this.#terminals,
+      });
+    });
+    this.#dialect = dialect;
+    void dialect.closed.then(this.#lost);
+    for (const server of this.#launch.servers) {
+      const type = 'type' in server ? server.type : 'stdio';
+      if (!dialect.transports[type])
+        throw new AgentError('NOT_OFFERED', `The agent takes no ${type} servers, such as ${excerpt(server.name)}.`);
+    }
+    if (authMethod !== undefined) await this.#during('sign-in', () => signIn(dialect, authMethod));
+    await this.openSession(this.workspace);
+  }
+
+  /** Takes the place of the session before it, which goes on if this one cannot be opened. */
+  async openSession(workspace: string): Promise<void> {
+    const dialect = this.#connected();
+    const { servers } = this.#launch;
+    const since = Date.now();
+    const session = await this.#during('session/new', () => dialect.openSession(workspace, servers));
+    if (!asString(session.id)) throw new AgentError('AGENT_ERROR', 'The agent answered session/new with no sessionId.');
+    const previous = this.sessionId;
+    this.sessionId = session.id;
+    this.workspace = workspace;
+    // Only to free the agent's memory, so a refusal does not matter.
+    if (previous && previous !== session.id)
+      await within(
+        GRACE_MS,
+        dialect.closeSession(previous).catch(() => {}),
+      );
+    await this.#during('the set-up of the session', () => configure(dialect, session, this.#options));
+    const names = servers.map(({ name }) => name);
+    await this.#during('the start of its servers', () => serversStarted(this.process.tap, names, since, this.gone));
+    this.process.survey();
+  }
+
+  /** Resolves when the turn has ended. */
+  prompt(text: string): Promise<Turn> {
+    const { sessionId, transcript } = this;
+    const turn = this.#during(`turn ${(transcript.session(sessionId)?.turns.length ?? 0) + 1}`, async () => {
+      await this.#connected().prompt(sessionId, text);
+      const ended = await transcript.turnEnded(sessionId);
+      if (ended.stopReason !== 'error') return ended;
+      const { code = 0, message = 'no reason given', data } = ended.error ?? {};
+      throw new RequestError(Number(code), String(message), data);
+    });
+    const settle = (): void => {
+      state.running = false;
+      // A question that outlives its turn needs no answer.
+      state.cancelled.abort();
+      state.cancelled = new AbortController();
+      this.process.survey();
+    };
+    const state = { cancelled: new AbortController(), ended: turn.then(settle, settle), running: true };
+    this.#turn = state;
+    return turn;
+  }
+
+  /** Asks the agent to stop its turn. Resolves with whether it did so in time. */
+  async cancel(patienceMs = GRACE_MS): Promise<boolean> {
+    const turn = this.#turn;
+    if (!turn.running) return true;
+    this.#dialect?.cancel(this.sessionId).catch(() => {});
+    turn.cancelled.abort();
+    await within(patienceMs, turn.ended);
+    return !turn.running;
+  }
+
+  /** Cancels the turn, and then leaves nothing running. */
+  async close(): Promise<void> {
+    await this.cancel();
+    this.#life.abort(new AgentError('ABORTED', 'The agent was stopped.'));
+    await Promise.all([this.process.end(), this.#terminals.close()]);
+  }
+
+  /** The same error, with what the agent wrote to stderr and what was recorded. */
+  explain(error: unknown): unknown {
+    if (!(error instanceof AgentError)) return error;
+    const evidence = { stderr: this.process.lastStderrLines(), run: this.process.recorded(), cause: error.cause };
+    return new AgentError(error.code, error.problem, evidence);
+  }
+
+  async #during<Value>(activity: string, action: () => Promise<Value>): Promise<Value> {
+    this.activity = activity;
+    try {
+      this.gone.throwIfAborted();
+      return await unlessAborted(this.gone, action());
+    } catch (error) {
+      if (this.gone.aborted || error instanceof AgentError) throw error;
+      if (error instanceof RequestError) throw describeRefusal(error, activity, this.#dialect?.authMethods ?? []);
+      await this.#lost(error);
+      throw this.gone.reason;
+    } finally {
+      if (this.activity === activity) this.activity = '';
+    }
+  }
+
+  readonly #lost = async (cause?: unknown): Promise<void> => {
+    const ending = await within(GRACE_MS, this.process.exited);
+    this.#life.abort(describeEnding(ending, this.activity, cause));
+  };
+
+  readonly #permission = async (question: PermissionQuestion, withdrawn: AbortSignal): Promise<PermissionOutcome> => {
+    const signal = AbortSignal.any([withdrawn, this.gone, this.#turn.cancelled.signal]);
+    try {
+      signal.throwIfAborted();
+      const report = this.transcript.report(question.sessionId, question.toolCallId);
+      const names = this.#launch.servers.map(({ name }) => name);
+      const request = describeRequest(question, report, listedServers(this.process.tap, names));
+      const answer = await unlessAborted(signal, Promise.resolve(this.#decide(request, signal)));
+      return outcomeOf(answer, question.options);
+    } catch (error) {
+      // A fault in the caller's callback ends the run, and comes back as it was thrown.
+      if (!signal.aborted) this.#life.abort(error);
+      return { outcome: 'cancelled' };
+    }
+  };
+
+  #connected(): Dialect {
+    if (!this.#dialect) throw new AgentError('AGENT_ERROR', 'The agent has not been initialized.');
+    return this.#dialect;
+  }
+}

@@ -1,0 +1,29 @@
+import { type AgentErrorCode, TapsError } from '../model/errors.js';
+import { excerpt } from '../model/text.js';
+import type { Run } from '../query/run.js';
+
+interface Evidence {
+  stderr?: string[];
+  run?: Run;
+  cause?: unknown;
+}
+
+/** An agent could not be started, or did not end its turns. */
+export class AgentError extends TapsError {
+  override readonly name = 'AgentError';
+  declare readonly code: AgentErrorCode;
+  /** The message without the lines of stderr. */
+  readonly problem: string;
+  /** The last lines that the agent wrote to stderr. */
+  readonly stderr: string[];
+  /** What was recorded. Undefined if the agent was never started. */
+  readonly run: Run | undefined;
+
+  constructor(code: AgentErrorCode, problem: string, { stderr = [], run, cause }: Evidence = {}) {
+    const lastWords = stderr.map((line) => `\n    ${excerpt(line, 300)}`).join('');
+    super(code, lastWords ? `${problem}\n  Its last lines on stderr:${lastWords}` : problem, cause ? { cause } : {});
+    this.problem = problem;
+    this.stderr = stderr;
+    this.run = run;
+  }
+}

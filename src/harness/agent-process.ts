@@ -1,0 +1,59 @@
+import { Readable, Writable } from 'node:stream';
+import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk';
+import { MAX_FRAME_BYTES } from '../model/frame.js';
+import type { Run } from '../query/run.js';
+import { type Tap, tapAgent } from '../query/tap-process.js';
+import type { Launch } from './launch.js';
+import type { RecordingOptions } from './options.js';
+import { within } from './patience.js';
+import { type Ending, Supervised } from './supervised.js';
+
+const STDERR_LINES = 10;
+const STDERR_CHARACTERS = 16 * 1024;
+/** How long an agent has to leave when its input ends. Some never do. */
+const EXIT_GRACE_MS = 1000;
+
+/** An agent behind `acp-tap`, with its servers behind taps too. */
+export class AgentProcess {
+  readonly tap: Tap;
+  readonly stream: Stream;
+  /** Resolves once its last output has arrived. */
+  readonly exited: Promise<Ending>;
+  readonly #process: Supervised;
+  #stderr = '';
+
+  constructor({ command, args, env }: Launch, cwd: string, { db, run, name, mask }: RecordingOptions) {
+    this.tap = tapAgent(command, args, { db, run, name, mask, tapHttp: true });
+    this.#process = new Supervised(this.tap.command, this.tap.args, { cwd, env });
+    const { child } = this.#process;
+    child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      this.#stderr = (this.#stderr + text).slice(-STDERR_CHARACTERS);
+    });
+    this.exited = new Promise((resolve) => child.on('close', (exitCode, signal) => resolve({ exitCode, signal })));
+    const output = Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>;
+    this.stream = ndJsonStream(Writable.toWeb(child.stdin), output, { maxMessageBytes: MAX_FRAME_BYTES });
+  }
+
+  lastStderrLines(): string[] {
+    const lines = this.#stderr.split(/\r?\n/).filter((line) => line.trim() !== '');
+    return lines.slice(-STDERR_LINES);
+  }
+
+  /** Undefined if the tap had nowhere to write. */
+  recorded(): Run | undefined {
+    try {
+      return this.tap.run();
+    } catch {
+      return undefined;
+    }
+  }
+
+  survey(): void {
+    this.#process.survey();
+  }
+
+  async end(): Promise<void> {
+    await this.#process.end(EXIT_GRACE_MS);
+    await within(EXIT_GRACE_MS, this.exited);
+  }
+}

@@ -1,0 +1,52 @@
+import { AgentError } from './agent-error.js';
+
+export type Variables = Record<string, string | undefined>;
+
+const INHERITED =
+  process.platform === 'win32'
+    ? 'APPDATA COMSPEC HOMEDRIVE HOMEPATH LOCALAPPDATA PATH PATHEXT PROGRAMDATA PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP TMP USERNAME USERPROFILE WINDIR'
+    : 'HOME LANG LC_ALL LOGNAME PATH SHELL TERM TMPDIR USER';
+
+const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+
+/** What a program needs to find its tools and its own settings, and none of the caller's secrets. */
+export function minimalEnvironment(): Record<string, string> {
+  const present = INHERITED.split(' ').filter((name) => process.env[name] !== undefined);
+  return Object.fromEntries(present.map((name) => [name, process.env[name] ?? '']));
+}
+
+/** Fills in `${NAME}` and `${NAME:-default}`. A doubled dollar keeps the text as it is. */
+export function expand(text: string, variables: Variables, where: string): string {
+  return text.replace(REFERENCE, (whole, escaped: string, name: string, fallback: string | undefined) => {
+    if (escaped) return whole.slice(1);
+    const own = Object.hasOwn(variables, name) ? variables[name] : undefined;
+    const value = fallback === undefined ? own : own || fallback;
+    if (value === undefined)
+      throw new AgentError('UNSET_VARIABLE', `The variable ${name} is not set; ${where} uses it.`);
+    return value;
+  });
+}
+
+export function expandValues(
+  values: Record<string, string>,
+  variables: Variables,
+  where: string,
+): Record<string, string> {
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, expand(value, variables, where)]));
+}
+
+export function expandWord(word: string, variables: Variables, where: string): string {
+  return word.replace(REFERENCE, (whole, _escaped, name: string) =>
+    isOursInWords(name) ? expand(whole, variables, where) : whole,
+  );
+}
+
+/** The word that `expandWord` turns back into this one. */
+export function escapeWord(word: string): string {
+  return word.replace(REFERENCE, (whole, _escaped, name: string) => (isOursInWords(name) ? `$${whole}` : whole));
+}
+
+/** A word of a command line may be a script with variables of its own, so only names in capitals are ours. */
+function isOursInWords(name: string): boolean {
+  return name === name.toUpperCase();
+}

@@ -1,0 +1,39 @@
+import type { RequestError } from '@agentclientprotocol/sdk';
+import { messageOf } from '../model/errors.js';
+import { excerpt, excerptJson } from '../model/text.js';
+import { AgentError } from './agent-error.js';
+import type { Ending } from './supervised.js';
+
+const AUTH_REQUIRED = -32000;
+
+export function during(activity: string): string {
+  return activity ? ` during ${activity}` : '';
+}
+
+/** The agent answered a request with an error. */
+export function describeRefusal(error: RequestError, activity: string, authMethods: { id: string }[]): AgentError {
+  const said = `${excerpt(error.message, 500)}${error.data === undefined ? '' : ` ${excerptJson(error.data, 500)}`}`;
+  if (error.code !== AUTH_REQUIRED && activity !== 'sign-in')
+    return new AgentError('AGENT_ERROR', `The agent failed${during(activity)}: ${said}`, { cause: error });
+  const ids = excerpt(authMethods.map(({ id }) => id).join(', '), 500);
+  const advice = `Name the variable with its key in its environment${ids && `, or choose an auth method: ${ids}`}.`;
+  return new AgentError('AUTH_REQUIRED', `The agent needs sign-in: ${said}\n  ${advice}`, { cause: error });
+}
+
+/** The agent can no longer be spoken to. With no `ending`, its process is still there. */
+export function describeEnding(ending: Ending | undefined, activity: string, cause: unknown): AgentError {
+  if (!ending && cause instanceof Error) {
+    const problem = `The connection to the agent broke${during(activity)}: ${excerpt(messageOf(cause), 500)}`;
+    return new AgentError('AGENT_CRASHED', problem, { cause });
+  }
+  if (!ending) return new AgentError('AGENT_CRASHED', `The agent closed its output${during(activity)}.`);
+  const { exitCode, signal } = ending;
+  // As from a shell or `env`: a script's interpreter, or the program that a wrapper starts, is missing.
+  if (activity === 'initialize' && (exitCode === 126 || exitCode === 127))
+    return new AgentError(
+      'COMMAND_NOT_FOUND',
+      `Cannot start the agent: a program that it needs is missing (exit ${exitCode}).`,
+    );
+  const how = signal ? `was ended by ${signal}` : `exited with code ${exitCode}`;
+  return new AgentError('AGENT_CRASHED', `The agent ${how}${during(activity)}.`);
+}

@@ -1,0 +1,86 @@
+import { type AnyMessage, type InitializeRequest, RequestError, type Stream } from '@agentclientprotocol/sdk';
+import { asObject, isObject, type JsonObject } from '../model/json.js';
+import { excerptJson } from '../model/text.js';
+import { packageVersion } from '../shim/version.js';
+import { AgentError } from './agent-error.js';
+
+export const CLIENT_INFO = { name: 'agent-taps', version: packageVersion() };
+
+const V1_OFFER: InitializeRequest = {
+  protocolVersion: 1,
+  clientInfo: CLIENT_INFO,
+  clientCapabilities: {
+    fs: { readTextFile: true, writeTextFile: true },
+    terminal: true,
+    session: { configOptions: { boolean: {} } },
+  },
+};
+const V2_OFFER = { protocolVersion: 2, info: CLIENT_INFO, capabilities: {} };
+
+export interface Handshake {
+  version: 1 | 2;
+  /** For the SDK's client of that version. Its `initialize` is not sent again, but gets the answer that the agent gave. */
+  stream: Stream;
+}
+
+/** The SDK has a client for each version, and neither takes the other's answer. So the version is settled first. */
+export async function shakeHands(stream: Stream, only: 1 | 2 | undefined): Promise<Handshake> {
+  const reader = stream.readable.getReader();
+  const writer = stream.writable.getWriter();
+  const early: AnyMessage[] = [];
+  const offer = async (id: number | string, params: object): Promise<JsonObject> => {
+    await writer.write({ jsonrpc: '2.0', id, method: 'initialize', params });
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      if (!('method' in next.value) && next.value.id === id) return next.value;
+      early.push(next.value);
+    }
+    throw new Error('The output ended');
+  };
+
+  // Each version passes over the fields of the other.
+  let response = await offer(0, only === 1 ? V1_OFFER : only === 2 ? V2_OFFER : { ...V1_OFFER, ...V2_OFFER });
+  // An agent of v1 may refuse a 2, or echo it.
+  if (!only && !versionOf(response)) response = await offer('initialize-v1', V1_OFFER);
+  const version = versionOf(response);
+  if (!version || (only && only !== version)) throw refusal(response, only);
+
+  const { promise: initialized, resolve } = deferred();
+  let asked = false;
+  const writable = new WritableStream<AnyMessage>({
+    write(message) {
+      if (asked) return writer.write(message);
+      asked = true;
+      early.unshift({ ...response, id: asObject(message).id } as AnyMessage);
+      return resolve();
+    },
+  });
+  const readable = new ReadableStream<AnyMessage>({
+    async pull(controller) {
+      await initialized;
+      const message = early.shift() ?? (await reader.read()).value;
+      if (message) controller.enqueue(message);
+      else controller.close();
+    },
+  });
+  return { version, stream: { readable, writable } };
+}
+
+function versionOf({ result }: JsonObject): 1 | 2 | undefined {
+  const { protocolVersion, info } = asObject(result);
+  if (protocolVersion === 1) return 1;
+  return protocolVersion === 2 && isObject(info) ? 2 : undefined;
+}
+
+function refusal({ result, error }: JsonObject, only: number | undefined): Error {
+  if (isObject(error)) return new RequestError(Number(error.code), String(error.message), error.data);
+  const answered = excerptJson(asObject(result).protocolVersion ?? null);
+  return new AgentError('NOT_OFFERED', `The agent does not speak ACP ${only ?? '1 or 2'}; it answered ${answered}.`);
+}
+
+function deferred(): { promise: Promise<void>; resolve(): void } {
+  let resolve = (): void => {};
+  const promise = new Promise<void>((settle) => {
+    resolve = settle;
+  });
+  return { promise, resolve };
+}

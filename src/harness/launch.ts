@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+import type { McpServer } from '@agentclientprotocol/sdk';
+import { TapsError } from '../model/errors.js';
+import { startsMcpTap } from '../model/tap-words.js';
+import { excerpt } from '../model/text.js';
+import { realPath } from '../store/location.js';
+import { anchored, findProgram, statOf } from './command-line.js';
+import { expand, expandValues, expandWord, minimalEnvironment, type Variables } from './environment.js';
+import type { AgentOptions, HttpServer, StdioServer } from './options.js';
+
+/** An agent and its servers with nothing left to look up. */
+export interface Launch {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+  servers: McpServer[];
+}
+
+interface Place {
+  workspace: string;
+  baseDir: string;
+  variables: Variables;
+}
+
+export function existingFolder(path: string, role: string): string {
+  if (!statOf(path)?.isDirectory()) throw new TapsError('USAGE', `${role} ${excerpt(path, 300)} is not a folder.`);
+  return realPath(path);
+}
+
+/** Finds each program and variable before anything starts, since an agent keeps quiet about a server that fails. */
+export function planLaunch(options: AgentOptions, workspace: string, baseDir: string): Launch {
+  const variables = { ...process.env, TAPS_WORKSPACE: workspace };
+  const place = { workspace, baseDir, variables };
+  const env = { ...minimalEnvironment(), ...expandValues(options.env ?? {}, variables, "the agent's environment") };
+  const word = (text: string): string => expandWord(text, variables, "the agent's command");
+  return {
+    command: findProgram(word(options.command), env.PATH, baseDir, 'the agent'),
+    args: (options.args ?? []).map((text) => (workspace === baseDir ? word(text) : anchored(word(text), baseDir))),
+    env,
+    servers: Object.entries(options.mcpServers ?? {}).map(([name, server]) =>
+      'url' in server ? httpEntry(name, server, place) : stdioEntry(name, server, place),
+    ),
+  };
+}
+
+function httpEntry(name: string, server: HttpServer, { variables }: Place): McpServer {
+  const owner = `the server ${excerpt(name)}`;
+  const url = expand(server.url, variables, owner);
+  if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
+    throw new TapsError('USAGE', `The url of ${owner} is no http:// or https:// address.`);
+  const headers = pairsOf(expandValues(server.headers ?? {}, variables, owner));
+  return { type: server.type ?? 'http', name, url, headers };
+}
+
+function stdioEntry(name: string, server: StdioServer, { workspace, baseDir, variables }: Place): McpServer {
+  const owner = `the server ${excerpt(name)}`;
+  const env = expandValues(server.env ?? {}, variables, owner);
+  const folder = existingFolder(resolve(baseDir, expand(server.cwd ?? '', variables, owner)), `The cwd of ${owner},`);
+  const command = findProgram(
+    expandWord(server.command, variables, owner),
+    env.PATH ?? process.env.PATH,
+    folder,
+    owner,
+  );
+  const args = (server.args ?? []).map((word) => expandWord(word, variables, owner));
+  const entry = { name, command, args, env: pairsOf(env) };
+  if (folder === workspace) return entry;
+  // A shell before a tap would hide it, and the server would be recorded twice.
+  if (process.platform === 'win32' || startsMcpTap([command, ...args]))
+    return { ...entry, args: args.map((word) => anchored(word, folder)) };
+  // ACP has no field for a server's folder, and `npm start` or `python -m` needs the right one.
+  return { ...entry, command: '/bin/sh', args: ['-c', 'cd "$0" && exec "$@"', folder, command, ...args] };
+}
+
+function pairsOf(values: Record<string, string>): { name: string; value: string }[] {
+  return Object.entries(values).map(([name, value]) => ({ name, value }));
+}

@@ -1,0 +1,51 @@
+import { join } from 'node:path';
+import type { AgentOptions } from './options.js';
+
+interface Preset extends Pick<AgentOptions, 'command' | 'args' | 'mcpServers'> {
+  /** The caller's variables that it gets, besides those of the network. */
+  variables?: RegExp;
+}
+
+const demoScript = (name: string): string => join(import.meta.dirname, '..', 'demo', `${name}.js`);
+
+export const demoAgent: AgentOptions = {
+  command: process.execPath,
+  args: [demoScript('agent')],
+  mcpServers: { shipping: { command: process.execPath, args: [demoScript('server')] } },
+};
+
+const NETWORK = /^(?:(?:https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR)|XDG_\w+_HOME)$/i;
+
+const PRESETS: Record<string, Preset> = {
+  gemini: { command: 'gemini', args: ['--acp'], variables: /^(?:GEMINI|GOOGLE)_/ },
+  opencode: { command: 'opencode', args: ['acp'], variables: /^OPENCODE_|_API_KEY$/ },
+  claude: { command: 'claude-agent-acp', variables: /^(?:ANTHROPIC|CLAUDE)_/ },
+  codex: { command: 'codex-acp', variables: /^(?:OPENAI|CODEX)_/ },
+  demo: demoAgent,
+};
+
+export const PRESET_NAMES = Object.keys(PRESETS);
+
+export function fromPreset(name: string, own: Partial<AgentOptions> = {}): AgentOptions | undefined {
+  const preset = Object.hasOwn(PRESETS, name) ? PRESETS[name] : undefined;
+  return preset && extend(preset, own);
+}
+
+/** The user's arguments come after the preset's own, and their variables and servers win. */
+function extend(preset: Preset, own: Partial<AgentOptions>): AgentOptions {
+  const { variables } = preset;
+  const passed = Object.keys(process.env).filter(
+    (key) => variables && /^\w+$/.test(key) && (variables.test(key) || NETWORK.test(key)),
+  );
+  return {
+    ...own,
+    command: own.command ?? preset.command,
+    args: [...(preset.args ?? []), ...(own.args ?? [])],
+    env: { ...Object.fromEntries(passed.map((key) => [key, `\${${key}}`])), ...own.env },
+    mcpServers: { ...preset.mcpServers, ...own.mcpServers },
+  };
+}
+
+export function presetAgents(): Map<string, AgentOptions> {
+  return new Map(Object.entries(PRESETS).map(([name, preset]) => [name, extend(preset, {})]));
+}

@@ -1,0 +1,78 @@
+import { cpSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { formatDuration } from '../model/text.js';
+import { realPath } from '../store/location.js';
+import { AgentClient } from './agent-client.js';
+import { AgentError } from './agent-error.js';
+import { AgentRun } from './agent-run.js';
+import { checkOptions } from './check-options.js';
+import { during } from './failures.js';
+import { existingFolder, planLaunch } from './launch.js';
+import type { AgentTurn, RunAgentOptions } from './options.js';
+import { unlessAborted, within } from './patience.js';
+import { callbackFor } from './permissions.js';
+
+const DEFAULT_TIMEOUT_MS = 5 * 60_000;
+
+export async function runAgent(options: RunAgentOptions): Promise<AgentRun> {
+  checkOptions(options);
+  const decide = callbackFor(options.permissions, Object.keys(options.mcpServers ?? {}));
+  const baseDir = existingFolder(resolve(options.baseDir ?? ''), 'The baseDir');
+  const template = options.copyFrom && existingFolder(resolve(baseDir, options.copyFrom), 'The folder to copy,');
+  const temporary = options.workspace === undefined;
+  const workspace = temporary
+    ? realPath(mkdtempSync(join(tmpdir(), 'agent-taps-workspace-')))
+    : existingFolder(resolve(baseDir, options.workspace ?? ''), 'The workspace');
+
+  const removeWorkspace = (): void => {
+    if (temporary) rmSync(workspace, { recursive: true, force: true, maxRetries: 3 });
+  };
+
+  let client: AgentClient | undefined;
+  try {
+    if (options.signal?.aborted) throw new AgentError('ABORTED', 'The run was stopped before it began.');
+    // Otherwise a relative link would be made to point at the original, which the agent could then change.
+    if (template) cpSync(template, workspace, { recursive: true, verbatimSymlinks: true });
+    const db = options.db && !options.db.startsWith('~') ? resolve(baseDir, options.db) : options.db;
+    client = new AgentClient(planLaunch(options, workspace, baseDir), workspace, { ...options, db }, decide);
+    const turns = await converseInTime(client, options);
+    await client.close();
+    const { tap } = client.process;
+    const remove = (): void => {
+      tap.remove();
+      removeWorkspace();
+    };
+    return new AgentRun(tap.run(), { sessionId: client.sessionId, turns, workspace, remove });
+  } catch (error) {
+    await client?.close();
+    removeWorkspace();
+    throw client ? client.explain(error) : error;
+  }
+}
+
+async function converseInTime(client: AgentClient, options: RunAgentOptions): Promise<AgentTurn[]> {
+  const { prompt, timeout = DEFAULT_TIMEOUT_MS, signal = new AbortController().signal } = options;
+  let stopped = false;
+  const converse = async (): Promise<AgentTurn[]> => {
+    await client.start();
+    const turns: AgentTurn[] = [];
+    for (const text of [prompt].flat()) {
+      // A turn that was cancelled ends like any other, and must not lead to the next.
+      if (stopped) break;
+      const { answer, stopReason } = await client.prompt(text);
+      turns.push({ prompt: text, answer, stopReason });
+    }
+    return turns;
+  };
+  try {
+    const turns = await within(timeout, unlessAborted(signal, converse()));
+    if (turns) return turns;
+    throw new AgentError('TIMEOUT', `The agent timed out after ${formatDuration(timeout)}${during(client.activity)}.`);
+  } catch (error) {
+    if (!signal.aborted || error !== signal.reason) throw error;
+    throw new AgentError('ABORTED', `The run was stopped${during(client.activity)}.`, { cause: error });
+  } finally {
+    stopped = true;
+  }
+}

@@ -1,0 +1,112 @@
+import { once } from 'node:events';
+import { type CreateTerminalRequest, RequestError, type TerminalOutputResponse } from '@agentclientprotocol/sdk';
+import { messageOf } from '../model/errors.js';
+import { statOf } from './command-line.js';
+import { within } from './patience.js';
+import { type Ending, Supervised } from './supervised.js';
+import { confine } from './workspace.js';
+
+const DEFAULT_LIMIT = 1024 * 1024;
+/** A command's own children may hold its pipes open long after it has ended. */
+const LAST_OUTPUT_MS = 250;
+
+/** One command that the agent asked for. */
+class Terminal {
+  readonly process: Supervised;
+  readonly ended: Promise<Ending>;
+  #ending: Ending | undefined;
+  #kept = Buffer.alloc(0);
+  #truncated = false;
+
+  constructor(process: Supervised, limit: number) {
+    this.process = process;
+    const { child } = process;
+    child.stdin.end();
+    for (const stream of [child.stdout, child.stderr])
+      stream.setEncoding('utf8').on('data', (text: string) => this.#keep(text, limit));
+    const closed = new Promise((resolve) => child.on('close', resolve));
+    this.ended = process.exited.then(async (ending) => {
+      await within(LAST_OUTPUT_MS, closed);
+      this.#ending = ending;
+      return ending;
+    });
+  }
+
+  output(): TerminalOutputResponse {
+    return { output: this.#kept.toString(), truncated: this.#truncated, exitStatus: this.#ending };
+  }
+
+  /** The end is kept, from the start of a character. */
+  #keep(text: string, limit: number): void {
+    const all = Buffer.concat([this.#kept, Buffer.from(text)]);
+    let start = Math.max(0, all.length - limit);
+    while (((all[start] ?? 0) & 0xc0) === 0x80) start++;
+    this.#truncated ||= start > 0;
+    this.#kept = all.subarray(start);
+  }
+}
+
+/** Serves the terminal requests of ACP v1. */
+export class Terminals {
+  readonly #env: Record<string, string>;
+  readonly #open = new Map<string, Terminal>();
+  readonly #started: Supervised[] = [];
+  #closed = false;
+
+  constructor(env: Record<string, string>) {
+    this.#env = env;
+  }
+
+  async create(workspace: string, request: CreateTerminalRequest): Promise<{ terminalId: string }> {
+    if (this.#closed) throw RequestError.requestCancelled();
+    const cwd = confine(workspace, request.cwd ?? workspace);
+    if (!statOf(cwd)?.isDirectory()) throw RequestError.invalidParams(undefined, `${request.cwd} is not a folder`);
+    const env = { ...this.#env, ...Object.fromEntries((request.env ?? []).map(({ name, value }) => [name, value])) };
+    const [program, args] = commandOf(request);
+    const process = new Supervised(program, args, { cwd, env });
+    const terminalId = `terminal-${this.#started.push(process)}`;
+    await once(process.child, 'spawn').catch((error: unknown) => {
+      throw RequestError.invalidParams(undefined, `cannot start ${request.command}: ${messageOf(error)}`);
+    });
+    this.#open.set(terminalId, new Terminal(process, request.outputByteLimit ?? DEFAULT_LIMIT));
+    return { terminalId };
+  }
+
+  output(id: string): TerminalOutputResponse {
+    return this.#find(id).output();
+  }
+
+  waitForExit(id: string): Promise<Ending> {
+    return this.#find(id).ended;
+  }
+
+  async kill(id: string): Promise<object> {
+    const terminal = this.#find(id);
+    await terminal.process.end(0);
+    await terminal.ended;
+    return {};
+  }
+
+  async release(id: string): Promise<object> {
+    await this.kill(id);
+    this.#open.delete(id);
+    return {};
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all(this.#started.map((process) => process.end(0)));
+  }
+
+  #find(id: string): Terminal {
+    const terminal = this.#open.get(id);
+    if (!terminal) throw RequestError.resourceNotFound(id);
+    return terminal;
+  }
+}
+
+/** Some agents put a whole line for the shell into `command`, as editors run it through one. */
+function commandOf({ command, args = [] }: CreateTerminalRequest): [string, string[]] {
+  if (args.length > 0 || /^[\w./-]+$/.test(command) || statOf(command)?.isFile()) return [command, args];
+  return process.platform === 'win32' ? ['cmd.exe', ['/c', command]] : ['/bin/sh', ['-c', command]];
+}
