@@ -1,0 +1,116 @@
+import { readdirSync } from 'node:fs';
+import pLimit from 'p-limit';
+import { codeOf, TapsError } from '../../model/errors.js';
+import { excerpt } from '../../model/text.js';
+import { type Outcome, worstOf } from '../../query/expect/judge.js';
+import type { AssertionResult } from '../../query/expect/result.js';
+import { Recording } from '../../query/recording.js';
+import type { Run } from '../../query/run.js';
+import { newRunName } from '../../shim/names.js';
+import { AgentError } from '../agent-error.js';
+import type { AgentRun } from '../agent-run.js';
+import type { AgentTurn, RunAgentOptions } from '../options.js';
+import { runAgent } from '../run-agent.js';
+import type { Scenario } from './scenario.js';
+
+/** One run of one agent, judged. */
+export interface JudgedRun {
+  agent: string;
+  /** Counted from 1 for each agent. */
+  repeat: number;
+  outcome: Outcome;
+  /** Undefined if the agent never started. */
+  run: Run | undefined;
+  durationMs: number;
+  turns: AgentTurn[];
+  /** Why not every turn ended. The expectations are then not judged. */
+  error: AgentError | undefined;
+  results: AssertionResult[];
+  /** Null if it was temporary, and is gone. */
+  workspace: string | null;
+}
+
+export interface PlayOptions {
+  db: string;
+  /** The name of the only run, or the start of each name. */
+  run: string | undefined;
+  mask: boolean;
+  signal: AbortSignal;
+  onRun(judged: JudgedRun): void;
+}
+
+/** Runs each agent `repeat` times. Nothing is left running when it resolves or rejects. */
+export async function playScenario(scenario: Scenario, options: PlayOptions): Promise<JudgedRun[]> {
+  const { agents, prompts, workspace, copyFrom, baseDir, timeout } = scenario;
+  const { db, mask } = options;
+  const alone = agents.size * scenario.repeat === 1;
+  if (alone && options.run && scenario.expectations.length > 0) refuseEarlierEvidence(db, options.run);
+
+  const failure = new AbortController();
+  const signal = AbortSignal.any([options.signal, failure.signal]);
+  const limit = pLimit(scenario.jobs);
+  const plays = Array.from({ length: scenario.repeat }, (_, index) => index + 1).flatMap((repeat) =>
+    [...agents].map(([name, agent]) =>
+      limit(async () => {
+        signal.throwIfAborted();
+        const run = alone ? options.run : newRunName([options.run ?? [], name, repeat].flat().join('-'));
+        const settings = { prompt: prompts, workspace, copyFrom, baseDir, timeout, db, run, name, mask, signal };
+        const judged = { agent: name, repeat, ...(await judge({ ...agent, ...settings }, scenario)) };
+        options.onRun(judged);
+        return judged;
+      }),
+    ),
+  );
+  await Promise.all(plays.map((play) => play.catch((error: unknown) => failure.abort(error))));
+  failure.signal.throwIfAborted();
+  return Promise.all(plays);
+}
+
+async function judge(
+  options: RunAgentOptions,
+  { expectations }: Scenario,
+): Promise<Omit<JudgedRun, 'agent' | 'repeat'>> {
+  const began = performance.now();
+  const run = await runAgent(options).catch((error: unknown) => {
+    if (error instanceof AgentError && error.code !== 'ABORTED') return error;
+    throw error;
+  });
+  const durationMs = Math.round(performance.now() - began);
+  if (run instanceof AgentError)
+    return { outcome: 'fail', run: run.run, durationMs, turns: [], error: run, results: [], workspace: null };
+
+  const results = expectations.length > 0 ? run.evaluate(expectations) : [];
+  const outcome = worstOf(results.map((result) => result.outcome));
+  const kept = options.workspace !== undefined || (outcome !== 'pass' && hasFiles(run));
+  if (!kept) run.remove();
+  return {
+    outcome,
+    run,
+    durationMs,
+    turns: run.turns,
+    error: undefined,
+    results,
+    workspace: kept ? run.workspace : null,
+  };
+}
+
+function hasFiles({ workspace }: AgentRun): boolean {
+  try {
+    return readdirSync(workspace).length > 0;
+  } catch {
+    return false;
+  }
+}
+
+/** Expectations are judged on a whole run, so an earlier agent's work could satisfy them. */
+function refuseEarlierEvidence(db: string, name: string): void {
+  try {
+    const run = new Recording(db).run(name);
+    if (run.calls().length === 0 && run.sessions().length === 0) return;
+  } catch (error) {
+    if (['NO_DATABASE', 'NO_RUN'].includes(codeOf(error))) return;
+    throw error;
+  }
+  const problem = `Run ${excerpt(name)} already has sessions or calls, which could satisfy the expectations.`;
+  throw new TapsError('USAGE', `${problem} Give --run a new name, or unset TAPS_RUN.`);
+}
