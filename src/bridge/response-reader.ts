@@ -1,0 +1,52 @@
+import type { Session, ToolCallEntry } from '../model/session.js';
+
+export interface ReadOptions {
+  sinceLastRead: boolean;
+  includeToolDetails: boolean;
+}
+
+type Summary = Pick<ToolCallEntry, 'toolCallId' | 'title' | 'status'>;
+type Details = Pick<ToolCallEntry, 'name' | 'rawInput' | 'rawOutput' | 'content' | 'locations'> & { kind: string };
+
+export interface Response {
+  text: string;
+  toolCalls: (Summary & Partial<Details>)[];
+}
+
+/** What an agent has said since the response was last cleared, and how much of that the client has seen. */
+export class ResponseReader {
+  #firstEntry = 0;
+  #seenText = '';
+  #seenFrame = 0;
+
+  clear(session: Session | undefined): void {
+    this.#firstEntry = session?.entries.length ?? 0;
+    this.#seenText = '';
+  }
+
+  read(session: Session | undefined, { sinceLastRead, includeToolDetails }: ReadOptions): Response {
+    const entries = session?.entries.slice(this.#firstEntry) ?? [];
+    const text = entries
+      .flatMap((entry) => (entry.kind === 'message' && entry.role === 'agent' && entry.text) || [])
+      .join('\n');
+    const calls = entries.filter((entry) => entry.kind === 'tool-call');
+    const changed = calls.filter((call) => lastFrameOf(call) > this.#seenFrame);
+    // ACP v2 can replace a message, and then all of it is new.
+    const newText = text.startsWith(this.#seenText) ? text.slice(this.#seenText.length) : text;
+    this.#seenText = text;
+    this.#seenFrame = changed.reduce((last, call) => Math.max(last, lastFrameOf(call)), this.#seenFrame);
+    return {
+      text: sinceLastRead ? newText : text,
+      toolCalls: (sinceLastRead ? changed : calls).map((call) => describe(call, includeToolDetails)),
+    };
+  }
+}
+
+function lastFrameOf({ frames }: ToolCallEntry): number {
+  return frames.at(-1) ?? 0;
+}
+
+function describe(call: ToolCallEntry, inDetail: boolean): Summary & Partial<Details> {
+  const { toolCallId, title, status, name, toolKind: kind, rawInput, rawOutput, content, locations } = call;
+  return { toolCallId, title, status, ...(inDetail && { name, kind, rawInput, rawOutput, content, locations }) };
+}
