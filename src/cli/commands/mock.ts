@@ -1,0 +1,27 @@
+import { MockAgent } from '../../replay/mock/agent.js';
+import { loadLog } from '../../replay/mock/log.js';
+import { serveMockPage } from '../../replay/mock/serve.js';
+import { Peer } from '../../replay/peer.js';
+import { parseListen } from '../../viewer/web/address.js';
+import { defineCommand, nameFlag, valueFlag } from '../command.js';
+
+export const command = defineCommand({
+  flags: {
+    listen: valueFlag('listen', 'Serve the page at HOST:PORT, on loopback (default: any free port)', parseListen),
+    file: nameFlag('file', 'Have this log loaded in the page, in any format that taps import knows'),
+  },
+  examples: ['taps mock', 'taps mock --listen 127.0.0.1:7400 --file acp-transport.log'],
+  async run({ listen, file }) {
+    const agent = new MockAgent(new Peer(process.stdin, process.stdout));
+    if (file !== undefined) agent.load(await loadLog(file, file));
+    const page = await serveMockPage(agent, listen);
+    process.stderr.write(`Steer the mock agent at ${page.url}\n`);
+    if (process.stdin.isTTY)
+      process.stderr.write("It speaks ACP on this terminal: make it an editor's agent command.\n");
+    try {
+      await agent.serve(page.url);
+    } finally {
+      await page.close();
+    }
+  },
+});

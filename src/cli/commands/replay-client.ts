@@ -1,0 +1,126 @@
+import { statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { TapsError } from '../../model/errors.js';
+import { commandLine, excerpt, plural, printable, printableLines } from '../../model/text.js';
+import { diffRuns, diffSideOf } from '../../query/diff/diff.js';
+import { showBoth } from '../../query/explain.js';
+import { Recording } from '../../query/recording.js';
+import { listPlan, type Plan, planReplay } from '../../replay/client/plan.js';
+import { type Deviation, replayClient } from '../../replay/client/replay-client.js';
+import { newRunName } from '../../shim/names.js';
+import { locateDatabase } from '../../store/location.js';
+import { defineCommand, durationFlag, nameFlag } from '../command.js';
+import { confirm } from '../confirm.js';
+import { IGNORE_FLAG, printDiff } from '../diff-printer.js';
+import { EXIT } from '../exit-status.js';
+import { JSON_FLAG } from '../flags.js';
+import { jsonLine, paint, writeLines } from '../output.js';
+import { AGENT_FLAG, recordedParty, SERVER_FLAG, SOURCE_FLAGS } from '../replay-source.js';
+
+const TIMEOUTS_MS = { mcp: 60_000, acp: 600_000 };
+const MAX_DIFFERENCES = 5;
+
+export const command = defineCommand({
+  flags: {
+    ...SOURCE_FLAGS,
+    ...SERVER_FLAG,
+    ...AGENT_FLAG,
+    'new-run': nameFlag('new-run', 'The name of the run that this records'),
+    cwd: nameFlag('cwd', 'The working folder of the command and of its sessions (default: this one)'),
+    timeout: durationFlag(
+      'timeout',
+      'How long to wait for each response (default: 60s for a server, 10m for an agent)',
+    ),
+    ...IGNORE_FLAG,
+    yes: { type: 'boolean', describe: 'Do not ask first' },
+    'dry-run': { type: 'boolean', describe: 'List what would be sent, and start nothing' },
+    mask: { type: 'boolean', default: true, describe: 'Mask credentials as the taps do; --no-mask keeps them' },
+    ...JSON_FLAG,
+  },
+  command: 'the command that starts the live server or agent',
+  examples: [
+    'taps replay client --file shipping.ndjson -- node server.js',
+    'taps replay client --run checkout --server shipping --yes -- node server.js',
+  ],
+  async run(args) {
+    const { server, agent, json, mask } = args;
+    const [program, ...words] = args.command;
+    if (!program) throw new TapsError('USAGE', 'Give the command of the live server or agent after --.');
+    if (server && agent) throw new TapsError('USAGE', 'Give --server or --agent, not both.');
+    const cwd = resolve(args.cwd ?? '.');
+    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory())
+      throw new TapsError('USAGE', `--cwd ${cwd} is no folder.`);
+    const protocol = server ? 'mcp' : agent ? 'acp' : undefined;
+    const { run, party } = await recordedParty(args, { protocol, name: server ?? agent }, mask);
+    const plan = planReplay(run, party, cwd, args.session);
+    // A fixture that a test suite plays does not fill the default database.
+    const db = args.file === undefined || args.db || process.env.TAPS_DB ? locateDatabase(args.db) : undefined;
+    const name = unusedName(db, args['new-run'] ?? newRunName('replay'));
+
+    if (args['dry-run'])
+      return writeLines(
+        json
+          ? listPlan(plan).actions.map((action) => jsonLine({ type: 'action', action }))
+          : listing(plan, args.command),
+      );
+    if (!args.yes) {
+      process.stderr.write(`${listing(plan, args.command).join('\n')}\n`);
+      if (!(await confirm('Really send them?'))) throw new TapsError('USAGE', 'Nothing was sent.');
+    }
+
+    const timeoutMs = args.timeout ?? TIMEOUTS_MS[party.protocol];
+    const { tap, deviations } = await replayClient(plan, {
+      command: [program, ...words],
+      db,
+      run: name,
+      mask,
+      timeoutMs,
+    });
+    const diff = diffRuns({ ...run, model: plan.baseline }, diffSideOf(tap.run()), { ignore: args.ignore });
+    const outcome = deviations.length > 0 ? 'fail' : diff.outcome;
+    const kept = db !== undefined || outcome !== 'pass';
+    if (!kept) tap.remove();
+    process.exitCode = EXIT[outcome];
+
+    if (json || diff.outcome === outcome) await printDiff(diff, json);
+    if (json) {
+      const summary = { type: 'replay', outcome, first: run.name, second: name, db: kept ? tap.db : null };
+      return writeLines(
+        [...deviations.map((deviation) => ({ type: 'exchange', ...deviation })), summary].map(jsonLine),
+      );
+    }
+    const see = `See it: ${commandLine(['taps', 'frames', ...(args.db || !db ? ['--db', tap.db] : []), '--run', name])}`;
+    await writeLines([...deviations.flatMap(deviationLines), ...(kept ? ['', see] : [])]);
+  },
+});
+
+/** Adding to a run would compare what it held before, too. */
+function unusedName(db: string | undefined, name: string): string {
+  const exists = db !== undefined && statSync(db, { throwIfNoEntry: false })?.size;
+  if (exists && new Recording(db).runs().some((run) => run.name === name))
+    throw new TapsError('USAGE', `There is already a run ${excerpt(name)}. Give --new-run another name.`);
+  return name;
+}
+
+function listing(plan: Plan, words: string[]): string[] {
+  const { actions, others, masked } = listPlan(plan);
+  const { party, connections, run, cwd } = plan;
+  const times = connections.length > 1 ? ` ${connections.length} times` : '';
+  const role = party.protocol === 'acp' ? 'agent' : 'server';
+  return [
+    `This starts ${commandLine(words)}${times} in ${printable(cwd)},`,
+    `and sends it what ${role} ${excerpt(party.name)} got in run ${excerpt(run.name)}:`,
+    ...actions.map((action) => `  ${action}`),
+    ...(others > 0 ? [`  ${plural(others, 'request')} to set up or to list`] : []),
+    ...(role === 'agent' ? ['The agent acts on these prompts, and is allowed again what it was allowed then.'] : []),
+    ...(masked ? ['Some values were masked in the recording, and are sent as [masked].'] : []),
+  ];
+}
+
+function deviationLines({ message, differences }: Deviation): string[] {
+  const values = differences.slice(0, MAX_DIFFERENCES).flatMap(({ path, first, second }) => {
+    const [recorded, live] = showBoth({ path, expected: first, received: second });
+    return [`    ${excerpt(path)}`, `      recorded  ${recorded}`, `      live      ${live}`];
+  });
+  return [`${paint('red', '!')} ${printableLines(message)}`, ...values];
+}

@@ -1,0 +1,20 @@
+import { Peer } from '../../replay/peer.js';
+import { ServerReplay } from '../../replay/server/replay-server.js';
+import { defineCommand, numberFlag } from '../command.js';
+import { recordedParty, SERVER_FLAG, SOURCE_FLAGS, stderrReport } from '../replay-source.js';
+
+export const command = defineCommand({
+  flags: {
+    ...SOURCE_FLAGS,
+    ...SERVER_FLAG,
+    speed: numberFlag('speed', '1 keeps the recorded timing and 2 is twice as fast (default: 0, no pauses)'),
+  },
+  examples: ['taps replay server --file shipping.ndjson', 'taps replay server --run checkout --server shipping'],
+  async run(args) {
+    const { server: name, session, speed = 0 } = args;
+    const report = stderrReport();
+    const { run, party } = await recordedParty(args, { protocol: 'mcp', name });
+    const peer = new Peer(process.stdin, process.stdout);
+    await new ServerReplay(run, party, peer, { speed, session, report }).serve();
+  },
+});

@@ -1,0 +1,145 @@
+import { MASK } from '../../model/frame.js';
+import { asArray, asObject, asString, type JsonObject } from '../../model/json.js';
+import type { Response } from '../../model/message.js';
+import { excerpt } from '../../model/text.js';
+import type { Peer } from '../peer.js';
+import type { RecordedNotification, RecordedRequest } from '../recorded.js';
+import type { Report } from '../report.js';
+import { folderMover, mapStrings, setValues } from '../rewrite.js';
+import type { RecordedSession } from './scripts.js';
+
+/** The live client, and what a replay may ask of it. */
+export interface Stage {
+  peer: Peer;
+  version: number;
+  speed: number;
+  sideEffects: boolean;
+  /** Its `clientCapabilities`. */
+  capabilities: JsonObject;
+  warn: Report['warn'];
+}
+
+export interface Place {
+  id: string;
+  cwd: string | null;
+}
+
+type Outgoing = RecordedRequest | RecordedNotification;
+
+/** Any other request may change something: an extension's method can do anything. */
+const HARMLESS_REQUEST = /^(?:session\/request_permission|elicitation\/create|fs\/read_text_file)$/;
+const ACTS = /^(?:fs|terminal|mcp)\//;
+
+/** Carries the messages of a recorded session into a live one, and holds back those that would act. */
+export class Outlet {
+  readonly #stage: Stage;
+  readonly #recorded: RecordedSession | undefined;
+  readonly #live: Place | undefined;
+  readonly #move: (text: string) => string;
+  /** The live id of each recorded terminal that the client has created and not released. */
+  readonly #terminals = new Map<string, string>();
+  #refused = false;
+
+  constructor(stage: Stage, recorded?: RecordedSession, live?: Place) {
+    this.#stage = stage;
+    this.#recorded = recorded;
+    this.#live = live;
+    this.#move = folderMover(recorded?.model.cwd ?? null, live?.cwd ?? null);
+  }
+
+  rewrite(line: string): string {
+    return mapStrings(line, (text, key) => {
+      if (key === 'terminalId') return this.#terminals.get(text) ?? text;
+      if (/sessionId$/i.test(String(key))) return (text === this.#recorded?.model.id && this.#live?.id) || text;
+      return this.#move(text);
+    });
+  }
+
+  send(message: Outgoing): Promise<void> | undefined {
+    const terminal = asString(message.params.terminalId);
+    if (message.method.startsWith('terminal/') && terminal !== undefined && !this.#terminals.has(terminal))
+      return undefined;
+    const reason = this.#reasonToHoldBack(message);
+    if (reason !== undefined) {
+      const subject = asString(message.params.path ?? message.params.command) ?? '';
+      this.#stage.warn(`Not sent: ${excerpt(`${message.method} ${this.#move(subject)}`.trim())} (${reason}).`);
+      return undefined;
+    }
+    const line = this.rewrite(setValues(message.line, this.#substitutes(message)));
+    const answer = this.#stage.peer.forward(message, line);
+    if (message.method === 'terminal/release') this.#terminals.delete(terminal ?? '');
+    return answer?.then((response) => {
+      if (response && message.kind === 'request') this.#answered(message, response);
+    });
+  }
+
+  /** A refusal holds for the rest of its turn. */
+  beginTurn(): void {
+    this.#refused = false;
+  }
+
+  /** Ends the commands of a turn that was cut short. */
+  releaseTerminals(): void {
+    for (const terminalId of this.#terminals.values())
+      void this.#stage.peer.request('terminal/release', { sessionId: this.#live?.id, terminalId });
+    this.#terminals.clear();
+  }
+
+  #reasonToHoldBack({ kind, method, params }: Outgoing): string | undefined {
+    if (!offers(this.#stage.capabilities, method)) return 'the client does not offer it';
+    if (kind === 'request' ? HARMLESS_REQUEST.test(method) : !ACTS.test(method)) return undefined;
+    if (!this.#stage.sideEffects) return 'side effects are not allowed';
+    return this.#refused && params.terminalId === undefined ? 'a permission was refused in this turn' : undefined;
+  }
+
+  #substitutes({ method, params }: Outgoing): JsonObject {
+    if (method === 'terminal/create')
+      return { 'params.env': asArray(params.env).filter((variable) => asObject(variable).value !== MASK) };
+    const key = method === 'session/update' ? 'update' : 'toolCall';
+    const items = asArray(asObject(params[key]).content).map((item, index) => [
+      `params.${key}.content.${index}`,
+      this.#inPlaceOfTerminal(asObject(item)),
+    ]);
+    return Object.fromEntries(items);
+  }
+
+  /** A client cannot show a terminal that it never created, so it gets the recorded output as text. */
+  #inPlaceOfTerminal({ type, terminalId }: JsonObject): JsonObject | undefined {
+    if (type !== 'terminal' || this.#terminals.has(String(terminalId))) return undefined;
+    const entry = this.#recorded?.model.entries.find(
+      (each) => each.kind === 'terminal' && each.terminalId === terminalId,
+    );
+    if (entry?.kind !== 'terminal' || entry.by !== 'client') return undefined;
+    return { type: 'content', content: { type: 'text', text: `$ ${entry.command}\n${entry.output}` } };
+  }
+
+  #answered(request: RecordedRequest, live: Response): void {
+    const [was, is] = [request.response, live].map((response) => asString(asObject(response?.result).terminalId));
+    if (request.method === 'terminal/create' && was !== undefined && is !== undefined) this.#terminals.set(was, is);
+    if (request.method !== 'session/request_permission') return;
+
+    const [recorded, chosen] = [request.response, live].map((response) => chosenKind(request.params, response));
+    const allows = (kind = ''): boolean => kind.startsWith('allow');
+    if (allows(recorded) === allows(chosen)) return;
+    this.#refused ||= !allows(chosen);
+    this.#stage.warn(
+      `The client's answer is ${excerpt(chosen ?? 'none')}, and the recorded one (frame ${request.frame.number}) ` +
+        `${excerpt(recorded ?? 'none')}. The turn goes on as recorded.`,
+    );
+  }
+}
+
+/** The kind of the option that an answer to a permission request chose. */
+export function chosenKind(params: JsonObject, response: Response | undefined): string | undefined {
+  const { outcome, optionId } = asObject(asObject(response?.result).outcome);
+  if (outcome !== 'selected') return asString(outcome);
+  const options = asArray(params.options).map(asObject);
+  return asString(options.find((option) => option.optionId === optionId)?.kind);
+}
+
+/** An agent may call only what the client's capabilities name. */
+export function offers(capabilities: JsonObject, method: string): boolean {
+  if (method === 'fs/read_text_file') return asObject(capabilities.fs).readTextFile === true;
+  if (method === 'fs/write_text_file') return asObject(capabilities.fs).writeTextFile === true;
+  return !method.startsWith('terminal/') || capabilities.terminal === true;
+}

@@ -1,0 +1,175 @@
+import { TapsError } from '../../model/errors.js';
+import { asArray, asObject, asString, canonicalJson, type JsonObject } from '../../model/json.js';
+import type { Notification, Request, RequestId } from '../../model/message.js';
+import { excerpt, excerptJson, plural } from '../../model/text.js';
+import type { Party } from '../choose.js';
+import { ERROR } from '../error-codes.js';
+import type { Peer } from '../peer.js';
+import { Playback } from '../playback.js';
+import type { RecordedRun } from '../recorded.js';
+import type { Report } from '../report.js';
+import { recordedAgent } from './cutter.js';
+import { LiveSession, sendThrough } from './live-session.js';
+import { Outlet, type Stage } from './outlet.js';
+import {
+  OPENS_SESSION,
+  type RecordedAgent,
+  type RecordedSession,
+  type RequestScript,
+  type TurnScript,
+} from './scripts.js';
+
+export interface AgentReplayOptions {
+  speed: number;
+  /** Recorded writes and commands reach the client. */
+  sideEffects: boolean;
+  session?: string;
+  report: Report;
+}
+
+interface Binding {
+  live: LiveSession;
+  recorded: RecordedSession;
+  turns: TurnScript[];
+  played: number;
+  /** The id of its latest prompt. */
+  prompt?: unknown;
+}
+
+/** These change nothing in a replay, and an empty result is a whole answer to them. */
+const ACKNOWLEDGED = /^(?:authenticate|logout|auth\/log(?:in|out)|session\/(?:set_mode|set_model|close|delete))$/;
+
+/** Stands in for a recorded ACP agent. */
+export class AgentReplay {
+  readonly #agent: RecordedAgent;
+  readonly #stage: Stage;
+  readonly #report: Report;
+  readonly #bindings = new Map<unknown, Binding>();
+  readonly #answering = new Map<Playback, Promise<unknown>>();
+  /** The recorded sessions that no live one has taken yet. */
+  #untaken: RecordedSession[];
+
+  constructor(run: RecordedRun, party: Party, peer: Peer, { speed, sideEffects, session, report }: AgentReplayOptions) {
+    const agent = recordedAgent(run, party);
+    const sessions = agent.sessions.filter(({ model }) => model.id === (session ?? model.id));
+    if (sessions.length === 0) {
+      const where = session === undefined ? `Run ${excerpt(run.name)}` : `Session ${excerpt(session)}`;
+      throw new TapsError('UNREADABLE', `${where} has no turn of agent ${excerpt(party.name)} to play.`);
+    }
+    this.#agent = { ...agent, sessions };
+    this.#untaken = [...sessions];
+    this.#report = report;
+    this.#stage = { peer, version: agent.version, speed, sideEffects, capabilities: {}, warn: report.warn };
+  }
+
+  /** Resolves when the client's input has ended and all that it asked has been answered. */
+  async serve(): Promise<void> {
+    await this.#stage.peer.listen((message) => this.#receive(message));
+    for (const playback of this.#answering.keys()) playback.hurry();
+    await Promise.all([...this.#answering.values(), ...[...this.#bindings.values()].map(({ live }) => live.finish())]);
+  }
+
+  #receive(message: Request | Notification): void {
+    const { method, params } = message;
+    const binding = this.#bindings.get(params.sessionId);
+    if (method === 'session/cancel' || method === 'session/close') binding?.live.cancel();
+    if (method === '$/cancel_request')
+      [...this.#bindings.values()].find(({ prompt }) => prompt === params.requestId)?.live.cancel();
+    if (message.kind !== 'request') return;
+    if (method === 'initialize') this.#greet(params);
+    if (OPENS_SESSION.test(method)) this.#open(message);
+    else if (method !== 'session/prompt') this.#answer(message, binding);
+    else if (binding) this.#prompt(message.id, binding);
+    else
+      this.#stage.peer.fail(message.id, ERROR.params, `There is no session ${excerptJson(params.sessionId ?? null)}.`);
+  }
+
+  #greet({ protocolVersion, clientCapabilities }: JsonObject): void {
+    const { version } = this.#stage;
+    this.#stage.capabilities = asObject(clientCapabilities);
+    if (protocolVersion !== version)
+      this.#report.warn(
+        `The client asks for ACP version ${excerptJson(protocolVersion ?? null)}; the recording is of ${version}.`,
+      );
+  }
+
+  #open(request: Request): void {
+    const wanted = /\/(?:load|resume)$/.test(request.method) ? asString(request.params.sessionId) : undefined;
+    const binding = this.#bindings.get(wanted) ?? this.#bind(wanted, asString(request.params.cwd) ?? null);
+    binding.live.open(binding.recorded, request);
+  }
+
+  /** A new session takes the next recorded one. When all are taken, they start over. */
+  #bind(wanted: string | undefined, cwd: string | null): Binding {
+    const { sessions } = this.#agent;
+    if (this.#untaken.length === 0) this.#untaken = [...sessions];
+    const recorded = sessions.find(({ model }) => model.id === wanted) ?? (this.#untaken[0] as RecordedSession);
+    this.#untaken = this.#untaken.filter((session) => session !== recorded);
+    let id = wanted ?? recorded.model.id;
+    for (let copy = 2; this.#bindings.has(id); copy++) id = `${recorded.model.id}-${copy}`;
+    const binding = {
+      live: new LiveSession(this.#stage, { id, cwd }),
+      recorded,
+      turns: [...recorded.turns],
+      played: 0,
+    };
+    this.#bindings.set(id, binding);
+    return binding;
+  }
+
+  /** A session that has run out of turns goes on with those of a recorded one that is not taken. */
+  #prompt(id: RequestId, binding: Binding): void {
+    if (binding.played === binding.turns.length) binding.turns.push(...(this.#untaken.shift()?.turns ?? []));
+    const turn = binding.turns[binding.played];
+    if (turn) {
+      binding.played++;
+      binding.prompt = id;
+      void binding.live.playTurn(turn, id);
+    } else {
+      const message = `The recording is over after ${plural(binding.played, 'turn')}. A new session plays it again.`;
+      this.#report.miss(message);
+      this.#stage.peer.fail(id, ERROR.internal, message);
+    }
+  }
+
+  /** Any other request gets the recorded answer to its like, and one that succeeded if there is one. */
+  #answer(request: Request, binding: Binding | undefined): void {
+    const keyOf = ({ method, params: { sessionId: _id, _meta, ...rest } }: Request): string =>
+      canonicalJson([method, method === 'initialize' ? null : rest]);
+    const equals = this.#agent.requests.filter((script) => keyOf(script.request) === keyOf(request));
+    const script = equals.find((each) => !each.request.response?.error) ?? equals[0];
+    if (script) this.#playAnswer(script, request.id, binding);
+    else this.#improvise(request, binding);
+  }
+
+  #playAnswer(script: RequestScript, id: RequestId, binding: Binding | undefined): void {
+    const recorded = this.#agent.sessions.find(({ model }) => model.id === script.request.params.sessionId);
+    const outlet = new Outlet(this.#stage, recorded, binding?.live.place);
+    // At once: signing in, say, took as long as a person needed.
+    const playback = new Playback(script, 0);
+    const played = playback.play((message) => sendThrough(this.#stage, outlet, message, id));
+    this.#answering.set(
+      playback,
+      played.then(() => this.#answering.delete(playback)),
+    );
+  }
+
+  #improvise({ id, method, params }: Request, binding: Binding | undefined): void {
+    const { peer, version } = this.#stage;
+    if (method === 'initialize') {
+      const info = { name: this.#agent.name, version: 'unknown' };
+      const identity =
+        version >= 2 ? { info, capabilities: { session: {} } } : { agentInfo: info, agentCapabilities: {} };
+      peer.respond(id, { protocolVersion: version, ...identity });
+    } else if (method === 'session/set_config_option') {
+      const configOptions = asArray(binding?.recorded.model.configOptions)
+        .map(asObject)
+        .map((option) =>
+          (option.configId ?? option.id) === params.configId ? { ...option, currentValue: params.value } : option,
+        );
+      peer.respond(id, { configOptions });
+    } else if (method === 'session/list') peer.respond(id, { sessions: [] });
+    else if (ACKNOWLEDGED.test(method)) peer.respond(id, {});
+    else peer.fail(id, ERROR.noMethod, `The recording has no answer to ${excerpt(method)}.`);
+  }
+}

@@ -1,0 +1,167 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { within } from '../../harness/patience.js';
+import { asObject } from '../../model/json.js';
+import type { Notification, Request, Response } from '../../model/message.js';
+import { excerpt, formatDuration } from '../../model/text.js';
+import { chosenKind } from '../agent/outlet.js';
+import { ERROR } from '../error-codes.js';
+import type { Answer, Peer } from '../peer.js';
+import type { Recorded, RecordedNotification, RecordedRequest } from '../recorded.js';
+import { setValues } from '../rewrite.js';
+import { describe } from '../server/matching.js';
+import { isSubscription } from '../server/scripts.js';
+import { PERMISSION, permissionOutcome, RecordedAnswers } from './answers.js';
+import { LiveValues } from './live-values.js';
+import { supplyOpening } from './opening.js';
+import type { Plan } from './plan.js';
+import { TurnEnds } from './turn-ends.js';
+
+/** The live side stopped answering, so the rest cannot be sent. */
+export class Silence extends Error {}
+
+interface Sent {
+  at: number;
+  answer: Answer;
+}
+
+const DEFAULT_POLL_MS = 200;
+/** Servers send these on timers, so whether the recording has one is chance. */
+const ROUTINE_ANSWERS = new Map([
+  ['ping', {}],
+  ['roots/list', { roots: [] }],
+]);
+
+/** Plays the client of one connection. Each message waits for the responses that came before it in the recording. */
+export class Conversation {
+  /** The live response to each recorded request that got one. */
+  readonly responses = new Map<RecordedRequest, Response>();
+  /** What the live side asked that the recording does not answer. */
+  readonly surprises: string[] = [];
+  readonly #plan: Plan;
+  readonly #messages: Recorded[];
+  readonly #peer: Peer;
+  readonly #timeoutMs: number;
+  readonly #answers: RecordedAnswers;
+  readonly #values = new LiveValues();
+  readonly #turns = new TurnEnds();
+  readonly #sent = new Map<RecordedRequest, Sent>();
+
+  constructor(plan: Plan, messages: Recorded[], peer: Peer, timeoutMs: number) {
+    this.#plan = plan;
+    this.#messages = messages;
+    this.#peer = peer;
+    this.#timeoutMs = timeoutMs;
+    this.#answers = new RecordedAnswers(messages, plan.prepare);
+  }
+
+  async play(): Promise<void> {
+    // A banner on stdout is recorded, and for `taps check` to find.
+    void this.#peer
+      .listen(
+        (live) => this.#receive(live),
+        () => {},
+      )
+      .catch(() => {})
+      .finally(() => this.#turns.close());
+    await supplyOpening(this.#plan, this.#messages, this.#values, {
+      ask: (method, params) => this.#patiently(this.#peer.request(method, params), `answer ${method}`),
+      notify: (method) => this.#peer.notify(method, {}),
+    });
+    const turns = this.#plan.run.model.sessions.flatMap((session) => session.turns);
+    const endings = new Map(turns.map((turn) => [turn.endFrame, turn]));
+    for (const message of this.#messages) {
+      const ending = message.kind === 'notification' && !message.fromClient && endings.get(message.frame.number);
+      if (ending)
+        await this.#patiently(this.#turns.ended(this.#values.sessionOf(ending.session)), `end turn ${ending.number}`);
+      else if (message.kind === 'response') await this.#settle(message.fromClient ? undefined : message.request);
+      else if (message.fromClient) await this.#send(message);
+    }
+    for (const request of this.#sent.keys()) if (!isSubscription(request)) await this.#settle(request);
+  }
+
+  async #send(message: RecordedRequest | RecordedNotification): Promise<void> {
+    if (message.kind === 'notification') await this.#timeCancelling(message);
+    const values = this.#values.valuesFor(message.params);
+    if (!values || this.#isNeedlessRound(message)) return;
+    const answer = this.#peer.forward(message, setValues(this.#plan.prepare(message.line), values));
+    if (!answer || message.kind !== 'request') return;
+    this.#sent.set(message, { at: performance.now(), answer });
+    if (message.method === 'session/prompt')
+      this.#turns.prompted(this.#values.sessionOf(message.params.sessionId), answer);
+  }
+
+  /** Where the live server asked for no input, a second round would run the call again. */
+  #isNeedlessRound({ method, params }: RecordedRequest | RecordedNotification): boolean {
+    if (params.inputResponses === undefined || method.startsWith('tasks/')) return false;
+    const asking = ({ resultType }: Record<string, unknown>): boolean => resultType === 'input_required';
+    const earlier = [...this.responses].findLast(
+      ([request]) =>
+        request.method === method && request.params.name === params.name && asking(asObject(request.response?.result)),
+    );
+    return earlier !== undefined && !asking(asObject(earlier[1].result));
+  }
+
+  /** The work gets as long as it had in the recording before it is cancelled. */
+  async #timeCancelling({ method, params, request, at }: RecordedNotification): Promise<void> {
+    const isPrompt = (sent: RecordedRequest): boolean =>
+      sent.method === 'session/prompt' && sent.params.sessionId === params.sessionId;
+    const target = method === 'session/cancel' ? [...this.#sent.keys()].findLast(isPrompt) : request;
+    const sent = target && this.#sent.get(target);
+    if (!target || !sent) return;
+    const over =
+      method === 'session/cancel' ? this.#turns.ended(this.#values.sessionOf(params.sessionId)) : sent.answer;
+    await within<unknown>(Math.max(0, Math.min(at - target.at, this.#timeoutMs) - (performance.now() - sent.at)), over);
+  }
+
+  async #settle(request: RecordedRequest | undefined): Promise<void> {
+    const sent = request && this.#sent.get(request);
+    if (!request || !sent || request.cancelled || this.responses.has(request)) return;
+    const response = await this.#patiently(this.#followTask(request, sent.answer), `answer ${describe(request)}`);
+    this.responses.set(request, response);
+    this.#values.learn(request.response?.result, response.result);
+  }
+
+  /** A live task may need more polls than the recorded one. */
+  async #followTask(request: RecordedRequest, first: Answer): Answer {
+    const isWorking = (response: Response | undefined): boolean => asObject(response?.result).status === 'working';
+    let response = await first;
+    while (request.method === 'tasks/get' && !isWorking(request.response) && isWorking(response)) {
+      const { pollInterval, pollIntervalMs, taskId } = asObject(response?.result);
+      await delay(Number(pollInterval ?? pollIntervalMs) || DEFAULT_POLL_MS, undefined, { ref: false });
+      response = await this.#peer.request(request.method, { ...request.params, taskId });
+    }
+    return response;
+  }
+
+  async #patiently<Value>(wait: Promise<Value | undefined>, what: string): Promise<Value> {
+    const outcome = await within(
+      this.#timeoutMs,
+      wait.then((value) => ({ value })),
+    );
+    if (outcome?.value !== undefined) return outcome.value;
+    throw new Silence(
+      outcome ? `ended, and did not ${what}` : `did not ${what} within ${formatDuration(this.#timeoutMs)}`,
+    );
+  }
+
+  #receive(live: Request | Notification): void {
+    if (live.kind === 'notification') {
+      this.#answers.note(live);
+      this.#turns.note(live);
+      return;
+    }
+    const { id, method, params } = live;
+    const recorded = this.#answers.take(live);
+    const routine = ROUTINE_ANSWERS.get(method);
+    if (!recorded && !routine) this.surprises.push(describe(live));
+    // The recorded request was withdrawn before it had an answer.
+    if (recorded && !recorded.response && recorded.cancelled) return;
+    if (method === PERMISSION) {
+      if (recorded && chosenKind(recorded.params, recorded.response) === 'cancelled')
+        this.#peer.notify('session/cancel', { sessionId: params.sessionId });
+      this.#peer.respond(id, { outcome: permissionOutcome(live, recorded) });
+    } else if (recorded?.response) this.#peer.write(setValues(this.#plan.prepare(recorded.response.line), { id }));
+    else if (routine) this.#peer.respond(id, routine);
+    else this.#peer.fail(id, ERROR.internal, `The recording has no answer to this ${excerpt(method)}.`);
+  }
+}

@@ -1,0 +1,131 @@
+import { within } from '../../harness/patience.js';
+import { Supervised } from '../../harness/supervised.js';
+import { TapsError } from '../../model/errors.js';
+import { asObject } from '../../model/json.js';
+import type { Response } from '../../model/message.js';
+import { commandLine, excerpt } from '../../model/text.js';
+import { differences } from '../../query/compare.js';
+import { type Tap, tapAgent, tapServer } from '../../query/tap-process.js';
+import { Peer } from '../peer.js';
+import type { Recorded, RecordedRequest } from '../recorded.js';
+import { describe } from '../server/matching.js';
+import { Conversation, Silence } from './conversation.js';
+import type { Plan } from './plan.js';
+
+export interface ClientReplayOptions {
+  command: [string, ...string[]];
+  /** A temporary one, unless given. */
+  db: string | undefined;
+  run: string;
+  mask: boolean;
+  timeoutMs: number;
+}
+
+/** A difference that the calls of the two runs do not show. */
+export interface Deviation {
+  message: string;
+  differences: { path: string; first: unknown; second: unknown }[];
+}
+
+const EXIT_GRACE_MS = 2000;
+const STDERR_CHARACTERS = 2000;
+/** The comparison of runs covers tools and tasks. The rest describe the server, and change with each of its releases. */
+const NOT_COMPARED = /^(?:tools\/|tasks\/|initialize$|server\/discover$)/;
+
+/** Plays each connection of the plan to a new process of the command, behind a tap. */
+export async function replayClient(
+  plan: Plan,
+  options: ClientReplayOptions,
+): Promise<{ tap: Tap; deviations: Deviation[] }> {
+  const {
+    command: [program, ...args],
+    db,
+    run,
+    mask,
+  } = options;
+  const settings = { db, run, mask, name: plan.party.name };
+  // Like is compared with like: an agent's servers are tapped if they were in the recording.
+  const tapMcp = plan.baseline.servers.length > 0;
+  const tap =
+    plan.party.protocol === 'acp'
+      ? tapAgent(program, args, { ...settings, tapMcp })
+      : tapServer(program, args, settings);
+  const deviations: Deviation[] = [];
+  try {
+    for (const { messages } of plan.connections)
+      deviations.push(...(await playConnection(plan, messages, tap, options)));
+  } catch (error) {
+    tap.remove();
+    throw error;
+  }
+  return { tap, deviations };
+}
+
+async function playConnection(
+  plan: Plan,
+  messages: Recorded[],
+  tap: Tap,
+  options: ClientReplayOptions,
+): Promise<Deviation[]> {
+  const live = new Supervised(tap.command, tap.args, { cwd: plan.cwd, env: process.env as Record<string, string> });
+  const closed = new Promise<number | null>((resolve) => live.child.on('close', resolve));
+  let stderr = '';
+  live.child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    stderr = (stderr + text).slice(-STDERR_CHARACTERS);
+  });
+  const conversation = new Conversation(
+    plan,
+    messages,
+    new Peer(live.child.stdout, live.child.stdin),
+    options.timeoutMs,
+  );
+  let silence: Silence | undefined;
+  try {
+    await conversation.play();
+  } catch (error) {
+    if (!(error instanceof Silence)) throw error;
+    silence = error;
+  } finally {
+    await live.end(EXIT_GRACE_MS);
+  }
+
+  const status = await within(EXIT_GRACE_MS, closed);
+  const said = stderr.trim() === '' ? '' : `\n${stderr.trim().replace(/^/gm, '  ')}`;
+  if (conversation.responses.size === 0 && (status === 126 || status === 127))
+    throw new TapsError('USAGE', `Cannot start ${commandLine(options.command)}:${said}`);
+  const noun = plan.party.protocol === 'acp' ? 'agent' : 'server';
+  const told = (message: string): Deviation => ({ message, differences: [] });
+  return [
+    ...[...conversation.responses].flatMap(([request, response]) => compared(plan, request, response)),
+    ...conversation.surprises.map((request) =>
+      told(`The ${noun} asked what the recorded client never answered, and was refused: ${request}`),
+    ),
+    ...(silence ? [told(`The ${noun} ${silence.message}.${said}`)] : []),
+  ];
+}
+
+/** An agent's results are full of its own ids, so only how each request ended is compared. */
+function compared({ party }: Plan, request: RecordedRequest, live: Response): Deviation[] {
+  const recorded = request.response;
+  if (!recorded || request.method === 'tools/call') return [];
+  const outcomeOf = ({ result, error }: Response): unknown => {
+    if (error) return { error: { code: error.code, message: error.message } };
+    const { _meta, nextCursor: _cursor, requestState: _state, ...rest } = asObject(result);
+    if (party.protocol === 'acp') return { result: { stopReason: rest.stopReason } };
+    return { result: NOT_COMPARED.test(request.method) ? {} : rest };
+  };
+  const found = differences('response', outcomeOf(live), outcomeOf(recorded), {
+    subset: false,
+    masked: recorded.frame.masked,
+  })
+    .filter(({ hidden }) => !hidden)
+    .map(({ path, expected, received }) => ({
+      path: path.replace('response.', ''),
+      first: received,
+      second: expected,
+    }));
+  const name = party.protocol === 'acp' ? excerpt(request.method) : describe(request);
+  return found.length === 0
+    ? []
+    : [{ message: `The response to ${name} (frame ${request.frame.number}) differs`, differences: found }];
+}

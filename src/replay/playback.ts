@@ -1,0 +1,117 @@
+import type { Recorded } from './recorded.js';
+
+/** What followed one message of the client. The client's own messages in it are its answers, and its cancelling. */
+export interface Script {
+  at: number;
+  messages: Recorded[];
+}
+
+/** Sends one message. For a request that reached the client, it returns the wait for the answer. */
+export type Send = (message: Recorded) => Promise<unknown> | undefined;
+
+/** The MCP SDKs drop a notice of progress that they read together with its response. */
+const AFTER_PROGRESS_MS = 25;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+/** Plays one script, once. */
+export class Playback {
+  readonly #script: Script;
+  readonly #speed: number;
+  /** Where the recorded client cancelled, or -1. */
+  readonly #cancelledAt: number;
+  readonly #hurried = new AbortController();
+  readonly #cancelled = new AbortController();
+  #position = 0;
+  #stopped = false;
+
+  /** A speed of 2 halves each pause, and 0 leaves them out. */
+  constructor(script: Script, speed: number) {
+    this.#script = script;
+    this.#speed = speed;
+    this.#cancelledAt = script.messages.findIndex(isCancelling);
+  }
+
+  /** Resolves with whether it reached the end. */
+  async play(send: Send): Promise<boolean> {
+    const answers = new Map<Recorded | undefined, Promise<unknown> | undefined>();
+    // Each time is measured from here, so that late timers do not add up.
+    let origin = { recorded: this.#script.at, live: performance.now() };
+    let previous: Recorded | undefined;
+    for (const message of this.#script.messages) {
+      if (message.fromClient && message.kind === 'response') {
+        // The live client takes its own time to answer, in place of the recorded one's.
+        const answer = answers.get(message.request);
+        if (answer) {
+          await unlessAborted(answer, this.#cancelled.signal);
+          origin = { recorded: message.at, live: performance.now() };
+        }
+      } else {
+        const due = this.#speed === 0 ? 0 : origin.live + (message.at - origin.recorded) / this.#speed;
+        const wait = Math.max(due - performance.now(), leastPause(previous, message));
+        if (wait > 0) await pause(wait, this.#hurried.signal);
+      }
+      if (this.#stopped) return false;
+      this.#position++;
+      if (message.fromClient) continue;
+
+      const answer = send(message);
+      answers.set(message, answer);
+      previous = message;
+      if (answer && this.#lacksAnswer(message)) await unlessAborted(answer, this.#cancelled.signal);
+    }
+    return !this.#stopped;
+  }
+
+  /** Plays the rest with no pauses. */
+  hurry(): void {
+    this.#hurried.abort();
+  }
+
+  /** Where the recorded client cancelled too, what followed is played at once. Anywhere else it stops. */
+  cancel(): void {
+    this.#stopped ||= this.#cancelledAt === -1 || this.#position < this.#cancelledAt;
+    this.#cancelled.abort();
+    this.hurry();
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.cancel();
+  }
+
+  /** The recording does not show how long this request was waited for. */
+  #lacksAnswer(message: Recorded): boolean {
+    return message.kind === 'request' && !message.response && !message.cancelled && this.#cancelledAt === -1;
+  }
+}
+
+export function isCancelling(message: Recorded): boolean {
+  return message.fromClient && message.kind === 'notification';
+}
+
+function leastPause(previous: Recorded | undefined, next: Recorded): number {
+  const afterProgress = previous?.kind === 'notification' && previous.method === 'notifications/progress';
+  return afterProgress && next.kind === 'response' ? AFTER_PROGRESS_MS : 0;
+}
+
+/** Ends early, with no error, when the signal aborts. */
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  const elapsed = new Promise((resolve) => {
+    timer = setTimeout(resolve, Math.min(Math.ceil(ms), LONGEST_TIMER_MS));
+  });
+  await unlessAborted(elapsed, signal);
+  clearTimeout(timer);
+}
+
+function unlessAborted(wait: Promise<unknown>, signal: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const end = (): void => {
+      signal.removeEventListener('abort', end);
+      resolve();
+    };
+    if (signal.aborted) return resolve();
+    signal.addEventListener('abort', end);
+    wait.then(end, end);
+  });
+}

@@ -1,0 +1,89 @@
+import { type Exchange, pairFrames } from '../model/exchanges.js';
+import type { Connection, Frame } from '../model/frame.js';
+import { describesHttp } from '../model/http.js';
+import { stringifyJson } from '../model/json.js';
+import type { Message, Notification, Request, Response } from '../model/message.js';
+import type { RunModel } from '../model/run.js';
+import { ERROR } from './error-codes.js';
+
+/** A run in memory, so that a replay holds no database open. */
+export interface RecordedRun {
+  name: string;
+  model: RunModel;
+  frames: Frame[];
+  /** Why some of its journal is not among the frames. */
+  backlogs: string[];
+}
+
+interface Place {
+  /** The message's own JSON text. */
+  line: string;
+  frame: Frame;
+  /** 0 throughout a log without times. */
+  at: number;
+  fromClient: boolean;
+}
+
+export type RecordedRequest = Request & Place & { response?: RecordedResponse; cancelled?: boolean };
+export type RecordedResponse = Response & Place & { request?: RecordedRequest };
+/** `request` is the one that it cancels. */
+export type RecordedNotification = Notification & Place & { request?: RecordedRequest };
+export type Recorded = RecordedRequest | RecordedResponse | RecordedNotification;
+
+/** The messages of some connections, in order and linked to each other, as they were before any tap changed them. */
+export function messagesOf(run: RecordedRun, connections: Connection[]): Recorded[] {
+  const timed = new Set(connections.filter((connection) => connection.timed).map(({ id }) => id));
+  const requests = new Map<Exchange | undefined, RecordedRequest>();
+  const messages: Recorded[] = [];
+  const received = run.frames.map((frame) => (frame.sent === undefined ? frame : { ...frame, sent: undefined }));
+  for (const { frame, steps } of pairFrames(connections, received)) {
+    // A message of a batch has no line of its own, and neither has one that HTTP only implies.
+    const hasOwnLine = !frame.line.trimStart().startsWith('[') && !describesHttp(frame);
+    for (const step of steps) {
+      const place: Place = {
+        line: hasOwnLine ? frame.line.trim() : lineOf(step.message),
+        frame,
+        at: timed.has(frame.connection) ? frame.at : 0,
+        fromClient: frame.from === 'client',
+      };
+      if (step.kind === 'request') {
+        const request = { ...step.message, ...place };
+        requests.set(step.exchange, request);
+        messages.push(request);
+      } else if (step.kind === 'response') {
+        const response: RecordedResponse = { ...step.message, ...place, request: requests.get(step.exchange) };
+        if (response.request) response.request.response = response;
+        messages.push(response);
+      } else {
+        const request = requests.get(step.exchange) ?? cancelledInAcp(step.message, frame, messages);
+        if (request) request.cancelled = true;
+        messages.push({ ...step.message, ...place, request });
+      }
+    }
+  }
+  return messages;
+}
+
+function cancelledInAcp(
+  { method, params }: Notification,
+  frame: Frame,
+  earlier: Recorded[],
+): RecordedRequest | undefined {
+  if (method !== '$/cancel_request') return undefined;
+  return earlier.findLast(
+    (message): message is RecordedRequest =>
+      message.kind === 'request' &&
+      message.id === params.requestId &&
+      message.frame.from === frame.from &&
+      message.frame.connection === frame.connection,
+  );
+}
+
+function lineOf({ kind: _kind, ...members }: Message): string {
+  const error = 'error' in members && members.error ? { code: ERROR.internal, ...members.error } : undefined;
+  return stringifyJson({ jsonrpc: '2.0', ...members, error });
+}
+
+export function isClientRequest(message: Recorded): message is RecordedRequest & { fromClient: true } {
+  return message.kind === 'request' && message.fromClient;
+}

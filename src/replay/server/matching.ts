@@ -1,0 +1,121 @@
+import { asObject, canonicalJson, type JsonObject, parseJson, stringifyJson } from '../../model/json.js';
+import type { Notification, Request } from '../../model/message.js';
+import { excerpt, excerptJson, plural } from '../../model/text.js';
+import { differences } from '../../query/compare.js';
+import { maskLine } from '../../store/mask.js';
+import { META, type ServerScript } from './scripts.js';
+
+type Sent = Request | Notification;
+
+export interface Miss {
+  message: string;
+  nearest: { method: string; params: JsonObject; frame: number } | null;
+}
+
+/** Asking again changes nothing, and clients differ in how often they do. */
+export const ONLY_ASKS = /\/list$|^(?:initialize|server\/discover|ping|logging\/setLevel|tasks\/(?:get|result))$/;
+/** The parameters of these describe the client. */
+const ANY_PARAMS = /^(?:initialize|server\/discover|logging\/setLevel)$/;
+const MAX_DIFFERENCES = 5;
+
+/** Finds the recorded script for each live message: by method and parameters, and among equals in recorded order. */
+export class ScriptMatcher {
+  readonly #byKey = new Map<string, ServerScript[]>();
+  readonly #played = new Set<ServerScript>();
+
+  constructor(scripts: ServerScript[]) {
+    for (const script of scripts) {
+      const key = keyOf(script.cause);
+      const equals = this.#byKey.get(key) ?? [];
+      equals.push(script);
+      this.#byKey.set(key, equals);
+    }
+  }
+
+  take(live: Sent): ServerScript | undefined {
+    const equals = this.#equalsOf(live);
+    const sameVersion = equals.filter(({ cause }) => versionOf(cause) === versionOf(live));
+    const fitting = sameVersion.length > 0 ? sameVersion : equals;
+    const next = fitting.find((script) => !this.#played.has(script));
+    if (next) this.#played.add(next);
+    const last = ONLY_ASKS.test(live.method) ? fitting.at(-1) : undefined;
+    // Only the response is repeated: a `list_changed` that came with it would make the client ask for ever.
+    return next ?? (last && { ...last, messages: last.messages.filter((message) => message === responseOf(last)) });
+  }
+
+  explain(live: Request): Miss {
+    const asked = `No recorded answer to ${describe(live)}.`;
+    const equals = this.#equalsOf(live);
+    const nearest = equals.at(-1)?.cause ?? this.#nearest(live);
+    if (!nearest) return { message: `${asked} The recording has no request.`, nearest: null };
+
+    const found = differences('params', essentials(nearest), essentials(live), { subset: false, masked: false });
+    const show = (value: unknown): string => (value === undefined ? 'nothing' : excerptJson(value));
+    const details = (nearest.method === live.method ? found : [])
+      .slice(0, MAX_DIFFERENCES)
+      .map(
+        ({ path, expected, received }) =>
+          `\n  ${excerpt(path)}: recorded ${show(expected)}, received ${show(received)}`,
+      );
+    const reason =
+      equals.length > 0
+        ? ` It was recorded ${plural(equals.length, 'time')}, and this is once more.`
+        : `\nNearest: ${describe(nearest)} (frame ${nearest.frame.number})${details.join('')}`;
+    return {
+      message: asked + reason,
+      nearest: { method: nearest.method, params: essentials(nearest), frame: nearest.frame.number },
+    };
+  }
+
+  /** Where the recording has a mask, the live value is compared as it would have been recorded. */
+  #equalsOf(live: Sent): ServerScript[] {
+    return this.#byKey.get(keyOf(live)) ?? this.#byKey.get(keyOf({ ...live, params: masked(live.params) })) ?? [];
+  }
+
+  #nearest(live: Request): ServerScript['cause'] | undefined {
+    const wanted = essentials(live);
+    const requests = [...this.#byKey.values()].flatMap(([first]) =>
+      first?.cause.kind === 'request' ? first.cause : [],
+    );
+    const family = (method: string): string | undefined => method.split('/')[0];
+    const distance = (cause: Sent): number =>
+      Number(family(cause.method) !== family(live.method)) * 1e9 +
+      Number(cause.method !== live.method) * 1e6 +
+      Number(cause.params.name !== live.params.name) * 1e3 +
+      differences('', essentials(cause), wanted, { subset: false, masked: false }).length;
+    return requests.map((cause) => ({ cause, far: distance(cause) })).sort((a, b) => a.far - b.far)[0]?.cause;
+  }
+}
+
+export function masked(params: JsonObject): JsonObject {
+  return asObject(parseJson(maskLine(stringifyJson(params))));
+}
+
+function responseOf({ cause }: ServerScript): unknown {
+  return cause.kind === 'request' && cause.response;
+}
+
+/** The revision that a message asks for or is written in. */
+export function versionOf({ params }: Sent): unknown {
+  return params.protocolVersion ?? asObject(params._meta)[`${META}protocolVersion`];
+}
+
+/** The parameters that decide the answer. */
+export function essentials({ method, params }: Sent): JsonObject {
+  if (ANY_PARAMS.test(method)) return {};
+  const { _meta, ...rest } = params;
+  const isEmpty = (key: string, value: unknown): boolean =>
+    value === null || (key === 'arguments' && canonicalJson(value) === '{}');
+  const kept = Object.entries(rest).filter(([key, value]) => !isEmpty(key, value));
+  // How long a task is to be kept does not change its result.
+  return Object.fromEntries(kept.map(([key, value]) => [key, key === 'task' ? {} : value]));
+}
+
+export function describe(message: Sent): string {
+  const params = essentials(message);
+  return excerpt(message.method) + (Object.keys(params).length > 0 ? ` ${excerptJson(params, 300)}` : '');
+}
+
+function keyOf(message: Sent): string {
+  return canonicalJson([message.kind, message.method, essentials(message)]);
+}

@@ -1,0 +1,129 @@
+import { TapsError } from '../../model/errors.js';
+import { asObject } from '../../model/json.js';
+import type { Notification, Request } from '../../model/message.js';
+import { excerpt } from '../../model/text.js';
+import { framesOfOtherSessions, type Party } from '../choose.js';
+import { ERROR } from '../error-codes.js';
+import type { Peer } from '../peer.js';
+import { isCancelling, Playback } from '../playback.js';
+import { isClientRequest, messagesOf, type Recorded, type RecordedRun } from '../recorded.js';
+import type { Report } from '../report.js';
+import { setValues } from '../rewrite.js';
+import { Greeting, isFalseStart } from './greeting.js';
+import { describe, ScriptMatcher } from './matching.js';
+import { cutServerScripts, isSubscription, META, type ServerScript } from './scripts.js';
+
+export interface ServerReplayOptions {
+  speed: number;
+  /** Leaves out the calls of other sessions. */
+  session?: string;
+  report: Report;
+}
+
+/** Stands in for a recorded MCP server. */
+export class ServerReplay {
+  readonly #peer: Peer;
+  readonly #options: ServerReplayOptions;
+  readonly #matcher: ScriptMatcher;
+  readonly #greeting: Greeting;
+  readonly #playing = new Map<Playback, Promise<unknown>>();
+  readonly #unanswered = new Map<unknown, Playback>();
+
+  constructor(run: RecordedRun, party: Party, peer: Peer, options: ServerReplayOptions) {
+    const foreign = framesOfOtherSessions(run, options.session);
+    const scripts = party.connections
+      .flatMap((connection) => cutServerScripts(messagesOf(run, [connection])))
+      .filter(({ cause }) => !foreign.has(cause.frame.number))
+      .filter(({ cause }) => cause.kind !== 'request' || !isFalseStart(cause))
+      .sort((a, b) => a.cause.frame.number - b.cause.frame.number);
+    const requests = scripts.map(({ cause }) => cause).filter(isClientRequest);
+    if (requests.length === 0)
+      throw new TapsError('UNREADABLE', `Run ${excerpt(run.name)} has no request to server ${excerpt(party.name)}.`);
+    this.#peer = peer;
+    this.#options = options;
+    this.#matcher = new ScriptMatcher(scripts);
+    this.#greeting = new Greeting(party.name, requests);
+  }
+
+  /** Resolves when the client's input has ended and all that it asked has been answered. */
+  async serve(): Promise<void> {
+    await this.#peer.listen((message) => this.#receive(message));
+    for (const playback of this.#playing.keys()) playback.hurry();
+    await Promise.all(this.#playing.values());
+  }
+
+  #receive(live: Request | Notification): void {
+    if (live.method === 'notifications/cancelled') {
+      this.#unanswered.get(live.params.requestId)?.cancel();
+      return;
+    }
+    const script = this.#matcher.take(live);
+    if (script) this.#play(script, live);
+    else if (live.kind === 'request') this.#improvise(live);
+  }
+
+  #play(script: ServerScript, live: Request | Notification): void {
+    const { cause } = script;
+    // A request that was cancelled takes its recorded time, so that the live client can cancel it too.
+    const playback = new Playback(script, this.#options.speed || Number(script.messages.some(isCancelling)));
+    if (live.kind === 'request') this.#unanswered.set(live.id, playback);
+    const played = playback
+      .play((message) => this.#send(message, live))
+      .then((finished) => {
+        this.#playing.delete(playback);
+        if (!finished || live.kind !== 'request' || cause.kind !== 'request') return;
+        if (cause.response || isSubscription(cause)) return;
+        const unanswered = `The recorded server never answered ${describe(live)} (frame ${cause.frame.number})`;
+        if (cause.cancelled) this.#options.report.warn(`${unanswered}; it stays open until it is cancelled.`);
+        else this.#miss(live, `${unanswered}.`);
+      });
+    this.#playing.set(playback, played);
+  }
+
+  #send(message: Recorded, live: Request | Notification): Promise<unknown> | undefined {
+    const id = live.kind === 'request' ? live.id : undefined;
+    if (message.kind === 'response') {
+      this.#unanswered.delete(id);
+      this.#peer.write(setValues(message.line, { id, [`result._meta.${META}subscriptionId`]: id }));
+      return undefined;
+    }
+    const { progressToken } = asObject(live.params._meta);
+    if (message.method === 'notifications/progress' && progressToken === undefined) return undefined;
+    const line = setValues(message.line, {
+      'params.progressToken': progressToken,
+      [`params._meta.${META}subscriptionId`]: id,
+      'params.requestId': message.method === 'notifications/cancelled' ? id : undefined,
+    });
+    return this.#peer.forward(message, line)?.then((answer) => {
+      if (answer?.error && message.kind === 'request' && !message.response?.error)
+        this.#options.report.warn(`The client refused ${excerpt(message.method)}; the replay goes on as recorded.`);
+    });
+  }
+
+  /** What any client may send by itself is no miss. */
+  #improvise(live: Request): void {
+    const { id, method } = live;
+    const modern = this.#greeting.modernVersions;
+    if (method === 'ping' || method === 'logging/setLevel') {
+      this.#peer.respond(id, {});
+    } else if (method === 'initialize') {
+      if (modern.length > 0)
+        this.#options.report.warn(
+          `The client speaks an older revision than the recording's ${excerpt(modern.join())}.`,
+        );
+      this.#peer.respond(id, this.#greeting.initialize(live));
+    } else if (method !== 'server/discover') {
+      const { message, nearest } = this.#matcher.explain(live);
+      this.#miss(live, message, { nearest });
+    } else if (modern.length > 0) {
+      this.#peer.respond(id, this.#greeting.discover());
+    } else {
+      this.#peer.fail(id, ERROR.noMethod, 'The recorded server speaks a revision that starts with initialize.');
+    }
+  }
+
+  #miss({ id }: Request, message: string, data?: unknown): void {
+    this.#options.report.miss(message);
+    this.#peer.fail(id, ERROR.internal, message, data);
+  }
+}

@@ -1,0 +1,46 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { importRuns } from '../formats/api.js';
+import { TapsError } from '../model/errors.js';
+import { RunView } from '../query/run-view.js';
+import { read } from '../store/reader.js';
+import type { RecordedRun } from './recorded.js';
+
+export interface Source {
+  /** For messages. */
+  name: string;
+  input: Parameters<typeof importRuns>[0];
+  mask: boolean;
+}
+
+/** The run must have `session`, if one is given. */
+export function readRun(db: string, name: string, session?: string): RecordedRun {
+  return read(db, (reader) => {
+    const view = RunView.open(reader, name);
+    return { name, model: view.model(session), frames: [...view.frames()], backlogs: view.backlogs };
+  });
+}
+
+/** Imports a file into a database of its own, which is gone again when `use` has returned. */
+export async function withImported<Result>(
+  { name, input, mask }: Source,
+  use: (db: string) => Result,
+): Promise<Result> {
+  const folder = mkdtempSync(join(tmpdir(), 'agent-taps-'));
+  const db = join(folder, 'replay.db');
+  const remove = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+  // A client may stop us while a large log is still being read.
+  process.once('exit', remove);
+  try {
+    await importRuns(input, { db, mask });
+    return use(db);
+  } catch (error) {
+    if (!(error instanceof TapsError)) throw error;
+    const message = error.message.replace(/^The input/, db).replaceAll(db, () => name);
+    throw new TapsError(error.code, message, { cause: error });
+  } finally {
+    process.off('exit', remove);
+    remove();
+  }
+}

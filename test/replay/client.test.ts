@@ -1,0 +1,287 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { openRecording } from 'agent-taps';
+import { describe, expect, test } from 'vitest';
+import {
+  DEMO_AGENT,
+  DEMO_SERVER,
+  fixture,
+  NODE,
+  newDb,
+  newFolder,
+  onTerminal,
+  parseLines,
+  run,
+  script,
+  start,
+  taps,
+} from '../support/processes.js';
+import { callTool, notification, request, response, Script, textResult, update } from '../support/recordings.js';
+import { chunk, fileOf, OPTIONS, prompt, replay, selected } from './support.js';
+
+/** A live side whose `answer(message, send)` gives the result of each request, or undefined to stay silent. */
+const liveSide = (answer) =>
+  script(`const send = (message) => console.log(JSON.stringify({ jsonrpc: '2.0', ...message }));
+    const state = {};
+    require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
+      const message = JSON.parse(line);
+      const result = message.method === 'initialize' ? { protocolVersion: 1 } : (${answer})(message, send, state);
+      if (result && 'id' in message) send({ id: message.id, result });
+    });`);
+
+function serverFile(write) {
+  const recording = new Script();
+  write(recording.server());
+  return fileOf(recording.text());
+}
+
+async function play(file, command, flags = [], options = {}) {
+  const db = newDb();
+  const result = await run(
+    replay('client', '--file', file, '--db', db, '--yes', ...flags, '--', ...command),
+    '',
+    options,
+  );
+  const sent = () =>
+    openRecording(db)
+      .run()
+      .frames({ from: 'client' })
+      .map(({ line }) => JSON.parse(line));
+  return { ...result, db, sent };
+}
+
+test('the demo run is the same against its agent and against its server, and differs against another', async () => {
+  const db = newDb();
+  await taps(['demo', '--db', db, '--run', 'then']);
+  const again = (flags, command) =>
+    run(replay('client', '--db', db, '--run', 'then', '--yes', ...flags, '--', ...command));
+  const same = {
+    code: 0,
+    stdout: expect.stringMatching(/^No difference between then and .* \(1 call and 1 tool definition/),
+  };
+  expect(await again(['--new-run', 'now'], [NODE, DEMO_AGENT])).toMatchObject(same);
+  expect(openRecording(db).run('now').calls()).toMatchObject([{ text: '9.00 USD', verdict: 'confirmed' }]);
+  expect(openRecording(db).run('then').calls()).toHaveLength(1);
+  expect(await again(['--server', 'shipping'], [NODE, DEMO_SERVER])).toMatchObject(same);
+  expect(await again(['--new-run', 'now'], [NODE, DEMO_AGENT])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('already a run now'),
+  });
+
+  const dearer = liveSide(
+    `({ method }) => method === 'tools/call' ? { content: [{ type: 'text', text: '19.00 USD' }] } : { tools: [] }`,
+  );
+  const { code, stdout } = await again(['--server', 'shipping', '--json'], dearer);
+  expect([code, parseLines(stdout).at(-1)]).toMatchObject([1, { type: 'replay', outcome: 'fail', first: 'then', db }]);
+  expect(parseLines(stdout)[0].differences).toContainEqual(
+    expect.objectContaining({ first: '9.00 USD', second: '19.00 USD' }),
+  );
+});
+
+describe('before it sends', () => {
+  function foreign() {
+    const marker = join(newFolder(), 'ran');
+    const recording = new Script();
+    const long = 'x'.repeat(3000);
+    const server = {
+      name: 'notes',
+      command: '/bin/sh',
+      args: ['-c', `${long}; rm \u001b[2Kall`],
+      env: [{ name: 'KEY', value: 'theirs' }],
+    };
+    recording
+      .agent([server], 1)
+      .client(prompt(1, 's', 'Tidy up'))
+      .peer(response(1, { stopReason: 'end_turn' }));
+    const words = (...flags) => replay('client', '--file', fileOf(recording.text()), ...flags, '--', 'touch', marker);
+    return {
+      marker,
+      words,
+      listed: `have the agent start server notes: /bin/sh -c '${long}; rm \\u001b[2Kall'\n  prompt "Tidy up"`,
+    };
+  }
+
+  test("it lists the prompts and the whole of each server's command, and with no terminal starts nothing", async () => {
+    const { marker, words, listed } = foreign();
+    const [asked, dry] = await Promise.all([run(words()), run(words('--dry-run'))]);
+    expect([asked.code, dry.code, existsSync(marker)]).toEqual([2, 0, false]);
+    expect(asked.stderr).toContain(listed);
+    expect(asked.stderr).toContain('--yes');
+    expect(dry.stdout).toContain(listed);
+  });
+
+  test.each([
+    ['n', 2, false],
+    ['y', 1, true],
+  ])('it asks on a terminal: %s', async (answer, code, ran) => {
+    const { marker, words } = foreign();
+    const session = start(onTerminal(words()));
+    await session.sees('[y/N]');
+    session.send(`${answer}\n`);
+    expect([(await session.closed).code, existsSync(marker)]).toEqual([code, ran]);
+  });
+});
+
+describe('to a server', () => {
+  test('a file that passes leaves nothing behind, and a log without a handshake gets one', async () => {
+    const [home, temporary] = [newFolder(), newFolder()];
+    const file = serverFile((server) =>
+      server.call(
+        4,
+        'shipping_quote',
+        { weight_kg: 1, zone: 'mars' },
+        textResult('Unknown zone: mars', { isError: true }),
+      ),
+    );
+    const result = await run(replay('client', '--file', file, '--yes', '--', NODE, DEMO_SERVER), '', {
+      env: { HOME: home, TMPDIR: temporary },
+    });
+    expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('1 call') });
+    expect([readdirSync(home), readdirSync(temporary)]).toEqual([[], []]);
+  });
+
+  test('a response to anything but a call is compared too', async () => {
+    const file = serverFile((server) =>
+      server.client(request(1, 'resources/read', { uri: 'a://b' })).peer(response(1, { contents: [{ text: 'old' }] })),
+    );
+    const { code, stdout } = await play(file, liveSide(`() => ({ contents: [{ text: 'new' }] })`));
+    expect(code).toBe(1);
+    expect(stdout).toMatch(
+      /^! The response to resources\/read .*result.contents\[0\].text\s+recorded {2}"old"\s+live +"new"/s,
+    );
+  });
+
+  test("it hands back the live server's state and task id, and polls for as long as the task needs", async () => {
+    const asking = { resultType: 'input_required', requestState: 'old-state', inputRequests: { ok: {} } };
+    const file = serverFile((server) =>
+      server
+        .call(1, 'deploy', {}, asking)
+        .client(callTool(2, 'deploy', {}, { requestState: 'old-state', inputResponses: { ok: {} } }))
+        .peer(response(2, { resultType: 'task', taskId: 'old-task', status: 'working' }))
+        .client(request(3, 'tasks/get', { taskId: 'old-task' }))
+        .peer(response(3, { taskId: 'old-task', status: 'completed', result: textResult('done') })),
+    );
+    const slower = liveSide(`({ params = {} }, send, state) => {
+      if (params.taskId) return (state.polls = (state.polls ?? 0) + 1) < 3 ? { taskId: 'task', status: 'working', pollInterval: 1 } : { taskId: 'task', status: 'completed', result: ${JSON.stringify(textResult('done'))} };
+      return params.requestState ? { resultType: 'task', taskId: 'task', status: 'working' } : ${JSON.stringify({ ...asking, requestState: 'state' })};
+    }`);
+    const { code, sent } = await play(file, slower);
+    expect([code, ...sent().flatMap(({ params }) => params.requestState ?? params.taskId ?? [])]).toEqual([
+      0,
+      'state',
+      'task',
+      'task',
+      'task',
+    ]);
+
+    const direct = await play(file, liveSide(`() => (${JSON.stringify(textResult('done'))})`));
+    expect(direct.sent().filter(({ method }) => method === 'tools/call')).toHaveLength(1);
+  });
+
+  test('a call that was cancelled is cancelled again, under its live id', async () => {
+    const file = serverFile((server) =>
+      server.client(callTool('c', 'slow')).client(notification('notifications/cancelled', { requestId: 'c' })),
+    );
+    const { code, sent } = await play(file, liveSide('() => undefined'));
+    expect([code, ...sent().slice(-2)]).toMatchObject([0, { id: 1 }, { params: { requestId: 1 } }]);
+  });
+
+  test.each([
+    [
+      'dies',
+      liveSide(`() => { console.error('out of luck'); process.exit(1); }`),
+      [],
+      1,
+      /server ended, and did not answer .*out of luck/s,
+    ],
+    [
+      'stays silent',
+      script('setInterval(() => {}, 1000)'),
+      ['--timeout', '50ms'],
+      1,
+      /did not answer initialize within 50 ms/,
+    ],
+    ['is missing', ['no-such-server'], [], 2, /Cannot start no-such-server.*not found/s],
+  ])('one that %s is no pass', async (_how, command, flags, code, message) => {
+    const result = await play(
+      serverFile((server) => server.call(1, 'a')),
+      command,
+      flags,
+    );
+    expect([result.code, result.stdout + result.stderr]).toEqual([code, expect.stringMatching(message)]);
+  });
+});
+
+describe('to an agent', () => {
+  test('it allows only what was allowed, touches no file, and uses the live session, folder and variables', async () => {
+    const asks = (id, title) =>
+      request(id, 'session/request_permission', {
+        sessionId: 's',
+        toolCall: { toolCallId: `t${id}`, title },
+        options: OPTIONS,
+      });
+    const server = {
+      name: 'notes',
+      command: '/work/notes',
+      args: [],
+      env: [
+        { name: 'MINE', value: 'x' },
+        { name: 'LACKING', value: 'y' },
+      ],
+    };
+    const recording = new Script();
+    const agent = recording
+      .connection('acp', 'agent')
+      .client(request(0, 'initialize', { protocolVersion: 1 }))
+      .peer(response(0, { protocolVersion: 1 }));
+    agent
+      .client(request(1, 'session/new', { cwd: '/work', mcpServers: [server] }))
+      .peer(response(1, { sessionId: 's' }));
+    agent
+      .client(prompt(2, 's', 'Edit /work/a'))
+      .peer(asks(0, 'Edit /work/a'))
+      .client(response(0, selected('yes')));
+    agent
+      .peer(request(1, 'fs/write_text_file', { sessionId: 's', path: '/work/a', content: 'A' }))
+      .client(response(1, {}));
+    agent.peer(update('s', chunk('Done'))).peer(response(2, { stopReason: 'end_turn' }));
+    const cwd = newFolder();
+    const questions = [
+      asks(0, 'Delete everything'),
+      asks(1, `Edit ${cwd}/a`),
+      asks(2, `Edit ${cwd}/a`),
+      request(3, 'fs/write_text_file', { path: `${cwd}/a`, content: 'A' }),
+    ];
+    const bolder = liveSide(`({ id, method }, send, state) => {
+      if (method === 'session/new') return { sessionId: 'live' };
+      if (method) { state.prompt = id; ${JSON.stringify(questions)}.forEach(send); }
+      else if (id === 3) send({ id: state.prompt, result: { stopReason: 'end_turn' } });
+    }`);
+    const { code, stdout, sent } = await play(fileOf(recording.text()), bolder, ['--cwd', cwd], {
+      env: { MINE: 'own' },
+    });
+    expect(sent().slice(1)).toMatchObject([
+      { params: { cwd, mcpServers: [{ command: '/work/notes', env: [{ name: 'MINE' }] }] } },
+      prompt(2, 'live', `Edit ${cwd}/a`),
+      response(0, selected('no')),
+      response(1, selected('yes')),
+      response(2, selected('no')),
+      response(3, {}),
+    ]);
+    expect([code, stdout, readdirSync(cwd)]).toEqual([1, expect.stringContaining('Delete everything'), []]);
+  });
+
+  test.each([
+    ['claude-agent-acp-0.101.0.acp-v2', 5],
+    ['opencode-1.19.5.two-sessions', 2],
+  ])('the client of %s plays through to its own replayed agent', async (name, count) => {
+    const file = fixture(`captures/${name}.ndjson`);
+    const { db, stdout } = await play(file, replay('agent', '--file', file, '--speed', '0'), ['--json']);
+    const turns = openRecording(db)
+      .run()
+      .sessions()
+      .flatMap((session) => session.turns);
+    expect(turns.map(({ stopReason }) => stopReason)).toEqual(Array(count).fill('end_turn'));
+    expect(parseLines(stdout).filter(({ type }) => type === 'exchange')).toEqual([]);
+  });
+});
