@@ -53,7 +53,7 @@ export async function importRuns(
     }
     return write(stage, format, options);
   } catch (error) {
-    throw explainFailure(error, `The temporary copy of ${input.name}`);
+    throw explainFailure(error, `${input.name}, or its temporary copy,`);
   } finally {
     stage?.close();
     await input.close();

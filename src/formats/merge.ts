@@ -6,7 +6,7 @@ import type { Database } from '../store/sqlite.js';
 import type { ImportedRun, ImportProgress } from './imported-run.js';
 import { FORMATS, type ImportFormat } from './readers/table.js';
 import type { Stage, StagedConnection, StagedRun } from './stage.js';
-import { fingerprintOf, type Twin, TwinFinder } from './twins.js';
+import { fingerprintOf, type StoredConnection, type Twin, TwinFinder } from './twins.js';
 
 interface MergeOptions {
   format: ImportFormat;
@@ -63,19 +63,20 @@ export class Merge {
   }
 
   #write({ connections }: StagedRun, run: string, twins: Map<StagedConnection, Twin>): void {
-    const ids = new Map([...twins].map(([connection, { id }]) => [connection, id]));
+    const ids = new Map([...twins].map(([connection, { stored }]) => [connection, stored.id]));
     const writers = new Map<number, ConnectionWriter>();
     const changed = connections.filter((connection) => twins.get(connection)?.outgrown ?? true);
     for (const connection of changed) {
       const row = this.#rowOf(connection, run);
       const twin = twins.get(connection);
-      const id = twin ? this.#reset(twin.id, row) : addConnection(this.#db, row);
+      const id = twin ? this.#reset(twin.stored, row) : addConnection(this.#db, row);
       ids.set(connection, id);
       writers.set(connection.key, new ConnectionWriter(this.#db, id));
     }
 
     for (const frame of this.#stage.framesOf(changed, 'rowid')) {
-      const details = { ...frame, sent: rewrittenBytes(frame) };
+      const { masked, cut, unterminated, http, note } = frame;
+      const details = { sent: rewrittenBytes(frame), masked, cut, unterminated, http, note };
       writers.get(frame.key)?.addBytes(frame.at, frame.from, receivedBytes(frame), details);
       const frames = ++this.#written;
       this.#options.onProgress?.({ phase: 'writing', frames, share: frames / this.#stage.frames });
@@ -111,10 +112,17 @@ export class Merge {
   }
 
   /** An outgrown connection keeps its id and is written anew, since its last frame may have been cut. */
-  #reset(id: number, { run, name, nameGuessed, command, mask, startedAt }: NewConnection): number {
+  #reset(
+    { id, runId, firstAt, lastAt }: StoredConnection,
+    { name, nameGuessed, command, mask, startedAt }: NewConnection,
+  ): number {
     const db = this.#db;
-    const runId = selectRun(db, run)?.id;
-    db.prepare('DELETE FROM frames WHERE run_id = ? AND connection_id = ?').run(runId, id);
+    db.prepare('DELETE FROM frames WHERE run_id = ? AND at BETWEEN ? AND ? AND connection_id = ?').run(
+      runId,
+      firstAt,
+      lastAt,
+      id,
+    );
     db.prepare(
       'UPDATE connections SET name = ?, name_guessed = ?, command = ?, mask = ?, started_at = ?, loss = NULL WHERE id = ?',
     ).run(name, Number(nameGuessed), command && JSON.stringify(command), Number(mask), startedAt, id);

@@ -4,7 +4,7 @@ import type { Database } from '../store/sqlite.js';
 import { type ComparedFrame, countShared } from './same-frames.js';
 import type { Stage, StagedConnection, StagedRun } from './stage.js';
 
-interface StoredConnection {
+export interface StoredConnection {
   id: number;
   runId: number;
   protocol: string;
@@ -22,7 +22,7 @@ interface StoredConnection {
 
 /** A connection that the database has, and that the input shows again. */
 export interface Twin {
-  id: number;
+  stored: StoredConnection;
   /** The frames of the input that it has. */
   knownFrames: number;
   /** The input has all of its frames, and says more. */
@@ -87,11 +87,12 @@ export class TwinFinder {
       }
       comparison.contradicts ||= contradicts && !comparison.twins.has(staged);
     }
+    if (this.#grows) noteNewLosses(run, comparison.twins, [...unclaimed]);
     return comparison;
   }
 
   #relate(staged: StagedConnection, stored: StoredConnection): Twin | 'contradicts' | 'unrelated' {
-    const { id, frames } = stored;
+    const { frames } = stored;
     const timed = stored.timed === 1;
     const [input, own] = [() => this.#stagedFrames(staged), () => this.#storedFrames(stored)];
     const mayLackFrames = ({ loss }: { loss: string | null }): boolean => this.#grows || loss !== null;
@@ -102,11 +103,11 @@ export class TwinFinder {
         : staged.frames > frames && mayLackFrames(stored);
     // What a tap recorded is never replaced.
     if (saysMore && stored.imported && countShared(own(), input(), timed) === frames)
-      return { id, knownFrames: frames, outgrown: true };
+      return { stored, knownFrames: frames, outgrown: true };
 
     const shared = countShared(input(), own(), timed);
     if (shared === staged.frames && (shared === frames || mayLackFrames(staged)))
-      return { id, knownFrames: shared, outgrown: false };
+      return { stored, knownFrames: shared, outgrown: false };
     return shared > 0 || staged.head.at === stored.startedAt ? 'contradicts' : 'unrelated';
   }
 
@@ -140,6 +141,15 @@ export class TwinFinder {
     for (const { at, from, line, cut, unterminated } of this.#stage.framesOf([connection], 'at, rowid'))
       yield { at, from, line, partial: Boolean(cut || unterminated) };
   }
+}
+
+/** A log may have grown by a damaged line alone. It is then the latest word, unless the run has later frames. */
+function noteNewLosses(run: StagedRun, twins: Comparison['twins'], unclaimed: StoredConnection[]): void {
+  const end = run.connections.reduce((last, { lastAt }) => Math.max(last, lastAt), -Infinity);
+  if (unclaimed.some(({ lastAt }) => lastAt !== null && lastAt > end)) return;
+  if ([...twins.values()].some(({ stored, knownFrames }) => stored.frames > knownFrames)) return;
+  for (const [{ loss }, twin] of twins)
+    twin.outgrown ||= loss !== null && twin.stored.loss === null && twin.stored.imported === 1;
 }
 
 function mayBeSame({ head, firstAt, lastAt }: StagedConnection, stored: StoredConnection): boolean {

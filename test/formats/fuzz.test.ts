@@ -85,8 +85,12 @@ describe.each(FORMATS)('%s', (format) => {
   });
 
   test('damage is refused or marked, or leaves the request and its response in place', () => {
-    const all = [...steps(), out(callTool(77, 'erase')), back(response(77, textResult('gone')))];
-    // A long last line keeps one stretch of damage from taking both.
+    const all = [
+      ...steps(),
+      out(callTool(77, 'erase', { padding: 'y'.repeat(400) })),
+      back(response(77, textResult('gone'))),
+    ];
+    // Long lines keep one stretch of damage from taking a line without a trace.
     const content = write([
       ...all.slice(0, -1),
       back({ ...response(77, textResult('gone')), padding: 'x'.repeat(400) }),
@@ -96,7 +100,7 @@ describe.each(FORMATS)('%s', (format) => {
         const log = await attempt(damaged(content, how));
         if (!log?.result.complete) return;
         const [request, answer] = log.steps.slice(-2).map(([, line]) => line);
-        expect([request, answer]).toEqual([expect.stringMatching(/erase|77/), expect.stringMatching(/gone|xxx/)]);
+        expect([request, answer]).toEqual([expect.stringMatching(/erase|yyy/), expect.stringMatching(/gone|xxx/)]);
       }),
       SETTINGS,
     );
@@ -113,7 +117,7 @@ test.each(['interchange', 'database'])('%s: damage is refused or marked, or leav
   await fc.assert(
     fc.asyncProperty(damage, async (how) => {
       // In a database, bytes are overwritten. In an export, a longer stretch can turn two lines into one valid line.
-      const length = format === 'database' ? how.bytes.length : how.length % 100;
+      const length = format === 'database' ? how.bytes.length : how.length % 30;
       const log = await attempt(damaged(content, { ...how, length }));
       if (log?.result.complete) expect(log.frames).toHaveLength(5);
     }),

@@ -120,6 +120,7 @@ test('an import starts a new run unless it is given a name', async () => {
 test.each([
   ['a BOM', (text) => Buffer.from(`\ufeff${text}`)],
   ['CRLF and blank lines', (text) => Buffer.from(text.replaceAll('\n', '\r\n \r\n'))],
+  ['a code fence and words above it', (text) => Buffer.from(`The run:\n\`\`\`json\n${text}\`\`\`\n`)],
   ['no final line end', (text) => Buffer.from(text.trim())],
   ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
   ['big-endian UTF-16 with no BOM', (text) => Buffer.from(text, 'utf16le').swap16()],

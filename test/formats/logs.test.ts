@@ -58,6 +58,21 @@ test.each(LINE_FORMATS)('%s: unrelated lines between frames make no difference',
   expect([log.steps, log.result.losses]).toEqual([LOGS[format].steps(), []]);
 });
 
+test.each(LINE_FORMATS)('%s: colours and no-break spaces from pasting make no difference', async (format) => {
+  const steps = LOGS[format].steps({ q: format === 'mcpsnoop' ? 'no\u00a0break' : 'a b' });
+  const paste = (line) => `\u001b[32m${line.replaceAll(' ', '\u00a0')}\u001b[0m`;
+  const log = await load(LOGS[format].write(steps).replace(/.+/g, paste));
+  expect([log.steps, log.result.losses]).toEqual([steps, []]);
+});
+
+test.each(LINE_FORMATS)('%s: the end of a line whose start was lost is noticed', async (format) => {
+  const text = sampleOf(format);
+  const remnant = text.slice(text.lastIndexOf('result'));
+  expect((await load(text + remnant)).result.losses).toEqual([
+    expect.stringMatching(/^line \d+ of the log is damaged/),
+  ]);
+});
+
 test.each(LINE_FORMATS)('%s: each launch is a connection, and an end that is lost is noticed', async (format) => {
   const { write, steps } = LOGS[format];
   const text = write(steps()) + write(steps(), START + HOUR);

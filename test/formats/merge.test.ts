@@ -64,6 +64,15 @@ test.each(LINE_FORMATS)('%s: a log that lost its start and gained a launch adds 
   expect([log.result, log.connections.length]).toMatchObject([{ name: format, connections: 1, complete: true }, 3]);
 });
 
+test('a log that has grown by a damaged line alone makes its run incomplete; an older, cut copy does not', async () => {
+  const { write, steps } = LOGS.vscode;
+  const [first, second] = [write(steps()), write(steps(), START + 60_000)];
+  const { db } = await load(first + second);
+  expect((await load(first + second.slice(0, 9), { db })).result).toMatchObject({ ...NOTHING, complete: true });
+  const log = await load(`${first + second}???? [editor -> server] {}\n`, { db });
+  expect([log.result.losses, log.frames.length]).toEqual([['line 19 of the log is damaged'], 10]);
+});
+
 test('a run that is named gets what it lacks, whatever other runs have', async () => {
   const { db } = await load(sampleOf('vscode'));
   expect((await load(sampleOf('vscode'), { db, run: 'all' })).result).toMatchObject({ name: 'all', connections: 1 });

@@ -51,7 +51,7 @@ export async function* read(input: Input): AsyncGenerator<ImportRecord> {
       session = validated(sessionSchema, JSON.parse(part.json), input.name, 'its session');
     } else if (part.key === 'version') {
       const problem = `is an acp-devtools export of version ${excerpt(part.json)}, and only version 1 can be read`;
-      if (part.json !== '1') throw new TapsError('NEWER_FORMAT', `${input.name} ${problem}.`);
+      if (Number(part.json) !== 1) throw new TapsError('NEWER_FORMAT', `${input.name} ${problem}.`);
       versionIsKnown = true;
     }
     yield* log.take();

@@ -12,7 +12,7 @@ const LEVEL = '(?:info|warn|error|debug)';
 const HEADER = new RegExp(
   `(\\d{4}-\\d\\d-\\d\\dT[\\d:.]{8,18}Z) (?:\\[${LEVEL}\\] \\[(.{1,200}?)\\]|\\[(.{1,200}?)\\] \\[${LEVEL}\\]) `,
 );
-const MARKER = /\] Message from (?:client|server):/;
+const MARKER = /\] Message from (?:client|server):|\} \{ metadata: undefined \}$/;
 const FRAME = /^Message from (client|server):(.*)$/s;
 const METADATA = ' { metadata: undefined }';
 const TRUNCATION = /(?:\.\.\.)?\[\d+ chars truncated\]/;

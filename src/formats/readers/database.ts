@@ -14,7 +14,7 @@ import { badInput, type ImportRecord } from '../records.js';
 export async function* read(input: Input): AsyncGenerator<ImportRecord> {
   const copy = input.path === undefined ? await spool(input) : copyRecording(realPath(input.path));
   try {
-    yield* readEach(copy.path, (reader) => recordsOf(reader, input.name));
+    yield* readEach(copy.path, (reader) => recordsOf(reader, input.name, copy));
   } catch (error) {
     if (error instanceof TapsError) error.message = error.message.replaceAll(copy.path, () => input.name);
     throw error;
@@ -23,8 +23,10 @@ export async function* read(input: Input): AsyncGenerator<ImportRecord> {
   }
 }
 
-function* recordsOf(reader: Reader, source: string): Generator<ImportRecord> {
+function* recordsOf(reader: Reader, source: string, copy: TemporaryCopy): Generator<ImportRecord> {
   reader.refresh();
+  // An open file needs no name, and then an interrupted import leaves nothing behind.
+  if (process.platform !== 'win32') copy.remove();
   const [backlog] = reader.backlogs;
   if (backlog) throw badInput(source, undefined, `its journal could not be ingested: ${backlog.reason}`);
   // A damaged index would pass over frames without a word.

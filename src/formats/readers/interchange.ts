@@ -13,7 +13,8 @@ export async function* read(input: Input): AsyncGenerator<ImportRecord> {
   const source = input.name;
   let started = false;
   for await (const { number, text, garbled, terminated } of readTextLines(input)) {
-    if (text.trim() === '') continue;
+    // A pasted export may stand in a code fence, below some words.
+    if (/^\s*(?:```\w*\s*)?$/.test(text) || (!started && !/[{}]/.test(text))) continue;
     if (garbled) throw badInput(source, number, NOT_TEXT);
     let value: unknown;
     try {

@@ -47,14 +47,15 @@ export class Launches {
   add(frame: LogFrame, noise = false): LogConnection {
     const messages = messagesOf(frame);
     const [message] = messages;
-    const cut = frame.cut || (!message && !noise && tryParse(frame.line) === undefined) || undefined;
+    if (!message && !noise && tryParse(frame.line) === undefined) frame.cut = true;
     const method = frame.from === 'client' && message?.kind === 'request' ? message.method : undefined;
     const current = method === 'initialize' && this.#initialized ? undefined : this.current;
     const newest = current ?? this.start(frame.at);
     const connection = (message && this.#ownerOf(message, frame)) ?? newest;
 
     if (connection === newest && message && !this.#initialized) this.#begin(newest, message, method);
-    connection.add({ ...frame, cut, note: frame.note ?? (connection === newest ? undefined : GUESS) }, messages);
+    if (connection !== newest) frame.note ??= GUESS;
+    connection.add(frame, messages);
     const session = message?.kind === 'response' ? asObject(message.result).sessionId : message?.params.sessionId;
     if (typeof session === 'string') this.#bySession.set(session, connection);
     return connection;

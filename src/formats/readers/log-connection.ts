@@ -11,8 +11,9 @@ export type LogFrame = Pick<
 
 export const START_IS_MISSING = 'the log lacks its start';
 
-export function messagesOf(frame: LogFrame): Message[] {
-  return readMessages({ masked: false, cut: false, unterminated: false, ...frame, number: 0, connection: '' }).messages;
+export function messagesOf({ at, from, line }: LogFrame): Message[] {
+  const frame = { number: 0, connection: '', at, from, line, masked: false, cut: false, unterminated: false };
+  return readMessages(frame).messages;
 }
 
 /** One connection of a log. A log does not say what it lacks, so this looks for the signs. */
@@ -49,14 +50,16 @@ export class LogConnection {
       notes.push('its line breaks were made spaces');
     }
     const note = notes.join('; ') || undefined;
+    const { from, masked, cut, unterminated, http } = frame;
+    const connection = this.#head.id;
     for (const line of lines)
-      this.#records.push({ ...frame, type: 'frame', connection: this.#head.id, at, line, note });
+      this.#records.push({ type: 'frame', connection, at, from, line, masked, cut, unterminated, http, note });
     this.#lastAt = at;
-    if (frame.from === 'stderr') return;
+    if (from === 'stderr') return;
     this.hasTraffic ||= messages.length > 0;
     this.#closed = false;
-    if (frame.cut) this.lose('the log has only part of a frame');
-    for (const message of messages) this.#follow(message, frame.from);
+    if (cut) this.lose('the log has only part of a frame');
+    for (const message of messages) this.#follow(message, from);
   }
 
   /** Whether a response with this id, from this sender, would have its request here. */

@@ -11,13 +11,14 @@ import { Sequence } from './sequence.js';
 import { readTextLog } from './text-log.js';
 
 const REDACTED = '[REDACTED]';
+const ZONED_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)$/;
 const SENDERS = { c2s: 'client', s2c: 'server', stderr: 'stderr' } as const;
 
 const entrySchema = z.object({
   session_id: z.string(),
   server_label: z.string().optional(),
   seq: z.int().nonnegative(),
-  ts: z.iso.datetime({ offset: true }),
+  ts: z.string().refine((stamp) => ZONED_TIME.test(stamp) && !Number.isNaN(Date.parse(stamp)), 'not an RFC 3339 time'),
   direction: z.enum(['c2s', 's2c', 'stderr', 'meta']),
   raw: z.unknown().optional(),
   text: z.string().optional(),

@@ -2,6 +2,7 @@ import { TapsError } from '../../model/errors.js';
 import type { Input } from '../input.js';
 import type { ImportRecord } from '../records.js';
 import { headText } from '../text-lines.js';
+import { withoutPasteMarks } from './pasted-text.js';
 
 /** `zone` is a name that luxon knows. */
 export type Reader = (input: Input, zone: string | undefined) => AsyncIterable<ImportRecord>;
@@ -21,7 +22,7 @@ export const ACP_DEVTOOLS_START = /^[ \t]*\{\s{0,200}"(?:version|exportedAt|tool
 export const FORMATS = {
   interchange: {
     title: 'an agent-taps export',
-    signs: [/^(?=\s*\{[^\r\n]*"type"\s{0,200}:\s{0,200}"recording")/],
+    signs: [/^[^\S\r\n]*\{(?=.*"type"\s{0,200}:\s{0,200}"recording")(?=.*"format")/m],
     grows: false,
     load: () => import('./interchange.js'),
   },
@@ -83,7 +84,7 @@ const ARCHIVE = /^(?:504b0304|1f8b)/;
 /** One log may quote another, so the earliest sign decides. */
 export function detectFormat(input: Input): ImportFormat {
   if (input.head.length === 0 && input.hasJournal) return 'database';
-  const text = headText(input);
+  const text = withoutPasteMarks(headText(input));
   const found = IMPORT_FORMATS.flatMap((format) => {
     const places = FORMATS[format].signs.map((sign) => text.search(sign));
     return places.includes(-1) ? [] : { format, place: places[0] ?? 0 };

@@ -2,6 +2,7 @@ import type { Input } from '../input.js';
 import { badInput, CUT_OFF, type ImportRecord } from '../records.js';
 import { NOT_TEXT, readTextLines, type TextLine } from '../text-lines.js';
 import type { Log } from './log.js';
+import { withoutPasteMarks } from './pasted-text.js';
 
 export interface TextLog {
   log: Log;
@@ -17,14 +18,22 @@ export interface TextLog {
 
 export const START_OF_DATE = /^\s*\d{1,4}(?:-|$)/;
 
+/** What is left of a line that lost its start. JSON that is printed over several lines is indented, and ends alone. */
+function isEndOfJson(text: string): boolean {
+  return (
+    /^[^\s}]/.test(text) && text.endsWith('}') && text.includes('"') && text.split('}').length > text.split('{').length
+  );
+}
+
 /** Passes over unrelated lines, but not over a damaged one that may have held a frame. */
 export async function* readTextLog(input: Input, reader: TextLog): AsyncGenerator<ImportRecord> {
   const { log, marker, lineStart } = reader;
   for await (const line of readTextLines(input)) {
+    line.text = withoutPasteMarks(line.text);
     if (line.garbled && marker.test(line.text)) throw badInput(input.name, line.number, NOT_TEXT);
     if (!reader.readLine(line)) {
       if (!line.terminated && lineStart.test(line.text)) log.lose(CUT_OFF);
-      else if (marker.test(line.text)) log.lose(`line ${line.number} of the log is damaged`);
+      else if (marker.test(line.text) || isEndOfJson(line.text)) log.lose(`line ${line.number} of the log is damaged`);
     }
     yield* log.take();
   }
