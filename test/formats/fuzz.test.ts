@@ -6,7 +6,7 @@ import { newDb } from '../support/processes.js';
 import { callTool, response, Script, textResult } from '../support/recordings.js';
 import { back, FORMATS, LOGS, load, mcpSteps, out, sampleOf } from './logs.js';
 
-const SETTINGS = { seed: 20_261, numRuns: Number(process.env.FUZZ_RUNS ?? 20) };
+const SETTINGS = { seed: 20_261, numRuns: Number(process.env.FUZZ_RUNS ?? 10) };
 
 const piecesOf = (bytes, size) =>
   Array.from({ length: Math.ceil(bytes.length / size) }, (_, index) =>

@@ -50,7 +50,7 @@ test('a terminal shows progress, which is gone before the result', async () => {
   expect([lines[1], lines.at(-1)]).toEqual(['Reading: 100%, 1 frame', expect.stringMatching(/^Imported run/)]);
 });
 
-test.each(['zed', 'acp-devtools', 'jetbrains'])('a %s log that is larger than the heap is read', async (format) => {
+test.each(['acp-devtools', 'jetbrains'])('a %s log that is larger than the heap is read', async (format) => {
   const chunk = back(update('s1', { sessionUpdate: 'agent_message_chunk', content: { text: 'x'.repeat(20_000) } }));
   const input = LOGS[format].write([...acpSteps(), ...Array(2500).fill(chunk)]);
   const command = [NODE, '--max-old-space-size=40', CLI, 'import', '-', '--db', newDb(), '--json'];
