@@ -1,3 +1,5 @@
+import type { Expectation } from './expect/expectation.js';
+
 export type { Basis, Call, CallStatus, Progress, Reported, Verdict } from '../model/call.js';
 export { AssertionFailedError, CannotTellError, type ErrorCode, TapsError } from '../model/errors.js';
 export type { ExchangeRecord as Exchange } from '../model/exchange-log.js';
@@ -5,6 +7,7 @@ export type { Connection, Protocol, RunSummary, Sender } from '../model/frame.js
 export type { DescribedFrame as Frame, FrameFilter } from '../model/frame-filter.js';
 export type { Entry, Session, Turn } from '../model/session.js';
 export type { CallFilter, Evidence } from './call-filter.js';
+export type { CheckOptions, CheckResult, Finding, RuleId } from './check/findings.js';
 export type { CallExpectation, Expectation } from './expect/expectation.js';
 export type { Outcome } from './expect/judge.js';
 export type { AssertionResult } from './expect/result.js';
@@ -14,3 +17,8 @@ export type { Run, SentCall, SuccessfulCall } from './run.js';
 export { type HttpTap, type TapHttpServerOptions, tapHttpServer } from './tap-http-server.js';
 export { type Tap, type TapAgentOptions, type TapServerOptions, tapAgent, tapServer } from './tap-process.js';
 export { waitFor } from './wait-for.js';
+
+/** Reads a YAML or JSON expectation file. Its parser is loaded on first use. */
+export async function readExpectations(file: string): Promise<Expectation[]> {
+  return (await import('./expectation-file.js')).readExpectationFile(file);
+}

@@ -9,6 +9,8 @@ import type { Reader } from '../store/reader.js';
 
 /** One run at one instant, for as long as its reader is open. */
 export class RunView {
+  /** The path of its database. */
+  readonly path: string;
   readonly row: RunRow;
   readonly connections: Connection[];
   /** Why some of the run's journal is not in the database. */
@@ -20,6 +22,7 @@ export class RunView {
 
   constructor(reader: Reader, row: RunRow, asOf = Date.now()) {
     this.#reader = reader;
+    this.path = reader.path;
     this.row = row;
     this.connections = selectConnections(reader.db, row);
     const own = reader.backlogs.filter(({ run }) => (run ?? row.name) === row.name);

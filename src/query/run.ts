@@ -8,7 +8,9 @@ import type { Session } from '../model/session.js';
 import { read, readEach } from '../store/reader.js';
 import type { CallFilter, NamePattern } from './call-filter.js';
 import { listCalls } from './calls.js';
-import { evaluate } from './expect/evaluate.js';
+import { checkRun } from './check/check.js';
+import type { CheckOptions, CheckResult } from './check/findings.js';
+import { evaluate, readToJudge } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
 import { type AssertionResult, errorOf, type RunAddress } from './expect/result.js';
 import { filterFrames, followFrames } from './frames.js';
@@ -109,6 +111,15 @@ export class Run {
   /** The same judgements as values, one for each. */
   evaluate(expectations: Expectation | readonly Expectation[]): AssertionResult[] {
     return evaluate(this.#address, expectations);
+  }
+
+  /** Applies the rules of `taps check`, which need no expectations, and throws as `assert` does. */
+  assertChecks(options?: CheckOptions): CheckResult {
+    return passed([this.evaluateChecks(options)], this.assertChecks)[0] as CheckResult;
+  }
+
+  evaluateChecks(options?: CheckOptions): CheckResult {
+    return readToJudge(this.#address, (view) => checkRun(view, options));
   }
 
   #read<Result>(action: (view: RunView) => Result): Result {

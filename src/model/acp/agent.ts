@@ -17,8 +17,9 @@ export interface GivenServer {
   url: string | null;
   /** The id of a server that is reached over the ACP connection itself. */
   serverId: string | null;
-  /** The agent's connection. */
+  /** The agent's connection, and the frame that first gave it. */
   connection: string;
+  frame: number;
   /** The sessions that it was given to. */
   sessions: Set<string>;
 }
@@ -132,7 +133,7 @@ export class AgentFold {
   }
 
   /** Notes the request's `mcpServers`, and returns them. */
-  #serversGivenBy({ request }: Exchange): GivenServer[] {
+  #serversGivenBy({ request, frame }: Exchange): GivenServer[] {
     return asArray(request.params.mcpServers).map((value) => {
       const entry = asObject(value);
       const name = asString(entry.name) ?? '';
@@ -142,7 +143,15 @@ export class AgentFold {
       const serverId = entry.type === 'acp' ? (asString(entry.serverId ?? entry.id) ?? null) : null;
       const url = asString(entry.url) ?? null;
       const key = JSON.stringify([name, command, url, serverId]);
-      const fresh = { name, command, url, serverId, connection: this.connection.id, sessions: new Set<string>() };
+      const fresh = {
+        name,
+        command,
+        url,
+        serverId,
+        connection: this.connection.id,
+        frame,
+        sessions: new Set<string>(),
+      };
       const server = this.given.get(key) ?? fresh;
       this.given.set(key, server);
       return server;

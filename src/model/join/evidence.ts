@@ -3,7 +3,7 @@ import { type Call, type CallStatus, type Reported, textOf } from '../call.js';
 import { asObject, type JsonObject } from '../json.js';
 import type { DefinedCall } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
-import type { PermissionEntry, ToolCallEntry } from '../session.js';
+import type { PermissionEntry, ToolCallEntry, Turn } from '../session.js';
 import { elapsedMs } from '../text.js';
 import type { Disagreement } from './arguments.js';
 import type { Place } from './places.js';
@@ -33,6 +33,10 @@ export interface CallEvidence {
   server: RecordedServer | undefined;
   wire: DefinedCall | undefined;
   report: ToolCallEntry | undefined;
+  /** The connection of that report, and the frame that gave it its final status. */
+  reportedOn: string | undefined;
+  reportEnd: number | undefined;
+  turn: Turn | undefined;
   permissions: PermissionEntry[];
   /** The numbers of its frames on both sides, in order. */
   frames: number[];

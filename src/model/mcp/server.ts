@@ -2,14 +2,14 @@ import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { ExchangeLog } from '../exchange-log.js';
 import type { PairedFrame } from '../exchanges.js';
 import type { Connection } from '../frame.js';
-import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import { asObject, asString, type JsonObject } from '../json.js';
 import { type WireCall, WireCallFold } from './wire-calls.js';
 
 /** MCP 2026-07-28 has no handshake, and carries what it said under these keys of `_meta`. */
 export const META_PREFIX = 'io.modelcontextprotocol/';
 
-/** A call, with its tool as the server had last listed it. */
-export type DefinedCall = WireCall & { definition?: Tool };
+/** A call, with its tool as the server had last listed it; `unlisted` if no page of a whole list had it. */
+export type DefinedCall = WireCall & { definition?: Tool; unlisted?: boolean };
 
 /** What the frames between one MCP client and its server say. */
 export class ServerFold {
@@ -29,6 +29,7 @@ export class ServerFold {
   unreadableRequest: number | undefined;
   /** The last frame from the server that we cannot read. It may have been a response. */
   unreadableResponse: number | undefined;
+  #listedAll = false;
   readonly #wire = new WireCallFold();
 
   constructor(connection: Connection, serverId: string | null = null) {
@@ -45,6 +46,8 @@ export class ServerFold {
     for (const step of steps) {
       if (step.kind === 'response' && frame.from === 'server') {
         this.#readResult(step.exchange?.request.method, asObject(step.message.result));
+      } else if (step.kind === 'notification' && step.message.method === 'notifications/tools/list_changed') {
+        this.#listedAll = false;
       } else if (step.kind === 'request' && frame.from === 'client') {
         const { clientInfo, _meta } = step.message.params;
         this.clientName ??= asString(asObject(clientInfo ?? asObject(_meta)[`${META_PREFIX}clientInfo`]).name);
@@ -52,6 +55,7 @@ export class ServerFold {
       const call: DefinedCall | undefined = this.#wire.add(step, frame);
       if (!call) continue;
       call.definition = this.definitions.get(call.tool);
+      call.unlisted = this.#listedAll && !call.definition;
       this.tools.add(call.tool);
       this.calls.push(call);
     }
@@ -60,8 +64,10 @@ export class ServerFold {
   #readResult(method: string | undefined, result: JsonObject): void {
     const info = method === 'initialize' ? result.serverInfo : asObject(result._meta)[`${META_PREFIX}serverInfo`];
     this.ownName ??= asString(asObject(info).name);
-    if (method !== 'tools/list') return;
-    for (const tool of asArray(result.tools).map(asObject)) {
+    if (method !== 'tools/list' || !Array.isArray(result.tools)) return;
+    // An empty string is a cursor too.
+    this.#listedAll = typeof result.nextCursor !== 'string';
+    for (const tool of result.tools.map(asObject)) {
       if (typeof tool.name !== 'string') continue;
       this.definitions.set(tool.name, tool as Tool);
       this.tools.add(tool.name);

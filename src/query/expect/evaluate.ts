@@ -38,6 +38,10 @@ const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> 
   maxCost: judgeBudget,
 };
 
+export function judge(subject: Subject, expectation: Expectation): Judgement {
+  return JUDGES[kindOf(expectation)](subject, expectation as never);
+}
+
 /** Judges all expectations on one reading of the run. */
 export function evaluate(address: RunAddress, given: Expectation | readonly Expectation[]): AssertionResult[] {
   const expectations = validated(given);
@@ -47,7 +51,7 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
     const where = { db: address.path, run: address.name, startedAt: view.row.startedAt };
     return expectations.map((expectation) => {
       for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
-      const judgement = JUDGES[kindOf(expectation)](subject, expectation as never);
+      const judgement = judge(subject, expectation);
       const { outcome, matches, reasons, final = false } = judgement;
       return {
         name: nameOf(expectation),
@@ -65,7 +69,7 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
 /** What reports call an expectation, also where there is no run to judge. */
 export function nameOf(expectation: Expectation): string {
   const nothing = { model: foldRun([], []), backlogs: [], frames: () => [] };
-  return expectation.name ?? JUDGES[kindOf(expectation)](nothing, expectation as never).wanted;
+  return expectation.name ?? judge(nothing, expectation).wanted;
 }
 
 /** Keys whose value is undefined are left out, so that the kind of each is plain. */
@@ -79,8 +83,8 @@ export function validated(given: Expectation | readonly Expectation[]): Expectat
 }
 
 /** With another run active at the same time, "the newest" could be someone else's test. */
-export function readToJudge<Result>({ path, name, guessed }: RunAddress, judge: (view: RunView) => Result): Result {
-  return read(path, (reader) => judge(guessed ? openUncontested(reader, name) : RunView.open(reader, name)));
+export function readToJudge<Result>({ path, name, guessed }: RunAddress, action: (view: RunView) => Result): Result {
+  return read(path, (reader) => action(guessed ? openUncontested(reader, name) : RunView.open(reader, name)));
 }
 
 function sessionsNamedBy(expectation: Expectation): string[] {

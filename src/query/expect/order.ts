@@ -46,11 +46,13 @@ export function judgeEvery(subject: Subject, expectation: EveryExpectation): Jud
   const earlier = compareCalls(subject, filterOf(expectation.after, expectation));
   const firstEnd = (test: Test): number =>
     earlier.candidates.reduce((first, { fit }, index) => {
-      const { wire, report, frames } = subject.model.calls[index] ?? {};
-      const end = wire ? wire.endFrame : report?.endedAt === null ? null : frames?.at(-1);
+      const { wire, reportEnd, onWire } = subject.model.calls[index] ?? {};
       // The end of a call may be among what was lost.
-      const start = test === isPossible && subject.model.calls[index]?.onWire?.outcomeDoubt ? frames?.[0] : undefined;
-      return test(fit) ? Math.min(first, start ?? end ?? first) : first;
+      const end =
+        test === isPossible && onWire?.outcomeDoubt
+          ? wire?.frames[0]
+          : (wire?.endFrame ?? (wire ? undefined : reportEnd));
+      return test(fit) ? Math.min(first, end ?? first) : first;
     }, Number.POSITIVE_INFINITY);
   const [surely, possibly] = [firstEnd(isCertain), firstEnd(isPossible)];
 

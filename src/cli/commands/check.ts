@@ -1,0 +1,57 @@
+import { excerpt } from '../../model/text.js';
+import { describeChecked } from '../../query/check/check.js';
+import { type CheckResult, LEVELS, type Level, RULE_IDS, type RuleId } from '../../query/check/findings.js';
+import type { JunitSuite } from '../../query/junit.js';
+import { chosenRun } from '../chosen-run.js';
+import { defineCommand, repeatable, valueFlag } from '../command.js';
+import { EXIT } from '../exit-status.js';
+import { RUN_FLAGS } from '../flags.js';
+import { outcomeLines, printReport, REPORT_FLAGS } from '../outcome.js';
+import { paint, warn } from '../output.js';
+
+const ruleFlag = valueFlag('rule', `Set a rule's level, as RULE=${LEVELS.join('|')}`, (text): [RuleId, Level] => {
+  const rule = RULE_IDS.find((id) => text.startsWith(`${id}=`));
+  const level = LEVELS.find((one) => text === `${rule}=${one}`);
+  if (rule && level) return [rule, level];
+  throw new Error(`takes RULE=${LEVELS.join('|')}, not "${excerpt(text)}"; the rules are ${RULE_IDS.join(', ')}`);
+});
+
+export const command = defineCommand({
+  flags: { ...RUN_FLAGS, rule: repeatable(ruleFlag), ...REPORT_FLAGS },
+  examples: ['taps check', 'taps check --rule invalid-message=error --rule stdout-noise=off --junit report.xml'],
+  async run(args) {
+    const result = chosenRun(args).evaluateChecks({
+      session: args.session,
+      rules: Object.fromEntries(args.rule ?? []),
+    });
+    process.exitCode = EXIT[result.outcome];
+    const text = outcomeLines(result).map((line) =>
+      line.replace(
+        /^ {2}(error|warning)(?= )/,
+        (_, level) => `  ${paint(level === 'error' ? 'red' : 'yellow', level)}`,
+      ),
+    );
+    await printReport(args, { text, json: result.findings, junit: [suiteOf(result)] });
+    if (!args.json && (args.reporter ?? 'text') === 'text') return;
+    for (const reason of result.outcome === 'cannot-tell' ? result.reasons : []) warn(`cannot tell: ${reason}`);
+    warn(describeChecked(result).join(' '));
+  },
+});
+
+/** A test case for each rule, and one for the evidence. */
+function suiteOf({ run, findings, reasons, checked }: CheckResult): JunitSuite {
+  const cases = checked.rules.map((rule): JunitSuite['cases'][number] => {
+    const errors = findings.filter((finding) => finding.rule === rule && finding.level === 'error');
+    const message = errors
+      .slice(0, 100)
+      .map(({ frame, message: text }) => `frame ${frame}: ${text}`)
+      .join('\n');
+    return { name: rule, outcome: errors.length > 0 ? 'fail' : 'pass', message };
+  });
+  const evidence = {
+    name: 'evidence',
+    outcome: reasons.length > 0 ? 'cannot-tell' : 'pass',
+    message: reasons.join('\n'),
+  } as const;
+  return { name: `taps check ${run}`, cases: [...cases, evidence] };
+}

@@ -1,0 +1,50 @@
+import { TapsError } from '../../model/errors.js';
+import type { RunModel } from '../../model/run.js';
+import type { Session } from '../../model/session.js';
+import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
+import { defineCommand, wholeNumberFlag } from '../command.js';
+import { conversationLines } from '../conversation.js';
+import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
+import { jsonLine, writeLines } from '../output.js';
+
+export const command = defineCommand({
+  flags: {
+    ...RUN_FLAGS,
+    turn: wholeNumberFlag('turn', 'Only this turn of each session', 1),
+    full: { type: 'boolean', describe: 'Cut nothing short, and show every other update too' },
+    ...JSON_FLAG,
+  },
+  examples: ['taps show', 'taps show --turn 2 --full'],
+  run: (args) =>
+    writeLines(
+      fromRun(chosenRun(args), function* (view) {
+        const model = view.model(args.session);
+        const sessions = chosenSessions(model, args);
+        if (args.json) return yield* sessions.map(jsonLine);
+        yield* runHeading(view.summary());
+        yield* conversationLines(model, sessions, {
+          full: args.full ?? false,
+          whole: args.session === undefined && args.turn === undefined,
+        });
+      }),
+    ),
+});
+
+/** A session comes with its subagents. */
+function chosenSessions(
+  { sessions }: RunModel,
+  { session, turn }: { session: string | undefined; turn: number | undefined },
+): Session[] {
+  const ids = new Set([session]);
+  const meant = sessions.filter(
+    ({ id, parent }) => session === undefined || id === session || (ids.has(parent ?? '') && ids.add(id)),
+  );
+  if (turn === undefined) return meant;
+  const having = meant.filter(({ turns }) => turns.length >= turn);
+  if (having.length === 0) throw new TapsError('USAGE', `No session has a turn ${turn}.`);
+  return having.map((one) => ({
+    ...one,
+    turns: one.turns.slice(turn - 1, turn),
+    entries: one.entries.filter((entry) => entry.turn === turn),
+  }));
+}

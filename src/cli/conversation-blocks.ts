@@ -1,0 +1,121 @@
+import type { ExchangeRecord } from '../model/exchange-log.js';
+import { asArray, asObject, asString, stringifyJson } from '../model/json.js';
+import type { CallEvidence, RunModel } from '../model/run.js';
+import type { Entry, MessageEntry, ToolCallEntry } from '../model/session.js';
+import { formatDuration } from '../model/text.js';
+import { STATUS_STYLE, VERDICT_STYLE } from './call-table.js';
+import type { Style } from './output.js';
+
+/** One thing that happened, as text that is not yet escaped. */
+export interface Block {
+  label: string;
+  lines: string[];
+  style?: Style | undefined;
+  isProse?: boolean;
+  frame: number;
+  turn: number | null;
+  replayed?: boolean;
+}
+
+type Body = Omit<Block, 'frame' | 'turn'>;
+
+const PLAN_MARKS: Record<string, string> = { completed: '[x]', in_progress: '[>]' };
+
+export function blockOfEntry(entry: Entry, model: RunModel): Block {
+  return { ...bodyOf(entry, model), frame: entry.frame, turn: entry.turn, replayed: entry.replayed };
+}
+
+export function blockOfCall({ call, report, disagreements }: CallEvidence): Body {
+  const { tool, server, status, verdict, durationMs, text, result, error, reported, wire } = call;
+  const facts = [
+    `${tool}${server === null ? '' : ` on ${server}`}`,
+    status,
+    verdict,
+    durationMs !== null && formatDuration(durationMs),
+  ];
+  const input = call.arguments ? stringifyJson(call.arguments) : reported?.title;
+  const output = (wire ? text : reported?.text) || (result || error ? stringifyJson(result ?? error) : '');
+  const show = (value: unknown): string => (value === undefined ? 'nothing' : stringifyJson(value));
+  const lines = [
+    facts.filter(Boolean).join(', '),
+    ...disagreements.map(
+      ({ path, ...sides }) => `${path}: reported ${show(sides.reported)}, on the wire ${show(sides.wire)}`,
+    ),
+    input,
+    ...(report ? changedFiles(report) : []),
+    output && `→ ${output}`,
+  ];
+  const style = VERDICT_STYLE[verdict] === 'red' ? 'red' : STATUS_STYLE[status];
+  return {
+    label: `call ${call.number}`,
+    lines: lines.filter((line) => typeof line === 'string' && line !== '').map(String),
+    style,
+  };
+}
+
+export function blockOfExchange({ method, from, params, status, result, error, frame }: ExchangeRecord): Block {
+  const { _meta, ...shown } = params;
+  const outcome = status === 'pending' ? [] : [`→ ${stringifyJson(error ?? result)}`];
+  const lines = [`${method}, ${status}`, stringifyJson(shown), ...outcome];
+  return { label: from, lines, style: status === 'error' ? 'red' : undefined, frame, turn: null };
+}
+
+function bodyOf(entry: Entry, { calls }: RunModel): Body {
+  switch (entry.kind) {
+    case 'message':
+      return {
+        label: entry.role,
+        lines: [textOfMessage(entry)],
+        style: entry.role === 'thought' ? 'dim' : undefined,
+        isProse: entry.role !== 'thought',
+      };
+    case 'tool-call': {
+      const evidence = calls[(entry.call ?? 0) - 1];
+      return evidence
+        ? blockOfCall(evidence)
+        : { label: 'call', lines: [`${entry.title ?? entry.toolCallId}, ${entry.status}`] };
+    }
+    case 'plan': {
+      const steps = entry.entries.map(({ status, content }) => `${PLAN_MARKS[status] ?? '[ ]'} ${content}`);
+      return { label: 'plan', lines: steps.length > 0 ? steps : [entry.text ?? '(removed)'], isProse: true };
+    }
+    case 'permission':
+      return {
+        label: 'permission',
+        lines: [`${entry.outcome}: ${entry.title ?? entry.toolCallId ?? ''}`],
+        style: entry.outcome === 'allowed' ? undefined : 'yellow',
+      };
+    case 'file':
+      return { label: entry.action, lines: [`${entry.path}${entry.status === 'success' ? '' : `, ${entry.status}`}`] };
+    case 'terminal': {
+      const end = entry.error
+        ? 'refused'
+        : (entry.signal ?? (entry.exitCode === null ? undefined : `exit ${entry.exitCode}`));
+      return {
+        label: 'terminal',
+        lines: [`$ ${entry.command}${end ? ` (${end})` : ''}`, ...(entry.output ? [entry.output] : [])],
+      };
+    }
+    case 'setting':
+      return { label: 'setting', lines: [`${entry.name} = ${stringifyJson(entry.value ?? null)}`] };
+    case 'subagent':
+      return { label: 'subagent', lines: [`session ${entry.session}${entry.title ? `, "${entry.title}"` : ''}`] };
+    case 'other':
+      return { label: 'other', lines: [entry.name, stringifyJson(entry.value)], style: 'dim' };
+  }
+}
+
+function textOfMessage({ content }: MessageEntry): string {
+  const parts = content.map(asObject).map((block) => {
+    const name = asString(block.uri ?? asObject(block.resource).uri ?? block.mimeType);
+    return block.type === 'text' ? (asString(block.text) ?? '') : `[${asString(block.type)}${name ? ` ${name}` : ''}]`;
+  });
+  return parts.join('\n');
+}
+
+function changedFiles({ content }: ToolCallEntry): string[] {
+  const diffs = content.map(asObject).filter(({ type }) => type === 'diff');
+  return diffs
+    .flatMap((diff) => [diff, ...asArray(diff.changes).map(asObject)])
+    .flatMap(({ path }) => (typeof path === 'string' ? `changes ${path}` : []));
+}

@@ -1,0 +1,49 @@
+import type {} from 'expect';
+import type { NamePattern } from './query/call-filter.js';
+import type { CheckOptions } from './query/check/findings.js';
+import type { CallExpectation, Expectation } from './query/expect/expectation.js';
+import type { Outcome } from './query/expect/judge.js';
+import { errorOf } from './query/expect/result.js';
+import { type RunSource, runOf } from './query/run-source.js';
+
+/** What `expect(run)` gains. A tap or a recording can stand for its run. */
+export interface TapsMatchers<Result = void> {
+  toHaveCalledTool(tool: NamePattern, expectation?: Omit<CallExpectation, 'tool'>): Result;
+  toMeetExpectations(expectations: Expectation | readonly Expectation[]): Result;
+  toPassChecks(options?: CheckOptions): Result;
+}
+
+interface MatcherResult {
+  pass: boolean;
+  message(): string;
+}
+
+/** For `expect.extend(matchers)` in Vitest or Jest. */
+export const matchers = {
+  toHaveCalledTool: (source: RunSource, ...args: Parameters<TapsMatchers['toHaveCalledTool']>): MatcherResult =>
+    resultOf([runOf(source).evaluateToolCall(...args)]),
+  toMeetExpectations: (source: RunSource, expectations: Expectation | readonly Expectation[]): MatcherResult =>
+    resultOf(runOf(source).evaluate(expectations)),
+  toPassChecks: (source: RunSource, options?: CheckOptions): MatcherResult =>
+    resultOf([runOf(source).evaluateChecks(options)]),
+};
+
+/** "Cannot tell" is thrown: as a mere failure, `.not` would turn it into a pass. */
+function resultOf(results: { outcome: Outcome; message: string }[]): MatcherResult {
+  const error = errorOf(results);
+  if (error?.code === 'CANNOT_TELL') throw error;
+  const held = (): string => `Expected this not to hold.\n\n${results.map(({ message }) => message).join('\n')}`;
+  return { pass: !error, message: () => error?.message ?? held() };
+}
+
+declare global {
+  // Vitest and `@types/jest` both take their matchers from here.
+  namespace jest {
+    interface Matchers<R> extends TapsMatchers<R> {}
+  }
+}
+
+// `@jest/globals` takes them from here.
+declare module 'expect' {
+  interface Matchers<R extends void | Promise<void>> extends TapsMatchers<R> {}
+}

@@ -1,0 +1,89 @@
+import type { Ajv2020 } from 'ajv/dist/2020.js';
+import type { Step } from '../../model/exchanges.js';
+import type { Sender } from '../../model/frame.js';
+import { asArray, asObject, type JsonObject } from '../../model/json.js';
+import { excerpt, excerptJson } from '../../model/text.js';
+import { describeErrors, loadLibrary } from './libraries.js';
+
+const SUFFIXES = { request: 'Request', notification: 'Notification', response: 'Response' };
+
+/** The SDK's schema of one ACP version. Its root accepts any params, so each message is held against its own method's. */
+class AcpSchema {
+  /** By method, receiver and kind of message. */
+  readonly #names = new Map<string, string>();
+  readonly #methods = new Set<unknown>();
+  readonly #updates = new Map<unknown, string>();
+  readonly #ajv: Ajv2020;
+
+  constructor(version: number) {
+    const { $defs } = loadLibrary<JsonObject>(`@agentclientprotocol/sdk/schema/v${version}/schema.unstable.json`);
+    for (const [name, definition] of Object.entries(asObject($defs))) {
+      const { 'x-method': method, 'x-side': side } = asObject(definition);
+      const suffix = Object.values(SUFFIXES).find((end) => name.endsWith(end));
+      this.#methods.add(method);
+      for (const receiver of side === 'agent' || side === 'client' ? [side] : ['agent', 'client'])
+        this.#names.set(`${method} ${receiver} ${suffix}`, name);
+    }
+    const union = asObject(asObject($defs).SessionUpdate);
+    const keyword = union.oneOf ? 'oneOf' : 'anyOf';
+    for (const [index, branch] of asArray(union[keyword]).entries())
+      this.#updates.set(
+        asObject(asObject(asObject(branch).properties).sessionUpdate).const,
+        `SessionUpdate/${keyword}/${index}`,
+      );
+
+    const library = loadLibrary<{ Ajv2020: typeof Ajv2020 }>('ajv/dist/2020.js');
+    const options = { strict: false, validateFormats: false, validateSchema: false, meta: false, inlineRefs: false };
+    this.#ajv = new library.Ajv2020({ ...options, code: { optimize: false } }).addSchema({ $defs }, 'acp');
+  }
+
+  has(method: string): boolean {
+    return this.#methods.has(method);
+  }
+
+  /** `receiver` is the side that gets the request or notification. */
+  problemOf(method: string, receiver: string, kind: Step['kind'], value: unknown): string | undefined {
+    const name = this.#names.get(`${method} ${receiver} ${SUFFIXES[kind]}`);
+    if (name === undefined) return kind === 'response' ? undefined : `it is no ${kind} that the ${receiver} receives`;
+    if (method !== 'session/update') return this.#validate(name, kind === 'response' ? 'result' : 'params', value);
+
+    const { sessionId, update } = asObject(value);
+    const { sessionUpdate } = asObject(update);
+    if (typeof sessionId !== 'string') return 'params.sessionId must be string';
+    // The branch with no constant is that of v2, which is open to new kinds.
+    const branch = this.#updates.get(sessionUpdate) ?? this.#updates.get(undefined);
+    return branch
+      ? this.#validate(branch, 'params.update', update)
+      : `there is no update ${excerptJson(sessionUpdate ?? null)}`;
+  }
+
+  #validate(name: string, root: string, value: unknown): string | undefined {
+    const validate = this.#ajv.getSchema(`acp#/$defs/${name}`);
+    return !validate || validate(value) ? undefined : describeErrors(root, validate.errors);
+  }
+}
+
+const VERSIONS = [1, 2];
+const schemas = new Map<number, AcpSchema>();
+
+function schemaOf(version: number): AcpSchema {
+  const schema = schemas.get(version) ?? new AcpSchema(version);
+  schemas.set(version, schema);
+  return schema;
+}
+
+/** A method that no version has is an extension, and no fault. */
+export function acpProblemOf(step: Step, from: Sender, version: number): string | undefined {
+  const method = step.kind === 'response' ? step.exchange?.request.method : step.message.method;
+  if (method === undefined || method.startsWith('_') || !VERSIONS.includes(version)) return undefined;
+  const label = `${excerpt(method)}${step.kind === 'response' ? "'s result" : ''} is not valid in ACP v${version}`;
+  if (!schemaOf(version).has(method)) {
+    const isOfAnother = step.kind !== 'response' && VERSIONS.some((other) => schemaOf(other).has(method));
+    return isOfAnother ? `${label}: that version has no such method` : undefined;
+  }
+  const requestedByClient = (from === 'client') !== (step.kind === 'response');
+  // The SDKs take null for an empty result.
+  const value = step.kind === 'response' ? (step.message.result ?? {}) : step.message.params;
+  const problem = schemaOf(version).problemOf(method, requestedByClient ? 'agent' : 'client', step.kind, value);
+  return problem && `${label}: ${problem}`;
+}

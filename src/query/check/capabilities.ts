@@ -1,0 +1,79 @@
+import { asArray, asObject, type JsonObject } from '../../model/json.js';
+
+/** The paths of the capabilities that a message needs, and of which side. */
+export type Need = [offeredBy: 'client' | 'peer', path: string];
+
+const ACP_V1: Record<string, Need> = {
+  'fs/read_text_file': ['client', 'fs.readTextFile'],
+  'fs/write_text_file': ['client', 'fs.writeTextFile'],
+  'terminal/create': ['client', 'terminal'],
+  'session/load': ['peer', 'loadSession'],
+  'session/list': ['peer', 'sessionCapabilities.list'],
+  'session/resume': ['peer', 'sessionCapabilities.resume'],
+  'session/close': ['peer', 'sessionCapabilities.close'],
+  logout: ['peer', 'auth.logout'],
+};
+
+/** In both versions, under the key that each has for a session's capabilities. */
+const ACP_SESSION: Record<string, string> = {
+  'session/delete': 'delete',
+  'session/fork': 'fork',
+  'session/archive': 'archive',
+  'session/unarchive': 'archive',
+  'session/status': 'status',
+  'session/options': 'options',
+  'session/set_title': 'title',
+};
+
+const ACP_CONTENT: Record<string, string> = { image: 'image', audio: 'audio', resource: 'embeddedContext' };
+
+const MCP: Record<string, Need> = {
+  'tools/list': ['peer', 'tools'],
+  'tools/call': ['peer', 'tools'],
+  'prompts/list': ['peer', 'prompts'],
+  'prompts/get': ['peer', 'prompts'],
+  'resources/list': ['peer', 'resources'],
+  'resources/templates/list': ['peer', 'resources'],
+  'resources/read': ['peer', 'resources'],
+  'resources/subscribe': ['peer', 'resources.subscribe'],
+  'logging/setLevel': ['peer', 'logging'],
+  'notifications/message': ['peer', 'logging'],
+  'completion/complete': ['peer', 'completions'],
+  'sampling/createMessage': ['client', 'sampling'],
+  'roots/list': ['client', 'roots'],
+  'elicitation/create': ['client', 'elicitation'],
+};
+
+export function acpNeeds(method: string, params: JsonObject, version: number): Need[] {
+  const [session, prompt, mcp] =
+    version < 2
+      ? ['sessionCapabilities', 'promptCapabilities', 'mcpCapabilities']
+      : ['session', 'session.prompt', 'session.mcp'];
+  const typesOf = (items: unknown): unknown[] => [...new Set(asArray(items).map((item) => asObject(item).type))];
+  const under = (root: string, keys: unknown[]): Need[] =>
+    keys.flatMap((key): Need[] => (key ? [['peer', `${root}.${key}`]] : []));
+  const transports = typesOf(params.mcpServers).filter((type) => version >= 2 || type !== 'stdio');
+  return [
+    ...(version < 2 ? lookUp(ACP_V1, method) : []),
+    ...(method === 'elicitation/create' ? [['client', 'elicitation'] satisfies Need] : []),
+    ...under(session, lookUp(ACP_SESSION, method)),
+    ...under(
+      prompt,
+      typesOf(params.prompt).flatMap((type) => lookUp(ACP_CONTENT, String(type))),
+    ),
+    ...under(mcp, transports),
+  ];
+}
+
+export function mcpNeeds(method: string, revision: string | undefined): Need[] {
+  // The first revision had completion, and no capability for it.
+  return method === 'completion/complete' && revision === '2024-11-05' ? [] : lookUp(MCP, method);
+}
+
+export function isOffered(capabilities: JsonObject, path: string): boolean {
+  return Boolean(path.split('.').reduce((value: unknown, key) => asObject(value)[key], capabilities));
+}
+
+function lookUp<Value>(table: Record<string, Value>, key: string): Value[] {
+  return Object.hasOwn(table, key) ? [table[key] as Value] : [];
+}

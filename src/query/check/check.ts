@@ -1,0 +1,88 @@
+import { FrameSessions } from '../../model/frame-sessions.js';
+import { RunFold } from '../../model/run.js';
+import { excerpt, formatAge, plural, printable } from '../../model/text.js';
+import { commandToSee } from '../expect/explain.js';
+import type { RunView } from '../run-view.js';
+import { type CheckOptions, type CheckResult, type Fault, type Finding, RULE_IDS } from './findings.js';
+import { type CheckReport, RunCheck } from './run-check.js';
+
+const MAX_SHOWN_PER_RULE = 10;
+
+/** Checks a run against rules that need no expectations. */
+export function checkRun(view: RunView, options: CheckOptions = {}): CheckResult {
+  const check = new RunCheck(options).include(view.connections);
+  const fold = new RunFold().include(view.connections);
+  const sessions = new FrameSessions();
+  const { session } = options;
+  for (const frame of view.frames()) {
+    const paired = fold.add(frame);
+    if (paired) check.add(paired);
+    if (paired && session !== undefined) sessions.add(paired);
+  }
+  const model = fold.model(view.asOf);
+  if (session !== undefined) view.requireSession(model, session);
+
+  const sessionOf = session === undefined ? undefined : sessions.of(model);
+  const isMeant = ({ call, frame }: Fault): boolean => {
+    const places = model.calls[(call ?? 0) - 1]?.places ?? [];
+    return (
+      !sessionOf || places.some((place) => place.session === session) || (sessionOf(frame ?? 0) ?? session) === session
+    );
+  };
+  const report = check.report(model, view.backlogs, isMeant);
+  return { ...report, run: view.row.name, message: explainCheck(report, view) };
+}
+
+/** What a check looked at, so that "nothing found" is never taken for more than it is. */
+export function describeChecked({ checked }: CheckReport): string[] {
+  const { rules, frames, agents, servers, calls, joined, undecided } = checked;
+  const off = RULE_IDS.filter((rule) => !rules.includes(rule));
+  const parties = `${plural(agents, 'agent')} and ${plural(servers, 'server')}`;
+  const unjoined = agents === 0 ? 'No agent was tapped' : 'No server was tapped';
+  return [
+    `Checked ${plural(frames, 'frame')} of ${parties} against ${plural(rules.length, 'rule')}${off.length > 0 ? ` (off: ${off.join(', ')})` : ''}.`,
+    agents > 0 && servers > 0
+      ? `Of ${plural(calls, 'call')}, ${joined} had both a report and a request to compare${undecided > 0 ? `, and for ${undecided} the evidence leaves the verdict open` : ''}.`
+      : `${unjoined}, so for ${plural(calls, 'call')} no report was compared with the wire.`,
+  ];
+}
+
+function explainCheck(report: CheckReport, view: RunView): string {
+  const { outcome, findings, reasons } = report;
+  const [errors = [], warnings = []] = ['error', 'warning'].map((wanted) =>
+    findings.filter(({ level }) => level === wanted),
+  );
+  const counts = [
+    errors.length > 0 ? plural(errors.length, 'error') : 'no error',
+    warnings.length > 0 && plural(warnings.length, 'warning'),
+  ];
+  const context = `(run ${excerpt(view.row.name)}, ${formatAge(view.row.startedAt, Date.now())})`;
+  const headline = `${outcome === 'cannot-tell' ? 'Cannot tell: found' : 'Found'} ${counts.filter(Boolean).join(' and ')} ${context}`;
+  const unsaid =
+    outcome === 'cannot-tell' ? reasons.filter((reason) => !findings.some(({ message }) => message === reason)) : [];
+  const [first] = [...errors, ...warnings];
+  return [
+    headline,
+    listFindings([...errors, ...warnings]).join('\n'),
+    unsaid.map((reason) => `  - ${printable(reason)}`).join('\n'),
+    describeChecked(report)
+      .map((line) => `  ${line}`)
+      .join('\n'),
+    first ? `  See it: ${commandToSee({ db: view.path, run: view.row.name }, first.frame)}` : '',
+  ]
+    .filter(Boolean)
+    .join('\n\n');
+}
+
+function listFindings(findings: Finding[]): string[] {
+  return [...new Set(findings.map(({ rule }) => rule))].flatMap((rule) => {
+    const own = findings.filter((finding) => finding.rule === rule);
+    const lines = own.slice(0, MAX_SHOWN_PER_RULE).map(({ level, frame, call, message }) => {
+      const where = [call !== null && `call ${call}`, frame !== null && `frame ${frame}`].filter(Boolean).join(', ');
+      return `  ${level.padEnd(7)}  ${rule}${where && `, ${where}`}\n           ${printable(message)}`;
+    });
+    return own.length > lines.length
+      ? [...lines, `           and ${own.length - lines.length} more of ${rule} (--json lists them)`]
+      : lines;
+  });
+}

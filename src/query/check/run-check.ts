@@ -1,0 +1,139 @@
+import type { PairedFrame } from '../../model/exchanges.js';
+import type { Connection } from '../../model/frame.js';
+import type { RunModel } from '../../model/run.js';
+import { excerpt, excerptJson } from '../../model/text.js';
+import { outcomeOf } from '../expect/judge.js';
+import { incompleteConnections, missingServers } from '../gaps.js';
+import { NAME, OBJECT, oneOf, validateOptions } from '../options.js';
+import { callFaults } from './call-faults.js';
+import {
+  type CheckOptions,
+  type CheckResult,
+  type Fault,
+  type Finding,
+  LEVELS,
+  type Level,
+  RULE_IDS,
+  RULE_LEVELS,
+  type RuleId,
+} from './findings.js';
+import { FrameFaults } from './frame-faults.js';
+import { ToolSchemas } from './tool-schemas.js';
+
+export type CheckReport = Omit<CheckResult, 'message' | 'run'>;
+
+/** Checks a run as its frames come, and can report at any point. */
+export class RunCheck {
+  readonly #levels: Record<RuleId, Level> = { ...RULE_LEVELS };
+  readonly #session: string | undefined;
+  readonly #connections = new Map<string, FrameFaults>();
+  readonly #schemas = new ToolSchemas();
+  #frames = 0;
+
+  constructor(options: CheckOptions = {}) {
+    validateOptions('check options', options, { session: NAME, rules: OBJECT });
+    validateOptions('rules', options.rules ?? {}, Object.fromEntries(RULE_IDS.map((rule) => [rule, oneOf(LEVELS)])));
+    Object.assign(this.#levels, options.rules);
+    this.#session = options.session;
+  }
+
+  include(connections: Connection[]): this {
+    for (const connection of connections) {
+      const known = this.#connections.get(connection.id);
+      if (known) known.connection = connection;
+      else this.#connections.set(connection.id, new FrameFaults(connection, (rule) => this.#isOn(rule)));
+    }
+    return this;
+  }
+
+  add(paired: PairedFrame): void {
+    this.#frames++;
+    this.#connections.get(paired.frame.connection)?.add(paired);
+  }
+
+  /** `isMeant` leaves out the faults of other sessions. */
+  report(model: RunModel, backlogs: string[] = [], isMeant = (_fault: Fault) => true): CheckReport {
+    const connections = [...this.#connections.values()];
+    const gaps = this.#gaps(model, backlogs);
+    const faults = [
+      ...callFaults(model),
+      ...connections.flatMap((connection) => connection.faults()),
+      ...unansweredRequests(model),
+      ...(this.#isOn('tool-schema-mismatch') ? this.#schemas.faults(model.calls) : []),
+    ];
+    const findings = [...faults.filter(isMeant), ...gaps]
+      .flatMap(({ rule, ...fault }): Finding[] => {
+        const level = this.#levels[rule];
+        return level === 'off' ? [] : [{ rule, level, ...fault }];
+      })
+      .sort((one, other) => (one.frame ?? 0) - (other.frame ?? 0));
+
+    const isEmpty = connections.every(({ messages }) => messages === 0);
+    const reasons = [...(isEmpty ? ['the run has no messages'] : []), ...gaps.map(({ message }) => message)];
+    const calls = model.calls.filter(
+      ({ places }) => this.#session === undefined || places.some(({ session }) => session === this.#session),
+    );
+    return {
+      outcome: outcomeOf(
+        reasons.length === 0,
+        findings.some(({ level }) => level === 'error'),
+      ),
+      findings,
+      reasons,
+      checked: {
+        rules: RULE_IDS.filter((rule) => this.#isOn(rule)),
+        frames: this.#frames,
+        agents: model.agents.length,
+        servers: new Set(model.servers.map(({ names }) => names[0])).size,
+        calls: calls.length,
+        joined: calls.filter(({ call }) => call.basis !== null).length,
+        undecided: calls.filter(({ verdictDoubt }) => verdictDoubt !== undefined).length,
+      },
+    };
+  }
+
+  #isOn(rule: RuleId): boolean {
+    return this.#levels[rule] !== 'off';
+  }
+
+  #gaps(model: RunModel, backlogs: string[]): Fault[] {
+    const gap = (message: string, connection: string | null = null, frame: number | null = null): Fault => ({
+      rule: 'incomplete-recording',
+      message,
+      frame,
+      connection,
+      call: null,
+    });
+    return [
+      ...backlogs.map((backlog) => gap(backlog)),
+      ...[...this.#connections.values()].flatMap(({ connection, lastFrame }) =>
+        incompleteConnections({ connections: [connection] }).map((message) => gap(message, connection.id, lastFrame)),
+      ),
+      ...model.unrecordedServers.flatMap((server) =>
+        missingServers({ ...model, unrecordedServers: [server] }, { session: this.#session }).map((message) =>
+          gap(message, server.connection, server.frame),
+        ),
+      ),
+    ];
+  }
+}
+
+/** A subscription stays open by design, and a client ends its probe of a server's revision at once. */
+function unansweredRequests({ exchanges, connections }: RunModel): Fault[] {
+  const ended = new Map(
+    connections.filter(({ live, complete }) => !live && complete).map(({ id, protocol }) => [id, protocol]),
+  );
+  return exchanges
+    .filter(
+      ({ status, connection, protocol, bytes }) =>
+        status === 'pending' && ended.get(connection) === protocol && bytes > 0,
+    )
+    .filter(({ method }) => method !== 'subscriptions/listen' && method !== 'server/discover')
+    .map(({ method, id, from, frame, connection }) => ({
+      rule: 'unanswered-request',
+      message: `the ${from}'s ${excerpt(method)} (id ${excerptJson(id)}) was never answered`,
+      frame,
+      connection,
+      call: null,
+    }));
+}

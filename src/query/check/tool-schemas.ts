@@ -1,0 +1,121 @@
+import { Script } from 'node:vm';
+import type { Ajv } from 'ajv';
+import { codeOf, messageOf } from '../../model/errors.js';
+import { asObject, canonicalJson, isObject, type JsonObject, stringifyJson } from '../../model/json.js';
+import type { CallEvidence } from '../../model/run.js';
+import { excerpt } from '../../model/text.js';
+import type { Fault } from './findings.js';
+import { describeErrors, loadLibrary } from './libraries.js';
+
+/** A recorded schema may have a pattern or a recursion that never ends. Each gets this long, and a little for each value. */
+const SCHEMA_LIMIT_MS = 1000;
+const VALUE_LIMIT_MS = 0.2;
+/** After this many have run out of time, no more are tried. */
+const MAX_TIMEOUTS = 3;
+
+interface Job {
+  root: 'arguments' | 'structuredContent';
+  value: unknown;
+  fault(problem: string): Fault;
+}
+
+/** Holds the arguments and results of calls against the schemas that their servers listed. */
+export class ToolSchemas {
+  /** A live run is checked again and again, and a value only once. */
+  readonly #known = new WeakMap<object, string | null>();
+  readonly #keys = new WeakMap<JsonObject, string>();
+  #timeouts = 0;
+
+  faults(calls: CallEvidence[]): Fault[] {
+    const faults: Fault[] = [];
+    const groups = new Map<string, { schema: JsonObject; jobs: (Job & { owner: object })[] }>();
+    const add = (schema: unknown, owner: object, job: Job): void => {
+      const known = this.#known.get(owner);
+      if (known) faults.push(job.fault(known));
+      if (known !== undefined || !isObject(schema)) return;
+      const key = this.#keys.get(schema) ?? canonicalJson(schema);
+      const group = groups.get(key) ?? { schema, jobs: [] };
+      group.jobs.push({ ...job, owner });
+      groups.set(key, group);
+      this.#keys.set(schema, key);
+    };
+
+    for (const { call, wire } of calls) {
+      if (!wire || wire.masked) continue;
+      const faultAt =
+        (frame: number | null) =>
+        (problem: string): Fault => ({
+          rule: 'tool-schema-mismatch',
+          message: `${excerpt(call.tool, 60)}: ${problem}`,
+          frame,
+          connection: call.wire?.connection ?? null,
+          call: call.number,
+        });
+      const [ofRequest, ofResult] = [faultAt(wire.frames[0]), faultAt(wire.endFrame)];
+      const { definition, result } = wire;
+      if (wire.unlisted) faults.push(ofRequest('its server did not list such a tool'));
+      add(definition?.inputSchema, wire, { root: 'arguments', value: wire.arguments, fault: ofRequest });
+      if (wire.status !== 'success' || !result || !definition?.outputSchema) continue;
+      if (result.structuredContent === undefined)
+        faults.push(ofResult('it has an outputSchema, and its result no structuredContent'));
+      else
+        add(definition.outputSchema, result, {
+          root: 'structuredContent',
+          value: result.structuredContent,
+          fault: ofResult,
+        });
+    }
+
+    for (const { schema, jobs } of groups.values()) {
+      const problems = this.#validate(schema, jobs);
+      for (const [index, { owner, fault }] of jobs.entries()) {
+        const problem = problems[index] ?? null;
+        this.#known.set(owner, problem);
+        if (problem) faults.push(fault(problem));
+      }
+    }
+    return faults;
+  }
+
+  /** A schema that cannot be used is said once, at its first call. */
+  #validate(schema: JsonObject, jobs: Job[]): (string | null)[] {
+    if (this.#timeouts >= MAX_TIMEOUTS) return ['its schema was not checked, since others took too long'];
+    const validator = validatorFor(schema);
+    const work = (): (string | null)[] => {
+      const validate = validator.compile(
+        withNumbers({ ...schema, $schema: undefined, $async: undefined }) as JsonObject,
+      );
+      return jobs.map(({ root, value }) =>
+        validate(withNumbers(value)) ? null : describeErrors(root, validate.errors),
+      );
+    };
+    try {
+      const timeout = Math.ceil(SCHEMA_LIMIT_MS + jobs.length * VALUE_LIMIT_MS);
+      return new Script('work()').runInNewContext({ work }, { timeout });
+    } catch (error) {
+      const isTimeout = codeOf(error) === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+      if (isTimeout) this.#timeouts++;
+      return [`its schema was not checked: ${isTimeout ? 'that took too long' : excerpt(messageOf(error), 200)}`];
+    }
+  }
+}
+
+/** MCP's default dialect is 2020-12; the 1.x SDK writes draft 7. */
+function validatorFor({ $schema }: JsonObject): Ajv {
+  const isDraft = /draft-0\d/.test(String($schema));
+  const library = asObject({ ...loadLibrary<object>(isDraft ? 'ajv' : 'ajv/dist/2020.js') });
+  const Validator = library.default as typeof Ajv;
+  return new Validator({
+    strict: false,
+    validateFormats: false,
+    validateSchema: false,
+    meta: false,
+    logger: false,
+    unicodeRegExp: false,
+  });
+}
+
+/** The validator knows no bigint. */
+function withNumbers(value: unknown): unknown {
+  return JSON.parse(stringifyJson(value));
+}

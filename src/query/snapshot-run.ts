@@ -1,0 +1,101 @@
+import { CannotTellError } from '../model/errors.js';
+import { canonicalJson } from '../model/json.js';
+import type { RunModel } from '../model/run.js';
+import { excerpt } from '../model/text.js';
+import { judge } from './expect/evaluate.js';
+import type { CallExpectation, Expectation } from './expect/expectation.js';
+import type { Subject } from './expect/judge.js';
+import { turnsIn } from './expect/turns.js';
+import type { RunView } from './run-view.js';
+import { escapeGlob, expectationOfCall, steady } from './snapshot.js';
+
+export interface Snapshot {
+  expectations: Expectation[];
+  /** What a reader of the file should know, such as what was left out. */
+  remarks: string[];
+}
+
+/** Nobody edits more than this by hand, and each is judged against every call. */
+const MAX_DISTINCT_CALLS = 200;
+const MAX_ORDER = 50;
+
+/** Expectations that a run meets. Each is judged before it is kept, so the snapshot always passes on its own run. */
+export function snapshotOf(view: RunView, session: string | undefined): Snapshot {
+  const model = view.model(session);
+  const subject: Subject = { model, backlogs: view.backlogs, frames: () => view.frames() };
+  const expectations: Expectation[] = [];
+  const doubts = new Set<string>();
+  /** Keeps the first of the alternatives that holds. */
+  const keep = (...alternatives: Expectation[]): void => {
+    for (const expectation of alternatives) {
+      const judgement = judge(subject, { ...expectation, session });
+      if (judgement.outcome === 'pass') {
+        expectations.push(expectation);
+        return;
+      }
+      for (const reason of judgement.reasons.slice(0, 1)) doubts.add(reason);
+    }
+  };
+
+  const calls = model.calls.filter(
+    ({ places }) => session === undefined || places.some((place) => place.session === session),
+  );
+  const sent = calls.filter(({ wire }) => wire);
+  const wanted = calls
+    .filter(({ call }) => call.wire || call.status === 'denied')
+    .map(({ call }) => expectationOfCall(call));
+  const distinct = [...new Map(wanted.map((one) => [canonicalJson(one), one])).values()];
+  for (const one of distinct.slice(0, MAX_DISTINCT_CALLS)) {
+    const { tool, server, evidence }: CallExpectation = one;
+    const count = judge(subject, { ...one, session }).matches.length || 1;
+    keep({ ...one, count }, one, { tool, server, ...(evidence && { evidence }) });
+  }
+
+  // Calls that overlapped may start in another order next time.
+  const inSequence = sent.every(
+    ({ wire }, index) => index === 0 || (sent[index - 1]?.wire?.endFrame ?? Infinity) < (wire?.frames[0] ?? 0),
+  );
+  const order = sent.map(({ call }) => escapeGlob(call.tool));
+  if (inSequence && new Set(order).size > 1 && order.length <= MAX_ORDER) keep({ order });
+  const toolsOf = (some: typeof calls): string[] => [...new Set(some.map(({ call }) => escapeGlob(call.tool)))].sort();
+  keep({ onlyTools: toolsOf(sent) }, { onlyTools: toolsOf(calls), evidence: 'any' });
+
+  for (const expectation of otherExpectations(model, session)) keep(expectation);
+  if (expectations.length === 0)
+    throw new CannotTellError(
+      `Cannot tell what run ${excerpt(view.row.name)} did: ${[...doubts][0] ?? 'it has no calls or turns'}`,
+    );
+  const isWeaker =
+    view.backlogs.length > 0 ||
+    model.unrecordedServers.length > 0 ||
+    !view.summary().complete ||
+    model.runningTurns.length > 0;
+  const remarks = [
+    ...(distinct.length > MAX_DISTINCT_CALLS
+      ? [`Only the first ${MAX_DISTINCT_CALLS} of ${distinct.length} different calls are here.`]
+      : []),
+    ...(isWeaker ? [...doubts].slice(0, 3).map((doubt) => `Some counts are left out: ${doubt}.`) : []),
+  ];
+  return { expectations: [...new Map(expectations.map((one) => [canonicalJson(one), one])).values()], remarks };
+}
+
+function* otherExpectations(model: RunModel, session: string | undefined): Generator<Expectation> {
+  const named = (method: string, key: string): string[] => {
+    const names = model.exchanges.filter((exchange) => exchange.method === method).map(({ params }) => params[key]);
+    return [...new Set(names)]
+      .filter((name) => typeof name === 'string' && steady(name) === name)
+      .map(String)
+      .slice(0, MAX_ORDER);
+  };
+  for (const uri of named('resources/read', 'uri')) yield { resource: escapeGlob(uri) };
+  for (const name of named('prompts/get', 'name')) yield { prompt: escapeGlob(name) };
+
+  const turns = turnsIn(model, { session });
+  const reasons = new Set(turns.flatMap(({ stopReason }) => stopReason ?? []));
+  for (const stopReason of reasons)
+    yield turns.every((turn) => turn.stopReason === stopReason)
+      ? { stopReason }
+      : { stopReason, count: turns.filter((turn) => turn.stopReason === stopReason).length };
+  if (model.agents.length === 0 || model.servers.length === 0) return;
+  for (const verdict of ['phantom', 'contradicted', 'unreported'] as const) yield { verdict, never: true };
+}
