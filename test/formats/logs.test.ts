@@ -195,6 +195,11 @@ describe('Claude Desktop', () => {
     expect(log.result.losses).toEqual([expect.stringContaining('no payloads')]);
   });
 
+  test('that it has no payloads is said before any other loss', async () => {
+    const [, tail] = write([back('id=4 result')]).split('\n');
+    expect((await load(tail)).result.losses).toEqual([expect.stringContaining('no payloads')]);
+  });
+
   test("stderr is kept, also before a frame and in another encoding, but not the app's own objects", async () => {
     const [launch, ...rest] = write(mcpSteps({})).split('\n');
     const command = `${launch.slice(0, 40)}Using MCP server command: npx {\n  args: [ 'hunter2' ]\n} %o`;

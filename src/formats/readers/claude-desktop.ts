@@ -68,7 +68,7 @@ function addFrame(launches: Launches, at: number, from: Sender, payload: string,
   if (rebuilt !== undefined) {
     const note = `the log says only: ${payload}`;
     const connection = launches.add({ at, from, line: rebuilt, masked: true, cut: !whole, note });
-    connection.lose('the log has no payloads: no tool names, arguments or results');
+    connection.lose('the log has no payloads: no tool names, arguments or results', { outranks: true });
   } else if (shortenedAt === -1) {
     launches.add({ at, from, line: payload });
   } else {

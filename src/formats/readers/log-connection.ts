@@ -78,9 +78,9 @@ export class LogConnection {
     this.#records.push({ type: 'details', connection: this.#head.id, details });
   }
 
-  /** The first reason stands. */
-  lose(reason: string): void {
-    this.#loss ??= reason;
+  /** The first reason stands, unless a later one `outranks` it. */
+  lose(reason: string, { outranks = false } = {}): void {
+    if (outranks || this.#loss === undefined) this.#loss = reason;
   }
 
   end(lossOfLog: string | undefined): void {
