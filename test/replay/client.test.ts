@@ -1,7 +1,11 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { openRecording } from 'agent-taps';
-import { describe, expect, test } from 'vitest';
+import { importRuns, openRecording } from 'agent-taps';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { chooseParty } from '../../dist/replay/choose.js';
+import { planReplay } from '../../dist/replay/client/plan.js';
+import { replayClient } from '../../dist/replay/client/replay-client.js';
+import { readRun } from '../../dist/replay/source.js';
 import {
   DEMO_AGENT,
   DEMO_SERVER,
@@ -35,19 +39,16 @@ function serverFile(write) {
   return fileOf(recording.text());
 }
 
-async function play(file, command, flags = [], options = {}) {
+/** In this process, save for the live side. */
+async function play(file, command, { cwd = newFolder(), session, timeoutMs = 60_000 } = {}) {
   const db = newDb();
-  const result = await run(
-    replay('client', '--file', file, '--db', db, '--yes', ...flags, '--', ...command),
-    '',
-    options,
-  );
-  const sent = () =>
-    openRecording(db)
-      .run()
-      .frames({ from: 'client' })
-      .map(({ line }) => JSON.parse(line));
-  return { ...result, db, sent };
+  const [{ name }] = await importRuns(file, { db });
+  const recorded = readRun(db, name);
+  const plan = planReplay(recorded, chooseParty(recorded, {}), cwd, session);
+  const result = await replayClient(plan, { command, db, run: 'again', mask: false, timeoutMs });
+  const again = openRecording(db).run('again');
+  const sent = again.frames({ from: 'client' }).map(({ line }) => JSON.parse(line));
+  return { ...result, again, sent, said: result.deviations.map(({ message }) => message).join('\n') };
 }
 
 test('the demo run is the same against its agent and against its server, and differs against another', async () => {
@@ -144,7 +145,9 @@ describe('to a server', () => {
     const file = serverFile((server) =>
       server.client(request(1, 'resources/read', { uri: 'a://b' })).peer(response(1, { contents: [{ text: 'old' }] })),
     );
-    const { code, stdout } = await play(file, liveSide(`() => ({ contents: [{ text: 'new' }] })`));
+    const { code, stdout } = await run(
+      replay('client', '--file', file, '--yes', '--', ...liveSide(`() => ({ contents: [{ text: 'new' }] })`)),
+    );
     expect(code).toBe(1);
     expect(stdout).toMatch(
       /^! The response to resources\/read .*result.contents\[0\].text\s+recorded {2}"old"\s+live +"new"/s,
@@ -165,9 +168,9 @@ describe('to a server', () => {
       if (params.taskId) return (state.polls = (state.polls ?? 0) + 1) < 3 ? { taskId: 'task', status: 'working', pollInterval: 1 } : { taskId: 'task', status: 'completed', result: ${JSON.stringify(textResult('done'))} };
       return params.requestState ? { resultType: 'task', taskId: 'task', status: 'working' } : ${JSON.stringify({ ...asking, requestState: 'state' })};
     }`);
-    const { code, sent } = await play(file, slower);
-    expect([code, ...sent().flatMap(({ params }) => params.requestState ?? params.taskId ?? [])]).toEqual([
-      0,
+    const { outcome, sent } = await play(file, slower);
+    expect([outcome, ...sent.flatMap(({ params }) => params.requestState ?? params.taskId ?? [])]).toEqual([
+      'pass',
       'state',
       'task',
       'task',
@@ -175,40 +178,43 @@ describe('to a server', () => {
     ]);
 
     const direct = await play(file, liveSide(`() => (${JSON.stringify(textResult('done'))})`));
-    expect(direct.sent().filter(({ method }) => method === 'tools/call')).toHaveLength(1);
+    expect(direct.sent.filter(({ method }) => method === 'tools/call')).toHaveLength(1);
   });
 
   test('a call that was cancelled is cancelled again, under its live id', async () => {
     const file = serverFile((server) =>
       server.client(callTool('c', 'slow')).client(notification('notifications/cancelled', { requestId: 'c' })),
     );
-    const { code, sent } = await play(file, liveSide('() => undefined'));
-    expect([code, ...sent().slice(-2)]).toMatchObject([0, { id: 1 }, { params: { requestId: 1 } }]);
+    const { outcome, sent } = await play(file, liveSide('() => undefined'));
+    expect([outcome, ...sent.slice(-2)]).toMatchObject(['pass', { id: 1 }, { params: { requestId: 1 } }]);
   });
 
   test.each([
     [
       'dies',
       liveSide(`() => { console.error('out of luck'); process.exit(1); }`),
-      [],
-      1,
+      60_000,
       /server ended, and did not answer .*out of luck/s,
     ],
-    [
-      'stays silent',
-      script('setInterval(() => {}, 1000)'),
-      ['--timeout', '50ms'],
-      1,
-      /did not answer initialize within 50 ms/,
-    ],
-    ['is missing', ['no-such-server'], [], 2, /Cannot start no-such-server.*not found/s],
-  ])('one that %s is no pass', async (_how, command, flags, code, message) => {
+    ['stays silent', script('process.stdin.resume()'), 50, /did not answer initialize within 50 ms/],
+  ])('one that %s is no pass', async (_how, command, timeoutMs, message) => {
     const result = await play(
       serverFile((server) => server.call(1, 'a')),
       command,
-      flags,
+      { timeoutMs },
     );
-    expect([result.code, result.stdout + result.stderr]).toEqual([code, expect.stringMatching(message)]);
+    expect(result).toMatchObject({ outcome: 'fail', said: expect.stringMatching(message) });
+  });
+
+  test('a command that is missing is bad usage', async () => {
+    const played = play(
+      serverFile((server) => server.call(1, 'a')),
+      ['no-such-server'],
+    );
+    await expect(played).rejects.toMatchObject({
+      code: 'USAGE',
+      message: expect.stringMatching(/no-such-server.*not found/s),
+    });
   });
 });
 
@@ -257,31 +263,47 @@ describe('to an agent', () => {
       if (method) { state.prompt = id; ${JSON.stringify(questions)}.forEach(send); }
       else if (id === 3) send({ id: state.prompt, result: { stopReason: 'end_turn' } });
     }`);
-    const { code, stdout, sent } = await play(fileOf(recording.text()), bolder, ['--cwd', cwd], {
-      env: { MINE: 'own' },
-    });
-    expect(sent().slice(1)).toMatchObject([
-      { params: { cwd, mcpServers: [{ command: '/work/notes', env: [{ name: 'MINE' }] }] } },
+    vi.stubEnv('MINE', 'own');
+    onTestFinished(() => vi.unstubAllEnvs());
+    const { outcome, said, sent } = await play(fileOf(recording.text()), bolder, { cwd });
+    expect(sent.slice(1)).toMatchObject([
+      { params: { cwd, mcpServers: [{ command: '/work/notes', env: [{ name: 'MINE', value: 'own' }] }] } },
       prompt(2, 'live', `Edit ${cwd}/a`),
       response(0, selected('no')),
       response(1, selected('yes')),
       response(2, selected('no')),
       response(3, {}),
     ]);
-    expect([code, stdout, readdirSync(cwd)]).toEqual([1, expect.stringContaining('Delete everything'), []]);
+    expect([outcome, said, readdirSync(cwd)]).toEqual(['fail', expect.stringContaining('Delete everything'), []]);
+  });
+
+  test('a server in place of the agent is pointed out', async () => {
+    const { said } = await play(fixture('captures/opencode-1.19.5.ndjson'), [NODE, DEMO_SERVER]);
+    expect(said).toMatch(/^The agent refused initialize.*--server/s);
   });
 
   test.each([
-    ['claude-agent-acp-0.101.0.acp-v2', 5],
-    ['opencode-1.19.5.two-sessions', 2],
-  ])('the client of %s plays through to its own replayed agent', async (name, count) => {
+    ['claude-agent-acp-0.101.0.acp-v2', Array(5).fill('end_turn')],
+    ['gemini-cli-0.72.0.noask', [...Array(4).fill('end_turn'), 'cancelled']],
+  ])('the client of %s plays through to its own replayed agent', async (name, stopReasons) => {
     const file = fixture(`captures/${name}.ndjson`);
-    const { db, stdout } = await play(file, replay('agent', '--file', file, '--speed', '0'), ['--json']);
-    const turns = openRecording(db)
-      .run()
-      .sessions()
-      .flatMap((session) => session.turns);
-    expect(turns.map(({ stopReason }) => stopReason)).toEqual(Array(count).fill('end_turn'));
-    expect(parseLines(stdout).filter(({ type }) => type === 'exchange')).toEqual([]);
+    const { again, deviations } = await play(file, replay('agent', '--file', file, '--speed', '0'));
+    expect(again.sessions().flatMap(({ turns }) => turns.map(({ stopReason }) => stopReason))).toEqual(stopReasons);
+    expect(deviations).toEqual([]);
+  });
+
+  test('one session can be picked, and one that the log does not open is opened', async () => {
+    const recording = new Script();
+    const agent = recording.connection('acp', 'agent');
+    for (const id of ['a', 'b'])
+      agent.client(prompt(id, id, `For ${id}`)).peer(response(id, { stopReason: 'end_turn' }));
+    const refusing = liveSide(
+      `({ method }) => method === 'session/new' ? { sessionId: 'live' } : { stopReason: 'refusal' }`,
+    );
+    const { sent, deviations } = await play(fileOf(recording.text()), refusing, { session: 'b' });
+    expect(sent).toMatchObject([{ method: 'initialize' }, { method: 'session/new' }, prompt(2, 'live', 'For b')]);
+    expect(deviations).toMatchObject([
+      { differences: [{ path: 'result.stopReason', first: 'end_turn', second: 'refusal' }] },
+    ]);
   });
 });

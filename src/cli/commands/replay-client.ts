@@ -2,11 +2,9 @@ import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { TapsError } from '../../model/errors.js';
 import { commandLine, excerpt, plural, printable, printableLines } from '../../model/text.js';
-import { diffRuns, diffSideOf } from '../../query/diff/diff.js';
 import { showBoth } from '../../query/explain.js';
-import { Recording } from '../../query/recording.js';
 import { listPlan, type Plan, planReplay } from '../../replay/client/plan.js';
-import { type Deviation, replayClient } from '../../replay/client/replay-client.js';
+import { type Deviation, replayClient, requireUnused } from '../../replay/client/replay-client.js';
 import { newRunName } from '../../shim/names.js';
 import { locateDatabase } from '../../store/location.js';
 import { defineCommand, durationFlag, nameFlag } from '../command.js';
@@ -55,7 +53,8 @@ export const command = defineCommand({
     const plan = planReplay(run, party, cwd, args.session);
     // A fixture that a test suite plays does not fill the default database.
     const db = args.file === undefined || args.db || process.env.TAPS_DB ? locateDatabase(args.db) : undefined;
-    const name = unusedName(db, args['new-run'] ?? newRunName('replay'));
+    const name = args['new-run'] ?? newRunName('replay');
+    if (args['new-run']) requireUnused(db, name);
 
     if (args['dry-run'])
       return writeLines(
@@ -69,38 +68,30 @@ export const command = defineCommand({
     }
 
     const timeoutMs = args.timeout ?? TIMEOUTS_MS[party.protocol];
-    const { tap, deviations } = await replayClient(plan, {
+    const result = await replayClient(plan, {
       command: [program, ...words],
       db,
       run: name,
       mask,
       timeoutMs,
+      ignore: args.ignore,
     });
-    const diff = diffRuns({ ...run, model: plan.baseline }, diffSideOf(tap.run()), { ignore: args.ignore });
-    const outcome = deviations.length > 0 ? 'fail' : diff.outcome;
-    const kept = db !== undefined || outcome !== 'pass';
-    if (!kept) tap.remove();
+    const { outcome, diff, deviations } = result;
     process.exitCode = EXIT[outcome];
 
+    // A headline of "No difference" would be untrue above a deviation.
     if (json || diff.outcome === outcome) await printDiff(diff, json);
     if (json) {
-      const summary = { type: 'replay', outcome, first: run.name, second: name, db: kept ? tap.db : null };
+      const summary = { type: 'replay', outcome, first: run.name, second: name, db: result.db };
       return writeLines(
         [...deviations.map((deviation) => ({ type: 'exchange', ...deviation })), summary].map(jsonLine),
       );
     }
-    const see = `See it: ${commandLine(['taps', 'frames', ...(args.db || !db ? ['--db', tap.db] : []), '--run', name])}`;
-    await writeLines([...deviations.flatMap(deviationLines), ...(kept ? ['', see] : [])]);
+    await writeLines(deviations.flatMap(deviationLines));
+    const place = result.db && (args.db || !db) ? ['--db', result.db] : [];
+    if (result.db) await writeLines(['', `See it: ${commandLine(['taps', 'frames', ...place, '--run', name])}`]);
   },
 });
-
-/** Adding to a run would compare what it held before, too. */
-function unusedName(db: string | undefined, name: string): string {
-  const exists = db !== undefined && statSync(db, { throwIfNoEntry: false })?.size;
-  if (exists && new Recording(db).runs().some((run) => run.name === name))
-    throw new TapsError('USAGE', `There is already a run ${excerpt(name)}. Give --new-run another name.`);
-  return name;
-}
 
 function listing(plan: Plan, words: string[]): string[] {
   const { actions, others, masked } = listPlan(plan);

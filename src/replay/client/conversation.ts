@@ -2,7 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { within } from '../../harness/patience.js';
 import { asObject } from '../../model/json.js';
 import type { Notification, Request, Response } from '../../model/message.js';
-import { excerpt, formatDuration } from '../../model/text.js';
+import { excerpt, excerptJson, formatDuration } from '../../model/text.js';
 import { chosenKind } from '../agent/outlet.js';
 import { ERROR } from '../error-codes.js';
 import type { Answer, Peer } from '../peer.js';
@@ -16,8 +16,8 @@ import { supplyOpening } from './opening.js';
 import type { Plan } from './plan.js';
 import { TurnEnds } from './turn-ends.js';
 
-/** The live side stopped answering, so the rest cannot be sent. */
-export class Silence extends Error {}
+/** The rest cannot be sent. The message goes on from "The server" or "The agent". */
+export class BrokenOff extends Error {}
 
 interface Sent {
   at: number;
@@ -117,6 +117,8 @@ export class Conversation {
     const sent = request && this.#sent.get(request);
     if (!request || !sent || request.cancelled || this.responses.has(request)) return;
     const response = await this.#patiently(this.#followTask(request, sent.answer), `answer ${describe(request)}`);
+    if (response.error && !request.response?.error && request.method === 'initialize')
+      throw new BrokenOff(`refused initialize: ${excerptJson(response.error.message ?? response.error)}`);
     this.responses.set(request, response);
     this.#values.learn(request.response?.result, response.result);
   }
@@ -139,7 +141,7 @@ export class Conversation {
       wait.then((value) => ({ value })),
     );
     if (outcome?.value !== undefined) return outcome.value;
-    throw new Silence(
+    throw new BrokenOff(
       outcome ? `ended, and did not ${what}` : `did not ${what} within ${formatDuration(this.#timeoutMs)}`,
     );
   }

@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { within } from '../../harness/patience.js';
 import { Supervised } from '../../harness/supervised.js';
 import { TapsError } from '../../model/errors.js';
@@ -5,20 +6,31 @@ import { asObject } from '../../model/json.js';
 import type { Response } from '../../model/message.js';
 import { commandLine, excerpt } from '../../model/text.js';
 import { differences } from '../../query/compare.js';
+import { diffRuns, diffSideOf, type RunDiff } from '../../query/diff/diff.js';
+import { Recording } from '../../query/recording.js';
 import { type Tap, tapAgent, tapServer } from '../../query/tap-process.js';
 import { Peer } from '../peer.js';
 import type { Recorded, RecordedRequest } from '../recorded.js';
 import { describe } from '../server/matching.js';
-import { Conversation, Silence } from './conversation.js';
+import { BrokenOff, Conversation } from './conversation.js';
 import type { Plan } from './plan.js';
 
 export interface ClientReplayOptions {
   command: [string, ...string[]];
-  /** A temporary one, unless given. */
+  /** Unless given, a temporary one that is kept only if the runs are not the same. */
   db: string | undefined;
   run: string;
   mask: boolean;
   timeoutMs: number;
+  ignore?: string[];
+}
+
+export interface ClientReplay {
+  outcome: RunDiff['outcome'];
+  diff: RunDiff;
+  deviations: Deviation[];
+  /** Where the new run is. */
+  db: string | null;
 }
 
 /** A difference that the calls of the two runs do not show. */
@@ -32,17 +44,10 @@ const STDERR_CHARACTERS = 2000;
 /** The comparison of runs covers tools and tasks. The rest describe the server, and change with each of its releases. */
 const NOT_COMPARED = /^(?:tools\/|tasks\/|initialize$|server\/discover$)/;
 
-/** Plays each connection of the plan to a new process of the command, behind a tap. */
-export async function replayClient(
-  plan: Plan,
-  options: ClientReplayOptions,
-): Promise<{ tap: Tap; deviations: Deviation[] }> {
-  const {
-    command: [program, ...args],
-    db,
-    run,
-    mask,
-  } = options;
+/** Plays each connection of the plan to a new process of the command, behind a tap, and compares the two runs. */
+export async function replayClient(plan: Plan, options: ClientReplayOptions): Promise<ClientReplay> {
+  const { db, run, mask, ignore } = options;
+  const [program, ...args] = options.command;
   const settings = { db, run, mask, name: plan.party.name };
   // Like is compared with like: an agent's servers are tapped if they were in the recording.
   const tapMcp = plan.baseline.servers.length > 0;
@@ -50,15 +55,25 @@ export async function replayClient(
     plan.party.protocol === 'acp'
       ? tapAgent(program, args, { ...settings, tapMcp })
       : tapServer(program, args, settings);
-  const deviations: Deviation[] = [];
+  let kept = false;
   try {
+    const deviations: Deviation[] = [];
     for (const { messages } of plan.connections)
       deviations.push(...(await playConnection(plan, messages, tap, options)));
-  } catch (error) {
-    tap.remove();
-    throw error;
+    const diff = diffRuns({ ...plan.run, model: plan.baseline }, diffSideOf(tap.run()), { ignore });
+    const outcome = deviations.length > 0 ? 'fail' : diff.outcome;
+    kept = db !== undefined || outcome !== 'pass';
+    return { outcome, diff, deviations, db: kept ? tap.db : null };
+  } finally {
+    if (!kept) tap.remove();
   }
-  return { tap, deviations };
+}
+
+/** Adding to a run would compare what it held before, too. */
+export function requireUnused(db: string | undefined, name: string): void {
+  const exists = db !== undefined && statSync(db, { throwIfNoEntry: false })?.size;
+  if (exists && new Recording(db).runs().some((run) => run.name === name))
+    throw new TapsError('USAGE', `There is already a run ${excerpt(name)}. Give --new-run another name.`);
 }
 
 async function playConnection(
@@ -79,12 +94,12 @@ async function playConnection(
     new Peer(live.child.stdout, live.child.stdin),
     options.timeoutMs,
   );
-  let silence: Silence | undefined;
+  let brokenOff: BrokenOff | undefined;
   try {
     await conversation.play();
   } catch (error) {
-    if (!(error instanceof Silence)) throw error;
-    silence = error;
+    if (!(error instanceof BrokenOff)) throw error;
+    brokenOff = error;
   } finally {
     await live.end(EXIT_GRACE_MS);
   }
@@ -94,13 +109,15 @@ async function playConnection(
   if (conversation.responses.size === 0 && (status === 126 || status === 127))
     throw new TapsError('USAGE', `Cannot start ${commandLine(options.command)}:${said}`);
   const noun = plan.party.protocol === 'acp' ? 'agent' : 'server';
+  const mayBeServer = noun === 'agent' && conversation.responses.size === 0 && plan.baseline.servers.length > 0;
+  const hint = mayBeServer ? '\n  If the command is a server, name the recorded one with --server.' : '';
   const told = (message: string): Deviation => ({ message, differences: [] });
   return [
     ...[...conversation.responses].flatMap(([request, response]) => compared(plan, request, response)),
     ...conversation.surprises.map((request) =>
       told(`The ${noun} asked what the recorded client never answered, and was refused: ${request}`),
     ),
-    ...(silence ? [told(`The ${noun} ${silence.message}.${said}`)] : []),
+    ...(brokenOff ? [told(`The ${noun} ${brokenOff.message}.${said}${hint}`)] : []),
   ];
 }
 
