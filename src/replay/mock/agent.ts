@@ -19,7 +19,7 @@ export class MockAgent {
   readonly #stage: Stage;
   readonly #sessions = new Map<unknown, MockSession>();
   readonly #pages = new Set<(event: MockEvent) => void>();
-  readonly #traffic = new Traffic((row) => this.#tell({ rows: [row] }));
+  readonly #traffic = new Traffic((rows) => this.#tell({ rows }));
   #client: string | null = null;
   #log: LoadedLog | undefined;
   #replay: MockState['replay'] = null;

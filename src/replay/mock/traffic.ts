@@ -10,13 +10,14 @@ const BODY_CHARACTERS = 20_000;
 /** The latest of what crossed between the mock agent and its client, as rows for the page. */
 export class Traffic {
   readonly rows: Row[] = [];
-  readonly #changed: (row: Row) => void;
+  readonly #tell: (rows: Row[]) => void;
+  readonly #untold = new Set<Row>();
   readonly #pairing = new Pairing('acp');
   readonly #requests = new WeakMap<Exchange, Row>();
   #count = 0;
 
-  constructor(changed: (row: Row) => void) {
-    this.#changed = changed;
+  constructor(tell: (rows: Row[]) => void) {
+    this.#tell = tell;
   }
 
   add(line: string, from: 'client' | 'agent'): void {
@@ -44,6 +45,16 @@ export class Traffic {
 
   note(text: string): void {
     this.#push({ from: 'note', name: 'note', summary: text, body: text });
+  }
+
+  /** A turn that is played with no pauses reaches the page as one event, and not as thousands. */
+  #changed(row: Row): void {
+    this.#untold.add(row);
+    if (this.#untold.size > 1) return;
+    setImmediate(() => {
+      if (this.#untold.size > 0) this.#tell([...this.#untold].slice(-MAX_ROWS));
+      this.#untold.clear();
+    });
   }
 
   #push(fields: Omit<Row, 'number' | 'at'>): Row {
