@@ -100,6 +100,20 @@ describe('matching', () => {
     expect(client.misses).toEqual([]);
   });
 
+  test('of a recording over HTTP, a failure plays as an error, and a refusal before signing in not at all', async () => {
+    const posted = (request) => ({ http: { request, method: 'POST' } });
+    const failed = (request, status) => ({ http: { request, method: 'POST', status, event: 'failure' } });
+    const client = await serverOf(
+      recording((server) => {
+        server.client(callTool(1, 'a'), posted(1)).peer('HTTP 401 Unauthorized', failed(1, 401));
+        server.client(callTool(2, 'a'), posted(2)).peer(response(2, textResult('A')), posted(2));
+        server.client(callTool(3, 'b'), posted(3)).peer('HTTP 502 Bad Gateway', failed(3, 502));
+      }),
+    );
+    expect(textIn(await client.ask(callTool(7, 'a')))).toBe('A');
+    expect((await client.ask(callTool(8, 'b'))).error).toEqual({ code: -32603, message: 'HTTP 502 Bad Gateway' });
+  });
+
   test('a batch is taken apart, and noise is neither played nor fatal', async () => {
     const client = await serverOf(
       recording((server) =>
@@ -330,6 +344,8 @@ describe('as a process', () => {
     expect([live.asked, tap.run().summary().connections.length]).toEqual([['Deploy to test?'], 2]);
     const standIn = commandOf(replay('server', '--db', tap.db));
     expect(await use(standIn)).toEqual(live);
+    const regression = await run(replay('client', '--db', tap.db, '--yes', '--', NODE, fixture('server-2026.mjs')));
+    expect(regression).toMatchObject({ code: 0, stdout: expect.stringContaining('2 calls') });
     expect(await withClient(standIn, (client) => client.callTool(add))).toMatchObject({
       structuredContent: { sum: 3 },
     });
