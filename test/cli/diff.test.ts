@@ -80,6 +80,12 @@ test('a masked value, an unknown outcome or an unrecorded server is never the sa
     expect(await compare(...pair)).toEqual(['cannot-tell']);
 });
 
+test('what a revision of the protocol adds to a result is no change', async () => {
+  const returns = (more) => (server) => server.call(1, 'a', {}, textResult('ok', more));
+  const modern = returns({ resultType: 'complete', isError: false, _meta: { version: 2 } });
+  expect(await compare(returns({}), modern)).toEqual(['pass']);
+});
+
 test('tool definitions that drifted', async () => {
   const tool = (name, description = '') => ({ name, description, inputSchema: { type: 'object' } });
   const before = lists([tool('a'), tool('b'), tool('c')]);

@@ -71,9 +71,7 @@ function keyedCalls({ model, commonName }: PreparedSide, ignored: Ignored): Keye
   const calls = model.calls.map(({ call, onWire, asReported }) => {
     const account = onWire ?? asReported;
     const { status, error, verdict } = call;
-    // `_meta` holds what differs by design: traces, versions and timings.
-    const result = call.wire ? call.result && { ...call.result, _meta: undefined } : { text: call.reported?.text };
-    const fields = ignored.strip({ arguments: call.arguments, status, result, error, verdict });
+    const fields = ignored.strip({ arguments: call.arguments, status, result: resultOf(call), error, verdict });
     const kind = JSON.stringify([call.server && commonName(call.server), call.tool]);
     const key = kind + canonicalJson(fields.arguments);
     counts.set(key, (counts.get(key) ?? 0) + 1);
@@ -87,6 +85,12 @@ function keyedCalls({ model, commonName }: PreparedSide, ignored: Ignored): Keye
     .map((call) => ({ call, content: contentOf(call) }))
     .sort((a, b) => Number(a.content > b.content) - Number(a.content < b.content))
     .map(({ call }) => call);
+}
+
+/** Without `_meta`, which holds traces and versions, and without defaults that only some revisions spell out. */
+function resultOf({ wire, result, reported, status }: Call): JsonObject | null {
+  if (!wire) return status === 'success' || status === 'error' ? { text: reported?.text } : null;
+  return result && { ...result, _meta: undefined, resultType: undefined, isError: result.isError || undefined };
 }
 
 function contentOf({ request, fields: { status, result, error } }: KeyedCall): string {
@@ -111,7 +115,8 @@ function comparePair(
   else if (['status', 'result', 'error'].some(compared)) unknown.push(outcomeDoubt);
   if (outcomeDoubt === undefined && (first.call.wire === null) === (second.call.wire === null))
     names.push('result', 'error');
-  else if (outcomeDoubt === undefined && compared('result')) unknown.push('only one run has it on the wire');
+  else if (outcomeDoubt === undefined && compared('result') && first.call.status === second.call.status)
+    unknown.push('only one run has it on the wire');
 
   if (withVerdicts && [first, second].some(({ call }) => ACCUSATIONS.includes(call.verdict ?? '')))
     names.push('verdict');
