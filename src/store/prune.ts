@@ -24,6 +24,7 @@ export interface StoredRun extends Omit<ActiveRunRow, 'id'> {
 }
 
 const PATIENCE_MS = 10_000;
+const CHECKPOINT_PATIENCE_MS = 60_000;
 /** Readers hold on to the old pages, and one may stay for long. */
 const READER_PATIENCE_MS = 2000;
 /** A frame's other columns, and its entry in the index. */
@@ -87,10 +88,19 @@ export function compact(db: Database): string | undefined {
     if (isBusy(error)) return 'another process keeps the database locked; run taps prune again';
     throw explainFailure(error, db.name);
   }
-  for (const expired = after(READER_PATIENCE_MS); !expired(); ) {
-    if (db.pragma('wal_checkpoint(TRUNCATE)', { simple: true }) === 0) return undefined;
+  return emptyLog(db) ? undefined : 'another process is reading the database; the file will shrink once it has left';
+}
+
+/** The new pages reach the file only by a checkpoint. A live tap may be in the middle of its own, which is worth the wait. */
+function emptyLog(db: Database): boolean {
+  const outOfPatience = after(CHECKPOINT_PATIENCE_MS);
+  for (let readerStays = after(READER_PATIENCE_MS); !readerStays() && !outOfPatience(); ) {
+    const [{ busy, log }] = db.pragma('wal_checkpoint(TRUNCATE)') as [{ busy: number; log: number }];
+    if (busy === 0) return true;
+    if (log === -1) readerStays = after(READER_PATIENCE_MS);
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
   }
-  return 'another process is reading the database; the file will shrink once it has left';
+  return false;
 }
 
 export function hasFreePages(db: Database): boolean {

@@ -17,14 +17,16 @@ const MAX_PROMPT_LENGTH = 1000;
 /** The updates that open or name a session, or bound its turns. */
 const OUTLINE_UPDATES = ['user_message', 'state_update', 'session_info_update', 'subagent_update', 'replay_complete'];
 
-/** The client's requests, the agent's responses, and those updates. The commonest updates are ruled out first. */
+/**
+ * The client's requests, the agent's responses, and those updates. The commonest updates are ruled out first, and no
+ * pattern starts with a quote, at each of which SQLite would stop to compare.
+ */
 const SELECT_OUTLINE = `
   SELECT label, at, sender, CAST(line AS TEXT) FROM frames CROSS JOIN connections ON connections.id = connection_id
-  WHERE frames.run_id = ? AND CASE sender
-    WHEN 'client' THEN protocol = 'acp' AND instr(line, '"method"')
-    WHEN 'agent' THEN NOT instr(line, '"sessionUpdate"') OR (
-      NOT instr(line, '"agent_message_chunk"') AND NOT instr(line, '"agent_thought_chunk"')
-      AND (${OUTLINE_UPDATES.map((name) => `instr(line, '"${name}')`).join(' OR ')}))
+  WHERE frames.run_id = ? AND NOT instr(line, 'Update":"agent_') AND NOT instr(line, 'Update":"tool_call') AND CASE sender
+    WHEN 'client' THEN protocol = 'acp' AND instr(line, 'method"')
+    WHEN 'agent' THEN NOT instr(line, 'sessionUpdate"')
+      OR ${OUTLINE_UPDATES.map((name) => `instr(line, '${name}')`).join(' OR ')}
     END
   ORDER BY at, frames.id`;
 
