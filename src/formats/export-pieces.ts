@@ -16,9 +16,9 @@ const BREAK: Piece = { frame: 0, text: '\n' };
 
 const CHUNK_TEXT_PATH = ['params', 'update', 'content', 'text'];
 
-/** A text is searched once it has so many pieces. The last of them are searched again with those that follow. */
-const WINDOW = 20_000;
-const OVERLAP = 4000;
+/** A text is searched each time that it has grown by so many characters, with the end of what came before. */
+const WINDOW = 200_000;
+const OVERLAP = 20_000;
 
 /**
  * A model streams a token in several chunks, and a private key takes many lines of stderr, so no one frame shows them.
@@ -26,20 +26,22 @@ const OVERLAP = 4000;
  */
 export function findSplitTokens(frames: Iterable<Frame>): Map<number, Range[]> {
   const found = new Map<number, Range[]>();
-  const texts = new Map<string, Piece[]>();
+  const texts = new Map<string, { pieces: Piece[]; unsearched: number }>();
   for (const frame of frames) {
     const [key, text] = pieceOf(frame) ?? [];
     if (key === undefined || text === undefined) {
-      texts.get(messageEndedBy(frame) ?? '')?.push(BREAK);
+      texts.get(messageEndedBy(frame) ?? '')?.pieces.push(BREAK);
       continue;
     }
-    const pieces = texts.get(key) ?? [];
-    texts.set(key, pieces);
-    if (pieces.push({ frame: frame.number, text }) < WINDOW) continue;
-    search(pieces, found);
-    texts.set(key, pieces.slice(-OVERLAP));
+    const held = texts.get(key) ?? { pieces: [], unsearched: 0 };
+    texts.set(key, held);
+    held.pieces.push({ frame: frame.number, text });
+    held.unsearched += text.length;
+    if (held.unsearched < WINDOW) continue;
+    search(held.pieces, found);
+    texts.set(key, { pieces: lastOf(held.pieces), unsearched: 0 });
   }
-  for (const pieces of texts.values()) search(pieces, found);
+  for (const { pieces } of texts.values()) search(pieces, found);
   return found;
 }
 
@@ -75,6 +77,12 @@ function messageEndedBy(frame: Frame): string | undefined {
 
 function textKey({ connection }: Frame, session?: unknown, kind?: unknown): string {
   return `${connection} ${asString(session)} ${asString(kind)}`;
+}
+
+function lastOf(pieces: Piece[]): Piece[] {
+  let start = pieces.length;
+  for (let length = 0; start > 0 && length < OVERLAP; ) length += pieces[--start]?.text.length ?? 0;
+  return pieces.slice(start);
 }
 
 function search(pieces: Piece[], found: Map<number, Range[]>): void {

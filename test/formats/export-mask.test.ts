@@ -143,7 +143,9 @@ test('a token that is streamed in chunks, and a key on many lines of stderr, are
   const agent = script.agent();
   const say = (session, words) =>
     agent.peer(update(session, { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: words } }));
-  say('s', 'It is\ngh');
+  // So long that the text is searched in two goes.
+  const long = 'It is\n'.repeat(40_000);
+  say('s', `${long}gh`);
   say('other', ' unrelated ');
   say('s', GITHUB.slice(2, 12));
   say('s', GITHUB.slice(12));
@@ -154,7 +156,7 @@ test('a token that is streamed in chunks, and a key on many lines of stderr, are
   const frames = framesOf(await exported(await script.run())).slice(4);
   const shown = ({ from, line }) => (from === 'stderr' ? line : JSON.parse(line).params.update?.content.text);
   expect(frames.map(shown)).toEqual([
-    ...['It is\n[masked]', ' unrelated ', '[masked]', '[masked]', undefined, 'Next'],
+    ...[`${long}[masked]`, ' unrelated ', '[masked]', '[masked]', undefined, 'Next'],
     ...['before', ...Array(5).fill('[masked]'), 'after'],
   ]);
   expect(frames.filter(({ masked }) => masked)).toHaveLength(8);

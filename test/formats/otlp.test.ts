@@ -106,6 +106,7 @@ test('ids stay the same in a copy, in one session and as the run grows, and diff
   expect(idsOf(spans)).toEqual([ids[0], expect.any(String), ...ids.slice(1)]);
   expect(spans[1].attributes['agent_taps.unfinished']).toBe(true);
   expect(idsOf(await exported(grown, { session: 's' }))).toEqual(ids.slice(0, 3));
+  expect(() => spansOfRun(grown, { session: 'typo' })).toThrow('has no session typo');
   expect(new Set([...ids, ...idsOf(await exported(await sample('other').script.run()))]).size).toBe(8);
 });
 

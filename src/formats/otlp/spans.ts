@@ -23,9 +23,10 @@ export function spansOfRun(run: Run, options: OtlpOptions = {}): ReadableSpan[] 
   const { session, mask, payloads = false } = options;
   const { name, model } = read(run.db, (reader) => {
     const view = RunView.open(reader, run.name);
-    if (session !== undefined) view.model(session);
     const exported = exportedRun(view, { mask });
-    return { name: exported.name, model: foldRun(exported.connections, exported.frames()) };
+    const folded = foldRun(exported.connections, exported.frames(), view.asOf);
+    if (session !== undefined) view.requireSession(folded, session);
+    return { name: exported.name, model: folded };
   });
   const facts = new WireFacts(model);
   const factory = new SpanFactory(name, model.connections);
