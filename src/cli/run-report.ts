@@ -1,7 +1,9 @@
 import type { JudgedRun } from '../harness/scenario/play.js';
 import type { Miss, Rate } from '../harness/scenario/rates.js';
+import type { Call } from '../model/call.js';
 import { commandLine, excerpt, formatDuration, plural, printable, printableLines } from '../model/text.js';
 import type { JunitSuite } from '../query/junit.js';
+import type { Run } from '../query/run.js';
 import { callTable } from './call-table.js';
 import { resultLines } from './outcome.js';
 import { type Cell, paint, table } from './output.js';
@@ -30,9 +32,19 @@ export function* runLines({ run, turns, results, error, durationMs, workspace }:
   if (calls.length > 0) yield* ['', ...callTable(calls)];
   if (calls.some(({ status }) => status === 'denied'))
     yield paint('dim', 'To allow a call that was denied, see --allow and --permissions.');
+  if (!error) yield* failedServerLines(run, calls);
   if (results.length > 0) yield* ['', ...resultLines(results)];
   if (workspace && results.some(({ outcome }) => outcome !== 'pass')) yield `\nIts workspace: ${printable(workspace)}`;
   if (error) yield `  See it: ${commandLine(['taps', 'frames', '--db', run.db, '--run', run.name])}`;
+}
+
+/** Most agents carry on without a server that failed to start, and say nothing of it. */
+function* failedServerLines(run: Run, calls: Call[]): Generator<string> {
+  for (const { id, protocol, name, exitCode } of run.summary().connections) {
+    if (protocol !== 'mcp' || !exitCode || calls.some(({ wire, server }) => wire && server === name)) continue;
+    yield paint('yellow', `The server ${excerpt(name)} exited with code ${exitCode}, and got no call.`);
+    for (const { line } of run.frames({ connection: id, from: 'stderr' }).slice(-10)) yield `    ${excerpt(line, 300)}`;
+  }
 }
 
 /** The first miss of each expectation in full, and then the table. */

@@ -84,11 +84,8 @@ export class AgentClient {
     this.sessionId = session.id;
     this.workspace = workspace;
     // Only to free the agent's memory, so a refusal does not matter.
-    if (previous && previous !== session.id)
-      await within(
-        GRACE_MS,
-        dialect.closeSession(previous).catch(() => {}),
-      );
+    const closed = previous && previous !== session.id && dialect.closeSession(previous).catch(() => {});
+    if (closed) await within(GRACE_MS, closed);
     await this.#during('the set-up of the session', () => configure(dialect, session, this.#options));
     const names = servers.map(({ name }) => name);
     await this.#during('the start of its servers', () => serversStarted(this.process.tap, names, since, this.gone));

@@ -1,5 +1,6 @@
 import { Readable, Writable } from 'node:stream';
 import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk';
+import { TapsError } from '../model/errors.js';
 import { MAX_FRAME_BYTES } from '../model/frame.js';
 import type { Run } from '../query/run.js';
 import { type Tap, tapAgent } from '../query/tap-process.js';
@@ -37,6 +38,16 @@ export class AgentProcess {
   lastStderrLines(): string[] {
     const lines = this.#stderr.split(/\r?\n/).filter((line) => line.trim() !== '');
     return lines.slice(-STDERR_LINES);
+  }
+
+  /** Throws if the run cannot be read, with the tap's own word on why. */
+  checkRecording(): void {
+    try {
+      this.tap.run();
+    } catch (error) {
+      const warning = /^acp-tap: (not recording.*?)(?: Traffic still flows\.)?$/m.exec(this.#stderr)?.[1];
+      throw warning ? new TapsError('UNREADABLE', `The tap is ${warning}`, { cause: error }) : error;
+    }
   }
 
   /** Undefined if the tap had nowhere to write. */

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { ownIdentity } from '../store/process-identity.js';
 
 export interface ProcessRow {
   pid: number;
@@ -8,11 +9,17 @@ export interface ProcessRow {
   leader: number;
   /** Tells it from a later process with the same pid. On Linux, clock ticks since boot. */
   started: string;
+  zombie: boolean;
 }
 
-/** The processes that are running. A zombie is not. */
-export function listProcesses(): ProcessRow[] {
-  return process.platform === 'linux' ? fromProc() : fromPs();
+/** All processes, or only those of these pids. Undefined where there is no table, or it is another pid namespace's. */
+export function listProcesses(only?: number[]): ProcessRow[] | undefined {
+  if (process.platform === 'linux') return ownIdentity().startTime ? fromProc(only) : undefined;
+  try {
+    return fromPs().filter(({ pid }) => only?.includes(pid) ?? true);
+  } catch {
+    return undefined;
+  }
 }
 
 /** Whether a process was started with this `NAME=value`. Only Linux tells. */
@@ -20,24 +27,26 @@ export function wasStartedWith(pid: number, variable: string): boolean {
   return process.platform === 'linux' && readProc(`${pid}/environ`).split('\0').includes(variable);
 }
 
-function fromProc(): ProcessRow[] {
-  return readdirSync('/proc').flatMap((name) => {
-    const stat = /^\d+$/.test(name) ? readProc(`${name}/stat`) : '';
+function fromProc(only: number[] | undefined): ProcessRow[] {
+  return (only ?? readdirSync('/proc').map(Number).filter(Boolean)).flatMap((pid) => {
+    const stat = readProc(`${pid}/stat`);
     const { 0: state, 1: parent, 3: session, 19: started } = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    if (!started || state === 'Z') return [];
-    return { pid: Number(name), parent: Number(parent), leader: Number(session), started };
+    return started ? { pid, parent: Number(parent), leader: Number(session), started, zombie: state === 'Z' } : [];
   });
 }
 
 function fromPs(): ProcessRow[] {
   const columns = ['pid', 'ppid', 'pgid', 'stat', 'lstart'].flatMap((column) => ['-o', `${column}=`]);
-  const output = execFileSync('/bin/ps', ['ax', ...columns], { encoding: 'utf8', maxBuffer: 2 ** 26 });
-  return [...output.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z ]\S* +(.*)$/gm)].map(([, pid, parent, group, started]) => ({
-    pid: Number(pid),
-    parent: Number(parent),
-    leader: Number(group),
-    started: started ?? '',
-  }));
+  const output = execFileSync('/bin/ps', ['ax', ...columns], { encoding: 'utf8', env: {}, maxBuffer: 2 ** 26 });
+  return [...output.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S)\S* +(.*)$/gm)].map(
+    ([, pid, parent, group, state, started]) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      leader: Number(group),
+      started: started ?? '',
+      zombie: state === 'Z',
+    }),
+  );
 }
 
 /** A process may end, or be another user's. */

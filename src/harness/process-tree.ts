@@ -27,9 +27,10 @@ export class ProcessTree {
 
   /** The pids that are running. They are remembered, so that they are still found once their parent is gone. */
   survey(): number[] {
-    if (process.platform === 'win32') return exists(this.#root.pid) ? [this.#root.pid] : [];
-    const rows = listProcesses();
     const { pid, started, marker } = this.#root;
+    const rows = listProcesses();
+    // A negative pid stands for the process group.
+    if (!rows) return [process.platform === 'win32' ? pid : -pid].filter(exists);
     const pidWasReused = rows.some((row) => row.pid === pid && row.started !== started);
     const belongs = (row: ProcessRow): boolean =>
       this.#known.get(row.pid) === row.started ||
@@ -41,7 +42,7 @@ export class ProcessTree {
       this.#known.set(member.pid, member.started);
       for (const row of rows) if (row.parent === member.pid) members.add(row);
     }
-    return [...members].map((row) => row.pid);
+    return [...members].filter(({ zombie }) => !zombie).map((row) => row.pid);
   }
 
   /** Gives the tree some time to end by itself, then asks it to, and then kills it. */
@@ -53,9 +54,11 @@ export class ProcessTree {
   }
 
   async #endsWithin(ms: number, signal?: NodeJS.Signals): Promise<boolean> {
+    let pids: number[] = [];
     for (const deadline = performance.now() + ms; ; await sleep(POLL_MS)) {
-      const pids = this.survey();
-      if (signal) for (const pid of pids) send(pid, signal);
+      // The whole table is costly to read, so it is read again only when those that we know of have gone.
+      if (!listProcesses(pids)?.some(({ zombie }) => !zombie)) pids = this.survey();
+      if (signal) for (const pid of this.survey()) send(pid, signal);
       if (pids.length === 0 || performance.now() >= deadline) return pids.length === 0;
     }
   }

@@ -56,6 +56,8 @@ async function converseInTime(client: AgentClient, options: RunAgentOptions): Pr
   let stopped = false;
   const converse = async (): Promise<AgentTurn[]> => {
     await client.start();
+    // A database that cannot be read is told of now, and not after the model has been paid for.
+    client.process.checkRecording();
     const turns: AgentTurn[] = [];
     for (const text of [prompt].flat()) {
       // A turn that was cancelled ends like any other, and must not lead to the next.

@@ -34,7 +34,7 @@ export class Supervised {
     child.stdin?.on('error', () => {});
     if (child.pid === undefined) return;
 
-    const started = (POSIX && listProcesses().find(({ pid }) => pid === child.pid)?.started) || '';
+    const started = listProcesses([child.pid])?.[0]?.started ?? '';
     const root = { pid: child.pid, started, marker: `${MARKER}=${id}` };
     this.#tree = new ProcessTree(root);
     this.#watchdog = POSIX ? startWatchdog(root) : undefined;

@@ -1,8 +1,13 @@
 // biome-ignore-all lint/suspicious/noTemplateCurlyInString: these are the product's own references to variables.
+
+import { once } from 'node:events';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
 import { runAgent } from 'agent-taps';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { DEMO_AGENT, DEMO_SERVER, fixture, NODE, newFolder } from '../support/processes.js';
 import { failureOf, runScripted, SCRIPTED, steps } from '../support/scripted-agent.js';
 
@@ -88,6 +93,53 @@ test("a server runs in the caller's folder, with its own variables", async () =>
   const shipping = { command: 'sh', args: ['serve'], env: { NODE, SERVER: DEMO_SERVER } };
   const run = await runAgent({ command: NODE, args: [DEMO_AGENT], mcpServers: { shipping }, baseDir, prompt: '2 kg' });
   run.assertToolCall('shipping_quote', { server: 'shipping', text: '9.00 USD', count: 1 });
+});
+
+test('the first prompt waits for a server that is slow to start', async () => {
+  const slow = { command: 'sh', args: ['-c', `sleep 2; echo '{"jsonrpc":"2.0","id":1,"result":{"tools":[]}}'; cat`] };
+  const exchanges = (await runScripted('hello', { flags: ['--hasty'], mcpServers: { slow } })).exchanges();
+  const [listing, prompt] = ['tools/list', 'session/prompt'].map((name) =>
+    exchanges.find(({ method }) => method === name),
+  );
+  expect(listing.responseFrame).toBeLessThan(prompt.frame);
+});
+
+test('an HTTP server gets its headers, and is recorded without their values', async () => {
+  const seen = new Set();
+  const http = createServer(async (request, response) => {
+    seen.add(request.headers.authorization);
+    const server = new McpServer({ name: 'web', version: '1' });
+    server.registerTool('shipping_quote', {}, () => ({ content: [{ type: 'text', text: '1.00 USD' }] }));
+    const transport = new StreamableHTTPServerTransport({});
+    await server.connect(transport);
+    await transport.handleRequest(request, response);
+  }).listen(0, '127.0.0.1');
+  onTestFinished(() => http.close());
+  await once(http, 'listening');
+  vi.stubEnv('CALLER_TOKEN', 'hunter2');
+  const shipping = {
+    url: `http://127.0.0.1:${http.address().port}/mcp`,
+    headers: { Authorization: 'Bearer ${CALLER_TOKEN}' },
+  };
+  const run = await runAgent({ command: NODE, args: [DEMO_AGENT], mcpServers: { shipping }, prompt: '2 kg' });
+  run.assertToolCall('shipping_quote', {
+    server: 'shipping',
+    text: '1.00 USD',
+    count: 1,
+    turn: 1,
+    verdict: 'confirmed',
+  });
+  expect([...seen]).toEqual(['Bearer hunter2']);
+  expect(JSON.stringify(run.frames())).not.toContain('hunter2');
+});
+
+test('a database that cannot be used is refused before the prompt', async () => {
+  const db = join(newFolder(), 'notes.txt');
+  writeFileSync(db, 'These are no recordings, and are long enough to tell. '.repeat(5));
+  expect(await failureOf(runScripted(steps(['hang']), { db }))).toMatchObject({ code: 'NOT_A_RECORDING' });
+  expect((await failureOf(runScripted(steps(['hang']), { db: join(db, 'below.db') }))).message).toContain(
+    'not recording',
+  );
 });
 
 describe.each([

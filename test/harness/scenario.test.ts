@@ -79,3 +79,8 @@ test.each([
   }));
   expect(ratesOf(runs, ['only'], parsePassRate(rate))[0][1].outcome).toBe(outcome);
 });
+
+test('expectations of one name are told apart by their place', () => {
+  const [rates] = ratesOf([{ agent: 'a', results: [] }], ['same', 'other', 'same'], 1);
+  expect(rates.map(({ expectation }) => expectation)).toEqual(['every turn ends', '#1 same', 'other', '#3 same']);
+});

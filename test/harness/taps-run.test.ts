@@ -144,6 +144,13 @@ test('a run that breaks exits 1 with its code and the way to its frames', async 
   });
 });
 
+test('a server that fails quietly is named, with its last words', async () => {
+  const broken = "broken=sh -c 'echo no config >&2; exit 7'";
+  const args = ['run', '--mcp', broken, '--prompt', steps(['awaitServer']), '--', NODE, SCRIPTED, '--hasty'];
+  const { stdout } = await taps(args, folderWith({}));
+  expect(stdout).toContain('The server broken exited with code 7, and got no call.\n    no config\n');
+});
+
 test('a scenario holds each agent to the pass rate, and a miss names its run', async () => {
   const scenario = (marker) => ({
     agents: { flaky: { command: NODE, args: [SCRIPTED] }, broken: { command: NODE, args: [SCRIPTED, '--auth'] } },

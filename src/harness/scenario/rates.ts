@@ -22,9 +22,12 @@ export interface Rate {
 
 /** For each agent, its rate of ending every turn, and then that of each expectation. A broken run fails them all. */
 export function ratesOf(runs: JudgedRun[], expectations: string[], passRate: number): Rate[][] {
+  const names = expectations.map((name, index) =>
+    expectations.indexOf(name) === expectations.lastIndexOf(name) ? name : `#${index + 1} ${name}`,
+  );
   return [...new Set(runs.map(({ agent }) => agent))].map((agent) => {
     const own = runs.filter((judged) => judged.agent === agent);
-    return [TURNS_END, ...expectations].map((expectation, index): Rate => {
+    return [TURNS_END, ...names].map((expectation, index): Rate => {
       const misses = own.flatMap((judged) => missOf(judged, index) ?? []);
       const reaches = (lost: Miss[]): boolean => (own.length - lost.length) / own.length >= passRate;
       const failures = misses.filter(({ outcome }) => outcome === 'fail');
