@@ -29,6 +29,7 @@ test('the shipping test, over two turns', async () => {
     { prompt: prompt[1], answer: 'Shipping costs 15.50 USD.', stopReason: 'end_turn' },
   ]);
   expect(run.summary()).toMatchObject({ live: false, complete: true, connections: [{ exitCode: 0 }, { parent: '1' }] });
+  expect(run.evaluateChecks().findings).toEqual([]);
 
   run.remove();
   expect([run.db, run.workspace].filter(existsSync)).toEqual([]);
@@ -50,6 +51,7 @@ describe('the version', () => {
     const run = await runScripted('hello', { flags, acpVersion });
     const exchanges = (method) => run.exchanges().filter((exchange) => exchange.method === method);
     expect(exchanges('initialize').map(({ params }) => params.protocolVersion)).toEqual(offers);
+    if (offers.length === 1) expect(run.evaluateChecks().findings).toEqual([]);
     expect(exchanges('session/prompt')[0].result).toHaveProperty(field);
     expect(run.turns).toEqual([{ prompt: 'hello', answer: 'You said hello', stopReason: 'end_turn' }]);
   });
