@@ -65,8 +65,10 @@ function stdioEntry(name: string, server: StdioServer, { workspace, baseDir, var
   const args = (server.args ?? []).map((word) => expandWord(word, variables, owner));
   const entry = { name, command, args, env: pairsOf(env) };
   if (folder === workspace) return entry;
-  // A shell before a tap would hide it, and the server would be recorded twice.
-  if (process.platform === 'win32' || startsMcpTap([command, ...args]))
+  // A shell would hide a tap of the user's own, and drop a variable with a name such as `log.level`.
+  const shellWouldHarm =
+    startsMcpTap([command, ...args]) || Object.keys(env).some((key) => !/^[A-Za-z_]\w*$/.test(key));
+  if (process.platform === 'win32' || shellWouldHarm)
     return { ...entry, args: args.map((word) => anchored(word, folder)) };
   // ACP has no field for a server's folder, and `npm start` or `python -m` needs the right one.
   return { ...entry, command: '/bin/sh', args: ['-c', 'cd "$0" && exec "$@"', folder, command, ...args] };

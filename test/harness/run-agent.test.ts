@@ -97,6 +97,16 @@ test("a server runs in the caller's folder, with its own variables", async () =>
   run.assertToolCall('shipping_quote', { server: 'shipping', text: '9.00 USD', count: 1 });
 });
 
+test('a variable of a server survives, though a shell would drop its name', async () => {
+  const server = {
+    command: NODE,
+    args: ['-e', 'console.error(process.env["log.level"])'],
+    env: { 'log.level': 'debug' },
+  };
+  const run = await runScripted(steps(['awaitServer']), { flags: ['--hasty'], mcpServers: { server } });
+  expect(run.frames({ connection: 'server', from: 'stderr' })).toMatchObject([{ line: 'debug' }]);
+});
+
 test('the first prompt waits for a server that is slow to start', async () => {
   const slow = { command: 'sh', args: ['-c', `sleep 2; echo '{"jsonrpc":"2.0","id":1,"result":{"tools":[]}}'; cat`] };
   const exchanges = (await runScripted('hello', { flags: ['--hasty'], mcpServers: { slow } })).exchanges();
