@@ -8,6 +8,10 @@ const folders = readdirSync(join(root, 'src')).filter((folder) =>
   existsSync(join(root, 'src', folder, 'page/main.tsx')),
 );
 
+const notices = ['preact', 'diff'].map(
+  (name) => `${name}:\n${readFileSync(join(root, 'node_modules', name, 'LICENSE'), 'utf8')}`,
+);
+
 await build({
   absWorkingDir: root,
   entryPoints: folders.flatMap((folder) =>
@@ -17,8 +21,8 @@ await build({
   tsconfig: 'tsconfig.page.json',
   bundle: true,
   minify: true,
-  target: ['chrome120', 'firefox121', 'safari17.5'],
-  banner: { js: `/*! Includes Preact.\n${readFileSync(join(root, 'node_modules/preact/LICENSE'), 'utf8')}*/` },
+  target: ['chrome123', 'firefox121', 'safari17.5'],
+  banner: { js: `/*! The licences of the libraries in the pages.\n\n${notices.join('\n')}*/` },
   logLevel: 'warning',
 });
 

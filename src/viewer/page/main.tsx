@@ -1,3 +1,6 @@
 import { render } from 'preact';
+import { App } from './app.js';
+import { listen, post } from './http.js';
+import { offlineSource } from './offline-source.js';
 
-render(<h1>agent-taps</h1>, document.getElementById('app') as HTMLElement);
+render(<App source={offlineSource() ?? { ask: post, watch: listen }} />, document.getElementById('app') as HTMLElement);

@@ -24,7 +24,7 @@ export interface PageServer {
   close(): Promise<void>;
 }
 
-const MAX_BODY_BYTES = 16 * 1024 * 1024;
+const MAX_BODY_BYTES = 128 * 1024 * 1024;
 
 /** Serves one page and its routes on loopback, to whoever has the token. It resolves once it listens. */
 export async function servePage(options: PageServerOptions): Promise<PageServer> {
@@ -89,7 +89,7 @@ async function readBody(request: IncomingMessage): Promise<unknown> {
     size += chunk.length;
     if (size <= MAX_BODY_BYTES) chunks.push(chunk);
   }
-  if (size > MAX_BODY_BYTES) throw new TapsError('USAGE', 'The request is larger than 16 MiB.');
+  if (size > MAX_BODY_BYTES) throw new TapsError('USAGE', 'The request is larger than 128 MiB.');
   try {
     return parseJson(Buffer.concat(chunks).toString());
   } catch {

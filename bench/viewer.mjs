@@ -1,0 +1,92 @@
+// Measures the viewer on a generated run, in a real browser. Usage: viewer.mjs BROWSER [FRAMES]
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { Readable } from 'node:stream';
+import { importRuns } from 'agent-taps';
+import { chromium } from 'playwright-core';
+import { longRun } from './long-run.mjs';
+import { percentile } from './measures.mjs';
+
+const [executablePath, frames = '1000000'] = process.argv.slice(2);
+const folder = mkdtempSync(join(tmpdir(), 'agent-taps-bench-'));
+const db = join(folder, 'bench.db');
+await importRuns(Readable.from(longRun(Number(frames))), { db });
+
+/** @param {string} file @param {string[]} args */
+const start = (file, ...args) => spawn(process.execPath, [join(import.meta.dirname, '../dist', file), ...args]);
+
+/** @param {string} what @param {number} rounds @param {(round: number) => Promise<unknown>} action */
+async function measure(what, rounds, action) {
+  const times = [];
+  for (let round = 0; round < rounds; round++) {
+    const begin = performance.now();
+    await action(round);
+    times.push(performance.now() - begin);
+  }
+  const range = rounds > 1 ? ` (longest of ${rounds}: ${Math.round(Math.max(...times))} ms)` : '';
+  console.log(`${what}: ${Math.round(percentile(times, 0.5))} ms${range}`);
+}
+
+const ui = start('cli/main.js', 'ui', '--db', db, '--json');
+const { url } = JSON.parse(String((await once(ui.stdout, 'data'))[0]));
+const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-background-networking'] });
+try {
+  const page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
+  page.setDefaultTimeout(300_000);
+  /** @param {string} selector @param {string} [text] */
+  const shows = (selector, text = '') =>
+    page.waitForFunction(
+      `document.querySelector(${JSON.stringify(selector)})?.textContent.includes(${JSON.stringify(text)})`,
+    );
+
+  await measure('first frames shown', 1, () => page.goto(`${url}#view=frames`).then(() => shows('#frame-1')));
+  await measure('whole run read and checked', 1, () => shows('.outcome'));
+  for (const key of ['1', '3', '5']) {
+    await page.keyboard.press(key);
+    await shows('[aria-posinset="1"]');
+    const total = Number(await page.getAttribute('[aria-posinset="1"]', 'aria-setsize'));
+    await measure(`jump in ${total} rows`, 20, async (round) => {
+      const share = (((round + 1) * 7) % 23) / 23;
+      await page.evaluate(
+        `{ const list = document.getElementById('rows'); list.scrollTop = ${share} * (list.scrollHeight - list.clientHeight) }`,
+      );
+      await shows(`[aria-posinset="${Math.round(share * (total - 24)) + 8}"]`);
+    });
+  }
+
+  await page.mouse.move(500, 400);
+  await page.evaluate(`window.gaps = []; let last = performance.now();
+    (function draw() { gaps.push(-last + (last = performance.now())); requestAnimationFrame(draw) })()`);
+  for (let step = 0; step < 200; step++) await page.mouse.wheel(0, 120);
+  const gaps = /** @type {number[]} */ (await page.evaluate('gaps'));
+  console.log(
+    `between pictures while scrolling: ${percentile(gaps, 0.5).toFixed(1)} ms, p95 ${percentile(gaps, 0.95).toFixed(1)} ms`,
+  );
+
+  await measure('search of every frame', 1, async () => {
+    await page.fill('[aria-label=Search]', 'order 77.');
+    await page.waitForFunction(`document.querySelector('[role=status]').textContent === '1 frame'`);
+  });
+  await page.fill('[aria-label=Search]', '');
+
+  const tap = start('bin/mcp-tap.cjs', '--db', db, '--run', 'long', '--', 'cat');
+  await shows('main .live');
+  await measure('new frame shown', 10, (round) => {
+    tap.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n');
+    return shows('[role=status]', (Number(frames) + 2 * round + 2).toLocaleString('en-US'));
+  });
+  tap.stdin.end();
+  await once(tap, 'exit');
+  if (process.platform === 'linux')
+    console.log(
+      `peak memory of taps ui: ${Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${ui.pid}/status`, 'utf8'))?.[1]) / 1024)} MiB`,
+    );
+} finally {
+  await browser.close();
+  ui.kill();
+  await once(ui, 'exit');
+  rmSync(folder, { recursive: true });
+}

@@ -1,0 +1,152 @@
+// What the page asks, and what it is told. The server answers for a database, and the offline file for itself.
+import type { Verdict } from '../model/call.js';
+import type { RunSummary, Sender } from '../model/frame.js';
+
+export const VIEWS = ['timeline', 'conversation', 'calls', 'findings', 'frames', 'stderr'] as const;
+export type View = (typeof VIEWS)[number];
+
+/** Each is the flag of that name of `taps frames` or `taps calls`. */
+export const CHOICES = ['connection', 'from', 'method', 'tool', 'server', 'status', 'verdict'] as const;
+export type Choice = (typeof CHOICES)[number];
+export type Filter = Partial<Record<Choice | 'session' | 'grep', string>>;
+
+export interface List {
+  run: string;
+  view: View;
+  filter: Filter;
+}
+
+/** A finding of `taps check`. */
+export interface Remark {
+  rule: string;
+  level: string;
+  message: string;
+}
+
+/** One line of a list. Its texts are recorded, and not yet made printable. */
+export interface Row {
+  /** Such as `call-3` or `frame-41`. */
+  id: string;
+  kind: string;
+  frame: number | null;
+  /** Null if the recording has no times. */
+  at: number | null;
+  durationMs: number | null;
+  depth: number;
+  from: Sender;
+  /** Who acts, or for a frame its connection. */
+  lane: string;
+  label: string;
+  summary: string;
+  status: string | null;
+  call?: { number: number; server: string | null; turn: number | null; verdict: Verdict | null };
+  findings: Remark[];
+  /** Only in the conversation. */
+  blocks?: Block[];
+}
+
+export interface TextBlock {
+  type: 'prose' | 'code' | 'json' | 'diff';
+  title?: string;
+  text: string;
+  /** Only the start is given. */
+  cut: boolean;
+  /** The lines, counted from 0, in which it differs from the block beside it. */
+  marked?: number[];
+}
+
+export type Fact = [name: string, value: string];
+
+export type Block =
+  | TextBlock
+  | { type: 'image'; title?: string; url: string }
+  | { type: 'steps'; title?: string; steps: { state: string; text: string }[] }
+  | { type: 'facts'; title?: string; facts: Fact[] };
+
+export interface Link {
+  id: string;
+  text: string;
+}
+
+export interface Detail {
+  row: Row;
+  /** What its verdict means. */
+  explanation?: string;
+  facts: Fact[];
+  differences?: { path: string; reported: string; wire: string }[];
+  /** For a call: row by row, what the agent said beside what the wire shows. */
+  sides?: [reported: Block[], wire: Block[]][];
+  /** One content in several forms, to be shown one at a time. */
+  forms?: TextBlock[];
+  blocks: Block[];
+  links: Link[];
+  /** The first of its frames. */
+  frames: Row[];
+  frameCount: number;
+  assertions?: Fact[];
+}
+
+export interface Page {
+  total: number;
+  start: number;
+  rows: Row[];
+  /** How much of the run a search has covered, from 0 to 1. Asking again takes it further. */
+  searched: number;
+}
+
+export interface Span {
+  row: Row;
+  /** Its place in the lanes, counted from 0. Null for a turn, which lies across them all. */
+  lane: number | null;
+  start: number;
+  end: number;
+  /** For a call on the wire, the id of the reported call that caused it. */
+  cause?: string;
+}
+
+export interface Lanes {
+  caption: string;
+  lanes: { name: string; from: Sender }[];
+  spans: Span[];
+}
+
+export interface SessionSummary {
+  id: string;
+  title: string;
+  startedAt: number;
+  turns: number;
+  facts: Fact[];
+}
+
+export interface Overview extends RunSummary {
+  /** How much of the run has been read, from 0 to 1. Until it is all, there are only frames to show. */
+  read: number;
+  counts: { calls: number; findings: number; frames: number; stderr: number };
+  sessions: SessionSummary[];
+  choices: Record<Choice, [value: string, label: string][]>;
+  check: { outcome: string; errors: number; warnings: number; notes: string[] } | null;
+  /** Ids to step through, the gravest first. */
+  problems: string[];
+}
+
+export interface RunList {
+  /** Null in the offline file. */
+  db: string | null;
+  total: number;
+  runs: (Omit<RunSummary, 'connections'> & { names: string[] })[];
+}
+
+export interface Questions {
+  runs(query: { name: string; limit: number }): RunList;
+  /** Null while there is no such run. */
+  overview(query: { run: string }): Overview | null;
+  rows(query: List & { start: number; count: number }): Page;
+  /** The index of the row that is, or is nearest to, something selected. */
+  locate(query: List & { select: string }): number | null;
+  lanes(query: List & { select?: string; near: number }): Lanes;
+  /** `limit` is the most characters of each block. */
+  detail(query: { run: string; select: string; limit: number }): Detail | null;
+}
+
+export type Query<Name extends keyof Questions> = Parameters<Questions[Name]>[0];
+export type Answer<Name extends keyof Questions> = ReturnType<Questions[Name]>;

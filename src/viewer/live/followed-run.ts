@@ -1,0 +1,129 @@
+import type { Frame, RunSummary } from '../../model/frame.js';
+import { RunCheck } from '../../query/check/run-check.js';
+import { RunView } from '../../query/run-view.js';
+import { type RunRow, selectFramesByRowId, selectLastFrameRowId, selectRun } from '../../store/queries.js';
+import type { Reader } from '../../store/reader.js';
+import { checkedOf } from '../checks.js';
+import { ViewedRun } from '../run/viewed-run.js';
+
+const BATCH = 2000;
+const SILENCE_MS = 2000;
+
+/** Making the model of a long live run takes at most about one part in this many of the time. */
+const MODEL_PATIENCE = 8;
+
+/** Feeds a run of the database to a `ViewedRun`, reading each frame once, however the run grows. */
+export class FollowedRun {
+  readonly viewed: ViewedRun;
+  readonly #reader: Reader;
+  readonly #row: RunRow;
+  readonly #checks = new RunCheck();
+  /** By frame number. */
+  readonly #rowIds: number[] = [];
+  #lastAt = Number.NEGATIVE_INFINITY;
+  /** As of the last `look`: the greatest row id of the database, and the time of the run's last frame. */
+  #lastRowId: number;
+  #newestAt: number | undefined;
+  /** Frames after this time wait for the next `look`. */
+  #horizon = Number.NEGATIVE_INFINITY;
+  /** Every frame before this time has been read, once the horizon is reached. */
+  #asOf = 0;
+  #state = '';
+  #backlogs: string[] = [];
+  readonly #sizeAtStart: number;
+  #modelIsStale = true;
+  #nextModelAt = 0;
+
+  constructor(reader: Reader, row: RunRow) {
+    this.#reader = reader;
+    this.#row = row;
+    this.#lastRowId = selectLastFrameRowId(reader.db);
+    this.#sizeAtStart = this.#number('SELECT count(*) FROM frames WHERE run_id = ?', row.id);
+    this.viewed = new ViewedRun(new RunView(reader, row).summary(), (numbers) => this.#read(numbers));
+    this.look();
+  }
+
+  /** False once the run is gone, or has got a frame before those that have their numbers. It must then be read anew. */
+  isIntact(reader: Reader | undefined): boolean {
+    const row = reader === this.#reader ? selectRun(reader.db, this.#row.name) : undefined;
+    if (row?.id !== this.#row.id || row.startedAt !== this.#row.startedAt) return false;
+    const late = 'SELECT count(*) FROM frames NOT INDEXED WHERE id > ? AND run_id = ? AND at < ?';
+    const lastRowId = selectLastFrameRowId(this.#reader.db);
+    const intact = this.#number(late, this.#lastRowId, row.id, this.#lastAt) === 0;
+    this.#lastRowId = lastRowId;
+    return intact;
+  }
+
+  /**
+   * Learns how far the run has come. Each tap has its own journal, so a frame can arrive just after a later one of
+   * another tap. Those of a live run are therefore numbered only as far as it had come at the look before.
+   */
+  look(): void {
+    const view = new RunView(this.#reader, this.#row);
+    const summary = view.summary();
+    const newestAt = this.#number('SELECT coalesce(max(at), 0) FROM frames WHERE run_id = ?', this.#row.id);
+    this.#horizon = summary.live ? (this.#newestAt ?? Number.NEGATIVE_INFINITY) : newestAt;
+    this.#newestAt = newestAt;
+    const isWaiting = this.#horizon < newestAt;
+    const current = isWaiting ? summaryAt(summary, this.#horizon) : summary;
+    this.#asOf = Math.min(view.asOf, isWaiting ? this.#horizon : Number.POSITIVE_INFINITY);
+    // A verdict can change with silence alone: an agent has only so long to report a call.
+    const silence = summary.live && Math.min(Math.floor((Date.now() - newestAt) / SILENCE_MS), 3);
+    const state = JSON.stringify([current, view.backlogs, silence]);
+    if (state === this.#state) return;
+    this.#state = state;
+    this.#backlogs = view.backlogs;
+    this.#modelIsStale = true;
+    this.viewed.update(current);
+    this.#checks.include(current.connections);
+  }
+
+  /** Does a short piece of what there is to do. Returns false if there was nothing. */
+  advance(): boolean {
+    const rowIds = this.#reader.db
+      .prepare('SELECT id FROM frames WHERE run_id = ? AND (at, id) > (?, ?) AND at <= ? ORDER BY at, id LIMIT ?')
+      .pluck()
+      .all(this.#row.id, this.#lastAt, this.#rowIds.at(-1) ?? 0, this.#horizon, BATCH) as number[];
+    const numbers = rowIds.map((rowId) => this.#rowIds.push(rowId));
+    for (const frame of this.#read(numbers)) {
+      this.#checks.add(this.viewed.add(frame));
+      this.#lastAt = frame.at;
+      this.#modelIsStale = true;
+    }
+    if (this.viewed.read < 1) this.viewed.read = Math.min(0.99, this.#rowIds.length / (this.#sizeAtStart || 1));
+
+    const isBehind = rowIds.length === BATCH || this.#horizon === Number.NEGATIVE_INFINITY;
+    const start = performance.now();
+    if (isBehind || !this.#modelIsStale || start < this.#nextModelAt) return rowIds.length > 0;
+    this.viewed.settle((model) => checkedOf(this.#checks.report(model, this.#backlogs)), this.#asOf);
+    this.#modelIsStale = false;
+    this.#nextModelAt = start + (performance.now() - start) * MODEL_PATIENCE;
+    return true;
+  }
+
+  *#read(numbers: number[]): Generator<Frame> {
+    let index = 0;
+    for (const frame of selectFramesByRowId(
+      this.#reader.db,
+      numbers.map((number) => this.#rowIds[number - 1] ?? 0),
+    )) {
+      frame.number = numbers[index++] ?? 0;
+      yield frame;
+    }
+  }
+
+  #number(sql: string, ...parameters: number[]): number {
+    return this.#reader.db
+      .prepare(sql)
+      .pluck()
+      .get(...parameters) as number;
+  }
+}
+
+/** A connection whose last frames still wait must not look ended, or its requests would look unanswered. */
+function summaryAt(summary: RunSummary, time: number): RunSummary {
+  const connections = summary.connections.map((connection) =>
+    (connection.endedAt ?? time) > time ? { ...connection, live: true, endedAt: null } : connection,
+  );
+  return { ...summary, connections };
+}

@@ -1,0 +1,116 @@
+import { messageOf } from '../../model/errors.js';
+import { RunView } from '../../query/run-view.js';
+import { selectRun, selectRuns } from '../../store/queries.js';
+import type { Query, RunList } from '../api.js';
+import { listedRun } from '../run/overview.js';
+import type { ViewedRun } from '../run/viewed-run.js';
+import { FollowedRun } from './followed-run.js';
+import { WatchedDatabase } from './watched-database.js';
+
+const POLL_MS = 200;
+const MAX_OPEN_RUNS = 4;
+
+/** The runs of a database, kept up to date for as long as a page listens. */
+export class LiveRuns {
+  readonly #database: WatchedDatabase;
+  /** The one that was asked about last comes last. */
+  readonly #open = new Map<string, FollowedRun>();
+  readonly #listeners = new Set<() => void>();
+  readonly #timer: NodeJS.Timeout;
+  #work: NodeJS.Immediate | undefined;
+  #content: string;
+  #changed = false;
+  #problem: string | undefined;
+
+  /** Throws if the file is there and is no recording. */
+  constructor(path: string) {
+    this.#database = new WatchedDatabase(path);
+    this.#content = this.#database.refresh();
+    this.#timer = setInterval(() => this.#listeners.size > 0 && this.#poll(), POLL_MS);
+  }
+
+  listen(onChange: () => void): () => void {
+    this.#listeners.add(onChange);
+    onChange();
+    return () => this.#listeners.delete(onChange);
+  }
+
+  list({ name, limit }: Query<'runs'>): RunList {
+    if (this.#problem !== undefined) throw new Error(this.#problem);
+    const { path, reader } = this.#database;
+    if (!reader) return { db: path, total: 0, runs: [] };
+    const rows = selectRuns(reader.db).filter((row) => row.name.toLowerCase().includes(name.toLowerCase()));
+    const runs = rows.slice(0, limit).map((row) => listedRun(new RunView(reader, row).summary()));
+    return { db: path, total: rows.length, runs };
+  }
+
+  /** Starts to read a run, if it is there. */
+  open(name: string): ViewedRun | undefined {
+    const { reader } = this.#database;
+    let run = this.#open.get(name);
+    this.#open.delete(name);
+    if (!run?.isIntact(reader)) {
+      const row = reader && selectRun(reader.db, name);
+      if (!row) return undefined;
+      run = new FollowedRun(reader, row);
+      run.advance();
+      this.#advanceSoon();
+    }
+    this.#open.set(name, run);
+    for (const oldest of [...this.#open.keys()].slice(0, -MAX_OPEN_RUNS)) this.#open.delete(oldest);
+    return run.viewed;
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    clearImmediate(this.#work);
+    this.#database.close();
+  }
+
+  #poll(): void {
+    const before = [this.#content, this.#problem].join();
+    this.#problem = undefined;
+    this.#attempt(() => {
+      this.#content = this.#database.refresh();
+      this.#eachRun((run) => run.look());
+      this.#advance();
+    });
+    if (this.#changed || before !== [this.#content, this.#problem].join()) for (const tell of this.#listeners) tell();
+    this.#changed = false;
+  }
+
+  #advance(): void {
+    this.#eachRun((run) => {
+      if (!run.advance()) return;
+      this.#changed = true;
+      this.#advanceSoon();
+    });
+  }
+
+  /** Requests are answered between the pieces of a long read. */
+  #advanceSoon(): void {
+    clearImmediate(this.#work);
+    this.#work = setImmediate(() => this.#attempt(() => this.#advance()));
+  }
+
+  /** Each run is seen at one instant, so that no frame can slip in between its check and its reading. */
+  #eachRun(action: (run: FollowedRun) => void): void {
+    const { reader } = this.#database;
+    if (!reader) this.#open.clear();
+    reader?.db.transaction(() => {
+      for (const [name, run] of this.#open) {
+        if (run.isIntact(reader)) action(run);
+        else this.#changed = this.#open.delete(name);
+      }
+    })();
+  }
+
+  #attempt(action: () => void): void {
+    try {
+      action();
+    } catch (error) {
+      this.#problem = messageOf(error);
+      this.#open.clear();
+    }
+  }
+}

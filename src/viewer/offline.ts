@@ -1,0 +1,66 @@
+import { Readable, type Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from '../formats/export-run.js';
+import type { Frame } from '../model/frame.js';
+import { RunFold } from '../model/run.js';
+import { printable } from '../model/text.js';
+import { RunCheck } from '../query/check/run-check.js';
+import { validateOptions } from '../query/options.js';
+import type { Run } from '../query/run.js';
+import { RunView } from '../query/run-view.js';
+import { readEach } from '../store/reader.js';
+import { checkedOf } from './checks.js';
+import type { CheckedRun } from './run/snapshot.js';
+import { builtPage } from './web/page-html.js';
+
+/** The page reads one block at a time, and stays responsive between them. */
+const BLOCK_CHARACTERS = 500_000;
+
+/** Writes the viewer as one file with a run in it, and ends the stream. It holds only what an export of the run holds. */
+export async function exportHtml(run: Run, output: Writable, options: ExportOptions = {}): Promise<void> {
+  validateOptions('export options', options, EXPORT_RULES);
+  const parts = readEach(run.db, (reader) => {
+    const view = RunView.open(reader, run.name);
+    return partsOf(exportedRun(view, options), view.asOf);
+  });
+  await pipeline(Readable.from(parts), output);
+}
+
+function* partsOf({ name, startedAt, connections, frames }: ExportedRun, asOf: number): Generator<string> {
+  const { opening, closing } = builtPage('viewer', "'none'");
+  const fold = new RunFold().include(connections);
+  const checks = new RunCheck().include(connections);
+  yield opening;
+
+  let block: Frame[] = [];
+  let size = 0;
+  let count = 0;
+  for (const exported of frames()) {
+    // One session's frames are numbered without gaps, as they are after an import.
+    const frame = { ...exported, number: ++count };
+    const paired = fold.add(frame);
+    if (paired) checks.add(paired);
+    block.push(frame);
+    size += frame.line.length + 100;
+    if (size < BLOCK_CHARACTERS) continue;
+    yield dataBlock('frames', block);
+    [block, size] = [[], 0];
+  }
+  yield dataBlock('frames', block);
+
+  // The checks compile schemas to code, which the page's policy forbids, so they run here.
+  const live = connections.some((connection) => connection.live);
+  const complete = connections.every((connection) => connection.complete);
+  const run: CheckedRun = {
+    summary: { name, startedAt, live, complete, connections },
+    asOf,
+    checked: checkedOf(checks.report(fold.model(asOf))),
+  };
+  yield dataBlock('run', run) + closing;
+}
+
+/** With no `<` in it, recorded text cannot end its block. */
+function dataBlock(name: string, value: unknown): string {
+  const json = printable(JSON.stringify(value)).replaceAll('<', '\\u003c');
+  return `<script type="application/json" data-${name}>${json}</script>\n`;
+}

@@ -1,0 +1,123 @@
+import type { JSX } from 'preact';
+import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { plural, printable } from '../../model/text.js';
+import type { Overview } from '../api.js';
+import { KeyHelp } from './keys.js';
+import { formatDate, Mark } from './marks.js';
+import { go, linkTo, usePlace } from './place.js';
+import { RunList } from './run-list.js';
+import { RunPage } from './run-page.js';
+import { type Source, SourceContext, useAnswer } from './source.js';
+import { Line } from './text.js';
+import { ThemeButton } from './theme.js';
+
+const RUNS_AT_ONCE = 100;
+
+export function App({ source }: { source: Source }): JSX.Element {
+  const [version, setVersion] = useState(0);
+  const [connected, setConnected] = useState(true);
+  useEffect(() => source.watch(() => setVersion((last) => last + 1), setConnected), []);
+  return (
+    <SourceContext.Provider value={useMemo(() => ({ source, version }), [version])}>
+      <Shell connected={connected} />
+    </SourceContext.Provider>
+  );
+}
+
+function Shell({ connected }: { connected: boolean }): JSX.Element {
+  const place = usePlace();
+  const { run } = place;
+  const [wanted, setWanted] = useState({ name: '', limit: RUNS_AT_ONCE });
+  const [drawer, setDrawer] = useState(false);
+  const { answer: runs, error: runsError } = useAnswer('runs', wanted);
+  const asked = useAnswer('overview', run === undefined ? undefined : { run });
+  const overview = asked.query?.run === run ? asked.answer : undefined;
+  const newest = runs?.runs[0]?.name;
+  const error = connected ? (runsError ?? asked.error) : 'taps ui has stopped. What is shown may be out of date.';
+
+  useLayoutEffect(() => {
+    if (run === undefined && newest !== undefined) go({ run: newest }, 'replace');
+    document.title = run === undefined ? 'agent-taps' : `${printable(run)} · agent-taps`;
+  }, [run, newest]);
+  useEffect(() => setDrawer(false), [run, place.session]);
+
+  return (
+    <div class={`shell${drawer ? ' drawer' : ''}`}>
+      <RunList
+        runs={runs}
+        overview={overview ?? undefined}
+        place={place}
+        search={wanted.name}
+        onSearch={(name) => setWanted({ name, limit: RUNS_AT_ONCE })}
+        onMore={() => setWanted({ ...wanted, limit: wanted.limit + RUNS_AT_ONCE })}
+      />
+      <main>
+        <header>
+          <button
+            type="button"
+            class="quiet runs-button"
+            aria-label="Runs"
+            aria-expanded={drawer}
+            onClick={() => setDrawer(!drawer)}
+          >
+            ☰
+          </button>
+          {overview && <RunHeading overview={overview} />}
+          <span class="end" />
+          <KeyHelp />
+          <ThemeButton />
+        </header>
+        {error && (
+          <p class="finding bad" role="alert">
+            <Line text={error} />
+          </p>
+        )}
+        {overview && <RunPage key={run} overview={overview} place={place} />}
+        {runs && (run === undefined ? !newest : overview === null) && <Waiting db={runs.db} run={run} />}
+      </main>
+    </div>
+  );
+}
+
+function RunHeading({ overview }: { overview: Overview }): JSX.Element {
+  const { name, live, complete, startedAt, check, read } = overview;
+  return (
+    <>
+      <h2 class="clip">
+        <a href={linkTo({ select: 'run' })} title="About this run">
+          <Line text={name} />
+        </a>
+      </h2>
+      {live && <span class="live">live</span>}
+      <span class="muted wide-only">{formatDate(startedAt)}</span>
+      {!complete && <Mark word="incomplete" badge />}
+      {read < 1 && <span class="muted">{Math.floor(read * 100)}% read</span>}
+      {check && (
+        <a class="outcome" href={linkTo(check.errors + check.warnings > 0 ? { view: 'findings' } : { select: 'run' })}>
+          {check.errors > 0 && <Mark word="error" text={plural(check.errors, 'error')} badge />}
+          {check.warnings > 0 && <Mark word="warning" text={plural(check.warnings, 'warning')} badge />}
+          {check.outcome === 'cannot-tell' && <Mark word="cannot-tell" text="checks cannot tell" badge />}
+          {check.outcome === 'pass' && check.warnings === 0 && <Mark word="success" text="checks pass" badge />}
+        </a>
+      )}
+    </>
+  );
+}
+
+function Waiting({ db, run }: { db: string | null; run: string | undefined }): JSX.Element {
+  if (db === null) return <p class="empty">This file holds another run.</p>;
+  return (
+    <div class="empty waiting">
+      <h2>{run === undefined ? 'Waiting for the first run' : <Line text={`Waiting for run ${run}`} />}</h2>
+      <p>
+        It appears here as soon as a tap records to{' '}
+        <code>
+          <Line text={db} />
+        </code>
+      </p>
+      <p>
+        <code>taps demo</code> records a small one, and <code>taps wrap</code> puts the taps into your editor.
+      </p>
+    </div>
+  );
+}

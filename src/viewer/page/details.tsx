@@ -1,0 +1,144 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Detail, Fact, Row, TextBlock } from '../api.js';
+import { Blocks, Facts } from './blocks.js';
+import { Lane } from './columns.js';
+import { CopyButton } from './copy-button.js';
+import { Findings, formatCount, Mark, timeOf } from './marks.js';
+import { go, linkTo } from './place.js';
+import { Sides } from './sides.js';
+import { useAnswer } from './source.js';
+import { Line, visible } from './text.js';
+
+const FIRST_LIMIT = 16_000;
+
+/** All that is known of the selection. Long bodies are loaded in growing parts, on request. */
+export function Details({ run, select }: { run: string; select: string }): JSX.Element {
+  const [more, setMore] = useState({ select, limit: FIRST_LIMIT });
+  const limit = more.select === select ? more.limit : FIRST_LIMIT;
+  const { answer: detail, query, error } = useAnswer('detail', { run, select, limit });
+  const onMore = (): void => setMore({ select, limit: limit * 8 });
+  return (
+    <>
+      <header>
+        <h2 class="clip">
+          <Line text={detail?.row.label ?? ''} />
+        </h2>
+        <Mark word={detail?.row.status} badge />
+        <Mark word={detail?.row.call?.verdict} badge />
+        <button
+          type="button"
+          class="quiet end"
+          aria-label="Close"
+          title="Close (Esc)"
+          onClick={() => go({ select: undefined })}
+        >
+          ✕
+        </button>
+      </header>
+      <div key={detail?.row.id} id="details" class="body" data-of={query?.select} tabIndex={-1}>
+        {error && <p class="finding bad">{visible(error)}</p>}
+        {detail === null && <p class="empty">This run has no {visible(select.replace('-', ' '))}.</p>}
+        {detail && <Body detail={detail} onMore={onMore} />}
+      </div>
+    </>
+  );
+}
+
+function Body({ detail, onMore }: { detail: Detail; onMore(): void }): JSX.Element {
+  const { row, explanation, facts, sides, forms, blocks, links, assertions } = detail;
+  return (
+    <>
+      <Findings findings={row.findings} />
+      {explanation && row.findings.length === 0 && <p class="muted">{explanation}</p>}
+      {sides && <Sides detail={detail} onMore={onMore} />}
+      <Facts facts={facts} />
+      {links.length > 0 && (
+        <div class="block">
+          {links.map(({ id, text }) => (
+            <a key={id} class="clip" href={linkTo({ select: id })}>
+              → <Line text={text} />
+            </a>
+          ))}
+        </div>
+      )}
+      {forms && <Forms forms={forms} onMore={onMore} />}
+      <Blocks blocks={blocks} onMore={onMore} />
+      {assertions && <Assertions assertions={assertions} />}
+      {detail.frames.length > 0 && <Frames frames={detail.frames} count={detail.frameCount} />}
+    </>
+  );
+}
+
+/** The choices outlast the selection, so that stepping through frames keeps to one form. */
+const chosen = new Map<string, string>();
+
+function useChoice<Option>(
+  name: string,
+  options: Option[],
+  labelOf: (option: Option) => string,
+): [Option | undefined, JSX.Element] {
+  const [, redraw] = useState({});
+  const current = options.find((option) => labelOf(option) === chosen.get(name)) ?? options[0];
+  const choose = (option: Option): void => {
+    chosen.set(name, labelOf(option));
+    redraw({});
+  };
+  const buttons = options.map((option) => (
+    <button key={labelOf(option)} type="button" aria-pressed={option === current} onClick={() => choose(option)}>
+      {labelOf(option)}
+    </button>
+  ));
+  return [
+    current,
+    <span key={name} class="switch">
+      {buttons}
+    </span>,
+  ];
+}
+
+function Forms({ forms, onMore }: { forms: TextBlock[]; onMore(): void }): JSX.Element {
+  const [form, buttons] = useChoice('form', forms, ({ title = '' }) => title);
+  return (
+    <div class="block">
+      <div class="tools">
+        {buttons}
+        {form && !form.cut && <CopyButton text={form.text} label="Copy" />}
+      </div>
+      {form && <Blocks blocks={[{ ...form, title: undefined }]} onMore={onMore} />}
+    </div>
+  );
+}
+
+function Assertions({ assertions }: { assertions: Fact[] }): JSX.Element {
+  const [[, text] = ['', ''], buttons] = useChoice('assertion', assertions, ([name]) => name);
+  return (
+    <div class="block assertion">
+      <div class="tools">
+        {buttons}
+        <CopyButton text={text} label="Copy as assertion" shortcut="c" />
+      </div>
+      <pre class="code">{visible(text.length > 1000 ? `${text.slice(0, 1000)}…` : text)}</pre>
+    </div>
+  );
+}
+
+function Frames({ frames, count }: { frames: Row[]; count: number }): JSX.Element {
+  return (
+    <div class="block own-frames">
+      <h3>{count > frames.length ? `The first ${frames.length} of ${formatCount(count)} frames` : 'Frames'}</h3>
+      {frames.map((row) => (
+        <a key={row.id} href={linkTo({ select: row.id })}>
+          <span class="number">{formatCount(row.frame ?? 0)}</span>
+          <span class="time">{timeOf(row)}</span>
+          <span class="from">
+            <Lane row={row} text={row.from} />
+          </span>
+          <span class="clip">
+            <Line text={row.label || row.summary} />
+          </span>
+        </a>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,130 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { formatDuration, printable } from '../../model/text.js';
+import type { List, Row, Span } from '../api.js';
+import { type Box, laneHeight, layOut, MIN_WIDTH, TRACK_HEIGHT } from './lane-layout.js';
+import { durationOf, toneOf } from './marks.js';
+import { linkTo } from './place.js';
+import { useAnswer } from './source.js';
+import { Line } from './text.js';
+import { axisOf, ticksOf } from './time-axis.js';
+
+const TICK_GAP = 80;
+const MIN_LABEL_WIDTH = 34;
+
+interface Props {
+  list: List;
+  select: string | undefined;
+  /** The first row of the list that is in view. */
+  first: number;
+}
+
+/** The selected turn, or else the rows near those in view, over time. The list below has the same for the keyboard. */
+export function Lanes({ list, select, first }: Props): JSX.Element {
+  const { answer = { caption: '', lanes: [], spans: [] } } = useAnswer('lanes', {
+    ...list,
+    select,
+    near: first - (first % 40),
+  });
+  const plot = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(1000);
+  useLayoutEffect(() => {
+    const sizes = new ResizeObserver(() => setWidth(plot.current?.clientWidth || 1000));
+    sizes.observe(plot.current as HTMLDivElement);
+    return () => sizes.disconnect();
+  }, []);
+
+  const { caption, lanes, spans } = answer;
+  const axis = axisOf(spans);
+  const boxes = layOut(answer, axis, width);
+  const boxOf = new Map([...boxes].map(([span, box]) => [span.row.id, box]));
+  const ticks = spans.every(({ row }) => row.at !== null) ? ticksOf(axis, (TICK_GAP / width) * 100) : [];
+  const linkOf = (row: Row) => ({
+    href: linkTo({ select: row.id }),
+    title: printable([row.label, row.status, durationOf(row), row.summary].filter(Boolean).join(' · ')),
+    tabIndex: -1,
+    'aria-current': row.id === select,
+  });
+  const widthOf = ({ start, end }: Span): number => ((axis.percentOf(end) - axis.percentOf(start)) * width) / 100;
+  const across = ({ start, end }: Span) => ({
+    left: `${axis.percentOf(start)}%`,
+    right: `${100 - axis.percentOf(end)}%`,
+  });
+
+  return (
+    <figure class="lanes" aria-label="Lanes">
+      <div class="lane-names">
+        <figcaption class="clip">{caption}</figcaption>
+        {lanes.map((lane, index) => (
+          <div key={index} style={pixels({ height: laneHeight(lane) })}>
+            <span class={`sender clip ${lane.from}`} title={printable(lane.name)}>
+              <Line text={lane.name} />
+            </span>
+          </div>
+        ))}
+      </div>
+      <div ref={plot} class="plot">
+        {ticks.map(({ at, ms }) => (
+          <span key={ms} class="tick" style={{ left: `${at}%` }}>
+            {tickLabel(ms)}
+          </span>
+        ))}
+        {spans.map(
+          (span) =>
+            span.lane === null && (
+              <a key={span.row.id} class="band" style={across(span)} {...linkOf(span.row)}>
+                {widthOf(span) < 50 ? span.row.label.replace('Turn ', '') : span.row.label}
+              </a>
+            ),
+        )}
+        {axis.breaks.map(({ at, ms }) => (
+          <span key={at} class="break" style={{ left: `${at}%` }} title={`${formatDuration(ms)} left out`} />
+        ))}
+        <div class="tracks">
+          {lanes.map((lane, index) => (
+            <div key={index} style={pixels({ height: laneHeight(lane) })} />
+          ))}
+          {[...boxes].map(([{ row, cause = '' }, box]) => {
+            const { left = 0, width: wide, top = 0 } = boxOf.get(cause) ?? {};
+            return (
+              !!wide && (
+                <span
+                  key={row.id}
+                  class="cause"
+                  style={pixels({ left, top, width: wide, height: box.top + box.height + 2 - top })}
+                />
+              )
+            );
+          })}
+          {[...boxes].map(([{ row }, box]) => (
+            <a key={row.id} {...linkOf(row)} {...barOf(row, box)} />
+          ))}
+        </div>
+      </div>
+    </figure>
+  );
+}
+
+function barOf(row: Row, { room, ...box }: Box) {
+  const isInstant = box.width <= MIN_WIDTH;
+  const isFaulty = [row.status, ...row.findings.map(({ level }) => level)].some((word) => toneOf(word) === 'bad');
+  const maxWidth = (isInstant ? room - 4 : box.width) - 8;
+  return {
+    class: `bar ${row.from}${isInstant ? ' instant' : ''}${isFaulty ? ' faulty' : ''}`,
+    style: pixels(box),
+    children: maxWidth >= MIN_LABEL_WIDTH && box.height > TRACK_HEIGHT - 4 && (
+      <span class="clip" style={pixels({ maxWidth })}>
+        <Line text={`${isFaulty ? '✕ ' : ''}${row.label}`} />
+      </span>
+    ),
+  };
+}
+
+function pixels(sizes: Record<string, number>): Record<string, string> {
+  return Object.fromEntries(Object.entries(sizes).map(([name, size]) => [name, `${size}px`]));
+}
+
+/** `formatDuration` would round neighbouring ticks to one label. */
+function tickLabel(ms: number): string {
+  return ms < 1000 ? `${Number(ms.toFixed(3))} ms` : `${Number((ms / 1000).toFixed(3)).toLocaleString('en-US')} s`;
+}

@@ -1,0 +1,71 @@
+import type { JSX } from 'preact';
+import { clockTime, formatDuration, printable } from '../../model/text.js';
+import type { Remark, Row } from '../api.js';
+import { Line } from './text.js';
+
+type Tone = 'good' | 'warn' | 'bad' | 'muted';
+
+/** A sign goes with each colour, so that nothing is said by colour alone. */
+const SIGNS: Record<Tone, string> = { good: '✓', warn: '▲', bad: '✕', muted: '' };
+
+const WORDS: [Tone, string[]][] = [
+  ['good', ['success', 'completed', 'allowed', 'confirmed', 'end_turn']],
+  ['warn', ['warning', 'denied', 'cancelled', 'refusal', 'max_tokens', 'max_turn_requests', 'incomplete', 'cut']],
+  ['bad', ['error', 'failed', 'phantom', 'contradicted', 'unreported']],
+];
+const TONES = new Map(WORDS.flatMap(([tone, words]) => words.map((word) => [word, tone])));
+
+export const toneOf = (word: string | null | undefined): Tone => TONES.get(word ?? '') ?? 'muted';
+
+/** A status, verdict or level. `text` is shown in place of the word. */
+export function Mark({
+  word,
+  text,
+  badge,
+}: {
+  word?: string | null;
+  text?: string;
+  badge?: boolean;
+}): JSX.Element | null {
+  if (!word) return null;
+  const tone = toneOf(word);
+  return (
+    <span class={`mark ${tone}${badge ? ' badge' : ''}`} data-sign={SIGNS[tone]}>
+      <Line text={text ?? word} />
+    </span>
+  );
+}
+
+/** The findings of a row, by their rules. */
+export function Flags({ row }: { row: Row }): JSX.Element {
+  const byRule = new Map(row.findings.map((finding) => [finding.rule, finding]));
+  return (
+    <>
+      {[...byRule.values()].map(({ rule, level, message }) => (
+        <span key={rule} class="flag" title={printable(message)}>
+          <Mark word={level} text={rule} badge />
+        </span>
+      ))}
+    </>
+  );
+}
+
+export function Findings({ findings }: { findings: Remark[] }): JSX.Element {
+  return (
+    <>
+      {findings.map(({ rule, level, message }, index) => (
+        <p key={index} class={`finding ${toneOf(level)}`}>
+          <Mark word={level} text={rule} /> <Line text={message} />
+        </p>
+      ))}
+    </>
+  );
+}
+
+export const timeOf = ({ at }: Row): string => (at === null ? '' : clockTime(at));
+export const durationOf = ({ durationMs }: Row): string => (durationMs === null ? '' : formatDuration(durationMs));
+export const formatCount = (count: number): string => count.toLocaleString('en-US');
+
+export function formatDate(at: number): string {
+  return new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+}

@@ -1,0 +1,89 @@
+import type { JSX } from 'preact';
+import { formatAge, plural, printable } from '../../model/text.js';
+import type { Overview, RunList as Runs } from '../api.js';
+import { useKeys } from './keys.js';
+import { formatCount, formatDate, Mark } from './marks.js';
+import { linkTo, linkToRun, type Place } from './place.js';
+import { Line } from './text.js';
+
+interface Props {
+  runs: Runs | undefined;
+  overview: Overview | undefined;
+  place: Place;
+  search: string;
+  onSearch(name: string): void;
+  onMore(): void;
+}
+
+/** The runs of the database, newest first, with the sessions of the one that is open. */
+export function RunList({ runs, overview, place, search, onSearch, onMore }: Props): JSX.Element {
+  const { runs: shown = [], total = 0, db } = runs ?? {};
+  const step = (by: number) => (): void => {
+    const next = shown[shown.findIndex(({ name }) => name === place.run) + by];
+    if (next) location.hash = linkToRun(next.name);
+  };
+  useKeys({ ']': step(1), '[': step(-1) });
+  return (
+    <nav class="runs" aria-label="Runs">
+      <h1>agent-taps</h1>
+      {db !== null && (
+        <input
+          type="search"
+          placeholder="Find a run"
+          aria-label="Find a run"
+          value={search}
+          onInput={(event) => onSearch(event.currentTarget.value)}
+        />
+      )}
+      <ul>
+        {shown.map(({ name, startedAt, live, complete, names }) => (
+          <li key={name}>
+            <a href={linkToRun(name)} aria-current={name === place.run && !place.session} title={printable(name)}>
+              <b class="clip">
+                <Line text={name} />
+              </b>
+              <small title={formatDate(startedAt)}>
+                {live ? <span class="live">live</span> : <span>{formatAge(startedAt, Date.now())}</span>}
+                {!complete && <Mark word="incomplete" />}
+                <span class="clip">
+                  <Line text={names.join(', ')} />
+                </span>
+              </small>
+            </a>
+            {name === overview?.name && <Sessions overview={overview} current={place.session} />}
+          </li>
+        ))}
+        {total > shown.length && (
+          <li>
+            <button type="button" class="quiet" onClick={onMore}>
+              {formatCount(total - shown.length)} older…
+            </button>
+          </li>
+        )}
+      </ul>
+      <footer class="clip" title={printable(db ?? '')}>
+        <Line text={db === null ? 'An exported file' : (db?.split(/[/\\]/).at(-1) ?? '')} />
+      </footer>
+    </nav>
+  );
+}
+
+function Sessions({ overview, current }: { overview: Overview; current: string | undefined }): JSX.Element {
+  return (
+    <ul class="sessions" aria-label="Sessions">
+      {overview.sessions.map(({ id, title, turns, startedAt }) => (
+        <li key={id}>
+          <a href={linkTo({ session: id, select: undefined })} aria-current={id === current} title={printable(id)}>
+            <span class="clip">
+              <Line text={title} />
+            </span>
+            <small title={formatDate(startedAt)}>
+              <span>{plural(turns, 'turn')}</span>
+              <span>{formatAge(startedAt, Date.now())}</span>
+            </small>
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,83 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { Overview } from '../api.js';
+import { COLUMNS } from './columns.js';
+import { Conversation } from './conversation.js';
+import { Details } from './details.js';
+import { useKeys } from './keys.js';
+import { Lanes } from './lanes.js';
+import { formatCount } from './marks.js';
+import { filterOf, go, linkTo, type Place } from './place.js';
+import { RunDetails } from './run-details.js';
+import { Splitter } from './splitter.js';
+import { Table } from './table.js';
+import { Toolbar } from './toolbar.js';
+
+/** One run: a list in one of the views, and the details of what is selected. */
+export function RunPage({ overview, place }: { overview: Overview; place: Place }): JSX.Element {
+  const { name: run, live, problems, read, counts } = overview;
+  const { view, select } = place;
+  const list = { run, view, filter: filterOf(place) };
+  const [first, setFirst] = useState(0);
+
+  // A link that says what to show is respected; any other opens on the first problem.
+  const opened = useRef(false);
+  useLayoutEffect(() => {
+    if (opened.current || read < 1) return;
+    opened.current = true;
+    if (!select && Object.keys(list.filter).length === 0 && problems[0]) go({ select: problems[0] }, 'replace');
+  }, [read]);
+
+  const step = (by: number) => (): void => {
+    const index = problems.indexOf(select ?? '');
+    const next = problems.at(index === -1 ? Math.min(by, 0) : (index + by) % problems.length);
+    if (next) go({ select: next }, 'replace');
+  };
+  useKeys({
+    n: step(1),
+    p: step(-1),
+    Enter: () => document.getElementById('details')?.focus(),
+    Escape: () => {
+      go({ select: undefined }, 'replace');
+      document.getElementById('rows')?.focus();
+    },
+  });
+
+  const digits = { '--digits': formatCount(counts.frames).length, '--call-digits': String(counts.calls).length };
+  const waiting = read < 1 && view !== 'frames' && view !== 'stderr';
+  return (
+    <>
+      <Toolbar overview={overview} place={place} />
+      {view === 'timeline' && !waiting && <Lanes list={list} select={select} first={first} />}
+      <div class={`panes${select ? ' selected' : ''}`} style={digits}>
+        {waiting ? (
+          <section class="list">
+            <p class="empty">
+              <progress value={read} /> Reading the run. <a href={linkTo({ view: 'frames' })}>Its frames</a> can be seen
+              meanwhile.
+            </p>
+          </section>
+        ) : view === 'conversation' ? (
+          <Conversation list={list} select={select} live={live} />
+        ) : (
+          <Table
+            key={view}
+            list={list}
+            columns={COLUMNS[view]}
+            select={select}
+            live={live && read === 1}
+            onScroll={setFirst}
+          />
+        )}
+        <Splitter />
+        <aside aria-label="Details">
+          {select && select !== 'run' ? (
+            <Details run={run} select={select} />
+          ) : (
+            <RunDetails overview={overview} session={place.session} />
+          )}
+        </aside>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
+import { excerpt } from '../../model/text.js';
+import { type Choice, type Overview, VIEWS } from '../api.js';
+import { useKeys } from './keys.js';
+import { formatCount } from './marks.js';
+import { CHOICES_OF, go, linkTo, type Place } from './place.js';
+
+const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
+/** The views, and the filters of the current one. */
+export function Toolbar({ overview, place }: { overview: Overview; place: Place }): JSX.Element {
+  const search = useRef<HTMLInputElement>(null);
+  useKeys({
+    ...Object.fromEntries(VIEWS.map((view, index) => [index + 1, () => go({ view })])),
+    '/': () => search.current?.select(),
+  });
+  const counts: Partial<Record<string, number>> = overview.counts;
+  const leave = ({ key }: KeyboardEvent): void => {
+    if (key === 'Enter' || key === 'Escape' || key === 'ArrowDown') document.getElementById('rows')?.focus();
+  };
+  return (
+    <div class="toolbar">
+      <nav class="tabs" aria-label="Views">
+        {VIEWS.map((view) => (
+          <a key={view} href={linkTo({ view })} aria-current={view === place.view}>
+            {capitalised(view)}
+            {!!counts[view] && <small>{formatCount(counts[view])}</small>}
+          </a>
+        ))}
+      </nav>
+      <search>
+        {place.session && (
+          <button type="button" class="chosen" title="Show all sessions" onClick={() => go({ session: undefined })}>
+            Session {excerpt(place.session, 8)} ✕
+          </button>
+        )}
+        {CHOICES_OF[place.view].map((choice) => (
+          <Picker key={choice} choice={choice} options={overview.choices[choice]} value={place[choice]} />
+        ))}
+        <input
+          ref={search}
+          type="search"
+          placeholder="Search  /"
+          aria-label="Search"
+          value={place.grep ?? ''}
+          onInput={(event) => go({ grep: event.currentTarget.value }, 'replace')}
+          onKeyDown={leave}
+        />
+      </search>
+    </div>
+  );
+}
+
+function Picker({
+  choice,
+  options,
+  value,
+}: {
+  choice: Choice;
+  options: [string, string][];
+  value?: string;
+}): JSX.Element {
+  const isKnown = value === undefined || options.some(([option]) => option === value);
+  return (
+    <select
+      aria-label={capitalised(choice)}
+      class={value ? 'chosen' : undefined}
+      value={value ?? ''}
+      onChange={(event) => go({ [choice]: event.currentTarget.value })}
+    >
+      <option value="">{capitalised(choice)}</option>
+      {(isKnown ? options : [...options, [value, value]]).map(([option, label = '']) => (
+        <option key={option} value={option}>
+          {excerpt(label, 60)}
+        </option>
+      ))}
+    </select>
+  );
+}

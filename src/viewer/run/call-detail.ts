@@ -1,0 +1,99 @@
+import type { Basis, Verdict } from '../../model/call.js';
+import { stringifyJson } from '../../model/json.js';
+import type { CallEvidence } from '../../model/run.js';
+import { excerptJson, formatDuration } from '../../model/text.js';
+import type { Block, Detail } from '../api.js';
+import { assertionsOf } from './assertions.js';
+import { contentBlocks } from './content-blocks.js';
+import { comparedBlocks, factsOf, jsonBlock, textBlock } from './text-blocks.js';
+
+const VERDICTS: Record<Verdict, string> = {
+  confirmed: 'The agent reported it, and the wire agrees. Results are not compared: agents reshape them.',
+  contradicted: 'The agent reported it, and the wire shows something else.',
+  phantom: 'The agent reported it as completed, and it was never sent.',
+  unreported: 'It was sent, and the agent never mentioned it.',
+  'reported-only': 'Only the agent shows it: a built-in tool, a server with no tap, or a call that was never sent.',
+  'wire-only': 'Only the wire shows it: no tapped agent accounts for it.',
+};
+
+const BASES: Record<Basis, string> = {
+  id: 'an id on both sides',
+  arguments: 'its arguments',
+  name: "the tool's name",
+  order: 'order alone, among equal candidates',
+};
+
+export function callDetail(evidence: CallEvidence, timed: boolean, limit: number): Partial<Detail> {
+  const { call, report, disagreements } = evidence;
+  const { wire, reported } = call;
+  const progress = call.progress.at(-1);
+  const input = reported?.arguments ?? report?.rawInput ?? null;
+  const shown = (value: unknown): string => (value === undefined ? 'nothing' : excerptJson(value, 300));
+
+  const json = (title: string, value: unknown): Block[] => (value === null ? [] : [jsonBlock(value, limit, title)]);
+  const summary = (name: string, status: string, ms: number | null): Block[] => [
+    textBlock('code', name, limit, timed && ms !== null ? `${status}, ${formatDuration(ms)}` : status),
+  ];
+  const output = (title: string, content: unknown): Block[] =>
+    contentBlocks(content, 'code', limit).map((block, index) => ({
+      ...block,
+      title: block.title ?? (index === 0 ? title : undefined),
+    }));
+
+  const said: Block[][] = report
+    ? [
+        summary(report.title ?? call.tool, report.status, report.endedAt && report.endedAt - report.at),
+        input === null ? [textBlock('prose', 'Not given as values.', limit, 'Arguments')] : json('Arguments', input),
+        report.content.length > 0 ? output('Output', report.content) : json('Raw output', report.rawOutput),
+      ]
+    : [[textBlock('prose', 'Nothing.', limit)]];
+  const sent: Block[][] = wire
+    ? [
+        summary(call.tool, call.status, call.durationMs),
+        json('Arguments', call.arguments),
+        [
+          ...output('Result', call.result?.content),
+          ...json('Structured', call.result?.structuredContent ?? null),
+          ...json('Error', call.error),
+        ],
+      ]
+    : [[textBlock('prose', 'No such call crossed a tap.', limit)]];
+
+  if (report && disagreements.some(({ path }) => path.startsWith('arguments'))) {
+    const [left, right] = comparedBlocks([input, call.arguments], limit, 'Arguments');
+    said[1] = [left];
+    sent[1] = [right];
+  }
+  const sides = [0, 1, 2].map((index): [Block[], Block[]] => [said[index] ?? [], sent[index] ?? []]);
+  // With no agent to compare, two columns would waste one.
+  const alone =
+    call.verdict === 'wire-only'
+      ? sent
+      : call.verdict === 'reported-only'
+        ? said.filter((_, index) => index !== 1 || input !== null)
+        : undefined;
+  return {
+    explanation: VERDICTS[call.verdict],
+    differences: disagreements
+      .slice(0, 20)
+      .map((one) => ({ path: one.path, reported: shown(one.reported), wire: shown(one.wire) })),
+    sides: alone ? undefined : sides.filter(([left, right]) => left.length + right.length > 0),
+    blocks: alone?.flat() ?? [],
+    facts: factsOf({
+      Call: [call.number, call.server && `on ${call.server}`, call.turn && `in turn ${call.turn}`]
+        .filter(Boolean)
+        .join(' '),
+      Session: call.session,
+      'Reported as': report?.toolCallId,
+      Request: wire && `${stringifyJson(wire.requestId)} on connection ${wire.connection}`,
+      'Joined by': call.basis && BASES[call.basis],
+      Progress:
+        progress &&
+        [progress.progress, progress.total !== null && `of ${progress.total}`, progress.message]
+          .filter((part) => part || part === 0)
+          .join(' '),
+      Doubt: [evidence.verdictDoubt, (evidence.onWire ?? evidence.asReported)?.outcomeDoubt].filter(Boolean).join('; '),
+    }),
+    assertions: assertionsOf(call),
+  };
+}

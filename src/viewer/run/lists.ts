@@ -1,0 +1,80 @@
+import type { Connection } from '../../model/frame.js';
+import { SENDERS } from '../../model/frame.js';
+import { connectionsNamed } from '../../model/frame-filter.js';
+import type { CallFilter } from '../../query/call-filter.js';
+import { isCertain, matchCall } from '../../query/match.js';
+import type { Filter, View } from '../api.js';
+import type { Item, Subject } from './items.js';
+import type { Snapshot } from './snapshot.js';
+
+export interface FrameList {
+  /** Undefined stands for all of the run's frames. */
+  numbers: number[] | undefined;
+  searched: number;
+}
+
+/** The frames that `taps frames` prints for the same filter, as far as a search has come. */
+export function selectFrames({ frames, folded }: Snapshot, connections: Connection[], filter: Filter): FrameList {
+  const { from, method, connection, session, grep } = filter;
+  if (!(from || method || connection || session || grep)) return { numbers: undefined, searched: 1 };
+  if (from && !SENDERS.some((sender) => sender === from)) return { numbers: [], searched: 1 };
+  const hasShape = frames.selector(
+    { from: SENDERS.find((sender) => sender === from), method },
+    connection ? connectionsNamed({ connections }, connection) : undefined,
+  );
+  const selects = (number: number): boolean => hasShape(number) && (!session || folded?.sessionOf(number) === session);
+  if (grep) {
+    const { hits, covered } = frames.search(grep);
+    return { numbers: hits.filter(selects), searched: covered < frames.count ? covered / frames.count : 1 };
+  }
+  const numbers: number[] = [];
+  for (let number = 1; number <= frames.count; number++) if (selects(number)) numbers.push(number);
+  return { numbers, searched: 1 };
+}
+
+export function selectItems({ items }: Snapshot, view: View, filter: Filter): Item[] {
+  const { session, grep, tool, server, status, verdict } = filter;
+  const text = grep?.toLowerCase();
+  const hasText = (item: Item): boolean => !text || mentions(searchedPartOf(item.subject), text);
+  const inSession = (item: Item): boolean => !session || item.session === session;
+  if (view === 'findings') return items.findings.filter((item) => inSession(item) && hasText(item));
+  if (view === 'calls') {
+    const callFilter = { tool, server, status, verdict, session } as CallFilter;
+    return items.calls.filter(
+      (item) => 'evidence' in item.subject && isCertain(matchCall(item.subject.evidence, callFilter)) && hasText(item),
+    );
+  }
+
+  const isSaid = ({ subject: { kind }, session }: Item): boolean =>
+    session !== null && ['turn', 'entry', 'call'].includes(kind);
+  const all = items.timeline.filter((item) => inSession(item) && (view === 'timeline' || isSaid(item)));
+  if (!text) return all;
+  // What matches is shown within its turn and its call.
+  const kept = new Set(all.filter(hasText).flatMap((item) => [item, item.parent, item.parent?.parent]));
+  return all.filter((item) => kept.has(item));
+}
+
+/** The index of the last number that is at most `wanted`, in a list that grows. */
+export function nearestIndex(numbers: number[], wanted: number): number {
+  let [low, high] = [0, numbers.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if ((numbers[middle] ?? 0) <= wanted) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}
+
+function searchedPartOf(subject: Subject): unknown {
+  if (subject.kind === 'turn') return [subject.turn.stopReason, subject.turn.error];
+  if (subject.kind === 'entry') return subject.entry;
+  if (subject.kind === 'exchange') return subject.exchange;
+  if (subject.kind === 'finding') return subject.finding;
+  return [subject.evidence.call, subject.evidence.report];
+}
+
+/** Whether any text within a value has this, which is in lower case. */
+function mentions(value: unknown, text: string): boolean {
+  if (typeof value === 'string') return value.toLowerCase().includes(text);
+  return typeof value === 'object' && value !== null && Object.values(value).some((member) => mentions(member, text));
+}

@@ -1,0 +1,85 @@
+import { CALL_STATUSES } from '../../model/call.js';
+import { type RunSummary, SENDERS } from '../../model/frame.js';
+import type { Session } from '../../model/session.js';
+import type { Overview, RunList, SessionSummary } from '../api.js';
+import { formatCost } from './headlines.js';
+import type { Snapshot } from './snapshot.js';
+import { factsOf } from './text-blocks.js';
+
+const MAX_CHOICES = 500;
+
+/** The part of an overview that changes only with the model. */
+export function modelOverview(snapshot: Snapshot) {
+  const { sessions = [], calls = [] } = snapshot.folded?.model ?? {};
+  const { checked } = snapshot.folded ?? {};
+  const countOf = (level: string): number => checked?.findings.filter((finding) => finding.level === level).length ?? 0;
+  return {
+    sessions: sessions.map(sessionSummary),
+    check: checked
+      ? { outcome: checked.outcome, notes: checked.notes, errors: countOf('error'), warnings: countOf('warning') }
+      : null,
+    problems: snapshot.problems(),
+    choices: {
+      tool: choicesOf(calls.map(({ call }) => call.tool)),
+      server: choicesOf(calls.map(({ call }) => call.server)),
+      status: choicesOf([...CALL_STATUSES]),
+      verdict: choicesOf(calls.map(({ call }) => call.verdict)),
+    },
+  };
+}
+
+export function overviewOf(
+  summary: RunSummary,
+  snapshot: Snapshot,
+  ofModel: ReturnType<typeof modelOverview>,
+  read: number,
+): Overview {
+  const { frames, items } = snapshot;
+  return {
+    ...summary,
+    ...ofModel,
+    read,
+    counts: {
+      calls: items.calls.length,
+      findings: items.findings.length,
+      frames: frames.count,
+      stderr: frames.stderrCount,
+    },
+    choices: {
+      ...ofModel.choices,
+      connection: summary.connections.map(({ id }) => [id, `${id} ${snapshot.nameOf(id)}`]),
+      from: choicesOf([...SENDERS]),
+      method: choicesOf([...frames.methods]),
+    },
+  };
+}
+
+function choicesOf(values: (string | null)[]): [string, string][] {
+  return [...new Set(values)]
+    .sort()
+    .slice(0, MAX_CHOICES)
+    .flatMap((value) => (value ? [[value, value] as [string, string]] : []));
+}
+
+function sessionSummary({ id, title, turns, startedAt, cwd, mode, context, cost, parent }: Session): SessionSummary {
+  const Context = context && `${context.used} of ${context.size} tokens`;
+  return {
+    id,
+    title: (title || turns[0]?.prompt || `Session ${id}`).slice(0, 120).replace(/\s+/g, ' '),
+    startedAt,
+    turns: turns.length,
+    facts: factsOf({
+      Session: id,
+      Parent: parent,
+      Folder: cwd,
+      Turns: turns.length,
+      Mode: mode,
+      Context,
+      Cost: formatCost(cost),
+    }),
+  };
+}
+
+export function listedRun({ connections, ...summary }: RunSummary): RunList['runs'][number] {
+  return { ...summary, names: [...new Set(connections.map(({ name }) => name))].slice(0, 5) };
+}

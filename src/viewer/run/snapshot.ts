@@ -1,0 +1,131 @@
+import type { Connection, Frame, RunSummary } from '../../model/frame.js';
+import type { SessionOfFrame } from '../../model/frame-sessions.js';
+import { stringifyJson } from '../../model/json.js';
+import type { RunModel } from '../../model/run.js';
+import type { Finding } from '../../query/check/findings.js';
+import type { Overview, Row } from '../api.js';
+import { type FrameIndex, SUMMARY_LENGTH } from './frame-index.js';
+import { type Headline, headlineOf } from './headlines.js';
+import { type Item, Items } from './items.js';
+
+/** What `taps check` says of a run. */
+export interface Checked {
+  outcome: string;
+  findings: Finding[];
+  /** What was checked, and what stood in the way. */
+  notes: string[];
+}
+
+/** What an offline file holds besides frames. */
+export interface CheckedRun {
+  summary: RunSummary;
+  asOf: number;
+  checked: Checked;
+}
+
+/** All that is made from the whole of a run. */
+export interface Folded {
+  model: RunModel;
+  checked: Checked;
+  sessionOf: SessionOfFrame;
+}
+
+export const EDITOR = 'Editor';
+
+/** A run's model at one moment, and the rows that stand for its parts. It is empty until the run has been read. */
+export class Snapshot {
+  readonly frames: FrameIndex;
+  readonly folded: Folded | undefined;
+  readonly items: Items;
+  readonly #connections: Map<string, Connection>;
+  readonly #serverNames: Map<string, string>;
+  /** Their places in the list of sessions, if there are several. */
+  readonly #sessionNumbers: Map<string | null, number>;
+  readonly #findingsByFrame = new Map<number | null, Finding[]>();
+
+  constructor(frames: FrameIndex, connections: Map<string, Connection>, folded?: Folded) {
+    this.frames = frames;
+    this.folded = folded;
+    this.items = new Items(folded?.model, folded?.checked.findings);
+    this.#connections = connections;
+    this.#serverNames = new Map(folded?.model.servers.map(({ fold, names }) => [fold.connection.id, names[0]]));
+    const sessions = folded?.model.sessions ?? [];
+    this.#sessionNumbers = new Map(sessions.length > 1 ? sessions.map(({ id }, index) => [id, index + 1]) : []);
+    for (const finding of folded?.checked.findings ?? [])
+      this.#findingsByFrame.set(finding.frame, [
+        ...(this.#findingsByFrame.get(finding.frame) ?? []).slice(0, 19),
+        finding,
+      ]);
+  }
+
+  nameOf(connection: string): string {
+    return this.#serverNames.get(connection) ?? this.#connections.get(connection)?.name ?? connection;
+  }
+
+  frameRow(frame: Frame, grep?: string): Row {
+    return {
+      id: `frame-${frame.number}`,
+      kind: 'frame',
+      frame: frame.number,
+      at: this.#connections.get(frame.connection)?.timed ? frame.at : null,
+      durationMs: null,
+      depth: 0,
+      from: frame.from,
+      lane: this.nameOf(frame.connection),
+      ...this.frames.describe(frame, grep),
+      findings: this.#findingsByFrame.get(frame.number) ?? [],
+    };
+  }
+
+  itemRow(item: Item, headline: Headline = headlineOf(item.subject)): Row {
+    const { id, subject, frame, parent, findings = [] } = item;
+    const { label, summary, status = null, by, start, end } = headline;
+    const connection = this.#connections.get(this.frames.connectionOf(frame) ?? '');
+    const isFinding = subject.kind === 'finding';
+    const timed = connection?.timed === true && !isFinding;
+    const call = 'evidence' in subject ? subject.evidence.call : undefined;
+    const session = subject.kind === 'turn' && this.#sessionNumbers.get(item.session);
+    const text = session ? `of session ${session}${summary && `, ${summary}`}` : summary;
+    return {
+      id,
+      kind: subject.kind === 'entry' ? subject.entry.kind : subject.kind,
+      frame: frame || null,
+      at: timed ? start : null,
+      durationMs: timed && typeof end === 'number' ? end - start : null,
+      depth: parent?.parent ? 2 : parent ? 1 : 0,
+      from: isFinding && connection?.protocol === 'mcp' ? 'server' : by,
+      lane: by === 'client' ? EDITOR : (by === 'server' && call?.server) || this.nameOf(connection?.id ?? ''),
+      label: label.slice(0, SUMMARY_LENGTH),
+      summary: text.slice(0, SUMMARY_LENGTH).replace(/[\n\t ]+/g, ' '),
+      status: status?.slice(0, SUMMARY_LENGTH) ?? null,
+      call: call && { number: call.number, server: call.server, turn: call.turn, verdict: call.verdict },
+      findings,
+    };
+  }
+
+  /** A call as `taps calls` has it: by the wire, where there is one. */
+  callRow(item: Item): Row {
+    const row = this.itemRow(item);
+    if (!('evidence' in item.subject)) return row;
+    const { status, durationMs, startedAt, wire, arguments: values } = item.subject.evidence.call;
+    const summary = wire ? stringifyJson(values).slice(0, SUMMARY_LENGTH) : row.summary;
+    return { ...row, depth: 0, summary, status, ...(row.at !== null && { at: startedAt, durationMs }) };
+  }
+
+  /** Findings by their level, and then what failed. */
+  problems(): Overview['problems'] {
+    const { items } = this;
+    const found = (level: string): string[] =>
+      items.findings.flatMap((item) =>
+        item.subject.kind === 'finding' && item.subject.finding.level === level
+          ? (items.ownerOf(item.subject.finding) ?? item).id
+          : [],
+      );
+    const failed = items.timeline.filter(
+      ({ subject }) =>
+        (subject.kind === 'call' && subject.evidence.call.status === 'error') ||
+        (subject.kind === 'turn' && subject.turn.error),
+    );
+    return [...new Set([...found('error'), ...found('warning'), ...failed.map(({ id }) => id)])].slice(0, 1000);
+  }
+}

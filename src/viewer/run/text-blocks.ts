@@ -1,0 +1,84 @@
+import { diffArrays, structuredPatch } from 'diff';
+import { canonicalJson, stringifyJson } from '../../model/json.js';
+import { endOfString } from '../../model/json-walk.js';
+import type { Fact, TextBlock } from '../api.js';
+
+/** Comparing two long texts that share little could take minutes. */
+const DIFF_PATIENCE = { timeout: 200 };
+
+export function textBlock(type: TextBlock['type'], text: string, limit: number, title?: string): TextBlock {
+  return { type, title, text: text.slice(0, limit), cut: text.length > limit };
+}
+
+export function jsonBlock(value: unknown, limit: number, title?: string): TextBlock {
+  return textBlock('json', indentJson(stringifyJson(value ?? null), limit), limit, title);
+}
+
+/** Two values with their keys in the same order, and the lines that differ marked in each. */
+export function comparedBlocks(values: [unknown, unknown], limit: number, title: string): [TextBlock, TextBlock] {
+  const blockOf = (side: 0 | 1): TextBlock =>
+    textBlock('json', indentJson(canonicalJson(values[side]), limit), limit, title);
+  const linesOf = ({ text }: TextBlock): string[] => text.split('\n').map((line) => line.replace(/,$/, ''));
+  const [first, second] = [blockOf(0), blockOf(1)];
+  const changes = diffArrays(linesOf(first), linesOf(second), DIFF_PATIENCE) ?? [];
+  const marked = (others: 'added' | 'removed'): number[] =>
+    changes
+      .flatMap((change) => (change[others] ? [] : change.value.map(() => change.added || change.removed)))
+      .flatMap((differs, line) => (differs ? [line] : []));
+  return [
+    { ...first, marked: marked('added') },
+    { ...second, marked: marked('removed') },
+  ];
+}
+
+export function diffBlock(before: string, after: string, limit: number, path: string): TextBlock {
+  const patch = structuredPatch('', '', before, after, '', '', { context: 3, ...DIFF_PATIENCE });
+  if (!patch) return textBlock('code', after, limit, `${path} (the new text; too much changed for a diff)`);
+  const lines = patch.hunks.flatMap((hunk) => [
+    `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
+    ...hunk.lines.filter((line) => !line.startsWith('\\') || before.endsWith('\n') !== after.endsWith('\n')),
+  ]);
+  return textBlock('diff', lines.join('\n') || ' (no change)', limit, path);
+}
+
+export function hexBlock(bytes: Uint8Array, limit: number, title: string): TextBlock {
+  const hex = (value: number, digits: number): string => value.toString(16).padStart(digits, '0');
+  const count = Math.min(Math.ceil(bytes.length / 16), Math.ceil(limit / 64));
+  const lines = Array.from({ length: count }, (_, line) => {
+    const part = [...bytes.subarray(line * 16, line * 16 + 16)];
+    const letters = part.map((byte) => (byte >= 32 && byte < 127 ? String.fromCharCode(byte) : '.')).join('');
+    const pairs = part.map((byte, index) => hex(byte, 2) + (index % 2 ? ' ' : '')).join('');
+    return `${hex(line * 16, 6)} ${pairs.padEnd(40)}${letters}`;
+  });
+  return { type: 'code', title, text: lines.join('\n'), cut: count * 16 < bytes.length };
+}
+
+/** Leaves out what has no value. */
+export function factsOf(values: Record<string, string | number | false | null | undefined>): Fact[] {
+  return Object.entries(values).flatMap(([name, value]): Fact[] =>
+    value || value === 0 ? [[name, String(value).slice(0, 2000)]] : [],
+  );
+}
+
+/**
+ * Lays out valid JSON until it is longer than `limit`. It works on the text, so that numbers, escapes and repeated keys
+ * stay as they were sent.
+ */
+export function indentJson(json: string, limit: number): string {
+  const token = /["\]},:]|[[{](?:\s*[\]}])?|[^\s"[\]{},:]+/g;
+  let text = '';
+  let depth = 0;
+  const newLine = (): string => `\n${'  '.repeat(Math.min(depth, 40))}`;
+  for (let match = token.exec(json); match && text.length <= limit; match = token.exec(json)) {
+    const [word] = match;
+    if (word === '"') token.lastIndex = endOfString(json, match.index);
+    if (word === '{' || word === '[') depth++;
+    if (word === '}' || word === ']') {
+      depth--;
+      text += newLine();
+    }
+    text += word === ':' ? ': ' : json.slice(match.index, token.lastIndex);
+    if (word === '{' || word === '[' || word === ',') text += newLine();
+  }
+  return text;
+}

@@ -1,0 +1,151 @@
+import type { PairedFrame } from '../../model/exchanges.js';
+import type { Connection, Frame, RunSummary } from '../../model/frame.js';
+import { FrameSessions } from '../../model/frame-sessions.js';
+import { RunFold, type RunModel } from '../../model/run.js';
+import type { Detail, Lanes, List, Overview, Page, Query, Questions } from '../api.js';
+import { frameDetail } from './frame-detail.js';
+import { FrameIndex, type ReadFrames, range } from './frame-index.js';
+import { cardBlocks, itemDetail } from './item-detail.js';
+import type { Item } from './items.js';
+import { lanesOf } from './lanes.js';
+import { type FrameList, nearestIndex, selectFrames, selectItems } from './lists.js';
+import { modelOverview, overviewOf } from './overview.js';
+import { type Checked, Snapshot } from './snapshot.js';
+
+const CARD_LIMIT = 1200;
+
+/** Answers the page's questions about one run, which is fed to it frame by frame. It does no I/O of its own. */
+export class ViewedRun implements Omit<Questions, 'runs'> {
+  /** How much of the run has been fed to it, from 0 to 1. */
+  read = 0;
+  readonly frames: FrameIndex;
+  #summary: RunSummary;
+  readonly #connections = new Map<string, Connection>();
+  readonly #fold = new RunFold();
+  readonly #sessions = new FrameSessions();
+  #snapshot: Snapshot;
+  #ofModel: ReturnType<typeof modelOverview>;
+  /** The last list of each kind: scrolling asks for the same one again and again. */
+  #frameList: [key: string, FrameList] | undefined;
+  #itemList: [key: string, Item[]] | undefined;
+
+  constructor(summary: RunSummary, read: ReadFrames) {
+    this.frames = new FrameIndex(read);
+    this.#summary = summary;
+    this.#snapshot = new Snapshot(this.frames, this.#connections);
+    this.#ofModel = modelOverview(this.#snapshot);
+    this.update(summary);
+  }
+
+  update(summary: RunSummary): void {
+    this.#summary = summary;
+    this.#fold.include(summary.connections);
+    for (const connection of summary.connections) this.#connections.set(connection.id, connection);
+  }
+
+  add(frame: Frame): PairedFrame {
+    const paired = this.#fold.add(frame) ?? { frame, steps: [], unreadable: false };
+    this.frames.add(paired);
+    if (this.#connections.get(frame.connection)?.protocol === 'acp') this.#sessions.add(paired);
+    return paired;
+  }
+
+  /** Makes the model of all frames so far. A part of a run is never judged: what is still to be read may clear a call. */
+  settle(check: (model: RunModel) => Checked, asOf?: number): void {
+    const model = this.#fold.model(asOf);
+    const folded = { model, checked: check(model), sessionOf: this.#sessions.of(model) };
+    this.#snapshot = new Snapshot(this.frames, this.#connections, folded);
+    this.#ofModel = modelOverview(this.#snapshot);
+    this.#frameList = undefined;
+    this.#itemList = undefined;
+    this.read = 1;
+  }
+
+  overview(): Overview {
+    return overviewOf(this.#summary, this.#snapshot, this.#ofModel, this.read);
+  }
+
+  rows({ start, count, ...list }: Query<'rows'>): Page {
+    const snapshot = this.#snapshot;
+    if (listsFrames(list)) {
+      const { numbers, searched } = this.#framesOf(list);
+      const total = numbers?.length ?? this.frames.count;
+      const wanted = numbers?.slice(start, start + count) ?? range(start + 1, Math.min(count, total - start));
+      const rows = Array.from(this.frames.read(wanted), (frame) => snapshot.frameRow(frame, list.filter.grep));
+      return { total, start, rows, searched };
+    }
+    const items = this.#itemsOf(list);
+    const rows = items.slice(start, start + count).map((item) => {
+      if (list.view === 'conversation') return { ...snapshot.itemRow(item), blocks: cardBlocks(item, CARD_LIMIT) };
+      return list.view === 'calls' ? snapshot.callRow(item) : snapshot.itemRow(item);
+    });
+    return { total: items.length, start, rows, searched: 1 };
+  }
+
+  locate({ select, ...list }: Query<'locate'>): number | null {
+    const item = this.#itemFor(select);
+    const frame = this.#frameNumberOf(select) ?? item?.frame;
+    if (frame === undefined) return null;
+    if (listsFrames(list)) {
+      const { numbers, searched } = this.#framesOf(list);
+      if (searched < 1 && (numbers?.at(-1) ?? 0) < frame) return null;
+      return numbers ? nearestIndex(numbers, frame) : Math.max(0, frame - 1);
+    }
+    const items = this.#itemsOf(list);
+    const exact = [item, item?.parent].map((own) => (own ? items.indexOf(own) : -1)).find((index) => index !== -1);
+    return (
+      exact ??
+      Math.max(
+        0,
+        items.findLastIndex((other) => other.frame <= frame),
+      )
+    );
+  }
+
+  lanes({ select, near, ...list }: Query<'lanes'>): Lanes {
+    const items = this.#itemsOf(list);
+    const selected = select === undefined ? undefined : this.#itemFor(select);
+    return lanesOf(
+      this.#snapshot,
+      this.#summary.connections,
+      items,
+      selected && items.includes(selected) ? selected : undefined,
+      near,
+    );
+  }
+
+  detail({ select, limit }: Query<'detail'>): Detail | null {
+    const number = this.#frameNumberOf(select);
+    const [frame] = number === undefined ? [] : this.frames.read([number]);
+    const item = this.#snapshot.items.withId(select);
+    return frame ? frameDetail(this.#snapshot, frame, limit) : item ? itemDetail(this.#snapshot, item, limit) : null;
+  }
+
+  #frameNumberOf(select: string): number | undefined {
+    const number = Number(/^frame-([1-9]\d*)$/.exec(select)?.[1]);
+    return number <= this.frames.count ? number : undefined;
+  }
+
+  #itemFor(select: string): Item | undefined {
+    const { items } = this.#snapshot;
+    return items.withId(select) ?? items.withFrame(this.#frameNumberOf(select) ?? null);
+  }
+
+  #framesOf({ view, filter }: List): FrameList {
+    const wanted = view === 'stderr' ? { ...filter, from: 'stderr', session: undefined } : filter;
+    const key = JSON.stringify([wanted, this.frames.count]);
+    if (this.#frameList?.[0] !== key || this.#frameList[1].searched < 1)
+      this.#frameList = [key, selectFrames(this.#snapshot, this.#summary.connections, wanted)];
+    return this.#frameList[1];
+  }
+
+  #itemsOf({ view, filter }: List): Item[] {
+    const key = JSON.stringify([view, filter]);
+    if (this.#itemList?.[0] !== key) this.#itemList = [key, selectItems(this.#snapshot, view, filter)];
+    return this.#itemList[1];
+  }
+}
+
+function listsFrames({ view }: List): boolean {
+  return view === 'frames' || view === 'stderr';
+}

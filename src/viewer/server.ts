@@ -1,0 +1,38 @@
+import { TapsError } from '../model/errors.js';
+import { excerpt } from '../model/text.js';
+import type { Questions } from './api.js';
+import { LiveRuns } from './live/live-runs.js';
+import type { ViewedRun } from './run/viewed-run.js';
+import type { Address } from './web/address.js';
+import { type PageServer, type PageServerOptions, servePage } from './web/page-server.js';
+
+/** Serves the viewer for a database, which need not exist yet. */
+export async function serveViewer(db: string, listen?: Address): Promise<PageServer> {
+  const runs = new LiveRuns(db);
+  const open = ({ run }: { run: string }): ViewedRun => {
+    const viewed = runs.open(run);
+    if (!viewed) throw new TapsError('NO_RUN', `There is no run ${excerpt(run)}.`);
+    return viewed;
+  };
+  const questions: Questions = {
+    runs: (query) => runs.list(query),
+    overview: ({ run }) => runs.open(run)?.overview() ?? null,
+    rows: (query) => open(query).rows(query),
+    locate: (query) => open(query).locate(query),
+    lanes: (query) => open(query).lanes(query),
+    detail: (query) => open(query).detail(query),
+  };
+  try {
+    const server = await servePage({
+      page: 'viewer',
+      listen,
+      // Only our own page has the token, so a query has the type that it says.
+      routes: questions as unknown as PageServerOptions['routes'],
+      onListener: (send) => runs.listen(() => send('changed')),
+    });
+    return { url: server.url, close: () => server.close().finally(() => runs.close()) };
+  } catch (error) {
+    runs.close();
+    throw error;
+  }
+}

@@ -1,0 +1,173 @@
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { importRuns, openRecording } from 'agent-taps';
+import Database from 'better-sqlite3';
+import fc from 'fast-check';
+import { expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
+import { FollowedRun } from '../../dist/viewer/live/followed-run.js';
+import { LiveRuns } from '../../dist/viewer/live/live-runs.js';
+import { WatchedDatabase } from '../../dist/viewer/live/watched-database.js';
+import { indentJson } from '../../dist/viewer/run/text-blocks.js';
+import { query } from '../support/database.js';
+import { commandsOf, userShell } from '../support/docs.js';
+import { CLI, fixture, NODE, newDb, newFolder, onTerminal, run, start, taps, until } from '../support/processes.js';
+import { Script, textResult } from '../support/recordings.js';
+import { ask, checkout, viewerOf } from './runs.js';
+
+const CAPTURES = readdirSync(fixture('captures')).filter((name) => name.endsWith('.ndjson'));
+const ALL = { start: 0, count: 1000 };
+const urlIn = (text) => /http:\S+/.exec(text)[0];
+const linesIn = (viewed) => viewed.rows({ view: 'frames', filter: {}, ...ALL }).rows.map(({ summary }) => summary);
+const addFrame = (db, at, line) =>
+  query(db, "INSERT INTO frames (run_id, connection_id, at, sender, line) VALUES (1, 1, ?, 'stderr', ?)", at, line);
+
+function liveRuns(db) {
+  const runs = new LiveRuns(db);
+  runs.listen(() => {});
+  onTestFinished(() => runs.close());
+  return runs;
+}
+
+test.for(CAPTURES)('the lists of %s are those of the CLI, filter by filter', async (capture) => {
+  const db = newDb();
+  await importRuns(fixture(`captures/${capture}`), { db });
+  const run = openRecording(db).run();
+  const viewed = liveRuns(db).open(run.name);
+  const rows = (view, filter) => viewed.rows({ view, filter, ...ALL }).rows;
+  const session = run.sessions().at(-1).id;
+
+  const frameFilters = [
+    {},
+    { from: 'server' },
+    { connection: 'shipping' },
+    { method: 'tools/call' },
+    { grep: 'Usd' },
+    { session },
+  ];
+  for (const filter of [...frameFilters, { session, from: 'agent', method: 'session/update', grep: 'quote' }]) {
+    const expected = run.frames(filter).map(({ number }) => number);
+    expect(expected).not.toEqual([]);
+    await until(() => expect(rows('frames', filter).map(({ frame }) => frame)).toEqual(expected));
+  }
+  for (const filter of [
+    {},
+    { tool: 'shipping_*' },
+    { status: 'success', server: 'shipping' },
+    { verdict: 'confirmed' },
+    { session },
+  ]) {
+    const expected = run.calls(filter).map(({ number, status, verdict }) => [number, status, verdict]);
+    expect(rows('calls', filter).map(({ call, status }) => [call.number, status, call.verdict])).toEqual(expected);
+  }
+
+  const timeline = rows('timeline', {});
+  for (const { number, verdict } of run.calls()) {
+    const depths = ['call', 'wire'].map((kind) => timeline.find(({ id }) => id === `${kind}-${number}`)?.depth);
+    expect(depths).toEqual(verdict === 'confirmed' ? [1, 2] : [1, undefined]);
+  }
+  expect(rows('findings', {}).map(({ label }) => label)).toEqual(run.evaluateChecks().findings.map(({ rule }) => rule));
+});
+
+test('a live run is read once, and a frame that comes just after a later one still gets its number', async () => {
+  const script = new Script();
+  script.server().stderr('a');
+  const { db } = await script.run();
+  query(db, 'UPDATE connections SET ended_at = NULL');
+  const database = new WatchedDatabase(db);
+  onTestFinished(() => database.close());
+  database.refresh();
+  const run = new FollowedRun(database.reader, query(db, 'SELECT id, name, started_at AS startedAt FROM runs')[0]);
+  const poll = () => {
+    expect(run.isIntact(database.reader)).toBe(true);
+    run.look();
+    while (run.advance());
+    return linesIn(run.viewed);
+  };
+  addFrame(db, 1.8e12 + 2, 'c');
+  expect(poll()).toEqual(['a']);
+  addFrame(db, 1.8e12 + 1, 'b');
+  expect(poll()).toEqual(['a', 'b', 'c']);
+  addFrame(db, 1.8e12, 'late');
+  expect(run.isIntact(database.reader)).toBe(false);
+});
+
+test('a run is read anew when frames are put into its past, and when the database is replaced', async () => {
+  const script = new Script();
+  script.server().stderr('b');
+  const { db } = await script.run();
+  const runs = liveRuns(db);
+  expect(linesIn(runs.open('test'))).toEqual(['b']);
+  addFrame(db, 1, 'a');
+  await until(() => expect(linesIn(runs.open('test'))).toEqual(['a', 'b']));
+
+  for (const suffix of ['', '-wal', '-shm']) rmSync(db + suffix, { force: true });
+  await until(() => expect(runs.open('test')).toBeUndefined());
+  await checkout().run(db);
+  await until(() => expect(runs.list({ name: '', limit: 9 }).runs).toMatchObject([{ name: 'checkout' }]));
+});
+
+test('an open viewer holds no lock', async () => {
+  const { db } = await checkout().run();
+  expect((await ask(await viewerOf(db), 'overview', { run: 'checkout' })).counts.calls).toBe(5);
+  const other = new Database(db, { timeout: 0 });
+  other.exec('VACUUM');
+  expect(other.pragma('wal_checkpoint(TRUNCATE)')).toMatchObject([{ busy: 0 }]);
+  other.close();
+});
+
+test('each form of a copied assertion holds for its call, and fails for a phantom', async () => {
+  const script = checkout();
+  script.server('odd').call(1, "it's", { at: '2026-01-02T03:04:05Z', say: '$HOME\u202e' }, textResult('two\nlines'));
+  const recorded = await script.run();
+  const viewed = liveRuns(recorded.db).open('checkout');
+  const { cwd, env } = userShell();
+  for (const [select, outcome, code] of [
+    ['call-5', 'fail', 1],
+    ['call-6', 'pass', 0],
+  ]) {
+    const { Shell, JavaScript, YAML } = Object.fromEntries(viewed.detail({ select, limit: 99 }).assertions);
+    const inScript = new Function('run', `return ${JavaScript}`)({ assert: (given) => recorded.evaluate(given) });
+    expect([...inScript, ...recorded.evaluate(parse(YAML))]).toMatchObject([{ outcome }, { outcome }]);
+    expect(await run(['sh', '-c', Shell], '', { cwd, env: { ...env, TAPS_DB: recorded.db } })).toMatchObject({ code });
+  }
+});
+
+test('JSON is laid out as usual, with its numbers and repeated keys as they were sent', () => {
+  const laidOut = (value) => indentJson(JSON.stringify(value, null, '\t'), 1e9) === JSON.stringify(value, null, 2);
+  fc.assert(fc.property(fc.jsonValue(), laidOut), { seed: 6 });
+  expect(indentJson('{"a":1.0,"a":12345678901234567890}', 99)).toBe('{\n  "a": 1.0,\n  "a": 12345678901234567890\n}');
+});
+
+test('the documented command prints its address, creates no database, and stops on Ctrl+C', async () => {
+  const shell = userShell();
+  const [block, ...others] = commandsOf('docs/viewer.md');
+  expect(others).toEqual([]);
+  const ui = start(['sh', '-c', `exec ${block}`], shell);
+  const url = urlIn(await ui.sees('\n'));
+  expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=[0-9a-f]{32}$/);
+  const db = join(shell.cwd, '.agent-taps/recordings.db');
+  expect(await ask(url, 'runs', { name: '', limit: 9 })).toEqual({ db, total: 0, runs: [] });
+  ui.child.kill('SIGINT');
+  expect(await ui.closed).toMatchObject({ code: 0, stderr: '' });
+  expect(existsSync(db)).toBe(false);
+});
+
+test('a browser is opened only on a terminal, and not with --no-open', async () => {
+  const browser = join(newFolder(), 'browser');
+  writeFileSync(browser, '#!/bin/sh\necho "$1" >> "$0.log"\n');
+  chmodSync(browser, 0o755);
+  const ui = (...flags) => [NODE, CLI, 'ui', '--db', newDb(), '--run', 'a b', ...flags];
+  let url;
+  for (const command of [ui(), onTerminal(ui('--no-open')), onTerminal(ui())]) {
+    url = urlIn(await start(command, { env: { BROWSER: browser } }).sees('#run=a+b'));
+    await ask(url, 'runs', { name: '', limit: 1 });
+  }
+  await until(() => expect(readFileSync(`${browser}.log`, 'utf8')).toBe(`${url}\n`));
+});
+
+test('a file that is no recording is refused by name', async () => {
+  const db = newDb();
+  writeFileSync(db, 'These are notes, and no database.\n');
+  expect(await taps(['ui', '--db', db])).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(db) });
+});
