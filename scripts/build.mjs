@@ -1,4 +1,4 @@
-// Builds dist/: the library and CLI file by file with their types, and each tap as one script.
+// Builds dist/: the library file by file with its types, each tap as one script, the CLI and the pages.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -30,6 +30,7 @@ await build({
   logLevel: 'warning',
 });
 
+await import('./build-cli.mjs');
 await import('./build-pages.mjs');
 
 for (const file of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(file, 0o755);

@@ -1,0 +1,105 @@
+// Replaces dist/cli, as tsc wrote it, with a bundle split by command. Loading yargs and a hundred small modules one by
+// one took most of the time of a short command. The library keeps its own files, and shares no process with the CLI.
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join, relative, sep } from 'node:path';
+import { build } from 'esbuild';
+
+const root = join(import.meta.dirname, '..');
+const outdir = join(root, 'dist', 'cli');
+
+/** Every other package is loaded from node_modules, by the command that needs it. */
+const BUNDLED_PACKAGES = ['yargs', 'picomatch'];
+
+/** Modules that exist only in the bundle. @type {Record<string, string>} */
+const MADE_UP = {
+  // Everything imports this, which puts what nearly all commands need into one file instead of thirty.
+  core: "import './run-command.js'; import './commands/expect.js';",
+  // Its Unicode tables take longer to load than a command takes to run, and plain ASCII needs none of them.
+  'string-width': `
+    import { createRequire } from 'node:module';
+    let measure;
+    export default function stringWidth(text, options) {
+      if (/^[ -~]*$/.test(text)) return text.length;
+      measure ??= createRequire(import.meta.url)('./string-width.cjs').default;
+      return measure(text, options);
+    }`,
+};
+
+/** @type {import('esbuild').Plugin} */
+const plugin = {
+  name: 'cli',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
+      if (Object.hasOwn(MADE_UP, path)) return { path, namespace: 'made-up' };
+      const bundled = kind === 'entry-point' || BUNDLED_PACKAGES.includes(path) || !isOurs(importer);
+      return bundled ? undefined : { external: true };
+    });
+    bundler.onLoad({ filter: /./, namespace: 'made-up' }, ({ path }) => ({
+      contents: MADE_UP[path],
+      resolveDir: outdir,
+    }));
+    bundler.onLoad({ filter: /\.js$/ }, ({ path }) => (isOurs(path) ? { contents: keepingItsPlace(path) } : undefined));
+  },
+};
+
+/** @param {string} path */
+function isOurs(path) {
+  return path.startsWith(join(root, 'dist') + sep);
+}
+
+/** A module's source, with `import.meta` still naming its own file: modules find scripts and pages by it. @param {string} path */
+function keepingItsPlace(path) {
+  const source = readFileSync(path, 'utf8');
+  if (!source.includes('import.meta')) return source;
+  const place = JSON.stringify(relative(outdir, path).replaceAll(sep, '/'));
+  return `${source.replaceAll('import.meta', 'ownPlace()')}
+    function ownPlace() {
+      const url = new URL(${place}, import.meta.url).href;
+      const filename = process.getBuiltinModule('node:url').fileURLToPath(url);
+      return { url, filename, dirname: process.getBuiltinModule('node:path').dirname(filename) };
+    }`;
+}
+
+/** The licence of each package that some of these files belong to. @param {string[]} inputs */
+function licencesOf(inputs) {
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
+  const notices = [...folders].map((folder) => {
+    const read = (/** @type {string} */ file) => readFileSync(join(root, folder, file), 'utf8');
+    const { name, version } = JSON.parse(read('package.json'));
+    const licence = readdirSync(join(root, folder)).find((file) => /^licen[cs]e/i.test(file));
+    if (!licence) throw new Error(`${name} cannot be bundled: it has no licence file.`);
+    return `${name} ${version}\n\n${read(licence).trim()}\n`;
+  });
+  return ['The files of this folder include these packages.\n', ...new Set(notices.sort())].join('\n---\n\n');
+}
+
+/** @satisfies {import('esbuild').BuildOptions} */
+const shared = {
+  absWorkingDir: root,
+  outdir,
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  metafile: true,
+  write: false,
+  logLevel: 'warning',
+};
+const bundles = await Promise.all([
+  build({
+    ...shared,
+    entryPoints: ['dist/cli/main.js'],
+    format: 'esm',
+    splitting: true,
+    inject: ['core'],
+    plugins: [plugin],
+  }),
+  build({ ...shared, entryPoints: ['string-width'], format: 'cjs', outExtension: { '.js': '.cjs' } }),
+]);
+
+rmSync(outdir, { recursive: true });
+mkdirSync(outdir);
+for (const { path, contents } of bundles.flatMap(({ outputFiles }) => outputFiles)) writeFileSync(path, contents);
+writeFileSync(
+  join(outdir, 'LICENSES.txt'),
+  licencesOf(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs))),
+);

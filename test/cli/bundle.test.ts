@@ -1,0 +1,35 @@
+import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { importRuns } from 'agent-taps';
+import { expect, test } from 'vitest';
+import { fixture, NODE, newDb, newFolder, ROOT, run } from '../support/processes.js';
+
+/** The CLI of an installation that has no package but the SQLite driver, so that loading any other one fails. */
+function bareCli() {
+  const install = newFolder();
+  for (const part of ['dist/cli', 'package.json']) cpSync(join(ROOT, part), join(install, part), { recursive: true });
+  mkdirSync(join(install, 'node_modules'));
+  symlinkSync(join(ROOT, 'node_modules/better-sqlite3'), join(install, 'node_modules/better-sqlite3'));
+  return (...args) => run([NODE, join(install, 'dist/cli/main.js'), ...args]);
+}
+
+test('taps expect starts without loading any package but the SQLite driver', async () => {
+  const db = newDb();
+  await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
+  expect(await bareCli()('expect', '--db', db, '--tool', 'shipping_quote')).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('wide characters are still measured, and yargs still has its words', async () => {
+  const db = newDb();
+  await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
+  const taps = bareCli();
+  const { stdout } = await taps('sql', '--db', db, "SELECT '日本語' AS a, 'x' AS b UNION ALL SELECT 'abc', 'y'");
+  expect(stdout).toContain('日本語  x\nabc     y\n');
+  expect((await taps('expect', '--one', '--two')).stderr).toContain('Unknown arguments: one, two');
+});
+
+test('the bundled packages come with their licences', () => {
+  const notices = readFileSync(join(ROOT, 'dist/cli/LICENSES.txt'), 'utf8');
+  for (const file of ['yargs/LICENSE', 'yargs-parser/LICENSE.txt', 'picomatch/LICENSE', 'string-width/license'])
+    expect(notices).toContain(readFileSync(join(ROOT, 'node_modules', file), 'utf8').trim());
+});
