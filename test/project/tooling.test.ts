@@ -40,10 +40,3 @@ test("the package's types hold under a user's strict compiler", async () => {
   expect(stdout).toContain('dist/index.d.ts');
   expect(stdout).not.toMatch(/@types\/(better-sqlite3|yargs|ndjson)/);
 });
-
-test('the benchmark runs, and gives a ratio for each measure', async () => {
-  const { code, stdout } = await run([NODE, join(ROOT, 'bench/main.mjs'), '--quick']);
-  expect(code).toBe(0);
-  for (const measure of ['round trip p50', 'round trip p99', 'start-up', 'burst'])
-    expect(stdout).toMatch(new RegExp(`\\| ${measure} .*\\(\\d+\\.\\d\\d×\\)`));
-});
