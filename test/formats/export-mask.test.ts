@@ -1,9 +1,13 @@
+import { readFileSync } from 'node:fs';
 import { PassThrough, Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { exportRun, importRuns, openRecording } from 'agent-taps';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { exportedRun } from '../../src/formats/export-run.js';
 import { maskTokensInLine } from '../../src/formats/export-tokens.js';
+import { RunView } from '../../src/query/run-view.js';
+import { read } from '../../src/store/reader.js';
 import { newDb, parseLines, taps } from '../support/processes.js';
 import { request, response, Script, textResult, update } from '../support/recordings.js';
 
@@ -160,4 +164,26 @@ test('a token that is streamed in chunks, and a key on many lines of stderr, are
     ...['before', ...Array(5).fill('[masked]'), 'after'],
   ]);
   expect(frames.filter(({ masked }) => masked)).toHaveLength(8);
+});
+
+test("what was recorded with --no-mask gets the taps' masks, except in a faithful copy", async () => {
+  const script = new Script();
+  script
+    .connection('acp', 'agent', { mask: false, command: ['agent', '--api-key', 'hunter2'] })
+    .client(request(1, 'session/new', { mcpServers: [{ name: 'n', env: [{ name: 'A', value: 'hunter2' }] }] }));
+  const { db, name } = await script.run();
+  const secretsKept = (options, faithful?) =>
+    read(db, (reader) => {
+      const run = exportedRun(RunView.open(reader, name), options, faithful);
+      return JSON.stringify([run.connections, ...run.frames()]).split('hunter2').length - 1;
+    });
+  expect([secretsKept({}), secretsKept({}, true), secretsKept({ mask: false })]).toEqual([0, 2, 2]);
+});
+
+test('a file named .html is a page', async () => {
+  const script = new Script();
+  script.server().stderr('hello');
+  const { db } = await script.run();
+  await taps(['export', '--db', db, `${db}.html`]);
+  expect(readFileSync(`${db}.html`, 'utf8')).toMatch(/^<!doctype html>/i);
 });

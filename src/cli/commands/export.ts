@@ -12,13 +12,14 @@ import { RUN_FLAGS, runNameOf } from '../flags.js';
 import { warn } from '../output.js';
 import { usageError } from '../usage.js';
 
-const FORMATS = ['ndjson', 'otlp'] as const;
+const FORMATS = ['ndjson', 'html', 'otlp'] as const;
 
 type Writer = (run: Run, output: Writable, options: OtlpOptions) => Promise<void>;
 
 /** Each format loads only its own libraries. */
 const WRITERS: Record<(typeof FORMATS)[number], Writer> = {
   ndjson: async (...args) => (await import('../../formats/export.js')).exportRun(...args),
+  html: async (...args) => (await import('../../viewer/offline.js')).exportHtml(...args),
   async otlp(run, output, options) {
     const { spansOfRun, writeSpans } = await loadOtlp();
     await writeSpans(spansOfRun(run, options), output);
@@ -28,7 +29,7 @@ const WRITERS: Record<(typeof FORMATS)[number], Writer> = {
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
-    format: choiceFlag('format', 'What to write (default: ndjson)', FORMATS),
+    format: choiceFlag('format', 'What to write (default: html for a file named so, else ndjson)', FORMATS),
     mask: { type: 'boolean', default: true, describe: 'Mask well-known token shapes; --no-mask keeps them' },
     endpoint: valueFlag('endpoint', 'With otlp: send the spans to this collector, over HTTP', parseEndpoint),
     payloads: { type: 'boolean', describe: 'With otlp: add prompts, answers, arguments and results' },
@@ -36,11 +37,12 @@ export const command = defineCommand({
   positionals: { file: 'Where to write it (default: standard output)' },
   examples: [
     'taps export --run checkout checkout.ndjson',
+    'taps export --format html report.html',
     'taps export --format otlp --endpoint http://localhost:4318',
   ],
   async run(args) {
     const { file = '-', session, mask, endpoint, payloads } = args;
-    const format = args.format ?? 'ndjson';
+    const format = args.format ?? (/\.html?$/i.test(file) ? 'html' : 'ndjson');
     if (format !== 'otlp' && (endpoint || payloads))
       throw usageError(`--${endpoint ? 'endpoint' : 'payloads'} needs --format otlp.`, 'export');
     if (endpoint && args.file !== undefined) throw usageError('Give a file or --endpoint, not both.', 'export');
