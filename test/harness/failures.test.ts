@@ -109,11 +109,23 @@ test('Ctrl-C ends taps run by the same signal, after all that it started', async
   expect(pids.filter((pid) => !isGone(pid))).toEqual([]);
 });
 
-test('a program that is killed outright takes its agent along', async () => {
+test.each([
+  [
+    'taps run',
+    ({ command, args, prompt }) => [CLI, 'run', '--db', newDb(), '--prompt', prompt, '--', command, ...args],
+  ],
+  [
+    'a program that calls runAgent',
+    (options) => [
+      '--input-type=module',
+      '-e',
+      `import { runAgent } from 'agent-taps'; await runAgent(${JSON.stringify(options)});`,
+    ],
+  ],
+])('%s takes its agent along when it is killed outright', async (_what, argsFor) => {
   const file = join(newFolder(), 'pids');
   const options = { command: NODE, args: [SCRIPTED, '--stubborn'], prompt: steps(['daemon', file], ['hang']) };
-  const source = `import { runAgent } from 'agent-taps'; await runAgent(${JSON.stringify(options)});`;
-  const { child } = start([NODE, '--input-type=module', '-e', source], { cwd: ROOT });
+  const { child } = start([NODE, ...argsFor(options)], { cwd: ROOT });
   const pids = await pidsIn(file);
   child.kill('SIGKILL');
   await until(() => expect(pids.filter((pid) => !isGone(pid))).toEqual([]));
