@@ -59,8 +59,7 @@ export class Supervised {
 
 /** A library must leave the signals of its host alone, so a shell waits on a pipe from us, and cleans up if we die. */
 function startWatchdog(root: TreeRoot): ChildProcess {
-  // This module also runs bundled into the CLI, from a folder beside its own.
-  const reaper = [process.execPath, join(import.meta.dirname, '..', 'harness', 'reaper.js'), JSON.stringify(root)];
+  const reaper = [process.execPath, join(import.meta.dirname, 'reaper.js'), JSON.stringify(root)];
   const watchdog = spawn('/bin/sh', ['-c', 'read line; exec "$@"', 'watchdog', ...reaper], {
     detached: true,
     stdio: ['pipe', 'ignore', 'ignore'],
