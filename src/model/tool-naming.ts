@@ -63,19 +63,25 @@ export class ToolCatalogue {
     return best.sort((one, other) => rank(other) - rank(one));
   }
 
-  /** A tool that no server was seen to list, where a label sets it after a server's name. */
-  unlisted(labels: Label[]): { server: string; tool: string } | undefined {
+  /**
+   * A tool that no server was seen to list, where a label sets it after a server's name. One underscore after that name
+   * counts only if the agent `namesServer`, since `shipping_quote` may well be the whole name of a tool of `shipping`.
+   */
+  unlisted(labels: Label[], namesServer: boolean): { server: string; tool: string } | undefined {
     for (const { text, server, field } of labels) {
-      if (server !== undefined && /^[\w.-]+$/.test(text) && !text.includes('__')) return { server, tool: text };
       const [, name, tool] = /^mcp__(.+?)__([\w.-]+)$/.exec(text) ?? [];
       if (name && tool)
         return { server: this.#serversByName.get(tokensOf(name).join(' '))?.[0]?.names[0] ?? name, tool };
-      if (field === 'meta') continue;
       const rest = text.replace(/^mcp[_:. ]+/i, '');
-      for (const known of this.#servers.flatMap(({ names }) => names)) {
-        const after = /^(?:_{1,2}|[/.]|: ?)([\w.-]+)$/.exec(rest.slice(known.length))?.[1];
-        if (after && rest.startsWith(known)) return { server: known, tool: after };
+      const separated =
+        (namesServer && field !== 'input') || rest !== text
+          ? /^(?:_{1,2}|[/.]|: ?)([\w.-]+)$/
+          : /^(?:__|[/.]|: ?)([\w.-]+)$/;
+      for (const known of field === 'meta' && server === undefined ? [] : this.#servers.flatMap(({ names }) => names)) {
+        const after = rest.startsWith(known) ? separated.exec(rest.slice(known.length))?.[1] : undefined;
+        if (after) return { server: known, tool: after };
       }
+      if (server !== undefined && /^[\w.-]+$/.test(text)) return { server, tool: text };
     }
     return undefined;
   }
@@ -135,7 +141,14 @@ export function nameReportedCall(
   const [naming] = catalogue.namings(labels);
   const sure =
     naming?.whole && naming.qualified ? { server: naming.servers[0]?.names[0], tool: naming.tool } : undefined;
-  const found = sure ?? catalogue.unlisted(labels.filter(({ overruled }) => !overruled));
+  const found =
+    sure ??
+    (naming?.whole
+      ? undefined
+      : catalogue.unlisted(
+          labels.filter(({ overruled }) => !overruled),
+          true,
+        ));
   if (found) return { ...found, certain: found.server !== undefined };
   return {
     server: naming?.servers.length === 1 ? naming.servers[0]?.names[0] : undefined,

@@ -211,7 +211,7 @@ describe('expect', () => {
 });
 
 test.each([
-  [['expect'], 'Missing required argument: tool'],
+  [['expect'], 'Say what to expect'],
   [['expect', '--tool', 'a', '--arguments', '{}'], 'Unknown argument: arguments'],
   [['expect', '--tool', 'a', '--text', '9.00', 'USD'], 'Unknown argument: USD'],
   [['expect', '--tool', 'a', '--count', '0', '--', '--server', 'x'], 'Unknown argument'],

@@ -1,7 +1,4 @@
-import { readdirSync, readFileSync } from 'node:fs';
-import { importRuns, openRecording } from 'agent-taps';
 import { describe, expect, test } from 'vitest';
-import { fixture, newDb } from '../support/processes.js';
 import {
   callTool,
   failure,
@@ -267,23 +264,4 @@ describe('turns', () => {
     });
     expect(places).toEqual(['s:1', 's:1', null, 's:2']);
   });
-});
-
-const CAPTURES = readdirSync(fixture('captures'))
-  .filter((name) => name.endsWith('.ndjson'))
-  .map((name) => name.slice(0, -'.ndjson'.length));
-
-test.each(CAPTURES)('the wire calls of %s are those of its truth file, each in its turn', async (name) => {
-  const db = newDb();
-  await importRuns(fixture(`captures/${name}.ndjson`), { db });
-  const { turns } = JSON.parse(readFileSync(fixture(`captures/${name}.truth.json`), 'utf8'));
-  const expected = turns.flatMap(({ sessionId, calls }, index) => {
-    const turn = turns.slice(0, index + 1).filter((earlier) => earlier.sessionId === sessionId).length;
-    return calls
-      .filter(({ mcp }) => mcp)
-      .map((call) => ({ server: 'shipping', session: sessionId, turn, wire: call.mcp, arguments: call.arguments }));
-  });
-  const run = openRecording(db).run();
-  expect(run.calls()).toMatchObject(expected.sort((a, b) => a.wire.requestId - b.wire.requestId));
-  run.assertToolCall('shipping_quote', { arguments: { weight_kg: 2, zone: 'local' }, text: '9.00 USD', count: 1 });
 });

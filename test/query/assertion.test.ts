@@ -71,10 +71,18 @@ describe('matching', () => {
     [{ min: 2, max: 1 }, 'greater than max'],
     [{ min: 0 }, 'checks nothing'],
     [{ textInclude: '' }, 'not empty'],
-    [{ text: /USD/ }, 'text must be a string'],
-    [{ argumentsInclude: { to: /local/ } }, 'an object of JSON values'],
+    [{ text: 9 }, 'text must be a string'],
     [{ argumentsInclude: { kg: undefined } }, 'an object of JSON values'],
-    [{ argumentsInclude: { to: expect.anything() } }, 'an object of JSON values'],
+    [{ argumentsInclude: { at: new Date() } }, 'an object of JSON values'],
+    [{ never: true, max: 1 }, 'cannot be combined'],
+    [{ text: { $pattern: '(' } }, 'Invalid regular expression'],
+    [{ text: { $include: '' } }, 'not empty'],
+    [{ arguments: { kg: { $approx: 2 } } }, 'needs a $tolerance'],
+    [{ arguments: { kg: { $atLeast: 2, unit: 'kg' } } }, 'unknown option "unit"'],
+    [{ arguments: { kg: { $atLeast: 2, $atMost: 1 } } }, 'greater than'],
+    [{ where: () => {}, count: 0 }, 'must return true or false'],
+    [{ arguments: async () => false }, 'must return true or false'],
+    [{ verdict: 'phantom', evidence: 'wire', count: 0 }, 'never on the wire'],
   ])('an expectation that could check less than it seems to is refused: %o', (expectation, problem) => {
     expect(() => run.assertToolCall('quote', expectation)).toThrow(
       expect.objectContaining({ code: 'USAGE', message: expect.stringContaining(problem) }),
@@ -334,7 +342,7 @@ describe('with evidence missing, what was seen decides if it can; otherwise ther
       outcome(run, 'rm', NEVER),
       outcome(run, 'replayed', NEVER),
     ]).toEqual(['fail', 'cannot-tell', 'cannot-tell', 'pass']);
-    expect(outcome(run, 'quote', { status: 'denied', ...NEVER })).toBe('cannot-tell');
+    expect(['any', 'reported'].map((evidence) => outcome(run, 'rm', { evidence }))).toEqual(['pass', 'pass']);
   });
 
   test('a session or turn that the run does not have proves nothing', async () => {

@@ -1,6 +1,6 @@
 import type { PermissionOption } from '@agentclientprotocol/sdk';
 import type { Frame } from '../frame.js';
-import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../json.js';
 import type { Response } from '../message.js';
 import type { FileEntry, PermissionEntry } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
@@ -13,7 +13,11 @@ export type OnResponse = (response: Response, frame: Frame) => void;
 export function subjectOf(params: JsonObject): JsonObject | undefined {
   const subject = asObject(params.subject);
   const fields = asObject(params.toolCall ?? subject.toolCall ?? { toolCallId: subject.toolCallId });
-  return (fields.toolCallId ?? undefined) === undefined ? undefined : fields;
+  if ((fields.toolCallId ?? undefined) === undefined) return undefined;
+  // OpenCode asks with the empty input that it first had, after an update has given the real one.
+  return isObject(fields.rawInput) && Object.keys(fields.rawInput).length === 0
+    ? { ...fields, rawInput: undefined }
+    : fields;
 }
 
 export function permissionRequested(

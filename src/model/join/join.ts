@@ -90,7 +90,12 @@ function identify(said: Said, accusations: Accusations, catalogue: ToolCatalogue
     const { tool, serverNames, possibleServerNames } = accountOfSent(sent);
     return { tool, serverNames, possibleServerNames };
   }
-  const unlisted = meant ? undefined : catalogue.unlisted(said.labels.filter(({ overruled }) => !overruled));
+  const unlisted = meant
+    ? undefined
+    : catalogue.unlisted(
+        said.labels.filter(({ overruled }) => !overruled),
+        said.agent.traits.namesServer ?? false,
+      );
   if (unlisted) return { tool: unlisted.tool, serverNames: [unlisted.server], possibleServerNames: [] };
   const [only, ...others] = meant?.servers ?? [];
   const alike = meant ?? said.namings.find(({ whole, exact }) => whole && exact);

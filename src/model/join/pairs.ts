@@ -1,6 +1,7 @@
 import type { Basis } from '../call.js';
 import { isObject } from '../json.js';
 import { compareArguments, keyOfArguments, shareNames } from './arguments.js';
+import { rearrange } from './rearrange.js';
 import { isSearch, looksLikeMcp, mayServe, namingsFor, outcomesClash, type Said, type Sent } from './sides.js';
 import { AROUND, LATE, OVERLAPPING, SAME_TURN, type Sweep, sweep, type Timing } from './sweep.js';
 
@@ -84,25 +85,28 @@ export function pairUp(reports: Said[], calls: Sent[]): void {
 
 /** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */
 function apply(rule: Rule, reports: Said[], calls: Sent[]): void {
+  const unjoined = (): Sent[] => calls.filter(({ said, owner }) => !said && !owner);
   for (const mayClash of rule.slight ? [false] : [false, true]) {
+    const accepts = (said: Said, sent: Sent): boolean =>
+      mayServe(sent.server, said.agent) &&
+      (mayClash || !outcomesClash(said, sent)) &&
+      !(rule.slight && said.denied) &&
+      rule.accepts(said, sent);
     for (const timing of rule.timings) {
-      const left = calls.filter(({ said, owner }) => !said && !owner);
+      const left = unjoined();
       if (left.length === 0) return;
+      const found: Sweep['found'] = (sent, [said, ...others]) =>
+        join(said, sent, rule.basis, timing === LATE ? [] : others);
       sweep(
         reports.filter(({ sent }) => !sent),
         left,
-        {
-          ...rule,
-          timing,
-          accepts: (said, sent) =>
-            mayServe(sent.server, said.agent) &&
-            (mayClash || !outcomesClash(said, sent)) &&
-            !(rule.slight && said.denied) &&
-            rule.accepts(said, sent),
-          found: (sent, [said, ...others]) => join(said, sent, rule.basis, timing === LATE ? [] : others),
-        },
+        { ...rule, timing, accepts, found },
       );
     }
+    if (FOR_ALLOWED.includes(rule) && !mayClash)
+      rearrange(reports, unjoined(), { ...rule, accepts }, (said, sent) =>
+        join(said, sent, 'order', sent.rivals ?? []),
+      );
   }
 }
 
@@ -165,6 +169,11 @@ function markEqualCandidates(reports: Said[], calls: Sent[]): void {
     `${said.agent.connection.id} ${said.earliest} ${said.namings[0]?.tool} ${said.argumentKeys[0]}`;
   const counts = new Map<string, number>();
   for (const said of reports) if (!said.denied) counts.set(keyOf(said), (counts.get(keyOf(said)) ?? 0) + 1);
+  for (const [said, rival] of calls.flatMap((sent) =>
+    (sent.rivals ?? []).map((other) => [sent.said, other.sent] as const),
+  ))
+    if (said && rival && rival.basis !== 'id')
+      join(rival.said as Said, rival, 'order', [...(rival.rivals ?? []), said]);
   for (const sent of calls) {
     if (sent.said && sent.basis !== 'id' && (counts.get(keyOf(sent.said)) ?? 0) > 1) sent.basis = 'order';
   }

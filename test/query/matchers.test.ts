@@ -1,0 +1,26 @@
+import { CannotTellError, openRecording } from 'agent-taps';
+import { matchers } from 'agent-taps/matchers';
+import { expect, test } from 'vitest';
+import { runOfTurn } from '../support/conversations.js';
+
+expect.extend(matchers);
+
+test('the matchers pass and fail with the messages of the assertions, also under .not', async () => {
+  const run = await runOfTurn((c) => c.call('quote', { kg: 2 }));
+  expect(run).toHaveCalledTool('quote', { arguments: { kg: expect.any(Number) } });
+  expect(openRecording(run.db)).not.toHaveCalledTool('book');
+  expect(run).toMeetExpectations([{ stopReason: 'end_turn' }]);
+  expect(run).toPassChecks();
+  expect(() => expect(run).toHaveCalledTool('quote', { arguments: { kg: 3 } })).toThrow('arguments.kg   expected 3');
+  expect(() => expect(run).not.toHaveCalledTool('quote')).toThrow('Expected this not to hold');
+  expect(() => expect(undefined).not.toHaveCalledTool('quote')).toThrow('it must be a run');
+});
+
+test('"cannot tell" is thrown with or without .not', async () => {
+  const run = await runOfTurn(undefined, { servers: ['untapped'] });
+  for (const assertion of [() => expect(run), () => expect(run).not]) {
+    expect(() => assertion().toHaveCalledTool('rm')).toThrow(CannotTellError);
+    expect(() => assertion().toMeetExpectations({ onlyTools: [] })).toThrow(CannotTellError);
+    expect(() => assertion().toPassChecks()).toThrow(CannotTellError);
+  }
+});

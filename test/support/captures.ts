@@ -1,0 +1,64 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { Readable } from 'node:stream';
+import { importRuns, openRecording } from 'agent-taps';
+import { foldRun } from '../../dist/model/run.js';
+import { callFaults } from '../../dist/query/check/call-faults.js';
+import { RULE_LEVELS } from '../../dist/query/check/findings.js';
+import { fixture, newDb, parseLines } from './processes.js';
+import { ndjson } from './recordings.js';
+
+export const CAPTURES = readdirSync(fixture('captures'))
+  .filter((name) => name.endsWith('.ndjson'))
+  .map((name) => name.slice(0, -'.ndjson'.length));
+
+/** The calls of a truth file, each with its session and turn. */
+export function truthOf(name) {
+  const { turns } = JSON.parse(readFileSync(fixture(`captures/${name}.truth.json`), 'utf8'));
+  return turns.flatMap(({ sessionId, calls }, index) => {
+    const turn = turns.slice(0, index + 1).filter((earlier) => earlier.sessionId === sessionId).length;
+    return calls.map((call) => ({ ...call, session: sessionId, turn }));
+  });
+}
+
+/** The records of a capture. Each frame of JSON has its `message`, which a test may change. */
+export function recordsOf(name) {
+  return parseLines(readFileSync(fixture(`captures/${name}.ndjson`), 'utf8')).map((record) =>
+    record.type === 'frame' && record.from !== 'stderr' ? { ...record, message: JSON.parse(record.line) } : record,
+  );
+}
+
+export async function runOfRecords(records) {
+  const db = newDb();
+  const lines = records.map(({ message, ...record }) =>
+    message ? { ...record, line: JSON.stringify(message) } : record,
+  );
+  await importRuns(Readable.from([ndjson(...lines)]), { db });
+  return openRecording(db).run();
+}
+
+export const runOfCapture = (name) => runOfRecords(recordsOf(name));
+
+/** The calls and the faults of calls that interchange records give, with no database between: for many cases. */
+export function foldRecords(records) {
+  const connections = records
+    .filter(({ type }) => type === 'connection')
+    .map((record) => ({
+      command: null,
+      url: null,
+      timed: true,
+      complete: true,
+      startedAt: record.at,
+      endedAt: Infinity,
+      ...record,
+    }));
+  const frames = records
+    .filter(({ type }) => type === 'frame')
+    .map(({ message, line, ...frame }, index) => ({
+      ...frame,
+      number: index + 1,
+      line: message ? JSON.stringify(message) : line,
+    }));
+  const model = foldRun(connections, frames);
+  const errors = [...callFaults(model)].filter(({ rule }) => RULE_LEVELS[rule] === 'error');
+  return { calls: model.calls.map(({ call }) => call), errors };
+}
