@@ -50,6 +50,8 @@ export interface ValueFlag<Value> {
   nargs: 1;
   describe: string;
   coerce(value: unknown): Value;
+  /** What the shell offers to complete it with. */
+  values?: readonly string[];
 }
 
 /** A flag with one value. Values are parsed here and not by yargs, which reads an empty string as the number 0. */
@@ -88,11 +90,12 @@ export function choiceFlag<const Choice extends string>(
   describe: string,
   choices: readonly Choice[],
 ): ValueFlag<Choice> {
-  return valueFlag(name, `${describe}: ${choices.join(', ')}`, (text) => {
+  const flag = valueFlag(name, `${describe}: ${choices.join(', ')}`, (text) => {
     const choice = choices.find((candidate) => candidate === text);
     if (choice === undefined) throw new Error(`takes ${choices.join(', ')}; not "${excerpt(text)}"`);
     return choice;
   });
+  return { ...flag, values: choices };
 }
 
 export function wholeNumberFlag(name: string, describe: string, least: number): ValueFlag<number> {

@@ -22,6 +22,7 @@ export function framePrinter(
   const labelsOf = (connections: Connection[]): Map<string, string> =>
     new Map(connections.map(({ id, name }) => [id, `${excerpt(id, 12)} ${excerpt(name, 24)}`]));
   let labels = labelsOf(known);
+  const untimed = new Set(known.filter(({ timed }) => !timed).map(({ id }) => id));
   const widths = [6, 12, Math.max(...[...labels.values()].map(widthOf)), 6, METHOD_WIDTH];
 
   return (frame) => {
@@ -32,12 +33,13 @@ export function framePrinter(
       frame.cut && 'cut',
       frame.unterminated && 'no LF',
       frame.sent !== undefined && 'rewritten',
+      frame.note,
     ];
     const note = marks.some(Boolean) ? `(${marks.filter(Boolean).join(', ')}) ` : '';
     const chosen = frame.number === around;
     const cells = [
       { text: `${chosen ? '> ' : ''}${frame.number}`, style: chosen ? 'bold' : 'dim', right: true },
-      { text: clockTime(frame.at), style: 'dim' },
+      { text: untimed.has(frame.connection) ? '-' : clockTime(frame.at), style: 'dim' },
       labels.get(frame.connection) ?? frame.connection,
       { text: frame.from, style: SENDER_STYLE[frame.from] },
       { text: fit(frame.method ?? (frame.answers === null ? '' : `↳ ${frame.answers}`), METHOD_WIDTH), style: 'bold' },

@@ -22,8 +22,6 @@ export type SentCall = Call & { [Key in 'server' | 'arguments' | 'wire']: NonNul
 
 export type SuccessfulCall = SentCall & { status: 'success'; result: CallToolResult; text: string };
 
-type ToolExpectation = Omit<CallExpectation, 'tool'>;
-
 type FoundCall<Wanted> = Wanted extends { evidence: 'reported' | 'any' } | { verdict: 'phantom' | 'reported-only' }
   ? Call
   : Wanted extends { status: 'success' }
@@ -87,16 +85,16 @@ export class Run {
   }
 
   /** Returns the matching calls, or throws an `AssertionFailedError` or a `CannotTellError`. */
-  assertToolCall<const Wanted extends ToolExpectation = ToolExpectation>(
+  assertToolCall<const Wanted extends CallExpectation = CallExpectation>(
     tool: NamePattern,
-    expectation?: Wanted & Record<Exclude<keyof Wanted, keyof ToolExpectation>, never>,
+    expectation?: Wanted & Record<Exclude<keyof Wanted, keyof CallExpectation>, never>,
   ): Found<Wanted> {
     const [result] = passed([this.evaluateToolCall(tool, expectation)], this.assertToolCall);
     return result?.calls as Found<Wanted>;
   }
 
   /** The same judgement as a value. */
-  evaluateToolCall(tool: NamePattern, expectation: ToolExpectation = {}): AssertionResult {
+  evaluateToolCall(tool: NamePattern, expectation: CallExpectation = {}): AssertionResult {
     if (!isObject(expectation))
       throw badOptions('expectation', `it must be an object, not ${describeValue(expectation)}`);
     if ('tool' in expectation) throw badOptions('expectation', 'the tool is the first argument, and no option');

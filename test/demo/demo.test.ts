@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { withClient } from '../support/mcp.js';
-import { CLI, DEMO_SERVER, NODE, newDb, newFolder, run, taps, tapsJson } from '../support/processes.js';
+import { CLI, DEMO_SERVER, NODE, newDb, newFolder, start, taps, tapsJson } from '../support/processes.js';
 
 test('the demo records both wires and passes, and the commands that it suggests work', async () => {
   const env = { HOME: newFolder() };
@@ -15,9 +15,15 @@ test('the demo records both wires and passes, and the commands that it suggests 
   expect(readdirSync(join(env.HOME, '.agent-taps'))).toEqual(['recordings.db']);
 
   const codes = [];
-  for (const [, words] of stdout.matchAll(/^[$ ] ?taps (.*)$/gm))
-    codes.push((await run(['sh', '-c', `"$@" ${words}`, '-', NODE, CLI], '', { env })).code);
-  expect(codes).toEqual([0, 0, 1]);
+  for (const [, words] of stdout.matchAll(/^[$ ] ?taps (.*)$/gm)) {
+    const command = start(['sh', '-c', `exec "$@" ${words}`, '-', NODE, CLI], {
+      env: { ...env, TAPS_SYSTEM_ROOT: env.HOME },
+      cwd: env.HOME,
+    });
+    if (words.startsWith('ui')) codes.push(await command.sees('http://127.0.0.1').then(() => 'serves'));
+    else codes.push((await command.finish()).code);
+  }
+  expect(codes).toEqual([0, 'serves', 0, 1, 0]);
 });
 
 test('the demo passes again in a run that it is told to add to', async () => {

@@ -17,7 +17,11 @@ const ruleFlag = valueFlag('rule', `Set a rule's level, as RULE=${LEVELS.join('|
 });
 
 export const command = defineCommand({
-  flags: { ...RUN_FLAGS, rule: repeatable(ruleFlag), ...REPORT_FLAGS },
+  flags: {
+    ...RUN_FLAGS,
+    rule: { ...repeatable(ruleFlag), values: RULE_IDS.map((rule) => `${rule}=`) },
+    ...REPORT_FLAGS,
+  },
   examples: ['taps check', 'taps check --rule invalid-message=error --rule stdout-noise=off --junit report.xml'],
   async run(args) {
     const result = chosenRun(args).evaluateChecks({

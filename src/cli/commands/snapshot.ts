@@ -11,7 +11,7 @@ import { warn, write } from '../output.js';
 
 const HEADING = [
   '# Check a run against this file with: taps expect FILE',
-  '# Delete what does not matter. Loosen a value with { $include: … }, { $pattern: … } or { $any: true }.',
+  '# Delete what does not matter. Loosen a value with { $include: TEXT }, { $pattern: REGEX } or { $any: true }.',
 ];
 
 export const command = defineCommand({

@@ -59,23 +59,11 @@ export class FrameFaults {
   }
 
   #unreadable(frame: Frame): void {
-    const { from, line, unterminated } = frame;
-    const looksMeant =
-      /^\s*[[{]/.test(line) &&
-      (unterminated || line.includes('"jsonrpc"')) &&
-      !/\}\s*[^\s,}\]"]/.test(line.slice(-200));
-    if (from === 'client' || looksMeant || this.connection.url !== null)
-      this.#report(
-        'invalid-message',
-        frame,
-        `the ${from} sent a line that is no JSON-RPC we can read: ${excerpt(line, 80)}`,
-      );
-    else
-      this.#report(
-        'stdout-noise',
-        frame,
-        `${excerpt(this.connection.name)} wrote to stdout what is no message: ${excerpt(line, 80)}`,
-      );
+    const { name, url } = this.connection;
+    const line = excerpt(frame.line, 80);
+    if (frame.from === 'client' || url !== null || isMeantAsMessage(frame))
+      this.#report('invalid-message', frame, `the ${frame.from} sent what is no JSON-RPC that we can read: ${line}`);
+    else this.#report('stdout-noise', frame, `${excerpt(name)} wrote to stdout what is no message: ${line}`);
   }
 
   #negotiate(step: Step, { from }: Frame): void {
@@ -94,20 +82,22 @@ export class FrameFaults {
     };
   }
 
-  /** With no handshake each request says its own, and the first that does speaks for those that forget. */
-  #versionOf(step: Step): string | number | undefined {
+  /** With no handshake each request says its own. Without a session, several clients may be sharing the connection. */
+  #versionOf(step: Step, { http }: Frame): string | number | undefined {
     const request = step.exchange?.request;
-    if (step.kind === 'request' && request?.method === 'initialize')
-      return this.connection.protocol === 'acp' ? asNumber(request.params.protocolVersion) : undefined;
+    const isOffer = step.kind === 'request' && request?.method === 'initialize';
+    if (this.connection.protocol === 'acp') return isOffer ? asNumber(request.params.protocolVersion) : this.#version;
     const own = asString(asObject(request?.params._meta)[`${META_PREFIX}protocolVersion`]);
+    if (http?.sessionless) return own ?? asString(asObject(http.headers)['mcp-protocol-version']);
+    // The first request that was served speaks for those that forget.
     if (step.kind === 'response' && !step.message.error) this.#version ??= own;
-    return (this.connection.protocol === 'mcp' ? own : undefined) ?? this.#version;
+    return isOffer ? undefined : (own ?? this.#version);
   }
 
   #problemOf(steps: Step[], frame: Frame): string | undefined {
     const { protocol } = this.connection;
     for (const step of steps) {
-      const version = this.#versionOf(step);
+      const version = this.#versionOf(step, frame);
       const envelope = step === steps[0] && envelopeProblemOf(parseJson(frame.sent ?? frame.line), protocol, version);
       if (envelope) return `the ${frame.from} sent a message that is not valid JSON-RPC here: ${envelope}`;
       if (step.kind === 'response' && step.message.error) continue;
@@ -136,7 +126,9 @@ export class FrameFaults {
       return;
     }
     const mustBeNew =
-      this.connection.protocol === 'mcp' && String(this.#versionOf(step) ?? '') < STATELESS && !frame.http?.sessionless;
+      this.connection.protocol === 'mcp' &&
+      String(this.#versionOf(step, frame) ?? '') < STATELESS &&
+      !frame.http?.sessionless;
     const key = `${frame.from} ${stringifyJson(id)}`;
     const when = step.exchange.ambiguous
       ? 'while another request with it was open'
@@ -147,7 +139,7 @@ export class FrameFaults {
   }
 
   #checkCapabilities(step: Step, frame: Frame): void {
-    const version = this.#versionOf(step);
+    const version = this.#versionOf(step, frame);
     const own = asObject(step.exchange?.request.params._meta)[`${META_PREFIX}clientCapabilities`];
     const offered = {
       ...(frame.http?.sessionless ? { peer: this.#offered.peer } : this.#offered),
@@ -184,5 +176,14 @@ export class FrameFaults {
     const faults = this.#faults.get(rule) ?? { kept: [], count: 0 };
     this.#faults.set(rule, faults);
     if (faults.count++ < MAX_PER_RULE) faults.kept.push({ rule, message, frame: number, connection, call: null });
+  }
+}
+
+/** A message that is malformed, nested too deeply or cut off by a kill is no log line. */
+function isMeantAsMessage({ line, unterminated }: Frame): boolean {
+  try {
+    return [JSON.parse(line)].flat().some((value) => 'jsonrpc' in asObject(value));
+  } catch {
+    return unterminated && line.startsWith('{');
   }
 }

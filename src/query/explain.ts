@@ -1,1 +1,0 @@
-export { showBoth } from './expect/explain.js';
