@@ -1,10 +1,21 @@
-import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { importRuns } from 'agent-taps';
+import { importRuns, readExpectations } from 'agent-taps';
 import { beforeAll, expect, test } from 'vitest';
 import { MIGRATIONS } from '../../src/store/schema.js';
-import { blocksOf, textOf } from '../support/docs.js';
-import { CLI, DEMO_SERVER, mcpTap, NODE, newDb, newFolder, ROOT, run, taps } from '../support/processes.js';
+import { blocksOf, commandsOf, textOf, userShell } from '../support/docs.js';
+import {
+  DEMO_SERVER,
+  mcpTap,
+  NODE,
+  newDb,
+  newFolder,
+  onTerminal,
+  ROOT,
+  run,
+  start,
+  taps,
+} from '../support/processes.js';
 
 const PAGES = [
   'README.md',
@@ -13,30 +24,57 @@ const PAGES = [
     .map((name) => `docs/${name}`),
 ];
 /** The commands of these pages run on the demo. Those of each other page run in the tests of its feature. */
-const DEMO_PAGES = [
-  'README.md',
-  ...['assertions', 'checks', 'cli', 'expectations'].map((name) => `docs/${name}.md`),
-].filter((page) => PAGES.includes(page));
+const DEMO_PAGES = ['README.md', ...['assertions', 'checks', 'cli', 'expectations'].map((name) => `docs/${name}.md`)];
 
-const home = newFolder();
+const options = userShell();
+const home = options.cwd;
 const db = join(home, '.agent-taps/recordings.db');
-const options = { cwd: home, env: { HOME: home, PATH: `${home}:${process.env.PATH}` } };
+options.env.TAPS_SYSTEM_ROOT = home;
 
 beforeAll(async () => {
-  symlinkSync(CLI, join(home, 'taps'));
+  writeFileSync(join(home, 'shipping.yaml'), blocksOf('docs/expectations.md', 'yaml')[0]);
+  mkdirSync(join(home, '.cursor'));
+  writeFileSync(
+    join(home, '.cursor/mcp.json'),
+    JSON.stringify({ mcpServers: { shipping: { command: NODE, args: [DEMO_SERVER] } } }),
+  );
   await taps(['demo', '--run', 'demo'], options);
   // The example queries must cope with lines that are no JSON, or no text.
   await run(mcpTap(db, ['sh', '-c', "printf 'noise\\n\\377\\n' >&2"], ['--run', 'demo']));
 });
 
-test.each(
-  DEMO_PAGES.flatMap((page) =>
-    blocksOf(page, 'sh')
-      .filter((block) => block.startsWith('taps '))
-      .map((block) => [page, block]),
-  ),
-)('the commands in %s work on the demo: %s', async (_page, block) => {
-  expect(await run(['sh', '-ec', block], '', options)).toMatchObject({ code: 0, stderr: '' });
+test.each(DEMO_PAGES.flatMap((page) => commandsOf(page).map((block) => [page, block])))(
+  'the commands in %s work on the demo: %s',
+  async (_page, block) => {
+    // These are how this test itself was started, or `npm run test:install` runs them.
+    if (block.startsWith('npm '))
+      return expect(block.match(/^npm \S+/gm)).toEqual(['npm start', 'npm test', 'npm install']);
+    const [commands, served] = block.split(/^(?=taps ui)/m);
+    const { code, stderr } = await run(
+      onTerminal(['sh', '-ec', commands]),
+      block.includes('taps wrap') ? 'y\ny\n' : '',
+      options,
+    );
+    expect([code, stderr]).toEqual([0, '']);
+    if (served) await start(['sh', '-c', `exec ${served}`], options).sees('http://127.0.0.1');
+  },
+);
+
+test('every other page that has commands is read by a test', () => {
+  const tests = readdirSync(join(ROOT, 'test'), { recursive: true }).filter((name) => name.endsWith('.test.ts'));
+  const sources = tests.map((name) => textOf(`test/${name}`)).join();
+  const unread = PAGES.filter(
+    (page) => commandsOf(page).length > 0 && !DEMO_PAGES.includes(page) && !sources.includes(`'${page}'`),
+  );
+  expect(unread).toEqual([]);
+});
+
+test('the examples of expectation files are valid', async () => {
+  for (const block of blocksOf('docs/expectations.md', 'yaml')) {
+    const file = join(newFolder(), 'example.yaml');
+    writeFileSync(file, block);
+    expect(await readExpectations(file)).not.toEqual([]);
+  }
 });
 
 test('the documented schema is the real one, and the example queries work in sqlite3 and Python', async () => {
@@ -86,4 +124,18 @@ test('links between pages lead somewhere', () => {
   );
   expect(targets).toEqual(expect.arrayContaining(PAGES.slice(1)));
   expect(targets.filter((target) => !existsSync(join(ROOT, target)))).toEqual([]);
+
+  const anchorsOf = (page) =>
+    [...textOf(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, '')
+        .replaceAll(' ', '-'),
+    );
+  const broken = PAGES.flatMap((page) =>
+    [...textOf(page).matchAll(/\]\((?!https:)([^)#]*)#([^)]+)/g)]
+      .filter(([, target, anchor]) => !anchorsOf(target ? join(dirname(page), target) : page).includes(anchor))
+      .map(([link]) => `${page} ${link}`),
+  );
+  expect(broken).toEqual([]);
 });

@@ -21,22 +21,26 @@ test('the import check names each import that breaks the layout', async () => {
   expect([code, stdout.match(/^[^\s:]+/gm).sort()]).toEqual([1, Object.keys(sources).slice(1).sort()]);
 });
 
-test("the package's types hold under a user's strict compiler", async () => {
-  const flags = [
-    '--ignoreConfig',
-    '--noEmit',
-    '--strict',
-    '--noUncheckedIndexedAccess',
-    '--skipLibCheck',
-    '--module',
-    'nodenext',
-    '--types',
-    'node',
-  ];
-  const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
-  const { code, stdout } = await run([NODE, tsc, ...flags, '--listFiles', fixture('typed-use.ts')], '', { cwd: ROOT });
-  expect([code, stdout.match(/.*error.*TS.*/g)]).toEqual([0, null]);
-  // A user does not have the types that only our own source needs.
-  expect(stdout).toContain('dist/index.d.ts');
-  expect(stdout).not.toMatch(/@types\/(better-sqlite3|yargs|ndjson)/);
-});
+test.each(['typed-use.ts', 'typed-jest.ts'])(
+  "the package's types hold under a user's strict compiler: %s",
+  async (file) => {
+    const flags = [
+      '--ignoreConfig',
+      '--noEmit',
+      '--strict',
+      '--noUncheckedIndexedAccess',
+      '--skipLibCheck',
+      '--module',
+      'nodenext',
+      '--types',
+      'node',
+    ];
+    const tsc = join(ROOT, 'node_modules/typescript/bin/tsc');
+    const { code, stdout } = await run([NODE, tsc, ...flags, '--listFiles', fixture(file)], '', { cwd: ROOT });
+    expect([code, stdout.match(/.*error.*TS.*/g)]).toEqual([0, null]);
+    // A user does not have the types that only our own source needs.
+    expect(stdout).toContain('dist/index.d.ts');
+    const ours = ['better-sqlite3', 'ndjson', 'luxon', 'picomatch', ...(file.includes('jest') ? [] : ['yargs'])];
+    expect(ours.filter((name) => stdout.includes(`@types/${name}/`))).toEqual([]);
+  },
+);
