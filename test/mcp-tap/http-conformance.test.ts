@@ -6,8 +6,7 @@ import { eventStore, serveStreamable } from '../support/http-servers.js';
 import { NODE, newFolder, ROOT, run } from '../support/processes.js';
 
 const SUITE = join(ROOT, 'node_modules/@modelcontextprotocol/conformance/dist/index.js');
-/** The suite needs Node 22. Under an older one, this variable may name another. */
-const SUITE_NODE = Number.parseInt(process.versions.node, 10) >= 22 ? NODE : process.env.TAPS_TEST_NEWER_NODE;
+const PRELOAD = join(ROOT, 'test/support/glob-sync.mjs');
 
 /** The tools of the scenarios that lean on the transport. The others fail alike on both ways. */
 const TOOLS = {
@@ -44,11 +43,12 @@ function create() {
 }
 
 async function score(url) {
-  const { stdout } = await run([SUITE_NODE, SUITE, 'server', '--url', url, '--suite', 'all'], '', { cwd: newFolder() });
+  const suite = [NODE, '--import', PRELOAD, SUITE];
+  const { stdout } = await run([...suite, 'server', '--url', url, '--suite', 'all'], '', { cwd: newFolder() });
   return stdout.slice(stdout.indexOf('=== SUMMARY'));
 }
 
-test.skipIf(!SUITE_NODE)('the conformance suite scores a server the same with the tap', async () => {
+test('the conformance suite scores a server the same with the tap', async () => {
   // The tap refuses a foreign Origin whatever the server would do, so this server must refuse it too.
   const allowedOrigins = [];
   const url = await serveStreamable({
