@@ -1,28 +1,42 @@
-import type { Worker } from 'node:worker_threads';
-import { keepDescriptorsUntil } from './descriptors.js';
-import type { PassResult, WorkerOrder, WorkerSetup } from './ingest-worker.js';
+import { type ChildProcess, spawn } from 'node:child_process';
+import type { PassResult, WorkerOrder, WorkerReport } from './ingest-worker.js';
 import { bundledScript } from './tap-command.js';
 
 /** Short enough for rows to appear within half a second, the worker's start included. */
 const DELAY_MS = 150;
+/** Within the promised second. */
+const EXIT_BUDGET_MS = 900;
+/** A worker that is slow to start, on a busy machine, still gets its time. */
+const START_LIMIT_MS = 5000;
+/** Doubled with each crash, since what caused one may cause the next. */
+const RESTART_DELAY_MS = 500;
 
-/** Has a worker thread ingest soon after something was recorded. No timer runs while nothing is. */
+interface Worker {
+  process: ChildProcess;
+  started: Promise<unknown>;
+  ended: Promise<unknown>;
+}
+
+/**
+ * Has a worker ingest soon after something was recorded. No timer runs while nothing is. The worker is a process and no
+ * thread: it can be killed at any moment, and neither its memory nor a crash in SQLite can harm the traffic.
+ */
 export class BackgroundIngest {
   readonly db: string;
   /** One for each open journal: it seals the current segment. */
   readonly sealers = new Set<() => void>();
-  readonly #setup: WorkerSetup;
+  readonly #run: string;
   #worker: Worker | undefined;
-  #stopped: Promise<void> | undefined;
   #timer: NodeJS.Timeout | undefined;
   #busy = false;
   #wanted = false;
   #finishing = false;
+  #crashes = 0;
   #lastResult: PassResult = 'done';
 
   constructor(db: string, run: string) {
     this.db = db;
-    this.#setup = { db, run, exitingSince: new BigInt64Array(new SharedArrayBuffer(8)) };
+    this.#run = run;
   }
 
   get isIdle(): boolean {
@@ -39,9 +53,11 @@ export class BackgroundIngest {
     this.#finishing = true;
     if (!this.#worker && !this.#wanted) return;
     clearTimeout(this.#timer);
-    Atomics.store(this.#setup.exitingSince, 0, process.hrtime.bigint());
-    this.#send('finish');
-    await this.#stopped;
+    const worker = this.#send(true);
+    if (!worker) return;
+    const timeIsUp = Promise.race([worker.started, delay(START_LIMIT_MS)]).then(() => delay(EXIT_BUDGET_MS));
+    await Promise.race([worker.ended, timeIsUp]);
+    worker.process.kill('SIGKILL');
   }
 
   #startPass(): void {
@@ -50,7 +66,7 @@ export class BackgroundIngest {
     this.#wanted = false;
     // Sealing lets ingest delete the segment. While ingest fails, it would only pile up small files.
     if (this.#lastResult === 'done') for (const seal of this.sealers) seal();
-    this.#send('ingest');
+    if (!this.#send(false)) this.#endPass('failed');
   }
 
   #endPass(result: PassResult): void {
@@ -60,29 +76,42 @@ export class BackgroundIngest {
     if (this.#wanted || recovered || result === 'blocked') this.schedule();
   }
 
-  #send(order: WorkerOrder): void {
+  #send(last: boolean): Worker | undefined {
     try {
       this.#worker ??= this.#startWorker();
-      this.#worker.postMessage(order);
+      const order: WorkerOrder = { db: this.db, run: this.#run, tap: process.pid, last };
+      this.#worker.process.send(order, () => {});
+      return this.#worker;
     } catch {
-      // With no worker the journal waits for a reader, as it does after a worker's crash.
+      // With no worker the journal waits for a reader.
+      return undefined;
     }
   }
 
   #startWorker(): Worker {
-    const worker = new (process.getBuiltinModule('node:worker_threads').Worker)(bundledScript('ingest-worker'), {
-      workerData: this.#setup,
-      // Its output must never reach our streams, and options meant for the child are not meant for it.
-      stdout: true,
-      stderr: true,
-      execArgv: [],
-      env: {},
-      resourceLimits: { maxYoungGenerationSizeMb: 3 },
+    const child = spawn(process.execPath, ['--max-semi-space-size=1', bundledScript('ingest-worker')], {
+      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
+      // Neither options nor signals that are meant for the tap's child are meant for it.
+      env: { ...process.env, NODE_OPTIONS: '' },
+      detached: process.platform !== 'win32',
+      windowsHide: true,
+      cwd: '/',
     });
-    keepDescriptorsUntil(new Promise((resolve) => worker.once('online', resolve).once('exit', resolve)));
-    worker.on('message', (result: PassResult) => this.#endPass(result));
-    worker.on('error', () => {});
-    this.#stopped = new Promise((resolve) => worker.on('exit', () => resolve()));
-    return worker;
+    const started = new Promise((resolve) => child.once('message', resolve));
+    const ended = new Promise((resolve) => child.on('exit', resolve).on('error', resolve));
+    child.on('message', (report: WorkerReport) => report !== 'started' && this.#endPass(report));
+    void ended.then(() => {
+      this.#worker = undefined;
+      this.#busy = true;
+      this.#wanted = true;
+      clearTimeout(this.#timer);
+      this.#timer = undefined;
+      setTimeout(() => this.#endPass('failed'), RESTART_DELAY_MS * 2 ** Math.min(this.#crashes++, 12));
+    });
+    return { process: child, started, ended };
   }
+}
+
+function delay(ms: number): Promise<void> {
+  return new Promise((resolve) => setTimeout(resolve, ms));
 }

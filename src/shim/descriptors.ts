@@ -36,15 +36,6 @@ export function restoreBlocking(socket: Socket): void {
   if (!oneSocketForBoth) handleOf(socket)?.setBlocking?.(true);
 }
 
-let threadStarting: Promise<unknown> | undefined;
-
-/** A thread that starts could take a number that is free for an instant, and libuv aborts if its loop has one below 3. */
-export function keepDescriptorsUntil(started: Promise<unknown>): void {
-  threadStarting = started.then(() => {
-    threadStarting = undefined;
-  });
-}
-
 /**
  * Really closes descriptor 0, 1 or 2, which no Node stream does, and puts the null device in its place so that no later
  * file gets its number. On Windows, Node cannot close them before it exits.
@@ -52,9 +43,7 @@ export function keepDescriptorsUntil(started: Promise<unknown>): void {
 export function releaseDescriptor(fd: number, socket?: Socket): void {
   if (socket) restoreBlocking(socket);
   socket?.destroy();
-  if (threadStarting) {
-    void threadStarting.then(() => releaseDescriptor(fd));
-  } else if (process.platform !== 'win32' && existsSync('/dev/null')) {
+  if (process.platform !== 'win32' && existsSync('/dev/null')) {
     try {
       closeSync(fd);
       openSync('/dev/null', 'r+');

@@ -1,46 +1,27 @@
-import { parentPort, workerData } from 'node:worker_threads';
 import { type OpenDatabase, openDatabase } from '../store/database.js';
 import { ingest } from '../store/ingest.js';
 import { after, isBusy } from '../store/sqlite.js';
 
-export interface WorkerSetup {
+export interface WorkerOrder {
   db: string;
   run: string;
-  /** Shared memory, so that it reaches a pass in progress: the `hrtime` at which the tap began to exit, or 0. */
-  exitingSince: BigInt64Array;
+  /** The process id of the tap. */
+  tap: number;
+  /** The tap is exiting, and waits for the worker to end. */
+  last: boolean;
 }
-
-export type WorkerOrder = 'ingest' | 'finish';
 
 /** `blocked` may pass by itself; `failed` is tried again only when more has been recorded. */
 export type PassResult = 'done' | 'blocked' | 'failed';
+
+export type WorkerReport = 'started' | PassResult;
 
 const PATIENCE_MS = 250;
 /** An idle tap holds no file of the database, so it can be moved or deleted. */
 const IDLE_CLOSE_MS = 2000;
 
-/** Leaves room within the promised second for the last transaction and for closing. */
-const EXIT_BUDGET_NS = 700_000_000n;
-/** A frame is one transaction, and a longer one could overrun the time for exiting. */
-const EXIT_FRAME_BYTES = 8 * 1024 * 1024;
-
-const setup = workerData as WorkerSetup;
-const startedAt = process.hrtime.bigint();
 let database: OpenDatabase | undefined;
-let leftToReaders = false;
 let idleTimer: NodeJS.Timeout | undefined;
-
-/** A worker that was slow to start, on a busy machine, still gets its time. */
-function pastDeadline(): boolean {
-  const since = Atomics.load(setup.exitingSince, 0);
-  const budgetAgo = process.hrtime.bigint() - EXIT_BUDGET_NS;
-  return since > 0 && since <= budgetAgo && startedAt <= budgetAgo;
-}
-
-function shouldStop(unfinishedBytes = 0): boolean {
-  leftToReaders ||= Atomics.load(setup.exitingSince, 0) > 0 && unfinishedBytes > EXIT_FRAME_BYTES;
-  return leftToReaders || pastDeadline();
-}
 
 function close(): void {
   const open = database;
@@ -48,15 +29,14 @@ function close(): void {
   open?.db.close();
 }
 
-function pass(): PassResult {
+function pass({ db, run: own }: WorkerOrder, shouldStop: () => boolean): PassResult {
   try {
     if (!database?.isStillAtPath()) close();
     if (shouldStop()) return 'failed';
-    const expired = after(PATIENCE_MS);
-    database ??= openDatabase(setup.db, () => expired() || pastDeadline());
-    const wants = (run: string | undefined, dead: boolean): boolean => dead || run === setup.run;
+    database ??= openDatabase(db, after(PATIENCE_MS));
+    const wants = (run: string | undefined, dead: boolean): boolean => dead || run === own;
     const left = ingest(database, { patienceMs: PATIENCE_MS, shouldStop, wants, reserveShare: 0.5 }).filter(
-      ({ run }) => run === setup.run,
+      ({ run }) => run === own,
     );
     if (left.length === 0) return 'done';
     return left.every((backlog) => backlog.passing) ? 'blocked' : 'failed';
@@ -65,16 +45,25 @@ function pass(): PassResult {
   }
 }
 
-// The worker always stops itself: ending it from outside while it is in SQLite can abort the process.
-parentPort?.on('message', (order: WorkerOrder) => {
+function report(message: WorkerReport): void {
+  process.send?.(message, () => {});
+}
+
+/** Once a tap has been killed, nothing of it may go on changing files, as closing the database would. */
+function vanish(): boolean {
+  return process.kill(process.pid, 'SIGKILL');
+}
+
+process.on('disconnect', vanish).on('message', (order: WorkerOrder) => {
   clearTimeout(idleTimer);
-  let result = pass();
-  if (order === 'ingest') {
-    idleTimer = setTimeout(close, IDLE_CLOSE_MS);
-    parentPort?.postMessage(result);
-    return;
+  const shouldStop = (): boolean => process.ppid !== order.tap && vanish();
+  let result = pass(order, shouldStop);
+  while (order.last && result === 'blocked') result = pass(order, shouldStop);
+  if (order.last) {
+    close();
+    process.exit(0);
   }
-  while (result === 'blocked' && !shouldStop()) result = pass();
-  close();
-  parentPort?.close();
+  idleTimer = setTimeout(close, IDLE_CLOSE_MS);
+  report(result);
 });
+report('started');

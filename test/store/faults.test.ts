@@ -9,6 +9,7 @@ import {
   readFileSync,
   rmSync,
   statSync,
+  symlinkSync,
   truncateSync,
   writeFileSync,
 } from 'node:fs';
@@ -138,6 +139,7 @@ test.each([
   const install = newFolder();
   const addon = join(install, 'dist/node_modules/better-sqlite3');
   for (const part of ['dist', 'package.json']) cpSync(join(ROOT, part), join(install, part), { recursive: true });
+  symlinkSync(join(ROOT, 'node_modules'), join(install, 'node_modules'));
   mkdirSync(addon, { recursive: true });
   writeFileSync(join(addon, 'package.json'), JSON.stringify({ version }));
   writeFileSync(join(addon, 'index.js'), source);
