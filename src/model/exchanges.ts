@@ -37,11 +37,15 @@ export interface PairedFrame {
 }
 
 const CANCELLED = 'notifications/cancelled';
+/** Beyond this, the oldest stays unanswered, which keeps pairing linear. */
+const MAX_OPEN_PER_ID = 1000;
 
 /** Pairs the requests and responses of one connection. Each direction numbers its requests by itself. */
 export class Pairing {
   readonly #protocol: Protocol;
   readonly #open = new Map<string, Exchange[]>();
+  /** The open exchanges that each HTTP request carried. */
+  readonly #carried = new Map<number | undefined, Set<Exchange>>();
   /** The client was told to send these again, which makes no new exchange. */
   readonly #redirected = new WeakSet<Exchange>();
 
@@ -55,9 +59,27 @@ export class Pairing {
     return { frame, steps: messages.flatMap((message) => this.#step(message, frame) ?? []), unreadable };
   }
 
-  /** The client's requests over HTTP that are neither answered nor cancelled. */
-  awaited(): Exchange[] {
-    return [...this.#open.values()].flat().filter(({ httpRequest, cancelled }) => httpRequest && !cancelled);
+  /** The client's requests in one HTTP request that are neither answered nor cancelled. */
+  awaitedIn(httpRequest: number | undefined): Exchange[] {
+    return [...(this.#carried.get(httpRequest) ?? [])].filter(({ cancelled }) => !cancelled);
+  }
+
+  /** The HTTP requests that have any. */
+  owedRequests(): number[] {
+    return [...this.#carried.keys()].flatMap((request) =>
+      request && this.awaitedIn(request).length > 0 ? request : [],
+    );
+  }
+
+  #carry(exchange: Exchange, httpRequest: number | undefined): void {
+    this.#release(exchange);
+    exchange.httpRequest = httpRequest;
+    if (httpRequest) this.#carried.set(httpRequest, (this.#carried.get(httpRequest) ?? new Set()).add(exchange));
+  }
+
+  #release(exchange: Exchange): void {
+    const others = this.#carried.get(exchange.httpRequest);
+    if (others?.delete(exchange) && others.size === 0) this.#carried.delete(exchange.httpRequest);
   }
 
   #step(message: Message, frame: Frame): Step | undefined {
@@ -75,14 +97,15 @@ export class Pairing {
   #request(request: Request, frame: Frame): Exchange {
     const key = keyOf(frame.from === 'client', request.id);
     const exchange: Exchange = { request, frame: frame.number, cancelled: false, ambiguous: false };
-    if (frame.http && frame.from === 'client') exchange.httpRequest = httpRequestOf(frame);
+    if (frame.http && frame.from === 'client') this.#carry(exchange, httpRequestOf(frame));
     const waiting = this.#open.get(key) ?? [];
     const apart = frame.from === 'client' && isSelfContained(frame);
     const rival = waiting.findLast(({ httpRequest }) => !apart || httpRequest === exchange.httpRequest);
     // A cancelled request may never be answered, and then its id is free again.
-    if (rival?.cancelled && !rival.ambiguous) waiting.splice(waiting.indexOf(rival), 1);
+    if (rival?.cancelled && !rival.ambiguous) this.#close(key, rival);
     else if (rival) for (const shared of [rival, exchange]) shared.ambiguous = true;
-    waiting.push(exchange);
+    const oldest = waiting.push(exchange) > MAX_OPEN_PER_ID ? this.#close(key, waiting[0]) : undefined;
+    if (oldest) oldest.ambiguous = true;
     this.#open.set(key, waiting);
     return exchange;
   }
@@ -99,7 +122,10 @@ export class Pairing {
 
   #close(key: string, exchange: Exchange | undefined): Exchange | undefined {
     const waiting = this.#open.get(key);
-    if (exchange) waiting?.splice(waiting.indexOf(exchange), 1);
+    if (exchange) {
+      waiting?.splice(waiting.indexOf(exchange), 1);
+      this.#release(exchange);
+    }
     if (waiting?.length === 0) this.#open.delete(key);
     return exchange;
   }
@@ -121,7 +147,7 @@ export class Pairing {
   /** What HTTP did to the requests that travelled in it reads as the message that would have done the same. */
   #httpSteps(frame: Frame): Step[] {
     const event = frame.http?.event;
-    const affected = this.awaited().filter(({ httpRequest }) => httpRequest === httpRequestOf(frame));
+    const affected = this.awaitedIn(httpRequestOf(frame));
     if (event === 'redirect') for (const exchange of affected) this.#redirected.add(exchange);
     if (event !== 'failure' && event !== 'cancellation') return [];
     return affected.map((exchange): Step => {
@@ -143,7 +169,7 @@ export class Pairing {
       .get(keyOf(true, request.id))
       ?.find((open) => this.#redirected.has(open) && canonicalJson(open.request) === canonicalJson(request));
     if (!first) return false;
-    first.httpRequest = httpRequestOf(frame);
+    this.#carry(first, httpRequestOf(frame));
     return this.#redirected.delete(first);
   }
 

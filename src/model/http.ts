@@ -1,5 +1,6 @@
 import type { Frame } from './frame.js';
 import { asObject, isObject, type JsonObject } from './json.js';
+import { parseIfPossible } from './json-walk.js';
 
 /** What happened, in a frame that holds no message and only describes HTTP. */
 export type HttpEvent =
@@ -51,11 +52,6 @@ export function isSelfContained({ http }: Frame): boolean {
 
 /** The error that an HTTP failure stands for: the JSON-RPC error in its body, or else the frame's own words. */
 export function errorOfFailure({ line }: Frame): JsonObject {
-  try {
-    const { jsonrpc, error } = asObject(JSON.parse(line.slice(line.indexOf('{'))));
-    if (jsonrpc !== undefined && isObject(error)) return error;
-  } catch {
-    // Most failures have no JSON in them.
-  }
-  return { message: line };
+  const { jsonrpc, error } = asObject(parseIfPossible(line.slice(line.indexOf('{'))));
+  return jsonrpc !== undefined && isObject(error) ? error : { message: line };
 }

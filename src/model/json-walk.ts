@@ -69,6 +69,37 @@ export function walkJson<State>(text: string, root: State, visitor: JsonVisitor<
   }
 }
 
+/** Code that walks a parsed value may then recurse. */
+const MAX_PARSED_DEPTH = 500;
+/** A value takes up to some hundred bytes once parsed, where its text took three. */
+const MAX_PARSED_VALUES = 2_000_000;
+
+/** Whether a JSON text nests too deep, or has too many values, to be parsed in bounded memory. */
+export function isTooComplex(text: string): boolean {
+  if (text.length <= 2 * MAX_PARSED_DEPTH) return false;
+  let depth = 0;
+  let values = 0;
+  for (let index = 0; index < text.length; index++) {
+    const character = text[index];
+    if (character === '"') index = endOfString(text, index) - 1;
+    else if (character === '[' || character === '{') depth++;
+    else if (character === ']' || character === '}') depth--;
+    // Each member is followed by one of these.
+    if (character === ',' || character === ']' || character === '}') values++;
+    if (depth > MAX_PARSED_DEPTH || values > MAX_PARSED_VALUES) return true;
+  }
+  return false;
+}
+
+/** Undefined if the text is no JSON, or too complex. */
+export function parseIfPossible(text: string): unknown {
+  try {
+    return isTooComplex(text) ? undefined : JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Applies edits to a text. Where two overlap, the earlier one also covers the later one's range. */
 export function applyEdits(text: string, edits: Edit[]): string {
   let result = '';

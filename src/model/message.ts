@@ -1,6 +1,7 @@
 import type { Frame } from './frame.js';
 import { describesHttp } from './http.js';
 import { asObject, isObject, type JsonObject, parseJson } from './json.js';
+import { isTooComplex } from './json-walk.js';
 
 export type RequestId = string | number | bigint | null;
 
@@ -34,20 +35,17 @@ export interface Reading {
   unreadable: boolean;
 }
 
-/** Code that walks a value may then recurse. */
-const MAX_DEPTH = 500;
-
 /** Reads the JSON-RPC messages in a frame, as its receiver got them. */
 export function readMessages(frame: Frame): Reading {
   const line = frame.sent ?? frame.line;
   if (frame.from === 'stderr' || describesHttp(frame) || line.trim() === '') return { messages: [], unreadable: false };
+  if (isTooComplex(line)) return { messages: [], unreadable: true };
   let value: unknown;
   try {
     value = parseJson(line);
   } catch {
     return { messages: [], unreadable: true };
   }
-  if (line.length > 2 * MAX_DEPTH && nestsDeeperThan(MAX_DEPTH, value)) return { messages: [], unreadable: true };
   const items: unknown[] = Array.isArray(value) ? value : [value];
   const messages = items.map(classify).filter((message) => message !== undefined);
   return { messages, unreadable: frame.cut || messages.length < items.length };
@@ -55,11 +53,6 @@ export function readMessages(frame: Frame): Reading {
 
 export function asRequestId(value: unknown): RequestId {
   return typeof value === 'string' || typeof value === 'number' || typeof value === 'bigint' ? value : null;
-}
-
-function nestsDeeperThan(limit: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  return limit === 0 || Object.values(value).some((member) => nestsDeeperThan(limit - 1, member));
 }
 
 function classify(value: unknown): Message | undefined {

@@ -1,9 +1,12 @@
 import { Pairing } from '../../model/exchanges.js';
 import { MAX_FRAME_BYTES } from '../../model/frame.js';
 import type { HttpDetails } from '../../model/http.js';
+import { parseIfPossible } from '../../model/json-walk.js';
 import { maskHttp } from '../../store/mask-http.js';
 import type { Recorder } from '../recorder.js';
 import type { Account, Side } from './account.js';
+
+const [LF, CR, SPACE] = [0x0a, 0x0d, 0x20];
 
 /** The recording of one HTTP session, or of the traffic that has none. */
 export class HttpConnection {
@@ -35,9 +38,9 @@ export class HttpConnection {
       http: this.#mask ? maskHttp(http) : http,
       unterminated,
     });
-    const cut = line.length > MAX_FRAME_BYTES;
-    const frame = { number: 0, connection: '', at: 0, from, line: line.toString(), masked: false, cut, unterminated };
-    return !this.#pairing.add({ ...frame, http }).unreadable;
+    if (line.length > MAX_FRAME_BYTES) return false;
+    const frame = { number: 0, connection: '', at: 0, from, line: line.toString(), masked: false, cut: false };
+    return !this.#pairing.add({ ...frame, unterminated, http }).unreadable;
   }
 
   describe({ from, event, line }: Account, details: HttpDetails): void {
@@ -45,7 +48,7 @@ export class HttpConnection {
   }
 
   isOwed(request: number): boolean {
-    return this.#pairing.awaited().some(({ httpRequest }) => httpRequest === request);
+    return this.#pairing.awaitedIn(request).length > 0;
   }
 
   leaveOpen(request: number, lastWord: Account | null): void {
@@ -54,7 +57,7 @@ export class HttpConnection {
 
   /** No more answers can come. */
   abandon(account: Account): void {
-    for (const request of new Set(this.#pairing.awaited().map(({ httpRequest = 0 }) => httpRequest))) {
+    for (const request of this.#pairing.owedRequests()) {
       const lastWord = this.#lastWords.get(request);
       if (lastWord !== null) this.describe(lastWord ?? account, { request, method: 'POST' });
       this.#lastWords.set(request, null);
@@ -64,18 +67,16 @@ export class HttpConnection {
 
 /** A frame is one line. In JSON a line break means what a space does; anything else must not become JSON by it. */
 function asOneLine(body: Buffer): { line: Buffer; folded: boolean } {
-  const line = body.at(-1) === 0x0a ? body.subarray(0, -1) : body;
-  if (!line.includes(0x0a)) return { line, folded: false };
-  const text = line.toString('latin1');
-  const joined = isJson(text) ? text.replace(/\r?\n/g, ' ') : text.replaceAll('\n', '\r');
-  return { line: Buffer.from(joined, 'latin1'), folded: true };
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
+  const line = body.at(-1) === LF ? body.subarray(0, -1) : body;
+  if (!line.includes(LF)) return { line, folded: false };
+  const isJson = line.length <= MAX_FRAME_BYTES && parseIfPossible(line.toString('latin1')) !== undefined;
+  // Byte by byte, since a replacement in a text keeps a record of every match.
+  const joined = Buffer.allocUnsafe(line.length);
+  let length = 0;
+  for (let index = 0; index < line.length; index++) {
+    const byte = line[index] ?? 0;
+    if (byte === LF) joined[length++] = isJson ? SPACE : CR;
+    else if (!(isJson && byte === CR && line[index + 1] === LF)) joined[length++] = byte;
   }
+  return { line: joined.subarray(0, length), folded: true };
 }

@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import type { HttpDetails } from '../../model/http.js';
 import { asObject, isObject } from '../../model/json.js';
+import { parseIfPossible } from '../../model/json-walk.js';
 import { type Account, failure, quoted, statusLine, withoutQuery } from './account.js';
 import { BodyReader } from './body-reader.js';
 import type { Connections } from './connections.js';
@@ -203,10 +204,6 @@ export class ResponseLog {
 
 /** Revision 2026-07-28 sends its JSON-RPC errors with a status of 400 or more. */
 function isErrorResponse(body: Buffer): boolean {
-  try {
-    const { id, error } = asObject(JSON.parse(body.toString()));
-    return isObject(error) && id !== undefined && id !== null;
-  } catch {
-    return false;
-  }
+  const { id, error } = asObject(parseIfPossible(body.toString()));
+  return isObject(error) && id !== undefined && id !== null;
 }
