@@ -114,6 +114,21 @@ test("a live tap is no trouble; a killed one's journal waits, untouched, until a
   expect(troubles(examine())).toEqual([]);
 });
 
+test('a writer that keeps the lock is named, and one that only has the database open is not', async () => {
+  const { db, record, taps } = newPatient();
+  await record('a');
+  const writer = new Database(db).exec('BEGIN IMMEDIATE');
+  const holder = process.platform === 'linux' ? `process ${process.pid}` : 'another process';
+  const locked = await taps(['doctor', '--json']);
+  expect([locked.code, troubles(parseLines(locked.stdout))]).toMatchObject([
+    1,
+    [{ check: 'database', level: 'error', message: expect.stringContaining(`is locked by ${holder}`) }],
+  ]);
+  writer.exec('ROLLBACK');
+  expect((await taps(['doctor'])).code).toBe(0);
+  writer.close();
+});
+
 const execute = (db, sql) => new Database(db).exec(sql).close();
 
 test('each fault of a database is named', async () => {

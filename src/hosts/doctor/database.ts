@@ -11,6 +11,7 @@ import { realPath } from '../../store/location.js';
 import { copyRecording, isReadOnly } from '../../store/read-only-copy.js';
 import { after, connect, type Database, explainFailure, retryWhileBusy } from '../../store/sqlite.js';
 import { type Finding, type Report, reporter } from './finding.js';
+import { findWriteLock } from './write-lock.js';
 
 export interface Recorded {
   protocol: Protocol;
@@ -51,6 +52,11 @@ export function checkDatabase(path: string, canRead: boolean): DatabaseState {
     }
     if (!canRead) return { findings, recorded: undefined };
 
+    const lock = findWriteLock(real, PATIENCE_MS);
+    if (lock) {
+      const holder = lock.pid === undefined ? 'another process' : `process ${lock.pid}`;
+      findings.push(report('error', `${path} is locked by ${holder}, so nothing can be ingested`, ADVICE.LOCKED));
+    }
     const isInUse = journals.some(({ head, dead }) => head && !dead);
     const { runs, recorded } = peek(real, isInUse, (db) => contentsOf(db, path));
     const bytes = stats.size + sizeOf(`${real}-wal`);
