@@ -48,6 +48,8 @@ export interface SegmentRead {
 
 /** The most that one transaction takes in, unless a single record is larger. */
 const WINDOW_BYTES = 1024 * 1024;
+/** A later one is damage, and may be no date at all. */
+const LATEST_TIME = Date.UTC(9999, 0);
 const FILE_NAME = /^([0-9a-z]+-[0-9a-z]+)\.(?:head|intact|(\d+)\.segment|[\d-]+\.part)$/;
 
 let sharedWindow: Buffer | undefined;
@@ -138,7 +140,7 @@ function parseRecords(window: Buffer, start: number, size: number): SegmentRead 
     const kind = window.readUInt8(position + 2);
     const stream = window.readUInt8(position + 3);
     const at = window.readDoubleLE(position + 8);
-    const known = kind >= RecordKind.chunk && kind <= RecordKind.loss && stream <= 2 && Number.isFinite(at);
+    const known = kind >= RecordKind.chunk && kind <= RecordKind.loss && stream <= 2 && at >= 0 && at < LATEST_TIME;
     if (window.readUInt16LE(position) !== RECORD_MAGIC || !known) return stop('damaged');
     const end = position + HEADER_BYTES + window.readUInt32LE(position + 4);
     if (start + end > size) return stop('torn');

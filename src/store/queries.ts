@@ -53,11 +53,16 @@ export function selectRun(db: Database, name: string): RunRow | undefined {
   return db.prepare(`${SELECT_RUN} WHERE name = ?`).get(name) as RunRow | undefined;
 }
 
-/** Another run that had traffic after this one began. */
+/**
+ * Another run that had traffic after this one began. Times can hide that, if the clock was set back: so also one whose
+ * tap seems to have started before this run, and yet came to the database after it.
+ */
 export function selectOverlappingRun(db: Database, run: RunRow): RunRow | undefined {
-  return db.prepare(`${SELECT_RUN} WHERE last_frame_at > ? AND id <> ? LIMIT 1`).get(run.startedAt, run.id) as
-    | RunRow
-    | undefined;
+  const arrivedLater = `SELECT run_id FROM connections WHERE journal IS NOT NULL AND started_at < @startedAt
+    AND id > (SELECT min(id) FROM connections WHERE run_id = @id)`;
+  const select = (condition: string): RunRow | undefined =>
+    db.prepare(`${SELECT_RUN} WHERE ${condition} AND id <> @id LIMIT 1`).get(run) as RunRow | undefined;
+  return select('last_frame_at > @startedAt') ?? select(`id IN (${arrivedLater})`);
 }
 
 export function selectConnections(db: Database, run: RunRow): Connection[] {
