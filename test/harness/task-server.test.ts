@@ -4,10 +4,10 @@ import { createServer } from 'node:net';
 import { Client as Client2, StreamableHTTPClientTransport as Transport2 } from '@modelcontextprotocol/client';
 import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { startTaskServer } from 'agent-taps';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { startTaskServer } from '../../dist/harness/tasks/api.js';
-import { NODE, newDb, ROOT, start, until } from '../support/processes.js';
+import { NODE, newDb, ROOT, run, start, until } from '../support/processes.js';
 
 const INFO = { name: 'test', version: '1.0.0' };
 const CLIENTS = {
@@ -71,6 +71,7 @@ describe('tasks', () => {
     for (const { id } of tasks)
       server.run().assertToolCall('echo', { arguments: { id }, text: `echo ${id}`, count: 1 });
     expect(server.run().summary()).toMatchObject({ live: false, complete: true });
+    server.run().assertChecks();
     server.remove();
     expect(existsSync(server.db)).toBe(false);
   });
@@ -198,7 +199,7 @@ describe('mocks', () => {
     expect(() => mock.fail('Full.', { times: 0 })).toThrow('times must be');
   });
 
-  test('a delayed call is overtaken, and never runs if its client hangs up or the server closes', async () => {
+  test('a delayed call holds up no other, and never runs if its client hangs up or the server closes', async () => {
     const slow = vi.fn(() => 'late');
     const server = await serve({ tools: { slow } });
     const mock = server.tools.slow.delay(50, { times: 1 });
@@ -277,6 +278,18 @@ describe('starting and ending', () => {
     const server = await serve({ host: 'localhost', port });
     expect(server.url).toBe(`http://localhost:${port}/mcp`);
     expect((await (await connect(server)).call('list_tasks')).structuredContent).toEqual({ tasks: [] });
+  });
+
+  test('importing the package loads no MCP server', async () => {
+    const hook = `export function resolve(name, context, next) {
+      if (name === '@modelcontextprotocol/server') throw new Error('loaded');
+      return next(name, context);
+    }`;
+    const source = `(await import('node:module')).register(${JSON.stringify(`data:text/javascript,${encodeURIComponent(hook)}`)});
+      const { startTaskServer } = await import('agent-taps');
+      await startTaskServer().catch((error) => console.log(error.message, 'on first use'));`;
+    const { stdout } = await run([NODE, '--input-type=module'], source, { cwd: ROOT });
+    expect(stdout).toBe('loaded on first use\n');
   });
 
   test('its tap does not outlive a test process that is killed', async () => {

@@ -1,16 +1,15 @@
 import { isObject } from '../../model/json.js';
 import { excerptJson } from '../../model/text.js';
-import { badOptions, FLAG, NAME, type Rule, TEXT, validateOptions } from '../../query/options.js';
+import { badOptions, NAME, type Rule, TEXT, validateOptions } from '../../query/options.js';
+import { TAP_RULES } from '../../query/tap-process.js';
+import { LONGEST_TIMER_MS } from '../patience.js';
 import type { MockFunction, MockTool, TaskServerOptions } from './types.js';
 
 export const TASK_TOOLS = { list: 'list_tasks', complete: 'complete_task', fail: 'fail_task' } as const;
 
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
-
 export const MILLISECONDS: Rule = [
-  (value) => typeof value === 'number' && value >= 0 && value <= LONGEST_TIMER,
-  `a number of milliseconds from 0 to ${LONGEST_TIMER}`,
+  (value) => typeof value === 'number' && value >= 0 && value <= LONGEST_TIMER_MS,
+  `a number of milliseconds from 0 to ${LONGEST_TIMER_MS}`,
 ];
 
 const RULES: Record<keyof TaskServerOptions, Rule> = {
@@ -21,10 +20,7 @@ const RULES: Record<keyof TaskServerOptions, Rule> = {
     (value) => Number.isInteger(value) && Number(value) >= 0 && Number(value) < 65_536,
     'a number from 0 to 65535',
   ],
-  db: NAME,
-  run: NAME,
-  name: NAME,
-  mask: FLAG,
+  ...TAP_RULES,
 };
 
 const TOOL_RULES: Record<keyof MockTool, Rule> = {
