@@ -34,7 +34,8 @@ const ui = start('cli/main.js', 'ui', '--db', db, '--json');
 const { url } = JSON.parse(String((await once(ui.stdout, 'data'))[0]));
 const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-background-networking'] });
 try {
-  const page = await browser.newPage({ viewport: { width: 1400, height: 800 } });
+  // The page's policy would forbid the expressions that are waited for here.
+  const page = await browser.newPage({ viewport: { width: 1400, height: 800 }, bypassCSP: true });
   page.setDefaultTimeout(300_000);
   /** @param {string} selector @param {string} [text] */
   const shows = (selector, text = '') =>

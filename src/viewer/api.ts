@@ -5,6 +5,10 @@ import type { RunSummary, Sender } from '../model/frame.js';
 export const VIEWS = ['timeline', 'conversation', 'calls', 'findings', 'frames', 'stderr'] as const;
 export type View = (typeof VIEWS)[number];
 
+export function listsFrames(view: View): boolean {
+  return view === 'frames' || view === 'stderr';
+}
+
 /** Each is the flag of that name of `taps frames` or `taps calls`. */
 export const CHOICES = ['connection', 'from', 'method', 'tool', 'server', 'status', 'verdict'] as const;
 export type Choice = (typeof CHOICES)[number];

@@ -9,7 +9,7 @@ import { browserTest, openPage } from '../support/browser.js';
 import { query } from '../support/database.js';
 import { userShell } from '../support/docs.js';
 import { mcpTap, newDb, newFolder, run, start } from '../support/processes.js';
-import { callTool, ndjson, response, Script, textResult } from '../support/recordings.js';
+import { callTool, ndjson, request, response, Script, textResult } from '../support/recordings.js';
 import { checkout, viewerOf } from './runs.js';
 
 const CLIPBOARD = { permissions: ['clipboard-read', 'clipboard-write'] };
@@ -88,6 +88,7 @@ browserTest('the address holds the run, view, filter and selection, and Back ret
   await counts(page, '1 call');
   await page.locator('#call-2').click();
 
+  await page.waitForURL(/select=call-2/);
   const again = await openPage(page.url());
   await counts(again, '1 call');
   await shows(selected(again), 'confirmed');
@@ -121,6 +122,21 @@ browserTest(
     await shows(details(page), 'I need the weight of the parcel first.');
   },
 );
+
+browserTest('a long conversation comes in pages, and a link opens the page of its entry', async () => {
+  const script = new Script();
+  const agent = script.agent();
+  for (let turn = 1; turn <= 100; turn++) {
+    agent.client(request(turn, 'session/prompt', { sessionId: 's', prompt: [{ type: 'text', text: `Say ${turn}.` }] }));
+    agent.peer(response(turn, { stopReason: 'end_turn' }));
+  }
+  const page = await openPage(`${await viewerOf((await script.run()).db)}#view=conversation&select=entry-183`);
+  await shows(page.locator('.card[aria-current=true]'), 'Say 90.');
+  await shows(page, '151–200');
+  await page.getByRole('button', { name: 'Earlier' }).click();
+  await shows(page.locator('#rows'), 'Say 75.');
+  expect(await page.locator('.card').count()).toBe(150);
+});
 
 browserTest('what is copied as an assertion or as a command works in a shell', async () => {
   const { db } = await checkout().run();
@@ -208,6 +224,7 @@ browserTest('the offline file is the same viewer with no server, and holds only 
   await page.getByLabel('Search').fill('login');
   await counts(page, '1 frame');
   await shows(page.locator('#rows'), '[masked]');
+  await page.waitForURL(/grep=login/);
   await page.reload();
   await counts(page, '1 frame');
 });

@@ -107,6 +107,16 @@ test('a run is read anew when frames are put into its past, and when the databas
   await until(() => expect(runs.list({ name: '', limit: 9 }).runs).toMatchObject([{ name: 'checkout' }]));
 });
 
+test('a run that cannot be read to its end says why, and others still open', async () => {
+  const { db } = await checkout().run();
+  await checkout('other').run(db);
+  const runs = liveRuns(db);
+  runs.open('checkout');
+  query(db, "INSERT INTO frames (run_id, connection_id, at, sender, line, http) VALUES (1, 1, 2e12, 'agent', '', '{')");
+  await until(() => expect(() => runs.open('checkout')).toThrow(/^This run cannot be read: .*JSON/));
+  expect(runs.open('other').overview().counts.calls).toBe(5);
+});
+
 test('an open viewer holds no lock', async () => {
   const { db } = await checkout().run();
   expect((await ask(await viewerOf(db), 'overview', { run: 'checkout' })).counts.calls).toBe(5);

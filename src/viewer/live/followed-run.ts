@@ -15,6 +15,8 @@ const MODEL_PATIENCE = 8;
 /** Feeds a run of the database to a `ViewedRun`, reading each frame once, however the run grows. */
 export class FollowedRun {
   readonly viewed: ViewedRun;
+  /** Why it could not be read to its end. */
+  failure: Error | undefined;
   readonly #reader: Reader;
   readonly #row: RunRow;
   readonly #checks = new RunCheck();

@@ -58,6 +58,7 @@ export class LiveRuns {
     }
     this.#open.set(name, run);
     for (const oldest of [...this.#open.keys()].slice(0, -MAX_OPEN_RUNS)) this.#open.delete(oldest);
+    if (run.failure) throw run.failure;
     return run.viewed;
   }
 
@@ -99,8 +100,13 @@ export class LiveRuns {
     if (!reader) this.#open.clear();
     reader?.db.transaction(() => {
       for (const [name, run] of this.#open) {
-        if (run.isIntact(reader)) action(run);
-        else this.#changed = this.#open.delete(name);
+        try {
+          if (!run.isIntact(reader)) this.#changed = this.#open.delete(name);
+          else if (!run.failure) action(run);
+        } catch (error) {
+          run.failure = new Error(`This run cannot be read: ${messageOf(error)}`);
+          this.#changed = true;
+        }
       }
     })();
   }

@@ -1,6 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { printable } from '../../model/text.js';
 import type { Row, View } from '../api.js';
 import { durationOf, Flags, formatCount, Mark, timeOf } from './marks.js';
+import { currentPlace } from './place.js';
 import { Line } from './text.js';
 
 /** `name` is the class that gives a column its width, and hides it where there is no room. */
@@ -11,14 +13,29 @@ export function Subject({ row }: { row: Row }): JSX.Element {
     <>
       {row.label && (
         <b class="clip">
-          <Line text={row.label} />
+          <Found text={row.label} />
         </b>
       )}
       <Flags row={row} />
       <span class={`summary clip ${row.kind}`}>
-        <Line text={row.summary} />
+        <Found text={row.summary} />
       </span>
     </>
+  );
+}
+
+/** A line, with the first place marked where it has what is searched for. */
+function Found({ text }: { text: string }): JSX.Element {
+  const grep = currentPlace().grep?.toLowerCase();
+  const start = grep ? text.toLowerCase().indexOf(grep) : -1;
+  if (!grep || start === -1) return <Line text={text} />;
+  const end = start + grep.length;
+  return (
+    <bdi dir="ltr">
+      {printable(text.slice(0, start))}
+      <mark>{printable(text.slice(start, end))}</mark>
+      {printable(text.slice(end))}
+    </bdi>
   );
 }
 

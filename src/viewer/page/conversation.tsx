@@ -23,7 +23,7 @@ export function Conversation({ list, select, live }: Props): JSX.Element {
   const [target, setTarget] = useState<{ index: number }>();
   const { answer: page, query, error } = useAnswer('rows', { ...list, start, count: PAGE });
   const scroller = useRef<HTMLDivElement>(null);
-  const atEnd = useRef(false);
+  const atEnd = useRef(live && !select);
   const total = page?.total ?? 0;
   const filter = JSON.stringify(list.filter);
 
@@ -83,7 +83,7 @@ function Card({ row, selected }: { row: Row; selected: boolean }): JSX.Element {
   // A turn's prompt and a message's text follow in full.
   const summary = row.kind === 'turn' || row.kind === 'message' ? '' : row.summary;
   return (
-    <article class={`card is-${row.kind} by-${row.from}`} aria-current={selected}>
+    <article class={`card is-${row.kind} by-${row.from}${row.depth > 1 ? ' nested' : ''}`} aria-current={selected}>
       <a href={linkTo({ select: row.id })}>
         <span class="subject">
           <Subject row={{ ...row, summary, findings: [] }} />

@@ -13,7 +13,7 @@ import { Line, visible } from './text.js';
 const FIRST_LIMIT = 16_000;
 
 /** All that is known of the selection. Long bodies are loaded in growing parts, on request. */
-export function Details({ run, select }: { run: string; select: string }): JSX.Element {
+export function Details({ run, select, reading }: { run: string; select: string; reading: boolean }): JSX.Element {
   const [more, setMore] = useState({ select, limit: FIRST_LIMIT });
   const limit = more.select === select ? more.limit : FIRST_LIMIT;
   const { answer: detail, query, error } = useAnswer('detail', { run, select, limit });
@@ -38,7 +38,9 @@ export function Details({ run, select }: { run: string; select: string }): JSX.E
       </header>
       <div key={detail?.row.id} id="details" class="body" data-of={query?.select} tabIndex={-1}>
         {error && <p class="finding bad">{visible(error)}</p>}
-        {detail === null && <p class="empty">This run has no {visible(select.replace('-', ' '))}.</p>}
+        {detail === null && (
+          <p class="empty">{reading ? 'Reading the run.' : `This run has no ${visible(select.replace('-', ' '))}.`}</p>
+        )}
         {detail && <Body detail={detail} onMore={onMore} />}
       </div>
     </>

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { commandLine } from '../../model/text.js';
-import type { List, Page, View } from '../api.js';
+import { type List, listsFrames, type Page, type View } from '../api.js';
 import { CopyButton } from './copy-button.js';
 import { formatCount } from './marks.js';
 import { linkTo, NO_FILTER } from './place.js';
@@ -54,7 +54,7 @@ export function ListStatus(props: Props & { error: string | undefined; children?
 
 /** The command that prints the same list, if there is one. */
 function commandOf({ run, view, filter }: List): string | undefined {
-  const name = view === 'frames' || view === 'stderr' ? 'frames' : view === 'calls' && !filter.grep && 'calls';
+  const name = listsFrames(view) ? 'frames' : view === 'calls' && !filter.grep && 'calls';
   const flags = { run, ...filter, ...(view === 'stderr' && { from: 'stderr' }) };
   const words = Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, value]);
   return name ? commandLine(['taps', name, ...words]) : undefined;

@@ -49,9 +49,6 @@ export function offlineSource(): Source | undefined {
       await pause();
       return questions[name](query as never) as never;
     },
-    watch(onChange) {
-      void load(onChange);
-      return () => {};
-    },
+    watch: (onChange) => void load(onChange),
   };
 }

@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import { formatAge, plural, printable } from '../../model/text.js';
 import type { Overview, RunList as Runs } from '../api.js';
 import { useKeys } from './keys.js';
@@ -22,6 +23,9 @@ export function RunList({ runs, overview, place, search, onSearch, onMore }: Pro
     const next = shown[shown.findIndex(({ name }) => name === place.run) + by];
     if (next) location.hash = linkToRun(next.name);
   };
+  // Ages grow even while nothing is recorded.
+  const [, redraw] = useState({});
+  useEffect(() => void setInterval(() => redraw({}), 10_000), []);
   useKeys({ ']': step(1), '[': step(-1) });
   return (
     <nav class="runs" aria-label="Runs">

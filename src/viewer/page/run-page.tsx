@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { Overview } from '../api.js';
+import { listsFrames, type Overview } from '../api.js';
 import { COLUMNS } from './columns.js';
 import { Conversation } from './conversation.js';
 import { Details } from './details.js';
@@ -25,7 +25,8 @@ export function RunPage({ overview, place }: { overview: Overview; place: Place 
   useLayoutEffect(() => {
     if (opened.current || read < 1) return;
     opened.current = true;
-    if (!select && Object.keys(list.filter).length === 0 && problems[0]) go({ select: problems[0] }, 'replace');
+    const isPlain = !select && Object.keys(list.filter).length === 0 && !listsFrames(view) && view !== 'findings';
+    if (isPlain && problems[0]) go({ select: problems[0] }, 'replace');
   }, [read]);
 
   const step = (by: number) => (): void => {
@@ -44,7 +45,7 @@ export function RunPage({ overview, place }: { overview: Overview; place: Place 
   });
 
   const digits = { '--digits': formatCount(counts.frames).length, '--call-digits': String(counts.calls).length };
-  const waiting = read < 1 && view !== 'frames' && view !== 'stderr';
+  const waiting = read < 1 && !listsFrames(view);
   return (
     <>
       <Toolbar overview={overview} place={place} />
@@ -72,7 +73,7 @@ export function RunPage({ overview, place }: { overview: Overview; place: Place 
         <Splitter />
         <aside aria-label="Details">
           {select && select !== 'run' ? (
-            <Details run={run} select={select} />
+            <Details run={run} select={select} reading={read < 1} />
           ) : (
             <RunDetails overview={overview} session={place.session} />
           )}

@@ -29,9 +29,9 @@ export function useScrolling(total: number, follow: boolean): Scrolling {
   const end = Math.max(0, total * ROW_HEIGHT - height);
   const scale = total * ROW_HEIGHT > MAX_HEIGHT ? end / (contentHeight - height) : 1;
 
-  const last = useRef({ offset: 0, end, scale, atEnd: false, revealed: -1 }).current;
+  const last = useRef({ offset: 0, end, scale, atEnd: follow, revealed: -1 }).current;
   const offset = follow && last.atEnd ? end : Math.min(wanted, end);
-  Object.assign(last, { offset, end, scale, atEnd: total > 0 && height > 0 && offset >= end - 2 });
+  Object.assign(last, { offset, end, scale, atEnd: total > 0 && height > 0 ? offset >= end - 2 : last.atEnd });
   const [, redraw] = useState({});
   const move = (to: number): void => {
     last.offset = Math.max(0, Math.min(to, last.end));

@@ -6,7 +6,7 @@ import type { Answer, Query, Questions } from '../api.js';
 /** Where the page gets its answers. */
 export interface Source {
   ask<Name extends keyof Questions>(name: Name, query: Query<Name>): Promise<Answer<Name>>;
-  watch(onChange: () => void, onConnected: (connected: boolean) => void): () => void;
+  watch(onChange: () => void, onConnected: (connected: boolean) => void): void;
 }
 
 /** `version` grows whenever an answer may have changed. */

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { List } from '../api.js';
 import type { Column } from './columns.js';
 import { useCursor } from './cursor.js';
@@ -31,6 +31,10 @@ export function Table({ list, columns, select, live, onScroll }: Props): JSX.Ele
   if (page && page.total !== total) setTotal(page.total);
   const isCurrent = JSON.stringify(asked.query?.filter) === JSON.stringify(list.filter) && page?.total === total;
 
+  const filter = JSON.stringify(list.filter);
+  useLayoutEffect(() => {
+    if (total > 0) reveal(0);
+  }, [filter]);
   useCursor({ list, select, page: isCurrent ? page : undefined, first, stride: Math.max(1, inView - 2), reveal });
   useEffect(() => onScroll(first), [first]);
 

@@ -8,6 +8,13 @@ import { CHOICES_OF, go, linkTo, type Place } from './place.js';
 
 const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
+/** These keys hand the focus back to the list. */
+const leaveOn =
+  (...keys: string[]) =>
+  ({ key }: KeyboardEvent): void => {
+    if (keys.includes(key)) document.getElementById('rows')?.focus();
+  };
+
 /** The views, and the filters of the current one. */
 export function Toolbar({ overview, place }: { overview: Overview; place: Place }): JSX.Element {
   const search = useRef<HTMLInputElement>(null);
@@ -16,9 +23,7 @@ export function Toolbar({ overview, place }: { overview: Overview; place: Place 
     '/': () => search.current?.select(),
   });
   const counts: Partial<Record<string, number>> = overview.counts;
-  const leave = ({ key }: KeyboardEvent): void => {
-    if (key === 'Enter' || key === 'Escape' || key === 'ArrowDown') document.getElementById('rows')?.focus();
-  };
+
   return (
     <div class="toolbar">
       <nav class="tabs" aria-label="Views">
@@ -45,7 +50,7 @@ export function Toolbar({ overview, place }: { overview: Overview; place: Place 
           aria-label="Search"
           value={place.grep ?? ''}
           onInput={(event) => go({ grep: event.currentTarget.value }, 'replace')}
-          onKeyDown={leave}
+          onKeyDown={leaveOn('Enter', 'Escape', 'ArrowDown')}
         />
       </search>
     </div>
@@ -67,6 +72,7 @@ function Picker({
       aria-label={capitalised(choice)}
       class={value ? 'chosen' : undefined}
       value={value ?? ''}
+      onKeyDown={leaveOn('Escape')}
       onChange={(event) => go({ [choice]: event.currentTarget.value })}
     >
       <option value="">{capitalised(choice)}</option>

@@ -53,7 +53,7 @@ export class FrameIndex {
     const [step] = steps;
     const update = step?.kind === 'notification' && asString(asObject(step.message.params.update).sessionUpdate);
     const failed = step?.kind === 'response' && step.message.error !== null;
-    const key = JSON.stringify([frame.connection, frame.from, step?.kind, update, failed, methods]);
+    const key = `${frame.connection}\0${frame.from}\0${step?.kind}\0${update}\0${failed}\0${methods.join('\0')}`;
     let shape = this.#shapes.get(key);
     if (!shape) {
       const { kind, method, answers } = describeFrame(paired);

@@ -1,4 +1,3 @@
-import type { Connection } from '../../model/frame.js';
 import type { Lanes, Span } from '../api.js';
 import { headlineOf } from './headlines.js';
 import type { Item } from './items.js';
@@ -8,13 +7,7 @@ import { EDITOR, type Snapshot } from './snapshot.js';
 const MAX_SPANS = 100;
 
 /** The spans of the selected item's turn, or else of the rows from about `near` on. */
-export function lanesOf(
-  snapshot: Snapshot,
-  connections: Connection[],
-  list: Item[],
-  selected: Item | undefined,
-  near: number,
-): Lanes {
+export function lanesOf(snapshot: Snapshot, list: Item[], selected: Item | undefined, near: number): Lanes {
   const turn = selected && turnOf(selected);
   const scope = turn ? list.filter((item) => turnOf(item) === turn) : list;
   const wanted = selected && turn ? scope.indexOf(selected) - MAX_SPANS / 2 : near;
@@ -28,10 +21,10 @@ export function lanesOf(
     lanes.set(`${from} ${name}`, lane);
     return lane.index;
   };
-  const agents = connections.filter(({ protocol }) => protocol === 'acp');
+  const { agents = [], servers = [] } = snapshot.folded?.model ?? {};
   if (agents.length > 0) laneOf('client', EDITOR);
-  for (const { id } of agents) laneOf('agent', snapshot.nameOf(id));
-  for (const { id, protocol } of connections) if (protocol === 'mcp') laneOf('server', snapshot.nameOf(id));
+  for (const { connection } of agents) laneOf('agent', connection.name);
+  for (const { names } of servers) laneOf('server', names[0]);
 
   const headlines = [...new Set(shown.flatMap((item) => [turnOf(item) ?? item, item]))].map(
     (item) => [item, headlineOf(item.subject)] as const,

@@ -94,7 +94,11 @@ export class Snapshot {
       durationMs: timed && typeof end === 'number' ? end - start : null,
       depth: parent?.parent ? 2 : parent ? 1 : 0,
       from: isFinding && connection?.protocol === 'mcp' ? 'server' : by,
-      lane: by === 'client' ? EDITOR : (by === 'server' && call?.server) || this.nameOf(connection?.id ?? ''),
+      lane:
+        by === 'client'
+          ? EDITOR
+          : (by === 'server' && call?.server) ||
+            this.nameOf(subject.kind === 'exchange' ? subject.exchange.connection : (connection?.id ?? '')),
       label: label.slice(0, SUMMARY_LENGTH),
       summary: text.slice(0, SUMMARY_LENGTH).replace(/[\n\t ]+/g, ' '),
       status: status?.slice(0, SUMMARY_LENGTH) ?? null,

@@ -2,7 +2,16 @@ import type { PairedFrame } from '../../model/exchanges.js';
 import type { Connection, Frame, RunSummary } from '../../model/frame.js';
 import { FrameSessions } from '../../model/frame-sessions.js';
 import { RunFold, type RunModel } from '../../model/run.js';
-import type { Detail, Lanes, List, Overview, Page, Query, Questions } from '../api.js';
+import {
+  type Detail,
+  type Lanes,
+  type List,
+  listsFrames,
+  type Overview,
+  type Page,
+  type Query,
+  type Questions,
+} from '../api.js';
 import { frameDetail } from './frame-detail.js';
 import { FrameIndex, type ReadFrames, range } from './frame-index.js';
 import { cardBlocks, itemDetail } from './item-detail.js';
@@ -67,7 +76,7 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
 
   rows({ start, count, ...list }: Query<'rows'>): Page {
     const snapshot = this.#snapshot;
-    if (listsFrames(list)) {
+    if (listsFrames(list.view)) {
       const { numbers, searched } = this.#framesOf(list);
       const total = numbers?.length ?? this.frames.count;
       const wanted = numbers?.slice(start, start + count) ?? range(start + 1, Math.min(count, total - start));
@@ -86,13 +95,18 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     const item = this.#itemFor(select);
     const frame = this.#frameNumberOf(select) ?? item?.frame;
     if (frame === undefined) return null;
-    if (listsFrames(list)) {
+    if (listsFrames(list.view)) {
       const { numbers, searched } = this.#framesOf(list);
       if (searched < 1 && (numbers?.at(-1) ?? 0) < frame) return null;
       return numbers ? nearestIndex(numbers, frame) : Math.max(0, frame - 1);
     }
     const items = this.#itemsOf(list);
-    const exact = [item, item?.parent].map((own) => (own ? items.indexOf(own) : -1)).find((index) => index !== -1);
+    const finding = item?.findings?.[0];
+    const ownFinding =
+      finding && items.find(({ subject }) => subject.kind === 'finding' && subject.finding === finding);
+    const exact = [item, ownFinding, item?.parent]
+      .map((own) => (own ? items.indexOf(own) : -1))
+      .find((index) => index !== -1);
     return (
       exact ??
       Math.max(
@@ -105,13 +119,7 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   lanes({ select, near, ...list }: Query<'lanes'>): Lanes {
     const items = this.#itemsOf(list);
     const selected = select === undefined ? undefined : this.#itemFor(select);
-    return lanesOf(
-      this.#snapshot,
-      this.#summary.connections,
-      items,
-      selected && items.includes(selected) ? selected : undefined,
-      near,
-    );
+    return lanesOf(this.#snapshot, items, selected && items.includes(selected) ? selected : undefined, near);
   }
 
   detail({ select, limit }: Query<'detail'>): Detail | null {
@@ -132,7 +140,7 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   }
 
   #framesOf({ view, filter }: List): FrameList {
-    const wanted = view === 'stderr' ? { ...filter, from: 'stderr', session: undefined } : filter;
+    const wanted = view === 'stderr' ? { ...filter, from: 'stderr' } : filter;
     const key = JSON.stringify([wanted, this.frames.count]);
     if (this.#frameList?.[0] !== key || this.#frameList[1].searched < 1)
       this.#frameList = [key, selectFrames(this.#snapshot, this.#summary.connections, wanted)];
@@ -144,8 +152,4 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     if (this.#itemList?.[0] !== key) this.#itemList = [key, selectItems(this.#snapshot, view, filter)];
     return this.#itemList[1];
   }
-}
-
-function listsFrames({ view }: List): boolean {
-  return view === 'frames' || view === 'stderr';
 }
