@@ -8,7 +8,7 @@ import { Readable } from 'node:stream';
 import { importRuns } from 'agent-taps';
 import { chromium } from 'playwright-core';
 import { longRun } from './long-run.mjs';
-import { percentile } from './measures.mjs';
+import { percentile } from './samples.mjs';
 
 const [executablePath, frames = '1000000'] = process.argv.slice(2);
 const folder = mkdtempSync(join(tmpdir(), 'agent-taps-bench-'));

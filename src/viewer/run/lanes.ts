@@ -54,7 +54,7 @@ export function lanesOf(snapshot: Snapshot, list: Item[], selected: Item | undef
       ? 'The whole run'
       : 'What matches';
   return {
-    caption: isWhole ? whole : turn ? 'Part of the turn' : 'The rows in view',
+    caption: isWhole ? whole : turn ? 'Part of the turn' : 'Nearby rows',
     lanes: [...lanes.values()],
     spans,
   };
