@@ -1,6 +1,6 @@
 import { chooseEntries } from '../hosts/choose-entries.js';
 import type { Entry } from '../hosts/entries.js';
-import { type Config, findConfigs } from '../hosts/find-configs.js';
+import { type Config, findConfigs, mayHoldTap } from '../hosts/find-configs.js';
 import { reloadAdvice } from '../hosts/host-table.js';
 import { labelOf, recordOf } from '../hosts/listing.js';
 import { thisMachine } from '../hosts/machine.js';
@@ -34,6 +34,8 @@ export async function editConfigs(args: EditArguments, direction: Direction): Pr
   if (all && names.length > 0) throw usageError('Give names or --all, not both.', verb);
   const survey = findConfigs(thisMachine(), searchOf(args));
   for (const { problem } of survey.unreadable) warn(`skipped: ${problem}`);
+  for (const { file, entries } of args.config ? survey.configs : [])
+    if (entries.length === 0) warn(`${file.path} has no agents or servers under a key that a known host reads`);
   const plans = chooseEntries(survey, names).map(([config, entries]) => direction.plan(config, entries));
   if (!all && names.length === 0) {
     const records = plans.flatMap(({ config, outcomes }) => outcomes.map((outcome) => recordOf(config, outcome)));
@@ -67,8 +69,10 @@ export async function editConfigs(args: EditArguments, direction: Direction): Pr
 
   if (json) await writeLines(plans.flatMap((plan) => resultsOf(plan, verb, writes)));
   const declined = count > 0 && asks && !writes;
-  const tapIsLeft = verb === 'unwrap' && plans.some(({ outcomes }) => outcomes.some(({ reason }) => reason));
-  if (declined || tapIsLeft) process.exitCode = EXIT.fail;
+  const outOfReach = verb === 'unwrap' && all ? survey.unreadable.filter(mayHoldTap) : [];
+  for (const { path } of outOfReach) warn(`${path} seems to have a tap in it: correct the file, and unwrap again`);
+  const refused = verb === 'unwrap' && plans.some(({ outcomes }) => outcomes.some(({ reason }) => reason));
+  if (declined || refused || outOfReach.length > 0) process.exitCode = EXIT.fail;
 }
 
 /** A name may stand in several configs. It is enough that one of them can be as asked. */

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { TapsError } from '../model/errors.js';
 import { realPath } from '../store/location.js';
@@ -60,6 +60,16 @@ export function findConfigs(machine: Machine, { files, host }: Search): Survey {
     }
   }
   return survey;
+}
+
+/** By its bare text. One that cannot even be opened is no file that `wrap` wrote to. */
+export function mayHoldTap({ path }: UnreadableConfig): boolean {
+  try {
+    // Without the zero bytes, this reads UTF-16 too.
+    return statSync(path).isFile() && /(?:acp|mcp)-tap/.test(readFileSync(path, 'latin1').replaceAll('\0', ''));
+  } catch {
+    return false;
+  }
 }
 
 function knownPlaces(machine: Machine, hosts: Host[]): Place[] {

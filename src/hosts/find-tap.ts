@@ -19,8 +19,8 @@ export interface FoundTap {
 
 const TAP = /(?<=^|[/\\])(acp|mcp)-tap(?:\.(?:c?js|cmd|ps1|exe))?$/i;
 /** These are there only to start the tap, and go with it. Others, such as `env` and `cmd /c`, serve its command too. */
-const RUNNER = /(?:^|[/\\])(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bun|bunx)(?:\.\w+)?$/i;
-const FLAG_OR_VARIABLE = /^(?:-|\w+=)/;
+const RUNNER = /(?:^|[/\\])(?:node(?:js)?-?\d*|npx|npm|pnpm|pnpx|yarn|bun|bunx)(?:\.\w+)?$/i;
+const FLAG_VARIABLE_OR_SCOPE = /^(?:-|\w+=|@)/;
 const SCRIPT_FLAG = /^(?:-[a-z]*c|\/c)$/i;
 const SHELL_TOKEN = /[;&|\n]+|(?:"[^"]*"|'[^']*'|\\.|[^\s"';&|])+/g;
 
@@ -44,7 +44,7 @@ export function withoutTap(words: string[], { place: { start, end, inWord } }: F
 function findInWords(words: string[]): FoundTap | undefined {
   for (const [index, word] of words.entries()) {
     const protocol = TAP.exec(word)?.[1]?.toLowerCase() as Protocol | undefined;
-    if (!protocol || FLAG_OR_VARIABLE.test(word)) continue;
+    if (!protocol || FLAG_VARIABLE_OR_SCOPE.test(word)) continue;
     const rest = words.slice(index + 1);
     const options = optionsIn(protocol, rest);
     const dashes = rest[0]?.startsWith('--') ? rest.indexOf('--') : -1;
@@ -52,9 +52,11 @@ function findInWords(words: string[]): FoundTap | undefined {
     const end = words.length - command.length;
     // The launchers are the same for both taps.
     const isProgramFrom = (from: number): boolean => startsMcpTap([...words.slice(from, index), 'mcp-tap']);
-    // After a program that we do not know, only its `--` tells a tap from a folder of that name.
-    if (!isProgramFrom(0) && words[end - 1] !== '--') continue;
+    // Only its `--` tells a tap from a folder of that name after a program that we do not know, or from someone's script.
+    if ((!isProgramFrom(0) || word.endsWith('.js')) && words[end - 1] !== '--') continue;
     const runner = words.findIndex((other, at) => at < index && RUNNER.test(other) && isProgramFrom(at));
+    // With nothing after it, `npx mcp-tap` starts the package of that name, which is not ours.
+    if (runner !== -1 && rest.length === 0) continue;
     // Node's own file may have any name.
     const start = runner !== -1 ? runner : index === 1 && /\.c?js$/.test(word) && !isProgramFrom(0) ? 0 : index;
     const isLocal = start === 0 || isProgramFrom(0);

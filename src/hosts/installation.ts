@@ -5,6 +5,7 @@ import type { Protocol } from '../model/frame.js';
 import type { TapOptions } from '../shim/options.js';
 import { tapPrefix } from '../shim/tap-command.js';
 import { realPath } from '../store/location.js';
+import type { Host } from './host-table.js';
 
 export type TapSettings = Omit<TapOptions, 'command'>;
 
@@ -43,6 +44,12 @@ export function requireLastingInstallation(): void {
       `agent-taps runs from a cache, such as npx's, that may be cleared: ${path}\n${advice}`,
     );
   }
+}
+
+/** A host that splits `command` at its spaces may split the path of Node too. */
+export function doubtAboutNode({ command, title }: Host, node = lastingPath(process.execPath)): string | undefined {
+  if (command !== 'splits' || !/\s/.test(node)) return undefined;
+  return `${title} may split ${node} at its space: if an entry no longer starts, put a path to Node with none in its command`;
 }
 
 /** Homebrew deletes a version's folder at each upgrade, and keeps a link to the current one. */

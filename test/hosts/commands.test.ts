@@ -134,6 +134,22 @@ test('unwrap --all fails if it has to leave a tap', async () => {
   });
 });
 
+test.each([
+  ['{"mcpServers":{"a":{"command":"mcp-tap","args":["x"]}}', 1],
+  [Buffer.from('\ufeff{"mcpServers":{"a":{"command":"mcp-tap","args":["x"]}}}', 'utf16le'), 1],
+  ['{"mcpServers":{"a":{"command":"x"}}', 0],
+])('unwrap --all fails for a file that it cannot read only if that has a tap (%#)', async (text, code) => {
+  const { file, taps } = withConfig(text);
+  const result = await taps(['unwrap', '--all', '--yes']);
+  expect([result.code, result.stderr.includes(`${file} seems to have a tap`)]).toEqual([code, code === 1]);
+});
+
+test('a file that was named and has no entries is said to have none', async () => {
+  const { file, taps } = withConfig('{"mcp-servers":{"a":{"command":"x"}}}');
+  const { code, stderr } = await taps(['wrap', '--all', '--yes', '--config', file]);
+  expect([code, stderr]).toEqual([0, expect.stringContaining(`${file} has no agents or servers`)]);
+});
+
 test('the commands of the manual work', async () => {
   const { home, write, sample, options } = newUser();
   const files = [write('.cursor/mcp.json', sample('cursor.json')), write('project/.mcp.json', sample('windsurf.json'))];

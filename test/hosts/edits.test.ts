@@ -4,7 +4,8 @@ import { describe, expect, test } from 'vitest';
 import { parse as parseYaml, stringify as stringifyYaml } from 'yaml';
 import { diffLines } from '../../dist/hosts/config-diff.js';
 import { findConfigs } from '../../dist/hosts/find-configs.js';
-import { isInRunnerCache, lastingPath } from '../../dist/hosts/installation.js';
+import { HOSTS } from '../../dist/hosts/host-table.js';
+import { doubtAboutNode, isInRunnerCache, lastingPath } from '../../dist/hosts/installation.js';
 import { planWrap } from '../../dist/hosts/plan.js';
 import { MCP_TAP, NODE } from '../support/processes.js';
 import { edit, newUser } from './support.js';
@@ -23,6 +24,7 @@ describe('a tap that wrap did not write', () => {
     ['C:\\npm\\mcp-tap.CMD -- x', 'x'],
     ['env A=1 node --no-warnings bin/mcp-tap.cjs -- x', 'env A=1 x'],
     ['cmd /c mcp-tap -- npx x', 'cmd /c npx x'],
+    ['node-22 bin/mcp-tap.js -- x', 'x'],
     ['node22 bin/mcp-tap.cjs -- x', 'x'],
     ['docker exec -i box node /in/box/mcp-tap.cjs -- x', 'docker exec -i box x'],
     ['mcp-tap -- mcp-tap -- x', 'x'],
@@ -48,6 +50,9 @@ describe('a tap that wrap did not write', () => {
     'env TAP=/bin/mcp-tap x',
     'x --root=/src/mcp-tap -- y',
     'uvx mcp-tap',
+    'npx -y mcp-tap',
+    'npx -y @brewery/mcp-tap serve',
+    'node /src/brewery/mcp-tap.js stdio',
   ])('%s has none', (line) => {
     const text = configOf(line.split(' '));
     expect(edit('unwrap', text).text).toBe(text);
@@ -237,4 +242,10 @@ test("the caches of package runners are known, and Homebrew's Node is named by i
   mkdirSync(join(home, 'opt'));
   symlinkSync('../Cellar/node@22/22.1.0', join(home, 'opt/node@22'));
   expect(lastingPath(node)).toBe(join(home, 'opt/node@22/bin/node'));
+});
+
+test('a space in the path of Node is warned of for the host that splits its command', () => {
+  const doubts = (node) => HOSTS.flatMap((host) => doubtAboutNode(host, node) ?? []);
+  expect(doubts('/my tools/node')).toEqual([expect.stringContaining('Cursor may split /my tools/node')]);
+  expect(doubts('/usr/bin/node')).toEqual([]);
 });

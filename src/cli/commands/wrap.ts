@@ -1,4 +1,4 @@
-import { requireLastingInstallation, type TapSettings } from '../../hosts/installation.js';
+import { doubtAboutNode, requireLastingInstallation, type TapSettings } from '../../hosts/installation.js';
 import { siblingOf } from '../../hosts/listing.js';
 import { thisMachine } from '../../hosts/machine.js';
 import { isRegistryAgent } from '../../hosts/obstacles.js';
@@ -31,6 +31,7 @@ export const command = defineCommand({
       },
       review(changing) {
         if (changing.length > 0) requireLastingInstallation();
+        for (const doubt of new Set(changing.flatMap(({ config }) => doubtAboutNode(config.host) ?? []))) warn(doubt);
         for (const { config } of changing.filter((plan) => plan.config.scope === 'project'))
           warn(`${config.file.path} is a project's file, and gets this machine's paths: unwrap before you commit it`);
       },
