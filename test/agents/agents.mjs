@@ -34,6 +34,9 @@ export const AGENTS = {
     command: () => [
       installed(`opencode-linux-${process.arch === 'x64' ? 'x64-baseline' : process.arch}/bin/opencode`),
       'acp',
+      // Its error responses do not say what went wrong.
+      '--print-logs',
+      '--log-level=ERROR',
     ],
     api: chatCompletions,
     read: (path) => ({ name: 'read', arguments: { filePath: path } }),
