@@ -71,7 +71,7 @@ describe('tasks', () => {
     for (const { id } of tasks)
       server.run().assertToolCall('echo', { arguments: { id }, text: `echo ${id}`, count: 1 });
     expect(server.run().summary()).toMatchObject({ live: false, complete: true });
-    server.run().assertChecks();
+    expect(server.run().evaluateChecks()).toMatchObject({ outcome: 'pass', findings: [] });
     server.remove();
     expect(existsSync(server.db)).toBe(false);
   });
