@@ -310,6 +310,14 @@ test('thousands of calls at once, answered in any order, each find their report'
   expect(right).toHaveLength(sizes.length);
 });
 
+test('in a long turn of changed arguments, every call is contradicted', () => {
+  const { lines } = new Conversation().turn((c) => {
+    for (let kg = 1; kg <= 200; kg++)
+      c.begin(`c${kg}`, { rawInput: { kg } }).send('quote', { kg: -kg }).finish(`c${kg}`);
+  });
+  expect(foldRecords(lines).calls.map(({ verdict }) => verdict)).toEqual(Array(200).fill('contradicted'));
+});
+
 test('an honest agent is never accused, however its calls interleave', () => {
   const call = fc.record({
     kg: fc.nat(2),

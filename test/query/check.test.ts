@@ -195,6 +195,24 @@ test('with no error, a run that is empty or lacks a server gives no verdict, wha
   });
 });
 
+test('without a session, each HTTP request is held to its own revision', async () => {
+  const script = new Script();
+  const http = (number) => ({ http: { request: number, method: 'POST', sessionless: true } });
+  const _meta = {
+    'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+    'io.modelcontextprotocol/clientCapabilities': {},
+  };
+  script
+    .server('shipping', { url: 'http://127.0.0.1/mcp' })
+    .client(callTool(1, 'quote', {}, { _meta }), http(1))
+    .peer(response(1, textResult('ok')), http(1))
+    .client(callTool(1, 'quote'), http(2))
+    .peer(response(1, textResult('ok')), http(2));
+  expect((await script.run()).evaluateChecks().findings).toMatchObject([
+    { frame: 2, message: expect.stringContaining('lacks resultType') },
+  ]);
+});
+
 test('a rule can be given another level, and a misspelt one is refused', async () => {
   const run = await runOfTurn((c) =>
     c.mcp

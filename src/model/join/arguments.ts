@@ -76,6 +76,7 @@ function differences(path: string, reported: unknown, wire: unknown, schemas: Js
 }
 
 function mayBeEqual(reported: unknown, wire: unknown): boolean {
+  if (reported === wire || (typeof reported === 'number' && typeof wire === 'number')) return reported === wire;
   if ((reported ?? null) === null || (wire ?? null) === null) return (reported ?? wire ?? null) === null;
   const [said, sent] = [spell(asValues(reported) ?? reported), spell(asValues(wire) ?? wire)];
   if (said === sent || said.includes(MASK) || sent.includes(MASK)) return true;

@@ -1,8 +1,21 @@
 import type { Basis } from '../call.js';
-import { isObject } from '../json.js';
-import { compareArguments, keyOfArguments, shareNames } from './arguments.js';
+import { shareNames } from './arguments.js';
+import { joinById } from './by-id.js';
 import { rearrange } from './rearrange.js';
-import { isSearch, looksLikeMcp, mayServe, namingsFor, outcomesClash, type Said, type Sent } from './sides.js';
+import {
+  agreement,
+  agrees,
+  isSearch,
+  join,
+  looksLikeMcp,
+  mayServe,
+  mentionsIt,
+  namesIt,
+  namingsFor,
+  outcomesClash,
+  type Said,
+  type Sent,
+} from './sides.js';
 import { AROUND, LATE, OVERLAPPING, SAME_TURN, type Sweep, sweep, type Timing } from './sweep.js';
 
 type Keys = Pick<Sweep, 'keysOfSaid' | 'keysOfSent'>;
@@ -24,19 +37,16 @@ const BY_TOOL: Keys = {
 
 const BY_TOOL_AND_ARGUMENTS: Keys = {
   keysOfSaid: ({ namings, argumentKeys }) => namings.flatMap(({ tool }) => argumentKeys.map((key) => `${tool} ${key}`)),
-  keysOfSent: ({ wire }) => [`${wire.tool} ${keyOfArguments(wire.arguments)}`],
+  keysOfSent: ({ wire, argumentKey }) => [`${wire.tool} ${argumentKey}`],
 };
 
 const BY_ARGUMENTS: Keys = {
   keysOfSaid: ({ namings, argumentKeys }) => (namings.length > 0 ? [] : argumentKeys.filter((key) => key !== '{}')),
-  keysOfSent: ({ wire }) => [keyOfArguments(wire.arguments)],
+  keysOfSent: ({ argumentKey }) => [argumentKey],
 };
 
-const mentionsIt = (said: Said, sent: Sent): boolean => namingsFor(said, sent).length > 0;
-const namesIt = (said: Said, sent: Sent): boolean => namingsFor(said, sent).some(({ whole }) => whole);
-const agreement = (said: Said, sent: Sent): unknown => compareArguments(said.arguments, sent.wire);
-const agrees = (said: Said, sent: Sent): boolean => mentionsIt(said, sent) && agreement(said, sent) === 'equal';
-const isSilent = (said: Said, sent: Sent): boolean => namesIt(said, sent) && agreement(said, sent) === 'unknown';
+const isSilent = (said: Said, sent: Sent): boolean =>
+  said.arguments.readings.length === 0 && namesIt(said, sent) && agreement(said, sent) === 'unknown';
 
 /** With anything lost on either side, each may have had its true partner there. */
 function differs(said: Said, sent: Sent): boolean {
@@ -73,12 +83,8 @@ const FOR_THE_REST: Rule[] = [
 /** Joins reports to calls on the wire, by the strongest evidence first. `calls` are in order of time. */
 export function pairUp(reports: Said[], calls: Sent[]): void {
   joinById(reports, calls);
-  for (const rule of FOR_ALLOWED)
-    apply(
-      rule,
-      reports.filter(({ denied }) => !denied),
-      calls,
-    );
+  const allowed = reports.filter(({ denied }) => !denied);
+  for (const rule of FOR_ALLOWED) apply(rule, allowed, calls);
   for (const rule of FOR_THE_REST) apply(rule, reports, calls);
   markEqualCandidates(reports, calls);
 }
@@ -89,7 +95,7 @@ function apply(rule: Rule, reports: Said[], calls: Sent[]): void {
   for (const mayClash of rule.slight ? [false] : [false, true]) {
     const accepts = (said: Said, sent: Sent): boolean =>
       mayServe(sent.server, said.agent) &&
-      (mayClash || !outcomesClash(said, sent)) &&
+      outcomesClash(said, sent) === mayClash &&
       !(rule.slight && said.denied) &&
       rule.accepts(said, sent);
     for (const timing of rule.timings) {
@@ -97,11 +103,8 @@ function apply(rule: Rule, reports: Said[], calls: Sent[]): void {
       if (left.length === 0) return;
       const found: Sweep['found'] = (sent, [said, ...others]) =>
         join(said, sent, rule.basis, timing === LATE ? [] : others);
-      sweep(
-        reports.filter(({ sent }) => !sent),
-        left,
-        { ...rule, timing, accepts, found },
-      );
+      const open = reports.filter(({ sent }) => !sent);
+      sweep(open, left, { ...rule, timing, accepts, found });
     }
     if (FOR_ALLOWED.includes(rule) && !mayClash)
       rearrange(reports, unjoined(), { ...rule, accepts }, (said, sent) =>
@@ -110,57 +113,11 @@ function apply(rule: Rule, reports: Said[], calls: Sent[]): void {
   }
 }
 
-/** An agent that tries again sends the same id again, and reports the last attempt. */
-function joinById(reports: Said[], calls: Sent[]): void {
-  for (const timing of [OVERLAPPING, LATE, SAME_TURN]) {
-    sweep(
-      reports,
-      calls.filter(({ owner }) => !owner),
-      {
-        timing,
-        keysOfSaid: ({ report }) => [report.entry.toolCallId],
-        keysOfSent: ({ wire }) => [...new Set(idsIn(wire.meta).map(([, id]) => id))],
-        accepts: (said, sent) => mayServe(sent.server, said.agent) && isIdOf(said, sent),
-        found(sent, candidates) {
-          // Sessions may share an id, and a model may use one twice.
-          const fitting = candidates.length === 1 ? candidates : candidates.filter((said) => agrees(said, sent));
-          if (fitting.length === 1) sent.owner = fitting[0];
-        },
-      },
-    );
-  }
-  const latestFirst = calls.toReversed();
-  for (const isBest of [(said: Said, sent: Sent) => agrees(said, sent), () => true]) {
-    for (const sent of latestFirst) {
-      if (sent.owner && !sent.owner.sent && isBest(sent.owner, sent)) join(sent.owner, sent, 'id', []);
-    }
-  }
-  for (const { owner, said } of calls)
-    if (!said && owner?.sent && !mentionsIt(owner, owner.sent)) owner.sent.sharesOwner = true;
-}
-
-/** A short id may equal a progress token or a counter by chance. */
-function isIdOf({ report }: Said, { wire }: Sent): boolean {
-  const id = report.entry.toolCallId;
-  return id.length >= 12 || idsIn(wire.meta).some(([key, value]) => value === id && /call|tool/i.test(key));
-}
-
-function idsIn(value: unknown, key = '', depth = 3): [key: string, id: string][] {
-  if (typeof value === 'string') return /parent/i.test(key) ? [] : [[key, value]];
-  if (!isObject(value) || depth === 0) return [];
-  return Object.entries(value).flatMap(([inner, member]) => idsIn(member, `${key}/${inner}`, depth - 1));
-}
-
 /** A title in an agent's own words, such as "Asking quote for a price". A search for the tool is no call of it. */
 function mayDescribe(said: Said, sent: Sent): boolean {
   return (
     !isSearch(said) && said.report.names.length === 0 && mentionsIt(said, sent) && agreement(said, sent) === 'unknown'
   );
-}
-
-function join(said: Said, sent: Sent, basis: Basis, rivals: Said[]): void {
-  said.sent = sent;
-  Object.assign(sent, { said, basis: rivals.length > 0 ? 'order' : basis, rivals });
 }
 
 /** Where a turn has reports that say the same, only their order told which is which. */

@@ -4,13 +4,21 @@ import type { Basis } from '../call.js';
 import type { DefinedCall } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Naming, ToolCatalogue } from '../tool-naming.js';
-import { argumentsOf, keysOfReported, type ReportedArguments } from './arguments.js';
+import {
+  type Agreement,
+  argumentsOf,
+  compareArguments,
+  keyOfArguments,
+  keysOfReported,
+  type ReportedArguments,
+} from './arguments.js';
 import { type Label, labelsOf, ownNameOf } from './labels.js';
 
 /** A call as the wire shows it. The join orders everything by frame number. */
 export interface Sent {
   wire: DefinedCall;
   server: RecordedServer;
+  argumentKey: string;
   start: number;
   /** Infinite while it has no outcome. */
   end: number;
@@ -47,7 +55,13 @@ export interface Said {
 }
 
 export function toSent(wire: DefinedCall, server: RecordedServer): Sent {
-  return { wire, server, start: wire.frames[0], end: wire.endFrame ?? Number.POSITIVE_INFINITY };
+  return {
+    wire,
+    server,
+    argumentKey: keyOfArguments(wire.arguments),
+    start: wire.frames[0],
+    end: wire.endFrame ?? Number.POSITIVE_INFINITY,
+  };
 }
 
 export function toSaid(report: Report, agent: AgentFold, catalogue: ToolCatalogue): Said {
@@ -110,4 +124,14 @@ export function outcomesClash({ report }: Said, { wire }: Sent): boolean {
   if (report.turn?.cancelled || wire.ambiguous || report.permissions.at(-1)?.outcome === 'cancelled') return false;
   const { status } = report.entry;
   return (status === 'completed' && wire.status === 'error') || (status === 'failed' && wire.status === 'success');
+}
+
+export const mentionsIt = (said: Said, sent: Sent): boolean => namingsFor(said, sent).length > 0;
+export const namesIt = (said: Said, sent: Sent): boolean => namingsFor(said, sent).some(({ whole }) => whole);
+export const agreement = (said: Said, sent: Sent): Agreement => compareArguments(said.arguments, sent.wire);
+export const agrees = (said: Said, sent: Sent): boolean => mentionsIt(said, sent) && agreement(said, sent) === 'equal';
+
+export function join(said: Said, sent: Sent, basis: Basis, rivals: Said[]): void {
+  said.sent = sent;
+  Object.assign(sent, { said, basis: rivals.length > 0 ? 'order' : basis, rivals });
 }

@@ -69,14 +69,15 @@ export function sweep(reports: Said[], calls: Sent[], how: Sweep): void {
     const candidates: Said[] = [];
     for (const key of how.keysOfSent(sent)) {
       let before = heads.get(key);
-      for (let compared = 0; before?.next && timing.opens(before.next.said) <= sent.end; ) {
+      for (let compared = 0, concurrent = 0; before?.next && timing.opens(before.next.said) <= sent.end; ) {
         const { said, next } = before.next;
         if (said.sent || timing.closes(said) < sent.start) {
           before.next = next;
           continue;
         }
+        if (said.start <= sent.end && said.end >= sent.start) concurrent++;
         if (++compared > MAX_COMPARED) {
-          sent.crowded ||= candidates.length === 0 && said.start <= sent.end && said.end >= sent.start;
+          sent.crowded ||= candidates.length === 0 && concurrent > MAX_COMPARED;
           break;
         }
         if (timing.fits(said, sent) && how.accepts(said, sent)) candidates.push(said);

@@ -1,5 +1,5 @@
 import type { RunModel } from '../../model/run.js';
-import type { Turn } from '../../model/session.js';
+import type { Session, Turn } from '../../model/session.js';
 import { excerpt, plural } from '../../model/text.js';
 import type { Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
@@ -39,14 +39,15 @@ export function judgeBudget({ model, backlogs }: Subject, expectation: BudgetExp
 
 /** ACP v1 has described the counts both as for the turn and as cumulative. Counts that only grow may be either. */
 function tokensOf(model: RunModel, turns: Turn[]): Spending {
-  const sessions = model.sessions.filter((session) => session.turns.some((turn) => turns.includes(turn)));
+  const sessions = sessionsOf(model, turns);
+  const chosen = new Set(turns);
   const totalOf = (some: Turn[]): number => sum(some.map(({ tokens }) => tokens?.total ?? 0));
   const lowest = sessions.map((session) => {
     const agent = model.agents.find(({ connection }) => connection.id === session.connection);
     const counts = session.turns.map(({ tokens }) => tokens?.total ?? 0);
     const steps = counts.map((count, index) => count - (counts[index - 1] ?? 0));
     const mayBeCumulative = agent?.version === 1 && !agent.traits.tokensPerTurn && steps.every((step) => step > 0);
-    const meant = session.turns.filter((turn) => turns.includes(turn));
+    const meant = session.turns.filter((turn) => chosen.has(turn));
     return mayBeCumulative ? sum(meant.map(({ number }) => steps[number - 1] ?? 0)) : totalOf(meant);
   });
   const unknown = turns
@@ -56,7 +57,7 @@ function tokensOf(model: RunModel, turns: Turn[]): Spending {
 }
 
 function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { currency?: string }): Spending {
-  const sessions = model.sessions.filter((session) => session.turns.some((one) => turns.includes(one)));
+  const sessions = sessionsOf(model, turns);
   const costs = (turn === undefined ? sessions : turns).flatMap(({ cost }) => cost ?? []);
   const unit = currency ?? costs[0]?.currency ?? '';
   const total = (some: typeof costs): number =>
@@ -71,6 +72,11 @@ function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { cu
   ];
   const below = subagentTurns(model, turns).flatMap(({ cost }) => cost ?? []);
   return { least: total(costs), most: total([...costs, ...below]), unit: excerpt(unit), unknown };
+}
+
+function sessionsOf({ sessions }: RunModel, turns: Turn[]): Session[] {
+  const chosen = new Set(turns);
+  return sessions.filter((session) => session.turns.some((turn) => chosen.has(turn)));
 }
 
 function subagentTurns({ sessions }: RunModel, turns: Turn[]): Turn[] {
