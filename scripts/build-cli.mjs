@@ -7,40 +7,43 @@ import { build } from 'esbuild';
 const root = join(import.meta.dirname, '..');
 const outdir = join(root, 'dist', 'cli');
 
-/** Every other package is loaded from node_modules, by the command that needs it. */
-const BUNDLED_PACKAGES = ['yargs', 'picomatch'];
-
-/** Modules that exist only in the bundle. @type {Record<string, string>} */
-const MADE_UP = {
-  // Everything imports this, which puts what nearly all commands need into one file instead of thirty.
-  core: "import './run-command.js'; import './commands/expect.js';",
-  // Its Unicode tables take longer to load than a command takes to run, and plain ASCII needs none of them.
-  'string-width': `
-    import { createRequire } from 'node:module';
-    let measure;
-    export default function stringWidth(text, options) {
-      if (/^[ -~]*$/.test(text)) return text.length;
-      measure ??= createRequire(import.meta.url)('./string-width.cjs').default;
-      return measure(text, options);
-    }`,
-};
+/**
+ * Packages that each export one function, which few runs call. Each gets a file of its own, loaded on first use: the
+ * Unicode tables of string-width alone take longer to load than a command takes to run.
+ */
+const LAZY_PACKAGES = ['cliui', 'picomatch', 'string-width'];
 
 /** @type {import('esbuild').Plugin} */
 const plugin = {
   name: 'cli',
   setup(bundler) {
     bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
-      if (Object.hasOwn(MADE_UP, path)) return { path, namespace: 'made-up' };
-      const bundled = kind === 'entry-point' || BUNDLED_PACKAGES.includes(path) || !isOurs(importer);
-      return bundled ? undefined : { external: true };
+      if (path === 'core' || LAZY_PACKAGES.includes(path)) return { path, namespace: 'made-up' };
+      // Our other packages are loaded from node_modules, by the command that needs them.
+      return kind !== 'entry-point' && isOurs(importer) && path !== 'yargs' ? { external: true } : undefined;
     });
     bundler.onLoad({ filter: /./, namespace: 'made-up' }, ({ path }) => ({
-      contents: MADE_UP[path],
+      contents: path === 'core' ? CORE : standInFor(path),
       resolveDir: outdir,
     }));
-    bundler.onLoad({ filter: /\.js$/ }, ({ path }) => (isOurs(path) ? { contents: keepingItsPlace(path) } : undefined));
+    bundler.onLoad({ filter: /\.js$/ }, ({ path }) =>
+      isOurs(path) ? { contents: keepingItsPlace(path).replace(/^(#!.*\n)?/, "$1import 'core';") } : undefined,
+    );
   },
 };
+
+/** Each of our modules imports this first, which puts what nearly all commands need into one file instead of thirty. */
+const CORE = "import './run-command.js'; import './commands/expect.js';";
+
+/** @param {string} name */
+function standInFor(name) {
+  return `let exported;
+    function load() {
+      exported ??= process.getBuiltinModule('node:module').createRequire(import.meta.url)('./${name}.cjs');
+      return exported.default ?? exported;
+    }
+    export default new Proxy(() => {}, { apply: (_, __, args) => load()(...args), get: (_, key) => load()[key] });`;
+}
 
 /** @param {string} path */
 function isOurs(path) {
@@ -80,6 +83,10 @@ const shared = {
   bundle: true,
   platform: 'node',
   target: 'node20',
+  // Less to parse. Names stay, for the stack traces in bug reports.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   metafile: true,
   write: false,
   logLevel: 'warning',
@@ -90,10 +97,9 @@ const bundles = await Promise.all([
     entryPoints: ['dist/cli/main.js'],
     format: 'esm',
     splitting: true,
-    inject: ['core'],
     plugins: [plugin],
   }),
-  build({ ...shared, entryPoints: ['string-width'], format: 'cjs', outExtension: { '.js': '.cjs' } }),
+  build({ ...shared, entryPoints: LAZY_PACKAGES, format: 'cjs', outExtension: { '.js': '.cjs' } }),
 ]);
 
 rmSync(outdir, { recursive: true });
