@@ -45,16 +45,10 @@ export class Framer {
     if (lastLf !== -1 && this.#length > 0) {
       start = chunk.indexOf(LF) + 1;
       this.#hold(chunk.subarray(0, start - 1), at);
-      this.#emit({});
+      this.#emit();
     }
-    const isText = start <= lastLf && isUtf8(chunk.subarray(start, lastLf));
-    while (start <= lastLf) {
-      const end = chunk.indexOf(LF, start);
-      if (isText) this.#writer.addText(at, this.#from, chunk.toString('utf8', start, end));
-      else this.#writer.addBytes(at, this.#from, chunk.subarray(start, end));
-      start = end + 1;
-    }
-    if (start < chunk.length) this.#hold(chunk.subarray(start), at);
+    if (start <= lastLf) this.#addLines(chunk.subarray(start, lastLf), at);
+    if (lastLf + 1 < chunk.length) this.#hold(chunk.subarray(lastLf + 1), at);
   }
 
   /** Ends the current line with `tail`, and keeps what was forwarded in its place. */
@@ -93,6 +87,20 @@ export class Framer {
     return { file, length: this.#length, cut: this.#cut, at: this.#at };
   }
 
+  /** Whole lines, with no LF after the last. */
+  #addLines(lines: Buffer, at: number): void {
+    if (isUtf8(lines)) {
+      for (const line of lines.toString().split('\n')) this.#writer.addText(at, this.#from, line);
+      return;
+    }
+    for (let start = 0; start <= lines.length; ) {
+      const lf = lines.indexOf(LF, start);
+      const end = lf === -1 ? lines.length : lf;
+      this.#writer.addBytes(at, this.#from, lines.subarray(start, end));
+      start = end + 1;
+    }
+  }
+
   #hold(piece: Buffer, at: number): void {
     const kept = piece.subarray(0, MAX_FRAME_BYTES - this.#length);
     if (kept.length < piece.length && !this.#cut) {
@@ -104,11 +112,13 @@ export class Framer {
     this.#at = at;
   }
 
-  #emit(details: FrameDetails): void {
+  #emit(details?: FrameDetails): void {
     const line = Buffer.concat([this.#readSaved(), ...this.#pieces]);
     const partlyLost = line.length < this.#length;
     if (partlyLost) this.#writer.markLoss('part of its journal was deleted');
-    this.#writer.addBytes(this.#at, this.#from, line, { ...details, cut: this.#cut || partlyLost });
+    const cut = this.#cut || partlyLost;
+    if (details || cut) this.#writer.addBytes(this.#at, this.#from, line, { ...details, cut });
+    else this.#addLines(line, this.#at);
     this.#saved = null;
     this.#pieces = [];
     this.#length = 0;

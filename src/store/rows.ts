@@ -72,6 +72,10 @@ function freeLabel(db: Database, runId: number, wanted: string | undefined): str
   return String(number);
 }
 
+/** One statement for this many frames takes less than half the time of one for each. */
+const BATCH_FRAMES = 32;
+const PLAIN_VALUES = 3;
+
 /** Writes one connection's rows within the caller's transaction. Every frame passes here, and is masked here. */
 export class ConnectionWriter {
   readonly #db: Database;
@@ -80,6 +84,10 @@ export class ConnectionWriter {
   readonly #mask: boolean;
   readonly #insertPlain: Statement;
   readonly #insertDetailed: Statement;
+  readonly #batchSql: string;
+  #insertBatch: Statement | undefined;
+  /** The values of plain frames that wait for a batch to fill. */
+  #waiting: (number | string)[] = [];
   #lastAt = Number.NEGATIVE_INFINITY;
 
   constructor(db: Database, id: number) {
@@ -94,6 +102,7 @@ export class ConnectionWriter {
     const columns = 'run_id, connection_id, at, sender, line';
     const values = `${Number(row.run_id)}, ${id}, ?, ?, ?`;
     this.#insertPlain = db.prepare(`INSERT INTO frames (${columns}) VALUES (${values})`);
+    this.#batchSql = `INSERT INTO frames (${columns}) VALUES ${Array(BATCH_FRAMES).fill(`(${values})`).join()}`;
     this.#insertDetailed = db.prepare(
       `INSERT INTO frames (${columns}, sent, masked, cut, unterminated, http, note) VALUES (${values}, ?, ?, ?, ?, ?, ?)`,
     );
@@ -102,8 +111,14 @@ export class ConnectionWriter {
   /** The usual frame: a whole line of UTF-8. */
   addText(at: number, from: Sender, line: string): void {
     const stored = this.#mask ? maskLine(line) : line;
-    if (stored === line) this.#insertPlain.run(at, from, line);
-    else this.#insertDetailed.run(at, from, stored, null, 1, 0, 0, null, null);
+    if (stored !== line) {
+      this.#insertWaiting();
+      this.#insertDetailed.run(at, from, stored, null, 1, 0, 0, null, null);
+    } else if (this.#waiting.push(at, from, line) === BATCH_FRAMES * PLAIN_VALUES) {
+      this.#insertBatch ??= this.#db.prepare(this.#batchSql);
+      this.#insertBatch.run(...this.#waiting);
+      this.#waiting = [];
+    }
     if (at > this.#lastAt) this.#lastAt = at;
   }
 
@@ -114,6 +129,7 @@ export class ConnectionWriter {
     const flags = [masked, details.cut, details.unterminated].map((flag) => (flag ? 1 : 0));
     const sent = maskedSent ? toColumn(maskedSent) : null;
     const http = details.http ? JSON.stringify(this.#mask ? maskHttp(details.http) : details.http) : null;
+    this.#insertWaiting();
     this.#insertDetailed.run(at, from, toColumn(maskedLine), sent, ...flags, http, details.note ?? null);
     if (at > this.#lastAt) this.#lastAt = at;
   }
@@ -131,10 +147,15 @@ export class ConnectionWriter {
 
   /** To be called before the transaction commits. */
   flush(): void {
+    this.#insertWaiting();
     if (!Number.isFinite(this.#lastAt)) return;
     this.#db
       .prepare('UPDATE runs SET last_frame_at = max(coalesce(last_frame_at, @at), @at) WHERE id = @id')
       .run({ at: this.#lastAt, id: this.#runId });
+  }
+
+  #insertWaiting(): void {
+    while (this.#waiting.length > 0) this.#insertPlain.run(...this.#waiting.splice(0, PLAIN_VALUES));
   }
 
   /** Latin-1 maps bytes to characters one to one, so bytes that are no UTF-8 survive. */
