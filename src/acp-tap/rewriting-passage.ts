@@ -9,6 +9,8 @@ type Rewrite = (line: Buffer) => Buffer | undefined | Promise<Buffer | undefined
 const LF = 0x0a;
 const NOTHING = Buffer.alloc(0);
 const MARKER = Buffer.from('"mcpServers"');
+/** A search stops wherever its first byte is, and JSON is full of quotes. */
+const MARKER_END = MARKER.subarray(MARKER.indexOf('S'));
 
 /**
  * The client's stream under `--tap-mcp` or `--tap-http`. Bytes pass at once until a line names `mcpServers`; only the rest of such a
@@ -116,7 +118,10 @@ class UnfinishedLine {
       const split = Buffer.concat([this.#tail, next.subarray(0, MARKER.length)]).indexOf(MARKER);
       if (split !== -1) return split + MARKER.length - this.#tail.length;
     }
-    const start = next.indexOf(MARKER);
-    return start === -1 ? -1 : start + MARKER.length;
+    for (let found = next.indexOf(MARKER_END); found !== -1; found = next.indexOf(MARKER_END, found + 1)) {
+      const end = found + MARKER_END.length;
+      if (end >= MARKER.length && MARKER.compare(next, end - MARKER.length, end) === 0) return end;
+    }
+    return -1;
   }
 }

@@ -64,7 +64,13 @@ describe('the rewrite', () => {
 
   test('gives the same bytes in any chunking, and journals what it received', () => {
     const lines = fc.array(
-      fc.constantFrom(inSessionNew('{"name":"n","command":"c"}'), '{"a":"\xff"}', '', 'say "mcpServers"'),
+      fc.constantFrom(
+        inSessionNew('{"name":"n","command":"c"}'),
+        '{"a":"\xff"}',
+        '',
+        'say "mcpServers"',
+        'Servers" "myServers"',
+      ),
       { minLength: 1 },
     );
     const property = fc.property(lines, fc.infiniteStream(fc.integer({ min: 1, max: 60 })), (texts, sizes) => {
