@@ -91,8 +91,9 @@ export class BackgroundIngest {
   #startWorker(): Worker {
     const child = spawn(process.execPath, ['--max-semi-space-size=1', bundledScript('ingest-worker')], {
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-      // Neither options nor signals that are meant for the tap's child are meant for it.
-      env: { ...process.env, NODE_OPTIONS: '' },
+      // Neither options nor signals that are meant for the tap's child are meant for it, and loading
+      // certificates would double the time of its start.
+      env: { ...process.env, NODE_OPTIONS: '', NODE_EXTRA_CA_CERTS: undefined },
       detached: process.platform !== 'win32',
       windowsHide: true,
       cwd: '/',

@@ -1,6 +1,7 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { codeOf } from '../model/errors.js';
 import type { Exit } from './exit.js';
+import { childInput } from './sinks.js';
 
 export interface Child {
   /** Undefined if the command could not be started. */
@@ -28,12 +29,12 @@ export function startChild([program, ...args]: [string, ...string[]], options: S
       failed(error);
       return;
     }
-    if (child.pid !== undefined) watchdog?.stdin?.write(`${child.pid}\n`);
+    if (child.pid !== undefined) watchdog?.watch(child.pid);
     child.on('error', (error: NodeJS.ErrnoException) => error.syscall !== 'kill' && failed(error));
     child.on('exit', (code, signal) => resolve(signal ?? code ?? 1));
   });
   // From here on the pid may be given to another process.
-  void ended.then(() => watchdog?.kill('SIGKILL'));
+  void ended.then(() => watchdog?.dismiss());
   return { process: child?.pid === undefined ? undefined : child, ended };
 }
 
@@ -47,7 +48,7 @@ function spawnerForPlatform(): (program: string, args: string[], options: SpawnO
  * Nothing tells a child that its parent was killed, so a shell waits on a pipe from us and kills the child when the
  * pipe closes. It has its own session, to outlive a signal to our group. On Windows, Node's job object does this.
  */
-function startWatchdog(): ChildProcess | undefined {
+function startWatchdog(): { watch(pid: number): void; dismiss(): void } | undefined {
   if (process.platform === 'win32') return undefined;
   try {
     const watchdog = spawn('/bin/sh', ['-c', 'read child && { read rest; kill -9 "$child"; }'], {
@@ -56,8 +57,13 @@ function startWatchdog(): ChildProcess | undefined {
       cwd: '/',
       env: {},
     });
-    watchdog.on('error', () => {}).stdin?.on('error', () => {});
-    return watchdog.pid === undefined ? undefined : watchdog;
+    watchdog.on('error', () => {});
+    if (watchdog.pid === undefined) return undefined;
+    const input = childInput(watchdog.stdin);
+    return {
+      watch: (pid) => input.write(Buffer.from(`${pid}\n`), () => {}),
+      dismiss: () => watchdog.kill('SIGKILL'),
+    };
   } catch {
     return undefined;
   }

@@ -1,4 +1,4 @@
-import { KNOWN_TOKEN } from './token-shapes.js';
+import { KNOWN_TOKEN, TOKEN_PREFIX } from './token-shapes.js';
 
 /** Start and end of a credential within a text. */
 export type Range = [start: number, end: number];
@@ -30,6 +30,7 @@ export function secretsInUrls(text: string): Range[] {
   for (const { index, 0: whole, 1: name = '' } of text.matchAll(/[?&#;]([\w.-]{1,64})=[^\s?&#;"']+/g)) {
     if (isSecretName(name)) ranges.push([index + name.length + 2, index + whole.length]);
   }
+  if (!TOKEN_PREFIX.test(text)) return ranges;
   for (const { index, 0: token } of text.matchAll(KNOWN_TOKEN)) ranges.push([index, index + token.length]);
   return ranges;
 }
