@@ -58,7 +58,7 @@ export const forwardingMeasures = {
   },
 
   async idle({ quick, wrappers }) {
-    const [settleMs, watchMs] = quick ? [0, 10] : [12_000, 10_000];
+    const [settleMs, watchMs] = quick ? [0, 10] : [4000, 10_000];
     const counts = await Promise.all(
       wrappers.map((wrapper) =>
         inNewFolder(async (folder) => {

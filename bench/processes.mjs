@@ -22,31 +22,53 @@ export function start([program = '', ...args], home) {
   return { child, ended };
 }
 
-/** The peak of resident memory in MiB, once the process has exited. Linux only. @param {import('node:child_process').ChildProcess} child */
+/**
+ * The peak of resident memory in MiB, of a process and its children, once it has exited. Pages of files count once: a
+ * tap and its worker share those of Node. Linux only.
+ * @param {import('node:child_process').ChildProcess} child
+ */
 export async function peakMemory(child) {
-  // The kernel keeps the peak, but only while the process lives.
-  const read = () => statusField(`/proc/${child.pid}`, 'VmHWM');
-  let kibibytes = read();
-  const timer = setInterval(() => {
-    kibibytes = read() || kibibytes;
-  }, 10);
+  /** @type {Map<string, { own: number, files: number }>} */
+  const peaks = new Map();
+  // The kernel keeps the peak, but only while a process lives.
+  const read = () => {
+    for (const folder of familyOf(child.pid)) {
+      const { VmHWM, RssFile } = statusOf(folder);
+      if (VmHWM && RssFile) peaks.set(folder, { own: VmHWM - RssFile, files: RssFile });
+    }
+  };
+  read();
+  const timer = setInterval(read, 10);
   await once(child, 'exit').finally(() => clearInterval(timer));
-  return kibibytes / 1024;
+  const files = Math.max(...[...peaks.values()].map((peak) => peak.files));
+  return peaks.size === 0 ? Number.NaN : [...peaks.values()].reduce((sum, { own }) => sum + own, files) / 1024;
 }
 
-/** How often any thread of a process has gone to sleep, and so how often one woke. Linux only. @param {number | undefined} pid */
+/** How often a thread of a process or of its children has gone to sleep, and so woke. Linux only. @param {number | undefined} pid */
 export function sleepsOf(pid) {
   if (process.platform !== 'linux') return Number.NaN;
-  return readdirSync(`/proc/${pid}/task`)
-    .map((thread) => statusField(`/proc/${pid}/task/${thread}`, 'voluntary_ctxt_switches'))
-    .reduce((sum, count) => sum + count);
+  return familyOf(pid)
+    .flatMap((folder) => readdirSync(`${folder}/task`).map((thread) => statusOf(`${folder}/task/${thread}`)))
+    .reduce((sum, status) => sum + (status.voluntary_ctxt_switches ?? Number.NaN), 0);
 }
 
-/** NaN if there is none. @param {string} folder @param {string} name */
-function statusField(folder, name) {
+/** The folders in /proc of a process and its children. @param {number | undefined} pid */
+function familyOf(pid) {
+  const children = textOf(`/proc/${pid}/task/${pid}/children`).match(/\d+/g) ?? [];
+  return [pid, ...children].map((member) => `/proc/${member}`);
+}
+
+/** @param {string} folder @returns {Record<string, number | undefined>} */
+function statusOf(folder) {
+  const fields = textOf(`${folder}/status`).matchAll(/^(\w+):\s+(\d+)/gm);
+  return Object.fromEntries([...fields].map(([, name, value]) => [name, Number(value)]));
+}
+
+/** Empty for a process that has gone. @param {string} path */
+function textOf(path) {
   try {
-    return Number(new RegExp(`^${name}:\\s+(\\d+)`, 'm').exec(readFileSync(`${folder}/status`, 'utf8'))?.[1]);
+    return readFileSync(path, 'utf8');
   } catch {
-    return Number.NaN;
+    return '';
   }
 }
