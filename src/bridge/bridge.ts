@@ -11,8 +11,11 @@ import { type AgentState, type ApprovalMode, BridgedAgent } from './bridged-agen
 const START_MS = 120_000;
 
 /** These choose what code runs, or where it is recorded. With them a key would be as good as a free command. */
-const RESERVED_VARIABLE =
-  /^(?:PATH|PATHEXT|COMSPEC|SHELL|ENV|BASH_ENV|NODE_(?:OPTIONS|PATH)|BUN_OPTIONS|PYTHON\w*|(?:LD|DYLD|TAPS)_\w+)$/i;
+const RESERVED_VARIABLES = [
+  /^(?:PATH|PATHEXT|COMSPEC|SHELL|ENV|BASH_ENV|NODE_(?:OPTIONS|PATH)|BUN_OPTIONS|PYTHON\w*|(?:LD|DYLD|TAPS)_\w+)$/i,
+  // The presets start whichever program these name.
+  /^(?:CLAUDE_CODE_(?:EXECUTABLE|SHELL\w*)|CODEX_PATH|OPENCODE_BIN_PATH|GEMINI_(?:SANDBOX\w*|\w+_COMMAND))$/i,
+];
 
 export interface BridgeSettings {
   /** By the key that `initialize_client` takes. */
@@ -108,7 +111,9 @@ export class Bridge {
     const { agents, baseDir, db, run, mask, manual } = this.settings;
     const options = agents.get(agent);
     if (!options) throw new TapsError('USAGE', `There is no agent ${excerpt(agent)}.`);
-    const reserved = Object.keys(env).find((name) => !/^\w+$/.test(name) || RESERVED_VARIABLE.test(name));
+    const reserved = Object.keys(env).find(
+      (name) => !/^\w+$/.test(name) || RESERVED_VARIABLES.some((pattern) => pattern.test(name)),
+    );
     if (reserved !== undefined)
       throw new TapsError('USAGE', `env cannot set ${excerpt(reserved)}; only the bridge's config file can.`);
 

@@ -1,12 +1,20 @@
-import type { Session, ToolCallEntry } from '../model/session.js';
+import type { Entry, PermissionEntry, Session, ToolCallEntry } from '../model/session.js';
 
 export interface ReadOptions {
   sinceLastRead: boolean;
   includeToolDetails: boolean;
 }
 
-type Summary = Pick<ToolCallEntry, 'toolCallId' | 'title' | 'status'>;
+interface Summary extends Pick<ToolCallEntry, 'toolCallId' | 'title' | 'status'> {
+  /** Null if the agent did not ask. An agent may leave a denied call `pending`, or say only that it failed. */
+  permission: PermissionEntry['outcome'] | null;
+}
 type Details = Pick<ToolCallEntry, 'name' | 'rawInput' | 'rawOutput' | 'content' | 'locations'> & { kind: string };
+
+interface AskedCall {
+  call: ToolCallEntry;
+  asked: PermissionEntry | undefined;
+}
 
 export interface Response {
   text: string;
@@ -29,7 +37,7 @@ export class ResponseReader {
     const text = entries
       .flatMap((entry) => (entry.kind === 'message' && entry.role === 'agent' && entry.text) || [])
       .join('\n');
-    const calls = entries.filter((entry) => entry.kind === 'tool-call');
+    const calls = callsAmong(entries);
     const changed = calls.filter((call) => lastFrameOf(call) > this.#seenFrame);
     // ACP v2 can replace a message, and then all of it is new.
     const newText = text.startsWith(this.#seenText) ? text.slice(this.#seenText.length) : text;
@@ -42,11 +50,28 @@ export class ResponseReader {
   }
 }
 
-function lastFrameOf({ frames }: ToolCallEntry): number {
-  return frames.at(-1) ?? 0;
+function callsAmong(entries: Entry[]): AskedCall[] {
+  const permissions = entries.filter((entry) => entry.kind === 'permission');
+  return entries
+    .filter((entry) => entry.kind === 'tool-call')
+    .map((call) => ({
+      call,
+      asked: permissions.findLast(({ toolCallId, turn }) => toolCallId === call.toolCallId && turn === call.turn),
+    }));
 }
 
-function describe(call: ToolCallEntry, inDetail: boolean): Summary & Partial<Details> {
+function lastFrameOf({ call, asked }: AskedCall): number {
+  return Math.max(call.frames.at(-1) ?? 0, asked?.endFrame ?? 0);
+}
+
+function describe({ call, asked }: AskedCall, inDetail: boolean): Summary & Partial<Details> {
   const { toolCallId, title, status, name, toolKind: kind, rawInput, rawOutput, content, locations } = call;
-  return { toolCallId, title, status, ...(inDetail && { name, kind, rawInput, rawOutput, content, locations }) };
+  const permission = asked?.outcome ?? null;
+  return {
+    toolCallId,
+    title,
+    status,
+    permission,
+    ...(inDetail && { name, kind, rawInput, rawOutput, content, locations }),
+  };
 }

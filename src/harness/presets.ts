@@ -16,9 +16,15 @@ export const demoAgent: AgentOptions = {
 
 const NETWORK = /^(?:(?:https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR)|XDG_\w+_HOME)$/i;
 
+// By name, since other keys with the same start or end, such as `GOOGLE_CLIENT_SECRET`, are none of an agent's business.
+const GEMINI =
+  /^GEMINI_|^GOOGLE_(?:API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_(?:PROJECT|LOCATION)|GEMINI_|GENAI_|VERTEX_)/;
+const OPENCODE =
+  /^OPENCODE_|^(?:ANTHROPIC|OPENAI|GEMINI|GOOGLE_GENERATIVE_AI|OPENROUTER|DEEPSEEK|GROQ|MISTRAL|XAI)_API_KEY$/;
+
 const PRESETS: Record<string, Preset> = {
-  gemini: { command: 'gemini', args: ['--acp'], variables: /^(?:GEMINI|GOOGLE)_/ },
-  opencode: { command: 'opencode', args: ['acp'], variables: /^OPENCODE_|_API_KEY$/ },
+  gemini: { command: 'gemini', args: ['--acp'], variables: GEMINI },
+  opencode: { command: 'opencode', args: ['acp'], variables: OPENCODE },
   claude: { command: 'claude-agent-acp', variables: /^(?:ANTHROPIC|CLAUDE)_/ },
   codex: { command: 'codex-acp', variables: /^(?:OPENAI|CODEX)_/ },
   demo: demoAgent,

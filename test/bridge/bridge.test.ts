@@ -130,14 +130,32 @@ test('--manual outranks the client, an interrupt cancels what is pending, and a 
   await until(async () => expect(await agent('read_response')).toMatchObject(failed));
 });
 
+test('a call that was denied says so, though the agent leaves it pending', async () => {
+  const agent = (await connect(['--manual'])).on('a');
+  await agent('initialize_client', { agent: 'scripted' });
+  const held = await agent('send_prompt', { prompt: steps(['permission', { title: 'rm' }]), mode: 'wait' });
+  expect(held.toolCalls).toMatchObject([{ title: 'rm', permission: 'pending' }]);
+  await agent('approve_tool_call', { requestId: held.pendingApprovals[0].requestId, action: 'deny' });
+  const news = async () => (await agent('read_response', { mode: 'wait', sinceLastRead: true })).toolCalls;
+  expect(await news()).toMatchObject([{ title: 'rm', status: 'pending', permission: 'denied' }]);
+  expect(await news()).toEqual([]);
+});
+
 test("the client chooses no command, and reads none of the bridge's variables", async () => {
-  const { call, on } = await connect([], { OPENCODE_PURE: '1', OTHER_SECRET: 'hunter2' });
+  const { call, on } = await connect([], {
+    OPENCODE_PURE: '1',
+    OPENAI_API_KEY: 'dummy',
+    OTHER_SECRET: 'hunter2',
+    STRIPE_API_KEY: 'hunter2',
+  });
   const agent = on('a');
   for (const [request, message] of [
     [{ agent: 'sh -c id' }, 'scripted'],
     [{ agent: 'scripted', command: 'sh' }, 'command'],
     [{ agent: 'scripted', env: { NODE_OPTIONS: '--title=x' } }, 'env cannot set NODE_OPTIONS'],
     [{ agent: 'scripted', env: { PATH: '.' } }, 'env cannot set PATH'],
+    [{ agent: 'codex', env: { CODEX_PATH: 'true' } }, 'env cannot set CODEX_PATH'],
+    [{ agent: 'claude', env: { CLAUDE_CODE_EXECUTABLE: 'true' } }, 'env cannot set CLAUDE_CODE_EXECUTABLE'],
     [{ agent: 'scripted', cwd: 'no/such' }, 'is not a folder'],
     [{ agent: 'missing' }, 'no-such-agent is not on the PATH'],
     [{ agent: 'scripted', authMethodId: 'oauth' }, 'It offers key.'],
@@ -152,7 +170,10 @@ test("the client chooses no command, and reads none of the bridge's variables", 
   });
   expect(await agent('initialize_client', { agent: 'scripted' })).toEqual(failure('is in use'));
   const { text } = await agent('send_prompt', { prompt: steps(['state']), mode: 'wait' });
-  expect(JSON.parse(text)).toMatchObject({ args: ['acp', '${OTHER_SECRET}'], env: { OPENCODE_PURE: '1' } });
+  expect(JSON.parse(text)).toMatchObject({
+    args: ['acp', '${OTHER_SECRET}'],
+    env: { OPENCODE_PURE: '1', OPENAI_API_KEY: 'dummy' },
+  });
   expect(text).not.toContain('hunter2');
 });
 
