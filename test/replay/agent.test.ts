@@ -407,3 +407,16 @@ test('as a process it writes only protocol, and does not wait out its pauses onc
     response(2, END),
   ]);
 });
+
+test('of two offers that were answered, the second says which version the agent speaks', async () => {
+  const script = new Script();
+  const agent = script.connection('acp', 'agent');
+  for (const protocolVersion of [2, 1])
+    agent.client(request(0, 'initialize', { protocolVersion })).peer(response(0, { protocolVersion }));
+  turn(agent.client(open(1)).peer(response(1, { sessionId: 's' })), 2, 's', 'Hello');
+  const client = await agentOf(script);
+  expect((await client.ask(request('i', 'initialize', { protocolVersion: 1 }))).result).toEqual({ protocolVersion: 1 });
+  await client.ask(open('n'));
+  expect((await client.ask(prompt('p', 's'))).result).toEqual(END);
+  expect(client.warnings).toEqual([]);
+});

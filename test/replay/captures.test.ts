@@ -42,6 +42,8 @@ describe.each(CAPTURES)('%s', (name) => {
     const tap = tapAgent(program, args);
     const agent = start([tap.command, ...tap.args]);
     let idle = () => {};
+    // Never started, but its name tells where the server ends in a title such as `shipping_shipping_quote`.
+    const mcpServers = [{ ...(isV2 && { type: 'stdio' }), name: 'shipping', command: '/bin/false', args: [], env: [] }];
 
     await (isV2 ? v2 : v1)
       .client({ name: 'test', version: '1' })
@@ -53,7 +55,7 @@ describe.each(CAPTURES)('%s', (name) => {
           isV2 ? { protocolVersion: 2, info: { name: 'test', version: '1' } } : { protocolVersion: 1 },
         );
         for (const { turns } of recorded.sessions()) {
-          const { sessionId } = await client.request('session/new', { cwd: '/workspace', mcpServers: [] });
+          const { sessionId } = await client.request('session/new', { cwd: '/workspace', mcpServers });
           for (const { prompt: text } of turns) {
             const ended =
               isV2 &&
@@ -78,9 +80,15 @@ describe.each(CAPTURES)('%s', (name) => {
       run
         .calls()
         .filter((call) => call.reported)
-        .map(({ session, turn, reported }) => [session, turn, reported.toolCallId, reported.status].join())
-        .sort();
+        .toSorted((a, b) => a.reported.frame - b.reported.frame)
+        .map(({ reported, ...call }) => ({
+          ...pick('session', 'turn', 'tool', 'server')(call),
+          ...pick('toolCallId', 'status', 'arguments')(reported),
+        }));
     expect(reportedCalls(recorded).length).toBeGreaterThan(1);
+    expect(reportedCalls(again)).toContainEqual(
+      expect.objectContaining({ tool: 'shipping_quote', server: 'shipping' }),
+    );
     expect(reportedCalls(again)).toEqual(reportedCalls(recorded));
     expect(reportsOf(again)).toEqual(reportsOf(recorded));
     expect(turnsOf(again)).toEqual(turnsOf(recorded));

@@ -292,6 +292,15 @@ describe('to an agent', () => {
     expect(deviations).toEqual([]);
   });
 
+  test('an offer that the agent died of is not made again', async () => {
+    const recording = new Script();
+    recording.connection('acp', 'agent').client(request(0, 'initialize', { protocolVersion: 2 }));
+    const second = recording.connection('acp', 'agent');
+    second.client(request(0, 'initialize', { protocolVersion: 1 })).peer(response(0, { protocolVersion: 1 }));
+    const { sent, deviations } = await play(fileOf(recording.text()), liveSide('() => {}'));
+    expect([sent, deviations]).toEqual([[request(0, 'initialize', { protocolVersion: 1 })], []]);
+  });
+
   test('one session can be picked, and one that the log does not open is opened', async () => {
     const recording = new Script();
     const agent = recording.connection('acp', 'agent');

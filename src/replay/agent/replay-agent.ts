@@ -137,7 +137,8 @@ export class AgentReplay {
     const keyOf = ({ method, params: { sessionId: _id, _meta, ...rest } }: Request): string =>
       canonicalJson([method, method === 'initialize' ? null : rest]);
     const equals = this.#agent.requests.filter((script) => keyOf(script.request) === keyOf(request));
-    const script = equals.find((each) => !each.request.response?.error) ?? equals[0];
+    const succeeded = equals.filter((each) => !each.request.response?.error);
+    const script = succeeded.at(request.method === 'initialize' ? -1 : 0) ?? equals[0];
     if (script) this.#playAnswer(script, request.id, binding);
     else this.#improvise(request, binding);
   }

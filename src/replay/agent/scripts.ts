@@ -34,11 +34,11 @@ export interface RecordedAgent {
 
 export const OPENS_SESSION = /^session\/(?:new|load|resume|fork)$/;
 
-/** A log that starts after the handshake gives its version away by what it holds. */
+/** Of several offers the last counts. A log that starts after the handshake gives its version away by what it holds. */
 export function acpVersionOf(messages: Recorded[]): number {
   const greeting = messages
     .filter(isClientRequest)
-    .find(({ method, response }) => method === 'initialize' && response?.result);
+    .findLast(({ method, response }) => method === 'initialize' && response?.result);
   const { protocolVersion } = asObject(greeting?.response?.result);
   if (typeof protocolVersion === 'number') return protocolVersion;
   return messages.some((message) => updateOf(message).sessionUpdate === 'state_update') ? 2 : 1;

@@ -38,13 +38,19 @@ export function planReplay(run: RecordedRun, party: Party, cwd: string, session?
     const own = rootSessionOf(run.model.sessions, message.kind === 'request' ? (message.response ?? message) : message);
     return (own?.id ?? session) !== session;
   };
+  const recorded = party.connections.map((connection) => ({ connection, all: messagesOf(run, [connection]) }));
+  const offers = recorded
+    .flatMap(({ all }) => all.filter(isClientRequest))
+    .filter(({ method }) => method === 'initialize');
+  const lastOffer = offers.at(-1)?.frame.number ?? 0;
   const isRetried = (message: Recorded): boolean => {
     const request = message.kind === 'request' ? message : message.request;
-    return party.protocol === 'mcp' && request !== undefined && request.fromClient && isFalseStart(request);
+    if (!request?.fromClient) return false;
+    if (party.protocol === 'mcp') return isFalseStart(request);
+    return request.method === 'initialize' && !request.response && request.frame.number < lastOffer;
   };
   const left = new Set(foreign);
-  const connections = party.connections.flatMap((connection) => {
-    const all = messagesOf(run, [connection]);
+  const connections = recorded.flatMap(({ connection, all }) => {
     for (const message of all) if (isForeign(message) || isRetried(message)) left.add(message.frame.number);
     const messages = all.filter(({ frame }) => !left.has(frame.number));
     return messages.some(isClientRequest) ? { connection, messages } : [];
