@@ -2,12 +2,13 @@ import { RequestError } from '@agentclientprotocol/sdk';
 import { asString } from '../model/json.js';
 import type { Turn } from '../model/session.js';
 import { excerpt } from '../model/text.js';
+import { tapAgent } from '../query/tap-process.js';
 import { AgentError } from './agent-error.js';
 import { AgentProcess } from './agent-process.js';
 import type { Dialect, PermissionOutcome, PermissionQuestion } from './dialect.js';
 import { connectV1 } from './dialect-v1.js';
-import { describeEnding, describeRefusal } from './failures.js';
-import { shakeHands } from './handshake.js';
+import { describeEnding, describeRefusal, lacksProgram } from './failures.js';
+import { type Handshake, shakeHands } from './handshake.js';
 import type { Launch } from './launch.js';
 import type { AgentOptions, PermissionCallback, RecordingOptions } from './options.js';
 import { unlessAborted, within } from './patience.js';
@@ -23,8 +24,8 @@ const GRACE_MS = 2000;
 
 /** The one ACP client: an agent behind the taps, with one session at a time. Every failure is an `AgentError`. */
 export class AgentClient {
-  readonly process: AgentProcess;
-  readonly transcript = new Transcript();
+  process: AgentProcess;
+  transcript = new Transcript();
   /** Aborts when the agent is gone, or can no longer be spoken to, with the error as its reason. */
   readonly gone: AbortSignal;
   /** What it is waiting for, for messages. */
@@ -46,15 +47,16 @@ export class AgentClient {
     this.#terminals = new Terminals(launch.env);
     this.workspace = workspace;
     this.gone = this.#life.signal;
-    this.process = new AgentProcess(launch, workspace, options);
-    void this.process.exited.then(() => within(GRACE_MS, this.#dialect?.closed ?? Promise.resolve())).then(this.#lost);
+    const { db, run, name, mask } = options;
+    const tap = tapAgent(launch.command, launch.args, { db, run, name, mask, tapHttp: true });
+    this.process = new AgentProcess(tap, workspace, launch.env);
   }
 
   /** Settles the version, signs in, and opens the first session. */
   async start(): Promise<void> {
-    const { acpVersion, authMethod } = this.#options;
+    const { authMethod } = this.#options;
     const dialect = await this.#during('initialize', async () => {
-      const { version, stream } = await shakeHands(this.transcript.watch(this.process.stream), acpVersion);
+      const { version, stream } = await this.#shakeHands();
       const connect = version === 1 ? connectV1 : (await import('./dialect-v2.js')).connectV2;
       return connect(stream, {
         permission: this.#permission,
@@ -64,6 +66,7 @@ export class AgentClient {
     });
     this.#dialect = dialect;
     void dialect.closed.then(this.#lost);
+    void this.process.exited.then(() => within(GRACE_MS, dialect.closed)).then(this.#lost);
     for (const server of this.#launch.servers) {
       const type = 'type' in server ? server.type : 'stdio';
       if (!dialect.transports[type])
@@ -134,8 +137,28 @@ export class AgentClient {
   /** The same error, with what the agent wrote to stderr and what was recorded. */
   explain(error: unknown): unknown {
     if (!(error instanceof AgentError)) return error;
-    const evidence = { stderr: this.process.lastStderrLines(), run: this.process.recorded(), cause: error.cause };
-    return new AgentError(error.code, error.problem, evidence);
+    const said = this.transcript.session(this.sessionId)?.turns ?? [];
+    return new AgentError(error.code, error.problem, {
+      stderr: this.process.lastStderrLines(),
+      run: this.process.recorded(),
+      turns: said.map(({ prompt, answer, stopReason }) => ({ prompt, answer, stopReason })),
+      cause: error.cause,
+    });
+  }
+
+  /** An agent of v1 may die of the offer of 2, or take no second offer. A new process of it is then offered 1 alone. */
+  async #shakeHands(): Promise<Handshake> {
+    const { acpVersion } = this.#options;
+    try {
+      return await shakeHands(this.transcript.watch(this.process.stream), acpVersion);
+    } catch (error) {
+      if (acpVersion) throw error;
+      await this.process.end();
+      if (this.gone.aborted || lacksProgram(await within(0, this.process.exited))) throw error;
+    }
+    this.process = new AgentProcess(this.process.tap, this.workspace, this.#launch.env);
+    this.transcript = new Transcript();
+    return shakeHands(this.transcript.watch(this.process.stream), 1);
   }
 
   async #during<Value>(activity: string, action: () => Promise<Value>): Promise<Value> {

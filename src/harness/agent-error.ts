@@ -1,10 +1,12 @@
 import { type AgentErrorCode, TapsError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
 import type { Run } from '../query/run.js';
+import type { AgentTurn } from './options.js';
 
 interface Evidence {
   stderr?: string[];
   run?: Run;
+  turns?: AgentTurn[];
   cause?: unknown;
 }
 
@@ -18,12 +20,15 @@ export class AgentError extends TapsError {
   readonly stderr: string[];
   /** What was recorded. Undefined if the agent was never started. */
   readonly run: Run | undefined;
+  /** What was said so far. A turn that did not end has no `stopReason`. */
+  readonly turns: AgentTurn[];
 
-  constructor(code: AgentErrorCode, problem: string, { stderr = [], run, cause }: Evidence = {}) {
+  constructor(code: AgentErrorCode, problem: string, { stderr = [], run, turns = [], cause }: Evidence = {}) {
     const lastWords = stderr.map((line) => `\n    ${excerpt(line, 300)}`).join('');
     super(code, lastWords ? `${problem}\n  Its last lines on stderr:${lastWords}` : problem, cause ? { cause } : {});
     this.problem = problem;
     this.stderr = stderr;
     this.run = run;
+    this.turns = turns;
   }
 }

@@ -3,9 +3,7 @@ import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk';
 import { TapsError } from '../model/errors.js';
 import { MAX_FRAME_BYTES } from '../model/frame.js';
 import type { Run } from '../query/run.js';
-import { type Tap, tapAgent } from '../query/tap-process.js';
-import type { Launch } from './launch.js';
-import type { RecordingOptions } from './options.js';
+import type { Tap } from '../query/tap-process.js';
 import { within } from './patience.js';
 import { type Ending, Supervised } from './supervised.js';
 
@@ -23,9 +21,9 @@ export class AgentProcess {
   readonly #process: Supervised;
   #stderr = '';
 
-  constructor({ command, args, env }: Launch, cwd: string, { db, run, name, mask }: RecordingOptions) {
-    this.tap = tapAgent(command, args, { db, run, name, mask, tapHttp: true });
-    this.#process = new Supervised(this.tap.command, this.tap.args, { cwd, env });
+  constructor(tap: Tap, cwd: string, env: Record<string, string>) {
+    this.tap = tap;
+    this.#process = new Supervised(tap.command, tap.args, { cwd, env });
     const { child } = this.#process;
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-STDERR_CHARACTERS);

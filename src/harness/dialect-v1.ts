@@ -1,4 +1,5 @@
 import * as acp from '@agentclientprotocol/sdk';
+import { asArray, asObject, asString } from '../model/json.js';
 import type { Dialect, Services } from './dialect.js';
 import { CLIENT_INFO } from './handshake.js';
 import { settingsOf } from './settings.js';
@@ -30,10 +31,11 @@ export async function connectV1(stream: acp.Stream, { permission, workspace, ter
     closed,
     signIn: (methodId) => agent.request('authenticate', { methodId }),
     async openSession(cwd, mcpServers) {
-      const { sessionId, modes, configOptions } = await agent.request('session/new', { cwd, mcpServers });
+      // The SDK does not check what an agent of v1 answers.
+      const { sessionId, modes, configOptions } = asObject(await agent.request('session/new', { cwd, mcpServers }));
       return {
-        id: sessionId,
-        modes: modes?.availableModes.map(({ id }) => id) ?? [],
+        id: asString(sessionId) ?? '',
+        modes: asArray(asObject(modes).availableModes).flatMap((mode) => asString(asObject(mode).id) ?? []),
         settings: settingsOf(configOptions),
       };
     },
@@ -42,7 +44,7 @@ export async function connectV1(stream: acp.Stream, { permission, workspace, ter
     async set(sessionId, configId, value) {
       const choice = typeof value === 'boolean' ? ({ type: 'boolean', value } as const) : { value };
       const response = await agent.request('session/set_config_option', { sessionId, configId, ...choice });
-      return settingsOf(response.configOptions);
+      return settingsOf(asObject(response).configOptions);
     },
     prompt: (sessionId, text) => agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] }),
     cancel: (sessionId) => agent.notify('session/cancel', { sessionId }),

@@ -20,6 +20,11 @@ export function describeRefusal(error: RequestError, activity: string, authMetho
   return new AgentError('AUTH_REQUIRED', `The agent needs sign-in: ${said}\n  ${advice}`, { cause: error });
 }
 
+/** As a shell or `env` ends when a script's interpreter, or the program that a wrapper starts, is missing. */
+export function lacksProgram(ending: Ending | undefined): boolean {
+  return ending?.exitCode === 126 || ending?.exitCode === 127;
+}
+
 /** The agent can no longer be spoken to. With no `ending`, its process is still there. */
 export function describeEnding(ending: Ending | undefined, activity: string, cause: unknown): AgentError {
   if (!ending && cause instanceof Error) {
@@ -28,8 +33,7 @@ export function describeEnding(ending: Ending | undefined, activity: string, cau
   }
   if (!ending) return new AgentError('AGENT_CRASHED', `The agent closed its output${during(activity)}.`);
   const { exitCode, signal } = ending;
-  // As from a shell or `env`: a script's interpreter, or the program that a wrapper starts, is missing.
-  if (activity === 'initialize' && (exitCode === 126 || exitCode === 127))
+  if (activity === 'initialize' && lacksProgram(ending))
     return new AgentError(
       'COMMAND_NOT_FOUND',
       `Cannot start the agent: a program that it needs is missing (exit ${exitCode}).`,

@@ -16,6 +16,10 @@ const V1_OFFER: InitializeRequest = {
   },
 };
 const V2_OFFER = { protocolVersion: 2, info: CLIENT_INFO, capabilities: {} };
+/** Each version passes over the fields of the other. */
+const EITHER_OFFER = { ...V1_OFFER, ...V2_OFFER };
+/** A number, as some agents take no other id, and far from those that the SDK counts up. */
+const SECOND_OFFER_ID = 1_000_000;
 
 export interface Handshake {
   version: 1 | 2;
@@ -28,19 +32,20 @@ export async function shakeHands(stream: Stream, only: 1 | 2 | undefined): Promi
   const reader = stream.readable.getReader();
   const writer = stream.writable.getWriter();
   const early: AnyMessage[] = [];
-  const offer = async (id: number | string, params: object): Promise<JsonObject> => {
+  const offer = async (id: number, params: object): Promise<JsonObject> => {
     await writer.write({ jsonrpc: '2.0', id, method: 'initialize', params });
     for (let next = await reader.read(); !next.done; next = await reader.read()) {
-      if (!('method' in next.value) && next.value.id === id) return next.value;
+      // An agent that cannot read an offer cannot read its id either.
+      const unread = params === EITHER_OFFER && 'error' in next.value && (next.value.id ?? null) === null;
+      if (!('method' in next.value) && (next.value.id === id || unread)) return next.value;
       early.push(next.value);
     }
     throw new Error('The output ended');
   };
 
-  // Each version passes over the fields of the other.
-  let response = await offer(0, only === 1 ? V1_OFFER : only === 2 ? V2_OFFER : { ...V1_OFFER, ...V2_OFFER });
+  let response = await offer(0, only === 1 ? V1_OFFER : only === 2 ? V2_OFFER : EITHER_OFFER);
   // An agent of v1 may refuse a 2, or echo it.
-  if (!only && !versionOf(response)) response = await offer('initialize-v1', V1_OFFER);
+  if (!only && !versionOf(response)) response = await offer(SECOND_OFFER_ID, V1_OFFER);
   const version = versionOf(response);
   if (!version || (only && only !== version)) throw refusal(response, only);
 

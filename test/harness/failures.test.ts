@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AgentError } from 'agent-taps';
 import { describe, expect, test, vi } from 'vitest';
-import { CLI, isGone, NODE, newDb, newFolder, ROOT, start, until } from '../support/processes.js';
+import { CLI, isGone, NODE, newDb, newFolder, parseLines, ROOT, start, taps, until } from '../support/processes.js';
 import { failureOf, pidsIn, runScripted, SCRIPTED, steps } from '../support/scripted-agent.js';
 
 function scriptFile(content, mode) {
@@ -33,6 +33,7 @@ test.each([
     /the server a uses/,
   ],
   ['AUTH_REQUIRED', () => ({ flags: ['--auth'] }), /needs sign-in: Authentication required\n.*auth method: key/],
+  ['AGENT_ERROR', () => ({ flags: ['--session=null'] }), /answered session\/new with no sessionId/],
   ['NOT_OFFERED', () => ({ acpVersion: 2 }), /does not speak ACP 2; it answered 1/],
   [
     'AGENT_CRASHED',
@@ -44,6 +45,19 @@ test.each([
   const error = await failureOf(runScripted('hello', options()));
   expect(error).toBeInstanceOf(AgentError);
   expect(error).toMatchObject({ code, message: expect.stringMatching(message) });
+});
+
+test('what was said before a crash is shown', async () => {
+  const last = steps(['say', 'half'], ['crash', 'boom']);
+  const args = ['run', '--db', newDb(), '--json', '--prompt', 'hello', '--prompt', last, '--', NODE, SCRIPTED];
+  const { code, stdout } = await taps(args);
+  expect([code, parseLines(stdout)[0].turns]).toEqual([
+    1,
+    [
+      { prompt: 'hello', answer: 'You said hello', stopReason: 'end_turn' },
+      { prompt: last, answer: 'half', stopReason: null },
+    ],
+  ]);
 });
 
 describe.concurrent('nothing is left running', () => {

@@ -45,6 +45,9 @@ describe('the version', () => {
     [[], undefined, [2], 'stopReason'],
     [['--refuses-v2'], undefined, [2, 1], 'stopReason'],
     [['--echoes-version'], undefined, [2, 1], 'stopReason'],
+    [['--cannot-read-v2'], undefined, [2, 1], 'stopReason'],
+    [['--dies-of-v2'], undefined, [2, 1], 'stopReason'],
+    [['--echoes-version', '--one-offer'], undefined, [2, 1, 1], 'stopReason'],
     [['--v2'], undefined, [2], 'messageId'],
     [['--v2'], 1, [1], 'stopReason'],
   ])('with %j and acpVersion %s is offered as %j', async (flags, acpVersion, offers, field) => {
@@ -55,6 +58,11 @@ describe('the version', () => {
     expect(exchanges('session/prompt')[0].result).toHaveProperty(field);
     expect(run.turns).toEqual([{ prompt: 'hello', answer: 'You said hello', stopReason: 'end_turn' }]);
   });
+});
+
+test('a list of modes that is not as the protocol says counts as none', async () => {
+  const run = await runScripted('hello', { flags: ['--session={"sessionId":"s","modes":{}}'] });
+  expect(run.answer).toBe('You said hello');
 });
 
 test('the agent gets a minimal environment, and what is named', async () => {

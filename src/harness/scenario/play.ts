@@ -77,7 +77,7 @@ async function judge(
   });
   const durationMs = Math.round(performance.now() - began);
   if (run instanceof AgentError)
-    return { outcome: 'fail', run: run.run, durationMs, turns: [], error: run, results: [], workspace: null };
+    return { outcome: 'fail', run: run.run, durationMs, turns: run.turns, error: run, results: [], workspace: null };
 
   const results = expectations.length > 0 ? run.evaluate(expectations) : [];
   const outcome = worstOf(results.map((result) => result.outcome));
