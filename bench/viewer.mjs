@@ -79,6 +79,12 @@ try {
     tap.stdin.write('{"jsonrpc":"2.0","method":"notifications/initialized"}\n');
     return shows('[role=status]', (Number(frames) + 2 * round + 2).toLocaleString('en-US'));
   });
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('3');
+  await measure('new call shown', 3, (id) => {
+    tap.stdin.write(`${JSON.stringify({ jsonrpc: '2.0', id, method: 'tools/call', params: { name: 'echo' } })}\n`);
+    return shows('[role=status]', (Number(frames) / 25 + id + 1).toLocaleString('en-US'));
+  });
   tap.stdin.end();
   await once(tap, 'exit');
   if (process.platform === 'linux')

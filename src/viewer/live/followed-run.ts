@@ -7,10 +7,12 @@ import { checkedOf } from '../checks.js';
 import { ViewedRun } from '../run/viewed-run.js';
 
 const BATCH = 2000;
-const SILENCE_MS = 2000;
+
+/** Longer than an agent is given to report a call, after which a verdict can change with no new frame. */
+const SILENCE_MS = 6000;
 
 /** Making the model of a long live run takes at most about one part in this many of the time. */
-const MODEL_PATIENCE = 8;
+const MODEL_PATIENCE = 5;
 
 /** Feeds a run of the database to a `ViewedRun`, reading each frame once, however the run grows. */
 export class FollowedRun {
@@ -69,9 +71,8 @@ export class FollowedRun {
     const isWaiting = this.#horizon < newestAt;
     const current = isWaiting ? summaryAt(summary, this.#horizon) : summary;
     this.#asOf = Math.min(view.asOf, isWaiting ? this.#horizon : Number.POSITIVE_INFINITY);
-    // A verdict can change with silence alone: an agent has only so long to report a call.
-    const silence = summary.live && Math.min(Math.floor((Date.now() - newestAt) / SILENCE_MS), 3);
-    const state = JSON.stringify([current, view.backlogs, silence]);
+    const isSilent = summary.live && Date.now() - newestAt > SILENCE_MS;
+    const state = JSON.stringify([current, view.backlogs, isSilent]);
     if (state === this.#state) return;
     this.#state = state;
     this.#backlogs = view.backlogs;
