@@ -9,17 +9,24 @@ export interface ComparedFrame {
   partial: boolean;
 }
 
+/** What shows that equal frames are the same ones: their times, their order, or that no other frame lies between. */
+export type Proof = 'times' | 'order' | 'adjacency';
+
 /** How many of the first frames of `part` are also in `whole`, in the same order. Both are in order of time. */
-export function countShared(part: Iterable<ComparedFrame>, whole: Iterable<ComparedFrame>, timed: boolean): number {
+export function countShared(part: Iterable<ComparedFrame>, whole: Iterable<ComparedFrame>, proof: Proof): number {
+  const timed = proof === 'times';
   const wanted = part[Symbol.iterator]();
   let count = 0;
   try {
     let next = wanted.next();
     for (const frame of whole) {
       if (next.done || (timed && frame.at > next.value.at)) break;
-      if ((timed && frame.at !== next.value.at) || !isSame(next.value, frame)) continue;
-      count++;
-      next = wanted.next();
+      if ((!timed || frame.at === next.value.at) && isSame(next.value, frame)) {
+        count++;
+        next = wanted.next();
+      } else if (proof === 'adjacency' && count > 0) {
+        break;
+      }
     }
     return count;
   } finally {

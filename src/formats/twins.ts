@@ -93,7 +93,8 @@ export class TwinFinder {
 
   #relate(staged: StagedConnection, stored: StoredConnection): Twin | 'contradicts' | 'unrelated' {
     const { frames } = stored;
-    const timed = stored.timed === 1;
+    // Without times, a log that has more frames in its middle is another log. Only an export leaves some out.
+    const proof = stored.timed === 1 ? 'times' : this.#grows ? 'adjacency' : 'order';
     const [input, own] = [() => this.#stagedFrames(staged), () => this.#storedFrames(stored)];
     const mayLackFrames = ({ loss }: { loss: string | null }): boolean => this.#grows || loss !== null;
 
@@ -102,10 +103,10 @@ export class TwinFinder {
         ? stored.loss !== null && (staged.loss === null || staged.cutFrames < stored.cutFrames)
         : staged.frames > frames && mayLackFrames(stored);
     // What a tap recorded is never replaced.
-    if (saysMore && stored.imported && countShared(own(), input(), timed) === frames)
+    if (saysMore && stored.imported && countShared(own(), input(), proof) === frames)
       return { stored, knownFrames: frames, outgrown: true };
 
-    const shared = countShared(input(), own(), timed);
+    const shared = countShared(input(), own(), proof);
     if (shared === staged.frames && (shared === frames || mayLackFrames(staged)))
       return { stored, knownFrames: shared, outgrown: false };
     return shared > 0 || staged.head.at === stored.startedAt ? 'contradicts' : 'unrelated';

@@ -73,6 +73,18 @@ test('a log that has grown by a damaged line alone makes its run incomplete; an 
   expect([log.result.losses, log.frames.length]).toEqual([['line 19 of the log is damaged'], 10]);
 });
 
+test.each([
+  ['longer', (logs) => logs],
+  ['shorter', (logs) => logs.toReversed()],
+])('a %s log without times that differs in its middle is another run', async (_, inOrder) => {
+  const { write, steps } = LOGS.zed;
+  const [first, second] = inOrder([steps().toSpliced(5, 1), steps()]);
+  const known = await load(write(first));
+  const other = await load(write(second), { db: known.db });
+  expect([other.result.name, other.steps]).toEqual(['zed-2', second]);
+  expect(known.run.frames()).toHaveLength(first.length);
+});
+
 test('a run that is named gets what it lacks, whatever other runs have', async () => {
   const { db } = await load(sampleOf('vscode'));
   expect((await load(sampleOf('vscode'), { db, run: 'all' })).result).toMatchObject({ name: 'all', connections: 1 });
