@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { align } from '../../src/query/diff/align.js';
 import { diffRuns, diffSideOf } from '../../src/query/diff/diff.js';
 import { newDb, parseLines, taps } from '../support/processes.js';
-import { callTool, request, response, Script, textResult } from '../support/recordings.js';
+import { callTool, request, response, Script, textResult, update } from '../support/recordings.js';
 import { sessionOn } from '../support/turns.js';
 
 function record(name, play, db = newDb()) {
@@ -171,4 +171,21 @@ test('long lists are aligned, whether alike or reversed', () => {
   const moved = (other) => align(items(keys), items(other)).pairs.filter((pair) => pair.moved).length;
   expect(moved([...keys.slice(1), 0])).toBe(1);
   expect(moved(keys.toReversed())).toBe(29_999);
+});
+
+const edit = (newText) => ({ content: [{ type: 'diff', path: '/a', oldText: 'a', newText }] });
+const said = (ms) => ({ content: [{ type: 'content', content: { type: 'text', text: 'ok' } }], rawOutput: { ms } });
+
+test.each([
+  [{ title: 'ls' }, { title: 'rm -r .' }, ['fail', 'changed shell title']],
+  [{ title: 'List', rawInput: { command: 'ls' } }, { title: 'Look', rawInput: { command: 'ls' } }, ['pass']],
+  [{ rawInput: 'one patch' }, { rawInput: 'another' }, ['fail', 'changed shell arguments']],
+  [edit('b'), edit('c'), ['fail', 'changed shell result.diffs[0].newText']],
+  [edit('b'), edit('b'), ['pass']],
+  [{ rawOutput: { exit_code: 0 } }, { rawOutput: { exit_code: 1 } }, ['fail', 'changed shell result.output.exit_code']],
+  [said(1), said(2), ['pass']],
+])('a call that is only reported: %j against %j', async (first, second, expected) => {
+  const call = { sessionUpdate: 'tool_call', toolCallId: 't', name: 'shell', title: 'Run', status: 'completed' };
+  const reports = (fields) => (_, script) => script.agent().peer(update('s', { ...call, ...fields }));
+  expect(await compare(reports(first), reports(second))).toEqual(expected);
 });

@@ -3,6 +3,7 @@ import { canonicalJson, type JsonObject } from '../../model/json.js';
 import { excerpt } from '../../model/text.js';
 import { type Alignment, align, type Keyed } from './align.js';
 import type { CallChange, Comparison, PreparedSide, ValueChange } from './changes.js';
+import { fieldsOf } from './fields.js';
 import { compareValues, type Ignored } from './values.js';
 
 interface KeyedCall extends Keyed {
@@ -68,14 +69,14 @@ function wouldShow({ gaps, model }: PreparedSide, { wire }: Call): boolean {
 function keyedCalls({ model, commonName }: PreparedSide, ignored: Ignored): KeyedCall[] {
   const live = new Set(model.connections.filter((connection) => connection.live).map(({ id }) => id));
   const counts = new Map<string, number>();
-  const calls = model.calls.map(({ call, onWire, asReported }) => {
+  const calls = model.calls.map((evidence) => {
+    const { call, onWire, asReported } = evidence;
     const account = onWire ?? asReported;
-    const { status, error, verdict } = call;
-    const fields = ignored.strip({ arguments: call.arguments, status, result: resultOf(call), error, verdict });
+    const fields = ignored.strip(fieldsOf(evidence));
     const kind = JSON.stringify([call.server && commonName(call.server), call.tool]);
-    const key = kind + canonicalJson(fields.arguments);
+    const key = kind + canonicalJson(fields.arguments ?? fields.title);
     counts.set(key, (counts.get(key) ?? 0) + 1);
-    const running = status === 'pending' && live.has(call.wire?.connection ?? '');
+    const running = call.status === 'pending' && live.has(call.wire?.connection ?? '');
     const outcomeDoubt = account?.outcomeDoubt ?? (running ? 'it is still running' : undefined);
     return { call, masked: account?.masked ?? false, fields, kind, key, request: key, outcomeDoubt };
   });
@@ -85,12 +86,6 @@ function keyedCalls({ model, commonName }: PreparedSide, ignored: Ignored): Keye
     .map((call) => ({ call, content: contentOf(call) }))
     .sort((a, b) => Number(a.content > b.content) - Number(a.content < b.content))
     .map(({ call }) => call);
-}
-
-/** Without `_meta`, which holds traces and versions, and without defaults that only some revisions spell out. */
-function resultOf({ wire, result, reported, status }: Call): JsonObject | null {
-  if (!wire) return status === 'success' || status === 'error' ? { text: reported?.text } : null;
-  return result && { ...result, _meta: undefined, resultType: undefined, isError: result.isError || undefined };
 }
 
 function contentOf({ request, fields: { status, result, error } }: KeyedCall): string {
@@ -109,6 +104,7 @@ function comparePair(
 
   if (compared('arguments') && lacks('arguments')) unknown.push('only one run shows the arguments');
   else names.push('arguments');
+  if (compared('title') && 'title' in second.fields) names.push('title');
 
   const outcomeDoubt = first.outcomeDoubt ?? second.outcomeDoubt;
   if (outcomeDoubt === undefined) names.push('status');

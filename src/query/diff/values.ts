@@ -4,7 +4,7 @@ import { excerpt } from '../../model/text.js';
 import { differences } from '../compare.js';
 import type { ValueChange } from './changes.js';
 
-const ROOTS = ['arguments', 'status', 'result', 'error', 'verdict', 'order', 'tools'];
+const ROOTS = ['arguments', 'title', 'status', 'result', 'error', 'verdict', 'order', 'tools'];
 const STEP = /\.([^.[\]]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]/gy;
 const ANY = '*';
 
