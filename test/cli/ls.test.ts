@@ -113,3 +113,18 @@ test.each(readdirSync(fixture('captures')).filter((name) => name.endsWith('.ndjs
     );
   },
 );
+
+test.each([{}, { loss: 'cut' }])('a session that only its updates show is listed and found (%j)', async (end) => {
+  const script = new Script('midway', START);
+  const agent = script.connection('acp', 'agent').peer('{"sessionUpdate": damaged');
+  const session = sessionOn(agent, 'under way').say('half');
+  script.at += DAY;
+  session.say('way there');
+  sessionOn(agent, 'next').open('/shop');
+  agent.end(end);
+  const own = newDb();
+  const sessions = (await script.run(own)).sessions().map(({ id, startedAt }) => ({ id, startedAt }));
+  expect(sessions.map(({ id }) => id)).toEqual(['under way', 'next']);
+  expect(find({ since: START + DAY }, own)[0].sessions).toMatchObject(sessions);
+  expect(find({ grep: 'halfway' }, own)[0].sessions).toMatchObject([sessions[0]]);
+});
