@@ -73,6 +73,8 @@ test('asks first on a terminal', async () => {
     await prune.closed;
     expect(namesIn(db)).toHaveLength(left);
   }
+  await start(onTerminal([NODE, CLI, 'prune', '--db', db, '--max-size', '1kB', '-y'])).closed;
+  expect(namesIn(db)).toEqual([]);
 });
 
 test('age counts from the last activity', async () => {

@@ -16,7 +16,7 @@ export const command = defineCommand({
     'max-size': sizeFlag('max-size', 'The runs idle longest, until the database fits this, such as 500MB'),
     run: repeatable(nameFlag('run', 'This run; may be given again')),
     'dry-run': { type: 'boolean', describe: 'Only list what would be deleted' },
-    yes: { type: 'boolean', describe: 'Do not ask first on a terminal' },
+    yes: { type: 'boolean', alias: 'y', describe: 'Do not ask first on a terminal' },
     ...JSON_FLAG,
   },
   examples: ['taps prune --older-than 30d --dry-run', 'taps prune --max-size 500MB', 'taps prune --run checkout'],
