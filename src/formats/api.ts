@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import type { Run } from '../query/run.js';
-import type { ExportOptions } from './export.js';
+import type { ExportOptions } from './export-options.js';
 import type { ImportOptions } from './import.js';
 import type { ImportedRun, ImportProgress } from './imported-run.js';
 import type { ImportFormat } from './readers/table.js';

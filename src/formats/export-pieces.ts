@@ -5,7 +5,7 @@ import { readMessages } from '../model/message.js';
 import type { Range } from '../store/secrets.js';
 import { maskRanges, tokensIn } from './export-tokens.js';
 
-/** A part of a text that came in many frames: a chunk of a message, or a line of stderr. */
+/** A part of a text that came in many frames: a chunk of a message or of a tool's output, or a line of stderr. */
 interface Piece {
   frame: number;
   text: string;
@@ -14,7 +14,8 @@ interface Piece {
 /** Keeps the start of a message from being read as more of the last word before it. */
 const BREAK: Piece = { frame: 0, text: '\n' };
 
-const CHUNK_TEXT_PATH = ['params', 'update', 'content', 'text'];
+/** A chunk of a tool's output has its text one level deeper than a chunk of a message. */
+const CHUNK_TEXT_PATHS = ['/params/update/content/text', '/params/update/content/content/text'];
 
 /** A text is searched each time that it has grown by so many characters, with the end of what came before. */
 const WINDOW = 200_000;
@@ -49,10 +50,11 @@ export function findSplitTokens(frames: Iterable<Frame>): Map<number, Range[]> {
 export function maskPiece({ from, line }: Pick<Frame, 'from' | 'line'>, ranges: Range[]): string {
   if (from === 'stderr') return maskRanges(line, ranges);
   const edits: Edit[] = [];
-  walkJson(line, 0, {
-    enter: (depth, key) => (CHUNK_TEXT_PATH[depth] === key ? depth + 1 : undefined),
-    leave(depth, { kind, start, end }) {
-      if (depth < CHUNK_TEXT_PATH.length || kind !== 'string') return;
+  walkJson<string>(line, '', {
+    enter: (path, key) =>
+      CHUNK_TEXT_PATHS.some((one) => `${one}/`.startsWith(`${path}/${key}/`)) ? `${path}/${key}` : undefined,
+    leave(path, { kind, start, end }) {
+      if (!CHUNK_TEXT_PATHS.includes(path) || kind !== 'string') return;
       edits.push({ start, end, text: JSON.stringify(maskRanges(JSON.parse(line.slice(start, end)), ranges)) });
     },
   });
@@ -65,9 +67,9 @@ function pieceOf(frame: Frame): [key: string, text: string] | undefined {
   const { messages } = readMessages(frame);
   if (messages[0]?.kind !== 'notification' || messages.length > 1) return undefined;
   const { sessionId, update } = messages[0].params;
-  const { sessionUpdate, content } = asObject(update);
-  const text = asString(asObject(content).text);
-  return text === undefined ? undefined : [textKey(frame, sessionId, sessionUpdate), text];
+  const { sessionUpdate, toolCallId, content } = asObject(update);
+  const text = asString(asObject(asObject(content).content ?? content).text);
+  return text === undefined ? undefined : [textKey(frame, sessionId, toolCallId ?? sessionUpdate), text];
 }
 
 function messageEndedBy(frame: Frame): string | undefined {

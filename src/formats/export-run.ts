@@ -5,15 +5,11 @@ import { FLAG, NAME, type Rule } from '../query/options.js';
 import type { RunView } from '../query/run-view.js';
 import { maskCommand, maskLine } from '../store/mask.js';
 import type { Range } from '../store/secrets.js';
+import type { ExportOptions } from './export-options.js';
 import { findSplitTokens, maskPiece } from './export-pieces.js';
 import { maskTokens, maskTokensInLine, maskTokensInValue } from './export-tokens.js';
 
-export interface ExportOptions {
-  /** Leaves out other sessions, and calls that are not known to be this one's. That makes a connection incomplete. */
-  session?: string;
-  /** False keeps well-known token shapes in the text. */
-  mask?: boolean;
-}
+export type { ExportOptions };
 
 export const EXPORT_RULES: Record<keyof ExportOptions, Rule> = { session: NAME, mask: FLAG };
 

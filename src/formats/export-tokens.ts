@@ -11,11 +11,14 @@ const KEY_MARKER = /-----(BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g
 const KEY_MATERIAL = /[A-Za-z\d+/]{16}/;
 /** With the line break before it, and maybe a line number. */
 const KEY_LINE = /(?:\\{1,4}[nrt]|[^A-Za-z"\\]){0,16}[A-Za-z\d+/=]{24}[A-Za-z\d+/=]*/gy;
+/** Every secret but a known token has one of these, and most texts have none. */
+const SIGN = /:\/\/|Bearer |Basic |PRIVATE KEY/i;
 const JSON_ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g;
 const CONTROLS: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 
 /** Where a text has well-known token shapes, bearer tokens, private keys, and credentials in URLs. */
 export function tokensIn(text: string): Range[] {
+  if (text.search(KNOWN_TOKEN) === -1 && !SIGN.test(text)) return [];
   const ranges = privateKeysIn(text);
   for (const { index, 0: token } of text.matchAll(KNOWN_TOKEN)) ranges.push([index, index + token.length]);
   for (const { index, 0: whole, 1: token = '' } of text.matchAll(AUTHORIZATION)) {

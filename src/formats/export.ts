@@ -10,7 +10,8 @@ import { readEach } from '../store/reader.js';
 import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from './export-run.js';
 import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf } from './interchange.js';
 
-export type { ExportOptions };
+/** A write for each line would cost more than making the line. */
+const WRITE_CHARACTERS = 65_536;
 
 /** Writes a run in the interchange format, and ends the stream. */
 export async function exportRun(run: Run, output: Writable, options: ExportOptions = {}): Promise<void> {
@@ -21,7 +22,14 @@ export async function exportRun(run: Run, output: Writable, options: ExportOptio
 
 /** JSON leaves some control characters as they are, and an export may be printed. */
 async function* escapeControls(text: AsyncIterable<string>): AsyncGenerator<string> {
-  for await (const chunk of text) yield printableLines(chunk.replaceAll('\r', ''));
+  let held = '';
+  for await (const chunk of text) {
+    held += printableLines(chunk.replaceAll('\r', ''));
+    if (held.length < WRITE_CHARACTERS) continue;
+    yield held;
+    held = '';
+  }
+  if (held !== '') yield held;
 }
 
 function* linesOf(run: ExportedRun): Generator<InterchangeLine> {

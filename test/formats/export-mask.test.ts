@@ -187,3 +187,16 @@ test('a file named .html is a page', async () => {
   await taps(['export', '--db', db, `${db}.html`]);
   expect(readFileSync(`${db}.html`, 'utf8')).toMatch(/^<!doctype html>/i);
 });
+
+test("a token is masked in each chunk of a tool's output, also between another call's", async () => {
+  const script = new Script();
+  const agent = script.agent([], 2);
+  const pieces = { one: `key ${GITHUB.slice(0, 10)}`, other: 'fine', ONE: `${GITHUB.slice(10)} end` };
+  for (const [id, text] of Object.entries(pieces)) {
+    const content = { type: 'content', content: { type: 'text', text } };
+    agent.peer(update('s', { sessionUpdate: 'tool_call_content_chunk', toolCallId: id.toLowerCase(), content }));
+  }
+  const chunks = framesOf(await exported(await script.run())).slice(-3);
+  const texts = chunks.map(({ line }) => JSON.parse(line).params.update.content.content.text);
+  expect(texts).toEqual(['key [masked]', 'fine', '[masked] end']);
+});
