@@ -33,20 +33,23 @@ export async function write(chunk: string | Buffer): Promise<void> {
 
 /** Writes in batches and waits for a slow reader, so that memory stays flat. */
 export async function writeAll(chunks: Iterable<string | Buffer>, separator = ''): Promise<void> {
-  let batch: Buffer[] = [];
+  // Chunks are copied at once: any that lived on until a flush would make V8 grow its heap.
+  let batch = Buffer.allocUnsafe(BATCH_BYTES);
   let size = 0;
   const flush = async (): Promise<void> => {
-    const bytes = Buffer.concat(batch);
-    batch = [];
+    if (size === 0) return;
+    const bytes = batch.subarray(0, size);
+    batch = Buffer.allocUnsafe(BATCH_BYTES);
     size = 0;
-    if (bytes.length > 0) await write(bytes);
+    await write(bytes);
   };
   try {
-    for (const chunk of chunks) {
-      const bytes = typeof chunk === 'string' ? Buffer.from(chunk + separator) : chunk;
-      batch.push(bytes);
-      size += bytes.length;
-      if (size >= BATCH_BYTES) await flush();
+    for (const given of chunks) {
+      const chunk = typeof given === 'string' ? given + separator : given;
+      const length = Buffer.byteLength(chunk);
+      if (size + length > BATCH_BYTES) await flush();
+      if (length > BATCH_BYTES) await write(chunk);
+      else size += typeof chunk === 'string' ? batch.write(chunk, size) : chunk.copy(batch, size);
     }
   } finally {
     await flush();
