@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Ajv from 'ajv/dist/2020.js';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { ratesOf } from '../../src/harness/scenario/rates.js';
 import { parsePassRate } from '../../src/harness/scenario/scenario.js';
@@ -83,4 +83,13 @@ test.each([
 test('expectations of one name are told apart by their place', () => {
   const [rates] = ratesOf([{ agent: 'a', results: [] }], ['same', 'other', 'same'], 1);
   expect(rates.map(({ expectation }) => expectation)).toEqual(['every turn ends', '#1 same', 'other', '#3 same']);
+});
+
+test("a preset gets the variables of its own models, and no other of the caller's keys", () => {
+  const wanted = ['GEMINI_API_KEY', 'GOOGLE_API_KEY', 'GOOGLE_CLOUD_PROJECT', 'GOOGLE_GEMINI_BASE_URL'];
+  const others = ['GOOGLE_CLIENT_SECRET', 'GOOGLE_MAPS_API_KEY', 'OPENAI_API_KEY'];
+  for (const name of [...wanted, ...others]) vi.stubEnv(name, 'dummy');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { env } = read('agents: { gemini: {} }\nprompts: [hi]').agents.get('gemini');
+  expect([...wanted, ...others].filter((name) => name in env)).toEqual(wanted);
 });
