@@ -18,6 +18,10 @@ export interface TextLog {
 
 export const START_OF_DATE = /^\s*\d{1,4}(?:-|$)/;
 
+export function damageIn(line: number): string {
+  return `line ${line} of the log is damaged`;
+}
+
 /** What is left of a line that lost its start. JSON that is printed over several lines is indented, and ends alone. */
 function isEndOfJson(text: string): boolean {
   return (
@@ -33,7 +37,7 @@ export async function* readTextLog(input: Input, reader: TextLog): AsyncGenerato
     if (line.garbled && marker.test(line.text)) throw badInput(input.name, line.number, NOT_TEXT);
     if (!reader.readLine(line)) {
       if (!line.terminated && lineStart.test(line.text)) log.lose(CUT_OFF);
-      else if (marker.test(line.text) || isEndOfJson(line.text)) log.lose(`line ${line.number} of the log is damaged`);
+      else if (marker.test(line.text) || isEndOfJson(line.text)) log.lose(damageIn(line.number));
     }
     yield* log.take();
   }

@@ -31,6 +31,8 @@ export async function* read(input: Input): AsyncGenerator<ImportRecord> {
       break;
     }
     const entry = validated(entrySchema, JSON.parse(part.json), input.name, `message ${++count}`);
+    // Zed writes them for every message, if only as null.
+    if (entry.params === undefined) log.lose(`message ${count} of the log has lost its "params"`);
     const from = SENDERS[entry._direction];
     if (from === 'stderr' || entry._type === 'stderr') {
       const line = typeof entry.params === 'string' ? entry.params : '';

@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest';
+import { LOGS, load, START, sampleOf } from './logs.js';
+
+const STAMP = new Date(START + 5000).toISOString();
+const NEXT_LAUNCH = LOGS['claude-desktop'].write(LOGS['claude-desktop'].steps(), START + 9000);
+
+test.each([
+  `${STAMP} [notes] [in\n`,
+  `${STAMP} [notes] [info] Message from cli\n`,
+  `${STAMP} [notes] [info] Message from cli`,
+  `${STAMP} [notes] [info] Mess${STAMP} [notes] [info] Message from client: {"method":"tools/call"}\n`,
+])('Claude Desktop: a line that breaks off in the middle of the log is a loss: %j', async (torn) => {
+  const log = await load(sampleOf('claude-desktop') + torn + NEXT_LAUNCH);
+  expect([log.result.losses, log.never('erase')]).toEqual([['line 7 of the log is damaged'], 'cannot-tell']);
+});
+
+test("Claude Desktop: a server's own log lines are stderr, also where they look like the app's", async () => {
+  const lines = [`${STAMP} [info] [db] connected`, '[chat] Message from sam', `${STAMP} [info] [`];
+  const log = await load(`${sampleOf('claude-desktop')}${lines.join('\n')}\n`);
+  expect(log.frames.filter(({ from }) => from === 'stderr').map(({ line }) => line)).toEqual(lines);
+  expect(log.result.losses).toEqual([]);
+});
+
+test('Zed: a message that has lost its params is a loss', async () => {
+  const log = await load(sampleOf('zed').replace(/"params"(?=: \{\s*"sessionId": "s1",\s*"update")/, '"parms"'));
+  expect(log.result.losses).toEqual(['message 6 of the log has lost its "params"']);
+});
