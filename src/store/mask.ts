@@ -39,6 +39,12 @@ const MAY_HOLD_SECRET = new RegExp(
   'i',
 );
 
+// Finding secrets costs time and memory for each word, so what is far beyond any real message is masked unread.
+const MAX_SEARCHED_STRING = 1024 * 1024;
+const MAX_SEARCHED_COMMANDS = 2 * MAX_SEARCHED_STRING;
+const MAX_SECRETS = 100_000;
+const BASE64_URL = /^"data:[\w.+/\\;=-]{0,200};base64,/;
+
 const ESCAPED: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t' };
 
 /**
@@ -48,6 +54,7 @@ const ESCAPED: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t:
 export function maskLine(line: string): string {
   if (!MAY_HOLD_SECRET.test(line)) return line;
   const edits: Edit[] = [];
+  let commandLength = 0;
   walkJson<Place>(
     line,
     { zone: 'message' },
@@ -57,11 +64,17 @@ export function maskLine(line: string): string {
         return zone && { zone, parent };
       },
       leave(place, span) {
-        if (span.kind === 'string' && place.zone !== 'message' && place.zone !== 'meta')
-          maskString(line, span, place, edits);
-        else if (span.kind === 'scalar' && place.zone === 'secret' && /[-\d]/.test(line.charAt(span.start))) {
+        if (edits.length > MAX_SECRETS) return;
+        if (span.kind === 'string' && place.zone !== 'message' && place.zone !== 'meta') {
+          const isCommand = place.zone === 'command' || place.zone === 'argument';
+          if (isCommand) commandLength += span.end - span.start;
+          if (span.end - span.start > MAX_SEARCHED_STRING || (isCommand && commandLength > MAX_SEARCHED_COMMANDS))
+            maskUnread(line, span, place, edits);
+          else maskString(line, span, place, edits);
+        } else if (span.kind === 'scalar' && place.zone === 'secret' && /[-\d]/.test(line.charAt(span.start))) {
           edits.push({ start: span.start, end: span.end, text: `"${MASK}"` });
         }
+        if (edits.length > MAX_SECRETS) edits.push({ start: span.end, end: line.length, text: MASK });
       },
     },
   );
@@ -111,6 +124,16 @@ function maskString(line: string, span: Span, place: Place, edits: Edit[]): void
   for (const edit of toEdits(secretsIn(text, place), positionOf)) edits.push(edit);
 }
 
+function maskUnread(line: string, span: Span, { zone }: Place, edits: Edit[]): void {
+  if (zone === 'url' && BASE64_URL.test(line.slice(span.start, span.start + 256))) return;
+  edits.push({ start: span.start + 1, end: endOfContent(line, span), text: MASK });
+}
+
+/** The closing quote may be missing. */
+function endOfContent(line: string, { start, end }: Span): number {
+  return end - start > 1 && line[end - 1] === '"' ? end - 1 : end;
+}
+
 function secretsIn(text: string, { zone, parent }: Place): Range[] {
   if (zone === 'secret' || zone === 'metaSecret') return [[0, text.length]];
   if (zone === 'url') return secretsInUrls(text);
@@ -127,9 +150,10 @@ function toEdits(ranges: Range[], positionOf: (index: number) => number): Edit[]
     .map(([start, end]) => ({ start: positionOf(start), end: positionOf(end), text: MASK }));
 }
 
-/** A JSON string's characters, and the place of each in the line. The closing quote may be missing. */
-function decodeString(line: string, { start, end }: Span): { text: string; positionOf: (index: number) => number } {
-  const raw = line.slice(start + 1, end - start > 1 && line[end - 1] === '"' ? end - 1 : end);
+/** A JSON string's characters, and the place of each in the line. */
+function decodeString(line: string, span: Span): { text: string; positionOf: (index: number) => number } {
+  const { start } = span;
+  const raw = line.slice(start + 1, endOfContent(line, span));
   const escapes: { index: number; extra: number }[] = [];
   let extra = 0;
   const text = raw.replace(

@@ -119,3 +119,17 @@ test('a tap forwards credentials, and stores them only under --no-mask', async (
   expect(streamOf(openRecording(unmasked).run().frames({ from: 'client' }))).toEqual(input);
   expect(openRecording(unmasked).runs()[0].connections[0].command).toEqual(command);
 });
+
+test('what is too long to search is masked unread, except the content of a data URL', () => {
+  const mebibyte = 'a'.repeat(1024 * 1024);
+  const masked = (params) => JSON.parse(maskLine(JSON.stringify(params)));
+  expect(masked({ url: `https://host/${mebibyte}`, id: 1 })).toEqual({ url: '[masked]', id: 1 });
+  expect(masked({ uri: `data:image/png;base64,${mebibyte}` }).uri).toHaveLength(22 + mebibyte.length);
+  const { args } = masked({ args: Array(3).fill(mebibyte.slice(9)) });
+  expect(args.map(({ length }) => length)).toEqual([mebibyte.length - 9, mebibyte.length - 9, '[masked]'.length]);
+});
+
+test('after 100,000 secrets, the rest of a line is masked', () => {
+  const line = maskLine(`{"env":{"A":[${'1,'.repeat(100_002)}1]},"headers":{"B":"SECRET"}}`);
+  expect(line).toBe(`{"env":{"A":[${'"[masked]",'.repeat(100_000)}"[masked]"[masked]`);
+});
