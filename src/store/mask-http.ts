@@ -6,6 +6,10 @@ import { maskUrl } from './mask.js';
 const HARMLESS_HEADER =
   /^(?:accept(?:-encoding|-language)?|access-control-.*|allow|cache-control|content-(?:encoding|length|type)|date|host|last-event-id|mcp-(?:method|name|protocol-version)|origin|retry-after|sec-fetch-.*|server|traceparent|user-agent|vary|www-authenticate|x-accel-buffering|x-powered-by)$/i;
 
+const CREDENTIAL_HEADER = /auth|cookie|key|secret|session|token/i;
+/** A shorter word, such as `Bearer`, may be there by chance. */
+const MIN_ECHO_LENGTH = 8;
+
 /** Masks the credentials in a frame's HTTP details: the values of headers, and of a query. */
 export function maskHttp(http: JsonObject): JsonObject {
   const masked = { ...http };
@@ -16,6 +20,14 @@ export function maskHttp(http: JsonObject): JsonObject {
       Object.entries(http.headers).map(([name, value]) => [name, maskHeader(name, value)]),
     );
   return masked;
+}
+
+/** Masks what a refusal repeats of its request's credentials, as in "the token … has expired". */
+export function maskEchoes(text: string, requestHeaders: Record<string, string>): string {
+  const secrets = Object.entries(requestHeaders)
+    .flatMap(([name, value]) => (CREDENTIAL_HEADER.test(name) ? value.split(/[\s;,=]+/) : []))
+    .filter(({ length }) => length >= MIN_ECHO_LENGTH);
+  return secrets.reduce((masked, secret) => masked.replaceAll(secret, MASK), text);
 }
 
 function maskHeader(name: string, value: unknown): unknown {

@@ -35,6 +35,26 @@ test('a 401 passes with its challenge, shows among the frames, and fails its cal
   tap.run().assertToolCall('other', { count: 0 });
 });
 
+test('a refusal passes as it is, and is recorded without the credentials that it repeats', async () => {
+  const puppet = await tappedPuppet();
+  const words = 'Token SECRET-token of SECRET-session has expired';
+  const reply = [401, { 'www-authenticate': `Bearer error_description="${words}"` }, words];
+  const signedIn = inSession('SECRET-session', { authorization: 'Bearer SECRET-token' });
+  expect((await roundTrip(puppet, callTool(1, 'quote'), reply, signedIn)).text).toBe(words);
+  expect(outcomesOf(puppet.tap)).toEqual(['quote error HTTP 401 Unauthorized: Token [masked] of [masked] has expired']);
+  expect(JSON.stringify(puppet.tap.run().frames())).not.toContain('SECRET');
+});
+
+test('a request for a token is no MCP, whatever it accepts', async () => {
+  const puppet = await tappedPuppet();
+  const options = {
+    url: new URL('/token', puppet.tap.url),
+    headers: { accept: 'application/json, text/event-stream' },
+  };
+  await roundTrip(puppet, 'client_secret=SECRET', [200, JSON_TYPE, '{"access_token":"SECRET"}'], options);
+  expect(linesIn(puppet.tap)).toEqual(['POST /token']);
+});
+
 test('a dead server is a 502 and an error', async () => {
   const tap = await tapFor(await deadOrigin());
   expect(await send(tap.url, callTool(1, 'quote')).done).toMatchObject({
@@ -94,6 +114,7 @@ test('a failure whose body never ends still reaches the client', async () => {
 test.each([
   [SSE_TYPE, event(JSON.stringify(notification('progress')))],
   [JSON_TYPE, answer(1).slice(0, 30)],
+  [JSON_TYPE, answer(1)],
 ])('a response that breaks off does so for the client too, after its last bytes', async (type, start) => {
   const { tap, next } = await tappedPuppet();
   const client = send(tap.url, callTool(1, 'quote'));

@@ -43,6 +43,14 @@ test("in any chunking, the events are those that the official clients' parser fi
   fc.assert(property, { seed: 4, numRuns: 1000 });
 });
 
+test.each(['retry: 1000\n\n', 'id: 1\ndata: \n\n', 'event: ping\r\n\r\n'])(
+  '%j passes at once, and so does a comment after it',
+  (start) => {
+    const rewriter = new EndpointRewriter((address) => address);
+    for (const text of [start, ': ping\n\n']) expect(rewriter.push(Buffer.from(text)).toString()).toBe(text);
+  },
+);
+
 test('a stream whose address needs no change passes byte for byte', () => {
   const property = fc.property(streams, sizes, (text, sizes) => {
     const rewriter = new EndpointRewriter((address) => address);

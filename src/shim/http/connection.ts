@@ -13,7 +13,7 @@ export class HttpConnection {
   readonly recorder: Recorder;
   /** How many HTTP requests are under way. */
   active = 0;
-  readonly #mask: boolean;
+  readonly mask: boolean;
   /** Tells which HTTP requests are still owed an answer, by the rule that readers will use. */
   readonly #pairing = new Pairing('mcp');
   /** For HTTP requests that are over and still owed an answer, what to say if none comes. Null to say nothing. */
@@ -22,7 +22,7 @@ export class HttpConnection {
 
   constructor(recorder: Recorder, mask: boolean) {
     this.recorder = recorder;
-    this.#mask = mask;
+    this.mask = mask;
   }
 
   nextRequest(): number {
@@ -35,7 +35,7 @@ export class HttpConnection {
     const http = folded ? { ...details, folded } : details;
     // A token comes with every request, so it is kept out of the journal as well.
     this.recorder.httpFrame(from === 'client' ? 0 : 1, line, {
-      http: this.#mask ? maskHttp(http) : http,
+      http: this.mask ? maskHttp(http) : http,
       unterminated,
     });
     if (line.length > MAX_FRAME_BYTES) return false;

@@ -2,7 +2,8 @@ import { EventStreamParser } from './event-stream.js';
 
 /** No `endpoint` event is longer. */
 const MAX_HELD_BYTES = 16 * 1024;
-const COMMENT_LINES = /^(?:(?::[^\r\n]*)?[\r\n])*/;
+/** Events that have ended with no data, such as `retry:`, and the comments after them. */
+const SETTLED = /^(?:.*(?:\n\r?\n|\r\r))?(?:(?::[^\r\n]*)?[\r\n])*/s;
 const HOLDS_JSON = /^data: ?[[{]/m;
 
 /**
@@ -34,9 +35,9 @@ export class EndpointRewriter {
       this.#held = undefined;
       return Buffer.from(this.#first?.type === 'endpoint' ? this.#rewrite(text, this.#first.data) : text, 'latin1');
     }
-    const comments = COMMENT_LINES.exec(text)?.[0] ?? '';
-    this.#held = text.slice(comments.length);
-    return Buffer.from(comments, 'latin1');
+    const settled = SETTLED.exec(text)?.[0] ?? '';
+    this.#held = text.slice(settled.length);
+    return Buffer.from(settled, 'latin1');
   }
 
   /** What was still held when the stream ended. */

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { HttpDetails } from '../../model/http.js';
+import { maskEchoes } from '../../store/mask-http.js';
 import type { Account } from './account.js';
 import { BodyReader } from './body-reader.js';
 import type { HttpConnection } from './connection.js';
@@ -71,6 +72,11 @@ export class RequestLog {
     });
   }
 
+  /** A server's words about this request, without the credentials that they repeat from it. */
+  withoutEchoes(text: string): string {
+    return this.connection.mask ? maskEchoes(text, headerTable(this.request)) : text;
+  }
+
   describe(account: Account, more: Partial<HttpDetails> = {}): void {
     this.connection.describe(account, { ...this.details, ...more });
   }
@@ -112,6 +118,7 @@ export function legacySession(target: string): string {
   return `\n${target}`;
 }
 
-function acceptsEvents({ headers }: IncomingMessage): boolean {
-  return /text\/event-stream/i.test(headers.accept ?? '');
+/** A POST is known by its body: a client may send the same `Accept` with its request for a token. */
+function acceptsEvents({ method, headers }: IncomingMessage): boolean {
+  return method === 'GET' && /text\/event-stream/i.test(headers.accept ?? '');
 }

@@ -57,9 +57,10 @@ export class ResponseLog {
         if (mayAnswer || isStream) this.#lose(reason);
       },
       end: (rest, whole) => {
-        if (isStream && rest.length > 0) this.#describeUnfinished(rest);
-        else if (isAnswer ? rest.length > 0 : mayAnswer && rest.includes('"jsonrpc"'))
-          this.#add(rest, undefined, !whole);
+        const holdsMessage = isAnswer ? rest.length > 0 : mayAnswer && rest.includes('"jsonrpc"');
+        if (isStream && rest.length > 0) this.#describeUnfinished('the stream ended within an event', rest);
+        else if (holdsMessage && !whole) this.#describeUnfinished('the body did not end', rest);
+        else if (holdsMessage) this.#add(rest);
         if (answersElsewhere) this.#conclude(() => {});
         else if (!whole) this.#serverStopped('the response broke off');
         else if (this.#hadUnreadable) this.#conclude(() => log.leaveOpen(null));
@@ -75,14 +76,15 @@ export class ResponseLog {
     const reader = new BodyReader(response, {
       undecodable() {},
       end(rest) {
-        body = rest;
+        body = Buffer.from(log.withoutEchoes(rest.toString('latin1')), 'latin1');
       },
     });
     for (const chunk of log.isMcp ? start : []) await reader.push(chunk);
     reader.end(true);
 
     const { statusCode: status = 0, headers } = response;
-    this.#head = { status, headers: log.isMcp ? headerTable(response) : undefined };
+    const kept = Object.entries(headerTable(response)).map(([name, value]) => [name, log.withoutEchoes(value)]);
+    this.#head = { status, headers: log.isMcp ? Object.fromEntries(kept) : undefined };
     log.endHandshake();
     if (status === 404 && !log.sessionless) this.#connections.retire(log.connection);
     if (status < 400 && headers.location !== undefined) {
@@ -170,14 +172,14 @@ export class ResponseLog {
     outcome();
   }
 
-  #add(message: Buffer, eventId?: string, unterminated = false): void {
+  #add(message: Buffer, eventId?: string): void {
     const details = { ...this.#log.details, ...this.#takeHead(), eventId };
-    if (!this.#log.connection.add('server', message, details, unterminated)) this.#hadUnreadable = true;
+    if (!this.#log.connection.add('server', message, details)) this.#hadUnreadable = true;
   }
 
-  /** Clients discard an event that has no end, so it is no message. */
-  #describeUnfinished(data: Buffer): void {
-    this.#describe({ from: 'server', event: 'interruption', line: `the stream ended within an event${quoted(data)}` });
+  /** Clients discard an event or a body that has no end, so it is no message. */
+  #describeUnfinished(what: string, data: Buffer): void {
+    this.#describe({ from: 'server', event: 'interruption', line: what + quoted(data) });
   }
 
   #describeIfOwed(account: Account): boolean {
