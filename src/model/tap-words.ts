@@ -1,5 +1,5 @@
 const MCP_TAP = /(?:^|[/\\])mcp-tap(?:\.(?:c?js|cmd|ps1|exe))?$/i;
-const LAUNCHER = /(?:^|[/\\])(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bun|bunx|env|cmd|exec|dlx)(?:\.\w+)?$/i;
+const LAUNCHER = /(?:^|[/\\])(?:node(?:js)?-?\d*|npx|npm|pnpm|pnpx|yarn|bun|bunx|env|cmd|exec|dlx)(?:\.\w+)?$/i;
 const SHELL = /(?:^|\/)(?:ba|da|z)?sh$/;
 /** A launcher's flag or variable, and those of its flags that take the next word. */
 const SETTING = /^(?:-|\/[a-z]$|\w+=)/i;
