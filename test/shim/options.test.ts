@@ -70,6 +70,7 @@ test.each([
 
 test.each([
   ['mcp-tap -- node s.js', true],
+  ['/usr/bin/node-22 /x/mcp-tap.cjs -- x', true],
   ['/usr/bin/node /lib/agent-taps/dist/bin/mcp-tap.cjs -- x', true],
   ['npx -p agent-taps mcp-tap -- x', true],
   ['C:\\npm\\mcp-tap.cmd x', true],
