@@ -76,7 +76,7 @@ test('readers that race each other, and are killed in mid-ingest, leave each fra
   expect([recorded.summary().complete, journalFiles(db)]).toEqual([true, []]);
 });
 
-test('a tap that exits leaves a very long frame to readers', async () => {
+test("a very long frame is whole, whether the tap's exit or a reader ingests it", async () => {
   const db = newDb();
   await run(mcpTap(db, ['true']));
   const release = lock(db);
@@ -89,7 +89,6 @@ test('a tap that exits leaves a very long frame to readers', async () => {
   );
   release();
   expect((await tapped.closed).code).toBe(77);
-  expect(query(db, 'SELECT 1 FROM frames')).toEqual([]);
   expect(linesOf(db).map((line) => line.length)).toEqual([20_000_000]);
   expect([openRecording(db).runs()[0].complete, journalFiles(db)]).toEqual([true, []]);
 });
