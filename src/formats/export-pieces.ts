@@ -14,8 +14,15 @@ interface Piece {
 /** Keeps the start of a message from being read as more of the last word before it. */
 const BREAK: Piece = { frame: 0, text: '\n' };
 
-/** A chunk of a tool's output has its text one level deeper than a chunk of a message. */
-const CHUNK_TEXT_PATHS = ['/params/update/content/text', '/params/update/content/content/text'];
+/** Where an update has a piece: of a message, of a tool's output, or of a command's output as ACP 1 agents stream it. */
+const PIECE_KEYS = [
+  ['content', 'text'],
+  ['content', 'content', 'text'],
+  ['_meta', 'terminal_output', 'data'],
+  ['_meta', 'terminal_output_delta', 'data'],
+];
+const CHUNK_TEXT_PATHS = PIECE_KEYS.map((keys) => `/params/update/${keys.join('/')}`);
+const SIGN_OF_PIECE = /_chunk"|"terminal_output/;
 
 /** A text is searched each time that it has grown by so many characters, with the end of what came before. */
 const WINDOW = 200_000;
@@ -63,12 +70,13 @@ export function maskPiece({ from, line }: Pick<Frame, 'from' | 'line'>, ranges: 
 
 function pieceOf(frame: Frame): [key: string, text: string] | undefined {
   if (frame.from === 'stderr') return frame.base64 === undefined ? [textKey(frame), `${frame.line}\n`] : undefined;
-  if (frame.from !== 'agent' || frame.base64 !== undefined || !frame.line.includes('_chunk"')) return undefined;
+  if (frame.from !== 'agent' || frame.base64 !== undefined || !SIGN_OF_PIECE.test(frame.line)) return undefined;
   const { messages } = readMessages(frame);
   if (messages[0]?.kind !== 'notification' || messages.length > 1) return undefined;
   const { sessionId, update } = messages[0].params;
-  const { sessionUpdate, toolCallId, content } = asObject(update);
-  const text = asString(asObject(asObject(content).content ?? content).text);
+  const { sessionUpdate, toolCallId } = asObject(update);
+  const values = PIECE_KEYS.map((keys) => keys.reduce((value, key) => asObject(value)[key], update));
+  const text = values.find((value) => typeof value === 'string');
   return text === undefined ? undefined : [textKey(frame, sessionId, toolCallId ?? sessionUpdate), text];
 }
 

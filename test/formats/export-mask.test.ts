@@ -200,3 +200,18 @@ test("a token is masked in each chunk of a tool's output, also between another c
   const texts = chunks.map(({ line }) => JSON.parse(line).params.update.content.content.text);
   expect(texts).toEqual(['key [masked]', 'fine', '[masked] end']);
 });
+
+test.each(['terminal_output', 'terminal_output_delta'])(
+  'a key that a command prints is masked in each %s',
+  async (name) => {
+    const script = new Script();
+    const agent = script.agent();
+    for (const line of [...KEY_LINES, 'done']) {
+      const _meta = { [name]: { data: `${line}\n`, terminal_id: 't' } };
+      agent.peer(update('s', { sessionUpdate: 'tool_call_update', toolCallId: 't', _meta }));
+    }
+    const chunks = framesOf(await exported(await script.run())).slice(4);
+    const output = chunks.map(({ line }) => JSON.parse(line).params.update._meta[name].data).join('');
+    expect(output).toBe(`${'[masked]'.repeat(KEY_LINES.length)}\ndone\n`);
+  },
+);
