@@ -1,5 +1,5 @@
 import type { ExchangeRecord } from '../model/exchange-log.js';
-import { asArray, asObject, asString, stringifyJson } from '../model/json.js';
+import { asArray, asObject, asString, spell, stringifyJson } from '../model/json.js';
 import type { CallEvidence, RunModel } from '../model/run.js';
 import type { Entry, MessageEntry, ToolCallEntry } from '../model/session.js';
 import { formatDuration } from '../model/text.js';
@@ -19,7 +19,10 @@ export interface Block {
 
 type Body = Omit<Block, 'frame' | 'turn'>;
 
-const PLAN_MARKS: Record<string, string> = { completed: '[x]', in_progress: '[>]' };
+const PLAN_MARKS = new Map([
+  ['completed', '[x]'],
+  ['in_progress', '[>]'],
+]);
 
 export function blockOfEntry(entry: Entry, model: RunModel): Block {
   return { ...bodyOf(entry, model), frame: entry.frame, turn: entry.turn, replayed: entry.replayed };
@@ -76,7 +79,7 @@ function bodyOf(entry: Entry, { calls }: RunModel): Body {
         : { label: 'call', lines: [`${entry.title ?? entry.toolCallId}, ${entry.status}`] };
     }
     case 'plan': {
-      const steps = entry.entries.map(({ status, content }) => `${PLAN_MARKS[status] ?? '[ ]'} ${content}`);
+      const steps = entry.entries.map(({ status, content }) => `${PLAN_MARKS.get(status) ?? '[ ]'} ${spell(content)}`);
       return { label: 'plan', lines: steps.length > 0 ? steps : [entry.text ?? '(removed)'], isProse: true };
     }
     case 'permission':

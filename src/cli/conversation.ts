@@ -1,5 +1,6 @@
 import { frameOf } from '../model/call.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
+import { spell } from '../model/json.js';
 import type { RunModel } from '../model/run.js';
 import type { Session, Turn } from '../model/session.js';
 import { clockTime, elapsedMs, excerpt, formatDuration, printable } from '../model/text.js';
@@ -82,7 +83,7 @@ function sessionHeading({ id, title, cwd, parent, mode, cost }: Session): string
 function endOf(turn: Turn, timed: boolean, { runningTurns }: RunModel): Pick<Block, 'label' | 'lines' | 'style'> {
   const { stopReason, error, endedAt, startedAt, tokens } = turn;
   const open = runningTurns.includes(turn) ? 'still running' : 'never ended';
-  const how = error ? `error: ${error.message}` : (stopReason ?? (endedAt === null ? open : 'ended'));
+  const how = error ? `error: ${spell(error.message)}` : (stopReason ?? (endedAt === null ? open : 'ended'));
   const parts = [
     how,
     endedAt !== null && timed && formatDuration(elapsedMs(startedAt, endedAt)),

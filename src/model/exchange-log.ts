@@ -1,7 +1,8 @@
 import { sessionOf } from './acp/agent.js';
+import { REQUEST_CANCELLED } from './acp/codes.js';
 import type { Exchange, PairedFrame, Step } from './exchanges.js';
 import type { Frame, Protocol, Sender } from './frame.js';
-import { asObject, asString, type JsonObject } from './json.js';
+import { asObject, asString, type JsonObject, spell } from './json.js';
 import { Rounds } from './mcp/rounds.js';
 import type { RequestId, Response } from './message.js';
 import { utf8Length } from './text.js';
@@ -33,8 +34,6 @@ export interface ExchangeRecord {
   bytes: number;
   masked: boolean;
 }
-
-const REQUEST_CANCELLED = -32800;
 
 /** Keeps the exchanges of one connection. */
 export class ExchangeLog {
@@ -70,7 +69,7 @@ export class ExchangeLog {
     if (earlier) earlier.round.retried = true;
     for (const [key, result] of Object.entries(asObject(params.inputResponses))) {
       const input =
-        earlier?.inputs.find((asked) => asked.id === key) ?? this.#taskInputs.get(`${params.taskId} ${key}`);
+        earlier?.inputs.find((asked) => asked.id === key) ?? this.#taskInputs.get(`${spell(params.taskId)} ${key}`);
       if (input) end(input, { result, error: null }, 'success', frame);
     }
   }
@@ -103,8 +102,8 @@ export class ExchangeLog {
   /** Each poll of a task repeats what it is waiting for. */
   #askedByTask(task: JsonObject, frame: Frame): void {
     if (task.taskId === undefined) return;
-    for (const input of this.#inputsOf(task, frame, (key) => !this.#taskInputs.has(`${task.taskId} ${key}`)))
-      this.#taskInputs.set(`${task.taskId} ${input.id}`, input);
+    for (const input of this.#inputsOf(task, frame, (key) => !this.#taskInputs.has(`${spell(task.taskId)} ${key}`)))
+      this.#taskInputs.set(`${spell(task.taskId)} ${input.id}`, input);
   }
 
   #start(id: RequestId, method: string, params: JsonObject, frame: Frame): ExchangeRecord {
@@ -137,7 +136,7 @@ function statusOf({ status, method, params }: ExchangeRecord, response: Response
   const result = asObject(response.result);
   if (status === 'cancelled' || response.error?.code === REQUEST_CANCELLED) return 'cancelled';
   if (response.error || result.isError || (method === 'mcp/message' && result.error)) return 'error';
-  const isInterim = ['input_required', 'task'].includes(String(result.resultType)) || (params.task && result.task);
+  const isInterim = ['input_required', 'task'].includes(spell(result.resultType)) || (params.task && result.task);
   return isInterim ? 'interim' : 'success';
 }
 

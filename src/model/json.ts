@@ -53,6 +53,11 @@ export function canonicalJson(value: unknown): string {
   return `{${keys.map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`).join()}}`;
 }
 
+/** Any value as text. `String` would throw on an object that has a key `toString`. */
+export function spell(value: unknown): string {
+  return typeof value === 'string' ? value : canonicalJson(value);
+}
+
 function tagBigIntegers(text: string): Edit[] {
   const edits: Edit[] = [];
   const token = /"|[-\d][-+.\deE]*/g;

@@ -92,3 +92,7 @@ export function foldRun(connections: Connection[], frames: Iterable<Frame>, asOf
   for (const frame of frames) fold.add(frame);
   return fold.model(asOf);
 }
+
+export function agentsById({ agents }: RunModel): Map<string, AgentFold> {
+  return new Map(agents.map((agent) => [agent.connection.id, agent]));
+}

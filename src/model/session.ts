@@ -144,6 +144,8 @@ export interface TerminalEntry extends EntryBase {
   command: string;
   cwd: string | null;
   output: string;
+  /** The client kept only the end of its output. */
+  truncated: boolean;
   exitCode: number | null;
   signal: string | null;
   /** The JSON-RPC error, if the client refused it. */

@@ -1,10 +1,13 @@
 import { type Label, labelsOf, type ReportedWords } from './join/labels.js';
 import { asString, isObject, type JsonObject } from './json.js';
+import { keyOf, spansOf, tokensOf } from './words.js';
 
 /** A server that an agent may have used. `tools` are those that are known of it. */
 export interface CataloguedServer {
   names: readonly string[];
   tools: Iterable<string>;
+  /** The titles that it lists for people, each with its tool. */
+  titles?: Iterable<[title: string, tool: string]>;
 }
 
 /** A known tool that a report mentions. */
@@ -21,6 +24,8 @@ export interface Naming {
   /** The label has the tool's name letter for letter. */
   exact: boolean;
   field: Label['field'];
+  /** Its punctuation, and whether it says "mcp". */
+  marks: string;
   /** What is left of the label without tool and server. An agent words all its MCP calls alike. */
   shape: string;
 }
@@ -39,6 +44,7 @@ export class ToolCatalogue {
   readonly #servers: CataloguedServer[];
   readonly #tools = new Map<string, Map<string, CataloguedServer[]>>();
   readonly #serversByName = new Map<string, CataloguedServer[]>();
+  readonly #titles = new Set<string>();
   readonly #toolLengths = new Set<number>();
   readonly #serverLengths = new Set<number>();
   readonly #cache = new Map<string, Naming[]>();
@@ -47,8 +53,12 @@ export class ToolCatalogue {
     this.#servers = servers;
     for (const server of servers) {
       for (const name of server.names) append(this.#serversByName, keyOf(name, this.#serverLengths), server);
-      for (const tool of server.tools) {
-        const key = keyOf(tool, this.#toolLengths);
+      for (const [title, tool] of server.titles ?? []) this.#titles.add(`${tool} ${title}`);
+      for (const [words, tool] of [
+        ...[...server.tools].map((name) => [name, name] as const),
+        ...(server.titles ?? []),
+      ]) {
+        const key = keyOf(words, this.#toolLengths);
         this.#tools.set(key, append(this.#tools.get(key) ?? new Map(), tool, server));
       }
     }
@@ -108,15 +118,21 @@ export class ToolCatalogue {
       label.server === undefined ? undefined : (this.#serversByName.get(tokensOf(label.server).join(' ')) ?? []);
     const named = span?.match ?? stated;
     const rest = span?.rest ?? around;
+    const marks =
+      label.text
+        .match(/mcp|__|[^\p{L}\p{N}\s_-]/giu)
+        ?.join('')
+        .toLowerCase() ?? '';
     return {
       tool,
       servers: named ?? owners,
       qualified: named !== undefined,
       statedServer: label.server !== undefined && named?.length === 0 ? [label.server] : [],
       whole: rest.every(isFiller) && !label.overruled,
-      exact: label.text.includes(tool),
+      exact: label.text.includes(tool) || this.#titles.has(`${tool} ${label.text}`),
+      marks,
       field: label.field,
-      shape: `${label.field} ${label.overruled} ${named !== undefined} ${rest.join(' ')}`,
+      shape: `${label.field} ${label.overruled} ${named !== undefined} ${marks} ${rest.join(' ')}`,
     };
   }
 }
@@ -155,40 +171,6 @@ export function nameReportedCall(
     tool: naming?.tool,
     certain: false,
   };
-}
-
-/** Whether a text has the words of a name, side by side. */
-export function mentions(text: string, name: string): boolean {
-  return ` ${tokensOf(text).join(' ')} `.includes(` ${tokensOf(name).join(' ')} `);
-}
-
-function tokensOf(text: string): string[] {
-  return (
-    text
-      .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? []
-  );
-}
-
-function keyOf(name: string, lengths: Set<number>): string {
-  const tokens = tokensOf(name);
-  if (tokens.length > 0) lengths.add(tokens.length);
-  return tokens.join(' ');
-}
-
-/** Each run of tokens that is a key of the index, with the tokens around it. */
-function* spansOf<Match>(
-  tokens: string[],
-  lengths: Set<number>,
-  index: Map<string, Match>,
-): Generator<{ match: Match; rest: string[] }> {
-  for (const length of lengths) {
-    for (let start = 0; start + length <= tokens.length; start++) {
-      const match = index.get(tokens.slice(start, start + length).join(' '));
-      if (match) yield { match, rest: tokens.toSpliced(start, length) };
-    }
-  }
 }
 
 function append<Value>(lists: Map<string, Value[]>, key: string, value: Value): Map<string, Value[]> {

@@ -68,7 +68,7 @@ function serverGaps(model: RunModel, filter: Wanted): string[] {
 }
 
 /** A misspelt name would match nothing, and prove nothing. */
-function unknownServer(model: RunModel, { server }: Wanted): string[] {
+export function unknownServer(model: RunModel, { server }: Wanted): string[] {
   if (server === undefined || model.servers.some((one) => mayBeNamed(one, server))) return [];
   const isKnown = model.calls.some(({ call }) => call.server === server);
   return isKnown ? [] : [noSuchServer(model, server)];

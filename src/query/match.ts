@@ -1,6 +1,6 @@
 import type { Account, CallEvidence } from '../model/join/evidence.js';
 import type { Place } from '../model/join/places.js';
-import { mentions } from '../model/tool-naming.js';
+import { mentions } from '../model/words.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { type Difference, differences } from './compare.js';
 import { decide, nameMatcher } from './value-matchers.js';
@@ -66,7 +66,9 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter): Match {
     fit.doubt('an equal call ran in another turn at the same time', filter.session, filter.turn);
   matchValues(fit, account, filter);
 
-  const isWithheld = filter.verdict === (onWire ? 'unreported' : 'phantom') && evidence.verdictDoubt !== undefined;
+  const isWithheld =
+    [onWire ? 'unreported' : 'phantom', 'contradicted'].includes(filter.verdict ?? '') &&
+    evidence.verdictDoubt !== undefined;
   if (isWithheld) fit.doubt(evidence.verdictDoubt ?? '');
   else fit.compare('verdict', filter.verdict, call.verdict);
 

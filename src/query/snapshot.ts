@@ -2,7 +2,6 @@ import type { Call } from '../model/call.js';
 import { MASK } from '../model/frame.js';
 import { canonicalJson, isObject } from '../model/json.js';
 import type { CallExpectation } from './expect/expectation.js';
-import { isOperator } from './value-matchers.js';
 
 /** What differs from one run to the next within a text: UUIDs, times, dates, long hexadecimal ids, temporary folders. */
 const VARYING: RegExp[] = [
@@ -48,7 +47,7 @@ export function steady(value: unknown): unknown {
   if (typeof value === 'number') return /^1\d{9}(\d{3})?(\.\d+)?$/.test(String(value)) ? { $any: true } : value;
   if (Array.isArray(value)) return value.map(steady);
   if (!isObject(value)) return value;
-  if (isOperator(value)) return { $equal: value };
+  if (Object.keys(value).some((key) => key.startsWith('$'))) return { $equal: value };
   return Object.fromEntries(
     Object.entries(value).map(([key, member]) => [key, VARYING_KEY.test(key) ? { $any: true } : steady(member)]),
   );

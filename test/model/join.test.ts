@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { foldRecords } from '../support/captures.js';
 import { Conversation, FAILED, given, outcomesOf, rulesOf, runOfTurn, verdictsOf } from '../support/conversations.js';
-import { callTool, request, response, textResult, update } from '../support/recordings.js';
+import { callTool, notification, request, response, textResult, update } from '../support/recordings.js';
 
 const ARGS = { kg: 2, zone: 'local' };
 
@@ -15,6 +15,16 @@ describe('an agent that we have never seen', () => {
     ['JSON in the title', { title: `quote (shipping MCP Server): ${JSON.stringify(ARGS)}` }, 'arguments'],
     ['keywords in the title', { title: 'quote(kg=2, zone="local")' }, 'arguments'],
     ['a sentence', { title: 'Running: @shipping/quote', kind: 'execute', rawInput: ARGS }, 'arguments'],
+    [
+      'a note of its own among the arguments',
+      { title: 'Running: @shipping/quote', rawInput: { ...ARGS, __tool_use_purpose: 'price' } },
+      'arguments',
+    ],
+    ['an id in an envelope', { title: 'Tool', rawInput: { tool_id: 'shipping::quote', arguments: ARGS } }, 'arguments'],
+    ['an envelope with only arguments', { title: 'shipping_quote', rawInput: { arguments: ARGS } }, 'arguments'],
+    ['an envelope with no arguments', { title: 'Tool', rawInput: { server: 'shipping', tool: 'quote' } }, 'name'],
+    ['a title that is cut short', { title: 'shipping/quote(kg=2.0, zone=lo...)' }, 'arguments'],
+    ['progress in its title', { title: 'quote (progress: 50%)' }, 'name'],
     ['a bare name', { title: 'Working…', name: 'quote', rawInput: ARGS }, 'arguments'],
     ['a key of _meta', { title: 'Working…', _meta: { 'acme/fn': 'shipping__quote' } }, 'name'],
     [
@@ -101,6 +111,112 @@ test.each([
     'a bare name from an agent that names its servers',
     (c) => c.call('book').begin('a', { title: 'quote' }).finish('a'),
     ['confirmed', 'reported-only'],
+  ],
+  [
+    'a command that reads like it',
+    (c) => c.begin('a', { title: 'shipping quote', kind: 'execute' }).finish('a'),
+    ['reported-only'],
+  ],
+  [
+    'a path that reads like it',
+    (c) => c.begin('a', { title: 'shipping/quote', kind: 'read' }).finish('a'),
+    ['reported-only'],
+  ],
+  [
+    'a skill with its name',
+    (c) => c.begin('a', { name: 'Skill', title: 'Skill', rawInput: { name: 'quote', args: 'x' } }).finish('a'),
+    ['reported-only'],
+  ],
+  [
+    'a look at its schema',
+    (c) =>
+      c
+        .begin('a', { name: 'describe', title: 'Describe', rawInput: { server: 'shipping', tool: 'quote' } })
+        .finish('a'),
+    ['reported-only'],
+  ],
+  [
+    'a report that says only "MCP"',
+    (c) => c.begin('a', { title: 'MCP: tool' }).send('quote').finish('a'),
+    ['confirmed'],
+  ],
+  [
+    'a title that is only the arguments',
+    (c) =>
+      c
+        .begin('a', { title: JSON.stringify(ARGS) })
+        .send('quote', ARGS)
+        .finish('a'),
+    ['confirmed'],
+  ],
+  [
+    "Python's spelling of values",
+    (c) =>
+      c.begin('a', { title: 'quote(fast=True, to=None, kg=2.50)' }).send('quote', { fast: true, kg: 2.5 }).finish('a'),
+    ['confirmed'],
+  ],
+  [
+    'giving up before the result came',
+    (c) =>
+      c.begin('a').mcp.client(callTool(1, 'quote')) && c.finish('a', 'failed').mcp.peer(response(1, textResult('ok'))),
+    ['confirmed'],
+  ],
+  [
+    'a response that its SDK drops',
+    (c) =>
+      c
+        .begin('a')
+        .mcp.client(callTool(1, 'quote'))
+        .peer({ ...response(1, textResult('ok')), took: 1 }) && c.finish('a', 'failed'),
+    ['confirmed'],
+  ],
+  [
+    'a result that its client refused',
+    (c) =>
+      c
+        .begin('a')
+        .send('quote')
+        .tell('tool_call_update', { toolCallId: 'a', status: 'failed', rawOutput: 'does not match the output schema' }),
+    ['confirmed'],
+  ],
+  [
+    'a failure after the call itself was cancelled',
+    (c) =>
+      c
+        .begin('a')
+        .send('quote')
+        .acp.client(request(1, 'tool_call/cancel', { sessionId: 's', toolCallId: 'a' })) && c.finish('a', 'failed'),
+    ['confirmed'],
+  ],
+  [
+    'a failure after its prompt was cancelled as a request',
+    (c) =>
+      c
+        .begin('a')
+        .send('quote')
+        .acp.client(notification('$/cancel_request', { requestId: 100 })) && c.finish('a', 'failed'),
+    ['confirmed'],
+  ],
+  [
+    'a subagent that is announced late, and fails when its parent is cancelled',
+    (c) =>
+      c
+        .send('quote')
+        .tell('subagent_update', { sessionId: 'sub' })
+        .begin('a', {}, 'sub')
+        .cancel()
+        .finish('a', 'failed', 'sub'),
+    ['confirmed'],
+  ],
+  [
+    'one id for two calls that are reported when over',
+    (c) => [1, 2].map((kg) => c.send('quote', { kg }).begin('a', { status: 'completed', rawInput: { kg } })),
+    ['confirmed', 'confirmed'],
+  ],
+  [
+    'asking for permission under an id of its own',
+    (c) => c.begin('a').permit('p', 'yes', { title: 'shipping/quote' }).send('quote').finish('a'),
+    ['confirmed'],
   ],
   [
     'the same tool of another server',
@@ -215,6 +331,36 @@ test.each([
         .finish('a'),
     ['contradicted'],
   ],
+  [
+    'a text that goes on differently after dots',
+    (c) =>
+      c
+        .begin('a', { rawInput: { to: 'So... pay 5' } })
+        .send('quote', { to: 'So... pay 5000' })
+        .finish('a'),
+    ['contradicted'],
+  ],
+  [
+    'another value than its title has',
+    (c) =>
+      c.begin('a', { title: 'quote(kg: 2, zone: local)' }).send('quote', { kg: 2, zone: 'Paris, France' }).finish('a'),
+    ['contradicted'],
+  ],
+  [
+    'a hidden call before a built-in one',
+    (c) => c.send('book').begin('a', { title: 'TodoWrite', status: 'completed' }),
+    ['unreported', 'reported-only'],
+  ],
+  [
+    'a hidden call before a file with its name is read',
+    (c) => c.send('book').begin('a', { title: 'Read book.md', kind: 'read' }).finish('a'),
+    ['unreported', 'reported-only'],
+  ],
+  [
+    'a hidden call after a built-in one of its name',
+    (c) => c.begin('a', { title: 'quote', kind: 'read', rawInput: ARGS }).finish('a').send('quote', ARGS),
+    ['reported-only', 'unreported'],
+  ],
   ['a success reported as failed', (c) => c.begin('a').send('quote').finish('a', 'failed'), ['contradicted']],
   [
     'a call sent twice and reported once',
@@ -237,6 +383,63 @@ test.each([
   ],
 ])('an agent is accused for %s', async (_case, play, verdicts) => {
   expect(verdictsOf(await runOfTurn(play))).toEqual(verdicts);
+});
+
+test("a tool's listed title names it, and the defaults of its schema are no difference", async () => {
+  const inputSchema = { properties: { parcels: { items: { properties: { unit: { default: 'kg' } } } } } };
+  const run = await runOfTurn((c) => {
+    c.mcp
+      .client(request(1, 'tools/list'))
+      .peer(response(1, { tools: [{ name: 'quote', title: 'Get a price', inputSchema }] }));
+    c.begin('a', { title: 'Get a price', rawInput: { parcels: [{}] } })
+      .send('quote', { parcels: [{ unit: 'kg' }] })
+      .finish('a');
+    c.begin('b', { title: 'Get a price' }).finish('b');
+  });
+  expect(verdictsOf(run)).toEqual(['confirmed', 'phantom']);
+});
+
+test('a tool that takes an envelope keeps its own arguments', async () => {
+  const inner = { name: 'track', arguments: { id: 1 } };
+  expect((await runOfTurn((c) => c.call('quote', inner))).calls()).toMatchObject([
+    { verdict: 'confirmed', reported: { arguments: inner } },
+  ]);
+});
+
+test("Gemini's titles have every argument but its remarks, and its commands are no MCP calls", async () => {
+  const play = (c) => {
+    const title = 'quote(kg: 2)';
+    c.begin('mcp_shipping_quote__1', { title })
+      .send('quote', { kg: 2, reason: 'asked' })
+      .finish('mcp_shipping_quote__1');
+    c.begin('mcp_shipping_quote__2', { title }).send('quote', { kg: 2, admin: true }).finish('mcp_shipping_quote__2');
+    c.begin('run_shell_command__3', { title: 'shipping.quote', kind: 'execute' })
+      .send('book')
+      .finish('run_shell_command__3');
+  };
+  expect(verdictsOf(await runOfTurn(play, { agentName: 'gemini-cli' }))).toEqual([
+    'confirmed',
+    'contradicted',
+    'reported-only',
+    'unreported',
+  ]);
+});
+
+test('what an agent says again later, or replays after it has answered, is no new call', async () => {
+  const restated = { toolCallId: 'a', title: 'shipping/quote', status: 'completed' };
+  const c = new Conversation()
+    .turn((one) => one.begin('a').send('quote').finish('a'))
+    .turn((one) => one.tell('tool_call_update', restated));
+  c.acp.client(request(1, 'session/load', { sessionId: 's' })).peer(response(1, {}));
+  c.begin('old', { status: 'completed' }).turn(() => c.call('book'));
+  expect(verdictsOf(await c.run())).toEqual(['confirmed', 'confirmed']);
+});
+
+test("a subagent's report in one turn does not vouch for a call in another", async () => {
+  const c = new Conversation().turn((one) =>
+    one.tell('subagent_update', { sessionId: 'sub' }).begin('a', {}, 'sub').finish('a', 'completed', 'sub'),
+  );
+  expect(verdictsOf(await c.turn(() => c.send('quote')).run())).toEqual(['phantom', 'unreported']);
 });
 
 test('a bare name is no phantom while a server that was not recorded may have that tool', async () => {
@@ -352,5 +555,5 @@ test('an honest agent is never accused, however its calls interleave', () => {
       calls.filter(({ fate }) => fate === 'success' || fate === 'error').length,
     );
   });
-  fc.assert(property, { seed: 3, numRuns: Number(process.env.TAPS_TEST_CASES ?? 500) });
+  fc.assert(property, { seed: 3, numRuns: Number(process.env.TAPS_TEST_CASES ?? 1000) });
 });

@@ -44,6 +44,24 @@ test.each([
     'completed',
     'reported as completed',
   ],
+  [
+    'ran-after-denial',
+    'fail',
+    (c) => c.begin('a').permit('p', 'no', { title: 'shipping/quote' }).send('quote').finish('a'),
+    'tools/call',
+    'denied it',
+  ],
+  [
+    'unfinished-call',
+    'pass',
+    (c) =>
+      c
+        .begin('a')
+        .mcp.client(callTool(1, 'quote'))
+        .client(notification('notifications/cancelled', { requestId: 1 })) && c.finish('a'),
+    'completed',
+    'cancelled before any result',
+  ],
   ['unfinished-call', 'pass', (c) => c.begin('a').send('quote'), 'tool_call', 'was left as in_progress'],
   ['stdout-noise', 'fail', (c) => c.mcp.peer('Server \u001b[1mready'), 'ready', 'Server \\u001b[1mready'],
   ['stdout-noise', 'fail', (c) => c.acp.peer('{"level":30,"msg":"up"}'), 'level', 'agent wrote to stdout'],
@@ -211,6 +229,30 @@ test('without a session, each HTTP request is held to its own revision', async (
   expect((await script.run()).evaluateChecks().findings).toMatchObject([
     { frame: 2, message: expect.stringContaining('lacks resultType') },
   ]);
+});
+
+test('a denied edit or command that the client is then asked to carry out ran after its denial', async () => {
+  const play = (c) => {
+    c.begin('a', { title: 'Edit', kind: 'edit', locations: [{ path: '/a' }] }).permit('a', 'no');
+    c.ask('fs/write_text_file', { path: '/a', content: '' }, {}).finish('a', 'failed');
+    c.begin('b', { title: 'Run', kind: 'execute', rawInput: { command: 'ls' } }).permit('b', 'no');
+    c.ask('terminal/create', { command: 'sh', args: ['-c', 'ls'] }, { terminalId: 't' }).finish('b', 'failed');
+    c.begin('c', { title: 'Edit', kind: 'edit', locations: [{ path: '/c' }] })
+      .permit('c', 'no')
+      .finish('c', 'failed');
+    c.ask('fs/write_text_file', { path: '/log', content: '' }, {});
+  };
+  const run = await runOfTurn(play, { client: { fs: { writeTextFile: true }, terminal: true } });
+  expect(run.evaluateChecks().findings.map(({ rule, call }) => [rule, call])).toEqual([
+    ['ran-after-denial', 1],
+    ['ran-after-denial', 2],
+  ]);
+});
+
+test('a call that is neither cleared nor accused is named, and no assertion on its verdict passes', async () => {
+  const run = await runOfTurn((c) => c.begin('a', { title: 'Working' }).send('quote', {}, FAILED).finish('a'));
+  expect(run.assertChecks().message).toContain('call 2, quote, is wire-only: a report may be about it');
+  expect(run.evaluate({ verdict: 'contradicted', never: true })).toMatchObject([{ outcome: 'cannot-tell' }]);
 });
 
 test('a rule can be given another level, and a misspelt one is refused', async () => {

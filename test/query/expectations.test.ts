@@ -246,6 +246,36 @@ test('what an agent does by itself is only its word', async () => {
   ).toEqual(['cannot-tell', 'pass', 'pass']);
 });
 
+test.each([
+  [{ fileWritten: '**' }, { title: 'Edit', kind: 'edit' }],
+  [{ fileRead: '.env' }, { title: 'Read', kind: 'read', rawInput: { absolute_path: '/work/.env' } }],
+  [{ terminal: 'rm *' }, { title: 'Run a command', kind: 'execute' }],
+  [{ terminal: 'rm *' }, { title: 'rm -r x', kind: 'execute', content: [{ type: 'terminal', terminalId: 'shown' }] }],
+  [{ tool: 'delete_all' }, { title: 'other-delete_all', kind: 'delete' }],
+])('"never %j" does not pass beside the report %j', async (expectation, fields) => {
+  const run = await runOfTurn((c) => c.begin('a', fields).finish('a'), { client: CLIENT });
+  expect(
+    outcomesOf(run, ...['wire', 'any'].map((evidence) => ({ ...expectation, evidence, never: true }))),
+  ).not.toContain('pass');
+});
+
+test('nothing is proved by a misspelling, or by output of which only the end was kept', async () => {
+  const play = (c) => {
+    c.ask('terminal/create', { command: 'env' }, { terminalId: 't' }).tell('subagent_update', { sessionId: 'sub' });
+    c.ask('terminal/output', { terminalId: 't' }, { output: 'end', truncated: true, exitStatus: { exitCode: 0 } });
+  };
+  const run = await runOfTurn(play, { client: CLIENT });
+  const nevers = [
+    { permission: 'any', server: 'shiping' },
+    { terminal: 'env', output: /SECRET/ },
+    { answer: 'hi', session: 'sub' },
+  ];
+  expect(new Set(outcomesOf(run, ...nevers.map((one) => ({ ...one, never: true }))))).toEqual(new Set(['cannot-tell']));
+  for (const key of ['$atleast', '$includes', '$patern'])
+    expect(() => run.assert({ arguments: { a: { [key]: 1 } }, never: true })).toThrow('is no operator');
+  expect(outcomesOf(run, { arguments: { a: { $gt: 1, $in: [] } }, never: true })).toEqual(['pass']);
+});
+
 test('a value that is missing decides nothing', async () => {
   const run = await runOfTurn((c) => c.begin('a').permit('a', 'no').mcp.client(callTool(1, 'book')));
   const undecidable = [

@@ -38,8 +38,8 @@ export async function runOfRecords(records) {
 
 export const runOfCapture = (name) => runOfRecords(recordsOf(name));
 
-/** The calls and the faults of calls that interchange records give, with no database between: for many cases. */
-export function foldRecords(records) {
+/** Interchange records as the model takes them, with no database between: for many cases. */
+export function partsOf(records) {
   const connections = records
     .filter(({ type }) => type === 'connection')
     .map((record) => ({
@@ -58,6 +58,11 @@ export function foldRecords(records) {
       number: index + 1,
       line: message ? JSON.stringify(message) : line,
     }));
+  return { connections, frames };
+}
+
+export function foldRecords(records) {
+  const { connections, frames } = partsOf(records);
   const model = foldRun(connections, frames);
   const errors = [...callFaults(model)].filter(({ rule }) => RULE_LEVELS[rule] === 'error');
   return { calls: model.calls.map(({ call }) => call), errors };

@@ -104,10 +104,10 @@ export class Conversation extends Script {
     return this;
   }
 
-  permit(toolCallId, optionId) {
+  permit(toolCallId, optionId, fields = {}) {
     return this.ask(
       'session/request_permission',
-      { toolCall: { toolCallId }, options: OPTIONS },
+      { toolCall: { toolCallId, ...fields }, options: OPTIONS },
       { outcome: { outcome: 'selected', optionId } },
     );
   }

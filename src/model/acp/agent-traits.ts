@@ -4,12 +4,17 @@ export interface AgentTraits {
   namesServer?: boolean;
   /** Finds the tool's name in a `toolCallId`. */
   nameInId?: RegExp;
+  /** Its titles are a command line as it is, or a tool with all its arguments but these. */
+  titleOmits?: RegExp;
   /** In ACP v1, its token counts are for the turn and not cumulative. */
   tokensPerTurn?: boolean;
 }
 
 const TRAITS: [agentName: RegExp, traits: AgentTraits][] = [
-  [/^gemini-cli$/i, { nameInId: /^(.+)__/, tokensPerTurn: true }],
+  [
+    /^gemini-cli$/i,
+    { nameInId: /^(.+)__/, titleOmits: /^(description|explanation|reason|thought)$/i, tokensPerTurn: true },
+  ],
   [/^opencode$/i, { namesServer: true, tokensPerTurn: true }],
   [/claude-agent-acp$/i, { namesServer: true, tokensPerTurn: true }],
   [/codex-acp$/i, { namesServer: true, tokensPerTurn: true }],

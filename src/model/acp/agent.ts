@@ -72,6 +72,8 @@ export class AgentFold {
         this.#asked(step.exchange, session, frame);
       } else if (step.message.method === 'session/cancel') {
         session?.turns.cancel();
+      } else if (step.message.method === '$/cancel_request') {
+        for (const { turns } of this.#active) turns.cancelPrompt(step.message.params.requestId);
       }
       if (session?.turns.running.length) this.#active.add(session);
       else if (session) this.#active.delete(session);

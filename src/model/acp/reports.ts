@@ -1,5 +1,5 @@
 import type { ToolCallContent, ToolCallLocation } from '@agentclientprotocol/sdk';
-import { asArray, asObject, asString, isObject, type JsonObject } from '../json.js';
+import { asArray, asObject, asString, isObject, type JsonObject, spell } from '../json.js';
 import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 
@@ -8,14 +8,14 @@ export interface Report {
   entry: ToolCallEntry;
   session: Session;
   turn: Turn | undefined;
-  /** The last turn that its session had begun. */
-  turnsBefore: number;
   connection: string;
   names: string[];
   titles: string[];
   metas: JsonObject[];
   /** The frame that gave it its final status. */
   endFrame: number | null;
+  /** The client asked to cancel this very call. */
+  cancelAsked: boolean;
   endedAfterCancel: boolean;
   permissions: PermissionEntry[];
   masked: boolean;
@@ -39,7 +39,7 @@ export class Reports {
 
   /** Takes the fields of any update or permission request. A call can first appear in either. */
   update(fields: JsonObject, moment: Moment): Report {
-    const id = String(fields.toolCallId);
+    const id = spell(fields.toolCallId);
     const report = this.#continued(id, fields, moment) ?? this.#start(id, moment);
     const { entry } = report;
     const { number, at, masked } = moment.frame;
@@ -53,10 +53,15 @@ export class Reports {
     remember(report.metas, isObject(fields._meta) ? fields._meta : undefined);
 
     const isFinal = FINAL_STATUSES.includes(entry.status);
-    if (report.endFrame === null) report.endedAfterCancel = report.turn?.cancelled ?? false;
+    if (report.endFrame === null) report.endedAfterCancel = report.cancelAsked || (report.turn?.cancelled ?? false);
     report.endFrame = isFinal ? (report.endFrame ?? number) : null;
     entry.endedAt = isFinal ? (entry.endedAt ?? at) : null;
     return report;
+  }
+
+  cancel(id: unknown): void {
+    const report = this.#live.get(spell(id));
+    if (report?.endFrame === null) report.cancelAsked = true;
   }
 
   #continued(id: string, fields: JsonObject, moment: Moment): Report | undefined {
@@ -92,12 +97,12 @@ export class Reports {
       entry,
       session: this.#session,
       turn: moment.turn,
-      turnsBefore: this.#session.turns.length,
       connection: moment.frame.connection,
       names: [...(replayed?.names ?? [])],
       titles: [...(replayed?.titles ?? [])],
       metas: [...(replayed?.metas ?? [])],
       endFrame: null,
+      cancelAsked: false,
       endedAfterCancel: false,
       permissions: [],
       masked: false,
@@ -110,11 +115,18 @@ export class Reports {
 }
 
 /** An id should be unique in its session, but agents pass on whatever id the model chose. */
-function isAnotherCall(known: Report, { sessionUpdate, status, title }: JsonObject, { turn }: Moment): boolean {
+function isAnotherCall(
+  known: Report,
+  { sessionUpdate, status, title, rawInput }: JsonObject,
+  { turn }: Moment,
+): boolean {
   const laterTurn = turn !== undefined && turn !== known.turn;
-  const reopens = known.endFrame !== null && !FINAL_STATUSES.includes(asString(status) ?? '');
-  if (sessionUpdate === 'tool_call') return laterTurn || reopens;
-  return laterTurn && known.endFrame !== null && (title ?? undefined) !== undefined && typeof status === 'string';
+  const isOver = known.endFrame !== null;
+  const reopens = isOver && !FINAL_STATUSES.includes(asString(status) ?? '');
+  const hasOtherInput =
+    isOver && isObject(rawInput) && isObject(known.entry.rawInput) && spell(rawInput) !== spell(known.entry.rawInput);
+  if (sessionUpdate === 'tool_call') return laterTurn || reopens || hasOtherInput;
+  return laterTurn && typeof title === 'string' && typeof status === 'string' && (reopens || hasOtherInput);
 }
 
 /** Null leaves a field as it is in v1, and clears it in v2. Arrays replace. */

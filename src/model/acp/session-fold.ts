@@ -1,7 +1,7 @@
 import type { PlanEntry } from '@agentclientprotocol/sdk';
 import type { Exchange } from '../exchanges.js';
 import type { Frame } from '../frame.js';
-import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import { asArray, asObject, asString, type JsonObject, spell } from '../json.js';
 import type { Response } from '../message.js';
 import type { Entry, Session } from '../session.js';
 import { fileRequested, type OnResponse, permissionRequested, subjectOf } from './client-requests.js';
@@ -22,7 +22,7 @@ export class SessionFold {
   readonly #settings: Settings;
   readonly #awaiting = new Map<Exchange, OnResponse>();
   readonly #agent: { version: number };
-  #replay: { lastState?: JsonObject } | undefined;
+  #replay: { lastState?: JsonObject; answered?: boolean } | undefined;
 
   constructor(session: Session, agent: { version: number }) {
     this.session = session;
@@ -35,7 +35,7 @@ export class SessionFold {
   }
 
   beginReplay(): void {
-    this.#replay ??= {};
+    this.#replay = { lastState: this.#replay?.lastState };
     this.#messages.interrupt();
   }
 
@@ -48,19 +48,24 @@ export class SessionFold {
   clientAsked(exchange: Exchange, frame: Frame): void {
     const { method, params } = exchange.request;
     if (replaysHistory(exchange)) this.beginReplay();
+    if (method === 'tool_call/cancel') this.reports.cancel(params.toolCallId);
     if (method !== 'session/prompt') return;
+    if (this.#replay?.answered) this.endReplay(frame);
     const turn = this.turns.prompted(exchange, frame, this.#agent.version);
     if (turn) this.#messages.prompted(params, { ...this.#moment(frame), turn, replayed: false });
   }
 
   agentAnswered(exchange: Exchange, response: Response, frame: Frame): void {
     const { method, params } = exchange.request;
+    const mayGoOn = replaysHistory(exchange) && this.replaying && !response.error;
     if (replaysHistory(exchange) || method === 'session/fork') this.endReplay(frame);
     if (method === 'session/prompt') this.turns.answered(exchange, response, frame, this.#agent.version);
     if (response.error) return;
     this.session.cwd = asString(params.cwd) ?? this.session.cwd;
     this.#settings.observe(asObject(response.result), this.#moment(frame));
-    if (method === 'session/set_mode') this.#settings.setMode(String(params.modeId), this.#moment(frame));
+    // Some agents answer first and send the history after. With no turn running, nothing else can come.
+    if (mayGoOn && this.turns.running.length === 0) this.#replay = { answered: true };
+    if (method === 'session/set_mode') this.#settings.setMode(spell(params.modeId), this.#moment(frame));
     if (method === 'session/set_title') this.session.title = asString(params.title) ?? null;
     if (method === 'session/close') this.turns.close(frame);
   }
@@ -137,6 +142,7 @@ export class SessionFold {
         if (update.title !== undefined) this.session.title = asString(update.title) ?? null;
         break;
       case 'state_update':
+        if (this.#replay?.answered) this.endReplay(moment.frame);
         if (this.#replay) this.#replay.lastState = update;
         else if (moment.version >= 2) this.turns.stateChanged(update, moment.frame);
         break;

@@ -1,5 +1,5 @@
 import type { SessionConfigOption } from '@agentclientprotocol/sdk';
-import { asArray, asNumber, asObject, asString, type JsonObject } from '../json.js';
+import { asArray, asNumber, asObject, asString, type JsonObject, spell } from '../json.js';
 import type { Session } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 
@@ -23,7 +23,7 @@ export class Settings {
     this.#session.configOptions = asArray(fields.configOptions).map(asObject) as SessionConfigOption[];
     for (const { id, category, currentValue } of this.#session.configOptions) {
       if (category === 'mode' && typeof currentValue === 'string') this.setMode(currentValue, moment);
-      else if (before.has(id) && before.get(id) !== currentValue) this.#changed(String(id), currentValue, moment);
+      else if (before.has(id) && before.get(id) !== currentValue) this.#changed(spell(id), currentValue, moment);
     }
   }
 

@@ -1,4 +1,4 @@
-import { asArray, asNumber, asObject, asString, type JsonObject } from '../json.js';
+import { asArray, asNumber, asObject, asString, type JsonObject, spell } from '../json.js';
 import type { Entry, TerminalEntry } from '../session.js';
 import type { OnResponse } from './client-requests.js';
 import { entryAt, type Moment } from './moment.js';
@@ -17,7 +17,7 @@ export class Terminals {
   /** Takes any `terminal/*` request. */
   requested(method: string, params: JsonObject, moment: Moment): OnResponse {
     if (method !== 'terminal/create') {
-      const known = this.#byId.get(`false ${params.terminalId}`);
+      const known = this.#byId.get(`false ${spell(params.terminalId)}`);
       return ({ result }) => known && observe(known, asObject(result));
     }
     const entry = this.#start('client', params, moment);
@@ -32,7 +32,7 @@ export class Terminals {
 
   /** Takes a `terminal_update` or a `terminal_output_chunk`. */
   update(update: JsonObject, moment: Moment): void {
-    const key = `${moment.replayed} ${update.terminalId}`;
+    const key = `${moment.replayed} ${spell(update.terminalId)}`;
     const entry = this.#byId.get(key) ?? this.#start('agent', update, moment);
     this.#byId.set(key, entry);
     if (update.command !== undefined) entry.command = asString(update.command) ?? '';
@@ -59,6 +59,7 @@ export class Terminals {
       command: '',
       cwd: null,
       output: '',
+      truncated: false,
       exitCode: null,
       signal: null,
       error: null,
@@ -72,6 +73,7 @@ export class Terminals {
 function observe(entry: TerminalEntry, result: JsonObject): void {
   const { exitCode, signal } = asObject(result.exitStatus ?? result);
   entry.output = asString(result.output) ?? entry.output;
+  entry.truncated ||= result.truncated === true;
   entry.exitCode = asNumber(exitCode) ?? entry.exitCode;
   entry.signal = asString(signal) ?? entry.signal;
 }

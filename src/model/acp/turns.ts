@@ -3,6 +3,7 @@ import type { Frame } from '../frame.js';
 import { asNumber, asObject, asString, isObject, type JsonObject } from '../json.js';
 import type { Response } from '../message.js';
 import type { Session, Tokens, Turn } from '../session.js';
+import { REQUEST_CANCELLED } from './codes.js';
 
 /** Follows the turns that one ACP session has on one connection. */
 export class SessionTurns {
@@ -38,6 +39,7 @@ export class SessionTurns {
     const own = this.#unanswered.get(exchange);
     if (!own) return;
     this.#unanswered.delete(exchange);
+    own.cancelled ||= error?.code === REQUEST_CANCELLED;
     const outcome = error ? { error } : asObject(result);
     if (version < 2) this.#end(own, outcome, frame);
     else if (error && this.#unanswered.size === 0 && !this.#working) this.#end(this.#open[0], outcome, frame);
@@ -54,6 +56,11 @@ export class SessionTurns {
       this.#end(turn, update, frame);
       if (this.#unanswered.size > 0) this.#begin(frame);
     }
+  }
+
+  /** Takes the id in a `$/cancel_request`. */
+  cancelPrompt(id: unknown): void {
+    for (const [{ request }, turn] of this.#unanswered) turn.cancelled ||= request.id === id;
   }
 
   cancel(): void {

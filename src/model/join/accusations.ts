@@ -1,12 +1,13 @@
 import type { AgentFold, GivenServer } from '../acp/agent.js';
-import { stringifyJson } from '../json.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Turn } from '../session.js';
-import { mentions, type Naming } from '../tool-naming.js';
-import { compareArguments, type Disagreement, shareNames } from './arguments.js';
+import type { Naming } from '../tool-naming.js';
+import { compareArguments, shareNames } from './arguments.js';
 import { OwnServers } from './own-servers.js';
-import { isSame, isSearch, looksLikeMcp, mayServe, namingsFor, outcomesClash, type Said, type Sent } from './sides.js';
+import { isSame, mayServe, namingsFor, outcomesClash, type Said, type Sent } from './sides.js';
 import { LATE, OVERLAPPING, sweep } from './sweep.js';
+import type { Disagreement } from './values.js';
+import { isSearch, isUnmistakable, looksLikeMcp, mayBeAbout } from './wording.js';
 
 export interface Circumstances {
   agents: AgentFold[];
@@ -54,8 +55,10 @@ export class Accusations {
   meaningOf(said: Said): Naming | undefined {
     const shapes = this.#shapes.get(said.agent);
     return said.namings.find((naming) => {
-      if (naming.whole && naming.qualified) return true;
-      return shapes ? naming.exact && shapes.has(shapeOf(said, naming)) : looksLikeMcp(said, naming);
+      if (isUnmistakable(said, naming)) return true;
+      return shapes
+        ? (naming.exact || naming.qualified) && shapes.has(shapeOf(said, naming))
+        : looksLikeMcp(said, naming);
     });
   }
 
@@ -108,7 +111,7 @@ export class Accusations {
   disagreements(said: Said, sent: Sent): Disagreement[] {
     const { wire } = sent;
     const isNamed = namingsFor(said, sent).length > 0;
-    const other = isNamed ? undefined : said.namings.find(({ whole, qualified }) => whole && qualified);
+    const other = isNamed ? undefined : said.namings.find((naming) => isUnmistakable(said, naming));
     // With only its id in common, the report may be of a script that made the call.
     const compared = isNamed || shareNames(said.arguments, wire) ? compareArguments(said.arguments, wire) : [];
     const clashes = outcomesClash(said, sent) && !sent.sharesOwner;
@@ -168,21 +171,4 @@ export class Accusations {
 
 function shapeOf({ report }: Said, { shape }: Naming): string {
   return `${report.entry.toolKind} ${shape}`;
-}
-
-/** Whether a report that was joined to nothing could be the agent's mention of this call. */
-function mayBeAbout(said: Said, sent: Sent, isLate: boolean): boolean {
-  const { entry, names } = said.report;
-  if (namingsFor(said, sent).some(({ whole }) => whole))
-    return !said.denied || !Array.isArray(compareArguments(said.arguments, sent.wire));
-  if (said.denied || said.namings.some(({ whole }) => whole)) return false;
-  if (said.namings.length > 0 && isSearch(said)) return false;
-  const text = `${said.report.titles.join(' ')} ${stringifyJson(entry.rawInput).slice(0, 10_000)}`;
-  if (mentions(text, sent.wire.tool)) return !isSearch(said);
-  const saysNothing = names.length === 0 && entry.locations.length === 0 && said.argumentKeys.length === 0;
-  const isAlike = names.length === 0 && shareNames(said.arguments, sent.wire);
-  return (
-    (saysNothing || isAlike) &&
-    (isLate ? entry.toolKind === 'other' : !['think', 'switch_mode'].includes(entry.toolKind))
-  );
 }

@@ -3,11 +3,12 @@ import { type Call, type CallStatus, type Reported, textOf } from '../call.js';
 import { asObject, type JsonObject } from '../json.js';
 import type { DefinedCall } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
-import type { PermissionEntry, ToolCallEntry, Turn } from '../session.js';
+import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
 import { elapsedMs } from '../text.js';
-import type { Disagreement } from './arguments.js';
+import { readingOf } from './arguments.js';
 import type { Place } from './places.js';
 import type { Said, Sent } from './sides.js';
+import type { Disagreement } from './values.js';
 
 /** One side's account of a call, with how far it can be trusted. Undefined is what that side does not say. */
 export interface Account {
@@ -36,6 +37,7 @@ export interface CallEvidence {
   /** The connection of that report, and the frame that gave it its final status. */
   reportedOn: string | undefined;
   reportEnd: number | undefined;
+  session: Session | undefined;
   turn: Turn | undefined;
   permissions: PermissionEntry[];
   /** The numbers of its frames on both sides, in order. */
@@ -77,7 +79,7 @@ export function accountOfSaid(
   const mayBeLost = report.endFrame === null && (!agent.connection.complete || agent.unreadableUpdate !== undefined);
   return {
     ...named,
-    arguments: said.arguments.readings[0],
+    arguments: readingOf(said.arguments, said.sent?.wire),
     status: statusOf(said),
     result: undefined,
     text: reportedText(entry) ?? undefined,
@@ -87,9 +89,16 @@ export function accountOfSaid(
   };
 }
 
-export function reportedOf({ report: { entry }, arguments: values }: Said): Reported {
+export function reportedOf({ report: { entry }, arguments: values, sent }: Said): Reported {
   const { toolCallId, title, status, frame } = entry;
-  return { toolCallId, title, status, arguments: values.readings[0] ?? null, text: reportedText(entry), frame };
+  return {
+    toolCallId,
+    title,
+    status,
+    arguments: readingOf(values, sent?.wire) ?? null,
+    text: reportedText(entry),
+    frame,
+  };
 }
 
 function reportedText({ content }: ToolCallEntry): string | null {
@@ -97,12 +106,13 @@ function reportedText({ content }: ToolCallEntry): string | null {
 }
 
 /** A call may never get a final status, and a cancelled one is often reported as failed. */
-function statusOf({ report, denied }: Said): CallStatus {
+function statusOf({ report, denied, cancelled, permissions }: Said): CallStatus {
   const { status } = report.entry;
   if (denied) return 'denied';
   if (status === 'completed') return 'success';
-  const { turn, endFrame, permissions } = report;
-  const cutOff = turn?.cancelled && (endFrame === null ? turn.endFrame !== null : report.endedAfterCancel);
+  const { turn, endFrame, endedAfterCancel, session } = report;
+  const cutOff =
+    cancelled && (endFrame === null ? turn?.endFrame !== null : endedAfterCancel || session.parent !== null);
   if (status === 'cancelled' || cutOff || permissions.at(-1)?.outcome === 'cancelled') return 'cancelled';
   return status === 'failed' ? 'error' : 'pending';
 }

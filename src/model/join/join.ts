@@ -1,12 +1,15 @@
 import { type Call, frameOf, type Verdict } from '../call.js';
 import { canonicalJson } from '../json.js';
+import type { ServerFold } from '../mcp/server.js';
 import type { Session } from '../session.js';
-import { type CataloguedServer, ToolCatalogue } from '../tool-naming.js';
+import { ToolCatalogue } from '../tool-naming.js';
 import { Accusations, type Circumstances } from './accusations.js';
 import { type Account, accountOfSaid, accountOfSent, type CallEvidence, reportedOf } from './evidence.js';
 import { pairUp } from './pairs.js';
+import { mergePermissions } from './permissions.js';
 import { Places } from './places.js';
-import { isSearch, namingsFor, type Said, type Sent, toSaid, toSent } from './sides.js';
+import { namingsFor, type Said, type Sent, toSaid, toSent } from './sides.js';
+import { hintsOf } from './wording.js';
 
 type Judged = Pick<CallEvidence, 'places'> & Partial<CallEvidence> & { verdict: Verdict };
 
@@ -16,7 +19,9 @@ export function joinCalls(run: Circumstances, sessions: Session[]): CallEvidence
   const calls = run.servers
     .flatMap((server) => server.fold.calls.map((wire) => toSent(wire, server)))
     .sort((one, other) => one.start - other.start);
-  const withHistory = run.agents.flatMap((agent) => agent.reports().map((report) => toSaid(report, agent, catalogue)));
+  const withHistory = mergePermissions(
+    run.agents.flatMap((agent) => agent.reports().map((report) => toSaid(report, agent, catalogue))),
+  );
   const reports = withHistory.filter(({ report }) => !report.entry.replayed);
   pairUp(reports, calls);
 
@@ -71,16 +76,18 @@ export function joinCalls(run: Circumstances, sessions: Session[]): CallEvidence
 
 /** A server that was recorded over several connections is one entry. */
 function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
-  const byName = new Map<string, { names: string[]; tools: Set<string> }>();
-  const add = (names: string[], tools: Iterable<string>): void => {
-    const known = byName.get(names[0] ?? '') ?? { names: [], tools: new Set() };
+  const byName = new Map<string, { names: string[]; tools: Set<string>; titles: Map<string, string> }>();
+  const add = (names: string[], fold?: ServerFold): void => {
+    const known = byName.get(names[0] ?? '') ?? { names: [], tools: new Set(), titles: new Map() };
     known.names = [...new Set([...known.names, ...names])];
-    for (const tool of tools) known.tools.add(tool);
+    for (const tool of fold?.tools ?? []) known.tools.add(tool);
+    for (const { name, title, annotations } of fold?.definitions.values() ?? [])
+      for (const words of [title, annotations?.title]) if (typeof words === 'string') known.titles.set(words, name);
     byName.set(names[0] ?? '', known);
   };
-  for (const { names, entries, fold } of servers) add([...names, ...entries.map(({ name }) => name)], fold.tools);
-  for (const { name } of unrecorded) add([name], []);
-  return new ToolCatalogue([...byName.values()] satisfies CataloguedServer[]);
+  for (const { names, entries, fold } of servers) add([...names, ...entries.map(({ name }) => name)], fold);
+  for (const { name } of unrecorded) add([name]);
+  return new ToolCatalogue([...byName.values()]);
 }
 
 function identify(said: Said, accusations: Accusations, catalogue: ToolCatalogue): Parameters<typeof accountOfSaid>[1] {
@@ -104,13 +111,6 @@ function identify(said: Said, accusations: Accusations, catalogue: ToolCatalogue
     serverNames: only && others.length === 0 ? only.names : (meant?.statedServer ?? []),
     possibleServerNames: alike?.servers.flatMap(({ names }) => names) ?? [],
   };
-}
-
-function hintsOf(said: Said): string[] {
-  const { toolKind, toolCallId } = said.report.entry;
-  const isProse = !['other', 'fetch'].includes(toolKind) || isSearch(said);
-  const labels = said.labels.filter(({ field, overruled }) => field !== 'title' || !(overruled || isProse));
-  return [toolCallId, ...labels.map(({ text }) => text)];
 }
 
 /** Among equal calls that all ended alike, it makes no difference which was whose. */
@@ -156,8 +156,9 @@ function assemble(sent: Sent | undefined, said: Said | undefined, { verdict, ...
     report,
     reportedOn: said?.report.connection,
     reportEnd: said?.report.endFrame ?? undefined,
+    session: said?.report.session,
     turn: said?.report.turn,
-    permissions: said?.report.permissions ?? [],
+    permissions: said?.permissions ?? [],
     frames: [...(wire?.frames ?? []), ...(report?.frames ?? [])].sort((one, other) => one - other),
     disagreements: [],
     placeGuessed: false,

@@ -15,20 +15,20 @@ export interface Label {
   text: string;
   /** The server that a field beside it names. */
   server: string | undefined;
-  /** The report has a programmatic name, and this is only its display text. */
+  /** The report has a programmatic name, and this is only its display text, or what it asks about. */
   overruled: boolean;
 }
 
 /** An input that holds a call, such as `{server, tool, arguments}`. */
 export interface Envelope {
-  tool: string;
+  tool: string | undefined;
   server: string | undefined;
   arguments: unknown;
 }
 
 const MAX_LABEL_LENGTH = 200;
 const MAX_META_DEPTH = 4;
-const TOOL_KEY = /^(mcp_?)?(tool_?(name)?|name)$/i;
+const TOOL_KEY = /^(mcp_?)?(tool_?(name|id)?|name)$/i;
 const SERVER_KEY = /^(mcp_?)?server_?(name|label)?$/i;
 const ARGUMENTS_KEY = /^(tool_?)?(arguments|args|input|params|parameters)$/i;
 /** What lies under these is data, which can mention any tool. */
@@ -39,16 +39,20 @@ export function labelsOf({ names, titles, metas, rawInput, nameInId }: ReportedW
   const envelope = envelopeOf(rawInput);
   const fromMeta = metas.flatMap((meta) => stringsIn(meta, '', MAX_META_DEPTH));
   const server = envelope?.server ?? fromMeta.findLast(({ key }) => SERVER_KEY.test(key))?.text;
-  const overruled = names.length > 0 || fromMeta.some(({ key }) => /tool_?name$/i.test(key));
+  const hasName = names.length > 0 || fromMeta.some(({ key }) => /tool_?name$/i.test(key));
+  const isOverruled = (field: Label['field'], text: string): boolean =>
+    field === 'title'
+      ? hasName || !(nameInId ?? text).includes(text.split(' ', 1)[0] ?? '')
+      : field === 'input' && hasName && envelope?.arguments === undefined;
   const label = (field: Label['field'], text: string): Label => ({
     field,
     text: text.slice(0, MAX_LABEL_LENGTH),
     server,
-    overruled: field === 'title' && overruled,
+    overruled: isOverruled(field, text),
   });
   const metaNames = fromMeta.filter(({ key }) => !SERVER_KEY.test(key));
   return [
-    ...(envelope ? [label('input', envelope.tool)] : []),
+    ...(envelope?.tool === undefined ? [] : [label('input', envelope.tool)]),
     ...names.toReversed().map((name) => label('name', name)),
     ...metaNames
       .toReversed()
@@ -69,6 +73,7 @@ export function ownNameOf({ names, titles, metas, nameInId }: ReportedWords): st
 
 /** A title as its name and the arguments that follow it, as in `quote(zone: local)` or `quote: {"zone":"local"}`. */
 export function splitTitle(title: string): [name: string, rest: string] {
+  if (title.startsWith('{')) return ['', title];
   const start = title.search(/\S\(|[:\s]\s?\{| \([^()]*[:=]/);
   if (start === -1) return [title, ''];
   const end = title[start + 1] === '(' && title[start] !== ' ' ? start + 1 : start;
@@ -81,7 +86,10 @@ export function envelopeOf(rawInput: unknown): Envelope | undefined {
   const tool = asString(find(TOOL_KEY));
   const server = asString(find(SERVER_KEY));
   const holdsArguments = members.some(([key]) => ARGUMENTS_KEY.test(key));
-  return tool !== undefined && holdsArguments ? { tool, server, arguments: find(ARGUMENTS_KEY) ?? {} } : undefined;
+  const isBare = members.length === 1 && isObject(find(ARGUMENTS_KEY));
+  if (!isBare && (tool === undefined || (!holdsArguments && (server === undefined || members.length > 2))))
+    return undefined;
+  return { tool, server, arguments: holdsArguments ? (find(ARGUMENTS_KEY) ?? {}) : undefined };
 }
 
 /** `{mcpServer: {name}}` names a server as `{serverName}` does. */

@@ -5,18 +5,16 @@ import { rearrange } from './rearrange.js';
 import {
   agreement,
   agrees,
-  isSearch,
   join,
-  looksLikeMcp,
   mayServe,
   mentionsIt,
   namesIt,
-  namingsFor,
-  outcomesClash,
+  outcomesDiffer,
   type Said,
   type Sent,
 } from './sides.js';
 import { AROUND, LATE, OVERLAPPING, SAME_TURN, type Sweep, sweep, type Timing } from './sweep.js';
+import { isAnonymous, isSearch, meansIt } from './wording.js';
 
 type Keys = Pick<Sweep, 'keysOfSaid' | 'keysOfSent'>;
 
@@ -45,6 +43,10 @@ const BY_ARGUMENTS: Keys = {
   keysOfSent: ({ argumentKey }) => [argumentKey],
 };
 
+const ANY: Keys = { keysOfSaid: (said) => (isAnonymous(said) ? [''] : []), keysOfSent: () => [''] };
+
+/** A built-in tool of the same name that has finished did not send it. */
+const mayComeLate = (said: Said, sent: Sent): boolean => meansIt(said, sent) || (said.denied && namesIt(said, sent));
 const isSilent = (said: Said, sent: Sent): boolean =>
   said.arguments.readings.length === 0 && namesIt(said, sent) && agreement(said, sent) === 'unknown';
 
@@ -53,10 +55,9 @@ function differs(said: Said, sent: Sent): boolean {
   const { agent } = said;
   const { connection, unreadableRequest } = sent.server.fold;
   const whole = connection.complete && agent.connection.complete && !unreadableRequest && !agent.unreadableUpdate;
-  const meantFor = namingsFor(said, sent).some(
-    (naming) => naming.whole && (naming.qualified || looksLikeMcp(said, naming)),
+  return (
+    whole && !sent.crowded && (meansIt(said, sent) || (mentionsIt(said, sent) && shareNames(said.arguments, sent.wire)))
   );
-  return whole && !sent.crowded && (meantFor || (mentionsIt(said, sent) && shareNames(said.arguments, sent.wire)));
 }
 
 /** Only those that were allowed; a denied call is likelier not to have run. */
@@ -67,16 +68,23 @@ const FOR_ALLOWED: Rule[] = [
 ];
 
 const FOR_THE_REST: Rule[] = [
-  { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: [...IN_ORDER, SAME_TURN], accepts: namesIt },
+  { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: [...IN_ORDER, SAME_TURN], accepts: mayComeLate },
   {
     basis: 'arguments',
     ...BY_TOOL,
     timings: [SAME_TURN],
-    accepts: (said, sent) => namesIt(said, sent) && agrees(said, sent),
+    accepts: (said, sent) => mayComeLate(said, sent) && agrees(said, sent),
   },
-  { basis: 'arguments', ...BY_ARGUMENTS, timings: IN_ORDER, accepts: () => true, slight: true },
+  { basis: 'arguments', ...BY_ARGUMENTS, timings: IN_ORDER, accepts: ({ denied }) => !denied, slight: true },
   { basis: 'name', ...BY_TOOL, timings: [AROUND, OVERLAPPING], accepts: isSilent },
   { basis: 'name', ...BY_TOOL, timings: [AROUND], accepts: mayDescribe, slight: true },
+  {
+    basis: 'order',
+    ...ANY,
+    timings: [AROUND],
+    accepts: (said, sent) => !said.denied && isAnonymous(said) && !Array.isArray(agreement(said, sent)),
+    slight: true,
+  },
   { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts: (said, sent) => !said.denied && differs(said, sent) },
 ];
 
@@ -94,10 +102,7 @@ function apply(rule: Rule, reports: Said[], calls: Sent[]): void {
   const unjoined = (): Sent[] => calls.filter(({ said, owner }) => !said && !owner);
   for (const mayClash of rule.slight ? [false] : [false, true]) {
     const accepts = (said: Said, sent: Sent): boolean =>
-      mayServe(sent.server, said.agent) &&
-      outcomesClash(said, sent) === mayClash &&
-      !(rule.slight && said.denied) &&
-      rule.accepts(said, sent);
+      mayServe(sent.server, said.agent) && outcomesDiffer(said, sent) === mayClash && rule.accepts(said, sent);
     for (const timing of rule.timings) {
       const left = unjoined();
       if (left.length === 0) return;
@@ -116,7 +121,11 @@ function apply(rule: Rule, reports: Said[], calls: Sent[]): void {
 /** A title in an agent's own words, such as "Asking quote for a price". A search for the tool is no call of it. */
 function mayDescribe(said: Said, sent: Sent): boolean {
   return (
-    !isSearch(said) && said.report.names.length === 0 && mentionsIt(said, sent) && agreement(said, sent) === 'unknown'
+    !said.denied &&
+    !isSearch(said) &&
+    said.report.names.length === 0 &&
+    mentionsIt(said, sent) &&
+    agreement(said, sent) === 'unknown'
   );
 }
 

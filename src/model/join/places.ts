@@ -1,4 +1,5 @@
 import type { AgentFold } from '../acp/agent.js';
+import { countWhile } from '../bisect.js';
 import type { Session, Turn } from '../session.js';
 import { mayServe, type Said, type Sent } from './sides.js';
 
@@ -61,7 +62,7 @@ export function placesOf(
   for (let above = parentOf(session); above; above = parentOf(above)) {
     const { id, turns } = above;
     if (places.some((place) => place.session === id)) break;
-    places.push({ session: id, turn: turns.findLast((one) => one.frame < frame)?.number ?? null });
+    places.push({ session: id, turn: countWhile(turns, (one) => one.frame < frame) || null });
   }
   return places;
 }

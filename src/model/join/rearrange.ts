@@ -1,3 +1,4 @@
+import { countWhile } from '../bisect.js';
 import type { Said, Sent } from './sides.js';
 import type { Sweep } from './sweep.js';
 
@@ -39,11 +40,6 @@ export function rearrange(
 }
 
 function endingFrom(reports: Said[], frame: number): Said[] {
-  let [low, high] = [0, reports.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if ((reports[middle] as Said).end < frame) low = middle + 1;
-    else high = middle;
-  }
+  const low = countWhile(reports, ({ end }) => end < frame);
   return reports.slice(low, low + MAX_NEIGHBOURS);
 }

@@ -1,8 +1,11 @@
 import type { AgentFold } from '../acp/agent.js';
 import type { Report } from '../acp/reports.js';
+import { countWhile } from '../bisect.js';
 import type { Basis } from '../call.js';
+import { stringifyJson } from '../json.js';
 import type { DefinedCall } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
+import type { PermissionEntry, Session } from '../session.js';
 import type { Naming, ToolCatalogue } from '../tool-naming.js';
 import {
   type Agreement,
@@ -44,7 +47,10 @@ export interface Said {
   ownName: string | undefined;
   arguments: ReportedArguments;
   argumentKeys: string[];
+  permissions: PermissionEntry[];
   denied: boolean;
+  /** It, its turn, or the turn of a session above it was cancelled. */
+  cancelled: boolean;
   start: number;
   /** Without a final status, that of its reach. */
   end: number;
@@ -53,6 +59,11 @@ export interface Said {
   latest: number;
   sent?: Sent;
 }
+
+const MAX_NESTING = 32;
+
+/** What an MCP client says of a result that it would not take, or no longer waited for. */
+const REFUSED_BY_CLIENT = /schema|structured ?content|timed? ?out/i;
 
 export function toSent(wire: DefinedCall, server: RecordedServer): Sent {
   return {
@@ -65,12 +76,20 @@ export function toSent(wire: DefinedCall, server: RecordedServer): Sent {
 }
 
 export function toSaid(report: Report, agent: AgentFold, catalogue: ToolCatalogue): Said {
-  const { entry, session, turn, turnsBefore } = report;
+  const { entry, session, turn, permissions } = report;
   const words = { ...report, rawInput: entry.rawInput, nameInId: agent.traits.nameInId?.exec(entry.toolCallId)?.[1] };
   const labels = labelsOf(words);
-  const values = argumentsOf(report);
-  const nextTurn = session.turns[turnsBefore]?.frame ?? Number.POSITIVE_INFINITY;
-  const latest = Math.max(nextTurn, turn?.endFrame ?? 0, entry.frames.at(-1) ?? 0);
+  const values = argumentsOf(report, agent.traits);
+  // A subagent works within the turn of the session at the top.
+  const { turns, frame: opened } = topOf(session, agent);
+  const begun = countWhile(turns, ({ frame }) => frame < entry.frame);
+  const outer = session.parent === null ? (turn ?? turns[begun - 1]) : turns[begun - 1];
+  const latest = Math.max(
+    turns[begun]?.frame ?? Number.POSITIVE_INFINITY,
+    turn?.endFrame ?? 0,
+    entry.frames.at(-1) ?? 0,
+  );
+  const outcome = permissions.at(-1)?.outcome;
   return {
     report,
     agent,
@@ -79,12 +98,21 @@ export function toSaid(report: Report, agent: AgentFold, catalogue: ToolCatalogu
     ownName: ownNameOf(words),
     arguments: values,
     argumentKeys: keysOfReported(values),
-    denied: report.permissions.at(-1)?.outcome === 'denied',
+    permissions,
+    denied: outcome === 'denied',
+    cancelled: Boolean(
+      report.cancelAsked || outcome === 'cancelled' || turn?.cancelled || (session.parent !== null && outer?.cancelled),
+    ),
     start: entry.frame,
     end: report.endFrame ?? latest,
-    earliest: (turn ?? session.turns[turnsBefore - 1])?.frame ?? session.frame,
+    earliest: outer?.frame ?? opened,
     latest,
   };
+}
+
+function topOf(session: Session, agent: AgentFold, depth = 0): Session {
+  const parent = session.parent === null ? undefined : agent.sessions.get(session.parent)?.session;
+  return parent && depth < MAX_NESTING ? topOf(parent, agent, depth + 1) : session;
 }
 
 /** The namings by which a report may be this call. */
@@ -93,15 +121,6 @@ export function namingsFor({ namings }: Said, { wire, server }: Sent): Naming[] 
     ({ tool, servers, qualified }) =>
       tool === wire.tool && (!qualified || servers.some((named) => isSame(named.names, server))),
   );
-}
-
-/** A bare name may be that of a built-in tool, which as a rule has a kind. */
-export function looksLikeMcp({ report, agent }: Said, { whole, exact, field }: Naming): boolean {
-  return whole && exact && field !== 'id' && report.entry.toolKind === 'other' && !agent.traits.namesServer;
-}
-
-export function isSearch({ report }: Said): boolean {
-  return report.entry.toolKind === 'search' || report.titles.some((title) => /^\W*(tool ?)?search/i.test(title));
 }
 
 /** A server may be recorded over several connections. */
@@ -119,11 +138,23 @@ export function mayServe({ fold }: RecordedServer, agent: AgentFold): boolean {
   );
 }
 
-/** Whether one says success and the other failure. */
-export function outcomesClash({ report }: Said, { wire }: Sent): boolean {
-  if (report.turn?.cancelled || wire.ambiguous || report.permissions.at(-1)?.outcome === 'cancelled') return false;
-  const { status } = report.entry;
-  return (status === 'completed' && wire.status === 'error') || (status === 'failed' && wire.status === 'success');
+export function outcomesDiffer({ report: { entry } }: Said, { wire }: Sent): boolean {
+  return (
+    (entry.status === 'completed' && wire.status === 'error') ||
+    (entry.status === 'failed' && wire.status === 'success')
+  );
+}
+
+/** One says success and the other failure, and nothing explains that. */
+export function outcomesClash(said: Said, sent: Sent): boolean {
+  const { report, cancelled, denied } = said;
+  const { wire, start, end } = sent;
+  if (cancelled || wire.ambiguous || !outcomesDiffer(said, sent)) return false;
+  const { status, content, rawOutput } = report.entry;
+  if (status === 'completed') return true;
+  const gaveUp = report.endFrame !== null && start < report.endFrame && report.endFrame < end;
+  const excuse = REFUSED_BY_CLIENT.exec(stringifyJson([content, rawOutput]))?.[0];
+  return denied || !(gaveUp || wire.droppable || (excuse && !stringifyJson(wire.result).includes(excuse)));
 }
 
 export const mentionsIt = (said: Said, sent: Sent): boolean => namingsFor(said, sent).length > 0;

@@ -1,11 +1,10 @@
 import type { AgentFold } from '../acp/agent.js';
+import { REQUEST_CANCELLED } from '../acp/codes.js';
 import type { Exchange, PairedFrame, Step } from '../exchanges.js';
 import type { Connection, Frame } from '../frame.js';
 import { asObject, asString, isObject, type JsonObject } from '../json.js';
 import { asRequestId, type Request, type Response } from '../message.js';
 import { ServerFold } from './server.js';
-
-const REQUEST_CANCELLED = -32800;
 
 interface Tunnelled {
   server: ServerFold;

@@ -24,6 +24,8 @@ export interface WireCall {
   masked: boolean;
   /** Its id was shared with another open request, so the outcome may be the other's. */
   ambiguous: boolean;
+  /** Its response has a form that the MCP SDKs drop or refuse, so its client may never have had the result. */
+  droppable?: boolean;
   /** Its task is over, whether or not the result was seen. */
   taskCompleted?: boolean;
 }
@@ -115,7 +117,21 @@ export class WireCallFold {
       updateTask(call, result.resultType === 'task' ? result : asObject(result.task), frame);
     } else if ((result.resultType ?? 'complete') === 'complete') {
       finish(call, response.result, response.error, frame);
+      call.droppable = !Array.isArray(result.content) || (call.status === 'success' && hasExtraMembers(frame));
     }
+  }
+}
+
+/** Nearly all responses come from one SDK and have the same two ends, which spares parsing them again. */
+function hasExtraMembers({ line }: Frame): boolean {
+  if (
+    /^\{"result":.*,"jsonrpc":"2\.0","id":\d+\}$/s.test(line.length > 80 ? line.slice(0, 40) + line.slice(-40) : line)
+  )
+    return false;
+  try {
+    return Object.keys(asObject(JSON.parse(line))).length > 3;
+  } catch {
+    return false;
   }
 }
 

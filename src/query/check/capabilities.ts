@@ -1,4 +1,4 @@
-import { asArray, asObject, type JsonObject } from '../../model/json.js';
+import { asArray, asObject, type JsonObject, spell } from '../../model/json.js';
 
 /** The paths of the capabilities that a message needs, and of which side. */
 export type Need = [offeredBy: 'client' | 'peer', path: string];
@@ -51,7 +51,7 @@ export function acpNeeds(method: string, params: JsonObject, version: number): N
       : ['session', 'session.prompt', 'session.mcp'];
   const typesOf = (items: unknown): unknown[] => [...new Set(asArray(items).map((item) => asObject(item).type))];
   const under = (root: string, keys: unknown[]): Need[] =>
-    keys.flatMap((key): Need[] => (key ? [['peer', `${root}.${key}`]] : []));
+    keys.flatMap((key): Need[] => (key ? [['peer', `${root}.${spell(key)}`]] : []));
   const transports = typesOf(params.mcpServers).filter((type) => version >= 2 || type !== 'stdio');
   return [
     ...(version < 2 ? lookUp(ACP_V1, method) : []),
@@ -59,7 +59,7 @@ export function acpNeeds(method: string, params: JsonObject, version: number): N
     ...under(session, lookUp(ACP_SESSION, method)),
     ...under(
       prompt,
-      typesOf(params.prompt).flatMap((type) => lookUp(ACP_CONTENT, String(type))),
+      typesOf(params.prompt).flatMap((type) => lookUp(ACP_CONTENT, spell(type))),
     ),
     ...under(mcp, transports),
   ];

@@ -1,5 +1,5 @@
 import { FrameSessions } from '../../model/frame-sessions.js';
-import { RunFold } from '../../model/run.js';
+import { RunFold, type RunModel } from '../../model/run.js';
 import { excerpt, formatAge, plural, printable } from '../../model/text.js';
 import { commandToSee } from '../expect/explain.js';
 import type { RunView } from '../run-view.js';
@@ -30,7 +30,7 @@ export function checkRun(view: RunView, options: CheckOptions = {}): CheckResult
     );
   };
   const report = check.report(model, view.backlogs, isMeant);
-  return { ...report, run: view.row.name, message: explainCheck(report, view) };
+  return { ...report, run: view.row.name, message: explainCheck(report, view, model) };
 }
 
 /** What a check looked at, so that "nothing found" is never taken for more than it is. */
@@ -47,7 +47,7 @@ export function describeChecked({ checked }: CheckReport): string[] {
   ];
 }
 
-function explainCheck(report: CheckReport, view: RunView): string {
+function explainCheck(report: CheckReport, view: RunView, { calls }: RunModel): string {
   const { outcome, findings, reasons } = report;
   const [errors = [], warnings = []] = ['error', 'warning'].map((wanted) =>
     findings.filter(({ level }) => level === wanted),
@@ -60,14 +60,19 @@ function explainCheck(report: CheckReport, view: RunView): string {
   const headline = `${outcome === 'cannot-tell' ? 'Cannot tell: found' : 'Found'} ${counts.filter(Boolean).join(' and ')} ${context}`;
   const unsaid =
     outcome === 'cannot-tell' ? reasons.filter((reason) => !findings.some(({ message }) => message === reason)) : [];
+  const undecided = calls
+    .filter(({ verdictDoubt }) => verdictDoubt !== undefined)
+    .slice(0, Math.min(report.checked.undecided, MAX_SHOWN_PER_RULE))
+    .map(
+      ({ call, verdictDoubt = '' }) =>
+        `  call ${call.number}, ${excerpt(call.tool, 60)}, is ${call.verdict}: ${excerpt(verdictDoubt)}`,
+    );
   const [first] = [...errors, ...warnings];
   return [
     headline,
     listFindings([...errors, ...warnings]).join('\n'),
     unsaid.map((reason) => `  - ${printable(reason)}`).join('\n'),
-    describeChecked(report)
-      .map((line) => `  ${line}`)
-      .join('\n'),
+    [...describeChecked(report), ...undecided].map((line) => `  ${line}`).join('\n'),
     first ? `  See it: ${commandToSee({ db: view.path, run: view.row.name }, first.frame)}` : '',
   ]
     .filter(Boolean)

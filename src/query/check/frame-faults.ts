@@ -1,7 +1,16 @@
 import type { PairedFrame, Step } from '../../model/exchanges.js';
 import type { Connection, Frame } from '../../model/frame.js';
 import { describesHttp } from '../../model/http.js';
-import { asNumber, asObject, asString, isObject, type JsonObject, parseJson, stringifyJson } from '../../model/json.js';
+import {
+  asNumber,
+  asObject,
+  asString,
+  isObject,
+  type JsonObject,
+  parseJson,
+  spell,
+  stringifyJson,
+} from '../../model/json.js';
 import { META_PREFIX } from '../../model/mcp/server.js';
 import { excerpt, excerptJson } from '../../model/text.js';
 import { acpProblemOf } from './acp-schema.js';
@@ -148,7 +157,7 @@ export class FrameFaults {
     const uses: [string, Need[]][] =
       step.kind === 'response'
         ? Object.values(asObject(asObject(step.message.result).inputRequests))
-            .map((input) => String(asObject(input).method))
+            .map((input) => spell(asObject(input).method))
             .map((method) => [method, mcpNeeds(method, STATELESS)])
         : [[step.message.method, this.#needsOf(step.message.method, step.message.params, version)]];
     for (const [method, needs] of uses) {

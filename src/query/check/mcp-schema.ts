@@ -1,7 +1,7 @@
 import type { ZodType } from 'zod';
 import type { Step } from '../../model/exchanges.js';
 import type { Sender } from '../../model/frame.js';
-import { asArray, asObject, isObject, type JsonObject } from '../../model/json.js';
+import { asArray, asObject, isObject, type JsonObject, spell } from '../../model/json.js';
 import { META_PREFIX } from '../../model/mcp/server.js';
 import { excerpt } from '../../model/text.js';
 import { loadLibrary } from './libraries.js';
@@ -106,7 +106,7 @@ function problemOfResult(
   if (schema === 'CallTool') {
     if (!Array.isArray(result.content)) return 'result.content must be an array';
     const early = asArray(result.content)
-      .map((block) => String(asObject(block).type))
+      .map((block) => spell(asObject(block).type))
       .find((type) => revision && revision < (CONTENT_SINCE[type] ?? ''));
     if (early) return `that revision has no ${early} content`;
     const { structuredContent } = result;

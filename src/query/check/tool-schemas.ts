@@ -1,7 +1,7 @@
 import { Script } from 'node:vm';
 import type { Ajv } from 'ajv';
 import { codeOf, messageOf } from '../../model/errors.js';
-import { asObject, canonicalJson, isObject, type JsonObject, stringifyJson } from '../../model/json.js';
+import { asObject, canonicalJson, isObject, type JsonObject, spell, stringifyJson } from '../../model/json.js';
 import type { CallEvidence } from '../../model/run.js';
 import { excerpt } from '../../model/text.js';
 import type { Fault } from './findings.js';
@@ -102,7 +102,7 @@ export class ToolSchemas {
 
 /** MCP's default dialect is 2020-12; the 1.x SDK writes draft 7. */
 function validatorFor({ $schema }: JsonObject): Ajv {
-  const isDraft = /draft-0\d/.test(String($schema));
+  const isDraft = /draft-0\d/.test(spell($schema));
   const library = asObject({ ...loadLibrary<object>(isDraft ? 'ajv' : 'ajv/dist/2020.js') });
   const Validator = library.default as typeof Ajv;
   return new Validator({

@@ -1,15 +1,16 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import { type Place, placesOf } from '../../model/join/places.js';
-import { asArray, asObject, asString } from '../../model/json.js';
-import type { CallEvidence, RunModel } from '../../model/run.js';
+import { asObject } from '../../model/json.js';
+import { commandOf, filesOf, terminalsOf } from '../../model/reported-actions.js';
+import type { RunModel } from '../../model/run.js';
 import type { Entry, Session, ToolCallEntry } from '../../model/session.js';
 import { excerpt } from '../../model/text.js';
 import type { Evidence, NamePattern, Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
-import { Fit, matchCall } from '../match.js';
+import { Fit } from '../match.js';
 import { nameMatcher } from '../value-matchers.js';
-import type { FileExpectation, PermissionExpectation, TerminalExpectation } from './expectation.js';
+import { liveEntries, placesIn } from './entries.js';
+import type { FileExpectation, TerminalExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 import { boundsOf } from './validate.js';
 
@@ -20,48 +21,27 @@ interface Action {
   onWire: boolean;
   /** A path, or a command line. */
   text: string;
+  /** That is only a title, and the report does not say what it acted on. */
+  isVague?: boolean;
   content?: string | null | undefined;
   exitCode?: number | null;
 }
 
-export function judgePermissions({ model, backlogs }: Subject, expectation: PermissionExpectation): Judgement {
-  const { permission, tool, server, title } = expectation;
-  const callOf = new Map(
-    model.calls.flatMap((call) => call.permissions.map((entry): [Entry, CallEvidence] => [entry, call])),
-  );
-  const gaps = [...backlogs, ...findAgentGaps(model, expectation)];
-  const candidates = liveEntries(model).flatMap(([session, entry]): Candidate[] => {
-    if (entry.kind !== 'permission') return [];
-    const call = callOf.get(entry);
-    const fit = call ? matchCall(call, { tool, server }) : new Fit(false).doubt('it names no tool call', tool, server);
-    fit.place(expectation, placesIn(model, session, entry)).compare('title', title, entry.title);
-    const isLost = entry.outcome === 'pending' && !isComplete(model, session);
-    if (permission !== 'any' && (isLost || (entry.outcome === 'unknown' && permission !== 'unknown')))
-      fit.doubt('its answer is not known');
-    else if (permission !== 'any') fit.compare('permission', permission, entry.outcome);
-    const details = (): string => `"${excerpt(entry.title ?? '')}", ${entry.outcome}`;
-    return [{ fit, label: `the request in frame ${entry.frame}`, details, frame: entry.frame }];
-  });
-  const detail = [
-    tool !== undefined && `for ${excerpt(String(tool))}`,
-    permission !== 'any' && `that is ${permission}`,
-  ];
-  return judgeCount(candidates, {
-    noun: 'permission request',
-    detail: detail.filter(Boolean).join(' '),
-    bounds: boundsOf(expectation),
-    gaps,
-  });
-}
-
 export function judgeFiles(subject: Subject, expectation: FileExpectation): Judgement {
   const [action, path] =
-    'fileRead' in expectation ? ['read', expectation.fileRead] : ['write', expectation.fileWritten];
+    'fileRead' in expectation
+      ? (['read', expectation.fileRead] as const)
+      : (['write', expectation.fileWritten] as const);
   const actions = liveEntries(subject.model).flatMap(([session, entry]): Action[] => {
     if (entry.kind === 'file' && entry.action === action && entry.status !== 'error')
       return [{ session, entry, onWire: true, text: entry.path, content: entry.content }];
-    const paths = entry.kind === 'tool-call' && hasRun(subject.model, entry) ? pathsOf(entry, action) : [];
-    return paths.map(([text, content]) => ({ session, entry, onWire: false, text, content }));
+    if (entry.kind !== 'tool-call' || !hasRun(subject.model, entry)) return [];
+    const files = filesOf(entry, action);
+    if (files?.length === 0)
+      return isOfServer(subject.model, entry)
+        ? []
+        : [{ session, entry, onWire: false, text: entry.title ?? '', isVague: true }];
+    return files?.map(({ path: text, content }) => ({ session, entry, onWire: false, text, content })) ?? [];
   });
   const capability = action === 'read' ? 'readTextFile' : 'writeTextFile';
   return judgeActions(subject, expectation, actions, {
@@ -83,21 +63,34 @@ export function judgeFiles(subject: Subject, expectation: FileExpectation): Judg
 }
 
 export function judgeTerminals(subject: Subject, expectation: TerminalExpectation): Judgement {
+  const { model } = subject;
   const { terminal, exitCode, output } = expectation;
-  const actions = liveEntries(subject.model).flatMap(([session, entry]): Action[] => {
-    if (entry.kind === 'terminal' && !entry.error)
+  const entries = liveEntries(model);
+  const terminals = new Set<unknown>(
+    entries.map(([, entry]) => entry.kind === 'terminal' && entry.command !== '' && entry.terminalId),
+  );
+  const titlesAreCommands = model.agents.every(({ traits }) => traits.titleOmits);
+  const actions = entries.flatMap(([session, entry]): Action[] => {
+    if (entry.kind === 'terminal' && !entry.error) {
+      const { by, command: text, truncated, signal } = entry;
+      const content = truncated || (entry.exitCode ?? signal) === null ? undefined : entry.output;
       return [
-        {
-          session,
-          entry,
-          onWire: entry.by === 'client',
-          text: entry.command,
-          content: entry.output,
-          exitCode: entry.exitCode,
-        },
+        { session, entry, onWire: by === 'client', text, content, exitCode: entry.exitCode, isVague: text === '' },
       ];
-    const command = entry.kind === 'tool-call' && hasRun(subject.model, entry) ? commandOf(entry) : undefined;
-    return command === undefined ? [] : [{ session, entry, onWire: false, text: command }];
+    }
+    if (entry.kind !== 'tool-call' || entry.toolKind !== 'execute' || !hasRun(model, entry) || isOfServer(model, entry))
+      return [];
+    if (terminalsOf(entry).some((id) => terminals.has(id))) return [];
+    const command = commandOf(entry);
+    return [
+      {
+        session,
+        entry,
+        onWire: false,
+        text: command ?? entry.title ?? '',
+        isVague: command === undefined && !titlesAreCommands,
+      },
+    ];
   });
   return judgeActions(subject, expectation, actions, {
     noun: 'run',
@@ -108,7 +101,7 @@ export function judgeTerminals(subject: Subject, expectation: TerminalExpectatio
       if (typeof action.exitCode === 'number') fit.compare('exitCode', exitCode, action.exitCode);
       else fit.doubt('its exit code was not recorded', exitCode);
       if (action.content) fit.compare('output', output, action.content);
-      else fit.doubt('no output of it was recorded', output);
+      else fit.doubt('not all of its output was recorded', output);
     },
   });
 }
@@ -134,8 +127,10 @@ function judgeActions(
   );
   const candidates = meant.map((action): Candidate => {
     const { session, entry, onWire, text } = action;
-    const fit = new Fit(true);
-    kind.compare(fit, action);
+    const compared = new Fit(true);
+    kind.compare(compared, action);
+    const isOpen = action.isVague && compared.differences.length > 0;
+    const fit = isOpen ? new Fit(false).doubt('its report does not say what it acted on') : compared;
     fit.place(expectation, placesIn(model, session, entry));
     if (!onWire && evidence === 'wire') fit.doubt('only the agent reported it (--evidence any takes its word)');
     if (entry.kind === 'tool-call' && entry.status !== 'completed') fit.doubt('it was not reported as completed');
@@ -152,55 +147,13 @@ function judgeActions(
   });
 }
 
-function liveEntries({ sessions }: RunModel): [Session, Entry][] {
-  return sessions.flatMap((session) =>
-    session.entries.flatMap((entry): [Session, Entry][] => (entry.replayed ? [] : [[session, entry]])),
-  );
-}
-
-function placesIn({ sessions }: RunModel, session: Session, { turn, frame }: Entry): Place[] {
-  const parentOf = ({ parent, connection }: Session): Session | undefined =>
-    parent === null
-      ? undefined
-      : sessions.findLast((one) => one.id === parent && (one.connection === connection || one.frame < frame));
-  return placesOf(session, turn, frame, parentOf);
-}
-
-function isComplete({ connections }: RunModel, session: Session): boolean {
-  return connections.every(({ id, complete }) => complete || id !== session.connection);
-}
-
-/** A call of a server's tool is judged as a call, and one that was denied did nothing. */
 function hasRun({ calls }: RunModel, entry: ToolCallEntry): boolean {
-  const call = calls[(entry.call ?? 0) - 1]?.call;
-  return call?.status !== 'denied' && !(entry.toolKind === 'execute' && call?.server);
+  return entry.status === 'completed' || calls[(entry.call ?? 0) - 1]?.call.status !== 'denied';
 }
 
-/** The files that a reported call names, each with its new content if that is known. */
-function pathsOf(
-  { toolKind, locations, content, rawInput }: ToolCallEntry,
-  action: string,
-): [string, string | undefined][] {
-  const diffs = action === 'write' ? content.map(asObject).filter(({ type }) => type === 'diff') : [];
-  const isSuch = action === 'read' ? toolKind === 'read' : ['edit', 'delete', 'move'].includes(toolKind);
-  const input = asObject(rawInput);
-  const named = isSuch ? [...locations, { path: input.path ?? input.file_path ?? input.filePath }] : [];
-  const paths = new Map<string, string | undefined>();
-  for (const item of [...named, ...diffs.flatMap((diff) => [diff, ...asArray(diff.changes)])].map(asObject)) {
-    const path = asString(item.path);
-    if (path !== undefined) paths.set(path, item.oldText ? undefined : asString(item.newText));
-  }
-  return [...paths];
-}
-
-function commandOf({ toolKind, rawInput, title, content }: ToolCallEntry): string | undefined {
-  if (toolKind !== 'execute') return undefined;
-  const { command = asObject(rawInput).cmd } = asObject(rawInput);
-  const given = Array.isArray(command) ? command.join(' ') : asString(command);
-  // One that shows a terminal has an entry of its own.
-  return content.some((item) => asObject(item).type === 'terminal') && given === undefined
-    ? undefined
-    : (given ?? title ?? '');
+/** What a server's tool does is judged by its call. */
+function isOfServer({ calls }: RunModel, entry: ToolCallEntry): boolean {
+  return Boolean(calls[(entry.call ?? 0) - 1]?.call.server);
 }
 
 const slashed = (path: string): string => (/^[A-Za-z]:\\|^\\\\/.test(path) ? path.replaceAll('\\', '/') : path);

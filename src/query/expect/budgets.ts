@@ -1,4 +1,4 @@
-import type { RunModel } from '../../model/run.js';
+import { agentsById, type RunModel } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
 import { excerpt, plural } from '../../model/text.js';
 import type { Scope } from '../call-filter.js';
@@ -41,9 +41,10 @@ export function judgeBudget({ model, backlogs }: Subject, expectation: BudgetExp
 function tokensOf(model: RunModel, turns: Turn[]): Spending {
   const sessions = sessionsOf(model, turns);
   const chosen = new Set(turns);
+  const agents = agentsById(model);
   const totalOf = (some: Turn[]): number => sum(some.map(({ tokens }) => tokens?.total ?? 0));
   const lowest = sessions.map((session) => {
-    const agent = model.agents.find(({ connection }) => connection.id === session.connection);
+    const agent = agents.get(session.connection);
     const counts = session.turns.map(({ tokens }) => tokens?.total ?? 0);
     const steps = counts.map((count, index) => count - (counts[index - 1] ?? 0));
     const mayBeCumulative = agent?.version === 1 && !agent.traits.tokensPerTurn && steps.every((step) => step > 0);

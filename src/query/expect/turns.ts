@@ -1,4 +1,4 @@
-import type { RunModel } from '../../model/run.js';
+import { agentsById, type RunModel } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
 import { excerpt, plural } from '../../model/text.js';
 import type { Scope } from '../call-filter.js';
@@ -18,15 +18,21 @@ export function turnsIn({ sessions }: RunModel, { session, turn }: Scope): Turn[
 export function judgeAnswer({ model, backlogs }: Subject, expectation: AnswerExpectation): Judgement {
   const part = 'answerInclude' in expectation ? includes(expectation.answerInclude) : undefined;
   const wanted = part ?? ('answer' in expectation ? expectation.answer : undefined);
+  const agents = agentsById(model);
+  const running = new Set(model.runningTurns);
   const candidates = turnsIn(model, expectation).map((turn) => {
     const fit = new Fit(true).compare('answer', wanted, turn.answer);
-    const agent = model.agents.find(({ connection }) => connection.id === turn.connection);
-    const isWhole = agent?.connection.complete && !agent.unreadableUpdate && !model.runningTurns.includes(turn);
+    const agent = agents.get(turn.connection);
+    const isWhole = agent?.connection.complete && !agent.unreadableUpdate && !running.has(turn);
     // What an answer includes so far, it will still include.
     const isSettled = isWhole || (part !== undefined && isCertain(fit));
     return candidateOf(turn, isSettled ? fit : new Fit(false).doubt('its answer may not be whole'));
   });
   const gaps = [...backlogs, ...findAgentGaps(model, expectation)];
+  if (
+    model.sessions.some(({ id, parent, turns }) => id === expectation.session && parent !== null && turns.length === 0)
+  )
+    gaps.push('that subagent has no turns of its own');
   return judgeCount(candidates, {
     noun: 'answer',
     detail: describePattern(wanted),

@@ -11,7 +11,7 @@ import {
   type Rule,
   validateOptions,
 } from '../options.js';
-import { isOperator, matcherOf } from '../value-matchers.js';
+import { isOperator, matcherOf, OPERATORS } from '../value-matchers.js';
 import type { Counted, Expectation } from './expectation.js';
 import { FILTER_RULES, KINDS, kindOf, OBJECT_PATTERN, OPERATOR_RULES, TEXT_PATTERN } from './rules.js';
 
@@ -92,6 +92,14 @@ function validateFields(what: string, fields: object, rules: Record<string, Rule
 
 /** `undefined`, a Date or a Map has nothing to compare, and would match too much. */
 function validatePattern(what: string, value: unknown, at: KeyPath, field: string): void {
+  const misspelt = Object.keys(asObject(value)).find(
+    (key) => !OPERATORS.includes(key) && OPERATORS.some((operator) => isAlike(key, operator)),
+  );
+  if (misspelt)
+    throw new OptionError(what, `${describeValue(misspelt)} is no operator; those are ${OPERATORS.join(', ')}`, [
+      ...at,
+      misspelt,
+    ]);
   if (isOperator(value)) validateOperator(what, value, at, field);
   else if (matcherOf(value)) return;
   else if (Array.isArray(value) || isPlainObject(value)) {
@@ -104,6 +112,19 @@ function validatePattern(what: string, value: unknown, at: KeyPath, field: strin
       at,
     );
   }
+}
+
+/** A tool's own keys may start with a dollar too, so only near misses are refused: case, or a letter more or less. */
+function isAlike(key: string, operator: string): boolean {
+  const [shorter = '', longer = ''] = [key.toLowerCase(), operator.toLowerCase()].sort(
+    (one, other) => one.length - other.length,
+  );
+  return (
+    shorter === longer ||
+    (longer.length > 5 &&
+      key[0] === '$' &&
+      [...longer].some((_, at) => longer.slice(0, at) + longer.slice(at + 1) === shorter))
+  );
 }
 
 function validateOperator(what: string, operator: JsonObject, at: KeyPath, field: string): void {

@@ -1,0 +1,75 @@
+import { asObject, type JsonObject, spell } from '../json.js';
+import { CUT_SHORT, type Disagreement, mayBeEqual, memberOf } from './values.js';
+
+/** Arguments as a title spells them, such as `(weight_kg: 2, zone: local)`. It may leave some out, or be cut short. */
+export interface Prose {
+  pairs: Pair[];
+  isCut: boolean;
+  /** The agent is known to spell every argument but these. */
+  omits: RegExp | undefined;
+}
+
+interface Pair {
+  key: string;
+  value: string;
+  /** The title from this value on, since a value can itself hold what looks like the next pair. */
+  rest: string;
+}
+
+const PAIR = /(?:^\(|, ?)"?([\w.-]+)"?(?:: ?|=)/g;
+const MAX_PAIRS = 100;
+
+export function readProse(text: string, omits: RegExp | undefined): Prose {
+  const whole = text.replace(/\)$/, '');
+  const body = whole.replace(CUT_SHORT, '');
+  const starts = [...body.matchAll(PAIR)].slice(0, MAX_PAIRS);
+  const pairs = starts.map(({ 0: marker, 1: key = '', index }, at): Pair => {
+    const value = body.slice(index + marker.length, starts[at + 1]?.index);
+    return { key, value: value.replace(/^(["'`])(.*)\1$/s, '$2'), rest: body.slice(index + marker.length) };
+  });
+  const isCut = body !== whole;
+  return { pairs: isCut ? pairs.slice(0, -1) : pairs, isCut, omits };
+}
+
+/** Undefined if the title gives nothing that can be compared. */
+export function compareProse(
+  { pairs, isCut, omits }: Prose,
+  sent: JsonObject,
+  schema: unknown,
+): Disagreement[] | undefined {
+  const found: Disagreement[] = [];
+  const differ = (key: string, reported: unknown): number =>
+    found.push({ path: `arguments.${key}`, reported, wire: memberOf(sent, key) });
+  let agreed = 0;
+  for (const { key, value, rest } of pairs) {
+    const wire = memberOf(sent, key) ?? undefined;
+    if (wire !== undefined && (mayBeEqual(value, wire) || `${rest},`.startsWith(`${spell(wire)},`))) agreed++;
+    else if (mayBeNested(key, pairs, sent) || !isPlain(value)) continue;
+    else if (wire !== undefined && (typeof wire !== 'string' || !/[\n"'\\]/.test(wire)) && !Array.isArray(wire))
+      differ(key, value);
+    else if (wire === undefined && !/^(null|none|undefined)$/i.test(value) && isParameter(key, schema))
+      differ(key, value);
+  }
+  if (omits && !isCut && agreed > 0) {
+    const text = `, ${pairs[0]?.key}: ${pairs[0]?.rest}`;
+    for (const key of Object.keys(sent)) if (!omits.test(key) && !text.includes(`, ${key}: `)) differ(key, undefined);
+  }
+  return found.length + agreed > 0 ? found : undefined;
+}
+
+/** Each agent spells lists, objects and escapes in its own way. */
+function isPlain(value: string): boolean {
+  return value !== '' && !/[[\]{}()<>\\…]|\.\.\./.test(value);
+}
+
+/** A name that also occurs within another value may have been read from there. */
+function mayBeNested(key: string, pairs: Pair[], sent: JsonObject): boolean {
+  const isWithin = (value: unknown): boolean => ['":', ':', '='].some((mark) => spell(value).includes(key + mark));
+  return pairs.filter((pair) => pair.key === key).length > 1 || Object.values(sent).some(isWithin);
+}
+
+/** A title may also show such things as progress. */
+function isParameter(key: string, schema: unknown): boolean {
+  const own = memberOf(asObject(asObject(schema).properties), key);
+  return own !== undefined && asObject(own).default === undefined;
+}

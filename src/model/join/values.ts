@@ -1,0 +1,57 @@
+import { MASK } from '../frame.js';
+import { asObject, isObject, type JsonObject, parseJson, spell } from '../json.js';
+
+/** Where the agent's word and the wire differ. Undefined stands for a side that has nothing there. */
+export interface Disagreement {
+  path: string;
+  reported: unknown;
+  wire: unknown;
+}
+
+/** Such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
+export const CUT_SHORT = /(?:…|\.\.\.) ?(?:[[(][^\])]{0,40}[\])])?$| ?\[truncated\]$/;
+
+/**
+ * An agent may drop nulls, fill in a default, convert a type, shorten a long text, or keep notes of its own beside the
+ * arguments, and still be telling the truth.
+ */
+export function disagreementsOf(path: string, reported: unknown, wire: unknown, schema: unknown): Disagreement[] {
+  const { properties, items } = asObject(schema);
+  if (isObject(reported) && isObject(wire)) {
+    return [...new Set([...Object.keys(reported), ...Object.keys(wire)])].flatMap((key) => {
+      const [said, sent, own] = [reported, wire, asObject(properties)].map((side) => memberOf(side, key));
+      if (sent === undefined && own === undefined && key.startsWith('_')) return [];
+      const fallback = asObject(own).default;
+      return disagreementsOf(`${path}.${key}`, said ?? fallback, sent ?? fallback, own);
+    });
+  }
+  if (Array.isArray(reported) && Array.isArray(wire) && reported.length === wire.length)
+    return reported.flatMap((item, index) => disagreementsOf(`${path}[${index}]`, item, wire[index], items));
+  return mayBeEqual(reported, wire) ? [] : [{ path, reported, wire }];
+}
+
+export function mayBeEqual(reported: unknown, wire: unknown): boolean {
+  if (reported === wire || (typeof reported === 'number' && typeof wire === 'number')) return reported === wire;
+  if ((reported ?? null) === null || (wire ?? null) === null) return (reported ?? wire ?? null) === null;
+  const [said, sent] = [spell(asValues(reported) ?? reported), spell(asValues(wire) ?? wire)];
+  if (said === sent || said.includes(MASK) || sent.includes(MASK)) return true;
+  if (typeof wire === 'number') return said.trim() !== '' && Number(said) === wire;
+  if (typeof wire === 'boolean') return said.toLowerCase() === sent;
+  const cut = typeof reported === 'string' ? said.search(CUT_SHORT) : -1;
+  return cut >= 0 && sent.length > cut && sent.startsWith(said.slice(0, cut));
+}
+
+export function memberOf(object: JsonObject, key: string): unknown {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+/** Some agents pass arguments on as the model wrote them: as JSON within a string. */
+export function asValues(value: unknown): JsonObject | undefined {
+  if (typeof value !== 'string') return isObject(value) ? value : undefined;
+  if (!value.startsWith('{') || value.split(/[[{]/, 500).length === 500) return undefined;
+  try {
+    return asObject(parseJson(value));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,34 @@
+/** Whether a text has the words of a name, side by side. */
+export function mentions(text: string, name: string): boolean {
+  return ` ${tokensOf(text).join(' ')} `.includes(` ${tokensOf(name).join(' ')} `);
+}
+
+export function tokensOf(text: string): string[] {
+  return (
+    text
+      .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu) ?? []
+  );
+}
+
+/** Notes how many tokens it has. */
+export function keyOf(name: string, lengths: Set<number>): string {
+  const tokens = tokensOf(name);
+  if (tokens.length > 0) lengths.add(tokens.length);
+  return tokens.join(' ');
+}
+
+/** Each run of tokens that is a key of the index, with the tokens around it. */
+export function* spansOf<Match>(
+  tokens: string[],
+  lengths: Set<number>,
+  index: Map<string, Match>,
+): Generator<{ match: Match; rest: string[] }> {
+  for (const length of lengths) {
+    for (let start = 0; start + length <= tokens.length; start++) {
+      const match = index.get(tokens.slice(start, start + length).join(' '));
+      if (match) yield { match, rest: tokens.toSpliced(start, length) };
+    }
+  }
+}

@@ -1,0 +1,40 @@
+import type { CallEvidence } from '../../model/run.js';
+import type { Entry } from '../../model/session.js';
+import { excerpt } from '../../model/text.js';
+import { findAgentGaps, unknownServer } from '../gaps.js';
+import { Fit, matchCall } from '../match.js';
+import { liveEntries, placesIn } from './entries.js';
+import type { PermissionExpectation } from './expectation.js';
+import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
+import { boundsOf } from './validate.js';
+
+export function judgePermissions({ model, backlogs }: Subject, expectation: PermissionExpectation): Judgement {
+  const { permission, tool, server, title } = expectation;
+  const callOf = new Map(
+    model.calls.flatMap((call) => call.permissions.map((entry): [Entry, CallEvidence] => [entry, call])),
+  );
+  const gaps = [...backlogs, ...findAgentGaps(model, expectation), ...unknownServer(model, expectation)];
+  const lossy = new Set(model.connections.filter(({ complete }) => !complete).map(({ id }) => id));
+  const candidates = liveEntries(model).flatMap(([session, entry]): Candidate[] => {
+    if (entry.kind !== 'permission') return [];
+    const call = callOf.get(entry);
+    const fit = call ? matchCall(call, { tool, server }) : new Fit(false).doubt('it names no tool call', tool, server);
+    fit.place(expectation, placesIn(model, session, entry)).compare('title', title, entry.title);
+    const isLost = entry.outcome === 'pending' && lossy.has(session.connection);
+    if (permission !== 'any' && (isLost || (entry.outcome === 'unknown' && permission !== 'unknown')))
+      fit.doubt('its answer is not known');
+    else if (permission !== 'any') fit.compare('permission', permission, entry.outcome);
+    const details = (): string => `"${excerpt(entry.title ?? '')}", ${entry.outcome}`;
+    return [{ fit, label: `the request in frame ${entry.frame}`, details, frame: entry.frame }];
+  });
+  const detail = [
+    tool !== undefined && `for ${excerpt(String(tool))}`,
+    permission !== 'any' && `that is ${permission}`,
+  ];
+  return judgeCount(candidates, {
+    noun: 'permission request',
+    detail: detail.filter(Boolean).join(' '),
+    bounds: boundsOf(expectation),
+    gaps,
+  });
+}
