@@ -1,8 +1,12 @@
-// Writes the JSON Schema of expectation files from the rules that validate them. Run it after a build.
+// Writes the JSON Schemas from the rules that validate the files. Build first, and format afterwards.
 import { writeFileSync } from 'node:fs';
 
-const { expectationFileSchema } = await import(new URL('../dist/query/expect/schema.js', import.meta.url).href);
-writeFileSync(
-  new URL('../schemas/expectations.schema.json', import.meta.url),
-  `${JSON.stringify(expectationFileSchema(), null, 2)}\n`,
-);
+const SCHEMAS = {
+  expectations: ['dist/query/expect/schema.js', 'expectationFileSchema'],
+  scenario: ['dist/harness/scenario/scenario-file.js', 'scenarioJsonSchema'],
+};
+
+for (const [name, [module, maker = '']] of Object.entries(SCHEMAS)) {
+  const schema = (await import(new URL(`../${module}`, import.meta.url).href))[maker]();
+  writeFileSync(new URL(`../schemas/${name}.schema.json`, import.meta.url), `${JSON.stringify(schema, null, 2)}\n`);
+}

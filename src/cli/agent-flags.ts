@@ -56,7 +56,7 @@ export const AGENT_FLAGS = {
   ),
   'auth-method': nameFlag('auth-method', 'Sign in this way'),
   mode: nameFlag('mode', "The session's mode"),
-  config: pairFlag('config', 'ID=VALUE', 'a config option of the session', String),
+  'config-option': pairFlag('config-option', 'ID=VALUE', 'a config option of the session', String),
   'acp-version': choiceFlag('acp-version', 'Speak only this version', ['1', '2']),
 };
 
@@ -73,7 +73,7 @@ export function agentOf(
     permissions: args.permissions ?? args.allow,
     authMethod: args['auth-method'],
     mode: args.mode,
-    config: Object.fromEntries(args.config ?? []),
+    configOptions: Object.fromEntries(args['config-option'] ?? []),
     acpVersion: args['acp-version'] && ({ 1: 1, 2: 2 } as const)[args['acp-version']],
   };
   const [program, ...words] = command;

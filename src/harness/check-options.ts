@@ -23,7 +23,7 @@ const RULES: Record<keyof RunAgentOptions, Rule> = {
   ],
   authMethod: NAME,
   mode: NAME,
-  config: objectOf((value) => isText(value) || typeof value === 'boolean', 'strings and booleans'),
+  configOptions: objectOf((value) => isText(value) || typeof value === 'boolean', 'strings and booleans'),
   acpVersion: [(value) => value === 1 || value === 2, '1 or 2'],
   workspace: NAME,
   copyFrom: NAME,

@@ -56,7 +56,7 @@ export interface AgentOptions {
   authMethod?: string;
   mode?: string;
   /** Session config options, by id. */
-  config?: Record<string, string | boolean>;
+  configOptions?: Record<string, string | boolean>;
   /** Speak only this version of ACP. By default 2 is offered, and 1 is accepted. */
   acpVersion?: 1 | 2;
 }

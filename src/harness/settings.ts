@@ -36,7 +36,7 @@ export async function signIn(dialect: Dialect, methodId: string): Promise<void> 
 
 /** Sets the mode, and then each config option in its order. */
 export async function configure(dialect: Dialect, session: OpenedSession, options: AgentOptions): Promise<void> {
-  const { mode, config = {} } = options;
+  const { mode, configOptions = {} } = options;
   let { settings } = session;
   if (mode !== undefined) {
     const setting = settings.find(({ isMode, values }) => isMode && values?.includes(mode));
@@ -45,7 +45,7 @@ export async function configure(dialect: Dialect, session: OpenedSession, option
     else if (setting) settings = await dialect.set(session.id, setting.id, mode);
     else throw notOffered('mode', mode, [...new Set(offered)]);
   }
-  for (const [id, value] of Object.entries(config)) {
+  for (const [id, value] of Object.entries(configOptions)) {
     const setting = settings.find((candidate) => candidate.id === id);
     const ids = settings.map((candidate) => candidate.id);
     if (!setting) throw notOffered('config option', id, ids);

@@ -171,7 +171,7 @@ describe.each([
       flags: [...flags, '--auth'],
       authMethod: 'key',
       mode: 'plan',
-      config: { model: 'large', fast: 'true' },
+      configOptions: { model: 'large', fast: 'true' },
     };
     expect((await stateOf(options)).requests).toMatchObject([
       { method: 'initialize' },
@@ -187,8 +187,8 @@ describe.each([
   test.each([
     [{ authMethod: 'oauth' }, 'no auth method "oauth". It offers key.'],
     [{ mode: 'yolo' }, 'no mode "yolo". It offers ask, plan.'],
-    [{ config: { colour: 'red' } }, 'no config option "colour". It offers model, fast'],
-    [{ config: { model: 'huge' } }, 'no model "huge". It offers small, large.'],
+    [{ configOptions: { colour: 'red' } }, 'no config option "colour". It offers model, fast'],
+    [{ configOptions: { model: 'huge' } }, 'no model "huge". It offers small, large.'],
     [{ mcpServers: { web: { url: 'http://127.0.0.1:1/mcp' } } }, 'takes no http servers, such as web.'],
   ])('%j is answered with what is on offer', async (options, message) => {
     const error = await failureOf(runScripted('hello', { flags, ...options }));

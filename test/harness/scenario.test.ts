@@ -19,7 +19,7 @@ const START = 'prompts: [hi]\nagents:\n  demo:\n';
 
 test('the published schema is the one that files are read by, and takes the example', () => {
   const published = JSON.parse(readFileSync(join(ROOT, 'schemas/scenario.schema.json'), 'utf8'));
-  expect(published, 'Write it again with: node scripts/write-scenario-schema.mjs').toEqual(scenarioJsonSchema());
+  expect(published, 'Write it again with: node scripts/write-schemas.mjs').toEqual(scenarioJsonSchema());
   const isValid = new Ajv({ strict: false }).compile(published);
   const example = parse(blocksOf('docs/running-agents.md', 'yaml')[1]);
   expect([isValid(example), isValid({ ...example, repeats: 2 })]).toEqual([true, false]);

@@ -96,7 +96,7 @@ test('flags reach the agent', async () => {
     'SET=a=b',
     '--mode',
     'plan',
-    '--config',
+    '--config-option',
     'fast=false',
     '--auth-method',
     'key',

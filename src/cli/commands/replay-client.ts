@@ -30,7 +30,7 @@ export const command = defineCommand({
       'How long to wait for each response (default: 60s for a server, 10m for an agent)',
     ),
     ...IGNORE_FLAG,
-    yes: { type: 'boolean', describe: 'Do not ask first' },
+    yes: { type: 'boolean', alias: 'y', describe: 'Do not ask first' },
     'dry-run': { type: 'boolean', describe: 'List what would be sent, and start nothing' },
     mask: { type: 'boolean', default: true, describe: 'Mask credentials as the taps do; --no-mask keeps them' },
     ...JSON_FLAG,

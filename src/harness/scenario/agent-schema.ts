@@ -52,7 +52,7 @@ const AGENT = z.strictObject({
   env: VARIABLES.describe('Added to a minimal environment'),
   authMethod: NAME.optional(),
   mode: NAME.optional(),
-  config: z.record(NAME, WORD).optional().describe('Session config options, by id'),
+  configOptions: z.record(NAME, WORD).optional().describe('Session config options, by id'),
   acpVersion: z.literal([1, 2]).optional(),
   ...SHARED,
 });

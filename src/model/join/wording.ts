@@ -52,7 +52,7 @@ export function mayBeAbout(said: Said, sent: Sent, isLate: boolean): boolean {
     ({ field, text: label }) =>
       field === 'name' || field === 'id' || (field === 'title' && /^\w*([a-z][A-Z]|_)\w*$/.test(label)),
   );
-  const saysNothing = entry.locations.length === 0 && said.argumentKeys.length === 0;
+  const saysNothing = entry.locations.length === 0 && said.argumentKeys.every((key) => key === '{}');
   const isAlike = shareNames(said.arguments, sent.wire);
   return !hasName && (saysNothing || isAlike) && !['think', 'switch_mode'].includes(entry.toolKind);
 }
