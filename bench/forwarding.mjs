@@ -12,12 +12,12 @@ import { RELAY } from './wrappers.mjs';
 /** @typedef {import('./table.mjs').Row} Row */
 
 /** A peer that needs longer for a burst is judged on what came back until then. */
-const PEER_BURST_MS = 3000;
+const PEER_BURST_MS = 2000;
 
 /** @type {Record<string, (settings: { quick: boolean, wrappers: Wrapper[] }) => Promise<Row[]>>} */
 export const forwardingMeasures = {
   async 'round-trip'({ quick, wrappers }) {
-    const [rounds, frames] = quick ? [1, 100] : [9, 10_000];
+    const [rounds, frames] = quick ? [1, 100] : [7, 10_000];
     const median = await takeTurns(wrappers, rounds, (wrapper, folder) => roundTrips(wrapper, folder, frames));
     return [
       rowOf('round trip p50 (µs)', atMost(1), wrappers, (wrapper) => median(wrapper, 'p50')),

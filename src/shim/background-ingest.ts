@@ -10,6 +10,8 @@ const EXIT_BUDGET_MS = 900;
 const START_LIMIT_MS = 5000;
 /** Doubled with each crash, since what caused one may cause the next. */
 const RESTART_DELAY_MS = 500;
+/** A small heap, and no threads that compile or collect on the cores that the traffic needs. */
+const WORKER_FLAGS = ['--max-semi-space-size=1', '--single-threaded'];
 
 interface Worker {
   process: ChildProcess;
@@ -89,7 +91,7 @@ export class BackgroundIngest {
   }
 
   #startWorker(): Worker {
-    const child = spawn(process.execPath, ['--max-semi-space-size=1', bundledScript('ingest-worker')], {
+    const child = spawn(process.execPath, [...WORKER_FLAGS, bundledScript('ingest-worker')], {
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
       // Neither options nor signals that are meant for the tap's child are meant for it, and loading
       // certificates would double the time of its start.

@@ -16,7 +16,8 @@ export interface Source {
 
 export type OpenSource = (listener: SourceListener) => Source;
 
-const READ_BYTES = 64 * 1024;
+/** As much as a socket holds, so that a burst takes few reads and few writes to the journal. */
+const READ_BYTES = 256 * 1024;
 
 export function ownInput(): OpenSource {
   return (listener) => {
