@@ -35,7 +35,7 @@ export function callTable(calls: Call[]): string[] {
 }
 
 /** What went in and what came out; for a call that only the agent shows, as it says. */
-export function describeValues({ arguments: values, text, result, error, reported, wire }: Call): string {
+function describeValues({ arguments: values, text, result, error, reported, wire }: Call): string {
   const limit = onTerminal ? 40 : 200;
   const input = values === null ? excerpt(reported?.title ?? '', limit) : excerptJson(values, limit);
   const output = (wire ? text : reported?.text) || (result || error ? stringifyJson(result ?? error) : '');

@@ -45,7 +45,7 @@ export function missingServers({ unrecordedServers, sessions: all }: RunModel, {
     });
 }
 
-export function describeConnection({ id, name }: Connection): string {
+function describeConnection({ id, name }: Connection): string {
   return `connection ${excerpt(id)} (${excerpt(name)})`;
 }
 

@@ -11,7 +11,7 @@ const ref = (name: string): JsonObject => ({ $ref: `#/$defs/${name}` });
 const isMatcher = (value: unknown): boolean =>
   isObject(value) && Object.keys(value).some((key) => OPERATORS.includes(key)) ? true : matcherOf(value) !== undefined;
 
-export const NAME_PATTERN: Rule = [(value) => NAME[0](value) || isRegExp(value), 'a name, a glob or a RegExp', NAME[2]];
+const NAME_PATTERN: Rule = [(value) => NAME[0](value) || isRegExp(value), 'a name, a glob or a RegExp', NAME[2]];
 export const TEXT_PATTERN: Rule = [
   (value) => typeof value === 'string' || isMatcher(value),
   'a string, a pattern, an operator or a predicate',

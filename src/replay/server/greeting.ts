@@ -57,6 +57,6 @@ export function isFalseStart(request: RecordedRequest): boolean {
   return frame?.http?.status === 401 || (isOpening(request) && (!frame || describesHttp(frame)));
 }
 
-export function isOpening({ method }: { method: string }): boolean {
+function isOpening({ method }: { method: string }): boolean {
   return method === 'initialize' || method === 'server/discover';
 }

@@ -101,7 +101,7 @@ export function versionOf({ params }: Sent): unknown {
 }
 
 /** The parameters that decide the answer. */
-export function essentials({ method, params }: Sent): JsonObject {
+function essentials({ method, params }: Sent): JsonObject {
   if (ANY_PARAMS.test(method)) return {};
   const { _meta, ...rest } = params;
   const isEmpty = (key: string, value: unknown): boolean =>
