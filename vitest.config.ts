@@ -16,7 +16,10 @@ export default defineConfig({
         extends: true,
         test: { ...shared, name: 'crowds', include: ['test/crowds.test.ts'], sequence: { groupOrder: 1 } },
       },
-      { extends: true, test: { ...shared, name: 'agents', fileParallelism: false, include: ['test/agents/*.test.ts'] } },
+      {
+        extends: true,
+        test: { ...shared, name: 'agents', fileParallelism: false, include: ['test/agents/*.test.ts'] },
+      },
     ],
   },
 });

@@ -1,5 +1,5 @@
 import { asArray, asObject, asString, type JsonObject } from '../model/json.js';
-import { applyEdits, type Edit, type Span, walkJson } from '../model/json-walk.js';
+import { applyEdits, type Edit, parseIfPossible, type Span, walkJson } from '../model/json-walk.js';
 import { startsMcpTap } from '../model/tap-words.js';
 import type { CommandLine } from '../shim/tap-command.js';
 
@@ -21,12 +21,8 @@ const ON_THE_WAY = /^(?:\/\d+)?(?:\/params(?:\/mcpServers(?:\/\d+(?:\/(?:command
  * Returns undefined if there is nothing to do.
  */
 export function tapServersIn(line: Buffer, taps: Taps): Buffer | undefined | Promise<Buffer | undefined> {
-  let parsed: unknown;
-  try {
-    parsed = JSON.parse(line.toString());
-  } catch {
-    return undefined;
-  }
+  const parsed = parseIfPossible(line.toString());
+  if (parsed === undefined) return undefined;
   // Latin-1 has one character for each byte, so any bytes come back as they were.
   const text = line.toString('latin1');
   const spans = locate(text);

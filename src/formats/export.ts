@@ -1,8 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import ndjson from 'ndjson';
 import type { Connection, Frame } from '../model/frame.js';
-import { printableLines } from '../model/text.js';
+import { printableLines, slicesOf } from '../model/text.js';
 import { validateOptions } from '../query/options.js';
 import type { Run } from '../query/run.js';
 import { RunView } from '../query/run-view.js';
@@ -12,12 +13,35 @@ import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf } from './interch
 
 /** A write for each line would cost more than making the line. */
 const WRITE_CHARACTERS = 65_536;
+/** Longer than a stream's buffer, so that no more than one long line waits at a time. */
+const STAND_IN = randomUUID().repeat(2000);
 
 /** Writes a run in the interchange format, and ends the stream. */
 export async function exportRun(run: Run, output: Writable, options: ExportOptions = {}): Promise<void> {
   validateOptions('export options', options, EXPORT_RULES);
   const lines = readEach(run.db, (reader) => linesOf(exportedRun(RunView.open(reader, run.name), options, true)));
-  await pipeline(Readable.from(lines), ndjson.stringify().setEncoding('utf8'), escapeControls, output);
+  const longLines: string[] = [];
+  const source = Readable.from(setAside(lines, longLines), { highWaterMark: 1 });
+  const complete = (text: AsyncIterable<string>): AsyncIterable<string> => escapeControls(putBack(text, longLines));
+  await pipeline(source, ndjson.stringify().setEncoding('utf8'), complete, output);
+}
+
+/** Escapes can make a line six times as long, so a long one is serialised apart from its frame, in slices. */
+function* setAside(lines: Iterable<InterchangeLine>, longLines: string[]): Generator<InterchangeLine> {
+  for (const line of lines) {
+    const isLong = line.type === 'frame' && line.line.length > WRITE_CHARACTERS;
+    if (isLong) longLines.push(line.line);
+    yield isLong ? { ...line, line: STAND_IN } : line;
+  }
+}
+
+async function* putBack(text: AsyncIterable<string>, longLines: string[]): AsyncGenerator<string> {
+  for await (const chunk of text) {
+    for (const [index, part] of chunk.split(STAND_IN).entries()) {
+      if (index > 0) for (const slice of slicesOf(longLines.shift() ?? '')) yield JSON.stringify(slice).slice(1, -1);
+      yield part;
+    }
+  }
 }
 
 /** JSON leaves some control characters as they are, and an export may be printed. */

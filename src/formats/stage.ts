@@ -43,6 +43,7 @@ export class Stage {
 
   constructor(source: string) {
     this.#source = source;
+    this.#db.pragma('cache_size = -2048');
     this.#db.exec('CREATE TABLE frames (key INTEGER, at REAL, sender TEXT, line TEXT, details TEXT); BEGIN');
     this.#insert = this.#db.prepare('INSERT INTO frames VALUES (?, ?, ?, ?, ?)');
   }

@@ -28,12 +28,12 @@ export interface FrameFilter {
 }
 
 export function describeFrame({ frame, steps: [step] }: PairedFrame): DescribedFrame {
-  return {
-    ...frame,
+  // V8 keeps a spread that is followed by more keys until a full collection, which makes memory grow with the run.
+  return Object.assign({}, frame, {
     kind: step?.kind ?? 'text',
     method: step && step.kind !== 'response' ? step.message.method : null,
     answers: step?.kind === 'response' ? (step.exchange?.request.method ?? null) : null,
-  };
+  } as const);
 }
 
 /** The part of a filter that a frame can answer by itself. */

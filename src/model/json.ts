@@ -39,6 +39,11 @@ export function parseJson(text: string): unknown {
 
 /** The inverse of `parseJson`. */
 export function stringifyJson(value: unknown): string {
+  try {
+    // A replacer makes it several times slower, and hardly any value has a bigint.
+    const plain = JSON.stringify(value);
+    if (plain !== undefined) return plain;
+  } catch {}
   const text = JSON.stringify(value, (_key, member: unknown) =>
     typeof member === 'bigint' ? BIG_TAG + member : member,
   );

@@ -2,14 +2,27 @@ import { stringifyJson } from './json.js';
 
 // Controls, and the marks that reorder or break a line.
 const UNPRINTABLE = /[^ -~\u00a0-\uffff]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
-const SHORT_ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+const SLICE_LENGTH = 1024 * 1024;
+/** The others are added as they are met. */
+const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 /** Recorded text made safe for a terminal. The escapes are JSON's, so a line of JSON keeps its meaning. */
 export function printable(text: string): string {
-  return text.replace(
-    UNPRINTABLE,
-    (char) => SHORT_ESCAPES[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+  if (text.length <= SLICE_LENGTH) return text.replace(UNPRINTABLE, escapeOf);
+  return [...slicesOf(text)].map(printable).join('');
+}
+
+/** V8 aborts when one replacement has tens of millions of matches. No slice ends within a surrogate pair. */
+export function* slicesOf(text: string): Generator<string> {
+  for (let start = 0, end = 0; start < text.length; start = end) {
+    end = start + SLICE_LENGTH - Number((text.codePointAt(start + SLICE_LENGTH - 1) ?? 0) > 0xffff);
+    yield text.slice(start, end);
+  }
+}
+
+function escapeOf(char: string): string {
+  ESCAPES[char] ??= `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return ESCAPES[char];
 }
 
 /** The same for text whose line breaks are ours. */

@@ -36,7 +36,7 @@ export async function* read(input: Input): AsyncGenerator<ImportRecord> {
         `${source} was written by a newer agent-taps: ${formats}. Upgrade agent-taps to read it.`,
       );
     }
-    yield { ...line, lineNumber: number };
+    yield { lineNumber: number, ...line };
     started = true;
   }
   if (!started) throw new TapsError('NOT_A_RECORDING', `${source} ${NOT_OURS}`);

@@ -11,6 +11,7 @@ import {
   spell,
   stringifyJson,
 } from '../../model/json.js';
+import { isTooComplex } from '../../model/json-walk.js';
 import { META_PREFIX } from '../../model/mcp/server.js';
 import { excerpt, excerptJson } from '../../model/text.js';
 import { acpProblemOf } from './acp-schema.js';
@@ -190,6 +191,7 @@ export class FrameFaults {
 
 /** A message that is malformed, nested too deeply or cut off by a kill is no log line. */
 function isMeantAsMessage({ line, unterminated }: Frame): boolean {
+  if (isTooComplex(line)) return line.startsWith('{');
   try {
     return [JSON.parse(line)].flat().some((value) => 'jsonrpc' in asObject(value));
   } catch {

@@ -1,4 +1,5 @@
 import { asObject, asString } from '../../model/json.js';
+import { parseIfPossible } from '../../model/json-walk.js';
 
 const CONTEXT = 40;
 
@@ -53,14 +54,10 @@ function anySpelling(character: string): string {
 
 function chunkOf(line: string): { stream: string; text: string } | undefined {
   if (!line.includes('_chunk"')) return undefined;
-  try {
-    const { sessionId, update } = asObject(asObject(JSON.parse(line)).params);
-    const { sessionUpdate, content } = asObject(update);
-    const text = asString(asObject(content).text);
-    return text === undefined ? undefined : { stream: `${asString(sessionId)} ${asString(sessionUpdate)}`, text };
-  } catch {
-    return undefined;
-  }
+  const { sessionId, update } = asObject(asObject(parseIfPossible(line)).params);
+  const { sessionUpdate, content } = asObject(update);
+  const text = asString(asObject(content).text);
+  return text === undefined ? undefined : { stream: `${asString(sessionId)} ${asString(sessionUpdate)}`, text };
 }
 
 function excerptOf(match: { input: string; index: number; 0: string } | null): string | undefined {

@@ -7,6 +7,12 @@ import { META, type ServerScript } from './scripts.js';
 
 type Sent = Request | Notification;
 
+interface Queue {
+  fitting: ServerScript[];
+  /** All before it have been played. */
+  position: number;
+}
+
 export interface Miss {
   message: string;
   nearest: { method: string; params: JsonObject; frame: number } | null;
@@ -22,6 +28,7 @@ const MAX_DIFFERENCES = 5;
 export class ScriptMatcher {
   readonly #byKey = new Map<string, ServerScript[]>();
   readonly #played = new Set<ServerScript>();
+  readonly #queues = new WeakMap<ServerScript[], Map<unknown, Queue>>();
 
   constructor(scripts: ServerScript[]) {
     for (const script of scripts) {
@@ -33,10 +40,10 @@ export class ScriptMatcher {
   }
 
   take(live: Sent): ServerScript | undefined {
-    const equals = this.#equalsOf(live);
-    const sameVersion = equals.filter(({ cause }) => versionOf(cause) === versionOf(live));
-    const fitting = sameVersion.length > 0 ? sameVersion : equals;
-    const next = fitting.find((script) => !this.#played.has(script));
+    const queue = this.#queueOf(this.#equalsOf(live), versionOf(live));
+    const { fitting } = queue;
+    let next = fitting[queue.position];
+    while (next && this.#played.has(next)) next = fitting[++queue.position];
     if (next) this.#played.add(next);
     const last = ONLY_ASKS.test(live.method) ? fitting.at(-1) : undefined;
     // Only the response is repeated: a `list_changed` that came with it would make the client ask for ever.
@@ -65,6 +72,17 @@ export class ScriptMatcher {
       message: asked + reason,
       nearest: { method: nearest.method, params: essentials(nearest), frame: nearest.frame.number },
     };
+  }
+
+  #queueOf(equals: ServerScript[], version: unknown): Queue {
+    const byVersion = this.#queues.get(equals) ?? new Map<unknown, Queue>();
+    let queue = byVersion.get(version);
+    if (!queue) {
+      const sameVersion = equals.filter(({ cause }) => versionOf(cause) === version);
+      queue = { fitting: sameVersion.length > 0 ? sameVersion : equals, position: 0 };
+      this.#queues.set(equals, byVersion.set(version, queue));
+    }
+    return queue;
   }
 
   /** Where the recording has a mask, the live value is compared as it would have been recorded. */

@@ -1,4 +1,5 @@
 import type { Frame } from '../../model/frame.js';
+import { parseIfPossible } from '../../model/json-walk.js';
 import type { Detail, Link, TextBlock } from '../api.js';
 import { headlineOf } from './headlines.js';
 import type { Snapshot } from './snapshot.js';
@@ -7,8 +8,7 @@ import { factsOf, hexBlock, indentJson, jsonBlock, textBlock } from './text-bloc
 export function frameDetail(snapshot: Snapshot, frame: Frame, limit: number): Detail {
   const { number, connection, from, at, line, base64, sent, masked, cut, unterminated, http, note } = frame;
   const row = snapshot.frameRow(frame);
-  const bytes =
-    base64 === undefined ? new TextEncoder().encode(line) : Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+  const bytes = base64 === undefined ? new TextEncoder().encode(line) : bytesOf(atob(base64));
   const owner = snapshot.items.withFrame(number);
   const partner = snapshot.frames.partnerOf(number);
   const links: Link[] = [];
@@ -43,11 +43,13 @@ export function frameDetail(snapshot: Snapshot, frame: Frame, limit: number): De
   };
 }
 
+function bytesOf(latin1: string): Uint8Array {
+  const bytes = new Uint8Array(latin1.length);
+  for (let index = 0; index < latin1.length; index++) bytes[index] = latin1.charCodeAt(index);
+  return bytes;
+}
+
 function laidOut(line: string, limit: number, title: string): TextBlock[] {
-  try {
-    JSON.parse(line);
-  } catch {
-    return [];
-  }
+  if (parseIfPossible(line) === undefined) return [];
   return [textBlock('json', indentJson(line, limit), limit, title)];
 }
