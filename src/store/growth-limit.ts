@@ -5,6 +5,9 @@ import { spareBytes } from './disk.js';
 
 /** SQLite's own ceiling. */
 const NO_LIMIT = 4_294_967_294;
+/** SQLite's default. */
+const CHECKPOINT_PAGES = 1000;
+const TIGHT_PAGES = 10 * CHECKPOINT_PAGES;
 
 /**
  * Runs writes that fail with SQLITE_FULL rather than fill the disk: rows can take many times the room of their journal.
@@ -16,6 +19,8 @@ export function withinSpareDisk<Result>({ db, path }: OpenDatabase, reserveShare
   const stillInLog = pages * pageBytes - (statSync(path, { throwIfNoEntry: false })?.size ?? 0);
   // Each new page is written twice: to the log, and from there to the database.
   const newPages = Math.floor(Math.max(0, spareBytes(dirname(path), reserveShare) - stillInLog) / 2 / pageBytes);
+  // On a tight disk that happens at once, before a journal can take the room for it.
+  db.pragma(`wal_autocheckpoint = ${newPages < TIGHT_PAGES ? 1 : CHECKPOINT_PAGES}`);
   db.pragma(`max_page_count = ${Math.min(pages + newPages, NO_LIMIT)}`);
   try {
     return write();
