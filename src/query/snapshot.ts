@@ -1,6 +1,6 @@
 import type { Call } from '../model/call.js';
 import { MASK } from '../model/frame.js';
-import { canonicalJson, isObject } from '../model/json.js';
+import { isObject, stringifyJson } from '../model/json.js';
 import type { CallExpectation } from './expect/expectation.js';
 
 /** What differs from one run to the next within a text: UUIDs, times, dates, long hexadecimal ids, temporary folders. */
@@ -17,20 +17,21 @@ const VARYING_KEY =
 
 /** A longer text is more likely to change than to be what a test is about. */
 const MAX_TEXT = 400;
+const MAX_ARGUMENTS = 4000;
 
 /** The expectation that a call meets, with what would differ in another run left open. It runs in the browser too. */
 export function expectationOfCall(call: Call): CallExpectation {
   const { tool, server, status, text, result, wire } = call;
-  const structured = isObject(result?.structuredContent)
-    ? { structuredContent: steady(result.structuredContent) }
-    : undefined;
+  const fits = (value: unknown, limit: number): boolean => isObject(value) && stringifyJson(value).length <= limit;
   const fields: CallExpectation = {
     tool: escapeGlob(tool),
     server: server ?? undefined,
-    arguments: isObject(call.arguments) ? (steady(call.arguments) as object) : undefined,
+    arguments: fits(call.arguments, MAX_ARGUMENTS) ? (steady(call.arguments) as object) : undefined,
     status,
     text: text && text.length <= MAX_TEXT ? (steady(text) as string | object) : undefined,
-    resultInclude: canonicalJson(structured).length <= MAX_TEXT ? structured : undefined,
+    resultInclude: fits(result?.structuredContent, MAX_TEXT)
+      ? { structuredContent: steady(result?.structuredContent) }
+      : undefined,
     evidence: wire ? undefined : 'any',
   };
   return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));

@@ -16,6 +16,10 @@ import { builtPage } from './web/page-html.js';
 /** The page reads one block at a time, and stays responsive between them. */
 const BLOCK_CHARACTERS = 500_000;
 
+/** Escapes can make a line six times as long, and the browser holds all of it. */
+const MAX_LINE = 8 * 1024 * 1024;
+const KEPT_OF_LONGER = 65_536;
+
 /** Writes the viewer as one file with a run in it, and ends the stream. It holds only what an export of the run holds. */
 export async function exportHtml(run: Run, output: Writable, options: ExportOptions = {}): Promise<void> {
   validateOptions('export options', options, EXPORT_RULES);
@@ -37,7 +41,7 @@ function* partsOf({ name, startedAt, connections, frames }: ExportedRun, asOf: n
   let count = 0;
   for (const exported of frames()) {
     // One session's frames are numbered without gaps, as they are after an import.
-    const frame = { ...exported, number: ++count };
+    const frame = { ...shortened(exported), number: ++count };
     const paired = fold.add(frame);
     if (paired) checks.add(paired);
     block.push(frame);
@@ -57,6 +61,12 @@ function* partsOf({ name, startedAt, connections, frames }: ExportedRun, asOf: n
     checked: checkedOf(checks.report(fold.model(asOf))),
   };
   yield dataBlock('run', run) + closing;
+}
+
+function shortened(frame: Frame): Frame {
+  if (frame.line.length <= MAX_LINE) return frame;
+  const { base64, sent, sentBase64, ...rest } = frame;
+  return { ...rest, line: frame.line.slice(0, KEPT_OF_LONGER), cut: true, note: 'too long for this file' };
 }
 
 /** With no `<` in it, recorded text cannot end its block. */

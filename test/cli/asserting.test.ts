@@ -201,6 +201,12 @@ describe('taps snapshot', () => {
     }
   });
 
+  test('leaves out arguments that are too long to edit', async () => {
+    const recorded = await runOfTurn((c) => c.call('quote', { note: 'x'.repeat(5000) }));
+    const { expectations } = read(recorded.db, (reader) => snapshotOf(RunView.open(reader, 'test'), undefined));
+    expect(expectations[0]).toEqual({ tool: 'quote', server: 'shipping', status: 'success', text: 'ok', count: 1 });
+  });
+
   test('keeps a file that exists, and says what it left out of a recording with gaps', async () => {
     const file = fileOf('mine');
     const { db: gappy } = await runOfTurn((c) => c.call('quote'), { servers: ['shipping', 'billing'] });

@@ -5,6 +5,7 @@ import { rearrange } from './rearrange.js';
 import {
   agreement,
   agrees,
+  argumentKeyOf,
   join,
   mayServe,
   mentionsIt,
@@ -35,12 +36,12 @@ const BY_TOOL: Keys = {
 
 const BY_TOOL_AND_ARGUMENTS: Keys = {
   keysOfSaid: ({ namings, argumentKeys }) => namings.flatMap(({ tool }) => argumentKeys.map((key) => `${tool} ${key}`)),
-  keysOfSent: ({ wire, argumentKey }) => [`${wire.tool} ${argumentKey}`],
+  keysOfSent: (sent) => [`${sent.wire.tool} ${argumentKeyOf(sent)}`],
 };
 
 const BY_ARGUMENTS: Keys = {
   keysOfSaid: ({ namings, argumentKeys }) => (namings.length > 0 ? [] : argumentKeys.filter((key) => key !== '{}')),
-  keysOfSent: ({ argumentKey }) => [argumentKey],
+  keysOfSent: (sent) => [argumentKeyOf(sent)],
 };
 
 const ANY: Keys = { keysOfSaid: (said) => (isAnonymous(said) ? [''] : []), keysOfSent: () => [''] };

@@ -17,6 +17,7 @@ export function rearrange(
   join: (said: Said, sent: Sent) => void,
 ): void {
   const wanted = new Set(reports.filter(({ sent }) => !sent).flatMap(how.keysOfSaid));
+  if (wanted.size === 0) return;
   const starts = left.filter((sent) => how.keysOfSent(sent).some((key) => wanted.has(key)));
   if (starts.length === 0) return;
   const byKey = new Map<string, Said[]>([...wanted].map((key) => [key, []]));

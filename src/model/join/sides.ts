@@ -21,7 +21,8 @@ import { type Label, labelsOf, ownNameOf } from './labels.js';
 export interface Sent {
   wire: DefinedCall;
   server: RecordedServer;
-  argumentKey: string;
+  /** Made when it is first needed: a call that is joined by id, or has no agent, needs none. */
+  argumentKey?: string;
   start: number;
   /** Infinite while it has no outcome. */
   end: number;
@@ -69,10 +70,14 @@ export function toSent(wire: DefinedCall, server: RecordedServer): Sent {
   return {
     wire,
     server,
-    argumentKey: keyOfArguments(wire.arguments),
     start: wire.frames[0],
     end: wire.endFrame ?? Number.POSITIVE_INFINITY,
   };
+}
+
+export function argumentKeyOf(sent: Sent): string {
+  sent.argumentKey ??= keyOfArguments(sent.wire.arguments);
+  return sent.argumentKey;
 }
 
 export function toSaid(report: Report, agent: AgentFold, catalogue: ToolCatalogue): Said {

@@ -6,14 +6,11 @@ import { expectationOfCall } from '../../query/snapshot.js';
 import type { Fact } from '../api.js';
 import { indentJson } from './text-blocks.js';
 
-const MAX_LENGTH = 100_000;
-
 /** The assertion that `taps snapshot` would write for a call, in each form that it can take. */
 export function assertionsOf(call: Call): Fact[] {
   const expectation = expectationOfCall(call);
   // A phantom must not pass on the agent's word.
   if (call.verdict === 'phantom') delete expectation.evidence;
-  if (stringifyJson(expectation).length > MAX_LENGTH) delete expectation.arguments;
   const json = stringifyJson(expectation);
   const entry = Object.entries(expectation).map(([key, value]) => `${key}: ${printable(stringifyJson(value))}`);
   return [
