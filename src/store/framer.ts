@@ -89,14 +89,13 @@ export class Framer {
 
   /** Whole lines, with no LF after the last. */
   #addLines(lines: Buffer, at: number): void {
-    if (isUtf8(lines)) {
-      for (const line of lines.toString().split('\n')) this.#writer.addText(at, this.#from, line);
-      return;
-    }
+    const isText = isUtf8(lines);
     for (let start = 0; start <= lines.length; ) {
       const lf = lines.indexOf(LF, start);
       const end = lf === -1 ? lines.length : lf;
-      this.#writer.addBytes(at, this.#from, lines.subarray(start, end));
+      // Line by line: a string of the whole chunk would outlive young collections, and grow the heap.
+      if (isText) this.#writer.addText(at, this.#from, lines.toString('utf8', start, end));
+      else this.#writer.addBytes(at, this.#from, lines.subarray(start, end));
       start = end + 1;
     }
   }
