@@ -26,7 +26,7 @@ export const forwardingMeasures = {
   },
 
   async 'start-up'({ quick, wrappers }) {
-    const median = await takeTurns(wrappers, quick ? 1 : 31, async (wrapper, folder) => {
+    const median = await takeTurns(wrappers, quick ? 1 : 21, async (wrapper, folder) => {
       const started = performance.now();
       const echo = await warmEcho(wrapper, folder);
       const ms = performance.now() - started;
@@ -42,7 +42,8 @@ export const forwardingMeasures = {
       ...(await burst(wrapper, folder, frames)),
       ...(wrapper === RELAY && { stored: bareInsert(join(folder, 'bare.db'), 2 * frames) }),
     }));
-    const ours = wrappers.filter(({ kind }) => kind !== 'peer');
+    // This takes half a minute for each tap, and plain acp-tap forwards with the very code of mcp-tap.
+    const ours = wrappers.filter(({ kind, name }) => kind !== 'peer' && name !== 'acp-tap');
     const tenfold = await takeTurns(ours, 1, (wrapper, folder) => burst(wrapper, folder, 10 * frames));
     const figures = figuresOf(wrappers, (wrapper) => tenfold(wrapper, 'peak')).map((figure) => ({
       ...figure,

@@ -41,7 +41,7 @@ export const readingMeasures = {
     }),
 
   async scale({ quick }) {
-    const [rounds, calls] = quick ? [1, 2] : [3, 2000];
+    const [rounds, calls] = quick ? [1, 2] : [3, 1500];
     const many = await tenfold(Object.keys(COMMANDS), rounds, calls, 2);
     const one = await tenfold(['calls', 'check'], rounds, calls, Number.POSITIVE_INFINITY);
     return [
