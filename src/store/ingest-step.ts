@@ -4,7 +4,7 @@ import { Framer, type SavedPartial } from './framer.js';
 import { type HttpFrameRecord, RecordKind } from './journal-format.js';
 import { type Journal, type JournalRecord, readSegment, type SegmentRead } from './journal-reader.js';
 import { ConnectionWriter } from './rows.js';
-import type { Database } from './sqlite.js';
+import { type Database, kept } from './sqlite.js';
 
 /** How far a journal has been ingested. It commits together with the rows, which makes ingest exactly-once. */
 export interface Cursor {
@@ -36,16 +36,15 @@ const DAMAGED = 'its journal was damaged';
 
 /** Undefined once the connection has ended. */
 export function findOpenConnection(db: Database, key: string): OpenConnection | undefined {
-  const row = db
-    .prepare(
-      'SELECT id, protocol, loss, state FROM connections JOIN journal_cursors ON connection_id = id WHERE journal = ?',
-    )
-    .get(key) as (Omit<OpenConnection, 'cursor'> & { state: string }) | undefined;
+  const row = kept(
+    db,
+    'SELECT id, protocol, loss, state FROM connections JOIN journal_cursors ON connection_id = id WHERE journal = ?',
+  ).get(key) as (Omit<OpenConnection, 'cursor'> & { state: string }) | undefined;
   return row && { id: row.id, protocol: row.protocol, loss: row.loss, cursor: JSON.parse(row.state) as Cursor };
 }
 
 export function saveCursor(db: Database, id: number, cursor: Cursor): void {
-  db.prepare('INSERT OR REPLACE INTO journal_cursors (connection_id, state) VALUES (?, ?)').run(
+  kept(db, 'INSERT OR REPLACE INTO journal_cursors (connection_id, state) VALUES (?, ?)').run(
     id,
     JSON.stringify(cursor),
   );
@@ -79,7 +78,7 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
   writer.flush();
   if (ended) {
     writer.end(at, exit?.code ?? null, exit?.signal ?? null);
-    db.prepare('DELETE FROM journal_cursors WHERE connection_id = ?').run(id);
+    kept(db, 'DELETE FROM journal_cursors WHERE connection_id = ?').run(id);
     return { caughtUp: true, spent: [] };
   }
 

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Connection, Frame, Sender } from '../model/frame.js';
 import { maskLine } from './mask.js';
 import { maskHttp } from './mask-http.js';
-import type { Database, Statement } from './sqlite.js';
+import { type Database, kept, type Statement } from './sqlite.js';
 
 export type NewConnection = Pick<
   Connection,
@@ -91,7 +91,7 @@ export class ConnectionWriter {
   #lastAt = Number.NEGATIVE_INFINITY;
 
   constructor(db: Database, id: number) {
-    const row = db.prepare('SELECT run_id, mask FROM connections WHERE id = ?').get(id) as {
+    const row = kept(db, 'SELECT run_id, mask FROM connections WHERE id = ?').get(id) as {
       run_id: number;
       mask: number;
     };
@@ -101,9 +101,10 @@ export class ConnectionWriter {
     this.#mask = row.mask === 1;
     const columns = 'run_id, connection_id, at, sender, line';
     const values = `${Number(row.run_id)}, ${id}, ?, ?, ?`;
-    this.#insertPlain = db.prepare(`INSERT INTO frames (${columns}) VALUES (${values})`);
+    this.#insertPlain = kept(db, `INSERT INTO frames (${columns}) VALUES (${values})`);
     this.#batchSql = `INSERT INTO frames (${columns}) VALUES ${Array(BATCH_FRAMES).fill(`(${values})`).join()}`;
-    this.#insertDetailed = db.prepare(
+    this.#insertDetailed = kept(
+      db,
       `INSERT INTO frames (${columns}, sent, masked, cut, unterminated, http, note) VALUES (${values}, ?, ?, ?, ?, ?, ?)`,
     );
   }
@@ -115,7 +116,7 @@ export class ConnectionWriter {
       this.#insertWaiting();
       this.#insertDetailed.run(at, from, stored, null, 1, 0, 0, null, null);
     } else if (this.#waiting.push(at, from, line) === BATCH_FRAMES * PLAIN_VALUES) {
-      this.#insertBatch ??= this.#db.prepare(this.#batchSql);
+      this.#insertBatch ??= kept(this.#db, this.#batchSql);
       this.#insertBatch.run(...this.#waiting);
       this.#waiting = [];
     }
@@ -136,22 +137,26 @@ export class ConnectionWriter {
 
   /** The first reason stands. */
   markLoss(reason: string): void {
-    this.#db.prepare('UPDATE connections SET loss = coalesce(loss, ?) WHERE id = ?').run(reason, this.#id);
+    kept(this.#db, 'UPDATE connections SET loss = coalesce(loss, ?) WHERE id = ?').run(reason, this.#id);
   }
 
   end(at: number, exitCode: number | null, signal: string | null): void {
-    this.#db
-      .prepare('UPDATE connections SET ended_at = ?, exit_code = ?, signal = ? WHERE id = ?')
-      .run(at, exitCode, signal, this.#id);
+    kept(this.#db, 'UPDATE connections SET ended_at = ?, exit_code = ?, signal = ? WHERE id = ?').run(
+      at,
+      exitCode,
+      signal,
+      this.#id,
+    );
   }
 
   /** To be called before the transaction commits. */
   flush(): void {
     this.#insertWaiting();
     if (!Number.isFinite(this.#lastAt)) return;
-    this.#db
-      .prepare('UPDATE runs SET last_frame_at = max(coalesce(last_frame_at, @at), @at) WHERE id = @id')
-      .run({ at: this.#lastAt, id: this.#runId });
+    kept(this.#db, 'UPDATE runs SET last_frame_at = max(coalesce(last_frame_at, @at), @at) WHERE id = @id').run({
+      at: this.#lastAt,
+      id: this.#runId,
+    });
   }
 
   #insertWaiting(): void {

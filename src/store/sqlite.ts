@@ -16,6 +16,18 @@ export function connect(path: string, readonly = false): Database {
   return new driver(path, { readonly, fileMustExist: true, timeout: BUSY_TIMEOUT_MS });
 }
 
+const MAX_KEPT_STATEMENTS = 64;
+const keptStatements = new WeakMap<Database, Map<string, Statement>>();
+
+/** For a statement that each step of ingest needs. V8 does not see its memory, so new ones would pile up uncollected. */
+export function kept(db: Database, sql: string): Statement {
+  const statements = keptStatements.get(db) ?? new Map<string, Statement>();
+  const statement = statements.get(sql) ?? db.prepare(sql);
+  if (statements.size >= MAX_KEPT_STATEMENTS) statements.clear();
+  keptStatements.set(db, statements.set(sql, statement));
+  return statement;
+}
+
 export function isBusy(error: unknown): boolean {
   return /^SQLITE_(?:BUSY|LOCKED|PROTOCOL)/.test(codeOf(error));
 }
