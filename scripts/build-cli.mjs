@@ -18,12 +18,12 @@ const plugin = {
   name: 'cli',
   setup(bundler) {
     bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
-      if (path === 'core' || LAZY_PACKAGES.includes(path)) return { path, namespace: 'made-up' };
+      if (path === 'core' || path === 'assert' || LAZY_PACKAGES.includes(path)) return { path, namespace: 'made-up' };
       // Our other packages are loaded from node_modules, by the command that needs them.
       return kind !== 'entry-point' && isOurs(importer) && path !== 'yargs' ? { external: true } : undefined;
     });
     bundler.onLoad({ filter: /./, namespace: 'made-up' }, ({ path }) => ({
-      contents: path === 'core' ? CORE : standInFor(path),
+      contents: { core: CORE, assert: ASSERT }[path] ?? standInFor(path),
       resolveDir: outdir,
     }));
     bundler.onLoad({ filter: /\.js$/ }, ({ path }) =>
@@ -34,6 +34,11 @@ const plugin = {
 
 /** Each of our modules imports this first, which puts what nearly all commands need into one file instead of thirty. */
 const CORE = "import './run-command.js'; import './commands/expect.js';";
+
+/** All that yargs takes from Node's module, which is slow to load and so is left until an assertion fails. */
+const ASSERT = `const real = () => process.getBuiltinModule('node:assert');
+  export const strictEqual = (...args) => void (args[0] === args[1] || real().strictEqual(...args));
+  export const notStrictEqual = (...args) => void (args[0] !== args[1] || real().notStrictEqual(...args));`;
 
 /** @param {string} name */
 function standInFor(name) {

@@ -1,7 +1,7 @@
 import type { RunSummary } from '../model/frame.js';
 import { formatAge, printable } from '../model/text.js';
 import { Recording } from '../query/recording.js';
-import type { Run } from '../query/run.js';
+import { Run } from '../query/run.js';
 import { RunView } from '../query/run-view.js';
 import { locateDatabase } from '../store/location.js';
 import { readEach } from '../store/reader.js';
@@ -10,6 +10,12 @@ import { paint, warn } from './output.js';
 
 export function chosenRun(args: { db: string | undefined; run: string | undefined }): Run {
   return new Recording(locateDatabase(args.db)).run(runNameOf(args));
+}
+
+/** A judgement finds a named run by itself, which spares opening the database twice. */
+export function runToJudge(args: Parameters<typeof chosenRun>[0]): Run {
+  const name = runNameOf(args);
+  return name === undefined ? chosenRun(args) : new Run({ path: locateDatabase(args.db), name, guessed: false });
 }
 
 /** Output made from a run, after a warning about anything that its recording lacks. */

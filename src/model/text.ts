@@ -73,8 +73,12 @@ export function formatAge(at: number, now: number): string {
   return age > 0 ? `${formatDuration(age)} ago` : `${formatDuration(-age)} from now`;
 }
 
+export function isAscii(text: string): boolean {
+  return !/[\u0080-\uffff]/.test(text);
+}
+
 export function utf8Length(text: string): number {
-  return /[\u0080-\uffff]/.test(text) ? new TextEncoder().encode(text).length : text.length;
+  return isAscii(text) ? text.length : new TextEncoder().encode(text).length;
 }
 
 /** The time from one instant to another. Epoch milliseconds in a double are exact to about a microsecond. */

@@ -120,7 +120,7 @@ export class ToolCatalogue {
     const rest = span?.rest ?? around;
     const marks =
       label.text
-        .match(/mcp|__|[^\p{L}\p{N}\s_-]/giu)
+        .match(/mcp|__|[!-,./:-@[-^`{-~]/gi)
         ?.join('')
         .toLowerCase() ?? '';
     return {

@@ -1,15 +1,14 @@
+import { isAscii } from './text.js';
+
 /** Whether a text has the words of a name, side by side. */
 export function mentions(text: string, name: string): boolean {
   return ` ${tokensOf(text).join(' ')} `.includes(` ${tokensOf(name).join(' ')} `);
 }
 
 export function tokensOf(text: string): string[] {
-  return (
-    text
-      .replace(/(\p{Ll})(\p{Lu})/gu, '$1 $2')
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu) ?? []
-  );
+  // Unicode's classes take milliseconds to compile, and most names need none.
+  const [hump, word] = isAscii(text) ? [/([a-z])([A-Z])/g, /[a-z\d]+/g] : [/(\p{Ll})(\p{Lu})/gu, /[\p{L}\p{N}]+/gu];
+  return text.replace(hump, '$1 $2').toLowerCase().match(word) ?? [];
 }
 
 /** Notes how many tokens it has. */

@@ -3,7 +3,7 @@ import type { Expectation } from '../../query/expect/expectation.js';
 import { worstOf } from '../../query/expect/judge.js';
 import type { AssertionResult } from '../../query/expect/result.js';
 import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/expect/wait.js';
-import { chosenRun } from '../chosen-run.js';
+import { runToJudge } from '../chosen-run.js';
 import { defineCommand, durationFlag } from '../command.js';
 import { EXIT } from '../exit-status.js';
 import { EXPECTATION_FLAGS, expectationOf } from '../expectation-flags.js';
@@ -41,7 +41,7 @@ export const command = defineCommand({
       throw usageError('Say what to expect: name an expectation file, or give a flag such as --tool.', 'expect');
     const expectations = validated(validated(given).map((one): Expectation => ({ session, ...one })));
 
-    const judge = (): AssertionResult[] => chosenRun(args).evaluate(expectations);
+    const judge = (): AssertionResult[] => runToJudge(args).evaluate(expectations);
     const results = args.wait === undefined ? judge() : await evaluateUntilMet(judge, { timeout: args.wait });
     process.exitCode = EXIT[worstOf(results.map(({ outcome }) => outcome))];
     await printReport(args, {
