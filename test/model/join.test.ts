@@ -299,6 +299,17 @@ test.each([
     },
     ['reported-only', 'wire-only'],
   ],
+  [
+    'a request that crosses two taps',
+    (c) => {
+      const inner = c.listing('shipping');
+      c.begin('a').mcp.client(callTool(1, 'quote'));
+      inner.call(1, 'quote', {});
+      c.mcp.peer(response(1, textResult('ok')));
+      c.finish('a');
+    },
+    ['confirmed', 'wire-only'],
+  ],
   ["a server that is not the agent's", (c) => c.listing('other').call(1, 'quote', {}), ['wire-only']],
   [
     'a phantom where the server lost something',

@@ -4,7 +4,7 @@ import type { Turn } from '../session.js';
 import type { Naming } from '../tool-naming.js';
 import { compareArguments, shareNames } from './arguments.js';
 import { OwnServers } from './own-servers.js';
-import { isSame, mayServe, namingsFor, outcomesClash, type Said, type Sent } from './sides.js';
+import { argumentKeyOf, isSame, mayServe, namingsFor, outcomesClash, type Said, type Sent } from './sides.js';
 import { LATE, OVERLAPPING, sweep } from './sweep.js';
 import type { Disagreement } from './values.js';
 import { isSearch, isUnmistakable, looksLikeMcp, mayBeAbout } from './wording.js';
@@ -45,10 +45,9 @@ export class Accusations {
       for (const naming of namingsFor(said, said.sent)) shapes.add(shapeOf(said, naming));
       this.#shapes.set(said.agent, shapes);
     }
-    this.#cover(
-      reports,
-      calls.filter(({ said }) => !said),
-    );
+    const left = calls.filter(({ said }) => !said);
+    this.#cover(reports, left);
+    for (const sent of relayed(calls, left)) this.#covered.add(sent);
   }
 
   /** The known tool that a report means beyond doubt, as against one that it mentions, or a built-in of that name. */
@@ -167,6 +166,21 @@ export class Accusations {
       },
     );
   }
+}
+
+/** The calls that are a joined one again, as when a server has a second tap within the script that starts it. */
+function relayed(calls: Sent[], left: Sent[]): Sent[] {
+  if (left.length === 0 || left.length === calls.length) return [];
+  const keyOf = (sent: Sent): string => `${sent.wire.requestId} ${sent.wire.tool} ${argumentKeyOf(sent)}`;
+  const found: Sent[] = [];
+  const latest = new Map<string, Sent>();
+  for (const sent of calls) {
+    const outer = latest.get(keyOf(sent));
+    if (outer && outer.server !== sent.server && sent.end <= outer.end && !outer.said !== !sent.said)
+      found.push(outer.said ? sent : outer);
+    latest.set(keyOf(sent), sent);
+  }
+  return found;
 }
 
 function shapeOf({ report }: Said, { shape }: Naming): string {
