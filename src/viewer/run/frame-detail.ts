@@ -5,6 +5,8 @@ import { headlineOf } from './headlines.js';
 import type { Snapshot } from './snapshot.js';
 import { factsOf, hexBlock, indentJson, jsonBlock, textBlock } from './text-blocks.js';
 
+const MAX_PARSED = 1_000_000;
+
 export function frameDetail(snapshot: Snapshot, frame: Frame, limit: number): Detail {
   const { number, connection, from, at, line, base64, sent, masked, cut, unterminated, http, note } = frame;
   const row = snapshot.frameRow(frame);
@@ -50,6 +52,7 @@ function bytesOf(latin1: string): Uint8Array {
 }
 
 function laidOut(line: string, limit: number, title: string): TextBlock[] {
-  if (parseIfPossible(line) === undefined) return [];
+  // Laying out needs no parse, and stops at the limit, so the start of a long line is taken at its word.
+  if (line.length > MAX_PARSED ? !line.startsWith('{') : parseIfPossible(line) === undefined) return [];
   return [textBlock('json', indentJson(line, limit), limit, title)];
 }

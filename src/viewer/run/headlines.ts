@@ -2,6 +2,7 @@ import { stringifyJson } from '../../model/json.js';
 import type { Cost, Entry } from '../../model/session.js';
 import { wordsOf } from './content-blocks.js';
 import type { Subject } from './items.js';
+import { jsonOf } from './text-blocks.js';
 
 /** What a subject's row says. */
 export interface Headline {
@@ -40,7 +41,7 @@ export function headlineOf(subject: Subject): Headline {
     case 'wire': {
       const { call, report } = subject.evidence;
       const values = subject.kind === 'call' && call.reported ? call.reported.arguments : call.arguments;
-      const summary = values === null ? (report?.title ?? '') : stringifyJson(values);
+      const summary = values === null ? (report?.title ?? '') : jsonOf(values);
       if (subject.kind === 'call' && report)
         return { label: call.tool, summary, status: report.status, by: 'agent', start: report.at, end: report.endedAt };
       const { tool, status, startedAt: start, durationMs } = call;

@@ -1,12 +1,12 @@
 import type { Connection, Frame, RunSummary } from '../../model/frame.js';
 import type { SessionOfFrame } from '../../model/frame-sessions.js';
-import { stringifyJson } from '../../model/json.js';
 import type { RunModel } from '../../model/run.js';
 import type { Finding } from '../../query/check/findings.js';
 import type { Overview, Row } from '../api.js';
 import { type FrameIndex, SUMMARY_LENGTH } from './frame-index.js';
 import { type Headline, headlineOf } from './headlines.js';
 import { type Item, Items } from './items.js';
+import { jsonOf } from './text-blocks.js';
 
 /** What `taps check` says of a run. */
 export interface Checked {
@@ -112,7 +112,7 @@ export class Snapshot {
     const row = this.itemRow(item);
     if (!('evidence' in item.subject)) return row;
     const { status, durationMs, startedAt, wire, arguments: values } = item.subject.evidence.call;
-    const summary = wire ? stringifyJson(values).slice(0, SUMMARY_LENGTH) : row.summary;
+    const summary = wire ? jsonOf(values).slice(0, SUMMARY_LENGTH) : row.summary;
     return { ...row, depth: 0, summary, status, ...(row.at !== null && { at: startedAt, durationMs }) };
   }
 

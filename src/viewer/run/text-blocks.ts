@@ -6,12 +6,23 @@ import type { Fact, TextBlock } from '../api.js';
 /** Comparing two long texts that share little could take minutes. */
 const DIFF_PATIENCE = { timeout: 200 };
 
+const LONG_JSON = 1_000_000;
+const longTexts = new WeakMap<object, string>();
+
+/** For a recorded value, which never changes. A huge one takes seconds to serialise, and several views show it. */
+export function jsonOf(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return stringifyJson(value ?? null);
+  const text = longTexts.get(value) ?? stringifyJson(value);
+  if (text.length > LONG_JSON) longTexts.set(value, text);
+  return text;
+}
+
 export function textBlock(type: TextBlock['type'], text: string, limit: number, title?: string): TextBlock {
   return { type, title, text: text.slice(0, limit), cut: text.length > limit };
 }
 
 export function jsonBlock(value: unknown, limit: number, title?: string): TextBlock {
-  return textBlock('json', indentJson(stringifyJson(value ?? null), limit), limit, title);
+  return textBlock('json', indentJson(jsonOf(value), limit), limit, title);
 }
 
 /** Two values with their keys in the same order, and the lines that differ marked in each. */
