@@ -23,6 +23,11 @@ export function asNumber(value: unknown): number | undefined {
   return typeof value === 'number' ? value : undefined;
 }
 
+/** A recorded key may be `constructor`, which every object inherits. */
+export function memberOf(object: JsonObject, key: string): unknown {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
 /** Marks a big integer while it passes through the built-in JSON functions as a string. */
 const BIG_TAG = `bigint-${Math.random().toString(36).slice(2)}:`;
 const TAGGED_BIG = new RegExp(`"${BIG_TAG}(-?\\d+)"`, 'g');

@@ -24,6 +24,8 @@ export interface Response {
   result: unknown;
   /** Null unless the request failed. */
   error: JsonObject | null;
+  /** Beside its result it has more than `jsonrpc` and `id`. */
+  hasExtraMembers?: boolean;
 }
 
 export type Message = Request | Notification | Response;
@@ -66,5 +68,6 @@ function classify(value: unknown): Message | undefined {
   if (error !== undefined && error !== null) {
     return { kind: 'response', id, result: undefined, error: isObject(error) ? error : { message: error } };
   }
-  return 'result' in value ? { kind: 'response', id, result: value.result, error: null } : undefined;
+  if (!('result' in value)) return undefined;
+  return { kind: 'response', id, result: value.result, error: null, hasExtraMembers: Object.keys(value).length > 3 };
 }

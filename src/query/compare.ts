@@ -1,5 +1,5 @@
 import { MASK } from '../model/frame.js';
-import { isObject, stringifyJson } from '../model/json.js';
+import { isObject, memberOf, stringifyJson } from '../model/json.js';
 import { isOperator, matcherOf } from './value-matchers.js';
 
 export interface Difference {
@@ -38,7 +38,9 @@ export function differences(path: string, expected: unknown, received: unknown, 
   }
   if (isObject(expected) && isObject(received)) {
     const keys = new Set(how.subset ? Object.keys(expected) : [...Object.keys(expected), ...Object.keys(received)]);
-    return [...keys].flatMap((key) => differences(path + accessor(key), own(expected, key), own(received, key), how));
+    return [...keys].flatMap((key) =>
+      differences(path + accessor(key), memberOf(expected, key), memberOf(received, key), how),
+    );
   }
   if (Array.isArray(expected) && Array.isArray(received) && expected.length === received.length) {
     return expected.flatMap((item, index) => differences(`${path}[${index}]`, item, received[index], how));
@@ -74,10 +76,6 @@ function isHidden(received: unknown, masked: boolean): boolean {
 function sameScalar(expected: unknown, received: unknown): boolean {
   const numeric = [expected, received].every((value) => typeof value === 'number' || typeof value === 'bigint');
   return numeric ? String(expected) === String(received) : expected === received;
-}
-
-function own(object: Record<string, unknown>, key: string): unknown {
-  return Object.hasOwn(object, key) ? object[key] : undefined;
 }
 
 function accessor(key: string): string {

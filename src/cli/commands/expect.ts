@@ -39,7 +39,7 @@ export const command = defineCommand({
       file === undefined ? fromFlags : (await import('../../query/expectation-file.js')).readExpectationFile(file);
     if (!given)
       throw usageError('Say what to expect: name an expectation file, or give a flag such as --tool.', 'expect');
-    const expectations = validated(validated(given).map((one): Expectation => ({ session, ...one })));
+    const expectations = validated([given].flat().map((one): Expectation => ({ session, ...one })));
 
     const judge = (): AssertionResult[] => runToJudge(args).evaluate(expectations);
     const results = args.wait === undefined ? judge() : await evaluateUntilMet(judge, { timeout: args.wait });

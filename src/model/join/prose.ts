@@ -1,5 +1,5 @@
-import { asObject, type JsonObject, spell } from '../json.js';
-import { CUT_SHORT, type Disagreement, mayBeEqual, memberOf } from './values.js';
+import { asObject, type JsonObject, memberOf, spell } from '../json.js';
+import { CUT_SHORT, type Disagreement, mayBeEqual } from './values.js';
 
 /** Arguments as a title spells them, such as `(weight_kg: 2, zone: local)`. It may leave some out, or be cut short. */
 export interface Prose {

@@ -1,5 +1,5 @@
 import { MASK } from '../frame.js';
-import { asObject, isObject, type JsonObject, parseJson, spell } from '../json.js';
+import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from '../json.js';
 
 /** Where the agent's word and the wire differ. Undefined stands for a side that has nothing there. */
 export interface Disagreement {
@@ -39,10 +39,6 @@ export function mayBeEqual(reported: unknown, wire: unknown): boolean {
   if (typeof wire === 'boolean') return said.toLowerCase() === sent;
   const cut = typeof reported === 'string' ? said.search(CUT_SHORT) : -1;
   return cut >= 0 && sent.length > cut && sent.startsWith(said.slice(0, cut));
-}
-
-export function memberOf(object: JsonObject, key: string): unknown {
-  return Object.hasOwn(object, key) ? object[key] : undefined;
 }
 
 /** Some agents pass arguments on as the model wrote them: as JSON within a string. */

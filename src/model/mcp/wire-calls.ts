@@ -117,21 +117,8 @@ export class WireCallFold {
       updateTask(call, result.resultType === 'task' ? result : asObject(result.task), frame);
     } else if ((result.resultType ?? 'complete') === 'complete') {
       finish(call, response.result, response.error, frame);
-      call.droppable = !Array.isArray(result.content) || (call.status === 'success' && hasExtraMembers(frame));
+      call.droppable = !Array.isArray(result.content) || (call.status === 'success' && response.hasExtraMembers);
     }
-  }
-}
-
-/** Nearly all responses come from one SDK and have the same two ends, which spares parsing them again. */
-function hasExtraMembers({ line }: Frame): boolean {
-  if (
-    /^\{"result":.*,"jsonrpc":"2\.0","id":\d+\}$/s.test(line.length > 80 ? line.slice(0, 40) + line.slice(-40) : line)
-  )
-    return false;
-  try {
-    return Object.keys(asObject(JSON.parse(line))).length > 3;
-  } catch {
-    return false;
   }
 }
 

@@ -4,12 +4,11 @@ import { isObject, type JsonObject } from '../../model/json.js';
 import { PERMISSION_OUTCOMES } from '../../model/session.js';
 import { type CallFilter, EVIDENCE } from '../call-filter.js';
 import { AMOUNT, NAME, oneOf, type Rule, wholeNumberFrom } from '../options.js';
-import { isRegExp, matcherOf, OPERATORS } from '../value-matchers.js';
+import { isOperator, isRegExp, matcherOf } from '../value-matchers.js';
 import { ORDER_MODES } from './expectation.js';
 
 const ref = (name: string): JsonObject => ({ $ref: `#/$defs/${name}` });
-const isMatcher = (value: unknown): boolean =>
-  isObject(value) && Object.keys(value).some((key) => OPERATORS.includes(key)) ? true : matcherOf(value) !== undefined;
+const isMatcher = (value: unknown): boolean => isOperator(value) || matcherOf(value) !== undefined;
 
 const NAME_PATTERN: Rule = [(value) => NAME[0](value) || isRegExp(value), 'a name, a glob or a RegExp', NAME[2]];
 export const TEXT_PATTERN: Rule = [
