@@ -1,4 +1,5 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { codeOf } from '../model/errors.js';
 import type { Exit } from './exit.js';
 import { childInput } from './sinks.js';
@@ -24,18 +25,51 @@ export function startChild([program, ...args]: [string, ...string[]], options: S
     const failed = (error: unknown): void => resolve(describeFailure(program, error));
     // Some failures, such as ENOTDIR, are thrown rather than emitted.
     try {
-      child = spawnerForPlatform()(program, args, options);
+      child = tellingPid(
+        () => spawnerForPlatform()(program, args, options),
+        (pid) => watchdog?.watch(pid),
+      );
     } catch (error) {
       failed(error);
       return;
     }
-    if (child.pid !== undefined) watchdog?.watch(child.pid);
     child.on('error', (error: NodeJS.ErrnoException) => error.syscall !== 'kill' && failed(error));
     child.on('exit', (code, signal) => resolve(signal ?? code ?? 1));
   });
   // From here on the pid may be given to another process.
   void ended.then(() => watchdog?.dismiss());
   return { process: child?.pid === undefined ? undefined : child, ended };
+}
+
+/**
+ * `spawn` goes on for milliseconds after the child has started, and a tap that is killed in that time would leave it
+ * behind. So the pid is told as soon as Node assigns it, or else when `spawn` returns.
+ */
+function tellingPid(start: () => ChildProcess, tell: (pid: number) => void): ChildProcess {
+  let told = false;
+  const tellOnce = (pid: number | undefined): void => {
+    if (told || !pid) return;
+    told = true;
+    tell(pid);
+  };
+  const intercept = (message: unknown): void => {
+    const { process: child } = message as { process: ChildProcess };
+    Object.defineProperty(child, 'pid', {
+      configurable: true,
+      set(value: number | undefined) {
+        tellOnce(value);
+        Object.defineProperty(child, 'pid', { value, writable: true, enumerable: true });
+      },
+    });
+  };
+  subscribe('child_process', intercept);
+  try {
+    const child = start();
+    tellOnce(child.pid);
+    return child;
+  } finally {
+    unsubscribe('child_process', intercept);
+  }
 }
 
 /** On Windows, cross-spawn resolves PATHEXT and runs `.cmd` files through the shell with their arguments quoted. */
@@ -60,6 +94,8 @@ function startWatchdog(): { watch(pid: number): void; dismiss(): void } | undefi
     watchdog.on('error', () => {});
     if (watchdog.pid === undefined) return undefined;
     const input = childInput(watchdog.stdin);
+    // The shell skips this space. Writing it now compiles the code that must be quick once the child runs.
+    input.write(Buffer.from(' '), () => {});
     return {
       watch: (pid) => input.write(Buffer.from(`${pid}\n`), () => {}),
       dismiss: () => watchdog.kill('SIGKILL'),
