@@ -3,8 +3,15 @@ import { SENDERS } from '../model/frame.js';
 
 export const INTERCHANGE_FORMAT = 1;
 
-/** Epoch milliseconds, in the range of a JavaScript date. */
-export const timeSchema = z.number().min(-8.64e15).max(8.64e15);
+/**
+ * Epoch milliseconds. A date of this century in seconds would read as early 1970, and one in a finer unit as thousands
+ * of years ahead; every duration would then be wrong by a factor of a thousand.
+ */
+export const timeSchema = z
+  .number()
+  .min(-8.64e15)
+  .refine((time) => time < 1e9 || time >= 1e10, 'it looks like seconds, and must be epoch milliseconds')
+  .refine((time) => time < 1e14, 'it looks like a finer unit, and must be epoch milliseconds');
 const id = z.union([z.string().min(1), z.number().transform(String)]);
 const flag = z.boolean().optional();
 const base64 = z.base64().optional();

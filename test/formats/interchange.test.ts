@@ -154,6 +154,11 @@ describe('bad input is refused with its cause, and nothing is imported', () => {
     [`${sample()}null\n`, 'line 6: it is no JSON object'],
     [sample() + ndjson({ type: 'note' }), 'line 6: "type" cannot be "note"'],
     [sample() + ndjson({ ...frame, at: '1' }), 'line 6: "at" cannot be "1"'],
+    [
+      sample() + ndjson({ ...frame, at: 1798194359.376 }),
+      'line 6: "at" cannot be 1798194359.376 .it looks like seconds',
+    ],
+    [sample() + ndjson({ ...frame, at: 1798194359376100 }), 'line 6: "at" cannot be \\d+ .it looks like a finer unit'],
     [sample() + ndjson({ ...frame, line: undefined }), 'line 6: "line" is missing'],
     [sample() + ndjson({ ...frame, line: 'a\nb' }), 'a frame is one line'],
     [sample() + ndjson({ ...frame, connection: '9' }), 'line 6: connection 9 was not declared'],
