@@ -5,6 +5,7 @@ import {
   asRequestId,
   type Message,
   type Notification,
+  type Reading,
   type Request,
   type RequestId,
   type Response,
@@ -30,10 +31,9 @@ export type Step =
   | { message: Response; kind: 'response'; exchange: Exchange | undefined }
   | { message: Notification; kind: 'notification'; exchange: Exchange | undefined };
 
-export interface PairedFrame {
+export interface PairedFrame extends Omit<Reading, 'messages'> {
   frame: Frame;
   steps: Step[];
-  unreadable: boolean;
 }
 
 const CANCELLED = 'notifications/cancelled';
@@ -55,8 +55,8 @@ export class Pairing {
 
   add(frame: Frame): PairedFrame {
     if (describesHttp(frame)) return { frame, steps: this.#httpSteps(frame), unreadable: false };
-    const { messages, unreadable } = readMessages(frame);
-    return { frame, steps: messages.flatMap((message) => this.#step(message, frame) ?? []), unreadable };
+    const { messages, unreadable, json } = readMessages(frame);
+    return { frame, steps: messages.flatMap((message) => this.#step(message, frame) ?? []), unreadable, json };
   }
 
   /** The client's requests in one HTTP request that are neither answered nor cancelled. */

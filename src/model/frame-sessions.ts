@@ -7,21 +7,28 @@ export type SessionOfFrame = (frame: number) => string | null | undefined;
 
 /** Finds the session of each frame that has one: ACP messages, and the MCP frames of calls. */
 export class FrameSessions {
-  readonly #ofMessages = new Map<number, string>();
+  /** By frame number. */
+  readonly #ofMessages: (string | undefined)[] = [];
+  /** Each frame is parsed into a copy of its session's id, of which one is enough. */
+  readonly #ids = new Map<string, string>();
 
   /** Takes the frames of agents' connections. */
   add({ frame, steps }: PairedFrame): void {
     for (const step of steps) {
-      const session = sessionOf(step);
-      if (session === undefined) continue;
-      this.#ofMessages.set(frame.number, session);
-      if (step.exchange) this.#ofMessages.set(step.exchange.frame, session);
+      const id = sessionOf(step);
+      if (id === undefined) continue;
+      if (!this.#ids.has(id)) this.#ids.set(id, id);
+      const session = this.#ids.get(id);
+      this.#ofMessages[frame.number] = session;
+      if (step.exchange) this.#ofMessages[step.exchange.frame] = session;
     }
   }
 
   of({ calls }: RunModel): SessionOfFrame {
-    const ofCalls = new Map<number, string | null>();
-    for (const { call, frames } of calls) for (const number of frames) ofCalls.set(number, call.session);
-    return (frame) => this.#ofMessages.get(frame) ?? ofCalls.get(frame);
+    let ofCalls: Map<number, string | null> | undefined;
+    return (frame) => {
+      ofCalls ??= new Map(calls.flatMap(({ call, frames }) => frames.map((number) => [number, call.session] as const)));
+      return this.#ofMessages[frame] ?? ofCalls.get(frame);
+    };
   }
 }

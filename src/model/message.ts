@@ -35,6 +35,8 @@ export interface Reading {
   messages: Message[];
   /** Some of the line is no JSON-RPC to us, though a more lenient peer may have acted on it. */
   unreadable: boolean;
+  /** The whole line, if it is JSON. */
+  json?: unknown;
 }
 
 /** Reads the JSON-RPC messages in a frame, as its receiver got them. */
@@ -50,7 +52,7 @@ export function readMessages(frame: Frame): Reading {
   }
   const items: unknown[] = Array.isArray(value) ? value : [value];
   const messages = items.map(classify).filter((message) => message !== undefined);
-  return { messages, unreadable: frame.cut || messages.length < items.length };
+  return { messages, unreadable: frame.cut || messages.length < items.length, json: value };
 }
 
 export function asRequestId(value: unknown): RequestId {

@@ -1,5 +1,6 @@
 import { type Label, labelsOf, type ReportedWords } from './join/labels.js';
 import { asString, isObject, type JsonObject } from './json.js';
+import { append } from './lists.js';
 import { keyOf, spansOf, tokensOf } from './words.js';
 
 /** A server that an agent may have used. `tools` are those that are known of it. */
@@ -171,10 +172,4 @@ export function nameReportedCall(
     tool: naming?.tool,
     certain: false,
   };
-}
-
-function append<Value>(lists: Map<string, Value[]>, key: string, value: Value): Map<string, Value[]> {
-  const list = lists.get(key) ?? [];
-  if (list.at(-1) !== value) list.push(value);
-  return lists.set(key, list);
 }

@@ -139,6 +139,7 @@ export class Accusations {
   }
 
   #cover(reports: Said[], left: Sent[]): void {
+    if (left.length === 0) return;
     const all = { keysOfSaid: () => [''], keysOfSent: () => [''] };
     for (const timing of [OVERLAPPING, LATE]) {
       sweep(reports, left, {

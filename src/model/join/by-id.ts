@@ -3,7 +3,8 @@ import { agrees, join, mayServe, mentionsIt, type Said, type Sent } from './side
 import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 
 /** An agent that tries again sends the same id again, and reports the last attempt. */
-export function joinById(reports: Said[], calls: Sent[]): void {
+export function joinById(reports: Said[], all: Sent[]): void {
+  const calls = all.filter(({ wire }) => idsIn(wire.meta).length > 0);
   for (const timing of [OVERLAPPING, LATE, SAME_TURN]) {
     const left = calls.filter(({ owner }) => !owner);
     sweep(reports, left, {

@@ -72,13 +72,15 @@ export function accountOfSent({ wire, server }: Sent): Account {
 
 export function accountOfSaid(
   said: Said,
-  named: Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'>,
+  { tool, serverNames, possibleServerNames }: Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'>,
 ): Account {
   const { report, agent } = said;
   const { entry } = report;
   const mayBeLost = report.endFrame === null && (!agent.connection.complete || agent.unreadableUpdate !== undefined);
   return {
-    ...named,
+    tool,
+    serverNames,
+    possibleServerNames,
     arguments: readingOf(said.arguments, said.sent?.wire),
     status: statusOf(said),
     result: undefined,

@@ -121,7 +121,7 @@ function isPlaceGuessed(said: Said, { rivals = [], wire }: Sent): boolean {
   );
 }
 
-function assemble(sent: Sent | undefined, said: Said | undefined, { verdict, ...judged }: Judged): CallEvidence {
+function assemble(sent: Sent | undefined, said: Said | undefined, judged: Judged): CallEvidence {
   const onWire = sent && accountOfSent(sent);
   const account = onWire ?? judged.asReported;
   const wire = sent?.wire;
@@ -140,7 +140,7 @@ function assemble(sent: Sent | undefined, said: Said | undefined, { verdict, ...
     turn: judged.places[0]?.turn ?? null,
     startedAt: wire?.startedAt ?? report?.at ?? 0,
     durationMs: account?.durationMs ?? null,
-    verdict,
+    verdict: judged.verdict,
     basis: sent?.basis ?? null,
     wire: sent
       ? { connection: sent.server.fold.connection.id, requestId: sent.wire.requestId, frame: sent.start }
@@ -150,7 +150,7 @@ function assemble(sent: Sent | undefined, said: Said | undefined, { verdict, ...
   return {
     call,
     onWire,
-    asReported: undefined,
+    asReported: judged.asReported,
     server: sent?.server,
     wire,
     report,
@@ -160,11 +160,11 @@ function assemble(sent: Sent | undefined, said: Said | undefined, { verdict, ...
     turn: said?.report.turn,
     permissions: said?.permissions ?? [],
     frames: [...(wire?.frames ?? []), ...(report?.frames ?? [])].sort((one, other) => one - other),
-    disagreements: [],
-    placeGuessed: false,
-    verdictDoubt: undefined,
-    blindSpot: undefined,
-    hints: [],
-    ...judged,
+    disagreements: judged.disagreements ?? [],
+    places: judged.places,
+    placeGuessed: judged.placeGuessed ?? false,
+    verdictDoubt: judged.verdictDoubt,
+    blindSpot: judged.blindSpot,
+    hints: judged.hints ?? [],
   };
 }

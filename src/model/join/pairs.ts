@@ -1,4 +1,5 @@
 import type { Basis } from '../call.js';
+import { append } from '../lists.js';
 import { shareNames } from './arguments.js';
 import { joinById } from './by-id.js';
 import { rearrange } from './rearrange.js';
@@ -134,14 +135,15 @@ function mayDescribe(said: Said, sent: Sent): boolean {
 function markEqualCandidates(reports: Said[], calls: Sent[]): void {
   const keyOf = (said: Said): string =>
     `${said.agent.connection.id} ${said.earliest} ${said.namings[0]?.tool} ${said.argumentKeys[0]}`;
-  const counts = new Map<string, number>();
-  for (const said of reports) if (!said.denied) counts.set(keyOf(said), (counts.get(keyOf(said)) ?? 0) + 1);
+  const alike = new Map<string, Said[]>();
+  for (const said of reports) append(alike, keyOf(said), said);
   for (const [said, rival] of calls.flatMap((sent) =>
     (sent.rivals ?? []).map((other) => [sent.said, other.sent] as const),
   ))
     if (said && rival && rival.basis !== 'id')
       join(rival.said as Said, rival, 'order', [...(rival.rivals ?? []), said]);
-  for (const sent of calls) {
-    if (sent.said && sent.basis !== 'id' && (counts.get(keyOf(sent.said)) ?? 0) > 1) sent.basis = 'order';
+  for (const equals of alike.values()) {
+    if (equals.filter(({ denied }) => !denied).length < 2) continue;
+    for (const { sent } of equals) if (sent && sent.basis !== 'id') sent.basis = 'order';
   }
 }

@@ -81,8 +81,9 @@ export function argumentKeyOf(sent: Sent): string {
 }
 
 export function toSaid(report: Report, agent: AgentFold, catalogue: ToolCatalogue): Said {
-  const { entry, session, turn, permissions } = report;
-  const words = { ...report, rawInput: entry.rawInput, nameInId: agent.traits.nameInId?.exec(entry.toolCallId)?.[1] };
+  const { entry, session, turn, permissions, names, titles, metas } = report;
+  const nameInId = agent.traits.nameInId?.exec(entry.toolCallId)?.[1];
+  const words = { names, titles, metas, rawInput: entry.rawInput, nameInId };
   const labels = labelsOf(words);
   const values = argumentsOf(report, agent.traits);
   // A subagent works within the turn of the session at the top.

@@ -55,6 +55,7 @@ interface Link {
 
 /** Goes through the calls in order, and finds for each the open reports that have its key. */
 export function sweep(reports: Said[], calls: Sent[], how: Sweep): void {
+  if (calls.length === 0) return;
   const { timing } = how;
   const heads = new Map<string, { next: Link | undefined }>();
   const byOpening = reports.toSorted(

@@ -45,6 +45,8 @@ const MCP: Record<string, Need> = {
 };
 
 export function acpNeeds(method: string, params: JsonObject, version: number): Need[] {
+  // Nearly every frame is one of these.
+  if (method === 'session/update') return [];
   const [session, prompt, mcp] =
     version < 2
       ? ['sessionCapabilities', 'promptCapabilities', 'mcpCapabilities']

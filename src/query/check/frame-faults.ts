@@ -1,16 +1,7 @@
 import type { PairedFrame, Step } from '../../model/exchanges.js';
 import type { Connection, Frame } from '../../model/frame.js';
 import { describesHttp } from '../../model/http.js';
-import {
-  asNumber,
-  asObject,
-  asString,
-  isObject,
-  type JsonObject,
-  parseJson,
-  spell,
-  stringifyJson,
-} from '../../model/json.js';
+import { asNumber, asObject, asString, isObject, type JsonObject, spell, stringifyJson } from '../../model/json.js';
 import { isTooComplex } from '../../model/json-walk.js';
 import { META_PREFIX } from '../../model/mcp/server.js';
 import { excerpt, excerptJson } from '../../model/text.js';
@@ -52,7 +43,7 @@ export class FrameFaults {
     );
   }
 
-  add({ frame, steps, unreadable }: PairedFrame): void {
+  add({ frame, steps, unreadable, json }: PairedFrame): void {
     this.lastFrame = frame.number;
     if (describesHttp(frame)) return;
     this.messages += steps.length;
@@ -61,7 +52,7 @@ export class FrameFaults {
     // An importer has made up the shape of a frame whose payload was not logged.
     const isOriginal = !unreadable && steps.length > 0 && !(frame.note !== undefined && frame.masked);
     if (isOriginal && this.#isOn('invalid-message'))
-      this.#report('invalid-message', frame, this.#problemOf(steps, frame));
+      this.#report('invalid-message', frame, this.#problemOf(steps, frame, json));
     for (const step of steps) {
       this.#checkId(step, frame);
       this.#checkCapabilities(step, frame);
@@ -104,11 +95,11 @@ export class FrameFaults {
     return isOffer ? undefined : (own ?? this.#version);
   }
 
-  #problemOf(steps: Step[], frame: Frame): string | undefined {
+  #problemOf(steps: Step[], frame: Frame, json: unknown): string | undefined {
     const { protocol } = this.connection;
     for (const step of steps) {
       const version = this.#versionOf(step, frame);
-      const envelope = step === steps[0] && envelopeProblemOf(parseJson(frame.sent ?? frame.line), protocol, version);
+      const envelope = step === steps[0] && envelopeProblemOf(json, protocol, version);
       if (envelope) return `the ${frame.from} sent a message that is not valid JSON-RPC here: ${envelope}`;
       if (step.kind === 'response' && step.message.error) continue;
       // A client may offer one version in the form of both, and only the response settles it.
@@ -150,11 +141,6 @@ export class FrameFaults {
 
   #checkCapabilities(step: Step, frame: Frame): void {
     const version = this.#versionOf(step, frame);
-    const own = asObject(step.exchange?.request.params._meta)[`${META_PREFIX}clientCapabilities`];
-    const offered = {
-      ...(frame.http?.sessionless ? { peer: this.#offered.peer } : this.#offered),
-      ...(isObject(own) && { client: own }),
-    };
     const uses: [string, Need[]][] =
       step.kind === 'response'
         ? Object.values(asObject(asObject(step.message.result).inputRequests))
@@ -163,7 +149,7 @@ export class FrameFaults {
         : [[step.message.method, this.#needsOf(step.message.method, step.message.params, version)]];
     for (const [method, needs] of uses) {
       for (const [side, path] of needs) {
-        const capabilities = offered[side];
+        const capabilities = this.#offeredBy(side, step, frame);
         const who = side === 'client' ? side : this.connection.protocol === 'acp' ? 'agent' : 'server';
         if (capabilities && !isOffered(capabilities, path))
           this.#report(
@@ -173,6 +159,13 @@ export class FrameFaults {
           );
       }
     }
+  }
+
+  #offeredBy(side: Need[0], step: Step, { http }: Frame): JsonObject | undefined {
+    if (side === 'peer') return this.#offered.peer;
+    const own = asObject(step.exchange?.request.params._meta)[`${META_PREFIX}clientCapabilities`];
+    if (isObject(own)) return own;
+    return http?.sessionless ? undefined : this.#offered.client;
   }
 
   #needsOf(method: string, params: JsonObject, version: string | number | undefined): Need[] {
