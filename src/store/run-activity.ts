@@ -17,3 +17,7 @@ export function selectRunsByActivity(db: Database): ActiveRunRow[] {
     )
     .all() as ActiveRunRow[];
 }
+
+export function newestFirst(one: RunRow, other: RunRow): number {
+  return other.startedAt - one.startedAt || other.id - one.id;
+}

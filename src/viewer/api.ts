@@ -114,11 +114,14 @@ export interface Lanes {
   spans: Span[];
 }
 
-export interface SessionSummary {
+export interface SessionLink {
   id: string;
   title: string;
   startedAt: number;
   turns: number;
+}
+
+export interface SessionSummary extends SessionLink {
   facts: Fact[];
 }
 
@@ -137,11 +140,13 @@ export interface RunList {
   /** Null in the offline file. */
   db: string | null;
   total: number;
-  runs: (Omit<RunSummary, 'connections'> & { names: string[] })[];
+  /** Each with its latest few sessions, of `sessionCount`. */
+  runs: (Omit<RunSummary, 'connections'> & { names: string[]; sessions: SessionLink[]; sessionCount: number })[];
 }
 
 export interface Questions {
-  runs(query: { name: string; limit: number }): RunList;
+  /** Those that have `text` in their name, or in the title of a session. */
+  runs(query: { text: string; limit: number }): RunList;
   /** Null while there is no such run. */
   overview(query: { run: string }): Overview | null;
   rows(query: List & { start: number; count: number }): Page;

@@ -8,7 +8,7 @@ import { exportHtml } from '../../dist/viewer/offline.js';
 import { browserTest, openPage } from '../support/browser.js';
 import { query } from '../support/database.js';
 import { userShell } from '../support/docs.js';
-import { mcpTap, newDb, newFolder, run, start } from '../support/processes.js';
+import { acpTap, mcpTap, newDb, newFolder, run, start } from '../support/processes.js';
 import { callTool, ndjson, request, response, Script, textResult } from '../support/recordings.js';
 import { checkout, viewerOf } from './runs.js';
 
@@ -43,6 +43,32 @@ browserTest('it waits for a database, and then follows a tap while the list is a
 
   await tap.finish();
   await page.locator('main .live').waitFor({ state: 'detached' });
+});
+
+browserTest('every run lists its sessions, which can be searched and opened, also as a run grows', async () => {
+  const { db } = await checkout('monday', 1_700_000_000_000).run();
+  await checkout('tuesday', 1_700_100_000_000).run(db);
+  const page = await openPage(await viewerOf(db));
+  const runs = page.getByRole('navigation', { name: 'Runs' });
+  const sessionsOf = (name) => runs.getByRole('listitem').filter({ hasText: name }).getByRole('list');
+  await shows(sessionsOf('tuesday'), 'Add shipping to the price');
+  await shows(sessionsOf('monday'), 'Add shipping to the price');
+
+  const tap = start(acpTap(db, ['cat'], ['--run', 'monday']));
+  for (const sessionId of ['a', 'b', 'c']) {
+    const prompt = [{ type: 'text', text: `Refund order ${sessionId}` }];
+    tap.send(ndjson(request(sessionId, 'session/prompt', { sessionId, prompt })));
+    await shows(sessionsOf('monday'), `Refund order ${sessionId}`);
+  }
+  await tap.finish();
+  await shows(sessionsOf('monday'), '1 earlier session');
+
+  await runs.getByRole('searchbox').fill('REFUND ORDER B');
+  await sessionsOf('tuesday').waitFor({ state: 'detached' });
+  await sessionsOf('monday').getByText('Refund order c').waitFor({ state: 'detached' });
+  await sessionsOf('monday').getByRole('link').click();
+  await shows(page.locator('#rows'), 'Refund order b');
+  expect(page.url()).toMatch(/#run=monday&view=timeline&session=b/);
 });
 
 browserTest('it opens on the first problem, and one key leads on to a phantom call and its frame', async () => {

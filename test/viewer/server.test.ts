@@ -104,7 +104,7 @@ test('a run is read anew when frames are put into its past, and when the databas
   for (const suffix of ['', '-wal', '-shm']) rmSync(db + suffix, { force: true });
   await until(() => expect(runs.open('test')).toBeUndefined());
   await checkout().run(db);
-  await until(() => expect(runs.list({ name: '', limit: 9 }).runs).toMatchObject([{ name: 'checkout' }]));
+  await until(() => expect(runs.list({ text: '', limit: 9 }).runs).toMatchObject([{ name: 'checkout' }]));
 });
 
 test('a run that cannot be read to its end says why, and others still open', async () => {
@@ -157,7 +157,7 @@ test('the documented command prints its address, creates no database, and stops 
   const url = urlIn(await ui.sees('\n'));
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=[0-9a-f]{32}$/);
   const db = join(shell.cwd, '.agent-taps/recordings.db');
-  expect(await ask(url, 'runs', { name: '', limit: 9 })).toEqual({ db, total: 0, runs: [] });
+  expect(await ask(url, 'runs', { text: '', limit: 9 })).toEqual({ db, total: 0, runs: [] });
   ui.child.kill('SIGINT');
   expect(await ui.closed).toMatchObject({ code: 0, stderr: '' });
   expect(existsSync(db)).toBe(false);
@@ -171,7 +171,7 @@ test('a browser is opened only on a terminal, and not with --no-open', async () 
   let url;
   for (const command of [ui(), onTerminal(ui('--no-open')), onTerminal(ui())]) {
     url = urlIn(await start(command, { env: { BROWSER: browser } }).sees('#run=a+b'));
-    await ask(url, 'runs', { name: '', limit: 1 });
+    await ask(url, 'runs', { text: '', limit: 1 });
   }
   await until(() => expect(readFileSync(`${browser}.log`, 'utf8')).toBe(`${url}\n`));
 });

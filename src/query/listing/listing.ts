@@ -1,6 +1,6 @@
 import type { RunSummary } from '../../model/frame.js';
 import type { Reader } from '../../store/reader.js';
-import { type ActiveRunRow, selectRunsByActivity } from '../../store/run-activity.js';
+import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/run-activity.js';
 import { RunView } from '../run-view.js';
 import { searchRun, type TextMatch } from './search.js';
 import { type ListedSession, listedSession, outlineSessions } from './sessions.js';
@@ -25,7 +25,7 @@ export function findRuns(reader: Reader, filter: ListingFilter = {}): ListedRun[
   reader.refresh();
   return selectRunsByActivity(reader.db)
     .filter(({ lastActiveAt }) => lastActiveAt >= (filter.since ?? lastActiveAt))
-    .sort((a, b) => b.startedAt - a.startedAt || b.id - a.id)
+    .sort(newestFirst)
     .flatMap((row) => listRun(reader, row, filter) ?? []);
 }
 

@@ -12,7 +12,7 @@ const BATCH = 2000;
 const SILENCE_MS = 6000;
 
 /** Making the model of a long live run takes at most about one part in this many of the time. */
-const MODEL_PATIENCE = 5;
+const MODEL_PATIENCE = 2;
 
 /** Feeds a run of the database to a `ViewedRun`, reading each frame once, however the run grows. */
 export class FollowedRun {

@@ -1,10 +1,12 @@
 import { messageOf } from '../../model/errors.js';
 import { RunView } from '../../query/run-view.js';
-import { selectRun, selectRuns } from '../../store/queries.js';
-import type { Query, RunList } from '../api.js';
+import { selectRun } from '../../store/queries.js';
+import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/run-activity.js';
+import type { Query, RunList, SessionLink } from '../api.js';
 import { listedRun } from '../run/overview.js';
 import type { ViewedRun } from '../run/viewed-run.js';
 import { FollowedRun } from './followed-run.js';
+import { RunOutlines } from './run-outlines.js';
 import { WatchedDatabase } from './watched-database.js';
 
 const POLL_MS = 200;
@@ -15,6 +17,7 @@ export class LiveRuns {
   readonly #database: WatchedDatabase;
   /** The one that was asked about last comes last. */
   readonly #open = new Map<string, FollowedRun>();
+  readonly #outlines = new RunOutlines();
   readonly #listeners = new Set<() => void>();
   readonly #timer: NodeJS.Timeout;
   #work: NodeJS.Immediate | undefined;
@@ -35,12 +38,19 @@ export class LiveRuns {
     return () => this.#listeners.delete(onChange);
   }
 
-  list({ name, limit }: Query<'runs'>): RunList {
+  list({ text, limit }: Query<'runs'>): RunList {
     if (this.#problem !== undefined) throw new Error(this.#problem);
     const { path, reader } = this.#database;
     if (!reader) return { db: path, total: 0, runs: [] };
-    const rows = selectRuns(reader.db).filter((row) => row.name.toLowerCase().includes(name.toLowerCase()));
-    const runs = rows.slice(0, limit).map((row) => listedRun(new RunView(reader, row).summary()));
+    const has = (words: string): boolean => words.toLowerCase().includes(text.toLowerCase());
+    const sessionsOf = (row: ActiveRunRow): SessionLink[] =>
+      (this.#open.get(row.name)?.viewed.sessions ?? this.#outlines.of(row)).filter(
+        ({ title }) => has(row.name) || has(title),
+      );
+    const rows = selectRunsByActivity(reader.db)
+      .sort(newestFirst)
+      .filter((row) => has(row.name) || sessionsOf(row).length > 0);
+    const runs = rows.slice(0, limit).map((row) => listedRun(new RunView(reader, row).summary(), sessionsOf(row)));
     return { db: path, total: rows.length, runs };
   }
 
@@ -75,6 +85,8 @@ export class LiveRuns {
       this.#content = this.#database.refresh();
       this.#eachRun((run) => run.look());
       this.#advance();
+      const { reader } = this.#database;
+      if (reader && this.#outlines.advance(reader.db, (name) => this.#open.has(name))) this.#changed = true;
     });
     if (this.#changed || before !== [this.#content, this.#problem].join()) for (const tell of this.#listeners) tell();
     this.#changed = false;

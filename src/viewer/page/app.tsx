@@ -27,7 +27,7 @@ export function App({ source }: { source: Source }): JSX.Element {
 function Shell({ connected }: { connected: boolean }): JSX.Element {
   const place = usePlace();
   const { run } = place;
-  const [wanted, setWanted] = useState({ name: '', limit: RUNS_AT_ONCE });
+  const [wanted, setWanted] = useState({ text: '', limit: RUNS_AT_ONCE });
   const [drawer, setDrawer] = useState(false);
   const { answer: runs, error: runsError } = useAnswer('runs', wanted);
   const asked = useAnswer('overview', run === undefined ? undefined : { run });
@@ -47,8 +47,8 @@ function Shell({ connected }: { connected: boolean }): JSX.Element {
         runs={runs}
         overview={overview ?? undefined}
         place={place}
-        search={wanted.name}
-        onSearch={(name) => setWanted({ name, limit: RUNS_AT_ONCE })}
+        search={wanted.text}
+        onSearch={(text) => setWanted({ text, limit: RUNS_AT_ONCE })}
         onMore={() => setWanted({ ...wanted, limit: wanted.limit + RUNS_AT_ONCE })}
       />
       <main>

@@ -17,7 +17,7 @@ export function offlineSource(): Source | undefined {
   const ended = { ...summary, live: false };
   const viewed = new ViewedRun(ended, (numbers) => numbers.flatMap((number) => frames[number - 1] ?? []));
   const questions: Questions = {
-    runs: () => ({ db: null, total: 1, runs: [listedRun(ended)] }),
+    runs: () => ({ db: null, total: 1, runs: [listedRun(ended, viewed.sessions ?? [])] }),
     overview: ({ run }) => (run === summary.name ? viewed.overview() : null),
     rows: (query) => viewed.rows(query),
     locate: (query) => viewed.locate(query),

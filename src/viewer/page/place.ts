@@ -44,8 +44,8 @@ export function linkTo(changes: Partial<Place>): string {
   return `#${new URLSearchParams(KEYS.flatMap((key) => (place[key] ? [[key, place[key]]] : [])))}`;
 }
 
-export function linkToRun(run: string): string {
-  return linkTo({ ...NO_FILTER, run, select: undefined });
+export function linkToRun(run: string, session?: string): string {
+  return linkTo({ ...NO_FILTER, run, session, select: undefined });
 }
 
 /** Small steps, such as a key press, replace the last entry of the history instead of adding one. */

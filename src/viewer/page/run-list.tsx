@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { formatAge, plural, printable } from '../../model/text.js';
-import type { Overview, RunList as Runs } from '../api.js';
+import type { Overview, RunList as Runs, SessionLink } from '../api.js';
 import { useKeys } from './keys.js';
 import { formatCount, formatDate, Mark } from './marks.js';
 import { linkTo, linkToRun, type Place } from './place.js';
@@ -12,11 +12,11 @@ interface Props {
   overview: Overview | undefined;
   place: Place;
   search: string;
-  onSearch(name: string): void;
+  onSearch(text: string): void;
   onMore(): void;
 }
 
-/** The runs of the database, newest first, with the sessions of the one that is open. */
+/** The runs of the database, newest first, each with its latest sessions, and the open one with all. */
 export function RunList({ runs, overview, place, search, onSearch, onMore }: Props): JSX.Element {
   const { runs: shown = [], total = 0, db } = runs ?? {};
   const step = (by: number) => (): void => {
@@ -33,14 +33,14 @@ export function RunList({ runs, overview, place, search, onSearch, onMore }: Pro
       {db !== null && (
         <input
           type="search"
-          placeholder="Find a run"
-          aria-label="Find a run"
+          placeholder="Find a run or session"
+          aria-label="Find a run or session"
           value={search}
           onInput={(event) => onSearch(event.currentTarget.value)}
         />
       )}
       <ul>
-        {shown.map(({ name, startedAt, live, complete, names }) => (
+        {shown.map(({ name, startedAt, live, complete, names, sessions, sessionCount }) => (
           <li key={name}>
             <a href={linkToRun(name)} aria-current={name === place.run && !place.session} title={printable(name)}>
               <b class="clip">
@@ -54,7 +54,11 @@ export function RunList({ runs, overview, place, search, onSearch, onMore }: Pro
                 </span>
               </small>
             </a>
-            {name === overview?.name && <Sessions overview={overview} current={place.session} />}
+            {name === overview?.name && overview.read === 1 && search === '' ? (
+              <Sessions run={name} sessions={overview.sessions} earlier={0} place={place} />
+            ) : (
+              <Sessions run={name} sessions={sessions} earlier={sessionCount - sessions.length} place={place} />
+            )}
           </li>
         ))}
         {total > shown.length && (
@@ -72,12 +76,31 @@ export function RunList({ runs, overview, place, search, onSearch, onMore }: Pro
   );
 }
 
-function Sessions({ overview, current }: { overview: Overview; current: string | undefined }): JSX.Element {
+interface SessionsProps {
+  run: string;
+  sessions: SessionLink[];
+  /** How many are left out. */
+  earlier: number;
+  place: Place;
+}
+
+function Sessions({ run, sessions, earlier, place }: SessionsProps): JSX.Element | null {
+  if (sessions.length === 0) return null;
+  const isOpen = run === place.run;
+  const linkOf = (session: string): string =>
+    isOpen ? linkTo({ session, select: undefined }) : linkToRun(run, session);
   return (
     <ul class="sessions" aria-label="Sessions">
-      {overview.sessions.map(({ id, title, turns, startedAt }) => (
+      {earlier > 0 && (
+        <li>
+          <a href={linkToRun(run)}>
+            <small>{plural(earlier, 'earlier session')}</small>
+          </a>
+        </li>
+      )}
+      {sessions.map(({ id, title, turns, startedAt }) => (
         <li key={id}>
-          <a href={linkTo({ session: id, select: undefined })} aria-current={id === current} title={printable(id)}>
+          <a href={linkOf(id)} aria-current={isOpen && id === place.session} title={printable(title)}>
             <span class="clip">
               <Line text={title} />
             </span>

@@ -1,12 +1,13 @@
 import { CALL_STATUSES } from '../../model/call.js';
 import { type RunSummary, SENDERS } from '../../model/frame.js';
 import type { Session } from '../../model/session.js';
-import type { Overview, RunList, SessionSummary } from '../api.js';
+import type { Overview, RunList, SessionLink, SessionSummary } from '../api.js';
 import { formatCost } from './headlines.js';
 import type { Snapshot } from './snapshot.js';
 import { factsOf } from './text-blocks.js';
 
 const MAX_CHOICES = 500;
+const MAX_LISTED_SESSIONS = 3;
 
 /** The part of an overview that changes only with the model. */
 export function modelOverview(snapshot: Snapshot) {
@@ -61,13 +62,16 @@ function choicesOf(values: (string | null)[]): [string, string][] {
     .flatMap((value) => (value ? [[value, value] as [string, string]] : []));
 }
 
-function sessionSummary({ id, title, turns, startedAt, cwd, mode, context, cost, parent }: Session): SessionSummary {
+export function sessionLink({ id, title, turns, startedAt }: Session): SessionLink {
+  const words = title || turns[0]?.prompt || `Session ${id}`;
+  return { id, title: words.slice(0, 120).replace(/\s+/g, ' '), startedAt, turns: turns.length };
+}
+
+function sessionSummary(session: Session): SessionSummary {
+  const { id, turns, cwd, mode, context, cost, parent } = session;
   const Context = context && `${context.used} of ${context.size} tokens`;
   return {
-    id,
-    title: (title || turns[0]?.prompt || `Session ${id}`).slice(0, 120).replace(/\s+/g, ' '),
-    startedAt,
-    turns: turns.length,
+    ...sessionLink(session),
     facts: factsOf({
       Session: id,
       Parent: parent,
@@ -80,6 +84,11 @@ function sessionSummary({ id, title, turns, startedAt, cwd, mode, context, cost,
   };
 }
 
-export function listedRun({ connections, ...summary }: RunSummary): RunList['runs'][number] {
-  return { ...summary, names: [...new Set(connections.map(({ name }) => name))].slice(0, 5) };
+export function listedRun({ connections, ...summary }: RunSummary, sessions: SessionLink[]): RunList['runs'][number] {
+  return {
+    ...summary,
+    names: [...new Set(connections.map(({ name }) => name))].slice(0, 5),
+    sessions: sessions.slice(-MAX_LISTED_SESSIONS),
+    sessionCount: sessions.length,
+  };
 }

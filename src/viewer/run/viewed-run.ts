@@ -11,6 +11,7 @@ import {
   type Page,
   type Query,
   type Questions,
+  type SessionLink,
 } from '../api.js';
 import { frameDetail } from './frame-detail.js';
 import { FrameIndex, type ReadFrames, range } from './frame-index.js';
@@ -68,6 +69,11 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     this.#frameList = undefined;
     this.#itemList = undefined;
     this.read = 1;
+  }
+
+  /** Undefined until the run has been read. */
+  get sessions(): SessionLink[] | undefined {
+    return this.#snapshot.folded && this.#ofModel.sessions;
   }
 
   overview(): Overview {

@@ -1,0 +1,59 @@
+import { outlineSessions } from '../../query/listing/sessions.js';
+import { selectConnections } from '../../store/queries.js';
+import type { ActiveRunRow } from '../../store/run-activity.js';
+import type { Database } from '../../store/sqlite.js';
+import type { SessionLink } from '../api.js';
+import { sessionLink } from '../run/overview.js';
+
+const SLICE_MS = 50;
+
+/** Outlining a run that keeps growing takes at most about one part in this many of the time. */
+const PATIENCE = 20;
+
+interface Outline {
+  sessions: SessionLink[];
+  lastActiveAt: number;
+  notBefore: number;
+}
+
+/** The sessions of runs that are not open. They are found a few runs at a time, so the list of runs never waits. */
+export class RunOutlines {
+  readonly #known = new Map<string, Outline>();
+  readonly #wanted = new Map<string, ActiveRunRow>();
+
+  /** What is known so far. If that is out of date, `advance` will mend it. */
+  of(run: ActiveRunRow): SessionLink[] {
+    // A name can be given again, after its run was pruned.
+    const key = `${run.name} ${run.startedAt}`;
+    const known = this.#known.get(key);
+    if (known?.lastActiveAt !== run.lastActiveAt) this.#wanted.set(key, run);
+    return known?.sessions ?? [];
+  }
+
+  /** Returns whether it has learnt anything. */
+  advance(db: Database, isOpen: (name: string) => boolean): boolean {
+    const until = performance.now() + SLICE_MS;
+    let learnt = false;
+    for (const [key, run] of this.#wanted) {
+      const start = performance.now();
+      if (start > until) break;
+      if (start < (this.#known.get(key)?.notBefore ?? 0)) continue;
+      this.#wanted.delete(key);
+      if (isOpen(run.name)) continue;
+      const sessions = sessionsOf(db, run);
+      const notBefore = start + (performance.now() - start) * PATIENCE;
+      this.#known.set(key, { sessions, lastActiveAt: run.lastActiveAt, notBefore });
+      learnt = true;
+    }
+    return learnt;
+  }
+}
+
+function sessionsOf(db: Database, run: ActiveRunRow): SessionLink[] {
+  try {
+    return outlineSessions(db, run, selectConnections(db, run)).map(sessionLink);
+  } catch {
+    // The run stays in the list, and says what is wrong with it when it is opened.
+    return [];
+  }
+}
