@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { ownIdentity } from '../store/process-identity.js';
+import { attempt, ownStatus, readStatus } from '../store/process-identity.js';
 
 export interface ProcessRow {
   pid: number;
@@ -14,7 +14,7 @@ export interface ProcessRow {
 
 /** All processes, or only those of these pids. Undefined where there is no table, or it is another pid namespace's. */
 export function listProcesses(only?: number[]): ProcessRow[] | undefined {
-  if (process.platform === 'linux') return ownIdentity().startTime ? fromProc(only) : undefined;
+  if (process.platform === 'linux') return ownStatus() ? fromProc(only) : undefined;
   try {
     return fromPs().filter(({ pid }) => only?.includes(pid) ?? true);
   } catch {
@@ -24,14 +24,21 @@ export function listProcesses(only?: number[]): ProcessRow[] | undefined {
 
 /** Whether a process was started with this `NAME=value`. Only Linux tells. */
 export function wasStartedWith(pid: number, variable: string): boolean {
-  return process.platform === 'linux' && readProc(`${pid}/environ`).split('\0').includes(variable);
+  const environment = process.platform === 'linux' && attempt(() => readFileSync(`/proc/${pid}/environ`, 'latin1'));
+  return environment ? environment.split('\0').includes(variable) : false;
 }
 
 function fromProc(only: number[] | undefined): ProcessRow[] {
   return (only ?? readdirSync('/proc').map(Number).filter(Boolean)).flatMap((pid) => {
-    const stat = readProc(`${pid}/stat`);
-    const { 0: state, 1: parent, 3: session, 19: started } = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
-    return started ? { pid, parent: Number(parent), leader: Number(session), started, zombie: state === 'Z' } : [];
+    const status = readStatus(pid);
+    if (!status) return [];
+    return {
+      pid,
+      parent: status.parent,
+      leader: status.session,
+      started: status.startTime,
+      zombie: status.state === 'Z',
+    };
   });
 }
 
@@ -47,13 +54,4 @@ function fromPs(): ProcessRow[] {
       zombie: state === 'Z',
     }),
   );
-}
-
-/** A process may end, or be another user's. */
-function readProc(path: string): string {
-  try {
-    return readFileSync(`/proc/${path}`, 'latin1');
-  } catch {
-    return '';
-  }
 }

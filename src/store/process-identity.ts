@@ -14,10 +14,13 @@ export interface ProcessIdentity {
 export interface ProcessStatus {
   state: string;
   parent: number;
+  group: number;
+  session: number;
   startTime: string;
 }
 
 let own: ProcessIdentity | undefined;
+let status: ProcessStatus | undefined;
 
 export function ownIdentity(): ProcessIdentity {
   own ??= {
@@ -25,11 +28,15 @@ export function ownIdentity(): ProcessIdentity {
     platform: process.platform,
     boot: attempt(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()),
     pidNamespace: attempt(() => readlinkSync('/proc/self/ns/pid')),
-    // A /proc of another pid namespace would describe other processes than our pids name.
-    startTime:
-      attempt(() => readlinkSync('/proc/self')) === String(process.pid) ? readStatus('self')?.startTime : undefined,
+    startTime: ownStatus()?.startTime,
   };
   return own;
+}
+
+/** As of the first call. Undefined with a /proc of another pid namespace, which describes other processes than our pids name. */
+export function ownStatus(): ProcessStatus | undefined {
+  status ??= attempt(() => readlinkSync('/proc/self')) === String(process.pid) ? readStatus('self') : undefined;
+  return status;
 }
 
 /** True only with proof. A process in another pid namespace cannot be judged from here. */
@@ -43,8 +50,8 @@ export function isDead(other: ProcessIdentity): boolean {
   } catch (error) {
     if (codeOf(error) === 'ESRCH') return true;
   }
-  const status = other.startTime && here.startTime ? readStatus(other.pid) : undefined;
-  return status !== undefined && (status.state === 'Z' || status.startTime !== other.startTime);
+  const now = other.startTime && here.startTime ? readStatus(other.pid) : undefined;
+  return now !== undefined && (now.state === 'Z' || now.startTime !== other.startTime);
 }
 
 /** From /proc, where there is one. */
@@ -52,13 +59,15 @@ export function readStatus(pid: number | 'self'): ProcessStatus | undefined {
   const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
   // The command's name, in brackets, may itself hold spaces and brackets.
   const fields = stat?.slice(stat.lastIndexOf(')') + 2).split(' ') ?? [];
-  const { 0: state, 1: parent, 19: startTime } = fields;
-  return state && startTime ? { state, parent: Number(parent), startTime } : undefined;
+  const { 0: state, 1: parent, 2: group, 3: session, 19: startTime } = fields;
+  if (!state || !startTime) return undefined;
+  return { state, parent: Number(parent), group: Number(group), session: Number(session), startTime };
 }
 
-function attempt(read: () => string): string | undefined {
+/** Any process may end at any moment, or be another user's. */
+export function attempt<Result>(action: () => Result): Result | undefined {
   try {
-    return read();
+    return action();
   } catch {
     return undefined;
   }

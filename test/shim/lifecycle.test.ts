@@ -135,6 +135,38 @@ test('takes its child along when it is killed outright, and stays complete', asy
   expect(linesOf(db)).toEqual([String(pid)]);
 });
 
+test.runIf(process.platform === 'linux')(
+  'killed before it knows the pid of its child, it takes that along too, and nobody else',
+  async () => {
+    // Between the watchdog and the child, a neighbour starts that is adopted in the same group, and has a live stream.
+    const preload = join(newFolder(), 'killed-in-spawn.cjs');
+    writeFileSync(
+      preload,
+      `const { ChildProcess, spawnSync } = require('node:child_process');
+      const { spawn } = ChildProcess.prototype;
+      let watchdog;
+      ChildProcess.prototype.spawn = function (options) {
+        spawn.call(this, options);
+        if (options.file === '/bin/sh') {
+          watchdog = this.pid;
+          spawnSync('sh', ['-c', 'sleep 600 & echo $!'], { stdio: ['ignore', 'inherit', 'ignore'] });
+        } else {
+          require('node:fs').writeSync(1, [watchdog, this.pid, 'end'].join(' '));
+          process.kill(process.pid, 'SIGKILL');
+        }
+      };`,
+    );
+    const [node, ...words] = mcpTap(newDb(), ['sleep', '600']);
+    const tapped = start([node, '--require', preload, ...words]);
+    const [neighbour, watchdog, child] = (await tapped.sees('end')).split(/\s/).map(Number);
+    onTestFinished(() => {
+      for (const pid of [neighbour, child]) if (!isGone(pid)) process.kill(pid, 'SIGKILL');
+    });
+    await until(() => expect([isGone(watchdog), isGone(child)]).toEqual([true, true]));
+    expect(isGone(neighbour)).toBe(false);
+  },
+);
+
 test('says in one line why a command cannot start, with the status that a shell would give', async () => {
   const folder = newFolder();
   const plain = join(folder, 'plain');
