@@ -2,7 +2,7 @@ import { MASK } from '../model/frame.js';
 import { isObject } from '../model/json.js';
 import { applyEdits } from '../model/json-walk.js';
 import { type Range, secretsInUrls } from '../store/secrets.js';
-import { KNOWN_TOKEN } from '../store/token-shapes.js';
+import { knownToken } from '../store/token-shapes.js';
 
 // No pattern here takes in a quote, so in a line of JSON each match lies within one string.
 const URL_AFTER_SCHEME = /:\/\/[^\s"'`<>\\]*/g;
@@ -18,9 +18,9 @@ const CONTROLS: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t
 
 /** Where a text has well-known token shapes, bearer tokens, private keys, and credentials in URLs. */
 export function tokensIn(text: string): Range[] {
-  if (text.search(KNOWN_TOKEN) === -1 && !SIGN.test(text)) return [];
+  if (text.search(knownToken()) === -1 && !SIGN.test(text)) return [];
   const ranges = privateKeysIn(text);
-  for (const { index, 0: token } of text.matchAll(KNOWN_TOKEN)) ranges.push([index, index + token.length]);
+  for (const { index, 0: token } of text.matchAll(knownToken())) ranges.push([index, index + token.length]);
   for (const { index, 0: whole, 1: token = '' } of text.matchAll(AUTHORIZATION)) {
     // Prose and placeholders have no digit, and keep to one case after their first letter.
     if (/\d|[a-z][A-Z]/.test(token)) ranges.push([index + whole.length - token.length, index + whole.length]);

@@ -2,8 +2,9 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import type { PassResult, WorkerOrder, WorkerReport } from './ingest-worker.js';
 import { bundledScript } from './tap-command.js';
 
-/** Short enough for rows to appear within half a second, the worker's start included. */
-const DELAY_MS = 150;
+/** Rows appear within half a second, the worker's start included. Sooner would only take more time from the traffic. */
+const DELAY_MS = 300;
+const WORKER_START_MS = 100;
 /** Within the promised second. */
 const EXIT_BUDGET_MS = 900;
 /** A worker that is slow to start, on a busy machine, still gets its time. */
@@ -47,7 +48,8 @@ export class BackgroundIngest {
 
   schedule(): void {
     this.#wanted = true;
-    if (this.isIdle && !this.#finishing) this.#timer = setTimeout(() => this.#startPass(), DELAY_MS);
+    if (!this.isIdle || this.#finishing) return;
+    this.#timer = setTimeout(() => this.#startPass(), this.#worker ? DELAY_MS : DELAY_MS - WORKER_START_MS);
   }
 
   /** Ingests for a last, limited time. What remains is left to readers. */

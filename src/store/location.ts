@@ -1,4 +1,4 @@
-import { lstatSync, mkdirSync, readlinkSync, realpathSync } from 'node:fs';
+import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { codeOf } from '../model/errors.js';
 
@@ -14,15 +14,13 @@ export function locateDatabase(path: string | undefined): string {
 /** Follows links, also to a file that does not exist yet, so that every name for a database finds the same journal. */
 export function realPath(path: string, links = 0): string {
   try {
-    return realpathSync.native(path);
-  } catch {
-    if (dirname(path) === path) return path;
-    const folder = realPath(dirname(path), links);
-    const inFolder = join(folder, basename(path));
-    return links < MAX_LINKS && isLink(inFolder)
-      ? realPath(resolve(folder, readlinkSync(inFolder)), links + 1)
-      : inFolder;
-  }
+    // Asking first is quicker than an exception.
+    if (existsSync(path)) return realpathSync.native(path);
+  } catch {}
+  if (dirname(path) === path) return path;
+  const folder = realPath(dirname(path), links);
+  const inFolder = join(folder, basename(path));
+  return links < MAX_LINKS && isLink(inFolder) ? realPath(resolve(folder, readlinkSync(inFolder)), links + 1) : inFolder;
 }
 
 /** Makes a folder and those above it, owner-only. Node's `recursive` option never returns for a path under /proc. */
@@ -39,7 +37,7 @@ export function makeFolder(path: string, parentsMade = false): void {
 
 function isLink(path: string): boolean {
   try {
-    return lstatSync(path).isSymbolicLink();
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
   } catch {
     return false;
   }

@@ -1,4 +1,4 @@
-import { KNOWN_TOKEN, TOKEN_PREFIX } from './token-shapes.js';
+import { knownToken, mayHoldToken } from './token-shapes.js';
 
 /** Start and end of a credential within a text. */
 export type Range = [start: number, end: number];
@@ -10,6 +10,7 @@ const SECRET_NAME =
 /** As a word of its own before its value, as in `--headers X-Api-Key VALUE`. */
 const SECRET_HEADER = /^(?:Authorization|X-[\w-]*(?:Key|Token))$/i;
 
+const PLAIN_WORD = /^[\w@./\\-]*$/;
 const SHELL_WORD = /(?=\S)([^\s"']*)(?:"([^"]*)"?|'([^']*)'?)?/g;
 const MAX_QUOTE_DEPTH = 3;
 
@@ -30,8 +31,8 @@ export function secretsInUrls(text: string): Range[] {
   for (const { index, 0: whole, 1: name = '' } of text.matchAll(/[?&#;]([\w.-]{1,64})=[^\s?&#;"']+/g)) {
     if (isSecretName(name)) ranges.push([index + name.length + 2, index + whole.length]);
   }
-  if (!TOKEN_PREFIX.test(text)) return ranges;
-  for (const { index, 0: token } of text.matchAll(KNOWN_TOKEN)) ranges.push([index, index + token.length]);
+  if (!mayHoldToken(text)) return ranges;
+  for (const { index, 0: token } of text.matchAll(knownToken())) ranges.push([index, index + token.length]);
   return ranges;
 }
 
@@ -39,6 +40,9 @@ export function secretsInUrls(text: string): Range[] {
 export function secretsInArgument(word: string, previous: string, depth = 0): Range[] {
   const value = valueOfFlag(previous, word);
   if (value !== undefined) return [[value, word.length]];
+
+  // Most words are plain names and paths, and compiling the patterns below would delay every start of a tap.
+  if (PLAIN_WORD.test(word) && !mayHoldToken(word)) return [];
 
   const [assignment, name = ''] = /^(-{0,2}[\w.-]{1,64})=/.exec(word) ?? [];
   // After a shell's -c, an assignment is only the first word of a script.
@@ -69,8 +73,9 @@ export function startOfValue(pair: string): number | undefined {
 }
 
 function valueOfFlag(flag: string, word: string): number | undefined {
-  if (SECRET_HEADER.test(flag)) return 0;
-  if (!flag.startsWith('-') || flag.includes('=') || word.startsWith('--')) return undefined;
+  if (flag === '') return undefined;
+  if (!flag.startsWith('-')) return SECRET_HEADER.test(flag) ? 0 : undefined;
+  if (flag.includes('=') || word.startsWith('--')) return undefined;
   if (isSecretName(flag)) return 0;
   if (flag === '--env') return /^\w+=/.exec(word)?.[0].length;
   // Many programs have an -e for something else.

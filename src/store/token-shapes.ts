@@ -35,11 +35,21 @@ function patterns(shapes: Shape[], wordCharacter: string): string[] {
   return shapes.map(([prefix, rest]) => `${prefix}(?<=(?:(?<!${wordCharacter})|${ESCAPE})${prefix})${rest}`);
 }
 
-/** Compiles in a tenth of the time of `KNOWN_TOKEN`, which spares most taps a millisecond at their start. */
-export const TOKEN_PREFIX = new RegExp([...PREFIXED, ...WHOLE_WORDS].map(([prefix]) => prefix).join('|'));
+/** Of all shapes, Slack's allows the shortest. */
+const MIN_TOKEN_LENGTH = 15;
+
+let anyPrefix: RegExp | undefined;
+let anyToken: RegExp | undefined;
 
 /** Shapes that their issuers chose so that a leak can be found. Finding them takes linear time. */
-export const KNOWN_TOKEN = new RegExp(
-  [...patterns(PREFIXED, ALPHANUMERIC), ...patterns(WHOLE_WORDS, URL_SAFE)].join('|'),
-  'g',
-);
+export function knownToken(): RegExp {
+  anyToken ??= new RegExp([...patterns(PREFIXED, ALPHANUMERIC), ...patterns(WHOLE_WORDS, URL_SAFE)].join('|'), 'g');
+  return anyToken;
+}
+
+/** Compiles in a tenth of the time of `knownToken`, which spares most taps a millisecond at their start. */
+export function mayHoldToken(text: string): boolean {
+  if (text.length < MIN_TOKEN_LENGTH) return false;
+  anyPrefix ??= new RegExp([...PREFIXED, ...WHOLE_WORDS].map(([prefix]) => prefix).join('|'));
+  return anyPrefix.test(text);
+}
