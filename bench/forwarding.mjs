@@ -17,7 +17,7 @@ const PEER_BURST_MS = 2000;
 /** @type {Record<string, (settings: { quick: boolean, wrappers: Wrapper[] }) => Promise<Row[]>>} */
 export const forwardingMeasures = {
   async 'round-trip'({ quick, wrappers }) {
-    const [rounds, frames] = quick ? [1, 100] : [7, 10_000];
+    const [rounds, frames] = quick ? [1, 100] : [15, 10_000];
     const median = await takeTurns(wrappers, rounds, (wrapper, folder) => roundTrips(wrapper, folder, frames));
     return [
       rowOf('round trip p50 (µs)', atMost(1), wrappers, (wrapper) => median(wrapper, 'p50')),
@@ -26,7 +26,7 @@ export const forwardingMeasures = {
   },
 
   async 'start-up'({ quick, wrappers }) {
-    const median = await takeTurns(wrappers, quick ? 1 : 21, async (wrapper, folder) => {
+    const median = await takeTurns(wrappers, quick ? 1 : 61, async (wrapper, folder) => {
       const started = performance.now();
       const echo = await warmEcho(wrapper, folder);
       const ms = performance.now() - started;
@@ -37,7 +37,7 @@ export const forwardingMeasures = {
   },
 
   async burst({ quick, wrappers }) {
-    const [rounds, frames] = quick ? [1, 1000] : [5, 200_000];
+    const [rounds, frames] = quick ? [1, 1000] : [9, 200_000];
     const median = await takeTurns(wrappers, rounds, async (wrapper, folder) => ({
       ...(await burst(wrapper, folder, frames)),
       ...(wrapper === RELAY && { stored: bareInsert(join(folder, 'bare.db'), 2 * frames) }),

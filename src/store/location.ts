@@ -20,7 +20,9 @@ export function realPath(path: string, links = 0): string {
   if (dirname(path) === path) return path;
   const folder = realPath(dirname(path), links);
   const inFolder = join(folder, basename(path));
-  return links < MAX_LINKS && isLink(inFolder) ? realPath(resolve(folder, readlinkSync(inFolder)), links + 1) : inFolder;
+  return links < MAX_LINKS && isLink(inFolder)
+    ? realPath(resolve(folder, readlinkSync(inFolder)), links + 1)
+    : inFolder;
 }
 
 /** Makes a folder and those above it, owner-only. Node's `recursive` option never returns for a path under /proc. */

@@ -1,13 +1,12 @@
-import { cpSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importRuns } from 'agent-taps';
 import { expect, test } from 'vitest';
-import { fixture, NODE, newDb, newFolder, ROOT, run } from '../support/processes.js';
+import { copyPackage, fixture, NODE, newDb, newFolder, ROOT, run } from '../support/processes.js';
 
 /** The CLI of an installation that has no package but the SQLite driver, so that loading any other one fails. */
-function bareCli() {
-  const install = newFolder();
-  for (const part of ['dist/cli', 'package.json']) cpSync(join(ROOT, part), join(install, part), { recursive: true });
+function bareCli(install = newFolder()) {
+  copyPackage(install, 'dist/cli');
   mkdirSync(join(install, 'node_modules'));
   symlinkSync(join(ROOT, 'node_modules/better-sqlite3'), join(install, 'node_modules/better-sqlite3'));
   return (...args) => run([NODE, join(install, 'dist/cli/main.js'), ...args]);
@@ -17,6 +16,42 @@ test('taps expect starts without loading any package but the SQLite driver', asy
   const db = newDb();
   await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
   expect(await bareCli()('expect', '--db', db, '--tool', 'shipping_quote')).toMatchObject({ code: 0, stderr: '' });
+});
+
+test('compiled code is kept and used, and made anew if it is cut, foreign or of another script', async () => {
+  const [db, install] = [newDb(), newFolder()];
+  await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
+  const taps = bareCli(install);
+  const [folder, script] = ['compiled', 'quick.cjs'].map((name) => join(install, 'dist/cli', name));
+  const holds = async (word = 'Holds') => {
+    const result = await taps('expect', '--db', db, '--tool', 'shipping_quote');
+    expect(result).toMatchObject({ code: 0, stderr: '', stdout: expect.stringContaining(word) });
+  };
+
+  await taps('expect', '--help');
+  await taps('expect', '--no-such-flag');
+  expect(existsSync(folder)).toBe(false);
+  await holds();
+  const [cache, ...others] = readdirSync(folder).map((name) => join(folder, name));
+  const { ino, size } = statSync(cache);
+  await holds();
+  expect([others, statSync(cache).ino]).toEqual([[], ino]);
+
+  for (const damaged of ['', 'no code', readFileSync(cache).subarray(0, size / 2)]) {
+    writeFileSync(cache, damaged);
+    await holds();
+    expect(statSync(cache).size).toBeGreaterThan(size * 0.9);
+  }
+  writeFileSync(script, readFileSync(script, 'utf8').replaceAll('Holds', 'Stays'));
+  await holds('Stays');
+});
+
+test('with nowhere to keep compiled code, a command works as ever', async () => {
+  const [db, install] = [newDb(), newFolder()];
+  await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
+  const taps = bareCli(install);
+  writeFileSync(join(install, 'dist/cli/compiled'), '');
+  expect(await taps('expect', '--db', db, '--tool', 'other')).toMatchObject({ code: 1, stderr: '' });
 });
 
 test('wide characters are still measured, and yargs still has its words', async () => {

@@ -1,8 +1,8 @@
-import { appendFileSync, chmodSync, cpSync, lstatSync, readdirSync, statSync, symlinkSync } from 'node:fs';
+import { appendFileSync, chmodSync, lstatSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commandsOf } from '../support/docs.js';
-import { ACP_TAP, CLI, MCP_TAP, NODE, onTerminal, parseLines, ROOT, run } from '../support/processes.js';
+import { ACP_TAP, CLI, copyPackage, MCP_TAP, NODE, onTerminal, parseLines, ROOT, run } from '../support/processes.js';
 import { newUser, read } from './support.js';
 
 const TWO_SERVERS = '{"mcpServers":{"a":{"command":"x","args":["--token","hunter2"]},\n"b":{"command":"y"}}}\n';
@@ -117,9 +117,7 @@ test('a write that is cut short leaves the file whole, and no litter', async () 
 test("from npx's cache it refuses to wrap, and says how to install", async () => {
   const { file, home, start } = withConfig();
   const cached = join(home, '.npm/_npx/1f3a/node_modules/agent-taps');
-  const filter = (path) => !path.endsWith('.d.ts');
-  for (const part of ['dist', 'package.json'])
-    cpSync(join(ROOT, part), join(cached, part), { recursive: true, filter });
+  copyPackage(cached);
   symlinkSync(join(ROOT, 'node_modules'), join(cached, 'node_modules'));
   const result = await start([NODE, join(cached, 'dist/cli/main.js'), 'wrap', '--all', '--yes']).closed;
   expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('npm install --global agent-taps') });

@@ -21,6 +21,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { journalFiles, linesOf, lock, query } from '../support/database.js';
 import {
   CLI,
+  copyPackage,
   MCP_TAP,
   mcpTap,
   NODE,
@@ -138,7 +139,7 @@ test.each([
 ])('when the addon %s, traffic flows and the journal waits', async (_how, version, source, problem) => {
   const install = newFolder();
   const addon = join(install, 'dist/node_modules/better-sqlite3');
-  for (const part of ['dist', 'package.json']) cpSync(join(ROOT, part), join(install, part), { recursive: true });
+  copyPackage(install);
   symlinkSync(join(ROOT, 'node_modules'), join(install, 'node_modules'));
   mkdirSync(addon, { recursive: true });
   writeFileSync(join(addon, 'package.json'), JSON.stringify({ version }));

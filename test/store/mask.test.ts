@@ -68,6 +68,9 @@ test('masks a command line', () => {
     '--verbose',
     'DB_PASSWORD=«x»',
     'MODE=fast',
+    `«xoxb-${'1'.repeat(10)}»`,
+    'X-Api-Key',
+    '«plain»',
   ];
   expect(maskCommand(words.map(withSecrets))).toEqual(words.map(withMasks));
 });

@@ -1,6 +1,6 @@
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, realpathSync } from 'node:fs';
+import { cpSync, mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, vi } from 'vitest';
@@ -115,3 +115,10 @@ export const onTerminal = (command) => [
   'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))',
   ...command,
 ];
+
+/** Copies the built package, without the compiled code that other tests may be writing at this moment. */
+export function copyPackage(install, built = 'dist') {
+  const filter = (path) => !path.endsWith('compiled') && !path.endsWith('.d.ts');
+  for (const part of [built, 'package.json'])
+    cpSync(join(ROOT, part), join(install, part), { recursive: true, filter });
+}
