@@ -5,18 +5,17 @@ import { type RunRow, selectFramesByRowId, selectLastFrameRowId, selectRun } fro
 import type { Reader } from '../../store/reader.js';
 import { checkedOf } from '../checks.js';
 import { ViewedRun } from '../run/viewed-run.js';
+import { ModelPace } from './model-pace.js';
 
 const BATCH = 2000;
 
 /** Longer than an agent is given to report a call, after which a verdict can change with no new frame. */
 const SILENCE_MS = 6000;
 
-/** Making the model of a long live run takes at most about one part in this many of the time. */
-const MODEL_PATIENCE = 2;
-
 /** Feeds a run of the database to a `ViewedRun`, reading each frame once, however the run grows. */
 export class FollowedRun {
   readonly viewed: ViewedRun;
+  readonly pace = new ModelPace();
   /** Why it could not be read to its end. */
   failure: Error | undefined;
   readonly #reader: Reader;
@@ -35,8 +34,6 @@ export class FollowedRun {
   #state = '';
   #backlogs: string[] = [];
   readonly #sizeAtStart: number;
-  #modelIsStale = true;
-  #nextModelAt = 0;
 
   constructor(reader: Reader, row: RunRow) {
     this.#reader = reader;
@@ -76,7 +73,7 @@ export class FollowedRun {
     if (state === this.#state) return;
     this.#state = state;
     this.#backlogs = view.backlogs;
-    this.#modelIsStale = true;
+    this.pace.changed();
     this.viewed.update(current);
     this.#checks.include(current.connections);
   }
@@ -91,16 +88,15 @@ export class FollowedRun {
     for (const frame of this.#read(numbers)) {
       this.#checks.add(this.viewed.add(frame));
       this.#lastAt = frame.at;
-      this.#modelIsStale = true;
+      this.pace.changed();
     }
     if (this.viewed.read < 1) this.viewed.read = Math.min(0.99, this.#rowIds.length / (this.#sizeAtStart || 1));
 
     const isBehind = rowIds.length === BATCH || this.#horizon === Number.NEGATIVE_INFINITY;
-    const start = performance.now();
-    if (isBehind || !this.#modelIsStale || start < this.#nextModelAt) return rowIds.length > 0;
-    this.viewed.settle((model) => checkedOf(this.#checks.report(model, this.#backlogs)), this.#asOf);
-    this.#modelIsStale = false;
-    this.#nextModelAt = start + (performance.now() - start) * MODEL_PATIENCE;
+    if (isBehind || !this.pace.isDue()) return rowIds.length > 0;
+    this.pace.make(() =>
+      this.viewed.settle((model) => checkedOf(this.#checks.report(model, this.#backlogs)), this.#asOf),
+    );
     return true;
   }
 

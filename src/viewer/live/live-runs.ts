@@ -69,6 +69,7 @@ export class LiveRuns {
     this.#open.set(name, run);
     for (const oldest of [...this.#open.keys()].slice(0, -MAX_OPEN_RUNS)) this.#open.delete(oldest);
     if (run.failure) throw run.failure;
+    run.pace.asked();
     return run.viewed;
   }
 
