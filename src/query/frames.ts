@@ -32,7 +32,8 @@ const POLL_MS = 100;
 export function* filterFrames(view: RunView, filter: FrameFilter): Generator<DescribedFrame> {
   validateOptions('filter', filter, FILTER_RULES);
   const { around, context = DEFAULT_CONTEXT } = filter;
-  requireConnection(view, filter.connection);
+  const lack = lackOfConnection(view, filter.connection);
+  if (lack) throw new TapsError('USAGE', lack);
   const selects = selector(view, filter);
   let last = 0;
   for (const paired of pairFrames(view.connections, view.frames())) {
@@ -95,11 +96,9 @@ function selector(view: RunView, filter: FrameFilter): (paired: PairedFrame) => 
     matchesFrame(paired, filter);
 }
 
-function requireConnection(view: RunView, wanted: string | undefined): void {
-  if (wanted === undefined || connectionsNamed(view, wanted).length > 0) return;
+/** Says so if the run has no such connection. */
+export function lackOfConnection(view: RunView, wanted: string | undefined): string | undefined {
+  if (wanted === undefined || connectionsNamed(view, wanted).length > 0) return undefined;
   const known = view.connections.map(({ id, name }) => `${id} (${name})`).join(', ');
-  throw new TapsError(
-    'USAGE',
-    `Run ${excerpt(view.row.name)} has no connection ${excerpt(wanted)}; it has ${excerpt(known, 300)}.`,
-  );
+  return `Run ${excerpt(view.row.name)} has no connection ${excerpt(wanted)}; it has ${excerpt(known, 300)}.`;
 }

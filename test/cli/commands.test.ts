@@ -112,6 +112,16 @@ describe('frames', () => {
     expect((await taps(['frames', '--db', own, '--raw', '--from', 'server'])).bytes).toEqual(input);
   });
 
+  test('--follow says that it waits for a connection that is not there yet', async () => {
+    const own = newDb();
+    const record = (name) => start(mcpTap(own, ['cat'], ['--run', 'both', '--name', name])).finish(`from ${name}\n`);
+    await record('early');
+    const follower = start([NODE, CLI, 'frames', '--db', own, '--follow', '--connection', 'late']);
+    expect(await follower.sees('\n', 'stderr')).toContain('has no connection late; it has 1 (early). Waiting for it.');
+    await record('late');
+    expect(await follower.sees('from late')).not.toContain('from early');
+  });
+
   test('--follow prints new frames, also of a connection that joins later', async () => {
     const own = newDb();
     const tapped = start(mcpTap(own, ['cat'], ['--run', 'live']));

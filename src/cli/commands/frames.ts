@@ -1,14 +1,14 @@
 import { TapsError } from '../../model/errors.js';
 import { SENDERS } from '../../model/frame.js';
 import type { DescribedFrame, FrameFilter } from '../../model/frame-filter.js';
-import { filterFrames } from '../../query/frames.js';
+import { filterFrames, lackOfConnection } from '../../query/frames.js';
 import type { Run } from '../../query/run.js';
 import type { RunView } from '../../query/run-view.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { choiceFlag, defineCommand, nameFlag, textFlag, wholeNumberFlag } from '../command.js';
 import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
 import { framePrinter, rawPrinter } from '../frame-printers.js';
-import { jsonLine, write, writeAll } from '../output.js';
+import { jsonLine, warn, write, writeAll } from '../output.js';
 
 export const command = defineCommand({
   flags: {
@@ -50,6 +50,8 @@ export const command = defineCommand({
           print = framePrinter(run, view.connections, around, args.full === true);
           for (const line of runHeading(view.summary())) yield `${line}\n`;
         }
+        const lack = args.follow && lackOfConnection(view, connection);
+        if (lack) warn(`${lack} Waiting for it.`);
         if (!args.follow) for (const frame of filterFrames(view, filter)) yield print(frame);
       }),
     );
