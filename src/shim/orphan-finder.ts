@@ -7,7 +7,8 @@ void main(Number(process.argv[2]), Number(process.argv[3]));
 
 /**
  * The child is known by four marks together: whoever has adopted us has adopted it, it is in the tap's process group,
- * it is no older than we are, and its standard streams lead nowhere. A process that anyone still talks to lacks the last.
+ * it is no older than we are, and all three of its standard streams are sockets that lead nowhere. Only the last
+ * sets it apart from its host's other children, where the host adopts orphans as pid 1 does.
  */
 async function main(tap: number, tapGroup: number): Promise<void> {
   // A dying process closes its pipes before it gives up its children.
@@ -18,8 +19,7 @@ async function main(tap: number, tapGroup: number): Promise<void> {
     const status = readStatus(pid);
     if (status?.parent !== process.ppid || status.group !== tapGroup || !(Number(status.startTime) >= since)) continue;
     const streams = [0, 1, 2].map((fd) => attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) ?? '');
-    const shared = streams.filter((target) => /^(socket|pipe):/.test(target));
-    if (shared.length > 0 && shared.every((target) => cutOff.has(target))) attempt(() => process.kill(pid, 'SIGKILL'));
+    if (streams.every((target) => cutOff.has(target))) attempt(() => process.kill(pid, 'SIGKILL'));
   }
 }
 

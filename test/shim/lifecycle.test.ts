@@ -138,7 +138,8 @@ test('takes its child along when it is killed outright, and stays complete', asy
 test.runIf(process.platform === 'linux')(
   'killed before it knows the pid of its child, it takes that along too, and nobody else',
   async () => {
-    // Between the watchdog and the child, a neighbour starts that is adopted in the same group, and has a live stream.
+    // Between the watchdog and the child, neighbours start that are adopted in the same group. One has a live stream,
+    // and the other an input that has ended.
     const preload = join(newFolder(), 'killed-in-spawn.cjs');
     writeFileSync(
       preload,
@@ -150,6 +151,7 @@ test.runIf(process.platform === 'linux')(
         if (options.file === '/bin/sh') {
           watchdog = this.pid;
           spawnSync('sh', ['-c', 'sleep 600 & echo $!'], { stdio: ['ignore', 'inherit', 'ignore'] });
+          spawnSync('sh', ['-c', 'exec 3<&0; sleep 600 <&3 >/dev/null & echo $!'], { stdio: ['pipe', 'inherit', 'ignore'] });
         } else {
           require('node:fs').writeSync(1, [watchdog, this.pid, 'end'].join(' '));
           process.kill(process.pid, 'SIGKILL');
@@ -158,12 +160,12 @@ test.runIf(process.platform === 'linux')(
     );
     const [node, ...words] = mcpTap(newDb(), ['sleep', '600']);
     const tapped = start([node, '--require', preload, ...words]);
-    const [neighbour, watchdog, child] = (await tapped.sees('end')).split(/\s/).map(Number);
+    const [talking, working, watchdog, child] = (await tapped.sees('end')).split(/\s/).map(Number);
     onTestFinished(() => {
-      for (const pid of [neighbour, child]) if (!isGone(pid)) process.kill(pid, 'SIGKILL');
+      for (const pid of [talking, working, child]) if (!isGone(pid)) process.kill(pid, 'SIGKILL');
     });
     await until(() => expect([isGone(watchdog), isGone(child)]).toEqual([true, true]));
-    expect(isGone(neighbour)).toBe(false);
+    expect([isGone(talking), isGone(working)]).toEqual([false, false]);
   },
 );
 
