@@ -3,6 +3,9 @@ const fs = process.getBuiltinModule('node:fs');
 const { basename, dirname, join } = process.getBuiltinModule('node:path');
 const { createRequire } = process.getBuiltinModule('node:module');
 const { Script } = process.getBuiltinModule('node:vm');
+const { crc32 } = process.getBuiltinModule('node:zlib');
+
+const CHECKSUM_BYTES = 4;
 
 /**
  * Runs a CommonJS bundle with the code that V8 compiled in an earlier run for the same `purpose`. As with Python's
@@ -10,14 +13,16 @@ const { Script } = process.getBuiltinModule('node:vm');
  */
 export function runCachedScript(path: string, purpose: string): void {
   const source = fs.readFileSync(path, 'utf8');
+  const { mtimeMs, uid } = fs.statSync(path);
   // V8 compares only its own version and flags, and the length of the source.
-  const key = [basename(path), purpose, process.version, process.platform, process.arch, fs.statSync(path).mtimeMs];
+  const key = [basename(path), purpose, process.version, process.platform, process.arch, mtimeMs];
   const cache = join(dirname(path), 'compiled', key.join('-'));
   const script = new Script(`(function(require,__filename,__dirname){${source}\n})`, {
     filename: path,
     cachedData: read(cache),
   });
-  if (script.cachedDataRejected !== false)
+  // What root wrote into a user's installation, that user could not delete.
+  if (script.cachedDataRejected !== false && uid === (process.geteuid?.() ?? uid))
     process.once('exit', (code) => didItsUsualWork(code) && keep(cache, () => script.createCachedData()));
   script.runInThisContext()(createRequire(path), path, dirname(path));
 }
@@ -27,21 +32,26 @@ function didItsUsualWork(code: number): boolean {
   return code !== 2 && !process.argv.some((word) => ['--help', '-h', '--version'].includes(word));
 }
 
+/** V8 would crash on damaged code. */
 function read(cache: string): Buffer | undefined {
   try {
-    return fs.readFileSync(cache);
+    const bytes = fs.readFileSync(cache);
+    const code = bytes.subarray(0, -CHECKSUM_BYTES);
+    return crc32(code) === bytes.readUInt32LE(code.length) ? code : undefined;
   } catch {
     return undefined;
   }
 }
 
-/** V8 has no checksum, so the file gets its name only when all of it is on the disk. */
 function keep(cache: string, compiled: () => Buffer): void {
   const draft = `${cache}.${Math.random()}`;
   try {
-    if (!fs.existsSync(dirname(cache))) fs.mkdirSync(dirname(cache));
+    if (!fs.existsSync(dirname(cache))) fs.mkdirSync(dirname(cache), 0o755);
+    const code = compiled();
+    const checksum = Buffer.alloc(CHECKSUM_BYTES);
+    checksum.writeUInt32LE(crc32(code));
     try {
-      fs.writeFileSync(draft, compiled(), { flush: true });
+      fs.writeFileSync(draft, Buffer.concat([code, checksum]), { mode: 0o644, flag: 'wx' });
       fs.renameSync(draft, cache);
     } finally {
       fs.rmSync(draft, { force: true });

@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
+import {
+  chownSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { importRuns } from 'agent-taps';
 import { expect, test } from 'vitest';
@@ -18,7 +27,7 @@ test('taps expect starts without loading any package but the SQLite driver', asy
   expect(await bareCli()('expect', '--db', db, '--tool', 'shipping_quote')).toMatchObject({ code: 0, stderr: '' });
 });
 
-test('compiled code is kept and used, and made anew if it is cut, foreign or of another script', async () => {
+test('compiled code is kept and used, and made anew if it is damaged, foreign or of another script', async () => {
   const [db, install] = [newDb(), newFolder()];
   await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
   const taps = bareCli(install);
@@ -37,7 +46,8 @@ test('compiled code is kept and used, and made anew if it is cut, foreign or of 
   await holds();
   expect([others, statSync(cache).ino]).toEqual([[], ino]);
 
-  for (const damaged of ['', 'no code', readFileSync(cache).subarray(0, size / 2)]) {
+  const holed = readFileSync(cache).fill(0, 40_960, 45_056);
+  for (const damaged of ['', 'no code', readFileSync(cache).subarray(0, size / 2), holed]) {
     writeFileSync(cache, damaged);
     await holds();
     expect(statSync(cache).size).toBeGreaterThan(size * 0.9);
@@ -45,6 +55,24 @@ test('compiled code is kept and used, and made anew if it is cut, foreign or of 
   writeFileSync(script, readFileSync(script, 'utf8').replaceAll('Holds', 'Stays'));
   await holds('Stays');
 });
+
+test.runIf(process.getuid?.() === 0)(
+  "root leaves nothing in a user's installation, and nothing writable in its own",
+  async () => {
+    const [db, install] = [newDb(), newFolder()];
+    await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
+    bareCli(install);
+    const [folder, script, main] = ['compiled', 'quick.cjs', 'main.js'].map((name) => join(install, 'dist/cli', name));
+    const calls = () => run(['sh', '-c', 'umask 0; exec "$@"', 'sh', NODE, main, 'calls', '--db', db]);
+    chownSync(script, 1000, 1000);
+    expect([(await calls()).code, existsSync(folder)]).toEqual([0, false]);
+    chownSync(script, 0, 0);
+    await calls();
+    expect([folder, join(folder, readdirSync(folder)[0])].map((path) => statSync(path).mode & 0o777)).toEqual([
+      0o755, 0o644,
+    ]);
+  },
+);
 
 test('with nowhere to keep compiled code, a command works as ever', async () => {
   const [db, install] = [newDb(), newFolder()];
