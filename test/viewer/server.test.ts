@@ -1,5 +1,6 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { importRuns, openRecording } from 'agent-taps';
 import Database from 'better-sqlite3';
 import fc from 'fast-check';
@@ -90,6 +91,17 @@ test('a live run is read once, and a frame that comes just after a later one sti
   expect(poll()).toEqual(['a', 'b', 'c']);
   addFrame(db, 1.8e12, 'late');
   expect(run.isIntact(database.reader)).toBe(false);
+});
+
+test('a session that is put into the past of a run that is not open is listed too', async () => {
+  const { db } = await checkout().run();
+  const runs = liveRuns(db);
+  const listed = () => runs.list({ text: '', limit: 9 }).runs[0].sessionCount;
+  await until(() => expect(listed()).toBe(1));
+  const shard = new Script('shard', 1_700_000_000_500);
+  shard.agent();
+  await importRuns(Readable.from([shard.text()]), { db, run: 'checkout' });
+  await until(() => expect(listed()).toBe(2));
 });
 
 test('a run is read anew when frames are put into its past, and when the database is replaced', async () => {

@@ -44,7 +44,7 @@ export class LiveRuns {
     if (!reader) return { db: path, total: 0, runs: [] };
     const has = (words: string): boolean => words.toLowerCase().includes(text.toLowerCase());
     const sessionsOf = (row: ActiveRunRow): SessionLink[] =>
-      (this.#open.get(row.name)?.viewed.sessions ?? this.#outlines.of(row)).filter(
+      (this.#open.get(row.name)?.viewed.sessions ?? this.#outlines.of(reader.db, row)).filter(
         ({ title }) => has(row.name) || has(title),
       );
     const rows = selectRunsByActivity(reader.db)

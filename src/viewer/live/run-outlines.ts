@@ -1,7 +1,7 @@
 import { outlineSessions } from '../../query/listing/sessions.js';
 import { selectConnections } from '../../store/queries.js';
 import type { ActiveRunRow } from '../../store/run-activity.js';
-import type { Database } from '../../store/sqlite.js';
+import { type Database, kept } from '../../store/sqlite.js';
 import type { SessionLink } from '../api.js';
 import { sessionLink } from '../run/overview.js';
 
@@ -12,7 +12,7 @@ const PATIENCE = 20;
 
 interface Outline {
   sessions: SessionLink[];
-  lastActiveAt: number;
+  version: string;
   notBefore: number;
 }
 
@@ -22,11 +22,11 @@ export class RunOutlines {
   readonly #wanted = new Map<string, ActiveRunRow>();
 
   /** What is known so far. If that is out of date, `advance` will mend it. */
-  of(run: ActiveRunRow): SessionLink[] {
+  of(db: Database, run: ActiveRunRow): SessionLink[] {
     // A name can be given again, after its run was pruned.
     const key = `${run.name} ${run.startedAt}`;
     const known = this.#known.get(key);
-    if (known?.lastActiveAt !== run.lastActiveAt) this.#wanted.set(key, run);
+    if (known?.version !== versionOf(db, run)) this.#wanted.set(key, run);
     return known?.sessions ?? [];
   }
 
@@ -40,13 +40,19 @@ export class RunOutlines {
       if (start < (this.#known.get(key)?.notBefore ?? 0)) continue;
       this.#wanted.delete(key);
       if (isOpen(run.name)) continue;
+      const version = versionOf(db, run);
       const sessions = sessionsOf(db, run);
       const notBefore = start + (performance.now() - start) * PATIENCE;
-      this.#known.set(key, { sessions, lastActiveAt: run.lastActiveAt, notBefore });
+      this.#known.set(key, { sessions, version, notBefore });
       learnt = true;
     }
     return learnt;
   }
+}
+
+/** An import can add a connection to a run's past. */
+function versionOf(db: Database, { id, lastActiveAt }: ActiveRunRow): string {
+  return `${lastActiveAt} ${kept(db, 'SELECT count(*) FROM connections WHERE run_id = ?').pluck().get(id)}`;
 }
 
 function sessionsOf(db: Database, run: ActiveRunRow): SessionLink[] {
