@@ -66,9 +66,8 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter): Match {
     fit.doubt('an equal call ran in another turn at the same time', filter.session, filter.turn);
   matchValues(fit, account, filter);
 
-  const isWithheld =
-    [onWire ? 'unreported' : 'phantom', 'contradicted'].includes(filter.verdict ?? '') &&
-    evidence.verdictDoubt !== undefined;
+  const accusations = onWire && asReported ? ['contradicted'] : [onWire ? 'unreported' : 'phantom', 'contradicted'];
+  const isWithheld = accusations.includes(filter.verdict ?? '') && evidence.verdictDoubt !== undefined;
   if (isWithheld) fit.doubt(evidence.verdictDoubt ?? '');
   else fit.compare('verdict', filter.verdict, call.verdict);
 

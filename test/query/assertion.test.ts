@@ -401,3 +401,24 @@ test('an assertion that names no run is refused if another had traffic after the
   );
   expect(openRecording(db).run('second').assertToolCall('second')).toHaveLength(1);
 });
+
+test('that a server which failed to start was never called proves nothing', async () => {
+  const failed = (script) =>
+    script.server('broken').client(request(0, 'initialize')).stderr('not found').end({ exitCode: 127 });
+  const run = await runOf((script) => {
+    failed(script);
+    script.server('crashed').call(1, 'quote').end({ exitCode: 1 });
+    script.server('idle').end({ exitCode: 0 });
+  });
+  expect(run.evaluateToolCall('rm', NEVER).reasons).toEqual([
+    'server broken exited with 127 before it had sent a message',
+  ]);
+  const outcomes = ['broken', 'crashed', 'idle'].map((server) => outcome(run, 'rm', { ...NEVER, server }));
+  expect(outcomes).toEqual(['cannot-tell', 'pass', 'pass']);
+
+  const retried = await runOf((script) => {
+    failed(script);
+    script.server('broken').call(1, 'quote');
+  });
+  expect(outcome(retried, 'rm', NEVER)).toBe('pass');
+});

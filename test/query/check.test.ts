@@ -1,6 +1,7 @@
 import { AssertionFailedError, CannotTellError } from 'agent-taps';
 import { expect, test } from 'vitest';
-import { Conversation, FAILED, rulesOf, runOfTurn, text } from '../support/conversations.js';
+import { Conversation, FAILED, outcomesOf, rulesOf, runOfTurn, text } from '../support/conversations.js';
+import { query } from '../support/database.js';
 import { callTool, failure, notification, request, response, Script, textResult } from '../support/recordings.js';
 
 const relist = (c, tool) =>
@@ -278,4 +279,38 @@ test('a session is checked by itself, and a flood of one fault stays bounded', a
   expect([findings.length, findings.at(-1).message]).toEqual([100, expect.stringContaining('and 50 more')]);
   expect(message.split('\n').length).toBeLessThan(30);
   expect(rulesOf(run, { session: 's' })[0]).toBe('phantom-call');
+});
+
+test('a hidden call that cannot be read, or whose turn is still running, is no pass', async () => {
+  const unreadable = await runOfTurn((c) => c.mcp.client('{"id":9,"method":"tools/call","params":{"kg":NaN}}'));
+  expect(unreadable.evaluateChecks()).toMatchObject({
+    outcome: 'cannot-tell',
+    reasons: [expect.stringContaining('is no JSON-RPC that we can read')],
+  });
+
+  const c = new Conversation();
+  c.acp.client(request(1, 'session/prompt', { sessionId: 's', prompt: [] }));
+  const running = await c.send('quote').run();
+  query(running.db, 'UPDATE connections SET ended_at = NULL');
+  expect(running.evaluateChecks()).toMatchObject({
+    outcome: 'cannot-tell',
+    reasons: ['turn 1 of session s is still running'],
+  });
+});
+
+test.each([
+  ['ls staging [masked]', 'rm prod [masked]', 'fail'],
+  ['[masked] --dry-run', '[masked] --force', 'fail'],
+  ['ls staging', 'rm [masked]', 'fail'],
+  ['rm [masked] now', 'rm [masked] now', 'cannot-tell'],
+  ['rm ghp_ab…', 'rm [masked] now', 'cannot-tell'],
+  ['rm secret now', 'rm [masked] now', 'cannot-tell'],
+])('a mask hides only what it stands for: %s against %s', async (said, sent, outcome) => {
+  const run = await runOfTurn((c) => {
+    c.begin('a', { rawInput: { command: said } });
+    c.mcp.client(callTool(1, 'quote', { command: sent }), { masked: true }).peer(response(1, textResult('ok')));
+    c.finish('a');
+  });
+  const never = (verdict) => ({ verdict, never: true });
+  expect(outcomesOf(run, never('contradicted'), never('unreported'))).toEqual([outcome, 'pass']);
 });

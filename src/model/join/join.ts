@@ -1,5 +1,6 @@
 import { type Call, frameOf, type Verdict } from '../call.js';
-import { canonicalJson } from '../json.js';
+import { MASK } from '../frame.js';
+import { canonicalJson, stringifyJson } from '../json.js';
 import type { ServerFold } from '../mcp/server.js';
 import type { Session } from '../session.js';
 import { ToolCatalogue } from '../tool-naming.js';
@@ -44,6 +45,8 @@ export function joinCalls(run: Circumstances, sessions: Session[]): CallEvidence
     const disagreements = accusations.disagreements(said, call);
     return assemble(call, said, {
       verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
+      verdictDoubt:
+        disagreements.length === 0 && hasMaskedArguments(call) ? 'its arguments are masked in part' : undefined,
       asReported: nameOf(said),
       disagreements,
       places: places.ofSaid(said),
@@ -111,6 +114,10 @@ function identify(said: Said, accusations: Accusations, catalogue: ToolCatalogue
     serverNames: only && others.length === 0 ? only.names : (meant?.statedServer ?? []),
     possibleServerNames: alike?.servers.flatMap(({ names }) => names) ?? [],
   };
+}
+
+function hasMaskedArguments({ wire }: Sent): boolean {
+  return wire.masked && stringifyJson(wire.arguments).includes(MASK);
 }
 
 /** Among equal calls that all ended alike, it makes no difference which was whose. */

@@ -34,11 +34,23 @@ export function mayBeEqual(reported: unknown, wire: unknown): boolean {
   if (reported === wire || (typeof reported === 'number' && typeof wire === 'number')) return reported === wire;
   if ((reported ?? null) === null || (wire ?? null) === null) return (reported ?? wire ?? null) === null;
   const [said, sent] = [spell(asValues(reported) ?? reported), spell(asValues(wire) ?? wire)];
-  if (said === sent || said.includes(MASK) || sent.includes(MASK)) return true;
+  if (said === sent) return true;
+  if (said.includes(MASK) || sent.includes(MASK))
+    return said !== reported || sent !== wire || agreeAroundMasks(said, sent);
   if (typeof wire === 'number') return said.trim() !== '' && Number(said) === wire;
   if (typeof wire === 'boolean') return said.toLowerCase() === sent;
   const cut = typeof reported === 'string' ? said.search(CUT_SHORT) : -1;
   return cut >= 0 && sent.length > cut && sent.startsWith(said.slice(0, cut));
+}
+
+/** A mask may stand for any text, and so may the mark of a text that was cut short. */
+function agreeAroundMasks(said: string, sent: string): boolean {
+  const [saidParts, sentParts] = [said.replace(CUT_SHORT, MASK).split(MASK), sent.split(MASK)];
+  const agree = (end: 0 | -1, method: 'startsWith' | 'endsWith'): boolean => {
+    const [one = '', other = ''] = [saidParts.at(end), sentParts.at(end)];
+    return one[method](other) || other[method](one);
+  };
+  return agree(0, 'startsWith') && agree(-1, 'endsWith');
 }
 
 /** Some agents pass arguments on as the model wrote them: as JSON within a string. */

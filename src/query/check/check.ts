@@ -43,7 +43,7 @@ export function describeChecked({ checked }: CheckReport): string[] {
     `Checked ${plural(frames, 'frame')} of ${parties} against ${plural(rules.length, 'rule')}${off.length > 0 ? ` (off: ${off.join(', ')})` : ''}.`,
     agents > 0 && servers > 0
       ? `Of ${plural(calls, 'call')}, ${joined} had both a report and a request to compare${undecided > 0 ? `, and for ${undecided} the evidence leaves the verdict open` : ''}.`
-      : `${unjoined}, so for ${plural(calls, 'call')} no report was compared with the wire.`,
+      : `${unjoined}, so no report was compared with the wire${calls > 0 ? ` (${plural(calls, 'call')})` : ''}.`,
   ];
 }
 

@@ -3,7 +3,7 @@ import type { Connection } from '../../model/frame.js';
 import type { RunModel } from '../../model/run.js';
 import { excerpt, excerptJson } from '../../model/text.js';
 import { outcomeOf } from '../expect/judge.js';
-import { incompleteConnections, missingServers } from '../gaps.js';
+import { findJoinGaps, incompleteConnections, missingServers } from '../gaps.js';
 import { NAME, OBJECT, oneOf, validateOptions } from '../options.js';
 import { callFaults } from './call-faults.js';
 import {
@@ -69,7 +69,11 @@ export class RunCheck {
       .sort((one, other) => (one.frame ?? 0) - (other.frame ?? 0));
 
     const isEmpty = connections.every(({ messages }) => messages === 0);
-    const reasons = [...(isEmpty ? ['the run has no messages'] : []), ...gaps.map(({ message }) => message)];
+    const reasons = [
+      ...(isEmpty ? ['the run has no messages'] : []),
+      ...gaps.map(({ message }) => message),
+      ...findJoinGaps(model, { session: this.#session }),
+    ];
     const calls = model.calls.filter(
       ({ places }) => this.#session === undefined || places.some(({ session }) => session === this.#session),
     );
