@@ -1,6 +1,6 @@
 // Runs the demo in each way that a user can come by the package. It takes the last commit, not the working tree.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -39,11 +39,21 @@ function installAndRun(way, source) {
   requirePass(way, folder, run(folder, join(folder, 'node_modules/.bin/taps'), 'demo'));
 }
 
+/** The lockfile holds the last Vitest for Node 20, and users get the newest. @param {string} folder */
+function checkTypes(folder) {
+  run(folder, 'npm', 'install', 'vitest@latest', 'typescript', '@types/node');
+  copyFileSync(join(clone, 'test/fixtures/typed-use.ts'), join(folder, 'use.mts'));
+  const flags = '--noEmit --strict --noUncheckedIndexedAccess --skipLibCheck --module nodenext --types node'.split(' ');
+  execFileSync(join(folder, 'node_modules/.bin/tsc'), [...flags, 'use.mts'], { cwd: folder, stdio: 'inherit' });
+  console.log('The types hold with the newest Vitest.');
+}
+
 try {
   run(scratch, 'git', 'clone', '--quiet', join(import.meta.dirname, '..'), clone);
   requirePass('in a fresh clone', clone, run(clone, 'npm', 'start'));
   const tarball = run(clone, 'npm', 'pack', '--silent', '--pack-destination', scratch).trim();
   installAndRun('from the tarball', join(scratch, tarball));
+  checkTypes(join(scratch, 'from-the-tarball'));
   installAndRun('from a git URL', `git+${pathToFileURL(clone)}`);
 } finally {
   rmSync(scratch, { recursive: true, force: true });

@@ -1,4 +1,5 @@
 import type {} from 'expect';
+import { asObject, isObject } from './model/json.js';
 import type { NamePattern } from './query/call-filter.js';
 import type { CheckOptions } from './query/check/findings.js';
 import type { CallExpectation, Expectation } from './query/expect/expectation.js';
@@ -18,10 +19,22 @@ interface MatcherResult {
   message(): string;
 }
 
+const BOUNDS = ['count', 'min', 'max', 'never'];
+
 /** For `expect.extend(matchers)` in Vitest or Jest. */
 export const matchers = {
-  toHaveCalledTool: (source: RunSource, ...args: Parameters<TapsMatchers['toHaveCalledTool']>): MatcherResult =>
-    resultOf([runOf(source).evaluateToolCall(...args)]),
+  toHaveCalledTool(
+    source: RunSource,
+    ...[tool, expectation = {}]: Parameters<TapsMatchers['toHaveCalledTool']>
+  ): MatcherResult {
+    const run = runOf(source);
+    const { isNot } = asObject(this);
+    if (!isNot || !isObject(expectation) || BOUNDS.some((key) => key in expectation))
+      return resultOf([run.evaluateToolCall(tool, expectation)]);
+    // The same question, with a message that names the calls which should not be there.
+    const { pass, message } = resultOf([run.evaluateToolCall(tool, { ...expectation, never: true })]);
+    return { pass: !pass, message };
+  },
   toMeetExpectations: (source: RunSource, expectations: Expectation | readonly Expectation[]): MatcherResult =>
     resultOf(runOf(source).evaluate(expectations)),
   toPassChecks: (source: RunSource, options?: CheckOptions): MatcherResult =>
@@ -37,7 +50,11 @@ function resultOf(results: { outcome: Outcome; message: string }[]): MatcherResu
 }
 
 declare global {
-  // Vitest and `@types/jest` both take their matchers from here.
+  // Every version of Vitest takes its matchers from here, while its own `Matchers` has changed its parameters.
+  namespace Chai {
+    interface Assertion extends TapsMatchers {}
+  }
+  // `@types/jest` takes them from here.
   namespace jest {
     interface Matchers<R> extends TapsMatchers<R> {}
   }

@@ -33,8 +33,11 @@ export function matcherOf(expected: unknown): ValueMatcher | undefined {
   const fields = asObject(expected);
   // The `expect.any(String)` of Vitest and Jest.
   if (typeof fields.asymmetricMatch === 'function') {
-    const matcher = expected as { asymmetricMatch(value: unknown): boolean };
-    return { wanted: `to match ${String(expected)}`, test: (value) => Boolean(matcher.asymmetricMatch(value)) };
+    const matcher = expected as { asymmetricMatch(value: unknown): boolean; toAsymmetricMatcher?(): string };
+    return {
+      wanted: `to match ${matcher.toAsymmetricMatcher?.() ?? String(expected)}`,
+      test: (value) => Boolean(matcher.asymmetricMatch(value)),
+    };
   }
   if (!isOperator(expected)) return undefined;
   const { $include, $pattern, $flags = '', $approx, $tolerance, $atLeast, $atMost, $any } = fields;

@@ -12,7 +12,10 @@ test('the matchers pass and fail with the messages of the assertions, also under
   expect(run).toMeetExpectations([{ stopReason: 'end_turn' }]);
   expect(run).toPassChecks();
   expect(() => expect(run).toHaveCalledTool('quote', { arguments: { kg: 3 } })).toThrow('arguments.kg   expected 3');
-  expect(() => expect(run).not.toHaveCalledTool('quote')).toThrow('Expected this not to hold');
+  expect(() => expect(run).not.toHaveCalledTool('quote')).toThrow(/^Expected no call of quote.*Matched: call 1/s);
+  expect(() => expect(run).not.toHaveCalledTool('quote', { count: 1 })).toThrow('Expected this not to hold');
+  expect(run).not.toHaveCalledTool('quote', { count: 2 });
+  expect(() => expect(run).toHaveCalledTool('quote', { arguments: { kg: expect.any(String) } })).toThrow('Any<String>');
   expect(() => expect(undefined).not.toHaveCalledTool('quote')).toThrow('it must be a run');
 });
 
