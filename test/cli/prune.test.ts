@@ -52,6 +52,7 @@ test('deletes nothing on a dry run, with no criterion, or with a bad one', async
   ]);
   for (const [flags, problem] of [
     [['--yes'], 'Say what to delete'],
+    [['--older-than', '30'], 'takes an age with its unit'],
     [['--run', 'old', '--run', 'typo'], 'has no run typo'],
     [['--run', 'new', '--older-than', '7d'], 'cannot be combined'],
   ]) {

@@ -1,8 +1,8 @@
-import { formatAge, plural } from '../../model/text.js';
+import { excerpt, formatAge, parseDuration, plural } from '../../model/text.js';
 import { pruneRuns, runsToPrune } from '../../query/prune.js';
 import { locateDatabase } from '../../store/location.js';
 import type { StoredRun } from '../../store/prune.js';
-import { defineCommand, durationFlag, nameFlag, repeatable } from '../command.js';
+import { defineCommand, nameFlag, repeatable, valueFlag } from '../command.js';
 import { confirm } from '../confirm.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
 import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
@@ -12,7 +12,7 @@ import { usageError } from '../usage.js';
 export const command = defineCommand({
   flags: {
     ...DB_FLAG,
-    'older-than': durationFlag('older-than', 'Runs that have been idle for longer than this, such as 30d'),
+    'older-than': valueFlag('older-than', 'Runs that have been idle for longer than this, such as 30d', parseAge),
     'max-size': sizeFlag('max-size', 'The runs idle longest, until the database fits this, such as 500MB'),
     run: repeatable(nameFlag('run', 'This run; may be given again')),
     'dry-run': { type: 'boolean', describe: 'Only list what would be deleted' },
@@ -45,6 +45,14 @@ export const command = defineCommand({
     await print(deleted, [...(asks ? [] : runTable(deleted)), summary]);
   },
 });
+
+/** The unit is required: a bare 30 that was meant as days would cost every run. */
+function parseAge(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined || (ms > 0 && /[\d ]$/.test(text)))
+    throw new Error(`takes an age with its unit, such as 12h or 30d, not "${excerpt(text)}"`);
+  return ms;
+}
 
 function agrees(chosen: StoredRun[]): Promise<boolean> {
   process.stderr.write(`${runTable(chosen).join('\n')}\n`);
