@@ -12,13 +12,13 @@ import { RUN_FLAGS, runNameOf } from '../flags.js';
 import { warn } from '../output.js';
 import { usageError } from '../usage.js';
 
-const FORMATS = ['ndjson', 'html', 'otlp'] as const;
+const FORMATS = ['interchange', 'html', 'otlp'] as const;
 
 type Writer = (run: Run, output: Writable, options: OtlpOptions) => Promise<void>;
 
 /** Each format loads only its own libraries. */
 const WRITERS: Record<(typeof FORMATS)[number], Writer> = {
-  ndjson: async (...args) => (await import('../../formats/export.js')).exportRun(...args),
+  interchange: async (...args) => (await import('../../formats/export.js')).exportRun(...args),
   html: async (...args) => (await import('../../viewer/offline.js')).exportHtml(...args),
   async otlp(run, output, options) {
     const { spansOfRun, writeSpans } = await loadOtlp();
@@ -29,7 +29,7 @@ const WRITERS: Record<(typeof FORMATS)[number], Writer> = {
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
-    format: choiceFlag('format', 'What to write (default: html for a file named so, else ndjson)', FORMATS),
+    format: choiceFlag('format', 'What to write (default: html for a file named so, else interchange)', FORMATS),
     mask: { type: 'boolean', default: true, describe: 'Mask well-known token shapes; --no-mask keeps them' },
     endpoint: valueFlag('endpoint', 'With otlp: send the spans to this collector, over HTTP', parseEndpoint),
     payloads: { type: 'boolean', describe: 'With otlp: add prompts, answers, arguments and results' },
@@ -42,7 +42,7 @@ export const command = defineCommand({
   ],
   async run(args) {
     const { file = '-', session, mask, endpoint, payloads } = args;
-    const format = args.format ?? (/\.html?$/i.test(file) ? 'html' : 'ndjson');
+    const format = args.format ?? (/\.html?$/i.test(file) ? 'html' : 'interchange');
     if (format !== 'otlp' && (endpoint || payloads))
       throw usageError(`--${endpoint ? 'endpoint' : 'payloads'} needs --format otlp.`, 'export');
     if (endpoint && args.file !== undefined) throw usageError('Give a file or --endpoint, not both.', 'export');
