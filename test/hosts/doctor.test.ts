@@ -98,6 +98,20 @@ test('each wrapped entry is judged by the database that it records to', async ()
   });
 });
 
+test('an entry whose last start failed is named, and one that fails only at its end is not', async () => {
+  const { db, start, write, examine } = newPatient();
+  const record = (name, command) => start(mcpTap(db, command, ['--name', name, '--run', name])).finish('{}\n');
+  await record('missing', ['cat']);
+  await record('missing', ['no-such-program']);
+  await record('mended', ['no-such-program']);
+  await record('mended', ['sh', '-c', 'cat; exit 1']);
+  write('.cursor/mcp.json', servers({ missing: tapped('missing'), mended: tapped('mended') }));
+  const [missing, mended] = examine().filter(({ check }) => check === 'entry');
+  expect(missing).toMatchObject({ level: 'warning', message: expect.stringContaining('exited with 127 before it') });
+  expect(JSON.stringify(missing)).toContain('--run missing --from stderr');
+  expect(mended.level).toBe('ok');
+});
+
 test("a live tap is no trouble; a killed one's journal waits, untouched, until a reader comes", async () => {
   const { db, start, taps, examine } = newPatient();
   const tap = start(mcpTap(db, ['cat']));

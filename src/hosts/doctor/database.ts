@@ -18,6 +18,8 @@ export interface Recorded {
   name: string;
   /** When its newest connection started. */
   at: number;
+  /** Set if that one exited with an error and had written nothing to stdout. */
+  failure?: { exitCode: number; run: string; db: string };
 }
 
 export interface DatabaseState {
@@ -28,6 +30,15 @@ export interface DatabaseState {
 
 const LARGE_BYTES = 1e9;
 const PATIENCE_MS = 2000;
+
+/** Beside `max`, SQLite takes the other columns from the row that has it. */
+const SELECT_NEWEST = `
+  SELECT protocol, own.name, max(own.started_at) AS at, exit_code AS exitCode, own.id, runs.name AS run
+  FROM connections own JOIN runs ON runs.id = run_id WHERE journal IS NOT NULL GROUP BY protocol, own.name`;
+
+const SELECT_ANSWER = `
+  SELECT 1 FROM connections own CROSS JOIN frames ON frames.run_id = own.run_id AND at >= own.started_at
+  WHERE own.id = ? AND connection_id = own.id AND sender IN ('agent', 'server') LIMIT 1`;
 
 const ADVICE: Partial<Record<TapsError['code'], string>> = {
   LOCKED: 'Close the program that holds it. The taps keep their journals meanwhile.',
@@ -140,12 +151,13 @@ function contentsOf(db: Database, path: string): { runs: number; recorded: Recor
   if (readVersion(db, path) === 0) return { runs: 0, recorded: [] };
   const verdict = String(db.pragma('quick_check(1)', { simple: true }));
   if (verdict !== 'ok') throw new TapsError('UNREADABLE', `${path} is damaged: ${verdict.replaceAll('\n', ' ')}`);
-  const newest = db.prepare(
-    'SELECT protocol, name, max(started_at) AS at FROM connections WHERE journal IS NOT NULL GROUP BY protocol, name',
-  );
+  const newest = db.prepare(SELECT_NEWEST).all() as (Recorded & { exitCode: number | null; id: number; run: string })[];
+  const answered = db.prepare(SELECT_ANSWER);
   return {
     runs: db.prepare('SELECT count(*) FROM runs').pluck().get() as number,
-    recorded: newest.all() as Recorded[],
+    recorded: newest.map(({ exitCode, id, run, ...recorded }) =>
+      exitCode && !answered.get(id) ? { ...recorded, failure: { exitCode, run, db: path } } : recorded,
+    ),
   };
 }
 

@@ -59,8 +59,16 @@ export function checkWrappedEntry(
   if (!recorded) return report('ok', `${subject} is wrapped; whether it has recorded cannot be told`);
 
   const name = tap.options.name ?? nameFromCommand(maskCommand(tap.command));
-  const times = recorded.filter((other) => other.name === name && other.protocol === tap.protocol).map(({ at }) => at);
-  if (times.length > 0) return report('ok', `${subject} last started ${formatAge(Math.max(...times), Date.now())}`);
+  const [last] = recorded
+    .filter((other) => other.name === name && other.protocol === tap.protocol)
+    .sort((one, other) => other.at - one.at);
+  if (last) {
+    const started = `${subject} last started ${formatAge(last.at, Date.now())}`;
+    if (!last.failure) return report('ok', started);
+    const { exitCode, db, run } = last.failure;
+    const stderr = commandLine(['taps', 'frames', '--db', db, '--run', run, '--from', 'stderr']);
+    return report('warning', `${started}, and exited with ${exitCode} before it answered`, `See why: ${stderr}`);
+  }
   if (entry.disabled) return report('ok', `${subject} is wrapped, and disabled`);
   const [launcher = ''] = tap.launcher;
   if (!isOnPath(launcher, machine))
