@@ -1,6 +1,6 @@
 import type { Call, CallStatus, Verdict } from '../model/call.js';
 import { stringifyJson } from '../model/json.js';
-import { excerpt, excerptJson, formatDuration } from '../model/text.js';
+import { endOfId, excerpt, excerptJson, formatDuration } from '../model/text.js';
 import { type Cell, onTerminal, type Style, table } from './output.js';
 
 export const STATUS_STYLE: Record<CallStatus, Style> = {
@@ -21,17 +21,32 @@ export const VERDICT_STYLE: Record<Verdict, Style> = {
 };
 
 export function callTable(calls: Call[]): string[] {
+  const hasSessions = new Set(calls.flatMap(({ session }) => session ?? [])).size > 1;
   const rows = calls.map((call): Cell[] => [
     { text: String(call.number), style: 'dim', right: true },
     { text: excerpt(call.tool, 60), style: 'bold' },
     excerpt(call.server ?? '-', 40),
+    ...(hasSessions ? [endOfId(call.session ?? '-')] : []),
     { text: String(call.turn ?? '-'), right: true },
     { text: call.status, style: STATUS_STYLE[call.status] },
     { text: call.verdict, style: VERDICT_STYLE[call.verdict] },
     { text: call.durationMs === null ? '-' : formatDuration(call.durationMs), right: true },
     describeValues(call),
   ]);
-  return table(['#', 'TOOL', 'SERVER', 'TURN', 'STATUS', 'VERDICT', 'TIME', 'ARGUMENTS → RESULT'], rows);
+  return table(
+    [
+      '#',
+      'TOOL',
+      'SERVER',
+      ...(hasSessions ? ['SESSION'] : []),
+      'TURN',
+      'STATUS',
+      'VERDICT',
+      'TIME',
+      'ARGUMENTS → RESULT',
+    ],
+    rows,
+  );
 }
 
 /** What went in and what came out; for a call that only the agent shows, as it says. */

@@ -2,20 +2,33 @@ import type { RunSummary } from '../model/frame.js';
 import { formatAge, printable } from '../model/text.js';
 import { Recording } from '../query/recording.js';
 import { Run } from '../query/run.js';
-import { RunView } from '../query/run-view.js';
+import { findRun, RunView } from '../query/run-view.js';
 import { locateDatabase } from '../store/location.js';
-import { readEach } from '../store/reader.js';
+import { selectOverlappingRun } from '../store/queries.js';
+import { read, readEach } from '../store/reader.js';
 import { runNameOf } from './flags.js';
 import { paint, warn } from './output.js';
 
-export function chosenRun(args: { db: string | undefined; run: string | undefined }): Run {
-  return new Recording(locateDatabase(args.db)).run(runNameOf(args));
+interface RunFlags {
+  db: string | undefined;
+  run: string | undefined;
 }
 
-/** A judgement finds a named run by itself, which spares opening the database twice. */
-export function runToJudge(args: Parameters<typeof chosenRun>[0]): Run {
+/** Each server of one editor has a run of its own, so the newest may well be an idle one. */
+export function chosenRun(args: RunFlags): Run {
   const name = runNameOf(args);
-  return name === undefined ? chosenRun(args) : new Run({ path: locateDatabase(args.db), name, guessed: false });
+  const run = new Recording(locateDatabase(args.db)).run(name);
+  const other =
+    name === undefined && read(run.db, (reader) => selectOverlappingRun(reader.db, findRun(reader, run.name)));
+  if (other)
+    warn(`this is run ${run.name}, the newest; run ${other.name} had traffic after it began. Choose with --run.`);
+  return run;
+}
+
+/** A judgement finds a named run by itself, which spares opening the database twice, and refuses a doubtful one. */
+export function runToJudge(args: RunFlags): Run {
+  const [path, name] = [locateDatabase(args.db), runNameOf(args)];
+  return name === undefined ? new Recording(path).run() : new Run({ path, name, guessed: false });
 }
 
 /** Output made from a run, after a warning about anything that its recording lacks. */
@@ -29,7 +42,8 @@ export function fromRun<Item>(run: Run, produce: (view: RunView) => Iterable<Ite
 
 export function* runHeading({ name, startedAt, live, connections }: RunSummary): Generator<string> {
   yield `${paint('bold', `Run ${printable(name)}`)}, started ${formatAge(startedAt, Date.now())}${live ? ', live' : ''}`;
-  for (const { id, name: own, loss } of connections) {
+  for (const { id, name: own, loss, exitCode } of connections) {
+    if (exitCode) yield paint('yellow', printable(`Connection ${id} (${own}) exited with ${exitCode}`));
     if (loss !== null) yield paint('yellow', printable(`Connection ${id} (${own}) is incomplete: ${loss}`));
   }
 }

@@ -48,7 +48,7 @@ export async function editConfigs(args: EditArguments, direction: Direction): Pr
     if (!json) await writeLines(lines);
     else if (asks) process.stderr.write(lines.map((line) => `${line}\n`).join(''));
   };
-  await say(plans.flatMap((plan) => notesOn(plan, direction)));
+  await say(plans.length === 0 ? listingOf(plans, direction) : plans.flatMap((plan) => notesOn(plan, direction)));
   requireEachName(names, plans, verb);
   const changing = plans.filter((plan) => changesOf(plan).length > 0);
   direction.review?.(changing);

@@ -67,6 +67,11 @@ export function parseDuration(text: string): number | undefined {
   return amount === undefined ? undefined : Number(amount) * (UNIT_MS[unit] ?? 0);
 }
 
+/** Ids often start alike, with a word or a time. */
+export function endOfId(id: string): string {
+  return printable(id.length > 9 ? `…${[...id.slice(-16)].slice(-8).join('')}` : id);
+}
+
 export function formatAge(at: number, now: number): string {
   const age = now - at;
   if (Math.abs(age) < 1000) return 'just now';

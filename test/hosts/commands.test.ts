@@ -12,6 +12,10 @@ function withConfig(text = TWO_SERVERS, path = '.cursor/mcp.json') {
   return { ...user, file: user.write(path, text) };
 }
 
+test('with --all and no config, it says that it found none', async () => {
+  expect((await newUser().taps(['wrap', '--all'])).stdout).toContain('No agents or servers were found');
+});
+
 test('with no names it lists, says why not, and offers a sibling for a registry agent', async () => {
   const { write, sample, taps } = newUser();
   const file = write('.config/zed/settings.json', sample('zed.jsonc'));

@@ -2,7 +2,7 @@ import { excerpt } from '../../model/text.js';
 import { describeChecked } from '../../query/check/check.js';
 import { type CheckResult, LEVELS, type Level, RULE_IDS, type RuleId } from '../../query/check/findings.js';
 import type { JunitSuite } from '../../query/junit.js';
-import { chosenRun } from '../chosen-run.js';
+import { runToJudge } from '../chosen-run.js';
 import { defineCommand, repeatable, valueFlag } from '../command.js';
 import { EXIT } from '../exit-status.js';
 import { RUN_FLAGS } from '../flags.js';
@@ -24,7 +24,7 @@ export const command = defineCommand({
   },
   examples: ['taps check', 'taps check --rule invalid-message=error --rule stdout-noise=off --junit report.xml'],
   async run(args) {
-    const result = chosenRun(args).evaluateChecks({
+    const result = runToJudge(args).evaluateChecks({
       session: args.session,
       rules: Object.fromEntries(args.rule ?? []),
     });

@@ -5,7 +5,7 @@ import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand, wholeNumberFlag } from '../command.js';
 import { conversationLines } from '../conversation.js';
 import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
-import { jsonLine, writeLines } from '../output.js';
+import { jsonLine, warn, writeLines } from '../output.js';
 
 export const command = defineCommand({
   flags: {
@@ -20,6 +20,7 @@ export const command = defineCommand({
       fromRun(chosenRun(args), function* (view) {
         const model = view.model(args.session);
         const sessions = chosenSessions(model, args);
+        if (args.json && sessions.length === 0) warn('this run has no ACP session; taps calls --json lists its calls');
         if (args.json) return yield* sessions.map(jsonLine);
         yield* runHeading(view.summary());
         yield* conversationLines(model, sessions, {

@@ -1,5 +1,5 @@
 import { type Call, frameOf } from '../../model/call.js';
-import { excerpt } from '../../model/text.js';
+import { endOfId, excerpt } from '../../model/text.js';
 import type { CallFilter } from '../call-filter.js';
 import { findGaps } from '../gaps.js';
 import { Fit, isCertain, isPossible, matchCall } from '../match.js';
@@ -18,7 +18,7 @@ export function compareCalls({ model, backlogs }: Subject, given: CallFilter): C
   const filter = { ...given, evidence: given.evidence ?? (needsReports(given.verdict) ? 'any' : 'wire') };
   const candidates = model.calls.map((evidence): Candidate => {
     const { call } = evidence;
-    const details = (): string => describeCall(call);
+    const details = (): string => describeCall(call, model.sessions.length > 1);
     return { fit: matchCall(evidence, filter), label: `call ${call.number}`, details, frame: frameOf(call), call };
   });
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
@@ -64,10 +64,11 @@ export function describeStep(step: CallStep): string {
   return excerpt(`${tool}${status ? ` (${status})` : ''}`);
 }
 
-function describeCall({ tool, server, turn, status, verdict }: Call): string {
+function describeCall({ tool, server, session, turn, status, verdict }: Call, hasSessions: boolean): string {
   const remarkable = verdict !== 'confirmed' && verdict !== 'wire-only';
   return [
     `${excerpt(tool)}${server === null ? '' : ` on ${excerpt(server)}`}`,
+    hasSessions && session !== null && `session ${endOfId(session)}`,
     turn !== null && `turn ${turn}`,
     status,
     remarkable && verdict,

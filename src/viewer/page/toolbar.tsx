@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
-import { excerpt } from '../../model/text.js';
+import { endOfId, excerpt } from '../../model/text.js';
 import { type Choice, type Overview, VIEWS } from '../api.js';
 import { useKeys } from './keys.js';
 import { formatCount } from './marks.js';
@@ -37,7 +37,7 @@ export function Toolbar({ overview, place }: { overview: Overview; place: Place 
       <search>
         {place.session && (
           <button type="button" class="chosen" title="Show all sessions" onClick={() => go({ session: undefined })}>
-            Session {excerpt(place.session, 8)} ✕
+            Session {endOfId(place.session)} ✕
           </button>
         )}
         {CHOICES_OF[place.view].map((choice) => (
