@@ -42,8 +42,11 @@ export function fromRun<Item>(run: Run, produce: (view: RunView) => Iterable<Ite
 
 export function* runHeading({ name, startedAt, live, connections }: RunSummary): Generator<string> {
   yield `${paint('bold', `Run ${printable(name)}`)}, started ${formatAge(startedAt, Date.now())}${live ? ', live' : ''}`;
-  for (const { id, name: own, loss, exitCode } of connections) {
+  for (const { id, name: own, loss, exitCode, signal } of connections) {
     if (exitCode) yield paint('yellow', printable(`Connection ${id} (${own}) exited with ${exitCode}`));
+    // A host ends its servers with these as a matter of course.
+    if (signal && !['SIGTERM', 'SIGINT', 'SIGHUP', 'SIGKILL'].includes(signal))
+      yield paint('yellow', printable(`Connection ${id} (${own}) died of ${signal}`));
     if (loss !== null) yield paint('yellow', printable(`Connection ${id} (${own}) is incomplete: ${loss}`));
   }
 }

@@ -144,7 +144,7 @@ export interface TerminalEntry extends EntryBase {
   command: string;
   cwd: string | null;
   output: string;
-  /** The client kept only the end of its output. */
+  /** The client kept only the end of its output, or was last asked for it before the command had ended. */
   truncated: boolean;
   exitCode: number | null;
   signal: string | null;

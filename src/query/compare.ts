@@ -27,7 +27,8 @@ export interface Comparison {
 export function differences(path: string, expected: unknown, received: unknown, how: Comparison): Difference[] {
   const matcher = how.matchers ? matcherOf(expected) : undefined;
   if (matcher) {
-    const hidden = how.masked && received !== undefined && stringifyJson(received).includes(MASK);
+    const hidden =
+      how.masked && !matcher.ignoresMasks && received !== undefined && stringifyJson(received).includes(MASK);
     if (!hidden && received !== undefined && matcher.test(received)) return [];
     return [{ path, expected, received, wanted: matcher.wanted, hidden }];
   }

@@ -1,8 +1,9 @@
 import type { Connection } from '../model/frame.js';
-import { mayBeNamed, type RecordedServer } from '../model/mcp/server-names.js';
+import { mayBeNamed } from '../model/mcp/server-names.js';
 import type { RunModel } from '../model/run.js';
 import { excerpt } from '../model/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
+import { failedAgents, failedServers } from './failed-starts.js';
 
 type Wanted = Pick<CallFilter, 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status'>;
 
@@ -25,11 +26,12 @@ export function findAgentGaps(model: RunModel, scope: Scope): string[] {
   return model.agents.length === 0 ? [NO_AGENT] : [...unreadableUpdates(model), ...runGaps(model, scope)];
 }
 
-/** The reasons why a call may yet be accused, or might have been, other than a recording that is incomplete. */
+/** The reasons, other than what was not recorded, why it proves nothing that no call is accused. */
 export function findJoinGaps(model: RunModel, scope: Scope): string[] {
   const hasBothSides = model.agents.length > 0 && model.servers.length > 0;
   const unreadable = [...model.servers.flatMap(({ fold }) => unreadableRequest(fold)), ...unreadableUpdates(model)];
-  return [...new Set([...(hasBothSides ? unreadable : []), ...unfinishedTurns(model, scope)])];
+  const failed = [...failedAgents(model), ...failedServers(model.servers)];
+  return [...new Set([...failed, ...(hasBothSides ? unreadable : []), ...unfinishedTurns(model, scope)])];
 }
 
 export function incompleteConnections({ connections }: Pick<RunModel, 'connections'>): string[] {
@@ -60,6 +62,7 @@ const NO_AGENT = 'no agent was tapped in this run';
 
 function runGaps(model: RunModel, scope: Scope): string[] {
   return [
+    ...failedAgents(model),
     ...model.agents.flatMap(unreadableRequest),
     ...unfinishedTurns(model, scope),
     ...incompleteConnections(model),
@@ -71,17 +74,7 @@ function serverGaps(model: RunModel, filter: Wanted): string[] {
   const meant = model.servers.filter((one) => server === undefined || mayBeNamed(one, server));
   const missing = missingServers(model, filter);
   const unknown = server !== undefined && missing.length + meant.length === 0 ? [noSuchServer(model, server)] : [];
-  return [...missing, ...unknown, ...failedStarts(meant), ...meant.flatMap(({ fold }) => unreadableRequest(fold))];
-}
-
-/** Nobody could have called a server whose command is misspelt, so that nobody did proves nothing. */
-function failedStarts(servers: RecordedServer[]): string[] {
-  const used = new Set(servers.filter(({ fold }) => fold.spoke || fold.calls.length > 0).map(({ names }) => names[0]));
-  return servers.flatMap(({ names: [name], fold: { connection, serverId } }) =>
-    connection.exitCode && serverId === null && !used.has(name)
-      ? `server ${excerpt(name)} exited with ${connection.exitCode} before it had sent a message`
-      : [],
-  );
+  return [...missing, ...unknown, ...failedServers(meant), ...meant.flatMap(({ fold }) => unreadableRequest(fold))];
 }
 
 /** A misspelt name would match nothing, and prove nothing. */

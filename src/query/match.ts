@@ -26,6 +26,13 @@ export class Fit {
     return this;
   }
 
+  /** Takes in the comparison of something from other frames. */
+  and(other: Fit): this {
+    this.differences.push(...other.differences);
+    this.doubts.push(...other.doubts);
+    return this;
+  }
+
   /** It is unknown whether these expected values hold, if any is given. */
   doubt(reason: string, ...expected: unknown[]): this {
     if (expected.length === 0 || expected.some((value) => value !== undefined)) this.doubts.push(reason);

@@ -1,4 +1,5 @@
 import { CannotTellError } from '../model/errors.js';
+import type { ExchangeRecord } from '../model/exchange-log.js';
 import { canonicalJson } from '../model/json.js';
 import type { RunModel } from '../model/run.js';
 import { excerpt } from '../model/text.js';
@@ -25,17 +26,27 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
   const subject: Subject = { model, backlogs: view.backlogs, frames: () => view.frames() };
   const expectations: Expectation[] = [];
   const doubts = new Set<string>();
-  /** Keeps the first of the alternatives that holds. */
-  const keep = (...alternatives: Expectation[]): void => {
+  /** Keeps the first that holds of some alternatives, of which the first `equals` are as good as each other. */
+  const keep = (alternatives: Iterable<Expectation>, equals = 1): void => {
+    const reasons: (string | undefined)[] = [];
     for (const expectation of alternatives) {
       const judgement = judge(subject, { ...expectation, session });
       if (judgement.outcome === 'pass') {
         expectations.push(expectation);
-        return;
+        break;
       }
-      for (const reason of judgement.reasons.slice(0, 1)) doubts.add(reason);
+      reasons.push(judgement.reasons[0]);
     }
+    if (reasons.length >= equals && reasons[0]) doubts.add(reasons[0]);
   };
+  function* everLooser(one: CallExpectation): Generator<Expectation> {
+    const { tool, server, status, evidence } = one;
+    const named = { tool, server, ...(evidence && { evidence }) };
+    for (const form of [one, { ...named, status }, named]) {
+      yield { ...form, count: judge(subject, { ...form, session }).matches.length || 1 };
+      yield form;
+    }
+  }
 
   const calls = model.calls.filter(
     ({ places }) => session === undefined || places.some((place) => place.session === session),
@@ -45,50 +56,42 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     .filter(({ call }) => call.wire || call.status === 'denied')
     .map(({ call }) => expectationOfCall(call));
   const distinct = [...new Map(wanted.map((one) => [canonicalJson(one), one])).values()];
-  for (const one of distinct.slice(0, MAX_DISTINCT_CALLS)) {
-    const { tool, server, evidence }: CallExpectation = one;
-    const count = judge(subject, { ...one, session }).matches.length || 1;
-    keep({ ...one, count }, one, { tool, server, ...(evidence && { evidence }) });
-  }
+  for (const one of distinct.slice(0, MAX_DISTINCT_CALLS)) keep(everLooser(one));
 
   // Calls that overlapped may start in another order next time.
   const inSequence = sent.every(
     ({ wire }, index) => index === 0 || (sent[index - 1]?.wire?.endFrame ?? Infinity) < (wire?.frames[0] ?? 0),
   );
   const order = sent.map(({ call }) => escapeGlob(call.tool));
-  if (inSequence && new Set(order).size > 1 && order.length <= MAX_ORDER) keep({ order });
+  if (inSequence && new Set(order).size > 1 && order.length <= MAX_ORDER) keep([{ order }]);
   const toolsOf = (some: typeof calls): string[] => [...new Set(some.map(({ call }) => escapeGlob(call.tool)))].sort();
-  keep({ onlyTools: toolsOf(sent) }, { onlyTools: toolsOf(calls), evidence: 'any' });
+  keep([{ onlyTools: toolsOf(sent) }, { onlyTools: toolsOf(calls), evidence: 'any' }], 2);
 
-  for (const expectation of otherExpectations(model, session)) keep(expectation);
+  for (const expectation of otherExpectations(model, session)) keep([expectation]);
   if (expectations.length === 0)
     throw new CannotTellError(
       `Cannot tell what run ${excerpt(view.row.name)} did: ${[...doubts][0] ?? 'it has no calls or turns'}`,
     );
-  const isWeaker =
-    view.backlogs.length > 0 ||
-    model.unrecordedServers.length > 0 ||
-    !view.summary().complete ||
-    model.runningTurns.length > 0;
   const remarks = [
     ...(distinct.length > MAX_DISTINCT_CALLS
       ? [`Only the first ${MAX_DISTINCT_CALLS} of ${distinct.length} different calls are here.`]
       : []),
-    ...(isWeaker ? [...doubts].slice(0, 3).map((doubt) => `Some counts are left out: ${doubt}.`) : []),
+    ...[...doubts].slice(0, 3).map((doubt) => `Some expectations are left out or loosened: ${doubt}.`),
   ];
   return { expectations: [...new Map(expectations.map((one) => [canonicalJson(one), one])).values()], remarks };
 }
 
 function* otherExpectations(model: RunModel, session: string | undefined): Generator<Expectation> {
-  const named = (method: string, key: string): string[] => {
-    const names = model.exchanges.filter((exchange) => exchange.method === method).map(({ params }) => params[key]);
-    return [...new Set(names)]
-      .filter((name) => typeof name === 'string' && steady(name) === name)
-      .map(String)
-      .slice(0, MAX_ORDER);
+  const named = (method: string, key: string): { name: string; status: ExchangeRecord['status'] }[] => {
+    const uses = model.exchanges
+      .filter((exchange) => exchange.method === method && !exchange.retried)
+      .flatMap(({ params: { [key]: name }, status }) =>
+        typeof name === 'string' && steady(name) === name ? { name: escapeGlob(name), status } : [],
+      );
+    return [...new Map(uses.map((use) => [canonicalJson(use), use])).values()].slice(0, MAX_ORDER);
   };
-  for (const uri of named('resources/read', 'uri')) yield { resource: escapeGlob(uri) };
-  for (const name of named('prompts/get', 'name')) yield { prompt: escapeGlob(name) };
+  for (const { name, status } of named('resources/read', 'uri')) yield { resource: name, status };
+  for (const { name, status } of named('prompts/get', 'name')) yield { prompt: name, status };
 
   const turns = turnsIn(model, { session });
   const reasons = new Set(turns.flatMap(({ stopReason }) => stopReason ?? []));

@@ -45,7 +45,8 @@ export function escapeGlob(name: string): string {
 /** A value as a pattern that a later, equal one matches. */
 export function steady(value: unknown): unknown {
   if (typeof value === 'string') return value.includes(MASK) ? { $any: true } : steadyText(value);
-  if (typeof value === 'number') return /^1\d{9}(\d{3})?(\.\d+)?$/.test(String(value)) ? { $any: true } : value;
+  if (typeof value === 'number')
+    return /^(1\d{9}(\d{3})?(\.\d+)?|-?Infinity)$/.test(String(value)) ? { $any: true } : value;
   if (Array.isArray(value)) return value.map(steady);
   if (!isObject(value)) return value;
   if (Object.keys(value).some((key) => key.startsWith('$'))) return { $equal: value };

@@ -7,6 +7,8 @@ export interface ValueMatcher {
   /** Follows "expected". */
   wanted: string;
   test(received: unknown): boolean;
+  /** It holds whatever a mask stands for. */
+  ignoresMasks?: boolean;
 }
 
 export const OPERATORS = [
@@ -42,7 +44,7 @@ export function matcherOf(expected: unknown): ValueMatcher | undefined {
   if (!isOperator(expected)) return undefined;
   const { $include, $pattern, $flags = '', $approx, $tolerance, $atLeast, $atMost, $any } = fields;
   if (typeof $pattern === 'string') return patternMatcher($pattern, String($flags));
-  if ($any) return { wanted: 'anything', test: () => true };
+  if ($any) return { wanted: 'anything', test: () => true, ignoresMasks: true };
   if (typeof $include === 'string')
     return {
       wanted: `to include ${stringifyJson($include)}`,

@@ -48,7 +48,9 @@ function asYaml({ expectations }: Snapshot): string {
   const document = new Document({ expect: expectations }, { aliasDuplicateObjects: false });
   visit(document, {
     Scalar(_key, node) {
-      if (typeof node.value === 'string' && printable(node.value) !== node.value) node.type = 'QUOTE_DOUBLE';
+      // Unquoted, `<<` would be a merge.
+      if (typeof node.value === 'string' && (printable(node.value) !== node.value || node.value === '<<'))
+        node.type = 'QUOTE_DOUBLE';
     },
   });
   return `${HEADING.join('\n')}\n${printableLines(document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }))}`;

@@ -72,8 +72,9 @@ export class Terminals {
 /** The result of `terminal/wait_for_exit` is itself an exit status. */
 function observe(entry: TerminalEntry, result: JsonObject): void {
   const { exitCode, signal } = asObject(result.exitStatus ?? result);
-  entry.output = asString(result.output) ?? entry.output;
-  entry.truncated ||= result.truncated === true;
   entry.exitCode = asNumber(exitCode) ?? entry.exitCode;
   entry.signal = asString(signal) ?? entry.signal;
+  if (typeof result.output !== 'string') return;
+  entry.output = result.output;
+  entry.truncated = result.truncated === true || (entry.exitCode ?? entry.signal) === null;
 }

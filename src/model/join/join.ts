@@ -46,7 +46,7 @@ export function joinCalls(run: Circumstances, sessions: Session[]): CallEvidence
     return assemble(call, said, {
       verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
       verdictDoubt:
-        disagreements.length === 0 && hasMaskedArguments(call) ? 'its arguments are masked in part' : undefined,
+        disagreements.length === 0 && hasMaskedArguments(said, call) ? 'its arguments are masked in part' : undefined,
       asReported: nameOf(said),
       disagreements,
       places: places.ofSaid(said),
@@ -116,8 +116,9 @@ function identify(said: Said, accusations: Accusations, catalogue: ToolCatalogue
   };
 }
 
-function hasMaskedArguments({ wire }: Sent): boolean {
-  return wire.masked && stringifyJson(wire.arguments).includes(MASK);
+function hasMaskedArguments({ report }: Said, { wire }: Sent): boolean {
+  const hasMask = (value: unknown): boolean => stringifyJson(value).includes(MASK);
+  return (wire.masked && hasMask(wire.arguments)) || (report.masked && hasMask([report.entry.rawInput, report.titles]));
 }
 
 /** Among equal calls that all ended alike, it makes no difference which was whose. */

@@ -29,8 +29,6 @@ export class ServerFold {
   unreadableRequest: number | undefined;
   /** The last frame from the server that we cannot read. It may have been a response. */
   unreadableResponse: number | undefined;
-  /** The server has sent a message. */
-  spoke = false;
   #listedAll = false;
   readonly #wire = new WireCallFold();
 
@@ -43,7 +41,6 @@ export class ServerFold {
     const { frame, steps, unreadable } = paired;
     if (unreadable && frame.from === 'client') this.unreadableRequest ??= frame.number;
     else if (unreadable) this.unreadableResponse = frame.number;
-    this.spoke ||= frame.from === 'server' && steps.length > 0;
     this.log.add(paired);
 
     for (const step of steps) {

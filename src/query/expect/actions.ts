@@ -163,5 +163,7 @@ const isAbsolute = (path: string): boolean => /^(\/|[A-Za-z]:[\\/])/.test(path);
 function matchesPath(file: string, folder: string, pattern: string): boolean {
   const own = isAbsolute(pattern) || pattern.startsWith('**') ? file : posix.relative(folder, file);
   const wanted = posix.normalize(pattern);
-  return own === wanted || picomatch.isMatch(own, wanted, { dot: true });
+  // picomatch would read the folder `(admin)` as a group.
+  const glob = wanted.replace(/(?<![?*+@!\\])\(([^()]*)\)/g, '\\($1\\)');
+  return own === wanted || picomatch.isMatch(own, glob, { dot: true });
 }

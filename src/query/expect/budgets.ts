@@ -45,11 +45,15 @@ function tokensOf(model: RunModel, turns: Turn[]): Spending {
   const totalOf = (some: Turn[]): number => sum(some.map(({ tokens }) => tokens?.total ?? 0));
   const lowest = sessions.map((session) => {
     const agent = agents.get(session.connection);
-    const counts = session.turns.map(({ tokens }) => tokens?.total ?? 0);
-    const steps = counts.map((count, index) => count - (counts[index - 1] ?? 0));
+    const counted = session.turns.filter(({ tokens }) => tokens);
+    const steps = counted.map((turn, index) => totalOf([turn]) - totalOf(counted.slice(Math.max(0, index - 1), index)));
     const mayBeCumulative = agent?.version === 1 && !agent.traits.tokensPerTurn && steps.every((step) => step > 0);
-    const meant = session.turns.filter((turn) => chosen.has(turn));
-    return mayBeCumulative ? sum(meant.map(({ number }) => steps[number - 1] ?? 0)) : totalOf(meant);
+    if (!mayBeCumulative) return totalOf(counted.filter((turn) => chosen.has(turn)));
+    const isOwn = ({ number }: Turn): boolean => {
+      const before = session.turns[number - 2];
+      return before ? before.tokens !== null || chosen.has(before) : !hasUnrecordedPast(model, session);
+    };
+    return sum(counted.map((turn, index) => (chosen.has(turn) && isOwn(turn) ? (steps[index] ?? 0) : 0)));
   });
   const unknown = turns
     .filter(({ tokens }) => !tokens)
@@ -67,12 +71,26 @@ function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { cu
   const deciding = turn === undefined ? sessions.flatMap((session) => session.turns.slice(-1)) : turns;
   const unknown = [
     ...deciding.filter(({ cost }) => !cost).map((one) => `the agent gave no cost for ${describeTurn(one)}`),
+    ...deciding
+      .filter(({ cost, endFrame }) => cost && endFrame === null)
+      .map((one) => `${describeTurn(one)} has not ended`),
     ...costs
       .filter((cost) => cost.currency !== unit)
       .map((cost) => `a cost is in ${excerpt(cost.currency)}, not ${excerpt(unit)}`),
   ];
   const below = subagentTurns(model, turns).flatMap(({ cost }) => cost ?? []);
-  return { least: total(costs), most: total([...costs, ...below]), unit: excerpt(unit), unknown };
+  // A turn is charged with all the growth since the last figure, some of which may be from before it.
+  const certain = sessions.flatMap((session) => {
+    if (turn === undefined) return session.cost ?? [];
+    const before = session.turns[turn - 2];
+    return (before ? before.cost : !hasUnrecordedPast(model, session)) ? (session.turns[turn - 1]?.cost ?? []) : [];
+  });
+  return { least: total(certain), most: total([...costs, ...below]), unit: excerpt(unit), unknown };
+}
+
+/** It was loaded or resumed, or the recording starts within it. */
+function hasUnrecordedPast({ exchanges }: RunModel, { id, parent }: Session): boolean {
+  return parent === null && !exchanges.some(({ method, session }) => method === 'session/new' && session === id);
 }
 
 function sessionsOf({ sessions }: RunModel, turns: Turn[]): Session[] {

@@ -9,7 +9,11 @@ export function liveEntries({ sessions }: RunModel): [Session, Entry][] {
   );
 }
 
-export function placesIn({ sessions }: RunModel, session: Session, { turn, frame }: Entry): Place[] {
+export function placesIn(
+  { sessions }: RunModel,
+  session: Session,
+  { turn, frame }: Pick<Entry, 'turn' | 'frame'>,
+): Place[] {
   const parentOf = ({ parent, connection }: Session): Session | undefined =>
     parent === null
       ? undefined

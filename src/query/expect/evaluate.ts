@@ -39,6 +39,8 @@ const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> 
   maxCost: judgeBudget,
 };
 
+const PASSING_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
+
 export function judge(subject: Subject, expectation: Expectation): Judgement {
   return JUDGES[kindOf(expectation)](subject, expectation as never);
 }
@@ -61,7 +63,7 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
         run: address.name,
         calls: matches.flatMap(({ call }) => call ?? []),
         reasons: outcome === 'cannot-tell' ? reasons : [],
-        final: outcome === 'fail' && final,
+        final: outcome === 'fail' && final && !isAboutPassingState(expectation),
       };
     });
   });
@@ -86,6 +88,12 @@ export function validated(given: Expectation | readonly Expectation[]): Expectat
 /** With another run active at the same time, "the newest" could be someone else's test. */
 export function readToJudge<Result>({ path, name, guessed }: RunAddress, action: (view: RunView) => Result): Result {
   return read(path, (reader) => action(guessed ? openUncontested(reader, name) : RunView.open(reader, name)));
+}
+
+/** What matches such an expectation now may stop matching as a live run goes on. */
+function isAboutPassingState(expectation: Expectation): boolean {
+  const { status, permission, verdict } = asObject(expectation);
+  return [status, permission, verdict].some((state) => PASSING_STATES.includes(String(state)));
 }
 
 function sessionsNamedBy(expectation: Expectation): string[] {

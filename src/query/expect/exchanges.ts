@@ -7,6 +7,7 @@ import { excerpt } from '../../model/text.js';
 import { findAgentGaps, findGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';
 import { nameMatcher } from '../value-matchers.js';
+import { placesIn } from './entries.js';
 import type { MethodExpectation, PromptExpectation, ResourceExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 import { boundsOf } from './validate.js';
@@ -115,7 +116,14 @@ function compareAll(
         fit.doubt('its server is not known');
       else fit.compare('server', name, server?.names[0]);
     }
-    if (message.protocol === 'acp') fit.compare('session', session, message.session);
+    const own =
+      session !== undefined &&
+      model.sessions.findLast(
+        ({ id, frame }) => id === message.session && frame <= (message.responseFrame ?? message.frame),
+      );
+    if (message.protocol === 'acp' && own)
+      fit.place({ session }, placesIn(model, own, { turn: null, frame: message.frame }));
+    else if (message.protocol === 'acp') fit.compare('session', session, message.session);
     else if (model.sessions.length > 1 || server?.fold.connection.parent === null)
       fit.doubt('it cannot be placed in one session', session);
 

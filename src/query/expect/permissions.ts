@@ -19,7 +19,7 @@ export function judgePermissions({ model, backlogs }: Subject, expectation: Perm
     if (entry.kind !== 'permission') return [];
     const call = callOf.get(entry);
     const fit = call ? matchCall(call, { tool, server }) : new Fit(false).doubt('it names no tool call', tool, server);
-    fit.place(expectation, placesIn(model, session, entry)).compare('title', title, entry.title);
+    fit.place(expectation, placesIn(model, session, entry)).and(new Fit(true).compare('title', title, entry.title));
     const isLost = entry.outcome === 'pending' && lossy.has(session.connection);
     if (permission !== 'any' && (isLost || (entry.outcome === 'unknown' && permission !== 'unknown')))
       fit.doubt('its answer is not known');

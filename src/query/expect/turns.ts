@@ -19,11 +19,10 @@ export function judgeAnswer({ model, backlogs }: Subject, expectation: AnswerExp
   const part = 'answerInclude' in expectation ? includes(expectation.answerInclude) : undefined;
   const wanted = part ?? ('answer' in expectation ? expectation.answer : undefined);
   const agents = agentsById(model);
-  const running = new Set(model.runningTurns);
   const candidates = turnsIn(model, expectation).map((turn) => {
     const fit = new Fit(true).compare('answer', wanted, turn.answer);
     const agent = agents.get(turn.connection);
-    const isWhole = agent?.connection.complete && !agent.unreadableUpdate && !running.has(turn);
+    const isWhole = agent?.connection.complete && !agent.unreadableUpdate && turn.endFrame !== null;
     // What an answer includes so far, it will still include.
     const isSettled = isWhole || (part !== undefined && isCertain(fit));
     return candidateOf(turn, isSettled ? fit : new Fit(false).doubt('its answer may not be whole'));
