@@ -7,6 +7,7 @@ import { maskCommand, maskLine } from '../store/mask.js';
 import type { Range } from '../store/secrets.js';
 import type { ExportOptions } from './export-options.js';
 import { findSplitTokens, maskPiece } from './export-pieces.js';
+import { selectorOfSession } from './export-session.js';
 import { maskTokens, maskTokensInLine, maskTokensInValue } from './export-tokens.js';
 
 export type { ExportOptions };
@@ -56,8 +57,7 @@ function wholeRun(view: RunView): ExportedRun {
 }
 
 function oneSession(view: RunView, session: string): ExportedRun {
-  const sessions = view.frameSessions(session);
-  const isKept = ({ number }: Frame): boolean => !sessions.has(number) || sessions.get(number) === session;
+  const isKept = selectorOfSession(view, session);
   const shortened = new Set<string>();
   for (const frame of view.frames()) if (!isKept(frame)) shortened.add(frame.connection);
   const loss = `only session ${session} was exported`;

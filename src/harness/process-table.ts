@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { attempt, ownStatus, readStatus } from '../store/process-identity.js';
+import { attempt } from '../model/errors.js';
+import { ownStatus, readStatus } from '../store/process-identity.js';
 
 export interface ProcessRow {
   pid: number;

@@ -1,7 +1,8 @@
 // What a watchdog becomes if its tap was killed within `spawn`, before it could tell its child's pid. Linux only.
 import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { attempt, ownStatus, readStatus } from '../store/process-identity.js';
+import { attempt } from '../model/errors.js';
+import { ownStatus, readStatus } from '../store/process-identity.js';
 
 void main(Number(process.argv[2]), Number(process.argv[3]));
 

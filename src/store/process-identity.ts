@@ -1,5 +1,5 @@
 import { readFileSync, readlinkSync } from 'node:fs';
-import { codeOf } from '../model/errors.js';
+import { attempt, codeOf } from '../model/errors.js';
 
 /** Enough to tell later whether a process is gone, though pids are reused. Linux has all fields. */
 export interface ProcessIdentity {
@@ -62,13 +62,4 @@ export function readStatus(pid: number | 'self'): ProcessStatus | undefined {
   const { 0: state, 1: parent, 2: group, 3: session, 19: startTime } = fields;
   if (!state || !startTime) return undefined;
   return { state, parent: Number(parent), group: Number(group), session: Number(session), startTime };
-}
-
-/** Any process may end at any moment, or be another user's. */
-export function attempt<Result>(action: () => Result): Result | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
 }

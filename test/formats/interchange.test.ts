@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { importRuns, openRecording } from 'agent-taps';
 import { describe, expect, test } from 'vitest';
+import { Conversation } from '../support/conversations.js';
 import {
   acpTap,
   fixture,
@@ -15,7 +16,7 @@ import {
   taps,
   tapsJson,
 } from '../support/processes.js';
-import { ndjson, request, Script } from '../support/recordings.js';
+import { ndjson, request, response, Script } from '../support/recordings.js';
 
 const CAPTURE = fixture('captures/opencode-1.19.5.two-sessions.ndjson');
 const contentOf = (db) => [openRecording(db).runs(), openRecording(db).run().frames()];
@@ -98,6 +99,26 @@ test('the export of one session keeps its own calls, and proves nothing about th
     'cannot-tell',
     expect.stringContaining(`only session ${session}`),
   ]);
+});
+
+test('the export of one session has nothing that was said about another', async () => {
+  const c = new Conversation();
+  const chatter = (words) => () => {
+    c.acp.stderr(`${words} log`);
+    c.mcp.client(request(c.nextId(), 'resources/read', { uri: `${words} file` }));
+  };
+  c.turn(chatter('private'), {}, 'other').turn(chatter('own'));
+  c.acp.client(request(1, 'session/list')).peer(response(1, { sessions: [{ sessionId: 'other', title: 'private' }] }));
+  const { stdout } = await taps(['export', '--db', (await c.run()).db, '--session', 's']);
+  expect(stdout.match(/private|own \w+|tools\/list/g)).toEqual(['tools/list', 'own log', 'own file']);
+});
+
+test('an export replaces no database', async () => {
+  const [db, other] = [newDb(), newDb()];
+  for (const each of [db, other]) await importRuns(CAPTURE, { db: each });
+  const result = await taps(['export', '--db', db, other]);
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('is a database') });
+  expect(openRecording(other).runs()).toHaveLength(1);
 });
 
 test('an import starts a new run unless it is given a name', async () => {
