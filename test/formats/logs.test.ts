@@ -350,6 +350,17 @@ test.each([
   expect(existsSync(db)).toBe(false);
 });
 
+test.each(['zed', 'acp-devtools'])(
+  '%s: other JSON after it makes no difference, and a fence ends it',
+  async (format) => {
+    const whole = await load(`${sampleOf(format)}\nMy settings: {"agent_servers":{}}\n`);
+    expect([whole.result.complete, whole.steps]).toEqual([true, acpSteps()]);
+    const cut = await load(`~~~\n${sampleOf(format).split('tool_call')[0]}\n~~~\nThanks!`.replaceAll('~', '`'));
+    expect([cut.result.complete, cut.steps]).toEqual([false, acpSteps().slice(0, 5)]);
+    await expect(load(`${sampleOf(format)}\n${sampleOf(format)}`)).rejects.toThrow('more than one document');
+  },
+);
+
 test('a format can be named where the start of the input does not show it', async () => {
   const text = TRACE.repeat(15_000) + sampleOf('jetbrains');
   await expect(load(text)).rejects.toThrow('no format that we know');

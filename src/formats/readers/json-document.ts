@@ -8,6 +8,10 @@ import { headText, NOT_TEXT, readText } from '../text-lines.js';
 /** A value as compact JSON, with its numbers as they were written. */
 export type DocumentPart = { kind: 'item'; json: string } | { kind: 'member'; key: string; json: string };
 
+/** Each message of either format has it, and other JSON beside the document does not. */
+const MESSAGE_KEY = /"_?direction"\s*:/;
+const CLOSING_FENCE = /^[\r\n]```/;
+
 const PUNCTUATION: Record<string, string> = { startObject: '{', endObject: '}', startArray: '[', endArray: ']' };
 
 /**
@@ -27,9 +31,10 @@ export async function* readJsonDocument(
     // The parser refuses all of a piece that goes on after the document.
     for (const piece of text.slice(preamble).split(/(?=[\r\n]\S)/)) {
       if (splitter.done) {
-        if (/[{[]\s*(?:["{]|$)/.test(piece)) throw badInput(input.name, undefined, 'it holds more than one document');
+        if (MESSAGE_KEY.test(piece)) throw badInput(input.name, undefined, 'it holds more than one document');
         continue;
       }
+      if (CLOSING_FENCE.test(piece)) return yield { kind: 'cut-off' };
       let tokens: Token[];
       try {
         const parsed = parse(piece);
