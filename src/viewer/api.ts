@@ -117,6 +117,8 @@ export interface Lanes {
 export interface SessionLink {
   id: string;
   title: string;
+  /** What it can be found by: its title, its first prompt, its folder and its id. */
+  words: string;
   startedAt: number;
   turns: number;
 }
@@ -145,7 +147,7 @@ export interface RunList {
 }
 
 export interface Questions {
-  /** Those that have `text` in their name, or in the title of a session. */
+  /** Those that have `text` in their name, in that of a connection, or in the words of a session. */
   runs(query: { text: string; limit: number }): RunList;
   /** Null while there is no such run. */
   overview(query: { run: string }): Overview | null;

@@ -8,7 +8,7 @@ import { exportHtml } from '../../dist/viewer/offline.js';
 import { browserTest, openPage } from '../support/browser.js';
 import { query } from '../support/database.js';
 import { userShell } from '../support/docs.js';
-import { acpTap, mcpTap, newDb, newFolder, run, start } from '../support/processes.js';
+import { acpTap, fixture, mcpTap, newDb, newFolder, run, start, until } from '../support/processes.js';
 import { callTool, ndjson, request, response, Script, textResult } from '../support/recordings.js';
 import { checkout, viewerOf } from './runs.js';
 
@@ -63,12 +63,33 @@ browserTest('every run lists its sessions, which can be searched and opened, als
   await tap.finish();
   await shows(sessionsOf('monday'), '1 earlier session');
 
-  await runs.getByRole('searchbox').fill('REFUND ORDER B');
+  await runs.getByRole('searchbox').fill('no such words');
+  await shows(runs, 'Nothing matches');
+  await runs.getByRole('searchbox').fill('orders');
+  await shows(sessionsOf('tuesday'), 'Add shipping to the price');
+  await runs.getByRole('searchbox').fill(' REFUND ORDER B ');
   await sessionsOf('tuesday').waitFor({ state: 'detached' });
   await sessionsOf('monday').getByText('Refund order c').waitFor({ state: 'detached' });
   await sessionsOf('monday').getByRole('link').click();
   await shows(page.locator('#rows'), 'Refund order b');
   expect(page.url()).toMatch(/#run=monday&view=timeline&session=b/);
+});
+
+browserTest('a link reveals its run, keys work after a click, and a turn names its session', async () => {
+  const db = newDb();
+  await importRuns(fixture('captures/opencode-1.19.5.two-sessions.ndjson'), { db, run: 'old' });
+  for (let day = 1; day < 20; day++) await checkout(`later-${day}`, 1.9e12 + day * 1e8).run(db);
+  const page = await openPage(`${await viewerOf(db)}#run=old&view=conversation`);
+  await shows(page.locator('.card.is-turn').nth(1), 'of session 2');
+  await shows(page.locator('.runs > ul > li').nth(18), 'Add shipping');
+  await until(async () => expect((await page.locator('.runs [aria-current=true]').boundingBox()).y).toBeLessThan(750));
+
+  await page.getByRole('link', { name: 'Frames' }).first().click();
+  await page.locator('#frame-1').waitFor();
+  await page.keyboard.press('End');
+  await selected(page).waitFor();
+  await page.keyboard.press('Enter');
+  await page.locator('#details:focus').waitFor();
 });
 
 browserTest('it opens on the first problem, and one key leads on to a phantom call and its frame', async () => {
@@ -176,7 +197,7 @@ browserTest('what is copied as an assertion or as a command works in a shell', a
       .waitFor();
     return run(['sh', '-c', await page.evaluate('navigator.clipboard.readText()')], '', {
       cwd,
-      env: { ...env, TAPS_DB: db },
+      env: name.endsWith('command') ? env : { ...env, TAPS_DB: db },
     });
   };
   expect(await pasted('Copy as assertion')).toMatchObject({

@@ -1,6 +1,6 @@
 import { messageOf } from '../../model/errors.js';
 import { RunView } from '../../query/run-view.js';
-import { selectRun } from '../../store/queries.js';
+import { selectConnections, selectRun } from '../../store/queries.js';
 import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/run-activity.js';
 import type { Query, RunList, SessionLink } from '../api.js';
 import { listedRun } from '../run/overview.js';
@@ -42,14 +42,16 @@ export class LiveRuns {
     if (this.#problem !== undefined) throw new Error(this.#problem);
     const { path, reader } = this.#database;
     if (!reader) return { db: path, total: 0, runs: [] };
-    const has = (words: string): boolean => words.toLowerCase().includes(text.toLowerCase());
-    const sessionsOf = (row: ActiveRunRow): SessionLink[] =>
-      (this.#open.get(row.name)?.viewed.sessions ?? this.#outlines.of(reader.db, row)).filter(
-        ({ title }) => has(row.name) || has(title),
-      );
+    const has = (words: string): boolean => words.toLowerCase().includes(text.trim().toLowerCase());
+    const isNamed = (row: ActiveRunRow): boolean =>
+      has(row.name) || selectConnections(reader.db, row).some(({ name }) => has(name));
+    const sessionsOf = (row: ActiveRunRow): SessionLink[] => {
+      const all = this.#open.get(row.name)?.viewed.sessions ?? this.#outlines.of(reader.db, row);
+      return isNamed(row) ? all : all.filter(({ words }) => has(words));
+    };
     const rows = selectRunsByActivity(reader.db)
       .sort(newestFirst)
-      .filter((row) => has(row.name) || sessionsOf(row).length > 0);
+      .filter((row) => isNamed(row) || sessionsOf(row).length > 0);
     const runs = rows.slice(0, limit).map((row) => listedRun(new RunView(reader, row).summary(), sessionsOf(row)));
     return { db: path, total: rows.length, runs };
   }

@@ -7,7 +7,7 @@ import { formatDate, Mark } from './marks.js';
 import { go, linkTo, usePlace } from './place.js';
 import { RunList } from './run-list.js';
 import { RunPage } from './run-page.js';
-import { type Source, SourceContext, useAnswer } from './source.js';
+import { DatabaseContext, type Source, SourceContext, useAnswer } from './source.js';
 import { Line } from './text.js';
 import { ThemeButton } from './theme.js';
 
@@ -72,7 +72,9 @@ function Shell({ connected }: { connected: boolean }): JSX.Element {
             <Line text={error} />
           </p>
         )}
-        {overview && <RunPage key={run} overview={overview} place={place} />}
+        <DatabaseContext.Provider value={runs?.db ?? null}>
+          {overview && <RunPage key={run} overview={overview} place={place} />}
+        </DatabaseContext.Provider>
         {runs && (run === undefined ? !newest : overview === null) && <Waiting db={runs.db} run={run} />}
       </main>
     </div>

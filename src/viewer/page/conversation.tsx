@@ -80,13 +80,11 @@ export function Conversation({ list, select, live }: Props): JSX.Element {
 
 function Card({ row, selected }: { row: Row; selected: boolean }): JSX.Element {
   const { blocks = [], findings } = row;
-  // A turn's prompt and a message's text follow in full.
-  const summary = row.kind === 'turn' || row.kind === 'message' ? '' : row.summary;
   return (
     <article class={`card is-${row.kind} by-${row.from}${row.depth > 1 ? ' nested' : ''}`} aria-current={selected}>
       <a href={linkTo({ select: row.id })}>
         <span class="subject">
-          <Subject row={{ ...row, summary, findings: [] }} />
+          <Subject row={{ ...row, findings: [] }} />
         </span>
         <Mark word={row.status} />
         <span class="muted">{row.kind === 'message' ? timeOf(row) : durationOf(row)}</span>

@@ -42,6 +42,8 @@ export function useCursor({ list, select, page, first, stride, reveal }: Options
   const moveTo = (wanted: number): void => {
     if (total === 0) return;
     const next = Math.max(0, Math.min(wanted, total - 1));
+    // Enter would otherwise follow the link that was clicked last.
+    document.getElementById('rows')?.focus({ preventScroll: true });
     setTarget(next);
     reveal(next);
   };

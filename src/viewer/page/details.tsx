@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Detail, Fact, Row, TextBlock } from '../api.js';
 import { Blocks, Facts } from './blocks.js';
 import { Lane } from './columns.js';
@@ -18,6 +18,9 @@ export function Details({ run, select, reading }: { run: string; select: string;
   const limit = more.select === select ? more.limit : FIRST_LIMIT;
   const { answer: detail, query, error } = useAnswer('detail', { run, select, limit });
   const onMore = (): void => setMore({ select, limit: limit * 8 });
+  // It is kept from one selection to the next, and so is the focus in it.
+  const body = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => void body.current?.scrollTo(0, 0), [detail?.row.id]);
   return (
     <>
       <header>
@@ -36,12 +39,12 @@ export function Details({ run, select, reading }: { run: string; select: string;
           ✕
         </button>
       </header>
-      <div key={detail?.row.id} id="details" class="body" data-of={query?.select} tabIndex={-1}>
+      <div ref={body} id="details" class="body" data-of={query?.select} tabIndex={-1}>
         {error && <p class="finding bad">{visible(error)}</p>}
         {detail === null && (
           <p class="empty">{reading ? 'Reading the run.' : `This run has no ${visible(select.replace('-', ' '))}.`}</p>
         )}
-        {detail && <Body detail={detail} onMore={onMore} />}
+        {detail && <Body key={detail.row.id} detail={detail} onMore={onMore} />}
       </div>
     </>
   );

@@ -12,7 +12,7 @@ export function useKeys(bindings: Record<string, (() => void) | undefined>): voi
       const target = event.target as Element;
       if (target.closest('input, select, dialog')) return;
       if (event.key === 'Enter' && target.closest('a, button')) return;
-      if (/^(Arrow|Page|Home|End)/.test(event.key) && target.closest('aside, nav, hr')) return;
+      if (/^(Arrow|Page|Home|End)/.test(event.key) && target.closest('aside, hr')) return;
       event.preventDefault();
       action();
     };

@@ -1,9 +1,11 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { useContext } from 'preact/hooks';
 import { commandLine } from '../../model/text.js';
 import { type List, listsFrames, type Page, type View } from '../api.js';
 import { CopyButton } from './copy-button.js';
 import { formatCount } from './marks.js';
 import { linkTo, NO_FILTER } from './place.js';
+import { DatabaseContext } from './source.js';
 import { Line } from './text.js';
 
 const NOUNS: Record<View, [noun: string, none: string]> = {
@@ -33,7 +35,7 @@ export function Empty({ list, page }: Props): JSX.Element | null {
 export function ListStatus(props: Props & { error: string | undefined; children?: ComponentChildren }): JSX.Element {
   const { list, page, error, children } = props;
   const [noun] = NOUNS[list.view];
-  const command = commandOf(list);
+  const command = commandOf(list, useContext(DatabaseContext));
   return (
     <footer>
       <span class="clip" role="status">
@@ -53,9 +55,9 @@ export function ListStatus(props: Props & { error: string | undefined; children?
 }
 
 /** The command that prints the same list, if there is one. */
-function commandOf({ run, view, filter }: List): string | undefined {
+function commandOf({ run, view, filter }: List, db: string | null): string | undefined {
   const name = listsFrames(view) ? 'frames' : view === 'calls' && !filter.grep && 'calls';
-  const flags = { run, ...filter, ...(view === 'stderr' && { from: 'stderr' }) };
+  const flags = { ...(db !== null && { db }), run, ...filter, ...(view === 'stderr' && { from: 'stderr' }) };
   const words = Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, value]);
   return name ? commandLine(['taps', name, ...words]) : undefined;
 }

@@ -1,5 +1,5 @@
-import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import type { JSX, RefObject } from 'preact';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { formatAge, plural, printable } from '../../model/text.js';
 import type { Overview, RunList as Runs, SessionLink } from '../api.js';
 import { useKeys } from './keys.js';
@@ -26,6 +26,7 @@ export function RunList({ runs, overview, place, search, onSearch, onMore }: Pro
   // Ages grow even while nothing is recorded.
   const [, redraw] = useState({});
   useEffect(() => void setInterval(() => redraw({}), 10_000), []);
+  const list = useOpenRunInView(place.run, runs);
   useKeys({ ']': step(1), '[': step(-1) });
   return (
     <nav class="runs" aria-label="Runs">
@@ -39,9 +40,9 @@ export function RunList({ runs, overview, place, search, onSearch, onMore }: Pro
           onInput={(event) => onSearch(event.currentTarget.value)}
         />
       )}
-      <ul>
+      <ul ref={list}>
         {shown.map(({ name, startedAt, live, complete, names, sessions, sessionCount }) => (
-          <li key={name}>
+          <li key={name} class={name === place.run ? 'open' : undefined}>
             <a href={linkToRun(name)} aria-current={name === place.run && !place.session} title={printable(name)}>
               <b class="clip">
                 <Line text={name} />
@@ -61,6 +62,11 @@ export function RunList({ runs, overview, place, search, onSearch, onMore }: Pro
             )}
           </li>
         ))}
+        {runs && total === 0 && search !== '' && (
+          <li class="none">
+            Nothing matches. <code>taps ls --grep</code> searches every frame.
+          </li>
+        )}
         {total > shown.length && (
           <li>
             <button type="button" class="quiet" onClick={onMore}>
@@ -74,6 +80,20 @@ export function RunList({ runs, overview, place, search, onSearch, onMore }: Pro
       </footer>
     </nav>
   );
+}
+
+/** The open run stays in view as sessions appear above it, until the reader scrolls the list. */
+function useOpenRunInView(run: string | undefined, runs: Runs | undefined): RefObject<HTMLUListElement | null> {
+  const list = useRef<HTMLUListElement>(null);
+  const last = useRef<{ run: string | undefined; scrollTop: number }>(undefined);
+  useLayoutEffect(() => {
+    const box = list.current;
+    const open = box?.querySelector('.open > a');
+    if (!box || !open || (last.current?.run === run && last.current?.scrollTop !== box.scrollTop)) return;
+    open.scrollIntoView({ block: 'nearest' });
+    last.current = { run, scrollTop: box.scrollTop };
+  }, [run, runs]);
+  return list;
 }
 
 interface SessionsProps {

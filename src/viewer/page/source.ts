@@ -12,6 +12,9 @@ export interface Source {
 /** `version` grows whenever an answer may have changed. */
 export const SourceContext = createContext(undefined as unknown as { source: Source; version: number });
 
+/** The path of the database. Null in the offline file. */
+export const DatabaseContext = createContext<string | null>(null);
+
 interface Asked<Name extends keyof Questions> {
   answer?: Answer<Name>;
   /** The query that `answer` is for. It lags behind while the next is on its way. */

@@ -62,9 +62,16 @@ function choicesOf(values: (string | null)[]): [string, string][] {
     .flatMap((value) => (value ? [[value, value] as [string, string]] : []));
 }
 
-export function sessionLink({ id, title, turns, startedAt }: Session): SessionLink {
-  const words = title || turns[0]?.prompt || `Session ${id}`;
-  return { id, title: words.slice(0, 120).replace(/\s+/g, ' '), startedAt, turns: turns.length };
+export function sessionLink({ id, title, cwd, turns, startedAt }: Session): SessionLink {
+  const oneLine = (text: string): string => text.slice(0, 500).replace(/\s+/g, ' ');
+  const prompt = turns[0]?.prompt ?? '';
+  return {
+    id,
+    title: oneLine(title || prompt || `Session ${id}`).slice(0, 120),
+    words: [title ?? '', prompt, cwd ?? '', id].map(oneLine).join('\n'),
+    startedAt,
+    turns: turns.length,
+  };
 }
 
 function sessionSummary(session: Session): SessionSummary {

@@ -107,6 +107,13 @@ export class Snapshot {
     };
   }
 
+  /** In the conversation, a turn's prompt and a message's text follow in full. */
+  cardRow(item: Item): Row {
+    const { subject } = item;
+    const isSaid = subject.kind === 'turn' || (subject.kind === 'entry' && subject.entry.kind === 'message');
+    return this.itemRow(item, { ...headlineOf(subject), ...(isSaid && { summary: '' }) });
+  }
+
   /** A call as `taps calls` has it: by the wire, where there is one. */
   callRow(item: Item): Row {
     const row = this.itemRow(item);

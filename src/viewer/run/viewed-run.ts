@@ -91,7 +91,7 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     }
     const items = this.#itemsOf(list);
     const rows = items.slice(start, start + count).map((item) => {
-      if (list.view === 'conversation') return { ...snapshot.itemRow(item), blocks: cardBlocks(item, CARD_LIMIT) };
+      if (list.view === 'conversation') return { ...snapshot.cardRow(item), blocks: cardBlocks(item, CARD_LIMIT) };
       return list.view === 'calls' ? snapshot.callRow(item) : snapshot.itemRow(item);
     });
     return { total: items.length, start, rows, searched: 1 };
