@@ -85,9 +85,9 @@ browserTest('a link reveals its run, keys work after a click, and a turn names i
   await until(async () => expect((await page.locator('.runs [aria-current=true]').boundingBox()).y).toBeLessThan(750));
 
   await page.getByRole('link', { name: 'Frames' }).first().click();
-  await page.locator('#frame-1').waitFor();
+  await counts(page, '42 frames');
   await page.keyboard.press('End');
-  await selected(page).waitFor();
+  await selected(page).and(page.locator('#frame-42')).waitFor();
   await page.keyboard.press('Enter');
   await page.locator('#details:focus').waitFor();
 });
