@@ -104,6 +104,20 @@ test('a session that is put into the past of a run that is not open is listed to
   await until(() => expect(listed()).toBe(2));
 });
 
+test('a very long run gets its sessions only when it is opened', async () => {
+  const { db } = await checkout('short').run((await checkout('long', 1.8e12).run()).db);
+  query(
+    db,
+    `WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 100000)
+     INSERT INTO frames (run_id, connection_id, at, sender, line) SELECT 1, 1, 1.8e12, 'stderr', '' FROM n`,
+  );
+  const runs = liveRuns(db);
+  const listed = () => runs.list({ text: '', limit: 9 }).runs.map(({ sessionCount }) => sessionCount);
+  await until(() => expect(listed()).toEqual([0, 1]));
+  runs.open('long');
+  await until(() => expect(listed()).toEqual([1, 1]));
+});
+
 test('a run is read anew when frames are put into its past, and when the database is replaced', async () => {
   const script = new Script();
   script.server().stderr('b');

@@ -7,6 +7,9 @@ import { sessionLink } from '../run/overview.js';
 
 const SLICE_MS = 50;
 
+/** To outline a longer run would hold up the page. */
+const MAX_FRAMES = 100_000;
+
 /** Outlining a run that keeps growing takes at most about one part in this many of the time. */
 const PATIENCE = 20;
 
@@ -57,6 +60,7 @@ function versionOf(db: Database, { id, lastActiveAt }: ActiveRunRow): string {
 
 function sessionsOf(db: Database, run: ActiveRunRow): SessionLink[] {
   try {
+    if (kept(db, 'SELECT 1 FROM frames WHERE run_id = ? LIMIT 1 OFFSET ?').get(run.id, MAX_FRAMES)) return [];
     return outlineSessions(db, run, selectConnections(db, run)).map(sessionLink);
   } catch {
     // The run stays in the list, and says what is wrong with it when it is opened.
