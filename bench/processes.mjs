@@ -33,8 +33,12 @@ export async function peakMemory(child) {
   // The kernel keeps the peak, but only while a process lives.
   const read = () => {
     for (const folder of familyOf(child.pid)) {
-      const { VmHWM, RssFile } = statusOf(folder);
-      if (VmHWM && RssFile) peaks.set(folder, { own: VmHWM - RssFile, files: RssFile });
+      const { VmHWM, RssFile, RssAnon = 0 } = statusOf(folder);
+      if (!VmHWM || !RssFile) continue;
+      // The system may take pages of files back, which must not make the peak look more like the process's own.
+      const before = peaks.get(folder);
+      const files = Math.max(RssFile, before?.files ?? 0);
+      peaks.set(folder, { own: Math.max(VmHWM - files, RssAnon, before?.own ?? 0), files });
     }
   };
   read();
