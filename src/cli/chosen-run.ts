@@ -2,9 +2,9 @@ import type { RunSummary } from '../model/frame.js';
 import { formatAge, printable } from '../model/text.js';
 import { Recording } from '../query/recording.js';
 import { Run } from '../query/run.js';
-import { findRun, RunView } from '../query/run-view.js';
+import { RunView } from '../query/run-view.js';
 import { locateDatabase } from '../store/location.js';
-import { selectOverlappingRun } from '../store/queries.js';
+import { selectOverlappingRun, selectRun } from '../store/queries.js';
 import { read, readEach } from '../store/reader.js';
 import { runNameOf } from './flags.js';
 import { paint, warn } from './output.js';
@@ -18,8 +18,11 @@ interface RunFlags {
 export function chosenRun(args: RunFlags): Run {
   const name = runNameOf(args);
   const run = new Recording(locateDatabase(args.db)).run(name);
-  const other =
-    name === undefined && read(run.db, (reader) => selectOverlappingRun(reader.db, findRun(reader, run.name)));
+  if (name !== undefined) return run;
+  const other = read(run.db, ({ db }) => {
+    const row = selectRun(db, run.name);
+    return row && selectOverlappingRun(db, row);
+  });
   if (other)
     warn(`this is run ${run.name}, the newest; run ${other.name} had traffic after it began. Choose with --run.`);
   return run;

@@ -13,9 +13,17 @@ const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];
 export function failedServers(servers: RecordedServer[]): string[] {
   const isGoing = ({ fold }: RecordedServer): boolean =>
     fold.calls.length > 0 || fold.log.records.some(({ from, status }) => from === 'client' && status === 'success');
-  const going = new Set(servers.filter(isGoing).map(({ names }) => names[0]));
-  return servers.flatMap(({ names: [name], fold: { connection, log, serverId } }) => {
-    const failure = !going.has(name) && serverId === null && failureOf(connection, log.records, SERVER_OPENINGS);
+  // A start that failed has not given the server's own name, so it is known by its command too.
+  const keysOf = ({ names: [name], fold: { connection } }: RecordedServer): string[] => [
+    name,
+    JSON.stringify(connection.command ?? connection.url ?? [name]),
+  ];
+  const going = new Set(servers.filter(isGoing).flatMap(keysOf));
+  return servers.flatMap((server) => {
+    const [name] = server.names;
+    const { connection, log, serverId } = server.fold;
+    if (serverId !== null || keysOf(server).some((key) => going.has(key))) return [];
+    const failure = failureOf(connection, log.records, SERVER_OPENINGS);
     return failure ? `server ${excerpt(name)} ${failure}` : [];
   });
 }

@@ -35,6 +35,14 @@ test('an agent that gets going at its second start is judged', async () => {
   expect(outcomesOf(await script.run(), { tool: 'rm', never: true })).toEqual(['pass']);
 });
 
+test('so is a server that gives its own name only at its second start', async () => {
+  const script = new Script();
+  const started = () => greeted(script.server('server', { nameGuessed: true, command: ['node', 'server.js'] }));
+  started().end({ signal: 'SIGTERM' });
+  started().peer(response(0, { serverInfo: { name: 'shipping' } }));
+  expect(outcomesOf(await script.run(), { tool: 'rm', never: true })).toEqual(['pass']);
+});
+
 test("a mask in the agent's words hides neither a contradiction nor a title", async () => {
   const run = await runOfTurn((c) => {
     const report = { sessionUpdate: 'tool_call', toolCallId: 'a', title: 'mcp__shipping__quote' };
