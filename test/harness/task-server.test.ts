@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -7,7 +8,7 @@ import { StreamableHTTPClientTransport as Transport1 } from '@modelcontextprotoc
 import { startTaskServer } from 'agent-taps';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { NODE, newDb, ROOT, run, start, until } from '../support/processes.js';
+import { isGone, NODE, newDb, ROOT, run, start, until } from '../support/processes.js';
 
 const INFO = { name: 'test', version: '1.0.0' };
 const CLIENTS = {
@@ -296,7 +297,9 @@ describe('starting and ending', () => {
     const source = `import { startTaskServer } from 'agent-taps'; console.log((await startTaskServer()).url);`;
     const owner = start([NODE, '--input-type=module', '-e', source], { cwd: ROOT });
     const url = (await owner.sees('\n')).trim();
+    const tap = Number(execFileSync('pgrep', ['-P', String(owner.child.pid), '-f', 'mcp-tap']));
     owner.child.kill('SIGKILL');
     await until(() => expect(fetch(url)).rejects.toMatchObject({ cause: { code: 'ECONNREFUSED' } }));
+    await until(() => expect(isGone(tap)).toBe(true));
   });
 });
