@@ -5,6 +5,7 @@ import type { CheckOptions } from './query/check/findings.js';
 import type { CallExpectation, Expectation } from './query/expect/expectation.js';
 import type { Outcome } from './query/expect/judge.js';
 import { errorOf } from './query/expect/result.js';
+import { isCounted } from './query/expect/validate.js';
 import { type RunSource, runOf } from './query/run-source.js';
 
 /** What `expect(run)` gains. A tap or a recording can stand for its run. */
@@ -19,8 +20,6 @@ interface MatcherResult {
   message(): string;
 }
 
-const BOUNDS = ['count', 'min', 'max', 'never'];
-
 /** For `expect.extend(matchers)` in Vitest or Jest. */
 export const matchers = {
   toHaveCalledTool(
@@ -29,7 +28,7 @@ export const matchers = {
   ): MatcherResult {
     const run = runOf(source);
     const { isNot } = asObject(this);
-    if (!isNot || !isObject(expectation) || BOUNDS.some((key) => key in expectation))
+    if (!isNot || !isObject(expectation) || isCounted(expectation))
       return resultOf([run.evaluateToolCall(tool, expectation)]);
     // The same question, with a message that names the calls which should not be there.
     const { pass, message } = resultOf([run.evaluateToolCall(tool, { ...expectation, never: true })]);

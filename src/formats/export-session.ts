@@ -8,8 +8,9 @@ const INTRODUCTION = /^(initialize|server\/discover|.*\/list)$/;
 
 /** Tells the frames that may go into an export of one session: its own, and those that cannot be about another. */
 export function selectorOfSession(view: RunView, session: string): (frame: Frame) => boolean {
-  const sessionOf = view.frameSessions(session);
-  const { sessions, exchanges, connections } = view.model(session);
+  const model = view.model(session);
+  const sessionOf = view.frameSessions(model);
+  const { sessions, exchanges, connections } = model;
   const turns = sessions.flatMap((one) => one.turns);
   const inOwnTurn = coverOf(turns.filter((turn) => turn.session === session));
   const inAnyTurn = coverOf(turns);
@@ -22,7 +23,8 @@ export function selectorOfSession(view: RunView, session: string): (frame: Frame
   }
   const agents = new Set(connections.filter(({ protocol }) => protocol === 'acp').map(({ id }) => id));
   return ({ number, connection, from }) => {
-    if (sessionOf.has(number)) return sessionOf.get(number) === session;
+    const own = sessionOf(number);
+    if (own !== undefined) return own === session;
     return ofExchanges.get(number) ?? ((agents.has(connection) && from !== 'stderr') || !inOtherTurn(number));
   };
 }

@@ -89,10 +89,10 @@ export async function* followFrames(
 function selector(view: RunView, filter: FrameFilter): (paired: PairedFrame) => boolean {
   const { connection, session } = filter;
   const connections = connection === undefined ? undefined : connectionsNamed(view, connection);
-  const sessions = session === undefined ? undefined : view.frameSessions(session);
+  const sessionOf = session === undefined ? undefined : view.frameSessions(view.model(session));
   return (paired) =>
     (connections?.includes(paired.frame.connection) ?? true) &&
-    sessions?.get(paired.frame.number) === session &&
+    sessionOf?.(paired.frame.number) === session &&
     matchesFrame(paired, filter);
 }
 

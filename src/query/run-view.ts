@@ -1,7 +1,7 @@
 import { CannotTellError, TapsError } from '../model/errors.js';
 import { pairFrames } from '../model/exchanges.js';
 import type { Connection, Frame, RunSummary } from '../model/frame.js';
-import { FrameSessions } from '../model/frame-sessions.js';
+import { FrameSessions, type SessionOfFrame } from '../model/frame-sessions.js';
 import { foldRun, type RunModel } from '../model/run.js';
 import { excerpt } from '../model/text.js';
 import { type RunRow, selectConnections, selectFrames, selectRun, selectRuns } from '../store/queries.js';
@@ -65,13 +65,12 @@ export class RunView {
     throw new TapsError('NO_SESSION', `Run ${excerpt(this.row.name)} has no session ${excerpt(session)}; ${known}.`);
   }
 
-  /** The session of each frame that has one. The run must have the given session. */
-  frameSessions(session: string): Pick<ReadonlyMap<number, string | null>, 'get' | 'has'> {
+  /** The session of each frame that has one, by this run's model. */
+  frameSessions(model: RunModel): SessionOfFrame {
     const sessions = new FrameSessions();
     const agents = this.connections.filter(({ protocol }) => protocol === 'acp');
     for (const paired of pairFrames(agents, this.frames())) sessions.add(paired);
-    const get = sessions.of(this.model(session));
-    return { get, has: (frame) => get(frame) !== undefined };
+    return sessions.of(model);
   }
 }
 

@@ -1,3 +1,4 @@
+import { countWhile } from '../model/bisect.js';
 import { MASK } from '../model/frame.js';
 import { applyEdits, type Edit, type Span, walkJson } from '../model/json-walk.js';
 import { type Range, secretsInArgument, secretsInCommandLine, secretsInUrls, startOfValue } from './secrets.js';
@@ -169,11 +170,5 @@ function decodeString(line: string, span: Span): { text: string; positionOf: (in
 }
 
 function extraBefore(escapes: { index: number; extra: number }[], index: number): number {
-  let low = 0;
-  for (let high = escapes.length; low < high; ) {
-    const middle = (low + high) >>> 1;
-    if ((escapes[middle]?.index ?? index) < index) low = middle + 1;
-    else high = middle;
-  }
-  return escapes[low - 1]?.extra ?? 0;
+  return escapes[countWhile(escapes, (one) => one.index < index) - 1]?.extra ?? 0;
 }

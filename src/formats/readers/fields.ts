@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import { attempt } from '../../model/errors.js';
 import { asObject } from '../../model/json.js';
 import { walkJson } from '../../model/json-walk.js';
 import { excerpt } from '../../model/text.js';
@@ -39,11 +40,7 @@ export function memberTexts(object: string): Map<string, string> {
 
 /** Undefined for text that is no JSON. */
 export function tryParse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return attempt(() => JSON.parse(text));
 }
 
 function shown(value: unknown): string {

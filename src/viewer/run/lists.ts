@@ -1,3 +1,4 @@
+import { countWhile } from '../../model/bisect.js';
 import type { Connection } from '../../model/frame.js';
 import { SENDERS } from '../../model/frame.js';
 import { connectionsNamed } from '../../model/frame-filter.js';
@@ -56,13 +57,7 @@ export function selectItems({ items }: Snapshot, view: View, filter: Filter): It
 
 /** The index of the last number that is at most `wanted`, in a list that grows. */
 export function nearestIndex(numbers: number[], wanted: number): number {
-  let [low, high] = [0, numbers.length - 1];
-  while (low < high) {
-    const middle = Math.ceil((low + high) / 2);
-    if ((numbers[middle] ?? 0) <= wanted) low = middle;
-    else high = middle - 1;
-  }
-  return low;
+  return Math.max(0, countWhile(numbers, (number) => number <= wanted) - 1);
 }
 
 function searchedPartOf(subject: Subject): unknown {
