@@ -135,9 +135,9 @@ test('takes its child along when it is killed outright, and stays complete', asy
   expect(linesOf(db)).toEqual([String(pid)]);
 });
 
-test.runIf(process.platform === 'linux')(
-  'killed before it knows the pid of its child, it takes that along too, and nobody else',
-  async () => {
+test.runIf(process.platform === 'linux').each(['exec sleep 600', 'cat; exec sleep 600 <&- >&- 2>&-'])(
+  'killed before it knows the pid of its child, it takes that along too, and nobody else: %s',
+  async (command) => {
     // Between the watchdog and the child, neighbours start that are adopted in the same group. One has a live stream,
     // and the other an input that has ended.
     const preload = join(newFolder(), 'killed-in-spawn.cjs');
@@ -158,7 +158,7 @@ test.runIf(process.platform === 'linux')(
         }
       };`,
     );
-    const [node, ...words] = mcpTap(newDb(), ['sleep', '600']);
+    const [node, ...words] = mcpTap(newDb(), ['sh', '-c', command]);
     const tapped = start([node, '--require', preload, ...words]);
     const [talking, working, watchdog, child] = (await tapped.sees('end')).split(/\s/).map(Number);
     onTestFinished(() => {
