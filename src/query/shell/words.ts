@@ -1,0 +1,75 @@
+// The words of a command, with marks for the parts that only the running shell knows.
+import type { Assignment, HereDoc, Word as SyntaxWord, WordPart } from 'unbash';
+
+// Unicode keeps both code points free of characters, so real text does not hold them.
+export const ANY_TEXT = '\uffff';
+/** Any text without a space, such as a number or a file's name. */
+export const ANY_NAME = '\ufffe';
+
+export interface Word {
+  typed: string;
+  /** Without quotes. Computed parts are left as typed. */
+  text: string;
+  /** Like `text`, with a mark in place of each computed part. */
+  shape: string;
+  /** It may turn into several words, or into none. */
+  splits: boolean;
+}
+
+/** Words that the line does not show, such as those that `xargs` adds. */
+export const UNSEEN: Word = { typed: '', text: '', shape: ANY_TEXT, splits: true };
+
+export const literal = (text: string): Word => ({ typed: text, text, shape: text, splits: false });
+export const isComputed = ({ shape }: Word): boolean => shape.includes(ANY_TEXT) || shape.includes(ANY_NAME);
+export const mayVanish = (word: Word): boolean => word.splits && word.shape.replaceAll(ANY_TEXT, '') === '';
+
+export function edit(word: Word, change: (text: string) => string): Word {
+  return { ...word, text: change(word.text), shape: change(word.shape) };
+}
+
+/** The words as one, with single spaces between them. */
+export function join(words: readonly Word[]): Word {
+  const shown = words.filter((word) => word !== UNSEEN);
+  return {
+    typed: shown.map((word) => word.typed).join(' '),
+    text: shown.map((word) => word.text).join(' '),
+    shape: words.map((word) => word.shape).join(' '),
+    splits: false,
+  };
+}
+
+/** A program's name without its folder, the ending that Windows adds, or zsh's leading `=`. */
+export function baseName(program: Word): Word {
+  const base = (path: string): string => path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
+  const name = /[/\\]/.test(program.shape) ? edit(program, base) : program;
+  return edit(name, (text) => text.replace(/^=|\.(exe|cmd|bat)$/gi, ''));
+}
+
+export function wordOf(node: SyntaxWord | Assignment): Word {
+  if (node.type === 'Assignment') {
+    if (node.value.type === 'ArrayValue') return literal(node.text);
+    const name = node.text.slice(0, node.text.indexOf('=') + 1);
+    return { ...edit(wordOf(node.value), (value) => name + value), typed: node.text, splits: false };
+  }
+  const { text: typed, value: text, parts } = node;
+  const isQuoted = parts?.some(({ type }) => type.endsWith('Quoted')) ?? false;
+  return { typed, text, shape: parts ? shapeOf(parts) : text, splits: !isQuoted || /\$\{?@|\[@\]/.test(typed) };
+}
+
+/** What a here-document gives to its reader. */
+export function bodyOf({ body, delimiter, operator }: HereDoc): Word {
+  const plain = delimiter?.quoted ? body.text : body.text.replace(/\\([$`\\])/g, '$1');
+  const word = body.parts ? { ...literal(plain), shape: shapeOf(body.parts) } : literal(plain);
+  return operator === '<<-' ? edit(word, (text) => text.replace(/^\t+/gm, '')) : word;
+}
+
+function shapeOf(parts: readonly WordPart[]): string {
+  const shapes = parts.map((part) => {
+    if (part.type === 'Glob' || part.type === 'ExtendedGlob' || part.type === 'ArithmeticExpansion') return ANY_NAME;
+    if (part.type === 'DoubleQuoted' || part.type === 'LocaleString') return shapeOf(part.parts);
+    if (part.type === 'ProcessSubstitution') return `/dev/fd/${ANY_NAME}`;
+    if ('value' in part) return part.value;
+    return /^\$[?$#!]$/.test(part.text) ? ANY_NAME : ANY_TEXT;
+  });
+  return shapes.join('');
+}
