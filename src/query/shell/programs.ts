@@ -1,0 +1,164 @@
+// What we know of particular programs. To teach the matcher another one, add it to a table here.
+
+export const SHELLS = 'sh bash zsh dash ksh ash mksh fish csh tcsh';
+
+/** Their arguments are data: never a subcommand, and never a command to run. */
+export const TAKE_DATA =
+  `: [ ag awk basename cat cd chgrp chmod chown cmp cp curl cut date declare df diff dirname du echo
+  egrep exit export false fgrep file grep hash head help info jq kill killall less ln local ls man mkdir mktemp more mv
+  pgrep pkill printenv printf ps pushd read readlink readonly realpath return rg rm rmdir sed seq set sleep sort stat
+  tail tar tee test touch tr tree true type uniq unset unzip wait wc wget whatis whereis which zip`.replace(
+    /\s+/g,
+    ' ',
+  );
+
+/** They may run an argument as a line of its own, so there even quoted text may be a command. */
+export const TAKE_LINES = 'ssh pwsh powershell cmd wsl parallel tmux screen script concurrently hyperfine nix-shell sg';
+
+export interface Subcommands {
+  /** Options before the subcommand that take a value. */
+  valued: string;
+  /** Those that take none. An option in neither list is read both ways. */
+  flags: string;
+  /** The arguments, from the subcommand on, that may end in a command to run. All others are data. */
+  mayRun?: RegExp;
+}
+
+const DOCKER: Subcommands = {
+  valued: '-H --host -c --context --config -l --log-level --tlscacert --tlscert --tlskey',
+  flags: '-D --debug --tls --tlsverify',
+  mayRun: /^((container|compose) (.* )?)?(exec|run) /,
+};
+const COMPOSE: Subcommands = {
+  valued: '-f --file -p --project-name --profile --env-file --project-directory --progress --ansi',
+  flags: '--compatibility --verbose',
+  mayRun: DOCKER.mayRun,
+};
+const PIP: Subcommands = { valued: '--python --proxy --cache-dir --log', flags: '-q --quiet -v --no-cache-dir' };
+/** Given a name that is not one of their own subcommands, these package managers run the program of that name. */
+const UNLESS_BUILT_IN = /^(?!(add|i|info|install|list|ls|remove|rm|test|up|update|upgrade|why)( |$))/;
+
+export const SUBCOMMANDS = new Map<string, Subcommands>(
+  Object.entries({
+    git: {
+      valued: '-C -c --git-dir --work-tree --namespace --config-env --attr-source',
+      flags:
+        '-p --paginate -P --no-pager --bare --no-optional-locks --no-replace-objects --literal-pathspecs --no-advice',
+      mayRun: /^(submodule (\S+ )?foreach|bisect run|rebase (.* )?(-x|--exec)) /,
+    },
+    npm: {
+      valued: '-C --prefix -w --workspace --registry --loglevel --cache --userconfig',
+      flags: '-g --global -s --silent -q --quiet --verbose -y --yes -ws --workspaces --if-present --offline',
+    },
+    pnpm: {
+      valued: '-C --dir -F --filter --reporter',
+      flags: '-r --recursive -w --workspace-root -g --global -s --silent --parallel',
+      mayRun: UNLESS_BUILT_IN,
+    },
+    yarn: { valued: '--cwd', flags: '-s --silent --verbose --offline', mayRun: UNLESS_BUILT_IN },
+    bun: { valued: '--cwd -F --filter', flags: '-b --bun --silent', mayRun: UNLESS_BUILT_IN },
+    docker: DOCKER,
+    podman: DOCKER,
+    'docker compose': COMPOSE,
+    'docker-compose': COMPOSE,
+    kubectl: {
+      valued: '-n --namespace --context --cluster --kubeconfig -s --server --user --token --as -v --request-timeout',
+      flags: '-A --all-namespaces --insecure-skip-tls-verify',
+      mayRun: /^(exec|run|debug) /,
+    },
+    helm: { valued: '-n --namespace --kube-context --kubeconfig', flags: '--debug' },
+    aws: { valued: '--profile --region --output --endpoint-url --query', flags: '--debug --no-cli-pager' },
+    gh: { valued: '-R --repo', flags: '' },
+    cargo: { valued: '-C -Z --config --color', flags: '-q --quiet -v --verbose --locked --offline --frozen' },
+    go: { valued: '-C', flags: '' },
+    make: { valued: '-C --directory -f --file', flags: '-s --silent -k -B --no-print-directory' },
+    uv: { valued: '--directory --project --cache-dir --config-file', flags: '-q --quiet -v --offline -n --no-cache' },
+    poetry: { valued: '-C --directory -P --project', flags: '-q --quiet -v -n --no-interaction' },
+    pip: PIP,
+    pip3: PIP,
+    systemctl: { valued: '-H --host -M --machine', flags: '--user --system --now -q --quiet --no-pager' },
+    apt: { valued: '-o -c -t', flags: '-y --yes -q -qq' },
+    'apt-get': { valued: '-o -c -t', flags: '-y --yes -q -qq' },
+  }),
+);
+
+/** A program that runs the command which follows its options. Each text is a list of options. */
+export interface Wrapper {
+  valued?: string;
+  /** How many words stand between the options and the command. */
+  skips?: number;
+  /** With these it runs nothing. */
+  inert?: string;
+  /** Their value is a line for a shell. */
+  line?: string;
+  /** With these and no command, it starts a shell that reads standard input. */
+  shell?: string;
+  /** With these it does not wait for the command. */
+  detaches?: string;
+  /** With these it may give up before it runs the command. */
+  mayGiveUp?: string;
+}
+
+const NPX: Wrapper = { valued: '-p --package -w --workspace --prefix --registry --cache', line: '-c --call' };
+const UV: Wrapper = {
+  valued:
+    '-w --with --with-editable --with-requirements --from -p --python --project --directory --package --extra ' +
+    '--group --no-group --only-group --env-file --index',
+};
+const SU: Wrapper = { valued: '-s --shell -g --group -G -u --user', line: '-c --command' };
+
+export const WRAPPERS = new Map<string, Wrapper>(
+  Object.entries({
+    sudo: {
+      valued: '-u --user -g --group -h --host -p --prompt -C --close-from -D --chdir -R --chroot -r -t -T -U',
+      inert: '-l --list -v --validate -e --edit -K -V',
+      shell: '-s --shell -i --login',
+      detaches: '-b --background',
+    },
+    doas: { valued: '-u -a', inert: '-C -L', shell: '-s' },
+    su: SU,
+    runuser: SU,
+    env: { valued: '-u --unset -C --chdir -P -a --argv0', line: '-S --split-string' },
+    timeout: { valued: '-s --signal -k --kill-after', skips: 1 },
+    nice: { valued: '-n --adjustment' },
+    ionice: { valued: '-c --class -n --classdata', inert: '-p --pid' },
+    nohup: {},
+    time: { valued: '-f --format -o --output' },
+    command: { inert: '-v -V' },
+    builtin: {},
+    exec: { valued: '-a' },
+    noglob: {},
+    stdbuf: { valued: '-i --input -o --output -e --error' },
+    setsid: {},
+    flock: {
+      valued: '-w --wait --timeout -E --conflict-exit-code',
+      skips: 1,
+      line: '-c --command',
+      mayGiveUp: '-n --nb --nonblock -w --wait --timeout',
+    },
+    watch: { valued: '-n --interval -q --equexit' },
+    busybox: {},
+    xargs: {
+      valued: '-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars -R -S',
+    },
+    'cross-env': {},
+    npx: NPX,
+    pnpx: NPX,
+    bunx: NPX,
+    'npm exec': NPX,
+    'npm x': NPX,
+    'bun x': NPX,
+    'pnpm exec': { line: '-c --shell-mode' },
+    'pnpm dlx': { valued: '--package', line: '-c --shell-mode' },
+    'yarn exec': {},
+    'yarn dlx': NPX,
+    uvx: UV,
+    'uv run': UV,
+    'poetry run': {},
+    'pipenv run': {},
+    'pdm run': {},
+    'pipx run': { valued: '--spec --python' },
+    'conda run': { valued: '-n --name -p --prefix --cwd' },
+    'bundle exec': {},
+  }),
+);

@@ -1,0 +1,74 @@
+// The ways to write one simple command that all mean the same.
+import { isListed } from './options.js';
+import { SHELLS, SUBCOMMANDS, TAKE_DATA, WRAPPERS } from './programs.js';
+import { ANY_NAME, ANY_TEXT, baseName, edit, isComputed, join, type Word } from './words.js';
+
+/** Each unknown option can add a reading. The last ones are kept, since most options that precede a word own it. */
+const MAX_READINGS = 16;
+
+export interface Spelling {
+  text: string;
+  /** Kept only if some of them are computed. */
+  words?: Word[];
+}
+
+export interface Spellings {
+  plain: Spelling[];
+  /** Without the options before the subcommand: the spellings of each way to read them. One of the ways is true. */
+  readings: Spelling[][];
+  /** The program's name or its subcommand is computed. */
+  hasComputedName: boolean;
+}
+
+export function spellingsOf(assignments: Word[], [program, ...args]: Word[]): Spellings {
+  if (!program) return { plain: [], readings: [], hasComputedName: false };
+  // A quoted name is one word, whatever its value.
+  const path = program.splits ? program : edit(program, (text) => text.replaceAll(ANY_TEXT, ANY_NAME));
+  const name = baseName(path);
+  const spell = (words: Word[]): Spelling => ({
+    text: join(words).text,
+    words: words.some(isComputed) ? words : undefined,
+  });
+  const withProgram = (rest: Word[]): Spelling[] =>
+    (name.text === path.text ? [path] : [path, name]).map((first) => spell([first, ...rest]));
+  const plain = withProgram(args);
+  if (assignments.length > 0) plain.push(spell([...assignments, path, ...args]));
+  const readings = fromSubcommand(name.shape, args);
+  // A path or a file's name is no subcommand.
+  const isComputedName = (word?: Word): boolean => word !== undefined && isComputed(word) && !/[/.=]/.test(word.shape);
+  return {
+    plain,
+    readings: readings.map((rest) => (rest.length === 0 || rest === args ? [] : withProgram(rest))),
+    hasComputedName: isComputed(name) || readings.some(([subcommand]) => isComputedName(subcommand)),
+  };
+}
+
+/** The arguments from the subcommand on, for each way to read the options before it. Empty where there is none. */
+export function fromSubcommand(program: string, args: Word[]): Word[][] {
+  if (isListed(program, `${TAKE_DATA} ${SHELLS} find eval trap alias source .`) || WRAPPERS.has(program)) return [];
+  const known = SUBCOMMANDS.get(program);
+  const mayStartAt = new Set([0]);
+  const starts: number[] = [];
+  for (let index = 0; index <= args.length + 1; index++) {
+    if (!mayStartAt.has(index)) continue;
+    const word = args[index]?.shape ?? '';
+    if (word === '--help' || word === '--version') starts.push(args.length);
+    else if (/^-./.test(word) || (program === 'cargo' && word.startsWith('+'))) {
+      const isValued = isListed(word, known?.valued);
+      const hasValue = word.includes('=') || (!word.startsWith('--') && isListed(word.slice(0, 2), known?.valued));
+      const isFlag = isListed(word, known?.flags) || word === '--' || word.startsWith('+');
+      if (!isValued) mayStartAt.add(index + 1);
+      if (isValued || !(isFlag || hasValue)) mayStartAt.add(index + 2);
+    } else {
+      starts.push(index);
+      // A computed word may be an option too.
+      if (word.startsWith(ANY_TEXT)) mayStartAt.add(index + 1);
+    }
+  }
+  return starts.slice(-MAX_READINGS).flatMap((start) => {
+    const subcommand = args[start];
+    const group = `${program} ${subcommand?.shape}`;
+    if (!subcommand || !SUBCOMMANDS.has(group)) return [start === 0 ? args : args.slice(start)];
+    return fromSubcommand(group, args.slice(start + 1)).map((rest) => (rest.length > 0 ? [subcommand, ...rest] : []));
+  });
+}

@@ -1,0 +1,130 @@
+// Finds what a command runs in its turn, such as the `git push` of `sudo git push`.
+import { isListed, readOptions, readShellOptions } from './options.js';
+import { DEFAULT_SETTINGS, type Settings } from './paths.js';
+import { SHELLS, SUBCOMMANDS, TAKE_DATA, TAKE_LINES, WRAPPERS, type Wrapper } from './programs.js';
+import { fromSubcommand } from './spellings.js';
+import { ANY_TEXT, baseName, edit, isComputed, join, literal, mayVanish, UNSEEN, type Word } from './words.js';
+
+/** How many of an unknown program's arguments are tried as the start of a command. */
+const MAX_TAILS = 100;
+
+export interface Wrapped {
+  /** The words of a command, or a line for a shell. */
+  runs: Word[] | Word;
+  how: 'in this shell' | 'as a child' | 'with a time limit' | 'detached' | 'zero or more times' | 'later' | 'perhaps';
+  /** Those that a new shell starts with. */
+  settings?: Settings;
+}
+
+/** `isTail` says that the words are themselves only a guess at what another program runs. */
+export function wrappedBy([program, ...args]: Word[], input: Word | undefined, isTail: boolean): Wrapped[] {
+  if (!program) return [];
+  const name = baseName(program).shape;
+  // A shell that the line gives no input may be typed into later.
+  const shellInput = input ?? (isTail ? literal('') : UNSEEN);
+  if (isListed(name, SHELLS)) return wrappedByShell(args, shellInput);
+  if (name === 'source' || name === '.') return scriptFile(args[0], shellInput, 'in this shell');
+  if (name === 'eval') return [{ runs: join(args.slice(args[0]?.text === '--' ? 1 : 0)), how: 'in this shell' }];
+  if (name === 'trap') return readOptions(args).operands.slice(0, -1).slice(0, 1).map(later);
+  if (name === 'alias') return args.filter(({ shape }) => shape.includes('=')).map(aliasBody);
+  if (name === 'find') return wrappedByFind(args);
+  if (/^python[\d.]*$/.test(name) && args[0]?.text === '-m') return [{ runs: args.slice(1), how: 'as a child' }];
+  if (isListed(name, TAKE_DATA)) return [];
+  const wrapper = WRAPPERS.get(name);
+  if (wrapper) return wrappedByTable(name, wrapper, args, shellInput);
+
+  const readings = fromSubcommand(name, args);
+  const viaSubcommand = readings.flatMap(([subcommand, ...rest]) => {
+    const wrapper = WRAPPERS.get(`${name} ${subcommand?.shape}`);
+    return wrapper ? wrappedByTable(name, wrapper, rest, shellInput) : [];
+  });
+  if (viaSubcommand.length > 0) return readings.length === 1 ? viaSubcommand : viaSubcommand.map(perhaps);
+  const known = SUBCOMMANDS.get(name);
+  if (known && !readings.some((words) => known.mayRun?.test(join(words).shape))) return [];
+  const guesses: (Word[] | Word)[] = isTail ? [] : tailsOf(args);
+  // Git comes this far only with a subcommand that takes a line.
+  if (isListed(name.toLowerCase(), `${TAKE_LINES} git`) || isComputed(baseName(program))) {
+    const lines = args.filter((word) => /[\s;&|]/.test(word.shape) || (word === args.at(-1) && isComputed(word)));
+    guesses.push(...lines, ...(input && input !== UNSEEN ? [input] : []));
+  }
+  return guesses.map((runs) => ({ runs, how: 'perhaps' }));
+}
+
+const perhaps = (wrapped: Wrapped): Wrapped => ({ ...wrapped, how: 'perhaps' });
+const later = (runs: Word): Wrapped => ({ runs, how: 'later' });
+/** An alias gets the arguments of whatever uses it. */
+const aliasBody = (word: Word): Wrapped => later(edit(word, (text) => `${text.slice(text.indexOf('=') + 1)} "$@"`));
+
+/** Each end of the arguments that starts with what could be a program: no option, quoted text, setting or data file. */
+function tailsOf(args: Word[]): Word[][] {
+  const couldBeProgram = (word: Word): boolean =>
+    !/^[-'"]|[\s=]|\.(?!(exe|cmd|bat|sh)$)[a-z]+$/.test(word.typed) && !isComputed(baseName(word));
+  return args.slice(0, MAX_TAILS).flatMap((word, index) => (couldBeProgram(word) ? [args.slice(index)] : []));
+}
+
+function wrappedByShell(args: Word[], input: Word): Wrapped[] {
+  const { names, runsNothing, settings, operands } = readShellOptions(args, DEFAULT_SETTINGS);
+  if (names.has('--help') || names.has('--version')) return [];
+  const how = runsNothing ? 'zero or more times' : 'as a child';
+  const [first] = operands;
+  if (names.has('c') || names.has('--command')) return first ? [{ runs: first, how, settings }] : [];
+  if (!first || names.has('s')) return [{ runs: input, how, settings }];
+  // A computed word that has more after it may be `-c`.
+  if (mayVanish(first) && operands.length > 1) return [{ runs: UNSEEN, how }];
+  return scriptFile(first, input, how).map((wrapped) => ({ ...wrapped, settings }));
+}
+
+/** A script is not looked into, unless its file only stands for a pipe. */
+function scriptFile(file: Word | undefined, input: Word, how: Wrapped['how']): Wrapped[] {
+  if (file?.shape === '/dev/stdin') return [{ runs: input, how }];
+  return file?.shape.startsWith('/dev/fd/') ? [{ runs: UNSEEN, how }] : [];
+}
+
+function wrappedByFind(args: Word[]): Wrapped[] {
+  const commands: Word[][] = [];
+  let current: Word[] | undefined;
+  for (const word of args) {
+    if (!current) {
+      current = isListed(word.shape, '-exec -execdir -ok -okdir') ? [] : undefined;
+      if (current) commands.push(current);
+    } else if (word.shape === ';' || (word.shape === '+' && current.at(-1)?.shape === '{}')) current = undefined;
+    else current.push(word);
+  }
+  return commands.map((words) => ({ runs: withPlaceholder(words, '{}'), how: 'zero or more times' }));
+}
+
+function withPlaceholder(words: Word[], placeholder: string): Word[] {
+  return words.map((word) => edit(word, (text) => text.replaceAll(placeholder, ANY_TEXT)));
+}
+
+function wrappedByTable(name: string, wrapper: Wrapper, args: Word[], input: Word): Wrapped[] {
+  const valued = `${wrapper.valued ?? ''} ${wrapper.line ?? ''}`;
+  const { options, operands } = readOptions(args, valued);
+  // `su USER -c LINE` and `flock FILE -c LINE` have more options after their first operand.
+  const isSu = name === 'su' || (name === 'runuser' && !options.has('-u'));
+  const second = readOptions(operands.slice(isSu ? 1 : (wrapper.skips ?? 0)), valued);
+  const valueOfAny = (list?: string): Word | undefined =>
+    [...options, ...second.options].find(([option]) => isListed(option, list))?.[1];
+  if (valueOfAny(`--help --version ${wrapper.inert ?? ''}`)) return [];
+
+  let how: Wrapped['how'] = 'as a child';
+  if (name === 'command' || name === 'builtin') how = 'in this shell';
+  if (name === 'timeout') how = 'with a time limit';
+  if (name === 'watch' || (name === 'setsid' && !valueOfAny('-w --wait')) || valueOfAny(wrapper.detaches))
+    how = 'detached';
+  if (name === 'xargs' || valueOfAny(wrapper.mayGiveUp)) how = 'zero or more times';
+
+  const line = valueOfAny(wrapper.line);
+  if (line) return [{ runs: isListed(name, 'env pnpm') ? join([line, ...second.operands]) : line, how }];
+  const start = second.operands.findIndex(({ shape }) => !/^\w+=/.test(shape));
+  const [program, ...rest] = start === -1 || isSu ? [] : second.operands.slice(start);
+  if (!program) return isSu || valueOfAny(wrapper.shell) ? [{ runs: input, how }] : [];
+  if (name === 'watch' && !valueOfAny('-x --exec')) return [{ runs: join([program, ...rest]), how }];
+  if (name === 'xargs') {
+    const placeholder = valueOfAny('-I -J -i --replace');
+    const words = [program, ...rest];
+    return [{ runs: placeholder ? withPlaceholder(words, placeholder.shape || '{}') : [...words, UNSEEN], how }];
+  }
+  // Package runners take a program with its version, as in `npx vitest@4`.
+  return [{ runs: [edit(program, (text) => text.replace(/(?<=\w)@[\w.^~-]+$/, '')), ...rest], how }];
+}
