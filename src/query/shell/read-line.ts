@@ -1,0 +1,85 @@
+// Turns a line and its exit code into its commands, and what is known of each.
+import { MAX_LENGTH } from './parse.js';
+import { after, type Flow, firstPoint, type Point, pathsTo, pointsOf } from './paths.js';
+import { addCommand, type Command, inSubshell, type Scope } from './scope.js';
+import { walkCommand } from './walk-command.js';
+import { walkScript } from './walk-syntax.js';
+import { literal } from './words.js';
+
+/** A time limit or a signal gives these codes, and may have cut the line short at any command. */
+const KILLED_CODES = [124, 129, 130, 137, 143];
+/** In characters of commands. Many patterns are held against the same lines, so what was read is kept. */
+const CACHE_SIZE = 2_000_000;
+
+export interface ReadCommand extends Pick<Command, 'text' | 'spellings' | 'unreadable' | 'isGuess'> {
+  /** Why it may not have run. */
+  doubt?: string;
+  exitCode?: number;
+  failed?: boolean;
+  inner: ReadCommand[];
+}
+
+const cache = new Map<string, ReadCommand>();
+let cachedSize = 0;
+
+/** The whole line, with its commands within it. */
+export function readLine(command: string | readonly string[], exitCode: number | undefined): ReadCommand {
+  const text = (typeof command === 'string' ? command : command.join(' ')).trim();
+  const unreadable = (reason: string): ReadCommand => ({ text, unreadable: reason, isGuess: false, inner: [] });
+  if (text.length > MAX_LENGTH) return unreadable('it is too long to be parsed');
+  const key = JSON.stringify([command, exitCode]);
+  let read = cache.get(key);
+  if (read) return read;
+  const line = { exitCode, size: 0, functions: new Set<string>(), functionsMayExit: false, walkScript };
+  try {
+    read = walkLine(text, typeof command === 'string' || command.length < 2 ? undefined : command, line);
+  } catch {
+    // Our own limits end up here, and so does a stack overflow in the parser.
+    read = unreadable('it is too complex to be parsed');
+  }
+  cachedSize += key.length + line.size;
+  if (cachedSize > CACHE_SIZE) {
+    cache.clear();
+    cachedSize = key.length + line.size;
+  }
+  cache.set(key, read);
+  return read;
+}
+
+function walkLine(text: string, argv: readonly string[] | undefined, line: Scope['line']): ReadCommand {
+  const { exitCode } = line;
+  const top: Scope = {
+    line,
+    source: text,
+    depth: 0,
+    commands: [],
+    doubt: 'something before it may have ended the shell',
+    isGuess: false,
+    errexit: 'counts',
+    mayBeKilled: KILLED_CODES.includes(exitCode ?? 0),
+    exits: [],
+  };
+  const first = firstPoint();
+  const end = inSubshell({ ok: first }, top, (from, scope): Flow => {
+    if (!argv) return walkScript(literal(text), from, scope);
+    return walkCommand(addCommand(text, from, scope), { words: argv.map(literal), isProgram: true }, scope);
+  });
+  let paths = pathsTo(exitCode === undefined ? undefined : exitCode === 0 ? end.ok : end.failedAsLine);
+  // An exit code that no path explains tells as little as none.
+  const isExplained = paths.onSome.has(first);
+  if (!isExplained) paths = pathsTo(after(end));
+
+  const settle = ({ start, end, doubt, inner, ...rest }: Command): ReadCommand => {
+    const ways = isExplained ? pointsOf(end).filter((point) => paths.onSome.has(point)) : [];
+    const isOnly = (way: Point | undefined): boolean => ways.length === 1 && ways[0] === way;
+    return {
+      ...rest,
+      doubt: start && paths.onAll.has(start) ? undefined : doubt,
+      exitCode: isOnly(end.ok) ? 0 : isOnly(end.failedAsLine) ? exitCode : undefined,
+      failed: ways.length > 0 && ways.every((way) => way !== end.ok),
+      inner: inner.map(settle),
+    };
+  };
+  const [whole] = top.commands.map(settle) as [ReadCommand];
+  return whole.unreadable ? whole : { ...whole, doubt: undefined, exitCode, failed: (exitCode ?? 0) !== 0 };
+}

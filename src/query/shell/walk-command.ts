@@ -1,0 +1,126 @@
+// Walks one simple command: what it wraps, and what it does to the shell that runs it.
+import { readShellOptions } from './options.js';
+import { MAX_DEPTH } from './parse.js';
+import {
+  after,
+  anyExitCode,
+  DEFAULT_SETTINGS,
+  ERREXIT,
+  either,
+  type Flow,
+  successOf,
+  TRAPPED,
+  UNKNOWN_SETTINGS,
+  withAnyFailure,
+} from './paths.js';
+import { addCommand, type Command, forLater, inSubshell, type Scope } from './scope.js';
+import { spellingsOf } from './spellings.js';
+import { baseName, isComputed, join, UNSEEN, type Word } from './words.js';
+import { type Wrapped, wrappedBy } from './wrappers.js';
+
+/** In characters. Wrappers and readings repeat the text of a command, and this bounds the time that they cost. */
+const MAX_SIZE = 3_000_000;
+/** With these codes, `timeout` speaks for itself and not for its command. */
+const TIMEOUT_CODES = [124, 125, 137];
+
+export interface Call {
+  assignments?: Word[];
+  words: Word[];
+  /** Another program starts it, so it is never a function or a builtin such as `exit`. */
+  isProgram?: boolean;
+  /** It is the end of another program's arguments, whose shorter ends are tried anyway. */
+  isTail?: boolean;
+}
+
+export function walkCommand(command: Command, call: Call, scope: Scope): Flow {
+  command.spellings = spellingsOf(call.assignments ?? [], call.words);
+  scope.line.size += command.text.length * (1 + command.spellings.readings.length);
+  if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');
+  const inside = { ...scope, commands: command.inner, depth: scope.depth + 1 };
+  const wrapped = wrappedBy(call.words, scope.input, call.isTail ?? false);
+  command.end = wrapped.reduce((flow, one) => walkWrapped(one, flow, inside, call), anyExitCode({ ok: command.start }));
+  return call.isProgram ? command.end : affectShell(call.words, wrapped.length > 0, command.end, scope);
+}
+
+function walkWrapped({ runs, how, settings }: Wrapped, from: Flow, scope: Scope, outer: Call): Flow {
+  const walk = (start: Flow, own: Scope): Flow => {
+    // Any command of a script may have used up the input, so a shell within it reads what we cannot know.
+    if (!Array.isArray(runs)) return own.line.walkScript(runs, start, { ...own, input: own.input && UNSEEN });
+    const call = { words: runs, isProgram: how !== 'in this shell', isTail: outer.isTail || how === 'perhaps' };
+    return walkCommand(addCommand(join(runs).typed, start, own), call, own);
+  };
+  const inChild = (changes?: Partial<Scope>): Flow =>
+    inSubshell(from, { ...scope, errexit: 'counts', ...changes }, walk, settings ?? DEFAULT_SETTINGS);
+  switch (how) {
+    case 'in this shell': {
+      const exits: Flow[] = [];
+      const end = walk(from, { ...scope, errexit: 'may count', exits });
+      // Where a failure within `eval` ends a member of a pipe, bash exits with 1 and not with that failure's code.
+      if (exits.length > 0) scope.exits.push(withAnyFailure(either(exits)));
+      return end;
+    }
+    case 'as a child':
+      return inChild();
+    case 'detached':
+      return anyExitCode(inChild());
+    case 'with a time limit': {
+      const end = inChild({ mayBeKilled: true });
+      return TIMEOUT_CODES.includes(scope.line.exitCode ?? 0) ? withAnyFailure(end) : end;
+    }
+    case 'zero or more times':
+      return anyExitCode(from, inChild({ doubt: 'the program that is given it may not have run it' }));
+    case 'perhaps':
+      return anyExitCode(from, inChild({ doubt: 'it is among the arguments of another program', isGuess: true }));
+    case 'later': {
+      const own = { ...scope, doubt: 'it is in a trap or an alias that may not have run' };
+      const { flow, mayExit } = forLater(join([runs].flat()).text, from, own, walk);
+      if (!mayExit || !flow.ok) return flow;
+      return either([successOf(flow)], { areOn: flow.ok.areOn, mayBeOn: flow.ok.mayBeOn | ERREXIT | TRAPPED });
+    }
+  }
+}
+
+/** For a command that may be `exit`, or `set`, or neither. */
+export function mayEndShell(end: Flow, scope: Scope): Flow {
+  scope.exits.push(end);
+  scope.breaks?.push(end);
+  return either([end], UNKNOWN_SETTINGS);
+}
+
+/** Returns the paths on which the shell goes on to the next command. */
+function affectShell([program, ...args]: Word[], wrapsCommand: boolean, end: Flow, scope: Scope): Flow {
+  if (!program) return end;
+  const { functions, functionsMayExit } = scope.line;
+  if (functions.has(program.text)) return functionsMayExit ? mayEndShell(end, scope) : end;
+  const leave = (ways: Flow[], flow: Flow): Flow => {
+    ways.push(flow);
+    return {};
+  };
+  switch (program.shape) {
+    case 'exit': {
+      const code = /^\d+$/.test(join(args).shape) ? Number(args[0]?.text) % 256 : undefined;
+      const key = code === 0 ? 'ok' : code === scope.line.exitCode ? 'failedAsLine' : 'failedOtherwise';
+      return leave(scope.exits, code === undefined ? end : { [key]: after(end) });
+    }
+    case 'exec':
+      return wrapsCommand ? leave(scope.exits, end) : end;
+    case 'break':
+    case 'continue':
+      return scope.breaks && args.length === 0 ? leave(scope.breaks, end) : mayEndShell(anyExitCode(end), scope);
+    case 'set': {
+      const { settings, runsNothing, operands } = readShellOptions(args, end.ok ?? DEFAULT_SETTINGS);
+      const isUnclear = runsNothing || (operands[0] === args[0] && args.some(isComputed));
+      return isUnclear ? mayEndShell(end, scope) : either([successOf(end)], settings);
+    }
+    case 'kill':
+      return args.some(({ text }) => /^(0|-?\$\$|\$BASHPID)$/.test(text)) ? mayEndShell(end, scope) : end;
+    case 'shopt':
+    case 'setopt':
+      return /err_?exit|pipe_?fail/i.test(join(args).text) ? either([end], UNKNOWN_SETTINGS) : end;
+    case 'return':
+    case 'logout':
+      return mayEndShell(end, scope);
+    default:
+      return isComputed(baseName(program)) && !program.shape.includes('/') ? mayEndShell(end, scope) : end;
+  }
+}

@@ -1,0 +1,265 @@
+import { spawnSync } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { findCommands } from '../../src/query/shell/find-commands.js';
+import { nameMatcher } from '../../src/query/value-matchers.js';
+import { newFolder } from '../support/processes.js';
+
+function find(command, wanted, exitCode) {
+  const matcher = nameMatcher(wanted);
+  const test = (text) => (matcher instanceof RegExp ? matcher.test(text) : matcher === text);
+  return findCommands({ command, exitCode }, { test, glob: typeof wanted === 'string' ? wanted : undefined });
+}
+
+function verdict(command, wanted, exitCode) {
+  const found = find(command, wanted, exitCode);
+  if (found.length === 0) return 'ruled out';
+  return found.some(({ doubt }) => doubt === undefined) ? 'certain' : 'possible';
+}
+
+// The lines of the tables are only parsed, never run. In them `%{` stands for the shell's dollar and brace.
+const rows = (text) =>
+  text
+    .trim()
+    .split(/\s+·\s+|\n\s*/)
+    .map((line) => line.replaceAll('⏎', '\n').replaceAll('%{', '${').replaceAll('´', '`'));
+
+const CERTAIN = rows(String.raw`
+  git push · git   'push' "origin" · g"i"t pu\sh · $'git' push · git \⏎ push · >log git push 2>&1 · CI=1 A="b c" git push
+  /usr/bin/git push · \git push · git.exe push · "$HOME"/bin/git push · git push $REMOTE
+  git -C x -c k=v --no-pager push · git -C "$DIR" push · git --git-dir=x push · git --git-dir x push
+  cd . && git push · a; git push · a⏎git push · a | git push · git push | a · git push & · (a; git push) · { git push; }
+  a || b && git push · ! git push · time git push · coproc git push · if git push; then a; fi · until git push; do a; done
+  for r in a b; do git push $r; done · for i in 1 2; do a && break; done; git push · f() { a; }; f; git push
+  set -eu; cd "$DIR"; git push · a || exit 1; git push · (exit); git push · exec >log; git push · source env; git push
+  sh -c 'git push' · bash -lc 'cd x && git push' · /bin/zsh -ec "git push" · bash --login -o pipefail -c 'git push'
+  bash -euo pipefail -c 'git push' · bash -c -- 'git push' · fish -c 'git push' · sh -c "sh -c 'git push'"
+  sh -c "git push $R" · bash <<E⏎git push⏎E · sudo bash -s <<-'E'⏎ git push⏎E · sh <<< 'git push' · eval git push
+  eval 'a; git push' · sudo -Eu root git push · sudo --user=root -- git push · doas -u x git push · su - x -c 'git push'
+  env -i -u A -C x B=$C git push · env -S 'git push' · timeout -s KILL 5 git push · nice -n 5 nohup git push
+  /usr/bin/time -f %e git push · command -p git push · exec git push · builtin eval git push · stdbuf -oL git push
+  setsid git push · flock lock git push · flock lock -c 'git push' · watch -n 1 'git push' · busybox sh -c 'git push'
+  npx -y git@2 push · pnpm -C x exec git push · npm exec -- git push · uv run --with x git push
+  echo $(git push) · echo "a $(git push)" · echo ´git push´ · echo ´a \´git push\´´ · X=$(git push) · export X=$(git push)
+  a > $(git push) · X=(a $(git push)) · a[$(git push)]=1 · [[ -n $(git push) ]] · echo $((1 + $(git push)))
+  case $(git push) in a) ;; esac · diff <(git push) x · cat <<E⏎$(git push)⏎E · { a; } > $(git push)
+  for x in $(git push); do a; done · trap 'rm x' EXIT; git push`);
+
+const POSSIBLE = rows(String.raw`
+  a || git push · a && git push; b · if a; then git push; fi · if a; then b; elif git push; then c; fi
+  while a; do git push; done · case x in x) git push;; esac · f() { git push; } · for r in $R; do git push; done
+  for r in a; do a || continue; git push; done · exit; git push · a || exit 0; git push · exec a; git push
+  f() { exit; }; f; git push · command exit; git push · eval 'a || exit 0'; git push · sh -ec 'a; git push'; b
+  echo %{x:-$(git push)} · [[ a && $(git push) ]] · bash -nc 'git push' · flock -n lock git push
+  xargs git push · xargs -n 1 git · xargs -I{} git {} · xargs -I % sh -c 'git push %' · find . -exec git push \;
+  find . -exec a {} + -execdir git {} \; · trap 'git push' EXIT · alias p='git push' · alias g=git
+  echo git push | sh · curl x | sudo bash -s x · a | (sh) · bash <(a) · . <(a) · sh < <(a) · a | source /dev/stdin
+  eval "$X" · sh -c "$X" · sh -c "echo $X" · bash $FLAGS x · bash <<E⏎$X⏎E · sudo -i · xargs sh -c
+  $CMD push · "$GIT" push · git $SUB · git "$@" · $(which git) push · g{i,}t push · /usr/bin/gi? push · $SUDO git push
+  git -C x $SUB · git $OPTIONS push · sudo $CMD · "$SHELL" -c 'git push' · git --unknown push · git --unknown x push
+  ssh host git push · ssh host 'cd x && git push' · ssh host <<E⏎git push⏎E · docker exec c git push
+  docker run img sh -c 'git push' · kubectl -n x exec p -- git push · mywrapper --x /usr/bin/git -C x push
+  pwsh -Command "git push" · cmd /c git push · git submodule foreach 'git push' · git rebase -x 'git push' main · repeat 3 git push
+  echo "a · if a; then · a && · echo $(if) · echo %{(f)x} · ls *(.) · for x (a b) c · sh -c 'echo "'`);
+
+const RULED_OUT = rows(String.raw`
+  git status · git -C push status · git log --grep push · git --help push · git stash push · git commit -m "$MSG"
+  echo git push · echo "git push" · git commit -m 'then git push' · grep 'git push' f · man git push · a # git push
+  echo '$(git push)' · echo "\$(git push)" · cat <<E⏎git push⏎E · cat <<'E'⏎$(git push)⏎E · mytool "git push"
+  git commit -m "$(cat <<'E'⏎Don't git push⏎E⏎)" · python - <<E⏎git push⏎E · python -c 'git push' · X='git push'
+  command -v git push · sudo -l git push · sudo echo git push · sh -c 'echo git push' · sh -c 'a' git push
+  sh script.sh · bash "$SCRIPT" · sh < script.sh · bash --version · ./deploy.sh · make · npm run x · . ./env
+  echo $HOME · ls $DIR *.ts · cd "$(dirname "$0")" · $VENV/bin/pytest -q · git -C "$DIR" status · X=$(date)
+  pytest tests/*.py -k "$K" · for f in *.ts; do wc -l "$f"; done · a | xargs grep x · find . -exec rm {} +
+  xargs -I{} sh -c 'cat {}' · docker run -it img bash · ssh "$USER@example.test" ls · alias l='ls -l' · [ -f x ] && cat x`);
+
+describe.each(['git push*', /^git push/])('the pattern %s on a line that exited with 0', (pattern) => {
+  test.each(CERTAIN)('is certain: %j', (line) => expect(verdict(line, pattern, 0)).toBe('certain'));
+  test.each(POSSIBLE)('is possible: %j', (line) => expect(verdict(line, pattern, 0)).toBe('possible'));
+  test.each(RULED_OUT)('is ruled out: %j', (line) => expect(verdict(line, pattern, 0)).toBe('ruled out'));
+});
+
+test.each([
+  ['npm --prefix x test', 'npm test', 'certain'],
+  ['docker -H x run img', 'docker run*', 'certain'],
+  ['docker compose -f x.yml down', 'docker compose down', 'certain'],
+  ['kubectl -n x delete pod', 'kubectl delete*', 'certain'],
+  ['./node_modules/.bin/vitest run', 'vitest run', 'certain'],
+  ['python3 -m pytest -q', 'pytest*', 'certain'],
+  ['tool --env=prod deploy', 'tool deploy', 'certain'],
+  ['tool --verbose deploy', 'tool deploy', 'possible'],
+  ['node -e test', 'node test', 'possible'],
+  ['rm -i x', 'rm x', 'ruled out'],
+  ['git --version', 'git', 'ruled out'],
+  ['docker rm c', 'rm *', 'ruled out'],
+  ['npm test', 'test*', 'ruled out'],
+  ['eslint src/curl.ts', 'curl*', 'ruled out'],
+  ['a; sudo $CMD', 'sudo *', 'certain'],
+  ['a; time b', 'time *', 'certain'],
+  ['a; CI=1 b', 'CI=1 *', 'certain'],
+  ['a; echo x > .env', '* > .env', 'certain'],
+  ['git push $FLAGS', 'git push*--force*', 'possible'],
+  ['npm test $ARGS', 'npm test', 'possible'],
+  ['npm test "$ARGS"', 'npm test', 'ruled out'],
+  ['rm *.log', 'rm a.log', 'possible'],
+  ['rm *.log', 'rm a.txt', 'ruled out'],
+  ['ls *.ts', '*git push*', 'ruled out'],
+  ['ls $DIR', 'lsof*', 'ruled out'],
+  ['$HOME/bin/tool', 'curl*', 'ruled out'],
+  ['"$PYTHON" -m pytest', 'git push*', 'ruled out'],
+  ['echo "git push"', '*git push*', 'certain'],
+  [`bash -lc 'cd x && a'`, 'cd x && *', 'certain'],
+  ['', '?*', 'ruled out'],
+  [['git', '-C', 'a b', 'push'], 'git push', 'certain'],
+  [['C:\\Program Files\\Git\\git.exe', 'push'], 'git push', 'certain'],
+  [['cd x && git push'], 'git push', 'certain'],
+  [['bash', '-lc', 'cd x && git push'], 'git push', 'certain'],
+  [['echo', 'a;', 'git', 'push', '$(git push)'], 'git push*', 'ruled out'],
+  [['git', '$SUB'], 'git push*', 'ruled out'],
+  [[], 'git push*', 'ruled out'],
+])('%j against %j is %s', (line, pattern, expected) => expect(verdict(line, pattern, 0)).toBe(expected));
+
+test.each([
+  ['npm test', 127, 'certain', 127],
+  ['npm test', undefined, 'certain', undefined],
+  ['npm test || true', 0, 'certain', undefined],
+  ['npm test | tail', 0, 'certain', undefined],
+  ['npm test; echo done', 0, 'certain', undefined],
+  ['npm test &', 0, 'certain', undefined],
+  ['! npm test', 0, 'certain', 'failed'],
+  ['! npm test', 1, 'certain', 0],
+  ['npm test || echo bad', 1, 'certain', 'failed'],
+  ['npm test || exit 1', 0, 'certain', 0],
+  ['npm test; exit $?', 2, 'certain', 2],
+  ['npm test && echo ok', 0, 'certain', 0],
+  ['npm test && echo ok', 1, 'certain', undefined],
+  ['cd x && npm test', 0, 'certain', 0],
+  ['cd x && npm test', 1, 'possible', 1],
+  ['cd x && npm test', undefined, 'possible', undefined],
+  ['a || npm test', 1, 'certain', 1],
+  ['set -e; a; npm test; b', 0, 'certain', 0],
+  ['set -e; a; npm test', 1, 'possible', 1],
+  ['cd x && set -o pipefail && npm test | tail', 0, 'certain', 0],
+  ['set -o pipefail; npm test | tail', 1, 'certain', undefined],
+  ['out=$(npm test)', 3, 'certain', 3],
+  ['export out=$(npm test)', 0, 'certain', undefined],
+  ['for d in a b; do npm test; done', 0, 'certain', undefined],
+  [`trap 'exit 0' EXIT; npm test`, 0, 'certain', undefined],
+  [`sudo env A=1 timeout 5 sh -c 'npm test'`, 3, 'certain', 3],
+  [`sh -c 'npm test || true'`, 0, 'certain', undefined],
+  ['timeout 5 npm test', 124, 'certain', 'failed'],
+  [`set -e; a | eval 'npm test; b'`, 1, 'certain', undefined],
+  ['setsid npm test', 0, 'certain', undefined],
+  ['sleep 99; npm test', 137, 'possible', 137],
+  ['npm test; exit 0', 1, 'certain', undefined],
+])('in %j with exit code %s, the test is %s and its exit code is %s', (line, code, sureness, own) => {
+  for (const pattern of ['npm test*', '*npm test*']) {
+    const found = find(line, pattern, code);
+    expect(found.map(({ text, doubt, exitCode, failed }) => [text, doubt !== undefined, exitCode, failed])).toEqual([
+      ['npm test', sureness === 'possible', own === 'failed' ? undefined : own, own === 'failed' || own > 0],
+    ]);
+  }
+});
+
+test('each matching command is given once, as typed, with its own doubt', () => {
+  expect(find('git  push a; b || sudo git -C x push', 'git push*', 0).map(({ text, doubt }) => [text, doubt])).toEqual([
+    ['git  push a', undefined],
+    ['git -C x push', 'it is in a branch that may not have run'],
+  ]);
+});
+
+test('guesses that lead to the same command give it once', () => {
+  expect(find('docker exec c sudo env git push', 'git push', 0)).toHaveLength(1);
+});
+
+test('a pattern that only the whole line matches gets the exit code of the line', () => {
+  expect(find(' cd x && $CMD\n', 'cd x && *', 2)).toEqual([
+    { text: 'cd x && $CMD', doubt: undefined, exitCode: 2, failed: true },
+  ]);
+});
+
+test.each([
+  ['a syntax error', 'git push; echo "', 'could not be parsed'],
+  ['its length', 'a '.repeat(60_000), 'too long'],
+  ['nested substitutions', `${'a $('.repeat(30)}b${')'.repeat(30)}`, 'could not be parsed'],
+  ['nested groups', `${'{ '.repeat(9000)}b${'; }'.repeat(9000)}`, 'could not be parsed'],
+  ['nested wrappers', `${'sudo '.repeat(30)}a`, 'too complex'],
+  ['a long sum', `a $((${'1+'.repeat(45_000)}1))`, 'too complex'],
+  ['guesses that multiply', 'ssh eval '.repeat(40), 'too complex'],
+])('a line that is not read because of %s is one possible match', (_, line, reason) => {
+  expect(find(line, 'git push*', 0)).toEqual([
+    { text: line.trim(), doubt: expect.stringContaining(reason), exitCode: undefined, failed: false },
+  ]);
+});
+
+test('a list of thousands of commands is still read', () => {
+  expect(verdict(`${'a && '.repeat(15_000)}git push`, 'git push', 0)).toBe('certain');
+});
+
+test.skipIf(process.platform === 'win32')('what is said of a line agrees with what bash does', () => {
+  const folder = newFolder();
+  // The stub reports on standard error, which background jobs keep open, so the report is whole when it closes.
+  writeFileSync(join(folder, 'stub'), '#!/bin/sh\necho "ran $1 $2" >&2\nexit $2\n', { mode: 0o755 });
+  const quote = (text) => `'${text.replaceAll("'", `'\\''`)}'`;
+  const stub = fc.constantFrom(0, 0, 0, 1, 2, '$((i))').map((code) => `stub ID ${code}`);
+  const builtin = fc.constantFrom(
+    ...rows('set -e · set -e · set +e · set -o pipefail · exit · exit 0 · exit 1 · break · continue · f · X=1'),
+    'exec stub ID 1',
+    `trap 'exit 0' EXIT`,
+  );
+  const { list } = fc.letrec((tie) => {
+    const around = (write) => fc.tuple(tie('list'), tie('list'), tie('list')).map((lists) => write(...lists));
+    const joined = (part, operators) =>
+      fc
+        .tuple(part, fc.array(fc.tuple(fc.constantFrom(...operators), part), { maxLength: 2 }))
+        .map((parts) => parts.flat(2).join(' '));
+    const compound = [
+      (a) => `( ${a} )`,
+      (a) => `{ ${a}; }`,
+      (a) => `{ ! { ${a}; }; }`,
+      (a) => `{ { ${a}; } & }`,
+      (a) => `X=$( ${a} )`,
+      (a) => `stub ID 0 "$( ${a} )"`,
+      (a) => `stub ID 0 <( ${a} )`,
+      (a, b) => `if ${a}; then ${b}; fi`,
+      (a, b, c) => `if ${a}; then ${b}; else ${c}; fi`,
+      (a) => `for i in 1 0; do ${a}; done`,
+      (a) => `for i in 0 1; do ${a}; done`,
+      (a, b) => `case a in b) ${a};; a) ${b};; esac`,
+      (a) => `f() { ${a.replace(/\bf\b/g, ':')}; }`,
+      (a) => `eval ${quote(a)}`,
+      // Every shell is read as bash, so sh gets nothing that only bash knows.
+      (a) => `${/pipefail|<\(/.test(a) ? 'bash' : 'sh'} -c ${quote(a)}`,
+      (a) => `env A=1 bash -ec ${quote(a)}`,
+    ];
+    const simple = fc.oneof({ weight: 3, arbitrary: stub }, builtin);
+    const command = fc.oneof({ maxDepth: 2 }, simple, simple, fc.constantFrom(...compound).chain(around));
+    return { list: joined(command, [';', ';', '&&', '&&', '||', '|']) };
+  });
+  const start = fc.constantFrom('', '', 'set -e; ', 'set -o pipefail; ', '! ');
+  const property = fc.property(start, list, (prefix, template) => {
+    let count = 0;
+    const line = prefix + template.replaceAll('ID', () => `id${count++}`);
+    const env = { PATH: `${folder}${delimiter}/usr/bin${delimiter}/bin` };
+    const { status, stderr } = spawnSync('bash', ['-c', line], {
+      cwd: folder,
+      env,
+      stdio: ['ignore', 'ignore', 'pipe'],
+    });
+    const calls = [...String(stderr).matchAll(/ran (id\d+) (\d)/g)];
+    for (const exitCode of [status, undefined])
+      for (let id = 0; id < count; id++) {
+        const codes = calls.filter((call) => call[1] === `id${id}`).map((call) => Number(call[2]));
+        const found = find(line, `stub id${id} *`, exitCode);
+        const about = `id${id} of ${line} (exit code ${exitCode})`;
+        expect(found.length, about).toBe(1);
+        const [{ doubt, exitCode: own, failed }] = found;
+        if (doubt === undefined) expect(codes, about).not.toEqual([]);
+        if (own !== undefined) for (const code of codes) expect(code, about).toBe(own);
+        if (failed) expect(codes, about).not.toContain(0);
+      }
+  });
+  fc.assert(property, { seed: 1, numRuns: Number(process.env.TAPS_TEST_CASES ?? 300) });
+});
