@@ -1,15 +1,18 @@
 import { frameOf } from '../model/call.js';
+import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
-import { spell } from '../model/json.js';
 import type { RunModel } from '../model/run.js';
 import type { Session, Turn } from '../model/session.js';
 import { clockTime, elapsedMs, excerpt, formatDuration, printable } from '../model/text.js';
 import { type Block, blockOfCall, blockOfEntry, blockOfExchange } from './conversation-blocks.js';
+import { describeFailedRequest, failedRequests } from './failed-requests.js';
 import { fit, onTerminal, paint } from './output.js';
 
 const LABEL_WIDTH = 12;
 const MAX_LINES = 6;
 const MAX_WIDTH = 200;
+/** The reason for an error often comes last, so it is not cut to the width of a line. */
+const MAX_ERROR_LENGTH = 1000;
 
 /** What a client and a server say to each other to get started or keep going. */
 const ROUTINE =
@@ -17,11 +20,14 @@ const ROUTINE =
 
 interface Options {
   full: boolean;
-  /** All of the run is shown, also what belongs to no session. */
-  whole: boolean;
+  /** With neither, all of the run is shown, also what belongs to no session. */
+  session: string | undefined;
+  turn: number | undefined;
 }
 
-/** Each session turn by turn, and then what the servers did outside all of them. */
+type Printed = Pick<Block, 'label' | 'lines' | 'style' | 'isProse'>;
+
+/** The requests that failed, each session turn by turn, and then what the servers did outside all of them. */
 export function* conversationLines(model: RunModel, sessions: Session[], options: Options): Generator<string> {
   const unreported = new Map<string, Block[]>();
   for (const evidence of model.calls) {
@@ -31,6 +37,16 @@ export function* conversationLines(model: RunModel, sessions: Session[], options
     const blocks = unreported.get(key) ?? [];
     blocks.push({ ...blockOfCall(evidence), frame: frameOf(call), turn: call.turn });
     unreported.set(key, blocks);
+  }
+
+  const failed = failedRequests(model).filter(
+    ({ session }) =>
+      options.turn === undefined && (options.session === undefined || sessions.some(({ id }) => id === session)),
+  );
+  if (failed.length > 0) yield* ['', paint('bold', 'Failed requests')];
+  for (const request of failed) {
+    const lines = [errorLine(describeFailedRequest(request), options)];
+    yield* blockLines({ label: `frame ${request.frame}`, lines, style: 'red', isProse: true }, options);
   }
 
   for (const session of sessions) {
@@ -43,14 +59,18 @@ export function* conversationLines(model: RunModel, sessions: Session[], options
     yield* ['', sessionHeading(session)];
     yield* turnLines([...entries, ...others].sort(byFrame), session, model, options);
   }
-  if (!options.whole) return;
+  if (options.session !== undefined || options.turn !== undefined) return;
 
-  const isShown = ({ protocol, method }: ExchangeRecord): boolean =>
-    protocol === 'mcp' && method !== 'tools/call' && (options.full || !ROUTINE.test(method));
+  // A refused probe is how a client learns that the server is an older one.
+  const isShown = ({ protocol, method, status }: ExchangeRecord): boolean =>
+    protocol === 'mcp' &&
+    method !== 'tools/call' &&
+    (options.full || !ROUTINE.test(method) || (status === 'error' && method !== 'server/discover'));
   const rest = [...(unreported.get('') ?? []), ...model.exchanges.filter(isShown).map(blockOfExchange)].sort(byFrame);
   if (rest.length > 0) yield* ['', paint('bold', sessions.length > 0 ? 'Other MCP traffic' : 'MCP traffic')];
   for (const block of rest) yield* blockLines(block, options);
-  if (rest.length + sessions.length === 0) yield 'No sessions and no calls; taps frames shows what there is.';
+  if (failed.length + rest.length + sessions.length === 0)
+    yield 'No sessions and no calls; taps frames shows what there is.';
 }
 
 function* turnLines(blocks: Block[], session: Session, model: RunModel, options: Options): Generator<string> {
@@ -65,7 +85,7 @@ function* turnLines(blocks: Block[], session: Session, model: RunModel, options:
       yield* ['', `${paint('cyan', heading)}${turn && timed ? paint('dim', `, ${clockTime(turn.startedAt)}`) : ''}`];
     section = heading;
     yield* blockLines(block, options);
-    if (turn && lastOf.get(block.turn) === block) yield* blockLines(endOf(turn, timed, model), options);
+    if (turn && lastOf.get(block.turn) === block) yield* blockLines(endOf(turn, timed, model, options), options);
   }
 }
 
@@ -80,10 +100,12 @@ function sessionHeading({ id, title, cwd, parent, mode, cost }: Session): string
   return [paint('bold', `Session ${excerpt(id)}`), ...details.filter(Boolean)].join(', ');
 }
 
-function endOf(turn: Turn, timed: boolean, { runningTurns }: RunModel): Pick<Block, 'label' | 'lines' | 'style'> {
+function endOf(turn: Turn, timed: boolean, { runningTurns }: RunModel, options: Options): Printed {
   const { stopReason, error, endedAt, startedAt, tokens } = turn;
   const open = runningTurns.includes(turn) ? 'still running' : 'never ended';
-  const how = error ? `error: ${spell(error.message)}` : (stopReason ?? (endedAt === null ? open : 'ended'));
+  const how = error
+    ? errorLine(`error: ${describeError(error)}`, options)
+    : (stopReason ?? (endedAt === null ? open : 'ended'));
   const parts = [
     how,
     endedAt !== null && timed && formatDuration(elapsedMs(startedAt, endedAt)),
@@ -93,14 +115,16 @@ function endOf(turn: Turn, timed: boolean, { runningTurns }: RunModel): Pick<Blo
     label: 'stop',
     lines: [parts.filter(Boolean).join(', ')],
     style: stopReason === 'end_turn' ? 'dim' : 'yellow',
+    isProse: error !== null || tokens !== null,
   };
 }
 
+function errorLine(text: string, { full }: Options): string {
+  return full ? text : excerpt(text, MAX_ERROR_LENGTH);
+}
+
 /** Messages are shown whole; all else is cut short unless `full`. Lines after the first are indented, so none can pose as ours. */
-function* blockLines(
-  { label, lines, style, isProse }: Pick<Block, 'label' | 'lines' | 'style' | 'isProse'>,
-  { full }: Options,
-): Generator<string> {
+function* blockLines({ label, lines, style, isProse }: Printed, { full }: Options): Generator<string> {
   const all = lines.flatMap((text) => text.trimEnd().split('\n'));
   const isCut = !full && !isProse;
   const width = onTerminal ? Math.max(40, (process.stdout.columns || 80) - LABEL_WIDTH - 2) : MAX_WIDTH;

@@ -1,6 +1,7 @@
 import type { RequestError } from '@agentclientprotocol/sdk';
+import { describeError } from '../model/error-words.js';
 import { messageOf } from '../model/errors.js';
-import { excerpt, excerptJson } from '../model/text.js';
+import { excerpt } from '../model/text.js';
 import { AgentError } from './agent-error.js';
 import type { Ending } from './supervised.js';
 
@@ -12,7 +13,7 @@ export function during(activity: string): string {
 
 /** The agent answered a request with an error. */
 export function describeRefusal(error: RequestError, activity: string, authMethods: { id: string }[]): AgentError {
-  const said = `${excerpt(error.message, 500)}${error.data === undefined ? '' : ` ${excerptJson(error.data, 500)}`}`;
+  const said = excerpt(describeError({ code: error.code, message: error.message, data: error.data }), 1000);
   if (error.code !== AUTH_REQUIRED && activity !== 'sign-in')
     return new AgentError('AGENT_ERROR', `The agent failed${during(activity)}: ${said}`, { cause: error });
   const ids = excerpt(authMethods.map(({ id }) => id).join(', '), 500);

@@ -1,3 +1,4 @@
+import { configIdOf } from '../model/acp/settings.js';
 import { asArray, asObject, asString } from '../model/json.js';
 import { excerpt } from '../model/text.js';
 import { AgentError } from './agent-error.js';
@@ -7,9 +8,9 @@ import type { AgentOptions } from './options.js';
 /** Reads the `configOptions` of either version. Values may come in groups. */
 export function settingsOf(configOptions: unknown): Setting[] {
   return asArray(configOptions).map((entry) => {
-    const { id, configId, category, type, options } = asObject(entry);
+    const { category, type, options } = asObject(entry);
     const choices = asArray(options).flatMap((option) => asObject(option).options ?? option);
-    const name = String(configId ?? id);
+    const name = configIdOf(asObject(entry));
     return {
       id: name,
       isMode: category === 'mode' || name === 'mode',

@@ -1,9 +1,11 @@
 import { TapsError } from '../../model/errors.js';
 import type { RunModel } from '../../model/run.js';
 import type { Session } from '../../model/session.js';
+import { excerpt } from '../../model/text.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand, wholeNumberFlag } from '../command.js';
 import { conversationLines } from '../conversation.js';
+import { describeFailedRequest, failedRequests } from '../failed-requests.js';
 import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
 import { jsonLine, warn, writeLines } from '../output.js';
 
@@ -21,11 +23,15 @@ export const command = defineCommand({
         const model = view.model(args.session);
         const sessions = chosenSessions(model, args);
         if (args.json && sessions.length === 0) warn('this run has no ACP session; taps calls --json lists its calls');
-        if (args.json) return yield* sessions.map(jsonLine);
+        if (args.json) {
+          for (const request of failedRequests(model)) warn(excerpt(describeFailedRequest(request), 1000));
+          return yield* sessions.map(jsonLine);
+        }
         yield* runHeading(view.summary());
         yield* conversationLines(model, sessions, {
           full: args.full ?? false,
-          whole: args.session === undefined && args.turn === undefined,
+          session: args.session,
+          turn: args.turn,
         });
       }),
     ),

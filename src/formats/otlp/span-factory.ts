@@ -20,7 +20,7 @@ export interface SpanFields {
   /** May hold a trace context. */
   meta: JsonObject | null | undefined;
   errorType: string | undefined;
-  errorMessage: unknown;
+  errorMessage: string | undefined;
   attributes: Attributes;
 }
 
@@ -66,9 +66,7 @@ export class SpanFactory {
       startTime,
       endTime,
       duration: hrTimeDuration(startTime, endTime),
-      status: errorType
-        ? { code: SpanStatusCode.ERROR, message: asString(errorMessage) }
-        : { code: SpanStatusCode.UNSET },
+      status: errorType ? { code: SpanStatusCode.ERROR, message: errorMessage } : { code: SpanStatusCode.UNSET },
       attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => value !== undefined)),
       links: linksIn(fields.meta ?? {}),
       events: [],

@@ -1,5 +1,6 @@
 import { SpanKind } from '@opentelemetry/api';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
+import { describeError } from '../../model/error-words.js';
 import { stringifyJson } from '../../model/json.js';
 import { type CallEvidence, foldRun } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
@@ -69,7 +70,7 @@ function turnFields(turn: Turn, facts: WireFacts, payloads: boolean): SpanFields
     endedAt,
     meta: facts.metaOf(turn.frame),
     errorType: error ? String(error.code ?? '_OTHER') : failure,
-    errorMessage: payloads ? error?.message : undefined,
+    errorMessage: payloads && error ? describeError(error) : undefined,
     attributes: {
       'gen_ai.operation.name': 'invoke_agent',
       // ACP does not say whose model an agent uses, and the agent is what the client calls.
@@ -111,7 +112,7 @@ function callFields(
     endedAt: status === 'pending' ? null : startedAt + (durationMs ?? 0),
     meta: wire ? facts.metaOf(wire.frame) : report?.meta,
     errorType: status === 'success' || status === 'pending' ? undefined : failure,
-    errorMessage: payloads ? error?.message : undefined,
+    errorMessage: payloads && error ? describeError(error) : undefined,
     attributes: {
       'gen_ai.operation.name': 'execute_tool',
       'gen_ai.tool.name': tool,

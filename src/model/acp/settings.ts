@@ -19,11 +19,13 @@ export class Settings {
     if (mode !== undefined) this.setMode(mode, moment);
     if (!Array.isArray(fields.configOptions)) return;
 
-    const before = new Map(this.#session.configOptions.map(({ id, currentValue }) => [id, currentValue]));
+    const before = new Map(this.#session.configOptions.map((option) => [configIdOf(option), option.currentValue]));
     this.#session.configOptions = asArray(fields.configOptions).map(asObject) as SessionConfigOption[];
-    for (const { id, category, currentValue } of this.#session.configOptions) {
+    for (const option of this.#session.configOptions) {
+      const { category, currentValue } = option;
+      const id = configIdOf(option);
       if (category === 'mode' && typeof currentValue === 'string') this.setMode(currentValue, moment);
-      else if (before.has(id) && before.get(id) !== currentValue) this.#changed(spell(id), currentValue, moment);
+      else if (before.has(id) && before.get(id) !== currentValue) this.#changed(id, currentValue, moment);
     }
   }
 
@@ -54,4 +56,9 @@ export class Settings {
   #changed(name: string, value: unknown, moment: Moment): void {
     this.#session.entries.push({ kind: 'setting', ...entryAt(moment, {}), name, value });
   }
+}
+
+/** ACP v1 calls it `id`, and v2 `configId`. */
+export function configIdOf({ id, configId }: { id?: unknown; configId?: unknown }): string {
+  return spell(configId ?? id);
 }

@@ -1,3 +1,4 @@
+import { configIdOf } from '../../model/acp/settings.js';
 import { TapsError } from '../../model/errors.js';
 import { asArray, asObject, asString, canonicalJson, type JsonObject } from '../../model/json.js';
 import type { Notification, Request, RequestId } from '../../model/message.js';
@@ -165,9 +166,7 @@ export class AgentReplay {
     } else if (method === 'session/set_config_option') {
       const configOptions = asArray(binding?.recorded.model.configOptions)
         .map(asObject)
-        .map((option) =>
-          (option.configId ?? option.id) === params.configId ? { ...option, currentValue: params.value } : option,
-        );
+        .map((option) => (configIdOf(option) === params.configId ? { ...option, currentValue: params.value } : option));
       peer.respond(id, { configOptions });
     } else if (method === 'session/list') peer.respond(id, { sessions: [] });
     else if (ACKNOWLEDGED.test(method)) peer.respond(id, {});

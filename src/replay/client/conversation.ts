@@ -1,8 +1,9 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { within } from '../../harness/patience.js';
+import { describeError } from '../../model/error-words.js';
 import { asObject } from '../../model/json.js';
 import type { Notification, Request, Response } from '../../model/message.js';
-import { excerpt, excerptJson, formatDuration } from '../../model/text.js';
+import { excerpt, formatDuration } from '../../model/text.js';
 import { chosenKind } from '../agent/outlet.js';
 import { ERROR } from '../error-codes.js';
 import type { Answer, Peer } from '../peer.js';
@@ -118,7 +119,7 @@ export class Conversation {
     if (!request || !sent || request.cancelled || this.responses.has(request)) return;
     const response = await this.#patiently(this.#followTask(request, sent.answer), `answer ${describe(request)}`);
     if (response.error && !request.response?.error && request.method === 'initialize')
-      throw new BrokenOff(`refused initialize: ${excerptJson(response.error.message ?? response.error)}`);
+      throw new BrokenOff(`refused initialize: ${excerpt(describeError(response.error), 500)}`);
     this.responses.set(request, response);
     this.#values.learn(request.response?.result, response.result);
   }

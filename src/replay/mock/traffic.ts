@@ -1,3 +1,4 @@
+import { describeError } from '../../model/error-words.js';
 import { type Exchange, Pairing } from '../../model/exchanges.js';
 import { asArray, asObject, asString, type JsonObject, stringifyJson } from '../../model/json.js';
 import type { Response } from '../../model/message.js';
@@ -88,7 +89,7 @@ function summaryOf(params: JsonObject): string {
 }
 
 function answerSummary({ result, error }: Response): string {
-  if (error) return asString(error.message) ?? stringifyJson(error);
+  if (error) return describeError(error);
   const { content, output, outcome, stopReason, sessionId, terminalId, exitCode, signal, protocolVersion } =
     asObject(result);
   const choice = asObject(outcome).optionId ?? asObject(outcome).outcome;

@@ -1,3 +1,4 @@
+import { describeError } from '../../model/error-words.js';
 import { TapsError } from '../../model/errors.js';
 import { asObject } from '../../model/json.js';
 import type { Notification, Request } from '../../model/message.js';
@@ -96,7 +97,9 @@ export class ServerReplay {
     });
     return this.#peer.forward(message, line)?.then((answer) => {
       if (answer?.error && message.kind === 'request' && !message.response?.error)
-        this.#options.report.warn(`The client refused ${excerpt(message.method)}; the replay goes on as recorded.`);
+        this.#options.report.warn(
+          `The client refused ${excerpt(message.method)}; the replay goes on as recorded. It said: ${excerpt(describeError(answer.error), 500)}`,
+        );
     });
   }
 

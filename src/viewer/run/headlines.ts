@@ -1,3 +1,4 @@
+import { describeError } from '../../model/error-words.js';
 import { stringifyJson } from '../../model/json.js';
 import type { Cost, Entry } from '../../model/session.js';
 import { wordsOf } from './content-blocks.js';
@@ -46,16 +47,17 @@ export function headlineOf(subject: Subject): Headline {
         return { label: call.tool, summary, status: report.status, by: 'agent', start: report.at, end: report.endedAt };
       const { tool, status, startedAt: start, durationMs } = call;
       const end = durationMs === null ? null : start + durationMs;
-      const outcome = call.verdict === 'confirmed' && (call.text || wordsOf(call.error?.message));
+      const outcome = call.verdict === 'confirmed' && (call.text || (call.error && describeError(call.error)));
       return { label: tool, summary: outcome ? `→ ${outcome}` : summary, status, by: 'server', start, end };
     }
     case 'exchange': {
-      const { method, params, status, protocol, from, startedAt: start, endedAt: end } = subject.exchange;
+      const { method, params, status, error, protocol, from, startedAt: start, endedAt: end } = subject.exchange;
       const by = protocol === 'mcp' ? 'server' : from === 'client' ? 'agent' : 'client';
       const { _meta, ...rest } = params;
+      const asked = Object.keys(rest).length > 0 ? stringifyJson(rest) : '';
       return {
         label: method,
-        summary: Object.keys(rest).length > 0 ? stringifyJson(rest) : '',
+        summary: error ? `→ ${describeError(error)}` : asked,
         status,
         by,
         start,
