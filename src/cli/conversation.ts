@@ -4,6 +4,7 @@ import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { RunModel } from '../model/run.js';
 import type { Session, Turn } from '../model/session.js';
 import { clockTime, elapsedMs, excerpt, formatDuration, printable } from '../model/text.js';
+import { describeTokens } from '../model/tokens.js';
 import { type Block, blockOfCall, blockOfEntry, blockOfExchange } from './conversation-blocks.js';
 import { describeFailedRequest, failedRequests } from './failed-requests.js';
 import { fit, onTerminal, paint } from './output.js';
@@ -109,7 +110,7 @@ function endOf(turn: Turn, timed: boolean, { runningTurns }: RunModel, options: 
   const parts = [
     how,
     endedAt !== null && timed && formatDuration(elapsedMs(startedAt, endedAt)),
-    tokens && `${tokens.total} tokens`,
+    tokens && describeTokens(tokens),
   ];
   return {
     label: 'stop',

@@ -36,9 +36,16 @@ export interface Cost {
 }
 
 export interface Tokens {
+  /** With the cached ones, whether or not the agent counts them apart. */
   input: number;
   output: number;
   total: number;
+  cachedRead: number;
+  cachedWrite: number;
+  /** More may have been spent than this. */
+  mayBePartial: boolean;
+  /** It may include tokens that were counted before. */
+  mayBeCumulative: boolean;
 }
 
 export interface Turn {

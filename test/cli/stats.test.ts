@@ -93,8 +93,8 @@ test("a turn's time is split with nothing counted twice, and cost and context ar
     total: { tokens: { input: 40, output: 6, total: 46 }, costs: [{ amount: 0.3, currency: 'USD' }] },
   });
   const { stdout } = await taps(['stats', '--db', run.db]);
-  expect(stdout).toMatch(/^s +1 +3 +1 s +300 ms +300 ms +400 ms +12 +0.2 USD$/m);
-  expect(stdout).toContain('In all: 3 calls, 1 error, 3 turns, 46 tokens (40 in, 6 out), 0.3 USD');
+  expect(stdout).toMatch(/^s +1 +3 +1 s +300 ms +300 ms +400 ms +12 \(may be partial\) +0 +0.2 USD$/m);
+  expect(stdout).toContain('In all: 3 calls, 1 error, 3 turns, 46 tokens (40 in, 6 out; may be partial), 0.3 USD');
 });
 
 test('a session has only its own', async () => {

@@ -312,7 +312,7 @@ test('v1 token counts that only grow may be cumulative, unless the agent is know
   const budgets = [30, 25, 19].map((maxTokens) => ({ maxTokens }));
   const runOf = (agentName) =>
     new Conversation({ agentName }).turn(undefined, usage(10)).turn(undefined, usage(20)).run();
-  expect(outcomesOf(await runOf('unknown'), ...budgets)).toEqual(['pass', 'cannot-tell', 'fail']);
+  expect(outcomesOf(await runOf('unknown'), ...budgets)).toEqual(['cannot-tell', 'cannot-tell', 'fail']);
   expect(outcomesOf(await runOf('gemini-cli'), ...budgets)).toEqual(['pass', 'fail', 'fail']);
 });
 

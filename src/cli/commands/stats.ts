@@ -1,5 +1,6 @@
 import type { Cost, Tokens } from '../../model/session.js';
 import { excerpt, formatDuration, plural, printable } from '../../model/text.js';
+import { describeTokenDoubt, describeTokens } from '../../model/tokens.js';
 import { type RunStats, runStats, type TotalStats } from '../../query/stats/stats.js';
 import type { Figures } from '../../query/stats/tally.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
@@ -38,22 +39,23 @@ function tables({ tools, methods, turns, sessions }: RunStats): string[] {
       methods.map((method) => [name(method.method), method.protocol, ...figureCells(method)]),
     ),
     ...section(
-      ['SESSION', 'TURN', 'CALLS', 'TIME', 'TOOLS', 'PERMISSION', 'OTHER', 'TOKENS', 'COST'],
+      ['SESSION', 'TURN', 'CALLS', 'TIME', 'TOOLS', 'PERMISSION', 'OTHER', 'TOKENS', 'CACHED', 'COST'],
       turns.map((turn) => [
         excerpt(turn.session, 60),
         ...[turn.turn, turn.calls].map(numberCell),
         ...[turn.durationMs, turn.toolMs, turn.permissionMs, turn.otherMs].map(timeCell),
-        numberCell(turn.tokens?.total),
+        ...tokenCells(turn.tokens),
         formatCost(turn.cost),
       ]),
     ),
     ...section(
-      ['SESSION', 'TURNS', 'TOKENS', 'CONTEXT', 'COST'],
+      ['SESSION', 'TURNS', 'TOKENS', 'CACHED', 'CONTEXT', 'COST'],
       sessions
         .filter(({ tokens, context, cost }) => tokens ?? context ?? cost)
         .map(({ session, turns: count, tokens, context, cost }) => [
           excerpt(session, 60),
-          ...[count, tokens?.total].map(numberCell),
+          numberCell(count),
+          ...tokenCells(tokens),
           context ? `${context.used} of ${context.size}` : '-',
           formatCost(cost),
         ]),
@@ -78,13 +80,16 @@ function formatCost(cost: Cost | null): string {
   return cost ? `${Number(cost.amount.toFixed(6))} ${excerpt(cost.currency, 20)}`.trim() : '-';
 }
 
-function formatTokens({ input, output, total }: Tokens): string {
-  return `${plural(total, 'token')} (${input} in, ${output} out)`;
+function tokenCells(tokens: Tokens | null): Cell[] {
+  if (!tokens) return [undefined, undefined].map(numberCell);
+  const doubt = describeTokenDoubt(tokens);
+  const total: Cell = { text: `${tokens.total}${doubt && ` (${doubt})`}`, right: true };
+  return [total, numberCell(tokens.cachedRead + tokens.cachedWrite)];
 }
 
 function totalLine({ calls, errors, turns, tokens, costs }: TotalStats): string {
   const counts = [plural(calls, 'call'), plural(errors, 'error'), plural(turns, 'turn')];
   return printable(
-    `In all: ${[...counts, ...(tokens ? [formatTokens(tokens)] : []), ...costs.map(formatCost)].join(', ')}`,
+    `In all: ${[...counts, ...(tokens ? [describeTokens(tokens)] : []), ...costs.map(formatCost)].join(', ')}`,
   );
 }

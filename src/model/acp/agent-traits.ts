@@ -6,18 +6,19 @@ export interface AgentTraits {
   nameInId?: RegExp;
   /** Its titles are a command line as it is, or a tool with all its arguments but these. */
   titleOmits?: RegExp;
-  /** In ACP v1, its token counts are for the turn and not cumulative. */
-  tokensPerTurn?: boolean;
+  /** What the count at the end of a turn covers. `each-request` gives one for each model request, in `_meta.usage`. */
+  tokenCounts?: 'turn' | 'last-request' | 'each-request';
 }
 
 const TRAITS: [agentName: RegExp, traits: AgentTraits][] = [
   [
     /^gemini-cli$/i,
-    { nameInId: /^(.+)__/, titleOmits: /^(description|explanation|reason|thought)$/i, tokensPerTurn: true },
+    { nameInId: /^(.+)__/, titleOmits: /^(description|explanation|reason|thought)$/i, tokenCounts: 'turn' },
   ],
-  [/^opencode$/i, { namesServer: true, tokensPerTurn: true }],
-  [/claude-agent-acp$/i, { namesServer: true, tokensPerTurn: true }],
-  [/codex-acp$/i, { namesServer: true, tokensPerTurn: true }],
+  [/^opencode$/i, { namesServer: true, tokenCounts: 'last-request' }],
+  [/claude-agent-acp$/i, { namesServer: true, tokenCounts: 'turn' }],
+  [/codex-acp$/i, { namesServer: true, tokenCounts: 'turn' }],
+  [/^qwen-code$/i, { tokenCounts: 'each-request' }],
 ];
 
 /** By the name that an agent gives itself in `initialize`. */

@@ -10,12 +10,14 @@ import { entryAt, type Moment } from './moment.js';
 import { Reports } from './reports.js';
 import { Settings } from './settings.js';
 import { Terminals } from './terminals.js';
+import { type CountingAgent, TokenCounter } from './token-counter.js';
 import { SessionTurns } from './turns.js';
 
 /** Folds what one connection says of one session into that session. */
 export class SessionFold {
   readonly session: Session;
   readonly turns: SessionTurns;
+  readonly tokens: TokenCounter;
   readonly reports: Reports;
   readonly #messages: Messages;
   readonly #terminals: Terminals;
@@ -24,10 +26,11 @@ export class SessionFold {
   readonly #agent: { version: number };
   #replay: { lastState?: JsonObject; answered?: boolean } | undefined;
 
-  constructor(session: Session, agent: { version: number }) {
+  constructor(session: Session, agent: CountingAgent) {
     this.session = session;
     this.#agent = agent;
-    this.turns = new SessionTurns(session);
+    this.tokens = new TokenCounter(session, agent);
+    this.turns = new SessionTurns(session, this.tokens);
     this.reports = new Reports(session);
     this.#messages = new Messages(session.entries);
     this.#terminals = new Terminals(session.entries);
@@ -65,6 +68,7 @@ export class SessionFold {
     this.#settings.observe(asObject(response.result), this.#moment(frame));
     // Some agents answer first and send the history after. With no turn running, nothing else can come.
     if (mayGoOn && this.turns.running.length === 0) this.#replay = { answered: true };
+    if (method === 'session/new') this.tokens.sessionCreated();
     if (method === 'session/set_mode') this.#settings.setMode(spell(params.modeId), this.#moment(frame));
     if (method === 'session/set_title') this.session.title = asString(params.title) ?? null;
     if (method === 'session/close') this.turns.close(frame);
@@ -109,6 +113,7 @@ export class SessionFold {
   }
 
   #updated(update: JsonObject, moment: Moment): void {
+    if (this.tokens.update(update, moment.turn)) return;
     if (this.#messages.update(update, moment)) return;
     const { entries } = this.session;
     const name = asString(update.sessionUpdate) ?? '';

@@ -1,20 +1,23 @@
 import type { Exchange } from '../exchanges.js';
 import type { Frame } from '../frame.js';
-import { asNumber, asObject, asString, isObject, type JsonObject } from '../json.js';
+import { asObject, asString, isObject, type JsonObject } from '../json.js';
 import type { Response } from '../message.js';
-import type { Session, Tokens, Turn } from '../session.js';
+import type { Session, Turn } from '../session.js';
 import { REQUEST_CANCELLED } from './codes.js';
+import type { TokenCounter } from './token-counter.js';
 
 /** Follows the turns that one ACP session has on one connection. */
 export class SessionTurns {
   readonly #session: Session;
+  readonly #tokens: TokenCounter;
   readonly #unanswered = new Map<Exchange, Turn>();
   readonly #idempotencyKeys = new Set<string>();
   #open: Turn[] = [];
   /** ACP v2: the agent has said that it is working. */
   #working = false;
 
-  constructor(session: Session) {
+  constructor(session: Session, tokens: TokenCounter) {
+    this.#tokens = tokens;
     this.#session = session;
   }
 
@@ -96,8 +99,9 @@ export class SessionTurns {
     return turn;
   }
 
-  #end(turn: Turn | undefined, { stopReason, error, usage }: JsonObject, frame: Frame): void {
+  #end(turn: Turn | undefined, outcome: JsonObject, frame: Frame): void {
     if (!turn) return;
+    const { stopReason, error } = outcome;
     this.#open = this.#open.filter((open) => open !== turn);
     this.#working = false;
     turn.endFrame = frame.number;
@@ -105,13 +109,6 @@ export class SessionTurns {
     turn.stopReason = asString(stopReason) ?? null;
     turn.error = isObject(error) ? error : null;
     turn.cancelled ||= stopReason === 'cancelled';
-    turn.tokens = tokensOf(asObject(usage));
+    this.#tokens.turnEnded(turn, outcome);
   }
-}
-
-function tokensOf(usage: JsonObject): Tokens | null {
-  const input = asNumber(usage.inputTokens);
-  const output = asNumber(usage.outputTokens);
-  if (input === undefined || output === undefined) return null;
-  return { input, output, total: asNumber(usage.totalTokens) ?? input + output };
 }

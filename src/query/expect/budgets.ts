@@ -1,6 +1,7 @@
-import { agentsById, type RunModel } from '../../model/run.js';
+import type { RunModel } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
 import { excerpt, plural } from '../../model/text.js';
+import { describeTokenDoubt } from '../../model/tokens.js';
 import type { Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
 import type { BudgetExpectation } from './expectation.js';
@@ -37,28 +38,21 @@ export function judgeBudget({ model, backlogs }: Subject, expectation: BudgetExp
   };
 }
 
-/** ACP v1 has described the counts both as for the turn and as cumulative. Counts that only grow may be either. */
 function tokensOf(model: RunModel, turns: Turn[]): Spending {
-  const sessions = sessionsOf(model, turns);
   const chosen = new Set(turns);
-  const agents = agentsById(model);
-  const totalOf = (some: Turn[]): number => sum(some.map(({ tokens }) => tokens?.total ?? 0));
-  const lowest = sessions.map((session) => {
-    const agent = agents.get(session.connection);
-    const counted = session.turns.filter(({ tokens }) => tokens);
-    const steps = counted.map((turn, index) => totalOf([turn]) - totalOf(counted.slice(Math.max(0, index - 1), index)));
-    const mayBeCumulative = agent?.version === 1 && !agent.traits.tokensPerTurn && steps.every((step) => step > 0);
-    if (!mayBeCumulative) return totalOf(counted.filter((turn) => chosen.has(turn)));
-    const isOwn = ({ number }: Turn): boolean => {
-      const before = session.turns[number - 2];
-      return before ? before.tokens !== null || chosen.has(before) : !hasUnrecordedPast(model, session);
-    };
-    return sum(counted.map((turn, index) => (chosen.has(turn) && isOwn(turn) ? (steps[index] ?? 0) : 0)));
+  const counters = model.agents.flatMap(({ sessions }) => [...sessions.values()].map(({ tokens }) => tokens));
+  const all = [...turns, ...subagentTurns(model, turns)];
+  const unknown = all.flatMap((turn) => {
+    if (!turn.tokens) return `the agent gave no token count for ${describeTurn(turn)}`;
+    const doubt = describeTokenDoubt(turn.tokens);
+    return doubt ? `the token count of ${describeTurn(turn)} ${doubt}` : [];
   });
-  const unknown = turns
-    .filter(({ tokens }) => !tokens)
-    .map((turn) => `the agent gave no token count for ${describeTurn(turn)}`);
-  return { least: sum(lowest), most: totalOf([...turns, ...subagentTurns(model, turns)]), unit: 'tokens', unknown };
+  return {
+    least: sum(counters.map((counter) => counter.leastSpentIn(chosen))),
+    most: sum(all.map(({ tokens }) => tokens?.total ?? 0)),
+    unit: 'tokens',
+    unknown,
+  };
 }
 
 function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { currency?: string }): Spending {

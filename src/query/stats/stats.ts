@@ -3,6 +3,7 @@ import { asString } from '../../model/json.js';
 import { readMessages } from '../../model/message.js';
 import type { RunModel } from '../../model/run.js';
 import type { Cost, Session, Tokens } from '../../model/session.js';
+import { sumTokens } from '../../model/tokens.js';
 import { sessionsWithin } from '../call-turns.js';
 import type { RunView } from '../run-view.js';
 import { type Figures, roundCost, Tallies } from './tally.js';
@@ -102,7 +103,14 @@ function sizeOf({ line, base64 }: Frame): number {
 
 /** Cost is cumulative and context is a level, so both are the session's latest; only tokens add up. */
 function sessionStats({ id, turns, context, cost }: Session): SessionStats {
-  return { type: 'session', session: id, turns: turns.length, tokens: sumTokens(turns), context, cost };
+  return {
+    type: 'session',
+    session: id,
+    turns: turns.length,
+    tokens: sumTokens(turns.map(({ tokens }) => tokens)),
+    context,
+    cost,
+  };
 }
 
 function totalOf(sessions: Session[], calls: RunModel['calls']): TotalStats {
@@ -114,13 +122,7 @@ function totalOf(sessions: Session[], calls: RunModel['calls']): TotalStats {
     calls: calls.length,
     errors: calls.filter(({ call }) => call.status === 'error').length,
     turns: turns.length,
-    tokens: sumTokens(turns),
+    tokens: sumTokens(turns.map(({ tokens }) => tokens)),
     costs: [...costs].map(([currency, amount]) => roundCost({ amount, currency })),
   };
-}
-
-function sumTokens(turns: { tokens: Tokens | null }[]): Tokens | null {
-  const counted = turns.flatMap(({ tokens }) => tokens ?? []);
-  const sum = (field: keyof Tokens): number => counted.reduce((total, tokens) => total + tokens[field], 0);
-  return counted.length === 0 ? null : { input: sum('input'), output: sum('output'), total: sum('total') };
 }

@@ -1,6 +1,7 @@
 import { describeError } from '../../model/error-words.js';
 import { stringifyJson } from '../../model/json.js';
 import type { Cost, Entry } from '../../model/session.js';
+import { describeTokenDoubt } from '../../model/tokens.js';
 import { wordsOf } from './content-blocks.js';
 import type { Subject } from './items.js';
 import { jsonOf } from './text-blocks.js';
@@ -27,7 +28,11 @@ export function headlineOf(subject: Subject): Headline {
   switch (subject.kind) {
     case 'turn': {
       const { number, tokens, cost, error, stopReason, startedAt: start, endedAt: end } = subject.turn;
-      const summary = [tokens && `${tokens.total.toLocaleString('en-US')} tokens`, formatCost(cost)]
+      const doubt = tokens && describeTokenDoubt(tokens);
+      const summary = [
+        tokens && `${tokens.total.toLocaleString('en-US')} tokens${doubt && ` (${doubt})`}`,
+        formatCost(cost),
+      ]
         .filter(Boolean)
         .join(', ');
       const status = error ? 'error' : (stopReason ?? (end === null ? 'pending' : null));

@@ -1,4 +1,5 @@
 import { formatDuration } from '../../model/text.js';
+import { describeTokenParts } from '../../model/tokens.js';
 import type { Block, Detail, Row } from '../api.js';
 import { callDetail } from './call-detail.js';
 import { entryBlocks } from './content-blocks.js';
@@ -44,7 +45,7 @@ function bodyOf({ subject, session }: Item, row: Row, limit: number): Partial<De
       return callDetail(subject.evidence, row.at !== null, limit);
     case 'turn': {
       const { prompt, answer, tokens, cost, error } = subject.turn;
-      const Tokens = tokens && `${tokens.input} in, ${tokens.output} out`;
+      const Tokens = tokens && describeTokenParts(tokens);
       return {
         facts: factsOf({ Took, Tokens, Cost: formatCost(cost), Session: session }),
         blocks: [...prose('Prompt', prompt), ...prose('Answer', answer), ...json('Error', error)],

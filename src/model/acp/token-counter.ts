@@ -1,0 +1,152 @@
+import { asNumber, asObject, type JsonObject } from '../json.js';
+import type { Entry, Session, Tokens, Turn } from '../session.js';
+import { readUsage, sumTokens } from '../tokens.js';
+import type { AgentTraits } from './agent-traits.js';
+
+export interface CountingAgent {
+  version: number;
+  traits: Pick<AgentTraits, 'tokenCounts'>;
+}
+
+/** What a turn's updates have said of its tokens. */
+interface Updates {
+  sum: Tokens | null;
+  largest: number;
+  /** The most that the context held. */
+  context: number;
+}
+
+/** The model is asked again after each of these. */
+const ACTIONS: Entry['kind'][] = ['tool-call', 'permission', 'file', 'terminal', 'subagent'];
+/** An agent may only estimate its context, or give it a request late. */
+const CONTEXT_MARGIN = 2;
+
+/**
+ * Gives the turns of one session on one connection their tokens. ACP v1 describes the count at a turn's end both as the
+ * turn's and as the session's, and some agents give only their last model request's. An unknown agent's counts are marked
+ * with each reading that its figures have not ruled out.
+ */
+export class TokenCounter {
+  readonly #session: Session;
+  readonly #agent: CountingAgent;
+  readonly #updates = new Map<Turn, Updates>();
+  /** The counts that ended turns, in order. */
+  readonly #counts = new Map<Turn, Tokens>();
+  #latest: Tokens | undefined;
+  #isNewSession = false;
+  #mayAccumulate = true;
+  /** The counts that are partial if they are only the last request's. Undefined once that is ruled out. */
+  #ofSeveralRequests: Tokens[] | undefined = [];
+
+  constructor(session: Session, agent: CountingAgent) {
+    this.#session = session;
+    this.#agent = agent;
+  }
+
+  /** The session has no past that a count could include. */
+  sessionCreated(): void {
+    this.#isNewSession = true;
+  }
+
+  /** Returns true for an empty chunk that is only there to carry `_meta.usage`. */
+  update(update: JsonObject, turn: Turn | undefined): boolean {
+    // The count in a state is that of the turn's end.
+    const usage = update.sessionUpdate === 'state_update' ? null : readUsage(asObject(update._meta).usage);
+    const context = update.sessionUpdate === 'usage_update' ? asNumber(update.used) : undefined;
+    if (turn && (usage || context)) this.#note(turn, usage, context);
+    return usage !== null && asObject(update.content).text === '';
+  }
+
+  /** Takes the prompt's result, or the state that ended the turn. */
+  turnEnded(turn: Turn, { usage, _meta }: JsonObject): void {
+    const tokens = readUsage(usage) ?? readUsage(asObject(_meta).usage);
+    const sum = this.#updates.get(turn)?.sum;
+    if (tokens) {
+      turn.tokens = tokens;
+      this.#mark(turn, tokens);
+      this.#counts.set(turn, tokens);
+      this.#latest = tokens;
+    } else if (sum && this.#countsEachRequest && !turn.cancelled && !turn.error) {
+      // A request that is broken off gets no count.
+      turn.tokens = sum;
+    }
+  }
+
+  /** The fewest tokens that those of the turns that are this counter's can have taken, under any reading. */
+  leastSpentIn(chosen: ReadonlySet<Turn>): number {
+    let least = 0;
+    for (const [turn, { sum, largest }] of this.#updates)
+      if (chosen.has(turn) && !this.#counts.has(turn))
+        least += this.#countsEachRequest ? (sum?.total ?? 0) : this.#isFirst(turn) ? largest : 0;
+
+    let before = this.#isNewSession ? { number: 0, total: 0 } : undefined;
+    for (const [turn, { total, mayBeCumulative }] of this.#counts) {
+      // The growth of a cumulative count is shared by all the turns since the last count.
+      const ownsGrowth =
+        before && this.#session.turns.slice(before.number, turn.number).every((one) => chosen.has(one));
+      if (chosen.has(turn) && !mayBeCumulative) least += total;
+      else if (before && ownsGrowth) least += total - before.total;
+      before = { number: turn.number, total };
+    }
+    return least;
+  }
+
+  get #countsEachRequest(): boolean {
+    return this.#agent.traits.tokenCounts === 'each-request';
+  }
+
+  #isFirst({ number }: Turn): boolean {
+    return number === 1 && this.#isNewSession;
+  }
+
+  #note(turn: Turn, usage: Tokens | null, context = 0): void {
+    const known = this.#updates.get(turn) ?? { sum: null, largest: 0, context: 0 };
+    this.#updates.set(turn, known);
+    known.context = Math.max(known.context, context);
+    if (!usage) return;
+    // No protocol describes `_meta.usage`, so an unknown agent's may be a running total.
+    const mayBeCumulative = !this.#countsEachRequest && (known.sum !== null || !this.#isFirst(turn));
+    known.sum = known.sum ? sumTokens([known.sum, usage]) : usage;
+    known.largest = Math.max(known.largest, usage.total);
+    turn.tokens = known.sum && { ...known.sum, mayBePartial: true, mayBeCumulative };
+  }
+
+  #mark(turn: Turn, tokens: Tokens): void {
+    const { version, traits } = this.#agent;
+    const actions = this.#actionsIn(turn);
+    // In v1 a subagent has no turns, and so no counts of its own.
+    const omitsSubagent = version < 2 && actions.some(({ kind }) => kind === 'subagent');
+    tokens.mayBePartial ||= omitsSubagent || traits.tokenCounts === 'last-request';
+    if (version >= 2 || traits.tokenCounts === 'turn' || traits.tokenCounts === 'last-request') return;
+    this.#markCumulative(turn, tokens, actions.length > 0);
+    this.#markLastRequest(turn, tokens, actions.length > 0);
+  }
+
+  /** A cumulative count never falls, and stands still only while the model is not asked. */
+  #markCumulative(turn: Turn, tokens: Tokens, hasActed: boolean): void {
+    if (!this.#mayAccumulate) return;
+    const growth = tokens.total - (this.#latest?.total ?? Number.NEGATIVE_INFINITY);
+    this.#mayAccumulate = growth > 0 || (growth === 0 && !hasActed);
+    if (this.#mayAccumulate) tokens.mayBeCumulative = !this.#isFirst(turn);
+    else for (const earlier of this.#counts.values()) earlier.mayBeCumulative = false;
+  }
+
+  /** One request cannot take more input than the context held. */
+  #markLastRequest(turn: Turn, tokens: Tokens, hasActed: boolean): void {
+    const context = this.#updates.get(turn)?.context;
+    if (context && tokens.input - tokens.cachedWrite > context * CONTEXT_MARGIN) {
+      for (const earlier of this.#ofSeveralRequests ?? []) earlier.mayBePartial = false;
+      this.#ofSeveralRequests = undefined;
+    } else if (this.#ofSeveralRequests && hasActed && !tokens.mayBePartial) {
+      tokens.mayBePartial = true;
+      this.#ofSeveralRequests.push(tokens);
+    }
+  }
+
+  #actionsIn({ frame }: Turn): Entry[] {
+    const { entries } = this.#session;
+    return entries
+      .slice(entries.findLastIndex((entry) => entry.frame < frame) + 1)
+      .filter(({ kind }) => ACTIONS.includes(kind));
+  }
+}
