@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { newDb } from '../support/processes.js';
+import { fixture, newDb } from '../support/processes.js';
 import { callTool, failure, notification, request, response, textResult, update } from '../support/recordings.js';
 import { acpSteps, back, FORMATS, LINE_FORMATS, LOGS, load, mcpSteps, out, START, STEP_MS, sampleOf } from './logs.js';
 
@@ -260,6 +260,62 @@ describe('VS Code', () => {
   ])('%s at a level that logs no frames is a loss', async (_what, text) => {
     const log = await load(text);
     expect([log.never('erase'), log.run.evaluateToolCall('find').outcome]).toEqual(['cannot-tell', 'pass']);
+  });
+
+  describe('in another language', () => {
+    const fault = (name) => readFileSync(fixture(`faults/${name}`), 'utf8');
+    const english = fault('vscode-en.log');
+    const LANGUAGES = [
+      ['Server "$1" wird gestartet.', 'Verbindungsstatus: ', 'Wird ausgeführt', 'Beendet', 'Wird gestartet', 'Fehler'],
+      ['Démarrage du serveur $1', 'État de la connexion : ', 'En cours', 'Arrêté', 'Démarrage', 'Erreur'],
+      ['サーバー $1 を起動しています', '接続状態：', '実行中', '停止', '開始しています', 'エラー'],
+      ['Запуск сервера $1', 'Состояние подключения: ', 'Работает', 'Остановлено', 'Запуск', 'Ошибка'],
+    ];
+    const translate = (text, [title, prefix, ...states]) =>
+      text
+        .replace(/Starting server (files)/g, title)
+        .replace(
+          /Connection state: (\w+)/g,
+          (_, state) => prefix + states[['Running', 'Stopped', 'Starting', 'Error'].indexOf(state)],
+        );
+    const outcomeOf = async (text) => {
+      const { connections, result, never } = await load(text);
+      return { connections, losses: result.losses, never: never('wipe_folder') };
+    };
+    const firstLaunch = english.slice(0, english.lastIndexOf('\n', english.lastIndexOf('Starting server files')) + 1);
+    const LOGS_IN_ENGLISH = [
+      english,
+      english.replace(
+        /^(.*\] )Starting server from .*\n/gm,
+        '$1Connection state: Starting\n$&$1Connection state: Starting\n',
+      ),
+      english.replace(/(10:00:11.*)Running\n.*\n.*\n/, '$1Error spawn ENOENT\n'),
+      english.replace(/.*10:00:12.*\n/, ''),
+      firstLaunch.replace(/.*10:00:0[67].*\n/g, ''),
+      firstLaunch.replace(/.*10:00:0[678].*\n/g, ''),
+    ];
+
+    test('a launch that logged no frames is a loss', async () => {
+      const outcome = await outcomeOf(fault('vscode-zh.log'));
+      expect(outcome).toEqual(await outcomeOf(english));
+      expect(outcome.never).toBe('cannot-tell');
+    });
+
+    test.each(LANGUAGES)('%s gives what English gives', async (...language) => {
+      for (const text of LOGS_IN_ENGLISH)
+        expect(await outcomeOf(translate(text, language))).toEqual(await outcomeOf(text));
+    });
+
+    test('with no line about the extension host, tools that are listed with no frames are a loss', async () => {
+      const log = await load(fault('vscode-zh.log').replace(/.*extension host\n/g, ''));
+      expect(log.never('wipe_folder')).toBe('cannot-tell');
+    });
+
+    test('a log with no frames is still known, and a name that nothing sets apart is not guessed', async () => {
+      const log = await load(translate(english.replace(/.*\[debug\].*\n/g, ''), LANGUAGES[1]));
+      expect(log.never('wipe_folder', { server: 'files' })).toBe('cannot-tell');
+      expect(log.connections.map(({ nameGuessed }) => nameGuessed)).toEqual([true, true]);
+    });
   });
 
   test('a launch with no initialize, or a probe before it, is whole', async () => {

@@ -68,7 +68,7 @@ export class LogConnection {
   }
 
   /** The log shows that it was over, so a request that is still open was never answered. */
-  close(at = this.#lastAt): void {
+  close(at = Math.max(this.#lastAt, this.#endedAt)): void {
     this.#closed = true;
     this.#endedAt = at;
   }

@@ -55,7 +55,7 @@ export const FORMATS = {
   vscode: {
     title: "VS Code's output of an MCP server",
     signs: [
-      /^[ \t]*\d{4}-\d\d-\d\d [\d:.]{12} \[\w+\] (?:Connection state: |\[(?:editor -> server|server -> editor|(?:Client|Server) Says)\])/m,
+      /^[ \t]*\d{4}-\d\d-\d\d [\d:.]{12} \[\w+\] (?:Connection state: |Starting server from \S+ extension host|\[(?:editor -> server|server -> editor|(?:Client|Server) Says)\])/m,
     ],
     grows: true,
     load: () => import('./vscode.js'),

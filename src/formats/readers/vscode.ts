@@ -5,14 +5,17 @@ import { tryParse } from './fields.js';
 import { Launches } from './launches.js';
 import { LocalClock } from './local-clock.js';
 import { Log } from './log.js';
+import type { LogFrame } from './log-connection.js';
 import { readTextLog, START_OF_DATE } from './text-log.js';
+import { TranslatedLaunches } from './vscode-translated.js';
 
-const LINE = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}) \[\w+\] (.*)$/s;
+const LINE = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}) \[(\w+)\] (.*)$/s;
 /** The forms with "Says" are those of March 2025. */
 const MARKER = /\[(?:(editor -> server|Client Says)|server -> editor|Server Says)\]/;
 const FRAME = new RegExp(`^${MARKER.source}(.*)$`, 's');
 const EVENT =
   /^(Starting server|Connection state:|Server command line:|Failed to parse message:|\[server stderr\]|Discovered) ?(.*)$/s;
+const FROM_HOST = /^from \S+ extension host$/;
 const SILENT = "the log has no frames: VS Code writes them only while the server's log level is Debug";
 
 export function read(input: Input, zone: string | undefined): AsyncIterable<ImportRecord> {
@@ -20,22 +23,35 @@ export function read(input: Input, zone: string | undefined): AsyncIterable<Impo
   // The channel is one server's, so every launch has the last name that it gave.
   const head: { name?: string } = {};
   const launches = new Launches(log, head);
+  const translated = new TranslatedLaunches();
+  /** An English line has named a launch whose line about the extension host is still to come. */
+  let named = false;
   const clock = new LocalClock(zone);
 
   function readLine({ text, terminated }: TextLine): boolean {
-    const [, stamp, message = ''] = LINE.exec(text) ?? [];
+    const [, stamp, level, message = ''] = LINE.exec(text) ?? [];
     const at = stamp === undefined ? Number.NaN : clock.read(stamp);
     if (Number.isNaN(at)) return false;
     const [frame, byEditor, payload = ''] = FRAME.exec(message) ?? [];
-    if (frame === undefined) return readEvent(at, message.trimEnd(), terminated);
-    launches.add({ at, from: byEditor ? 'client' : 'server', line: payload.trim() });
+    if (frame === undefined) {
+      const isKnown = readEvent(at, message.trimEnd(), terminated);
+      if (!isKnown && terminated && level === 'info') translated.said(at, message.trimEnd());
+      return isKnown;
+    }
+    const logged: LogFrame = { at, from: byEditor ? 'client' : 'server', line: payload.trim() };
+    translated.framed(launches.add(logged), logged);
+    named = false;
     return true;
   }
 
   function readEvent(at: number, message: string, terminated: boolean): boolean {
     const [, event, rest = ''] = EVENT.exec(message) ?? [];
-    if (event === 'Starting server' && terminated && !/^from \S+ extension host$/.test(rest)) {
+    if (event === 'Starting server' && FROM_HOST.test(rest)) {
+      if (!named) translated.start(at, (since) => launches.start(since, 'started'));
+      named = false;
+    } else if (event === 'Starting server' && terminated) {
       head.name = rest;
+      named = true;
       launches.start(at, 'started');
     } else if (event === 'Connection state:' && /^(?:Stopped|Error)/.test(rest)) {
       launches.current?.close(at);
@@ -43,7 +59,8 @@ export function read(input: Input, zone: string | undefined): AsyncIterable<Impo
       (launches.current ?? launches.start(at, 'started')).lossIfSilent = SILENT;
     } else if (event === 'Discovered' && /^\d+ tools?$/.test(rest)) {
       // The tools were listed, so frames have crossed.
-      if (!launches.current?.hasTraffic) (launches.current ?? launches.start(at)).lose(SILENT);
+      if (translated.listedInSilence() || !launches.current?.hasTraffic)
+        (launches.current ?? launches.start(at)).lose(SILENT);
     } else if (event === 'Server command line:' && terminated) {
       launches.current?.describe({ command: [rest] });
     } else if (event === '[server stderr]') {
@@ -56,5 +73,11 @@ export function read(input: Input, zone: string | undefined): AsyncIterable<Impo
     return true;
   }
 
-  return readTextLog(input, { log, marker: MARKER, lineStart: START_OF_DATE, readLine });
+  return readTextLog(input, {
+    log,
+    marker: MARKER,
+    lineStart: START_OF_DATE,
+    readLine,
+    finish: () => translated.finish(SILENT),
+  });
 }
