@@ -55,6 +55,11 @@ export function stringifyJson(value: unknown): string {
   return text.replace(TAGGED_BIG, '$1');
 }
 
+/** A copy with each bigint rounded to a number, for validators that know none. */
+export function withoutBigints(value: unknown): unknown {
+  return JSON.parse(stringifyJson(value));
+}
+
 /** One text for all values that differ only in the order of keys. */
 export function canonicalJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(canonicalJson).join()}]`;

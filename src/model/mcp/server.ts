@@ -1,15 +1,16 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { ExchangeLog } from '../exchange-log.js';
-import type { PairedFrame } from '../exchanges.js';
+import type { Exchange, PairedFrame } from '../exchanges.js';
 import type { Connection } from '../frame.js';
 import { asObject, asString, type JsonObject } from '../json.js';
+import { type Listing, ToolList } from './tool-list.js';
 import { type WireCall, WireCallFold } from './wire-calls.js';
 
 /** MCP 2026-07-28 has no handshake, and carries what it said under these keys of `_meta`. */
 export const META_PREFIX = 'io.modelcontextprotocol/';
 
-/** A call, with its tool as the server had last listed it; `unlisted` if no page of a whole list had it. */
-export type DefinedCall = WireCall & { definition?: Tool; unlisted?: boolean };
+/** A call, with its tool as the server had last listed it. */
+export type DefinedCall = WireCall & { definition?: Tool; listing?: Listing };
 
 /** What the frames between one MCP client and its server say. */
 export class ServerFold {
@@ -29,7 +30,7 @@ export class ServerFold {
   unreadableRequest: number | undefined;
   /** The last frame from the server that we cannot read. It may have been a response. */
   unreadableResponse: number | undefined;
-  #listedAll = false;
+  readonly #list = new ToolList();
   readonly #wire = new WireCallFold();
 
   constructor(connection: Connection, serverId: string | null = null) {
@@ -45,9 +46,9 @@ export class ServerFold {
 
     for (const step of steps) {
       if (step.kind === 'response' && frame.from === 'server') {
-        this.#readResult(step.exchange?.request.method, asObject(step.message.result));
+        this.#readResult(step.exchange, asObject(step.message.result));
       } else if (step.kind === 'notification' && step.message.method === 'notifications/tools/list_changed') {
-        this.#listedAll = false;
+        this.#list.changed(frame);
       } else if (step.kind === 'request' && frame.from === 'client') {
         const { clientInfo, _meta } = step.message.params;
         this.clientName ??= asString(asObject(clientInfo ?? asObject(_meta)[`${META_PREFIX}clientInfo`]).name);
@@ -55,22 +56,23 @@ export class ServerFold {
       const call: DefinedCall | undefined = this.#wire.add(step, frame);
       if (!call) continue;
       call.definition = this.definitions.get(call.tool);
-      call.unlisted = this.#listedAll && !call.definition;
+      call.listing = this.#list.listingOf(call.tool, call.definition !== undefined);
       this.tools.add(call.tool);
       this.calls.push(call);
     }
   }
 
-  #readResult(method: string | undefined, result: JsonObject): void {
+  #readResult(exchange: Exchange | undefined, result: JsonObject): void {
+    const method = exchange?.request.method;
     const info = method === 'initialize' ? result.serverInfo : asObject(result._meta)[`${META_PREFIX}serverInfo`];
     this.ownName ??= asString(asObject(info).name);
-    if (method !== 'tools/list' || !Array.isArray(result.tools)) return;
-    // An empty string is a cursor too.
-    this.#listedAll = typeof result.nextCursor !== 'string';
-    for (const tool of result.tools.map(asObject)) {
-      if (typeof tool.name !== 'string') continue;
-      this.definitions.set(tool.name, tool as Tool);
+    if (!exchange || method !== 'tools/list' || !Array.isArray(result.tools)) return;
+    const tools = result.tools.map(asObject).filter(({ name }) => typeof name === 'string') as Tool[];
+    for (const tool of tools) {
+      this.definitions.set(tool.name, tool);
       this.tools.add(tool.name);
     }
+    const names = tools.map(({ name }) => name);
+    this.#list.listed(exchange, result.nextCursor, names);
   }
 }

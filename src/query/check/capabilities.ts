@@ -68,8 +68,8 @@ export function acpNeeds(method: string, params: JsonObject, version: number): N
 }
 
 export function mcpNeeds(method: string, revision: string | undefined): Need[] {
-  // The first revision had completion, and no capability for it.
-  return method === 'completion/complete' && revision === '2024-11-05' ? [] : lookUp(MCP, method);
+  // The first revisions had completion, and no capability for it.
+  return method === 'completion/complete' && revision && revision < '2025-03-26' ? [] : lookUp(MCP, method);
 }
 
 export function isOffered(capabilities: JsonObject, path: string): boolean {

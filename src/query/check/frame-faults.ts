@@ -1,9 +1,10 @@
 import type { PairedFrame, Step } from '../../model/exchanges.js';
-import type { Connection, Frame } from '../../model/frame.js';
+import type { Connection, Frame, Sender } from '../../model/frame.js';
 import { describesHttp } from '../../model/http.js';
 import { asNumber, asObject, asString, isObject, type JsonObject, spell, stringifyJson } from '../../model/json.js';
 import { isTooComplex } from '../../model/json-walk.js';
 import { META_PREFIX } from '../../model/mcp/server.js';
+import type { RequestId } from '../../model/message.js';
 import { excerpt, excerptJson } from '../../model/text.js';
 import { acpProblemOf } from './acp-schema.js';
 import { acpNeeds, isOffered, mcpNeeds, type Need } from './capabilities.js';
@@ -45,7 +46,10 @@ export class FrameFaults {
 
   add({ frame, steps, unreadable, json }: PairedFrame): void {
     this.lastFrame = frame.number;
-    if (describesHttp(frame)) return;
+    if (describesHttp(frame)) {
+      this.#freeRefusedIds(steps, frame);
+      return;
+    }
     this.messages += steps.length;
     if (unreadable && !frame.cut && frame.note === undefined) this.#unreadable(frame);
     for (const step of steps) this.#negotiate(step, frame);
@@ -130,13 +134,19 @@ export class FrameFaults {
       this.connection.protocol === 'mcp' &&
       String(this.#versionOf(step, frame) ?? '') < STATELESS &&
       !frame.http?.sessionless;
-    const key = `${frame.from} ${stringifyJson(id)}`;
+    const key = keyOfId(frame.from, id);
     const when = step.exchange.ambiguous
       ? 'while another request with it was open'
       : 'again, which MCP forbids within a session';
     if (step.exchange.ambiguous || (mustBeNew && this.#usedIds.has(key)))
       this.#report('reused-id', frame, `the ${frame.from} used id ${excerptJson(id)} ${when}`);
     if (mustBeNew) this.#usedIds.add(key);
+  }
+
+  /** What HTTP refused never reached the session. The SDKs send it again as it was, once they have signed in. */
+  #freeRefusedIds(steps: Step[], { http }: Frame): void {
+    if (Number(http?.status) >= 400)
+      for (const { exchange } of steps) this.#usedIds.delete(keyOfId('client', exchange?.request.id ?? null));
   }
 
   #checkCapabilities(step: Step, frame: Frame): void {
@@ -180,6 +190,10 @@ export class FrameFaults {
     this.#faults.set(rule, faults);
     if (faults.count++ < MAX_PER_RULE) faults.kept.push({ rule, message, frame: number, connection, call: null });
   }
+}
+
+function keyOfId(from: Sender, id: RequestId): string {
+  return `${from} ${stringifyJson(id)}`;
 }
 
 /** A message that is malformed, nested too deeply or cut off by a kill is no log line. */

@@ -7,12 +7,14 @@ export function loadLibrary<Exports>(name: string): Exports {
   return createRequire(import.meta.url)(name);
 }
 
+const UNION = /^(anyOf|oneOf|const)$/;
+
 /** Of the errors from all branches of a union, the deepest is the likeliest to be the cause. */
 export function describeErrors(root: string, errors: ErrorObject[] | null | undefined): string {
   const depth = ({ instancePath, keyword }: ErrorObject): number =>
-    instancePath.split('/').length - (/Of$|^const$/.test(keyword) ? 0.5 : 0);
+    instancePath.split('/').length - (UNION.test(keyword) ? 0.5 : 0);
   const error = errors?.reduce((best, other) => (depth(other) > depth(best) ? other : best));
   const extra = error?.params.additionalProperty;
-  const problem = /Of$|^const$/.test(error?.keyword ?? '') ? 'is none of the allowed forms' : error?.message;
+  const problem = UNION.test(error?.keyword ?? '') ? 'is none of the allowed forms' : error?.message;
   return excerpt(`${root}${error?.instancePath.replaceAll('/', '.')} ${problem}${extra ? ` (${extra})` : ''}`, 200);
 }

@@ -1,7 +1,7 @@
 import type { ZodType } from 'zod';
 import type { Step } from '../../model/exchanges.js';
 import type { Sender } from '../../model/frame.js';
-import { asArray, asObject, isObject, type JsonObject, spell } from '../../model/json.js';
+import { asArray, asObject, isObject, type JsonObject, spell, withoutBigints } from '../../model/json.js';
 import { META_PREFIX } from '../../model/mcp/server.js';
 import { excerpt } from '../../model/text.js';
 import { loadLibrary } from './libraries.js';
@@ -118,7 +118,10 @@ function problemOfResult(
 
 function parse(name: string, value: unknown, root: string): string | undefined {
   schemas ??= loadLibrary<Record<string, ZodType | undefined>>('@modelcontextprotocol/core');
-  const [issue] = schemas[`${name}Schema`]?.safeParse(value).error?.issues ?? [];
+  const schema = schemas[`${name}Schema`];
+  if (!schema || schema.safeParse(value).success) return undefined;
+  // The SDKs get a 64-bit integer as a number. Copying is slow, so it is done only for what would be reported.
+  const [issue] = schema.safeParse(withoutBigints(value)).error?.issues ?? [];
   return issue && excerpt(`${[root, ...issue.path.map(String)].filter(Boolean).join('.')}: ${issue.message}`, 200);
 }
 

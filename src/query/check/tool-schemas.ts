@@ -1,11 +1,10 @@
 import { Script } from 'node:vm';
-import type { Ajv } from 'ajv';
 import { codeOf, messageOf } from '../../model/errors.js';
-import { asObject, canonicalJson, isObject, type JsonObject, spell, stringifyJson } from '../../model/json.js';
+import { canonicalJson, isObject, type JsonObject } from '../../model/json.js';
 import type { CallEvidence } from '../../model/run.js';
 import { excerpt } from '../../model/text.js';
 import type { Fault } from './findings.js';
-import { describeErrors, loadLibrary } from './libraries.js';
+import { compileSchema, loadDialects } from './schema-validator.js';
 
 /** A recorded schema may have a pattern or a recursion that never ends. Each gets this long, and a little for each value. */
 const SCHEMA_LIMIT_MS = 1000;
@@ -52,8 +51,9 @@ export class ToolSchemas {
           call: call.number,
         });
       const [ofRequest, ofResult] = [faultAt(wire.frames[0]), faultAt(wire.endFrame)];
-      const { definition, result } = wire;
-      if (wire.unlisted) faults.push(ofRequest('its server did not list such a tool'));
+      const { definition, result, listing } = wire;
+      if (listing?.unlisted) faults.push(ofRequest('its server did not list such a tool'));
+      if (listing?.changed) continue;
       add(definition?.inputSchema, wire, { root: 'arguments', value: wire.arguments, fault: ofRequest });
       if (wire.status !== 'success' || !result || !definition?.outputSchema) continue;
       if (result.structuredContent === undefined)
@@ -80,14 +80,10 @@ export class ToolSchemas {
   /** A schema that cannot be used is said once, at its first call. */
   #validate(schema: JsonObject, jobs: Job[]): (string | null)[] {
     if (this.#timeouts >= MAX_TIMEOUTS) return ['its schema was not checked, since others took too long'];
-    const validator = validatorFor(schema);
+    const dialects = loadDialects(schema);
     const work = (): (string | null)[] => {
-      const validate = validator.compile(
-        withNumbers({ ...schema, $schema: undefined, $async: undefined }) as JsonObject,
-      );
-      return jobs.map(({ root, value }) =>
-        validate(withNumbers(value)) ? null : describeErrors(root, validate.errors),
-      );
+      const validate = compileSchema(schema, dialects);
+      return jobs.map(({ root, value }) => validate(root, value));
     };
     try {
       const timeout = Math.ceil(SCHEMA_LIMIT_MS + jobs.length * VALUE_LIMIT_MS);
@@ -98,24 +94,4 @@ export class ToolSchemas {
       return [`its schema was not checked: ${isTimeout ? 'that took too long' : excerpt(messageOf(error), 200)}`];
     }
   }
-}
-
-/** MCP's default dialect is 2020-12; the 1.x SDK writes draft 7. */
-function validatorFor({ $schema }: JsonObject): Ajv {
-  const isDraft = /draft-0\d/.test(spell($schema));
-  const library = asObject({ ...loadLibrary<object>(isDraft ? 'ajv' : 'ajv/dist/2020.js') });
-  const Validator = library.default as typeof Ajv;
-  return new Validator({
-    strict: false,
-    validateFormats: false,
-    validateSchema: false,
-    meta: false,
-    logger: false,
-    unicodeRegExp: false,
-  });
-}
-
-/** The validator knows no bigint. */
-function withNumbers(value: unknown): unknown {
-  return JSON.parse(stringifyJson(value));
 }
