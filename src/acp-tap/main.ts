@@ -28,4 +28,5 @@ const kind: TapKind = {
 };
 
 // Only mcp-tap takes --url.
-void runTap(kind, readOptions('acp') as TapOptions);
+const options = readOptions(kind) as TapOptions | undefined;
+if (options) void runTap(kind, options);

@@ -1,11 +1,12 @@
 import { BackgroundIngest } from '../shim/background-ingest.js';
+import { exitWithUsage } from '../shim/failed-start.js';
 import { ANY_LOOPBACK_PORT, parseListen, parseUpstream } from '../shim/http/addresses.js';
 import { httpRecorders } from '../shim/http-recorders.js';
 import { inheritedDestination } from '../shim/lineage.js';
 import { loadListener } from '../shim/load-listener.js';
 import { nameFromUrl, newRunName } from '../shim/names.js';
 import type { HttpTapOptions } from '../shim/options.js';
-import { exitWithUsage, say, warnNotRecording } from '../shim/own-lines.js';
+import { say, warnNotRecording } from '../shim/own-lines.js';
 
 /** The whole life of `mcp-tap --url`. */
 export async function runHttpTap(options: HttpTapOptions): Promise<never> {
@@ -13,7 +14,9 @@ export async function runHttpTap(options: HttpTapOptions): Promise<never> {
     // A program that started us with a channel has gone, or is done with us, when that closes.
     for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) process.on(event, resolve);
   });
-  const { close, ingest } = await start(options).catch((error: unknown) => exitWithUsage('mcp', error));
+  const { close, ingest } = await start(options).catch((error: unknown) =>
+    exitWithUsage('mcp', inheritedDestination, error),
+  );
   if (process.connected !== false) await toldToStop;
   close();
   await ingest.finish();

@@ -1,7 +1,8 @@
 #!/usr/bin/env node
 import { inheritedDestination } from '../shim/lineage.js';
-import { readOptions, runTap } from '../shim/tap.js';
+import { readOptions, runTap, type TapKind } from '../shim/tap.js';
 import { runHttpTap } from './http-tap.js';
 
-const options = readOptions('mcp');
-void ('url' in options ? runHttpTap(options) : runTap({ protocol: 'mcp', destination: inheritedDestination }, options));
+const kind: TapKind = { protocol: 'mcp', destination: inheritedDestination };
+const options = readOptions(kind);
+if (options) void ('url' in options ? runHttpTap(options) : runTap(kind, options));

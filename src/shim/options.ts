@@ -34,26 +34,50 @@ const VALUE_OPTIONS = new Map<string, 'db' | 'run' | 'name' | 'parent'>([
   ['--parent', 'parent'],
 ]);
 
+/** A command line as far as it can be read. */
+export interface ScannedWords {
+  options: Omit<TapOptions, 'command'> & Partial<Omit<HttpTapOptions, 'command'>>;
+  command: string[];
+  /** The options ended at `--`. */
+  hasSeparator?: boolean;
+  asked?: 'help' | 'version';
+  /** The first mistake. */
+  problem?: string;
+}
+
 /** Options end at `--` or at the first word that is no option. Hand-written, as a parser library would triple start-up time. */
-export function parseOptions(protocol: Protocol, argv: string[]): TapOptions | HttpTapOptions | 'help' | 'version' {
-  const options: Omit<TapOptions, 'command'> & Partial<Omit<HttpTapOptions, 'command'>> = { mask: true, tapMcp: false };
+export function scanWords(protocol: Protocol, argv: string[], unknownTakesValue = false): ScannedWords {
   const words = [...argv];
+  const scanned: ScannedWords = { options: { mask: true, tapMcp: false }, command: words };
+  const { options } = scanned;
   while (words[0]?.startsWith('-')) {
     const word = words.shift() ?? '';
-    if (word === '--') break;
-    if (word === '--help' || word === '-h') return 'help';
-    if (word === '--version') return 'version';
+    if (word === '--') return { ...scanned, hasSeparator: true };
+    if (word === '--help' || word === '-h') return { ...scanned, asked: 'help' };
+    if (word === '--version') return { ...scanned, asked: 'version' };
 
     const [flag = ''] = word.split('=', 1);
     const key = VALUE_OPTIONS.get(flag) ?? (protocol === 'mcp' ? HTTP_OPTIONS.get(flag) : undefined);
     if (word === '--no-mask') options.mask = false;
     else if (word === '--tap-mcp' && protocol === 'acp') options.tapMcp = true;
     else if (word === '--tap-http' && protocol === 'acp') options.tapHttp = true;
-    else if (key)
-      options[key] = requireValue(flag, flag === word ? words.shift() : word.slice(flag.length + 1), flag === word);
-    else throw new TapsError('USAGE', `unknown option ${word}`);
+    else if (key) {
+      const value = flag !== word ? word.slice(flag.length + 1) : words[0]?.startsWith('--') ? '' : words.shift();
+      if (value) options[key] = value;
+      else scanned.problem ??= `${flag} needs a value`;
+    } else {
+      scanned.problem ??= `unknown option ${word}`;
+      if (unknownTakesValue && flag === word && !words[0]?.startsWith('-')) words.shift();
+    }
   }
-  const [program, ...args] = words;
+  return scanned;
+}
+
+export function parseOptions(protocol: Protocol, argv: string[]): TapOptions | HttpTapOptions | 'help' | 'version' {
+  const { options, command, asked, problem } = scanWords(protocol, argv);
+  if (problem) throw new TapsError('USAGE', problem);
+  if (asked) return asked;
+  const [program, ...args] = command;
   const { url, listen, ...rest } = options;
   if (url !== undefined && program === undefined) return { ...rest, url, listen, command: [] };
   if (url !== undefined) throw new TapsError('USAGE', 'give either --url or a command, not both');
@@ -91,9 +115,4 @@ export function usage(protocol: Protocol): string {
     'Read the recording with `taps calls`, `taps frames` or `taps expect`.',
     '',
   ].join('\n');
-}
-
-function requireValue(flag: string, value: string | undefined, separate: boolean): string {
-  if (!value || (separate && value.startsWith('--'))) throw new TapsError('USAGE', `${flag} needs a value`);
-  return value;
 }

@@ -1,4 +1,4 @@
-import { write, writeSync } from 'node:fs';
+import { write } from 'node:fs';
 import { messageOf } from '../model/errors.js';
 import type { Protocol } from '../model/frame.js';
 import { printable } from '../model/text.js';
@@ -14,9 +14,4 @@ export function say(protocol: Protocol, text: string): void {
 
 export function warnNotRecording(protocol: Protocol, db: string | undefined, error: unknown): void {
   say(protocol, `not recording${db === undefined ? '' : ` to ${db}`}: ${messageOf(error)}. Traffic still flows.`);
-}
-
-export function exitWithUsage(protocol: Protocol, error: unknown): never {
-  writeSync(2, ownLine(protocol, `${messageOf(error)} (see ${protocol}-tap --help)`));
-  process.exit(2);
 }

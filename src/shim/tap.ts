@@ -7,10 +7,11 @@ import { BackgroundIngest } from './background-ingest.js';
 import { type Child, startChild } from './child.js';
 import { isTerminal } from './descriptors.js';
 import { type Exit, exitAs } from './exit.js';
+import { exitWithUsage } from './failed-start.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand, newRunName } from './names.js';
-import { type HttpTapOptions, parseOptions, type TapOptions, usage } from './options.js';
-import { exitWithUsage, ownLine, warnNotRecording } from './own-lines.js';
+import { type HttpTapOptions, parseOptions, type RecordingOptions, type TapOptions, usage } from './options.js';
+import { ownLine, warnNotRecording } from './own-lines.js';
 import { Recorder } from './recorder.js';
 import { type Passage, Relay } from './relay.js';
 import { asksToStop, catchSignals, FROM_TERMINAL } from './signals.js';
@@ -30,7 +31,7 @@ export interface Setup {
 /** All that is particular to a protocol. */
 export interface TapKind {
   protocol: Protocol;
-  destination(options: TapOptions): Destination;
+  destination(options: RecordingOptions): Destination;
   /** Variables to add to the child's environment. */
   environment?(setup: Setup): NodeJS.ProcessEnv;
   /** Takes the place of plain recording for the client's bytes. */
@@ -137,15 +138,16 @@ function startRecording({ protocol, destination }: TapKind, options: TapOptions)
   }
 }
 
-/** Exits after the help, the version or a mistake. */
-export function readOptions(protocol: Protocol): TapOptions | HttpTapOptions {
+/** Exits after the help or the version. Undefined after a mistake, with the exit under way. */
+export function readOptions({ protocol, destination }: TapKind): TapOptions | HttpTapOptions | undefined {
   try {
     const options = parseOptions(protocol, process.argv.slice(2));
     if (typeof options === 'object') return options;
     writeSync(1, options === 'help' ? usage(protocol) : `${packageVersion()}\n`);
     process.exit(0);
   } catch (error) {
-    exitWithUsage(protocol, error);
+    void exitWithUsage(protocol, destination, error);
+    return undefined;
   }
 }
 

@@ -30,7 +30,7 @@ test.each([
   [['--bd', 'x', 'cat'], 'unknown option --bd'],
   [['--tap-mcp', 'cat'], 'unknown option --tap-mcp'],
 ])('refuses %j', async (args, problem) => {
-  expect(await run([MCP_TAP, ...args])).toMatchObject({
+  expect(await run([MCP_TAP, ...args], '', { cwd: newFolder() })).toMatchObject({
     code: 2,
     stdout: '',
     stderr: `mcp-tap: ${problem} (see mcp-tap --help)\n`,

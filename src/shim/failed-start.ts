@@ -1,0 +1,93 @@
+import { closeSync, existsSync, openSync, readSync, writeSync } from 'node:fs';
+import { attempt, messageOf } from '../model/errors.js';
+import type { Protocol } from '../model/frame.js';
+import { JOURNAL_FORMAT, journalFolder } from '../store/journal-format.js';
+import { locateDatabase, realPath } from '../store/location.js';
+import { maskCommand, maskUrl } from '../store/mask.js';
+import { ownIdentity } from '../store/process-identity.js';
+import { APPLICATION_ID } from '../store/schema.js';
+import { BackgroundIngest } from './background-ingest.js';
+import { isTerminal } from './descriptors.js';
+import { parseUrl } from './http/addresses.js';
+import type { Destination } from './lineage.js';
+import { nameFromCommand, nameFromUrl, newRunName } from './names.js';
+import { type RecordingOptions, type ScannedWords, scanWords } from './options.js';
+import { ownLine } from './own-lines.js';
+import { Recorder } from './recorder.js';
+
+const EXIT_CODE = 2;
+const APPLICATION_ID_OFFSET = 68;
+
+type FindDestination = (options: RecordingOptions) => Destination;
+
+/** Ends a tap that cannot start. It leaves a failed connection, or else the run before it would be judged in its place. */
+export async function exitWithUsage(protocol: Protocol, destination: FindDestination, error: unknown): Promise<never> {
+  const message = `${messageOf(error)} (see ${protocol}-tap --help)`;
+  // Recording comes first, since a client may kill us as soon as it reads the message.
+  const ingest = attempt(() => recordFailure(protocol, destination, message));
+  attempt(() => writeSync(2, ownLine(protocol, message)));
+  await ingest?.finish();
+  process.exit(EXIT_CODE);
+}
+
+function recordFailure(
+  protocol: Protocol,
+  destination: FindDestination,
+  message: string,
+): BackgroundIngest | undefined {
+  const argv = process.argv.slice(2);
+  const { options, command: given, asked } = scanPastMistake(protocol, argv);
+  if (asked || (isTerminal(0) && given.length === 0 && options.url === undefined)) return undefined;
+
+  // The word that shows a value to be a secret may be the unknown option before it.
+  const masked = maskCommand(argv);
+  const command = masked.slice(argv.length - given.length);
+  const maskedMessage = argv.reduce((text, word, index) => text.replaceAll(word, () => masked[index] ?? ''), message);
+  const url = parseUrl(options.url ?? '');
+  const name = options.name ?? (url ? nameFromUrl(url) : nameFromCommand(command));
+  const { db, parent, run = newRunName(name) } = destination(options);
+  const { mask } = options;
+  const head = {
+    format: JOURNAL_FORMAT,
+    run,
+    protocol,
+    name,
+    nameGuessed: options.name === undefined,
+    parent,
+    command: given.length === 0 ? null : mask ? command : given,
+    cwd: null,
+    url: url && (mask ? maskUrl(url.href) : url.href),
+    mask,
+    process: ownIdentity(),
+  };
+  const ingest = new BackgroundIngest(db, run);
+  const recorder = new Recorder(ingest, head, () => {});
+  recorder.chunk(2, Buffer.from(ownLine(protocol, mask ? maskedMessage : message)));
+  recorder.end(EXIT_CODE);
+  return ingest;
+}
+
+/**
+ * The word after an unknown option is its value, or the program. With no `--` to settle that, a later `--db` may be the
+ * program's own, and is taken only if it names a recording.
+ */
+function scanPastMistake(protocol: Protocol, argv: string[]): ScannedWords {
+  const [near, far] = [false, true].map((takesValue) => scanWords(protocol, argv, takesValue)) as [
+    ScannedWords,
+    ScannedWords,
+  ];
+  const { db, url } = far.options;
+  if (far.hasSeparator || (url !== undefined && far.command.length === 0)) return far;
+  return far.command.length > 0 && (db === undefined || db === near.options.db || isRecording(db)) ? far : near;
+}
+
+function isRecording(db: string): boolean {
+  const path = realPath(locateDatabase(db));
+  const id = Buffer.alloc(4);
+  attempt(() => {
+    const fd = openSync(path, 'r');
+    readSync(fd, id, 0, id.length, APPLICATION_ID_OFFSET);
+    closeSync(fd);
+  });
+  return id.readUInt32BE() === APPLICATION_ID || existsSync(journalFolder(path));
+}
