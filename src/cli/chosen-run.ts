@@ -23,8 +23,8 @@ export function chosenRun(args: RunFlags): Run {
     const row = selectRun(db, run.name);
     return row && selectOverlappingRun(db, row);
   });
-  if (other)
-    warn(`this is run ${run.name}, the newest; run ${other.name} had traffic after it began. Choose with --run.`);
+  const did = other?.hadTraffic ? 'had traffic' : 'was alive';
+  if (other) warn(`this is run ${run.name}, the newest; run ${other.name} ${did} after it began. Choose with --run.`);
   return run;
 }
 

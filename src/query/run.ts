@@ -10,11 +10,12 @@ import type { CallFilter, NamePattern } from './call-filter.js';
 import { listCalls } from './calls.js';
 import { checkRun } from './check/check.js';
 import type { CheckOptions, CheckResult } from './check/findings.js';
-import { evaluate, readToJudge } from './expect/evaluate.js';
+import { evaluate } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
 import { type AssertionResult, errorOf, type RunAddress } from './expect/result.js';
 import { filterFrames, followFrames } from './frames.js';
 import { badOptions, describeValue } from './options.js';
+import { readToJudge } from './run-to-judge.js';
 import { RunView } from './run-view.js';
 
 /** A call that the wire shows. */

@@ -10,7 +10,7 @@ import { type Database, kept } from './sqlite.js';
 export interface Cursor {
   segment: number;
   offset: number;
-  /** The time of the last record. */
+  /** When the tap was last known to be alive: at its last record, or at the start of another tap. */
   at: number;
   /** One for each stream. */
   partials: (SavedPartial | null)[];
@@ -50,6 +50,14 @@ export function saveCursor(db: Database, id: number, cursor: Cursor): void {
   );
 }
 
+/** Moves the time at which these taps will be taken to have ended, should they be killed. */
+export function noteAlive(db: Database, keys: string[], at: number): void {
+  db.prepare(
+    `UPDATE journal_cursors SET state = json_set(state, '$.at', json(@atText)) WHERE json_extract(state, '$.at') < @at
+     AND connection_id IN (SELECT connections.id FROM json_each(@keys) CROSS JOIN connections ON journal = value)`,
+  ).run({ at, atText: String(at), keys: JSON.stringify(keys) });
+}
+
 /** Turns the next stretch of a journal into rows. The caller holds the write transaction. */
 export function ingestStep(db: Database, journal: Journal, { id, protocol, cursor }: OpenConnection): StepOutcome {
   const { paths } = journal;
@@ -64,7 +72,8 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
     cursor.offset,
     sealed || journal.dead ? Number.POSITIVE_INFINITY : listedBytes,
   );
-  const at = read.records.at(-1)?.at ?? cursor.at;
+  const lastRecordAt = read.records.at(-1)?.at ?? cursor.at;
+  const at = Math.max(lastRecordAt, cursor.at);
   const exit = applyRecords(read.records, framers, writer);
 
   const loss = exit ? undefined : lossIn(read, sealed, journal.dead);
@@ -77,7 +86,7 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
   if (ended || loss) for (const framer of framers) framer.end(loss !== undefined || !intact);
   writer.flush();
   if (ended) {
-    writer.end(at, exit?.code ?? null, exit?.signal ?? null);
+    writer.end(exit ? lastRecordAt : at, exit?.code ?? null, exit?.signal ?? null);
     kept(db, 'DELETE FROM journal_cursors WHERE connection_id = ?').run(id);
     return { caughtUp: true, spent: [] };
   }

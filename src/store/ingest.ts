@@ -2,10 +2,11 @@ import { existsSync, statSync } from 'node:fs';
 import { messageOf } from '../model/errors.js';
 import type { OpenDatabase } from './database.js';
 import { withinSpareDisk } from './growth-limit.js';
-import { findOpenConnection, ingestStep, type OpenConnection, saveCursor } from './ingest-step.js';
+import { findOpenConnection, ingestStep, noteAlive, type OpenConnection, saveCursor } from './ingest-step.js';
 import { type JournalHead, JournalPaths, journalFolder, removeFile } from './journal-format.js';
 import { filesOf, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
 import { Patience, type PatienceOptions } from './patience.js';
+import { sharesPidNamespace } from './process-identity.js';
 import { addConnection, setParent } from './rows.js';
 import { type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
 
@@ -33,6 +34,7 @@ class Stopped extends Error {}
 
 /** A tap that was killed while it made its files leaves empty ones. */
 const LITTER_AGE_MS = 60_000;
+const MICROSECOND = 0.001;
 
 /** Turns what the journals held when it was called into rows, exactly once. Returns what it had to leave. */
 export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[] {
@@ -106,8 +108,22 @@ function register(db: Database, journals: Journal[], patience: Patience): void {
   const isNew = ({ head, paths }: Journal): boolean =>
     head !== undefined && connectionId(db, paths.key) === undefined && existsSync(paths.head);
   const addAll = db.transaction(() => {
-    for (const journal of journals)
-      if (journal.head && isNew(journal)) addFromHead(db, journal.paths.key, journal.head);
+    let latestStart = Number.NEGATIVE_INFINITY;
+    for (const journal of journals) {
+      if (!journal.head || !isNew(journal)) continue;
+      addFromHead(db, journal.paths.key, journal.head);
+      latestStart = Math.max(latestStart, journal.head.at);
+    }
+    // A killed tap leaves no time of death, so that it outlived this start must be noted now.
+    const alive = journals.filter(
+      ({ head, dead }) => head && !dead && head.at < latestStart && sharesPidNamespace(head.process),
+    );
+    if (alive.length > 0)
+      noteAlive(
+        db,
+        alive.map(({ paths }) => paths.key),
+        latestStart + MICROSECOND,
+      );
   });
   retryWhileBusy(() => journals.some(isNew) && addAll.immediate(), patience.giveUp);
   patience.renew();

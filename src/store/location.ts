@@ -1,14 +1,20 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { codeOf } from '../model/errors.js';
+import { attempt, codeOf } from '../model/errors.js';
 
 const MAX_LINKS = 40;
+const DEFAULT_DATABASE = '~/.agent-taps/recordings.db';
 
 /** The database that a path names; with none, `TAPS_DB` or the default. Editors start taps with no shell to expand `~`. */
 export function locateDatabase(path: string | undefined): string {
-  const chosen = path ?? (process.env.TAPS_DB || '~/.agent-taps/recordings.db');
+  const chosen = path ?? (process.env.TAPS_DB || DEFAULT_DATABASE);
   if (!/^~[/\\]/.test(chosen)) return resolve(chosen);
   return join(process.getBuiltinModule('node:os').homedir(), chosen.slice(2));
+}
+
+/** By whatever name it was given. */
+export function isDefaultDatabase(path: string): boolean {
+  return attempt(() => realPath(locateDatabase(DEFAULT_DATABASE))) === realPath(path);
 }
 
 /** Follows links, also to a file that does not exist yet, so that every name for a database finds the same journal. */

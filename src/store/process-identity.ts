@@ -44,7 +44,7 @@ export function isDead(other: ProcessIdentity): boolean {
   const here = ownIdentity();
   if (other.platform !== here.platform) return true;
   if (other.boot && here.boot && other.boot !== here.boot) return true;
-  if (other.pidNamespace !== here.pidNamespace) return false;
+  if (!sharesPidNamespace(other)) return false;
   try {
     process.kill(other.pid, 0);
   } catch (error) {
@@ -52,6 +52,11 @@ export function isDead(other: ProcessIdentity): boolean {
   }
   const now = other.startTime && here.startTime ? readStatus(other.pid) : undefined;
   return now !== undefined && (now.state === 'Z' || now.startTime !== other.startTime);
+}
+
+/** Whether `isDead` can tell for this process. */
+export function sharesPidNamespace({ pidNamespace }: ProcessIdentity): boolean {
+  return pidNamespace === ownIdentity().pidNamespace;
 }
 
 /** From /proc, where there is one. */

@@ -39,6 +39,11 @@ type FrameRow = [
   note: string | null,
 ];
 
+/** A tap in another pid namespace can be proved neither alive nor dead. It counts for this long after its last sign of life. */
+const PRESUMED_ALIVE_MS = 3_600_000;
+/** The ends of connections have no index, so a run that has ended is looked for only if it was active this recently. */
+const MAX_IDLE_MS = 7 * 86_400_000;
+
 const SELECT_RUN = 'SELECT id, name, started_at AS startedAt FROM runs';
 const NEWEST_FIRST = 'ORDER BY started_at DESC, id DESC';
 const FRAME_COLUMNS = 'label, at, sender, line, sent, masked, cut, unterminated, http, note';
@@ -54,15 +59,21 @@ export function selectRun(db: Database, name: string): RunRow | undefined {
 }
 
 /**
- * Another run that had traffic after this one began. Times can hide that, if the clock was set back: so also one whose
- * tap seems to have started before this run, and yet came to the database after it.
+ * Another run that was alive after this one began; one that had traffic then, if there is any. Times can hide that, if
+ * the clock was set back: so also one whose tap seems to have started before this run, and yet came to the database after it.
  */
-export function selectOverlappingRun(db: Database, run: RunRow): RunRow | undefined {
+export function selectOverlappingRun(db: Database, run: RunRow): (RunRow & { hadTraffic: boolean }) | undefined {
   const arrivedLater = `SELECT run_id FROM connections WHERE journal IS NOT NULL AND started_at < @startedAt
     AND id > (SELECT min(id) FROM connections WHERE run_id = @id)`;
+  const open = `SELECT run_id FROM journal_cursors CROSS JOIN connections ON id = connection_id
+    WHERE json_extract(state, '$.at') > @startedAt - ${PRESUMED_ALIVE_MS}`;
+  const endedLater = `(last_frame_at > @startedAt - ${MAX_IDLE_MS} OR started_at > @startedAt - ${MAX_IDLE_MS})
+    AND EXISTS (SELECT 1 FROM connections WHERE run_id = runs.id AND ended_at > @startedAt)`;
   const select = (condition: string): RunRow | undefined =>
     db.prepare(`${SELECT_RUN} WHERE ${condition} AND id <> @id LIMIT 1`).get(run) as RunRow | undefined;
-  return select('last_frame_at > @startedAt') ?? select(`id IN (${arrivedLater})`);
+  const busy = select('last_frame_at > @startedAt');
+  const other = busy ?? select(`id IN (${open})`) ?? select(endedLater) ?? select(`id IN (${arrivedLater})`);
+  return other && { ...other, hadTraffic: other === busy };
 }
 
 export function selectConnections(db: Database, run: RunRow): Connection[] {

@@ -1,11 +1,7 @@
-import { CannotTellError, TapsError } from '../../model/errors.js';
 import { asArray, asObject } from '../../model/json.js';
 import { foldRun } from '../../model/run.js';
-import { excerpt } from '../../model/text.js';
-import { selectOverlappingRun } from '../../store/queries.js';
-import { type Reader, read } from '../../store/reader.js';
 import { badOptions } from '../options.js';
-import { findRun, RunView } from '../run-view.js';
+import { readToJudge } from '../run-to-judge.js';
 import { judgeFiles, judgeTerminals } from './actions.js';
 import { judgeBudget } from './budgets.js';
 import { judgeCalls, judgeOnlyTools } from './calls.js';
@@ -85,11 +81,6 @@ export function validated(given: Expectation | readonly Expectation[]): Expectat
   });
 }
 
-/** With another run active at the same time, "the newest" could be someone else's test. */
-export function readToJudge<Result>({ path, name, guessed }: RunAddress, action: (view: RunView) => Result): Result {
-  return read(path, (reader) => action(guessed ? openUncontested(reader, name) : RunView.open(reader, name)));
-}
-
 /** What matches such an expectation now may stop matching as a live run goes on. */
 function isAboutPassingState(expectation: Expectation): boolean {
   const { status, permission, verdict } = asObject(expectation);
@@ -100,22 +91,4 @@ function sessionsNamedBy(expectation: Expectation): string[] {
   const { order, every, after } = asObject(expectation);
   const sessions = [expectation, ...asArray(order), every, after].map((part) => asObject(part).session);
   return sessions.filter((session) => typeof session === 'string');
-}
-
-function openUncontested(reader: Reader, name: string): RunView {
-  const asOf = Date.now();
-  reader.refresh();
-  const row = findRun(reader, name);
-  const other = selectOverlappingRun(reader.db, row);
-  if (other) {
-    const overlap = `run ${excerpt(other.name)} had traffic after ${excerpt(name)} began`;
-    throw new TapsError(
-      'AMBIGUOUS_RUN',
-      `Name the run to judge: ${overlap}. Use --run NAME, TAPS_RUN, or run(name) in the library.`,
-    );
-  }
-  const unread = reader.backlogs.find(({ run }) => run !== name);
-  if (unread)
-    throw new CannotTellError(`Cannot tell which run is meant: a journal could not be ingested: ${unread.reason}`);
-  return new RunView(reader, row, asOf);
 }

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf } from '../../model/errors.js';
 import { AMOUNT, type Rule, validateOptions } from '../options.js';
+import { StaleRunError } from '../run-to-judge.js';
 import type { AssertionResult } from './result.js';
 
 export interface WaitOptions {
@@ -33,7 +34,7 @@ export async function evaluateUntilMet(
       if (isLast || results.every(({ outcome }) => outcome === 'pass') || results.some(({ final }) => final))
         return results;
     } catch (error) {
-      if (isLast || !NOT_YET.includes(codeOf(error))) throw error;
+      if (isLast || !(NOT_YET.includes(codeOf(error)) || error instanceof StaleRunError)) throw error;
     }
     // On a large run, reading must leave the processor to what is being waited for.
     const now = performance.now();
