@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
+import jsonc from 'jsonc-parser';
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import { codeOf, messageOf, TapsError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
 import type { KeyPath } from './options.js';
+import { explainFault, findSlip, type Slip } from './yaml-slips.js';
 
 /** A YAML or JSON file that a user wrote. */
 export interface DataFile {
@@ -25,7 +27,8 @@ export function readDataFile(path: string): DataFile {
     const { line, col } = lines.linePos(offset);
     return new TapsError('USAGE', `${name}, line ${Math.max(line, 1)}, column ${Math.max(col, 1)}: ${problem}`);
   };
-  const document = parseDocument(readText(path, name), {
+  const { text, jsonFault } = withoutJsonComments(readText(path, name));
+  const document = parseDocument(text, {
     lineCounter: lines,
     prettyErrors: false,
     intAsBigInt: true,
@@ -34,7 +37,11 @@ export function readDataFile(path: string): DataFile {
   const [fault] = [...document.errors, ...document.warnings];
   if (fault?.code === 'MULTIPLE_DOCS')
     throw problemAtOffset(fault.pos[0], 'a second document starts here, and only one is read');
-  if (fault) throw problemAtOffset(fault.pos[0], excerpt(fault.message, 300));
+  const slip = fault ? explainFault(fault, text) : findSlip(document, text);
+  if (slip) {
+    const { offset, problem } = jsonFault ?? slip;
+    throw problemAtOffset(offset, problem);
+  }
   try {
     // Only an integer that a number would round stays a bigint.
     const reviver = (_key: unknown, value: unknown): unknown =>
@@ -46,6 +53,33 @@ export function readDataFile(path: string): DataFile {
   } catch (error) {
     throw new TapsError('USAGE', `${name}: ${excerpt(messageOf(error), 300)}`);
   }
+}
+
+/**
+ * Makes spaces of the comments in JSON, so that all else keeps its place. Other text stays as it is. If it was JSON up
+ * to a comment, `jsonFault` is where that ended: YAML would blame the comment.
+ */
+function withoutJsonComments(text: string): { text: string; jsonFault?: Slip } {
+  const pieces: string[] = [];
+  let end = 0;
+  let fault: Slip | undefined;
+  jsonc.visit(
+    text,
+    {
+      onComment(offset, length) {
+        if (fault) return;
+        pieces.push(text.slice(end, offset), text.slice(offset, offset + length).replace(/[^\n]/g, ' '));
+        end = offset + length;
+      },
+      onError(code, offset) {
+        const words = jsonc.printParseErrorCode(code).replace(/\B[A-Z]/g, ' $&');
+        fault ??= { offset, problem: `it is no valid JSON: ${words.toLowerCase()}` };
+      },
+    },
+    { allowTrailingComma: true },
+  );
+  if (!fault) return { text: pieces.join('') + text.slice(end) };
+  return { text, jsonFault: end > 0 && /^\s*[[{]/.test(pieces.join('') + text.slice(end)) ? fault : undefined };
 }
 
 function readText(path: string, name: string): string {
