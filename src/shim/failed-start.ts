@@ -1,16 +1,16 @@
 import { closeSync, existsSync, openSync, readSync, writeSync } from 'node:fs';
 import { attempt, messageOf } from '../model/errors.js';
 import type { Protocol } from '../model/frame.js';
-import { JOURNAL_FORMAT, journalFolder } from '../store/journal-format.js';
+import { journalFolder } from '../store/journal-format.js';
 import { locateDatabase, realPath } from '../store/location.js';
 import { maskCommand, maskUrl } from '../store/mask.js';
-import { ownIdentity } from '../store/process-identity.js';
 import { APPLICATION_ID } from '../store/schema.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { isTerminal } from './descriptors.js';
 import { parseUrl } from './http/addresses.js';
+import { headFromOptions } from './journal-head.js';
 import type { Destination } from './lineage.js';
-import { nameFromCommand, nameFromUrl, newRunName } from './names.js';
+import { nameFromCommand, nameFromUrl } from './names.js';
 import { type RecordingOptions, type ScannedWords, scanWords } from './options.js';
 import { ownLine } from './own-lines.js';
 import { Recorder } from './recorder.js';
@@ -44,23 +44,15 @@ function recordFailure(
   const command = masked.slice(argv.length - given.length);
   const maskedMessage = argv.reduce((text, word, index) => text.replaceAll(word, () => masked[index] ?? ''), message);
   const url = parseUrl(options.url ?? '');
-  const name = options.name ?? (url ? nameFromUrl(url) : nameFromCommand(command));
-  const { db, parent, run = newRunName(name) } = destination(options);
+  const place = destination(options);
   const { mask } = options;
   const head = {
-    format: JOURNAL_FORMAT,
-    run,
-    protocol,
-    name,
-    nameGuessed: options.name === undefined,
-    parent,
+    ...headFromOptions(protocol, options, place, () => (url ? nameFromUrl(url) : nameFromCommand(command))),
     command: given.length === 0 ? null : mask ? command : given,
     cwd: null,
     url: url && (mask ? maskUrl(url.href) : url.href),
-    mask,
-    process: ownIdentity(),
   };
-  const ingest = new BackgroundIngest(db, run);
+  const ingest = new BackgroundIngest(place.db, head.run);
   const recorder = new Recorder(ingest, head, () => {});
   recorder.chunk(2, Buffer.from(ownLine(protocol, mask ? maskedMessage : message)));
   recorder.end(EXIT_CODE);

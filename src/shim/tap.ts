@@ -1,15 +1,15 @@
 import { write, writeSync } from 'node:fs';
 import type { Protocol } from '../model/frame.js';
-import { JOURNAL_FORMAT, type StreamNumber } from '../store/journal-format.js';
+import type { StreamNumber } from '../store/journal-format.js';
 import { maskCommand } from '../store/mask.js';
-import { ownIdentity } from '../store/process-identity.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { type Child, startChild } from './child.js';
 import { isTerminal } from './descriptors.js';
 import { type Exit, exitAs } from './exit.js';
 import { exitWithUsage } from './failed-start.js';
+import { headFromOptions } from './journal-head.js';
 import type { Destination } from './lineage.js';
-import { nameFromCommand, newRunName } from './names.js';
+import { nameFromCommand } from './names.js';
 import { type HttpTapOptions, parseOptions, type RecordingOptions, type TapOptions, usage } from './options.js';
 import { ownLine, warnNotRecording } from './own-lines.js';
 import { Recorder } from './recorder.js';
@@ -113,22 +113,14 @@ async function exitOf(child: Child, protocol: Protocol, setup: Setup | undefined
 
 function startRecording({ protocol, destination }: TapKind, options: TapOptions): Setup | undefined {
   try {
-    const { db, parent, run: givenRun } = destination(options);
+    const place = destination(options);
     const masked = maskCommand(options.command);
-    const name = options.name ?? nameFromCommand(masked);
-    const run = givenRun ?? newRunName(name);
     const head = {
-      format: JOURNAL_FORMAT,
-      run,
-      protocol,
-      name,
-      nameGuessed: options.name === undefined,
-      parent,
+      ...headFromOptions(protocol, options, place, () => nameFromCommand(masked)),
       command: options.mask ? masked : options.command,
       cwd: workingFolder(),
-      mask: options.mask,
-      process: ownIdentity(),
     };
+    const [db, run] = [place.db, head.run];
     const ingest = new BackgroundIngest(db, run);
     const recorder = new Recorder(ingest, head, (error) => warnNotRecording(protocol, db, error));
     return { options, db, run, recorder, ingest };
