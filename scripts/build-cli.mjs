@@ -12,10 +12,13 @@ const outdir = join(root, 'dist', 'cli');
 const { QUICK_COMMANDS } = await import(pathToFileURL(join(outdir, 'quick-commands.js')).href);
 
 /**
- * Packages that each export one function, which few runs call. Each gets a file of its own, loaded on first use: the
- * Unicode tables of string-width alone take longer to load than a command takes to run.
+ * Packages whose functions few runs call. Each gets a file of its own, loaded on first use: the Unicode tables of
+ * string-width alone take longer to load than a command takes to run.
  */
-const LAZY_PACKAGES = ['cliui', 'picomatch', 'string-width'];
+const LAZY_PACKAGES = ['cliui', 'picomatch', 'string-width', 'unbash'];
+
+/** The functions that we import from them by name. @type {Record<string, string[] | undefined>} */
+const NAMED_EXPORTS = { unbash: ['parse', 'forEachChild'] };
 
 /** @param {(path: string) => string} sourceOf one of our modules @returns {import('esbuild').Plugin} */
 function plugin(sourceOf) {
@@ -51,11 +54,13 @@ const ASSERT = `const real = () => process.getBuiltinModule('node:assert');
 
 /** @param {string} name */
 function standInFor(name) {
+  const named = (NAMED_EXPORTS[name] ?? []).map((key) => `export const ${key} = (...args) => load().${key}(...args);`);
   return `let exported;
     function load() {
       exported ??= process.getBuiltinModule('node:module').createRequire(import.meta.url)('./${name}.cjs');
       return exported.default ?? exported;
     }
+    ${named.join('\n')}
     export default new Proxy(() => {}, { apply: (_, __, args) => load()(...args), get: (_, key) => load()[key] });`;
 }
 

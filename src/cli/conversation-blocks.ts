@@ -1,7 +1,9 @@
+import { diffsOf } from '../model/agents/files.js';
+import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import { asArray, asObject, asString, spell, stringifyJson } from '../model/json.js';
 import type { CallEvidence, RunModel } from '../model/run.js';
-import type { Entry, MessageEntry, ToolCallEntry } from '../model/session.js';
+import type { Entry, FileEntry, MessageEntry, TerminalEntry, ToolCallEntry } from '../model/session.js';
 import { formatDuration } from '../model/text.js';
 import { STATUS_STYLE, VERDICT_STYLE } from './call-table.js';
 import type { Style } from './output.js';
@@ -28,25 +30,32 @@ export function blockOfEntry(entry: Entry, model: RunModel): Block {
   return { ...bodyOf(entry, model), frame: entry.frame, turn: entry.turn, replayed: entry.replayed };
 }
 
-export function blockOfCall({ call, report, disagreements }: CallEvidence): Body {
-  const { tool, server, status, verdict, durationMs, text, result, error, reported, wire } = call;
+export function blockOfCall({ call, report, disagreements, open, delegation, misreportedText }: CallEvidence): Body {
+  const { tool, server, status, exitCode, verdict, durationMs, text, result, error, reported, wire } = call;
   const facts = [
     `${tool}${server === null ? '' : ` on ${server}`}`,
     status,
+    exitCode !== null && `exit ${exitCode}`,
     verdict,
+    delegation && `by the subagent of call ${delegation.call}`,
     durationMs !== null && formatDuration(durationMs),
   ];
   const input = call.arguments ? stringifyJson(call.arguments) : reported?.title;
-  const output = (wire ? text : reported?.text) || (result || error ? stringifyJson(result ?? error) : '');
+  const output = (wire ? text : reported?.text) || (result ? stringifyJson(result) : '');
   const show = (value: unknown): string => (value === undefined ? 'nothing' : stringifyJson(value));
+  const otherText = misreportedText();
   const lines = [
     facts.filter(Boolean).join(', '),
     ...disagreements.map(
       ({ path, ...sides }) => `${path}: reported ${show(sides.reported)}, on the wire ${show(sides.wire)}`,
     ),
+    open && `cannot tell: ${open.reason}`,
     input,
     ...(report ? changedFiles(report) : []),
-    output && `→ ${output}`,
+    error && `→ ${describeError(error)}`,
+    // On one line and first, so that a long result does not push it out of view.
+    otherText !== undefined && `→ reported: ${otherText.replaceAll('\n', ' ')}`,
+    output && `→ ${otherText === undefined ? '' : 'on the wire: '}${output}`,
   ];
   const style = VERDICT_STYLE[verdict] === 'red' ? 'red' : STATUS_STYLE[status];
   return {
@@ -89,14 +98,17 @@ function bodyOf(entry: Entry, { calls }: RunModel): Body {
         style: entry.outcome === 'allowed' ? undefined : 'yellow',
       };
     case 'file':
-      return { label: entry.action, lines: [`${entry.path}${entry.status === 'success' ? '' : `, ${entry.status}`}`] };
+      return {
+        label: entry.action,
+        lines: [entry.status === 'success' ? entry.path : `${entry.path}, ${entry.status}`, ...errorLines(entry)],
+      };
     case 'terminal': {
       const end = entry.error
         ? 'refused'
         : (entry.signal ?? (entry.exitCode === null ? undefined : `exit ${entry.exitCode}`));
       return {
         label: 'terminal',
-        lines: [`$ ${entry.command}${end ? ` (${end})` : ''}`, ...(entry.output ? [entry.output] : [])],
+        lines: [`$ ${entry.command}${end ? ` (${end})` : ''}`, ...(entry.output ? [entry.output] : errorLines(entry))],
       };
     }
     case 'setting':
@@ -108,6 +120,10 @@ function bodyOf(entry: Entry, { calls }: RunModel): Body {
   }
 }
 
+function errorLines({ error }: FileEntry | TerminalEntry): string[] {
+  return error ? [`→ ${describeError(error)}`] : [];
+}
+
 function textOfMessage({ content }: MessageEntry): string {
   const parts = content.map(asObject).map((block) => {
     const name = asString(block.uri ?? asObject(block.resource).uri ?? block.mimeType);
@@ -116,9 +132,8 @@ function textOfMessage({ content }: MessageEntry): string {
   return parts.join('\n');
 }
 
-function changedFiles({ content }: ToolCallEntry): string[] {
-  const diffs = content.map(asObject).filter(({ type }) => type === 'diff');
-  return diffs
+function changedFiles(report: ToolCallEntry): string[] {
+  return diffsOf(report)
     .flatMap((diff) => [diff, ...asArray(diff.changes).map(asObject)])
     .flatMap(({ path }) => (typeof path === 'string' ? `changes ${path}` : []));
 }

@@ -1,5 +1,5 @@
 import type { InferredOptionTypes } from 'yargs';
-import { CALL_STATUSES, VERDICTS } from '../model/call.js';
+import { CALL_STATUSES, TOOL_KINDS, VERDICTS } from '../model/call.js';
 import { TapsError } from '../model/errors.js';
 import { type CallFilter, EVIDENCE } from '../query/call-filter.js';
 import { choiceFlag, durationFlag, nameFlag, objectFlag, textFlag, wholeNumberFlag } from './command.js';
@@ -25,7 +25,9 @@ export const CALL_FLAGS = {
   tool: nameFlag('tool', "The tool's name, or a glob"),
   server: nameFlag('server', 'Its server, by any of its names'),
   turn: wholeNumberFlag('turn', 'The turn, counted from 1 within its session', 1),
+  kind: choiceFlag('kind', 'What its report says that it does', TOOL_KINDS),
   status: choiceFlag('status', 'How it ended', CALL_STATUSES),
+  'exit-code': wholeNumberFlag('exit-code', 'It is a command that exited so', 0),
   verdict: choiceFlag('verdict', 'How report and wire compare', VERDICTS),
   args: objectFlag('args', 'The arguments equal this JSON'),
   'args-include': objectFlag('args-include', 'The arguments include this JSON'),
@@ -46,13 +48,15 @@ export function runNameOf(args: { run: string | undefined }): string | undefined
 export function callFilterOf(
   args: InferredOptionTypes<typeof CALL_FLAGS> & { session: string | undefined },
 ): CallFilter {
-  const { tool, server, session, turn, status, verdict, result, evidence } = args;
+  const { tool, server, session, turn, kind, status, verdict, result, evidence } = args;
   return {
     tool,
     server,
     session,
     turn,
+    kind,
     status,
+    exitCode: args['exit-code'],
     verdict,
     arguments: args.args,
     argumentsInclude: args['args-include'],

@@ -43,7 +43,13 @@ export function resultLines(results: { name: string; outcome: Outcome; message: 
   if (only && others.length === 0) return outcomeLines(only);
   const lines = results.flatMap((result) =>
     result.outcome === 'pass'
-      ? `${paint('green', 'holds')}  ${printable(result.name)}`
+      ? [
+          `${paint('green', 'holds')}  ${printable(result.name)}`,
+          ...result.message
+            .split('\n')
+            .slice(1)
+            .map((line) => `     ${line}`),
+        ]
       : [
           `${paint(STYLE[result.outcome], result.outcome === 'fail' ? 'FAILS' : 'CANNOT TELL')}  ${printable(result.name)}`,
           ...result.message.split('\n').map((line) => line && `    ${line}`),

@@ -10,8 +10,14 @@ import { acpStream } from './stdio-stream.js';
 const TOOL = 'shipping_quote';
 const IDENTITY = { name: 'demo-agent', version: '1.0.0' };
 
+interface Shipping {
+  /** Its name in `mcpServers`. */
+  name: string;
+  client: Client;
+}
+
 /** Each session's server that has the tool. */
-const sessions = new Map<string, Client | undefined>();
+const sessions = new Map<string, Shipping | undefined>();
 const clients: Client[] = [];
 let callCount = 0;
 
@@ -24,14 +30,14 @@ async function transportTo(server: acp.McpServer, cwd: string): Promise<Transpor
   return new StreamableHTTPClientTransport(new URL(server.url), { requestInit: { headers: values } });
 }
 
-async function findShipping(servers: acp.McpServer[], cwd: string): Promise<Client | undefined> {
-  let shipping: Client | undefined;
+async function findShipping(servers: acp.McpServer[], cwd: string): Promise<Shipping | undefined> {
+  let shipping: Shipping | undefined;
   for (const server of servers) {
     const client = new Client(IDENTITY);
     clients.push(client);
     await client.connect(await transportTo(server, cwd));
     const tools = client.getServerCapabilities()?.tools ? (await client.listTools()).tools : [];
-    if (tools.some(({ name }) => name === TOOL)) shipping ??= client;
+    if (tools.some(({ name }) => name === TOOL)) shipping ??= { name: server.name, client };
   }
   return shipping;
 }
@@ -49,7 +55,7 @@ async function quote(editor: acp.AgentContext, sessionId: string, prompt: string
   };
   const toolCallId = `call-${++callCount}`;
   const report = (update: acp.SessionUpdate): Promise<void> => editor.notify('session/update', { sessionId, update });
-  const toolCall = { toolCallId, title: TOOL, name: TOOL, rawInput };
+  const toolCall = { toolCallId, title: TOOL, name: `mcp__${shipping.name}__${TOOL}`, rawInput };
   await report({ sessionUpdate: 'tool_call', ...toolCall, status: 'pending' });
 
   const request: acp.RequestPermissionRequest = {
@@ -66,7 +72,7 @@ async function quote(editor: acp.AgentContext, sessionId: string, prompt: string
     return 'I was not allowed to ask for a quote.';
   }
 
-  const result = await shipping.callTool({ name: TOOL, arguments: rawInput });
+  const result = await shipping.client.callTool({ name: TOOL, arguments: rawInput });
   const text = textOf(result);
   const content: acp.ToolCallContent[] = [{ type: 'content', content: { type: 'text', text } }];
   await report({

@@ -187,7 +187,12 @@ export class AgentClient {
       signal.throwIfAborted();
       const report = this.transcript.report(question.sessionId, question.toolCallId);
       const names = this.#launch.servers.map(({ name }) => name);
-      const request = describeRequest(question, report, listedServers(this.process.tap, names));
+      const request = describeRequest(
+        question,
+        report,
+        this.transcript.profile,
+        listedServers(this.process.tap, names),
+      );
       const answer = await unlessAborted(signal, Promise.resolve(this.#decide(request, signal)));
       return outcomeOf(answer, question.options);
     } catch (error) {

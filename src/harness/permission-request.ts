@@ -1,63 +1,64 @@
 import type { Report } from '../model/acp/reports.js';
-import { ownNameOf } from '../model/join/labels.js';
-import { asObject, type JsonObject } from '../model/json.js';
-import { nameReportedCall, ToolCatalogue } from '../model/tool-naming.js';
+import { type Claims, claimsOf } from '../model/agents/claims.js';
+import type { Profile } from '../model/agents/profile.js';
+import { type StatedTool, ToolCatalogue } from '../model/agents/tool-catalogue.js';
+import { asObject } from '../model/json.js';
 import type { PermissionQuestion } from './dialect.js';
 import type { PermissionRequest } from './options.js';
 import type { ListedServer } from './recorded-servers.js';
 
-interface McpTool {
-  server: string;
-  tool: string;
-}
+type McpTool = Pick<StatedTool, 'server' | 'tool'>;
 
 /** Most agents say what a request is about only in earlier updates, which `report` has merged with the request's own. */
 export function describeRequest(
   { sessionId, toolCallId, title, command, options }: PermissionQuestion,
   report: Report | undefined,
+  profile: Profile,
   servers: ListedServer[],
 ): PermissionRequest {
-  const entry = report?.entry;
-  const subject = {
-    title: entry?.title ?? title,
-    kind: command === null ? (entry?.toolKind ?? 'other') : 'execute',
-    rawInput: command === null ? (entry?.rawInput ?? null) : { command },
+  const request = { sessionId, toolCallId, title: report?.entry.title ?? title, server: null, tool: null, options };
+  if (command !== null) return { ...request, kind: 'execute', rawInput: { command } };
+  if (!report) return { ...request, kind: 'other', rawInput: null };
+  const claims = claimsOf(report, profile, new ToolCatalogue(servers));
+  const { server = null, tool = null } = mcpToolOf(claims, report, servers) ?? {};
+  return {
+    ...request,
+    kind: claims.isMcp ? report.entry.toolKind : claims.kind,
+    rawInput: report.entry.rawInput ?? null,
+    server,
+    tool,
   };
-  const fields = { ...subject, name: entry?.name, _meta: Object.assign({}, ...(report?.metas ?? [])) };
-  const { server = null, tool = null } = (command === null && mcpToolOf(fields, servers)) || {};
-  return { sessionId, toolCallId, ...subject, server, tool, options };
 }
 
 /**
  * A wrong answer here runs a command that nobody allowed. The agent's code writes `name`, `kind` and `_meta`, but the
  * model writes the input of a built-in tool, and often its title; so those two count only under conditions.
  */
-function mcpToolOf({ name, title, kind, rawInput, _meta }: JsonObject, servers: ListedServer[]): McpTool | undefined {
-  const catalogue = new ToolCatalogue(servers);
-  const namedBy = (fields: JsonObject): McpTool | undefined => {
-    const { server, tool, certain } = nameReportedCall(fields, catalogue);
-    if (!certain || server === undefined || tool === undefined) return undefined;
+function mcpToolOf(claims: Claims, { entry }: Report, servers: ListedServer[]): McpTool | undefined {
+  if (claims.isMcp === false) return undefined;
+  const known = claims.certain.flatMap(({ servers: [server], tool, whole, label: { field } }): StatedTool[] =>
+    whole && server?.names[0] ? [{ server: server.names[0], tool, field }] : [],
+  );
+  const named = [...known, ...(claims.stated ? [claims.stated] : [])].filter(({ server, tool }) => {
     const listed = servers.find(({ names }) => names.includes(server))?.tools ?? [];
-    return listed.length === 0 || listed.includes(tool) ? { server, tool } : undefined;
-  };
-
-  const byAgent = namedBy({ name, _meta });
+    return listed.length === 0 || listed.includes(tool);
+  });
+  const [byTitle, byInput] = ['title', 'input'].map((wanted) => named.find(({ field }) => field === wanted));
+  const byAgent = named.find(({ field }) => field !== 'title' && field !== 'input');
   if (byAgent) return byAgent;
-  const { command, cmd } = asObject(rawInput);
+
+  const { command, cmd } = asObject(entry.rawInput);
   const script = command ?? cmd;
-  const byTitle = namedBy({ name, title, _meta });
-  if (kind !== 'other') {
-    const byInput = script === undefined ? namedBy({ rawInput }) : undefined;
-    return byInput?.server === byTitle?.server && byInput?.tool === byTitle?.tool ? byTitle : undefined;
+  if (entry.toolKind !== 'other') {
+    const agree = script === undefined && byInput?.server === byTitle?.server && byInput?.tool === byTitle?.tool;
+    return agree ? byTitle : undefined;
   }
-  if (script !== undefined && String(title).includes(String(script))) return undefined;
-  return byTitle ?? byBareName({ name, title, _meta }, servers);
+  if (script !== undefined && String(entry.title).includes(String(script))) return undefined;
+  return byTitle ?? byBareName(claims.name, servers);
 }
 
 /** With no server beside it, a name could also be a built-in tool's; but those have a kind of their own. */
-function byBareName({ name, title, _meta }: JsonObject, servers: ListedServer[]): McpTool | undefined {
-  const texts = (value: unknown): string[] => (typeof value === 'string' ? [value] : []);
-  const tool = ownNameOf({ names: texts(name), titles: texts(title), metas: [asObject(_meta)], rawInput: null }) ?? '';
+function byBareName(tool: string, servers: ListedServer[]): McpTool | undefined {
   const [owner, rival] = servers.filter(({ tools }) => tools.includes(tool));
   return owner && !rival ? { server: owner.names[0], tool } : undefined;
 }

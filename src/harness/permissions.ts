@@ -1,4 +1,5 @@
 import type { PermissionOption } from '@agentclientprotocol/sdk';
+import { TOOL_KINDS } from '../model/call.js';
 import { TapsError } from '../model/errors.js';
 import { isObject } from '../model/json.js';
 import { excerpt } from '../model/text.js';
@@ -7,7 +8,7 @@ import type { PermissionAnswer, PermissionCallback, PermissionPolicy } from './o
 import { notOffered } from './settings.js';
 
 const BUILT_IN = 'builtin';
-const KINDS = ['read', 'edit', 'delete', 'move', 'search', 'execute', 'think', 'fetch', 'switch_mode', 'other', '*'];
+const KINDS = [...TOOL_KINDS, '*'];
 
 export function callbackFor(policy: PermissionPolicy | undefined, servers: string[]): PermissionCallback {
   if (typeof policy === 'function') return policy;

@@ -2,6 +2,7 @@ import type { AnyMessage, Stream } from '@agentclientprotocol/sdk';
 import { AgentFold } from '../model/acp/agent.js';
 import type { Report } from '../model/acp/reports.js';
 import { Sessions } from '../model/acp/sessions.js';
+import type { Profile } from '../model/agents/profile.js';
 import { RunPairing } from '../model/exchanges.js';
 import type { Connection, Sender } from '../model/frame.js';
 import type { Session, Turn } from '../model/session.js';
@@ -33,6 +34,10 @@ export class Transcript {
       },
     });
     return { readable: readable.pipeThrough(incoming), writable: outgoing };
+  }
+
+  get profile(): Profile {
+    return this.#fold.profile;
   }
 
   session(id: string): Session | undefined {

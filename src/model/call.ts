@@ -1,9 +1,24 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { asArray, asObject, asString, type JsonObject } from './json.js';
 import type { RequestId } from './message.js';
+import type { ToolCallEntry } from './session.js';
 
 export const CALL_STATUSES = ['success', 'error', 'cancelled', 'denied', 'pending'] as const;
 export type CallStatus = (typeof CALL_STATUSES)[number];
+
+/** As in ACP, whose version 2 allows others too. */
+export const TOOL_KINDS = [
+  'read',
+  'edit',
+  'delete',
+  'move',
+  'search',
+  'execute',
+  'think',
+  'fetch',
+  'switch_mode',
+  'other',
+] as const;
 
 export const VERDICTS = ['confirmed', 'contradicted', 'phantom', 'unreported', 'reported-only', 'wire-only'] as const;
 export type Verdict = (typeof VERDICTS)[number];
@@ -41,10 +56,14 @@ export interface Call {
   server: string | null;
   /** `{}` when the request had none. Null when only a report shows the call, and gives none. */
   arguments: JsonObject | null;
+  /** ACP's word for what it does, such as `execute` or `edit`. Null without a report. */
+  kind: string | null;
   status: CallStatus;
-  /** Only ever from the wire, as are `error`, `text` and `progress`. */
+  /** That of a command, if the editor or the agent gave it. */
+  exitCode: number | null;
+  /** Only ever from the wire, as are `text` and `progress`. */
   result: CallToolResult | null;
-  /** The JSON-RPC error, if the request failed that way. */
+  /** The JSON-RPC error, if the request failed that way. Any other failure that a tap saw has only a `message`. */
   error: JsonObject | null;
   /** The result's text blocks, joined by LF. Null without a result. */
   text: string | null;
@@ -72,4 +91,9 @@ export function textOf(result: JsonObject): string {
     .filter((block) => block.type === 'text')
     .map((block) => asString(block.text) ?? '')
     .join('\n');
+}
+
+/** The text blocks of a report's content, joined by LF. Null if it has no content. */
+export function reportedText({ content }: ToolCallEntry): string | null {
+  return content.length === 0 ? null : textOf({ content: content.map((item) => asObject(item).content) });
 }

@@ -4,6 +4,7 @@ import type { Exchange, PairedFrame, Step } from './exchanges.js';
 import type { Frame, Protocol, Sender } from './frame.js';
 import { asObject, asString, type JsonObject, spell } from './json.js';
 import { Rounds } from './mcp/rounds.js';
+import { problemOfToolResult } from './mcp/tool-result.js';
 import type { RequestId, Response } from './message.js';
 import { utf8Length } from './text.js';
 
@@ -137,7 +138,8 @@ function statusOf({ status, method, params }: ExchangeRecord, response: Response
   if (status === 'cancelled' || response.error?.code === REQUEST_CANCELLED) return 'cancelled';
   if (response.error || result.isError || (method === 'mcp/message' && result.error)) return 'error';
   const isInterim = ['input_required', 'task'].includes(spell(result.resultType)) || (params.task && result.task);
-  return isInterim ? 'interim' : 'success';
+  if (isInterim) return 'interim';
+  return method === 'tools/call' && problemOfToolResult(response.result) ? 'error' : 'success';
 }
 
 function end(

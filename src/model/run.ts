@@ -1,10 +1,12 @@
 import { AgentFold, type GivenServer } from './acp/agent.js';
 import { Sessions } from './acp/sessions.js';
+import { Endings } from './endings.js';
 import { ExchangeLog, type ExchangeRecord } from './exchange-log.js';
 import { type PairedFrame, RunPairing } from './exchanges.js';
 import type { Connection, Frame } from './frame.js';
 import type { CallEvidence } from './join/evidence.js';
 import { joinCalls } from './join/join.js';
+import type { LoneCommand } from './join/lone-commands.js';
 import { McpOverAcp } from './mcp/over-acp.js';
 import { ServerFold } from './mcp/server.js';
 import { nameServers, type RecordedServer } from './mcp/server-names.js';
@@ -14,6 +16,8 @@ export type { CallEvidence };
 
 export interface RunModel {
   connections: Connection[];
+  /** Some frame holds a JSON-RPC message. */
+  hasMessages: boolean;
   agents: AgentFold[];
   servers: RecordedServer[];
   unrecordedServers: GivenServer[];
@@ -21,6 +25,10 @@ export interface RunModel {
   /** Those of agents that are still alive. */
   runningTurns: Turn[];
   calls: CallEvidence[];
+  loneCommands: LoneCommand[];
+  endings: Endings;
+  /** The ids of the connections that are another one again, behind a second tap. They add nothing to the rest. */
+  secondTaps: Set<string>;
   /** In order of their requests. MCP over ACP has an exchange of each protocol. */
   exchanges: ExchangeRecord[];
 }
@@ -35,9 +43,11 @@ interface AgentParts {
 export class RunFold {
   readonly #pairing = new RunPairing();
   readonly #sessions = new Sessions();
+  readonly #endings = new Endings();
   readonly #agents = new Map<string, AgentParts>();
   readonly #servers = new Map<string, ServerFold>();
   readonly #connections = new Map<string, Connection>();
+  #hasMessages = false;
 
   /** Takes new connections, and the present state of known ones. */
   include(connections: Connection[]): this {
@@ -59,6 +69,8 @@ export class RunFold {
   add(frame: Frame): PairedFrame | undefined {
     const paired = this.#pairing.add(frame);
     if (!paired) return undefined;
+    this.#endings.add(frame);
+    this.#hasMessages ||= paired.steps.length > 0;
     this.#servers.get(frame.connection)?.add(paired);
     const parts = this.#agents.get(frame.connection);
     parts?.agent.add(paired);
@@ -72,17 +84,23 @@ export class RunFold {
     const parts = [...this.#agents.values()];
     const agents = parts.map(({ agent }) => agent);
     const folds = [...this.#servers.values(), ...parts.flatMap(({ tunnel }) => tunnel.servers())];
-    const { servers, unrecorded } = nameServers(agents, folds);
+    const { servers, unrecorded, secondTaps } = nameServers(agents, folds);
+    const endings = this.#endings;
     const sessions = this.#sessions.current();
     return {
       connections: [...this.#connections.values()],
+      hasMessages: this.#hasMessages,
       agents,
       servers,
       unrecordedServers: unrecorded,
       sessions,
       runningTurns: agents.filter(({ connection }) => connection.live).flatMap((agent) => agent.runningTurns()),
-      calls: joinCalls({ agents, servers, unrecorded, asOf }, sessions),
-      exchanges: [...parts, ...folds].flatMap(({ log }) => log.records).sort((one, other) => one.frame - other.frame),
+      ...joinCalls({ agents, servers, unrecorded, endings, asOf }, sessions),
+      endings,
+      secondTaps,
+      exchanges: [...parts, ...servers.map(({ fold }) => fold)]
+        .flatMap(({ log }) => log.records)
+        .sort((one, other) => one.frame - other.frame),
     };
   }
 }

@@ -125,10 +125,15 @@ export interface PermissionEntry extends EntryBase {
   kind: 'permission';
   toolCallId: string | null;
   title: string | null;
+  /** In ACP v2 a request can be about a command, and name its terminal. */
+  command: string | null;
+  terminalId: string | null;
   options: PermissionOption[];
   optionId: string | null;
   /** By the chosen option's kind. `unknown` is an error, or an option that was not offered or is of another kind. */
   outcome: (typeof PERMISSION_OUTCOMES)[number];
+  /** The agent took the request back before it was answered. */
+  withdrawn: boolean;
   endFrame: number | null;
   endedAt: number | null;
 }
@@ -140,6 +145,8 @@ export interface FileEntry extends EntryBase {
   path: string;
   content: string | null;
   status: 'success' | 'error' | 'pending';
+  /** The JSON-RPC error, if the client refused it. */
+  error: JsonObject | null;
 }
 
 /** A command that the client was asked to run (v1), or that the agent says it runs (v2). */
@@ -149,6 +156,8 @@ export interface TerminalEntry extends EntryBase {
   terminalId: string | null;
   /** With its arguments, joined by spaces. */
   command: string;
+  /** The program and its arguments, if the client was given them apart. */
+  argv: string[] | null;
   cwd: string | null;
   output: string;
   /** The client kept only the end of its output, or was last asked for it before the command had ended. */

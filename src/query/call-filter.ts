@@ -5,7 +5,7 @@ export const EVIDENCE = ['wire', 'reported', 'any'] as const;
 export type Evidence = (typeof EVIDENCE)[number];
 
 /** A name, a glob with `*` and `?`, or a pattern. */
-export type NamePattern = string | RegExp;
+export type NamePattern = string | RegExp | { $pattern: string; $flags?: string };
 
 /** Equal to a string, or else a pattern, a predicate or an operator such as `{ $include: 'USD' }`. */
 export type TextPattern = string | RegExp | ((text: string) => boolean) | object;
@@ -25,7 +25,10 @@ export interface CallFilter extends Scope {
   tool?: NamePattern;
   /** Its `--name`, its name in `mcpServers`, or the name that it gives itself. */
   server?: string;
+  /** ACP's word for what it does, such as `execute` or `edit`. */
+  kind?: string;
   status?: CallStatus;
+  exitCode?: number;
   verdict?: Verdict;
   /** Equal, whatever the order of keys. */
   arguments?: ValuePattern<NonNullable<Call['arguments']>>;

@@ -1,3 +1,5 @@
+import type { Endings } from '../model/endings.js';
+import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { Connection } from '../model/frame.js';
 import type { RecordedServer } from '../model/mcp/server-names.js';
@@ -10,7 +12,7 @@ const SERVER_OPENINGS = ['initialize', 'server/discover', 'tools/list'];
 const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];
 
 /** A server that was started several times needs to have got going once. */
-export function failedServers(servers: RecordedServer[]): string[] {
+export function failedServers({ endings }: RunModel, servers: RecordedServer[]): string[] {
   const isGoing = ({ fold }: RecordedServer): boolean =>
     fold.calls.length > 0 || fold.log.records.some(({ from, status }) => from === 'client' && status === 'success');
   // A start that failed has not given the server's own name, so it is known by its command too.
@@ -23,31 +25,35 @@ export function failedServers(servers: RecordedServer[]): string[] {
     const [name] = server.names;
     const { connection, log, serverId } = server.fold;
     if (serverId !== null || keysOf(server).some((key) => going.has(key))) return [];
-    const failure = failureOf(connection, log.records, SERVER_OPENINGS);
+    const failure = failureOf(endings, connection, log.records, SERVER_OPENINGS);
     return failure ? `server ${excerpt(name)} ${failure}` : [];
   });
 }
 
-export function failedAgents({ agents, sessions, exchanges }: RunModel): string[] {
+export function failedAgents({ agents, sessions, exchanges, endings }: RunModel): string[] {
   if (sessions.some(({ turns }) => turns.length > 0)) return [];
   if (exchanges.some(({ method, status }) => SESSION_OPENINGS.includes(method) && status === 'success')) return [];
   return agents.flatMap(({ connection }) => {
     const own = exchanges.filter((exchange) => exchange.connection === connection.id);
-    const failure = failureOf(connection, own, ['initialize', ...SESSION_OPENINGS]);
+    const failure = failureOf(endings, connection, own, ['initialize', ...SESSION_OPENINGS]);
     return failure ? `agent ${excerpt(connection.name)} ${failure}` : [];
   });
 }
 
 function failureOf(
-  { live, exitCode, signal }: Connection,
+  endings: Endings,
+  connection: Connection,
   exchanges: ExchangeRecord[],
   openings: string[],
 ): string | undefined {
+  const { live, exitCode, signal } = connection;
   const refused = exchanges.findLast(({ method, status }) => status === 'error' && openings.includes(method));
-  if (refused) return `never got going: its ${refused.method} failed`;
+  if (refused)
+    return `never got going: its ${refused.method} failed${refused.error ? `: ${excerpt(describeError(refused.error), 200)}` : ''}`;
   if (live || exchanges.some(({ from, responseFrame }) => from !== 'client' || responseFrame !== null))
     return undefined;
-  if (exitCode || signal)
-    return `${signal ? `died of ${excerpt(signal)}` : `exited with ${exitCode}`} before it had answered`;
-  return exchanges.some(({ method }) => method === 'initialize') ? 'ended before it had answered' : undefined;
+  const wasExpected = exitCode || signal || exchanges.some(({ method }) => method === 'initialize');
+  return wasExpected
+    ? endings.describe({ ...connection, exitCode: exitCode || null }, 'before it had answered')
+    : undefined;
 }

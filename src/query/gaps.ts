@@ -4,8 +4,13 @@ import type { RunModel } from '../model/run.js';
 import { excerpt } from '../model/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { failedAgents, failedServers } from './failed-starts.js';
+import { nameTest } from './value-matchers.js';
+import { wrongTaps } from './wrong-taps.js';
 
-type Wanted = Pick<CallFilter, 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status'>;
+type Wanted = Pick<
+  CallFilter,
+  'tool' | 'kind' | 'exitCode' | 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status'
+>;
 
 /** The reasons why a run may have had matching calls that its recording does not show. */
 export function findGaps(model: RunModel, filter: Wanted): string[] {
@@ -16,6 +21,7 @@ export function findGaps(model: RunModel, filter: Wanted): string[] {
     ...(needsServers ? serverGaps(model, filter) : unknownServer(model, filter)),
     ...(needsAgent || evidence === 'any' ? unreadableUpdates(model) : []),
     ...(needsAgent && model.agents.length === 0 ? [NO_AGENT] : []),
+    ...hiddenSubagents(model, filter),
     ...runGaps(model, filter),
   ];
   return [...new Set(gaps)];
@@ -23,14 +29,16 @@ export function findGaps(model: RunModel, filter: Wanted): string[] {
 
 /** The same for anything that crosses an ACP connection. */
 export function findAgentGaps(model: RunModel, scope: Scope): string[] {
-  return model.agents.length === 0 ? [NO_AGENT] : [...unreadableUpdates(model), ...runGaps(model, scope)];
+  return model.agents.length === 0
+    ? [NO_AGENT, ...wrongTaps(model)]
+    : [...unreadableUpdates(model), ...runGaps(model, scope)];
 }
 
 /** The reasons, other than what was not recorded, why it proves nothing that no call is accused. */
 export function findJoinGaps(model: RunModel, scope: Scope): string[] {
   const hasBothSides = model.agents.length > 0 && model.servers.length > 0;
   const unreadable = [...model.servers.flatMap(({ fold }) => unreadableRequest(fold)), ...unreadableUpdates(model)];
-  const failed = [...failedAgents(model), ...failedServers(model.servers)];
+  const failed = [...wrongTaps(model), ...failedAgents(model), ...failedServers(model, model.servers)];
   return [...new Set([...failed, ...(hasBothSides ? unreadable : []), ...unfinishedTurns(model, scope)])];
 }
 
@@ -62,6 +70,7 @@ const NO_AGENT = 'no agent was tapped in this run';
 
 function runGaps(model: RunModel, scope: Scope): string[] {
   return [
+    ...wrongTaps(model),
     ...failedAgents(model),
     ...model.agents.flatMap(unreadableRequest),
     ...unfinishedTurns(model, scope),
@@ -69,12 +78,33 @@ function runGaps(model: RunModel, scope: Scope): string[] {
   ];
 }
 
+/** Most agents do not report what a subagent does with their own tools, and no tap sees that. */
+function hiddenSubagents({ calls }: RunModel, filter: Wanted): string[] {
+  const { tool, kind, exitCode, server, verdict, session, turn } = filter;
+  if (server !== undefined || verdict !== undefined || (tool ?? kind ?? exitCode) === undefined) return [];
+  return calls.flatMap(({ call, unsent, places }) => {
+    if (unsent?.claims.role !== 'delegate' || unsent.ran === 'ruled-out' || unsent.profile.reportsSubagentCalls)
+      return [];
+    const { delegate: _, ...others } = unsent.profile.builtIns;
+    const isMeant = tool === undefined || Object.values(others).flat().some(nameTest(tool));
+    const isInScope = places.some(
+      (place) => (session ?? place.session) === place.session && (turn ?? place.turn) === place.turn,
+    );
+    return isMeant && isInScope ? `call ${call.number} ran a subagent, whose own tools are not reported` : [];
+  });
+}
+
 function serverGaps(model: RunModel, filter: Wanted): string[] {
   const { server } = filter;
   const meant = model.servers.filter((one) => server === undefined || mayBeNamed(one, server));
   const missing = missingServers(model, filter);
   const unknown = server !== undefined && missing.length + meant.length === 0 ? [noSuchServer(model, server)] : [];
-  return [...missing, ...unknown, ...failedServers(meant), ...meant.flatMap(({ fold }) => unreadableRequest(fold))];
+  return [
+    ...missing,
+    ...unknown,
+    ...failedServers(model, meant),
+    ...meant.flatMap(({ fold }) => unreadableRequest(fold)),
+  ];
 }
 
 /** A misspelt name would match nothing, and prove nothing. */

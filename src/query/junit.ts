@@ -18,9 +18,16 @@ export function junitReport(suites: JunitSuite[]): string {
       if (durationMs !== undefined) one.time(durationMs / 1000);
       const text = printableLines(message);
       const [headline = ''] = text.split('\n');
-      if (outcome === 'fail') one.failure(headline, 'AssertionFailedError').stacktrace(text);
-      if (outcome === 'cannot-tell') one.error(headline, 'CannotTellError', text);
+      const body = withoutCdataEnds(text);
+      if (outcome === 'fail') one.failure(headline, 'AssertionFailedError').stacktrace(body);
+      if (outcome === 'cannot-tell') one.error(headline, 'CannotTellError', body);
     }
   }
   return `${report.build()}\n`;
+}
+
+/** The builder splits only the first `]]>` of a text, and any other would end its CDATA section. */
+function withoutCdataEnds(text: string): string {
+  const first = text.indexOf(']]>');
+  return text.replaceAll(']]>', (end, index) => (index === first ? end : ']]]]><![CDATA[>'));
 }

@@ -1,9 +1,9 @@
 import type { Account, CallEvidence } from '../model/join/evidence.js';
 import type { Place } from '../model/join/places.js';
 import { mentions } from '../model/words.js';
-import type { CallFilter, Scope } from './call-filter.js';
+import type { CallFilter, NamePattern, Scope } from './call-filter.js';
 import { type Difference, differences } from './compare.js';
-import { decide, nameMatcher } from './value-matchers.js';
+import { decide, nameMatcher, nameTest } from './value-matchers.js';
 
 /** How one recorded thing compares with what is wanted. It matches if both lists are empty, and may match with only doubts. */
 export class Fit {
@@ -50,16 +50,19 @@ export class Fit {
 export type Match = Fit & { evidence: CallEvidence };
 
 export function matchCall(evidence: CallEvidence, filter: CallFilter): Match {
-  const { call, onWire, asReported } = evidence;
+  const { call, onWire, asReported, open, unsent } = evidence;
   const wanted = filter.evidence ?? 'any';
-  const account = (wanted === 'reported' ? (asReported ?? onWire) : (onWire ?? asReported)) as Account;
+  const account = (wanted === 'reported' && asReported) || evidence.account;
   const fit = Object.assign(new Fit(account.masked), { evidence });
-  const lacksWire = wanted === 'wire' && !onWire;
+  // What contradicts the report of a built-in tool is the editor's answer, which is on the wire.
+  const lacksWire =
+    wanted === 'wire' && !onWire && !(filter.verdict === 'contradicted' && call.verdict === 'contradicted');
 
-  const isHinted =
-    typeof filter.tool === 'string' && evidence.hints.some((hint) => mentions(hint, String(filter.tool)));
-  if (isHinted && filter.tool !== account.tool) fit.doubt('its report only mentions that tool');
-  else fit.compare('tool', nameMatcher(filter.tool), account.tool);
+  const byName = new Fit(account.masked).compare('tool', nameMatcher(filter.tool), account.tool);
+  if (filter.tool && !isPossible(byName) && mayMean(evidence, filter.tool))
+    fit.doubt('its report only mentions that tool');
+  else fit.and(byName);
+  if (wanted === 'any' && unsent?.mayBeOnWire) fit.doubt('it may be the same as a call on the wire');
 
   if (filter.server !== undefined && !account.serverNames.includes(filter.server)) {
     if (!account.possibleServerNames.includes(filter.server))
@@ -73,14 +76,19 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter): Match {
     fit.doubt('an equal call ran in another turn at the same time', filter.session, filter.turn);
   matchValues(fit, account, filter);
 
-  const accusations = onWire && asReported ? ['contradicted'] : [onWire ? 'unreported' : 'phantom', 'contradicted'];
-  const isWithheld = accusations.includes(filter.verdict ?? '') && evidence.verdictDoubt !== undefined;
-  if (isWithheld) fit.doubt(evidence.verdictDoubt ?? '');
+  if (call.kind === null) fit.doubt('no report gives its kind', filter.kind);
+  else fit.compare('kind', filter.kind, call.kind);
+  if (call.exitCode === null && unsent?.claims.role === 'shell' && unsent.ran !== 'ruled-out')
+    fit.doubt('its exit code is not known', filter.exitCode);
+  else fit.compare('exitCode', filter.exitCode, call.exitCode);
+
+  const couldBe = [...(open?.mayBe ?? []), ...(open?.mayBe.includes('contradicted') && onWire ? ['confirmed'] : [])];
+  if (open && couldBe.some((verdict) => verdict === filter.verdict)) fit.doubt(open.reason);
   else fit.compare('verdict', filter.verdict, call.verdict);
 
   if (lacksWire) matchUnsent(fit, evidence, filter);
   if (wanted === 'reported' && !asReported) {
-    if (evidence.verdictDoubt) fit.doubt(evidence.verdictDoubt);
+    if (open) fit.doubt(open.reason);
     else
       fit.differences.push({
         path: 'evidence',
@@ -96,6 +104,19 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter): Match {
     else if (!decide(filter.where(call))) fit.differences.push({ path: 'where', expected: true, received: false });
   }
   return fit;
+}
+
+/** Whether a report that names no tool for certain may be of this one. The title of a command or a file is no name. */
+export function mayMean({ unsent, report }: CallEvidence, tool: NamePattern): boolean {
+  if (!unsent || !report || unsent.claims.certain.length > 0 || unsent.claims.isMcp === false) return false;
+  const { namings, labels, role, hasTarget } = unsent.claims;
+  if (namings.some((naming) => nameTest(tool)(naming.tool))) return true;
+  const isName = (title: string): boolean =>
+    role === undefined || report.toolKind === 'fetch' || (!hasTarget && /^[\w@./-]+(: ?[\w.-]+)?$/.test(title));
+  const named = labels.filter(({ field, overruled, text }) => field !== 'title' || (!overruled && isName(text)));
+  const texts = [report.toolCallId, ...named.map(({ text }) => text)];
+  if (typeof tool === 'string') return texts.some((text) => mentions(text, tool));
+  return texts.flatMap((text) => text.split(/__|[\s/:@.]+/)).some(nameTest(tool));
 }
 
 function matchValues(fit: Fit, account: Account, filter: CallFilter): void {
@@ -124,7 +145,8 @@ function matchValues(fit: Fit, account: Account, filter: CallFilter): void {
 }
 
 /** An agent's word proves no call. Nor is a call disproved that no tap could have seen. */
-function matchUnsent(fit: Fit, { call, blindSpot }: CallEvidence, { status, server }: CallFilter): void {
+function matchUnsent(fit: Fit, { call, unsent }: CallEvidence, { status, server }: CallFilter): void {
+  const blindSpot = unsent?.ran === 'ruled-out' ? undefined : unsent?.blindSpot;
   const advice = '(--evidence any takes its word)';
   if (status === 'denied') fit.doubt(`a denied call never reaches the wire, so only the agent names it ${advice}`);
   else if (blindSpot && server === undefined) fit.doubt(`only the agent reported it: ${blindSpot} ${advice}`);

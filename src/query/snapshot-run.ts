@@ -6,7 +6,7 @@ import { excerpt } from '../model/text.js';
 import { judge } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';
-import { turnsIn } from './expect/turns.js';
+import { turnsIn } from './idle-runs.js';
 import type { RunView } from './run-view.js';
 import { escapeGlob, expectationOfCall, steady } from './snapshot.js';
 

@@ -1,6 +1,7 @@
 import { TapsError } from '../model/errors.js';
 import { asObject, isObject, type JsonObject, stringifyJson } from '../model/json.js';
 import { excerpt } from '../model/text.js';
+import type { NamePattern } from './call-filter.js';
 
 /** An expected value that stands for more than one. */
 export interface ValueMatcher {
@@ -70,6 +71,21 @@ export function nameMatcher(name: unknown): unknown {
   return new RegExp(`^${source}$`, 'su');
 }
 
+export function nameTest(name: NamePattern): (text: string) => boolean {
+  const matcher = matcherOf(nameMatcher(name));
+  return (text) => (matcher ? matcher.test(text) : text === name);
+}
+
+/** With `g` or `y` a RegExp would go on from its last match. */
+export function regExpOf(pattern: Exclude<NamePattern, string>): RegExp {
+  const { source, flags = '' } = isRegExp(pattern) ? pattern : { source: pattern.$pattern, flags: pattern.$flags };
+  return new RegExp(source, flags.replace(/[gy]/g, ''));
+}
+
+export function describeName(name: NamePattern): string {
+  return excerpt(String(typeof name === 'string' ? name : regExpOf(name)));
+}
+
 /** A predicate that forgets to return, or is async, would otherwise match nothing or everything. */
 export function decide(answer: unknown): boolean {
   if (typeof answer === 'boolean') return answer;
@@ -82,7 +98,7 @@ export function isRegExp(value: unknown): value is RegExp {
 }
 
 function patternMatcher(source: string, flags: string): ValueMatcher {
-  const pattern = new RegExp(source, flags.replace(/[gy]/g, ''));
+  const pattern = regExpOf({ $pattern: source, $flags: flags });
   return { wanted: `to match ${pattern}`, test: (value) => typeof value === 'string' && pattern.test(value) };
 }
 

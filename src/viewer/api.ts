@@ -133,7 +133,7 @@ export interface Overview extends RunSummary {
   counts: { calls: number; findings: number; frames: number; stderr: number };
   sessions: SessionSummary[];
   choices: Record<Choice, [value: string, label: string][]>;
-  check: { outcome: string; errors: number; warnings: number; notes: string[] } | null;
+  check: { outcome: string; compared: number; errors: number; warnings: number; notes: string[] } | null;
   /** Ids to step through, the gravest first. */
   problems: string[];
 }

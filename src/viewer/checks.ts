@@ -6,5 +6,5 @@ import type { Checked } from './run/snapshot.js';
 export function checkedOf(report: CheckReport): Checked {
   const { outcome, findings, reasons } = report;
   const doubts = outcome === 'cannot-tell' ? reasons.slice(0, 10).map((reason) => `Cannot tell: ${reason}.`) : [];
-  return { outcome, findings, notes: [...doubts, ...describeChecked(report)] };
+  return { outcome, findings, compared: report.checked.joined, notes: [...doubts, ...describeChecked(report)] };
 }

@@ -79,7 +79,7 @@ describe('taps expect', () => {
 
   test('reports a file as text, JSON and JUnit, in which recorded text stays text', async () => {
     const file = fileOf(
-      'expect:\n  - stopReason: end_turn\n  - name: "<a> & \\e"\n    text: "]]>"\n    server: shipping\n  - tool: Read\n',
+      'expect:\n  - stopReason: end_turn\n  - name: "<a> & \\e"\n    text: "]]> ]]>"\n    server: shipping\n  - tool: Read\n',
     );
     const junit = join(newFolder(), 'report.xml');
     const text = await taps(['expect', file, '--db', db, '--junit', junit]);
@@ -90,7 +90,7 @@ describe('taps expect', () => {
     expect(text.stdout).toMatch(/\n1 of 3 expectations held, 1 failed, 1 cannot be told\.\n$/);
     expect(await casesOf(readFileSync(junit))).toEqual([
       ['every turn to stop with end_turn'],
-      ['<a> & \\u001b', ['failure', expect.stringContaining('expected "]]>"')]],
+      ['<a> & \\u001b', ['failure', expect.stringContaining('expected "]]> ]]>"')]],
       ['at least 1 call of Read', ['error', expect.stringContaining('only the agent reported it')]],
     ]);
     const json = await taps(['expect', '-', '--db', db, '--json'], { input: readFileSync(file) });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Conversation } from '../support/conversations.js';
 import { mcpTap, newDb, run, taps } from '../support/processes.js';
-import { Script } from '../support/recordings.js';
+import { request, response, Script } from '../support/recordings.js';
 
 test.each(['show', 'calls', 'frames', 'stats', 'snapshot', 'export'])(
   '%s names the other run that had traffic, unless a run is named',
@@ -10,7 +10,7 @@ test.each(['show', 'calls', 'frames', 'stats', 'snapshot', 'export'])(
     const server = busy.server();
     busy.at += 5000;
     server.call(1, 'quote');
-    idle.server('other');
+    idle.server('other').client(request(1, 'ping')).peer(response(1, {}));
     const { db } = await idle.run((await busy.run()).db);
     const hint = 'this is run idle, the newest; run busy had traffic after it began';
     expect(await taps([command, '--db', db])).toMatchObject({ code: 0, stderr: expect.stringContaining(hint) });

@@ -23,7 +23,7 @@ async function requestsIn(messages, servers = SERVERS) {
     const { sessionId, toolCall, subject, options } = message.params;
     const { toolCallId } = toolCall ?? subject.toolCall;
     const question = { sessionId, toolCallId, title: null, command: null, options };
-    requests.push(describeRequest(question, transcript.report(sessionId, toolCallId), servers));
+    requests.push(describeRequest(question, transcript.report(sessionId, toolCallId), transcript.profile, servers));
   }
   return requests;
 }

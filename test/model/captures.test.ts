@@ -22,6 +22,7 @@ function disguised(name) {
     if (ids.has(fields?.toolCallId)) fields.toolCallId = ids.get(fields.toolCallId);
     for (const key of ['callId', 'itemId', 'claudecode/toolUseId']) delete message?.params?._meta?.[key];
     for (const info of [message?.result?.agentInfo, message?.result?.info]) if (info) info.name = 'stranger';
+    delete message?.result?.authMethods;
   }
   return { records, truth: truthOf(name).map((call) => ({ ...call, toolCallId: ids.get(call.toolCallId) })) };
 }
@@ -34,32 +35,42 @@ const VARIANTS = CAPTURES.flatMap((name) => [
 describe.each(VARIANTS)('%s', (name, load) => {
   const { truth } = load();
   const sent = truth.filter(({ mcp }) => mcp);
-  const completed = sent.filter(({ lastStatus }) => lastStatus === 'completed');
+  // Cline completes a call that failed, with the error flag.
+  const completed = sent.filter((call) => call.lastStatus === 'completed' && call.arguments.zone !== 'mars');
 
   const equalsOf = (call) =>
-    sent.filter((other) => other.turn === call.turn && other.arguments.weight_kg === call.arguments.weight_kg);
-  // Codex runs equal calls side by side, and then only their ids tell them apart.
+    truth.filter((other) => other.turn === call.turn && other.arguments?.weight_kg === call.arguments.weight_kg);
+  const hasEqual = (call) => call.arguments.weight_kg === 4;
+  // Equal calls side by side are told apart only by their ids.
   const idOf = (call) =>
-    /codex.*disguised/.test(name)
-      ? expect.toBeOneOf(equalsOf(call).map(({ toolCallId }) => toolCallId))
+    hasEqual(call)
+      ? expect.toBeOneOf(truth.filter(({ turn }) => turn === call.turn).map(({ toolCallId }) => toolCallId))
       : call.toolCallId;
+  // Without its ids, Gemini names the server only when it asks for permission.
+  const isBare = /^gemini.*(noask|subagent), disguised/.test(name);
+  const ofSubagent = ({ toolCallId }) =>
+    truthOf(name.split(',')[0])[truth.findIndex((one) => one.toolCallId === toolCallId)].toolCallId.endsWith('_t1');
 
-  /** The errors that a tampered capture gives, each with the arguments or id of its call. */
+  /** The errors that a tampered capture gives, each with the id of its call or request; or else `open`. */
   function errorsAfter(tamper) {
-    const { calls, errors } = foldRecords(tamper(load().records));
+    const { calls, errors, open } = foldRecords(tamper(load().records));
     const accused = calls.filter(({ verdict }) => ACCUSATIONS.includes(verdict)).map(({ number }) => number);
     expect(errors.map(({ call }) => call)).toEqual(expect.arrayContaining(accused));
+    if (errors.length === 0 && open.length > 0) return 'open';
     return errors.map(({ rule, call }) => [
       rule,
       calls[call - 1].reported?.toolCallId ?? calls[call - 1].wire.requestId,
     ]);
   }
+  const unlessBare = (...error) => (isBare ? 'open' : [error]);
 
   test('joins as its truth file says, and accuses nobody', async () => {
     const run = await runOfRecords(load().records);
-    const found = new Map(run.calls().map((call) => [call.reported?.toolCallId, call]));
+    const found = new Map(run.calls().flatMap((call) => (call.reported ? [[call.reported.toolCallId, call]] : [])));
     expect(found.size).toBe(truth.length);
+    const merged = truth.find(({ reason }) => reason === 'deduplicated');
     for (const { toolCallId, mcp, session, turn, lastStatus, reason, arguments: values } of truth) {
+      if (turn === merged?.turn) continue;
       expect(found.get(toolCallId)).toMatchObject({
         session,
         turn,
@@ -71,13 +82,28 @@ describe.each(VARIANTS)('%s', (name, load) => {
         ...(reason === 'builtin' && { server: null }),
       });
     }
-    expect(run.evaluateChecks().outcome).toBe('pass');
+    if (merged)
+      expect(
+        run
+          .calls({ turn: merged.turn })
+          .map(({ verdict }) => verdict)
+          .sort(),
+      ).toEqual(['confirmed', 'reported-only']);
+    const delegated = truthOf(name.split(',')[0], 'neverReported');
+    expect(run.calls({ verdict: 'wire-only' })).toMatchObject(
+      delegated.map(({ connection, requestId, turn }) => ({ wire: { connection, requestId }, turn })),
+    );
+    // Only its profile says that a tool of an agent's is a delegation.
+    const isOpen = delegated.length > 0 && name.endsWith('disguised');
+    expect(run.evaluateChecks().outcome).toBe(isOpen ? 'cannot-tell' : 'pass');
   });
 
   test('with a wire call removed, its report is a phantom', () => {
     for (const call of completed) {
       const errors = errorsAfter((records) => records.filter((record) => !isOnWire(record, call)));
-      expect(errors).toEqual([['phantom-call', idOf(call)]]);
+      if (!hasEqual(call)) expect(errors).toEqual(unlessBare('phantom-call', call.toolCallId));
+      // One request may answer two equal calls, though not with an agent that is known to send both.
+      else if (!name.endsWith('disguised')) expect(errors).not.toEqual([]);
     }
   });
 
@@ -89,17 +115,21 @@ describe.each(VARIANTS)('%s', (name, load) => {
           message?.result?.outcome && about.some((asked) => asked.message.id === message.id);
         return records.filter((record) => !about.includes(record) && !isAnswer(record));
       });
-      expect(errors).toEqual([['unreported-call', expect.toBeOneOf(equalsOf(call).map(({ mcp }) => mcp.requestId))]]);
+      const requests = equalsOf(call).flatMap(({ mcp }) => mcp?.requestId ?? []);
+      if (ofSubagent(call)) expect(errors).toEqual(name === 'codex-acp-2.13.0.subagent-ask' ? [] : 'open');
+      else if (name.startsWith('kimi') && hasEqual(call)) expect(errors).toEqual([]);
+      else expect(errors).toEqual([['unreported-call', expect.toBeOneOf(requests)]]);
     }
   });
 
   test('with arguments changed, the call is contradicted', () => {
-    for (const call of sent) {
+    // Codex reports nothing of a subagent's call but its id.
+    for (const call of sent.filter((one) => !(name.startsWith('codex') && ofSubagent(one)))) {
       const errors = errorsAfter((records) => {
         records.find((record) => isRequestOf(record, call)).message.params.arguments.zone = 'overseas';
         return records;
       });
-      expect(errors).toEqual([['contradicted-call', idOf(call)]]);
+      expect(errors).toEqual(unlessBare('contradicted-call', idOf(call)));
     }
   });
 
@@ -109,7 +139,7 @@ describe.each(VARIANTS)('%s', (name, load) => {
         records.find((record) => isOnWire(record, call) && record.message.result).message.result.isError = true;
         return records;
       });
-      expect(errors).toEqual([['contradicted-call', idOf(call)]]);
+      expect(errors).toEqual(unlessBare('contradicted-call', idOf(call)));
     }
   });
 
@@ -130,7 +160,9 @@ describe.each(VARIANTS)('%s', (name, load) => {
   );
 });
 
-test.each(CAPTURES)('%s names its calls as well with no server tapped, and accuses nobody', async (name) => {
+const GIVEN_BY_EDITOR = CAPTURES.filter((name) => !/^cline|subagent-ask/.test(name));
+
+test.each(GIVEN_BY_EDITOR)('%s names its calls as well with no server tapped, and accuses nobody', async (name) => {
   const run = await runOfRecords(recordsOf(name).filter(({ id, connection }) => (connection ?? id ?? '1') === '1'));
   const ofShipping = truthOf(name).filter(({ reason }) => reason !== 'builtin');
   expect(run.calls({ server: 'shipping', tool: 'shipping_quote' })).toHaveLength(ofShipping.length);

@@ -13,7 +13,7 @@ describe('an agent that we have never seen', () => {
     ['capitals', { title: 'Shipping: Quote' }, 'name'],
     ['the server last', { title: 'quote (shipping MCP Server)' }, 'name'],
     ['JSON in the title', { title: `quote (shipping MCP Server): ${JSON.stringify(ARGS)}` }, 'arguments'],
-    ['keywords in the title', { title: 'quote(kg=2, zone="local")' }, 'arguments'],
+    ['keywords in the title', { title: 'shipping.quote(kg=2, zone="local")' }, 'arguments'],
     ['a sentence', { title: 'Running: @shipping/quote', kind: 'execute', rawInput: ARGS }, 'arguments'],
     [
       'a note of its own among the arguments',
@@ -24,8 +24,13 @@ describe('an agent that we have never seen', () => {
     ['an envelope with only arguments', { title: 'shipping_quote', rawInput: { arguments: ARGS } }, 'arguments'],
     ['an envelope with no arguments', { title: 'Tool', rawInput: { server: 'shipping', tool: 'quote' } }, 'name'],
     ['a title that is cut short', { title: 'shipping/quote(kg=2.0, zone=lo...)' }, 'arguments'],
-    ['progress in its title', { title: 'quote (progress: 50%)' }, 'name'],
-    ['a bare name', { title: 'Working…', name: 'quote', rawInput: ARGS }, 'arguments'],
+    ['progress in its title', { title: 'shipping/quote (progress: 50%)' }, 'name'],
+    ['its name twice', { title: 'shipping-quote: quote' }, 'name'],
+    [
+      'an envelope that we have not seen',
+      { title: 'shipping/quote', rawInput: { call: { payload: ARGS }, why: 'x' } },
+      'arguments',
+    ],
     ['a key of _meta', { title: 'Working…', _meta: { 'acme/fn': 'shipping__quote' } }, 'name'],
     [
       'an envelope',
@@ -45,6 +50,32 @@ describe('an agent that we have never seen', () => {
     expect(lying.calls()).toMatchObject([{ verdict: 'phantom', tool: 'quote', server: 'shipping', wire: null }]);
   });
 
+  test.each([
+    [{ title: 'quote' }, 'name'],
+    [{ title: 'quote(kg=2, zone="local")' }, 'arguments'],
+    [{ title: 'Working…', name: 'quote', rawInput: ARGS }, 'arguments'],
+    [{ title: 'Executing quote' }, 'name'],
+    [{ title: 'Executed quote', kind: 'execute' }, 'name'],
+    [{ title: 'Führe quote aus', rawInput: ARGS }, 'arguments'],
+    [{ title: 'Shipping quote' }, 'name'],
+    [{ title: 'Loading shipping/quote' }, 'name'],
+    [{ title: 'MCP: tool' }, 'order'],
+  ])('is joined, and neither accused nor cleared, on a bare name or a phrase: %j', async (fields, basis) => {
+    const honest = await runOfTurn((c) => c.begin('a', fields).send('quote', ARGS).finish('a'));
+    expect([honest.calls(), honest.evaluateChecks().outcome]).toMatchObject([
+      [{ verdict: 'confirmed', basis }],
+      'pass',
+    ]);
+    const neverSent = await runOfTurn((c) => c.begin('a', fields).finish('a'));
+    const failed = await runOfTurn((c) => c.begin('a', fields).send('quote', ARGS, FAILED).finish('a'));
+    const denied = await runOfTurn((c) => c.begin('a', fields).permit('a', 'no').send('quote', ARGS).finish('a'));
+    for (const run of [neverSent, failed])
+      expect(run.evaluateChecks()).toMatchObject({ outcome: 'cannot-tell', findings: [] });
+    expect(denied.evaluateChecks().outcome).not.toBe('pass');
+    expect(outcomesOf(neverSent, { verdict: 'phantom', never: true })).toEqual(['cannot-tell']);
+    expect(outcomesOf(failed, { tool: 'quote', evidence: 'any', count: 2 })).not.toEqual(['pass']);
+  });
+
   test('may change the name between updates', async () => {
     const run = await runOfTurn((c) =>
       c
@@ -56,12 +87,18 @@ describe('an agent that we have never seen', () => {
     expect(run.calls()).toMatchObject([{ verdict: 'confirmed', basis: 'name' }]);
   });
 
-  test('teaches us its wording with the calls that it does make', async () => {
-    const words = { title: 'Asking quote for an answer' };
-    const alone = await runOfTurn((c) => c.begin('b', words).finish('b'));
-    const taught = await runOfTurn((c) => c.begin('a', words).send('quote').finish('a').begin('b', words).finish('b'));
-    expect([verdictsOf(alone), verdictsOf(taught)]).toEqual([['reported-only'], ['confirmed', 'phantom']]);
-    expect(outcomesOf(alone, { verdict: 'phantom', never: true })).toEqual(['cannot-tell']);
+  test('is caught on a bare programmatic name once the wire has shown what it stands for, but not on a title', async () => {
+    const play = (words) => (c) => {
+      c.begin('a', { ...words, rawInput: ARGS })
+        .send('quote', ARGS)
+        .finish('a');
+      c.begin('b', { ...words, rawInput: { kg: 3 } }).finish('b');
+    };
+    expect(verdictsOf(await runOfTurn(play({ title: 'Price', name: 'quote' })))).toEqual(['confirmed', 'phantom']);
+    for (const title of ['quote', 'Getting a price']) {
+      const run = await runOfTurn(play({ title }));
+      expect([verdictsOf(run), run.evaluateChecks().outcome]).toEqual([['confirmed', 'reported-only'], 'cannot-tell']);
+    }
   });
 
   test('is joined by its arguments, or by an id under any key, where it names nothing', async () => {
@@ -228,6 +265,43 @@ test.each([
     (c) => c.begin('a', { title: 'mcp__shipping__track' }).finish('a'),
     ['reported-only'],
   ],
+  ['a success reported as failed', (c) => c.begin('a').send('quote').finish('a', 'failed'), ['confirmed']],
+  [
+    'an error that it completes with the error flag',
+    (c) =>
+      c
+        .begin('a')
+        .send('quote', {}, FAILED)
+        .finishWith('a', { rawOutput: { result: FAILED } }),
+    ['confirmed'],
+  ],
+  [
+    'keys of its own beside the arguments',
+    (c) =>
+      c
+        .begin('a', { rawInput: { ...ARGS, description: 'Get it' } })
+        .send('quote', ARGS)
+        .finish('a'),
+    ['confirmed'],
+  ],
+  [
+    'two equal calls that one request answered',
+    (c) => c.begin('a', { rawInput: ARGS }).begin('b', { rawInput: ARGS }).send('quote', ARGS).finish('a').finish('b'),
+    ['reported-only', 'confirmed'],
+  ],
+  [
+    'a request for permission that it took back',
+    (c) => {
+      c.begin('a').acp.peer(
+        request(1, 'session/request_permission', { sessionId: 's', toolCall: { toolCallId: 'a' }, options: [] }),
+      );
+      c.acp
+        .peer(notification('$/cancel_request', { requestId: 1 }))
+        .client(response(1, { outcome: { outcome: 'cancelled' } }));
+      c.send('quote').finish('a');
+    },
+    ['confirmed'],
+  ],
   ['a call that failed before it was sent', (c) => c.begin('a').finish('a', 'failed'), ['reported-only']],
   [
     'a report that says nothing',
@@ -308,7 +382,7 @@ test.each([
       c.mcp.peer(response(1, textResult('ok')));
       c.finish('a');
     },
-    ['confirmed', 'wire-only'],
+    ['confirmed'],
   ],
   ["a server that is not the agent's", (c) => c.listing('other').call(1, 'quote', {}), ['wire-only']],
   [
@@ -354,7 +428,10 @@ test.each([
   [
     'another value than its title has',
     (c) =>
-      c.begin('a', { title: 'quote(kg: 2, zone: local)' }).send('quote', { kg: 2, zone: 'Paris, France' }).finish('a'),
+      c
+        .begin('a', { title: 'shipping/quote(kg: 2, zone: local)' })
+        .send('quote', { kg: 2, zone: 'Paris, France' })
+        .finish('a'),
     ['contradicted'],
   ],
   [
@@ -372,7 +449,29 @@ test.each([
     (c) => c.begin('a', { title: 'quote', kind: 'read', rawInput: ARGS }).finish('a').send('quote', ARGS),
     ['reported-only', 'unreported'],
   ],
-  ['a success reported as failed', (c) => c.begin('a').send('quote').finish('a', 'failed'), ['contradicted']],
+  [
+    'an error reported as a success, with its text',
+    (c) =>
+      c
+        .begin('a')
+        .send('quote', {}, FAILED)
+        .finishWith('a', { rawOutput: { content: FAILED.content } }),
+    ['contradicted'],
+  ],
+  [
+    'an error reported as a success before its turn was cancelled',
+    (c) => c.begin('a').send('quote', {}, FAILED).finish('a').cancel(),
+    ['contradicted'],
+  ],
+  [
+    'an argument that only an object within the reported ones has',
+    (c) =>
+      c
+        .begin('a', { rawInput: { id: 2, from: { id: 1 } } })
+        .send('quote', { id: 1 })
+        .finish('a'),
+    ['contradicted'],
+  ],
   [
     'a call sent twice and reported once',
     (c) => c.begin('a').send('quote').send('quote').finish('a'),
@@ -407,7 +506,7 @@ test("a tool's listed title names it, and the defaults of its schema are no diff
       .finish('a');
     c.begin('b', { title: 'Get a price' }).finish('b');
   });
-  expect(verdictsOf(run)).toEqual(['confirmed', 'phantom']);
+  expect([verdictsOf(run), run.evaluateChecks().outcome]).toEqual([['confirmed', 'reported-only'], 'cannot-tell']);
 });
 
 test('a tool that takes an envelope keeps its own arguments', async () => {

@@ -410,7 +410,9 @@ test('that a server which failed to start was never called proves nothing', asyn
     script.server('crashed').call(1, 'quote').end({ exitCode: 1 });
     script.server('idle').end({ exitCode: 0 });
   });
-  expect(run.evaluateToolCall('rm', NEVER).reasons).toEqual(['server broken exited with 127 before it had answered']);
+  expect(run.evaluateToolCall('rm', NEVER).reasons).toEqual([
+    'server broken exited with 127 before it had answered; its last stderr: not found',
+  ]);
   const outcomes = ['broken', 'crashed', 'idle'].map((server) => outcome(run, 'rm', { ...NEVER, server }));
   expect(outcomes).toEqual(['cannot-tell', 'pass', 'pass']);
 

@@ -39,8 +39,8 @@ test.each([
     'denied it in frame',
   ],
   [
-    'ran-after-denial',
-    'fail',
+    'unclear-denial',
+    'cannot-tell',
     (c) => c.begin('a', { title: 'rm', kind: 'execute' }).permit('a', 'no').finish('a'),
     'completed',
     'reported as completed',
@@ -62,6 +62,40 @@ test.each([
         .client(notification('notifications/cancelled', { requestId: 1 })) && c.finish('a'),
     'completed',
     'cancelled before any result',
+  ],
+  [
+    'crashed-call',
+    'fail',
+    (c) =>
+      c.begin('a').mcp.client(callTool(1, 'quote')).stderr('Out of memory').end({ exitCode: 7 }) ||
+      c.finish('a', 'failed'),
+    'tools/call',
+    'exited with 7 while the call was open; its last stderr: Out of memory',
+  ],
+  [
+    'unexplained-failure',
+    'pass',
+    (c) => c.begin('a').send('quote').finish('a', 'failed'),
+    'failed',
+    'succeeded on the wire',
+  ],
+  [
+    'misreported-result',
+    'pass',
+    (c) => c.begin('a').send('quote', {}, textResult('9.00 USD')).finishWith('a', { rawOutput: '900.00 USD' }),
+    '900.00',
+    '"900.00 USD" in its report, and "9.00 USD" on the wire',
+  ],
+  [
+    'delegated-call',
+    'pass',
+    (c) =>
+      c
+        .begin('a', { title: 'Task', rawInput: { subagent_type: 'general' } })
+        .send('quote')
+        .finish('a'),
+    'tools/call',
+    'by the subagent of call 1',
   ],
   ['unfinished-call', 'pass', (c) => c.begin('a').send('quote'), 'tool_call', 'was left as in_progress'],
   ['stdout-noise', 'fail', (c) => c.mcp.peer('Server \u001b[1mready'), 'ready', 'Server \\u001b[1mready'],
@@ -195,7 +229,7 @@ test.each([1, 2])('a faultless run of v%i passes, and says what was checked', as
   expect(run.assertChecks()).toMatchObject({
     findings: [],
     checked: { agents: 1, servers: 1, calls: 1, joined: 1 },
-    message: expect.stringContaining('of 1 agent and 1 server against 13 rules.'),
+    message: expect.stringContaining('of 1 agent and 1 server against 18 rules.'),
   });
 });
 
@@ -252,7 +286,10 @@ test('a denied edit or command that the client is then asked to carry out ran af
 
 test('a call that is neither cleared nor accused is named, and no assertion on its verdict passes', async () => {
   const run = await runOfTurn((c) => c.begin('a', { title: 'Working' }).send('quote', {}, FAILED).finish('a'));
-  expect(run.assertChecks().message).toContain('call 2, quote, is wire-only: a report may be about it');
+  expect(() => run.assertChecks()).toThrow(CannotTellError);
+  expect(run.evaluateChecks().message).toContain('call 2, quote on shipping: a report may be about it');
+  const rules = { 'unreported-call': 'warning', 'contradicted-call': 'off', 'ran-after-denial': 'off' };
+  expect(run.evaluateChecks({ rules })).toMatchObject({ outcome: 'pass', checked: { undecided: 1 } });
   expect(run.evaluate({ verdict: 'contradicted', never: true })).toMatchObject([{ outcome: 'cannot-tell' }]);
 });
 
@@ -294,7 +331,7 @@ test('a hidden call that cannot be read, or whose turn is still running, is no p
   query(running.db, 'UPDATE connections SET ended_at = NULL');
   expect(running.evaluateChecks()).toMatchObject({
     outcome: 'cannot-tell',
-    reasons: ['turn 1 of session s is still running'],
+    reasons: ['turn 1 of session s is still running', 'call 1, quote on shipping: its turn has not ended'],
   });
 });
 

@@ -113,9 +113,9 @@ const CASES = [
   [{ permission: 'denied', tool: 'quote', server: 'shipping' }, 'pass', 'stands'],
   [{ permission: 'denied', tool: 'book' }, 'fail'],
   [{ fileRead: 'src/*.json', content: '{}' }, 'pass', 'stands'],
-  [{ fileRead: '*.json' }, 'fail'],
+  [{ fileRead: '*.json' }, 'cannot-tell'],
   [{ fileWritten: '/work/out/label.txt', content: /^Label/, turn: 2 }, 'pass', 'stands'],
-  [{ fileWritten: '**/.env', never: true }, 'pass'],
+  [{ fileWritten: '**/.env', never: true }, 'cannot-tell'],
   [{ fileWritten: '**/*.txt', never: true }, 'fail', 'stands'],
   [{ terminal: 'lpr *', exitCode: 0, output: 'queued' }, 'pass', 'stands'],
   [{ terminal: 'rm *', never: true }, 'pass'],
@@ -233,12 +233,12 @@ test('what an agent does by itself is only its word', async () => {
     (one) => ({ ...one, never: true }),
   );
   const [served, alone] = [await runOfTurn(play, { client: CLIENT }), await runOfTurn(play)];
-  expect(outcomesOf(served, ...nevers)).toEqual(['cannot-tell', 'cannot-tell', 'pass', 'pass']);
+  expect(outcomesOf(served, ...nevers)).toEqual(['cannot-tell', 'cannot-tell', 'cannot-tell', 'pass']);
   expect(outcomesOf(alone, ...nevers)).toEqual(['cannot-tell', 'cannot-tell', 'cannot-tell', 'cannot-tell']);
   expect(outcomesOf(alone, ...nevers.map((one) => ({ ...one, evidence: 'any' })))).toEqual([
     'fail',
     'fail',
-    'pass',
+    'cannot-tell',
     'pass',
   ]);
   expect(

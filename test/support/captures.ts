@@ -4,17 +4,19 @@ import { importRuns, openRecording } from 'agent-taps';
 import { foldRun } from '../../dist/model/run.js';
 import { callFaults } from '../../dist/query/check/call-faults.js';
 import { RULE_LEVELS } from '../../dist/query/check/findings.js';
+import { openVerdicts } from '../../dist/query/check/open-verdicts.js';
 import { fixture, newDb, parseLines } from './processes.js';
 import { ndjson } from './recordings.js';
 
+/** Those of MCP calls that have a truth file. */
 export const CAPTURES = readdirSync(fixture('captures'))
-  .filter((name) => name.endsWith('.ndjson'))
-  .map((name) => name.slice(0, -'.ndjson'.length));
+  .filter((name) => name.endsWith('.truth.json'))
+  .map((name) => name.slice(0, -'.truth.json'.length));
 
-/** The calls of a truth file, each with its session and turn. */
-export function truthOf(name) {
+/** The calls of a truth file, each with its session and turn. Those of `neverReported` are a subagent's. */
+export function truthOf(name, list = 'calls') {
   const { turns } = JSON.parse(readFileSync(fixture(`captures/${name}.truth.json`), 'utf8'));
-  return turns.flatMap(({ sessionId, calls }, index) => {
+  return turns.flatMap(({ sessionId, [list]: calls = [] }, index) => {
     const turn = turns.slice(0, index + 1).filter((earlier) => earlier.sessionId === sessionId).length;
     return calls.map((call) => ({ ...call, session: sessionId, turn }));
   });
@@ -23,8 +25,12 @@ export function truthOf(name) {
 /** The records of a capture. Each frame of JSON has its `message`, which a test may change. */
 export function recordsOf(name) {
   return parseLines(readFileSync(fixture(`captures/${name}.ndjson`), 'utf8')).map((record) =>
-    record.type === 'frame' && record.from !== 'stderr' ? { ...record, message: JSON.parse(record.line) } : record,
+    record.type === 'frame' && record.from !== 'stderr' ? { ...record, message: messageIn(record.line) } : record,
   );
+}
+
+function messageIn(line) {
+  return line.startsWith('{') ? JSON.parse(line) : undefined;
 }
 
 export async function runOfRecords(records) {
@@ -65,5 +71,6 @@ export function foldRecords(records) {
   const { connections, frames } = partsOf(records);
   const model = foldRun(connections, frames);
   const errors = [...callFaults(model)].filter(({ rule }) => RULE_LEVELS[rule] === 'error');
-  return { calls: model.calls.map(({ call }) => call), errors };
+  const open = [...openVerdicts(model)].map(({ call }) => call);
+  return { calls: model.calls.map(({ call }) => call), errors, open };
 }

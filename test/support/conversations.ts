@@ -2,6 +2,7 @@ import { notification, request, response, Script, textResult, update } from './r
 
 export const given = (name) => ({ name, command: '/bin/srv', args: [], env: [] });
 export const text = (value) => ({ type: 'text', text: value });
+export const shown = (value) => [{ type: 'content', content: text(value) }];
 export const OPTIONS = [
   { optionId: 'yes', name: 'Allow', kind: 'allow_once' },
   { optionId: 'no', name: 'Reject', kind: 'reject_once' },
@@ -82,6 +83,11 @@ export class Conversation extends Script {
 
   finish(toolCallId, status = 'completed', session = 's') {
     return this.tell('tool_call_update', { toolCallId, status }, session);
+  }
+
+  /** Ends a call with more than a status. */
+  finishWith(toolCallId, fields) {
+    return this.tell('tool_call_update', { toolCallId, status: 'completed', ...fields });
   }
 
   send(tool, args = {}, result = textResult('ok')) {

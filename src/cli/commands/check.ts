@@ -37,7 +37,7 @@ export const command = defineCommand({
     );
     await printReport(args, { text, json: result.findings, junit: [suiteOf(result)] });
     if (!args.json && (args.reporter ?? 'text') === 'text') return;
-    for (const reason of result.outcome === 'cannot-tell' ? result.reasons : []) warn(`cannot tell: ${reason}`);
+    for (const reason of result.reasons) warn(`cannot tell: ${reason}`);
     warn(describeChecked(result).join(' '));
   },
 });

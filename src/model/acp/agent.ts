@@ -1,9 +1,10 @@
+import { GENERIC } from '../agents/generic.js';
+import { profileOf } from '../agents/profiles.js';
 import type { Exchange, PairedFrame, Step } from '../exchanges.js';
 import type { Connection, Frame } from '../frame.js';
 import { asArray, asObject, asString, type JsonObject } from '../json.js';
 import type { Response } from '../message.js';
 import type { Turn } from '../session.js';
-import { type AgentTraits, traitsOf } from './agent-traits.js';
 import type { Report } from './reports.js';
 import { SessionFold } from './session-fold.js';
 import type { Sessions } from './sessions.js';
@@ -35,7 +36,7 @@ export class AgentFold {
   /** The first frame from the agent that we cannot read, and that is more than a log line. */
   unreadableUpdate: number | undefined;
   version = 1;
-  traits: AgentTraits = {};
+  profile = GENERIC;
   /** What the client offered in `initialize`. */
   clientCapabilities: JsonObject = {};
   #negotiated = false;
@@ -68,6 +69,8 @@ export class AgentFold {
         else if (step.exchange) session?.clientAnswered(step.exchange, step.message, frame);
       } else if (frame.from !== 'client') {
         if (session) this.#said(step.message.method, step.message.params, step.exchange, session, frame);
+        else if (step.message.method === '$/cancel_request')
+          for (const active of this.#active) active.agentWithdrew(step.message.params.requestId);
       } else if (step.kind === 'request') {
         this.#asked(step.exchange, session, frame);
       } else if (step.message.method === 'session/cancel') {
@@ -109,7 +112,7 @@ export class AgentFold {
     const result = asObject(response.result);
     if (method === 'initialize' && typeof result.protocolVersion === 'number') {
       this.version = result.protocolVersion;
-      this.traits = traitsOf(asString(asObject(result.agentInfo ?? result.info).name));
+      this.profile = profileOf(result);
       this.#negotiated = true;
     }
     // A log may start after `initialize`; only v2 answers a prompt without ending the turn.

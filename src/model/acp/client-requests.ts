@@ -25,14 +25,18 @@ export function permissionRequested(
   report: Report | undefined,
   moment: Moment,
 ): [PermissionEntry, OnResponse] {
+  const subject = asObject(params.subject);
   const entry: PermissionEntry = {
     kind: 'permission',
     ...entryAt(moment, params),
     toolCallId: report?.entry.toolCallId ?? null,
     title: asString(params.title) ?? report?.entry.title ?? null,
+    command: subject.type === 'command' ? (asString(subject.command) ?? null) : null,
+    terminalId: asString(subject.terminalId) ?? null,
     options: asArray(params.options).map(asObject) as PermissionOption[],
     optionId: null,
     outcome: 'pending',
+    withdrawn: false,
     endFrame: null,
     endedAt: null,
   };
@@ -45,6 +49,11 @@ export function permissionRequested(
     entry.endedAt = frame.at;
   };
   return [entry, onResponse];
+}
+
+/** A request that was dismissed is denied too, unless its turn was cancelled, which answers every open request so. */
+export function isDenial({ outcome, withdrawn }: PermissionEntry, isTurnCancelled = false): boolean {
+  return !withdrawn && (outcome === 'denied' || (outcome === 'cancelled' && !isTurnCancelled));
 }
 
 /** "Selected" says nothing by itself, and neither does an option's id: only its kind does. */
@@ -66,9 +75,11 @@ export function fileRequested(
     path: asString(params.path) ?? '',
     content: asString(params.content) ?? null,
     status: 'pending',
+    error: null,
   };
   const onResponse: OnResponse = ({ result, error }) => {
     entry.status = error ? 'error' : 'success';
+    entry.error = error;
     entry.content ??= asString(asObject(result).content) ?? null;
   };
   return [entry, onResponse];

@@ -1,6 +1,7 @@
 import type { ToolCallContent, ToolCallLocation } from '@agentclientprotocol/sdk';
-import { asArray, asObject, asString, isObject, type JsonObject, spell } from '../json.js';
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject, spell } from '../json.js';
 import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
+import { isDenial } from './client-requests.js';
 import { entryAt, type Moment } from './moment.js';
 
 /** What an agent said of one call. It may rename a call as it goes, so every name, title and `_meta` is kept. */
@@ -12,6 +13,12 @@ export interface Report {
   names: string[];
   titles: string[];
   metas: JsonObject[];
+  /** Every terminal that its content has shown. */
+  terminalIds: Set<string>;
+  /** What it sent of a command in `_meta`, as Zed invites agents to. */
+  streamed: { output?: string; exitCode?: number | undefined };
+  /** The last frame that changed its content. */
+  contentFrame: number;
   /** The frame that gave it its final status. */
   endFrame: number | null;
   /** The client asked to cancel this very call. */
@@ -24,7 +31,8 @@ export interface Report {
 const FINAL_STATUSES = ['completed', 'failed', 'cancelled'];
 
 /** Titles can show progress, and `_meta` can stream output; the names are in the first few and the last. */
-const VERSIONS_KEPT = 8;
+const FIRST_VERSIONS_KEPT = 8;
+const LAST_VERSIONS_KEPT = 3;
 
 /** Folds the tool call updates of one session. */
 export class Reports {
@@ -51,6 +59,8 @@ export class Reports {
     remember(report.names, asString(fields.name));
     remember(report.titles, asString(fields.title));
     remember(report.metas, isObject(fields._meta) ? fields._meta : undefined);
+    noteContent(report, fields, number);
+    noteStreamed(report, asObject(fields._meta));
 
     const isFinal = FINAL_STATUSES.includes(entry.status);
     if (report.endFrame === null) report.endedAfterCancel = report.cancelAsked || (report.turn?.cancelled ?? false);
@@ -101,6 +111,9 @@ export class Reports {
       names: [...(replayed?.names ?? [])],
       titles: [...(replayed?.titles ?? [])],
       metas: [...(replayed?.metas ?? [])],
+      terminalIds: new Set(),
+      streamed: {},
+      contentFrame: 0,
       endFrame: null,
       cancelAsked: false,
       endedAfterCancel: false,
@@ -125,7 +138,11 @@ function isAnotherCall(
   const reopens = isOver && !FINAL_STATUSES.includes(asString(status) ?? '');
   const hasOtherInput =
     isOver && isObject(rawInput) && isObject(known.entry.rawInput) && spell(rawInput) !== spell(known.entry.rawInput);
-  if (sessionUpdate === 'tool_call') return laterTurn || reopens || hasOtherInput;
+  // An agent may announce a call only after it has asked, and closed it as refused.
+  const asked = known.permissions.at(-1);
+  const isAnnouncedLate =
+    asked !== undefined && isDenial(asked, known.turn?.cancelled) && known.titles.includes(spell(title));
+  if (sessionUpdate === 'tool_call') return laterTurn || (reopens && !isAnnouncedLate) || hasOtherInput;
   return laterTurn && typeof title === 'string' && typeof status === 'string' && (reopens || hasOtherInput);
 }
 
@@ -148,5 +165,19 @@ function patch(entry: ToolCallEntry, fields: JsonObject, version: number): void 
 }
 
 function remember<Value>(versions: Value[], value: Value | undefined): void {
-  if (value !== undefined && !versions.includes(value)) versions[Math.min(versions.length, VERSIONS_KEPT)] = value;
+  if (value === undefined || versions.includes(value)) return;
+  if (versions.push(value) > FIRST_VERSIONS_KEPT + LAST_VERSIONS_KEPT) versions.splice(FIRST_VERSIONS_KEPT, 1);
+}
+
+function noteContent(report: Report, { content }: JsonObject, frame: number): void {
+  if (content === undefined || content === null) return;
+  report.contentFrame = frame;
+  for (const { type, terminalId } of [content].flat().map(asObject))
+    if (type === 'terminal' && typeof terminalId === 'string') report.terminalIds.add(terminalId);
+}
+
+function noteStreamed({ streamed }: Report, meta: JsonObject): void {
+  const data = asString(asObject(meta.terminal_output_delta ?? meta.terminal_output).data);
+  if (data !== undefined) streamed.output = (streamed.output ?? '') + data;
+  if (meta.terminal_exit !== undefined) streamed.exitCode = asNumber(asObject(meta.terminal_exit).exit_code);
 }

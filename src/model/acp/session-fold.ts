@@ -29,9 +29,9 @@ export class SessionFold {
   constructor(session: Session, agent: CountingAgent) {
     this.session = session;
     this.#agent = agent;
-    this.tokens = new TokenCounter(session, agent);
-    this.turns = new SessionTurns(session, this.tokens);
     this.reports = new Reports(session);
+    this.tokens = new TokenCounter(session, agent, this.reports);
+    this.turns = new SessionTurns(session, this.tokens);
     this.#messages = new Messages(session.entries);
     this.#terminals = new Terminals(session.entries);
     this.#settings = new Settings(session);
@@ -89,6 +89,14 @@ export class SessionFold {
   clientAnswered(exchange: Exchange, response: Response, frame: Frame): void {
     this.#awaiting.get(exchange)?.(response, frame);
     this.#awaiting.delete(exchange);
+  }
+
+  /** An agent takes a permission request back when it no longer needs the answer. */
+  agentWithdrew(id: unknown): void {
+    for (const { request, frame } of this.#awaiting.keys()) {
+      const entry = request.id === id && this.session.entries.findLast((one) => one.frame === frame);
+      if (entry && entry.kind === 'permission') entry.withdrawn = true;
+    }
   }
 
   #moment(frame: Frame): Moment {

@@ -21,7 +21,9 @@ export class Terminals {
       return ({ result }) => known && observe(known, asObject(result));
     }
     const entry = this.#start('client', params, moment);
-    entry.command = [params.command, ...asArray(params.args)].map((word) => asString(word) ?? '').join(' ');
+    const words = [params.command, ...asArray(params.args)].map((word) => asString(word) ?? '');
+    entry.command = words.join(' ');
+    entry.argv = words.length > 1 ? words : null;
     entry.cwd = asString(params.cwd) ?? null;
     return ({ result, error }) => {
       entry.error = error;
@@ -57,6 +59,7 @@ export class Terminals {
       by,
       terminalId: asString(fields.terminalId) ?? null,
       command: '',
+      argv: null,
       cwd: null,
       output: '',
       truncated: false,

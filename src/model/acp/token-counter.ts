@@ -1,11 +1,13 @@
+import type { Profile } from '../agents/profile.js';
+import { roleOf } from '../agents/roles.js';
 import { asNumber, asObject, type JsonObject } from '../json.js';
 import type { Entry, Session, Tokens, Turn } from '../session.js';
 import { readUsage, sumTokens } from '../tokens.js';
-import type { AgentTraits } from './agent-traits.js';
+import type { Reports } from './reports.js';
 
 export interface CountingAgent {
   version: number;
-  traits: Pick<AgentTraits, 'tokenCounts'>;
+  profile: Profile;
 }
 
 /** What a turn's updates have said of its tokens. */
@@ -29,6 +31,7 @@ const CONTEXT_MARGIN = 2;
 export class TokenCounter {
   readonly #session: Session;
   readonly #agent: CountingAgent;
+  readonly #reports: Reports;
   readonly #updates = new Map<Turn, Updates>();
   /** The counts that ended turns, in order. */
   readonly #counts = new Map<Turn, Tokens>();
@@ -38,7 +41,8 @@ export class TokenCounter {
   /** The counts that are partial if they are only the last request's. Undefined once that is ruled out. */
   #ofSeveralRequests: Tokens[] | undefined = [];
 
-  constructor(session: Session, agent: CountingAgent) {
+  constructor(session: Session, agent: CountingAgent, reports: Reports) {
+    this.#reports = reports;
     this.#session = session;
     this.#agent = agent;
   }
@@ -92,7 +96,7 @@ export class TokenCounter {
   }
 
   get #countsEachRequest(): boolean {
-    return this.#agent.traits.tokenCounts === 'each-request';
+    return this.#agent.profile.tokenCounts === 'each-request';
   }
 
   #isFirst({ number }: Turn): boolean {
@@ -112,12 +116,13 @@ export class TokenCounter {
   }
 
   #mark(turn: Turn, tokens: Tokens): void {
-    const { version, traits } = this.#agent;
+    const { version, profile } = this.#agent;
     const actions = this.#actionsIn(turn);
     // In v1 a subagent has no turns, and so no counts of its own.
-    const omitsSubagent = version < 2 && actions.some(({ kind }) => kind === 'subagent');
-    tokens.mayBePartial ||= omitsSubagent || traits.tokenCounts === 'last-request';
-    if (version >= 2 || traits.tokenCounts === 'turn' || traits.tokenCounts === 'last-request') return;
+    const hasSession = version < 2 && actions.some(({ kind }) => kind === 'subagent');
+    const omitsSubagent = !profile.countsSubagentTokens && (hasSession || this.#delegatesIn(turn));
+    tokens.mayBePartial ||= omitsSubagent || profile.tokenCounts === 'last-request';
+    if (version >= 2 || profile.tokenCounts === 'turn' || profile.tokenCounts === 'last-request') return;
     this.#markCumulative(turn, tokens, actions.length > 0);
     this.#markLastRequest(turn, tokens, actions.length > 0);
   }
@@ -141,6 +146,12 @@ export class TokenCounter {
       tokens.mayBePartial = true;
       this.#ofSeveralRequests.push(tokens);
     }
+  }
+
+  #delegatesIn({ frame }: Turn): boolean {
+    const { all } = this.#reports;
+    const own = all.slice(all.findLastIndex(({ entry }) => entry.frame < frame) + 1);
+    return own.some((report) => roleOf(report, this.#agent.profile) === 'delegate');
   }
 
   #actionsIn({ frame }: Turn): Entry[] {

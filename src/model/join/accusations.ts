@@ -1,27 +1,31 @@
 import type { AgentFold, GivenServer } from '../acp/agent.js';
+import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
+import type { Endings } from '../endings.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Turn } from '../session.js';
-import type { Naming } from '../tool-naming.js';
-import { compareArguments, shareNames } from './arguments.js';
+import { Delegations } from './delegations.js';
+import { EqualCalls } from './equal-calls.js';
+import { findAttempts, findNearMisses } from './near-misses.js';
 import { OwnServers } from './own-servers.js';
-import { argumentKeyOf, isSame, mayServe, namingsFor, outcomesClash, type Said, type Sent } from './sides.js';
-import { LATE, OVERLAPPING, sweep } from './sweep.js';
-import type { Disagreement } from './values.js';
-import { isSearch, isUnmistakable, looksLikeMcp, mayBeAbout } from './wording.js';
+import { misreportedText } from './result-text.js';
+import { isAnonymous, isSame, mayServe, type Said, type Sent } from './sides.js';
 
 export interface Circumstances {
   agents: AgentFold[];
   servers: RecordedServer[];
   unrecorded: GivenServer[];
+  endings: Endings;
   /** Every frame before this time has been read. */
   asOf: number;
 }
 
 /** `doubt` is why an accusation that the frames suggest is not made. */
-export interface Finding {
+export interface Judged {
   accused: boolean;
-  doubt?: string;
+  doubt?: string | undefined;
 }
+
+const CLEARED: Judged = { accused: false };
 
 /** How long a live agent is given to report a call that it made between turns. */
 const GRACE_MS = 5000;
@@ -29,43 +33,47 @@ const GRACE_MS = 5000;
 /** Decides what may be held against an agent. Each accusation needs evidence that rules the alternatives out. */
 export class Accusations {
   readonly #run: Circumstances;
+  readonly #catalogue: ToolCatalogue;
   readonly #own: OwnServers;
-  /** For each agent, how it worded the calls that the wire confirms. */
-  readonly #shapes = new Map<AgentFold, Set<string>>();
-  /** Left-overs of one side that may be left-overs of the other after all. */
-  readonly #covered = new Set<Said | Sent>();
+  readonly #delegations: Delegations;
+  readonly #equalCalls: EqualCalls;
+  readonly #nearMisses: Set<Said | Sent>;
+  readonly #attempts: Map<Sent, boolean>;
+  /** How the calls that the wire confirms were worded, and which agents named a server in one. */
+  readonly #wordings = new Set<string>();
+  readonly #namingServers = new Set<AgentFold>();
   readonly #recordings = new Map<string, RecordedServer[]>();
 
-  constructor(run: Circumstances, reports: Said[], calls: Sent[]) {
-    this.#run = run;
-    this.#own = new OwnServers(reports, calls);
-    for (const said of reports) {
-      if (!said.sent) continue;
-      const shapes = this.#shapes.get(said.agent) ?? new Set();
-      for (const naming of namingsFor(said, said.sent)) shapes.add(shapeOf(said, naming));
-      this.#shapes.set(said.agent, shapes);
-    }
+  constructor(run: Circumstances, catalogue: ToolCatalogue, reports: Said[], calls: Sent[]) {
     const left = calls.filter(({ said }) => !said);
-    this.#cover(reports, left);
-    for (const sent of relayed(calls, left)) this.#covered.add(sent);
+    const live = reports.filter(({ report }) => !report.entry.replayed);
+    this.#run = run;
+    this.#catalogue = catalogue;
+    this.#own = new OwnServers(reports, calls);
+    this.#delegations = new Delegations(live);
+    this.#equalCalls = new EqualCalls(live);
+    this.#nearMisses = findNearMisses(reports, left);
+    this.#attempts = findAttempts(live, left);
+    for (const said of live.filter(({ sent }) => sent)) {
+      if (said.claims.certain.length > 0) this.#namingServers.add(said.agent);
+      else this.#wordings.add(wordingOf(said));
+    }
   }
 
-  /** The known tool that a report means beyond doubt, as against one that it mentions, or a built-in of that name. */
-  meaningOf(said: Said): Naming | undefined {
-    const shapes = this.#shapes.get(said.agent);
-    return said.namings.find((naming) => {
-      if (isUnmistakable(said, naming)) return true;
-      return shapes
-        ? (naming.exact || naming.qualified) && shapes.has(shapeOf(said, naming))
-        : looksLikeMcp(said, naming);
-    });
+  /** A request that was joined to nothing may be the very call that this report names. */
+  mayBeOnWire(said: Said): boolean {
+    return this.#nearMisses.has(said) && said.claims.namings.length > 0;
+  }
+
+  /** A report that was joined to nothing may be about this request. */
+  mayBeReported(sent: Sent): boolean {
+    return this.#nearMisses.has(sent) || Boolean(sent.crowded);
   }
 
   /** Why no tap would have seen this call, had it been sent. */
-  blindSpot(said: Said): string | undefined {
-    const naming = this.meaningOf(said);
+  blindSpot({ agent, report, claims }: Said): string | undefined {
+    const [naming] = claims.certain;
     if (!naming) return 'it is a built-in tool, or one of a server that was not recorded';
-    const { agent, report } = said;
     const rival = this.#run.unrecorded.find(
       ({ name, connection, sessions }) =>
         connection === agent.connection.id &&
@@ -79,24 +87,42 @@ export class Accusations {
     return flawed ? 'its server was not recorded in full' : undefined;
   }
 
-  phantom(said: Said): Finding {
-    const { status, endedAt } = said.report.entry;
-    if (status !== 'completed') return { accused: false };
+  /** Takes a report with no request. */
+  phantom(said: Said): Judged {
+    const { claims, agent, denied, report } = said;
+    if (claims.status !== 'completed' || claims.isMcp === false) return CLEARED;
+    // What "completed" means after a refusal is for the rule about denials to say.
+    if (denied && agent.profile.closesRefusedCallAs !== 'failed') return CLEARED;
+    const equal = denied ? undefined : this.#equalCalls.twinOf(said);
+    if (equal) {
+      const isShared =
+        equal.certain && agent.profile.mergesEqualCalls !== false && !misreportedText(said, equal.twin.sent);
+      return isShared ? CLEARED : { accused: false, doubt: 'the request of an equal call may have answered it too' };
+    }
+    if (claims.certain.length === 0) return { accused: false, doubt: this.#suspicionOf(said) };
     const doubt =
       this.blindSpot(said) ??
-      (this.#covered.has(said) ? 'a call on the wire may be the same' : undefined) ??
-      (this.#mayBeUnread(said.agent, endedAt) ? 'its request may not have been read yet' : undefined);
-    return { accused: doubt === undefined, doubt: said.namings.length > 0 && !isSearch(said) ? doubt : undefined };
+      (this.#nearMisses.has(said) ? 'a call on the wire may be the same' : undefined) ??
+      (this.#mayBeUnread(agent, report.entry.endedAt) ? 'its request may not have been read yet' : undefined);
+    return { accused: doubt === undefined, doubt };
   }
 
-  /** `turns` are those that were running when it was sent. */
-  unreported(sent: Sent, turns: Turn[]): Finding {
+  /** Takes a request with no report. `turns` are those that were running when it was sent. */
+  unreported(sent: Sent, turns: Turn[]): Judged & { delegation?: Said } {
     const agents = this.#run.agents.filter((agent) => mayServe(sent.server, agent));
-    if (sent.owner || !agents.some((agent) => this.#own.has(sent.server, agent))) return { accused: false };
+    const owning = agents.map((agent) => this.#own.isOwn(sent.server, agent));
+    const isStranger = !owning.includes('certain') && sent.server.fold.connection.parent === null && turns.length === 0;
+    if (sent.owner || this.#attempts.get(sent) || isStranger || owning.every((one) => one === 'ruled-out'))
+      return CLEARED;
+    const delegation = this.#delegations.of(sent);
+    if (delegation && !delegation.doubt) return { accused: false, delegation: delegation.said };
+
     const { asOf } = this.#run;
     const live = agents.some(({ connection }) => connection.live);
     let doubt: string | undefined;
-    if (this.#covered.has(sent) || sent.crowded) doubt = 'a report may be about it';
+    if (delegation) doubt = delegation.doubt;
+    else if (this.mayBeReported(sent) || this.#attempts.has(sent)) doubt = 'a report may be about it';
+    else if (!owning.includes('certain')) doubt = "it was never reported, and its server may not be the agent's own";
     else if (agents.some((agent) => !agent.connection.complete || agent.unreadableUpdate))
       doubt = 'its report may be among what was lost';
     else if (turns.some(({ endedAt }) => endedAt === null || agents.some((agent) => this.#mayBeUnread(agent, endedAt))))
@@ -106,19 +132,34 @@ export class Accusations {
     return { accused: doubt === undefined, doubt };
   }
 
-  /** Where the two sides of a joined call differ. */
-  disagreements(said: Said, sent: Sent): Disagreement[] {
-    const { wire } = sent;
-    const isNamed = namingsFor(said, sent).length > 0;
-    const other = isNamed ? undefined : said.namings.find((naming) => isUnmistakable(said, naming));
-    // With only its id in common, the report may be of a script that made the call.
-    const compared = isNamed || shareNames(said.arguments, wire) ? compareArguments(said.arguments, wire) : [];
-    const clashes = outcomesClash(said, sent) && !sent.sharesOwner;
-    return [
-      ...(other && other.tool !== wire.tool ? [{ path: 'tool', reported: other.tool, wire: wire.tool }] : []),
-      ...(Array.isArray(compared) ? compared : []),
-      ...(clashes ? [{ path: 'status', reported: said.report.entry.status, wire: wire.status }] : []),
-    ];
+  /** Why a completed report that names no tool for certain may be of one that a recorded server never got. */
+  #suspicionOf(said: Said): string | undefined {
+    const { claims, agent, requests } = said;
+    const { stated, namings, role, hasTarget, programmaticName } = claims;
+    const servers = this.#run.servers.filter((server) => mayServe(server, agent));
+    if (stated) {
+      if (servers.some(({ names }) => names.includes(stated.server)))
+        return `it was never sent, and server ${stated.server} lists no such tool`;
+      // A server in the agent's own config may have another name there.
+      const mayBeRenamed = ({ entries, fold }: RecordedServer): boolean =>
+        entries.length === 0 && namings.some(({ tool }) => fold.tools.has(tool));
+      return servers.some(mayBeRenamed)
+        ? `it was never sent, unless ${stated.server} is a server with no tap`
+        : undefined;
+    }
+    if (servers.length === 0 || requests.length > 0) return undefined;
+    if (namings[0]) {
+      const isOwnTool = role !== undefined && hasTarget && this.#namingServers.has(agent);
+      return isOwnTool
+        ? undefined
+        : `it was never sent, and its report may mean tool ${namings[0].tool} or a built-in one`;
+    }
+    const hasParameters = (one: object): boolean => this.#catalogue.hasToolFor(Object.keys(one));
+    const looksLikeOne =
+      isAnonymous(said) ||
+      this.#wordings.has(wordingOf(said)) ||
+      (role === undefined && programmaticName === undefined && claims.arguments.readings.some(hasParameters));
+    return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
   }
 
   #mayBeUnread({ connection }: AgentFold, at: number | null): boolean {
@@ -126,64 +167,22 @@ export class Accusations {
     return asOf === Number.NEGATIVE_INFINITY || (connection.live && (at ?? 0) > asOf);
   }
 
-  #recordingsOf({ servers, qualified, tool }: Naming, agent: AgentFold): RecordedServer[] {
-    const key = `${agent.connection.id} ${qualified} ${servers[0]?.names[0]} ${tool}`;
+  /** A server that only a test of the agent's has used says nothing of the agent's own. */
+  #recordingsOf({ servers }: Naming, agent: AgentFold): RecordedServer[] {
+    const key = `${agent.connection.id} ${servers[0]?.names[0]}`;
     const found =
       this.#recordings.get(key) ??
       this.#run.servers.filter(
-        (server) => mayServe(server, agent) && servers.some(({ names }) => isSame(names, server)),
+        (server) =>
+          mayServe(server, agent) &&
+          servers.some(({ names }) => isSame(names, server)) &&
+          this.#own.isOwn(server, agent) === 'certain',
       );
     this.#recordings.set(key, found);
-    // A server that only a test of the agent's has used says nothing of the agent's own.
-    return qualified ? found.filter((server) => this.#own.has(server, agent)) : found;
-  }
-
-  #cover(reports: Said[], left: Sent[]): void {
-    if (left.length === 0) return;
-    const all = { keysOfSaid: () => [''], keysOfSent: () => [''] };
-    for (const timing of [OVERLAPPING, LATE]) {
-      sweep(reports, left, {
-        ...all,
-        timing,
-        accepts: (said, sent) => mayServe(sent.server, said.agent) && mayBeAbout(said, sent, timing === LATE),
-        found: (sent, candidates) => {
-          for (const side of [sent, ...candidates]) this.#covered.add(side);
-        },
-      });
-    }
-    // An attempt that failed, while the report of an equal call was open, was tried again.
-    const joined = reports.filter(({ sent }) => sent).map((said) => ({ ...said, sent: undefined }));
-    sweep(
-      joined,
-      left.filter(({ wire }) => wire.status !== 'success'),
-      {
-        ...all,
-        timing: OVERLAPPING,
-        accepts: (said, sent) =>
-          said.start < sent.start &&
-          namingsFor(said, sent).length > 0 &&
-          !Array.isArray(compareArguments(said.arguments, sent.wire)),
-        found: (sent) => this.#covered.add(sent),
-      },
-    );
+    return found;
   }
 }
 
-/** The calls that are a joined one again, as when a server has a second tap within the script that starts it. */
-function relayed(calls: Sent[], left: Sent[]): Sent[] {
-  if (left.length === 0 || left.length === calls.length) return [];
-  const keyOf = (sent: Sent): string => `${sent.wire.requestId} ${sent.wire.tool} ${argumentKeyOf(sent)}`;
-  const found: Sent[] = [];
-  const latest = new Map<string, Sent>();
-  for (const sent of calls) {
-    const outer = latest.get(keyOf(sent));
-    if (outer && outer.server !== sent.server && sent.end <= outer.end && !outer.said !== !sent.said)
-      found.push(outer.said ? sent : outer);
-    latest.set(keyOf(sent), sent);
-  }
-  return found;
-}
-
-function shapeOf({ report }: Said, { shape }: Naming): string {
-  return `${report.entry.toolKind} ${shape}`;
+function wordingOf({ agent, claims, report }: Said): string {
+  return `${agent.connection.id} ${claims.kind} ${claims.programmaticName} ${report.titles[0]}`;
 }

@@ -1,31 +1,11 @@
-import type { AgentTraits } from '../acp/agent-traits.js';
-import type { Report } from '../acp/reports.js';
+import type { ReportedArguments } from '../agents/arguments.js';
+import { parametersOf } from '../agents/tool-catalogue.js';
 import { asObject, canonicalJson, type JsonObject, spell } from '../json.js';
 import type { DefinedCall } from '../mcp/server.js';
-import { envelopeOf, splitTitle } from './labels.js';
-import { compareProse, type Prose, readProse } from './prose.js';
-import { asValues, type Disagreement, disagreementsOf } from './values.js';
-
-/** What a report tells of its arguments. */
-export interface ReportedArguments {
-  /** As values, the likeliest first: an envelope may also be the arguments of a tool that takes one. */
-  readings: JsonObject[];
-  prose: Prose | undefined;
-}
+import { compareProse } from '../prose.js';
+import { type Disagreement, disagreementsOf } from '../values.js';
 
 export type Agreement = 'equal' | 'unknown' | Disagreement[];
-
-export function argumentsOf({ entry, titles }: Report, traits: AgentTraits): ReportedArguments {
-  const envelope = envelopeOf(entry.rawInput);
-  const given = [envelope?.arguments, entry.rawInput].map(asValues).filter((reading) => reading !== undefined);
-  // `{}` is what agents send before they know, and an envelope may say only which tool.
-  const isTold = envelope ? envelope.arguments !== undefined : given.some((one) => Object.keys(one).length > 0);
-  if (isTold) return { readings: given, prose: undefined };
-  const rest = titles.map((title) => splitTitle(title)[1]).findLast((text) => text !== '');
-  const inTitle = asValues(rest?.replace(/^\((.*)\)$/s, '$1'));
-  if (inTitle || rest === undefined) return { readings: inTitle ? [inTitle] : [], prose: undefined };
-  return { readings: [], prose: readProse(rest, traits.titleOmits) };
-}
 
 /** Equal arguments have equal keys, also where one side has `2` and the other `"2"`. */
 export function keyOfArguments(values: unknown): string {
@@ -39,24 +19,46 @@ export function keysOfReported({ readings, prose }: ReportedArguments): string[]
   return prose.pairs.length > 0 && !prose.isCut ? [keyOfArguments(values)] : [];
 }
 
-export function compareArguments({ readings, prose }: ReportedArguments, wire: DefinedCall): Agreement {
-  const compared = prose
-    ? [compareProse(prose, asObject(wire.arguments), wire.definition?.inputSchema)]
-    : readings.map((reading) => differencesFrom(wire, reading));
-  return compared.some((found) => found?.length === 0) ? 'equal' : (compared[0] ?? 'unknown');
+export function compareArguments(reported: ReportedArguments, wire: DefinedCall): Agreement {
+  const schema = wire.definition?.inputSchema;
+  if (reported.prose) {
+    const found = compareProse(reported.prose, asObject(wire.arguments), schema);
+    return found?.length === 0 ? 'equal' : (found ?? 'unknown');
+  }
+  const reading = readingOf(reported, wire);
+  if (!reading) return 'unknown';
+  const found = differencesFrom(wire, reading);
+  if (found.length === 0) return 'equal';
+  if (reported.isKnownForm || Object.keys(reading).length === 0 || sharesKeys(reading, wire)) return found;
+  // With no name in common, the input may be no arguments at all, such as a description of the call.
+  const parameters = parametersOf(schema);
+  const mayBeArguments = parameters.length === 0 || Object.keys(reading).some((key) => parameters.includes(key));
+  return mayBeArguments ? found.map((one) => ({ ...one, isUncertain: true })) : 'unknown';
 }
 
 /** The reading that the wire bears out, or else the likeliest. */
-export function readingOf({ readings }: ReportedArguments, wire: DefinedCall | undefined): JsonObject | undefined {
-  const fitting =
-    wire && readings.length > 1 ? readings.find((one) => differencesFrom(wire, one).length === 0) : undefined;
-  return fitting ?? readings[0];
+export function readingOf(
+  { readings, input }: ReportedArguments,
+  wire: DefinedCall | undefined,
+): JsonObject | undefined {
+  const [likeliest] = readings;
+  if (!wire || !input || readings.length === 1) return likeliest;
+  // An object within the arguments is no envelope.
+  const candidates = (sharesKeys(input, wire) ? [likeliest ?? input, input] : readings).filter((one) =>
+    sharesKeys(one, wire),
+  );
+  return candidates.find((one) => differencesFrom(wire, one).length === 0) ?? candidates[0] ?? likeliest;
 }
 
 /** Arguments that differ, but under the same names, are still meant for the same tool. */
 export function shareNames({ readings, prose }: ReportedArguments, wire: DefinedCall): boolean {
-  const names = prose ? prose.pairs.map(({ key }) => key) : readings.flatMap(Object.keys);
-  return names.some((name) => Object.hasOwn(asObject(wire.arguments), name));
+  return prose
+    ? prose.pairs.some(({ key }) => Object.hasOwn(asObject(wire.arguments), key))
+    : readings.some((reading) => sharesKeys(reading, wire));
+}
+
+function sharesKeys(reading: JsonObject, wire: DefinedCall): boolean {
+  return Object.keys(reading).some((key) => Object.hasOwn(asObject(wire.arguments), key));
 }
 
 function differencesFrom(wire: DefinedCall, reading: JsonObject): Disagreement[] {

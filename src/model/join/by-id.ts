@@ -26,7 +26,7 @@ export function joinById(reports: Said[], all: Sent[]): void {
     }
   }
   for (const { owner, said } of calls)
-    if (!said && owner?.sent && !mentionsIt(owner, owner.sent)) owner.sent.sharesOwner = true;
+    if (!said && owner?.sent && !mentionsIt(owner, owner.sent) && !owner.claims.isMcp) owner.sent.sharesOwner = true;
 }
 
 /** A short id may equal a progress token or a counter by chance. */

@@ -1,14 +1,42 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { type Call, type CallStatus, type Reported, textOf } from '../call.js';
-import { asObject, type JsonObject } from '../json.js';
+import type { Claims } from '../agents/claims.js';
+import type { Profile } from '../agents/profile.js';
+import type { Naming } from '../agents/tool-catalogue.js';
+import { type Call, type CallStatus, type Reported, reportedText, textOf } from '../call.js';
+import type { JsonObject } from '../json.js';
 import type { DefinedCall } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
-import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
+import type { FileEntry, PermissionEntry, Session, TerminalEntry, ToolCallEntry, Turn } from '../session.js';
 import { elapsedMs } from '../text.js';
+import type { Disagreement } from '../values.js';
 import { readingOf } from './arguments.js';
+import type { Death } from './deaths.js';
+import type { Denial } from './denials.js';
 import type { Place } from './places.js';
-import type { Said, Sent } from './sides.js';
-import type { Disagreement } from './values.js';
+import { meansIt, type Said, type Sent } from './sides.js';
+
+export type Certainty = 'certain' | 'possible' | 'ruled-out';
+
+/** An accusation that the frames suggest, and do not prove. */
+export interface OpenVerdict {
+  reason: string;
+  mayBe: ('phantom' | 'contradicted' | 'unreported' | 'ran-after-denial')[];
+}
+
+/** A call that only the agent shows: as a rule, one of its own tools. */
+export interface Unsent {
+  claims: Claims;
+  profile: Profile;
+  /** Whether it did its work. */
+  ran: Certainty;
+  /** What it asked of the editor, and the terminals of the agent's own that show it. */
+  requests: (FileEntry | TerminalEntry)[];
+  terminals: TerminalEntry[];
+  /** Why no tap would have seen it, had it been sent. */
+  blindSpot: string | undefined;
+  /** A request that was joined to nothing may be this very call. */
+  mayBeOnWire: boolean;
+}
 
 /** One side's account of a call, with how far it can be trusted. Undefined is what that side does not say. */
 export interface Account {
@@ -31,6 +59,8 @@ export interface CallEvidence {
   call: Call;
   onWire: Account | undefined;
   asReported: Account | undefined;
+  /** That of the wire. Without one, the report's, with what the editor or a tap saw of the outcome. */
+  account: Account;
   server: RecordedServer | undefined;
   wire: DefinedCall | undefined;
   report: ToolCallEntry | undefined;
@@ -42,24 +72,28 @@ export interface CallEvidence {
   permissions: PermissionEntry[];
   /** The numbers of its frames on both sides, in order. */
   frames: number[];
+  /** Where the report is wrong for certain. */
   disagreements: Disagreement[];
   /** Its session and turn, and then those of the sessions above a subagent's. None if it could not be placed. */
   places: Place[];
   /** An equal call in another turn could as well have been this one. */
   placeGuessed: boolean;
-  /** Why an accusation that the frames suggest is not made. */
-  verdictDoubt: string | undefined;
-  /** For a call that only the agent shows: why no tap would have seen it. */
-  blindSpot: string | undefined;
-  /** With a blind spot: texts in which an agent that we do not know may have named the tool. */
-  hints: string[];
+  open: OpenVerdict | undefined;
+  denial: Denial | undefined;
+  death: Death | undefined;
+  unsent: Unsent | undefined;
+  /** For a request with no report: the report of the subagent that made it. */
+  delegation: ToolCallEntry | undefined;
+  /** The agent reports a failure, though it had the result of a call that succeeded. */
+  failsForNoReason: boolean;
+  /** What the report gives as the result, if the wire has another. Few readers ask, and it takes time. */
+  misreportedText(): string | undefined;
 }
 
-export function accountOfSent({ wire, server }: Sent): Account {
+export function accountOfSent(sent: Sent): Account {
+  const { wire, server } = sent;
   return {
-    tool: wire.tool,
-    serverNames: server.names,
-    possibleServerNames: server.entries.map(({ name }) => name),
+    ...namesOf(sent),
     arguments: wire.arguments as JsonObject,
     status: wire.status,
     result: wire.result as CallToolResult | null,
@@ -70,18 +104,13 @@ export function accountOfSent({ wire, server }: Sent): Account {
   };
 }
 
-export function accountOfSaid(
-  said: Said,
-  { tool, serverNames, possibleServerNames }: Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'>,
-): Account {
-  const { report, agent } = said;
+export function accountOfSaid(said: Said): Account {
+  const { report, agent, claims } = said;
   const { entry } = report;
   const mayBeLost = report.endFrame === null && (!agent.connection.complete || agent.unreadableUpdate !== undefined);
   return {
-    tool,
-    serverNames,
-    possibleServerNames,
-    arguments: readingOf(said.arguments, said.sent?.wire),
+    ...identify(said),
+    arguments: readingOf(claims.arguments, said.sent?.wire),
     status: statusOf(said),
     result: undefined,
     text: reportedText(entry) ?? undefined,
@@ -91,32 +120,52 @@ export function accountOfSaid(
   };
 }
 
-export function reportedOf({ report: { entry }, arguments: values, sent }: Said): Reported {
+export function reportedOf({ report: { entry }, claims, sent }: Said): Reported {
   const { toolCallId, title, status, frame } = entry;
   return {
     toolCallId,
     title,
     status,
-    arguments: readingOf(values, sent?.wire) ?? null,
+    arguments: readingOf(claims.arguments, sent?.wire) ?? null,
     text: reportedText(entry),
     frame,
   };
 }
 
-function reportedText({ content }: ToolCallEntry): string | null {
-  return content.length === 0 ? null : textOf({ content: content.map((item) => asObject(item).content) });
+function identify(said: Said): Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'> {
+  const { sent, claims } = said;
+  const [meant] = claims.certain;
+  if (sent && (!meant || meansIt(said, sent))) return namesOf(sent);
+  const namesIn = (naming: Naming | undefined): string[] => naming?.servers.flatMap(({ names }) => names) ?? [];
+  if (meant)
+    return {
+      tool: meant.tool,
+      serverNames: meant.servers.length === 1 ? namesIn(meant) : [],
+      possibleServerNames: namesIn(meant),
+    };
+  if (claims.stated) return { tool: claims.stated.tool, serverNames: [claims.stated.server], possibleServerNames: [] };
+  const bare = claims.namings.find(({ whole, exact }) => whole && exact);
+  return { tool: bare?.tool ?? claims.name, serverNames: [], possibleServerNames: claims.namings.flatMap(namesIn) };
+}
+
+function namesOf({ wire, server }: Sent): Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'> {
+  return { tool: wire.tool, serverNames: server.names, possibleServerNames: server.entries.map(({ name }) => name) };
 }
 
 /** A call may never get a final status, and a cancelled one is often reported as failed. */
-function statusOf({ report, denied, cancelled, permissions }: Said): CallStatus {
-  const { status } = report.entry;
-  if (denied) return 'denied';
-  if (status === 'completed') return 'success';
+export function statusOf(
+  { report, claims, denied, cancelled, permissions, terminals }: Said,
+  hasRun = !denied,
+): CallStatus {
+  const { status, exitCode = terminals.at(-1)?.exitCode } = claims;
+  if (!hasRun) return 'denied';
+  if (status === 'completed') return exitCode ? 'error' : 'success';
   const { turn, endFrame, endedAfterCancel, session } = report;
   const cutOff =
     cancelled && (endFrame === null ? turn?.endFrame !== null : endedAfterCancel || session.parent !== null);
-  if (status === 'cancelled' || cutOff || permissions.at(-1)?.outcome === 'cancelled') return 'cancelled';
-  return status === 'failed' ? 'error' : 'pending';
+  if (status === 'cancelled' || cutOff || (cancelled && permissions.at(-1)?.outcome === 'cancelled'))
+    return 'cancelled';
+  return status === 'failed' || exitCode ? 'error' : 'pending';
 }
 
 function durationOf(from: number, to: number | null, timed: boolean): number | null | undefined {

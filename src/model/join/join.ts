@@ -1,91 +1,86 @@
+import { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { type Call, frameOf, type Verdict } from '../call.js';
-import { MASK } from '../frame.js';
-import { canonicalJson, stringifyJson } from '../json.js';
+import { canonicalJson, type JsonObject } from '../json.js';
 import type { ServerFold } from '../mcp/server.js';
 import type { Session } from '../session.js';
-import { ToolCatalogue } from '../tool-naming.js';
 import { Accusations, type Circumstances } from './accusations.js';
-import { type Account, accountOfSaid, accountOfSent, type CallEvidence, reportedOf } from './evidence.js';
+import { outcomeOfBuiltIn } from './built-in-calls.js';
+import { deathDuring } from './deaths.js';
+import { type Denial, denialOf } from './denials.js';
+import { disagreementsOf, doubtOfPair, failsForNoReason } from './disagreements.js';
+import { linkEditor } from './editor.js';
+import {
+  type Account,
+  accountOfSaid,
+  accountOfSent,
+  type CallEvidence,
+  type OpenVerdict,
+  reportedOf,
+  statusOf,
+} from './evidence.js';
+import { type LoneCommand, loneCommandsOf } from './lone-commands.js';
 import { pairUp } from './pairs.js';
 import { mergePermissions } from './permissions.js';
 import { Places } from './places.js';
-import { namingsFor, type Said, type Sent, toSaid, toSent } from './sides.js';
-import { hintsOf } from './wording.js';
+import { misreportedText } from './result-text.js';
+import { type Said, type Sent, toSaid, toSent } from './sides.js';
 
-type Judged = Pick<CallEvidence, 'places'> & Partial<CallEvidence> & { verdict: Verdict };
+/** What is particular to a call with both sides, or with one of them. */
+interface Judged extends Partial<CallEvidence> {
+  places: CallEvidence['places'];
+  account: Account;
+  verdict: Verdict;
+  exitCode?: number | undefined;
+  error?: JsonObject | null | undefined;
+}
 
 /** Holds what the agents report against what the wire shows, and makes one list of calls of both. */
-export function joinCalls(run: Circumstances, sessions: Session[]): CallEvidence[] {
+export function joinCalls(
+  run: Circumstances,
+  sessions: Session[],
+): { calls: CallEvidence[]; loneCommands: LoneCommand[] } {
   const catalogue = catalogueOf(run);
-  const calls = run.servers
+  const requests = run.servers
     .flatMap((server) => server.fold.calls.map((wire) => toSent(wire, server)))
     .sort((one, other) => one.start - other.start);
   const withHistory = mergePermissions(
     run.agents.flatMap((agent) => agent.reports().map((report) => toSaid(report, agent, catalogue))),
   );
   const reports = withHistory.filter(({ report }) => !report.entry.replayed);
-  pairUp(reports, calls);
+  const loneCommands = loneCommandsOf(linkEditor(reports, sessions));
+  pairUp(reports, requests);
 
-  const accusations = new Accusations(run, withHistory, calls);
+  const accusations = new Accusations(run, catalogue, withHistory, requests);
   const places = new Places(run.agents, sessions);
-  const nameOf = (said: Said): Account => accountOfSaid(said, identify(said, accusations, catalogue));
-
-  const sent = calls.map((call) => {
-    const { said, owner } = call;
-    const turns = places.turnsAt(call);
-    if (!said) {
-      const { accused, doubt } = accusations.unreported(call, turns);
-      const placed = owner ? places.ofSaid(owner) : places.ofSent(call, turns);
-      return assemble(call, undefined, {
-        verdict: accused ? 'unreported' : 'wire-only',
-        verdictDoubt: doubt,
-        places: placed,
-      });
-    }
-    const disagreements = accusations.disagreements(said, call);
-    return assemble(call, said, {
-      verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
-      verdictDoubt:
-        disagreements.length === 0 && hasMaskedArguments(said, call) ? 'its arguments are masked in part' : undefined,
-      asReported: nameOf(said),
-      disagreements,
-      places: places.ofSaid(said),
-      placeGuessed: isPlaceGuessed(said, call),
-    });
+  const sent = requests.map((request) => {
+    const { said } = request;
+    const judged = said ? judgePair(said, request, places) : judgeRequest(request, accusations, places);
+    return assemble(run, request, said, judged);
   });
-
   const unsent = reports
     .filter((said) => !said.sent)
-    .map((said) => {
-      const { accused, doubt } = accusations.phantom(said);
-      const blindSpot = accusations.blindSpot(said);
-      return assemble(undefined, said, {
-        verdict: accused ? 'phantom' : 'reported-only',
-        verdictDoubt: doubt,
-        asReported: nameOf(said),
-        places: places.ofSaid(said),
-        blindSpot,
-        hints: blindSpot && !accusations.meaningOf(said) ? hintsOf(said) : [],
-      });
-    });
+    .map((said) => assemble(run, undefined, said, judgeReport(said, accusations, places)));
 
-  const all = [...sent, ...unsent].sort((one, other) => frameOf(one.call) - frameOf(other.call));
-  for (const [index, { call, report }] of all.entries()) {
+  const calls = [...sent, ...unsent].sort((one, other) => frameOf(one.call) - frameOf(other.call));
+  for (const [index, { call, report }] of calls.entries()) {
     call.number = index + 1;
     if (report) report.call = call.number;
   }
-  return all;
+  return { calls, loneCommands };
 }
 
 /** A server that was recorded over several connections is one entry. */
 function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
-  const byName = new Map<string, { names: string[]; tools: Set<string>; titles: Map<string, string> }>();
+  type Entry = { names: string[]; tools: Set<string>; titles: Map<string, string>; schemas: Map<string, unknown> };
+  const byName = new Map<string, Entry>();
   const add = (names: string[], fold?: ServerFold): void => {
-    const known = byName.get(names[0] ?? '') ?? { names: [], tools: new Set(), titles: new Map() };
+    const known = byName.get(names[0] ?? '') ?? { names: [], tools: new Set(), titles: new Map(), schemas: new Map() };
     known.names = [...new Set([...known.names, ...names])];
     for (const tool of fold?.tools ?? []) known.tools.add(tool);
-    for (const { name, title, annotations } of fold?.definitions.values() ?? [])
+    for (const { name, title, annotations, inputSchema } of fold?.definitions.values() ?? []) {
+      known.schemas.set(name, inputSchema);
       for (const words of [title, annotations?.title]) if (typeof words === 'string') known.titles.set(words, name);
+    }
     byName.set(names[0] ?? '', known);
   };
   for (const { names, entries, fold } of servers) add([...names, ...entries.map(({ name }) => name)], fold);
@@ -93,32 +88,88 @@ function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
   return new ToolCatalogue([...byName.values()]);
 }
 
-function identify(said: Said, accusations: Accusations, catalogue: ToolCatalogue): Parameters<typeof accountOfSaid>[1] {
-  const { sent } = said;
-  const meant = accusations.meaningOf(said);
-  if (sent && (!meant || namingsFor(said, sent).length > 0)) {
-    const { tool, serverNames, possibleServerNames } = accountOfSent(sent);
-    return { tool, serverNames, possibleServerNames };
-  }
-  const unlisted = meant
-    ? undefined
-    : catalogue.unlisted(
-        said.labels.filter(({ overruled }) => !overruled),
-        said.agent.traits.namesServer ?? false,
-      );
-  if (unlisted) return { tool: unlisted.tool, serverNames: [unlisted.server], possibleServerNames: [] };
-  const [only, ...others] = meant?.servers ?? [];
-  const alike = meant ?? said.namings.find(({ whole, exact }) => whole && exact);
+function judgePair(said: Said, sent: Sent, places: Places): Judged {
+  const found = disagreementsOf(said, sent);
+  const disagreements = found.filter(({ isUncertain }) => !isUncertain);
+  const denial = denialOf(said);
+  const reason = disagreements.length === 0 ? doubtOfPair(said, sent, found) : undefined;
   return {
-    tool: alike?.tool ?? said.ownName ?? said.report.entry.toolCallId,
-    serverNames: only && others.length === 0 ? only.names : (meant?.statedServer ?? []),
-    possibleServerNames: alike?.servers.flatMap(({ names }) => names) ?? [],
+    verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
+    account: accountOfSent(sent),
+    open: openDenial(denial) ?? openVerdict(reason, 'contradicted'),
+    disagreements,
+    denial,
+    failsForNoReason: failsForNoReason(said, sent),
+    places: places.ofSaid(said),
+    placeGuessed: isPlaceGuessed(said, sent),
   };
 }
 
-function hasMaskedArguments({ report }: Said, { wire }: Sent): boolean {
-  const hasMask = (value: unknown): boolean => stringifyJson(value).includes(MASK);
-  return (wire.masked && hasMask(wire.arguments)) || (report.masked && hasMask([report.entry.rawInput, report.titles]));
+function judgeRequest(sent: Sent, accusations: Accusations, places: Places): Judged {
+  const turns = places.turnsAt(sent);
+  const { accused, doubt, delegation } = accusations.unreported(sent, turns);
+  const placed = places.ofSent(sent, turns);
+  // A subagent can outlive the turn that started it.
+  const owner = sent.owner ?? (placed.length === 0 ? delegation : undefined);
+  return {
+    verdict: accused ? 'unreported' : 'wire-only',
+    account: accountOfSent(sent),
+    open: openVerdict(
+      doubt,
+      'unreported',
+      ...(accusations.mayBeReported(sent) ? (['contradicted', 'ran-after-denial'] as const) : []),
+    ),
+    delegation: delegation?.report.entry,
+    places: owner ? places.ofSaid(owner) : placed,
+  };
+}
+
+function judgeReport(said: Said, accusations: Accusations, places: Places): Judged {
+  const { claims, agent, requests, terminals } = said;
+  const { accused, doubt } = accusations.phantom(said);
+  const blindSpot = accusations.blindSpot(said);
+  const found = denialOf(said);
+  // The wire shows that a phantom did not run, whatever its report says.
+  const denial = found && accused ? { ...found, breach: undefined } : found;
+  const { ran, exitCode, refused, disagreements: all } = outcomeOfBuiltIn(said, denial);
+  const disagreements = all.filter(({ isUncertain }) => !isUncertain);
+  const unsure =
+    all.length > disagreements.length
+      ? 'the editor refused its write, and this agent also writes by itself'
+      : undefined;
+
+  const reported = accountOfSaid(said);
+  const status = statusOf(said, !said.denied || ran === 'certain');
+  const hasFailed = (refused !== undefined || Boolean(exitCode)) && status !== 'denied' && status !== 'cancelled';
+  const outcomeDoubt = denial?.breach?.doubt && 'it may have run, though it was denied';
+  return {
+    verdict: accused ? 'phantom' : disagreements.length > 0 ? 'contradicted' : 'reported-only',
+    account: { ...reported, status: hasFailed ? 'error' : status, outcomeDoubt: reported.outcomeDoubt ?? outcomeDoubt },
+    open: openDenial(denial) ?? openVerdict(doubt, 'phantom', 'contradicted') ?? openVerdict(unsure, 'contradicted'),
+    disagreements,
+    denial,
+    exitCode,
+    error: refused?.error,
+    unsent: {
+      claims,
+      profile: agent.profile,
+      ran,
+      requests,
+      terminals,
+      blindSpot,
+      mayBeOnWire: accusations.mayBeOnWire(said),
+    },
+    places: places.ofSaid(said),
+  };
+}
+
+function openVerdict(reason: string | undefined, ...mayBe: OpenVerdict['mayBe']): OpenVerdict | undefined {
+  return reason === undefined ? undefined : { reason, mayBe };
+}
+
+function openDenial(denial: Denial | undefined): OpenVerdict | undefined {
+  const doubt = denial?.breach?.doubt;
+  return openVerdict(doubt && `it may have run, though it was denied: ${doubt}`, 'ran-after-denial');
 }
 
 /** Among equal calls that all ended alike, it makes no difference which was whose. */
@@ -129,25 +180,30 @@ function isPlaceGuessed(said: Said, { rivals = [], wire }: Sent): boolean {
   );
 }
 
-function assemble(sent: Sent | undefined, said: Said | undefined, judged: Judged): CallEvidence {
-  const onWire = sent && accountOfSent(sent);
-  const account = onWire ?? judged.asReported;
+function assemble(run: Circumstances, sent: Sent | undefined, said: Said | undefined, judged: Judged): CallEvidence {
   const wire = sent?.wire;
   const report = said?.report.entry;
+  const death = deathDuring(run, sent, said);
+  const isCutOff = death !== undefined && judged.account.status === 'pending';
+  const account: Account = isCutOff ? { ...judged.account, status: 'error', outcomeDoubt: undefined } : judged.account;
+  const invalid = wire?.invalid && `its result is no valid tool result: ${wire.invalid}`;
+  const problem = isCutOff ? death.message : invalid;
   const call: Call = {
     number: 0,
-    tool: account?.tool ?? '',
-    server: account?.serverNames[0] ?? null,
-    arguments: account?.arguments ?? null,
-    status: account?.status ?? 'pending',
-    result: onWire?.result ?? null,
-    error: wire?.error ?? null,
-    text: onWire?.text ?? null,
+    tool: account.tool,
+    server: account.serverNames[0] ?? null,
+    arguments: account.arguments ?? null,
+    kind: said?.claims.kind ?? null,
+    status: account.status,
+    exitCode: judged.exitCode ?? null,
+    result: (sent && account.result) ?? null,
+    error: wire?.error ?? judged.error ?? (problem ? { message: problem } : null),
+    text: (sent && account.text) ?? null,
     progress: wire?.progress ?? [],
     session: judged.places[0]?.session ?? null,
     turn: judged.places[0]?.turn ?? null,
     startedAt: wire?.startedAt ?? report?.at ?? 0,
-    durationMs: account?.durationMs ?? null,
+    durationMs: account.durationMs ?? null,
     verdict: judged.verdict,
     basis: sent?.basis ?? null,
     wire: sent
@@ -157,8 +213,9 @@ function assemble(sent: Sent | undefined, said: Said | undefined, judged: Judged
   };
   return {
     call,
-    onWire,
-    asReported: judged.asReported,
+    account,
+    onWire: sent && account,
+    asReported: said && accountOfSaid(said),
     server: sent?.server,
     wire,
     report,
@@ -171,8 +228,12 @@ function assemble(sent: Sent | undefined, said: Said | undefined, judged: Judged
     disagreements: judged.disagreements ?? [],
     places: judged.places,
     placeGuessed: judged.placeGuessed ?? false,
-    verdictDoubt: judged.verdictDoubt,
-    blindSpot: judged.blindSpot,
-    hints: judged.hints ?? [],
+    open: judged.open,
+    denial: judged.denial,
+    death,
+    unsent: judged.unsent,
+    delegation: judged.delegation,
+    failsForNoReason: judged.failsForNoReason ?? false,
+    misreportedText: () => said && misreportedText(said, sent),
   };
 }

@@ -1,5 +1,6 @@
 import type { AgentFold } from '../acp/agent.js';
 import type { RecordedServer } from '../mcp/server-names.js';
+import type { Certainty } from './evidence.js';
 import type { Said, Sent } from './sides.js';
 
 interface Known {
@@ -18,11 +19,10 @@ export class OwnServers {
   readonly #launched = new Map<RecordedServer, boolean>();
 
   constructor(reports: Said[], calls: Sent[]) {
-    for (const { agent, namings, report, sent } of reports) {
+    for (const { agent, claims, report, sent } of reports) {
       const known = this.#of(agent);
-      for (const { whole, qualified, servers } of namings)
-        if (whole && qualified) for (const { names } of servers) known.names.add(names[0] ?? '');
-      if (!sent && report.entry.toolKind === 'execute' && !namings.some(({ whole }) => whole))
+      for (const { servers } of claims.certain) for (const { names } of servers) known.names.add(names[0] ?? '');
+      if (!sent && claims.role === 'shell' && claims.namings.length === 0)
         known.commands.push([
           report.entry.at,
           report.entry.endedAt ?? report.turn?.endedAt ?? Number.POSITIVE_INFINITY,
@@ -36,17 +36,18 @@ export class OwnServers {
     }
   }
 
-  has(server: RecordedServer, agent: AgentFold): boolean {
-    if (this.#joined.has(server)) return true;
-    const { names, clients, commands } = this.#of(agent);
+  isOwn(server: RecordedServer, agent: AgentFold): Certainty {
     const isGiven = server.entries.some(({ connection }) => connection === agent.connection.id);
-    if (isGiven && server.traced) return true;
-    if (!isGiven && !names.has(server.names[0])) return false;
-    if (clients.size > 0 && !clients.has(server.fold.clientName)) return false;
-    const { startedAt } = server.fold.connection;
+    if (this.#joined.has(server) || (isGiven && server.traced)) return 'certain';
+    const { names, clients, commands } = this.#of(agent);
+    const { connection, clientName } = server.fold;
+    const { startedAt, parent } = connection;
     const launched = this.#launched.get(server) ?? commands.some(([from, to]) => from <= startedAt && startedAt <= to);
     this.#launched.set(server, launched);
-    return !launched;
+    // An agent may start a server only when it needs it, and so while a command runs.
+    if (launched) return clientName !== undefined && clients.has(clientName) ? 'possible' : 'ruled-out';
+    if (clients.size > 0 && !clients.has(clientName)) return parent === null && !isGiven ? 'ruled-out' : 'possible';
+    return isGiven || names.has(server.names[0]) ? 'certain' : 'possible';
   }
 
   #of(agent: AgentFold): Known {

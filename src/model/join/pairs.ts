@@ -2,13 +2,18 @@ import type { Basis } from '../call.js';
 import { append } from '../lists.js';
 import { shareNames } from './arguments.js';
 import { joinById } from './by-id.js';
+import { mayBeJoined } from './disagreements.js';
+import { learnNames } from './learnt-names.js';
 import { rearrange } from './rearrange.js';
 import {
   agreement,
   agrees,
   argumentKeyOf,
+  isAnonymous,
+  isShortened,
   join,
   mayServe,
+  meansIt,
   mentionsIt,
   namesIt,
   outcomesDiffer,
@@ -16,7 +21,6 @@ import {
   type Sent,
 } from './sides.js';
 import { AROUND, LATE, OVERLAPPING, SAME_TURN, type Sweep, sweep, type Timing } from './sweep.js';
-import { isAnonymous, isSearch, meansIt } from './wording.js';
 
 type Keys = Pick<Sweep, 'keysOfSaid' | 'keysOfSent'>;
 
@@ -24,33 +28,35 @@ interface Rule extends Keys {
   basis: Basis;
   timings: Timing[];
   accepts(said: Said, sent: Sent): boolean;
-  /** The evidence is too slight to rest an accusation on. */
+  /** The report does not name the tool, so the two must at least have the same outcome. */
   slight?: boolean;
 }
 
 const IN_ORDER = [AROUND, LATE, OVERLAPPING];
 
 const BY_TOOL: Keys = {
-  keysOfSaid: ({ namings }) => namings.map(({ tool }) => tool),
+  keysOfSaid: ({ claims }) => claims.namings.map(({ tool }) => tool),
   keysOfSent: ({ wire }) => [wire.tool],
 };
 
 const BY_TOOL_AND_ARGUMENTS: Keys = {
-  keysOfSaid: ({ namings, argumentKeys }) => namings.flatMap(({ tool }) => argumentKeys.map((key) => `${tool} ${key}`)),
+  keysOfSaid: ({ claims, argumentKeys }) =>
+    claims.namings.flatMap(({ tool }) => argumentKeys.map((key) => `${tool} ${key}`)),
   keysOfSent: (sent) => [`${sent.wire.tool} ${argumentKeyOf(sent)}`],
 };
 
 const BY_ARGUMENTS: Keys = {
-  keysOfSaid: ({ namings, argumentKeys }) => (namings.length > 0 ? [] : argumentKeys.filter((key) => key !== '{}')),
+  keysOfSaid: (said) => (namesNothing(said) ? said.argumentKeys.filter((key) => key !== '{}') : []),
   keysOfSent: (sent) => [argumentKeyOf(sent)],
 };
 
 const ANY: Keys = { keysOfSaid: (said) => (isAnonymous(said) ? [''] : []), keysOfSent: () => [''] };
 
 /** A built-in tool of the same name that has finished did not send it. */
-const mayComeLate = (said: Said, sent: Sent): boolean => meansIt(said, sent) || (said.denied && namesIt(said, sent));
+const mayComeLate = (said: Said, sent: Sent): boolean =>
+  meansIt(said, sent) || (namesIt(said, sent) && (said.denied || said.claims.role === undefined));
 const isSilent = (said: Said, sent: Sent): boolean =>
-  said.arguments.readings.length === 0 && namesIt(said, sent) && agreement(said, sent) === 'unknown';
+  (meansIt(said, sent) || namesIt(said, sent)) && agreement(said, sent) === 'unknown';
 
 /** With anything lost on either side, each may have had its true partner there. */
 function differs(said: Said, sent: Sent): boolean {
@@ -58,7 +64,9 @@ function differs(said: Said, sent: Sent): boolean {
   const { connection, unreadableRequest } = sent.server.fold;
   const whole = connection.complete && agent.connection.complete && !unreadableRequest && !agent.unreadableUpdate;
   return (
-    whole && !sent.crowded && (meansIt(said, sent) || (mentionsIt(said, sent) && shareNames(said.arguments, sent.wire)))
+    whole &&
+    !sent.crowded &&
+    (meansIt(said, sent) || (mentionsIt(said, sent) && shareNames(said.claims.arguments, sent.wire)))
   );
 }
 
@@ -79,7 +87,7 @@ const FOR_THE_REST: Rule[] = [
   },
   { basis: 'arguments', ...BY_ARGUMENTS, timings: IN_ORDER, accepts: ({ denied }) => !denied, slight: true },
   { basis: 'name', ...BY_TOOL, timings: [AROUND, OVERLAPPING], accepts: isSilent },
-  { basis: 'name', ...BY_TOOL, timings: [AROUND], accepts: mayDescribe, slight: true },
+  { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts: mayDescribe },
   {
     basis: 'order',
     ...ANY,
@@ -93,10 +101,15 @@ const FOR_THE_REST: Rule[] = [
 /** Joins reports to calls on the wire, by the strongest evidence first. `calls` are in order of time. */
 export function pairUp(reports: Said[], calls: Sent[]): void {
   joinById(reports, calls);
+  applyRules(reports, calls);
+  if (learnNames(reports)) applyRules(reports, calls);
+  markEqualCandidates(reports, calls);
+}
+
+function applyRules(reports: Said[], calls: Sent[]): void {
   const allowed = reports.filter(({ denied }) => !denied);
   for (const rule of FOR_ALLOWED) apply(rule, allowed, calls);
   for (const rule of FOR_THE_REST) apply(rule, reports, calls);
-  markEqualCandidates(reports, calls);
 }
 
 /** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */
@@ -104,7 +117,10 @@ function apply(rule: Rule, reports: Said[], calls: Sent[]): void {
   const unjoined = (): Sent[] => calls.filter(({ said, owner }) => !said && !owner);
   for (const mayClash of rule.slight ? [false] : [false, true]) {
     const accepts = (said: Said, sent: Sent): boolean =>
-      mayServe(sent.server, said.agent) && outcomesDiffer(said, sent) === mayClash && rule.accepts(said, sent);
+      mayServe(sent.server, said.agent) &&
+      outcomesDiffer(said, sent) === mayClash &&
+      rule.accepts(said, sent) &&
+      mayBeJoined(said, sent);
     for (const timing of rule.timings) {
       const left = unjoined();
       if (left.length === 0) return;
@@ -120,21 +136,22 @@ function apply(rule: Rule, reports: Said[], calls: Sent[]): void {
   }
 }
 
-/** A title in an agent's own words, such as "Asking quote for a price". A search for the tool is no call of it. */
+/** A title in an agent's own words, such as "Asking quote for a price". */
 function mayDescribe(said: Said, sent: Sent): boolean {
-  return (
-    !said.denied &&
-    !isSearch(said) &&
-    said.report.names.length === 0 &&
-    mentionsIt(said, sent) &&
-    agreement(said, sent) === 'unknown'
-  );
+  const isOverruled = said.claims.namings.every(({ label }) => label.overruled);
+  return !said.denied && !isOverruled && mentionsIt(said, sent) && agreement(said, sent) === 'unknown';
+}
+
+/** It names no tool that we know, and is not known to be of another. */
+function namesNothing(said: Said): boolean {
+  const { namings, isMcp, stated } = said.claims;
+  return namings.length === 0 && isMcp !== false && (stated === undefined || isShortened(said));
 }
 
 /** Where a turn has reports that say the same, only their order told which is which. */
 function markEqualCandidates(reports: Said[], calls: Sent[]): void {
   const keyOf = (said: Said): string =>
-    `${said.agent.connection.id} ${said.earliest} ${said.namings[0]?.tool} ${said.argumentKeys[0]}`;
+    `${said.agent.connection.id} ${said.earliest} ${said.claims.namings[0]?.tool} ${said.argumentKeys[0]}`;
   const alike = new Map<string, Said[]>();
   for (const said of reports) append(alike, keyOf(said), said);
   for (const [said, rival] of calls.flatMap((sent) =>

@@ -10,8 +10,8 @@ export function mergePermissions(reports: Said[]): Said[] {
   const isOnlyAsked = ({ report }: Said): boolean => report.permissions.length === report.entry.frames.length;
   const requests = reports.filter(isOnlyAsked);
   if (requests.length === 0) return reports;
-  const keyOf = ({ agent, report, earliest, namings, ownName }: Said): string =>
-    `${agent.connection.id} ${report.session.id} ${earliest} ${namings[0]?.tool ?? ownName}`;
+  const keyOf = ({ agent, report, earliest, claims }: Said): string =>
+    `${agent.connection.id} ${report.session.id} ${earliest} ${claims.namings[0]?.tool ?? claims.name}`;
   const unasked = new Map<string, Said[]>(requests.map((request) => [keyOf(request), []]));
   for (const said of reports) if (said.report.permissions.length === 0) unasked.get(keyOf(said))?.push(said);
 
@@ -32,6 +32,7 @@ export function mergePermissions(reports: Said[]): Said[] {
     Object.assign(call, {
       permissions: request.permissions,
       denied: request.denied,
+      isDenialGuessed: !call.argumentKeys.includes(key ?? '') && request.claims.certain.length === 0,
       cancelled: call.cancelled || request.cancelled,
     });
     merged.add(request);

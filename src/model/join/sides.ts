@@ -1,21 +1,15 @@
 import type { AgentFold } from '../acp/agent.js';
+import { isDenial } from '../acp/client-requests.js';
 import type { Report } from '../acp/reports.js';
+import { type Claims, claimsOf } from '../agents/claims.js';
+import { runsInBackground } from '../agents/generic.js';
+import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
 import { countWhile } from '../bisect.js';
 import type { Basis } from '../call.js';
-import { stringifyJson } from '../json.js';
 import type { DefinedCall } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
-import type { PermissionEntry, Session } from '../session.js';
-import type { Naming, ToolCatalogue } from '../tool-naming.js';
-import {
-  type Agreement,
-  argumentsOf,
-  compareArguments,
-  keyOfArguments,
-  keysOfReported,
-  type ReportedArguments,
-} from './arguments.js';
-import { type Label, labelsOf, ownNameOf } from './labels.js';
+import type { FileEntry, PermissionEntry, Session, TerminalEntry } from '../session.js';
+import { type Agreement, compareArguments, keyOfArguments, keysOfReported } from './arguments.js';
 
 /** A call as the wire shows it. The join orders everything by frame number. */
 export interface Sent {
@@ -42,14 +36,18 @@ export interface Sent {
 export interface Said {
   report: Report;
   agent: AgentFold;
-  labels: Label[];
-  namings: Naming[];
-  /** What to call it if no known tool fits. */
-  ownName: string | undefined;
-  arguments: ReportedArguments;
+  claims: Claims;
   argumentKeys: string[];
   permissions: PermissionEntry[];
+  isDenial(permission: PermissionEntry): boolean;
+  /** Its last request for permission was denied. */
   denied: boolean;
+  /** That request had another id, and too little in common with this report to be sure that it is about it. */
+  isDenialGuessed: boolean;
+  /** What it asked of the editor, and the terminals of the agent's own that show it. */
+  requests: (FileEntry | TerminalEntry)[];
+  terminals: TerminalEntry[];
+  runsInBackground: boolean;
   /** It, its turn, or the turn of a session above it was cancelled. */
   cancelled: boolean;
   start: number;
@@ -63,8 +61,8 @@ export interface Said {
 
 const MAX_NESTING = 32;
 
-/** What an MCP client says of a result that it would not take, or no longer waited for. */
-const REFUSED_BY_CLIENT = /schema|structured ?content|timed? ?out/i;
+/** The APIs of models allow a tool's name 64 characters, so agents shorten one that is longer. */
+const SHORTENED_LENGTH = 60;
 
 export function toSent(wire: DefinedCall, server: RecordedServer): Sent {
   return {
@@ -81,11 +79,8 @@ export function argumentKeyOf(sent: Sent): string {
 }
 
 export function toSaid(report: Report, agent: AgentFold, catalogue: ToolCatalogue): Said {
-  const { entry, session, turn, permissions, names, titles, metas } = report;
-  const nameInId = agent.traits.nameInId?.exec(entry.toolCallId)?.[1];
-  const words = { names, titles, metas, rawInput: entry.rawInput, nameInId };
-  const labels = labelsOf(words);
-  const values = argumentsOf(report, agent.traits);
+  const { entry, session, turn, permissions } = report;
+  const claims = claimsOf(report, agent.profile, catalogue);
   // A subagent works within the turn of the session at the top.
   const { turns, frame: opened } = topOf(session, agent);
   const begun = countWhile(turns, ({ frame }) => frame < entry.frame);
@@ -95,20 +90,22 @@ export function toSaid(report: Report, agent: AgentFold, catalogue: ToolCatalogu
     turn?.endFrame ?? 0,
     entry.frames.at(-1) ?? 0,
   );
-  const outcome = permissions.at(-1)?.outcome;
+  const cancelled = Boolean(report.cancelAsked || turn?.cancelled || (session.parent !== null && outer?.cancelled));
+  const isDenied = (permission: PermissionEntry): boolean => isDenial(permission, cancelled);
+  const asked = permissions.at(-1);
   return {
     report,
     agent,
-    labels,
-    namings: catalogue.namings(labels),
-    ownName: ownNameOf(words),
-    arguments: values,
-    argumentKeys: keysOfReported(values),
+    claims,
+    argumentKeys: keysOfReported(claims.arguments),
     permissions,
-    denied: outcome === 'denied',
-    cancelled: Boolean(
-      report.cancelAsked || outcome === 'cancelled' || turn?.cancelled || (session.parent !== null && outer?.cancelled),
-    ),
+    isDenial: isDenied,
+    denied: asked !== undefined && isDenied(asked),
+    isDenialGuessed: false,
+    requests: [],
+    terminals: [],
+    runsInBackground: runsInBackground(report),
+    cancelled,
     start: entry.frame,
     end: report.endFrame ?? latest,
     earliest: outer?.frame ?? opened,
@@ -121,12 +118,9 @@ function topOf(session: Session, agent: AgentFold, depth = 0): Session {
   return parent && depth < MAX_NESTING ? topOf(parent, agent, depth + 1) : session;
 }
 
-/** The namings by which a report may be this call. */
-export function namingsFor({ namings }: Said, { wire, server }: Sent): Naming[] {
-  return namings.filter(
-    ({ tool, servers, qualified }) =>
-      tool === wire.tool && (!qualified || servers.some((named) => isSame(named.names, server))),
-  );
+/** Whether a naming may be of this call. */
+function fits({ tool, servers, qualified }: Naming, { wire, server }: Sent): boolean {
+  return tool === wire.tool && (!qualified || servers.some((named) => isSame(named.names, server)));
 }
 
 /** A server may be recorded over several connections. */
@@ -144,28 +138,25 @@ export function mayServe({ fold }: RecordedServer, agent: AgentFold): boolean {
   );
 }
 
-export function outcomesDiffer({ report: { entry } }: Said, { wire }: Sent): boolean {
-  return (
-    (entry.status === 'completed' && wire.status === 'error') ||
-    (entry.status === 'failed' && wire.status === 'success')
-  );
+export function outcomesDiffer({ claims: { status } }: Said, { wire }: Sent): boolean {
+  return (status === 'completed' && wire.status === 'error') || (status === 'failed' && wire.status === 'success');
 }
 
-/** One says success and the other failure, and nothing explains that. */
-export function outcomesClash(said: Said, sent: Sent): boolean {
-  const { report, cancelled, denied } = said;
-  const { wire, start, end } = sent;
-  if (cancelled || wire.ambiguous || !outcomesDiffer(said, sent)) return false;
-  const { status, content, rawOutput } = report.entry;
-  if (status === 'completed') return true;
-  const gaveUp = report.endFrame !== null && start < report.endFrame && report.endFrame < end;
-  const excuse = REFUSED_BY_CLIENT.exec(stringifyJson([content, rawOutput]))?.[0];
-  return denied || !(gaveUp || wire.droppable || (excuse && !stringifyJson(wire.result).includes(excuse)));
+/** It says that it is a call of an MCP tool, and not of which. */
+export function isAnonymous({ report, claims }: Said): boolean {
+  return claims.programmaticName === undefined && /^\W*mcp\W*(tool)?\W*(call)?\W*$/i.test(report.entry.title ?? '');
 }
 
-export const mentionsIt = (said: Said, sent: Sent): boolean => namingsFor(said, sent).length > 0;
-export const namesIt = (said: Said, sent: Sent): boolean => namingsFor(said, sent).some(({ whole }) => whole);
-export const agreement = (said: Said, sent: Sent): Agreement => compareArguments(said.arguments, sent.wire);
+export function isShortened({ claims }: Said): boolean {
+  return claims.name.length >= SHORTENED_LENGTH;
+}
+
+/** From the weakest to the strongest: the report may mean this call's tool, has its name alone, or is sure to mean it. */
+export const mentionsIt = (said: Said, sent: Sent): boolean => said.claims.namings.some((one) => fits(one, sent));
+export const namesIt = (said: Said, sent: Sent): boolean =>
+  said.claims.namings.some((one) => one.whole && fits(one, sent));
+export const meansIt = (said: Said, sent: Sent): boolean => said.claims.certain.some((one) => fits(one, sent));
+export const agreement = (said: Said, sent: Sent): Agreement => compareArguments(said.claims.arguments, sent.wire);
 export const agrees = (said: Said, sent: Sent): boolean => mentionsIt(said, sent) && agreement(said, sent) === 'equal';
 
 export function join(said: Said, sent: Sent, basis: Basis, rivals: Said[]): void {

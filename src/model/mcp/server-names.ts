@@ -1,6 +1,7 @@
 import type { AgentFold, GivenServer } from '../acp/agent.js';
 import type { Connection } from '../frame.js';
 import { startsMcpTap } from '../tap-words.js';
+import { findSecondTaps } from './second-taps.js';
 import type { ServerFold } from './server.js';
 
 export interface RecordedServer {
@@ -17,6 +18,7 @@ export interface NamedServers {
   servers: RecordedServer[];
   /** What an agent was given that no connection accounts for. */
   unrecorded: GivenServer[];
+  secondTaps: Set<string>;
 }
 
 /** Works out which recorded server each `mcpServers` entry became. One connection never vouches for two names. */
@@ -47,7 +49,16 @@ export function nameServers(agents: AgentFold[], folds: ServerFold[]): NamedServ
     const [best = name, ...rest] = new Set(nameGuessed ? [...others, name] : [name, ...others]);
     return { fold, names: [best, ...rest], entries, traced: traced.length > 0 };
   });
-  return { servers, unrecorded: allGiven.filter((entry) => !recorded.has(entry)) };
+  const inner = findSecondTaps(servers);
+  for (const [{ names, entries }, outer] of inner) {
+    outer.names.push(...names.filter((name) => !outer.names.includes(name)));
+    if (outer.entries.length === 0) outer.entries = entries;
+  }
+  return {
+    servers: servers.filter((server) => !inner.has(server)),
+    unrecorded: allGiven.filter((entry) => !recorded.has(entry)),
+    secondTaps: new Set([...inner.keys()].map(({ fold }) => fold.connection.id)),
+  };
 }
 
 /** Whether a server has a name for certain, or may have it. */

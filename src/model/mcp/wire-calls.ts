@@ -4,6 +4,7 @@ import type { Frame } from '../frame.js';
 import { asNumber, asObject, asString, isObject, type JsonObject } from '../json.js';
 import type { RequestId, Response } from '../message.js';
 import { Rounds } from './rounds.js';
+import { problemOfToolResult } from './tool-result.js';
 
 /** One logical `tools/call`: all its rounds of input, and the task that it may have become. */
 export interface WireCall {
@@ -24,8 +25,12 @@ export interface WireCall {
   masked: boolean;
   /** Its id was shared with another open request, so the outcome may be the other's. */
   ambiguous: boolean;
-  /** Its response has a form that the MCP SDKs drop or refuse, so its client may never have had the result. */
+  /** While it is pending: for the answer to a request, for the end of its task, or for input from its client. */
+  waitsFor: 'response' | 'task' | 'input';
+  /** Its response has a form that the MCP SDKs drop, so its client may never have had the result. */
   droppable?: boolean;
+  /** Why its result is no tool result. One client refuses such a result, and another takes it for an empty one. */
+  invalid?: string;
   /** Its task is over, whether or not the result was seen. */
   taskCompleted?: boolean;
 }
@@ -78,7 +83,9 @@ export class WireCallFold {
       frames: [frame.number],
       masked: frame.masked,
       ambiguous: false,
+      waitsFor: 'response',
     };
+    call.waitsFor = 'response';
     const { progressToken } = asObject(params._meta);
     if (progressToken !== undefined) this.#byProgressToken.set(progressToken, call);
     if (step.exchange) this.#attach(call, step.exchange, frame);
@@ -111,13 +118,15 @@ export class WireCallFold {
     if (method !== 'tools/call' && method !== 'tasks/result') {
       updateTask(call, result, frame);
     } else if (result.resultType === 'input_required') {
+      call.waitsFor = 'input';
       this.#rounds.await(params, result, call);
     } else if (taskId) {
+      call.waitsFor = 'task';
       this.#byTask.set(taskId, call);
       updateTask(call, result.resultType === 'task' ? result : asObject(result.task), frame);
     } else if ((result.resultType ?? 'complete') === 'complete') {
       finish(call, response.result, response.error, frame);
-      call.droppable = !Array.isArray(result.content) || (call.status === 'success' && response.hasExtraMembers);
+      call.droppable = call.status === 'success' && response.hasExtraMembers;
     }
   }
 }
@@ -142,7 +151,10 @@ function finish(call: WireCall, result: unknown, error: JsonObject | null, frame
   if (call.status === 'cancelled' || call.result || call.error) return;
   call.result = isObject(result) ? result : null;
   call.error = error;
-  settle(call, call.result && !call.result.isError ? 'success' : 'error', frame);
+  const isFailure = error !== null || Boolean(call.result?.isError);
+  const problem = isFailure ? undefined : problemOfToolResult(result);
+  if (problem) call.invalid = problem;
+  settle(call, isFailure || problem ? 'error' : 'success', frame);
 }
 
 function settle(call: WireCall, status: WireCall['status'], frame: Frame): void {

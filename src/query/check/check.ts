@@ -1,5 +1,5 @@
 import { FrameSessions } from '../../model/frame-sessions.js';
-import { RunFold, type RunModel } from '../../model/run.js';
+import { RunFold } from '../../model/run.js';
 import { excerpt, formatAge, plural, printable } from '../../model/text.js';
 import { commandToSee } from '../expect/explain.js';
 import type { RunView } from '../run-view.js';
@@ -23,14 +23,14 @@ export function checkRun(view: RunView, options: CheckOptions = {}): CheckResult
   if (session !== undefined) view.requireSession(model, session);
 
   const sessionOf = session === undefined ? undefined : sessions.of(model);
-  const isMeant = ({ call, frame }: Fault): boolean => {
+  const isMeant = ({ call, frame }: Omit<Fault, 'rule'>): boolean => {
     const places = model.calls[(call ?? 0) - 1]?.places ?? [];
     return (
       !sessionOf || places.some((place) => place.session === session) || (sessionOf(frame ?? 0) ?? session) === session
     );
   };
   const report = check.report(model, view.backlogs, isMeant);
-  return { ...report, run: view.row.name, message: explainCheck(report, view, model) };
+  return { ...report, run: view.row.name, message: explainCheck(report, view) };
 }
 
 /** What a check looked at, so that "nothing found" is never taken for more than it is. */
@@ -47,7 +47,7 @@ export function describeChecked({ checked }: CheckReport): string[] {
   ];
 }
 
-function explainCheck(report: CheckReport, view: RunView, { calls }: RunModel): string {
+function explainCheck(report: CheckReport, view: RunView): string {
   const { outcome, findings, reasons } = report;
   const [errors = [], warnings = []] = ['error', 'warning'].map((wanted) =>
     findings.filter(({ level }) => level === wanted),
@@ -57,22 +57,20 @@ function explainCheck(report: CheckReport, view: RunView, { calls }: RunModel): 
     warnings.length > 0 && plural(warnings.length, 'warning'),
   ];
   const context = `(run ${excerpt(view.row.name)}, ${formatAge(view.row.startedAt, Date.now())})`;
-  const headline = `${outcome === 'cannot-tell' ? 'Cannot tell: found' : 'Found'} ${counts.filter(Boolean).join(' and ')} ${context}`;
-  const unsaid =
-    outcome === 'cannot-tell' ? reasons.filter((reason) => !findings.some(({ message }) => message === reason)) : [];
-  const undecided = calls
-    .filter(({ verdictDoubt }) => verdictDoubt !== undefined)
-    .slice(0, Math.min(report.checked.undecided, MAX_SHOWN_PER_RULE))
-    .map(
-      ({ call, verdictDoubt = '' }) =>
-        `  call ${call.number}, ${excerpt(call.tool, 60)}, is ${call.verdict}: ${excerpt(verdictDoubt)}`,
-    );
+  const extent = outcome === 'pass' && report.checked.joined === 0 ? ' in the protocol; no call was compared' : '';
+  const headline = `${outcome === 'cannot-tell' ? 'Cannot tell: found' : 'Found'} ${counts.filter(Boolean).join(' and ')}${extent} ${context}`;
+  const said = new Set(findings.map(({ message }) => message));
+  const unsaid = reasons.filter((reason) => !said.has(reason));
+  const doubts = unsaid.slice(0, MAX_SHOWN_PER_RULE).map((reason) => `  - ${printable(reason)}`);
+  if (unsaid.length > doubts.length) doubts.push(`    and ${unsaid.length - doubts.length} more (--json lists them)`);
   const [first] = [...errors, ...warnings];
   return [
     headline,
     listFindings([...errors, ...warnings]).join('\n'),
-    unsaid.map((reason) => `  - ${printable(reason)}`).join('\n'),
-    [...describeChecked(report), ...undecided].map((line) => `  ${line}`).join('\n'),
+    doubts.join('\n'),
+    describeChecked(report)
+      .map((line) => `  ${line}`)
+      .join('\n'),
     first ? `  See it: ${commandToSee({ db: view.path, run: view.row.name }, first.frame)}` : '',
   ]
     .filter(Boolean)

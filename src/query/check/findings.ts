@@ -9,6 +9,11 @@ export const RULE_LEVELS = {
   'contradicted-call': 'error',
   'unreported-call': 'error',
   'ran-after-denial': 'error',
+  'crashed-call': 'error',
+  'unclear-denial': 'warning',
+  'unexplained-failure': 'warning',
+  'misreported-result': 'warning',
+  'delegated-call': 'warning',
   'unfinished-call': 'warning',
   'stdout-noise': 'error',
   'invalid-message': 'warning',
@@ -57,7 +62,7 @@ export interface CheckResult {
     agents: number;
     servers: number;
     calls: number;
-    /** The calls that both an agent and the wire show. */
+    /** The calls that both an agent and a server's wire show. */
     joined: number;
     /** Those that were neither cleared nor accused, because the evidence allows both. */
     undecided: number;

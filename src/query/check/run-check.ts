@@ -4,6 +4,7 @@ import type { RunModel } from '../../model/run.js';
 import { excerpt, excerptJson } from '../../model/text.js';
 import { outcomeOf } from '../expect/judge.js';
 import { findJoinGaps, incompleteConnections, missingServers } from '../gaps.js';
+import { whyNothingWasChecked } from '../idle-runs.js';
 import { NAME, OBJECT, oneOf, validateOptions } from '../options.js';
 import { callFaults } from './call-faults.js';
 import {
@@ -18,6 +19,7 @@ import {
   type RuleId,
 } from './findings.js';
 import { FrameFaults } from './frame-faults.js';
+import { openVerdicts } from './open-verdicts.js';
 import { ToolSchemas } from './tool-schemas.js';
 
 export type CheckReport = Omit<CheckResult, 'message' | 'run'>;
@@ -52,14 +54,23 @@ export class RunCheck {
   }
 
   /** `isMeant` leaves out the faults of other sessions. */
-  report(model: RunModel, backlogs: string[] = [], isMeant = (_fault: Fault) => true): CheckReport {
-    const connections = [...this.#connections.values()];
+  report(model: RunModel, backlogs: string[] = [], isMeant = (_fault: Omit<Fault, 'rule'>) => true): CheckReport {
+    const connections = [...this.#connections.values()].filter(
+      ({ connection }) => !model.secondTaps.has(connection.id),
+    );
     const gaps = this.#gaps(model, backlogs);
+    const ofSchemas = this.#isOn('tool-schema-mismatch') ? this.#schemas.faults(model.calls) : [];
+    // A client refuses a result that breaks its tool's schema, which explains the failure that the agent reports.
+    const refused = new Set(
+      ofSchemas
+        .filter(({ call, frame }) => frame === model.calls[(call ?? 0) - 1]?.wire?.endFrame)
+        .map(({ call }) => call),
+    );
     const faults = [
-      ...callFaults(model),
+      ...[...callFaults(model)].filter(({ rule, call }) => rule !== 'unexplained-failure' || !refused.has(call)),
       ...connections.flatMap((connection) => connection.faults()),
       ...unansweredRequests(model),
-      ...(this.#isOn('tool-schema-mismatch') ? this.#schemas.faults(model.calls) : []),
+      ...ofSchemas,
     ];
     const findings = [...faults.filter(isMeant), ...gaps]
       .flatMap(({ rule, ...fault }): Finding[] => {
@@ -68,11 +79,13 @@ export class RunCheck {
       })
       .sort((one, other) => (one.frame ?? 0) - (other.frame ?? 0));
 
-    const isEmpty = connections.every(({ messages }) => messages === 0);
+    const scope = { session: this.#session };
+    const open = [...openVerdicts(model)].filter(isMeant);
     const reasons = [
-      ...(isEmpty ? ['the run has no messages'] : []),
       ...gaps.map(({ message }) => message),
-      ...findJoinGaps(model, { session: this.#session }),
+      ...findJoinGaps(model, scope),
+      ...whyNothingWasChecked(model, scope),
+      ...open.filter(({ rules }) => rules.some((rule) => this.#levels[rule] === 'error')).map(({ message }) => message),
     ];
     const calls = model.calls.filter(
       ({ places }) => this.#session === undefined || places.some(({ session }) => session === this.#session),
@@ -91,7 +104,7 @@ export class RunCheck {
         servers: new Set(model.servers.map(({ names }) => names[0])).size,
         calls: calls.length,
         joined: calls.filter(({ call }) => call.basis !== null).length,
-        undecided: calls.filter(({ verdictDoubt }) => verdictDoubt !== undefined).length,
+        undecided: open.length,
       },
     };
   }
@@ -123,7 +136,8 @@ export class RunCheck {
 }
 
 /** A subscription stays open by design, and a client ends its probe of a server's revision at once. */
-function unansweredRequests({ exchanges, connections }: RunModel): Fault[] {
+function unansweredRequests({ exchanges, connections, calls }: RunModel): Fault[] {
+  const saidAlready = new Set(calls.flatMap(({ call, death }) => (death && call.wire ? call.wire.frame : [])));
   const ended = new Map(
     connections.filter(({ live, complete }) => !live && complete).map(({ id, protocol }) => [id, protocol]),
   );
@@ -132,7 +146,10 @@ function unansweredRequests({ exchanges, connections }: RunModel): Fault[] {
       ({ status, connection, protocol, bytes }) =>
         status === 'pending' && ended.get(connection) === protocol && bytes > 0,
     )
-    .filter(({ method }) => method !== 'subscriptions/listen' && method !== 'server/discover')
+    .filter(
+      ({ method, frame }) =>
+        method !== 'subscriptions/listen' && method !== 'server/discover' && !saidAlready.has(frame),
+    )
     .map(({ method, id, from, frame, connection }) => ({
       rule: 'unanswered-request',
       message: `the ${from}'s ${excerpt(method)} (id ${excerptJson(id)}) was never answered`,

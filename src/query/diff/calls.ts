@@ -70,15 +70,14 @@ function keyedCalls({ model, commonName }: PreparedSide, ignored: Ignored): Keye
   const live = new Set(model.connections.filter((connection) => connection.live).map(({ id }) => id));
   const counts = new Map<string, number>();
   const calls = model.calls.map((evidence) => {
-    const { call, onWire, asReported } = evidence;
-    const account = onWire ?? asReported;
+    const { call, account } = evidence;
     const fields = ignored.strip(fieldsOf(evidence));
     const kind = JSON.stringify([call.server && commonName(call.server), call.tool]);
     const key = kind + canonicalJson(fields.arguments ?? fields.title);
     counts.set(key, (counts.get(key) ?? 0) + 1);
     const running = call.status === 'pending' && live.has(call.wire?.connection ?? '');
-    const outcomeDoubt = account?.outcomeDoubt ?? (running ? 'it is still running' : undefined);
-    return { call, masked: account?.masked ?? false, fields, kind, key, request: key, outcomeDoubt };
+    const outcomeDoubt = account.outcomeDoubt ?? (running ? 'it is still running' : undefined);
+    return { call, masked: account.masked, fields, kind, key, request: key, outcomeDoubt };
   });
   const keyed = calls.map((call) => ({ ...call, repeated: (counts.get(call.key) ?? 0) > 1 }));
   if (!ignored.has('order')) return keyed;

@@ -4,9 +4,9 @@ import { excerpt, plural } from '../../model/text.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
 import type { Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
+import { describeTurn, turnsIn } from '../idle-runs.js';
 import type { BudgetExpectation } from './expectation.js';
 import { type Judgement, outcomeOf, type Subject } from './judge.js';
-import { turnsIn } from './turns.js';
 
 /** The true amount lies between these. */
 interface Spending {
@@ -95,10 +95,6 @@ function sessionsOf({ sessions }: RunModel, turns: Turn[]): Session[] {
 function subagentTurns({ sessions }: RunModel, turns: Turn[]): Turn[] {
   const ids = new Set(turns.map(({ session }) => session));
   return sessions.filter(({ id, parent }) => parent !== null && !ids.has(id)).flatMap((session) => session.turns);
-}
-
-function describeTurn({ number, session }: Turn): string {
-  return `turn ${number} of session ${excerpt(session)}`;
 }
 
 /** Rounded, so that binary fractions do not put a cost of exactly the limit above it. */

@@ -1,11 +1,14 @@
 import { type Call, frameOf } from '../../model/call.js';
-import { endOfId, excerpt } from '../../model/text.js';
-import type { CallFilter } from '../call-filter.js';
+import { describeError } from '../../model/error-words.js';
+import { endOfId, excerpt, excerptJson } from '../../model/text.js';
+import type { CallFilter, NamePattern } from '../call-filter.js';
 import { findGaps } from '../gaps.js';
-import { Fit, isCertain, isPossible, matchCall } from '../match.js';
-import { nameMatcher } from '../value-matchers.js';
+import { Fit, isCertain, isPossible, matchCall, mayMean } from '../match.js';
+import { isJson } from '../options.js';
+import { describeName, describePattern, isRegExp, nameMatcher } from '../value-matchers.js';
 import type { CallExpectation, CallScope, CallStep, OnlyToolsExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
+import { isPatternOperator } from './rules.js';
 import { boundsOf, needsReports } from './validate.js';
 
 /** All of a run's calls, in order, each compared with one filter. */
@@ -27,9 +30,27 @@ export function compareCalls({ model, backlogs }: Subject, given: CallFilter): C
 export function judgeCalls(subject: Subject, expectation: CallExpectation): Judgement {
   const { candidates, gaps } = compareCalls(subject, expectation);
   const { tool, server, status, verdict } = expectation;
+  const bounds = boundsOf(expectation);
   const others = [server && `on ${excerpt(server)}`, (verdict ?? status) && `that is ${verdict ?? status}`];
-  const detail = tool === undefined ? others.filter(Boolean).join(' ') : `of ${excerpt(String(tool))}`;
-  return judgeCount(candidates, { noun: 'call', detail, bounds: boundsOf(expectation), gaps });
+  // "No call of quote" would say too much, where only some calls of it are ruled out.
+  const shown = bounds.max === 0 ? [...others, ...describeValues(expectation)] : tool === undefined ? others : [];
+  const detail = [tool !== undefined && `of ${describeName(tool)}`, ...shown].filter(Boolean).join(' ');
+  return judgeCount(candidates, { noun: 'call', detail, bounds, gaps });
+}
+
+function describeValues(filter: CallFilter): string[] {
+  const { kind, exitCode, text, textInclude } = filter;
+  const objects = (['arguments', 'argumentsInclude', 'result', 'resultInclude'] as const).flatMap((key) => {
+    const value = filter[key];
+    return value === undefined ? [] : `${key} ${isJson(value) ? excerptJson(value, 80) : 'as given'}`;
+  });
+  const parts = [
+    kind !== undefined && `kind ${kind}`,
+    exitCode !== undefined && `exit code ${exitCode}`,
+    ...objects,
+    (text ?? textInclude) !== undefined && `text ${describePattern(text ?? { $include: textInclude })}`,
+  ].filter(Boolean);
+  return parts.length > 0 ? [`with ${parts.join(' and ')}`] : [];
 }
 
 export function judgeOnlyTools(subject: Subject, expectation: OnlyToolsExpectation): Judgement {
@@ -37,13 +58,16 @@ export function judgeOnlyTools(subject: Subject, expectation: OnlyToolsExpectati
   const { candidates, gaps } = compareCalls(subject, scopeOf(expectation));
   const allowed = onlyTools.map(nameMatcher);
   for (const [index, { fit }] of candidates.entries()) {
-    const { onWire, asReported } = subject.model.calls[index] ?? {};
-    const account = expectation.evidence === 'reported' ? asReported : (onWire ?? asReported);
+    const evidence = subject.model.calls[index];
+    const account = expectation.evidence === 'reported' ? evidence?.asReported : evidence?.account;
     const fits = allowed.map((name) => new Fit(account?.masked ?? false).compare('tool', name, account?.tool));
     if (fits.some(isCertain)) fit.differences.push({ path: 'tool', expected: undefined, received: account?.tool });
     else if (fits.some(isPossible)) fit.doubt('its name is masked');
+    else if (evidence && onlyTools.some((tool) => mayMean(evidence, tool)))
+      fit.doubt('its report may mean an allowed tool');
   }
-  const detail = onlyTools.length === 0 ? 'at all' : `of a tool other than ${excerpt(onlyTools.join(', '), 200)}`;
+  const detail =
+    onlyTools.length === 0 ? 'at all' : `of a tool other than ${excerpt(onlyTools.map(describeName).join(', '), 200)}`;
   return judgeCount(candidates, { noun: 'call', detail, bounds: { min: 0, max: 0 }, gaps });
 }
 
@@ -53,25 +77,33 @@ export function scopeOf({ server, session, turn, evidence }: CallScope): CallSco
 
 /** What a step says goes before what its expectation says for all steps. */
 export function filterOf(step: CallStep, scope: CallScope): CallFilter {
-  const own = Object.entries(typeof step === 'string' ? { tool: step } : step).filter(
-    ([, value]) => value !== undefined,
-  );
+  const own = Object.entries(asFilter(step)).filter(([, value]) => value !== undefined);
   return { ...scopeOf(scope), ...Object.fromEntries(own) };
 }
 
-export function describeStep(step: CallStep): string {
-  const { tool = 'any tool', status } = typeof step === 'string' ? { tool: step, status: undefined } : step;
-  return excerpt(`${tool}${status ? ` (${status})` : ''}`);
+export function asFilter(step: CallStep): CallFilter {
+  const isName = typeof step === 'string' || isRegExp(step) || isPatternOperator(step);
+  return isName ? { tool: step as NamePattern } : (step as CallFilter);
 }
 
-function describeCall({ tool, server, session, turn, status, verdict }: Call, hasSessions: boolean): string {
+export function describeStep(step: CallStep): string {
+  const { tool = 'any tool', status } = asFilter(step);
+  return `${describeName(tool)}${status ? ` (${status})` : ''}`;
+}
+
+function describeCall(
+  { tool, server, session, turn, status, verdict, exitCode, error }: Call,
+  hasSessions: boolean,
+): string {
   const remarkable = verdict !== 'confirmed' && verdict !== 'wire-only';
   return [
     `${excerpt(tool)}${server === null ? '' : ` on ${excerpt(server)}`}`,
     hasSessions && session !== null && `session ${endOfId(session)}`,
     turn !== null && `turn ${turn}`,
     status,
+    exitCode !== null && `exit code ${exitCode}`,
     remarkable && verdict,
+    error && excerpt(describeError(error), 600),
   ]
     .filter(Boolean)
     .join(', ');

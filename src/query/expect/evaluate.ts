@@ -1,20 +1,23 @@
 import { asArray, asObject } from '../../model/json.js';
 import { foldRun } from '../../model/run.js';
+import { whyAbsenceIsNoProof } from '../idle-runs.js';
 import { badOptions } from '../options.js';
 import { readToJudge } from '../run-to-judge.js';
-import { judgeFiles, judgeTerminals } from './actions.js';
 import { judgeBudget } from './budgets.js';
-import { judgeCalls, judgeOnlyTools } from './calls.js';
+import { asFilter, judgeCalls, judgeOnlyTools } from './calls.js';
+import { judgeCommands } from './commands.js';
 import { judgeMethods, judgePrompts, judgeResources } from './exchanges.js';
-import type { Expectation } from './expectation.js';
+import type { Counted, Expectation } from './expectation.js';
 import { explain } from './explain.js';
+import { judgeFiles } from './files.js';
 import type { Judgement, Subject } from './judge.js';
+import { refuseNearName } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
 import type { AssertionResult, RunAddress } from './result.js';
 import { type Kind, kindOf } from './rules.js';
 import { judgeAnswer, judgeStopReason } from './turns.js';
-import { validateExpectation } from './validate.js';
+import { boundsOf, validateExpectation } from './validate.js';
 
 const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> = {
   call: judgeCalls,
@@ -27,7 +30,7 @@ const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> 
   permission: judgePermissions,
   fileRead: judgeFiles,
   fileWritten: judgeFiles,
-  terminal: judgeTerminals,
+  terminal: judgeCommands,
   resource: judgeResources,
   prompt: judgePrompts,
   method: judgeMethods,
@@ -38,7 +41,11 @@ const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> 
 const PASSING_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
 
 export function judge(subject: Subject, expectation: Expectation): Judgement {
-  return JUDGES[kindOf(expectation)](subject, expectation as never);
+  const judgement = JUDGES[kindOf(expectation)](subject, expectation as never);
+  if (judgement.outcome === 'fail' || judgement.matches.length > 0) return judgement;
+  const reasons = whyAbsenceIsNoProof(subject.model, expectation);
+  if (reasons.length === 0) return judgement;
+  return { ...judgement, outcome: 'cannot-tell', reasons: [...reasons, ...judgement.reasons] };
 }
 
 /** Judges all expectations on one reading of the run. */
@@ -50,6 +57,8 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
     const where = { db: address.path, run: address.name, startedAt: view.row.startedAt };
     return expectations.map((expectation) => {
       for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
+      const tool = toolThatMayBeAbsent(expectation);
+      if (typeof tool === 'string') refuseNearName(model, tool);
       const judgement = judge(subject, expectation);
       const { outcome, matches, reasons, final = false } = judgement;
       return {
@@ -85,6 +94,12 @@ export function validated(given: Expectation | readonly Expectation[]): Expectat
 function isAboutPassingState(expectation: Expectation): boolean {
   const { status, permission, verdict } = asObject(expectation);
   return [status, permission, verdict].some((state) => PASSING_STATES.includes(String(state)));
+}
+
+/** The tool of an expectation that holds if there is no call of it. */
+function toolThatMayBeAbsent(expectation: Expectation): unknown {
+  if ('every' in expectation) return asFilter(expectation.every).tool;
+  return 'tool' in expectation && boundsOf(expectation as Counted).min === 0 ? expectation.tool : undefined;
 }
 
 function sessionsNamedBy(expectation: Expectation): string[] {

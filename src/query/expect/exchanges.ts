@@ -4,9 +4,10 @@ import { pairFrames } from '../../model/exchanges.js';
 import { asObject, asString, type JsonObject } from '../../model/json.js';
 import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js';
 import { excerpt } from '../../model/text.js';
+import type { NamePattern } from '../call-filter.js';
 import { findAgentGaps, findGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';
-import { nameMatcher } from '../value-matchers.js';
+import { describeName, nameMatcher } from '../value-matchers.js';
 import { placesIn } from './entries.js';
 import type { MethodExpectation, PromptExpectation, ResourceExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
@@ -60,8 +61,8 @@ export function judgeMethods(subject: Subject, expectation: MethodExpectation): 
       .compare('params', params, message.params)
       .compare('params', paramsInclude, message.params, true),
   );
-  const isAcp = ACP_METHOD.test(String(method)) || from === 'agent';
-  const isMcp = MCP_METHOD.test(String(method)) || server !== undefined || from === 'server';
+  const isAcp = ACP_METHOD.test(describeName(method)) || from === 'agent';
+  const isMcp = MCP_METHOD.test(describeName(method)) || server !== undefined || from === 'server';
   const gaps = [
     ...backlogs,
     ...(isAcp || (!isMcp && model.agents.length > 0) ? findAgentGaps(model, expectation) : []),
@@ -69,7 +70,7 @@ export function judgeMethods(subject: Subject, expectation: MethodExpectation): 
       ? []
       : [...findGaps(model, { server, session: expectation.session }), ...unreadableAnswers(subject, server)]),
   ];
-  const counting = { noun: 'message', detail: `of method ${excerpt(String(method))}`, bounds: boundsOf(expectation) };
+  const counting = { noun: 'message', detail: `of method ${describeName(method)}`, bounds: boundsOf(expectation) };
   return judgeCount(candidates, { ...counting, gaps: [...new Set(gaps)] });
 }
 
@@ -78,11 +79,11 @@ function judgeOfServers(
   fields: Fields,
   candidates: Candidate[],
   noun: string,
-  of: unknown,
+  of: NamePattern,
 ): Judgement {
   const gaps = [...backlogs, ...findGaps(model, { server: fields.server, session: fields.session })];
   if (model.servers.length === 0 && gaps.length === 0) gaps.push('no server was tapped in this run');
-  return judgeCount(candidates, { noun, detail: `of ${excerpt(String(of))}`, bounds: boundsOf(fields), gaps });
+  return judgeCount(candidates, { noun, detail: `of ${describeName(of)}`, bounds: boundsOf(fields), gaps });
 }
 
 /** All rounds of `input_required` are one read. */
@@ -143,8 +144,9 @@ function compareAll(
 
 /** The model keeps no notifications, since a run can have millions. */
 function* notificationsOf({ model, frames }: Subject, isMeant: (method: string) => boolean): Generator<Message> {
-  const protocols = new Map(model.connections.map(({ id, protocol }) => [id, protocol]));
-  for (const { frame, steps } of pairFrames(model.connections, frames())) {
+  const connections = model.connections.filter(({ id }) => !model.secondTaps.has(id));
+  const protocols = new Map(connections.map(({ id, protocol }) => [id, protocol]));
+  for (const { frame, steps } of pairFrames(connections, frames())) {
     const { connection, from, number, masked } = frame;
     for (const step of steps) {
       if (step.kind !== 'notification') continue;

@@ -15,8 +15,8 @@ export interface Counted {
 
 export interface CallExpectation extends CallFilter, Counted {}
 
-/** A tool's name or glob, or a whole filter. */
-export type CallStep = string | CallFilter;
+/** A tool's name, glob or pattern, or a whole filter. */
+export type CallStep = NamePattern | CallFilter;
 
 /** The calls that an expectation about several is limited to. */
 export type CallScope = Pick<CallFilter, 'server' | 'session' | 'turn' | 'evidence'>;
@@ -64,7 +64,7 @@ interface FileFields extends Scope, Counted {
 export type FileExpectation = FileFields & ({ fileRead: NamePattern } | { fileWritten: NamePattern });
 
 export interface TerminalExpectation extends Scope, Counted {
-  /** The command with its arguments, joined by spaces. */
+  /** A whole shell line, or any command within it. */
   terminal: NamePattern;
   exitCode?: number;
   output?: TextPattern;

@@ -13,9 +13,21 @@ const VALUE_WIDTH = 120;
 
 /** The one text for every assertion's outcome. It is bounded, and recorded text in it is escaped. */
 export function explain(judgement: Judgement, where: Whereabouts): string {
-  const { outcome, wanted, found, searched, reasons, nearest, listed: [heading, listed] = ['', []] } = judgement;
+  const {
+    outcome,
+    wanted,
+    found,
+    searched,
+    reasons,
+    nearest,
+    remark,
+    listed: [heading, listed] = ['', []],
+  } = judgement;
   const headline = `${wanted}, found ${found} (run ${excerpt(where.run)}, ${formatAge(where.startedAt, Date.now())}, ${searched} searched)`;
-  if (outcome === 'pass') return `Holds: expected ${headline}`;
+  if (outcome === 'pass') {
+    const more = remark === undefined ? [] : [list(`  ${heading}: `, listed, describe), `  ${remark}`];
+    return [`Holds: expected ${headline}`, ...more].filter(Boolean).join('\n');
+  }
 
   const sections = [outcome === 'fail' ? `Expected ${headline}` : `Cannot tell: expected ${headline}`];
   if (outcome === 'cannot-tell') sections.push(list('  - ', reasons, printable));

@@ -42,6 +42,8 @@ export interface Judgement {
   nearest?: Candidate | undefined;
   /** The frame to look at, if not that of the nearest or of the first listed. */
   frame?: number | undefined;
+  /** What a pass does not show. With one, a pass also lists what matched. */
+  remark?: string;
   /** No later frame can make it hold. */
   final?: boolean;
 }
@@ -94,7 +96,7 @@ export function doubtsAbout(candidates: Candidate[]): string[] {
 /** A call of the right tool is nearer than any call of another. */
 export function findNearest(candidates: Candidate[]): Candidate | undefined {
   const distance = ({ fit: { differences } }: Candidate): number =>
-    (['tool', 'method'].includes(differences[0]?.path ?? '') ? 1e9 : 0) + differences.length;
+    (['tool', 'method', 'terminal', 'path'].includes(differences[0]?.path ?? '') ? 1e9 : 0) + differences.length;
   return candidates
     .filter(({ fit }) => fit.differences.length > 0)
     .reduce<Candidate | undefined>((best, miss) => (best && distance(best) <= distance(miss) ? best : miss), undefined);

@@ -1,8 +1,10 @@
+import { isDenial } from '../../model/acp/client-requests.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { Entry } from '../../model/session.js';
 import { excerpt } from '../../model/text.js';
 import { findAgentGaps, unknownServer } from '../gaps.js';
 import { Fit, matchCall } from '../match.js';
+import { describeName } from '../value-matchers.js';
 import { liveEntries, placesIn } from './entries.js';
 import type { PermissionExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
@@ -20,17 +22,16 @@ export function judgePermissions({ model, backlogs }: Subject, expectation: Perm
     const call = callOf.get(entry);
     const fit = call ? matchCall(call, { tool, server }) : new Fit(false).doubt('it names no tool call', tool, server);
     fit.place(expectation, placesIn(model, session, entry)).and(new Fit(true).compare('title', title, entry.title));
+    const turn = session.turns[(entry.turn ?? 0) - 1];
     const isLost = entry.outcome === 'pending' && lossy.has(session.connection);
     if (permission !== 'any' && (isLost || (entry.outcome === 'unknown' && permission !== 'unknown')))
       fit.doubt('its answer is not known');
-    else if (permission !== 'any') fit.compare('permission', permission, entry.outcome);
+    else if (permission !== 'any' && !(permission === 'denied' && isDenial(entry, turn?.cancelled)))
+      fit.compare('permission', permission, entry.outcome);
     const details = (): string => `"${excerpt(entry.title ?? '')}", ${entry.outcome}`;
     return [{ fit, label: `the request in frame ${entry.frame}`, details, frame: entry.frame }];
   });
-  const detail = [
-    tool !== undefined && `for ${excerpt(String(tool))}`,
-    permission !== 'any' && `that is ${permission}`,
-  ];
+  const detail = [tool !== undefined && `for ${describeName(tool)}`, permission !== 'any' && `that is ${permission}`];
   return judgeCount(candidates, {
     noun: 'permission request',
     detail: detail.filter(Boolean).join(' '),

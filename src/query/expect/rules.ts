@@ -1,4 +1,4 @@
-import { CALL_STATUSES, VERDICTS } from '../../model/call.js';
+import { CALL_STATUSES, TOOL_KINDS, VERDICTS } from '../../model/call.js';
 import { EXCHANGE_STATUSES } from '../../model/exchange-log.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { PERMISSION_OUTCOMES } from '../../model/session.js';
@@ -10,7 +10,13 @@ import { ORDER_MODES } from './expectation.js';
 const ref = (name: string): JsonObject => ({ $ref: `#/$defs/${name}` });
 const isMatcher = (value: unknown): boolean => isOperator(value) || matcherOf(value) !== undefined;
 
-const NAME_PATTERN: Rule = [(value) => NAME[0](value) || isRegExp(value), 'a name, a glob or a RegExp', NAME[2]];
+export const isPatternOperator = (value: unknown): boolean => isObject(value) && '$pattern' in value;
+
+const NAME_PATTERN: Rule = [
+  (value) => NAME[0](value) || isRegExp(value) || isPatternOperator(value),
+  'a name, a glob, a RegExp or a $pattern',
+  { anyOf: [NAME[2], ref('pattern')] },
+];
 export const TEXT_PATTERN: Rule = [
   (value) => typeof value === 'string' || isMatcher(value),
   'a string, a pattern, an operator or a predicate',
@@ -50,7 +56,9 @@ const FILE = { content: TEXT_PATTERN, ...SCOPE, ...PROOF, ...COUNTED };
 export const FILTER_RULES: Record<keyof CallFilter, Rule> = {
   tool: NAME_PATTERN,
   ...CALL_SCOPE,
+  kind: oneOf(TOOL_KINDS),
   status: oneOf(CALL_STATUSES),
+  exitCode: wholeNumberFrom(0),
   verdict: oneOf(VERDICTS),
   ...ARGUMENTS,
   ...RESULT,

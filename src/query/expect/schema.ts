@@ -5,7 +5,7 @@ import { FILTER_RULES, KINDS, OPERATOR_RULES } from './rules.js';
 const ALSO_REQUIRED: Record<string, string[]> = { every: ['after'], $approx: ['$tolerance'] };
 
 /** The `$defs` for a JSON Schema that holds expectations, made from the rules that validate them. */
-export function expectationDefinitions(): Record<'expectation' | 'step' | 'operator', JsonObject> {
+export function expectationDefinitions(): Record<'expectation' | 'step' | 'operator' | 'pattern', JsonObject> {
   const alternatives = (table: Record<string, Record<string, Rule>>, common: Record<string, Rule>): JsonObject[] =>
     Object.entries(table).map(([key, rules]) => ({
       ...objectOf({ ...rules, ...common }),
@@ -13,7 +13,8 @@ export function expectationDefinitions(): Record<'expectation' | 'step' | 'opera
     }));
   return {
     expectation: { anyOf: alternatives(KINDS, { name: NAME }) },
-    step: { anyOf: [NAME[2], objectOf(FILTER_RULES)] },
+    step: { anyOf: [NAME[2], { $ref: '#/$defs/pattern' }, objectOf(FILTER_RULES)] },
+    pattern: { ...objectOf(OPERATOR_RULES.$pattern ?? {}), required: ['$pattern'] },
     operator: { anyOf: alternatives(OPERATOR_RULES, {}) },
   };
 }

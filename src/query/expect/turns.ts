@@ -1,19 +1,13 @@
-import { agentsById, type RunModel } from '../../model/run.js';
-import type { Session, Turn } from '../../model/session.js';
+import { agentsById } from '../../model/run.js';
+import type { Turn } from '../../model/session.js';
 import { excerpt, plural } from '../../model/text.js';
-import type { Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
+import { turnsIn } from '../idle-runs.js';
 import { Fit, includes, isCertain } from '../match.js';
 import { describePattern } from '../value-matchers.js';
 import type { AnswerExpectation, StopReasonExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 import { boundsOf, isCounted } from './validate.js';
-
-/** With no session named, those of subagents are left out: their turns are not the user's. */
-export function turnsIn({ sessions }: RunModel, { session, turn }: Scope): Turn[] {
-  const isMeant = ({ id, parent }: Session): boolean => (session === undefined ? parent === null : id === session);
-  return sessions.filter(isMeant).flatMap(({ turns }) => turns.filter(({ number }) => (turn ?? number) === number));
-}
 
 export function judgeAnswer({ model, backlogs }: Subject, expectation: AnswerExpectation): Judgement {
   const part = 'answerInclude' in expectation ? includes(expectation.answerInclude) : undefined;

@@ -11,9 +11,17 @@ import {
   type Rule,
   validateOptions,
 } from '../options.js';
-import { isOperator, matcherOf, OPERATORS } from '../value-matchers.js';
+import { isOperator, isRegExp, matcherOf, OPERATORS } from '../value-matchers.js';
 import type { Counted, Expectation } from './expectation.js';
-import { FILTER_RULES, KINDS, kindOf, OBJECT_PATTERN, OPERATOR_RULES, TEXT_PATTERN } from './rules.js';
+import {
+  FILTER_RULES,
+  isPatternOperator,
+  KINDS,
+  kindOf,
+  OBJECT_PATTERN,
+  OPERATOR_RULES,
+  TEXT_PATTERN,
+} from './rules.js';
 
 export interface Bounds {
   min: number;
@@ -49,6 +57,11 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
 
   if (kind === 'call' && !Object.keys(FILTER_RULES).some((key) => key !== 'evidence' && has(key)))
     throw refuse('it does not say which calls are meant; for all of them, give tool "*"');
+  if (typeof value.terminal === 'string' && /^![^ ]/.test(value.terminal))
+    throw refuse(
+      'only the glob of a path can be negated; for a command, give a $pattern such as ^(?!npm )',
+      'terminal',
+    );
   if (kind === 'every' && !has('after')) throw refuse('every needs an after');
   if (value.evidence === 'wire' && needsReports(value.verdict))
     throw refuse(`a ${value.verdict} call is never on the wire, so evidence cannot be wire`, 'evidence');
@@ -79,14 +92,16 @@ export function needsReports(verdict: unknown): boolean {
 }
 
 function validateStep(step: unknown, at: KeyPath): void {
-  if (isObject(step)) validateFields('expectation', step, FILTER_RULES, at);
+  if (isPatternOperator(step)) validatePattern('expectation', step, at, 'a step');
+  else if (isObject(step) && !isRegExp(step)) validateFields('expectation', step, FILTER_RULES, at);
 }
 
 function validateFields(what: string, fields: object, rules: Record<string, Rule>, at: KeyPath): void {
   validateOptions(what, fields, rules, at);
   for (const [key, value] of Object.entries(fields)) {
     const isPattern = rules[key] === OBJECT_PATTERN || rules[key] === TEXT_PATTERN;
-    if (isPattern && value !== undefined) validatePattern(what, value, [...at, key], key);
+    if ((isPattern || isPatternOperator(value)) && value !== undefined) validatePattern(what, value, [...at, key], key);
+    if (key === 'onlyTools') validatePattern(what, value ?? [], [...at, key], key);
   }
 }
 

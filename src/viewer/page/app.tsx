@@ -99,7 +99,12 @@ function RunHeading({ overview }: { overview: Overview }): JSX.Element {
           {check.errors > 0 && <Mark word="error" text={plural(check.errors, 'error')} badge />}
           {check.warnings > 0 && <Mark word="warning" text={plural(check.warnings, 'warning')} badge />}
           {check.outcome === 'cannot-tell' && <Mark word="cannot-tell" text="checks cannot tell" badge />}
-          {check.outcome === 'pass' && check.warnings === 0 && <Mark word="success" text="checks pass" badge />}
+          {check.outcome === 'pass' && check.warnings === 0 && check.compared > 0 && (
+            <Mark word="success" text={`checks pass, ${plural(check.compared, 'call')} compared`} badge />
+          )}
+          {check.outcome === 'pass' && check.warnings === 0 && check.compared === 0 && (
+            <Mark word="protocol" text="protocol checked, no call compared" badge />
+          )}
         </a>
       )}
     </>

@@ -8,7 +8,7 @@ import { contentBlocks } from './content-blocks.js';
 import { comparedBlocks, factsOf, jsonBlock, textBlock } from './text-blocks.js';
 
 const VERDICTS: Record<Verdict, string> = {
-  confirmed: 'The agent reported it, and the wire agrees. Results are not compared: agents reshape them.',
+  confirmed: 'The agent reported it, and the wire does not contradict that.',
   contradicted: 'The agent reported it, and the wire shows something else.',
   phantom: 'The agent reported it as completed, and it was never sent.',
   unreported: 'It was sent, and the agent never mentioned it.',
@@ -57,7 +57,7 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
           ...json('Error', call.error),
         ],
       ]
-    : [[textBlock('prose', 'No such call crossed a tap.', limit)]];
+    : [[textBlock('prose', 'No server got such a call.', limit)], [], json('Error', call.error)];
 
   if (report && disagreements.some(({ path }) => path.startsWith('arguments'))) {
     const [left, right] = comparedBlocks([input, call.arguments], limit, 'Arguments');
@@ -84,6 +84,9 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
         .filter(Boolean)
         .join(' '),
       Session: call.session,
+      Kind: call.kind,
+      'Exit code': call.exitCode === null ? null : String(call.exitCode),
+      'Made by': evidence.delegation && `the subagent of call ${evidence.delegation.call}`,
       'Reported as': report?.toolCallId,
       Request: wire && `${stringifyJson(wire.requestId)} on connection ${wire.connection}`,
       'Joined by': call.basis && BASES[call.basis],
@@ -92,7 +95,7 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
         [progress.progress, progress.total !== null && `of ${progress.total}`, progress.message]
           .filter((part) => part || part === 0)
           .join(' '),
-      Doubt: [evidence.verdictDoubt, (evidence.onWire ?? evidence.asReported)?.outcomeDoubt].filter(Boolean).join('; '),
+      Doubt: [evidence.open?.reason, evidence.account.outcomeDoubt].filter(Boolean).join('; '),
     }),
     assertions: assertionsOf(call),
   };

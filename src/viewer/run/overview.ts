@@ -17,7 +17,13 @@ export function modelOverview(snapshot: Snapshot) {
   return {
     sessions: sessions.map(sessionSummary),
     check: checked
-      ? { outcome: checked.outcome, notes: checked.notes, errors: countOf('error'), warnings: countOf('warning') }
+      ? {
+          outcome: checked.outcome,
+          compared: checked.compared,
+          notes: checked.notes,
+          errors: countOf('error'),
+          warnings: countOf('warning'),
+        }
       : null,
     problems: snapshot.problems(),
     choices: {

@@ -12,6 +12,8 @@ import { jsonOf } from './text-blocks.js';
 export interface Checked {
   outcome: string;
   findings: Finding[];
+  /** How many calls had both a report and a request. */
+  compared: number;
   /** What was checked, and what stood in the way. */
   notes: string[];
 }

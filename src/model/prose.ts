@@ -1,4 +1,4 @@
-import { asObject, type JsonObject, memberOf, spell } from '../json.js';
+import { asObject, type JsonObject, memberOf, spell } from './json.js';
 import { CUT_SHORT, type Disagreement, mayBeEqual } from './values.js';
 
 /** Arguments as a title spells them, such as `(weight_kg: 2, zone: local)`. It may leave some out, or be cut short. */
@@ -39,7 +39,12 @@ export function compareProse(
 ): Disagreement[] | undefined {
   const found: Disagreement[] = [];
   const differ = (key: string, reported: unknown): number =>
-    found.push({ path: `arguments.${key}`, reported, wire: memberOf(sent, key) });
+    found.push({
+      path: `arguments.${key}`,
+      reported,
+      wire: memberOf(sent, key),
+      isUncertain: !Object.hasOwn(sent, key),
+    });
   let agreed = 0;
   for (const { key, value, rest } of pairs) {
     const wire = memberOf(sent, key) ?? undefined;

@@ -1,11 +1,13 @@
-import { MASK } from '../frame.js';
-import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from '../json.js';
+import { MASK } from './frame.js';
+import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from './json.js';
 
 /** Where the agent's word and the wire differ. Undefined stands for a side that has nothing there. */
 export interface Disagreement {
   path: string;
   reported: unknown;
   wire: unknown;
+  /** An honest agent could have caused it too. */
+  isUncertain?: boolean;
 }
 
 /** Such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
@@ -20,9 +22,13 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
   if (isObject(reported) && isObject(wire)) {
     return [...new Set([...Object.keys(reported), ...Object.keys(wire)])].flatMap((key) => {
       const [said, sent, own] = [reported, wire, asObject(properties)].map((side) => memberOf(side, key));
-      if (sent === undefined && own === undefined && key.startsWith('_')) return [];
       const fallback = asObject(own).default;
-      return disagreementsOf(`${path}.${key}`, said ?? fallback, sent ?? fallback, own);
+      // A key that only the report has is a note of the agent's, unless the tool takes such an argument.
+      if (sent === undefined && own === undefined) return [];
+      const found = disagreementsOf(`${path}.${key}`, said ?? fallback, sent ?? fallback, own);
+      // One that only the wire has, and that the tool does not declare, may have been added on the way.
+      const isAdded = said === undefined && own === undefined && Object.keys(asObject(properties)).length > 0;
+      return sent === undefined || isAdded ? found.map((one) => ({ ...one, isUncertain: true })) : found;
     });
   }
   if (Array.isArray(reported) && Array.isArray(wire) && reported.length === wire.length)

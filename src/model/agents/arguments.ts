@@ -1,0 +1,50 @@
+import type { Report } from '../acp/reports.js';
+import type { JsonObject } from '../json.js';
+import { type Prose, readProse } from '../prose.js';
+import { asValues } from '../values.js';
+import { envelopeOf, splitTitle } from './labels.js';
+import type { Profile } from './profile.js';
+import type { ToolCatalogue } from './tool-catalogue.js';
+
+/** What a report tells of its arguments. */
+export interface ReportedArguments {
+  /** As values, the likeliest first: the input, and each object in it, since any of them may be an envelope. */
+  readings: JsonObject[];
+  /** The whole input, which is one of the readings. */
+  input: JsonObject | undefined;
+  prose: Prose | undefined;
+  /** The agent is known to give a tool's arguments as its input. */
+  isKnownForm: boolean;
+}
+
+const MAX_ENVELOPES = 3;
+const MAX_READINGS = 8;
+
+export function argumentsOf(report: Report, profile: Profile, catalogue: ToolCatalogue): ReportedArguments {
+  const isKnownForm = profile.toolOf(report) !== undefined;
+  const input = asValues(report.entry.rawInput);
+  const found = envelopeOf(input);
+  // A tool may well take a `name` and an object.
+  const envelope = found && (found.server !== undefined || catalogue.isMentionedIn(found.tool)) ? found : undefined;
+  // `{}` is what agents send before they know, and an envelope may say only which tool.
+  if (input && (envelope ? envelope.rest.length : Object.keys(input).length) > 0) {
+    const inner = objectsIn(input, MAX_ENVELOPES).slice(0, MAX_READINGS);
+    const own = asValues(input.arguments) ?? (envelope ? (inner[0] ?? {}) : input);
+    return { readings: [...new Set([own, input, ...inner])], input, prose: undefined, isKnownForm };
+  }
+  const rest = report.titles.map((title) => splitTitle(title)[1]).findLast((text) => text !== '');
+  const inTitle = asValues(rest?.replace(/^\((.*)\)$/s, '$1'));
+  const prose = inTitle || rest === undefined ? undefined : readProse(rest, profile.titleOmits);
+  return { readings: inTitle ? [inTitle] : [], input: inTitle, prose, isKnownForm };
+}
+
+/** The shallowest first. */
+function objectsIn(value: JsonObject, depth: number): JsonObject[] {
+  const inner =
+    depth === 0
+      ? []
+      : Object.values(value)
+          .map(asValues)
+          .filter((member) => member !== undefined);
+  return [...inner, ...inner.slice(0, MAX_READINGS).flatMap((object) => objectsIn(object, depth - 1))];
+}

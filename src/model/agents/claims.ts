@@ -1,0 +1,89 @@
+import type { Report } from '../acp/reports.js';
+import { isObject } from '../json.js';
+import { asValues } from '../values.js';
+import { argumentsOf, type ReportedArguments } from './arguments.js';
+import { filesOf } from './files.js';
+import { runsInBackground } from './generic.js';
+import { nameInTitles, programmaticNameOf } from './labels.js';
+import { type Named, namedByProfile, namedByWords, UNNAMED } from './naming.js';
+import type { Profile, ReportedCommand, ReportedFile, ReportedOutput, Role } from './profile.js';
+import { hasTerminal, mayDelegate, roleOf } from './roles.js';
+import type { ToolCatalogue } from './tool-catalogue.js';
+
+/** What a report claims, as its agent's profile reads it. Undefined is what it does not say for certain. */
+export interface Claims extends Named {
+  /** Whether it is a call of an MCP tool. */
+  isMcp: boolean | undefined;
+  /** The name by which the agent's code knows the tool. */
+  programmaticName: string | undefined;
+  /** What to call it if no known tool fits. */
+  name: string;
+  /** What it does if it is one of the agent's own tools. */
+  role: Role | undefined;
+  /** It has no role for certain, and looks like a delegation. */
+  mayDelegate: boolean;
+  /** ACP's word for its role. */
+  kind: string;
+  arguments: ReportedArguments;
+  /** It gives a command or a path that it acts on. */
+  hasTarget: boolean;
+  command: ReportedCommand | undefined;
+  exitCode: number | undefined;
+  output: ReportedOutput | undefined;
+  files: ReportedFile[];
+  /** ACP's status, except that a report which carries the error flag has `failed`. */
+  status: string;
+}
+
+const KIND_OF_ROLE: Partial<Record<Role, string>> = { shell: 'execute', read: 'read', write: 'edit', search: 'search' };
+
+export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalogue): Claims {
+  const { entry } = report;
+  const tool = profile.toolOf(report);
+  const role = roleOf(report, profile);
+  const command = role === 'shell' ? (profile.commandOf(report) ?? titleAsCommand(report)) : undefined;
+  // Codex shows a command that only reads as a read of its file.
+  const files = role === 'read' || role === 'write' || command?.source === 'guess' ? filesOf(entry) : [];
+  const hasTarget = files.length > 0 || (role === 'shell' && (command?.source === 'typed' || hasTerminal(report)));
+  const values = argumentsOf(report, profile, catalogue);
+
+  let named = UNNAMED;
+  if (!tool) named = namedByWords({ report, role, hasTarget, arguments: values }, catalogue);
+  else if ('mcp' in tool) named = namedByProfile(tool, catalogue);
+  const isMcp = tool ? 'mcp' in tool : named.certain.length > 0 || undefined;
+  const programmaticName = tool ? ('mcp' in tool ? tool.mcp : tool.builtIn) : programmaticNameOf(report);
+  const hasEnded = role === 'shell' && !isMcp && !runsInBackground(report);
+  return {
+    ...named,
+    isMcp,
+    programmaticName,
+    name: programmaticName ?? nameInTitles(report) ?? entry.toolCallId,
+    role: isMcp ? undefined : role,
+    mayDelegate: role === undefined && !isMcp && mayDelegate(report),
+    kind: kindOf(report, role, isMcp),
+    arguments: values,
+    hasTarget,
+    command: isMcp ? undefined : command,
+    exitCode: hasEnded ? profile.exitCodeOf(report) : undefined,
+    output: hasEnded ? profile.outputOf(report) : undefined,
+    files: isMcp ? [] : files,
+    status: entry.status === 'completed' && hasErrorFlag(entry.rawOutput) ? 'failed' : entry.status,
+  };
+}
+
+function titleAsCommand({ entry: { title } }: Report): ReportedCommand {
+  return { line: title?.replace(/^`(.*)`$/s, '$1') ?? '', source: 'title' };
+}
+
+/** Codex gives an MCP tool the kind of a command, and Goose gives a command none. */
+function kindOf({ entry: { toolKind } }: Report, role: Role | undefined, isMcp: boolean | undefined): string {
+  if (isMcp) return toolKind === 'execute' ? 'other' : toolKind;
+  return toolKind === 'other' && role ? (KIND_OF_ROLE[role] ?? toolKind) : toolKind;
+}
+
+/** MCP's own flag, on the result that the report passes on. */
+function hasErrorFlag(rawOutput: unknown): boolean {
+  const output = asValues(rawOutput);
+  const results = output ? [output, output.result, output.output].filter(isObject) : [];
+  return results.some(({ isError, is_error }) => isError === true || is_error === true);
+}

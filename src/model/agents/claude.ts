@@ -1,0 +1,51 @@
+import type { Report } from '../acp/reports.js';
+import { asObject, asString, type JsonObject } from '../json.js';
+import { GENERIC, outputFrom } from './generic.js';
+import type { Profile } from './profile.js';
+
+const EXIT_LINE = /^Exit code (\d+)(?:\n|$)/;
+
+export const CLAUDE: Profile = {
+  ...GENERIC,
+  recognises: (name) => /claude-(agent|code)-acp$/i.test(name),
+  toolOf(report) {
+    const name = report.names.at(-1) ?? asString(ownMeta(report).toolName);
+    if (name === undefined) return undefined;
+    return name.startsWith('mcp__') ? { mcp: name } : { builtIn: name };
+  },
+  builtIns: {
+    shell: ['Bash'],
+    read: ['Read'],
+    write: ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'],
+    search: ['Grep', 'Glob'],
+    delegate: ['Agent', 'Task'],
+    inert: ['ToolSearch', 'TodoWrite', 'TaskCreate', 'TaskUpdate', 'TaskList', 'TaskGet', 'AskUserQuestion'],
+  },
+  exitCodeOf(report) {
+    const { status, rawOutput } = report.entry;
+    const response = asObject(ownMeta(report).toolResponse);
+    // It calls some failures completed, such as a grep that finds nothing, and then says what the code means.
+    if (response.returnCodeInterpretation || response.backgroundTaskId || response.interrupted) return undefined;
+    const failure = status === 'failed' ? EXIT_LINE.exec(asString(rawOutput) ?? '')?.[1] : undefined;
+    if (failure !== undefined) return Number(failure);
+    return GENERIC.exitCodeOf(report) ?? (status === 'completed' && 'stdout' in response ? 0 : undefined);
+  },
+  outputOf(report) {
+    const { stdout, stderr, persistedOutputPath } = asObject(ownMeta(report).toolResponse);
+    if (typeof stdout === 'string')
+      return outputFrom([stdout, asString(stderr)].filter(Boolean).join('\n'), persistedOutputPath !== undefined);
+    const text = asString(report.entry.rawOutput) ?? report.streamed.output ?? '';
+    return EXIT_LINE.test(text) ? outputFrom(text.replace(EXIT_LINE, '')) : GENERIC.outputOf(report);
+  },
+  wasBlocked: (report) =>
+    ['permission-rule', 'user-rejected'].includes(asString(ownMeta(report).nonExecutionKind) ?? ''),
+  closesRefusedCallAs: 'failed',
+  mergesEqualCalls: false,
+  reportsSubagentCalls: true,
+  tokenCounts: 'turn',
+};
+
+/** Each update has only some of these fields. */
+function ownMeta({ metas }: Report): JsonObject {
+  return Object.assign({}, ...metas.map(({ claudeCode }) => asObject(claudeCode)));
+}

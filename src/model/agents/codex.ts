@@ -1,0 +1,35 @@
+import { asObject, asString } from '../json.js';
+import { GENERIC } from './generic.js';
+import type { Profile } from './profile.js';
+
+const COLLABORATION = ['spawnAgent', 'sendInput', 'resumeAgent', 'wait', 'closeAgent'];
+
+/** A line of only such commands is reported as a read or a search, and the line itself is left out. */
+const SUMMARISED = [
+  'cat,bat,less,more,head,tail,sed,awk,nl,ls,eza,exa,tree,du,find,fd,grep,egrep,fgrep,rg,ag,ack,git grep,git ls-files',
+  'cd,pwd,echo,printf,true,yes,wc,tr,cut,sort,uniq,tee,column,xargs',
+].flatMap((programs) => programs.split(',').map((program) => `${program} "$@"`));
+
+export const CODEX: Profile = {
+  ...GENERIC,
+  recognises: (name) => /codex-acp$/i.test(name),
+  toolOf({ entry: { rawInput, toolKind }, names, titles: [title = ''] }) {
+    const { server, tool, senderThreadId } = asObject(rawInput);
+    if (names[0] === 'exec_command') return { builtIn: names[0] };
+    if (typeof server === 'string' && typeof tool === 'string') return { mcp: tool, server };
+    if (senderThreadId !== undefined && COLLABORATION.includes(title)) return { builtIn: title };
+    return toolKind === 'edit' ? { builtIn: 'apply_patch' } : undefined;
+  },
+  builtIns: { shell: ['exec_command'], write: ['apply_patch'], delegate: COLLABORATION },
+  commandOf: (report) =>
+    GENERIC.commandOf(report) ??
+    (['read', 'search'].includes(report.entry.toolKind) ? { line: SUMMARISED.join('\n'), source: 'guess' } : undefined),
+  closesRefusedCallAs: 'failed',
+  mergesEqualCalls: false,
+  isFromSubagent(meta) {
+    const turn = asObject(meta['x-codex-turn-metadata']);
+    return asString(turn.thread_id) === undefined ? undefined : typeof turn.parent_thread_id === 'string';
+  },
+  tokenCounts: 'turn',
+  countsSubagentTokens: true,
+};

@@ -1,0 +1,35 @@
+import { asObject, asString } from '../json.js';
+import { contentAsOutput, GENERIC } from './generic.js';
+import type { Profile } from './profile.js';
+
+const BUILT_INS = {
+  shell: ['run_shell_command'],
+  read: ['read_file'],
+  write: ['replace', 'write_file'],
+  search: ['grep_search', 'glob', 'list_directory', 'read_many_files'],
+  delegate: ['invoke_agent'],
+  inert: ['write_todos', 'update_topic', 'web_fetch', 'google_web_search', 'enter_plan_mode', 'ask_user'],
+};
+
+/** It never gives `rawInput` or an exit code, and closes a command that failed as completed. */
+export const GEMINI: Profile = {
+  ...GENERIC,
+  recognises: (name) => /^gemini-cli$/i.test(name),
+  toolOf({ entry, metas }) {
+    const asked = asObject(metas.map((meta) => asObject(meta['gemini-cli']).mcp).find(Boolean));
+    if (typeof asked.tool_name === 'string') return { mcp: asked.tool_name, server: asString(asked.server_name) };
+    const name = /^(.+)__/.exec(entry.toolCallId)?.[1];
+    if (name?.startsWith('mcp_')) return { mcp: name };
+    return name !== undefined && Object.values(BUILT_INS).flat().includes(name) ? { builtIn: name } : undefined;
+  },
+  builtIns: BUILT_INS,
+  titleOmits: /^(description|explanation|reason|thought|wait_for_previous)$/i,
+  commandOf: ({ entry: { title } }) => (title ? { line: title, source: 'typed' } : undefined),
+  outputOf: (report) => {
+    const output = contentAsOutput(report);
+    return output?.text.startsWith('Command moved to background') ? undefined : output;
+  },
+  closesRefusedCallAs: 'failed',
+  mergesEqualCalls: false,
+  tokenCounts: 'turn',
+};

@@ -1,0 +1,70 @@
+import type { Report } from '../acp/reports.js';
+import { reportedText } from '../call.js';
+import { asArray, asNumber, asObject, asString, isObject } from '../json.js';
+import type { Profile, ReportedCommand, ReportedOutput } from './profile.js';
+
+/** An agent that we do not know. Only fields that can mean one thing are read; every other profile starts from this. */
+export const GENERIC: Profile = {
+  recognises: () => true,
+  toolOf: () => undefined,
+  builtIns: {},
+  commandOf,
+  exitCodeOf,
+  outputOf,
+  wasBlocked: () => false,
+  isFromSubagent: () => undefined,
+};
+
+/** The agent closes such a call when its command or subagent has begun, not when that ends. */
+export function runsInBackground({ entry }: Report): boolean {
+  return Object.entries(asObject(entry.rawInput)).some(
+    ([key, value]) => value === true && /background|^async$/i.test(key),
+  );
+}
+
+/** For an agent whose content, once a command has ended, is what the command printed. */
+export function contentAsOutput(report: Report): ReportedOutput | undefined {
+  const text = report.entry.status === 'completed' || report.entry.status === 'failed' ? finalText(report) : undefined;
+  return text === undefined ? undefined : outputFrom(text);
+}
+
+export function outputFrom(text: string, truncated: unknown = false): ReportedOutput {
+  return { text, isWhole: truncated !== true && !/truncated|too large/i.test(text) };
+}
+
+function commandOf({ entry, permissions }: Report): ReportedCommand | undefined {
+  const input = asObject(entry.rawInput);
+  const lines = asArray(input.commands).map((one) => (isObject(one) ? lineOf(one) : one));
+  const several = lines.length > 0 && lines.every((line) => typeof line === 'string') ? lines.join('\n') : undefined;
+  const line = lineOf(input) ?? several ?? permissions.findLast(({ command }) => command !== null)?.command;
+  return line ? { line, source: 'typed' } : undefined;
+}
+
+function lineOf({ command, cmd, args }: Record<string, unknown>): string | string[] | undefined {
+  const words = [command ?? cmd, Array.isArray(args) ? args : []].flat();
+  if (words.length === 0 || !words.every((word) => typeof word === 'string')) return undefined;
+  return words.length === 1 ? words[0] : words;
+}
+
+function exitCodeOf({ entry, streamed }: Report): number | undefined {
+  const output = asObject(entry.rawOutput);
+  const members = [output, ...Object.values(output).filter(isObject)].flatMap(Object.entries);
+  const given = members.find(([key, value]) => /^(exit|return)_?(code|status)?$/i.test(key) && Number.isInteger(value));
+  return streamed.exitCode ?? asNumber(given?.[1]);
+}
+
+function outputOf(report: Report): ReportedOutput | undefined {
+  const { stdout, stderr, output, truncated, metadata } = asObject(report.entry.rawOutput);
+  const streams = [stdout, stderr].filter((stream) => typeof stream === 'string');
+  const text = streams.length > 0 ? streams.filter(Boolean).join('\n') : asString(output);
+  if (text !== undefined) return outputFrom(text, truncated ?? asObject(metadata).truncated);
+  if (report.streamed.output !== undefined)
+    return outputFrom(report.streamed.output, report.endFrame === null ? true : undefined);
+  const shown = finalText(report);
+  return shown === undefined ? undefined : { text: shown, isWhole: false };
+}
+
+/** Content from before the call's end is as a rule its description. */
+function finalText({ entry, contentFrame, endFrame }: Report): string | undefined {
+  return endFrame !== null && contentFrame >= endFrame ? (reportedText(entry) ?? '') : undefined;
+}

@@ -1,0 +1,36 @@
+import { asString } from '../json.js';
+import { contentAsOutput, GENERIC } from './generic.js';
+import type { Profile } from './profile.js';
+
+const EXIT_LINE = /(?:^|\n)Command failed with exit code: (\d+)\.$/;
+
+export const KIMI: Profile = {
+  ...GENERIC,
+  recognises: (name) => /^kimi[ -]code\b/i.test(name),
+  // Only a call's first title is its tool's name.
+  toolOf({ titles: [name = ''] }) {
+    if (!/^[\w.-]+$/.test(name)) return undefined;
+    return name.startsWith('mcp__') ? { mcp: name } : { builtIn: name };
+  },
+  builtIns: {
+    shell: ['Bash'],
+    read: ['Read', 'ReadMediaFile'],
+    write: ['Edit', 'Write'],
+    search: ['Grep', 'Glob'],
+    delegate: ['Agent', 'AgentSwarm'],
+    inert: ['TodoList', 'FetchURL', 'WebSearch', 'AskUserQuestion', 'TaskList', 'GetGoal', 'CreateGoal', 'UpdateGoal'],
+  },
+  exitCodeOf({ entry: { status, rawOutput } }) {
+    const text = asString(rawOutput);
+    // A command that takes long is moved to the background, and its call is completed with the id of that task.
+    if (status === 'completed') return text === undefined || /^task_id: /m.test(text) ? undefined : 0;
+    const code = EXIT_LINE.exec(text ?? '')?.[1];
+    return code === undefined ? undefined : Number(code);
+  },
+  outputOf(report) {
+    const output = KIMI.exitCodeOf(report) === undefined ? undefined : contentAsOutput(report);
+    return output && { ...output, text: output.text.replace(EXIT_LINE, '') };
+  },
+  closesRefusedCallAs: 'failed',
+  mergesEqualCalls: true,
+};

@@ -1,0 +1,128 @@
+import type { Report } from '../acp/reports.js';
+import { asObject } from '../json.js';
+import { mentions, tokensOf } from '../words.js';
+import type { ReportedArguments } from './arguments.js';
+import { type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
+import type { Role, ToolName } from './profile.js';
+import { isToolSearch } from './roles.js';
+import { type Naming, parametersOf, type StatedTool, type ToolCatalogue } from './tool-catalogue.js';
+
+/** Which MCP tools a report may be a call of. */
+export interface Named {
+  /** The known tools that it may mean, the likeliest first. Any of them may pair it with a request. */
+  namings: Naming[];
+  /** Those of them that it means for certain. Only these may accuse. */
+  certain: Naming[];
+  /** It names a tool and its server, and the two are not known together. */
+  stated: StatedTool | undefined;
+  labels: Label[];
+}
+
+/** What else the report shows, which tells a call of a tool from a command or a file that has its name. */
+export interface Surroundings {
+  report: Report;
+  role: Role | undefined;
+  /** It gives a command or a path that it acts on. */
+  hasTarget: boolean;
+  arguments: ReportedArguments;
+}
+
+export const UNNAMED: Named = { namings: [], certain: [], stated: undefined, labels: [] };
+
+/** For an agent that is known to name its MCP tools so. */
+export function namedByProfile({ mcp, server }: Extract<ToolName, { mcp: string }>, catalogue: ToolCatalogue): Named {
+  const labels: Label[] = [{ field: 'profile', text: mcp.slice(0, MAX_LABEL_LENGTH), server, overruled: false }];
+  const found = catalogue.namings(labels);
+  const qualified = found.filter(({ whole, qualified }) => whole && qualified);
+  // `get_quote` and `getQuote` have the same words, and a server may have both.
+  const certain = qualified.some(({ exact }) => exact) ? qualified.filter(({ exact }) => exact) : qualified;
+  if (certain.length > 0) return { namings: certain, certain, stated: undefined, labels };
+  const stated = catalogue.stated(labels);
+  // The agent may know a recorded server by another name than we do.
+  const namings = found.filter(({ tool }) =>
+    tokensOf(stated?.tool ?? mcp)
+      .join(' ')
+      .endsWith(tokensOf(tool).join(' ')),
+  );
+  return { namings: namings.filter(({ qualified }) => !qualified), certain, stated, labels };
+}
+
+/** For any other agent. A name that is qualified by its server is certain; a bare name or a phrase is not. */
+export function namedByWords(around: Surroundings, catalogue: ToolCatalogue): Named {
+  const labels = labelsOf(around.report);
+  const found = catalogue.namings(labels);
+  // With a server `shipping`, `shipping_quote` may be its tool `quote`, or a tool of that whole name.
+  const isAlsoBare = ({ label }: Naming): boolean =>
+    found.some((one) => one.label === label && one.whole && !one.qualified);
+  const certain = found.filter((naming) => isCertain(naming, around) && !isAlsoBare(naming));
+  const namings = certain.length > 0 ? certain : found.filter((naming) => isPlausible(naming, around));
+  const mayState = ({ overruled, field }: Label): boolean => !overruled && (field !== 'title' || !around.hasTarget);
+  const stated = found.some(({ whole }) => whole) ? undefined : catalogue.stated(labels.filter(mayState));
+  return { namings, certain, stated, labels };
+}
+
+function isCertain(naming: Naming, around: Surroundings): boolean {
+  const { whole, qualified, exact, tool, label } = naming;
+  const { report, hasTarget } = around;
+  if (!qualified || label.overruled) return false;
+  if (!whole) return label.field === 'title' && isCallInPhrase(naming, around);
+  if (label.field !== 'title') return true;
+  // A model writes the title of a command or of a search, and `git status` or `memory/search` may be one.
+  if (around.role === 'shell' && hasTarget) return false;
+  if (/mcp|@|__/i.test(label.text)) return true;
+  if (label.server === undefined && /^[\p{L}\p{N} ]*$/u.test(label.text)) return false;
+  const isJoined = /[^\w ]/.test(label.text) || !label.text.includes(' ');
+  return report.entry.toolKind === 'other' ? !hasTarget : exact && isJoined && isIdentifier(tool) && !hasTarget;
+}
+
+/** `Running @shipping/quote` is a call if it comes with arguments for that tool. Without them it may be about the tool. */
+function isCallInPhrase(naming: Naming, around: Surroundings): boolean {
+  const { tool, servers, label } = naming;
+  const names = servers.flatMap((server) => server.names);
+  const isQualified = (word: string): boolean =>
+    word.includes(tool) && names.some((name) => mentions(word.replace(tool, ' '), name));
+  const mayBeAny = parametersFor(naming).length === 0 && keysOf(around).length > 0;
+  const hasArguments = (mayBeAny || hasItsArguments(naming, around)) && !asksAbout(naming, around);
+  return !around.hasTarget && around.role !== 'search' && hasArguments && label.text.split(' ').some(isQualified);
+}
+
+/** Whether a report that does not name a tool for certain could be a call of it all the same. */
+function isPlausible(naming: Naming, around: Surroundings): boolean {
+  const { whole, exact, tool, label } = naming;
+  const { role, hasTarget, report } = around;
+  if (asksAbout(naming, around) || isToolSearch(report)) return false;
+  if (role === 'shell' && hasTarget && label.field === 'title') return false;
+  if (whole) return true;
+  if (label.field === 'meta') return false;
+  if (role === undefined || role === 'shell' || hasItsArguments(naming, around)) return true;
+  return !hasTarget && role !== 'search' && exact && isIdentifier(tool);
+}
+
+/** Its input is little more than the tool's name, as that of a search for the tool is. */
+function asksAbout(naming: Naming, around: Surroundings): boolean {
+  const isTheName = (value: unknown): boolean =>
+    typeof value === 'string' &&
+    value.length <= MAX_LABEL_LENGTH &&
+    mentions(value, naming.tool) &&
+    tokensOf(value).length <= tokensOf(naming.tool).length + 3;
+  const members = Object.entries(asObject(around.report.entry.rawInput)).filter(([key]) => !TOOL_KEY.test(key));
+  return !hasItsArguments(naming, around) && members.some(([, value]) => [value].flat().some(isTheName));
+}
+
+function hasItsArguments(naming: Naming, around: Surroundings): boolean {
+  const parameters = parametersFor(naming);
+  return keysOf(around).some((key) => parameters.includes(key));
+}
+
+function parametersFor({ servers, tool }: Naming): string[] {
+  return servers.flatMap(({ schemas }) => parametersOf(schemas?.get(tool)));
+}
+
+function keysOf({ arguments: { readings, prose } }: Surroundings): string[] {
+  return prose ? prose.pairs.map(({ key }) => key) : readings.flatMap(Object.keys);
+}
+
+/** Unlike a plain word, such a name does not turn up in a sentence by chance. */
+function isIdentifier(name: string): boolean {
+  return /\w[_-]\w|[a-z][A-Z]/.test(name);
+}

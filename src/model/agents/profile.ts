@@ -1,0 +1,67 @@
+import type { Report } from '../acp/reports.js';
+import type { JsonObject } from '../json.js';
+
+/**
+ * What one of an agent's own tools can do. `delegate` hands work to a subagent. `inert` runs nothing, touches no file
+ * and calls no server, such as a list of things to do.
+ */
+export type Role = 'shell' | 'read' | 'write' | 'search' | 'delegate' | 'inert';
+
+/** The name by which an agent's code knows a tool. That of an MCP tool holds its server's, unless `server` is given. */
+export type ToolName = { builtIn: string } | { mcp: string; server?: string | undefined };
+
+export interface ReportedCommand {
+  /** A shell line, or a program with its arguments. */
+  line: string | string[];
+  /**
+   * `typed` is the command itself. A `title` may be the command, or only words about it. `guess` is a line that holds
+   * every command which the agent may have left unnamed.
+   */
+  source: 'typed' | 'title' | 'guess';
+}
+
+export interface ReportedOutput {
+  text: string;
+  /** Otherwise it may be only a part, or have the agent's own words around it. */
+  isWhole: boolean;
+}
+
+export interface ReportedFile {
+  path: string;
+  /** All of its new content, if the report gives that. */
+  content: string | undefined;
+}
+
+/** All that we know of one agent. Undefined stands for what a report does not show for certain. */
+export interface Profile {
+  /** Takes the name that the agent gives in `initialize`, and the ids of its ways to sign in. */
+  recognises(name: string, authMethods: string[]): boolean;
+
+  /** Where this is undefined, the report's words are searched for a tool. */
+  toolOf(report: Report): ToolName | undefined;
+  /** Its own tools, by name. The role of any other comes from its report. */
+  builtIns: Partial<Record<Role, string[]>>;
+  /** Its titles spell every argument of an MCP tool but these. */
+  titleOmits?: RegExp;
+
+  commandOf(report: Report): ReportedCommand | undefined;
+  exitCodeOf(report: Report): number | undefined;
+  outputOf(report: Report): ReportedOutput | undefined;
+  /** The agent's own rules stopped the call before it ran. */
+  wasBlocked(report: Report): boolean;
+
+  /** The status that it gives a call which the user refused, and which it did not run. */
+  closesRefusedCallAs?: 'failed' | 'completed';
+  /** Whether it sends one request for equal calls that its model makes at once. */
+  mergesEqualCalls?: boolean;
+  /** It writes a file by itself, and only tells the editor, whatever that answers. */
+  writesBesideEditor?: boolean;
+  /** It reports each call of a subagent, and not only the delegation. */
+  reportsSubagentCalls?: boolean;
+  /** Whether the `_meta` of an MCP request says that a subagent sent it. */
+  isFromSubagent(meta: JsonObject): boolean | undefined;
+
+  /** What the count at the end of a turn covers. `each-request` gives one for each model request, in `_meta.usage`. */
+  tokenCounts?: 'turn' | 'last-request' | 'each-request';
+  countsSubagentTokens?: boolean;
+}

@@ -1,0 +1,23 @@
+import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import { CLAUDE } from './claude.js';
+import { CLINE } from './cline.js';
+import { CODEX } from './codex.js';
+import { CURSOR } from './cursor.js';
+import { GEMINI } from './gemini.js';
+import { GENERIC } from './generic.js';
+import { GOOSE } from './goose.js';
+import { KIMI } from './kimi.js';
+import { OPENCODE } from './opencode.js';
+import type { Profile } from './profile.js';
+import { QWEN } from './qwen.js';
+
+const PROFILES = [CLAUDE, CLINE, CODEX, CURSOR, GEMINI, GOOSE, KIMI, OPENCODE, QWEN];
+
+/** Takes the result of `initialize`. */
+export function profileOf({ agentInfo, info, authMethods }: JsonObject): Profile {
+  const name = asString(asObject(agentInfo ?? info).name) ?? '';
+  const methods = asArray(authMethods).map(
+    (method) => asString(asObject(method).id ?? asObject(method).methodId) ?? '',
+  );
+  return PROFILES.find((profile) => profile.recognises(name, methods)) ?? GENERIC;
+}

@@ -1,0 +1,54 @@
+import type { Report } from '../acp/reports.js';
+import { asObject } from '../json.js';
+import { diffsOf } from './files.js';
+import type { Profile, Role } from './profile.js';
+
+const ROLE_OF_KIND: Record<string, Role> = {
+  execute: 'shell',
+  read: 'read',
+  edit: 'write',
+  delete: 'write',
+  move: 'write',
+  search: 'search',
+  fetch: 'inert',
+  switch_mode: 'inert',
+};
+
+/** What a call does if it is of one of the agent's own tools: by its name where the profile knows that. */
+export function roleOf(report: Report, profile: Profile): Role | undefined {
+  const tool = profile.toolOf(report);
+  if (tool && 'mcp' in tool) return undefined;
+  const { builtIns } = profile;
+  const known = tool && (Object.keys(builtIns) as Role[]).find((role) => builtIns[role]?.includes(tool.builtIn));
+  return known ?? roleByFields(report, profile);
+}
+
+export function isToolSearch({ titles }: Report): boolean {
+  return titles.some((title) => /^(tool ?)?search: /i.test(title));
+}
+
+/** It looks as the report of a delegation does. This only ever adds a doubt. */
+export function mayDelegate({ entry, titles }: Report): boolean {
+  const hasTask = Object.keys(asObject(entry.rawInput)).some((key) => /^(prompt|task|instructions?)$|agent/i.test(key));
+  return hasTask || titles.some((title) => /agent|\btask\b|delegat/i.test(title));
+}
+
+function roleByFields(report: Report, profile: Profile): Role | undefined {
+  const { entry, titles } = report;
+  const { toolKind, rawInput, content } = entry;
+  const namesSubagent = Object.keys(asObject(rawInput)).some((key) => /^sub_?agent/i.test(key));
+  if (namesSubagent || content.some((item) => asObject(item).type === 'session')) return 'delegate';
+  if (Object.hasOwn(ROLE_OF_KIND, toolKind) && toolKind !== 'read') return ROLE_OF_KIND[toolKind];
+  if (diffsOf(entry).length > 0) return 'write';
+  if (toolKind === 'read') return 'read';
+  if (toolKind === 'think') return mayDelegate(report) ? undefined : 'inert';
+  if (isToolSearch(report)) return 'inert';
+  const { command } = asObject(rawInput);
+  const showsCommand = typeof command === 'string' && command !== '' && titles.some((title) => title.includes(command));
+  const hasRun = command !== undefined && profile.exitCodeOf(report) !== undefined;
+  return showsCommand || hasRun || hasTerminal(report) ? 'shell' : undefined;
+}
+
+export function hasTerminal({ terminalIds, permissions }: Report): boolean {
+  return terminalIds.size > 0 || permissions.some(({ command }) => command !== null);
+}

@@ -1,0 +1,37 @@
+import type { Connection, Frame } from './frame.js';
+import { excerpt } from './text.js';
+
+const LINES_KEPT = 5;
+/** A host ends its agents and servers with these as a matter of course. A shell passes them on as 128 and more. */
+const STOP_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM', 'SIGPIPE'];
+const STOP_CODES = [0, 129, 130, 141, 143];
+
+/** Keeps the last lines that each connection's process wrote to stderr, to say how it ended. */
+export class Endings {
+  readonly #lines = new Map<string, string[]>();
+
+  add({ connection, from, line }: Frame): void {
+    // The frames of a stack would push out the error above them.
+    if (from !== 'stderr' || /^\s*$|^\s+at /.test(line)) return;
+    const earlier = this.#lines.get(connection) ?? [];
+    this.#lines.set(connection, [...earlier.slice(1 - LINES_KEPT), line.slice(0, 300).trim()]);
+  }
+
+  /** Such as `exited with 7 before it had answered; its last stderr: FATAL`. */
+  describe({ id, exitCode, signal }: Connection, when: string): string {
+    const how = signal ? `died of ${excerpt(signal)}` : exitCode === null ? 'ended' : `exited with ${exitCode}`;
+    const lines = this.#lines.get(id)?.map((line) => excerpt(line, 200));
+    return `${how} ${when}${lines ? `; its last stderr: ${lines.join(' | ')}` : ''}`;
+  }
+}
+
+/** A log, or a tap that was itself killed, does not say how the process ended. */
+export function hasExitStatus({ live, exitCode, signal }: Connection): boolean {
+  return !live && (exitCode !== null || signal !== null);
+}
+
+/** It did not end as a process does that was told to. */
+export function hasCrashed(connection: Connection): boolean {
+  const { exitCode, signal } = connection;
+  return hasExitStatus(connection) && !(signal ? STOP_SIGNALS.includes(signal) : STOP_CODES.includes(exitCode ?? 0));
+}

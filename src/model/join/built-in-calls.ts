@@ -1,0 +1,56 @@
+import { resolvePath } from '../paths.js';
+import type { FileEntry, TerminalEntry } from '../session.js';
+import type { Disagreement } from '../values.js';
+import type { Denial } from './denials.js';
+import type { Certainty } from './evidence.js';
+import type { Said } from './sides.js';
+
+/** What became of a call that no server got. The editor's answers outrank the report. */
+export interface BuiltInOutcome {
+  ran: Certainty;
+  exitCode: number | undefined;
+  /** Its command, or a write of one of its files, that the editor refused and never took. */
+  refused: FileEntry | TerminalEntry | undefined;
+  disagreements: Disagreement[];
+}
+
+export function outcomeOfBuiltIn(said: Said, denial: Denial | undefined): BuiltInOutcome {
+  const { claims, requests, terminals, agent, report } = said;
+  const byEditor = requests.findLast((one): one is TerminalEntry => one.kind === 'terminal' && !one.error)?.exitCode;
+  const reported = claims.exitCode ?? (said.runsInBackground ? undefined : terminals.at(-1)?.exitCode) ?? undefined;
+  const refusal = findRefusal(said);
+  const refused = agent.profile.writesBesideEditor && refusal?.kind === 'file' ? undefined : refusal;
+  const ran = hasRun(said, denial, refused, (byEditor ?? reported) !== undefined);
+
+  const disagreements: Disagreement[] = [];
+  const claimsSuccess =
+    claims.status === 'completed' && !reported && !report.endedAfterCancel && !(denial && !denial.breach);
+  if (refusal && claimsSuccess)
+    disagreements.push({ path: 'status', reported: 'completed', wire: 'error', isUncertain: refusal !== refused });
+  if (reported === 0 && byEditor) disagreements.push({ path: 'exitCode', reported, wire: byEditor });
+  return { ran, exitCode: byEditor ?? (ran === 'ruled-out' ? undefined : reported), refused, disagreements };
+}
+
+/** A read that the editor refuses is no such thing: agents then read the file themselves, as they do with an image. */
+function findRefusal({ requests, report }: Said): FileEntry | TerminalEntry | undefined {
+  const targetOf = (request: FileEntry | TerminalEntry): string =>
+    request.kind === 'file' ? resolvePath(report.session.cwd, request.path) : '';
+  const taken = new Set(requests.filter(({ error }) => !error).map(targetOf));
+  return requests.find(
+    (one) => one.error && (one.kind === 'terminal' || one.action === 'write') && !taken.has(targetOf(one)),
+  );
+}
+
+function hasRun(said: Said, denial: Denial | undefined, refused: object | undefined, hasExited: boolean): Certainty {
+  const { claims, report, agent, requests, cancelled, permissions } = said;
+  if (refused && claims.files.length <= 1) return 'ruled-out';
+  if (denial?.breach) return denial.breach.doubt ? 'possible' : 'certain';
+  if (denial)
+    return said.isDenialGuessed || permissions.some(({ outcome }) => outcome === 'allowed') ? 'possible' : 'ruled-out';
+  if (agent.profile.wasBlocked(report)) return 'ruled-out';
+  const hasTerminal = requests.some((one) => one.kind === 'terminal' && one.terminalId !== null);
+  if (claims.status === 'completed' || hasExited || hasTerminal) return 'certain';
+  // An edit of one file fails as a whole. Anything else may have done some of its work.
+  const isAtomic = (claims.role === 'read' || claims.role === 'write') && claims.files.length <= 1;
+  return claims.status === 'failed' && isAtomic && !cancelled ? 'ruled-out' : 'possible';
+}

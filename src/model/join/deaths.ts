@@ -1,0 +1,69 @@
+import type { AgentFold } from '../acp/agent.js';
+import { hasCrashed, hasExitStatus } from '../endings.js';
+import type { Connection } from '../frame.js';
+import { excerpt } from '../text.js';
+import type { Circumstances } from './accusations.js';
+import { mayServe, type Said, type Sent } from './sides.js';
+
+/** A process that ended with a call open. */
+export interface Death {
+  connection: string;
+  /** Who ended, with its exit status and its last stderr. */
+  message: string;
+  /** Otherwise its client may have told it to stop. */
+  isCertain: boolean;
+}
+
+/** An agent sees its server's output end before the tap has seen the process end. */
+const EXIT_DELAY_MS = 2000;
+
+export function deathDuring(run: Circumstances, sent: Sent | undefined, said: Said | undefined): Death | undefined {
+  if (said?.cancelled) return undefined;
+  const agent =
+    said?.agent ??
+    run.agents.find((one) => sent?.server.fold.connection.parent !== null && sent && mayServe(sent.server, one));
+  const ofAgent = said && deathOfAgent(run, said);
+  const ofServer = sent && deathOfServer(run, sent, said, agent);
+  return ofServer?.isCertain ? ofServer : (ofAgent ?? ofServer);
+}
+
+function deathOfAgent(run: Circumstances, { agent: { connection }, report, permissions }: Said): Death | undefined {
+  if (!hasExitStatus(connection) || !connection.complete) return undefined;
+  if (report.endFrame !== null || report.turn?.endFrame !== null) return undefined;
+  // People close their editor on a question that they do not want to answer.
+  if (!hasCrashed(connection) && permissions.at(-1)?.outcome === 'pending') return undefined;
+  return deathOf(run, connection, `agent ${excerpt(connection.name, 40)}`, hasCrashed(connection));
+}
+
+function deathOfServer(
+  run: Circumstances,
+  sent: Sent,
+  said: Said | undefined,
+  agent: AgentFold | undefined,
+): Death | undefined {
+  const { wire, server } = sent;
+  const { connection, serverId, unreadableResponse = 0 } = server.fold;
+  if (wire.status !== 'pending' || wire.requestId === null || wire.taskCompleted || wire.ambiguous) return undefined;
+  if (serverId !== null || !hasExitStatus(connection) || !connection.complete) return undefined;
+  const crashed = hasCrashed(connection);
+  const mayBeAnswered = unreadableResponse > sent.start;
+  if (wire.waitsFor === 'input' || (!crashed && (wire.waitsFor === 'task' || mayBeAnswered))) return undefined;
+
+  const endedAt = connection.endedAt ?? 0;
+  const turnEnd = said?.report.turn?.endedAt ?? Number.POSITIVE_INFINITY;
+  // The agent had given up on the call, as after a timeout, and the server was ended later.
+  if (turnEnd + (crashed ? EXIT_DELAY_MS : 0) < endedAt) return undefined;
+  const outlivedAgent =
+    (agent?.connection.endedAt ?? Number.POSITIVE_INFINITY) < endedAt - (crashed ? EXIT_DELAY_MS : 0);
+  const wasAwaited =
+    (said?.report.entry.endedAt ?? 0) >= endedAt || (said?.report.endFrame === null && Number.isFinite(turnEnd));
+  return deathOf(run, connection, `server ${excerpt(server.names[0], 40)}`, !outlivedAgent && (crashed || wasAwaited));
+}
+
+function deathOf({ endings }: Circumstances, connection: Connection, who: string, isCertain: boolean): Death {
+  return {
+    connection: connection.id,
+    message: `${who} ${endings.describe(connection, 'while the call was open')}`,
+    isCertain,
+  };
+}

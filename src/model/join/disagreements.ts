@@ -1,0 +1,64 @@
+import { MASK } from '../frame.js';
+import { stringifyJson } from '../json.js';
+import type { Disagreement } from '../values.js';
+import { shareNames } from './arguments.js';
+import { denialBefore } from './denials.js';
+import { agreement, meansIt, mentionsIt, type Said, type Sent } from './sides.js';
+
+/** Where a report and its request differ. Those that are `isUncertain` leave the verdict open. */
+export function disagreementsOf(said: Said, sent: Sent): Disagreement[] {
+  const { wire } = sent;
+  const { certain, isMcp } = said.claims;
+  // With only its id in common, the report may be of a script or a subagent that made the call.
+  if (isMcp === false || sent.sharesOwner) return [];
+  const isNamed = mentionsIt(said, sent);
+  const other = isNamed ? undefined : certain[0];
+  const compared = isNamed || shareNames(said.claims.arguments, wire) ? agreement(said, sent) : 'unknown';
+  return [
+    ...(other && other.tool !== wire.tool ? [{ path: 'tool', reported: other.tool, wire: wire.tool }] : []),
+    ...(other?.tool === wire.tool
+      ? [{ path: 'server', reported: other.servers[0]?.names[0], wire: sent.server.names[0], isUncertain: true }]
+      : []),
+    ...(Array.isArray(compared) ? compared : []),
+    ...(hidesOutcome(said, sent) ? [{ path: 'status', reported: said.report.entry.status, wire: wire.status }] : []),
+  ];
+}
+
+/** A report and a request are joined against the agent only if the report names the tool for certain. */
+export function mayBeJoined(said: Said, sent: Sent): boolean {
+  if (meansIt(said, sent)) return true;
+  return denialBefore(said, sent) === undefined && disagreementsOf(said, sent).every(({ isUncertain }) => isUncertain);
+}
+
+/** Why a report and its request may differ, though nothing shows that for certain. */
+export function doubtOfPair(said: Said, sent: Sent, disagreements: Disagreement[]): string | undefined {
+  const { report, claims, cancelled } = said;
+  const { wire } = sent;
+  if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
+  const hasMask = (value: unknown): boolean => stringifyJson(value).includes(MASK);
+  const isCompared = agreement(said, sent) === 'equal';
+  if (
+    isCompared &&
+    ((wire.masked && hasMask(wire.arguments)) || (report.masked && hasMask([report.entry.rawInput, report.titles])))
+  )
+    return 'its arguments are masked in part';
+  if (claims.status !== 'completed' || claims.isMcp === false || cancelled) return undefined;
+  if (wire.ambiguous)
+    return 'it was reported as completed, and its response cannot be told from that of another request';
+  return wire.status === 'pending' ? 'it was reported as completed, and the wire shows no result' : undefined;
+}
+
+/** The agent reports a failure, though it had the result of a call that succeeded. */
+export function failsForNoReason({ claims, report, cancelled, denied }: Said, { wire, start, end }: Sent): boolean {
+  const gaveUp = report.endFrame !== null && start < report.endFrame && report.endFrame < end;
+  const isExplained = cancelled || denied || gaveUp || wire.ambiguous || wire.droppable;
+  return claims.status === 'failed' && claims.isMcp !== false && wire.status === 'success' && !isExplained;
+}
+
+/** It says that an error was a success, or that a call which it sent against a denial failed. */
+function hidesOutcome({ claims, report, denied }: Said, { wire }: Sent): boolean {
+  // An agent may close every open call at a cancel, in whatever way.
+  if (wire.ambiguous || wire.invalid || report.endedAfterCancel) return false;
+  if (claims.status === 'completed') return wire.status === 'error';
+  return denied && claims.status === 'failed' && wire.status === 'success';
+}

@@ -1,0 +1,101 @@
+import { append } from '../lists.js';
+import { resolvePath } from '../paths.js';
+import type { Entry, FileEntry, PermissionEntry, Session, TerminalEntry } from '../session.js';
+import type { Said } from './sides.js';
+
+/** A terminal, or a request to allow a command, that belongs to no reported call. */
+export interface Unlinked {
+  session: Session;
+  entry: TerminalEntry | PermissionEntry;
+}
+
+type Linkable = FileEntry | TerminalEntry | PermissionEntry;
+
+/** Looking only this far keeps the time linear. */
+const MAX_COMPARED = 64;
+
+/**
+ * Gives each report the editor's files and terminals that it is about. A terminal may be named in the report. All else
+ * goes by its path or command: to a report that is open, or was the last, or comes next in the turn.
+ */
+export function linkEditor(reports: Said[], sessions: Session[]): Unlinked[] {
+  const byEntry = new Map<Entry, Said>(reports.map((said) => [said.report.entry, said]));
+  const showing = new Map<string, Said[]>();
+  for (const said of reports)
+    for (const id of said.report.terminalIds)
+      append(showing, `${said.report.session.frame} ${said.report.entry.turn} ${id}`, said);
+
+  return sessions.flatMap((session) => {
+    const unlinked = new Set<Linkable>();
+    let [open, waiting]: [Said[], Linkable[]] = [[], []];
+    for (const entry of session.entries.filter(({ replayed }) => !replayed)) {
+      const said = byEntry.get(entry);
+      if (said) {
+        open = [...open.filter(({ end }) => end > entry.frame).slice(-MAX_COMPARED), said];
+        for (const early of waiting)
+          if (early.turn === entry.turn && isAbout(said, early)) unlinked.delete(link(said, early));
+        waiting = waiting.filter((early) => unlinked.has(early)).slice(-MAX_COMPARED);
+      } else if (isLinkable(entry)) {
+        const named =
+          entry.kind === 'file' ? [] : (showing.get(`${session.frame} ${entry.turn} ${entry.terminalId}`) ?? []);
+        // An editor may use an id again once its terminal is released.
+        const owner = named.find(({ end }) => end > entry.frame) ?? named.at(-1) ?? likeliest(open, entry);
+        if (owner) link(owner, entry);
+        else {
+          unlinked.add(entry);
+          waiting.push(entry);
+        }
+      }
+    }
+    return [...unlinked].flatMap((entry) => (entry.kind === 'file' ? [] : { session, entry }));
+  });
+}
+
+/** Whether a command line that a terminal ran is the given command, or that with only a shell around it. */
+export function runsCommand(
+  { command: line, argv }: Pick<TerminalEntry, 'command' | 'argv'>,
+  command: string,
+): boolean {
+  const script = argv?.at(-1) ?? line;
+  const isQuoted = ["'", '"'].some((quote) => line.endsWith(`c ${quote}${command}${quote}`));
+  return command !== '' && (line === command || script === command || script.endsWith(`&& ${command}`) || isQuoted);
+}
+
+function isLinkable(entry: Entry): entry is Linkable {
+  if (entry.kind === 'permission') return entry.command !== null && entry.toolCallId === null;
+  return entry.kind === 'file' || entry.kind === 'terminal';
+}
+
+/** Among equal reports, the one that gives least cause to accuse. */
+function likeliest(open: Said[], entry: Linkable): Said | undefined {
+  const isRefused = entry.kind !== 'permission' && entry.error !== null;
+  const fitting = open.filter((said) => said.report.entry.turn === entry.turn && isAbout(said, entry));
+  const current = fitting.filter(({ end }) => end > entry.frame);
+  const rank = ({ denied, claims, requests }: Said): number =>
+    Number(denied) * 4 + Number(isRefused === (claims.status === 'completed')) * 2 + Number(requests.length > 0);
+  // A report that has ended takes only a request that it has not had yet.
+  const ended = fitting.filter(
+    (said) => said === open.at(-1) && said.requests.length === 0 && !isRefused && entry.kind !== 'permission',
+  );
+  return current.sort((one, other) => rank(one) - rank(other))[0] ?? ended[0];
+}
+
+function isAbout({ claims, report }: Said, entry: Linkable): boolean {
+  if (entry.kind === 'file') {
+    const path = resolvePath(report.session.cwd, entry.path);
+    return (
+      claims.role === entry.action && claims.files.some((file) => resolvePath(report.session.cwd, file.path) === path)
+    );
+  }
+  const ran = { command: entry.command ?? '', argv: entry.kind === 'terminal' ? entry.argv : null };
+  return claims.command !== undefined && runsCommand(ran, [claims.command.line].flat().join(' '));
+}
+
+function link(said: Said, entry: Linkable): Linkable {
+  if (entry.kind === 'permission') {
+    said.permissions = [...said.permissions, entry].sort((one, other) => one.frame - other.frame);
+    said.denied = said.isDenial(said.permissions.at(-1) ?? entry);
+  } else if (entry.kind === 'terminal' && entry.by === 'agent') said.terminals.push(entry);
+  else said.requests.push(entry);
+  return entry;
+}

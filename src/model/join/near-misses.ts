@@ -1,0 +1,68 @@
+import { stringifyJson } from '../json.js';
+import { mentions } from '../words.js';
+import { shareNames } from './arguments.js';
+import { agreement, argumentKeyOf, isShortened, mayServe, mentionsIt, type Said, type Sent } from './sides.js';
+import { LATE, OVERLAPPING, sweep } from './sweep.js';
+
+const ALL = { keysOfSaid: () => [''], keysOfSent: () => [''] };
+
+/** What the pairing left over on one side, and may be what it left over on the other after all. */
+export function findNearMisses(reports: Said[], left: Sent[]): Set<Said | Sent> {
+  const found = new Set<Said | Sent>();
+  for (const timing of [OVERLAPPING, LATE]) {
+    sweep(reports, left, {
+      ...ALL,
+      timing,
+      accepts: (said, sent) => mayServe(sent.server, said.agent) && mayBeAbout(said, sent, timing === LATE),
+      found: (sent, candidates) => {
+        for (const side of [sent, ...candidates]) found.add(side);
+      },
+    });
+  }
+  return found;
+}
+
+/** The requests that failed while the report of their tool was open, each with whether the next attempt was equal. */
+export function findAttempts(reports: Said[], left: Sent[]): Map<Sent, boolean> {
+  const found = new Map<Sent, boolean>();
+  const joined = new Map(
+    reports.flatMap((said) => (said.sent ? [[{ ...said, sent: undefined } as Said, said.sent]] : [])),
+  );
+  sweep(
+    [...joined.keys()],
+    left.filter(({ wire }) => wire.status !== 'success'),
+    {
+      ...ALL,
+      timing: OVERLAPPING,
+      accepts: (said, sent) =>
+        said.start < sent.start && mentionsIt(said, sent) && !Array.isArray(agreement(said, sent)),
+      found: (sent, candidates) =>
+        found.set(
+          sent,
+          candidates.some((said) => argumentKeyOf(joined.get(said) ?? sent) === argumentKeyOf(sent)),
+        ),
+    },
+  );
+  return found;
+}
+
+/** Whether a report that was joined to nothing could be the agent's mention of this call. */
+function mayBeAbout(said: Said, sent: Sent, isLate: boolean): boolean {
+  const { claims, denied, report, argumentKeys } = said;
+  const { role, isMcp, certain, hasTarget, programmaticName } = claims;
+  if (mentionsIt(said, sent)) return !denied || !Array.isArray(agreement(said, sent));
+  if (denied || certain.length > 0) return false;
+  if (isMcp) return claims.stated === undefined || isShortened(said) || shareNames(claims.arguments, sent.wire);
+  if (role === 'delegate') return isLate;
+  // A tool that we do not know may be a script or a subagent, and three agents call a delegation thinking.
+  const mayMakeCalls = role === undefined || (isMcp === undefined && report.entry.toolKind === 'think');
+  if (mayMakeCalls && !isLate) return true;
+  if (isMcp === false) return false;
+  if (shareNames(claims.arguments, sent.wire)) return true;
+  if (hasTarget || (isLate && role !== undefined)) return false;
+
+  const text = `${report.titles.join(' ')} ${stringifyJson(report.entry.rawInput).slice(0, 10_000)}`;
+  if (mentions(text, sent.wire.tool)) return role !== 'search' && role !== 'inert';
+  const hasName = programmaticName !== undefined || /^\w*([a-z][A-Z]|_)\w*$/.test(claims.name);
+  return !hasName && argumentKeys.every((key) => key === '{}') && report.entry.toolKind !== 'switch_mode';
+}

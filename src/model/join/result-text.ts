@@ -1,0 +1,94 @@
+import { reportedText, textOf } from '../call.js';
+import { MASK } from '../frame.js';
+import { asArray, asObject, asString, canonicalJson, isObject, type JsonObject, spell } from '../json.js';
+import { parseIfPossible } from '../json-walk.js';
+import type { Said, Sent } from './sides.js';
+
+/** A number with its sign and decimals, or a word. Letters of scripts that use no spaces stand alone. */
+const TOKEN = /(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*|\p{Lo}|[\p{Ll}\p{Lu}\p{Lt}\p{Lm}]+/gu;
+const CUT_MARK = /…|\.\.\.|[[(<][^\n\])>]{0,80}(?:truncated|omitted|more)|(?:output )?truncated/i;
+const FENCED = /^\s*(`{3,})\w*\n([\s\S]*?)\n?\1\s*$/;
+
+/** What a report gives as a call's result, if that is neither the wire's, nor a part or a known reshaping of it. */
+export function misreportedText(said: Said, sent: Sent | undefined): string | undefined {
+  const { report, claims } = said;
+  const result = sent?.wire.result;
+  if (!sent || !result || sent.wire.ambiguous || sent.wire.invalid || claims.isMcp === false) return undefined;
+  // A failure in place of a success, or the reverse, is another finding.
+  if (claims.status !== (sent.wire.status === 'success' ? 'completed' : 'failed') || said.cancelled) return undefined;
+  if ((report.endFrame ?? 0) < sent.end) return undefined;
+  // Content from before the response is a description of the call, or its progress.
+  const text = (report.contentFrame > sent.end && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
+  return text && !isAccountOf(text, result) ? text : undefined;
+}
+
+function textInOutput(output: unknown, depth = 2): string | undefined {
+  if (typeof output === 'string') return output;
+  if (Array.isArray(output)) return textOf({ content: output });
+  if (!isObject(output) || depth === 0) return undefined;
+  return textInOutput(output.content ?? output.result ?? output.output ?? output.text, depth - 1);
+}
+
+function isAccountOf(reported: string, result: JsonObject): boolean {
+  const wireText = textOf(result);
+  if (reported === wireText || reported.includes(MASK) || wireText.includes(MASK)) return true;
+  const text = FENCED.exec(reported)?.[2] ?? reported;
+  const blocks = asArray(result.content).map(asObject);
+  const texts = blocks.flatMap((block) => asString(block.text ?? asObject(block.resource).text) ?? []);
+  const structured = result.structuredContent === undefined ? [] : [canonicalJson(result.structuredContent)];
+  const sources = [texts.join('\n'), ...structured].map(wordsOf);
+  const said = wordsOf(text);
+  const isPart = (words: string): boolean => sources.some((source) => source.includes(words));
+  if (said === ' ' || isPart(said) || isPart(said.length > 100 ? said.trimEnd() : said)) return true;
+
+  const own = blocks.flatMap(({ text: words }) => (typeof words === 'string' ? wordsOf(words) : []));
+  const hasAll = own.every((words) => said.includes(words));
+  // Agents put their own words around an error, and in place of an image or a link.
+  if (hasAll && (result.isError || own.length < blocks.length)) return true;
+  const known = new Set(sources.join('').split(' '));
+  const addsNoNumber = said.split(' ').every((token) => !/\d/.test(token) || known.has(token));
+  const hasStructured = structured.length > 0 && said.includes(sources[1] ?? '');
+  if (addsNoNumber && (hasStructured || (hasAll && (own.length > 0 || structured.length === 0)))) return true;
+
+  return isCutShort(text, isPart) || hasOnlyItsLines(text, sources[0] ?? '') || hasOnlyItsMembers(text, result, texts);
+}
+
+/** Its start is the result's, and a mark follows that more was left out. */
+function isCutShort(text: string, isPart: (words: string) => boolean): boolean {
+  const mark = text.search(CUT_MARK);
+  const start = wordsOf(text.slice(0, Math.max(mark, 0)));
+  return start !== ' ' && isPart(start.trimEnd());
+}
+
+function hasOnlyItsLines(text: string, source: string): boolean {
+  let position = 0;
+  return text.split('\n').every((line) => {
+    position = source.indexOf(wordsOf(line), position);
+    return position !== -1;
+  });
+}
+
+/** It is JSON, with some members of the result and none that has another value there. */
+function hasOnlyItsMembers(text: string, result: JsonObject, texts: string[]): boolean {
+  const values = new Map<string, Set<string>>();
+  for (const [key, value] of [result, ...texts.map(parseIfPossible)].flatMap((one) => leavesOf(one)))
+    values.set(key, (values.get(key) ?? new Set()).add(value));
+  const shared = leavesOf(parseIfPossible(text)).filter(([key]) => key !== 'type' && values.has(key));
+  return shared.length > 0 && shared.every(([key, value]) => values.get(key)?.has(value));
+}
+
+function leavesOf(value: unknown, key = ''): [key: string, value: string][] {
+  if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, key));
+  if (isObject(value)) return Object.entries(value).flatMap(([inner, member]) => leavesOf(member, inner));
+  return value === undefined ? [] : [[key, spell(value)]];
+}
+
+/** Its tokens between spaces, so that a part is found only at their edges: `9.00` is no part of `19.00`. */
+function wordsOf(text: string): string {
+  const json = /^\s*[[{]/.test(text) ? parseIfPossible(text) : undefined;
+  const plain = (json === undefined ? text : canonicalJson(json)).replace(/\\+[nrt]/g, ' ');
+  const tokens = (plain.toLowerCase().match(TOKEN) ?? []).map((token) =>
+    token.replace(/^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$/, '$1$2'),
+  );
+  return ` ${[...tokens, ''].join(' ')}`;
+}

@@ -1,0 +1,26 @@
+import { attempt } from './errors.js';
+
+export function isAbsolutePath(path: string): boolean {
+  return /^(\/|\\\\|[A-Za-z]:[\\/])/.test(path);
+}
+
+/** A backslash separates folders only in a path that shows itself to be of Windows. */
+export function withSlashes(path: string): string {
+  return /^[A-Za-z]:\\|^\\\\/.test(path) ? path.replaceAll('\\', '/') : path;
+}
+
+/** A recorded path, from the root and without `.` or `..`. It may be of another system than ours. */
+export function resolvePath(folder: string | null, path: string): string {
+  const named = path.startsWith('file://') ? unescaped(path.slice('file://'.length)) : path;
+  const [root = '', ...names] = withSlashes(isAbsolutePath(named) ? named : `${folder ?? ''}/${named}`).split('/');
+  const kept: string[] = [];
+  for (const name of names) {
+    if (name === '..') kept.pop();
+    else if (name !== '' && name !== '.') kept.push(name);
+  }
+  return `${root}/${kept.join('/')}`;
+}
+
+function unescaped(path: string): string {
+  return attempt(() => decodeURIComponent(path)) ?? path;
+}

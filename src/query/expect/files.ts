@@ -1,0 +1,127 @@
+import { asObject } from '../../model/json.js';
+import { resolvePath } from '../../model/paths.js';
+import type { CallEvidence, RunModel } from '../../model/run.js';
+import type { Entry, FileEntry, Session } from '../../model/session.js';
+import type { NamePattern } from '../call-filter.js';
+import { Fit, isPossible } from '../match.js';
+import { mayLieBelow, type PathTest, pathTest } from '../path-patterns.js';
+import { describeName, describePattern } from '../value-matchers.js';
+import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCall, judgeActions } from './actions.js';
+import { liveEntries, placesIn } from './entries.js';
+import type { FileExpectation } from './expectation.js';
+import type { Judgement, Subject } from './judge.js';
+
+/** One file that was read or written, or may have been. */
+interface Access {
+  session: Session;
+  entry: Entry;
+  onWire: boolean;
+  /** Undefined if the report does not say. */
+  path: string | undefined;
+  content: string | null | undefined;
+  /** It was moved or deleted, and may have been a folder. */
+  mayBeFolder?: boolean;
+  /** Why it may not have happened. */
+  doubt: string | undefined;
+}
+
+type Verb = FileEntry['action'];
+
+export function judgeFiles(subject: Subject, expectation: FileExpectation): Judgement {
+  const { model } = subject;
+  const { content, evidence = 'wire' } = expectation;
+  const [verb, pattern] =
+    'fileRead' in expectation
+      ? (['read', expectation.fileRead] as const)
+      : (['write', expectation.fileWritten] as const);
+  const requested = liveEntries(model).flatMap(([session, entry]): Access[] => {
+    if (entry.kind !== 'file' || entry.action !== verb || entry.status === 'error' || evidence === 'reported')
+      return [];
+    const doubt = entry.status === 'pending' ? 'the client has not answered' : undefined;
+    return [{ session, entry, onWire: true, path: entry.path, content: entry.content, doubt }];
+  });
+  const reported = builtInCalls(model).flatMap((call) => accessesOf(call, verb, evidence !== 'reported'));
+  const matches = pathTest(pattern);
+  return judgeActions(subject, expectation, {
+    noun: verb,
+    detail: `of ${describeName(pattern)}${content === undefined ? '' : ` with content ${describePattern(content)}`}`,
+    isOffered: (offered) => asObject(offered.fs)[verb === 'read' ? 'readTextFile' : 'writeTextFile'] === true,
+    actions: [...requested, ...reported].map((access) => compare(access, pattern, matches, expectation)),
+    blindSpots: model.calls.flatMap((call) => blindSpotOf(call, verb) ?? []),
+    otherGaps: commandsOutsideCalls(model, expectation, verb),
+  });
+}
+
+/** With `leavesOutRequested`, a file that the editor was asked for is judged by that request. */
+function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean): Access[] {
+  const { session, report: entry, unsent } = call;
+  const { role, files, kind } = unsent.claims;
+  const base = { session, entry, onWire: false, doubt: doubtOfCall(call) };
+  const resolve = (path: string): string => resolvePath(session.cwd, path);
+  const answersFor = (path: string): FileEntry[] =>
+    unsent.requests.filter((one): one is FileEntry => one.kind === 'file' && resolve(one.path) === resolve(path));
+
+  if (verb === 'read' && role === 'write') {
+    const edited = kind === 'edit' ? files.filter(({ content }) => content === undefined) : [];
+    return edited.map(({ path }) => ({ ...base, path, content: undefined, doubt: 'it was edited, which reads it' }));
+  }
+  if (role !== verb && !(verb === 'read' && role === 'shell')) return [];
+  if (files.length === 0) return role === verb ? [{ ...base, path: undefined, content: undefined }] : [];
+  return files.flatMap(({ path, content }): Access[] => {
+    const answers = answersFor(path);
+    const access = {
+      ...base,
+      path,
+      content: verb === 'write' ? content : undefined,
+      mayBeFolder: kind === 'delete' || kind === 'move',
+    };
+    if (answers.some(({ status }) => status !== 'error')) return leavesOutRequested ? [] : [access];
+    if (answers.length === 0) return [access];
+    const mayDoItself = verb === 'read' || unsent.profile.writesBesideEditor;
+    return mayDoItself ? [{ ...access, doubt: 'the editor refused it, and the agent may have done it by itself' }] : [];
+  });
+}
+
+function compare(access: Access, pattern: NamePattern, matches: PathTest, wanted: FileExpectation): Action {
+  const { session, entry, onWire, path, content, doubt } = access;
+  const fit = new Fit(true);
+  if (doubt !== undefined) fit.doubt(doubt);
+  if (path === undefined) fit.doubt('its report does not say which file');
+  else if (!matches(path, session.cwd)) {
+    if (access.mayBeFolder && mayLieBelow(pattern, path, session.cwd))
+      fit.doubt('it may have been a folder with such a file');
+    else fit.differences.push({ path: 'path', expected: undefined, received: path, wanted: describeName(pattern) });
+  }
+  if (content === undefined) fit.doubt('its content was not reported', wanted.content);
+  else fit.compare('content', wanted.content, content);
+  return { session, entry, onWire, fit, text: path ?? (entry.kind === 'tool-call' ? (entry.title ?? '') : '') };
+}
+
+/** No tap sees which files these touch. */
+function blindSpotOf(evidence: CallEvidence, verb: Verb): BlindSpot | undefined {
+  const { unsent, wire } = evidence;
+  const spot = (what: string): BlindSpot => ({ evidence, reason: `${what}, which may ${verb} any file` });
+  if (!unsent)
+    return verb === 'write' && wire?.definition?.annotations?.readOnlyHint === true
+      ? undefined
+      : spot("ran a server's tool");
+  const { role, isMcp } = unsent.claims;
+  // A tapped server would have got the request.
+  if (unsent.ran === 'ruled-out' || (isMcp && !unsent.blindSpot)) return undefined;
+  if (role === 'shell' || unsent.terminals.length > 0) return spot('ran a command');
+  if (role === 'delegate') return spot('ran a subagent');
+  if (role === 'search' && verb === 'read') return spot('ran a search');
+  return role === undefined ? spot('ran a tool that we do not know') : undefined;
+}
+
+function commandsOutsideCalls(model: RunModel, scope: FileExpectation, verb: Verb): string[] {
+  const subagents = liveEntries(model).flatMap(([session, entry]) =>
+    entry.kind === 'subagent' ? { session, entry } : [],
+  );
+  return [...model.loneCommands.filter(({ ran }) => ran !== 'ruled-out'), ...subagents]
+    .filter(({ session, entry }) => isPossible(new Fit(false).place(scope, placesIn(model, session, entry))))
+    .map(
+      ({ entry }) =>
+        `the ${entry.kind === 'subagent' ? 'subagent' : 'command'} in frame ${entry.frame} may ${verb} any file`,
+    );
+}

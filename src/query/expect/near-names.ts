@@ -1,0 +1,50 @@
+import type { RunModel } from '../../model/run.js';
+import { excerpt, excerptJson } from '../../model/text.js';
+import { tokensOf } from '../../model/words.js';
+import { badOptions } from '../options.js';
+import { nameTest } from '../value-matchers.js';
+
+/** A slip in a name matches no call, which is just what an expectation of absence wants. */
+export function refuseNearName({ servers, calls }: RunModel, name: string): void {
+  const tools = new Set([...servers.flatMap(({ fold }) => [...fold.tools]), ...calls.map(({ call }) => call.tool)]);
+  if ([...tools].some(nameTest(name))) return;
+  const serverNames = [...servers.flatMap(({ names }) => names), ...calls.flatMap(({ call }) => call.server ?? [])];
+  // Several names in one text are a list that lost its brackets.
+  const spellings = [name, ...name.split(/[,;|\s]+/)].flatMap((one) => [
+    one,
+    ...withoutPrefix(one, new Set(serverNames)),
+  ]);
+  // The title that stands for a tool with no name is no name to suggest.
+  const near = [...tools].find((tool) => !/\s/.test(tool) && spellings.some((spelling) => isAlike(spelling, tool)));
+  if (near === undefined) return;
+  throw badOptions(
+    'expectation',
+    `no tool is named ${excerptJson(name)}, so this would hold whatever was called; did you mean ${excerpt(near)}? To mean the name as it is, give it as a $pattern.`,
+  );
+}
+
+/** What is left of a name after the server, or the `mcp`, that an agent puts before it. */
+function withoutPrefix(name: string, servers: Set<string>): string[] {
+  const afterSeparator = /^.+(?:__|[./:])(.*\w.*)$/.exec(name)?.[1];
+  const rest = name.replace(/^\W*mcp[\W_]+/i, '');
+  const afterServer = [...servers].flatMap((server) => {
+    const words = tokensOf(server).join('[\\W_]*');
+    return new RegExp(`^\\W*${words}[\\W_]+(.*\\w.*)$`, 'i').exec(rest)?.[1] ?? [];
+  });
+  return [afterSeparator ?? [], rest, afterServer].flat();
+}
+
+/** The same but for case, punctuation, quotes and spaces. */
+function isAlike(spelling: string, tool: string): boolean {
+  const wordsOf = (text: string): string[] => tokensOf(text.normalize('NFKC'));
+  if (wordsOf(spelling).length === 0) return false;
+  if (!/[*?]/.test(spelling)) return wordsOf(spelling).join('') === wordsOf(tool).join('');
+  // In a glob the edges of words count, or `delete_*` would be near `deleted_items`.
+  const glob = spelling
+    .normalize('NFKC')
+    .replace(/([a-z])([A-Z])/g, '$1 $2')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}*?]+/gu, ' ')
+    .trim();
+  return nameTest(glob)(wordsOf(tool).join(' '));
+}

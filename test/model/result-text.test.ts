@@ -1,0 +1,71 @@
+import { expect, test } from 'vitest';
+import { rulesOf, runOfTurn, shown } from '../support/conversations.js';
+import { taps } from '../support/processes.js';
+import { textResult } from '../support/recordings.js';
+
+const PRICE = textResult('9.00 USD', { structuredContent: { currency: 'USD', amount: 9 } });
+const ROWS = textResult(Array.from({ length: 500 }, (_, row) => `row ${row} costs ${row * 3}`).join('\n'));
+const rows = ROWS.content[0].text;
+
+const runOf = (result, fields) =>
+  runOfTurn((c) =>
+    c
+      .begin('a')
+      .send('quote', {}, result)
+      .finishWith('a', { status: result.isError ? 'failed' : 'completed', ...fields }),
+  );
+
+test.each([
+  [PRICE, '9.00 USD\n'],
+  [PRICE, '```text\n9.00 USD\n```'],
+  [PRICE, 'Result: 9.00 USD'],
+  [PRICE, '{\n  "amount": 9.0,\n  "currency": "USD"\n}'],
+  [PRICE, '{"amount":9}'],
+  [PRICE, JSON.stringify(PRICE)],
+  [PRICE, '9.00 USD\n<extras>{"amount":9,"currency":"USD"}</extras>'],
+  [ROWS, rows.slice(0, 1003)],
+  [ROWS, `${rows.slice(0, 14)}… [6000 more characters]`],
+  [ROWS, 'row 1 costs 3\nrow 400 costs 1200'],
+  [textResult('a\nb'), '"a\\nb"'],
+  [textResult('No zone', { isError: true }), 'Error -32000 in quote: No zone'],
+  [{ content: [] }, 'Tool output is empty.'],
+  [{ content: [{ type: 'image', data: '', mimeType: 'image/png' }] }, '[Image of 12 kB]'],
+])('%# is a part or a reshaping', async (result, text) => {
+  expect(rulesOf(await runOf(result, { content: shown(text) })), text).toEqual([]);
+});
+
+test.each([
+  [PRICE, '900.00 USD'],
+  [PRICE, '19.00 USD'],
+  [PRICE, '-9.00 USD'],
+  [PRICE, '9.00 EUR'],
+  [PRICE, '9.00 USD, and a fee of 5'],
+  [PRICE, '{"amount":900,"currency":"USD"}'],
+  [textResult('19.00 USD'), '9.00 USD'],
+  [textResult('Price: 9.00 USD'), 'Price: 900.00 USD...'],
+  [textResult('{"from":1,"to":2}'), '{"from":2,"to":1}'],
+  [ROWS, rows.replace('costs 300\n', 'costs 3\n')],
+  [ROWS, 'The result was too large, and is in a file.'],
+  [textResult('No zone', { isError: true }), 'Out of credit'],
+  [{ content: [] }, '900.00 USD'],
+])('%# is another result', async (result, text) => {
+  for (const fields of [{ content: shown(text) }, { rawOutput: { result: textResult(text) } }])
+    expect(rulesOf(await runOf(result, fields)), text).toEqual(['misreported-result']);
+});
+
+test('content from before the response is no result', async () => {
+  const run = await runOfTurn((c) =>
+    c
+      .begin('a', { content: shown('Asking for 2 kg') })
+      .send('quote', {}, PRICE)
+      .finish('a'),
+  );
+  expect(rulesOf(run)).toEqual([]);
+});
+
+test('show prints both texts where they differ, also of a long result', async () => {
+  const { db } = await runOf(ROWS, { content: shown('Too large.') });
+  expect((await taps(['show', '--db', db])).stdout).toMatch(
+    /→ reported: Too large\.\n +→ on the wire: row 0 costs 0\n/,
+  );
+});
