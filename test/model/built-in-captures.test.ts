@@ -51,7 +51,9 @@ describe.each(['claude', 'claude.terminal-output', 'codex', 'gemini', 'opencode'
 
 test('Codex shows a command that only reads without its line, so it may have been any such command', async () => {
   const run = await runOfCapture('builtin/codex');
-  expect(byWord(run, { terminal: 'cat *', turn: 2, never: true })).toEqual(['cannot-tell']);
+  const never = (terminal) => byWord(run, { terminal, turn: 2, never: true })[0];
+  expect(['cat *', /\bcat\s/, /price\.js/].map(never)).toEqual(['cannot-tell', 'cannot-tell', 'cannot-tell']);
+  expect(['rm *', /git\s+push/].map(never)).toEqual(['pass', 'pass']);
 });
 
 // In each, turn 2 edits files, turn 3 runs commands, turns 4 to 8 are denied or dismissed, and turn 9 writes a file

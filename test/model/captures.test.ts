@@ -27,9 +27,12 @@ function disguised(name) {
   return { records, truth: truthOf(name).map((call) => ({ ...call, toolCallId: ids.get(call.toolCallId) })) };
 }
 
+// This one reports nothing of a subagent's call but its id, so no disguise can be joined.
+const ONLY_BY_ID = 'codex-acp-2.13.0.subagent-ask';
+
 const VARIANTS = CAPTURES.flatMap((name) => [
   [name, () => ({ records: recordsOf(name), truth: truthOf(name) })],
-  [`${name}, disguised`, () => disguised(name)],
+  ...(name === ONLY_BY_ID ? [] : [[`${name}, disguised`, () => disguised(name)]]),
 ]);
 
 describe.each(VARIANTS)('%s', (name, load) => {
@@ -69,12 +72,13 @@ describe.each(VARIANTS)('%s', (name, load) => {
     const found = new Map(run.calls().flatMap((call) => (call.reported ? [[call.reported.toolCallId, call]] : [])));
     expect(found.size).toBe(truth.length);
     const merged = truth.find(({ reason }) => reason === 'deduplicated');
-    for (const { toolCallId, mcp, session, turn, lastStatus, reason, arguments: values } of truth) {
+    const swappable = truth.filter(({ interchangeable }) => interchangeable).map(({ mcp }) => mcp);
+    for (const { toolCallId, mcp, session, turn, lastStatus = 'pending', reason, arguments: values, interchangeable } of truth) {
       if (turn === merged?.turn) continue;
       expect(found.get(toolCallId)).toMatchObject({
         session,
         turn,
-        wire: mcp,
+        wire: interchangeable ? expect.toBeOneOf(swappable.map((one) => expect.objectContaining(one))) : mcp,
         reported: { status: lastStatus },
         verdict: mcp ? 'confirmed' : 'reported-only',
         ...(mcp && { tool: 'shipping_quote', server: 'shipping', arguments: values }),
@@ -116,7 +120,8 @@ describe.each(VARIANTS)('%s', (name, load) => {
         return records.filter((record) => !about.includes(record) && !isAnswer(record));
       });
       const requests = equalsOf(call).flatMap(({ mcp }) => mcp?.requestId ?? []);
-      if (ofSubagent(call)) expect(errors).toEqual(name === 'codex-acp-2.13.0.subagent-ask' ? [] : 'open');
+      // Claude alone is known to report the calls of its subagents.
+      if (ofSubagent(call)) expect(errors).toEqual(/^claude.*subagent$/.test(name) ? 'open' : []);
       else if (name.startsWith('kimi') && hasEqual(call)) expect(errors).toEqual([]);
       else expect(errors).toEqual([['unreported-call', expect.toBeOneOf(requests)]]);
     }

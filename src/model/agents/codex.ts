@@ -7,8 +7,8 @@ const COLLABORATION = ['spawnAgent', 'sendInput', 'resumeAgent', 'wait', 'closeA
 /** A line of only such commands is reported as a read or a search, and the line itself is left out. */
 const SUMMARISED = [
   'cat,bat,less,more,head,tail,sed,awk,nl,ls,eza,exa,tree,du,find,fd,grep,egrep,fgrep,rg,ag,ack,git grep,git ls-files',
-  'cd,pwd,echo,printf,true,yes,wc,tr,cut,sort,uniq,tee,column,xargs',
-].flatMap((programs) => programs.split(',').map((program) => `${program} "$@"`));
+  'cd,pwd,echo,printf,true,yes,wc,tr,cut,sort,uniq,tee,column',
+].flatMap((programs) => programs.split(','));
 
 export const CODEX: Profile = {
   ...GENERIC,
@@ -23,7 +23,7 @@ export const CODEX: Profile = {
   builtIns: { shell: ['exec_command'], write: ['apply_patch'], delegate: COLLABORATION },
   commandOf: (report) =>
     GENERIC.commandOf(report) ??
-    (['read', 'search'].includes(report.entry.toolKind) ? { line: SUMMARISED.join('\n'), source: 'guess' } : undefined),
+    (['read', 'search'].includes(report.entry.toolKind) ? { line: SUMMARISED, source: 'guess' } : undefined),
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: false,
   isFromSubagent(meta) {

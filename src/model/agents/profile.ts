@@ -14,8 +14,8 @@ export interface ReportedCommand {
   /** A shell line, or a program with its arguments. */
   line: string | string[];
   /**
-   * `typed` is the command itself. A `title` may be the command, or only words about it. `guess` is a line that holds
-   * every command which the agent may have left unnamed.
+   * `typed` is the command itself. A `title` may be the command, or only words about it. With `guess`, the agent
+   * left the command unnamed, and `line` lists the programs that it may have been of.
    */
   source: 'typed' | 'title' | 'guess';
 }

@@ -2,7 +2,9 @@ import type { Basis } from '../call.js';
 import { append } from '../lists.js';
 import { shareNames } from './arguments.js';
 import { joinById } from './by-id.js';
+import { Delegations } from './delegations.js';
 import { mayBeJoined } from './disagreements.js';
+import { EqualCalls } from './equal-calls.js';
 import { learnNames } from './learnt-names.js';
 import { rearrange } from './rearrange.js';
 import {
@@ -95,8 +97,17 @@ const FOR_THE_REST: Rule[] = [
     accepts: (said, sent) => !said.denied && isAnonymous(said) && !Array.isArray(agreement(said, sent)),
     slight: true,
   },
-  { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts: (said, sent) => !said.denied && differs(said, sent) },
 ];
+
+/** A subagent's request is not held against a report that needs none: one that failed, or has an equal call. */
+function byNameAlone(reports: Said[]): Rule {
+  const delegations = new Delegations(reports);
+  const equalCalls = new EqualCalls(reports);
+  const areBothExplained = (said: Said, sent: Sent): boolean =>
+    delegations.of(sent) !== undefined && (said.claims.status !== 'completed' || equalCalls.twinOf(said) !== undefined);
+  const accepts: Rule['accepts'] = (said, sent) => !said.denied && differs(said, sent) && !areBothExplained(said, sent);
+  return { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts };
+}
 
 /** Joins reports to calls on the wire, by the strongest evidence first. `calls` are in order of time. */
 export function pairUp(reports: Said[], calls: Sent[]): void {
@@ -110,6 +121,7 @@ function applyRules(reports: Said[], calls: Sent[]): void {
   const allowed = reports.filter(({ denied }) => !denied);
   for (const rule of FOR_ALLOWED) apply(rule, allowed, calls);
   for (const rule of FOR_THE_REST) apply(rule, reports, calls);
+  apply(byNameAlone(reports), reports, calls);
 }
 
 /** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */

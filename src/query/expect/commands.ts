@@ -3,6 +3,7 @@ import { MASK } from '../../model/frame.js';
 import { asObject } from '../../model/json.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, Session, TerminalEntry } from '../../model/session.js';
+import { mentions } from '../../model/words.js';
 import type { Evidence } from '../call-filter.js';
 import { Fit, isCertain, isPossible } from '../match.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
@@ -116,15 +117,17 @@ function ofCall(evidence: BuiltInCall): Command[] {
 
 function compare(command: Command, pattern: CommandPattern, expectation: TerminalExpectation): Action {
   const { session, entry, onWire, spellings, exitCode } = command;
-  const fits = spellings.flatMap(({ line, source }) => {
+  const title = (entry.kind === 'tool-call' && entry.title) || '';
+  const unnamed = { text: '', doubt: 'its report does not give the command', exitCode: undefined, failed: false };
+  const foundIn = ({ line, source }: ReportedCommand): FoundCommand[] => {
+    if (source === 'guess')
+      return [line].flat().some((one) => mayMatch(one, title, pattern, expectation)) ? [unnamed] : [];
     const found = findCommands({ command: withUnknownSecrets(line), exitCode }, pattern);
-    const unnamed = { text: '', doubt: 'its report does not give the command', exitCode: undefined, failed: false };
-    const isOpen = source === 'guess' ? found.length > 0 : source === 'title' && found.every(({ doubt }) => doubt);
-    return (isOpen ? [unnamed] : found).map((one) => compareFound(command, one, expectation));
-  });
+    return source === 'title' && found.every(({ doubt }) => doubt) ? [unnamed] : found;
+  };
+  const fits = spellings.flatMap(foundIn).map((one) => compareFound(command, one, expectation));
   const [first] = spellings;
-  const text =
-    first?.source === 'guess' && entry.kind === 'tool-call' ? (entry.title ?? '') : [first?.line].flat().join(' ');
+  const text = first?.source === 'guess' ? title : [first?.line].flat().join(' ');
   const fit = fits.find(isCertain) ?? fits.find(isPossible) ?? fits[0] ?? new Fit(false);
   if (fits.length === 0)
     fit.differences.push({
@@ -134,6 +137,12 @@ function compare(command: Command, pattern: CommandPattern, expectation: Termina
       wanted: describeName(expectation.terminal),
     });
   return { session, entry, onWire, fit, text };
+}
+
+/** Whether a program with unknown arguments may match. A RegExp must name it, or match it with the report's title. */
+function mayMatch(program: string, title: string, pattern: CommandPattern, { terminal }: TerminalExpectation): boolean {
+  if (pattern.glob !== undefined) return findCommands({ command: `${program} "$@"`, exitCode: 0 }, pattern).length > 0;
+  return mentions(describeName(terminal).replaceAll(/\\./g, ' '), program) || pattern.test(`${program} ${title}`);
 }
 
 /** A masked value is one that we do not know, as a variable's is. */

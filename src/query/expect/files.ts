@@ -1,7 +1,9 @@
+import type { ReportedFile } from '../../model/agents/profile.js';
 import { asObject } from '../../model/json.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
+import { excerpt } from '../../model/text.js';
 import type { NamePattern } from '../call-filter.js';
 import { Fit, isPossible } from '../match.js';
 import { mayLieBelow, type PathTest, pathTest } from '../path-patterns.js';
@@ -67,7 +69,11 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
   }
   if (role !== verb && !(verb === 'read' && role === 'shell')) return [];
   if (files.length === 0) return role === verb ? [{ ...base, path: undefined, content: undefined }] : [];
-  return files.flatMap(({ path, content }): Access[] => {
+  // A report may spell one path in several ways.
+  const distinct = new Map<string, ReportedFile>();
+  for (const file of files)
+    if (distinct.get(resolve(file.path))?.content === undefined) distinct.set(resolve(file.path), file);
+  return [...distinct.values()].flatMap(({ path, content }): Access[] => {
     const answers = answersFor(path);
     const access = {
       ...base,
@@ -105,9 +111,10 @@ function blindSpotOf(evidence: CallEvidence, verb: Verb): BlindSpot | undefined 
     return verb === 'write' && wire?.definition?.annotations?.readOnlyHint === true
       ? undefined
       : spot("ran a server's tool");
-  const { role, isMcp } = unsent.claims;
+  const { role, isMcp, command } = unsent.claims;
   // A tapped server would have got the request.
   if (unsent.ran === 'ruled-out' || (isMcp && !unsent.blindSpot)) return undefined;
+  if (command?.source === 'typed') return spot(`ran the command ${excerpt([command.line].flat().join(' '), 80)}`);
   if (role === 'shell' || unsent.terminals.length > 0) return spot('ran a command');
   if (role === 'delegate') return spot('ran a subagent');
   if (role === 'search' && verb === 'read') return spot('ran a search');
