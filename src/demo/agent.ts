@@ -44,7 +44,7 @@ async function findShipping(servers: acp.McpServer[], cwd: string): Promise<Ship
 
 /** Returns the answer for the user. */
 async function quote(editor: acp.AgentContext, sessionId: string, prompt: string): Promise<string> {
-  const shipping = sessions.get(sessionId);
+  const { name: server, client: shipping } = sessions.get(sessionId) ?? {};
   const weight = /(\d+(?:\.\d+)?) ?kg/i.exec(prompt)?.[1];
   if (!shipping) return `I was given no server with ${TOOL}.`;
   if (weight === undefined) return 'Ask me something like "Quote 2 kg, zone local".';
@@ -55,7 +55,7 @@ async function quote(editor: acp.AgentContext, sessionId: string, prompt: string
   };
   const toolCallId = `call-${++callCount}`;
   const report = (update: acp.SessionUpdate): Promise<void> => editor.notify('session/update', { sessionId, update });
-  const toolCall = { toolCallId, title: TOOL, name: `mcp__${shipping.name}__${TOOL}`, rawInput };
+  const toolCall = { toolCallId, title: TOOL, name: `mcp__${server}__${TOOL}`, rawInput };
   await report({ sessionUpdate: 'tool_call', ...toolCall, status: 'pending' });
 
   const request: acp.RequestPermissionRequest = {
@@ -72,7 +72,7 @@ async function quote(editor: acp.AgentContext, sessionId: string, prompt: string
     return 'I was not allowed to ask for a quote.';
   }
 
-  const result = await shipping.client.callTool({ name: TOOL, arguments: rawInput });
+  const result = await shipping.callTool({ name: TOOL, arguments: rawInput });
   const text = textOf(result);
   const content: acp.ToolCallContent[] = [{ type: 'content', content: { type: 'text', text } }];
   await report({

@@ -103,8 +103,9 @@ test('a session that cannot be recorded makes the run incomplete', async () => {
 
 test('a server that nobody called is on record under its name', async () => {
   const tap = await tapFor(await deadOrigin(), { name: 'shop' });
-  expect(tap.run().assertToolCall('refund', { server: 'shop', count: 0 })).toEqual([]);
-  expect(() => tap.run().assertToolCall('refund', { server: 'other', count: 0 })).toThrow(/no server named other/);
+  expect(tap.run().summary().connections).toMatchObject([{ name: 'shop', live: true, complete: true }]);
+  // Its client may have gone around the tap.
+  expect(() => tap.run().assertToolCall('refund', { server: 'shop', count: 0 })).toThrow(/the run has no messages/);
 });
 
 test('a tap that the library started ends with its program', async () => {

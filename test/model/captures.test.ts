@@ -73,7 +73,16 @@ describe.each(VARIANTS)('%s', (name, load) => {
     expect(found.size).toBe(truth.length);
     const merged = truth.find(({ reason }) => reason === 'deduplicated');
     const swappable = truth.filter(({ interchangeable }) => interchangeable).map(({ mcp }) => mcp);
-    for (const { toolCallId, mcp, session, turn, lastStatus = 'pending', reason, arguments: values, interchangeable } of truth) {
+    for (const {
+      toolCallId,
+      mcp,
+      session,
+      turn,
+      lastStatus = 'pending',
+      reason,
+      arguments: values,
+      interchangeable,
+    } of truth) {
       if (turn === merged?.turn) continue;
       expect(found.get(toolCallId)).toMatchObject({
         session,

@@ -24,7 +24,10 @@ const pick =
 const entriesOf = (run, kind) =>
   run.sessions().flatMap(({ entries }) => entries.filter((entry) => entry.kind === kind));
 
-describe.each(CAPTURES)('%s', (name) => {
+// Zed's capture ends within a turn. Codex shows a subagent's call by its id alone, which means nothing with no server.
+const REPLAYED = CAPTURES.filter((name) => !/^zed|subagent-ask/.test(name));
+
+describe.each(REPLAYED)('%s', (name) => {
   const file = fixture(`captures/${name}`);
   async function original() {
     const db = newDb();

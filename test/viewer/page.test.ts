@@ -6,6 +6,8 @@ import { importRuns, openRecording } from 'agent-taps';
 import { expect } from 'vitest';
 import { exportHtml } from '../../dist/viewer/offline.js';
 import { browserTest, openPage } from '../support/browser.js';
+import { runOfCapture } from '../support/captures.js';
+import { Conversation } from '../support/conversations.js';
 import { query } from '../support/database.js';
 import { userShell } from '../support/docs.js';
 import { acpTap, fixture, mcpTap, newDb, newFolder, run, start, until } from '../support/processes.js';
@@ -106,6 +108,14 @@ browserTest('it opens on the first problem, and one key leads on to a phantom ca
   await shows(details(page), '"Label bought"');
   await page.keyboard.press('5');
   await shows(selected(page), 'tool_call_update');
+});
+
+browserTest('the badge says that checks pass only where a call was compared', async () => {
+  const compared = await openPage(await viewerOf((await runOfCapture('kimi-code-2.1.0')).db));
+  await shows(compared, /checks pass, \d+ calls compared/);
+  const chat = await openPage(await viewerOf((await new Conversation().turn(() => {}).run()).db));
+  await shows(chat, 'protocol checked, no call compared');
+  expect(await chat.getByText('checks pass').count()).toBe(0);
 });
 
 browserTest('a wire call lies inside its reported call, and that inside its turn', async () => {

@@ -119,6 +119,8 @@ export class AgentFold {
     if (!this.#negotiated && method === 'session/prompt' && !response.error) this.version = result.stopReason ? 1 : 2;
     this.#forking.delete(exchange);
     if (!session) return;
+    // Goose sends updates for a session before this answer names it.
+    if (method === 'session/new') session.session.startedAt = frame.at;
     for (const server of this.#serversGivenBy(exchange)) server.sessions.add(session.session.id);
     session.agentAnswered(exchange, response, frame);
     if (method !== 'session/load' && method !== 'session/resume') return;

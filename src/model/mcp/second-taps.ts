@@ -29,6 +29,8 @@ function isWithin(inner: RecordedServer, outer: RecordedServer): boolean {
   // The same command twice is two servers, and so are two entries that the agent was given.
   if ((inner.traced && outer.traced) || (addressOf(inner) !== undefined && addressOf(inner) === addressOf(outer)))
     return false;
+  // A host's log has no commands, and knows each server by one name.
+  if (addressOf(inner) === addressOf(outer) && inner.names[0] !== outer.names[0]) return false;
   if (inner.fold.ownName !== outer.fold.ownName) return false;
   const [inside = [], outside = []] = [inner, outer].map(({ fold }) =>
     fold.log.records.filter(({ from }) => from === 'client'),

@@ -47,6 +47,9 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
         report.content.length > 0 ? output('Output', report.content) : json('Raw output', report.rawOutput),
       ]
     : [[textBlock('prose', 'Nothing.', limit)]];
+  const unseen = evidence.unsent?.requests.length
+    ? 'It went to the editor, and to no server.'
+    : 'No such call crossed a tap.';
   const sent: Block[][] = wire
     ? [
         summary(call.tool, call.status, call.durationMs),
@@ -57,7 +60,7 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
           ...json('Error', call.error),
         ],
       ]
-    : [[textBlock('prose', 'No server got such a call.', limit)], [], json('Error', call.error)];
+    : [[textBlock('prose', unseen, limit)], [], json('Error', call.error)];
 
   if (report && disagreements.some(({ path }) => path.startsWith('arguments'))) {
     const [left, right] = comparedBlocks([input, call.arguments], limit, 'Arguments');
