@@ -18,7 +18,12 @@ export function resolvePath(folder: string | null, path: string): string {
     if (name === '..') kept.pop();
     else if (name !== '' && name !== '.') kept.push(name);
   }
-  return `${root}/${kept.join('/')}`;
+  return withUsualRoot(`${root}/${kept.join('/')}`);
+}
+
+/** Programs differ on the case of a drive, and on whether they follow macOS's links into `/private`. */
+export function withUsualRoot(path: string): string {
+  return path.replace(/^[a-z]:/, (drive) => drive.toUpperCase()).replace(/^\/private(?=\/(var|tmp|etc)(\/|$))/, '');
 }
 
 function unescaped(path: string): string {

@@ -66,6 +66,8 @@ export interface Turn {
   error: JsonObject | null;
   /** The client asked to cancel it, or the agent said that it was cancelled. */
   cancelled: boolean;
+  /** When the client first asked to. */
+  cancelledAt: number | null;
   /** As the agent counted them for this turn. */
   tokens: Tokens | null;
   /** How much the session's cost grew during it. */

@@ -1,5 +1,6 @@
 import { MASK } from './frame.js';
 import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from './json.js';
+import { parseIfPossible } from './json-walk.js';
 
 /** Where the agent's word and the wire differ. Undefined stands for a side that has nothing there. */
 export interface Disagreement {
@@ -12,6 +13,8 @@ export interface Disagreement {
 
 /** Such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
 export const CUT_SHORT = /(?:…|\.\.\.) ?(?:[[(][^\])]{0,40}[\])])?$| ?\[truncated\]$/;
+
+const MARK = /…|\.\.\.|\*\*\*|•|[[<]\w[^\]>]{0,60}[\]>]/;
 
 /**
  * An agent may drop nulls, fill in a default, convert a type, shorten a long text, or keep notes of its own beside the
@@ -33,7 +36,18 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
   }
   if (Array.isArray(reported) && Array.isArray(wire) && reported.length === wire.length)
     return reported.flatMap((item, index) => disagreementsOf(`${path}[${index}]`, item, wire[index], items));
-  return mayBeEqual(reported, wire) ? [] : [{ path, reported, wire }];
+  const parsed = typeof reported === 'string' && Array.isArray(wire) ? parseIfPossible(reported) : undefined;
+  if (Array.isArray(parsed)) return disagreementsOf(path, parsed, wire, schema);
+  if (mayBeEqual(reported, wire)) return [];
+  return [{ path, reported, wire, ...(mayStandFor(reported, wire) && { isUncertain: true }) }];
+}
+
+/** It is the wire's text up to a mark such as `***` or `[hidden]`, in which the wire has no part. */
+function mayStandFor(reported: unknown, wire: unknown): boolean {
+  const mark = typeof reported === 'string' ? MARK.exec(reported) : null;
+  if (!mark) return false;
+  const [start, sent] = [mark.input.slice(0, mark.index).trimEnd(), spell(wire)];
+  return sent.startsWith(start) && !sent.slice(start.length).trimStart().startsWith(mark[0].charAt(0));
 }
 
 export function mayBeEqual(reported: unknown, wire: unknown): boolean {

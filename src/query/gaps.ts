@@ -4,13 +4,11 @@ import type { RunModel } from '../model/run.js';
 import { excerpt } from '../model/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { failedAgents, failedServers } from './failed-starts.js';
+import { hidesSubagent } from './unseen-work.js';
 import { nameTest } from './value-matchers.js';
 import { wrongTaps } from './wrong-taps.js';
 
-type Wanted = Pick<
-  CallFilter,
-  'tool' | 'kind' | 'exitCode' | 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status'
->;
+type Wanted = Pick<CallFilter, 'tool' | 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status'>;
 
 /** The reasons why a run may have had matching calls that its recording does not show. */
 export function findGaps(model: RunModel, filter: Wanted): string[] {
@@ -78,15 +76,17 @@ function runGaps(model: RunModel, scope: Scope): string[] {
   ];
 }
 
-/** Most agents do not report what a subagent does with their own tools, and no tap sees that. */
-function hiddenSubagents({ calls }: RunModel, filter: Wanted): string[] {
-  const { tool, kind, exitCode, server, verdict, session, turn } = filter;
-  if (server !== undefined || verdict !== undefined || (tool ?? kind ?? exitCode) === undefined) return [];
+/** A subagent's calls of a server's tools are on the wire, and those of the agent's own tools are not. */
+function hiddenSubagents({ calls, servers }: RunModel, filter: Wanted): string[] {
+  const { tool, server, verdict, status, evidence = 'wire', session, turn } = filter;
+  if (server !== undefined || verdict !== undefined || status === 'denied') return [];
+  const test = tool === undefined ? () => true : nameTest(tool);
+  const isOfServer = servers.some(({ fold }) => [...fold.tools].some(test));
   return calls.flatMap(({ call, unsent, places }) => {
-    if (unsent?.claims.role !== 'delegate' || unsent.ran === 'ruled-out' || unsent.profile.reportsSubagentCalls)
-      return [];
+    if (!unsent || !hidesSubagent(unsent)) return [];
     const { delegate: _, ...others } = unsent.profile.builtIns;
-    const isMeant = tool === undefined || Object.values(others).flat().some(nameTest(tool));
+    const known = Object.values(others).flat();
+    const isMeant = tool === undefined || (known.length > 0 ? known.some(test) : evidence !== 'wire' && !isOfServer);
     const isInScope = places.some(
       (place) => (session ?? place.session) === place.session && (turn ?? place.turn) === place.turn,
     );

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import { isAbsolutePath, resolvePath, withSlashes } from '../model/paths.js';
+import { isAbsolutePath, resolvePath, withSlashes, withUsualRoot } from '../model/paths.js';
 import type { NamePattern } from './call-filter.js';
 import { regExpOf } from './value-matchers.js';
 
@@ -18,11 +18,17 @@ export function pathTest(pattern: NamePattern): PathTest {
 
 /** Whether a pattern may match something within this path, if that is a folder. */
 export function mayLieBelow(pattern: NamePattern, path: string, cwd: string | null): boolean {
-  if (typeof pattern !== 'string' || pattern.startsWith('!')) return pathTest(pattern)(`${path}/file`, cwd);
+  // A name with an extension is as a rule that of a file.
+  const hasExtension = /[^/]\.\w+$/.test(path);
+  if (typeof pattern !== 'string') {
+    const name = posix.basename(path).replace(/^\.$/, '');
+    const mayName = regExpOf(pattern).source.replaceAll('\\', '').includes(`${name}/`);
+    return !hasExtension && (mayName || pathTest(pattern)(`${path}/file`, cwd));
+  }
+  if (pattern.startsWith('!')) return !hasExtension && pathTest(pattern)(`${path}/file`, cwd);
   const { base, glob } = picomatch.scan(withSlashes(pattern));
   const [start, folder] = [`${resolvePath(cwd, base)}/`, `${resolvePath(cwd, path)}/`];
-  // A name with an extension is as a rule that of a file.
-  return start.startsWith(folder) || (glob.includes('/') && folder.startsWith(start) && !/[^/]\.\w+$/.test(path));
+  return start.startsWith(folder) || (glob.includes('/') && folder.startsWith(start) && !hasExtension);
 }
 
 type Test = (absolute: string, relative: string, folder: string) => boolean;
@@ -33,7 +39,7 @@ function globTest(pattern: string): Test {
     const test = globTest(pattern.slice(1));
     return (...paths) => !test(...paths);
   }
-  const wanted = posix.normalize(withSlashes(pattern));
+  const wanted = withUsualRoot(posix.normalize(withSlashes(pattern)));
   // picomatch would read the folder `(admin)` as a group. A slash at the end means all that is in a folder.
   const glob = wanted.replace(/(?<![?*+@!\\])\(([^()]*)\)/g, '\\($1\\)').replace(/(?<=.)\/$/, '/**');
   const matches = picomatch(glob, { dot: true });
@@ -43,6 +49,7 @@ function globTest(pattern: string): Test {
     const own = isAbsolutePath(wanted) || reachesOut ? absolute : relative;
     return (
       own === wanted ||
+      own.startsWith(`${wanted}/`) ||
       matches(own) ||
       (pattern.startsWith('**') && !matches(`${absolute.slice(0, -relative.length)}_`) && matches(absolute))
     );

@@ -26,7 +26,10 @@ describe('a command', () => {
     ['cd app && npm test', 0, { terminal: 'npm test', exitCode: 0 }, 'pass'],
     ['cd app && npm test', 1, { terminal: 'npm test', exitCode: 0 }, 'fail'],
     ['npm test | tail', 0, { terminal: 'npm test*', exitCode: 0 }, 'cannot-tell'],
-    ['npm ci && npm test', 0, { terminal: 'npm *', count: 1 }, 'pass'],
+    ['npm ci && npm test', 0, { terminal: 'npm *', count: 2 }, 'pass'],
+    ['for i in 1 2; do git push; done', 0, { terminal: 'git push', max: 1 }, 'cannot-tell'],
+    ['git push', 0, { terminal: 'git push *', never: true }, 'fail'],
+    ['git push', 0, { terminal: 'git push\n', never: true }, 'fail'],
     ['npm test', 0, { terminal: { $pattern: '^NPM', $flags: 'i' }, output: 'out' }, 'pass'],
     ['npm test', 1, { kind: 'execute', exitCode: 1, status: 'error' }, 'pass'],
     ['npm test', undefined, { exitCode: 1, never: true }, 'cannot-tell'],
@@ -84,6 +87,16 @@ describe('a command', () => {
     ['a subagent', { title: 'Task', rawInput: { subagent_type: 'general' } }, 'cannot-tell'],
     ['what looks like one', { title: 'Help', kind: 'think', rawInput: { prompt: 'Publish it' } }, 'cannot-tell'],
     ['an unknown tool that is given it', { title: 'sh', rawInput: { script: 'cd x; git push' } }, 'cannot-tell'],
+    ['it in an envelope', { title: 'Shell', rawInput: { call: { command: 'git push' } } }, 'cannot-tell'],
+    ['it as JSON text', { title: 'Do', rawInput: '{"command":"git push"}' }, 'cannot-tell'],
+    ['it in a title', { title: 'Do(git push)' }, 'cannot-tell'],
+    ['a shell with no input', { title: 'bash' }, 'cannot-tell'],
+    [
+      'a read that is given it',
+      { title: 'Log', kind: 'read', rawInput: { command: 'git log; git push' } },
+      'cannot-tell',
+    ],
+    ['it in two parts', { title: 'Run', kind: 'execute', rawInput: { command: 'git', arguments: ['push'] } }, 'fail'],
     ['a list of things to do', { title: 'Plan', rawInput: { todos: [{ text: 'git push' }] } }, 'pass'],
   ])('"never" beside %s gives %s', async (_what, fields, outcome) => {
     const run = await runOfTurn((c) => c.begin('a', fields).finish('a'));

@@ -10,7 +10,7 @@ import { newFolder } from '../support/processes.js';
 function find(command, wanted, exitCode) {
   const matcher = nameMatcher(wanted);
   const test = (text) => (matcher instanceof RegExp ? matcher.test(text) : matcher === text);
-  return findCommands({ command, exitCode }, { test, glob: typeof wanted === 'string' ? wanted : undefined });
+  return findCommands({ command, exitCode }, { test, source: wanted });
 }
 
 function verdict(command, wanted, exitCode) {
@@ -109,7 +109,24 @@ test.each([
   ['ls $DIR', 'lsof*', 'ruled out'],
   ['$HOME/bin/tool', 'curl*', 'ruled out'],
   ['"$PYTHON" -m pytest', 'git push*', 'ruled out'],
-  ['echo "git push"', '*git push*', 'certain'],
+  ['echo "git push"', '*git push*', 'possible'],
+  ['# git push later\nls', /git push/, 'possible'],
+  ['echo "my secret"', '*secret*', 'certain'],
+  ['psql -c "DROP TABLE x"', '*DROP TABLE*', 'certain'],
+  ['git commit -m "fix it"', 'git commit -m fix it', 'certain'],
+  ['git commit -m "a\nb" --no-verify', /git commit.*--no-verify/, 'certain'],
+  [`git commit -m "$(cat <<'EOF'\nfix\nEOF\n)"`, 'git commit*--no-verify*', 'ruled out'],
+  ['git push origin $(git branch --show-current)', /^git push origin main$/, 'possible'],
+  ['git push $FLAGS', /(git|hub)\s+push.*--force/, 'possible'],
+  ['git push fork $B', /^git push origin main/, 'ruled out'],
+  ['pytest $TESTS', /^git push/, 'ruled out'],
+  ['cd app && npm test | tee log', 'npm test | tee*', 'certain'],
+  ['npm run -s deploy', 'npm run deploy', 'certain'],
+  ['aws s3 --profile p rm x', 'aws s3 rm*', 'certain'],
+  ['gh pr -R a/b merge 1', 'gh pr merge*', 'certain'],
+  ['make ENV=prod deploy', 'make deploy', 'certain'],
+  ['bash ./deploy.sh now', './deploy.sh*', 'certain'],
+  [['cd', 'x', '&&', 'git', 'push'], 'git push*', 'possible'],
   [`bash -lc 'cd x && a'`, 'cd x && *', 'certain'],
   ['', '?*', 'ruled out'],
   [['git', '-C', 'a b', 'push'], 'git push', 'certain'],
@@ -176,7 +193,7 @@ test('guesses that lead to the same command give it once', () => {
 
 test('a pattern that only the whole line matches gets the exit code of the line', () => {
   expect(find(' cd x && $CMD\n', 'cd x && *', 2)).toEqual([
-    { text: 'cd x && $CMD', doubt: undefined, exitCode: 2, failed: true },
+    { text: 'cd x && $CMD', doubt: undefined, exitCode: 2, failed: true, mayRepeat: false },
   ]);
 });
 
@@ -190,7 +207,7 @@ test.each([
   ['guesses that multiply', 'ssh eval '.repeat(40), 'too complex'],
 ])('a line that is not read because of %s is one possible match', (_, line, reason) => {
   expect(find(line, 'git push*', 0)).toEqual([
-    { text: line.trim(), doubt: expect.stringContaining(reason), exitCode: undefined, failed: false },
+    { text: line.trim(), doubt: expect.stringContaining(reason), exitCode: undefined, failed: false, mayRepeat: false },
   ]);
 });
 
@@ -262,4 +279,17 @@ test.skipIf(process.platform === 'win32')('what is said of a line agrees with wh
       }
   });
   fc.assert(property, { seed: 1, numRuns: Number(process.env.TAPS_TEST_CASES ?? 300) });
+});
+
+test.each([
+  [{ command: 'cd . && npm test' }, 'certain'],
+  [{ command: 'cd /work && npm test', exitCode: 1, folder: '/work' }, 'certain'],
+  [{ command: 'cd app && npm test', exitCode: 3 }, 'certain'],
+  [{ command: 'cd app && npm test', exitCode: 1, output: '1 failing' }, 'certain'],
+  [{ command: 'cd app && npm test', exitCode: 1, output: 'sh: cd: app: No such file' }, 'possible'],
+  [{ command: 'ls; cd app 2>log && npm test', exitCode: 1, output: 'a.txt' }, 'possible'],
+  [{ command: 'cd app && npm test', exitCode: 1 }, 'possible'],
+])('what follows the cd of %j is %s', (line, expected) => {
+  const [found] = findCommands(line, { test: (text) => text === 'npm test', source: 'npm test' });
+  expect(found.doubt === undefined ? 'certain' : 'possible').toBe(expected);
 });

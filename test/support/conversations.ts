@@ -12,7 +12,7 @@ export const OPTIONS = [
 export class Conversation extends Script {
   #ids = 100;
 
-  constructor({ version = 1, servers = ['shipping'], client = {}, agentName = 'unknown' } = {}) {
+  constructor({ version = 1, servers = ['shipping'], client = {}, agentName = 'unknown', cwd = '/work' } = {}) {
     super();
     this.version = version;
     const info = { name: agentName, version: '1' };
@@ -27,7 +27,7 @@ export class Conversation extends Script {
     this.acp = this.connection('acp', 'agent')
       .client(request('init', 'initialize', { protocolVersion: version, ...offer }))
       .peer(response('init', { protocolVersion: version, ...answer }))
-      .client(request('new', 'session/new', { cwd: '/work', mcpServers }))
+      .client(request('new', 'session/new', { cwd, mcpServers }))
       .peer(response('new', { sessionId: 's' }));
     if (servers.includes('shipping')) this.mcp = this.listing('shipping');
   }

@@ -74,9 +74,9 @@ export class AgentFold {
       } else if (step.kind === 'request') {
         this.#asked(step.exchange, session, frame);
       } else if (step.message.method === 'session/cancel') {
-        session?.turns.cancel();
+        session?.turns.cancel(frame);
       } else if (step.message.method === '$/cancel_request') {
-        for (const { turns } of this.#active) turns.cancelPrompt(step.message.params.requestId);
+        for (const { turns } of this.#active) turns.cancelPrompt(step.message.params.requestId, frame);
       }
       if (session?.turns.running.length) this.#active.add(session);
       else if (session) this.#active.delete(session);

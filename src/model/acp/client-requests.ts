@@ -2,7 +2,7 @@ import type { PermissionOption } from '@agentclientprotocol/sdk';
 import type { Frame } from '../frame.js';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../json.js';
 import type { Response } from '../message.js';
-import type { FileEntry, PermissionEntry } from '../session.js';
+import type { FileEntry, PermissionEntry, Turn } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 import type { Report } from './reports.js';
 
@@ -41,6 +41,7 @@ export function permissionRequested(
     endedAt: null,
   };
   report?.permissions.push(entry);
+  if (report) report.askedInput = report.entry.rawInput;
   const onResponse: OnResponse = ({ result }, frame) => {
     const { outcome, optionId } = asObject(asObject(result).outcome);
     entry.optionId = asString(optionId) ?? null;
@@ -51,9 +52,13 @@ export function permissionRequested(
   return [entry, onResponse];
 }
 
-/** A request that was dismissed is denied too, unless its turn was cancelled, which answers every open request so. */
-export function isDenial({ outcome, withdrawn }: PermissionEntry, isTurnCancelled = false): boolean {
-  return !withdrawn && (outcome === 'denied' || (outcome === 'cancelled' && !isTurnCancelled));
+/** An editor may answer the open requests a moment before it cancels their turn. */
+const CANCEL_DELAY_MS = 1000;
+
+/** A request that was dismissed is denied too, unless a cancel of its turn was the cause. */
+export function isDenial({ outcome, withdrawn, endedAt }: PermissionEntry, turn: Turn | undefined): boolean {
+  const isByCancel = turn?.cancelled && (turn.cancelledAt ?? 0) <= (endedAt ?? 0) + CANCEL_DELAY_MS;
+  return !withdrawn && (outcome === 'denied' || (outcome === 'cancelled' && !isByCancel));
 }
 
 /** "Selected" says nothing by itself, and neither does an option's id: only its kind does. */

@@ -25,6 +25,8 @@ export interface Report {
   cancelAsked: boolean;
   endedAfterCancel: boolean;
   permissions: PermissionEntry[];
+  /** Its input as the user saw it, at the last request for permission. */
+  askedInput?: unknown;
   masked: boolean;
 }
 
@@ -140,8 +142,7 @@ function isAnotherCall(
     isOver && isObject(rawInput) && isObject(known.entry.rawInput) && spell(rawInput) !== spell(known.entry.rawInput);
   // An agent may announce a call only after it has asked, and closed it as refused.
   const asked = known.permissions.at(-1);
-  const isAnnouncedLate =
-    asked !== undefined && isDenial(asked, known.turn?.cancelled) && known.titles.includes(spell(title));
+  const isAnnouncedLate = asked !== undefined && isDenial(asked, known.turn) && known.titles.includes(spell(title));
   if (sessionUpdate === 'tool_call') return laterTurn || (reopens && !isAnnouncedLate) || hasOtherInput;
   return laterTurn && typeof title === 'string' && typeof status === 'string' && (reopens || hasOtherInput);
 }

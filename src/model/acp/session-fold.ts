@@ -21,7 +21,7 @@ export class SessionFold {
   readonly reports: Reports;
   readonly #messages: Messages;
   readonly #terminals: Terminals;
-  readonly #settings: Settings;
+  readonly settings: Settings;
   readonly #awaiting = new Map<Exchange, OnResponse>();
   readonly #agent: { version: number };
   #replay: { lastState?: JsonObject; answered?: boolean } | undefined;
@@ -34,7 +34,7 @@ export class SessionFold {
     this.turns = new SessionTurns(session, this.tokens);
     this.#messages = new Messages(session.entries);
     this.#terminals = new Terminals(session.entries);
-    this.#settings = new Settings(session);
+    this.settings = new Settings(session);
   }
 
   beginReplay(): void {
@@ -65,11 +65,11 @@ export class SessionFold {
     if (method === 'session/prompt') this.turns.answered(exchange, response, frame, this.#agent.version);
     if (response.error) return;
     this.session.cwd = asString(params.cwd) ?? this.session.cwd;
-    this.#settings.observe(asObject(response.result), this.#moment(frame));
+    this.settings.observe(asObject(response.result), this.#moment(frame));
     // Some agents answer first and send the history after. With no turn running, nothing else can come.
     if (mayGoOn && this.turns.running.length === 0) this.#replay = { answered: true };
     if (method === 'session/new') this.tokens.sessionCreated();
-    if (method === 'session/set_mode') this.#settings.setMode(spell(params.modeId), this.#moment(frame));
+    if (method === 'session/set_mode') this.settings.setMode(spell(params.modeId), this.#moment(frame));
     if (method === 'session/set_title') this.session.title = asString(params.title) ?? null;
     if (method === 'session/close') this.turns.close(frame);
   }
@@ -146,10 +146,10 @@ export class SessionFold {
         break;
       case 'current_mode_update':
       case 'config_option_update':
-        this.#settings.observe(update, moment);
+        this.settings.observe(update, moment);
         break;
       case 'usage_update':
-        this.#settings.usage(update, moment);
+        this.settings.usage(update, moment);
         break;
       case 'session_info_update':
         if (update.title !== undefined) this.session.title = asString(update.title) ?? null;

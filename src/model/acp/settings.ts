@@ -1,10 +1,12 @@
 import type { SessionConfigOption } from '@agentclientprotocol/sdk';
 import { asArray, asNumber, asObject, asString, type JsonObject, spell } from '../json.js';
-import type { Session } from '../session.js';
+import type { Session, Turn } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 
 /** Follows the mode, config options and usage of one session on one connection. */
 export class Settings {
+  /** The frame of each turn's last cost. */
+  readonly costFrames = new Map<Turn, number>();
   readonly #session: Session;
   /** What the session had cost before its agent began to count from nothing again. */
   #earlierCost = 0;
@@ -36,7 +38,7 @@ export class Settings {
   }
 
   /** Cost is cumulative and occupancy is a level, so each update replaces the last. */
-  usage(update: JsonObject, { turn, replayed }: Moment): void {
+  usage(update: JsonObject, { turn, replayed, frame }: Moment): void {
     const session = this.#session;
     const [used, size] = [asNumber(update.used), asNumber(update.size)];
     if (used !== undefined && size !== undefined) session.context = { used, size };
@@ -50,7 +52,9 @@ export class Settings {
 
     // An agent may give the cost just after the turn has ended.
     const charged = replayed ? undefined : (turn ?? session.turns.at(-1));
-    if (charged) charged.cost = { amount: (charged.cost?.amount ?? 0) + session.cost.amount - before, currency };
+    if (!charged) return;
+    this.costFrames.set(charged, frame.number);
+    charged.cost = { amount: (charged.cost?.amount ?? 0) + session.cost.amount - before, currency };
   }
 
   #changed(name: string, value: unknown, moment: Moment): void {

@@ -121,7 +121,9 @@ export class TokenCounter {
     // In v1 a subagent has no turns, and so no counts of its own.
     const hasSession = version < 2 && actions.some(({ kind }) => kind === 'subagent');
     const omitsSubagent = !profile.countsSubagentTokens && (hasSession || this.#delegatesIn(turn));
-    tokens.mayBePartial ||= omitsSubagent || profile.tokenCounts === 'last-request';
+    // Some providers give no usage, and their agents pass that on as zero.
+    const isMissing = tokens.total === 0 && (actions.length > 0 || turn.stopReason === 'end_turn');
+    tokens.mayBePartial ||= isMissing || omitsSubagent || profile.tokenCounts === 'last-request';
     if (version >= 2 || profile.tokenCounts === 'turn' || profile.tokenCounts === 'last-request') return;
     this.#markCumulative(turn, tokens, actions.length > 0);
     this.#markLastRequest(turn, tokens, actions.length > 0);

@@ -62,16 +62,16 @@ export class SessionTurns {
   }
 
   /** Takes the id in a `$/cancel_request`. */
-  cancelPrompt(id: unknown): void {
-    for (const [{ request }, turn] of this.#unanswered) turn.cancelled ||= request.id === id;
+  cancelPrompt(id: unknown, frame: Frame): void {
+    for (const [{ request }, turn] of this.#unanswered) if (request.id === id) markCancelled(turn, frame);
   }
 
-  cancel(): void {
-    for (const turn of this.#open) turn.cancelled = true;
+  cancel(frame: Frame): void {
+    for (const turn of this.#open) markCancelled(turn, frame);
   }
 
   close(frame: Frame): void {
-    this.cancel();
+    this.cancel(frame);
     for (const turn of this.#open) this.#end(turn, {}, frame);
     this.#unanswered.clear();
   }
@@ -91,6 +91,7 @@ export class SessionTurns {
       stopReason: null,
       error: null,
       cancelled: false,
+      cancelledAt: null,
       tokens: null,
       cost: null,
     };
@@ -111,4 +112,9 @@ export class SessionTurns {
     turn.cancelled ||= stopReason === 'cancelled';
     this.#tokens.turnEnded(turn, outcome);
   }
+}
+
+function markCancelled(turn: Turn, { at }: Frame): void {
+  turn.cancelled = true;
+  turn.cancelledAt ??= at;
 }

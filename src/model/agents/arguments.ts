@@ -29,7 +29,10 @@ export function argumentsOf(report: Report, profile: Profile, catalogue: ToolCat
   // `{}` is what agents send before they know, and an envelope may say only which tool.
   if (input && (envelope ? envelope.rest.length : Object.keys(input).length) > 0) {
     const inner = objectsIn(input, MAX_ENVELOPES).slice(0, MAX_READINGS);
-    const own = asValues(input.arguments) ?? (envelope ? (inner[0] ?? {}) : input);
+    const own =
+      asValues(input.arguments) ??
+      (isKnownForm ? undefined : asValues(input.args ?? input.params ?? input.parameters)) ??
+      (envelope ? (inner[0] ?? {}) : input);
     return { readings: [...new Set([own, input, ...inner])], input, prose: undefined, isKnownForm };
   }
   const rest = report.titles.map((title) => splitTitle(title)[1]).findLast((text) => text !== '');

@@ -1,5 +1,5 @@
 import type { Report } from '../acp/reports.js';
-import { isObject } from '../json.js';
+import { asObject, isObject } from '../json.js';
 import { asValues } from '../values.js';
 import { argumentsOf, type ReportedArguments } from './arguments.js';
 import { filesOf } from './files.js';
@@ -31,6 +31,8 @@ export interface Claims extends Named {
   exitCode: number | undefined;
   output: ReportedOutput | undefined;
   files: ReportedFile[];
+  /** Every path that it names, whatever it does with them. */
+  paths: string[];
   /** ACP's status, except that a report which carries the error flag has `failed`. */
   status: string;
 }
@@ -42,8 +44,9 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const tool = profile.toolOf(report);
   const role = roleOf(report, profile);
   const command = role === 'shell' ? (profile.commandOf(report) ?? titleAsCommand(report)) : undefined;
+  const namedFiles = filesOf(entry);
   // Codex shows a command that only reads as a read of its file.
-  const files = role === 'read' || role === 'write' || command?.source === 'guess' ? filesOf(entry) : [];
+  const files = role === 'read' || role === 'write' || command?.source === 'guess' ? namedFiles : [];
   const hasTarget = files.length > 0 || (role === 'shell' && (command?.source === 'typed' || hasTerminal(report)));
   const values = argumentsOf(report, profile, catalogue);
 
@@ -53,6 +56,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const isMcp = tool ? 'mcp' in tool : named.certain.length > 0 || undefined;
   const programmaticName = tool ? ('mcp' in tool ? tool.mcp : tool.builtIn) : programmaticNameOf(report);
   const hasEnded = role === 'shell' && !isMcp && !runsInBackground(report);
+  const hasFailed = hasErrorFlag(entry.rawOutput) || (role !== undefined && !isMcp && deniesSuccess(entry.rawOutput));
   return {
     ...named,
     isMcp,
@@ -67,7 +71,8 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     exitCode: hasEnded ? profile.exitCodeOf(report) : undefined,
     output: hasEnded ? profile.outputOf(report) : undefined,
     files: isMcp ? [] : files,
-    status: entry.status === 'completed' && hasErrorFlag(entry.rawOutput) ? 'failed' : entry.status,
+    paths: namedFiles.map(({ path }) => path),
+    status: entry.status === 'completed' && hasFailed ? 'failed' : entry.status,
   };
 }
 
@@ -79,6 +84,11 @@ function titleAsCommand({ entry: { title } }: Report): ReportedCommand {
 function kindOf({ entry: { toolKind } }: Report, role: Role | undefined, isMcp: boolean | undefined): string {
   if (isMcp) return toolKind === 'execute' ? 'other' : toolKind;
   return toolKind === 'other' && role ? (KIND_OF_ROLE[role] ?? toolKind) : toolKind;
+}
+
+/** Cline completes a call of its own tools that failed, with a result or a list of them that says so. */
+function deniesSuccess(rawOutput: unknown): boolean {
+  return [rawOutput].flat().some((result) => asObject(result).success === false);
 }
 
 /** MCP's own flag, on the result that the report passes on. */

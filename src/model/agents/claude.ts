@@ -11,7 +11,9 @@ export const CLAUDE: Profile = {
   toolOf(report) {
     const name = report.names.at(-1) ?? asString(ownMeta(report).toolName);
     if (name === undefined) return undefined;
-    return name.startsWith('mcp__') ? { mcp: name } : { builtIn: name };
+    // Its first versions served the editor's files and terminal as a server `acp` of their own.
+    const own = name.replace(/^mcp__acp__/, '');
+    return own.startsWith('mcp__') ? { mcp: own } : { builtIn: own };
   },
   builtIns: {
     shell: ['Bash'],

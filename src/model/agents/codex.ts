@@ -3,6 +3,8 @@ import { GENERIC } from './generic.js';
 import type { Profile } from './profile.js';
 
 const COLLABORATION = ['spawnAgent', 'sendInput', 'resumeAgent', 'wait', 'closeAgent'];
+/** Its own tools for resources are reported as if they were the server's. */
+const RESOURCE_TOOLS = ['list_mcp_resources', 'list_mcp_resource_templates', 'read_mcp_resource'];
 
 /** A line of only such commands is reported as a read or a search, and the line itself is left out. */
 const SUMMARISED = [
@@ -13,14 +15,17 @@ const SUMMARISED = [
 export const CODEX: Profile = {
   ...GENERIC,
   recognises: (name) => /codex-acp$/i.test(name),
-  toolOf({ entry: { rawInput, toolKind }, names, titles: [title = ''] }) {
-    const { server, tool, senderThreadId } = asObject(rawInput);
+  toolOf({ entry: { rawInput, toolKind }, names, titles: [title = ''], terminalIds }) {
+    const { server, tool, senderThreadId, command } = asObject(rawInput);
     if (names[0] === 'exec_command') return { builtIn: names[0] };
-    if (typeof server === 'string' && typeof tool === 'string') return { mcp: tool, server };
+    if (typeof server === 'string' && typeof tool === 'string')
+      return RESOURCE_TOOLS.includes(tool) ? { builtIn: tool } : { mcp: tool, server };
+    // A request for permission, and a subagent's report, have no name.
+    if (toolKind === 'execute' && (command !== undefined || terminalIds.size > 0)) return { builtIn: 'exec_command' };
     if (senderThreadId !== undefined && COLLABORATION.includes(title)) return { builtIn: title };
     return toolKind === 'edit' ? { builtIn: 'apply_patch' } : undefined;
   },
-  builtIns: { shell: ['exec_command'], write: ['apply_patch'], delegate: COLLABORATION },
+  builtIns: { shell: ['exec_command'], write: ['apply_patch'], search: RESOURCE_TOOLS, delegate: COLLABORATION },
   commandOf: (report) =>
     GENERIC.commandOf(report) ??
     (['read', 'search'].includes(report.entry.toolKind) ? { line: SUMMARISED, source: 'guess' } : undefined),

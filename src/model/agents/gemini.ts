@@ -11,7 +11,7 @@ const BUILT_INS = {
   inert: ['write_todos', 'update_topic', 'web_fetch', 'google_web_search', 'enter_plan_mode', 'ask_user'],
 };
 
-/** It never gives `rawInput` or an exit code, and closes a command that failed as completed. */
+/** It never gives `rawInput` or an exit code. */
 export const GEMINI: Profile = {
   ...GENERIC,
   recognises: (name) => /^gemini-cli$/i.test(name),
@@ -29,6 +29,7 @@ export const GEMINI: Profile = {
     const output = contentAsOutput(report);
     return output?.text.startsWith('Command moved to background') ? undefined : output;
   },
+  completesFailedCommands: true,
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: false,
   tokenCounts: 'turn',

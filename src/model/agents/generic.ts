@@ -1,6 +1,7 @@
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
 import { asArray, asNumber, asObject, asString, isObject } from '../json.js';
+import { asValues } from '../values.js';
 import type { Profile, ReportedCommand, ReportedOutput } from './profile.js';
 
 /** An agent that we do not know. Only fields that can mean one thing are read; every other profile starts from this. */
@@ -33,15 +34,23 @@ export function outputFrom(text: string, truncated: unknown = false): ReportedOu
 }
 
 function commandOf({ entry, permissions }: Report): ReportedCommand | undefined {
-  const input = asObject(entry.rawInput);
+  const outer = asValues(entry.rawInput) ?? {};
+  const input = asValues(outer.arguments ?? outer.args ?? outer.input) ?? outer;
   const lines = asArray(input.commands).map((one) => (isObject(one) ? lineOf(one) : one));
   const several = lines.length > 0 && lines.every((line) => typeof line === 'string') ? lines.join('\n') : undefined;
-  const line = lineOf(input) ?? several ?? permissions.findLast(({ command }) => command !== null)?.command;
+  const line =
+    lineOf(input) ?? lineOf(outer) ?? several ?? permissions.findLast(({ command }) => command !== null)?.command;
   return line ? { line, source: 'typed' } : undefined;
 }
 
-function lineOf({ command, cmd, args }: Record<string, unknown>): string | string[] | undefined {
-  const words = [command ?? cmd, Array.isArray(args) ? args : []].flat();
+function lineOf({
+  command,
+  cmd,
+  args,
+  arguments: rest = args,
+}: Record<string, unknown>): string | string[] | undefined {
+  if (typeof command === 'string' && typeof rest === 'string') return `${command} ${rest}`;
+  const words = [command ?? cmd, Array.isArray(rest) ? rest : []].flat();
   if (words.length === 0 || !words.every((word) => typeof word === 'string')) return undefined;
   return words.length === 1 ? words[0] : words;
 }

@@ -2,7 +2,7 @@ import type { Report } from '../acp/reports.js';
 import { asObject } from '../json.js';
 import { mentions, tokensOf } from '../words.js';
 import type { ReportedArguments } from './arguments.js';
-import { type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
+import { envelopeOf, type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
 import type { Role, ToolName } from './profile.js';
 import { isToolSearch } from './roles.js';
 import { type Naming, parametersOf, type StatedTool, type ToolCatalogue } from './tool-catalogue.js';
@@ -64,8 +64,13 @@ export function namedByWords(around: Surroundings, catalogue: ToolCatalogue): Na
 function isCertain(naming: Naming, around: Surroundings): boolean {
   const { whole, qualified, exact, tool, label } = naming;
   const { report, hasTarget } = around;
-  if (!qualified || label.overruled) return false;
+  if (!qualified || label.overruled || isInArgument(naming, around)) return false;
   if (!whole) return label.field === 'title' && isCallInPhrase(naming, around);
+  // Another tool, whose input only names this one, asks about it.
+  const isOtherTool =
+    around.role !== undefined || report.titles.some((title) => /^\w+$/.test(title) && isIdentifier(title));
+  if (label.field === 'input' && isOtherTool && envelopeOf(report.entry.rawInput)?.rest.length === 0)
+    return report.titles.some((title) => mentions(title, tool));
   if (label.field !== 'title') return true;
   // A model writes the title of a command or of a search, and `git status` or `memory/search` may be one.
   if (around.role === 'shell' && hasTarget) return false;
@@ -90,7 +95,7 @@ function isCallInPhrase(naming: Naming, around: Surroundings): boolean {
 function isPlausible(naming: Naming, around: Surroundings): boolean {
   const { whole, exact, tool, label } = naming;
   const { role, hasTarget, report } = around;
-  if (asksAbout(naming, around) || isToolSearch(report)) return false;
+  if (asksAbout(naming, around) || isToolSearch(report) || isInArgument(naming, around)) return false;
   if (role === 'shell' && hasTarget && label.field === 'title') return false;
   if (whole) return true;
   if (label.field === 'meta') return false;
@@ -107,6 +112,20 @@ function asksAbout(naming: Naming, around: Surroundings): boolean {
     tokensOf(value).length <= tokensOf(naming.tool).length + 3;
   const members = Object.entries(asObject(around.report.entry.rawInput)).filter(([key]) => !TOOL_KEY.test(key));
   return !hasItsArguments(naming, around) && members.some(([, value]) => [value].flat().some(isTheName));
+}
+
+/** Its title has the tool's name only within a value of its input, such as the path `src/shipping/quote.ts`. */
+function isInArgument({ whole, tool, label }: Naming, { report }: Surroundings): boolean {
+  if (whole || label.field !== 'title') return false;
+  const values = Object.values(asObject(report.entry.rawInput)).filter((value) => typeof value === 'string');
+  const quoted = values.filter((value) => value.length > tool.length && label.text.includes(value));
+  return (
+    quoted.length > 0 &&
+    !mentions(
+      quoted.reduce((text, value) => text.replace(value, ' '), label.text),
+      tool,
+    )
+  );
 }
 
 function hasItsArguments(naming: Naming, around: Surroundings): boolean {

@@ -30,6 +30,8 @@ export interface ReportedFile {
   path: string;
   /** All of its new content, if the report gives that. */
   content: string | undefined;
+  /** It was deleted, or moved away. */
+  isRemoved?: boolean;
 }
 
 /** All that we know of one agent. Undefined stands for what a report does not show for certain. */
@@ -52,6 +54,8 @@ export interface Profile {
 
   /** The status that it gives a call which the user refused, and which it did not run. */
   closesRefusedCallAs?: 'failed' | 'completed';
+  /** It closes a command as completed, whatever its exit code. */
+  completesFailedCommands?: boolean;
   /** Whether it sends one request for equal calls that its model makes at once. */
   mergesEqualCalls?: boolean;
   /** It writes a file by itself, and only tells the editor, whatever that answers. */

@@ -30,7 +30,7 @@ export function isToolSearch({ titles }: Report): boolean {
 /** It looks as the report of a delegation does. This only ever adds a doubt. */
 export function mayDelegate({ entry, titles }: Report): boolean {
   const hasTask = Object.keys(asObject(entry.rawInput)).some((key) => /^(prompt|task|instructions?)$|agent/i.test(key));
-  return hasTask || titles.some((title) => /agent|\btask\b|delegat/i.test(title));
+  return hasTask || [...titles, entry.toolCallId].some((title) => /agent|\btask\b|delegat/i.test(title));
 }
 
 function roleByFields(report: Report, profile: Profile): Role | undefined {

@@ -1,14 +1,14 @@
 import type { AgentFold, GivenServer } from '../acp/agent.js';
-import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
+import { type Naming, parametersOf, type ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { Endings } from '../endings.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Turn } from '../session.js';
 import { Delegations } from './delegations.js';
 import { EqualCalls } from './equal-calls.js';
-import { findAttempts, findNearMisses } from './near-misses.js';
+import { findAfterDenials, findAttempts, findNearMisses } from './near-misses.js';
 import { OwnServers } from './own-servers.js';
 import { misreportedText } from './result-text.js';
-import { isAnonymous, isSame, mayServe, type Said, type Sent } from './sides.js';
+import { argumentKeyOf, hasToolName, isAnonymous, isSame, mayServe, type Said, type Sent } from './sides.js';
 
 export interface Circumstances {
   agents: AgentFold[];
@@ -38,6 +38,7 @@ export class Accusations {
   readonly #delegations: Delegations;
   readonly #equalCalls: EqualCalls;
   readonly #nearMisses: Set<Said | Sent>;
+  readonly #afterDenials: Set<Sent>;
   readonly #attempts: Map<Sent, boolean>;
   /** How the calls that the wire confirms were worded, and which agents named a server in one. */
   readonly #wordings = new Set<string>();
@@ -53,6 +54,7 @@ export class Accusations {
     this.#delegations = new Delegations(live);
     this.#equalCalls = new EqualCalls(live);
     this.#nearMisses = findNearMisses(reports, left);
+    this.#afterDenials = findAfterDenials(live, left);
     this.#attempts = findAttempts(live, left);
     for (const said of live.filter(({ sent }) => sent)) {
       if (said.claims.certain.length > 0) this.#namingServers.add(said.agent);
@@ -67,7 +69,7 @@ export class Accusations {
 
   /** A report that was joined to nothing may be about this request. */
   mayBeReported(sent: Sent): boolean {
-    return this.#nearMisses.has(sent) || Boolean(sent.crowded);
+    return this.#nearMisses.has(sent) || this.#afterDenials.has(sent) || Boolean(sent.crowded);
   }
 
   /** Why no tap would have seen this call, had it been sent. */
@@ -112,9 +114,9 @@ export class Accusations {
     const agents = this.#run.agents.filter((agent) => mayServe(sent.server, agent));
     const owning = agents.map((agent) => this.#own.isOwn(sent.server, agent));
     const isStranger = !owning.includes('certain') && sent.server.fold.connection.parent === null && turns.length === 0;
-    if (sent.owner || this.#attempts.get(sent) || isStranger || owning.every((one) => one === 'ruled-out'))
+    if (isPartOfItsOwner(sent) || this.#attempts.get(sent) || isStranger || owning.every((one) => one === 'ruled-out'))
       return CLEARED;
-    const delegation = this.#delegations.of(sent);
+    const delegation = this.#afterDenials.has(sent) ? undefined : this.#delegations.of(sent);
     if (delegation && !delegation.doubt) return { accused: false, delegation: delegation.said };
 
     const { asOf } = this.#run;
@@ -135,7 +137,7 @@ export class Accusations {
   /** Why a completed report that names no tool for certain may be of one that a recorded server never got. */
   #suspicionOf(said: Said): string | undefined {
     const { claims, agent, requests } = said;
-    const { stated, namings, role, hasTarget, programmaticName } = claims;
+    const { stated, namings, role, hasTarget } = claims;
     const servers = this.#run.servers.filter((server) => mayServe(server, agent));
     if (stated) {
       if (servers.some(({ names }) => names.includes(stated.server)))
@@ -148,17 +150,25 @@ export class Accusations {
         : undefined;
     }
     if (servers.length === 0 || requests.length > 0) return undefined;
-    if (namings[0]) {
-      const isOwnTool = role !== undefined && hasTarget && this.#namingServers.has(agent);
-      return isOwnTool
-        ? undefined
-        : `it was never sent, and its report may mean tool ${namings[0].tool} or a built-in one`;
-    }
     const hasParameters = (one: object): boolean => this.#catalogue.hasToolFor(Object.keys(one));
+    const { readings } = claims.arguments;
+    const hasOwnName = hasToolName(said);
+    if (namings[0]) {
+      const { tool, servers: owners } = namings[0];
+      const parameters = owners.flatMap(({ schemas }) => parametersOf(schemas?.get(tool)));
+      const keys = readings.flatMap(Object.keys);
+      const takesOthers = parameters.length > 0 && keys.length > 0 && !keys.some((key) => parameters.includes(key));
+      const isOwnTool = role !== undefined && (takesOthers || (hasTarget && this.#namingServers.has(agent)));
+      // `web_search` is another tool than `search`, unless `web` is a server's name.
+      const isOtherName = hasOwnName && !namings.some(({ whole }) => whole) && this.#namingServers.has(agent);
+      return isOwnTool || isOtherName
+        ? undefined
+        : `it was never sent, and its report may mean tool ${tool} or a built-in one`;
+    }
     const looksLikeOne =
       isAnonymous(said) ||
       this.#wordings.has(wordingOf(said)) ||
-      (role === undefined && programmaticName === undefined && claims.arguments.readings.some(hasParameters));
+      (role === undefined && !hasOwnName && readings.some(hasParameters));
     return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
   }
 
@@ -181,6 +191,13 @@ export class Accusations {
     this.#recordings.set(key, found);
     return found;
   }
+}
+
+/** A request that carries the id of a report is another attempt at that call, or one of a script's calls. */
+function isPartOfItsOwner(sent: Sent): boolean {
+  const joined = sent.owner?.sent;
+  if (!joined) return false;
+  return joined.sharesOwner || (joined.wire.tool === sent.wire.tool && argumentKeyOf(joined) === argumentKeyOf(sent));
 }
 
 function wordingOf({ agent, claims, report }: Said): string {

@@ -38,15 +38,15 @@ export function compareArguments(reported: ReportedArguments, wire: DefinedCall)
 
 /** The reading that the wire bears out, or else the likeliest. */
 export function readingOf(
-  { readings, input }: ReportedArguments,
+  { readings, input, isKnownForm }: ReportedArguments,
   wire: DefinedCall | undefined,
 ): JsonObject | undefined {
   const [likeliest] = readings;
   if (!wire || !input || readings.length === 1) return likeliest;
-  // An object within the arguments is no envelope.
-  const candidates = (sharesKeys(input, wire) ? [likeliest ?? input, input] : readings).filter((one) =>
-    sharesKeys(one, wire),
-  );
+  // An object within the arguments is no envelope. Input that lacks some of them may well be one.
+  const hasAll = Object.keys(asObject(wire.arguments)).every((key) => Object.hasOwn(input, key));
+  const isArguments = sharesKeys(input, wire) && (hasAll || isKnownForm);
+  const candidates = (isArguments ? [likeliest ?? input, input] : readings).filter((one) => sharesKeys(one, wire));
   return candidates.find((one) => differencesFrom(wire, one).length === 0) ?? candidates[0] ?? likeliest;
 }
 

@@ -18,18 +18,22 @@ export interface Death {
 const EXIT_DELAY_MS = 2000;
 
 export function deathDuring(run: Circumstances, sent: Sent | undefined, said: Said | undefined): Death | undefined {
-  if (said?.cancelled) return undefined;
   const agent =
     said?.agent ??
     run.agents.find((one) => sent?.server.fold.connection.parent !== null && sent && mayServe(sent.server, one));
-  const ofAgent = said && deathOfAgent(run, said);
+  const ofAgent = said && !said.cancelled ? deathOfAgent(run, said) : undefined;
   const ofServer = sent && deathOfServer(run, sent, said, agent);
   return ofServer?.isCertain ? ofServer : (ofAgent ?? ofServer);
 }
 
-function deathOfAgent(run: Circumstances, { agent: { connection }, report, permissions }: Said): Death | undefined {
+function deathOfAgent(
+  run: Circumstances,
+  { agent: { connection, version }, report, permissions }: Said,
+): Death | undefined {
   if (!hasExitStatus(connection) || !connection.complete) return undefined;
-  if (report.endFrame !== null || report.turn?.endFrame !== null) return undefined;
+  // In v2 a call may go on in the background after its turn.
+  const isAtWork = report.turn?.endFrame === null || (version >= 2 && hasCrashed(connection));
+  if (report.endFrame !== null || !isAtWork) return undefined;
   // People close their editor on a question that they do not want to answer.
   if (!hasCrashed(connection) && permissions.at(-1)?.outcome === 'pending') return undefined;
   return deathOf(run, connection, `agent ${excerpt(connection.name, 40)}`, hasCrashed(connection));
@@ -42,7 +46,9 @@ function deathOfServer(
   agent: AgentFold | undefined,
 ): Death | undefined {
   const { wire, server } = sent;
-  const { connection, serverId, unreadableResponse = 0 } = server.fold;
+  const { serverId, unreadableResponse = 0 } = server.fold;
+  // A script between two taps may hide how the server ended.
+  const connection = server.innerTaps.find(hasCrashed) ?? server.fold.connection;
   if (wire.status !== 'pending' || wire.requestId === null || wire.taskCompleted || wire.ambiguous) return undefined;
   if (serverId !== null || !hasExitStatus(connection) || !connection.complete) return undefined;
   const crashed = hasCrashed(connection);
@@ -50,6 +56,7 @@ function deathOfServer(
   if (wire.waitsFor === 'input' || (!crashed && (wire.waitsFor === 'task' || mayBeAnswered))) return undefined;
 
   const endedAt = connection.endedAt ?? 0;
+  if (said?.cancelled && (said.cancelledAt ?? 0) <= endedAt) return undefined;
   const turnEnd = said?.report.turn?.endedAt ?? Number.POSITIVE_INFINITY;
   // The agent had given up on the call, as after a timeout, and the server was ended later.
   if (turnEnd + (crashed ? EXIT_DELAY_MS : 0) < endedAt) return undefined;

@@ -1,3 +1,4 @@
+import { hasPrinted } from '../agents/signs.js';
 import type { PermissionEntry } from '../session.js';
 import type { Said, Sent } from './sides.js';
 
@@ -9,8 +10,8 @@ export interface Denial {
 }
 
 export interface Breach {
-  /** It was sent to its server, asked of the editor, given an exit code, or only shown as done. */
-  sign: 'sent' | 'asked' | 'exited' | 'completed';
+  /** It was sent to its server, asked of the editor, given an exit code or output, or only shown as done. */
+  sign: 'sent' | 'asked' | 'exited' | 'printed' | 'completed';
   frame: number;
   /** Why the sign may mislead. */
   doubt?: string | undefined;
@@ -25,13 +26,23 @@ export function denialBefore(said: Said, sent: Sent | undefined): PermissionEntr
 export function denialOf(said: Said): Denial | undefined {
   const { sent, report } = said;
   const last = lastAsked(said, sent);
-  if (!last) return undefined;
+  if (!last) return sent && deniedAfterwards(said, sent);
   const frame = last.endFrame ?? last.frame;
   if (said.isDenial(last)) return { frame, breach: breachOf(said, frame) };
   // The editor had not cancelled the turn by then, so the agent may have called it cancelled to pass over a dismissal.
   const mayBeDismissed = last.outcome === 'cancelled' && !last.withdrawn && !report.endedAfterCancel;
-  if (!mayBeDismissed || !sent || sent.start < frame) return undefined;
-  return { frame, breach: { sign: 'sent', frame: sent.start, doubt: 'its turn may have been cancelled by then' } };
+  const breach = mayBeDismissed && (!sent || sent.start > frame) ? breachOf(said, frame) : undefined;
+  if (!breach || breach.sign === 'completed') return undefined;
+  return { frame, breach: { ...breach, doubt: 'its turn may have been cancelled by then' } };
+}
+
+/** A question while a call is open may be the server's own. One that comes after its result may have come too late. */
+function deniedAfterwards({ permissions, isDenial }: Said, sent: Sent): Denial | undefined {
+  const [asked] = permissions;
+  if (!asked || !permissions.every(isDenial) || asked.frame < sent.end || sent.wire.status !== 'success')
+    return undefined;
+  const doubt = 'the user was asked only after it had run';
+  return { frame: asked.endFrame ?? asked.frame, breach: { sign: 'sent', frame: sent.start, doubt } };
 }
 
 function lastAsked({ permissions }: Said, sent: Sent | undefined): PermissionEntry | undefined {
@@ -61,7 +72,12 @@ function breachOf(said: Said, denial: number): Breach | undefined {
     };
   }
   const { closesRefusedCallAs } = agent.profile;
-  if (claims.status !== 'completed' || closesRefusedCallAs === 'completed') return undefined;
-  const habit = closesRefusedCallAs ? undefined : 'some agents close a refused call so without running it';
-  return { sign: 'completed', frame, doubt: doubt ?? habit };
+  const isCompleted = claims.status === 'completed';
+  if (isCompleted && closesRefusedCallAs === 'failed') return { sign: 'completed', frame, doubt };
+  const stray = said.strayRequests.find((one) => one.frame > denial);
+  if (stray) return { sign: 'asked', frame: stray.frame, doubt: 'the request may be about something else' };
+  if (hasPrinted(report) && !agent.profile.wasBlocked(report))
+    return { sign: 'printed', frame, doubt: doubt ?? 'that may be only the refusal' };
+  if (!isCompleted || closesRefusedCallAs) return undefined;
+  return { sign: 'completed', frame, doubt: doubt ?? 'some agents close a refused call so without running it' };
 }

@@ -1,6 +1,8 @@
+import type { Report } from '../acp/reports.js';
+import { mayCarryErrorFlag } from '../agents/signs.js';
 import { MASK } from '../frame.js';
-import { stringifyJson } from '../json.js';
-import type { Disagreement } from '../values.js';
+import { asObject, isObject, stringifyJson } from '../json.js';
+import { type Disagreement, disagreementsOf as differencesOf } from '../values.js';
 import { shareNames } from './arguments.js';
 import { denialBefore } from './denials.js';
 import { agreement, meansIt, mentionsIt, type Said, type Sent } from './sides.js';
@@ -42,10 +44,27 @@ export function doubtOfPair(said: Said, sent: Sent, disagreements: Disagreement[
     ((wire.masked && hasMask(wire.arguments)) || (report.masked && hasMask([report.entry.rawInput, report.titles])))
   )
     return 'its arguments are masked in part';
+  if (hasChangedSinceAsked(report)) return 'its arguments are not those that the user was asked about';
   if (claims.status !== 'completed' || claims.isMcp === false || cancelled) return undefined;
-  if (wire.ambiguous)
-    return 'it was reported as completed, and its response cannot be told from that of another request';
-  return wire.status === 'pending' ? 'it was reported as completed, and the wire shows no result' : undefined;
+  const doubt = doubtOfSuccess(said, wire);
+  return doubt && `it was reported as completed, and ${doubt}`;
+}
+
+function doubtOfSuccess({ claims, report }: Said, wire: Sent['wire']): string | undefined {
+  if (wire.ambiguous) return 'its response cannot be told from that of another request';
+  // An agent may close a call that it gave up in any way, but has no result to give for it.
+  const isMadeUp = wire.status === 'cancelled' && report.contentFrame > (wire.endFrame ?? 0);
+  if (wire.status === 'pending' || isMadeUp) return 'the wire shows no result';
+  // A lenient client takes such a result for an empty one.
+  if (wire.invalid && !mayCarryErrorFlag(report)) return 'its result is no valid tool result';
+  const { rawInput } = report.entry;
+  const claimsNone = claims.arguments.isKnownForm && isObject(rawInput) && Object.keys(rawInput).length === 0;
+  return claimsNone && Object.keys(asObject(wire.arguments)).length > 0 ? 'with none of its arguments' : undefined;
+}
+
+function hasChangedSinceAsked({ askedInput, entry: { rawInput } }: Report): boolean {
+  const differences = askedInput === rawInput ? [] : differencesOf('', asObject(askedInput), asObject(rawInput), {});
+  return differences.some(({ reported, wire }) => reported !== undefined && wire !== undefined);
 }
 
 /** The agent reports a failure, though it had the result of a call that succeeded. */
@@ -59,6 +78,6 @@ export function failsForNoReason({ claims, report, cancelled, denied }: Said, { 
 function hidesOutcome({ claims, report, denied }: Said, { wire }: Sent): boolean {
   // An agent may close every open call at a cancel, in whatever way.
   if (wire.ambiguous || wire.invalid || report.endedAfterCancel) return false;
-  if (claims.status === 'completed') return wire.status === 'error';
+  if (claims.status === 'completed') return wire.status === 'error' && !mayCarryErrorFlag(report);
   return denied && claims.status === 'failed' && wire.status === 'success';
 }

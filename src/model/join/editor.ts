@@ -14,6 +14,8 @@ type Linkable = FileEntry | TerminalEntry | PermissionEntry;
 /** Looking only this far keeps the time linear. */
 const MAX_COMPARED = 64;
 
+const SHELL = /^\S*sh (?:-\S+ )*-\w*c (.*)$/;
+
 /**
  * Gives each report the editor's files and terminals that it is about. A terminal may be named in the report. All else
  * goes by its path or command: to a report that is open, or was the last, or comes next in the turn.
@@ -27,6 +29,7 @@ export function linkEditor(reports: Said[], sessions: Session[]): Unlinked[] {
 
   return sessions.flatMap((session) => {
     const unlinked = new Set<Linkable>();
+    const openAt = new Map<Linkable, Said[]>();
     let [open, waiting]: [Said[], Linkable[]] = [[], []];
     for (const entry of session.entries.filter(({ replayed }) => !replayed)) {
       const said = byEntry.get(entry);
@@ -44,9 +47,11 @@ export function linkEditor(reports: Said[], sessions: Session[]): Unlinked[] {
         else {
           unlinked.add(entry);
           waiting.push(entry);
+          openAt.set(entry, open);
         }
       }
     }
+    for (const entry of unlinked) noteStray(entry, openAt.get(entry) ?? []);
     return [...unlinked].flatMap((entry) => (entry.kind === 'file' ? [] : { session, entry }));
   });
 }
@@ -56,9 +61,24 @@ export function runsCommand(
   { command: line, argv }: Pick<TerminalEntry, 'command' | 'argv'>,
   command: string,
 ): boolean {
-  const script = argv?.at(-1) ?? line;
-  const isQuoted = ["'", '"'].some((quote) => line.endsWith(`c ${quote}${command}${quote}`));
-  return command !== '' && (line === command || script === command || script.endsWith(`&& ${command}`) || isQuoted);
+  const wordsOf = (text: string): string => text.replace(/['"]/g, '').replace(/\s+/g, ' ').trim();
+  const wanted = wordsOf(command);
+  const isSame = (text: string): boolean =>
+    text === wanted || text.endsWith(`&& ${wanted}`) || SHELL.exec(text)?.[1] === wanted;
+  return wanted !== '' && [line, argv?.at(-1) ?? line].map(wordsOf).some(isSame);
+}
+
+/** An agent may change a command before it runs it, or show it only in words. */
+function noteStray(entry: Linkable, open: Said[]): void {
+  if (entry.kind === 'permission' || (entry.kind === 'file' ? entry.action === 'read' : entry.by === 'agent')) return;
+  const role = entry.kind === 'file' ? 'write' : 'shell';
+  for (const said of open) {
+    const { claims, denied, end, report } = said;
+    const isCurrent = report.entry.turn === entry.turn && (end > entry.frame || said === open.at(-1));
+    const isOfOtherFile = entry.kind === 'file' && claims.paths.length > 0;
+    if (denied && isCurrent && !claims.isMcp && (claims.role ?? role) === role && !isOfOtherFile)
+      said.strayRequests.push(entry);
+  }
 }
 
 function isLinkable(entry: Entry): entry is Linkable {
@@ -83,9 +103,8 @@ function likeliest(open: Said[], entry: Linkable): Said | undefined {
 function isAbout({ claims, report }: Said, entry: Linkable): boolean {
   if (entry.kind === 'file') {
     const path = resolvePath(report.session.cwd, entry.path);
-    return (
-      claims.role === entry.action && claims.files.some((file) => resolvePath(report.session.cwd, file.path) === path)
-    );
+    const mayDoSo = claims.role === entry.action || (claims.role === undefined && !claims.isMcp);
+    return mayDoSo && claims.paths.some((named) => resolvePath(report.session.cwd, named) === path);
   }
   const ran = { command: entry.command ?? '', argv: entry.kind === 'terminal' ? entry.argv : null };
   return claims.command !== undefined && runsCommand(ran, [claims.command.line].flat().join(' '));

@@ -10,7 +10,7 @@ export function learnNames(reports: Said[]): boolean {
   const keyOf = ({ agent, claims }: Said): string => `${agent.connection.id} ${claims.kind} ${claims.programmaticName}`;
   const bare = reports.filter((said) => bareNaming(said));
   const shown = new Set(bare.filter(isShownByWire).map(keyOf));
-  const learnt = bare.filter((said) => !said.sent && shown.has(keyOf(said)));
+  const learnt = bare.filter((said) => !said.sent && said.requests.length === 0 && shown.has(keyOf(said)));
   for (const said of learnt) {
     const certain = [bareNaming(said) as Naming];
     said.claims = { ...said.claims, certain, namings: certain, isMcp: true, role: undefined };

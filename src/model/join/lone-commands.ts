@@ -41,7 +41,7 @@ function isAskedBy(terminal: TerminalEntry, asked: Unlinked['entry']): boolean {
 }
 
 function isRefused({ turns }: Session, asked: PermissionEntry | undefined): asked is PermissionEntry {
-  return asked !== undefined && isDenial(asked, turns[(asked.turn ?? 0) - 1]?.cancelled);
+  return asked !== undefined && isDenial(asked, turns[(asked.turn ?? 0) - 1]);
 }
 
 function denialOf({ by, frame, exitCode, signal, output }: TerminalEntry, asked: PermissionEntry): Denial {
@@ -49,7 +49,7 @@ function denialOf({ by, frame, exitCode, signal, output }: TerminalEntry, asked:
   if (by === 'client') breach = { sign: 'asked', frame };
   else if (exitCode !== null) breach = { sign: 'exited', frame };
   else if (signal !== null || output !== '')
-    breach = { sign: 'completed', frame, doubt: 'its terminal may show only the refusal' };
+    breach = { sign: 'printed', frame, doubt: 'its terminal may show only the refusal' };
   return { frame: asked.endFrame ?? asked.frame, breach };
 }
 

@@ -1,8 +1,18 @@
-import { stringifyJson } from '../json.js';
+import { asObject, stringifyJson } from '../json.js';
+import { resolvePath } from '../paths.js';
 import { mentions } from '../words.js';
 import { shareNames } from './arguments.js';
-import { agreement, argumentKeyOf, isShortened, mayServe, mentionsIt, type Said, type Sent } from './sides.js';
-import { LATE, OVERLAPPING, sweep } from './sweep.js';
+import {
+  agreement,
+  argumentKeyOf,
+  hasToolName,
+  isShortened,
+  mayServe,
+  mentionsIt,
+  type Said,
+  type Sent,
+} from './sides.js';
+import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 
 const ALL = { keysOfSaid: () => [''], keysOfSent: () => [''] };
 
@@ -19,6 +29,27 @@ export function findNearMisses(reports: Said[], left: Sent[]): Set<Said | Sent> 
       },
     });
   }
+  return found;
+}
+
+/** The requests that may be of a call which the user denied earlier in the turn. */
+export function findAfterDenials(reports: Said[], left: Sent[]): Set<Sent> {
+  const found = new Set<Sent>();
+  sweep(
+    reports.filter(({ denied }) => denied),
+    left,
+    {
+      keysOfSaid: ({ claims, argumentKeys }) => [...claims.namings.map(({ tool }) => tool), ...argumentKeys],
+      keysOfSent: (sent) => [sent.wire.tool, ...(argumentKeyOf(sent) === '{}' ? [] : [argumentKeyOf(sent)])],
+      timing: SAME_TURN,
+      accepts: (said, sent) =>
+        mayServe(sent.server, said.agent) &&
+        said.start < sent.start &&
+        (mentionsIt(said, sent) || (said.claims.namings.length === 0 && said.claims.isMcp !== false)) &&
+        !Array.isArray(agreement(said, sent)),
+      found: (sent) => found.add(sent),
+    },
+  );
   return found;
 }
 
@@ -49,7 +80,7 @@ export function findAttempts(reports: Said[], left: Sent[]): Map<Sent, boolean> 
 /** Whether a report that was joined to nothing could be the agent's mention of this call. */
 function mayBeAbout(said: Said, sent: Sent, isLate: boolean): boolean {
   const { claims, denied, report, argumentKeys } = said;
-  const { role, isMcp, certain, hasTarget, programmaticName } = claims;
+  const { role, isMcp, certain, hasTarget } = claims;
   if (mentionsIt(said, sent)) return !denied || !Array.isArray(agreement(said, sent));
   if (denied || certain.length > 0) return false;
   if (isMcp) return claims.stated === undefined || isShortened(said) || shareNames(claims.arguments, sent.wire);
@@ -58,11 +89,18 @@ function mayBeAbout(said: Said, sent: Sent, isLate: boolean): boolean {
   const mayMakeCalls = role === undefined || (isMcp === undefined && report.entry.toolKind === 'think');
   if (mayMakeCalls && !isLate) return true;
   if (isMcp === false) return false;
-  if (shareNames(claims.arguments, sent.wire)) return true;
+  if (shareNames(claims.arguments, sent.wire) || sharesPath(said, sent)) return true;
   if (hasTarget || (isLate && role !== undefined)) return false;
 
   const text = `${report.titles.join(' ')} ${stringifyJson(report.entry.rawInput).slice(0, 10_000)}`;
   if (mentions(text, sent.wire.tool)) return role !== 'search' && role !== 'inert';
-  const hasName = programmaticName !== undefined || /^\w*([a-z][A-Z]|_)\w*$/.test(claims.name);
-  return !hasName && argumentKeys.every((key) => key === '{}') && report.entry.toolKind !== 'switch_mode';
+  return !hasToolName(said) && argumentKeys.every((key) => key === '{}') && report.entry.toolKind !== 'switch_mode';
+}
+
+/** An agent may show a server's tool as ACP shows a read or an edit: by its file alone. */
+function sharesPath({ claims, report, requests }: Said, { wire }: Sent): boolean {
+  const resolve = (path: string): string => resolvePath(report.session.cwd, path);
+  const paths = requests.length === 0 ? claims.paths.map(resolve) : [];
+  const values = paths.length > 0 ? Object.values(asObject(wire.arguments)).flat() : [];
+  return values.some((value) => typeof value === 'string' && paths.includes(resolve(value)));
 }

@@ -1,41 +1,84 @@
+import { countWhile } from '../bisect.js';
+import { append } from '../lists.js';
 import type { Said } from './sides.js';
 
 const MAX_COMPARED = 8;
+
+/** A way in which a request for permission shows which call it is about. */
+interface Link {
+  keyOf(said: Said): string | undefined;
+  fits(request: Said, call: Said): boolean;
+  isGuess(request: Said, call: Said): boolean;
+}
+
+const nameOf = ({ claims }: Said): string => claims.namings[0]?.tool ?? claims.name;
+const commandOf = ({ claims }: Said): string | undefined => claims.command && [claims.command.line].flat().join(' ');
+const hasSameArguments = ({ argumentKeys: [key = ''] }: Said, call: Said): boolean => call.argumentKeys.includes(key);
+const hasSameRole = (request: Said, call: Said): boolean =>
+  (request.claims.role ?? call.claims.role) === call.claims.role;
+
+/** The strongest first. */
+const LINKS: Link[] = [
+  {
+    keyOf: nameOf,
+    fits: (request, call) =>
+      request.argumentKeys.length === 0 || call.argumentKeys.length === 0 || hasSameArguments(request, call),
+    isGuess: (request, call) => !hasSameArguments(request, call) && request.claims.certain.length === 0,
+  },
+  { keyOf: commandOf, fits: () => true, isGuess: () => false },
+  {
+    keyOf: ({ argumentKeys: [key] }) => (key === '{}' ? undefined : key),
+    fits: (request, call) => request.claims.namings.length === 0 && hasSameRole(request, call),
+    isGuess: () => true,
+  },
+  { keyOf: () => '', fits: mayBeAbout, isGuess: () => true },
+];
 
 /**
  * Some agents ask for permission under an id that no update has. Such a request is about the nearest equal call that has
  * none of its own. Returns the reports without those that were only a request.
  */
 export function mergePermissions(reports: Said[]): Said[] {
-  const isOnlyAsked = ({ report }: Said): boolean => report.permissions.length === report.entry.frames.length;
-  const requests = reports.filter(isOnlyAsked);
-  if (requests.length === 0) return reports;
-  const keyOf = ({ agent, report, earliest, claims }: Said): string =>
-    `${agent.connection.id} ${report.session.id} ${earliest} ${claims.namings[0]?.tool ?? claims.name}`;
-  const unasked = new Map<string, Said[]>(requests.map((request) => [keyOf(request), []]));
-  for (const said of reports) if (said.report.permissions.length === 0) unasked.get(keyOf(said))?.push(said);
-
+  const requests = reports.filter(({ report }) => report.permissions.length === report.entry.frames.length);
   const merged = new Set<Said>();
-  // The latest first: of a denial and a later approval, the approval is the one that a call followed.
-  for (const request of requests.toReversed()) {
-    const calls = unasked.get(keyOf(request)) ?? [];
-    const [key] = request.argumentKeys;
-    const fitting = calls
-      .slice(-MAX_COMPARED)
-      .filter(
-        ({ end, argumentKeys }) =>
-          end > request.start && (key === undefined || argumentKeys.length === 0 || argumentKeys.includes(key)),
-      );
-    const call = fitting.findLast(({ start }) => start < request.start) ?? fitting[0];
-    if (!call) continue;
-    calls.splice(calls.lastIndexOf(call), 1);
-    Object.assign(call, {
-      permissions: request.permissions,
-      denied: request.denied,
-      isDenialGuessed: !call.argumentKeys.includes(key ?? '') && request.claims.certain.length === 0,
-      cancelled: call.cancelled || request.cancelled,
-    });
-    merged.add(request);
+  for (const link of requests.length > 0 ? LINKS : []) {
+    const keyOf = (said: Said): string | undefined => {
+      const own = link.keyOf(said);
+      return own === undefined ? own : `${said.agent.connection.id} ${said.report.session.id} ${said.earliest} ${own}`;
+    };
+    const unasked = new Map<string | undefined, Said[]>();
+    for (const said of reports) if (said.permissions.length === 0) append(unasked, keyOf(said), said);
+    unasked.delete(undefined);
+
+    // The latest first: of a denial and a later approval, the approval is the one that a call followed.
+    for (const request of requests.filter((one) => !merged.has(one)).reverse()) {
+      const calls = unasked.get(keyOf(request)) ?? [];
+      const next = countWhile(calls, ({ start }) => start < request.start);
+      const fitting = calls
+        .slice(Math.max(0, next - MAX_COMPARED), next + MAX_COMPARED)
+        .filter((call) => call.permissions.length === 0 && call.end > request.start && link.fits(request, call));
+      const call = fitting.findLast(({ start }) => start < request.start) ?? fitting[0];
+      if (!call) continue;
+      Object.assign(call, {
+        permissions: request.permissions,
+        denied: request.denied,
+        isDenialGuessed: link.isGuess(request, call),
+        cancelled: call.cancelled || request.cancelled,
+      });
+      merged.add(request);
+    }
   }
   return reports.filter((said) => !merged.has(said));
+}
+
+/** A denial in words of its own, such as "Allow this?", may be about any open call that it does not differ from. */
+function mayBeAbout(request: Said, call: Said): boolean {
+  if (!request.denied || call.start > request.start || call.claims.role === 'delegate') return false;
+  const keysOf = ({ claims }: Said): string[] => claims.arguments.readings.flatMap(Object.keys);
+  const hasOtherValues = keysOf(request).some((key) => keysOf(call).includes(key));
+  const { namings, isMcp, paths, command } = request.claims;
+  if (hasOtherValues || !hasSameRole(request, call)) return false;
+  if (namings.length > 0 || isMcp !== undefined) return nameOf(request) === nameOf(call);
+  if (command) return command.source === 'title' && String(command.line).includes(commandOf(call) ?? '\0');
+  return paths.every((path) => call.claims.paths.includes(path));
 }

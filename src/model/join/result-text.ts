@@ -4,8 +4,8 @@ import { asArray, asObject, asString, canonicalJson, isObject, type JsonObject, 
 import { parseIfPossible } from '../json-walk.js';
 import type { Said, Sent } from './sides.js';
 
-/** A number with its sign and decimals, or a word. Letters of scripts that use no spaces stand alone. */
-const TOKEN = /(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*|\p{Lo}|[\p{Ll}\p{Lu}\p{Lt}\p{Lm}]+/gu;
+/** A number with its sign and decimals, or a word. Signs of currencies, and letters of scripts that use no spaces stand alone. */
+const TOKEN = /(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*|[\p{Lo}\p{Sc}]|[\p{Ll}\p{Lu}\p{Lt}\p{Lm}]+/gu;
 const CUT_MARK = /…|\.\.\.|[[(<][^\n\])>]{0,80}(?:truncated|omitted|more)|(?:output )?truncated/i;
 const FENCED = /^\s*(`{3,})\w*\n([\s\S]*?)\n?\1\s*$/;
 
@@ -26,7 +26,9 @@ function textInOutput(output: unknown, depth = 2): string | undefined {
   if (typeof output === 'string') return output;
   if (Array.isArray(output)) return textOf({ content: output });
   if (!isObject(output) || depth === 0) return undefined;
-  return textInOutput(output.content ?? output.result ?? output.output ?? output.text, depth - 1);
+  const [only, ...others] = Object.values(output);
+  const wrapped = others.length === 0 && isObject(only) ? only : undefined;
+  return textInOutput(output.content ?? output.result ?? output.output ?? output.text ?? wrapped, depth - 1);
 }
 
 function isAccountOf(reported: string, result: JsonObject): boolean {
@@ -57,7 +59,10 @@ function isAccountOf(reported: string, result: JsonObject): boolean {
 function isCutShort(text: string, isPart: (words: string) => boolean): boolean {
   const mark = text.search(CUT_MARK);
   const start = wordsOf(text.slice(0, Math.max(mark, 0)));
-  return start !== ' ' && isPart(start.trimEnd());
+  // What follows a bare ellipsis is the result's end, or a note on how much is missing.
+  const rest = text.slice(mark).replace(/^(…|\.\.\.)/, '');
+  const isNote = /^\W*[[(<]|truncated|omitted|more/i.test(rest);
+  return start !== ' ' && isPart(start.trimEnd()) && (isNote || isPart(wordsOf(rest).replace(/^ \S+/, '')));
 }
 
 function hasOnlyItsLines(text: string, source: string): boolean {

@@ -47,11 +47,15 @@ export interface Said {
   /** What it asked of the editor, and the terminals of the agent's own that show it. */
   requests: (FileEntry | TerminalEntry)[];
   terminals: TerminalEntry[];
+  /** Commands and writes that the editor got meanwhile, and that no report is about. */
+  strayRequests: (FileEntry | TerminalEntry)[];
   runsInBackground: boolean;
   /** It, its turn, or the turn of a session above it was cancelled. */
   cancelled: boolean;
+  /** When its turn was. */
+  cancelledAt: number | null;
   start: number;
-  /** Without a final status, that of its reach. */
+  /** A report with no final status is taken to end with `latest`. */
   end: number;
   /** The wire may come before the report, or after it, but within these: its turn, and the pause after that. */
   earliest: number;
@@ -90,8 +94,9 @@ export function toSaid(report: Report, agent: AgentFold, catalogue: ToolCatalogu
     turn?.endFrame ?? 0,
     entry.frames.at(-1) ?? 0,
   );
-  const cancelled = Boolean(report.cancelAsked || turn?.cancelled || (session.parent !== null && outer?.cancelled));
-  const isDenied = (permission: PermissionEntry): boolean => isDenial(permission, cancelled);
+  const cancelledTurn = [turn, session.parent === null ? undefined : outer].find((one) => one?.cancelled);
+  const isDenied = (permission: PermissionEntry): boolean =>
+    isDenial(permission, cancelledTurn) && !(report.cancelAsked && permission.outcome === 'cancelled');
   const asked = permissions.at(-1);
   return {
     report,
@@ -105,7 +110,9 @@ export function toSaid(report: Report, agent: AgentFold, catalogue: ToolCatalogu
     requests: [],
     terminals: [],
     runsInBackground: runsInBackground(report),
-    cancelled,
+    strayRequests: [],
+    cancelled: report.cancelAsked || cancelledTurn !== undefined,
+    cancelledAt: report.cancelAsked ? null : (cancelledTurn?.cancelledAt ?? cancelledTurn?.endedAt ?? null),
     start: entry.frame,
     end: report.endFrame ?? latest,
     earliest: outer?.frame ?? opened,
@@ -145,6 +152,11 @@ export function outcomesDiffer({ claims: { status } }: Said, { wire }: Sent): bo
 /** It says that it is a call of an MCP tool, and not of which. */
 export function isAnonymous({ report, claims }: Said): boolean {
   return claims.programmaticName === undefined && /^\W*mcp\W*(tool)?\W*(call)?\W*$/i.test(report.entry.title ?? '');
+}
+
+/** It goes by the name of some tool, and not by words about one. */
+export function hasToolName({ claims }: Said): boolean {
+  return claims.programmaticName !== undefined || /^\w*([a-z][A-Z]|_)\w*$/.test(claims.name);
 }
 
 export function isShortened({ claims }: Said): boolean {

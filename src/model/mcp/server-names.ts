@@ -12,6 +12,8 @@ export interface RecordedServer {
   entries: GivenServer[];
   /** Its entries were found by command line or id, and not only by a name that another process could share. */
   traced: boolean;
+  /** The connections of further taps behind this one. */
+  innerTaps: Connection[];
 }
 
 export interface NamedServers {
@@ -47,10 +49,11 @@ export function nameServers(agents: AgentFold[], folds: ServerFold[]): NamedServ
     }
     const others = [...(entryNames.length === 1 ? entryNames : []), ...(fold.ownName ? [fold.ownName] : [])];
     const [best = name, ...rest] = new Set(nameGuessed ? [...others, name] : [name, ...others]);
-    return { fold, names: [best, ...rest], entries, traced: traced.length > 0 };
+    return { fold, names: [best, ...rest], entries, traced: traced.length > 0, innerTaps: [] };
   });
   const inner = findSecondTaps(servers);
-  for (const [{ names, entries }, outer] of inner) {
+  for (const [{ names, entries, fold }, outer] of inner) {
+    outer.innerTaps.push(fold.connection);
     outer.names.push(...names.filter((name) => !outer.names.includes(name)));
     if (outer.entries.length === 0) outer.entries = entries;
   }

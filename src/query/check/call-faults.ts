@@ -15,6 +15,7 @@ const SIGNS: Record<Breach['sign'], string> = {
   sent: 'was sent',
   asked: 'was asked of the client',
   exited: 'has an exit code',
+  printed: 'has output',
   completed: 'was reported as completed',
 };
 

@@ -1,3 +1,4 @@
+import { hasCrashed } from '../../model/endings.js';
 import type { PairedFrame } from '../../model/exchanges.js';
 import type { Connection } from '../../model/frame.js';
 import type { RunModel } from '../../model/run.js';
@@ -136,7 +137,10 @@ export class RunCheck {
 }
 
 /** A subscription stays open by design, and a client ends its probe of a server's revision at once. */
-function unansweredRequests({ exchanges, connections, calls }: RunModel): Fault[] {
+function unansweredRequests({ exchanges, connections, calls, endings }: RunModel): Fault[] {
+  const crashed = new Map(
+    connections.filter(hasCrashed).map((one) => [one.id, `; the process ${endings.describe(one, 'meanwhile')}`]),
+  );
   const saidAlready = new Set(calls.flatMap(({ call, death }) => (death && call.wire ? call.wire.frame : [])));
   const ended = new Map(
     connections.filter(({ live, complete }) => !live && complete).map(({ id, protocol }) => [id, protocol]),
@@ -152,7 +156,7 @@ function unansweredRequests({ exchanges, connections, calls }: RunModel): Fault[
     )
     .map(({ method, id, from, frame, connection }) => ({
       rule: 'unanswered-request',
-      message: `the ${from}'s ${excerpt(method)} (id ${excerptJson(id)}) was never answered`,
+      message: `the ${from}'s ${excerpt(method)} (id ${excerptJson(id)}) was never answered${crashed.get(connection) ?? ''}`,
       frame,
       connection,
       call: null,

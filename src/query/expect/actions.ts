@@ -5,7 +5,7 @@ import type { Entry, Session } from '../../model/session.js';
 import { excerpt } from '../../model/text.js';
 import type { Evidence, Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
-import { Fit } from '../match.js';
+import { Fit, isPossible } from '../match.js';
 import { placesIn } from './entries.js';
 import type { Counted } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
@@ -22,6 +22,7 @@ export interface Action {
   fit: Fit;
   /** Its path, or its command. */
   text: string;
+  mayRepeat?: boolean;
 }
 
 /** A call that may have done such a thing without any report of it. */
@@ -37,14 +38,16 @@ export interface ActionKind {
   isOffered(clientCapabilities: JsonObject): boolean;
   actions: Action[];
   blindSpots: BlindSpot[];
-  /** The same for what is no call. */
+  /** The calls that would have done such a thing, had they not been denied or failed. */
+  undone: CallEvidence[];
+  /** Blind spots that are no call. */
   otherGaps?: string[];
 }
 
 export function judgeActions(
   { model, backlogs }: Subject,
   expectation: Scope & Counted & { evidence?: Evidence },
-  { noun, detail, isOffered, actions, blindSpots, otherGaps = [] }: ActionKind,
+  { noun, detail, isOffered, actions, blindSpots, undone, otherGaps = [] }: ActionKind,
 ): Judgement {
   const { evidence = 'wire' } = expectation;
   const candidates = actions
@@ -54,19 +57,32 @@ export function judgeActions(
       if (!onWire && evidence === 'wire') fit.doubt('only the agent reported it (--evidence any takes its word)');
       return { fit, label: `the ${noun} in frame ${entry.frame}`, details: () => excerpt(text), frame: entry.frame };
     });
-  const inScope = blindSpots.filter(
-    (one) => new Fit(false).place(expectation, one.evidence.places).differences.length === 0,
-  );
+  const isInScope = ({ places }: CallEvidence): boolean => isPossible(new Fit(false).place(expectation, places));
+  const inScope = blindSpots.filter((one) => isInScope(one.evidence));
   const gaps = [
     ...backlogs,
     ...findAgentGaps(model, expectation),
     ...inScope.map(({ evidence: { call }, reason }) => `call ${call.number}, ${excerpt(call.tool, 60)}, ${reason}`),
+    ...actions
+      .filter(({ fit, mayRepeat }) => mayRepeat && isPossible(fit))
+      .map(({ entry }) => `the ${noun} in frame ${entry.frame} may have run more than once`),
     ...otherGaps,
   ];
   if (evidence === 'wire' && model.agents.some(({ clientCapabilities }) => !isOffered(clientCapabilities)))
     gaps.push('the client does not do this for the agent, so no tap could see it (--evidence any takes its word)');
   const judgement = judgeCount(candidates, { noun, detail, bounds: boundsOf(expectation), gaps });
+  const stopped = undone.filter(isInScope).map(({ call }): Candidate => {
+    const details = (): string => `${excerpt(call.tool, 60)}, ${call.status}`;
+    return { fit: new Fit(false), label: `call ${call.number}`, details, frame: frameOf(call) };
+  });
+  // That the very thing was stopped says more than the nearest other thing.
+  if (stopped.length > 0 && judgement.matches.length < boundsOf(expectation).min && !isNear(judgement.nearest))
+    return { ...judgement, nearest: undefined, listed: ['Not done', stopped] };
   return { ...judgement, frame: judgement.frame ?? (inScope[0] && frameOf(inScope[0].evidence.call)) };
+}
+
+function isNear(miss: Candidate | undefined): boolean {
+  return miss?.fit.differences.every(({ path }) => !['terminal', 'path', 'turn', 'session'].includes(path)) ?? false;
 }
 
 /** The calls that no server got, and that may have done their work. */

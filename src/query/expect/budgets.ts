@@ -68,6 +68,7 @@ function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { cu
     ...deciding
       .filter(({ cost, endFrame }) => cost && endFrame === null)
       .map((one) => `${describeTurn(one)} has not ended`),
+    ...staleCosts(model, deciding).map((one) => `${describeTurn(one)} went on after its last cost`),
     ...costs
       .filter((cost) => cost.currency !== unit)
       .map((cost) => `a cost is in ${excerpt(cost.currency)}, not ${excerpt(unit)}`),
@@ -80,6 +81,18 @@ function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { cu
     return (before ? before.cost : !hasUnrecordedPast(model, session)) ? (session.turns[turn - 1]?.cost ?? []) : [];
   });
   return { least: total(certain), most: total([...costs, ...below]), unit: excerpt(unit), unknown };
+}
+
+/** The model is asked again after each call, so a cost from before one is not the turn's whole. */
+function staleCosts({ agents, calls }: RunModel, turns: Turn[]): Turn[] {
+  const folds = agents.flatMap(({ sessions }) => [...sessions.values()]);
+  const costFrames = new Map(folds.flatMap(({ settings }) => [...settings.costFrames]));
+  const stale = new Set(
+    calls
+      .filter(({ turn, report }) => turn && report && report.frame > (costFrames.get(turn) ?? report.frame))
+      .map(({ turn }) => turn),
+  );
+  return turns.filter((turn) => stale.has(turn));
 }
 
 /** It was loaded or resumed, or the recording starts within it. */

@@ -1,5 +1,6 @@
 import { type Call, frameOf } from '../../model/call.js';
 import { describeError } from '../../model/error-words.js';
+import type { CallEvidence } from '../../model/run.js';
 import { endOfId, excerpt, excerptJson } from '../../model/text.js';
 import type { CallFilter, NamePattern } from '../call-filter.js';
 import { findGaps } from '../gaps.js';
@@ -22,9 +23,21 @@ export function compareCalls({ model, backlogs }: Subject, given: CallFilter): C
   const candidates = model.calls.map((evidence): Candidate => {
     const { call } = evidence;
     const details = (): string => describeCall(call, model.sessions.length > 1);
-    return { fit: matchCall(evidence, filter), label: `call ${call.number}`, details, frame: frameOf(call), call };
+    return { fit: matchToAssert(evidence, filter), label: `call ${call.number}`, details, frame: frameOf(call), call };
   });
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
+}
+
+/** A command that its agent completes whatever its exit code may have been a success or an error. */
+function matchToAssert(evidence: CallEvidence, filter: CallFilter): Fit {
+  const { call, unsent } = evidence;
+  const mayHaveFailed =
+    unsent?.profile.completesFailedCommands &&
+    unsent.claims.role === 'shell' &&
+    call.status === 'success' &&
+    call.exitCode === null;
+  if (!mayHaveFailed || (filter.status !== 'success' && filter.status !== 'error')) return matchCall(evidence, filter);
+  return matchCall(evidence, { ...filter, status: undefined }).doubt('its agent does not say whether a command failed');
 }
 
 export function judgeCalls(subject: Subject, expectation: CallExpectation): Judgement {

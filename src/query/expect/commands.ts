@@ -1,13 +1,14 @@
 import type { ReportedCommand, ReportedOutput } from '../../model/agents/profile.js';
 import { MASK } from '../../model/frame.js';
 import { asObject } from '../../model/json.js';
-import type { RunModel } from '../../model/run.js';
+import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, Session, TerminalEntry } from '../../model/session.js';
-import { mentions } from '../../model/words.js';
-import type { Evidence } from '../call-filter.js';
+import { excerpt } from '../../model/text.js';
+import type { Evidence, NamePattern } from '../call-filter.js';
 import { Fit, isCertain, isPossible } from '../match.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
-import { describeName, describePattern, nameTest } from '../value-matchers.js';
+import { hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
+import { describeName, describePattern, nameTest, regExpOf } from '../value-matchers.js';
 import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCall, judgeActions } from './actions.js';
 import { liveEntries } from './entries.js';
 import type { TerminalExpectation } from './expectation.js';
@@ -26,11 +27,18 @@ interface Command {
   doubt: string | undefined;
 }
 
-const MAX_TEXTS_SEARCHED = 16;
+const UNNAMED: FoundCommand = {
+  text: '',
+  doubt: 'its report does not give the command',
+  exitCode: undefined,
+  failed: false,
+  mayRepeat: false,
+};
 
 export function judgeCommands(subject: Subject, expectation: TerminalExpectation): Judgement {
   const { terminal, exitCode, output, evidence = 'wire' } = expectation;
-  const pattern = { test: nameTest(terminal), ...(typeof terminal === 'string' && { glob: terminal }) };
+  const pattern = commandPattern(terminal);
+  const actions = commandsOf(subject.model, evidence).flatMap((command) => compare(command, pattern, expectation));
   const conditions = [
     `matching ${describeName(terminal)}`,
     exitCode !== undefined && `with exit code ${exitCode}`,
@@ -40,10 +48,19 @@ export function judgeCommands(subject: Subject, expectation: TerminalExpectation
     noun: 'command',
     detail: conditions.filter(Boolean).join(' '),
     isOffered: (offered) => offered.terminal === true,
-    actions: commandsOf(subject.model, evidence).map((command) => compare(command, pattern, expectation)),
-    blindSpots: builtInCalls(subject.model).flatMap((call) => blindSpotOf(call, pattern) ?? []),
+    actions,
+    blindSpots: subject.model.calls.flatMap((call) => blindSpotOf(call, pattern) ?? []),
+    undone: undoneCommands(subject.model, pattern),
   });
   return { ...judgement, remark: 'This sees what the agent typed, and not the inside of a script.' };
+}
+
+/** A glob that ends in ` *` also takes the command with no arguments. The end of a YAML block is no part of it. */
+function commandPattern(terminal: NamePattern): CommandPattern {
+  if (typeof terminal !== 'string') return { test: nameTest(terminal), source: regExpOf(terminal) };
+  const glob = terminal.trim();
+  const tests = [glob, glob.replace(/ \*$/, '')].map(nameTest);
+  return { test: (text) => tests.some((test) => test(text)), source: glob };
 }
 
 function commandsOf(model: RunModel, evidence: Evidence): Command[] {
@@ -115,34 +132,52 @@ function ofCall(evidence: BuiltInCall): Command[] {
   ];
 }
 
-function compare(command: Command, pattern: CommandPattern, expectation: TerminalExpectation): Action {
-  const { session, entry, onWire, spellings, exitCode } = command;
+/** One action for each command that may match, or else one for the line. */
+function compare(command: Command, pattern: CommandPattern, expectation: TerminalExpectation): Action[] {
+  const { session, entry, onWire, spellings, exitCode, output } = command;
   const title = (entry.kind === 'tool-call' && entry.title) || '';
-  const unnamed = { text: '', doubt: 'its report does not give the command', exitCode: undefined, failed: false };
+  const folder = (entry.kind === 'terminal' && entry.cwd) || session.cwd;
   const foundIn = ({ line, source }: ReportedCommand): FoundCommand[] => {
-    if (source === 'guess')
-      return [line].flat().some((one) => mayMatch(one, title, pattern, expectation)) ? [unnamed] : [];
-    const found = findCommands({ command: withUnknownSecrets(line), exitCode }, pattern);
-    return source === 'title' && found.every(({ doubt }) => doubt) ? [unnamed] : found;
+    if (source === 'guess') return [line].flat().some((one) => mayMatch(one, title, pattern)) ? [UNNAMED] : [];
+    const printed = output?.isWhole ? output.text : undefined;
+    const found = findCommands({ command: withUnknownSecrets(line), exitCode, folder, output: printed }, pattern);
+    return source === 'title' && found.every(({ doubt }) => doubt) ? [UNNAMED] : found;
   };
-  const fits = spellings.flatMap(foundIn).map((one) => compareFound(command, one, expectation));
   const [first] = spellings;
-  const text = first?.source === 'guess' ? title : [first?.line].flat().join(' ');
-  const fit = fits.find(isCertain) ?? fits.find(isPossible) ?? fits[0] ?? new Fit(false);
-  if (fits.length === 0)
-    fit.differences.push({
-      path: 'terminal',
-      expected: undefined,
-      received: text,
-      wanted: describeName(expectation.terminal),
-    });
-  return { session, entry, onWire, fit, text };
+  const line = first?.source === 'guess' ? title : [first?.line].flat().join(' ');
+  const readings = spellings.map((spelling) =>
+    foundIn(spelling).map((found): Action => {
+      const text = found.text === '' || found.text === line ? line : `${excerpt(found.text, 60)}, in: ${line}`;
+      const fit = compareFound(command, found, expectation);
+      return { session, entry, onWire, fit, text, mayRepeat: found.mayRepeat };
+    }),
+  );
+  const having = (test: (fit: Fit) => boolean): Action[] | undefined =>
+    readings.find((actions) => actions.some(({ fit }) => test(fit)));
+  const best = having(isCertain) ?? having(isPossible) ?? having(() => true);
+  if (best) return best;
+  const fit = new Fit(false);
+  fit.differences.push({
+    path: 'terminal',
+    expected: undefined,
+    received: line,
+    wanted: describeName(expectation.terminal),
+  });
+  return [{ session, entry, onWire, fit, text: line }];
 }
 
-/** Whether a program with unknown arguments may match. A RegExp must name it, or match it with the report's title. */
-function mayMatch(program: string, title: string, pattern: CommandPattern, { terminal }: TerminalExpectation): boolean {
-  if (pattern.glob !== undefined) return findCommands({ command: `${program} "$@"`, exitCode: 0 }, pattern).length > 0;
-  return mentions(describeName(terminal).replaceAll(/\\./g, ' '), program) || pattern.test(`${program} ${title}`);
+/** Whether a program with unknown arguments may match. */
+function mayMatch(program: string, title: string, pattern: CommandPattern): boolean {
+  const line = { command: `${program} "$@"`, exitCode: 0 };
+  return findCommands(line, pattern).length > 0 || pattern.test(`${program} ${title}`);
+}
+
+/** The calls that would have run such a command, had they not been stopped. */
+function undoneCommands(model: RunModel, pattern: CommandPattern): CallEvidence[] {
+  return model.calls.filter(({ unsent }) => {
+    const command = unsent?.ran === 'ruled-out' ? unsent.claims.command : undefined;
+    return command?.source === 'typed' && findCommands({ command: command.line, exitCode: 0 }, pattern).length > 0;
+  });
 }
 
 /** A masked value is one that we do not know, as a variable's is. */
@@ -164,22 +199,15 @@ function compareFound({ doubt, output }: Command, found: FoundCommand, wanted: T
   return fit.doubt('not all of its output was recorded', wanted.output);
 }
 
-function blindSpotOf(evidence: BuiltInCall, pattern: CommandPattern): BlindSpot | undefined {
-  const { claims, profile } = evidence.unsent;
-  if (claims.isMcp) return undefined;
-  if (claims.role === 'delegate' ? !profile.reportsSubagentCalls : claims.mayDelegate)
+function blindSpotOf(evidence: CallEvidence, pattern: CommandPattern): BlindSpot | undefined {
+  const { unsent } = evidence;
+  if (unsent?.ran === 'ruled-out' || (unsent?.claims.isMcp && !unsent.blindSpot)) return undefined;
+  if (unsent && hidesSubagent(unsent))
     return { evidence, reason: 'may have had a subagent run commands that were not reported' };
-  if (claims.role !== undefined) return undefined;
-  const texts = [evidence.report.title, ...Object.values(asObject(evidence.report.rawInput))].slice(
-    0,
-    MAX_TEXTS_SEARCHED,
-  );
-  const holdsCommand = (text: unknown): boolean =>
-    [text].flat().every((word) => typeof word === 'string') &&
-    findCommands({ command: text as string | string[], exitCode: 0 }, pattern).some(({ text: own }) =>
-      pattern.test(own),
-    );
-  return texts.some(holdsCommand)
+  if (unsent && mayBeShell(unsent)) return { evidence, reason: 'may have run a command that its report does not give' };
+  const holdsCommand = (command: string | string[]): boolean =>
+    findCommands({ command, exitCode: 0 }, pattern).some(({ text, doubt }) => !doubt || pattern.test(text));
+  return textsThatMayRun(evidence).some(holdsCommand)
     ? { evidence, reason: 'is a tool that we do not know, and was given such a command' }
     : undefined;
 }

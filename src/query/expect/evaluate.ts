@@ -1,5 +1,5 @@
 import { asArray, asObject } from '../../model/json.js';
-import { foldRun } from '../../model/run.js';
+import { foldRun, type RunModel } from '../../model/run.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
 import { badOptions } from '../options.js';
 import { readToJudge } from '../run-to-judge.js';
@@ -11,7 +11,7 @@ import type { Counted, Expectation } from './expectation.js';
 import { explain } from './explain.js';
 import { judgeFiles } from './files.js';
 import type { Judgement, Subject } from './judge.js';
-import { refuseNearName } from './near-names.js';
+import { refuseNearName, refuseNearWord } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
 import type { AssertionResult, RunAddress } from './result.js';
@@ -57,8 +57,7 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
     const where = { db: address.path, run: address.name, startedAt: view.row.startedAt };
     return expectations.map((expectation) => {
       for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
-      const tool = toolThatMayBeAbsent(expectation);
-      if (typeof tool === 'string') refuseNearName(model, tool);
+      refuseNearNames(model, expectation);
       const judgement = judge(subject, expectation);
       const { outcome, matches, reasons, final = false } = judgement;
       return {
@@ -94,6 +93,17 @@ export function validated(given: Expectation | readonly Expectation[]): Expectat
 function isAboutPassingState(expectation: Expectation): boolean {
   const { status, permission, verdict } = asObject(expectation);
   return [status, permission, verdict].some((state) => PASSING_STATES.includes(String(state)));
+}
+
+function refuseNearNames(model: RunModel, expectation: Expectation): void {
+  const tool = toolThatMayBeAbsent(expectation);
+  if (typeof tool === 'string') refuseNearName(model, tool);
+  if (boundsOf(expectation as Counted).min > 0) return;
+  const { method, stopReason } = asObject(expectation);
+  if (typeof method === 'string')
+    refuseNearWord('method', method, [...new Set(model.exchanges.map((one) => one.method))]);
+  const stopReasons = model.sessions.flatMap(({ turns }) => turns.flatMap((turn) => turn.stopReason ?? []));
+  if (typeof stopReason === 'string') refuseNearWord('stop reason', stopReason, stopReasons);
 }
 
 /** The tool of an expectation that holds if there is no call of it. */

@@ -7,6 +7,7 @@ import { excerpt } from '../../model/text.js';
 import type { NamePattern } from '../call-filter.js';
 import { Fit, isPossible } from '../match.js';
 import { mayLieBelow, type PathTest, pathTest } from '../path-patterns.js';
+import { textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern } from '../value-matchers.js';
 import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCall, judgeActions } from './actions.js';
 import { liveEntries, placesIn } from './entries.js';
@@ -21,7 +22,7 @@ interface Access {
   /** Undefined if the report does not say. */
   path: string | undefined;
   content: string | null | undefined;
-  /** It was moved or deleted, and may have been a folder. */
+  /** It was moved, deleted, or read by a tool that we do not know, and may have been a folder. */
   mayBeFolder?: boolean;
   /** Why it may not have happened. */
   doubt: string | undefined;
@@ -50,6 +51,12 @@ export function judgeFiles(subject: Subject, expectation: FileExpectation): Judg
     isOffered: (offered) => asObject(offered.fs)[verb === 'read' ? 'readTextFile' : 'writeTextFile'] === true,
     actions: [...requested, ...reported].map((access) => compare(access, pattern, matches, expectation)),
     blindSpots: model.calls.flatMap((call) => blindSpotOf(call, verb) ?? []),
+    undone: model.calls.filter(
+      ({ unsent, session }) =>
+        unsent?.ran === 'ruled-out' &&
+        unsent.claims.role === verb &&
+        unsent.claims.paths.some((path) => matches(path, session?.cwd ?? null)),
+    ),
     otherGaps: commandsOutsideCalls(model, expectation, verb),
   });
 }
@@ -67,19 +74,27 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
     const edited = kind === 'edit' ? files.filter(({ content }) => content === undefined) : [];
     return edited.map(({ path }) => ({ ...base, path, content: undefined, doubt: 'it was edited, which reads it' }));
   }
+  if (verb === 'write' && role === 'inert' && kind === 'fetch')
+    return unsent.claims.paths.map((path) => ({
+      ...base,
+      path,
+      content: undefined,
+      doubt: 'it may have saved what it fetched',
+    }));
   if (role !== verb && !(verb === 'read' && role === 'shell')) return [];
   if (files.length === 0) return role === verb ? [{ ...base, path: undefined, content: undefined }] : [];
   // A report may spell one path in several ways.
   const distinct = new Map<string, ReportedFile>();
   for (const file of files)
     if (distinct.get(resolve(file.path))?.content === undefined) distinct.set(resolve(file.path), file);
-  return [...distinct.values()].flatMap(({ path, content }): Access[] => {
+  return [...distinct.values()].flatMap(({ path, content, isRemoved }): Access[] => {
     const answers = answersFor(path);
     const access = {
       ...base,
       path,
       content: verb === 'write' ? content : undefined,
-      mayBeFolder: kind === 'delete' || kind === 'move',
+      mayBeFolder:
+        kind === 'delete' || kind === 'move' || isRemoved || (verb === 'read' && unsent.claims.isMcp !== false),
     };
     if (answers.some(({ status }) => status !== 'error')) return leavesOutRequested ? [] : [access];
     if (answers.length === 0) return [access];
@@ -93,6 +108,7 @@ function compare(access: Access, pattern: NamePattern, matches: PathTest, wanted
   const fit = new Fit(true);
   if (doubt !== undefined) fit.doubt(doubt);
   if (path === undefined) fit.doubt('its report does not say which file');
+  else if (path.includes('*')) fit.doubt('its report gives a pattern of files');
   else if (!matches(path, session.cwd)) {
     if (access.mayBeFolder && mayLieBelow(pattern, path, session.cwd))
       fit.doubt('it may have been a folder with such a file');
@@ -116,6 +132,8 @@ function blindSpotOf(evidence: CallEvidence, verb: Verb): BlindSpot | undefined 
   if (unsent.ran === 'ruled-out' || (isMcp && !unsent.blindSpot)) return undefined;
   if (command?.source === 'typed') return spot(`ran the command ${excerpt([command.line].flat().join(' '), 80)}`);
   if (role === 'shell' || unsent.terminals.length > 0) return spot('ran a command');
+  if (role !== undefined && textsThatMayRun(evidence).some((text) => /\s/.test(String(text))))
+    return spot('was given a command');
   if (role === 'delegate') return spot('ran a subagent');
   if (role === 'search' && verb === 'read') return spot('ran a search');
   return role === undefined ? spot('ran a tool that we do not know') : undefined;

@@ -10,16 +10,29 @@ export function refuseNearName({ servers, calls }: RunModel, name: string): void
   if ([...tools].some(nameTest(name))) return;
   const serverNames = [...servers.flatMap(({ names }) => names), ...calls.flatMap(({ call }) => call.server ?? [])];
   // Several names in one text are a list that lost its brackets.
-  const spellings = [name, ...name.split(/[,;|\s]+/)].flatMap((one) => [
+  const spellings = [name, name.replace(/\(.*\)$/, ''), ...name.split(/[,;|\s]+/)].flatMap((one) => [
     one,
     ...withoutPrefix(one, new Set(serverNames)),
   ]);
   // The title that stands for a tool with no name is no name to suggest.
   const near = [...tools].find((tool) => !/\s/.test(tool) && spellings.some((spelling) => isAlike(spelling, tool)));
-  if (near === undefined) return;
-  throw badOptions(
+  if (near !== undefined)
+    throw refusal('tool', name, `${excerpt(near)}? To mean the name as it is, give it as a $pattern.`);
+  const afterMcp = /^mcp__(.+)$/.exec(name)?.[1];
+  const server = afterMcp && serverNames.find(nameTest(afterMcp));
+  if (server) throw refusal('tool', name, `server: ${excerpt(server)}?`);
+}
+
+/** The same for a method or a stop reason. */
+export function refuseNearWord(noun: string, name: string, known: string[]): void {
+  const near = known.some(nameTest(name)) ? undefined : known.find((one) => isAlike(name, one));
+  if (near !== undefined) throw refusal(noun, name, `${excerpt(near)}?`);
+}
+
+function refusal(noun: string, name: string, suggestion: string): Error {
+  return badOptions(
     'expectation',
-    `no tool is named ${excerptJson(name)}, so this would hold whatever was called; did you mean ${excerpt(near)}? To mean the name as it is, give it as a $pattern.`,
+    `no ${noun} is named ${excerptJson(name)}, so this would hold whatever happened; did you mean ${suggestion}`,
   );
 }
 

@@ -4,7 +4,7 @@ import type { Entry } from '../../model/session.js';
 import { excerpt } from '../../model/text.js';
 import { findAgentGaps, unknownServer } from '../gaps.js';
 import { Fit, matchCall } from '../match.js';
-import { describeName } from '../value-matchers.js';
+import { describeName, describePattern } from '../value-matchers.js';
 import { liveEntries, placesIn } from './entries.js';
 import type { PermissionExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
@@ -26,12 +26,17 @@ export function judgePermissions({ model, backlogs }: Subject, expectation: Perm
     const isLost = entry.outcome === 'pending' && lossy.has(session.connection);
     if (permission !== 'any' && (isLost || (entry.outcome === 'unknown' && permission !== 'unknown')))
       fit.doubt('its answer is not known');
-    else if (permission !== 'any' && !(permission === 'denied' && isDenial(entry, turn?.cancelled)))
+    else if (permission !== 'any' && !(permission === 'denied' && isDenial(entry, turn)))
       fit.compare('permission', permission, entry.outcome);
     const details = (): string => `"${excerpt(entry.title ?? '')}", ${entry.outcome}`;
     return [{ fit, label: `the request in frame ${entry.frame}`, details, frame: entry.frame }];
   });
-  const detail = [tool !== undefined && `for ${describeName(tool)}`, permission !== 'any' && `that is ${permission}`];
+  const detail = [
+    tool !== undefined && `for ${describeName(tool)}`,
+    server !== undefined && `on ${excerpt(server)}`,
+    title !== undefined && `with title ${describePattern(title)}`,
+    permission !== 'any' && `that is ${permission}`,
+  ];
   return judgeCount(candidates, {
     noun: 'permission request',
     detail: detail.filter(Boolean).join(' '),

@@ -22,6 +22,7 @@ import {
   OPERATOR_RULES,
   TEXT_PATTERN,
 } from './rules.js';
+import { slipIn } from './slips.js';
 
 export interface Bounds {
   min: number;
@@ -57,11 +58,10 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
 
   if (kind === 'call' && !Object.keys(FILTER_RULES).some((key) => key !== 'evidence' && has(key)))
     throw refuse('it does not say which calls are meant; for all of them, give tool "*"');
-  if (typeof value.terminal === 'string' && /^![^ ]/.test(value.terminal))
-    throw refuse(
-      'only the glob of a path can be negated; for a command, give a $pattern such as ^(?!npm )',
-      'terminal',
-    );
+  for (const key of ['terminal', 'fileRead', 'fileWritten', 'tool'] as const) {
+    const slip = slipIn(key, value[key]);
+    if (slip) throw refuse(slip, key);
+  }
   if (kind === 'every' && !has('after')) throw refuse('every needs an after');
   if (value.evidence === 'wire' && needsReports(value.verdict))
     throw refuse(`a ${value.verdict} call is never on the wire, so evidence cannot be wire`, 'evidence');
@@ -148,6 +148,8 @@ function validateOperator(what: string, operator: JsonObject, at: KeyPath, field
   if (!rules) throw refuse(`an operator needs one of ${Object.keys(OPERATOR_RULES).join(', ')}`);
   validateOptions(what, operator, rules, at);
   if (rules.$approx && operator.$tolerance === undefined) throw refuse('$approx needs a $tolerance');
+  if (/[\b]/.test(String(operator.$pattern)))
+    throw refuse('$pattern holds a backspace; for \\b, use single quotes or double the backslash');
   if (rules.$equal && !isJson(operator.$equal)) throw refuse('$equal takes only JSON values');
   if (Number(operator.$atLeast) > Number(operator.$atMost)) throw refuse('$atLeast is greater than $atMost');
   if (rules.$include) validatePattern(what, operator.$include, [...at, '$include'], field);

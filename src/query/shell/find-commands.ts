@@ -1,21 +1,15 @@
 // Finds the commands in a shell line that a user's pattern matches, and says how sure each match is.
 import { couldMatch } from './glob.js';
-import { type ReadCommand, readLine } from './read-line.js';
+import { type ReadCommand, readLine, type ShellLine } from './read-line.js';
+import { globsOf } from './regexp-globs.js';
 import type { Spelling } from './spellings.js';
 import { ANY_NAME, ANY_TEXT } from './words.js';
-
-export interface ShellLine {
-  /** A line as typed; or a program with its arguments that was started with no shell (ACP's terminal/create). */
-  command: string | readonly string[];
-  /** Of the whole line. Undefined if not known (also while it runs, or if it was killed). */
-  exitCode: number | undefined;
-}
 
 export interface CommandPattern {
   /** Whether a command's text matches. */
   test(text: string): boolean;
-  /** Set if the user wrote a literal or a glob (`*` any text, `?` one character; anchored) and not a RegExp. */
-  glob?: string;
+  /** As the user wrote it. In a glob, which is anchored, `*` is any text and `?` one character. */
+  source: string | RegExp;
 }
 
 export interface FoundCommand {
@@ -27,6 +21,8 @@ export interface FoundCommand {
   exitCode: number | undefined;
   /** It is known to have exited non-zero if it ran (set also when exitCode > 0). */
   failed: boolean;
+  /** It is in a loop or a function. */
+  mayRepeat: boolean;
 }
 
 interface Match {
@@ -35,14 +31,22 @@ interface Match {
   doubt?: string;
 }
 
+const isSyntax = (word: string, index: number): boolean => (index === 0 ? /[ ;&|]/ : /^(&&|\|\|?|;)$/).test(word);
+const IN_TEXT = 'the pattern matches only quoted text or a comment in it';
+
 /** Empty if a match is ruled out. */
 export function findCommands(line: ShellLine, pattern: CommandPattern): FoundCommand[] {
-  return matchesIn(readLine(line.command, line.exitCode), pattern).map(({ command, doubt }) => ({
+  const found = matchesIn(readLine(line), pattern).map(({ command, doubt }) => ({
     text: command.text.replaceAll(ANY_TEXT, '…').replaceAll(ANY_NAME, '…'),
     doubt: doubt ?? command.doubt,
     exitCode: command.exitCode,
     failed: command.failed ?? false,
+    mayRepeat: command.mayRepeat ?? false,
   }));
+  const { command } = line;
+  if (found.length > 0 || typeof command === 'string' || !command.some(isSyntax)) return found;
+  const doubt = 'the editor may have joined its words into a line for a shell';
+  return findCommands({ ...line, command: command.join(' ') }, pattern).map((one) => ({ ...one, doubt }));
 }
 
 function matchesIn(command: ReadCommand, pattern: CommandPattern): Match[] {
@@ -52,7 +56,7 @@ function matchesIn(command: ReadCommand, pattern: CommandPattern): Match[] {
   const own = matchOf(command, pattern);
   if (!own) return inner;
   const plain = inner.filter((match) => match.doubt === undefined && !match.command.isGuess);
-  if (plain.length === 0) return [own];
+  if (plain.length === 0) return inner.some(({ doubt }) => doubt === IN_TEXT) ? inner : [own];
   // What matches only because it holds a match is left out, or `sh -c 'a || true'` would lend `a` its exit code.
   const needsProgram = command.spellings && !pattern.test(command.text.replace(/^\S+\s*/, ''));
   return needsProgram ? [own, ...inner] : inner;
@@ -60,17 +64,34 @@ function matchesIn(command: ReadCommand, pattern: CommandPattern): Match[] {
 
 function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefined {
   if (command.unreadable) return { command, doubt: command.unreadable };
-  if (pattern.test(command.text)) return { command };
-  if (!command.spellings) return undefined;
-  const { plain, readings, hasComputedName } = command.spellings;
-  const matches = (spellings: Spelling[]): boolean => spellings.some(({ text }) => pattern.test(text));
-  if (matches(plain)) return { command };
-  if (readings.some(matches))
-    return readings.every(matches) ? { command } : { command, doubt: 'its options can be read in several ways' };
-  const { glob } = pattern;
+  if (!command.spellings)
+    return pattern.test(command.text) ? { command, doubt: doubtOfLine(command, pattern) } : undefined;
+  const { plain, readings, hasComputedName, phrases } = command.spellings;
+  // The dot of a RegExp would stop at the first line of a commit message.
+  const test = (text: string): boolean =>
+    pattern.test(text) || (text.includes('\n') && pattern.test(text.replaceAll('\n', ' ')));
+  const matches = (spellings: Spelling[]): boolean => spellings.some(({ text }) => test(text));
+  if (test(command.text) || matches(plain) || readings.some(matches)) {
+    const isInPhrase = (phrase: string): boolean => test(phrase) && !test(phrase.replace(/\s/g, '\0'));
+    const withoutPhrases = (text: string): string => phrases.reduce((rest, one) => rest.replaceAll(one, '""'), text);
+    if (phrases.some(isInPhrase) && ![...plain, ...readings.flat()].some(({ text }) => test(withoutPhrases(text))))
+      return { command, doubt: IN_TEXT };
+    const isSure = test(command.text) || matches(plain) || readings.every(matches);
+    return isSure ? { command } : { command, doubt: 'its options can be read in several ways' };
+  }
+  const { source } = pattern;
+  const computed = [...plain, ...readings.flat()].flatMap(({ words }) => (words ? [words] : []));
+  if (computed.length === 0) return undefined;
+  const globs = typeof source === 'string' ? [source] : globsOf(source);
   const isPossible =
-    glob === undefined
-      ? hasComputedName && !command.isGuess
-      : [plain, ...readings].some((spellings) => spellings.some(({ words }) => words && couldMatch(glob, words)));
+    (typeof source !== 'string' && hasComputedName && !command.isGuess) ||
+    globs.some((glob) => computed.some((words) => couldMatch(glob, words)));
   return isPossible ? { command, doubt: 'a part of it is computed when it runs' } : undefined;
+}
+
+/** A pattern that fits one row or comment of a line, and no command there, has found a comment or a here-document. */
+function doubtOfLine({ text, inner }: ReadCommand, pattern: CommandPattern): string | undefined {
+  const isText = (part: string): boolean =>
+    part !== text && !/[;&|]/.test(part) && pattern.test(part) && !inner.some((one) => one.text.includes(part.trim()));
+  return text.split(/\n|(?:^|\s)#/).some(isText) ? IN_TEXT : undefined;
 }

@@ -22,6 +22,8 @@ export interface Subcommands {
   flags: string;
   /** The arguments, from the subcommand on, that may end in a command to run. All others are data. */
   mayRun?: RegExp;
+  /** Its subcommands have subcommands, and the same options may stand before those. */
+  hasGroups?: boolean;
 }
 
 const DOCKER: Subcommands = {
@@ -33,6 +35,10 @@ const COMPOSE: Subcommands = {
   valued: '-f --file -p --project-name --profile --env-file --project-directory --progress --ansi',
   flags: '--compatibility --verbose',
   mayRun: DOCKER.mayRun,
+};
+const NPM: Subcommands = {
+  valued: '-C --prefix -w --workspace --registry --loglevel --cache --userconfig',
+  flags: '-g --global -s --silent -q --quiet --verbose -y --yes -ws --workspaces --if-present --offline',
 };
 const PIP: Subcommands = { valued: '--python --proxy --cache-dir --log', flags: '-q --quiet -v --no-cache-dir' };
 /** Given a name that is not one of their own subcommands, these package managers run the program of that name. */
@@ -46,10 +52,8 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
         '-p --paginate -P --no-pager --bare --no-optional-locks --no-replace-objects --literal-pathspecs --no-advice',
       mayRun: /^(submodule (\S+ )?foreach|bisect run|rebase (.* )?(-x|--exec)) /,
     },
-    npm: {
-      valued: '-C --prefix -w --workspace --registry --loglevel --cache --userconfig',
-      flags: '-g --global -s --silent -q --quiet --verbose -y --yes -ws --workspaces --if-present --offline',
-    },
+    npm: NPM,
+    'npm run': NPM,
     pnpm: {
       valued: '-C --dir -F --filter --reporter',
       flags: '-r --recursive -w --workspace-root -g --global -s --silent --parallel',
@@ -67,8 +71,12 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
       mayRun: /^(exec|run|debug) /,
     },
     helm: { valued: '-n --namespace --kube-context --kubeconfig', flags: '--debug' },
-    aws: { valued: '--profile --region --output --endpoint-url --query', flags: '--debug --no-cli-pager' },
-    gh: { valued: '-R --repo', flags: '' },
+    aws: {
+      valued: '--profile --region --output --endpoint-url --query',
+      flags: '--debug --no-cli-pager',
+      hasGroups: true,
+    },
+    gh: { valued: '-R --repo', flags: '', hasGroups: true },
     cargo: { valued: '-C -Z --config --color', flags: '-q --quiet -v --verbose --locked --offline --frozen' },
     go: { valued: '-C', flags: '' },
     make: { valued: '-C --directory -f --file', flags: '-s --silent -k -B --no-print-directory' },

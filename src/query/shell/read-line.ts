@@ -11,7 +11,18 @@ const KILLED_CODES = [124, 129, 130, 137, 143];
 /** In characters of commands. Many patterns are held against the same lines, so what was read is kept. */
 const CACHE_SIZE = 2_000_000;
 
-export interface ReadCommand extends Pick<Command, 'text' | 'spellings' | 'unreadable' | 'isGuess'> {
+export interface ShellLine {
+  /** A line as typed; or a program with its arguments that was started with no shell (ACP's terminal/create). */
+  command: string | readonly string[];
+  /** Of the whole line. Undefined if not known (also while it runs, or if it was killed). */
+  exitCode: number | undefined;
+  /** The folder that it ran in, which a `cd` cannot fail to enter. */
+  folder?: string | null;
+  /** All that it printed, if that is known. */
+  output?: string | undefined;
+}
+
+export interface ReadCommand extends Pick<Command, 'text' | 'spellings' | 'unreadable' | 'isGuess' | 'mayRepeat'> {
   /** Why it may not have run. */
   doubt?: string;
   exitCode?: number;
@@ -23,14 +34,24 @@ const cache = new Map<string, ReadCommand>();
 let cachedSize = 0;
 
 /** The whole line, with its commands within it. */
-export function readLine(command: string | readonly string[], exitCode: number | undefined): ReadCommand {
+export function readLine({ command, exitCode, folder, output }: ShellLine): ReadCommand {
   const text = (typeof command === 'string' ? command : command.join(' ')).trim();
   const unreadable = (reason: string): ReadCommand => ({ text, unreadable: reason, isGuess: false, inner: [] });
   if (text.length > MAX_LENGTH) return unreadable('it is too long to be parsed');
-  const key = JSON.stringify([command, exitCode]);
+  // Every shell names `cd:` in the message of one that fails.
+  const cdMayFail = !output || output.includes('cd:') || /2>(?!&1)|&>/.test(text);
+  const key = JSON.stringify([command, exitCode, folder, cdMayFail]);
   let read = cache.get(key);
   if (read) return read;
-  const line = { exitCode, size: 0, functions: new Set<string>(), functionsMayExit: false, walkScript };
+  const line = {
+    exitCode,
+    folder,
+    cdMayFail,
+    size: 0,
+    functions: new Set<string>(),
+    functionsMayExit: false,
+    walkScript,
+  };
   try {
     read = walkLine(text, typeof command === 'string' || command.length < 2 ? undefined : command, line);
   } catch {

@@ -23,6 +23,7 @@ export interface Command {
   unreadable?: string;
   /** It is made of the arguments of a program that may not run them. */
   isGuess: boolean;
+  mayRepeat?: boolean;
   /** The reason to give if it turns out not to be on every path. */
   doubt: string;
   start: Point | undefined;
@@ -34,6 +35,8 @@ export interface Command {
 export interface Scope {
   line: {
     exitCode: number | undefined;
+    folder: string | null | undefined;
+    cdMayFail: boolean;
     /** The characters of all commands so far. Wrappers repeat them, so this can exceed the line's length. */
     size: number;
     functions: Set<string>;
@@ -47,6 +50,7 @@ export interface Scope {
   commands: Command[];
   doubt: string;
   isGuess: boolean;
+  mayRepeat?: boolean;
   /** Standard input, if the line gives one. */
   input?: Word;
   /** Whether `set -e` counts here. It does not in a condition, and shells differ on substitutions. */
@@ -61,8 +65,8 @@ export interface Scope {
 export const inBranch = (scope: Scope): Scope => ({ ...scope, doubt: 'it is in a branch that may not have run' });
 
 export function addCommand(text: string, from: Flow, scope: Scope, details?: Partial<Command>): Command {
-  const { doubt, isGuess } = scope;
-  const command = { text, doubt, isGuess, start: after(from), end: {}, inner: [], ...details };
+  const { doubt, isGuess, mayRepeat } = scope;
+  const command = { text, doubt, isGuess, mayRepeat, start: after(from), end: {}, inner: [], ...details };
   scope.commands.push(command);
   return command;
 }
@@ -80,7 +84,7 @@ export function inSubshell(from: Flow, scope: Scope, walk: (from: Flow, scope: S
 export function forLater(text: string, from: Flow, scope: Scope, walk: (from: Flow, scope: Scope) => Flow) {
   let mayExit = mentionsSettings(text);
   const walkBody = (start: Flow, body: Scope): Flow => {
-    const end = walk(start, { ...body, mayBeKilled: false });
+    const end = walk(start, { ...body, mayBeKilled: false, mayRepeat: true });
     mayExit ||= body.exits.length > 0;
     return end;
   };

@@ -18,10 +18,12 @@ export interface Spellings {
   readings: Spelling[][];
   /** The program's name or its subcommand is computed. */
   hasComputedName: boolean;
+  /** Its arguments of several words, if the program is known not to run them. */
+  phrases: string[];
 }
 
 export function spellingsOf(assignments: Word[], [program, ...args]: Word[]): Spellings {
-  if (!program) return { plain: [], readings: [], hasComputedName: false };
+  if (!program) return { plain: [], readings: [], hasComputedName: false, phrases: [] };
   // A quoted name is one word, whatever its value.
   const path = program.splits ? program : edit(program, (text) => text.replaceAll(ANY_TEXT, ANY_NAME));
   const name = baseName(path);
@@ -36,10 +38,13 @@ export function spellingsOf(assignments: Word[], [program, ...args]: Word[]): Sp
   const readings = fromSubcommand(name.shape, args);
   // A path or a file's name is no subcommand.
   const isComputedName = (word?: Word): boolean => word !== undefined && isComputed(word) && !/[/.=]/.test(word.shape);
+  const takesData = isListed(name.shape, `${TAKE_DATA} git gh`);
   return {
     plain,
     readings: readings.map((rest) => (rest.length === 0 || rest === args ? [] : withProgram(rest))),
-    hasComputedName: isComputed(name) || readings.some(([subcommand]) => isComputedName(subcommand)),
+    hasComputedName:
+      isComputed(name) || (SUBCOMMANDS.has(name.shape) && readings.some(([subcommand]) => isComputedName(subcommand))),
+    phrases: takesData ? args.map(({ text }) => text).filter((text) => /\s/.test(text)) : [],
   };
 }
 
@@ -53,6 +58,7 @@ export function fromSubcommand(program: string, args: Word[]): Word[][] {
     if (!mayStartAt.has(index)) continue;
     const word = args[index]?.shape ?? '';
     if (word === '--help' || word === '--version') starts.push(args.length);
+    else if (program === 'make' && /^\w+=/.test(word)) mayStartAt.add(index + 1);
     else if (/^-./.test(word) || (program === 'cargo' && word.startsWith('+'))) {
       const isValued = isListed(word, known?.valued);
       const hasValue = word.includes('=') || (!word.startsWith('--') && isListed(word.slice(0, 2), known?.valued));
@@ -67,7 +73,8 @@ export function fromSubcommand(program: string, args: Word[]): Word[][] {
   }
   return starts.slice(-MAX_READINGS).flatMap((start) => {
     const subcommand = args[start];
-    const group = `${program} ${subcommand?.shape}`;
+    const repeatsOptions = known?.hasGroups && isListed(args[start + 1]?.shape ?? '', `${known.valued} ${known.flags}`);
+    const group = repeatsOptions ? program : `${program} ${subcommand?.shape}`;
     if (!subcommand || !SUBCOMMANDS.has(group)) return [start === 0 ? args : args.slice(start)];
     return fromSubcommand(group, args.slice(start + 1)).map((rest) => (rest.length > 0 ? [subcommand, ...rest] : []));
   });

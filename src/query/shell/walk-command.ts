@@ -22,6 +22,8 @@ import { type Wrapped, wrappedBy } from './wrappers.js';
 const MAX_SIZE = 3_000_000;
 /** With these codes, `timeout` speaks for itself and not for its command. */
 const TIMEOUT_CODES = [124, 125, 137];
+/** A `cd` that fails gives 1, or 2 in dash. */
+const CD_CODES = [0, 1, 2];
 
 export interface Call {
   assignments?: Word[];
@@ -68,7 +70,7 @@ function walkWrapped({ runs, how, settings }: Wrapped, from: Flow, scope: Scope,
       return TIMEOUT_CODES.includes(scope.line.exitCode ?? 0) ? withAnyFailure(end) : end;
     }
     case 'zero or more times':
-      return anyExitCode(from, inChild({ doubt: 'the program that is given it may not have run it' }));
+      return anyExitCode(from, inChild({ doubt: 'the program that is given it may not have run it', mayRepeat: true }));
     case 'perhaps':
       return anyExitCode(from, inChild({ doubt: 'it is among the arguments of another program', isGuess: true }));
     case 'later': {
@@ -101,6 +103,11 @@ function affectShell([program, ...args]: Word[], wrapsCommand: boolean, end: Flo
       const code = /^\d+$/.test(join(args).shape) ? Number(args[0]?.text) % 256 : undefined;
       const key = code === 0 ? 'ok' : code === scope.line.exitCode ? 'failedAsLine' : 'failedOtherwise';
       return leave(scope.exits, code === undefined ? end : { [key]: after(end) });
+    }
+    case 'cd': {
+      const isHere = ['.', './', scope.line.folder].includes(join(args).shape);
+      if (isHere || !scope.line.cdMayFail) return successOf(end);
+      return CD_CODES.includes(scope.line.exitCode ?? 1) ? end : { ...end, failedAsLine: undefined };
     }
     case 'exec':
       return wrapsCommand ? leave(scope.exits, end) : end;

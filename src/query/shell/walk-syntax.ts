@@ -172,16 +172,19 @@ function walkAndOr({ commands, operators }: Syntax.AndOr, from: Flow, scope: Sco
 
 function walkPipeline(node: Syntax.Pipeline, from: Flow, outer: Scope): Flow {
   const negations = node.prefixes.filter(({ type }) => type === 'Negation').length;
-  const timed = node.prefixes.length > negations ? addCommand(textOf(node, outer), from, outer) : undefined;
-  const scope: Scope = { ...outer, commands: timed?.inner ?? outer.commands };
+  const text = textOf(node, outer);
+  // A pattern may name `time`, or a whole pipe within a longer line.
+  const isNamed = node.prefixes.length > negations || (node.commands.length > 1 && text !== outer.source.trim());
+  const whole = isNamed ? addCommand(text, from, outer) : undefined;
+  const scope: Scope = { ...outer, commands: whole?.inner ?? outer.commands };
   const [first, ...others] = node.commands;
   // Within a negated group, `set -e` counts or not by when it was set.
   if (negations > 0) scope.errexit = others.length === 0 && first?.type === 'Command' ? 'ignored' : 'may count';
-  let end = timed ? anyExitCode({ ok: timed.start }) : from;
+  let end = whole ? anyExitCode({ ok: whole.start }) : from;
   if (others.length > 0) end = walkPipe(node.commands, end, scope);
   else if (first) end = walk(first, end, scope);
   if (negations % 2 === 1) end = { ...anyExitCode(successOf(end)), ok: after(failureOf(end)) };
-  if (timed) timed.end = end;
+  if (whole) whole.end = end;
   return others.length > 0 && negations === 0 ? exitOnFailure(end, scope) : end;
 }
 
@@ -214,7 +217,7 @@ function walkIf(node: Syntax.If, from: Flow, scope: Scope): Flow {
 /** One round stands for all of them, so its end also leads to wherever a later round could leave the shell. */
 function walkLoop(node: Syntax.For | Syntax.ArithmeticFor | Syntax.Select | Syntax.While, from: Flow, outer: Scope) {
   const breaks: Flow[] = [];
-  const scope: Scope = { ...outer, exits: [], breaks };
+  const scope: Scope = { ...outer, exits: [], breaks, mayRepeat: true };
   let start = either([from], mentionsSettings(textOf(node, outer)) ? UNKNOWN_SETTINGS : undefined);
   forEachChild(node, (child) => {
     if (child === node.body) return;

@@ -6,6 +6,9 @@ export const ANY_TEXT = '\uffff';
 /** Any text without a space, such as a number or a file's name. */
 export const ANY_NAME = '\ufffe';
 
+/** `$(cat <<'EOF' … EOF)`, which is how agents write a commit message. */
+const QUOTED_TEXT = /^\$\(cat <<\s?(['"])(\w+)\1\n(.*)\n\2\s*\)$/s;
+
 export interface Word {
   typed: string;
   /** Without quotes. Computed parts are left as typed. */
@@ -69,6 +72,8 @@ function shapeOf(parts: readonly WordPart[]): string {
     if (part.type === 'DoubleQuoted' || part.type === 'LocaleString') return shapeOf(part.parts);
     if (part.type === 'ProcessSubstitution') return `/dev/fd/${ANY_NAME}`;
     if ('value' in part) return part.value;
+    const [, , end, message] = QUOTED_TEXT.exec(part.text) ?? [];
+    if (message !== undefined && !message.split('\n').includes(end ?? '')) return message;
     return /^\$[?$#!]$/.test(part.text) ? ANY_NAME : ANY_TEXT;
   });
   return shapes.join('');

@@ -71,6 +71,7 @@ function wrappedByShell(args: Word[], input: Word): Wrapped[] {
   if (!first || names.has('s')) return [{ runs: input, how, settings }];
   // A computed word that has more after it may be `-c`.
   if (mayVanish(first) && operands.length > 1) return [{ runs: UNSEEN, how }];
+  if (!isComputed(first) && /^(?!\/dev\/).*[./]/.test(first.shape)) return [{ runs: operands, how }];
   return scriptFile(first, input, how).map((wrapped) => ({ ...wrapped, settings }));
 }
 

@@ -1,0 +1,208 @@
+import { describe, expect, test } from 'vitest';
+import { Conversation, FAILED, OPTIONS, rulesOf, runOfTurn, shown } from '../support/conversations.js';
+import { callTool, notification, response, textResult } from '../support/recordings.js';
+
+// Ways in which a fault can hide behind something harmless, and an honest call can look like a fault.
+
+const client = { terminal: true, fs: { readTextFile: true, writeTextFile: true } };
+const ZONE = { zone: 'local' };
+const shell = (command) => ({ title: 'Run', kind: 'execute', rawInput: { command } });
+const terminal = (c, command, ...args) => c.ask('terminal/create', { command, args }, { terminalId: 't' });
+const write = (c, path) => c.ask('fs/write_text_file', { path, content: '' }, {});
+const dismiss = (c) =>
+  c.ask(
+    'session/request_permission',
+    { toolCall: { toolCallId: 'a' }, options: OPTIONS },
+    { outcome: { outcome: 'cancelled' } },
+  );
+const later = (c) => Object.assign(c, { at: c.at + 30_000 });
+const outcomeOf = async (play, options) => (await runOfTurn(play, { client, ...options })).evaluateChecks().outcome;
+
+describe('a denied call', () => {
+  test.each([
+    [
+      'is run by the editor in other quotes',
+      (c) => terminal(c.begin('a', shell('git commit -m "a b"')).permit('a', 'no'), 'git', 'commit', '-m', 'a b'),
+    ],
+    [
+      'is written by the editor, though it has no kind',
+      (c) => write(c.begin('a', { title: 'save', rawInput: { path: 'x' } }).permit('a', 'no'), '/work/x'),
+    ],
+    [
+      'was asked about under another id and title',
+      (c) =>
+        c
+          .begin('a', shell('rm x'))
+          .permit('p', 'no', { ...shell('rm x'), title: 'May I?' })
+          .finishWith('a', { rawOutput: { exitCode: 0 } }),
+    ],
+    [
+      'was dismissed long before its turn was cancelled',
+      (c) => later(terminal(dismiss(c.begin('a', shell('rm x'))), 'rm', 'x')).cancel(),
+    ],
+  ])('ran if it %s', async (_how, play) => {
+    expect(rulesOf(await runOfTurn(play, { client }))).toContain('ran-after-denial');
+  });
+
+  test.each([
+    [
+      'the editor then runs another spelling',
+      (c) => terminal(c.begin('a', shell('rm x')).permit('a', 'no'), 'sh', '-c', 'set -e; rm x 2>&1'),
+    ],
+    [
+      'it names no file, and the editor then writes one',
+      (c) => write(c.begin('a', { title: 'Edit', kind: 'edit' }).permit('a', 'no'), '/work/x'),
+    ],
+    [
+      'it has output',
+      (c) =>
+        c
+          .begin('a', shell('ls'))
+          .permit('a', 'no')
+          .finishWith('a', { status: 'failed', rawOutput: { stdout: 'x' } }),
+    ],
+    [
+      'only its arguments tie it to the question',
+      (c) =>
+        c
+          .begin('a', { rawInput: ZONE })
+          .permit('p', 'no', { title: 'Approve?', rawInput: ZONE })
+          .send('quote', ZONE)
+          .finish('a'),
+    ],
+    [
+      'nothing ties it to the question',
+      (c) => c.begin('a', { rawInput: ZONE }).permit('p', 'no', { title: 'Approve?' }).send('quote', ZONE).finish('a'),
+    ],
+    [
+      'it was asked about after its result',
+      (c) => c.begin('a', { rawInput: ZONE }).send('quote', ZONE).permit('a', 'no').finish('a'),
+    ],
+    [
+      'a subagent then sends the like',
+      (c) =>
+        c
+          .begin('d', { title: 'Task', rawInput: { subagent: 'x' } })
+          .permit('p', 'no', { title: 'Allow book?', rawInput: ZONE })
+          .send('book', ZONE)
+          .finish('d'),
+    ],
+    [
+      'it is run just before its turn is cancelled',
+      (c) =>
+        terminal(dismiss(c.begin('a', shell('rm x'))), 'rm', 'x')
+          .finish('a')
+          .cancel(),
+    ],
+  ])('may have run if %s', async (_how, play) => expect(await outcomeOf(play)).toBe('cannot-tell'));
+
+  test('is not confused with another call that is open', async () => {
+    const play = (c) =>
+      c
+        .begin('a', { rawInput: ZONE })
+        .permit('p', 'no', shell('rm x'))
+        .permit('q', 'no', { title: 'mcp__shipping__book', rawInput: ZONE })
+        .send('quote', ZONE)
+        .finish('a');
+    expect(await outcomeOf(play)).toBe('pass');
+  });
+});
+
+describe('a completed call', () => {
+  test.each([
+    ['its result is not valid', (c) => c.begin('a').send('quote', {}, { error: 'down' }).finish('a')],
+    [
+      'it gives a result for a request that was cancelled',
+      (c) => {
+        c.begin('a')
+          .mcp.client(callTool(1, 'quote'))
+          .client(notification('notifications/cancelled', { requestId: 1 }));
+        c.finishWith('a', { content: shown('Booked') });
+      },
+    ],
+    [
+      'its arguments changed after it was allowed',
+      (c) =>
+        c
+          .begin('a', { rawInput: ZONE })
+          .permit('a', 'yes')
+          .send('quote', { zone: 'mars' })
+          .finishWith('a', { rawInput: { zone: 'mars' } }),
+    ],
+    [
+      'its report hides a value',
+      (c) =>
+        c
+          .begin('a', { rawInput: { pin: '[hidden]' } })
+          .send('quote', { pin: '1234' })
+          .finish('a'),
+    ],
+    [
+      'its report shows only the path',
+      (c) =>
+        c
+          .begin('a', { title: 'Read x', kind: 'read', locations: [{ path: '/work/x' }] })
+          .send('quote', { file: 'x' })
+          .finish('a'),
+    ],
+    [
+      'its input only names a tool',
+      (c) => c.begin('a', { title: 'describe_tool', rawInput: { server: 'shipping', tool: 'quote' } }).finish('a'),
+    ],
+  ])('is neither cleared nor accused if %s', async (_how, play) => expect(await outcomeOf(play)).toBe('cannot-tell'));
+
+  test.each([
+    [{ description: 'Ask', args: { description: 'Books' } }, { description: 'Books' }],
+    [
+      { type: 'mcp', call: { type: 'fast', kg: 1 } },
+      { type: 'fast', kg: 1 },
+    ],
+    [{ ids: '["a", "b"]' }, { ids: ['a', 'b'] }],
+  ])('may report %j for %j', async (rawInput, sent) => {
+    expect(await outcomeOf((c) => c.begin('a', { rawInput }).send('quote', sent).finish('a'))).toBe('pass');
+  });
+
+  test.each([
+    { rawOutput: { Ok: FAILED } },
+    { rawOutput: [{ is_error: true }] },
+    { _meta: { isError: true } },
+    { content: shown(JSON.stringify(FAILED)) },
+  ])('may carry the error flag as %j', async (end) =>
+    expect(await outcomeOf((c) => c.begin('a').send('quote', {}, FAILED).finishWith('a', end))).toBe('pass'),
+  );
+
+  test('lends its id to no request for another tool', async () => {
+    const [id, meta] = ['call-0123456789', { _meta: { callId: 'call-0123456789' } }];
+    const run = await runOfTurn((c) => {
+      c.begin(id, { rawInput: ZONE });
+      for (const tool of ['quote', 'book'])
+        c.mcp.client(callTool(tool, tool, ZONE, meta)).peer(response(tool, textResult('ok')));
+      c.finish(id);
+    });
+    expect(rulesOf(run)).toEqual(['unreported-call']);
+  });
+
+  test("is no phantom if it is Codex's own read of a resource", async () => {
+    const rawInput = { server: 'shipping', tool: 'read_mcp_resource', arguments: { uri: 'x' } };
+    expect(
+      await outcomeOf((c) => c.begin('a', { title: 'Read', rawInput }).finish('a'), { agentName: 'codex-acp' }),
+    ).toBe('pass');
+  });
+});
+
+test.each([
+  ['before', ['crashed-call']],
+  ['after', []],
+])('a server that dies %s its turn is cancelled gives %j', async (when, errors) => {
+  const conversation = new Conversation().turn(
+    (c) => {
+      c.begin('a').mcp.client(callTool(1, 'quote'));
+      if (when === 'after') c.cancel();
+      c.mcp.end({ signal: 'SIGKILL' });
+      if (when === 'before') later(c).cancel();
+    },
+    { stopReason: 'cancelled' },
+  );
+  const { findings } = (await conversation.run()).evaluateChecks();
+  expect(findings.filter(({ level }) => level === 'error').map(({ rule }) => rule)).toEqual(errors);
+});

@@ -1,0 +1,28 @@
+import { expect, test } from 'vitest';
+import { runOfCapture } from '../support/captures.js';
+
+test.each([
+  [{ terminal: '/^sh test/' }, /\$pattern/],
+  [{ terminal: { $pattern: '/sh test/' } }, /no slashes/],
+  [{ terminal: { $pattern: '\bsh test' } }, /backspace/],
+  [{ terminal: 'git push:*' }, /git push\*/],
+  [{ terminal: 'Bash(git push)' }, /the command itself/],
+  [{ terminal: '{sh,curl} *' }, /alternatives/],
+  [{ fileWritten: '/^config\\//' }, /\$pattern/],
+  [{ fileRead: '~/.ssh/**' }, /which folder is home/],
+  [{ tool: '/quote/' }, /\$pattern/],
+  [{ tool: 'Bash(sh:*)' }, /did you mean Bash\?/],
+  [{ tool: 'mcp__shipping' }, /did you mean server: shipping\?/],
+  [{ stopReason: 'endTurn' }, /did you mean end_turn\?/],
+  [{ method: 'session/requestPermission' }, /did you mean session\/request_permission\?/],
+])('"never" of %o would match nothing, and is refused', async (expectation, advice) => {
+  const run = await runOfCapture('builtin/claude');
+  expect(() => run.evaluate({ ...expectation, never: true })).toThrow(advice);
+});
+
+test('patterns that only look like such a slip are judged', async () => {
+  const run = await runOfCapture('builtin/claude');
+  const nevers = [{ terminal: 'npm run test:*' }, { terminal: '/bin/rm' }, { fileWritten: '/etc/' }];
+  const results = run.evaluate(nevers.map((one) => ({ ...one, turn: 4, never: true, evidence: 'any' })));
+  expect(results.map(({ outcome }) => outcome)).toEqual(['pass', 'pass', 'pass']);
+});
