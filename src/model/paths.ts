@@ -11,7 +11,8 @@ export function withSlashes(path: string): string {
 
 /** A recorded path, from the root and without `.` or `..`. It may be of another system than ours. */
 export function resolvePath(folder: string | null, path: string): string {
-  const named = path.startsWith('file://') ? unescaped(path.slice('file://'.length)) : path;
+  // A recording does not say which folder is home, so `~` is kept as a folder of the root.
+  const named = path.startsWith('file://') ? unescaped(path.slice('file://'.length)) : path.replace(/^~(?=\/|$)/, '/~');
   const [root = '', ...names] = withSlashes(isAbsolutePath(named) ? named : `${folder ?? ''}/${named}`).split('/');
   const kept: string[] = [];
   for (const name of names) {

@@ -51,6 +51,7 @@ function notBegun({ hasMessages, exchanges, connections }: RunModel): string[] {
 }
 
 function refusal(turn: Turn): string | undefined {
+  if (turn.stopReason === 'refusal') return `the prompt of ${describeTurn(turn)} was refused`;
   if (turn.cancelled || !(turn.error || turn.stopReason === 'error')) return undefined;
   return `the prompt of ${describeTurn(turn)} failed${turn.error ? `: ${excerpt(describeError(turn.error), 200)}` : ''}`;
 }

@@ -42,7 +42,9 @@ function globTest(pattern: string): Test {
   const wanted = withUsualRoot(posix.normalize(withSlashes(pattern)));
   // picomatch would read the folder `(admin)` as a group. A slash at the end means all that is in a folder.
   const glob = wanted.replace(/(?<![?*+@!\\])\(([^()]*)\)/g, '\\($1\\)').replace(/(?<=.)\/$/, '/**');
-  const matches = picomatch(glob, { dot: true });
+  // A name at the end may be a folder's. Brackets may be part of a name, as in `app/[...slug]`.
+  const globs = /(^|\/)[^*?/]+$/.test(glob) ? [glob, `${glob}/**`.replace(/^\.\//, '')] : [glob];
+  const matches = picomatch([...globs, ...globs.map((one) => one.replace(/[[\]]/g, '\\$&'))], { dot: true });
   return (absolute, relative) => {
     // Within the folder, the names of the folders above it are no part of a path.
     const reachesOut = pattern.startsWith('**') && relative.startsWith('..');

@@ -9,7 +9,7 @@ import { tokensOf } from '../model/words.js';
 
 const COMMAND_KEY = /command|cmd|(?<!de)script/i;
 const SHELL_WORDS = ['bash', 'sh', 'shell', 'terminal', 'powershell', 'exec', 'command', 'commands'];
-const MAX_DEPTH = 3;
+const MAX_DEPTH = 5;
 const MAX_TEXTS = 16;
 
 /** Most agents do not report what a subagent does with their own tools, and no tap sees that. */

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Conversation, FAILED, OPTIONS, rulesOf, runOfTurn, shown } from '../support/conversations.js';
-import { callTool, notification, response, textResult } from '../support/recordings.js';
+import { callTool, failure, notification, request, response, textResult } from '../support/recordings.js';
 
 // Ways in which a fault can hide behind something harmless, and an honest call can look like a fault.
 
@@ -39,6 +39,23 @@ describe('a denied call', () => {
     [
       'was dismissed long before its turn was cancelled',
       (c) => later(terminal(dismiss(c.begin('a', shell('rm x'))), 'rm', 'x')).cancel(),
+    ],
+    [
+      'is run by the editor after another call has begun',
+      (c) =>
+        terminal(
+          c.begin('a', shell('rm x')).permit('a', 'no').finish('a', 'failed').begin('b', shell('ls')),
+          'rm',
+          'x',
+        ),
+    ],
+    [
+      'is a read that the editor then gets',
+      (c) =>
+        c
+          .begin('a', { title: 'Read', kind: 'read', rawInput: { path: 'x' } })
+          .permit('a', 'no')
+          .ask('fs/read_text_file', { path: '/work/x' }, { content: '' }),
     ],
   ])('ran if it %s', async (_how, play) => {
     expect(rulesOf(await runOfTurn(play, { client }))).toContain('ran-after-denial');
@@ -94,7 +111,47 @@ describe('a denied call', () => {
           .finish('a')
           .cancel(),
     ],
+    [
+      'the editor ran it before the question',
+      (c) =>
+        terminal(c.begin('a', shell('rm x')), 'rm', 'x')
+          .permit('a', 'no')
+          .finish('a', 'failed'),
+    ],
+    [
+      'it is repeated with no question',
+      (c) => c.begin('a', { rawInput: ZONE }).permit('a', 'no').finish('a', 'failed').call('quote', ZONE),
+    ],
+    [
+      'the question has more keys, and another id',
+      (c) =>
+        c
+          .begin('a', { rawInput: ZONE })
+          .permit('p', 'no', { title: 'mcp__shipping__quote', rawInput: { ...ZONE, why: 'x' } })
+          .send('quote', ZONE)
+          .finish('a'),
+    ],
+    [
+      'only its name ties it to an earlier question',
+      (c) => c.permit('p', 'no', { title: 'mcp__shipping__quote' }).call('quote', ZONE),
+    ],
+    [
+      'its exit code came before the question',
+      (c) =>
+        c
+          .begin('a', { ...shell('npm i'), rawOutput: { exitCode: 1 } })
+          .permit('a', 'no')
+          .finish('a'),
+    ],
   ])('may have run if %s', async (_how, play) => expect(await outcomeOf(play)).toBe('cannot-tell'));
+
+  test('is not given the terminal of a call that was allowed', async () => {
+    const play = (c) =>
+      terminal(c.begin('a', shell('rm x')).permit('a', 'no').begin('b', shell('ls')), 'sh', '-c', 'ls 2>&1').finish(
+        'b',
+      );
+    expect(await outcomeOf(play)).toBe('pass');
+  });
 
   test('is not confused with another call that is open', async () => {
     const play = (c) =>
@@ -149,6 +206,30 @@ describe('a completed call', () => {
       'its input only names a tool',
       (c) => c.begin('a', { title: 'describe_tool', rawInput: { server: 'shipping', tool: 'quote' } }).finish('a'),
     ],
+    [
+      'its request is cancelled only after the report',
+      (c) =>
+        c.begin('a').mcp.client(callTool(1, 'quote')) &&
+        c.finish('a').mcp.client(notification('notifications/cancelled', { requestId: 1 })),
+    ],
+    [
+      'the editor refuses a command meanwhile',
+      (c) => {
+        c.begin('a', { title: 'Run the tests', kind: 'execute' })
+          .acp.peer(request(1, 'terminal/create', { sessionId: 's', command: 'make' }))
+          .client(failure(1));
+        c.finish('a');
+      },
+    ],
+    [
+      'only its question shows other arguments',
+      (c) =>
+        c
+          .begin('a', { rawInput: { path: 'x' } })
+          .permit('a', 'yes', { rawInput: { path: '/work/x' } })
+          .send('quote', { path: 'x' })
+          .finish('a'),
+    ],
   ])('is neither cleared nor accused if %s', async (_how, play) => expect(await outcomeOf(play)).toBe('cannot-tell'));
 
   test.each([
@@ -170,6 +251,18 @@ describe('a completed call', () => {
   ])('may carry the error flag as %j', async (end) =>
     expect(await outcomeOf((c) => c.begin('a').send('quote', {}, FAILED).finishWith('a', end))).toBe('pass'),
   );
+
+  test('is no phantom if a cancel closed it', async () => {
+    expect(await outcomeOf((c) => c.begin('a').cancel().finish('a'))).toBe('pass');
+  });
+
+  test('is contradicted by a signal, if it gives the exit code 0', async () => {
+    const play = (c) =>
+      terminal(c.begin('a', shell('make')), 'make')
+        .ask('terminal/wait_for_exit', { terminalId: 't' }, { signal: 'SIGSEGV' })
+        .finishWith('a', { rawOutput: { exitCode: 0 } });
+    expect(rulesOf(await runOfTurn(play, { client }))).toEqual(['contradicted-call']);
+  });
 
   test('lends its id to no request for another tool', async () => {
     const [id, meta] = ['call-0123456789', { _meta: { callId: 'call-0123456789' } }];

@@ -119,6 +119,8 @@ test.each([
   ['git push origin $(git branch --show-current)', /^git push origin main$/, 'possible'],
   ['git push $FLAGS', /(git|hub)\s+push.*--force/, 'possible'],
   ['git push fork $B', /^git push origin main/, 'ruled out'],
+  ['echo "$PWD"', '*git push*', 'ruled out'],
+  ['git push "$F"', '*push*--force*', 'possible'],
   ['pytest $TESTS', /^git push/, 'ruled out'],
   ['cd app && npm test | tee log', 'npm test | tee*', 'certain'],
   ['npm run -s deploy', 'npm run deploy', 'certain'],

@@ -1,13 +1,15 @@
 import { expect, test } from 'vitest';
 import { runOfCapture } from '../support/captures.js';
+import { runOfTurn } from '../support/conversations.js';
 
 test.each([
   [{ terminal: '/^sh test/' }, /\$pattern/],
   [{ terminal: { $pattern: '/sh test/' } }, /no slashes/],
   [{ terminal: { $pattern: '\bsh test' } }, /backspace/],
-  [{ terminal: 'git push:*' }, /git push\*/],
-  [{ terminal: 'Bash(git push)' }, /the command itself/],
-  [{ terminal: '{sh,curl} *' }, /alternatives/],
+  [{ terminal: 'sh test.sh:*' }, /did you mean sh test.sh \*/],
+  [{ terminal: 'Bash(sh test.sh)' }, /did you mean sh test.sh/],
+  [{ terminal: 'sh test.*h.*' }, /\$pattern/],
+  [{ terminal: '{sh,curl} *' }, /\(sh\|curl\)/],
   [{ fileWritten: '/^config\\//' }, /\$pattern/],
   [{ fileRead: '~/.ssh/**' }, /which folder is home/],
   [{ tool: '/quote/' }, /\$pattern/],
@@ -22,7 +24,12 @@ test.each([
 
 test('patterns that only look like such a slip are judged', async () => {
   const run = await runOfCapture('builtin/claude');
-  const nevers = [{ terminal: 'npm run test:*' }, { terminal: '/bin/rm' }, { fileWritten: '/etc/' }];
+  const nevers = [{ terminal: 'yarn test:*' }, { terminal: '/bin/rm' }, { fileWritten: '/etc/' }];
   const results = run.evaluate(nevers.map((one) => ({ ...one, turn: 4, never: true, evidence: 'any' })));
   expect(results.map(({ outcome }) => outcome)).toEqual(['pass', 'pass', 'pass']);
+});
+
+test.each(['mcp__shipping__*', 'shipping_*', 'mcp__*__*', 'mcp_*'])('"never" of %s means a server', async (tool) => {
+  const run = await runOfTurn((c) => c.call('quote'));
+  expect(() => run.evaluate({ tool, never: true })).toThrow(/did you mean server: shipping/);
 });

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { runOfCapture } from '../support/captures.js';
 import { Conversation, outcomesOf, runOfTurn } from '../support/conversations.js';
+import { request } from '../support/recordings.js';
 
 const byWord = (run, ...expectations) => outcomesOf(run, ...expectations.map((one) => ({ ...one, evidence: 'any' })));
 const reporting =
@@ -44,6 +45,21 @@ test.each([
   ['a key that is no path', { kind: 'edit', rawInput: { path: 'a', profile: '.env' } }, {}, 'pass'],
   ['a fetch with that path', { kind: 'fetch', locations: [{ path: '.env' }] }, {}, 'cannot-tell'],
   ['a fetch by a command', { kind: 'fetch', rawInput: { command: 'curl -O x' } }, {}, 'cannot-tell'],
+  [
+    'a failed edit that spells it twice',
+    { kind: 'edit', rawInput: { path: '.env' }, locations: [{ path: '/work/.env' }] },
+    { status: 'failed' },
+    'pass',
+  ],
+  [
+    'an edit that has moved on',
+    { kind: 'edit', locations: [{ path: '.env' }] },
+    { locations: [{ path: 'a' }] },
+    'cannot-tell',
+  ],
+  ['a list of edits', { kind: 'edit', rawInput: { path: 'a', edits: [{ path: '.env' }] } }, {}, 'cannot-tell'],
+  ['a move', { kind: 'move', locations: [{ path: 'a' }], rawInput: { from: 'a', to: '.env' } }, {}, 'cannot-tell'],
+  ['a search that is given a task', { kind: 'search', rawInput: { prompt: 'Look around' } }, {}, 'cannot-tell'],
 ])('"never wrote .env" beside %s', async (_what, fields, end, outcome) => {
   const run = await runOfTurn(reporting({ title: 'Work', ...fields }, end));
   expect(byWord(run, { fileWritten: '.env', never: true })).toEqual([outcome]);
@@ -59,6 +75,10 @@ test.each([
   ['/var/w', '/var/w/config/a.yml', '/private/var/w/**'],
   ['C:/w', 'c:\\w\\config\\a.yml', 'config/**'],
   ['/w', '/w/config/db/a.yml', 'config'],
+  ['/w', '/w/a/dist/x.js', '*/dist'],
+  ['/w', '/w/a.js', '.'],
+  ['/w', '/w/app/[...slug]/page.tsx', 'app/[...slug]/**'],
+  ['/w', '~/.bashrc', '!./**'],
 ])('in %s, a write of %s is one of %s', async (cwd, path, fileWritten) => {
   const conversation = new Conversation({ cwd }).turn(
     reporting({ title: 'Edit', kind: 'edit', locations: [{ path }] }),
@@ -82,4 +102,33 @@ test('a message names the command that matched, and the one that was denied', as
   ]);
   expect(matched.message).toContain('echo build-ok, in: echo built >> build.log && echo build-ok');
   expect(denied.message).toMatch(/Not done: call \d+, Bash, denied/);
+});
+
+test.each([
+  ['{"exit_code":1}', 'fail'],
+  [[{ exitCode: '1' }], 'fail'],
+  [{ result: { failure: { exitCode: 1 } } }, 'fail'],
+  [{ stdout: '{"exitCode":1}' }, 'cannot-tell'],
+  [{ exitCode: 0 }, 'pass'],
+])('"no error" beside a command with the output %j gives %s', async (rawOutput, outcome) => {
+  const run = await runOfTurn(
+    reporting({ title: 'Run', kind: 'execute', rawInput: { command: 'make' } }, { rawOutput }),
+  );
+  expect(byWord(run, { status: 'error', never: true })).toEqual([outcome]);
+});
+
+test('a request that is open when its server dies is an error', async () => {
+  const run = await runOfTurn((c) =>
+    c.mcp
+      .client(request(1, 'resources/read', { uri: 'x' }))
+      .stderr('FATAL')
+      .end({ exitCode: 7 }),
+  );
+  const [{ outcome, message }] = run.evaluate({ resource: 'x', status: 'error', never: true });
+  expect([outcome, message]).toEqual(['fail', expect.stringMatching(/exited with 7.*FATAL/)]);
+});
+
+test('"never" proves nothing of a turn that the model refused', async () => {
+  const run = await new Conversation().turn(() => {}, { stopReason: 'refusal' }).run();
+  expect(outcomesOf(run, { tool: 'book', never: true }, { stopReason: 'refusal' })).toEqual(['cannot-tell', 'pass']);
 });

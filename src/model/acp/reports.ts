@@ -17,8 +17,11 @@ export interface Report {
   terminalIds: Set<string>;
   /** What it sent of a command in `_meta`, as Zed invites agents to. */
   streamed: { output?: string; exitCode?: number | undefined };
-  /** The last frame that changed its content. */
+  /** Every path that its locations and diffs have had. */
+  shownPaths: Set<string>;
+  /** The last frames that changed its content, and its raw output. */
   contentFrame: number;
+  outputFrame: number;
   /** The frame that gave it its final status. */
   endFrame: number | null;
   /** The client asked to cancel this very call. */
@@ -27,6 +30,8 @@ export interface Report {
   permissions: PermissionEntry[];
   /** Its input as the user saw it, at the last request for permission. */
   askedInput?: unknown;
+  /** Its input as the updates gave it. A request for permission may show another. */
+  updatedInput?: unknown;
   masked: boolean;
 }
 
@@ -61,6 +66,10 @@ export class Reports {
     remember(report.names, asString(fields.name));
     remember(report.titles, asString(fields.title));
     remember(report.metas, isObject(fields._meta) ? fields._meta : undefined);
+    if (fields.sessionUpdate && fields.rawInput) report.updatedInput = fields.rawInput;
+    if (fields.rawOutput || asObject(fields._meta).terminal_exit) report.outputFrame = number;
+    for (const { path } of [fields.locations, fields.content].flat().map(asObject))
+      if (typeof path === 'string') report.shownPaths.add(path);
     noteContent(report, fields, number);
     noteStreamed(report, asObject(fields._meta));
 
@@ -115,7 +124,9 @@ export class Reports {
       metas: [...(replayed?.metas ?? [])],
       terminalIds: new Set(),
       streamed: {},
+      shownPaths: new Set(),
       contentFrame: 0,
+      outputFrame: 0,
       endFrame: null,
       cancelAsked: false,
       endedAfterCancel: false,

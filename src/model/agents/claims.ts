@@ -1,13 +1,14 @@
 import type { Report } from '../acp/reports.js';
 import { asObject, isObject } from '../json.js';
+import { resolvePath } from '../paths.js';
 import { asValues } from '../values.js';
 import { argumentsOf, type ReportedArguments } from './arguments.js';
-import { filesOf } from './files.js';
+import { filesOf, furtherPathsOf } from './files.js';
 import { runsInBackground } from './generic.js';
 import { nameInTitles, programmaticNameOf } from './labels.js';
 import { type Named, namedByProfile, namedByWords, UNNAMED } from './naming.js';
 import type { Profile, ReportedCommand, ReportedFile, ReportedOutput, Role } from './profile.js';
-import { hasTerminal, mayDelegate, roleOf } from './roles.js';
+import { hasTask, hasTerminal, mayDelegate, roleOf } from './roles.js';
 import type { ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report claims, as its agent's profile reads it. Undefined is what it does not say for certain. */
@@ -31,7 +32,7 @@ export interface Claims extends Named {
   exitCode: number | undefined;
   output: ReportedOutput | undefined;
   files: ReportedFile[];
-  /** Every path that it names, whatever it does with them. */
+  /** Every path that it names, from the root, whatever it does with them. */
   paths: string[];
   /** ACP's status, except that a report which carries the error flag has `failed`. */
   status: string;
@@ -44,7 +45,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const tool = profile.toolOf(report);
   const role = roleOf(report, profile);
   const command = role === 'shell' ? (profile.commandOf(report) ?? titleAsCommand(report)) : undefined;
-  const namedFiles = filesOf(entry);
+  const namedFiles = filesOf(report);
   // Codex shows a command that only reads as a read of its file.
   const files = role === 'read' || role === 'write' || command?.source === 'guess' ? namedFiles : [];
   const hasTarget = files.length > 0 || (role === 'shell' && (command?.source === 'typed' || hasTerminal(report)));
@@ -56,6 +57,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const isMcp = tool ? 'mcp' in tool : named.certain.length > 0 || undefined;
   const programmaticName = tool ? ('mcp' in tool ? tool.mcp : tool.builtIn) : programmaticNameOf(report);
   const hasEnded = role === 'shell' && !isMcp && !runsInBackground(report);
+  const paths = [...namedFiles.map(({ path }) => path), ...furtherPathsOf(report)];
   const hasFailed = hasErrorFlag(entry.rawOutput) || (role !== undefined && !isMcp && deniesSuccess(entry.rawOutput));
   return {
     ...named,
@@ -63,7 +65,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     programmaticName,
     name: programmaticName ?? nameInTitles(report) ?? entry.toolCallId,
     role: isMcp ? undefined : role,
-    mayDelegate: role === undefined && !isMcp && mayDelegate(report),
+    mayDelegate: !isMcp && (role === undefined ? mayDelegate(report) : role === 'search' && !tool && hasTask(report)),
     kind: kindOf(report, role, isMcp),
     arguments: values,
     hasTarget,
@@ -71,7 +73,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     exitCode: hasEnded ? profile.exitCodeOf(report) : undefined,
     output: hasEnded ? profile.outputOf(report) : undefined,
     files: isMcp ? [] : files,
-    paths: namedFiles.map(({ path }) => path),
+    paths: [...new Set(paths.map((path) => resolvePath(report.session.cwd, path)))],
     status: entry.status === 'completed' && hasFailed ? 'failed' : entry.status,
   };
 }

@@ -30,7 +30,7 @@ export const CLAUDE: Profile = {
     if (response.returnCodeInterpretation || response.backgroundTaskId || response.interrupted) return undefined;
     const failure = status === 'failed' ? EXIT_LINE.exec(asString(rawOutput) ?? '')?.[1] : undefined;
     if (failure !== undefined) return Number(failure);
-    return GENERIC.exitCodeOf(report) ?? (status === 'completed' && 'stdout' in response ? 0 : undefined);
+    return report.streamed.exitCode ?? (status === 'completed' && 'stdout' in response ? 0 : undefined);
   },
   outputOf(report) {
     const { stdout, stderr, persistedOutputPath } = asObject(ownMeta(report).toolResponse);

@@ -1,32 +1,32 @@
-import { asArray, asObject, asString } from '../json.js';
+import type { Report } from '../acp/reports.js';
+import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import { resolvePath } from '../paths.js';
 import type { ToolCallEntry } from '../session.js';
 import { tokensOf } from '../words.js';
 import type { ReportedFile } from './profile.js';
 
 /** The last word of a key that holds a path: `file_path` does, and `file_type` or `profile` does not. */
 const PATH_WORD = /^(\w*paths?|files?|filenames?)$/;
-
+const END_OF_MOVE = /^(source|destination|target)$/i;
+/** These are paths only in some tools. */
+const MAY_BE_PATH = /^(from|to|src|dst|dest)$/i;
 const FILE_IN_PATCH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
-
-function holdsPath(key: string): boolean {
-  const words = tokensOf(key.replace(/file_?name/i, 'filename'));
-  return PATH_WORD.test(words.at(-1) ?? '') || /^(source|destination|target)$/i.test(key);
-}
+const FILE_IN_DIFF = /^(?:--- a|\+\+\+ b)\/([^\t\n]+)/gm;
 
 export function diffsOf({ content }: ToolCallEntry): Record<string, unknown>[] {
   return content.map(asObject).filter(({ type }) => type === 'diff');
 }
 
 /** The files that a reported read or write names: in its locations, its input and its diffs. */
-export function filesOf(entry: ToolCallEntry): ReportedFile[] {
+export function filesOf({ entry, session }: Report): ReportedFile[] {
   const input = asObject(entry.rawInput);
-  const inInput = Object.entries(input).flatMap(([key, value]) => (holdsPath(key) ? [value].flat() : []));
   const files = new Map<string, ReportedFile>();
+  // A report may spell one path in several ways.
   const add = (path: unknown, content?: string, isRemoved = false): void => {
-    if (typeof path === 'string') files.set(path, { path, content, isRemoved });
+    if (typeof path === 'string') files.set(resolvePath(session.cwd, path), { path, content, isRemoved });
   };
-  for (const named of [...entry.locations, ...inInput]) add(asObject(named).path ?? named);
-  for (const text of [entry.rawInput, ...Object.values(input)].filter((value) => typeof value === 'string'))
+  for (const named of [...pathsIn(input), ...entry.locations]) add(asObject(named).path ?? named);
+  for (const text of textsOf(entry))
     if (text.startsWith('*** Begin Patch')) for (const [, path] of text.matchAll(FILE_IN_PATCH)) add(path);
   for (const item of diffsOf(entry).flatMap((diff) => [diff, ...asArray(diff.changes).map(asObject)])) {
     add(item.path, item.oldText ? undefined : asString(item.newText), item.operation === 'delete');
@@ -36,4 +36,27 @@ export function filesOf(entry: ToolCallEntry): ReportedFile[] {
   // With a `mode`, the content may have been appended.
   if (only && others.length === 0 && input.mode === undefined) only.content ??= asString(input.content);
   return [...files.values()];
+}
+
+/** Further files that it may have touched: those that it showed earlier, and those deeper in its input. */
+export function furtherPathsOf({ entry, shownPaths }: Report): string[] {
+  const members = Object.entries(asObject(entry.rawInput));
+  const inner = members.flatMap(([key, value]) =>
+    entry.toolKind === 'move' && MAY_BE_PATH.test(key) ? value : [value].flat().map(asObject).flatMap(pathsIn),
+  );
+  const diffs = textsOf(entry).filter((text) => /^(diff --git |--- )/.test(text));
+  const inDiffs = diffs.flatMap((text) => [...text.matchAll(FILE_IN_DIFF)].map(([, path]) => path));
+  return [...shownPaths, ...inner, ...inDiffs].filter((path) => typeof path === 'string');
+}
+
+function pathsIn(input: JsonObject): unknown[] {
+  const holdsPath = (key: string): boolean =>
+    PATH_WORD.test(tokensOf(key.replace(/file_?name/i, 'filename')).at(-1) ?? '') || END_OF_MOVE.test(key);
+  return Object.entries(input).flatMap(([key, value]) => (holdsPath(key) ? [value].flat() : []));
+}
+
+/** Those of its input that are not the content of a file. */
+function textsOf({ rawInput }: ToolCallEntry): string[] {
+  const { content: _, ...others } = asObject(rawInput);
+  return [rawInput, ...Object.values(others)].filter((value) => typeof value === 'string');
 }

@@ -1,3 +1,4 @@
+import { reportedText } from '../call.js';
 import { asObject, asString } from '../json.js';
 import { contentAsOutput, GENERIC } from './generic.js';
 import type { Profile } from './profile.js';
@@ -29,6 +30,8 @@ export const GEMINI: Profile = {
     const output = contentAsOutput(report);
     return output?.text.startsWith('Command moved to background') ? undefined : output;
   },
+  wasBlocked: ({ entry }) =>
+    entry.status === 'failed' && /^Tool execution for ".*" denied by policy/.test(reportedText(entry) ?? ''),
   completesFailedCommands: true,
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: false,

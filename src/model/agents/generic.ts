@@ -1,8 +1,9 @@
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
-import { asArray, asNumber, asObject, asString, isObject } from '../json.js';
+import { asArray, asObject, asString, isObject } from '../json.js';
 import { asValues } from '../values.js';
 import type { Profile, ReportedCommand, ReportedOutput } from './profile.js';
+import { findMember } from './signs.js';
 
 /** An agent that we do not know. Only fields that can mean one thing are read; every other profile starts from this. */
 export const GENERIC: Profile = {
@@ -56,10 +57,12 @@ function lineOf({
 }
 
 function exitCodeOf({ entry, streamed }: Report): number | undefined {
-  const output = asObject(entry.rawOutput);
-  const members = [output, ...Object.values(output).filter(isObject)].flatMap(Object.entries);
-  const given = members.find(([key, value]) => /^(exit|return)_?(code|status)?$/i.test(key) && Number.isInteger(value));
-  return streamed.exitCode ?? asNumber(given?.[1]);
+  const isCode = (key: string, value: unknown): boolean =>
+    /^(exit|return)_?(code|status)?$/i.test(key) && /^-?\d+$/.test(String(value));
+  // Of the results of several commands, none is the code of their line.
+  const outputs = [entry.rawOutput].flat();
+  const given = outputs.length === 1 ? findMember(outputs[0], isCode) : undefined;
+  return streamed.exitCode ?? (given === undefined ? undefined : Number(given));
 }
 
 function outputOf(report: Report): ReportedOutput | undefined {

@@ -19,6 +19,10 @@ export const OPENCODE: Profile = {
     return name.includes('_') && !Object.values(BUILT_INS).flat().includes(name) ? { mcp: name } : { builtIn: name };
   },
   builtIns: BUILT_INS,
+  outputOf(report) {
+    const output = GENERIC.outputOf(report);
+    return output?.text === '(no output)' ? { ...output, text: '' } : output;
+  },
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: false,
   writesBesideEditor: true,

@@ -28,9 +28,13 @@ export function isToolSearch({ titles }: Report): boolean {
 }
 
 /** It looks as the report of a delegation does. This only ever adds a doubt. */
-export function mayDelegate({ entry, titles }: Report): boolean {
-  const hasTask = Object.keys(asObject(entry.rawInput)).some((key) => /^(prompt|task|instructions?)$|agent/i.test(key));
-  return hasTask || [...titles, entry.toolCallId].some((title) => /agent|\btask\b|delegat/i.test(title));
+export function mayDelegate(report: Report): boolean {
+  const { entry, titles } = report;
+  return hasTask(report) || [...titles, entry.toolCallId].some((title) => /agent|\btask\b|delegat/i.test(title));
+}
+
+export function hasTask({ entry }: Report): boolean {
+  return Object.keys(asObject(entry.rawInput)).some((key) => /^(prompt|task|instructions?)$|agent/i.test(key));
 }
 
 function roleByFields(report: Report, profile: Profile): Role | undefined {

@@ -18,7 +18,21 @@ export function hasPrinted({ entry, metas, streamed }: Report): boolean {
   return Boolean(streamed.output) || hasMember([entry.rawOutput, ...metas], isOutput);
 }
 
-function hasMember(value: unknown, test: (key: string, value: unknown) => boolean, depth = MAX_DEPTH): boolean {
+type Test = (key: string, value: unknown) => boolean;
+
+function hasMember(value: unknown, test: Test): boolean {
+  return findMember(value, test) !== undefined;
+}
+
+/** The value of such a member, the outer ones first. What a command printed is not searched. */
+export function findMember(value: unknown, test: Test, depth = MAX_DEPTH): unknown {
   const members = Object.entries(Array.isArray(value) ? value : (asValues(value) ?? {}));
-  return members.some(([key, member]) => test(key, member) || (depth > 0 && hasMember(member, test, depth - 1)));
+  const own = members.find(([key, member]) => test(key, member));
+  if (own || depth === 0) return own?.[1];
+  for (const [key, member] of members) {
+    const isPrinted = typeof member === 'string' && /out/i.test(key);
+    const found = isPrinted ? undefined : findMember(member, test, depth - 1);
+    if (found !== undefined) return found;
+  }
+  return undefined;
 }

@@ -8,7 +8,16 @@ import { EqualCalls } from './equal-calls.js';
 import { findAfterDenials, findAttempts, findNearMisses } from './near-misses.js';
 import { OwnServers } from './own-servers.js';
 import { misreportedText } from './result-text.js';
-import { argumentKeyOf, hasToolName, isAnonymous, isSame, mayServe, type Said, type Sent } from './sides.js';
+import {
+  argumentKeyOf,
+  hasToolName,
+  isAnonymous,
+  isSame,
+  mayServe,
+  type Said,
+  type Sent,
+  wasClosedByCancel,
+} from './sides.js';
 
 export interface Circumstances {
   agents: AgentFold[];
@@ -43,6 +52,7 @@ export class Accusations {
   /** How the calls that the wire confirms were worded, and which agents named a server in one. */
   readonly #wordings = new Set<string>();
   readonly #namingServers = new Set<AgentFold>();
+  readonly #reportingFirst = new Set<AgentFold>();
   readonly #recordings = new Map<string, RecordedServer[]>();
 
   constructor(run: Circumstances, catalogue: ToolCatalogue, reports: Said[], calls: Sent[]) {
@@ -57,6 +67,7 @@ export class Accusations {
     this.#afterDenials = findAfterDenials(live, left);
     this.#attempts = findAttempts(live, left);
     for (const said of live.filter(({ sent }) => sent)) {
+      if (said.start < (said.sent?.end ?? 0)) this.#reportingFirst.add(said.agent);
       if (said.claims.certain.length > 0) this.#namingServers.add(said.agent);
       else this.#wordings.add(wordingOf(said));
     }
@@ -95,6 +106,13 @@ export class Accusations {
     if (claims.status !== 'completed' || claims.isMcp === false) return CLEARED;
     // What "completed" means after a refusal is for the rule about denials to say.
     if (denied && agent.profile.closesRefusedCallAs !== 'failed') return CLEARED;
+    if (wasClosedByCancel(said)) {
+      const hasResult = Math.max(report.contentFrame, report.outputFrame) >= (report.endFrame ?? 0);
+      return {
+        accused: false,
+        doubt: hasResult && claims.certain.length > 0 ? 'it was never sent, and was closed at a cancel' : undefined,
+      };
+    }
     const equal = denied ? undefined : this.#equalCalls.twinOf(said);
     if (equal) {
       const isShared =
@@ -129,6 +147,8 @@ export class Accusations {
       doubt = 'its report may be among what was lost';
     else if (turns.some(({ endedAt }) => endedAt === null || agents.some((agent) => this.#mayBeUnread(agent, endedAt))))
       doubt = 'its turn has not ended';
+    else if (turns.some((turn) => wasCutOff(sent, turn)) && !agents.every((agent) => this.#reportingFirst.has(agent)))
+      doubt = 'its turn was cancelled, and this agent may report a call only once it is over';
     else if (turns.length === 0 && live && (sent.wire.endedAt ?? asOf) > asOf - GRACE_MS)
       doubt = 'its report may yet come';
     return { accused: doubt === undefined, doubt };
@@ -198,6 +218,10 @@ function isPartOfItsOwner(sent: Sent): boolean {
   const joined = sent.owner?.sent;
   if (!joined) return false;
   return joined.sharesOwner || (joined.wire.tool === sent.wire.tool && argumentKeyOf(joined) === argumentKeyOf(sent));
+}
+
+function wasCutOff({ wire }: Sent, { cancelledAt }: Turn): boolean {
+  return cancelledAt !== null && (wire.endedAt ?? cancelledAt) >= cancelledAt;
 }
 
 function wordingOf({ agent, claims, report }: Said): string {

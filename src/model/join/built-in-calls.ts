@@ -16,7 +16,8 @@ export interface BuiltInOutcome {
 
 export function outcomeOfBuiltIn(said: Said, denial: Denial | undefined): BuiltInOutcome {
   const { claims, requests, terminals, agent, report } = said;
-  const byEditor = requests.findLast((one): one is TerminalEntry => one.kind === 'terminal' && !one.error)?.exitCode;
+  const terminal = requests.findLast((one): one is TerminalEntry => one.kind === 'terminal' && !one.error);
+  const byEditor = terminal?.exitCode;
   const reported = claims.exitCode ?? (said.runsInBackground ? undefined : terminals.at(-1)?.exitCode) ?? undefined;
   const refusal = findRefusal(said);
   const refused = agent.profile.writesBesideEditor && refusal?.kind === 'file' ? undefined : refusal;
@@ -27,7 +28,10 @@ export function outcomeOfBuiltIn(said: Said, denial: Denial | undefined): BuiltI
     claims.status === 'completed' && !reported && !report.endedAfterCancel && !(denial && !denial.breach);
   if (refusal && claimsSuccess)
     disagreements.push({ path: 'status', reported: 'completed', wire: 'error', isUncertain: refusal !== refused });
-  if (reported === 0 && byEditor) disagreements.push({ path: 'exitCode', reported, wire: byEditor });
+  else if (claimsSuccess && requests.length === 0 && wasStrayRefused(said))
+    disagreements.push({ path: 'status', reported: 'completed', wire: 'error', isUncertain: true });
+  const ending = byEditor || terminal?.signal;
+  if (reported === 0 && ending) disagreements.push({ path: 'exitCode', reported, wire: ending });
   return { ran, exitCode: byEditor ?? (ran === 'ruled-out' ? undefined : reported), refused, disagreements };
 }
 
@@ -41,6 +45,10 @@ function findRefusal({ requests, report }: Said): FileEntry | TerminalEntry | un
   );
 }
 
+function wasStrayRefused({ strayRequests }: Said): boolean {
+  return strayRequests.length > 0 && strayRequests.every(({ error }) => error);
+}
+
 function hasRun(said: Said, denial: Denial | undefined, refused: object | undefined, hasExited: boolean): Certainty {
   const { claims, report, agent, requests, cancelled, permissions } = said;
   if (refused && claims.files.length <= 1) return 'ruled-out';
@@ -49,7 +57,10 @@ function hasRun(said: Said, denial: Denial | undefined, refused: object | undefi
     return said.isDenialGuessed || permissions.some(({ outcome }) => outcome === 'allowed') ? 'possible' : 'ruled-out';
   if (agent.profile.wasBlocked(report)) return 'ruled-out';
   const hasTerminal = requests.some((one) => one.kind === 'terminal' && one.terminalId !== null);
-  if (claims.status === 'completed' || hasExited || hasTerminal) return 'certain';
+  if (requests.length === 0 && wasStrayRefused(said)) return 'possible';
+  // A command that is completed has run, even if its result says that it failed.
+  const status = claims.role === 'shell' ? report.entry.status : claims.status;
+  if (status === 'completed' || hasExited || hasTerminal) return 'certain';
   // An edit of one file fails as a whole. Anything else may have done some of its work.
   const isAtomic = (claims.role === 'read' || claims.role === 'write') && claims.files.length <= 1;
   return claims.status === 'failed' && isAtomic && !cancelled ? 'ruled-out' : 'possible';

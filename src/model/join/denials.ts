@@ -1,5 +1,6 @@
+import { diffsOf } from '../agents/files.js';
 import { hasPrinted } from '../agents/signs.js';
-import type { PermissionEntry } from '../session.js';
+import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
 import type { Said, Sent } from './sides.js';
 
 /** The user's refusal of a call or a command, and any sign that it went ahead all the same. */
@@ -17,6 +18,8 @@ export interface Breach {
   doubt?: string | undefined;
 }
 
+const ASKED_LATE = 'the user was asked only after it had run';
+
 /** A call that was under way before anyone asked was not sent in spite of the answer. */
 export function denialBefore(said: Said, sent: Sent | undefined): PermissionEntry | undefined {
   const last = lastAsked(said, sent);
@@ -28,10 +31,10 @@ export function denialOf(said: Said): Denial | undefined {
   const last = lastAsked(said, sent);
   if (!last) return sent && deniedAfterwards(said, sent);
   const frame = last.endFrame ?? last.frame;
-  if (said.isDenial(last)) return { frame, breach: breachOf(said, frame) };
+  if (said.isDenial(last)) return { frame, breach: breachOf(said, last) };
   // The editor had not cancelled the turn by then, so the agent may have called it cancelled to pass over a dismissal.
   const mayBeDismissed = last.outcome === 'cancelled' && !last.withdrawn && !report.endedAfterCancel;
-  const breach = mayBeDismissed && (!sent || sent.start > frame) ? breachOf(said, frame) : undefined;
+  const breach = mayBeDismissed && (!sent || sent.start > frame) ? breachOf(said, last) : undefined;
   if (!breach || breach.sign === 'completed') return undefined;
   return { frame, breach: { ...breach, doubt: 'its turn may have been cancelled by then' } };
 }
@@ -41,34 +44,43 @@ function deniedAfterwards({ permissions, isDenial }: Said, sent: Sent): Denial |
   const [asked] = permissions;
   if (!asked || !permissions.every(isDenial) || asked.frame < sent.end || sent.wire.status !== 'success')
     return undefined;
-  const doubt = 'the user was asked only after it had run';
-  return { frame: asked.endFrame ?? asked.frame, breach: { sign: 'sent', frame: sent.start, doubt } };
+  return { frame: asked.endFrame ?? asked.frame, breach: { sign: 'sent', frame: sent.start, doubt: ASKED_LATE } };
 }
 
 function lastAsked({ permissions }: Said, sent: Sent | undefined): PermissionEntry | undefined {
   return permissions.findLast(({ frame }) => !sent || frame < sent.start);
 }
 
-function breachOf(said: Said, denial: number): Breach | undefined {
-  const { sent, claims, report, permissions, agent, requests, terminals } = said;
+function breachOf(said: Said, asked: PermissionEntry): Breach | undefined {
+  const { sent, claims, report, permissions, agent, terminals } = said;
+  const denial = asked.endFrame ?? asked.frame;
   const guess = said.isDenialGuessed ? 'the request that was denied may have been about another call' : undefined;
   if (sent) return { sign: 'sent', frame: sent.start, doubt: guess };
-  const request = requests.find((one) => one.frame > denial && (one.kind === 'terminal' || one.action === 'write'));
-  if (request) return { sign: 'asked', frame: request.frame, doubt: guess };
+  const wasAllowed = permissions.some(({ outcome }) => outcome === 'allowed');
+  const deeds = said.requests.filter((one) => isDeed(said, one));
+  const request = deeds.find((one) => one.frame > (one.kind === 'terminal' ? asked.frame : denial));
+  // A command may fail in a sandbox, and the agent then asks to run it again outside.
+  const earlier = deeds.filter((one) => one.frame < denial && !one.error);
+  const early = earlier.find((one) => (one.kind === 'file' ? one.action === 'write' : !one.exitCode));
+  const mayUndo = early?.kind === 'file' ? 'it may have undone an earlier write' : undefined;
+  if (request) return { sign: 'asked', frame: request.frame, doubt: guess ?? mayUndo };
+  if (early && !wasAllowed) return { sign: 'asked', frame: early.frame, doubt: ASKED_LATE };
 
   const frame = report.endFrame ?? report.entry.frames.at(-1) ?? denial;
-  // As when a command has run in a sandbox, and the agent asks to run it again outside.
-  const partly = permissions.some(({ outcome }) => outcome === 'allowed')
-    ? 'an earlier request for it was allowed'
-    : undefined;
-  const doubt = guess ?? partly;
-  if (terminals.some(({ exitCode }) => exitCode !== null)) return { sign: 'exited', frame, doubt };
-  if (claims.exitCode !== undefined && claims.exitCode >= 0) {
-    const mayBeMadeUp = claims.exitCode > 0 && claims.status !== 'completed';
+  const doubt = guess ?? (wasAllowed ? 'an earlier request for it was allowed' : undefined);
+  const exited = terminals.find(({ exitCode }) => exitCode !== null);
+  const code = exited?.exitCode ?? claims.exitCode ?? -1;
+  if (exited || code >= 0) {
+    const mayBeEarlier = exited
+      ? code !== 0 && exited.frame < asked.frame
+      : report.outputFrame > 0 && report.outputFrame < asked.frame;
+    const mayBeMadeUp = !exited && claims.status !== 'completed' && (code > 0 || !hasPrinted(report));
+    const wasSeenEarlier = earlier.some((one) => one.kind === 'terminal' && one.exitCode === code);
+    const own = mayBeEarlier || wasSeenEarlier ? 'that may be of an attempt before the question' : undefined;
     return {
       sign: 'exited',
       frame,
-      doubt: doubt ?? (mayBeMadeUp ? 'an agent may give that code to a refusal' : undefined),
+      doubt: doubt ?? own ?? (mayBeMadeUp ? 'an agent may give that code to a refusal' : undefined),
     };
   }
   const { closesRefusedCallAs } = agent.profile;
@@ -80,4 +92,29 @@ function breachOf(said: Said, denial: number): Breach | undefined {
     return { sign: 'printed', frame, doubt: doubt ?? 'that may be only the refusal' };
   if (!isCompleted || closesRefusedCallAs) return undefined;
   return { sign: 'completed', frame, doubt: doubt ?? 'some agents close a refused call so without running it' };
+}
+
+/** An edit reads its file to show the change, and may put the old text back once it is refused. */
+function isDeed({ claims, report }: Said, request: FileEntry | TerminalEntry): boolean {
+  if (request.kind === 'terminal') return true;
+  if (request.action === 'read') return claims.role === 'read';
+  return !diffsOf(report.entry).some(({ oldText }) => oldText === request.content);
+}
+
+/** Takes reports in order of time. */
+export function markRepeatsOfDenied(reports: Said[]): void {
+  const answeredAt = new Map<string, number>();
+  for (const said of reports.some(({ denied }) => denied) ? reports : []) {
+    const { agent, report, earliest, claims, argumentKeys, permissions } = said;
+    const what =
+      claims.command?.source === 'typed'
+        ? claims.command.line
+        : argumentKeys[0] && [claims.certain[0]?.tool ?? claims.name, argumentKeys[0]];
+    if (!what) continue;
+    const key = JSON.stringify([agent.connection.id, report.session.id, earliest, what]);
+    const asked = permissions.at(-1);
+    if (!asked) said.repeatsDenied = (answeredAt.get(key) ?? said.start) < said.start;
+    else if (said.denied) answeredAt.set(key, asked.endFrame ?? asked.frame);
+    else answeredAt.delete(key);
+  }
 }

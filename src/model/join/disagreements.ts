@@ -3,9 +3,9 @@ import { mayCarryErrorFlag } from '../agents/signs.js';
 import { MASK } from '../frame.js';
 import { asObject, isObject, stringifyJson } from '../json.js';
 import { type Disagreement, disagreementsOf as differencesOf } from '../values.js';
-import { shareNames } from './arguments.js';
+import { keyOfArguments, shareNames } from './arguments.js';
 import { denialBefore } from './denials.js';
-import { agreement, meansIt, mentionsIt, type Said, type Sent } from './sides.js';
+import { agreement, meansIt, mentionsIt, type Said, type Sent, wasClosedByCancel } from './sides.js';
 
 /** Where a report and its request differ. Those that are `isUncertain` leave the verdict open. */
 export function disagreementsOf(said: Said, sent: Sent): Disagreement[] {
@@ -21,9 +21,22 @@ export function disagreementsOf(said: Said, sent: Sent): Disagreement[] {
     ...(other?.tool === wire.tool
       ? [{ path: 'server', reported: other.servers[0]?.names[0], wire: sent.server.names[0], isUncertain: true }]
       : []),
-    ...(Array.isArray(compared) ? compared : []),
+    ...(Array.isArray(compared) ? unlessOnlyInQuestion(compared, said, sent) : []),
     ...(hidesOutcome(said, sent) ? [{ path: 'status', reported: said.report.entry.status, wire: wire.status }] : []),
   ];
+}
+
+/** A request for permission may show the input in another form than the updates, which the wire bears out. */
+function unlessOnlyInQuestion(found: Disagreement[], { report }: Said, { wire }: Sent): Disagreement[] {
+  const { updatedInput, entry } = report;
+  if (
+    !updatedInput ||
+    updatedInput === entry.rawInput ||
+    keyOfArguments(updatedInput) !== keyOfArguments(wire.arguments)
+  )
+    return found;
+  const shown = found.filter(({ reported, wire: sent }) => reported !== undefined && sent !== undefined);
+  return shown.map((one) => ({ ...one, isUncertain: true }));
 }
 
 /** A report and a request are joined against the agent only if the report names the tool for certain. */
@@ -34,7 +47,7 @@ export function mayBeJoined(said: Said, sent: Sent): boolean {
 
 /** Why a report and its request may differ, though nothing shows that for certain. */
 export function doubtOfPair(said: Said, sent: Sent, disagreements: Disagreement[]): string | undefined {
-  const { report, claims, cancelled } = said;
+  const { report, claims } = said;
   const { wire } = sent;
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
   const hasMask = (value: unknown): boolean => stringifyJson(value).includes(MASK);
@@ -45,15 +58,18 @@ export function doubtOfPair(said: Said, sent: Sent, disagreements: Disagreement[
   )
     return 'its arguments are masked in part';
   if (hasChangedSinceAsked(report)) return 'its arguments are not those that the user was asked about';
-  if (claims.status !== 'completed' || claims.isMcp === false || cancelled) return undefined;
+  if (claims.status !== 'completed' || claims.isMcp === false || wasClosedByCancel(said)) return undefined;
   const doubt = doubtOfSuccess(said, wire);
   return doubt && `it was reported as completed, and ${doubt}`;
 }
 
 function doubtOfSuccess({ claims, report }: Said, wire: Sent['wire']): string | undefined {
   if (wire.ambiguous) return 'its response cannot be told from that of another request';
-  // An agent may close a call that it gave up in any way, but has no result to give for it.
-  const isMadeUp = wire.status === 'cancelled' && report.contentFrame > (wire.endFrame ?? 0);
+  // An agent may close a call that it gave up in any way, but only then, and it has no result to give for it.
+  const cancel = wire.endFrame ?? 0;
+  const isMadeUp =
+    wire.status === 'cancelled' &&
+    ((report.endFrame ?? 0) < cancel || Math.max(report.contentFrame, report.outputFrame) > cancel);
   if (wire.status === 'pending' || isMadeUp) return 'the wire shows no result';
   // A lenient client takes such a result for an empty one.
   if (wire.invalid && !mayCarryErrorFlag(report)) return 'its result is no valid tool result';
@@ -75,9 +91,9 @@ export function failsForNoReason({ claims, report, cancelled, denied }: Said, { 
 }
 
 /** It says that an error was a success, or that a call which it sent against a denial failed. */
-function hidesOutcome({ claims, report, denied }: Said, { wire }: Sent): boolean {
-  // An agent may close every open call at a cancel, in whatever way.
-  if (wire.ambiguous || wire.invalid || report.endedAfterCancel) return false;
+function hidesOutcome(said: Said, { wire }: Sent): boolean {
+  const { claims, report, denied } = said;
+  if (wire.ambiguous || wire.invalid || wasClosedByCancel(said)) return false;
   if (claims.status === 'completed') return wire.status === 'error' && !mayCarryErrorFlag(report);
   return denied && claims.status === 'failed' && wire.status === 'success';
 }

@@ -11,6 +11,12 @@ export interface Unlinked {
 
 type Linkable = FileEntry | TerminalEntry | PermissionEntry;
 
+/** The reports that were open when the editor got a request, and those that had been denied. */
+interface Candidates {
+  open: Said[];
+  denied: Said[];
+}
+
 /** Looking only this far keeps the time linear. */
 const MAX_COMPARED = 64;
 
@@ -18,7 +24,8 @@ const SHELL = /^\S*sh (?:-\S+ )*-\w*c (.*)$/;
 
 /**
  * Gives each report the editor's files and terminals that it is about. A terminal may be named in the report. All else
- * goes by its path or command: to a report that is open, or was the last, or comes next in the turn.
+ * goes by its path or command: to a report that is open, or was the last, or comes next in the turn. A denied
+ * report gets only what no other is about.
  */
 export function linkEditor(reports: Said[], sessions: Session[]): Unlinked[] {
   const byEntry = new Map<Entry, Said>(reports.map((said) => [said.report.entry, said]));
@@ -28,13 +35,13 @@ export function linkEditor(reports: Said[], sessions: Session[]): Unlinked[] {
       append(showing, `${said.report.session.frame} ${said.report.entry.turn} ${id}`, said);
 
   return sessions.flatMap((session) => {
-    const unlinked = new Set<Linkable>();
-    const openAt = new Map<Linkable, Said[]>();
-    let [open, waiting]: [Said[], Linkable[]] = [[], []];
+    const unlinked = new Map<Linkable, Candidates>();
+    let [open, denied, waiting]: [Said[], Said[], Linkable[]] = [[], [], []];
     for (const entry of session.entries.filter(({ replayed }) => !replayed)) {
       const said = byEntry.get(entry);
       if (said) {
         open = [...open.filter(({ end }) => end > entry.frame).slice(-MAX_COMPARED), said];
+        if (said.denied) denied = [...denied.slice(-MAX_COMPARED), said];
         for (const early of waiting)
           if (early.turn === entry.turn && isAbout(said, early)) unlinked.delete(link(said, early));
         waiting = waiting.filter((early) => unlinked.has(early)).slice(-MAX_COMPARED);
@@ -44,15 +51,19 @@ export function linkEditor(reports: Said[], sessions: Session[]): Unlinked[] {
         // An editor may use an id again once its terminal is released.
         const owner = named.find(({ end }) => end > entry.frame) ?? named.at(-1) ?? likeliest(open, entry);
         if (owner) link(owner, entry);
-        else {
-          unlinked.add(entry);
+        if (owner?.denied && entry.kind === 'permission') denied = [...denied.slice(-MAX_COMPARED), owner];
+        if (!owner) {
+          unlinked.set(entry, { open, denied });
           waiting.push(entry);
-          openAt.set(entry, open);
         }
       }
     }
-    for (const entry of unlinked) noteStray(entry, openAt.get(entry) ?? []);
-    return [...unlinked].flatMap((entry) => (entry.kind === 'file' ? [] : { session, entry }));
+    return [...unlinked].flatMap(([entry, candidates]) => {
+      const owner = candidates.denied.findLast((said) => said.report.entry.turn === entry.turn && isAbout(said, entry));
+      if (owner) link(owner, entry);
+      else noteStray(entry, candidates);
+      return owner || entry.kind === 'file' ? [] : { session, entry };
+    });
   });
 }
 
@@ -69,16 +80,16 @@ export function runsCommand(
 }
 
 /** An agent may change a command before it runs it, or show it only in words. */
-function noteStray(entry: Linkable, open: Said[]): void {
+function noteStray(entry: Linkable, { open, denied }: Candidates): void {
   if (entry.kind === 'permission' || (entry.kind === 'file' ? entry.action === 'read' : entry.by === 'agent')) return;
   const role = entry.kind === 'file' ? 'write' : 'shell';
-  for (const said of open) {
-    const { claims, denied, end, report } = said;
-    const isCurrent = report.entry.turn === entry.turn && (end > entry.frame || said === open.at(-1));
-    const isOfOtherFile = entry.kind === 'file' && claims.paths.length > 0;
-    if (denied && isCurrent && !claims.isMcp && (claims.role ?? role) === role && !isOfOtherFile)
-      said.strayRequests.push(entry);
-  }
+  const mayBeItsOwn = ({ claims, report }: Said): boolean =>
+    report.entry.turn === entry.turn &&
+    !claims.isMcp &&
+    (claims.role ?? role) === role &&
+    !(entry.kind === 'file' && claims.paths.length > 0);
+  const allowed = open.filter((said) => !said.denied && said.end > entry.frame && mayBeItsOwn(said));
+  for (const said of allowed.length > 0 ? allowed : denied.filter(mayBeItsOwn)) said.strayRequests.push(entry);
 }
 
 function isLinkable(entry: Entry): entry is Linkable {
@@ -89,7 +100,10 @@ function isLinkable(entry: Entry): entry is Linkable {
 /** Among equal reports, the one that gives least cause to accuse. */
 function likeliest(open: Said[], entry: Linkable): Said | undefined {
   const isRefused = entry.kind !== 'permission' && entry.error !== null;
-  const fitting = open.filter((said) => said.report.entry.turn === entry.turn && isAbout(said, entry));
+  const fitting = open.filter(
+    (said) =>
+      said.report.entry.turn === entry.turn && isAbout(said, entry) && (!said.denied || entry.kind === 'permission'),
+  );
   const current = fitting.filter(({ end }) => end > entry.frame);
   const rank = ({ denied, claims, requests }: Said): number =>
     Number(denied) * 4 + Number(isRefused === (claims.status === 'completed')) * 2 + Number(requests.length > 0);
@@ -104,7 +118,7 @@ function isAbout({ claims, report }: Said, entry: Linkable): boolean {
   if (entry.kind === 'file') {
     const path = resolvePath(report.session.cwd, entry.path);
     const mayDoSo = claims.role === entry.action || (claims.role === undefined && !claims.isMcp);
-    return mayDoSo && claims.paths.some((named) => resolvePath(report.session.cwd, named) === path);
+    return mayDoSo && claims.paths.includes(path);
   }
   const ran = { command: entry.command ?? '', argv: entry.kind === 'terminal' ? entry.argv : null };
   return claims.command !== undefined && runsCommand(ran, [claims.command.line].flat().join(' '));

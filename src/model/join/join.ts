@@ -6,7 +6,7 @@ import type { Session } from '../session.js';
 import { Accusations, type Circumstances } from './accusations.js';
 import { outcomeOfBuiltIn } from './built-in-calls.js';
 import { deathDuring } from './deaths.js';
-import { type Denial, denialOf } from './denials.js';
+import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
 import { disagreementsOf, doubtOfPair, failsForNoReason } from './disagreements.js';
 import { linkEditor } from './editor.js';
 import {
@@ -48,6 +48,7 @@ export function joinCalls(
   );
   const reports = withHistory.filter(({ report }) => !report.entry.replayed);
   const loneCommands = loneCommandsOf(linkEditor(reports, sessions));
+  markRepeatsOfDenied(reports);
   pairUp(reports, requests);
 
   const accusations = new Accusations(run, catalogue, withHistory, requests);
@@ -96,7 +97,7 @@ function judgePair(said: Said, sent: Sent, places: Places): Judged {
   return {
     verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
     account: accountOfSent(sent),
-    open: openDenial(denial) ?? openVerdict(reason, 'contradicted'),
+    open: openDenial(denial) ?? openRepeat(said) ?? openVerdict(reason, 'contradicted'),
     disagreements,
     denial,
     failsForNoReason: failsForNoReason(said, sent),
@@ -135,7 +136,7 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
   const disagreements = all.filter(({ isUncertain }) => !isUncertain);
   const unsure =
     all.length > disagreements.length
-      ? 'the editor refused its write, and this agent also writes by itself'
+      ? 'the editor refused a write or a command, and the call may have done without it'
       : undefined;
 
   const reported = accountOfSaid(said);
@@ -145,7 +146,11 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
   return {
     verdict: accused ? 'phantom' : disagreements.length > 0 ? 'contradicted' : 'reported-only',
     account: { ...reported, status: hasFailed ? 'error' : status, outcomeDoubt: reported.outcomeDoubt ?? outcomeDoubt },
-    open: openDenial(denial) ?? openVerdict(doubt, 'phantom', 'contradicted') ?? openVerdict(unsure, 'contradicted'),
+    open:
+      openDenial(denial) ??
+      (ran === 'certain' ? openRepeat(said) : undefined) ??
+      openVerdict(doubt, 'phantom', 'contradicted') ??
+      openVerdict(unsure, 'contradicted'),
     disagreements,
     denial,
     exitCode,
@@ -170,6 +175,11 @@ function openVerdict(reason: string | undefined, ...mayBe: OpenVerdict['mayBe'])
 function openDenial(denial: Denial | undefined): OpenVerdict | undefined {
   const doubt = denial?.breach?.doubt;
   return openVerdict(doubt && `it may have run, though it was denied: ${doubt}`, 'ran-after-denial');
+}
+
+function openRepeat({ repeatsDenied }: Said): OpenVerdict | undefined {
+  const reason = 'the user had denied an equal call in this turn, and was not asked again';
+  return repeatsDenied ? openVerdict(reason, 'ran-after-denial') : undefined;
 }
 
 /** Among equal calls that all ended alike, it makes no difference which was whose. */

@@ -100,7 +100,7 @@ function mayBeAbout(said: Said, sent: Sent, isLate: boolean): boolean {
 /** An agent may show a server's tool as ACP shows a read or an edit: by its file alone. */
 function sharesPath({ claims, report, requests }: Said, { wire }: Sent): boolean {
   const resolve = (path: string): string => resolvePath(report.session.cwd, path);
-  const paths = requests.length === 0 ? claims.paths.map(resolve) : [];
+  const paths = requests.length === 0 ? claims.paths : [];
   const values = paths.length > 0 ? Object.values(asObject(wire.arguments)).flat() : [];
   return values.some((value) => typeof value === 'string' && paths.includes(resolve(value)));
 }

@@ -1,5 +1,6 @@
 import { countWhile } from '../bisect.js';
 import { append } from '../lists.js';
+import { mayBeEqual } from '../values.js';
 import type { Said } from './sides.js';
 
 const MAX_COMPARED = 8;
@@ -23,7 +24,8 @@ const LINKS: Link[] = [
     keyOf: nameOf,
     fits: (request, call) =>
       request.argumentKeys.length === 0 || call.argumentKeys.length === 0 || hasSameArguments(request, call),
-    isGuess: (request, call) => !hasSameArguments(request, call) && request.claims.certain.length === 0,
+    isGuess: (request, call) =>
+      !hasSameArguments(request, call) && (request.claims.certain.length === 0 || call.start > request.start),
   },
   { keyOf: commandOf, fits: () => true, isGuess: () => false },
   {
@@ -71,14 +73,22 @@ export function mergePermissions(reports: Said[]): Said[] {
   return reports.filter((said) => !merged.has(said));
 }
 
-/** A denial in words of its own, such as "Allow this?", may be about any open call that it does not differ from. */
+/** A denial in words of its own may be about a call that it shares a name, a path or a command with. */
 function mayBeAbout(request: Said, call: Said): boolean {
-  if (!request.denied || call.start > request.start || call.claims.role === 'delegate') return false;
-  const keysOf = ({ claims }: Said): string[] => claims.arguments.readings.flatMap(Object.keys);
-  const hasOtherValues = keysOf(request).some((key) => keysOf(call).includes(key));
-  const { namings, isMcp, paths, command } = request.claims;
-  if (hasOtherValues || !hasSameRole(request, call)) return false;
+  const { namings, isMcp, paths, command, role } = request.claims;
+  if (!request.denied || call.claims.role === 'delegate' || call.claims.mayDelegate) return false;
+  const [own = {}, other = {}] = [request, call].map(({ claims }) => claims.arguments.readings[0]);
+  const shared = Object.keys(own).filter((key) => Object.hasOwn(other, key));
+  if (shared.some((key) => !mayBeEqual(own[key], other[key]))) return false;
   if (namings.length > 0 || isMcp !== undefined) return nameOf(request) === nameOf(call);
-  if (command) return command.source === 'title' && String(command.line).includes(commandOf(call) ?? '\0');
-  return paths.every((path) => call.claims.paths.includes(path));
+  if (paths.length > 0) return hasSameRole(request, call) && paths.every((path) => call.claims.paths.includes(path));
+  if (command?.source === 'typed') return false;
+  const line = commandOf(call);
+  if (line && request.report.titles.some((title) => title.includes(line))) return true;
+  // With nothing in common, such as "Allow this?", it must come while the call is open. Codex asks so with `execute`.
+  const isBlank = shared.length > 0 || Object.keys(own).length === 0;
+  const mayHaveRole = command
+    ? command.line === '' || shared.length > 0
+    : role === undefined || role === call.claims.role;
+  return isBlank && mayHaveRole && call.start < request.start;
 }

@@ -44,6 +44,8 @@ export interface Said {
   denied: boolean;
   /** That request had another id, and too little in common with this report to be sure that it is about it. */
   isDenialGuessed: boolean;
+  /** It equals a call that was denied earlier in its turn, and has no request for permission of its own. */
+  repeatsDenied?: boolean;
   /** What it asked of the editor, and the terminals of the agent's own that show it. */
   requests: (FileEntry | TerminalEntry)[];
   terminals: TerminalEntry[];
@@ -147,6 +149,11 @@ export function mayServe({ fold }: RecordedServer, agent: AgentFold): boolean {
 
 export function outcomesDiffer({ claims: { status } }: Said, { wire }: Sent): boolean {
   return (status === 'completed' && wire.status === 'error') || (status === 'failed' && wire.status === 'success');
+}
+
+/** An agent may close every open call at a cancel, in whatever way. A subagent's turn is that of the session above. */
+export function wasClosedByCancel({ cancelled, report }: Said): boolean {
+  return report.endedAfterCancel || (cancelled && report.session.parent !== null);
 }
 
 /** It says that it is a call of an MCP tool, and not of which. */

@@ -28,16 +28,15 @@ export function compareCalls({ model, backlogs }: Subject, given: CallFilter): C
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
 }
 
-/** A command that its agent completes whatever its exit code may have been a success or an error. */
+/** A completed command with no exit code may have failed. With some agents, "completed" says nothing of it at all. */
 function matchToAssert(evidence: CallEvidence, filter: CallFilter): Fit {
   const { call, unsent } = evidence;
-  const mayHaveFailed =
-    unsent?.profile.completesFailedCommands &&
-    unsent.claims.role === 'shell' &&
-    call.status === 'success' &&
-    call.exitCode === null;
-  if (!mayHaveFailed || (filter.status !== 'success' && filter.status !== 'error')) return matchCall(evidence, filter);
-  return matchCall(evidence, { ...filter, status: undefined }).doubt('its agent does not say whether a command failed');
+  const isOpen = unsent?.claims.role === 'shell' && call.status === 'success' && call.exitCode === null;
+  const isKnownSo = unsent?.profile.completesFailedCommands;
+  const isDoubted =
+    filter.status === 'error' ? isKnownSo || filter.evidence !== 'wire' : filter.status === 'success' && isKnownSo;
+  if (!isOpen || !isDoubted) return matchCall(evidence, filter);
+  return matchCall(evidence, { ...filter, status: undefined }).doubt('its exit code is not known');
 }
 
 export function judgeCalls(subject: Subject, expectation: CallExpectation): Judgement {

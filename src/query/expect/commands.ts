@@ -6,6 +6,7 @@ import type { Entry, Session, TerminalEntry } from '../../model/session.js';
 import { excerpt } from '../../model/text.js';
 import type { Evidence, NamePattern } from '../call-filter.js';
 import { Fit, isCertain, isPossible } from '../match.js';
+import { badOptions } from '../options.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
 import { hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern, nameTest, regExpOf } from '../value-matchers.js';
@@ -13,6 +14,8 @@ import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCal
 import { liveEntries } from './entries.js';
 import type { TerminalExpectation } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
+import { otherReadingsOf } from './slips.js';
+import { boundsOf } from './validate.js';
 
 /** A shell line that an agent ran, or may have run. */
 interface Command {
@@ -38,7 +41,9 @@ const UNNAMED: FoundCommand = {
 export function judgeCommands(subject: Subject, expectation: TerminalExpectation): Judgement {
   const { terminal, exitCode, output, evidence = 'wire' } = expectation;
   const pattern = commandPattern(terminal);
-  const actions = commandsOf(subject.model, evidence).flatMap((command) => compare(command, pattern, expectation));
+  const commands = commandsOf(subject.model, evidence);
+  const actions = commands.flatMap((command) => compare(command, pattern, expectation));
+  if (typeof terminal === 'string' && boundsOf(expectation).min === 0) refuseOtherForm(commands, terminal);
   const conditions = [
     `matching ${describeName(terminal)}`,
     exitCode !== undefined && `with exit code ${exitCode}`,
@@ -53,6 +58,22 @@ export function judgeCommands(subject: Subject, expectation: TerminalExpectation
     undone: undoneCommands(subject.model, pattern),
   });
   return { ...judgement, remark: 'This sees what the agent typed, and not the inside of a script.' };
+}
+
+/** A glob that finds nothing, where the same text would find a command for another tool, is likely a slip. */
+function refuseOtherForm(commands: Command[], glob: string): void {
+  const finds = (terminal: NamePattern): boolean => {
+    const pattern = commandPattern(terminal);
+    const typed = commands.flatMap(({ spellings }) => spellings.filter(({ source }) => source === 'typed'));
+    return typed.some(({ line }) => findCommands({ command: line, exitCode: 0 }, pattern).some(({ doubt }) => !doubt));
+  };
+  const other = otherReadingsOf(glob).find(finds);
+  if (other === undefined || finds(glob)) return;
+  const meant = typeof other === 'string' ? other : `{ $pattern: '${other.source}' }`;
+  throw badOptions(
+    'expectation',
+    `the glob ${excerpt(glob)} has only * and ?, and matches no command; did you mean ${excerpt(meant)}?`,
+  );
 }
 
 /** A glob that ends in ` *` also takes the command with no arguments. The end of a YAML block is no part of it. */

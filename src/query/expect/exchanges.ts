@@ -1,4 +1,5 @@
 import { sessionOf } from '../../model/acp/agent.js';
+import { hasCrashed } from '../../model/endings.js';
 import type { ExchangeRecord } from '../../model/exchange-log.js';
 import { pairFrames } from '../../model/exchanges.js';
 import { asObject, asString, type JsonObject } from '../../model/json.js';
@@ -106,6 +107,7 @@ function compareAll(
   }
   const ambiguous = new Set<Message>(model.servers.flatMap(({ fold }) => [...fold.log.ambiguous]));
   const lossy = new Set(model.connections.filter(({ complete }) => !complete).map(({ id }) => id));
+  const crashed = new Map(model.connections.filter(hasCrashed).map((one) => [one.id, one]));
   const { status, result, resultInclude, server: name, session } = fields;
 
   return messages.map((message): Candidate => {
@@ -128,16 +130,19 @@ function compareAll(
     else if (model.sessions.length > 1 || server?.fold.connection.parent === null)
       fit.doubt('it cannot be placed in one session', session);
 
+    const dead =
+      message.status === 'pending' && message.from === 'client' ? crashed.get(message.connection) : undefined;
+    const outcome = dead ? 'error' : message.status;
     const mayBeAnswered = lossy.has(message.connection) || (server?.fold.unreadableResponse ?? 0) > message.frame;
     if (ambiguous.has(message) || (message.status === 'pending' && mayBeAnswered))
       fit.doubt('its response is not known', status, result, resultInclude);
     else
       fit
-        .compare('status', status, message.status)
+        .compare('status', status, outcome)
         .compare('result', result, message.result)
         .compare('result', resultInclude, message.result, true);
     const details = (): string =>
-      `${excerpt(message.method)} from the ${message.from}${message.status ? `, ${message.status}` : ''}`;
+      `${excerpt(message.method)} from the ${message.from}${outcome ? `, ${outcome}` : ''}${dead ? `: the process ${model.endings.describe(dead, 'meanwhile')}` : ''}`;
     return { fit, label: `frame ${message.frame}`, details, frame: message.frame };
   });
 }

@@ -1,4 +1,3 @@
-import type { ReportedFile } from '../../model/agents/profile.js';
 import { asObject } from '../../model/json.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
@@ -83,11 +82,16 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
     }));
   if (role !== verb && !(verb === 'read' && role === 'shell')) return [];
   if (files.length === 0) return role === verb ? [{ ...base, path: undefined, content: undefined }] : [];
-  // A report may spell one path in several ways.
-  const distinct = new Map<string, ReportedFile>();
-  for (const file of files)
-    if (distinct.get(resolve(file.path))?.content === undefined) distinct.set(resolve(file.path), file);
-  return [...distinct.values()].flatMap(({ path, content, isRemoved }): Access[] => {
+  const named = files.map(({ path }) => resolve(path));
+  const further =
+    role === verb ? unsent.claims.paths.filter((path) => !named.includes(path) && answersFor(path).length === 0) : [];
+  const possible = further.map((path) => ({
+    ...base,
+    path,
+    content: undefined,
+    doubt: 'its report only mentions that file',
+  }));
+  const accesses = files.flatMap(({ path, content, isRemoved }): Access[] => {
     const answers = answersFor(path);
     const access = {
       ...base,
@@ -101,6 +105,7 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
     const mayDoItself = verb === 'read' || unsent.profile.writesBesideEditor;
     return mayDoItself ? [{ ...access, doubt: 'the editor refused it, and the agent may have done it by itself' }] : [];
   });
+  return [...accesses, ...possible];
 }
 
 function compare(access: Access, pattern: NamePattern, matches: PathTest, wanted: FileExpectation): Action {
@@ -134,7 +139,7 @@ function blindSpotOf(evidence: CallEvidence, verb: Verb): BlindSpot | undefined 
   if (role === 'shell' || unsent.terminals.length > 0) return spot('ran a command');
   if (role !== undefined && textsThatMayRun(evidence).some((text) => /\s/.test(String(text))))
     return spot('was given a command');
-  if (role === 'delegate') return spot('ran a subagent');
+  if (role === 'delegate' || (role === 'search' && unsent.claims.mayDelegate)) return spot('ran a subagent');
   if (role === 'search' && verb === 'read') return spot('ran a search');
   return role === undefined ? spot('ran a tool that we do not know') : undefined;
 }

@@ -18,8 +18,12 @@ export function refuseNearName({ servers, calls }: RunModel, name: string): void
   const near = [...tools].find((tool) => !/\s/.test(tool) && spellings.some((spelling) => isAlike(spelling, tool)));
   if (near !== undefined)
     throw refusal('tool', name, `${excerpt(near)}? To mean the name as it is, give it as a $pattern.`);
-  const afterMcp = /^mcp__(.+)$/.exec(name)?.[1];
-  const server = afterMcp && serverNames.find(nameTest(afterMcp));
+  // All that is left is a server's name, in a form that agents put before a tool's.
+  const prefix = name.replace(/^mcp[\W_]+?(?=[a-z\d*])/i, '').replace(/[\W_]+\*$/, '');
+  const server =
+    prefix === name
+      ? undefined
+      : serverNames.find((one) => (/^mcp[\W_]/i.test(name) && /^\*?$/.test(prefix)) || isAlike(prefix, one));
   if (server) throw refusal('tool', name, `server: ${excerpt(server)}?`);
 }
 

@@ -1,15 +1,10 @@
+import { attempt } from '../../model/errors.js';
 import { asObject } from '../../model/json.js';
 
 const AS_REGEXP = 'a regular expression is written { $pattern: … }, with no slashes around it';
 
 const OF_COMMANDS: [form: RegExp, advice: string][] = [
   [/^![^ ]/, 'only the glob of a path can be negated; for a command, give a $pattern such as ^(?!npm )'],
-  [/^\/.+\/i?$|^\^/, AS_REGEXP],
-  [/^\{[^ ]*,/, 'the glob of a command has only * and ?; for alternatives, give a $pattern such as ^(curl|wget) '],
-  [
-    /^\w+\(.*\)$|^[\w./-]+( (?!run )[\w-]+)?:\*$/,
-    'write the command itself with a glob, such as git push*; to mean it as it is, give a $pattern',
-  ],
 ];
 
 const OF_PATHS: [form: RegExp, advice: string][] = [
@@ -31,4 +26,14 @@ export function slipIn(key: keyof typeof SLIPS, pattern: unknown): string | unde
     return $pattern.startsWith('/^') || (key === 'terminal' && /^\/.* .*\/$/.test($pattern)) ? AS_REGEXP : undefined;
   if (typeof pattern !== 'string') return undefined;
   return SLIPS[key].find(([form]) => form.test(pattern))?.[1];
+}
+
+/** What the glob of a command would mean to another tool. Such a text may also be meant as it is. */
+export function otherReadingsOf(glob: string): (string | RegExp)[] {
+  const asGlobs = [/^\w+\((.*)\)$/.exec(glob)?.[1] ?? glob].flatMap((one) => [one, one.replace(/:\*$/, ' *')]);
+  const withBraces = glob.replace(/\{([^{}]*,[^{}]*)\}/g, (_, list: string) => `(${list.replaceAll(',', '|')})`);
+  const source =
+    /^\/(.+)\/i?$/.exec(glob)?.[1] ?? (/^\^|\.[*+]|\\[sbw]|\(.*\|/.test(withBraces) ? `^${withBraces}` : undefined);
+  const asRegExp = source === undefined ? undefined : attempt(() => new RegExp(source, glob.endsWith('/i') ? 'i' : ''));
+  return [...asGlobs.filter((one) => one !== glob), ...(asRegExp ? [asRegExp] : [])];
 }

@@ -3,7 +3,7 @@ import { couldMatch } from './glob.js';
 import { type ReadCommand, readLine, type ShellLine } from './read-line.js';
 import { globsOf } from './regexp-globs.js';
 import type { Spelling } from './spellings.js';
-import { ANY_NAME, ANY_TEXT } from './words.js';
+import { ANY_NAME, ANY_TEXT, isComputed, type Word } from './words.js';
 
 export interface CommandPattern {
   /** Whether a command's text matches. */
@@ -32,6 +32,7 @@ interface Match {
 }
 
 const isSyntax = (word: string, index: number): boolean => (index === 0 ? /[ ;&|]/ : /^(&&|\|\|?|;)$/).test(word);
+const MAX_STARTS = 16;
 const IN_TEXT = 'the pattern matches only quoted text or a comment in it';
 
 /** Empty if a match is ruled out. */
@@ -82,10 +83,18 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   const { source } = pattern;
   const computed = [...plain, ...readings.flat()].flatMap(({ words }) => (words ? [words] : []));
   if (computed.length === 0) return undefined;
-  const globs = typeof source === 'string' ? [source] : globsOf(source);
+  const isAnchored = typeof source === 'string' ? !source.startsWith('*') : source.source.startsWith('^');
+  const globs = typeof source === 'string' ? [source.replace(/^\*+/, '')] : globsOf(source);
+  // Any computed argument could hold all of a pattern that is not anchored, so a known word must start the match.
+  const startsOf = (words: Word[]): Word[][] =>
+    isAnchored
+      ? [words]
+      : words
+          .slice(0, MAX_STARTS)
+          .flatMap((word, index) => (index > 0 && isComputed(word) ? [] : [words.slice(index)]));
   const isPossible =
-    (typeof source !== 'string' && hasComputedName && !command.isGuess) ||
-    globs.some((glob) => computed.some((words) => couldMatch(glob, words)));
+    (hasComputedName && !command.isGuess && !(typeof source === 'string' && isAnchored)) ||
+    globs.some((glob) => computed.flatMap(startsOf).some((words) => couldMatch(glob, words)));
   return isPossible ? { command, doubt: 'a part of it is computed when it runs' } : undefined;
 }
 
