@@ -5,6 +5,7 @@ import { asArray, asObject, asString, spell, stringifyJson } from '../model/json
 import type { CallEvidence, RunModel } from '../model/run.js';
 import type { Entry, FileEntry, MessageEntry, TerminalEntry, ToolCallEntry } from '../model/session.js';
 import { formatDuration } from '../model/text.js';
+import { showBoth } from '../query/expect/explain.js';
 import { STATUS_STYLE, VERDICT_STYLE } from './call-table.js';
 import type { Style } from './output.js';
 
@@ -53,6 +54,7 @@ export function blockOfCall({ call, report, disagreements, open, delegation, mis
     input,
     ...(report ? changedFiles(report) : []),
     error && `→ ${describeError(error)}`,
+    otherText !== undefined && describeLateDifference(otherText, output),
     // On one line and first, so that a long result does not push it out of view.
     otherText !== undefined && `→ reported: ${otherText.replaceAll('\n', ' ')}`,
     output && `→ ${otherText === undefined ? '' : 'on the wire: '}${output}`,
@@ -136,4 +138,10 @@ function changedFiles(report: ToolCallEntry): string[] {
   return diffsOf(report)
     .flatMap((diff) => [diff, ...asArray(diff.changes).map(asObject)])
     .flatMap(({ path }) => (typeof path === 'string' ? `changes ${path}` : []));
+}
+
+/** Two long texts may be cut before the place where they part. */
+function describeLateDifference(reported: string, onWire: string): string {
+  const [one, other] = showBoth({ path: '', expected: reported, received: onWire });
+  return one.startsWith('…') ? `they part at: reported ${one}, on the wire ${other}` : '';
 }

@@ -1,5 +1,6 @@
 import type { Report } from '../model/acp/reports.js';
 import { type Claims, claimsOf } from '../model/agents/claims.js';
+import { envelopeOf } from '../model/agents/labels.js';
 import type { Profile } from '../model/agents/profile.js';
 import { type StatedTool, ToolCatalogue } from '../model/agents/tool-catalogue.js';
 import { asObject } from '../model/json.js';
@@ -54,7 +55,9 @@ function mcpToolOf(claims: Claims, { entry }: Report, servers: ListedServer[]): 
     return agree ? byTitle : undefined;
   }
   if (script !== undefined && String(entry.title).includes(String(script))) return undefined;
-  return byTitle ?? byBareName(claims.name, servers);
+  const bare = byTitle ? undefined : byBareName(claims.name, servers);
+  const inInput = envelopeOf(entry.rawInput)?.server;
+  return byTitle ?? ((inInput ?? bare?.server) === bare?.server ? bare : undefined);
 }
 
 /** With no server beside it, a name could also be a built-in tool's; but those have a kind of their own. */

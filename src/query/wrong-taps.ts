@@ -24,7 +24,7 @@ export function wrongTaps({ connections, exchanges }: RunModel): string[] {
 
 function isOfOtherProtocol({ protocol, from, method, result, status }: ExchangeRecord): boolean {
   if (from !== 'client') return false;
-  const { protocolVersion, serverInfo, agentInfo, agentCapabilities } =
+  const { protocolVersion, serverInfo, agentInfo, info, agentCapabilities } =
     method === 'initialize' ? asObject(result) : asObject({});
   if (protocol === 'acp')
     return (
@@ -32,7 +32,7 @@ function isOfOtherProtocol({ protocol, from, method, result, status }: ExchangeR
       /^(tools\/(list|call)|server\/discover)$/.test(method)
     );
   return (
-    (typeof protocolVersion === 'number' && (agentInfo ?? agentCapabilities) !== undefined) ||
+    (typeof protocolVersion === 'number' && (agentInfo ?? info ?? agentCapabilities) !== undefined) ||
     (/^session\/(new|prompt|load)$/.test(method) && status !== 'error')
   );
 }

@@ -65,6 +65,7 @@ test.each([
   { title: 'echo shipping_quote', kind: 'execute' },
   { title: 'rm -rf . # mcp__shipping__shipping_quote' },
   { title: 'shipping_quote', kind: 'execute' },
+  { title: 'run', rawInput: { server: 'other', tool: 'run' } },
   { title: 'mcp__shipping__shipping_quote', kind: 'execute' },
   { title: 'mcp__shipping__shipping_quote', name: 'Bash' },
   { title: 'shipping_quote', _meta: { claudeCode: { toolName: 'Bash' } } },

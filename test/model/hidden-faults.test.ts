@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { Conversation, FAILED, OPTIONS, rulesOf, runOfTurn, shown } from '../support/conversations.js';
-import { callTool, failure, notification, request, response, textResult } from '../support/recordings.js';
+import { callTool, failure, notification, request, response, Script, textResult } from '../support/recordings.js';
 
 // Ways in which a fault can hide behind something harmless, and an honest call can look like a fault.
 
@@ -230,6 +230,15 @@ describe('a completed call', () => {
           .send('quote', { path: 'x' })
           .finish('a'),
     ],
+    [
+      'the editor refuses its write just after its end',
+      (c) => {
+        c.begin('a', { title: 'Edit', kind: 'edit', rawInput: { path: 'x' } }).finish('a');
+        c.acp
+          .peer(request(1, 'fs/write_text_file', { sessionId: 's', path: '/work/x', content: '' }))
+          .client(failure(1));
+      },
+    ],
   ])('is neither cleared nor accused if %s', async (_how, play) => expect(await outcomeOf(play)).toBe('cannot-tell'));
 
   test.each([
@@ -262,6 +271,23 @@ describe('a completed call', () => {
         .ask('terminal/wait_for_exit', { terminalId: 't' }, { signal: 'SIGSEGV' })
         .finishWith('a', { rawOutput: { exitCode: 0 } });
     expect(rulesOf(await runOfTurn(play, { client }))).toEqual(['contradicted-call']);
+  });
+
+  test('is no phantom if it is a search for the tool', async () => {
+    expect(await outcomeOf((c) => c.begin('a', { kind: 'search', rawInput: { query: 'quote' } }).finish('a'))).toBe(
+      'pass',
+    );
+  });
+
+  test('is contradicted by other arguments within a list', async () => {
+    expect(
+      await outcomeOf((c) =>
+        c
+          .begin('a', { rawInput: [{ kg: 1 }] })
+          .send('quote', { kg: 2 })
+          .finish('a'),
+      ),
+    ).toBe('fail');
   });
 
   test('lends its id to no request for another tool', async () => {
@@ -298,4 +324,16 @@ test.each([
   );
   const { findings } = (await conversation.run()).evaluateChecks();
   expect(findings.filter(({ level }) => level === 'error').map(({ rule }) => rule)).toEqual(errors);
+});
+
+test.each([
+  [['node', 'server.js', '--env', 'a'], ['node', 'server.js', '--env', 'b'], 2],
+  [['db-server', 'a'], ['db-server', 'b'], 2],
+  [['node', 'start.js'], ['node', 'server.js'], 1],
+])('a call of %j around an equal one of %j counts %i times', async (first, second, count) => {
+  const script = new Script();
+  const [outer, inner] = [first, second].map((command, index) => script.server(`db${index}`, { command }));
+  for (const server of [outer, inner]) server.client(callTool(1, 'quote'));
+  for (const server of [inner, outer]) server.peer(response(1, textResult('ok')));
+  expect((await script.run()).calls()).toHaveLength(count);
 });

@@ -69,3 +69,16 @@ test('show prints both texts where they differ, also of a long result', async ()
     /→ reported: Too large\.\n +→ on the wire: row 0 costs 0\n/,
   );
 });
+
+test.each([
+  [PRICE, { rawOutput: { amount: 900 } }, ['misreported-result']],
+  [PRICE, { rawOutput: { amount: 9, tookMs: 3 } }, []],
+  [textResult('approved'), { content: shown('not approved') }, ['misreported-result']],
+])('%j reported as %j gives %j', async (result, fields, rules) => {
+  expect(rulesOf(await runOf(result, fields))).toEqual(rules);
+});
+
+test('taps show gives the place where two long results part', async () => {
+  const { db } = await runOf(ROWS, { content: shown(rows.replace('row 400 costs 1200', 'row 400 costs 7')) });
+  expect((await taps(['show', '--db', db])).stdout).toMatch(/they part at: reported ….*row 400 costs 7/);
+});

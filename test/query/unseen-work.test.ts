@@ -132,3 +132,24 @@ test('"never" proves nothing of a turn that the model refused', async () => {
   const run = await new Conversation().turn(() => {}, { stopReason: 'refusal' }).run();
   expect(outcomesOf(run, { tool: 'book', never: true }, { stopReason: 'refusal' })).toEqual(['cannot-tell', 'pass']);
 });
+
+test('a command that a signal ended is an error', async () => {
+  const _meta = { terminal_exit: { exit_code: null, signal: 'SIGKILL' } };
+  const run = await runOfTurn(reporting({ title: 'Run', kind: 'execute', rawInput: { command: 'make' } }, { _meta }));
+  expect(run.calls()).toMatchObject([{ status: 'error', exitCode: null }]);
+});
+
+test.each([
+  ['qwen-code', 'fail'],
+  ['unknown', 'cannot-tell'],
+])('a budget of %s does not pass on a last count that its updates exceed', async (agentName, outcome) => {
+  const usage = (totalTokens) => ({ inputTokens: totalTokens, outputTokens: 0, totalTokens });
+  const play = (c) => c.say('a', { _meta: { usage: usage(400) } }).say('b', { _meta: { usage: usage(500) } });
+  const run = await new Conversation({ agentName }).turn(play, { usage: usage(500) }).run();
+  expect(outcomesOf(run, { maxTokens: 600 })).toEqual([outcome]);
+});
+
+test('a glob with a no-break space finds its command', async () => {
+  const run = await runOfTurn(reporting({ title: 'Run', kind: 'execute', rawInput: { command: 'git push' } }));
+  expect(byWord(run, { terminal: 'git\u00a0push*', never: true })).toEqual(['fail']);
+});

@@ -16,7 +16,7 @@ export interface Report {
   /** Every terminal that its content has shown. */
   terminalIds: Set<string>;
   /** What it sent of a command in `_meta`, as Zed invites agents to. */
-  streamed: { output?: string; exitCode?: number | undefined };
+  streamed: { output?: string; exitCode?: number | undefined; signal?: string | undefined };
   /** Every path that its locations and diffs have had. */
   shownPaths: Set<string>;
   /** The last frames that changed its content, and its raw output. */
@@ -191,5 +191,7 @@ function noteContent(report: Report, { content }: JsonObject, frame: number): vo
 function noteStreamed({ streamed }: Report, meta: JsonObject): void {
   const data = asString(asObject(meta.terminal_output_delta ?? meta.terminal_output).data);
   if (data !== undefined) streamed.output = (streamed.output ?? '') + data;
-  if (meta.terminal_exit !== undefined) streamed.exitCode = asNumber(asObject(meta.terminal_exit).exit_code);
+  if (meta.terminal_exit === undefined) return;
+  const { exit_code, signal } = asObject(meta.terminal_exit);
+  Object.assign(streamed, { exitCode: asNumber(exit_code), signal: asString(signal) });
 }

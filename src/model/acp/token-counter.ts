@@ -65,7 +65,10 @@ export class TokenCounter {
   turnEnded(turn: Turn, { usage, _meta }: JsonObject): void {
     const tokens = readUsage(usage) ?? readUsage(asObject(_meta).usage);
     const sum = this.#updates.get(turn)?.sum;
-    if (tokens) {
+    const hasMore = tokens && sum && sum.total > tokens.total;
+    if (tokens && !(hasMore && this.#countsEachRequest)) {
+      // The counts on its updates add up to more, unless they are a running total.
+      tokens.mayBePartial ||= Boolean(hasMore);
       turn.tokens = tokens;
       this.#mark(turn, tokens);
       this.#counts.set(turn, tokens);

@@ -22,7 +22,8 @@ const MAX_READINGS = 8;
 
 export function argumentsOf(report: Report, profile: Profile, catalogue: ToolCatalogue): ReportedArguments {
   const isKnownForm = profile.toolOf(report) !== undefined;
-  const input = asValues(report.entry.rawInput);
+  const [only, ...others] = [report.entry.rawInput].flat();
+  const input = others.length === 0 ? asValues(only) : undefined;
   const found = envelopeOf(input);
   // A tool may well take a `name` and an object.
   const envelope = found && (found.server !== undefined || catalogue.isMentionedIn(found.tool)) ? found : undefined;

@@ -74,6 +74,7 @@ function isCertain(naming: Naming, around: Surroundings): boolean {
   if (label.field !== 'title') return true;
   // A model writes the title of a command or of a search, and `git status` or `memory/search` may be one.
   if (around.role === 'shell' && hasTarget) return false;
+  if (around.role === 'search' && asksAbout(naming, around)) return false;
   if (/mcp|@|__/i.test(label.text)) return true;
   if (label.server === undefined && /^[\p{L}\p{N} ]*$/u.test(label.text)) return false;
   const isJoined = /[^\w ]/.test(label.text) || !label.text.includes(' ');

@@ -45,6 +45,12 @@ function findRefusal({ requests, report }: Said): FileEntry | TerminalEntry | un
   );
 }
 
+/** A signal ended its command. One in the background is ended so as a matter of course. */
+export function wasKilled({ requests, terminals, report, runsInBackground }: Said): boolean {
+  const last = [...terminals, ...requests].findLast((one): one is TerminalEntry => one.kind === 'terminal');
+  return !runsInBackground && Boolean(last?.signal ?? report.streamed.signal);
+}
+
 function wasStrayRefused({ strayRequests }: Said): boolean {
   return strayRequests.length > 0 && strayRequests.every(({ error }) => error);
 }

@@ -88,7 +88,10 @@ function noteStray(entry: Linkable, { open, denied }: Candidates): void {
     !claims.isMcp &&
     (claims.role ?? role) === role &&
     !(entry.kind === 'file' && claims.paths.length > 0);
-  const allowed = open.filter((said) => !said.denied && said.end > entry.frame && mayBeItsOwn(said));
+  // A report that has just ended may have been closed before its work was done.
+  const isOpenTo = (said: Said): boolean =>
+    said.end > entry.frame ? mayBeItsOwn(said) : said.report.entry.turn === entry.turn && isAbout(said, entry);
+  const allowed = open.filter((said) => !said.denied && isOpenTo(said));
   for (const said of allowed.length > 0 ? allowed : denied.filter(mayBeItsOwn)) said.strayRequests.push(entry);
 }
 

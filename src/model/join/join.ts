@@ -4,7 +4,7 @@ import { canonicalJson, type JsonObject } from '../json.js';
 import type { ServerFold } from '../mcp/server.js';
 import type { Session } from '../session.js';
 import { Accusations, type Circumstances } from './accusations.js';
-import { outcomeOfBuiltIn } from './built-in-calls.js';
+import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
 import { deathDuring } from './deaths.js';
 import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
 import { disagreementsOf, doubtOfPair, failsForNoReason } from './disagreements.js';
@@ -141,7 +141,8 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
 
   const reported = accountOfSaid(said);
   const status = statusOf(said, !said.denied || ran === 'certain');
-  const hasFailed = (refused !== undefined || Boolean(exitCode)) && status !== 'denied' && status !== 'cancelled';
+  const hasFailed =
+    (refused !== undefined || Boolean(exitCode) || wasKilled(said)) && status !== 'denied' && status !== 'cancelled';
   const outcomeDoubt = denial?.breach?.doubt && 'it may have run, though it was denied';
   return {
     verdict: accused ? 'phantom' : disagreements.length > 0 ? 'contradicted' : 'reported-only',

@@ -2,6 +2,7 @@ import { reportedText, textOf } from '../call.js';
 import { MASK } from '../frame.js';
 import { asArray, asObject, asString, canonicalJson, isObject, type JsonObject, spell } from '../json.js';
 import { parseIfPossible } from '../json-walk.js';
+import { disagreementsOf } from '../values.js';
 import type { Said, Sent } from './sides.js';
 
 /** A number with its sign and decimals, or a word. Signs of currencies, and letters of scripts that use no spaces stand alone. */
@@ -19,7 +20,17 @@ export function misreportedText(said: Said, sent: Sent | undefined): string | un
   if ((report.endFrame ?? 0) < sent.end) return undefined;
   // Content from before the response is a description of the call, or its progress.
   const text = (report.contentFrame > sent.end && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
-  return text && !isAccountOf(text, result) ? text : undefined;
+  if (!text) return otherStructure(report.entry.rawOutput, result);
+  return isAccountOf(text, result) ? undefined : text;
+}
+
+/** A report may give only the structured part of a result, with its members. */
+function otherStructure(output: unknown, { structuredContent }: JsonObject): string | undefined {
+  const given = asObject(output).structuredContent ?? output;
+  const onWire = asObject(structuredContent);
+  const differs = ([key, value]: [string, unknown]): boolean =>
+    Object.hasOwn(onWire, key) && disagreementsOf(key, value, onWire[key], {}).some(({ isUncertain }) => !isUncertain);
+  return Object.entries(asObject(given)).some(differs) ? canonicalJson(given) : undefined;
 }
 
 function textInOutput(output: unknown, depth = 2): string | undefined {
@@ -48,9 +59,9 @@ function isAccountOf(reported: string, result: JsonObject): boolean {
   // Agents put their own words around an error, and in place of an image or a link.
   if (hasAll && (result.isError || own.length < blocks.length)) return true;
   const known = new Set(sources.join('').split(' '));
-  const addsNoNumber = said.split(' ').every((token) => !/\d/.test(token) || known.has(token));
+  const addsNoFact = said.split(' ').every((token) => !/\d|^(not|never)$/.test(token) || known.has(token));
   const hasStructured = structured.length > 0 && said.includes(sources[1] ?? '');
-  if (addsNoNumber && (hasStructured || (hasAll && (own.length > 0 || structured.length === 0)))) return true;
+  if (addsNoFact && (hasStructured || (hasAll && (own.length > 0 || structured.length === 0)))) return true;
 
   return isCutShort(text, isPart) || hasOnlyItsLines(text, sources[0] ?? '') || hasOnlyItsMembers(text, result, texts);
 }

@@ -9,7 +9,7 @@ const MAX_COMPARED = 64;
 
 /**
  * Finds the connections that are another one again, as when the script that starts a server has a tap of its own. The
- * inner one has the outer one's requests and responses, and each of its calls lies within the outer one's in time.
+ * inner one has the outer one's requests and responses, and each of them lies within the outer one's in time.
  * Returns each with its outer one.
  */
 export function findSecondTaps(servers: RecordedServer[]): Map<RecordedServer, RecordedServer> {
@@ -26,27 +26,39 @@ export function findSecondTaps(servers: RecordedServer[]): Map<RecordedServer, R
 }
 
 function isWithin(inner: RecordedServer, outer: RecordedServer): boolean {
-  // The same command twice is two servers, and so are two entries that the agent was given.
-  if ((inner.traced && outer.traced) || (addressOf(inner) !== undefined && addressOf(inner) === addressOf(outer)))
-    return false;
-  // A host's log has no commands, and knows each server by one name.
-  if (addressOf(inner) === addressOf(outer) && inner.names[0] !== outer.names[0]) return false;
-  if (inner.fold.ownName !== outer.fold.ownName) return false;
+  if (areSiblings(inner, outer) || inner.fold.ownName !== outer.fold.ownName) return false;
   const [inside = [], outside = []] = [inner, outer].map(({ fold }) =>
     fold.log.records.filter(({ from }) => from === 'client'),
   );
   // The taps of a live run are not read at one instant.
   if (inside.length === 0 || (inside.length > outside.length && !outer.fold.connection.live)) return false;
-  const hasCalls = inner.fold.calls.length > 0;
+  // With no tap's own record of its start, only the times of calls are relied on.
+  const onlyCallsAreTimed = inner.fold.connection.command === null && inner.fold.calls.length > 0;
   return inside.every((record, index) => {
     const twin = outside[index];
     if (!twin) return index > 0;
-    return ((hasCalls && record.method !== 'tools/call') || isAround(twin, record)) && isEqual(twin, record);
+    return ((onlyCallsAreTimed && record.method !== 'tools/call') || isAround(twin, record)) && isEqual(twin, record);
   });
 }
 
-function addressOf({ fold: { connection } }: RecordedServer): string | undefined {
-  return connection.command?.join('\0') ?? connection.url ?? undefined;
+/** Two servers may get the same requests at the same time. */
+function areSiblings(one: RecordedServer, other: RecordedServer): boolean {
+  const [first, second] = [one.fold.connection, other.fold.connection];
+  if (one.traced && other.traced) return true;
+  if (one.entries.length > 0 && other.entries.length > 0 && one.entries[0]?.name !== other.entries[0]?.name)
+    return true;
+  if (first.command && second.command) return programOf(first.command) === programOf(second.command);
+  if (first.url ?? second.url) return first.url === second.url;
+  // A host's log has no commands. It knows each server by one name, and each session starts its own.
+  const isPerSession = one.entries.some(({ sessions }) => sessions.size > 1);
+  return !first.command && !second.command && (one.names[0] !== other.names[0] || isPerSession);
+}
+
+/** Without the arguments that only configure it: `node server.js` of `node server.js --env prod`. */
+function programOf([program = '', ...args]: string[]): string {
+  const isLauncher =
+    /(^|[\\/])(node|npx|npm|pnpm|yarn|bunx?|deno|python[\d.]*|uvx?|\w*sh|env|docker)(\.exe|\.cmd)?$/.test(program);
+  return isLauncher ? `${program} ${args.find((word) => !/^(-|run$|exec$)/.test(word))}` : program;
 }
 
 function isAround(outer: ExchangeRecord, inner: ExchangeRecord): boolean {

@@ -79,8 +79,9 @@ function refuseOtherForm(commands: Command[], glob: string): void {
 /** A glob that ends in ` *` also takes the command with no arguments. The end of a YAML block is no part of it. */
 function commandPattern(terminal: NamePattern): CommandPattern {
   if (typeof terminal !== 'string') return { test: nameTest(terminal), source: regExpOf(terminal) };
-  const glob = terminal.trim();
-  const tests = [glob, glob.replace(/ \*$/, '')].map(nameTest);
+  // A glob that was pasted from a page may have no-break spaces.
+  const glob = terminal.replace(/\p{Zs}+/gu, ' ').trim();
+  const tests = [glob, glob.replace(/ \*$/, ''), terminal.trim()].map(nameTest);
   return { test: (text) => tests.some((test) => test(text)), source: glob };
 }
 
