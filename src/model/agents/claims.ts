@@ -45,9 +45,8 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const tool = profile.toolOf(report);
   const role = roleOf(report, profile);
   const command = role === 'shell' ? (profile.commandOf(report) ?? titleAsCommand(report)) : undefined;
-  const namedFiles = filesOf(report);
   // Codex shows a command that only reads as a read of its file.
-  const files = role === 'read' || role === 'write' || command?.source === 'guess' ? namedFiles : [];
+  const files = role === 'read' || role === 'write' || command?.source === 'guess' ? filesOf(report) : [];
   const hasTarget = files.length > 0 || (role === 'shell' && (command?.source === 'typed' || hasTerminal(report)));
   const values = argumentsOf(report, profile, catalogue);
 
@@ -57,10 +56,13 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const isMcp = tool ? 'mcp' in tool : named.certain.length > 0 || undefined;
   const programmaticName = tool ? ('mcp' in tool ? tool.mcp : tool.builtIn) : programmaticNameOf(report);
   const hasEnded = role === 'shell' && !isMcp && !runsInBackground(report);
-  const paths = [...namedFiles.map(({ path }) => path), ...furtherPathsOf(report)];
+  const paths = isMcp ? [] : [...filesOf(report).map(({ path }) => path), ...furtherPathsOf(report)];
   const hasFailed = hasErrorFlag(entry.rawOutput) || (role !== undefined && !isMcp && deniesSuccess(entry.rawOutput));
   return {
-    ...named,
+    namings: named.namings,
+    certain: named.certain,
+    stated: named.stated,
+    labels: named.labels,
     isMcp,
     programmaticName,
     name: programmaticName ?? nameInTitles(report) ?? entry.toolCallId,

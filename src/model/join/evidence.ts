@@ -92,8 +92,11 @@ export interface CallEvidence {
 
 export function accountOfSent(sent: Sent): Account {
   const { wire, server } = sent;
+  const { tool, serverNames, possibleServerNames } = namesOf(sent);
   return {
-    ...namesOf(sent),
+    tool,
+    serverNames,
+    possibleServerNames,
     arguments: wire.arguments as JsonObject,
     status: wire.status,
     result: wire.result as CallToolResult | null,
@@ -108,8 +111,12 @@ export function accountOfSaid(said: Said): Account {
   const { report, agent, claims } = said;
   const { entry } = report;
   const mayBeLost = report.endFrame === null && (!agent.connection.complete || agent.unreadableUpdate !== undefined);
+  // A spread would make each of these objects several times as large and slow.
+  const { tool, serverNames, possibleServerNames } = identify(said);
   return {
-    ...identify(said),
+    tool,
+    serverNames,
+    possibleServerNames,
     arguments: readingOf(claims.arguments, said.sent?.wire),
     status: statusOf(said),
     result: undefined,
