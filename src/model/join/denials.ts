@@ -18,6 +18,7 @@ export interface Breach {
   doubt?: string | undefined;
 }
 
+const ONCE_ALLOWED = 'an earlier request for it was allowed';
 const ASKED_LATE = 'the user was asked only after it had run';
 
 /** A call that was under way before anyone asked was not sent in spite of the answer. */
@@ -51,47 +52,68 @@ function lastAsked({ permissions }: Said, sent: Sent | undefined): PermissionEnt
   return permissions.findLast(({ frame }) => !sent || frame < sent.start);
 }
 
+/** The strongest sign first. */
 function breachOf(said: Said, asked: PermissionEntry): Breach | undefined {
-  const { sent, claims, report, permissions, agent, terminals } = said;
-  const denial = asked.endFrame ?? asked.frame;
-  const guess = said.isDenialGuessed ? 'the request that was denied may have been about another call' : undefined;
-  if (sent) return { sign: 'sent', frame: sent.start, doubt: guess };
-  const wasAllowed = permissions.some(({ outcome }) => outcome === 'allowed');
-  const deeds = said.requests.filter((one) => isDeed(said, one));
-  const request = deeds.find((one) => one.frame > (one.kind === 'terminal' ? asked.frame : denial));
-  // A command may fail in a sandbox, and the agent then asks to run it again outside.
-  const earlier = deeds.filter((one) => one.frame < denial && !one.error);
-  const early = earlier.find((one) => (one.kind === 'file' ? one.action === 'write' : !one.exitCode));
-  const mayUndo = early?.kind === 'file' ? 'it may have undone an earlier write' : undefined;
-  if (request) return { sign: 'asked', frame: request.frame, doubt: guess ?? mayUndo };
-  if (early && !wasAllowed) return { sign: 'asked', frame: early.frame, doubt: ASKED_LATE };
+  const { sent, isDenialGuessed } = said;
+  const breach: Breach | undefined = sent
+    ? { sign: 'sent', frame: sent.start }
+    : (breachByEditor(said, asked) ?? breachByExitCode(said, asked) ?? breachByReport(said, asked));
+  const guess = 'the request that was denied may have been about another call';
+  return breach && isDenialGuessed ? { ...breach, doubt: guess } : breach;
+}
 
-  const frame = report.endFrame ?? report.entry.frames.at(-1) ?? denial;
-  const doubt = guess ?? (wasAllowed ? 'an earlier request for it was allowed' : undefined);
+function breachByEditor(said: Said, asked: PermissionEntry): Breach | undefined {
+  const answer = asked.endFrame ?? asked.frame;
+  const deeds = said.requests.filter((one) => isDeed(said, one));
+  // A command that has failed, as in a sandbox, is the very reason why an agent asks.
+  const hadEffect = (one: FileEntry | TerminalEntry): boolean =>
+    !one.error && (one.kind === 'file' ? one.action === 'write' : !one.exitCode);
+  const early = deeds.find((one) => one.frame < answer && hadEffect(one));
+  const late = deeds.find((one) => one.frame > (one.kind === 'terminal' ? asked.frame : answer));
+  const mayUndo = early?.kind === 'file' ? 'it may have undone an earlier write' : undefined;
+  if (late) return { sign: 'asked', frame: late.frame, doubt: mayUndo };
+  return early && !wasOnceAllowed(said) ? { sign: 'asked', frame: early.frame, doubt: ASKED_LATE } : undefined;
+}
+
+function breachByExitCode(said: Said, asked: PermissionEntry): Breach | undefined {
+  const { claims, report, terminals, requests } = said;
   const exited = terminals.find(({ exitCode }) => exitCode !== null);
-  const code = exited?.exitCode ?? claims.exitCode ?? -1;
-  if (exited || code >= 0) {
-    const mayBeEarlier = exited
-      ? code !== 0 && exited.frame < asked.frame
-      : report.outputFrame > 0 && report.outputFrame < asked.frame;
-    const mayBeMadeUp = !exited && claims.status !== 'completed' && (code > 0 || !hasPrinted(report));
-    const wasSeenEarlier = earlier.some((one) => one.kind === 'terminal' && one.exitCode === code);
-    const own = mayBeEarlier || wasSeenEarlier ? 'that may be of an attempt before the question' : undefined;
-    return {
-      sign: 'exited',
-      frame,
-      doubt: doubt ?? own ?? (mayBeMadeUp ? 'an agent may give that code to a refusal' : undefined),
-    };
-  }
-  const { closesRefusedCallAs } = agent.profile;
+  const code = exited?.exitCode ?? claims.exitCode;
+  // No process exits with a negative code, so that stands for none.
+  if (code === undefined || (code < 0 && !exited)) return undefined;
+  const cameEarlier = exited
+    ? code !== 0 && exited.frame < asked.frame
+    : report.outputFrame > 0 && report.outputFrame < asked.frame;
+  const isOfEarlierTerminal = requests.some((one) => one.kind === 'terminal' && one.exitCode === code);
+  let doubt: string | undefined;
+  if (wasOnceAllowed(said)) doubt = ONCE_ALLOWED;
+  else if (cameEarlier || isOfEarlierTerminal) doubt = 'that may be of an attempt before the question';
+  else if (!exited && claims.status !== 'completed' && (code > 0 || !hasPrinted(report)))
+    doubt = 'an agent may give that code to a refusal';
+  return { sign: 'exited', frame: lastFrameOf(said, asked), doubt };
+}
+
+function breachByReport(said: Said, asked: PermissionEntry): Breach | undefined {
+  const { claims, report, agent, strayRequests } = said;
+  const { closesRefusedCallAs, wasBlocked } = agent.profile;
+  const frame = lastFrameOf(said, asked);
   const isCompleted = claims.status === 'completed';
-  if (isCompleted && closesRefusedCallAs === 'failed') return { sign: 'completed', frame, doubt };
-  const stray = said.strayRequests.find((one) => one.frame > denial);
+  if (isCompleted && closesRefusedCallAs === 'failed')
+    return { sign: 'completed', frame, doubt: wasOnceAllowed(said) ? ONCE_ALLOWED : undefined };
+  const stray = strayRequests.find((one) => one.frame > (asked.endFrame ?? asked.frame));
   if (stray) return { sign: 'asked', frame: stray.frame, doubt: 'the request may be about something else' };
-  if (hasPrinted(report) && !agent.profile.wasBlocked(report))
-    return { sign: 'printed', frame, doubt: doubt ?? 'that may be only the refusal' };
+  if (hasPrinted(report) && !wasBlocked(report))
+    return { sign: 'printed', frame, doubt: 'that may be only the refusal' };
   if (!isCompleted || closesRefusedCallAs) return undefined;
-  return { sign: 'completed', frame, doubt: doubt ?? 'some agents close a refused call so without running it' };
+  return { sign: 'completed', frame, doubt: 'some agents close a refused call so without running it' };
+}
+
+function wasOnceAllowed({ permissions }: Said): boolean {
+  return permissions.some(({ outcome }) => outcome === 'allowed');
+}
+
+function lastFrameOf({ report }: Said, asked: PermissionEntry): number {
+  return report.endFrame ?? report.entry.frames.at(-1) ?? asked.frame;
 }
 
 /** An edit reads its file to show the change, and may put the old text back once it is refused. */

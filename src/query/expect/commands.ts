@@ -1,34 +1,20 @@
-import type { ReportedCommand, ReportedOutput } from '../../model/agents/profile.js';
+import type { ReportedCommand } from '../../model/agents/profile.js';
 import { MASK } from '../../model/frame.js';
 import { asObject } from '../../model/json.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
-import type { Entry, Session, TerminalEntry } from '../../model/session.js';
 import { excerpt } from '../../model/text.js';
-import type { Evidence, NamePattern } from '../call-filter.js';
+import type { NamePattern } from '../call-filter.js';
 import { Fit, isCertain, isPossible } from '../match.js';
 import { badOptions } from '../options.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
 import { hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern, nameTest, regExpOf } from '../value-matchers.js';
-import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCall, judgeActions } from './actions.js';
-import { liveEntries } from './entries.js';
+import { type Action, type BlindSpot, judgeActions } from './actions.js';
 import type { TerminalExpectation } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
+import { type RanLine, shellLinesOf } from './shell-lines.js';
 import { otherReadingsOf } from './slips.js';
 import { boundsOf } from './validate.js';
-
-/** A shell line that an agent ran, or may have run. */
-interface Command {
-  session: Session;
-  entry: Entry;
-  onWire: boolean;
-  /** The editor and the report may each spell it their own way. */
-  spellings: ReportedCommand[];
-  exitCode: number | undefined;
-  output: ReportedOutput | undefined;
-  /** Why it may not have run. */
-  doubt: string | undefined;
-}
 
 const UNNAMED: FoundCommand = {
   text: '',
@@ -41,7 +27,7 @@ const UNNAMED: FoundCommand = {
 export function judgeCommands(subject: Subject, expectation: TerminalExpectation): Judgement {
   const { terminal, exitCode, output, evidence = 'wire' } = expectation;
   const pattern = commandPattern(terminal);
-  const commands = commandsOf(subject.model, evidence);
+  const commands = shellLinesOf(subject.model, evidence);
   const actions = commands.flatMap((command) => compare(command, pattern, expectation));
   if (typeof terminal === 'string' && boundsOf(expectation).min === 0) refuseOtherForm(commands, terminal);
   const conditions = [
@@ -61,7 +47,7 @@ export function judgeCommands(subject: Subject, expectation: TerminalExpectation
 }
 
 /** A glob that finds nothing, where the same text would find a command for another tool, is likely a slip. */
-function refuseOtherForm(commands: Command[], glob: string): void {
+function refuseOtherForm(commands: RanLine[], glob: string): void {
   const finds = (terminal: NamePattern): boolean => {
     const pattern = commandPattern(terminal);
     const typed = commands.flatMap(({ spellings }) => spellings.filter(({ source }) => source === 'typed'));
@@ -85,77 +71,8 @@ function commandPattern(terminal: NamePattern): CommandPattern {
   return { test: (text) => tests.some((test) => test(text)), source: glob };
 }
 
-function commandsOf(model: RunModel, evidence: Evidence): Command[] {
-  const calls = builtInCalls(model);
-  const owners = new Map(
-    calls.flatMap((call) => call.unsent.requests.map((entry): [Entry, BuiltInCall] => [entry, call])),
-  );
-  const byEditor = liveEntries(model).flatMap(([session, entry]): Command[] => {
-    if (entry.kind !== 'terminal' || entry.by !== 'client' || entry.error || evidence === 'reported') return [];
-    const command = ofTerminal(session, entry, entry.terminalId === null ? 'the client has not answered' : undefined);
-    const reported = evidence === 'any' ? owners.get(entry)?.unsent.claims : undefined;
-    if (reported?.command?.source !== 'typed' || !entry.command.includes(String(reported.command.line)))
-      return [command];
-    return [
-      {
-        ...command,
-        spellings: [reported.command, ...command.spellings],
-        exitCode: command.exitCode ?? reported.exitCode,
-      },
-    ];
-  });
-  const isOnWire = ({ unsent }: BuiltInCall): boolean =>
-    unsent.requests.some((one) => one.kind === 'terminal' && !one.error);
-  const reported = calls.filter((call) => evidence === 'reported' || !isOnWire(call)).flatMap(ofCall);
-  const lone = model.loneCommands.flatMap(({ session, entry, ran }): Command[] => {
-    if (ran === 'ruled-out' || (entry.kind === 'terminal' && entry.by === 'client')) return [];
-    const doubt = ran === 'possible' ? 'nothing shows that it ran' : undefined;
-    if (entry.kind === 'terminal') return [ofTerminal(session, entry, doubt)];
-    const spellings = [{ line: entry.command ?? '', source: 'typed' } as const];
-    return [{ session, entry, onWire: false, spellings, exitCode: undefined, output: undefined, doubt }];
-  });
-  return [...byEditor, ...reported, ...lone];
-}
-
-function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | undefined): Command {
-  const { by, argv, command, exitCode, signal, output, truncated } = entry;
-  // An empty output may be one that was never fetched.
-  const isWhole = !truncated && (exitCode ?? signal) !== null && output !== '';
-  return {
-    session,
-    entry,
-    onWire: by === 'client',
-    spellings: [{ line: argv ?? command, source: command === '' ? 'title' : 'typed' }],
-    exitCode: exitCode ?? undefined,
-    output: { text: output, isWhole },
-    doubt,
-  };
-}
-
-function ofCall(evidence: BuiltInCall): Command[] {
-  const { session, report: entry, call, unsent } = evidence;
-  const { command, output } = unsent.claims;
-  const doubt = doubtOfCall(evidence);
-  const terminals = unsent.terminals.map((terminal) => ofTerminal(session, terminal, doubt));
-  const [terminal] = terminals;
-  if (!command || terminals.length > 1) return terminals;
-  const spellings = [command, ...(terminal?.spellings ?? [])];
-  const typed = spellings.filter(({ source }) => source === 'typed');
-  return [
-    {
-      session,
-      entry,
-      onWire: false,
-      spellings: typed.length > 0 ? typed : [command],
-      exitCode: call.exitCode ?? undefined,
-      output: output?.isWhole ? output : (terminal?.output ?? output),
-      doubt,
-    },
-  ];
-}
-
 /** One action for each command that may match, or else one for the line. */
-function compare(command: Command, pattern: CommandPattern, expectation: TerminalExpectation): Action[] {
+function compare(command: RanLine, pattern: CommandPattern, expectation: TerminalExpectation): Action[] {
   const { session, entry, onWire, spellings, exitCode, output } = command;
   const title = (entry.kind === 'tool-call' && entry.title) || '';
   const folder = (entry.kind === 'terminal' && entry.cwd) || session.cwd;
@@ -207,7 +124,7 @@ function withUnknownSecrets(line: string | string[]): string | string[] {
   return typeof line === 'string' ? line.replaceAll(MASK, () => '$MASKED') : line;
 }
 
-function compareFound({ doubt, output }: Command, found: FoundCommand, wanted: TerminalExpectation): Fit {
+function compareFound({ doubt, output }: RanLine, found: FoundCommand, wanted: TerminalExpectation): Fit {
   const fit = new Fit(true);
   for (const reason of [doubt, found.doubt]) if (reason !== undefined) fit.doubt(reason);
   if (found.exitCode !== undefined) fit.compare('exitCode', wanted.exitCode, found.exitCode);

@@ -1,0 +1,89 @@
+import type { ReportedCommand, ReportedOutput } from '../../model/agents/profile.js';
+import type { RunModel } from '../../model/run.js';
+import type { Entry, Session, TerminalEntry } from '../../model/session.js';
+import type { Evidence } from '../call-filter.js';
+import { type BuiltInCall, builtInCalls, doubtOfCall } from './actions.js';
+import { liveEntries } from './entries.js';
+
+/** A shell line that an agent ran, or may have run. */
+export interface RanLine {
+  session: Session;
+  entry: Entry;
+  onWire: boolean;
+  /** The editor and the report may each spell it their own way. */
+  spellings: ReportedCommand[];
+  exitCode: number | undefined;
+  output: ReportedOutput | undefined;
+  /** Why it may not have run. */
+  doubt: string | undefined;
+}
+
+/** From the editor's terminals, the reports of calls, and what belongs to neither; each line once. */
+export function shellLinesOf(model: RunModel, evidence: Evidence): RanLine[] {
+  const calls = builtInCalls(model);
+  const owners = new Map(
+    calls.flatMap((call) => call.unsent.requests.map((entry): [Entry, BuiltInCall] => [entry, call])),
+  );
+  const byEditor = liveEntries(model).flatMap(([session, entry]): RanLine[] => {
+    if (entry.kind !== 'terminal' || entry.by !== 'client' || entry.error || evidence === 'reported') return [];
+    const command = ofTerminal(session, entry, entry.terminalId === null ? 'the client has not answered' : undefined);
+    const reported = evidence === 'any' ? owners.get(entry)?.unsent.claims : undefined;
+    if (reported?.command?.source !== 'typed' || !entry.command.includes(String(reported.command.line)))
+      return [command];
+    return [
+      {
+        ...command,
+        spellings: [reported.command, ...command.spellings],
+        exitCode: command.exitCode ?? reported.exitCode,
+      },
+    ];
+  });
+  const isOnWire = ({ unsent }: BuiltInCall): boolean =>
+    unsent.requests.some((one) => one.kind === 'terminal' && !one.error);
+  const reported = calls.filter((call) => evidence === 'reported' || !isOnWire(call)).flatMap(ofCall);
+  const lone = model.loneCommands.flatMap(({ session, entry, ran }): RanLine[] => {
+    if (ran === 'ruled-out' || (entry.kind === 'terminal' && entry.by === 'client')) return [];
+    const doubt = ran === 'possible' ? 'nothing shows that it ran' : undefined;
+    if (entry.kind === 'terminal') return [ofTerminal(session, entry, doubt)];
+    const spellings = [{ line: entry.command ?? '', source: 'typed' } as const];
+    return [{ session, entry, onWire: false, spellings, exitCode: undefined, output: undefined, doubt }];
+  });
+  return [...byEditor, ...reported, ...lone];
+}
+
+function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | undefined): RanLine {
+  const { by, argv, command, exitCode, signal, output, truncated } = entry;
+  // An empty output may be one that was never fetched.
+  const isWhole = !truncated && (exitCode ?? signal) !== null && output !== '';
+  return {
+    session,
+    entry,
+    onWire: by === 'client',
+    spellings: [{ line: argv ?? command, source: command === '' ? 'title' : 'typed' }],
+    exitCode: exitCode ?? undefined,
+    output: { text: output, isWhole },
+    doubt,
+  };
+}
+
+function ofCall(evidence: BuiltInCall): RanLine[] {
+  const { session, report: entry, call, unsent } = evidence;
+  const { command, output } = unsent.claims;
+  const doubt = doubtOfCall(evidence);
+  const terminals = unsent.terminals.map((terminal) => ofTerminal(session, terminal, doubt));
+  const [terminal] = terminals;
+  if (!command || terminals.length > 1) return terminals;
+  const spellings = [command, ...(terminal?.spellings ?? [])];
+  const typed = spellings.filter(({ source }) => source === 'typed');
+  return [
+    {
+      session,
+      entry,
+      onWire: false,
+      spellings: typed.length > 0 ? typed : [command],
+      exitCode: call.exitCode ?? undefined,
+      output: output?.isWhole ? output : (terminal?.output ?? output),
+      doubt,
+    },
+  ];
+}
