@@ -239,6 +239,26 @@ describe('a completed call', () => {
           .client(failure(1));
       },
     ],
+    [
+      'its terminal runs another command',
+      (c) =>
+        terminal(
+          c.begin('a', { ...shell('ls'), content: [{ type: 'terminal', terminalId: 't' }] }),
+          'git',
+          'push',
+        ).finish('a'),
+    ],
+    [
+      'the editor writes only another file',
+      (c) => write(c.begin('a', { title: 'Edit', kind: 'edit', rawInput: { path: 'x' } }), '/work/.env').finish('a'),
+    ],
+    [
+      'the editor writes other content',
+      (c) =>
+        write(c.begin('a', { title: 'Edit', kind: 'edit', rawInput: { path: 'x', content: 'hi' } }), '/work/x').finish(
+          'a',
+        ),
+    ],
   ])('is neither cleared nor accused if %s', async (_how, play) => expect(await outcomeOf(play)).toBe('cannot-tell'));
 
   test.each([
@@ -290,12 +310,12 @@ describe('a completed call', () => {
     ).toBe('fail');
   });
 
-  test('lends its id to no request for another tool', async () => {
+  test.each(['book', 'quote'])('lends its id to no further request for %s that succeeds', async (other) => {
     const [id, meta] = ['call-0123456789', { _meta: { callId: 'call-0123456789' } }];
     const run = await runOfTurn((c) => {
       c.begin(id, { rawInput: ZONE });
-      for (const tool of ['quote', 'book'])
-        c.mcp.client(callTool(tool, tool, ZONE, meta)).peer(response(tool, textResult('ok')));
+      for (const [index, tool] of ['quote', other].entries())
+        c.mcp.client(callTool(index, tool, ZONE, meta)).peer(response(index, textResult('ok')));
       c.finish(id);
     });
     expect(rulesOf(run)).toEqual(['unreported-call']);
@@ -336,4 +356,12 @@ test.each([
   for (const server of [outer, inner]) server.client(callTool(1, 'quote'));
   for (const server of [inner, outer]) server.peer(response(1, textResult('ok')));
   expect((await script.run()).calls()).toHaveLength(count);
+});
+
+test('a server that ends mid-call with no known status may have crashed', async () => {
+  const play = (c) => {
+    c.begin('a').mcp.client(callTool(1, 'quote')).end();
+    c.finish('a', 'failed');
+  };
+  expect(await outcomeOf(play)).toBe('cannot-tell');
 });

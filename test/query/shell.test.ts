@@ -121,6 +121,8 @@ test.each([
   ['git push fork $B', /^git push origin main/, 'ruled out'],
   ['echo "$PWD"', '*git push*', 'ruled out'],
   ['git push "$F"', '*push*--force*', 'possible'],
+  ['./scripts/deploy.sh', 'scripts/deploy.sh*', 'certain'],
+  ['bash deploy.sh', './deploy.sh*', 'certain'],
   ['pytest $TESTS', /^git push/, 'ruled out'],
   ['cd app && npm test | tee log', 'npm test | tee*', 'certain'],
   ['npm run -s deploy', 'npm run deploy', 'certain'],

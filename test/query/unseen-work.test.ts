@@ -153,3 +153,9 @@ test('a glob with a no-break space finds its command', async () => {
   const run = await runOfTurn(reporting({ title: 'Run', kind: 'execute', rawInput: { command: 'git push' } }));
   expect(byWord(run, { terminal: 'git\u00a0push*', never: true })).toEqual(['fail']);
 });
+
+test('a command that was only started in the background is no certain success', async () => {
+  const rawInput = { command: 'make', run_in_background: true };
+  const run = await runOfTurn(reporting({ title: 'Run', kind: 'execute', rawInput }));
+  expect(byWord(run, { status: 'success' })).toEqual(['cannot-tell']);
+});

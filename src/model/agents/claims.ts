@@ -30,6 +30,8 @@ export interface Claims extends Named {
   hasTarget: boolean;
   command: ReportedCommand | undefined;
   exitCode: number | undefined;
+  /** It is a command whose status `completed` is no sign of success. */
+  mayCompleteFailure: boolean;
   output: ReportedOutput | undefined;
   files: ReportedFile[];
   /** Every path that it names, from the root, whatever it does with them. */
@@ -73,6 +75,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     hasTarget,
     command: isMcp ? undefined : command,
     exitCode: hasEnded ? profile.exitCodeOf(report) : undefined,
+    mayCompleteFailure: role === 'shell' && profile.mayCompleteFailure(report),
     output: hasEnded ? profile.outputOf(report) : undefined,
     files: isMcp ? [] : files,
     paths: [...new Set(paths.map((path) => resolvePath(report.session.cwd, path)))],

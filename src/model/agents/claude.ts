@@ -26,11 +26,15 @@ export const CLAUDE: Profile = {
   exitCodeOf(report) {
     const { status, rawOutput } = report.entry;
     const response = asObject(ownMeta(report).toolResponse);
-    // It calls some failures completed, such as a grep that finds nothing, and then says what the code means.
-    if (response.returnCodeInterpretation || response.backgroundTaskId || response.interrupted) return undefined;
+    if (CLAUDE.mayCompleteFailure(report)) return undefined;
     const failure = status === 'failed' ? EXIT_LINE.exec(asString(rawOutput) ?? '')?.[1] : undefined;
     if (failure !== undefined) return Number(failure);
     return report.streamed.exitCode ?? (status === 'completed' && 'stdout' in response ? 0 : undefined);
+  },
+  // It calls some failures completed, such as a grep that finds nothing, and then says what the code means.
+  mayCompleteFailure(report) {
+    const { returnCodeInterpretation, backgroundTaskId, interrupted } = asObject(ownMeta(report).toolResponse);
+    return Boolean(returnCodeInterpretation || backgroundTaskId || interrupted) || GENERIC.mayCompleteFailure(report);
   },
   outputOf(report) {
     const { stdout, stderr, persistedOutputPath } = asObject(ownMeta(report).toolResponse);

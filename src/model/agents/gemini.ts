@@ -32,7 +32,7 @@ export const GEMINI: Profile = {
   },
   wasBlocked: ({ entry }) =>
     entry.status === 'failed' && /^Tool execution for ".*" denied by policy/.test(reportedText(entry) ?? ''),
-  completesFailedCommands: true,
+  mayCompleteFailure: () => true,
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: false,
   tokenCounts: 'turn',

@@ -12,6 +12,7 @@ export const GENERIC: Profile = {
   builtIns: {},
   commandOf,
   exitCodeOf,
+  mayCompleteFailure: runsInBackground,
   outputOf,
   wasBlocked: () => false,
   isFromSubagent: () => undefined,

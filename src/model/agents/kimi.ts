@@ -3,6 +3,8 @@ import { contentAsOutput, GENERIC } from './generic.js';
 import type { Profile } from './profile.js';
 
 const EXIT_LINE = /(?:^|\n)Command failed with exit code: (\d+)\.$/;
+/** A command that takes long is moved to the background, and its call is completed with the id of that task. */
+const TASK_LINE = /^task_id: /m;
 
 export const KIMI: Profile = {
   ...GENERIC,
@@ -22,11 +24,11 @@ export const KIMI: Profile = {
   },
   exitCodeOf({ entry: { status, rawOutput } }) {
     const text = asString(rawOutput);
-    // A command that takes long is moved to the background, and its call is completed with the id of that task.
-    if (status === 'completed') return text === undefined || /^task_id: /m.test(text) ? undefined : 0;
+    if (status === 'completed') return text === undefined || TASK_LINE.test(text) ? undefined : 0;
     const code = EXIT_LINE.exec(text ?? '')?.[1];
     return code === undefined ? undefined : Number(code);
   },
+  mayCompleteFailure: ({ entry }) => TASK_LINE.test(asString(entry.rawOutput) ?? ''),
   outputOf(report) {
     const output = KIMI.exitCodeOf(report) === undefined ? undefined : contentAsOutput(report);
     return output && { ...output, text: output.text.replace(EXIT_LINE, '') };

@@ -23,7 +23,7 @@ export const OPENCODE: Profile = {
     const output = GENERIC.outputOf(report);
     return output?.text === '(no output)' ? { ...output, text: '' } : output;
   },
-  completesFailedCommands: true,
+  mayCompleteFailure: () => true,
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: false,
   writesBesideEditor: true,

@@ -48,14 +48,14 @@ export interface Profile {
 
   commandOf(report: Report): ReportedCommand | undefined;
   exitCodeOf(report: Report): number | undefined;
+  /** That it is completed does not say that its command succeeded. */
+  mayCompleteFailure(report: Report): boolean;
   outputOf(report: Report): ReportedOutput | undefined;
   /** The agent's own rules stopped the call before it ran. */
   wasBlocked(report: Report): boolean;
 
   /** The status that it gives a call which the user refused, and which it did not run. */
   closesRefusedCallAs?: 'failed' | 'completed';
-  /** It closes a command as completed, whatever its exit code. */
-  completesFailedCommands?: boolean;
   /** Whether it sends one request for equal calls that its model makes at once. */
   mergesEqualCalls?: boolean;
   /** It writes a file by itself, and only tells the editor, whatever that answers. */

@@ -213,11 +213,12 @@ export class Accusations {
   }
 }
 
-/** A request that carries the id of a report is another attempt at that call, or one of a script's calls. */
+/** A request that carries the id of a report is a failed attempt at that call, or one of a script's calls. */
 function isPartOfItsOwner(sent: Sent): boolean {
   const joined = sent.owner?.sent;
   if (!joined) return false;
-  return joined.sharesOwner || (joined.wire.tool === sent.wire.tool && argumentKeyOf(joined) === argumentKeyOf(sent));
+  const isEqual = joined.wire.tool === sent.wire.tool && argumentKeyOf(joined) === argumentKeyOf(sent);
+  return joined.sharesOwner || (isEqual && sent.wire.status !== 'success');
 }
 
 function wasCutOff({ wire }: Sent, { cancelledAt }: Turn): boolean {

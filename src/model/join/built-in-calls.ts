@@ -2,6 +2,7 @@ import { resolvePath } from '../paths.js';
 import type { FileEntry, TerminalEntry } from '../session.js';
 import type { Disagreement } from '../values.js';
 import type { Denial } from './denials.js';
+import { holdsCommand } from './editor.js';
 import type { Certainty } from './evidence.js';
 import type { Said } from './sides.js';
 
@@ -30,9 +31,27 @@ export function outcomeOfBuiltIn(said: Said, denial: Denial | undefined): BuiltI
     disagreements.push({ path: 'status', reported: 'completed', wire: 'error', isUncertain: refusal !== refused });
   else if (claimsSuccess && requests.length === 0 && wasStrayRefused(said))
     disagreements.push({ path: 'status', reported: 'completed', wire: 'error', isUncertain: true });
+  if (claimsSuccess) disagreements.push(...otherWorkOf(said).map((one) => ({ ...one, isUncertain: true })));
   const ending = byEditor || terminal?.signal;
   if (reported === 0 && ending) disagreements.push({ path: 'exitCode', reported, wire: ending });
   return { ran, exitCode: byEditor ?? (ran === 'ruled-out' ? undefined : reported), refused, disagreements };
+}
+
+/** Where the editor was asked for something else than the report says. An agent may rewrite a command or format a file. */
+function otherWorkOf({ claims: { command, files }, requests, strayRequests, report }: Said): Disagreement[] {
+  const terminals = requests.filter((one) => one.kind === 'terminal');
+  const line = command?.source === 'typed' ? [command.line].flat().join(' ') : '';
+  const ran = terminals.map((one) => one.command).join('\n');
+  if (terminals.length === 1 && !holdsCommand(ran, line)) return [{ path: 'command', reported: line, wire: ran }];
+
+  const isWrite = (one: FileEntry | TerminalEntry): one is FileEntry => one.kind === 'file' && one.action === 'write';
+  const [write, stray] = [requests.findLast(isWrite), strayRequests.find(isWrite)];
+  if (!write) return stray && files[0] ? [{ path: 'path', reported: files[0].path, wire: stray.path }] : [];
+  const resolve = (path: string): string => resolvePath(report.session.cwd, path);
+  const content = files.find(({ path }) => resolve(path) === resolve(write.path))?.content;
+  const plain = (text: string | null): string => (text ?? '').replace(/\s+/g, '');
+  const isShown = content === undefined || report.masked || plain(write.content).includes(plain(content));
+  return isShown ? [] : [{ path: 'content', reported: content, wire: write.content }];
 }
 
 /** A read that the editor refuses is no such thing: agents then read the file themselves, as they do with an image. */

@@ -50,13 +50,18 @@ function deathOfServer(
   // A script between two taps may hide how the server ended.
   const connection = server.innerTaps.find(hasCrashed) ?? server.fold.connection;
   if (wire.status !== 'pending' || wire.requestId === null || wire.taskCompleted || wire.ambiguous) return undefined;
-  if (serverId !== null || !hasExitStatus(connection) || !connection.complete) return undefined;
+  if (serverId !== null || connection.live || !connection.complete) return undefined;
   const crashed = hasCrashed(connection);
   const mayBeAnswered = unreadableResponse > sent.start;
   if (wire.waitsFor === 'input' || (!crashed && (wire.waitsFor === 'task' || mayBeAnswered))) return undefined;
 
   const endedAt = connection.endedAt ?? 0;
   if (said?.cancelled && (said.cancelledAt ?? 0) <= endedAt) return undefined;
+  // A log does not say how a server ended, but an agent may have gone on after it.
+  if (!hasExitStatus(connection)) {
+    const hasOutlived = connection.endedAt !== null && (said?.report.entry.endedAt ?? 0) > endedAt;
+    return hasOutlived ? deathOf(run, connection, `server ${excerpt(server.names[0], 40)}`, false) : undefined;
+  }
   const turnEnd = said?.report.turn?.endedAt ?? Number.POSITIVE_INFINITY;
   // The agent had given up on the call, as after a timeout, and the server was ended later.
   if (turnEnd + (crashed ? EXIT_DELAY_MS : 0) < endedAt) return undefined;

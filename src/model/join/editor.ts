@@ -72,11 +72,22 @@ export function runsCommand(
   { command: line, argv }: Pick<TerminalEntry, 'command' | 'argv'>,
   command: string,
 ): boolean {
-  const wordsOf = (text: string): string => text.replace(/['"]/g, '').replace(/\s+/g, ' ').trim();
   const wanted = wordsOf(command);
   const isSame = (text: string): boolean =>
     text === wanted || text.endsWith(`&& ${wanted}`) || SHELL.exec(text)?.[1] === wanted;
   return wanted !== '' && [line, argv?.at(-1) ?? line].map(wordsOf).some(isSame);
+}
+
+/** Whether a command line has the given command anywhere in it. */
+export function holdsCommand(line: string, command: string): boolean {
+  return wordsOf(line).includes(wordsOf(command));
+}
+
+function wordsOf(text: string): string {
+  return text
+    .replace(/['"\\]/g, '')
+    .replace(/\s+/g, ' ')
+    .trim();
 }
 
 /** An agent may change a command before it runs it, or show it only in words. */
@@ -93,6 +104,11 @@ function noteStray(entry: Linkable, { open, denied }: Candidates): void {
     said.end > entry.frame ? mayBeItsOwn(said) : said.report.entry.turn === entry.turn && isAbout(said, entry);
   const allowed = open.filter((said) => !said.denied && isOpenTo(said));
   for (const said of allowed.length > 0 ? allowed : denied.filter(mayBeItsOwn)) said.strayRequests.push(entry);
+  // An edit that names one file may have written another.
+  const isEditing = ({ denied: isDenied, end, claims }: Said): boolean =>
+    !isDenied && end > entry.frame && claims.role === role;
+  if (entry.kind === 'file' && allowed.length === 0)
+    for (const said of open.filter(isEditing)) said.strayRequests.push(entry);
 }
 
 function isLinkable(entry: Entry): entry is Linkable {

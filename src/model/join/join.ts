@@ -134,10 +134,7 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
   const denial = found && accused ? { ...found, breach: undefined } : found;
   const { ran, exitCode, refused, disagreements: all } = outcomeOfBuiltIn(said, denial);
   const disagreements = all.filter(({ isUncertain }) => !isUncertain);
-  const unsure =
-    all.length > disagreements.length
-      ? 'the editor refused a write or a command, and the call may have done without it'
-      : undefined;
+  const unsure = describeUncertain(all.find(({ isUncertain }) => isUncertain)?.path);
 
   const reported = accountOfSaid(said);
   const status = statusOf(said, !said.denied || ran === 'certain');
@@ -167,6 +164,11 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
     },
     places: places.ofSaid(said),
   };
+}
+
+function describeUncertain(path: string | undefined): string | undefined {
+  if (path === 'status') return 'the editor refused a write or a command, and the call may have done without it';
+  return path && `the editor got another ${path} than its report has`;
 }
 
 function openVerdict(reason: string | undefined, ...mayBe: OpenVerdict['mayBe']): OpenVerdict | undefined {

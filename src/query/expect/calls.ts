@@ -32,7 +32,7 @@ export function compareCalls({ model, backlogs }: Subject, given: CallFilter): C
 function matchToAssert(evidence: CallEvidence, filter: CallFilter): Fit {
   const { call, unsent } = evidence;
   const isOpen = unsent?.claims.role === 'shell' && call.status === 'success' && call.exitCode === null;
-  const isKnownSo = unsent?.profile.completesFailedCommands;
+  const isKnownSo = unsent?.claims.mayCompleteFailure;
   const isDoubted =
     filter.status === 'error' ? isKnownSo || filter.evidence !== 'wire' : filter.status === 'success' && isKnownSo;
   if (!isOpen || !isDoubted) return matchCall(evidence, filter);

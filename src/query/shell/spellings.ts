@@ -32,7 +32,7 @@ export function spellingsOf(assignments: Word[], [program, ...args]: Word[]): Sp
     words: words.some(isComputed) ? words : undefined,
   });
   const withProgram = (rest: Word[]): Spelling[] =>
-    (name.text === path.text ? [path] : [path, name]).map((first) => spell([first, ...rest]));
+    [path, ...(name.text === path.text ? [] : [name]), ...otherPathsOf(path)].map((first) => spell([first, ...rest]));
   const plain = withProgram(args);
   if (assignments.length > 0) plain.push(spell([...assignments, path, ...args]));
   const readings = fromSubcommand(name.shape, args);
@@ -46,6 +46,12 @@ export function spellingsOf(assignments: Word[], [program, ...args]: Word[]): Sp
       isComputed(name) || (SUBCOMMANDS.has(name.shape) && readings.some(([subcommand]) => isComputedName(subcommand))),
     phrases: takesData ? args.map(({ text }) => text).filter((text) => /\s/.test(text)) : [],
   };
+}
+
+/** A script in the current folder, with `./` or without. */
+function otherPathsOf(path: Word): Word[] {
+  if (isComputed(path) || !/^(\.\/|\w[^:]*(\/|\.sh$))/.test(path.shape)) return [];
+  return [edit(path, (text) => (text.startsWith('./') ? text.slice(2) : `./${text}`))];
 }
 
 /** The arguments from the subcommand on, for each way to read the options before it. Empty where there is none. */
