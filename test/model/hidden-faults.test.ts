@@ -6,6 +6,7 @@ import { callTool, failure, notification, request, response, Script, textResult 
 
 const client = { terminal: true, fs: { readTextFile: true, writeTextFile: true } };
 const ZONE = { zone: 'local' };
+const DIFF = { title: 'Edit', kind: 'edit', content: [{ type: 'diff', path: '/work/x', oldText: 'a', newText: 'b' }] };
 const shell = (command) => ({ title: 'Run', kind: 'execute', rawInput: { command } });
 const terminal = (c, command, ...args) => c.ask('terminal/create', { command, args }, { terminalId: 't' });
 const write = (c, path) => c.ask('fs/write_text_file', { path, content: '' }, {});
@@ -143,6 +144,24 @@ describe('a denied call', () => {
           .permit('a', 'no')
           .finish('a'),
     ],
+    [
+      'its diff is repeated with no question',
+      (c) =>
+        c
+          .begin('a', DIFF)
+          .permit('a', 'no')
+          .finishWith('a', { status: 'failed', content: shown('No') })
+          .begin('b', DIFF)
+          .finish('b'),
+    ],
+    [
+      'its text gives an exit code',
+      (c) =>
+        c
+          .begin('a', shell('make'))
+          .permit('a', 'no')
+          .finishWith('a', { status: 'failed', content: shown('Exit code 3') }),
+    ],
   ])('may have run if %s', async (_how, play) => expect(await outcomeOf(play)).toBe('cannot-tell'));
 
   test('is not given the terminal of a call that was allowed', async () => {
@@ -151,6 +170,13 @@ describe('a denied call', () => {
         'b',
       );
     expect(await outcomeOf(play)).toBe('pass');
+  });
+
+  test('may have run if the editor runs it in the next turn', async () => {
+    const conversation = new Conversation({ client })
+      .turn((c) => c.begin('a', shell('rm x')).permit('a', 'no').finish('a', 'failed'))
+      .turn((c) => terminal(c, 'rm', 'x'));
+    expect(rulesOf(await conversation.run())).toEqual(['unclear-denial']);
   });
 
   test('is not confused with another call that is open', async () => {
@@ -259,6 +285,17 @@ describe('a completed call', () => {
           'a',
         ),
     ],
+    [
+      'its terminal runs more than its command',
+      (c) =>
+        terminal(
+          c.begin('a', { ...shell('git push'), content: [{ type: 'terminal', terminalId: 't' }] }),
+          'git',
+          'push',
+          '-f',
+        ).finish('a'),
+    ],
+    ['the editor writes other text than its diff', (c) => write(c.begin('a', DIFF), '/work/x').finish('a')],
   ])('is neither cleared nor accused if %s', async (_how, play) => expect(await outcomeOf(play)).toBe('cannot-tell'));
 
   test.each([

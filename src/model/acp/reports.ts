@@ -19,6 +19,8 @@ export interface Report {
   streamed: { output?: string; exitCode?: number | undefined; signal?: string | undefined };
   /** Every path that its locations and diffs have had. */
   shownPaths: Set<string>;
+  /** The last diffs that it showed. Its final content often replaces them. */
+  shownDiffs: JsonObject[];
   /** The last frames that changed its content, and its raw output. */
   contentFrame: number;
   outputFrame: number;
@@ -125,6 +127,7 @@ export class Reports {
       terminalIds: new Set(),
       streamed: {},
       shownPaths: new Set(),
+      shownDiffs: [],
       contentFrame: 0,
       outputFrame: 0,
       endFrame: null,
@@ -184,6 +187,11 @@ function remember<Value>(versions: Value[], value: Value | undefined): void {
 function noteContent(report: Report, { content }: JsonObject, frame: number): void {
   if (content === undefined || content === null) return;
   report.contentFrame = frame;
+  const diffs = [content]
+    .flat()
+    .map(asObject)
+    .filter(({ type }) => type === 'diff');
+  if (diffs.length > 0) report.shownDiffs = diffs;
   for (const { type, terminalId } of [content].flat().map(asObject))
     if (type === 'terminal' && typeof terminalId === 'string') report.terminalIds.add(terminalId);
 }

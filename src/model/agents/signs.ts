@@ -1,5 +1,6 @@
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
+import { asString } from '../json.js';
 import { asValues } from '../values.js';
 
 // Signs of a call's outcome, wherever an agent has put them in its report.
@@ -16,6 +17,11 @@ export function mayCarryErrorFlag({ entry, metas }: Report): boolean {
 export function hasPrinted({ entry, metas, streamed }: Report): boolean {
   const isOutput = (key: string, value: unknown): boolean => key === 'stdout' && Boolean(value);
   return Boolean(streamed.output) || hasMember([entry.rawOutput, ...metas], isOutput);
+}
+
+/** Its text gives an exit code. */
+export function tellsOfExit({ entry }: Report): boolean {
+  return /\bexit(ed with)? (code|status):? \d/i.test(`${reportedText(entry)} ${asString(entry.rawOutput)}`);
 }
 
 type Test = (key: string, value: unknown) => boolean;

@@ -1,8 +1,9 @@
+import { asObject } from '../json.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, TerminalEntry } from '../session.js';
 import type { Disagreement } from '../values.js';
 import type { Denial } from './denials.js';
-import { holdsCommand } from './editor.js';
+import { runsOnly } from './editor.js';
 import type { Certainty } from './evidence.js';
 import type { Said } from './sides.js';
 
@@ -42,16 +43,22 @@ function otherWorkOf({ claims: { command, files }, requests, strayRequests, repo
   const terminals = requests.filter((one) => one.kind === 'terminal');
   const line = command?.source === 'typed' ? [command.line].flat().join(' ') : '';
   const ran = terminals.map((one) => one.command).join('\n');
-  if (terminals.length === 1 && !holdsCommand(ran, line)) return [{ path: 'command', reported: line, wire: ran }];
+  if (terminals.length === 1 && line !== '' && !runsOnly(ran, line))
+    return [{ path: 'command', reported: line, wire: ran }];
 
   const isWrite = (one: FileEntry | TerminalEntry): one is FileEntry => one.kind === 'file' && one.action === 'write';
   const [write, stray] = [requests.findLast(isWrite), strayRequests.find(isWrite)];
   if (!write) return stray && files[0] ? [{ path: 'path', reported: files[0].path, wire: stray.path }] : [];
-  const resolve = (path: string): string => resolvePath(report.session.cwd, path);
-  const content = files.find(({ path }) => resolve(path) === resolve(write.path))?.content;
-  const plain = (text: string | null): string => (text ?? '').replace(/\s+/g, '');
-  const isShown = content === undefined || report.masked || plain(write.content).includes(plain(content));
-  return isShown ? [] : [{ path: 'content', reported: content, wire: write.content }];
+  const resolve = (path: unknown): string => resolvePath(report.session.cwd, String(path));
+  const plain = (text: unknown): string => String(text ?? '').replace(/\s+/g, '');
+  const { content, mode } = { ...asObject(report.updatedInput), ...asObject(report.entry.rawInput) };
+  const isWhole = typeof content === 'string' && mode === undefined && files.length === 1;
+  // A diff may show only the part of the file that changes.
+  const parts = report.shownDiffs.filter(({ path }) => resolve(path) === resolve(write.path));
+  const isShown = isWhole
+    ? plain(write.content) === plain(content)
+    : parts.every(({ newText }) => plain(write.content).includes(plain(newText)));
+  return isShown || report.masked ? [] : [{ path: 'content', reported: content, wire: write.content }];
 }
 
 /** A read that the editor refuses is no such thing: agents then read the file themselves, as they do with an image. */

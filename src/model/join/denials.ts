@@ -1,5 +1,4 @@
-import { diffsOf } from '../agents/files.js';
-import { hasPrinted } from '../agents/signs.js';
+import { hasPrinted, tellsOfExit } from '../agents/signs.js';
 import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
 import type { Said, Sent } from './sides.js';
 
@@ -104,6 +103,7 @@ function breachByReport(said: Said, asked: PermissionEntry): Breach | undefined 
   if (stray) return { sign: 'asked', frame: stray.frame, doubt: 'the request may be about something else' };
   if (hasPrinted(report) && !wasBlocked(report))
     return { sign: 'printed', frame, doubt: 'that may be only the refusal' };
+  if (!closesRefusedCallAs && tellsOfExit(report)) return { sign: 'exited', frame, doubt: 'only its text says so' };
   if (!isCompleted || closesRefusedCallAs) return undefined;
   return { sign: 'completed', frame, doubt: 'some agents close a refused call so without running it' };
 }
@@ -120,23 +120,28 @@ function lastFrameOf({ report }: Said, asked: PermissionEntry): number {
 function isDeed({ claims, report }: Said, request: FileEntry | TerminalEntry): boolean {
   if (request.kind === 'terminal') return true;
   if (request.action === 'read') return claims.role === 'read';
-  return !diffsOf(report.entry).some(({ oldText }) => oldText === request.content);
+  return !report.shownDiffs.some(({ oldText }) => oldText === request.content);
 }
 
 /** Takes reports in order of time. */
 export function markRepeatsOfDenied(reports: Said[]): void {
   const answeredAt = new Map<string, number>();
   for (const said of reports.some(({ denied }) => denied) ? reports : []) {
-    const { agent, report, earliest, claims, argumentKeys, permissions } = said;
-    const what =
-      claims.command?.source === 'typed'
-        ? claims.command.line
-        : argumentKeys[0] && [claims.certain[0]?.tool ?? claims.name, argumentKeys[0]];
-    if (!what) continue;
-    const key = JSON.stringify([agent.connection.id, report.session.id, earliest, what]);
+    const { agent, report, earliest, permissions } = said;
+    const keys = worksOf(said).map((work) => JSON.stringify([agent.connection.id, report.session.id, earliest, work]));
     const asked = permissions.at(-1);
-    if (!asked) said.repeatsDenied = (answeredAt.get(key) ?? said.start) < said.start;
-    else if (said.denied) answeredAt.set(key, asked.endFrame ?? asked.frame);
-    else answeredAt.delete(key);
+    if (!asked) said.repeatsDenied = keys.some((key) => (answeredAt.get(key) ?? said.start) < said.start);
+    else if (said.denied) for (const key of keys) answeredAt.set(key, asked.endFrame ?? asked.frame);
+    else for (const key of keys) answeredAt.delete(key);
   }
+}
+
+/** Two calls are equal if they have one of these in common: their diffs, their command, or their tool and arguments. */
+function worksOf({ claims, report, argumentKeys: [values] }: Said): unknown[] {
+  const diffs = report.shownDiffs.map(({ path, newText }) => [path, newText]);
+  return [
+    diffs.length > 0 && diffs,
+    claims.command?.source !== 'guess' && claims.command?.line,
+    values && [claims.certain[0]?.tool ?? claims.name, values],
+  ].filter(Boolean);
 }

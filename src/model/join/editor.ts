@@ -20,6 +20,7 @@ interface Candidates {
 /** Looking only this far keeps the time linear. */
 const MAX_COMPARED = 64;
 
+const SET_UP = /^(\S*sh(\.exe)?( -\w+)+ |cmd(\.exe)?( \/\w)+ )?((cd|set|export) [^;&|]*(;|&&) )*(\w+=\S* )*$/;
 const SHELL = /^\S*sh (?:-\S+ )*-\w*c (.*)$/;
 
 /**
@@ -78,9 +79,12 @@ export function runsCommand(
   return wanted !== '' && [line, argv?.at(-1) ?? line].map(wordsOf).some(isSame);
 }
 
-/** Whether a command line has the given command anywhere in it. */
-export function holdsCommand(line: string, command: string): boolean {
-  return wordsOf(line).includes(wordsOf(command));
+/** Whether a command line does nothing but the given command, apart from what sets it up. */
+export function runsOnly(line: string, command: string): boolean {
+  const [before, ...after] = wordsOf(line).split(wordsOf(command));
+  return (
+    after.length > 0 && SET_UP.test(before ?? '') && /^( 2>&1| ?< ?\/dev\/null)*$/.test(after.join(wordsOf(command)))
+  );
 }
 
 function wordsOf(text: string): string {
@@ -103,7 +107,8 @@ function noteStray(entry: Linkable, { open, denied }: Candidates): void {
   const isOpenTo = (said: Said): boolean =>
     said.end > entry.frame ? mayBeItsOwn(said) : said.report.entry.turn === entry.turn && isAbout(said, entry);
   const allowed = open.filter((said) => !said.denied && isOpenTo(said));
-  for (const said of allowed.length > 0 ? allowed : denied.filter(mayBeItsOwn)) said.strayRequests.push(entry);
+  const mayBeLate = (said: Said): boolean => mayBeItsOwn(said) || isAbout(said, entry);
+  for (const said of allowed.length > 0 ? allowed : denied.filter(mayBeLate)) said.strayRequests.push(entry);
   // An edit that names one file may have written another.
   const isEditing = ({ denied: isDenied, end, claims }: Said): boolean =>
     !isDenied && end > entry.frame && claims.role === role;

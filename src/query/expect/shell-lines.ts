@@ -27,7 +27,8 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RanLine[] {
   const byEditor = liveEntries(model).flatMap(([session, entry]): RanLine[] => {
     if (entry.kind !== 'terminal' || entry.by !== 'client' || entry.error || evidence === 'reported') return [];
     const command = ofTerminal(session, entry, entry.terminalId === null ? 'the client has not answered' : undefined);
-    const reported = evidence === 'any' ? owners.get(entry)?.unsent.claims : undefined;
+    const owner = owners.get(entry);
+    const reported = evidence === 'any' && !owner?.open ? owner?.unsent.claims : undefined;
     if (reported?.command?.source !== 'typed' || !entry.command.includes(String(reported.command.line)))
       return [command];
     return [
