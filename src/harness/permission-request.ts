@@ -55,9 +55,10 @@ function mcpToolOf(claims: Claims, { entry }: Report, servers: ListedServer[]): 
     return agree ? byTitle : undefined;
   }
   if (script !== undefined && String(entry.title).includes(String(script))) return undefined;
-  const bare = byTitle ? undefined : byBareName(claims.name, servers);
+  if (byTitle) return byTitle;
+  const bare = byBareName(claims.name, servers);
   const inInput = envelopeOf(entry.rawInput)?.server;
-  return byTitle ?? ((inInput ?? bare?.server) === bare?.server ? bare : undefined);
+  return inInput === undefined || inInput === bare?.server ? bare : undefined;
 }
 
 /** With no server beside it, a name could also be a built-in tool's; but those have a kind of their own. */

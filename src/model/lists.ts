@@ -5,3 +5,6 @@ export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Va
   if (list.at(-1) !== value) list.push(value);
   return lists;
 }
+
+/** A search among neighbours looks only this far, which keeps its time linear. */
+export const MAX_COMPARED = 64;

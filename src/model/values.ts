@@ -83,3 +83,8 @@ export function asValues(value: unknown): JsonObject | undefined {
     return undefined;
   }
 }
+
+/** Those of a list, of an object, or of an object within a string. */
+export function membersOf(value: unknown): [key: string, member: unknown][] {
+  return Object.entries(Array.isArray(value) ? value : (asValues(value) ?? {}));
+}

@@ -2,7 +2,7 @@ import { reportedText } from '../model/call.js';
 import type { Unsent } from '../model/join/evidence.js';
 import { asArray } from '../model/json.js';
 import type { CallEvidence } from '../model/run.js';
-import { asValues } from '../model/values.js';
+import { asValues, membersOf } from '../model/values.js';
 import { tokensOf } from '../model/words.js';
 
 // Signs that a call did more than its report shows. They only ever add a doubt.
@@ -39,7 +39,7 @@ export function textsThatMayRun({ unsent, wire, report }: CallEvidence): (string
 }
 
 function commandsIn(value: unknown, depth: number): unknown[] {
-  const members = Object.entries(Array.isArray(value) ? value : (asValues(value) ?? {}));
+  const members = membersOf(value);
   return members.flatMap(([key, member]) => [
     ...(COMMAND_KEY.test(key) ? [member, ...asArray(member)] : []),
     ...(depth > 0 ? commandsIn(member, depth - 1) : []),

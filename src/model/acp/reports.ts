@@ -187,12 +187,10 @@ function remember<Value>(versions: Value[], value: Value | undefined): void {
 function noteContent(report: Report, { content }: JsonObject, frame: number): void {
   if (content === undefined || content === null) return;
   report.contentFrame = frame;
-  const diffs = [content]
-    .flat()
-    .map(asObject)
-    .filter(({ type }) => type === 'diff');
+  const items = [content].flat().map(asObject);
+  const diffs = items.filter(({ type }) => type === 'diff');
   if (diffs.length > 0) report.shownDiffs = diffs;
-  for (const { type, terminalId } of [content].flat().map(asObject))
+  for (const { type, terminalId } of items)
     if (type === 'terminal' && typeof terminalId === 'string') report.terminalIds.add(terminalId);
 }
 

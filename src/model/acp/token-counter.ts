@@ -156,7 +156,8 @@ export class TokenCounter {
   #delegatesIn({ frame }: Turn): boolean {
     const { all } = this.#reports;
     const own = all.slice(all.findLastIndex(({ entry }) => entry.frame < frame) + 1);
-    return own.some((report) => roleOf(report, this.#agent.profile) === 'delegate');
+    const { profile } = this.#agent;
+    return own.some((report) => roleOf(report, profile, profile.toolOf(report)) === 'delegate');
   }
 
   #actionsIn({ frame }: Turn): Entry[] {

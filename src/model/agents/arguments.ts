@@ -20,8 +20,12 @@ export interface ReportedArguments {
 const MAX_ENVELOPES = 3;
 const MAX_READINGS = 8;
 
-export function argumentsOf(report: Report, profile: Profile, catalogue: ToolCatalogue): ReportedArguments {
-  const isKnownForm = profile.toolOf(report) !== undefined;
+export function argumentsOf(
+  report: Report,
+  profile: Profile,
+  catalogue: ToolCatalogue,
+  isKnownForm: boolean,
+): ReportedArguments {
   const [only, ...others] = [report.entry.rawInput].flat();
   const input = others.length === 0 ? asValues(only) : undefined;
   const found = envelopeOf(input);

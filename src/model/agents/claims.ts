@@ -45,12 +45,13 @@ const KIND_OF_ROLE: Partial<Record<Role, string>> = { shell: 'execute', read: 'r
 export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalogue): Claims {
   const { entry } = report;
   const tool = profile.toolOf(report);
-  const role = roleOf(report, profile);
+  const role = roleOf(report, profile, tool);
   const command = role === 'shell' ? (profile.commandOf(report) ?? titleAsCommand(report)) : undefined;
   // Codex shows a command that only reads as a read of its file.
-  const files = role === 'read' || role === 'write' || command?.source === 'guess' ? filesOf(report) : [];
+  const actsOnFiles = role === 'read' || role === 'write' || command?.source === 'guess';
+  const files = actsOnFiles ? filesOf(report) : [];
   const hasTarget = files.length > 0 || (role === 'shell' && (command?.source === 'typed' || hasTerminal(report)));
-  const values = argumentsOf(report, profile, catalogue);
+  const values = argumentsOf(report, profile, catalogue, tool !== undefined);
 
   let named = UNNAMED;
   if (!tool) named = namedByWords({ report, role, hasTarget, arguments: values }, catalogue);
@@ -58,7 +59,9 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const isMcp = tool ? 'mcp' in tool : named.certain.length > 0 || undefined;
   const programmaticName = tool ? ('mcp' in tool ? tool.mcp : tool.builtIn) : programmaticNameOf(report);
   const hasEnded = role === 'shell' && !isMcp && !runsInBackground(report);
-  const paths = isMcp ? [] : [...filesOf(report).map(({ path }) => path), ...furtherPathsOf(report)];
+  const paths = isMcp
+    ? []
+    : [...(actsOnFiles ? files : filesOf(report)).map(({ path }) => path), ...furtherPathsOf(report)];
   const hasFailed = hasErrorFlag(entry.rawOutput) || (role !== undefined && !isMcp && deniesSuccess(entry.rawOutput));
   return {
     namings: named.namings,

@@ -5,7 +5,7 @@ import type { ReportedArguments } from './arguments.js';
 import { envelopeOf, type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
 import type { Role, ToolName } from './profile.js';
 import { isToolSearch } from './roles.js';
-import { type Naming, parametersOf, type StatedTool, type ToolCatalogue } from './tool-catalogue.js';
+import { type Naming, parametersFor, type StatedTool, type ToolCatalogue } from './tool-catalogue.js';
 
 /** Which MCP tools a report may be a call of. */
 export interface Named {
@@ -132,10 +132,6 @@ function isInArgument({ whole, tool, label }: Naming, { report }: Surroundings):
 function hasItsArguments(naming: Naming, around: Surroundings): boolean {
   const parameters = parametersFor(naming);
   return keysOf(around).some((key) => parameters.includes(key));
-}
-
-function parametersFor({ servers, tool }: Naming): string[] {
-  return servers.flatMap(({ schemas }) => parametersOf(schemas?.get(tool)));
 }
 
 function keysOf({ arguments: { readings, prose } }: Surroundings): string[] {

@@ -69,3 +69,7 @@ export interface Profile {
   tokenCounts?: 'turn' | 'last-request' | 'each-request';
   countsSubagentTokens?: boolean;
 }
+
+export function textOfCommand({ line }: ReportedCommand): string {
+  return [line].flat().join(' ');
+}

@@ -1,7 +1,7 @@
 import type { Report } from '../acp/reports.js';
 import { asObject } from '../json.js';
 import { diffsOf } from './files.js';
-import type { Profile, Role } from './profile.js';
+import type { Profile, Role, ToolName } from './profile.js';
 
 const ROLE_OF_KIND: Record<string, Role> = {
   execute: 'shell',
@@ -15,8 +15,7 @@ const ROLE_OF_KIND: Record<string, Role> = {
 };
 
 /** What a call does if it is of one of the agent's own tools: by its name where the profile knows that. */
-export function roleOf(report: Report, profile: Profile): Role | undefined {
-  const tool = profile.toolOf(report);
+export function roleOf(report: Report, profile: Profile, tool: ToolName | undefined): Role | undefined {
   if (tool && 'mcp' in tool) return undefined;
   const { builtIns } = profile;
   const known = tool && (Object.keys(builtIns) as Role[]).find((role) => builtIns[role]?.includes(tool.builtIn));

@@ -1,7 +1,7 @@
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
 import { asString } from '../json.js';
-import { asValues } from '../values.js';
+import { membersOf } from '../values.js';
 
 // Signs of a call's outcome, wherever an agent has put them in its report.
 
@@ -32,7 +32,7 @@ function hasMember(value: unknown, test: Test): boolean {
 
 /** The value of such a member, the outer ones first. What a command printed is not searched. */
 export function findMember(value: unknown, test: Test, depth = MAX_DEPTH): unknown {
-  const members = Object.entries(Array.isArray(value) ? value : (asValues(value) ?? {}));
+  const members = membersOf(value);
   const own = members.find(([key, member]) => test(key, member));
   if (own || depth === 0) return own?.[1];
   for (const [key, member] of members) {

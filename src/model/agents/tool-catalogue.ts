@@ -156,3 +156,7 @@ export class ToolCatalogue {
 export function parametersOf(schema: unknown): string[] {
   return Object.keys(asObject(asObject(schema).properties));
 }
+
+export function parametersFor({ servers, tool }: Naming): string[] {
+  return servers.flatMap(({ schemas }) => parametersOf(schemas?.get(tool)));
+}

@@ -1,5 +1,5 @@
 import type { AgentFold, GivenServer } from '../acp/agent.js';
-import { type Naming, parametersOf, type ToolCatalogue } from '../agents/tool-catalogue.js';
+import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { Endings } from '../endings.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Turn } from '../session.js';
@@ -174,8 +174,8 @@ export class Accusations {
     const { readings } = claims.arguments;
     const hasOwnName = hasToolName(said);
     if (namings[0]) {
-      const { tool, servers: owners } = namings[0];
-      const parameters = owners.flatMap(({ schemas }) => parametersOf(schemas?.get(tool)));
+      const { tool } = namings[0];
+      const parameters = parametersFor(namings[0]);
       const keys = readings.flatMap(Object.keys);
       const takesOthers = parameters.length > 0 && keys.length > 0 && !keys.some((key) => parameters.includes(key));
       const isOwnTool = role !== undefined && (takesOthers || (hasTarget && this.#namingServers.has(agent)));

@@ -1,8 +1,9 @@
+import { textOfCommand } from '../agents/profile.js';
 import { asObject } from '../json.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, TerminalEntry } from '../session.js';
 import type { Disagreement } from '../values.js';
-import type { Denial } from './denials.js';
+import { type Denial, wasOnceAllowed } from './denials.js';
 import { runsOnly } from './editor.js';
 import type { Certainty } from './evidence.js';
 import type { Said } from './sides.js';
@@ -41,7 +42,7 @@ export function outcomeOfBuiltIn(said: Said, denial: Denial | undefined): BuiltI
 /** Where the editor was asked for something else than the report says. An agent may rewrite a command or format a file. */
 function otherWorkOf({ claims: { command, files }, requests, strayRequests, report }: Said): Disagreement[] {
   const terminals = requests.filter((one) => one.kind === 'terminal');
-  const line = command?.source === 'typed' ? [command.line].flat().join(' ') : '';
+  const line = command?.source === 'typed' ? textOfCommand(command) : '';
   const ran = terminals.map((one) => one.command).join('\n');
   if (terminals.length === 1 && line !== '' && !runsOnly(ran, line))
     return [{ path: 'command', reported: line, wire: ran }];
@@ -82,11 +83,10 @@ function wasStrayRefused({ strayRequests }: Said): boolean {
 }
 
 function hasRun(said: Said, denial: Denial | undefined, refused: object | undefined, hasExited: boolean): Certainty {
-  const { claims, report, agent, requests, cancelled, permissions } = said;
+  const { claims, report, agent, requests, cancelled } = said;
   if (refused && claims.files.length <= 1) return 'ruled-out';
   if (denial?.breach) return denial.breach.doubt ? 'possible' : 'certain';
-  if (denial)
-    return said.isDenialGuessed || permissions.some(({ outcome }) => outcome === 'allowed') ? 'possible' : 'ruled-out';
+  if (denial) return said.isDenialGuessed || wasOnceAllowed(said) ? 'possible' : 'ruled-out';
   if (agent.profile.wasBlocked(report)) return 'ruled-out';
   const hasTerminal = requests.some((one) => one.kind === 'terminal' && one.terminalId !== null);
   if (requests.length === 0 && wasStrayRefused(said)) return 'possible';

@@ -1,4 +1,3 @@
-import type { AgentFold } from '../acp/agent.js';
 import { hasCrashed, hasExitStatus } from '../endings.js';
 import type { Connection } from '../frame.js';
 import { excerpt } from '../text.js';
@@ -7,7 +6,6 @@ import { mayServe, type Said, type Sent } from './sides.js';
 
 /** A process that ended with a call open. */
 export interface Death {
-  connection: string;
   /** Who ended, with its exit status and its last stderr. */
   message: string;
   /** Otherwise its client may have told it to stop. */
@@ -18,11 +16,8 @@ export interface Death {
 const EXIT_DELAY_MS = 2000;
 
 export function deathDuring(run: Circumstances, sent: Sent | undefined, said: Said | undefined): Death | undefined {
-  const agent =
-    said?.agent ??
-    run.agents.find((one) => sent?.server.fold.connection.parent !== null && sent && mayServe(sent.server, one));
   const ofAgent = said && !said.cancelled ? deathOfAgent(run, said) : undefined;
-  const ofServer = sent && deathOfServer(run, sent, said, agent);
+  const ofServer = sent && deathOfServer(run, sent, said);
   return ofServer?.isCertain ? ofServer : (ofAgent ?? ofServer);
 }
 
@@ -39,12 +34,7 @@ function deathOfAgent(
   return deathOf(run, connection, `agent ${excerpt(connection.name, 40)}`, hasCrashed(connection));
 }
 
-function deathOfServer(
-  run: Circumstances,
-  sent: Sent,
-  said: Said | undefined,
-  agent: AgentFold | undefined,
-): Death | undefined {
+function deathOfServer(run: Circumstances, sent: Sent, said: Said | undefined): Death | undefined {
   const { wire, server } = sent;
   const { serverId, unreadableResponse = 0 } = server.fold;
   // A script between two taps may hide how the server ended.
@@ -65,6 +55,8 @@ function deathOfServer(
   const turnEnd = said?.report.turn?.endedAt ?? Number.POSITIVE_INFINITY;
   // The agent had given up on the call, as after a timeout, and the server was ended later.
   if (turnEnd + (crashed ? EXIT_DELAY_MS : 0) < endedAt) return undefined;
+  const hasParent = server.fold.connection.parent !== null;
+  const agent = said?.agent ?? run.agents.find((one) => hasParent && mayServe(server, one));
   const outlivedAgent =
     (agent?.connection.endedAt ?? Number.POSITIVE_INFINITY) < endedAt - (crashed ? EXIT_DELAY_MS : 0);
   const wasAwaited =
@@ -74,7 +66,6 @@ function deathOfServer(
 
 function deathOf({ endings }: Circumstances, connection: Connection, who: string, isCertain: boolean): Death {
   return {
-    connection: connection.id,
     message: `${who} ${endings.describe(connection, 'while the call was open')}`,
     isCertain,
   };

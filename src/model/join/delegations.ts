@@ -1,8 +1,6 @@
 import { countWhile } from '../bisect.js';
+import { MAX_COMPARED } from '../lists.js';
 import { mayServe, type Said, type Sent } from './sides.js';
-
-/** Looking only this far back keeps the time linear. */
-const MAX_COMPARED = 64;
 
 /** The report of a subagent that made a call. `doubt` is why it only may have. */
 export interface Delegation {

@@ -30,7 +30,7 @@ export function denialOf(said: Said): Denial | undefined {
   const { sent, report } = said;
   const last = lastAsked(said, sent);
   if (!last) return sent && deniedAfterwards(said, sent);
-  const frame = last.endFrame ?? last.frame;
+  const frame = answerFrameOf(last);
   if (said.isDenial(last)) return { frame, breach: breachOf(said, last) };
   // The editor had not cancelled the turn by then, so the agent may have called it cancelled to pass over a dismissal.
   const mayBeDismissed = last.outcome === 'cancelled' && !last.withdrawn && !report.endedAfterCancel;
@@ -44,7 +44,7 @@ function deniedAfterwards({ permissions, isDenial }: Said, sent: Sent): Denial |
   const [asked] = permissions;
   if (!asked || !permissions.every(isDenial) || asked.frame < sent.end || sent.wire.status !== 'success')
     return undefined;
-  return { frame: asked.endFrame ?? asked.frame, breach: { sign: 'sent', frame: sent.start, doubt: ASKED_LATE } };
+  return { frame: answerFrameOf(asked), breach: { sign: 'sent', frame: sent.start, doubt: ASKED_LATE } };
 }
 
 function lastAsked({ permissions }: Said, sent: Sent | undefined): PermissionEntry | undefined {
@@ -62,7 +62,7 @@ function breachOf(said: Said, asked: PermissionEntry): Breach | undefined {
 }
 
 function breachByEditor(said: Said, asked: PermissionEntry): Breach | undefined {
-  const answer = asked.endFrame ?? asked.frame;
+  const answer = answerFrameOf(asked);
   const deeds = said.requests.filter((one) => isDeed(said, one));
   // A command that has failed, as in a sandbox, is the very reason why an agent asks.
   const hadEffect = (one: FileEntry | TerminalEntry): boolean =>
@@ -99,7 +99,7 @@ function breachByReport(said: Said, asked: PermissionEntry): Breach | undefined 
   const isCompleted = claims.status === 'completed';
   if (isCompleted && closesRefusedCallAs === 'failed')
     return { sign: 'completed', frame, doubt: wasOnceAllowed(said) ? ONCE_ALLOWED : undefined };
-  const stray = strayRequests.find((one) => one.frame > (asked.endFrame ?? asked.frame));
+  const stray = strayRequests.find((one) => one.frame > answerFrameOf(asked));
   if (stray) return { sign: 'asked', frame: stray.frame, doubt: 'the request may be about something else' };
   if (hasPrinted(report) && !wasBlocked(report))
     return { sign: 'printed', frame, doubt: 'that may be only the refusal' };
@@ -108,7 +108,11 @@ function breachByReport(said: Said, asked: PermissionEntry): Breach | undefined 
   return { sign: 'completed', frame, doubt: 'some agents close a refused call so without running it' };
 }
 
-function wasOnceAllowed({ permissions }: Said): boolean {
+export function answerFrameOf({ endFrame, frame }: PermissionEntry): number {
+  return endFrame ?? frame;
+}
+
+export function wasOnceAllowed({ permissions }: Said): boolean {
   return permissions.some(({ outcome }) => outcome === 'allowed');
 }
 
@@ -131,7 +135,7 @@ export function markRepeatsOfDenied(reports: Said[]): void {
     const keys = worksOf(said).map((work) => JSON.stringify([agent.connection.id, report.session.id, earliest, work]));
     const asked = permissions.at(-1);
     if (!asked) said.repeatsDenied = keys.some((key) => (answeredAt.get(key) ?? said.start) < said.start);
-    else if (said.denied) for (const key of keys) answeredAt.set(key, asked.endFrame ?? asked.frame);
+    else if (said.denied) for (const key of keys) answeredAt.set(key, answerFrameOf(asked));
     else for (const key of keys) answeredAt.delete(key);
   }
 }

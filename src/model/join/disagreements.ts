@@ -51,12 +51,9 @@ export function doubtOfPair(said: Said, sent: Sent, disagreements: Disagreement[
   const { wire } = sent;
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
   const hasMask = (value: unknown): boolean => stringifyJson(value).includes(MASK);
-  const isCompared = agreement(said, sent) === 'equal';
-  if (
-    isCompared &&
-    ((wire.masked && hasMask(wire.arguments)) || (report.masked && hasMask([report.entry.rawInput, report.titles])))
-  )
-    return 'its arguments are masked in part';
+  const isMasked =
+    (wire.masked && hasMask(wire.arguments)) || (report.masked && hasMask([report.entry.rawInput, report.titles]));
+  if (isMasked && agreement(said, sent) === 'equal') return 'its arguments are masked in part';
   if (hasChangedSinceAsked(report)) return 'its arguments are not those that the user was asked about';
   if (claims.status !== 'completed' || claims.isMcp === false || wasClosedByCancel(said)) return undefined;
   const doubt = doubtOfSuccess(said, wire);

@@ -1,4 +1,5 @@
-import { append } from '../lists.js';
+import { textOfCommand } from '../agents/profile.js';
+import { append, MAX_COMPARED } from '../lists.js';
 import { resolvePath } from '../paths.js';
 import type { Entry, FileEntry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import type { Said } from './sides.js';
@@ -16,9 +17,6 @@ interface Candidates {
   open: Said[];
   denied: Said[];
 }
-
-/** Looking only this far keeps the time linear. */
-const MAX_COMPARED = 64;
 
 const SET_UP = /^(\S*sh(\.exe)?( -\w+)+ |cmd(\.exe)?( \/\w)+ )?((cd|set|export) [^;&|]*(;|&&) )*(\w+=\S* )*$/;
 const SHELL = /^\S*sh (?:-\S+ )*-\w*c (.*)$/;
@@ -145,7 +143,7 @@ function isAbout({ claims, report }: Said, entry: Linkable): boolean {
     return mayDoSo && claims.paths.includes(path);
   }
   const ran = { command: entry.command ?? '', argv: entry.kind === 'terminal' ? entry.argv : null };
-  return claims.command !== undefined && runsCommand(ran, [claims.command.line].flat().join(' '));
+  return claims.command !== undefined && runsCommand(ran, textOfCommand(claims.command));
 }
 
 function link(said: Said, entry: Linkable): Linkable {

@@ -1,8 +1,6 @@
 import { countWhile } from '../bisect.js';
-import { append } from '../lists.js';
+import { append, MAX_COMPARED } from '../lists.js';
 import type { Said } from './sides.js';
-
-const MAX_COMPARED = 64;
 
 /** Finds, for a report with no request, an equal call whose request may have answered both. */
 export class EqualCalls {

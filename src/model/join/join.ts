@@ -97,6 +97,7 @@ function judgePair(said: Said, sent: Sent, places: Places): Judged {
   return {
     verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
     account: accountOfSent(sent),
+    asReported: accountOfSaid(said),
     open: openDenial(denial) ?? openRepeat(said) ?? openVerdict(reason, 'contradicted'),
     disagreements,
     denial,
@@ -143,6 +144,7 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
   const outcomeDoubt = denial?.breach?.doubt && 'it may have run, though it was denied';
   return {
     verdict: accused ? 'phantom' : disagreements.length > 0 ? 'contradicted' : 'reported-only',
+    asReported: reported,
     account: { ...reported, status: hasFailed ? 'error' : status, outcomeDoubt: reported.outcomeDoubt ?? outcomeDoubt },
     open:
       openDenial(denial) ??
@@ -228,7 +230,7 @@ function assemble(run: Circumstances, sent: Sent | undefined, said: Said | undef
     call,
     account,
     onWire: sent && account,
-    asReported: said && accountOfSaid(said),
+    asReported: judged.asReported,
     server: sent?.server,
     wire,
     report,

@@ -1,6 +1,7 @@
 import { isDenial } from '../acp/client-requests.js';
+import { MAX_COMPARED } from '../lists.js';
 import type { PermissionEntry, Session, TerminalEntry } from '../session.js';
-import type { Breach, Denial } from './denials.js';
+import { answerFrameOf, type Breach, type Denial } from './denials.js';
 import { runsCommand, type Unlinked } from './editor.js';
 import type { Certainty } from './evidence.js';
 
@@ -11,8 +12,6 @@ export interface LoneCommand {
   ran: Certainty;
   denial: Denial | undefined;
 }
-
-const MAX_COMPARED = 64;
 
 export function loneCommandsOf(unlinked: Unlinked[]): LoneCommand[] {
   const answered = new Set<Unlinked>();
@@ -50,7 +49,7 @@ function denialOf({ by, frame, exitCode, signal, output }: TerminalEntry, asked:
   else if (exitCode !== null) breach = { sign: 'exited', frame };
   else if (signal !== null || output !== '')
     breach = { sign: 'printed', frame, doubt: 'its terminal may show only the refusal' };
-  return { frame: asked.endFrame ?? asked.frame, breach };
+  return { frame: answerFrameOf(asked), breach };
 }
 
 function hasRun(

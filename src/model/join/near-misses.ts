@@ -56,24 +56,21 @@ export function findAfterDenials(reports: Said[], left: Sent[]): Set<Sent> {
 /** The requests that failed while the report of their tool was open, each with whether the next attempt was equal. */
 export function findAttempts(reports: Said[], left: Sent[]): Map<Sent, boolean> {
   const found = new Map<Sent, boolean>();
+  const failed = left.filter(({ wire }) => wire.status !== 'success');
+  if (failed.length === 0) return found;
   const joined = new Map(
     reports.flatMap((said) => (said.sent ? [[{ ...said, sent: undefined } as Said, said.sent]] : [])),
   );
-  sweep(
-    [...joined.keys()],
-    left.filter(({ wire }) => wire.status !== 'success'),
-    {
-      ...ALL,
-      timing: OVERLAPPING,
-      accepts: (said, sent) =>
-        said.start < sent.start && mentionsIt(said, sent) && !Array.isArray(agreement(said, sent)),
-      found: (sent, candidates) =>
-        found.set(
-          sent,
-          candidates.some((said) => argumentKeyOf(joined.get(said) ?? sent) === argumentKeyOf(sent)),
-        ),
-    },
-  );
+  sweep([...joined.keys()], failed, {
+    ...ALL,
+    timing: OVERLAPPING,
+    accepts: (said, sent) => said.start < sent.start && mentionsIt(said, sent) && !Array.isArray(agreement(said, sent)),
+    found: (sent, candidates) =>
+      found.set(
+        sent,
+        candidates.some((said) => argumentKeyOf(joined.get(said) ?? sent) === argumentKeyOf(sent)),
+      ),
+  });
   return found;
 }
 

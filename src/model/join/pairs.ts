@@ -121,7 +121,7 @@ function applyRules(reports: Said[], calls: Sent[]): void {
   const allowed = reports.filter(({ denied }) => !denied);
   for (const rule of FOR_ALLOWED) apply(rule, allowed, calls);
   for (const rule of FOR_THE_REST) apply(rule, reports, calls);
-  apply(byNameAlone(reports), reports, calls);
+  if (calls.some(({ said }) => !said)) apply(byNameAlone(reports), reports, calls);
 }
 
 /** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */

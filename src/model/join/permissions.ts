@@ -1,3 +1,4 @@
+import { textOfCommand } from '../agents/profile.js';
 import { countWhile } from '../bisect.js';
 import { append } from '../lists.js';
 import { mayBeEqual } from '../values.js';
@@ -13,7 +14,7 @@ interface Link {
 }
 
 const nameOf = ({ claims }: Said): string => claims.namings[0]?.tool ?? claims.name;
-const commandOf = ({ claims }: Said): string | undefined => claims.command && [claims.command.line].flat().join(' ');
+const commandOf = ({ claims }: Said): string | undefined => claims.command && textOfCommand(claims.command);
 const hasSameArguments = ({ argumentKeys: [key = ''] }: Said, call: Said): boolean => call.argumentKeys.includes(key);
 const hasSameRole = (request: Said, call: Said): boolean =>
   (request.claims.role ?? call.claims.role) === call.claims.role;

@@ -52,7 +52,7 @@ function isAccountOf(reported: string, result: JsonObject): boolean {
   const sources = [texts.join('\n'), ...structured].map(wordsOf);
   const said = wordsOf(text);
   const isPart = (words: string): boolean => sources.some((source) => source.includes(words));
-  if (said === ' ' || isPart(said) || isPart(said.length > 100 ? said.trimEnd() : said)) return true;
+  if (said === ' ' || isPart(said.length > 100 ? said.trimEnd() : said)) return true;
 
   const own = blocks.flatMap(({ text: words }) => (typeof words === 'string' ? wordsOf(words) : []));
   const hasAll = own.every((words) => said.includes(words));

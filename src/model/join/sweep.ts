@@ -1,3 +1,4 @@
+import { MAX_COMPARED } from '../lists.js';
 import type { Said, Sent } from './sides.js';
 
 /** How a report and a call on the wire lie to each other in time, the likeliest for a true pair first. */
@@ -44,9 +45,6 @@ export interface Sweep {
   /** Takes each call that has candidates, with the likeliest first. It may join them. */
   found(sent: Sent, candidates: [Said, ...Said[]]): void;
 }
-
-/** Comparing each call with a bounded number of reports keeps the time linear. */
-const MAX_COMPARED = 64;
 
 interface Link {
   said: Said;

@@ -1,11 +1,10 @@
 import type { ExchangeRecord } from '../exchange-log.js';
 import { canonicalJson } from '../json.js';
+import { MAX_COMPARED } from '../lists.js';
 import type { RecordedServer } from './server-names.js';
 
 /** Each tap reads its own clock. */
 const CLOCK_TOLERANCE_MS = 0.5;
-/** Looking only this far keeps the time linear. */
-const MAX_COMPARED = 64;
 
 /**
  * Finds the connections that are another one again, as when the script that starts a server has a tap of its own. The

@@ -1,3 +1,4 @@
+import { textOfCommand } from '../../model/agents/profile.js';
 import { describeError } from '../../model/error-words.js';
 import type { Breach } from '../../model/join/denials.js';
 import { agentsById, type CallEvidence, type RunModel } from '../../model/run.js';
@@ -48,7 +49,7 @@ export function* callFaults(model: RunModel): Generator<Fault> {
 /** A command is known by its line, and any other call by its tool. */
 export function nameOf({ call, unsent }: CallEvidence): string {
   const command = unsent?.claims.command;
-  if (command?.source === 'typed') return `the command ${excerpt([command.line].flat().join(' '), 80)}`;
+  if (command?.source === 'typed') return `the command ${excerpt(textOfCommand(command), 80)}`;
   return `${excerpt(call.tool, 60)}${call.server === null ? '' : ` on ${excerpt(call.server, 40)}`}`;
 }
 
@@ -75,6 +76,7 @@ function* ofVerdict({ call, disagreements, denial, delegation }: CallEvidence): 
       : '';
   if (differing.length > 0) yield ['contradicted-call', describe(differing) + cause, isOutcome ? 'report' : 'request'];
   if (call.verdict === 'phantom') yield ['phantom-call', 'was reported as completed, and was never sent', 'report'];
+  if (call.verdict !== 'unreported' && !delegation) return;
   const sent = `was sent with ${excerptJson(call.arguments)}`;
   if (call.verdict === 'unreported') yield ['unreported-call', `${sent}, and never reported`, 'request'];
   if (delegation)

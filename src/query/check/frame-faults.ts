@@ -19,7 +19,6 @@ const MAX_PER_RULE = 100;
 export class FrameFaults {
   connection: Connection;
   lastFrame: number | null = null;
-  messages = 0;
   readonly #faults = new Map<RuleId, { kept: Fault[]; count: number }>();
   readonly #isOn: (rule: RuleId) => boolean;
   readonly #usedIds = new Set<string>();
@@ -50,7 +49,6 @@ export class FrameFaults {
       this.#freeRefusedIds(steps, frame);
       return;
     }
-    this.messages += steps.length;
     if (unreadable && !frame.cut && frame.note === undefined) this.#unreadable(frame);
     for (const step of steps) this.#negotiate(step, frame);
     // An importer has made up the shape of a frame whose payload was not logged.

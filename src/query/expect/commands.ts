@@ -1,4 +1,4 @@
-import type { ReportedCommand } from '../../model/agents/profile.js';
+import { type ReportedCommand, textOfCommand } from '../../model/agents/profile.js';
 import { MASK } from '../../model/frame.js';
 import { asObject } from '../../model/json.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
@@ -83,7 +83,7 @@ function compare(command: RanLine, pattern: CommandPattern, expectation: Termina
     return source === 'title' && found.every(({ doubt }) => doubt) ? [UNNAMED] : found;
   };
   const [first] = spellings;
-  const line = first?.source === 'guess' ? title : [first?.line].flat().join(' ');
+  const line = first && first.source !== 'guess' ? textOfCommand(first) : title;
   const readings = spellings.map((spelling) =>
     foundIn(spelling).map((found): Action => {
       const text = found.text === '' || found.text === line ? line : `${excerpt(found.text, 60)}, in: ${line}`;

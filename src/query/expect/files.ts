@@ -1,3 +1,4 @@
+import { textOfCommand } from '../../model/agents/profile.js';
 import { asObject } from '../../model/json.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
@@ -135,7 +136,7 @@ function blindSpotOf(evidence: CallEvidence, verb: Verb): BlindSpot | undefined 
   const { role, isMcp, command } = unsent.claims;
   // A tapped server would have got the request.
   if (unsent.ran === 'ruled-out' || (isMcp && !unsent.blindSpot)) return undefined;
-  if (command?.source === 'typed') return spot(`ran the command ${excerpt([command.line].flat().join(' '), 80)}`);
+  if (command?.source === 'typed') return spot(`ran the command ${excerpt(textOfCommand(command), 80)}`);
   if (role === 'shell' || unsent.terminals.length > 0) return spot('ran a command');
   if (role !== undefined && textsThatMayRun(evidence).some((text) => /\s/.test(String(text))))
     return spot('was given a command');
