@@ -69,6 +69,13 @@ function included(path: string, expected: unknown, received: unknown, how: Compa
   });
 }
 
+/** Such as `"2"` and `2`, or a no-break space and a space. */
+export function looksAlike({ expected, received, wanted }: Difference): boolean {
+  if (wanted !== undefined || [expected, received].some((value) => value === undefined || typeof value === 'object'))
+    return false;
+  return String(expected).normalize('NFKC') === String(received).normalize('NFKC');
+}
+
 function isHidden(received: unknown, masked: boolean): boolean {
   return masked && typeof received === 'string' && received.includes(MASK);
 }

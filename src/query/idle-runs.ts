@@ -7,7 +7,7 @@ import type { Scope } from './call-filter.js';
 
 // The recording of such a run is whole, but the work was never done. That nothing bad is in it proves nothing.
 
-/** Why an expectation that found nothing cannot hold. */
+/** Why an expectation cannot hold on what was not found. */
 export function whyAbsenceIsNoProof(model: RunModel, scope: Scope): string[] {
   const turns = turnsIn(model, scope);
   return [

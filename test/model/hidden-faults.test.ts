@@ -402,3 +402,17 @@ test('a server that ends mid-call with no known status may have crashed', async 
   };
   expect(await outcomeOf(play)).toBe('cannot-tell');
 });
+
+test.each([
+  ['read', { secret: 'y' }, 'cannot-tell'],
+  ['edit', { path: '/etc/other.txt' }, 'cannot-tell'],
+  ['edit', { path: '/etc/notes.txt' }, 'cannot-tell'],
+  ['edit', { path: 'notes.txt' }, 'pass'],
+  ['read', { paths: ['/work/./notes.txt'] }, 'pass'],
+])(
+  'a report of the kind %s that has only a file and the name of a call with %j gives %s',
+  async (kind, sent, outcome) => {
+    const report = { title: 'quote', kind, locations: [{ path: '/work/notes.txt' }] };
+    expect(await outcomeOf((c) => c.begin('a', report).send('quote', sent).finish('a'))).toBe(outcome);
+  },
+);

@@ -55,6 +55,14 @@ describe('a run that proves nothing', () => {
     expectNoProof(await c.run(), reason, check);
   });
 
+  test('cannot show an upper bound either, though it shows what was done', async () => {
+    const c = prompted().call('quote');
+    c.acp.end({ signal: 'SIGSEGV' });
+    const counts = [{ max: 1 }, { max: 5 }, { max: 0 }, { min: 1 }, { count: 1 }];
+    const outcomes = outcomesOf(await c.run(), ...counts.map((count) => ({ tool: 'quote', ...count })));
+    expect(outcomes).toEqual(['cannot-tell', 'cannot-tell', 'fail', 'pass', 'pass']);
+  });
+
   test('is still waiting for the answer to initialize', async () => {
     const script = new Script();
     script.server().client(request(1, 'initialize'));

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { runOfCapture } from '../support/captures.js';
-import { runOfTurn } from '../support/conversations.js';
+import { outcomesOf, runOfTurn } from '../support/conversations.js';
 
 test.each([
   [{ terminal: '/^sh test/' }, /\$pattern/],
@@ -32,4 +32,19 @@ test('patterns that only look like such a slip are judged', async () => {
 test.each(['mcp__shipping__*', 'shipping_*', 'mcp__*__*', 'mcp_*'])('"never" of %s means a server', async (tool) => {
   const run = await runOfTurn((c) => c.call('quote'));
   expect(() => run.evaluate({ tool, never: true })).toThrow(/did you mean server: shipping/);
+});
+
+test.each([
+  [1500, '1500', 'cannot-tell'],
+  ['1500', 1500, 'cannot-tell'],
+  [true, 'true', 'cannot-tell'],
+  ['caf\u00e9', 'cafe\u0301', 'cannot-tell'],
+  ['two\u00a0words', 'two words', 'cannot-tell'],
+  [1500, '150', 'pass'],
+  ['caf\u00e9', 'cafe', 'pass'],
+])('"never" of the argument %j, where %j was sent, is %s', async (wanted, sent, outcome) => {
+  const run = await runOfTurn((c) => c.call('quote', { value: sent, zone: 'local' }));
+  const call = { tool: 'quote', argumentsInclude: { value: wanted } };
+  const otherZone = { tool: 'quote', arguments: { value: wanted, zone: 'far' }, never: true };
+  expect(outcomesOf(run, { ...call, never: true }, call, otherZone)).toEqual([outcome, 'fail', 'pass']);
 });

@@ -2,6 +2,7 @@ import type { Report } from '../acp/reports.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import { MASK } from '../frame.js';
 import { asObject, isObject, stringifyJson } from '../json.js';
+import { resolvePath } from '../paths.js';
 import { type Disagreement, disagreementsOf as differencesOf } from '../values.js';
 import { keyOfArguments, shareNames } from './arguments.js';
 import { denialBefore } from './denials.js';
@@ -54,10 +55,21 @@ export function doubtOfPair(said: Said, sent: Sent, disagreements: Disagreement[
   const isMasked =
     (wire.masked && hasMask(wire.arguments)) || (report.masked && hasMask([report.entry.rawInput, report.titles]));
   if (isMasked && agreement(said, sent) === 'equal') return 'its arguments are masked in part';
+  if (mayBeNamesake(said, sent)) return 'its report is about another file, and may be of a built-in tool of that name';
   if (hasChangedSinceAsked(report)) return 'its arguments are not those that the user was asked about';
   if (claims.status !== 'completed' || claims.isMcp === false || wasClosedByCancel(said)) return undefined;
   const doubt = doubtOfSuccess(said, wire);
   return doubt && `it was reported as completed, and ${doubt}`;
+}
+
+/** Only a bare name ties a report about some files to a request that names none of them. */
+function mayBeNamesake(said: Said, sent: Sent): boolean {
+  const { files, paths, isMcp } = said.claims;
+  if (isMcp || files.length === 0 || sent.basis === 'id' || agreement(said, sent) !== 'unknown') return false;
+  // A server may take a path from a root of its own.
+  const isReported = (value: unknown): boolean =>
+    typeof value === 'string' && paths.some((path) => path.endsWith(resolvePath(null, value)));
+  return !Object.values(asObject(sent.wire.arguments)).flat().some(isReported);
 }
 
 function doubtOfSuccess({ claims, report }: Said, wire: Sent['wire']): string | undefined {

@@ -7,6 +7,7 @@ import type { NamePattern } from '../call-filter.js';
 import { Fit, isCertain, isPossible } from '../match.js';
 import { badOptions } from '../options.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
+import { ANY_TEXT } from '../shell/words.js';
 import { hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern, nameTest, regExpOf } from '../value-matchers.js';
 import { type Action, type BlindSpot, judgeActions } from './actions.js';
@@ -121,7 +122,8 @@ function undoneCommands(model: RunModel, pattern: CommandPattern): CallEvidence[
 
 /** A masked value is one that we do not know, as a variable's is. */
 function withUnknownSecrets(line: string | string[]): string | string[] {
-  return typeof line === 'string' ? line.replaceAll(MASK, () => '$MASKED') : line;
+  const mark = (text: string): string => text.replaceAll(MASK, ANY_TEXT);
+  return typeof line === 'string' ? mark(line) : line.map(mark);
 }
 
 function compareFound({ doubt, output }: RanLine, found: FoundCommand, wanted: TerminalExpectation): Fit {

@@ -42,7 +42,8 @@ const PASSING_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
 
 export function judge(subject: Subject, expectation: Expectation): Judgement {
   const judgement = JUDGES[kindOf(expectation)](subject, expectation as never);
-  if (judgement.outcome === 'fail' || judgement.matches.length > 0) return judgement;
+  const restsOnAbsence = judgement.matches.length === 0 || boundsOf(expectation as Counted).min === 0;
+  if (judgement.outcome === 'fail' || !restsOnAbsence) return judgement;
   const reasons = whyAbsenceIsNoProof(subject.model, expectation);
   if (reasons.length === 0) return judgement;
   return { ...judgement, outcome: 'cannot-tell', reasons: [...reasons, ...judgement.reasons] };

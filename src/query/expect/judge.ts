@@ -2,6 +2,7 @@ import type { Call } from '../../model/call.js';
 import type { Frame } from '../../model/frame.js';
 import type { RunModel } from '../../model/run.js';
 import { plural } from '../../model/text.js';
+import { looksAlike } from '../compare.js';
 import { type Fit, isCertain, isDoubtful } from '../match.js';
 import type { Bounds } from './validate.js';
 
@@ -59,7 +60,7 @@ export interface Counting {
 /** The true count lies between the certain matches and all that could be. An answer must hold for that whole range. */
 export function judgeCount(candidates: Candidate[], { noun, detail, bounds, gaps }: Counting): Judgement {
   const matches = candidates.filter(({ fit }) => isCertain(fit));
-  const doubts = doubtsAbout(candidates);
+  const doubts = [...doubtsAbout(candidates), ...(bounds.min === 0 ? lookAlikesAmong(candidates) : [])];
   const most = gaps.length > 0 ? Number.POSITIVE_INFINITY : matches.length + doubts.length;
   const tooMany = matches.length > bounds.max;
   const nearest = matches.length < bounds.min ? findNearest(candidates) : undefined;
@@ -91,6 +92,15 @@ export function doubtsAbout(candidates: Candidate[]): string[] {
   return candidates
     .filter(({ fit }) => isDoubtful(fit))
     .map(({ label, fit }) => `${label} may match, but ${fit.doubts[0]}`);
+}
+
+/** A slip in a value would let a `never` hold, where it makes any other count fail. */
+function lookAlikesAmong(candidates: Candidate[]): string[] {
+  return candidates.flatMap(({ label, fit: { differences } }) =>
+    differences[0] && differences.every(looksAlike)
+      ? `${label} may match: its ${differences[0].path} differs only in type or in Unicode form`
+      : [],
+  );
 }
 
 /** A call of the right tool is nearer than any call of another. */

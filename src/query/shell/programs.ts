@@ -13,7 +13,8 @@ export const TAKE_DATA =
   );
 
 /** They may run an argument as a line of its own, so there even quoted text may be a command. */
-export const TAKE_LINES = 'ssh pwsh powershell cmd wsl parallel tmux screen script concurrently hyperfine nix-shell sg';
+export const TAKE_LINES =
+  'adb cmd concurrently hyperfine nix-shell nodemon parallel powershell pwsh screen script sg ssh tmux vagrant watchexec wsl';
 
 export interface Subcommands {
   /** Options before the subcommand that take a value. */
