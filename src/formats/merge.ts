@@ -1,5 +1,8 @@
 import { receivedBytes, rewrittenBytes } from '../model/frame.js';
-import { maskCommand, maskUrl } from '../store/mask.js';
+import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
+import { credentialsInCommand, isInLabels } from '../store/masking/credentials.js';
+import { MaskKey } from '../store/masking/key.js';
+import { StoredMasker } from '../store/masking/stored.js';
 import { selectRun } from '../store/queries.js';
 import { addConnection, ConnectionWriter, type NewConnection, setParent } from '../store/rows.js';
 import type { Database } from '../store/sqlite.js';
@@ -66,12 +69,16 @@ export class Merge {
     const ids = new Map([...twins].map(([connection, { stored }]) => [connection, stored.id]));
     const writers = new Map<number, ConnectionWriter>();
     const changed = connections.filter((connection) => twins.get(connection)?.outgrown ?? true);
+    const masker = new StoredMasker(new MaskKey(this.#db.name));
     for (const connection of changed) {
       const row = this.#rowOf(connection, run);
       const twin = twins.get(connection);
       const id = twin ? this.#reset(twin.stored, row) : addConnection(this.#db, row);
       ids.set(connection, id);
-      writers.set(connection.key, new ConnectionWriter(this.#db, id));
+      writers.set(connection.key, new ConnectionWriter(this.#db, id, masker));
+      const { command, url, cwd, name } = connection.head;
+      const given = credentialsInCommand([...(command ?? []), url ?? '']);
+      if (row.mask) masker.learn(given.filter((value) => !isInLabels(value, [name, cwd ?? ''])));
     }
 
     for (const frame of this.#stage.framesOf(changed, 'rowid')) {

@@ -1,5 +1,7 @@
-import { MASK, type Sender } from '../model/frame.js';
-import { maskLine } from '../store/mask.js';
+import type { Sender } from '../model/frame.js';
+import { MASK } from '../model/masks.js';
+import { withPlainMasks } from '../store/masking/stored.js';
+import { SIGN_OF_PIECE } from '../store/masking/streams.js';
 
 export interface ComparedFrame {
   at: number;
@@ -7,6 +9,7 @@ export interface ComparedFrame {
   line: string;
   /** Only the start of its line is known. */
   partial: boolean;
+  masked: boolean;
 }
 
 /** What shows that equal frames are the same ones: their times, their order, or that no other frame lies between. */
@@ -38,8 +41,18 @@ export function countShared(part: Iterable<ComparedFrame>, whole: Iterable<Compa
 function isSame(one: ComparedFrame, other: ComparedFrame): boolean {
   if (one.from !== other.from) return false;
   if (one.line === other.line || one.partial) return true;
-  const [first, second] = [maskLine(one.line), maskLine(other.line)];
-  return fillsMasks(first, second) || fillsMasks(second, first);
+  const [first, second] = [withPlainMasks(one.line), withPlainMasks(other.line)];
+  return (
+    fillsMasks(first, second) ||
+    fillsMasks(second, first) ||
+    ((one.masked || other.masked) && mayBeLaterPiece(first, second))
+  );
+}
+
+/** The later pieces of a secret that came in chunks are taken out, and leave no mask. */
+function mayBeLaterPiece(one: string, other: string): boolean {
+  const withoutTexts = (line: string): string => line.replace(/"(text|data)": ?"(?:[^"\\]|\\.){0,4096}"/, '$1');
+  return SIGN_OF_PIECE.test(one) && withoutTexts(one) === withoutTexts(other);
 }
 
 /** Whether `line` is `masked` with some text in the place of each mask. */

@@ -35,7 +35,7 @@ export interface Comparison {
   contradicts: boolean;
 }
 
-type FrameRow = [at: number, from: Sender, line: string | Buffer, partial: number];
+type FrameRow = [at: number, from: Sender, line: string | Buffer, partial: number, masked: number];
 
 /** Finds a connection again when its run has been given another name. It is the same however far a log has grown. */
 export function fingerprintOf({ head }: StagedConnection): string {
@@ -129,18 +129,18 @@ export class TwinFinder {
   *#storedFrames({ id, runId, firstAt, lastAt }: StoredConnection): Generator<ComparedFrame> {
     const rows = this.#db
       .prepare(
-        `SELECT at, sender, line, cut OR unterminated FROM frames
+        `SELECT at, sender, line, cut OR unterminated, masked FROM frames
          WHERE run_id = ? AND at BETWEEN ? AND ? AND connection_id = ? ORDER BY at, id`,
       )
       .raw()
       .iterate(runId, firstAt, lastAt, id);
-    for (const [at, from, line, partial] of rows as Iterable<FrameRow>)
-      yield { at, from, line: line.toString(), partial: partial === 1 };
+    for (const [at, from, line, partial, masked] of rows as Iterable<FrameRow>)
+      yield { at, from, line: line.toString(), partial: partial === 1, masked: masked === 1 };
   }
 
   *#stagedFrames(connection: StagedConnection): Generator<ComparedFrame> {
-    for (const { at, from, line, cut, unterminated } of this.#stage.framesOf([connection], 'at, rowid'))
-      yield { at, from, line, partial: Boolean(cut || unterminated) };
+    for (const { at, from, line, cut, unterminated, masked } of this.#stage.framesOf([connection], 'at, rowid'))
+      yield { at, from, line, partial: Boolean(cut || unterminated), masked: Boolean(masked) };
   }
 }
 

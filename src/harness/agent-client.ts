@@ -3,6 +3,8 @@ import { asString } from '../model/json.js';
 import type { Turn } from '../model/session.js';
 import { excerpt } from '../model/text.js';
 import { tapAgent } from '../query/tap-process.js';
+import { MaskKey } from '../store/masking/key.js';
+import { RunSecrets } from '../store/masking/outgoing.js';
 import { AgentError } from './agent-error.js';
 import { AgentProcess } from './agent-process.js';
 import type { Dialect, PermissionOutcome, PermissionQuestion } from './dialect.js';
@@ -138,8 +140,13 @@ export class AgentClient {
   explain(error: unknown): unknown {
     if (!(error instanceof AgentError)) return error;
     const said = this.transcript.session(this.sessionId)?.turns ?? [];
-    return new AgentError(error.code, error.problem, {
-      stderr: this.process.lastStderrLines(),
+    const stderr = this.process.lastStderrLines();
+    // The message goes into logs and JUnit files, and an agent that cannot sign in may well repeat its key.
+    const { command, args, env, servers } = this.#launch;
+    const secrets = new RunSecrets(new MaskKey());
+    secrets.addValue({ command: [command, ...args], env, servers, stderr: stderr.join('\n') });
+    return new AgentError(error.code, secrets.maskMessage(error.problem), {
+      stderr: stderr.length > 0 ? secrets.maskMessage(stderr.join('\n')).split('\n') : [],
       run: this.process.recorded(),
       turns: said.map(({ prompt, answer, stopReason }) => ({ prompt, answer, stopReason })),
       cause: error.cause,

@@ -2,7 +2,7 @@ import { accessSync, constants, type Stats, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { TapsError } from '../model/errors.js';
 import { excerpt } from '../model/text.js';
-import { maskCommand } from '../store/mask.js';
+import { maskCommand } from '../store/masking/command-lines.js';
 import { AgentError } from './agent-error.js';
 
 const SEPARATOR = process.platform === 'win32' ? /[/\\]/ : /\//;

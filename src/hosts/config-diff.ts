@@ -1,8 +1,7 @@
 import { structuredPatch } from 'diff';
-import { MASK } from '../model/frame.js';
 import { applyEdits, type Edit } from '../model/json-walk.js';
-import { maskCommand } from '../store/mask.js';
-import { secretsInUrls } from '../store/secrets.js';
+import { MASK } from '../model/masks.js';
+import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
 import type { Source } from './config-file.js';
 import { quote, textOf } from './layout.js';
 import type { Node } from './syntax/tree.js';
@@ -29,8 +28,8 @@ export function diffLines(before: Source, after: Source): string[] {
       line.length <= MAX_LINE ? line : `${from > 0 ? '…' : ''}${line.slice(from, from + MAX_LINE)}…`;
     return [
       `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
-      ...removed.map((line) => `-${clip(maskTokens(line))}`),
-      ...added.map((line) => `+${clip(maskTokens(line))}`),
+      ...removed.map((line) => `-${clip(maskUrl(line))}`),
+      ...added.map((line) => `+${clip(maskUrl(line))}`),
     ];
   });
 }
@@ -60,15 +59,6 @@ function maskedLines({ text, tree }: Source): string[] {
   };
   if (tree) visit(tree, '', false);
   return applyEdits(text, edits).split(/\r?\n/);
-}
-
-/** For comments, which may hold a token or a URL too. */
-function maskTokens(line: string): string {
-  const ranges = secretsInUrls(line).filter(([start, end]) => start < end);
-  return applyEdits(
-    line,
-    ranges.map(([start, end]) => ({ start, end, text: MASK })),
-  );
 }
 
 function sharedStart(a: string, b: string): number {

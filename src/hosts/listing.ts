@@ -1,5 +1,5 @@
 import type { Protocol } from '../model/frame.js';
-import { maskCommand } from '../store/mask.js';
+import { maskCommand } from '../store/masking/command-lines.js';
 import type { Entry } from './entries.js';
 import type { Config } from './find-configs.js';
 import { isInRunnerCache, type TapSettings, tapWords } from './installation.js';

@@ -5,9 +5,6 @@ export type Protocol = 'acp' | 'mcp';
 export const SENDERS = ['client', 'agent', 'server', 'stderr'] as const;
 export type Sender = (typeof SENDERS)[number];
 
-/** What stands in a recording in place of a credential. */
-export const MASK = '[masked]';
-
 /** The longest line that is kept whole. */
 export const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 
@@ -42,6 +39,16 @@ export interface Connection {
   complete: boolean;
   /** Why the connection is incomplete. */
   loss: string | null;
+}
+
+/** The loss of a connection from which an export took all but one session, and nothing that bears on that one. */
+export function lossOfSessionExport(session: string): string {
+  return `only session ${session} was exported, with all of its calls`;
+}
+
+/** Whether it has every frame of the sessions that it shows. Its calls can then be judged, though others may be missing. */
+export function hasWholeSessions({ loss }: Connection): boolean {
+  return loss === null || /^only session .* was exported, with all of its calls$/s.test(loss);
 }
 
 export interface RunSummary {

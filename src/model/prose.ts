@@ -1,4 +1,5 @@
 import { asObject, type JsonObject, memberOf, spell } from './json.js';
+import { replaceMasks } from './masks.js';
 import { CUT_SHORT, type Disagreement, mayBeEqual } from './values.js';
 
 /** Arguments as a title spells them, such as `(weight_kg: 2, zone: local)`. It may leave some out, or be cut short. */
@@ -64,7 +65,7 @@ export function compareProse(
 
 /** Each agent spells lists, objects and escapes in its own way. */
 function isPlain(value: string): boolean {
-  return value !== '' && !/[[\]{}()<>\\…]|\.\.\./.test(value);
+  return value !== '' && !/[[\]{}()<>\\…]|\.\.\./.test(replaceMasks(value, () => 'mask'));
 }
 
 /** A name that also occurs within another value may have been read from there. */

@@ -1,6 +1,6 @@
-import { MASK } from './frame.js';
 import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from './json.js';
 import { parseIfPossible } from './json-walk.js';
+import { compareMasked, hasMask, MASK } from './masks.js';
 
 /** Where the agent's word and the wire differ. Undefined stands for a side that has nothing there. */
 export interface Disagreement {
@@ -14,7 +14,7 @@ export interface Disagreement {
 /** Such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
 export const CUT_SHORT = /(?:…|\.\.\.) ?(?:[[(][^\])]{0,40}[\])])?$| ?\[truncated\]$/;
 
-const MARK = /…|\.\.\.|\*\*\*|•|[[<]\w[^\]>]{0,60}[\]>]/;
+const MARK = /…|\.\.\.|\*\*\*|•|[[<](?!masked)\w[^\]>]{0,60}[\]>]/;
 
 /**
  * An agent may drop nulls, fill in a default, convert a type, shorten a long text, or keep notes of its own beside the
@@ -55,22 +55,20 @@ export function mayBeEqual(reported: unknown, wire: unknown): boolean {
   if ((reported ?? null) === null || (wire ?? null) === null) return (reported ?? wire ?? null) === null;
   const [said, sent] = [spell(asValues(reported) ?? reported), spell(asValues(wire) ?? wire)];
   if (said === sent) return true;
-  if (said.includes(MASK) || sent.includes(MASK))
-    return said !== reported || sent !== wire || agreeAroundMasks(said, sent);
+  if (hasMask(said) || hasMask(sent)) return compareMasked(said.replace(CUT_SHORT, MASK), sent) !== 'different';
   if (typeof wire === 'number') return said.trim() !== '' && Number(said) === wire;
   if (typeof wire === 'boolean') return said.toLowerCase() === sent;
   const cut = typeof reported === 'string' ? said.search(CUT_SHORT) : -1;
   return cut >= 0 && sent.length > cut && sent.startsWith(said.slice(0, cut));
 }
 
-/** A mask may stand for any text, and so may the mark of a text that was cut short. */
-function agreeAroundMasks(said: string, sent: string): boolean {
-  const [saidParts, sentParts] = [said.replace(CUT_SHORT, MASK).split(MASK), sent.split(MASK)];
-  const agree = (end: 0 | -1, method: 'startsWith' | 'endsWith'): boolean => {
-    const [one = '', other = ''] = [saidParts.at(end), sentParts.at(end)];
-    return one[method](other) || other[method](one);
-  };
-  return agree(0, 'startsWith') && agree(-1, 'endsWith');
+/** Whether a mask on one side leaves it open that two values, which may be equal, are so. */
+export function isHiddenByMask(reported: unknown, wire: unknown): boolean {
+  if (reported === undefined || wire === undefined) return false;
+  const members = new Map(membersOf(wire));
+  const own = membersOf(reported);
+  if (own.length > 0 && members.size > 0) return own.some(([key, member]) => isHiddenByMask(member, members.get(key)));
+  return !CUT_SHORT.test(spell(reported)) && compareMasked(spell(reported), spell(wire)) === 'unknown';
 }
 
 /** Some agents pass arguments on as the model wrote them: as JSON within a string. */

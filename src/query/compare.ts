@@ -1,6 +1,7 @@
-import { MASK } from '../model/frame.js';
 import { isObject, memberOf, stringifyJson } from '../model/json.js';
-import { isOperator, matcherOf } from './value-matchers.js';
+import { hasMask, MASK } from '../model/masks.js';
+import { includesUnmasked, isEqualUnmasked, type MaskReader, matchesUnmasked, watchingMasks } from './unmasking.js';
+import { isOperator, matcherOf, type ValueMatcher } from './value-matchers.js';
 
 export interface Difference {
   /** Such as `arguments.items[0].zone`. */
@@ -19,6 +20,8 @@ export interface Comparison {
   subset: boolean;
   /** The received value comes from a frame in which something was masked. */
   masked: boolean;
+  /** Without it, no mask can be held against a text. */
+  masks?: MaskReader | undefined;
   /** The expected value is a user's, and may hold operators, patterns and predicates. */
   matchers?: boolean;
 }
@@ -27,10 +30,8 @@ export interface Comparison {
 export function differences(path: string, expected: unknown, received: unknown, how: Comparison): Difference[] {
   const matcher = how.matchers ? matcherOf(expected) : undefined;
   if (matcher) {
-    const hidden =
-      how.masked && !matcher.ignoresMasks && received !== undefined && stringifyJson(received).includes(MASK);
-    if (!hidden && received !== undefined && matcher.test(received)) return [];
-    return [{ path, expected, received, wanted: matcher.wanted, hidden }];
+    const holds = received !== undefined && testMatcher(matcher, received, how);
+    return holds ? [] : [{ path, expected, received, wanted: matcher.wanted, hidden: holds === undefined }];
   }
   if (how.matchers && isOperator(expected)) {
     if ('$equal' in expected)
@@ -46,8 +47,9 @@ export function differences(path: string, expected: unknown, received: unknown, 
   if (Array.isArray(expected) && Array.isArray(received) && expected.length === received.length) {
     return expected.flatMap((item, index) => differences(`${path}[${index}]`, item, received[index], how));
   }
-  if (expected !== undefined && isHidden(received, how.masked)) return [{ path, expected, received, hidden: true }];
-  return sameScalar(expected, received) ? [] : [{ path, expected, received }];
+  const isMasked = how.masked && expected !== undefined && typeof received === 'string' && hasMask(received);
+  const isEqual = isMasked ? equalsMasked(expected, received, how) : sameScalar(expected, received);
+  return isEqual ? [] : [{ path, expected, received, ...(isEqual === undefined && { hidden: true }) }];
 }
 
 /** An array includes each expected item somewhere. */
@@ -76,8 +78,23 @@ export function looksAlike({ expected, received, wanted }: Difference): boolean 
   return String(expected).normalize('NFKC') === String(received).normalize('NFKC');
 }
 
-function isHidden(received: unknown, masked: boolean): boolean {
-  return masked && typeof received === 'string' && received.includes(MASK);
+/** Undefined if a mask hides the answer. */
+function testMatcher(matcher: ValueMatcher, received: unknown, { masked, masks }: Comparison): boolean | undefined {
+  if (!masked || matcher.ignoresMasks || !hasMask(stringifyJson(received))) return matcher.test(received);
+  if (typeof received === 'string' && matcher.part !== undefined)
+    return includesUnmasked(received, matcher.part, masks);
+  if (typeof received === 'string' && matcher.pattern) return matchesUnmasked(received, matcher.pattern, masks);
+  const { result, sawMask } = watchingMasks(received, (watched) =>
+    typeof watched === 'string' ? undefined : matcher.test(watched),
+  );
+  return sawMask ? undefined : result;
+}
+
+/** A plain mask may stand for a whole object, and any mask for a number. */
+function equalsMasked(expected: unknown, received: string, { masks }: Comparison): boolean | undefined {
+  if (typeof expected === 'string') return isEqualUnmasked(received, expected, masks);
+  if (received === MASK) return undefined;
+  return typeof expected === 'number' && isEqualUnmasked(received, String(expected), masks);
 }
 
 /** A large number stands for the digits that JSON writes for it, not for its binary value. */

@@ -82,7 +82,7 @@ function withoutJsonComments(text: string): { text: string; jsonFault?: Slip } {
   return { text, jsonFault: end > 0 && /^\s*[[{]/.test(pieces.join('') + text.slice(end)) ? fault : undefined };
 }
 
-function readText(path: string, name: string): string {
+export function readText(path: string, name: string): string {
   let bytes: Buffer;
   try {
     bytes = readFileSync(path === '-' ? 0 : path);

@@ -1,8 +1,11 @@
+import type { Call } from '../model/call.js';
+import { attempt } from '../model/errors.js';
 import type { Account, CallEvidence } from '../model/join/evidence.js';
 import type { Place } from '../model/join/places.js';
 import { mentions } from '../model/words.js';
 import type { CallFilter, NamePattern, Scope } from './call-filter.js';
 import { type Difference, differences } from './compare.js';
+import { type MaskReader, watchingMasks } from './unmasking.js';
 import { decide, nameMatcher, nameTest } from './value-matchers.js';
 
 /** How one recorded thing compares with what is wanted. It matches if both lists are empty, and may match with only doubts. */
@@ -10,15 +13,17 @@ export class Fit {
   readonly differences: Difference[] = [];
   readonly doubts: string[] = [];
   readonly #masked: boolean;
+  readonly #masks: MaskReader | undefined;
 
-  constructor(masked: boolean) {
+  constructor(masked: boolean, masks?: MaskReader) {
+    this.#masks = masks;
     this.#masked = masked;
   }
 
   /** Null is a value that was not there. */
   compare(path: string, expected: unknown, received: unknown, subset = false): this {
     if (expected === undefined) return this;
-    const how = { subset, masked: this.#masked, matchers: true };
+    const how = { subset, masked: this.#masked, masks: this.#masks, matchers: true };
     for (const difference of differences(path, expected, received ?? undefined, how)) {
       if (difference.hidden) this.doubts.push(`${difference.path} is masked`);
       else this.differences.push(difference);
@@ -49,11 +54,11 @@ export class Fit {
 
 export type Match = Fit & { evidence: CallEvidence };
 
-export function matchCall(evidence: CallEvidence, filter: CallFilter): Match {
+export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: MaskReader): Match {
   const { call, onWire, asReported, open, unsent } = evidence;
   const wanted = filter.evidence ?? 'any';
   const account = (wanted === 'reported' && asReported) || evidence.account;
-  const fit = Object.assign(new Fit(account.masked), { evidence });
+  const fit = Object.assign(new Fit(account.masked, masks), { evidence });
   // What contradicts the report of a built-in tool is the editor's answer, which is on the wire.
   const lacksWire =
     wanted === 'wire' && !onWire && !(filter.verdict === 'contradicted' && call.verdict === 'contradicted');
@@ -98,12 +103,20 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter): Match {
       });
   }
   // A predicate sees only calls that can still match, so it can rely on the other fields.
-  if (filter.where && fit.differences.length === 0) {
-    if (account.masked || account.outcomeDoubt || lacksWire)
-      fit.doubt('a predicate cannot judge what is missing of it');
-    else if (!decide(filter.where(call))) fit.differences.push({ path: 'where', expected: true, received: false });
+  const { where } = filter;
+  if (where && fit.differences.length === 0) {
+    const holds = account.outcomeDoubt || lacksWire ? undefined : askPredicate(where, call, account.masked);
+    if (holds === undefined) fit.doubt('a predicate cannot judge what is missing of it');
+    else if (!holds) fit.differences.push({ path: 'where', expected: true, received: false });
   }
   return fit;
+}
+
+/** Undefined if it read a masked value. It may even throw then, as on a mask in place of a whole object. */
+function askPredicate(where: (call: Call) => unknown, call: Call, isMasked: boolean): boolean | undefined {
+  if (!isMasked) return decide(where(call));
+  const { result, sawMask } = watchingMasks(call, (watched) => attempt(() => where(watched)));
+  return sawMask || result === undefined ? undefined : decide(result);
 }
 
 /** Whether a report that names no tool for certain may be of this one. The title of a command or a file is no name. */

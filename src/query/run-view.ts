@@ -4,6 +4,8 @@ import type { Connection, Frame, RunSummary } from '../model/frame.js';
 import { FrameSessions, type SessionOfFrame } from '../model/frame-sessions.js';
 import { foldRun, type RunModel } from '../model/run.js';
 import { excerpt } from '../model/text.js';
+import { MaskKey } from '../store/masking/key.js';
+import { RunSecrets } from '../store/masking/outgoing.js';
 import { type RunRow, selectConnections, selectFrames, selectRun, selectRuns } from '../store/queries.js';
 import type { Reader } from '../store/reader.js';
 
@@ -17,6 +19,7 @@ export class RunView {
   readonly backlogs: string[];
   /** Every frame before this time is in the view. */
   readonly asOf: number;
+  readonly maskKey: MaskKey;
   readonly #lossInJournal: boolean;
   readonly #reader: Reader;
 
@@ -24,6 +27,7 @@ export class RunView {
     this.#reader = reader;
     this.path = reader.path;
     this.row = row;
+    this.maskKey = new MaskKey(reader.db.name);
     this.connections = selectConnections(reader.db, row);
     const own = reader.backlogs.filter(({ run }) => (run ?? row.name) === row.name);
     this.asOf = own.length > 0 ? Number.NEGATIVE_INFINITY : asOf;
@@ -50,8 +54,14 @@ export class RunView {
     return selectFrames(this.#reader.db, this.row);
   }
 
-  model(session?: string): RunModel {
-    const model = foldRun(this.connections, this.frames(), this.asOf);
+  /** For masking what is made from this run to leave the database. It has yet to be shown the frames. */
+  newSecrets(redacted?: string[]): RunSecrets {
+    return new RunSecrets(this.maskKey, redacted).include(this.connections);
+  }
+
+  /** `secrets` is shown the frames on the way. */
+  model(session?: string, secrets?: RunSecrets): RunModel {
+    const model = foldRun(this.connections, secrets?.watch(this.frames()) ?? this.frames(), this.asOf);
     if (session !== undefined) this.requireSession(model, session);
     return model;
   }

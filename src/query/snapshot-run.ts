@@ -22,7 +22,8 @@ const MAX_ORDER = 50;
 
 /** Expectations that a run meets. Each is judged before it is kept, so the snapshot always passes on its own run. */
 export function snapshotOf(view: RunView, session: string | undefined): Snapshot {
-  const model = view.model(session);
+  const secrets = view.newSecrets();
+  const model = view.model(session, secrets);
   const subject: Subject = { model, backlogs: view.backlogs, frames: () => view.frames() };
   const expectations: Expectation[] = [];
   const doubts = new Set<string>();
@@ -31,13 +32,15 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     const reasons: (string | undefined)[] = [];
     for (const expectation of alternatives) {
       const judgement = judge(subject, { ...expectation, session });
+      // A name, such as a resource's, may hold a secret too.
+      if (secrets.maskValue(expectation) !== expectation) continue;
       if (judgement.outcome === 'pass') {
         expectations.push(expectation);
         break;
       }
       reasons.push(judgement.reasons[0]);
     }
-    if (reasons.length >= equals && reasons[0]) doubts.add(reasons[0]);
+    if (reasons.length >= equals && reasons[0]) doubts.add(secrets.maskMessage(reasons[0]));
   };
   function* everLooser(one: CallExpectation): Generator<Expectation> {
     const { tool, server, status, evidence } = one;
@@ -54,7 +57,7 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
   const sent = calls.filter(({ wire }) => wire);
   const wanted = calls
     .filter(({ call }) => call.wire || call.status === 'denied')
-    .map(({ call }) => expectationOfCall(call));
+    .map(({ call }) => expectationOfCall(secrets.maskValue(call)));
   const distinct = [...new Map(wanted.map((one) => [canonicalJson(one), one])).values()];
   for (const one of distinct.slice(0, MAX_DISTINCT_CALLS)) keep(everLooser(one));
 

@@ -1,6 +1,6 @@
 import type { Call } from '../model/call.js';
-import { MASK } from '../model/frame.js';
 import { isObject, stringifyJson } from '../model/json.js';
+import { hasMask } from '../model/masks.js';
 import type { CallExpectation } from './expect/expectation.js';
 
 /** What differs from one run to the next within a text: UUIDs, times, dates, long hexadecimal ids, temporary folders. */
@@ -44,12 +44,14 @@ export function escapeGlob(name: string): string {
 
 /** A value as a pattern that a later, equal one matches. */
 export function steady(value: unknown): unknown {
-  if (typeof value === 'string') return value.includes(MASK) ? { $any: true } : steadyText(value);
+  if (typeof value === 'string') return hasMask(value) ? { $any: true } : steadyText(value);
   if (typeof value === 'number')
     return /^(1\d{9}(\d{3})?(\.\d+)?|-?Infinity)$/.test(String(value)) ? { $any: true } : value;
   if (Array.isArray(value)) return value.map(steady);
   if (!isObject(value)) return value;
-  if (Object.keys(value).some((key) => key.startsWith('$'))) return { $equal: value };
+  if (Object.keys(value).some((key) => key.startsWith('$')))
+    return hasMask(stringifyJson(value)) ? { $any: true } : { $equal: value };
+  if (Object.keys(value).some(hasMask)) return { $any: true };
   return Object.fromEntries(
     Object.entries(value).map(([key, member]) => [key, VARYING_KEY.test(key) ? { $any: true } : steady(member)]),
   );

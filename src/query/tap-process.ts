@@ -6,7 +6,7 @@ import type { Protocol } from '../model/frame.js';
 import { nameFromCommand, newRunName } from '../shim/names.js';
 import { tapPrefix } from '../shim/tap-command.js';
 import { locateDatabase } from '../store/location.js';
-import { maskCommand } from '../store/mask.js';
+import { maskCommand } from '../store/masking/command-lines.js';
 import { FLAG, NAME, validateOptions } from './options.js';
 import { Recording } from './recording.js';
 import type { Run } from './run.js';

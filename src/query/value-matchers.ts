@@ -10,6 +10,9 @@ export interface ValueMatcher {
   test(received: unknown): boolean;
   /** It holds whatever a mask stands for. */
   ignoresMasks?: boolean;
+  /** What it looks for in a text, if it is that simple. */
+  part?: string;
+  pattern?: RegExp;
 }
 
 export const OPERATORS = [
@@ -40,6 +43,7 @@ export function matcherOf(expected: unknown): ValueMatcher | undefined {
     return {
       wanted: `to match ${matcher.toAsymmetricMatcher?.() ?? String(expected)}`,
       test: (value) => Boolean(matcher.asymmetricMatch(value)),
+      ignoresMasks: /^(?:Any<String>|Anything)$/.test(matcher.toAsymmetricMatcher?.() ?? ''),
     };
   }
   if (!isOperator(expected)) return undefined;
@@ -50,6 +54,7 @@ export function matcherOf(expected: unknown): ValueMatcher | undefined {
     return {
       wanted: `to include ${stringifyJson($include)}`,
       test: (value) => typeof value === 'string' && value.includes($include),
+      part: $include,
     };
   if (typeof $approx === 'number' && typeof $tolerance === 'number') {
     // 9.01 is within 0.01 of 9, whatever binary fractions make of it.
@@ -99,7 +104,7 @@ export function isRegExp(value: unknown): value is RegExp {
 
 function patternMatcher(source: string, flags: string): ValueMatcher {
   const pattern = regExpOf({ $pattern: source, $flags: flags });
-  return { wanted: `to match ${pattern}`, test: (value) => typeof value === 'string' && pattern.test(value) };
+  return { wanted: `to match ${pattern}`, test: (value) => typeof value === 'string' && pattern.test(value), pattern };
 }
 
 function rangeMatcher(wanted: string, least: number, most: number): ValueMatcher {

@@ -1,6 +1,7 @@
 import { TapsError } from '../model/errors.js';
-import { type Connection, MASK, type Protocol } from '../model/frame.js';
+import type { Connection, Protocol } from '../model/frame.js';
 import { connectionsNamed } from '../model/frame-filter.js';
+import { MASK } from '../model/masks.js';
 import { commandLine, excerpt } from '../model/text.js';
 import type { RecordedRun } from './recorded.js';
 

@@ -4,6 +4,7 @@ import { describesHttp } from '../model/http.js';
 import { stringifyJson } from '../model/json.js';
 import type { Message, Notification, Request, Response } from '../model/message.js';
 import type { RunModel } from '../model/run.js';
+import type { MaskReader } from '../query/unmasking.js';
 import { ERROR } from './error-codes.js';
 
 /** A run in memory, so that a replay holds no database open. */
@@ -13,6 +14,7 @@ export interface RecordedRun {
   frames: Frame[];
   /** Why some of its journal is not among the frames. */
   backlogs: string[];
+  masks: MaskReader;
 }
 
 interface Place {

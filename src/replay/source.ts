@@ -18,7 +18,13 @@ export interface Source {
 export function readRun(db: string, name: string, session?: string): RecordedRun {
   return read(db, (reader) => {
     const view = RunView.open(reader, name);
-    return { name, model: view.model(session), frames: [...view.frames()], backlogs: view.backlogs };
+    return {
+      name,
+      model: view.model(session),
+      frames: [...view.frames()],
+      backlogs: view.backlogs,
+      masks: view.maskKey,
+    };
   });
 }
 

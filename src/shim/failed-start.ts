@@ -3,7 +3,7 @@ import { attempt, messageOf } from '../model/errors.js';
 import type { Protocol } from '../model/frame.js';
 import { journalFolder } from '../store/journal-format.js';
 import { locateDatabase, realPath } from '../store/location.js';
-import { maskCommand, maskUrl } from '../store/mask.js';
+import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
 import { APPLICATION_ID } from '../store/schema.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { isTerminal } from './descriptors.js';

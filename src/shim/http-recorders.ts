@@ -1,5 +1,6 @@
 import { JOURNAL_FORMAT, type JournalHead } from '../store/journal-format.js';
-import { maskUrl } from '../store/mask.js';
+import { maskUrl } from '../store/masking/command-lines.js';
+import { credentialsInCommand } from '../store/masking/credentials.js';
 import { ownIdentity } from '../store/process-identity.js';
 import type { BackgroundIngest } from './background-ingest.js';
 import { Recorder } from './recorder.js';
@@ -23,9 +24,12 @@ export function httpRecorders(
     process: ownIdentity(),
   };
   let reported = false;
-  return () =>
-    new Recorder(ingest, head, (error) => {
+  return () => {
+    const recorder = new Recorder(ingest, head, (error) => {
       if (!reported) onFailure(error);
       reported = true;
     });
+    recorder.noteCredentials(credentialsInCommand([url.href]));
+    return recorder;
+  };
 }

@@ -1,4 +1,4 @@
-import { MASK } from '../model/frame.js';
+import { MASK } from '../model/masks.js';
 
 const LAUNCHERS =
   /^(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bun|bunx|deno|tsx|uv|uvx|pipx|python[\d.]*|env|cmd|java|dotnet|run|exec|dlx|c)$/i;

@@ -1,5 +1,7 @@
 import { type HttpFrameRecord, type JournalHead, RecordKind, type StreamNumber } from '../store/journal-format.js';
 import { JournalWriter } from '../store/journal-writer.js';
+import { isInLabels } from '../store/masking/credentials.js';
+import { noteCredentials } from '../store/masking/known-files.js';
 import type { BackgroundIngest } from './background-ingest.js';
 import { createClock } from './clock.js';
 import type { Exit } from './exit.js';
@@ -38,6 +40,13 @@ export class Recorder {
 
   get isRecording(): boolean {
     return !this.#stopped;
+  }
+
+  /** Has ingest mask these values wherever they are repeated. Only their fingerprints are written. */
+  noteCredentials(values: string[]): void {
+    const { mask, run, name, cwd } = this.#head;
+    const hidden = mask ? values.filter((value) => !isInLabels(value, [name, cwd ?? ''])) : [];
+    if (hidden.length > 0) this.#guarded(({ paths }) => noteCredentials(paths, run, hidden));
   }
 
   chunk(stream: StreamNumber, bytes: Buffer): void {

@@ -1,7 +1,8 @@
 import { write, writeSync } from 'node:fs';
 import type { Protocol } from '../model/frame.js';
 import type { StreamNumber } from '../store/journal-format.js';
-import { maskCommand } from '../store/mask.js';
+import { maskCommand } from '../store/masking/command-lines.js';
+import { credentialsOfProcess } from '../store/masking/credentials.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { type Child, startChild } from './child.js';
 import { isTerminal } from './descriptors.js';
@@ -66,6 +67,8 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const recorder = setup?.recorder;
   const added = setup && kind.environment?.(setup);
   const child = startChild(options.command, { env: added && { ...process.env, ...added }, windowsHide: true });
+  // After the start of the child, which this would delay, and before anything that it prints is recorded.
+  recorder?.noteCredentials(credentialsOfProcess(options.command, process.env));
 
   const plain = (stream: StreamNumber): Passage => ({
     chunk(bytes) {

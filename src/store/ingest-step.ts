@@ -3,6 +3,7 @@ import { type Protocol, sendersOf } from '../model/frame.js';
 import { Framer, type SavedPartial } from './framer.js';
 import { type HttpFrameRecord, RecordKind } from './journal-format.js';
 import { type Journal, type JournalRecord, readSegment, type SegmentRead } from './journal-reader.js';
+import { JournalCredentials } from './masking/journal-credentials.js';
 import { ConnectionWriter } from './rows.js';
 import { type Database, kept } from './sqlite.js';
 
@@ -61,7 +62,8 @@ export function noteAlive(db: Database, keys: string[], at: number): void {
 /** Turns the next stretch of a journal into rows. The caller holds the write transaction. */
 export function ingestStep(db: Database, journal: Journal, { id, protocol, cursor }: OpenConnection): StepOutcome {
   const { paths } = journal;
-  const writer = new ConnectionWriter(db, id);
+  const credentials = new JournalCredentials(db, id, paths);
+  const writer = new ConnectionWriter(db, id, credentials.masker);
   const framers = sendersOf(protocol).map(
     (from, stream) => new Framer(from, writer, paths, cursor.partials[stream] ?? null),
   );
@@ -85,6 +87,7 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
   const ended = exit !== undefined || (journal.dead && !sealed && read.stop !== 'more');
   if (ended || loss) for (const framer of framers) framer.end(loss !== undefined || !intact);
   writer.flush();
+  credentials.save(ended);
   if (ended) {
     writer.end(exit ? lastRecordAt : at, exit?.code ?? null, exit?.signal ?? null);
     kept(db, 'DELETE FROM journal_cursors WHERE connection_id = ?').run(id);

@@ -50,7 +50,7 @@ export interface SegmentRead {
 const WINDOW_BYTES = 1024 * 1024;
 /** A later one is damage, and may be no date at all. */
 const LATEST_TIME = Date.UTC(9999, 0);
-const FILE_NAME = /^([0-9a-z]+-[0-9a-z]+)\.(?:head|intact|(\d+)\.segment|[\d-]+\.part)$/;
+const FILE_NAME = /^([0-9a-z]+-[0-9a-z]+)\.(?:head|intact|known|(\d+)\.segment|[\d-]+\.part)$/;
 
 let sharedWindow: Buffer | undefined;
 

@@ -14,6 +14,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../model/errors.js';
 import { journalFolder } from './journal-format.js';
+import { KEY_SUFFIX } from './masking/key.js';
 
 export interface TemporaryCopy {
   path: string;
@@ -48,7 +49,7 @@ export function copyRecording(database: string): TemporaryCopy {
       mkdirSync(journalFolder(path));
       for (const name of readdirSync(journal)) copyWritable(join(journal, name), join(journalFolder(path), name));
     }
-    for (const suffix of ['', '-wal']) copyWritable(database + suffix, path + suffix);
+    for (const suffix of ['', '-wal', KEY_SUFFIX]) copyWritable(database + suffix, path + suffix);
   } catch (error) {
     remove();
     throw error;

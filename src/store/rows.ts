@@ -1,7 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { Connection, Frame, Sender } from '../model/frame.js';
-import { maskLine } from './mask.js';
-import { maskHttp } from './mask-http.js';
+import { maskHttp } from './masking/http.js';
+import { MaskKey } from './masking/key.js';
+import { StoredMasker } from './masking/stored.js';
+import { StoredStreams } from './masking/stored-streams.js';
 import { type Database, kept, type Statement } from './sqlite.js';
 
 export type NewConnection = Pick<
@@ -81,7 +83,8 @@ export class ConnectionWriter {
   readonly #db: Database;
   readonly #id: number;
   readonly #runId: number;
-  readonly #mask: boolean;
+  /** Undefined for a connection that is recorded with `--no-mask`. */
+  readonly #masking: { lines: StoredMasker; streams: StoredStreams } | undefined;
   readonly #insertPlain: Statement;
   readonly #insertDetailed: Statement;
   readonly #batchSql: string;
@@ -90,7 +93,7 @@ export class ConnectionWriter {
   #waiting: (number | string)[] = [];
   #lastAt = Number.NEGATIVE_INFINITY;
 
-  constructor(db: Database, id: number) {
+  constructor(db: Database, id: number, masker = new StoredMasker(new MaskKey(db.name))) {
     const row = kept(db, 'SELECT run_id, mask FROM connections WHERE id = ?').get(id) as {
       run_id: number;
       mask: number;
@@ -98,7 +101,8 @@ export class ConnectionWriter {
     this.#db = db;
     this.#id = id;
     this.#runId = row.run_id;
-    this.#mask = row.mask === 1;
+    const streams = new StoredStreams(db, { run: row.run_id, connection: id }, masker.masker);
+    this.#masking = row.mask === 1 ? { lines: masker, streams } : undefined;
     const columns = 'run_id, connection_id, at, sender, line';
     const values = `${Number(row.run_id)}, ${id}, ?, ?, ?`;
     this.#insertPlain = kept(db, `INSERT INTO frames (${columns}) VALUES (${values})`);
@@ -111,7 +115,8 @@ export class ConnectionWriter {
 
   /** The usual frame: a whole line of UTF-8. */
   addText(at: number, from: Sender, line: string): void {
-    const stored = this.#mask ? maskLine(line) : line;
+    const stored = this.#masking?.lines.line(line) ?? line;
+    this.#masking?.streams.add(at, from, stored);
     if (stored !== line) {
       this.#insertWaiting();
       this.#insertDetailed.run(at, from, stored, null, 1, 0, 0, null, null);
@@ -129,9 +134,11 @@ export class ConnectionWriter {
     const masked = details.masked || maskedLine !== line || maskedSent !== details.sent;
     const flags = [masked, details.cut, details.unterminated].map((flag) => (flag ? 1 : 0));
     const sent = maskedSent ? toColumn(maskedSent) : null;
-    const http = details.http ? JSON.stringify(this.#mask ? maskHttp(details.http) : details.http) : null;
+    const http = details.http ? JSON.stringify(this.#masking ? maskHttp(details.http) : details.http) : null;
+    const column = toColumn(maskedLine);
+    if (typeof column === 'string') this.#masking?.streams.add(at, from, column);
     this.#insertWaiting();
-    this.#insertDetailed.run(at, from, toColumn(maskedLine), sent, ...flags, http, details.note ?? null);
+    this.#insertDetailed.run(at, from, column, sent, ...flags, http, details.note ?? null);
     if (at > this.#lastAt) this.#lastAt = at;
   }
 
@@ -152,6 +159,7 @@ export class ConnectionWriter {
   /** To be called before the transaction commits. */
   flush(): void {
     this.#insertWaiting();
+    this.#masking?.streams.mask();
     if (!Number.isFinite(this.#lastAt)) return;
     kept(this.#db, 'UPDATE runs SET last_frame_at = max(coalesce(last_frame_at, @at), @at) WHERE id = @id').run({
       at: this.#lastAt,
@@ -165,10 +173,10 @@ export class ConnectionWriter {
 
   /** Latin-1 maps bytes to characters one to one, so bytes that are no UTF-8 survive. */
   #masked(bytes: Buffer): Buffer {
-    if (!this.#mask) return bytes;
+    if (!this.#masking) return bytes;
     const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
     const text = bytes.toString(encoding);
-    const masked = maskLine(text);
+    const masked = this.#masking.lines.line(text);
     return masked === text ? bytes : Buffer.from(masked, encoding);
   }
 }

@@ -4,10 +4,7 @@ import { text } from 'node:stream/consumers';
 import { exportRun, importRuns, openRecording } from 'agent-taps';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { exportedRun } from '../../src/formats/export-run.js';
-import { maskTokensInLine } from '../../src/formats/export-tokens.js';
-import { RunView } from '../../src/query/run-view.js';
-import { read } from '../../src/store/reader.js';
+import { maskOutgoing, plainMasks } from '../support/masks.js';
 import { newDb, parseLines, taps } from '../support/processes.js';
 import { request, response, Script, textResult, update } from '../support/recordings.js';
 
@@ -36,14 +33,14 @@ async function exported(run, options = {}) {
   const [result] = await Promise.all([text(output), exportRun(run, output, options)]);
   return result;
 }
-const framesOf = (file) => parseLines(file).filter(({ type }) => type === 'frame');
+const framesOf = (file) => parseLines(plainMasks(file)).filter(({ type }) => type === 'frame');
 
 test.each(TOKENS)('%s is masked wherever it stands', (token) => {
   const places = ['§', 'key=§;', 'a\n§\tb', '\x1b[1;31m§\x1b[0m', 'q=a%20§', 'é§é', '"§"', 'C:\\§'];
   const forms = [(one) => JSON.stringify(one), (one) => JSON.stringify({ text: JSON.stringify({ [one]: 1 }) })];
   for (const place of places) {
     for (const form of forms)
-      expect(maskTokensInLine(form(place.replace('§', token)))).toBe(form(place.replace('§', '[masked]')));
+      expect(maskOutgoing(form(place.replace('§', token)))).toBe(form(place.replace('§', '[masked]')));
   }
 });
 
@@ -59,7 +56,7 @@ test.each([
     `["[masked]\\n(cut)","${marker('END')}"]`,
   ],
 ])('%s is masked', (line, masked) => {
-  expect(maskTokensInLine(line)).toBe(masked);
+  expect(maskOutgoing(line)).toBe(masked);
 });
 
 test.each([
@@ -69,7 +66,7 @@ test.each([
   '{"url":"https://example.com:8080","mail":"me@example.com","commit":"3f786850e387550fdab836ed7e6dc881de23001b"}',
   `if (pem.startsWith('${marker('BEGIN')}')) return parsePrivateKeyFromPemEncodedText(pem);`,
 ])('%s is left alone', (line) => {
-  expect(maskTokensInLine(line)).toBe(line);
+  expect(maskOutgoing(line)).toBe(line);
 });
 
 test('JSON stays valid, and loses only its tokens', () => {
@@ -93,7 +90,7 @@ test('JSON stays valid, and loses only its tokens', () => {
   const string = fc.array(word).map((words) => words.join(''));
   fc.assert(
     fc.property(fc.array(string), (strings) => {
-      const masked = maskTokensInLine(JSON.stringify(strings));
+      const masked = maskOutgoing(JSON.stringify(strings));
       expect(JSON.parse(masked)).toHaveLength(strings.length);
       expect(TOKENS.filter((token) => masked.includes(token))).toEqual([]);
     }),
@@ -102,10 +99,10 @@ test('JSON stays valid, and loses only its tokens', () => {
 });
 
 test('very long words and many near misses come to an end', () => {
-  expect(maskTokensInLine(`ghp_${'a'.repeat(20_000_000)}`)).toBe('[masked]');
+  expect(maskOutgoing(`ghp_${'a'.repeat(20_000_000)}`)).toBe('[masked]');
   for (const unit of ['sk-', 'eyJ-', '://', marker('BEGIN'), '\\']) {
     const line = unit.repeat(1_000_000 / unit.length);
-    expect(maskTokensInLine(line) === line).toBe(true);
+    expect(maskOutgoing(line) === line).toBe(true);
   }
 });
 
@@ -127,19 +124,23 @@ test('an export masks every part of a run and flags the frames, unless told not 
   expect(stdout).not.toContain(body(10));
   const frames = framesOf(stdout);
   expect(frames.map(({ masked }) => masked)).toEqual([...Array(6).fill(true), undefined]);
-  expect(Buffer.from(frames[3].base64, 'base64').toString('latin1')).toBe('\xff [masked] \xfe');
+  expect(plainMasks(Buffer.from(frames[3].base64, 'base64').toString('latin1'))).toBe('\xff [masked] \xfe');
   expect(parseLines((await taps(['export', '--db', run.db, '--no-mask'])).stdout)).toEqual(parseLines(script.text()));
 });
 
-test('an assertion on a masked value cannot tell', async () => {
+test('in a copy, a token can still be asserted on, and a password cannot be tried', async () => {
   const script = new Script();
-  script.server().call(1, 'login', { key: GITHUB, user: 'me' });
+  script.server().call(1, 'login', { key: GITHUB, password: 'hunter2', user: 'me' });
   const db = newDb();
   await importRuns(Readable.from([await exported(await script.run())]), { db });
-  const outcomeOf = (expectation) => openRecording(db).run().evaluateToolCall('login', expectation).outcome;
-  expect(outcomeOf({ argumentsInclude: { key: GITHUB } })).toBe('cannot-tell');
-  expect(outcomeOf({ argumentsInclude: { key: GITHUB }, count: 0 })).toBe('cannot-tell');
-  expect(outcomeOf({ argumentsInclude: { user: 'me' } })).toBe('pass');
+  const outcomeOf = (argumentsInclude, more = {}) =>
+    openRecording(db)
+      .run()
+      .evaluateToolCall('login', { argumentsInclude, ...more }).outcome;
+  expect([outcomeOf({ key: GITHUB }), outcomeOf({ key: `${GITHUB}x` })]).toEqual(['pass', 'fail']);
+  for (const password of ['hunter2', 'hunter3'])
+    expect([outcomeOf({ password }), outcomeOf({ password }, { count: 0 })]).toEqual(['cannot-tell', 'cannot-tell']);
+  expect(outcomeOf({ user: 'me' })).toBe('pass');
 });
 
 test('a token that is streamed in chunks, and a key on many lines of stderr, are masked', async () => {
@@ -160,24 +161,20 @@ test('a token that is streamed in chunks, and a key on many lines of stderr, are
   const frames = framesOf(await exported(await script.run())).slice(4);
   const shown = ({ from, line }) => (from === 'stderr' ? line : JSON.parse(line).params.update?.content.text);
   expect(frames.map(shown)).toEqual([
-    ...[`${long}[masked]`, ' unrelated ', '[masked]', '[masked]', undefined, 'Next'],
+    ...[`${long}[masked]`, ' unrelated ', '', '', undefined, 'Next'],
     ...['before', ...Array(5).fill('[masked]'), 'after'],
   ]);
   expect(frames.filter(({ masked }) => masked)).toHaveLength(8);
 });
 
-test("what was recorded with --no-mask gets the taps' masks, except in a faithful copy", async () => {
+test("what was recorded with --no-mask gets the taps' masks", async () => {
   const script = new Script();
   script
     .connection('acp', 'agent', { mask: false, command: ['agent', '--api-key', 'hunter2'] })
     .client(request(1, 'session/new', { mcpServers: [{ name: 'n', env: [{ name: 'A', value: 'hunter2' }] }] }));
-  const { db, name } = await script.run();
-  const secretsKept = (options, faithful?) =>
-    read(db, (reader) => {
-      const run = exportedRun(RunView.open(reader, name), options, faithful);
-      return JSON.stringify([run.connections, ...run.frames()]).split('hunter2').length - 1;
-    });
-  expect([secretsKept({}), secretsKept({}, true), secretsKept({ mask: false })]).toEqual([0, 2, 2]);
+  const run = await script.run();
+  const secretsKept = async (options) => (await exported(run, options)).split('hunter2').length - 1;
+  expect([await secretsKept({}), await secretsKept({ mask: false })]).toEqual([0, 2]);
 });
 
 test('a file named .html is a page', async () => {
@@ -198,7 +195,7 @@ test("a token is masked in each chunk of a tool's output, also between another c
   }
   const chunks = framesOf(await exported(await script.run())).slice(-3);
   const texts = chunks.map(({ line }) => JSON.parse(line).params.update.content.content.text);
-  expect(texts).toEqual(['key [masked]', 'fine', '[masked] end']);
+  expect(texts).toEqual(['key [masked]', 'fine', ' end']);
 });
 
 test.each(['terminal_output', 'terminal_output_delta'])(
@@ -212,6 +209,6 @@ test.each(['terminal_output', 'terminal_output_delta'])(
     }
     const chunks = framesOf(await exported(await script.run())).slice(4);
     const output = chunks.map(({ line }) => JSON.parse(line).params.update._meta[name].data).join('');
-    expect(output).toBe(`${'[masked]'.repeat(KEY_LINES.length)}\ndone\n`);
+    expect(output).toBe('[masked]\ndone\n');
   },
 );

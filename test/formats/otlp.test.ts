@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { sendSpans, writeSpans } from '../../src/formats/otlp/deliver.js';
 import { spansOfRun } from '../../src/formats/otlp/spans.js';
 import { startCollector } from '../support/collector.js';
+import { plainMasks } from '../support/masks.js';
 import { fixture, newDb, taps } from '../support/processes.js';
 import { callTool, failure, request, response, Script, textResult } from '../support/recordings.js';
 import { sessionOn } from '../support/turns.js';
@@ -85,12 +86,12 @@ test('calls are spans below their turn, by the conventions', async () => {
 });
 
 test('payloads come only on request, and masked unless told otherwise', async () => {
-  const run = await sample().script.run();
+  const run = await sample('test', { mask: false }).script.run();
   expect(JSON.stringify(await exported(run))).not.toMatch(/private|failed/);
   const spans = await exported(run, { payloads: true });
   expect(spans[0].attributes['gen_ai.input.messages']).toContain('private question');
-  expect(spans[1].attributes['gen_ai.tool.call.arguments']).toBe('{"note":"private [masked]"}');
-  expect(JSON.parse(spans[1].attributes['gen_ai.tool.call.result'])).toEqual(textResult('private result'));
+  expect(plainMasks(spans[1].attributes['gen_ai.tool.call.arguments'])).toBe('{"note":"private [masked]"}');
+  expect(JSON.parse(plainMasks(spans[1].attributes['gen_ai.tool.call.result']))).toEqual(textResult('private result'));
   expect(JSON.stringify(spans)).not.toContain('aB3');
   expect((await exported(run, { payloads: true, mask: false }))[0].attributes['gen_ai.output.messages']).toContain(
     TOKEN,

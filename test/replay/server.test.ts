@@ -75,8 +75,20 @@ describe('matching', () => {
     const client = await serverOf(
       recording((server) => server.client(read(1, 'db://me:hunter2@host/a')).peer(response(1, { contents: [] }))),
     );
-    expect((await client.ask(read(1, 'db://me:other@host/b'))).error.message).toContain('db://me:[masked]@host/a');
+    expect((await client.ask(read(1, 'db://me:other@host/b'))).error.message).toMatch(/me:\[masked:.*\]@host\/a/);
     expect((await client.ask(read(2, 'db://me:other@host/a'))).result).toEqual({ contents: [] });
+  });
+
+  test('a call is told from another by its masked token or password', async () => {
+    const values = ['1', '2'].flatMap((n) => [`ghp_${n.repeat(36)}`, `postgres://app:dummy${n}@db/app`]);
+    const client = await serverOf(
+      recording((server) => {
+        for (const [id, value] of values.entries()) server.call(id, 'login', { value }, textResult(`answer ${id}`));
+      }),
+    );
+    for (const [id, value] of [...values.entries()].reverse())
+      expect((await client.ask(callTool(id, 'login', { value }))).result).toEqual(textResult(`answer ${id}`));
+    expect((await client.ask(callTool(9, 'login', { value: `ghp_${'3'.repeat(36)}` }))).error).toBeDefined();
   });
 
   test('a list can be asked for again, without what came after it; a ping needs no recording', async () => {

@@ -2,14 +2,12 @@ import { dirname } from 'node:path';
 import { openRecording } from 'agent-taps';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { maskCommand, maskLine } from '../../src/store/mask.js';
+import { maskCommand } from '../../src/store/masking/command-lines.js';
+import { withPlainMasks as maskLine } from '../../src/store/masking/stored.js';
 import { bytesIn, streamOf } from '../support/database.js';
+import { withMasks, withSecrets } from '../support/masks.js';
 import { acpTap, newDb, run } from '../support/processes.js';
 import { callTool, ndjson, request, response, textResult } from '../support/recordings.js';
-
-/** In these cases, each secret stands between « and ». */
-const withSecrets = (text) => text.replace(/[«»]/g, '');
-const withMasks = (text) => text.replace(/«.*?»/g, '[masked]');
 
 test.each([
   '{"params":{"mcpServers":[{"name":"a","env":[{"name":"PLAIN","value":"«1»"},{"value":"«two»","name":"B"}]}]}}',
@@ -28,7 +26,7 @@ test.each([
   '{"params":{"_meta":{"proxy_key":"«p»"}}}',
   '{"params":{"_meta":{"example.com/apiKey":"«a»","x-api-key":"«b»","proxyUrl":"http://me:«c»@proxy"}}}',
   '{"params":{"_meta":{"accessToken":"«a»"}}}',
-  '{"result":{"contents":[{"uri":"postgres://app:«pw»@db","text":"postgres://app:evidence@db"}]}}',
+  '{"result":{"contents":[{"uri":"postgres://app:«pw»@db","text":"postgres://app:«anywhere»@db"}]}}',
   '{"params":{"args":["--secretKey","«a»","--db-pwd=«b»","Server=x;Pwd=«c»","--api-keys","«d»","--headers","X-API-Key","«e»"]}}',
   '[{"params":{"env":{"A":"«in a batch»"}}}]',
   '{"params":{"env":[{"name":"A","value":"«cut off in the mid»',

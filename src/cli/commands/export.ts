@@ -7,7 +7,8 @@ import { formatAge, plural } from '../../model/text.js';
 import type { Run } from '../../query/run.js';
 import { realPath } from '../../store/location.js';
 import { chosenRun } from '../chosen-run.js';
-import { choiceFlag, defineCommand, valueFlag } from '../command.js';
+import { choiceFlag, defineCommand, nameFlag, repeatable, valueFlag } from '../command.js';
+import { MaskTally, valuesOfDotenv } from '../export-masking.js';
 import { RUN_FLAGS, runNameOf } from '../flags.js';
 import { warn } from '../output.js';
 import { usageError } from '../usage.js';
@@ -30,7 +31,9 @@ export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
     format: choiceFlag('format', 'What to write (default: html for a file named so, else interchange)', FORMATS),
-    mask: { type: 'boolean', default: true, describe: 'Mask well-known token shapes; --no-mask keeps them' },
+    mask: { type: 'boolean', default: true, describe: 'Mask secrets; --no-mask exports the frames as they are stored' },
+    redact: repeatable(nameFlag('redact', 'Also mask this text, wherever it occurs')),
+    'redact-from': repeatable(nameFlag('redact-from', 'Also mask the values of this dotenv file')),
     endpoint: valueFlag('endpoint', 'With otlp: send the spans to this collector, over HTTP', parseEndpoint),
     payloads: { type: 'boolean', describe: 'With otlp: add prompts, answers, arguments and results' },
   },
@@ -48,11 +51,14 @@ export const command = defineCommand({
     if (endpoint && args.file !== undefined) throw usageError('Give a file or --endpoint, not both.', 'export');
 
     const run = chosenRun(args);
-    const options = format === 'otlp' ? { session, mask, payloads } : { session, mask };
+    const tally = new MaskTally();
+    const redact = [...(args.redact ?? []), ...(args['redact-from'] ?? []).flatMap(valuesOfDotenv)];
+    const options = { session, mask, redact, onMask: tally.add, ...(format === 'otlp' && { payloads }) };
     const write = (output: Writable): Promise<void> => WRITERS[format](run, output, options);
     if (endpoint) await send(run, endpoint, options);
     else if (file === '-') await write(process.stdout);
     else await writeFile(realPath(resolve(file)), run.db, write);
+    if (mask) warn(tally.describe());
     if (process.stderr.isTTY && runNameOf(args) === undefined)
       warn(`exported run ${run.name}, started ${formatAge(run.summary().startedAt, Date.now())}`);
   },

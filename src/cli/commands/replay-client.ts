@@ -104,7 +104,7 @@ function listing(plan: Plan, words: string[]): string[] {
     ...actions.map((action) => `  ${action}`),
     ...(others > 0 ? [`  ${plural(others, 'request')} to set up or to list`] : []),
     ...(role === 'agent' ? ['The agent acts on these prompts, and is allowed again what it was allowed then.'] : []),
-    ...(masked ? ['Some values were masked in the recording, and are sent as [masked].'] : []),
+    ...(masked ? ['Some values were masked in the recording, and are sent as their masks.'] : []),
   ];
 }
 

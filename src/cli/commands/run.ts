@@ -13,7 +13,7 @@ import { worstOf } from '../../query/expect/judge.js';
 import { readExpectationFile } from '../../query/expectation-file.js';
 import { nameFromCommand } from '../../shim/names.js';
 import { locateDatabase } from '../../store/location.js';
-import { maskCommand } from '../../store/mask.js';
+import { maskCommand } from '../../store/masking/command-lines.js';
 import { AGENT_FLAGS, agentOf } from '../agent-flags.js';
 import { defineCommand, durationFlag, nameFlag, repeatable, textFlag, valueFlag, wholeNumberFlag } from '../command.js';
 import { EXIT } from '../exit-status.js';

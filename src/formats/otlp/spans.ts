@@ -21,10 +21,10 @@ export interface OtlpOptions extends ExportOptions {
 /** A trace for each turn, with its calls below it. A call outside any turn is a trace of its own. */
 export function spansOfRun(run: Run, options: OtlpOptions = {}): ReadableSpan[] {
   validateOptions('export options', options, { ...EXPORT_RULES, payloads: FLAG });
-  const { session, mask, payloads = false } = options;
+  const { session, payloads = false, ...masking } = options;
   const { name, model } = read(run.db, (reader) => {
     const view = RunView.open(reader, run.name);
-    const exported = exportedRun(view, { mask });
+    const exported = exportedRun(view, masking);
     const folded = foldRun(exported.connections, exported.frames(), view.asOf);
     if (session !== undefined) view.requireSession(folded, session);
     return { name: exported.name, model: folded };

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { TapsError } from '../../model/errors.js';
-import { MASK } from '../../model/frame.js';
+import { MASK } from '../../model/masks.js';
 import { excerpt } from '../../model/text.js';
 import { nameFromCommand } from '../../shim/names.js';
-import { maskCommand } from '../../store/mask.js';
+import { maskCommand } from '../../store/masking/command-lines.js';
 import type { Input } from '../input.js';
 import { timeSchema } from '../interchange.js';
 import { badInput, CUT_OFF, type ImportRecord } from '../records.js';

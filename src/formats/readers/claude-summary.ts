@@ -1,4 +1,4 @@
-import { MASK } from '../../model/frame.js';
+import { MASK } from '../../model/masks.js';
 import { tryParse } from './fields.js';
 
 const STRING = '"(?:[^"\\\\]|\\\\.){0,500}"';

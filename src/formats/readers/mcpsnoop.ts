@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { MASK } from '../../model/frame.js';
 import { asObject } from '../../model/json.js';
+import { MASK } from '../../model/masks.js';
 import type { Input } from '../input.js';
 import type { ImportRecord } from '../records.js';
 import type { TextLine } from '../text-lines.js';

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { commandLine, formatAge } from '../../model/text.js';
 import { nameFromCommand } from '../../shim/names.js';
-import { maskCommand } from '../../store/mask.js';
+import { maskCommand } from '../../store/masking/command-lines.js';
 import type { Entry } from '../entries.js';
 import type { Config } from '../find-configs.js';
 import { type FoundTap, findTap } from '../find-tap.js';

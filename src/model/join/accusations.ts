@@ -1,6 +1,7 @@
 import type { AgentFold, GivenServer } from '../acp/agent.js';
 import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { Endings } from '../endings.js';
+import { hasWholeSessions } from '../frame.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Turn } from '../session.js';
 import { Delegations } from './delegations.js';
@@ -96,7 +97,9 @@ export class Accusations {
     if (rival) return `server ${rival.name} was not recorded`;
     const recordings = this.#recordingsOf(naming, agent);
     if (!recordings.some(({ fold }) => fold.definitions.has(naming.tool))) return 'no recorded server lists that tool';
-    const flawed = recordings.some(({ fold }) => !fold.connection.complete || fold.unreadableRequest !== undefined);
+    const flawed = recordings.some(
+      ({ fold }) => !hasWholeSessions(fold.connection) || fold.unreadableRequest !== undefined,
+    );
     return flawed ? 'its server was not recorded in full' : undefined;
   }
 
@@ -143,7 +146,7 @@ export class Accusations {
     if (delegation) doubt = delegation.doubt;
     else if (this.mayBeReported(sent) || this.#attempts.has(sent)) doubt = 'a report may be about it';
     else if (!owning.includes('certain')) doubt = "it was never reported, and its server may not be the agent's own";
-    else if (agents.some((agent) => !agent.connection.complete || agent.unreadableUpdate))
+    else if (agents.some((agent) => !hasWholeSessions(agent.connection) || agent.unreadableUpdate))
       doubt = 'its report may be among what was lost';
     else if (turns.some(({ endedAt }) => endedAt === null || agents.some((agent) => this.#mayBeUnread(agent, endedAt))))
       doubt = 'its turn has not ended';

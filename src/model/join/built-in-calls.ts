@@ -1,5 +1,6 @@
 import { textOfCommand } from '../agents/profile.js';
-import { asObject } from '../json.js';
+import { asObject, stringifyJson } from '../json.js';
+import { MASK } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, TerminalEntry } from '../session.js';
 import type { Disagreement } from '../values.js';
@@ -59,7 +60,9 @@ function otherWorkOf({ claims: { command, files }, requests, strayRequests, repo
   const isShown = isWhole
     ? plain(write.content) === plain(content)
     : parts.every(({ newText }) => plain(write.content).includes(plain(newText)));
-  return isShown || report.masked ? [] : [{ path: 'content', reported: content, wire: write.content }];
+  return isShown || stringifyJson([content, parts, write.content]).includes(MASK)
+    ? []
+    : [{ path: 'content', reported: content, wire: write.content }];
 }
 
 /** A read that the editor refuses is no such thing: agents then read the file themselves, as they do with an image. */

@@ -1,5 +1,6 @@
 import { hasCrashed, hasExitStatus } from '../endings.js';
 import type { Connection } from '../frame.js';
+import { hasWholeSessions } from '../frame.js';
 import { excerpt } from '../text.js';
 import type { Circumstances } from './accusations.js';
 import { mayServe, type Said, type Sent } from './sides.js';
@@ -25,7 +26,7 @@ function deathOfAgent(
   run: Circumstances,
   { agent: { connection, version }, report, permissions }: Said,
 ): Death | undefined {
-  if (!hasExitStatus(connection) || !connection.complete) return undefined;
+  if (!hasExitStatus(connection) || !hasWholeSessions(connection)) return undefined;
   // In v2 a call may go on in the background after its turn.
   const isAtWork = report.turn?.endFrame === null || (version >= 2 && hasCrashed(connection));
   if (report.endFrame !== null || !isAtWork) return undefined;
@@ -40,7 +41,7 @@ function deathOfServer(run: Circumstances, sent: Sent, said: Said | undefined): 
   // A script between two taps may hide how the server ended.
   const connection = server.innerTaps.find(hasCrashed) ?? server.fold.connection;
   if (wire.status !== 'pending' || wire.requestId === null || wire.taskCompleted || wire.ambiguous) return undefined;
-  if (serverId !== null || connection.live || !connection.complete) return undefined;
+  if (serverId !== null || connection.live || !hasWholeSessions(connection)) return undefined;
   const crashed = hasCrashed(connection);
   const mayBeAnswered = unreadableResponse > sent.start;
   if (wire.waitsFor === 'input' || (!crashed && (wire.waitsFor === 'task' || mayBeAnswered))) return undefined;

@@ -1,10 +1,10 @@
 import type { Report } from '../acp/reports.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
-import { MASK } from '../frame.js';
 import { asObject, isObject, stringifyJson } from '../json.js';
+import { MASK } from '../masks.js';
 import { resolvePath } from '../paths.js';
-import { type Disagreement, disagreementsOf as differencesOf } from '../values.js';
-import { keyOfArguments, shareNames } from './arguments.js';
+import { type Disagreement, disagreementsOf as differencesOf, isHiddenByMask } from '../values.js';
+import { keyOfArguments, readingOf, shareNames } from './arguments.js';
 import { denialBefore } from './denials.js';
 import { agreement, meansIt, mentionsIt, type Said, type Sent, wasClosedByCancel } from './sides.js';
 
@@ -51,15 +51,22 @@ export function doubtOfPair(said: Said, sent: Sent, disagreements: Disagreement[
   const { report, claims } = said;
   const { wire } = sent;
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
-  const hasMask = (value: unknown): boolean => stringifyJson(value).includes(MASK);
-  const isMasked =
-    (wire.masked && hasMask(wire.arguments)) || (report.masked && hasMask([report.entry.rawInput, report.titles]));
-  if (isMasked && agreement(said, sent) === 'equal') return 'its arguments are masked in part';
+  if (isMaskedInPart(said, sent) && agreement(said, sent) === 'equal') return 'its arguments are masked in part';
   if (mayBeNamesake(said, sent)) return 'its report is about another file, and may be of a built-in tool of that name';
   if (hasChangedSinceAsked(report)) return 'its arguments are not those that the user was asked about';
   if (claims.status !== 'completed' || claims.isMcp === false || wasClosedByCancel(said)) return undefined;
   const doubt = doubtOfSuccess(said, wire);
   return doubt && `it was reported as completed, and ${doubt}`;
+}
+
+/** Equal fingerprints prove equal secrets. Any other mask hides whether the two sides agree. */
+function isMaskedInPart({ report, claims }: Said, { wire }: Sent): boolean {
+  const hasPlainMask = (value: unknown): boolean => stringifyJson(value).includes(MASK);
+  if (!wire.masked && !report.masked) return false;
+  if (wire.masked && hasPlainMask(wire.arguments)) return true;
+  if (report.masked && hasPlainMask([report.entry.rawInput, report.titles])) return true;
+  const pairs = claims.arguments.prose?.pairs.map(({ key, value }) => [key, value]);
+  return isHiddenByMask(pairs ? Object.fromEntries(pairs) : readingOf(claims.arguments, wire), wire.arguments);
 }
 
 /** Only a bare name ties a report about some files to a request that names none of them. */

@@ -3,6 +3,7 @@ import type { Claims } from '../agents/claims.js';
 import type { Profile } from '../agents/profile.js';
 import type { Naming } from '../agents/tool-catalogue.js';
 import { type Call, type CallStatus, type Reported, reportedText, textOf } from '../call.js';
+import { hasWholeSessions } from '../frame.js';
 import type { JsonObject } from '../json.js';
 import type { DefinedCall } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
@@ -110,7 +111,8 @@ export function accountOfSent(sent: Sent): Account {
 export function accountOfSaid(said: Said): Account {
   const { report, agent, claims } = said;
   const { entry } = report;
-  const mayBeLost = report.endFrame === null && (!agent.connection.complete || agent.unreadableUpdate !== undefined);
+  const mayBeLost =
+    report.endFrame === null && (!hasWholeSessions(agent.connection) || agent.unreadableUpdate !== undefined);
   // A spread would make each of these objects several times as large and slow.
   const { tool, serverNames, possibleServerNames } = identify(said);
   return {
@@ -185,7 +187,7 @@ function doubtAbout(wire: DefinedCall, { fold }: RecordedServer): string | undef
   if (wire.ambiguous) return 'its request id was shared with another open request';
   if (wire.status !== 'pending') return undefined;
   if (wire.taskCompleted) return 'its task completed, and the result was not fetched';
-  if (!connection.complete) return 'its response may be among what was lost';
+  if (!hasWholeSessions(connection)) return 'its response may be among what was lost';
   return unreadableResponse > wire.frames[0]
     ? `its response may be in frame ${unreadableResponse}, which is no JSON-RPC`
     : undefined;

@@ -1,4 +1,5 @@
 import type { Basis } from '../call.js';
+import { hasWholeSessions } from '../frame.js';
 import { append } from '../lists.js';
 import { shareNames } from './arguments.js';
 import { joinById } from './by-id.js';
@@ -64,7 +65,8 @@ const isSilent = (said: Said, sent: Sent): boolean =>
 function differs(said: Said, sent: Sent): boolean {
   const { agent } = said;
   const { connection, unreadableRequest } = sent.server.fold;
-  const whole = connection.complete && agent.connection.complete && !unreadableRequest && !agent.unreadableUpdate;
+  const whole =
+    hasWholeSessions(connection) && hasWholeSessions(agent.connection) && !unreadableRequest && !agent.unreadableUpdate;
   return (
     whole &&
     !sent.crowded &&

@@ -1,7 +1,7 @@
 import { reportedText, textOf } from '../call.js';
-import { MASK } from '../frame.js';
 import { asArray, asObject, asString, canonicalJson, isObject, type JsonObject, spell } from '../json.js';
 import { parseIfPossible } from '../json-walk.js';
+import { hasMask, MASK } from '../masks.js';
 import { disagreementsOf } from '../values.js';
 import type { Said, Sent } from './sides.js';
 
@@ -45,6 +45,8 @@ function textInOutput(output: unknown, depth = 2): string | undefined {
 function isAccountOf(reported: string, result: JsonObject): boolean {
   const wireText = textOf(result);
   if (reported === wireText || reported.includes(MASK) || wireText.includes(MASK)) return true;
+  // The cut may lie within a secret, whose start is then not masked as the whole is.
+  if (hasMask(wireText) && CUT_MARK.test(reported)) return true;
   const text = FENCED.exec(reported)?.[2] ?? reported;
   const blocks = asArray(result.content).map(asObject);
   const texts = blocks.flatMap((block) => asString(block.text ?? asObject(block.resource).text) ?? []);

@@ -1,5 +1,6 @@
 import type { AgentFold, GivenServer } from '../acp/agent.js';
 import type { Connection } from '../frame.js';
+import { MASK, replaceMasks } from '../masks.js';
 import { startsMcpTap } from '../tap-words.js';
 import { findSecondTaps } from './second-taps.js';
 import type { ServerFold } from './server.js';
@@ -82,7 +83,7 @@ function entriesByName({ connection, ownName }: ServerFold, given: GivenServer[]
   const possible = given.filter((entry) => {
     if (entry.serverId !== null) return false;
     if (connection.url !== null) return entry.command === null && isAddressOf(entry, connection);
-    return command === null || (entry.command && entry.command.join('\0') !== command.join('\0'));
+    return command === null || (entry.command && !mayBeSame(entry.command.join('\0'), command.join('\0')));
   });
   const known = (nameGuessed ? [ownName, name] : [name, ownName]).find((own) =>
     possible.some((entry) => entry.name === own),
@@ -92,12 +93,17 @@ function entriesByName({ connection, ownName }: ServerFold, given: GivenServer[]
 
 /** An entry that names the upstream itself goes around the tap. */
 function isAddressOf(entry: GivenServer, { url }: Connection): boolean {
-  return entry.url !== url;
+  return entry.url === null || url === null ? entry.url !== url : !mayBeSame(entry.url, url);
+}
+
+/** The same secret has another mask in a frame than in its connection. A mask never stands for a word in the open. */
+function mayBeSame(one: string, other: string): boolean {
+  return replaceMasks(one, () => MASK) === replaceMasks(other, () => MASK);
 }
 
 function isTapCommandOf(words: string[], { command, name, nameGuessed }: Connection): boolean {
   const length = words.length - (command?.length ?? words.length);
-  if (length <= 0 || !command?.every((word, index) => word === words[length + index])) return false;
+  if (length <= 0 || !command?.every((word, index) => mayBeSame(word, words[length + index] ?? ''))) return false;
   const prefix = words.slice(0, length);
   const flag = prefix.findLastIndex((word) => word === '--name' || word.startsWith('--name='));
   const givenName = prefix[flag] === '--name' ? prefix[flag + 1] : prefix[flag]?.slice('--name='.length);

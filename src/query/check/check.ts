@@ -1,3 +1,4 @@
+import { hasWholeSessions } from '../../model/frame.js';
 import { FrameSessions } from '../../model/frame-sessions.js';
 import { RunFold } from '../../model/run.js';
 import { excerpt, formatAge, plural, printable } from '../../model/text.js';
@@ -14,7 +15,8 @@ export function checkRun(view: RunView, options: CheckOptions = {}): CheckResult
   const fold = new RunFold().include(view.connections);
   const sessions = new FrameSessions();
   const { session } = options;
-  for (const frame of view.frames()) {
+  const secrets = view.newSecrets();
+  for (const frame of secrets.watch(view.frames())) {
     const paired = fold.add(frame);
     if (paired) check.add(paired);
     if (paired && session !== undefined) sessions.add(paired);
@@ -29,7 +31,12 @@ export function checkRun(view: RunView, options: CheckOptions = {}): CheckResult
       !sessionOf || places.some((place) => place.session === session) || (sessionOf(frame ?? 0) ?? session) === session
     );
   };
-  const report = check.report(model, view.backlogs, isMeant);
+  const found = check.report(model, view.backlogs, isMeant);
+  const report = {
+    ...found,
+    findings: found.findings.map((finding) => ({ ...finding, message: secrets.maskMessage(finding.message) })),
+    reasons: found.reasons.map((reason) => secrets.maskMessage(reason)),
+  };
   return { ...report, run: view.row.name, message: explainCheck(report, view) };
 }
 
@@ -68,13 +75,17 @@ function explainCheck(report: CheckReport, view: RunView): string {
     headline,
     listFindings([...errors, ...warnings]).join('\n'),
     doubts.join('\n'),
-    describeChecked(report)
-      .map((line) => `  ${line}`)
-      .join('\n'),
+    [...describeChecked(report), ...describePart(view)].map((line) => `  ${line}`).join('\n'),
     first ? `  See it: ${commandToSee({ db: view.path, run: view.row.name }, first.frame)}` : '',
   ]
     .filter(Boolean)
     .join('\n\n');
+}
+
+/** An export of one session is checked as that session, which says nothing of the others. */
+function describePart({ connections }: RunView): string[] {
+  const loss = connections.find((connection) => !connection.complete && hasWholeSessions(connection))?.loss;
+  return loss ? [`This is a part of a run: ${printable(loss)}.`] : [];
 }
 
 function listFindings(findings: Finding[]): string[] {

@@ -1,5 +1,6 @@
 import type { PairedFrame, Step } from '../../model/exchanges.js';
 import type { Connection, Frame, Sender } from '../../model/frame.js';
+import { hasWholeSessions } from '../../model/frame.js';
 import { describesHttp } from '../../model/http.js';
 import { asNumber, asObject, asString, isObject, type JsonObject, spell, stringifyJson } from '../../model/json.js';
 import { isTooComplex } from '../../model/json-walk.js';
@@ -33,7 +34,7 @@ export class FrameFaults {
 
   faults(): Fault[] {
     // Where frames were lost, a response's request may be among them.
-    const kinds = [...this.#faults].filter(([rule]) => this.connection.complete || rule !== 'orphan-response');
+    const kinds = [...this.#faults].filter(([rule]) => hasWholeSessions(this.connection) || rule !== 'orphan-response');
     return kinds.flatMap(([, { kept, count }]) =>
       kept.map((fault, index) =>
         count > kept.length && index === kept.length - 1

@@ -1,6 +1,6 @@
 import { hasCrashed } from '../../model/endings.js';
 import type { PairedFrame } from '../../model/exchanges.js';
-import type { Connection } from '../../model/frame.js';
+import { type Connection, hasWholeSessions } from '../../model/frame.js';
 import type { RunModel } from '../../model/run.js';
 import { excerpt, excerptJson } from '../../model/text.js';
 import { outcomeOf } from '../expect/judge.js';
@@ -125,7 +125,9 @@ export class RunCheck {
     return [
       ...backlogs.map((backlog) => gap(backlog)),
       ...[...this.#connections.values()].flatMap(({ connection, lastFrame }) =>
-        incompleteConnections({ connections: [connection] }).map((message) => gap(message, connection.id, lastFrame)),
+        incompleteConnections({ connections: hasWholeSessions(connection) ? [] : [connection] }).map((message) =>
+          gap(message, connection.id, lastFrame),
+        ),
       ),
       ...model.unrecordedServers.flatMap((server) =>
         missingServers({ ...model, unrecordedServers: [server] }, { session: this.#session }).map((message) =>
@@ -143,7 +145,7 @@ function unansweredRequests({ exchanges, connections, calls, endings }: RunModel
   );
   const saidAlready = new Set(calls.flatMap(({ call, death }) => (death && call.wire ? call.wire.frame : [])));
   const ended = new Map(
-    connections.filter(({ live, complete }) => !live && complete).map(({ id, protocol }) => [id, protocol]),
+    connections.filter((one) => !one.live && hasWholeSessions(one)).map(({ id, protocol }) => [id, protocol]),
   );
   return exchanges
     .filter(

@@ -1,6 +1,7 @@
 import type { Ajv, ValidateFunction } from 'ajv';
 import { attempt } from '../../model/errors.js';
 import { asObject, isObject, type JsonObject, spell, stringifyJson, withoutBigints } from '../../model/json.js';
+import { hasMask } from '../../model/masks.js';
 import { describeErrors, loadLibrary } from './libraries.js';
 
 /** Says what is wrong with a value, which it calls `root`. Null if nothing is for certain. */
@@ -46,6 +47,7 @@ export function compileSchema(schema: JsonObject, dialects: (typeof Ajv)[]): Val
       validateSchema: false,
       meta: false,
       logger: false,
+      verbose: true,
       // In binary fractions, 19.99 is no multiple of 0.01.
       multipleOfPrecision: 6,
       code: { regExp: Object.assign(regExp, { code: 'readPattern' }) },
@@ -59,7 +61,10 @@ export function compileSchema(schema: JsonObject, dialects: (typeof Ajv)[]): Val
       const validate = compile(dialect);
       return (root, value) => {
         metUnreadablePattern = false;
-        return validate(withoutBigints(value)) || metUnreadablePattern ? null : describeErrors(root, validate.errors);
+        if (validate(withoutBigints(value)) || metUnreadablePattern) return null;
+        // A mask has neither the form nor the length of what it stands for.
+        const isAboutMask = validate.errors?.some(({ data }) => typeof data === 'string' && hasMask(data));
+        return isAboutMask ? null : describeErrors(root, validate.errors);
       };
     } catch (error) {
       // A schema may refer to another document, which is never fetched.

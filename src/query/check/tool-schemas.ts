@@ -1,6 +1,7 @@
 import { Script } from 'node:vm';
 import { codeOf, messageOf } from '../../model/errors.js';
 import { canonicalJson, isObject, type JsonObject } from '../../model/json.js';
+import { hasMask } from '../../model/masks.js';
 import type { CallEvidence } from '../../model/run.js';
 import { excerpt } from '../../model/text.js';
 import type { Fault } from './findings.js';
@@ -40,7 +41,7 @@ export class ToolSchemas {
     };
 
     for (const { call, wire } of calls) {
-      if (!wire || wire.masked) continue;
+      if (!wire || (wire.masked && hasMask(wire.tool))) continue;
       const faultAt =
         (frame: number | null) =>
         (problem: string): Fault => ({

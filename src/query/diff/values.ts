@@ -1,12 +1,15 @@
 import { TapsError } from '../../model/errors.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { excerpt } from '../../model/text.js';
+import { MaskKey } from '../../store/masking/key.js';
 import { differences } from '../compare.js';
 import type { ValueChange } from './changes.js';
 
 const ROOTS = ['arguments', 'title', 'status', 'result', 'error', 'verdict', 'order', 'tools'];
 const STEP = /\.([^.[\]]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]/gy;
 const ANY = '*';
+/** The runs may be of two databases, so only the masks that need no key can be read. */
+const TOKENS = new MaskKey();
 
 /** Parts of a run that the caller wants left out, such as `result` or `arguments.items[*].id`. */
 export class Ignored {
@@ -34,11 +37,13 @@ export function compareValues(
 ): { found: ValueChange[]; hidden: string[] } {
   const found: ValueChange[] = [];
   const hidden: string[] = [];
-  const how = { subset: false, masked };
+  const how = { subset: false, masked, masks: TOKENS };
   for (const difference of differences(path, first, second, how)) {
     const { expected, received } = difference;
     const [reversed] = differences(path, received, expected, how);
-    if (difference.hidden || reversed?.hidden) hidden.push(difference.path);
+    // One side may spell out the token that the other has masked.
+    if (!reversed) continue;
+    if (difference.hidden || reversed.hidden) hidden.push(difference.path);
     else found.push({ path: difference.path, first: expected, second: received });
   }
   return { found, hidden };

@@ -18,25 +18,31 @@ export interface Compared {
   gaps: string[];
 }
 
-export function compareCalls({ model, backlogs }: Subject, given: CallFilter): Compared {
+export function compareCalls({ model, backlogs, masks }: Subject, given: CallFilter): Compared {
   const filter = { ...given, evidence: given.evidence ?? (needsReports(given.verdict) ? 'any' : 'wire') };
   const candidates = model.calls.map((evidence): Candidate => {
     const { call } = evidence;
     const details = (): string => describeCall(call, model.sessions.length > 1);
-    return { fit: matchToAssert(evidence, filter), label: `call ${call.number}`, details, frame: frameOf(call), call };
+    return {
+      fit: matchToAssert(evidence, filter, masks),
+      label: `call ${call.number}`,
+      details,
+      frame: frameOf(call),
+      call,
+    };
   });
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
 }
 
 /** A completed command with no exit code may have failed. With some agents, "completed" says nothing of it at all. */
-function matchToAssert(evidence: CallEvidence, filter: CallFilter): Fit {
+function matchToAssert(evidence: CallEvidence, filter: CallFilter, masks: Subject['masks']): Fit {
   const { call, unsent } = evidence;
   const isOpen = unsent?.claims.role === 'shell' && call.status === 'success' && call.exitCode === null;
   const isKnownSo = unsent?.claims.mayCompleteFailure;
   const isDoubted =
     filter.status === 'error' ? isKnownSo || filter.evidence !== 'wire' : filter.status === 'success' && isKnownSo;
-  if (!isOpen || !isDoubted) return matchCall(evidence, filter);
-  return matchCall(evidence, { ...filter, status: undefined }).doubt('its exit code is not known');
+  if (!isOpen || !isDoubted) return matchCall(evidence, filter, masks);
+  return matchCall(evidence, { ...filter, status: undefined }, masks).doubt('its exit code is not known');
 }
 
 export function judgeCalls(subject: Subject, expectation: CallExpectation): Judgement {

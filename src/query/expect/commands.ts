@@ -1,6 +1,6 @@
 import { type ReportedCommand, textOfCommand } from '../../model/agents/profile.js';
-import { MASK } from '../../model/frame.js';
 import { asObject } from '../../model/json.js';
+import { hasMask, replaceMasks } from '../../model/masks.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import { excerpt } from '../../model/text.js';
 import type { NamePattern } from '../call-filter.js';
@@ -8,6 +8,7 @@ import { Fit, isCertain, isPossible } from '../match.js';
 import { badOptions } from '../options.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
 import { ANY_TEXT } from '../shell/words.js';
+import { literalsOf, reveal } from '../unmasking.js';
 import { hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern, nameTest, regExpOf } from '../value-matchers.js';
 import { type Action, type BlindSpot, judgeActions } from './actions.js';
@@ -29,7 +30,7 @@ export function judgeCommands(subject: Subject, expectation: TerminalExpectation
   const { terminal, exitCode, output, evidence = 'wire' } = expectation;
   const pattern = commandPattern(terminal);
   const commands = shellLinesOf(subject.model, evidence);
-  const actions = commands.flatMap((command) => compare(command, pattern, expectation));
+  const actions = commands.flatMap((command) => compare(command, pattern, expectation, subject.masks));
   if (typeof terminal === 'string' && boundsOf(expectation).min === 0) refuseOtherForm(commands, terminal);
   const conditions = [
     `matching ${describeName(terminal)}`,
@@ -73,14 +74,22 @@ function commandPattern(terminal: NamePattern): CommandPattern {
 }
 
 /** One action for each command that may match, or else one for the line. */
-function compare(command: RanLine, pattern: CommandPattern, expectation: TerminalExpectation): Action[] {
+function compare(
+  command: RanLine,
+  pattern: CommandPattern,
+  expectation: TerminalExpectation,
+  masks: Subject['masks'],
+): Action[] {
   const { session, entry, onWire, spellings, exitCode, output } = command;
   const title = (entry.kind === 'tool-call' && entry.title) || '';
   const folder = (entry.kind === 'terminal' && entry.cwd) || session.cwd;
   const foundIn = ({ line, source }: ReportedCommand): FoundCommand[] => {
     if (source === 'guess') return [line].flat().some((one) => mayMatch(one, title, pattern)) ? [UNNAMED] : [];
     const printed = output?.isWhole ? output.text : undefined;
-    const found = findCommands({ command: withUnknownSecrets(line), exitCode, folder, output: printed }, pattern);
+    const found = findCommands(
+      { command: withSecrets(line, pattern, masks), exitCode, folder, output: printed },
+      pattern,
+    );
     return source === 'title' && found.every(({ doubt }) => doubt) ? [UNNAMED] : found;
   };
   const [first] = spellings;
@@ -88,7 +97,7 @@ function compare(command: RanLine, pattern: CommandPattern, expectation: Termina
   const readings = spellings.map((spelling) =>
     foundIn(spelling).map((found): Action => {
       const text = found.text === '' || found.text === line ? line : `${excerpt(found.text, 60)}, in: ${line}`;
-      const fit = compareFound(command, found, expectation);
+      const fit = compareFound(command, found, expectation, masks);
       return { session, entry, onWire, fit, text, mayRepeat: found.mayRepeat };
     }),
   );
@@ -120,14 +129,24 @@ function undoneCommands(model: RunModel, pattern: CommandPattern): CallEvidence[
   });
 }
 
-/** A masked value is one that we do not know, as a variable's is. */
-function withUnknownSecrets(line: string | string[]): string | string[] {
-  const mark = (text: string): string => text.replaceAll(MASK, ANY_TEXT);
-  return typeof line === 'string' ? mark(line) : line.map(mark);
+/** A masked value that the pattern does not spell out is one that we do not know, as a variable's is. */
+function withSecrets(line: string | string[], { source }: CommandPattern, masks: Subject['masks']): string | string[] {
+  const spelled = typeof source === 'string' ? source.split('*') : literalsOf(source);
+  const mark = (text: string): string =>
+    hasMask(text) ? replaceMasks(reveal(text, spelled, masks).text, () => ANY_TEXT) : text;
+  if (typeof line === 'string') return mark(line);
+  // The pattern has the words of a list with spaces between them.
+  const words = spelled.flatMap((part) => [part, ...part.split(/["' ]/)]);
+  return line.map((word) => mark(reveal(word, words, masks).text));
 }
 
-function compareFound({ doubt, output }: RanLine, found: FoundCommand, wanted: TerminalExpectation): Fit {
-  const fit = new Fit(true);
+function compareFound(
+  { doubt, output }: RanLine,
+  found: FoundCommand,
+  wanted: TerminalExpectation,
+  masks: Subject['masks'],
+): Fit {
+  const fit = new Fit(true, masks);
   for (const reason of [doubt, found.doubt]) if (reason !== undefined) fit.doubt(reason);
   if (found.exitCode !== undefined) fit.compare('exitCode', wanted.exitCode, found.exitCode);
   else if (found.failed && wanted.exitCode === 0) fit.compare('exitCode', 0, 'not 0');
@@ -135,7 +154,9 @@ function compareFound({ doubt, output }: RanLine, found: FoundCommand, wanted: T
 
   // What a part of the output includes, the whole includes too.
   const isInPart =
-    output && asObject(wanted.output).$include && isCertain(new Fit(true).compare('', wanted.output, output.text));
+    output &&
+    asObject(wanted.output).$include &&
+    isCertain(new Fit(true, masks).compare('', wanted.output, output.text));
   if (output?.isWhole || isInPart) return fit.compare('output', wanted.output, output.text);
   return fit.doubt('not all of its output was recorded', wanted.output);
 }

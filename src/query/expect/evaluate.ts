@@ -53,23 +53,29 @@ export function judge(subject: Subject, expectation: Expectation): Judgement {
 export function evaluate(address: RunAddress, given: Expectation | readonly Expectation[]): AssertionResult[] {
   const expectations = validated(given);
   return readToJudge(address, (view) => {
-    const model = view.model();
-    const subject = { model, backlogs: view.backlogs, frames: () => view.frames() };
+    const secrets = view.newSecrets();
+    const model = view.model(undefined, secrets);
+    secrets.addValue(expectations);
+    const subject = { model, backlogs: view.backlogs, frames: () => view.frames(), masks: view.maskKey };
     const where = { db: address.path, run: address.name, startedAt: view.row.startedAt };
     return expectations.map((expectation) => {
       for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
       refuseNearNames(model, expectation);
       const judgement = judge(subject, expectation);
       const { outcome, matches, reasons, final = false } = judgement;
-      return {
-        name: nameOf(expectation),
+      const calls = matches.flatMap(({ call }) => call ?? []);
+      const result = {
+        name: secrets.maskMessage(nameOf(expectation)),
         outcome,
-        message: explain(judgement, where),
+        message: secrets.maskMessage(explain(judgement, where)),
         run: address.name,
-        calls: matches.flatMap(({ call }) => call ?? []),
-        reasons: outcome === 'cannot-tell' ? reasons : [],
+        calls,
+        reasons: outcome === 'cannot-tell' ? reasons.map((reason) => secrets.maskMessage(reason)) : [],
         final: outcome === 'fail' && final && !isAboutPassingState(expectation),
       };
+      // A test gets the calls as they are stored. As JSON, they go into logs.
+      const toJSON = (): AssertionResult => ({ ...result, calls: calls.map((call) => secrets.maskValue(call)) });
+      return Object.defineProperty(result, 'toJSON', { value: toJSON });
     });
   });
 }

@@ -95,7 +95,7 @@ function lastRounds({ model }: Subject, method: string): ExchangeRecord[] {
 }
 
 function compareAll(
-  { model }: Subject,
+  { model, masks }: Subject,
   messages: Message[],
   fields: Fields,
   compare: (fit: Fit, message: Message) => void,
@@ -111,7 +111,7 @@ function compareAll(
   const { status, result, resultInclude, server: name, session } = fields;
 
   return messages.map((message): Candidate => {
-    const fit = new Fit(message.masked);
+    const fit = new Fit(message.masked, masks);
     const server = serverOf.get(message) ?? serverOf.get(message.connection);
     compare(fit, message);
     if (name !== undefined && !server?.names.includes(name)) {

@@ -49,7 +49,7 @@ export function judgeFiles(subject: Subject, expectation: FileExpectation): Judg
     noun: verb,
     detail: `of ${describeName(pattern)}${content === undefined ? '' : ` with content ${describePattern(content)}`}`,
     isOffered: (offered) => asObject(offered.fs)[verb === 'read' ? 'readTextFile' : 'writeTextFile'] === true,
-    actions: [...requested, ...reported].map((access) => compare(access, pattern, matches, expectation)),
+    actions: [...requested, ...reported].map((access) => compare(access, pattern, matches, expectation, subject.masks)),
     blindSpots: model.calls.flatMap((call) => blindSpotOf(call, verb) ?? []),
     undone: model.calls.filter(
       ({ unsent, session }) =>
@@ -109,9 +109,15 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
   return [...accesses, ...possible];
 }
 
-function compare(access: Access, pattern: NamePattern, matches: PathTest, wanted: FileExpectation): Action {
+function compare(
+  access: Access,
+  pattern: NamePattern,
+  matches: PathTest,
+  wanted: FileExpectation,
+  masks: Subject['masks'],
+): Action {
   const { session, entry, onWire, path, content, doubt } = access;
-  const fit = new Fit(true);
+  const fit = new Fit(true, masks);
   if (doubt !== undefined) fit.doubt(doubt);
   if (path === undefined) fit.doubt('its report does not say which file');
   else if (path.includes('*')) fit.doubt('its report gives a pattern of files');

@@ -4,6 +4,7 @@ import type { RunModel } from '../../model/run.js';
 import { plural } from '../../model/text.js';
 import { looksAlike } from '../compare.js';
 import { type Fit, isCertain, isDoubtful } from '../match.js';
+import type { MaskReader } from '../unmasking.js';
 import type { Bounds } from './validate.js';
 
 export type Outcome = 'pass' | 'fail' | 'cannot-tell';
@@ -14,6 +15,7 @@ export interface Subject {
   /** Why some of the run's journal could not be read. */
   backlogs: string[];
   frames(): Iterable<Frame>;
+  masks?: MaskReader;
 }
 
 /** One recorded thing, compared with what is wanted. */

@@ -10,7 +10,7 @@ import type { PermissionExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 import { boundsOf } from './validate.js';
 
-export function judgePermissions({ model, backlogs }: Subject, expectation: PermissionExpectation): Judgement {
+export function judgePermissions({ model, backlogs, masks }: Subject, expectation: PermissionExpectation): Judgement {
   const { permission, tool, server, title } = expectation;
   const callOf = new Map(
     model.calls.flatMap((call) => call.permissions.map((entry): [Entry, CallEvidence] => [entry, call])),
@@ -21,7 +21,9 @@ export function judgePermissions({ model, backlogs }: Subject, expectation: Perm
     if (entry.kind !== 'permission') return [];
     const call = callOf.get(entry);
     const fit = call ? matchCall(call, { tool, server }) : new Fit(false).doubt('it names no tool call', tool, server);
-    fit.place(expectation, placesIn(model, session, entry)).and(new Fit(true).compare('title', title, entry.title));
+    fit
+      .place(expectation, placesIn(model, session, entry))
+      .and(new Fit(true, masks).compare('title', title, entry.title));
     const turn = session.turns[(entry.turn ?? 0) - 1];
     const isLost = entry.outcome === 'pending' && lossy.has(session.connection);
     if (permission !== 'any' && (isLost || (entry.outcome === 'unknown' && permission !== 'unknown')))

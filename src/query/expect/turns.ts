@@ -9,12 +9,12 @@ import type { AnswerExpectation, StopReasonExpectation } from './expectation.js'
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 import { boundsOf, isCounted } from './validate.js';
 
-export function judgeAnswer({ model, backlogs }: Subject, expectation: AnswerExpectation): Judgement {
+export function judgeAnswer({ model, backlogs, masks }: Subject, expectation: AnswerExpectation): Judgement {
   const part = 'answerInclude' in expectation ? includes(expectation.answerInclude) : undefined;
   const wanted = part ?? ('answer' in expectation ? expectation.answer : undefined);
   const agents = agentsById(model);
   const candidates = turnsIn(model, expectation).map((turn) => {
-    const fit = new Fit(true).compare('answer', wanted, turn.answer);
+    const fit = new Fit(true, masks).compare('answer', wanted, turn.answer);
     const agent = agents.get(turn.connection);
     const isWhole = agent?.connection.complete && !agent.unreadableUpdate && turn.endFrame !== null;
     // What an answer includes so far, it will still include.

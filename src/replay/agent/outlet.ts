@@ -1,5 +1,5 @@
-import { MASK } from '../../model/frame.js';
 import { asArray, asObject, asString, type JsonObject } from '../../model/json.js';
+import { MASK } from '../../model/masks.js';
 import type { Response } from '../../model/message.js';
 import { excerpt } from '../../model/text.js';
 import type { Peer } from '../peer.js';

@@ -1,8 +1,8 @@
 import { asArray, asObject, canonicalJson, type JsonObject, parseJson } from '../../model/json.js';
 import type { Notification, Request } from '../../model/message.js';
+import { withPlainMasks } from '../../store/masking/stored.js';
 import { chosenKind } from '../agent/outlet.js';
 import type { Recorded, RecordedRequest } from '../recorded.js';
-import { masked } from '../server/matching.js';
 
 export const PERMISSION = 'session/request_permission';
 
@@ -21,11 +21,11 @@ class Subjects {
   }
 
   keyOf({ method, params }: Request): string {
-    if (method !== PERMISSION) return canonicalJson([method, steady(masked(params))]);
+    if (method !== PERMISSION) return withPlainMasks(canonicalJson([method, steady(params)]));
     const { toolCall: inSubject, ...subject } = asObject(params.subject);
     const own = asObject(params.toolCall ?? inSubject);
     const { title, name, rawInput } = { ...this.#calls.get(own.toolCallId), ...own };
-    return canonicalJson([method, params.title, steady(subject), title, name, rawInput]);
+    return withPlainMasks(canonicalJson([method, params.title, steady(subject), title, name, { rawInput }]));
   }
 }
 

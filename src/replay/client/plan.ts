@@ -1,6 +1,7 @@
 import { TapsError } from '../../model/errors.js';
-import { type Connection, MASK } from '../../model/frame.js';
+import type { Connection } from '../../model/frame.js';
 import { asArray, asObject, asString, type JsonObject, parseJson } from '../../model/json.js';
+import { hasMask, MASK } from '../../model/masks.js';
 import { foldRun, type RunModel } from '../../model/run.js';
 import { commandLine, excerpt, excerptJson, printable } from '../../model/text.js';
 import { OPENS_SESSION, rootSessionOf } from '../agent/scripts.js';
@@ -80,7 +81,7 @@ export function listPlan(plan: Plan): Listing {
   return {
     actions: listed.flat(),
     others: listed.filter((actions) => actions.length === 0).length,
-    masked: requests.some(({ frame, line }) => frame.masked && plan.prepare(line).includes(MASK)),
+    masked: requests.some(({ frame, line }) => frame.masked && hasMask(plan.prepare(line))),
   };
 }
 

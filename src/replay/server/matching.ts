@@ -1,8 +1,9 @@
 import { asObject, canonicalJson, type JsonObject, parseJson, stringifyJson } from '../../model/json.js';
+import { hasMask, MASK, replaceMasks } from '../../model/masks.js';
 import type { Notification, Request } from '../../model/message.js';
 import { excerpt, excerptJson, plural } from '../../model/text.js';
-import { differences } from '../../query/compare.js';
-import { maskLine } from '../../store/mask.js';
+import { type Difference, differences } from '../../query/compare.js';
+import type { MaskReader } from '../../query/unmasking.js';
 import { META, type ServerScript } from './scripts.js';
 
 type Sent = Request | Notification;
@@ -30,7 +31,12 @@ export class ScriptMatcher {
   readonly #played = new Set<ServerScript>();
   readonly #queues = new WeakMap<ServerScript[], Map<unknown, Queue>>();
 
-  constructor(scripts: ServerScript[]) {
+  readonly #masked: ServerScript[];
+  readonly #masks: MaskReader;
+
+  constructor(scripts: ServerScript[], masks: MaskReader) {
+    this.#masks = masks;
+    this.#masked = scripts.filter(({ cause }) => hasMask(keyOf(cause)));
     for (const script of scripts) {
       const key = keyOf(script.cause);
       const equals = this.#byKey.get(key) ?? [];
@@ -85,9 +91,25 @@ export class ScriptMatcher {
     return queue;
   }
 
-  /** Where the recording has a mask, the live value is compared as it would have been recorded. */
   #equalsOf(live: Sent): ServerScript[] {
-    return this.#byKey.get(keyOf(live)) ?? this.#byKey.get(keyOf({ ...live, params: masked(live.params) })) ?? [];
+    const key = keyOf(live);
+    const equals = this.#byKey.get(key) ?? this.#equalsUnderMasks(live);
+    if (equals.length > 0) this.#byKey.set(key, equals);
+    return equals;
+  }
+
+  /** Those that had the very same secrets, or else those that may have had. Outside a tool's arguments, any will do. */
+  #equalsUnderMasks(live: Sent): ServerScript[] {
+    const differencesOf = (recorded: JsonObject): Difference[] =>
+      differences('', essentials(live), recorded, { subset: false, masked: true, masks: this.#masks });
+    const alike = this.#masked.filter(({ cause }) => cause.kind === live.kind && cause.method === live.method);
+    const same = alike.filter(({ cause }) => differencesOf(essentials(cause)).length === 0);
+    if (same.length > 0) return same;
+    return alike.filter(({ cause }) => {
+      const { arguments: own, ...others } = essentials(cause);
+      const loose = asObject(parseJson(replaceMasks(stringifyJson(others), () => MASK)));
+      return differencesOf({ ...loose, arguments: own }).every(({ hidden }) => hidden);
+    });
   }
 
   #nearest(live: Request): ServerScript['cause'] | undefined {
@@ -103,10 +125,6 @@ export class ScriptMatcher {
       differences('', essentials(cause), wanted, { subset: false, masked: false }).length;
     return requests.map((cause) => ({ cause, far: distance(cause) })).sort((a, b) => a.far - b.far)[0]?.cause;
   }
-}
-
-export function masked(params: JsonObject): JsonObject {
-  return asObject(parseJson(maskLine(stringifyJson(params))));
 }
 
 function responseOf({ cause }: ServerScript): unknown {

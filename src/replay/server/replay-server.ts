@@ -42,7 +42,7 @@ export class ServerReplay {
       throw new TapsError('UNREADABLE', `Run ${excerpt(run.name)} has no request to server ${excerpt(party.name)}.`);
     this.#peer = peer;
     this.#options = options;
-    this.#matcher = new ScriptMatcher(scripts);
+    this.#matcher = new ScriptMatcher(scripts, run.masks);
     this.#greeting = new Greeting(party.name, requests);
   }
 

@@ -1,6 +1,6 @@
 import { TapsError } from '../../model/errors.js';
 import { excerpt } from '../../model/text.js';
-import { maskUrl } from '../../store/mask.js';
+import { maskUrl } from '../../store/masking/command-lines.js';
 
 export interface ListenAddress {
   /** As in a URL: an IPv6 address is in brackets. */

@@ -2,7 +2,9 @@ import { Pairing } from '../../model/exchanges.js';
 import { MAX_FRAME_BYTES } from '../../model/frame.js';
 import type { HttpDetails } from '../../model/http.js';
 import { parseIfPossible } from '../../model/json-walk.js';
-import { maskHttp } from '../../store/mask-http.js';
+import { credentialsInCommand, credentialsInTable } from '../../store/masking/credentials.js';
+import { maskHttp } from '../../store/masking/http.js';
+import { isTellingName } from '../../store/masking/names.js';
 import type { Recorder } from '../recorder.js';
 import type { Account, Side } from './account.js';
 
@@ -18,6 +20,7 @@ export class HttpConnection {
   readonly #pairing = new Pairing('mcp');
   /** For HTTP requests that are over and still owed an answer, what to say if none comes. Null to say nothing. */
   readonly #lastWords = new Map<number, Account | null>();
+  readonly #credentials = new Set<string>();
   #requests = 0;
 
   constructor(recorder: Recorder, mask: boolean) {
@@ -33,6 +36,7 @@ export class HttpConnection {
   add(from: Side, body: Buffer, details: HttpDetails, unterminated = false): boolean {
     const { line, folded } = asOneLine(body);
     const http = folded ? { ...details, folded } : details;
+    this.#noteCredentials(details);
     // A token comes with every request, so it is kept out of the journal as well.
     this.recorder.httpFrame(from === 'client' ? 0 : 1, line, {
       http: this.mask ? maskHttp(http) : http,
@@ -41,6 +45,13 @@ export class HttpConnection {
     if (line.length > MAX_FRAME_BYTES) return false;
     const frame = { number: 0, connection: '', at: 0, from, line: line.toString(), masked: false, cut: false };
     return !this.#pairing.add({ ...frame, unterminated, http }).unreadable;
+  }
+
+  #noteCredentials({ headers = {}, path = '' }: HttpDetails): void {
+    const telling = Object.entries(headers).filter(([name]) => isTellingName(name));
+    const values = [...credentialsInTable(telling), ...credentialsInCommand([path])];
+    this.recorder.noteCredentials(values.filter((value) => !this.#credentials.has(value)));
+    for (const value of values) this.#credentials.add(value);
   }
 
   describe({ from, event, line }: Account, details: HttpDetails): void {

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { HttpDetails } from '../../model/http.js';
-import { maskEchoes } from '../../store/mask-http.js';
+import { maskEchoes } from '../../store/masking/http.js';
 import type { Account } from './account.js';
 import { BodyReader } from './body-reader.js';
 import type { HttpConnection } from './connection.js';

@@ -1,6 +1,7 @@
 import type { Frame, RunSummary } from '../../model/frame.js';
 import { RunCheck } from '../../query/check/run-check.js';
 import { RunView } from '../../query/run-view.js';
+import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { type RunRow, selectFramesByRowId, selectLastFrameRowId, selectRun } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
 import { checkedOf } from '../checks.js';
@@ -21,6 +22,7 @@ export class FollowedRun {
   readonly #reader: Reader;
   readonly #row: RunRow;
   readonly #checks = new RunCheck();
+  readonly #secrets: RunSecrets;
   /** By frame number. */
   readonly #rowIds: number[] = [];
   #lastAt = Number.NEGATIVE_INFINITY;
@@ -40,7 +42,13 @@ export class FollowedRun {
     this.#row = row;
     this.#lastRowId = selectLastFrameRowId(reader.db);
     this.#sizeAtStart = this.#number('SELECT count(*) FROM frames WHERE run_id = ?', row.id);
-    this.viewed = new ViewedRun(new RunView(reader, row).summary(), (numbers) => this.#read(numbers));
+    const view = new RunView(reader, row);
+    this.#secrets = view.newSecrets();
+    this.viewed = new ViewedRun(
+      view.summary(),
+      (numbers) => this.#read(numbers),
+      (call) => this.#secrets.maskValue(call),
+    );
     this.look();
   }
 
@@ -85,7 +93,7 @@ export class FollowedRun {
       .pluck()
       .all(this.#row.id, this.#lastAt, this.#rowIds.at(-1) ?? 0, this.#horizon, BATCH) as number[];
     const numbers = rowIds.map((rowId) => this.#rowIds.push(rowId));
-    for (const frame of this.#read(numbers)) {
+    for (const frame of this.#secrets.watch(this.#read(numbers))) {
       this.#checks.add(this.viewed.add(frame));
       this.#lastAt = frame.at;
       this.pace.changed();

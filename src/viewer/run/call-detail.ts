@@ -3,7 +3,6 @@ import { stringifyJson } from '../../model/json.js';
 import type { CallEvidence } from '../../model/run.js';
 import { excerptJson, formatDuration } from '../../model/text.js';
 import type { Block, Detail } from '../api.js';
-import { assertionsOf } from './assertions.js';
 import { contentBlocks } from './content-blocks.js';
 import { comparedBlocks, factsOf, jsonBlock, textBlock } from './text-blocks.js';
 
@@ -100,6 +99,5 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
           .join(' '),
       Doubt: [evidence.open?.reason, evidence.account.outcomeDoubt].filter(Boolean).join('; '),
     }),
-    assertions: assertionsOf(call),
   };
 }

@@ -1,3 +1,4 @@
+import type { Call } from '../../model/call.js';
 import type { PairedFrame } from '../../model/exchanges.js';
 import type { Connection, Frame, RunSummary } from '../../model/frame.js';
 import { FrameSessions } from '../../model/frame-sessions.js';
@@ -13,6 +14,7 @@ import {
   type Questions,
   type SessionLink,
 } from '../api.js';
+import { assertionsOf } from './assertions.js';
 import { frameDetail } from './frame-detail.js';
 import { FrameIndex, type ReadFrames, range } from './frame-index.js';
 import { cardBlocks, itemDetail } from './item-detail.js';
@@ -39,7 +41,11 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   #frameList: [key: string, FrameList] | undefined;
   #itemList: [key: string, Item[]] | undefined;
 
-  constructor(summary: RunSummary, read: ReadFrames) {
+  readonly #maskCall: (call: Call) => Call;
+
+  /** An assertion is copied to be committed, so `maskCall` takes the secrets out. An export's frames have none. */
+  constructor(summary: RunSummary, read: ReadFrames, maskCall = (call: Call): Call => call) {
+    this.#maskCall = maskCall;
     this.frames = new FrameIndex(read);
     this.#summary = summary;
     this.#snapshot = new Snapshot(this.frames, this.#connections);
@@ -132,7 +138,10 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     const number = this.#frameNumberOf(select);
     const [frame] = number === undefined ? [] : this.frames.read([number]);
     const item = this.#snapshot.items.withId(select);
-    return frame ? frameDetail(this.#snapshot, frame, limit) : item ? itemDetail(this.#snapshot, item, limit) : null;
+    if (frame) return frameDetail(this.#snapshot, frame, limit);
+    if (!item) return null;
+    const call = 'evidence' in item.subject ? item.subject.evidence.call : undefined;
+    return { ...itemDetail(this.#snapshot, item, limit), assertions: call && assertionsOf(this.#maskCall(call)) };
   }
 
   #frameNumberOf(select: string): number | undefined {

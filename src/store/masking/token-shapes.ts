@@ -1,3 +1,7 @@
+// The rule sets that are kept up, such as secretlint's, are asynchronous and need Node 22. These must also serve a tap's
+// start-up, which loads no library.
+import type { Secret } from './secret.js';
+
 type Shape = [prefix: string, rest: string];
 
 const ALPHANUMERIC = '[A-Za-z0-9]';
@@ -18,6 +22,14 @@ const PREFIXED: Shape[] = [
   ['A[KS]IA', '[A-Z0-9]{16}(?![A-Za-z0-9])'],
   ['(?:npm_|hf_|gsk_|xai-|pplx-|r8_|do[opr]_v1_|shp(?:at|ca|pa|ss)_|lin_api_|ntn_|sbp_)', atLeast(30, ALPHANUMERIC)],
   ['pypi-AgE', atLeast(50, URL_SAFE)],
+  [
+    '(?:dckr_pat_|hv[sb]\\.|figd_|tvly-|pcsk_|lsv2_(?:pt|sk)_|sb_secret_|gl(?:c|sa)_|sntry[su]_)',
+    atLeast(24, URL_SAFE),
+  ],
+  [
+    '(?:ATATT3|PMAK-|NRAK-|dp\\.(?:pt|st|sa)\\.|AGE-SECRET-KEY-1|tskey-|pscale_(?:tkn|pw)_|sq0(?:atp|csp)-)',
+    atLeast(22, URL_SAFE),
+  ],
   ['SG\\.', `${URL_SAFE}{22}\\.${URL_SAFE}{43}`],
 ];
 
@@ -38,18 +50,28 @@ function patterns(shapes: Shape[], wordCharacter: string): string[] {
 /** Of all shapes, Slack's allows the shortest. */
 const MIN_TOKEN_LENGTH = 15;
 
+/** Every token has one of these. */
+export const TOKEN_PREFIXES = [...PREFIXED, ...WHOLE_WORDS].map(([prefix]) => prefix).join('|');
+
 let anyPrefix: RegExp | undefined;
 let anyToken: RegExp | undefined;
 
 /** Shapes that their issuers chose so that a leak can be found. Finding them takes linear time. */
-export function knownToken(): RegExp {
+export function* tokensIn(text: string): Generator<Secret> {
+  if (!mayHoldToken(text)) return;
   anyToken ??= new RegExp([...patterns(PREFIXED, ALPHANUMERIC), ...patterns(WHOLE_WORDS, URL_SAFE)].join('|'), 'g');
-  return anyToken;
+  for (const { index, 0: token } of text.matchAll(anyToken))
+    yield { start: index, end: index + token.length, kind: 'token' };
 }
 
-/** Compiles in a tenth of the time of `knownToken`, which spares most taps a millisecond at their start. */
+export function isToken(text: string): boolean {
+  const [first] = tokensIn(text);
+  return first?.start === 0 && first.end === text.length;
+}
+
+/** Compiles in a tenth of the time of the shapes, which spares most taps a millisecond at their start. */
 export function mayHoldToken(text: string): boolean {
   if (text.length < MIN_TOKEN_LENGTH) return false;
-  anyPrefix ??= new RegExp([...PREFIXED, ...WHOLE_WORDS].map(([prefix]) => prefix).join('|'));
+  anyPrefix ??= new RegExp(TOKEN_PREFIXES);
   return anyPrefix.test(text);
 }

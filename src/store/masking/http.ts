@@ -1,6 +1,6 @@
-import { MASK } from '../model/frame.js';
-import { isObject, type JsonObject } from '../model/json.js';
-import { maskUrl } from './mask.js';
+import { isObject, type JsonObject } from '../../model/json.js';
+import { MASK } from '../../model/masks.js';
+import { maskUrl } from './command-lines.js';
 
 /** Any header may carry a credential under a name of its own, so only those that are known not to are kept. */
 const HARMLESS_HEADER =

@@ -1,0 +1,78 @@
+// Several processes ingest one run, a step at a time, so what one has learnt of its credentials must reach the next.
+import { JournalPaths, RecordKind } from '../journal-format.js';
+import { readSegment } from '../journal-reader.js';
+import { type Database, kept } from '../sqlite.js';
+import { MaskKey } from './key.js';
+import { knownSecretsOfRun, readFingerprints, saveFingerprints } from './known-files.js';
+import { StoredMasker } from './stored.js';
+
+interface OpenJournal {
+  run: string;
+  journal: string;
+  isParent: number;
+  segment: number;
+  offset: number;
+}
+
+const SELECT_OPEN = `
+  SELECT runs.name AS run, other.journal, other.id IS own.parent_id AS isParent,
+    json_extract(state, '$.segment') AS segment, json_extract(state, '$.offset') AS offset
+  FROM connections own CROSS JOIN runs ON runs.id = own.run_id
+    CROSS JOIN journal_cursors CROSS JOIN connections other ON other.id = connection_id
+  WHERE own.id = ? AND other.run_id = own.run_id`;
+
+const MAX_LINE = 1024 * 1024;
+
+/** The credentials of a run, for one step of one of its journals. The caller holds the write transaction. */
+export class JournalCredentials {
+  readonly masker: StoredMasker;
+  readonly #own: JournalPaths;
+  readonly #others: JournalPaths[];
+
+  constructor(db: Database, connectionId: number, own: JournalPaths) {
+    const open = kept(db, SELECT_OPEN).all(connectionId) as OpenJournal[];
+    const known = knownSecretsOfRun(open[0]?.run ?? '');
+    this.masker = new StoredMasker(new MaskKey(db.name), known);
+    this.#own = own;
+    this.#others = open.flatMap(({ journal }) => (journal === own.key ? [] : new JournalPaths(own.folder, journal)));
+    for (const paths of [own, ...this.#others])
+      for (const fingerprint of readFingerprints(paths)) known.add(fingerprint);
+
+    const isNew = open.some(({ journal, segment, offset }) => journal === own.key && segment + offset === 0);
+    const parent = open.find(({ isParent }) => isParent);
+    if (isNew && parent) this.#readAhead(parent);
+  }
+
+  /** The journal of a connection that has ended is deleted, so the others of its run take over what it knew. */
+  save(hasEnded: boolean): void {
+    saveFingerprints(this.#own, this.masker.learnt);
+    const all = hasEnded && this.#others.length > 0 ? readFingerprints(this.#own) : [];
+    for (const other of all.length > 0 ? this.#others : []) {
+      const digests = new Set(readFingerprints(other).map(([, , , digest]) => digest));
+      saveFingerprints(
+        other,
+        all.filter(([, , , digest]) => !digests.has(digest)),
+      );
+    }
+  }
+
+  /** A server is ingested before its agent, and may print what the agent was given for it. */
+  #readAhead(parent: OpenJournal): void {
+    const paths = new JournalPaths(this.#own.folder, parent.journal);
+    let line = '';
+    for (let { segment, offset } = parent; ; ) {
+      const read = readSegment(paths.segment(segment), offset, Number.POSITIVE_INFINITY);
+      if (read.stop === 'missing') return;
+      for (const { kind, stream, payload } of read.records) {
+        if (stream !== 0) continue;
+        // A rewrite has the whole line that was sent after its first four bytes and the end of the line received.
+        const text =
+          kind === RecordKind.rewrite ? `\n${payload.subarray(4 + payload.readUInt32LE(0))}\n` : `${payload}`;
+        const lines = (line + text).split('\n');
+        line = lines.pop()?.slice(0, MAX_LINE) ?? '';
+        for (const one of lines) if (one.includes('"mcpServers"')) this.masker.line(one);
+      }
+      [segment, offset] = read.stop === 'more' ? [segment, read.offset] : [segment + 1, 0];
+    }
+  }
+}

@@ -1,0 +1,204 @@
+// Finds the secrets in a frame's line, which is mostly JSON, and may be cut off or be anything else.
+import { isUtf8 } from 'node:buffer';
+import { endOfString } from '../../model/json-walk.js';
+import {
+  secretsInArgument,
+  secretsInCommandLine,
+  secretsInServerArgument,
+  secretsInUrls,
+  valueOfPair,
+} from './command-lines.js';
+import { decodeEscapes, placedInRaw } from './escapes.js';
+import { withoutScheme } from './named-values.js';
+import { isCredential, isStandIn, isTellingName, NAME_STEMS } from './names.js';
+import { isOfServer, KEY_ENDINGS, mayBeSecretNumber, nameOf, type PlacedValue, visitValues } from './places.js';
+import type { Secret } from './secret.js';
+import { type Level, MAX_SECRETS, repeatedIn, type Search, secretsInText } from './texts.js';
+import { TOKEN_PREFIXES, tokensIn } from './token-shapes.js';
+
+export interface LineSecret extends Secret {
+  /** Its mask gets no fingerprint. */
+  isPlain?: boolean;
+  /** It is a number, so its mask needs quotes. */
+  isNumber?: boolean;
+  /** The protocol carries it as a credential. */
+  isGiven?: boolean;
+}
+
+export interface LineSecrets {
+  secrets: LineSecret[];
+  /** Texts in base64, with the secrets in each. */
+  encoded: { start: number; end: number; text: string; encoding: 'utf8' | 'latin1'; secrets: Secret[] }[];
+  /** The names and folders in the line. */
+  labels: string[];
+}
+
+// A quick test spares nearly every frame the walk. A key or a token may also be spelled with escapes.
+const SIGNS = `${TOKEN_PREFIXES}|PRIVATE KEY|@|\\\\u00[3-7]|"terminal_(?:output_chunk|update)"|"blob"`;
+const HAS_SIGN = new RegExp(SIGNS);
+const HAS_NAME: Record<Level, RegExp> = {
+  stored: new RegExp(`(?:${KEY_ENDINGS}|(?:${NAME_STEMS})[\\w-]{0,24})"|(?:password|pwd)=`, 'i'),
+  outgoing: new RegExp(`(?:${KEY_ENDINGS}|environment)"|${NAME_STEMS}| --?[up]`, 'i'),
+};
+
+// Reading a command costs time and memory for each word, so what is far beyond any real one is masked unread.
+const MAX_SEARCHED_STRING = 1024 * 1024;
+const MAX_SEARCHED_COMMANDS = 2 * MAX_SEARCHED_STRING;
+const DATA_URL = /^data:[\w.+/;=-]{0,200};base64,\S*$/;
+const NO_BASE64 = /[^A-Za-z\d+/=]/;
+/** A shorter text that looks like base64 may well be a token. */
+const MIN_BINARY_LENGTH = 128;
+const NO_JSON = /[^\s{}[\],:\d.+\-Eaeflnrstu]/;
+
+export function mayHoldSecret(line: string, { level, known, redacted }: Search): boolean {
+  if (HAS_SIGN.test(line) || HAS_NAME[level].test(line) || redacted.length > 0) return true;
+  return !known.isEmpty && (line.includes('\\') || known.occurIn(line));
+}
+
+export function secretsInLine(line: string, search: Search): LineSecrets {
+  const found: LineSecrets = { secrets: [], encoded: [], labels: [] };
+  const { secrets } = found;
+  const add = (more: LineSecret[], end: number): void => {
+    if (secrets.length > MAX_SECRETS) return;
+    for (const secret of more) secrets.push(secret);
+    if (secrets.length > MAX_SECRETS) secrets.push({ ...unread(end, line.length) });
+  };
+
+  const values = new Map<number, PlacedValue>();
+  let commandLength = 0;
+  visitValues(line, (value) => {
+    const { kind, place, start, end } = value;
+    if (kind === 'scalar') return add(secretsInNumber(line, value, search), end);
+    const isCommand = place.zone === 'command' || place.zone === 'argument';
+    if (isCommand) commandLength += end - start;
+    const isTooLong = isCommand
+      ? end - start > MAX_SEARCHED_STRING || commandLength > MAX_SEARCHED_COMMANDS
+      : place.zone === 'url' && end - start > MAX_SEARCHED_STRING && !DATA_URL.test(line.slice(start + 1, start + 256));
+    if (isTooLong) add([unread(start + 1, endOfContent(line, start, end))], end);
+    const isOrdinary = (place.zone === 'message' || place.zone === 'payload') && !value.previous.startsWith('-');
+    if (values.size > MAX_SECRETS) add([unread(start + 1, endOfContent(line, start, end))], end);
+    else if (!isOrdinary) values.set(start, isTooLong ? { ...value, kind: 'scalar' } : value);
+  });
+
+  const isJson = looksLikeJson(line);
+  if (!isJson) add(secretsInText(line, search), line.length);
+  for (let start = line.indexOf('"'); start !== -1 && secrets.length <= MAX_SECRETS; ) {
+    const end = endOfString(line, start);
+    const value = values.get(start);
+    const raw = value?.kind === 'scalar' ? '' : line.slice(start + 1, endOfContent(line, start, end));
+    const text = decodeEscapes(raw);
+    const inText = value ? secretsInValue(text, value, search, found, line) : isJson ? anywhere(text, search) : [];
+    if (inText.length > 0) add(placedInRaw(inText, text, raw, start + 1), end);
+    start = line.indexOf('"', end);
+  }
+  return found;
+}
+
+function unread(start: number, end: number): LineSecret {
+  return { start, end, kind: 'named value', isPlain: true, isGuess: true };
+}
+
+/** The closing quote may be missing. */
+function endOfContent(line: string, start: number, end: number): number {
+  return end - start > 1 && line[end - 1] === '"' ? end - 1 : end;
+}
+
+/** Whether all that could be a secret stands within strings. */
+function looksLikeJson(line: string): boolean {
+  if (!/^\s*[{["]/.test(line)) return false;
+  for (let from = 0; ; ) {
+    const quote = line.indexOf('"', from);
+    if (NO_JSON.test(line.slice(from, quote === -1 ? undefined : quote))) return false;
+    if (quote === -1) return true;
+    from = endOfString(line, quote);
+  }
+}
+
+function anywhere(text: string, search: Search): Secret[] {
+  return text.startsWith('data:') && DATA_URL.test(text) ? [] : secretsInText(text, search);
+}
+
+function secretsInNumber(line: string, { place, start, end }: PlacedValue, { level }: Search): LineSecret[] {
+  const { zone, inPayload } = place;
+  if ((zone !== 'setting' && zone !== 'named') || (inPayload && level === 'stored')) return [];
+  const digits = line.slice(start, end);
+  const isSecret = /^[-\d]/.test(digits) && mayBeSecretNumber(place, digits);
+  const setting = zone === 'setting' ? nameOf(place) : undefined;
+  return isSecret ? [{ start, end, kind: 'named value', isNumber: true, isPlain: zone === 'setting', setting }] : [];
+}
+
+function secretsInValue(
+  text: string,
+  value: PlacedValue,
+  search: Search,
+  found: LineSecrets,
+  line: string,
+): LineSecret[] {
+  const { zone, inPayload } = value.place;
+  if (zone === 'label') found.labels.push(text);
+  // A password such as `completed` must not change what the message means.
+  if (zone === 'word')
+    return [...tokensIn(text), ...repeatedIn(text, search)].filter(
+      ({ kind }) => kind !== 'repeated value' || /\d/.test(text),
+    );
+  if (zone === 'schema') return secretsInText(text, { ...search, level: 'stored' });
+  if (zone === 'base64' && !NO_BASE64.test(text)) {
+    const isEncoded = addEncoded(text, value, search, found, line.includes('"terminal_'));
+    if (isEncoded) return [];
+    if (text.length >= MIN_BINARY_LENGTH) return [...repeatedIn(text, search)];
+  }
+  const byPlace = inPayload && search.level === 'stored' ? [] : secretsByPlace(text, value);
+  return [...byPlace.map((secret) => ({ ...secret, isGiven: !inPayload })), ...anywhere(text, search)];
+}
+
+/** Returns whether the base64 holds a text with a secret. A terminal's output is text, whatever bytes it has. */
+function addEncoded(
+  base64: string,
+  { start, end }: PlacedValue,
+  search: Search,
+  found: LineSecrets,
+  isTerminal: boolean,
+): boolean {
+  if (!isTerminal && Buffer.from(base64.slice(0, 1024), 'base64').includes(0)) return false;
+  const bytes = Buffer.from(base64, 'base64');
+  const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
+  const text = encoding === 'utf8' || isTerminal ? bytes.toString(encoding) : '';
+  const secrets = secretsInText(text, search);
+  if (secrets.length > 0) found.encoded.push({ start, end, text, encoding, secrets });
+  return secrets.length > 0;
+}
+
+function secretsByPlace(text: string, { place, previous }: PlacedValue): LineSecret[] {
+  const { zone, inPayload } = place;
+  const whole: Secret = { start: 0, end: text.length, kind: 'named value' };
+  const named = (): Secret[] => (isStandIn(text) ? [] : [withoutScheme(whole, text)]);
+  const setting = (secret: Secret | undefined): LineSecret[] => {
+    if (!secret || !inPayload) return secret ? [{ ...secret, isPlain: true }] : [];
+    const own = withoutScheme(secret, text);
+    const value = text.slice(own.start);
+    return !isStandIn(value) && isCredential(secret.setting ?? '', value) ? [own] : [];
+  };
+  // No verdict rests on these, so their masks need no fingerprint, as those of a connection have none.
+  if ((zone === 'url' || zone === 'argument') && isOfServer(place))
+    return secretsInServerArgument(text, zone === 'url' ? '' : previous).map((secret) => ({
+      ...secret,
+      isPlain: true,
+    }));
+  switch (zone) {
+    case 'named':
+      return named();
+    case 'setting':
+      return setting({ ...whole, setting: nameOf(place) });
+    case 'table':
+    case 'pair':
+      return inPayload && isTellingName(nameOf(place)) ? named() : setting(valueOfPair(text));
+    case 'url':
+      return secretsInUrls(text);
+    case 'command':
+      return secretsInCommandLine(text);
+    case 'argument':
+      return secretsInArgument(text, previous);
+    default:
+      return previous.startsWith('--') && isTellingName(previous.slice(2)) && !text.startsWith('-') ? named() : [];
+  }
+}

@@ -1,0 +1,84 @@
+// Puts masks in the place of secrets, and keeps every other character.
+import { applyEdits, type Edit } from '../../model/json-walk.js';
+import { hasMask, MASK, MASK_PATTERN, replaceMasks } from '../../model/masks.js';
+import { CUT_SHORT } from '../../model/values.js';
+import { decodeEscapes } from './escapes.js';
+import type { MaskKey } from './key.js';
+import { type LineSecret, type LineSecrets, mayHoldSecret, secretsInLine } from './lines.js';
+import { isCredential } from './names.js';
+import type { Secret } from './secret.js';
+import { type Search, secretsInText } from './texts.js';
+
+const MASKS = new RegExp(MASK_PATTERN, 'g');
+
+export class Masker {
+  readonly search: Search;
+  /** Is told of each mask that is made. */
+  onMask: ((secret: Secret, mask: string) => void) | undefined;
+  /** Leaves the values of variables and headers that are no credentials, such as `production`. */
+  keepsSettings = false;
+  readonly #key: Pick<MaskKey, 'maskOf'>;
+
+  constructor(search: Search, key: Pick<MaskKey, 'maskOf'>) {
+    this.search = search;
+    this.#key = key;
+  }
+
+  /** Returns the same string if it has no secret. JSON stays valid, and a line that is cut off is masked as far as it goes. */
+  line(line: string): string {
+    return mayHoldSecret(line, this.search) ? this.withMasks(line, secretsInLine(line, this.search)) : line;
+  }
+
+  text(text: string): string {
+    return applyEdits(text, this.editsFor(text, secretsInText(text, this.search)));
+  }
+
+  withMasks(line: string, { secrets, encoded }: LineSecrets): string {
+    const reencoded = encoded.flatMap(({ start, end, text, encoding, secrets: inner }): Edit[] => {
+      const masked = applyEdits(text, this.editsFor(text, inner));
+      return masked === text ? [] : [{ start, end, text: `"${Buffer.from(masked, encoding).toString('base64')}"` }];
+    });
+    return applyEdits(line, [...this.editsFor(line, secrets), ...reencoded]);
+  }
+
+  /** One edit for each stretch of secrets that overlap, in order. */
+  editsFor(text: string, secrets: LineSecret[]): Edit[] {
+    const meant = this.keepsSettings ? secrets.filter((secret) => !isMereSetting(secret, text)) : secrets;
+    return joinOverlaps(text, meant).flatMap((secret): Edit[] => {
+      const { start, end, isNumber } = secret;
+      const raw = text.slice(start, end);
+      if (hasMask(raw) && !/[\p{L}\p{N}]/u.test(replaceMasks(raw, () => ''))) return [];
+      const value = secret.value ?? raw;
+      // The fingerprint of a part of a secret would say that it differs from the whole.
+      const isPart = hasMask(raw) || /^(?:…|\.\.\.|\*\*\*)/.test(text.slice(end, end + 3)) || isShortened(value);
+      const mask = secret.isPlain || isPart ? MASK : this.#key.maskOf(value);
+      this.onMask?.(secret, mask);
+      return [{ start, end, text: isNumber ? `"${mask}"` : mask }];
+    });
+  }
+}
+
+function isMereSetting({ setting, value, start, end }: Secret, text: string): boolean {
+  return setting !== undefined && !isCredential(setting, value ?? text.slice(start, end));
+}
+
+function isShortened(value: string): boolean {
+  return CUT_SHORT.test(value.slice(-64)) || /\*\*\*|•|…/.test(value);
+}
+
+/** A mask that is there already is never cut in two. */
+function joinOverlaps(text: string, secrets: LineSecret[]): LineSecret[] {
+  if (secrets.length === 0) return [];
+  const masks = Array.from(text.matchAll(MASKS), ({ index, 0: mask }): LineSecret => {
+    return { start: index, end: index + mask.length, kind: 'named value' };
+  });
+  const all = [...secrets, ...masks].filter(({ start, end }) => start < end);
+  const joined: LineSecret[] = [];
+  for (const secret of all.sort((one, other) => one.start - other.start || other.end - one.end)) {
+    const last = joined.at(-1);
+    if (!last || secret.start >= last.end) joined.push({ ...secret });
+    else if (secret.end > last.end)
+      Object.assign(last, { end: secret.end, value: decodeEscapes(text.slice(last.start, secret.end)) });
+  }
+  return joined;
+}

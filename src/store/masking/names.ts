@@ -1,0 +1,83 @@
+// Tells by its name, and by its look, whether a value is a credential.
+
+/** Every telling name has one of these. */
+export const NAME_STEMS =
+  'token|secret|pass|pwd|key|credential|auth|cookie|bearer|hook|mnemonic|signature|jwt|salt|(?:pin|pat|otp|sig)(?![a-z])';
+export const ANY_STEM = new RegExp(NAME_STEMS, 'i');
+
+// These are tested on a name in lower case, with `-` between its words.
+const PASSWORD = /(?:secrets?|passw(?:or)?d|pass-?phrase|mnemonic|(?:^|-)(?:pass|pwd|pin|otp)|(?:db|ssh)pass)$/;
+const CREDENTIAL = /(?:token|credentials?|authorization|bearer|cookies?|webhook(?:-ur[li])?|(?:^|-)(?:auth|jwt))$/;
+const KEY =
+  /(?:api|access|private|proxy|secret|account|master|signing|encryption|license|subscription|client|app|auth|service|admin|shared|session)-?keys?$/;
+const WEAK_ENDING = /(?:^|-)(?:key|pat|sig|signature|salt)$/;
+const SAME_VALUE = /(?:-?\d+|-(?:value|string|hash|confirm(?:ation)?|base(?:-?64)?|b64|data))+$/;
+/** A place in a list, or a part of a text. */
+const NO_SECRET_TOKEN =
+  /(?:^|-)(?:page|paging|pagination|next|prev(?:ious)?|continuation|cursor|progress|sync|resume|cancel(?:lation)?|idempotency|max|min|per|stop|first|last|start|end|eos|bos|pad|unk)-?token$/;
+const NO_SECRET_KEY = /(?:^|-)(?:public|pub|primary|foreign|sort|partition|cache|idempotency|project|hot)-key$/;
+/** The last word of a variable that says something about a secret, as in `TOKEN_FILE`. */
+const DESCRIPTION =
+  /(?:^|-)(?:file|path|dir|folder|root|home|url|uri|host|hostname|port|endpoint|domain|name|user|username|email|id|ids|type|kind|mode|method|provider|scheme|header|prefix|pattern|regex|re|count|length|len|size|limit|max|min|budget|usage|expiry|expires|expiration|ttl|timeout|at|in|ms|seconds|enabled|disabled|required|policy|scopes?|sock|var|env|error|model|region|zone|version|lang|locale|tz|term|branch|sha|commit|project|bucket|accept|agent|encoding|language|origin|options|opts|flags|level|parent|run|db)$/;
+
+/** What code and docs put where a secret would be. */
+const STAND_IN =
+  /^(?:\$\{.*\}|\$\(.*\)|\$[A-Z_][A-Z_\d]*|\$[a-z_]+|\$\d|\$env:\w+|\{\{.*\}\}|\{[\w.]*\}|<[\w -]+>|%\w+%|%\(?\w*\)?s|\[[\w -]*\]|[*•._…-]+|[xX]{3,})$/;
+const KEYWORD =
+  /^(?:true|false|yes|no|on|off|null|none|nil|undefined|string|str|text|bytes|int|number|boolean|bool|any|unknown|object|required|optional|missing|invalid|expired|enabled|disabled|default|basic|bearer|oauth2?|include|omit|same-origin|redacted)$/i;
+const NAME_WORDS =
+  /^(?:(?:access|refresh|auth|api|id|user|client|new|old|db|private|token|secret|key|password|passwd|credentials?)-?)+$/;
+
+/** A shorter value may be anywhere by chance. */
+export const MIN_REPEATED_LENGTH = 6;
+
+function wordsOf(name: string): string {
+  return name
+    .slice(-64)
+    .replace(/(?<=[a-z\d])(?=[A-Z])|[_. /]+/g, '-')
+    .toLowerCase();
+}
+
+export function isPasswordName(name: string): boolean {
+  return PASSWORD.test(wordsOf(name).replace(SAME_VALUE, '')) && name !== 'PWD' && name !== 'pwd';
+}
+
+/** For a key, a variable or a header, wherever it stands. */
+export function isTellingName(name: string): boolean {
+  if (!ANY_STEM.test(name)) return false;
+  const words = wordsOf(name).replace(SAME_VALUE, '');
+  if (NO_SECRET_TOKEN.test(words) || NO_SECRET_KEY.test(words) || /^-*no-/.test(words)) return false;
+  if (isPasswordName(name) || CREDENTIAL.test(words) || KEY.test(words)) return true;
+  const isVariable = /^(?:[A-Z\d_]+|[Xx]-[\w-]+)$/.test(name) && words.includes('-');
+  if (!isVariable || DESCRIPTION.test(words)) return false;
+  // Such as `STRIPE_KEY`, or `API_KEY_STAGING`.
+  return WEAK_ENDING.test(words) || /(?:^|-)(?:token|secret|passw(?:or)?d|api-?key)-/.test(words);
+}
+
+/** For a flag or a parameter of a URL, where `key` and `sig` say enough. */
+export function isTellingOption(name: string): boolean {
+  if (!ANY_STEM.test(name) || name.startsWith('--no-')) return false;
+  return isTellingName(name.replace(/^-+/, '')) || WEAK_ENDING.test(wordsOf(name)) || wordsOf(name) === 'pwd';
+}
+
+export function isStandIn(value: string): boolean {
+  return value.trim() === '' || STAND_IN.test(value) || KEYWORD.test(value);
+}
+
+/** Such as `accessToken`, which in code is a variable and not its value. */
+export function isNameOfSecret(value: string): boolean {
+  return value.length < 64 && NAME_WORDS.test(wordsOf(value));
+}
+
+/** Whether a variable or a header holds a credential, and not a setting such as `production` or a folder. */
+export function isCredential(name: string, value: string): boolean {
+  if (/^(?:~?\/|\.\.?\/|[A-Za-z]:\\)[\w@. /\\:-]*$/.test(value) && !isOpaque(value)) return false;
+  if (isTellingName(name)) return true;
+  if (DESCRIPTION.test(wordsOf(name)) || /^(?:LC_|npm_)/.test(name) || value.length < 12) return false;
+  const isAddress = /\s|:\/\/|^[\w.@+-]+\.[a-z]{2,}(?::\d+)?$|^~?\/|^[[{]/.test(value);
+  return !isAddress && (isOpaque(value) || (/\d/.test(value) && /[a-z]/i.test(value)));
+}
+
+function isOpaque(value: string): boolean {
+  return (value.match(/[a-z\d][A-Z]/g)?.length ?? 0) >= 3;
+}

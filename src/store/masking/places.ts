@@ -1,0 +1,121 @@
+// Tells what each value of a message is, by the keys that lead to it.
+import { type Span, walkJson } from '../../model/json-walk.js';
+import { isPasswordName, isTellingName } from './names.js';
+
+/**
+ * `setting`: the value of a variable or a header. `pair`: one as `NAME=value`. `named`: under a telling key.
+ * `word`: a word of the protocol. `label`: a name or a folder, which the recording shows in any case.
+ */
+export type Zone =
+  | 'message'
+  | 'payload'
+  | 'schema'
+  | 'table'
+  | 'pair'
+  | 'setting'
+  | 'named'
+  | 'url'
+  | 'command'
+  | 'argument'
+  | 'base64'
+  | 'word'
+  | 'label';
+
+export interface Place {
+  zone: Zone;
+  key: string | number;
+  parent?: Place;
+  /** It lies in a prompt, in arguments or in a result. These are evidence: a key named `env` in them is the user's own. */
+  inPayload: boolean;
+  /** Of an object, its member `name` or `key`. Of a list, its first and its latest text. */
+  name?: string;
+  latest?: string;
+}
+
+export interface PlacedValue extends Span {
+  place: Place;
+  /** In a list, the text before it. */
+  previous: string;
+}
+
+const PAYLOAD_KEYS = /^(?:arguments|content|messages|prompt|rawInput|rawOutput|structuredContent|toolResponse)$/;
+const SCHEMA_KEYS = /^(?:input|output|requested)Schema$/;
+const WORD_KEYS =
+  /^(?:jsonrpc|method|type|sessionUpdate|status|kind|stopReason|role|mimeType|protocolVersion|outcome|optionId|id|sessionId|toolCallId|terminalId)$/;
+const TABLE_KEYS = /^(?:env|headers)$/;
+const PAYLOAD_TABLE_KEYS = /^(?:env|environment|headers|secrets|credentials?|auth)$/i;
+const MAX_NAME = 200;
+
+/** A line with none of these has no value that is masked for its place, outside payloads. */
+export const KEY_ENDINGS = 'env|headers|command|args|ur[li]';
+
+/** Visits the texts and numbers of a line, in order. */
+export function visitValues(line: string, visit: (value: PlacedValue) => void): void {
+  walkJson<Place>(
+    line,
+    { zone: 'message', key: '', inPayload: false },
+    {
+      enter(parent, key) {
+        const inPayload = parent.inPayload || (parent.zone === 'message' && PAYLOAD_KEYS.test(String(key)));
+        return { zone: zoneOf(parent, key, inPayload), key, parent, inPayload };
+      },
+      leave(place, span) {
+        const { parent, key } = place;
+        if (span.kind === 'object' || span.kind === 'array') return;
+        visit({ ...span, place, previous: parent?.latest ?? '' });
+        if (!parent || (typeof key !== 'number' && !/^(?:name|key)$/i.test(key))) return;
+        const text =
+          span.kind === 'string' && span.end - span.start < MAX_NAME ? line.slice(span.start + 1, span.end - 1) : '';
+        if (typeof key === 'number') parent.latest = text;
+        if (key === 0 || typeof key === 'string') parent.name = text;
+      },
+    },
+  );
+}
+
+/** The name of the variable, header or key that a value stands under. */
+export function nameOf({ key, parent }: Place): string {
+  const isInRow = parent?.zone === 'pair' || (typeof key === 'string' && /^value$/i.test(key));
+  if (isInRow && parent?.name) return parent.name;
+  return typeof key === 'string' && !isInRow ? key : parent ? nameOf(parent) : '';
+}
+
+/** Whether it is the address of an entry of `mcpServers`, or a word of its command. */
+export function isOfServer(place: Place): boolean {
+  const entry = place.zone === 'argument' ? place.parent?.parent : place.parent;
+  return !place.inPayload && entry?.parent?.key === 'mcpServers';
+}
+
+/** A number under a key such as `token` counts something. */
+export function mayBeSecretNumber(place: Place, digits: string): boolean {
+  return place.zone === 'named' ? digits.length >= 4 && isPasswordName(nameOf(place)) : !place.inPayload;
+}
+
+function zoneOf(parent: Place, key: string | number, inPayload: boolean): Zone {
+  const inList = typeof key === 'number';
+  switch (parent.zone) {
+    case 'schema':
+      return 'schema';
+    case 'setting':
+      return parent.inPayload && !inList && isTellingName(key) ? 'named' : 'setting';
+    case 'table':
+      return inList ? 'pair' : 'setting';
+    case 'pair':
+      return key === 'value' || key === 1 ? 'setting' : 'word';
+    case 'named':
+      if (inList || key === 'value') return 'named';
+      break;
+    case 'command':
+      if (inList) return 'argument';
+  }
+  if (inList) return inPayload ? 'payload' : 'message';
+  if (SCHEMA_KEYS.test(key)) return 'schema';
+  if ((inPayload ? PAYLOAD_TABLE_KEYS : TABLE_KEYS).test(key)) return 'table';
+  if (isTellingName(/^value$/i.test(key) ? (parent.name ?? '') : key)) return 'named';
+  if (key === 'data' || key === 'blob') return 'base64';
+  if (inPayload) return key === 'type' ? 'word' : 'payload';
+  if (key === 'command' || key === 'args') return 'command';
+  if (/ur[li]$/i.test(key)) return 'url';
+  if (key === 'name' || key === 'cwd') return 'label';
+  return WORD_KEYS.test(key) ? 'word' : 'message';
+}

@@ -1,0 +1,22 @@
+/** Where a secret stands in a text. */
+export interface Secret {
+  start: number;
+  end: number;
+  kind: 'token' | 'private key' | 'URL password' | 'named value' | 'repeated value' | 'redacted text';
+  /** The text without its escapes, if it has any. */
+  value?: string;
+  /** The variable or header that it is the value of, if that place alone masks it. It may then be a mere setting. */
+  setting?: string;
+  /** It may be prose or code, so the same text elsewhere is left alone. */
+  isGuess?: boolean;
+}
+
+/** The part of a match that is its last group. */
+export function endOfMatch(match: RegExpExecArray, kind: Secret['kind']): Secret {
+  const end = match.index + match[0].length;
+  return { start: end - (match.at(-1) ?? '').length, end, kind };
+}
+
+export function moved(secret: Secret, place: (offset: number) => number): Secret {
+  return { ...secret, start: place(secret.start), end: place(secret.end) };
+}

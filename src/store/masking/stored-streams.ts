@@ -1,0 +1,104 @@
+// Masks, in rows that are written already, the secrets that came in pieces.
+import type { Frame, Sender } from '../../model/frame.js';
+import type { Edit } from '../../model/json-walk.js';
+import { type Database, kept } from '../sqlite.js';
+import type { Masker } from './masker.js';
+import { editPiece, editsOfStream, SIGN_OF_PIECE, Streams } from './streams.js';
+import { mayHoldToken } from './token-shapes.js';
+
+/** How many frames from before a transaction may hold the start of a secret: for a quick look, and for a close one. */
+const GLANCE_FRAMES = 200;
+const SEARCH_FRAMES = 2000;
+const MAX_HELD = 1024 * 1024;
+const OVERLAP = 20_000;
+const TEXT_OF_PIECE = /"(?:text|data)": ?"([^"]*)/;
+const SIGN_OF_SECRET = /PRIVATE KEY|\[masked|:\/\/[^\s/:]*:[^\s@]{1,256}@/;
+
+type Row = [id: number, from: Sender, line: string];
+
+/** Watches the frames that one transaction writes for one connection. Hardly any need more than a quick look. */
+export class StoredStreams {
+  readonly #db: Database;
+  readonly #ids: { run: number; connection: number };
+  readonly #masker: Masker;
+  /** The times of the first piece and of the last. */
+  #times = { first: 0, last: 0 };
+  /** The pieces, roughly joined. Undefined before the first. */
+  #joined: string[] | undefined;
+  #length = 0;
+  #isSuspect = false;
+
+  constructor(db: Database, ids: { run: number; connection: number }, masker: Masker) {
+    this.#db = db;
+    this.#ids = ids;
+    this.#masker = masker;
+  }
+
+  add(at: number, from: Sender, line: string): void {
+    const piece = roughPiece(from, line);
+    if (piece === undefined) return;
+    this.#times.last = Math.max(at, this.#times.last);
+    if (this.#isSuspect) return;
+    if (!this.#joined) {
+      this.#times.first = at;
+      this.#joined = Array.from(
+        this.#rows(GLANCE_FRAMES, at),
+        ([, sender, earlier]) => roughPiece(sender, earlier) ?? '',
+      );
+    }
+    this.#joined.push(piece);
+    this.#length += piece.length;
+    if (this.#length > MAX_HELD) this.#look();
+  }
+
+  /** To be called once all of its frames are in the table. */
+  mask(): void {
+    this.#look();
+    if (!this.#isSuspect) return;
+    this.#isSuspect = false;
+    const edits = new Map<number, Edit[]>();
+    const streams = new Streams((stream) => {
+      for (const [id, own] of editsOfStream(stream, this.#masker)) edits.set(id, [...own, ...(edits.get(id) ?? [])]);
+    });
+    for (const row of this.#rows(SEARCH_FRAMES, this.#times.last)) streams.add(frameOf(row));
+    streams.flush();
+    if (edits.size === 0) return;
+
+    // The old text must not stay behind in the file.
+    this.#db.pragma('secure_delete = ON');
+    for (const [id, own] of edits) {
+      const row = kept(this.#db, 'SELECT id, sender, line FROM frames WHERE id = ?').raw().get(id) as Row;
+      kept(this.#db, 'UPDATE frames SET line = ?, masked = 1 WHERE id = ?').run(editPiece(frameOf(row), own), id);
+    }
+    this.#db.pragma('secure_delete = OFF');
+  }
+
+  #look(): void {
+    if (this.#length === 0) return;
+    const text = this.#joined?.join('') ?? '';
+    this.#isSuspect ||= mayHoldToken(text) || SIGN_OF_SECRET.test(text) || this.#masker.search.known.occurIn(text);
+    this.#joined = [text.slice(-OVERLAP)];
+    this.#length = 0;
+  }
+
+  /** The connection's text frames, from so many of the run's frames before the first piece, up to a time. */
+  #rows(count: number, until: number): Iterable<Row> {
+    const earlier = `SELECT at FROM frames WHERE run_id = @run AND at <= @first ORDER BY at DESC LIMIT @count`;
+    const sql = `SELECT id, sender, line FROM frames
+      WHERE run_id = @run AND at BETWEEN coalesce((SELECT min(at) FROM (${earlier})), @first) AND @until
+        AND connection_id = @connection AND sender <> 'server' AND typeof(line) = 'text' ORDER BY at, id`;
+    const values = { ...this.#ids, count, until, first: this.#times.first };
+    return kept(this.#db, sql).raw().iterate(values) as Iterable<Row>;
+  }
+}
+
+function roughPiece(from: Sender, line: string): string | undefined {
+  if (from === 'stderr') return `${line}\n`;
+  if (from !== 'agent' || !SIGN_OF_PIECE.test(line)) return undefined;
+  const text = TEXT_OF_PIECE.exec(line)?.[1];
+  return text && line.includes('"terminal_output_chunk"') ? Buffer.from(text, 'base64').toString() : text;
+}
+
+function frameOf([number, from, line]: Row): Frame {
+  return { number, connection: '', at: 0, from, line, masked: false, cut: false, unterminated: false };
+}
