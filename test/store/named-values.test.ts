@@ -75,6 +75,7 @@ test.each([
   'input("Password: ") and <input type="password" key="name">',
   'https://example.com:8080/users/@me http://localhost:3000/#/a@b ssh://git@host/repo npm i pkg@1.2.3',
   'docker run -u 1000:1000 --token-file f img@sha256:1234 # use --token to sign in',
+  'req.auth = authInfo;\n    token = Whitespace\nf({ privateKey: keyPem, x }, secret=my_secret_var)\ndef f(password: bytes):',
   'author: Jane\nkeyboard: qwerty\nbypass: always\ncompass=north',
 ])('leaves %j alone', (text) => {
   for (const form of FORMS) expect(maskOutgoing(form(text))).toBe(form(text));

@@ -14,7 +14,7 @@ import { isCredential, isStandIn, isTellingName, NAME_STEMS } from './names.js';
 import { isOfServer, KEY_ENDINGS, mayBeSecretNumber, nameOf, type PlacedValue, visitValues } from './places.js';
 import type { Secret } from './secret.js';
 import { type Level, MAX_SECRETS, repeatedIn, type Search, secretsInText } from './texts.js';
-import { TOKEN_PREFIXES, tokensIn } from './token-shapes.js';
+import { TOKEN_PREFIXES } from './token-shapes.js';
 
 export interface LineSecret extends Secret {
   /** Its mask gets no fingerprint. */
@@ -87,7 +87,9 @@ export function secretsInLine(line: string, search: Search): LineSecrets {
     const value = values.get(start);
     const raw = value?.kind === 'scalar' ? '' : line.slice(start + 1, endOfContent(line, start, end));
     const text = decodeEscapes(raw);
-    const inText = value ? secretsInValue(text, value, search, found, line) : isJson ? anywhere(text, search) : [];
+    let inText: LineSecret[] = [];
+    if (value) inText = secretsInValue(text, value, search, found, line);
+    else if (isJson) inText = line[end] === ':' ? secretsInStructure(text, search) : anywhere(text, search);
     if (inText.length > 0) add(placedInRaw(inText, text, raw, start + 1), end);
     start = line.indexOf('"', end);
   }
@@ -118,6 +120,11 @@ function anywhere(text: string, search: Search): Secret[] {
   return text.startsWith('data:') && DATA_URL.test(text) ? [] : secretsInText(text, search);
 }
 
+/** For a key, or a word of the protocol: a password such as `completed` must not change what the message means. */
+function secretsInStructure(text: string, search: Search): Secret[] {
+  return secretsInText(text, search).filter(({ kind }) => kind !== 'repeated value' || /\d/.test(text));
+}
+
 function secretsInNumber(line: string, { place, start, end }: PlacedValue, { level }: Search): LineSecret[] {
   const { zone, inPayload } = place;
   if ((zone !== 'setting' && zone !== 'named') || (inPayload && level === 'stored')) return [];
@@ -136,11 +143,7 @@ function secretsInValue(
 ): LineSecret[] {
   const { zone, inPayload } = value.place;
   if (zone === 'label') found.labels.push(text);
-  // A password such as `completed` must not change what the message means.
-  if (zone === 'word')
-    return [...tokensIn(text), ...repeatedIn(text, search)].filter(
-      ({ kind }) => kind !== 'repeated value' || /\d/.test(text),
-    );
+  if (zone === 'word') return secretsInStructure(text, search);
   if (zone === 'schema') return secretsInText(text, { ...search, level: 'stored' });
   if (zone === 'base64' && !NO_BASE64.test(text)) {
     const isEncoded = addEncoded(text, value, search, found, line.includes('"terminal_'));

@@ -16,6 +16,8 @@ const QUOTED = /^[bfr]?(["'`])((?:\\.|(?!\1).)*)/;
 const END_OF_WORD = /\s|\\[nr]|;(?=\s|$|[\w ]+=)|&&|&(?=\w+=)|,(?=\s|\w+[:=])|["'`](?!\w)|<\//;
 const CODE =
   /^(?:[\w$]+(?:\??\.[\w$]+|::\w+|->\w+)*(?:\(|\[(?!masked)|<\w+[>,])|[A-Za-z_$]+(?:\??\.[A-Za-z_$]+)+!?$|[{[(]|(?:await|new|async|function|typeof|this|self|lambda)$)/;
+const YAML_BLOCK = /^[|>][+-]?\r?\n( +)(\S.*(?:\r?\n\1.*)*)/;
+const PHRASE = /^[^\s;]+(?: [\w!?.'-]+)+(?=\s*(?:#.*)?$)/;
 const SCHEME = /^(?:Bearer|Basic|Token|Digest|Bot|ApiKey) +/i;
 const BEARER = /\bBearer ([\w.~+/=-]{16}[\w.~+/=-]*)/gi;
 const FLAG = /(?<![\w-])(--[\w-]{3,64}|-u)[ =]+(?:"([^"\n]*)|'([^'\n]*)|([^\s"';&|]+))/g;
@@ -67,46 +69,84 @@ function* valuesOfFlags(text: string): Generator<Secret> {
   }
 }
 
+/** A telling name, and what stands around it. */
+interface Assignment {
+  name: string;
+  /** `=`, `:` or the like, and whether a space follows it. */
+  sign: string;
+  isSpaced: boolean;
+  /** Some of the text before the name, and some after the sign. */
+  before: string;
+  rest: string;
+}
+
+/** Within an assignment's `rest`. */
+type Value = [start: number, length: number, isGuess?: boolean];
+
 function valueAfter(text: string, match: RegExpExecArray): Secret | undefined {
   const [whole, ending = '', sign = '', gap = ''] = match;
-  const before = text.slice(Math.max(0, match.index - 100), match.index);
-  const beginning = /(?<![\w.-])[\w.-]*$/.exec(before)?.[0] ?? '';
+  const earlier = text.slice(Math.max(0, match.index - 100), match.index);
+  const beginning = /(?<![\w.-])[\w.-]*$/.exec(earlier)?.[0] ?? '';
   const name = (beginning + ending).replace(/^-+/, '');
   if (!isTellingName(name)) return undefined;
 
-  const start = match.index + whole.length;
-  const rest = text.slice(start, start + MAX_VALUE);
+  const offset = match.index + whole.length;
+  const [before, rest] = [earlier.slice(0, earlier.length - beginning.length), text.slice(offset, offset + MAX_VALUE)];
+  const [opening = '', quote = '', quoted] = QUOTED.exec(rest) ?? [];
+  // The quote may be the one that ends a text such as "Password: ".
+  if (quoted !== undefined && ((before.endsWith(quote) && !whole.includes(quote)) || /^[\s,)]/.test(quoted)))
+    return undefined;
+  const value: Value | undefined =
+    quoted === undefined
+      ? bareValue({ name, sign, isSpaced: gap !== '', before, rest })
+      : [opening.length - quoted.length, quoted.length];
+  if (!value) return undefined;
+  const [start, length, isGuess] = value;
+  // A constant such as `META_KEY` mostly holds the name of something.
+  const isConstant = /_KEY$/.test(name) && gap !== '' && !/\d/.test(rest.slice(start, start + length));
+  const secret: Secret = {
+    start: offset + start,
+    end: offset + start + length,
+    kind: 'named value',
+    isGuess: isGuess || isConstant,
+  };
+  return withoutScheme(secret, text);
+}
+
+/** With no quotes, what follows a name may as well be code or prose. */
+function bareValue(assignment: Assignment): Value | undefined {
+  const { name, sign, isSpaced, before, rest } = assignment;
   const [line = ''] = rest.split(/\r?\n/, 1);
-  const secretOf = (offset: number, length: number, isGuess = false): Secret =>
-    withoutScheme({ start: start + offset, end: start + offset + length, kind: 'named value', isGuess }, text);
+  const startsLine = LINE_START.test(before);
+  const [block = '', , lines] = (startsLine && sign === ':' && YAML_BLOCK.exec(rest)) || [];
+  if (lines) return [block.length - lines.length, lines.length];
+  if (/cookie$/i.test(name) && /^[\w.-]+=/.test(line)) return [0, line.search(/["'\\]|$/)];
 
-  const [opening = '', quote, quoted] = QUOTED.exec(line) ?? [];
-  if (quoted !== undefined) {
-    // The quote may be the one that ends a text such as "Password: ".
-    const isClosing = before.endsWith(quote + beginning) && !whole.includes(quote ?? '');
-    return isClosing || /^[\s,)]/.test(quoted) ? undefined : secretOf(opening.length - quoted.length, quoted.length);
-  }
-  const startsLine = LINE_START.test(before.slice(0, before.length - beginning.length));
-  const block = startsLine && sign === ':' ? /^[|>][+-]?\r?\n( +)(\S.*(?:\r?\n\1.*)*)/.exec(rest) : null;
-  if (block) return secretOf(block[0].length - (block[2] ?? '').length, (block[2] ?? '').length);
-  if (/cookie$/i.test(name) && /^[\w.-]+=/.test(line)) return secretOf(0, line.search(/["'\\]|$/));
-
-  const scheme = SCHEME.exec(line)?.[0].length ?? 0;
-  const end = line.slice(scheme).search(END_OF_WORD);
-  const word = line.slice(scheme, end === -1 ? undefined : scheme + end).replace(startsLine ? /,$/ : /[,)}]{1,4}$/, '');
-  const isVariable = sign === '=' && gap === '' && !/[a-z]/.test(name);
+  const start = SCHEME.exec(line)?.[0].length ?? 0;
+  const end = line.slice(start).search(END_OF_WORD);
+  const word = line
+    .slice(start, end === -1 ? undefined : start + end)
+    .replace(startsLine ? /,$/ : /(?:,|[)}]{1,4}:?)$/, '');
+  const after = line.slice(start + word.length);
+  const isVariable = sign === '=' && !isSpaced && !/[a-z]/.test(name);
   const isPassword = isPasswordName(name);
-  if (!isVariable && (CODE.test(word) || isNameOfSecret(word))) return undefined;
-  if (/^\$[({]|^\{\{/.test(word)) return undefined;
+  if (/^\$[({]|^\{\{/.test(word) || (!isVariable && isCode(word, after, assignment))) return undefined;
   if (/^\d*$/.test(word) && word.length < (isPassword ? 4 : 8)) return undefined;
-  const isWord = /^[A-Za-z][a-z]*[.:]?$/.test(word);
-  const endsLine = /^\s*(?:#.*)?$/.test(line.slice(scheme + word.length));
-  const isSetting = isVariable || (startsLine && endsLine) || (sign === '=' && gap === '');
-  if (isWord && !isPassword && !isSetting) return undefined;
 
+  const isWord = /^[A-Za-z][a-z]*[.:]?$/.test(word);
+  const isSetting = (sign === '=' && !isSpaced) || (startsLine && /^\s*(?:#.*)?$/.test(after));
+  if (isWord && !isPassword && !isSetting) return undefined;
   // In a file of settings, a password may have spaces. In a command, what follows `NAME=value` is the program.
-  const phrase = startsLine && isPassword ? /^[^\s;]+(?: [\w!?.'-]+)+(?=\s*(?:#.*)?$)/.exec(line)?.[0] : undefined;
+  const phrase = startsLine && isPassword ? PHRASE.exec(line)?.[0] : undefined;
   const isInFile = sign === ':' || /^\r?\n[\s\d|→]*\w+=/.test(rest.slice(line.length)) || /=.*\n[^\n]*$/.test(before);
-  if (phrase && isInFile) return secretOf(0, phrase.length);
-  return secretOf(scheme, word.length, isWord && !isSetting);
+  return phrase && isInFile ? [0, phrase.length] : [start, word.length, isWord && !isSetting];
+}
+
+function isCode(word: string, after: string, { name, sign, isSpaced, before }: Assignment): boolean {
+  if (CODE.test(word) || isNameOfSecret(word) || !/[\p{L}\p{N}]{2}/u.test(word)) return true;
+  if (!/^[A-Za-z_$]+$/.test(word)) return false;
+  // A file of settings has `name = value` at the very start of a line, and nothing after it.
+  if (sign === '=' && isSpaced) return !/(?:^|\n|→|\d\t)$/.test(before) || /^\s*[^\s#]/.test(after);
+  const isIdentifier = /_|[a-z][A-Z]/.test(word) || word === name;
+  return isIdentifier && /^(?:[,;)]| \?| \+)/.test(after) && (isSpaced || /^[,)]/.test(after));
 }
