@@ -23,6 +23,12 @@ const TOKENS = [
   `AKIA${body(16).toUpperCase()}`,
   `npm_${body(36)}`,
   `hf_${body(34)}`,
+  `pypi-AgE${body(60)}`,
+  `ya29.${body(40)}`,
+  `SG.${body(22)}.${body(43)}`,
+  `dckr_pat_${body(27)}`,
+  `ATATT3${body(60)}`,
+  `AGE-SECRET-KEY-1${body(58).toUpperCase()}`,
   `eyJ${body(17)}.eyJ${body(40)}.${body(43)}`,
 ];
 const marker = (side) => `-----${side} RSA PRIVATE KEY-----`;

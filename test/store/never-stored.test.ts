@@ -35,6 +35,12 @@ test.each([
   expect(withPlainMasks(withSecrets(line))).toBe(withMasks(line));
 });
 
+test('a large result with one token loses nothing else', () => {
+  const line = (token) =>
+    JSON.stringify(response(1, { content: [...Array(150_000).fill({ type: 'text', data: 'a' }), token] }));
+  expect(withPlainMasks(line(TOKEN)) === line('[masked]')).toBe(true);
+});
+
 test("a token in the answer to an extension's method is not stored", async () => {
   const stored = await runOfFault('token-in-extension.ndjson');
   expect(stored.frames({ grep: 'accessToken' })).not.toEqual([]);

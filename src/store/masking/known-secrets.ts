@@ -3,7 +3,10 @@ import { isNameOfSecret, isStandIn, MIN_REPEATED_LENGTH } from './names.js';
 import type { Secret } from './secret.js';
 
 /** Enough to find a value again, without the value. */
-export type Fingerprint = [length: number, startHash: number, endHash: number, digest: string, isWord: boolean];
+export type Fingerprint = [length: number, startHash: number, endHash: number, digest: string, form: Form];
+
+/** `escaped` has a character that JSON never writes as it is. */
+type Form = 'word' | 'escaped' | 'other';
 
 /** Each character shifts the hash by three bits, so it covers just the last six. */
 const SHIFT = 3;
@@ -14,6 +17,8 @@ const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
 
 /** Values that are known to be credentials. Finding all of them in a text takes one pass. */
 export class KnownSecrets {
+  /** Whether any can be found in JSON only once its escapes are decoded. */
+  needsDecoding = false;
   readonly #digest: (value: string) => string;
   readonly #digests = new Set<string>();
   /** By the hash of their start, and then by their length and the hash of their end. */
@@ -39,16 +44,17 @@ export class KnownSecrets {
     return [value, attempt(() => encodeURIComponent(value)) ?? value]
       .map((form): Fingerprint => {
         const hashes = [this.#hashAt(form, 0), this.#hashAt(form, form.length - MIN_REPEATED_LENGTH)] as const;
-        return [form.length, ...hashes, this.#digest(form), /^(?:[A-Za-z][a-z]*|\d+)$/.test(form)];
+        return [form.length, ...hashes, this.#digest(form), formOf(form)];
       })
       .filter((fingerprint) => this.add(fingerprint));
   }
 
   /** Returns whether it is new. */
-  add([length, startHash, endHash, digest, isWord]: Fingerprint): boolean {
+  add([length, startHash, endHash, digest, form]: Fingerprint): boolean {
     if (this.#digests.has(digest) || this.#digests.size >= MAX_KNOWN) return false;
     this.#digests.add(digest);
-    if (isWord) this.#words.add(digest);
+    if (form === 'word') this.#words.add(digest);
+    this.needsDecoding ||= form === 'escaped';
     const lengths = this.#byStart.get(startHash) ?? new Map<number, Set<number>>();
     this.#byStart.set(startHash, lengths.set(length, (lengths.get(length) ?? new Set<number>()).add(endHash)));
     this.#isStart ??= new Uint8Array(HASH_SIZE);
@@ -86,8 +92,9 @@ export class KnownSecrets {
       if (end <= longest || end > text.length || !endHashes.has(this.#hashAt(text, end - MIN_REPEATED_LENGTH)))
         continue;
       const digest = this.#digest(text.slice(start, end));
-      // A password such as `garden` is no part of `gardener`.
-      const isInWord = this.#words.has(digest) && WORD_CHARACTER.test(text.charAt(start - 1) + text.charAt(end));
+      // A password such as `garden` is no part of `gardener`. The letter of an escape belongs to no word.
+      const before = text.charAt(start - 2) === '\\' ? '' : text.charAt(start - 1);
+      const isInWord = this.#words.has(digest) && WORD_CHARACTER.test(before + text.charAt(end));
       if (this.#digests.has(digest) && !isInWord) longest = end;
     }
     return longest;
@@ -103,4 +110,9 @@ export class KnownSecrets {
       hash = ((hash << SHIFT) ^ (Math.imul(text.charCodeAt(index), this.#factor) >>> 14)) & (HASH_SIZE - 1);
     return hash;
   }
+}
+
+function formOf(value: string): Form {
+  if (/^(?:[A-Za-z][a-z]*|\d+)$/.test(value)) return 'word';
+  return JSON.stringify(value).includes('\\') ? 'escaped' : 'other';
 }

@@ -11,10 +11,10 @@ import {
 import { decodeEscapes, placedInRaw } from './escapes.js';
 import { withoutScheme } from './named-values.js';
 import { isCredential, isStandIn, isTellingName, NAME_STEMS } from './names.js';
-import { isOfServer, KEY_ENDINGS, mayBeSecretNumber, nameOf, type PlacedValue, visitValues } from './places.js';
+import { isOfServer, mayBeSecretNumber, nameOf, type PlacedValue, visitValues } from './places.js';
 import type { Secret } from './secret.js';
-import { type Level, MAX_SECRETS, repeatedIn, type Search, secretsInText } from './texts.js';
-import { TOKEN_PREFIXES } from './token-shapes.js';
+import { MAX_SECRETS, repeatedIn, type Search, secretsInText } from './texts.js';
+import { SIGN_OF_TOKEN } from './token-shapes.js';
 
 export interface LineSecret extends Secret {
   /** Its mask gets no fingerprint. */
@@ -33,26 +33,37 @@ export interface LineSecrets {
   labels: string[];
 }
 
-// A quick test spares nearly every frame the walk. A key or a token may also be spelled with escapes.
-const SIGNS = `${TOKEN_PREFIXES}|PRIVATE KEY|@|\\\\u00[3-7]|"terminal_(?:output_chunk|update)"|"blob"`;
-const HAS_SIGN = new RegExp(SIGNS);
-const HAS_NAME: Record<Level, RegExp> = {
-  stored: new RegExp(`(?:${KEY_ENDINGS}|(?:${NAME_STEMS})[\\w-]{0,24})"|(?:password|pwd)=`, 'i'),
-  outgoing: new RegExp(`(?:${KEY_ENDINGS}|environment)"|${NAME_STEMS}| --?[up]`, 'i'),
-};
+// Quick tests spare nearly every frame the walk. A key or a token may also be spelled with escapes.
+const SIGN_IN_TEXT = new RegExp(`${SIGN_OF_TOKEN}|PRIVATE KEY|@|\\\\u00[3-7]|"terminal_[ou]|"blob"`);
+const SIGN_IN_KEY =
+  /(?:env|headers|command|args|ur[li]|token|secrets?|passw(?:or)?d|phrase|pass|pwd|keys?|credentials?|auth|authorization|cookies?|bearer|hook|jwt|pin|otp)"|(?:secret|password)(?:_?value|string|_?hash)"/i;
+/** The last two letters of those keys, which take a seventh of the time to rule out. */
+const END_OF_KEY = /"\s*:(?<=(?:e[nrty]|[rgstyle]s|[nrw]d|r[li]|nv|al|[io]n|[isu]e|[st]h|ok|wt|tp|ng)"\s*:)/i;
+const SIGN_OF_NAME = new RegExp(`${NAME_STEMS}| --?[up]|(?:environment|env|headers)"`, 'i');
 
 // Reading a command costs time and memory for each word, so what is far beyond any real one is masked unread.
 const MAX_SEARCHED_STRING = 1024 * 1024;
 const MAX_SEARCHED_COMMANDS = 2 * MAX_SEARCHED_STRING;
+const MAX_WAITING = 1000;
 const DATA_URL = /^data:[\w.+/;=-]{0,200};base64,\S*$/;
 const NO_BASE64 = /[^A-Za-z\d+/=]/;
 /** A shorter text that looks like base64 may well be a token. */
 const MIN_BINARY_LENGTH = 128;
 const NO_JSON = /[^\s{}[\],:\d.+\-Eaeflnrstu]/;
 
-export function mayHoldSecret(line: string, { level, known, redacted }: Search): boolean {
-  if (HAS_SIGN.test(line) || HAS_NAME[level].test(line) || redacted.length > 0) return true;
-  return !known.isEmpty && (line.includes('\\') || known.occurIn(line));
+export function mayHoldSecret(line: string, search: Search): boolean {
+  return (END_OF_KEY.test(line) && SIGN_IN_KEY.test(line)) || mayHoldSecretInText(line, search);
+}
+
+/** Takes text with or without escapes. */
+function mayHoldSecretInText(text: string, { level, known, redacted }: Search): boolean {
+  if (SIGN_IN_TEXT.test(text) || redacted.length > 0 || (level === 'outgoing' && SIGN_OF_NAME.test(text))) return true;
+  if (text.includes('=') && /(?:password|pwd)=/i.test(text)) return true;
+  if (known.isEmpty) return false;
+  return (
+    known.occurIn(text) ||
+    (text.includes('\\') && (known.needsDecoding || text.includes('\\u') || text.includes('\\/')))
+  );
 }
 
 export function secretsInLine(line: string, search: Search): LineSecrets {
@@ -61,38 +72,54 @@ export function secretsInLine(line: string, search: Search): LineSecrets {
   const add = (more: LineSecret[], end: number): void => {
     if (secrets.length > MAX_SECRETS) return;
     for (const secret of more) secrets.push(secret);
-    if (secrets.length > MAX_SECRETS) secrets.push({ ...unread(end, line.length) });
+    if (secrets.length > MAX_SECRETS) secrets.push(unread(end, line.length));
+  };
+  const addString = (start: number, end: number, find: (text: string) => LineSecret[]): void => {
+    const raw = line.slice(start + 1, endOfContent(line, start, end));
+    const text = decodeEscapes(raw);
+    const inText = secrets.length > MAX_SECRETS ? [] : find(text);
+    if (inText.length > 0) add(placedInRaw(inText, text, raw, start + 1), end);
+  };
+  const isTerminal = line.includes('"terminal_');
+  const addValue = (value: PlacedValue): void =>
+    addString(value.start, value.end, (text) => secretsInValue(text, value, search, found, isTerminal));
+
+  const isDeep = mayHoldSecretInText(line, search);
+  const isJson = isDeep && looksLikeJson(line);
+  if (isDeep && !isJson) add(secretsInText(line, search), line.length);
+  let position = 0;
+  /** For the keys, and for what lies too deep for the walk. */
+  const addStringsBefore = (limit: number): void => {
+    for (
+      let start = isJson ? line.indexOf('"', position) : -1;
+      start !== -1 && start < limit;
+      start = line.indexOf('"', position)
+    ) {
+      position = endOfString(line, start);
+      const find = line[position] === ':' ? secretsInStructure : anywhere;
+      addString(start, position, (text) => find(text, search));
+    }
   };
 
-  const values = new Map<number, PlacedValue>();
+  const waiting: PlacedValue[] = [];
   let commandLength = 0;
-  visitValues(line, (value) => {
+  visitValues(line, isDeep, (value) => {
     const { kind, place, start, end } = value;
     if (kind === 'scalar') return add(secretsInNumber(line, value, search), end);
+    addStringsBefore(start);
+    position = end;
     const isCommand = place.zone === 'command' || place.zone === 'argument';
     if (isCommand) commandLength += end - start;
     const isTooLong = isCommand
       ? end - start > MAX_SEARCHED_STRING || commandLength > MAX_SEARCHED_COMMANDS
       : place.zone === 'url' && end - start > MAX_SEARCHED_STRING && !DATA_URL.test(line.slice(start + 1, start + 256));
     if (isTooLong) add([unread(start + 1, endOfContent(line, start, end))], end);
-    const isOrdinary = (place.zone === 'message' || place.zone === 'payload') && !value.previous.startsWith('-');
-    if (values.size > MAX_SECRETS) add([unread(start + 1, endOfContent(line, start, end))], end);
-    else if (!isOrdinary) values.set(start, isTooLong ? { ...value, kind: 'scalar' } : value);
+    // The name of a variable may come after its value.
+    else if (place.parent?.zone === 'pair' && waiting.length < MAX_WAITING) waiting.push(value);
+    else addValue(value);
   });
-
-  const isJson = looksLikeJson(line);
-  if (!isJson) add(secretsInText(line, search), line.length);
-  for (let start = line.indexOf('"'); start !== -1 && secrets.length <= MAX_SECRETS; ) {
-    const end = endOfString(line, start);
-    const value = values.get(start);
-    const raw = value?.kind === 'scalar' ? '' : line.slice(start + 1, endOfContent(line, start, end));
-    const text = decodeEscapes(raw);
-    let inText: LineSecret[] = [];
-    if (value) inText = secretsInValue(text, value, search, found, line);
-    else if (isJson) inText = line[end] === ':' ? secretsInStructure(text, search) : anywhere(text, search);
-    if (inText.length > 0) add(placedInRaw(inText, text, raw, start + 1), end);
-    start = line.indexOf('"', end);
-  }
+  addStringsBefore(line.length);
+  for (const value of waiting) addValue(value);
   return found;
 }
 
@@ -117,12 +144,13 @@ function looksLikeJson(line: string): boolean {
 }
 
 function anywhere(text: string, search: Search): Secret[] {
+  if (!mayHoldSecretInText(text, search)) return [];
   return text.startsWith('data:') && DATA_URL.test(text) ? [] : secretsInText(text, search);
 }
 
 /** For a key, or a word of the protocol: a password such as `completed` must not change what the message means. */
 function secretsInStructure(text: string, search: Search): Secret[] {
-  return secretsInText(text, search).filter(({ kind }) => kind !== 'repeated value' || /\d/.test(text));
+  return anywhere(text, search).filter(({ kind }) => kind !== 'repeated value' || /\d/.test(text));
 }
 
 function secretsInNumber(line: string, { place, start, end }: PlacedValue, { level }: Search): LineSecret[] {
@@ -139,14 +167,14 @@ function secretsInValue(
   value: PlacedValue,
   search: Search,
   found: LineSecrets,
-  line: string,
+  isTerminal: boolean,
 ): LineSecret[] {
   const { zone, inPayload } = value.place;
   if (zone === 'label') found.labels.push(text);
   if (zone === 'word') return secretsInStructure(text, search);
-  if (zone === 'schema') return secretsInText(text, { ...search, level: 'stored' });
+  if (zone === 'schema') return anywhere(text, { ...search, level: 'stored' });
   if (zone === 'base64' && !NO_BASE64.test(text)) {
-    const isEncoded = addEncoded(text, value, search, found, line.includes('"terminal_'));
+    const isEncoded = addEncoded(text, value, search, found, isTerminal);
     if (isEncoded) return [];
     if (text.length >= MIN_BINARY_LENGTH) return [...repeatedIn(text, search)];
   }

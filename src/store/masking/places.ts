@@ -46,23 +46,21 @@ const TABLE_KEYS = /^(?:env|headers)$/;
 const PAYLOAD_TABLE_KEYS = /^(?:env|environment|headers|secrets|credentials?|auth)$/i;
 const MAX_NAME = 200;
 
-/** A line with none of these has no value that is masked for its place, outside payloads. */
-export const KEY_ENDINGS = 'env|headers|command|args|ur[li]';
-
-/** Visits the texts and numbers of a line, in order. */
-export function visitValues(line: string, visit: (value: PlacedValue) => void): void {
+/** Visits the texts and numbers of a line, in order. Payloads and schemas are left out unless `isDeep`. */
+export function visitValues(line: string, isDeep: boolean, visit: (value: PlacedValue) => void): void {
   walkJson<Place>(
     line,
     { zone: 'message', key: '', inPayload: false },
     {
       enter(parent, key) {
         const inPayload = parent.inPayload || (parent.zone === 'message' && PAYLOAD_KEYS.test(String(key)));
-        return { zone: zoneOf(parent, key, inPayload), key, parent, inPayload };
+        const zone = zoneOf(parent, key, inPayload);
+        return isDeep || (!inPayload && zone !== 'schema') ? { zone, key, parent, inPayload } : undefined;
       },
       leave(place, span) {
         const { parent, key } = place;
         if (span.kind === 'object' || span.kind === 'array') return;
-        visit({ ...span, place, previous: parent?.latest ?? '' });
+        visit({ kind: span.kind, start: span.start, end: span.end, place, previous: parent?.latest ?? '' });
         if (!parent || (typeof key !== 'number' && !/^(?:name|key)$/i.test(key))) return;
         const text =
           span.kind === 'string' && span.end - span.start < MAX_NAME ? line.slice(span.start + 1, span.end - 1) : '';

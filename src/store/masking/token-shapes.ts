@@ -21,13 +21,13 @@ const PREFIXED: Shape[] = [
   ['GOCSPX-', atLeast(24, URL_SAFE)],
   ['A[KS]IA', '[A-Z0-9]{16}(?![A-Za-z0-9])'],
   ['(?:npm_|hf_|gsk_|xai-|pplx-|r8_|do[opr]_v1_|shp(?:at|ca|pa|ss)_|lin_api_|ntn_|sbp_)', atLeast(30, ALPHANUMERIC)],
-  ['pypi-AgE', atLeast(50, URL_SAFE)],
+  ['pypi-', `AgE${atLeast(50, URL_SAFE)}`],
   [
     '(?:dckr_pat_|hv[sb]\\.|figd_|tvly-|pcsk_|lsv2_(?:pt|sk)_|sb_secret_|gl(?:c|sa)_|sntry[su]_)',
     atLeast(24, URL_SAFE),
   ],
   [
-    '(?:ATATT3|PMAK-|NRAK-|dp\\.(?:pt|st|sa)\\.|AGE-SECRET-KEY-1|tskey-|pscale_(?:tkn|pw)_|sq0(?:atp|csp)-)',
+    '(?:ATATT3|PMAK-|NRAK-|dp\\.(?:pt|st|sa)\\.|AGE-SECRET-KEY-|tskey-|pscale_(?:tkn|pw)_|sq0(?:atp|csp)-)',
     atLeast(22, URL_SAFE),
   ],
   ['SG\\.', `${URL_SAFE}{22}\\.${URL_SAFE}{43}`],
@@ -50,8 +50,8 @@ function patterns(shapes: Shape[], wordCharacter: string): string[] {
 /** Of all shapes, Slack's allows the shortest. */
 const MIN_TOKEN_LENGTH = 15;
 
-/** Every token has one of these. */
-export const TOKEN_PREFIXES = [...PREFIXED, ...WHOLE_WORDS].map(([prefix]) => prefix).join('|');
+/** Most prefixes end in a sign, and looking back from each sign is several times quicker than looking for all of them. */
+export const SIGN_OF_TOKEN = `[_.-](?<=${[...PREFIXED, ...WHOLE_WORDS].map(([prefix]) => prefix).join('|')})|AIza|A[KS]IA|ATATT3|eyJ`;
 
 let anyPrefix: RegExp | undefined;
 let anyToken: RegExp | undefined;
@@ -72,6 +72,6 @@ export function isToken(text: string): boolean {
 /** Compiles in a tenth of the time of the shapes, which spares most taps a millisecond at their start. */
 export function mayHoldToken(text: string): boolean {
   if (text.length < MIN_TOKEN_LENGTH) return false;
-  anyPrefix ??= new RegExp(TOKEN_PREFIXES);
+  anyPrefix ??= new RegExp(SIGN_OF_TOKEN);
   return anyPrefix.test(text);
 }
