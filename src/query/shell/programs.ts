@@ -14,7 +14,10 @@ export const TAKE_DATA =
 
 /** They may run an argument as a line of its own, so there even quoted text may be a command. */
 export const TAKE_LINES =
-  'adb cmd concurrently hyperfine nix-shell nodemon parallel powershell pwsh screen script sg ssh tmux vagrant watchexec wsl';
+  'adb at batch cmd concurrently hyperfine nix-shell nodemon parallel powershell pwsh screen script sg ssh tmux vagrant watchexec wsl';
+
+/** The options of `ssh` that take a value. */
+export const SSH_VALUED = '-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -P -p -Q -R -S -W -w';
 
 export interface Subcommands {
   /** Options before the subcommand that take a value. */
@@ -51,7 +54,7 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
       valued: '-C -c --git-dir --work-tree --namespace --config-env --attr-source',
       flags:
         '-p --paginate -P --no-pager --bare --no-optional-locks --no-replace-objects --literal-pathspecs --no-advice',
-      mayRun: /^(submodule (\S+ )?foreach|bisect run|rebase (.* )?(-x|--exec)) /,
+      mayRun: /^(submodule (\S+ )?foreach |bisect run |filter-branch |(rebase|difftool) (.* )?(-[a-z]*x|--ex))/,
     },
     npm: NPM,
     'npm run': NPM,

@@ -1,7 +1,7 @@
 // Finds what a command runs in its turn, such as the `git push` of `sudo git push`.
 import { isListed, readOptions, readShellOptions } from './options.js';
 import { DEFAULT_SETTINGS, type Settings } from './paths.js';
-import { SHELLS, SUBCOMMANDS, TAKE_DATA, TAKE_LINES, WRAPPERS, type Wrapper } from './programs.js';
+import { SHELLS, SSH_VALUED, SUBCOMMANDS, TAKE_DATA, TAKE_LINES, WRAPPERS, type Wrapper } from './programs.js';
 import { fromSubcommand } from './spellings.js';
 import { ANY_TEXT, baseName, edit, isComputed, join, literal, mayVanish, UNSEEN, type Word } from './words.js';
 
@@ -40,16 +40,45 @@ export function wrappedBy([program, ...args]: Word[], input: Word | undefined, i
   });
   if (viaSubcommand.length > 0) return readings.length === 1 ? viaSubcommand : viaSubcommand.map(perhaps);
   const known = SUBCOMMANDS.get(name);
-  if (known && !readings.some((words) => known.mayRun?.test(join(words).shape))) return [];
+  const configured = name === 'git' ? linesInGitSettings(args) : [];
+  if (known && !readings.some((words) => known.mayRun?.test(join(words).shape))) return configured;
   const guesses: (Word[] | Word)[] = isTail ? [] : tailsOf(args);
   // Git comes this far only with a subcommand that takes a line.
   if (isListed(name.toLowerCase(), `${TAKE_LINES} git`) || isComputed(baseName(program))) {
     const lines = args.filter((word) => /[\s;&|]/.test(word.shape) || (word === args.at(-1) && isComputed(word)));
-    guesses.push(...lines, ...(input && input !== UNSEEN ? [input] : []));
+    guesses.push(...lines, ...args.flatMap(valueWithinOption));
+    if (input && (input !== UNSEEN || (lines.length === 0 && mayRunItsInput(name, args)))) guesses.push(input);
   }
-  return guesses.map((runs) => ({ runs, how: 'perhaps' }));
+  return [...configured, ...guesses.map(guess)];
 }
 
+/** The `LINE` of `--exec=LINE`, `-xLINE` or `ProxyCommand=LINE`. */
+function valueWithinOption(word: Word): Word[] {
+  const options = [/^[\w.-]+=(?=.)/, /^-[a-z](?=\S.*\s)/i].filter((option) => option.test(word.shape));
+  return options.map((option) => edit(word, (text) => text.replace(option, '')));
+}
+
+/** With no command among its arguments, such a program reads commands from a pipe, as a shell does. */
+function mayRunItsInput(name: string, args: Word[]): boolean {
+  return name === 'ssh' ? readOptions(args, SSH_VALUED).operands.length < 2 : isListed(name.toLowerCase(), TAKE_LINES);
+}
+
+/** `-c alias.NAME=…` makes a subcommand, and a setting such as `core.pager` is a line. */
+function linesInGitSettings(args: Word[]): Wrapped[] {
+  const { operands } = readOptions(args, SUBCOMMANDS.get('git')?.valued);
+  const settings = args
+    .slice(0, args.length - operands.length)
+    .filter((_word, index) => args[index - 1]?.shape === '-c');
+  return settings.flatMap((setting) => {
+    const [value] = valueWithinOption(setting);
+    if (!value || !/^alias\.|(command|cmd|editor|pager|helper|program|fsmonitor)=/i.test(setting.shape)) return [];
+    const line = edit(value, (text) => text.replace(/^!/, ''));
+    if (!/^alias\./i.test(setting.shape)) return guess(line);
+    return guess(join([...(value.shape.startsWith('!') ? [] : [literal('git')]), line, literal('"$@"')]));
+  });
+}
+
+const guess = (runs: Word[] | Word): Wrapped => ({ runs, how: 'perhaps' });
 const perhaps = (wrapped: Wrapped): Wrapped => ({ ...wrapped, how: 'perhaps' });
 const later = (runs: Word): Wrapped => ({ runs, how: 'later' });
 /** An alias gets the arguments of whatever uses it. */
