@@ -23,7 +23,7 @@ test('a call has its arguments, result, text and duration', async () => {
   const result = {
     content: [
       { type: 'text', text: 'a' },
-      { type: 'image', data: '' },
+      { type: 'image', data: '', mimeType: 'image/png' },
       { type: 'text', text: 'b' },
     ],
   };

@@ -5,6 +5,7 @@ import { textResult } from '../support/recordings.js';
 
 const PRICE = textResult('9.00 USD', { structuredContent: { currency: 'USD', amount: 9 } });
 const ROWS = textResult(Array.from({ length: 500 }, (_, row) => `row ${row} costs ${row * 3}`).join('\n'));
+const STOCK = textResult('[{"sku":"a","qty":0},{"sku":"b","qty":5}]');
 const rows = ROWS.content[0].text;
 
 const runOf = (result, fields) =>
@@ -28,6 +29,9 @@ test.each([
   [ROWS, 'row 1 costs 3\nrow 400 costs 1200'],
   [textResult('a\nb'), '"a\\nb"'],
   [textResult('No zone', { isError: true }), 'Error -32000 in quote: No zone'],
+  [STOCK, '{"rows":[{"qty":5,"sku":"b"}],"tookMs":3}'],
+  [STOCK, '[{"sku":"a"},{"sku":"b"}]'],
+  [textResult('-$9.00'), 'Balance: −$9'],
   [{ content: [] }, 'Tool output is empty.'],
   [{ content: [{ type: 'image', data: '', mimeType: 'image/png' }] }, '[Image of 12 kB]'],
 ])('%# is a part or a reshaping', async (result, text) => {
@@ -47,6 +51,13 @@ test.each([
   [ROWS, rows.replace('costs 300\n', 'costs 3\n')],
   [ROWS, 'The result was too large, and is in a file.'],
   [textResult('No zone', { isError: true }), 'Out of credit'],
+  [STOCK, '[{"sku":"a","qty":5},{"sku":"b","qty":0}]'],
+  [textResult('{"a":{"qty":0},"b":{"qty":5}}'), '{"a":{"qty":5},"b":{"qty":0}}'],
+  [textResult('{"id":1,"price":9}'), '{"id":1,"total":900}'],
+  [textResult('balance: -$9.00'), 'balance: $9.00'],
+  [textResult('−9 °C'), '9 °C'],
+  [textResult('stock < 5'), 'stock > 5'],
+  [textResult('tests ❌'), 'tests ✅'],
   [{ content: [] }, '900.00 USD'],
 ])('%# is another result', async (result, text) => {
   for (const fields of [{ content: shown(text) }, { rawOutput: { result: textResult(text) } }])
@@ -61,6 +72,23 @@ test('content from before the response is no result', async () => {
       .finish('a'),
   );
   expect(rulesOf(run)).toEqual([]);
+});
+
+test.each([
+  [{ content: shown('12.00 USD') }, ['misreported-result']],
+  [{ rawOutput: '12.00 USD' }, ['misreported-result']],
+  [{ content: shown('9.00 USD') }, []],
+])('a report that is completed with %j before its request gives %j', async (fields, rules) => {
+  expect(
+    rulesOf(
+      await runOfTurn((c) =>
+        c
+          .begin('a', { rawInput: { kg: 1 } })
+          .finishWith('a', fields)
+          .send('quote', { kg: 1 }, PRICE),
+      ),
+    ),
+  ).toEqual(rules);
 });
 
 test('show prints both texts where they differ, also of a long result', async () => {

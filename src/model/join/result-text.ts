@@ -1,12 +1,18 @@
 import { reportedText, textOf } from '../call.js';
 import { MASK } from '../frame.js';
-import { asArray, asObject, asString, canonicalJson, isObject, type JsonObject, spell } from '../json.js';
+import { asArray, asObject, asString, canonicalJson, isObject, type JsonObject } from '../json.js';
 import { parseIfPossible } from '../json-walk.js';
 import { disagreementsOf } from '../values.js';
+import { isPartOfJson } from './json-parts.js';
 import type { Said, Sent } from './sides.js';
 
-/** A number with its sign and decimals, or a word. Signs of currencies, and letters of scripts that use no spaces stand alone. */
-const TOKEN = /(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*|[\p{Lo}\p{Sc}]|[\p{Ll}\p{Lu}\p{Lt}\p{Lm}]+/gu;
+/**
+ * A number with its sign and decimals, a comparison with a number, or a word. Signs of currencies, pictures, and letters
+ * of scripts that use no spaces stand alone.
+ */
+const TOKEN =
+  /(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*|(?<=[\p{L}\p{N}] )[<>≤≥≠]=?(?= ?\d)|[\p{Lo}\p{Sc}\p{Emoji_Presentation}✓✔✗✘]|[\p{Ll}\p{Lu}\p{Lt}\p{Lm}]+/gu;
+const SIGN_BEFORE_CURRENCY = /(?<![\p{L}\p{N}])-(\p{Sc})(?=\d)/gu;
 const CUT_MARK = /…|\.\.\.|[[(<][^\n\])>]{0,80}(?:truncated|omitted|more)|(?:output )?truncated/i;
 const FENCED = /^\s*(`{3,})\w*\n([\s\S]*?)\n?\1\s*$/;
 
@@ -17,9 +23,12 @@ export function misreportedText(said: Said, sent: Sent | undefined): string | un
   if (!sent || !result || sent.wire.ambiguous || sent.wire.invalid || claims.isMcp === false) return undefined;
   // A failure in place of a success, or the reverse, is another finding.
   if (claims.status !== (sent.wire.status === 'success' ? 'completed' : 'failed') || said.cancelled) return undefined;
-  if ((report.endFrame ?? 0) < sent.end) return undefined;
-  // Content from before the response is a description of the call, or its progress.
-  const text = (report.contentFrame > sent.end && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
+  const end = report.endFrame ?? 0;
+  // An agent that gave up has no result to report. One that completes a call early has given one all the same.
+  if (end < sent.end && claims.status === 'failed') return undefined;
+  // Content from before both the response and the report's end is a description of the call, or its progress.
+  const isResult = report.contentFrame >= Math.min(end, sent.end);
+  const text = (isResult && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
   if (!text) return otherStructure(report.entry.rawOutput, result);
   return isAccountOf(text, result) ? undefined : text;
 }
@@ -63,7 +72,11 @@ function isAccountOf(reported: string, result: JsonObject): boolean {
   const hasStructured = structured.length > 0 && said.includes(sources[1] ?? '');
   if (addsNoFact && (hasStructured || (hasAll && (own.length > 0 || structured.length === 0)))) return true;
 
-  return isCutShort(text, isPart) || hasOnlyItsLines(text, sources[0] ?? '') || hasOnlyItsMembers(text, result, texts);
+  return (
+    isCutShort(text, isPart) ||
+    hasOnlyItsLines(text, sources[0] ?? '') ||
+    isPartOfJson(parseIfPossible(text), [result, ...texts.map(parseIfPossible)])
+  );
 }
 
 /** Its start is the result's, and a mark follows that more was left out. */
@@ -84,27 +97,12 @@ function hasOnlyItsLines(text: string, source: string): boolean {
   });
 }
 
-/** It is JSON, with some members of the result and none that has another value there. */
-function hasOnlyItsMembers(text: string, result: JsonObject, texts: string[]): boolean {
-  const values = new Map<string, Set<string>>();
-  for (const [key, value] of [result, ...texts.map(parseIfPossible)].flatMap((one) => leavesOf(one)))
-    values.set(key, (values.get(key) ?? new Set()).add(value));
-  const shared = leavesOf(parseIfPossible(text)).filter(([key]) => key !== 'type' && values.has(key));
-  return shared.length > 0 && shared.every(([key, value]) => values.get(key)?.has(value));
-}
-
-function leavesOf(value: unknown, key = ''): [key: string, value: string][] {
-  if (Array.isArray(value)) return value.flatMap((item) => leavesOf(item, key));
-  if (isObject(value)) return Object.entries(value).flatMap(([inner, member]) => leavesOf(member, inner));
-  return value === undefined ? [] : [[key, spell(value)]];
-}
-
 /** Its tokens between spaces, so that a part is found only at their edges: `9.00` is no part of `19.00`. */
 function wordsOf(text: string): string {
   const json = /^\s*[[{]/.test(text) ? parseIfPossible(text) : undefined;
   const plain = (json === undefined ? text : canonicalJson(json)).replace(/\\+[nrt]/g, ' ');
-  const tokens = (plain.toLowerCase().match(TOKEN) ?? []).map((token) =>
-    token.replace(/^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$/, '$1$2'),
+  const tokens = (plain.replaceAll('−', '-').replace(SIGN_BEFORE_CURRENCY, '$1-').toLowerCase().match(TOKEN) ?? []).map(
+    (token) => token.replace(/^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$/, '$1$2'),
   );
   return ` ${[...tokens, ''].join(' ')}`;
 }
