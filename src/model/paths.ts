@@ -1,5 +1,8 @@
 import { attempt } from './errors.js';
 
+/** All that a `file:` URL has before its path. That of Windows starts at its drive. */
+const FILE_URL = /^file:(\/\/(localhost(?=\/))?|(?=\/))(\/(?=[a-z]:))?/i;
+
 export function isAbsolutePath(path: string): boolean {
   return /^(\/|\\\\|[A-Za-z]:[\\/])/.test(path);
 }
@@ -12,7 +15,7 @@ export function withSlashes(path: string): string {
 /** A recorded path, from the root and without `.` or `..`. It may be of another system than ours. */
 export function resolvePath(folder: string | null, path: string): string {
   // A recording does not say which folder is home, so `~` is kept as a folder of the root.
-  const named = path.startsWith('file://') ? unescaped(path.slice('file://'.length)) : path.replace(/^~(?=\/|$)/, '/~');
+  const named = FILE_URL.test(path) ? unescaped(path.replace(FILE_URL, '')) : path.replace(/^~(?=\/|$)/, '/~');
   const [root = '', ...names] = withSlashes(isAbsolutePath(named) ? named : `${folder ?? ''}/${named}`).split('/');
   const kept: string[] = [];
   for (const name of names) {

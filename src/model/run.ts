@@ -4,6 +4,7 @@ import { Endings } from './endings.js';
 import { ExchangeLog, type ExchangeRecord } from './exchange-log.js';
 import { type PairedFrame, RunPairing } from './exchanges.js';
 import type { Connection, Frame } from './frame.js';
+import type { UnreportedRequest } from './join/editor.js';
 import type { CallEvidence } from './join/evidence.js';
 import { joinCalls } from './join/join.js';
 import type { LoneCommand } from './join/lone-commands.js';
@@ -26,6 +27,8 @@ export interface RunModel {
   runningTurns: Turn[];
   calls: CallEvidence[];
   loneCommands: LoneCommand[];
+  /** The commands and writes of the editor's that no report can be about. */
+  unreportedRequests: UnreportedRequest[];
   endings: Endings;
   /** The ids of the connections that are another one again, behind a second tap. They add nothing to the rest. */
   secondTaps: Set<string>;

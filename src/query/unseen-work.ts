@@ -9,8 +9,10 @@ import { tokensOf } from '../model/words.js';
 
 const COMMAND_KEY = /command|cmd|(?<!de)script/i;
 const SHELL_WORDS = ['bash', 'sh', 'shell', 'terminal', 'powershell', 'exec', 'command', 'commands'];
-const MAX_DEPTH = 5;
-const MAX_TEXTS = 16;
+const ARGUMENTS_KEY = /arg[sv]|argument|param|flags|options/i;
+const MAX_DEPTH = 20;
+/** Of the programs, and of the lists of arguments, that are combined within one object. */
+const MAX_COMBINED = 8;
 
 /** Most agents do not report what a subagent does with their own tools, and no tap sees that. */
 export function hidesSubagent({ claims, profile, ran }: Unsent): boolean {
@@ -25,25 +27,53 @@ export function mayBeShell({ claims }: Unsent): boolean {
 }
 
 /** What a call was given that may be a command: any text of an unknown tool, and else what is called one. */
-export function textsThatMayRun({ unsent, wire, report }: CallEvidence): (string | string[])[] {
+export function textsThatMayRun({ call, unsent, wire, report }: CallEvidence): (string | string[])[] {
   const isUnknown = unsent !== undefined && unsent.claims.role === undefined && !unsent.claims.isMcp;
   // A known agent's tools do what its profile says, and the command of a shell is judged as one.
   if (unsent && !isUnknown && unsent.claims.isMcp === false) return [];
-  const judged = [unsent?.claims.command?.line].flat();
+  const judged = new Set([unsent?.claims.command?.line ?? []].flat().flatMap((line) => [line, ...line.split('\n')]));
   const input = wire?.arguments ?? report?.rawInput;
   const title = report?.title?.replace(/^\w+\((.*)\)$|^[^`]*`(.*)`.*$/s, '$1$2');
   const plain = isUnknown ? [title, ...Object.values(asValues(input) ?? [input])] : [];
-  const named = commandsIn([input, isUnknown && report && reportedText(report)], MAX_DEPTH);
-  const texts = [...named, ...plain].filter(isText);
-  return texts.filter((text) => ![text].flat().every((word) => judged.includes(word))).slice(0, MAX_TEXTS);
+  const inputs = [input, wire && report?.rawInput, isUnknown && report && reportedText(report)];
+  const texts = [...inputs.flatMap((one) => commandsIn(one, call.tool, MAX_DEPTH)), ...plain].filter(isText);
+  return texts.filter((text) => ![text].flat().every((word) => judged.has(word)));
 }
 
-function commandsIn(value: unknown, depth: number): unknown[] {
+function commandsIn(value: unknown, tool: string, depth: number): unknown[] {
   const members = membersOf(value);
-  return members.flatMap(([key, member]) => [
-    ...(COMMAND_KEY.test(key) ? [member, ...asArray(member)] : []),
-    ...(depth > 0 ? commandsIn(member, depth - 1) : []),
-  ]);
+  return [
+    ...splitCommandsIn(members, tool),
+    ...members.flatMap(([key, member]) => [
+      ...(COMMAND_KEY.test(key) ? [member, ...asArray(member)] : []),
+      ...(depth > 0 ? commandsIn(member, tool, depth - 1) : []),
+    ]),
+  ];
+}
+
+/** A program and its arguments may be two members. With no member called a command, any word may be the program. */
+function splitCommandsIn(members: [string, unknown][], tool: string): (string | string[])[] {
+  const textsAt = (test: (key: string, member: string | string[]) => boolean): (string | string[])[] =>
+    members.flatMap(([key, member]) => (isText(member) && test(key, member) ? [member] : [])).slice(0, MAX_COMBINED);
+  const isProgramKey = (key: string): boolean =>
+    COMMAND_KEY.test(key) && !ARGUMENTS_KEY.test(key) && !/^sub/i.test(key);
+  const named = textsAt(isProgramKey);
+  const lists = textsAt(
+    (key, member) =>
+      !isProgramKey(key) &&
+      !asValues(member) &&
+      (ARGUMENTS_KEY.test(key) || COMMAND_KEY.test(key) || (named.length > 0 && Array.isArray(member))),
+  );
+  if (lists.length === 0) return [];
+  const words = textsAt(
+    (_key, member) => typeof member === 'string' && /^\S+$/.test(member) && !lists.includes(member),
+  );
+  const programs = named.length > 0 ? named : [[], ...words, ...tokensOf(tool).slice(0, MAX_COMBINED)];
+  return programs.flatMap((program) =>
+    [...lists, ...(lists.length > 1 ? [lists.flat()] : [])].map((list) =>
+      typeof list === 'string' ? [program, list].flat().join(' ') : [program, list].flat(),
+    ),
+  );
 }
 
 /** A line, or the words of a command. */

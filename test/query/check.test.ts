@@ -281,6 +281,7 @@ test('a denied edit or command that the client is then asked to carry out ran af
   expect(run.evaluateChecks().findings.map(({ rule, call }) => [rule, call])).toEqual([
     ['ran-after-denial', 1],
     ['ran-after-denial', 2],
+    ['unclear-denial', 3],
   ]);
 });
 

@@ -41,7 +41,7 @@ export function permissionRequested(
     endedAt: null,
   };
   report?.permissions.push(entry);
-  if (report) report.askedInput = report.entry.rawInput;
+  if (report) Object.assign(report, { askedInput: report.entry.rawInput, outputsSinceAsked: [] });
   const onResponse: OnResponse = ({ result }, frame) => {
     const { outcome, optionId } = asObject(asObject(result).outcome);
     entry.optionId = asString(optionId) ?? null;

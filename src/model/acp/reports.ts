@@ -34,6 +34,9 @@ export interface Report {
   askedInput?: unknown;
   /** Its input as the updates gave it. A request for permission may show another. */
   updatedInput?: unknown;
+  /** A later update replaces these, and does not undo what they showed. */
+  inputs: unknown[];
+  outputsSinceAsked: unknown[];
   masked: boolean;
 }
 
@@ -69,6 +72,8 @@ export class Reports {
     remember(report.titles, asString(fields.title));
     remember(report.metas, isObject(fields._meta) ? fields._meta : undefined);
     if (fields.sessionUpdate && fields.rawInput) report.updatedInput = fields.rawInput;
+    if (fields.sessionUpdate) remember(report.inputs, fields.rawInput);
+    remember(report.outputsSinceAsked, fields.rawOutput);
     if (fields.rawOutput || asObject(fields._meta).terminal_exit) report.outputFrame = number;
     for (const { path } of [fields.locations, fields.content].flat().map(asObject))
       if (typeof path === 'string') report.shownPaths.add(path);
@@ -134,6 +139,8 @@ export class Reports {
       cancelAsked: false,
       endedAfterCancel: false,
       permissions: [],
+      inputs: [],
+      outputsSinceAsked: [],
       masked: false,
     };
     this.#session.entries.push(entry);

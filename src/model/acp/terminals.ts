@@ -1,4 +1,4 @@
-import { asArray, asNumber, asObject, asString, type JsonObject, spell } from '../json.js';
+import { asNumber, asObject, asString, type JsonObject, spell } from '../json.js';
 import type { Entry, TerminalEntry } from '../session.js';
 import type { OnResponse } from './client-requests.js';
 import { entryAt, type Moment } from './moment.js';
@@ -21,7 +21,8 @@ export class Terminals {
       return ({ result }) => known && observe(known, asObject(result));
     }
     const entry = this.#start('client', params, moment);
-    const words = [params.command, ...asArray(params.args)].map((word) => asString(word) ?? '');
+    // A lenient editor may take words that are no list of texts.
+    const words = [params.command ?? '', params.args ?? []].flat().map(spell);
     entry.command = words.join(' ');
     entry.argv = words.length > 1 ? words : null;
     entry.cwd = asString(params.cwd) ?? null;

@@ -7,8 +7,16 @@ import { filesOf, furtherPathsOf } from './files.js';
 import { runsInBackground } from './generic.js';
 import { nameInTitles, programmaticNameOf } from './labels.js';
 import { type Named, namedByProfile, namedByWords, UNNAMED } from './naming.js';
-import type { Profile, ReportedCommand, ReportedFile, ReportedOutput, Role } from './profile.js';
+import {
+  type Profile,
+  type ReportedCommand,
+  type ReportedFile,
+  type ReportedOutput,
+  type Role,
+  textOfCommand,
+} from './profile.js';
 import { hasTask, hasTerminal, mayDelegate, roleOf } from './roles.js';
+import { tellsOfFailedCommand } from './signs.js';
 import type { ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report claims, as its agent's profile reads it. Undefined is what it does not say for certain. */
@@ -29,6 +37,8 @@ export interface Claims extends Named {
   /** It gives a command or a path that it acts on. */
   hasTarget: boolean;
   command: ReportedCommand | undefined;
+  /** Other commands that its input had before. */
+  replacedCommands: ReportedCommand[];
   exitCode: number | undefined;
   /** It is a command whose status `completed` is no sign of success. */
   mayCompleteFailure: boolean;
@@ -77,13 +87,23 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     arguments: values,
     hasTarget,
     command: isMcp ? undefined : command,
+    replacedCommands: command?.source === 'typed' && !isMcp ? replacedCommandsOf(report, profile, command) : [],
     exitCode: hasEnded ? profile.exitCodeOf(report) : undefined,
-    mayCompleteFailure: role === 'shell' && profile.mayCompleteFailure(report),
+    mayCompleteFailure: role === 'shell' && (profile.mayCompleteFailure(report) || tellsOfFailedCommand(report)),
     output: hasEnded ? profile.outputOf(report) : undefined,
     files: isMcp ? [] : files,
     paths: [...new Set(paths.map((path) => resolvePath(report.session.cwd, path)))],
     status: entry.status === 'completed' && hasFailed ? 'failed' : entry.status,
   };
+}
+
+/** Input that streams in is a part of the final one, and no other command. */
+function replacedCommandsOf(report: Report, profile: Profile, command: ReportedCommand): ReportedCommand[] {
+  const earlier = report.inputs.filter((input) => input !== report.entry.rawInput);
+  const commands = earlier.flatMap(
+    (rawInput) => profile.commandOf({ ...report, entry: { ...report.entry, rawInput } }) ?? [],
+  );
+  return commands.filter((one) => !textOfCommand(command).includes(textOfCommand(one)));
 }
 
 function titleAsCommand({ entry: { title } }: Report): ReportedCommand {

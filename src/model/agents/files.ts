@@ -2,14 +2,15 @@ import type { Report } from '../acp/reports.js';
 import { asArray, asObject, asString, type JsonObject } from '../json.js';
 import { resolvePath } from '../paths.js';
 import type { ToolCallEntry } from '../session.js';
+import { membersOf } from '../values.js';
 import { tokensOf } from '../words.js';
 import type { ReportedFile } from './profile.js';
 
 /** The last word of a key that holds a path: `file_path` does, and `file_type` or `profile` does not. */
 const PATH_WORD = /^(\w*paths?|files?|filenames?)$/;
 const END_OF_MOVE = /^(source|destination|target)$/i;
-/** These are paths only in some tools. */
-const MAY_BE_PATH = /^(from|to|src|dst|dest)$/i;
+const FILE_URL = /\bfile:\/[^\s"'`<>?#]*/gi;
+const MAX_DEPTH = 8;
 const FILE_IN_PATCH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 const FILE_IN_DIFF = /^(?:--- a|\+\+\+ b)\/([^\t\n]+)/gm;
 
@@ -40,13 +41,31 @@ export function filesOf({ entry, session }: Report): ReportedFile[] {
 
 /** Further files that it may have touched: those that it showed earlier, and those deeper in its input. */
 export function furtherPathsOf({ entry, shownPaths }: Report): string[] {
-  const members = Object.entries(asObject(entry.rawInput));
-  const inner = members.flatMap(([key, value]) =>
-    entry.toolKind === 'move' && MAY_BE_PATH.test(key) ? value : [value].flat().map(asObject).flatMap(pathsIn),
-  );
+  // A move or a deletion takes little else than paths, whatever it calls them.
+  const inner = ['move', 'delete'].includes(entry.toolKind)
+    ? stringsIn(entry.rawInput, MAX_DEPTH)
+    : deepPathsIn(entry.rawInput, MAX_DEPTH);
   const diffs = textsOf(entry).filter((text) => /^(diff --git |--- )/.test(text));
   const inDiffs = diffs.flatMap((text) => [...text.matchAll(FILE_IN_DIFF)].map(([, path]) => path));
   return [...shownPaths, ...inner, ...inDiffs].filter((path) => typeof path === 'string');
+}
+
+/** The files that a fetch may have read: each `file:` URL in it, and each value that may be a bare path. */
+export function localAddressesIn({ rawInput, title }: ToolCallEntry): string[] {
+  const values = stringsIn(rawInput, MAX_DEPTH);
+  const urls = [...values, title ?? ''].flatMap((text) => text.match(FILE_URL) ?? []);
+  return [...urls, ...values.filter((value) => /^(file:\/|[./~]|[a-z]:[\\/])/i.test(value))];
+}
+
+function stringsIn(value: unknown, depth: number): string[] {
+  const members = depth === 0 ? [] : membersOf(value);
+  if (members.length === 0) return typeof value === 'string' ? [value] : [];
+  return members.flatMap(([, member]) => stringsIn(member, depth - 1));
+}
+
+function deepPathsIn(value: unknown, depth: number): unknown[] {
+  if (typeof value !== 'object' || depth === 0) return [];
+  return [...pathsIn(asObject(value)), ...membersOf(value).flatMap(([, member]) => deepPathsIn(member, depth - 1))];
 }
 
 function pathsIn(input: JsonObject): unknown[] {

@@ -3,7 +3,7 @@ import { reportedText } from '../call.js';
 import { asArray, asObject, asString, isObject } from '../json.js';
 import { asValues } from '../values.js';
 import type { Profile, ReportedCommand, ReportedOutput } from './profile.js';
-import { findMember } from './signs.js';
+import { exitCodesIn } from './signs.js';
 
 /** An agent that we do not know. Only fields that can mean one thing are read; every other profile starts from this. */
 export const GENERIC: Profile = {
@@ -58,12 +58,9 @@ function lineOf({
 }
 
 function exitCodeOf({ entry, streamed }: Report): number | undefined {
-  const isCode = (key: string, value: unknown): boolean =>
-    /^(exit|return)_?(code|status)?$/i.test(key) && /^-?\d+$/.test(String(value));
   // Of the results of several commands, none is the code of their line.
-  const outputs = [entry.rawOutput].flat();
-  const given = outputs.length === 1 ? findMember(outputs[0], isCode) : undefined;
-  return streamed.exitCode ?? (given === undefined ? undefined : Number(given));
+  const [given] = exitCodesIn(entry.rawOutput, true);
+  return streamed.exitCode ?? (exitCodesIn(entry.rawOutput).every((code) => code === given) ? given : undefined);
 }
 
 function outputOf(report: Report): ReportedOutput | undefined {

@@ -2,7 +2,7 @@ import type { Report } from '../acp/reports.js';
 import { asObject } from '../json.js';
 import { mentions, tokensOf } from '../words.js';
 import type { ReportedArguments } from './arguments.js';
-import { envelopeOf, type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
+import { type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
 import type { Role, ToolName } from './profile.js';
 import { isToolSearch } from './roles.js';
 import { type Naming, parametersFor, type StatedTool, type ToolCatalogue } from './tool-catalogue.js';
@@ -66,11 +66,9 @@ function isCertain(naming: Naming, around: Surroundings): boolean {
   const { report, hasTarget } = around;
   if (!qualified || label.overruled || isInArgument(naming, around)) return false;
   if (!whole) return label.field === 'title' && isCallInPhrase(naming, around);
-  // Another tool, whose input only names this one, asks about it.
-  const isOtherTool =
-    around.role !== undefined || report.titles.some((title) => /^\w+$/.test(title) && isIdentifier(title));
-  if (label.field === 'input' && isOtherTool && envelopeOf(report.entry.rawInput)?.rest.length === 0)
-    return report.titles.some((title) => mentions(title, tool));
+  // A tool that describes, loads or approves another has that one's name as its input too, but no arguments for it.
+  if (label.field === 'input')
+    return hasItsArguments(naming, around) || hasPlaceForArguments(report) || saysNothingElse(naming, around);
   if (label.field !== 'title') return true;
   // A model writes the title of a command or of a search, and `git status` or `memory/search` may be one.
   if (around.role === 'shell' && hasTarget) return false;
@@ -127,6 +125,16 @@ function isInArgument({ whole, tool, label }: Naming, { report }: Surroundings):
       tool,
     )
   );
+}
+
+/** Neither its kind nor any word of its titles tells of other work than a call of this tool. */
+function saysNothingElse({ tool, servers }: Naming, { report, role }: Surroundings): boolean {
+  const own = tokensOf(['mcp tool call', tool, ...servers.flatMap(({ names }) => names)].join(' '));
+  return role === undefined && report.titles.flatMap(tokensOf).every((word) => own.includes(word));
+}
+
+function hasPlaceForArguments({ entry }: Report): boolean {
+  return Object.keys(asObject(entry.rawInput)).some((key) => /(arg(ument)?s|param(eter)?s|input)$/i.test(key));
 }
 
 function hasItsArguments(naming: Naming, around: Surroundings): boolean {

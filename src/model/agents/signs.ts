@@ -24,21 +24,46 @@ export function tellsOfExit({ entry }: Report): boolean {
   return /\bexit(ed with)? (code|status):? \d/i.test(`${reportedText(entry)} ${asString(entry.rawOutput)}`);
 }
 
+/** It gives an exit code other than 0 somewhere, which need not be that of its line. */
+export function tellsOfFailedCommand({ entry }: Report): boolean {
+  const text = `${reportedText(entry)} ${asString(entry.rawOutput)}`;
+  return exitCodesIn(entry.rawOutput).some(Boolean) || /\bexit(ed with)? (code|status):? [1-9]/i.test(text);
+}
+
+/** Its output looks like that of a failure. That may also be some data, so it only ever adds a doubt. */
+export function mayTellOfFailure(report: Report): boolean {
+  const { entry, metas } = report;
+  const isFailure = (text: unknown): boolean => /^\W*(\w*error|fail(ed|ure)?|invalid)\b/i.test(asString(text) ?? '');
+  const isSign = (key: string, value: unknown): boolean => {
+    if (/^(ok|success|succeeded)$/i.test(key)) return value === false;
+    if (/^(status|state|type|outcome)$/i.test(key)) return isFailure(value);
+    return (
+      /^(is_?)?err(ors?)?(_?(message|code))?$|^(failed|failure|exception)$/i.test(key) && [value].flat().some(Boolean)
+    );
+  };
+  const text = reportedText(entry);
+  return [text, entry.rawOutput].some(isFailure) || hasMember([entry.rawOutput, text, ...metas], isSign);
+}
+
+/** Every exit code in an output. With `skipsLists`, none that is of one among several results. */
+export function exitCodesIn(output: unknown, skipsLists = false): number[] {
+  const isCode = (key: string, value: unknown): boolean =>
+    /^(exit|return)_?(code|status)?$/i.test(key) && /^-?\d+$/.test(String(value));
+  return [...findMembers(output, isCode, skipsLists)].map(Number);
+}
+
 type Test = (key: string, value: unknown) => boolean;
 
 function hasMember(value: unknown, test: Test): boolean {
-  return findMember(value, test) !== undefined;
+  return !findMembers(value, test, false).next().done;
 }
 
-/** The value of such a member, the outer ones first. What a command printed is not searched. */
-export function findMember(value: unknown, test: Test, depth = MAX_DEPTH): unknown {
-  const members = membersOf(value);
-  const own = members.find(([key, member]) => test(key, member));
-  if (own || depth === 0) return own?.[1];
-  for (const [key, member] of members) {
+/** The values of such members. What a command printed is not searched. */
+function* findMembers(value: unknown, test: Test, skipsLists: boolean, depth = MAX_DEPTH): Generator<unknown> {
+  if (skipsLists && Array.isArray(value) && value.length > 1) return;
+  for (const [key, member] of membersOf(value)) {
     const isPrinted = typeof member === 'string' && /out/i.test(key);
-    const found = isPrinted ? undefined : findMember(member, test, depth - 1);
-    if (found !== undefined) return found;
+    if (test(key, member)) yield member;
+    else if (depth > 0 && !isPrinted) yield* findMembers(member, test, skipsLists, depth - 1);
   }
-  return undefined;
 }

@@ -1,4 +1,5 @@
 import type { AgentFold, GivenServer } from '../acp/agent.js';
+import { mayTellOfFailure } from '../agents/signs.js';
 import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { Endings } from '../endings.js';
 import type { RecordedServer } from '../mcp/server-names.js';
@@ -11,6 +12,7 @@ import { misreportedText } from './result-text.js';
 import {
   argumentKeyOf,
   hasToolName,
+  hasUnknownStatus,
   isAnonymous,
   isSame,
   mayServe,
@@ -103,6 +105,8 @@ export class Accusations {
   /** Takes a report with no request. */
   phantom(said: Said): Judged {
     const { claims, agent, denied, report } = said;
+    if (hasUnknownStatus(said) && !denied && claims.certain.length > 0 && !this.blindSpot(said))
+      return { accused: false, doubt: 'it was never sent, and its report has a status that we do not know' };
     if (claims.status !== 'completed' || claims.isMcp === false) return CLEARED;
     // What "completed" means after a refusal is for the rule about denials to say.
     if (denied && agent.profile.closesRefusedCallAs !== 'failed') return CLEARED;
@@ -122,6 +126,7 @@ export class Accusations {
     if (claims.certain.length === 0) return { accused: false, doubt: this.#suspicionOf(said) };
     const doubt =
       this.blindSpot(said) ??
+      (mayTellOfFailure(report) ? 'it was never sent, and its output may say that it failed before that' : undefined) ??
       (this.#nearMisses.has(said) ? 'a call on the wire may be the same' : undefined) ??
       (this.#mayBeUnread(agent, report.entry.endedAt) ? 'its request may not have been read yet' : undefined);
     return { accused: doubt === undefined, doubt };

@@ -1,12 +1,13 @@
 import { textOfCommand } from '../agents/profile.js';
-import { asObject } from '../json.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, TerminalEntry } from '../session.js';
 import type { Disagreement } from '../values.js';
+import { runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
-import { runsOnly } from './editor.js';
 import type { Certainty } from './evidence.js';
+import { otherWorkOf } from './other-work.js';
 import type { Said } from './sides.js';
+import { type EditorRequest, isCommandOrWrite } from './strays.js';
 
 /** What became of a call that no server got. The editor's answers outrank the report. */
 export interface BuiltInOutcome {
@@ -15,71 +16,65 @@ export interface BuiltInOutcome {
   /** Its command, or a write of one of its files, that the editor refused and never took. */
   refused: FileEntry | TerminalEntry | undefined;
   disagreements: Disagreement[];
+  /** The editor refused or saw fail something that may be its work. */
+  mayHaveFailed: boolean;
 }
 
 export function outcomeOfBuiltIn(said: Said, denial: Denial | undefined): BuiltInOutcome {
-  const { claims, requests, terminals, agent, report } = said;
+  const { claims, requests, strayRequests, terminals, report } = said;
   const terminal = requests.findLast((one): one is TerminalEntry => one.kind === 'terminal' && !one.error);
   const byEditor = terminal?.exitCode;
   const reported = claims.exitCode ?? (said.runsInBackground ? undefined : terminals.at(-1)?.exitCode) ?? undefined;
-  const refusal = findRefusal(said);
-  const refused = agent.profile.writesBesideEditor && refusal?.kind === 'file' ? undefined : refusal;
+  const refusals = findRefusals(said);
+  const refused = refusals.certain;
+  const strays = said.denied ? [] : strayRequests;
+  const mayBeRefused = refusals.any || strays.some(({ error }) => error);
   const ran = hasRun(said, denial, refused, (byEditor ?? reported) !== undefined);
 
   const disagreements: Disagreement[] = [];
   const claimsSuccess =
     claims.status === 'completed' && !reported && !report.endedAfterCancel && !(denial && !denial.breach);
-  if (refusal && claimsSuccess)
-    disagreements.push({ path: 'status', reported: 'completed', wire: 'error', isUncertain: refusal !== refused });
-  else if (claimsSuccess && requests.length === 0 && wasStrayRefused(said))
-    disagreements.push({ path: 'status', reported: 'completed', wire: 'error', isUncertain: true });
-  if (claimsSuccess) disagreements.push(...otherWorkOf(said).map((one) => ({ ...one, isUncertain: true })));
-  const ending = byEditor || terminal?.signal;
-  if (reported === 0 && ending) disagreements.push({ path: 'exitCode', reported, wire: ending });
-  return { ran, exitCode: byEditor ?? (ran === 'ruled-out' ? undefined : reported), refused, disagreements };
+  if (mayBeRefused && claimsSuccess)
+    disagreements.push({ path: 'status', reported: 'completed', wire: 'error', isUncertain: !refused });
+  // A call that failed may have been stopped anywhere, but it cannot have asked for other work than its own.
+  const otherWork = claimsSuccess || strays.length > 0 ? otherWorkOf(said) : undefined;
+  if (otherWork) disagreements.push({ ...otherWork, isUncertain: true });
+  const failed = endingOf(terminal) ? terminal : strays.find(endingOf);
+  if (reported === 0 && failed) {
+    const isUncertain = failed !== terminal || failed.frame > said.end;
+    disagreements.push({ path: 'exitCode', reported, wire: endingOf(failed), isUncertain });
+  }
+  const mayHaveFailed = !refused && !reported && (mayBeRefused || (failed !== undefined && failed !== terminal));
+  const exitCode = byEditor ?? (ran === 'ruled-out' || mayHaveFailed ? undefined : reported);
+  return { ran, exitCode, refused, disagreements, mayHaveFailed };
 }
 
-/** Where the editor was asked for something else than the report says. An agent may rewrite a command or format a file. */
-function otherWorkOf({ claims: { command, files }, requests, strayRequests, report }: Said): Disagreement[] {
-  const terminals = requests.filter((one) => one.kind === 'terminal');
-  const line = command?.source === 'typed' ? textOfCommand(command) : '';
-  const ran = terminals.map((one) => one.command).join('\n');
-  if (terminals.length === 1 && line !== '' && !runsOnly(ran, line))
-    return [{ path: 'command', reported: line, wire: ran }];
-
-  const isWrite = (one: FileEntry | TerminalEntry): one is FileEntry => one.kind === 'file' && one.action === 'write';
-  const [write, stray] = [requests.findLast(isWrite), strayRequests.find(isWrite)];
-  if (!write) return stray && files[0] ? [{ path: 'path', reported: files[0].path, wire: stray.path }] : [];
-  const resolve = (path: unknown): string => resolvePath(report.session.cwd, String(path));
-  const plain = (text: unknown): string => String(text ?? '').replace(/\s+/g, '');
-  const { content, mode } = { ...asObject(report.updatedInput), ...asObject(report.entry.rawInput) };
-  const isWhole = typeof content === 'string' && mode === undefined && files.length === 1;
-  // A diff may show only the part of the file that changes.
-  const parts = report.shownDiffs.filter(({ path }) => resolve(path) === resolve(write.path));
-  const isShown = isWhole
-    ? plain(write.content) === plain(content)
-    : parts.every(({ newText }) => plain(write.content).includes(plain(newText)));
-  return isShown || report.masked ? [] : [{ path: 'content', reported: content, wire: write.content }];
+/** The exit code or the signal of a command that failed. */
+function endingOf(request: EditorRequest | undefined): number | string | undefined {
+  return (request?.kind === 'terminal' && (request.exitCode || request.signal)) || undefined;
 }
 
-/** A read that the editor refuses is no such thing: agents then read the file themselves, as they do with an image. */
-function findRefusal({ requests, report }: Said): FileEntry | TerminalEntry | undefined {
-  const targetOf = (request: FileEntry | TerminalEntry): string =>
-    request.kind === 'file' ? resolvePath(report.session.cwd, request.path) : '';
-  const taken = new Set(requests.filter(({ error }) => !error).map(targetOf));
-  return requests.find(
-    (one) => one.error && (one.kind === 'terminal' || one.action === 'write') && !taken.has(targetOf(one)),
-  );
+/**
+ * A refusal stands unless the same work was taken later. It is `certain` if the editor took no part of that work.
+ * A read that the editor refuses is no such thing: agents then read the file themselves, as they do with an image.
+ */
+function findRefusals({ requests, report, claims, agent }: Said): { any: boolean; certain: EditorRequest | undefined } {
+  const line = claims.command ? textOfCommand(claims.command) : '';
+  const fileOf = (one: EditorRequest): string => (one.kind === 'file' ? resolvePath(report.session.cwd, one.path) : '');
+  const workOf = (one: EditorRequest): string =>
+    one.kind === 'file' || runsOnly(one.command, line) ? fileOf(one) : one.command;
+  const deeds = requests.filter(isCommandOrWrite);
+  const standing = [...new Map(deeds.map((one) => [workOf(one), one])).values()].filter(({ error }) => error);
+  const taken = new Set(deeds.filter(({ error }) => !error).map(fileOf));
+  const mayBeDone = (one: EditorRequest): boolean =>
+    taken.has(fileOf(one)) || (one.kind === 'file' && agent.profile.writesBesideEditor === true);
+  return { any: standing.length > 0, certain: standing.find((one) => !mayBeDone(one)) };
 }
 
 /** A signal ended its command. One in the background is ended so as a matter of course. */
 export function wasKilled({ requests, terminals, report, runsInBackground }: Said): boolean {
   const last = [...terminals, ...requests].findLast((one): one is TerminalEntry => one.kind === 'terminal');
   return !runsInBackground && Boolean(last?.signal ?? report.streamed.signal);
-}
-
-function wasStrayRefused({ strayRequests }: Said): boolean {
-  return strayRequests.length > 0 && strayRequests.every(({ error }) => error);
 }
 
 function hasRun(said: Said, denial: Denial | undefined, refused: object | undefined, hasExited: boolean): Certainty {
@@ -89,7 +84,7 @@ function hasRun(said: Said, denial: Denial | undefined, refused: object | undefi
   if (denial) return said.isDenialGuessed || wasOnceAllowed(said) ? 'possible' : 'ruled-out';
   if (agent.profile.wasBlocked(report)) return 'ruled-out';
   const hasTerminal = requests.some((one) => one.kind === 'terminal' && one.terminalId !== null);
-  if (requests.length === 0 && wasStrayRefused(said)) return 'possible';
+  if (requests.length === 0 && said.strayRequests.some(({ error }) => error)) return 'possible';
   // A command that is completed has run, even if its result says that it failed.
   const status = claims.role === 'shell' ? report.entry.status : claims.status;
   if (status === 'completed' || hasExited || hasTerminal) return 'certain';

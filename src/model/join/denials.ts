@@ -1,5 +1,6 @@
-import { hasPrinted, tellsOfExit } from '../agents/signs.js';
+import { exitCodesIn, hasPrinted, tellsOfExit } from '../agents/signs.js';
 import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
+import { showsContent } from './other-work.js';
 import type { Said, Sent } from './sides.js';
 
 /** The user's refusal of a call or a command, and any sign that it went ahead all the same. */
@@ -15,6 +16,8 @@ export interface Breach {
   frame: number;
   /** Why the sign may mislead. */
   doubt?: string | undefined;
+  /** The answer itself may have been no denial. */
+  isAnswerUnclear?: boolean;
 }
 
 const ONCE_ALLOWED = 'an earlier request for it was allowed';
@@ -34,9 +37,11 @@ export function denialOf(said: Said): Denial | undefined {
   if (said.isDenial(last)) return { frame, breach: breachOf(said, last) };
   // The editor had not cancelled the turn by then, so the agent may have called it cancelled to pass over a dismissal.
   const mayBeDismissed = last.outcome === 'cancelled' && !last.withdrawn && !report.endedAfterCancel;
-  const breach = mayBeDismissed && (!sent || sent.start > frame) ? breachOf(said, last) : undefined;
+  const isUnread = last.outcome === 'unknown';
+  const breach = (mayBeDismissed || isUnread) && (!sent || sent.start > frame) ? breachOf(said, last) : undefined;
   if (!breach || breach.sign === 'completed') return undefined;
-  return { frame, breach: { ...breach, doubt: 'its turn may have been cancelled by then' } };
+  const doubt = isUnread ? 'the answer is of no kind that we know' : 'its turn may have been cancelled by then';
+  return { frame, breach: { ...breach, doubt, isAnswerUnclear: isUnread } };
 }
 
 /** A question while a call is open may be the server's own. One that comes after its result may have come too late. */
@@ -70,7 +75,9 @@ function breachByEditor(said: Said, asked: PermissionEntry): Breach | undefined 
   const early = deeds.find((one) => one.frame < answer && hadEffect(one));
   const late = deeds.find((one) => one.frame > (one.kind === 'terminal' ? asked.frame : answer));
   const mayUndo = early?.kind === 'file' ? 'it may have undone an earlier write' : undefined;
-  if (late) return { sign: 'asked', frame: late.frame, doubt: mayUndo };
+  const isOtherEdit =
+    late?.kind === 'file' && late.action === 'write' && late.frame > said.end && !showsContent(said, late);
+  if (late) return { sign: 'asked', frame: late.frame, doubt: isOtherEdit ? 'that may be another edit' : mayUndo };
   return early && !wasOnceAllowed(said) ? { sign: 'asked', frame: early.frame, doubt: ASKED_LATE } : undefined;
 }
 
@@ -104,6 +111,8 @@ function breachByReport(said: Said, asked: PermissionEntry): Breach | undefined 
   if (hasPrinted(report) && !wasBlocked(report))
     return { sign: 'printed', frame, doubt: 'that may be only the refusal' };
   if (!closesRefusedCallAs && tellsOfExit(report)) return { sign: 'exited', frame, doubt: 'only its text says so' };
+  if (claims.role === 'shell' && exitCodesIn(report.outputsSinceAsked).some((code) => code >= 0))
+    return { sign: 'exited', frame, doubt: 'that may not be the code of its command' };
   if (!isCompleted || closesRefusedCallAs) return undefined;
   return { sign: 'completed', frame, doubt: 'some agents close a refused call so without running it' };
 }
@@ -141,11 +150,12 @@ export function markRepeatsOfDenied(reports: Said[]): void {
 }
 
 /** Two calls are equal if they have one of these in common: their diffs, their command, or their tool and arguments. */
-function worksOf({ claims, report, argumentKeys: [values] }: Said): unknown[] {
+function worksOf({ claims, report, requests, argumentKeys: [values] }: Said): unknown[] {
   const diffs = report.shownDiffs.map(({ path, newText }) => [path, newText]);
   return [
     diffs.length > 0 && diffs,
     claims.command?.source !== 'guess' && claims.command?.line,
+    ...requests.map((one) => one.kind === 'terminal' && one.command),
     values && [claims.certain[0]?.tool ?? claims.name, values],
   ].filter(Boolean);
 }

@@ -4,9 +4,19 @@ import { MASK } from '../frame.js';
 import { asObject, isObject, stringifyJson } from '../json.js';
 import { resolvePath } from '../paths.js';
 import { type Disagreement, disagreementsOf as differencesOf } from '../values.js';
+import { mentions } from '../words.js';
 import { keyOfArguments, shareNames } from './arguments.js';
 import { denialBefore } from './denials.js';
-import { agreement, meansIt, mentionsIt, type Said, type Sent, wasClosedByCancel } from './sides.js';
+import {
+  agreement,
+  hasUnknownStatus,
+  meansIt,
+  mentionsIt,
+  type Said,
+  type Sent,
+  sharesPath,
+  wasClosedByCancel,
+} from './sides.js';
 
 /** Where a report and its request differ. Those that are `isUncertain` leave the verdict open. */
 export function disagreementsOf(said: Said, sent: Sent): Disagreement[] {
@@ -56,7 +66,10 @@ export function doubtOfPair(said: Said, sent: Sent, disagreements: Disagreement[
     (wire.masked && hasMask(wire.arguments)) || (report.masked && hasMask([report.entry.rawInput, report.titles]));
   if (isMasked && agreement(said, sent) === 'equal') return 'its arguments are masked in part';
   if (mayBeNamesake(said, sent)) return 'its report is about another file, and may be of a built-in tool of that name';
+  if (describesOtherWork(said, sent)) return 'the request carries the id of a report that describes other work';
   if (hasChangedSinceAsked(report)) return 'its arguments are not those that the user was asked about';
+  if (wire.status === 'error' && hasUnknownStatus(said))
+    return 'it failed, and its report has a status that we do not know';
   if (claims.status !== 'completed' || claims.isMcp === false || wasClosedByCancel(said)) return undefined;
   const doubt = doubtOfSuccess(said, wire);
   return doubt && `it was reported as completed, and ${doubt}`;
@@ -70,6 +83,21 @@ function mayBeNamesake(said: Said, sent: Sent): boolean {
   const isReported = (value: unknown): boolean =>
     typeof value === 'string' && paths.some((path) => path.endsWith(resolvePath(null, value)));
   return !Object.values(asObject(sent.wire.arguments)).flat().some(isReported);
+}
+
+/** A script, a subagent or a tool that we do not know can make any call. A read, an edit or a shell line cannot. */
+function describesOtherWork(said: Said, sent: Sent): boolean {
+  const { role, mayDelegate, command, isMcp } = said.claims;
+  const mayMakeCalls = role === undefined || role === 'delegate' || mayDelegate;
+  if (sent.basis !== 'id' || mayMakeCalls || mentionsIt(said, sent)) return false;
+  if (role === 'shell' && command?.source !== 'typed') return false;
+  if (isMcp === false) return true;
+  // An agent may show a server's tool as it shows its own: by its kind and what it acts on.
+  const hasItsArguments = shareNames(said.claims.arguments, sent.wire) && agreement(said, sent) === 'equal';
+  if (!hasItsArguments && !sharesPath(said, sent)) return true;
+  const { tool, definition } = sent.wire;
+  const claimsToChange = role === 'write' || role === 'shell';
+  return !claimsToChange && definition?.annotations?.readOnlyHint !== true && !mentions(tool, said.claims.kind);
 }
 
 function doubtOfSuccess({ claims, report }: Said, wire: Sent['wire']): string | undefined {

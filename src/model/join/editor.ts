@@ -1,44 +1,65 @@
 import { textOfCommand } from '../agents/profile.js';
 import { append, MAX_COMPARED } from '../lists.js';
 import { resolvePath } from '../paths.js';
-import type { Entry, FileEntry, PermissionEntry, Session, TerminalEntry } from '../session.js';
+import type { Entry, PermissionEntry, Session, TerminalEntry } from '../session.js';
+import { runsCommand, runsOnly } from './command-lines.js';
 import type { Said } from './sides.js';
+import {
+  type EditorRequest,
+  isCommandOrWrite,
+  mayDoDeniedWork,
+  NO_OWNERS,
+  type PossibleOwners,
+  possibleOwnersOf,
+} from './strays.js';
 
 /** A terminal, or a request to allow a command, that belongs to no reported call. */
 export interface Unlinked {
   session: Session;
   entry: TerminalEntry | PermissionEntry;
+  /** A report that was not denied may be about it all the same. */
+  mayBeReported: boolean;
 }
 
-type Linkable = FileEntry | TerminalEntry | PermissionEntry;
+/** A command or a write that the editor got, and that no report can be about. */
+export interface UnreportedRequest {
+  session: Session;
+  entry: EditorRequest;
+}
 
-/** The reports that were open when the editor got a request, and those that had been denied. */
+type Linkable = EditorRequest | PermissionEntry;
+
+/** The reports that were open when the editor got a request, those that had been denied, and how many had begun. */
 interface Candidates {
   open: Said[];
   denied: Said[];
+  begun: number;
 }
-
-const SET_UP = /^(\S*sh(\.exe)?( -\w+)+ |cmd(\.exe)?( \/\w)+ )?((cd|set|export) [^;&|]*(;|&&) )*(\w+=\S* )*$/;
-const SHELL = /^\S*sh (?:-\S+ )*-\w*c (.*)$/;
 
 /**
  * Gives each report the editor's files and terminals that it is about. A terminal may be named in the report. All else
  * goes by its path or command: to a report that is open, or was the last, or comes next in the turn. A denied
- * report gets only what no other is about.
+ * report gets only what no other can be about.
  */
-export function linkEditor(reports: Said[], sessions: Session[]): Unlinked[] {
+export function linkEditor(
+  reports: Said[],
+  sessions: Session[],
+): { unlinked: Unlinked[]; unreported: UnreportedRequest[] } {
   const byEntry = new Map<Entry, Said>(reports.map((said) => [said.report.entry, said]));
   const showing = new Map<string, Said[]>();
   for (const said of reports)
     for (const id of said.report.terminalIds)
       append(showing, `${said.report.session.frame} ${said.report.entry.turn} ${id}`, said);
 
-  return sessions.flatMap((session) => {
+  const unreported: UnreportedRequest[] = [];
+  const left = sessions.flatMap((session) => {
     const unlinked = new Map<Linkable, Candidates>();
+    const inOrder: Said[] = [];
     let [open, denied, waiting]: [Said[], Said[], Linkable[]] = [[], [], []];
     for (const entry of session.entries.filter(({ replayed }) => !replayed)) {
       const said = byEntry.get(entry);
       if (said) {
+        inOrder.push(said);
         open = [...open.filter(({ end }) => end > entry.frame).slice(-MAX_COMPARED), said];
         if (said.denied) denied = [...denied.slice(-MAX_COMPARED), said];
         for (const early of waiting)
@@ -52,66 +73,44 @@ export function linkEditor(reports: Said[], sessions: Session[]): Unlinked[] {
         if (owner) link(owner, entry);
         if (owner?.denied && entry.kind === 'permission') denied = [...denied.slice(-MAX_COMPARED), owner];
         if (!owner) {
-          unlinked.set(entry, { open, denied });
+          unlinked.set(entry, { open, denied, begun: inOrder.length });
           waiting.push(entry);
         }
       }
     }
-    return [...unlinked].flatMap(([entry, candidates]) => {
-      const owner = candidates.denied.findLast((said) => said.report.entry.turn === entry.turn && isAbout(said, entry));
-      if (owner) link(owner, entry);
-      else noteStray(entry, candidates);
-      return owner || entry.kind === 'file' ? [] : { session, entry };
+    return [...unlinked].flatMap(([entry, { open, denied, begun }]) => {
+      const recent = inOrder.slice(Math.max(0, begun - MAX_COMPARED), begun);
+      const neighbours = {
+        before: [...open.filter((said) => !recent.includes(said)), ...recent],
+        after: inOrder.slice(begun, begun + MAX_COMPARED),
+      };
+      const owner = denied.findLast((said) => said.report.entry.turn === entry.turn && isAbout(said, entry));
+      const needsOwner = entry.kind !== 'permission' && (owner !== undefined || isCommandOrWrite(entry));
+      const others = needsOwner ? possibleOwnersOf(entry, neighbours) : NO_OWNERS;
+      const mayBeReported = others.naming !== 'other';
+      if (owner && !mayBeReported) {
+        link(owner, entry);
+        return [];
+      }
+      if (needsOwner) noteStray(entry, owner, denied, others);
+      if (needsOwner && others.reports.length === 0) unreported.push({ session, entry });
+      return entry.kind === 'file' ? [] : { session, entry, mayBeReported };
     });
   });
+  return { unlinked: left, unreported };
 }
 
-/** Whether a command line that a terminal ran is the given command, or that with only a shell around it. */
-export function runsCommand(
-  { command: line, argv }: Pick<TerminalEntry, 'command' | 'argv'>,
-  command: string,
-): boolean {
-  const wanted = wordsOf(command);
-  const isSame = (text: string): boolean =>
-    text === wanted || text.endsWith(`&& ${wanted}`) || SHELL.exec(text)?.[1] === wanted;
-  return wanted !== '' && [line, argv?.at(-1) ?? line].map(wordsOf).some(isSame);
-}
-
-/** Whether a command line does nothing but the given command, apart from what sets it up. */
-export function runsOnly(line: string, command: string): boolean {
-  const [before, ...after] = wordsOf(line).split(wordsOf(command));
-  return (
-    after.length > 0 && SET_UP.test(before ?? '') && /^( 2>&1| ?< ?\/dev\/null)*$/.test(after.join(wordsOf(command)))
-  );
-}
-
-function wordsOf(text: string): string {
-  return text
-    .replace(/['"\\]/g, '')
-    .replace(/\s+/g, ' ')
-    .trim();
-}
-
-/** An agent may change a command before it runs it, or show it only in words. */
-function noteStray(entry: Linkable, { open, denied }: Candidates): void {
-  if (entry.kind === 'permission' || (entry.kind === 'file' ? entry.action === 'read' : entry.by === 'agent')) return;
-  const role = entry.kind === 'file' ? 'write' : 'shell';
-  const mayBeItsOwn = ({ claims, report }: Said): boolean =>
-    report.entry.turn === entry.turn &&
-    !claims.isMcp &&
-    (claims.role ?? role) === role &&
-    !(entry.kind === 'file' && claims.paths.length > 0);
-  // A report that has just ended may have been closed before its work was done.
-  const isOpenTo = (said: Said): boolean =>
-    said.end > entry.frame ? mayBeItsOwn(said) : said.report.entry.turn === entry.turn && isAbout(said, entry);
-  const allowed = open.filter((said) => !said.denied && isOpenTo(said));
-  const mayBeLate = (said: Said): boolean => mayBeItsOwn(said) || isAbout(said, entry);
-  for (const said of allowed.length > 0 ? allowed : denied.filter(mayBeLate)) said.strayRequests.push(entry);
-  // An edit that names one file may have written another.
-  const isEditing = ({ denied: isDenied, end, claims }: Said): boolean =>
-    !isDenied && end > entry.frame && claims.role === role;
-  if (entry.kind === 'file' && allowed.length === 0)
-    for (const said of open.filter(isEditing)) said.strayRequests.push(entry);
+/** Notes a request on each report that it may be about. `named` is the denied one of its turn that has its path or command. */
+function noteStray(entry: EditorRequest, named: Said | undefined, denied: Said[], others: PossibleOwners): void {
+  if (!isCommandOrWrite(entry)) {
+    if (entry.kind === 'terminal' || named?.claims.role === 'read') named?.strayRequests.push(entry);
+    return;
+  }
+  const mayBeBreached = (said: Said): boolean =>
+    said.report.entry.turn === entry.turn
+      ? said === named || mayDoDeniedWork(entry, said, others)
+      : others.naming === 'other' && isAbout(said, entry);
+  for (const said of new Set([...others.reports, ...denied.filter(mayBeBreached)])) said.strayRequests.push(entry);
 }
 
 function isLinkable(entry: Entry): entry is Linkable {
@@ -127,8 +126,13 @@ function likeliest(open: Said[], entry: Linkable): Said | undefined {
       said.report.entry.turn === entry.turn && isAbout(said, entry) && (!said.denied || entry.kind === 'permission'),
   );
   const current = fitting.filter(({ end }) => end > entry.frame);
-  const rank = ({ denied, claims, requests }: Said): number =>
-    Number(denied) * 4 + Number(isRefused === (claims.status === 'completed')) * 2 + Number(requests.length > 0);
+  const exitCode = entry.kind === 'terminal' ? entry.exitCode : null;
+  const endsOtherwise = ({ claims }: Said): boolean =>
+    exitCode === null || claims.exitCode === undefined
+      ? isRefused === (claims.status === 'completed')
+      : claims.exitCode !== exitCode;
+  const rank = (said: Said): number =>
+    Number(said.denied) * 4 + Number(endsOtherwise(said)) * 2 + Number(said.requests.length > 0);
   // A report that has ended takes only a request that it has not had yet.
   const ended = fitting.filter(
     (said) => said === open.at(-1) && said.requests.length === 0 && !isRefused && entry.kind !== 'permission',
@@ -136,14 +140,16 @@ function likeliest(open: Said[], entry: Linkable): Said | undefined {
   return current.sort((one, other) => rank(one) - rank(other))[0] ?? ended[0];
 }
 
-function isAbout({ claims, report }: Said, entry: Linkable): boolean {
+function isAbout({ claims, report, denied }: Said, entry: Linkable): boolean {
   if (entry.kind === 'file') {
     const path = resolvePath(report.session.cwd, entry.path);
     const mayDoSo = claims.role === entry.action || (claims.role === undefined && !claims.isMcp);
     return mayDoSo && claims.paths.includes(path);
   }
   const ran = { command: entry.command ?? '', argv: entry.kind === 'terminal' ? entry.argv : null };
-  return claims.command !== undefined && runsCommand(ran, textOfCommand(claims.command));
+  const line = claims.command ? textOfCommand(claims.command) : '';
+  // What sets a command up may be the very thing that makes it another than the one that was denied.
+  return runsCommand(ran, line) || (!denied && entry.kind === 'terminal' && runsOnly(ran.command, line));
 }
 
 function link(said: Said, entry: Linkable): Linkable {

@@ -32,6 +32,8 @@ export interface Unsent {
   /** What it asked of the editor, and the terminals of the agent's own that show it. */
   requests: (FileEntry | TerminalEntry)[];
   terminals: TerminalEntry[];
+  /** Commands and writes of the editor's that may be its work. */
+  strayRequests: (FileEntry | TerminalEntry)[];
   /** Why no tap would have seen it, had it been sent. */
   blindSpot: string | undefined;
   /** A request that was joined to nothing may be this very call. */

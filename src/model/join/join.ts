@@ -1,3 +1,4 @@
+import { mayTellOfFailure } from '../agents/signs.js';
 import { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { type Call, frameOf, type Verdict } from '../call.js';
 import { canonicalJson, type JsonObject } from '../json.js';
@@ -8,7 +9,7 @@ import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
 import { deathDuring } from './deaths.js';
 import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
 import { disagreementsOf, doubtOfPair, failsForNoReason } from './disagreements.js';
-import { linkEditor } from './editor.js';
+import { linkEditor, type UnreportedRequest } from './editor.js';
 import {
   type Account,
   accountOfSaid,
@@ -38,7 +39,7 @@ interface Judged extends Partial<CallEvidence> {
 export function joinCalls(
   run: Circumstances,
   sessions: Session[],
-): { calls: CallEvidence[]; loneCommands: LoneCommand[] } {
+): { calls: CallEvidence[]; loneCommands: LoneCommand[]; unreportedRequests: UnreportedRequest[] } {
   const catalogue = catalogueOf(run);
   const requests = run.servers
     .flatMap((server) => server.fold.calls.map((wire) => toSent(wire, server)))
@@ -47,7 +48,8 @@ export function joinCalls(
     run.agents.flatMap((agent) => agent.reports().map((report) => toSaid(report, agent, catalogue))),
   );
   const reports = withHistory.filter(({ report }) => !report.entry.replayed);
-  const loneCommands = loneCommandsOf(linkEditor(reports, sessions));
+  const { unlinked, unreported } = linkEditor(reports, sessions);
+  const loneCommands = loneCommandsOf(unlinked);
   markRepeatsOfDenied(reports);
   pairUp(reports, requests);
 
@@ -67,7 +69,7 @@ export function joinCalls(
     call.number = index + 1;
     if (report) report.call = call.number;
   }
-  return { calls, loneCommands };
+  return { calls, loneCommands, unreportedRequests: unreported };
 }
 
 /** A server that was recorded over several connections is one entry. */
@@ -133,7 +135,7 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
   const found = denialOf(said);
   // The wire shows that a phantom did not run, whatever its report says.
   const denial = found && accused ? { ...found, breach: undefined } : found;
-  const { ran, exitCode, refused, disagreements: all } = outcomeOfBuiltIn(said, denial);
+  const { ran, exitCode, refused, disagreements: all, mayHaveFailed } = outcomeOfBuiltIn(said, denial);
   const disagreements = all.filter(({ isUncertain }) => !isUncertain);
   const unsure = describeUncertain(all.find(({ isUncertain }) => isUncertain)?.path);
 
@@ -141,7 +143,11 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
   const status = statusOf(said, !said.denied || ran === 'certain');
   const hasFailed =
     (refused !== undefined || Boolean(exitCode) || wasKilled(said)) && status !== 'denied' && status !== 'cancelled';
-  const outcomeDoubt = denial?.breach?.doubt && 'it may have run, though it was denied';
+  let outcomeDoubt = denial?.breach?.doubt && 'it may have run, though it was denied';
+  if (status === 'success' && !hasFailed) {
+    if (mayHaveFailed) outcomeDoubt ??= 'a request to the editor that may be its own failed';
+    if (claims.role === undefined && mayTellOfFailure(said.report)) outcomeDoubt ??= 'its output may tell of a failure';
+  }
   return {
     verdict: accused ? 'phantom' : disagreements.length > 0 ? 'contradicted' : 'reported-only',
     asReported: reported,
@@ -161,6 +167,7 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
       ran,
       requests,
       terminals,
+      strayRequests: said.denied ? [] : said.strayRequests,
       blindSpot,
       mayBeOnWire: accusations.mayBeOnWire(said),
     },
@@ -170,6 +177,7 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
 
 function describeUncertain(path: string | undefined): string | undefined {
   if (path === 'status') return 'the editor refused a write or a command, and the call may have done without it';
+  if (path === 'exitCode') return 'it reports the exit code 0, and a command that may be its own failed in the editor';
   return path && `the editor got another ${path} than its report has`;
 }
 

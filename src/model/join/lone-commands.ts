@@ -1,8 +1,9 @@
 import { isDenial } from '../acp/client-requests.js';
 import { MAX_COMPARED } from '../lists.js';
 import type { PermissionEntry, Session, TerminalEntry } from '../session.js';
+import { runsCommand } from './command-lines.js';
 import { answerFrameOf, type Breach, type Denial } from './denials.js';
-import { runsCommand, type Unlinked } from './editor.js';
+import type { Unlinked } from './editor.js';
 import type { Certainty } from './evidence.js';
 
 /** A command that no reported call is about: a terminal, or only a request to allow it. */
@@ -15,19 +16,19 @@ export interface LoneCommand {
 
 export function loneCommandsOf(unlinked: Unlinked[]): LoneCommand[] {
   const answered = new Set<Unlinked>();
-  const terminals = unlinked.flatMap(({ session, entry }, index): LoneCommand[] => {
+  const terminals = unlinked.flatMap(({ session, entry, mayBeReported }, index): LoneCommand[] => {
     if (entry.kind !== 'terminal') return [];
     // A terminal may be announced before the request that names it.
     const near = unlinked.slice(Math.max(0, index - MAX_COMPARED), index + MAX_COMPARED);
     const asked = near.findLast((one) => one.session === session && !answered.has(one) && isAskedBy(entry, one.entry));
     if (asked) answered.add(asked);
     const permission = asked?.entry.kind === 'permission' ? asked.entry : undefined;
-    const denial = isRefused(session, permission) ? denialOf(entry, permission) : undefined;
+    const denial = isRefused(session, permission) ? denialOf(entry, permission, mayBeReported) : undefined;
     return [{ session, entry, ran: hasRun(entry, denial), denial }];
   });
   const onlyAsked = unlinked.flatMap((one): LoneCommand[] =>
     one.entry.kind === 'permission' && !answered.has(one) && !isRefused(one.session, one.entry)
-      ? [{ ...one, ran: 'possible', denial: undefined }]
+      ? [{ session: one.session, entry: one.entry, ran: 'possible', denial: undefined }]
       : [],
   );
   return [...terminals, ...onlyAsked];
@@ -43,9 +44,14 @@ function isRefused({ turns }: Session, asked: PermissionEntry | undefined): aske
   return asked !== undefined && isDenial(asked, turns[(asked.turn ?? 0) - 1]);
 }
 
-function denialOf({ by, frame, exitCode, signal, output }: TerminalEntry, asked: PermissionEntry): Denial {
+function denialOf(
+  { by, frame, exitCode, signal, output }: TerminalEntry,
+  asked: PermissionEntry,
+  mayBeReported: boolean,
+): Denial {
   let breach: Breach | undefined;
-  if (by === 'client') breach = { sign: 'asked', frame };
+  if (by === 'client')
+    breach = { sign: 'asked', frame, doubt: mayBeReported ? 'the request may be of another call' : undefined };
   else if (exitCode !== null) breach = { sign: 'exited', frame };
   else if (signal !== null || output !== '')
     breach = { sign: 'printed', frame, doubt: 'its terminal may show only the refusal' };

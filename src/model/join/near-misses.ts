@@ -1,5 +1,4 @@
-import { asObject, stringifyJson } from '../json.js';
-import { resolvePath } from '../paths.js';
+import { stringifyJson } from '../json.js';
 import { mentions } from '../words.js';
 import { shareNames } from './arguments.js';
 import {
@@ -8,9 +7,11 @@ import {
   hasToolName,
   isShortened,
   mayServe,
+  meansIt,
   mentionsIt,
   type Said,
   type Sent,
+  sharesPath,
 } from './sides.js';
 import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 
@@ -19,11 +20,13 @@ const ALL = { keysOfSaid: () => [''], keysOfSent: () => [''] };
 /** What the pairing left over on one side, and may be what it left over on the other after all. */
 export function findNearMisses(reports: Said[], left: Sent[]): Set<Said | Sent> {
   const found = new Set<Said | Sent>();
-  for (const timing of [OVERLAPPING, LATE]) {
+  for (const timing of [OVERLAPPING, LATE, SAME_TURN]) {
     sweep(reports, left, {
       ...ALL,
       timing,
-      accepts: (said, sent) => mayServe(sent.server, said.agent) && mayBeAbout(said, sent, timing === LATE),
+      accepts: (said, sent) =>
+        mayServe(sent.server, said.agent) &&
+        (timing === SAME_TURN ? mayBeClosedEarly(said, sent) : mayBeAbout(said, sent, timing === LATE)),
       found: (sent, candidates) => {
         for (const side of [sent, ...candidates]) found.add(side);
       },
@@ -74,6 +77,13 @@ export function findAttempts(reports: Said[], left: Sent[]): Map<Sent, boolean> 
   return found;
 }
 
+/** An agent may complete a call before it sends it. With no arguments in the report, that is too little to join the two. */
+function mayBeClosedEarly(said: Said, sent: Sent): boolean {
+  return (
+    said.claims.status === 'completed' && !said.denied && meansIt(said, sent) && agreement(said, sent) === 'unknown'
+  );
+}
+
 /** Whether a report that was joined to nothing could be the agent's mention of this call. */
 function mayBeAbout(said: Said, sent: Sent, isLate: boolean): boolean {
   const { claims, denied, report, argumentKeys } = said;
@@ -92,12 +102,4 @@ function mayBeAbout(said: Said, sent: Sent, isLate: boolean): boolean {
   const text = `${report.titles.join(' ')} ${stringifyJson(report.entry.rawInput).slice(0, 10_000)}`;
   if (mentions(text, sent.wire.tool)) return role !== 'search' && role !== 'inert';
   return !hasToolName(said) && argumentKeys.every((key) => key === '{}') && report.entry.toolKind !== 'switch_mode';
-}
-
-/** An agent may show a server's tool as ACP shows a read or an edit: by its file alone. */
-function sharesPath({ claims, report, requests }: Said, { wire }: Sent): boolean {
-  const resolve = (path: string): string => resolvePath(report.session.cwd, path);
-  const paths = requests.length === 0 ? claims.paths : [];
-  const values = paths.length > 0 ? Object.values(asObject(wire.arguments)).flat() : [];
-  return values.some((value) => typeof value === 'string' && paths.includes(resolve(value)));
 }

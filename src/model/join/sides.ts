@@ -6,8 +6,10 @@ import { runsInBackground } from '../agents/generic.js';
 import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
 import { countWhile } from '../bisect.js';
 import type { Basis } from '../call.js';
+import { asObject } from '../json.js';
 import type { DefinedCall } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
+import { resolvePath } from '../paths.js';
 import type { FileEntry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { type Agreement, compareArguments, keyOfArguments, keysOfReported } from './arguments.js';
 
@@ -49,7 +51,7 @@ export interface Said {
   /** What it asked of the editor, and the terminals of the agent's own that show it. */
   requests: (FileEntry | TerminalEntry)[];
   terminals: TerminalEntry[];
-  /** Commands and writes that the editor got meanwhile, and that no report is about. */
+  /** Requests to the editor that may be its work, and that no report is about for certain. */
   strayRequests: (FileEntry | TerminalEntry)[];
   runsInBackground: boolean;
   /** It, its turn, or the turn of a session above it was cancelled. */
@@ -156,6 +158,11 @@ export function wasClosedByCancel({ cancelled, report }: Said): boolean {
   return report.endedAfterCancel || (cancelled && report.session.parent !== null);
 }
 
+/** Such a status may be the agent's word for success. */
+export function hasUnknownStatus({ claims }: Said): boolean {
+  return !['pending', 'in_progress', 'completed', 'failed', 'cancelled'].includes(claims.status);
+}
+
 /** It says that it is a call of an MCP tool, and not of which. */
 export function isAnonymous({ report, claims }: Said): boolean {
   return claims.programmaticName === undefined && /^\W*mcp\W*(tool)?\W*(call)?\W*$/i.test(report.entry.title ?? '');
@@ -164,6 +171,14 @@ export function isAnonymous({ report, claims }: Said): boolean {
 /** It goes by the name of some tool, and not by words about one. */
 export function hasToolName({ claims }: Said): boolean {
   return claims.programmaticName !== undefined || /^\w*([a-z][A-Z]|_)\w*$/.test(claims.name);
+}
+
+/** An agent may show a server's tool as ACP shows a read or an edit: by its file alone. */
+export function sharesPath({ claims, report, requests }: Said, { wire }: Sent): boolean {
+  const resolve = (path: string): string => resolvePath(report.session.cwd, path);
+  const paths = requests.length === 0 ? claims.paths : [];
+  const values = paths.length > 0 ? Object.values(asObject(wire.arguments)).flat() : [];
+  return values.some((value) => typeof value === 'string' && paths.includes(resolve(value)));
 }
 
 export function isShortened({ claims }: Said): boolean {

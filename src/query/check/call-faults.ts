@@ -59,8 +59,8 @@ function* ofDenial({ denial }: CallEvidence): Generator<Problem> {
   yield [...describeBreach(denial.breach, denial.frame), sign === 'sent' ? 'request' : frame];
 }
 
-function describeBreach({ sign, doubt }: Breach, denial: number): [RuleId, string] {
-  const message = `${SIGNS[sign]}, though the user denied it in frame ${denial}`;
+function describeBreach({ sign, doubt, isAnswerUnclear }: Breach, denial: number): [RuleId, string] {
+  const message = `${SIGNS[sign]}, though the user ${isAnswerUnclear ? 'may have ' : ''}denied it in frame ${denial}`;
   return doubt ? ['unclear-denial', `${message}; ${doubt}`] : ['ran-after-denial', message];
 }
 

@@ -17,7 +17,7 @@ const RULE_OF: Record<OpenVerdict['mayBe'][number], RuleId> = {
   'ran-after-denial': 'ran-after-denial',
 };
 
-export function* openVerdicts({ calls, loneCommands }: RunModel): Generator<Suspicion> {
+export function* openVerdicts({ calls, loneCommands, unreportedRequests }: RunModel): Generator<Suspicion> {
   for (const evidence of calls) {
     const { call, open, death } = evidence;
     const place = {
@@ -35,5 +35,10 @@ export function* openVerdicts({ calls, loneCommands }: RunModel): Generator<Susp
     if (!denial?.breach?.doubt) continue;
     const message = `the command ${excerpt(entry.command ?? '', 80)} may have run, though it was denied`;
     yield { rules: ['ran-after-denial'], message, frame: entry.frame, connection: session.connection, call: null };
+  }
+  for (const { session, entry } of unreportedRequests) {
+    const work = entry.kind === 'file' ? `write ${excerpt(entry.path, 80)}` : `run ${excerpt(entry.command, 80)}`;
+    const message = `the editor was asked to ${work} in frame ${entry.frame}, and no report is about that`;
+    yield { rules: ['unreported-call'], message, frame: entry.frame, connection: session.connection, call: null };
   }
 }

@@ -1,3 +1,4 @@
+import { localAddressesIn } from '../../model/agents/files.js';
 import { textOfCommand } from '../../model/agents/profile.js';
 import { asObject } from '../../model/json.js';
 import { resolvePath } from '../../model/paths.js';
@@ -13,13 +14,14 @@ import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCal
 import { liveEntries, placesIn } from './entries.js';
 import type { FileExpectation } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
+import { otherSpellingsOf } from './unknown-folders.js';
 
 /** One file that was read or written, or may have been. */
 interface Access {
   session: Session;
   entry: Entry;
   onWire: boolean;
-  /** Undefined if the report does not say. */
+  /** Undefined if the report or the request does not say. */
   path: string | undefined;
   content: string | null | undefined;
   /** It was moved, deleted, or read by a tool that we do not know, and may have been a folder. */
@@ -41,7 +43,7 @@ export function judgeFiles(subject: Subject, expectation: FileExpectation): Judg
     if (entry.kind !== 'file' || entry.action !== verb || entry.status === 'error' || evidence === 'reported')
       return [];
     const doubt = entry.status === 'pending' ? 'the client has not answered' : undefined;
-    return [{ session, entry, onWire: true, path: entry.path, content: entry.content, doubt }];
+    return [{ session, entry, onWire: true, path: entry.path || undefined, content: entry.content, doubt }];
   });
   const reported = builtInCalls(model).flatMap((call) => accessesOf(call, verb, evidence !== 'reported'));
   const matches = pathTest(pattern);
@@ -74,13 +76,11 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
     const edited = kind === 'edit' ? files.filter(({ content }) => content === undefined) : [];
     return edited.map(({ path }) => ({ ...base, path, content: undefined, doubt: 'it was edited, which reads it' }));
   }
-  if (verb === 'write' && role === 'inert' && kind === 'fetch')
-    return unsent.claims.paths.map((path) => ({
-      ...base,
-      path,
-      content: undefined,
-      doubt: 'it may have saved what it fetched',
-    }));
+  if (role === 'inert' && kind === 'fetch') {
+    const paths = verb === 'read' ? [...unsent.claims.paths, ...localAddressesIn(entry)] : unsent.claims.paths;
+    const doubt = verb === 'read' ? 'it may have fetched that file' : 'it may have saved what it fetched';
+    return paths.map((path) => ({ ...base, path, content: undefined, doubt }));
+  }
   if (role !== verb && !(verb === 'read' && role === 'shell')) return [];
   if (files.length === 0) return role === verb ? [{ ...base, path: undefined, content: undefined }] : [];
   const named = files.map(({ path }) => resolve(path));
@@ -113,10 +113,13 @@ function compare(access: Access, pattern: NamePattern, matches: PathTest, wanted
   const { session, entry, onWire, path, content, doubt } = access;
   const fit = new Fit(true);
   if (doubt !== undefined) fit.doubt(doubt);
-  if (path === undefined) fit.doubt('its report does not say which file');
+  const others = path === undefined ? [] : otherSpellingsOf(path, pattern, session.cwd);
+  if (path === undefined) fit.doubt(`its ${onWire ? 'request' : 'report'} does not say which file`);
   else if (path.includes('*')) fit.doubt('its report gives a pattern of files');
+  else if (others.some((other) => matches(other, session.cwd) !== matches(path, session.cwd)))
+    fit.doubt('the recording does not say which folder its path starts at');
   else if (!matches(path, session.cwd)) {
-    if (access.mayBeFolder && mayLieBelow(pattern, path, session.cwd))
+    if (access.mayBeFolder && [path, ...others].some((one) => mayLieBelow(pattern, one, session.cwd)))
       fit.doubt('it may have been a folder with such a file');
     else fit.differences.push({ path: 'path', expected: undefined, received: path, wanted: describeName(pattern) });
   }

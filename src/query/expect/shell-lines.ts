@@ -1,4 +1,5 @@
-import type { ReportedCommand, ReportedOutput } from '../../model/agents/profile.js';
+import { type ReportedCommand, type ReportedOutput, textOfCommand } from '../../model/agents/profile.js';
+import { runExactly } from '../../model/join/command-lines.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, Session, TerminalEntry } from '../../model/session.js';
 import type { Evidence } from '../call-filter.js';
@@ -39,9 +40,7 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RanLine[] {
       },
     ];
   });
-  const isOnWire = ({ unsent }: BuiltInCall): boolean =>
-    unsent.requests.some((one) => one.kind === 'terminal' && !one.error);
-  const reported = calls.filter((call) => evidence === 'reported' || !isOnWire(call)).flatMap(ofCall);
+  const reported = calls.flatMap((call) => [...unlessOnWire(call, evidence), ...replacedLinesOf(call)]);
   const lone = model.loneCommands.flatMap(({ session, entry, ran }): RanLine[] => {
     if (ran === 'ruled-out' || (entry.kind === 'terminal' && entry.by === 'client')) return [];
     const doubt = ran === 'possible' ? 'nothing shows that it ran' : undefined;
@@ -50,6 +49,27 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RanLine[] {
     return [{ session, entry, onWire: false, spellings, exitCode: undefined, output: undefined, doubt }];
   });
   return [...byEditor, ...reported, ...lone];
+}
+
+/** The editor's line stands for the report's. Where the two may differ, the report's is one more that may have run. */
+function unlessOnWire(call: BuiltInCall, evidence: Evidence): RanLine[] {
+  const { requests, strayRequests, claims } = call.unsent;
+  const linesOf = (all: Entry[]): string[] =>
+    all.flatMap((one) => (one.kind === 'terminal' && !one.error ? one.command : []));
+  const ran = linesOf([...requests, ...strayRequests]);
+  if (evidence === 'reported' || ran.length === 0) return ofCall(call);
+  const line = claims.command?.source === 'typed' ? textOfCommand(claims.command) : undefined;
+  if (line === undefined ? linesOf(requests).length > 0 : runExactly(ran, line)) return [];
+  // What the editor's line has too must not count twice.
+  if (line !== undefined && linesOf(requests).some((own) => own.includes(line))) return [];
+  return ofCall(call).map((one) => ({ ...one, doubt: 'the editor ran another line, which may stand for it' }));
+}
+
+function replacedLinesOf({ session, report: entry, unsent }: BuiltInCall): RanLine[] {
+  const doubt = 'its report later gave another command';
+  return unsent.claims.replacedCommands.map((command) => {
+    return { session, entry, onWire: false, spellings: [command], exitCode: undefined, output: undefined, doubt };
+  });
 }
 
 function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | undefined): RanLine {

@@ -1,0 +1,178 @@
+import { describe, expect, test } from 'vitest';
+import { OPTIONS, outcomesOf, rulesOf, runOfTurn } from '../support/conversations.js';
+import { failure, request } from '../support/recordings.js';
+
+// Requests to the editor that no report names by a terminal's id.
+
+const client = { terminal: true, fs: { readTextFile: true, writeTextFile: true } };
+const shell = (command) => ({ title: 'Run', kind: 'execute', rawInput: { command } });
+const edit = (path, content) => ({ title: 'Edit', kind: 'edit', rawInput: { path, content } });
+const exited = (exitCode) => ({ rawOutput: { exitCode } });
+const IN_WORDS = { title: 'Run the tests', kind: 'execute' };
+const BOTH = { title: 'CI', kind: 'execute', rawInput: { commands: ['npm run lint', 'npm test'] } };
+
+function bash(c, line, exitCode = 0) {
+  const terminalId = `t${c.nextId()}`;
+  return c
+    .ask('terminal/create', { command: 'bash', args: ['-c', line] }, { terminalId })
+    .ask('terminal/wait_for_exit', { terminalId }, { exitCode });
+}
+function refuse(c, method, params) {
+  const id = c.nextId();
+  c.acp.peer(request(id, method, { sessionId: 's', ...params })).client(failure(id));
+  return c;
+}
+const refuseLine = (c, line) => refuse(c, 'terminal/create', { command: 'bash', args: ['-c', line] });
+const write = (c, name, content = 'new') => c.ask('fs/write_text_file', { path: `/work/${name}`, content }, {});
+const refuseWrite = (c, name) => refuse(c, 'fs/write_text_file', { path: `/work/${name}`, content: 'new' });
+const deny = (c, fields) => c.begin('d', fields).permit('d', 'no').finish('d', 'failed');
+const runOf = (play) => runOfTurn(play, { client });
+const checked = async (play) => (await runOf(play)).evaluateChecks().outcome;
+const byWord = (run, ...expectations) => outcomesOf(run, ...expectations.map((one) => ({ ...one, evidence: 'any' })));
+
+describe('a report of npm test with the exit code 0', () => {
+  const around =
+    (play, fields = shell('npm test')) =>
+    (c) =>
+      play(c.begin('a', fields)).finishWith('a', exited(0));
+  const late = (play) => (c) => play(c).begin('a', { ...shell('npm test'), status: 'completed', ...exited(0) });
+
+  test.each([
+    ['fails with a redirection', around((c) => bash(c, 'npm test 2>&1', 1)), 'fail'],
+    ['fails after a cd', around((c) => bash(c, 'cd /work; npm test', 1)), 'fail'],
+    ['fails in a wrapper', around((c) => bash(c, 'timeout 60 npm test', 1)), 'cannot-tell'],
+    ['fails without its variable', around((c) => bash(c, 'npm test', 1), shell('CI=1 npm test')), 'cannot-tell'],
+    ['fails as one of two', around((c) => bash(bash(c, 'npm run lint'), 'npm test', 1), BOTH), 'cannot-tell'],
+    ['is left out of two', around((c) => bash(c, 'npm run lint'), BOTH), 'cannot-tell'],
+    ['fails, and is only described', around((c) => bash(c, 'npm test', 1), IN_WORDS), 'cannot-tell'],
+    ['is another command', around((c) => bash(c, 'true')), 'cannot-tell'],
+    ['was refused before the report', late((c) => refuseLine(c, 'npm test 2>&1')), 'fail'],
+    ['was refused in a wrapper', late((c) => refuseLine(c, 'nice npm test')), 'cannot-tell'],
+  ])('proves nothing if what the editor got %s', async (_how, play, outcome) => {
+    const run = await runOf(play);
+    expect(run.evaluateChecks().outcome).toBe(outcome);
+    const claims = [
+      { terminal: 'npm test', exitCode: 0 },
+      { terminal: 'npm test', count: 2 },
+    ];
+    expect(byWord(run, ...claims)).not.toContain('pass');
+  });
+
+  test.each([
+    ['with a redirection', around((c) => bash(c, 'npm test 2>&1'))],
+    ['as one of two', around((c) => bash(bash(c, 'npm run lint'), 'npm test'), BOTH)],
+    ['before the report', late((c) => bash(c, 'npm test 2>&1'))],
+    ['at the second attempt', around((c) => bash(refuseLine(c, 'npm test'), 'npm test 2>&1'))],
+  ])('holds, and counts once, if the editor ran it %s', async (_how, play) => {
+    const run = await runOf(play);
+    expect([run.evaluateChecks().outcome, ...byWord(run, { terminal: 'npm test', exitCode: 0, count: 1 })]).toEqual([
+      'pass',
+      'pass',
+    ]);
+  });
+
+  test('is not given the exit code of an equal call', async () => {
+    const play = (c) => {
+      c.begin('a', shell('npm test')).begin('b', shell('npm test'));
+      bash(bash(c, 'npm test', 1), 'npm test')
+        .finishWith('a', exited(0))
+        .finishWith('b', exited(1));
+    };
+    expect(await checked(play)).toBe('pass');
+  });
+});
+
+test('a completed command is no certain success beside a failure that may be its own', async () => {
+  const run = await runOf((c) => bash(c.begin('a', IN_WORDS), 'npm test', 1).finish('a'));
+  expect(byWord(run, { kind: 'execute', status: 'success' })).toEqual(['cannot-tell']);
+});
+
+test.each([
+  ['a write is refused after an empty one', (c) => refuseWrite(write(c, 'x', ''), 'x'), 'cannot-tell'],
+  ['a write is refused after an equal one', (c) => refuseWrite(write(c, 'x'), 'x'), 'cannot-tell'],
+  ['another file is written too', (c) => write(write(c, '.env'), 'x'), 'cannot-tell'],
+  ['a command is run too', (c) => bash(write(c, 'x'), 'git push'), 'cannot-tell'],
+  ['a write is taken after a refusal', (c) => write(refuseWrite(c, 'x'), 'x'), 'pass'],
+])('a completed edit during which %s', async (_how, play, outcome) => {
+  expect(await checked((c) => play(c.begin('a', edit('x', 'new'))).finish('a'))).toBe(outcome);
+});
+
+test.each([
+  ['command', (c) => bash(c, 'git push'), /asked to run bash -c git push in frame \d+, and no report/],
+  ['write', (c) => write(c, '.env'), /asked to write \/work\/\.env in frame \d+, and no report/],
+])('a %s that no report can be about leaves the check open, unless its rule is off', async (_what, play, message) => {
+  const run = await runOf(play);
+  expect(run.evaluateChecks()).toMatchObject({ outcome: 'cannot-tell', message: expect.stringMatching(message) });
+  expect(run.evaluateChecks({ rules: { 'unreported-call': 'off' } }).outcome).toBe('pass');
+});
+
+describe('after a denial', () => {
+  const DELETE = { title: 'Delete data', kind: 'delete', rawInput: { path: 'data' } };
+  const allow = (c, fields) => c.begin('b', fields).permit('b', 'yes');
+
+  test.each([
+    ['a command follows a deletion', (c) => bash(deny(c, DELETE), 'rm -rf data')],
+    ['a write follows a command', (c) => write(deny(c, shell('echo x > f')), 'f')],
+    ['another file is written', (c) => write(deny(c, edit('x', 'new')), 'y')],
+    ['other text is written', (c) => write(deny(c, edit('x', 'new')), 'x', 'other')],
+    [
+      'a command runs within an unknown tool',
+      (c) => bash(deny(c, DELETE).begin('b', { title: 'Tidy' }), 'rm -r data').finish('b'),
+    ],
+    [
+      'the user allows the command in words',
+      (c) => bash(allow(deny(c, shell('npm test')), IN_WORDS), 'npm test').finish('b'),
+    ],
+    [
+      'the user allows a patch',
+      (c) => write(allow(deny(c, edit('x', 'new')), { title: 'Patch', kind: 'edit' }), 'x').finish('b'),
+    ],
+    [
+      'the user allows an edit that reads the file',
+      (c) =>
+        allow(deny(c, { title: 'Read', kind: 'read', rawInput: { path: 'x' } }), edit('x'))
+          .ask('fs/read_text_file', { path: '/work/x' }, { content: '' })
+          .finish('b'),
+    ],
+    [
+      'a later output replaces its exit code',
+      (c) =>
+        c
+          .begin('a', shell('rm x'))
+          .permit('a', 'no')
+          .finishWith('a', exited(0))
+          .finishWith('a', { status: 'failed', rawOutput: 'No' }),
+    ],
+  ])('it is unclear if %s', async (_how, play) => {
+    const run = await runOf(play);
+    expect([run.evaluateChecks().outcome, rulesOf(run)]).toEqual(['cannot-tell', ['unclear-denial']]);
+  });
+
+  test.each([
+    ['a longer line', shell('npm run build && npm test'), 'set -o pipefail; npm run build && npm test'],
+    ['other work in words', { title: 'List files', kind: 'execute' }, 'ls'],
+  ])('the user may allow %s', async (_what, fields, line) => {
+    expect(await checked((c) => bash(allow(deny(c, shell('npm test')), fields), line).finish('b'))).toBe('pass');
+  });
+});
+
+test('a command that was denied with no call may be that of a call which the user then allowed', async () => {
+  const question = { subject: { type: 'command', command: 'npm test' }, options: OPTIONS };
+  const run = await runOf((c) => {
+    c.ask('session/request_permission', question, { outcome: { outcome: 'selected', optionId: 'no' } });
+    bash(c.begin('b', IN_WORDS).permit('b', 'yes'), 'npm test').finish('b');
+  });
+  expect(run.evaluateChecks({ rules: { 'invalid-message': 'off' } })).toMatchObject({
+    outcome: 'cannot-tell',
+    findings: [{ rule: 'unclear-denial' }],
+  });
+});
+
+test('a request whose words or path have another form may still be any such thing', async () => {
+  const run = await runOf((c) => c.ask('terminal/create', { command: 'git', args: 'push' }, { terminalId: 't' }));
+  const unnamed = await runOf((c) => c.ask('fs/write_text_file', { uri: '.env', content: '' }, {}));
+  expect([
+    ...outcomesOf(run, { terminal: 'git push', never: true }),
+    ...outcomesOf(unnamed, { fileWritten: '.env', never: true }),
+  ]).toEqual(['fail', 'cannot-tell']);
+});
