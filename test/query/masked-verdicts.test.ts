@@ -86,6 +86,21 @@ describe('the join', () => {
     for (const one of [run, await copyOf(run)]) expect(one.calls()).toMatchObject([{ server: 'shop' }]);
   });
 
+  test.each([
+    ['curl -H "Accept: text/plain" -u me:pw https://host', undefined, 'pass'],
+    [`deploy --token ${TOKEN}`, undefined, 'pass'],
+    [`deploy --token ${TOKEN}`, `deploy --token ${token('b')}`, 'cannot-tell'],
+    ['deploy --token abc staging', 'deploy --token abc production', 'cannot-tell'],
+  ])('holds a report of %s against what the editor ran, %s', async (command, other, outcome) => {
+    const play = (c) =>
+      c
+        .begin('a', { kind: 'execute', title: command, rawInput: { command } })
+        .ask('terminal/create', { command: 'sh', args: ['-c', other ?? command] }, { terminalId: 't' })
+        .finishWith('a', { content: [{ type: 'terminal', terminalId: 't' }] });
+    const run = await runOfTurn(play, { client: { terminal: true } });
+    for (const one of [run, await copyOf(run)]) expect(checked(one)).toEqual([outcome]);
+  });
+
   test.each(CAPTURES)('an export of %s has the same calls and findings', async (name) => {
     const run = await runOfCapture(name);
     const copy = await copyOf(run);

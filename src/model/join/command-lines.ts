@@ -1,0 +1,70 @@
+import { hasMask, splitAtMasks } from '../masks.js';
+import type { TerminalEntry } from '../session.js';
+import { mentions } from '../words.js';
+
+// Compares the line that a terminal ran with the one that a report gives.
+
+type Ran = Pick<TerminalEntry, 'command' | 'argv'>;
+
+const SET_UP = /^(\S*sh(\.exe)?( -\w+)+ |cmd(\.exe)?( \/\w)+ )?((cd|set|export) [^;&|]*(;|&&) )*(\w+=\S* )*/;
+const REDIRECTIONS = /^( 2>&1| ?< ?\/dev\/null)*$/;
+const MASK_CONTEXT = 8;
+const SHELL = /^\S*sh (?:-\S+ )*-\w*c (.*)$/;
+
+/** Whether a command line that a terminal ran is the given command, or that with only a shell around it. */
+export function runsCommand({ command: line, argv }: Ran, command: string): boolean {
+  const wanted = wordsOf(command);
+  const isSame = (text: string): boolean =>
+    text === wanted || text.endsWith(`&& ${wanted}`) || SHELL.exec(text)?.[1] === wanted;
+  return wanted !== '' && [line, argv?.at(-1) ?? line].some((text) => isSame(wordsLike(text, wanted)));
+}
+
+/** Whether a command line does nothing but the given command, apart from what sets it up. */
+export function runsOnly(line: string, command: string): boolean {
+  const wanted = wordsOf(command);
+  const [before = '', ...after] = wanted === '' ? [] : wordsLike(line, wanted).split(wanted);
+  return after.length > 0 && before.replace(SET_UP, '') === '' && REDIRECTIONS.test(after.join(wanted));
+}
+
+/** Whether each of these lines is the given one, or they are its commands one by one. */
+export function runExactly(asRun: string[], command: string): boolean {
+  const lines = asRun.map((line) => wordsLike(line, wordsOf(command)));
+  if (lines.every((line) => runsOnly(line, command))) return true;
+  const parts = new Set(command.split(/\n|&&|;/).map(wordsOf));
+  parts.delete('');
+  const ran = new Set(lines.map((line) => (parts.has(wordsOf(line)) ? wordsOf(line) : withoutSetUp(line))));
+  return ran.size === parts.size && [...ran].every((line) => parts.has(line));
+}
+
+/** One of the two has the other's words. That may pair them, and proves nothing. */
+export function resembles({ command: line }: Ran, command: string): boolean {
+  return mentions(line, command) || mentions(command, withoutSetUp(line));
+}
+
+function withoutSetUp(line: string): string {
+  return wordsOf(line)
+    .replace(SET_UP, '')
+    .replace(/ 2>&1$/, '');
+}
+
+/** A request to the editor is stored with more masks than a report. Each takes the report's words between the same ends. */
+function wordsLike(line: string, reported: string): string {
+  const parts = splitAtMasks(wordsOf(line));
+  let position = 0;
+  const filled = (mask: string, index: number): string => {
+    const before = (parts[index - 1] ?? '').slice(-MASK_CONTEXT);
+    const after = (parts[index + 1] ?? '').replace(REDIRECTIONS, '').slice(0, MASK_CONTEXT);
+    const start = reported.indexOf(before, position) + before.length;
+    position = after === '' ? reported.length : reported.indexOf(after, start + 1);
+    const value = reported.slice(start, position);
+    return start < before.length || position <= start || hasMask(value) ? mask : value;
+  };
+  return parts.map((part, index) => (index % 2 === 1 ? filled(part, index) : part)).join('');
+}
+
+function wordsOf(text: string): string {
+  return text
+    .replace(/['"\\]/g, '')
+    .replace(/\s+/g, ' ')
+    .trim();
+}
