@@ -1,6 +1,6 @@
 // Builds dist/: the library file by file with its types, each tap as one script, the CLI and the pages.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, copyFileSync, readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
@@ -30,6 +30,8 @@ await build({
   define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
   logLevel: 'warning',
 });
+
+copyFileSync('src/shim/tap-launcher.sh', 'dist/bin/tap-launcher.sh');
 
 await import('./build-cli.mjs');
 await import('./build-pages.mjs');

@@ -2,12 +2,15 @@
 import { describeParent, ownDestination, PARENT_VARIABLE } from '../shim/lineage.js';
 import type { TapOptions } from '../shim/options.js';
 import { readOptions, runTap, type TapKind } from '../shim/tap.js';
-import { tapPrefix } from '../shim/tap-command.js';
+import { type CommandLine, tapPrefix } from '../shim/tap-command.js';
+import { AgentName } from './agent-name.js';
 import { HttpTaps } from './http-taps.js';
 import { RewritingPassage } from './rewriting-passage.js';
-import { type Taps, tapServersIn } from './tap-servers.js';
+import { mayTapServer } from './server-policy.js';
+import { type StdioEntry, type Taps, tapServersIn } from './tap-servers.js';
 
 let httpTaps: HttpTaps | undefined;
+let agentName: AgentName | undefined;
 
 const kind: TapKind = {
   protocol: 'acp',
@@ -18,12 +21,18 @@ const kind: TapKind = {
     if (!options.tapMcp && !options.tapHttp) return undefined;
     const shared = { db, run, parent: recorder.key, mask: options.mask, tapMcp: false };
     httpTaps = options.tapHttp ? new HttpTaps(setup) : undefined;
+    agentName = options.tapMcp ? new AgentName() : undefined;
+    const prefixFor = (name: string | undefined, entry: StdioEntry): CommandLine | undefined =>
+      mayTapServer(name, entry, [...options.command, agentName?.read() ?? ''])
+        ? tapPrefix('mcp', { ...shared, name }, entry.variables)
+        : undefined;
     const taps: Taps = {
-      prefixFor: options.tapMcp ? (name) => tapPrefix('mcp', { ...shared, name }) : undefined,
+      prefixFor: options.tapMcp ? prefixFor : undefined,
       addressFor: httpTaps?.addressFor.bind(httpTaps),
     };
     return new RewritingPassage(recorder, (line) => tapServersIn(line, taps));
   },
+  childWrote: (bytes) => agentName?.add(bytes),
   childEnded: () => httpTaps?.close(),
 };
 

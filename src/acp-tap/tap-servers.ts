@@ -1,9 +1,20 @@
 import { asArray, asObject, asString, type JsonObject } from '../model/json.js';
 import { applyEdits, type Edit, parseIfPossible, type Span, walkJson } from '../model/json-walk.js';
 import { startsMcpTap } from '../model/tap-words.js';
-import type { CommandLine } from '../shim/tap-command.js';
+import { setAsideName } from '../shim/child-environment.js';
+import { type CommandLine, canUseLauncher } from '../shim/tap-command.js';
 
-type PrefixFor = (name: string | undefined) => CommandLine;
+/** A stdio entry of `mcpServers`. */
+export interface StdioEntry {
+  words: string[];
+  /** The names in its `env`. */
+  variables: string[];
+  /** The folder of its session. */
+  cwd: string | undefined;
+}
+
+/** Undefined leaves the entry as it is. */
+type PrefixFor = (name: string | undefined, entry: StdioEntry) => CommandLine | undefined;
 
 /** The taps that are wanted: for stdio entries, for `http` and `sse` entries, or both. */
 export interface Taps {
@@ -14,11 +25,12 @@ export interface Taps {
 const METHODS_WITH_SERVERS = new Set(['session/new', 'session/load', 'session/resume', 'session/fork']);
 
 /** The paths to visit, in a message or in a batch of them. */
-const ON_THE_WAY = /^(?:\/\d+)?(?:\/params(?:\/mcpServers(?:\/\d+(?:\/(?:command|args|url))?)?)?)?$/;
+const ON_THE_WAY =
+  /^(?:\/\d+)?(?:\/params(?:\/mcpServers(?:\/\d+(?:\/(?:command|args|url|env(?:\/\d+(?:\/name)?)?))?)?)?)?$/;
 
 /**
- * Puts a tap before the servers in a request's `mcpServers`. Only `command`, `args` and `url` change; every other byte stays.
- * Returns undefined if there is nothing to do.
+ * Puts a tap before the servers in a request's `mcpServers`. Only `command`, `args` and `url` change and, where there is
+ * no launcher, the names of Node's variables. Returns undefined if there is nothing to do.
  */
 export function tapServersIn(line: Buffer, taps: Taps): Buffer | undefined | Promise<Buffer | undefined> {
   const parsed = parseIfPossible(line.toString());
@@ -32,12 +44,13 @@ export function tapServersIn(line: Buffer, taps: Taps): Buffer | undefined | Pro
     const list = `${Array.isArray(parsed) ? `/${index}` : ''}/params/mcpServers`;
     return asArray(asObject(params).mcpServers).map((entry, place) => ({
       entry: asObject(entry),
+      cwd: asString(asObject(params).cwd),
       spanOf: (key: string) => spans.get(`${list}/${place}/${key}`),
     }));
   });
   const { prefixFor, addressFor } = taps;
-  const ofCommands = entries.flatMap(({ entry, spanOf }) =>
-    prefixFor ? editsFor(entry, text, spanOf, prefixFor) : [],
+  const ofCommands = entries.flatMap(({ entry, cwd, spanOf }) =>
+    prefixFor ? editsFor(entry, cwd, text, spanOf, prefixFor) : [],
   );
   const ofUrls = entries.flatMap(({ entry: { type, name, url }, spanOf }) => {
     const span = spanOf('url');
@@ -64,6 +77,7 @@ function locate(text: string): Map<string, Span> {
 
 function editsFor(
   entry: JsonObject,
+  cwd: string | undefined,
   text: string,
   spanOf: (key: string) => Span | undefined,
   prefixFor: PrefixFor,
@@ -77,18 +91,29 @@ function editsFor(
     words.every((word) => typeof word === 'string');
   if (type !== 'stdio' || !valid || !commandSpan || startsMcpTap([command, ...words])) return [];
 
-  const prefix = prefixFor(asString(name));
+  const variables = asArray(entry.env).map((variable) => asString(asObject(variable).name) ?? '');
+  const prefix = prefixFor(asString(name), { words: [command, ...words], variables, cwd });
+  if (!prefix) return [];
+  const renamings = canUseLauncher(variables) ? [] : setAside(variables, spanOf);
   const program = asBytes(prefix.command);
   const leading = [...prefix.args.map(asBytes), text.slice(commandSpan.start, commandSpan.end)].join();
   const argsSpan = spanOf('args');
-  if (!argsSpan || !('args' in entry)) return [{ ...commandSpan, text: `${program},"args":[${leading}]` }];
+  if (!argsSpan || !('args' in entry))
+    return [{ ...commandSpan, text: `${program},"args":[${leading}]` }, ...renamings];
 
   const inside = argsSpan.start + 1;
   const argsEdit =
     args === null
       ? { ...argsSpan, text: `[${leading}]` }
       : { start: inside, end: inside, text: words.length > 0 ? `${leading},` : leading };
-  return [{ ...commandSpan, text: program }, argsEdit];
+  return [{ ...commandSpan, text: program }, argsEdit, ...renamings];
+}
+
+function setAside(variables: string[], spanOf: (key: string) => Span | undefined): Edit[] {
+  return variables.flatMap((name, index) => {
+    const span = spanOf(`env/${index}/name`);
+    return span && setAsideName(name) !== name ? { ...span, text: asBytes(setAsideName(name)) } : [];
+  });
 }
 
 function asBytes(word: string): string {

@@ -17,7 +17,7 @@ export function listingOf(plans: Plan[], { verb, advice }: Direction): string[] 
     ...outcomes.flatMap((outcome) => {
       const { entry } = outcome;
       const cells = ['', labelOf(entry), entry.protocol === 'acp' ? 'agent' : 'server', stateOf(outcome, verb)];
-      return [row(cells, [0, Math.min(nameWidth, MAX_NAME_WIDTH), 6], true), ...(advice?.(entry) ?? [])];
+      return [row(cells, [0, Math.min(nameWidth, MAX_NAME_WIDTH), 6], true), ...(advice?.(entry, config) ?? [])];
     }),
     '',
   ]);

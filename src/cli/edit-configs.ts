@@ -3,11 +3,11 @@ import type { Entry } from '../hosts/entries.js';
 import { type Config, findConfigs, mayHoldTap } from '../hosts/find-configs.js';
 import { reloadAdvice } from '../hosts/host-table.js';
 import { labelOf, recordOf } from '../hosts/listing.js';
-import { thisMachine } from '../hosts/machine.js';
 import type { Outcome, Plan } from '../hosts/plan.js';
 import { replaceFile, requireUnchanged } from '../hosts/replace-file.js';
 import { TapsError } from '../model/errors.js';
 import { plural, printable } from '../model/text.js';
+import { thisMachine } from '../shim/machine.js';
 import { type EditArguments, searchOf } from './config-flags.js';
 import { diffOf, listingOf } from './config-printers.js';
 import { confirm } from './confirm.js';
@@ -20,9 +20,11 @@ export interface Direction {
   verb: 'wrap' | 'unwrap';
   plan(config: Config, entries: Entry[]): Plan;
   /** Lines to print below an entry that cannot be changed. */
-  advice?(entry: Entry): string[];
+  advice?(entry: Entry, config: Config): string[];
   /** Warns, or throws, before any of these plans is shown. */
   review?(changing: Plan[]): void;
+  /** Writes what these plans depend on, before any of them is written. */
+  prepare?(changing: Plan[]): void;
 }
 
 const changesOf = ({ outcomes }: Plan): Outcome[] => outcomes.filter(({ changes }) => changes);
@@ -59,6 +61,7 @@ export async function editConfigs(args: EditArguments, direction: Direction): Pr
   const writes = count > 0 && !args['dry-run'] && (args.yes || (await confirm(`Change ${amount}?`)));
   if (writes) {
     for (const { config } of changing) requireUnchanged(config.file);
+    direction.prepare?.(changing);
     for (const plan of changing) {
       replaceFile(plan.config.file, plan.after.text);
       await say([doneLine(plan, verb)]);
@@ -88,7 +91,8 @@ function requireEachName(names: string[], plans: Plan[], verb: string): void {
 function notesOn({ config, outcomes }: Plan, { verb, advice }: Direction): string[] {
   return outcomes.flatMap(({ entry, changes, reason }) => {
     const subject = `${labelOf(entry)} in ${config.file.path}`;
-    if (reason) return [paint('yellow', printable(`Skipped ${subject}: ${reason}`)), ...(advice?.(entry) ?? [])];
+    if (reason)
+      return [paint('yellow', printable(`Skipped ${subject}: ${reason}`)), ...(advice?.(entry, config) ?? [])];
     return changes || verb === 'unwrap' ? [] : [printable(`Already wrapped: ${subject}`)];
   });
 }

@@ -2,14 +2,14 @@ import { RequestError } from '@agentclientprotocol/sdk';
 import { asString } from '../model/json.js';
 import type { Turn } from '../model/session.js';
 import { excerpt } from '../model/text.js';
-import { tapAgent } from '../query/tap-process.js';
+import { createTap } from '../query/tap-process.js';
 import { AgentError } from './agent-error.js';
 import { AgentProcess } from './agent-process.js';
 import type { Dialect, PermissionOutcome, PermissionQuestion } from './dialect.js';
 import { connectV1 } from './dialect-v1.js';
 import { describeEnding, describeRefusal, lacksProgram } from './failures.js';
 import { type Handshake, shakeHands } from './handshake.js';
-import type { Launch } from './launch.js';
+import { type Launch, requireNoPolicy } from './launch.js';
 import type { AgentOptions, PermissionCallback, RecordingOptions } from './options.js';
 import { unlessAborted, within } from './patience.js';
 import { describeRequest } from './permission-request.js';
@@ -48,7 +48,13 @@ export class AgentClient {
     this.workspace = workspace;
     this.gone = this.#life.signal;
     const { db, run, name, mask } = options;
-    const tap = tapAgent(launch.command, launch.args, { db, run, name, mask, tapHttp: true });
+    const tap = createTap(
+      'acp',
+      launch.command,
+      launch.args,
+      { db, run, name, mask, tapHttp: true },
+      Object.keys(launch.env),
+    );
     this.process = new AgentProcess(tap, workspace, launch.env);
   }
 
@@ -56,7 +62,8 @@ export class AgentClient {
   async start(): Promise<void> {
     const { authMethod } = this.#options;
     const dialect = await this.#during('initialize', async () => {
-      const { version, stream } = await this.#shakeHands();
+      const { version, name, stream } = await this.#shakeHands();
+      requireNoPolicy(this.#launch, name, this.workspace);
       const connect = version === 1 ? connectV1 : (await import('./dialect-v2.js')).connectV2;
       return connect(stream, {
         permission: this.#permission,

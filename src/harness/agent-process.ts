@@ -4,6 +4,7 @@ import { TapsError } from '../model/errors.js';
 import { MAX_FRAME_BYTES } from '../model/frame.js';
 import type { Run } from '../query/run.js';
 import type { Tap } from '../query/tap-process.js';
+import { environmentOfTap } from './environment.js';
 import { within } from './patience.js';
 import { type Ending, Supervised } from './supervised.js';
 
@@ -23,7 +24,7 @@ export class AgentProcess {
 
   constructor(tap: Tap, cwd: string, env: Record<string, string>) {
     this.tap = tap;
-    this.#process = new Supervised(tap.command, tap.args, { cwd, env });
+    this.#process = new Supervised(tap.command, tap.args, { cwd, env: environmentOfTap(env) });
     const { child } = this.#process;
     child.stderr.setEncoding('utf8').on('data', (text: string) => {
       this.#stderr = (this.#stderr + text).slice(-STDERR_CHARACTERS);

@@ -1,3 +1,5 @@
+import { setAsideName } from '../shim/child-environment.js';
+import { canUseLauncher } from '../shim/tap-command.js';
 import { AgentError } from './agent-error.js';
 
 export type Variables = Record<string, string | undefined>;
@@ -13,6 +15,12 @@ const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 export function minimalEnvironment(): Record<string, string> {
   const present = INHERITED.split(' ').filter((name) => process.env[name] !== undefined);
   return Object.fromEntries(present.map((name) => [name, process.env[name] ?? '']));
+}
+
+/** Where no launcher keeps Node's variables from the agent's tap, they are set aside here. */
+export function environmentOfTap(env: Record<string, string>): Record<string, string> {
+  if (canUseLauncher(Object.keys(env))) return env;
+  return Object.fromEntries(Object.entries(env).map(([name, value]) => [setAsideName(name), value]));
 }
 
 /** Fills in `${NAME}` and `${NAME:-default}`. A doubled dollar keeps the text as it is. */

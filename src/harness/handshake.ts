@@ -1,4 +1,5 @@
 import { type AnyMessage, type InitializeRequest, RequestError, type Stream } from '@agentclientprotocol/sdk';
+import { agentNameIn } from '../acp-tap/agent-name.js';
 import { asObject, isObject, type JsonObject } from '../model/json.js';
 import { excerptJson } from '../model/text.js';
 import { packageVersion } from '../shim/version.js';
@@ -23,6 +24,8 @@ const SECOND_OFFER_ID = 1_000_000;
 
 export interface Handshake {
   version: 1 | 2;
+  /** What the agent calls itself. */
+  name: string | undefined;
   /** For the SDK's client of that version. Its `initialize` is not sent again, but gets the answer that the agent gave. */
   stream: Stream;
 }
@@ -67,7 +70,7 @@ export async function shakeHands(stream: Stream, only: 1 | 2 | undefined): Promi
       else controller.close();
     },
   });
-  return { version, stream: { readable, writable } };
+  return { version, name: agentNameIn(response.result), stream: { readable, writable } };
 }
 
 function versionOf({ result }: JsonObject): 1 | 2 | undefined {

@@ -2,8 +2,11 @@ import { resolve } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import { TapsError } from '../model/errors.js';
 import { startsMcpTap } from '../model/tap-words.js';
-import { excerpt } from '../model/text.js';
+import { excerpt, printable } from '../model/text.js';
+import { thisMachine } from '../shim/machine.js';
+import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
 import { realPath } from '../store/location.js';
+import { AgentError } from './agent-error.js';
 import { anchored, findProgram, statOf } from './command-line.js';
 import { expand, expandValues, expandWord, minimalEnvironment, type Variables } from './environment.js';
 import type { AgentOptions, HttpServer, StdioServer } from './options.js';
@@ -14,6 +17,8 @@ export interface Launch {
   args: string[];
   env: Record<string, string>;
   servers: McpServer[];
+  /** The command line of each stdio server, as it was given. */
+  serverCommands: [name: string, words: string[]][];
 }
 
 interface Place {
@@ -40,7 +45,23 @@ export function planLaunch(options: AgentOptions, workspace: string, baseDir: st
     servers: Object.entries(options.mcpServers ?? {}).map(([name, server]) =>
       'url' in server ? httpEntry(name, server, place) : stdioEntry(name, server, place),
     ),
+    serverCommands: Object.entries(options.mcpServers ?? {}).flatMap(([name, server]) =>
+      'url' in server ? [] : [[name, [server.command, ...(server.args ?? [])].map(word)]],
+    ),
   };
+}
+
+/** A server gets a full path, a shell for its folder and a tap. Each would hide it from a policy that goes by its command. */
+export function requireNoPolicy(launch: Launch, agentName: string | undefined, workspace: string): void {
+  const { command, args, env, serverCommands } = launch;
+  const starters = { hosts: hostsOfAgent([command, ...args, agentName ?? '']), folders: [workspace] };
+  const own = thisMachine();
+  const machine = { ...own, home: env.HOME ?? own.home, env: { TAPS_SYSTEM_ROOT: own.env.TAPS_SYSTEM_ROOT, ...env } };
+  for (const [name, words] of serverCommands) {
+    const reason = policyAgainst(words, starters, machine);
+    if (reason)
+      throw new AgentError('NOT_OFFERED', `The server ${excerpt(name)} cannot be tapped: ${printable(reason)}.`);
+  }
 }
 
 function httpEntry(name: string, server: HttpServer, { variables }: Place): McpServer {

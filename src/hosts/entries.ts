@@ -55,6 +55,12 @@ export function wordsAt(value: unknown, { path, key }: Launch): string[] | undef
   return wellFormed ? words.map(String) : undefined;
 }
 
+/** The variables that an entry gives its program. */
+export function variablesOf({ fields }: Entry): JsonObject {
+  const { env, environment, envs } = { ...fields, ...asObject(fields.command), ...asObject(fields.transport) };
+  return asObject(env ?? environment ?? envs);
+}
+
 export function valueAt(value: unknown, path: string[]): unknown {
   return path.reduce((table, key) => (isObject(table) && Object.hasOwn(table, key) ? table[key] : undefined), value);
 }

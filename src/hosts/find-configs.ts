@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { basename, dirname, join, resolve, sep } from 'node:path';
+import { basename, join, resolve, sep } from 'node:path';
 import { TapsError } from '../model/errors.js';
+import { foldersUpFrom, type Machine } from '../shim/machine.js';
 import { realPath } from '../store/location.js';
 import { type ConfigFile, readConfigFile } from './config-file.js';
 import { type Entry, entriesIn } from './entries.js';
 import { HOSTS, type Host, type Section, UNKNOWN_HOST } from './host-table.js';
-import type { Machine } from './machine.js';
 
 /** `given`: named with `--config`, and in no place that a host is known to read. */
 export type Scope = 'user' | 'project' | 'system' | 'given';
@@ -20,6 +20,8 @@ export interface Config {
   file: ConfigFile;
   host: Host;
   scope: Scope;
+  /** Every known place that leads to this file. Several hosts' files may be links to one. */
+  places: Place[];
   entries: Entry[];
 }
 
@@ -44,16 +46,25 @@ const ALL_SECTIONS = [...new Map(HOSTS.flatMap(({ sections }) => sections.map((a
 /** A file that was named must be readable. One that was merely found is reported. */
 export function findConfigs(machine: Machine, { files, host }: Search): Survey {
   const chosen = HOSTS.find(({ id }) => id === host);
-  const places = knownPlaces(machine, chosen && !files ? [chosen] : HOSTS);
+  const known = knownPlaces(machine);
+  const placesOf = (path: string): Place[] => known.filter((place) => realPath(place.path) === realPath(path));
   if (files) {
-    const given = onceEach(files.map((file) => placeOf(resolve(machine.cwd, file), places)));
-    return { configs: given.map((place) => readGiven({ ...place, host: chosen ?? place.host })), unreadable: [] };
+    const configs = onceEach(files.map((file) => placeOf(resolve(machine.cwd, file), known))).map((place) => ({
+      ...readGiven({ ...place, host: chosen ?? place.host }),
+      places: placesOf(place.path),
+    }));
+    return { configs, unreadable: [] };
   }
   const survey: Survey = { configs: [], unreadable: [] };
-  for (const place of places) {
+  for (const place of onceEach(known.filter((other) => !chosen || other.host === chosen))) {
     try {
       const file = readConfigFile(place.path);
-      survey.configs.push({ ...place, file, entries: entriesOf(file, place.host.sections) });
+      survey.configs.push({
+        ...place,
+        file,
+        places: placesOf(place.path),
+        entries: entriesOf(file, place.host.sections),
+      });
     } catch (error) {
       if (!(error instanceof TapsError)) throw error;
       survey.unreadable.push({ ...place, problem: error.message });
@@ -72,10 +83,10 @@ export function mayHoldTap({ path }: UnreadableConfig): boolean {
   }
 }
 
-function knownPlaces(machine: Machine, hosts: Host[]): Place[] {
+function knownPlaces(machine: Machine): Place[] {
   const folders = projectFolders(machine.cwd);
   const placesOf = (scope: Scope, paths: (host: Host) => (string | undefined)[] | undefined): Place[] =>
-    hosts.flatMap((host) =>
+    HOSTS.flatMap((host) =>
       (paths(host) ?? []).flatMap((path) => (path ? { path: resolve(machine.cwd, path), host, scope } : [])),
     );
   // The user's come first: in the home folder, a project's file is the user's.
@@ -84,20 +95,16 @@ function knownPlaces(machine: Machine, hosts: Host[]): Place[] {
     ...placesOf('project', (host) => host.projectFiles?.flatMap((file) => folders.map((at) => join(at, file)))),
     ...placesOf('system', (host) => host.systemFiles?.(machine)),
   ];
-  return onceEach(places.filter(({ path }) => existsSync(path)));
+  return places.filter(({ path }) => existsSync(path));
 }
 
 /** The working folder and, within a git repository, those above it up to its root. */
 function projectFolders(cwd: string): string[] {
-  const folders: string[] = [];
-  for (let folder = cwd; !folders.includes(folder); folder = dirname(folder)) {
-    folders.push(folder);
-    if (existsSync(join(folder, '.git'))) return folders;
-  }
-  return [cwd];
+  const folders = foldersUpFrom(cwd);
+  const root = folders.findIndex((folder) => existsSync(join(folder, '.git')));
+  return folders.slice(0, Math.max(0, root) + 1);
 }
 
-/** Several hosts' files may be links to one. */
 function onceEach(places: Place[]): Place[] {
   const real = places.map(({ path }) => realPath(path));
   return places.filter((_place, index) => real.indexOf(real[index] ?? '') === index);
@@ -110,7 +117,7 @@ function placeOf(path: string, known: Place[]): Place {
   return host ? { path, host, scope: 'project' } : { path, host: UNKNOWN_HOST, scope: 'given' };
 }
 
-function readGiven({ path, host, scope }: Place): Config {
+function readGiven({ path, host, scope }: Place): Omit<Config, 'places'> {
   const file = readConfigFile(path);
   const entries = entriesOf(file, ALL_SECTIONS);
   if (host !== UNKNOWN_HOST) return { file, host, scope, entries };

@@ -1,5 +1,5 @@
 import type { Protocol } from '../model/frame.js';
-import { startsMcpTap } from '../model/tap-words.js';
+import { startsMcpTap, TAP_LAUNCHER } from '../model/tap-words.js';
 import { parseOptions, type TapOptions } from '../shim/options.js';
 
 /** A tap in a command line, whoever wrote it there. */
@@ -41,6 +41,12 @@ export function withoutTap(words: string[], { place: { start, end, inWord } }: F
   return words.map((word, index) => (index === inWord ? word.slice(0, start) + word.slice(end) : word));
 }
 
+/** The words that a host would see if every tap were taken out. */
+export function commandWithoutTaps(words: string[]): string[] {
+  const tap = findTap(words);
+  return tap && tap.place.end > tap.place.start ? commandWithoutTaps(withoutTap(words, tap)) : words;
+}
+
 function findInWords(words: string[]): FoundTap | undefined {
   for (const [index, word] of words.entries()) {
     const protocol = TAP.exec(word)?.[1]?.toLowerCase() as Protocol | undefined;
@@ -58,11 +64,18 @@ function findInWords(words: string[]): FoundTap | undefined {
     // With nothing after it, `npx mcp-tap` starts the package of that name, which is not ours.
     if (runner !== -1 && rest.length === 0) continue;
     // Node's own file may have any name.
-    const start = runner !== -1 ? runner : index === 1 && /\.c?js$/.test(word) && !isProgramFrom(0) ? 0 : index;
+    const node = runner !== -1 ? runner : index === 1 && /\.c?js$/.test(word) && !isProgramFrom(0) ? 0 : index;
+    const start = shellOfLauncher(words, index) ?? node;
     const isLocal = start === 0 || isProgramFrom(0);
     return { protocol, launcher: words.slice(start, index + 1), options, command, isLocal, place: { start, end } };
   }
   return undefined;
+}
+
+/** Where the shell is that runs our launcher before this tap, as a file or from a script. */
+function shellOfLauncher(words: string[], tap: number): number | undefined {
+  if (tap < 3 || !TAP_LAUNCHER.test(words[tap - 2] ?? '')) return undefined;
+  return tap >= 5 && words[tap - 4] === '-c' && words[tap - 3]?.includes('"$0"') ? tap - 5 : tap - 3;
 }
 
 function findInLine(line: string, inWord: number, following: string[]): FoundTap | undefined {

@@ -1,6 +1,15 @@
 import { join } from 'node:path';
 import type { Protocol } from '../model/frame.js';
-import { appData, type Machine, pathsIn, systemFolder, xdgConfig } from './machine.js';
+import {
+  appData,
+  editorFolders,
+  type Machine,
+  pathsIn,
+  systemFolder,
+  VS_CODE_BUILDS,
+  xdgConfig,
+} from '../shim/machine.js';
+import { gooseConfig } from '../shim/policy-table.js';
 
 /** The keys that lead to a table of entries. `*` stands for each project. */
 export type Section = [protocol: Protocol, ...keys: string[]];
@@ -16,6 +25,8 @@ export interface Host {
   systemFiles?(machine: Machine): string[];
   /** What it does with `command`, if it does more than start the program of that name. */
   command?: 'splits' | 'shell';
+  /** In a remote project it starts the same command lines on the other machine. */
+  startsRemotely?: boolean;
   /** What makes it read its config again, if not a restart. */
   reload?: string;
 }
@@ -23,14 +34,7 @@ export interface Host {
 const MCP_SERVERS: Section = ['mcp', 'mcpServers'];
 const AGENT_SERVERS: Section = ['acp', 'agent_servers'];
 const CLINE_SETTINGS = 'settings/cline_mcp_settings.json';
-const VS_CODE_BUILDS = ['Code', 'Code - Insiders', 'VSCodium'];
 const OPENCODE_FILES = ['opencode.json', 'opencode.jsonc'];
-
-/** The user folders of editors that are built on VS Code, each with those of its profiles. */
-function editorFolders(machine: Machine, editors: string[]): string[] {
-  const folders = editors.map((editor) => join(appData(machine), editor, 'User'));
-  return folders.flatMap((folder) => [folder, ...pathsIn(join(folder, 'profiles'))]);
-}
 
 export const HOSTS: Host[] = [
   {
@@ -45,6 +49,7 @@ export const HOSTS: Host[] = [
     },
     projectFiles: ['.zed/settings.json'],
     command: 'shell',
+    startsRemotely: true,
   },
   {
     id: 'jetbrains',
@@ -133,11 +138,7 @@ export const HOSTS: Host[] = [
     id: 'goose',
     title: 'Goose',
     sections: [['mcp', 'extensions']],
-    userFiles: (machine) => [
-      machine.platform === 'win32'
-        ? join(appData(machine), 'Block/goose/config/config.yaml')
-        : join(xdgConfig(machine), 'goose/config.yaml'),
-    ],
+    userFiles: (machine) => [gooseConfig(machine)],
   },
   {
     id: 'cline',

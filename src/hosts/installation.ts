@@ -3,16 +3,14 @@ import { isAbsolute } from 'node:path';
 import { TapsError } from '../model/errors.js';
 import type { Protocol } from '../model/frame.js';
 import type { TapOptions } from '../shim/options.js';
-import { tapPrefix } from '../shim/tap-command.js';
+import { PLACEHOLDER } from '../shim/policy-table.js';
+import { tapFlags } from '../shim/tap-command.js';
 import { realPath } from '../store/location.js';
 import type { Host } from './host-table.js';
 
 export type TapSettings = Omit<TapOptions, 'command'>;
 
 export const INSTALL_COMMAND = 'npm install --global agent-taps';
-
-/** What one host or another would expand. */
-export const PLACEHOLDER = /\$[{\w]|\{(?:env|file):|%\w+%/;
 
 /** The caches of npx, pnpm dlx, yarn dlx and bunx, which are cleared without notice. */
 const RUNNER_CACHE = /[/\\](?:_npx|pnpm(?:-cache)?[/\\]dlx|dlx-\d+|bunx-\d+-[^/\\]*)[/\\]/;
@@ -26,12 +24,11 @@ export function vanishedPaths(words: string[]): string[] {
   return words.filter((word) => isAbsolute(word) && !PLACEHOLDER.test(word) && !existsSync(word));
 }
 
-/** The words that start a tap of this installation, up to its `--`. */
+/** The words that start a tap of this installation, from Node up to its `--`. */
 export function tapWords(protocol: Protocol, settings: TapSettings): string[] {
   // A name that the host expanded to nothing would keep the tap from starting.
   const name = settings.name && PLACEHOLDER.test(settings.name) ? settings.name.replace(/[$%{}]/g, '_') : settings.name;
-  const { command, args } = tapPrefix(protocol, { ...settings, name });
-  return [lastingPath(command), ...args];
+  return [lastingPath(process.execPath), ...tapFlags(protocol, { ...settings, name }), '--'];
 }
 
 /** Throws unless the paths of this installation can go into a config. */
@@ -46,8 +43,8 @@ export function requireLastingInstallation(): void {
   }
 }
 
-/** A host that splits `command` at its spaces may split the path of Node too. */
-export function doubtAboutNode({ command, title }: Host, node = lastingPath(process.execPath)): string | undefined {
+/** A host that splits `command` at its spaces may split the path of Node too, where no launcher stands before it. */
+export function doubtAboutNode({ command, title }: Host, node: string): string | undefined {
   if (command !== 'splits' || !/\s/.test(node)) return undefined;
   return `${title} may split ${node} at its space: if an entry no longer starts, put a path to Node with none in its command`;
 }

@@ -1,8 +1,10 @@
 import type { Protocol } from '../model/frame.js';
+import type { Machine } from '../shim/machine.js';
 import { maskCommand } from '../store/mask.js';
 import type { Entry } from './entries.js';
 import type { Config } from './find-configs.js';
 import { isInRunnerCache, type TapSettings, tapWords } from './installation.js';
+import { launcherWords } from './launcher.js';
 import { quote } from './layout.js';
 import type { Outcome } from './plan.js';
 
@@ -40,10 +42,21 @@ export function labelOf({ name, project }: Entry): string {
   return project === undefined ? name : `${name} (for ${project})`;
 }
 
-/** An entry to put beside a registry agent, which has no command of its own to tap. None from a cache's paths. */
-export function siblingOf({ name }: Entry, settings: Partial<TapSettings>): string | undefined {
-  const words = tapWords('acp', { name, mask: true, tapMcp: true, ...settings });
+/**
+ * An entry to take the place of a registry agent, which has no command of its own to tap. None from a cache's paths.
+ * It keeps the registry's id, since only under that does Zed keep `ANTHROPIC_API_KEY` from Claude, or give Gemini its key.
+ */
+export function replacementOf(
+  entry: Entry,
+  config: Config,
+  settings: Partial<TapSettings>,
+  machine: Machine,
+): string | undefined {
+  const { name } = entry;
+  // Only Zed has such entries, whatever the file is called.
+  const launcher = launcherWords(entry, { ...config, host: { ...config.host, startsRemotely: true } }, machine);
+  const words = [...launcher, ...tapWords('acp', { name, mask: true, tapMcp: true, ...settings })];
   if (words.some(isInRunnerCache)) return undefined;
   const [command, ...args] = [...words, '<AGENT PROGRAM>', '<ITS ARGUMENTS>'].map(quote);
-  return `${quote(`${name} (tapped)`)}: { "type": "custom", "command": ${command}, "args": [${args.join(', ')}] }`;
+  return `${quote(name)}: { "type": "custom", "command": ${command}, "args": [${args.join(', ')}] }`;
 }

@@ -1,9 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
-import { asObject, asString } from '../model/json.js';
-import type { Entry } from './entries.js';
+import { asArray, asObject, asString } from '../model/json.js';
+import type { Machine } from '../shim/machine.js';
+import { canUseLauncher } from '../shim/tap-command.js';
+import { type Entry, variablesOf } from './entries.js';
 import type { Config } from './find-configs.js';
-import type { Machine } from './machine.js';
-import { policyAgainst } from './policy.js';
 import { mayReplace } from './replace-file.js';
 
 const LOCAL_TYPES = ['stdio', 'local', 'custom'];
@@ -33,7 +33,7 @@ export function obstacleToEditing({ file, scope }: Config): string | undefined {
   return mayReplace(file.path) ? undefined : 'its file, or the folder of that, is read-only';
 }
 
-/** Why no tap can go before an entry, if none can. */
+/** Why no tap can go before an entry, if none can. Its host's policy is another matter. */
 export function obstacleToWrapping(entry: Entry, config: Config, machine: Machine): string | undefined {
   const { words } = entry;
   if (isRegistryAgent(entry)) return 'it is a registry agent, which has no command';
@@ -52,7 +52,20 @@ export function obstacleToWrapping(entry: Entry, config: Config, machine: Machin
   }
   if (!words) return 'its command is not a program with a list of words';
   if (fields.remote === true) return 'it runs on a remote machine, where our paths do not exist';
-  return obstacleInProgram(words[0] ?? '', config) ?? policyAgainst(config.host.id, words, machine);
+  return obstacleInProgram(words[0] ?? '', config) ?? obstacleWithNoLauncher(entry, config, machine);
+}
+
+/** What the launcher would have seen to. */
+function obstacleWithNoLauncher(entry: Entry, { file, host }: Config, { platform }: Machine): string | undefined {
+  const variables = variablesOf(entry);
+  if (canUseLauncher(Object.keys(variables), platform)) return undefined;
+  if (variables.NODE_OPTIONS)
+    return "its NODE_OPTIONS would act on the tap too: move them into its program's arguments";
+  const { ssh_connections, wsl_connections } = asObject(file.value);
+  const hasRemoteProjects = host.startsRemotely && [ssh_connections, wsl_connections].flatMap(asArray).length > 0;
+  return entry.protocol === 'acp' && hasRemoteProjects
+    ? `${host.title} also starts it in your remote projects, where this machine's Node does not exist`
+    : undefined;
 }
 
 /** A tap starts its command with no shell. */

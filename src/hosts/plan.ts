@@ -1,12 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Machine } from '../shim/machine.js';
+import { PLACEHOLDER } from '../shim/policy-table.js';
 import type { Source } from './config-file.js';
 import { type Entry, type Launch, wordsAt } from './entries.js';
 import type { Config } from './find-configs.js';
-import { type FoundTap, findTap } from './find-tap.js';
-import { isInRunnerCache, PLACEHOLDER, type TapSettings, tapWords, vanishedPaths } from './installation.js';
+import { commandWithoutTaps, type FoundTap, findTap } from './find-tap.js';
+import { isInRunnerCache, type TapSettings, tapWords, vanishedPaths } from './installation.js';
+import { LAUNCHER_OR_COMMAND, lacksLauncher, lastingLauncher, launcherWords } from './launcher.js';
 import { Refusal } from './layout.js';
-import type { Machine } from './machine.js';
 import { isCommandLine, obstacleToEditing, obstacleToWrapping } from './obstacles.js';
+import { policyCheckFor } from './policy.js';
 import { type Insertion, putTapsIn, takeTapsOut } from './rewrite.js';
 
 /** What would become of an entry. With neither a change nor a reason, it already is as asked. */
@@ -36,19 +39,29 @@ export interface WrapRequest {
 type Decision<Change> = Change | string | undefined;
 
 export function planWrap(config: Config, entries: Entry[], request: WrapRequest, machine: Machine): Plan {
+  const policyAgainst = policyCheckFor(config, machine);
   const decide = (entry: Entry, tap: FoundTap | undefined): Decision<Insertion> => {
     const { launch, name, protocol } = entry;
     const { tapHttp, ...forBoth } = request.asked;
     const asked = protocol === 'acp' ? request.asked : forBoth;
-    if (tap && (entry.fields.remote === true || !needsRenewing(tap, asked))) return undefined;
+    if (tap && (entry.fields.remote === true || !tap.isLocal)) return undefined;
+    const launcher = launcherWords(entry, config, machine);
+    const bypassed = tap && policyAgainst(entry, commandWithoutTaps(entry.words ?? []));
+    if (bypassed) return `unwrap it, since ${bypassed}`;
+    if (tap && !needsRenewing(tap, asked) && !lacksLauncher(tap, launcher)) return undefined;
     const words = tap && launch ? wordsWithoutTaps(config.file, launch) : entry.words;
-    const obstacle = obstacleToWrapping({ ...entry, words }, config, machine) ?? obstacleToEditing(config);
+    const obstacle =
+      obstacleToWrapping({ ...entry, words }, config, machine) ??
+      policyAgainst(entry, words ?? []) ??
+      obstacleToEditing(config);
     if (obstacle || !launch) return obstacle;
 
     const fresh = { name, db: request.db, mask: true, tapMcp: protocol === 'acp' };
     const kept = tap?.protocol === protocol ? tap.options : undefined;
-    const prefix = tapWords(protocol, { ...(kept ?? fresh), ...asked });
-    const expanded = prefix.find((word) => PLACEHOLDER.test(word) && !entry.words?.includes(word));
+    const prefix = [...launcher, ...tapWords(protocol, { ...(kept ?? fresh), ...asked })];
+    const expanded = prefix.find(
+      (word) => word !== LAUNCHER_OR_COMMAND && PLACEHOLDER.test(word) && !entry.words?.includes(word),
+    );
     if (expanded) return `its host might take a part of ${expanded} for a placeholder`;
     const inLine = isCommandLine(words?.[0] ?? '');
     if (inLine && prefix.some((word) => /[^\p{L}\p{N}_@+=:,./\\-]/u.test(word)))
@@ -59,6 +72,12 @@ export function planWrap(config: Config, entries: Entry[], request: WrapRequest,
     const launches = insertions.map(({ launch }) => launch);
     return putTapsIn(takeTapsOut(config.file, launches), insertions);
   });
+}
+
+/** Whether a plan of `wrap` makes an entry start through the launcher in the home folder. */
+export function needsLastingLauncher({ config, outcomes }: Plan, machine: Machine): boolean {
+  const launcher = lastingLauncher(machine);
+  return outcomes.some(({ entry, changes }) => changes && launcherWords(entry, config, machine).includes(launcher));
 }
 
 export function planUnwrap(config: Config, entries: Entry[]): Plan {
@@ -73,7 +92,6 @@ function isStale({ launcher }: FoundTap): boolean {
 }
 
 function needsRenewing(tap: FoundTap, asked: Partial<TapSettings>): boolean {
-  if (!tap.isLocal) return false;
   return isStale(tap) || (tap.options !== undefined && !isDeepStrictEqual({ ...tap.options, ...asked }, tap.options));
 }
 

@@ -1,66 +1,55 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
-import { asArray, asObject, type JsonObject } from '../model/json.js';
+import { basename, dirname, isAbsolute, join, sep } from 'node:path';
+import { attempt } from '../model/errors.js';
+import { asObject } from '../model/json.js';
+import type { Machine } from '../shim/machine.js';
+import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
+import { POLICIES } from '../shim/policy-table.js';
 import { readConfigFile } from './config-file.js';
-import { PLACEHOLDER } from './installation.js';
-import { type Machine, pathsIn, systemFolder } from './machine.js';
+import type { Entry } from './entries.js';
+import { type Config, findConfigs } from './find-configs.js';
+import { UNKNOWN_HOST } from './host-table.js';
 
-/** Rules that match a server by its command line: behind a tap, an allowed one would not load and a denied one would. */
-interface Policy {
-  files(machine: Machine): string[];
-  applies(rules: JsonObject, words: string[]): boolean;
+/** Why a policy forbids a tap before these words of an entry, if one does. */
+export type PolicyCheck = (entry: Entry, words: string[]) => string | undefined;
+
+export function policyCheckFor(config: Config, machine: Machine): PolicyCheck {
+  const hosts = hostsThatStart(config, machine);
+  const folders = foldersOf(config, hosts.includes('claude-code') ? claudeProjects(machine) : [], machine);
+  return ({ protocol, project }, words) => {
+    if (protocol !== 'mcp') return undefined;
+    const starters = { hosts, folders: project === undefined ? folders : [project] };
+    return policyAgainst(words, starters, machine, (path) => readConfigFile(path).value);
+  };
 }
 
-const POLICIES: Record<string, Policy> = {
-  'claude-code': {
-    files(machine) {
-      const darwin = 'Library/Application Support/ClaudeCode';
-      const folders = ['Program Files/ClaudeCode', 'ProgramData/ClaudeCode'].map((win32) =>
-        systemFolder(machine, { linux: 'etc/claude-code', darwin, win32 }),
-      );
-      const own = machine.env.CLAUDE_CONFIG_DIR || join(machine.home, '.claude');
-      return [
-        ...folders.flatMap((at) => [
-          join(at, 'managed-settings.json'),
-          ...pathsIn(join(at, 'managed-settings.d'), /\.json$/),
-        ]),
-        ...['remote-settings.json', 'settings.json'].map((name) => join(own, name)),
-        ...['settings.json', 'settings.local.json'].map((name) => join(machine.cwd, '.claude', name)),
-      ];
-    },
-    applies({ allowedMcpServers, deniedMcpServers }, words) {
-      const commandsIn = (rules: unknown): unknown[] =>
-        asArray(rules)
-          .map((rule) => asObject(rule).serverCommand)
-          .filter(Array.isArray);
-      const mayMatch = (command: unknown): boolean =>
-        isDeepStrictEqual(command, words) || PLACEHOLDER.test([command, words].join());
-      return commandsIn(allowedMcpServers).length > 0 || commandsIn(deniedMcpServers).some(mayMatch);
-    },
-  },
-  codex: {
-    files: (machine) => [
-      join(
-        systemFolder(machine, { linux: 'etc/codex', darwin: 'etc/codex', win32: 'ProgramData/OpenAI/Codex' }),
-        'requirements.toml',
-      ),
-    ],
-    applies: (rules) => 'mcp_servers' in rules,
-  },
-};
+/** The servers of one file may be started by several hosts, each under its own policy. */
+function hostsThatStart(config: Config, machine: Machine): string[] {
+  const hosts = [config.host, ...config.places.map(({ host }) => host)].map(({ id }) => id);
+  const paths = [config.file.path, ...config.places.map(({ path }) => path)];
+  if (paths.some((path) => basename(path) === '.mcp.json') || config.host === UNKNOWN_HOST)
+    hosts.push('claude-code', 'vscode');
+  if (hosts.includes('vscode')) hosts.push('copilot');
+  if (hosts.includes('zed')) hosts.push(...agentsOfZed(config, machine));
+  return [...new Set(hosts)].filter((host) => host in POLICIES);
+}
 
-/** Why a host's policy forbids a tap before these words, if it does. */
-export function policyAgainst(host: string, words: string[], machine: Machine): string | undefined {
-  if (host === 'goose' && machine.env.GOOSE_ALLOWLIST) return 'GOOSE_ALLOWLIST allows extensions by their command';
-  const policy = POLICIES[host];
-  for (const file of policy?.files(machine).filter((path) => existsSync(path)) ?? []) {
-    try {
-      if (policy?.applies(asObject(readConfigFile(file).value), words))
-        return `the policy in ${file} matches servers by their command, which a tap would change`;
-    } catch {
-      return `${file} may hold a policy on servers' commands, and cannot be read`;
-    }
-  }
-  return undefined;
+/** Zed hands its servers to each of its agents. */
+function agentsOfZed(config: Config, machine: Machine): string[] {
+  const entries = [config, ...findConfigs(machine, { host: 'zed' }).configs].flatMap((found) => found.entries);
+  return entries.flatMap(({ protocol, name, words = [] }) =>
+    protocol === 'acp' ? hostsOfAgent([name, ...words]) : [],
+  );
+}
+
+/** A project's servers start in its folder and below, and the user's in every project. */
+function foldersOf({ file, scope }: Config, projects: string[], { cwd }: Machine): string[] {
+  const folder = dirname(file.path);
+  const root = basename(folder).startsWith('.') ? dirname(folder) : folder;
+  return [folder, ...[cwd, ...projects].filter((other) => scope !== 'project' || (other + sep).startsWith(root + sep))];
+}
+
+/** The folders in which Claude Code has been used. */
+function claudeProjects({ env, home }: Machine): string[] {
+  const state = attempt(() => readConfigFile(join(env.CLAUDE_CONFIG_DIR || home, '.claude.json')).value);
+  return Object.keys(asObject(asObject(state).projects)).filter((folder) => isAbsolute(folder));
 }

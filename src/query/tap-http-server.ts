@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { TapsError } from '../model/errors.js';
+import { NODE_VARIABLES } from '../shim/child-environment.js';
 import { parseListen, parseUpstream } from '../shim/http/addresses.js';
 import { nameFromUrl } from '../shim/names.js';
 import { tapFlags } from '../shim/tap-command.js';
@@ -31,7 +32,11 @@ export async function tapHttpServer(url: string | URL, options: TapHttpServerOpt
 
   const flags = tapFlags('mcp', { db: recording.db, run: runName, name, mask, tapMcp: false });
   const args = [...flags, '--url', upstream.href, ...(listen === undefined ? [] : ['--listen', listen])];
-  const child = spawn(process.execPath, args, { stdio: ['ignore', 'ignore', 'pipe', 'ipc'], windowsHide: true });
+  const child = spawn(process.execPath, args, {
+    env: environmentOfTap(),
+    stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    windowsHide: true,
+  });
   const ended = new Promise<void>((resolve) => child.on('exit', () => resolve()));
 
   let output = '';
@@ -60,4 +65,11 @@ export async function tapHttpServer(url: string | URL, options: TapHttpServerOpt
       return ended;
     },
   };
+}
+
+/** What is meant for the caller's Node stays with it, save for which certificates to trust. */
+function environmentOfTap(): NodeJS.ProcessEnv {
+  const others = Object.entries(process.env).filter(([name]) => !NODE_VARIABLES.includes(name));
+  const trust = process.env.NODE_OPTIONS?.match(/--use-(?:openssl|system)-ca\b/g);
+  return { ...Object.fromEntries(others), NODE_OPTIONS: trust?.join(' ') };
 }

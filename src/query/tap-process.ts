@@ -56,13 +56,21 @@ export function tapAgent(command: string, args: readonly string[] = [], options:
   return createTap('acp', command, args, options);
 }
 
-function createTap(protocol: Protocol, command: string, args: readonly string[], options: TapAgentOptions): Tap {
+/** `variables` are the names of those that it will be started with. */
+export function createTap(
+  protocol: Protocol,
+  command: string,
+  args: readonly string[],
+  options: TapAgentOptions,
+  variables = Object.keys(process.env),
+): Tap {
   if (!Array.isArray(args) || ![command, ...args].every((word) => typeof word === 'string')) {
     throw new TapsError('USAGE', 'A tap needs a command as a string, and its arguments as an array of strings.');
   }
   const { name, mask = true, tapMcp = true, tapHttp } = options;
   const { runName, ...recording } = placeRecording(options, name ?? nameFromCommand(maskCommand([command, ...args])));
-  const prefix = tapPrefix(protocol, { db: recording.db, run: runName, name, mask, tapMcp, tapHttp });
+  const settings = { db: recording.db, run: runName, name, mask, tapMcp, tapHttp };
+  const prefix = tapPrefix(protocol, settings, variables);
   return { command: prefix.command, args: [...prefix.args, command, ...args], ...recording };
 }
 

@@ -1,5 +1,6 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { codeOf } from '../model/errors.js';
+import { childEnvironment } from './child-environment.js';
 import type { Exit } from './exit.js';
 import { startWatchdog } from './watchdog.js';
 
@@ -24,7 +25,7 @@ export function startChild([program, ...args]: [string, ...string[]], options: S
     const failed = (error: unknown): void => resolve(describeFailure(program, error));
     // Some failures, such as ENOTDIR, are thrown rather than emitted.
     try {
-      child = spawnerForPlatform()(program, args, options);
+      child = spawnerForPlatform()(program, args, { ...options, env: childEnvironment(options.env) });
     } catch (error) {
       failed(error);
       return;

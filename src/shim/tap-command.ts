@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Protocol } from '../model/frame.js';
 import type { TapOptions } from './options.js';
@@ -12,12 +13,26 @@ export function bundledScript(name: 'acp-tap' | 'mcp-tap' | 'http-tap' | 'ingest
   return join(import.meta.dirname, '..', 'bin', `${name}.cjs`);
 }
 
+export const SHELL = '/bin/sh';
+export const BUNDLED_LAUNCHER = join(import.meta.dirname, '..', 'bin', 'tap-launcher.sh');
+
+/**
+ * Whether a shell can stand before a command with these variables, and do it no harm. That of Windows would read the
+ * command's arguments as its own syntax, and macOS keeps `DYLD_*` from its shell.
+ */
+export function canUseLauncher(variables: string[], platform = process.platform): boolean {
+  if (platform === 'darwin') return !variables.some((name) => name.startsWith('DYLD_'));
+  return platform !== 'win32' && existsSync(SHELL);
+}
+
 /**
  * The words that start a tap, up to and including `--`. Paths are absolute and everything is a flag, since hosts strip
  * the environment. Without the `--`, Node would take a later `--env-file` for itself.
  */
-export function tapPrefix(protocol: Protocol, options: Omit<TapOptions, 'command'>): CommandLine {
-  return { command: process.execPath, args: [...tapFlags(protocol, options), '--'] };
+export function tapPrefix(protocol: Protocol, options: Omit<TapOptions, 'command'>, variables: string[]): CommandLine {
+  const args = [...tapFlags(protocol, options), '--'];
+  if (!canUseLauncher(variables)) return { command: process.execPath, args };
+  return { command: SHELL, args: [BUNDLED_LAUNCHER, process.execPath, ...args] };
 }
 
 /** A tap's script with its flags, as arguments for Node. */

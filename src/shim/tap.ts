@@ -36,6 +36,8 @@ export interface TapKind {
   environment?(setup: Setup): NodeJS.ProcessEnv;
   /** Takes the place of plain recording for the client's bytes. */
   clientPassage?(setup: Setup): Passage | undefined;
+  /** Looks at the child's output before it passes on. The bytes are its own only during the call. */
+  childWrote?(bytes: Buffer): void;
   /** Ends what else was recording for the child. */
   childEnded?(): void;
 }
@@ -70,6 +72,7 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const plain = (stream: StreamNumber): Passage => ({
     chunk(bytes) {
       recorder?.chunk(stream, bytes);
+      if (stream === 1) kind.childWrote?.(bytes);
       return bytes;
     },
     end: () => void recorder?.endOfStream(stream),

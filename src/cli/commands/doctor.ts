@@ -1,7 +1,7 @@
 import { diagnose } from '../../hosts/doctor/diagnose.js';
 import type { Finding, Level } from '../../hosts/doctor/finding.js';
-import { thisMachine } from '../../hosts/machine.js';
 import { plural, printable } from '../../model/text.js';
+import { thisMachine } from '../../shim/machine.js';
 import { defineCommand } from '../command.js';
 import { SEARCH_FLAGS, searchOf } from '../config-flags.js';
 import { EXIT } from '../exit-status.js';

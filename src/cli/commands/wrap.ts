@@ -1,9 +1,11 @@
-import { doubtAboutNode, requireLastingInstallation, type TapSettings } from '../../hosts/installation.js';
-import { siblingOf } from '../../hosts/listing.js';
-import { thisMachine } from '../../hosts/machine.js';
+import { requireLastingInstallation, type TapSettings } from '../../hosts/installation.js';
+import { installLauncher } from '../../hosts/launcher.js';
+import { replacementOf } from '../../hosts/listing.js';
 import { isRegistryAgent } from '../../hosts/obstacles.js';
-import { planWrap } from '../../hosts/plan.js';
+import { needsLastingLauncher, planWrap } from '../../hosts/plan.js';
+import { warningsOn } from '../../hosts/wrap-warnings.js';
 import { printable } from '../../model/text.js';
+import { thisMachine } from '../../shim/machine.js';
 import { locateDatabase } from '../../store/location.js';
 import { defineCommand } from '../command.js';
 import { EDIT_FLAGS, TAP_FLAGS } from '../config-flags.js';
@@ -18,22 +20,25 @@ export const command = defineCommand({
     const db = args.db || process.env.TAPS_DB ? locateDatabase(args.db) : undefined;
     const given = { db: args.db && db, run: args.run, mask: args.mask, tapHttp: args['tap-http'] };
     const asked: Partial<TapSettings> = Object.fromEntries(Object.entries(given).filter(([, to]) => to !== undefined));
+    const machine = thisMachine();
     await editConfigs(args, {
       verb: 'wrap',
-      plan: (config, entries) => planWrap(config, entries, { asked, db }, thisMachine()),
-      advice(entry) {
-        const sibling = isRegistryAgent(entry) ? siblingOf(entry, { db, ...asked }) : undefined;
-        if (!sibling) return [];
+      plan: (config, entries) => planWrap(config, entries, { asked, db }, machine),
+      advice(entry, config) {
+        const replacement = isRegistryAgent(entry) && replacementOf(entry, config, { db, ...asked }, machine);
+        if (!replacement) return [];
         return [
-          '    To tap it, install the agent yourself and add this beside it, with its command and the same env:',
-          `      ${printable(sibling)}`,
+          '    To tap it, install the agent yourself and give its entry these fields, keeping any others such as env.',
+          '    Keep its name too: under another, Zed may let it bill your API key in place of your subscription.',
+          `      ${printable(replacement)}`,
         ];
       },
       review(changing) {
         if (changing.length > 0) requireLastingInstallation();
-        for (const doubt of new Set(changing.flatMap(({ config }) => doubtAboutNode(config.host) ?? []))) warn(doubt);
-        for (const { config } of changing.filter((plan) => plan.config.scope === 'project'))
-          warn(`${config.file.path} is a project's file, and gets this machine's paths: unwrap before you commit it`);
+        for (const warning of warningsOn(changing, machine)) warn(warning);
+      },
+      prepare(changing) {
+        if (changing.some((plan) => needsLastingLauncher(plan, machine))) installLauncher(machine);
       },
     });
   },

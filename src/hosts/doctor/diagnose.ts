@@ -1,10 +1,13 @@
 import { isAbsolute } from 'node:path';
-import { asObject, asString } from '../../model/json.js';
+import { asString } from '../../model/json.js';
+import type { Machine } from '../../shim/machine.js';
+import { PLACEHOLDER } from '../../shim/policy-table.js';
 import { locateDatabase, realPath } from '../../store/location.js';
+import { variablesOf } from '../entries.js';
 import { findConfigs, type Search } from '../find-configs.js';
-import { findTap } from '../find-tap.js';
-import { PLACEHOLDER } from '../installation.js';
-import type { Machine } from '../machine.js';
+import { commandWithoutTaps, findTap } from '../find-tap.js';
+import { policyCheckFor } from '../policy.js';
+import { checkConfig } from './config.js';
 import { checkDatabase, type DatabaseState, type Recorded } from './database.js';
 import { type Finding, reporter } from './finding.js';
 import { checkAddon, checkInstallation, checkNode } from './runtime.js';
@@ -22,12 +25,14 @@ export function diagnose(machine: Machine, search: Search, db: string | undefine
   stateOf(locateDatabase(db));
 
   const { configs, unreadable } = findConfigs(machine, search);
-  const wrapped = configs.flatMap((config) =>
-    config.entries.flatMap((entry): WrappedEntry[] => {
-      const tap = findTap(entry.words ?? []);
-      return tap ? [{ config, entry, tap }] : [];
-    }),
-  );
+  const wrapped = configs.flatMap((config) => {
+    const policyAgainst = policyCheckFor(config, machine);
+    return config.entries.flatMap((entry): WrappedEntry[] => {
+      const { words = [] } = entry;
+      const tap = findTap(words);
+      return tap ? [{ config, entry, tap, policy: policyAgainst(entry, commandWithoutTaps(words)) }] : [];
+    });
+  });
   const own = wrapped.map((found) => {
     const path = databaseOf(found);
     return path === undefined ? undefined : stateOf(path).recorded;
@@ -46,13 +51,20 @@ export function diagnose(machine: Machine, search: Search, db: string | undefine
     checkInstallation(),
     ...[...databases.values()].flatMap(({ findings }) => findings),
     ...unreadable.map(({ path, problem }) => reporter('config', path)('error', problem, 'Correct the file.')),
+    ...configs.flatMap((config) =>
+      checkConfig(
+        config,
+        wrapped.filter((found) => found.config === config),
+        machine,
+      ),
+    ),
     reporter('config')('ok', all > wrapped.length ? `${count}; taps wrap lists them all` : count),
     ...entries,
   ];
 }
 
-function namedDatabase({ entry: { fields }, tap }: WrappedEntry): string | undefined {
-  return tap.options?.db ?? asString(asObject(fields.env ?? fields.environment ?? fields.envs).TAPS_DB);
+function namedDatabase({ entry, tap }: WrappedEntry): string | undefined {
+  return tap.options?.db ?? asString(variablesOf(entry).TAPS_DB);
 }
 
 /** Undefined if it depends on the host's working folder or placeholders. A host does not see our own `TAPS_DB`. */

@@ -1,6 +1,8 @@
 import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
+import { TAP_LAUNCHER } from '../../model/tap-words.js';
 import { commandLine, formatAge } from '../../model/text.js';
+import type { Machine } from '../../shim/machine.js';
 import { nameFromCommand } from '../../shim/names.js';
 import { maskCommand } from '../../store/mask.js';
 import type { Entry } from '../entries.js';
@@ -8,9 +10,8 @@ import type { Config } from '../find-configs.js';
 import { type FoundTap, findTap } from '../find-tap.js';
 import { reloadAdvice } from '../host-table.js';
 import { isInRunnerCache, vanishedPaths } from '../installation.js';
+import { LAUNCHER_OR_COMMAND } from '../launcher.js';
 import { labelOf } from '../listing.js';
-import type { Machine } from '../machine.js';
-import { policyAgainst } from '../policy.js';
 import type { Recorded } from './database.js';
 import { type Finding, reporter } from './finding.js';
 
@@ -18,11 +19,13 @@ export interface WrappedEntry {
   config: Config;
   entry: Entry;
   tap: FoundTap;
+  /** Why its host must see its own command, if it must. */
+  policy: string | undefined;
 }
 
 /** `recorded` is what the databases that it may record to hold, if that is known. */
 export function checkWrappedEntry(
-  { config, entry, tap }: WrappedEntry,
+  { config, entry, tap, policy }: WrappedEntry,
   recorded: Recorded[] | undefined,
   machine: Machine,
 ): Finding {
@@ -35,7 +38,10 @@ export function checkWrappedEntry(
   if (!tap.isLocal || entry.fields.remote === true)
     return report('ok', `${subject} has a tap that may run elsewhere, and is not checked`);
   const [gone] = vanishedPaths(tap.launcher);
-  if (gone) return report('error', `${subject} cannot start: ${gone} has vanished`, taps('wrap'));
+  if (gone) {
+    const effect = startsWithout(gone, tap) ? 'starts unrecorded' : 'cannot start';
+    return report('error', `${subject} ${effect}: ${gone} has vanished`, taps('wrap'));
+  }
   if (!tap.options || tap.command.length === 0)
     return report(
       'warning',
@@ -51,7 +57,6 @@ export function checkWrappedEntry(
     );
   if (tap.protocol !== entry.protocol)
     return report('error', `${subject} has ${tap.protocol}-tap, but speaks ${entry.protocol.toUpperCase()}`, rewrap);
-  const policy = policyAgainst(host.id, tap.command, machine);
   if (policy) return report('warning', `${subject} is wrapped, but ${policy}`, taps('unwrap'));
   if (tap.launcher.some(isInRunnerCache))
     return report('warning', `${subject} points into a cache that may be cleared`, taps('wrap'));
@@ -74,6 +79,12 @@ export function checkWrappedEntry(
   if (!isOnPath(launcher, machine))
     return report('warning', `${subject} has never recorded, and ${launcher} is not on the PATH`, rewrap);
   return report('warning', `${subject} has never recorded`, `${reloadAdvice(host)}, then use ${entry.name} once.`);
+}
+
+/** Whether the command of a tap still starts when this file is missing. */
+function startsWithout(path: string, { launcher }: FoundTap): boolean {
+  const script = launcher.find((word) => TAP_LAUNCHER.test(word));
+  return launcher.includes(LAUNCHER_OR_COMMAND) || (script !== undefined && script !== path);
 }
 
 function isOnPath(program: string, { env }: Machine): boolean {

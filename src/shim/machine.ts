@@ -1,6 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 
 /** All that decides where the hosts keep their files. */
 export interface Machine {
@@ -10,8 +9,12 @@ export interface Machine {
   env: NodeJS.ProcessEnv;
 }
 
+export const VS_CODE_BUILDS = ['Code', 'Code - Insiders', 'VSCodium'];
+
 export function thisMachine(): Machine {
-  return { platform: process.platform, home: homedir(), cwd: process.cwd(), env: process.env };
+  // A tap does not pay for this module at its start.
+  const home = process.getBuiltinModule('node:os').homedir();
+  return { platform: process.platform, home, cwd: process.cwd(), env: process.env };
 }
 
 export function xdgConfig({ env, home }: Machine): string {
@@ -23,6 +26,18 @@ export function appData(machine: Machine): string {
   const { platform, env, home } = machine;
   if (platform === 'win32') return env.APPDATA || join(home, 'AppData/Roaming');
   return platform === 'darwin' ? join(home, 'Library/Application Support') : xdgConfig(machine);
+}
+
+/** The user folders of editors that are built on VS Code, each with those of its profiles. */
+export function editorFolders(machine: Machine, editors: string[]): string[] {
+  const folders = editors.map((editor) => join(appData(machine), editor, 'User'));
+  return folders.flatMap((folder) => [folder, ...pathsIn(join(folder, 'profiles'))]);
+}
+
+/** A folder and all above it, the nearest first. */
+export function foldersUpFrom(start: string): string[] {
+  const folder = resolve(start);
+  return dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
 }
 
 /** A folder that an administrator fills. */

@@ -1,0 +1,23 @@
+import { messageOf } from '../model/errors.js';
+import { thisMachine } from '../shim/machine.js';
+import { say } from '../shim/own-lines.js';
+import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
+import type { StdioEntry } from './tap-servers.js';
+
+/** False, with a warning, if the agent of these words judges the server by its command, which a tap would hide. */
+export function mayTapServer(name: string | undefined, entry: StdioEntry, agent: string[]): boolean {
+  const reason = policyOn(entry, hostsOfAgent(agent));
+  if (reason) say('acp', `server ${name ?? 'with no name'} is not tapped: ${reason}`);
+  return !reason;
+}
+
+function policyOn({ words, cwd }: StdioEntry, hosts: string[]): string | undefined {
+  if (hosts.length === 0) return undefined;
+  try {
+    const machine = thisMachine();
+    return policyAgainst(words, { hosts, folders: [cwd ?? machine.cwd] }, machine);
+  } catch (error) {
+    // The home folder or the working folder may be missing, and that must not stop the traffic.
+    return `its agent's policy cannot be looked for: ${messageOf(error)}`;
+  }
+}

@@ -1,0 +1,51 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { asObject } from '../model/json.js';
+import { foldersUpFrom, type Machine } from './machine.js';
+import { nameFromCommand } from './names.js';
+import { POLICIES, type Policy } from './policy-table.js';
+
+/** Who starts a server, and where. */
+export interface Starters {
+  /** Ids of hosts. */
+  hosts: string[];
+  folders: string[];
+}
+
+/** Throws if the file does not parse. */
+type ReadRules = (path: string) => unknown;
+
+/** A tap loads no parser, so any other format counts as unreadable there. */
+const readJson: ReadRules = (path) => JSON.parse(new TextDecoder().decode(readFileSync(path)));
+
+/** The hosts with a policy that an agent may be, by the words of its command line and the names that it goes by. */
+export function hostsOfAgent(words: string[]): string[] {
+  const names = words.flatMap((word) => word.split(/[\s"';]+/)).map((word) => nameFromCommand([word]));
+  return Object.entries(POLICIES).flatMap(([host, { agent }]) => (names.some((name) => agent?.test(name)) ? host : []));
+}
+
+/** Why a host's policy forbids a tap before these words, if one does. */
+export function policyAgainst(
+  words: string[],
+  { hosts, folders }: Starters,
+  machine: Machine,
+  readRules = readJson,
+): string | undefined {
+  const allFolders = [...new Set(folders.flatMap(foldersUpFrom))];
+  for (const policy of hosts.flatMap((host) => POLICIES[host] ?? [])) {
+    const inFiles = policy.files(machine, allFolders).map((file) => ruleIn(file, policy, words, readRules));
+    const reason = policy.builtIn?.(words, machine) ?? inFiles.find(Boolean);
+    if (reason) return reason;
+  }
+  return undefined;
+}
+
+function ruleIn(file: string, { key, applies }: Policy, words: string[], readRules: ReadRules): string | undefined {
+  try {
+    // Without the zero bytes, this reads UTF-16 too.
+    if (!existsSync(file) || !key.test(readFileSync(file, 'latin1').replaceAll('\0', ''))) return undefined;
+    if (!applies(asObject(readRules(file)), words)) return undefined;
+    return `the policy in ${file} matches servers by their command, which a tap would change`;
+  } catch {
+    return `${file} may hold a policy on servers' commands, and cannot be read`;
+  }
+}
