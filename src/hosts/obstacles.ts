@@ -30,7 +30,10 @@ function isFile(path: string): boolean {
 /** Why a file must be left alone, if it must. */
 export function obstacleToEditing({ file, scope }: Config): string | undefined {
   if (scope === 'system') return "its file is an administrator's: name it with --config to edit it";
-  return mayReplace(file.path) ? undefined : 'its file, or the folder of that, is read-only';
+  if (!mayReplace(file.path)) return 'its file, or the folder of that, is read-only';
+  return statSync(file.path).nlink > 1
+    ? 'its file has other hard links, which would keep the old text: make them symbolic links'
+    : undefined;
 }
 
 /** Why no tap can go before an entry, if none can. Its host's policy is another matter. */

@@ -40,15 +40,10 @@ type Decision<Change> = Change | string | undefined;
 
 export function planWrap(config: Config, entries: Entry[], request: WrapRequest, machine: Machine): Plan {
   const policyAgainst = policyCheckFor(config, machine);
-  const decide = (entry: Entry, tap: FoundTap | undefined): Decision<Insertion> => {
+  const { tapHttp, ...forBoth } = request.asked;
+  const askedOf = ({ protocol }: Entry): Partial<TapSettings> => (protocol === 'acp' ? request.asked : forBoth);
+  const insertionFor = (entry: Entry, tap: FoundTap | undefined): Decision<Insertion> => {
     const { launch, name, protocol } = entry;
-    const { tapHttp, ...forBoth } = request.asked;
-    const asked = protocol === 'acp' ? request.asked : forBoth;
-    if (tap && (entry.fields.remote === true || !tap.isLocal)) return undefined;
-    const launcher = launcherWords(entry, config, machine);
-    const bypassed = tap && policyAgainst(entry, commandWithoutTaps(entry.words ?? []));
-    if (bypassed) return `unwrap it, since ${bypassed}`;
-    if (tap && !needsRenewing(tap, asked) && !lacksLauncher(tap, launcher)) return undefined;
     const words = tap && launch ? wordsWithoutTaps(config.file, launch) : entry.words;
     const obstacle =
       obstacleToWrapping({ ...entry, words }, config, machine) ??
@@ -58,7 +53,10 @@ export function planWrap(config: Config, entries: Entry[], request: WrapRequest,
 
     const fresh = { name, db: request.db, mask: true, tapMcp: protocol === 'acp' };
     const kept = tap?.protocol === protocol ? tap.options : undefined;
-    const prefix = [...launcher, ...tapWords(protocol, { ...(kept ?? fresh), ...asked })];
+    const prefix = [
+      ...launcherWords(entry, config, machine),
+      ...tapWords(protocol, { ...(kept ?? fresh), ...askedOf(entry) }),
+    ];
     const expanded = prefix.find(
       (word) => word !== LAUNCHER_OR_COMMAND && PLACEHOLDER.test(word) && !entry.words?.includes(word),
     );
@@ -67,6 +65,17 @@ export function planWrap(config: Config, entries: Entry[], request: WrapRequest,
     if (inLine && prefix.some((word) => /[^\p{L}\p{N}_@+=:,./\\-]/u.test(word)))
       return 'its command is a whole command line, in which the tap would need quotes: move its arguments into args';
     return { launch, prefix, inLine };
+  };
+  const decide = (entry: Entry, tap: FoundTap | undefined): Decision<Insertion> => {
+    if (!tap) return insertionFor(entry, tap);
+    if (entry.fields.remote === true || !tap.isLocal) return undefined;
+    const bypassed = policyAgainst(entry, commandWithoutTaps(entry.words ?? []));
+    if (bypassed) return `unwrap it, since ${bypassed}`;
+    if (needsRenewing(tap, askedOf(entry))) return insertionFor(entry, tap);
+    if (!lacksLauncher(tap, launcherWords(entry, config, machine))) return undefined;
+    // It works as it is, so it is no failure if it cannot get a launcher.
+    const upgrade = insertionFor(entry, tap);
+    return typeof upgrade === 'string' ? undefined : upgrade;
   };
   return plan(config, entries, decide, (insertions) => {
     const launches = insertions.map(({ launch }) => launch);

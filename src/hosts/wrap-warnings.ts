@@ -15,7 +15,7 @@ function onSharing({ config: { file, scope } }: Plan, machine: Machine): string[
   const git = gitStateOf(file.path, machine);
   if (!git) return [];
   return [
-    `${file.path} is ${git.tracked ? 'tracked by git' : 'within the git repository'} in ${git.repository}, ${advice}`,
+    `${file.path} is ${git.tracked ? 'tracked by git in' : 'within the git repository'} ${git.repository}, ${advice}`,
   ];
 }
 

@@ -12,7 +12,7 @@ export function setAsideName(name: string): string {
 /** Undoes what was done to the environment on its way to this tap. What the tap itself has added to `env` stays. */
 export function childEnvironment(env: NodeJS.ProcessEnv = process.env): NodeJS.ProcessEnv {
   const { [WHOLE_ENVIRONMENT]: whole, ...restored } = env;
-  if (whole) {
+  if (whole !== undefined) {
     const added = Object.entries(env).filter(([name, value]) => process.env[name] !== value);
     return Object.fromEntries([...decode(whole), ...added]);
   }

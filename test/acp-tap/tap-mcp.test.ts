@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk/experimental/v2';
 import { openRecording, tapAgent } from 'agent-taps';
@@ -7,7 +8,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { RewritingPassage } from '../../src/acp-tap/rewriting-passage.js';
 import { tapServersIn } from '../../src/acp-tap/tap-servers.js';
-import { acpTap, DEMO_SERVER, fixture, MCP_TAP, NODE, newDb, run, start, taps } from '../support/processes.js';
+import { acpTap, DEMO_SERVER, fixture, MCP_TAP, NODE, newDb, ROOT, run, start, taps } from '../support/processes.js';
 import { ndjson, request } from '../support/recordings.js';
 
 const rewrite = (line) =>
@@ -118,7 +119,11 @@ test('one frame keeps the line as received and as sent, both masked', async () =
   const { stdout } = await tapped.finish(SESSION_NEW.slice(90));
   const flags = ['--db', db, '--run', 'r', '--name', 'srv', '--parent', expect.any(String)];
   expect(JSON.parse(stdout).params.mcpServers).toEqual([
-    { ...SERVER, command: NODE, args: [MCP_TAP, ...flags, '--', '/bin/srv', '-x'] },
+    {
+      ...SERVER,
+      command: '/bin/sh',
+      args: [join(ROOT, 'dist/bin/tap-launcher.sh'), NODE, MCP_TAP, ...flags, '--', '/bin/srv', '-x'],
+    },
   ]);
 
   const [received, sent] = [SESSION_NEW, stdout].map((line) => line.replace('hunter2', '[masked]'));

@@ -1,6 +1,7 @@
 import { appendFileSync, chmodSync, lstatSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { LAUNCHER_OR_COMMAND } from '../../dist/hosts/launcher.js';
 import { commandsOf } from '../support/docs.js';
 import { ACP_TAP, CLI, copyPackage, MCP_TAP, NODE, onTerminal, parseLines, ROOT, run } from '../support/processes.js';
 import { newUser, read } from './support.js';
@@ -16,7 +17,7 @@ test('with --all and no config, it says that it found none', async () => {
   expect((await newUser().taps(['wrap', '--all'])).stdout).toContain('No agents or servers were found');
 });
 
-test('with no names it lists, says why not, and offers a sibling for a registry agent', async () => {
+test('with no names it lists, says why not, and offers an entry of the same name for a registry agent', async () => {
   const { write, sample, taps } = newUser();
   const file = write('.config/zed/settings.json', sample('zed.jsonc'));
   const broken = write('.cursor/mcp.json', '{\n  "mcpServers": {,}\n}');
@@ -30,18 +31,30 @@ test('with no names it lists, says why not, and offers a sibling for a registry 
     /linear .*URL/,
   ])
     expect(stdout).toMatch(line);
-  const args = [ACP_TAP, '--name', 'gemini', '--tap-mcp', '--', '<AGENT PROGRAM>', '<ITS ARGUMENTS>'];
-  expect(JSON.parse(`{${/"gemini \(tapped\)".*/.exec(stdout)}}`)).toEqual({
-    'gemini (tapped)': { type: 'custom', command: NODE, args },
+  const launcher = ['-c', LAUNCHER_OR_COMMAND, join(ROOT, 'dist/bin/tap-launcher.sh')];
+  const args = [
+    ...launcher,
+    NODE,
+    ACP_TAP,
+    '--name',
+    'gemini',
+    '--tap-mcp',
+    '--',
+    '<AGENT PROGRAM>',
+    '<ITS ARGUMENTS>',
+  ];
+  expect(JSON.parse(`{${/"gemini": .*/.exec(stdout)}}`)).toEqual({
+    gemini: { type: 'custom', command: '/bin/sh', args },
   });
+  expect(stdout).not.toContain('hunter2');
 
   const named = await taps(['wrap', 'flat', 'gemini', '--yes']);
-  expect(named).toMatchObject({ code: 2, stdout: expect.stringContaining('gemini (tapped)') });
+  expect(named).toMatchObject({ code: 2, stdout: expect.stringContaining('"gemini": {') });
   expect(read(file)).toBe(sample('zed.jsonc'));
 });
 
 test('only the named entry changes, behind its link and with its mode; --json says so', async () => {
-  const { home, cwd, write, taps } = newUser();
+  const { home, cwd, launcher, write, taps } = newUser();
   const real = write('dotfiles/mcp.json', TWO_SERVERS);
   chmodSync(real, 0o640);
   const link = join(cwd, 'link.json');
@@ -53,8 +66,21 @@ test('only the named entry changes, behind its link and with its mode; --json sa
       ...{ command: ['x', '--token', '[masked]'], wrapped: true, changes: true, written: true },
     },
   ]);
-  const args = [MCP_TAP, '--db', join(cwd, 'my.db'), '--name', 'a', '--no-mask', '--', 'x', '--token', 'hunter2'];
-  expect(JSON.parse(read(real)).mcpServers).toEqual({ a: { command: NODE, args }, b: { command: 'y' } });
+  const args = [
+    launcher,
+    NODE,
+    MCP_TAP,
+    '--db',
+    join(cwd, 'my.db'),
+    '--name',
+    'a',
+    '--no-mask',
+    '--',
+    'x',
+    '--token',
+    'hunter2',
+  ];
+  expect(JSON.parse(read(real)).mcpServers).toEqual({ a: { command: '/bin/sh', args }, b: { command: 'y' } });
   expect([lstatSync(link).isSymbolicLink(), statSync(real).mode & 0o777]).toEqual([true, 0o640]);
   expect((await taps(['unwrap', ...flags])).code).toBe(0);
   expect([read(real), readdirSync(join(home, 'dotfiles'))]).toEqual([TWO_SERVERS, ['mcp.json']]);
@@ -65,7 +91,7 @@ test('agents get --tap-mcp, and --tap-http only when it is asked for, which serv
   const { file, taps } = withConfig(original, '.config/zed/settings.json');
   const argsAfter = async (flags) => {
     await taps(['wrap', '--all', '--yes', ...flags]);
-    return Object.values(JSON.parse(read(file))).map((section) => Object.values(section)[0].args.slice(3).join(' '));
+    return Object.values(JSON.parse(read(file))).map((section) => Object.values(section)[0].args.slice(7).join(' '));
   };
   expect(await argsAfter([])).toEqual(['--tap-mcp -- x', '-- y']);
   expect(await argsAfter(['--tap-http'])).toEqual(['--tap-mcp --tap-http -- x', '-- y']);
@@ -81,10 +107,10 @@ test.each([
   [['--all', '--yes', '--config', 'none.json'], 2, /none.json cannot be read: there is no such file/],
   [['--all', '--yes', '--host', 'zed'], 0, /Nothing was changed/],
 ])('wrap %j writes nothing, with its input left open', async (args, code, output) => {
-  const { file, start } = withConfig();
+  const { file, home, start } = withConfig();
   const result = await start([NODE, CLI, 'wrap', ...args]).closed;
   expect(result.stdout + result.stderr).toMatch(output);
-  expect([result.code, read(file)]).toEqual([code, TWO_SERVERS]);
+  expect([result.code, read(file), readdirSync(home)]).toEqual([code, TWO_SERVERS, ['.cursor', 'project']]);
 });
 
 test.each([
@@ -111,10 +137,13 @@ test('a file that changes while the question stands is left as it is, and so are
 });
 
 test('a write that is cut short leaves the file whole, and no litter', async () => {
-  const text = TWO_SERVERS + ' '.repeat(5000);
+  const text = TWO_SERVERS + ' '.repeat(50_000);
   const { file, home, start } = withConfig(text);
-  const limited = ['sh', '-c', 'ulimit -f 2 && exec "$@"', 'sh', NODE, CLI, 'wrap', '--all', '--yes'];
-  expect(await start(limited).closed).toMatchObject({ code: 2, stderr: expect.stringContaining('cannot be written') });
+  const limited = ['sh', '-c', 'ulimit -f 20 && exec "$@"', 'sh', NODE, CLI, 'wrap', '--all', '--yes'];
+  expect(await start(limited).closed).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining(`${file} cannot be written`),
+  });
   expect([read(file), readdirSync(join(home, '.cursor'))]).toEqual([text, ['mcp.json']]);
 });
 

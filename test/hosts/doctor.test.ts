@@ -184,3 +184,15 @@ test('Node versions are compared as numbers', () => {
   const levels = ['18.20.0', '20.9.0', '20.19.0', '100.0.0'].map((version) => checkNode(version).level);
   expect(levels).toEqual(['error', 'error', 'ok', 'ok']);
 });
+
+test("an agent of Zed that was tapped under another name than the registry's is warned of", () => {
+  const { write, examine } = newPatient();
+  const agent = { type: 'custom', command: 'acp-tap', args: ['--', 'cat'] };
+  write(
+    '.config/zed/settings.json',
+    JSON.stringify({ agent_servers: { 'claude-acp (tapped)': agent, gemini: agent } }),
+  );
+  expect(troubles(examine()).filter(({ check }) => check === 'config')).toMatchObject([
+    { message: expect.stringContaining('bill your API key'), fix: expect.stringContaining('Name it "claude-acp"') },
+  ]);
+});

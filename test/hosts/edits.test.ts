@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync, symlinkSync } from 'node:fs';
+import { chmodSync, linkSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse as parseYaml, stringify as stringifyYaml } from 'yaml';
@@ -7,11 +7,11 @@ import { findConfigs } from '../../dist/hosts/find-configs.js';
 import { HOSTS } from '../../dist/hosts/host-table.js';
 import { doubtAboutNode, isInRunnerCache, lastingPath } from '../../dist/hosts/installation.js';
 import { planWrap } from '../../dist/hosts/plan.js';
-import { MCP_TAP, NODE } from '../support/processes.js';
-import { edit, newUser } from './support.js';
+import { edit, newUser, tapStart } from './support.js';
 
 const configOf = ([command, ...args], section = 'mcpServers') =>
   JSON.stringify({ [section]: { a: { command, args } } }, null, 2);
+const quotedTapStart = () => `"${tapStart().slice(1).join('", "')}"`;
 const wordsIn = ({ text }) => Object.values(Object.values(JSON.parse(text))[0].a).flat();
 
 describe('a tap that wrap did not write', () => {
@@ -89,7 +89,7 @@ describe('renewing', () => {
 
   test('a tap of a moved installation is taken out, or pointed here with its options kept', () => {
     expect(edit('unwrap', moved).text).toBe(configOf(['x', '-v']));
-    expect(wordsIn(edit('wrap', moved))).toEqual([NODE, MCP_TAP, '--db', '/a.db', '--no-mask', '--', 'x', '-v']);
+    expect(wordsIn(edit('wrap', moved))).toEqual([...tapStart(), '--db', '/a.db', '--no-mask', '--', 'x', '-v']);
   });
 
   test('a flag that is asked for changes the tap that is there', () => {
@@ -97,7 +97,7 @@ describe('renewing', () => {
     expect(edit('wrap', text).text).toBe(text);
     expect(edit('wrap', text, { asked: { db: '/a.db', tapHttp: true } }).outcomes).toMatchObject([{ changes: false }]);
     const renewed = edit('wrap', text, { asked: { run: 'r' } });
-    expect(wordsIn(renewed)).toEqual([NODE, MCP_TAP, '--db', '/a.db', '--run', 'r', '--name', 'a', '--', 'x']);
+    expect(wordsIn(renewed)).toEqual([...tapStart(), '--db', '/a.db', '--run', 'r', '--name', 'a', '--', 'x']);
   });
 });
 
@@ -152,7 +152,7 @@ describe('what is left alone', () => {
     const { text, reasons } = edit('wrap', original, { file: 'c.yaml' });
     expect(Object.keys(reasons)).toEqual(['a', 'b', 'd', 'e']);
     expect(text).toBe(
-      original.replace('c: {cmd: x}', `c: {cmd: ${NODE}, args: [ "${MCP_TAP}", "--name", "c", "--", x]}`),
+      original.replace('c: {cmd: x}', `c: {cmd: /bin/sh, args: [ ${quotedTapStart()}, "--name", "c", "--", x]}`),
     );
   });
 
@@ -189,6 +189,19 @@ describe('what is left alone', () => {
     expect(reasons({ files: [system] })).toEqual([undefined]);
   });
 
+  test('a file with another hard link; and a working tap in a read-only file, with no complaint', () => {
+    const user = newUser();
+    linkSync(user.write('linked.json', ''), join(user.home, 'other.json'));
+    expect(edit('wrap', configOf(['x']), { file: 'linked.json', user }).reasons.a).toMatch(/hard links/);
+
+    const { write, machine } = user;
+    chmodSync(write('.cursor/mcp.json', configOf([...tapStart().slice(2), '--', 'x'])), 0o444);
+    const [config] = findConfigs(machine, {}).configs;
+    expect(planWrap(config, config.entries, { asked: {} }, machine).outcomes).toMatchObject([
+      { wrapped: true, changes: false, reason: undefined },
+    ]);
+  });
+
   test.each([
     ['c.json', '{\r\n  "a": 1\r\n  "b": 2\r\n}', 'no valid JSON: line 3, column 3: comma expected'],
     ['c.toml', 'a = 1\na = 2\n', 'no valid TOML: line 2, column 1'],
@@ -211,7 +224,7 @@ test.each(['STDIO', ' stdio ', ''])('the type %j is read as stdio', (type) => {
 test('of duplicate keys the last is wrapped, since it is the one that a host reads', () => {
   const { text } = edit('wrap', '{"mcpServers":{"a":{"command":"old"},"a":{"command":"x","command":"y"}}}');
   expect(text).toContain('"a":{"command":"old"},"a":{"command":"x",');
-  expect(wordsIn({ text })).toEqual([NODE, MCP_TAP, '--name', 'a', '--', 'y']);
+  expect(wordsIn({ text })).toEqual([...tapStart(), '--name', 'a', '--', 'y']);
 });
 
 test('the diff shows the changed lines alone, with no credential, and only a part of a very long line', () => {
@@ -222,7 +235,7 @@ test('the diff shows the changed lines alone, with no credential, and only a par
   expect(diffLines(config.file, after)).toEqual([
     '@@ -3,1 +3,1 @@',
     `-${shown}`,
-    `+${shown.replace('"x", "args": [', `"${NODE}", "args": ["${MCP_TAP}", "--name", "a", "--", "x", `)}`,
+    `+${shown.replace('"x", "args": [', `"/bin/sh", "args": [${quotedTapStart()}, "--name", "a", "--", "x", `)}`,
   ]);
   const long = edit('wrap', JSON.stringify({ before: Array(9000).fill(1), mcpServers: { a: { command: 'x' } } }));
   expect(diffLines(long.config.file, long.after)[2]).toMatch(/^\+….{50,150}"command".*mcp-tap/);

@@ -9,8 +9,8 @@ import { parse as parseYaml } from 'yaml';
 import { findConfigs } from '../../dist/hosts/find-configs.js';
 import { HOSTS } from '../../dist/hosts/host-table.js';
 import { commandLine } from '../../dist/model/text.js';
-import { NODE, parseLines } from '../support/processes.js';
-import { edit, newUser, read } from './support.js';
+import { parseLines } from '../support/processes.js';
+import { edit, newUser, read, tapStart } from './support.js';
 
 const CLINE = 'globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json';
 
@@ -180,6 +180,6 @@ test.each([
   const { after, outcomes } = edit('wrap', JSON.stringify(around({ command: 'x' })), { file });
   expect(outcomes).toHaveLength(1);
   expect(JSON.parse(after.text)).toEqual(
-    around({ command: NODE, args: [expect.any(String), '--name', 'a', '--', 'x'] }),
+    around({ command: '/bin/sh', args: [...tapStart().slice(1), '--name', 'a', '--', 'x'] }),
   );
 });

@@ -3,8 +3,7 @@ import { parse as parseJsonc } from 'jsonc-parser';
 import { getStaticTOMLValue, parseTOML } from 'toml-eslint-parser';
 import { expect, test } from 'vitest';
 import { parse as parseYaml, stringify as stringifyYaml } from 'yaml';
-import { MCP_TAP, NODE } from '../support/processes.js';
-import { edit } from './support.js';
+import { edit, tapStart } from './support.js';
 
 const PROGRAMS = [
   'npx',
@@ -127,14 +126,15 @@ test.each(Object.keys(FORMATS))(
         const pairs = Object.entries(plain({ ...fields, cwd: hasOther ? '/tmp' : undefined }));
         before[server] = Object.fromEntries(order.map((index) => pairs[index]).filter(Boolean));
         const naming = server.startsWith('-') ? [`--name=${server}`] : ['--name', server];
-        wanted[server] = { ...before[server], ...launch([NODE, MCP_TAP, ...naming, '--', ...words]) };
+        wanted[server] = { ...before[server], ...launch([...tapStart(), ...naming, '--', ...words]) };
       }
       const laidOut = write({ [section]: before }, pick).replaceAll('\n', pick('\n', '\r\n'));
       const original = pick('', '\ufeff') + pick(laidOut, laidOut.trimEnd());
       const parsed = (text) => plain(parse(text.replace('\ufeff', '')));
       expect(parsed(original)).toEqual({ [section]: before });
 
-      const wrapped = edit('wrap', original, { file });
+      // Told by its content, the YAML would be Goose's, which must see npx itself.
+      const wrapped = edit('wrap', original, { file, host: 'gemini' });
       expect(wrapped.reasons, original).toEqual({});
       expect(parsed(wrapped.text)).toEqual({ [section]: wanted });
       if (original.includes('\r\n')) expect(wrapped.text).not.toMatch(/(?<!\r)\n/);

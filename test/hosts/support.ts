@@ -1,8 +1,9 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findConfigs } from '../../dist/hosts/find-configs.js';
+import { installLauncher } from '../../dist/hosts/launcher.js';
 import { planUnwrap, planWrap } from '../../dist/hosts/plan.js';
-import { CLI, DEMO_AGENT, DEMO_SERVER, NODE, newFolder, run, start } from '../support/processes.js';
+import { CLI, DEMO_AGENT, DEMO_SERVER, MCP_TAP, NODE, newFolder, run, start } from '../support/processes.js';
 
 /** Variables such as CODEX_HOME would lead to real configs, so none is inherited. */
 export function isolated(home, env = {}) {
@@ -33,6 +34,7 @@ export function newUser() {
     bin,
     write,
     options,
+    launcher: join(home, '.local/share/agent-taps/tap-launcher.sh'),
     machine: { platform: 'linux', home, cwd, env: isolated(home) },
     sample: (name) => readFileSync(join(import.meta.dirname, `samples/${name}.txt`), 'utf8').replaceAll('@BIN@', bin),
     taps: (args, env) => run([NODE, CLI, ...args], '', options(env)),
@@ -44,10 +46,18 @@ export const read = (file) => readFileSync(file, 'utf8');
 
 let shared;
 
+function sharedUser() {
+  shared ??= newUser();
+  return shared;
+}
+
+/** What starts a server's tap in a text that `edit` has wrapped. */
+export const tapStart = () => ['/bin/sh', sharedUser().launcher, NODE, MCP_TAP];
+
 /** What `wrap --all` or `unwrap --all` makes of a text, in this process. */
 export function edit(verb, text, { file = 'config.json', host, asked = {}, user } = {}) {
-  shared ??= newUser();
-  const { write, machine } = user ?? shared;
+  const { write, machine } = user ?? sharedUser();
+  installLauncher(machine);
   const [config] = findConfigs(machine, { files: [write(file, text)], host }).configs;
   const { after, outcomes } =
     verb === 'wrap' ? planWrap(config, config.entries, { asked }, machine) : planUnwrap(config, config.entries);

@@ -4,6 +4,7 @@ import type { Machine } from '../../shim/machine.js';
 import type { Config } from '../find-configs.js';
 import { gitStateOf } from '../git-state.js';
 import { lacksLauncher, launcherWords } from '../launcher.js';
+import { obstacleToEditing } from '../obstacles.js';
 import { type Finding, reporter } from './finding.js';
 import type { WrappedEntry } from './wrapped-entry.js';
 
@@ -26,7 +27,7 @@ export function checkConfig(config: Config, wrapped: WrappedEntry[], machine: Ma
   const direct = namesOf(
     local.filter(({ entry, tap, policy }) => !policy && lacksLauncher(tap, launcherWords(entry, config, machine))),
   );
-  if (direct.length > 0) {
+  if (direct.length > 0 && !obstacleToEditing(config)) {
     const message = `${path} has no launcher before ${direct.join(', ')}, which will not start once Node or agent-taps is removed`;
     findings.push(report('warning', message, taps('wrap', direct)));
   }
