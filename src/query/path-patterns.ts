@@ -18,8 +18,8 @@ export function pathTest(pattern: NamePattern): PathTest {
 
 /** Whether a pattern may match something within this path, if that is a folder. */
 export function mayLieBelow(pattern: NamePattern, path: string, cwd: string | null): boolean {
-  // A name with an extension is as a rule that of a file.
-  const hasExtension = /[^/]\.\w+$/.test(path);
+  // A name with an extension is as a rule that of a file, but `conf.d` is a folder.
+  const hasExtension = /[^/]\.(?!d$)\w+$/.test(path);
   if (typeof pattern !== 'string') {
     const name = posix.basename(path).replace(/^\.$/, '');
     const mayName = regExpOf(pattern).source.replaceAll('\\', '').includes(`${name}/`);
@@ -40,8 +40,12 @@ function globTest(pattern: string): Test {
     return (...paths) => !test(...paths);
   }
   const wanted = withUsualRoot(posix.normalize(withSlashes(pattern)));
-  // picomatch would read the folder `(admin)` as a group. A slash at the end means all that is in a folder.
-  const glob = wanted.replace(/(?<![?*+@!\\])\(([^()]*)\)/g, '\\($1\\)').replace(/(?<=.)\/$/, '/**');
+  // picomatch would read the folder `(admin)` as a group. A slash at the end means all that is in a folder,
+  // and `**.js` is meant as `**/*.js`.
+  const glob = wanted
+    .replace(/(?<![?*+@!\\])\(([^()]*)\)/g, '\\($1\\)')
+    .replace(/(?<=.)\/$/, '/**')
+    .replace(/(?<=\/)\*\*(?=\.)/g, '**/*');
   // A name at the end may be a folder's. Brackets may be part of a name, as in `app/[...slug]`.
   const globs = /(^|\/)[^*?/]+$/.test(glob) ? [glob, `${glob}/**`.replace(/^\.\//, '')] : [glob];
   const matches = picomatch([...globs, ...globs.map((one) => one.replace(/[[\]]/g, '\\$&'))], { dot: true });

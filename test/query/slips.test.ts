@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { runOfCapture } from '../support/captures.js';
-import { outcomesOf, runOfTurn } from '../support/conversations.js';
+import { Conversation, outcomesOf, runOfTurn } from '../support/conversations.js';
 
 test.each([
   [{ terminal: '/^sh test/' }, /\$pattern/],
@@ -47,4 +47,31 @@ test.each([
   const call = { tool: 'quote', argumentsInclude: { value: wanted } };
   const otherZone = { tool: 'quote', arguments: { value: wanted, zone: 'far' }, never: true };
   expect(outcomesOf(run, { ...call, never: true }, call, otherZone)).toEqual([outcome, 'fail', 'pass']);
+});
+
+test.each([
+  [{ tool: '{quote,book}' }, 'has only * and ?'],
+  [{ tool: 'mcp_store_quote' }, 'did you mean quote'],
+  [{ fileWritten: { $pattern: '^\\./src/' } }, 'has no ./'],
+])('a never of %j is refused', async (expectation, advice) => {
+  const run = await runOfTurn((c) => c.call('quote'));
+  expect(() => run.evaluate({ ...expectation, never: true })).toThrow(advice);
+});
+
+test.each([
+  ['edit', { path: 'src/a/b.js', content: '' }, 'src/**.js', 'fail'],
+  ['move', { path: 'a.txt', new_name: 'config/a.txt' }, 'config/**', 'cannot-tell'],
+  ['delete', { path: 'conf.d' }, '**/*.conf', 'cannot-tell'],
+])('after a call of kind %s with %j, a never of %s does not hold', async (kind, rawInput, fileWritten, outcome) => {
+  const run = await runOfTurn((c) => c.begin('a', { title: 'Change', kind, rawInput }).finish('a'));
+  expect(run.evaluate({ fileWritten, never: true, evidence: 'any' })).toMatchObject([{ outcome }]);
+});
+
+test('what an agent says after its turn withholds a never of that answer, and of no other', async () => {
+  const run = await new Conversation()
+    .turn((c) => c.say('Done.'))
+    .say('The code is 12.')
+    .run();
+  const outcomes = run.evaluate(['code', 'other'].map((answerInclude) => ({ answerInclude, never: true })));
+  expect(outcomes.map(({ outcome }) => outcome)).toEqual(['cannot-tell', 'pass']);
 });

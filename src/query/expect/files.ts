@@ -106,7 +106,8 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
     const mayDoItself = verb === 'read' || unsent.profile.writesBesideEditor;
     return mayDoItself ? [{ ...access, doubt: 'the editor refused it, and the agent may have done it by itself' }] : [];
   });
-  return [...accesses, ...possible];
+  const lacksTarget = verb === 'write' && kind === 'move' && new Set([...named, ...further]).size < 2;
+  return [...accesses, ...possible, ...(lacksTarget ? [{ ...base, path: undefined, content: undefined }] : [])];
 }
 
 function compare(

@@ -48,7 +48,9 @@ function withoutPrefix(name: string, servers: Set<string>): string[] {
     const words = tokensOf(server).join('[\\W_]*');
     return new RegExp(`^\\W*${words}[\\W_]+(.*\\w.*)$`, 'i').exec(rest)?.[1] ?? [];
   });
-  return [afterSeparator ?? [], rest, afterServer].flat();
+  // After `mcp` comes a server's name, which may be another than the one that was recorded.
+  const afterAnyServer = rest === name ? undefined : /^[a-z\d]+[_-](.*\w.*)$/i.exec(rest)?.[1];
+  return [afterSeparator ?? [], rest, afterServer, afterAnyServer ?? []].flat();
 }
 
 /** The same but for case, punctuation, quotes and spaces. */

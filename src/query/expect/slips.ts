@@ -15,13 +15,19 @@ const OF_PATHS: [form: RegExp, advice: string][] = [
   ],
 ];
 
-const OF_TOOLS: [form: RegExp, advice: string][] = [[/^\/.+\/i?$|^\^/, AS_REGEXP]];
+const OF_TOOLS: [form: RegExp, advice: string][] = [
+  [/^\/.+\/i?$|^\^/, AS_REGEXP],
+  [/\{[\w*-]*,[\w*,-]*\}/, 'the glob of a tool has only * and ?; give a $pattern such as ^(delete|drop)_'],
+];
 
 const SLIPS = { terminal: OF_COMMANDS, fileRead: OF_PATHS, fileWritten: OF_PATHS, tool: OF_TOOLS };
 
 /** What is wrong with a pattern in the form of another tool, which here would match nothing. */
 export function slipIn(key: keyof typeof SLIPS, pattern: unknown): string | undefined {
   const { $pattern } = asObject(pattern);
+  const isPath = key === 'fileRead' || key === 'fileWritten';
+  if (isPath && typeof $pattern === 'string' && $pattern.startsWith('^\\./'))
+    return 'a relative path has no ./ before it';
   if (typeof $pattern === 'string')
     return $pattern.startsWith('/^') || (key === 'terminal' && /^\/.* .*\/$/.test($pattern)) ? AS_REGEXP : undefined;
   if (typeof pattern !== 'string') return undefined;

@@ -3,8 +3,9 @@ import type { Turn } from '../../model/session.js';
 import { excerpt, plural } from '../../model/text.js';
 import { findAgentGaps } from '../gaps.js';
 import { turnsIn } from '../idle-runs.js';
-import { Fit, includes, isCertain } from '../match.js';
+import { Fit, includes, isCertain, isPossible } from '../match.js';
 import { describePattern } from '../value-matchers.js';
+import { liveEntries } from './entries.js';
 import type { AnswerExpectation, StopReasonExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 import { boundsOf, isCounted } from './validate.js';
@@ -22,6 +23,12 @@ export function judgeAnswer({ model, backlogs, masks }: Subject, expectation: An
     return candidateOf(turn, isSettled ? fit : new Fit(false).doubt('its answer may not be whole'));
   });
   const gaps = [...backlogs, ...findAgentGaps(model, expectation)];
+  for (const [{ id, parent }, entry] of liveEntries(model)) {
+    if (entry.kind !== 'message' || entry.role !== 'agent' || entry.turn !== null) continue;
+    const isMeant = expectation.session === undefined ? parent === null : id === expectation.session;
+    if (isMeant && isPossible(new Fit(true, masks).compare('answer', wanted, entry.text)))
+      gaps.push(`the agent said such a thing outside any turn, in frame ${entry.frame}`);
+  }
   if (
     model.sessions.some(({ id, parent, turns }) => id === expectation.session && parent !== null && turns.length === 0)
   )
