@@ -17,8 +17,12 @@ export interface StartFailure {
 }
 
 /** Starts the command so that it cannot outlive us. */
-export function startChild([program, ...args]: [string, ...string[]], options: SpawnOptions): Child {
-  const watchdog = startWatchdog();
+export function startChild(
+  [program, ...args]: [string, ...string[]],
+  options: SpawnOptions,
+  progressFd?: number,
+): Child {
+  const watchdog = startWatchdog(progressFd);
   let child: ChildProcess | undefined;
   const ended = new Promise<Exit | StartFailure>((resolve) => {
     const failed = (error: unknown): void => resolve(describeFailure(program, error));

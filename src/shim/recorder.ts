@@ -1,3 +1,4 @@
+import { attempt } from '../model/errors.js';
 import { type HttpFrameRecord, type JournalHead, RecordKind, type StreamNumber } from '../store/journal-format.js';
 import { JournalWriter } from '../store/journal-writer.js';
 import type { BackgroundIngest } from './background-ingest.js';
@@ -38,6 +39,11 @@ export class Recorder {
 
   get isRecording(): boolean {
     return !this.#stopped;
+  }
+
+  /** For the watchdog, which notes there that this process was killed. */
+  get progressFd(): number | undefined {
+    return this.#journal?.progressFd;
   }
 
   chunk(stream: StreamNumber, bytes: Buffer): void {
@@ -95,9 +101,11 @@ export class Recorder {
     }
   }
 
-  /** If the journal was deleted, what follows becomes a connection of its own, incomplete from the start. */
+  /** If the journal was deleted or moved, what follows becomes a connection of its own, incomplete from the start. */
   #replaceIfOrphaned(journal: JournalWriter): JournalWriter {
     if (!journal.isOrphaned) return journal;
+    // Wherever it is now, it would otherwise read as that of a tap that was killed here.
+    attempt(() => journal.append(RecordKind.loss, 0, this.#now(), Buffer.from('it was moved while its tap ran')));
     journal.discard();
     const at = this.#now();
     this.#journal = new JournalWriter(this.#ingest.db, newJournalKey(at), { ...this.#head, at });

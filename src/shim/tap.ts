@@ -65,7 +65,11 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const setup = startRecording(kind, options);
   const recorder = setup?.recorder;
   const added = setup && kind.environment?.(setup);
-  const child = startChild(options.command, { env: added && { ...process.env, ...added }, windowsHide: true });
+  const child = startChild(
+    options.command,
+    { env: added && { ...process.env, ...added }, windowsHide: true },
+    recorder?.progressFd,
+  );
 
   const plain = (stream: StreamNumber): Passage => ({
     chunk(bytes) {

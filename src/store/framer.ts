@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { closeSync, constants, openSync, readFileSync, writeSync } from 'node:fs';
 import { codeOf } from '../model/errors.js';
 import { MAX_FRAME_BYTES, type Sender } from '../model/frame.js';
+import { checksumOf } from './checksum.js';
 import type { JournalPaths } from './journal-format.js';
 import type { ConnectionWriter, FrameDetails } from './rows.js';
 
@@ -16,6 +17,8 @@ export interface SavedPartial {
   length: number;
   cut: boolean;
   at: number;
+  /** Missing if the first release began the file. */
+  checksum?: number;
 }
 
 /** Cuts one stream's chunks into frames, for the length of one transaction. */
@@ -73,8 +76,10 @@ export class Framer {
   save(newFile: string): SavedPartial | null {
     if (this.#length === 0) return null;
     const file = this.#saved?.file ?? newFile;
+    let checksum = this.#saved ? this.#saved.checksum : 0;
     if (this.#pieces.length > 0) {
       const bytes = Buffer.concat(this.#pieces);
+      if (checksum !== undefined) checksum = checksumOf(bytes, checksum);
       const fd = openSync(this.#paths.file(file), constants.O_WRONLY | constants.O_CREAT, 0o600);
       try {
         const position = this.#saved?.length ?? 0;
@@ -84,7 +89,7 @@ export class Framer {
         closeSync(fd);
       }
     }
-    return { file, length: this.#length, cut: this.#cut, at: this.#at };
+    return { file, length: this.#length, cut: this.#cut, at: this.#at, checksum };
   }
 
   /** Whole lines, with no LF after the last. */
@@ -114,7 +119,7 @@ export class Framer {
   #emit(details?: FrameDetails): void {
     const line = Buffer.concat([this.#readSaved(), ...this.#pieces]);
     const partlyLost = line.length < this.#length;
-    if (partlyLost) this.#writer.markLoss('part of its journal was deleted');
+    if (partlyLost) this.#writer.markLoss('part of its journal was deleted or damaged');
     const cut = this.#cut || partlyLost;
     if (details || cut) this.#writer.addBytes(this.#at, this.#from, line, { ...details, cut });
     else this.#addLines(line, this.#at);
@@ -126,7 +131,11 @@ export class Framer {
 
   #readSaved(): Buffer {
     try {
-      if (this.#saved) return readFileSync(this.#paths.file(this.#saved.file)).subarray(0, this.#saved.length);
+      if (this.#saved) {
+        const { file, length, checksum } = this.#saved;
+        const bytes = readFileSync(this.#paths.file(file)).subarray(0, length);
+        if (checksum === undefined || checksum === checksumOf(bytes)) return bytes;
+      }
     } catch (error) {
       if (codeOf(error) !== 'ENOENT') throw error;
     }

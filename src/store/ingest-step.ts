@@ -1,15 +1,14 @@
-import { existsSync } from 'node:fs';
 import { type Protocol, sendersOf } from '../model/frame.js';
 import { Framer, type SavedPartial } from './framer.js';
-import { type HttpFrameRecord, RecordKind } from './journal-format.js';
-import { type Journal, type JournalRecord, readSegment, type SegmentRead } from './journal-reader.js';
+import { endMarkBytes, type HttpFrameRecord, RecordKind } from './journal-format.js';
+import { DAMAGED, DOUBTS, lossAtEnd, lossInFiles, lossInSegment } from './journal-loss.js';
+import type { Journal } from './journal-reader.js';
 import { ConnectionWriter } from './rows.js';
+import { type JournalRecord, type Position, readSegment } from './segment-reader.js';
 import { type Database, kept } from './sqlite.js';
 
 /** How far a journal has been ingested. It commits together with the rows, which makes ingest exactly-once. */
-export interface Cursor {
-  segment: number;
-  offset: number;
+export interface Cursor extends Position {
   /** When the tap was last known to be alive: at its last record, or at the start of another tap. */
   at: number;
   /** One for each stream. */
@@ -30,10 +29,6 @@ export interface StepOutcome {
   spent: string[];
 }
 
-/** The system tears a write only where a page ends. */
-const PAGE_BYTES = 4096;
-const DAMAGED = 'its journal was damaged';
-
 /** Undefined once the connection has ended. */
 export function findOpenConnection(db: Database, key: string): OpenConnection | undefined {
   const row = kept(
@@ -48,6 +43,14 @@ export function saveCursor(db: Database, id: number, cursor: Cursor): void {
     id,
     JSON.stringify(cursor),
   );
+}
+
+/** Sets or takes back one of `DOUBTS`. Any other loss stands. */
+export function setDoubt(db: Database, id: number, doubt: string | undefined): void {
+  kept(
+    db,
+    'UPDATE connections SET loss = ? WHERE id = ? AND (loss IS NULL OR loss IN (SELECT value FROM json_each(?)))',
+  ).run(doubt ?? null, id, JSON.stringify(DOUBTS));
 }
 
 /** Moves the time at which these taps will be taken to have ended, should they be killed. */
@@ -67,23 +70,17 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
   );
   const sealed = cursor.segment < journal.lastSegment;
   const listedBytes = cursor.segment === journal.lastSegment ? journal.lastSegmentBytes : 0;
-  const read = readSegment(
-    paths.segment(cursor.segment),
-    cursor.offset,
-    sealed || journal.dead ? Number.POSITIVE_INFINITY : listedBytes,
-  );
+  const read = readSegment(paths, cursor, sealed || journal.dead ? Number.POSITIVE_INFINITY : listedBytes);
   const lastRecordAt = read.records.at(-1)?.at ?? cursor.at;
   const at = Math.max(lastRecordAt, cursor.at);
   const exit = applyRecords(read.records, framers, writer);
 
-  const loss = exit ? undefined : lossIn(read, sealed, journal.dead);
-  const intact = existsSync(paths.intact);
-  if (!intact)
-    writer.markLoss(existsSync(paths.head) ? 'the tap could not write all of its journal' : 'its journal is missing');
-  if (loss) writer.markLoss(loss);
-
   const ended = exit !== undefined || (journal.dead && !sealed && read.stop !== 'more');
-  if (ended || loss) for (const framer of framers) framer.end(loss !== undefined || !intact);
+  const gap = exit ? undefined : lossInSegment(read, cursor, journal);
+  const end = { ...cursor, offset: read.offset };
+  const loss = lossInFiles(journal) ?? gap ?? (ended ? lossAtEnd(journal, end, exit !== undefined) : undefined);
+  if (loss) writer.markLoss(loss);
+  if (ended || gap) for (const framer of framers) framer.end(loss !== undefined);
   writer.flush();
   if (ended) {
     writer.end(exit ? lastRecordAt : at, exit?.code ?? null, exit?.signal ?? null);
@@ -93,11 +90,11 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
 
   const advance = sealed && read.stop !== 'more';
   const partials = framers.map((framer, stream) => framer.save(`${stream}-${cursor.segment}-${cursor.offset}.part`));
-  const offset = read.stop === 'damaged' ? read.size : read.offset;
+  const offset = read.stop === 'damaged' ? Math.max(0, read.size - endMarkBytes(cursor.format)) : read.offset;
   saveCursor(
     db,
     id,
-    advance ? { segment: cursor.segment + 1, offset: 0, at, partials } : { ...cursor, offset, at, partials },
+    advance ? { ...cursor, segment: cursor.segment + 1, offset: 0, at, partials } : { ...cursor, offset, at, partials },
   );
 
   const spent = cursor.partials.flatMap((old, stream) =>
@@ -145,11 +142,4 @@ function readHttpRecord(json: Buffer): HttpFrameRecord | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** A record that a kill tore was never forwarded, so it is no loss. A live tap may be in the middle of writing one. */
-function lossIn({ stop, size }: SegmentRead, sealed: boolean, dead: boolean): string | undefined {
-  if (stop === 'missing') return 'part of its journal, or the database that held it, was deleted';
-  if (stop === 'damaged') return DAMAGED;
-  return stop === 'torn' && (sealed || (dead && size % PAGE_BYTES !== 0)) ? DAMAGED : undefined;
 }

@@ -1,10 +1,19 @@
 import { existsSync, statSync } from 'node:fs';
-import { messageOf } from '../model/errors.js';
+import { attempt, messageOf } from '../model/errors.js';
 import type { OpenDatabase } from './database.js';
 import { withinSpareDisk } from './growth-limit.js';
-import { findOpenConnection, ingestStep, noteAlive, type OpenConnection, saveCursor } from './ingest-step.js';
-import { type JournalHead, JournalPaths, journalFolder, removeFile } from './journal-format.js';
-import { filesOf, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
+import {
+  findOpenConnection,
+  ingestStep,
+  noteAlive,
+  type OpenConnection,
+  type StepOutcome,
+  saveCursor,
+  setDoubt,
+} from './ingest-step.js';
+import { endMarkBytes, type JournalHead, JournalPaths, journalFolder, removeFile } from './journal-format.js';
+import { DOUBTS, doubtAbout } from './journal-loss.js';
+import { filesOf, holdsNothing, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
 import { Patience, type PatienceOptions } from './patience.js';
 import { sharesPidNamespace } from './process-identity.js';
 import { addConnection, setParent } from './rows.js';
@@ -23,7 +32,7 @@ export interface Backlog {
   run: string | undefined;
   /** Whether the database has its connection. */
   registered: boolean;
-  /** Its tap has marked a loss, which the database may not show yet. */
+  /** Its tap has marked a loss, or it cannot be read at all, which the database may not show yet. */
   lost: boolean;
   reason: string;
   /** Trying again soon may help. */
@@ -93,8 +102,8 @@ function findJournals({ db, path }: OpenDatabase, backlogs: Backlog[]): Journal[
     const files = filesOf(paths).flatMap((file) => statSync(file, { throwIfNoEntry: false }) ?? []);
     // The head may have been unfinished a moment ago, in a tap that started after this ingest did.
     if (readJournal(paths).head) return false;
-    if (registered || files.some(({ size }) => size > 0))
-      backlogs.push({ ...fault, registered, lost: false, passing: false });
+    if (registered || !holdsNothing(paths))
+      backlogs.push({ ...fault, run: runOf(db, paths.key) ?? fault.run, registered, lost: true, passing: false });
     else if (files.every(({ mtimeMs }) => Date.now() - mtimeMs > LITTER_AGE_MS)) removeJournal(paths);
     return false;
   });
@@ -102,6 +111,11 @@ function findJournals({ db, path }: OpenDatabase, backlogs: Backlog[]): Journal[
 
 function connectionId(db: Database, key: string | null): number | undefined {
   return db.prepare('SELECT id FROM connections WHERE journal = ?').pluck().get(key) as number | undefined;
+}
+
+function runOf(db: Database, key: string): string | undefined {
+  const select = db.prepare('SELECT runs.name FROM connections JOIN runs ON runs.id = run_id WHERE journal = ?');
+  return select.pluck().get(key) as string | undefined;
 }
 
 function register(db: Database, journals: Journal[], patience: Patience): void {
@@ -125,7 +139,10 @@ function register(db: Database, journals: Journal[], patience: Patience): void {
         latestStart + MICROSECOND,
       );
   });
+  const hasNewLiveTap = journals.some((journal) => !journal.dead && isNew(journal));
   retryWhileBusy(() => journals.some(isNew) && addAll.immediate(), patience.giveUp);
+  // Then a copy of the main file alone also shows that a connection was open.
+  if (hasNewLiveTap) attempt(() => db.pragma('wal_checkpoint(PASSIVE)'));
   patience.renew();
 }
 
@@ -133,7 +150,7 @@ function addFromHead(db: Database, key: string, head: JournalHead): void {
   const id = addConnection(db, { ...head, startedAt: head.at, journal: key });
   const parentId = connectionId(db, head.parent);
   if (parentId !== undefined) setParent(db, id, parentId);
-  saveCursor(db, id, { segment: 0, offset: 0, at: head.at, partials: [null, null, null] });
+  saveCursor(db, id, { format: head.format, segment: 0, offset: 0, at: head.at, partials: [null, null, null] });
 }
 
 function drain(database: OpenDatabase, journal: Journal, patience: Patience, reserveShare: number): void {
@@ -141,13 +158,13 @@ function drain(database: OpenDatabase, journal: Journal, patience: Patience, res
   const { paths } = journal;
   const step = db.transaction(() => {
     const connection = findOpenConnection(db, paths.key);
-    if (!connection || !isBehind(connection, journal)) return undefined;
-    return withinSpareDisk(database, reserveShare, () => ingestStep(db, journal, connection));
+    if (!connection || !needsStep(connection, journal)) return undefined;
+    return withinSpareDisk(database, reserveShare, () => stepAndJudge(db, journal, connection));
   });
   let position: string | undefined;
-  const attempt = (): ReturnType<typeof step> => {
+  const tryStep = (): ReturnType<typeof step> => {
     const connection = findOpenConnection(db, paths.key);
-    if (!connection || !isBehind(connection, journal)) return undefined;
+    if (!connection || !needsStep(connection, journal)) return undefined;
     const now = `${connection.cursor.segment}:${connection.cursor.offset}`;
     if (position !== undefined && position !== now) patience.renew();
     position = now;
@@ -157,7 +174,7 @@ function drain(database: OpenDatabase, journal: Journal, patience: Patience, res
   };
 
   for (let caughtUp = false; !caughtUp; ) {
-    const outcome = retryWhileBusy(attempt, patience.giveUp);
+    const outcome = retryWhileBusy(tryStep, patience.giveUp);
     if (!isStillAtPath()) throw new Error('the database was deleted or replaced');
     if (outcome) patience.renew();
     for (const file of outcome?.spent ?? []) removeFile(file);
@@ -170,8 +187,29 @@ function drain(database: OpenDatabase, journal: Journal, patience: Patience, res
   else for (const segment of journal.segments) if (segment < cursor.segment) removeFile(paths.segment(segment));
 }
 
+/** A doubt is taken back first, so that a loss that the step finds takes its place. */
+function stepAndJudge(db: Database, journal: Journal, connection: OpenConnection): StepOutcome {
+  if (connection.loss !== null) setDoubt(db, connection.id, undefined);
+  const outcome = isBehind(connection, journal) ? ingestStep(db, journal, connection) : { caughtUp: true, spent: [] };
+  const open = findOpenConnection(db, journal.paths.key);
+  const doubt = open && doubtAbout(journal, outcome.caughtUp ? open.cursor : undefined);
+  if (doubt) setDoubt(db, connection.id, doubt);
+  return outcome;
+}
+
+function needsStep(connection: OpenConnection, journal: Journal): boolean {
+  if (isBehind(connection, journal)) return true;
+  const { loss, cursor } = connection;
+  return isOpenToChange(loss) && loss !== (doubtAbout(journal, cursor) ?? null);
+}
+
+function isOpenToChange(loss: string | null): boolean {
+  return loss === null || DOUBTS.includes(loss);
+}
+
 function isBehind({ cursor, loss }: OpenConnection, journal: Journal): boolean {
   if (journal.dead || cursor.segment < journal.lastSegment) return true;
-  if (cursor.segment === journal.lastSegment && cursor.offset < journal.lastSegmentBytes) return true;
-  return loss === null && !existsSync(journal.paths.intact);
+  const recordBytes = journal.lastSegmentBytes - endMarkBytes(cursor.format);
+  if (cursor.segment === journal.lastSegment && cursor.offset < recordBytes) return true;
+  return isOpenToChange(loss) && !existsSync(journal.paths.intact);
 }

@@ -1,9 +1,10 @@
-import { rmdirSync, unlinkSync } from 'node:fs';
+import { rmdirSync, statSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Frame, Protocol } from '../model/frame.js';
+import { checksumOf, checksumText } from './checksum.js';
 import type { ProcessIdentity } from './process-identity.js';
 
-export const JOURNAL_FORMAT = 1;
+export const JOURNAL_FORMAT = 2;
 
 /** What a connection's `.head` file holds. It outlives the segments, so its command is already masked. */
 export interface JournalHead {
@@ -21,6 +22,19 @@ export interface JournalHead {
   mask: boolean;
   at: number;
   process: ProcessIdentity;
+  /** The `fileIdentity` of its `.intact` file, which no copy shares. From format 2 on. */
+  original?: string;
+}
+
+/** The content of a `.head` file. Its last field is a checksum of the others. */
+export function headText(paths: JournalPaths, fields: object): string {
+  return JSON.stringify({ ...fields, checksum: checksumText(checksumOf(JSON.stringify(fields), paths.seed)) });
+}
+
+/** It stays the same when a file is renamed. The times are in it because a new file may get the inode of a deleted one. */
+export function fileIdentity(path: string): string | undefined {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats && `${stats.dev}:${stats.ino}:${stats.birthtimeMs}:${stats.mtimeMs}`;
 }
 
 /** The child's file descriptor that the bytes belong to. */
@@ -43,9 +57,31 @@ export type RecordKind = (typeof RecordKind)[keyof typeof RecordKind];
 
 export type HttpFrameRecord = Pick<Frame, 'http' | 'unterminated'>;
 
-/** A record's header, little-endian: magic (2 bytes), kind (1), stream (1), payload length (4), time (8, a double). */
-export const HEADER_BYTES = 16;
+/**
+ * A record's header, little-endian: magic (2 bytes), kind (1), stream (1), payload length (4), time (8, a double), and
+ * from format 2 on a checksum (4).
+ */
+export const HEADER_BYTES = 20;
+export const CHECKSUM_OFFSET = 16;
 export const RECORD_MAGIC = 0xa7f5;
+
+/**
+ * The byte after a segment's last record, from format 2 on. The next record is written over it, so a segment that was
+ * cut between two records lacks it. None follows an exit record.
+ */
+export const EndMark = { open: 0x2b, sealed: 0x5c } as const;
+
+/** The system tears a write only where a page ends. */
+export const PAGE_BYTES = 4096;
+
+export function endMarkBytes(format = 1): number {
+  return format === 1 ? 0 : 1;
+}
+
+/** It also depends on where the record belongs, so it does not hold in another journal, segment or place. */
+export function recordChecksum(segmentSeed: number, offset: number, fields: Uint8Array, payload: Uint8Array): number {
+  return checksumOf(payload, checksumOf(fields, (segmentSeed + offset) >>> 0));
+}
 
 export function journalFolder(database: string): string {
   return `${database}.journal`;
@@ -55,10 +91,13 @@ export function journalFolder(database: string): string {
 export class JournalPaths {
   readonly folder: string;
   readonly key: string;
+  /** What each checksum in these files starts from. */
+  readonly seed: number;
 
   constructor(folder: string, key: string) {
     this.folder = folder;
     this.key = key;
+    this.seed = checksumOf(key);
   }
 
   get head(): string {
@@ -70,8 +109,16 @@ export class JournalPaths {
     return this.file('intact');
   }
 
+  get progress(): string {
+    return this.file('progress');
+  }
+
   segment(number: number): string {
     return this.file(`${number}.segment`);
+  }
+
+  segmentSeed(number: number): number {
+    return checksumOf(`.${number}`, this.seed);
   }
 
   file(suffix: string): string {

@@ -1,19 +1,18 @@
-import { closeSync, existsSync, fstatSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { codeOf, messageOf } from '../model/errors.js';
 import { asObject, asString } from '../model/json.js';
 import {
-  HEADER_BYTES,
+  fileIdentity,
+  headText,
   JOURNAL_FORMAT,
   type JournalHead,
   JournalPaths,
-  RECORD_MAGIC,
-  RecordKind,
   removeFile,
   removeFolderIfEmpty,
-  type StreamNumber,
 } from './journal-format.js';
-import { isDead } from './process-identity.js';
+import { type Progress, readProgress, TapState } from './journal-progress.js';
+import { isDead, sharesBoot } from './process-identity.js';
 
 /** One connection's journal, as it stood when it was listed. */
 export interface Journal {
@@ -23,36 +22,17 @@ export interface Journal {
   /** Why there is no head, and the run if that much could be read. */
   fault?: { run: string | undefined; reason: string };
   dead: boolean;
+  /** As it stood before the segments were listed. Missing in format 1, and if it is damaged. */
+  progress?: Progress;
+  /** The tap may have recorded more than reached these files. */
+  copied?: boolean;
   segments: number[];
   /** -1 if it has none. */
   lastSegment: number;
   lastSegmentBytes: number;
 }
 
-export interface JournalRecord {
-  kind: RecordKind;
-  stream: StreamNumber;
-  at: number;
-  /** Valid only until the next read. */
-  payload: Buffer;
-}
-
-export interface SegmentRead {
-  records: JournalRecord[];
-  /** Where the next read starts. */
-  offset: number;
-  size: number;
-  /** `torn`: the file ends inside a record. `damaged`: what follows is no record. */
-  stop: 'more' | 'end' | 'torn' | 'damaged' | 'missing';
-}
-
-/** The most that one transaction takes in, unless a single record is larger. */
-const WINDOW_BYTES = 1024 * 1024;
-/** A later one is damage, and may be no date at all. */
-const LATEST_TIME = Date.UTC(9999, 0);
-const FILE_NAME = /^([0-9a-z]+-[0-9a-z]+)\.(?:head|intact|(\d+)\.segment|[\d-]+\.part)$/;
-
-let sharedWindow: Buffer | undefined;
+const FILE_NAME = /^([0-9a-z]+-[0-9a-z]+)\.(?:head|intact|progress|(\d+)\.segment|[\d-]+\.part)$/;
 
 /** The journals in a folder, oldest first, which puts an agent before its servers. */
 export function listJournals(folder: string): Journal[] {
@@ -97,76 +77,43 @@ export function removeJournal(paths: JournalPaths): void {
   removeFolderIfEmpty(paths.folder);
 }
 
-/** Reads on from an offset, as if the file ended at `limit` at the latest. */
-export function readSegment(path: string, offset: number, limit: number): SegmentRead {
-  if (!existsSync(path)) return { records: [], offset, size: 0, stop: 'missing' };
-  const fd = openSync(path, 'r');
-  try {
-    const size = Math.min(fstatSync(fd).size, Math.max(limit, offset));
-    if (size < offset) return { records: [], offset, size, stop: 'damaged' };
-    sharedWindow ??= Buffer.allocUnsafeSlow(WINDOW_BYTES);
-    const read = parseRecords(fill(fd, sharedWindow, offset, size), offset, size);
-    if (read.records.length > 0 || read.stop !== 'more') return read;
-    const large = Buffer.allocUnsafeSlow(HEADER_BYTES + sharedWindow.readUInt32LE(4));
-    return parseRecords(fill(fd, large, offset, size), offset, size);
-  } finally {
-    closeSync(fd);
-  }
-}
-
-function fill(fd: number, buffer: Buffer, offset: number, size: number): Buffer {
-  const wanted = Math.min(buffer.length, size - offset);
-  for (let filled = 0; filled < wanted; ) {
-    const count = readSync(fd, buffer, filled, wanted - filled, offset + filled);
-    if (count === 0) throw new Error('a journal segment shrank while it was read');
-    filled += count;
-  }
-  return buffer.subarray(0, wanted);
-}
-
-function parseRecords(window: Buffer, start: number, size: number): SegmentRead {
-  const records: JournalRecord[] = [];
-  let position = 0;
-  const stop = (reason: SegmentRead['stop']): SegmentRead => ({
-    records,
-    offset: start + position,
-    size,
-    stop: reason,
-  });
-
-  while (start + position < size) {
-    if (start + position + HEADER_BYTES > size) return stop('torn');
-    if (position + HEADER_BYTES > window.length) return stop('more');
-    const kind = window.readUInt8(position + 2);
-    const stream = window.readUInt8(position + 3);
-    const at = window.readDoubleLE(position + 8);
-    const known = kind >= RecordKind.chunk && kind <= RecordKind.loss && stream <= 2 && at >= 0 && at < LATEST_TIME;
-    if (window.readUInt16LE(position) !== RECORD_MAGIC || !known) return stop('damaged');
-    const end = position + HEADER_BYTES + window.readUInt32LE(position + 4);
-    if (start + end > size) return stop('torn');
-    if (end > window.length) return stop('more');
-    const payload = window.subarray(position + HEADER_BYTES, end);
-    records.push({ kind: kind as RecordKind, stream: stream as StreamNumber, at, payload });
-    position = end;
-  }
-  return stop('end');
+/** A tap has an empty head for a moment as it starts, and one that is killed then leaves files that hold nothing. */
+export function holdsNothing(paths: JournalPaths): boolean {
+  const progress = readProgress(paths);
+  if (progress && (progress.segment > 0 || progress.bytes > 0)) return false;
+  return filesOf(paths).every((file) => file === paths.progress || !statSync(file, { throwIfNoEntry: false })?.size);
 }
 
 export function readJournal(paths: JournalPaths): Journal {
   const journal: Journal = { paths, head: undefined, dead: false, segments: [], lastSegment: -1, lastSegmentBytes: 0 };
   try {
-    const fields = asObject(JSON.parse(readFileSync(paths.head, 'utf8')));
-    if (fields.format === JOURNAL_FORMAT && isHead(fields))
+    const text = readFileSync(paths.head, 'utf8');
+    const { checksum, ...fields } = asObject(JSON.parse(text));
+    if (typeof fields.format === 'number' && fields.format > JOURNAL_FORMAT) {
+      const reason = `${paths.head} was written by a newer agent-taps. Upgrade agent-taps to read it`;
+      return { ...journal, fault: { run: asString(fields.run), reason } };
+    }
+    if (fields.format === 1 && checksum === undefined && isHead(fields))
       return { ...journal, head: fields, dead: isDead(fields.process) };
-    const newer = typeof fields.format === 'number' && fields.format > JOURNAL_FORMAT;
-    const reason = `${paths.head} ${newer ? 'was written by a newer agent-taps' : 'is damaged'}`;
-    return { ...journal, fault: { run: asString(fields.run), reason } };
+    if (fields.format === JOURNAL_FORMAT && headText(paths, fields) === text && isHead(fields))
+      return { ...journal, head: fields, ...standingOf(paths, fields) };
+    // The damage may be in the run's name.
+    return { ...journal, fault: { run: undefined, reason: `${paths.head} is damaged` } };
   } catch (error) {
     return {
       ...journal,
       fault: { run: undefined, reason: `${paths.head} cannot be read (${codeOf(error) || messageOf(error)})` },
     };
   }
+}
+
+function standingOf(paths: JournalPaths, head: JournalHead): Pick<Journal, 'dead' | 'progress' | 'copied'> {
+  const dead = isDead(head.process);
+  const progress = readProgress(paths);
+  if (progress?.state === TapState.snapshot) return { dead: false, progress, copied: false };
+  // Nothing is flushed, so a machine that stopped may have lost the end of the very files that the tap wrote.
+  const isOriginal = sharesBoot(head.process) && fileIdentity(paths.intact) === head.original;
+  return { dead, progress, copied: !isOriginal && progress?.state !== TapState.killed };
 }
 
 function isHead(fields: object): fields is JournalHead {

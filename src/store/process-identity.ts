@@ -42,8 +42,7 @@ export function ownStatus(): ProcessStatus | undefined {
 /** True only with proof. A process in another pid namespace cannot be judged from here. */
 export function isDead(other: ProcessIdentity): boolean {
   const here = ownIdentity();
-  if (other.platform !== here.platform) return true;
-  if (other.boot && here.boot && other.boot !== here.boot) return true;
+  if (!sharesBoot(other)) return true;
   if (!sharesPidNamespace(other)) return false;
   try {
     process.kill(other.pid, 0);
@@ -52,6 +51,12 @@ export function isDead(other: ProcessIdentity): boolean {
   }
   const now = other.startTime && here.startTime ? readStatus(other.pid) : undefined;
   return now !== undefined && (now.state === 'Z' || now.startTime !== other.startTime);
+}
+
+/** False only with proof that it ran on another machine, or before this one last started. */
+export function sharesBoot({ platform, boot }: ProcessIdentity): boolean {
+  const here = ownIdentity();
+  return platform === here.platform && !(boot && here.boot && boot !== here.boot);
 }
 
 /** Whether `isDead` can tell for this process. */

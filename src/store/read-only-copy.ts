@@ -13,7 +13,9 @@ import {
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../model/errors.js';
-import { journalFolder } from './journal-format.js';
+import { JournalPaths, journalFolder } from './journal-format.js';
+import { replaceProgress, TapState } from './journal-progress.js';
+import { type Journal, listJournals } from './journal-reader.js';
 
 export interface TemporaryCopy {
   path: string;
@@ -44,16 +46,27 @@ export function copyRecording(database: string): TemporaryCopy {
   try {
     // The journal goes first: what is ingested meanwhile is then in the database that follows.
     const journal = journalFolder(database);
-    if (existsSync(journal)) {
-      mkdirSync(journalFolder(path));
-      for (const name of readdirSync(journal)) copyWritable(join(journal, name), join(journalFolder(path), name));
-    }
+    if (existsSync(journal)) copyJournals(journal, journalFolder(path));
     for (const suffix of ['', '-wal']) copyWritable(database + suffix, path + suffix);
   } catch (error) {
     remove();
     throw error;
   }
   return { path, remove };
+}
+
+function copyJournals(from: string, to: string): void {
+  const journals = listJournals(from);
+  mkdirSync(to);
+  for (const name of readdirSync(from)) copyWritable(join(from, name), join(to, name));
+  for (const journal of journals) vouchForCopy(journal, to);
+}
+
+/** A copy of a journal reads as incomplete, but ours is to read as its source does at this moment. */
+function vouchForCopy({ paths, progress, copied, dead }: Journal, folder: string): void {
+  const copy = new JournalPaths(folder, paths.key);
+  if (progress && !copied && existsSync(copy.progress))
+    replaceProgress(copy, { ...progress, state: dead ? TapState.killed : TapState.snapshot });
 }
 
 function copyWritable(from: string, to: string): void {

@@ -19,6 +19,7 @@ import { openRecording } from 'agent-taps';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { journalFiles, linesOf, lock, query } from '../support/database.js';
+import { rewriteHead } from '../support/journals.js';
 import {
   CLI,
   copyPackage,
@@ -54,10 +55,7 @@ async function journalOnly(input) {
 const fileOf = (db, end) =>
   journalFiles(db).find((file) => file.endsWith(end) && (end !== '.segment' || statSync(file).size > 0));
 
-function editHead(db, edit) {
-  const head = JSON.parse(readFileSync(fileOf(db, '.head'), 'utf8'));
-  writeFileSync(fileOf(db, '.head'), JSON.stringify(edit(head)));
-}
+const editHead = (db, edit) => rewriteHead(fileOf(db, '.head'), edit);
 
 describe('a file that we cannot use is refused by name and left untouched, while the journal waits', () => {
   const foreign = (db) => new Database(db).exec('PRAGMA journal_mode = WAL; CREATE TABLE invoices (id)');
@@ -245,8 +243,9 @@ describe('a journal with no database', () => {
   test('is complete if a kill tore its last record, which was never forwarded', async () => {
     const db = await journalOnly('line\n');
     const segment = fileOf(db, '.segment');
-    const header = Buffer.from(readFileSync(segment).subarray(0, 16));
+    const header = Buffer.from(readFileSync(segment).subarray(0, 20));
     header.writeUInt32LE(60_000, 4);
+    truncateSync(segment, statSync(segment).size - 1);
     appendFileSync(segment, header);
     truncateSync(segment, 8192);
     expect([linesOf(db), openRecording(db).runs()[0].complete]).toEqual([['line', 'line'], true]);
@@ -273,8 +272,8 @@ describe('a journal with no database', () => {
   });
 
   test.each([
-    ['of a newer format', (head) => ({ ...head, format: 2 }), 'was written by a newer agent-taps'],
-    ['with a damaged head', () => 'nonsense', 'is damaged'],
+    ['of a newer format', (head) => ({ ...head, format: 3 }), 'was written by a newer agent-taps'],
+    ['with a damaged head', () => ({ nonsense: true }), 'is damaged'],
   ])('%s is kept, and no assertion passes without it', async (_what, edit, problem) => {
     const db = await journalOnly('line\n');
     editHead(db, edit);

@@ -10,7 +10,6 @@ function setUp() {
   const path = newDb();
   const journalOf = (key, protocol) => {
     const head = {
-      format: 1,
       run: 'r',
       protocol,
       name: key,

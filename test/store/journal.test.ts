@@ -9,6 +9,7 @@ import { JournalWriter } from '../../src/store/journal-writer.js';
 import { ownIdentity } from '../../src/store/process-identity.js';
 import { selectConnections, selectFrames, selectRun } from '../../src/store/queries.js';
 import { journalFiles, streamOf } from '../support/database.js';
+import { pretendKilled } from '../support/journals.js';
 import { newDb } from '../support/processes.js';
 
 const SETTINGS = { seed: 9, numRuns: 40 };
@@ -23,7 +24,7 @@ const chunk = fc.record({ stream: fc.nat(2), bytes });
 /** Gives the connection and frames of a journal that `write` fills, after its tap was killed. */
 function recordingOf(write) {
   const path = newDb();
-  const head = { format: 1, run: 'r', protocol: 'mcp', name: 'n', parent: null, command: [], cwd: null, at: 1 };
+  const head = { run: 'r', protocol: 'mcp', name: 'n', parent: null, command: [], cwd: null, at: 1 };
   const writer = new JournalWriter(path, '1-key', { ...head, process: ownIdentity() });
   const database = openDatabase(path, () => true);
   const { db } = database;
@@ -34,7 +35,7 @@ function recordingOf(write) {
   try {
     write({ writer, append, ingestNow, db });
     writer.close();
-    writeFileSync(writer.paths.head, JSON.stringify({ ...head, process: { pid: 1, platform: 'gone' } }));
+    pretendKilled(writer);
     expect([ingestNow(), journalFiles(path)]).toEqual([[], []]);
     const run = selectRun(db, 'r');
     return { connection: selectConnections(db, run)[0], frames: [...selectFrames(db, run)] };
@@ -78,7 +79,8 @@ test('a segment with any bytes changed is still ingested to its end, and what ca
       const path = writer.paths.segment(0);
       const ends = chunks.map((one) => {
         append(one);
-        return readFileSync(path).length;
+        // The last byte is the end mark.
+        return readFileSync(path).length - 1;
       });
       const content = readFileSync(path);
       damage.copy(content, place % content.length);
@@ -86,7 +88,6 @@ test('a segment with any bytes changed is still ingested to its end, and what ca
       before = sentIn(chunks.filter((_, index) => ends[index] <= place % content.length));
     });
     expect(connection.live).toBe(false);
-    // A changed time may put a later frame first.
     for (const [index, sender] of SENDERS.entries()) {
       const lines = frames.filter(({ from }) => from === sender).map(({ line }) => line);
       expect(lines).toEqual(expect.arrayContaining(before[index].toString().split('\n').slice(0, -1)));

@@ -6,7 +6,7 @@ import { commandLine, plural } from '../../model/text.js';
 import { readVersion } from '../../store/database.js';
 import { spareBytes } from '../../store/disk.js';
 import { journalFolder } from '../../store/journal-format.js';
-import { filesOf, type Journal, listJournals } from '../../store/journal-reader.js';
+import { filesOf, holdsNothing, type Journal, listJournals } from '../../store/journal-reader.js';
 import { realPath } from '../../store/location.js';
 import { copyRecording, isReadOnly } from '../../store/read-only-copy.js';
 import { after, connect, type Database, explainFailure, retryWhileBusy } from '../../store/sqlite.js';
@@ -113,7 +113,7 @@ function checkJournals(journals: Journal[], path: string): Finding[] {
   const bytesOf = ({ paths }: Journal): number => filesOf(paths).reduce((sum, file) => sum + sizeOf(file), 0);
   // A tap that is just starting has an empty head for a moment.
   const findings = journals.flatMap((journal) =>
-    journal.fault && bytesOf(journal) > 0
+    journal.fault && !holdsNothing(journal.paths)
       ? report('error', journal.fault.reason, `Upgrade agent-taps, or delete ${journal.paths.file('*')}`)
       : [],
   );

@@ -1,0 +1,61 @@
+import { closeSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { attempt } from '../model/errors.js';
+import { checksumOf } from './checksum.js';
+import type { JournalPaths } from './journal-format.js';
+
+/** What is known of the tap. Any two differ in several bits, since no checksum covers them. */
+export const TapState = {
+  running: '-',
+  /** Its watchdog saw it die, so a copy with this mark was made afterwards. */
+  killed: 'K',
+  /** Only in a reader's temporary copy: the tap was alive when that was made. */
+  snapshot: 's',
+} as const;
+export type TapState = (typeof TapState)[keyof typeof TapState];
+
+/** What a `.progress` file holds: how far the journal reaches at least. It shows that segments have lost their end. */
+export interface Progress {
+  state: TapState;
+  segment: number;
+  bytes: number;
+}
+
+/** The state (1 byte), then little-endian the segment (4), its size (4), and a checksum of these two (4). */
+const PROGRESS_BYTES = 13;
+const CHECKSUM_OFFSET = 9;
+
+const content = Buffer.alloc(PROGRESS_BYTES);
+const contentView = new DataView(content.buffer, content.byteOffset, PROGRESS_BYTES);
+const checkedPart = content.subarray(1, CHECKSUM_OFFSET);
+
+/** Leaves the descriptor's own position at the state, which is where the watchdog writes. */
+export function writeProgress(fd: number, paths: JournalPaths, { state, segment, bytes }: Progress): void {
+  contentView.setUint8(0, state.charCodeAt(0));
+  contentView.setUint32(1, segment, true);
+  contentView.setUint32(5, bytes, true);
+  contentView.setUint32(CHECKSUM_OFFSET, checksumOf(checkedPart, paths.seed), true);
+  if (writeSync(fd, content, 0, PROGRESS_BYTES, 0) !== PROGRESS_BYTES) throw new Error('a write was cut short');
+}
+
+export function replaceProgress(paths: JournalPaths, progress: Progress): void {
+  const fd = openSync(paths.progress, 'w', 0o600);
+  try {
+    writeProgress(fd, paths, progress);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Undefined if it is missing or damaged. A read can fall within a write, so a bad one is repeated. */
+export function readProgress(paths: JournalPaths): Progress | undefined {
+  return readOnce(paths) ?? readOnce(paths) ?? readOnce(paths);
+}
+
+function readOnce(paths: JournalPaths): Progress | undefined {
+  const bytes = attempt(() => readFileSync(paths.progress));
+  if (bytes?.length !== PROGRESS_BYTES) return undefined;
+  if (bytes.readUInt32LE(CHECKSUM_OFFSET) !== checksumOf(bytes.subarray(1, CHECKSUM_OFFSET), paths.seed))
+    return undefined;
+  const state = Object.values(TapState).find((known) => known.charCodeAt(0) === bytes[0]);
+  return state && { state, segment: bytes.readUInt32LE(1), bytes: bytes.readUInt32LE(5) };
+}
