@@ -9,7 +9,7 @@ import type { Run } from '../query/run.js';
 import { RunView } from '../query/run-view.js';
 import { readEach } from '../store/reader.js';
 import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from './export-run.js';
-import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf } from './interchange.js';
+import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf, withIntegrity } from './interchange.js';
 
 /** A write for each line would cost more than making the line. */
 const WRITE_CHARACTERS = 65_536;
@@ -21,7 +21,7 @@ export async function exportRun(run: Run, output: Writable, options: ExportOptio
   validateOptions('export options', options, EXPORT_RULES);
   const lines = readEach(run.db, (reader) => linesOf(exportedRun(RunView.open(reader, run.name), options, true)));
   const longLines: string[] = [];
-  const source = Readable.from(setAside(lines, longLines), { highWaterMark: 1 });
+  const source = Readable.from(setAside(withIntegrity(lines), longLines), { highWaterMark: 1 });
   const complete = (text: AsyncIterable<string>): AsyncIterable<string> => escapeControls(putBack(text, longLines));
   await pipeline(source, ndjson.stringify().setEncoding('utf8'), complete, output);
 }

@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import { SENDERS } from '../model/frame.js';
+import { checksumText } from '../store/checksum.js';
+import { checksumOfLine } from './export-checksum.js';
 
-export const INTERCHANGE_FORMAT = 1;
+export const INTERCHANGE_FORMAT = 2;
 
 /**
  * Epoch milliseconds. A date of this century in seconds would read as early 1970, and one in a finer unit as thousands
@@ -15,10 +17,12 @@ export const timeSchema = z
 const id = z.union([z.string().min(1), z.number().transform(String)]);
 const flag = z.boolean().optional();
 const base64 = z.base64().optional();
+/** From format 2 on: each line's number within its export, and on the last line a checksum of them all. */
+const integrity = { seq: z.int().optional().catch(undefined), checksum: z.string().optional().catch(undefined) };
 
 /** The lines of an interchange file. Unknown fields are ignored, so that later versions may add some. */
 export const lineSchema = z.discriminatedUnion('type', [
-  z.object({ type: z.literal('recording'), format: z.int().positive() }),
+  z.object({ type: z.literal('recording'), format: z.int().positive(), ...integrity }),
   z.object({
     type: z.literal('connection'),
     id,
@@ -33,6 +37,7 @@ export const lineSchema = z.discriminatedUnion('type', [
     url: z.string().nullish(),
     mask: flag,
     timed: flag,
+    ...integrity,
   }),
   z.object({
     type: z.literal('frame'),
@@ -48,6 +53,7 @@ export const lineSchema = z.discriminatedUnion('type', [
     unterminated: flag,
     http: z.record(z.string(), z.unknown()).optional(),
     note: z.string().optional(),
+    ...integrity,
   }),
   z.object({
     type: z.literal('end'),
@@ -56,8 +62,22 @@ export const lineSchema = z.discriminatedUnion('type', [
     exitCode: z.int().nullish(),
     signal: z.string().nullish(),
     loss: z.string().nullish(),
+    ...integrity,
   }),
 ]);
 
 export type InterchangeLine = z.infer<typeof lineSchema>;
 export type LineOf<Type extends InterchangeLine['type']> = Extract<InterchangeLine, { type: Type }>;
+
+/** Numbers the lines of one export, and gives the last one the checksum. They are not to be changed afterwards. */
+export function* withIntegrity(lines: Iterable<InterchangeLine>): Generator<InterchangeLine> {
+  let held: InterchangeLine | undefined;
+  let checksum = 0;
+  let seq = 0;
+  for (const line of lines) {
+    if (held) yield held;
+    checksum = checksumOfLine(line, checksum);
+    held = { ...line, seq: ++seq };
+  }
+  if (held) yield { ...held, checksum: checksumText(checksum) };
+}

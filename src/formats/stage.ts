@@ -40,6 +40,8 @@ export class Stage {
   readonly #runs = new Map<string, StagedRun>();
   readonly #connections = new Map<string, StagedConnection>();
   #keys = 0;
+  /** An export was damaged so that none of its connections is left. They may have belonged to any run. */
+  #lossOfAll: string | undefined;
 
   constructor(source: string) {
     this.#source = source;
@@ -58,6 +60,11 @@ export class Stage {
     } else if (record.type === 'cut-off') {
       // The lost line may have declared another connection of any run.
       for (const connection of this.#connections.values()) connection.loss ??= CUT_OFF;
+    } else if (record.type === 'damaged') {
+      if (this.#connections.size === 0) this.#lossOfAll ??= record.loss;
+      const affected =
+        this.#connections.size > 0 ? this.#connections.values() : this.runs.flatMap((run) => run.connections);
+      for (const connection of affected) connection.loss ??= record.loss;
     } else if (record.type === 'connection') {
       if (this.#connections.has(record.id)) fail(`connection ${excerpt(record.id)} is declared twice`);
       this.#addConnection(record);
@@ -75,7 +82,7 @@ export class Stage {
   finish(): void {
     for (const connection of this.#connections.values()) {
       if (!connection.end) connection.loss ??= 'the file that it came from has no end line for it';
-      connection.loss ??= connection.cutFrames > 0 ? 'a frame was kept cut' : null;
+      connection.loss ??= connection.cutFrames > 0 ? 'a frame was kept cut' : (this.#lossOfAll ?? null);
       const parent = this.#connections.get(connection.head.parent ?? '');
       if (parent !== connection) connection.parent = parent;
     }

@@ -8,6 +8,8 @@ import { NODE, Process, ROOT } from '../support/processes.mjs';
 const PARSERS = {
   'the JSON walk and its limits': ['test/model/json-walk.test.ts', 20],
   'framer and journal': ['test/store/journal.test.ts', 10],
+  'damaged journals': ['test/store/damage.test.ts', 10],
+  'damaged exports': ['test/formats/export-integrity.test.ts', 10],
   masking: ['test/store/mask.test.ts', 20],
   'masking of exports': ['test/formats/export-mask.test.ts', 10],
   'server-sent events': ['test/shim/http-parts.test.ts', 10],

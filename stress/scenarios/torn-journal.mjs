@@ -8,24 +8,15 @@ import { during, Tally } from '../support/scenario.mjs';
 import { EchoClient } from '../support/traffic.mjs';
 
 const SECTOR_BYTES = 512;
-const PAGE_BYTES = 4096;
 
 /** Each gives a file's new content, or nothing to delete it. @type {Record<string, (bytes: Buffer, random: import('../support/random.mjs').Random) => Buffer | undefined>} */
 const FAULTS = {
   deleted: () => undefined,
-  'cut short': (bytes, random) => bytes.subarray(0, placeToCut(bytes, random)),
+  'cut short': (bytes, random) => bytes.subarray(0, random.integer(0, bytes.length - 1)),
   'zeroed in part': (bytes, random) => overwrite(bytes, Buffer.alloc(SECTOR_BYTES), random),
   'overwritten in part': (bytes, random) => overwrite(bytes, random.bytes(SECTOR_BYTES), random),
   'followed by rubbish': (bytes, random) => Buffer.concat([bytes, random.bytes(random.integer(1, SECTOR_BYTES))]),
 };
-
-/** A cut between two records, or at the end of a page, is what a kill leaves: nobody can tell. @param {Buffer} bytes @param {import('../support/random.mjs').Random} random */
-function placeToCut(bytes, random) {
-  for (;;) {
-    const place = random.integer(1, bytes.length - 1);
-    if (place % PAGE_BYTES !== 0 && bytes[place - 1] !== 0x0a) return place;
-  }
-}
 
 /** @param {Buffer} bytes @param {Buffer} patch @param {import('../support/random.mjs').Random} random */
 function overwrite(bytes, patch, random) {
@@ -51,13 +42,6 @@ export async function scenario({ random, quick, folder }) {
     const wanted = random.oneIn(5) ? '.head' : '.segment';
     const file = random.pick(files.filter((path) => path.endsWith(wanted) && readFileSync(path).length > 0));
     const [name, fault] = random.pick(Object.entries(FAULTS));
-    // Nothing shows that a last segment ever was.
-    if (name === 'deleted')
-      writeFileSync(
-        file.replace(/\d+(?=\.segment$)/, (n) => `${Number(n) + 1}`),
-        '',
-        { flag: 'a' },
-      );
     const damaged = fault(readFileSync(file), random);
     if (damaged) writeFileSync(file, damaged);
     else rmSync(file);

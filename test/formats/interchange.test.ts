@@ -52,9 +52,8 @@ test.each(readdirSync(fixture('captures')).filter((name) => name.endsWith('.ndjs
   async (name) => {
     const [db, file] = [newDb(), fixture(`captures/${name}`)];
     await taps(['import', file, '--db', db, '--no-mask']);
-    expect(parseLines((await taps(['export', '--db', db])).stdout)).toMatchObject(
-      parseLines(readFileSync(file, 'utf8')),
-    );
+    const [first, ...rest] = parseLines(readFileSync(file, 'utf8'));
+    expect(parseLines((await taps(['export', '--db', db])).stdout)).toMatchObject([{ ...first, format: 2 }, ...rest]);
   },
 );
 
@@ -186,7 +185,7 @@ describe('bad input is refused with its cause, and nothing is imported', () => {
     [sample() + ndjson({ ...frame, from: 'agent' }), '"from" cannot be "agent" in an MCP connection'],
     [sample() + sample().split('\n')[1], 'line 6: connection 1 is declared twice'],
     [Buffer.from(sample(), 'latin1'), 'neither UTF-8 nor UTF-16'],
-    [sample().replace('"format":1', '"format":2'), 'newer agent-taps: it has format 2'],
+    [sample().replace('"format":1', '"format":3'), 'newer agent-taps: it has format 3.*Upgrade'],
     ['some log\n', 'is in no format that we know'],
     ['', 'is empty'],
     [sample().split('\n')[0], 'holds no connection'],

@@ -5,13 +5,16 @@ import type { Input } from '../input.js';
 import { INTERCHANGE_FORMAT, lineSchema } from '../interchange.js';
 import { badInput, type ImportRecord } from '../records.js';
 import { NOT_TEXT, readTextLines } from '../text-lines.js';
+import { ExportCheck } from './export-check.js';
 import { validated } from './fields.js';
 
-const NOT_OURS = 'is not an agent-taps export: it does not start with {"type":"recording","format":1}';
+const NOT_OURS = 'is not an agent-taps export: it does not start with a line of "type":"recording"';
 
 export async function* read(input: Input): AsyncGenerator<ImportRecord> {
   const source = input.name;
   let started = false;
+  /** Undefined for format 1, which has nothing to check. */
+  let check: ExportCheck | undefined;
   for await (const { number, text, garbled, terminated } of readTextLines(input)) {
     // A pasted export may stand in a code fence, below some words.
     if (/^\s*(?:```\w*\s*)?$/.test(text) || (!started && !/[{}]/.test(text))) continue;
@@ -36,8 +39,17 @@ export async function* read(input: Input): AsyncGenerator<ImportRecord> {
         `${source} was written by a newer agent-taps: ${formats}. Upgrade agent-taps to read it.`,
       );
     }
-    yield { lineNumber: number, ...line };
+    if (line.type === 'recording') {
+      yield* verdictOf(check);
+      check = line.format > 1 ? new ExportCheck() : undefined;
+    }
+    if (check?.admit(line, number) ?? true) yield { lineNumber: number, ...line };
     started = true;
   }
   if (!started) throw new TapsError('NOT_A_RECORDING', `${source} ${NOT_OURS}`);
+  yield* verdictOf(check);
+}
+
+function verdictOf(check: ExportCheck | undefined): ImportRecord[] {
+  return check?.loss === undefined ? [] : [{ type: 'damaged', loss: check.loss }];
 }
