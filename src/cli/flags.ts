@@ -8,6 +8,11 @@ export const DB_FLAG = { db: nameFlag('db', 'The database (default: TAPS_DB, els
 
 export const JSON_FLAG = { json: { type: 'boolean', describe: 'Print one JSON object per line' } } as const;
 
+/** For commands that serve a page. */
+export const ANY_USER_FLAG = {
+  'any-user': { type: 'boolean', describe: 'Also answer other users of this machine, if they have the address' },
+} as const;
+
 /** For commands that read one run. */
 export const RUN_FLAGS = {
   ...DB_FLAG,

@@ -3,11 +3,10 @@ import { excerpt } from '../model/text.js';
 import type { Questions } from './api.js';
 import { LiveRuns } from './live/live-runs.js';
 import type { ViewedRun } from './run/viewed-run.js';
-import type { Address } from './web/address.js';
-import { type PageServer, type PageServerOptions, servePage } from './web/page-server.js';
+import { type Access, type PageServer, type PageServerOptions, servePage } from './web/page-server.js';
 
 /** Serves the viewer for a database, which need not exist yet. */
-export async function serveViewer(db: string, listen?: Address): Promise<PageServer> {
+export async function serveViewer(db: string, access?: Access): Promise<PageServer> {
   const runs = new LiveRuns(db);
   const open = ({ run }: { run: string }): ViewedRun => {
     const viewed = runs.open(run);
@@ -25,12 +24,12 @@ export async function serveViewer(db: string, listen?: Address): Promise<PageSer
   try {
     const server = await servePage({
       page: 'viewer',
-      listen,
+      ...access,
       // Only our own page has the token, so a query has the type that it says.
       routes: questions as unknown as PageServerOptions['routes'],
       onListener: (send) => runs.listen(() => send('changed')),
     });
-    return { url: server.url, close: () => server.close().finally(() => runs.close()) };
+    return { ...server, close: () => server.close().finally(() => runs.close()) };
   } catch (error) {
     runs.close();
     throw error;

@@ -199,7 +199,9 @@ test('a browser is opened only on a terminal, and not with --no-open', async () 
     url = urlIn(await start(command, { env: { BROWSER: browser } }).sees('#run=a+b'));
     await ask(url, 'runs', { text: '', limit: 1 });
   }
-  await until(() => expect(readFileSync(`${browser}.log`, 'utf8')).toBe(`${url}\n`));
+  await until(() => expect(readFileSync(`${browser}.log`, 'utf8')).toMatch(/^\S+\/open\?code=\w+#run=a\+b\n$/));
+  const opened = await fetch(readFileSync(`${browser}.log`, 'utf8').trim());
+  expect(`${opened.url}#run=a+b`).toBe(url);
 });
 
 test('a file that is no recording is refused by name', async () => {

@@ -3,7 +3,7 @@ import { serveViewer } from '../../viewer/server.js';
 import { parseListen } from '../../viewer/web/address.js';
 import { openBrowser } from '../../viewer/web/open-browser.js';
 import { defineCommand, valueFlag } from '../command.js';
-import { JSON_FLAG, RUN_FLAGS, runNameOf } from '../flags.js';
+import { ANY_USER_FLAG, JSON_FLAG, RUN_FLAGS, runNameOf } from '../flags.js';
 import { jsonLine, onTerminal, paint, write } from '../output.js';
 
 export const command = defineCommand({
@@ -11,23 +11,25 @@ export const command = defineCommand({
     ...RUN_FLAGS,
     listen: valueFlag('listen', 'HOST:PORT on loopback (default: 127.0.0.1, any free port)', parseListen),
     open: { type: 'boolean', default: true, describe: 'On a terminal, open a browser; --no-open does not' },
+    ...ANY_USER_FLAG,
     ...JSON_FLAG,
   },
   examples: ['taps ui', 'taps ui --db test.db --run checkout', 'taps ui --listen 127.0.0.1:7070 --no-open'],
   async run(args) {
-    const server = await serveViewer(locateDatabase(args.db), args.listen);
+    const server = await serveViewer(locateDatabase(args.db), { listen: args.listen, anyUser: args['any-user'] });
     const wanted = Object.entries({ run: runNameOf(args), session: args.session });
     const place = String(
       new URLSearchParams(wanted.filter((entry): entry is [string, string] => entry[1] !== undefined)),
     );
-    const url = place ? `${server.url}#${place}` : server.url;
+    const fragment = place && `#${place}`;
+    const url = server.url + fragment;
 
     const stopped = new Promise((resolve) => {
       for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, resolve);
     });
     const hint = onTerminal ? paint('dim', 'Press Ctrl+C to stop.\n') : '';
     await write(args.json ? `${jsonLine({ url })}\n` : `The viewer is at ${url}\n${hint}`);
-    if (onTerminal && args.open) openBrowser(url);
+    if (onTerminal && args.open) openBrowser(server.oneTimeUrl + fragment);
     await stopped;
     await server.close();
   },

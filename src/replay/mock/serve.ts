@@ -1,14 +1,13 @@
 import { Readable } from 'node:stream';
 import { TapsError } from '../../model/errors.js';
 import { asObject, asString, type JsonObject } from '../../model/json.js';
-import type { Address } from '../../viewer/web/address.js';
-import { type PageServer, servePage } from '../../viewer/web/page-server.js';
+import { type Access, type PageServer, servePage } from '../../viewer/web/page-server.js';
 import type { MockAgent } from './agent.js';
 import { loadLog } from './log.js';
 import { ACTIONS, type Fields, STOP_REASONS } from './state.js';
 
 /** Serves the page that steers a mock agent. */
-export function serveMockPage(agent: MockAgent, listen?: Address): Promise<PageServer> {
+export function serveMockPage(agent: MockAgent, access?: Access): Promise<PageServer> {
   const route =
     (handle: (body: JsonObject) => unknown) =>
     async (body: unknown): Promise<void> => {
@@ -17,7 +16,7 @@ export function serveMockPage(agent: MockAgent, listen?: Address): Promise<PageS
     };
   return servePage({
     page: 'replay',
-    listen,
+    ...access,
     onListener: (send) => agent.watch(send),
     routes: {
       act: route(({ session, action, fields }) => agent.perform(session, oneOf(ACTIONS, action), textsIn(fields))),
