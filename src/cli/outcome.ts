@@ -2,6 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { plural, printable } from '../model/text.js';
 import type { Outcome } from '../query/expect/judge.js';
 import type { JunitSuite } from '../query/junit.js';
+import { refuseToOverwriteDatabase } from '../store/database-files.js';
+import { locateDatabase } from '../store/location.js';
 import { choiceFlag, nameFlag } from './command.js';
 import { JSON_FLAG } from './flags.js';
 import { jsonLine, paint, write, writeLines } from './output.js';
@@ -22,13 +24,16 @@ export interface Report {
 }
 
 export async function printReport(
-  args: { json: boolean | undefined; reporter: string | undefined; junit: string | undefined },
+  args: { json: boolean | undefined; reporter: string | undefined; junit: string | undefined; db: string | undefined },
   report: Report,
 ): Promise<void> {
   const { reporter = args.json ? 'json' : 'text' } = args;
   if (args.json && reporter !== 'json') throw usageError(`--json cannot be combined with --reporter ${reporter}`);
   const xml = async (): Promise<string> => (await import('../query/junit.js')).junitReport(report.junit);
-  if (args.junit !== undefined) writeFileSync(args.junit, await xml());
+  if (args.junit !== undefined) {
+    refuseToOverwriteDatabase(args.junit, locateDatabase(args.db));
+    writeFileSync(args.junit, await xml());
+  }
   if (reporter === 'junit') await write(await xml());
   else await writeLines(reporter === 'json' ? report.json.map(jsonLine) : report.text);
 }

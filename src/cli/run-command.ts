@@ -1,13 +1,16 @@
 import yargs from 'yargs';
 import { asArray } from '../model/json.js';
+import { spellOutBooleans } from './boolean-flags.js';
 import { type CommandEntry, loadCommand } from './command-table.js';
 import { usageError } from './usage.js';
+
+const HELP_FLAG = { alias: 'h', type: 'boolean', describe: 'Show help' } as const;
 
 /** Parses the words that follow a command's name, and runs it. */
 export async function runCommand(entry: CommandEntry, words: string[]): Promise<void> {
   const command = await loadCommand(entry);
   const refuse = (problem: string): Error => usageError(problem, entry.name);
-  const parser = yargs(words)
+  const parser = yargs(spellOutBooleans(words, { ...command.flags, help: HELP_FLAG }, refuse))
     .scriptName(`taps ${entry.name}`)
     .parserConfiguration({
       'dot-notation': false,
@@ -20,7 +23,7 @@ export async function runCommand(entry: CommandEntry, words: string[]): Promise<
     .version(false)
     // yargs' own help would take a last word "help" for a request, and exit as if an expectation held.
     .help(false)
-    .option('help', { alias: 'h', type: 'boolean', describe: 'Show help' })
+    .option('help', HELP_FLAG)
     .strict()
     .exitProcess(false)
     .wrap(Math.min(110, process.stdout.columns || 110));

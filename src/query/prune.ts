@@ -3,6 +3,7 @@ import { realPath } from '../store/location.js';
 import {
   bytesOnDisk,
   compact,
+  countIdleRuns,
   deleteRuns,
   hasFreePages,
   type PruneCriteria,
@@ -33,7 +34,7 @@ export function runsToPrune(path: string, criteria: PruneCriteria): StoredRun[] 
 export async function pruneRuns(
   path: string,
   criteria: PruneCriteria,
-  agrees: (chosen: StoredRun[]) => Promise<boolean>,
+  agrees: (chosen: StoredRun[], leavesNone: boolean) => Promise<boolean>,
 ): Promise<Pruned> {
   let chosen = runsToPrune(path, criteria);
   if (isReadOnly(realPath(path))) throw new TapsError('UNREADABLE', `${path} is read-only.`);
@@ -42,7 +43,8 @@ export async function pruneRuns(
   const runs: StoredRun[] = [];
   const warnings = new Set<string>();
 
-  while (chosen.length === 0 || (await agrees(chosen))) {
+  const leavesNone = (): boolean => read(path, ({ db }) => countIdleRuns(db)) <= chosen.length;
+  while (chosen.length === 0 || (await agrees(chosen, leavesNone()))) {
     const tooLarge = read(path, ({ db }) => {
       const deleted = deleteRuns(db, chosen);
       for (const run of deleted) runs.push(run);

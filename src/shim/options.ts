@@ -34,6 +34,9 @@ const VALUE_OPTIONS = new Map<string, 'db' | 'run' | 'name' | 'parent'>([
   ['--parent', 'parent'],
 ]);
 
+const ACP_SWITCHES = ['--tap-mcp', '--tap-http'];
+const BOOLEAN_WORD = /^(?:true|false|yes|no|on|off|[01])$/i;
+
 /** A command line as far as it can be read. */
 export interface ScannedWords {
   options: Omit<TapOptions, 'command'> & Partial<Omit<HttpTapOptions, 'command'>>;
@@ -58,7 +61,12 @@ export function scanWords(protocol: Protocol, argv: string[], unknownTakesValue 
 
     const [flag = ''] = word.split('=', 1);
     const key = VALUE_OPTIONS.get(flag) ?? (protocol === 'mcp' ? HTTP_OPTIONS.get(flag) : undefined);
-    if (word === '--no-mask') options.mask = false;
+    // Before a `--`, such a word is no program but an attempt to give the switch a value.
+    const hasValue = flag !== word || (BOOLEAN_WORD.test(words[0] ?? '') && words.includes('--'));
+    if (hasValue && (flag === '--no-mask' || (protocol === 'acp' && ACP_SWITCHES.includes(flag)))) {
+      scanned.problem ??= `${flag} takes no value`;
+      if (flag === word) words.shift();
+    } else if (word === '--no-mask') options.mask = false;
     else if (word === '--tap-mcp' && protocol === 'acp') options.tapMcp = true;
     else if (word === '--tap-http' && protocol === 'acp') options.tapHttp = true;
     else if (key) {

@@ -57,6 +57,12 @@ export function planPrune(db: Database, { runs: names, before, maxBytes }: Prune
   });
 }
 
+/** How many runs may be deleted at all. */
+export function countIdleRuns(db: Database): number {
+  const inUse = runsInUse(db);
+  return selectRunsByActivity(db).filter(({ name }) => !inUse.has(name)).length;
+}
+
 /** Deletes all in one transaction, save any that has been used since it was chosen. Returns those deleted. */
 export function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
   const deleteAll = db.transaction(() => {

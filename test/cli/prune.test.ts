@@ -65,6 +65,26 @@ test('deletes nothing on a dry run, with no criterion, or with a bad one', async
   expect(readFileSync(db).equals(before)).toBe(true);
 });
 
+test('with no terminal, what may delete everything needs --yes', async () => {
+  const db = await threeRuns();
+  for (const name of ['recent', 'newest']) await record(db, name, 0);
+  for (const [flags, problem] of [
+    ['--older-than 0', 'An age under an hour'],
+    ['--older-than 59m', 'An age under an hour'],
+    ['--older-than 0.01d --yes=no', 'An age under an hour'],
+    ['--max-size 0B', 'would delete every run'],
+    ['--max-size 1kB --older-than 30d', 'would delete every run'],
+    ['--max-size 350kB', 'would delete run recent, which was active within the last hour'],
+  ]) {
+    const result = await taps(['prune', '--db', db, ...flags.split(' ')]);
+    expect(result, flags).toMatchObject({ code: 2, stderr: expect.stringContaining(problem) });
+  }
+  expect(await tapsJson(['prune', '--db', db, '--older-than', '0', '--dry-run'])).toHaveLength(5);
+  expect(await tapsJson(['prune', '--db', db, '--max-size', '1MB'])).toMatchObject([{ name: 'old' }]);
+  expect(await tapsJson(['prune', '--db', db, '--older-than', '1h'])).toHaveLength(2);
+  expect(await tapsJson(['prune', '--db', db, '--older-than', '0', '--yes'])).toHaveLength(2);
+});
+
 test('asks first on a terminal', async () => {
   const db = await threeRuns();
   for (const [answer, left] of Object.entries({ n: 3, y: 2 })) {
@@ -116,7 +136,7 @@ test('a live run is kept whole, and its tap and its follower carry on', async ()
 
   await expect(pruneRuns(db, { runs: ['live'] }, yes)).rejects.toThrow('it is live');
   const next = followed.next();
-  const pruning = taps(['prune', '--db', db, '--older-than', '0s', '--max-size', '1kB']);
+  const pruning = taps(['prune', '--db', db, '--older-than', '0s', '--max-size', '1kB', '--yes']);
   expect((await pruning).stderr).toContain('still over the size limit');
   await tap.finish('after\n');
   expect((await next).value.line).toBe('after');

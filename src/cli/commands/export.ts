@@ -1,10 +1,11 @@
-import { closeSync, createWriteStream, existsSync, openSync, readSync, renameSync, rmSync, statSync } from 'node:fs';
+import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { OtlpOptions } from '../../formats/otlp/spans.js';
-import { attempt, TapsError } from '../../model/errors.js';
+import { TapsError } from '../../model/errors.js';
 import { formatAge, plural } from '../../model/text.js';
 import type { Run } from '../../query/run.js';
+import { refuseToOverwriteDatabase } from '../../store/database-files.js';
 import { realPath } from '../../store/location.js';
 import { chosenRun } from '../chosen-run.js';
 import { choiceFlag, defineCommand, valueFlag } from '../command.js';
@@ -80,13 +81,8 @@ async function send(run: Run, endpoint: URL, options: OtlpOptions): Promise<void
 
 /** A file is replaced only by a whole export. */
 async function writeFile(path: string, db: string, write: (output: Writable) => Promise<void>): Promise<void> {
-  if (path === realPath(db)) throw new TapsError('USAGE', `${path} is the database itself.`);
+  refuseToOverwriteDatabase(path, db);
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) return write(createWriteStream(path));
-  if (isDatabase(path))
-    throw new TapsError(
-      'USAGE',
-      `${path} is a database, which an export would replace. To add to it, use taps import.`,
-    );
   if (!existsSync(dirname(path))) throw new TapsError('USAGE', `There is no folder ${dirname(path)}.`);
   const partial = `${path}.${process.pid}.partial`;
   const fd = openSync(partial, 'wx', 0o600);
@@ -96,14 +92,4 @@ async function writeFile(path: string, db: string, write: (output: Writable) => 
   } finally {
     rmSync(partial, { force: true });
   }
-}
-
-function isDatabase(path: string): boolean {
-  const start = Buffer.alloc(16);
-  attempt(() => {
-    const fd = openSync(path, 'r');
-    readSync(fd, start);
-    closeSync(fd);
-  });
-  return start.toString() === 'SQLite format 3\0';
 }

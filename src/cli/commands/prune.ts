@@ -9,6 +9,9 @@ import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
 import { formatSize, sizeFlag } from '../sizes.js';
 import { usageError } from '../usage.js';
 
+/** What was active more recently than this is deleted only by name, or after a yes. */
+const RECENT_MS = 3_600_000;
+
 export const command = defineCommand({
   flags: {
     ...DB_FLAG,
@@ -16,7 +19,7 @@ export const command = defineCommand({
     'max-size': sizeFlag('max-size', 'The runs idle longest, until the database fits this, such as 500MB'),
     run: repeatable(nameFlag('run', 'This run; may be given again')),
     'dry-run': { type: 'boolean', describe: 'Only list what would be deleted' },
-    yes: { type: 'boolean', alias: 'y', describe: 'Do not ask first on a terminal' },
+    yes: { type: 'boolean', alias: 'y', describe: 'Do not ask first, and allow what may delete everything' },
     ...JSON_FLAG,
   },
   examples: ['taps prune --older-than 30d --dry-run', 'taps prune --max-size 500MB', 'taps prune --run checkout'],
@@ -35,14 +38,23 @@ export const command = defineCommand({
       return print(chosen, [...runTable(chosen), `Would delete ${describe(chosen)}.`]);
     }
 
-    // In a script, the criterion is the asking.
     const asks = process.stdin.isTTY && !args.yes;
-    const pruned = await pruneRuns(path, { runs, before, maxBytes }, asks ? agrees : async () => true);
+    const isUnattended = !asks && !args.yes;
+    if (isUnattended && age !== undefined && age < RECENT_MS)
+      throw usageError('An age under an hour may delete every run. Give --yes to go ahead.', 'prune');
+    // In a script, the criterion is the asking, unless a size amounts to such an age.
+    let objection: string | undefined;
+    const agreesUnasked = async (chosen: StoredRun[], leavesNone: boolean): Promise<boolean> => {
+      if (isUnattended && maxBytes !== undefined) objection = objectionToSize(chosen, leavesNone, before);
+      return objection === undefined;
+    };
+    const pruned = await pruneRuns(path, { runs, before, maxBytes }, asks ? agrees : agreesUnasked);
     const { runs: deleted, bytesBefore, bytesAfter } = pruned;
     const change = bytesAfter < bytesBefore ? `went from ${formatSize(bytesBefore)} to` : 'takes';
     const summary = `Deleted ${countOf(deleted)}. The database ${change} ${formatSize(bytesAfter)}.`;
     for (const warning of pruned.warnings) warn(warning);
     await print(deleted, [...(asks ? [] : runTable(deleted)), summary]);
+    if (objection) throw usageError(`--max-size would delete ${objection}. Give --yes to go ahead.`, 'prune');
   },
 });
 
@@ -52,6 +64,18 @@ function parseAge(text: string): number {
   if (ms === undefined || (ms > 0 && /[\d ]$/.test(text)))
     throw new Error(`takes an age with its unit, such as 12h or 30d, not "${excerpt(text)}"`);
   return ms;
+}
+
+function objectionToSize(
+  chosen: StoredRun[],
+  leavesNone: boolean,
+  before = Number.NEGATIVE_INFINITY,
+): string | undefined {
+  const lastForSize = chosen.findLast(({ lastActiveAt }) => lastActiveAt >= before);
+  if (!lastForSize) return undefined;
+  if (leavesNone) return 'every run that is not in use';
+  const isRecent = lastForSize.lastActiveAt > Date.now() - RECENT_MS;
+  return isRecent ? `run ${excerpt(lastForSize.name)}, which was active within the last hour` : undefined;
 }
 
 function agrees(chosen: StoredRun[]): Promise<boolean> {

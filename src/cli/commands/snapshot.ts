@@ -4,6 +4,8 @@ import { codeOf, TapsError } from '../../model/errors.js';
 import { stringifyJson } from '../../model/json.js';
 import { excerpt, plural, printable, printableLines } from '../../model/text.js';
 import { type Snapshot, snapshotOf } from '../../query/snapshot-run.js';
+import { refuseToOverwriteDatabase } from '../../store/database-files.js';
+import { locateDatabase } from '../../store/location.js';
 import { chosenRun, fromRun } from '../chosen-run.js';
 import { defineCommand } from '../command.js';
 import { RUN_FLAGS } from '../flags.js';
@@ -23,6 +25,7 @@ export const command = defineCommand({
   positionals: { file: 'Where to write it (default: standard output)' },
   examples: ['taps snapshot shipping.yaml', 'taps snapshot --run good --json'],
   async run({ file = '-', ...args }) {
+    if (file !== '-') refuseToOverwriteDatabase(file, locateDatabase(args.db));
     for (const snapshot of fromRun(chosenRun(args), (view) => [snapshotOf(view, args.session)])) {
       const text = args.json || file.endsWith('.json') ? asJson(snapshot) : asYaml(snapshot);
       for (const remark of snapshot.remarks) warn(remark);
