@@ -17,12 +17,8 @@ export interface StartFailure {
 }
 
 /** Starts the command so that it cannot outlive us. */
-export function startChild(
-  [program, ...args]: [string, ...string[]],
-  options: SpawnOptions,
-  progressFd?: number,
-): Child {
-  const watchdog = startWatchdog(progressFd);
+export function startChild([program, ...args]: [string, ...string[]], options: SpawnOptions, journals?: string): Child {
+  const watchdog = startWatchdog(journals);
   let child: ChildProcess | undefined;
   const ended = new Promise<Exit | StartFailure>((resolve) => {
     const failed = (error: unknown): void => resolve(describeFailure(program, error));

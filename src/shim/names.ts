@@ -20,11 +20,14 @@ export function newRunName(name: string): string {
   return `${name}-${randomText(8)}`;
 }
 
+/** It is in the key of each journal of this process, so that its watchdog can find them. */
+export const PROCESS_TAG = randomText(8);
+
 /** Keys sort by time. */
 export function newJournalKey(at: number): string {
   return `${Math.floor(at * 1000)
     .toString(36)
-    .padStart(11, '0')}-${randomText(8)}`;
+    .padStart(11, '0')}-${PROCESS_TAG}${randomText(4)}`;
 }
 
 function shortName(word: string): string {

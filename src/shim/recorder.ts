@@ -41,11 +41,6 @@ export class Recorder {
     return !this.#stopped;
   }
 
-  /** For the watchdog, which notes there that this process was killed. */
-  get progressFd(): number | undefined {
-    return this.#journal?.progressFd;
-  }
-
   chunk(stream: StreamNumber, bytes: Buffer): void {
     this.#append(RecordKind.chunk, stream, bytes);
   }

@@ -1,6 +1,6 @@
 import { write, writeSync } from 'node:fs';
 import type { Protocol } from '../model/frame.js';
-import type { StreamNumber } from '../store/journal-format.js';
+import { journalFolder, type StreamNumber } from '../store/journal-format.js';
 import { maskCommand } from '../store/mask.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { type Child, startChild } from './child.js';
@@ -68,7 +68,7 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const child = startChild(
     options.command,
     { env: added && { ...process.env, ...added }, windowsHide: true },
-    recorder?.progressFd,
+    setup && journalFolder(setup.db),
   );
 
   const plain = (stream: StreamNumber): Passage => ({

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
-import { TapState } from '../store/journal-progress.js';
 import { ownStatus } from '../store/process-identity.js';
+import { MARK_JOURNALS_KILLED } from './killed-mark.js';
 import { childInput } from './sinks.js';
 import { bundledScript } from './tap-command.js';
 
@@ -9,29 +9,27 @@ export interface Watchdog {
   dismiss(): void;
 }
 
-/** With this mark, a copy of the journal is known to have been made after the tap's death. */
-const MARK_KILLED = `printf ${TapState.killed} >&3`;
 /** If the pipe closes before it has brought a pid, the command in its arguments looks for the child. */
-const SCRIPT = `read child || { ${MARK_KILLED}; exec "$@"; }; [ "$child" ] && { read rest; ${MARK_KILLED}; kill -9 "$child"; }`;
+const SCRIPT = `read child && read rest; [ "$1" ] && ${MARK_JOURNALS_KILLED}; shift; [ "$child" ] || exec "$@"; kill -9 "$child"`;
 
 /**
  * Nothing tells a child that its parent was killed, so a shell waits on a pipe from us and kills the child when the
  * pipe closes. It has its own session, to outlive a signal to our group. On Windows, Node's job object does this.
  */
-export function startWatchdog(progressFd?: number): Watchdog | undefined {
+export function startWatchdog(journals = ''): Watchdog | undefined {
   if (process.platform === 'win32') return undefined;
   try {
     const group = ownStatus()?.group;
     const finder = group === undefined ? [] : [process.execPath, bundledScript('orphan-finder'), process.pid, group];
     const { ELECTRON_RUN_AS_NODE, LD_LIBRARY_PATH } = process.env;
-    const watchdog = spawn('/bin/sh', ['-c', SCRIPT, 'watchdog', ...finder.map(String)], {
+    const watchdog = spawn('/bin/sh', ['-c', SCRIPT, 'watchdog', journals, ...finder.map(String)], {
       detached: true,
-      stdio: ['pipe', 'ignore', 'ignore', progressFd ?? 'ignore'],
+      stdio: ['pipe', 'ignore', 'ignore'],
       cwd: '/',
       env: { ELECTRON_RUN_AS_NODE, LD_LIBRARY_PATH },
     });
     watchdog.on('error', () => {});
-    if (watchdog.pid === undefined || !watchdog.stdin) return undefined;
+    if (watchdog.pid === undefined) return undefined;
     const input = childInput(watchdog.stdin);
     return {
       watch: (pid) => input.write(Buffer.from(`${pid}\n`), () => {}),

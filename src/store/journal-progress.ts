@@ -28,7 +28,6 @@ const content = Buffer.alloc(PROGRESS_BYTES);
 const contentView = new DataView(content.buffer, content.byteOffset, PROGRESS_BYTES);
 const checkedPart = content.subarray(1, CHECKSUM_OFFSET);
 
-/** Leaves the descriptor's own position at the state, which is where the watchdog writes. */
 export function writeProgress(fd: number, paths: JournalPaths, { state, segment, bytes }: Progress): void {
   contentView.setUint8(0, state.charCodeAt(0));
   contentView.setUint32(1, segment, true);

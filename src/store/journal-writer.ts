@@ -65,11 +65,6 @@ export class JournalWriter {
     this.#measureRoom();
   }
 
-  /** Whoever sees this process die writes `TapState.killed` to this descriptor. */
-  get progressFd(): number {
-    return this.#progressFd;
-  }
-
   /** Someone deleted or moved the journal under us, so what is appended now would never be found. */
   get isOrphaned(): boolean {
     return fstatSync(this.#fd).nlink === 0 || !existsSync(this.paths.head);
