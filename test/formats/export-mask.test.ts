@@ -128,7 +128,10 @@ test('an export masks every part of a run and flags the frames, unless told not 
   const frames = framesOf(stdout);
   expect(frames.map(({ masked }) => masked)).toEqual([...Array(6).fill(true), undefined]);
   expect(Buffer.from(frames[3].base64, 'base64').toString('latin1')).toBe('\xff [masked] \xfe');
-  expect(parseLines((await taps(['export', '--db', run.db, '--no-mask'])).stdout)).toEqual(parseLines(script.text()));
+  const [, ...unmasked] = parseLines((await taps(['export', '--db', run.db, '--no-mask'])).stdout);
+  expect(unmasked.map(({ seq: _seq, checksum: _checksum, ...line }) => line)).toEqual(
+    parseLines(script.text()).slice(1),
+  );
 });
 
 test('an assertion on a masked value cannot tell', async () => {

@@ -157,7 +157,12 @@ test('mistakes are refused with their cause, and record nothing', async () => {
 });
 
 test('the stdio taps carry no HTTP code', () => {
-  for (const tap of [MCP_TAP, ACP_TAP]) expect(readFileSync(tap, 'utf8')).not.toMatch(/node:(?:https?|zlib)/);
+  for (const tap of [MCP_TAP, ACP_TAP]) {
+    const code = readFileSync(tap, 'utf8');
+    expect(code).not.toMatch(/node:https?/);
+    // Of zlib they take only the journal's checksum.
+    expect(code.match(/zlib\w*\.\w+/g)).toEqual(['zlib.crc32']);
+  }
 });
 
 test('the commands of the manual work', async () => {
