@@ -1,6 +1,6 @@
 import { write, writeSync } from 'node:fs';
 import type { Protocol } from '../model/frame.js';
-import type { StreamNumber } from '../store/journal-format.js';
+import { journalFolder, type StreamNumber } from '../store/journal-format.js';
 import { maskCommand } from '../store/masking/command-lines.js';
 import { credentialsOfProcess } from '../store/masking/credentials.js';
 import { BackgroundIngest } from './background-ingest.js';
@@ -68,7 +68,11 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const setup = startRecording(kind, options);
   const recorder = setup?.recorder;
   const added = setup && kind.environment?.(setup);
-  const child = startChild(options.command, { env: added && { ...process.env, ...added }, windowsHide: true });
+  const child = startChild(
+    options.command,
+    { env: added && { ...process.env, ...added }, windowsHide: true },
+    setup && journalFolder(setup.db),
+  );
   // After the start of the child, which this would delay, and before anything that it prints is recorded.
   recorder?.noteCredentials(credentialsOfProcess(options.command, process.env));
 
