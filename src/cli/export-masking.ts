@@ -15,6 +15,11 @@ export function valuesOfDotenv(path: string): string[] {
   const tidy = lines.map((line) => line.replace(/^\s*(?:export\s+)?([\w.-]+)\s*=[ \t]*/, '$1=').replace(/^\s*#.*/, ''));
   const variables = Object.entries(parseEnv(`${tidy.join('\n')}\n`) as Record<string, string>);
   if (variables.length === 0) throw new TapsError('USAGE', `${name} is no dotenv file: it has no line NAME=value.`);
+  // A shell reads on after a `#` and after an escaped quote.
+  for (const [, key = '', bare, quoted] of tidy.map(
+    (line) => /^([\w.-]+)=(?:([^\s"']\S*)|"((?:\\.|[^"\\])*)")/.exec(line) ?? [],
+  ))
+    variables.push([key, bare ?? quoted?.replace(/\\(["\\$`])/g, '$1') ?? '']);
   return variables
     .filter(([key, value]) => !isStandIn(value) && (value.length >= MIN_REPEATED_LENGTH || isTellingName(key)))
     .map(([, value]) => value);

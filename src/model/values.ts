@@ -47,6 +47,7 @@ function mayStandFor(reported: unknown, wire: unknown): boolean {
   const mark = typeof reported === 'string' ? MARK.exec(reported) : null;
   if (!mark) return false;
   const [start, sent] = [mark.input.slice(0, mark.index).trimEnd(), spell(wire)];
+  if (hasMask(sent)) return compareMasked(start + MASK, sent) !== 'different';
   return sent.startsWith(start) && !sent.slice(start.length).trimStart().startsWith(mark[0].charAt(0));
 }
 
@@ -62,13 +63,21 @@ export function mayBeEqual(reported: unknown, wire: unknown): boolean {
   return cut >= 0 && sent.length > cut && sent.startsWith(said.slice(0, cut));
 }
 
-/** Whether a mask on one side leaves it open that two values, which may be equal, are so. */
-export function isHiddenByMask(reported: unknown, wire: unknown): boolean {
-  if (reported === undefined || wire === undefined) return false;
+/** Where a mask leaves it open that two values, which may be equal, are so. */
+export function hiddenByMasks(path: string, reported: unknown, wire: unknown): Disagreement[] {
+  if (reported === undefined || wire === undefined) return [];
   const members = new Map(membersOf(wire));
   const own = membersOf(reported);
-  if (own.length > 0 && members.size > 0) return own.some(([key, member]) => isHiddenByMask(member, members.get(key)));
-  return !CUT_SHORT.test(spell(reported)) && compareMasked(spell(reported), spell(wire)) === 'unknown';
+  if (own.length > 0 && members.size > 0)
+    return own.flatMap(([key, member]) => hiddenByMasks(`${path}.${key}`, member, members.get(key)));
+  const isHidden = !CUT_SHORT.test(spell(reported)) && compareMasked(spell(reported), spell(wire)) === 'unknown';
+  return isHidden ? [{ path, reported, wire }] : [];
+}
+
+/** A secret on one side, and on the other a text that would have been masked too, were it that secret. */
+export function isSecretOnOneSide({ reported, wire }: Disagreement): boolean {
+  if (typeof reported !== 'string' || typeof wire !== 'string' || hasMask(reported) === hasMask(wire)) return false;
+  return !(reported + wire).includes(MASK) && !MARK.test(reported);
 }
 
 /** Some agents pass arguments on as the model wrote them: as JSON within a string. */

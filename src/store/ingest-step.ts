@@ -65,7 +65,7 @@ export function noteAlive(db: Database, keys: string[], at: number): void {
 /** Turns the next stretch of a journal into rows. The caller holds the write transaction. */
 export function ingestStep(db: Database, journal: Journal, { id, protocol, cursor }: OpenConnection): StepOutcome {
   const { paths } = journal;
-  const credentials = new JournalCredentials(db, id, paths, cursor);
+  const credentials = new JournalCredentials(db, id, paths);
   const writer = new ConnectionWriter(db, id, credentials.masker);
   const framers = sendersOf(protocol).map(
     (from, stream) => new Framer(from, writer, paths, cursor.partials[stream] ?? null),

@@ -32,6 +32,9 @@ describe('the join', () => {
     ['a token', 'key', token('a'), token('b')],
     ['the password of a URL', 'dsn', dsn('one'), dsn('two')],
     ['a named value', 'password', 'hunter2', 'hunter3'],
+    ['a token, as a plain word', 't', TOKEN, 'none'],
+    ['a plain word, as a token', 't', 'none', TOKEN],
+    ['the host of a secret URL', 'secret', dsn('one'), dsn('one').replace('@db', '@other')],
     ['a short named value', 'password', 'a', 'b'],
     ['a value within a text', 'text', 'A_TOKEN=one1\nB=2', 'A_TOKEN=two2\nB=2'],
     ['the text between equal secrets', 'text', `${TOKEN} one ${TOKEN}`, `${TOKEN} two ${TOKEN}`],
@@ -47,7 +50,7 @@ describe('the join', () => {
     }
   });
 
-  test.each([`${TOKEN.slice(0, 30)}…`, `${TOKEN.slice(0, 10)}...`, '***'])(
+  test.each([`${TOKEN.slice(0, 30)}…`, `${TOKEN.slice(0, 10)}...`, '***', '[REDACTED]', 'ghp_a1***'])(
     'does not accuse a report of %s',
     async (key) => {
       const run = await runOfTurn((c) =>
@@ -242,14 +245,23 @@ describe('what leaves the database', () => {
     );
   });
 
+  test('has no number that is to be redacted', async () => {
+    const copy = await copyOf(await runOfTurn((c) => c.call('quote', { n: 48151623, m: 1 })), { redact: ['48151623'] });
+    expect(copy.calls()).toMatchObject([
+      { verdict: 'confirmed', arguments: { n: expect.stringContaining('[masked'), m: 1 } },
+    ]);
+  });
+
   test('has none of the texts to redact, also in pieces', async () => {
-    const run = await runOfTurn((c) => c.say('Use blue ').say('moon, "é\\" or x1 on port 3000, in the old mill'));
-    const input = '\ufeff# mine\r\nexport PLACE = "the old mill" # a comment\r\nPORT=3000\r\nPIN=x1\r\n';
+    const run = await runOfTurn((c) =>
+      c.say('Use blue ').say('moon, "é\\" or x1 on port 3000, in the old mill Qz8#part'),
+    );
+    const input = '\ufeff# mine\r\nexport PLACE = "the old mill" # a comment\r\nPORT=3000\r\nPIN=x1\r\nH=Qz8#part\r\n';
     const flags = ['--redact', 'blue moon', '--redact', '"é\\"', '--redact-from', '-'];
     const db = newDb();
     await importRuns(Readable.from([(await taps(['export', '--db', run.db, ...flags], { input })).bytes]), { db });
     const [{ turns }] = openRecording(db).run().sessions();
-    expect(turns[0].answer.replace(/\[masked:.*?\]/g, '§')).toBe('Use §, § or § on port 3000, in §');
+    expect(turns[0].answer.replace(/\[masked:.*?\]/g, '§')).toBe('Use §, § or § on port 3000, in § §');
     const refused = await taps(['export', '--db', run.db, '--redact-from', '-'], { input: 'just a secret\n' });
     expect(refused).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('is no dotenv file') });
   });

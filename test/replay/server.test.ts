@@ -91,6 +91,17 @@ describe('matching', () => {
     expect((await client.ask(callTool(9, 'login', { value: `ghp_${'3'.repeat(36)}` }))).error).toBeDefined();
   });
 
+  test('says so if calls differ only in passwords that were masked with another key', async () => {
+    const client = await serverOf(
+      recording((server) => {
+        for (const n of [1, 2])
+          server.call(n, 'login', { password: `[masked:abcdef.00000000000${n}]` }, textResult(`${n}`));
+      }),
+    );
+    expect((await client.ask(callTool(1, 'login', { password: 'two' }))).result).toEqual(textResult('1'));
+    expect(client.warnings).toEqual([expect.stringContaining('differ only in masked secrets')]);
+  });
+
   test('a list can be asked for again, without what came after it; a ping needs no recording', async () => {
     const changed = notification('notifications/tools/list_changed');
     const client = await serverOf(

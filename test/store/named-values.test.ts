@@ -12,7 +12,7 @@ test.each([
   'export API_TOKEN="«two words»" # mine\nSMTP_PASS=\'«p#ss;w&rd»\'',
   'A=1\nPASSWORD=«correct horse battery»\nB=2',
   'DB_PASSWORD=«$uper$ecret!»',
-  'POSTGRES_PASSWORD=«password»',
+  'POSTGRES_PASSWORD=«password»\nPASS=«abc»',
   'PGPASSWORD=«s3cret» psql -h db && GH_TOKEN=«abc123»; git push',
   '[default]\naws_secret_access_key = «wJalrXUtnFEMI/K7MDENG»\nregion = eu-west-1',
   'db:\n  password: «swordfish»\n  user: app\n  api-key: "«k 1»"\n  client_secret: «GOx~12.ab» # prod',
@@ -35,6 +35,15 @@ test.each([
   '{"auths":{"host":{"auth":"«bWU6cHc=»"}},"clientSecret": "«s»"}',
   'connecting with password=«hunter2», retries=3 (token: «a1b2c3d4»)',
   '**Password:** «hunter2»',
+  '{"token":null,"hasPassword":true,"pass":12,"password":"«S»","apiKeys":["«a»"],"db_password":{"value":"«b»"}}',
+  'Got {"token":null,"password":"«S»","hasPassword":true} and {"secret":false}',
+  'Authorization: Api-Key «abc123»\nProxy-Authorization: SSWS «00abc»',
+  'password: «Tr0ub(4dor»\nspring.datasource.password=«Summer(24)»',
+  "DB_PASSWORD=«ab&c=S»\nDB_PW=«ab'#S»",
+  '\x1b[32mDB_PASSWORD\x1b[0m=«hunter2»',
+  "define('DB_PASSWORD', '«one»');\nENV DB_PASSWORD «two»\npassword:\n  «three»\napi_key: Optional[str] = '«four»'",
+  '12\t- name: DB_PASSWORD\n13\t  value: «hunter2»',
+  'db_password_prod: «hunter2»\nopenai_key = "«a1b2c3d4e5f6a7b8c9»"\nissue_key = "SHOP-12"',
   'the value «hunter2-Xq7» is used before DB_PASSWORD=«hunter2-Xq7» names it',
   'SECRET="«a&b c1»" and in a URL ?x=«a%26b%20c1»',
 ])('masks %j', (text) => {
@@ -61,6 +70,10 @@ test.each([
   expect(maskOutgoing(withSecrets(line))).toBe(withMasks(line));
 });
 
+test.each(['{"password": 12345678}', 'It is {"password":12345678}'])('%s stays JSON at any depth', (text) => {
+  for (const form of FORMS) expect(maskOutgoing(form(text))).toBe(form(text.replace('12345678', '"[masked]"')));
+});
+
 test('masks a number under the name of a password as a string', () => {
   expect(maskOutgoing('{"arguments":{"pin":4711,"token":12}}')).toBe('{"arguments":{"pin":"[masked]","token":12}}');
 });
@@ -76,6 +89,7 @@ test.each([
   'https://example.com:8080/users/@me http://localhost:3000/#/a@b ssh://git@host/repo npm i pkg@1.2.3',
   'docker run -u 1000:1000 --token-file f img@sha256:1234 # use --token to sign in',
   'req.auth = authInfo;\n    token = Whitespace\nf({ privateKey: keyPem, x }, secret=my_secret_var)\ndef f(password: bytes):',
+  '--- PASS: TestCheckout (0.00s)\n"jsonwebtoken": "^9.0.2"\nsecrets: inherit\nconnect(host=h, user=u, password=db_password, port=5)',
   'author: Jane\nkeyboard: qwerty\nbypass: always\ncompass=north',
 ])('leaves %j alone', (text) => {
   for (const form of FORMS) expect(maskOutgoing(form(text))).toBe(form(text));

@@ -3,7 +3,7 @@ import { mayCarryErrorFlag } from '../agents/signs.js';
 import { asObject, isObject, stringifyJson } from '../json.js';
 import { MASK } from '../masks.js';
 import { resolvePath } from '../paths.js';
-import { type Disagreement, disagreementsOf as differencesOf, isHiddenByMask } from '../values.js';
+import { type Disagreement, disagreementsOf as differencesOf, hiddenByMasks, isSecretOnOneSide } from '../values.js';
 import { mentions } from '../words.js';
 import { keyOfArguments, readingOf, shareNames } from './arguments.js';
 import { denialBefore } from './denials.js';
@@ -33,6 +33,7 @@ export function disagreementsOf(said: Said, sent: Sent): Disagreement[] {
       ? [{ path: 'server', reported: other.servers[0]?.names[0], wire: sent.server.names[0], isUncertain: true }]
       : []),
     ...(Array.isArray(compared) ? unlessOnlyInQuestion(compared, said, sent) : []),
+    ...(compared === 'equal' ? unlessOnlyInQuestion(secretsOnOneSide(said, sent), said, sent) : []),
     ...(hidesOutcome(said, sent) ? [{ path: 'status', reported: said.report.entry.status, wire: wire.status }] : []),
   ];
 }
@@ -79,7 +80,17 @@ function isMaskedInPart({ report, claims }: Said, { wire }: Sent): boolean {
   if (wire.masked && hasPlainMask(wire.arguments)) return true;
   if (report.masked && hasPlainMask([report.entry.rawInput, report.titles])) return true;
   const pairs = claims.arguments.prose?.pairs.map(({ key, value }) => [key, value]);
-  return isHiddenByMask(pairs ? Object.fromEntries(pairs) : readingOf(claims.arguments, wire), wire.arguments);
+  return (
+    hiddenByMasks('', pairs ? Object.fromEntries(pairs) : readingOf(claims.arguments, wire), wire.arguments).length > 0
+  );
+}
+
+/** Both sides are masked alike, unless one is not masked at all, or the server brought its secrets only after the report. */
+function secretsOnOneSide({ report, claims, agent }: Said, { wire, server }: Sent): Disagreement[] {
+  const { connection } = server.fold;
+  const isAlike = agent.connection.mask && connection.mask && connection.startedAt < report.entry.at;
+  if (!isAlike || claims.arguments.prose || !(wire.masked || report.masked)) return [];
+  return hiddenByMasks('arguments', readingOf(claims.arguments, wire), wire.arguments).filter(isSecretOnOneSide);
 }
 
 /** Only a bare name ties a report about some files to a request that names none of them. */

@@ -33,6 +33,7 @@ export class ScriptMatcher {
 
   readonly #masked: ServerScript[];
   readonly #masks: MaskReader;
+  readonly #ambiguous = new WeakSet<ServerScript[]>();
 
   constructor(scripts: ServerScript[], masks: MaskReader) {
     this.#masks = masks;
@@ -54,6 +55,11 @@ export class ScriptMatcher {
     const last = ONLY_ASKS.test(live.method) ? fitting.at(-1) : undefined;
     // Only the response is repeated: a `list_changed` that came with it would make the client ask for ever.
     return next ?? (last && { ...last, messages: last.messages.filter((message) => message === responseOf(last)) });
+  }
+
+  /** Whether several recorded requests may be this one, since they differ only in secrets that cannot be read. */
+  isAmbiguous(live: Sent): boolean {
+    return this.#ambiguous.has(this.#equalsOf(live));
   }
 
   explain(live: Request): Miss {
@@ -105,11 +111,13 @@ export class ScriptMatcher {
     const alike = this.#masked.filter(({ cause }) => cause.kind === live.kind && cause.method === live.method);
     const same = alike.filter(({ cause }) => differencesOf(essentials(cause)).length === 0);
     if (same.length > 0) return same;
-    return alike.filter(({ cause }) => {
+    const possible = alike.filter(({ cause }) => {
       const { arguments: own, ...others } = essentials(cause);
       const loose = asObject(parseJson(replaceMasks(stringifyJson(others), () => MASK)));
       return differencesOf({ ...loose, arguments: own }).every(({ hidden }) => hidden);
     });
+    if (new Set(possible.map(({ cause }) => keyOf(cause))).size > 1) this.#ambiguous.add(possible);
+    return possible;
   }
 
   #nearest(live: Request): ServerScript['cause'] | undefined {

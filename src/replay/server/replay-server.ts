@@ -59,6 +59,10 @@ export class ServerReplay {
       return;
     }
     const script = this.#matcher.take(live);
+    if (script && this.#matcher.isAmbiguous(live))
+      this.#options.report.warn(
+        `Recorded requests of ${excerpt(live.method)} differ only in masked secrets, so they are played in order.`,
+      );
     if (script) this.#play(script, live);
     else if (live.kind === 'request') this.#improvise(live);
   }

@@ -31,6 +31,7 @@ export function placedInRaw(secrets: Secret[], decoded: string, raw: string, off
   }
   return secrets.map((secret) => ({
     ...moved(secret, (place) => positions.get(place) ?? place),
+    quote: secret.quote && JSON.stringify(secret.quote).slice(1, -1),
     value: secret.value ?? decoded.slice(secret.start, secret.end),
   }));
 }

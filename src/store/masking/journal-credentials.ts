@@ -28,7 +28,7 @@ export class JournalCredentials {
   readonly #own: JournalPaths;
   readonly #others: JournalPaths[];
 
-  constructor(db: Database, connectionId: number, own: JournalPaths, position: Position) {
+  constructor(db: Database, connectionId: number, own: JournalPaths) {
     const open = kept(db, SELECT_OPEN).all(connectionId) as OpenJournal[];
     const known = knownSecretsOfRun(open[0]?.run ?? '');
     this.masker = new StoredMasker(new MaskKey(db.name), known);
@@ -38,7 +38,7 @@ export class JournalCredentials {
       for (const fingerprint of readFingerprints(paths)) known.add(fingerprint);
 
     const parent = open.find(({ isParent }) => isParent);
-    if (parent && position.segment + position.offset === 0) this.#readAhead(parent);
+    if (parent) this.#readAhead(parent);
   }
 
   /** The journal of a connection that has ended is deleted, so the others of its run take over what it knew. */
@@ -68,7 +68,7 @@ export class JournalCredentials {
           kind === RecordKind.rewrite ? `\n${payload.subarray(4 + payload.readUInt32LE(0))}\n` : `${payload}`;
         const lines = (line + text).split('\n');
         line = lines.pop()?.slice(0, MAX_LINE) ?? '';
-        for (const one of lines) if (one.includes('"mcpServers"')) this.masker.line(one);
+        for (const one of lines) this.masker.line(one);
       }
       const next = read.stop === 'more' ? { offset: read.offset } : { segment: position.segment + 1, offset: 0 };
       position = { ...position, ...next };

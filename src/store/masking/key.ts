@@ -1,7 +1,7 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { attempt } from '../../model/errors.js';
-import { isMaskOfToken, keyIdOf } from '../../model/masks.js';
+import { hasMask, isMaskOfToken, keyIdOf } from '../../model/masks.js';
 import { isToken } from './token-shapes.js';
 
 /** The key lies beside its database and not in it, so that a database or an export lets nobody try passwords. */
@@ -21,7 +21,8 @@ export class MaskKey {
   maskOf(value: string): string {
     if (isToken(value)) return maskOfToken(value);
     const { bytes, id } = this.#read() ?? this.#create();
-    return `[masked:${id}.${digestOf(bytes, value).slice(0, 12)}]`;
+    // A value with a mask in it can be held against its like, and never against what a user spells out.
+    return `[masked:${hasMask(value) ? digestOf(bytes, id).slice(0, 6) : id}.${digestOf(bytes, value).slice(0, 12)}]`;
   }
 
   /** Undefined if that cannot be told: the mask has no fingerprint, or was made with another key. */

@@ -10,17 +10,15 @@ import {
 } from './command-lines.js';
 import { decodeEscapes, placedInRaw } from './escapes.js';
 import { withoutScheme } from './named-values.js';
-import { isCredential, isStandIn, isTellingName, NAME_STEMS } from './names.js';
+import { isCredential, isRandomKey, isStandIn, isTellingName, NAME_STEMS } from './names.js';
 import { isOfServer, mayBeSecretNumber, nameOf, type PlacedValue, visitValues } from './places.js';
 import type { Secret } from './secret.js';
-import { MAX_SECRETS, repeatedIn, type Search, secretsInText } from './texts.js';
+import { MAX_NESTING, MAX_SECRETS, repeatedIn, type Search, secretsInText } from './texts.js';
 import { SIGN_OF_TOKEN } from './token-shapes.js';
 
 export interface LineSecret extends Secret {
   /** Its mask gets no fingerprint. */
   isPlain?: boolean;
-  /** It is a number, so its mask needs quotes. */
-  isNumber?: boolean;
   /** The protocol carries it as a credential. */
   isGiven?: boolean;
 }
@@ -36,9 +34,9 @@ export interface LineSecrets {
 // Quick tests spare nearly every frame the walk. A key or a token may also be spelled with escapes.
 const SIGN_IN_TEXT = new RegExp(`${SIGN_OF_TOKEN}|PRIVATE KEY|@|\\\\u00[3-7]|"terminal_[ou]|"blob"`);
 const SIGN_IN_KEY =
-  /(?:env|headers|command|args|ur[li]|token|secrets?|passw(?:or)?d|phrase|pass|pwd|keys?|credentials?|auth|authorization|cookies?|bearer|hook|jwt|pin|otp)"|(?:secret|password)(?:_?value|string|_?hash)"/i;
+  /(?:env|headers|command|args|ur[li]|tokens?|secrets?|passw(?:or)?d|phrase|pass|pwd|keys?|credentials?|auth|authorization|cookies?|bearer|hook|jwt|pin|otp)"|(?:secret|password)(?:_?value|string|_?hash)"/i;
 /** The last two letters of those keys, which take a seventh of the time to rule out. */
-const END_OF_KEY = /"\s*:(?<=(?:e[nrty]|[rgstyle]s|[nrw]d|r[li]|nv|al|[io]n|[isu]e|[st]h|ok|wt|tp|ng)"\s*:)/i;
+const END_OF_KEY = /"\s*:(?<=(?:e[nrty]|[rgstylen]s|[nrw]d|r[li]|nv|al|[io]n|[isu]e|[st]h|ok|wt|tp|ng)"\s*:)/i;
 const SIGN_OF_NAME = new RegExp(`${NAME_STEMS}| --?[up]|(?:environment|env|headers)"`, 'i');
 
 // Reading a command costs time and memory for each word, so what is far beyond any real one is masked unread.
@@ -66,7 +64,8 @@ function mayHoldSecretInText(text: string, { level, known, redacted }: Search): 
   );
 }
 
-export function secretsInLine(line: string, search: Search): LineSecrets {
+/** A `depth` above 0 is for JSON that stood within a string. */
+export function secretsInLine(line: string, search: Search, depth = 0): LineSecrets {
   const found: LineSecrets = { secrets: [], encoded: [], labels: [] };
   const { secrets } = found;
   const add = (more: LineSecret[], end: number): void => {
@@ -82,7 +81,11 @@ export function secretsInLine(line: string, search: Search): LineSecrets {
   };
   const isTerminal = line.includes('"terminal_');
   const addValue = (value: PlacedValue): void =>
-    addString(value.start, value.end, (text) => secretsInValue(text, value, search, found, isTerminal));
+    addString(value.start, value.end, (text) =>
+      depth < MAX_NESTING && isJsonPayload(text, value, search)
+        ? secretsInLine(text, search, depth + 1).secrets
+        : secretsInValue(text, value, search, found, isTerminal),
+    );
 
   const isDeep = mayHoldSecretInText(line, search);
   const isJson = isDeep && looksLikeJson(line);
@@ -103,7 +106,7 @@ export function secretsInLine(line: string, search: Search): LineSecrets {
 
   const waiting: PlacedValue[] = [];
   let commandLength = 0;
-  visitValues(line, isDeep, (value) => {
+  visitValues(line, { isDeep, inPayload: depth > 0 }, (value) => {
     const { kind, place, start, end } = value;
     if (kind === 'scalar') return add(secretsInNumber(line, value, search), end);
     addStringsBefore(start);
@@ -143,6 +146,11 @@ function looksLikeJson(line: string): boolean {
   }
 }
 
+/** A tool's result is often JSON in a string, whose keys tell more than its text does. */
+function isJsonPayload(text: string, { place }: PlacedValue, { level }: Search): boolean {
+  return level === 'outgoing' && place.zone === 'payload' && /^(?:\[\s*)?\{\s*"/.test(text) && looksLikeJson(text);
+}
+
 function anywhere(text: string, search: Search): Secret[] {
   if (!mayHoldSecretInText(text, search)) return [];
   return text.startsWith('data:') && DATA_URL.test(text) ? [] : secretsInText(text, search);
@@ -153,13 +161,18 @@ function secretsInStructure(text: string, search: Search): Secret[] {
   return anywhere(text, search).filter(({ kind }) => kind !== 'repeated value' || /\d/.test(text));
 }
 
-function secretsInNumber(line: string, { place, start, end }: PlacedValue, { level }: Search): LineSecret[] {
+function secretsInNumber(line: string, { place, start, end }: PlacedValue, search: Search): LineSecret[] {
   const { zone, inPayload } = place;
-  if ((zone !== 'setting' && zone !== 'named') || (inPayload && level === 'stored')) return [];
   const digits = line.slice(start, end);
-  const isSecret = /^[-\d]/.test(digits) && mayBeSecretNumber(place, digits);
+  if (!/^-?\d[\d.eE+-]*$/.test(digits)) return [];
+  const whole = { start, end, quote: '"' };
+  const [repeated] = inPayload && search.level === 'outgoing' ? repeatedIn(digits, search) : [];
+  if (repeated?.end === digits.length && repeated.start === 0) return [{ ...whole, kind: repeated.kind }];
+  if ((zone !== 'setting' && zone !== 'named') || (inPayload && search.level === 'stored')) return [];
   const setting = zone === 'setting' ? nameOf(place) : undefined;
-  return isSecret ? [{ start, end, kind: 'named value', isNumber: true, isPlain: zone === 'setting', setting }] : [];
+  return mayBeSecretNumber(place, digits)
+    ? [{ ...whole, kind: 'named value', isPlain: zone === 'setting', setting }]
+    : [];
 }
 
 function secretsInValue(
@@ -230,6 +243,7 @@ function secretsByPlace(text: string, { place, previous }: PlacedValue): LineSec
     case 'argument':
       return secretsInArgument(text, previous);
     default:
+      if (isRandomKey(nameOf(place), text)) return named();
       return previous.startsWith('--') && isTellingName(previous.slice(2)) && !text.startsWith('-') ? named() : [];
   }
 }

@@ -45,15 +45,15 @@ export class Masker {
   editsFor(text: string, secrets: LineSecret[]): Edit[] {
     const meant = this.keepsSettings ? secrets.filter((secret) => !isMereSetting(secret, text)) : secrets;
     return joinOverlaps(text, meant).flatMap((secret): Edit[] => {
-      const { start, end, isNumber } = secret;
+      const { start, end, quote = '' } = secret;
       const raw = text.slice(start, end);
       if (hasMask(raw) && !/[\p{L}\p{N}]/u.test(replaceMasks(raw, () => ''))) return [];
       const value = secret.value ?? raw;
       // The fingerprint of a part of a secret would say that it differs from the whole.
-      const isPart = hasMask(raw) || /^(?:…|\.\.\.|\*\*\*)/.test(text.slice(end, end + 3)) || isShortened(value);
+      const isPart = raw.includes(MASK) || /^(?:…|\.\.\.|\*\*\*)/.test(text.slice(end, end + 3)) || isShortened(value);
       const mask = secret.isPlain || isPart ? MASK : this.#key.maskOf(value);
       this.onMask?.(secret, mask);
-      return [{ start, end, text: isNumber ? `"${mask}"` : mask }];
+      return [{ start, end, text: quote + mask + quote }];
     });
   }
 }

@@ -1,35 +1,43 @@
 // Finds values under telling names in any text: dotenv files, YAML, headers, connection strings, commands and code.
 import { secretsInArgument } from './command-lines.js';
-import { ANY_STEM, isNameOfSecret, isPasswordName, isTellingName, NAME_STEMS } from './names.js';
+import { ANY_STEM, isNameOfSecret, isPasswordName, isRandomKey, isTellingName, NAME_STEMS } from './names.js';
 import { endOfMatch, moved, type Secret } from './secret.js';
 import { secretsInQueries } from './urls.js';
 
 const MAX_VALUE = 4096;
 /** The end of a name, maybe a closing quote or a type, and what joins it to its value. */
 const NAME_AND_SIGN = new RegExp(
-  `((?:${NAME_STEMS})[\\w-]{0,40})(?:: ?(?:string|str)|["'\`*]{0,2}\\]?)[ \\t]{0,40}(:=|=>|=(?![=~])|:(?!:|//))\\*{0,2}([ \\t]{0,40})`,
+  `((?:${NAME_STEMS})[\\w-]{0,40})(?:: ?(?:string|(?:Optional\\[)?str\\]?)|["'\`*]{0,2}\\]?)[ \\t]{0,40}(:=|=>|=(?![=~])|:(?!:|//))\\*{0,2}([ \\t]{0,40})`,
   'gi',
 );
 /** Indentation, a line number, the mark of a list or a diff, or a keyword. */
 const LINE_START = /(?:^|\n)[\s\d|→+#>*-]*(?:(?:export|set|ENV|ARG) +)?["']?$/;
 const QUOTED = /^[bfr]?(["'`])((?:\\.|(?!\1).)*)/;
-const END_OF_WORD = /\s|\\[nr]|;(?=\s|$|[\w ]+=)|&&|&(?=\w+=)|,(?=\s|\w+[:=])|["'`](?!\w)|<\//;
+const END_OF_WORD = /\s|\\[nr]|;(?=\s|$|[\w ]+=)|&&|&(?=\w+=)|,(?=[\s"']|\w+[:=])|["'`](?!\w)|<\//;
+/** A variable at the start of a line may have any sign in its value. */
+const END_OF_VARIABLE = /\s|\\[nr]|;(?=\s|$)|&&/;
+const COLOUR = /\p{Cc}\[[\d;]{0,20}[mK]/gu;
 const CODE =
   /^(?:[\w$]+(?:\??\.[\w$]+|::\w+|->\w+)*(?:\(|\[(?!masked)|<\w+[>,])|[A-Za-z_$]+(?:\??\.[A-Za-z_$]+)+!?$|[{[(]|(?:await|new|async|function|typeof|this|self|lambda)$)/;
 const YAML_BLOCK = /^[|>][+-]?\r?\n( +)(\S.*(?:\r?\n\1.*)*)/;
 const PHRASE = /^[^\s;]+(?: [\w!?.'-]+)+(?=\s*(?:#.*)?$)/;
-const SCHEME = /^(?:Bearer|Basic|Token|Digest|Bot|ApiKey) +/i;
+const SCHEME = /^(?:Bearer|Basic|Token|Digest|Bot|Api-?Key|Key|SSWS|Splunk|Negotiate|NTLM|OAuth|JWT) +/i;
 const BEARER = /\bBearer ([\w.~+/=-]{16}[\w.~+/=-]*)/gi;
 const FLAG = /(?<![\w-])(--[\w-]{3,64}|-u)[ =]+(?:"([^"\n]*)|'([^'\n]*)|([^\s"';&|]+))/g;
 const OTHER_FORMS: RegExp[] = [
+  /"([\w.-]{3,64})": ?(?:\[\s{0,40}|\{\s{0,40}"value": ?)"([^"\n]{1,4096})/g,
+  /\(["']([A-Z_\d]{3,64})["'], ?["']([^"'\n]{1,4096})(?=["']\))/g,
+  /\b(?:ENV|setenv|setx) (\w{3,64}) ["']?([^\s"'=]{1,4096})/g,
+  /(?<![\w.-])([\w.-]{3,64}):\r?\n(?:\s{0,8}\d{1,8}[\t→])? {2,40}([^\s:#"'-][^\s:]{0,4096})(?=\r?\n|$)/g,
   /<([\w.-]{3,64})>([^<\n]{1,4096})(?=<\/\1>)/g,
-  /\b(?:name|key)["']?[:=] ?["']?([\w.-]{3,64})["']?,?\s{1,40}value["']?[:=] ?["']?([^\s"']{1,4096})/gi,
+  /\b(?:name|key)["']?[:=] ?["']?([\w.-]{3,64})["']?,?[\s\d|→]{1,60}value["']?[:=] ?["']?([^\s"']{1,4096})/gi,
   /"(?:name|key)":"([\w.-]{3,64})","value":"([^"]{1,4096})/gi,
   /\blogin \S{1,128}\s{1,40}(password) ([^\s"]{1,4096})/g,
 ];
 const GLUED_PASSWORD = /\b(?:(?:mysql\w*|mariadb)\b[^\n|;&]{0,200}? -p|sshpass -p ?)["']?([^\s"']+)/g;
 
-export function* namedValuesIn(text: string): Generator<Secret> {
+export function* namedValuesIn(coloured: string): Generator<Secret> {
+  const text = coloured.replace(COLOUR, (code) => ' '.repeat(code.length));
   if (/ -[up]/.test(text)) for (const match of text.matchAll(GLUED_PASSWORD)) yield endOfMatch(match, 'named value');
   if (/[?&]/.test(text) || text.includes('hook')) yield* secretsInQueries(text);
   if (/-[u-]/.test(text)) yield* valuesOfFlags(text);
@@ -88,9 +96,11 @@ function valueAfter(text: string, match: RegExpExecArray): Secret | undefined {
   const earlier = text.slice(Math.max(0, match.index - 100), match.index);
   const beginning = /(?<![\w.-])[\w.-]*$/.exec(earlier)?.[0] ?? '';
   const name = (beginning + ending).replace(/^-+/, '');
-  if (!isTellingName(name)) return undefined;
-
   const offset = match.index + whole.length;
+  const [, random = ''] = /^["']?([\w+/=-]*)/.exec(text.slice(offset, offset + 200)) ?? [];
+  // A test runner prints `PASS: name`.
+  if ((!isTellingName(name) && !isRandomKey(name, random)) || name + sign === 'PASS:') return undefined;
+
   const [before, rest] = [earlier.slice(0, earlier.length - beginning.length), text.slice(offset, offset + MAX_VALUE)];
   const [opening = '', quote = '', quoted] = QUOTED.exec(rest) ?? [];
   // The quote may be the one that ends a text such as "Password: ".
@@ -110,7 +120,8 @@ function valueAfter(text: string, match: RegExpExecArray): Secret | undefined {
     kind: 'named value',
     isGuess: isGuess || isConstant,
   };
-  return withoutScheme(secret, text);
+  const isNumberInJson = quoted === undefined && /"\s*:/.test(whole) && /^\d+$/.test(rest.slice(start, start + length));
+  return isNumberInJson ? { ...secret, quote: '"' } : withoutScheme(secret, text);
 }
 
 /** With no quotes, what follows a name may as well be code or prose. */
@@ -123,12 +134,14 @@ function bareValue(assignment: Assignment): Value | undefined {
   if (/cookie$/i.test(name) && /^[\w.-]+=/.test(line)) return [0, line.search(/["'\\]|$/)];
 
   const start = SCHEME.exec(line)?.[0].length ?? 0;
-  const end = line.slice(start).search(END_OF_WORD);
+  const isVariable = sign === '=' && !isSpaced && !/[a-z]/.test(name);
+  const end = line
+    .slice(start)
+    .search(isVariable && startsLine && !/["']$/.test(before) ? END_OF_VARIABLE : END_OF_WORD);
   const word = line
     .slice(start, end === -1 ? undefined : start + end)
-    .replace(startsLine ? /,$/ : /(?:,|[)}]{1,4}:?)$/, '');
+    .replace(startsLine && !/["{]$/.test(before) ? /,$/ : /(?:,|[)}\]]{1,8}[:,]?)(?<!\[masked[^\]]*\])$/, '');
   const after = line.slice(start + word.length);
-  const isVariable = sign === '=' && !isSpaced && !/[a-z]/.test(name);
   const isPassword = isPasswordName(name);
   if (/^\$[({]|^\{\{/.test(word) || (!isVariable && isCode(word, after, assignment))) return undefined;
   if (/^\d*$/.test(word) && word.length < (isPassword ? 4 : 8)) return undefined;
@@ -143,7 +156,15 @@ function bareValue(assignment: Assignment): Value | undefined {
 }
 
 function isCode(word: string, after: string, { name, sign, isSpaced, before }: Assignment): boolean {
-  if (CODE.test(word) || isNameOfSecret(word) || !/[\p{L}\p{N}]{2}/u.test(word)) return true;
+  // A password in a file of settings may have a bracket in it.
+  const isSetting =
+    LINE_START.test(before) && after === '' && (sign === ':' || !isSpaced) && /^(?:[A-Z]|[a-z]+\d)/.test(word);
+  if (
+    (CODE.test(word) && !(isSetting && isPasswordName(name) && word.includes('('))) ||
+    isNameOfSecret(word) ||
+    !/[\p{L}\p{N}]{2}/u.test(word)
+  )
+    return true;
   if (!/^[A-Za-z_$]+$/.test(word)) return false;
   // A file of settings has `name = value` at the very start of a line, and nothing after it.
   if (sign === '=' && isSpaced) return !/(?:^|\n|→|\d\t)$/.test(before) || /^\s*[^\s#]/.test(after);

@@ -2,16 +2,17 @@
 
 /** Every telling name has one of these. */
 export const NAME_STEMS =
-  'token|secret|pass|pwd|key|credential|auth|cookie|bearer|hook|mnemonic|signature|jwt|salt|(?:pin|pat|otp|sig)(?![a-z])';
+  'token|secret|pass|pwd|key|credential|auth|cookie|bearer|hook|mnemonic|signature|jwt|salt|(?:pin|pat|otp|sig|pw)(?![a-z])';
 export const ANY_STEM = new RegExp(NAME_STEMS, 'i');
 
 // These are tested on a name in lower case, with `-` between its words.
-const PASSWORD = /(?:secrets?|passw(?:or)?d|pass-?phrase|mnemonic|(?:^|-)(?:pass|pwd|pin|otp)|(?:db|ssh)pass)$/;
+const PASSWORD = /(?:secrets?|passw(?:or)?d|pass-?phrase|mnemonic|(?:^|-)(?:pass|pwd?|pin|otp)|(?:db|ssh)pass)$/;
 const CREDENTIAL = /(?:token|credentials?|authorization|bearer|cookies?|webhook(?:-ur[li])?|(?:^|-)(?:auth|jwt))$/;
 const KEY =
   /(?:api|access|private|proxy|secret|account|master|signing|encryption|license|subscription|client|app|auth|service|admin|shared|session)-?keys?$/;
 const WEAK_ENDING = /(?:^|-)(?:key|pat|sig|signature|salt)$/;
-const SAME_VALUE = /(?:-?\d+|-(?:value|string|hash|confirm(?:ation)?|base(?:-?64)?|b64|data))+$/;
+const SAME_VALUE =
+  /(?:-?\d+|-(?:value|string|hash|confirm(?:ation)?|base(?:-?64)?|b64|data|prod(?:uction)?|staging|dev|test|live|local|old|new))+$/;
 /** A place in a list, or a part of a text. */
 const NO_SECRET_TOKEN =
   /(?:^|-)(?:page|paging|pagination|next|prev(?:ious)?|continuation|cursor|progress|sync|resume|cancel(?:lation)?|idempotency|max|min|per|stop|first|last|start|end|eos|bos|pad|unk)-?token$/;
@@ -22,9 +23,9 @@ const DESCRIPTION =
 
 /** What code and docs put where a secret would be. */
 const STAND_IN =
-  /^(?:\$\{.*\}|\$\(.*\)|\$[A-Z_][A-Z_\d]*|\$[a-z_]+|\$\d|\$env:\w+|\{\{.*\}\}|\{[\w.]*\}|<[\w -]+>|%\w+%|%\(?\w*\)?s|\[[\w -]*\]|[*•._…-]+|[xX]{3,})$/;
+  /^(?:\$\{.*\}|\$\(.*\)|\$[A-Z_][A-Z_\d]*|\$[a-z_]+|\$\d|\$env:\w+|\{\{.*\}\}|\{[\w.]*\}|<[\w -]+>|%\w+%|%\(?\w*\)?s|\[[\w -]*\]|[*•._…-]+|[xX]{3,}|[~^>=]*\d+\.\d+\.\d+)$/;
 const KEYWORD =
-  /^(?:true|false|yes|no|on|off|null|none|nil|undefined|string|str|text|bytes|int|number|boolean|bool|any|unknown|object|required|optional|missing|invalid|expired|enabled|disabled|default|basic|bearer|oauth2?|include|omit|same-origin|redacted)$/i;
+  /^(?:true|false|yes|no|on|off|null|none|nil|undefined|string|str|text|bytes|int|number|boolean|bool|any|unknown|object|required|optional|missing|invalid|expired|enabled|disabled|default|basic|bearer|oauth2?|include|omit|same-origin|redacted|inherit)$/i;
 const NAME_WORDS =
   /^(?:(?:access|refresh|auth|api|id|user|client|new|old|db|private|token|secret|key|password|passwd|credentials?)-?)+$/;
 
@@ -39,7 +40,7 @@ function wordsOf(name: string): string {
 }
 
 export function isPasswordName(name: string): boolean {
-  return PASSWORD.test(wordsOf(name).replace(SAME_VALUE, '')) && name !== 'PWD' && name !== 'pwd';
+  return PASSWORD.test(wordsOf(name).replace(SAME_VALUE, '')) && !/^(?:PWD|pwd)$/.test(name);
 }
 
 /** For a key, a variable or a header, wherever it stands. */
@@ -58,6 +59,13 @@ export function isTellingName(name: string): boolean {
 export function isTellingOption(name: string): boolean {
   if (!ANY_STEM.test(name) || name.startsWith('--no-')) return false;
   return isTellingName(name.replace(/^-+/, '')) || WEAK_ENDING.test(wordsOf(name)) || wordsOf(name) === 'pwd';
+}
+
+/** Such as `openai_key`, whose name alone says too little. */
+export function isRandomKey(name: string, value: string): boolean {
+  const isRandom =
+    /^[\w+/=-]{16,200}$/.test(value) && /[A-Za-z\d]{12}/.test(value) && /\d/.test(value) && /[a-z]/i.test(value);
+  return isRandom && wordsOf(name).endsWith('-key') && !NO_SECRET_KEY.test(wordsOf(name));
 }
 
 export function isStandIn(value: string): boolean {

@@ -47,10 +47,14 @@ const PAYLOAD_TABLE_KEYS = /^(?:env|environment|headers|secrets|credentials?|aut
 const MAX_NAME = 200;
 
 /** Visits the texts and numbers of a line, in order. Payloads and schemas are left out unless `isDeep`. */
-export function visitValues(line: string, isDeep: boolean, visit: (value: PlacedValue) => void): void {
+export function visitValues(
+  line: string,
+  { isDeep, inPayload }: { isDeep: boolean; inPayload: boolean },
+  visit: (value: PlacedValue) => void,
+): void {
   walkJson<Place>(
     line,
-    { zone: 'message', key: '', inPayload: false },
+    { zone: inPayload ? 'payload' : 'message', key: '', inPayload },
     {
       enter(parent, key) {
         const inPayload = parent.inPayload || (parent.zone === 'message' && PAYLOAD_KEYS.test(String(key)));
@@ -110,6 +114,8 @@ function zoneOf(parent: Place, key: string | number, inPayload: boolean): Zone {
   if (SCHEMA_KEYS.test(key)) return 'schema';
   if ((inPayload ? PAYLOAD_TABLE_KEYS : TABLE_KEYS).test(key)) return 'table';
   if (isTellingName(/^value$/i.test(key) ? (parent.name ?? '') : key)) return 'named';
+  if (/^(?:auth|tokens?|credentials?)$/i.test(String(parent.key)) && /^(?:key|access|refresh)$/.test(key))
+    return 'named';
   if (key === 'data' || key === 'blob') return 'base64';
   if (inPayload) return key === 'type' ? 'word' : 'payload';
   if (key === 'command' || key === 'args') return 'command';

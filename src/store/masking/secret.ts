@@ -9,12 +9,14 @@ export interface Secret {
   setting?: string;
   /** It may be prose or code, so the same text elsewhere is left alone. */
   isGuess?: boolean;
+  /** For a number in JSON: the quote that its mask needs, with the escapes of the strings around it. */
+  quote?: string;
 }
 
-/** The part of a match that is its last group. */
+/** The part of a match that is the last of its groups that matched. */
 export function endOfMatch(match: RegExpExecArray, kind: Secret['kind']): Secret {
   const end = match.index + match[0].length;
-  return { start: end - (match.at(-1) ?? '').length, end, kind };
+  return { start: end - (match.findLast((group) => group !== undefined) ?? '').length, end, kind };
 }
 
 export function moved(secret: Secret, place: (offset: number) => number): Secret {

@@ -20,7 +20,7 @@ export interface Search {
 
 /** Each costs time and memory, so a text with more is masked whole. */
 export const MAX_SECRETS = 100_000;
-const MAX_NESTING = 4;
+export const MAX_NESTING = 4;
 
 /** The secrets in a text of any kind. They may overlap. */
 export function secretsInText(text: string, search: Search, depth = 0): Secret[] {

@@ -6,7 +6,9 @@ const MAX_ADDRESS = 2048;
 const PASSWORD = 'URL password';
 const GO_PROTOCOL = /@(?:tcp[46]?|unix|cloudsql)\(/g;
 /** As in `Server=db;Password=…`, or `host=db password=…`. */
-const PASSWORD_PAIR = /(?<=[?&;] ?|\b(?:host|user|dbname|port)=\S{1,128} )(?:password|pwd)=(?!=)([^\s;&"'\\]+)/gi;
+const PASSWORD_PAIR =
+  /(?:(?<=[?&]|\w=[^;\n]{1,128}; ?|\b(?:host|user|dbname|port)=[^\s,]{1,128} )(?:password|pwd)=|\bpassword=(?=[^\s;]{1,128};[A-Z][\w ]{1,32}=))(?:"([^"\n]+)|'([^'\n]+)|\{([^}\n]{6,})(?=\};|\}$)|([^\s;&"'\\=][^\s;&"'\\]*))/gi;
+const ORACLE_LOGIN = /jdbc:oracle:\w+:[\w$#]+\/([^\s@]{1,256})(?=@)/g;
 const WEBHOOK =
   /(?:hooks\.slack\.com\/(?:services|workflows|triggers)|discord(?:app)?\.com\/api\/(?:v\d+\/)?webhooks|\.webhook\.office\.com\/webhookb2|hooks\.zapier\.com\/hooks\/catch)\/([\w@/-]{12,512})/g;
 
@@ -18,6 +20,7 @@ export function* passwordsInAddresses(text: string): Generator<Secret> {
       if (start !== undefined && end !== undefined)
         yield { start: index + 3 + start, end: index + 3 + end, kind: PASSWORD };
     }
+    for (const match of text.matchAll(ORACLE_LOGIN)) yield endOfMatch(match, PASSWORD);
     for (const { index } of text.matchAll(GO_PROTOCOL)) {
       const before = text.slice(Math.max(0, index - 256), index);
       const password = /(?:^|[\s"'=]|:\/\/)[\w.-]*:(?!\/\/)([^\s"']+)$/.exec(before)?.[1];
@@ -52,7 +55,9 @@ function passwordInUrl(rest: string, isWeb: boolean): [start: number, end: numbe
   let at = authority.lastIndexOf('@');
   const hasHost = at !== -1 && /[.:]|^localhost$/.test(authority.slice(at + 1));
   const hasPort = /^(?:\[.*\]|[^:@]*)(?::(?:\d*|\$?\{.*|\$\w+|%\w|[A-Z_]+))?$/.test(authority);
-  if (!hasHost && colon !== -1 && !(isWeb && hasPort)) {
+  // An address on the web may have a port, and then an @ in its path.
+  const isWebAddress = isWeb && (hasHost || (hasPort && !/^(?!localhost)[\w-]+:\d+\/[^/@]+@[\w-]+\.\w/.test(rest)));
+  if (colon !== -1 && !isWebAddress) {
     const [path = ''] = rest.slice(0, MAX_ADDRESS).split(/[?&][\w.-]+=/, 1);
     at = Math.max(at, path.search(/(?<!\/)@[\w[][^@]*$/));
   }
