@@ -1,18 +1,17 @@
-import { createRequire } from 'node:module';
 import type BetterSqlite3 from 'better-sqlite3';
 import { codeOf, messageOf, TapsError } from '../model/errors.js';
+import { loadAddon } from './addon.js';
 
 export type Database = BetterSqlite3.Database;
 export type Statement = BetterSqlite3.Statement;
 
-const require = createRequire(import.meta.filename);
 let driver: typeof BetterSqlite3 | undefined;
 
 /** How long one attempt waits for a lock. Callers retry, so that they can give up between attempts. */
 const BUSY_TIMEOUT_MS = 50;
 
 export function connect(path: string, readonly = false): Database {
-  driver ??= loadDriver();
+  driver ??= loadAddon();
   return new driver(path, { readonly, fileMustExist: true, timeout: BUSY_TIMEOUT_MS });
 }
 
@@ -60,25 +59,4 @@ export function explainFailure(error: unknown, path: string): unknown {
   if (code === 'SQLITE_NOTADB') return fail('NOT_A_RECORDING', 'is not an agent-taps database: it is no SQLite file');
   if (code.startsWith('SQLITE_CORRUPT')) return fail('UNREADABLE', `is damaged: ${messageOf(error)}`);
   return /^(?:SQLITE_|E[A-Z]+$)/.test(code) ? fail('UNREADABLE', `cannot be used: ${messageOf(error)}`) : error;
-}
-
-function loadDriver(): typeof BetterSqlite3 {
-  try {
-    const { version } = require('better-sqlite3/package.json') as { version: string };
-    // That pair crashes the process instead of throwing.
-    if (Number.parseInt(version, 10) >= 13 && Number.parseInt(process.versions.node, 10) < 22) {
-      throw new Error(`version ${version} needs Node 22 or later`);
-    }
-    const loaded = require('better-sqlite3') as typeof BetterSqlite3;
-    // The addon itself loads on first use.
-    new loaded(':memory:').close();
-    return loaded;
-  } catch (error) {
-    const cause = messageOf(error).split('\n').slice(0, 4).join(' ');
-    const advice = 'Install agent-taps again with this Node. What the taps recorded meanwhile is kept.';
-    throw new TapsError(
-      'NO_SQLITE',
-      `better-sqlite3 does not load under Node ${process.versions.node}: ${cause}\n${advice}`,
-    );
-  }
 }
