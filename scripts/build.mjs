@@ -18,7 +18,7 @@ await build({
     'mcp-tap': 'src/mcp-tap/main.ts',
     'http-tap': 'src/shim/http/listener.ts',
     'ingest-worker': 'src/shim/ingest-worker.ts',
-    'orphan-finder': 'src/shim/orphan-finder.ts',
+    'late-ingest': 'src/shim/late-ingest.ts',
   },
   outdir: 'dist/bin',
   outExtension: { '.js': '.cjs' },

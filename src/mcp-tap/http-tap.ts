@@ -30,7 +30,7 @@ async function start(options: HttpTapOptions): Promise<{ close(): void; ingest: 
   const name = options.name ?? nameFromUrl(url);
   const run = givenRun ?? newRunName(name);
   const { mask } = options;
-  const ingest = new BackgroundIngest(db, run);
+  const ingest = new BackgroundIngest('mcp', db, run);
   const naming = { run, name, nameGuessed: options.name === undefined, parent, mask };
   const openRecorder = httpRecorders(ingest, url, naming, (error) => warnNotRecording('mcp', db, error));
   const listener = await loadListener({ url, listen, mask, openRecorder });

@@ -1,6 +1,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import type { PassResult, WorkerOrder, WorkerReport } from './ingest-worker.js';
+import { messageOf } from '../model/errors.js';
+import type { Protocol } from '../model/frame.js';
+import type { PassResult } from './ingest-pass.js';
+import type { WorkerOrder, WorkerReport } from './ingest-worker.js';
+import { warnUnmasked } from './own-lines.js';
 import { bundledScript } from './tap-command.js';
+import { Watchdog } from './watchdog.js';
 
 /** Rows appear within half a second, the worker's start included. Sooner would only take more time from the traffic. */
 const DELAY_MS = 300;
@@ -17,6 +22,7 @@ const WORKER_FLAGS = ['--max-semi-space-size=1', '--single-threaded'];
 interface Worker {
   process: ChildProcess;
   started: Promise<unknown>;
+  /** Resolves with its exit code, if it has one. */
   ended: Promise<unknown>;
 }
 
@@ -28,7 +34,14 @@ export class BackgroundIngest {
   readonly db: string;
   /** One for each open journal: it seals the current segment. */
   readonly sealers = new Set<() => void>();
+  /** It ingests what is left when the tap is gone. */
+  readonly watchdog: Watchdog;
+  readonly #protocol: Protocol;
   readonly #run: string;
+  /** Resolves once the first worker has tried the addon, and any warning about it is written. */
+  readonly #addonTried: Promise<unknown>;
+  #markAddonTried: (warning?: Promise<void>) => void = () => {};
+  #hasWarned = false;
   #worker: Worker | undefined;
   #timer: NodeJS.Timeout | undefined;
   #busy = false;
@@ -37,9 +50,19 @@ export class BackgroundIngest {
   #crashes = 0;
   #lastResult: PassResult = 'done';
 
-  constructor(db: string, run: string) {
+  constructor(protocol: Protocol, db: string, run: string, { forRelay = false } = {}) {
     this.db = db;
+    this.#protocol = protocol;
     this.#run = run;
+    this.watchdog = new Watchdog({ db, run }, { forRelay });
+    this.#addonTried = new Promise((resolve) => {
+      this.#markAddonTried = resolve;
+    });
+  }
+
+  /** Resolves when there is nothing more to say on stderr about the addon. */
+  async doneWarning(): Promise<void> {
+    if (this.#worker || this.#wanted) await Promise.race([this.#addonTried, delay(START_LIMIT_MS)]);
   }
 
   get isIdle(): boolean {
@@ -52,16 +75,29 @@ export class BackgroundIngest {
     this.#timer = setTimeout(() => this.#startPass(), this.#worker ? DELAY_MS : DELAY_MS - WORKER_START_MS);
   }
 
-  /** Ingests for a last, limited time. What remains is left to readers. */
+  /** Ingests for a last, limited time. What remains is left to the watchdog. */
   async finish(): Promise<void> {
     this.#finishing = true;
-    if (!this.#worker && !this.#wanted) return;
+    const hasRecorded = this.#worker !== undefined || this.#wanted;
+    if (!hasRecorded || (await this.#lastPass())) await this.watchdog.dismiss();
+  }
+
+  /** Returns whether the worker came to its end. */
+  async #lastPass(): Promise<boolean> {
     clearTimeout(this.#timer);
     const worker = this.#send(true);
-    if (!worker) return;
+    if (!worker) return false;
     const timeIsUp = Promise.race([worker.started, delay(START_LIMIT_MS)]).then(() => delay(EXIT_BUDGET_MS));
-    await Promise.race([worker.ended, timeIsUp]);
+    const code = await Promise.race([worker.ended, timeIsUp]);
     worker.process.kill('SIGKILL');
+    await Promise.race([this.#addonTried, timeIsUp]);
+    return code === 0;
+  }
+
+  #noteAddon(problem: string | undefined): void {
+    if (this.#hasWarned) return;
+    this.#hasWarned = problem !== undefined;
+    this.#markAddonTried(problem === undefined ? undefined : warnUnmasked(this.#protocol, this.db, problem));
   }
 
   #startPass(): void {
@@ -86,8 +122,8 @@ export class BackgroundIngest {
       const order: WorkerOrder = { db: this.db, run: this.#run, tap: process.pid, last };
       this.#worker.process.send(order, () => {});
       return this.#worker;
-    } catch {
-      // With no worker the journal waits for a reader.
+    } catch (error) {
+      this.#noteAddon(`its worker cannot start: ${messageOf(error)}`);
       return undefined;
     }
   }
@@ -102,10 +138,20 @@ export class BackgroundIngest {
       windowsHide: true,
       cwd: '/',
     });
+    let hasStarted = false;
     const started = new Promise((resolve) => child.once('message', resolve));
-    const ended = new Promise((resolve) => child.on('exit', resolve).on('error', resolve));
-    child.on('message', (report: WorkerReport) => report !== 'started' && this.#endPass(report));
-    void ended.then(() => {
+    // Its last reports may arrive after `exit`, but not after `close`.
+    const ended = new Promise((resolve) => child.on('close', resolve).on('error', resolve));
+    child.on('message', (report: WorkerReport) => {
+      hasStarted = true;
+      if (typeof report === 'string') this.#endPass(report);
+      else this.#noteAddon(report.addonProblem);
+    });
+    void ended.then((cause) => {
+      // An addon can crash the process that loads it. A SIGKILL comes from outside, and says nothing of the addon.
+      const crashed = !hasStarted && child.signalCode !== 'SIGKILL';
+      const how = child.signalCode ?? messageOf(cause);
+      this.#noteAddon(crashed ? `its worker ended before it had loaded better-sqlite3 (${how})` : undefined);
       this.#worker = undefined;
       this.#busy = true;
       this.#wanted = true;

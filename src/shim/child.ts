@@ -1,7 +1,7 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { codeOf } from '../model/errors.js';
 import type { Exit } from './exit.js';
-import { startWatchdog } from './watchdog.js';
+import type { Watchdog } from './watchdog.js';
 
 export interface Child {
   /** Undefined if the command could not be started. */
@@ -17,8 +17,11 @@ export interface StartFailure {
 }
 
 /** Starts the command so that it cannot outlive us. */
-export function startChild([program, ...args]: [string, ...string[]], options: SpawnOptions): Child {
-  const watchdog = startWatchdog();
+export function startChild(
+  [program, ...args]: [string, ...string[]],
+  options: SpawnOptions,
+  watchdog: Watchdog,
+): Child {
   let child: ChildProcess | undefined;
   const ended = new Promise<Exit | StartFailure>((resolve) => {
     const failed = (error: unknown): void => resolve(describeFailure(program, error));
@@ -29,12 +32,12 @@ export function startChild([program, ...args]: [string, ...string[]], options: S
       failed(error);
       return;
     }
-    if (child.pid !== undefined) watchdog?.watch(child.pid);
+    watchdog.watch(child.pid);
     child.on('error', (error: NodeJS.ErrnoException) => error.syscall !== 'kill' && failed(error));
     child.on('exit', (code, signal) => resolve(signal ?? code ?? 1));
   });
   // From here on the pid may be given to another process.
-  void ended.then(() => watchdog?.dismiss());
+  void ended.then(() => watchdog.watch(undefined));
   return { process: child?.pid === undefined ? undefined : child, ended };
 }
 

@@ -52,7 +52,7 @@ function recordFailure(
     cwd: null,
     url: url && (mask ? maskUrl(url.href) : url.href),
   };
-  const ingest = new BackgroundIngest(place.db, head.run);
+  const ingest = new BackgroundIngest(protocol, place.db, head.run);
   const recorder = new Recorder(ingest, head, () => {});
   recorder.chunk(2, Buffer.from(ownLine(protocol, mask ? maskedMessage : message)));
   recorder.end(EXIT_CODE);

@@ -2,6 +2,8 @@ import { write } from 'node:fs';
 import { messageOf } from '../model/errors.js';
 import type { Protocol } from '../model/frame.js';
 import { printable } from '../model/text.js';
+import { journalFolder } from '../store/journal-format.js';
+import { ownErrors } from './sinks.js';
 
 export function ownLine(protocol: Protocol, text: string): string {
   return `${protocol}-tap: ${printable(text)}\n`;
@@ -10,6 +12,12 @@ export function ownLine(protocol: Protocol, text: string): string {
 /** It does not wait, since nobody may be reading. */
 export function say(protocol: Protocol, text: string): void {
   write(2, ownLine(protocol, text), () => {});
+}
+
+/** Resolves once the line is written. */
+export function warnUnmasked(protocol: Protocol, db: string, problem: string): Promise<void> {
+  const text = `the journal in ${journalFolder(db)} stays unmasked: ${problem.replace('\n', '. ')}`;
+  return new Promise((resolve) => ownErrors().write(Buffer.from(ownLine(protocol, text)), () => resolve()));
 }
 
 export function warnNotRecording(protocol: Protocol, db: string | undefined, error: unknown): void {

@@ -1,7 +1,12 @@
+import type { Child } from './child.js';
+import { isTerminal } from './descriptors.js';
 import { raise } from './exit.js';
+import { hasLeftOurGroup } from './process-group.js';
+import { SignalWitness } from './signal-witness.js';
 
 const STOP_REQUESTS: NodeJS.Signals[] = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'];
-const OTHERS: NodeJS.Signals[] = [
+const FORWARDED: NodeJS.Signals[] = [
+  ...STOP_REQUESTS,
   'SIGUSR1',
   'SIGUSR2',
   'SIGALRM',
@@ -9,28 +14,48 @@ const OTHERS: NodeJS.Signals[] = [
   'SIGVTALRM',
   'SIGXCPU',
   'SIGWINCH',
+  'SIGTSTP',
   'SIGCONT',
 ];
 
-/** A terminal sends these to the child itself. */
-export const FROM_TERMINAL: ReadonlySet<NodeJS.Signals> = new Set(['SIGINT', 'SIGQUIT', 'SIGWINCH']);
+/** A terminal sends these to the whole group. */
+const FROM_TERMINAL: NodeJS.Signals[] = ['SIGINT', 'SIGQUIT', 'SIGWINCH'];
 
-export function asksToStop(signal: NodeJS.Signals): boolean {
-  return STOP_REQUESTS.includes(signal);
+export interface SignalledChild extends Child {
+  /** Resolves with the first signal that asks the tap to stop. */
+  toldToStop: Promise<NodeJS.Signals>;
 }
 
-/** Hands each signal that a host might send to `forward`, in place of its default action. */
-export function catchSignals(forward: (signal: NodeJS.Signals) => void): void {
+/** Starts a child, and from then on sees to it that each signal that we get reaches the child once. */
+export function startWithSignals(start: () => Child): SignalledChild {
   // A Windows console tells the child itself, and `kill` there would end it outright.
   if (process.platform === 'win32') {
     process.on('SIGINT', () => {}).on('SIGBREAK', () => {});
-    return;
+    return { ...start(), toldToStop: new Promise(() => {}) };
   }
-  for (const signal of [...STOP_REQUESTS, ...OTHERS]) process.on(signal, () => forward(signal));
-  const stopTogether = (): void => {
-    forward('SIGTSTP');
-    raise('SIGTSTP');
-    process.on('SIGTSTP', stopTogether);
+  let latestOfJobControl: NodeJS.Signals | undefined;
+  let markToldToStop: (signal: NodeJS.Signals) => void;
+  const toldToStop = new Promise<NodeJS.Signals>((resolve) => {
+    markToldToStop = resolve;
+  });
+  const onSignal = (signal: NodeJS.Signals): void => {
+    if (STOP_REQUESTS.includes(signal)) markToldToStop(signal);
+    if (signal === 'SIGTSTP' || signal === 'SIGCONT') latestOfJobControl = signal;
+    witness.ask(signal, (seen) => {
+      const wentToGroup = seen ?? (FROM_TERMINAL.includes(signal) && isTerminal(0));
+      const pid = child.process?.pid;
+      if (pid && (!wentToGroup || hasLeftOurGroup(pid))) child.process?.kill(signal);
+      // If we have been told to continue meanwhile, nobody would tell us again.
+      if (signal !== 'SIGTSTP' || latestOfJobControl !== signal) return;
+      latestOfJobControl = undefined;
+      raise(signal);
+      process.on(signal, onSignal);
+    });
   };
-  process.on('SIGTSTP', stopTogether);
+  for (const signal of FORWARDED) process.on(signal, onSignal);
+  const child = start();
+  // It comes second, so that it sees no signal that came too early for the child.
+  const witness = new SignalWitness(FORWARDED);
+  void child.ended.then(() => witness.dismiss());
+  return { ...child, toldToStop };
 }

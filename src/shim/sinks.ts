@@ -17,6 +17,11 @@ export function childInput(stream: Writable): Sink {
   return { write: directWriter(stream, handleOf(stream)?.fd), end: () => stream.end() };
 }
 
+export function pipeSink(fd: number): Sink {
+  const socket = new Socket({ fd, readable: false, writable: true }).on('error', () => {});
+  return { write: directWriter(socket, fd), end: () => socket.destroy() };
+}
+
 export function ownOutput(): Sink {
   if (!isPipe(1)) return descriptorSink(1);
   const socket = new Socket({ fd: 1, readable: false, writable: true }).on('error', () => {});

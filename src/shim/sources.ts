@@ -33,6 +33,13 @@ export function ownInput(): OpenSource {
   };
 }
 
+export function pipeSource(fd: number): OpenSource {
+  return (listener) => {
+    const socket = reusingSocket({ fd }, listener);
+    return { resume: () => socket.resume(), close: () => socket.destroy() };
+  };
+}
+
 /**
  * Node offers reads into one reused buffer only for sockets that the caller makes, so the child's handle moves to such
  * a socket. `data` events would allocate for every chunk; they are the fallback where the handle is not as we know it.

@@ -8,7 +8,7 @@ export interface CommandLine {
 }
 
 /** A file of `dist/bin`. This module runs from a folder beside it, or bundled within it. */
-export function bundledScript(name: 'acp-tap' | 'mcp-tap' | 'http-tap' | 'ingest-worker' | 'orphan-finder'): string {
+export function bundledScript(name: 'acp-tap' | 'mcp-tap' | 'http-tap' | 'ingest-worker' | 'late-ingest'): string {
   return join(import.meta.dirname, '..', 'bin', `${name}.cjs`);
 }
 

@@ -4,8 +4,10 @@ import type { StreamNumber } from '../store/journal-format.js';
 import { maskCommand } from '../store/mask.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { type Child, startChild } from './child.js';
+import { childStreams } from './child-streams.js';
 import { isTerminal } from './descriptors.js';
 import { type Exit, exitAs } from './exit.js';
+import { extraDescriptors } from './extra-descriptors.js';
 import { exitWithUsage } from './failed-start.js';
 import { headFromOptions } from './journal-head.js';
 import type { Destination } from './lineage.js';
@@ -14,10 +16,11 @@ import { type HttpTapOptions, parseOptions, type RecordingOptions, type TapOptio
 import { ownLine, warnNotRecording } from './own-lines.js';
 import { Recorder } from './recorder.js';
 import { type Passage, Relay } from './relay.js';
-import { asksToStop, catchSignals, FROM_TERMINAL } from './signals.js';
-import { childInput, ownErrors, ownOutput } from './sinks.js';
-import { childOutput, ownInput } from './sources.js';
+import { startWithSignals } from './signals.js';
+import { ownErrors, ownOutput, type Sink } from './sinks.js';
+import { ownInput } from './sources.js';
 import { packageVersion } from './version.js';
+import { Watchdog } from './watchdog.js';
 
 /** What a tap has set up before it starts its child. */
 export interface Setup {
@@ -49,23 +52,26 @@ export async function runTap(kind: TapKind, options: TapOptions): Promise<never>
 }
 
 /** ACP's terminal sign-in runs the configured command, tap included. It must work as ever, and must not be recorded. */
-function handOverTerminal(kind: TapKind, options: TapOptions): Promise<Exit> {
-  catchSignals((signal) => FROM_TERMINAL.has(signal) || child.process?.kill(signal));
-  const child = startChild(options.command, { stdio: 'inherit' });
-  return exitOf(child, kind.protocol, undefined);
+async function handOverTerminal(kind: TapKind, options: TapOptions): Promise<Exit> {
+  const stdio = [0, 1, 2, ...extraDescriptors()];
+  const watchdog = new Watchdog(undefined);
+  const child = startWithSignals(() => startChild(options.command, { stdio }, watchdog));
+  const exit = await exitOf(child, kind.protocol, undefined);
+  await watchdog.dismiss();
+  return exit;
 }
 
 async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit> {
-  const toldToStop = new Promise<NodeJS.Signals>((resolve) =>
-    catchSignals((signal) => {
-      child.process?.kill(signal);
-      if (asksToStop(signal)) resolve(signal);
-    }),
-  );
+  const extra = extraDescriptors();
   const setup = startRecording(kind, options);
   const recorder = setup?.recorder;
+  const watchdog = setup?.ingest.watchdog ?? new Watchdog(undefined, { forRelay: true });
   const added = setup && kind.environment?.(setup);
-  const child = startChild(options.command, { env: added && { ...process.env, ...added }, windowsHide: true });
+  const env = added && { ...process.env, ...added };
+  const pipes = await watchdog.borrowPipes();
+  const stdio = [...(pipes?.theirs ?? (['pipe', 'pipe', 'pipe'] as const)), ...extra];
+  const child = startWithSignals(() => startChild(options.command, { env, stdio, windowsHide: true }, watchdog));
+  const streams = childStreams(child.process, pipes);
 
   const plain = (stream: StreamNumber): Passage => ({
     chunk(bytes) {
@@ -74,23 +80,28 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
     },
     end: () => void recorder?.endOfStream(stream),
   });
-  const { stdin, stdout, stderr } = child.process ?? {};
-  const input = stdin && new Relay(ownInput(), (setup && kind.clientPassage?.(setup)) ?? plain(0), childInput(stdin));
-  const output = stdout && new Relay(childOutput(stdout), plain(1), ownOutput());
-  const errors = stderr && new Relay(childOutput(stderr), plain(2), ownErrors());
+  const input = streams && new Relay(ownInput(), (setup && kind.clientPassage?.(setup)) ?? plain(0), streams.stdin);
+  const output = streams && new Relay(streams.stdout, plain(1), ownOutput());
+  const errors = streams && new Relay(streams.stderr, plain(2), errorsWithRoomToWarn(setup));
 
   const exit = await exitOf(child, kind.protocol, setup);
   input?.close();
   const outputs = [output, errors].filter((relay) => relay instanceof Relay);
   const abandonedFor = await Promise.race([
     Promise.all(outputs.map((relay) => relay.drain())).then(() => undefined),
-    toldToStop.then((signal) => stalled(outputs).then(() => signal)),
+    child.toldToStop.then((signal) => stalled(outputs).then(() => signal)),
   ]);
   kind.childEnded?.();
   recorder?.end(exit);
-  await setup?.ingest.finish();
+  await (setup ? setup.ingest.finish() : watchdog.dismiss());
   // A write that is stuck would hold up an exit with a code, but not a death by signal.
   return typeof exit === 'number' ? (abandonedFor ?? exit) : exit;
+}
+
+/** The child may end its stderr before we know whether we have to warn of an unmasked journal. */
+function errorsWithRoomToWarn(setup: Setup | undefined): Sink {
+  const sink = ownErrors();
+  return setup ? { ...sink, end: () => void setup.ingest.doneWarning().then(sink.end) } : sink;
 }
 
 async function stalled(relays: Relay[]): Promise<void> {
@@ -121,7 +132,7 @@ function startRecording({ protocol, destination }: TapKind, options: TapOptions)
       cwd: workingFolder(),
     };
     const [db, run] = [place.db, head.run];
-    const ingest = new BackgroundIngest(db, run);
+    const ingest = new BackgroundIngest(protocol, db, run, { forRelay: true });
     const recorder = new Recorder(ingest, head, (error) => warnNotRecording(protocol, db, error));
     return { options, db, run, recorder, ingest };
   } catch (error) {

@@ -1,0 +1,33 @@
+import { type OpenDatabase, openDatabase } from '../store/database.js';
+import { ingest } from '../store/ingest.js';
+import { after, isBusy } from '../store/sqlite.js';
+
+/** `blocked` may pass by itself; `failed` is tried again only when more has been recorded. */
+export type PassResult = 'done' | 'blocked' | 'failed';
+
+const PATIENCE_MS = 250;
+
+let database: OpenDatabase | undefined;
+
+export function closeDatabase(): void {
+  const open = database;
+  database = undefined;
+  open?.db.close();
+}
+
+/** Ingests the journals of one run, and those of dead taps. The database stays open for the next pass. */
+export function ingestPass(db: string, own: string, shouldStop: () => boolean): PassResult {
+  try {
+    if (!database?.isStillAtPath()) closeDatabase();
+    if (shouldStop()) return 'failed';
+    database ??= openDatabase(db, after(PATIENCE_MS));
+    const wants = (run: string | undefined, dead: boolean): boolean => dead || run === own;
+    const left = ingest(database, { patienceMs: PATIENCE_MS, shouldStop, wants, reserveShare: 0.5 }).filter(
+      ({ run }) => run === own,
+    );
+    if (left.length === 0) return 'done';
+    return left.every((backlog) => backlog.passing) ? 'blocked' : 'failed';
+  } catch (error) {
+    return isBusy(error) ? 'blocked' : 'failed';
+  }
+}

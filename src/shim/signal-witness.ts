@@ -1,0 +1,101 @@
+import { type HelperShell, startHelperShell } from './helper-shell.js';
+
+/**
+ * It prints the name of each signal that it gets, and answers each line with an empty one. A shell runs its traps
+ * between two commands, so every signal that came before a question is named before the answer. `read` fails when a
+ * signal interrupts it, and also at the end of the input.
+ */
+const SCRIPT = `
+for name do trap "echo SIG$name; interrupted=yes" "$name"; done
+while interrupted=; read question && echo || [ "$interrupted" ]; do :; done`;
+
+/** A shell that has not answered by then was stopped. A signal that may arrive twice is better than one that is lost. */
+const ANSWER_TIMEOUT_MS = 2000;
+/** A signal that the tap has not caught by then did not reach it, and must not stand for a later one. */
+const SIGHTING_LIFE_MS = 100;
+
+/**
+ * Tells a signal to our process group from one to the tap alone, which Node cannot. It is a shell in the same group,
+ * and so gets the first kind and not the second.
+ */
+export class SignalWitness {
+  readonly #signals: NodeJS.Signals[];
+  #shell: HelperShell | undefined;
+  /** Oldest first. */
+  readonly #questions: { signal: NodeJS.Signals; answer(seen: boolean | undefined): void }[] = [];
+  /** The signals that the shell got, and that nobody has asked about. */
+  #sightings: string[] = [];
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(signals: NodeJS.Signals[]) {
+    this.#signals = signals;
+    this.#start();
+  }
+
+  /** Answers whether the group got a signal that we have just caught, or undefined if it cannot tell. Answers keep their order. */
+  ask(signal: NodeJS.Signals, answer: (seen: boolean | undefined) => void): void {
+    if (!this.#shell) {
+      answer(undefined);
+      return;
+    }
+    this.#shell.stdin.write('\n');
+    if (this.#questions.push({ signal, answer }) === 1) this.#restartTimer();
+  }
+
+  dismiss(): void {
+    this.#shell?.kill('SIGKILL');
+    this.#shell = undefined;
+    while (this.#questions.length > 0) this.#answerOldest(undefined);
+  }
+
+  #start(): void {
+    const shell = startHelperShell(SCRIPT, ['signal-witness', ...this.#signals.map((signal) => signal.slice(3))]);
+    this.#shell = shell;
+    let unfinished = '';
+    shell?.stdout.on('data', (chunk: Buffer) => {
+      const lines = (unfinished + chunk.toString()).split('\n');
+      unfinished = lines.pop() ?? '';
+      for (const line of lines) if (shell === this.#shell) this.#hear(line);
+    });
+    shell?.on('close', (_code, signal) => {
+      if (shell !== this.#shell) return;
+      // It dies of a signal that comes before it has set its traps.
+      if (signal) this.#hear(signal);
+      this.dismiss();
+      if (signal) this.#start();
+    });
+  }
+
+  #hear(line: string): void {
+    if (line) this.#sightings.push(line);
+    else this.#answerOldest(false);
+    this.#restartTimer();
+  }
+
+  #answerOldest(ifUnseen: false | undefined): void {
+    const question = this.#questions.shift();
+    if (!question) return;
+    const index = this.#sightings.indexOf(question.signal);
+    if (index !== -1) this.#sightings.splice(index, 1);
+    question.answer(index !== -1 || ifUnseen);
+  }
+
+  #restartTimer(): void {
+    clearTimeout(this.#timer);
+    const waits = this.#questions.length > 0;
+    // What came while we were stopped or busy is read before an immediate, and restarts the timer.
+    const timer = setTimeout(
+      () => setImmediate(() => timer === this.#timer && this.#onSilence()),
+      waits ? ANSWER_TIMEOUT_MS : SIGHTING_LIFE_MS,
+    );
+    this.#timer = timer;
+  }
+
+  #onSilence(): void {
+    if (this.#questions.length > 0) {
+      this.dismiss();
+      this.#start();
+    }
+    this.#sightings = [];
+  }
+}
