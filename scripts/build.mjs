@@ -27,6 +27,10 @@ await build({
   platform: 'node',
   format: 'cjs',
   target: 'node20',
+  // Less to parse. Names stay, for the stack traces in bug reports.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
   logLevel: 'warning',
 });

@@ -1,4 +1,4 @@
-import { readdirSync, readlinkSync } from 'node:fs';
+import { existsSync, readdirSync, readlinkSync } from 'node:fs';
 import { attempt } from '../model/errors.js';
 
 const FOLDER = '/proc/self/fd';
@@ -9,9 +9,9 @@ const FOLDER = '/proc/self/fd';
  */
 export function extraDescriptors(): (number | 'ignore')[] {
   const targets: (string | undefined)[] = [];
-  // The descriptor that listed the folder is closed by now, and has no target.
+  // The descriptor that listed the folder is closed by now. Asking first is quicker than an exception.
   for (const fd of (attempt(() => readdirSync(FOLDER)) ?? []).map(Number))
-    if (fd > 2) targets[fd] = attempt(() => readlinkSync(`${FOLDER}/${fd}`));
+    if (fd > 2 && existsSync(`${FOLDER}/${fd}`)) targets[fd] = attempt(() => readlinkSync(`${FOLDER}/${fd}`));
   // Node's own are those of its event loops, among them pipes of which it holds both ends.
   const isNodesOwn = (target: string): boolean =>
     target.startsWith('anon_inode:') ||

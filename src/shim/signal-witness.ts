@@ -1,4 +1,5 @@
-import { type HelperShell, startHelperShell } from './helper-shell.js';
+import type { ChildProcess } from 'node:child_process';
+import { startHelperShell } from './helper-shell.js';
 
 /**
  * It prints the name of each signal that it gets, and answers each line with an empty one. A shell runs its traps
@@ -20,7 +21,7 @@ const SIGHTING_LIFE_MS = 100;
  */
 export class SignalWitness {
   readonly #signals: NodeJS.Signals[];
-  #shell: HelperShell | undefined;
+  #shell: ChildProcess | undefined;
   /** Oldest first. */
   readonly #questions: { signal: NodeJS.Signals; answer(seen: boolean | undefined): void }[] = [];
   /** The signals that the shell got, and that nobody has asked about. */
@@ -38,7 +39,7 @@ export class SignalWitness {
       answer(undefined);
       return;
     }
-    this.#shell.stdin.write('\n');
+    this.#shell.stdin?.write('\n');
     if (this.#questions.push({ signal, answer }) === 1) this.#restartTimer();
   }
 
@@ -49,10 +50,11 @@ export class SignalWitness {
   }
 
   #start(): void {
-    const shell = startHelperShell(SCRIPT, ['signal-witness', ...this.#signals.map((signal) => signal.slice(3))]);
+    const names = this.#signals.map((signal) => signal.slice('SIG'.length));
+    const shell = startHelperShell(SCRIPT, ['signal-witness', ...names], { detached: false, output: 'pipe' });
     this.#shell = shell;
     let unfinished = '';
-    shell?.stdout.on('data', (chunk: Buffer) => {
+    shell?.stdout?.on('data', (chunk: Buffer) => {
       const lines = (unfinished + chunk.toString()).split('\n');
       unfinished = lines.pop() ?? '';
       for (const line of lines) if (shell === this.#shell) this.#hear(line);

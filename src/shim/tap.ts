@@ -68,7 +68,7 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const watchdog = setup?.ingest.watchdog ?? new Watchdog(undefined, { forRelay: true });
   const added = setup && kind.environment?.(setup);
   const env = added && { ...process.env, ...added };
-  const pipes = await watchdog.borrowPipes();
+  const pipes = watchdog.borrowPipes();
   const stdio = [...(pipes?.theirs ?? (['pipe', 'pipe', 'pipe'] as const)), ...extra];
   const child = startWithSignals(() => startChild(options.command, { env, stdio, windowsHide: true }, watchdog));
   const streams = childStreams(child.process, pipes);

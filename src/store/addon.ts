@@ -22,7 +22,7 @@ export function loadAddon(): typeof BetterSqlite3 {
     return loaded;
   } catch (error) {
     const problem = `better-sqlite3 does not load under Node ${process.versions.node}: ${causeOf(error)}`;
-    const advice = 'What the taps recorded meanwhile is kept. Install an addon that fits this Node with:';
+    const advice = 'Install an addon that fits this Node (what the taps record meanwhile is kept):';
     throw new TapsError('NO_SQLITE', `${problem}\n${advice} ${mendingCommands(major).map(withThisNode).join(' && ')}`);
   }
 }
