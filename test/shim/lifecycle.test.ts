@@ -1,7 +1,7 @@
 import { readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openRecording } from 'agent-taps';
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { linesOf, query } from '../support/database.js';
 import {
   acpTap,
@@ -16,6 +16,7 @@ import {
   stateOf,
   until,
 } from '../support/processes.js';
+import { USUAL_SHELLS } from '../support/system-shells.js';
 
 const connectionOf = (db) => openRecording(db).runs()[0].connections[0];
 
@@ -67,19 +68,19 @@ test('stops and continues together with its child', async () => {
 
 test('delivers the last output to a reader that comes only after the child has gone', async () => {
   const db = newDb();
-  const shell = 'echo $$ >&2; head -c 150000 /dev/zero; exit 3';
+  const shell = 'echo $$ >&2; head -c 100000 /dev/zero; exit 3';
   // The pipe to `wc` holds 64 KiB, and is not read until we close descriptor 3.
   const outer = '{ "$@" </dev/null; echo "status $?" >&2; } | { read go <&3; wc -c; }';
   const tapped = start(['sh', '-c', `exec 3<&0; ${outer}`, '-', ...mcpTap(db, ['sh', '-c', shell])]);
   const pid = Number(await tapped.sees('\n', 'stderr'));
   await until(() => expect(isGone(pid)).toBe(true));
   const { stdout, stderr } = await tapped.finish('go\n');
-  expect([Number(stdout), stderr]).toEqual([150_000, `${pid}\nstatus 3\n`]);
+  expect([Number(stdout), stderr]).toEqual([100_000, `${pid}\nstatus 3\n`]);
 });
 
 test('can still be stopped while nobody takes the last output', async () => {
   const shell = '{ sh -c \'echo $$ >&2; exec "$@"\' - "$@" </dev/null; } | { read go <&3; }';
-  const child = ['sh', '-c', 'head -c 150000 /dev/zero; echo $$ done >&2'];
+  const child = ['sh', '-c', 'head -c 100000 /dev/zero; echo $$ done >&2'];
   const tapped = start(['sh', '-c', `exec 3<&0; ${shell}`, '-', ...mcpTap(newDb(), child)]);
   const [tapPid, childPid] = (await tapped.sees('done', 'stderr')).split(/\s/).map(Number);
   await until(() => expect(stateOf(childPid)).toBe(''));
@@ -91,7 +92,7 @@ test.each(['stdout', 'stderr'])(
   'ends with the child that a forwarded signal has ended, though nobody reads its %s',
   async (name) => {
     const [full, other] = name === 'stdout' ? [1, 2] : [2, 1];
-    const child = ['sh', '-c', `head -c 150000 /dev/zero >&${full}; echo $PPID >&${other}; exec sleep 600`];
+    const child = ['sh', '-c', `head -c 100000 /dev/zero >&${full}; echo $PPID >&${other}; exec sleep 600`];
     const unread = name === 'stdout' ? '"$@" </dev/null 2>&4' : '"$@" </dev/null 2>&1 >&4';
     const shell = `exec 3<&0 4>&1; { ${unread}; echo "status $?" >&4; } 2>/dev/null | { read go <&3; }`;
     const tapped = start(['sh', '-c', shell, '-', ...mcpTap(newDb(), child)]);
@@ -104,11 +105,12 @@ test('stays responsive with one socket as both stdin and stdout', async () => {
   const host = `import socket, subprocess, sys
 ours, theirs = socket.socketpair()
 ours.shutdown(socket.SHUT_WR)
+theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4096)
 tap = subprocess.Popen(sys.argv[1:], stdin=theirs, stdout=theirs, stderr=subprocess.PIPE)
 tap.stderr.readline()
 tap.terminate()
 print(tap.wait())`;
-  const child = ['sh', '-c', 'cat; head -c 300000 /dev/zero; echo written >&2; exec sleep 600'];
+  const child = ['sh', '-c', 'cat; head -c 60000 /dev/zero; echo written >&2; exec sleep 600'];
   expect((await run(['python3', '-c', host, ...mcpTap(newDb(), child)])).stdout).toBe('-15\n');
 });
 
@@ -135,9 +137,13 @@ test('takes its child along when it is killed outright, and stays complete', asy
   expect(linesOf(db)).toEqual([String(pid)]);
 });
 
-test.runIf(process.platform === 'linux').each(['exec sleep 600', 'cat; exec sleep 600 <&- >&- 2>&-'])(
-  'killed before it knows the pid of its child, it takes that along too, and nobody else: %s',
-  async (command) => {
+describe.runIf(process.platform === 'linux').each(USUAL_SHELLS)('with %s as /bin/sh', (_shell, under) => {
+  test.each([
+    'exec sleep 600',
+    'cat; exec sleep 600 <&- >&- 2>&-',
+    'exec sleep 600 >/dev/null 2>&1',
+    'exec setsid sleep 600',
+  ])('killed before it knows the pid of its child, it takes that along too, and nobody else: %s', async (command) => {
     // Between the watchdog and the child, neighbours start that are adopted in the same group. One has a live stream,
     // and the other an input that has ended.
     const preload = join(newFolder(), 'killed-in-spawn.cjs');
@@ -159,15 +165,15 @@ test.runIf(process.platform === 'linux').each(['exec sleep 600', 'cat; exec slee
       };`,
     );
     const [node, ...words] = mcpTap(newDb(), ['sh', '-c', command]);
-    const tapped = start([node, '--require', preload, ...words]);
+    const tapped = start(under([node, '--require', preload, ...words]));
     const [talking, working, watchdog, child] = (await tapped.sees('end')).split(/\s/).map(Number);
     onTestFinished(() => {
       for (const pid of [talking, working, child]) if (!isGone(pid)) process.kill(pid, 'SIGKILL');
     });
     await until(() => expect([isGone(watchdog), isGone(child)]).toEqual([true, true]));
     expect([isGone(talking), isGone(working)]).toEqual([false, false]);
-  },
-);
+  });
+});
 
 test('says in one line why a command cannot start, with the status that a shell would give', async () => {
   const folder = newFolder();

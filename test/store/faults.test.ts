@@ -146,7 +146,10 @@ test.each([
   writeFileSync(join(addon, 'index.js'), source);
 
   const db = newDb();
-  expect(await run([NODE, MCP_TAP.replace(ROOT, install), '--db', db, 'cat'], 'traffic\n')).toMatchObject(HEALTHY);
+  expect(await run([NODE, MCP_TAP.replace(ROOT, install), '--db', db, 'cat'], 'traffic\n')).toMatchObject({
+    ...HEALTHY,
+    stderr: expect.stringContaining('stays unmasked'),
+  });
   const reader = await run(
     [NODE, '--input-type=module', '-e', `(await import('agent-taps')).openRecording('${db}')`],
     '',
