@@ -95,6 +95,12 @@ function licencesOf(inputs) {
   return ['The files of this folder include these packages.\n', ...new Set(notices.sort())].join('\n---\n\n');
 }
 
+/** It comes before all other code, which needs this function even to load. */
+const NODE_CHECK = `if (!process.getBuiltinModule) {
+  console.error('taps: Node ' + process.versions.node + ' is too old. Install a newer one, for example with: nvm install 24');
+  process.exit(2);
+}`;
+
 /** @satisfies {import('esbuild').BuildOptions} */
 const shared = {
   absWorkingDir: root,
@@ -111,7 +117,13 @@ const shared = {
   logLevel: 'warning',
 };
 const bundles = await Promise.all([
-  build({ ...shared, entryPoints: ['dist/cli/main.js'], format: 'esm', external: ['./dispatch.js'] }),
+  build({
+    ...shared,
+    entryPoints: ['dist/cli/main.js'],
+    format: 'esm',
+    external: ['./dispatch.js'],
+    banner: { js: NODE_CHECK },
+  }),
   build({
     ...shared,
     entryPoints: ['dist/cli/dispatch.js'],

@@ -18,6 +18,7 @@ const START_LIMIT_MS = 5000;
 const RESTART_DELAY_MS = 500;
 /** A small heap, and no threads that compile or collect on the cores that the traffic needs. */
 const WORKER_FLAGS = ['--max-semi-space-size=1', '--single-threaded'];
+const CRASHES: NodeJS.Signals[] = ['SIGSEGV', 'SIGBUS', 'SIGABRT', 'SIGILL', 'SIGFPE', 'SIGTRAP'];
 
 interface Worker {
   process: ChildProcess;
@@ -148,8 +149,8 @@ export class BackgroundIngest {
       else this.#noteAddon(report.addonProblem);
     });
     void ended.then((cause) => {
-      // An addon can crash the process that loads it. A SIGKILL comes from outside, and says nothing of the addon.
-      const crashed = !hasStarted && child.signalCode !== 'SIGKILL';
+      // An addon can crash the process that loads it. Other signals come from outside, and say nothing of it.
+      const crashed = !hasStarted && (child.signalCode === null || CRASHES.includes(child.signalCode));
       const how = child.signalCode ?? messageOf(cause);
       this.#noteAddon(crashed ? `its worker ended before it had loaded better-sqlite3 (${how})` : undefined);
       this.#worker = undefined;

@@ -15,6 +15,12 @@ const ANSWER_TIMEOUT_MS = 2000;
 /** A signal that the tap has not caught by then did not reach it, and must not stand for a later one. */
 const SIGHTING_LIFE_MS = 100;
 
+interface Question {
+  signal: NodeJS.Signals;
+  seen: boolean;
+  answer(seen: boolean | undefined): void;
+}
+
 /**
  * Tells a signal to our process group from one to the tap alone, which Node cannot. It is a shell in the same group,
  * and so gets the first kind and not the second.
@@ -23,7 +29,7 @@ export class SignalWitness {
   readonly #signals: NodeJS.Signals[];
   #shell: ChildProcess | undefined;
   /** Oldest first. */
-  readonly #questions: { signal: NodeJS.Signals; answer(seen: boolean | undefined): void }[] = [];
+  readonly #questions: Question[] = [];
   /** The signals that the shell got, and that nobody has asked about. */
   #sightings: string[] = [];
   #timer: NodeJS.Timeout | undefined;
@@ -40,7 +46,7 @@ export class SignalWitness {
       return;
     }
     this.#shell.stdin?.write('\n');
-    if (this.#questions.push({ signal, answer }) === 1) this.#restartTimer();
+    if (this.#questions.push({ signal, seen: false, answer }) === 1) this.#restartTimer();
   }
 
   dismiss(): void {
@@ -78,8 +84,12 @@ export class SignalWitness {
     const question = this.#questions.shift();
     if (!question) return;
     const index = this.#sightings.indexOf(question.signal);
-    if (index !== -1) this.#sightings.splice(index, 1);
-    question.answer(index !== -1 || ifUnseen);
+    if (index !== -1) {
+      this.#sightings.splice(index, 1);
+      // The system merges equal signals that come before a process has run, so one sighting may stand for several.
+      for (const one of [question, ...this.#questions]) one.seen ||= one.signal === question.signal;
+    }
+    question.answer(question.seen || ifUnseen);
   }
 
   #restartTimer(): void {

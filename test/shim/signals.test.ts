@@ -104,6 +104,21 @@ test('a group that is stopped and continued goes on, and its child is told once'
   expect(received()).toEqual(['SIGCONT', 'SIGCONT', 'SIGCONT']);
 });
 
+test('two signals to the group arrive as two, though the helper in the group got them as one', async () => {
+  const { tap, tapped, toTap, received } = await listening(mcpTap(newDb(), PRINTER));
+  await toTap('SIGHUP');
+  const witness = witnessOf(tap);
+  process.kill(witness, 'SIGSTOP');
+  await until(() => expect(stateOf(witness)).toBe('T'));
+  for (const lines of ['SIGINT\n', 'SIGINT\nSIGINT\n']) {
+    process.kill(-tap, 'SIGINT');
+    await tapped.sees(lines);
+  }
+  process.kill(witness, 'SIGCONT');
+  await toTap('SIGTERM');
+  expect(received()).toEqual(['SIGHUP', 'SIGINT', 'SIGINT', 'SIGTERM']);
+});
+
 test.each(['SIGKILL', 'SIGSTOP'])('no signal is lost after the helper in the group got %s', async (signal) => {
   const { tap, toTap, toGroup, received } = await listening(mcpTap(newDb(), PRINTER));
   process.kill(witnessOf(tap), signal);

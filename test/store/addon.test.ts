@@ -50,6 +50,13 @@ describe('an addon that does not fit gets a message with a command', () => {
   });
 });
 
+test('a Node that is too old to load the program gets a message with a command', async () => {
+  const preload = join(newFolder(), 'old.cjs');
+  writeFileSync(preload, 'delete process.getBuiltinModule;');
+  const { code, stderr } = await run([NODE, '--require', preload, CLI, 'doctor']);
+  expect([code, stderr]).toEqual([2, expect.stringMatching(/^taps: Node \S+ is too old\. .*nvm install \d+\n$/)]);
+});
+
 describe.each([
   ['throws', NEVER_BUILT],
   ['crashes', CRASHES],
