@@ -47,8 +47,8 @@ export function lossOfSessionExport(session: string): string {
 }
 
 /** Whether it has every frame of the sessions that it shows. Its calls can then be judged, though others may be missing. */
-export function hasWholeSessions({ loss }: Connection): boolean {
-  return loss === null || /^only session .* was exported, with all of its calls$/s.test(loss);
+export function hasWholeSessions({ complete, loss }: Connection): boolean {
+  return complete || /^only session .* was exported, with all of its calls$/s.test(loss ?? '');
 }
 
 export interface RunSummary {

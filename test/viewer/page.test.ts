@@ -280,7 +280,7 @@ browserTest('the offline file is the same viewer with no server, and holds only 
   await page.keyboard.press('5');
   await page.getByLabel('Search').fill('login');
   await counts(page, '1 frame');
-  await shows(page.locator('#rows'), '[masked]');
+  await shows(page.locator('#rows'), '[masked:');
   await page.waitForURL(/grep=login/);
   await page.reload();
   await counts(page, '1 frame');
