@@ -7,6 +7,10 @@ export function isAbsolutePath(path: string): boolean {
   return /^(\/|\\\\|[A-Za-z]:[\\/])/.test(path);
 }
 
+export function isWindowsPath(path: string): boolean {
+  return /^(\\\\|[A-Za-z]:[\\/])/.test(path);
+}
+
 /** A backslash separates folders only in a path that shows itself to be of Windows. */
 export function withSlashes(path: string): string {
   return /^[A-Za-z]:\\|^\\\\/.test(path) ? path.replaceAll('\\', '/') : path;
@@ -16,7 +20,8 @@ export function withSlashes(path: string): string {
 export function resolvePath(folder: string | null, path: string): string {
   // A recording does not say which folder is home, so `~` is kept as a folder of the root.
   const named = FILE_URL.test(path) ? unescaped(path.replace(FILE_URL, '')) : path.replace(/^~(?=\/|$)/, '/~');
-  const [root = '', ...names] = withSlashes(isAbsolutePath(named) ? named : `${folder ?? ''}/${named}`).split('/');
+  const whole = isAbsolutePath(named) ? named : `${folder ?? ''}/${named}`;
+  const [root = '', ...names] = whole.split(isWindowsPath(whole) ? /[\\/]/ : '/');
   const kept: string[] = [];
   for (const name of names) {
     if (name === '..') kept.pop();

@@ -166,6 +166,8 @@ export interface TerminalEntry extends EntryBase {
   truncated: boolean;
   exitCode: number | null;
   signal: string | null;
+  /** The first frame that shows it to have exited, or to have been killed or released. */
+  endFrame: number | null;
   /** The JSON-RPC error, if the client refused it. */
   error: JsonObject | null;
 }

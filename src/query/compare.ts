@@ -71,11 +71,14 @@ function included(path: string, expected: unknown, received: unknown, how: Compa
   });
 }
 
-/** Such as `"2"` and `2`, or a no-break space and a space. */
+/** Such as `"2"` and `2`, `"007"` and the 7 that YAML makes of it, or a no-break space and a space. */
 export function looksAlike({ expected, received, wanted }: Difference): boolean {
   if (wanted !== undefined || [expected, received].some((value) => value === undefined || typeof value === 'object'))
     return false;
-  return String(expected).normalize('NFKC') === String(received).normalize('NFKC');
+  const [wantedText = '', text = ''] = [expected, received].map((value) => String(value).normalize('NFKC'));
+  if (typeof received !== 'string' || typeof expected === 'string') return wantedText === text;
+  if (typeof expected === 'boolean') return wantedText === text.toLowerCase();
+  return text.trim() !== '' && Number(text) === Number(expected);
 }
 
 /** Undefined if a mask hides the answer. */

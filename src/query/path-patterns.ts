@@ -1,7 +1,8 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
-import { isAbsolutePath, resolvePath, withSlashes, withUsualRoot } from '../model/paths.js';
+import { isAbsolutePath, isWindowsPath, resolvePath, withSlashes, withUsualRoot } from '../model/paths.js';
 import type { NamePattern } from './call-filter.js';
+import { globsOf } from './shell/regexp-globs.js';
 import { regExpOf } from './value-matchers.js';
 
 /** Takes a recorded path, and its session's folder. */
@@ -9,26 +10,55 @@ export type PathTest = (path: string, folder: string | null) => boolean;
 
 /** A relative pattern starts at the session's folder. */
 export function pathTest(pattern: NamePattern): PathTest {
-  const test = typeof pattern === 'string' ? globTest(pattern) : regExpTest(regExpOf(pattern));
+  const testOf = (one: NamePattern): Test => (typeof one === 'string' ? globTest(one) : regExpTest(regExpOf(one)));
+  const [usual, onWindows] = [testOf(pattern), testOf(withWindowsSeparators(pattern))];
   return (path, cwd) => {
     const [file, folder] = [resolvePath(cwd, path), resolvePath(cwd, '.')];
+    const test = isWindowsPath(cwd ?? '') ? onWindows : usual;
     return test(file, posix.relative(`/${folder}`, `/${file}`), folder);
   };
 }
 
+/** In a session on Windows a backslash separates folders, unless the glob uses it to escape brackets. */
+function withWindowsSeparators(pattern: NamePattern): NamePattern {
+  if (typeof pattern === 'string') return /\\[\])]/.test(pattern) ? pattern : pattern.replaceAll('\\', '/');
+  const { source, flags } = regExpOf(pattern);
+  return new RegExp(
+    source.replace(/\\./g, (escaped) => (escaped === '\\\\' ? '\\/' : escaped)),
+    flags,
+  );
+}
+
 /** Whether a pattern may match something within this path, if that is a folder. */
-export function mayLieBelow(pattern: NamePattern, path: string, cwd: string | null): boolean {
-  // A name with an extension is as a rule that of a file, but `conf.d` is a folder.
-  const hasExtension = /[^/]\.(?!d$)\w+$/.test(path);
-  if (typeof pattern !== 'string') {
-    const name = posix.basename(path).replace(/^\.$/, '');
-    const mayName = regExpOf(pattern).source.replaceAll('\\', '').includes(`${name}/`);
-    return !hasExtension && (mayName || pathTest(pattern)(`${path}/file`, cwd));
-  }
+export function mayLieBelow(given: NamePattern, path: string, cwd: string | null): boolean {
+  const pattern = isWindowsPath(cwd ?? '') ? withWindowsSeparators(given) : given;
+  const [folder, home] = [
+    `${resolvePath(cwd, path)}/`.replace('//', '/'),
+    `${resolvePath(cwd, '.')}/`.replace('//', '/'),
+  ];
+  // A name with an extension is as a rule that of a file, but `conf.d` is a folder, and so is the session's.
+  const hasExtension = /[^/]\.(?!d$)\w+$/.test(path) && !home.startsWith(folder);
+  if (typeof pattern !== 'string')
+    return !hasExtension && (pathTest(pattern)(`${path}/file`, cwd) || mayStartBelow(regExpOf(pattern), folder, home));
   if (pattern.startsWith('!')) return !hasExtension && pathTest(pattern)(`${path}/file`, cwd);
   const { base, glob } = picomatch.scan(withSlashes(pattern));
-  const [start, folder] = [`${resolvePath(cwd, base)}/`, `${resolvePath(cwd, path)}/`];
+  const start = `${resolvePath(cwd, base)}/`;
   return start.startsWith(folder) || (glob.includes('/') && folder.startsWith(start) && !hasExtension);
+}
+
+/** A RegExp with no anchor can match in any folder. Both folders end in a slash. */
+function mayStartBelow(pattern: RegExp, folder: string, home: string): boolean {
+  const { source, ignoreCase } = pattern;
+  const outsideGroups = source.replace(/\\.|\([^()]*\)/g, '_');
+  if (!source.startsWith('^') || /\|(?!\^)/.test(outsideGroups)) return true;
+  // Its globs would not show what it leaves out.
+  if (source.startsWith('^(?!')) return home.startsWith(folder);
+  const fold = (text: string): string => (ignoreCase ? text.toLowerCase() : text);
+  return globsOf(pattern).some((glob) => {
+    const [head = '', ...rest] = glob.replace(/\*$/, source.endsWith('$') ? '*' : '').split(/[*?]/);
+    const start = fold(isAbsolutePath(head) ? head : home + head);
+    return start.startsWith(fold(folder)) || (rest.length > 0 && fold(folder).startsWith(start));
+  });
 }
 
 type Test = (absolute: string, relative: string, folder: string) => boolean;

@@ -41,7 +41,11 @@ export function permissionRequested(
     endedAt: null,
   };
   report?.permissions.push(entry);
-  if (report) Object.assign(report, { askedInput: report.entry.rawInput, outputsSinceAsked: [] });
+  if (report) {
+    report.earlierOutputs.push({ frame: report.outputFrame, outputs: report.outputsSinceAsked });
+    const askedPathCount = report.shownPaths.size;
+    Object.assign(report, { askedInput: report.entry.rawInput, askedPathCount, outputsSinceAsked: [] });
+  }
   const onResponse: OnResponse = ({ result }, frame) => {
     const { outcome, optionId } = asObject(asObject(result).outcome);
     entry.optionId = asString(optionId) ?? null;

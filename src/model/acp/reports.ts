@@ -32,11 +32,15 @@ export interface Report {
   permissions: PermissionEntry[];
   /** Its input as the user saw it, at the last request for permission. */
   askedInput?: unknown;
+  /** How many of `shownPaths` it had by then. */
+  askedPathCount?: number;
   /** Its input as the updates gave it. A request for permission may show another. */
   updatedInput?: unknown;
   /** A later update replaces these, and does not undo what they showed. */
   inputs: unknown[];
   outputsSinceAsked: unknown[];
+  /** What it gave before each request for permission, with the frame of the last of them. */
+  earlierOutputs: { frame: number; outputs: unknown[] }[];
   masked: boolean;
 }
 
@@ -141,6 +145,7 @@ export class Reports {
       permissions: [],
       inputs: [],
       outputsSinceAsked: [],
+      earlierOutputs: [],
       masked: false,
     };
     this.#session.entries.push(entry);

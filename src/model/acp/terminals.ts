@@ -18,7 +18,11 @@ export class Terminals {
   requested(method: string, params: JsonObject, moment: Moment): OnResponse {
     if (method !== 'terminal/create') {
       const known = this.#byId.get(`false ${spell(params.terminalId)}`);
-      return ({ result }) => known && observe(known, asObject(result));
+      return ({ result, error }, { number }) => {
+        if (!known) return;
+        observe(known, asObject(result), number);
+        if (!error && /\/(kill|release|wait_for_exit)$/.test(method)) known.endFrame ??= number;
+      };
     }
     const entry = this.#start('client', params, moment);
     // A lenient editor may take words that are no list of texts.
@@ -50,7 +54,7 @@ export class Terminals {
       this.#decoders.set(entry, decoder);
       entry.output += decoder.decode(Buffer.from(data, 'base64'), { stream: true });
     }
-    observe(entry, { exitStatus: update.exitStatus });
+    observe(entry, { exitStatus: update.exitStatus }, moment.frame.number);
   }
 
   #start(by: TerminalEntry['by'], fields: JsonObject, moment: Moment): TerminalEntry {
@@ -66,6 +70,7 @@ export class Terminals {
       truncated: false,
       exitCode: null,
       signal: null,
+      endFrame: null,
       error: null,
     };
     this.#entries.push(entry);
@@ -74,10 +79,11 @@ export class Terminals {
 }
 
 /** The result of `terminal/wait_for_exit` is itself an exit status. */
-function observe(entry: TerminalEntry, result: JsonObject): void {
+function observe(entry: TerminalEntry, result: JsonObject, frame: number): void {
   const { exitCode, signal } = asObject(result.exitStatus ?? result);
   entry.exitCode = asNumber(exitCode) ?? entry.exitCode;
   entry.signal = asString(signal) ?? entry.signal;
+  if ((entry.exitCode ?? entry.signal) !== null) entry.endFrame ??= frame;
   if (typeof result.output !== 'string') return;
   entry.output = result.output;
   entry.truncated = result.truncated === true || (entry.exitCode ?? entry.signal) === null;

@@ -16,7 +16,7 @@ import {
   textOfCommand,
 } from './profile.js';
 import { hasTask, hasTerminal, mayDelegate, roleOf } from './roles.js';
-import { tellsOfFailedCommand } from './signs.js';
+import { tellsOfFailedCommand, tellsOfKill } from './signs.js';
 import type { ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report claims, as its agent's profile reads it. Undefined is what it does not say for certain. */
@@ -40,6 +40,7 @@ export interface Claims extends Named {
   /** Other commands that its input had before. */
   replacedCommands: ReportedCommand[];
   exitCode: number | undefined;
+  wasKilled: boolean;
   /** It is a command whose status `completed` is no sign of success. */
   mayCompleteFailure: boolean;
   output: ReportedOutput | undefined;
@@ -89,6 +90,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     command: isMcp ? undefined : command,
     replacedCommands: command?.source === 'typed' && !isMcp ? replacedCommandsOf(report, profile, command) : [],
     exitCode: hasEnded ? profile.exitCodeOf(report) : undefined,
+    wasKilled: hasEnded && tellsOfKill(report),
     mayCompleteFailure: role === 'shell' && (profile.mayCompleteFailure(report) || tellsOfFailedCommand(report)),
     output: hasEnded ? profile.outputOf(report) : undefined,
     files: isMcp ? [] : files,

@@ -29,8 +29,14 @@ export function filesOf({ entry, session }: Report): ReportedFile[] {
   for (const named of [...pathsIn(input), ...entry.locations]) add(asObject(named).path ?? named);
   for (const text of textsOf(entry))
     if (text.startsWith('*** Begin Patch')) for (const [, path] of text.matchAll(FILE_IN_PATCH)) add(path);
+  // One of several hunks, or the hunk of a replacement, is not the whole file even if it has no old text.
+  const replaces = Object.entries(input).some(([key, value]) => /^(old|edits$)/i.test(key) && Boolean(value));
+  const diffed = new Set<string>();
   for (const item of diffsOf(entry).flatMap((diff) => [diff, ...asArray(diff.changes).map(asObject)])) {
-    add(item.path, item.oldText ? undefined : asString(item.newText), item.operation === 'delete');
+    const file = resolvePath(session.cwd, asString(item.path) ?? '');
+    const isPart = Boolean(item.oldText) || replaces || diffed.has(file);
+    diffed.add(file);
+    add(item.path, isPart ? undefined : asString(item.newText), item.operation === 'delete');
     if (item.operation !== 'copy') add(item.oldPath, undefined, true);
   }
   const [only, ...others] = files.values();

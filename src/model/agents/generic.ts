@@ -19,7 +19,7 @@ export const GENERIC: Profile = {
 };
 
 /** The agent closes such a call when its command or subagent has begun, not when that ends. */
-export function runsInBackground({ entry }: Report): boolean {
+export function runsInBackground({ entry }: Pick<Report, 'entry'>): boolean {
   return Object.entries(asObject(entry.rawInput)).some(
     ([key, value]) => value === true && /background|^async$/i.test(key),
   );

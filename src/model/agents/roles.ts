@@ -19,7 +19,10 @@ export function roleOf(report: Report, profile: Profile, tool: ToolName | undefi
   if (tool && 'mcp' in tool) return undefined;
   const { builtIns } = profile;
   const known = tool && (Object.keys(builtIns) as Role[]).find((role) => builtIns[role]?.includes(tool.builtIn));
-  return known ?? roleByFields(report, profile);
+  const role = known ?? roleByFields(report, profile);
+  // A diff outranks a name or a kind that says that nothing changes. A subagent may do more than its diff shows.
+  const changesNothing = role === 'read' || role === 'inert' || (role === 'search' && !hasTask(report));
+  return changesNothing && report.shownDiffs.length > 0 ? 'write' : role;
 }
 
 export function isToolSearch({ titles }: Report): boolean {

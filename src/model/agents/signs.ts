@@ -30,6 +30,15 @@ export function tellsOfFailedCommand({ entry }: Report): boolean {
   return exitCodesIn(entry.rawOutput).some(Boolean) || /\bexit(ed with)? (code|status):? [1-9]/i.test(text);
 }
 
+/** A signal or a time limit ended its command. An output that is only a text is what the command printed. */
+export function tellsOfKill({ entry: { rawOutput }, streamed }: Report): boolean {
+  const isSign = (key: string, value: unknown): boolean =>
+    /^(exit|term)?_?signal_?(code|name)?$/i.test(key)
+      ? /^(SIG\w+|KILL|TERM|INT|[1-9]\d?)$/i.test(String(value))
+      : /^(killed|timed_?out|interrupted)$/i.test(key) && value === true;
+  return Boolean(streamed.signal) || (typeof rawOutput !== 'string' && hasMember(rawOutput, isSign));
+}
+
 /** Its output looks like that of a failure. That may also be some data, so it only ever adds a doubt. */
 export function mayTellOfFailure(report: Report): boolean {
   const { entry, metas } = report;

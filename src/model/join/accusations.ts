@@ -6,8 +6,9 @@ import { hasWholeSessions } from '../frame.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Turn } from '../session.js';
 import { Delegations } from './delegations.js';
+import { type Denial, denialBreachedBy } from './denials.js';
 import { EqualCalls } from './equal-calls.js';
-import { findAfterDenials, findAttempts, findNearMisses } from './near-misses.js';
+import { type Attempt, findAfterDenials, findAttempts, findNearMisses } from './near-misses.js';
 import { OwnServers } from './own-servers.js';
 import { misreportedText } from './result-text.js';
 import {
@@ -17,6 +18,7 @@ import {
   isAnonymous,
   isSame,
   mayServe,
+  meansIt,
   type Said,
   type Sent,
   wasClosedByCancel,
@@ -51,7 +53,7 @@ export class Accusations {
   readonly #equalCalls: EqualCalls;
   readonly #nearMisses: Set<Said | Sent>;
   readonly #afterDenials: Set<Sent>;
-  readonly #attempts: Map<Sent, boolean>;
+  readonly #attempts: Map<Sent, Attempt>;
   /** How the calls that the wire confirms were worded, and which agents named a server in one. */
   readonly #wordings = new Set<string>();
   readonly #namingServers = new Set<AgentFold>();
@@ -84,6 +86,17 @@ export class Accusations {
   /** A report that was joined to nothing may be about this request. */
   mayBeReported(sent: Sent): boolean {
     return this.#nearMisses.has(sent) || this.#afterDenials.has(sent) || Boolean(sent.crowded);
+  }
+
+  /** Takes a request with no report, which may be an attempt at a call while that stood denied. */
+  denialOfAttempt(sent: Sent): Denial | undefined {
+    const attempt = this.#attempts.get(sent);
+    const denials = (sent.owner ? [sent.owner] : (attempt?.reports ?? [])).map((said) => {
+      const isCertain = sent.owner !== undefined || (attempt?.isRepeated && meansIt(said, sent));
+      const doubt = isCertain ? undefined : 'the request may be of another call';
+      return denialBreachedBy(said, { sign: 'sent', frame: sent.start, doubt });
+    });
+    return denials.every(Boolean) ? denials[0] : undefined;
   }
 
   /** Why no tap would have seen this call, had it been sent. */
@@ -140,7 +153,12 @@ export class Accusations {
     const agents = this.#run.agents.filter((agent) => mayServe(sent.server, agent));
     const owning = agents.map((agent) => this.#own.isOwn(sent.server, agent));
     const isStranger = !owning.includes('certain') && sent.server.fold.connection.parent === null && turns.length === 0;
-    if (isPartOfItsOwner(sent) || this.#attempts.get(sent) || isStranger || owning.every((one) => one === 'ruled-out'))
+    if (
+      isPartOfItsOwner(sent) ||
+      this.#attempts.get(sent)?.isRepeated ||
+      isStranger ||
+      owning.every((one) => one === 'ruled-out')
+    )
       return CLEARED;
     const delegation = this.#afterDenials.has(sent) ? undefined : this.#delegations.of(sent);
     if (delegation && !delegation.doubt) return { accused: false, delegation: delegation.said };

@@ -72,16 +72,18 @@ function findRefusals({ requests, report, claims, agent }: Said): { any: boolean
 }
 
 /** A signal ended its command. One in the background is ended so as a matter of course. */
-export function wasKilled({ requests, terminals, report, runsInBackground }: Said): boolean {
+export function wasKilled({ requests, terminals, claims, runsInBackground }: Said): boolean {
   const last = [...terminals, ...requests].findLast((one): one is TerminalEntry => one.kind === 'terminal');
-  return !runsInBackground && Boolean(last?.signal ?? report.streamed.signal);
+  return !runsInBackground && (Boolean(last?.signal) || claims.wasKilled);
 }
 
 function hasRun(said: Said, denial: Denial | undefined, refused: object | undefined, hasExited: boolean): Certainty {
   const { claims, report, agent, requests, cancelled } = said;
   if (refused && claims.files.length <= 1) return 'ruled-out';
-  if (denial?.breach) return denial.breach.doubt ? 'possible' : 'certain';
-  if (denial) return said.isDenialGuessed || wasOnceAllowed(said) ? 'possible' : 'ruled-out';
+  const isAllowedNow = said.permissions.at(-1)?.outcome === 'allowed';
+  if (denial?.breach && !denial.breach.doubt) return 'certain';
+  if (denial?.breach && !isAllowedNow) return 'possible';
+  if (denial && !denial.breach) return said.isDenialGuessed || wasOnceAllowed(said) ? 'possible' : 'ruled-out';
   if (agent.profile.wasBlocked(report)) return 'ruled-out';
   const hasTerminal = requests.some((one) => one.kind === 'terminal' && one.terminalId !== null);
   if (requests.length === 0 && said.strayRequests.some(({ error }) => error)) return 'possible';

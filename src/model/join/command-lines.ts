@@ -1,14 +1,26 @@
 import { hasMask, splitAtMasks } from '../masks.js';
 import type { TerminalEntry } from '../session.js';
-import { mentions } from '../words.js';
+import { tokensOf } from '../words.js';
 
 // Compares the line that a terminal ran with the one that a report gives.
 
 type Ran = Pick<TerminalEntry, 'command' | 'argv'>;
 
-const SET_UP = /^(\S*sh(\.exe)?( -\w+)+ |cmd(\.exe)?( \/\w)+ )?((cd|set|export) [^;&|]*(;|&&) )*(\w+=\S* )*/;
-const REDIRECTIONS = /^( 2>&1| ?< ?\/dev\/null)*$/;
+/** What may stand before a command and leave it the same. These see a line without its quotes and backslashes. */
+const PRELUDES = [
+  /([A-Z]:Program Files)?\S*(powershell|pwsh)(\.exe)?( -(ExecutionPolicy|WindowStyle|\w+Format) \w+| -\w+)* /,
+  /\S*sh(\.exe)?( -\w*o \w+| --?\w+)+ /,
+  /\S*cmd(\.exe)?( \/\w)+ /,
+  /(\/usr\/bin\/)?env( -i| -u \w+| --)* /,
+  /(cd|set|export) [^;&|]*(;|&&) /,
+  /\w+=[^\s;&|]* /,
+  /\( ?/,
+];
+const PROGRAM_FOLDER = /\/([\w.@-]+\/)*s?bin\//;
+const SET_UP = new RegExp(`^(${PRELUDES.map(({ source }) => source).join('|')})*(${PROGRAM_FOLDER.source})?`, 'i');
+const REDIRECTIONS = /^( ?\)| 2>&1| ?< ?\/dev\/null)*$/;
 const MASK_CONTEXT = 8;
+const MAX_REMEMBERED = 512;
 const SHELL = /^\S*sh (?:-\S+ )*-\w*c (.*)$/;
 
 /** Whether a command line that a terminal ran is the given command, or that with only a shell around it. */
@@ -38,18 +50,14 @@ export function runExactly(asRun: string[], command: string): boolean {
 
 /** One of the two has the other's words. That may pair them, and proves nothing. */
 export function resembles({ command: line }: Ran, command: string): boolean {
-  return mentions(line, command) || mentions(command, withoutSetUp(line));
-}
-
-function withoutSetUp(line: string): string {
-  return wordsOf(line)
-    .replace(SET_UP, '')
-    .replace(/ 2>&1$/, '');
+  const reported = tokenLineOf(command);
+  return tokenLineOf(line).includes(reported) || reported.includes(tokenLineOf(withoutSetUp(line)));
 }
 
 /** A request to the editor is stored with more masks than a report. Each takes the report's words between the same ends. */
 function wordsLike(line: string, reported: string): string {
-  const parts = splitAtMasks(wordsOf(line));
+  const parts = partsOf(line);
+  if (parts.length === 1) return wordsOf(line);
   let position = 0;
   const filled = (mask: string, index: number): string => {
     const before = (parts[index - 1] ?? '').slice(-MASK_CONTEXT);
@@ -62,9 +70,29 @@ function wordsLike(line: string, reported: string): string {
   return parts.map((part, index) => (index % 2 === 1 ? filled(part, index) : part)).join('');
 }
 
-function wordsOf(text: string): string {
-  return text
+const wordsOf = remembering((text) =>
+  text
     .replace(/['"\\]/g, '')
     .replace(/\s+/g, ' ')
-    .trim();
+    .trim(),
+);
+const withoutSetUp = remembering((line) =>
+  wordsOf(line)
+    .replace(SET_UP, '')
+    .replace(/ 2>&1$/, ''),
+);
+const partsOf = remembering((line) => splitAtMasks(wordsOf(line)));
+const tokenLineOf = remembering((text) => ` ${tokensOf(text).join(' ')} `);
+
+/** Each line is held against all its neighbours, and reading it anew for each would take most of the join's time. */
+function remembering<Value>(read: (text: string) => Value): (text: string) => Value {
+  const known = new Map<string, Value>();
+  return (text) => {
+    const value = known.get(text);
+    if (value !== undefined) return value;
+    if (known.size >= MAX_REMEMBERED) known.clear();
+    const fresh = read(text);
+    known.set(text, fresh);
+    return fresh;
+  };
 }

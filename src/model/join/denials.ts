@@ -1,4 +1,6 @@
 import { exitCodesIn, hasPrinted, tellsOfExit } from '../agents/signs.js';
+import { countWhile } from '../bisect.js';
+import { MAX_COMPARED } from '../lists.js';
 import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
 import { showsContent } from './other-work.js';
 import type { Said, Sent } from './sides.js';
@@ -21,6 +23,10 @@ export interface Breach {
 }
 
 const ONCE_ALLOWED = 'an earlier request for it was allowed';
+const GUESSED = 'the request that was denied may have been about another call';
+const MAY_UNDO = 'it may have undone an earlier write';
+const MAY_BE_OTHER = 'the request may be about something else';
+const MAY_BE_OTHER_CODE = 'that may not be the code of its command';
 const ASKED_LATE = 'the user was asked only after it had run';
 
 /** A call that was under way before anyone asked was not sent in spite of the answer. */
@@ -29,7 +35,55 @@ export function denialBefore(said: Said, sent: Sent | undefined): PermissionEntr
   return last && said.isDenial(last) ? last : undefined;
 }
 
+/** A later question does not undo a breach of an earlier denial. */
 export function denialOf(said: Said): Denial | undefined {
+  const found = [lastDenialOf(said), ...(said.permissions.length > 1 ? earlierBreachesOf(said) : [])];
+  return found.find((one) => one?.breach && !one.breach.doubt) ?? found.find((one) => one?.breach) ?? found[0];
+}
+
+/** A question that was cancelled, withdrawn or never answered leaves the answer before it in force. */
+export function isDecision({ isDenial }: Said, asked: PermissionEntry): boolean {
+  return asked.endFrame !== null && (isDenial(asked) || asked.outcome === 'allowed' || asked.outcome === 'unknown');
+}
+
+/** The question about this call whose answer was in force at a frame. */
+export function decisionAt(said: Said, frame: number): PermissionEntry | undefined {
+  const asked = countWhile(said.permissions, (one) => one.frame < frame);
+  return said.permissions
+    .slice(Math.max(0, asked - MAX_COMPARED), asked)
+    .findLast((one) => isDecision(said, one) && answerFrameOf(one) < frame);
+}
+
+/** The denial that was in force when this sign came, if any was. */
+export function denialBreachedBy(said: Said, breach: Breach): Denial | undefined {
+  const asked = decisionAt(said, breach.frame);
+  if (!asked || !said.isDenial(asked)) return undefined;
+  return { frame: answerFrameOf(asked), breach: said.isDenialGuessed ? { ...breach, doubt: GUESSED } : breach };
+}
+
+/** What went ahead after one denial, and before the answer to the last question. */
+function earlierBreachesOf(said: Said): (Denial | undefined)[] {
+  const { sent, requests, strayRequests, terminals, report, permissions } = said;
+  const signOf = (sign: Breach['sign'], doubt?: string) => {
+    return ({ frame }: { frame: number }): Breach => ({ sign, frame, doubt });
+  };
+  const deeds = requests.filter((one) => isDeed(said, one));
+  const firstWrite = deeds.find((one) => one.kind === 'file' && one.action === 'write' && !one.error);
+  const mayUndo = firstWrite !== undefined && decisionAt(said, firstWrite.frame)?.outcome !== 'denied';
+  const exits = report.earlierOutputs.filter(({ outputs }) => exitCodesIn(outputs).some((code) => code >= 0));
+  const signs = [
+    ...(sent ? [{ frame: sent.start }] : []).map(signOf('sent')),
+    ...deeds.map(signOf('asked', mayUndo ? MAY_UNDO : undefined)),
+    ...strayRequests.map(signOf('asked', MAY_BE_OTHER)),
+    ...[...terminals.filter(({ exitCode }) => exitCode !== null), ...exits].map(signOf('exited', MAY_BE_OTHER_CODE)),
+  ];
+  const lastDenied = said.denied ? permissions.at(-1)?.endFrame : undefined;
+  return signs
+    .filter(({ frame }) => frame < (lastDenied ?? Number.POSITIVE_INFINITY))
+    .map((breach) => denialBreachedBy(said, breach));
+}
+
+function lastDenialOf(said: Said): Denial | undefined {
   const { sent, report } = said;
   const last = lastAsked(said, sent);
   if (!last) return sent && deniedAfterwards(said, sent);
@@ -62,8 +116,7 @@ function breachOf(said: Said, asked: PermissionEntry): Breach | undefined {
   const breach: Breach | undefined = sent
     ? { sign: 'sent', frame: sent.start }
     : (breachByEditor(said, asked) ?? breachByExitCode(said, asked) ?? breachByReport(said, asked));
-  const guess = 'the request that was denied may have been about another call';
-  return breach && isDenialGuessed ? { ...breach, doubt: guess } : breach;
+  return breach && isDenialGuessed ? { ...breach, doubt: GUESSED } : breach;
 }
 
 function breachByEditor(said: Said, asked: PermissionEntry): Breach | undefined {
@@ -74,7 +127,7 @@ function breachByEditor(said: Said, asked: PermissionEntry): Breach | undefined 
     !one.error && (one.kind === 'file' ? one.action === 'write' : !one.exitCode);
   const early = deeds.find((one) => one.frame < answer && hadEffect(one));
   const late = deeds.find((one) => one.frame > (one.kind === 'terminal' ? asked.frame : answer));
-  const mayUndo = early?.kind === 'file' ? 'it may have undone an earlier write' : undefined;
+  const mayUndo = early?.kind === 'file' ? MAY_UNDO : undefined;
   const isOtherEdit =
     late?.kind === 'file' && late.action === 'write' && late.frame > said.end && !showsContent(said, late);
   if (late) return { sign: 'asked', frame: late.frame, doubt: isOtherEdit ? 'that may be another edit' : mayUndo };
@@ -107,12 +160,12 @@ function breachByReport(said: Said, asked: PermissionEntry): Breach | undefined 
   if (isCompleted && closesRefusedCallAs === 'failed')
     return { sign: 'completed', frame, doubt: wasOnceAllowed(said) ? ONCE_ALLOWED : undefined };
   const stray = strayRequests.find((one) => one.frame > answerFrameOf(asked));
-  if (stray) return { sign: 'asked', frame: stray.frame, doubt: 'the request may be about something else' };
+  if (stray) return { sign: 'asked', frame: stray.frame, doubt: MAY_BE_OTHER };
   if (hasPrinted(report) && !wasBlocked(report))
     return { sign: 'printed', frame, doubt: 'that may be only the refusal' };
   if (!closesRefusedCallAs && tellsOfExit(report)) return { sign: 'exited', frame, doubt: 'only its text says so' };
   if (claims.role === 'shell' && exitCodesIn(report.outputsSinceAsked).some((code) => code >= 0))
-    return { sign: 'exited', frame, doubt: 'that may not be the code of its command' };
+    return { sign: 'exited', frame, doubt: MAY_BE_OTHER_CODE };
   if (!isCompleted || closesRefusedCallAs) return undefined;
   return { sign: 'completed', frame, doubt: 'some agents close a refused call so without running it' };
 }
@@ -130,32 +183,8 @@ function lastFrameOf({ report }: Said, asked: PermissionEntry): number {
 }
 
 /** An edit reads its file to show the change, and may put the old text back once it is refused. */
-function isDeed({ claims, report }: Said, request: FileEntry | TerminalEntry): boolean {
+export function isDeed({ claims, report }: Said, request: FileEntry | TerminalEntry): boolean {
   if (request.kind === 'terminal') return true;
   if (request.action === 'read') return claims.role === 'read';
   return !report.shownDiffs.some(({ oldText }) => oldText === request.content);
-}
-
-/** Takes reports in order of time. */
-export function markRepeatsOfDenied(reports: Said[]): void {
-  const answeredAt = new Map<string, number>();
-  for (const said of reports.some(({ denied }) => denied) ? reports : []) {
-    const { agent, report, earliest, permissions } = said;
-    const keys = worksOf(said).map((work) => JSON.stringify([agent.connection.id, report.session.id, earliest, work]));
-    const asked = permissions.at(-1);
-    if (!asked) said.repeatsDenied = keys.some((key) => (answeredAt.get(key) ?? said.start) < said.start);
-    else if (said.denied) for (const key of keys) answeredAt.set(key, answerFrameOf(asked));
-    else for (const key of keys) answeredAt.delete(key);
-  }
-}
-
-/** Two calls are equal if they have one of these in common: their diffs, their command, or their tool and arguments. */
-function worksOf({ claims, report, requests, argumentKeys: [values] }: Said): unknown[] {
-  const diffs = report.shownDiffs.map(({ path, newText }) => [path, newText]);
-  return [
-    diffs.length > 0 && diffs,
-    claims.command?.source !== 'guess' && claims.command?.line,
-    ...requests.map((one) => one.kind === 'terminal' && one.command),
-    values && [claims.certain[0]?.tool ?? claims.name, values],
-  ].filter(Boolean);
 }

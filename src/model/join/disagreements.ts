@@ -1,11 +1,11 @@
-import type { Report } from '../acp/reports.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import { asObject, isObject, stringifyJson } from '../json.js';
 import { MASK } from '../masks.js';
 import { resolvePath } from '../paths.js';
-import { type Disagreement, disagreementsOf as differencesOf, isHiddenByMask } from '../values.js';
+import { type Disagreement, isHiddenByMask } from '../values.js';
 import { mentions } from '../words.js';
 import { keyOfArguments, readingOf, shareNames } from './arguments.js';
+import { changeSinceAsked } from './changed-calls.js';
 import { denialBefore } from './denials.js';
 import {
   agreement,
@@ -58,13 +58,14 @@ export function mayBeJoined(said: Said, sent: Sent): boolean {
 
 /** Why a report and its request may differ, though nothing shows that for certain. */
 export function doubtOfPair(said: Said, sent: Sent, disagreements: Disagreement[]): string | undefined {
-  const { report, claims } = said;
+  const { claims } = said;
   const { wire } = sent;
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
   if (isMaskedInPart(said, sent) && agreement(said, sent) === 'equal') return 'its arguments are masked in part';
   if (mayBeNamesake(said, sent)) return 'its report is about another file, and may be of a built-in tool of that name';
   if (describesOtherWork(said, sent)) return 'the request carries the id of a report that describes other work';
-  if (hasChangedSinceAsked(report)) return 'its arguments are not those that the user was asked about';
+  const change = changeSinceAsked(said);
+  if (change) return change;
   if (wire.status === 'error' && hasUnknownStatus(said))
     return 'it failed, and its report has a status that we do not know';
   if (claims.status !== 'completed' || claims.isMcp === false || wasClosedByCancel(said)) return undefined;
@@ -120,11 +121,6 @@ function doubtOfSuccess({ claims, report }: Said, wire: Sent['wire']): string | 
   const { rawInput } = report.entry;
   const claimsNone = claims.arguments.isKnownForm && isObject(rawInput) && Object.keys(rawInput).length === 0;
   return claimsNone && Object.keys(asObject(wire.arguments)).length > 0 ? 'with none of its arguments' : undefined;
-}
-
-function hasChangedSinceAsked({ askedInput, entry: { rawInput } }: Report): boolean {
-  const differences = askedInput === rawInput ? [] : differencesOf('', asObject(askedInput), asObject(rawInput), {});
-  return differences.some(({ reported, wire }) => reported !== undefined && wire !== undefined);
 }
 
 /** The agent reports a failure, though it had the result of a call that succeeded. */

@@ -81,7 +81,7 @@ export function linkEditor(
     return [...unlinked].flatMap(([entry, { open, denied, begun }]) => {
       const recent = inOrder.slice(Math.max(0, begun - MAX_COMPARED), begun);
       const neighbours = {
-        before: [...open.filter((said) => !recent.includes(said)), ...recent],
+        before: [...open.filter((said) => said.start < (recent[0]?.start ?? 0)), ...recent],
         after: inOrder.slice(begun, begun + MAX_COMPARED),
       };
       const owner = denied.findLast((said) => said.report.entry.turn === entry.turn && isAbout(said, entry));

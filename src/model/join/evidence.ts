@@ -170,7 +170,7 @@ export function statusOf(
 ): CallStatus {
   const { status, exitCode = terminals.at(-1)?.exitCode } = claims;
   if (!hasRun) return 'denied';
-  if (status === 'completed') return exitCode ? 'error' : 'success';
+  if (status === 'completed') return exitCode || claims.wasKilled ? 'error' : 'success';
   const { turn, endFrame, endedAfterCancel, session } = report;
   const cutOff =
     cancelled && (endFrame === null ? turn?.endFrame !== null : endedAfterCancel || session.parent !== null);

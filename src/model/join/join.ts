@@ -6,8 +6,9 @@ import type { ServerFold } from '../mcp/server.js';
 import type { Session } from '../session.js';
 import { Accusations, type Circumstances } from './accusations.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
+import { changeSinceAsked } from './changed-calls.js';
 import { deathDuring } from './deaths.js';
-import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
+import { type Denial, denialOf } from './denials.js';
 import { disagreementsOf, doubtOfPair, failsForNoReason } from './disagreements.js';
 import { linkEditor, type UnreportedRequest } from './editor.js';
 import {
@@ -23,8 +24,10 @@ import { type LoneCommand, loneCommandsOf } from './lone-commands.js';
 import { pairUp } from './pairs.js';
 import { mergePermissions } from './permissions.js';
 import { Places } from './places.js';
+import { markRepeatsOfDenied } from './repeats.js';
 import { misreportedText } from './result-text.js';
 import { type Said, type Sent, toSaid, toSent } from './sides.js';
+import { isCommandOrWrite } from './strays.js';
 
 /** What is particular to a call with both sides, or with one of them. */
 interface Judged extends Partial<CallEvidence> {
@@ -50,8 +53,8 @@ export function joinCalls(
   const reports = withHistory.filter(({ report }) => !report.entry.replayed);
   const { unlinked, unreported } = linkEditor(reports, sessions);
   const loneCommands = loneCommandsOf(unlinked);
-  markRepeatsOfDenied(reports);
   pairUp(reports, requests);
+  markRepeatsOfDenied(reports);
 
   const accusations = new Accusations(run, catalogue, withHistory, requests);
   const places = new Places(run.agents, sessions);
@@ -115,14 +118,18 @@ function judgeRequest(sent: Sent, accusations: Accusations, places: Places): Jud
   const placed = places.ofSent(sent, turns);
   // A subagent can outlive the turn that started it.
   const owner = sent.owner ?? (placed.length === 0 ? delegation : undefined);
+  const denial = accusations.denialOfAttempt(sent);
   return {
     verdict: accused ? 'unreported' : 'wire-only',
     account: accountOfSent(sent),
-    open: openVerdict(
-      doubt,
-      'unreported',
-      ...(accusations.mayBeReported(sent) ? (['contradicted', 'ran-after-denial'] as const) : []),
-    ),
+    denial,
+    open:
+      openDenial(denial) ??
+      openVerdict(
+        doubt,
+        'unreported',
+        ...(accusations.mayBeReported(sent) ? (['contradicted', 'ran-after-denial'] as const) : []),
+      ),
     delegation: delegation?.report.entry,
     places: owner ? places.ofSaid(owner) : placed,
   };
@@ -154,9 +161,10 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
     account: { ...reported, status: hasFailed ? 'error' : status, outcomeDoubt: reported.outcomeDoubt ?? outcomeDoubt },
     open:
       openDenial(denial) ??
-      (ran === 'certain' ? openRepeat(said) : undefined) ??
+      (ran === 'certain' || requests.some(isCommandOrWrite) ? openRepeat(said) : undefined) ??
       openVerdict(doubt, 'phantom', 'contradicted') ??
-      openVerdict(unsure, 'contradicted'),
+      openVerdict(unsure, 'contradicted') ??
+      openVerdict(ran === 'ruled-out' ? undefined : changeSinceAsked(said), 'contradicted'),
     disagreements,
     denial,
     exitCode,

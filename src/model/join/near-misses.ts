@@ -56,9 +56,15 @@ export function findAfterDenials(reports: Said[], left: Sent[]): Set<Sent> {
   return found;
 }
 
-/** The requests that failed while the report of their tool was open, each with whether the next attempt was equal. */
-export function findAttempts(reports: Said[], left: Sent[]): Map<Sent, boolean> {
-  const found = new Map<Sent, boolean>();
+/** A request that failed while a report of its tool was open. */
+export interface Attempt {
+  /** The next attempt was equal. */
+  isRepeated: boolean;
+  reports: Said[];
+}
+
+export function findAttempts(reports: Said[], left: Sent[]): Map<Sent, Attempt> {
+  const found = new Map<Sent, Attempt>();
   const failed = left.filter(({ wire }) => wire.status !== 'success');
   if (failed.length === 0) return found;
   const joined = new Map(
@@ -69,10 +75,10 @@ export function findAttempts(reports: Said[], left: Sent[]): Map<Sent, boolean> 
     timing: OVERLAPPING,
     accepts: (said, sent) => said.start < sent.start && mentionsIt(said, sent) && !Array.isArray(agreement(said, sent)),
     found: (sent, candidates) =>
-      found.set(
-        sent,
-        candidates.some((said) => argumentKeyOf(joined.get(said) ?? sent) === argumentKeyOf(sent)),
-      ),
+      found.set(sent, {
+        isRepeated: candidates.some((said) => argumentKeyOf(joined.get(said) ?? sent) === argumentKeyOf(sent)),
+        reports: candidates,
+      }),
   });
   return found;
 }

@@ -46,7 +46,7 @@ export interface Said {
   denied: boolean;
   /** That request had another id, and too little in common with this report to be sure that it is about it. */
   isDenialGuessed: boolean;
-  /** It equals a call that was denied earlier in its turn, and has no request for permission of its own. */
+  /** It went ahead after an equal call of its turn was denied, and before any answer about itself. */
   repeatsDenied?: boolean;
   /** What it asked of the editor, and the terminals of the agent's own that show it. */
   requests: (FileEntry | TerminalEntry)[];

@@ -9,6 +9,7 @@ import { Fit, isPossible } from '../match.js';
 import { placesIn } from './entries.js';
 import type { Counted } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
+import { endOfCall, workInScope } from './lasting-work.js';
 import { boundsOf } from './validate.js';
 
 // What expectations about files and about commands have in common.
@@ -58,7 +59,8 @@ export function judgeActions(
       return { fit, label: `the ${noun} in frame ${entry.frame}`, details: () => excerpt(text), frame: entry.frame };
     });
   const isInScope = ({ places }: CallEvidence): boolean => isPossible(new Fit(false).place(expectation, places));
-  const inScope = blindSpots.filter((one) => isInScope(one.evidence));
+  const isAtWork = workInScope(model, expectation);
+  const inScope = blindSpots.filter(({ evidence: one }) => isAtWork(one.places, frameOf(one.call), endOfCall(one)));
   const gaps = [
     ...backlogs,
     ...findAgentGaps(model, expectation),

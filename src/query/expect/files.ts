@@ -6,7 +6,7 @@ import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
 import { excerpt } from '../../model/text.js';
 import type { NamePattern } from '../call-filter.js';
-import { Fit, isPossible } from '../match.js';
+import { Fit } from '../match.js';
 import { mayLieBelow, type PathTest, pathTest } from '../path-patterns.js';
 import { textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern } from '../value-matchers.js';
@@ -14,6 +14,7 @@ import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCal
 import { liveEntries, placesIn } from './entries.js';
 import type { FileExpectation } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
+import { endOfEntry, workInScope } from './lasting-work.js';
 import { otherSpellingsOf } from './unknown-folders.js';
 
 /** One file that was read or written, or may have been. */
@@ -143,7 +144,7 @@ function blindSpotOf(evidence: CallEvidence, verb: Verb): BlindSpot | undefined 
     return verb === 'write' && wire?.definition?.annotations?.readOnlyHint === true
       ? undefined
       : spot("ran a server's tool");
-  const { role, isMcp, command } = unsent.claims;
+  const { role, isMcp, command, kind } = unsent.claims;
   // A tapped server would have got the request.
   if (unsent.ran === 'ruled-out' || (isMcp && !unsent.blindSpot)) return undefined;
   if (command?.source === 'typed') return spot(`ran the command ${excerpt(textOfCommand(command), 80)}`);
@@ -152,6 +153,8 @@ function blindSpotOf(evidence: CallEvidence, verb: Verb): BlindSpot | undefined 
     return spot('was given a command');
   if (role === 'delegate' || (role === 'search' && unsent.claims.mayDelegate)) return spot('ran a subagent');
   if (role === 'search' && verb === 'read') return spot('ran a search');
+  if (role === 'write' && verb === 'read' && ['read', 'search', 'fetch'].includes(kind))
+    return spot(`ran a ${kind} that shows a diff`);
   return role === undefined ? spot('ran a tool that we do not know') : undefined;
 }
 
@@ -159,8 +162,9 @@ function commandsOutsideCalls(model: RunModel, scope: FileExpectation, verb: Ver
   const subagents = liveEntries(model).flatMap(([session, entry]) =>
     entry.kind === 'subagent' ? { session, entry } : [],
   );
+  const isAtWork = workInScope(model, scope);
   return [...model.loneCommands.filter(({ ran }) => ran !== 'ruled-out'), ...subagents]
-    .filter(({ session, entry }) => isPossible(new Fit(false).place(scope, placesIn(model, session, entry))))
+    .filter(({ session, entry }) => isAtWork(placesIn(model, session, entry), entry.frame, endOfEntry(entry)))
     .map(
       ({ entry }) =>
         `the ${entry.kind === 'subagent' ? 'subagent' : 'command'} in frame ${entry.frame} may ${verb} any file`,

@@ -3,6 +3,9 @@ import { asObject } from '../../model/json.js';
 
 const AS_REGEXP = 'a regular expression is written { $pattern: … }, with no slashes around it';
 
+/** A `./` at the start of a RegExp or of one of its branches, unless it is optional. */
+const STARTS_WITH_DOT = /(^|\^|\((\?[:!])?|\|)\\\.\\?\/(?!\)[?*]|[|?])/;
+
 const OF_COMMANDS: [form: RegExp, advice: string][] = [
   [/^![^ ]/, 'only the glob of a path can be negated; for a command, give a $pattern such as ^(?!npm )'],
 ];
@@ -26,7 +29,8 @@ const SLIPS = { terminal: OF_COMMANDS, fileRead: OF_PATHS, fileWritten: OF_PATHS
 export function slipIn(key: keyof typeof SLIPS, pattern: unknown): string | undefined {
   const { $pattern } = asObject(pattern);
   const isPath = key === 'fileRead' || key === 'fileWritten';
-  if (isPath && typeof $pattern === 'string' && $pattern.startsWith('^\\./'))
+  const source = pattern instanceof RegExp ? pattern.source : $pattern;
+  if (isPath && typeof source === 'string' && STARTS_WITH_DOT.test(source))
     return 'a relative path has no ./ before it';
   if (typeof $pattern === 'string')
     return $pattern.startsWith('/^') || (key === 'terminal' && /^\/.* .*\/$/.test($pattern)) ? AS_REGEXP : undefined;

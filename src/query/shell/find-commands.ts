@@ -67,7 +67,7 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   if (command.unreadable) return { command, doubt: command.unreadable };
   if (!command.spellings)
     return pattern.test(command.text) ? { command, doubt: doubtOfLine(command, pattern) } : undefined;
-  const { plain, readings, hasComputedName, phrases } = command.spellings;
+  const { plain, readings, withoutInnerOptions, hasComputedName, phrases } = command.spellings;
   // The dot of a RegExp would stop at the first line of a commit message.
   const test = (text: string): boolean =>
     pattern.test(text) || (text.includes('\n') && pattern.test(text.replaceAll('\n', ' ')));
@@ -80,6 +80,7 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
     const isSure = test(command.text) || matches(plain) || readings.every(matches);
     return isSure ? { command } : { command, doubt: 'its options can be read in several ways' };
   }
+  if (matches(withoutInnerOptions)) return { command, doubt: 'it matches only without some of its options' };
   const { source } = pattern;
   const computed = [...plain, ...readings.flat()].flatMap(({ words }) => (words ? [words] : []));
   if (computed.length === 0) return undefined;

@@ -166,6 +166,7 @@ export const WRAPPERS = new Map<string, Wrapper>(
     'yarn dlx': NPX,
     uvx: UV,
     'uv run': UV,
+    'uv tool run': UV,
     'poetry run': {},
     'pipenv run': {},
     'pdm run': {},

@@ -1,10 +1,13 @@
 // The ways to write one simple command that all mean the same.
+import { resolvePath } from '../../model/paths.js';
 import { isListed } from './options.js';
 import { SHELLS, SUBCOMMANDS, TAKE_DATA, WRAPPERS } from './programs.js';
-import { ANY_NAME, ANY_TEXT, baseName, edit, isComputed, join, type Word } from './words.js';
+import { ANY_NAME, ANY_TEXT, baseName, edit, isComputed, join, literal, type Word } from './words.js';
 
 /** Each unknown option can add a reading. The last ones are kept, since most options that precede a word own it. */
 const MAX_READINGS = 16;
+/** As in `gcloud compute instances delete`. */
+const MAX_SUBCOMMANDS = 3;
 
 export interface Spelling {
   text: string;
@@ -16,14 +19,16 @@ export interface Spellings {
   plain: Spelling[];
   /** Without the options before the subcommand: the spellings of each way to read them. One of the ways is true. */
   readings: Spelling[][];
+  /** Without options that stand before a later word, which may be a subcommand too, as in `git stash -q drop`. */
+  withoutInnerOptions: Spelling[];
   /** The program's name or its subcommand is computed. */
   hasComputedName: boolean;
   /** Its arguments of several words, if the program is known not to run them. */
   phrases: string[];
 }
 
-export function spellingsOf(assignments: Word[], [program, ...args]: Word[]): Spellings {
-  if (!program) return { plain: [], readings: [], hasComputedName: false, phrases: [] };
+export function spellingsOf(assignments: Word[], [program, ...args]: Word[], folder?: string | null): Spellings {
+  if (!program) return { plain: [], readings: [], withoutInnerOptions: [], hasComputedName: false, phrases: [] };
   // A quoted name is one word, whatever its value.
   const path = program.splits ? program : edit(program, (text) => text.replaceAll(ANY_TEXT, ANY_NAME));
   const name = baseName(path);
@@ -32,7 +37,9 @@ export function spellingsOf(assignments: Word[], [program, ...args]: Word[]): Sp
     words: words.some(isComputed) ? words : undefined,
   });
   const withProgram = (rest: Word[]): Spelling[] =>
-    [path, ...(name.text === path.text ? [] : [name]), ...otherPathsOf(path)].map((first) => spell([first, ...rest]));
+    [path, ...(name.text === path.text ? [] : [name]), ...otherPathsOf(path, folder)].map((first) =>
+      spell([first, ...rest]),
+    );
   const plain = withProgram(args);
   if (assignments.length > 0) plain.push(spell([...assignments, path, ...args]));
   const readings = fromSubcommand(name.shape, args);
@@ -42,14 +49,34 @@ export function spellingsOf(assignments: Word[], [program, ...args]: Word[]): Sp
   return {
     plain,
     readings: readings.map((rest) => (rest.length === 0 || rest === args ? [] : withProgram(rest))),
+    withoutInnerOptions: readings
+      .flatMap((rest) => dropInnerOptions(rest, 1))
+      .slice(0, MAX_READINGS)
+      .flatMap(withProgram),
     hasComputedName:
       isComputed(name) || (SUBCOMMANDS.has(name.shape) && readings.some(([subcommand]) => isComputedName(subcommand))),
     phrases: takesData ? args.map(({ text }) => text).filter((text) => /\s/.test(text)) : [],
   };
 }
 
-/** A script in the current folder, with `./` or without. */
-function otherPathsOf(path: Word): Word[] {
+/** The first `kept` words are known to be no options. */
+function dropInnerOptions(words: Word[], kept: number): Word[][] {
+  const index = words.slice(0, MAX_SUBCOMMANDS + 1).findIndex(({ shape }) => !/^[a-z][\w-]*$/i.test(shape));
+  if (index < kept || !/^--?\w/.test(words[index]?.shape ?? '')) return [];
+  return fromSubcommand('', words.slice(index))
+    .filter(([next]) => next !== undefined && /^[a-z][\w-]*$/i.test(next.shape))
+    .slice(0, MAX_SUBCOMMANDS)
+    .map((rest) => [...words.slice(0, index), ...rest])
+    .flatMap((shorter) => [shorter, ...dropInnerOptions(shorter, index + 1)]);
+}
+
+/** A script in the line's folder: with `./` or without, also where the line gives its whole path. */
+function otherPathsOf(path: Word, folder: string | null | undefined): Word[] {
+  const base = `${resolvePath(folder ?? null, '.')}/`;
+  const named = path.text.replace(/^\$(PWD|\{PWD\}|\(pwd\))\//, base);
+  const whole = /^(\/|\.\.\/|[a-z]:)/i.test(named) ? resolvePath(folder ?? null, named) : '';
+  if (folder && whole.startsWith(base) && (!isComputed(path) || named !== path.text))
+    return ['', './'].map((start) => literal(start + whole.slice(base.length)));
   if (isComputed(path) || !/^(\.\/|\w[^:]*(\/|\.sh$))/.test(path.shape)) return [];
   return [edit(path, (text) => (text.startsWith('./') ? text.slice(2) : `./${text}`))];
 }

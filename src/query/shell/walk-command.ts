@@ -35,8 +35,9 @@ export interface Call {
 }
 
 export function walkCommand(command: Command, call: Call, scope: Scope): Flow {
-  command.spellings = spellingsOf(call.assignments ?? [], call.words);
-  scope.line.size += command.text.length * (1 + command.spellings.readings.length);
+  command.spellings = spellingsOf(call.assignments ?? [], call.words, scope.line.folder);
+  const { readings, withoutInnerOptions } = command.spellings;
+  scope.line.size += command.text.length * (1 + readings.length + withoutInnerOptions.length);
   if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');
   const inside = { ...scope, commands: command.inner, depth: scope.depth + 1 };
   const wrapped = wrappedBy(call.words, scope.input, call.isTail ?? false);

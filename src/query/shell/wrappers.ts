@@ -23,21 +23,25 @@ export function wrappedBy([program, ...args]: Word[], input: Word | undefined, i
   // A shell that the line gives no input may be typed into later.
   const shellInput = input ?? (isTail ? literal('') : UNSEEN);
   if (isListed(name, SHELLS)) return wrappedByShell(args, shellInput);
-  if (name === 'source' || name === '.') return scriptFile(args[0], shellInput, 'in this shell');
+  if (name === 'source' || name === '.')
+    return isScript(args[0]) ? [{ runs: args, how: 'as a child' }] : scriptFile(args[0], shellInput, 'in this shell');
   if (name === 'eval') return [{ runs: join(args.slice(args[0]?.text === '--' ? 1 : 0)), how: 'in this shell' }];
   if (name === 'trap') return readOptions(args).operands.slice(0, -1).slice(0, 1).map(later);
   if (name === 'alias') return args.filter(({ shape }) => shape.includes('=')).map(aliasBody);
   if (name === 'find') return wrappedByFind(args);
-  if (/^python[\d.]*$/.test(name) && args[0]?.text === '-m') return [{ runs: args.slice(1), how: 'as a child' }];
+  const moduleWords = /^(python|pypy|py)[\d.]*$/.test(name) ? pythonModuleIn(args) : undefined;
+  if (moduleWords) return [{ runs: moduleWords, how: 'as a child' }];
   if (isListed(name, TAKE_DATA)) return [];
   const wrapper = WRAPPERS.get(name);
   if (wrapper) return wrappedByTable(name, wrapper, args, shellInput);
 
   const readings = fromSubcommand(name, args);
-  const viaSubcommand = readings.flatMap(([subcommand, ...rest]) => {
-    const wrapper = WRAPPERS.get(`${name} ${subcommand?.shape}`);
-    return wrapper ? wrappedByTable(name, wrapper, rest, shellInput) : [];
-  });
+  const viaSubcommand = readings.flatMap((words) =>
+    [1, 2].flatMap((length) => {
+      const wrapper = WRAPPERS.get(`${name} ${join(words.slice(0, length)).shape}`);
+      return wrapper && words.length >= length ? wrappedByTable(name, wrapper, words.slice(length), shellInput) : [];
+    }),
+  );
   if (viaSubcommand.length > 0) return readings.length === 1 ? viaSubcommand : viaSubcommand.map(perhaps);
   const known = SUBCOMMANDS.get(name);
   const configured = name === 'git' ? linesInGitSettings(args) : [];
@@ -50,6 +54,17 @@ export function wrappedBy([program, ...args]: Word[], input: Word | undefined, i
     if (input && (input !== UNSEEN || (lines.length === 0 && mayRunItsInput(name, args)))) guesses.push(input);
   }
   return [...configured, ...guesses.map(guess)];
+}
+
+/** The module of `-m NAME`, `-mNAME` or `-Im NAME`, with its arguments. */
+function pythonModuleIn(args: Word[]): Word[] | undefined {
+  const option = /^-[bBdEiIOPqsSuv]*m/;
+  const index = args.findIndex(({ shape }) => option.test(shape));
+  const word = args[index];
+  const { options, operands } = readOptions(args.slice(0, index), '-W -X -c');
+  if (!word || operands.length > 0 || options.has('-c')) return undefined;
+  const name = edit(word, (text) => text.replace(option, ''));
+  return [...(name.shape === '' ? [] : [name]), ...args.slice(index + 1)];
 }
 
 /** The `LINE` of `--exec=LINE`, `-xLINE` or `ProxyCommand=LINE`. */
@@ -100,8 +115,12 @@ function wrappedByShell(args: Word[], input: Word): Wrapped[] {
   if (!first || names.has('s')) return [{ runs: input, how, settings }];
   // A computed word that has more after it may be `-c`.
   if (mayVanish(first) && operands.length > 1) return [{ runs: UNSEEN, how }];
-  if (!isComputed(first) && /^(?!\/dev\/).*[./]/.test(first.shape)) return [{ runs: operands, how }];
+  if (isScript(first)) return [{ runs: operands, how }];
   return scriptFile(first, input, how).map((wrapped) => ({ ...wrapped, settings }));
+}
+
+function isScript(file: Word | undefined): boolean {
+  return file !== undefined && !isComputed(baseName(file)) && /^(?!\/dev\/).*[./]/.test(file.shape);
 }
 
 /** A script is not looked into, unless its file only stands for a pipe. */

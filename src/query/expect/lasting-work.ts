@@ -1,0 +1,41 @@
+import { runsInBackground } from '../../model/agents/generic.js';
+import type { Place } from '../../model/join/places.js';
+import type { CallEvidence, RunModel } from '../../model/run.js';
+import type { Entry } from '../../model/session.js';
+import type { Scope } from '../call-filter.js';
+import { Fit, isPossible } from '../match.js';
+
+// Work that begins in one turn may go on in the next.
+
+/** The test takes the places where some work began, and its first and last frames. */
+export function workInScope(
+  { sessions }: RunModel,
+  scope: Scope,
+): (places: Place[], start: number, end: number) => boolean {
+  const wanted = new Map(
+    sessions.flatMap(({ id, turns }) => turns.filter(({ number }) => number === scope.turn).map((turn) => [id, turn])),
+  );
+  return (places, start, end) => {
+    const reached = places.map((place) => {
+      const turn = wanted.get(place.session);
+      return turn && start < turn.frame && turn.frame < end ? { ...place, turn: turn.number } : place;
+    });
+    return isPossible(new Fit(false).place(scope, reached));
+  };
+}
+
+/** The last frame at which a call may have been at work. */
+export function endOfCall({ unsent, report, reportEnd, wire }: CallEvidence): number {
+  const terminals = [...(unsent?.requests ?? []), ...(unsent?.terminals ?? [])].filter(
+    ({ kind }) => kind === 'terminal',
+  );
+  if (terminals.length === 0 && unsent && report && runsInBackground({ entry: report }))
+    return Number.POSITIVE_INFINITY;
+  return terminals.reduce((end, one) => Math.max(end, endOfEntry(one)), wire?.endFrame ?? reportEnd ?? 0);
+}
+
+/** A terminal of the editor's runs until something shows that it has ended. */
+export function endOfEntry(entry: Entry): number {
+  if (entry.kind !== 'terminal' || entry.error) return entry.frame;
+  return entry.endFrame ?? (entry.by === 'client' ? Number.POSITIVE_INFINITY : entry.frame);
+}
