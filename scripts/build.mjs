@@ -18,7 +18,7 @@ await build({
     'mcp-tap': 'src/mcp-tap/main.ts',
     'http-tap': 'src/shim/http/listener.ts',
     'ingest-worker': 'src/shim/ingest-worker.ts',
-    'orphan-finder': 'src/shim/orphan-finder.ts',
+    'late-ingest': 'src/shim/late-ingest.ts',
   },
   outdir: 'dist/bin',
   outExtension: { '.js': '.cjs' },
@@ -27,6 +27,10 @@ await build({
   platform: 'node',
   format: 'cjs',
   target: 'node20',
+  // Less to parse. Names stay, for the stack traces in bug reports.
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
   define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
   logLevel: 'warning',
 });

@@ -54,8 +54,10 @@ function mayStartBelow(pattern: RegExp, folder: string, home: string): boolean {
   // Its globs would not show what it leaves out.
   if (source.startsWith('^(?!')) return home.startsWith(folder);
   const fold = (text: string): string => (ignoreCase ? text.toLowerCase() : text);
-  return globsOf(pattern).some((glob) => {
-    const [head = '', ...rest] = glob.replace(/\*$/, source.endsWith('$') ? '*' : '').split(/[*?]/);
+  // The letter keeps a wildcard at the start, which `globsOf` would drop.
+  const globs = globsOf(new RegExp(`x(?:${source})`, pattern.flags)).map((glob) => glob.slice(1));
+  return globs.some((glob) => {
+    const [head = '', ...rest] = glob.split(/[*?]/);
     const start = fold(isAbsolutePath(head) ? head : home + head);
     return start.startsWith(fold(folder)) || (rest.length > 0 && fold(folder).startsWith(start));
   });

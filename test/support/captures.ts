@@ -53,6 +53,7 @@ export function partsOf(records) {
       url: null,
       timed: true,
       complete: true,
+      loss: null,
       startedAt: record.at,
       endedAt: Infinity,
       ...record,

@@ -1,4 +1,7 @@
 import { runsInBackground } from '../../model/agents/generic.js';
+import { textOfCommand } from '../../model/agents/profile.js';
+import { runExactly } from '../../model/join/command-lines.js';
+import type { Unsent } from '../../model/join/evidence.js';
 import type { Place } from '../../model/join/places.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry } from '../../model/session.js';
@@ -26,12 +29,20 @@ export function workInScope(
 
 /** The last frame at which a call may have been at work. */
 export function endOfCall({ unsent, report, reportEnd, wire }: CallEvidence): number {
+  if (unsent && onlyWaits(unsent)) return 0;
   const terminals = [...(unsent?.requests ?? []), ...(unsent?.terminals ?? [])].filter(
     ({ kind }) => kind === 'terminal',
   );
   if (terminals.length === 0 && unsent && report && runsInBackground({ entry: report }))
     return Number.POSITIVE_INFINITY;
   return terminals.reduce((end, one) => Math.max(end, endOfEntry(one)), wire?.endFrame ?? reportEnd ?? 0);
+}
+
+/** A line such as `sleep 5; exit 1` does nothing, however long it lasts. */
+function onlyWaits({ claims: { command }, requests }: Unsent): boolean {
+  const line = command?.source === 'typed' ? textOfCommand(command) : '';
+  const ran = requests.flatMap((one) => (one.kind === 'terminal' ? one.command : []));
+  return line.split(/;|&&/).every((part) => /^(sleep|exit) [\d.]+[smh]?$/.test(part.trim())) && runExactly(ran, line);
 }
 
 /** A terminal of the editor's runs until something shows that it has ended. */

@@ -1,6 +1,6 @@
 // Several processes ingest one run, a step at a time, so what one has learnt of its credentials must reach the next.
 import { JournalPaths, RecordKind } from '../journal-format.js';
-import { readSegment } from '../journal-reader.js';
+import { type Position, readSegment } from '../segment-reader.js';
 import { type Database, kept } from '../sqlite.js';
 import { MaskKey } from './key.js';
 import { knownSecretsOfRun, readFingerprints, saveFingerprints } from './known-files.js';
@@ -10,13 +10,12 @@ interface OpenJournal {
   run: string;
   journal: string;
   isParent: number;
-  segment: number;
-  offset: number;
+  /** Its cursor, as JSON. */
+  state: string;
 }
 
 const SELECT_OPEN = `
-  SELECT runs.name AS run, other.journal, other.id IS own.parent_id AS isParent,
-    json_extract(state, '$.segment') AS segment, json_extract(state, '$.offset') AS offset
+  SELECT runs.name AS run, other.journal, other.id IS own.parent_id AS isParent, state
   FROM connections own CROSS JOIN runs ON runs.id = own.run_id
     CROSS JOIN journal_cursors CROSS JOIN connections other ON other.id = connection_id
   WHERE own.id = ? AND other.run_id = own.run_id`;
@@ -38,9 +37,8 @@ export class JournalCredentials {
     for (const paths of [own, ...this.#others])
       for (const fingerprint of readFingerprints(paths)) known.add(fingerprint);
 
-    const isNew = open.some(({ journal, segment, offset }) => journal === own.key && segment + offset === 0);
     const parent = open.find(({ isParent }) => isParent);
-    if (isNew && parent) this.#readAhead(parent);
+    if (parent) this.#readAhead(parent);
   }
 
   /** The journal of a connection that has ended is deleted, so the others of its run take over what it knew. */
@@ -60,8 +58,8 @@ export class JournalCredentials {
   #readAhead(parent: OpenJournal): void {
     const paths = new JournalPaths(this.#own.folder, parent.journal);
     let line = '';
-    for (let { segment, offset } = parent; ; ) {
-      const read = readSegment(paths.segment(segment), offset, Number.POSITIVE_INFINITY);
+    for (let position: Position = JSON.parse(parent.state); ; ) {
+      const read = readSegment(paths, position, Number.POSITIVE_INFINITY);
       if (read.stop === 'missing') return;
       for (const { kind, stream, payload } of read.records) {
         if (stream !== 0) continue;
@@ -70,9 +68,10 @@ export class JournalCredentials {
           kind === RecordKind.rewrite ? `\n${payload.subarray(4 + payload.readUInt32LE(0))}\n` : `${payload}`;
         const lines = (line + text).split('\n');
         line = lines.pop()?.slice(0, MAX_LINE) ?? '';
-        for (const one of lines) if (one.includes('"mcpServers"')) this.masker.line(one);
+        for (const one of lines) this.masker.line(one);
       }
-      [segment, offset] = read.stop === 'more' ? [segment, read.offset] : [segment + 1, 0];
+      const next = read.stop === 'more' ? { offset: read.offset } : { segment: position.segment + 1, offset: 0 };
+      position = { ...position, ...next };
     }
   }
 }
