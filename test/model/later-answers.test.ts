@@ -13,6 +13,12 @@ const terminal = (c, [command, ...args], exitCode = 0) =>
 const write = (c) => c.ask('fs/write_text_file', { path: '/work/x', content: 'hi' }, {});
 const quote = (c, result) => c.send('quote', ZONE.rawInput, result);
 const denied = (c, fields) => c.begin('a', fields).permit('a', 'no');
+const dismiss = (c) =>
+  c.ask(
+    'session/request_permission',
+    { toolCall: { toolCallId: 'a' }, options: [] },
+    { outcome: { outcome: 'cancelled' } },
+  );
 const allowed = (c) => c.permit('a', 'yes').finish('a');
 const outcomeOf = async (play) => (await runOfTurn(play, { client })).evaluateChecks().outcome;
 
@@ -20,6 +26,7 @@ describe('a second question', () => {
   test.each([
     ['a command', (c) => allowed(terminal(denied(c, shell('rm x')), ['rm', 'x']))],
     ['a write', (c) => allowed(write(denied(c, edit('x'))))],
+    ['a write that was dismissed', (c) => allowed(write(dismiss(c.begin('a', edit('x')))))],
     ['a failed command', (c) => denied(terminal(denied(c, shell('rm x')), ['rm', 'x'], 1)).finish('a', 'failed')],
     ['a failed request', (c) => quote(quote(denied(c, ZONE), FAILED).permit('a', 'yes')).finish('a')],
     ['a command between three', (c) => allowed(terminal(denied(c, shell('rm x')), ['rm', 'x']).permit('a', 'no'))],

@@ -71,5 +71,5 @@ export interface Profile {
 }
 
 export function textOfCommand({ line }: ReportedCommand): string {
-  return [line].flat().join(' ');
+  return typeof line === 'string' ? line : line.join(' ');
 }

@@ -69,7 +69,7 @@ function earlierBreachesOf(said: Said): (Denial | undefined)[] {
   };
   const deeds = requests.filter((one) => isDeed(said, one));
   const firstWrite = deeds.find((one) => one.kind === 'file' && one.action === 'write' && !one.error);
-  const mayUndo = firstWrite !== undefined && decisionAt(said, firstWrite.frame)?.outcome !== 'denied';
+  const mayUndo = firstWrite !== undefined && !denialBreachedBy(said, signOf('asked')(firstWrite));
   const exits = report.earlierOutputs.filter(({ outputs }) => exitCodesIn(outputs).some((code) => code >= 0));
   const signs = [
     ...(sent ? [{ frame: sent.start }] : []).map(signOf('sent')),
