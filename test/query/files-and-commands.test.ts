@@ -171,7 +171,10 @@ describe('a file', () => {
     ['a denied command', (c) => c.begin('a', command('rm a')).permit('a', 'no').finish('a', 'failed'), 'pass', 'pass'],
     [
       "the editor's terminal",
-      (c) => c.ask('terminal/create', { command: 'make' }, { terminalId: 't' }),
+      (c) =>
+        c
+          .ask('terminal/create', { command: 'make' }, { terminalId: 't' })
+          .ask('terminal/release', { terminalId: 't' }, {}),
       'cannot-tell',
       'cannot-tell',
     ],
