@@ -8,6 +8,9 @@ test.each(['docs/forensics.md', 'docs/export.md'])('the commands in %s work, one
   const { url } = await startCollector();
   for (const block of commandsOf(page)) {
     const result = await run(['sh', '-ec', block], '', { cwd, env: { ...env, COLLECTOR_URL: url } });
-    expect(result, block).toMatchObject({ code: 0, stderr: '', stdout: expect.stringMatching(/\S/) });
+    // Each export says what it has masked, and nothing else is said on stderr.
+    const exports = block.match(/taps export /g) ?? [];
+    const stderr = expect.stringMatching(new RegExp(`^(taps: found nothing to mask, .*\\n){${exports.length}}$`));
+    expect(result, block).toMatchObject({ code: 0, stderr, stdout: expect.stringMatching(/\S/) });
   }
 });

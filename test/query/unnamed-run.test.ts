@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { openRecording, waitFor } from 'agent-taps';
 import { describe, expect, test } from 'vitest';
 import { bytesIn, journalFiles } from '../support/database.js';
+import { rewriteHead } from '../support/journals.js';
 import {
   ACP_TAP,
   MCP_TAP,
@@ -72,8 +73,7 @@ describe('with another run', () => {
     const db = newDb();
     const { child, exited } = await liveTap(db, 'contained');
     const path = journalFiles(db).find((file) => readFileSync(file, 'utf8').startsWith('{"format"'));
-    const head = JSON.parse(readFileSync(path, 'utf8'));
-    writeFileSync(path, JSON.stringify({ ...head, process: { ...head.process, pidNamespace: 'another' } }));
+    rewriteHead(path, (head) => ({ ...head, process: { ...head.process, pidNamespace: 'another' } }));
     await kill({ child, exited });
     await record(db, 'soon', Date.now() + 1000);
     expect(() => judgedIn(db)).toThrow(REFUSED);
