@@ -16,7 +16,7 @@ await build({
   entryPoints: {
     'acp-tap': 'src/acp-tap/main.ts',
     'mcp-tap': 'src/mcp-tap/main.ts',
-    'http-tap': 'src/shim/http/listener.ts',
+    'http-tap': 'src/mcp-tap/http/listener.ts',
     'ingest-worker': 'src/shim/ingest-worker.ts',
     'late-ingest': 'src/shim/late-ingest.ts',
   },

@@ -1,5 +1,5 @@
 import type {} from 'expect';
-import { asObject, isObject } from './model/json.js';
+import { asObject, isObject } from './text/json.js';
 import type { NamePattern } from './query/call-filter.js';
 import type { CheckOptions } from './query/check/findings.js';
 import type { CallExpectation, Expectation } from './query/expect/expectation.js';

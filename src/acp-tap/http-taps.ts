@@ -1,8 +1,8 @@
-import { messageOf } from '../model/errors.js';
-import { ANY_LOOPBACK_PORT, parseUrl } from '../shim/http/addresses.js';
-import type { Listener } from '../shim/http/listener.js';
-import { httpRecorders } from '../shim/http-recorders.js';
-import { loadListener } from '../shim/load-listener.js';
+import { messageOf } from '../text/errors.js';
+import { ANY_LOOPBACK_PORT, parseUrl } from '../mcp-tap/http/addresses.js';
+import type { Listener } from '../mcp-tap/http/listener.js';
+import { httpRecorders } from '../mcp-tap/http-recorders.js';
+import { loadListener } from '../mcp-tap/load-listener.js';
 import { nameFromUrl } from '../shim/names.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';
 import type { Setup } from '../shim/tap.js';

@@ -1,4 +1,4 @@
-import { MAX_FRAME_BYTES } from '../model/frame.js';
+import { MAX_FRAME_BYTES } from '../protocol/frame.js';
 import type { Recorder } from '../shim/recorder.js';
 import type { Passage } from '../shim/relay.js';
 

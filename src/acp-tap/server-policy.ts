@@ -1,4 +1,4 @@
-import { messageOf } from '../model/errors.js';
+import { messageOf } from '../text/errors.js';
 import { thisMachine } from '../shim/machine.js';
 import { say } from '../shim/own-lines.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';

@@ -1,5 +1,5 @@
-import { asArray, asObject, asString, type JsonObject } from '../model/json.js';
-import { applyEdits, type Edit, parseIfPossible, type Span, walkJson } from '../model/json-walk.js';
+import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
+import { applyEdits, type Edit, parseIfPossible, type Span, walkJson } from '../text/json-walk.js';
 import { startsMcpTap } from '../model/tap-words.js';
 import { setAsideName } from '../shim/child-environment.js';
 import { type CommandLine, canUseLauncher } from '../shim/tap-command.js';

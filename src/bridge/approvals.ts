@@ -1,6 +1,6 @@
 import type { PermissionAnswer, PermissionCallback, PermissionRequest } from '../harness/options.js';
-import { TapsError } from '../model/errors.js';
-import { excerpt } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 
 export interface PendingApproval extends Omit<PermissionRequest, 'sessionId' | 'options'> {
   requestId: string;

@@ -2,10 +2,10 @@ import { resolve } from 'node:path';
 import { AgentClient } from '../harness/agent-client.js';
 import { existingFolder, planLaunch } from '../harness/launch.js';
 import type { AgentOptions } from '../harness/options.js';
-import { unlessAborted, within } from '../harness/patience.js';
+import { unlessAborted, within } from '../os/patience.js';
 import { callbackFor } from '../harness/permissions.js';
-import { TapsError } from '../model/errors.js';
-import { excerpt, formatDuration } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt, formatDuration } from '../text/text.js';
 import { type AgentState, type ApprovalMode, BridgedAgent } from './bridged-agent.js';
 
 const START_MS = 120_000;

@@ -1,5 +1,5 @@
 import type { Options } from 'yargs';
-import { excerpt } from '../model/text.js';
+import { excerpt } from '../text/text.js';
 
 const TRUE = /^(?:true|yes|on|1)$/i;
 const FALSE = /^(?:false|no|off|0)$/i;

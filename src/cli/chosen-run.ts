@@ -1,5 +1,5 @@
-import type { RunSummary } from '../model/frame.js';
-import { formatAge, printable } from '../model/text.js';
+import type { RunSummary } from '../protocol/frame.js';
+import { formatAge, printable } from '../text/text.js';
 import { Recording } from '../query/recording.js';
 import { Run } from '../query/run.js';
 import { RunView } from '../query/run-view.js';

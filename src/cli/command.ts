@@ -1,7 +1,7 @@
 import type { Argv, InferredOptionTypes, Options } from 'yargs';
-import { messageOf, TapsError } from '../model/errors.js';
-import { isObject, type JsonObject, parseJson } from '../model/json.js';
-import { excerpt, parseDuration } from '../model/text.js';
+import { messageOf, TapsError } from '../text/errors.js';
+import { isObject, type JsonObject, parseJson } from '../text/json.js';
+import { excerpt, parseDuration } from '../text/text.js';
 
 export interface Command {
   flags: Record<string, Options>;

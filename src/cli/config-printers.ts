@@ -1,7 +1,7 @@
 import { diffLines } from '../hosts/config-diff.js';
 import { labelOf } from '../hosts/listing.js';
 import type { Outcome, Plan } from '../hosts/plan.js';
-import { printable } from '../model/text.js';
+import { printable } from '../text/text.js';
 import type { Direction } from './edit-configs.js';
 import { type Cell, paint, row, type Style, widthOf } from './output.js';
 

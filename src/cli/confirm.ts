@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
-import { TapsError } from '../model/errors.js';
-import { printable } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import { printable } from '../text/text.js';
 
 /**
  * Asks on the terminal. Anything but a yes is a no, and so is the end of input.

@@ -1,10 +1,10 @@
 import { diffsOf } from '../model/agents/files.js';
 import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
-import { asArray, asObject, asString, spell, stringifyJson } from '../model/json.js';
+import { asArray, asObject, asString, spell, stringifyJson } from '../text/json.js';
 import type { CallEvidence, RunModel } from '../model/run.js';
 import type { Entry, FileEntry, MessageEntry, TerminalEntry, ToolCallEntry } from '../model/session.js';
-import { formatDuration } from '../model/text.js';
+import { formatDuration } from '../text/text.js';
 import { showBoth } from '../query/expect/explain.js';
 import { STATUS_STYLE, VERDICT_STYLE } from './call-table.js';
 import type { Style } from './output.js';

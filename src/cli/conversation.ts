@@ -3,7 +3,7 @@ import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { RunModel } from '../model/run.js';
 import type { Session, Turn } from '../model/session.js';
-import { clockTime, elapsedMs, excerpt, formatDuration, printable } from '../model/text.js';
+import { clockTime, elapsedMs, excerpt, formatDuration, printable } from '../text/text.js';
 import { describeTokens } from '../model/tokens.js';
 import { type Block, blockOfCall, blockOfEntry, blockOfExchange } from './conversation-blocks.js';
 import { describeFailedRequest, failedRequests } from './failed-requests.js';

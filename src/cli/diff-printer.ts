@@ -1,5 +1,5 @@
 import type { Call } from '../model/call.js';
-import { excerpt, excerptJson, plural, printable } from '../model/text.js';
+import { excerpt, excerptJson, plural, printable } from '../text/text.js';
 import type { CallChange, ToolChange, ValueChange } from '../query/diff/changes.js';
 import type { RunDiff } from '../query/diff/diff.js';
 import { showBoth } from '../query/expect/explain.js';

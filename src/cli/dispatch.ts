@@ -1,5 +1,5 @@
-import { messageOf, TapsError } from '../model/errors.js';
-import { excerpt, printableLines } from '../model/text.js';
+import { messageOf, TapsError } from '../text/errors.js';
+import { excerpt, printableLines } from '../text/text.js';
 import { packageVersion } from '../shim/version.js';
 import { findCommand } from './command-table.js';
 import { EXIT } from './exit-status.js';

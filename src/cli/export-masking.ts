@@ -1,9 +1,9 @@
 // What the user wants removed from an export, and what the export says that it has masked.
 import { parseEnv } from 'node:util';
-import type { ExportOptions } from '../formats/export-options.js';
-import { TapsError } from '../model/errors.js';
+import type { ExportOptions } from '../formats/export/export-options.js';
+import { TapsError } from '../text/errors.js';
 import { MASK } from '../model/masks.js';
-import { excerpt, plural } from '../model/text.js';
+import { excerpt, plural } from '../text/text.js';
 import { readText } from '../query/data-file.js';
 import { isStandIn, isTellingName, MIN_REPEATED_LENGTH } from '../store/masking/names.js';
 

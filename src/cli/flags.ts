@@ -1,6 +1,6 @@
 import type { InferredOptionTypes } from 'yargs';
 import { CALL_STATUSES, TOOL_KINDS, VERDICTS } from '../model/call.js';
-import { TapsError } from '../model/errors.js';
+import { TapsError } from '../text/errors.js';
 import { type CallFilter, EVIDENCE } from '../query/call-filter.js';
 import { choiceFlag, durationFlag, nameFlag, objectFlag, textFlag, wholeNumberFlag } from './command.js';
 

@@ -1,8 +1,8 @@
-import { TapsError } from '../model/errors.js';
-import { type Connection, receivedBytes, rewrittenBytes, type Sender, sendersOf } from '../model/frame.js';
+import { TapsError } from '../text/errors.js';
+import { type Connection, receivedBytes, rewrittenBytes, type Sender, sendersOf } from '../protocol/frame.js';
 import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
 import { connectionsNamed } from '../model/frame-filter.js';
-import { clockTime, excerpt, printable } from '../model/text.js';
+import { clockTime, excerpt, printable } from '../text/text.js';
 import { filterFrames } from '../query/frames.js';
 import type { Run } from '../query/run.js';
 import type { RunView } from '../query/run-view.js';

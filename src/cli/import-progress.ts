@@ -1,5 +1,5 @@
-import type { ImportProgress } from '../formats/imported-run.js';
-import { plural } from '../model/text.js';
+import type { ImportProgress } from '../formats/import/imported-run.js';
+import { plural } from '../text/text.js';
 
 const INTERVAL_MS = 100;
 const CLEAR_LINE = '\r\u001b[K';

@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { plural, printable } from '../model/text.js';
+import { plural, printable } from '../text/text.js';
 import type { Outcome } from '../query/expect/judge.js';
 import type { JunitSuite } from '../query/junit.js';
 import { refuseToOverwriteDatabase } from '../store/database-files.js';

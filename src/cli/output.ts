@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
-import { stringifyJson } from '../model/json.js';
-import { printable } from '../model/text.js';
+import { stringifyJson } from '../text/json.js';
+import { printable } from '../text/text.js';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'magenta' | 'cyan';
 

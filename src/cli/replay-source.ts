@@ -1,6 +1,6 @@
-import { TapsError } from '../model/errors.js';
-import type { RunSummary } from '../model/frame.js';
-import { excerpt, formatAge, plural, printableLines } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import type { RunSummary } from '../protocol/frame.js';
+import { excerpt, formatAge, plural, printableLines } from '../text/text.js';
 import { Recording } from '../query/recording.js';
 import { type Choice, chooseParty, type Party } from '../replay/choose.js';
 import type { RecordedRun } from '../replay/recorded.js';

@@ -1,5 +1,5 @@
 import yargs from 'yargs';
-import { asArray } from '../model/json.js';
+import { asArray } from '../text/json.js';
 import { spellOutBooleans } from './boolean-flags.js';
 import { type CommandEntry, loadCommand } from './command-table.js';
 import { usageError } from './usage.js';

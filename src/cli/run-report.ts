@@ -1,7 +1,7 @@
 import type { JudgedRun } from '../harness/scenario/play.js';
 import type { Miss, Rate } from '../harness/scenario/rates.js';
 import type { Call } from '../model/call.js';
-import { commandLine, excerpt, formatDuration, plural, printable, printableLines } from '../model/text.js';
+import { commandLine, excerpt, formatDuration, plural, printable, printableLines } from '../text/text.js';
 import type { JunitSuite } from '../query/junit.js';
 import type { Run } from '../query/run.js';
 import { callTable } from './call-table.js';

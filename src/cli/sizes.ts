@@ -1,4 +1,4 @@
-import { excerpt } from '../model/text.js';
+import { excerpt } from '../text/text.js';
 import { type ValueFlag, valueFlag } from './command.js';
 
 const PREFIXES = ['', 'k', 'M', 'G', 'T'];

@@ -1,5 +1,5 @@
-import { TapsError } from '../model/errors.js';
-import { printable } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import { printable } from '../text/text.js';
 import { COMMAND_GROUPS, COMMANDS } from './command-table.js';
 
 const EXAMPLES = `Examples:

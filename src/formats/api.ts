@@ -1,9 +1,9 @@
 import type { Writable } from 'node:stream';
 import type { Run } from '../query/run.js';
-import type { ExportOptions } from './export-options.js';
-import type { ImportOptions } from './import.js';
-import type { ImportedRun, ImportProgress } from './imported-run.js';
-import type { ImportFormat } from './readers/table.js';
+import type { ExportOptions } from './export/export-options.js';
+import type { ImportOptions } from './import/import.js';
+import type { ImportedRun, ImportProgress } from './import/imported-run.js';
+import type { ImportFormat } from './import/readers/table.js';
 
 export type { ExportOptions, ImportedRun, ImportFormat, ImportOptions, ImportProgress };
 
@@ -14,10 +14,10 @@ export async function importRuns(
   input: string | AsyncIterable<Buffer | string>,
   options?: ImportOptions,
 ): Promise<ImportedRun[]> {
-  return (await import('./import.js')).importRuns(input, options);
+  return (await import('./import/import.js')).importRuns(input, options);
 }
 
 /** Writes a run in the interchange format, and ends the stream. */
 export async function exportRun(run: Run, output: Writable, options?: ExportOptions): Promise<void> {
-  return (await import('./export.js')).exportRun(run, output, options);
+  return (await import('./export/export.js')).exportRun(run, output, options);
 }

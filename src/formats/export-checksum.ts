@@ -1,4 +1,4 @@
-import { isObject } from '../model/json.js';
+import { isObject } from '../text/json.js';
 import { checksumOf } from '../store/checksum.js';
 import type { InterchangeLine, LineOf } from './interchange.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SENDERS } from '../model/frame.js';
+import { SENDERS } from '../protocol/frame.js';
 import { checksumText } from '../store/checksum.js';
 import { checksumOfLine } from './export-checksum.js';
 

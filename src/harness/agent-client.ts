@@ -1,7 +1,7 @@
 import { RequestError } from '@agentclientprotocol/sdk';
-import { asString } from '../model/json.js';
+import { asString } from '../text/json.js';
 import type { Turn } from '../model/session.js';
-import { excerpt } from '../model/text.js';
+import { excerpt } from '../text/text.js';
 import { createTap } from '../query/tap-process.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';
@@ -13,7 +13,7 @@ import { describeEnding, describeRefusal, lacksProgram } from './failures.js';
 import { type Handshake, shakeHands } from './handshake.js';
 import { type Launch, requireNoPolicy } from './launch.js';
 import type { AgentOptions, PermissionCallback, RecordingOptions } from './options.js';
-import { unlessAborted, within } from './patience.js';
+import { unlessAborted, within } from '../os/patience.js';
 import { describeRequest } from './permission-request.js';
 import { outcomeOf } from './permissions.js';
 import { listedServers, serversStarted } from './recorded-servers.js';

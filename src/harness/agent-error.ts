@@ -1,5 +1,5 @@
-import { type AgentErrorCode, TapsError } from '../model/errors.js';
-import { excerpt } from '../model/text.js';
+import { type AgentErrorCode, TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 import type { Run } from '../query/run.js';
 import type { AgentTurn } from './options.js';
 

@@ -1,12 +1,12 @@
 import { Readable, Writable } from 'node:stream';
 import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk';
-import { TapsError } from '../model/errors.js';
-import { MAX_FRAME_BYTES } from '../model/frame.js';
+import { TapsError } from '../text/errors.js';
+import { MAX_FRAME_BYTES } from '../protocol/frame.js';
 import type { Run } from '../query/run.js';
 import type { Tap } from '../query/tap-process.js';
 import { environmentOfTap } from './environment.js';
-import { within } from './patience.js';
-import { type Ending, Supervised } from './supervised.js';
+import { within } from '../os/patience.js';
+import { type Ending, Supervised } from '../os/supervised.js';
 
 const STDERR_LINES = 10;
 const STDERR_CHARACTERS = 16 * 1024;

@@ -1,7 +1,7 @@
 import type { AgentRun } from './agent-run.js';
 import type { RunAgentOptions } from './options.js';
 
-export type { AgentErrorCode } from '../model/errors.js';
+export type { AgentErrorCode } from '../text/errors.js';
 export { AgentError } from './agent-error.js';
 export type {
   AgentTurn,

@@ -1,4 +1,4 @@
-import { isObject } from '../model/json.js';
+import { isObject } from '../text/json.js';
 import { badOptions, FLAG, NAME, oneOf, type Rule, validateOptions } from '../query/options.js';
 import type { RunAgentOptions } from './options.js';
 

@@ -1,7 +1,7 @@
 import { accessSync, constants, type Stats, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
-import { TapsError } from '../model/errors.js';
-import { excerpt } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 import { maskCommand } from '../store/masking/command-lines.js';
 import { AgentError } from './agent-error.js';
 

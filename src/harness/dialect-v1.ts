@@ -1,5 +1,5 @@
 import * as acp from '@agentclientprotocol/sdk';
-import { asArray, asObject, asString } from '../model/json.js';
+import { asArray, asObject, asString } from '../text/json.js';
 import type { Dialect, Services } from './dialect.js';
 import { CLIENT_INFO } from './handshake.js';
 import { settingsOf } from './settings.js';

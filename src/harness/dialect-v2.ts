@@ -1,6 +1,6 @@
 import type { McpServer, PermissionOption, Stream } from '@agentclientprotocol/sdk';
 import * as acp from '@agentclientprotocol/sdk/experimental/v2';
-import { asObject, asString } from '../model/json.js';
+import { asObject, asString } from '../text/json.js';
 import type { Dialect, PermissionQuestion, Services } from './dialect.js';
 import { CLIENT_INFO } from './handshake.js';
 import { settingsOf } from './settings.js';

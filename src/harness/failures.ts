@@ -1,9 +1,9 @@
 import type { RequestError } from '@agentclientprotocol/sdk';
 import { describeError } from '../model/error-words.js';
-import { messageOf } from '../model/errors.js';
-import { excerpt } from '../model/text.js';
+import { messageOf } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 import { AgentError } from './agent-error.js';
-import type { Ending } from './supervised.js';
+import type { Ending } from '../os/supervised.js';
 
 const AUTH_REQUIRED = -32000;
 

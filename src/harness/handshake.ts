@@ -1,7 +1,7 @@
 import { type AnyMessage, type InitializeRequest, RequestError, type Stream } from '@agentclientprotocol/sdk';
 import { agentNameIn } from '../acp-tap/agent-name.js';
-import { asObject, isObject, type JsonObject } from '../model/json.js';
-import { excerptJson } from '../model/text.js';
+import { asObject, isObject, type JsonObject } from '../text/json.js';
+import { excerptJson } from '../text/text.js';
 import { packageVersion } from '../shim/version.js';
 import { AgentError } from './agent-error.js';
 

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
-import { TapsError } from '../model/errors.js';
+import { TapsError } from '../text/errors.js';
 import { startsMcpTap } from '../model/tap-words.js';
-import { excerpt, printable } from '../model/text.js';
+import { excerpt, printable } from '../text/text.js';
 import { thisMachine } from '../shim/machine.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
 import { realPath } from '../store/location.js';

@@ -3,7 +3,7 @@ import { type Claims, claimsOf } from '../model/agents/claims.js';
 import { envelopeOf } from '../model/agents/labels.js';
 import type { Profile } from '../model/agents/profile.js';
 import { type StatedTool, ToolCatalogue } from '../model/agents/tool-catalogue.js';
-import { asObject } from '../model/json.js';
+import { asObject } from '../text/json.js';
 import type { PermissionQuestion } from './dialect.js';
 import type { PermissionRequest } from './options.js';
 import type { ListedServer } from './recorded-servers.js';

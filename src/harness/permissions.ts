@@ -1,8 +1,8 @@
 import type { PermissionOption } from '@agentclientprotocol/sdk';
 import { TOOL_KINDS } from '../model/call.js';
-import { TapsError } from '../model/errors.js';
-import { isObject } from '../model/json.js';
-import { excerpt } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import { isObject } from '../text/json.js';
+import { excerpt } from '../text/text.js';
 import type { PermissionOutcome } from './dialect.js';
 import type { PermissionAnswer, PermissionCallback, PermissionPolicy } from './options.js';
 import { notOffered } from './settings.js';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TapsError } from '../model/errors.js';
+import { TapsError } from '../text/errors.js';
 import { foldRun, type RunModel } from '../model/run.js';
 import { RunView } from '../query/run-view.js';
 import type { Tap } from '../query/tap-process.js';

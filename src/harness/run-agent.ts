@@ -1,7 +1,7 @@
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { formatDuration } from '../model/text.js';
+import { formatDuration } from '../text/text.js';
 import { realPath } from '../store/location.js';
 import { AgentClient } from './agent-client.js';
 import { AgentError } from './agent-error.js';
@@ -10,7 +10,7 @@ import { checkOptions } from './check-options.js';
 import { during } from './failures.js';
 import { existingFolder, planLaunch } from './launch.js';
 import type { AgentTurn, RunAgentOptions } from './options.js';
-import { unlessAborted, within } from './patience.js';
+import { unlessAborted, within } from '../os/patience.js';
 import { callbackFor } from './permissions.js';
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;

@@ -1,6 +1,6 @@
 import { configIdOf } from '../model/acp/settings.js';
-import { asArray, asObject, asString } from '../model/json.js';
-import { excerpt } from '../model/text.js';
+import { asArray, asObject, asString } from '../text/json.js';
+import { excerpt } from '../text/text.js';
 import { AgentError } from './agent-error.js';
 import type { Dialect, OpenedSession, Setting } from './dialect.js';
 import type { AgentOptions } from './options.js';

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { type CreateTerminalRequest, RequestError, type TerminalOutputResponse } from '@agentclientprotocol/sdk';
-import { messageOf } from '../model/errors.js';
+import { messageOf } from '../text/errors.js';
 import { statOf } from './command-line.js';
-import { within } from './patience.js';
-import { type Ending, Supervised } from './supervised.js';
+import { within } from '../os/patience.js';
+import { type Ending, Supervised } from '../os/supervised.js';
 import { confine } from './workspace.js';
 
 const DEFAULT_LIMIT = 1024 * 1024;

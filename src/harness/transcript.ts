@@ -3,8 +3,8 @@ import { AgentFold } from '../model/acp/agent.js';
 import type { Report } from '../model/acp/reports.js';
 import { Sessions } from '../model/acp/sessions.js';
 import type { Profile } from '../model/agents/profile.js';
-import { RunPairing } from '../model/exchanges.js';
-import type { Connection, Sender } from '../model/frame.js';
+import { RunPairing } from '../protocol/exchanges.js';
+import type { Connection, Sender } from '../protocol/frame.js';
 import type { Session, Turn } from '../model/session.js';
 
 /** The folds read no more of a connection than this. */

@@ -1,5 +1,5 @@
-import { TapsError } from '../model/errors.js';
-import { excerpt } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 import type { Entry } from './entries.js';
 import type { Config, Survey } from './find-configs.js';
 

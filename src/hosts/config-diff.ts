@@ -1,5 +1,5 @@
 import { structuredPatch } from 'diff';
-import { applyEdits, type Edit } from '../model/json-walk.js';
+import { applyEdits, type Edit } from '../text/json-walk.js';
 import { MASK } from '../model/masks.js';
 import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
 import type { Source } from './config-file.js';

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
-import { codeOf, messageOf, TapsError } from '../model/errors.js';
+import { codeOf, messageOf, TapsError } from '../text/errors.js';
 import { JSONC } from './syntax/jsonc.js';
 import { TOML } from './syntax/toml.js';
 import { type Parsed, type Syntax, SyntaxProblem } from './syntax/tree.js';

@@ -1,5 +1,5 @@
-import type { Protocol } from '../model/frame.js';
-import { asObject, isObject, type JsonObject } from '../model/json.js';
+import type { Protocol } from '../protocol/frame.js';
+import { asObject, isObject, type JsonObject } from '../text/json.js';
 import type { Section } from './host-table.js';
 
 /** Where a config keeps one command line. */

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
-import { TapsError } from '../model/errors.js';
+import { TapsError } from '../text/errors.js';
 import { foldersUpFrom, type Machine } from '../shim/machine.js';
 import { realPath } from '../store/location.js';
 import { type ConfigFile, readConfigFile } from './config-file.js';

@@ -1,4 +1,4 @@
-import type { Protocol } from '../model/frame.js';
+import type { Protocol } from '../protocol/frame.js';
 import { startsMcpTap, TAP_LAUNCHER } from '../model/tap-words.js';
 import { parseOptions, type TapOptions } from '../shim/options.js';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Protocol } from '../model/frame.js';
+import type { Protocol } from '../protocol/frame.js';
 import {
   appData,
   editorFolders,

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
-import { TapsError } from '../model/errors.js';
-import type { Protocol } from '../model/frame.js';
+import { TapsError } from '../text/errors.js';
+import type { Protocol } from '../protocol/frame.js';
 import type { TapOptions } from '../shim/options.js';
 import { PLACEHOLDER } from '../shim/policy-table.js';
 import { tapFlags } from '../shim/tap-command.js';

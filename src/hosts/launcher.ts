@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { attempt, messageOf, TapsError } from '../model/errors.js';
+import { attempt, messageOf, TapsError } from '../text/errors.js';
 import type { Machine } from '../shim/machine.js';
 import { BUNDLED_LAUNCHER, canUseLauncher, SHELL } from '../shim/tap-command.js';
 import { makeFolder } from '../store/location.js';

@@ -1,4 +1,4 @@
-import type { Protocol } from '../model/frame.js';
+import type { Protocol } from '../protocol/frame.js';
 import type { Machine } from '../shim/machine.js';
 import { maskCommand } from '../store/masking/command-lines.js';
 import type { Entry } from './entries.js';

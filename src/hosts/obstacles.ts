@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { asArray, asObject, asString } from '../model/json.js';
+import { asArray, asObject, asString } from '../text/json.js';
 import type { Machine } from '../shim/machine.js';
 import { canUseLauncher } from '../shim/tap-command.js';
 import { type Entry, variablesOf } from './entries.js';

@@ -1,6 +1,6 @@
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
-import { attempt } from '../model/errors.js';
-import { asObject } from '../model/json.js';
+import { attempt } from '../text/errors.js';
+import { asObject } from '../text/json.js';
 import type { Machine } from '../shim/machine.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
 import { POLICIES } from '../shim/policy-table.js';

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, TapsError } from '../model/errors.js';
+import { messageOf, TapsError } from '../text/errors.js';
 import { realPath } from '../store/location.js';
 import type { ConfigFile } from './config-file.js';
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isObject } from '../model/json.js';
-import { applyEdits, type Edit } from '../model/json-walk.js';
+import { isObject } from '../text/json.js';
+import { applyEdits, type Edit } from '../text/json-walk.js';
 import { parseSource, type Source } from './config-file.js';
 import { type Launch, wordsAt } from './entries.js';
 import { findTap, withoutTap } from './find-tap.js';

@@ -1,4 +1,4 @@
-import type { Edit } from '../model/json-walk.js';
+import type { Edit } from '../text/json-walk.js';
 import type { Source } from './config-file.js';
 import type { Launch } from './entries.js';
 import { breakBefore, isBare, itemRanges, locate, NO_ARGS, quote, textOf } from './layout.js';

@@ -1,9 +1,9 @@
 import { BackgroundIngest } from '../shim/background-ingest.js';
 import { exitWithUsage } from '../shim/failed-start.js';
-import { ANY_LOOPBACK_PORT, parseListen, parseUpstream } from '../shim/http/addresses.js';
-import { httpRecorders } from '../shim/http-recorders.js';
+import { ANY_LOOPBACK_PORT, parseListen, parseUpstream } from './http/addresses.js';
+import { httpRecorders } from './http-recorders.js';
 import { inheritedDestination } from '../shim/lineage.js';
-import { loadListener } from '../shim/load-listener.js';
+import { loadListener } from './load-listener.js';
 import { nameFromUrl, newRunName } from '../shim/names.js';
 import type { HttpTapOptions } from '../shim/options.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';

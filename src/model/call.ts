@@ -1,6 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { asArray, asObject, asString, type JsonObject } from './json.js';
-import type { RequestId } from './message.js';
+import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
+import type { RequestId } from '../protocol/message.js';
 import type { ToolCallEntry } from './session.js';
 
 export const CALL_STATUSES = ['success', 'error', 'cancelled', 'denied', 'pending'] as const;

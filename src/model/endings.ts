@@ -1,5 +1,5 @@
-import type { Connection, Frame } from './frame.js';
-import { excerpt } from './text.js';
+import type { Connection, Frame } from '../protocol/frame.js';
+import { excerpt } from '../text/text.js';
 
 const LINES_KEPT = 5;
 /** A host ends its agents and servers with these as a matter of course. A shell passes them on as 128 and more. */

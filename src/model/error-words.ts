@@ -1,4 +1,4 @@
-import { type JsonObject, spell, stringifyJson } from './json.js';
+import { type JsonObject, spell, stringifyJson } from '../text/json.js';
 
 /**
  * A JSON-RPC error in words, neither escaped nor shortened. The SDKs answer any exception with "Internal error", and

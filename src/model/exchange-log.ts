@@ -1,12 +1,12 @@
 import { sessionOf } from './acp/agent.js';
-import { REQUEST_CANCELLED } from './acp/codes.js';
-import type { Exchange, PairedFrame, Step } from './exchanges.js';
-import type { Frame, Protocol, Sender } from './frame.js';
-import { asObject, asString, type JsonObject, spell } from './json.js';
+import { REQUEST_CANCELLED } from '../protocol/acp-codes.js';
+import type { Exchange, PairedFrame, Step } from '../protocol/exchanges.js';
+import type { Frame, Protocol, Sender } from '../protocol/frame.js';
+import { asObject, asString, type JsonObject, spell } from '../text/json.js';
 import { Rounds } from './mcp/rounds.js';
 import { problemOfToolResult } from './mcp/tool-result.js';
-import type { RequestId, Response } from './message.js';
-import { utf8Length } from './text.js';
+import type { RequestId, Response } from '../protocol/message.js';
+import { utf8Length } from '../text/text.js';
 
 export const EXCHANGE_STATUSES = ['success', 'error', 'cancelled', 'pending', 'interim'] as const;
 

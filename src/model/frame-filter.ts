@@ -1,5 +1,5 @@
-import type { PairedFrame } from './exchanges.js';
-import type { Connection, Frame, Sender } from './frame.js';
+import type { PairedFrame } from '../protocol/exchanges.js';
+import type { Connection, Frame, Sender } from '../protocol/frame.js';
 
 /** A frame, with what its first JSON-RPC message is. */
 export interface DescribedFrame extends Frame {

@@ -1,5 +1,5 @@
 import { sessionOf } from './acp/agent.js';
-import type { PairedFrame } from './exchanges.js';
+import type { PairedFrame } from '../protocol/exchanges.js';
 import type { RunModel } from './run.js';
 
 /** The session of a frame, by its number. Null stands for a frame of a call that could not be placed. */

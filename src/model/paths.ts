@@ -1,4 +1,4 @@
-import { attempt } from './errors.js';
+import { attempt } from '../text/errors.js';
 
 /** All that a `file:` URL has before its path. That of Windows starts at its drive. */
 const FILE_URL = /^file:(\/\/(localhost(?=\/))?|(?=\/))(\/(?=[a-z]:))?/i;

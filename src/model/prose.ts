@@ -1,4 +1,4 @@
-import { asObject, type JsonObject, memberOf, spell } from './json.js';
+import { asObject, type JsonObject, memberOf, spell } from '../text/json.js';
 import { replaceMasks } from './masks.js';
 import { CUT_SHORT, type Disagreement, mayBeEqual } from './values.js';
 

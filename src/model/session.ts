@@ -6,7 +6,7 @@ import type {
   ToolCallContent,
   ToolCallLocation,
 } from '@agentclientprotocol/sdk';
-import type { JsonObject } from './json.js';
+import type { JsonObject } from '../text/json.js';
 
 /** One ACP session. Its values are as recorded, not validated. One that is loaded again later is still one. */
 export interface Session {

@@ -1,6 +1,6 @@
-import { asNumber, asObject } from './json.js';
+import { asNumber, asObject } from '../text/json.js';
 import type { Tokens } from './session.js';
-import { plural } from './text.js';
+import { plural } from '../text/text.js';
 
 /** Reads ACP's `Usage`. The result has no marks but those that its own figures call for. */
 export function readUsage(value: unknown): Tokens | null {

@@ -1,5 +1,5 @@
-import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from './json.js';
-import { parseIfPossible } from './json-walk.js';
+import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from '../text/json.js';
+import { parseIfPossible } from '../text/json-walk.js';
 import { compareMasked, hasMask, MASK } from './masks.js';
 
 /** Where the agent's word and the wire differ. Undefined stands for a side that has nothing there. */

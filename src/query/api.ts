@@ -1,9 +1,9 @@
 import type { Expectation } from './expect/expectation.js';
 
 export type { Basis, Call, CallStatus, Progress, Reported, Verdict } from '../model/call.js';
-export { AssertionFailedError, CannotTellError, type ErrorCode, TapsError } from '../model/errors.js';
+export { AssertionFailedError, CannotTellError, type ErrorCode, TapsError } from '../text/errors.js';
 export type { ExchangeRecord as Exchange } from '../model/exchange-log.js';
-export type { Connection, Protocol, RunSummary, Sender } from '../model/frame.js';
+export type { Connection, Protocol, RunSummary, Sender } from '../protocol/frame.js';
 export type { DescribedFrame as Frame, FrameFilter } from '../model/frame-filter.js';
 export type { Entry, Session, Turn } from '../model/session.js';
 export type { CallFilter, Evidence } from './call-filter.js';

@@ -1,4 +1,4 @@
-import { isObject, memberOf, stringifyJson } from '../model/json.js';
+import { isObject, memberOf, stringifyJson } from '../text/json.js';
 import { hasMask, MASK } from '../model/masks.js';
 import { includesUnmasked, isEqualUnmasked, type MaskReader, matchesUnmasked, watchingMasks } from './unmasking.js';
 import { isOperator, matcherOf, type ValueMatcher } from './value-matchers.js';

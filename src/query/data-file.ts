@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import jsonc from 'jsonc-parser';
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
-import { codeOf, messageOf, TapsError } from '../model/errors.js';
-import { excerpt } from '../model/text.js';
+import { codeOf, messageOf, TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 import type { KeyPath } from './options.js';
 import { explainFault, findSlip, type Slip } from './yaml-slips.js';
 

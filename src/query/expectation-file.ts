@@ -1,4 +1,4 @@
-import { asObject, isObject } from '../model/json.js';
+import { asObject, isObject } from '../text/json.js';
 import { type DataFile, readDataFile } from './data-file.js';
 import type { Expectation } from './expect/expectation.js';
 import { validateExpectation } from './expect/validate.js';

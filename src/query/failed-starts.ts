@@ -1,10 +1,10 @@
 import type { Endings } from '../model/endings.js';
 import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
-import type { Connection } from '../model/frame.js';
+import type { Connection } from '../protocol/frame.js';
 import type { RecordedServer } from '../model/mcp/server-names.js';
 import type { RunModel } from '../model/run.js';
-import { excerpt } from '../model/text.js';
+import { excerpt } from '../text/text.js';
 
 // What never got going could do nothing, so it proves nothing that it did not. A misspelt command must not pass a test.
 

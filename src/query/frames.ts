@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { TapsError } from '../model/errors.js';
-import { type PairedFrame, pairFrames, RunPairing } from '../model/exchanges.js';
-import { SENDERS } from '../model/frame.js';
+import { TapsError } from '../text/errors.js';
+import { type PairedFrame, pairFrames, RunPairing } from '../protocol/exchanges.js';
+import { SENDERS } from '../protocol/frame.js';
 import {
   connectionsNamed,
   type DescribedFrame,
@@ -9,7 +9,7 @@ import {
   type FrameFilter,
   matchesFrame,
 } from '../model/frame-filter.js';
-import { excerpt, plural } from '../model/text.js';
+import { excerpt, plural } from '../text/text.js';
 import { selectFramesAfter, selectLastFrameRowId } from '../store/queries.js';
 import { Reader } from '../store/reader.js';
 import { NAME, oneOf, type Rule, TEXT, validateOptions, wholeNumberFrom } from './options.js';

@@ -1,7 +1,7 @@
-import type { Connection } from '../model/frame.js';
+import type { Connection } from '../protocol/frame.js';
 import { mayBeNamed } from '../model/mcp/server-names.js';
 import type { RunModel } from '../model/run.js';
-import { excerpt } from '../model/text.js';
+import { excerpt } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { failedAgents, failedServers } from './failed-starts.js';
 import { hidesSubagent } from './unseen-work.js';

@@ -2,7 +2,7 @@ import { hasCrashed } from '../model/endings.js';
 import { describeError } from '../model/error-words.js';
 import { agentsById, type RunModel } from '../model/run.js';
 import type { Turn } from '../model/session.js';
-import { excerpt } from '../model/text.js';
+import { excerpt } from '../text/text.js';
 import type { Scope } from './call-filter.js';
 
 // The recording of such a run is whole, but the work was never done. That nothing bad is in it proves nothing.

@@ -1,5 +1,5 @@
 import reports, { type Builder } from 'junit-report-builder';
-import { printable, printableLines } from '../model/text.js';
+import { printable, printableLines } from '../text/text.js';
 import type { Outcome } from './expect/judge.js';
 
 export interface JunitSuite {

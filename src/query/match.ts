@@ -1,8 +1,8 @@
 import type { Call } from '../model/call.js';
-import { attempt } from '../model/errors.js';
+import { attempt } from '../text/errors.js';
 import type { Account, CallEvidence } from '../model/join/evidence.js';
 import type { Place } from '../model/join/places.js';
-import { mentions } from '../model/words.js';
+import { mentions } from '../text/words.js';
 import type { CallFilter, NamePattern, Scope } from './call-filter.js';
 import { type Difference, differences } from './compare.js';
 import { type MaskReader, watchingMasks } from './unmasking.js';

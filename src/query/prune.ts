@@ -1,4 +1,4 @@
-import { TapsError } from '../model/errors.js';
+import { TapsError } from '../text/errors.js';
 import { realPath } from '../store/location.js';
 import {
   bytesOnDisk,

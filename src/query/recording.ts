@@ -1,4 +1,4 @@
-import type { RunSummary } from '../model/frame.js';
+import type { RunSummary } from '../protocol/frame.js';
 import { locateDatabase } from '../store/location.js';
 import { selectRun } from '../store/queries.js';
 import { read } from '../store/reader.js';

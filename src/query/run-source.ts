@@ -1,4 +1,4 @@
-import { asObject } from '../model/json.js';
+import { asObject } from '../text/json.js';
 import { badOptions, describeValue } from './options.js';
 import type { Run } from './run.js';
 

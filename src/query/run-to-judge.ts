@@ -1,5 +1,5 @@
-import { CannotTellError, TapsError } from '../model/errors.js';
-import { commandLine, excerpt, formatAge } from '../model/text.js';
+import { CannotTellError, TapsError } from '../text/errors.js';
+import { commandLine, excerpt, formatAge } from '../text/text.js';
 import { isDefaultDatabase } from '../store/location.js';
 import { selectOverlappingRun } from '../store/queries.js';
 import { type Reader, read } from '../store/reader.js';

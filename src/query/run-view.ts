@@ -1,9 +1,9 @@
-import { CannotTellError, TapsError } from '../model/errors.js';
-import { pairFrames } from '../model/exchanges.js';
-import type { Connection, Frame, RunSummary } from '../model/frame.js';
+import { CannotTellError, TapsError } from '../text/errors.js';
+import { pairFrames } from '../protocol/exchanges.js';
+import type { Connection, Frame, RunSummary } from '../protocol/frame.js';
 import { FrameSessions, type SessionOfFrame } from '../model/frame-sessions.js';
 import { foldRun, type RunModel } from '../model/run.js';
-import { excerpt } from '../model/text.js';
+import { excerpt } from '../text/text.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';
 import { type RunRow, selectConnections, selectFrames, selectRun, selectRuns } from '../store/queries.js';

@@ -1,9 +1,9 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import type { Call } from '../model/call.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
-import type { RunSummary } from '../model/frame.js';
+import type { RunSummary } from '../protocol/frame.js';
 import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
-import { isObject } from '../model/json.js';
+import { isObject } from '../text/json.js';
 import type { Session } from '../model/session.js';
 import { read, readEach } from '../store/reader.js';
 import type { CallFilter, NamePattern } from './call-filter.js';

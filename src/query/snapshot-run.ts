@@ -1,8 +1,8 @@
-import { CannotTellError } from '../model/errors.js';
+import { CannotTellError } from '../text/errors.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
-import { canonicalJson } from '../model/json.js';
+import { canonicalJson } from '../text/json.js';
 import type { RunModel } from '../model/run.js';
-import { excerpt } from '../model/text.js';
+import { excerpt } from '../text/text.js';
 import { judge } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';

@@ -1,5 +1,5 @@
 import type { Call } from '../model/call.js';
-import { isObject, stringifyJson } from '../model/json.js';
+import { isObject, stringifyJson } from '../text/json.js';
 import { hasMask } from '../model/masks.js';
 import type { CallExpectation } from './expect/expectation.js';
 

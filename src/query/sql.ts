@@ -1,4 +1,4 @@
-import { codeOf, messageOf, TapsError } from '../model/errors.js';
+import { codeOf, messageOf, TapsError } from '../text/errors.js';
 import type { Reader } from '../store/reader.js';
 import { connect, isBusy } from '../store/sqlite.js';
 

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
-import { TapsError } from '../model/errors.js';
+import { TapsError } from '../text/errors.js';
 import { NODE_VARIABLES } from '../shim/child-environment.js';
-import { parseListen, parseUpstream } from '../shim/http/addresses.js';
+import { parseListen, parseUpstream } from '../mcp-tap/http/addresses.js';
 import { nameFromUrl } from '../shim/names.js';
 import { tapFlags } from '../shim/tap-command.js';
 import { NAME, validateOptions } from './options.js';

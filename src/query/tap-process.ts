@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { TapsError } from '../model/errors.js';
-import type { Protocol } from '../model/frame.js';
+import { TapsError } from '../text/errors.js';
+import type { Protocol } from '../protocol/frame.js';
 import { nameFromCommand, newRunName } from '../shim/names.js';
 import { tapPrefix } from '../shim/tap-command.js';
 import { locateDatabase } from '../store/location.js';

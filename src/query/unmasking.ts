@@ -1,7 +1,7 @@
 // Compares what a user expects with a text in which secrets are masked. A user who spells a secret out gets the answer
 // that the unmasked text would give.
 
-import { isObject } from '../model/json.js';
+import { isObject } from '../text/json.js';
 import { compareMasked, hasMask, isMaskOfToken, replaceMasks, splitAtMasks } from '../model/masks.js';
 
 /** Tells whether a mask stands for a text. Undefined if that cannot be told. */

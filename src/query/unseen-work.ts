@@ -1,9 +1,9 @@
 import { reportedText } from '../model/call.js';
 import type { Unsent } from '../model/join/evidence.js';
-import { asArray } from '../model/json.js';
+import { asArray } from '../text/json.js';
 import type { CallEvidence } from '../model/run.js';
 import { asValues, membersOf } from '../model/values.js';
-import { tokensOf } from '../model/words.js';
+import { tokensOf } from '../text/words.js';
 
 // Signs that a call did more than its report shows. They only ever add a doubt.
 

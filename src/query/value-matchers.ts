@@ -1,6 +1,6 @@
-import { TapsError } from '../model/errors.js';
-import { asObject, isObject, type JsonObject, stringifyJson } from '../model/json.js';
-import { excerpt } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import { asObject, isObject, type JsonObject, stringifyJson } from '../text/json.js';
+import { excerpt } from '../text/text.js';
 import type { NamePattern } from './call-filter.js';
 
 /** An expected value that stands for more than one. */

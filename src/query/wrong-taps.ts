@@ -1,7 +1,7 @@
 import type { ExchangeRecord } from '../model/exchange-log.js';
-import { asObject } from '../model/json.js';
+import { asObject } from '../text/json.js';
 import type { RunModel } from '../model/run.js';
-import { excerpt } from '../model/text.js';
+import { excerpt } from '../text/text.js';
 
 /** A tap reads only its own protocol, so behind the wrong one every call goes unseen. */
 export function wrongTaps({ connections, exchanges }: RunModel): string[] {

@@ -1,5 +1,5 @@
 import { type Document, isCollection, isNode, isScalar, type Pair, type Scalar, visit, type YAMLError } from 'yaml';
-import { excerpt } from '../model/text.js';
+import { excerpt } from '../text/text.js';
 
 export interface Slip {
   offset: number;

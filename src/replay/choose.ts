@@ -1,8 +1,8 @@
-import { TapsError } from '../model/errors.js';
-import type { Connection, Protocol } from '../model/frame.js';
+import { TapsError } from '../text/errors.js';
+import type { Connection, Protocol } from '../protocol/frame.js';
 import { connectionsNamed } from '../model/frame-filter.js';
 import { MASK } from '../model/masks.js';
-import { commandLine, excerpt } from '../model/text.js';
+import { commandLine, excerpt } from '../text/text.js';
 import type { RecordedRun } from './recorded.js';
 
 /** One agent or server, with every connection on which it was recorded. */

@@ -1,8 +1,8 @@
 import type { Readable, Writable } from 'node:stream';
-import type { Frame } from '../model/frame.js';
-import { type JsonObject, stringifyJson } from '../model/json.js';
-import { type Notification, type Request, type RequestId, type Response, readMessages } from '../model/message.js';
-import { ERROR } from './error-codes.js';
+import type { Frame } from '../protocol/frame.js';
+import { type JsonObject, stringifyJson } from '../text/json.js';
+import { type Notification, type Request, type RequestId, type Response, readMessages } from '../protocol/message.js';
+import { ERROR } from '../protocol/error-codes.js';
 import type { RecordedNotification, RecordedRequest } from './recorded.js';
 import { setValues } from './rewrite.js';
 

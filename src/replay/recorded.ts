@@ -1,11 +1,11 @@
-import { type Exchange, pairFrames } from '../model/exchanges.js';
-import type { Connection, Frame } from '../model/frame.js';
-import { describesHttp } from '../model/http.js';
-import { stringifyJson } from '../model/json.js';
-import type { Message, Notification, Request, Response } from '../model/message.js';
+import { type Exchange, pairFrames } from '../protocol/exchanges.js';
+import type { Connection, Frame } from '../protocol/frame.js';
+import { describesHttp } from '../protocol/http.js';
+import { stringifyJson } from '../text/json.js';
+import type { Message, Notification, Request, Response } from '../protocol/message.js';
 import type { RunModel } from '../model/run.js';
 import type { MaskReader } from '../query/unmasking.js';
-import { ERROR } from './error-codes.js';
+import { ERROR } from '../protocol/error-codes.js';
 
 /** A run in memory, so that a replay holds no database open. */
 export interface RecordedRun {

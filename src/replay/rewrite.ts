@@ -1,5 +1,5 @@
-import { stringifyJson } from '../model/json.js';
-import { applyEdits, type Edit, walkJson } from '../model/json-walk.js';
+import { stringifyJson } from '../text/json.js';
+import { applyEdits, type Edit, walkJson } from '../text/json-walk.js';
 
 // A recorded line is changed only where it must be, so that numbers, escapes and the order of keys stay as they were.
 

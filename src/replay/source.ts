@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { importRuns } from '../formats/api.js';
-import { TapsError } from '../model/errors.js';
+import { TapsError } from '../text/errors.js';
 import { RunView } from '../query/run-view.js';
 import { read } from '../store/reader.js';
 import type { RecordedRun } from './recorded.js';

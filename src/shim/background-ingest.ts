@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { messageOf } from '../model/errors.js';
-import type { Protocol } from '../model/frame.js';
+import { messageOf } from '../text/errors.js';
+import type { Protocol } from '../protocol/frame.js';
 import type { PassResult } from './ingest-pass.js';
 import type { WorkerOrder, WorkerReport } from './ingest-worker.js';
 import { warnUnmasked } from './own-lines.js';

@@ -1,5 +1,5 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
-import { codeOf } from '../model/errors.js';
+import { codeOf } from '../text/errors.js';
 import { childEnvironment } from './child-environment.js';
 import type { Exit } from './exit.js';
 import type { Watchdog } from './watchdog.js';

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readlinkSync } from 'node:fs';
-import { attempt } from '../model/errors.js';
+import { attempt } from '../text/errors.js';
 
 const FOLDER = '/proc/self/fd';
 

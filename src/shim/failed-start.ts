@@ -1,13 +1,13 @@
 import { closeSync, existsSync, openSync, readSync, writeSync } from 'node:fs';
-import { attempt, messageOf } from '../model/errors.js';
-import type { Protocol } from '../model/frame.js';
+import { attempt, messageOf } from '../text/errors.js';
+import type { Protocol } from '../protocol/frame.js';
 import { journalFolder } from '../store/journal-format.js';
 import { locateDatabase, realPath } from '../store/location.js';
 import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
 import { APPLICATION_ID } from '../store/schema.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { isTerminal } from './descriptors.js';
-import { parseUrl } from './http/addresses.js';
+import { parseUrl } from '../mcp-tap/http/addresses.js';
 import { headFromOptions } from './journal-head.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand, nameFromUrl } from './names.js';

@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { attempt } from '../model/errors.js';
+import { attempt } from '../text/errors.js';
 
 /** Runs a script of ours beside the tap. The first word is its name in `ps`. Undefined where there is no shell. */
 export function startHelperShell(

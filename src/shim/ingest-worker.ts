@@ -1,4 +1,4 @@
-import { messageOf } from '../model/errors.js';
+import { messageOf } from '../text/errors.js';
 import { connect } from '../store/sqlite.js';
 import { closeDatabase, ingestPass, type PassResult } from './ingest-pass.js';
 

@@ -1,6 +1,6 @@
-import type { Protocol } from '../model/frame.js';
+import type { Protocol } from '../protocol/frame.js';
 import { JOURNAL_FORMAT, type JournalHead } from '../store/journal-format.js';
-import { ownIdentity } from '../store/process-identity.js';
+import { ownIdentity } from '../os/process-identity.js';
 import type { Destination } from './lineage.js';
 import { newRunName } from './names.js';
 import type { RecordingOptions } from './options.js';

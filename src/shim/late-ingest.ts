@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { journalFolder } from '../store/journal-format.js';
 import { listJournals } from '../store/journal-reader.js';
-import { sharesPidNamespace } from '../store/process-identity.js';
+import { sharesPidNamespace } from '../os/process-identity.js';
 import { isReadOnly } from '../store/read-only-copy.js';
 import { after } from '../store/sqlite.js';
 import { closeDatabase, ingestPass } from './ingest-pass.js';

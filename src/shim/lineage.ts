@@ -1,5 +1,5 @@
 import { locateDatabase, realPath } from '../store/location.js';
-import { ancestorVariable } from './ancestors.js';
+import { ancestorVariable } from '../os/ancestors.js';
 import type { RecordingOptions } from './options.js';
 
 /** Gemini CLI withholds variables that are named like secrets; this name is not. */

@@ -1,5 +1,5 @@
-import { TapsError } from '../model/errors.js';
-import type { Protocol } from '../model/frame.js';
+import { TapsError } from '../text/errors.js';
+import type { Protocol } from '../protocol/frame.js';
 
 export interface RecordingOptions {
   db?: string;

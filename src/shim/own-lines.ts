@@ -1,7 +1,7 @@
 import { write } from 'node:fs';
-import { messageOf } from '../model/errors.js';
-import type { Protocol } from '../model/frame.js';
-import { printable } from '../model/text.js';
+import { messageOf } from '../text/errors.js';
+import type { Protocol } from '../protocol/frame.js';
+import { printable } from '../text/text.js';
 import { journalFolder } from '../store/journal-format.js';
 import { ownErrors } from './sinks.js';
 

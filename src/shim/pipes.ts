@@ -1,5 +1,5 @@
 import { closeSync, constants, lstatSync, openSync, statSync } from 'node:fs';
-import { readStatus } from '../store/process-identity.js';
+import { readStatus } from '../os/process-identity.js';
 
 type Descriptors = [stdin: number, stdout: number, stderr: number];
 

@@ -1,4 +1,4 @@
-import { attempt } from '../model/errors.js';
+import { attempt } from '../text/errors.js';
 import { type HttpFrameRecord, type JournalHead, RecordKind, type StreamNumber } from '../store/journal-format.js';
 import { JournalWriter } from '../store/journal-writer.js';
 import { isInLabels } from '../store/masking/credentials.js';

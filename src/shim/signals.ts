@@ -1,7 +1,7 @@
 import type { Child } from './child.js';
 import { isTerminal } from './descriptors.js';
 import { raise } from './exit.js';
-import { hasLeftOurGroup } from './process-group.js';
+import { hasLeftOurGroup } from '../os/process-group.js';
 import { SignalWitness } from './signal-witness.js';
 
 const STOP_REQUESTS: NodeJS.Signals[] = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'];

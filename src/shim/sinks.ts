@@ -1,7 +1,7 @@
 import { write, writeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
-import { codeOf } from '../model/errors.js';
+import { codeOf } from '../text/errors.js';
 import { handleOf, isPipe, releaseDescriptor } from './descriptors.js';
 
 export interface Sink {

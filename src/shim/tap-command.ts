@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Protocol } from '../model/frame.js';
+import type { Protocol } from '../protocol/frame.js';
 import type { TapOptions } from './options.js';
 
 export interface CommandLine {

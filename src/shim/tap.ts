@@ -1,5 +1,5 @@
 import { write, writeSync } from 'node:fs';
-import type { Protocol } from '../model/frame.js';
+import type { Protocol } from '../protocol/frame.js';
 import type { StreamNumber } from '../store/journal-format.js';
 import { maskCommand } from '../store/masking/command-lines.js';
 import { credentialsOfProcess } from '../store/masking/credentials.js';

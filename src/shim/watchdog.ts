@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import { journalFolder } from '../store/journal-format.js';
-import { ownStatus } from '../store/process-identity.js';
+import { ownStatus } from '../os/process-identity.js';
 import { startHelperShell } from './helper-shell.js';
 import { MARK_JOURNALS_KILLED } from './killed-mark.js';
 import { type ChildPipes, LEND_PIPES, openLentPipes } from './pipes.js';

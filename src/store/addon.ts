@@ -1,8 +1,8 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type BetterSqlite3 from 'better-sqlite3';
-import { attempt, messageOf, TapsError } from '../model/errors.js';
-import { commandLine, printable } from '../model/text.js';
+import { attempt, messageOf, TapsError } from '../text/errors.js';
+import { commandLine, printable } from '../text/text.js';
 
 const require = createRequire(import.meta.filename);
 

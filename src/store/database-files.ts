@@ -1,7 +1,7 @@
 import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { attempt, TapsError } from '../model/errors.js';
-import { excerpt } from '../model/text.js';
+import { attempt, TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
 import { isDefaultDatabase, locateDatabase, realPath } from './location.js';

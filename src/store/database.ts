@@ -1,6 +1,6 @@
 import { chmodSync, closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { codeOf, TapsError } from '../model/errors.js';
+import { codeOf, TapsError } from '../text/errors.js';
 import { removeFile } from './journal-format.js';
 import { makeFolder } from './location.js';
 import { APPLICATION_ID, MIGRATIONS, SCHEMA_VERSION } from './schema.js';

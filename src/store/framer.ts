@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { closeSync, constants, openSync, readFileSync, writeSync } from 'node:fs';
-import { codeOf } from '../model/errors.js';
-import { MAX_FRAME_BYTES, type Sender } from '../model/frame.js';
+import { codeOf } from '../text/errors.js';
+import { MAX_FRAME_BYTES, type Sender } from '../protocol/frame.js';
 import { checksumOf } from './checksum.js';
 import type { JournalPaths } from './journal-format.js';
 import type { ConnectionWriter, FrameDetails } from './rows.js';

@@ -1,4 +1,4 @@
-import { type Protocol, sendersOf } from '../model/frame.js';
+import { type Protocol, sendersOf } from '../protocol/frame.js';
 import { Framer, type SavedPartial } from './framer.js';
 import { endMarkBytes, type HttpFrameRecord, RecordKind } from './journal-format.js';
 import { DAMAGED, DOUBTS, lossAtEnd, lossInFiles, lossInSegment } from './journal-loss.js';

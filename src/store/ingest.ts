@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { attempt, messageOf } from '../model/errors.js';
+import { attempt, messageOf } from '../text/errors.js';
 import type { OpenDatabase } from './database.js';
 import { withinSpareDisk } from './growth-limit.js';
 import {
@@ -15,7 +15,7 @@ import { endMarkBytes, type JournalHead, JournalPaths, journalFolder, removeFile
 import { DOUBTS, doubtAbout } from './journal-loss.js';
 import { filesOf, holdsNothing, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
 import { Patience, type PatienceOptions } from './patience.js';
-import { sharesPidNamespace } from './process-identity.js';
+import { sharesPidNamespace } from '../os/process-identity.js';
 import { addConnection, setParent } from './rows.js';
 import { type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
 

@@ -1,8 +1,8 @@
 import { rmdirSync, statSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Frame, Protocol } from '../model/frame.js';
+import type { Frame, Protocol } from '../protocol/frame.js';
 import { checksumOf, checksumText } from './checksum.js';
-import type { ProcessIdentity } from './process-identity.js';
+import type { ProcessIdentity } from '../os/process-identity.js';
 
 export const JOURNAL_FORMAT = 2;
 

@@ -1,5 +1,5 @@
 import { closeSync, openSync, readFileSync, writeSync } from 'node:fs';
-import { attempt } from '../model/errors.js';
+import { attempt } from '../text/errors.js';
 import { checksumOf } from './checksum.js';
 import type { JournalPaths } from './journal-format.js';
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { codeOf, messageOf } from '../model/errors.js';
-import { asObject, asString } from '../model/json.js';
+import { codeOf, messageOf } from '../text/errors.js';
+import { asObject, asString } from '../text/json.js';
 import {
   fileIdentity,
   headText,
@@ -12,7 +12,7 @@ import {
   removeFolderIfEmpty,
 } from './journal-format.js';
 import { type Progress, readProgress, TapState } from './journal-progress.js';
-import { isDead, sharesBoot } from './process-identity.js';
+import { isDead, sharesBoot } from '../os/process-identity.js';
 
 /** One connection's journal, as it stood when it was listed. */
 export interface Journal {

@@ -1,5 +1,5 @@
 import { closeSync, existsSync, fstatSync, openSync, statSync, writeFileSync, writeSync, writevSync } from 'node:fs';
-import { codeOf } from '../model/errors.js';
+import { codeOf } from '../text/errors.js';
 import { spareBytes } from './disk.js';
 import {
   CHECKSUM_OFFSET,

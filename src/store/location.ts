@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { attempt, codeOf } from '../model/errors.js';
+import { attempt, codeOf } from '../text/errors.js';
 
 const MAX_LINKS = 40;
 const DEFAULT_DATABASE = '~/.agent-taps/recordings.db';

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { TapsError } from '../model/errors.js';
-import { excerpt } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 import { spareBytes } from './disk.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';

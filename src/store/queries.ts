@@ -1,4 +1,4 @@
-import type { Connection, Frame, Protocol, Sender } from '../model/frame.js';
+import type { Connection, Frame, Protocol, Sender } from '../protocol/frame.js';
 import type { Database } from './sqlite.js';
 
 export interface RunRow {

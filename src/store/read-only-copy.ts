@@ -12,7 +12,7 @@ import {
 } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
-import { codeOf } from '../model/errors.js';
+import { codeOf } from '../text/errors.js';
 import { JournalPaths, journalFolder } from './journal-format.js';
 import { replaceProgress, TapState } from './journal-progress.js';
 import { type Journal, listJournals } from './journal-reader.js';

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { CannotTellError, TapsError } from '../model/errors.js';
+import { CannotTellError, TapsError } from '../text/errors.js';
 import { type OpenDatabase, openDatabase } from './database.js';
 import { type Backlog, type IngestOptions, ingest } from './ingest.js';
 import { journalFolder } from './journal-format.js';

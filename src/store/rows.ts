@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { Connection, Frame, Sender } from '../model/frame.js';
+import type { Connection, Frame, Sender } from '../protocol/frame.js';
 import { maskHttp } from './masking/http.js';
 import { MaskKey } from './masking/key.js';
 import { StoredMasker } from './masking/stored.js';

@@ -1,5 +1,5 @@
 import type BetterSqlite3 from 'better-sqlite3';
-import { codeOf, messageOf, TapsError } from '../model/errors.js';
+import { codeOf, messageOf, TapsError } from '../text/errors.js';
 import { loadAddon } from './addon.js';
 
 export type Database = BetterSqlite3.Database;

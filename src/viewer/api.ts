@@ -1,6 +1,6 @@
 // What the page asks, and what it is told. The server answers for a database, and the offline file for itself.
 import type { Verdict } from '../model/call.js';
-import type { RunSummary, Sender } from '../model/frame.js';
+import type { RunSummary, Sender } from '../protocol/frame.js';
 
 export const VIEWS = ['timeline', 'conversation', 'calls', 'findings', 'frames', 'stderr'] as const;
 export type View = (typeof VIEWS)[number];

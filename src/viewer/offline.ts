@@ -1,9 +1,9 @@
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from '../formats/export-run.js';
-import type { Frame } from '../model/frame.js';
+import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from '../formats/export/export-run.js';
+import type { Frame } from '../protocol/frame.js';
 import { RunFold } from '../model/run.js';
-import { printable } from '../model/text.js';
+import { printable } from '../text/text.js';
 import { RunCheck } from '../query/check/run-check.js';
 import { validateOptions } from '../query/options.js';
 import type { Run } from '../query/run.js';
@@ -11,7 +11,7 @@ import { RunView } from '../query/run-view.js';
 import { readEach } from '../store/reader.js';
 import { checkedOf } from './checks.js';
 import type { CheckedRun } from './run/snapshot.js';
-import { builtPage } from './web/page-html.js';
+import { builtPage } from '../os/web/page-html.js';
 
 /** The page reads one block at a time, and stays responsive between them. */
 const BLOCK_CHARACTERS = 500_000;

@@ -1,9 +1,9 @@
-import { TapsError } from '../model/errors.js';
-import { excerpt } from '../model/text.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 import type { Questions } from './api.js';
 import { LiveRuns } from './live/live-runs.js';
 import type { ViewedRun } from './run/viewed-run.js';
-import { type Access, type PageServer, type PageServerOptions, servePage } from './web/page-server.js';
+import { type Access, type PageServer, type PageServerOptions, servePage } from '../os/web/page-server.js';
 
 /** Serves the viewer for a database, which need not exist yet. */
 export async function serveViewer(db: string, access?: Access): Promise<PageServer> {

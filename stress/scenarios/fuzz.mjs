@@ -12,7 +12,7 @@ const PARSERS = {
   'damaged exports': ['test/formats/export-integrity.test.ts', 10],
   masking: ['test/store/mask.test.ts', 20],
   'masking of exports': ['test/formats/export-mask.test.ts', 10],
-  'server-sent events': ['test/shim/http-parts.test.ts', 10],
+  'server-sent events': ['test/mcp-tap/http-parts.test.ts', 10],
   importers: ['test/formats/fuzz.test.ts', 3],
   'config edits': ['test/hosts/property.test.ts', 3],
 };

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { spansOfRun } from '../../dist/formats/otlp/spans.js';
+import { spansOfRun } from '../../dist/formats/export/otlp/spans.js';
 import { describeError } from '../../dist/model/error-words.js';
 import { headlineOf } from '../../dist/viewer/run/headlines.js';
 import { Conversation } from '../support/conversations.js';

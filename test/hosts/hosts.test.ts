@@ -8,7 +8,7 @@ import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { findConfigs } from '../../dist/hosts/find-configs.js';
 import { HOSTS } from '../../dist/hosts/host-table.js';
-import { commandLine } from '../../dist/model/text.js';
+import { commandLine } from '../../dist/text/text.js';
 import { parseLines } from '../support/processes.js';
 import { edit, newUser, read, tapStart } from './support.js';
 

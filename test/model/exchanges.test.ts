@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Pairing } from '../../src/model/exchanges.js';
+import { Pairing } from '../../src/protocol/exchanges.js';
 
 test('of more than a thousand open requests with one id, the oldest is never given an answer', () => {
   const pairing = new Pairing('mcp');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isTooComplex, walkJson } from '../../src/model/json-walk.js';
+import { isTooComplex, walkJson } from '../../src/text/json-walk.js';
 
 const SETTINGS = { seed: 8, numRuns: 300 };
 const PIECES = ['{', '}', '[', ']', '"', '\\', ',', ':', ' ', '1', 'a', '"k"', '\\"', '\\u00', '\u2028'];

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { spansOfRun } from '../../dist/formats/otlp/spans.js';
+import { spansOfRun } from '../../dist/formats/export/otlp/spans.js';
 import { readUsage } from '../../dist/model/tokens.js';
 import { headlineOf } from '../../dist/viewer/run/headlines.js';
 import { runOfCapture } from '../support/captures.js';

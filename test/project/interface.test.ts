@@ -81,7 +81,7 @@ test('the exports', async () => {
     values: sorted(Object.keys(library)),
     types: sorted(namesDeclaredIn(join(ROOT, 'dist/index.d.ts')).filter((name) => !(name in library))),
     matchers: sorted([...Object.keys(matchers), ...namesDeclaredIn(join(ROOT, 'dist/matchers.d.ts'))]),
-    errorCodes: sorted(captured(readFileSync(join(ROOT, 'dist/model/errors.d.ts'), 'utf8'), /'([A-Z_]+)'/g)),
+    errorCodes: sorted(captured(readFileSync(join(ROOT, 'dist/text/errors.d.ts'), 'utf8'), /'([A-Z_]+)'/g)),
     Recording: sorted(membersOf(library.openRecording(recorded.db))),
     Run: sorted(membersOf(recorded)),
     Tap: sorted(membersOf(tap)),

@@ -11,10 +11,12 @@ test('the import check names each import that breaks the layout', async () => {
     'mcp-tap/sideways.ts': "export const load = () => import('../acp-tap/main.js');",
     'model/io.ts': "import { readFileSync } from 'node:fs';\nimport type { Tool } from 'sdk';",
     'shim/slow.ts': "import 'yargs';",
+    'hosts/a-circle.ts': "import type { A } from './around.js';",
     'utils/stray.ts': '',
   };
-  for (const [file, source] of Object.entries(sources)) {
-    mkdirSync(dirname(join(root, file)));
+  const blameless = { 'acp-tap/main.ts': "import '../shim/slow.js';", 'hosts/around.ts': "import './a-circle.js';" };
+  for (const [file, source] of Object.entries({ ...sources, ...blameless })) {
+    mkdirSync(dirname(join(root, file)), { recursive: true });
     writeFileSync(join(root, file), source);
   }
   const { code, stdout } = await run([NODE, join(ROOT, 'scripts/check-imports.mjs'), root]);

@@ -6,7 +6,7 @@ import { openDatabase } from '../../src/store/database.js';
 import { ingest } from '../../src/store/ingest.js';
 import { RecordKind } from '../../src/store/journal-format.js';
 import { JournalWriter } from '../../src/store/journal-writer.js';
-import { ownIdentity } from '../../src/store/process-identity.js';
+import { ownIdentity } from '../../src/os/process-identity.js';
 import { selectConnections, selectFrames, selectRun } from '../../src/store/queries.js';
 import { journalFiles, streamOf } from '../support/database.js';
 import { pretendKilled } from '../support/journals.js';

@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { expect, onTestFinished, test } from 'vitest';
-import { servePage } from '../../dist/viewer/web/page-server.js';
-import { isStrangerInListing, isStrangerInTable, listSockets } from '../../dist/viewer/web/socket-owner.js';
+import { servePage } from '../../dist/os/web/page-server.js';
+import { isStrangerInListing, isStrangerInTable, listSockets } from '../../dist/os/web/socket-owner.js';
 import { browserTest, openPage } from '../support/browser.js';
 import { CLI, NODE, newDb, run, script, start } from '../support/processes.js';
 

@@ -1,8 +1,8 @@
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseListen } from '../../dist/viewer/web/address.js';
-import { servePage } from '../../dist/viewer/web/page-server.js';
+import { parseListen } from '../../dist/os/web/address.js';
+import { servePage } from '../../dist/os/web/page-server.js';
 import { browserTest, openPage } from '../support/browser.js';
 
 async function serve(options = {}) {

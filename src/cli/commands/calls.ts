@@ -1,4 +1,4 @@
-import { plural } from '../../model/text.js';
+import { plural } from '../../text/text.js';
 import { listCalls } from '../../query/calls.js';
 import { callTable } from '../call-table.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';

@@ -1,4 +1,4 @@
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import { describeChecked } from '../../query/check/check.js';
 import { type CheckResult, LEVELS, type Level, RULE_IDS, type RuleId } from '../../query/check/findings.js';
 import type { JunitSuite } from '../../query/junit.js';

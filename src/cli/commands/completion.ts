@@ -1,5 +1,5 @@
-import { asArray, asObject } from '../../model/json.js';
-import { excerpt } from '../../model/text.js';
+import { asArray, asObject } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
 import { defineCommand } from '../command.js';
 import { COMMANDS, loadCommand } from '../command-table.js';
 import { write } from '../output.js';

@@ -1,6 +1,6 @@
 import { DEMO_PROMPT, recordDemo } from '../../demo/editor.js';
-import { stringifyJson } from '../../model/json.js';
-import { commandLine, printable } from '../../model/text.js';
+import { stringifyJson } from '../../text/json.js';
+import { commandLine, printable } from '../../text/text.js';
 import { locateDatabase } from '../../store/location.js';
 import { callTable } from '../call-table.js';
 import { defineCommand } from '../command.js';

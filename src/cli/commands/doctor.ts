@@ -1,6 +1,6 @@
 import { diagnose } from '../../hosts/doctor/diagnose.js';
 import type { Finding, Level } from '../../hosts/doctor/finding.js';
-import { plural, printable } from '../../model/text.js';
+import { plural, printable } from '../../text/text.js';
 import { thisMachine } from '../../shim/machine.js';
 import { defineCommand } from '../command.js';
 import { SEARCH_FLAGS, searchOf } from '../config-flags.js';

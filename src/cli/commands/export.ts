@@ -1,9 +1,9 @@
 import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
-import type { OtlpOptions } from '../../formats/otlp/spans.js';
-import { TapsError } from '../../model/errors.js';
-import { formatAge, plural } from '../../model/text.js';
+import type { OtlpOptions } from '../../formats/export/otlp/spans.js';
+import { TapsError } from '../../text/errors.js';
+import { formatAge, plural } from '../../text/text.js';
 import type { Run } from '../../query/run.js';
 import { refuseToOverwriteDatabase } from '../../store/database-files.js';
 import { realPath } from '../../store/location.js';
@@ -20,7 +20,7 @@ type Writer = (run: Run, output: Writable, options: OtlpOptions) => Promise<void
 
 /** Each format loads only its own libraries. */
 const WRITERS: Record<(typeof FORMATS)[number], Writer> = {
-  interchange: async (...args) => (await import('../../formats/export.js')).exportRun(...args),
+  interchange: async (...args) => (await import('../../formats/export/export.js')).exportRun(...args),
   html: async (...args) => (await import('../../viewer/offline.js')).exportHtml(...args),
   async otlp(run, output, options) {
     const { spansOfRun, writeSpans } = await loadOtlp();
@@ -72,9 +72,9 @@ function parseEndpoint(text: string): URL {
 }
 
 async function loadOtlp(): Promise<
-  typeof import('../../formats/otlp/spans.js') & typeof import('../../formats/otlp/deliver.js')
+  typeof import('../../formats/export/otlp/spans.js') & typeof import('../../formats/export/otlp/deliver.js')
 > {
-  return { ...(await import('../../formats/otlp/spans.js')), ...(await import('../../formats/otlp/deliver.js')) };
+  return { ...(await import('../../formats/export/otlp/spans.js')), ...(await import('../../formats/export/otlp/deliver.js')) };
 }
 
 async function send(run: Run, endpoint: URL, options: OtlpOptions): Promise<void> {

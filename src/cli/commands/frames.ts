@@ -1,5 +1,5 @@
-import { TapsError } from '../../model/errors.js';
-import { SENDERS } from '../../model/frame.js';
+import { TapsError } from '../../text/errors.js';
+import { SENDERS } from '../../protocol/frame.js';
 import type { DescribedFrame, FrameFilter } from '../../model/frame-filter.js';
 import { filterFrames, lackOfConnection } from '../../query/frames.js';
 import type { Run } from '../../query/run.js';

@@ -1,7 +1,7 @@
-import { importRuns } from '../../formats/import.js';
-import type { ImportedRun } from '../../formats/imported-run.js';
-import { IMPORT_FORMATS } from '../../formats/readers/table.js';
-import { commandLine, excerpt, plural, printable } from '../../model/text.js';
+import { importRuns } from '../../formats/import/import.js';
+import type { ImportedRun } from '../../formats/import/imported-run.js';
+import { IMPORT_FORMATS } from '../../formats/import/readers/table.js';
+import { commandLine, excerpt, plural, printable } from '../../text/text.js';
 import { choiceFlag, defineCommand, nameFlag } from '../command.js';
 import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';
 import { progressLine } from '../import-progress.js';

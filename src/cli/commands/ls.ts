@@ -1,6 +1,6 @@
 import { DateTime } from 'luxon';
-import type { Connection } from '../../model/frame.js';
-import { commandLine, excerpt, formatAge, parseDuration, plural } from '../../model/text.js';
+import type { Connection } from '../../protocol/frame.js';
+import { commandLine, excerpt, formatAge, parseDuration, plural } from '../../text/text.js';
 import { findRuns, type ListedRun } from '../../query/listing/listing.js';
 import type { TextMatch } from '../../query/listing/search.js';
 import type { ListedSession } from '../../query/listing/sessions.js';

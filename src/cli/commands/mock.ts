@@ -1,8 +1,8 @@
-import { MockAgent } from '../../replay/mock/agent.js';
-import { loadLog } from '../../replay/mock/log.js';
-import { serveMockPage } from '../../replay/mock/serve.js';
+import { MockAgent } from '../../mock/agent.js';
+import { loadLog } from '../../mock/log.js';
+import { serveMockPage } from '../../mock/serve.js';
 import { Peer } from '../../replay/peer.js';
-import { parseListen } from '../../viewer/web/address.js';
+import { parseListen } from '../../os/web/address.js';
 import { defineCommand, nameFlag, valueFlag } from '../command.js';
 import { ANY_USER_FLAG } from '../flags.js';
 

@@ -1,4 +1,4 @@
-import { excerpt, formatAge, parseDuration, plural } from '../../model/text.js';
+import { excerpt, formatAge, parseDuration, plural } from '../../text/text.js';
 import { pruneRuns, runsToPrune } from '../../query/prune.js';
 import { locateDatabase } from '../../store/location.js';
 import type { StoredRun } from '../../store/prune.js';

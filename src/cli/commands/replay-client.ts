@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { TapsError } from '../../model/errors.js';
-import { commandLine, excerpt, plural, printable, printableLines } from '../../model/text.js';
+import { TapsError } from '../../text/errors.js';
+import { commandLine, excerpt, plural, printable, printableLines } from '../../text/text.js';
 import { showBoth } from '../../query/expect/explain.js';
 import { listPlan, type Plan, planReplay } from '../../replay/client/plan.js';
 import { type Deviation, replayClient, requireUnused } from '../../replay/client/replay-client.js';

@@ -7,7 +7,7 @@ import { type JudgedRun, playScenario } from '../../harness/scenario/play.js';
 import { ratesOf } from '../../harness/scenario/rates.js';
 import { parsePassRate, type Scenario } from '../../harness/scenario/scenario.js';
 import { readScenarioFile } from '../../harness/scenario/scenario-file.js';
-import { excerpt, printableLines } from '../../model/text.js';
+import { excerpt, printableLines } from '../../text/text.js';
 import { nameOf } from '../../query/expect/evaluate.js';
 import { worstOf } from '../../query/expect/judge.js';
 import { readExpectationFile } from '../../query/expectation-file.js';

@@ -1,7 +1,7 @@
-import { TapsError } from '../../model/errors.js';
+import { TapsError } from '../../text/errors.js';
 import type { RunModel } from '../../model/run.js';
 import type { Session } from '../../model/session.js';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand, wholeNumberFlag } from '../command.js';
 import { conversationLines } from '../conversation.js';

@@ -1,8 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { Document, visit } from 'yaml';
-import { codeOf, TapsError } from '../../model/errors.js';
-import { stringifyJson } from '../../model/json.js';
-import { excerpt, plural, printable, printableLines } from '../../model/text.js';
+import { codeOf, TapsError } from '../../text/errors.js';
+import { stringifyJson } from '../../text/json.js';
+import { excerpt, plural, printable, printableLines } from '../../text/text.js';
 import { type Snapshot, snapshotOf } from '../../query/snapshot-run.js';
 import { refuseToOverwriteDatabase } from '../../store/database-files.js';
 import { locateDatabase } from '../../store/location.js';

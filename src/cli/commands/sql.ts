@@ -1,5 +1,5 @@
 import { text } from 'node:stream/consumers';
-import { printable } from '../../model/text.js';
+import { printable } from '../../text/text.js';
 import { queryRows, type SqlValue } from '../../query/sql.js';
 import { locateDatabase } from '../../store/location.js';
 import { readEach } from '../../store/reader.js';

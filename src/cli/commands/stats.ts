@@ -1,5 +1,5 @@
 import type { Cost, Tokens } from '../../model/session.js';
-import { excerpt, formatDuration, plural, printable } from '../../model/text.js';
+import { excerpt, formatDuration, plural, printable } from '../../text/text.js';
 import { describeTokenDoubt, describeTokens } from '../../model/tokens.js';
 import { type RunStats, runStats, type TotalStats } from '../../query/stats/stats.js';
 import type { Figures } from '../../query/stats/tally.js';

@@ -1,7 +1,7 @@
 import { locateDatabase } from '../../store/location.js';
 import { serveViewer } from '../../viewer/server.js';
-import { parseListen } from '../../viewer/web/address.js';
-import { openBrowser } from '../../viewer/web/open-browser.js';
+import { parseListen } from '../../os/web/address.js';
+import { openBrowser } from '../../os/web/open-browser.js';
 import { defineCommand, valueFlag } from '../command.js';
 import { ANY_USER_FLAG, JSON_FLAG, RUN_FLAGS, runNameOf } from '../flags.js';
 import { jsonLine, onTerminal, paint, write } from '../output.js';

@@ -4,7 +4,7 @@ import { replacementOf } from '../../hosts/listing.js';
 import { isRegistryAgent } from '../../hosts/obstacles.js';
 import { needsLastingLauncher, planWrap } from '../../hosts/plan.js';
 import { warningsOn } from '../../hosts/wrap-warnings.js';
-import { printable } from '../../model/text.js';
+import { printable } from '../../text/text.js';
 import { thisMachine } from '../../shim/machine.js';
 import { locateDatabase } from '../../store/location.js';
 import { defineCommand } from '../command.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { messageOf } from '../../model/errors.js';
-import { excerpt } from '../../model/text.js';
+import { messageOf } from '../../text/errors.js';
+import { excerpt } from '../../text/text.js';
 import type { DataFile } from '../../query/data-file.js';
 import type { AgentOptions, McpServerOptions } from '../options.js';
 import { problemOfEntry } from '../permissions.js';

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import pLimit from 'p-limit';
-import { codeOf, TapsError } from '../../model/errors.js';
-import { excerpt } from '../../model/text.js';
+import { codeOf, TapsError } from '../../text/errors.js';
+import { excerpt } from '../../text/text.js';
 import { type Outcome, worstOf } from '../../query/expect/judge.js';
 import type { AssertionResult } from '../../query/expect/result.js';
 import { Recording } from '../../query/recording.js';

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { parseDuration } from '../../model/text.js';
+import { parseDuration } from '../../text/text.js';
 import { readDataFile } from '../../query/data-file.js';
 import { expectationDefinitions } from '../../query/expect/schema.js';
 import { expectationsAt } from '../../query/expectation-file.js';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CallToolResult, isCallToolResult } from '@modelcontextprotocol/server';
-import { messageOf } from '../../model/errors.js';
-import { isObject, type JsonObject } from '../../model/json.js';
+import { messageOf } from '../../text/errors.js';
+import { isObject, type JsonObject } from '../../text/json.js';
 import { NAME, validateOptions, wholeNumberFrom } from '../../query/options.js';
 import { MILLISECONDS } from './options.js';
 import type { Mock, MockCall, MockTool } from './types.js';

@@ -1,8 +1,8 @@
-import { isObject } from '../../model/json.js';
-import { excerptJson } from '../../model/text.js';
+import { isObject } from '../../text/json.js';
+import { excerptJson } from '../../text/text.js';
 import { badOptions, NAME, type Rule, TEXT, validateOptions } from '../../query/options.js';
 import { TAP_RULES } from '../../query/tap-process.js';
-import { LONGEST_TIMER_MS } from '../patience.js';
+import { LONGEST_TIMER_MS } from '../../os/patience.js';
 import type { MockFunction, MockTool, TaskServerOptions } from './types.js';
 
 export const TASK_TOOLS = { list: 'list_tasks', complete: 'complete_task', fail: 'fail_task' } as const;

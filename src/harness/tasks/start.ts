@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { isIPv6 } from 'node:net';
-import { messageOf, TapsError } from '../../model/errors.js';
+import { messageOf, TapsError } from '../../text/errors.js';
 import { tapHttpServer } from '../../query/tap-http-server.js';
 import { ServedMock } from './mock.js';
 import { readTool, validateServerOptions } from './options.js';

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { excerpt, excerptJson } from '../../model/text.js';
+import { excerpt, excerptJson } from '../../text/text.js';
 import { badOptions, NAME, validateOptions } from '../../query/options.js';
 import type { NewTask, Task } from './types.js';
 

@@ -5,9 +5,9 @@ import {
   type ToolAnnotations,
 } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { messageOf } from '../../model/errors.js';
-import { asObject, type JsonObject } from '../../model/json.js';
-import { excerptJson } from '../../model/text.js';
+import { messageOf } from '../../text/errors.js';
+import { asObject, type JsonObject } from '../../text/json.js';
+import { excerptJson } from '../../text/text.js';
 import { badOptions } from '../../query/options.js';
 import { resultOf, type ServedMock } from './mock.js';
 import { TASK_TOOLS } from './options.js';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../model/json.js';
+import type { JsonObject } from '../../text/json.js';
 import type { Run } from '../../query/run.js';
 import type { TapServerOptions } from '../../query/tap-process.js';
 

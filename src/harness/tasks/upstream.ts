@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { localhostHostValidation, toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
-import { asObject } from '../../model/json.js';
+import { asObject } from '../../text/json.js';
 import { packageVersion } from '../../shim/version.js';
 import { INSTRUCTIONS, type ServedTool } from './tools.js';
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TapsError } from '../../model/errors.js';
-import { commandLine, excerpt, formatDuration, plural } from '../../model/text.js';
+import { TapsError } from '../../text/errors.js';
+import { commandLine, excerpt, formatDuration, plural } from '../../text/text.js';
 import { validateOptions } from '../../query/options.js';
 import type { HttpTap } from '../../query/tap-http-server.js';
 import { MILLISECONDS, TASK_TOOLS } from './options.js';

@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { commandLine } from '../../model/text.js';
+import { commandLine } from '../../text/text.js';
 import type { Machine } from '../../shim/machine.js';
 import type { Config } from '../find-configs.js';
 import { gitStateOf } from '../git-state.js';

@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf, TapsError } from '../../model/errors.js';
-import type { Protocol } from '../../model/frame.js';
-import { commandLine, plural } from '../../model/text.js';
+import { messageOf, TapsError } from '../../text/errors.js';
+import type { Protocol } from '../../protocol/frame.js';
+import { commandLine, plural } from '../../text/text.js';
 import { readVersion } from '../../store/database.js';
 import { spareBytes } from '../../store/disk.js';
 import { journalFolder } from '../../store/journal-format.js';

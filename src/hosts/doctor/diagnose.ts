@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { asString } from '../../model/json.js';
+import { asString } from '../../text/json.js';
 import type { Machine } from '../../shim/machine.js';
 import { PLACEHOLDER } from '../../shim/policy-table.js';
 import { locateDatabase, realPath } from '../../store/location.js';

@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { messageOf } from '../../model/errors.js';
+import { messageOf } from '../../text/errors.js';
 import { bundledScript } from '../../shim/tap-command.js';
 import { connect } from '../../store/sqlite.js';
 import { INSTALL_COMMAND, isInRunnerCache, vanishedPaths } from '../installation.js';

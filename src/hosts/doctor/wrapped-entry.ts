@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { TAP_LAUNCHER } from '../../model/tap-words.js';
-import { commandLine, formatAge } from '../../model/text.js';
+import { commandLine, formatAge } from '../../text/text.js';
 import type { Machine } from '../../shim/machine.js';
 import { nameFromCommand } from '../../shim/names.js';
 import { maskCommand } from '../../store/masking/command-lines.js';

@@ -1,5 +1,5 @@
 import { isMap, isScalar, isSeq, type Pair, type ParsedNode, parseDocument, stringify } from 'yaml';
-import { messageOf } from '../../model/errors.js';
+import { messageOf } from '../../text/errors.js';
 import { type Member, type Node, type Syntax, SyntaxProblem } from './tree.js';
 
 export const YAML: Syntax = {

@@ -1,9 +1,9 @@
 import { GENERIC } from '../agents/generic.js';
 import { profileOf } from '../agents/profiles.js';
-import type { Exchange, PairedFrame, Step } from '../exchanges.js';
-import type { Connection, Frame } from '../frame.js';
-import { asArray, asObject, asString, type JsonObject } from '../json.js';
-import type { Response } from '../message.js';
+import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
+import type { Connection, Frame } from '../../protocol/frame.js';
+import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
+import type { Response } from '../../protocol/message.js';
 import type { Turn } from '../session.js';
 import type { Report } from './reports.js';
 import { SessionFold } from './session-fold.js';

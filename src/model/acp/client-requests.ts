@@ -1,7 +1,7 @@
 import type { PermissionOption } from '@agentclientprotocol/sdk';
-import type { Frame } from '../frame.js';
-import { asArray, asObject, asString, isObject, type JsonObject } from '../json.js';
-import type { Response } from '../message.js';
+import type { Frame } from '../../protocol/frame.js';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
+import type { Response } from '../../protocol/message.js';
 import type { FileEntry, PermissionEntry, Turn } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 import type { Report } from './reports.js';

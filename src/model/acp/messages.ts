@@ -1,5 +1,5 @@
 import type { ContentBlock } from '@agentclientprotocol/sdk';
-import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import type { Entry, MessageEntry } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 

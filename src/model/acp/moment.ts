@@ -1,5 +1,5 @@
-import type { Frame } from '../frame.js';
-import { isObject, type JsonObject } from '../json.js';
+import type { Frame } from '../../protocol/frame.js';
+import { isObject, type JsonObject } from '../../text/json.js';
 import type { Entry, Turn } from '../session.js';
 
 /** Where in its session a message falls. */

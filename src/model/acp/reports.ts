@@ -1,5 +1,5 @@
 import type { ToolCallContent, ToolCallLocation } from '@agentclientprotocol/sdk';
-import { asArray, asNumber, asObject, asString, isObject, type JsonObject, spell } from '../json.js';
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject, spell } from '../../text/json.js';
 import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
 import { isDenial } from './client-requests.js';
 import { entryAt, type Moment } from './moment.js';

@@ -1,8 +1,8 @@
 import type { PlanEntry } from '@agentclientprotocol/sdk';
-import type { Exchange } from '../exchanges.js';
-import type { Frame } from '../frame.js';
-import { asArray, asObject, asString, type JsonObject, spell } from '../json.js';
-import type { Response } from '../message.js';
+import type { Exchange } from '../../protocol/exchanges.js';
+import type { Frame } from '../../protocol/frame.js';
+import { asArray, asObject, asString, type JsonObject, spell } from '../../text/json.js';
+import type { Response } from '../../protocol/message.js';
 import type { Entry, Session } from '../session.js';
 import { fileRequested, type OnResponse, permissionRequested, subjectOf } from './client-requests.js';
 import { Messages } from './messages.js';

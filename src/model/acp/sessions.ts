@@ -1,4 +1,4 @@
-import type { Frame } from '../frame.js';
+import type { Frame } from '../../protocol/frame.js';
 import type { Session } from '../session.js';
 
 /** The sessions of a run. Two agents may well choose the same id, so only loading or resuming continues one. */

@@ -1,5 +1,5 @@
 import type { SessionConfigOption } from '@agentclientprotocol/sdk';
-import { asArray, asNumber, asObject, asString, type JsonObject, spell } from '../json.js';
+import { asArray, asNumber, asObject, asString, type JsonObject, spell } from '../../text/json.js';
 import type { Session, Turn } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 

@@ -1,4 +1,4 @@
-import { asNumber, asObject, asString, type JsonObject, spell } from '../json.js';
+import { asNumber, asObject, asString, type JsonObject, spell } from '../../text/json.js';
 import type { Entry, TerminalEntry } from '../session.js';
 import type { OnResponse } from './client-requests.js';
 import { entryAt, type Moment } from './moment.js';

@@ -1,6 +1,6 @@
 import type { Profile } from '../agents/profile.js';
 import { roleOf } from '../agents/roles.js';
-import { asNumber, asObject, type JsonObject } from '../json.js';
+import { asNumber, asObject, type JsonObject } from '../../text/json.js';
 import type { Entry, Session, Tokens, Turn } from '../session.js';
 import { readUsage, sumTokens } from '../tokens.js';
 import type { Reports } from './reports.js';

@@ -1,9 +1,9 @@
-import type { Exchange } from '../exchanges.js';
-import type { Frame } from '../frame.js';
-import { asObject, asString, isObject, type JsonObject } from '../json.js';
-import type { Response } from '../message.js';
+import type { Exchange } from '../../protocol/exchanges.js';
+import type { Frame } from '../../protocol/frame.js';
+import { asObject, asString, isObject, type JsonObject } from '../../text/json.js';
+import type { Response } from '../../protocol/message.js';
 import type { Session, Turn } from '../session.js';
-import { REQUEST_CANCELLED } from './codes.js';
+import { REQUEST_CANCELLED } from '../../protocol/acp-codes.js';
 import type { TokenCounter } from './token-counter.js';
 
 /** Follows the turns that one ACP session has on one connection. */

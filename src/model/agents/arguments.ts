@@ -1,5 +1,5 @@
 import type { Report } from '../acp/reports.js';
-import type { JsonObject } from '../json.js';
+import type { JsonObject } from '../../text/json.js';
 import { type Prose, readProse } from '../prose.js';
 import { asValues } from '../values.js';
 import { envelopeOf, splitTitle } from './labels.js';

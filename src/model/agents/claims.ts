@@ -1,5 +1,5 @@
 import type { Report } from '../acp/reports.js';
-import { asObject, isObject } from '../json.js';
+import { asObject, isObject } from '../../text/json.js';
 import { resolvePath } from '../paths.js';
 import { asValues } from '../values.js';
 import { argumentsOf, type ReportedArguments } from './arguments.js';

@@ -1,5 +1,5 @@
 import type { Report } from '../acp/reports.js';
-import { asObject, asString, type JsonObject } from '../json.js';
+import { asObject, asString, type JsonObject } from '../../text/json.js';
 import { GENERIC, outputFrom } from './generic.js';
 import type { Profile } from './profile.js';
 

@@ -1,9 +1,9 @@
 import type { Report } from '../acp/reports.js';
-import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { resolvePath } from '../paths.js';
 import type { ToolCallEntry } from '../session.js';
 import { membersOf } from '../values.js';
-import { tokensOf } from '../words.js';
+import { tokensOf } from '../../text/words.js';
 import type { ReportedFile } from './profile.js';
 
 /** The last word of a key that holds a path: `file_path` does, and `file_type` or `profile` does not. */

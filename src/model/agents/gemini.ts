@@ -1,5 +1,5 @@
 import { reportedText } from '../call.js';
-import { asObject, asString } from '../json.js';
+import { asObject, asString } from '../../text/json.js';
 import { contentAsOutput, GENERIC } from './generic.js';
 import type { Profile } from './profile.js';
 

@@ -1,6 +1,6 @@
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
-import { asArray, asObject, asString, isObject } from '../json.js';
+import { asArray, asObject, asString, isObject } from '../../text/json.js';
 import { asValues } from '../values.js';
 import type { Profile, ReportedCommand, ReportedOutput } from './profile.js';
 import { exitCodesIn } from './signs.js';

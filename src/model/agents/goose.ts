@@ -1,4 +1,4 @@
-import { asObject, asString } from '../json.js';
+import { asObject, asString } from '../../text/json.js';
 import { GENERIC } from './generic.js';
 import type { Profile } from './profile.js';
 

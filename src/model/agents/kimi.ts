@@ -1,4 +1,4 @@
-import { asString } from '../json.js';
+import { asString } from '../../text/json.js';
 import { contentAsOutput, GENERIC } from './generic.js';
 import type { Profile } from './profile.js';
 

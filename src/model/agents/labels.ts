@@ -1,5 +1,5 @@
 import type { Report } from '../acp/reports.js';
-import { asObject, asString, isObject } from '../json.js';
+import { asObject, asString, isObject } from '../../text/json.js';
 import { asValues } from '../values.js';
 
 /** A text of a report in which the agent may have put a tool's name. */

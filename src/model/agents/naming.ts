@@ -1,6 +1,6 @@
 import type { Report } from '../acp/reports.js';
-import { asObject } from '../json.js';
-import { mentions, tokensOf } from '../words.js';
+import { asObject } from '../../text/json.js';
+import { mentions, tokensOf } from '../../text/words.js';
 import type { ReportedArguments } from './arguments.js';
 import { type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
 import type { Role, ToolName } from './profile.js';

@@ -1,5 +1,5 @@
 import type { Report } from '../acp/reports.js';
-import type { JsonObject } from '../json.js';
+import type { JsonObject } from '../../text/json.js';
 
 /**
  * What one of an agent's own tools can do. `delegate` hands work to a subagent. `inert` runs nothing, touches no file

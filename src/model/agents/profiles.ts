@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, type JsonObject } from '../json.js';
+import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { CLAUDE } from './claude.js';
 import { CLINE } from './cline.js';
 import { CODEX } from './codex.js';

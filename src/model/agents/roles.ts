@@ -1,5 +1,5 @@
 import type { Report } from '../acp/reports.js';
-import { asObject } from '../json.js';
+import { asObject } from '../../text/json.js';
 import { diffsOf } from './files.js';
 import type { Profile, Role, ToolName } from './profile.js';
 

@@ -1,6 +1,6 @@
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
-import { asString } from '../json.js';
+import { asString } from '../../text/json.js';
 import { membersOf } from '../values.js';
 
 // Signs of a call's outcome, wherever an agent has put them in its report.

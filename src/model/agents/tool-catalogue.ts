@@ -1,6 +1,6 @@
-import { asArray, asObject } from '../json.js';
-import { append } from '../lists.js';
-import { keyOf, spansOf, tokensOf } from '../words.js';
+import { asArray, asObject } from '../../text/json.js';
+import { append } from '../../text/lists.js';
+import { keyOf, spansOf, tokensOf } from '../../text/words.js';
 import { type Label, MAX_LABEL_LENGTH } from './labels.js';
 
 /** A server that an agent may have used. `tools` are those that are known of it. */

@@ -2,7 +2,7 @@ import type { AgentFold, GivenServer } from '../acp/agent.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { Endings } from '../endings.js';
-import { hasWholeSessions } from '../frame.js';
+import { hasWholeSessions } from '../../protocol/frame.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Turn } from '../session.js';
 import { Delegations } from './delegations.js';

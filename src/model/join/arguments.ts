@@ -1,6 +1,6 @@
 import type { ReportedArguments } from '../agents/arguments.js';
 import { parametersOf } from '../agents/tool-catalogue.js';
-import { asObject, canonicalJson, type JsonObject, spell } from '../json.js';
+import { asObject, canonicalJson, type JsonObject, spell } from '../../text/json.js';
 import type { DefinedCall } from '../mcp/server.js';
 import { compareProse } from '../prose.js';
 import { type Disagreement, disagreementsOf } from '../values.js';

@@ -1,4 +1,4 @@
-import { isObject } from '../json.js';
+import { isObject } from '../../text/json.js';
 import { agrees, join, mayServe, mentionsIt, type Said, type Sent } from './sides.js';
 import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 

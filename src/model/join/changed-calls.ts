@@ -1,5 +1,5 @@
 import { textOfCommand } from '../agents/profile.js';
-import { asObject } from '../json.js';
+import { asObject } from '../../text/json.js';
 import { resolvePath } from '../paths.js';
 import { disagreementsOf } from '../values.js';
 import { runsOnly } from './command-lines.js';

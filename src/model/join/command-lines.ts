@@ -1,6 +1,6 @@
 import { hasMask, splitAtMasks } from '../masks.js';
 import type { TerminalEntry } from '../session.js';
-import { tokensOf } from '../words.js';
+import { tokensOf } from '../../text/words.js';
 
 // Compares the line that a terminal ran with the one that a report gives.
 

@@ -1,7 +1,7 @@
 import { hasCrashed, hasExitStatus } from '../endings.js';
-import type { Connection } from '../frame.js';
-import { hasWholeSessions } from '../frame.js';
-import { excerpt } from '../text.js';
+import type { Connection } from '../../protocol/frame.js';
+import { hasWholeSessions } from '../../protocol/frame.js';
+import { excerpt } from '../../text/text.js';
 import type { Circumstances } from './accusations.js';
 import { mayServe, type Said, type Sent } from './sides.js';
 

@@ -1,6 +1,6 @@
 import { exitCodesIn, hasPrinted, tellsOfExit } from '../agents/signs.js';
-import { countWhile } from '../bisect.js';
-import { MAX_COMPARED } from '../lists.js';
+import { countWhile } from '../../text/bisect.js';
+import { MAX_COMPARED } from '../../text/lists.js';
 import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
 import { showsContent } from './other-work.js';
 import type { Said, Sent } from './sides.js';

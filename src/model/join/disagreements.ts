@@ -1,9 +1,9 @@
 import { mayCarryErrorFlag } from '../agents/signs.js';
-import { asObject, isObject, stringifyJson } from '../json.js';
+import { asObject, isObject, stringifyJson } from '../../text/json.js';
 import { MASK } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import { type Disagreement, hiddenByMasks, isSecretOnOneSide } from '../values.js';
-import { mentions } from '../words.js';
+import { mentions } from '../../text/words.js';
 import { keyOfArguments, readingOf, shareNames } from './arguments.js';
 import { changeSinceAsked } from './changed-calls.js';
 import { denialBefore } from './denials.js';

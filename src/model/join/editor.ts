@@ -1,5 +1,5 @@
 import { textOfCommand } from '../agents/profile.js';
-import { append, MAX_COMPARED } from '../lists.js';
+import { append, MAX_COMPARED } from '../../text/lists.js';
 import { resolvePath } from '../paths.js';
 import type { Entry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { runsCommand, runsOnly } from './command-lines.js';

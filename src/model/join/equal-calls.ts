@@ -1,5 +1,5 @@
-import { countWhile } from '../bisect.js';
-import { append, MAX_COMPARED } from '../lists.js';
+import { countWhile } from '../../text/bisect.js';
+import { append, MAX_COMPARED } from '../../text/lists.js';
 import type { Said } from './sides.js';
 
 /** Finds, for a report with no request, an equal call whose request may have answered both. */

@@ -1,7 +1,7 @@
 import { mayTellOfFailure } from '../agents/signs.js';
 import { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { type Call, frameOf, type Verdict } from '../call.js';
-import { canonicalJson, type JsonObject } from '../json.js';
+import { canonicalJson, type JsonObject } from '../../text/json.js';
 import type { ServerFold } from '../mcp/server.js';
 import type { Session } from '../session.js';
 import { Accusations, type Circumstances } from './accusations.js';

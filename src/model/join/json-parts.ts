@@ -1,5 +1,5 @@
-import { isObject, type JsonObject, spell } from '../json.js';
-import { append, MAX_COMPARED } from '../lists.js';
+import { isObject, type JsonObject, spell } from '../../text/json.js';
+import { append, MAX_COMPARED } from '../../text/lists.js';
 
 /**
  * Whether reported JSON gives some of the sources' objects, in any envelope. Each value must stay with its neighbours and

@@ -1,5 +1,5 @@
 import { isDenial } from '../acp/client-requests.js';
-import { MAX_COMPARED } from '../lists.js';
+import { MAX_COMPARED } from '../../text/lists.js';
 import type { PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { runsCommand } from './command-lines.js';
 import { answerFrameOf, type Breach, type Denial } from './denials.js';

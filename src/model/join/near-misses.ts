@@ -1,5 +1,5 @@
-import { stringifyJson } from '../json.js';
-import { mentions } from '../words.js';
+import { stringifyJson } from '../../text/json.js';
+import { mentions } from '../../text/words.js';
 import { shareNames } from './arguments.js';
 import {
   agreement,

@@ -1,5 +1,5 @@
 import { textOfCommand } from '../agents/profile.js';
-import { asObject, stringifyJson } from '../json.js';
+import { asObject, stringifyJson } from '../../text/json.js';
 import { MASK } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry } from '../session.js';

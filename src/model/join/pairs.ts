@@ -1,6 +1,6 @@
 import type { Basis } from '../call.js';
-import { hasWholeSessions } from '../frame.js';
-import { append } from '../lists.js';
+import { hasWholeSessions } from '../../protocol/frame.js';
+import { append } from '../../text/lists.js';
 import { shareNames } from './arguments.js';
 import { joinById } from './by-id.js';
 import { Delegations } from './delegations.js';

@@ -1,6 +1,6 @@
 import { textOfCommand } from '../agents/profile.js';
-import { countWhile } from '../bisect.js';
-import { append } from '../lists.js';
+import { countWhile } from '../../text/bisect.js';
+import { append } from '../../text/lists.js';
 import { mayBeEqual } from '../values.js';
 import type { Said } from './sides.js';
 

@@ -1,5 +1,5 @@
 import type { AgentFold } from '../acp/agent.js';
-import { countWhile } from '../bisect.js';
+import { countWhile } from '../../text/bisect.js';
 import type { Session, Turn } from '../session.js';
 import { mayServe, type Said, type Sent } from './sides.js';
 

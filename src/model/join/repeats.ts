@@ -1,5 +1,5 @@
-import { countWhile } from '../bisect.js';
-import { append } from '../lists.js';
+import { countWhile } from '../../text/bisect.js';
+import { append } from '../../text/lists.js';
 import { answerFrameOf, decisionAt, isDecision, isDeed } from './denials.js';
 import type { Said } from './sides.js';
 

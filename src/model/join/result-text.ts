@@ -1,6 +1,6 @@
 import { reportedText, textOf } from '../call.js';
-import { asArray, asObject, asString, canonicalJson, isObject, type JsonObject } from '../json.js';
-import { parseIfPossible } from '../json-walk.js';
+import { asArray, asObject, asString, canonicalJson, isObject, type JsonObject } from '../../text/json.js';
+import { parseIfPossible } from '../../text/json-walk.js';
 import { hasMask, MASK } from '../masks.js';
 import { disagreementsOf } from '../values.js';
 import { isPartOfJson } from './json-parts.js';

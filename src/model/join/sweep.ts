@@ -1,4 +1,4 @@
-import { MAX_COMPARED } from '../lists.js';
+import { MAX_COMPARED } from '../../text/lists.js';
 import type { Said, Sent } from './sides.js';
 
 /** How a report and a call on the wire lie to each other in time, the likeliest for a true pair first. */

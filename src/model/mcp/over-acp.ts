@@ -1,9 +1,9 @@
 import type { AgentFold } from '../acp/agent.js';
-import { REQUEST_CANCELLED } from '../acp/codes.js';
-import type { Exchange, PairedFrame, Step } from '../exchanges.js';
-import type { Connection, Frame } from '../frame.js';
-import { asObject, asString, isObject, type JsonObject } from '../json.js';
-import { asRequestId, type Request, type Response } from '../message.js';
+import { REQUEST_CANCELLED } from '../../protocol/acp-codes.js';
+import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
+import type { Connection, Frame } from '../../protocol/frame.js';
+import { asObject, asString, isObject, type JsonObject } from '../../text/json.js';
+import { asRequestId, type Request, type Response } from '../../protocol/message.js';
 import { ServerFold } from './server.js';
 
 interface Tunnelled {

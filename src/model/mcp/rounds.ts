@@ -1,4 +1,4 @@
-import { asObject, canonicalJson, type JsonObject } from '../json.js';
+import { asObject, canonicalJson, type JsonObject } from '../../text/json.js';
 
 /** Links a retry to the round that asked for input. No field does that: only name, arguments, state and input keys. */
 export class Rounds<Owner> {

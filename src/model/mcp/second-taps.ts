@@ -1,6 +1,6 @@
 import type { ExchangeRecord } from '../exchange-log.js';
-import { canonicalJson } from '../json.js';
-import { MAX_COMPARED } from '../lists.js';
+import { canonicalJson } from '../../text/json.js';
+import { MAX_COMPARED } from '../../text/lists.js';
 import type { RecordedServer } from './server-names.js';
 
 /** Each tap reads its own clock. */

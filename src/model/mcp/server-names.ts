@@ -1,5 +1,5 @@
 import type { AgentFold, GivenServer } from '../acp/agent.js';
-import type { Connection } from '../frame.js';
+import type { Connection } from '../../protocol/frame.js';
 import { MASK, replaceMasks } from '../masks.js';
 import { startsMcpTap } from '../tap-words.js';
 import { findSecondTaps } from './second-taps.js';

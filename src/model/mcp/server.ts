@@ -1,8 +1,8 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import { ExchangeLog } from '../exchange-log.js';
-import type { Exchange, PairedFrame } from '../exchanges.js';
-import type { Connection } from '../frame.js';
-import { asObject, asString, type JsonObject } from '../json.js';
+import type { Exchange, PairedFrame } from '../../protocol/exchanges.js';
+import type { Connection } from '../../protocol/frame.js';
+import { asObject, asString, type JsonObject } from '../../text/json.js';
 import { type Listing, ToolList } from './tool-list.js';
 import { type WireCall, WireCallFold } from './wire-calls.js';
 

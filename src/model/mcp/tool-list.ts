@@ -1,5 +1,5 @@
-import type { Exchange } from '../exchanges.js';
-import type { Frame } from '../frame.js';
+import type { Exchange } from '../../protocol/exchanges.js';
+import type { Frame } from '../../protocol/frame.js';
 
 /** How far what a server has listed can be held against a call. */
 export interface Listing {

@@ -1,4 +1,4 @@
-import { asObject, isObject, spell } from '../json.js';
+import { asObject, isObject, spell } from '../../text/json.js';
 
 /** The texts that each type of content must have. */
 const REQUIRED = new Map([

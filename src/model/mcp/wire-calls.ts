@@ -1,8 +1,8 @@
 import type { Progress } from '../call.js';
-import type { Exchange, Step } from '../exchanges.js';
-import type { Frame } from '../frame.js';
-import { asNumber, asObject, asString, isObject, type JsonObject } from '../json.js';
-import type { RequestId, Response } from '../message.js';
+import type { Exchange, Step } from '../../protocol/exchanges.js';
+import type { Frame } from '../../protocol/frame.js';
+import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
+import type { RequestId, Response } from '../../protocol/message.js';
 import { Rounds } from './rounds.js';
 import { problemOfToolResult } from './tool-result.js';
 

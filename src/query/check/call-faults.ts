@@ -2,7 +2,7 @@ import { textOfCommand } from '../../model/agents/profile.js';
 import { describeError } from '../../model/error-words.js';
 import type { Breach } from '../../model/join/denials.js';
 import { agentsById, type CallEvidence, type RunModel } from '../../model/run.js';
-import { excerpt, excerptJson } from '../../model/text.js';
+import { excerpt, excerptJson } from '../../text/text.js';
 import type { Disagreement } from '../../model/values.js';
 import { showBoth } from '../expect/explain.js';
 import type { Fault, RuleId } from './findings.js';

@@ -1,4 +1,4 @@
-import { asArray, asObject, type JsonObject, spell } from '../../model/json.js';
+import { asArray, asObject, type JsonObject, spell } from '../../text/json.js';
 
 /** The paths of the capabilities that a message needs, and of which side. */
 export type Need = [offeredBy: 'client' | 'peer', path: string];

@@ -1,7 +1,7 @@
-import { hasWholeSessions } from '../../model/frame.js';
+import { hasWholeSessions } from '../../protocol/frame.js';
 import { FrameSessions } from '../../model/frame-sessions.js';
 import { RunFold } from '../../model/run.js';
-import { excerpt, formatAge, plural, printable } from '../../model/text.js';
+import { excerpt, formatAge, plural, printable } from '../../text/text.js';
 import { commandToSee } from '../expect/explain.js';
 import type { RunView } from '../run-view.js';
 import { type CheckOptions, type CheckResult, type Fault, type Finding, RULE_IDS } from './findings.js';

@@ -1,6 +1,6 @@
-import type { Protocol } from '../../model/frame.js';
-import { asObject, isObject } from '../../model/json.js';
-import { excerptJson } from '../../model/text.js';
+import type { Protocol } from '../../protocol/frame.js';
+import { asObject, isObject } from '../../text/json.js';
+import { excerptJson } from '../../text/text.js';
 
 const MEMBERS = ['jsonrpc', 'id', 'method', 'params', 'result', 'error'];
 

@@ -1,6 +1,6 @@
 import { createRequire } from 'node:module';
 import type { ErrorObject } from 'ajv';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 
 /** Validators take longer to load than most assertions take to run, so each is loaded when a check first needs it. */
 export function loadLibrary<Exports>(name: string): Exports {

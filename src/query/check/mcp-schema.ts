@@ -1,9 +1,9 @@
 import type { ZodType } from 'zod';
-import type { Step } from '../../model/exchanges.js';
-import type { Sender } from '../../model/frame.js';
-import { asArray, asObject, isObject, type JsonObject, spell, withoutBigints } from '../../model/json.js';
+import type { Step } from '../../protocol/exchanges.js';
+import type { Sender } from '../../protocol/frame.js';
+import { asArray, asObject, isObject, type JsonObject, spell, withoutBigints } from '../../text/json.js';
 import { META_PREFIX } from '../../model/mcp/server.js';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import { loadLibrary } from './libraries.js';
 
 /** The first revision with no handshake. Revisions are dates, and compare as text. */

@@ -1,7 +1,7 @@
 import { frameOf } from '../../model/call.js';
 import type { OpenVerdict } from '../../model/join/evidence.js';
 import type { RunModel } from '../../model/run.js';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import { nameOf } from './call-faults.js';
 import type { Fault, RuleId } from './findings.js';
 

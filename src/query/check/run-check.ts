@@ -1,8 +1,8 @@
 import { hasCrashed } from '../../model/endings.js';
-import type { PairedFrame } from '../../model/exchanges.js';
-import { type Connection, hasWholeSessions } from '../../model/frame.js';
+import type { PairedFrame } from '../../protocol/exchanges.js';
+import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
 import type { RunModel } from '../../model/run.js';
-import { excerpt, excerptJson } from '../../model/text.js';
+import { excerpt, excerptJson } from '../../text/text.js';
 import { outcomeOf } from '../expect/judge.js';
 import { findJoinGaps, incompleteConnections, missingServers } from '../gaps.js';
 import { whyNothingWasChecked } from '../idle-runs.js';

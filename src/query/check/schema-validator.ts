@@ -1,6 +1,6 @@
 import type { Ajv, ValidateFunction } from 'ajv';
-import { attempt } from '../../model/errors.js';
-import { asObject, isObject, type JsonObject, spell, stringifyJson, withoutBigints } from '../../model/json.js';
+import { attempt } from '../../text/errors.js';
+import { asObject, isObject, type JsonObject, spell, stringifyJson, withoutBigints } from '../../text/json.js';
 import { hasMask } from '../../model/masks.js';
 import { describeErrors, loadLibrary } from './libraries.js';
 

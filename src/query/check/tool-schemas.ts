@@ -1,9 +1,9 @@
 import { Script } from 'node:vm';
-import { codeOf, messageOf } from '../../model/errors.js';
-import { canonicalJson, isObject, type JsonObject } from '../../model/json.js';
+import { codeOf, messageOf } from '../../text/errors.js';
+import { canonicalJson, isObject, type JsonObject } from '../../text/json.js';
 import { hasMask } from '../../model/masks.js';
 import type { CallEvidence } from '../../model/run.js';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import type { Fault } from './findings.js';
 import { compileSchema, loadDialects } from './schema-validator.js';
 

@@ -1,6 +1,6 @@
 import type { Call } from '../../model/call.js';
-import { canonicalJson, type JsonObject } from '../../model/json.js';
-import { excerpt } from '../../model/text.js';
+import { canonicalJson, type JsonObject } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
 import { type Alignment, align, type Keyed } from './align.js';
 import type { CallChange, Comparison, PreparedSide, ValueChange } from './changes.js';
 import { fieldsOf } from './fields.js';

@@ -1,5 +1,5 @@
 import type { RunModel } from '../../model/run.js';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import { read } from '../../store/reader.js';
 import type { Outcome } from '../expect/judge.js';
 import { findGaps } from '../gaps.js';

@@ -1,4 +1,4 @@
-import { asObject, type JsonObject } from '../../model/json.js';
+import { asObject, type JsonObject } from '../../text/json.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { ToolCallEntry } from '../../model/session.js';
 

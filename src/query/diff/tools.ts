@@ -1,5 +1,5 @@
-import { asObject } from '../../model/json.js';
-import { excerpt } from '../../model/text.js';
+import { asObject } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
 import type { Comparison, PreparedSide, ToolChange } from './changes.js';
 import { compareValues, type Ignored } from './values.js';
 

@@ -1,6 +1,6 @@
-import { TapsError } from '../../model/errors.js';
-import { isObject, type JsonObject } from '../../model/json.js';
-import { excerpt } from '../../model/text.js';
+import { TapsError } from '../../text/errors.js';
+import { isObject, type JsonObject } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
 import { MaskKey } from '../../store/masking/key.js';
 import { differences } from '../compare.js';
 import type { ValueChange } from './changes.js';

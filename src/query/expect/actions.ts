@@ -1,8 +1,8 @@
 import { frameOf } from '../../model/call.js';
-import type { JsonObject } from '../../model/json.js';
+import type { JsonObject } from '../../text/json.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, Session } from '../../model/session.js';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import type { Evidence, Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';

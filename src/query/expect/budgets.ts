@@ -1,6 +1,6 @@
 import type { RunModel } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
-import { excerpt, plural } from '../../model/text.js';
+import { excerpt, plural } from '../../text/text.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
 import type { Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';

@@ -1,8 +1,8 @@
 import { type ReportedCommand, textOfCommand } from '../../model/agents/profile.js';
-import { asObject } from '../../model/json.js';
+import { asObject } from '../../text/json.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import type { NamePattern } from '../call-filter.js';
 import { Fit, isCertain, isPossible } from '../match.js';
 import { badOptions } from '../options.js';

@@ -1,4 +1,4 @@
-import { asArray, asObject } from '../../model/json.js';
+import { asArray, asObject } from '../../text/json.js';
 import { foldRun, type RunModel } from '../../model/run.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
 import { badOptions } from '../options.js';

@@ -1,10 +1,10 @@
 import { sessionOf } from '../../model/acp/agent.js';
 import { hasCrashed } from '../../model/endings.js';
 import type { ExchangeRecord } from '../../model/exchange-log.js';
-import { pairFrames } from '../../model/exchanges.js';
-import { asObject, asString, type JsonObject } from '../../model/json.js';
+import { pairFrames } from '../../protocol/exchanges.js';
+import { asObject, asString, type JsonObject } from '../../text/json.js';
 import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import type { NamePattern } from '../call-filter.js';
 import { findAgentGaps, findGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';

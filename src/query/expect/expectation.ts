@@ -1,6 +1,6 @@
 import type { ExchangeRecord } from '../../model/exchange-log.js';
-import type { Sender } from '../../model/frame.js';
-import type { JsonObject } from '../../model/json.js';
+import type { Sender } from '../../protocol/frame.js';
+import type { JsonObject } from '../../text/json.js';
 import type { PermissionEntry } from '../../model/session.js';
 import type { CallFilter, Evidence, NamePattern, Scope, TextPattern, ValuePattern } from '../call-filter.js';
 

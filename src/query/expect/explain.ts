@@ -1,4 +1,4 @@
-import { commandLine, excerpt, excerptJson, formatAge, printable } from '../../model/text.js';
+import { commandLine, excerpt, excerptJson, formatAge, printable } from '../../text/text.js';
 import type { Difference } from '../compare.js';
 import type { Candidate, Judgement } from './judge.js';
 

@@ -1,10 +1,10 @@
 import { localAddressesIn } from '../../model/agents/files.js';
 import { textOfCommand } from '../../model/agents/profile.js';
-import { asObject } from '../../model/json.js';
+import { asObject } from '../../text/json.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import type { NamePattern } from '../call-filter.js';
 import { Fit } from '../match.js';
 import { mayLieBelow, type PathTest, pathTest } from '../path-patterns.js';

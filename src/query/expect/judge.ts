@@ -1,7 +1,7 @@
 import type { Call } from '../../model/call.js';
-import type { Frame } from '../../model/frame.js';
+import type { Frame } from '../../protocol/frame.js';
 import type { RunModel } from '../../model/run.js';
-import { plural } from '../../model/text.js';
+import { plural } from '../../text/text.js';
 import { looksAlike } from '../compare.js';
 import { type Fit, isCertain, isDoubtful } from '../match.js';
 import type { MaskReader } from '../unmasking.js';

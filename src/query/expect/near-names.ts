@@ -1,6 +1,6 @@
 import type { RunModel } from '../../model/run.js';
-import { excerpt, excerptJson } from '../../model/text.js';
-import { tokensOf } from '../../model/words.js';
+import { excerpt, excerptJson } from '../../text/text.js';
+import { tokensOf } from '../../text/words.js';
 import { badOptions } from '../options.js';
 import { nameTest } from '../value-matchers.js';
 

@@ -1,4 +1,4 @@
-import { excerpt, plural } from '../../model/text.js';
+import { excerpt, plural } from '../../text/text.js';
 import { type Fit, isCertain, isPossible } from '../match.js';
 import { type Compared, compareCalls, describeStep, filterOf, scopeOf } from './calls.js';
 import type { EveryExpectation, OrderExpectation } from './expectation.js';

@@ -1,7 +1,7 @@
 import { isDenial } from '../../model/acp/client-requests.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { Entry } from '../../model/session.js';
-import { excerpt } from '../../model/text.js';
+import { excerpt } from '../../text/text.js';
 import { findAgentGaps, unknownServer } from '../gaps.js';
 import { Fit, matchCall } from '../match.js';
 import { describeName, describePattern } from '../value-matchers.js';

@@ -1,5 +1,5 @@
 import type { Call } from '../../model/call.js';
-import { AssertionFailedError, CannotTellError, type TapsError } from '../../model/errors.js';
+import { AssertionFailedError, CannotTellError, type TapsError } from '../../text/errors.js';
 import { type Outcome, worstOf } from './judge.js';
 
 export interface AssertionResult {

@@ -1,6 +1,6 @@
 import { CALL_STATUSES, TOOL_KINDS, VERDICTS } from '../../model/call.js';
 import { EXCHANGE_STATUSES } from '../../model/exchange-log.js';
-import { isObject, type JsonObject } from '../../model/json.js';
+import { isObject, type JsonObject } from '../../text/json.js';
 import { PERMISSION_OUTCOMES } from '../../model/session.js';
 import { type CallFilter, EVIDENCE } from '../call-filter.js';
 import { AMOUNT, NAME, oneOf, type Rule, wholeNumberFrom } from '../options.js';

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../model/json.js';
+import type { JsonObject } from '../../text/json.js';
 import { NAME, type Rule } from '../options.js';
 import { FILTER_RULES, KINDS, OPERATOR_RULES } from './rules.js';
 

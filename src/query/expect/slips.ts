@@ -1,5 +1,5 @@
-import { attempt } from '../../model/errors.js';
-import { asObject } from '../../model/json.js';
+import { attempt } from '../../text/errors.js';
+import { asObject } from '../../text/json.js';
 
 const AS_REGEXP = 'a regular expression is written { $pattern: … }, with no slashes around it';
 

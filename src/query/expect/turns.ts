@@ -1,6 +1,6 @@
 import { agentsById } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
-import { excerpt, plural } from '../../model/text.js';
+import { excerpt, plural } from '../../text/text.js';
 import { findAgentGaps } from '../gaps.js';
 import { turnsIn } from '../idle-runs.js';
 import { Fit, includes, isCertain, isPossible } from '../match.js';

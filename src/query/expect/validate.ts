@@ -1,5 +1,5 @@
-import { messageOf } from '../../model/errors.js';
-import { asArray, asObject, isObject, type JsonObject } from '../../model/json.js';
+import { messageOf } from '../../text/errors.js';
+import { asArray, asObject, isObject, type JsonObject } from '../../text/json.js';
 import type { CallFilter } from '../call-filter.js';
 import {
   describeValue,

@@ -1,5 +1,5 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { codeOf } from '../../model/errors.js';
+import { codeOf } from '../../text/errors.js';
 import { AMOUNT, type Rule, validateOptions } from '../options.js';
 import { StaleRunError } from '../run-to-judge.js';
 import type { AssertionResult } from './result.js';

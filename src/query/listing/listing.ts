@@ -1,4 +1,4 @@
-import type { RunSummary } from '../../model/frame.js';
+import type { RunSummary } from '../../protocol/frame.js';
 import type { Reader } from '../../store/reader.js';
 import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/run-activity.js';
 import { RunView } from '../run-view.js';

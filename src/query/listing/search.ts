@@ -1,4 +1,4 @@
-import type { Connection, Sender } from '../../model/frame.js';
+import type { Connection, Sender } from '../../protocol/frame.js';
 import type { Session, Turn } from '../../model/session.js';
 import type { RunRow } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';

@@ -1,4 +1,4 @@
-import type { Connection, Frame, Sender } from '../../model/frame.js';
+import type { Connection, Frame, Sender } from '../../protocol/frame.js';
 import { foldRun } from '../../model/run.js';
 import type { Session } from '../../model/session.js';
 import type { RunRow } from '../../store/queries.js';

@@ -1,5 +1,5 @@
-import { asObject, asString } from '../../model/json.js';
-import { parseIfPossible } from '../../model/json-walk.js';
+import { asObject, asString } from '../../text/json.js';
+import { parseIfPossible } from '../../text/json-walk.js';
 
 const CONTEXT = 40;
 

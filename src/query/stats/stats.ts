@@ -1,6 +1,6 @@
-import type { Frame, Protocol } from '../../model/frame.js';
-import { asString } from '../../model/json.js';
-import { readMessages } from '../../model/message.js';
+import type { Frame, Protocol } from '../../protocol/frame.js';
+import { asString } from '../../text/json.js';
+import { readMessages } from '../../protocol/message.js';
 import type { RunModel } from '../../model/run.js';
 import type { Cost, Session, Tokens } from '../../model/session.js';
 import { sumTokens } from '../../model/tokens.js';

@@ -1,5 +1,5 @@
 import type { Cost } from '../../model/session.js';
-import { elapsedMs } from '../../model/text.js';
+import { elapsedMs } from '../../text/text.js';
 
 export interface Figures {
   count: number;

@@ -1,4 +1,4 @@
-import { asObject } from '../../model/json.js';
+import { asObject } from '../../text/json.js';
 import type { Session, Turn } from '../../model/session.js';
 import type { Party } from '../choose.js';
 import { isClientRequest, messagesOf, type Recorded, type RecordedRequest, type RecordedRun } from '../recorded.js';

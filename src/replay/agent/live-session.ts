@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { asObject, stringifyJson } from '../../model/json.js';
-import type { Request, RequestId } from '../../model/message.js';
-import { ERROR } from '../error-codes.js';
+import { asObject, stringifyJson } from '../../text/json.js';
+import type { Request, RequestId } from '../../protocol/message.js';
+import { ERROR } from '../../protocol/error-codes.js';
 import { Playback, type Script } from '../playback.js';
 import type { Recorded } from '../recorded.js';
 import { setValues } from '../rewrite.js';

@@ -1,7 +1,7 @@
-import { asArray, asObject, asString, type JsonObject } from '../../model/json.js';
+import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { MASK } from '../../model/masks.js';
-import type { Response } from '../../model/message.js';
-import { excerpt } from '../../model/text.js';
+import type { Response } from '../../protocol/message.js';
+import { excerpt } from '../../text/text.js';
 import type { Peer } from '../peer.js';
 import type { RecordedNotification, RecordedRequest } from '../recorded.js';
 import type { Report } from '../report.js';

@@ -1,10 +1,10 @@
 import { configIdOf } from '../../model/acp/settings.js';
-import { TapsError } from '../../model/errors.js';
-import { asArray, asObject, asString, canonicalJson, type JsonObject } from '../../model/json.js';
-import type { Notification, Request, RequestId } from '../../model/message.js';
-import { excerpt, excerptJson, plural } from '../../model/text.js';
+import { TapsError } from '../../text/errors.js';
+import { asArray, asObject, asString, canonicalJson, type JsonObject } from '../../text/json.js';
+import type { Notification, Request, RequestId } from '../../protocol/message.js';
+import { excerpt, excerptJson, plural } from '../../text/text.js';
 import type { Party } from '../choose.js';
-import { ERROR } from '../error-codes.js';
+import { ERROR } from '../../protocol/error-codes.js';
 import type { Peer } from '../peer.js';
 import { Playback } from '../playback.js';
 import type { RecordedRun } from '../recorded.js';

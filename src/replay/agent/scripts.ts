@@ -1,4 +1,4 @@
-import { asObject, asString } from '../../model/json.js';
+import { asObject, asString } from '../../text/json.js';
 import type { Session } from '../../model/session.js';
 import type { Script } from '../playback.js';
 import { isClientRequest, type Recorded, type RecordedRequest } from '../recorded.js';

@@ -1,5 +1,5 @@
-import { asArray, asObject, canonicalJson, type JsonObject, parseJson } from '../../model/json.js';
-import type { Notification, Request } from '../../model/message.js';
+import { asArray, asObject, canonicalJson, type JsonObject, parseJson } from '../../text/json.js';
+import type { Notification, Request } from '../../protocol/message.js';
 import { withPlainMasks } from '../../store/masking/stored.js';
 import { chosenKind } from '../agent/outlet.js';
 import type { Recorded, RecordedRequest } from '../recorded.js';

@@ -1,11 +1,11 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { within } from '../../harness/patience.js';
+import { within } from '../../os/patience.js';
 import { describeError } from '../../model/error-words.js';
-import { asObject } from '../../model/json.js';
-import type { Notification, Request, Response } from '../../model/message.js';
-import { excerpt, formatDuration } from '../../model/text.js';
+import { asObject } from '../../text/json.js';
+import type { Notification, Request, Response } from '../../protocol/message.js';
+import { excerpt, formatDuration } from '../../text/text.js';
 import { chosenKind } from '../agent/outlet.js';
-import { ERROR } from '../error-codes.js';
+import { ERROR } from '../../protocol/error-codes.js';
 import type { Answer, Peer } from '../peer.js';
 import type { Recorded, RecordedNotification, RecordedRequest } from '../recorded.js';
 import { setValues } from '../rewrite.js';

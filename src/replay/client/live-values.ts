@@ -1,4 +1,4 @@
-import { asObject, asString, type JsonObject } from '../../model/json.js';
+import { asObject, asString, type JsonObject } from '../../text/json.js';
 
 /** Where a result has a value that the other side made up, and the parameter in which the client hands it back. */
 const HANDED_BACK: [path: string[], key: string][] = [

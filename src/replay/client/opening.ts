@@ -1,6 +1,6 @@
 import { LATEST_PROTOCOL_VERSION } from '@modelcontextprotocol/sdk/types.js';
-import type { JsonObject } from '../../model/json.js';
-import type { Response } from '../../model/message.js';
+import type { JsonObject } from '../../text/json.js';
+import type { Response } from '../../protocol/message.js';
 import { packageVersion } from '../../shim/version.js';
 import { acpVersionOf, OPENS_SESSION, sessionIdOf } from '../agent/scripts.js';
 import { isClientRequest, type Recorded } from '../recorded.js';

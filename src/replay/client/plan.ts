@@ -1,9 +1,9 @@
-import { TapsError } from '../../model/errors.js';
-import type { Connection } from '../../model/frame.js';
-import { asArray, asObject, asString, type JsonObject, parseJson } from '../../model/json.js';
+import { TapsError } from '../../text/errors.js';
+import type { Connection } from '../../protocol/frame.js';
+import { asArray, asObject, asString, type JsonObject, parseJson } from '../../text/json.js';
 import { hasMask, MASK } from '../../model/masks.js';
 import { foldRun, type RunModel } from '../../model/run.js';
-import { commandLine, excerpt, excerptJson, printable } from '../../model/text.js';
+import { commandLine, excerpt, excerptJson, printable } from '../../text/text.js';
 import { OPENS_SESSION, rootSessionOf } from '../agent/scripts.js';
 import { framesOfOtherSessions, type Party } from '../choose.js';
 import { isClientRequest, messagesOf, type Recorded, type RecordedRequest, type RecordedRun } from '../recorded.js';

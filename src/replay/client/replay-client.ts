@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
-import { within } from '../../harness/patience.js';
-import { Supervised } from '../../harness/supervised.js';
-import { TapsError } from '../../model/errors.js';
-import { asObject } from '../../model/json.js';
-import type { Response } from '../../model/message.js';
-import { commandLine, excerpt } from '../../model/text.js';
+import { within } from '../../os/patience.js';
+import { Supervised } from '../../os/supervised.js';
+import { TapsError } from '../../text/errors.js';
+import { asObject } from '../../text/json.js';
+import type { Response } from '../../protocol/message.js';
+import { commandLine, excerpt } from '../../text/text.js';
 import { differences } from '../../query/compare.js';
 import { diffRuns, diffSideOf, type RunDiff } from '../../query/diff/diff.js';
 import { Recording } from '../../query/recording.js';

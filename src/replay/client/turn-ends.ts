@@ -1,5 +1,5 @@
-import { asObject } from '../../model/json.js';
-import type { Notification } from '../../model/message.js';
+import { asObject } from '../../text/json.js';
+import type { Notification } from '../../protocol/message.js';
 import type { Answer } from '../peer.js';
 
 interface OpenTurn {

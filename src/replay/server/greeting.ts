@@ -1,6 +1,6 @@
-import { describesHttp } from '../../model/http.js';
-import { asObject, type JsonObject } from '../../model/json.js';
-import type { Request } from '../../model/message.js';
+import { describesHttp } from '../../protocol/http.js';
+import { asObject, type JsonObject } from '../../text/json.js';
+import type { Request } from '../../protocol/message.js';
 import type { RecordedRequest } from '../recorded.js';
 import { versionOf } from './matching.js';
 import { META } from './scripts.js';

@@ -1,7 +1,7 @@
-import { asObject, canonicalJson, type JsonObject, parseJson, stringifyJson } from '../../model/json.js';
+import { asObject, canonicalJson, type JsonObject, parseJson, stringifyJson } from '../../text/json.js';
 import { hasMask, MASK, replaceMasks } from '../../model/masks.js';
-import type { Notification, Request } from '../../model/message.js';
-import { excerpt, excerptJson, plural } from '../../model/text.js';
+import type { Notification, Request } from '../../protocol/message.js';
+import { excerpt, excerptJson, plural } from '../../text/text.js';
 import { type Difference, differences } from '../../query/compare.js';
 import type { MaskReader } from '../../query/unmasking.js';
 import { META, type ServerScript } from './scripts.js';

@@ -1,10 +1,10 @@
 import { describeError } from '../../model/error-words.js';
-import { TapsError } from '../../model/errors.js';
-import { asObject } from '../../model/json.js';
-import type { Notification, Request } from '../../model/message.js';
-import { excerpt } from '../../model/text.js';
+import { TapsError } from '../../text/errors.js';
+import { asObject } from '../../text/json.js';
+import type { Notification, Request } from '../../protocol/message.js';
+import { excerpt } from '../../text/text.js';
 import { framesOfOtherSessions, type Party } from '../choose.js';
-import { ERROR } from '../error-codes.js';
+import { ERROR } from '../../protocol/error-codes.js';
 import type { Peer } from '../peer.js';
 import { isCancelling, Playback } from '../playback.js';
 import { isClientRequest, messagesOf, type Recorded, type RecordedRun } from '../recorded.js';

@@ -1,4 +1,4 @@
-import { asObject } from '../../model/json.js';
+import { asObject } from '../../text/json.js';
 import type { Script } from '../playback.js';
 import type { Recorded, RecordedNotification, RecordedRequest } from '../recorded.js';
 

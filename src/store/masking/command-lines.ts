@@ -1,5 +1,5 @@
 // Finds the credentials in a command line. A tap does so at its start, so this loads nothing.
-import { applyEdits } from '../../model/json-walk.js';
+import { applyEdits } from '../../text/json-walk.js';
 import { MASK } from '../../model/masks.js';
 import { isTellingOption } from './names.js';
 import { endOfMatch, moved, type Secret } from './secret.js';

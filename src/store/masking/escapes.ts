@@ -1,6 +1,6 @@
 // A secret may stand within a JSON string, and that within another.
-import { parseIfPossible } from '../../model/json-walk.js';
-import { slicesOf } from '../../model/text.js';
+import { parseIfPossible } from '../../text/json-walk.js';
+import { slicesOf } from '../../text/text.js';
 import { moved, type Secret } from './secret.js';
 
 const ESCAPE = /\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g;

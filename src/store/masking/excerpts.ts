@@ -1,7 +1,7 @@
 // A message quotes a recorded value as JSON, without its name, and may cut it short at either end.
-import { applyEdits, type Edit } from '../../model/json-walk.js';
+import { applyEdits, type Edit } from '../../text/json-walk.js';
 import { MASK } from '../../model/masks.js';
-import { printable } from '../../model/text.js';
+import { printable } from '../../text/text.js';
 import { MIN_REPEATED_LENGTH } from './names.js';
 
 const CUT = '…';

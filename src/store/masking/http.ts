@@ -1,4 +1,4 @@
-import { isObject, type JsonObject } from '../../model/json.js';
+import { isObject, type JsonObject } from '../../text/json.js';
 import { MASK } from '../../model/masks.js';
 import { maskUrl } from './command-lines.js';
 

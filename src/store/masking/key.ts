@@ -1,6 +1,6 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { appendFileSync, readFileSync } from 'node:fs';
-import { attempt } from '../../model/errors.js';
+import { attempt } from '../../text/errors.js';
 import { hasMask, isMaskOfToken, keyIdOf } from '../../model/masks.js';
 import { isToken } from './token-shapes.js';
 

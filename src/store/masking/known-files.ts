@@ -1,7 +1,7 @@
 // While a tap lives, a file of its journal has the fingerprints of the credentials that were seen on its connection.
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
-import { attempt } from '../../model/errors.js';
-import { parseIfPossible } from '../../model/json-walk.js';
+import { attempt } from '../../text/errors.js';
+import { parseIfPossible } from '../../text/json-walk.js';
 import type { JournalPaths } from '../journal-format.js';
 import { type Fingerprint, KnownSecrets } from './known-secrets.js';
 

@@ -1,4 +1,4 @@
-import { attempt } from '../../model/errors.js';
+import { attempt } from '../../text/errors.js';
 import { isNameOfSecret, isStandIn, MIN_REPEATED_LENGTH } from './names.js';
 import type { Secret } from './secret.js';
 

@@ -1,6 +1,6 @@
 // Finds the secrets in a frame's line, which is mostly JSON, and may be cut off or be anything else.
 import { isUtf8 } from 'node:buffer';
-import { endOfString } from '../../model/json-walk.js';
+import { endOfString } from '../../text/json-walk.js';
 import {
   secretsInArgument,
   secretsInCommandLine,

@@ -1,5 +1,5 @@
 // Puts masks in the place of secrets, and keeps every other character.
-import { applyEdits, type Edit } from '../../model/json-walk.js';
+import { applyEdits, type Edit } from '../../text/json-walk.js';
 import { hasMask, MASK, MASK_PATTERN, replaceMasks } from '../../model/masks.js';
 import { CUT_SHORT } from '../../model/values.js';
 import { decodeEscapes } from './escapes.js';

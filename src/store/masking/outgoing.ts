@@ -1,8 +1,8 @@
 // The second level: what never leaves the database, in an export, a snapshot or a message.
 import { isUtf8 } from 'node:buffer';
-import type { Connection, Frame } from '../../model/frame.js';
-import { parseJson, stringifyJson } from '../../model/json.js';
-import type { Edit } from '../../model/json-walk.js';
+import type { Connection, Frame } from '../../protocol/frame.js';
+import { parseJson, stringifyJson } from '../../text/json.js';
+import type { Edit } from '../../text/json-walk.js';
 import { maskCommand } from './command-lines.js';
 import { credentialsInCommand, credentialsOf, isInLabels } from './credentials.js';
 import { maskExcerpts } from './excerpts.js';

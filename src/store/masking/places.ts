@@ -1,5 +1,5 @@
 // Tells what each value of a message is, by the keys that lead to it.
-import { type Span, walkJson } from '../../model/json-walk.js';
+import { type Span, walkJson } from '../../text/json-walk.js';
 import { isPasswordName, isTellingName } from './names.js';
 
 /**

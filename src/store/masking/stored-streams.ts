@@ -1,6 +1,6 @@
 // Masks, in rows that are written already, the secrets that came in pieces.
-import type { Frame, Sender } from '../../model/frame.js';
-import type { Edit } from '../../model/json-walk.js';
+import type { Frame, Sender } from '../../protocol/frame.js';
+import type { Edit } from '../../text/json-walk.js';
 import { type Database, kept } from '../sqlite.js';
 import type { Masker } from './masker.js';
 import { editPiece, editsOfStream, SIGN_OF_PIECE, Streams } from './streams.js';

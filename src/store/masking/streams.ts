@@ -1,10 +1,10 @@
 // A model streams a token in several chunks, and a private key takes many lines of stderr, so no one frame shows them.
 import { isUtf8 } from 'node:buffer';
-import type { Frame } from '../../model/frame.js';
-import { asObject, asString } from '../../model/json.js';
-import { applyEdits, type Edit, walkJson } from '../../model/json-walk.js';
+import type { Frame } from '../../protocol/frame.js';
+import { asObject, asString } from '../../text/json.js';
+import { applyEdits, type Edit, walkJson } from '../../text/json-walk.js';
 import { MASK, MASK_PATTERN } from '../../model/masks.js';
-import { readMessages } from '../../model/message.js';
+import { readMessages } from '../../protocol/message.js';
 import type { Masker } from './masker.js';
 import type { Secret } from './secret.js';
 import { type Search, secretsInText } from './texts.js';

@@ -1,4 +1,4 @@
-import { endOfString } from '../../model/json-walk.js';
+import { endOfString } from '../../text/json-walk.js';
 import { decodeEscapes, placedInRaw } from './escapes.js';
 import type { KnownSecrets } from './known-secrets.js';
 import { namedValuesIn } from './named-values.js';

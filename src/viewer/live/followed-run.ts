@@ -1,4 +1,4 @@
-import type { Frame, RunSummary } from '../../model/frame.js';
+import type { Frame, RunSummary } from '../../protocol/frame.js';
 import { RunCheck } from '../../query/check/run-check.js';
 import { RunView } from '../../query/run-view.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';

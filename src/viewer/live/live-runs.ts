@@ -1,4 +1,4 @@
-import { messageOf } from '../../model/errors.js';
+import { messageOf } from '../../text/errors.js';
 import { RunView } from '../../query/run-view.js';
 import { selectConnections, selectRun } from '../../store/queries.js';
 import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/run-activity.js';

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { codeOf } from '../../model/errors.js';
+import { codeOf } from '../../text/errors.js';
 import { Reader } from '../../store/reader.js';
 
 /** A database that may not exist yet, and may be deleted or replaced. No transaction outlasts a call, so it holds no lock. */

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { printable } from '../../model/text.js';
+import { printable } from '../../text/text.js';
 import type { Row, View } from '../api.js';
 import { durationOf, Flags, formatCount, Mark, timeOf } from './marks.js';
 import { currentPlace } from './place.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { formatDuration, printable } from '../../model/text.js';
+import { formatDuration, printable } from '../../text/text.js';
 import type { List, Row, Span } from '../api.js';
 import { type Box, laneHeight, layOut, MIN_WIDTH, TRACK_HEIGHT } from './lane-layout.js';
 import { durationOf, toneOf } from './marks.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { clockTime, formatDuration, printable } from '../../model/text.js';
+import { clockTime, formatDuration, printable } from '../../text/text.js';
 import type { Remark, Row } from '../api.js';
 import { Line } from './text.js';
 

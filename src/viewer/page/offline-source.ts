@@ -1,4 +1,4 @@
-import type { Frame } from '../../model/frame.js';
+import type { Frame } from '../../protocol/frame.js';
 import type { Questions } from '../api.js';
 import { listedRun } from '../run/overview.js';
 import type { CheckedRun } from '../run/snapshot.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
-import type { Connection } from '../../model/frame.js';
-import { commandLine, formatDuration } from '../../model/text.js';
+import type { Connection } from '../../protocol/frame.js';
+import { commandLine, formatDuration } from '../../text/text.js';
 import type { Fact, Overview } from '../api.js';
 import { Facts } from './blocks.js';
 import { formatDate, Mark } from './marks.js';

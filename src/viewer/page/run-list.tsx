@@ -1,6 +1,6 @@
 import type { JSX, RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { formatAge, plural, printable } from '../../model/text.js';
+import { formatAge, plural, printable } from '../../text/text.js';
 import type { Overview, RunList as Runs, SessionLink } from '../api.js';
 import { useKeys } from './keys.js';
 import { formatCount, formatDate, Mark } from './marks.js';

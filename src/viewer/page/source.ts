@@ -1,6 +1,6 @@
 import { createContext } from 'preact';
 import { useContext, useEffect, useRef, useState } from 'preact/hooks';
-import { messageOf } from '../../model/errors.js';
+import { messageOf } from '../../text/errors.js';
 import type { Answer, Query, Questions } from '../api.js';
 
 /** Where the page gets its answers. */

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
-import { endOfId, excerpt } from '../../model/text.js';
+import { endOfId, excerpt } from '../../text/text.js';
 import { type Choice, type Overview, VIEWS } from '../api.js';
 import { useKeys } from './keys.js';
 import { formatCount } from './marks.js';

@@ -1,6 +1,6 @@
 import type { Call } from '../../model/call.js';
-import { stringifyJson } from '../../model/json.js';
-import { commandLine, printable, printableLines } from '../../model/text.js';
+import { stringifyJson } from '../../text/json.js';
+import { commandLine, printable, printableLines } from '../../text/text.js';
 import type { CallExpectation } from '../../query/expect/expectation.js';
 import { expectationOfCall } from '../../query/snapshot.js';
 import type { Fact } from '../api.js';

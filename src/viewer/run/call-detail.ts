@@ -1,7 +1,7 @@
 import type { Basis, Verdict } from '../../model/call.js';
-import { stringifyJson } from '../../model/json.js';
+import { stringifyJson } from '../../text/json.js';
 import type { CallEvidence } from '../../model/run.js';
-import { excerptJson, formatDuration } from '../../model/text.js';
+import { excerptJson, formatDuration } from '../../text/text.js';
 import type { Block, Detail } from '../api.js';
 import { contentBlocks } from './content-blocks.js';
 import { comparedBlocks, factsOf, jsonBlock, textBlock } from './text-blocks.js';

@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, stringifyJson } from '../../model/json.js';
+import { asArray, asObject, asString, stringifyJson } from '../../text/json.js';
 import type { Entry } from '../../model/session.js';
 import type { Block } from '../api.js';
 import { diffBlock, factsOf, jsonBlock, textBlock } from './text-blocks.js';

@@ -1,5 +1,5 @@
-import type { Frame } from '../../model/frame.js';
-import { parseIfPossible } from '../../model/json-walk.js';
+import type { Frame } from '../../protocol/frame.js';
+import { parseIfPossible } from '../../text/json-walk.js';
 import type { Detail, Link, TextBlock } from '../api.js';
 import { headlineOf } from './headlines.js';
 import type { Snapshot } from './snapshot.js';

@@ -1,9 +1,9 @@
-import type { PairedFrame } from '../../model/exchanges.js';
-import type { Frame } from '../../model/frame.js';
+import type { PairedFrame } from '../../protocol/exchanges.js';
+import type { Frame } from '../../protocol/frame.js';
 import { describeFrame, type FrameFilter, matchesFrame } from '../../model/frame-filter.js';
-import { describesHttp } from '../../model/http.js';
-import { asObject, asString, isObject, stringifyJson } from '../../model/json.js';
-import { readMessages } from '../../model/message.js';
+import { describesHttp } from '../../protocol/http.js';
+import { asObject, asString, isObject, stringifyJson } from '../../text/json.js';
+import { readMessages } from '../../protocol/message.js';
 import type { Row } from '../api.js';
 
 /** Reads frames by their numbers. */

@@ -1,5 +1,5 @@
 import { describeError } from '../../model/error-words.js';
-import { stringifyJson } from '../../model/json.js';
+import { stringifyJson } from '../../text/json.js';
 import type { Cost, Entry } from '../../model/session.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
 import { wordsOf } from './content-blocks.js';

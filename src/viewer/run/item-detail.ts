@@ -1,4 +1,4 @@
-import { formatDuration } from '../../model/text.js';
+import { formatDuration } from '../../text/text.js';
 import { describeTokenParts } from '../../model/tokens.js';
 import type { Block, Detail, Row } from '../api.js';
 import { callDetail } from './call-detail.js';

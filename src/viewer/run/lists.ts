@@ -1,6 +1,6 @@
-import { countWhile } from '../../model/bisect.js';
-import type { Connection } from '../../model/frame.js';
-import { SENDERS } from '../../model/frame.js';
+import { countWhile } from '../../text/bisect.js';
+import type { Connection } from '../../protocol/frame.js';
+import { SENDERS } from '../../protocol/frame.js';
 import { connectionsNamed } from '../../model/frame-filter.js';
 import type { CallFilter } from '../../query/call-filter.js';
 import { isCertain, matchCall } from '../../query/match.js';

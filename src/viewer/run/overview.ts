@@ -1,5 +1,5 @@
 import { CALL_STATUSES } from '../../model/call.js';
-import { type RunSummary, SENDERS } from '../../model/frame.js';
+import { type RunSummary, SENDERS } from '../../protocol/frame.js';
 import type { Session } from '../../model/session.js';
 import type { Overview, RunList, SessionLink, SessionSummary } from '../api.js';
 import { formatCost } from './headlines.js';

@@ -1,6 +1,6 @@
 import { diffArrays, structuredPatch } from 'diff';
-import { canonicalJson, stringifyJson } from '../../model/json.js';
-import { endOfString } from '../../model/json-walk.js';
+import { canonicalJson, stringifyJson } from '../../text/json.js';
+import { endOfString } from '../../text/json-walk.js';
 import type { Fact, TextBlock } from '../api.js';
 
 /** Comparing two long texts that share little could take minutes. */

@@ -1,6 +1,6 @@
 import type { Call } from '../../model/call.js';
-import type { PairedFrame } from '../../model/exchanges.js';
-import type { Connection, Frame, RunSummary } from '../../model/frame.js';
+import type { PairedFrame } from '../../protocol/exchanges.js';
+import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
 import { FrameSessions } from '../../model/frame-sessions.js';
 import { RunFold, type RunModel } from '../../model/run.js';
 import {

@@ -1,0 +1,127 @@
+import { randomUUID } from 'node:crypto';
+import { Readable, type Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import ndjson from 'ndjson';
+import type { Connection, Frame } from '../../protocol/frame.js';
+import { printableLines, slicesOf } from '../../text/text.js';
+import { validateOptions } from '../../query/options.js';
+import type { Run } from '../../query/run.js';
+import { RunView } from '../../query/run-view.js';
+import { readEach } from '../../store/reader.js';
+import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from './export-run.js';
+import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf, withIntegrity } from '../interchange.js';
+
+/** A write for each line would cost more than making the line. */
+const WRITE_CHARACTERS = 65_536;
+/** Longer than a stream's buffer, so that no more than one long line waits at a time. */
+const STAND_IN = randomUUID().repeat(2000);
+
+/** Writes a run in the interchange format, and ends the stream. */
+export async function exportRun(run: Run, output: Writable, options: ExportOptions = {}): Promise<void> {
+  validateOptions('export options', options, EXPORT_RULES);
+  const lines = readEach(run.db, (reader) => linesOf(exportedRun(RunView.open(reader, run.name), options, true)));
+  const longLines: string[] = [];
+  const source = Readable.from(setAside(withIntegrity(lines), longLines), { highWaterMark: 1 });
+  const complete = (text: AsyncIterable<string>): AsyncIterable<string> => escapeControls(putBack(text, longLines));
+  await pipeline(source, ndjson.stringify().setEncoding('utf8'), complete, output);
+}
+
+/** Escapes can make a line six times as long, so a long one is serialised apart from its frame, in slices. */
+function* setAside(lines: Iterable<InterchangeLine>, longLines: string[]): Generator<InterchangeLine> {
+  for (const line of lines) {
+    const isLong = line.type === 'frame' && line.line.length > WRITE_CHARACTERS;
+    if (isLong) longLines.push(line.line);
+    yield isLong ? { ...line, line: STAND_IN } : line;
+  }
+}
+
+async function* putBack(text: AsyncIterable<string>, longLines: string[]): AsyncGenerator<string> {
+  for await (const chunk of text) {
+    for (const [index, part] of chunk.split(STAND_IN).entries()) {
+      if (index > 0) for (const slice of slicesOf(longLines.shift() ?? '')) yield JSON.stringify(slice).slice(1, -1);
+      yield part;
+    }
+  }
+}
+
+/** JSON leaves some control characters as they are, and an export may be printed. */
+async function* escapeControls(text: AsyncIterable<string>): AsyncGenerator<string> {
+  let held = '';
+  for await (const chunk of text) {
+    held += printableLines(chunk.replaceAll('\r', ''));
+    if (held.length < WRITE_CHARACTERS) continue;
+    yield held;
+    held = '';
+  }
+  if (held !== '') yield held;
+}
+
+function* linesOf(run: ExportedRun): Generator<InterchangeLine> {
+  yield { type: 'recording', format: INTERCHANGE_FORMAT };
+
+  // Each connection is announced in its place in time, and in any case before its first frame.
+  const waiting = run.connections.toReversed();
+  const announced = new Set<string>();
+  for (const frame of run.frames()) {
+    for (
+      let next = waiting.at(-1);
+      next && (next.startedAt <= frame.at || !announced.has(frame.connection));
+      next = waiting.at(-1)
+    ) {
+      announced.add(next.id);
+      waiting.pop();
+      yield connectionLine(next, run.name);
+    }
+    yield frameLine(frame);
+  }
+  for (const connection of waiting.toReversed()) yield connectionLine(connection, run.name);
+
+  // A live connection gets no end line, which makes it incomplete for whoever imports it.
+  for (const { id, endedAt, exitCode, signal, loss } of run.connections.toReversed()) {
+    if (endedAt === null) continue;
+    yield {
+      type: 'end',
+      connection: id,
+      at: endedAt,
+      exitCode: exitCode ?? undefined,
+      signal: signal ?? undefined,
+      loss: loss ?? undefined,
+    };
+  }
+}
+
+function connectionLine(connection: Connection, run: string): LineOf<'connection'> {
+  const { id, protocol, name, parent, startedAt, nameGuessed, command, cwd, url, mask, timed } = connection;
+  const extras = { nameGuessed: nameGuessed || undefined, command: command ?? undefined, cwd: cwd ?? undefined };
+  return {
+    type: 'connection',
+    id,
+    run,
+    protocol,
+    name,
+    parent,
+    at: startedAt,
+    ...extras,
+    url: url ?? undefined,
+    mask: mask ? undefined : false,
+    timed: timed ? undefined : false,
+  };
+}
+
+function frameLine({
+  connection,
+  at,
+  from,
+  line,
+  base64,
+  sent,
+  sentBase64,
+  masked,
+  cut,
+  unterminated,
+  http,
+  note,
+}: Frame): LineOf<'frame'> {
+  const flags = { masked: masked || undefined, cut: cut || undefined, unterminated: unterminated || undefined };
+  return { type: 'frame', connection, at, from, line, base64, sent, sentBase64, ...flags, http, note };
+}

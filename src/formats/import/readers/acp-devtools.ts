@@ -1,0 +1,79 @@
+import { z } from 'zod';
+import { TapsError } from '../../../text/errors.js';
+import { MASK } from '../../../model/masks.js';
+import { excerpt } from '../../../text/text.js';
+import { nameFromCommand } from '../../../shim/names.js';
+import { maskCommand } from '../../../store/masking/command-lines.js';
+import type { Input } from '../input.js';
+import { timeSchema } from '../../interchange.js';
+import { badInput, CUT_OFF, type ImportRecord } from '../records.js';
+import { validated } from './fields.js';
+import { readJsonDocument } from './json-document.js';
+import { Log } from './log.js';
+import type { LogConnection } from './log-connection.js';
+import { Sequence } from './sequence.js';
+import { ACP_DEVTOOLS_START } from './table.js';
+
+const REDACTED = '"<REDACTED>"';
+
+const sessionSchema = z.object({
+  agentCommand: z.string().nullish(),
+  startedAt: timeSchema,
+  endedAt: timeSchema.nullish(),
+});
+
+const messageSchema = z.object({
+  seq: z.int().nonnegative(),
+  timestamp: timeSchema,
+  direction: z.enum(['editor-to-agent', 'agent-to-editor']),
+  raw: z.string(),
+});
+
+export async function* read(input: Input): AsyncGenerator<ImportRecord> {
+  const log = new Log('acp-devtools', 'acp');
+  const sequence = new Sequence();
+  let connection: LogConnection | undefined;
+  let session: z.infer<typeof sessionSchema> | undefined;
+  let versionIsKnown = false;
+  for await (const part of readJsonDocument(input, ACP_DEVTOOLS_START, 'messages')) {
+    if (part.kind === 'cut-off') {
+      log.lose(CUT_OFF);
+    } else if (part.kind === 'item') {
+      const place = `message ${sequence.count + 1}`;
+      const { seq, timestamp: at, direction, raw } = validated(messageSchema, JSON.parse(part.json), input.name, place);
+      const masked = raw.includes(REDACTED);
+      const note = masked ? 'acp-devtools redacted it, and wrote it anew' : undefined;
+      const from = direction === 'editor-to-agent' ? 'client' : 'agent';
+      sequence.add(seq);
+      connection ??= log.connect({ at });
+      connection.add({ at, from, line: raw.replaceAll(REDACTED, `"${MASK}"`), masked, note });
+    } else if (part.key === 'session') {
+      session = validated(sessionSchema, JSON.parse(part.json), input.name, 'its session');
+    } else if (part.key === 'version') {
+      const problem = `is an acp-devtools export of version ${excerpt(part.json)}, and only version 1 can be read`;
+      if (Number(part.json) !== 1) throw new TapsError('NEWER_FORMAT', `${input.name} ${problem}.`);
+      versionIsKnown = true;
+    }
+    yield* log.take();
+  }
+  if (!versionIsKnown) throw badInput(input.name, undefined, '"version" is missing');
+
+  if (session) {
+    connection ??= log.connect({ at: session.startedAt });
+    describe(connection, session);
+  }
+  if (sequence.loss) log.lose(sequence.loss);
+  yield* log.finish();
+}
+
+function describe(
+  connection: LogConnection,
+  { agentCommand, startedAt, endedAt }: z.infer<typeof sessionSchema>,
+): void {
+  connection.describe({ at: startedAt });
+  if (typeof endedAt === 'number') connection.close(endedAt);
+  if (!agentCommand) return;
+  // It is one string, whose quotes are lost.
+  const command = agentCommand.trim().split(/\s+/);
+  connection.describe({ command, name: nameFromCommand(maskCommand(command)) });
+}

@@ -1,0 +1,49 @@
+import type { z } from 'zod';
+import { attempt } from '../../../text/errors.js';
+import { asObject } from '../../../text/json.js';
+import { walkJson } from '../../../text/json-walk.js';
+import { excerpt } from '../../../text/text.js';
+import { badInput } from '../records.js';
+
+/** A value that fits the schema; otherwise an error that names the field. */
+export function validated<Value>(
+  schema: z.ZodType<Value>,
+  value: unknown,
+  source: string,
+  place: number | string | undefined,
+): Value {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const [field] = issue?.path ?? [];
+  if (typeof field !== 'string') throw badInput(source, place, 'it is no JSON object');
+  const received = asObject(value)[field];
+  const problem = received === undefined ? 'is missing' : `cannot be ${shown(received)} (${issue?.message})`;
+  throw badInput(source, place, `"${field}" ${problem}`);
+}
+
+/** The members of a JSON object as they are written, so that no number is rounded. */
+export function memberTexts(object: string): Map<string, string> {
+  const members = new Map<string, string>();
+  walkJson<{ key?: string }>(
+    object,
+    {},
+    {
+      enter: (parent, key) => (parent.key === undefined ? { key: String(key) } : undefined),
+      leave({ key }, { start, end }) {
+        if (key !== undefined) members.set(key, object.slice(start, end));
+      },
+    },
+  );
+  return members;
+}
+
+/** Undefined for text that is no JSON. */
+export function tryParse(text: string): unknown {
+  return attempt(() => JSON.parse(text));
+}
+
+function shown(value: unknown): string {
+  if (typeof value !== 'object' || value === null) return excerpt(JSON.stringify(value), 60);
+  return Array.isArray(value) ? 'this array' : 'this object';
+}

@@ -1,0 +1,111 @@
+import { z } from 'zod';
+import { asObject } from '../../../text/json.js';
+import { MASK } from '../../../model/masks.js';
+import type { Input } from '../input.js';
+import type { ImportRecord } from '../records.js';
+import type { TextLine } from '../text-lines.js';
+import { memberTexts, tryParse, validated } from './fields.js';
+import { Log } from './log.js';
+import type { LogConnection, LogFrame } from './log-connection.js';
+import { Sequence } from './sequence.js';
+import { readTextLog } from './text-log.js';
+
+const REDACTED = '[REDACTED]';
+const ZONED_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)$/;
+const SENDERS = { c2s: 'client', s2c: 'server', stderr: 'stderr' } as const;
+
+const entrySchema = z.object({
+  session_id: z.string(),
+  server_label: z.string().optional(),
+  seq: z.int().nonnegative(),
+  ts: z.string().refine((stamp) => ZONED_TIME.test(stamp) && !Number.isNaN(Date.parse(stamp)), 'not an RFC 3339 time'),
+  direction: z.enum(['c2s', 's2c', 'stderr', 'meta']),
+  raw: z.unknown().optional(),
+  text: z.string().optional(),
+  conn_id: z.string().optional(),
+  status: z.int().optional(),
+  truncated: z.boolean().optional(),
+  redacted: z.boolean().optional(),
+  batch: z.boolean().optional(),
+});
+type Entry = z.infer<typeof entrySchema>;
+
+const metaSchema = z.object({ command: z.array(z.string()).nullish(), cwd: z.string().optional() });
+
+/** One process of mcpsnoop's. Over HTTP it carries several clients, each of which numbers its own requests. */
+interface Capture {
+  sequence: Sequence;
+  hasFirstEntry: boolean;
+  connections: Map<string | undefined, LogConnection>;
+}
+
+export function read(input: Input): AsyncIterable<ImportRecord> {
+  const log = new Log('mcpsnoop', 'mcp');
+  const latest = new Map<string, Capture>();
+  const captures: Capture[] = [];
+
+  function connectionOf({ session_id, seq, conn_id, server_label }: Entry, at: number): LogConnection {
+    let capture = latest.get(session_id);
+    if (!capture || (seq === 1 && capture.hasFirstEntry)) {
+      capture = { sequence: new Sequence(), hasFirstEntry: false, connections: new Map() };
+      latest.set(session_id, capture);
+      captures.push(capture);
+    }
+    capture.sequence.add(seq);
+    capture.hasFirstEntry ||= seq === 1;
+    const connection = capture.connections.get(conn_id) ?? log.connect({ name: server_label, at });
+    capture.connections.set(conn_id, connection);
+    return connection;
+  }
+
+  function readLine({ text, number }: TextLine): boolean {
+    const value = asObject(tryParse(text.trim()));
+    if (!('session_id' in value && 'direction' in value)) return false;
+    const entry = validated(entrySchema, value, input.name, number);
+    const at = timeOf(entry.ts);
+    const connection = connectionOf(entry, at);
+    if (entry.direction === 'meta') {
+      connection.describe(metaSchema.safeParse(entry.raw).data ?? {});
+    } else {
+      connection.add({ at, from: SENDERS[entry.direction], ...contentOf(entry, text) });
+      if (entry.redacted && hidesItsShape(entry.raw)) connection.lose('mcpsnoop redacted a whole part of a frame');
+    }
+    return true;
+  }
+
+  function finish(): void {
+    for (const { sequence, connections } of captures)
+      for (const connection of connections.values()) if (sequence.loss) connection.lose(sequence.loss);
+  }
+
+  const marker = /"(?:session_id|server_label|direction)"\s{0,200}:|^\s*\{"s/;
+  return readTextLog(input, { log, marker, lineStart: /^\s*\{/, readLine, finish });
+}
+
+function contentOf(entry: Entry, json: string): Omit<LogFrame, 'at' | 'from'> {
+  const { raw, text = '', redacted, truncated, batch, status } = entry;
+  const line = raw === undefined ? text : (memberTexts(json).get('raw') ?? '');
+  return {
+    // Without the flag, that text is what a peer sent.
+    line: redacted ? line.replaceAll(REDACTED, MASK) : line,
+    masked: redacted,
+    cut: truncated,
+    http: status === undefined ? undefined : { status },
+    note: batch ? 'one element of a batch' : undefined,
+  };
+}
+
+/** A masked value leaves one comparison open; a masked method or body would read as if nothing had been called. */
+function hidesItsShape(raw: unknown): boolean {
+  const { id, method, params, result } = asObject(raw);
+  const { content, isError } = asObject(result);
+  return [raw, id, method, params, result, content, isError].some(
+    (part) => typeof part === 'string' && part.includes(REDACTED),
+  );
+}
+
+/** `Date.parse` drops what is below a millisecond. */
+function timeOf(stamp: string): number {
+  const [, fraction = ''] = /\.\d{3}(\d+)/.exec(stamp) ?? [];
+  return Date.parse(stamp) + Number(`0.${fraction}`);
+}

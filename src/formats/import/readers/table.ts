@@ -1,0 +1,100 @@
+import { TapsError } from '../../../text/errors.js';
+import type { Input } from '../input.js';
+import type { ImportRecord } from '../records.js';
+import { headText } from '../text-lines.js';
+import { withoutPasteMarks } from './pasted-text.js';
+
+/** `zone` is a name that luxon knows. */
+export type Reader = (input: Input, zone: string | undefined) => AsyncIterable<ImportRecord>;
+
+interface Format {
+  title: string;
+  /** All of them are in the start of such a file. The format whose first sign comes first has it. */
+  signs: [RegExp, ...RegExp[]];
+  /** Its writer adds to it without saying when a connection is over. */
+  grows: boolean;
+  load(): Promise<{ read: Reader }>;
+}
+
+export const ZED_START = /^[ \t]*\[\s{0,200}\{/m;
+export const ACP_DEVTOOLS_START = /^[ \t]*\{\s{0,200}"(?:version|exportedAt|tool|session|messages)"\s{0,200}:/m;
+
+export const FORMATS = {
+  interchange: {
+    title: 'an agent-taps export',
+    signs: [/^[^\S\r\n]*\{(?=.*"type"\s{0,200}:\s{0,200}"recording")(?=.*"format")/m],
+    grows: false,
+    load: () => import('./interchange.js'),
+  },
+  database: {
+    title: 'an agent-taps database',
+    signs: [/^SQLite format 3\0/],
+    grows: false,
+    load: () => import('./database.js'),
+  },
+  jetbrains: {
+    title: "a JetBrains IDE's acp-transport.log",
+    signs: [/^[ \t]*\d{4}-\d\d-\d\d [\d:,]{12} \[ *\d+\] +\w+ - AcpTransport - (?:IN|OUT):/m],
+    grows: true,
+    load: () => import('./jetbrains.js'),
+  },
+  zed: {
+    title: `Zed's "Copy All Messages"`,
+    signs: [ZED_START, /"_direction"\s{0,200}:/],
+    grows: true,
+    load: () => import('./zed.js'),
+  },
+  'claude-desktop': {
+    title: "Claude Desktop's mcp-server-NAME.log or mcp.log",
+    signs: [
+      /^[ \t]*\d{4}-\d\d-\d\dT[\d:.]{8,18}Z \[.{1,200}\] (?:Initializing server|Message from (?:client|server):)/m,
+    ],
+    grows: true,
+    load: () => import('./claude-desktop.js'),
+  },
+  vscode: {
+    title: "VS Code's output of an MCP server",
+    signs: [
+      /^[ \t]*\d{4}-\d\d-\d\d [\d:.]{12} \[\w+\] (?:Connection state: |Starting server from \S+ extension host|\[(?:editor -> server|server -> editor|(?:Client|Server) Says)\])/m,
+    ],
+    grows: true,
+    load: () => import('./vscode.js'),
+  },
+  'acp-devtools': {
+    title: 'an acp-devtools export',
+    signs: [ACP_DEVTOOLS_START, /"exportedAt"\s{0,200}:\s{0,200}\d|"(?:editor-to-agent|agent-to-editor)"/],
+    grows: true,
+    load: () => import('./acp-devtools.js'),
+  },
+  mcpsnoop: {
+    title: "a session file of mcpsnoop's",
+    signs: [/^[ \t]*\{(?=.*"session_id")(?=.*"seq")(?=.*"direction")/m],
+    grows: true,
+    load: () => import('./mcpsnoop.js'),
+  },
+} satisfies Record<string, Format>;
+
+export type ImportFormat = keyof typeof FORMATS;
+
+export const IMPORT_FORMATS = Object.keys(FORMATS) as ImportFormat[];
+
+/** The first bytes of zip and gzip, in hexadecimal. */
+const ARCHIVE = /^(?:504b0304|1f8b)/;
+
+/** One log may quote another, so the earliest sign decides. */
+export function detectFormat(input: Input): ImportFormat {
+  if (input.head.length === 0 && input.hasJournal) return 'database';
+  const text = withoutPasteMarks(headText(input));
+  const found = IMPORT_FORMATS.flatMap((format) => {
+    const places = FORMATS[format].signs.map((sign) => text.search(sign));
+    return places.includes(-1) ? [] : { format, place: places[0] ?? 0 };
+  });
+  const [first] = found.toSorted((one, other) => one.place - other.place);
+  if (first) return first.format;
+
+  let problem = 'is in no format that we know';
+  if (text.trim() === '') problem = 'is empty';
+  else if (ARCHIVE.test(input.head.toString('hex', 0, 4))) problem = 'is an archive: unpack it, and import the log';
+  const known = IMPORT_FORMATS.map((format) => `\n  ${format.padEnd(16)}${FORMATS[format].title}`).join('');
+  throw new TapsError('NOT_A_RECORDING', `${input.name} ${problem}. The formats are:${known}`);
+}

@@ -1,0 +1,59 @@
+import type { IncomingMessage } from 'node:http';
+import { messageOf } from '../../text/errors.js';
+import { BoundedBytes } from './bounded-bytes.js';
+import { Decoder } from './decoder.js';
+import { EventStreamParser, type ServerEvent, withoutBom } from './event-stream.js';
+import { isCompressed } from './headers.js';
+
+export interface BodyListener {
+  /** If given, the body is read as an event stream. */
+  event?(event: ServerEvent): void;
+  /** The body, or what an event stream left unfinished. `whole` is false if it broke off. */
+  end(rest: Buffer, whole: boolean): void;
+  undecodable(reason: string): void;
+}
+
+/** Reads a body as its receiver will, from the chunks that pass. */
+export class BodyReader {
+  readonly #listener: BodyListener;
+  readonly #decoder: Decoder | undefined;
+  readonly #events: EventStreamParser | undefined;
+  readonly #body = new BoundedBytes();
+  /** Where the length is known, the receiver acts on the last chunk, with no wait for an end. */
+  #remaining: number;
+  #state: 'reading' | 'undecodable' | 'ended' = 'reading';
+
+  constructor(message: IncomingMessage, listener: BodyListener) {
+    this.#listener = listener;
+    this.#decoder = isCompressed(message) ? new Decoder(message.headers['content-encoding'] ?? '') : undefined;
+    this.#events = listener.event && new EventStreamParser(listener.event);
+    this.#remaining = Number(message.headers['content-length'] ?? Number.POSITIVE_INFINITY);
+  }
+
+  /** Once this resolves, the listener has had all that the chunk completes. */
+  async push(chunk: Buffer): Promise<void> {
+    if (!this.#decoder) this.#take(chunk);
+    else if (this.#state === 'reading' && !this.#body.isFull) {
+      try {
+        await this.#decoder.decode(chunk, (plain) => this.#take(plain));
+      } catch (error) {
+        this.#state = 'undecodable';
+        this.#listener.undecodable(`a compressed body could not be read: ${messageOf(error)}`);
+      }
+    }
+    this.#remaining -= chunk.length;
+    if (this.#remaining === 0) this.end(true);
+  }
+
+  end(whole: boolean): void {
+    if (this.#state === 'ended') return;
+    this.#state = 'ended';
+    this.#decoder?.close();
+    this.#listener.end(this.#events?.rest() ?? withoutBom(this.#body.take()), whole);
+  }
+
+  #take(plain: Buffer): void {
+    if (this.#events) this.#events.push(plain);
+    else this.#body.add(plain);
+  }
+}

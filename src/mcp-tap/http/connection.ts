@@ -1,0 +1,93 @@
+import { Pairing } from '../../protocol/exchanges.js';
+import { MAX_FRAME_BYTES } from '../../protocol/frame.js';
+import type { HttpDetails } from '../../protocol/http.js';
+import { parseIfPossible } from '../../text/json-walk.js';
+import { credentialsInCommand, credentialsInTable } from '../../store/masking/credentials.js';
+import { maskHttp } from '../../store/masking/http.js';
+import { isTellingName } from '../../store/masking/names.js';
+import type { Recorder } from '../../shim/recorder.js';
+import type { Account, Side } from './account.js';
+
+const [LF, CR, SPACE] = [0x0a, 0x0d, 0x20];
+
+/** The recording of one HTTP session, or of the traffic that has none. */
+export class HttpConnection {
+  readonly recorder: Recorder;
+  /** How many HTTP requests are under way. */
+  active = 0;
+  readonly mask: boolean;
+  /** Tells which HTTP requests are still owed an answer, by the rule that readers will use. */
+  readonly #pairing = new Pairing('mcp');
+  /** For HTTP requests that are over and still owed an answer, what to say if none comes. Null to say nothing. */
+  readonly #lastWords = new Map<number, Account | null>();
+  readonly #credentials = new Set<string>();
+  #requests = 0;
+
+  constructor(recorder: Recorder, mask: boolean) {
+    this.recorder = recorder;
+    this.mask = mask;
+  }
+
+  nextRequest(): number {
+    return ++this.#requests;
+  }
+
+  /** Records a message. Returns whether readers will be able to read it. */
+  add(from: Side, body: Buffer, details: HttpDetails, unterminated = false): boolean {
+    const { line, folded } = asOneLine(body);
+    const http = folded ? { ...details, folded } : details;
+    this.#noteCredentials(details);
+    // A token comes with every request, so it is kept out of the journal as well.
+    this.recorder.httpFrame(from === 'client' ? 0 : 1, line, {
+      http: this.mask ? maskHttp(http) : http,
+      unterminated,
+    });
+    if (line.length > MAX_FRAME_BYTES) return false;
+    const frame = { number: 0, connection: '', at: 0, from, line: line.toString(), masked: false, cut: false };
+    return !this.#pairing.add({ ...frame, unterminated, http }).unreadable;
+  }
+
+  #noteCredentials({ headers = {}, path = '' }: HttpDetails): void {
+    const telling = Object.entries(headers).filter(([name]) => isTellingName(name));
+    const values = [...credentialsInTable(telling), ...credentialsInCommand([path])];
+    this.recorder.noteCredentials(values.filter((value) => !this.#credentials.has(value)));
+    for (const value of values) this.#credentials.add(value);
+  }
+
+  describe({ from, event, line }: Account, details: HttpDetails): void {
+    this.add(from, Buffer.from(line.replace(/\s*[\r\n]\s*/g, ' ').trim()), { ...details, event });
+  }
+
+  isOwed(request: number): boolean {
+    return this.#pairing.awaitedIn(request).length > 0;
+  }
+
+  leaveOpen(request: number, lastWord: Account | null): void {
+    this.#lastWords.set(request, lastWord);
+  }
+
+  /** No more answers can come. */
+  abandon(account: Account): void {
+    for (const request of this.#pairing.owedRequests()) {
+      const lastWord = this.#lastWords.get(request);
+      if (lastWord !== null) this.describe(lastWord ?? account, { request, method: 'POST' });
+      this.#lastWords.set(request, null);
+    }
+  }
+}
+
+/** A frame is one line. In JSON a line break means what a space does; anything else must not become JSON by it. */
+function asOneLine(body: Buffer): { line: Buffer; folded: boolean } {
+  const line = body.at(-1) === LF ? body.subarray(0, -1) : body;
+  if (!line.includes(LF)) return { line, folded: false };
+  const isJson = line.length <= MAX_FRAME_BYTES && parseIfPossible(line.toString('latin1')) !== undefined;
+  // Byte by byte, since a replacement in a text keeps a record of every match.
+  const joined = Buffer.allocUnsafe(line.length);
+  let length = 0;
+  for (let index = 0; index < line.length; index++) {
+    const byte = line[index] ?? 0;
+    if (byte === LF) joined[length++] = isJson ? SPACE : CR;
+    else if (!(isJson && byte === CR && line[index + 1] === LF)) joined[length++] = byte;
+  }
+  return { line: joined.subarray(0, length), folded: true };
+}

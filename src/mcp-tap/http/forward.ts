@@ -1,0 +1,148 @@
+import { once } from 'node:events';
+import type { ClientRequest, IncomingMessage, ServerResponse } from 'node:http';
+import { codeOf, messageOf } from '../../text/errors.js';
+import type { Connections } from './connections.js';
+import { endToEndHeaders, withHeader } from './headers.js';
+import { RequestLog } from './request-log.js';
+import { ResponseLog } from './response-log.js';
+import { chunksOf, firstOf, write } from './streams.js';
+import type { Upstream } from './upstream.js';
+
+/**
+ * A client acts on a failing status at once, so the failure must be on record by then, with its request and its reason.
+ * The status waits for those, within these bounds.
+ */
+const FAILURE_WAIT_MS = 1000;
+const FAILURE_WAIT_BYTES = 1024 * 1024;
+
+/** Carries one HTTP request and its response. Each message is in the journal before its last byte is forwarded. */
+export class Forwarding {
+  readonly #request: IncomingMessage;
+  readonly #response: ServerResponse;
+  readonly #upstream: Upstream;
+  readonly #outgoing: ClientRequest;
+  readonly #log: ResponseLog;
+  readonly #uploaded: Promise<void>;
+
+  constructor(request: IncomingMessage, response: ServerResponse, upstream: Upstream, connections: Connections) {
+    const requestLog = new RequestLog(request, upstream, connections);
+    this.#request = request;
+    this.#response = response;
+    this.#upstream = upstream;
+    this.#outgoing = upstream.send(request).on('error', () => {});
+    this.#log = new ResponseLog(requestLog, upstream, connections);
+    this.#uploaded = this.#upload(requestLog);
+  }
+
+  async run(): Promise<void> {
+    const closed = firstOf(this.#response, ['close']).then(() => this.#passDisconnect());
+    try {
+      await this.#download();
+    } catch {
+      // Node refuses to send some heads that it accepts.
+      this.#log.fail('the response could not be passed on');
+      this.#response.destroy();
+      this.#outgoing.destroy();
+    }
+    await Promise.all([this.#uploaded, closed]);
+    this.#log.close();
+  }
+
+  async #upload(log: RequestLog): Promise<void> {
+    const request = this.#request;
+    const reader = log.readBody();
+    // Once a request has its response, Node no longer tells it that its socket has closed.
+    const { socket } = request;
+    const abort = (): void => void request.destroy();
+    socket.on('close', abort);
+    for await (const chunk of chunksOf(request)) {
+      await reader.push(chunk);
+      await write(this.#outgoing, chunk);
+    }
+    socket.off('close', abort);
+    reader.end(request.complete);
+    if (request.complete) this.#outgoing.end();
+    else this.#outgoing.destroy();
+  }
+
+  async #passDisconnect(): Promise<void> {
+    if (this.#response.writableEnded) return;
+    await this.#uploadedOr(AbortSignal.timeout(FAILURE_WAIT_MS));
+    this.#log.clientLeft();
+    this.#outgoing.destroy();
+  }
+
+  async #download(): Promise<void> {
+    let incoming: IncomingMessage;
+    try {
+      [incoming] = (await once(this.#outgoing, 'response')) as [IncomingMessage];
+    } catch (error) {
+      return this.#reportUnreachable(error);
+    }
+    const { statusCode = 0 } = incoming;
+    await (statusCode < 300 ? this.#passSuccess(incoming) : this.#passRefusal(incoming));
+    if (incoming.complete) this.#response.end();
+    // The client sees the same break, after all that came before it.
+    else this.#response.socket?.destroySoon();
+    if (statusCode >= 300 && !this.#outgoing.writableEnded) this.#outgoing.destroy();
+  }
+
+  async #passSuccess(incoming: IncomingMessage): Promise<void> {
+    const reader = this.#log.readSuccess(incoming);
+    const { rewriter } = this.#log;
+    // With no body, the head is all that the client waits for.
+    if (incoming.headers['content-length'] === '0' || incoming.statusCode === 204) reader.end(true);
+    this.#sendHead(incoming);
+    for await (const chunk of chunksOf(incoming)) {
+      const forwarded = rewriter?.push(chunk) ?? chunk;
+      await reader.push(chunk);
+      await write(this.#response, forwarded);
+    }
+    reader.end(incoming.complete);
+    if (rewriter) await write(this.#response, rewriter.rest());
+  }
+
+  async #passRefusal(incoming: IncomingMessage): Promise<void> {
+    const patience = AbortSignal.timeout(FAILURE_WAIT_MS);
+    const start: Buffer[] = [];
+    let size = 0;
+    for await (const chunk of chunksOf(incoming, patience)) {
+      start.push(chunk);
+      size += chunk.length;
+      if (size > FAILURE_WAIT_BYTES || patience.aborted) break;
+    }
+    await this.#uploadedOr(patience);
+    await this.#log.readRefusal(incoming, start);
+    this.#sendHead(incoming);
+    await write(this.#response, Buffer.concat(start));
+    for await (const chunk of chunksOf(incoming)) await write(this.#response, chunk);
+  }
+
+  async #reportUnreachable(error: unknown): Promise<void> {
+    await this.#uploadedOr(AbortSignal.timeout(FAILURE_WAIT_MS));
+    if (this.#response.destroyed) return;
+    const reason = `the server did not answer: ${messageOf(error) || codeOf(error)}`;
+    this.#log.fail(`HTTP 502 Bad Gateway: ${reason}`, 502);
+    sendOwnResponse(this.#response, 502, reason);
+  }
+
+  #sendHead(incoming: IncomingMessage): void {
+    const { statusCode = 0, statusMessage, headers: named } = incoming;
+    let headers = endToEndHeaders(incoming);
+    const location = named.location && this.#upstream.follow(named.location, this.#request)?.forClient;
+    if (location) headers = withHeader(headers, 'location', location);
+    if (this.#log.rewriter) headers = withHeader(headers, 'content-length', undefined);
+    this.#response.sendDate = false;
+    // An empty write sends the head at once. `flushHeaders` would encode its bytes above 127 anew.
+    this.#response.writeHead(statusCode, statusMessage, headers.flat()).write('', 'latin1');
+  }
+
+  async #uploadedOr(patience: AbortSignal): Promise<void> {
+    if (!patience.aborted) await Promise.race([this.#uploaded, once(patience, 'abort')]);
+  }
+}
+
+export function sendOwnResponse(response: ServerResponse, status: number, reason: string): void {
+  response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8', 'X-Content-Type-Options': 'nosniff' });
+  response.end(`mcp-tap: ${reason}\n`);
+}

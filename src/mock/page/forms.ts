@@ -1,0 +1,102 @@
+import { type Action, MODES } from '../state.js';
+
+export interface Field {
+  name: string;
+  label: string;
+  /** One line, unless given. `calls` is a choice among the session's tool calls. */
+  input?: 'lines' | 'calls' | 'calls or new' | string[];
+  hint?: string;
+  optional?: boolean;
+  /** Shares its row with its neighbour. */
+  half?: boolean;
+}
+
+interface Form {
+  tab: string;
+  submit: string;
+  fields: Field[];
+}
+
+const KINDS = ['other', 'read', 'edit', 'delete', 'move', 'search', 'execute', 'think', 'fetch', 'switch_mode'];
+const PATH: Field = { name: 'path', label: 'Path', hint: 'Absolute, or within the working folder' };
+
+export const FORMS: Record<Action, Form> = {
+  message: {
+    tab: 'Message',
+    submit: 'Send chunk',
+    fields: [{ name: 'text', label: 'Text', input: 'lines', hint: 'Markdown' }],
+  },
+  thought: { tab: 'Thought', submit: 'Send chunk', fields: [{ name: 'text', label: 'Text', input: 'lines' }] },
+  toolCall: {
+    tab: 'Tool call',
+    submit: 'Send tool call',
+    fields: [
+      { name: 'title', label: 'Title' },
+      { name: 'kind', label: 'Kind', input: KINDS, half: true },
+      { name: 'status', label: 'Status', input: ['pending', 'in_progress', 'completed', 'failed'], half: true },
+      { name: 'input', label: 'Input', input: 'lines', hint: 'JSON', optional: true },
+    ],
+  },
+  toolUpdate: {
+    tab: 'Update',
+    submit: 'Send update',
+    fields: [
+      { name: 'toolCallId', label: 'Tool call', input: 'calls', half: true },
+      { name: 'status', label: 'Status', input: ['completed', 'failed', 'in_progress', 'pending'], half: true },
+      { name: 'output', label: 'Output', input: 'lines', optional: true },
+    ],
+  },
+  diff: {
+    tab: 'Diff',
+    submit: 'Send diff',
+    fields: [
+      PATH,
+      { name: 'oldText', label: 'Old text', input: 'lines', hint: 'Empty for a new file', optional: true, half: true },
+      { name: 'newText', label: 'New text', input: 'lines', optional: true, half: true },
+    ],
+  },
+  plan: {
+    tab: 'Plan',
+    submit: 'Send plan',
+    fields: [
+      { name: 'steps', label: 'Steps', input: 'lines', hint: '[x] Done\n[>] Under way\nStill to do', optional: true },
+    ],
+  },
+  mode: { tab: 'Mode', submit: 'Change mode', fields: [{ name: 'mode', label: 'Mode', input: MODES }] },
+  permission: {
+    tab: 'Permission',
+    submit: 'Ask for permission',
+    fields: [
+      { name: 'toolCallId', label: 'Tool call', input: 'calls or new' },
+      { name: 'title', label: 'Title', hint: 'Needed for a new call', optional: true },
+    ],
+  },
+  read: {
+    tab: 'Read file',
+    submit: 'Read',
+    fields: [
+      PATH,
+      { name: 'line', label: 'First line', optional: true, half: true },
+      { name: 'limit', label: 'Number of lines', optional: true, half: true },
+    ],
+  },
+  write: {
+    tab: 'Write file',
+    submit: 'Write',
+    fields: [PATH, { name: 'content', label: 'Content', input: 'lines', optional: true }],
+  },
+  terminal: {
+    tab: 'Terminal',
+    submit: 'Run',
+    fields: [{ name: 'command', label: 'Command', hint: "A shell line, run in the session's working folder" }],
+  },
+  raw: {
+    tab: 'Raw',
+    submit: 'Send as it is',
+    fields: [
+      { name: 'method', label: 'Method', hint: 'session/update', half: true },
+      { name: 'kind', label: 'Kind', input: ['notification', 'request'], half: true },
+      { name: 'params', label: 'Params', input: 'lines', hint: 'JSON; sessionId is added', optional: true },
+    ],
+  },
+};

@@ -1,0 +1,83 @@
+import type { JSX } from 'preact';
+import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { Line, visible } from '../../viewer/page/text.js';
+import type { Row } from '../state.js';
+
+const NEAR_END_PX = 30;
+const TINTS = { waiting: 'warn', answered: 'good', error: 'bad' };
+
+/** Follows new traffic only while it is scrolled to the end. */
+export function TrafficList({ rows }: { rows: Row[] }): JSX.Element {
+  const scroller = useRef<HTMLDivElement>(null);
+  const following = useRef(true);
+  useLayoutEffect(() => {
+    if (following.current) scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
+  }, [rows]);
+  return (
+    <section class="traffic" aria-label="Traffic">
+      <div class="row heading">
+        <span class="time">Time</span>
+        <span class="from">From</span>
+        <span class="grow">Message</span>
+        <span class="answer">Answer</span>
+      </div>
+      <div
+        class="scroller"
+        ref={scroller}
+        onScroll={({ currentTarget: { scrollTop, clientHeight, scrollHeight } }) => {
+          following.current = scrollTop + clientHeight >= scrollHeight - NEAR_END_PX;
+        }}
+      >
+        {rows.map((row) => (
+          <TrafficRow key={row.number} row={row} />
+        ))}
+        {rows.length === 0 && <p class="empty">What the client and the agent say to each other appears here.</p>}
+      </div>
+    </section>
+  );
+}
+
+function TrafficRow({ row: { at, from, name, summary, body, answer } }: { row: Row }): JSX.Element {
+  const [open, setOpen] = useState(false);
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary class="row">
+        <span class="time">{new Date(at).toTimeString().slice(0, 8)}</span>
+        <span class={`from sender ${from}`}>{from}</span>
+        <span class="subject grow">
+          {from !== 'note' && (
+            <b class="clip">
+              <Line text={name} />
+            </b>
+          )}
+          <span class={from === 'note' ? 'clip grow warn' : 'clip grow muted'}>
+            <Line text={summary} />
+          </span>
+        </span>
+        {answer && (
+          <span class={`answer clip ${TINTS[answer.status]}`}>
+            <Line text={answer.status === 'waiting' ? 'waiting…' : answer.summary || '(empty)'} />
+          </span>
+        )}
+      </summary>
+      {open && answer?.text && <pre class="text">{visible(answer.text)}</pre>}
+      {open && [body, answer?.body].map((text, index) => text && <pre key={index}>{visible(indented(text))}</pre>)}
+    </details>
+  );
+}
+
+/** Breaks JSON into lines without parsing it, so that large integers stay exact and a shortened body still reads. */
+function indented(json: string): string {
+  if (!/^\s*[[{]/.test(json)) return json;
+  let depth = 0;
+  const newLine = (): string => `\n${'  '.repeat(Math.min(Math.max(depth, 0), 20))}`;
+  return json.replace(/"(?:[^"\\]|\\.)*"?|\{\}|\[\]|[{}[\],:]|\s+/g, (token) => {
+    if (token === '{' || token === '[') depth++;
+    if (token === '}' || token === ']') {
+      depth--;
+      return newLine() + token;
+    }
+    if (token === ':') return ': ';
+    return /^[{[,]$/.test(token) ? token + newLine() : token.trim();
+  });
+}

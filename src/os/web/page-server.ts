@@ -1,0 +1,130 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo, Socket } from 'node:net';
+import { codeOf, messageOf, TapsError } from '../../text/errors.js';
+import { parseJson, stringifyJson } from '../../text/json.js';
+import { type Address, ANY_LOOPBACK_PORT } from './address.js';
+import { ANOTHER_USER, type Refusal, refusalOf, SPENT_CODE } from './guard.js';
+import { builtPage } from './page-html.js';
+import { isFromAnotherUser } from './socket-owner.js';
+
+/** Where a page is served, and to whom. */
+export interface Access {
+  listen?: Address;
+  /** The token is enough, whichever user of the machine brings it. */
+  anyUser?: boolean;
+}
+
+export interface PageServerOptions extends Access {
+  /** The source folder whose `page/main.tsx` is served. */
+  page: string;
+  /** Each answers `POST /api/<name>`, JSON to JSON. `signal` aborts when the page no longer waits. */
+  routes: Record<string, (body: unknown, signal: AbortSignal) => unknown>;
+  /** Called for each page that listens for events. Returns what to do when that page has gone. */
+  onListener?: (send: (event: unknown) => void) => () => void;
+}
+
+export interface PageServer {
+  /** With the token. */
+  url: string;
+  /** For a browser's command line. It has no token, and leads to `url` once. */
+  oneTimeUrl: string;
+  close(): Promise<void>;
+}
+
+const MAX_BODY_BYTES = 128 * 1024 * 1024;
+
+/** Serves one page and its routes on loopback, to our own user with the token. It resolves once it listens. */
+export async function servePage(options: PageServerOptions): Promise<PageServer> {
+  const { host, port } = options.listen ?? ANY_LOOPBACK_PORT;
+  const token = randomBytes(16).toString('hex');
+  const code = randomBytes(16).toString('hex');
+  let isCodeSpent = false;
+  const { opening, closing, policy } = builtPage(options.page, "'self'");
+  const routes = new Map(Object.entries(options.routes).map(([name, route]) => [`POST /api/${name}`, route]));
+
+  const strangers = new WeakMap<Socket, Promise<boolean>>();
+  const refusalOfUser = async (socket: Socket): Promise<Refusal | undefined> => {
+    if (options.anyUser) return undefined;
+    if (!strangers.has(socket)) strangers.set(socket, isFromAnotherUser(socket));
+    return (await strangers.get(socket)) ? ANOTHER_USER : undefined;
+  };
+
+  const server = createServer(async (request, response) => {
+    const start = (status: number, type: string): ServerResponse =>
+      response.writeHead(status, {
+        'content-type': `${type}; charset=utf-8`,
+        'content-security-policy': `${policy}; frame-ancestors 'none'`,
+        'cache-control': 'no-store',
+        'cross-origin-resource-policy': 'same-origin',
+        'referrer-policy': 'no-referrer',
+        'x-content-type-options': 'nosniff',
+      });
+    const [path, query] = (request.url ?? '').split('?');
+    const target = `${request.method} ${path}`;
+    const route = routes.get(target);
+    const bringsCode = target === 'GET /open';
+    const given = new URLSearchParams(query).get(bringsCode ? 'code' : 'token');
+    // Another user who is quicker than the browser is refused, and does not spend the code.
+    const refusal =
+      refusalOf(request.headers, given, bringsCode ? code : token) ??
+      (await refusalOfUser(request.socket)) ??
+      (bringsCode && isCodeSpent ? SPENT_CODE : undefined);
+    // A page that left meanwhile would never be heard to close.
+    if (request.socket.destroyed) return;
+
+    if (refusal) start(refusal.status, 'text/plain').end(refusal.reason);
+    else if (bringsCode) {
+      isCodeSpent = true;
+      response.setHeader('location', `/?token=${token}`);
+      start(303, 'text/plain').end();
+    } else if (target === 'GET /') start(200, 'text/html').end(opening + closing);
+    else if (target === 'GET /events' && options.onListener) {
+      start(200, 'text/event-stream').write('retry: 1000\n\n');
+      const leave = options.onListener((event) => response.write(`data: ${stringifyJson(event)}\n\n`));
+      response.once('close', leave);
+    } else if (route) {
+      const left = new AbortController();
+      response.once('close', () => left.abort());
+      readBody(request)
+        .then(async (body) => stringifyJson((await route(body, left.signal)) ?? null))
+        .then(
+          (json) => start(200, 'application/json').end(json),
+          (error) => start(error instanceof TapsError ? 400 : 500, 'text/plain').end(messageOf(error)),
+        );
+    } else start(404, 'text/plain').end('There is nothing here.');
+  });
+
+  try {
+    await once(server.listen(port, host === '[::1]' ? '::1' : '127.0.0.1'), 'listening');
+  } catch (error) {
+    const cause = codeOf(error) === 'EADDRINUSE' ? 'the port is in use' : messageOf(error);
+    throw new TapsError('USAGE', `Cannot listen on ${host}:${port}: ${cause}.`);
+  }
+  const origin = `http://${host}:${(server.address() as AddressInfo).port}`;
+  return {
+    url: `${origin}/?token=${token}`,
+    oneTimeUrl: `${origin}/open?code=${code}`,
+    async close() {
+      const closed = once(server.close(), 'close');
+      server.closeAllConnections();
+      await closed;
+    },
+  };
+}
+
+async function readBody(request: IncomingMessage): Promise<unknown> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request as AsyncIterable<Buffer>) {
+    size += chunk.length;
+    if (size <= MAX_BODY_BYTES) chunks.push(chunk);
+  }
+  if (size > MAX_BODY_BYTES) throw new TapsError('USAGE', 'The request is larger than 128 MiB.');
+  try {
+    return parseJson(Buffer.concat(chunks).toString());
+  } catch {
+    throw new TapsError('USAGE', 'The request is no JSON.');
+  }
+}

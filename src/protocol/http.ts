@@ -1,0 +1,57 @@
+import type { Frame } from './frame.js';
+import { asObject, isObject, type JsonObject } from '../text/json.js';
+import { parseIfPossible } from '../text/json-walk.js';
+
+/** What happened, in a frame that holds no message and only describes HTTP. */
+export type HttpEvent =
+  /** A request with no message in it, such as the GET that opens a stream. */
+  | 'request'
+  /** A legacy SSE server named the address for its client's messages. */
+  | 'endpoint'
+  /** The client was told to repeat its request at another address. */
+  | 'redirect'
+  /** A stream broke off, and what it owed may still come on another. */
+  | 'interruption'
+  /** The client gave up on what the HTTP request was still owed. */
+  | 'cancellation'
+  /** What the HTTP request was still owed will not come. */
+  | 'failure';
+
+/** What the HTTP tap puts in `Frame.http`. An imported frame may have any object there. */
+export type HttpDetails = {
+  /** The HTTP request that the frame travelled in or is about, counted from 1 within its connection. */
+  request: number;
+  method: string;
+  /** The request named no session, so other clients may be using the same ids. */
+  sessionless?: boolean;
+  event?: HttpEvent;
+  /** On the first frame of a request. */
+  path?: string;
+  status?: number;
+  /** On the first frame of a request, and of its response. */
+  headers?: Record<string, string>;
+  /** The `id` of an SSE event. */
+  eventId?: string;
+  /** The message had line breaks, and has a space in place of each. */
+  folded?: boolean;
+};
+
+/** Whether a frame's line is the tap's own account of HTTP, and nothing that either side wrote. */
+export function describesHttp({ http }: Pick<Frame, 'http'>): boolean {
+  return typeof http?.event === 'string';
+}
+
+export function httpRequestOf({ http }: Frame): number | undefined {
+  return typeof http?.request === 'number' ? http.request : undefined;
+}
+
+/** A POST without a session is answered in its own response, so its ids mean nothing outside it. */
+export function isSelfContained({ http }: Frame): boolean {
+  return http?.sessionless === true && http.method === 'POST';
+}
+
+/** The error that an HTTP failure stands for: the JSON-RPC error in its body, or else the frame's own words. */
+export function errorOfFailure({ line }: Frame): JsonObject {
+  const { jsonrpc, error } = asObject(parseIfPossible(line.slice(line.indexOf('{'))));
+  return jsonrpc !== undefined && isObject(error) ? error : { message: line };
+}
