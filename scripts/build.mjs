@@ -17,6 +17,7 @@ await build({
     'acp-tap': 'src/acp-tap/main.ts',
     'mcp-tap': 'src/mcp-tap/main.ts',
     'http-tap': 'src/shim/http/listener.ts',
+    'known-files': 'src/store/masking/known-files.ts',
     'ingest-worker': 'src/shim/ingest-worker.ts',
     'late-ingest': 'src/shim/late-ingest.ts',
   },

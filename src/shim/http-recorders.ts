@@ -1,6 +1,5 @@
 import { JOURNAL_FORMAT, type JournalHead } from '../store/journal-format.js';
 import { maskUrl } from '../store/masking/command-lines.js';
-import { credentialsInCommand } from '../store/masking/credentials.js';
 import { ownIdentity } from '../store/process-identity.js';
 import type { BackgroundIngest } from './background-ingest.js';
 import { Recorder } from './recorder.js';
@@ -29,7 +28,7 @@ export function httpRecorders(
       if (!reported) onFailure(error);
       reported = true;
     });
-    recorder.noteCredentials(credentialsInCommand([url.href]));
+    recorder.noteCredentials({ words: [url.href] });
     return recorder;
   };
 }

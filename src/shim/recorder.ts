@@ -1,12 +1,12 @@
 import { attempt } from '../model/errors.js';
 import { type HttpFrameRecord, type JournalHead, RecordKind, type StreamNumber } from '../store/journal-format.js';
 import { JournalWriter } from '../store/journal-writer.js';
-import { isInLabels } from '../store/masking/credentials.js';
-import { noteCredentials } from '../store/masking/known-files.js';
+import type * as knownFiles from '../store/masking/known-files.js';
 import type { BackgroundIngest } from './background-ingest.js';
 import { createClock } from './clock.js';
 import type { Exit } from './exit.js';
 import { newJournalKey } from './names.js';
+import { loadBundle } from './tap-command.js';
 
 const NOTHING = Buffer.alloc(0);
 /** Ingest takes a record in one piece, so a long message is spread over several. */
@@ -43,11 +43,12 @@ export class Recorder {
     return !this.#stopped;
   }
 
-  /** Has ingest mask these values wherever they are repeated. Only their fingerprints are written. */
-  noteCredentials(values: string[]): void {
-    const { mask, run, name, cwd } = this.#head;
-    const hidden = mask ? values.filter((value) => !isInLabels(value, [name, cwd ?? ''])) : [];
-    if (hidden.length > 0) this.#guarded(({ paths }) => noteCredentials(paths, run, hidden));
+  /** Has ingest mask the credentials among these values wherever they are repeated. Only their fingerprints are written. */
+  noteCredentials(given: knownFiles.GivenValues): void {
+    if (!this.#head.mask) return;
+    this.#guarded(({ paths }) =>
+      loadBundle<typeof knownFiles>('known-files').noteCredentials(paths, this.#head, given),
+    );
   }
 
   chunk(stream: StreamNumber, bytes: Buffer): void {

@@ -9,7 +9,9 @@ export interface CommandLine {
 }
 
 /** A file of `dist/bin`. This module runs from a folder beside it, or bundled within it. */
-export function bundledScript(name: 'acp-tap' | 'mcp-tap' | 'http-tap' | 'ingest-worker' | 'late-ingest'): string {
+export function bundledScript(
+  name: 'acp-tap' | 'mcp-tap' | 'http-tap' | 'ingest-worker' | 'late-ingest' | 'known-files',
+): string {
   return join(import.meta.dirname, '..', 'bin', `${name}.cjs`);
 }
 
@@ -46,4 +48,9 @@ export function tapFlags(protocol: Protocol, options: Omit<TapOptions, 'command'
   if (options.tapMcp) args.push('--tap-mcp');
   if (options.tapHttp) args.push('--tap-http');
   return args;
+}
+
+/** Code that few taps need is a bundle of its own, so that the others do not pay for it at their start. */
+export function loadBundle<Exports>(name: 'http-tap' | 'known-files'): Exports {
+  return process.getBuiltinModule('node:module').createRequire(import.meta.filename)(bundledScript(name));
 }

@@ -2,7 +2,6 @@ import { write, writeSync } from 'node:fs';
 import type { Protocol } from '../model/frame.js';
 import type { StreamNumber } from '../store/journal-format.js';
 import { maskCommand } from '../store/masking/command-lines.js';
-import { credentialsOfProcess } from '../store/masking/credentials.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { type Child, startChild } from './child.js';
 import { childStreams } from './child-streams.js';
@@ -14,6 +13,7 @@ import { headFromOptions } from './journal-head.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand } from './names.js';
 import { type HttpTapOptions, parseOptions, type RecordingOptions, type TapOptions, usage } from './options.js';
+import { OwnCredentials } from './own-credentials.js';
 import { ownLine, warnNotRecording } from './own-lines.js';
 import { Recorder } from './recorder.js';
 import { type Passage, Relay } from './relay.js';
@@ -28,6 +28,7 @@ export interface Setup {
   options: TapOptions;
   db: string;
   run: string;
+  maskedCommand: string[];
   recorder: Recorder;
   ingest: BackgroundIngest;
 }
@@ -75,11 +76,11 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const stdio = [...(pipes?.theirs ?? (['pipe', 'pipe', 'pipe'] as const)), ...extra];
   const child = startWithSignals(() => startChild(options.command, { env, stdio, windowsHide: true }, watchdog));
   const streams = childStreams(child.process, pipes);
-  // After the start of the child, which this would delay, and before anything that it prints is recorded.
-  recorder?.noteCredentials(credentialsOfProcess(options.command, process.env));
+  const credentials = setup && new OwnCredentials(setup.recorder, options.command, setup.maskedCommand);
 
   const plain = (stream: StreamNumber): Passage => ({
     chunk(bytes) {
+      credentials?.beforeRecording(bytes);
       recorder?.chunk(stream, bytes);
       if (stream === 1) kind.childWrote?.(bytes);
       return bytes;
@@ -140,7 +141,7 @@ function startRecording({ protocol, destination }: TapKind, options: TapOptions)
     const [db, run] = [place.db, head.run];
     const ingest = new BackgroundIngest(protocol, db, run, { forRelay: true });
     const recorder = new Recorder(ingest, head, (error) => warnNotRecording(protocol, db, error));
-    return { options, db, run, recorder, ingest };
+    return { options, db, run, maskedCommand: masked, recorder, ingest };
   } catch (error) {
     warnNotRecording(protocol, undefined, error);
     return undefined;

@@ -2,7 +2,6 @@ import { Pairing } from '../../model/exchanges.js';
 import { MAX_FRAME_BYTES } from '../../model/frame.js';
 import type { HttpDetails } from '../../model/http.js';
 import { parseIfPossible } from '../../model/json-walk.js';
-import { credentialsInCommand, credentialsInTable } from '../../store/masking/credentials.js';
 import { maskHttp } from '../../store/masking/http.js';
 import { isTellingName } from '../../store/masking/names.js';
 import type { Recorder } from '../recorder.js';
@@ -20,7 +19,8 @@ export class HttpConnection {
   readonly #pairing = new Pairing('mcp');
   /** For HTTP requests that are over and still owed an answer, what to say if none comes. Null to say nothing. */
   readonly #lastWords = new Map<number, Account | null>();
-  readonly #credentials = new Set<string>();
+  /** What the last request had that may hold credentials. The next one mostly has the same. */
+  #lastGiven = '';
   #requests = 0;
 
   constructor(recorder: Recorder, mask: boolean) {
@@ -48,10 +48,10 @@ export class HttpConnection {
   }
 
   #noteCredentials({ headers = {}, path = '' }: HttpDetails): void {
-    const telling = Object.entries(headers).filter(([name]) => isTellingName(name));
-    const values = [...credentialsInTable(telling), ...credentialsInCommand([path])];
-    this.recorder.noteCredentials(values.filter((value) => !this.#credentials.has(value)));
-    for (const value of values) this.#credentials.add(value);
+    const given = { words: [path], table: Object.entries(headers).filter(([name]) => isTellingName(name)) };
+    const text = JSON.stringify(given);
+    if (text !== this.#lastGiven && (path || given.table.length > 0)) this.recorder.noteCredentials(given);
+    if (path) this.#lastGiven = text;
   }
 
   describe({ from, event, line }: Account, details: HttpDetails): void {

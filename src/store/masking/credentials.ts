@@ -3,7 +3,7 @@ import { hasMask } from '../../model/masks.js';
 import { secretsInServerArgument } from './command-lines.js';
 import { KnownSecrets } from './known-secrets.js';
 import { withoutScheme } from './named-values.js';
-import { isCredential, isTellingName } from './names.js';
+import { isCredential } from './names.js';
 import type { Secret } from './secret.js';
 import { type Search, secretsInText } from './texts.js';
 
@@ -18,7 +18,7 @@ export function credentialsOf(secret: Secret, text: string): string[] {
   const whole = secret.value ?? text.slice(secret.start, secret.end);
   if (secret.isGuess || whole.length > MAX_LENGTH) return [];
   const value = whole.slice(withoutScheme({ ...secret, start: 0, end: whole.length }, whole).start).trim();
-  const inner = secret.kind === 'named value' ? secretsInText(value, INSIDE) : [];
+  const inner = secret.kind === 'named value' && /[\s:=@]/.test(value) ? secretsInText(value, INSIDE) : [];
   const isCookie = /cookie$/i.test(secret.setting ?? '');
   return [
     ...(secret.setting === undefined || isCredential(secret.setting, value) ? [value] : []),
@@ -31,13 +31,6 @@ export function credentialsInCommand(words: string[]): string[] {
   return words.flatMap((word, index) =>
     secretsInServerArgument(word, words[index - 1] ?? '').flatMap((secret) => credentialsOf(secret, word)),
   );
-}
-
-/** A whole environment has many opaque values, such as a commit's id, so here only a telling name counts. */
-export function credentialsOfProcess(command: string[], environment: NodeJS.ProcessEnv): string[] {
-  const variables = Object.keys(environment).map((name): [string, string] => [name, environment[name] ?? '']);
-  const telling = variables.filter(([name, value]) => isTellingName(name) || /:\/\/.*@/.test(value));
-  return [...credentialsInCommand(command), ...credentialsInTable(telling)];
 }
 
 /** Of variables or headers. */

@@ -1,26 +1,41 @@
 // While a tap lives, a file of its journal has the fingerprints of the credentials that were seen on its connection.
+import { createHash } from 'node:crypto';
 import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { attempt } from '../../model/errors.js';
 import { parseIfPossible } from '../../model/json-walk.js';
-import type { JournalPaths } from '../journal-format.js';
+import type { JournalHead, JournalPaths } from '../journal-format.js';
+import { credentialsInCommand, credentialsInTable, isInLabels } from './credentials.js';
 import { type Fingerprint, KnownSecrets } from './known-secrets.js';
+import { isTellingName } from './names.js';
 
 const SUFFIX = 'known';
 
 /** All taps of a run, and whoever ingests their journals, get the same fingerprints. */
 export function knownSecretsOfRun(run: string): KnownSecrets {
-  // A tap that has no credential never loads this module.
-  const { createHash } = process.getBuiltinModule('node:crypto');
   const digest = (value: string): string => createHash('sha256').update(`${run} ${value}`).digest('hex').slice(0, 16);
   return new KnownSecrets(digest, Number.parseInt(digest('').slice(0, 7), 16));
 }
 
-/** For a tap, which knows the credentials of its own command line, environment and requests. */
-export function noteCredentials(journal: JournalPaths, run: string, credentials: string[]): void {
+/** What a tap knows that may hold credentials, besides its traffic. */
+export interface GivenValues {
+  /** A command line, or an address as one word. */
+  words?: string[];
+  /** Variables or headers. */
+  table?: [name: string, value: string][];
+}
+
+/** A whole environment has many opaque values, such as a commit's id, so here only a telling name or a login counts. */
+export function noteCredentials(
+  journal: JournalPaths,
+  { run, name, cwd }: Pick<JournalHead, 'run' | 'name' | 'cwd'>,
+  { words = [], table = [] }: GivenValues,
+): void {
+  const telling = table.filter(([key, value]) => isTellingName(key) || /:\/\/.*@/.test(value));
+  const values = [...credentialsInCommand(words), ...credentialsInTable(telling)];
   const known = knownSecretsOfRun(run);
   saveFingerprints(
     journal,
-    credentials.flatMap((value) => known.learn(value)),
+    values.flatMap((value) => (isInLabels(value, [name, cwd ?? '']) ? [] : known.learn(value))),
   );
 }
 

@@ -1,0 +1,54 @@
+import { ANY_STEM, MIN_REPEATED_LENGTH } from '../store/masking/names.js';
+import type { Recorder } from './recorder.js';
+
+/** By then the child has started, and is mostly waiting for its client. */
+const DELAY_MS = 100;
+const MAX_SEARCHED_BYTES = 8192;
+
+/**
+ * Tells ingest of the credentials in a tap's own command line and environment. That takes about 10 ms, so it waits
+ * until the start is over, unless the child prints something before then that may be one of them.
+ */
+export class OwnCredentials {
+  #note: (() => void) | undefined;
+  /** Each stretch of a value that is long enough to be a credential. */
+  readonly #parts = new Set<string>();
+
+  constructor(recorder: Recorder, command: string[], maskedCommand: string[]) {
+    const table = Object.entries(process.env).filter(mayBeCredential) as [string, string][];
+    const values = [
+      ...table.map(([, value]) => value),
+      ...command.filter((word, index) => word !== maskedCommand[index]),
+    ];
+    if (values.length === 0) return;
+    for (const value of values) for (const part of partsOf(Buffer.from(value))) this.#parts.add(part);
+    this.#note = (): void => {
+      this.#note = undefined;
+      recorder.noteCredentials({ words: command, table });
+    };
+    setTimeout(() => this.#note?.(), DELAY_MS).unref();
+  }
+
+  /** To be called before a chunk is recorded. One that ends within a line may end within a credential. */
+  beforeRecording(chunk: Buffer): void {
+    if (!this.#note) return;
+    const isPlainToSee = chunk.length <= MAX_SEARCHED_BYTES && chunk.at(-1) === 0x0a;
+    if (!isPlainToSee || partsOf(chunk).some((part) => this.#parts.has(part))) this.#note();
+  }
+}
+
+function mayBeCredential([name, value = '']: [string, string | undefined]): boolean {
+  return (
+    value.length >= MIN_REPEATED_LENGTH &&
+    name !== 'PWD' &&
+    name !== 'OLDPWD' &&
+    (ANY_STEM.test(name) || /:\/\/.*@/.test(value))
+  );
+}
+
+function partsOf(bytes: Buffer): string[] {
+  const text = bytes.toString('latin1');
+  return Array.from({ length: text.length + 1 - MIN_REPEATED_LENGTH }, (_, at) =>
+    text.slice(at, at + MIN_REPEATED_LENGTH),
+  );
+}
