@@ -49,7 +49,8 @@ const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));
 /** Every file that a tap has loaded before it forwards its first byte. */
 const startUp = new Set(TAPS);
 for (const file of startUp)
-  for (const { target, isType, isLazy } of imports.get(file) ?? []) if (target && !isType && !isLazy) startUp.add(target);
+  for (const { target, isType, isLazy } of imports.get(file) ?? [])
+    if (target && !isType && !isLazy) startUp.add(target);
 
 /** @param {string} file @param {Import} one */
 function objection(file, { specifier, target, isType, isLazy }) {

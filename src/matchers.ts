@@ -1,5 +1,4 @@
 import type {} from 'expect';
-import { asObject, isObject } from './text/json.js';
 import type { NamePattern } from './query/call-filter.js';
 import type { CheckOptions } from './query/check/findings.js';
 import type { CallExpectation, Expectation } from './query/expect/expectation.js';
@@ -7,6 +6,7 @@ import type { Outcome } from './query/expect/judge.js';
 import { errorOf } from './query/expect/result.js';
 import { isCounted } from './query/expect/validate.js';
 import { type RunSource, runOf } from './query/run-source.js';
+import { asObject, isObject } from './text/json.js';
 
 /** What `expect(run)` gains. A tap or a recording can stand for its run. */
 export interface TapsMatchers<Result = void> {

@@ -1,4 +1,3 @@
-import { messageOf } from '../text/errors.js';
 import { ANY_LOOPBACK_PORT, parseUrl } from '../mcp-tap/http/addresses.js';
 import type { Listener } from '../mcp-tap/http/listener.js';
 import { httpRecorders } from '../mcp-tap/http-recorders.js';
@@ -6,6 +5,7 @@ import { loadListener } from '../mcp-tap/load-listener.js';
 import { nameFromUrl } from '../shim/names.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';
 import type { Setup } from '../shim/tap.js';
+import { messageOf } from '../text/errors.js';
 
 /** The HTTP taps of `--tap-http`: one for each name and address that the agent is given, for as long as it runs. */
 export class HttpTaps {

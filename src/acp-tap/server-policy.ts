@@ -1,7 +1,7 @@
-import { messageOf } from '../text/errors.js';
 import { thisMachine } from '../shim/machine.js';
 import { say } from '../shim/own-lines.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
+import { messageOf } from '../text/errors.js';
 import type { StdioEntry } from './tap-servers.js';
 
 /** False, with a warning, if the agent of these words judges the server by its command, which a tap would hide. */

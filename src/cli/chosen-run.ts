@@ -1,11 +1,11 @@
 import type { RunSummary } from '../protocol/frame.js';
-import { formatAge, printable } from '../text/text.js';
 import { Recording } from '../query/recording.js';
 import { Run } from '../query/run.js';
 import { RunView } from '../query/run-view.js';
 import { locateDatabase } from '../store/location.js';
 import { selectOverlappingRun, selectRun } from '../store/queries.js';
 import { read, readEach } from '../store/reader.js';
+import { formatAge, printable } from '../text/text.js';
 import { runNameOf } from './flags.js';
 import { paint, warn } from './output.js';
 

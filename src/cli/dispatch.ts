@@ -1,6 +1,6 @@
+import { packageVersion } from '../shim/version.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import { excerpt, printableLines } from '../text/text.js';
-import { packageVersion } from '../shim/version.js';
 import { findCommand } from './command-table.js';
 import { EXIT } from './exit-status.js';
 import { commandsStartingWith, overview, usageError } from './usage.js';

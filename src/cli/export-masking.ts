@@ -1,11 +1,11 @@
 // What the user wants removed from an export, and what the export says that it has masked.
 import { parseEnv } from 'node:util';
 import type { ExportOptions } from '../formats/export/export-options.js';
-import { TapsError } from '../text/errors.js';
 import { MASK } from '../model/masks.js';
-import { excerpt, plural } from '../text/text.js';
 import { readText } from '../query/data-file.js';
 import { isStandIn, isTellingName, MIN_REPEATED_LENGTH } from '../store/masking/names.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt, plural } from '../text/text.js';
 
 /** The values of a dotenv file. Those such as `true` or `3000` are everywhere, and are no secret unless named as one. */
 export function valuesOfDotenv(path: string): string[] {

@@ -1,7 +1,7 @@
 import type { InferredOptionTypes } from 'yargs';
 import { CALL_STATUSES, TOOL_KINDS, VERDICTS } from '../model/call.js';
-import { TapsError } from '../text/errors.js';
 import { type CallFilter, EVIDENCE } from '../query/call-filter.js';
+import { TapsError } from '../text/errors.js';
 import { choiceFlag, durationFlag, nameFlag, objectFlag, textFlag, wholeNumberFlag } from './command.js';
 
 export const DB_FLAG = { db: nameFlag('db', 'The database (default: TAPS_DB, else ~/.agent-taps/recordings.db)') };

@@ -1,11 +1,11 @@
-import { TapsError } from '../text/errors.js';
-import { type Connection, receivedBytes, rewrittenBytes, type Sender, sendersOf } from '../protocol/frame.js';
 import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
 import { connectionsNamed } from '../model/frame-filter.js';
-import { clockTime, excerpt, printable } from '../text/text.js';
+import { type Connection, receivedBytes, rewrittenBytes, type Sender, sendersOf } from '../protocol/frame.js';
 import { filterFrames } from '../query/frames.js';
 import type { Run } from '../query/run.js';
 import type { RunView } from '../query/run-view.js';
+import { TapsError } from '../text/errors.js';
+import { clockTime, excerpt, printable } from '../text/text.js';
 import { fit, onTerminal, row, type Style, warn, widthOf } from './output.js';
 
 const SENDER_STYLE: Record<Sender, Style> = { client: 'cyan', agent: 'magenta', server: 'green', stderr: 'yellow' };

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs';
-import { plural, printable } from '../text/text.js';
 import type { Outcome } from '../query/expect/judge.js';
 import type { JunitSuite } from '../query/junit.js';
 import { refuseToOverwriteDatabase } from '../store/database-files.js';
 import { locateDatabase } from '../store/location.js';
+import { plural, printable } from '../text/text.js';
 import { choiceFlag, nameFlag } from './command.js';
 import { JSON_FLAG } from './flags.js';
 import { jsonLine, paint, write, writeLines } from './output.js';

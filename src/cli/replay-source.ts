@@ -1,11 +1,11 @@
-import { TapsError } from '../text/errors.js';
 import type { RunSummary } from '../protocol/frame.js';
-import { excerpt, formatAge, plural, printableLines } from '../text/text.js';
 import { Recording } from '../query/recording.js';
 import { type Choice, chooseParty, type Party } from '../replay/choose.js';
 import type { RecordedRun } from '../replay/recorded.js';
 import type { Report } from '../replay/report.js';
 import { readRun, withImported } from '../replay/source.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt, formatAge, plural, printableLines } from '../text/text.js';
 import { chosenRun } from './chosen-run.js';
 import { nameFlag } from './command.js';
 import { EXIT } from './exit-status.js';

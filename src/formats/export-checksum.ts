@@ -1,5 +1,5 @@
-import { isObject } from '../text/json.js';
 import { checksumOf } from '../store/checksum.js';
+import { isObject } from '../text/json.js';
 import type { InterchangeLine, LineOf } from './interchange.js';
 
 /** The list is part of format 2. A field that is added later stays out of it, since older readers drop that field. */

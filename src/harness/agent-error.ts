@@ -1,6 +1,6 @@
+import type { Run } from '../query/run.js';
 import { type AgentErrorCode, TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
-import type { Run } from '../query/run.js';
 import type { AgentTurn } from './options.js';
 
 interface Evidence {

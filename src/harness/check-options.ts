@@ -1,5 +1,5 @@
-import { isObject } from '../text/json.js';
 import { badOptions, FLAG, NAME, oneOf, type Rule, validateOptions } from '../query/options.js';
+import { isObject } from '../text/json.js';
 import type { RunAgentOptions } from './options.js';
 
 const isText = (value: unknown): boolean => typeof value === 'string' && !value.includes('\0');

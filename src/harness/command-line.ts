@@ -1,8 +1,8 @@
 import { accessSync, constants, type Stats, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
+import { maskCommand } from '../store/masking/command-lines.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
-import { maskCommand } from '../store/masking/command-lines.js';
 import { AgentError } from './agent-error.js';
 
 const SEPARATOR = process.platform === 'win32' ? /[/\\]/ : /\//;

@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
-import { TapsError } from '../text/errors.js';
 import { startsMcpTap } from '../model/tap-words.js';
-import { excerpt, printable } from '../text/text.js';
 import { thisMachine } from '../shim/machine.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
 import { realPath } from '../store/location.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt, printable } from '../text/text.js';
 import { AgentError } from './agent-error.js';
 import { anchored, findProgram, statOf } from './command-line.js';
 import { expand, expandValues, expandWord, minimalEnvironment, type Variables } from './environment.js';

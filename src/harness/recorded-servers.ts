@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TapsError } from '../text/errors.js';
 import { foldRun, type RunModel } from '../model/run.js';
 import { RunView } from '../query/run-view.js';
 import type { Tap } from '../query/tap-process.js';
 import { read } from '../store/reader.js';
+import { TapsError } from '../text/errors.js';
 
 const POLL_MS = 50;
 /** An agent may well start a server only when it needs it. */

@@ -1,7 +1,7 @@
 import { structuredPatch } from 'diff';
-import { applyEdits, type Edit } from '../text/json-walk.js';
 import { MASK } from '../model/masks.js';
 import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
+import { applyEdits, type Edit } from '../text/json-walk.js';
 import type { Source } from './config-file.js';
 import { quote, textOf } from './layout.js';
 import type { Node } from './syntax/tree.js';

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
-import { TapsError } from '../text/errors.js';
 import { foldersUpFrom, type Machine } from '../shim/machine.js';
 import { realPath } from '../store/location.js';
+import { TapsError } from '../text/errors.js';
 import { type ConfigFile, readConfigFile } from './config-file.js';
 import { type Entry, entriesIn } from './entries.js';
 import { HOSTS, type Host, type Section, UNKNOWN_HOST } from './host-table.js';

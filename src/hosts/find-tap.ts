@@ -1,5 +1,5 @@
-import type { Protocol } from '../protocol/frame.js';
 import { startsMcpTap, TAP_LAUNCHER } from '../model/tap-words.js';
+import type { Protocol } from '../protocol/frame.js';
 import { parseOptions, type TapOptions } from '../shim/options.js';
 
 /** A tap in a command line, whoever wrote it there. */

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
-import { asArray, asObject, asString } from '../text/json.js';
 import type { Machine } from '../shim/machine.js';
 import { canUseLauncher } from '../shim/tap-command.js';
+import { asArray, asObject, asString } from '../text/json.js';
 import { type Entry, variablesOf } from './entries.js';
 import type { Config } from './find-configs.js';
 import { mayReplace } from './replace-file.js';

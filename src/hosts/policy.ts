@@ -1,9 +1,9 @@
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
-import { attempt } from '../text/errors.js';
-import { asObject } from '../text/json.js';
 import type { Machine } from '../shim/machine.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
 import { POLICIES } from '../shim/policy-table.js';
+import { attempt } from '../text/errors.js';
+import { asObject } from '../text/json.js';
 import { readConfigFile } from './config-file.js';
 import type { Entry } from './entries.js';
 import { type Config, findConfigs } from './find-configs.js';

@@ -11,8 +11,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { messageOf, TapsError } from '../text/errors.js';
 import { realPath } from '../store/location.js';
+import { messageOf, TapsError } from '../text/errors.js';
 import type { ConfigFile } from './config-file.js';
 
 /** A rename would get past a read-only mode, so the mode is looked at, also for root. */

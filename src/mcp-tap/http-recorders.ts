@@ -1,9 +1,8 @@
-import { JOURNAL_FORMAT, type JournalHead } from '../store/journal-format.js';
-import { maskUrl } from '../store/masking/command-lines.js';
-import { credentialsInCommand } from '../store/masking/credentials.js';
 import { ownIdentity } from '../os/process-identity.js';
 import type { BackgroundIngest } from '../shim/background-ingest.js';
 import { Recorder } from '../shim/recorder.js';
+import { JOURNAL_FORMAT, type JournalHead } from '../store/journal-format.js';
+import { maskUrl } from '../store/masking/command-lines.js';
 
 type Naming = Pick<JournalHead, 'run' | 'name' | 'nameGuessed' | 'parent' | 'mask'>;
 
@@ -29,7 +28,7 @@ export function httpRecorders(
       if (!reported) onFailure(error);
       reported = true;
     });
-    recorder.noteCredentials(credentialsInCommand([url.href]));
+    recorder.noteCredentials({ words: [url.href] });
     return recorder;
   };
 }

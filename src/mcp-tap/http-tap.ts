@@ -1,12 +1,12 @@
 import { BackgroundIngest } from '../shim/background-ingest.js';
 import { exitWithUsage } from '../shim/failed-start.js';
-import { ANY_LOOPBACK_PORT, parseListen, parseUpstream } from './http/addresses.js';
-import { httpRecorders } from './http-recorders.js';
 import { inheritedDestination } from '../shim/lineage.js';
-import { loadListener } from './load-listener.js';
 import { nameFromUrl, newRunName } from '../shim/names.js';
 import type { HttpTapOptions } from '../shim/options.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';
+import { ANY_LOOPBACK_PORT, parseListen, parseUpstream } from './http/addresses.js';
+import { httpRecorders } from './http-recorders.js';
+import { loadListener } from './load-listener.js';
 
 /** The whole life of `mcp-tap --url`. */
 export async function runHttpTap(options: HttpTapOptions): Promise<never> {

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { textOf } from '../model/call.js';
+import { ERROR } from '../protocol/error-codes.js';
+import type { Notification, Request } from '../protocol/message.js';
+import { offers, type Stage } from '../replay/agent/outlet.js';
+import type { Peer } from '../replay/peer.js';
+import { packageVersion } from '../shim/version.js';
 import { TapsError } from '../text/errors.js';
 import { asObject, asString } from '../text/json.js';
-import type { Notification, Request } from '../protocol/message.js';
 import { excerpt } from '../text/text.js';
-import { packageVersion } from '../shim/version.js';
-import { offers, type Stage } from '../replay/agent/outlet.js';
-import { ERROR } from '../protocol/error-codes.js';
-import type { Peer } from '../replay/peer.js';
 import { NEEDS, PERFORM } from './actions.js';
 import type { LoadedLog } from './log.js';
 import { MockSession } from './session.js';

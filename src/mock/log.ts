@@ -1,11 +1,11 @@
 import { basename } from 'node:path';
-import { TapsError } from '../text/errors.js';
 import { Recording } from '../query/recording.js';
 import { recordedAgent } from '../replay/agent/cutter.js';
 import type { RecordedSession } from '../replay/agent/scripts.js';
 import { partiesOf } from '../replay/choose.js';
 import type { RecordedRun } from '../replay/recorded.js';
 import { readRun, type Source, withImported } from '../replay/source.js';
+import { TapsError } from '../text/errors.js';
 import type { LogState } from './state.js';
 
 export interface LoadedLog {

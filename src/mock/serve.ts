@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
+import { type Access, type PageServer, servePage } from '../os/web/page-server.js';
 import { TapsError } from '../text/errors.js';
 import { asObject, asString, type JsonObject } from '../text/json.js';
-import { type Access, type PageServer, servePage } from '../os/web/page-server.js';
 import type { MockAgent } from './agent.js';
 import { loadLog } from './log.js';
 import { ACTIONS, type Fields, STOP_REASONS } from './state.js';

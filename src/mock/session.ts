@@ -1,10 +1,10 @@
-import type { JsonObject } from '../text/json.js';
+import { ERROR } from '../protocol/error-codes.js';
 import type { RequestId } from '../protocol/message.js';
 import { LiveSession } from '../replay/agent/live-session.js';
 import type { Stage } from '../replay/agent/outlet.js';
 import type { TurnScript } from '../replay/agent/scripts.js';
-import { ERROR } from '../protocol/error-codes.js';
 import type { Answer, Peer } from '../replay/peer.js';
+import type { JsonObject } from '../text/json.js';
 import { MODES, type SessionState } from './state.js';
 
 interface OpenTurn {

@@ -1,8 +1,8 @@
 import { describeError } from '../model/error-words.js';
 import { type Exchange, Pairing } from '../protocol/exchanges.js';
-import { asArray, asObject, asString, type JsonObject, stringifyJson } from '../text/json.js';
 import type { Response } from '../protocol/message.js';
 import { liveFrame } from '../replay/peer.js';
+import { asArray, asObject, asString, type JsonObject, stringifyJson } from '../text/json.js';
 import { MAX_ROWS, type Row } from './state.js';
 
 const SUMMARY_CHARACTERS = 300;

@@ -1,12 +1,12 @@
-import { sessionOf } from './acp/agent.js';
 import { REQUEST_CANCELLED } from '../protocol/acp-codes.js';
 import type { Exchange, PairedFrame, Step } from '../protocol/exchanges.js';
 import type { Frame, Protocol, Sender } from '../protocol/frame.js';
+import type { RequestId, Response } from '../protocol/message.js';
 import { asObject, asString, type JsonObject, spell } from '../text/json.js';
+import { utf8Length } from '../text/text.js';
+import { sessionOf } from './acp/agent.js';
 import { Rounds } from './mcp/rounds.js';
 import { problemOfToolResult } from './mcp/tool-result.js';
-import type { RequestId, Response } from '../protocol/message.js';
-import { utf8Length } from '../text/text.js';
 
 export const EXCHANGE_STATUSES = ['success', 'error', 'cancelled', 'pending', 'interim'] as const;
 

@@ -1,9 +1,9 @@
+import { type PairedFrame, RunPairing } from '../protocol/exchanges.js';
+import type { Connection, Frame } from '../protocol/frame.js';
 import { AgentFold, type GivenServer } from './acp/agent.js';
 import { Sessions } from './acp/sessions.js';
 import { Endings } from './endings.js';
 import { ExchangeLog, type ExchangeRecord } from './exchange-log.js';
-import { type PairedFrame, RunPairing } from '../protocol/exchanges.js';
-import type { Connection, Frame } from '../protocol/frame.js';
 import type { UnreportedRequest } from './join/editor.js';
 import type { CallEvidence } from './join/evidence.js';
 import { joinCalls } from './join/join.js';

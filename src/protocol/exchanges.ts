@@ -1,6 +1,6 @@
+import { canonicalJson } from '../text/json.js';
 import type { Connection, Frame, Protocol, Sender } from './frame.js';
 import { describesHttp, errorOfFailure, httpRequestOf, isSelfContained } from './http.js';
-import { canonicalJson } from '../text/json.js';
 import {
   asRequestId,
   type Message,

@@ -1,6 +1,6 @@
-import type { Frame } from './frame.js';
 import { asObject, isObject, type JsonObject } from '../text/json.js';
 import { parseIfPossible } from '../text/json-walk.js';
+import type { Frame } from './frame.js';
 
 /** What happened, in a frame that holds no message and only describes HTTP. */
 export type HttpEvent =

@@ -1,7 +1,7 @@
-import type { Frame } from './frame.js';
-import { describesHttp } from './http.js';
 import { asObject, isObject, type JsonObject, parseJson } from '../text/json.js';
 import { isTooComplex } from '../text/json-walk.js';
+import type { Frame } from './frame.js';
+import { describesHttp } from './http.js';
 
 export type RequestId = string | number | bigint | null;
 

@@ -1,11 +1,11 @@
 import type { Expectation } from './expect/expectation.js';
 
 export type { Basis, Call, CallStatus, Progress, Reported, Verdict } from '../model/call.js';
-export { AssertionFailedError, CannotTellError, type ErrorCode, TapsError } from '../text/errors.js';
 export type { ExchangeRecord as Exchange } from '../model/exchange-log.js';
-export type { Connection, Protocol, RunSummary, Sender } from '../protocol/frame.js';
 export type { DescribedFrame as Frame, FrameFilter } from '../model/frame-filter.js';
 export type { Entry, Session, Turn } from '../model/session.js';
+export type { Connection, Protocol, RunSummary, Sender } from '../protocol/frame.js';
+export { AssertionFailedError, CannotTellError, type ErrorCode, TapsError } from '../text/errors.js';
 export type { CallFilter, Evidence } from './call-filter.js';
 export type { CheckOptions, CheckResult, Finding, RuleId } from './check/findings.js';
 export type { CallExpectation, Expectation } from './expect/expectation.js';

@@ -1,5 +1,5 @@
-import { isObject, memberOf, stringifyJson } from '../text/json.js';
 import { hasMask, MASK } from '../model/masks.js';
+import { isObject, memberOf, stringifyJson } from '../text/json.js';
 import { includesUnmasked, isEqualUnmasked, type MaskReader, matchesUnmasked, watchingMasks } from './unmasking.js';
 import { isOperator, matcherOf, type ValueMatcher } from './value-matchers.js';
 

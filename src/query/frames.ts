@@ -1,7 +1,4 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { TapsError } from '../text/errors.js';
-import { type PairedFrame, pairFrames, RunPairing } from '../protocol/exchanges.js';
-import { SENDERS } from '../protocol/frame.js';
 import {
   connectionsNamed,
   type DescribedFrame,
@@ -9,9 +6,12 @@ import {
   type FrameFilter,
   matchesFrame,
 } from '../model/frame-filter.js';
-import { excerpt, plural } from '../text/text.js';
+import { type PairedFrame, pairFrames, RunPairing } from '../protocol/exchanges.js';
+import { SENDERS } from '../protocol/frame.js';
 import { selectFramesAfter, selectLastFrameRowId } from '../store/queries.js';
 import { Reader } from '../store/reader.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt, plural } from '../text/text.js';
 import { NAME, oneOf, type Rule, TEXT, validateOptions, wholeNumberFrom } from './options.js';
 import { RunView } from './run-view.js';
 

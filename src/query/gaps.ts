@@ -1,6 +1,6 @@
-import type { Connection } from '../protocol/frame.js';
 import { mayBeNamed } from '../model/mcp/server-names.js';
 import type { RunModel } from '../model/run.js';
+import type { Connection } from '../protocol/frame.js';
 import { excerpt } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { failedAgents, failedServers } from './failed-starts.js';

@@ -1,7 +1,7 @@
 import type { Call } from '../model/call.js';
-import { attempt } from '../text/errors.js';
 import type { Account, CallEvidence } from '../model/join/evidence.js';
 import type { Place } from '../model/join/places.js';
+import { attempt } from '../text/errors.js';
 import { mentions } from '../text/words.js';
 import type { CallFilter, NamePattern, Scope } from './call-filter.js';
 import { type Difference, differences } from './compare.js';

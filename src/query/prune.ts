@@ -1,4 +1,3 @@
-import { TapsError } from '../text/errors.js';
 import { realPath } from '../store/location.js';
 import {
   bytesOnDisk,
@@ -13,6 +12,7 @@ import {
 } from '../store/prune.js';
 import { isReadOnly } from '../store/read-only-copy.js';
 import { read } from '../store/reader.js';
+import { TapsError } from '../text/errors.js';
 
 export interface Pruned {
   runs: StoredRun[];

@@ -1,8 +1,8 @@
-import { CannotTellError, TapsError } from '../text/errors.js';
-import { commandLine, excerpt, formatAge } from '../text/text.js';
 import { isDefaultDatabase } from '../store/location.js';
 import { selectOverlappingRun } from '../store/queries.js';
 import { type Reader, read } from '../store/reader.js';
+import { CannotTellError, TapsError } from '../text/errors.js';
+import { commandLine, excerpt, formatAge } from '../text/text.js';
 import type { RunAddress } from './expect/result.js';
 import { findRun, RunView } from './run-view.js';
 

@@ -1,13 +1,13 @@
-import { CannotTellError, TapsError } from '../text/errors.js';
-import { pairFrames } from '../protocol/exchanges.js';
-import type { Connection, Frame, RunSummary } from '../protocol/frame.js';
 import { FrameSessions, type SessionOfFrame } from '../model/frame-sessions.js';
 import { foldRun, type RunModel } from '../model/run.js';
-import { excerpt } from '../text/text.js';
+import { pairFrames } from '../protocol/exchanges.js';
+import type { Connection, Frame, RunSummary } from '../protocol/frame.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';
 import { type RunRow, selectConnections, selectFrames, selectRun, selectRuns } from '../store/queries.js';
 import type { Reader } from '../store/reader.js';
+import { CannotTellError, TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 
 /** One run at one instant, for as long as its reader is open. */
 export class RunView {

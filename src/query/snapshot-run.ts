@@ -1,7 +1,7 @@
-import { CannotTellError } from '../text/errors.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
-import { canonicalJson } from '../text/json.js';
 import type { RunModel } from '../model/run.js';
+import { CannotTellError } from '../text/errors.js';
+import { canonicalJson } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 import { judge } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';

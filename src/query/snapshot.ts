@@ -1,6 +1,6 @@
 import type { Call } from '../model/call.js';
-import { isObject, stringifyJson } from '../text/json.js';
 import { hasMask } from '../model/masks.js';
+import { isObject, stringifyJson } from '../text/json.js';
 import type { CallExpectation } from './expect/expectation.js';
 
 /** What differs from one run to the next within a text: UUIDs, times, dates, long hexadecimal ids, temporary folders. */

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
-import { TapsError } from '../text/errors.js';
-import { NODE_VARIABLES } from '../shim/child-environment.js';
 import { parseListen, parseUpstream } from '../mcp-tap/http/addresses.js';
+import { NODE_VARIABLES } from '../shim/child-environment.js';
 import { nameFromUrl } from '../shim/names.js';
 import { tapFlags } from '../shim/tap-command.js';
+import { TapsError } from '../text/errors.js';
 import { NAME, validateOptions } from './options.js';
 import { placeRecording, TAP_RULES, type TapRecording, type TapServerOptions } from './tap-process.js';
 

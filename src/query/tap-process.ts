@@ -1,12 +1,12 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { TapsError } from '../text/errors.js';
 import type { Protocol } from '../protocol/frame.js';
 import { nameFromCommand, newRunName } from '../shim/names.js';
 import { tapPrefix } from '../shim/tap-command.js';
 import { locateDatabase } from '../store/location.js';
 import { maskCommand } from '../store/masking/command-lines.js';
+import { TapsError } from '../text/errors.js';
 import { FLAG, NAME, validateOptions } from './options.js';
 import { Recording } from './recording.js';
 import type { Run } from './run.js';

@@ -1,8 +1,8 @@
 import { reportedText } from '../model/call.js';
 import type { Unsent } from '../model/join/evidence.js';
-import { asArray } from '../text/json.js';
 import type { CallEvidence } from '../model/run.js';
 import { asValues, membersOf } from '../model/values.js';
+import { asArray } from '../text/json.js';
 import { tokensOf } from '../text/words.js';
 
 // Signs that a call did more than its report shows. They only ever add a doubt.

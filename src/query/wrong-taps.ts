@@ -1,6 +1,6 @@
 import type { ExchangeRecord } from '../model/exchange-log.js';
-import { asObject } from '../text/json.js';
 import type { RunModel } from '../model/run.js';
+import { asObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 
 /** A tap reads only its own protocol, so behind the wrong one every call goes unseen. */

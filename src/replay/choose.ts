@@ -1,7 +1,7 @@
-import { TapsError } from '../text/errors.js';
-import type { Connection, Protocol } from '../protocol/frame.js';
 import { connectionsNamed } from '../model/frame-filter.js';
 import { MASK } from '../model/masks.js';
+import type { Connection, Protocol } from '../protocol/frame.js';
+import { TapsError } from '../text/errors.js';
 import { commandLine, excerpt } from '../text/text.js';
 import type { RecordedRun } from './recorded.js';
 

@@ -1,5 +1,5 @@
-import { messageOf } from '../text/errors.js';
 import { connect } from '../store/sqlite.js';
+import { messageOf } from '../text/errors.js';
 import { closeDatabase, ingestPass, type PassResult } from './ingest-pass.js';
 
 export interface WorkerOrder {

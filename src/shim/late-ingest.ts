@@ -1,8 +1,8 @@
 // What a watchdog becomes when its tap is gone and has left a journal, which is unmasked until it is ingested.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { sharesPidNamespace } from '../os/process-identity.js';
 import { journalFolder } from '../store/journal-format.js';
 import { listJournals } from '../store/journal-reader.js';
-import { sharesPidNamespace } from '../os/process-identity.js';
 import { isReadOnly } from '../store/read-only-copy.js';
 import { after } from '../store/sqlite.js';
 import { closeDatabase, ingestPass } from './ingest-pass.js';

@@ -1,5 +1,5 @@
-import { TapsError } from '../text/errors.js';
 import type { Protocol } from '../protocol/frame.js';
+import { TapsError } from '../text/errors.js';
 
 export interface RecordingOptions {
   db?: string;

@@ -1,8 +1,8 @@
 import { write } from 'node:fs';
-import { messageOf } from '../text/errors.js';
 import type { Protocol } from '../protocol/frame.js';
-import { printable } from '../text/text.js';
 import { journalFolder } from '../store/journal-format.js';
+import { messageOf } from '../text/errors.js';
+import { printable } from '../text/text.js';
 import { ownErrors } from './sinks.js';
 
 export function ownLine(protocol: Protocol, text: string): string {

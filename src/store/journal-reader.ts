@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { isDead, sharesBoot } from '../os/process-identity.js';
 import { codeOf, messageOf } from '../text/errors.js';
 import { asObject, asString } from '../text/json.js';
 import {
@@ -12,7 +13,6 @@ import {
   removeFolderIfEmpty,
 } from './journal-format.js';
 import { type Progress, readProgress, TapState } from './journal-progress.js';
-import { isDead, sharesBoot } from '../os/process-identity.js';
 
 /** One connection's journal, as it stood when it was listed. */
 export interface Journal {

@@ -1,17 +1,17 @@
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from '../formats/export/export-run.js';
-import type { Frame } from '../protocol/frame.js';
 import { RunFold } from '../model/run.js';
-import { printable } from '../text/text.js';
+import { builtPage } from '../os/web/page-html.js';
+import type { Frame } from '../protocol/frame.js';
 import { RunCheck } from '../query/check/run-check.js';
 import { validateOptions } from '../query/options.js';
 import type { Run } from '../query/run.js';
 import { RunView } from '../query/run-view.js';
 import { readEach } from '../store/reader.js';
+import { printable } from '../text/text.js';
 import { checkedOf } from './checks.js';
 import type { CheckedRun } from './run/snapshot.js';
-import { builtPage } from '../os/web/page-html.js';
 
 /** The page reads one block at a time, and stays responsive between them. */
 const BLOCK_CHARACTERS = 500_000;

@@ -2,11 +2,11 @@ import { cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, trunca
 import { dirname } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { ownIdentity } from '../../src/os/process-identity.js';
 import { openDatabase } from '../../src/store/database.js';
 import { ingest } from '../../src/store/ingest.js';
 import { RecordKind } from '../../src/store/journal-format.js';
 import { JournalWriter } from '../../src/store/journal-writer.js';
-import { ownIdentity } from '../../src/os/process-identity.js';
 import { journalFiles } from '../support/database.js';
 import { pretendKilled } from '../support/journals.js';
 import { newDb } from '../support/processes.js';

@@ -1,5 +1,5 @@
-import { plural } from '../../text/text.js';
 import { listCalls } from '../../query/calls.js';
+import { plural } from '../../text/text.js';
 import { callTable } from '../call-table.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand } from '../command.js';

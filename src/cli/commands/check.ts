@@ -1,7 +1,7 @@
-import { excerpt } from '../../text/text.js';
 import { describeChecked } from '../../query/check/check.js';
 import { type CheckResult, LEVELS, type Level, RULE_IDS, type RuleId } from '../../query/check/findings.js';
 import type { JunitSuite } from '../../query/junit.js';
+import { excerpt } from '../../text/text.js';
 import { runToJudge } from '../chosen-run.js';
 import { defineCommand, repeatable, valueFlag } from '../command.js';
 import { EXIT } from '../exit-status.js';

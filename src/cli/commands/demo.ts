@@ -1,7 +1,7 @@
 import { DEMO_PROMPT, recordDemo } from '../../demo/editor.js';
+import { locateDatabase } from '../../store/location.js';
 import { stringifyJson } from '../../text/json.js';
 import { commandLine, printable } from '../../text/text.js';
-import { locateDatabase } from '../../store/location.js';
 import { callTable } from '../call-table.js';
 import { defineCommand } from '../command.js';
 import { EXIT } from '../exit-status.js';

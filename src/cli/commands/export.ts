@@ -2,11 +2,11 @@ import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync }
 import { dirname, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { OtlpOptions } from '../../formats/export/otlp/spans.js';
-import { TapsError } from '../../text/errors.js';
-import { formatAge, plural } from '../../text/text.js';
 import type { Run } from '../../query/run.js';
 import { refuseToOverwriteDatabase } from '../../store/database-files.js';
 import { realPath } from '../../store/location.js';
+import { TapsError } from '../../text/errors.js';
+import { formatAge, plural } from '../../text/text.js';
 import { chosenRun } from '../chosen-run.js';
 import { choiceFlag, defineCommand, nameFlag, repeatable, valueFlag } from '../command.js';
 import { MaskTally, valuesOfDotenv } from '../export-masking.js';
@@ -74,7 +74,10 @@ function parseEndpoint(text: string): URL {
 async function loadOtlp(): Promise<
   typeof import('../../formats/export/otlp/spans.js') & typeof import('../../formats/export/otlp/deliver.js')
 > {
-  return { ...(await import('../../formats/export/otlp/spans.js')), ...(await import('../../formats/export/otlp/deliver.js')) };
+  return {
+    ...(await import('../../formats/export/otlp/spans.js')),
+    ...(await import('../../formats/export/otlp/deliver.js')),
+  };
 }
 
 async function send(run: Run, endpoint: URL, options: OtlpOptions): Promise<void> {

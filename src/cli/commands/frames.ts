@@ -1,9 +1,9 @@
-import { TapsError } from '../../text/errors.js';
-import { SENDERS } from '../../protocol/frame.js';
 import type { DescribedFrame, FrameFilter } from '../../model/frame-filter.js';
+import { SENDERS } from '../../protocol/frame.js';
 import { filterFrames, lackOfConnection } from '../../query/frames.js';
 import type { Run } from '../../query/run.js';
 import type { RunView } from '../../query/run-view.js';
+import { TapsError } from '../../text/errors.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { choiceFlag, defineCommand, nameFlag, textFlag, wholeNumberFlag } from '../command.js';
 import { JSON_FLAG, RUN_FLAGS } from '../flags.js';

@@ -1,11 +1,11 @@
 import { DateTime } from 'luxon';
 import type { Connection } from '../../protocol/frame.js';
-import { commandLine, excerpt, formatAge, parseDuration, plural } from '../../text/text.js';
 import { findRuns, type ListedRun } from '../../query/listing/listing.js';
 import type { TextMatch } from '../../query/listing/search.js';
 import type { ListedSession } from '../../query/listing/sessions.js';
 import { locateDatabase } from '../../store/location.js';
 import { read } from '../../store/reader.js';
+import { commandLine, excerpt, formatAge, parseDuration, plural } from '../../text/text.js';
 import { defineCommand, valueFlag } from '../command.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
 import { type Cell, jsonLine, paint, row, table, warn, writeLines } from '../output.js';

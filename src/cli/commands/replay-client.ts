@@ -1,12 +1,12 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { TapsError } from '../../text/errors.js';
-import { commandLine, excerpt, plural, printable, printableLines } from '../../text/text.js';
 import { showBoth } from '../../query/expect/explain.js';
 import { listPlan, type Plan, planReplay } from '../../replay/client/plan.js';
 import { type Deviation, replayClient, requireUnused } from '../../replay/client/replay-client.js';
 import { newRunName } from '../../shim/names.js';
 import { locateDatabase } from '../../store/location.js';
+import { TapsError } from '../../text/errors.js';
+import { commandLine, excerpt, plural, printable, printableLines } from '../../text/text.js';
 import { defineCommand, durationFlag, nameFlag } from '../command.js';
 import { confirm } from '../confirm.js';
 import { IGNORE_FLAG, printDiff } from '../diff-printer.js';

@@ -1,6 +1,6 @@
-import { TapsError } from '../../text/errors.js';
 import type { RunModel } from '../../model/run.js';
 import type { Session } from '../../model/session.js';
+import { TapsError } from '../../text/errors.js';
 import { excerpt } from '../../text/text.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand, wholeNumberFlag } from '../command.js';

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { Document, visit } from 'yaml';
-import { codeOf, TapsError } from '../../text/errors.js';
-import { stringifyJson } from '../../text/json.js';
-import { excerpt, plural, printable, printableLines } from '../../text/text.js';
 import { type Snapshot, snapshotOf } from '../../query/snapshot-run.js';
 import { refuseToOverwriteDatabase } from '../../store/database-files.js';
 import { locateDatabase } from '../../store/location.js';
+import { codeOf, TapsError } from '../../text/errors.js';
+import { stringifyJson } from '../../text/json.js';
+import { excerpt, plural, printable, printableLines } from '../../text/text.js';
 import { chosenRun, fromRun } from '../chosen-run.js';
 import { defineCommand } from '../command.js';
 import { RUN_FLAGS } from '../flags.js';

@@ -1,8 +1,8 @@
 import { text } from 'node:stream/consumers';
-import { printable } from '../../text/text.js';
 import { queryRows, type SqlValue } from '../../query/sql.js';
 import { locateDatabase } from '../../store/location.js';
 import { readEach } from '../../store/reader.js';
+import { printable } from '../../text/text.js';
 import { defineCommand } from '../command.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
 import { type Cell, jsonLine, row, warn, widthOf, writeLines } from '../output.js';

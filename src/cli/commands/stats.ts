@@ -1,8 +1,8 @@
 import type { Cost, Tokens } from '../../model/session.js';
-import { excerpt, formatDuration, plural, printable } from '../../text/text.js';
 import { describeTokenDoubt, describeTokens } from '../../model/tokens.js';
 import { type RunStats, runStats, type TotalStats } from '../../query/stats/stats.js';
 import type { Figures } from '../../query/stats/tally.js';
+import { excerpt, formatDuration, plural, printable } from '../../text/text.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand } from '../command.js';
 import { JSON_FLAG, RUN_FLAGS } from '../flags.js';

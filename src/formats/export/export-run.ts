@@ -1,7 +1,7 @@
-import { CannotTellError, TapsError } from '../../text/errors.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import { FLAG, NAME, type Rule } from '../../query/options.js';
 import type { RunView } from '../../query/run-view.js';
+import { CannotTellError, TapsError } from '../../text/errors.js';
 import type { ExportOptions } from './export-options.js';
 import { oneSession } from './export-session.js';
 

@@ -1,10 +1,10 @@
-import { countWhile } from '../../text/bisect.js';
 import { frameOf } from '../../model/call.js';
-import { type Connection, type Frame, lossOfSessionExport } from '../../protocol/frame.js';
 import { type CallEvidence, foldRun, type RunModel } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
+import { type Connection, type Frame, lossOfSessionExport } from '../../protocol/frame.js';
 import { sessionsWithin } from '../../query/call-turns.js';
 import type { RunView } from '../../query/run-view.js';
+import { countWhile } from '../../text/bisect.js';
 
 /** What a server says of itself is the same for every session, and calls are joined by it. */
 const INTRODUCTION = /^(initialize|server\/discover|.*\/list)$/;

@@ -3,13 +3,13 @@ import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import ndjson from 'ndjson';
 import type { Connection, Frame } from '../../protocol/frame.js';
-import { printableLines, slicesOf } from '../../text/text.js';
 import { validateOptions } from '../../query/options.js';
 import type { Run } from '../../query/run.js';
 import { RunView } from '../../query/run-view.js';
 import { readEach } from '../../store/reader.js';
-import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from './export-run.js';
+import { printableLines, slicesOf } from '../../text/text.js';
 import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf, withIntegrity } from '../interchange.js';
+import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from './export-run.js';
 
 /** A write for each line would cost more than making the line. */
 const WRITE_CHARACTERS = 65_536;

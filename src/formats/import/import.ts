@@ -1,10 +1,10 @@
-import { TapsError } from '../../text/errors.js';
 import { FLAG, NAME, oneOf, type Rule, validateOptions } from '../../query/options.js';
 import { openDatabase } from '../../store/database.js';
 import { ingest } from '../../store/ingest.js';
 import { locateDatabase, realPath } from '../../store/location.js';
 import { isReadOnly } from '../../store/read-only-copy.js';
 import { after, type Database, explainFailure, retryWhileBusy } from '../../store/sqlite.js';
+import { TapsError } from '../../text/errors.js';
 import type { ImportedRun, ImportProgress } from './imported-run.js';
 import { Input } from './input.js';
 import { Merge } from './merge.js';

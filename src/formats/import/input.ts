@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
-import { codeOf, messageOf, TapsError } from '../../text/errors.js';
 import { journalFolder } from '../../store/journal-format.js';
 import { realPath } from '../../store/location.js';
+import { codeOf, messageOf, TapsError } from '../../text/errors.js';
 
 /** A format is told from this much of the input. */
 const HEAD_BYTES = 1024 * 1024;

@@ -1,5 +1,5 @@
-import type { Sender } from '../../protocol/frame.js';
 import { MASK } from '../../model/masks.js';
+import type { Sender } from '../../protocol/frame.js';
 import { withPlainMasks } from '../../store/masking/stored.js';
 import { SIGN_OF_PIECE } from '../../store/masking/streams.js';
 

@@ -1,6 +1,6 @@
 import { sendersOf } from '../../protocol/frame.js';
-import { excerpt } from '../../text/text.js';
 import { connect, type Database, type Statement } from '../../store/sqlite.js';
+import { excerpt } from '../../text/text.js';
 import type { LineOf } from '../interchange.js';
 import { badInput, CUT_OFF, type ImportRecord } from './records.js';
 

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import type { DataFile } from '../../query/data-file.js';
 import { messageOf } from '../../text/errors.js';
 import { excerpt } from '../../text/text.js';
-import type { DataFile } from '../../query/data-file.js';
 import type { AgentOptions, McpServerOptions } from '../options.js';
 import { problemOfEntry } from '../permissions.js';
 import { fromPreset, PRESET_NAMES } from '../presets.js';

@@ -1,12 +1,12 @@
 import { readdirSync } from 'node:fs';
 import pLimit from 'p-limit';
-import { codeOf, TapsError } from '../../text/errors.js';
-import { excerpt } from '../../text/text.js';
 import { type Outcome, worstOf } from '../../query/expect/judge.js';
 import type { AssertionResult } from '../../query/expect/result.js';
 import { Recording } from '../../query/recording.js';
 import type { Run } from '../../query/run.js';
 import { newRunName } from '../../shim/names.js';
+import { codeOf, TapsError } from '../../text/errors.js';
+import { excerpt } from '../../text/text.js';
 import { AgentError } from '../agent-error.js';
 import type { AgentRun } from '../agent-run.js';
 import type { AgentTurn, RunAgentOptions } from '../options.js';

@@ -1,9 +1,9 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { parseDuration } from '../../text/text.js';
 import { readDataFile } from '../../query/data-file.js';
 import { expectationDefinitions } from '../../query/expect/schema.js';
 import { expectationsAt } from '../../query/expectation-file.js';
+import { parseDuration } from '../../text/text.js';
 import { AGENTS, agentsOf, NAME, parseFile, SHARED } from './agent-schema.js';
 import { parsePassRate, type Scenario } from './scenario.js';
 

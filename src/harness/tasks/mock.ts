@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CallToolResult, isCallToolResult } from '@modelcontextprotocol/server';
+import { NAME, validateOptions, wholeNumberFrom } from '../../query/options.js';
 import { messageOf } from '../../text/errors.js';
 import { isObject, type JsonObject } from '../../text/json.js';
-import { NAME, validateOptions, wholeNumberFrom } from '../../query/options.js';
 import { MILLISECONDS } from './options.js';
 import type { Mock, MockCall, MockTool } from './types.js';
 

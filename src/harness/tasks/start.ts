@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { isIPv6 } from 'node:net';
-import { messageOf, TapsError } from '../../text/errors.js';
 import { tapHttpServer } from '../../query/tap-http-server.js';
+import { messageOf, TapsError } from '../../text/errors.js';
 import { ServedMock } from './mock.js';
 import { readTool, validateServerOptions } from './options.js';
 import { TaskList } from './task-list.js';

@@ -1,6 +1,6 @@
-import type { JsonObject } from '../../text/json.js';
 import type { Run } from '../../query/run.js';
 import type { TapServerOptions } from '../../query/tap-process.js';
+import type { JsonObject } from '../../text/json.js';
 
 export type TaskStatus = 'open' | 'completed' | 'failed';
 

@@ -3,8 +3,8 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { localhostHostValidation, toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
-import { asObject } from '../../text/json.js';
 import { packageVersion } from '../../shim/version.js';
+import { asObject } from '../../text/json.js';
 import { INSTRUCTIONS, type ServedTool } from './tools.js';
 
 /** The MCP server itself, on a loopback port that only the tap is told. */

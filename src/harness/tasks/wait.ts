@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TapsError } from '../../text/errors.js';
-import { commandLine, excerpt, formatDuration, plural } from '../../text/text.js';
 import { validateOptions } from '../../query/options.js';
 import type { HttpTap } from '../../query/tap-http-server.js';
+import { TapsError } from '../../text/errors.js';
+import { commandLine, excerpt, formatDuration, plural } from '../../text/text.js';
 import { MILLISECONDS, TASK_TOOLS } from './options.js';
 import type { TaskList } from './task-list.js';
 import type { Task } from './types.js';

@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
-import { commandLine } from '../../text/text.js';
 import type { Machine } from '../../shim/machine.js';
+import { commandLine } from '../../text/text.js';
 import type { Config } from '../find-configs.js';
 import { gitStateOf } from '../git-state.js';
 import { lacksLauncher, launcherWords } from '../launcher.js';

@@ -1,8 +1,6 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf, TapsError } from '../../text/errors.js';
 import type { Protocol } from '../../protocol/frame.js';
-import { commandLine, plural } from '../../text/text.js';
 import { readVersion } from '../../store/database.js';
 import { spareBytes } from '../../store/disk.js';
 import { journalFolder } from '../../store/journal-format.js';
@@ -10,6 +8,8 @@ import { filesOf, holdsNothing, type Journal, listJournals } from '../../store/j
 import { realPath } from '../../store/location.js';
 import { copyRecording, isReadOnly } from '../../store/read-only-copy.js';
 import { after, connect, type Database, explainFailure, retryWhileBusy } from '../../store/sqlite.js';
+import { messageOf, TapsError } from '../../text/errors.js';
+import { commandLine, plural } from '../../text/text.js';
 import { type Finding, type Report, reporter } from './finding.js';
 import { findWriteLock } from './write-lock.js';
 

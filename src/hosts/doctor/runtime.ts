@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
-import { messageOf } from '../../text/errors.js';
 import { bundledScript } from '../../shim/tap-command.js';
 import { connect } from '../../store/sqlite.js';
+import { messageOf } from '../../text/errors.js';
 import { INSTALL_COMMAND, isInRunnerCache, vanishedPaths } from '../installation.js';
 import { type Finding, reporter } from './finding.js';
 

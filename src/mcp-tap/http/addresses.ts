@@ -1,6 +1,6 @@
+import { maskUrl } from '../../store/masking/command-lines.js';
 import { TapsError } from '../../text/errors.js';
 import { excerpt } from '../../text/text.js';
-import { maskUrl } from '../../store/masking/command-lines.js';
 
 export interface ListenAddress {
   /** As in a URL: an IPv6 address is in brackets. */

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { codeOf, messageOf, TapsError } from '../../text/errors.js';
 import type { Recorder } from '../../shim/recorder.js';
+import { codeOf, messageOf, TapsError } from '../../text/errors.js';
 import type { Account } from './account.js';
 import { isLoopback, isWildcard, type ListenAddress, withoutBrackets } from './addresses.js';
 import { Connections } from './connections.js';

@@ -1,14 +1,14 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { hasWholeSessions } from '../../protocol/frame.js';
+import type { JsonObject } from '../../text/json.js';
+import { elapsedMs } from '../../text/text.js';
 import type { Claims } from '../agents/claims.js';
 import type { Profile } from '../agents/profile.js';
 import type { Naming } from '../agents/tool-catalogue.js';
 import { type Call, type CallStatus, type Reported, reportedText, textOf } from '../call.js';
-import { hasWholeSessions } from '../../protocol/frame.js';
-import type { JsonObject } from '../../text/json.js';
 import type { DefinedCall } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { FileEntry, PermissionEntry, Session, TerminalEntry, ToolCallEntry, Turn } from '../session.js';
-import { elapsedMs } from '../../text/text.js';
 import type { Disagreement } from '../values.js';
 import { readingOf } from './arguments.js';
 import type { Death } from './deaths.js';

@@ -1,12 +1,12 @@
+import { countWhile } from '../../text/bisect.js';
+import { asObject } from '../../text/json.js';
 import type { AgentFold } from '../acp/agent.js';
 import { isDenial } from '../acp/client-requests.js';
 import type { Report } from '../acp/reports.js';
 import { type Claims, claimsOf } from '../agents/claims.js';
 import { runsInBackground } from '../agents/generic.js';
 import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
-import { countWhile } from '../../text/bisect.js';
 import type { Basis } from '../call.js';
-import { asObject } from '../../text/json.js';
 import type { DefinedCall } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import { resolvePath } from '../paths.js';

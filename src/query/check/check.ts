@@ -1,6 +1,6 @@
-import { hasWholeSessions } from '../../protocol/frame.js';
 import { FrameSessions } from '../../model/frame-sessions.js';
 import { RunFold } from '../../model/run.js';
+import { hasWholeSessions } from '../../protocol/frame.js';
 import { excerpt, formatAge, plural, printable } from '../../text/text.js';
 import { commandToSee } from '../expect/explain.js';
 import type { RunView } from '../run-view.js';

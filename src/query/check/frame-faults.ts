@@ -1,11 +1,11 @@
+import { META_PREFIX } from '../../model/mcp/server.js';
 import type { PairedFrame, Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame, Sender } from '../../protocol/frame.js';
 import { hasWholeSessions } from '../../protocol/frame.js';
 import { describesHttp } from '../../protocol/http.js';
+import type { RequestId } from '../../protocol/message.js';
 import { asNumber, asObject, asString, isObject, type JsonObject, spell, stringifyJson } from '../../text/json.js';
 import { isTooComplex } from '../../text/json-walk.js';
-import { META_PREFIX } from '../../model/mcp/server.js';
-import type { RequestId } from '../../protocol/message.js';
 import { excerpt, excerptJson } from '../../text/text.js';
 import { acpProblemOf } from './acp-schema.js';
 import { acpNeeds, isOffered, mcpNeeds, type Need } from './capabilities.js';

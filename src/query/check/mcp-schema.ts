@@ -1,8 +1,8 @@
 import type { ZodType } from 'zod';
+import { META_PREFIX } from '../../model/mcp/server.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Sender } from '../../protocol/frame.js';
 import { asArray, asObject, isObject, type JsonObject, spell, withoutBigints } from '../../text/json.js';
-import { META_PREFIX } from '../../model/mcp/server.js';
 import { excerpt } from '../../text/text.js';
 import { loadLibrary } from './libraries.js';
 

@@ -1,7 +1,7 @@
 import { hasCrashed } from '../../model/endings.js';
+import type { RunModel } from '../../model/run.js';
 import type { PairedFrame } from '../../protocol/exchanges.js';
 import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
-import type { RunModel } from '../../model/run.js';
 import { excerpt, excerptJson } from '../../text/text.js';
 import { outcomeOf } from '../expect/judge.js';
 import { findJoinGaps, incompleteConnections, missingServers } from '../gaps.js';

@@ -1,7 +1,7 @@
 import type { Ajv, ValidateFunction } from 'ajv';
+import { hasMask } from '../../model/masks.js';
 import { attempt } from '../../text/errors.js';
 import { asObject, isObject, type JsonObject, spell, stringifyJson, withoutBigints } from '../../text/json.js';
-import { hasMask } from '../../model/masks.js';
 import { describeErrors, loadLibrary } from './libraries.js';
 
 /** Says what is wrong with a value, which it calls `root`. Null if nothing is for certain. */

@@ -1,6 +1,6 @@
 import type { RunModel } from '../../model/run.js';
-import { excerpt } from '../../text/text.js';
 import { read } from '../../store/reader.js';
+import { excerpt } from '../../text/text.js';
 import type { Outcome } from '../expect/judge.js';
 import { findGaps } from '../gaps.js';
 import type { Run } from '../run.js';

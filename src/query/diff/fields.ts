@@ -1,6 +1,6 @@
-import { asObject, type JsonObject } from '../../text/json.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { ToolCallEntry } from '../../model/session.js';
+import { asObject, type JsonObject } from '../../text/json.js';
 
 /** What is compared of a call. */
 export function fieldsOf(evidence: CallEvidence): JsonObject {

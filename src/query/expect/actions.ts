@@ -1,7 +1,7 @@
 import { frameOf } from '../../model/call.js';
-import type { JsonObject } from '../../text/json.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, Session } from '../../model/session.js';
+import type { JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import type { Evidence, Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';

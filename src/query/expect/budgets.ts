@@ -1,7 +1,7 @@
 import type { RunModel } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
-import { excerpt, plural } from '../../text/text.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
+import { excerpt, plural } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
 import { describeTurn, turnsIn } from '../idle-runs.js';

@@ -1,7 +1,7 @@
 import { type ReportedCommand, textOfCommand } from '../../model/agents/profile.js';
-import { asObject } from '../../text/json.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
+import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import type { NamePattern } from '../call-filter.js';
 import { Fit, isCertain, isPossible } from '../match.js';

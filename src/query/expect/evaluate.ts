@@ -1,5 +1,5 @@
-import { asArray, asObject } from '../../text/json.js';
 import { foldRun, type RunModel } from '../../model/run.js';
+import { asArray, asObject } from '../../text/json.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
 import { badOptions } from '../options.js';
 import { readToJudge } from '../run-to-judge.js';

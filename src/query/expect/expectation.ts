@@ -1,7 +1,7 @@
 import type { ExchangeRecord } from '../../model/exchange-log.js';
+import type { PermissionEntry } from '../../model/session.js';
 import type { Sender } from '../../protocol/frame.js';
 import type { JsonObject } from '../../text/json.js';
-import type { PermissionEntry } from '../../model/session.js';
 import type { CallFilter, Evidence, NamePattern, Scope, TextPattern, ValuePattern } from '../call-filter.js';
 
 /** How many there must be: at least one, unless one of these says otherwise. */

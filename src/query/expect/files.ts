@@ -1,9 +1,9 @@
 import { localAddressesIn } from '../../model/agents/files.js';
 import { textOfCommand } from '../../model/agents/profile.js';
-import { asObject } from '../../text/json.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
+import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import type { NamePattern } from '../call-filter.js';
 import { Fit } from '../match.js';

@@ -1,6 +1,6 @@
 import type { Call } from '../../model/call.js';
-import type { Frame } from '../../protocol/frame.js';
 import type { RunModel } from '../../model/run.js';
+import type { Frame } from '../../protocol/frame.js';
 import { plural } from '../../text/text.js';
 import { looksAlike } from '../compare.js';
 import { type Fit, isCertain, isDoubtful } from '../match.js';

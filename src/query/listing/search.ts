@@ -1,5 +1,5 @@
-import type { Connection, Sender } from '../../protocol/frame.js';
 import type { Session, Turn } from '../../model/session.js';
+import type { Connection, Sender } from '../../protocol/frame.js';
 import type { RunRow } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import { TextFinder } from './text-finder.js';

@@ -1,6 +1,6 @@
-import type { Connection, Frame, Sender } from '../../protocol/frame.js';
 import { foldRun } from '../../model/run.js';
 import type { Session } from '../../model/session.js';
+import type { Connection, Frame, Sender } from '../../protocol/frame.js';
 import type { RunRow } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 

@@ -1,9 +1,9 @@
-import type { Frame, Protocol } from '../../protocol/frame.js';
-import { asString } from '../../text/json.js';
-import { readMessages } from '../../protocol/message.js';
 import type { RunModel } from '../../model/run.js';
 import type { Cost, Session, Tokens } from '../../model/session.js';
 import { sumTokens } from '../../model/tokens.js';
+import type { Frame, Protocol } from '../../protocol/frame.js';
+import { readMessages } from '../../protocol/message.js';
+import { asString } from '../../text/json.js';
 import { sessionsWithin } from '../call-turns.js';
 import type { RunView } from '../run-view.js';
 import { type Figures, roundCost, Tallies } from './tally.js';

@@ -1,5 +1,5 @@
-import { asObject } from '../../text/json.js';
 import type { Session, Turn } from '../../model/session.js';
+import { asObject } from '../../text/json.js';
 import type { Party } from '../choose.js';
 import { isClientRequest, messagesOf, type Recorded, type RecordedRequest, type RecordedRun } from '../recorded.js';
 import {

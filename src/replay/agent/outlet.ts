@@ -1,6 +1,6 @@
-import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { MASK } from '../../model/masks.js';
 import type { Response } from '../../protocol/message.js';
+import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import type { Peer } from '../peer.js';
 import type { RecordedNotification, RecordedRequest } from '../recorded.js';

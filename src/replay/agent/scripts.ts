@@ -1,5 +1,5 @@
-import { asObject, asString } from '../../text/json.js';
 import type { Session } from '../../model/session.js';
+import { asObject, asString } from '../../text/json.js';
 import type { Script } from '../playback.js';
 import { isClientRequest, type Recorded, type RecordedRequest } from '../recorded.js';
 

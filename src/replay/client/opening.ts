@@ -1,7 +1,7 @@
 import { LATEST_PROTOCOL_VERSION } from '@modelcontextprotocol/sdk/types.js';
-import type { JsonObject } from '../../text/json.js';
 import type { Response } from '../../protocol/message.js';
 import { packageVersion } from '../../shim/version.js';
+import type { JsonObject } from '../../text/json.js';
 import { acpVersionOf, OPENS_SESSION, sessionIdOf } from '../agent/scripts.js';
 import { isClientRequest, type Recorded } from '../recorded.js';
 import { versionOf } from '../server/matching.js';

@@ -1,8 +1,8 @@
-import { TapsError } from '../../text/errors.js';
-import type { Connection } from '../../protocol/frame.js';
-import { asArray, asObject, asString, type JsonObject, parseJson } from '../../text/json.js';
 import { hasMask, MASK } from '../../model/masks.js';
 import { foldRun, type RunModel } from '../../model/run.js';
+import type { Connection } from '../../protocol/frame.js';
+import { TapsError } from '../../text/errors.js';
+import { asArray, asObject, asString, type JsonObject, parseJson } from '../../text/json.js';
 import { commandLine, excerpt, excerptJson, printable } from '../../text/text.js';
 import { OPENS_SESSION, rootSessionOf } from '../agent/scripts.js';
 import { framesOfOtherSessions, type Party } from '../choose.js';

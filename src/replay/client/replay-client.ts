@@ -1,14 +1,14 @@
 import { statSync } from 'node:fs';
 import { within } from '../../os/patience.js';
 import { Supervised } from '../../os/supervised.js';
-import { TapsError } from '../../text/errors.js';
-import { asObject } from '../../text/json.js';
 import type { Response } from '../../protocol/message.js';
-import { commandLine, excerpt } from '../../text/text.js';
 import { differences } from '../../query/compare.js';
 import { diffRuns, diffSideOf, type RunDiff } from '../../query/diff/diff.js';
 import { Recording } from '../../query/recording.js';
 import { type Tap, tapAgent, tapServer } from '../../query/tap-process.js';
+import { TapsError } from '../../text/errors.js';
+import { asObject } from '../../text/json.js';
+import { commandLine, excerpt } from '../../text/text.js';
 import { Peer } from '../peer.js';
 import type { Recorded, RecordedRequest } from '../recorded.js';
 import { describe } from '../server/matching.js';

@@ -1,7 +1,7 @@
 import { createHash, createHmac, randomBytes } from 'node:crypto';
 import { appendFileSync, readFileSync } from 'node:fs';
-import { attempt } from '../../text/errors.js';
 import { hasMask, isMaskOfToken, keyIdOf } from '../../model/masks.js';
+import { attempt } from '../../text/errors.js';
 import { isToken } from './token-shapes.js';
 
 /** The key lies beside its database and not in it, so that a database or an export lets nobody try passwords. */

@@ -1,7 +1,8 @@
 // Puts masks in the place of secrets, and keeps every other character.
-import { applyEdits, type Edit } from '../../text/json-walk.js';
+
 import { hasMask, MASK, MASK_PATTERN, replaceMasks } from '../../model/masks.js';
 import { CUT_SHORT } from '../../model/values.js';
+import { applyEdits, type Edit } from '../../text/json-walk.js';
 import { decodeEscapes } from './escapes.js';
 import type { MaskKey } from './key.js';
 import { type LineSecret, type LineSecrets, mayHoldSecret, secretsInLine } from './lines.js';

@@ -1,7 +1,7 @@
-import { messageOf } from '../../text/errors.js';
 import { RunView } from '../../query/run-view.js';
 import { selectConnections, selectRun } from '../../store/queries.js';
 import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/run-activity.js';
+import { messageOf } from '../../text/errors.js';
 import type { Query, RunList, SessionLink } from '../api.js';
 import { listedRun } from '../run/overview.js';
 import type { ViewedRun } from '../run/viewed-run.js';

@@ -1,8 +1,8 @@
 import type { Call } from '../../model/call.js';
-import { stringifyJson } from '../../text/json.js';
-import { commandLine, printable, printableLines } from '../../text/text.js';
 import type { CallExpectation } from '../../query/expect/expectation.js';
 import { expectationOfCall } from '../../query/snapshot.js';
+import { stringifyJson } from '../../text/json.js';
+import { commandLine, printable, printableLines } from '../../text/text.js';
 import type { Fact } from '../api.js';
 import { indentJson } from './text-blocks.js';
 

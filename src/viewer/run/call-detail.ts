@@ -1,6 +1,6 @@
 import type { Basis, Verdict } from '../../model/call.js';
-import { stringifyJson } from '../../text/json.js';
 import type { CallEvidence } from '../../model/run.js';
+import { stringifyJson } from '../../text/json.js';
 import { excerptJson, formatDuration } from '../../text/text.js';
 import type { Block, Detail } from '../api.js';
 import { contentBlocks } from './content-blocks.js';

@@ -1,5 +1,5 @@
-import { asArray, asObject, asString, stringifyJson } from '../../text/json.js';
 import type { Entry } from '../../model/session.js';
+import { asArray, asObject, asString, stringifyJson } from '../../text/json.js';
 import type { Block } from '../api.js';
 import { diffBlock, factsOf, jsonBlock, textBlock } from './text-blocks.js';
 

@@ -1,9 +1,9 @@
+import { describeFrame, type FrameFilter, matchesFrame } from '../../model/frame-filter.js';
 import type { PairedFrame } from '../../protocol/exchanges.js';
 import type { Frame } from '../../protocol/frame.js';
-import { describeFrame, type FrameFilter, matchesFrame } from '../../model/frame-filter.js';
 import { describesHttp } from '../../protocol/http.js';
-import { asObject, asString, isObject, stringifyJson } from '../../text/json.js';
 import { readMessages } from '../../protocol/message.js';
+import { asObject, asString, isObject, stringifyJson } from '../../text/json.js';
 import type { Row } from '../api.js';
 
 /** Reads frames by their numbers. */

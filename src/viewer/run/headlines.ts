@@ -1,7 +1,7 @@
 import { describeError } from '../../model/error-words.js';
-import { stringifyJson } from '../../text/json.js';
 import type { Cost, Entry } from '../../model/session.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
+import { stringifyJson } from '../../text/json.js';
 import { wordsOf } from './content-blocks.js';
 import type { Subject } from './items.js';
 import { jsonOf } from './text-blocks.js';

@@ -1,5 +1,5 @@
-import { formatDuration } from '../../text/text.js';
 import { describeTokenParts } from '../../model/tokens.js';
+import { formatDuration } from '../../text/text.js';
 import type { Block, Detail, Row } from '../api.js';
 import { callDetail } from './call-detail.js';
 import { entryBlocks } from './content-blocks.js';

@@ -1,6 +1,6 @@
 import { CALL_STATUSES } from '../../model/call.js';
-import { type RunSummary, SENDERS } from '../../protocol/frame.js';
 import type { Session } from '../../model/session.js';
+import { type RunSummary, SENDERS } from '../../protocol/frame.js';
 import type { Overview, RunList, SessionLink, SessionSummary } from '../api.js';
 import { formatCost } from './headlines.js';
 import type { Snapshot } from './snapshot.js';

@@ -1,6 +1,6 @@
-import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
 import type { SessionOfFrame } from '../../model/frame-sessions.js';
 import type { RunModel } from '../../model/run.js';
+import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
 import type { Finding } from '../../query/check/findings.js';
 import type { Overview, Row } from '../api.js';
 import { type FrameIndex, SUMMARY_LENGTH } from './frame-index.js';

@@ -1,8 +1,8 @@
 import type { Call } from '../../model/call.js';
-import type { PairedFrame } from '../../protocol/exchanges.js';
-import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
 import { FrameSessions } from '../../model/frame-sessions.js';
 import { RunFold, type RunModel } from '../../model/run.js';
+import type { PairedFrame } from '../../protocol/exchanges.js';
+import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
 import {
   type Detail,
   type Lanes,

@@ -4,8 +4,8 @@ import { hrTimeDuration, parseTraceParent, TraceState } from '@opentelemetry/cor
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import type { Connection } from '../../../protocol/frame.js';
-import { asString, type JsonObject, stringifyJson } from '../../../text/json.js';
 import { packageVersion } from '../../../shim/version.js';
+import { asString, type JsonObject, stringifyJson } from '../../../text/json.js';
 
 export interface SpanFields {
   name: string;

@@ -1,7 +1,6 @@
 import { SpanKind } from '@opentelemetry/api';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { describeError } from '../../../model/error-words.js';
-import { stringifyJson } from '../../../text/json.js';
 import { type CallEvidence, foldRun } from '../../../model/run.js';
 import type { Turn } from '../../../model/session.js';
 import { sessionsWithin, turnsOfCalls } from '../../../query/call-turns.js';
@@ -9,6 +8,7 @@ import { FLAG, validateOptions } from '../../../query/options.js';
 import type { Run } from '../../../query/run.js';
 import { RunView } from '../../../query/run-view.js';
 import { read } from '../../../store/reader.js';
+import { stringifyJson } from '../../../text/json.js';
 import { EXPORT_RULES, type ExportOptions, exportedRun } from '../export-run.js';
 import { SpanFactory, type SpanFields } from './span-factory.js';
 import { WireFacts } from './wire-facts.js';

@@ -1,9 +1,9 @@
 import type { Attributes } from '@opentelemetry/api';
 import type { Call } from '../../../model/call.js';
-import type { Connection } from '../../../protocol/frame.js';
-import { asObject, asString, type JsonObject } from '../../../text/json.js';
 import { META_PREFIX } from '../../../model/mcp/server.js';
 import type { RunModel } from '../../../model/run.js';
+import type { Connection } from '../../../protocol/frame.js';
+import { asObject, asString, type JsonObject } from '../../../text/json.js';
 
 /** What a span needs from the exchanges around its turn or call. */
 export class WireFacts {

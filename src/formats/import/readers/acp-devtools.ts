@@ -1,11 +1,11 @@
 import { z } from 'zod';
-import { TapsError } from '../../../text/errors.js';
 import { MASK } from '../../../model/masks.js';
-import { excerpt } from '../../../text/text.js';
 import { nameFromCommand } from '../../../shim/names.js';
 import { maskCommand } from '../../../store/masking/command-lines.js';
-import type { Input } from '../input.js';
+import { TapsError } from '../../../text/errors.js';
+import { excerpt } from '../../../text/text.js';
 import { timeSchema } from '../../interchange.js';
+import type { Input } from '../input.js';
 import { badInput, CUT_OFF, type ImportRecord } from '../records.js';
 import { validated } from './fields.js';
 import { readJsonDocument } from './json-document.js';

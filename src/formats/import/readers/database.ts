@@ -2,11 +2,11 @@ import { createWriteStream, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { TapsError } from '../../../text/errors.js';
 import { realPath } from '../../../store/location.js';
 import { selectConnections, selectFrames, selectRuns } from '../../../store/queries.js';
 import { copyRecording, type TemporaryCopy } from '../../../store/read-only-copy.js';
 import { type Reader, readEach } from '../../../store/reader.js';
+import { TapsError } from '../../../text/errors.js';
 import type { Input } from '../input.js';
 import { badInput, type ImportRecord } from '../records.js';
 

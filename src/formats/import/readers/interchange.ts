@@ -1,8 +1,8 @@
 import { messageOf, TapsError } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
-import type { Input } from '../input.js';
 import { INTERCHANGE_FORMAT, lineSchema } from '../../interchange.js';
+import type { Input } from '../input.js';
 import { badInput, type ImportRecord } from '../records.js';
 import { NOT_TEXT, readTextLines } from '../text-lines.js';
 import { ExportCheck } from './export-check.js';

@@ -1,5 +1,5 @@
-import { asObject, asString } from '../../../text/json.js';
 import type { Message, Response } from '../../../protocol/message.js';
+import { asObject, asString } from '../../../text/json.js';
 import { tryParse } from './fields.js';
 import type { Log, LogHead } from './log.js';
 import { type LogConnection, type LogFrame, messagesOf, START_IS_MISSING } from './log-connection.js';

@@ -1,6 +1,6 @@
 import type { Sender } from '../../../protocol/frame.js';
-import { asObject, asString } from '../../../text/json.js';
 import { asRequestId, type Message, type RequestId, readMessages } from '../../../protocol/message.js';
+import { asObject, asString } from '../../../text/json.js';
 import type { LineOf } from '../../interchange.js';
 import type { ImportRecord, LateDetails } from '../records.js';
 
