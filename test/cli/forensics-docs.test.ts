@@ -3,10 +3,13 @@ import { startCollector } from '../support/collector.js';
 import { commandsOf, userShell } from '../support/docs.js';
 import { run } from '../support/processes.js';
 
-test.each(['docs/forensics.md', 'docs/export.md'])('the commands in %s work, one after the other', async (page) => {
+test.each([
+  ['forensics', () => commandsOf('docs/forensics.md')],
+  ['export', () => commandsOf('docs/export.md')],
+])('the commands for %s work, one after the other', async (_page, blocks) => {
   const { cwd, env } = userShell();
   const { url } = await startCollector();
-  for (const block of commandsOf(page)) {
+  for (const block of blocks()) {
     const result = await run(['sh', '-ec', block], '', { cwd, env: { ...env, COLLECTOR_URL: url } });
     // Each export says what it has masked, and nothing else is said on stderr.
     const exports = block.match(/taps export /g) ?? [];

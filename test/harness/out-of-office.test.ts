@@ -3,7 +3,7 @@ import { blocksOf, commandsOf } from '../support/docs.js';
 import { NODE, ROOT, run } from '../support/processes.js';
 
 const PAGE = 'docs/task-server.md';
-const example = (env) => run(['sh', '-ec', commandsOf(PAGE).join('')], '', { cwd: ROOT, env });
+const example = (env) => run(['sh', '-ec', commandsOf('docs/task-server.md').join('')], '', { cwd: ROOT, env });
 
 test('the out-of-office example passes', async () => {
   expect(await example({})).toMatchObject({ code: 0, stdout: expect.stringMatching(/pass 1$/m) });

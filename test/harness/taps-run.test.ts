@@ -23,7 +23,7 @@ test('the commands and the test of the page work', async () => {
   writeFileSync(join(shell.cwd, 'shipping.yaml'), expectations);
   writeFileSync(join(shell.cwd, 'scenario.yaml'), scenario);
   const results = [];
-  for (const block of commandsOf(PAGE)) results.push(await run(['sh', '-ec', block], '', shell));
+  for (const block of commandsOf('docs/running-agents.md')) results.push(await run(['sh', '-ec', block], '', shell));
   const alone = { code: 0, stderr: '', stdout: expect.stringMatching(/Answer: Shipping costs 9\.00 USD\..*\nHolds/s) };
   expect(results).toMatchObject([
     alone,

@@ -167,11 +167,10 @@ test('the stdio taps carry no HTTP code', () => {
 
 test('the commands of the manual work', async () => {
   const shell = userShell();
-  const [listen, read] = commandsOf('docs/http.md');
-  const script = listen
-    .replace('http://localhost:3000/mcp', await serveStreamable({ stateless: true }))
-    .replace(':7400', ':0');
-  const tap = start(['sh', '-c', `exec ${script}`], shell);
+  const address = await serveStreamable({ stateless: true });
+  const onFreePorts = (block) => block.replace('http://localhost:3000/mcp', address).replace(':7400', ':0');
+  const [listen, read] = commandsOf('docs/http.md', onFreePorts);
+  const tap = start(['sh', '-c', `exec ${listen}`], shell);
   const [url] = /http:\S+/.exec(await tap.sees('/mcp\n', 'stderr'));
   const headers = { accept: 'application/json, text/event-stream' };
   await send(url, callTool(1, 'echo', { message: 'hello' }), { headers }).done;

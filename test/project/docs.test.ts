@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { importRuns, readExpectations } from 'agent-taps';
 import { beforeAll, expect, test } from 'vitest';
 import { MIGRATIONS } from '../../src/store/schema.js';
-import { blocksOf, commandsOf, textOf, userShell } from '../support/docs.js';
+import { blocksOf, textOf, userShell } from '../support/docs.js';
 import {
   DEMO_SERVER,
   mcpTap,
@@ -44,7 +44,7 @@ beforeAll(async () => {
   await run(mcpTap(db, ['sh', '-c', "printf 'noise\\n\\377\\n' >&2"], ['--run', 'demo']));
 });
 
-test.each(DEMO_PAGES.flatMap((page) => commandsOf(page).map((block) => [page, block])))(
+test.each(DEMO_PAGES.flatMap((page) => blocksOf(page, 'sh').map((block) => [page, block])))(
   'the commands in %s work on the demo: %s',
   async (_page, block) => {
     // These are how this test itself was started, or `npm run test:install` runs them.
@@ -61,13 +61,16 @@ test.each(DEMO_PAGES.flatMap((page) => commandsOf(page).map((block) => [page, bl
   },
 );
 
-test('every other page that has commands is read by a test', () => {
-  const tests = readdirSync(join(ROOT, 'test'), { recursive: true }).filter((name) => name.endsWith('.test.ts'));
-  const sources = tests.map((name) => textOf(`test/${name}`)).join();
-  const unread = PAGES.filter(
-    (page) => commandsOf(page).length > 0 && !DEMO_PAGES.includes(page) && !sources.includes(`'${page}'`),
+test('a test runs the commands of every other page', () => {
+  const tests = readdirSync(join(ROOT, 'test')).flatMap((folder) =>
+    folder.includes('.') ? [] : readdirSync(join(ROOT, 'test', folder)).map((name) => `test/${folder}/${name}`),
   );
-  expect(unread).toEqual([]);
+  // That call fails its test unless each line that it returns is run.
+  const calls = tests
+    .filter((file) => file.endsWith('.test.ts'))
+    .flatMap((file) => [...textOf(file).matchAll(/^(?!\s*(?:\/\/|\/?\*)).*\bcommandsOf\('([^']+)'/gm)]);
+  const withCommands = PAGES.filter((page) => blocksOf(page, 'sh').length > 0 && !DEMO_PAGES.includes(page));
+  expect(new Set(calls.map(([, page]) => page))).toEqual(new Set(withCommands));
 });
 
 test('the examples of expectation files are valid', async () => {

@@ -1,21 +1,27 @@
+import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commandsOf } from '../support/docs.js';
-import { NODE, ROOT, run } from '../support/processes.js';
+import { NODE, newFolder, ROOT, run } from '../support/processes.js';
 
-const stress = (...args) => run([NODE, join(ROOT, 'stress/main.mjs'), ...args]);
+const MAIN = join(ROOT, 'stress/main.mjs');
+const stress = (...args) => run([NODE, MAIN, ...args]);
+const outcomesIn = (stdout) => stdout.match(/^(ok|skipped|FAILED) \S+/gm);
+const SCENARIOS = ['kills', 'crowd', 'lost-database', 'torn-journal', 'clock', 'hostile', 'fuzz'];
 
-test('the quick slice, as the docs give it, holds in every scenario', { timeout: 600_000 }, async () => {
-  const [block, ...others] = commandsOf('docs/reliability.md');
-  const { code, stdout } = await stress(...block.replace('npm run stress -- ', '').trim().split(' '));
-  expect([code, others], stdout).toEqual([0, []]);
-  // A small disk needs a mount namespace, which not every machine allows.
-  const outcomes = stdout.match(/^(ok|skipped|FAILED) \S+/gm).map((line) => line.replace('skipped full', 'ok full'));
-  expect(outcomes).toEqual(
-    ['kills', 'crowd', 'full-disk', 'lost-database', 'torn-journal', 'clock', 'hostile', 'fuzz'].map(
-      (name) => `ok ${name}`,
-    ),
-  );
+test('the quick slice, as the docs give it, holds in each scenario that any machine can play', {
+  timeout: 600_000,
+}, async () => {
+  const [block] = commandsOf('docs/reliability.md', (text) => text.replace('npm run stress -- ', '').trim());
+  const { code, stdout } = await stress(...block.split(' '), ...SCENARIOS);
+  expect([code, outcomesIn(stdout)], stdout).toEqual([0, SCENARIOS.map((name) => `ok ${name}`)]);
+});
+
+test('it holds on a full disk', { timeout: 600_000 }, async ({ skip }) => {
+  const { status } = spawnSync('unshare', ['-rm', 'mount', '-t', 'tmpfs', 'none', newFolder()]);
+  skip(status !== 0, 'a small disk needs a mount namespace, which this machine does not allow');
+  const { code, stdout } = await stress('--quick', '--seed', '1', 'full-disk');
+  expect([code, outcomesIn(stdout)], stdout).toEqual([0, ['ok full-disk']]);
 });
 
 test('an unknown scenario is refused with the names of the known ones', async () => {

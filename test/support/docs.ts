@@ -1,6 +1,7 @@
 import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { ACP_TAP, CLI, MCP_TAP, newFolder, ROOT } from './processes.js';
+import { expect, onTestFinished } from 'vitest';
+import { ACP_TAP, CLI, commandLines, MCP_TAP, newFolder, ROOT } from './processes.js';
 
 export const textOf = (page) => readFileSync(join(ROOT, page), 'utf8');
 
@@ -8,8 +9,23 @@ export const textOf = (page) => readFileSync(join(ROOT, page), 'utf8');
 export const blocksOf = (page, language) =>
   [...textOf(page).matchAll(new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'))].map(([, block]) => block);
 
-/** The shell blocks of a page. A test runs each of them; the docs test checks that every page has one. */
-export const commandsOf = (page) => blocksOf(page, 'sh');
+/**
+ * The shell blocks of a page, for a test that runs them: it fails at its end if it has left a line out. `edit` puts in
+ * what only the test knows, such as a port.
+ */
+export function commandsOf(page, edit = (block) => block) {
+  const blocks = blocksOf(page, 'sh').map(edit);
+  const before = commandLines.length;
+  onTestFinished(() => {
+    const ran = commandLines.slice(before).join('\n');
+    const lines = blocks.flatMap((block) => block.split('\n'));
+    expect(
+      lines.filter((line) => !ran.includes(line)),
+      `lines of ${page} that were not run`,
+    ).toEqual([]);
+  });
+  return blocks;
+}
 
 /** Options for a process in a throw-away home, with the three executables on its PATH. */
 export function userShell() {

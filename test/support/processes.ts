@@ -26,6 +26,8 @@ export const acpTap = (db, command, flags = []) => [NODE, ACP_TAP, '--db', db, .
 export const until = (check) => vi.waitFor(check, { timeout: 60_000, interval: 10 });
 
 const started = [];
+/** The command line of every process that this file's tests have started. */
+export const commandLines = [];
 afterEach(() => {
   for (const child of started.splice(0)) child.kill('SIGKILL');
 });
@@ -38,6 +40,7 @@ export function start([program, ...args], { env, ...options } = {}) {
   for (const name of ['stdout', 'stderr']) child[name]?.on('data', (chunk) => chunks[name].push(chunk));
   child.stdin?.on('error', () => {});
   started.push(child);
+  commandLines.push([program, ...args].join(' '));
 
   const exited = once(child, 'exit').then(([code, signal]) => ({ code, signal }));
   const closed = once(child, 'close').then(([code, signal]) => ({
