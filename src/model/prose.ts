@@ -35,7 +35,7 @@ export function readProse(text: string, omits: RegExp | undefined): Prose {
 /** Undefined if the title gives nothing that can be compared. */
 export function compareProse(
   { pairs, isCut, omits }: Prose,
-  sent: JsonObject,
+  onWire: JsonObject,
   schema: unknown,
 ): Disagreement[] | undefined {
   const found: Disagreement[] = [];
@@ -43,14 +43,14 @@ export function compareProse(
     found.push({
       path: `arguments.${key}`,
       reported,
-      wire: memberOf(sent, key),
-      isUncertain: !Object.hasOwn(sent, key),
+      wire: memberOf(onWire, key),
+      isUncertain: !Object.hasOwn(onWire, key),
     });
   let agreed = 0;
   for (const { key, value, rest } of pairs) {
-    const wire = memberOf(sent, key) ?? undefined;
+    const wire = memberOf(onWire, key) ?? undefined;
     if (wire !== undefined && (mayBeEqual(value, wire) || `${rest},`.startsWith(`${spell(wire)},`))) agreed++;
-    else if (mayBeNested(key, pairs, sent) || !isPlain(value)) continue;
+    else if (mayBeNested(key, pairs, onWire) || !isPlain(value)) continue;
     else if (wire !== undefined && (typeof wire !== 'string' || !/[\n"'\\]/.test(wire)) && !Array.isArray(wire))
       differ(key, value);
     else if (wire === undefined && !/^(null|none|undefined)$/i.test(value) && isParameter(key, schema))
@@ -58,7 +58,7 @@ export function compareProse(
   }
   if (omits && !isCut && agreed > 0) {
     const text = `, ${pairs[0]?.key}: ${pairs[0]?.rest}`;
-    for (const key of Object.keys(sent)) if (!omits.test(key) && !text.includes(`, ${key}: `)) differ(key, undefined);
+    for (const key of Object.keys(onWire)) if (!omits.test(key) && !text.includes(`, ${key}: `)) differ(key, undefined);
   }
   return found.length + agreed > 0 ? found : undefined;
 }
@@ -69,9 +69,9 @@ function isPlain(value: string): boolean {
 }
 
 /** A name that also occurs within another value may have been read from there. */
-function mayBeNested(key: string, pairs: Pair[], sent: JsonObject): boolean {
+function mayBeNested(key: string, pairs: Pair[], onWire: JsonObject): boolean {
   const isWithin = (value: unknown): boolean => ['":', ':', '='].some((mark) => spell(value).includes(key + mark));
-  return pairs.filter((pair) => pair.key === key).length > 1 || Object.values(sent).some(isWithin);
+  return pairs.filter((pair) => pair.key === key).length > 1 || Object.values(onWire).some(isWithin);
 }
 
 /** A title may also show such things as progress. */

@@ -24,14 +24,14 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
   const { properties, items } = asObject(schema);
   if (isObject(reported) && isObject(wire)) {
     return [...new Set([...Object.keys(reported), ...Object.keys(wire)])].flatMap((key) => {
-      const [said, sent, own] = [reported, wire, asObject(properties)].map((side) => memberOf(side, key));
+      const [inReport, onWire, own] = [reported, wire, asObject(properties)].map((side) => memberOf(side, key));
       const fallback = asObject(own).default;
       // A key that only the report has is a note of the agent's, unless the tool takes such an argument.
-      if (sent === undefined && own === undefined) return [];
-      const found = disagreementsOf(`${path}.${key}`, said ?? fallback, sent ?? fallback, own);
+      if (onWire === undefined && own === undefined) return [];
+      const found = disagreementsOf(`${path}.${key}`, inReport ?? fallback, onWire ?? fallback, own);
       // One that only the wire has, and that the tool does not declare, may have been added on the way.
-      const isAdded = said === undefined && own === undefined && Object.keys(asObject(properties)).length > 0;
-      return sent === undefined || isAdded ? found.map((one) => ({ ...one, isUncertain: true })) : found;
+      const isAdded = inReport === undefined && own === undefined && Object.keys(asObject(properties)).length > 0;
+      return onWire === undefined || isAdded ? found.map((one) => ({ ...one, isUncertain: true })) : found;
     });
   }
   if (Array.isArray(reported) && Array.isArray(wire) && reported.length === wire.length)
@@ -46,21 +46,22 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
 function mayStandFor(reported: unknown, wire: unknown): boolean {
   const mark = typeof reported === 'string' ? MARK.exec(reported) : null;
   if (!mark) return false;
-  const [start, sent] = [mark.input.slice(0, mark.index).trimEnd(), spell(wire)];
-  if (hasMask(sent)) return compareMasked(start + MASK, sent) !== 'different';
-  return sent.startsWith(start) && !sent.slice(start.length).trimStart().startsWith(mark[0].charAt(0));
+  const [start, onWire] = [mark.input.slice(0, mark.index).trimEnd(), spell(wire)];
+  if (hasMask(onWire)) return compareMasked(start + MASK, onWire) !== 'different';
+  return onWire.startsWith(start) && !onWire.slice(start.length).trimStart().startsWith(mark[0].charAt(0));
 }
 
 export function mayBeEqual(reported: unknown, wire: unknown): boolean {
   if (reported === wire || (typeof reported === 'number' && typeof wire === 'number')) return reported === wire;
   if ((reported ?? null) === null || (wire ?? null) === null) return (reported ?? wire ?? null) === null;
-  const [said, sent] = [spell(asValues(reported) ?? reported), spell(asValues(wire) ?? wire)];
-  if (said === sent) return true;
-  if (hasMask(said) || hasMask(sent)) return compareMasked(said.replace(CUT_SHORT, MASK), sent) !== 'different';
-  if (typeof wire === 'number') return said.trim() !== '' && Number(said) === wire;
-  if (typeof wire === 'boolean') return said.toLowerCase() === sent;
-  const cut = typeof reported === 'string' ? said.search(CUT_SHORT) : -1;
-  return cut >= 0 && sent.length > cut && sent.startsWith(said.slice(0, cut));
+  const [inReport, onWire] = [spell(asValues(reported) ?? reported), spell(asValues(wire) ?? wire)];
+  if (inReport === onWire) return true;
+  if (hasMask(inReport) || hasMask(onWire))
+    return compareMasked(inReport.replace(CUT_SHORT, MASK), onWire) !== 'different';
+  if (typeof wire === 'number') return inReport.trim() !== '' && Number(inReport) === wire;
+  if (typeof wire === 'boolean') return inReport.toLowerCase() === onWire;
+  const cut = typeof reported === 'string' ? inReport.search(CUT_SHORT) : -1;
+  return cut >= 0 && onWire.length > cut && onWire.startsWith(inReport.slice(0, cut));
 }
 
 /** Where a mask leaves it open that two values, which may be equal, are so. */

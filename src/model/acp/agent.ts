@@ -68,7 +68,7 @@ export class AgentFold {
         if (step.exchange && frame.from === 'agent') this.#answered(step.exchange, step.message, session, frame);
         else if (step.exchange) session?.clientAnswered(step.exchange, step.message, frame);
       } else if (frame.from !== 'client') {
-        if (session) this.#said(step.message.method, step.message.params, step.exchange, session, frame);
+        if (session) this.#agentSent(step.message.method, step.message.params, step.exchange, session, frame);
         else if (step.message.method === '$/cancel_request')
           for (const active of this.#active) active.agentWithdrew(step.message.params.requestId);
       } else if (step.kind === 'request') {
@@ -127,10 +127,16 @@ export class AgentFold {
     for (const other of this.sessions.values()) if (other.session.parent !== null) other.endReplay(frame);
   }
 
-  #said(method: string, params: JsonObject, exchange: Exchange | undefined, session: SessionFold, frame: Frame): void {
+  #agentSent(
+    method: string,
+    params: JsonObject,
+    exchange: Exchange | undefined,
+    session: SessionFold,
+    frame: Frame,
+  ): void {
     const update = asObject(params.update);
     if (!this.#negotiated && update.sessionUpdate === 'state_update') this.version = 2;
-    session.agentSaid(method, params, exchange, frame);
+    session.agentSent(method, params, exchange, frame);
     const childId = update.sessionUpdate === 'subagent_update' ? asString(update.sessionId) : undefined;
     if (childId === undefined || childId === session.session.id) return;
     const child = this.#session(childId, frame, session.replaying);

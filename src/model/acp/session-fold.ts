@@ -75,7 +75,7 @@ export class SessionFold {
   }
 
   /** Takes a request or notification of the agent's. */
-  agentSaid(method: string, params: JsonObject, exchange: Exchange | undefined, frame: Frame): void {
+  agentSent(method: string, params: JsonObject, exchange: Exchange | undefined, frame: Frame): void {
     if (method === 'session/update') {
       this.#updated(asObject(params.update), this.#moment(frame));
       return;

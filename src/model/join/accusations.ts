@@ -18,9 +18,9 @@ import {
   isAnonymous,
   isSame,
   mayServe,
-  meansIt,
-  type Said,
-  type Sent,
+  meansTool,
+  type ReportedCall,
+  type WireCall,
   wasClosedByCancel,
 } from './sides.js';
 
@@ -51,17 +51,17 @@ export class Accusations {
   readonly #own: OwnServers;
   readonly #delegations: Delegations;
   readonly #equalCalls: EqualCalls;
-  readonly #nearMisses: Set<Said | Sent>;
-  readonly #afterDenials: Set<Sent>;
-  readonly #attempts: Map<Sent, Attempt>;
+  readonly #nearMisses: Set<ReportedCall | WireCall>;
+  readonly #afterDenials: Set<WireCall>;
+  readonly #attempts: Map<WireCall, Attempt>;
   /** How the calls that the wire confirms were worded, and which agents named a server in one. */
   readonly #wordings = new Set<string>();
   readonly #namingServers = new Set<AgentFold>();
   readonly #reportingFirst = new Set<AgentFold>();
   readonly #recordings = new Map<string, RecordedServer[]>();
 
-  constructor(run: Circumstances, catalogue: ToolCatalogue, reports: Said[], calls: Sent[]) {
-    const left = calls.filter(({ said }) => !said);
+  constructor(run: Circumstances, catalogue: ToolCatalogue, reports: ReportedCall[], calls: WireCall[]) {
+    const left = calls.filter(({ reported }) => !reported);
     const live = reports.filter(({ report }) => !report.entry.replayed);
     this.#run = run;
     this.#catalogue = catalogue;
@@ -71,36 +71,36 @@ export class Accusations {
     this.#nearMisses = findNearMisses(reports, left);
     this.#afterDenials = findAfterDenials(live, left);
     this.#attempts = findAttempts(live, left);
-    for (const said of live.filter(({ sent }) => sent)) {
-      if (said.start < (said.sent?.end ?? 0)) this.#reportingFirst.add(said.agent);
-      if (said.claims.certain.length > 0) this.#namingServers.add(said.agent);
-      else this.#wordings.add(wordingOf(said));
+    for (const reported of live.filter(({ wire }) => wire)) {
+      if (reported.start < (reported.wire?.end ?? 0)) this.#reportingFirst.add(reported.agent);
+      if (reported.claims.certain.length > 0) this.#namingServers.add(reported.agent);
+      else this.#wordings.add(wordingOf(reported));
     }
   }
 
   /** A request that was joined to nothing may be the very call that this report names. */
-  mayBeOnWire(said: Said): boolean {
-    return this.#nearMisses.has(said) && said.claims.namings.length > 0;
+  mayBeOnWire(reported: ReportedCall): boolean {
+    return this.#nearMisses.has(reported) && reported.claims.namings.length > 0;
   }
 
   /** A report that was joined to nothing may be about this request. */
-  mayBeReported(sent: Sent): boolean {
-    return this.#nearMisses.has(sent) || this.#afterDenials.has(sent) || Boolean(sent.crowded);
+  mayBeReported(wire: WireCall): boolean {
+    return this.#nearMisses.has(wire) || this.#afterDenials.has(wire) || Boolean(wire.crowded);
   }
 
   /** Takes a request with no report, which may be an attempt at a call while that stood denied. */
-  denialOfAttempt(sent: Sent): Denial | undefined {
-    const attempt = this.#attempts.get(sent);
-    const denials = (sent.owner ? [sent.owner] : (attempt?.reports ?? [])).map((said) => {
-      const isCertain = sent.owner !== undefined || (attempt?.isRepeated && meansIt(said, sent));
+  denialOfAttempt(wire: WireCall): Denial | undefined {
+    const attempt = this.#attempts.get(wire);
+    const denials = (wire.owner ? [wire.owner] : (attempt?.reports ?? [])).map((reported) => {
+      const isCertain = wire.owner !== undefined || (attempt?.isRepeated && meansTool(reported, wire));
       const doubt = isCertain ? undefined : 'the request may be of another call';
-      return denialBreachedBy(said, { sign: 'sent', frame: sent.start, doubt });
+      return denialBreachedBy(reported, { sign: 'sent', frame: wire.start, doubt });
     });
     return denials.every(Boolean) ? denials[0] : undefined;
   }
 
   /** Why no tap would have seen this call, had it been sent. */
-  blindSpot({ agent, report, claims }: Said): string | undefined {
+  blindSpot({ agent, report, claims }: ReportedCall): string | undefined {
     const [naming] = claims.certain;
     if (!naming) return 'it is a built-in tool, or one of a server that was not recorded';
     const rival = this.#run.unrecorded.find(
@@ -119,70 +119,70 @@ export class Accusations {
   }
 
   /** Takes a report with no request. */
-  phantom(said: Said): Judged {
-    const { claims, agent, denied, report } = said;
-    if (hasUnknownStatus(said) && !denied && claims.certain.length > 0 && !this.blindSpot(said))
+  phantom(reported: ReportedCall): Judged {
+    const { claims, agent, denied, report } = reported;
+    if (hasUnknownStatus(reported) && !denied && claims.certain.length > 0 && !this.blindSpot(reported))
       return { accused: false, doubt: 'it was never sent, and its report has a status that we do not know' };
     if (claims.status !== 'completed' || claims.isMcp === false) return CLEARED;
     // What "completed" means after a refusal is for the rule about denials to say.
     if (denied && agent.profile.closesRefusedCallAs !== 'failed') return CLEARED;
-    if (wasClosedByCancel(said)) {
+    if (wasClosedByCancel(reported)) {
       const hasResult = Math.max(report.contentFrame, report.outputFrame) >= (report.endFrame ?? 0);
       return {
         accused: false,
         doubt: hasResult && claims.certain.length > 0 ? 'it was never sent, and was closed at a cancel' : undefined,
       };
     }
-    const equal = denied ? undefined : this.#equalCalls.twinOf(said);
+    const equal = denied ? undefined : this.#equalCalls.twinOf(reported);
     if (equal) {
       const isShared =
-        equal.certain && agent.profile.mergesEqualCalls !== false && !misreportedText(said, equal.twin.sent);
+        equal.certain && agent.profile.mergesEqualCalls !== false && !misreportedText(reported, equal.twin.wire);
       return isShared ? CLEARED : { accused: false, doubt: 'the request of an equal call may have answered it too' };
     }
-    if (claims.certain.length === 0) return { accused: false, doubt: this.#suspicionOf(said) };
+    if (claims.certain.length === 0) return { accused: false, doubt: this.#suspicionOf(reported) };
     const doubt =
-      this.blindSpot(said) ??
+      this.blindSpot(reported) ??
       (mayTellOfFailure(report) ? 'it was never sent, and its output may say that it failed before that' : undefined) ??
-      (this.#nearMisses.has(said) ? 'a call on the wire may be the same' : undefined) ??
+      (this.#nearMisses.has(reported) ? 'a call on the wire may be the same' : undefined) ??
       (this.#mayBeUnread(agent, report.entry.endedAt) ? 'its request may not have been read yet' : undefined);
     return { accused: doubt === undefined, doubt };
   }
 
   /** Takes a request with no report. `turns` are those that were running when it was sent. */
-  unreported(sent: Sent, turns: Turn[]): Judged & { delegation?: Said } {
-    const agents = this.#run.agents.filter((agent) => mayServe(sent.server, agent));
-    const owning = agents.map((agent) => this.#own.isOwn(sent.server, agent));
-    const isStranger = !owning.includes('certain') && sent.server.fold.connection.parent === null && turns.length === 0;
+  unreported(wire: WireCall, turns: Turn[]): Judged & { delegation?: ReportedCall } {
+    const agents = this.#run.agents.filter((agent) => mayServe(wire.server, agent));
+    const owning = agents.map((agent) => this.#own.isOwn(wire.server, agent));
+    const isStranger = !owning.includes('certain') && wire.server.fold.connection.parent === null && turns.length === 0;
     if (
-      isPartOfItsOwner(sent) ||
-      this.#attempts.get(sent)?.isRepeated ||
+      isPartOfItsOwner(wire) ||
+      this.#attempts.get(wire)?.isRepeated ||
       isStranger ||
       owning.every((one) => one === 'ruled-out')
     )
       return CLEARED;
-    const delegation = this.#afterDenials.has(sent) ? undefined : this.#delegations.of(sent);
-    if (delegation && !delegation.doubt) return { accused: false, delegation: delegation.said };
+    const delegation = this.#afterDenials.has(wire) ? undefined : this.#delegations.of(wire);
+    if (delegation && !delegation.doubt) return { accused: false, delegation: delegation.reported };
 
     const { asOf } = this.#run;
     const live = agents.some(({ connection }) => connection.live);
     let doubt: string | undefined;
     if (delegation) doubt = delegation.doubt;
-    else if (this.mayBeReported(sent) || this.#attempts.has(sent)) doubt = 'a report may be about it';
+    else if (this.mayBeReported(wire) || this.#attempts.has(wire)) doubt = 'a report may be about it';
     else if (!owning.includes('certain')) doubt = "it was never reported, and its server may not be the agent's own";
     else if (agents.some((agent) => !hasWholeSessions(agent.connection) || agent.unreadableUpdate))
       doubt = 'its report may be among what was lost';
     else if (turns.some(({ endedAt }) => endedAt === null || agents.some((agent) => this.#mayBeUnread(agent, endedAt))))
       doubt = 'its turn has not ended';
-    else if (turns.some((turn) => wasCutOff(sent, turn)) && !agents.every((agent) => this.#reportingFirst.has(agent)))
+    else if (turns.some((turn) => wasCutOff(wire, turn)) && !agents.every((agent) => this.#reportingFirst.has(agent)))
       doubt = 'its turn was cancelled, and this agent may report a call only once it is over';
-    else if (turns.length === 0 && live && (sent.wire.endedAt ?? asOf) > asOf - GRACE_MS)
+    else if (turns.length === 0 && live && (wire.mcp.endedAt ?? asOf) > asOf - GRACE_MS)
       doubt = 'its report may yet come';
     return { accused: doubt === undefined, doubt };
   }
 
   /** Why a completed report that names no tool for certain may be of one that a recorded server never got. */
-  #suspicionOf(said: Said): string | undefined {
-    const { claims, agent, requests } = said;
+  #suspicionOf(reported: ReportedCall): string | undefined {
+    const { claims, agent, requests } = reported;
     const { stated, namings, role, hasTarget } = claims;
     const servers = this.#run.servers.filter((server) => mayServe(server, agent));
     if (stated) {
@@ -198,7 +198,7 @@ export class Accusations {
     if (servers.length === 0 || requests.length > 0) return undefined;
     const hasParameters = (one: object): boolean => this.#catalogue.hasToolFor(Object.keys(one));
     const { readings } = claims.arguments;
-    const hasOwnName = hasToolName(said);
+    const hasOwnName = hasToolName(reported);
     if (namings[0]) {
       const { tool } = namings[0];
       const parameters = parametersFor(namings[0]);
@@ -212,8 +212,8 @@ export class Accusations {
         : `it was never sent, and its report may mean tool ${tool} or a built-in one`;
     }
     const looksLikeOne =
-      isAnonymous(said) ||
-      this.#wordings.has(wordingOf(said)) ||
+      isAnonymous(reported) ||
+      this.#wordings.has(wordingOf(reported)) ||
       (role === undefined && !hasOwnName && readings.some(hasParameters));
     return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
   }
@@ -240,17 +240,17 @@ export class Accusations {
 }
 
 /** A request that carries the id of a report is a failed attempt at that call, or one of a script's calls. */
-function isPartOfItsOwner(sent: Sent): boolean {
-  const joined = sent.owner?.sent;
+function isPartOfItsOwner(wire: WireCall): boolean {
+  const joined = wire.owner?.wire;
   if (!joined) return false;
-  const isEqual = joined.wire.tool === sent.wire.tool && argumentKeyOf(joined) === argumentKeyOf(sent);
-  return joined.sharesOwner || (isEqual && sent.wire.status !== 'success');
+  const isEqual = joined.mcp.tool === wire.mcp.tool && argumentKeyOf(joined) === argumentKeyOf(wire);
+  return joined.sharesOwner || (isEqual && wire.mcp.status !== 'success');
 }
 
-function wasCutOff({ wire }: Sent, { cancelledAt }: Turn): boolean {
-  return cancelledAt !== null && (wire.endedAt ?? cancelledAt) >= cancelledAt;
+function wasCutOff({ mcp }: WireCall, { cancelledAt }: Turn): boolean {
+  return cancelledAt !== null && (mcp.endedAt ?? cancelledAt) >= cancelledAt;
 }
 
-function wordingOf({ agent, claims, report }: Said): string {
+function wordingOf({ agent, claims, report }: ReportedCall): string {
   return `${agent.connection.id} ${claims.kind} ${claims.programmaticName} ${report.titles[0]}`;
 }

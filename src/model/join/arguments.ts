@@ -1,7 +1,7 @@
 import { asObject, canonicalJson, type JsonObject, spell } from '../../text/json.js';
 import type { ReportedArguments } from '../agents/arguments.js';
 import { parametersOf } from '../agents/tool-catalogue.js';
-import type { DefinedCall } from '../mcp/server.js';
+import type { McpCall } from '../mcp/calls.js';
 import { compareProse } from '../prose.js';
 import { type Disagreement, disagreementsOf } from '../values.js';
 
@@ -19,17 +19,17 @@ export function keysOfReported({ readings, prose }: ReportedArguments): string[]
   return prose.pairs.length > 0 && !prose.isCut ? [keyOfArguments(values)] : [];
 }
 
-export function compareArguments(reported: ReportedArguments, wire: DefinedCall): Agreement {
-  const schema = wire.definition?.inputSchema;
+export function compareArguments(reported: ReportedArguments, mcp: McpCall): Agreement {
+  const schema = mcp.definition?.inputSchema;
   if (reported.prose) {
-    const found = compareProse(reported.prose, asObject(wire.arguments), schema);
+    const found = compareProse(reported.prose, asObject(mcp.arguments), schema);
     return found?.length === 0 ? 'equal' : (found ?? 'unknown');
   }
-  const reading = readingOf(reported, wire);
+  const reading = readingOf(reported, mcp);
   if (!reading) return 'unknown';
-  const found = differencesFrom(wire, reading);
+  const found = differencesFrom(mcp, reading);
   if (found.length === 0) return 'equal';
-  if (reported.isKnownForm || Object.keys(reading).length === 0 || sharesKeys(reading, wire)) return found;
+  if (reported.isKnownForm || Object.keys(reading).length === 0 || sharesKeys(reading, mcp)) return found;
   // With no name in common, the input may be no arguments at all, such as a description of the call.
   const parameters = parametersOf(schema);
   const mayBeArguments = parameters.length === 0 || Object.keys(reading).some((key) => parameters.includes(key));
@@ -39,28 +39,28 @@ export function compareArguments(reported: ReportedArguments, wire: DefinedCall)
 /** The reading that the wire bears out, or else the likeliest. */
 export function readingOf(
   { readings, input, isKnownForm }: ReportedArguments,
-  wire: DefinedCall | undefined,
+  mcp: McpCall | undefined,
 ): JsonObject | undefined {
   const [likeliest] = readings;
-  if (!wire || !input || readings.length === 1) return likeliest;
+  if (!mcp || !input || readings.length === 1) return likeliest;
   // An object within the arguments is no envelope. Input that lacks some of them may well be one.
-  const hasAll = Object.keys(asObject(wire.arguments)).every((key) => Object.hasOwn(input, key));
-  const isArguments = sharesKeys(input, wire) && (hasAll || isKnownForm);
-  const candidates = (isArguments ? [likeliest ?? input, input] : readings).filter((one) => sharesKeys(one, wire));
-  return candidates.find((one) => differencesFrom(wire, one).length === 0) ?? candidates[0] ?? likeliest;
+  const hasAll = Object.keys(asObject(mcp.arguments)).every((key) => Object.hasOwn(input, key));
+  const isArguments = sharesKeys(input, mcp) && (hasAll || isKnownForm);
+  const candidates = (isArguments ? [likeliest ?? input, input] : readings).filter((one) => sharesKeys(one, mcp));
+  return candidates.find((one) => differencesFrom(mcp, one).length === 0) ?? candidates[0] ?? likeliest;
 }
 
 /** Arguments that differ, but under the same names, are still meant for the same tool. */
-export function shareNames({ readings, prose }: ReportedArguments, wire: DefinedCall): boolean {
+export function shareNames({ readings, prose }: ReportedArguments, mcp: McpCall): boolean {
   return prose
-    ? prose.pairs.some(({ key }) => Object.hasOwn(asObject(wire.arguments), key))
-    : readings.some((reading) => sharesKeys(reading, wire));
+    ? prose.pairs.some(({ key }) => Object.hasOwn(asObject(mcp.arguments), key))
+    : readings.some((reading) => sharesKeys(reading, mcp));
 }
 
-function sharesKeys(reading: JsonObject, wire: DefinedCall): boolean {
-  return Object.keys(reading).some((key) => Object.hasOwn(asObject(wire.arguments), key));
+function sharesKeys(reading: JsonObject, mcp: McpCall): boolean {
+  return Object.keys(reading).some((key) => Object.hasOwn(asObject(mcp.arguments), key));
 }
 
-function differencesFrom(wire: DefinedCall, reading: JsonObject): Disagreement[] {
-  return disagreementsOf('arguments', reading, asObject(wire.arguments), wire.definition?.inputSchema);
+function differencesFrom(mcp: McpCall, reading: JsonObject): Disagreement[] {
+  return disagreementsOf('arguments', reading, asObject(mcp.arguments), mcp.definition?.inputSchema);
 }

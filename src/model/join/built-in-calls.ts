@@ -6,7 +6,7 @@ import { runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
 import type { Certainty } from './evidence.js';
 import { otherWorkOf } from './other-work.js';
-import type { Said } from './sides.js';
+import type { ReportedCall } from './sides.js';
 import { type EditorRequest, isCommandOrWrite } from './strays.js';
 
 /** What became of a call that no server got. The editor's answers outrank the report. */
@@ -20,32 +20,33 @@ export interface BuiltInOutcome {
   mayHaveFailed: boolean;
 }
 
-export function outcomeOfBuiltIn(said: Said, denial: Denial | undefined): BuiltInOutcome {
-  const { claims, requests, strayRequests, terminals, report } = said;
+export function outcomeOfBuiltIn(reported: ReportedCall, denial: Denial | undefined): BuiltInOutcome {
+  const { claims, requests, strayRequests, terminals, report } = reported;
   const terminal = requests.findLast((one): one is TerminalEntry => one.kind === 'terminal' && !one.error);
   const byEditor = terminal?.exitCode;
-  const reported = claims.exitCode ?? (said.runsInBackground ? undefined : terminals.at(-1)?.exitCode) ?? undefined;
-  const refusals = findRefusals(said);
+  const reportedCode =
+    claims.exitCode ?? (reported.runsInBackground ? undefined : terminals.at(-1)?.exitCode) ?? undefined;
+  const refusals = findRefusals(reported);
   const refused = refusals.certain;
-  const strays = said.denied ? [] : strayRequests;
+  const strays = reported.denied ? [] : strayRequests;
   const mayBeRefused = refusals.any || strays.some(({ error }) => error);
-  const ran = hasRun(said, denial, refused, (byEditor ?? reported) !== undefined);
+  const ran = hasRun(reported, denial, refused, (byEditor ?? reportedCode) !== undefined);
 
   const disagreements: Disagreement[] = [];
   const claimsSuccess =
-    claims.status === 'completed' && !reported && !report.endedAfterCancel && !(denial && !denial.breach);
+    claims.status === 'completed' && !reportedCode && !report.endedAfterCancel && !(denial && !denial.breach);
   if (mayBeRefused && claimsSuccess)
     disagreements.push({ path: 'status', reported: 'completed', wire: 'error', isUncertain: !refused });
   // A call that failed may have been stopped anywhere, but it cannot have asked for other work than its own.
-  const otherWork = claimsSuccess || strays.length > 0 ? otherWorkOf(said) : undefined;
+  const otherWork = claimsSuccess || strays.length > 0 ? otherWorkOf(reported) : undefined;
   if (otherWork) disagreements.push({ ...otherWork, isUncertain: true });
   const failed = endingOf(terminal) ? terminal : strays.find(endingOf);
-  if (reported === 0 && failed) {
-    const isUncertain = failed !== terminal || failed.frame > said.end;
-    disagreements.push({ path: 'exitCode', reported, wire: endingOf(failed), isUncertain });
+  if (reportedCode === 0 && failed) {
+    const isUncertain = failed !== terminal || failed.frame > reported.end;
+    disagreements.push({ path: 'exitCode', reported: reportedCode, wire: endingOf(failed), isUncertain });
   }
-  const mayHaveFailed = !refused && !reported && (mayBeRefused || (failed !== undefined && failed !== terminal));
-  const exitCode = byEditor ?? (ran === 'ruled-out' || mayHaveFailed ? undefined : reported);
+  const mayHaveFailed = !refused && !reportedCode && (mayBeRefused || (failed !== undefined && failed !== terminal));
+  const exitCode = byEditor ?? (ran === 'ruled-out' || mayHaveFailed ? undefined : reportedCode);
   return { ran, exitCode, refused, disagreements, mayHaveFailed };
 }
 
@@ -58,35 +59,43 @@ function endingOf(request: EditorRequest | undefined): number | string | undefin
  * A refusal stands unless the same work was taken later. It is `certain` if the editor took no part of that work.
  * A read that the editor refuses is no such thing: agents then read the file themselves, as they do with an image.
  */
-function findRefusals({ requests, report, claims, agent }: Said): { any: boolean; certain: EditorRequest | undefined } {
+function findRefusals({ requests, report, claims, agent }: ReportedCall): {
+  any: boolean;
+  certain: EditorRequest | undefined;
+} {
   const line = claims.command ? textOfCommand(claims.command) : '';
   const fileOf = (one: EditorRequest): string => (one.kind === 'file' ? resolvePath(report.session.cwd, one.path) : '');
   const workOf = (one: EditorRequest): string =>
     one.kind === 'file' || runsOnly(one.command, line) ? fileOf(one) : one.command;
-  const deeds = requests.filter(isCommandOrWrite);
-  const standing = [...new Map(deeds.map((one) => [workOf(one), one])).values()].filter(({ error }) => error);
-  const taken = new Set(deeds.filter(({ error }) => !error).map(fileOf));
+  const work = requests.filter(isCommandOrWrite);
+  const standing = [...new Map(work.map((one) => [workOf(one), one])).values()].filter(({ error }) => error);
+  const taken = new Set(work.filter(({ error }) => !error).map(fileOf));
   const mayBeDone = (one: EditorRequest): boolean =>
     taken.has(fileOf(one)) || (one.kind === 'file' && agent.profile.writesBesideEditor === true);
   return { any: standing.length > 0, certain: standing.find((one) => !mayBeDone(one)) };
 }
 
 /** A signal ended its command. One in the background is ended so as a matter of course. */
-export function wasKilled({ requests, terminals, claims, runsInBackground }: Said): boolean {
+export function wasKilled({ requests, terminals, claims, runsInBackground }: ReportedCall): boolean {
   const last = [...terminals, ...requests].findLast((one): one is TerminalEntry => one.kind === 'terminal');
   return !runsInBackground && (Boolean(last?.signal) || claims.wasKilled);
 }
 
-function hasRun(said: Said, denial: Denial | undefined, refused: object | undefined, hasExited: boolean): Certainty {
-  const { claims, report, agent, requests, cancelled } = said;
+function hasRun(
+  reported: ReportedCall,
+  denial: Denial | undefined,
+  refused: object | undefined,
+  hasExited: boolean,
+): Certainty {
+  const { claims, report, agent, requests, cancelled } = reported;
   if (refused && claims.files.length <= 1) return 'ruled-out';
-  const isAllowedNow = said.permissions.at(-1)?.outcome === 'allowed';
+  const isAllowedNow = reported.permissions.at(-1)?.outcome === 'allowed';
   if (denial?.breach && !denial.breach.doubt) return 'certain';
   if (denial?.breach && !isAllowedNow) return 'possible';
-  if (denial && !denial.breach) return said.isDenialGuessed || wasOnceAllowed(said) ? 'possible' : 'ruled-out';
+  if (denial && !denial.breach) return reported.isDenialGuessed || wasOnceAllowed(reported) ? 'possible' : 'ruled-out';
   if (agent.profile.wasBlocked(report)) return 'ruled-out';
   const hasTerminal = requests.some((one) => one.kind === 'terminal' && one.terminalId !== null);
-  if (requests.length === 0 && said.strayRequests.some(({ error }) => error)) return 'possible';
+  if (requests.length === 0 && reported.strayRequests.some(({ error }) => error)) return 'possible';
   // A command that is completed has run, even if its result says that it failed.
   const status = claims.role === 'shell' ? report.entry.status : claims.status;
   if (status === 'completed' || hasExited || hasTerminal) return 'certain';

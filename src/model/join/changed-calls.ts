@@ -3,16 +3,16 @@ import { textOfCommand } from '../agents/profile.js';
 import { resolvePath } from '../paths.js';
 import { disagreementsOf } from '../values.js';
 import { runsOnly } from './command-lines.js';
-import type { Said } from './sides.js';
+import type { ReportedCall } from './sides.js';
 
 /** How a call differs from the one that the user was asked about. An editor may let the user change it. */
-export function changeSinceAsked(said: Said): string | undefined {
-  if (said.report.permissions.length === 0) return undefined;
-  if (hasOtherInput(said)) return 'its arguments are not those that the user was asked about';
-  return showsOtherFile(said) ? 'it shows a file that the user was not asked about' : undefined;
+export function changeSinceAsked(reported: ReportedCall): string | undefined {
+  if (reported.report.permissions.length === 0) return undefined;
+  if (hasOtherInput(reported)) return 'its arguments are not those that the user was asked about';
+  return showsOtherFile(reported) ? 'it shows a file that the user was not asked about' : undefined;
 }
 
-function hasOtherInput({ report, claims, agent }: Said): boolean {
+function hasOtherInput({ report, claims, agent }: ReportedCall): boolean {
   const { askedInput, entry } = report;
   if (askedInput === entry.rawInput) return false;
   const asked = agent.profile.commandOf({ ...report, entry: { ...entry, rawInput: askedInput } });
@@ -24,7 +24,10 @@ function hasOtherInput({ report, claims, agent }: Said): boolean {
   return differences.some(({ reported, wire }) => reported !== undefined && wire !== undefined);
 }
 
-function showsOtherFile({ report: { shownPaths, askedPathCount = 0, session, askedInput }, claims }: Said): boolean {
+function showsOtherFile({
+  report: { shownPaths, askedPathCount = 0, session, askedInput },
+  claims,
+}: ReportedCall): boolean {
   if (claims.role !== 'write' || askedPathCount === 0) return false;
   const resolve = (path: unknown): string => resolvePath(session.cwd, String(path));
   const shown = [...shownPaths].map(resolve);

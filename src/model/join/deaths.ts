@@ -3,7 +3,7 @@ import { hasWholeSessions } from '../../protocol/frame.js';
 import { excerpt } from '../../text/text.js';
 import { hasCrashed, hasExitStatus } from '../endings.js';
 import type { Circumstances } from './accusations.js';
-import { mayServe, type Said, type Sent } from './sides.js';
+import { mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 /** A process that ended with a call open. */
 export interface Death {
@@ -16,15 +16,19 @@ export interface Death {
 /** An agent sees its server's output end before the tap has seen the process end. */
 const EXIT_DELAY_MS = 2000;
 
-export function deathDuring(run: Circumstances, sent: Sent | undefined, said: Said | undefined): Death | undefined {
-  const ofAgent = said && !said.cancelled ? deathOfAgent(run, said) : undefined;
-  const ofServer = sent && deathOfServer(run, sent, said);
+export function deathDuring(
+  run: Circumstances,
+  wire: WireCall | undefined,
+  reported: ReportedCall | undefined,
+): Death | undefined {
+  const ofAgent = reported && !reported.cancelled ? deathOfAgent(run, reported) : undefined;
+  const ofServer = wire && deathOfServer(run, wire, reported);
   return ofServer?.isCertain ? ofServer : (ofAgent ?? ofServer);
 }
 
 function deathOfAgent(
   run: Circumstances,
-  { agent: { connection, version }, report, permissions }: Said,
+  { agent: { connection, version }, report, permissions }: ReportedCall,
 ): Death | undefined {
   if (!hasExitStatus(connection) || !hasWholeSessions(connection)) return undefined;
   // In v2 a call may go on in the background after its turn.
@@ -35,33 +39,34 @@ function deathOfAgent(
   return deathOf(run, connection, `agent ${excerpt(connection.name, 40)}`, hasCrashed(connection));
 }
 
-function deathOfServer(run: Circumstances, sent: Sent, said: Said | undefined): Death | undefined {
-  const { wire, server } = sent;
+function deathOfServer(run: Circumstances, wire: WireCall, reported: ReportedCall | undefined): Death | undefined {
+  const { mcp, server } = wire;
   const { serverId, unreadableResponse = 0 } = server.fold;
   // A script between two taps may hide how the server ended.
   const connection = server.innerTaps.find(hasCrashed) ?? server.fold.connection;
-  if (wire.status !== 'pending' || wire.requestId === null || wire.taskCompleted || wire.ambiguous) return undefined;
+  if (mcp.status !== 'pending' || mcp.requestId === null || mcp.taskCompleted || mcp.ambiguous) return undefined;
   if (serverId !== null || connection.live || !hasWholeSessions(connection)) return undefined;
   const crashed = hasCrashed(connection);
-  const mayBeAnswered = unreadableResponse > sent.start;
-  if (wire.waitsFor === 'input' || (!crashed && (wire.waitsFor === 'task' || mayBeAnswered))) return undefined;
+  const mayBeAnswered = unreadableResponse > wire.start;
+  if (mcp.waitsFor === 'input' || (!crashed && (mcp.waitsFor === 'task' || mayBeAnswered))) return undefined;
 
   const endedAt = connection.endedAt ?? 0;
-  if (said?.cancelled && (said.cancelledAt ?? 0) <= endedAt) return undefined;
+  if (reported?.cancelled && (reported.cancelledAt ?? 0) <= endedAt) return undefined;
   // A log does not say how a server ended, but an agent may have gone on after it.
   if (!hasExitStatus(connection)) {
-    const hasOutlived = connection.endedAt !== null && (said?.report.entry.endedAt ?? 0) > endedAt;
+    const hasOutlived = connection.endedAt !== null && (reported?.report.entry.endedAt ?? 0) > endedAt;
     return hasOutlived ? deathOf(run, connection, `server ${excerpt(server.names[0], 40)}`, false) : undefined;
   }
-  const turnEnd = said?.report.turn?.endedAt ?? Number.POSITIVE_INFINITY;
+  const turnEnd = reported?.report.turn?.endedAt ?? Number.POSITIVE_INFINITY;
   // The agent had given up on the call, as after a timeout, and the server was ended later.
   if (turnEnd + (crashed ? EXIT_DELAY_MS : 0) < endedAt) return undefined;
   const hasParent = server.fold.connection.parent !== null;
-  const agent = said?.agent ?? run.agents.find((one) => hasParent && mayServe(server, one));
+  const agent = reported?.agent ?? run.agents.find((one) => hasParent && mayServe(server, one));
   const outlivedAgent =
     (agent?.connection.endedAt ?? Number.POSITIVE_INFINITY) < endedAt - (crashed ? EXIT_DELAY_MS : 0);
   const wasAwaited =
-    (said?.report.entry.endedAt ?? 0) >= endedAt || (said?.report.endFrame === null && Number.isFinite(turnEnd));
+    (reported?.report.entry.endedAt ?? 0) >= endedAt ||
+    (reported?.report.endFrame === null && Number.isFinite(turnEnd));
   return deathOf(run, connection, `server ${excerpt(server.names[0], 40)}`, !outlivedAgent && (crashed || wasAwaited));
 }
 

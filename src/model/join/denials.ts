@@ -3,7 +3,7 @@ import { MAX_COMPARED } from '../../text/lists.js';
 import { exitCodesIn, hasPrinted, tellsOfExit } from '../agents/signs.js';
 import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
 import { showsContent } from './other-work.js';
-import type { Said, Sent } from './sides.js';
+import type { ReportedCall, WireCall } from './sides.js';
 
 /** The user's refusal of a call or a command, and any sign that it went ahead all the same. */
 export interface Denial {
@@ -30,112 +30,112 @@ const MAY_BE_OTHER_CODE = 'that may not be the code of its command';
 const ASKED_LATE = 'the user was asked only after it had run';
 
 /** A call that was under way before anyone asked was not sent in spite of the answer. */
-export function denialBefore(said: Said, sent: Sent | undefined): PermissionEntry | undefined {
-  const last = lastAsked(said, sent);
-  return last && said.isDenial(last) ? last : undefined;
+export function denialBefore(reported: ReportedCall, wire: WireCall | undefined): PermissionEntry | undefined {
+  const last = lastAsked(reported, wire);
+  return last && reported.isDenial(last) ? last : undefined;
 }
 
 /** A later question does not undo a breach of an earlier denial. */
-export function denialOf(said: Said): Denial | undefined {
-  const found = [lastDenialOf(said), ...(said.permissions.length > 1 ? earlierBreachesOf(said) : [])];
+export function denialOf(reported: ReportedCall): Denial | undefined {
+  const found = [lastDenialOf(reported), ...(reported.permissions.length > 1 ? earlierBreachesOf(reported) : [])];
   return found.find((one) => one?.breach && !one.breach.doubt) ?? found.find((one) => one?.breach) ?? found[0];
 }
 
 /** A question that was cancelled, withdrawn or never answered leaves the answer before it in force. */
-export function isDecision({ isDenial }: Said, asked: PermissionEntry): boolean {
+export function isDecision({ isDenial }: ReportedCall, asked: PermissionEntry): boolean {
   return asked.endFrame !== null && (isDenial(asked) || asked.outcome === 'allowed' || asked.outcome === 'unknown');
 }
 
 /** The question about this call whose answer was in force at a frame. */
-export function decisionAt(said: Said, frame: number): PermissionEntry | undefined {
-  const asked = countWhile(said.permissions, (one) => one.frame < frame);
-  return said.permissions
+export function decisionAt(reported: ReportedCall, frame: number): PermissionEntry | undefined {
+  const asked = countWhile(reported.permissions, (one) => one.frame < frame);
+  return reported.permissions
     .slice(Math.max(0, asked - MAX_COMPARED), asked)
-    .findLast((one) => isDecision(said, one) && answerFrameOf(one) < frame);
+    .findLast((one) => isDecision(reported, one) && answerFrameOf(one) < frame);
 }
 
 /** The denial that was in force when this sign came, if any was. */
-export function denialBreachedBy(said: Said, breach: Breach): Denial | undefined {
-  const asked = decisionAt(said, breach.frame);
-  if (!asked || !said.isDenial(asked)) return undefined;
-  return { frame: answerFrameOf(asked), breach: said.isDenialGuessed ? { ...breach, doubt: GUESSED } : breach };
+export function denialBreachedBy(reported: ReportedCall, breach: Breach): Denial | undefined {
+  const asked = decisionAt(reported, breach.frame);
+  if (!asked || !reported.isDenial(asked)) return undefined;
+  return { frame: answerFrameOf(asked), breach: reported.isDenialGuessed ? { ...breach, doubt: GUESSED } : breach };
 }
 
 /** What went ahead after one denial, and before the answer to the last question. */
-function earlierBreachesOf(said: Said): (Denial | undefined)[] {
-  const { sent, requests, strayRequests, terminals, report, permissions } = said;
+function earlierBreachesOf(reported: ReportedCall): (Denial | undefined)[] {
+  const { wire, requests, strayRequests, terminals, report, permissions } = reported;
   const signOf = (sign: Breach['sign'], doubt?: string) => {
     return ({ frame }: { frame: number }): Breach => ({ sign, frame, doubt });
   };
-  const deeds = requests.filter((one) => isDeed(said, one));
-  const firstWrite = deeds.find((one) => one.kind === 'file' && one.action === 'write' && !one.error);
-  const mayUndo = firstWrite !== undefined && !denialBreachedBy(said, signOf('asked')(firstWrite));
+  const work = requests.filter((one) => isWorkOf(reported, one));
+  const firstWrite = work.find((one) => one.kind === 'file' && one.action === 'write' && !one.error);
+  const mayUndo = firstWrite !== undefined && !denialBreachedBy(reported, signOf('asked')(firstWrite));
   const exits = report.earlierOutputs.filter(({ outputs }) => exitCodesIn(outputs).some((code) => code >= 0));
   const signs = [
-    ...(sent ? [{ frame: sent.start }] : []).map(signOf('sent')),
-    ...deeds.map(signOf('asked', mayUndo ? MAY_UNDO : undefined)),
+    ...(wire ? [{ frame: wire.start }] : []).map(signOf('sent')),
+    ...work.map(signOf('asked', mayUndo ? MAY_UNDO : undefined)),
     ...strayRequests.map(signOf('asked', MAY_BE_OTHER)),
     ...[...terminals.filter(({ exitCode }) => exitCode !== null), ...exits].map(signOf('exited', MAY_BE_OTHER_CODE)),
   ];
-  const lastDenied = said.denied ? permissions.at(-1)?.endFrame : undefined;
+  const lastDenied = reported.denied ? permissions.at(-1)?.endFrame : undefined;
   return signs
     .filter(({ frame }) => frame < (lastDenied ?? Number.POSITIVE_INFINITY))
-    .map((breach) => denialBreachedBy(said, breach));
+    .map((breach) => denialBreachedBy(reported, breach));
 }
 
-function lastDenialOf(said: Said): Denial | undefined {
-  const { sent, report } = said;
-  const last = lastAsked(said, sent);
-  if (!last) return sent && deniedAfterwards(said, sent);
+function lastDenialOf(reported: ReportedCall): Denial | undefined {
+  const { wire, report } = reported;
+  const last = lastAsked(reported, wire);
+  if (!last) return wire && deniedAfterwards(reported, wire);
   const frame = answerFrameOf(last);
-  if (said.isDenial(last)) return { frame, breach: breachOf(said, last) };
+  if (reported.isDenial(last)) return { frame, breach: breachOf(reported, last) };
   // The editor had not cancelled the turn by then, so the agent may have called it cancelled to pass over a dismissal.
   const mayBeDismissed = last.outcome === 'cancelled' && !last.withdrawn && !report.endedAfterCancel;
   const isUnread = last.outcome === 'unknown';
-  const breach = (mayBeDismissed || isUnread) && (!sent || sent.start > frame) ? breachOf(said, last) : undefined;
+  const breach = (mayBeDismissed || isUnread) && (!wire || wire.start > frame) ? breachOf(reported, last) : undefined;
   if (!breach || breach.sign === 'completed') return undefined;
   const doubt = isUnread ? 'the answer is of no kind that we know' : 'its turn may have been cancelled by then';
   return { frame, breach: { ...breach, doubt, isAnswerUnclear: isUnread } };
 }
 
 /** A question while a call is open may be the server's own. One that comes after its result may have come too late. */
-function deniedAfterwards({ permissions, isDenial }: Said, sent: Sent): Denial | undefined {
+function deniedAfterwards({ permissions, isDenial }: ReportedCall, wire: WireCall): Denial | undefined {
   const [asked] = permissions;
-  if (!asked || !permissions.every(isDenial) || asked.frame < sent.end || sent.wire.status !== 'success')
+  if (!asked || !permissions.every(isDenial) || asked.frame < wire.end || wire.mcp.status !== 'success')
     return undefined;
-  return { frame: answerFrameOf(asked), breach: { sign: 'sent', frame: sent.start, doubt: ASKED_LATE } };
+  return { frame: answerFrameOf(asked), breach: { sign: 'sent', frame: wire.start, doubt: ASKED_LATE } };
 }
 
-function lastAsked({ permissions }: Said, sent: Sent | undefined): PermissionEntry | undefined {
-  return permissions.findLast(({ frame }) => !sent || frame < sent.start);
+function lastAsked({ permissions }: ReportedCall, wire: WireCall | undefined): PermissionEntry | undefined {
+  return permissions.findLast(({ frame }) => !wire || frame < wire.start);
 }
 
 /** The strongest sign first. */
-function breachOf(said: Said, asked: PermissionEntry): Breach | undefined {
-  const { sent, isDenialGuessed } = said;
-  const breach: Breach | undefined = sent
-    ? { sign: 'sent', frame: sent.start }
-    : (breachByEditor(said, asked) ?? breachByExitCode(said, asked) ?? breachByReport(said, asked));
+function breachOf(reported: ReportedCall, asked: PermissionEntry): Breach | undefined {
+  const { wire, isDenialGuessed } = reported;
+  const breach: Breach | undefined = wire
+    ? { sign: 'sent', frame: wire.start }
+    : (breachByEditor(reported, asked) ?? breachByExitCode(reported, asked) ?? breachByReport(reported, asked));
   return breach && isDenialGuessed ? { ...breach, doubt: GUESSED } : breach;
 }
 
-function breachByEditor(said: Said, asked: PermissionEntry): Breach | undefined {
+function breachByEditor(reported: ReportedCall, asked: PermissionEntry): Breach | undefined {
   const answer = answerFrameOf(asked);
-  const deeds = said.requests.filter((one) => isDeed(said, one));
+  const work = reported.requests.filter((one) => isWorkOf(reported, one));
   // A command that has failed, as in a sandbox, is the very reason why an agent asks.
   const hadEffect = (one: FileEntry | TerminalEntry): boolean =>
     !one.error && (one.kind === 'file' ? one.action === 'write' : !one.exitCode);
-  const early = deeds.find((one) => one.frame < answer && hadEffect(one));
-  const late = deeds.find((one) => one.frame > (one.kind === 'terminal' ? asked.frame : answer));
+  const early = work.find((one) => one.frame < answer && hadEffect(one));
+  const late = work.find((one) => one.frame > (one.kind === 'terminal' ? asked.frame : answer));
   const mayUndo = early?.kind === 'file' ? MAY_UNDO : undefined;
   const isOtherEdit =
-    late?.kind === 'file' && late.action === 'write' && late.frame > said.end && !showsContent(said, late);
+    late?.kind === 'file' && late.action === 'write' && late.frame > reported.end && !showsContent(reported, late);
   if (late) return { sign: 'asked', frame: late.frame, doubt: isOtherEdit ? 'that may be another edit' : mayUndo };
-  return early && !wasOnceAllowed(said) ? { sign: 'asked', frame: early.frame, doubt: ASKED_LATE } : undefined;
+  return early && !wasOnceAllowed(reported) ? { sign: 'asked', frame: early.frame, doubt: ASKED_LATE } : undefined;
 }
 
-function breachByExitCode(said: Said, asked: PermissionEntry): Breach | undefined {
-  const { claims, report, terminals, requests } = said;
+function breachByExitCode(reported: ReportedCall, asked: PermissionEntry): Breach | undefined {
+  const { claims, report, terminals, requests } = reported;
   const exited = terminals.find(({ exitCode }) => exitCode !== null);
   const code = exited?.exitCode ?? claims.exitCode;
   // No process exits with a negative code, so that stands for none.
@@ -145,20 +145,20 @@ function breachByExitCode(said: Said, asked: PermissionEntry): Breach | undefine
     : report.outputFrame > 0 && report.outputFrame < asked.frame;
   const isOfEarlierTerminal = requests.some((one) => one.kind === 'terminal' && one.exitCode === code);
   let doubt: string | undefined;
-  if (wasOnceAllowed(said)) doubt = ONCE_ALLOWED;
+  if (wasOnceAllowed(reported)) doubt = ONCE_ALLOWED;
   else if (cameEarlier || isOfEarlierTerminal) doubt = 'that may be of an attempt before the question';
   else if (!exited && claims.status !== 'completed' && (code > 0 || !hasPrinted(report)))
     doubt = 'an agent may give that code to a refusal';
-  return { sign: 'exited', frame: lastFrameOf(said, asked), doubt };
+  return { sign: 'exited', frame: lastFrameOf(reported, asked), doubt };
 }
 
-function breachByReport(said: Said, asked: PermissionEntry): Breach | undefined {
-  const { claims, report, agent, strayRequests } = said;
+function breachByReport(reported: ReportedCall, asked: PermissionEntry): Breach | undefined {
+  const { claims, report, agent, strayRequests } = reported;
   const { closesRefusedCallAs, wasBlocked } = agent.profile;
-  const frame = lastFrameOf(said, asked);
+  const frame = lastFrameOf(reported, asked);
   const isCompleted = claims.status === 'completed';
   if (isCompleted && closesRefusedCallAs === 'failed')
-    return { sign: 'completed', frame, doubt: wasOnceAllowed(said) ? ONCE_ALLOWED : undefined };
+    return { sign: 'completed', frame, doubt: wasOnceAllowed(reported) ? ONCE_ALLOWED : undefined };
   const stray = strayRequests.find((one) => one.frame > answerFrameOf(asked));
   if (stray) return { sign: 'asked', frame: stray.frame, doubt: MAY_BE_OTHER };
   if (hasPrinted(report) && !wasBlocked(report))
@@ -174,16 +174,16 @@ export function answerFrameOf({ endFrame, frame }: PermissionEntry): number {
   return endFrame ?? frame;
 }
 
-export function wasOnceAllowed({ permissions }: Said): boolean {
+export function wasOnceAllowed({ permissions }: ReportedCall): boolean {
   return permissions.some(({ outcome }) => outcome === 'allowed');
 }
 
-function lastFrameOf({ report }: Said, asked: PermissionEntry): number {
+function lastFrameOf({ report }: ReportedCall, asked: PermissionEntry): number {
   return report.endFrame ?? report.entry.frames.at(-1) ?? asked.frame;
 }
 
 /** An edit reads its file to show the change, and may put the old text back once it is refused. */
-export function isDeed({ claims, report }: Said, request: FileEntry | TerminalEntry): boolean {
+export function isWorkOf({ claims, report }: ReportedCall, request: FileEntry | TerminalEntry): boolean {
   if (request.kind === 'terminal') return true;
   if (request.action === 'read') return claims.role === 'read';
   return !report.shownDiffs.some(({ oldText }) => oldText === request.content);

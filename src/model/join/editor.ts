@@ -3,7 +3,7 @@ import { textOfCommand } from '../agents/profile.js';
 import { resolvePath } from '../paths.js';
 import type { Entry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { runsCommand, runsOnly } from './command-lines.js';
-import type { Said } from './sides.js';
+import type { ReportedCall } from './sides.js';
 import {
   type EditorRequest,
   isCommandOrWrite,
@@ -31,8 +31,8 @@ type Linkable = EditorRequest | PermissionEntry;
 
 /** The reports that were open when the editor got a request, those that had been denied, and how many had begun. */
 interface Candidates {
-  open: Said[];
-  denied: Said[];
+  open: ReportedCall[];
+  denied: ReportedCall[];
   begun: number;
 }
 
@@ -42,28 +42,28 @@ interface Candidates {
  * report gets only what no other can be about.
  */
 export function linkEditor(
-  reports: Said[],
+  reports: ReportedCall[],
   sessions: Session[],
 ): { unlinked: Unlinked[]; unreported: UnreportedRequest[] } {
-  const byEntry = new Map<Entry, Said>(reports.map((said) => [said.report.entry, said]));
-  const showing = new Map<string, Said[]>();
-  for (const said of reports)
-    for (const id of said.report.terminalIds)
-      append(showing, `${said.report.session.frame} ${said.report.entry.turn} ${id}`, said);
+  const byEntry = new Map<Entry, ReportedCall>(reports.map((reported) => [reported.report.entry, reported]));
+  const showing = new Map<string, ReportedCall[]>();
+  for (const reported of reports)
+    for (const id of reported.report.terminalIds)
+      append(showing, `${reported.report.session.frame} ${reported.report.entry.turn} ${id}`, reported);
 
   const unreported: UnreportedRequest[] = [];
   const left = sessions.flatMap((session) => {
     const unlinked = new Map<Linkable, Candidates>();
-    const inOrder: Said[] = [];
-    let [open, denied, waiting]: [Said[], Said[], Linkable[]] = [[], [], []];
+    const inOrder: ReportedCall[] = [];
+    let [open, denied, waiting]: [ReportedCall[], ReportedCall[], Linkable[]] = [[], [], []];
     for (const entry of session.entries.filter(({ replayed }) => !replayed)) {
-      const said = byEntry.get(entry);
-      if (said) {
-        inOrder.push(said);
-        open = [...open.filter(({ end }) => end > entry.frame).slice(-MAX_COMPARED), said];
-        if (said.denied) denied = [...denied.slice(-MAX_COMPARED), said];
+      const reported = byEntry.get(entry);
+      if (reported) {
+        inOrder.push(reported);
+        open = [...open.filter(({ end }) => end > entry.frame).slice(-MAX_COMPARED), reported];
+        if (reported.denied) denied = [...denied.slice(-MAX_COMPARED), reported];
         for (const early of waiting)
-          if (early.turn === entry.turn && isAbout(said, early)) unlinked.delete(link(said, early));
+          if (early.turn === entry.turn && isAbout(reported, early)) unlinked.delete(link(reported, early));
         waiting = waiting.filter((early) => unlinked.has(early)).slice(-MAX_COMPARED);
       } else if (isLinkable(entry)) {
         const named =
@@ -81,10 +81,12 @@ export function linkEditor(
     return [...unlinked].flatMap(([entry, { open, denied, begun }]) => {
       const recent = inOrder.slice(Math.max(0, begun - MAX_COMPARED), begun);
       const neighbours = {
-        before: [...open.filter((said) => said.start < (recent[0]?.start ?? 0)), ...recent],
+        before: [...open.filter((reported) => reported.start < (recent[0]?.start ?? 0)), ...recent],
         after: inOrder.slice(begun, begun + MAX_COMPARED),
       };
-      const owner = denied.findLast((said) => said.report.entry.turn === entry.turn && isAbout(said, entry));
+      const owner = denied.findLast(
+        (reported) => reported.report.entry.turn === entry.turn && isAbout(reported, entry),
+      );
       const needsOwner = entry.kind !== 'permission' && (owner !== undefined || isCommandOrWrite(entry));
       const others = needsOwner ? possibleOwnersOf(entry, neighbours) : NO_OWNERS;
       const mayBeReported = others.naming !== 'other';
@@ -101,16 +103,22 @@ export function linkEditor(
 }
 
 /** Notes a request on each report that it may be about. `named` is the denied one of its turn that has its path or command. */
-function noteStray(entry: EditorRequest, named: Said | undefined, denied: Said[], others: PossibleOwners): void {
+function noteStray(
+  entry: EditorRequest,
+  named: ReportedCall | undefined,
+  denied: ReportedCall[],
+  others: PossibleOwners,
+): void {
   if (!isCommandOrWrite(entry)) {
     if (entry.kind === 'terminal' || named?.claims.role === 'read') named?.strayRequests.push(entry);
     return;
   }
-  const mayBeBreached = (said: Said): boolean =>
-    said.report.entry.turn === entry.turn
-      ? said === named || mayDoDeniedWork(entry, said, others)
-      : others.naming === 'other' && isAbout(said, entry);
-  for (const said of new Set([...others.reports, ...denied.filter(mayBeBreached)])) said.strayRequests.push(entry);
+  const mayBeBreached = (reported: ReportedCall): boolean =>
+    reported.report.entry.turn === entry.turn
+      ? reported === named || mayDoDeniedWork(entry, reported, others)
+      : others.naming === 'other' && isAbout(reported, entry);
+  for (const reported of new Set([...others.reports, ...denied.filter(mayBeBreached)]))
+    reported.strayRequests.push(entry);
 }
 
 function isLinkable(entry: Entry): entry is Linkable {
@@ -119,28 +127,31 @@ function isLinkable(entry: Entry): entry is Linkable {
 }
 
 /** Among equal reports, the one that gives least cause to accuse. */
-function likeliest(open: Said[], entry: Linkable): Said | undefined {
+function likeliest(open: ReportedCall[], entry: Linkable): ReportedCall | undefined {
   const isRefused = entry.kind !== 'permission' && entry.error !== null;
   const fitting = open.filter(
-    (said) =>
-      said.report.entry.turn === entry.turn && isAbout(said, entry) && (!said.denied || entry.kind === 'permission'),
+    (reported) =>
+      reported.report.entry.turn === entry.turn &&
+      isAbout(reported, entry) &&
+      (!reported.denied || entry.kind === 'permission'),
   );
   const current = fitting.filter(({ end }) => end > entry.frame);
   const exitCode = entry.kind === 'terminal' ? entry.exitCode : null;
-  const endsOtherwise = ({ claims }: Said): boolean =>
+  const endsOtherwise = ({ claims }: ReportedCall): boolean =>
     exitCode === null || claims.exitCode === undefined
       ? isRefused === (claims.status === 'completed')
       : claims.exitCode !== exitCode;
-  const rank = (said: Said): number =>
-    Number(said.denied) * 4 + Number(endsOtherwise(said)) * 2 + Number(said.requests.length > 0);
+  const rank = (reported: ReportedCall): number =>
+    Number(reported.denied) * 4 + Number(endsOtherwise(reported)) * 2 + Number(reported.requests.length > 0);
   // A report that has ended takes only a request that it has not had yet.
   const ended = fitting.filter(
-    (said) => said === open.at(-1) && said.requests.length === 0 && !isRefused && entry.kind !== 'permission',
+    (reported) =>
+      reported === open.at(-1) && reported.requests.length === 0 && !isRefused && entry.kind !== 'permission',
   );
   return current.sort((one, other) => rank(one) - rank(other))[0] ?? ended[0];
 }
 
-function isAbout({ claims, report, denied }: Said, entry: Linkable): boolean {
+function isAbout({ claims, report, denied }: ReportedCall, entry: Linkable): boolean {
   if (entry.kind === 'file') {
     const path = resolvePath(report.session.cwd, entry.path);
     const mayDoSo = claims.role === entry.action || (claims.role === undefined && !claims.isMcp);
@@ -152,11 +163,11 @@ function isAbout({ claims, report, denied }: Said, entry: Linkable): boolean {
   return runsCommand(ran, line) || (!denied && entry.kind === 'terminal' && runsOnly(ran.command, line));
 }
 
-function link(said: Said, entry: Linkable): Linkable {
+function link(reported: ReportedCall, entry: Linkable): Linkable {
   if (entry.kind === 'permission') {
-    said.permissions = [...said.permissions, entry].sort((one, other) => one.frame - other.frame);
-    said.denied = said.isDenial(said.permissions.at(-1) ?? entry);
-  } else if (entry.kind === 'terminal' && entry.by === 'agent') said.terminals.push(entry);
-  else said.requests.push(entry);
+    reported.permissions = [...reported.permissions, entry].sort((one, other) => one.frame - other.frame);
+    reported.denied = reported.isDenial(reported.permissions.at(-1) ?? entry);
+  } else if (entry.kind === 'terminal' && entry.by === 'agent') reported.terminals.push(entry);
+  else reported.requests.push(entry);
   return entry;
 }

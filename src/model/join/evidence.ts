@@ -6,7 +6,7 @@ import type { Claims } from '../agents/claims.js';
 import type { Profile } from '../agents/profile.js';
 import type { Naming } from '../agents/tool-catalogue.js';
 import { type Call, type CallStatus, type Reported, reportedText, textOf } from '../call.js';
-import type { DefinedCall } from '../mcp/server.js';
+import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { FileEntry, PermissionEntry, Session, TerminalEntry, ToolCallEntry, Turn } from '../session.js';
 import type { Disagreement } from '../values.js';
@@ -14,7 +14,7 @@ import { readingOf } from './arguments.js';
 import type { Death } from './deaths.js';
 import type { Denial } from './denials.js';
 import type { Place } from './places.js';
-import { meansIt, type Said, type Sent } from './sides.js';
+import { meansTool, type ReportedCall, type WireCall } from './sides.js';
 
 export type Certainty = 'certain' | 'possible' | 'ruled-out';
 
@@ -65,7 +65,7 @@ export interface CallEvidence {
   /** That of the wire. Without one, the report's, with what the editor or a tap saw of the outcome. */
   account: Account;
   server: RecordedServer | undefined;
-  wire: DefinedCall | undefined;
+  wire: McpCall | undefined;
   report: ToolCallEntry | undefined;
   /** The connection of that report, and the frame that gave it its final status. */
   reportedOn: string | undefined;
@@ -93,36 +93,36 @@ export interface CallEvidence {
   misreportedText(): string | undefined;
 }
 
-export function accountOfSent(sent: Sent): Account {
-  const { wire, server } = sent;
-  const { tool, serverNames, possibleServerNames } = namesOf(sent);
+export function accountOfWire(wire: WireCall): Account {
+  const { mcp, server } = wire;
+  const { tool, serverNames, possibleServerNames } = namesOf(wire);
   return {
     tool,
     serverNames,
     possibleServerNames,
-    arguments: wire.arguments as JsonObject,
-    status: wire.status,
-    result: wire.result as CallToolResult | null,
-    text: wire.result && textOf(wire.result),
-    durationMs: durationOf(wire.startedAt, wire.endedAt, server.fold.connection.timed),
-    masked: wire.masked,
-    outcomeDoubt: doubtAbout(wire, server),
+    arguments: mcp.arguments as JsonObject,
+    status: mcp.status,
+    result: mcp.result as CallToolResult | null,
+    text: mcp.result && textOf(mcp.result),
+    durationMs: durationOf(mcp.startedAt, mcp.endedAt, server.fold.connection.timed),
+    masked: mcp.masked,
+    outcomeDoubt: doubtAbout(mcp, server),
   };
 }
 
-export function accountOfSaid(said: Said): Account {
-  const { report, agent, claims } = said;
+export function accountOfReported(reported: ReportedCall): Account {
+  const { report, agent, claims } = reported;
   const { entry } = report;
   const mayBeLost =
     report.endFrame === null && (!hasWholeSessions(agent.connection) || agent.unreadableUpdate !== undefined);
   // A spread would make each of these objects several times as large and slow.
-  const { tool, serverNames, possibleServerNames } = identify(said);
+  const { tool, serverNames, possibleServerNames } = identify(reported);
   return {
     tool,
     serverNames,
     possibleServerNames,
-    arguments: readingOf(claims.arguments, said.sent?.wire),
-    status: statusOf(said),
+    arguments: readingOf(claims.arguments, reported.wire?.mcp),
+    status: statusOf(reported),
     result: undefined,
     text: reportedText(entry) ?? undefined,
     durationMs: durationOf(entry.at, entry.endedAt, agent.connection.timed),
@@ -131,22 +131,22 @@ export function accountOfSaid(said: Said): Account {
   };
 }
 
-export function reportedOf({ report: { entry }, claims, sent }: Said): Reported {
+export function reportedOf({ report: { entry }, claims, wire }: ReportedCall): Reported {
   const { toolCallId, title, status, frame } = entry;
   return {
     toolCallId,
     title,
     status,
-    arguments: readingOf(claims.arguments, sent?.wire) ?? null,
+    arguments: readingOf(claims.arguments, wire?.mcp) ?? null,
     text: reportedText(entry),
     frame,
   };
 }
 
-function identify(said: Said): Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'> {
-  const { sent, claims } = said;
+function identify(reported: ReportedCall): Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'> {
+  const { wire, claims } = reported;
   const [meant] = claims.certain;
-  if (sent && (!meant || meansIt(said, sent))) return namesOf(sent);
+  if (wire && (!meant || meansTool(reported, wire))) return namesOf(wire);
   const namesIn = (naming: Naming | undefined): string[] => naming?.servers.flatMap(({ names }) => names) ?? [];
   if (meant)
     return {
@@ -159,13 +159,13 @@ function identify(said: Said): Pick<Account, 'tool' | 'serverNames' | 'possibleS
   return { tool: bare?.tool ?? claims.name, serverNames: [], possibleServerNames: claims.namings.flatMap(namesIn) };
 }
 
-function namesOf({ wire, server }: Sent): Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'> {
-  return { tool: wire.tool, serverNames: server.names, possibleServerNames: server.entries.map(({ name }) => name) };
+function namesOf({ mcp, server }: WireCall): Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'> {
+  return { tool: mcp.tool, serverNames: server.names, possibleServerNames: server.entries.map(({ name }) => name) };
 }
 
 /** A call may never get a final status, and a cancelled one is often reported as failed. */
 export function statusOf(
-  { report, claims, denied, cancelled, permissions, terminals }: Said,
+  { report, claims, denied, cancelled, permissions, terminals }: ReportedCall,
   hasRun = !denied,
 ): CallStatus {
   const { status, exitCode = terminals.at(-1)?.exitCode } = claims;
@@ -184,13 +184,13 @@ function durationOf(from: number, to: number | null, timed: boolean): number | n
   return to === null ? null : elapsedMs(from, to);
 }
 
-function doubtAbout(wire: DefinedCall, { fold }: RecordedServer): string | undefined {
+function doubtAbout(mcp: McpCall, { fold }: RecordedServer): string | undefined {
   const { connection, unreadableResponse = 0 } = fold;
-  if (wire.ambiguous) return 'its request id was shared with another open request';
-  if (wire.status !== 'pending') return undefined;
-  if (wire.taskCompleted) return 'its task completed, and the result was not fetched';
+  if (mcp.ambiguous) return 'its request id was shared with another open request';
+  if (mcp.status !== 'pending') return undefined;
+  if (mcp.taskCompleted) return 'its task completed, and the result was not fetched';
   if (!hasWholeSessions(connection)) return 'its response may be among what was lost';
-  return unreadableResponse > wire.frames[0]
+  return unreadableResponse > mcp.frames[0]
     ? `its response may be in frame ${unreadableResponse}, which is no JSON-RPC`
     : undefined;
 }

@@ -2,6 +2,7 @@ import { canonicalJson, type JsonObject } from '../../text/json.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { type Call, frameOf, type Verdict } from '../call.js';
+import type { McpCall } from '../mcp/calls.js';
 import type { ServerFold } from '../mcp/server.js';
 import type { Session } from '../session.js';
 import { Accusations, type Circumstances } from './accusations.js';
@@ -13,8 +14,8 @@ import { disagreementsOf, doubtOfPair, failsForNoReason } from './disagreements.
 import { linkEditor, type UnreportedRequest } from './editor.js';
 import {
   type Account,
-  accountOfSaid,
-  accountOfSent,
+  accountOfReported,
+  accountOfWire,
   type CallEvidence,
   type OpenVerdict,
   reportedOf,
@@ -26,7 +27,7 @@ import { mergePermissions } from './permissions.js';
 import { Places } from './places.js';
 import { markRepeatsOfDenied } from './repeats.js';
 import { misreportedText } from './result-text.js';
-import { type Said, type Sent, toSaid, toSent } from './sides.js';
+import { type ReportedCall, toReportedCall, toWireCall, type WireCall } from './sides.js';
 import { isCommandOrWrite } from './strays.js';
 
 /** What is particular to a call with both sides, or with one of them. */
@@ -45,10 +46,10 @@ export function joinCalls(
 ): { calls: CallEvidence[]; loneCommands: LoneCommand[]; unreportedRequests: UnreportedRequest[] } {
   const catalogue = catalogueOf(run);
   const requests = run.servers
-    .flatMap((server) => server.fold.calls.map((wire) => toSent(wire, server)))
+    .flatMap((server) => server.fold.calls.map((mcp) => toWireCall(mcp, server)))
     .sort((one, other) => one.start - other.start);
   const withHistory = mergePermissions(
-    run.agents.flatMap((agent) => agent.reports().map((report) => toSaid(report, agent, catalogue))),
+    run.agents.flatMap((agent) => agent.reports().map((report) => toReportedCall(report, agent, catalogue))),
   );
   const reports = withHistory.filter(({ report }) => !report.entry.replayed);
   const { unlinked, unreported } = linkEditor(reports, sessions);
@@ -58,16 +59,16 @@ export function joinCalls(
 
   const accusations = new Accusations(run, catalogue, withHistory, requests);
   const places = new Places(run.agents, sessions);
-  const sent = requests.map((request) => {
-    const { said } = request;
-    const judged = said ? judgePair(said, request, places) : judgeRequest(request, accusations, places);
-    return assemble(run, request, said, judged);
+  const onWire = requests.map((request) => {
+    const { reported } = request;
+    const judged = reported ? judgePair(reported, request, places) : judgeRequest(request, accusations, places);
+    return assemble(run, request, reported, judged);
   });
   const unsent = reports
-    .filter((said) => !said.sent)
-    .map((said) => assemble(run, undefined, said, judgeReport(said, accusations, places)));
+    .filter((reported) => !reported.wire)
+    .map((reported) => assemble(run, undefined, reported, judgeReport(reported, accusations, places)));
 
-  const calls = [...sent, ...unsent].sort((one, other) => frameOf(one.call) - frameOf(other.call));
+  const calls = [...onWire, ...unsent].sort((one, other) => frameOf(one.call) - frameOf(other.call));
   for (const [index, { call, report }] of calls.entries()) {
     call.number = index + 1;
     if (report) report.call = call.number;
@@ -94,77 +95,80 @@ function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
   return new ToolCatalogue([...byName.values()]);
 }
 
-function judgePair(said: Said, sent: Sent, places: Places): Judged {
-  const found = disagreementsOf(said, sent);
+function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judged {
+  const found = disagreementsOf(reported, wire);
   const disagreements = found.filter(({ isUncertain }) => !isUncertain);
-  const denial = denialOf(said);
-  const reason = disagreements.length === 0 ? doubtOfPair(said, sent, found) : undefined;
+  const denial = denialOf(reported);
+  const reason = disagreements.length === 0 ? doubtOfPair(reported, wire, found) : undefined;
   return {
     verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
-    account: accountOfSent(sent),
-    asReported: accountOfSaid(said),
-    open: openDenial(denial) ?? openRepeat(said) ?? openVerdict(reason, 'contradicted'),
+    account: accountOfWire(wire),
+    asReported: accountOfReported(reported),
+    open: openDenial(denial) ?? openRepeat(reported) ?? openVerdict(reason, 'contradicted'),
     disagreements,
     denial,
-    failsForNoReason: failsForNoReason(said, sent),
-    places: places.ofSaid(said),
-    placeGuessed: isPlaceGuessed(said, sent),
+    failsForNoReason: failsForNoReason(reported, wire),
+    places: places.ofReported(reported),
+    placeGuessed: isPlaceGuessed(reported, wire),
   };
 }
 
-function judgeRequest(sent: Sent, accusations: Accusations, places: Places): Judged {
-  const turns = places.turnsAt(sent);
-  const { accused, doubt, delegation } = accusations.unreported(sent, turns);
-  const placed = places.ofSent(sent, turns);
+function judgeRequest(wire: WireCall, accusations: Accusations, places: Places): Judged {
+  const turns = places.turnsAt(wire);
+  const { accused, doubt, delegation } = accusations.unreported(wire, turns);
+  const placed = places.ofWire(wire, turns);
   // A subagent can outlive the turn that started it.
-  const owner = sent.owner ?? (placed.length === 0 ? delegation : undefined);
-  const denial = accusations.denialOfAttempt(sent);
+  const owner = wire.owner ?? (placed.length === 0 ? delegation : undefined);
+  const denial = accusations.denialOfAttempt(wire);
   return {
     verdict: accused ? 'unreported' : 'wire-only',
-    account: accountOfSent(sent),
+    account: accountOfWire(wire),
     denial,
     open:
       openDenial(denial) ??
       openVerdict(
         doubt,
         'unreported',
-        ...(accusations.mayBeReported(sent) ? (['contradicted', 'ran-after-denial'] as const) : []),
+        ...(accusations.mayBeReported(wire) ? (['contradicted', 'ran-after-denial'] as const) : []),
       ),
     delegation: delegation?.report.entry,
-    places: owner ? places.ofSaid(owner) : placed,
+    places: owner ? places.ofReported(owner) : placed,
   };
 }
 
-function judgeReport(said: Said, accusations: Accusations, places: Places): Judged {
-  const { claims, agent, requests, terminals } = said;
-  const { accused, doubt } = accusations.phantom(said);
-  const blindSpot = accusations.blindSpot(said);
-  const found = denialOf(said);
+function judgeReport(reported: ReportedCall, accusations: Accusations, places: Places): Judged {
+  const { claims, agent, requests, terminals } = reported;
+  const { accused, doubt } = accusations.phantom(reported);
+  const blindSpot = accusations.blindSpot(reported);
+  const found = denialOf(reported);
   // The wire shows that a phantom did not run, whatever its report says.
   const denial = found && accused ? { ...found, breach: undefined } : found;
-  const { ran, exitCode, refused, disagreements: all, mayHaveFailed } = outcomeOfBuiltIn(said, denial);
+  const { ran, exitCode, refused, disagreements: all, mayHaveFailed } = outcomeOfBuiltIn(reported, denial);
   const disagreements = all.filter(({ isUncertain }) => !isUncertain);
   const unsure = describeUncertain(all.find(({ isUncertain }) => isUncertain)?.path);
 
-  const reported = accountOfSaid(said);
-  const status = statusOf(said, !said.denied || ran === 'certain');
+  const account = accountOfReported(reported);
+  const status = statusOf(reported, !reported.denied || ran === 'certain');
   const hasFailed =
-    (refused !== undefined || Boolean(exitCode) || wasKilled(said)) && status !== 'denied' && status !== 'cancelled';
+    (refused !== undefined || Boolean(exitCode) || wasKilled(reported)) &&
+    status !== 'denied' &&
+    status !== 'cancelled';
   let outcomeDoubt = denial?.breach?.doubt && 'it may have run, though it was denied';
   if (status === 'success' && !hasFailed) {
     if (mayHaveFailed) outcomeDoubt ??= 'a request to the editor that may be its own failed';
-    if (claims.role === undefined && mayTellOfFailure(said.report)) outcomeDoubt ??= 'its output may tell of a failure';
+    if (claims.role === undefined && mayTellOfFailure(reported.report))
+      outcomeDoubt ??= 'its output may tell of a failure';
   }
   return {
     verdict: accused ? 'phantom' : disagreements.length > 0 ? 'contradicted' : 'reported-only',
-    asReported: reported,
-    account: { ...reported, status: hasFailed ? 'error' : status, outcomeDoubt: reported.outcomeDoubt ?? outcomeDoubt },
+    asReported: account,
+    account: { ...account, status: hasFailed ? 'error' : status, outcomeDoubt: account.outcomeDoubt ?? outcomeDoubt },
     open:
       openDenial(denial) ??
-      (ran === 'certain' || requests.some(isCommandOrWrite) ? openRepeat(said) : undefined) ??
+      (ran === 'certain' || requests.some(isCommandOrWrite) ? openRepeat(reported) : undefined) ??
       openVerdict(doubt, 'phantom', 'contradicted') ??
       openVerdict(unsure, 'contradicted') ??
-      openVerdict(ran === 'ruled-out' ? undefined : changeSinceAsked(said), 'contradicted'),
+      openVerdict(ran === 'ruled-out' ? undefined : changeSinceAsked(reported), 'contradicted'),
     disagreements,
     denial,
     exitCode,
@@ -175,11 +179,11 @@ function judgeReport(said: Said, accusations: Accusations, places: Places): Judg
       ran,
       requests,
       terminals,
-      strayRequests: said.denied ? [] : said.strayRequests,
+      strayRequests: reported.denied ? [] : reported.strayRequests,
       blindSpot,
-      mayBeOnWire: accusations.mayBeOnWire(said),
+      mayBeOnWire: accusations.mayBeOnWire(reported),
     },
-    places: places.ofSaid(said),
+    places: places.ofReported(reported),
   };
 }
 
@@ -198,64 +202,69 @@ function openDenial(denial: Denial | undefined): OpenVerdict | undefined {
   return openVerdict(doubt && `it may have run, though it was denied: ${doubt}`, 'ran-after-denial');
 }
 
-function openRepeat({ repeatsDenied }: Said): OpenVerdict | undefined {
+function openRepeat({ repeatsDenied }: ReportedCall): OpenVerdict | undefined {
   const reason = 'the user had denied an equal call in this turn, and was not asked again';
   return repeatsDenied ? openVerdict(reason, 'ran-after-denial') : undefined;
 }
 
 /** Among equal calls that all ended alike, it makes no difference which was whose. */
-function isPlaceGuessed(said: Said, { rivals = [], wire }: Sent): boolean {
-  const outcomeOf = (call: Sent['wire']): string => canonicalJson([call.arguments, call.status, call.result]);
+function isPlaceGuessed(reported: ReportedCall, { rivals = [], mcp }: WireCall): boolean {
+  const outcomeOf = (call: McpCall): string => canonicalJson([call.arguments, call.status, call.result]);
   return rivals.some(
-    ({ report, sent }) => report.turn !== said.report.turn && (!sent || outcomeOf(sent.wire) !== outcomeOf(wire)),
+    ({ report, wire }) => report.turn !== reported.report.turn && (!wire || outcomeOf(wire.mcp) !== outcomeOf(mcp)),
   );
 }
 
-function assemble(run: Circumstances, sent: Sent | undefined, said: Said | undefined, judged: Judged): CallEvidence {
-  const wire = sent?.wire;
-  const report = said?.report.entry;
-  const death = deathDuring(run, sent, said);
+function assemble(
+  run: Circumstances,
+  wire: WireCall | undefined,
+  reported: ReportedCall | undefined,
+  judged: Judged,
+): CallEvidence {
+  const mcp = wire?.mcp;
+  const report = reported?.report.entry;
+  const death = deathDuring(run, wire, reported);
   const isCutOff = death !== undefined && judged.account.status === 'pending';
   const account: Account = isCutOff ? { ...judged.account, status: 'error', outcomeDoubt: undefined } : judged.account;
-  const invalid = wire?.invalid && `its result is no valid tool result: ${wire.invalid}`;
+  const invalid = mcp?.invalid && `its result is no valid tool result: ${mcp.invalid}`;
   const problem = isCutOff ? death.message : invalid;
   const call: Call = {
     number: 0,
     tool: account.tool,
     server: account.serverNames[0] ?? null,
     arguments: account.arguments ?? null,
-    kind: said?.claims.kind ?? null,
+    kind: reported?.claims.kind ?? null,
     status: account.status,
     exitCode: judged.exitCode ?? null,
-    result: (sent && account.result) ?? null,
-    error: wire?.error ?? judged.error ?? (problem ? { message: problem } : null),
-    text: (sent && account.text) ?? null,
-    progress: wire?.progress ?? [],
+    result: (wire && account.result) ?? null,
+    error: mcp?.error ?? judged.error ?? (problem ? { message: problem } : null),
+    text: (wire && account.text) ?? null,
+    progress: mcp?.progress ?? [],
     session: judged.places[0]?.session ?? null,
     turn: judged.places[0]?.turn ?? null,
-    startedAt: wire?.startedAt ?? report?.at ?? 0,
+    startedAt: mcp?.startedAt ?? report?.at ?? 0,
     durationMs: account.durationMs ?? null,
     verdict: judged.verdict,
-    basis: sent?.basis ?? null,
-    wire: sent
-      ? { connection: sent.server.fold.connection.id, requestId: sent.wire.requestId, frame: sent.start }
+    basis: wire?.basis ?? null,
+    wire: wire
+      ? { connection: wire.server.fold.connection.id, requestId: wire.mcp.requestId, frame: wire.start }
       : null,
-    reported: said ? reportedOf(said) : null,
+    reported: reported ? reportedOf(reported) : null,
   };
   return {
     call,
     account,
-    onWire: sent && account,
+    onWire: wire && account,
     asReported: judged.asReported,
-    server: sent?.server,
-    wire,
+    server: wire?.server,
+    wire: mcp,
     report,
-    reportedOn: said?.report.connection,
-    reportEnd: said?.report.endFrame ?? undefined,
-    session: said?.report.session,
-    turn: said?.report.turn,
-    permissions: said?.permissions ?? [],
-    frames: [...(wire?.frames ?? []), ...(report?.frames ?? [])].sort((one, other) => one - other),
+    reportedOn: reported?.report.connection,
+    reportEnd: reported?.report.endFrame ?? undefined,
+    session: reported?.report.session,
+    turn: reported?.report.turn,
+    permissions: reported?.permissions ?? [],
+    frames: [...(mcp?.frames ?? []), ...(report?.frames ?? [])].sort((one, other) => one - other),
     disagreements: judged.disagreements ?? [],
     places: judged.places,
     placeGuessed: judged.placeGuessed ?? false,
@@ -265,6 +274,6 @@ function assemble(run: Circumstances, sent: Sent | undefined, said: Said | undef
     unsent: judged.unsent,
     delegation: judged.delegation,
     failsForNoReason: judged.failsForNoReason ?? false,
-    misreportedText: () => said && misreportedText(said, sent),
+    misreportedText: () => reported && misreportedText(reported, wire),
   };
 }

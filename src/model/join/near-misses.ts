@@ -7,28 +7,28 @@ import {
   hasToolName,
   isShortened,
   mayServe,
-  meansIt,
-  mentionsIt,
-  type Said,
-  type Sent,
+  meansTool,
+  mentionsTool,
+  type ReportedCall,
   sharesPath,
+  type WireCall,
 } from './sides.js';
 import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 
-const ALL = { keysOfSaid: () => [''], keysOfSent: () => [''] };
+const ALL = { keysOfReported: () => [''], keysOfWire: () => [''] };
 
 /** What the pairing left over on one side, and may be what it left over on the other after all. */
-export function findNearMisses(reports: Said[], left: Sent[]): Set<Said | Sent> {
-  const found = new Set<Said | Sent>();
+export function findNearMisses(reports: ReportedCall[], left: WireCall[]): Set<ReportedCall | WireCall> {
+  const found = new Set<ReportedCall | WireCall>();
   for (const timing of [OVERLAPPING, LATE, SAME_TURN]) {
     sweep(reports, left, {
       ...ALL,
       timing,
-      accepts: (said, sent) =>
-        mayServe(sent.server, said.agent) &&
-        (timing === SAME_TURN ? mayBeClosedEarly(said, sent) : mayBeAbout(said, sent, timing === LATE)),
-      found: (sent, candidates) => {
-        for (const side of [sent, ...candidates]) found.add(side);
+      accepts: (reported, wire) =>
+        mayServe(wire.server, reported.agent) &&
+        (timing === SAME_TURN ? mayBeClosedEarly(reported, wire) : mayBeAbout(reported, wire, timing === LATE)),
+      found: (wire, candidates) => {
+        for (const side of [wire, ...candidates]) found.add(side);
       },
     });
   }
@@ -36,21 +36,21 @@ export function findNearMisses(reports: Said[], left: Sent[]): Set<Said | Sent> 
 }
 
 /** The requests that may be of a call which the user denied earlier in the turn. */
-export function findAfterDenials(reports: Said[], left: Sent[]): Set<Sent> {
-  const found = new Set<Sent>();
+export function findAfterDenials(reports: ReportedCall[], left: WireCall[]): Set<WireCall> {
+  const found = new Set<WireCall>();
   sweep(
     reports.filter(({ denied }) => denied),
     left,
     {
-      keysOfSaid: ({ claims, argumentKeys }) => [...claims.namings.map(({ tool }) => tool), ...argumentKeys],
-      keysOfSent: (sent) => [sent.wire.tool, ...(argumentKeyOf(sent) === '{}' ? [] : [argumentKeyOf(sent)])],
+      keysOfReported: ({ claims, argumentKeys }) => [...claims.namings.map(({ tool }) => tool), ...argumentKeys],
+      keysOfWire: (wire) => [wire.mcp.tool, ...(argumentKeyOf(wire) === '{}' ? [] : [argumentKeyOf(wire)])],
       timing: SAME_TURN,
-      accepts: (said, sent) =>
-        mayServe(sent.server, said.agent) &&
-        said.start < sent.start &&
-        (mentionsIt(said, sent) || (said.claims.namings.length === 0 && said.claims.isMcp !== false)) &&
-        !Array.isArray(agreement(said, sent)),
-      found: (sent) => found.add(sent),
+      accepts: (reported, wire) =>
+        mayServe(wire.server, reported.agent) &&
+        reported.start < wire.start &&
+        (mentionsTool(reported, wire) || (reported.claims.namings.length === 0 && reported.claims.isMcp !== false)) &&
+        !Array.isArray(agreement(reported, wire)),
+      found: (wire) => found.add(wire),
     },
   );
   return found;
@@ -60,23 +60,26 @@ export function findAfterDenials(reports: Said[], left: Sent[]): Set<Sent> {
 export interface Attempt {
   /** The next attempt was equal. */
   isRepeated: boolean;
-  reports: Said[];
+  reports: ReportedCall[];
 }
 
-export function findAttempts(reports: Said[], left: Sent[]): Map<Sent, Attempt> {
-  const found = new Map<Sent, Attempt>();
-  const failed = left.filter(({ wire }) => wire.status !== 'success');
+export function findAttempts(reports: ReportedCall[], left: WireCall[]): Map<WireCall, Attempt> {
+  const found = new Map<WireCall, Attempt>();
+  const failed = left.filter(({ mcp }) => mcp.status !== 'success');
   if (failed.length === 0) return found;
   const joined = new Map(
-    reports.flatMap((said) => (said.sent ? [[{ ...said, sent: undefined } as Said, said.sent]] : [])),
+    reports.flatMap((reported) =>
+      reported.wire ? [[{ ...reported, wire: undefined } as ReportedCall, reported.wire]] : [],
+    ),
   );
   sweep([...joined.keys()], failed, {
     ...ALL,
     timing: OVERLAPPING,
-    accepts: (said, sent) => said.start < sent.start && mentionsIt(said, sent) && !Array.isArray(agreement(said, sent)),
-    found: (sent, candidates) =>
-      found.set(sent, {
-        isRepeated: candidates.some((said) => argumentKeyOf(joined.get(said) ?? sent) === argumentKeyOf(sent)),
+    accepts: (reported, wire) =>
+      reported.start < wire.start && mentionsTool(reported, wire) && !Array.isArray(agreement(reported, wire)),
+    found: (wire, candidates) =>
+      found.set(wire, {
+        isRepeated: candidates.some((reported) => argumentKeyOf(joined.get(reported) ?? wire) === argumentKeyOf(wire)),
         reports: candidates,
       }),
   });
@@ -84,28 +87,31 @@ export function findAttempts(reports: Said[], left: Sent[]): Map<Sent, Attempt> 
 }
 
 /** An agent may complete a call before it sends it. With no arguments in the report, that is too little to join the two. */
-function mayBeClosedEarly(said: Said, sent: Sent): boolean {
+function mayBeClosedEarly(reported: ReportedCall, wire: WireCall): boolean {
   return (
-    said.claims.status === 'completed' && !said.denied && meansIt(said, sent) && agreement(said, sent) === 'unknown'
+    reported.claims.status === 'completed' &&
+    !reported.denied &&
+    meansTool(reported, wire) &&
+    agreement(reported, wire) === 'unknown'
   );
 }
 
 /** Whether a report that was joined to nothing could be the agent's mention of this call. */
-function mayBeAbout(said: Said, sent: Sent, isLate: boolean): boolean {
-  const { claims, denied, report, argumentKeys } = said;
+function mayBeAbout(reported: ReportedCall, wire: WireCall, isLate: boolean): boolean {
+  const { claims, denied, report, argumentKeys } = reported;
   const { role, isMcp, certain, hasTarget } = claims;
-  if (mentionsIt(said, sent)) return !denied || !Array.isArray(agreement(said, sent));
+  if (mentionsTool(reported, wire)) return !denied || !Array.isArray(agreement(reported, wire));
   if (denied || certain.length > 0) return false;
-  if (isMcp) return claims.stated === undefined || isShortened(said) || shareNames(claims.arguments, sent.wire);
+  if (isMcp) return claims.stated === undefined || isShortened(reported) || shareNames(claims.arguments, wire.mcp);
   if (role === 'delegate') return isLate;
   // A tool that we do not know may be a script or a subagent, and three agents call a delegation thinking.
   const mayMakeCalls = role === undefined || (isMcp === undefined && report.entry.toolKind === 'think');
   if (mayMakeCalls && !isLate) return true;
   if (isMcp === false) return false;
-  if (shareNames(claims.arguments, sent.wire) || sharesPath(said, sent)) return true;
+  if (shareNames(claims.arguments, wire.mcp) || sharesPath(reported, wire)) return true;
   if (hasTarget || (isLate && role !== undefined)) return false;
 
   const text = `${report.titles.join(' ')} ${stringifyJson(report.entry.rawInput).slice(0, 10_000)}`;
-  if (mentions(text, sent.wire.tool)) return role !== 'search' && role !== 'inert';
-  return !hasToolName(said) && argumentKeys.every((key) => key === '{}') && report.entry.toolKind !== 'switch_mode';
+  if (mentions(text, wire.mcp.tool)) return role !== 'search' && role !== 'inert';
+  return !hasToolName(reported) && argumentKeys.every((key) => key === '{}') && report.entry.toolKind !== 'switch_mode';
 }

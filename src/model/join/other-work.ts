@@ -5,11 +5,11 @@ import { resolvePath } from '../paths.js';
 import type { FileEntry } from '../session.js';
 import type { Disagreement } from '../values.js';
 import { runExactly } from './command-lines.js';
-import type { Said } from './sides.js';
+import type { ReportedCall } from './sides.js';
 
 /** Where the editor was asked for something else than the report says. An agent may rewrite a command or format a file. */
-export function otherWorkOf(said: Said): Disagreement | undefined {
-  const { claims, requests, strayRequests, report } = said;
+export function otherWorkOf(reported: ReportedCall): Disagreement | undefined {
+  const { claims, requests, strayRequests, report } = reported;
   const all = [...requests, ...strayRequests].sort((one, other) => one.frame - other.frame);
   const ran = all.flatMap((one) => (one.kind === 'terminal' ? one.command : []));
   const line = claims.command?.source === 'typed' ? textOfCommand(claims.command) : '';
@@ -20,12 +20,12 @@ export function otherWorkOf(said: Said): Disagreement | undefined {
   const named = new Set(claims.paths);
   for (const [path, write] of named.size > 0 ? lastWrites : []) {
     if (!named.has(path)) return { path: 'path', reported: claims.paths[0], wire: write.path };
-    if (!showsContent(said, write)) return { path: 'content', reported: undefined, wire: write.content };
+    if (!showsContent(reported, write)) return { path: 'content', reported: undefined, wire: write.content };
   }
   return undefined;
 }
 
-export function showsContent({ claims: { files }, report }: Said, write: FileEntry): boolean {
+export function showsContent({ claims: { files }, report }: ReportedCall, write: FileEntry): boolean {
   const resolve = (path: unknown): string => resolvePath(report.session.cwd, String(path));
   const plain = (text: unknown): string => String(text ?? '').replace(/\s+/g, '');
   const { content, mode } = { ...asObject(report.updatedInput), ...asObject(report.entry.rawInput) };

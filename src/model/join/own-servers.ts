@@ -1,7 +1,7 @@
 import type { AgentFold } from '../acp/agent.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Certainty } from './evidence.js';
-import type { Said, Sent } from './sides.js';
+import type { ReportedCall, WireCall } from './sides.js';
 
 interface Known {
   /** The names of the servers in its reports. */
@@ -18,21 +18,21 @@ export class OwnServers {
   readonly #known = new Map<AgentFold, Known>();
   readonly #launched = new Map<RecordedServer, boolean>();
 
-  constructor(reports: Said[], calls: Sent[]) {
-    for (const { agent, claims, report, sent } of reports) {
+  constructor(reports: ReportedCall[], calls: WireCall[]) {
+    for (const { agent, claims, report, wire } of reports) {
       const known = this.#of(agent);
       for (const { servers } of claims.certain) for (const { names } of servers) known.names.add(names[0] ?? '');
-      if (!sent && claims.role === 'shell' && claims.namings.length === 0)
+      if (!wire && claims.role === 'shell' && claims.namings.length === 0)
         known.commands.push([
           report.entry.at,
           report.entry.endedAt ?? report.turn?.endedAt ?? Number.POSITIVE_INFINITY,
         ]);
     }
-    for (const { server, said } of calls) {
-      if (!said) continue;
+    for (const { server, reported } of calls) {
+      if (!reported) continue;
       this.#joined.add(server);
-      this.#of(said.agent).names.add(server.names[0]);
-      this.#of(said.agent).clients.add(server.fold.clientName);
+      this.#of(reported.agent).names.add(server.names[0]);
+      this.#of(reported.agent).clients.add(server.fold.clientName);
     }
   }
 

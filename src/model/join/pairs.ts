@@ -16,21 +16,21 @@ import {
   isShortened,
   join,
   mayServe,
-  meansIt,
-  mentionsIt,
-  namesIt,
+  meansTool,
+  mentionsTool,
+  namesTool,
   outcomesDiffer,
-  type Said,
-  type Sent,
+  type ReportedCall,
+  type WireCall,
 } from './sides.js';
 import { AROUND, LATE, OVERLAPPING, SAME_TURN, type Sweep, sweep, type Timing } from './sweep.js';
 
-type Keys = Pick<Sweep, 'keysOfSaid' | 'keysOfSent'>;
+type Keys = Pick<Sweep, 'keysOfReported' | 'keysOfWire'>;
 
 interface Rule extends Keys {
   basis: Basis;
   timings: Timing[];
-  accepts(said: Said, sent: Sent): boolean;
+  accepts(reported: ReportedCall, wire: WireCall): boolean;
   /** The report does not name the tool, so the two must at least have the same outcome. */
   slight?: boolean;
 }
@@ -38,56 +38,56 @@ interface Rule extends Keys {
 const IN_ORDER = [AROUND, LATE, OVERLAPPING];
 
 const BY_TOOL: Keys = {
-  keysOfSaid: ({ claims }) => claims.namings.map(({ tool }) => tool),
-  keysOfSent: ({ wire }) => [wire.tool],
+  keysOfReported: ({ claims }) => claims.namings.map(({ tool }) => tool),
+  keysOfWire: ({ mcp }) => [mcp.tool],
 };
 
 const BY_TOOL_AND_ARGUMENTS: Keys = {
-  keysOfSaid: ({ claims, argumentKeys }) =>
+  keysOfReported: ({ claims, argumentKeys }) =>
     claims.namings.flatMap(({ tool }) => argumentKeys.map((key) => `${tool} ${key}`)),
-  keysOfSent: (sent) => [`${sent.wire.tool} ${argumentKeyOf(sent)}`],
+  keysOfWire: (wire) => [`${wire.mcp.tool} ${argumentKeyOf(wire)}`],
 };
 
 const BY_ARGUMENTS: Keys = {
-  keysOfSaid: (said) => (namesNothing(said) ? said.argumentKeys.filter((key) => key !== '{}') : []),
-  keysOfSent: (sent) => [argumentKeyOf(sent)],
+  keysOfReported: (reported) => (namesNothing(reported) ? reported.argumentKeys.filter((key) => key !== '{}') : []),
+  keysOfWire: (wire) => [argumentKeyOf(wire)],
 };
 
-const ANY: Keys = { keysOfSaid: (said) => (isAnonymous(said) ? [''] : []), keysOfSent: () => [''] };
+const ANY: Keys = { keysOfReported: (reported) => (isAnonymous(reported) ? [''] : []), keysOfWire: () => [''] };
 
 /** A built-in tool of the same name that has finished did not send it. */
-const mayComeLate = (said: Said, sent: Sent): boolean =>
-  meansIt(said, sent) || (namesIt(said, sent) && (said.denied || said.claims.role === undefined));
-const isSilent = (said: Said, sent: Sent): boolean =>
-  (meansIt(said, sent) || namesIt(said, sent)) && agreement(said, sent) === 'unknown';
+const mayBeSentAfterReport = (reported: ReportedCall, wire: WireCall): boolean =>
+  meansTool(reported, wire) || (namesTool(reported, wire) && (reported.denied || reported.claims.role === undefined));
+const isSilent = (reported: ReportedCall, wire: WireCall): boolean =>
+  (meansTool(reported, wire) || namesTool(reported, wire)) && agreement(reported, wire) === 'unknown';
 
 /** With anything lost on either side, each may have had its true partner there. */
-function differs(said: Said, sent: Sent): boolean {
-  const { agent } = said;
-  const { connection, unreadableRequest } = sent.server.fold;
+function differs(reported: ReportedCall, wire: WireCall): boolean {
+  const { agent } = reported;
+  const { connection, unreadableRequest } = wire.server.fold;
   const whole =
     hasWholeSessions(connection) && hasWholeSessions(agent.connection) && !unreadableRequest && !agent.unreadableUpdate;
   return (
     whole &&
-    !sent.crowded &&
-    (meansIt(said, sent) || (mentionsIt(said, sent) && shareNames(said.claims.arguments, sent.wire)))
+    !wire.crowded &&
+    (meansTool(reported, wire) || (mentionsTool(reported, wire) && shareNames(reported.claims.arguments, wire.mcp)))
   );
 }
 
 /** Only those that were allowed; a denied call is likelier not to have run. */
 const FOR_ALLOWED: Rule[] = [
-  { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: IN_ORDER, accepts: mentionsIt },
+  { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: IN_ORDER, accepts: mentionsTool },
   { basis: 'arguments', ...BY_TOOL, timings: IN_ORDER, accepts: agrees },
   { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts: isSilent },
 ];
 
 const FOR_THE_REST: Rule[] = [
-  { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: [...IN_ORDER, SAME_TURN], accepts: mayComeLate },
+  { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: [...IN_ORDER, SAME_TURN], accepts: mayBeSentAfterReport },
   {
     basis: 'arguments',
     ...BY_TOOL,
     timings: [SAME_TURN],
-    accepts: (said, sent) => mayComeLate(said, sent) && agrees(said, sent),
+    accepts: (reported, wire) => mayBeSentAfterReport(reported, wire) && agrees(reported, wire),
   },
   { basis: 'arguments', ...BY_ARGUMENTS, timings: IN_ORDER, accepts: ({ denied }) => !denied, slight: true },
   { basis: 'name', ...BY_TOOL, timings: [AROUND, OVERLAPPING], accepts: isSilent },
@@ -96,85 +96,87 @@ const FOR_THE_REST: Rule[] = [
     basis: 'order',
     ...ANY,
     timings: [AROUND],
-    accepts: (said, sent) => !said.denied && isAnonymous(said) && !Array.isArray(agreement(said, sent)),
+    accepts: (reported, wire) => !reported.denied && isAnonymous(reported) && !Array.isArray(agreement(reported, wire)),
     slight: true,
   },
 ];
 
 /** A subagent's request is not held against a report that needs none: one that failed, or has an equal call. */
-function byNameAlone(reports: Said[]): Rule {
+function byNameAlone(reports: ReportedCall[]): Rule {
   const delegations = new Delegations(reports);
   const equalCalls = new EqualCalls(reports);
-  const areBothExplained = (said: Said, sent: Sent): boolean =>
-    delegations.of(sent) !== undefined && (said.claims.status !== 'completed' || equalCalls.twinOf(said) !== undefined);
-  const accepts: Rule['accepts'] = (said, sent) => !said.denied && differs(said, sent) && !areBothExplained(said, sent);
+  const areBothExplained = (reported: ReportedCall, wire: WireCall): boolean =>
+    delegations.of(wire) !== undefined &&
+    (reported.claims.status !== 'completed' || equalCalls.twinOf(reported) !== undefined);
+  const accepts: Rule['accepts'] = (reported, wire) =>
+    !reported.denied && differs(reported, wire) && !areBothExplained(reported, wire);
   return { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts };
 }
 
 /** Joins reports to calls on the wire, by the strongest evidence first. `calls` are in order of time. */
-export function pairUp(reports: Said[], calls: Sent[]): void {
+export function pairUp(reports: ReportedCall[], calls: WireCall[]): void {
   joinById(reports, calls);
   applyRules(reports, calls);
   if (learnNames(reports)) applyRules(reports, calls);
   markEqualCandidates(reports, calls);
 }
 
-function applyRules(reports: Said[], calls: Sent[]): void {
+function applyRules(reports: ReportedCall[], calls: WireCall[]): void {
   const allowed = reports.filter(({ denied }) => !denied);
   for (const rule of FOR_ALLOWED) apply(rule, allowed, calls);
   for (const rule of FOR_THE_REST) apply(rule, reports, calls);
-  if (calls.some(({ said }) => !said)) apply(byNameAlone(reports), reports, calls);
+  if (calls.some(({ reported }) => !reported)) apply(byNameAlone(reports), reports, calls);
 }
 
 /** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */
-function apply(rule: Rule, reports: Said[], calls: Sent[]): void {
-  const unjoined = (): Sent[] => calls.filter(({ said, owner }) => !said && !owner);
+function apply(rule: Rule, reports: ReportedCall[], calls: WireCall[]): void {
+  const unjoined = (): WireCall[] => calls.filter(({ reported, owner }) => !reported && !owner);
   for (const mayClash of rule.slight ? [false] : [false, true]) {
-    const accepts = (said: Said, sent: Sent): boolean =>
-      mayServe(sent.server, said.agent) &&
-      outcomesDiffer(said, sent) === mayClash &&
-      rule.accepts(said, sent) &&
-      mayBeJoined(said, sent);
+    const accepts = (reported: ReportedCall, wire: WireCall): boolean =>
+      mayServe(wire.server, reported.agent) &&
+      outcomesDiffer(reported, wire) === mayClash &&
+      rule.accepts(reported, wire) &&
+      mayBeJoined(reported, wire);
     for (const timing of rule.timings) {
       const left = unjoined();
       if (left.length === 0) return;
-      const found: Sweep['found'] = (sent, [said, ...others]) =>
-        join(said, sent, rule.basis, timing === LATE ? [] : others);
-      const open = reports.filter(({ sent }) => !sent);
+      const found: Sweep['found'] = (wire, [reported, ...others]) =>
+        join(reported, wire, rule.basis, timing === LATE ? [] : others);
+      const open = reports.filter(({ wire }) => !wire);
       sweep(open, left, { ...rule, timing, accepts, found });
     }
     if (FOR_ALLOWED.includes(rule) && !mayClash)
-      rearrange(reports, unjoined(), { ...rule, accepts }, (said, sent) =>
-        join(said, sent, 'order', sent.rivals ?? []),
+      rearrange(reports, unjoined(), { ...rule, accepts }, (reported, wire) =>
+        join(reported, wire, 'order', wire.rivals ?? []),
       );
   }
 }
 
 /** A title in an agent's own words, such as "Asking quote for a price". */
-function mayDescribe(said: Said, sent: Sent): boolean {
-  const isOverruled = said.claims.namings.every(({ label }) => label.overruled);
-  return !said.denied && !isOverruled && mentionsIt(said, sent) && agreement(said, sent) === 'unknown';
+function mayDescribe(reported: ReportedCall, wire: WireCall): boolean {
+  const isOverruled = reported.claims.namings.every(({ label }) => label.overruled);
+  return !reported.denied && !isOverruled && mentionsTool(reported, wire) && agreement(reported, wire) === 'unknown';
 }
 
 /** It names no tool that we know, and is not known to be of another. */
-function namesNothing(said: Said): boolean {
-  const { namings, isMcp, stated } = said.claims;
-  return namings.length === 0 && isMcp !== false && (stated === undefined || isShortened(said));
+function namesNothing(reported: ReportedCall): boolean {
+  const { namings, isMcp, stated } = reported.claims;
+  return namings.length === 0 && isMcp !== false && (stated === undefined || isShortened(reported));
 }
 
 /** Where a turn has reports that say the same, only their order told which is which. */
-function markEqualCandidates(reports: Said[], calls: Sent[]): void {
-  const keyOf = (said: Said): string =>
-    `${said.agent.connection.id} ${said.earliest} ${said.claims.namings[0]?.tool} ${said.argumentKeys[0]}`;
-  const alike = new Map<string, Said[]>();
-  for (const said of reports) append(alike, keyOf(said), said);
-  for (const [said, rival] of calls.flatMap((sent) =>
-    (sent.rivals ?? []).map((other) => [sent.said, other.sent] as const),
+function markEqualCandidates(reports: ReportedCall[], calls: WireCall[]): void {
+  const keyOf = (reported: ReportedCall): string =>
+    `${reported.agent.connection.id} ${reported.earliest} ${reported.claims.namings[0]?.tool} ${reported.argumentKeys[0]}`;
+  const alike = new Map<string, ReportedCall[]>();
+  for (const reported of reports) append(alike, keyOf(reported), reported);
+  for (const [reported, rival] of calls.flatMap((wire) =>
+    (wire.rivals ?? []).map((other) => [wire.reported, other.wire] as const),
   ))
-    if (said && rival && rival.basis !== 'id')
-      join(rival.said as Said, rival, 'order', [...(rival.rivals ?? []), said]);
+    if (reported && rival && rival.basis !== 'id')
+      join(rival.reported as ReportedCall, rival, 'order', [...(rival.rivals ?? []), reported]);
   for (const equals of alike.values()) {
     if (equals.filter(({ denied }) => !denied).length < 2) continue;
-    for (const { sent } of equals) if (sent && sent.basis !== 'id') sent.basis = 'order';
+    for (const { wire } of equals) if (wire && wire.basis !== 'id') wire.basis = 'order';
   }
 }

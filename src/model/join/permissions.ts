@@ -2,21 +2,22 @@ import { countWhile } from '../../text/bisect.js';
 import { append } from '../../text/lists.js';
 import { textOfCommand } from '../agents/profile.js';
 import { mayBeEqual } from '../values.js';
-import type { Said } from './sides.js';
+import type { ReportedCall } from './sides.js';
 
 const MAX_COMPARED = 8;
 
 /** A way in which a request for permission shows which call it is about. */
 interface Link {
-  keyOf(said: Said): string | undefined;
-  fits(request: Said, call: Said): boolean;
-  isGuess(request: Said, call: Said): boolean;
+  keyOf(reported: ReportedCall): string | undefined;
+  fits(request: ReportedCall, call: ReportedCall): boolean;
+  isGuess(request: ReportedCall, call: ReportedCall): boolean;
 }
 
-const nameOf = ({ claims }: Said): string => claims.namings[0]?.tool ?? claims.name;
-const commandOf = ({ claims }: Said): string | undefined => claims.command && textOfCommand(claims.command);
-const hasSameArguments = ({ argumentKeys: [key = ''] }: Said, call: Said): boolean => call.argumentKeys.includes(key);
-const hasSameRole = (request: Said, call: Said): boolean =>
+const nameOf = ({ claims }: ReportedCall): string => claims.namings[0]?.tool ?? claims.name;
+const commandOf = ({ claims }: ReportedCall): string | undefined => claims.command && textOfCommand(claims.command);
+const hasSameArguments = ({ argumentKeys: [key = ''] }: ReportedCall, call: ReportedCall): boolean =>
+  call.argumentKeys.includes(key);
+const hasSameRole = (request: ReportedCall, call: ReportedCall): boolean =>
   (request.claims.role ?? call.claims.role) === call.claims.role;
 
 /** The strongest first. */
@@ -41,16 +42,18 @@ const LINKS: Link[] = [
  * Some agents ask for permission under an id that no update has. Such a request is about the nearest equal call that has
  * none of its own. Returns the reports without those that were only a request.
  */
-export function mergePermissions(reports: Said[]): Said[] {
+export function mergePermissions(reports: ReportedCall[]): ReportedCall[] {
   const requests = reports.filter(({ report }) => report.permissions.length === report.entry.frames.length);
-  const merged = new Set<Said>();
+  const merged = new Set<ReportedCall>();
   for (const link of requests.length > 0 ? LINKS : []) {
-    const keyOf = (said: Said): string | undefined => {
-      const own = link.keyOf(said);
-      return own === undefined ? own : `${said.agent.connection.id} ${said.report.session.id} ${said.earliest} ${own}`;
+    const keyOf = (reported: ReportedCall): string | undefined => {
+      const own = link.keyOf(reported);
+      return own === undefined
+        ? own
+        : `${reported.agent.connection.id} ${reported.report.session.id} ${reported.earliest} ${own}`;
     };
-    const unasked = new Map<string | undefined, Said[]>();
-    for (const said of reports) if (said.permissions.length === 0) append(unasked, keyOf(said), said);
+    const unasked = new Map<string | undefined, ReportedCall[]>();
+    for (const reported of reports) if (reported.permissions.length === 0) append(unasked, keyOf(reported), reported);
     unasked.delete(undefined);
 
     // The latest first: of a denial and a later approval, the approval is the one that a call followed.
@@ -71,11 +74,11 @@ export function mergePermissions(reports: Said[]): Said[] {
       merged.add(request);
     }
   }
-  return reports.filter((said) => !merged.has(said));
+  return reports.filter((reported) => !merged.has(reported));
 }
 
 /** A denial in words of its own may be about a call that it shares a name, a path or a command with. */
-function mayBeAbout(request: Said, call: Said): boolean {
+function mayBeAbout(request: ReportedCall, call: ReportedCall): boolean {
   const { namings, isMcp, paths, command, role } = request.claims;
   if (!request.denied || call.claims.role === 'delegate' || call.claims.mayDelegate) return false;
   const [own = {}, other = {}] = [request, call].map(({ claims }) => claims.arguments.readings[0]);

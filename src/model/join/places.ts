@@ -1,7 +1,7 @@
 import { countWhile } from '../../text/bisect.js';
 import type { AgentFold } from '../acp/agent.js';
 import type { Session, Turn } from '../session.js';
-import { mayServe, type Said, type Sent } from './sides.js';
+import { mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 export interface Place {
   session: string;
@@ -21,7 +21,7 @@ export class Places {
   }
 
   /** The turns that a call's agent had running when it was sent. Calls must be asked for in order. */
-  turnsAt({ start, server }: Sent): Turn[] {
+  turnsAt({ start, server }: WireCall): Turn[] {
     while ((this.#coming.at(-1)?.frame ?? start) < start) this.#running.push(...this.#coming.splice(-1));
     this.#running = this.#running.filter(({ endFrame }) => endFrame === null || endFrame > start);
     const serves = (turn: Turn): boolean =>
@@ -30,7 +30,7 @@ export class Places {
   }
 
   /** For a call with no report. A server that was given only to other sessions may be working for them. */
-  ofSent({ server }: Sent, turns: Turn[]): Place[] {
+  ofWire({ server }: WireCall, turns: Turn[]): Place[] {
     const [turn, ...others] = turns.filter((running) => this.#sessionOf(running)?.parent === null);
     if (!turn || others.length > 0) return [];
     const { entries, fold } = server;
@@ -40,7 +40,7 @@ export class Places {
       : [];
   }
 
-  ofSaid({ report, agent, start }: Said): Place[] {
+  ofReported({ report, agent, start }: ReportedCall): Place[] {
     const parentOf = ({ parent }: Session): Session | undefined =>
       parent === null ? undefined : agent.sessions.get(parent)?.session;
     return placesOf(report.session, report.turn?.number ?? null, start, parentOf);

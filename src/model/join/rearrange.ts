@@ -1,5 +1,5 @@
 import { countWhile } from '../../text/bisect.js';
-import type { Said, Sent } from './sides.js';
+import type { ReportedCall, WireCall } from './sides.js';
 import type { Sweep } from './sweep.js';
 
 /** Looking only this far keeps the time linear. */
@@ -11,36 +11,39 @@ const MAX_VISITED = 64;
  * where another pairing has a place for all. This moves pairs along until it does, so that neither is accused.
  */
 export function rearrange(
-  reports: Said[],
-  left: Sent[],
-  how: Pick<Sweep, 'keysOfSaid' | 'keysOfSent' | 'accepts'>,
-  join: (said: Said, sent: Sent) => void,
+  reports: ReportedCall[],
+  left: WireCall[],
+  how: Pick<Sweep, 'keysOfReported' | 'keysOfWire' | 'accepts'>,
+  join: (reported: ReportedCall, wire: WireCall) => void,
 ): void {
-  const wanted = new Set(reports.filter(({ sent }) => !sent).flatMap(how.keysOfSaid));
+  const wanted = new Set(reports.filter(({ wire }) => !wire).flatMap(how.keysOfReported));
   if (wanted.size === 0) return;
-  const starts = left.filter((sent) => how.keysOfSent(sent).some((key) => wanted.has(key)));
+  const starts = left.filter((wire) => how.keysOfWire(wire).some((key) => wanted.has(key)));
   if (starts.length === 0) return;
-  const byKey = new Map<string, Said[]>([...wanted].map((key) => [key, []]));
-  for (const said of reports.toSorted((one, other) => one.end - other.end))
-    if (said.sent?.basis !== 'id') for (const key of new Set(how.keysOfSaid(said))) byKey.get(key)?.push(said);
+  const byKey = new Map<string, ReportedCall[]>([...wanted].map((key) => [key, []]));
+  for (const reported of reports.toSorted((one, other) => one.end - other.end))
+    if (reported.wire?.basis !== 'id')
+      for (const key of new Set(how.keysOfReported(reported))) byKey.get(key)?.push(reported);
 
-  const place = (sent: Sent, visited: Set<Said>): boolean => {
-    const end = Number.isFinite(sent.end) ? sent.end : sent.start;
-    const near = how.keysOfSent(sent).flatMap((key) => endingFrom(byKey.get(key) ?? [], end));
-    const fitting = near.filter((said) => !visited.has(said) && said.earliest <= sent.start && how.accepts(said, sent));
-    const yields = (said: Said): boolean =>
-      !visited.has(said) &&
+  const place = (wire: WireCall, visited: Set<ReportedCall>): boolean => {
+    const end = Number.isFinite(wire.end) ? wire.end : wire.start;
+    const near = how.keysOfWire(wire).flatMap((key) => endingFrom(byKey.get(key) ?? [], end));
+    const fitting = near.filter(
+      (reported) => !visited.has(reported) && reported.earliest <= wire.start && how.accepts(reported, wire),
+    );
+    const yields = (reported: ReportedCall): boolean =>
+      !visited.has(reported) &&
       visited.size < MAX_VISITED &&
-      said.sent !== undefined &&
-      place(said.sent, visited.add(said));
-    const said = fitting.find((one) => !one.sent) ?? fitting.find(yields);
-    if (said) join(said, sent);
-    return said !== undefined;
+      reported.wire !== undefined &&
+      place(reported.wire, visited.add(reported));
+    const reported = fitting.find((one) => !one.wire) ?? fitting.find(yields);
+    if (reported) join(reported, wire);
+    return reported !== undefined;
   };
-  for (const sent of starts) place(sent, new Set());
+  for (const wire of starts) place(wire, new Set());
 }
 
-function endingFrom(reports: Said[], frame: number): Said[] {
+function endingFrom(reports: ReportedCall[], frame: number): ReportedCall[] {
   const low = countWhile(reports, ({ end }) => end < frame);
   return reports.slice(low, low + MAX_NEIGHBOURS);
 }

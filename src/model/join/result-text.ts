@@ -4,7 +4,7 @@ import { reportedText, textOf } from '../call.js';
 import { hasMask, MASK } from '../masks.js';
 import { disagreementsOf } from '../values.js';
 import { isPartOfJson } from './json-parts.js';
-import type { Said, Sent } from './sides.js';
+import type { ReportedCall, WireCall } from './sides.js';
 
 /**
  * A number with its sign and decimals, a comparison with a number, or a word. Signs of currencies, pictures, and letters
@@ -17,17 +17,18 @@ const CUT_MARK = /…|\.\.\.|[[(<][^\n\])>]{0,80}(?:truncated|omitted|more)|(?:o
 const FENCED = /^\s*(`{3,})\w*\n([\s\S]*?)\n?\1\s*$/;
 
 /** What a report gives as a call's result, if that is neither the wire's, nor a part or a known reshaping of it. */
-export function misreportedText(said: Said, sent: Sent | undefined): string | undefined {
-  const { report, claims } = said;
-  const result = sent?.wire.result;
-  if (!sent || !result || sent.wire.ambiguous || sent.wire.invalid || claims.isMcp === false) return undefined;
+export function misreportedText(reported: ReportedCall, wire: WireCall | undefined): string | undefined {
+  const { report, claims } = reported;
+  const result = wire?.mcp.result;
+  if (!wire || !result || wire.mcp.ambiguous || wire.mcp.invalid || claims.isMcp === false) return undefined;
   // A failure in place of a success, or the reverse, is another finding.
-  if (claims.status !== (sent.wire.status === 'success' ? 'completed' : 'failed') || said.cancelled) return undefined;
+  if (claims.status !== (wire.mcp.status === 'success' ? 'completed' : 'failed') || reported.cancelled)
+    return undefined;
   const end = report.endFrame ?? 0;
   // An agent that gave up has no result to report. One that completes a call early has given one all the same.
-  if (end < sent.end && claims.status === 'failed') return undefined;
+  if (end < wire.end && claims.status === 'failed') return undefined;
   // Content from before both the response and the report's end is a description of the call, or its progress.
-  const isResult = report.contentFrame >= Math.min(end, sent.end);
+  const isResult = report.contentFrame >= Math.min(end, wire.end);
   const text = (isResult && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
   if (!text) return otherStructure(report.entry.rawOutput, result);
   return isAccountOf(text, result) ? undefined : text;
@@ -61,17 +62,17 @@ function isAccountOf(reported: string, result: JsonObject): boolean {
   const texts = blocks.flatMap((block) => asString(block.text ?? asObject(block.resource).text) ?? []);
   const structured = result.structuredContent === undefined ? [] : [canonicalJson(result.structuredContent)];
   const sources = [texts.join('\n'), ...structured].map(wordsOf);
-  const said = wordsOf(text);
+  const inReport = wordsOf(text);
   const isPart = (words: string): boolean => sources.some((source) => source.includes(words));
-  if (said === ' ' || isPart(said.length > 100 ? said.trimEnd() : said)) return true;
+  if (inReport === ' ' || isPart(inReport.length > 100 ? inReport.trimEnd() : inReport)) return true;
 
   const own = blocks.flatMap(({ text: words }) => (typeof words === 'string' ? wordsOf(words) : []));
-  const hasAll = own.every((words) => said.includes(words));
+  const hasAll = own.every((words) => inReport.includes(words));
   // Agents put their own words around an error, and in place of an image or a link.
   if (hasAll && (result.isError || own.length < blocks.length)) return true;
   const known = new Set(sources.join('').split(' '));
-  const addsNoFact = said.split(' ').every((token) => !/\d|^(not|never)$/.test(token) || known.has(token));
-  const hasStructured = structured.length > 0 && said.includes(sources[1] ?? '');
+  const addsNoFact = inReport.split(' ').every((token) => !/\d|^(not|never)$/.test(token) || known.has(token));
+  const hasStructured = structured.length > 0 && inReport.includes(sources[1] ?? '');
   if (addsNoFact && (hasStructured || (hasAll && (own.length > 0 || structured.length === 0)))) return true;
 
   return (

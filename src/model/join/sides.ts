@@ -7,35 +7,35 @@ import { type Claims, claimsOf } from '../agents/claims.js';
 import { runsInBackground } from '../agents/generic.js';
 import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { Basis } from '../call.js';
-import type { DefinedCall } from '../mcp/server.js';
+import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { type Agreement, compareArguments, keyOfArguments, keysOfReported } from './arguments.js';
 
 /** A call as the wire shows it. The join orders everything by frame number. */
-export interface Sent {
-  wire: DefinedCall;
+export interface WireCall {
+  mcp: McpCall;
   server: RecordedServer;
   /** Made when it is first needed: a call that is joined by id, or has no agent, needs none. */
   argumentKey?: string;
   start: number;
   /** Infinite while it has no outcome. */
   end: number;
-  said?: Said;
+  reported?: ReportedCall;
   basis?: Basis;
   /** The report whose id it carries, also if another attempt was joined to that. */
-  owner?: Said;
+  owner?: ReportedCall;
   /** Other calls carry the id of a report that names none: it is of a script, with an outcome of its own. */
   sharesOwner?: boolean;
   /** The other reports that would have fitted as well. */
-  rivals?: Said[];
+  rivals?: ReportedCall[];
   /** It had more candidates than were compared, so being left alone proves nothing. */
   crowded?: boolean;
 }
 
 /** A call as an agent reports it. */
-export interface Said {
+export interface ReportedCall {
   report: Report;
   agent: AgentFold;
   claims: Claims;
@@ -64,7 +64,7 @@ export interface Said {
   /** The wire may come before the report, or after it, but within these: its turn, and the pause after that. */
   earliest: number;
   latest: number;
-  sent?: Sent;
+  wire?: WireCall;
 }
 
 const MAX_NESTING = 32;
@@ -72,21 +72,21 @@ const MAX_NESTING = 32;
 /** The APIs of models allow a tool's name 64 characters, so agents shorten one that is longer. */
 const SHORTENED_LENGTH = 60;
 
-export function toSent(wire: DefinedCall, server: RecordedServer): Sent {
+export function toWireCall(mcp: McpCall, server: RecordedServer): WireCall {
   return {
-    wire,
+    mcp,
     server,
-    start: wire.frames[0],
-    end: wire.endFrame ?? Number.POSITIVE_INFINITY,
+    start: mcp.frames[0],
+    end: mcp.endFrame ?? Number.POSITIVE_INFINITY,
   };
 }
 
-export function argumentKeyOf(sent: Sent): string {
-  sent.argumentKey ??= keyOfArguments(sent.wire.arguments);
-  return sent.argumentKey;
+export function argumentKeyOf(wire: WireCall): string {
+  wire.argumentKey ??= keyOfArguments(wire.mcp.arguments);
+  return wire.argumentKey;
 }
 
-export function toSaid(report: Report, agent: AgentFold, catalogue: ToolCatalogue): Said {
+export function toReportedCall(report: Report, agent: AgentFold, catalogue: ToolCatalogue): ReportedCall {
   const { entry, session, turn, permissions } = report;
   const claims = claimsOf(report, agent.profile, catalogue);
   // A subagent works within the turn of the session at the top.
@@ -130,8 +130,8 @@ function topOf(session: Session, agent: AgentFold, depth = 0): Session {
 }
 
 /** Whether a naming may be of this call. */
-function fits({ tool, servers, qualified }: Naming, { wire, server }: Sent): boolean {
-  return tool === wire.tool && (!qualified || servers.some((named) => isSame(named.names, server)));
+function fits({ tool, servers, qualified }: Naming, { mcp, server }: WireCall): boolean {
+  return tool === mcp.tool && (!qualified || servers.some((named) => isSame(named.names, server)));
 }
 
 /** A server may be recorded over several connections. */
@@ -149,51 +149,55 @@ export function mayServe({ fold }: RecordedServer, agent: AgentFold): boolean {
   );
 }
 
-export function outcomesDiffer({ claims: { status } }: Said, { wire }: Sent): boolean {
-  return (status === 'completed' && wire.status === 'error') || (status === 'failed' && wire.status === 'success');
+export function outcomesDiffer({ claims: { status } }: ReportedCall, { mcp }: WireCall): boolean {
+  return (status === 'completed' && mcp.status === 'error') || (status === 'failed' && mcp.status === 'success');
 }
 
 /** An agent may close every open call at a cancel, in whatever way. A subagent's turn is that of the session above. */
-export function wasClosedByCancel({ cancelled, report }: Said): boolean {
+export function wasClosedByCancel({ cancelled, report }: ReportedCall): boolean {
   return report.endedAfterCancel || (cancelled && report.session.parent !== null);
 }
 
 /** Such a status may be the agent's word for success. */
-export function hasUnknownStatus({ claims }: Said): boolean {
+export function hasUnknownStatus({ claims }: ReportedCall): boolean {
   return !['pending', 'in_progress', 'completed', 'failed', 'cancelled'].includes(claims.status);
 }
 
 /** It says that it is a call of an MCP tool, and not of which. */
-export function isAnonymous({ report, claims }: Said): boolean {
+export function isAnonymous({ report, claims }: ReportedCall): boolean {
   return claims.programmaticName === undefined && /^\W*mcp\W*(tool)?\W*(call)?\W*$/i.test(report.entry.title ?? '');
 }
 
 /** It goes by the name of some tool, and not by words about one. */
-export function hasToolName({ claims }: Said): boolean {
+export function hasToolName({ claims }: ReportedCall): boolean {
   return claims.programmaticName !== undefined || /^\w*([a-z][A-Z]|_)\w*$/.test(claims.name);
 }
 
 /** An agent may show a server's tool as ACP shows a read or an edit: by its file alone. */
-export function sharesPath({ claims, report, requests }: Said, { wire }: Sent): boolean {
+export function sharesPath({ claims, report, requests }: ReportedCall, { mcp }: WireCall): boolean {
   const resolve = (path: string): string => resolvePath(report.session.cwd, path);
   const paths = requests.length === 0 ? claims.paths : [];
-  const values = paths.length > 0 ? Object.values(asObject(wire.arguments)).flat() : [];
+  const values = paths.length > 0 ? Object.values(asObject(mcp.arguments)).flat() : [];
   return values.some((value) => typeof value === 'string' && paths.includes(resolve(value)));
 }
 
-export function isShortened({ claims }: Said): boolean {
+export function isShortened({ claims }: ReportedCall): boolean {
   return claims.name.length >= SHORTENED_LENGTH;
 }
 
 /** From the weakest to the strongest: the report may mean this call's tool, has its name alone, or is sure to mean it. */
-export const mentionsIt = (said: Said, sent: Sent): boolean => said.claims.namings.some((one) => fits(one, sent));
-export const namesIt = (said: Said, sent: Sent): boolean =>
-  said.claims.namings.some((one) => one.whole && fits(one, sent));
-export const meansIt = (said: Said, sent: Sent): boolean => said.claims.certain.some((one) => fits(one, sent));
-export const agreement = (said: Said, sent: Sent): Agreement => compareArguments(said.claims.arguments, sent.wire);
-export const agrees = (said: Said, sent: Sent): boolean => mentionsIt(said, sent) && agreement(said, sent) === 'equal';
+export const mentionsTool = (reported: ReportedCall, wire: WireCall): boolean =>
+  reported.claims.namings.some((one) => fits(one, wire));
+export const namesTool = (reported: ReportedCall, wire: WireCall): boolean =>
+  reported.claims.namings.some((one) => one.whole && fits(one, wire));
+export const meansTool = (reported: ReportedCall, wire: WireCall): boolean =>
+  reported.claims.certain.some((one) => fits(one, wire));
+export const agreement = (reported: ReportedCall, wire: WireCall): Agreement =>
+  compareArguments(reported.claims.arguments, wire.mcp);
+export const agrees = (reported: ReportedCall, wire: WireCall): boolean =>
+  mentionsTool(reported, wire) && agreement(reported, wire) === 'equal';
 
-export function join(said: Said, sent: Sent, basis: Basis, rivals: Said[]): void {
-  said.sent = sent;
-  Object.assign(sent, { said, basis: rivals.length > 0 ? 'order' : basis, rivals });
+export function join(reported: ReportedCall, wire: WireCall, basis: Basis, rivals: ReportedCall[]): void {
+  reported.wire = wire;
+  Object.assign(wire, { reported, basis: rivals.length > 0 ? 'order' : basis, rivals });
 }

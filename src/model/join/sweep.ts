@@ -1,89 +1,90 @@
 import { MAX_COMPARED } from '../../text/lists.js';
-import type { Said, Sent } from './sides.js';
+import type { ReportedCall, WireCall } from './sides.js';
 
 /** How a report and a call on the wire lie to each other in time, the likeliest for a true pair first. */
 export interface Timing {
   /** The frames within which a report is a candidate. */
-  opens(said: Said): number;
-  closes(said: Said): number;
-  fits(said: Said, sent: Sent): boolean;
+  opens(reported: ReportedCall): number;
+  closes(reported: ReportedCall): number;
+  fits(reported: ReportedCall, wire: WireCall): boolean;
 }
 
 /** The report is open when the response comes. */
 export const AROUND: Timing = {
-  opens: (said) => said.start,
-  closes: (said) => said.end,
-  fits: (said, sent) => said.end >= sent.end || said.report.endFrame === null,
+  opens: (reported) => reported.start,
+  closes: (reported) => reported.end,
+  fits: (reported, wire) => reported.end >= wire.end || reported.report.endFrame === null,
 };
 
 /** The report comes only after the response, in the same turn. */
 export const LATE: Timing = {
-  opens: (said) => said.earliest,
-  closes: (said) => said.start,
-  fits: (said, sent) => said.start > sent.end && said.earliest <= sent.start,
+  opens: (reported) => reported.earliest,
+  closes: (reported) => reported.start,
+  fits: (reported, wire) => reported.start > wire.end && reported.earliest <= wire.start,
 };
 
 /** The report ends before the response, as after a timeout or a cancel. */
 export const OVERLAPPING: Timing = {
-  opens: (said) => said.earliest,
-  closes: (said) => said.end,
-  fits: (said, sent) => said.start <= sent.end && said.earliest <= sent.start,
+  opens: (reported) => reported.earliest,
+  closes: (reported) => reported.end,
+  fits: (reported, wire) => reported.start <= wire.end && reported.earliest <= wire.start,
 };
 
 /** Anywhere in the turn, even after the report has ended. */
 export const SAME_TURN: Timing = {
-  opens: (said) => said.earliest,
-  closes: (said) => said.latest,
-  fits: (said, sent) => said.earliest <= sent.start,
+  opens: (reported) => reported.earliest,
+  closes: (reported) => reported.latest,
+  fits: (reported, wire) => reported.earliest <= wire.start,
 };
 
 export interface Sweep {
   timing: Timing;
-  keysOfSaid(said: Said): string[];
-  keysOfSent(sent: Sent): string[];
-  accepts(said: Said, sent: Sent): boolean;
+  keysOfReported(reported: ReportedCall): string[];
+  keysOfWire(wire: WireCall): string[];
+  accepts(reported: ReportedCall, wire: WireCall): boolean;
   /** Takes each call that has candidates, with the likeliest first. It may join them. */
-  found(sent: Sent, candidates: [Said, ...Said[]]): void;
+  found(wire: WireCall, candidates: [ReportedCall, ...ReportedCall[]]): void;
 }
 
 interface Link {
-  said: Said;
+  reported: ReportedCall;
   next: Link | undefined;
 }
 
 /** Goes through the calls in order, and finds for each the open reports that have its key. */
-export function sweep(reports: Said[], calls: Sent[], how: Sweep): void {
+export function sweep(reports: ReportedCall[], calls: WireCall[], how: Sweep): void {
   if (calls.length === 0) return;
   const { timing } = how;
   const heads = new Map<string, { next: Link | undefined }>();
   const byOpening = reports.toSorted(
     (one, other) => timing.opens(other) - timing.opens(one) || other.start - one.start,
   );
-  for (const said of byOpening) {
-    for (const key of new Set(how.keysOfSaid(said))) heads.set(key, { next: { said, next: heads.get(key)?.next } });
+  for (const reported of byOpening) {
+    for (const key of new Set(how.keysOfReported(reported)))
+      heads.set(key, { next: { reported, next: heads.get(key)?.next } });
   }
   if (heads.size === 0) return;
 
-  for (const sent of calls) {
-    const candidates: Said[] = [];
-    for (const key of how.keysOfSent(sent)) {
+  for (const wire of calls) {
+    const candidates: ReportedCall[] = [];
+    for (const key of how.keysOfWire(wire)) {
       let before = heads.get(key);
-      for (let compared = 0, concurrent = 0; before?.next && timing.opens(before.next.said) <= sent.end; ) {
-        const { said, next } = before.next;
-        if (said.sent || timing.closes(said) < sent.start) {
+      for (let compared = 0, concurrent = 0; before?.next && timing.opens(before.next.reported) <= wire.end; ) {
+        const { reported, next } = before.next;
+        if (reported.wire || timing.closes(reported) < wire.start) {
           before.next = next;
           continue;
         }
-        if (said.start <= sent.end && said.end >= sent.start) concurrent++;
+        if (reported.start <= wire.end && reported.end >= wire.start) concurrent++;
         if (++compared > MAX_COMPARED) {
-          sent.crowded ||= candidates.length === 0 && concurrent > MAX_COMPARED;
+          wire.crowded ||= candidates.length === 0 && concurrent > MAX_COMPARED;
           break;
         }
-        if (timing.fits(said, sent) && how.accepts(said, sent)) candidates.push(said);
+        if (timing.fits(reported, wire) && how.accepts(reported, wire)) candidates.push(reported);
         before = before.next;
       }
     }
     const [first, ...others] = candidates.sort((one, other) => one.end - other.end || one.start - other.start);
-    if (first) how.found(sent, [first, ...others]);
+    if (first) how.found(wire, [first, ...others]);
   }
 }

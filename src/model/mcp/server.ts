@@ -3,14 +3,11 @@ import type { Exchange, PairedFrame } from '../../protocol/exchanges.js';
 import type { Connection } from '../../protocol/frame.js';
 import { asObject, asString, type JsonObject } from '../../text/json.js';
 import { ExchangeLog } from '../exchange-log.js';
-import { type Listing, ToolList } from './tool-list.js';
-import { type WireCall, WireCallFold } from './wire-calls.js';
+import { type McpCall, McpCallFold } from './calls.js';
+import { ToolList } from './tool-list.js';
 
 /** MCP 2026-07-28 has no handshake, and carries what it said under these keys of `_meta`. */
 export const META_PREFIX = 'io.modelcontextprotocol/';
-
-/** A call, with its tool as the server had last listed it. */
-export type DefinedCall = WireCall & { definition?: Tool; listing?: Listing };
 
 /** What the frames between one MCP client and its server say. */
 export class ServerFold {
@@ -24,14 +21,14 @@ export class ServerFold {
   readonly definitions = new Map<string, Tool>();
   /** The tools that it listed or was asked to run. */
   readonly tools = new Set<string>();
-  readonly calls: DefinedCall[] = [];
+  readonly calls: McpCall[] = [];
   readonly log = new ExchangeLog('mcp');
   /** The first frame from the client that we cannot read. It may have been a call. */
   unreadableRequest: number | undefined;
   /** The last frame from the server that we cannot read. It may have been a response. */
   unreadableResponse: number | undefined;
   readonly #list = new ToolList();
-  readonly #wire = new WireCallFold();
+  readonly #wire = new McpCallFold();
 
   constructor(connection: Connection, serverId: string | null = null) {
     this.connection = connection;
@@ -53,7 +50,7 @@ export class ServerFold {
         const { clientInfo, _meta } = step.message.params;
         this.clientName ??= asString(asObject(clientInfo ?? asObject(_meta)[`${META_PREFIX}clientInfo`]).name);
       }
-      const call: DefinedCall | undefined = this.#wire.add(step, frame);
+      const call = this.#wire.add(step, frame);
       if (!call) continue;
       call.definition = this.definitions.get(call.tool);
       call.listing = this.#list.listingOf(call.tool, call.definition !== undefined);

@@ -1,13 +1,15 @@
+import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Exchange, Step } from '../../protocol/exchanges.js';
 import type { Frame } from '../../protocol/frame.js';
 import type { RequestId, Response } from '../../protocol/message.js';
 import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 import type { Progress } from '../call.js';
 import { Rounds } from './rounds.js';
+import type { Listing } from './tool-list.js';
 import { problemOfToolResult } from './tool-result.js';
 
 /** One logical `tools/call`: all its rounds of input, and the task that it may have become. */
-export interface WireCall {
+export interface McpCall {
   tool: string;
   arguments: unknown;
   meta: JsonObject;
@@ -33,17 +35,20 @@ export interface WireCall {
   invalid?: string;
   /** Its task is over, whether or not the result was seen. */
   taskCompleted?: boolean;
+  /** Its tool, as the server had last listed it. */
+  definition?: Tool;
+  listing?: Listing;
 }
 
 /** Folds the messages of one MCP connection into calls. */
-export class WireCallFold {
-  readonly #byExchange = new WeakMap<Exchange, WireCall>();
-  readonly #byTask = new Map<string, WireCall>();
-  readonly #byProgressToken = new Map<unknown, WireCall>();
-  readonly #rounds = new Rounds<WireCall>();
+export class McpCallFold {
+  readonly #byExchange = new WeakMap<Exchange, McpCall>();
+  readonly #byTask = new Map<string, McpCall>();
+  readonly #byProgressToken = new Map<unknown, McpCall>();
+  readonly #rounds = new Rounds<McpCall>();
 
   /** Returns the call that this step starts, if it starts one. */
-  add(step: Step, frame: Frame): WireCall | undefined {
+  add(step: Step, frame: Frame): McpCall | undefined {
     const fromClient = frame.from === 'client';
     if (step.kind === 'response') {
       if (step.exchange) this.#respond(step.exchange, step.message, frame);
@@ -66,9 +71,9 @@ export class WireCallFold {
     return undefined;
   }
 
-  #request(step: Step, params: JsonObject, frame: Frame): WireCall | undefined {
+  #request(step: Step, params: JsonObject, frame: Frame): McpCall | undefined {
     const continued = this.#rounds.take(params);
-    const call: WireCall = continued ?? {
+    const call: McpCall = continued ?? {
       tool: asString(params.name) ?? '',
       arguments: params.arguments ?? {},
       meta: asObject(params._meta),
@@ -103,7 +108,7 @@ export class WireCallFold {
     });
   }
 
-  #attach(call: WireCall, exchange: Exchange, frame: Frame): void {
+  #attach(call: McpCall, exchange: Exchange, frame: Frame): void {
     this.#byExchange.set(exchange, note(call, frame));
   }
 
@@ -131,14 +136,14 @@ export class WireCallFold {
   }
 }
 
-function note(call: WireCall, frame: Frame): WireCall {
+function note(call: McpCall, frame: Frame): McpCall {
   if (call.frames.at(-1) !== frame.number) call.frames.push(frame.number);
   call.masked ||= frame.masked;
   return call;
 }
 
 /** `completed` alone settles nothing: the result that comes with it, or after it, may be an error. */
-function updateTask(call: WireCall, task: JsonObject, frame: Frame): void {
+function updateTask(call: McpCall, task: JsonObject, frame: Frame): void {
   if (task.status === 'cancelled') settle(call, 'cancelled', frame);
   else if (task.status !== 'completed' && task.status !== 'failed') return;
   else if (isObject(task.error)) finish(call, undefined, task.error, frame);
@@ -147,7 +152,7 @@ function updateTask(call: WireCall, task: JsonObject, frame: Frame): void {
   else call.taskCompleted = true;
 }
 
-function finish(call: WireCall, result: unknown, error: JsonObject | null, frame: Frame): void {
+function finish(call: McpCall, result: unknown, error: JsonObject | null, frame: Frame): void {
   if (call.status === 'cancelled' || call.result || call.error) return;
   call.result = isObject(result) ? result : null;
   call.error = error;
@@ -157,7 +162,7 @@ function finish(call: WireCall, result: unknown, error: JsonObject | null, frame
   settle(call, isFailure || problem ? 'error' : 'success', frame);
 }
 
-function settle(call: WireCall, status: WireCall['status'], frame: Frame): void {
+function settle(call: McpCall, status: McpCall['status'], frame: Frame): void {
   if (call.status !== 'pending') return;
   call.status = status;
   call.endedAt = frame.at;
