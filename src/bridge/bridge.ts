@@ -3,7 +3,7 @@ import { AgentClient } from '../harness/agent-client.js';
 import { existingFolder, planLaunch } from '../harness/launch.js';
 import type { AgentOptions } from '../harness/options.js';
 import { callbackFor } from '../harness/permissions.js';
-import { unlessAborted, within } from '../os/patience.js';
+import { unlessAborted, within } from '../os/waits.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt, formatDuration } from '../text/text.js';
 import { type AgentState, type ApprovalMode, BridgedAgent } from './bridged-agent.js';

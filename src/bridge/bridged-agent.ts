@@ -1,6 +1,6 @@
 import { EventEmitter, once } from 'node:events';
 import type { AgentClient } from '../harness/agent-client.js';
-import { within } from '../os/patience.js';
+import { within } from '../os/waits.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import { Approvals, type PendingApproval } from './approvals.js';
 import { type ReadOptions, type Response, ResponseReader } from './response-reader.js';

@@ -1,6 +1,6 @@
 import { RequestError } from '@agentclientprotocol/sdk';
 import type { Turn } from '../model/session.js';
-import { unlessAborted, within } from '../os/patience.js';
+import { unlessAborted, within } from '../os/waits.js';
 import { createTap } from '../query/tap-process.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';

@@ -1,6 +1,6 @@
 import { Readable, Writable } from 'node:stream';
 import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk';
-import { within } from '../os/patience.js';
+import { within } from '../os/waits.js';
 import { type Ending, Supervised } from '../os/supervised.js';
 import { MAX_FRAME_BYTES } from '../protocol/frame.js';
 import type { Run } from '../query/run.js';

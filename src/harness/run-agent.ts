@@ -1,7 +1,7 @@
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { unlessAborted, within } from '../os/patience.js';
+import { unlessAborted, within } from '../os/waits.js';
 import { realPath } from '../store/location.js';
 import { formatDuration } from '../text/text.js';
 import { AgentClient } from './agent-client.js';

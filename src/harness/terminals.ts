@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { type CreateTerminalRequest, RequestError, type TerminalOutputResponse } from '@agentclientprotocol/sdk';
-import { within } from '../os/patience.js';
+import { within } from '../os/waits.js';
 import { type Ending, Supervised } from '../os/supervised.js';
 import { messageOf } from '../text/errors.js';
 import { statOf } from './command-line.js';

@@ -1,4 +1,4 @@
-import { LONGEST_TIMER_MS } from '../../os/patience.js';
+import { LONGEST_TIMER_MS } from '../../os/waits.js';
 import { badOptions, NAME, type Rule, TEXT, validateOptions } from '../../query/options.js';
 import { TAP_RULES } from '../../query/tap-process.js';
 import { isObject } from '../../text/json.js';

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { describeError } from '../../model/error-words.js';
-import { within } from '../../os/patience.js';
+import { within } from '../../os/waits.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import type { Notification, Request, Response } from '../../protocol/message.js';
 import { asObject } from '../../text/json.js';

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { within } from '../../os/patience.js';
+import { within } from '../../os/waits.js';
 import { Supervised } from '../../os/supervised.js';
 import type { Response } from '../../protocol/message.js';
 import { differences } from '../../query/compare.js';
