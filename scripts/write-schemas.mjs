@@ -1,9 +1,9 @@
-// Writes the JSON Schemas from the rules that validate the files. Build first, and format afterwards.
+// Writes the JSON Schemas from the zod schemas that validate the files. Build first, and format afterwards.
 import { writeFileSync } from 'node:fs';
 
 const SCHEMAS = {
   expectations: ['dist/query/expect/schema.js', 'expectationFileSchema'],
-  scenario: ['dist/harness/scenario/scenario-file.js', 'scenarioJsonSchema'],
+  scenario: ['dist/harness/scenario/scenario.js', 'scenarioJsonSchema'],
 };
 
 for (const [name, [module, maker = '']] of Object.entries(SCHEMAS)) {

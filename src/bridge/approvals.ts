@@ -1,4 +1,4 @@
-import type { PermissionAnswer, PermissionCallback, PermissionRequest } from '../harness/options.js';
+import type { PermissionAnswer, PermissionCallback, PermissionRequest } from '../harness/permissions.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 

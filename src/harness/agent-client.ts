@@ -1,6 +1,7 @@
 import { RequestError } from '@agentclientprotocol/sdk';
 import type { Turn } from '../model/session.js';
 import { unlessAborted, within } from '../os/waits.js';
+import type { TapServerOptions } from '../query/tap-process.js';
 import { createTap } from '../query/tap-process.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';
@@ -13,8 +14,9 @@ import { connectV1 } from './dialect-v1.js';
 import { describeEnding, describeRefusal, lacksProgram } from './failures.js';
 import { type Handshake, shakeHands } from './handshake.js';
 import { type Launch, requireNoPolicy } from './launch.js';
-import type { AgentOptions, PermissionCallback, RecordingOptions } from './options.js';
+import type { AgentOptions } from './options.js';
 import { describeRequest } from './permission-request.js';
+import type { PermissionCallback } from './permissions.js';
 import { outcomeOf } from './permissions.js';
 import { listedServers, serversStarted } from './recorded-servers.js';
 import { configure, signIn } from './settings.js';
@@ -42,7 +44,7 @@ export class AgentClient {
   #dialect: Dialect | undefined;
   #turn = { cancelled: new AbortController(), ended: Promise.resolve(), running: false };
 
-  constructor(launch: Launch, workspace: string, options: AgentOptions & RecordingOptions, decide: PermissionCallback) {
+  constructor(launch: Launch, workspace: string, options: AgentOptions & TapServerOptions, decide: PermissionCallback) {
     this.#launch = launch;
     this.#options = options;
     this.#decide = decide;

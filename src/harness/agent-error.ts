@@ -1,7 +1,7 @@
 import type { Run } from '../query/run.js';
 import { type AgentErrorCode, TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
-import type { AgentTurn } from './options.js';
+import type { AgentTurn } from './agent-run.js';
 
 interface Evidence {
   stderr?: string[];
@@ -31,4 +31,9 @@ export class AgentError extends TapsError {
     this.run = run;
     this.turns = turns;
   }
+}
+
+export function notOffered(what: string, wanted: string, offered: string[]): AgentError {
+  const choices = offered.length > 0 ? excerpt(offered.join(', '), 2000) : 'none';
+  return new AgentError('NOT_OFFERED', `The agent has no ${what} "${excerpt(wanted)}". It offers ${choices}.`);
 }

@@ -1,7 +1,7 @@
 import { Readable, Writable } from 'node:stream';
 import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk';
-import { within } from '../os/waits.js';
 import { type Ending, Supervised } from '../os/supervised.js';
+import { within } from '../os/waits.js';
 import { MAX_FRAME_BYTES } from '../protocol/frame.js';
 import type { Run } from '../query/run.js';
 import type { Tap } from '../query/tap-process.js';

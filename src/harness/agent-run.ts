@@ -1,5 +1,11 @@
 import { Run } from '../query/run.js';
-import type { AgentTurn } from './options.js';
+
+export interface AgentTurn {
+  prompt: string;
+  /** The text of the agent's messages. */
+  answer: string;
+  stopReason: string | null;
+}
 
 interface Details {
   sessionId: string;

@@ -3,16 +3,9 @@ import type { RunAgentOptions } from './options.js';
 
 export type { AgentErrorCode } from '../text/errors.js';
 export { AgentError } from './agent-error.js';
-export type {
-  AgentTurn,
-  HttpServer,
-  McpServerOptions,
-  PermissionAnswer,
-  PermissionCallback,
-  PermissionPolicy,
-  PermissionRequest,
-  StdioServer,
-} from './options.js';
+export type { AgentTurn } from './agent-run.js';
+export type { HttpServer, McpServerOptions, StdioServer } from './options.js';
+export type { PermissionAnswer, PermissionCallback, PermissionPolicy, PermissionRequest } from './permissions.js';
 export * from './tasks/api.js';
 export type { AgentRun, RunAgentOptions };
 

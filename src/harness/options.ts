@@ -1,94 +1,120 @@
-import type { PermissionOption } from '@agentclientprotocol/sdk';
+import * as z from 'zod/mini';
+import {
+  FUNCTION,
+  NAME,
+  OptionError,
+  type Options,
+  oneOf,
+  optionsSchema,
+  SIGNAL,
+  validateOptions,
+} from '../query/options.js';
+import { TAP_OPTIONS } from '../query/tap-process.js';
+import { isObject } from '../text/json.js';
+import { type PermissionPolicy, problemOfEntry } from './permissions.js';
 
-export interface StdioServer {
-  command: string;
-  args?: string[];
-  env?: Record<string, string>;
+/** YAML reads `8080` and `true` as other things than text, where nobody means them to be. */
+const WORD = z
+  .pipe(z.union([z.string(), z.int(), z.boolean()], 'must be a text (put it in quotes)'), z.transform(String))
+  .check(z.refine((word) => !word.includes('\0'), 'holds a NUL character'));
+const WORDS = z.array(WORD, 'must be an array of strings');
+
+/** The object is copied first, since zod takes only plain ones and `process.env` is none. */
+const VARIABLES = z.pipe(
+  z.transform((value) => (isObject(value) ? { ...value } : value)),
+  z.record(z.string(), WORD, 'must be an object of strings'),
+);
+
+const STDIO_SERVER = {
+  command: NAME.check(z.describe('The program of a stdio server')),
+  args: WORDS,
+  env: VARIABLES,
   /** Where it runs. The caller's folder, unless given. */
-  cwd?: string;
-}
+  cwd: NAME.check(z.describe("Where it runs. Default: this file's folder")),
+};
 
-export interface HttpServer {
-  url: string;
-  headers?: Record<string, string>;
+const HTTP_SERVER = {
+  url: NAME.check(z.describe('The address of an HTTP server')),
+  headers: VARIABLES,
   /** Streamable HTTP, unless `sse`. */
-  type?: 'http' | 'sse';
-}
+  type: oneOf(['http', 'sse']),
+};
 
+export interface StdioServer extends Options<typeof STDIO_SERVER, 'command'> {}
+export interface HttpServer extends Options<typeof HTTP_SERVER, 'url'> {}
 export type McpServerOptions = StdioServer | HttpServer;
 
-/** What an agent asks to be allowed. */
-export interface PermissionRequest {
-  sessionId: string;
-  toolCallId: string | null;
-  title: string | null;
-  /** ACP's kind of tool: `read`, `edit`, `execute`, `other` and so on. */
-  kind: string;
-  /** Both are null unless it is for certain a call of that MCP tool. */
-  server: string | null;
-  tool: string | null;
-  /** As the agent reported it, if it did. */
-  rawInput: unknown;
-  options: PermissionOption[];
-}
+const SERVER = z.pipe(
+  optionsSchema({ ...STDIO_SERVER, ...HTTP_SERVER, type: oneOf(['stdio', 'http', 'sse']) }),
+  z.transform(({ command, args, env, cwd, url, headers, type }, { issues, value }): McpServerOptions => {
+    if (command && !(url ?? headers) && (type ?? 'stdio') === 'stdio') return { command, args, env, cwd };
+    if (url && !(command ?? args ?? env ?? cwd) && type !== 'stdio') return { url, headers, type };
+    issues.push({
+      code: 'custom',
+      input: value,
+      message: 'needs either command (with args, env, cwd) or url (with headers)',
+    });
+    return z.NEVER;
+  }),
+);
 
-export type PermissionAnswer = boolean | 'allow' | 'deny' | { optionId: string };
+const ALLOWED = z
+  .string()
+  .check(z.refine((entry) => !problemOfEntry(entry), { error: ({ input }) => problemOfEntry(String(input)) }));
+const POLICY = z.union(
+  [z.enum(['allow', 'deny']), z.array(ALLOWED), FUNCTION],
+  'must be allow, deny, a list such as ["shipping:shipping_quote"], or in code a function',
+) as z.ZodMiniType<PermissionPolicy>;
 
-/** `signal` aborts when the answer is no longer wanted. */
-export type PermissionCallback = (
-  request: PermissionRequest,
-  signal: AbortSignal,
-) => PermissionAnswer | Promise<PermissionAnswer>;
-
-/** A list allows only what it names: `server:tool`, `server:*` or `builtin:kind`. */
-export type PermissionPolicy = 'allow' | 'deny' | string[] | PermissionCallback;
-
-/** How to start an agent and set up its session. */
-export interface AgentOptions {
-  command: string;
-  args?: string[];
+/** How to start an agent and set up its session: for `runAgent`, a scenario file and the bridge's config alike. */
+export const AGENT_OPTIONS = {
+  command: NAME,
+  args: WORDS,
   /** Added to a minimal environment. `${NAME}` is taken from the caller's. */
-  env?: Record<string, string>;
-  mcpServers?: Record<string, McpServerOptions>;
-  /** By default the tools of `mcpServers` are allowed, and all else is denied. */
-  permissions?: PermissionPolicy;
+  env: VARIABLES.check(z.describe('Added to a minimal environment')),
   /** The id of a way to sign in that the agent offers. */
-  authMethod?: string;
-  mode?: string;
+  authMethod: NAME,
+  mode: NAME,
   /** Session config options, by id. */
-  configOptions?: Record<string, string | boolean>;
+  configOptions: VARIABLES.check(z.describe('Session config options, by id')) as z.ZodMiniType<
+    Record<string, string | boolean>
+  >,
   /** Speak only this version of ACP. By default 2 is offered, and 1 is accepted. */
-  acpVersion?: 1 | 2;
-}
+  acpVersion: z.literal([1, 2], 'must be 1 or 2'),
+  mcpServers: z
+    .record(NAME, SERVER, 'must be an object of servers by name')
+    .check(z.describe('The MCP servers to give, by name')),
+  /** By default the tools of `mcpServers` are allowed, and all else is denied. */
+  permissions: POLICY.check(z.describe('allow, deny, or a list of SERVER:TOOL, SERVER:* and builtin:KIND')),
+};
 
-export interface RecordingOptions {
-  /** A new database in a temporary folder, unless given. */
-  db?: string;
-  /** A new run, unless given. */
-  run?: string;
-  /** What to call the agent in the recording. */
-  name?: string;
-  /** False stores credentials as they are. */
-  mask?: boolean;
-}
+const PROMPTS = z.array(NAME, 'must be a text, or a list of texts that is not empty').check(z.minLength(1));
 
-export interface RunAgentOptions extends AgentOptions, RecordingOptions {
+const RUN_OPTIONS = {
+  ...AGENT_OPTIONS,
+  ...TAP_OPTIONS,
   /** Several are sent one after another, in one session. */
-  prompt: string | string[];
+  prompt: z.union([NAME, PROMPTS], 'must be a text, or an array of texts'),
   /** The folder that the agent works in. A new temporary one, unless given. */
-  workspace?: string;
+  workspace: NAME,
   /** A folder whose content the temporary workspace starts with. */
-  copyFrom?: string;
+  copyFrom: NAME,
   /** Relative paths in these options start here. The current folder, unless given. */
-  baseDir?: string;
+  baseDir: NAME,
   /** For the whole run, in milliseconds. Five minutes, unless given. */
-  timeout?: number;
-  signal?: AbortSignal;
-}
+  timeout: z.custom<number>(
+    (value) => typeof value === 'number' && value > 0,
+    'must be a number of milliseconds above 0',
+  ),
+  signal: SIGNAL,
+};
 
-export interface AgentTurn {
-  prompt: string;
-  /** The text of the agent's messages. */
-  answer: string;
-  stopReason: string | null;
+export interface AgentOptions extends Options<typeof AGENT_OPTIONS, 'command'> {}
+export interface RunAgentOptions extends Options<typeof RUN_OPTIONS, 'command' | 'prompt'> {}
+
+export function readRunOptions(given: RunAgentOptions): RunAgentOptions {
+  const options = validateOptions('runAgent options', given, RUN_OPTIONS, { needed: ['command', 'prompt'] });
+  if (options.workspace !== undefined && options.copyFrom !== undefined)
+    throw new OptionError('runAgent options', 'copyFrom fills a temporary workspace, so it cannot go with workspace');
+  return options;
 }

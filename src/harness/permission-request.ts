@@ -5,7 +5,7 @@ import type { Profile } from '../model/agents/profile.js';
 import { type StatedTool, ToolCatalogue } from '../model/agents/tool-catalogue.js';
 import { asObject } from '../text/json.js';
 import type { PermissionQuestion } from './dialect.js';
-import type { PermissionRequest } from './options.js';
+import type { PermissionRequest } from './permissions.js';
 import type { ListedServer } from './recorded-servers.js';
 
 type McpTool = Pick<StatedTool, 'server' | 'tool'>;

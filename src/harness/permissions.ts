@@ -1,11 +1,35 @@
 import type { PermissionOption } from '@agentclientprotocol/sdk';
 import { TOOL_KINDS } from '../model/call.js';
-import { TapsError } from '../text/errors.js';
 import { isObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';
+import { notOffered } from './agent-error.js';
 import type { PermissionOutcome } from './dialect.js';
-import type { PermissionAnswer, PermissionCallback, PermissionPolicy } from './options.js';
-import { notOffered } from './settings.js';
+
+/** What an agent asks to be allowed. */
+export interface PermissionRequest {
+  sessionId: string;
+  toolCallId: string | null;
+  title: string | null;
+  /** ACP's kind of tool: `read`, `edit`, `execute`, `other` and so on. */
+  kind: string;
+  /** Both are null unless it is for certain a call of that MCP tool. */
+  server: string | null;
+  tool: string | null;
+  /** As the agent reported it, if it did. */
+  rawInput: unknown;
+  options: PermissionOption[];
+}
+
+export type PermissionAnswer = boolean | 'allow' | 'deny' | { optionId: string };
+
+/** `signal` aborts when the answer is no longer wanted. */
+export type PermissionCallback = (
+  request: PermissionRequest,
+  signal: AbortSignal,
+) => PermissionAnswer | Promise<PermissionAnswer>;
+
+/** A list allows only what it names: `server:tool`, `server:*` or `builtin:kind`. */
+export type PermissionPolicy = 'allow' | 'deny' | string[] | PermissionCallback;
 
 const BUILT_IN = 'builtin';
 const KINDS = [...TOOL_KINDS, '*'];
@@ -14,10 +38,6 @@ export function callbackFor(policy: PermissionPolicy | undefined, servers: strin
   if (typeof policy === 'function') return policy;
   if (typeof policy === 'string') return () => policy;
   if (!policy) return ({ server }) => server !== null && servers.includes(server);
-  for (const entry of policy) {
-    const problem = problemOfEntry(entry);
-    if (problem) throw new TapsError('USAGE', `Bad allow-list: ${problem}`);
-  }
   return ({ server, tool, kind }) =>
     [tool ?? kind, '*'].some((name) => policy.includes(`${server ?? BUILT_IN}:${name}`));
 }
@@ -25,9 +45,10 @@ export function callbackFor(policy: PermissionPolicy | undefined, servers: strin
 /** What is wrong with an entry of an allow-list. It would otherwise allow nothing, and say nothing. */
 export function problemOfEntry(entry: string): string | undefined {
   const [, server, name = ''] = /^([^*]+):([^:*\s]+|\*)$/.exec(entry) ?? [];
-  if (server === undefined) return `"${excerpt(entry)}" is none of SERVER:TOOL, SERVER:* and ${BUILT_IN}:KIND`;
+  if (server === undefined)
+    return `is "${excerpt(entry)}", which is none of SERVER:TOOL, SERVER:* and ${BUILT_IN}:KIND`;
   if (server !== BUILT_IN || KINDS.includes(name)) return undefined;
-  return `"${excerpt(entry)}" names no kind of tool; the kinds are ${KINDS.join(', ')}`;
+  return `is "${excerpt(entry)}", which names no kind of tool; the kinds are ${KINDS.join(', ')}`;
 }
 
 /** Anything but a clear yes is a no. A choice for this time only is preferred: an agent may save the others. */

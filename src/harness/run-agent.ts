@@ -6,17 +6,16 @@ import { realPath } from '../store/location.js';
 import { formatDuration } from '../text/text.js';
 import { AgentClient } from './agent-client.js';
 import { AgentError } from './agent-error.js';
-import { AgentRun } from './agent-run.js';
-import { checkOptions } from './check-options.js';
+import { AgentRun, type AgentTurn } from './agent-run.js';
 import { during } from './failures.js';
 import { existingFolder, planLaunch } from './launch.js';
-import type { AgentTurn, RunAgentOptions } from './options.js';
+import { type RunAgentOptions, readRunOptions } from './options.js';
 import { callbackFor } from './permissions.js';
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 
-export async function runAgent(options: RunAgentOptions): Promise<AgentRun> {
-  checkOptions(options);
+export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
+  const options = readRunOptions(given);
   const decide = callbackFor(options.permissions, Object.keys(options.mcpServers ?? {}));
   const baseDir = existingFolder(resolve(options.baseDir ?? ''), 'The baseDir');
   const template = options.copyFrom && existingFolder(resolve(baseDir, options.copyFrom), 'The folder to copy,');

@@ -1,7 +1,7 @@
 import { configIdOf } from '../model/acp/settings.js';
 import { asArray, asObject, asString } from '../text/json.js';
 import { excerpt } from '../text/text.js';
-import { AgentError } from './agent-error.js';
+import { AgentError, notOffered } from './agent-error.js';
 import type { Dialect, OpenedSession, Setting } from './dialect.js';
 import type { AgentOptions } from './options.js';
 
@@ -17,11 +17,6 @@ export function settingsOf(configOptions: unknown): Setting[] {
       values: type === 'boolean' ? null : choices.flatMap((choice) => asString(asObject(choice).value) ?? []),
     };
   });
-}
-
-export function notOffered(what: string, wanted: string, offered: string[]): AgentError {
-  const choices = offered.length > 0 ? excerpt(offered.join(', '), 2000) : 'none';
-  return new AgentError('NOT_OFFERED', `The agent has no ${what} "${excerpt(wanted)}". It offers ${choices}.`);
 }
 
 export async function signIn(dialect: Dialect, methodId: string): Promise<void> {

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { type CreateTerminalRequest, RequestError, type TerminalOutputResponse } from '@agentclientprotocol/sdk';
-import { within } from '../os/waits.js';
 import { type Ending, Supervised } from '../os/supervised.js';
+import { within } from '../os/waits.js';
 import { messageOf } from '../text/errors.js';
 import { statOf } from './command-line.js';
 import { confine } from './workspace.js';

@@ -1,47 +1,75 @@
-import type { Call, CallStatus, Verdict } from '../model/call.js';
+import * as z from 'zod/mini';
+import { CALL_STATUSES, type Call, TOOL_KINDS, VERDICTS } from '../model/call.js';
+import { AMOUNT, FUNCTION, NAME, type Options, oneOf, wholeNumberFrom } from './options.js';
+import { isRegExp, matcherOf, type NamePattern, OPERATOR, PATTERN_OPERATOR } from './value-matchers.js';
 
 /** What counts as proof of a call: the wire, the agent's report, or the wire where there is one and else the report. */
 export const EVIDENCE = ['wire', 'reported', 'any'] as const;
 export type Evidence = (typeof EVIDENCE)[number];
 
-/** A name, a glob with `*` and `?`, or a pattern. */
-export type NamePattern = string | RegExp | { $pattern: string; $flags?: string };
+export type { NamePattern };
+
+export const NAME_PATTERN: z.ZodMiniType<NamePattern> = z.union(
+  [NAME, PATTERN_OPERATOR, z.custom<RegExp>(isRegExp)],
+  'must be a name, a glob, a RegExp or a $pattern',
+);
 
 /** Equal to a string, or else a pattern, a predicate or an operator such as `{ $include: 'USD' }`. */
 export type TextPattern = string | RegExp | ((text: string) => boolean) | object;
+export const TEXT_PATTERN: z.ZodMiniType<TextPattern> = z.union(
+  [z.string(), OPERATOR, z.custom<object>(matcherOf)],
+  'must be a string, a pattern, an operator or a predicate',
+);
 
 /** Any value within it may be a pattern, a predicate or an operator such as `{ $approx: 9, $tolerance: 0.01 }`. */
 export type ValuePattern<Value> = ((value: Value) => boolean) | object;
+export const OBJECT_PATTERN: z.ZodMiniType<object> = z.union(
+  [z.record(z.string(), z.unknown()), z.custom<object>((value) => !isRegExp(value) && matcherOf(value))],
+  'must be an object of JSON values',
+);
 
-/** The part of a run that is meant. A session includes its subagents. */
-export interface Scope {
-  session?: string;
+export const SCOPE = {
+  /** A session includes its subagents. */
+  session: NAME,
   /** Counted from 1 within the session. */
-  turn?: number;
-}
+  turn: wholeNumberFrom(1),
+};
+
+export const CALL_SCOPE = {
+  /** Its `--name`, its name in `mcpServers`, or the name that it gives itself. */
+  server: NAME,
+  ...SCOPE,
+  /** `wire` in an assertion, and `any` in a listing, unless given. */
+  evidence: oneOf(EVIDENCE),
+};
+
+export const CALL_FILTER = {
+  tool: NAME_PATTERN,
+  ...CALL_SCOPE,
+  /** ACP's word for what it does, such as `execute` or `edit`. */
+  kind: oneOf<string>(TOOL_KINDS),
+  status: oneOf(CALL_STATUSES),
+  exitCode: wholeNumberFrom(0),
+  verdict: oneOf(VERDICTS),
+  /** Equal, whatever the order of keys. */
+  arguments: OBJECT_PATTERN as z.ZodMiniType<ValuePattern<NonNullable<Call['arguments']>>>,
+  /** These keys with these values, at any depth; others may be there too. */
+  argumentsInclude: OBJECT_PATTERN,
+  result: OBJECT_PATTERN as z.ZodMiniType<ValuePattern<NonNullable<Call['result']>>>,
+  resultInclude: OBJECT_PATTERN,
+  /** The result's text blocks, joined by LF. */
+  text: TEXT_PATTERN,
+  textInclude: NAME,
+  minDurationMs: AMOUNT,
+  maxDurationMs: AMOUNT,
+  where: FUNCTION as z.ZodMiniType<(call: Call) => boolean>,
+};
+
+/** The part of a run that is meant. */
+export interface Scope extends Options<typeof SCOPE> {}
+
+/** The calls that an expectation about several is limited to. */
+export interface CallScope extends Options<typeof CALL_SCOPE> {}
 
 /** Which calls are meant. Every field that is given must hold. */
-export interface CallFilter extends Scope {
-  tool?: NamePattern;
-  /** Its `--name`, its name in `mcpServers`, or the name that it gives itself. */
-  server?: string;
-  /** ACP's word for what it does, such as `execute` or `edit`. */
-  kind?: string;
-  status?: CallStatus;
-  exitCode?: number;
-  verdict?: Verdict;
-  /** Equal, whatever the order of keys. */
-  arguments?: ValuePattern<NonNullable<Call['arguments']>>;
-  /** These keys with these values, at any depth; others may be there too. */
-  argumentsInclude?: object;
-  result?: ValuePattern<NonNullable<Call['result']>>;
-  resultInclude?: object;
-  /** The result's text blocks, joined by LF. */
-  text?: TextPattern;
-  textInclude?: string;
-  minDurationMs?: number;
-  maxDurationMs?: number;
-  where?: (call: Call) => boolean;
-  /** `wire` in an assertion, and `any` in a listing, unless given. */
-  evidence?: Evidence;
-}
+export interface CallFilter extends Options<typeof CALL_FILTER> {}

@@ -1,4 +1,4 @@
-import { asObject, isObject } from '../text/json.js';
+import { isObject } from '../text/json.js';
 import { type DataFile, readDataFile } from './data-file.js';
 import type { Expectation } from './expect/expectation.js';
 import { validateExpectation } from './expect/validate.js';
@@ -7,7 +7,7 @@ import { describeValue, type KeyPath, OptionError } from './options.js';
 /** Reads a YAML or JSON file of expectations. Anything unknown in it is an error that names its line. */
 export function readExpectationFile(path: string): Expectation[] {
   const file = readDataFile(path);
-  if (Array.isArray(file.value)) return expectationsAt(file, []);
+  if (Array.isArray(file.value)) return expectationsAt(file, file.value, []);
   if (!isObject(file.value)) throw file.problemAt([], 'it must hold a list of expectations under the key "expect"');
   const stranger = Object.keys(file.value).find((key) => key !== 'expect' && key !== '$schema');
   if (stranger !== undefined)
@@ -15,15 +15,11 @@ export function readExpectationFile(path: string): Expectation[] {
       [stranger],
       `unknown key ${describeValue(stranger)}; expectations go in a list under "expect"`,
     );
-  return expectationsAt(file, ['expect']);
+  return expectationsAt(file, file.value.expect, ['expect']);
 }
 
-/** The list of expectations at a place in a file. */
-export function expectationsAt(file: DataFile, keyPath: KeyPath): Expectation[] {
-  const list = keyPath.reduce(
-    (value: unknown, key) => (Array.isArray(value) ? value[Number(key)] : asObject(value)[key]),
-    file.value,
-  );
+/** Validates the list of expectations that a file has at `keyPath`. */
+export function expectationsAt(file: DataFile, list: unknown, keyPath: KeyPath): Expectation[] {
   if (!Array.isArray(list) || list.length === 0)
     throw file.problemAt(keyPath, `${keyPath.at(-1) ?? 'it'} must be a list with at least one expectation`);
   return list.map((expectation: unknown, index) => {

@@ -12,10 +12,10 @@ import { selectFramesAfter, selectLastFrameRowId } from '../store/queries.js';
 import { Reader } from '../store/reader.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt, plural } from '../text/text.js';
-import { NAME, oneOf, type Rule, TEXT, validateOptions, wholeNumberFrom } from './options.js';
+import { NAME, oneOf, type Shape, TEXT, validateOptions, wholeNumberFrom } from './options.js';
 import { RunView } from './run-view.js';
 
-const FILTER_RULES: Record<keyof FrameFilter, Rule> = {
+const FRAME_FILTER: Record<keyof FrameFilter, Shape[string]> = {
   from: oneOf(SENDERS),
   connection: NAME,
   method: NAME,
@@ -30,7 +30,7 @@ const POLL_MS = 100;
 
 /** The frames of a run that a filter selects, one at a time. */
 export function* filterFrames(view: RunView, filter: FrameFilter): Generator<DescribedFrame> {
-  validateOptions('filter', filter, FILTER_RULES);
+  validateOptions('filter', filter, FRAME_FILTER);
   const { around, context = DEFAULT_CONTEXT } = filter;
   const lack = lackOfConnection(view, filter.connection);
   if (lack) throw new TapsError('USAGE', lack);
@@ -57,7 +57,7 @@ export async function* followFrames(
   filter: FrameFilter,
   signal?: AbortSignal,
 ): AsyncGenerator<DescribedFrame> {
-  validateOptions('filter', filter, FILTER_RULES);
+  validateOptions('filter', filter, FRAME_FILTER);
   if (filter.around !== undefined) throw new TapsError('USAGE', 'Frames cannot be followed around a fixed one.');
   const reader = new Reader(path);
   const pairing = new RunPairing();

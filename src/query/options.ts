@@ -1,11 +1,18 @@
+import * as z from 'zod/mini';
 import { TapsError } from '../text/errors.js';
 import { isObject, type JsonObject } from '../text/json.js';
 import { excerpt, excerptJson } from '../text/text.js';
 
-/** `schema` is the same rule in JSON Schema, for the options that a file can hold. */
-export type Rule = [isValid: (value: unknown) => boolean, wanted: string, schema?: JsonObject];
-
 export type KeyPath = (string | number)[];
+
+/** A schema for each option. The message of each continues a sentence that starts with the option's name. */
+export type Shape = Record<string, z.ZodMiniType>;
+
+type Values<Fields extends Shape> = { [Key in keyof Fields]: z.output<Fields[Key]> };
+
+/** The type of an object with these options, of which only `Needed` must be given. */
+export type Options<Fields extends Shape, Needed extends keyof Fields = never> = Partial<Values<Fields>> &
+  Pick<Values<Fields>, Needed>;
 
 /** A bad option, with where it is, so that a file can name the line. */
 export class OptionError extends TapsError {
@@ -19,46 +26,73 @@ export class OptionError extends TapsError {
   }
 }
 
-export const TEXT: Rule = [(value) => typeof value === 'string', 'a string', { type: 'string' }];
-export const NAME: Rule = [
-  (value) => typeof value === 'string' && value !== '',
-  'a string that is not empty',
-  { type: 'string', minLength: 1 },
-];
-export const FLAG: Rule = [(value) => typeof value === 'boolean', 'true or false', { type: 'boolean' }];
-export const OBJECT: Rule = [(value) => isObject(value) && isJson(value), 'an object of JSON values'];
-export const AMOUNT: Rule = [
-  (value) => Number.isFinite(value) && Number(value) >= 0,
-  'a number, 0 or more',
-  { type: 'number', minimum: 0 },
-];
+export const TEXT = z.string('must be a string');
+export const NAME = z.string('must be a string that is not empty').check(z.minLength(1));
+export const FLAG = z.boolean('must be true or false');
+export const AMOUNT = z.number('must be a number, 0 or more').check(z.gte(0));
+export const OBJECT = z.custom<object>(isObject, 'must be an object');
+export const FUNCTION = z.custom((value) => typeof value === 'function', 'must be a function');
+/** A test runner may bring its own class of signals, so `instanceof` would not do. */
+export const SIGNAL = z.custom<AbortSignal>((value) => isObject(value) && 'aborted' in value, 'must be an AbortSignal');
 
-export function wholeNumberFrom(least: number): Rule {
-  return [
-    (value) => Number.isSafeInteger(value) && Number(value) >= least,
-    `a whole number, ${least} or more`,
-    { type: 'integer', minimum: least },
-  ];
+export function wholeNumberFrom(least: number): z.ZodMiniType<number> {
+  return z.int(`must be a whole number, ${least} or more`).check(z.gte(least));
 }
 
-export function oneOf(choices: readonly string[]): Rule {
-  return [(value) => choices.some((choice) => choice === value), `one of ${choices.join(', ')}`, { enum: choices }];
+export function oneOf<const Choice extends string>(choices: readonly Choice[]): z.ZodMiniType<Choice> {
+  return z.enum(choices, `must be one of ${choices.join(', ')}`) as z.ZodMiniType<Choice>;
+}
+
+/** An object with no other keys than these. Its message for an unknown key is the list of the known ones. */
+export function optionsSchema<Fields extends Shape, Needed extends keyof Fields = never>(
+  fields: Fields,
+  needed: readonly Needed[] = [],
+): z.ZodMiniType<Options<Fields, Needed>> {
+  const shape = Object.entries(fields).map(([key, field]) => [
+    key,
+    needed.includes(key as Needed) ? field : z.optional(field),
+  ]);
+  const known = Object.keys(fields).filter((key) => key !== '$schema');
+  return z.strictObject(Object.fromEntries(shape), {
+    error: ({ code }) => (code === 'unrecognized_keys' ? known.join(', ') : 'must be an object'),
+  }) as z.ZodMiniType<Options<Fields, Needed>>;
 }
 
 /** JavaScript callers have no compiler, and a misspelt option would otherwise do nothing. */
-export function validateOptions(what: string, options: unknown, rules: Record<string, Rule>, at: KeyPath = []): void {
-  if (!isObject(options)) throw new OptionError(what, `it must be an object, not ${describeValue(options)}`, at);
-  for (const [key, value] of Object.entries(options)) {
-    const refuse = (problem: string): Error => new OptionError(what, problem, [...at, key]);
-    const rule = Object.hasOwn(rules, key) ? rules[key] : undefined;
-    if (!rule) throw refuse(`unknown option ${excerptJson(key)}; the options are ${Object.keys(rules).join(', ')}`);
-    const [isValid, wanted] = rule;
-    if (value !== undefined && !isValid(value)) throw refuse(`${key} must be ${wanted}, not ${describeValue(value)}`);
-  }
+export function validateOptions<Fields extends Shape, Needed extends keyof Fields = never>(
+  what: string,
+  options: unknown,
+  fields: Fields,
+  { needed, at = [] }: { needed?: readonly Needed[]; at?: KeyPath } = {},
+): Options<Fields, Needed> {
+  const { data, error } = optionsSchema(fields, needed).safeParse(options, { reportInput: true });
+  if (!error) return data;
+  const { problem, keyPath } = firstProblem(error, 'option');
+  throw new OptionError(what, problem, [...at, ...keyPath]);
 }
 
-export function badOptions(what: string, problem: string): TapsError {
-  return new OptionError(what, problem);
+/**
+ * Words one of zod's issues. An unknown key comes first, since it may explain a missing one. The value of an `option`
+ * is quoted; that of a `key` in a file is not, since it may be a credential and its line is named.
+ */
+export function firstProblem(
+  { issues }: z.core.$ZodError,
+  noun: 'option' | 'key',
+): { problem: string; keyPath: KeyPath } {
+  const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? (issues[0] as z.core.$ZodIssue);
+  const { message, input } = issue;
+  const keyPath = issue.path as KeyPath;
+  if (issue.code === 'unrecognized_keys') {
+    const [key = ''] = issue.keys;
+    return {
+      problem: `unknown ${noun} ${excerptJson(key)}; the ${noun}s here are ${message}`,
+      keyPath: [...keyPath, key],
+    };
+  }
+  const subject = excerpt(z.core.toDotPath(keyPath)) || 'it';
+  if (input === undefined) return { problem: `${subject} is missing`, keyPath };
+  const given = noun === 'option' && message.startsWith('must be') ? `, not ${describeValue(input)}` : '';
+  return { problem: `${subject} ${message}${given}`, keyPath };
 }
 
 /** Jest's objects come from another realm, so their prototype is not our `Object.prototype`. */

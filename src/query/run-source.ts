@@ -1,5 +1,5 @@
 import { asObject } from '../text/json.js';
-import { badOptions, describeValue } from './options.js';
+import { describeValue, OptionError } from './options.js';
 import type { Run } from './run.js';
 
 /** A run, or what gives one: a tap, a recording, a task server. */
@@ -10,5 +10,5 @@ export function runOf(source: RunSource): Run {
   const { evaluate, run } = asObject(source);
   if (typeof evaluate === 'function') return source as Run;
   if (typeof run === 'function') return run.call(source);
-  throw badOptions('run', `it must be a run, a tap or a recording, not ${describeValue(source)}`);
+  throw new OptionError('run', `it must be a run, a tap or a recording, not ${describeValue(source)}`);
 }

@@ -14,7 +14,7 @@ import { evaluate } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
 import { type AssertionResult, errorOf, type RunAddress } from './expect/result.js';
 import { filterFrames, followFrames } from './frames.js';
-import { badOptions, describeValue } from './options.js';
+import { describeValue, OptionError } from './options.js';
 import { readToJudge } from './run-to-judge.js';
 import { RunView } from './run-view.js';
 
@@ -97,8 +97,8 @@ export class Run {
   /** The same judgement as a value. */
   evaluateToolCall(tool: NamePattern, expectation: CallExpectation = {}): AssertionResult {
     if (!isObject(expectation))
-      throw badOptions('expectation', `it must be an object, not ${describeValue(expectation)}`);
-    if ('tool' in expectation) throw badOptions('expectation', 'the tool is the first argument, and no option');
+      throw new OptionError('expectation', `it must be an object, not ${describeValue(expectation)}`);
+    if ('tool' in expectation) throw new OptionError('expectation', 'the tool is the first argument, and no option');
     return this.evaluate({ ...expectation, tool: tool ?? null })[0] as AssertionResult;
   }
 

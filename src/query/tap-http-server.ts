@@ -5,7 +5,7 @@ import { nameFromUrl } from '../shim/names.js';
 import { tapFlags } from '../shim/tap-command.js';
 import { TapsError } from '../text/errors.js';
 import { NAME, validateOptions } from './options.js';
-import { placeRecording, TAP_RULES, type TapRecording, type TapServerOptions } from './tap-process.js';
+import { placeRecording, TAP_OPTIONS, type TapRecording, type TapServerOptions } from './tap-process.js';
 
 export interface TapHttpServerOptions extends TapServerOptions {
   /** `HOST:PORT`. A free port of 127.0.0.1, unless given. */
@@ -24,7 +24,7 @@ const LISTENING = /^mcp-tap: listening on (\S+)\n/m;
 
 /** Starts a tap before an MCP server that is reached over HTTP. It is a process of its own, and ends with this one. */
 export async function tapHttpServer(url: string | URL, options: TapHttpServerOptions = {}): Promise<HttpTap> {
-  validateOptions('tap options', options, { ...TAP_RULES, listen: NAME });
+  validateOptions('tap options', options, { ...TAP_OPTIONS, listen: NAME });
   const { name, listen, mask = true } = options;
   const upstream = parseUpstream(String(url));
   if (listen !== undefined) parseListen(listen);

@@ -7,26 +7,31 @@ import { tapPrefix } from '../shim/tap-command.js';
 import { locateDatabase } from '../store/location.js';
 import { maskCommand } from '../store/masking/command-lines.js';
 import { TapsError } from '../text/errors.js';
-import { FLAG, NAME, validateOptions } from './options.js';
+import { FLAG, NAME, type Options, validateOptions } from './options.js';
 import { Recording } from './recording.js';
 import type { Run } from './run.js';
 
-export interface TapServerOptions {
+export const TAP_OPTIONS = {
   /** A new database in a temporary folder, unless given. */
-  db?: string;
+  db: NAME,
   /** A new run, unless given. */
-  run?: string;
-  name?: string;
+  run: NAME,
+  /** What to call it in the recording. */
+  name: NAME,
   /** False stores credentials as they are. */
-  mask?: boolean;
-}
+  mask: FLAG,
+};
 
-export interface TapAgentOptions extends TapServerOptions {
+const AGENT_TAP_OPTIONS = {
+  ...TAP_OPTIONS,
   /** Also tap each stdio server that the agent is given. True unless set. */
-  tapMcp?: boolean;
+  tapMcp: FLAG,
   /** Also tap each `http` and `sse` server. False unless set: the changed address can break an OAuth sign-in. */
-  tapHttp?: boolean;
-}
+  tapHttp: FLAG,
+};
+
+export interface TapServerOptions extends Options<typeof TAP_OPTIONS> {}
+export interface TapAgentOptions extends Options<typeof AGENT_TAP_OPTIONS> {}
 
 /** Where a tap records. */
 export interface TapRecording {
@@ -44,15 +49,13 @@ export interface Tap extends TapRecording {
   args: string[];
 }
 
-export const TAP_RULES = { db: NAME, run: NAME, name: NAME, mask: FLAG };
-
 export function tapServer(command: string, args: readonly string[] = [], options: TapServerOptions = {}): Tap {
-  validateOptions('tap options', options, TAP_RULES);
+  validateOptions('tap options', options, TAP_OPTIONS);
   return createTap('mcp', command, args, { ...options, tapMcp: false });
 }
 
 export function tapAgent(command: string, args: readonly string[] = [], options: TapAgentOptions = {}): Tap {
-  validateOptions('tap options', options, { ...TAP_RULES, tapMcp: FLAG, tapHttp: FLAG });
+  validateOptions('tap options', options, AGENT_TAP_OPTIONS);
   return createTap('acp', command, args, options);
 }
 

@@ -207,7 +207,7 @@ test.each([
   [{ prompt: [] }, 'prompt must be a text'],
   [{ timeout: '30s' }, 'timeout must be a number'],
   [{ mcpServers: [{ name: 'a' }] }, 'mcpServers must be an object of servers by name'],
-  [{ mcpServers: { a: {} } }, 'Bad server a: it needs a command or a url'],
+  [{ mcpServers: { a: {} } }, 'mcpServers.a needs either command (with args, env, cwd) or url'],
   [{ mcpServers: { a: { url: 'localhost:80' } } }, 'no http:// or https:// address'],
   [{ permissions: ['shipping_quote'] }, 'none of SERVER:TOOL'],
   [{ permissions: ['builtin:shell'] }, 'names no kind of tool'],

@@ -4,8 +4,7 @@ import Ajv from 'ajv/dist/2020.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
 import { ratesOf } from '../../src/harness/scenario/rates.js';
-import { parsePassRate } from '../../src/harness/scenario/scenario.js';
-import { readScenarioFile, scenarioJsonSchema } from '../../src/harness/scenario/scenario-file.js';
+import { parsePassRate, readScenarioFile, scenarioJsonSchema } from '../../src/harness/scenario/scenario.js';
 import { blocksOf } from '../support/docs.js';
 import { newFolder, ROOT } from '../support/processes.js';
 
@@ -59,7 +58,7 @@ test.each([
   [`${START}timeout: soon`, 4, 'must be a time'],
   [`${START}expect:\n  - tool: a\n    cuont: 1`, 6, 'cuont'],
   ['prompts: [hi]\nagents: {}', 2, 'name at least one'],
-  ['agents: { demo: {} }', 1, 'prompts: is missing'],
+  ['agents: { demo: {} }', 1, 'prompts is missing'],
 ])('%j is refused at line %i', (text, line, message) => {
   expect(() => read(text)).toThrow(new RegExp(`s\\.yaml\\D{1,8}${line}\\b.*${message}`));
 });

@@ -1,5 +1,6 @@
+import * as z from 'zod/mini';
 import type { Connection, Frame } from '../../protocol/frame.js';
-import { FLAG, NAME, type Rule } from '../../query/options.js';
+import { FLAG, FUNCTION, NAME } from '../../query/options.js';
 import type { RunView } from '../../query/run-view.js';
 import { CannotTellError, TapsError } from '../../text/errors.js';
 import type { ExportOptions } from './export-options.js';
@@ -7,13 +8,11 @@ import { oneSession } from './export-session.js';
 
 export type { ExportOptions };
 
-const isText = (value: unknown): boolean => typeof value === 'string' && value !== '';
-
-export const EXPORT_RULES: Record<keyof ExportOptions, Rule> = {
+export const EXPORT_RULES = {
   session: NAME,
   mask: FLAG,
-  redact: [(value) => Array.isArray(value) && value.every(isText), 'a list of texts, none of them empty'],
-  onMask: [(value) => typeof value === 'function', 'a function'],
+  redact: z.array(NAME, 'must be a list of texts, none of them empty'),
+  onMask: FUNCTION,
 };
 
 /** A run as it leaves the database, for as long as the view's reader is open. */

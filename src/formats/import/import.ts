@@ -1,4 +1,4 @@
-import { FLAG, NAME, oneOf, type Rule, validateOptions } from '../../query/options.js';
+import { FLAG, FUNCTION, NAME, oneOf, validateOptions } from '../../query/options.js';
 import { openDatabase } from '../../store/database.js';
 import { ingest } from '../../store/ingest.js';
 import { locateDatabase, realPath } from '../../store/location.js';
@@ -25,7 +25,6 @@ export interface ImportOptions {
   onProgress?: (progress: ImportProgress) => void;
 }
 
-const FUNCTION: Rule = [(value) => typeof value === 'function', 'a function'];
 const RULES = { db: NAME, run: NAME, mask: FLAG, format: oneOf(IMPORT_FORMATS), tz: NAME, onProgress: FUNCTION };
 const PATIENCE_MS = 5000;
 

@@ -8,8 +8,8 @@ import { newRunName } from '../../shim/names.js';
 import { codeOf, TapsError } from '../../text/errors.js';
 import { excerpt } from '../../text/text.js';
 import { AgentError } from '../agent-error.js';
-import type { AgentRun } from '../agent-run.js';
-import type { AgentTurn, RunAgentOptions } from '../options.js';
+import type { AgentRun, AgentTurn } from '../agent-run.js';
+import type { RunAgentOptions } from '../options.js';
 import { runAgent } from '../run-agent.js';
 import type { Scenario } from './scenario.js';
 

@@ -1,9 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import { isIPv6 } from 'node:net';
+import { validateOptions } from '../../query/options.js';
 import { tapHttpServer } from '../../query/tap-http-server.js';
 import { messageOf, TapsError } from '../../text/errors.js';
 import { ServedMock } from './mock.js';
-import { readTool, validateServerOptions } from './options.js';
+import { readTool, SERVER_OPTIONS } from './options.js';
 import { TaskList } from './task-list.js';
 import { mockTool, taskTools } from './tools.js';
 import type { Mock, MockFunction, MockTool, TaskServer, TaskServerOptions } from './types.js';
@@ -11,7 +12,7 @@ import { startUpstream } from './upstream.js';
 import { waitForAllCompleted } from './wait.js';
 
 export async function start<Tool extends string>(options: TaskServerOptions<Tool>): Promise<TaskServer<Tool>> {
-  validateServerOptions(options);
+  validateOptions('task server options', options, SERVER_OPTIONS);
   const { tasks: given = [], tools = {}, host = '127.0.0.1', port = 0, name = 'tasks', ...recording } = options;
   const tasks = new TaskList().setMaxListeners(0);
   for (const task of given) tasks.add(task);

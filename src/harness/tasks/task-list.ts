@@ -1,5 +1,5 @@
 import { EventEmitter } from 'node:events';
-import { badOptions, NAME, validateOptions } from '../../query/options.js';
+import { NAME, OptionError, validateOptions } from '../../query/options.js';
 import { excerpt, excerptJson } from '../../text/text.js';
 import type { NewTask, Task } from './types.js';
 
@@ -15,8 +15,8 @@ export class TaskList extends EventEmitter<{ change: [] }> {
     const fields = typeof given === 'string' ? { description: given } : given;
     validateOptions('task', fields, { id: NAME, description: NAME });
     const { id = this.#freeId(), description } = fields;
-    if (description === undefined) throw badOptions('task', 'it has no description');
-    if (this.#tasks.has(id)) throw badOptions('task', `there is already one with id ${excerptJson(id)}`);
+    if (description === undefined) throw new OptionError('task', 'it has no description');
+    if (this.#tasks.has(id)) throw new OptionError('task', `there is already one with id ${excerptJson(id)}`);
     return this.#put({ id, description, status: 'open' });
   }
 

@@ -5,7 +5,7 @@ import {
   type ToolAnnotations,
 } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { badOptions } from '../../query/options.js';
+import { OptionError } from '../../query/options.js';
 import { messageOf } from '../../text/errors.js';
 import { asObject, type JsonObject } from '../../text/json.js';
 import { excerptJson } from '../../text/text.js';
@@ -61,7 +61,7 @@ export function mockTool(name: string, { description, inputSchema }: MockTool, m
       answer: (args, signal) => mock.answer(args, signal),
     };
   } catch (error) {
-    throw badOptions(`tool ${excerptJson(name)}`, `its inputSchema cannot be used: ${messageOf(error)}`);
+    throw new OptionError(`tool ${excerptJson(name)}`, `its inputSchema cannot be used: ${messageOf(error)}`);
   }
 }
 

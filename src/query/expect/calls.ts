@@ -2,14 +2,13 @@ import { type Call, frameOf } from '../../model/call.js';
 import { describeError } from '../../model/error-words.js';
 import type { CallEvidence } from '../../model/run.js';
 import { endOfId, excerpt, excerptJson } from '../../text/text.js';
-import type { CallFilter, NamePattern } from '../call-filter.js';
+import type { CallFilter, CallScope, NamePattern } from '../call-filter.js';
 import { findGaps } from '../gaps.js';
 import { Fit, isCertain, isPossible, matchCall, mayMean } from '../match.js';
 import { isJson } from '../options.js';
-import { describeName, describePattern, isRegExp, nameMatcher } from '../value-matchers.js';
-import type { CallExpectation, CallScope, CallStep, OnlyToolsExpectation } from './expectation.js';
+import { describeName, describePattern, isPatternOperator, isRegExp, nameMatcher } from '../value-matchers.js';
+import type { CallExpectation, CallStep, OnlyToolsExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
-import { isPatternOperator } from './rules.js';
 import { boundsOf, needsReports } from './validate.js';
 
 /** All of a run's calls, in order, each compared with one filter. */

@@ -5,7 +5,7 @@ import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import type { NamePattern } from '../call-filter.js';
 import { Fit, isCertain, isPossible } from '../match.js';
-import { badOptions } from '../options.js';
+import { OptionError } from '../options.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
 import { ANY_TEXT } from '../shell/words.js';
 import { literalsOf, reveal } from '../unmasking.js';
@@ -58,7 +58,7 @@ function refuseOtherForm(commands: RanLine[], glob: string): void {
   const other = otherReadingsOf(glob).find(finds);
   if (other === undefined || finds(glob)) return;
   const meant = typeof other === 'string' ? other : `{ $pattern: '${other.source}' }`;
-  throw badOptions(
+  throw new OptionError(
     'expectation',
     `the glob ${excerpt(glob)} has only * and ?, and matches no command; did you mean ${excerpt(meant)}?`,
   );

@@ -1,13 +1,13 @@
 import { foldRun, type RunModel } from '../../model/run.js';
 import { asArray, asObject } from '../../text/json.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
-import { badOptions } from '../options.js';
+import { OptionError } from '../options.js';
 import { readToJudge } from '../run-to-judge.js';
 import { judgeBudget } from './budgets.js';
 import { asFilter, judgeCalls, judgeOnlyTools } from './calls.js';
 import { judgeCommands } from './commands.js';
 import { judgeMethods, judgePrompts, judgeResources } from './exchanges.js';
-import type { Counted, Expectation } from './expectation.js';
+import { type Counted, type Expectation, type Kind, kindOf } from './expectation.js';
 import { explain } from './explain.js';
 import { judgeFiles } from './files.js';
 import type { Judgement, Subject } from './judge.js';
@@ -15,7 +15,6 @@ import { refuseNearName, refuseNearWord } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
 import type { AssertionResult, RunAddress } from './result.js';
-import { type Kind, kindOf } from './rules.js';
 import { judgeAnswer, judgeStopReason } from './turns.js';
 import { boundsOf, validateExpectation } from './validate.js';
 
@@ -89,7 +88,7 @@ export function nameOf(expectation: Expectation): string {
 /** Keys whose value is undefined are left out, so that the kind of each is plain. */
 export function validated(given: Expectation | readonly Expectation[]): Expectation[] {
   const all: unknown[] = Array.isArray(given) ? given : [given];
-  if (all.length === 0) throw badOptions('expectations', 'the list is empty, so it checks nothing');
+  if (all.length === 0) throw new OptionError('expectations', 'the list is empty, so it checks nothing');
   return all.map((expectation) => {
     validateExpectation(expectation);
     return Object.fromEntries(Object.entries(expectation).filter(([, value]) => value !== undefined));

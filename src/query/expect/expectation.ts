@@ -1,105 +1,132 @@
-import type { ExchangeRecord } from '../../model/exchange-log.js';
-import type { PermissionEntry } from '../../model/session.js';
-import type { Sender } from '../../protocol/frame.js';
-import type { JsonObject } from '../../text/json.js';
-import type { CallFilter, Evidence, NamePattern, Scope, TextPattern, ValuePattern } from '../call-filter.js';
-
-/** How many there must be: at least one, unless one of these says otherwise. */
-export interface Counted {
-  count?: number;
-  min?: number;
-  max?: number;
-  /** The same as a count of 0. */
-  never?: true;
-}
-
-export interface CallExpectation extends CallFilter, Counted {}
-
-/** A tool's name, glob or pattern, or a whole filter. */
-export type CallStep = NamePattern | CallFilter;
-
-/** The calls that an expectation about several is limited to. */
-export type CallScope = Pick<CallFilter, 'server' | 'session' | 'turn' | 'evidence'>;
-
-export interface OnlyToolsExpectation extends CallScope {
-  onlyTools: readonly NamePattern[];
-}
+import * as z from 'zod/mini';
+import { EXCHANGE_STATUSES } from '../../model/exchange-log.js';
+import { PERMISSION_OUTCOMES } from '../../model/session.js';
+import { asObject, type JsonObject } from '../../text/json.js';
+import {
+  CALL_FILTER,
+  CALL_SCOPE,
+  type CallFilter,
+  NAME_PATTERN,
+  type NamePattern,
+  OBJECT_PATTERN,
+  SCOPE,
+  TEXT_PATTERN,
+  type ValuePattern,
+} from '../call-filter.js';
+import { AMOUNT, NAME, type Options, oneOf, optionsSchema, wholeNumberFrom } from '../options.js';
 
 export const ORDER_MODES = ['subsequence', 'exact', 'any'] as const;
 
-export interface OrderExpectation extends CallScope {
-  order: readonly CallStep[];
-  /** `subsequence`, the default, allows other calls between; `exact` allows no other; `any` ignores their order. */
-  mode?: (typeof ORDER_MODES)[number];
-}
+/** A tool's name, glob or pattern, or a whole filter. */
+export type CallStep = NamePattern | CallFilter;
+export const STEP: z.ZodMiniType<CallStep> = z.union(
+  [NAME_PATTERN, optionsSchema(CALL_FILTER)],
+  "must be a tool's name or a call filter",
+);
 
+const TOOLS: z.ZodMiniType<readonly NamePattern[]> = z.array(NAME_PATTERN, 'must be a list of tools');
+const STEPS: z.ZodMiniType<readonly CallStep[]> = z
+  .array(STEP, 'must be a list that is not empty')
+  .check(z.minLength(1));
+const JSON_PATTERN = OBJECT_PATTERN as z.ZodMiniType<ValuePattern<JsonObject>>;
+
+export const COUNTED = {
+  count: wholeNumberFrom(0),
+  min: wholeNumberFrom(0),
+  max: wholeNumberFrom(0),
+  /** The same as a count of 0. */
+  never: z.literal(true, 'must be true'),
+};
+
+const ACTION = { ...SCOPE, evidence: CALL_SCOPE.evidence, ...COUNTED };
+const EXCHANGE = {
+  server: NAME,
+  session: NAME,
+  status: oneOf(EXCHANGE_STATUSES),
+  result: JSON_PATTERN,
+  resultInclude: OBJECT_PATTERN,
+  ...COUNTED,
+};
+
+/** The keys of each kind of expectation. An expectation is of the kind whose name is among its keys, or else of a call. */
+export const KINDS = {
+  onlyTools: { onlyTools: TOOLS, ...CALL_SCOPE },
+  order: {
+    order: STEPS,
+    /** `subsequence`, the default, allows other calls between; `exact` allows no other; `any` ignores their order. */
+    mode: oneOf(ORDER_MODES),
+    ...CALL_SCOPE,
+  },
+  every: { every: STEP, after: STEP, ...CALL_SCOPE },
+  answer: { answer: TEXT_PATTERN, ...SCOPE, ...COUNTED },
+  answerInclude: { answerInclude: NAME, ...SCOPE, ...COUNTED },
+  stopReason: { stopReason: NAME, ...SCOPE, ...COUNTED },
+  permission: {
+    /** How the request was answered. */
+    permission: oneOf(['any', ...PERMISSION_OUTCOMES]),
+    tool: NAME_PATTERN,
+    server: NAME,
+    title: TEXT_PATTERN,
+    ...SCOPE,
+    ...COUNTED,
+  },
+  fileRead: { fileRead: NAME_PATTERN, content: TEXT_PATTERN, ...ACTION },
+  fileWritten: { fileWritten: NAME_PATTERN, content: TEXT_PATTERN, ...ACTION },
+  terminal: {
+    /** A whole shell line, or any command within it. */
+    terminal: NAME_PATTERN,
+    exitCode: wholeNumberFrom(0),
+    output: TEXT_PATTERN,
+    ...ACTION,
+  },
+  resource: {
+    /** The URI that was read. */
+    resource: NAME_PATTERN,
+    ...EXCHANGE,
+  },
+  prompt: {
+    /** The name of an MCP prompt that was fetched. */
+    prompt: NAME_PATTERN,
+    arguments: JSON_PATTERN,
+    argumentsInclude: OBJECT_PATTERN,
+    ...EXCHANGE,
+  },
+  method: {
+    method: NAME_PATTERN,
+    from: oneOf(['client', 'agent', 'server']),
+    params: JSON_PATTERN,
+    paramsInclude: OBJECT_PATTERN,
+    ...EXCHANGE,
+  },
+  maxTokens: { maxTokens: wholeNumberFrom(0), ...SCOPE },
+  maxCost: { maxCost: AMOUNT, currency: NAME, ...SCOPE },
+  call: { ...CALL_FILTER, ...COUNTED },
+};
+
+export type Kind = keyof typeof KINDS;
+
+type OfKind<Name extends Kind> = Options<(typeof KINDS)[Name], Name & keyof (typeof KINDS)[Name]>;
+
+/** How many there must be: at least one, unless one of these says otherwise. */
+export interface Counted extends Options<typeof COUNTED> {}
+export interface CallExpectation extends CallFilter, Counted {}
+export interface OnlyToolsExpectation extends OfKind<'onlyTools'> {}
+export interface OrderExpectation extends OfKind<'order'> {}
 /** Each such call began after one of the other kind had ended. */
-export interface EveryExpectation extends CallScope {
-  every: CallStep;
-  after: CallStep;
-}
-
-/** Counts the turns in which the agent's messages, joined by LF, are such. */
-export type AnswerExpectation = Scope & Counted & ({ answer: TextPattern } | { answerInclude: string });
-
-/** Every turn ended so, unless a count is given. */
-export interface StopReasonExpectation extends Scope, Counted {
-  stopReason: string;
-}
-
-export interface PermissionExpectation extends Scope, Counted {
-  /** How the request was answered. */
-  permission: PermissionEntry['outcome'] | 'any';
-  tool?: NamePattern;
-  server?: string;
-  title?: TextPattern;
-}
-
-interface FileFields extends Scope, Counted {
-  content?: TextPattern;
-  evidence?: Evidence;
-}
-
+export interface EveryExpectation extends Options<typeof KINDS.every, 'every' | 'after'> {}
+/** Counts the turns whose answer matches. An answer is the agent's messages, joined by LF. */
+export type AnswerExpectation = OfKind<'answer'> | OfKind<'answerInclude'>;
+/** Every turn ended for this reason, unless a count is given. */
+export interface StopReasonExpectation extends OfKind<'stopReason'> {}
+export interface PermissionExpectation extends OfKind<'permission'> {}
 /** A path or glob. A relative one is taken from the session's folder. */
-export type FileExpectation = FileFields & ({ fileRead: NamePattern } | { fileWritten: NamePattern });
-
-export interface TerminalExpectation extends Scope, Counted {
-  /** A whole shell line, or any command within it. */
-  terminal: NamePattern;
-  exitCode?: number;
-  output?: TextPattern;
-  evidence?: Evidence;
-}
-
-interface ExchangeFields extends Counted {
-  server?: string;
-  status?: ExchangeRecord['status'];
-  result?: ValuePattern<JsonObject>;
-  resultInclude?: object;
-  session?: string;
-}
-
-export interface ResourceExpectation extends ExchangeFields {
-  /** The URI that was read. */
-  resource: NamePattern;
-}
-
-export interface PromptExpectation extends ExchangeFields {
-  /** The name of an MCP prompt that was fetched. */
-  prompt: NamePattern;
-  arguments?: ValuePattern<JsonObject>;
-  argumentsInclude?: object;
-}
-
+export type FileExpectation = OfKind<'fileRead'> | OfKind<'fileWritten'>;
+export interface TerminalExpectation extends OfKind<'terminal'> {}
+export interface ResourceExpectation extends OfKind<'resource'> {}
+export interface PromptExpectation extends OfKind<'prompt'> {}
 /** Any request or notification of either protocol. */
-export interface MethodExpectation extends ExchangeFields {
-  method: NamePattern;
-  from?: Exclude<Sender, 'stderr'>;
-  params?: ValuePattern<JsonObject>;
-  paramsInclude?: object;
-}
-
-export type BudgetExpectation = Scope & ({ maxTokens: number } | { maxCost: number; currency?: string });
+export interface MethodExpectation extends OfKind<'method'> {}
+export type BudgetExpectation = OfKind<'maxTokens'> | OfKind<'maxCost'>;
 
 export type Expectation = { /** What reports call it. */ name?: string } & (
   | CallExpectation
@@ -116,3 +143,8 @@ export type Expectation = { /** What reports call it. */ name?: string } & (
   | MethodExpectation
   | BudgetExpectation
 );
+
+export function kindOf(expectation: object): Kind {
+  const has = (key: string): boolean => asObject(expectation)[key] !== undefined;
+  return (Object.keys(KINDS) as Kind[]).find((kind) => kind !== 'call' && has(kind)) ?? 'call';
+}

@@ -1,7 +1,7 @@
 import type { RunModel } from '../../model/run.js';
 import { excerpt, excerptJson } from '../../text/text.js';
 import { tokensOf } from '../../text/words.js';
-import { badOptions } from '../options.js';
+import { OptionError } from '../options.js';
 import { nameTest } from '../value-matchers.js';
 
 /** A slip in a name matches no call, which is just what an expectation of absence wants. */
@@ -34,7 +34,7 @@ export function refuseNearWord(noun: string, name: string, known: string[]): voi
 }
 
 function refusal(noun: string, name: string, suggestion: string): Error {
-  return badOptions(
+  return new OptionError(
     'expectation',
     `no ${noun} is named ${excerptJson(name)}, so this would hold whatever happened; did you mean ${suggestion}`,
   );

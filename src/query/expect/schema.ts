@@ -1,37 +1,33 @@
-import type { JsonObject } from '../../text/json.js';
-import { NAME, type Rule } from '../options.js';
-import { FILTER_RULES, KINDS, OPERATOR_RULES } from './rules.js';
+import * as z from 'zod/mini';
+import { NAME_PATTERN } from '../call-filter.js';
+import { NAME, optionsSchema, type Shape, TEXT } from '../options.js';
+import { OPERATOR } from '../value-matchers.js';
+import { KINDS, STEP } from './expectation.js';
 
-const ALSO_REQUIRED: Record<string, string[]> = { every: ['after'], $approx: ['$tolerance'] };
+const kinds = Object.entries<Shape>(KINDS).map(([kind, fields]) => {
+  const schema = optionsSchema<Shape, string>({ ...fields, name: NAME }, kind === 'every' ? [kind, 'after'] : [kind]);
+  return kind === 'call' ? schema.check(z.meta({ minProperties: 1 })) : schema;
+});
 
-/** The `$defs` for a JSON Schema that holds expectations, made from the rules that validate them. */
-export function expectationDefinitions(): Record<'expectation' | 'step' | 'operator' | 'pattern', JsonObject> {
-  const alternatives = (table: Record<string, Record<string, Rule>>, common: Record<string, Rule>): JsonObject[] =>
-    Object.entries(table).map(([key, rules]) => ({
-      ...objectOf({ ...rules, ...common }),
-      ...(key in rules ? { required: [key, ...(ALSO_REQUIRED[key] ?? [])] } : { minProperties: 1 }),
-    }));
-  return {
-    expectation: { anyOf: alternatives(KINDS, { name: NAME }) },
-    step: { anyOf: [NAME[2], { $ref: '#/$defs/pattern' }, objectOf(FILTER_RULES)] },
-    pattern: { ...objectOf(OPERATOR_RULES.$pattern ?? {}), required: ['$pattern'] },
-    operator: { anyOf: alternatives(OPERATOR_RULES, {}) },
-  };
+/** Only for JSON Schemas. `validateExpectation` picks the kind first, so that it can name the key that is wrong. */
+export const EXPECTATION = z.union(kinds);
+
+/** The content of `schemas/expectations.schema.json`. */
+export function expectationFileSchema(): object {
+  const list = z.array(EXPECTATION).check(z.minLength(1));
+  return fileSchemaOf(z.union([optionsSchema({ $schema: TEXT, expect: list }, ['expect']), list]), 'expectation file');
 }
 
-export function expectationFileSchema(): JsonObject {
-  const list = { type: 'array', minItems: 1, items: { $ref: '#/$defs/expectation' } };
-  const properties = { $schema: { type: 'string' }, expect: list };
-  return {
-    $schema: 'https://json-schema.org/draft/2020-12/schema',
-    title: 'agent-taps expectation file',
-    anyOf: [{ type: 'object', properties, required: ['expect'], additionalProperties: false }, list],
-    $defs: expectationDefinitions(),
-  };
-}
-
-/** A rule with no schema is for a value that no file can hold. */
-function objectOf(rules: Record<string, Rule>): JsonObject {
-  const properties = Object.entries(rules).flatMap(([key, [, , schema]]) => (schema ? [[key, schema]] : []));
-  return { type: 'object', properties: Object.fromEntries(properties), additionalProperties: false };
+/** The JSON Schema of a file, which leaves out what only code can give: functions and regular expressions. */
+export function fileSchemaOf(schema: z.ZodMiniType, title: string): object {
+  const definitions = { expectation: EXPECTATION, step: STEP, name: NAME_PATTERN, operator: OPERATOR };
+  for (const [id, definition] of Object.entries(definitions)) z.globalRegistry.add(definition, { id });
+  return z.toJSONSchema(schema.check(z.meta({ title: `agent-taps ${title}` })), {
+    io: 'input',
+    unrepresentable: 'any',
+    override({ jsonSchema }) {
+      jsonSchema.anyOf &&= jsonSchema.anyOf.filter((member) => Object.keys(member).length > 0);
+      delete jsonSchema.properties?.where;
+    },
+  });
 }

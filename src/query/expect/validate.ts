@@ -1,6 +1,6 @@
 import { messageOf } from '../../text/errors.js';
 import { asArray, asObject, isObject, type JsonObject } from '../../text/json.js';
-import type { CallFilter } from '../call-filter.js';
+import { CALL_FILTER, type CallFilter } from '../call-filter.js';
 import {
   describeValue,
   isJson,
@@ -8,20 +8,11 @@ import {
   type KeyPath,
   NAME,
   OptionError,
-  type Rule,
+  type Shape,
   validateOptions,
 } from '../options.js';
-import { isOperator, isRegExp, matcherOf, OPERATORS } from '../value-matchers.js';
-import type { Counted, Expectation } from './expectation.js';
-import {
-  FILTER_RULES,
-  isPatternOperator,
-  KINDS,
-  kindOf,
-  OBJECT_PATTERN,
-  OPERATOR_RULES,
-  TEXT_PATTERN,
-} from './rules.js';
+import { isOperator, isPatternOperator, isRegExp, matcherOf, OPERATOR_SHAPES, OPERATORS } from '../value-matchers.js';
+import { COUNTED, type Counted, type Expectation, KINDS, kindOf } from './expectation.js';
 import { slipIn } from './slips.js';
 
 export interface Bounds {
@@ -29,10 +20,10 @@ export interface Bounds {
   max: number;
 }
 
-const COUNTS = ['count', 'min', 'max', 'never'];
+const COUNTS = Object.keys(COUNTED);
 
 export function validateFilter(filter: CallFilter): void {
-  validateFields('filter', filter, FILTER_RULES, []);
+  validateFields('filter', filter, CALL_FILTER, []);
 }
 
 /** Refuses what would check less than it seems to. */
@@ -56,7 +47,7 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
   }
   validateFields('expectation', value, { ...KINDS[kind], name: NAME }, at);
 
-  if (kind === 'call' && !Object.keys(FILTER_RULES).some((key) => key !== 'evidence' && has(key)))
+  if (kind === 'call' && !Object.keys(CALL_FILTER).some((key) => key !== 'evidence' && has(key)))
     throw refuse('it does not say which calls are meant; for all of them, give tool "*"');
   for (const key of ['terminal', 'fileRead', 'fileWritten', 'tool'] as const) {
     const slip = slipIn(key, value[key]);
@@ -65,8 +56,6 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
   if (kind === 'every' && !has('after')) throw refuse('every needs an after');
   if (value.evidence === 'wire' && needsReports(value.verdict))
     throw refuse(`a ${value.verdict} call is never on the wire, so evidence cannot be wire`, 'evidence');
-  for (const [index, step] of asArray(value.order).entries()) validateStep(step, [...at, 'order', index]);
-  for (const key of ['every', 'after']) validateStep(value[key], [...at, key]);
 
   const [count, ...others] = COUNTS.filter(has);
   if (others.length > 0 && (count === 'count' || has('never')))
@@ -91,18 +80,20 @@ export function needsReports(verdict: unknown): boolean {
   return verdict === 'phantom' || verdict === 'reported-only';
 }
 
-function validateStep(step: unknown, at: KeyPath): void {
-  if (isPatternOperator(step)) validatePattern('expectation', step, at, 'a step');
-  else if (isObject(step) && !isRegExp(step)) validateFields('expectation', step, FILTER_RULES, at);
+/** Looks into steps and patterns first: of a union that fails, zod can only say that no member fits. */
+function validateFields(what: string, fields: object, shape: Shape, at: KeyPath): void {
+  for (const [key, value] of Object.entries(asObject(fields))) {
+    if (typeof value !== 'object' || !Object.hasOwn(shape, key)) continue;
+    if (key === 'order') for (const [index, step] of asArray(value).entries()) validateStep(step, [...at, key, index]);
+    else if (key === 'every' || key === 'after') validateStep(value, [...at, key]);
+    else validatePattern(what, value, [...at, key], key);
+  }
+  validateOptions(what, fields, shape, { at });
 }
 
-function validateFields(what: string, fields: object, rules: Record<string, Rule>, at: KeyPath): void {
-  validateOptions(what, fields, rules, at);
-  for (const [key, value] of Object.entries(fields)) {
-    const isPattern = rules[key] === OBJECT_PATTERN || rules[key] === TEXT_PATTERN;
-    if ((isPattern || isPatternOperator(value)) && value !== undefined) validatePattern(what, value, [...at, key], key);
-    if (key === 'onlyTools') validatePattern(what, value ?? [], [...at, key], key);
-  }
+function validateStep(step: unknown, at: KeyPath): void {
+  if (isPatternOperator(step)) validatePattern('expectation', step, at, 'a step');
+  else if (isObject(step) && !isRegExp(step)) validateFields('expectation', step, CALL_FILTER, at);
 }
 
 /** `undefined`, a Date or a Map has nothing to compare, and would match too much. */
@@ -144,15 +135,15 @@ function isAlike(key: string, operator: string): boolean {
 
 function validateOperator(what: string, operator: JsonObject, at: KeyPath, field: string): void {
   const refuse = (problem: string): Error => new OptionError(what, problem, at);
-  const rules = Object.entries(OPERATOR_RULES).find(([key]) => operator[key] !== undefined)?.[1];
-  if (!rules) throw refuse(`an operator needs one of ${Object.keys(OPERATOR_RULES).join(', ')}`);
-  validateOptions(what, operator, rules, at);
-  if (rules.$approx && operator.$tolerance === undefined) throw refuse('$approx needs a $tolerance');
+  const shape = Object.entries<Shape>(OPERATOR_SHAPES).find(([key]) => operator[key] !== undefined)?.[1];
+  if (!shape) throw refuse(`an operator needs one of ${Object.keys(OPERATOR_SHAPES).join(', ')}`);
+  validateOptions(what, operator, shape, { at });
+  if (shape.$approx && operator.$tolerance === undefined) throw refuse('$approx needs a $tolerance');
   if (/[\b]/.test(String(operator.$pattern)))
     throw refuse('$pattern holds a backspace; for \\b, use single quotes or double the backslash');
-  if (rules.$equal && !isJson(operator.$equal)) throw refuse('$equal takes only JSON values');
+  if (shape.$equal && !isJson(operator.$equal)) throw refuse('$equal takes only JSON values');
   if (Number(operator.$atLeast) > Number(operator.$atMost)) throw refuse('$atLeast is greater than $atMost');
-  if (rules.$include) validatePattern(what, operator.$include, [...at, '$include'], field);
+  if (shape.$include) validatePattern(what, operator.$include, [...at, '$include'], field);
   try {
     matcherOf(operator);
   } catch (error) {

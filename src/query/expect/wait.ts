@@ -1,29 +1,29 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf } from '../../text/errors.js';
-import { AMOUNT, type Rule, validateOptions } from '../options.js';
+import { AMOUNT, type Options, SIGNAL, validateOptions } from '../options.js';
 import { StaleRunError } from '../run-to-judge.js';
 import type { AssertionResult } from './result.js';
 
-export interface WaitOptions {
+const WAIT_OPTIONS = {
   /** In milliseconds; 30 seconds unless given. */
-  timeout?: number;
-  signal?: AbortSignal;
-}
+  timeout: AMOUNT,
+  signal: SIGNAL,
+};
+
+export interface WaitOptions extends Options<typeof WAIT_OPTIONS> {}
 
 export const DEFAULT_WAIT_MS = 30_000;
 
 const LEAST_PAUSE_MS = 50;
 /** What a tap that is about to start, or is in mid-work, may yet mend. */
 const NOT_YET = ['NO_DATABASE', 'NO_RUN', 'NO_SESSION', 'CANNOT_TELL', 'LOCKED'];
-const SIGNAL: Rule = [(value) => typeof value === 'object' && value !== null && 'aborted' in value, 'an AbortSignal'];
 
 /** Judges again and again until all hold, one cannot hold any more, or the time is up. Gives the last results. */
 export async function evaluateUntilMet(
   judge: () => AssertionResult[],
   options: WaitOptions,
 ): Promise<AssertionResult[]> {
-  validateOptions('wait options', options, { timeout: AMOUNT, signal: SIGNAL });
-  const { timeout = DEFAULT_WAIT_MS, signal } = options;
+  const { timeout = DEFAULT_WAIT_MS, signal } = validateOptions('wait options', options, WAIT_OPTIONS);
   const deadline = performance.now() + timeout;
   for (;;) {
     signal?.throwIfAborted();

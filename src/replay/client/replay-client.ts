@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { within } from '../../os/waits.js';
 import { Supervised } from '../../os/supervised.js';
+import { within } from '../../os/waits.js';
 import type { Response } from '../../protocol/message.js';
 import { differences } from '../../query/compare.js';
 import { diffRuns, diffSideOf, type RunDiff } from '../../query/diff/diff.js';
