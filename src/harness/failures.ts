@@ -1,11 +1,10 @@
 import type { RequestError } from '@agentclientprotocol/sdk';
 import { describeError } from '../model/error-words.js';
 import type { Ending } from '../os/supervised.js';
+import { ERROR } from '../protocol/error-codes.js';
 import { messageOf } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import { AgentError } from './agent-error.js';
-
-const AUTH_REQUIRED = -32000;
 
 export function during(activity: string): string {
   return activity ? ` during ${activity}` : '';
@@ -14,7 +13,7 @@ export function during(activity: string): string {
 /** The agent answered a request with an error. */
 export function describeRefusal(error: RequestError, activity: string, authMethods: { id: string }[]): AgentError {
   const said = excerpt(describeError({ code: error.code, message: error.message, data: error.data }), 1000);
-  if (error.code !== AUTH_REQUIRED && activity !== 'sign-in')
+  if (error.code !== ERROR.authRequired && activity !== 'sign-in')
     return new AgentError('AGENT_ERROR', `The agent failed${during(activity)}: ${said}`, { cause: error });
   const ids = excerpt(authMethods.map(({ id }) => id).join(', '), 500);
   const advice = `Name the variable with its key in its environment${ids && `, or choose an auth method: ${ids}`}.`;

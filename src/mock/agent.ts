@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { textOf } from '../model/call.js';
+import { clientOffers } from '../protocol/acp.js';
 import { ERROR } from '../protocol/error-codes.js';
 import type { Notification, Request } from '../protocol/message.js';
-import { offers, type Stage } from '../replay/agent/outlet.js';
+import type { Stage } from '../replay/agent/outlet.js';
 import type { Peer } from '../replay/peer.js';
 import { packageVersion } from '../shim/version.js';
 import { TapsError } from '../text/errors.js';
@@ -27,7 +28,7 @@ export class MockAgent {
   constructor(peer: Peer) {
     const warn = (text: string): void => this.#traffic.note(text);
     this.#stage = { peer, version: 1, speed: 1, sideEffects: false, capabilities: {}, warn };
-    peer.observe = (line, direction) => this.#traffic.add(line, direction === 'in' ? 'client' : 'agent');
+    peer.observe = (paired) => this.#traffic.add(paired);
   }
 
   /** Resolves when the client's input ends. `url` is the page's address. */
@@ -92,8 +93,8 @@ export class MockAgent {
     else if (method === 'authenticate') peer.respond(id, {});
     else if (method === 'session/new') this.#open(message).say(address);
     else if (method !== 'session/prompt' && method !== 'session/set_mode')
-      peer.fail(id, ERROR.noMethod, `The mock agent has no method ${excerpt(method)}.`);
-    else if (!session) peer.fail(id, ERROR.params, 'There is no such session.');
+      peer.fail(id, ERROR.methodNotFound, `The mock agent has no method ${excerpt(method)}.`);
+    else if (!session) peer.fail(id, ERROR.invalidParams, 'There is no such session.');
     else if (method === 'session/prompt') {
       // Some clients show nothing that comes outside a turn.
       if (this.#pages.size === 0 && !this.#replay) session.say(address);
@@ -140,7 +141,7 @@ export class MockAgent {
   }
 
   #unoffered(): Action[] {
-    return ACTIONS.filter((action) => !offers(this.#stage.capabilities, NEEDS[action] ?? ''));
+    return ACTIONS.filter((action) => !clientOffers(this.#stage.capabilities, NEEDS[action] ?? ''));
   }
 
   #state(): MockState {

@@ -1,7 +1,6 @@
 import { describeError } from '../model/error-words.js';
-import { type Exchange, Pairing } from '../protocol/exchanges.js';
+import type { Exchange, PairedFrame } from '../protocol/exchanges.js';
 import type { Response } from '../protocol/message.js';
-import { liveFrame } from '../replay/peer.js';
 import { asArray, asObject, asString, type JsonObject, stringifyJson } from '../text/json.js';
 import { MAX_ROWS, type Row } from './state.js';
 
@@ -13,7 +12,6 @@ export class Traffic {
   readonly rows: Row[] = [];
   readonly #tell: (rows: Row[]) => void;
   readonly #untold = new Set<Row>();
-  readonly #pairing = new Pairing('acp');
   readonly #requests = new WeakMap<Exchange, Row>();
   #count = 0;
 
@@ -21,8 +19,9 @@ export class Traffic {
     this.#tell = tell;
   }
 
-  add(line: string, from: 'client' | 'agent'): void {
-    const { steps, unreadable } = this.#pairing.add(liveFrame(line, from));
+  add({ frame, steps, unreadable }: PairedFrame): void {
+    const { line } = frame;
+    const from = frame.from === 'client' ? 'client' : 'agent';
     const body = line.length > BODY_CHARACTERS ? `${line.slice(0, BODY_CHARACTERS)}…` : line;
     if (unreadable) this.#push({ from, name: 'no JSON-RPC', summary: line, body });
     for (const step of steps) {

@@ -1,4 +1,4 @@
-import { REQUEST_CANCELLED } from '../protocol/acp-codes.js';
+import { ERROR } from '../protocol/error-codes.js';
 import type { Exchange, PairedFrame, Step } from '../protocol/exchanges.js';
 import type { Frame, Protocol, Sender } from '../protocol/frame.js';
 import type { RequestId, Response } from '../protocol/message.js';
@@ -135,7 +135,7 @@ export class ExchangeLog {
 /** A late response does not undo a cancellation. */
 function statusOf({ status, method, params }: ExchangeRecord, response: Response): ExchangeRecord['status'] {
   const result = asObject(response.result);
-  if (status === 'cancelled' || response.error?.code === REQUEST_CANCELLED) return 'cancelled';
+  if (status === 'cancelled' || response.error?.code === ERROR.cancelled) return 'cancelled';
   if (response.error || result.isError || (method === 'mcp/message' && result.error)) return 'error';
   const isInterim = ['input_required', 'task'].includes(spell(result.resultType)) || (params.task && result.task);
   if (isInterim) return 'interim';

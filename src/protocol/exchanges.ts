@@ -25,7 +25,7 @@ export interface Exchange {
   httpRequest?: number;
 }
 
-/** A message, with the exchange that it opens, answers or cancels. In a frame that describes HTTP, it is implied. */
+/** A message, with the exchange that it opens, answers or cancels. A frame that describes HTTP only implies its message. */
 export type Step =
   | { message: Request; kind: 'request'; exchange: Exchange }
   | { message: Response; kind: 'response'; exchange: Exchange | undefined }
@@ -37,7 +37,7 @@ export interface PairedFrame extends Omit<Reading, 'messages'> {
 }
 
 const CANCELLED = 'notifications/cancelled';
-/** Beyond this, the oldest stays unanswered, which keeps pairing linear. */
+/** Beyond this many open requests with one id, the oldest is given up, which keeps pairing linear. */
 const MAX_OPEN_PER_ID = 1000;
 
 /** Pairs the requests and responses of one connection. Each direction numbers its requests by itself. */
@@ -46,7 +46,7 @@ export class Pairing {
   readonly #open = new Map<string, Exchange[]>();
   /** The open exchanges that each HTTP request carried. */
   readonly #carried = new Map<number | undefined, Set<Exchange>>();
-  /** The client was told to send these again, which makes no new exchange. */
+  /** The requests that HTTP redirected. Sending one again makes no new exchange. */
   readonly #redirected = new WeakSet<Exchange>();
 
   constructor(protocol: Protocol) {
@@ -56,7 +56,22 @@ export class Pairing {
   add(frame: Frame): PairedFrame {
     if (describesHttp(frame)) return { frame, steps: this.#httpSteps(frame), unreadable: false };
     const { messages, unreadable, json } = readMessages(frame);
-    return { frame, steps: messages.flatMap((message) => this.#step(message, frame) ?? []), unreadable, json };
+    return { frame, steps: this.addMessages(messages, frame), unreadable, json };
+  }
+
+  /** For a caller that has already read the frame's messages. */
+  addMessages(messages: Message[], frame: Frame): Step[] {
+    return messages.flatMap((message) => this.#step(message, frame) ?? []);
+  }
+
+  /** Whether a response with this id, from this sender, would find its request. */
+  expects(from: Sender, id: RequestId): boolean {
+    return this.#open.has(this.#openKey(from !== 'client', id));
+  }
+
+  /** The requests of both sides that are neither answered nor cancelled. */
+  awaited(): Exchange[] {
+    return [...this.#open.values()].flat().filter(({ cancelled }) => !cancelled);
   }
 
   /** The client's requests in one HTTP request that are neither answered nor cancelled. */
@@ -64,7 +79,7 @@ export class Pairing {
     return [...(this.#carried.get(httpRequest) ?? [])].filter(({ cancelled }) => !cancelled);
   }
 
-  /** The HTTP requests that have any. */
+  /** The HTTP requests that carry a request which still awaits its response. */
   owedRequests(): number[] {
     return [...this.#carried.keys()].flatMap((request) =>
       request && this.awaitedIn(request).length > 0 ? request : [],
@@ -144,7 +159,7 @@ export class Pairing {
     return exchange;
   }
 
-  /** What HTTP did to the requests that travelled in it reads as the message that would have done the same. */
+  /** An HTTP failure reads as an error response to each request that it carried, and an abort as a cancellation. */
   #httpSteps(frame: Frame): Step[] {
     const event = frame.http?.event;
     const affected = this.awaitedIn(httpRequestOf(frame));

@@ -46,7 +46,7 @@ export function lossOfSessionExport(session: string): string {
   return `only session ${session} was exported, with all of its calls`;
 }
 
-/** Whether it has every frame of the sessions that it shows. Its calls can then be judged, though others may be missing. */
+/** Whether a connection has all frames of its sessions. Its calls can then be judged, though others may be missing. */
 export function hasWholeSessions({ complete, loss }: Connection): boolean {
   return complete || /^only session .* was exported, with all of its calls$/s.test(loss ?? '');
 }
@@ -85,6 +85,11 @@ export interface Frame {
   http?: JsonObject;
   /** What an importer guessed or reshaped. */
   note?: string;
+}
+
+/** A frame for a line that no tap recorded, so that it can be read and paired like one. */
+export function frameOfLine(line: string, from: Sender): Frame {
+  return { number: 0, connection: '', at: Date.now(), from, line, masked: false, cut: false, unterminated: false };
 }
 
 /** The exact bytes of a frame's line, as the tap received it. */

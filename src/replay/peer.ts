@@ -1,28 +1,35 @@
 import type { Readable, Writable } from 'node:stream';
 import { ERROR } from '../protocol/error-codes.js';
-import type { Frame } from '../protocol/frame.js';
-import { type Notification, type Request, type RequestId, type Response, readMessages } from '../protocol/message.js';
+import { type Exchange, type PairedFrame, Pairing } from '../protocol/exchanges.js';
+import { frameOfLine, type Protocol, type Sender } from '../protocol/frame.js';
+import type { Notification, Request, RequestId, Response } from '../protocol/message.js';
 import { type JsonObject, stringifyJson } from '../text/json.js';
 import type { RecordedNotification, RecordedRequest } from './recorded.js';
 import { setValues } from './rewrite.js';
 
-/** Undefined if the other side left without giving one. */
+/** The response to a request, or undefined if the other side left without giving one. */
 export type Answer = Promise<Response | undefined>;
 
 /** Our end of a live JSON-RPC connection. The SDKs would reshape what was recorded, and round large integers. */
 export class Peer {
-  /** Sees each line that crosses. */
-  observe: ((line: string, direction: 'in' | 'out') => void) | undefined;
+  /** Is told of each line that crosses, in either direction. */
+  observe: ((paired: PairedFrame) => void) | undefined;
   readonly #input: Readable;
   readonly #output: Writable;
-  readonly #waiting = new Map<string, (response: Response | undefined) => void>();
+  readonly #ownSide: Sender;
+  readonly #otherSide: Sender;
+  readonly #pairing: Pairing;
+  readonly #waiting = new Map<Exchange | undefined, (response: Response | undefined) => void>();
   readonly #liveIds = new WeakMap<RecordedRequest, number>();
   #nextId = 0;
   #ended = false;
 
-  constructor(input: Readable, output: Writable) {
+  constructor(protocol: Protocol, ownSide: Sender, input: Readable, output: Writable) {
     this.#input = input;
     this.#output = output;
+    this.#ownSide = ownSide;
+    this.#otherSide = ownSide !== 'client' ? 'client' : protocol === 'acp' ? 'agent' : 'server';
+    this.#pairing = new Pairing(protocol);
   }
 
   /** Hands over each request and notification, and resolves at the end of input. */
@@ -32,12 +39,11 @@ export class Peer {
   ): Promise<void> {
     try {
       for await (const line of linesOf(this.#input)) {
-        this.observe?.(line, 'in');
-        const reading = readMessages(liveFrame(line, 'client'));
-        if (reading.unreadable) unreadable();
-        for (const message of reading.messages) {
-          if (message.kind !== 'response') receive(message);
-          else this.#waiting.get(String(message.id))?.(message);
+        const paired = this.#pair(line, this.#otherSide);
+        if (paired.unreadable) unreadable();
+        for (const step of paired.steps) {
+          if (step.kind !== 'response') receive(step.message);
+          else this.#waiting.get(step.exchange)?.(step.message);
         }
       }
     } finally {
@@ -46,9 +52,9 @@ export class Peer {
     }
   }
 
-  write(line: string): void {
-    this.observe?.(line, 'out');
+  write(line: string): PairedFrame {
     this.#output.write(`${line}\n`);
+    return this.#pair(line, this.#ownSide);
   }
 
   respond(id: RequestId, result: unknown): void {
@@ -69,7 +75,7 @@ export class Peer {
 
   /** Sends a recorded message as `line`, with the live id of the request that it is or that it cancels. */
   forward(message: RecordedRequest | RecordedNotification, line: string): Answer | undefined {
-    // With the key given twice, the other side could otherwise read another method than the one that was judged here.
+    // If the line has `method` twice, the other side must not read another method than the one that we checked.
     const plain = setValues(line, { method: message.method });
     if (message.kind === 'request') {
       this.#liveIds.set(message, this.#nextId);
@@ -80,22 +86,19 @@ export class Peer {
     return undefined;
   }
 
-  #ask(line: string): Answer {
-    const id = this.#nextId++;
-    this.write(setValues(line, { id }));
-    return new Promise((resolve) => {
-      if (this.#ended) return resolve(undefined);
-      this.#waiting.set(String(id), (response) => {
-        this.#waiting.delete(String(id));
-        resolve(response);
-      });
-    });
+  async #ask(line: string): Answer {
+    const exchange = this.write(setValues(line, { id: this.#nextId++ })).steps[0]?.exchange;
+    if (this.#ended || !exchange) return undefined;
+    const response = await new Promise<Response | undefined>((resolve) => this.#waiting.set(exchange, resolve));
+    this.#waiting.delete(exchange);
+    return response;
   }
-}
 
-/** A line that is crossing now, in the shape that the model reads. */
-export function liveFrame(line: string, from: Frame['from'], number = 0): Frame {
-  return { number, connection: '', at: Date.now(), from, line, masked: false, cut: false, unterminated: false };
+  #pair(line: string, from: Sender): PairedFrame {
+    const paired = this.#pairing.add(frameOfLine(line, from));
+    this.observe?.(paired);
+    return paired;
+  }
 }
 
 /** Only LF ends a line: `readline` also breaks at characters that may stand within a JSON string. */

@@ -14,7 +14,7 @@ export const command = defineCommand({
   },
   examples: ['taps mock', 'taps mock --listen 127.0.0.1:7400 --file acp-transport.log'],
   async run({ listen, file, 'any-user': anyUser }) {
-    const agent = new MockAgent(new Peer(process.stdin, process.stdout));
+    const agent = new MockAgent(new Peer('acp', 'agent', process.stdin, process.stdout));
     if (file !== undefined) agent.load(await loadLog(file, file));
     const page = await serveMockPage(agent, { listen, anyUser });
     process.stderr.write(`Steer the mock agent at ${page.url}\n`);

@@ -19,6 +19,6 @@ export const command = defineCommand({
     const report = stderrReport();
     const { run, party } = await recordedParty(args, { protocol: 'acp', name });
     const options = { speed, session, sideEffects: args['allow-side-effects'] === true, report };
-    await new AgentReplay(run, party, new Peer(process.stdin, process.stdout), options).serve();
+    await new AgentReplay(run, party, new Peer('acp', 'agent', process.stdin, process.stdout), options).serve();
   },
 });

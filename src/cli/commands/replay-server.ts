@@ -14,7 +14,7 @@ export const command = defineCommand({
     const { server: name, session, speed = 0 } = args;
     const report = stderrReport();
     const { run, party } = await recordedParty(args, { protocol: 'mcp', name });
-    const peer = new Peer(process.stdin, process.stdout);
+    const peer = new Peer('mcp', 'server', process.stdin, process.stdout);
     await new ServerReplay(run, party, peer, { speed, session, report }).serve();
   },
 });

@@ -1,5 +1,5 @@
-import type { ToolCallContent, ToolCallLocation } from '@agentclientprotocol/sdk';
-import { asArray, asNumber, asObject, asString, isObject, type JsonObject, spell } from '../../text/json.js';
+import { emptyToolCall, mergeToolCallUpdate } from '../../protocol/tool-calls.js';
+import { asNumber, asObject, asString, isObject, type JsonObject, spell } from '../../text/json.js';
 import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
 import { isDenial } from './client-requests.js';
 import { entryAt, type Moment } from './moment.js';
@@ -70,8 +70,7 @@ export class Reports {
     if (entry.frames.at(-1) !== number) entry.frames.push(number);
     report.masked ||= masked;
 
-    if (fields.sessionUpdate === 'tool_call_content_chunk') entry.content.push(fields.content as ToolCallContent);
-    else patch(entry, fields, moment.version);
+    mergeToolCallUpdate(entry, fields, moment.version);
     remember(report.names, asString(fields.name));
     remember(report.titles, asString(fields.title));
     remember(report.metas, isObject(fields._meta) ? fields._meta : undefined);
@@ -111,13 +110,7 @@ export class Reports {
     const entry: ToolCallEntry = {
       kind: 'tool-call',
       toolCallId,
-      title: null,
-      name: null,
-      toolKind: 'other',
-      status: 'pending',
-      rawInput: null,
-      rawOutput: null,
-      locations: [],
+      ...emptyToolCall(),
       ...replayed?.entry,
       ...entryAt(moment, {}),
       content: [...(replayed?.entry.content ?? [])],
@@ -171,24 +164,6 @@ function isAnotherCall(
   const isAnnouncedLate = asked !== undefined && isDenial(asked, known.turn) && known.titles.includes(spell(title));
   if (sessionUpdate === 'tool_call') return laterTurn || (reopens && !isAnnouncedLate) || hasOtherInput;
   return laterTurn && typeof title === 'string' && typeof status === 'string' && (reopens || hasOtherInput);
-}
-
-/** Null leaves a field as it is in v1, and clears it in v2. Arrays replace. */
-function patch(entry: ToolCallEntry, fields: JsonObject, version: number): void {
-  const changes = (key: string): boolean => fields[key] !== undefined && (fields[key] !== null || version >= 2);
-  if (changes('title')) entry.title = asString(fields.title) ?? null;
-  if (changes('name')) entry.name = asString(fields.name) ?? null;
-  if (changes('kind')) entry.toolKind = asString(fields.kind) ?? 'other';
-  if (changes('status')) entry.status = asString(fields.status) ?? 'pending';
-  if (changes('rawInput')) entry.rawInput = fields.rawInput;
-  if (changes('rawOutput')) entry.rawOutput = fields.rawOutput;
-  if (changes('content')) entry.content = [...asArray(fields.content)] as ToolCallContent[];
-  if (changes('locations')) entry.locations = asArray(fields.locations) as ToolCallLocation[];
-  if (changes('_meta')) {
-    const kept = version >= 2 ? entry.meta : null;
-    const members = Object.entries({ ...kept, ...asObject(fields._meta) });
-    entry.meta = isObject(fields._meta) ? Object.fromEntries(members.filter(([, value]) => value !== null)) : null;
-  }
 }
 
 function remember<Value>(versions: Value[], value: Value | undefined): void {

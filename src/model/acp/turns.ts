@@ -1,20 +1,20 @@
-import { REQUEST_CANCELLED } from '../../protocol/acp-codes.js';
+import { ERROR } from '../../protocol/error-codes.js';
 import type { Exchange } from '../../protocol/exchanges.js';
 import type { Frame } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
-import { asObject, asString, isObject, type JsonObject } from '../../text/json.js';
+import { TurnBoundaries } from '../../protocol/turns.js';
+import { asString, isObject, type JsonObject } from '../../text/json.js';
 import type { Session, Turn } from '../session.js';
 import type { TokenCounter } from './token-counter.js';
 
-/** Follows the turns that one ACP session has on one connection. */
+/** Adds to an ACP session the turns that it has on one connection. */
 export class SessionTurns {
   readonly #session: Session;
   readonly #tokens: TokenCounter;
-  readonly #unanswered = new Map<Exchange, Turn>();
-  readonly #idempotencyKeys = new Set<string>();
-  #open: Turn[] = [];
-  /** ACP v2: the agent has said that it is working. */
-  #working = false;
+  readonly #boundaries = new TurnBoundaries<Turn, Frame>({
+    began: (frame) => this.#begin(frame),
+    ended: (turn, outcome, frame) => this.#end(turn, outcome, frame),
+  });
 
   constructor(session: Session, tokens: TokenCounter) {
     this.#tokens = tokens;
@@ -22,58 +22,35 @@ export class SessionTurns {
   }
 
   get running(): readonly Turn[] {
-    return this.#open;
+    return this.#boundaries.running;
   }
 
-  /** In v1 each prompt is a turn. In v2 a prompt joins the work in progress, and a retry is no new prompt. */
-  prompted(exchange: Exchange, frame: Frame, version: number): Turn | undefined {
-    const key = exchange.request.params.idempotencyKey;
-    if (version >= 2 && typeof key === 'string') {
-      if (this.#idempotencyKeys.has(key)) return undefined;
-      this.#idempotencyKeys.add(key);
-    }
-    const turn = (version >= 2 ? this.#open[0] : undefined) ?? this.#begin(frame);
-    this.#unanswered.set(exchange, turn);
-    return turn;
+  prompted({ request }: Exchange, frame: Frame, version: number): Turn | undefined {
+    return this.#boundaries.prompted(request, version, frame);
   }
 
-  /** In v2 the response only confirms that the prompt was taken, unless it is an error. */
-  answered(exchange: Exchange, { result, error }: Response, frame: Frame, version: number): void {
-    const own = this.#unanswered.get(exchange);
-    if (!own) return;
-    this.#unanswered.delete(exchange);
-    own.cancelled ||= error?.code === REQUEST_CANCELLED;
-    const outcome = error ? { error } : asObject(result);
-    if (version < 2) this.#end(own, outcome, frame);
-    else if (error && this.#unanswered.size === 0 && !this.#working) this.#end(this.#open[0], outcome, frame);
+  answered({ request }: Exchange, response: Response, frame: Frame, version: number): void {
+    const turn = this.#boundaries.unanswered.get(request);
+    if (turn && response.error?.code === ERROR.cancelled) turn.cancelled = true;
+    this.#boundaries.answered(request, response, version, frame);
   }
 
-  /** A v2 `state_update`. An `idle` with no work before it and no stop reason is a snapshot, not an end. */
   stateChanged(update: JsonObject, frame: Frame): void {
-    const [turn] = this.#open;
-    const { state, stopReason } = update;
-    if (state === 'running' || state === 'requires_action') {
-      if (!turn) this.#begin(frame);
-      this.#working = true;
-    } else if (state === 'idle' && turn && (this.#working || (stopReason && this.#unanswered.size === 0))) {
-      this.#end(turn, update, frame);
-      if (this.#unanswered.size > 0) this.#begin(frame);
-    }
+    this.#boundaries.stateChanged(update, frame);
   }
 
   /** Takes the id in a `$/cancel_request`. */
   cancelPrompt(id: unknown, frame: Frame): void {
-    for (const [{ request }, turn] of this.#unanswered) if (request.id === id) markCancelled(turn, frame);
+    for (const [prompt, turn] of this.#boundaries.unanswered) if (prompt.id === id) markCancelled(turn, frame);
   }
 
   cancel(frame: Frame): void {
-    for (const turn of this.#open) markCancelled(turn, frame);
+    for (const turn of this.running) markCancelled(turn, frame);
   }
 
   close(frame: Frame): void {
     this.cancel(frame);
-    for (const turn of this.#open) this.#end(turn, {}, frame);
-    this.#unanswered.clear();
+    this.#boundaries.sessionClosed(frame);
   }
 
   #begin({ number: frame, at, connection }: Frame): Turn {
@@ -96,15 +73,11 @@ export class SessionTurns {
       cost: null,
     };
     turns.push(turn);
-    this.#open.push(turn);
     return turn;
   }
 
-  #end(turn: Turn | undefined, outcome: JsonObject, frame: Frame): void {
-    if (!turn) return;
+  #end(turn: Turn, outcome: JsonObject, frame: Frame): void {
     const { stopReason, error } = outcome;
-    this.#open = this.#open.filter((open) => open !== turn);
-    this.#working = false;
     turn.endFrame = frame.number;
     turn.endedAt = frame.at;
     turn.stopReason = asString(stopReason) ?? null;

@@ -1,4 +1,4 @@
-import { REQUEST_CANCELLED } from '../../protocol/acp-codes.js';
+import { ERROR } from '../../protocol/error-codes.js';
 import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import { asRequestId, type Request, type Response } from '../../protocol/message.js';
@@ -80,7 +80,7 @@ export class McpOverAcp {
     this.#open.delete(outer);
     const { server, exchange, wrapped } = tunnelled;
     exchange.ambiguous = outer.ambiguous;
-    if (response.error?.code === REQUEST_CANCELLED) abandon(tunnelled, frame);
+    if (response.error?.code === ERROR.cancelled) abandon(tunnelled, frame);
     // A success of the binding can hold an error of the server's.
     const inner =
       wrapped && !response.error ? { result: result.result, error: isObject(result.error) ? result.error : null } : {};

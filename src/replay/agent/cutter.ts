@@ -1,17 +1,15 @@
 import type { Session, Turn } from '../../model/session.js';
-import { asObject } from '../../text/json.js';
+import { OPENS_SESSION, sessionIdOf, updateOf } from '../../protocol/acp.js';
+import { givesStopReason } from '../../protocol/turns.js';
 import type { Party } from '../choose.js';
 import { isClientRequest, messagesOf, type Recorded, type RecordedRequest, type RecordedRun } from '../recorded.js';
 import {
   acpVersionOf,
-  OPENS_SESSION,
   type RecordedAgent,
   type RecordedSession,
   type RequestScript,
   rootSessionOf,
-  sessionIdOf,
   type TurnScript,
-  updateOf,
 } from './scripts.js';
 
 const CONVERSATION = /^(?:agent_|tool_call|plan)/;
@@ -100,7 +98,7 @@ class Cutter {
 
   #homeOf(message: Recorded, own: Track | undefined, track: Track | undefined): Recorded[] | undefined {
     if (message.kind === 'response') {
-      const ofPrompt = message.request !== undefined || asObject(message.result).stopReason !== undefined;
+      const ofPrompt = message.request !== undefined || givesStopReason(message);
       const ofWaiting =
         track?.running?.endFrame !== message.frame.number &&
         message.request?.frame.number === track?.coming[0]?.frame &&
@@ -157,14 +155,9 @@ function startTurn(track: Track, { at, frame }: Recorded, prompt: string, endFra
 function end(track: Track, message: Recorded): void {
   if (!track.running) return;
   const { script, endFrame } = track.running;
-  const stops = script.messages.at(-1) === message && endsTurn(message);
+  const stops = script.messages.at(-1) === message && !message.fromClient && givesStopReason(message);
   if (endFrame === null ? !stops : message.frame.number < endFrame) return;
   script.ended = script.messages.at(-1) === message;
   track.between = script.after;
   track.running = undefined;
-}
-
-function endsTurn(message: Recorded): boolean {
-  if (message.kind !== 'response') return updateOf(message).state === 'idle' && Boolean(updateOf(message).stopReason);
-  return !message.fromClient && asObject(message.result).stopReason !== undefined;
 }

@@ -1,4 +1,5 @@
 import { MASK } from '../../model/masks.js';
+import { clientOffers } from '../../protocol/acp.js';
 import type { Response } from '../../protocol/message.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
@@ -86,7 +87,7 @@ export class Outlet {
   }
 
   #reasonToHoldBack({ kind, method, params }: Outgoing): string | undefined {
-    if (!offers(this.#stage.capabilities, method)) return 'the client does not offer it';
+    if (!clientOffers(this.#stage.capabilities, method)) return 'the client does not offer it';
     if (kind === 'request' ? HARMLESS_REQUEST.test(method) : !ACTS.test(method)) return undefined;
     if (!this.#stage.sideEffects) return 'side effects are not allowed';
     return this.#refused && params.terminalId === undefined ? 'a permission was refused in this turn' : undefined;
@@ -135,11 +136,4 @@ export function chosenKind(params: JsonObject, response: Response | undefined): 
   if (outcome !== 'selected') return asString(outcome);
   const options = asArray(params.options).map(asObject);
   return asString(options.find((option) => option.optionId === optionId)?.kind);
-}
-
-/** An agent may call only what the client's capabilities name. */
-export function offers(capabilities: JsonObject, method: string): boolean {
-  if (method === 'fs/read_text_file') return asObject(capabilities.fs).readTextFile === true;
-  if (method === 'fs/write_text_file') return asObject(capabilities.fs).writeTextFile === true;
-  return !method.startsWith('terminal/') || capabilities.terminal === true;
 }

@@ -1,4 +1,5 @@
 import { configIdOf } from '../../model/acp/settings.js';
+import { OPENS_SESSION } from '../../protocol/acp.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import type { Notification, Request, RequestId } from '../../protocol/message.js';
 import { TapsError } from '../../text/errors.js';
@@ -12,13 +13,7 @@ import type { Report } from '../report.js';
 import { recordedAgent } from './cutter.js';
 import { LiveSession, sendThrough } from './live-session.js';
 import { Outlet, type Stage } from './outlet.js';
-import {
-  OPENS_SESSION,
-  type RecordedAgent,
-  type RecordedSession,
-  type RequestScript,
-  type TurnScript,
-} from './scripts.js';
+import type { RecordedAgent, RecordedSession, RequestScript, TurnScript } from './scripts.js';
 
 export interface AgentReplayOptions {
   speed: number;
@@ -82,7 +77,11 @@ export class AgentReplay {
     else if (method !== 'session/prompt') this.#answer(message, binding);
     else if (binding) this.#prompt(message.id, binding);
     else
-      this.#stage.peer.fail(message.id, ERROR.params, `There is no session ${excerptJson(params.sessionId ?? null)}.`);
+      this.#stage.peer.fail(
+        message.id,
+        ERROR.invalidParams,
+        `There is no session ${excerptJson(params.sessionId ?? null)}.`,
+      );
   }
 
   #greet({ protocolVersion, clientCapabilities }: JsonObject): void {
@@ -170,6 +169,6 @@ export class AgentReplay {
       peer.respond(id, { configOptions });
     } else if (method === 'session/list') peer.respond(id, { sessions: [] });
     else if (ACKNOWLEDGED.test(method)) peer.respond(id, {});
-    else peer.fail(id, ERROR.noMethod, `The recording has no answer to ${excerpt(method)}.`);
+    else peer.fail(id, ERROR.methodNotFound, `The recording has no answer to ${excerpt(method)}.`);
   }
 }

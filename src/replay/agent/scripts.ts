@@ -1,7 +1,7 @@
 import type { Session } from '../../model/session.js';
-import { asObject, asString } from '../../text/json.js';
+import { AcpVersion, sessionIdOf } from '../../protocol/acp.js';
 import type { Script } from '../playback.js';
-import { isClientRequest, type Recorded, type RecordedRequest } from '../recorded.js';
+import type { Recorded, RecordedRequest } from '../recorded.js';
 
 /** What an agent did about a request other than a prompt. */
 export interface RequestScript extends Script {
@@ -32,16 +32,10 @@ export interface RecordedAgent {
   requests: RequestScript[];
 }
 
-export const OPENS_SESSION = /^session\/(?:new|load|resume|fork)$/;
-
-/** Of several offers the last counts. A log that starts after the handshake gives its version away by what it holds. */
 export function acpVersionOf(messages: Recorded[]): number {
-  const greeting = messages
-    .filter(isClientRequest)
-    .findLast(({ method, response }) => method === 'initialize' && response?.result);
-  const { protocolVersion } = asObject(greeting?.response?.result);
-  if (typeof protocolVersion === 'number') return protocolVersion;
-  return messages.some((message) => updateOf(message).sessionUpdate === 'state_update') ? 2 : 1;
+  const version = new AcpVersion();
+  for (const message of messages) version.add(message);
+  return version.value;
 }
 
 /** The session that a message belongs to, or whose subagent's it is. Each launch of an agent may use the same ids. */
@@ -54,14 +48,4 @@ export function rootSessionOf(sessions: Session[], message: Recorded): Session |
   const line = new Set<Session>();
   for (let next = find(sessionIdOf(message)); next && !line.has(next); next = find(next.parent)) line.add(next);
   return [...line].at(-1);
-}
-
-export function updateOf(message: Recorded): Record<string, unknown> {
-  return message.kind === 'notification' && message.method === 'session/update' ? asObject(message.params.update) : {};
-}
-
-export function sessionIdOf(message: Recorded): string | undefined {
-  if (message.kind === 'response')
-    return asString(asObject(message.result).sessionId) ?? (message.request && sessionIdOf(message.request));
-  return asString(message.params.sessionId);
 }

@@ -1,42 +1,56 @@
+import { updateOf } from '../../protocol/acp.js';
 import type { Notification, Request } from '../../protocol/message.js';
+import { emptyToolCall, mergeToolCallUpdate, type ToolCallState } from '../../protocol/tool-calls.js';
 import { withPlainMasks } from '../../store/masking/stored.js';
 import { asArray, asObject, canonicalJson, type JsonObject, parseJson } from '../../text/json.js';
 import { chosenKind } from '../agent/outlet.js';
+import { acpVersionOf } from '../agent/scripts.js';
 import type { Recorded, RecordedRequest } from '../recorded.js';
 
 export const PERMISSION = 'session/request_permission';
 
-/** These differ from one run to the next. */
+/** The parameters that differ from one run to the next. */
 const VOLATILE = new Set(['_meta', 'sessionId', 'toolCallId', 'elicitationId']);
 
 /** Tells what the requests of one agent or server are about, so that a live one can be told from the recorded ones. */
 class Subjects {
-  readonly #calls = new Map<unknown, JsonObject>();
+  readonly #calls = new Map<unknown, ToolCallState>();
+  readonly #version: number;
 
-  /** A permission request may name its call by id alone. */
-  note({ method, params }: Request | Notification): void {
-    const update = asObject(params.update);
-    if (method === 'session/update' && update.toolCallId !== undefined)
-      this.#calls.set(update.toolCallId, { ...this.#calls.get(update.toolCallId), ...update });
+  constructor(version: number) {
+    this.#version = version;
+  }
+
+  /** Follows the tool calls, since a permission request may name its call by id alone. */
+  note(message: Request | Notification): void {
+    const update = updateOf(message);
+    if (update.toolCallId !== undefined) this.#calls.set(update.toolCallId, this.#callAfter(update));
   }
 
   keyOf({ method, params }: Request): string {
     if (method !== PERMISSION) return withPlainMasks(canonicalJson([method, steady(params)]));
     const { toolCall: inSubject, ...subject } = asObject(params.subject);
-    const own = asObject(params.toolCall ?? inSubject);
-    const { title, name, rawInput } = { ...this.#calls.get(own.toolCallId), ...own };
-    return withPlainMasks(canonicalJson([method, params.title, steady(subject), title, name, { rawInput }]));
+    const { title, name, rawInput } = this.#callAfter(asObject(params.toolCall ?? inSubject));
+    return withPlainMasks(canonicalJson([method, params.title, steady(subject), title, name, rawInput]));
+  }
+
+  #callAfter(update: JsonObject): ToolCallState {
+    const call = { ...(this.#calls.get(update.toolCallId) ?? emptyToolCall()) };
+    mergeToolCallUpdate(call, update, this.#version);
+    return call;
   }
 }
 
 /** What the recorded client answered. An answer is given only to the same question: a yes to another could do harm. */
 export class RecordedAnswers {
   readonly #byKey = new Map<string, RecordedRequest[]>();
-  readonly #live = new Subjects();
+  readonly #live: Subjects;
 
   /** `prepare` moves a recorded line to the live working folder. */
   constructor(messages: Recorded[], prepare: (line: string) => string) {
-    const subjects = new Subjects();
+    const version = acpVersionOf(messages);
+    const subjects = new Subjects(version);
+    this.#live = new Subjects(version);
     for (const message of messages) {
       if (message.fromClient || message.kind === 'response') continue;
       const params = asObject(asObject(parseJson(prepare(message.line))).params);

@@ -3,6 +3,7 @@ import { describeError } from '../../model/error-words.js';
 import { within } from '../../os/patience.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import type { Notification, Request, Response } from '../../protocol/message.js';
+import { RunningTurns } from '../../protocol/turns.js';
 import { asObject } from '../../text/json.js';
 import { excerpt, formatDuration } from '../../text/text.js';
 import { chosenKind } from '../agent/outlet.js';
@@ -15,12 +16,11 @@ import { PERMISSION, permissionOutcome, RecordedAnswers } from './answers.js';
 import { LiveValues } from './live-values.js';
 import { supplyOpening } from './opening.js';
 import type { Plan } from './plan.js';
-import { TurnEnds } from './turn-ends.js';
 
-/** The rest cannot be sent. The message goes on from "The server" or "The agent". */
+/** The rest of the recording cannot be sent. The message completes a sentence that starts "The server" or "The agent". */
 export class BrokenOff extends Error {}
 
-interface Sent {
+interface SentRequest {
   at: number;
   answer: Answer;
 }
@@ -44,8 +44,10 @@ export class Conversation {
   readonly #timeoutMs: number;
   readonly #answers: RecordedAnswers;
   readonly #values = new LiveValues();
-  readonly #turns = new TurnEnds();
-  readonly #sent = new Map<RecordedRequest, Sent>();
+  readonly #turns = new RunningTurns();
+  /** Resolves when the live side's output ends. */
+  readonly #left: Promise<undefined>;
+  readonly #sent = new Map<RecordedRequest, SentRequest>();
 
   constructor(plan: Plan, messages: Recorded[], peer: Peer, timeoutMs: number) {
     this.#plan = plan;
@@ -53,27 +55,24 @@ export class Conversation {
     this.#peer = peer;
     this.#timeoutMs = timeoutMs;
     this.#answers = new RecordedAnswers(messages, plan.prepare);
+    peer.observe = ({ steps }) => {
+      for (const step of steps) this.#turns.add(step);
+    };
+    // A banner on stdout gets no error response: it is recorded, and for `taps check` to find.
+    const ignore = (): undefined => undefined;
+    this.#left = peer.listen((live) => this.#receive(live), ignore).then(ignore, ignore);
   }
 
   async play(): Promise<void> {
-    // A banner on stdout is recorded, and for `taps check` to find.
-    void this.#peer
-      .listen(
-        (live) => this.#receive(live),
-        () => {},
-      )
-      .catch(() => {})
-      .finally(() => this.#turns.close());
     await supplyOpening(this.#plan, this.#messages, this.#values, {
-      ask: (method, params) => this.#patiently(this.#peer.request(method, params), `answer ${method}`),
+      ask: (method, params) => this.#inTime(this.#peer.request(method, params), `answer ${method}`),
       notify: (method) => this.#peer.notify(method, {}),
     });
     const turns = this.#plan.run.model.sessions.flatMap((session) => session.turns);
     const endings = new Map(turns.map((turn) => [turn.endFrame, turn]));
     for (const message of this.#messages) {
       const ending = message.kind === 'notification' && !message.fromClient && endings.get(message.frame.number);
-      if (ending)
-        await this.#patiently(this.#turns.ended(this.#values.sessionOf(ending.session)), `end turn ${ending.number}`);
+      if (ending) await this.#inTime(this.#turnEnded(ending.session), `end turn ${ending.number}`);
       else if (message.kind === 'response') await this.#settle(message.fromClient ? undefined : message.request);
       else if (message.fromClient) await this.#send(message);
     }
@@ -87,8 +86,12 @@ export class Conversation {
     const answer = this.#peer.forward(message, setValues(this.#plan.prepare(message.line), values));
     if (!answer || message.kind !== 'request') return;
     this.#sent.set(message, { at: performance.now(), answer });
-    if (message.method === 'session/prompt')
-      this.#turns.prompted(this.#values.sessionOf(message.params.sessionId), answer);
+  }
+
+  /** Resolves with true when the live session's turn ends, or with undefined if the agent leaves first. */
+  async #turnEnded(recordedSession: unknown): Promise<true | undefined> {
+    const ended = this.#turns.ended(this.#values.sessionOf(recordedSession));
+    return (await Promise.race([ended, this.#left.then(() => 'left')])) === 'left' ? undefined : true;
   }
 
   /** Where the live server asked for no input, a second round would run the call again. */
@@ -109,15 +112,14 @@ export class Conversation {
     const target = method === 'session/cancel' ? [...this.#sent.keys()].findLast(isPrompt) : request;
     const sent = target && this.#sent.get(target);
     if (!target || !sent) return;
-    const over =
-      method === 'session/cancel' ? this.#turns.ended(this.#values.sessionOf(params.sessionId)) : sent.answer;
+    const over = method === 'session/cancel' ? this.#turnEnded(params.sessionId) : sent.answer;
     await within<unknown>(Math.max(0, Math.min(at - target.at, this.#timeoutMs) - (performance.now() - sent.at)), over);
   }
 
   async #settle(request: RecordedRequest | undefined): Promise<void> {
     const sent = request && this.#sent.get(request);
     if (!request || !sent || request.cancelled || this.responses.has(request)) return;
-    const response = await this.#patiently(this.#followTask(request, sent.answer), `answer ${describe(request)}`);
+    const response = await this.#inTime(this.#followTask(request, sent.answer), `answer ${describe(request)}`);
     if (response.error && !request.response?.error && request.method === 'initialize')
       throw new BrokenOff(`refused initialize: ${excerpt(describeError(response.error), 500)}`);
     this.responses.set(request, response);
@@ -136,7 +138,8 @@ export class Conversation {
     return response;
   }
 
-  async #patiently<Value>(wait: Promise<Value | undefined>, what: string): Promise<Value> {
+  /** Throws if the wait times out or yields nothing. `what` is the live side's task, such as "answer ping". */
+  async #inTime<Value>(wait: Promise<Value | undefined>, what: string): Promise<Value> {
     const outcome = await within(
       this.#timeoutMs,
       wait.then((value) => ({ value })),
@@ -150,7 +153,6 @@ export class Conversation {
   #receive(live: Request | Notification): void {
     if (live.kind === 'notification') {
       this.#answers.note(live);
-      this.#turns.note(live);
       return;
     }
     const { id, method, params } = live;

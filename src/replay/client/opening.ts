@@ -1,8 +1,9 @@
 import { LATEST_PROTOCOL_VERSION } from '@modelcontextprotocol/sdk/types.js';
+import { OPENS_SESSION, sessionIdOf } from '../../protocol/acp.js';
 import type { Response } from '../../protocol/message.js';
 import { packageVersion } from '../../shim/version.js';
 import type { JsonObject } from '../../text/json.js';
-import { acpVersionOf, OPENS_SESSION, sessionIdOf } from '../agent/scripts.js';
+import { acpVersionOf } from '../agent/scripts.js';
 import { isClientRequest, type Recorded } from '../recorded.js';
 import { versionOf } from '../server/matching.js';
 import type { LiveValues } from './live-values.js';

@@ -1,10 +1,11 @@
 import { hasMask, MASK } from '../../model/masks.js';
 import { foldRun, type RunModel } from '../../model/run.js';
+import { OPENS_SESSION } from '../../protocol/acp.js';
 import type { Connection } from '../../protocol/frame.js';
 import { TapsError } from '../../text/errors.js';
 import { asArray, asObject, asString, type JsonObject, parseJson } from '../../text/json.js';
 import { commandLine, excerpt, excerptJson, printable } from '../../text/text.js';
-import { OPENS_SESSION, rootSessionOf } from '../agent/scripts.js';
+import { rootSessionOf } from '../agent/scripts.js';
 import { framesOfOtherSessions, type Party } from '../choose.js';
 import { isClientRequest, messagesOf, type Recorded, type RecordedRequest, type RecordedRun } from '../recorded.js';
 import { folderMover, mapStrings, setValues } from '../rewrite.js';

@@ -91,7 +91,7 @@ async function playConnection(
   const conversation = new Conversation(
     plan,
     messages,
-    new Peer(live.child.stdout, live.child.stdin),
+    new Peer(plan.party.protocol, 'client', live.child.stdout, live.child.stdin),
     options.timeoutMs,
   );
   let brokenOff: BrokenOff | undefined;

@@ -125,7 +125,7 @@ export class ServerReplay {
     } else if (modern.length > 0) {
       this.#peer.respond(id, this.#greeting.discover());
     } else {
-      this.#peer.fail(id, ERROR.noMethod, 'The recorded server speaks a revision that starts with initialize.');
+      this.#peer.fail(id, ERROR.methodNotFound, 'The recorded server speaks a revision that starts with initialize.');
     }
   }
 

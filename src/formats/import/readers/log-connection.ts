@@ -1,5 +1,7 @@
-import type { Sender } from '../../../protocol/frame.js';
-import { asRequestId, type Message, type RequestId, readMessages } from '../../../protocol/message.js';
+import { Pairing, type Step } from '../../../protocol/exchanges.js';
+import { frameOfLine, type Sender } from '../../../protocol/frame.js';
+import { type Message, type RequestId, readMessages } from '../../../protocol/message.js';
+import { RunningTurns } from '../../../protocol/turns.js';
 import { asObject, asString } from '../../../text/json.js';
 import type { LineOf } from '../../interchange.js';
 import type { ImportRecord, LateDetails } from '../records.js';
@@ -11,23 +13,20 @@ export type LogFrame = Pick<
 
 export const START_IS_MISSING = 'the log lacks its start';
 
-export function messagesOf({ at, from, line }: LogFrame): Message[] {
-  const frame = { number: 0, connection: '', at, from, line, masked: false, cut: false, unterminated: false };
-  return readMessages(frame).messages;
+export function messagesOf({ from, line }: LogFrame): Message[] {
+  return readMessages(frameOfLine(line, from)).messages;
 }
 
 /** One connection of a log. A log does not say what it lacks, so this looks for the signs. */
 export class LogConnection {
-  /** It has a frame that is JSON-RPC. */
+  /** One of its frames is JSON-RPC. */
   hasTraffic = false;
-  /** Why it is incomplete if it never has traffic. */
+  /** Why the connection is incomplete if it never has traffic. */
   lossIfSilent: string | undefined;
   readonly #head: LineOf<'connection'>;
   readonly #records: ImportRecord[];
-  /** How many requests with each id are unanswered. */
-  readonly #open = new Map<string, number>();
-  /** The requests that are sure to get an answer, and the sessions whose turn is sure to end. */
-  readonly #awaited = new Set<string>();
+  readonly #pairing: Pairing;
+  readonly #turns = new RunningTurns();
   #lastAt = Number.NEGATIVE_INFINITY;
   #endedAt = Number.NEGATIVE_INFINITY;
   #closed = false;
@@ -36,6 +35,7 @@ export class LogConnection {
   constructor(head: LineOf<'connection'>, records: ImportRecord[]) {
     this.#head = head;
     this.#records = records;
+    this.#pairing = new Pairing(head.protocol);
     records.push({ ...head });
   }
 
@@ -59,15 +59,15 @@ export class LogConnection {
     this.hasTraffic ||= messages.length > 0;
     this.#closed = false;
     if (cut) this.lose('the log has only part of a frame');
-    for (const message of messages) this.#follow(message, from);
+    for (const step of this.#pairing.addMessages(messages, frameOfLine(frame.line, from))) this.#follow(step);
   }
 
   /** Whether a response with this id, from this sender, would have its request here. */
   expects(from: Sender, id: RequestId): boolean {
-    return this.#open.has(keyOf(from !== 'client', id));
+    return this.#pairing.expects(from, id);
   }
 
-  /** The log shows that it was over, so a request that is still open was never answered. */
+  /** The log shows that the connection ended, so a request that is still open was never answered. */
   close(at = Math.max(this.#lastAt, this.#endedAt)): void {
     this.#closed = true;
     this.#endedAt = at;
@@ -84,8 +84,7 @@ export class LogConnection {
   }
 
   end(lossOfLog: string | undefined): void {
-    const unfinished =
-      !this.#closed && this.#awaited.size > 0 ? 'the log ends in the middle of an exchange' : undefined;
+    const unfinished = !this.#closed && this.#awaitsMore() ? 'the log ends in the middle of an exchange' : undefined;
     const loss = this.#loss ?? (this.hasTraffic ? undefined : this.lossIfSilent) ?? lossOfLog ?? unfinished;
     this.#records.push({
       type: 'end',
@@ -95,39 +94,17 @@ export class LogConnection {
     });
   }
 
-  #follow(message: Message, from: Sender): void {
-    if (message.kind === 'request') {
-      const key = keyOf(from === 'client', message.id);
-      this.#open.set(key, (this.#open.get(key) ?? 0) + 1);
-      if (message.method !== 'subscriptions/listen') this.#awaited.add(key);
-    } else if (message.kind === 'response') {
-      if (message.id !== null) this.#answer(keyOf(from !== 'client', message.id));
-      const name = asString(asObject(asObject(message.result).agentInfo).name);
-      if (name && from === 'agent' && this.#head.nameGuessed) this.describe({ name });
-    } else if (message.method === 'notifications/cancelled') {
-      this.#awaited.delete(keyOf(from === 'client', asRequestId(message.params.requestId)));
-    } else {
-      // From ACP 2 on, a turn outlasts the response to its prompt.
-      const { sessionUpdate, state } = asObject(message.params.update);
-      if (sessionUpdate !== 'state_update') return;
-      const turn = `turn ${asString(message.params.sessionId)}`;
-      if (state === 'idle') this.#awaited.delete(turn);
-      else this.#awaited.add(turn);
-    }
+  /** A subscription is never answered. From ACP v2 on, a turn outlasts the response to its prompt. */
+  #awaitsMore(): boolean {
+    const awaitsResponse = this.#pairing.awaited().some(({ request }) => request.method !== 'subscriptions/listen');
+    return awaitsResponse || this.#turns.isAnyRunning;
   }
 
-  #answer(key: string): void {
-    const count = this.#open.get(key) ?? 0;
-    if (count === 0) this.lose('the log has a response without its request');
-    if (count > 1) {
-      this.#open.set(key, count - 1);
-    } else {
-      this.#open.delete(key);
-      this.#awaited.delete(key);
-    }
+  #follow(step: Step): void {
+    this.#turns.add(step);
+    if (step.kind !== 'response') return;
+    if (!step.exchange && step.message.id !== null) this.lose('the log has a response without its request');
+    const name = asString(asObject(asObject(step.message.result).agentInfo).name);
+    if (name && this.#head.protocol === 'acp' && this.#head.nameGuessed) this.describe({ name });
   }
-}
-
-function keyOf(byClient: boolean, id: RequestId): string {
-  return `${byClient ? '>' : '<'}${id}`;
 }

@@ -1,0 +1,44 @@
+import { asObject, asString, type JsonObject } from '../text/json.js';
+import type { Message, Request } from './message.js';
+
+/** A response comes with the request that it answers, if that is known. */
+export type LinkedMessage = Message & { request?: Request | undefined };
+
+export const OPENS_SESSION = /^session\/(?:new|load|resume|fork)$/;
+
+/** The session that a message belongs to. A response that creates a session belongs to the new one. */
+export function sessionIdOf(message: LinkedMessage): string | undefined {
+  if (message.kind !== 'response') return asString(message.params.sessionId);
+  return asString(asObject(message.result).sessionId) ?? asString(message.request?.params.sessionId);
+}
+
+/** The update in a `session/update`, or an empty object for any other message. */
+export function updateOf(message: Message): JsonObject {
+  return message.kind === 'notification' && message.method === 'session/update' ? asObject(message.params.update) : {};
+}
+
+/** The version of ACP that a connection speaks. A log that starts after the handshake shows it by what it holds. */
+export class AcpVersion {
+  value = 1;
+  #negotiated = false;
+
+  add(message: LinkedMessage): void {
+    const answered = message.kind === 'response' && !message.error ? message.request?.method : undefined;
+    const { protocolVersion, stopReason } = message.kind === 'response' ? asObject(message.result) : {};
+    if (answered === 'initialize' && typeof protocolVersion === 'number') {
+      this.value = protocolVersion;
+      this.#negotiated = true;
+    }
+    if (this.#negotiated) return;
+    // Only v2 answers a prompt without ending the turn, and only v2 has states.
+    if (answered === 'session/prompt') this.value = stopReason ? 1 : 2;
+    if (updateOf(message).sessionUpdate === 'state_update') this.value = 2;
+  }
+}
+
+/** An agent may call only the methods that the client's capabilities offer. */
+export function clientOffers(capabilities: JsonObject, method: string): boolean {
+  if (method === 'fs/read_text_file') return asObject(capabilities.fs).readTextFile === true;
+  if (method === 'fs/write_text_file') return asObject(capabilities.fs).writeTextFile === true;
+  return !method.startsWith('terminal/') || capabilities.terminal === true;
+}
