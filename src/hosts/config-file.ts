@@ -1,6 +1,6 @@
-import { isUtf8 } from 'node:buffer';
 import { readFileSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
+import { type DecodedText, decodeText } from '../text/decode.js';
 import { codeOf, messageOf, TapsError } from '../text/errors.js';
 import { JSONC } from './syntax/jsonc.js';
 import { TOML } from './syntax/toml.js';
@@ -12,10 +12,8 @@ export interface Source extends Parsed {
   text: string;
 }
 
-export interface ConfigFile extends Source {
+export interface ConfigFile extends Source, DecodedText {
   path: string;
-  /** The byte order mark, which `text` is without, or an empty string. */
-  bom: string;
 }
 
 const BY_EXTENSION: Record<string, Syntax> = {
@@ -31,12 +29,10 @@ export function parseSource(syntax: Syntax, text: string): Source {
 }
 
 export function readConfigFile(path: string): ConfigFile {
-  const whole = readText(path);
-  const bom = whole.startsWith('\ufeff') ? '\ufeff' : '';
-  const text = whole.slice(bom.length);
+  const { text, bom, encoding } = readText(path);
   const syntax = BY_EXTENSION[extname(path).toLowerCase()] ?? syntaxByContent(text);
   try {
-    return { path, bom, ...parseSource(syntax, text) };
+    return { path, bom, encoding, ...parseSource(syntax, text) };
   } catch (error) {
     if (error instanceof RangeError) throw new TapsError('UNREADABLE', `${path} is nested too deeply`);
     if (!(error instanceof SyntaxProblem)) throw error;
@@ -46,18 +42,14 @@ export function readConfigFile(path: string): ConfigFile {
   }
 }
 
-/** Bytes that are no UTF-8 would not be written back as they were. */
-function readText(path: string): string {
-  let bytes: Buffer;
+function readText(path: string): DecodedText {
   try {
     if (!statSync(path).isFile()) throw new Error('it is not a file');
-    bytes = readFileSync(path);
+    return decodeText(readFileSync(path));
   } catch (error) {
     const cause = codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
     throw new TapsError('UNREADABLE', `${path} cannot be read: ${cause}`);
   }
-  if (isUtf8(bytes) && !bytes.subarray(0, 2).includes(0)) return bytes.toString();
-  throw new TapsError('UNREADABLE', `${path} is not in UTF-8: save it in that encoding`);
 }
 
 /** By the first line that is no `#` comment. */

@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { realPath } from '../store/location.js';
+import { encodeText } from '../text/decode.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import type { ConfigFile } from './config-file.js';
 
@@ -26,8 +27,9 @@ export function mayReplace(path: string): boolean {
   }
 }
 
-export function requireUnchanged({ path, bom, text }: ConfigFile): void {
-  if (statSync(path, { throwIfNoEntry: false }) && readFileSync(path).equals(Buffer.from(bom + text))) return;
+export function requireUnchanged(file: ConfigFile): void {
+  const { path } = file;
+  if (statSync(path, { throwIfNoEntry: false }) && readFileSync(path).equals(encodeText(file))) return;
   throw new TapsError('LOCKED', `${path} has changed since it was read, and is left as it is. Run the command again.`);
 }
 
@@ -40,7 +42,7 @@ export function replaceFile(file: ConfigFile, text: string): void {
   const temporary = join(dirname(real), `.taps-${randomUUID()}`);
   try {
     const { mode, uid, gid } = statSync(real);
-    writeFileSync(temporary, file.bom + text, { flag: 'wx', mode: 0o600, flush: true });
+    writeFileSync(temporary, encodeText({ ...file, text }), { flag: 'wx', mode: 0o600, flush: true });
     const made = statSync(temporary);
     if (made.uid !== uid || made.gid !== gid) chownSync(temporary, uid, gid);
     chmodSync(temporary, mode);

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import jsonc from 'jsonc-parser';
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { decodeText } from '../text/decode.js';
 import { codeOf, messageOf, TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import type { KeyPath } from './options.js';
@@ -83,19 +84,12 @@ function withoutJsonComments(text: string): { text: string; jsonFault?: Slip } {
 }
 
 export function readText(path: string, name: string): string {
-  let bytes: Buffer;
   try {
-    bytes = readFileSync(path === '-' ? 0 : path);
+    return decodeText(readFileSync(path === '-' ? 0 : path)).text.replace(/\r\n?/g, '\n');
   } catch (error) {
     throw new TapsError('UNREADABLE', `Cannot read ${name}: ${REASONS[codeOf(error)] ?? messageOf(error)}`, {
       cause: error,
     });
-  }
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
-  } catch {
-    throw new TapsError('UNREADABLE', `Cannot read ${name}: it is no UTF-8 text, nor UTF-16 with a byte order mark`);
   }
 }
 

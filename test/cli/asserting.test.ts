@@ -148,7 +148,8 @@ describe('an expectation file', () => {
     ['expect:\n  - tool: "a\n', 'line 3'],
     ['expect:\n  - tool: *_quote\n', '_quote'],
     ['expect:\n  - tool: a\n---\nexpect:\n  - tool: b\n', 'a second document'],
-    [Buffer.from('expect:\n  - tool: é\n', 'latin1'), 'no UTF-8'],
+    [Buffer.from('expect:\n  - tool: é\n', 'latin1'), 'neither UTF-8 nor UTF-16'],
+    [Buffer.from('expect:\n  - tool: a\n', 'utf16le'), 'nor UTF-16 with a byte order mark'],
   ])('%j is refused for its syntax', async (content, problem) => {
     await expect(readExpectations(fileOf(content))).rejects.toThrow(problem);
   });

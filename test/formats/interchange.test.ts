@@ -143,7 +143,7 @@ test.each([
   ['a code fence and words above it', (text) => Buffer.from(`The run:\n\`\`\`json\n${text}\`\`\`\n`)],
   ['no final line end', (text) => Buffer.from(text.trim())],
   ['UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
-  ['big-endian UTF-16 with no BOM', (text) => Buffer.from(text, 'utf16le').swap16()],
+  ['big-endian UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
   ['fields of a later version', (text) => Buffer.from(text.replaceAll('{"type"', '{"later":1,"type"'))],
 ])('a file with %s reads the same, even a byte at a time', async (_how, save) => {
   const [db, reference] = [newDb(), newDb()];
@@ -185,6 +185,8 @@ describe('bad input is refused with its cause, and nothing is imported', () => {
     [sample() + ndjson({ ...frame, from: 'agent' }), '"from" cannot be "agent" in an MCP connection'],
     [sample() + sample().split('\n')[1], 'line 6: connection 1 is declared twice'],
     [Buffer.from(sample(), 'latin1'), 'neither UTF-8 nor UTF-16'],
+    [Buffer.from(sample(), 'utf16le'), 'nor UTF-16 with a byte order mark'],
+    [Buffer.from(sample(), 'utf16le').swap16(), 'nor UTF-16 with a byte order mark'],
     [sample().replace('"format":1', '"format":3'), 'newer agent-taps: it has format 3.*Upgrade'],
     ['some log\n', 'is in no format that we know'],
     ['', 'is empty'],

@@ -422,3 +422,12 @@ test('a format can be named where the start of the input does not show it', asyn
   await expect(load(text)).rejects.toThrow('no format that we know');
   expect((await load(text, { format: 'jetbrains' })).steps).toEqual(acpSteps());
 });
+
+test('in an ACP log, a response with the id "1" does not answer the request with the id 1', async () => {
+  const line = (direction, message) =>
+    `2026-03-05 14:29:35,529 [ 0] DEBUG - AcpTransport - ${direction}: ${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`;
+  const request = line('OUT', { id: 1, method: 'initialize', params: {} });
+  const lossesWith = async (id) => (await load(request + line('IN', { id, result: {} }))).result.losses;
+  expect(await lossesWith(1)).toEqual([]);
+  expect(await lossesWith('1')).toEqual(['the log has a response without its request']);
+});

@@ -167,12 +167,24 @@ test('unwrap --all fails if it has to leave a tap', async () => {
 
 test.each([
   ['{"mcpServers":{"a":{"command":"mcp-tap","args":["x"]}}', 1],
-  [Buffer.from('\ufeff{"mcpServers":{"a":{"command":"mcp-tap","args":["x"]}}}', 'utf16le'), 1],
+  [Buffer.from('{"mcpServers":{"a":{"command":"mcp-tap","args":["x"]}}}', 'utf16le'), 1],
   ['{"mcpServers":{"a":{"command":"x"}}', 0],
 ])('unwrap --all fails for a file that it cannot read only if that has a tap (%#)', async (text, code) => {
   const { file, taps } = withConfig(text);
   const result = await taps(['unwrap', '--all', '--yes']);
   expect([result.code, result.stderr.includes(`${file} seems to have a tap`)]).toEqual([code, code === 1]);
+});
+
+test.each([
+  ['utf-16le', (text) => Buffer.from(text, 'utf16le')],
+  ['utf-16be', (text) => Buffer.from(text, 'utf16le').swap16()],
+])('a file in %s is written back in that encoding', async (encoding, save) => {
+  const original = save('\ufeff{"mcpServers":{"é":{"command":"x"}}}');
+  const { file, taps } = withConfig(original);
+  expect((await taps(['wrap', '--all', '--yes'])).code).toBe(0);
+  expect(new TextDecoder(encoding, { ignoreBOM: true }).decode(readFileSync(file))).toMatch(/^\ufeff.*"é".*mcp-tap/s);
+  expect((await taps(['unwrap', '--all', '--yes'])).code).toBe(0);
+  expect(readFileSync(file)).toEqual(original);
 });
 
 test('a file that was named and has no entries is said to have none', async () => {

@@ -207,8 +207,8 @@ describe('what is left alone', () => {
     ['c.toml', 'a = 1\na = 2\n', 'no valid TOML: line 2, column 1'],
     ['c.yaml', 'a: 1\nb: [2\n', 'no valid YAML: line 3, column 1'],
     ['c.yaml', 'a: 1\nb: *c\n', 'no valid YAML: line 2, column 4'],
-    ['c.json', Buffer.from('{} // é', 'latin1'), 'not in UTF-8'],
-    ['c.json', Buffer.from('{}', 'utf16le'), 'not in UTF-8'],
+    ['c.json', Buffer.from('{} // é', 'latin1'), 'neither UTF-8 nor UTF-16'],
+    ['c.json', Buffer.from('{}', 'utf16le'), 'nor UTF-16 with a byte order mark'],
     ['c.json', '['.repeat(100_000), 'nested too deeply'],
   ])('%s that cannot be read (%#)', (file, text, problem) => {
     expect(() => edit('wrap', text, { file })).toThrow(problem);

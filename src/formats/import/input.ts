@@ -2,16 +2,27 @@ import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { journalFolder } from '../../store/journal-format.js';
 import { realPath } from '../../store/location.js';
+import { type DecodedChunk, decodeChunks, type Encoding, encodingOf, NOT_TEXT } from '../../text/decode.js';
 import { codeOf, messageOf, TapsError } from '../../text/errors.js';
+import { badInput } from './records.js';
 
 /** A format is told from this much of the input. */
 const HEAD_BYTES = 1024 * 1024;
+/** Above the longest frame with every byte escaped, and below the longest string that Node can hold. */
+const MAX_LINE_CHARACTERS = 500_000_000;
+
+export interface TextLine extends DecodedChunk {
+  /** Counted from 1. */
+  number: number;
+  /** False for a last line with no line end. */
+  terminated: boolean;
+}
 
 /** A file or a stream whose start has been looked at, and that can still be read from its first byte. */
 export class Input {
-  /** For messages. */
+  /** What messages call the input. */
   readonly name: string;
-  /** Undefined unless it is a regular file, or a database that only has its journal so far. */
+  /** Undefined unless the input is a regular file, or a database that only has its journal so far. */
   path: string | undefined;
   #start: Buffer = Buffer.alloc(0);
   #size = 0;
@@ -40,7 +51,17 @@ export class Input {
     return this.#start.subarray(0, HEAD_BYTES);
   }
 
-  /** How much of it `bytes` has given, if that is known. */
+  get headText(): string {
+    return new TextDecoder(this.#encoding).decode(this.head);
+  }
+
+  get #encoding(): Encoding {
+    const encoding = encodingOf(this.head);
+    if (!encoding) throw badInput(this.name, undefined, NOT_TEXT);
+    return encoding;
+  }
+
+  /** How much of the input has been read, from 0 to 1, if its size is known. */
   get share(): number | null {
     return this.#size > 0 && this.#bytesRead > 0 ? Math.min(1, this.#bytesRead / this.#size) : null;
   }
@@ -54,6 +75,34 @@ export class Input {
       this.#bytesRead += chunk.length;
       yield chunk;
     }
+  }
+
+  text(): AsyncGenerator<DecodedChunk> {
+    return decodeChunks(this.bytes(), this.#encoding);
+  }
+
+  /** A line may end with LF, CRLF or CR. */
+  async *lines(): AsyncGenerator<TextLine> {
+    let pending = '';
+    let number = 1;
+    let afterCr = false;
+    let garbled = false;
+    for await (const chunk of this.text()) {
+      const { text } = chunk;
+      const parts: string[] = (afterCr && text.startsWith('\n') ? text.slice(1) : text).split(/\r\n?|\n/);
+      if (text !== '') afterCr = text.endsWith('\r');
+      for (const [index, part] of parts.entries()) {
+        if (pending.length + part.length > MAX_LINE_CHARACTERS)
+          throw badInput(this.name, number, 'it is too long to read');
+        pending += part;
+        garbled ||= chunk.garbled && part.includes('\ufffd');
+        if (index === parts.length - 1) break;
+        yield { number: number++, text: pending, garbled, terminated: true };
+        pending = '';
+        garbled = false;
+      }
+    }
+    if (pending !== '') yield { number, text: pending, garbled, terminated: false };
   }
 
   async close(): Promise<void> {

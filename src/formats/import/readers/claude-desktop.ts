@@ -1,7 +1,6 @@
 import type { Sender } from '../../../protocol/frame.js';
-import type { Input } from '../input.js';
+import type { Input, TextLine } from '../input.js';
 import { CUT_OFF, type ImportRecord } from '../records.js';
-import type { TextLine } from '../text-lines.js';
 import { frameOfSummary } from './claude-summary.js';
 import { Launches } from './launches.js';
 import { Log } from './log.js';

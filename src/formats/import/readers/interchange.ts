@@ -1,10 +1,10 @@
+import { NOT_TEXT } from '../../../text/decode.js';
 import { messageOf, TapsError } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
 import { INTERCHANGE_FORMAT, lineSchema } from '../../interchange.js';
 import type { Input } from '../input.js';
 import { badInput, type ImportRecord } from '../records.js';
-import { NOT_TEXT, readTextLines } from '../text-lines.js';
 import { ExportCheck } from './export-check.js';
 import { validated } from './fields.js';
 
@@ -15,7 +15,7 @@ export async function* read(input: Input): AsyncGenerator<ImportRecord> {
   let started = false;
   /** Undefined for format 1, which has nothing to check. */
   let check: ExportCheck | undefined;
-  for await (const { number, text, garbled, terminated } of readTextLines(input)) {
+  for await (const { number, text, garbled, terminated } of input.lines()) {
     // A pasted export may stand in a code fence, below some words.
     if (/^\s*(?:```\w*\s*)?$/.test(text) || (!started && !/[{}]/.test(text))) continue;
     if (garbled) throw badInput(source, number, NOT_TEXT);

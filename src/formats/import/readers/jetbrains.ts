@@ -1,6 +1,5 @@
-import type { Input } from '../input.js';
+import type { Input, TextLine } from '../input.js';
 import type { ImportRecord } from '../records.js';
-import type { TextLine } from '../text-lines.js';
 import { Launches } from './launches.js';
 import { LocalClock } from './local-clock.js';
 import { Log } from './log.js';

@@ -1,9 +1,9 @@
 import { jsonParser, type Token } from 'stream-json/core/parser.js';
+import { NOT_TEXT } from '../../../text/decode.js';
 import { messageOf } from '../../../text/errors.js';
 import { excerpt } from '../../../text/text.js';
 import type { Input } from '../input.js';
 import { badInput } from '../records.js';
-import { headText, NOT_TEXT, readText } from '../text-lines.js';
 
 /** A value as compact JSON, with its numbers as they were written. */
 export type DocumentPart = { kind: 'item'; json: string } | { kind: 'member'; key: string; json: string };
@@ -25,8 +25,8 @@ export async function* readJsonDocument(
 ): AsyncGenerator<DocumentPart | { kind: 'cut-off' }> {
   const parse = jsonParser({ streamValues: false });
   const splitter = new Splitter(listKey);
-  let preamble = Math.max(0, headText(input).search(start));
-  for await (const { text, garbled } of readText(input)) {
+  let preamble = Math.max(0, input.headText.search(start));
+  for await (const { text, garbled } of input.text()) {
     if (garbled) throw badInput(input.name, undefined, NOT_TEXT);
     // The parser refuses all of a piece that goes on after the document.
     for (const piece of text.slice(preamble).split(/(?=[\r\n]\S)/)) {

@@ -1,9 +1,8 @@
 import { z } from 'zod';
 import { MASK } from '../../../model/masks.js';
 import { asObject } from '../../../text/json.js';
-import type { Input } from '../input.js';
+import type { Input, TextLine } from '../input.js';
 import type { ImportRecord } from '../records.js';
-import type { TextLine } from '../text-lines.js';
 import { memberTexts, tryParse, validated } from './fields.js';
 import { Log } from './log.js';
 import type { LogConnection, LogFrame } from './log-connection.js';

@@ -1,7 +1,6 @@
 import { TapsError } from '../../../text/errors.js';
 import type { Input } from '../input.js';
 import type { ImportRecord } from '../records.js';
-import { headText } from '../text-lines.js';
 import { withoutPasteMarks } from './pasted-text.js';
 
 /** `zone` is a name that luxon knows. */
@@ -84,7 +83,7 @@ const ARCHIVE = /^(?:504b0304|1f8b)/;
 /** One log may quote another, so the earliest sign decides. */
 export function detectFormat(input: Input): ImportFormat {
   if (input.head.length === 0 && input.hasJournal) return 'database';
-  const text = withoutPasteMarks(headText(input));
+  const text = withoutPasteMarks(input.headText);
   const found = IMPORT_FORMATS.flatMap((format) => {
     const places = FORMATS[format].signs.map((sign) => text.search(sign));
     return places.includes(-1) ? [] : { format, place: places[0] ?? 0 };

@@ -1,6 +1,6 @@
-import type { Input } from '../input.js';
+import { NOT_TEXT } from '../../../text/decode.js';
+import type { Input, TextLine } from '../input.js';
 import { badInput, CUT_OFF, type ImportRecord } from '../records.js';
-import { NOT_TEXT, readTextLines, type TextLine } from '../text-lines.js';
 import type { Log } from './log.js';
 import { withoutPasteMarks } from './pasted-text.js';
 
@@ -32,7 +32,7 @@ function isEndOfJson(text: string): boolean {
 /** Passes over unrelated lines, but not over a damaged one that may have held a frame. */
 export async function* readTextLog(input: Input, reader: TextLog): AsyncGenerator<ImportRecord> {
   const { log, marker, lineStart } = reader;
-  for await (const line of readTextLines(input)) {
+  for await (const line of input.lines()) {
     line.text = withoutPasteMarks(line.text);
     if (line.garbled && marker.test(line.text)) throw badInput(input.name, line.number, NOT_TEXT);
     if (!reader.readLine(line)) {
