@@ -1,15 +1,14 @@
 // Replaces dist/cli, as tsc wrote it, with a bundle split by command. Loading yargs and a hundred small modules one by
 // one took most of the time of a short command. The library keeps its own files, and shares no process with the CLI.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join, relative, sep } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { join, relative, sep } from 'node:path';
 import { build } from 'esbuild';
 
 const root = join(import.meta.dirname, '..');
 const outdir = join(root, 'dist', 'cli');
 
-/** @type {{ QUICK_COMMANDS: string[] }} */
-const { QUICK_COMMANDS } = await import(pathToFileURL(join(outdir, 'quick-commands.js')).href);
+/** Packages that go into the bundle, without the parts that we do not call. The others are loaded from node_modules. */
+const BUNDLED_PACKAGES = /^(?:yargs|ms|pretty-bytes|safe-stable-stringify|zod\/(?:mini|v4\/.+))$/;
 
 /**
  * Packages whose functions few runs call. Each gets a file of its own, loaded on first use: the Unicode tables of
@@ -20,29 +19,25 @@ const LAZY_PACKAGES = ['cliui', 'picomatch', 'string-width', 'unbash'];
 /** The functions that we import from them by name. @type {Record<string, string[] | undefined>} */
 const NAMED_EXPORTS = { unbash: ['parse', 'forEachChild'] };
 
-/** @param {(path: string) => string} sourceOf one of our modules @returns {import('esbuild').Plugin} */
-function plugin(sourceOf) {
-  return {
-    name: 'cli',
-    setup(bundler) {
-      bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
-        if (path === 'core' || path === 'assert' || LAZY_PACKAGES.includes(path)) return { path, namespace: 'made-up' };
-        // Our other packages are loaded from node_modules, by the command that needs them.
-        return kind !== 'entry-point' && isOurs(importer) && path !== 'yargs' ? { external: true } : undefined;
-      });
-      bundler.onLoad({ filter: /./, namespace: 'made-up' }, ({ path }) => ({
-        contents: { core: CORE, assert: ASSERT }[path] ?? standInFor(path),
-        resolveDir: outdir,
-      }));
-      bundler.onLoad({ filter: /\.js$/ }, ({ path }) => (isOurs(path) ? { contents: sourceOf(path) } : undefined));
-    },
-  };
-}
-
-/** @param {string} path */
-function isOtherThanQuickCommand(path) {
-  return dirname(path) === join(outdir, 'commands') && !QUICK_COMMANDS.includes(basename(path, '.js'));
-}
+/** @type {import('esbuild').Plugin} */
+const plugin = {
+  name: 'cli',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
+      if (path === 'core' || path === 'assert' || LAZY_PACKAGES.includes(path)) return { path, namespace: 'made-up' };
+      return kind !== 'entry-point' && isOurs(importer) && !BUNDLED_PACKAGES.test(path)
+        ? { external: true }
+        : undefined;
+    });
+    bundler.onLoad({ filter: /./, namespace: 'made-up' }, ({ path }) => ({
+      contents: { core: CORE, assert: ASSERT }[path] ?? standInFor(path),
+      resolveDir: outdir,
+    }));
+    bundler.onLoad({ filter: /\.js$/ }, ({ path }) =>
+      isOurs(path) ? { contents: `import 'core';${keepingItsPlace(path)}` } : undefined,
+    );
+  },
+};
 
 /** Each of our modules imports this first, which puts what nearly all commands need into one file instead of thirty. */
 const CORE = "import './run-command.js'; import './commands/expect.js';";
@@ -129,18 +124,7 @@ const bundles = await Promise.all([
     entryPoints: ['dist/cli/dispatch.js'],
     format: 'esm',
     splitting: true,
-    plugins: [plugin((path) => `import 'core';${keepingItsPlace(path)}`)],
-  }),
-  build({
-    ...shared,
-    entryPoints: { quick: 'dist/cli/dispatch.js' },
-    format: 'cjs',
-    outExtension: { '.js': '.cjs' },
-    // A script that is run from compiled code has `require`, and no `import()`.
-    supported: { 'dynamic-import': false },
-    define: { 'import.meta.url': 'ownUrl' },
-    banner: { js: "'use strict';const ownUrl = require('node:url').pathToFileURL(__filename).href;" },
-    plugins: [plugin((path) => (isOtherThanQuickCommand(path) ? '' : keepingItsPlace(path)))],
+    plugins: [plugin],
   }),
   build({ ...shared, entryPoints: LAZY_PACKAGES, format: 'cjs', outExtension: { '.js': '.cjs' } }),
 ]);

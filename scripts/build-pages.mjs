@@ -8,7 +8,7 @@ const folders = readdirSync(join(root, 'src')).filter((folder) =>
   existsSync(join(root, 'src', folder, 'page/main.tsx')),
 );
 
-const notices = ['preact', 'diff'].map(
+const notices = ['preact', 'diff', 'safe-stable-stringify'].map(
   (name) => `${name}:\n${readFileSync(join(root, 'node_modules', name, 'LICENSE'), 'utf8')}`,
 );
 

@@ -1,4 +1,4 @@
-import { asObject, asString } from '../text/json.js';
+import { asObject, asString } from '../text/json-shapes.js';
 import { parseIfPossible } from '../text/json-walk.js';
 
 /** The answer to `initialize` comes first, and is short. */

@@ -1,7 +1,7 @@
 import { startsMcpTap } from '../model/tap-words.js';
 import { setAsideName } from '../shim/child-environment.js';
 import { type CommandLine, canUseLauncher } from '../shim/tap-command.js';
-import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
+import { asArray, asObject, asString, type JsonObject } from '../text/json-shapes.js';
 import { applyEdits, type Edit, parseIfPossible, type Span, walkJson } from '../text/json-walk.js';
 
 /** A stdio entry of `mcpServers`. */

@@ -1,6 +1,6 @@
 import type { Call, CallStatus, Verdict } from '../model/call.js';
-import { stringifyJson } from '../text/json.js';
-import { endOfId, excerpt, excerptJson, formatDuration } from '../text/text.js';
+import { excerptJson, stringifyJson } from '../text/json.js';
+import { endOfId, excerpt, formatDuration } from '../text/text.js';
 import { type Cell, onTerminal, type Style, table } from './output.js';
 
 export const STATUS_STYLE: Record<CallStatus, Style> = {

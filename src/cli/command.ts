@@ -1,7 +1,8 @@
 import type { Argv, InferredOptionTypes, Options } from 'yargs';
 import { messageOf, TapsError } from '../text/errors.js';
 import { isObject, type JsonObject, parseJson } from '../text/json.js';
-import { excerpt, parseDuration } from '../text/text.js';
+import { parseDuration } from '../text/parse-duration.js';
+import { excerpt } from '../text/text.js';
 
 export interface Command {
   flags: Record<string, Options>;

@@ -2,7 +2,8 @@ import type { Call } from '../model/call.js';
 import type { CallChange, ToolChange, ValueChange } from '../query/diff/changes.js';
 import type { RunDiff } from '../query/diff/diff.js';
 import { showBoth } from '../query/expect/explain.js';
-import { excerpt, excerptJson, plural, printable } from '../text/text.js';
+import { excerptJson } from '../text/json.js';
+import { excerpt, plural, printable } from '../text/text.js';
 import { nameFlag, repeatable } from './command.js';
 import { jsonLine, paint, type Style, warn, writeLines } from './output.js';
 

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
-import { runCachedScript } from './cached-script.js';
-import { QUICK_COMMANDS } from './quick-commands.js';
+// From Node 22.8 on, this keeps the compiled code of the modules that are loaded after it.
+const modules: object & { enableCompileCache?(): void } = process.getBuiltinModule('node:module');
+modules.enableCompileCache?.();
 
-const name = process.argv[2] ?? '';
-if (QUICK_COMMANDS.includes(name)) runCachedScript(`${import.meta.dirname}/quick.cjs`, name);
-else await import('./dispatch.js');
+await import('./dispatch.js');

@@ -1,8 +1,7 @@
 import { type AnyMessage, type InitializeRequest, RequestError, type Stream } from '@agentclientprotocol/sdk';
 import { agentNameIn } from '../acp-tap/agent-name.js';
 import { packageVersion } from '../shim/version.js';
-import { asObject, isObject, type JsonObject } from '../text/json.js';
-import { excerptJson } from '../text/text.js';
+import { asObject, excerptJson, isObject, type JsonObject } from '../text/json.js';
 import { AgentError } from './agent-error.js';
 
 export const CLIENT_INFO = { name: 'agent-taps', version: packageVersion() };

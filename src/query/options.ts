@@ -1,6 +1,6 @@
 import { TapsError } from '../text/errors.js';
-import { isObject, type JsonObject } from '../text/json.js';
-import { excerpt, excerptJson } from '../text/text.js';
+import { excerptJson, isObject, type JsonObject } from '../text/json.js';
+import { excerpt } from '../text/text.js';
 
 /** `schema` is the same rule in JSON Schema, for the options that a file can hold. */
 export type Rule = [isValid: (value: unknown) => boolean, wanted: string, schema?: JsonObject];

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isObject, type JsonObject } from '../text/json.js';
+import { isObject, type JsonObject } from '../text/json-shapes.js';
 import { appData, editorFolders, type Machine, pathsIn, systemFolder, VS_CODE_BUILDS, xdgConfig } from './machine.js';
 
 /** What one host or another would expand. */

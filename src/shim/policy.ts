@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { asObject } from '../text/json.js';
+import { asObject } from '../text/json-shapes.js';
 import { foldersUpFrom, type Machine } from './machine.js';
 import { nameFromCommand } from './names.js';
 import { POLICIES, type Policy } from './policy-table.js';

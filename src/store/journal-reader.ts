@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { isDead, sharesBoot } from '../os/process-identity.js';
 import { codeOf, messageOf } from '../text/errors.js';
-import { asObject, asString } from '../text/json.js';
+import { asObject, asString } from '../text/json-shapes.js';
 import {
   fileIdentity,
   headText,

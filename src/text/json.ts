@@ -1,38 +1,19 @@
+import { configure } from 'safe-stable-stringify';
 import { applyEdits, type Edit, endOfString } from './json-walk.js';
+import { excerpt } from './text.js';
 
-export type JsonObject = Record<string, unknown>;
+export * from './json-shapes.js';
 
-export function isObject(value: unknown): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value);
-}
-
-/** Recorded values can have any shape, so they are read through these four. */
-export function asObject(value: unknown): JsonObject {
-  return isObject(value) ? value : {};
-}
-
-export function asArray(value: unknown): unknown[] {
-  return Array.isArray(value) ? value : [];
-}
-
-export function asString(value: unknown): string | undefined {
-  return typeof value === 'string' ? value : undefined;
-}
-
-export function asNumber(value: unknown): number | undefined {
-  return typeof value === 'number' ? value : undefined;
-}
-
-/** A recorded key may be `constructor`, which every object inherits. */
-export function memberOf(object: JsonObject, key: string): unknown {
-  return Object.hasOwn(object, key) ? object[key] : undefined;
-}
-
-/** Marks a big integer while it passes through the built-in JSON functions as a string. */
+/** Marks a big integer while it passes through `JSON.parse` as a string. */
 const BIG_TAG = `bigint-${Math.random().toString(36).slice(2)}:`;
-const TAGGED_BIG = new RegExp(`"${BIG_TAG}(-?\\d+)"`, 'g');
 
-/** `JSON.parse`, except that an integer too large for a number becomes a bigint instead of being rounded. */
+const stringifyInOrder = configure({ deterministic: false, circularValue: TypeError });
+const stringifySorted = configure({ circularValue: TypeError });
+
+/**
+ * `JSON.parse`, except that an integer too large for a number becomes a bigint instead of being rounded. The libraries
+ * that do this take many times the time and memory on a frame of some megabytes.
+ */
 export function parseJson(text: string): unknown {
   const value: unknown = JSON.parse(text);
   const edits = /\d{16}/.test(text) ? tagBigIntegers(text) : [];
@@ -44,15 +25,11 @@ export function parseJson(text: string): unknown {
 
 /** The inverse of `parseJson`. */
 export function stringifyJson(value: unknown): string {
-  try {
-    // A replacer makes it several times slower, and hardly any value has a bigint.
-    const plain = JSON.stringify(value);
-    if (plain !== undefined) return plain;
-  } catch {}
-  const text = JSON.stringify(value, (_key, member: unknown) =>
-    typeof member === 'bigint' ? BIG_TAG + member : member,
-  );
-  return text.replace(TAGGED_BIG, '$1');
+  return stringifyInOrder(value) ?? 'null';
+}
+
+export function excerptJson(value: unknown, limit?: number): string {
+  return excerpt(stringifyJson(value), limit);
 }
 
 /** A copy with each bigint rounded to a number, for validators that know none. */
@@ -62,10 +39,7 @@ export function withoutBigints(value: unknown): unknown {
 
 /** One text for all values that differ only in the order of keys. */
 export function canonicalJson(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonicalJson).join()}]`;
-  if (!isObject(value)) return stringifyJson(value ?? null);
-  const keys = Object.keys(value).sort();
-  return `{${keys.map((key) => `${JSON.stringify(key)}:${canonicalJson(value[key])}`).join()}}`;
+  return stringifySorted(value) ?? 'null';
 }
 
 /** Any value as text. `String` would throw on an object that has a key `toString`. */

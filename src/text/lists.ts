@@ -1,4 +1,4 @@
-/** Adds a value to the list of its key, unless that ends with it already. */
+/** Adds a value to the list of its key, unless the list already ends with that value. */
 export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Value): Map<Key, Value[]> {
   const list = lists.get(key);
   if (!list) return lists.set(key, [value]);
@@ -8,3 +8,14 @@ export function append<Key, Value>(lists: Map<Key, Value[]>, key: Key, value: Va
 
 /** A search among neighbours looks only this far, which keeps its time linear. */
 export const MAX_COMPARED = 64;
+
+/** How many of the items, which are in order, lie before the first for which the test fails. */
+export function countWhile<Item>(items: readonly Item[], test: (item: Item) => boolean): number {
+  let [low, high] = [0, items.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (test(items[middle] as Item)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

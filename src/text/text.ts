@@ -1,9 +1,7 @@
-import { stringifyJson } from './json.js';
-
 // Controls, and the marks that reorder or break a line.
 const UNPRINTABLE = /[^ -~\u00a0-\uffff]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 const SLICE_LENGTH = 1024 * 1024;
-/** The others are added as they are met. */
+/** The escape of each character. Those of the form `\u0007` are added as they are met. */
 const ESCAPES: Record<string, string> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
 
 /** Recorded text made safe for a terminal. The escapes are JSON's, so a line of JSON keeps its meaning. */
@@ -25,7 +23,7 @@ function escapeOf(char: string): string {
   return ESCAPES[char];
 }
 
-/** The same for text whose line breaks are ours. */
+/** Like `printable`, but it keeps line breaks. */
 export function printableLines(text: string): string {
   return text.split('\n').map(printable).join('\n');
 }
@@ -33,10 +31,6 @@ export function printableLines(text: string): string {
 /** Printable, and at most about `limit` characters. */
 export function excerpt(text: string, limit = 120): string {
   return text.length > limit ? `${printable(text.slice(0, limit))}…` : printable(text);
-}
-
-export function excerptJson(value: unknown, limit?: number): string {
-  return excerpt(stringifyJson(value), limit);
 }
 
 /** A command line to paste into a POSIX shell. */
@@ -59,15 +53,7 @@ export function formatDuration(ms: number): string {
   return seconds < 172_800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86_400)} days`;
 }
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000, w: 604_800_000 };
-
-/** The milliseconds in a text such as `30s`. A bare number is seconds. */
-export function parseDuration(text: string): number | undefined {
-  const [, amount, unit = 's'] = /^(\d{1,12}(?:\.\d+)?) ?(ms|s|m|h|d|w)?$/.exec(text) ?? [];
-  return amount === undefined ? undefined : Number(amount) * (UNIT_MS[unit] ?? 0);
-}
-
-/** Ids often start alike, with a word or a time. */
+/** An id is shortened to its end, because ids often start alike, with a word or a time. */
 export function endOfId(id: string): string {
   return printable(id.length > 9 ? `…${[...id.slice(-16)].slice(-8).join('')}` : id);
 }

@@ -11,7 +11,7 @@ export function tokensOf(text: string): string[] {
   return text.replace(hump, '$1 $2').toLowerCase().match(word) ?? [];
 }
 
-/** Notes how many tokens it has. */
+/** The key of a name in an index for `spansOf`. Its number of tokens is added to `lengths`. */
 export function keyOf(name: string, lengths: Set<number>): string {
   const tokens = tokensOf(name);
   if (tokens.length > 0) lengths.add(tokens.length);

@@ -119,9 +119,9 @@ export const onTerminal = (command) => [
   ...command,
 ];
 
-/** Copies the built package, without the compiled code that other tests may be writing at this moment. */
+/** Copies the built package, without its type declarations. */
 export function copyPackage(install, built = 'dist') {
-  const filter = (path) => !path.endsWith('compiled') && !path.endsWith('.d.ts');
+  const filter = (path) => !path.endsWith('.d.ts');
   for (const part of [built, 'package.json'])
     cpSync(join(ROOT, part), join(install, part), { recursive: true, filter });
 }

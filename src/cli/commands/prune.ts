@@ -1,7 +1,8 @@
 import { pruneRuns, runsToPrune } from '../../query/prune.js';
 import { locateDatabase } from '../../store/location.js';
 import type { StoredRun } from '../../store/prune.js';
-import { excerpt, formatAge, parseDuration, plural } from '../../text/text.js';
+import { parseDuration } from '../../text/parse-duration.js';
+import { excerpt, formatAge, plural } from '../../text/text.js';
 import { defineCommand, nameFlag, repeatable, valueFlag } from '../command.js';
 import { confirm } from '../confirm.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';

@@ -4,7 +4,7 @@ import type { Turn } from '../../model/session.js';
 import { type Connection, type Frame, lossOfSessionExport } from '../../protocol/frame.js';
 import { sessionsWithin } from '../../query/call-turns.js';
 import type { RunView } from '../../query/run-view.js';
-import { countWhile } from '../../text/bisect.js';
+import { countWhile } from '../../text/lists.js';
 
 /** What a server says of itself is the same for every session, and calls are joined by it. */
 const INTRODUCTION = /^(initialize|server\/discover|.*\/list)$/;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { readDataFile } from '../../query/data-file.js';
 import { expectationDefinitions } from '../../query/expect/schema.js';
 import { expectationsAt } from '../../query/expectation-file.js';
-import { parseDuration } from '../../text/text.js';
+import { parseDuration } from '../../text/parse-duration.js';
 import { AGENTS, agentsOf, NAME, parseFile, SHARED } from './agent-schema.js';
 import { parsePassRate, type Scenario } from './scenario.js';
 

@@ -1,8 +1,7 @@
 import { LONGEST_TIMER_MS } from '../../os/patience.js';
 import { badOptions, NAME, type Rule, TEXT, validateOptions } from '../../query/options.js';
 import { TAP_RULES } from '../../query/tap-process.js';
-import { isObject } from '../../text/json.js';
-import { excerptJson } from '../../text/text.js';
+import { excerptJson, isObject } from '../../text/json.js';
 import type { MockFunction, MockTool, TaskServerOptions } from './types.js';
 
 export const TASK_TOOLS = { list: 'list_tasks', complete: 'complete_task', fail: 'fail_task' } as const;

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { badOptions, NAME, validateOptions } from '../../query/options.js';
-import { excerpt, excerptJson } from '../../text/text.js';
+import { excerptJson } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
 import type { NewTask, Task } from './types.js';
 
 /** The tasks and their states. A failure is final, and outranks an earlier claim of completion. */

@@ -7,8 +7,7 @@ import {
 import { z } from 'zod';
 import { badOptions } from '../../query/options.js';
 import { messageOf } from '../../text/errors.js';
-import { asObject, type JsonObject } from '../../text/json.js';
-import { excerptJson } from '../../text/text.js';
+import { asObject, excerptJson, type JsonObject } from '../../text/json.js';
 import { resultOf, type ServedMock } from './mock.js';
 import { TASK_TOOLS } from './options.js';
 import type { TaskList } from './task-list.js';

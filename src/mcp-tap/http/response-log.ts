@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import type { HttpDetails } from '../../protocol/http.js';
-import { asObject, isObject } from '../../text/json.js';
+import { asObject, isObject } from '../../text/json-shapes.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 import { type Account, failure, quoted, statusLine, withoutQuery } from './account.js';
 import { BodyReader } from './body-reader.js';

@@ -1,5 +1,4 @@
-import { countWhile } from '../../text/bisect.js';
-import { MAX_COMPARED } from '../../text/lists.js';
+import { countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { mayServe, type Said, type Sent } from './sides.js';
 
 /** The report of a subagent that made a call. `doubt` is why it only may have. */

@@ -1,5 +1,4 @@
-import { countWhile } from '../../text/bisect.js';
-import { MAX_COMPARED } from '../../text/lists.js';
+import { countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { exitCodesIn, hasPrinted, tellsOfExit } from '../agents/signs.js';
 import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
 import { showsContent } from './other-work.js';

@@ -1,5 +1,4 @@
-import { countWhile } from '../../text/bisect.js';
-import { append, MAX_COMPARED } from '../../text/lists.js';
+import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
 import type { Said } from './sides.js';
 
 /** Finds, for a report with no request, an equal call whose request may have answered both. */

@@ -1,5 +1,4 @@
-import { countWhile } from '../../text/bisect.js';
-import { append } from '../../text/lists.js';
+import { append, countWhile } from '../../text/lists.js';
 import { textOfCommand } from '../agents/profile.js';
 import { mayBeEqual } from '../values.js';
 import type { Said } from './sides.js';

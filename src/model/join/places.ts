@@ -1,4 +1,4 @@
-import { countWhile } from '../../text/bisect.js';
+import { countWhile } from '../../text/lists.js';
 import type { AgentFold } from '../acp/agent.js';
 import type { Session, Turn } from '../session.js';
 import { mayServe, type Said, type Sent } from './sides.js';

@@ -1,4 +1,4 @@
-import { countWhile } from '../../text/bisect.js';
+import { countWhile } from '../../text/lists.js';
 import type { Said, Sent } from './sides.js';
 import type { Sweep } from './sweep.js';
 

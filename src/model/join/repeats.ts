@@ -1,5 +1,4 @@
-import { countWhile } from '../../text/bisect.js';
-import { append } from '../../text/lists.js';
+import { append, countWhile } from '../../text/lists.js';
 import { answerFrameOf, decisionAt, isDecision, isDeed } from './denials.js';
 import type { Said } from './sides.js';
 

@@ -1,5 +1,5 @@
-import { countWhile } from '../../text/bisect.js';
 import { asObject } from '../../text/json.js';
+import { countWhile } from '../../text/lists.js';
 import type { AgentFold } from '../acp/agent.js';
 import { isDenial } from '../acp/client-requests.js';
 import type { Report } from '../acp/reports.js';

@@ -1,8 +1,8 @@
 import type { Ajv2020 } from 'ajv/dist/2020.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Sender } from '../../protocol/frame.js';
-import { asArray, asObject, type JsonObject } from '../../text/json.js';
-import { excerpt, excerptJson } from '../../text/text.js';
+import { asArray, asObject, excerptJson, type JsonObject } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
 import { describeErrors, loadLibrary } from './libraries.js';
 
 const SUFFIXES = { request: 'Request', notification: 'Notification', response: 'Response' };

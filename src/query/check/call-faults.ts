@@ -3,7 +3,8 @@ import { describeError } from '../../model/error-words.js';
 import type { Breach } from '../../model/join/denials.js';
 import { agentsById, type CallEvidence, type RunModel } from '../../model/run.js';
 import type { Disagreement } from '../../model/values.js';
-import { excerpt, excerptJson } from '../../text/text.js';
+import { excerptJson } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
 import { showBoth } from '../expect/explain.js';
 import type { Fault, RuleId } from './findings.js';
 

@@ -1,6 +1,5 @@
 import type { Protocol } from '../../protocol/frame.js';
-import { asObject, isObject } from '../../text/json.js';
-import { excerptJson } from '../../text/text.js';
+import { asObject, excerptJson, isObject } from '../../text/json.js';
 
 const MEMBERS = ['jsonrpc', 'id', 'method', 'params', 'result', 'error'];
 

@@ -4,9 +4,18 @@ import type { Connection, Frame, Sender } from '../../protocol/frame.js';
 import { hasWholeSessions } from '../../protocol/frame.js';
 import { describesHttp } from '../../protocol/http.js';
 import type { RequestId } from '../../protocol/message.js';
-import { asNumber, asObject, asString, isObject, type JsonObject, spell, stringifyJson } from '../../text/json.js';
+import {
+  asNumber,
+  asObject,
+  asString,
+  excerptJson,
+  isObject,
+  type JsonObject,
+  spell,
+  stringifyJson,
+} from '../../text/json.js';
 import { isTooComplex } from '../../text/json-walk.js';
-import { excerpt, excerptJson } from '../../text/text.js';
+import { excerpt } from '../../text/text.js';
 import { acpProblemOf } from './acp-schema.js';
 import { acpNeeds, isOffered, mcpNeeds, type Need } from './capabilities.js';
 import { envelopeProblemOf } from './envelope.js';

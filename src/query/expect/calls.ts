@@ -1,7 +1,8 @@
 import { type Call, frameOf } from '../../model/call.js';
 import { describeError } from '../../model/error-words.js';
 import type { CallEvidence } from '../../model/run.js';
-import { endOfId, excerpt, excerptJson } from '../../text/text.js';
+import { excerptJson } from '../../text/json.js';
+import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, NamePattern } from '../call-filter.js';
 import { findGaps } from '../gaps.js';
 import { Fit, isCertain, isPossible, matchCall, mayMean } from '../match.js';

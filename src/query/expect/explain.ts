@@ -1,4 +1,5 @@
-import { commandLine, excerpt, excerptJson, formatAge, printable } from '../../text/text.js';
+import { excerptJson } from '../../text/json.js';
+import { commandLine, excerpt, formatAge, printable } from '../../text/text.js';
 import type { Difference } from '../compare.js';
 import type { Candidate, Judgement } from './judge.js';
 

@@ -1,5 +1,6 @@
 import type { RunModel } from '../../model/run.js';
-import { excerpt, excerptJson } from '../../text/text.js';
+import { excerptJson } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
 import { tokensOf } from '../../text/words.js';
 import { badOptions } from '../options.js';
 import { nameTest } from '../value-matchers.js';

@@ -2,8 +2,8 @@ import { hasMask, MASK, replaceMasks } from '../../model/masks.js';
 import type { Notification, Request } from '../../protocol/message.js';
 import { type Difference, differences } from '../../query/compare.js';
 import type { MaskReader } from '../../query/unmasking.js';
-import { asObject, canonicalJson, type JsonObject, parseJson, stringifyJson } from '../../text/json.js';
-import { excerpt, excerptJson, plural } from '../../text/text.js';
+import { asObject, canonicalJson, excerptJson, type JsonObject, parseJson, stringifyJson } from '../../text/json.js';
+import { excerpt, plural } from '../../text/text.js';
 import { META, type ServerScript } from './scripts.js';
 
 type Sent = Request | Notification;

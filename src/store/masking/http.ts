@@ -1,5 +1,5 @@
 import { MASK } from '../../model/masks.js';
-import { isObject, type JsonObject } from '../../text/json.js';
+import { isObject, type JsonObject } from '../../text/json-shapes.js';
 import { maskUrl } from './command-lines.js';
 
 /** Any header may carry a credential under a name of its own, so only those that are known not to are kept. */

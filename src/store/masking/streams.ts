@@ -3,7 +3,7 @@ import { isUtf8 } from 'node:buffer';
 import { MASK, MASK_PATTERN } from '../../model/masks.js';
 import type { Frame } from '../../protocol/frame.js';
 import { readMessages } from '../../protocol/message.js';
-import { asObject, asString } from '../../text/json.js';
+import { asObject, asString } from '../../text/json-shapes.js';
 import { applyEdits, type Edit, walkJson } from '../../text/json-walk.js';
 import type { Masker } from './masker.js';
 import type { Secret } from './secret.js';

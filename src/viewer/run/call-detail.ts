@@ -1,7 +1,7 @@
 import type { Basis, Verdict } from '../../model/call.js';
 import type { CallEvidence } from '../../model/run.js';
-import { stringifyJson } from '../../text/json.js';
-import { excerptJson, formatDuration } from '../../text/text.js';
+import { excerptJson, stringifyJson } from '../../text/json.js';
+import { formatDuration } from '../../text/text.js';
 import type { Block, Detail } from '../api.js';
 import { contentBlocks } from './content-blocks.js';
 import { comparedBlocks, factsOf, jsonBlock, textBlock } from './text-blocks.js';

@@ -3,7 +3,7 @@ import type { Connection } from '../../protocol/frame.js';
 import { SENDERS } from '../../protocol/frame.js';
 import type { CallFilter } from '../../query/call-filter.js';
 import { isCertain, matchCall } from '../../query/match.js';
-import { countWhile } from '../../text/bisect.js';
+import { countWhile } from '../../text/lists.js';
 import type { Filter, View } from '../api.js';
 import type { Item, Subject } from './items.js';
 import type { Snapshot } from './snapshot.js';
