@@ -1,7 +1,7 @@
 import * as z from 'zod/mini';
 import { TapsError } from '../text/errors.js';
-import { isObject, type JsonObject } from '../text/json.js';
-import { excerpt, excerptJson } from '../text/text.js';
+import { excerptJson, isObject, type JsonObject } from '../text/json.js';
+import { excerpt } from '../text/text.js';
 
 export type KeyPath = (string | number)[];
 

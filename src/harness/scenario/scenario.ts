@@ -5,7 +5,7 @@ import type { Expectation } from '../../query/expect/expectation.js';
 import { EXPECTATION, fileSchemaOf } from '../../query/expect/schema.js';
 import { expectationsAt } from '../../query/expectation-file.js';
 import { NAME, optionsSchema, TEXT, wholeNumberFrom } from '../../query/options.js';
-import { parseDuration } from '../../text/text.js';
+import { parseDuration } from '../../text/parse-duration.js';
 import { AGENTS_FILE, agentsOf, parseFile } from '../agents-file.js';
 import type { AgentOptions, RunAgentOptions } from '../options.js';
 
