@@ -2,9 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { importRuns, openRecording } from 'agent-taps';
 import { foldRun } from '../../dist/model/run.js';
-import { callFaults } from '../../dist/query/check/call-faults.js';
-import { RULE_LEVELS } from '../../dist/query/check/findings.js';
 import { openVerdicts } from '../../dist/query/check/open-verdicts.js';
+import { RunCheck } from '../../dist/query/check/run-check.js';
 import { fixture, newDb, parseLines } from './processes.js';
 import { ndjson } from './recordings.js';
 
@@ -71,7 +70,8 @@ export function partsOf(records) {
 export function foldRecords(records) {
   const { connections, frames } = partsOf(records);
   const model = foldRun(connections, frames);
-  const errors = [...callFaults(model)].filter(({ rule }) => RULE_LEVELS[rule] === 'error');
+  const { findings } = new RunCheck({ rules: { 'tool-schema-mismatch': 'off' } }).report(model);
+  const errors = findings.filter(({ level }) => level === 'error');
   const open = [...openVerdicts(model)].map(({ call }) => call);
   return { calls: model.calls.map(({ call }) => call), errors, open };
 }

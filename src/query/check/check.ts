@@ -4,7 +4,8 @@ import { hasWholeSessions } from '../../protocol/frame.js';
 import { excerpt, formatAge, plural, printable } from '../../text/text.js';
 import { commandToSee } from '../expect/explain.js';
 import type { RunView } from '../run-view.js';
-import { type CheckOptions, type CheckResult, type Fault, type Finding, RULE_IDS } from './findings.js';
+import { type CheckOptions, type CheckResult, type Finding, RULE_IDS } from './findings.js';
+import type { Fault } from './rule.js';
 import { type CheckReport, RunCheck } from './run-check.js';
 
 const MAX_SHOWN_PER_RULE = 10;
@@ -25,7 +26,7 @@ export function checkRun(view: RunView, options: CheckOptions = {}): CheckResult
   if (session !== undefined) view.requireSession(model, session);
 
   const sessionOf = session === undefined ? undefined : sessions.of(model);
-  const isMeant = ({ call, frame }: Omit<Fault, 'rule'>): boolean => {
+  const isMeant = ({ call, frame }: Fault): boolean => {
     const places = model.calls[(call ?? 0) - 1]?.places ?? [];
     return (
       !sessionOf || places.some((place) => place.session === session) || (sessionOf(frame ?? 0) ?? session) === session
@@ -66,10 +67,10 @@ function explainCheck(report: CheckReport, view: RunView): string {
   const context = `(run ${excerpt(view.row.name)}, ${formatAge(view.row.startedAt, Date.now())})`;
   const extent = outcome === 'pass' && report.checked.joined === 0 ? ' in the protocol; no call was compared' : '';
   const headline = `${outcome === 'cannot-tell' ? 'Cannot tell: found' : 'Found'} ${counts.filter(Boolean).join(' and ')}${extent} ${context}`;
-  const said = new Set(findings.map(({ message }) => message));
-  const unsaid = reasons.filter((reason) => !said.has(reason));
-  const doubts = unsaid.slice(0, MAX_SHOWN_PER_RULE).map((reason) => `  - ${printable(reason)}`);
-  if (unsaid.length > doubts.length) doubts.push(`    and ${unsaid.length - doubts.length} more (--json lists them)`);
+  const shown = new Set(findings.map(({ message }) => message));
+  const others = reasons.filter((reason) => !shown.has(reason));
+  const doubts = others.slice(0, MAX_SHOWN_PER_RULE).map((reason) => `  - ${printable(reason)}`);
+  if (others.length > doubts.length) doubts.push(`    and ${others.length - doubts.length} more (--json lists them)`);
   const [first] = [...errors, ...warnings];
   return [
     headline,

@@ -1,46 +1,17 @@
 import type { Outcome } from '../expect/judge.js';
+import type { Fault } from './rule.js';
+import { RULES } from './rules.js';
 
 export const LEVELS = ['error', 'warning', 'off'] as const;
 export type Level = (typeof LEVELS)[number];
 
-/** Every rule, with its level unless the user sets another. */
-export const RULE_LEVELS = {
-  'phantom-call': 'error',
-  'contradicted-call': 'error',
-  'unreported-call': 'error',
-  'ran-after-denial': 'error',
-  'crashed-call': 'error',
-  'unclear-denial': 'warning',
-  'unexplained-failure': 'warning',
-  'misreported-result': 'warning',
-  'delegated-call': 'warning',
-  'unfinished-call': 'warning',
-  'stdout-noise': 'error',
-  'invalid-message': 'warning',
-  'unanswered-request': 'warning',
-  'orphan-response': 'warning',
-  'reused-id': 'warning',
-  'capability-not-offered': 'warning',
-  'tool-schema-mismatch': 'warning',
-  'incomplete-recording': 'warning',
-} as const satisfies Record<string, Level>;
+export type RuleId = (typeof RULES)[number]['id'];
+export const RULE_IDS: RuleId[] = RULES.map(({ id }) => id);
 
-export type RuleId = keyof typeof RULE_LEVELS;
-export const RULE_IDS = Object.keys(RULE_LEVELS) as RuleId[];
-
-export interface Finding {
+export interface Finding extends Fault {
   rule: RuleId;
   level: Exclude<Level, 'off'>;
-  message: string;
-  /** The number of the frame at fault, and its connection. Null only where no frame was recorded. */
-  frame: number | null;
-  connection: string | null;
-  /** The number of the call that it is about. */
-  call: number | null;
 }
-
-/** A finding, before it is given its level. */
-export type Fault = Omit<Finding, 'level'>;
 
 export interface CheckOptions {
   /** Only what belongs to this ACP session, or to none. */

@@ -2,11 +2,11 @@ import { frameOf } from '../../model/call.js';
 import type { OpenVerdict } from '../../model/join/evidence.js';
 import type { RunModel } from '../../model/run.js';
 import { excerpt } from '../../text/text.js';
-import { nameOf } from './call-faults.js';
-import type { Fault, RuleId } from './findings.js';
+import type { RuleId } from './findings.js';
+import { type Fault, nameOf } from './rule.js';
 
 /** A fault of one of these rules, which the evidence neither proves nor rules out. */
-export interface Suspicion extends Omit<Fault, 'rule'> {
+export interface Suspicion extends Fault {
   rules: RuleId[];
 }
 

@@ -1,93 +1,108 @@
-import { hasCrashed } from '../../model/endings.js';
 import type { RunModel } from '../../model/run.js';
 import type { PairedFrame } from '../../protocol/exchanges.js';
 import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
-import { excerptJson } from '../../text/json.js';
-import { excerpt } from '../../text/text.js';
 import { outcomeOf } from '../expect/judge.js';
-import { findJoinGaps, incompleteConnections, missingServers } from '../gaps.js';
+import { findJoinGaps } from '../gaps.js';
 import { whyNothingWasChecked } from '../idle-runs.js';
 import { NAME, OBJECT, oneOf, validateOptions } from '../options.js';
-import { callFaults } from './call-faults.js';
-import {
-  type CheckOptions,
-  type CheckResult,
-  type Fault,
-  type Finding,
-  LEVELS,
-  type Level,
-  RULE_IDS,
-  RULE_LEVELS,
-  type RuleId,
-} from './findings.js';
-import { FrameFaults } from './frame-faults.js';
+import { type CheckOptions, type CheckResult, type Finding, LEVELS, RULE_IDS, type RuleId } from './findings.js';
+import { Handshake } from './handshake.js';
 import { openVerdicts } from './open-verdicts.js';
+import type { CheckedRun, Fault, Rule } from './rule.js';
+import { incompleteRecording } from './rules/incomplete-recording.js';
+import { RULES } from './rules.js';
 import { ToolSchemas } from './tool-schemas.js';
 
 export type CheckReport = Omit<CheckResult, 'message' | 'run'>;
 
+/** A noisy server can break one rule on every line. */
+const MAX_PER_RULE = 100;
+
+/** What one rule has found in the frames of one connection. */
+interface Watch {
+  rule: Rule;
+  test(paired: PairedFrame): string[];
+  faults: Fault[];
+  /** How many came after those that were kept. */
+  more: number;
+}
+
 /** Checks a run as its frames come, and can report at any point. */
 export class RunCheck {
-  readonly #levels: Record<RuleId, Level> = { ...RULE_LEVELS };
+  /** Those that are on, each at the level that the user chose. */
+  readonly #rules: (Rule & { id: RuleId })[];
   readonly #session: string | undefined;
-  readonly #connections = new Map<string, FrameFaults>();
+  readonly #watched = new Map<string, { handshake: Handshake; watches: Watch[] }>();
+  readonly #lastFrames = new Map<string, number>();
   readonly #schemas = new ToolSchemas();
   #frames = 0;
 
   constructor(options: CheckOptions = {}) {
     validateOptions('check options', options, { session: NAME, rules: OBJECT });
     validateOptions('rules', options.rules ?? {}, Object.fromEntries(RULE_IDS.map((rule) => [rule, oneOf(LEVELS)])));
-    Object.assign(this.#levels, options.rules);
+    this.#rules = RULES.flatMap((rule) => {
+      const level = options.rules?.[rule.id] ?? rule.level;
+      return level === 'off' ? [] : { ...rule, level };
+    });
     this.#session = options.session;
   }
 
   include(connections: Connection[]): this {
-    for (const connection of connections) {
-      const known = this.#connections.get(connection.id);
-      if (known) known.connection = connection;
-      else this.#connections.set(connection.id, new FrameFaults(connection, (rule) => this.#isOn(rule)));
+    // The rules about frames know these two protocols, and would misread the frames of another witness.
+    for (const connection of connections.filter(({ protocol }) => ['acp', 'mcp'].includes(protocol))) {
+      const handshake = this.#watched.get(connection.id)?.handshake ?? new Handshake(connection);
+      handshake.connection = connection;
+      if (this.#watched.has(connection.id)) continue;
+      const watches = this.#rules.flatMap((rule) =>
+        rule.watchFrames ? { rule, test: rule.watchFrames(handshake), faults: [], more: 0 } : [],
+      );
+      this.#watched.set(connection.id, { handshake, watches });
     }
     return this;
   }
 
   add(paired: PairedFrame): void {
+    const { number, connection } = paired.frame;
     this.#frames++;
-    this.#connections.get(paired.frame.connection)?.add(paired);
+    this.#lastFrames.set(connection, number);
+    const { handshake, watches = [] } = this.#watched.get(connection) ?? {};
+    for (const step of paired.steps) handshake?.add(step, paired.frame);
+    for (const watch of watches) {
+      for (const message of watch.test(paired)) {
+        if (watch.faults.length < MAX_PER_RULE) watch.faults.push({ message, frame: number, connection, call: null });
+        else watch.more++;
+      }
+    }
   }
 
   /** `isMeant` leaves out the faults of other sessions. */
-  report(model: RunModel, backlogs: string[] = [], isMeant = (_fault: Omit<Fault, 'rule'>) => true): CheckReport {
-    const connections = [...this.#connections.values()].filter(
-      ({ connection }) => !model.secondTaps.has(connection.id),
-    );
-    const gaps = this.#gaps(model, backlogs);
-    const ofSchemas = this.#isOn('tool-schema-mismatch') ? this.#schemas.faults(model.calls) : [];
-    // A client refuses a result that breaks its tool's schema, which explains the failure that the agent reports.
-    const refused = new Set(
-      ofSchemas
-        .filter(({ call, frame }) => frame === model.calls[(call ?? 0) - 1]?.wire?.endFrame)
-        .map(({ call }) => call),
-    );
-    const faults = [
-      ...[...callFaults(model)].filter(({ rule, call }) => rule !== 'unexplained-failure' || !refused.has(call)),
-      ...connections.flatMap((connection) => connection.faults()),
-      ...unansweredRequests(model),
-      ...ofSchemas,
-    ];
-    const findings = [...faults.filter(isMeant), ...gaps]
-      .flatMap(({ rule, ...fault }): Finding[] => {
-        const level = this.#levels[rule];
-        return level === 'off' ? [] : [{ rule, level, ...fault }];
+  report(model: RunModel, backlogs: string[] = [], isMeant = (_fault: Fault) => true): CheckReport {
+    const run: CheckedRun = {
+      ...model,
+      session: this.#session,
+      backlogs,
+      lastFrames: this.#lastFrames,
+      schemas: this.#schemas,
+      faultsOf: ({ id, test }) =>
+        this.#rules.some((rule) => rule.id === id) ? [...(test?.(run) ?? []), ...this.#faultsInFrames(id, model)] : [],
+    };
+    // A gap in the recording bears on every session, and on the outcome even if its rule is off.
+    const gaps = [...incompleteRecording.test(run)];
+    const findings = this.#rules
+      .flatMap((rule): Finding[] => {
+        const faults = rule.id === incompleteRecording.id ? gaps : run.faultsOf(rule).filter(isMeant);
+        return faults.map((fault) => ({ rule: rule.id, level: rule.level, ...fault }));
       })
       .sort((one, other) => (one.frame ?? 0) - (other.frame ?? 0));
 
+    const isError = (id: RuleId): boolean => this.#rules.some((rule) => rule.id === id && rule.level === 'error');
     const scope = { session: this.#session };
     const open = [...openVerdicts(model)].filter(isMeant);
     const reasons = [
       ...gaps.map(({ message }) => message),
       ...findJoinGaps(model, scope),
       ...whyNothingWasChecked(model, scope),
-      ...open.filter(({ rules }) => rules.some((rule) => this.#levels[rule] === 'error')).map(({ message }) => message),
+      ...open.filter(({ rules }) => rules.some(isError)).map(({ message }) => message),
     ];
     const calls = model.calls.filter(
       ({ places }) => this.#session === undefined || places.some(({ session }) => session === this.#session),
@@ -100,7 +115,7 @@ export class RunCheck {
       findings,
       reasons,
       checked: {
-        rules: RULE_IDS.filter((rule) => this.#isOn(rule)),
+        rules: this.#rules.map(({ id }) => id),
         frames: this.#frames,
         agents: model.agents.length,
         servers: new Set(model.servers.map(({ names }) => names[0])).size,
@@ -111,57 +126,14 @@ export class RunCheck {
     };
   }
 
-  #isOn(rule: RuleId): boolean {
-    return this.#levels[rule] !== 'off';
+  *#faultsInFrames(id: string, { secondTaps }: RunModel): Iterable<Fault> {
+    for (const [connection, { handshake, watches }] of this.#watched) {
+      for (const { rule, faults, more } of watches) {
+        if (rule.id !== id || secondTaps.has(connection)) continue;
+        if (rule.needsEveryFrame && !hasWholeSessions(handshake.connection)) continue;
+        const last = more > 0 && faults.at(-1);
+        yield* last ? faults.with(-1, { ...last, message: `${last.message} (and ${more} more after it)` }) : faults;
+      }
+    }
   }
-
-  #gaps(model: RunModel, backlogs: string[]): Fault[] {
-    const gap = (message: string, connection: string | null = null, frame: number | null = null): Fault => ({
-      rule: 'incomplete-recording',
-      message,
-      frame,
-      connection,
-      call: null,
-    });
-    return [
-      ...backlogs.map((backlog) => gap(backlog)),
-      ...[...this.#connections.values()].flatMap(({ connection, lastFrame }) =>
-        incompleteConnections({ connections: hasWholeSessions(connection) ? [] : [connection] }).map((message) =>
-          gap(message, connection.id, lastFrame),
-        ),
-      ),
-      ...model.unrecordedServers.flatMap((server) =>
-        missingServers({ ...model, unrecordedServers: [server] }, { session: this.#session }).map((message) =>
-          gap(message, server.connection, server.frame),
-        ),
-      ),
-    ];
-  }
-}
-
-/** A subscription stays open by design, and a client ends its probe of a server's revision at once. */
-function unansweredRequests({ exchanges, connections, calls, endings }: RunModel): Fault[] {
-  const crashed = new Map(
-    connections.filter(hasCrashed).map((one) => [one.id, `; the process ${endings.describe(one, 'meanwhile')}`]),
-  );
-  const saidAlready = new Set(calls.flatMap(({ call, death }) => (death && call.wire ? call.wire.frame : [])));
-  const ended = new Map(
-    connections.filter((one) => !one.live && hasWholeSessions(one)).map(({ id, protocol }) => [id, protocol]),
-  );
-  return exchanges
-    .filter(
-      ({ status, connection, protocol, bytes }) =>
-        status === 'pending' && ended.get(connection) === protocol && bytes > 0,
-    )
-    .filter(
-      ({ method, frame }) =>
-        method !== 'subscriptions/listen' && method !== 'server/discover' && !saidAlready.has(frame),
-    )
-    .map(({ method, id, from, frame, connection }) => ({
-      rule: 'unanswered-request',
-      message: `the ${from}'s ${excerpt(method)} (id ${excerptJson(id)}) was never answered${crashed.get(connection) ?? ''}`,
-      frame,
-      connection,
-      call: null,
-    }));
 }

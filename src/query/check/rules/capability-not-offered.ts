@@ -1,7 +1,14 @@
-import { asArray, asObject, type JsonObject, spell } from '../../text/json.js';
+import type { Step } from '../../../protocol/exchanges.js';
+import type { Frame } from '../../../protocol/frame.js';
+import { spell } from '../../../text/json.js';
+import { asArray, asObject, asString, type JsonObject } from '../../../text/json-shapes.js';
+import { excerpt } from '../../../text/text.js';
+import type { Handshake } from '../handshake.js';
+import { STATELESS } from '../mcp-schema.js';
+import type { Rule } from '../rule.js';
 
-/** The paths of the capabilities that a message needs, and of which side. */
-export type Need = [offeredBy: 'client' | 'peer', path: string];
+/** A capability that a message needs. `peer` is the agent or the server. */
+type Need = [offeredBy: 'client' | 'peer', path: string];
 
 const ACP_V1: Record<string, Need> = {
   'fs/read_text_file': ['client', 'fs.readTextFile'],
@@ -44,7 +51,36 @@ const MCP: Record<string, Need> = {
   'elicitation/create': ['client', 'elicitation'],
 };
 
-export function acpNeeds(method: string, params: JsonObject, version: number): Need[] {
+export const capabilityNotOffered = {
+  id: 'capability-not-offered',
+  level: 'warning',
+  explanation: 'One side used what the other did not offer.',
+  watchFrames: (handshake) => (paired) => paired.steps.flatMap((step) => [...unoffered(step, paired.frame, handshake)]),
+} as const satisfies Rule;
+
+function* unoffered(step: Step, frame: Frame, handshake: Handshake): Iterable<string> {
+  const isAcp = handshake.connection.protocol === 'acp';
+  for (const [method, needs] of usesOf(step, isAcp, handshake.versionOf(step, frame))) {
+    for (const [side, path] of needs) {
+      const capabilities = side === 'peer' ? handshake.peerCapabilities : handshake.clientCapabilitiesFor(step, frame);
+      const who = side === 'client' ? side : isAcp ? 'agent' : 'server';
+      if (capabilities && !path.split('.').reduce((value: unknown, key) => asObject(value)[key], capabilities))
+        yield `${excerpt(method)} needs ${excerpt(path)}, which the ${who} did not offer`;
+    }
+  }
+}
+
+/** The methods that a message uses, each with what it needs. A result may hold requests for input. */
+function usesOf({ message }: Step, isAcp: boolean, version: string | number | undefined): [string, Need[]][] {
+  if (message.kind === 'response')
+    return Object.values(asObject(asObject(message.result).inputRequests))
+      .map((input) => spell(asObject(input).method))
+      .map((method) => [method, mcpNeeds(method, STATELESS)]);
+  const { method, params } = message;
+  return [[method, isAcp ? acpNeeds(method, params, Number(version)) : mcpNeeds(method, asString(version))]];
+}
+
+function acpNeeds(method: string, params: JsonObject, version: number): Need[] {
   // Nearly every frame is one of these.
   if (method === 'session/update') return [];
   const [session, prompt, mcp] =
@@ -67,13 +103,9 @@ export function acpNeeds(method: string, params: JsonObject, version: number): N
   ];
 }
 
-export function mcpNeeds(method: string, revision: string | undefined): Need[] {
+function mcpNeeds(method: string, revision: string | undefined): Need[] {
   // The first revisions had completion, and no capability for it.
   return method === 'completion/complete' && revision && revision < '2025-03-26' ? [] : lookUp(MCP, method);
-}
-
-export function isOffered(capabilities: JsonObject, path: string): boolean {
-  return Boolean(path.split('.').reduce((value: unknown, key) => asObject(value)[key], capabilities));
 }
 
 function lookUp<Value>(table: Record<string, Value>, key: string): Value[] {

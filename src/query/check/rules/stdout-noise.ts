@@ -1,0 +1,36 @@
+import type { PairedFrame } from '../../../protocol/exchanges.js';
+import type { Connection, Frame } from '../../../protocol/frame.js';
+import { asObject } from '../../../text/json-shapes.js';
+import { isTooComplex } from '../../../text/json-walk.js';
+import { excerpt } from '../../../text/text.js';
+import type { Rule } from '../rule.js';
+
+export const stdoutNoise = {
+  id: 'stdout-noise',
+  level: 'error',
+  explanation: 'An agent or server wrote a line to stdout that is no message.',
+  watchFrames: (handshake) => (paired) => {
+    const { connection } = handshake;
+    if (!isLogLine(paired, connection)) return [];
+    return [`${excerpt(connection.name)} wrote to stdout what is no message: ${excerpt(paired.frame.line, 80)}`];
+  },
+} as const satisfies Rule;
+
+/** Whether a line is no message as it was sent. One that the tap cut or an importer reshaped may have been one. */
+export function isUnreadable({ frame, unreadable }: PairedFrame): boolean {
+  return unreadable && !frame.cut && frame.note === undefined;
+}
+
+export function isLogLine(paired: PairedFrame, { url }: Connection): boolean {
+  return isUnreadable(paired) && paired.frame.from !== 'client' && url === null && !isMeantAsMessage(paired.frame);
+}
+
+/** A message that is malformed, nested too deeply or cut off by a kill is no log line. */
+function isMeantAsMessage({ line, unterminated }: Frame): boolean {
+  if (isTooComplex(line)) return line.startsWith('{');
+  try {
+    return [JSON.parse(line)].flat().some((value) => 'jsonrpc' in asObject(value));
+  } catch {
+    return unterminated && line.startsWith('{');
+  }
+}

@@ -1,0 +1,31 @@
+import type { Account } from '../../../model/join/evidence.js';
+import { agentsById } from '../../../model/run.js';
+import { excerpt } from '../../../text/text.js';
+import { atReport, atRequest, type Rule } from '../rule.js';
+
+const isOpen = (account: Account | undefined): boolean => account?.status === 'pending' && !account.outcomeDoubt;
+
+export const unfinishedCall = {
+  id: 'unfinished-call',
+  level: 'warning',
+  explanation:
+    'A call never got a result or a final status and was not cancelled, or was cancelled and reported as completed.',
+  *test(run) {
+    const agents = agentsById(run);
+    for (const evidence of run.calls) {
+      const { call, wire, report, turn, death, onWire, asReported, server, reportedOn } = evidence;
+      if (wire?.status === 'cancelled' && report?.status === 'completed')
+        yield atReport(evidence, 'was reported as completed, but was cancelled before any result');
+      if (death && !death.isCertain) yield atRequest(evidence, `never ended: ${death.message}`);
+      // A client need not send the input that a server asks for.
+      if (death || turn?.cancelled || (wire?.waitsFor === 'input' && !report)) continue;
+      const agent = agents.get(reportedOn ?? '');
+      // In v2 a call may go on in the background after its turn.
+      const isOver = agent && (!agent.connection.live || (agent.version < 2 && (turn?.endFrame ?? null) !== null));
+      if (isOpen(onWire) && wire?.waitsFor !== 'input' && !server?.fold.connection.live)
+        yield atRequest(evidence, 'never got its result');
+      else if (isOver && isOpen(asReported) && call.status !== 'cancelled')
+        yield atReport(evidence, `was left as ${excerpt(report?.status ?? '')}`);
+    }
+  },
+} as const satisfies Rule;
