@@ -1,7 +1,7 @@
-import { ANY_LOOPBACK_PORT, parseUrl } from '../mcp-tap/http/addresses.js';
 import type { Listener } from '../mcp-tap/http/listener.js';
 import { httpRecorders } from '../mcp-tap/http-recorders.js';
 import { loadListener } from '../mcp-tap/load-listener.js';
+import { ANY_LOOPBACK_PORT, parseUrl } from '../os/web/address.js';
 import { nameFromUrl } from '../shim/names.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';
 import type { Setup } from '../shim/tap.js';

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import { startsMcpTap } from '../model/tap-words.js';
+import { realPath } from '../os/paths.js';
 import { thisMachine } from '../shim/machine.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
-import { realPath } from '../store/location.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt, printable } from '../text/text.js';
 import { AgentError } from './agent-error.js';

@@ -1,8 +1,8 @@
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { realPath } from '../os/paths.js';
 import { unlessAborted, within } from '../os/patience.js';
-import { realPath } from '../store/location.js';
 import { formatDuration } from '../text/text.js';
 import { AgentClient } from './agent-client.js';
 import { AgentError } from './agent-error.js';

@@ -6,7 +6,7 @@ import {
   RequestError,
   type WriteTextFileRequest,
 } from '@agentclientprotocol/sdk';
-import { realPath } from '../store/location.js';
+import { realPath } from '../os/paths.js';
 import { statOf } from './command-line.js';
 
 /** Where a path really leads, which must be within the workspace. Use the result, and never the path that was asked for. */

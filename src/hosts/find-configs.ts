@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
-import { foldersUpFrom, type Machine } from '../shim/machine.js';
-import { realPath } from '../store/location.js';
+import { foldersUpFrom, realPath } from '../os/paths.js';
+import type { Machine } from '../shim/machine.js';
 import { TapsError } from '../text/errors.js';
 import { type ConfigFile, readConfigFile } from './config-file.js';
 import { type Entry, entriesIn } from './entries.js';

@@ -1,8 +1,8 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { foldersUpFrom, type Machine } from '../shim/machine.js';
-import { realPath } from '../store/location.js';
+import { foldersUpFrom, realPath } from '../os/paths.js';
+import type { Machine } from '../shim/machine.js';
 
 export interface GitState {
   /** The root of the repository. */

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute } from 'node:path';
+import { realPath } from '../os/paths.js';
 import type { Protocol } from '../protocol/frame.js';
 import type { TapOptions } from '../shim/options.js';
 import { PLACEHOLDER } from '../shim/policy-table.js';
 import { tapFlags } from '../shim/tap-command.js';
-import { realPath } from '../store/location.js';
 import { TapsError } from '../text/errors.js';
 import type { Host } from './host-table.js';
 

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { makeFolder } from '../os/paths.js';
 import type { Machine } from '../shim/machine.js';
 import { BUNDLED_LAUNCHER, canUseLauncher, SHELL } from '../shim/tap-command.js';
-import { makeFolder } from '../store/location.js';
 import { attempt, messageOf, TapsError } from '../text/errors.js';
 import { type Entry, variablesOf } from './entries.js';
 import type { Config } from './find-configs.js';

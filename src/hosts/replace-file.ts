@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { realPath } from '../store/location.js';
+import { realPath } from '../os/paths.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import type { ConfigFile } from './config-file.js';
 

@@ -1,10 +1,11 @@
+import { ANY_LOOPBACK_PORT } from '../os/web/address.js';
 import { BackgroundIngest } from '../shim/background-ingest.js';
 import { exitWithUsage } from '../shim/failed-start.js';
 import { inheritedDestination } from '../shim/lineage.js';
 import { nameFromUrl, newRunName } from '../shim/names.js';
 import type { HttpTapOptions } from '../shim/options.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';
-import { ANY_LOOPBACK_PORT, parseListen, parseUpstream } from './http/addresses.js';
+import { parseListen, parseUpstream } from './http/addresses.js';
 import { httpRecorders } from './http-recorders.js';
 import { loadListener } from './load-listener.js';
 

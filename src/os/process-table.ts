@@ -1,58 +1,53 @@
 import { execFileSync } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
 import { attempt } from '../text/errors.js';
-import { ownStatus, readStatus } from './process-identity.js';
+import { hasOwnProc, numbersInProc, type ProcessStatus, readStatus, startingVariable } from './proc.js';
 
-export interface ProcessRow {
-  pid: number;
-  parent: number;
-  /** Its session on Linux, and its process group elsewhere. */
-  leader: number;
-  /** Tells it from a later process with the same pid. On Linux, clock ticks since boot. */
-  started: string;
-  zombie: boolean;
-}
+const MAX_GENERATIONS = 64;
+const PS_TIMEOUT_MS = 2000;
 
 /** All processes, or only those of these pids. Undefined where there is no table, or it is another pid namespace's. */
-export function listProcesses(only?: number[]): ProcessRow[] | undefined {
-  if (process.platform === 'linux') return ownStatus() ? fromProc(only) : undefined;
-  try {
-    return fromPs().filter(({ pid }) => only?.includes(pid) ?? true);
-  } catch {
-    return undefined;
-  }
+export function listProcesses(only?: number[]): ProcessStatus[] | undefined {
+  if (process.platform === 'linux')
+    return hasOwnProc() ? (only ?? numbersInProc('')).flatMap((pid) => readStatus(pid) ?? []) : undefined;
+  return ps(['ax'], ['pid', 'ppid', 'pgid', 'stat', 'lstart'])
+    ?.map(([pid, parent, group, state = '', ...start]) => {
+      const ids = { pid: Number(pid), parent: Number(parent), group: Number(group), session: Number(group) };
+      return { ...ids, startTime: start.join(' '), isZombie: state.startsWith('Z') };
+    })
+    .filter(({ pid }) => only?.includes(pid) ?? true);
 }
 
-/** Whether a process was started with this `NAME=value`. Only Linux tells. */
-export function wasStartedWith(pid: number, variable: string): boolean {
-  const environment = process.platform === 'linux' && attempt(() => readFileSync(`/proc/${pid}/environ`, 'latin1'));
-  return environment ? environment.split('\0').includes(variable) : false;
+/** False where the system does not say. */
+export function hasLeftOurGroup(pid: number): boolean {
+  return new Set(listProcesses([process.pid, pid])?.map(({ group }) => group)).size > 1;
 }
 
-function fromProc(only: number[] | undefined): ProcessRow[] {
-  return (only ?? readdirSync('/proc').map(Number).filter(Boolean)).flatMap((pid) => {
-    const status = readStatus(pid);
-    if (!status) return [];
-    return {
-      pid,
-      parent: status.parent,
-      leader: status.session,
-      started: status.startTime,
-      zombie: status.state === 'Z',
-    };
-  });
+/** The value of a variable for the nearest ancestor that started with it. The value must hold no spaces. */
+export function ancestorVariable(name: string): string | undefined {
+  if (process.platform === 'linux')
+    return ancestors(readStatus)
+      .map((pid) => startingVariable(pid, name))
+      .find(Boolean);
+  const table = listProcesses();
+  const pids = ancestors((pid) => table?.find((row) => row.pid === pid));
+  // `e` adds the environment to the command, and `ww` lifts the limit on its width.
+  const rows = ps(['eww', '-p', pids.join()], ['pid', 'command']) ?? [];
+  const words = pids.flatMap((pid) => rows.find(([first]) => Number(first) === pid) ?? []);
+  return words.find((word) => word.startsWith(`${name}=`))?.slice(name.length + 1);
 }
 
-function fromPs(): ProcessRow[] {
-  const columns = ['pid', 'ppid', 'pgid', 'stat', 'lstart'].flatMap((column) => ['-o', `${column}=`]);
-  const output = execFileSync('/bin/ps', ['ax', ...columns], { encoding: 'utf8', env: {}, maxBuffer: 2 ** 26 });
-  return [...output.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S)\S* +(.*)$/gm)].map(
-    ([, pid, parent, group, state, started]) => ({
-      pid: Number(pid),
-      parent: Number(parent),
-      leader: Number(group),
-      started: started ?? '',
-      zombie: state === 'Z',
-    }),
-  );
+/** The nearest first. */
+function ancestors(statusOf: (pid: number) => ProcessStatus | undefined): number[] {
+  const pids: number[] = [];
+  for (let pid = process.ppid; pid && pids.length < MAX_GENERATIONS; pid = statusOf(pid)?.parent ?? 0) pids.push(pid);
+  return pids;
+}
+
+/** The words of each line that `ps` prints, for macOS and the BSDs. Undefined where it cannot be run. */
+function ps(options: string[], columns: string[]): string[][] | undefined {
+  if (process.platform === 'win32') return undefined;
+  const args = [...options, ...columns.flatMap((column) => ['-o', `${column}=`])];
+  const limits = { timeout: PS_TIMEOUT_MS, maxBuffer: 2 ** 26 };
+  const output = attempt(() => execFileSync('/bin/ps', args, { encoding: 'utf8', env: {}, stdio: 'pipe', ...limits }));
+  return output?.match(/\S.*/g)?.map((line) => line.trimEnd().split(/ +/));
 }

@@ -1,12 +1,10 @@
-import { type ChildProcess, type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import crossSpawn from 'cross-spawn';
 import { listProcesses } from './process-table.js';
-import { ProcessTree, type TreeRoot } from './process-tree.js';
-
-const MARKER = 'TAPS_TREE';
-const POSIX = process.platform !== 'win32';
+import { ProcessTree, TREE_VARIABLE } from './process-tree.js';
+import { Watchdog } from './watchdog.js';
 
 export interface Ending {
   exitCode: number | null;
@@ -16,16 +14,17 @@ export interface Ending {
 /** A child of which nothing is left running, however it or this process ends. */
 export class Supervised {
   readonly child: ChildProcessWithoutNullStreams;
-  /** Rejects if it could not be started. */
+  /** Rejects if the child could not be started. */
   readonly exited: Promise<Ending>;
   readonly #tree: ProcessTree | undefined;
-  readonly #watchdog: ChildProcess | undefined;
+  readonly #watchdog: Watchdog | undefined;
   #ended: Promise<void> | undefined;
 
   constructor(program: string, args: string[], options: { cwd: string; env: Record<string, string> }) {
-    const id = randomUUID();
-    const env = { ...options.env, [MARKER]: id };
-    const child = crossSpawn(program, args, { cwd: options.cwd, env, detached: POSIX, windowsHide: true });
+    const marker = randomUUID();
+    const env = { ...options.env, [TREE_VARIABLE]: marker };
+    const detached = process.platform !== 'win32';
+    const child = crossSpawn(program, args, { cwd: options.cwd, env, detached, windowsHide: true });
     this.child = child as ChildProcessWithoutNullStreams;
     this.exited = new Promise((resolve, reject) => {
       child.on('error', reject).on('exit', (exitCode, signal) => resolve({ exitCode, signal }));
@@ -34,38 +33,26 @@ export class Supervised {
     child.stdin?.on('error', () => {});
     if (child.pid === undefined) return;
 
-    const started = listProcesses([child.pid])?.[0]?.started ?? '';
-    const root = { pid: child.pid, started, marker: `${MARKER}=${id}` };
+    const root = { pid: child.pid, startTime: listProcesses([child.pid])?.[0]?.startTime ?? '', marker };
+    const reaper = [process.execPath, join(import.meta.dirname, 'reaper.js'), JSON.stringify(root)];
     this.#tree = new ProcessTree(root);
-    this.#watchdog = POSIX ? startWatchdog(root) : undefined;
+    // A library must leave the signals of its host alone, so it cannot clean up in a handler of its own.
+    this.#watchdog = new Watchdog({ cleanUp: 'exec "$@"', words: reaper });
   }
 
-  /** Notes what it has started so far. */
+  /** Notes the descendants so far, so that they are still found once their parent is gone. */
   survey(): void {
     this.#tree?.survey();
   }
 
-  /** Closes its input, and resolves when its whole tree is gone. */
-  end(patienceMs: number): Promise<void> {
+  /** Closes the child's input, and resolves when its whole tree is gone. */
+  end(graceMs: number): Promise<void> {
     this.#ended ??= (async () => {
       this.survey();
       this.child.stdin?.end();
-      await this.#tree?.end(patienceMs);
-      this.#watchdog?.kill('SIGKILL');
+      await this.#tree?.end(graceMs);
+      await this.#watchdog?.dismiss();
     })();
     return this.#ended;
   }
-}
-
-/** A library must leave the signals of its host alone, so a shell waits on a pipe from us, and cleans up if we die. */
-function startWatchdog(root: TreeRoot): ChildProcess {
-  const reaper = [process.execPath, join(import.meta.dirname, 'reaper.js'), JSON.stringify(root)];
-  const watchdog = spawn('/bin/sh', ['-c', 'read line; exec "$@"', 'watchdog', ...reaper], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
-    cwd: '/',
-    env: {},
-  });
-  watchdog.on('error', () => {}).stdin?.on('error', () => {});
-  return watchdog;
 }

@@ -1,4 +1,4 @@
-import { realPath } from '../store/location.js';
+import { realPath } from '../os/paths.js';
 import {
   bytesOnDisk,
   compact,

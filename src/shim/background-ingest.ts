@@ -1,11 +1,14 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { KILL_CHILD, Watchdog } from '../os/watchdog.js';
 import type { Protocol } from '../protocol/frame.js';
+import { journalFolder } from '../store/journal-format.js';
+import { TapState } from '../store/journal-progress.js';
 import { messageOf } from '../text/errors.js';
 import type { PassResult } from './ingest-pass.js';
 import type { WorkerOrder, WorkerReport } from './ingest-worker.js';
+import { PROCESS_TAG } from './names.js';
 import { warnUnmasked } from './own-lines.js';
 import { bundledScript } from './tap-command.js';
-import { Watchdog } from './watchdog.js';
 
 /** Rows appear within half a second, the worker's start included. Sooner would only take more time from the traffic. */
 const DELAY_MS = 300;
@@ -19,6 +22,17 @@ const RESTART_DELAY_MS = 500;
 /** A small heap, and no threads that compile or collect on the cores that the traffic needs. */
 const WORKER_FLAGS = ['--max-semi-space-size=1', '--single-threaded'];
 const CRASHES: NodeJS.Signals[] = ['SIGSEGV', 'SIGBUS', 'SIGABRT', 'SIGILL', 'SIGFPE', 'SIGTRAP'];
+
+/**
+ * What the watchdog does for a killed tap. `$1` is the journals' folder, and the other words start a last ingest. The
+ * mark shows that a later copy of a journal lacks nothing. The pause leaves the files alone while whoever killed the tap
+ * reads or deletes them.
+ */
+const CLEAN_UP = `
+for file in "$1"/*-${PROCESS_TAG}*.progress; do [ -f "$file" ] && printf ${TapState.killed} 1<>"$file"; done
+${KILL_CHILD}
+[ -d "$1" ] && command -p sleep 1
+[ -d "$1" ] && shift && exec "$@"`;
 
 interface Worker {
   process: ChildProcess;
@@ -35,7 +49,7 @@ export class BackgroundIngest {
   readonly db: string;
   /** One for each open journal: it seals the current segment. */
   readonly sealers = new Set<() => void>();
-  /** It ingests what is left when the tap is gone. */
+  /** Kills the child and ingests what is left, if the tap is killed. */
   readonly watchdog: Watchdog;
   readonly #protocol: Protocol;
   readonly #run: string;
@@ -51,11 +65,12 @@ export class BackgroundIngest {
   #crashes = 0;
   #lastResult: PassResult = 'done';
 
-  constructor(protocol: Protocol, db: string, run: string, { forRelay = false } = {}) {
+  constructor(protocol: Protocol, db: string, run: string, { lendsPipes = false } = {}) {
     this.db = db;
     this.#protocol = protocol;
     this.#run = run;
-    this.watchdog = new Watchdog({ db, run }, { forRelay });
+    const lateIngest = [process.execPath, bundledScript('late-ingest'), db, run, String(process.pid)];
+    this.watchdog = new Watchdog({ cleanUp: CLEAN_UP, words: [journalFolder(db), ...lateIngest], lendsPipes });
     this.#addonTried = new Promise((resolve) => {
       this.#markAddonTried = resolve;
     });

@@ -1,8 +1,12 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
+import { closeSync } from 'node:fs';
+import type { ChildPipes } from '../os/pipes.js';
+import type { Watchdog } from '../os/watchdog.js';
 import { codeOf } from '../text/errors.js';
 import { childEnvironment } from './child-environment.js';
 import type { Exit } from './exit.js';
-import type { Watchdog } from './watchdog.js';
+import { childInput, pipeSink, type Sink } from './sinks.js';
+import { type OpenSource, pipeSource, streamSource } from './sources.js';
 
 export interface Child {
   /** Undefined if the command could not be started. */
@@ -53,4 +57,24 @@ function describeFailure(program: string, error: unknown): StartFailure {
   if (program === '' || code === 'ENOENT' || code === 'ENOTDIR')
     return { code: 127, program, reason: 'command not found' };
   return { code: 126, program, reason: code === 'EACCES' ? 'not executable' : `cannot be started (${code})` };
+}
+
+export interface ChildStreams {
+  stdin: Sink;
+  stdout: OpenSource;
+  stderr: OpenSource;
+}
+
+/** Our ends of a child's streams: of the pipes that it was given, or else of Node's sockets. Undefined with no child. */
+export function childStreams(child: ChildProcess | undefined, pipes: ChildPipes | undefined): ChildStreams | undefined {
+  // While we hold the child's ends, its streams cannot end.
+  for (const fd of pipes?.theirs ?? []) closeSync(fd);
+  if (!child) return undefined;
+  if (pipes) {
+    const [stdin, stdout, stderr] = pipes.ours;
+    return { stdin: pipeSink(stdin), stdout: pipeSource(stdout), stderr: pipeSource(stderr) };
+  }
+  const { stdin, stdout, stderr } = child;
+  if (!stdin || !stdout || !stderr) return undefined;
+  return { stdin: childInput(stdin), stdout: streamSource(stdout), stderr: streamSource(stderr) };
 }

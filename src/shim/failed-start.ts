@@ -1,8 +1,9 @@
-import { closeSync, existsSync, openSync, readSync, writeSync } from 'node:fs';
-import { parseUrl } from '../mcp-tap/http/addresses.js';
+import { existsSync, writeSync } from 'node:fs';
+import { realPath, startOfFile } from '../os/paths.js';
+import { parseUrl } from '../os/web/address.js';
 import type { Protocol } from '../protocol/frame.js';
 import { journalFolder } from '../store/journal-format.js';
-import { locateDatabase, realPath } from '../store/location.js';
+import { locateDatabase } from '../store/location.js';
 import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
 import { APPLICATION_ID } from '../store/schema.js';
 import { attempt, messageOf } from '../text/errors.js';
@@ -75,11 +76,6 @@ function scanPastMistake(protocol: Protocol, argv: string[]): ScannedWords {
 
 function isRecording(db: string): boolean {
   const path = realPath(locateDatabase(db));
-  const id = Buffer.alloc(4);
-  attempt(() => {
-    const fd = openSync(path, 'r');
-    readSync(fd, id, 0, id.length, APPLICATION_ID_OFFSET);
-    closeSync(fd);
-  });
-  return id.readUInt32BE() === APPLICATION_ID || existsSync(journalFolder(path));
+  const id = startOfFile(path, APPLICATION_ID_OFFSET + 4).readUInt32BE(APPLICATION_ID_OFFSET);
+  return id === APPLICATION_ID || existsSync(journalFolder(path));
 }

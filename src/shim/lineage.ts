@@ -1,5 +1,6 @@
-import { ancestorVariable } from '../os/ancestors.js';
-import { locateDatabase, realPath } from '../store/location.js';
+import { realPath } from '../os/paths.js';
+import { ancestorVariable } from '../os/process-table.js';
+import { locateDatabase } from '../store/location.js';
 import type { RecordingOptions } from './options.js';
 
 /** Gemini CLI withholds variables that are named like secrets; this name is not. */

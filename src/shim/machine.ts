@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join } from 'node:path';
 
 /** All that decides where the hosts keep their files. */
 export interface Machine {
@@ -32,12 +32,6 @@ export function appData(machine: Machine): string {
 export function editorFolders(machine: Machine, editors: string[]): string[] {
   const folders = editors.map((editor) => join(appData(machine), editor, 'User'));
   return folders.flatMap((folder) => [folder, ...pathsIn(join(folder, 'profiles'))]);
-}
-
-/** A folder and all above it, the nearest first. */
-export function foldersUpFrom(start: string): string[] {
-  const folder = resolve(start);
-  return dirname(folder) === folder ? [folder] : [folder, ...foldersUpFrom(dirname(folder))];
 }
 
 /** A folder that an administrator fills. */

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
+import { foldersUpFrom } from '../os/paths.js';
 import { asObject } from '../text/json.js';
-import { foldersUpFrom, type Machine } from './machine.js';
+import type { Machine } from './machine.js';
 import { nameFromCommand } from './names.js';
 import { POLICIES, type Policy } from './policy-table.js';
 

@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { startHelperShell } from './helper-shell.js';
+import { startHelperShell } from '../os/watchdog.js';
 
 /**
  * It prints the name of each signal that it gets, and answers each line with an empty one. A shell runs its traps

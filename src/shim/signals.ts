@@ -1,4 +1,4 @@
-import { hasLeftOurGroup } from '../os/process-group.js';
+import { hasLeftOurGroup } from '../os/process-table.js';
 import type { Child } from './child.js';
 import { isTerminal } from './descriptors.js';
 import { raise } from './exit.js';

@@ -2,7 +2,7 @@ import { write, writeSync } from 'node:fs';
 import { Socket } from 'node:net';
 import type { Writable } from 'node:stream';
 import { codeOf } from '../text/errors.js';
-import { handleOf, isPipe, releaseDescriptor } from './descriptors.js';
+import { closeSocket, isPipe, releaseDescriptor } from './descriptors.js';
 
 export interface Sink {
   /** Returns true if every byte was taken at once. Otherwise `done` is called later, and must be awaited. */
@@ -14,37 +14,40 @@ const RETRY_MS = 2;
 
 export function childInput(stream: Writable): Sink {
   stream.on('error', () => {});
-  return { write: directWriter(stream, handleOf(stream)?.fd), end: () => stream.end() };
+  return {
+    write(bytes, done) {
+      stream.write(bytes, done);
+      return false;
+    },
+    end: () => stream.end(),
+  };
 }
 
+/** Tries the descriptor first, and leaves to a socket only what does not fit, and any error. */
 export function pipeSink(fd: number): Sink {
   const socket = new Socket({ fd, readable: false, writable: true }).on('error', () => {});
-  return { write: directWriter(socket, fd), end: () => socket.destroy() };
+  return {
+    write(bytes, done) {
+      let written = 0;
+      try {
+        // The number of a closed descriptor may already belong to another file.
+        if (!socket.destroyed) written = writeSync(fd, bytes);
+      } catch {}
+      if (written === bytes.length) return true;
+      socket.write(bytes.subarray(written), done);
+      return false;
+    },
+    end: () => closeSocket(fd, socket),
+  };
 }
 
 export function ownOutput(): Sink {
-  if (!isPipe(1)) return descriptorSink(1);
-  const socket = new Socket({ fd: 1, readable: false, writable: true }).on('error', () => {});
-  return { write: directWriter(socket, 1), end: () => releaseDescriptor(1, socket) };
+  return isPipe(1) ? pipeSink(1) : descriptorSink(1);
 }
 
 /** Stderr is often shared with the host and its other children, so its blocking mode is left alone. */
 export function ownErrors(): Sink {
   return descriptorSink(2);
-}
-
-/** Tries the descriptor first, and leaves to the stream only what does not fit, and any error. */
-function directWriter(stream: Writable, fd: number | undefined): Sink['write'] {
-  return (bytes, done) => {
-    let written = 0;
-    try {
-      // The number of a closed descriptor may already belong to another file.
-      if (fd !== undefined && !stream.destroyed) written = writeSync(fd, bytes);
-    } catch {}
-    if (written === bytes.length) return true;
-    stream.write(bytes.subarray(written), done);
-    return false;
-  };
 }
 
 /** Writes from the thread pool, so that a full pipe or a slow file never blocks the other streams. */

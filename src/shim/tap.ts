@@ -1,13 +1,13 @@
 import { write, writeSync } from 'node:fs';
+import { extraDescriptors } from '../os/proc.js';
+import { Watchdog } from '../os/watchdog.js';
 import type { Protocol } from '../protocol/frame.js';
 import type { StreamNumber } from '../store/journal-format.js';
 import { maskCommand } from '../store/masking/command-lines.js';
 import { BackgroundIngest } from './background-ingest.js';
-import { type Child, startChild } from './child.js';
-import { childStreams } from './child-streams.js';
+import { type Child, childStreams, startChild } from './child.js';
 import { isTerminal } from './descriptors.js';
 import { type Exit, exitAs } from './exit.js';
-import { extraDescriptors } from './extra-descriptors.js';
 import { exitWithUsage } from './failed-start.js';
 import { headFromOptions } from './journal-head.js';
 import type { Destination } from './lineage.js';
@@ -21,7 +21,6 @@ import { startWithSignals } from './signals.js';
 import { ownErrors, ownOutput, type Sink } from './sinks.js';
 import { ownInput } from './sources.js';
 import { packageVersion } from './version.js';
-import { Watchdog } from './watchdog.js';
 
 /** What a tap has set up before it starts its child. */
 export interface Setup {
@@ -58,7 +57,7 @@ export async function runTap(kind: TapKind, options: TapOptions): Promise<never>
 /** ACP's terminal sign-in runs the configured command, tap included. It must work as ever, and must not be recorded. */
 async function handOverTerminal(kind: TapKind, options: TapOptions): Promise<Exit> {
   const stdio = [0, 1, 2, ...extraDescriptors()];
-  const watchdog = new Watchdog(undefined);
+  const watchdog = new Watchdog();
   const child = startWithSignals(() => startChild(options.command, { stdio }, watchdog));
   const exit = await exitOf(child, kind.protocol, undefined);
   await watchdog.dismiss();
@@ -69,7 +68,7 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const extra = extraDescriptors();
   const setup = startRecording(kind, options);
   const recorder = setup?.recorder;
-  const watchdog = setup?.ingest.watchdog ?? new Watchdog(undefined, { forRelay: true });
+  const watchdog = setup?.ingest.watchdog ?? new Watchdog({ lendsPipes: true });
   const added = setup && kind.environment?.(setup);
   const env = added && { ...process.env, ...added };
   const pipes = watchdog.borrowPipes();
@@ -139,7 +138,7 @@ function startRecording({ protocol, destination }: TapKind, options: TapOptions)
       cwd: workingFolder(),
     };
     const [db, run] = [place.db, head.run];
-    const ingest = new BackgroundIngest(protocol, db, run, { forRelay: true });
+    const ingest = new BackgroundIngest(protocol, db, run, { lendsPipes: true });
     const recorder = new Recorder(ingest, head, (error) => warnNotRecording(protocol, db, error));
     return { options, db, run, maskedCommand: masked, recorder, ingest };
   } catch (error) {

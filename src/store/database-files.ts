@@ -1,10 +1,10 @@
-import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { attempt, TapsError } from '../text/errors.js';
+import { realPath, startOfFile } from '../os/paths.js';
+import { TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
-import { isDefaultDatabase, locateDatabase, realPath } from './location.js';
+import { isDefaultDatabase, locateDatabase } from './location.js';
 
 const SIDE_FILE = /(?:-wal|-shm|-journal|-key|\.journal)$/i;
 
@@ -38,14 +38,6 @@ export function refuseToOverwriteDatabase(path: string, inUse: string): void {
   }
 }
 
-/** Empty for what is no regular file: reading a pipe would wait, or take what is meant for another. */
 function startOf(file: string): string {
-  if (!existsSync(file) || !statSync(file).isFile()) return '';
-  const start = Buffer.alloc(DATABASE_START.length / 2);
-  attempt(() => {
-    const fd = openSync(file, 'r');
-    readSync(fd, start);
-    closeSync(fd);
-  });
-  return start.toString('hex');
+  return startOfFile(file, DATABASE_START.length / 2).toString('hex');
 }

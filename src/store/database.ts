@@ -1,8 +1,8 @@
 import { chmodSync, closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { makeFolder } from '../os/paths.js';
 import { codeOf, TapsError } from '../text/errors.js';
 import { removeFile } from './journal-format.js';
-import { makeFolder } from './location.js';
 import { APPLICATION_ID, MIGRATIONS, SCHEMA_VERSION } from './schema.js';
 import { connect, type Database, retryWhileBusy } from './sqlite.js';
 

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { sharesPidNamespace } from '../os/process-identity.js';
 import { attempt, messageOf } from '../text/errors.js';
 import type { OpenDatabase } from './database.js';
-import { withinSpareDisk } from './growth-limit.js';
+import { withinSpareDisk } from './disk.js';
 import {
   findOpenConnection,
   ingestStep,

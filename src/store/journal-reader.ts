@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { sizeOf } from '../os/paths.js';
 import { isDead, sharesBoot } from '../os/process-identity.js';
 import { codeOf, messageOf } from '../text/errors.js';
 import { asObject, asString } from '../text/json.js';
@@ -59,8 +60,7 @@ function measure(folder: string, journals: Journal[]): void {
   for (const journal of journals) {
     journal.segments = segments.get(journal.paths.key) ?? [];
     journal.lastSegment = journal.segments.reduce((last, segment) => Math.max(last, segment), -1);
-    journal.lastSegmentBytes =
-      statSync(journal.paths.segment(journal.lastSegment), { throwIfNoEntry: false })?.size ?? 0;
+    journal.lastSegmentBytes = sizeOf(journal.paths.segment(journal.lastSegment));
   }
 }
 
@@ -81,7 +81,7 @@ export function removeJournal(paths: JournalPaths): void {
 export function holdsNothing(paths: JournalPaths): boolean {
   const progress = readProgress(paths);
   if (progress && (progress.segment > 0 || progress.bytes > 0)) return false;
-  return filesOf(paths).every((file) => file === paths.progress || !statSync(file, { throwIfNoEntry: false })?.size);
+  return filesOf(paths).every((file) => file === paths.progress || sizeOf(file) === 0);
 }
 
 export function readJournal(paths: JournalPaths): Journal {

@@ -1,4 +1,5 @@
 import { closeSync, existsSync, fstatSync, openSync, statSync, writeFileSync, writeSync, writevSync } from 'node:fs';
+import { makeFolder } from '../os/paths.js';
 import { codeOf } from '../text/errors.js';
 import { spareBytes } from './disk.js';
 import {
@@ -20,7 +21,6 @@ import {
   type StreamNumber,
 } from './journal-format.js';
 import { TapState, writeProgress } from './journal-progress.js';
-import { makeFolder } from './location.js';
 
 const SEGMENT_BYTES = 8 * 1024 * 1024;
 /** Up to here, a copy and a plain write cost less than a vectored one. */
@@ -136,8 +136,8 @@ export class JournalWriter {
   /** A tap that ends removes the folder once it is empty, which can happen between these two steps. */
   #createMarker(): void {
     for (let attempt = 1; ; attempt++) {
-      makeFolder(this.paths.folder);
       try {
+        makeFolder(this.paths.folder);
         closeSync(openSync(this.paths.intact, 'wx', OWNER_ONLY));
         return;
       } catch (error) {

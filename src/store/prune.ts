@@ -1,5 +1,6 @@
-import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { sizeOf } from '../os/paths.js';
+import { sleepSync } from '../os/sleep.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import { spareBytes } from './disk.js';
@@ -104,7 +105,7 @@ function emptyLog(db: Database): boolean {
     const [{ busy, log }] = db.pragma('wal_checkpoint(TRUNCATE)') as [{ busy: number; log: number }];
     if (busy === 0) return true;
     if (log === -1) readerStays = after(READER_PATIENCE_MS);
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
+    sleepSync(20);
   }
   return false;
 }
@@ -119,7 +120,6 @@ export function usedBytes(db: Database): number {
 }
 
 export function bytesOnDisk(path: string): number {
-  const sizeOf = (file: string): number => statSync(file, { throwIfNoEntry: false })?.size ?? 0;
   return sizeOf(path) + sizeOf(`${path}-wal`);
 }
 

@@ -1,10 +1,10 @@
 import { statSync } from 'node:fs';
+import { realPath } from '../os/paths.js';
 import { CannotTellError, TapsError } from '../text/errors.js';
 import { type OpenDatabase, openDatabase } from './database.js';
 import { type Backlog, type IngestOptions, ingest } from './ingest.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
-import { realPath } from './location.js';
 import { copyRecording, isReadOnly, type TemporaryCopy } from './read-only-copy.js';
 import { after, type Database, explainFailure, isBusy } from './sqlite.js';
 

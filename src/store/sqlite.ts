@@ -1,4 +1,5 @@
 import type BetterSqlite3 from 'better-sqlite3';
+import { sleepSync } from '../os/sleep.js';
 import { codeOf, messageOf, TapsError } from '../text/errors.js';
 import { loadAddon } from './addon.js';
 
@@ -39,7 +40,7 @@ export function retryWhileBusy<Result>(action: () => Result, giveUp: () => boole
     } catch (error) {
       if (!isBusy(error) || giveUp()) throw error;
       // Some conflicts are reported at once, without SQLite's own wait.
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1 + Math.random() * 9);
+      sleepSync(1 + Math.random() * 9);
     }
   }
 }

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { parseListen } from '../../src/mcp-tap/http/addresses.js';
 import { EndpointRewriter } from '../../src/mcp-tap/http/endpoint-rewriter.js';
 import { EventStreamParser } from '../../src/mcp-tap/http/event-stream.js';
-import { refusalOf } from '../../src/mcp-tap/http/guard.js';
+import { isOwnHost } from '../../src/os/web/http-server.js';
 
 const LINES = [
   '',
@@ -83,5 +83,5 @@ test.each([
   ['127.0.0.1', 'tap:80', false],
   ['127.0.0.1', undefined, false],
 ])('listening on %s, the Host %s is accepted: %s', (listenHost, host, accepted) => {
-  expect(refusalOf({ url: '/', headers: { host } }, listenHost) === undefined).toBe(accepted);
+  expect(isOwnHost(host, listenHost)).toBe(accepted);
 });

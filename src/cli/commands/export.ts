@@ -2,9 +2,9 @@ import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync }
 import { dirname, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
 import type { OtlpOptions } from '../../formats/export/otlp/spans.js';
+import { realPath } from '../../os/paths.js';
 import type { Run } from '../../query/run.js';
 import { refuseToOverwriteDatabase } from '../../store/database-files.js';
-import { realPath } from '../../store/location.js';
 import { TapsError } from '../../text/errors.js';
 import { formatAge, plural } from '../../text/text.js';
 import { chosenRun } from '../chosen-run.js';

@@ -1,7 +1,8 @@
+import { realPath } from '../../os/paths.js';
 import { FLAG, NAME, oneOf, type Rule, validateOptions } from '../../query/options.js';
 import { openDatabase } from '../../store/database.js';
 import { ingest } from '../../store/ingest.js';
-import { locateDatabase, realPath } from '../../store/location.js';
+import { locateDatabase } from '../../store/location.js';
 import { isReadOnly } from '../../store/read-only-copy.js';
 import { after, type Database, explainFailure, retryWhileBusy } from '../../store/sqlite.js';
 import { TapsError } from '../../text/errors.js';

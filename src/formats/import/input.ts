@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { realPath } from '../../os/paths.js';
 import { journalFolder } from '../../store/journal-format.js';
-import { realPath } from '../../store/location.js';
 import { codeOf, messageOf, TapsError } from '../../text/errors.js';
 
 /** A format is told from this much of the input. */

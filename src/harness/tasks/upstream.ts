@@ -1,8 +1,6 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { localhostHostValidation, toNodeHandler } from '@modelcontextprotocol/node';
+import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import { startHttpServer } from '../../os/web/http-server.js';
 import { packageVersion } from '../../shim/version.js';
 import { asObject } from '../../text/json.js';
 import { INSTRUCTIONS, type ServedTool } from './tools.js';
@@ -36,18 +34,14 @@ export async function startUpstream(name: string, tools: ServedTool[]): Promise<
   const opened = new Promise<void>((resolve) => {
     open = resolve;
   });
-  const [isLocal, serve] = [localhostHostValidation(), toNodeHandler(handler)];
-  const http = createServer((request, response) => {
-    if (isLocal(request, response)) void opened.then(() => serve(request, response));
-  });
-  await once(http.listen(0, '127.0.0.1'), 'listening');
+  const serve = toNodeHandler(handler);
+  const http = await startHttpServer({ name }, (request, response) => void opened.then(() => serve(request, response)));
 
   return {
-    url: `http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`,
+    url: `${http.origin}/mcp`,
     open,
     async close() {
-      const closed = once(http.close(), 'close');
-      http.closeAllConnections();
+      const closed = http.close();
       closing.abort();
       await Promise.all([handler.close(), closed]);
     },

@@ -1,11 +1,11 @@
 import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { realPath, sizeOf } from '../../os/paths.js';
 import type { Protocol } from '../../protocol/frame.js';
 import { readVersion } from '../../store/database.js';
 import { spareBytes } from '../../store/disk.js';
 import { journalFolder } from '../../store/journal-format.js';
 import { filesOf, holdsNothing, type Journal, listJournals } from '../../store/journal-reader.js';
-import { realPath } from '../../store/location.js';
 import { copyRecording, isReadOnly } from '../../store/read-only-copy.js';
 import { after, connect, type Database, explainFailure, retryWhileBusy } from '../../store/sqlite.js';
 import { messageOf, TapsError } from '../../text/errors.js';
@@ -159,8 +159,4 @@ function contentsOf(db: Database, path: string): { runs: number; recorded: Recor
       exitCode && !answered.get(id) ? { ...recorded, failure: { exitCode, run, db: path } } : recorded,
     ),
   };
-}
-
-function sizeOf(file: string): number {
-  return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 }

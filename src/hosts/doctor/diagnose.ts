@@ -1,7 +1,8 @@
 import { isAbsolute } from 'node:path';
+import { realPath } from '../../os/paths.js';
 import type { Machine } from '../../shim/machine.js';
 import { PLACEHOLDER } from '../../shim/policy-table.js';
-import { locateDatabase, realPath } from '../../store/location.js';
+import { locateDatabase } from '../../store/location.js';
 import { asString } from '../../text/json.js';
 import { variablesOf } from '../entries.js';
 import { findConfigs, type Search } from '../find-configs.js';

@@ -1,4 +1,5 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
+import { lockHolders } from '../../os/proc.js';
 import { after, connect, type Database, isBusy, retryWhileBusy } from '../../store/sqlite.js';
 
 /** The byte of a database's `-shm` file that SQLite locks in order to write. */
@@ -9,18 +10,8 @@ export function findWriteLock(database: string, patienceMs: number): { pid: numb
   const index = `${database}-shm`;
   if (!existsSync(index)) return undefined;
   // Trying for the lock rebuilds an index that nobody has open, so it is spared where the system knows of no writer.
-  if (writersOf(index)?.length === 0 || canLock(database, patienceMs)) return undefined;
-  return { pid: writersOf(index)?.find((pid) => pid > 0) };
-}
-
-function writersOf(index: string): number[] | undefined {
-  try {
-    const { ino } = statSync(index, { bigint: true });
-    const lock = new RegExp(`WRITE +(-?\\d+) +\\w+:\\w+:${ino} +${WRITE_BYTE} `, 'g');
-    return [...readFileSync('/proc/locks', 'utf8').matchAll(lock)].map(([, pid]) => Number(pid));
-  } catch {
-    return undefined;
-  }
+  if (lockHolders(index, WRITE_BYTE)?.length === 0 || canLock(database, patienceMs)) return undefined;
+  return { pid: lockHolders(index, WRITE_BYTE)?.find((pid) => pid > 0) };
 }
 
 function canLock(database: string, patienceMs: number): boolean {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import type { ClientRequest, IncomingMessage, ServerResponse } from 'node:http';
+import { sendText } from '../../os/web/http-server.js';
 import { codeOf, messageOf } from '../../text/errors.js';
 import type { Connections } from './connections.js';
 import { endToEndHeaders, withHeader } from './headers.js';
@@ -103,15 +104,15 @@ export class Forwarding {
   }
 
   async #passRefusal(incoming: IncomingMessage): Promise<void> {
-    const patience = AbortSignal.timeout(FAILURE_WAIT_MS);
+    const timeout = AbortSignal.timeout(FAILURE_WAIT_MS);
     const start: Buffer[] = [];
     let size = 0;
-    for await (const chunk of chunksOf(incoming, patience)) {
+    for await (const chunk of chunksOf(incoming, timeout)) {
       start.push(chunk);
       size += chunk.length;
-      if (size > FAILURE_WAIT_BYTES || patience.aborted) break;
+      if (size > FAILURE_WAIT_BYTES || timeout.aborted) break;
     }
-    await this.#uploadedOr(patience);
+    await this.#uploadedOr(timeout);
     await this.#log.readRefusal(incoming, start);
     this.#sendHead(incoming);
     await write(this.#response, Buffer.concat(start));
@@ -123,7 +124,7 @@ export class Forwarding {
     if (this.#response.destroyed) return;
     const reason = `the server did not answer: ${messageOf(error) || codeOf(error)}`;
     this.#log.fail(`HTTP 502 Bad Gateway: ${reason}`, 502);
-    sendOwnResponse(this.#response, 502, reason);
+    sendText(this.#response, 502, `mcp-tap: ${reason}`);
   }
 
   #sendHead(incoming: IncomingMessage): void {
@@ -137,12 +138,7 @@ export class Forwarding {
     this.#response.writeHead(statusCode, statusMessage, headers.flat()).write('', 'latin1');
   }
 
-  async #uploadedOr(patience: AbortSignal): Promise<void> {
-    if (!patience.aborted) await Promise.race([this.#uploaded, once(patience, 'abort')]);
+  async #uploadedOr(timeout: AbortSignal): Promise<void> {
+    if (!timeout.aborted) await Promise.race([this.#uploaded, once(timeout, 'abort')]);
   }
-}
-
-export function sendOwnResponse(response: ServerResponse, status: number, reason: string): void {
-  response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8', 'X-Content-Type-Options': 'nosniff' });
-  response.end(`mcp-tap: ${reason}\n`);
 }

@@ -1,7 +1,7 @@
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { unescape as percentDecoded } from 'node:querystring';
-import { parseUrl, withoutBrackets } from './addresses.js';
+import { parseUrl, withoutBrackets } from '../../os/web/address.js';
 import { endToEndHeaders, withHeader } from './headers.js';
 
 /** Shorter than servers commonly keep an idle socket, so that none is reused just as it closes. */

@@ -1,6 +1,7 @@
 import { excerpt } from '../../text/text.js';
 
 export interface Address {
+  /** As in a URL: an IPv6 address is in brackets. */
   host: string;
   /** 0 takes any free port. */
   port: number;
@@ -8,15 +9,35 @@ export interface Address {
 
 export const ANY_LOOPBACK_PORT: Address = { host: '127.0.0.1', port: 0 };
 
-/** Reads `HOST:PORT` or `HOST` as a URL has it. Undefined unless the host is loopback. */
-export function readLoopback(text: string): Address | undefined {
-  const [, host, port = '0'] = /^(localhost|127\.0\.0\.1|\[::1\])(?::(\d{1,5}))?$/.exec(text.toLowerCase()) ?? [];
-  return host === undefined || Number(port) > 65_535 ? undefined : { host, port: Number(port) };
+/** Reads `HOST:PORT`. A bare port is one of 127.0.0.1. */
+export function readAddress(text: string): Address | undefined {
+  const [, host, port] = /^(?:([\w.-]+|\[[\da-f:.]+\])?:)?(\d{1,5})$/i.exec(text) ?? [];
+  const url = parseUrl(`http://${host ?? ANY_LOOPBACK_PORT.host}`);
+  return url && Number(port) <= 65_535 ? { host: url.hostname, port: Number(port) } : undefined;
 }
 
-/** The value of `--listen`. A bare port is one of 127.0.0.1. */
+/** The value of `--listen` for a page. A bare host takes any free port. */
 export function parseListen(text: string): Address {
-  const address = readLoopback(text.replace(/^:?(\d+)$/, '127.0.0.1:$1'));
-  if (address) return address;
+  const address = readAddress(text) ?? readAddress(`${text}:0`);
+  if (text && address && ['127.0.0.1', 'localhost', '[::1]'].includes(address.host)) return address;
   throw new Error(`takes HOST:PORT with a host of 127.0.0.1, localhost or [::1], not "${excerpt(text)}"`);
+}
+
+/** Undefined unless the text is an HTTP or HTTPS address. */
+export function parseUrl(text: string, base?: string): URL | undefined {
+  const url = URL.canParse(text, base) ? new URL(text, base) : undefined;
+  return url?.protocol === 'http:' || url?.protocol === 'https:' ? url : undefined;
+}
+
+export function isLoopback(hostname: string): boolean {
+  return /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])$/.test(hostname);
+}
+
+export function isWildcard(hostname: string): boolean {
+  return hostname === '0.0.0.0' || hostname === '[::]';
+}
+
+/** A URL's host as a socket takes it. */
+export function withoutBrackets(hostname: string): string {
+  return hostname.replace(/^\[|\]$/g, '');
 }

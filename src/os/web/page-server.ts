@@ -1,11 +1,10 @@
-import { randomBytes } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import type { AddressInfo, Socket } from 'node:net';
-import { codeOf, messageOf, TapsError } from '../../text/errors.js';
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import { messageOf, TapsError } from '../../text/errors.js';
 import { parseJson, stringifyJson } from '../../text/json.js';
 import { type Address, ANY_LOOPBACK_PORT } from './address.js';
-import { ANOTHER_USER, type Refusal, refusalOf, SPENT_CODE } from './guard.js';
+import { startHttpServer } from './http-server.js';
 import { builtPage } from './page-html.js';
 import { isFromAnotherUser } from './socket-owner.js';
 
@@ -26,7 +25,7 @@ export interface PageServerOptions extends Access {
 }
 
 export interface PageServer {
-  /** With the token. */
+  /** The page's address, with the token. */
   url: string;
   /** For a browser's command line. It has no token, and leads to `url` once. */
   oneTimeUrl: string;
@@ -35,7 +34,11 @@ export interface PageServer {
 
 const MAX_BODY_BYTES = 128 * 1024 * 1024;
 
-/** Serves one page and its routes on loopback, to our own user with the token. It resolves once it listens. */
+const ANOTHER_USER = 'This server answers only to the user who started it. To allow others, start it with --any-user.';
+const SPENT_CODE = 'This link works only once. Open the whole address that the command printed.';
+const WRONG_TOKEN = 'The token is missing or wrong. Open the whole address that the command printed.';
+
+/** Serves one page and its routes on loopback, to our own user with the token. Resolves once it listens. */
 export async function servePage(options: PageServerOptions): Promise<PageServer> {
   const { host, port } = options.listen ?? ANY_LOOPBACK_PORT;
   const token = randomBytes(16).toString('hex');
@@ -45,13 +48,13 @@ export async function servePage(options: PageServerOptions): Promise<PageServer>
   const routes = new Map(Object.entries(options.routes).map(([name, route]) => [`POST /api/${name}`, route]));
 
   const strangers = new WeakMap<Socket, Promise<boolean>>();
-  const refusalOfUser = async (socket: Socket): Promise<Refusal | undefined> => {
+  const refusalOfUser = async (socket: Socket): Promise<string | undefined> => {
     if (options.anyUser) return undefined;
     if (!strangers.has(socket)) strangers.set(socket, isFromAnotherUser(socket));
     return (await strangers.get(socket)) ? ANOTHER_USER : undefined;
   };
 
-  const server = createServer(async (request, response) => {
+  const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const start = (status: number, type: string): ServerResponse =>
       response.writeHead(status, {
         'content-type': `${type}; charset=utf-8`,
@@ -68,13 +71,13 @@ export async function servePage(options: PageServerOptions): Promise<PageServer>
     const given = new URLSearchParams(query).get(bringsCode ? 'code' : 'token');
     // Another user who is quicker than the browser is refused, and does not spend the code.
     const refusal =
-      refusalOf(request.headers, given, bringsCode ? code : token) ??
+      refusalOf(request, given, bringsCode ? code : token) ??
       (await refusalOfUser(request.socket)) ??
       (bringsCode && isCodeSpent ? SPENT_CODE : undefined);
     // A page that left meanwhile would never be heard to close.
     if (request.socket.destroyed) return;
 
-    if (refusal) start(refusal.status, 'text/plain').end(refusal.reason);
+    if (refusal) start(403, 'text/plain').end(refusal);
     else if (bringsCode) {
       isCodeSpent = true;
       response.setHeader('location', `/?token=${token}`);
@@ -94,24 +97,23 @@ export async function servePage(options: PageServerOptions): Promise<PageServer>
           (error) => start(error instanceof TapsError ? 400 : 500, 'text/plain').end(messageOf(error)),
         );
     } else start(404, 'text/plain').end('There is nothing here.');
-  });
-
-  try {
-    await once(server.listen(port, host === '[::1]' ? '::1' : '127.0.0.1'), 'listening');
-  } catch (error) {
-    const cause = codeOf(error) === 'EADDRINUSE' ? 'the port is in use' : messageOf(error);
-    throw new TapsError('USAGE', `Cannot listen on ${host}:${port}: ${cause}.`);
-  }
-  const origin = `http://${host}:${(server.address() as AddressInfo).port}`;
-  return {
-    url: `${origin}/?token=${token}`,
-    oneTimeUrl: `${origin}/open?code=${code}`,
-    async close() {
-      const closed = once(server.close(), 'close');
-      server.closeAllConnections();
-      await closed;
-    },
   };
+
+  const { origin, close } = await startHttpServer({ name: 'taps', listen: { host, port } }, serve).catch((error) => {
+    throw new TapsError('USAGE', `Cannot listen on ${host}:${port}: ${messageOf(error)}.`);
+  });
+  return { url: `${origin}/?token=${token}`, oneTimeUrl: `${origin}/open?code=${code}`, close };
+}
+
+/** The token travels in the address and never in a cookie, which a browser would also send to every other local port. */
+function refusalOf(
+  { headers: { host, origin } }: IncomingMessage,
+  given: string | null,
+  secret: string,
+): string | undefined {
+  if (origin !== undefined && origin !== `http://${host}`) return 'This server answers only to its own page.';
+  const bytes = Buffer.from(given ?? '');
+  return bytes.length === secret.length && timingSafeEqual(bytes, Buffer.from(secret)) ? undefined : WRONG_TOKEN;
 }
 
 async function readBody(request: IncomingMessage): Promise<unknown> {

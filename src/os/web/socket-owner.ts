@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
-import { readFile } from 'node:fs/promises';
 import type { Socket } from 'node:net';
 import { release } from 'node:os';
+import { readProc } from '../proc.js';
 
 /** 127.0.0.1, the same within IPv6, and ::1, as the tables of Linux spell them. */
 const TABLE_ADDRESSES: Record<string, string[]> = {
@@ -24,9 +24,7 @@ export async function isFromAnotherUser(socket: Ends): Promise<boolean> {
   // Root can read the database anyway, and runs the relay of WSL. Under sudo, the browser is still the user's own.
   const users = [uid, 0, ...(uid === 0 && process.env.SUDO_UID ? [Number(process.env.SUDO_UID)] : [])];
   if (process.platform !== 'linux') return isStrangerInListing(await listSockets(ends, users), ends);
-  const tables = await Promise.all(
-    ['tcp', 'tcp6'].map((name) => readFile(`/proc/net/${name}`, 'utf8').catch(() => '')),
-  );
+  const tables = ['net/tcp', 'net/tcp6'].map(readProc);
   return isStrangerInTable(tables.join('\n'), ends, users, /microsoft/i.test(release()));
 }
 

@@ -2,7 +2,7 @@ import { createWriteStream, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import { realPath } from '../../../store/location.js';
+import { realPath } from '../../../os/paths.js';
 import { selectConnections, selectFrames, selectRuns } from '../../../store/queries.js';
 import { copyRecording, type TemporaryCopy } from '../../../store/read-only-copy.js';
 import { type Reader, readEach } from '../../../store/reader.js';

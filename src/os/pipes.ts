@@ -1,5 +1,6 @@
 import { closeSync, constants, lstatSync, openSync, statSync } from 'node:fs';
-import { readStatus } from '../os/process-identity.js';
+import { readStatus } from './proc.js';
+import { sleepSync } from './sleep.js';
 
 type Descriptors = [stdin: number, stdout: number, stderr: number];
 
@@ -57,11 +58,11 @@ export function openLentPipes(lender: number): ChildPipes | undefined {
   }
 }
 
-/** It blocks, since an answer through a stream would make a tap's start 5% slower, and there is no traffic yet. */
+/** This blocks, since an answer through a stream would make a tap's start 5% slower, and there is no traffic yet. */
 function waitUntilReady(lender: number): boolean {
   for (let looks = 1; !lstatSync(pathOf(lender, 9), { throwIfNoEntry: false }); looks++) {
-    if (looks === MAX_LOOKS || readStatus(lender)?.state === 'Z') return false;
-    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, PAUSE_MS);
+    if (looks === MAX_LOOKS || readStatus(lender)?.isZombie) return false;
+    sleepSync(PAUSE_MS);
   }
   return true;
 }

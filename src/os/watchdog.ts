@@ -1,0 +1,71 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { attempt } from '../text/errors.js';
+import { type ChildPipes, LEND_PIPES, openLentPipes } from './pipes.js';
+import { hasOwnProc } from './proc.js';
+
+/** A line of shell that kills the process which `watch` named last. */
+export const KILL_CHILD = '[ "$child" ] && kill -9 "$child"';
+
+interface WatchdogOptions {
+  /** The shell script to run once we have died, with `words` as its arguments. */
+  cleanUp?: string;
+  words?: string[];
+  /** Whether `borrowPipes` will be called. */
+  lendsPipes?: boolean;
+}
+
+/**
+ * Nothing tells a child that its parent was killed. So a shell waits for the end of its input from us, and then cleans
+ * up. It has its own session, to outlive a signal to our group. Windows has no shell: Node's job object ends the child.
+ */
+export class Watchdog {
+  readonly #shell: ChildProcess | undefined;
+  readonly #lends: boolean;
+
+  constructor({ cleanUp = KILL_CHILD, words = [], lendsPipes = false }: WatchdogOptions = {}) {
+    // Only Linux needs real pipes. Other systems can open a socket by name too.
+    this.#lends = lendsPipes && hasOwnProc();
+    const wait = 'while read line; do child=$line; done';
+    const script = ["trap '' HUP INT QUIT TERM", this.#lends ? LEND_PIPES : '', wait, cleanUp].join('\n');
+    this.#shell = startHelperShell(script, ['watchdog', ...words], { detached: true, output: 'ignore' });
+  }
+
+  /** Undefined where no pipes can be had. The child then gets sockets. */
+  borrowPipes(): ChildPipes | undefined {
+    return this.#lends && this.#shell?.pid ? openLentPipes(this.#shell.pid) : undefined;
+  }
+
+  /** Names the process to kill if we die. Undefined means none. */
+  watch(pid: number | undefined): void {
+    this.#shell?.stdin?.write(`\n${pid ?? ''}\n`);
+  }
+
+  /** Resolves once the shell is gone, since a host that is pid 1 may never reap what we leave. */
+  async dismiss(): Promise<void> {
+    const shell = this.#shell;
+    if (shell?.kill('SIGKILL')) await new Promise((resolve) => shell.once('exit', resolve));
+  }
+}
+
+/** Runs a script beside this process. The first word is its name in `ps`. Undefined where there is no shell. */
+export function startHelperShell(
+  script: string,
+  words: string[],
+  { detached, output }: { detached: boolean; output: 'pipe' | 'ignore' },
+): ChildProcess | undefined {
+  if (process.platform === 'win32') return undefined;
+  // Only what Node needs to start: variables such as TMOUT and SHELLOPTS would change what the script does.
+  const { ELECTRON_RUN_AS_NODE, LD_LIBRARY_PATH } = process.env;
+  const shell = attempt(() =>
+    spawn('/bin/sh', ['-c', script, ...words], {
+      detached,
+      stdio: ['pipe', output, 'ignore'],
+      cwd: '/',
+      env: { ELECTRON_RUN_AS_NODE, LD_LIBRARY_PATH },
+    }).on('error', () => {}),
+  );
+  if (shell?.pid === undefined) return undefined;
+  shell.stdin?.on('error', () => {});
+  shell.stdout?.on('error', () => {});
+  return shell;
+}
