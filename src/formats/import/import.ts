@@ -1,5 +1,5 @@
 import { realPath } from '../../os/paths.js';
-import { FLAG, NAME, oneOf, type Rule, validateOptions } from '../../query/options.js';
+import { FLAG, FUNCTION, NAME, oneOf, validateOptions } from '../../query/options.js';
 import { openDatabase } from '../../store/database.js';
 import { ingest } from '../../store/ingest.js';
 import { locateDatabase } from '../../store/location.js';
@@ -26,7 +26,6 @@ export interface ImportOptions {
   onProgress?: (progress: ImportProgress) => void;
 }
 
-const FUNCTION: Rule = [(value) => typeof value === 'function', 'a function'];
 const RULES = { db: NAME, run: NAME, mask: FLAG, format: oneOf(IMPORT_FORMATS), tz: NAME, onProgress: FUNCTION };
 const PATIENCE_MS = 5000;
 
