@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { sizeOf } from '../os/paths.js';
 import { isDead, sharesBoot } from '../os/process-identity.js';
 import { codeOf, messageOf } from '../text/errors.js';
-import { asObject, asString } from '../text/json.js';
+import { asObject, asString } from '../text/json-shapes.js';
 import {
   fileIdentity,
   headText,

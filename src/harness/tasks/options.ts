@@ -2,8 +2,7 @@ import * as z from 'zod/mini';
 import { LONGEST_TIMER_MS } from '../../os/waits.js';
 import { FUNCTION, NAME, OBJECT, OptionError, TEXT, validateOptions } from '../../query/options.js';
 import { TAP_OPTIONS } from '../../query/tap-process.js';
-import { isObject } from '../../text/json.js';
-import { excerptJson } from '../../text/text.js';
+import { excerptJson, isObject } from '../../text/json.js';
 import type { MockFunction, MockTool } from './types.js';
 
 export const TASK_TOOLS = { list: 'list_tasks', complete: 'complete_task', fail: 'fail_task' } as const;
