@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { realPath } from '../../os/paths.js';
 import { journalFolder } from '../../store/journal-format.js';
-import { realPath } from '../../store/location.js';
 import { type DecodedChunk, decodeChunks, type Encoding, encodingOf, NOT_TEXT } from '../../text/decode.js';
 import { codeOf, messageOf, TapsError } from '../../text/errors.js';
 import { badInput } from './records.js';
