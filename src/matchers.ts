@@ -1,11 +1,9 @@
 import type {} from 'expect';
-import type { NamePattern } from './query/call-filter.js';
 import type { CheckOptions } from './query/check/findings.js';
-import type { CallExpectation, Expectation } from './query/expect/expectation.js';
-import type { Outcome } from './query/expect/judge.js';
-import { errorOf } from './query/expect/result.js';
-import { isCounted } from './query/expect/validate.js';
-import { type RunSource, runOf } from './query/run-source.js';
+import { type CallExpectation, type Expectation, isCounted } from './query/expect/expectation.js';
+import { errorOf, type Outcome } from './query/expect/judge.js';
+import { type RunSource, runOf } from './query/run.js';
+import type { NamePattern } from './query/value-matchers.js';
 import { asObject, isObject } from './text/json.js';
 
 /** What `expect(run)` gains. A tap or a recording can stand for its run. */

@@ -1,9 +1,13 @@
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { AgentClient } from '../harness/agent-client.js';
+import { AGENTS_FILE, agentsOf, parseFile } from '../harness/agents-file.js';
 import { existingFolder, planLaunch } from '../harness/launch.js';
 import type { AgentOptions } from '../harness/options.js';
 import { callbackFor } from '../harness/permissions.js';
+import { presetAgents } from '../harness/presets.js';
 import { unlessAborted, within } from '../os/waits.js';
+import { readDataFile } from '../query/data-file.js';
+import { optionsSchema } from '../query/options.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt, formatDuration } from '../text/text.js';
 import { type AgentState, type ApprovalMode, BridgedAgent } from './bridged-agent.js';
@@ -134,4 +138,14 @@ export class Bridge {
 
 export function folderOf(cwd: string): string {
   return existingFolder(resolve(cwd), 'The cwd');
+}
+
+/** The presets and the user's own agents, which take the place of presets of the same name. */
+export function readBridgeConfig(path: string | undefined): Pick<BridgeSettings, 'agents' | 'baseDir'> {
+  if (path === undefined) return { agents: presetAgents(), baseDir: process.cwd() };
+  const file = readDataFile(path);
+  const config = parseFile(file, optionsSchema(AGENTS_FILE));
+  const presets = Object.fromEntries([...presetAgents().keys()].map((name) => [name, null]));
+  const agents = agentsOf(file, { ...config, agents: { ...presets, ...config.agents } });
+  return { agents, baseDir: dirname(resolve(path)) };
 }

@@ -1,7 +1,7 @@
 import type { InferredOptionTypes } from 'yargs';
-import { splitWords } from '../harness/command-line.js';
 import type { AgentOptions, McpServerOptions } from '../harness/options.js';
 import { fromPreset, PRESET_NAMES } from '../harness/presets.js';
+import { splitWords } from '../os/programs.js';
 import { excerpt } from '../text/text.js';
 import { choiceFlag, nameFlag, repeatable, type ValueFlag, valueFlag } from './command.js';
 import { usageError } from './usage.js';

@@ -1,9 +1,9 @@
+import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { textOf } from '../model/call.js';
-import { acpStream } from './stdio-stream.js';
 
 // An ACP agent with a rule in place of a model: "Quote 2 kg, zone local" becomes one call of shipping_quote.
 
@@ -110,7 +110,9 @@ const connection = acp
     return { stopReason: cancelled.has(sessionId) ? 'cancelled' : 'end_turn' };
   })
   .onNotification('session/cancel', ({ params }) => void cancelled.add(params.sessionId))
-  .connect(acpStream(process.stdout, process.stdin));
+  .connect(
+    acp.ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin) as ReadableStream<Uint8Array>),
+  );
 
 await connection.closed;
 await Promise.all(clients.map((client) => client.close()));

@@ -6,8 +6,7 @@ import { newRunName } from '../shim/names.js';
 export const DEMO_PROMPT = 'Quote 2 kg, zone local.';
 
 /** Plays the editor: starts the demo agent behind the taps, hands it the server, and sends one prompt. */
-export async function recordDemo(db: string, runName: string | undefined): Promise<{ run: AgentRun; answer: string }> {
+export function recordDemo(db: string, runName: string | undefined): Promise<AgentRun> {
   const recording = { db, run: runName ?? newRunName('demo'), name: 'demo-agent' };
-  const run = await runAgent({ ...demoAgent, ...recording, workspace: '.', prompt: DEMO_PROMPT });
-  return { run, answer: run.answer };
+  return runAgent({ ...demoAgent, ...recording, workspace: '.', prompt: DEMO_PROMPT });
 }

@@ -1,5 +1,9 @@
+import type { RequestError } from '@agentclientprotocol/sdk';
+import { describeError } from '../model/error-words.js';
+import type { Ending } from '../os/supervised.js';
+import { ERROR } from '../protocol/error-codes.js';
 import type { Run } from '../query/run.js';
-import { type AgentErrorCode, TapsError } from '../text/errors.js';
+import { type AgentErrorCode, messageOf, TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import type { AgentTurn } from './agent-run.js';
 
@@ -36,4 +40,40 @@ export class AgentError extends TapsError {
 export function notOffered(what: string, wanted: string, offered: string[]): AgentError {
   const choices = offered.length > 0 ? excerpt(offered.join(', '), 2000) : 'none';
   return new AgentError('NOT_OFFERED', `The agent has no ${what} "${excerpt(wanted)}". It offers ${choices}.`);
+}
+
+export function during(activity: string): string {
+  return activity ? ` during ${activity}` : '';
+}
+
+/** The agent answered a request with an error. */
+export function describeRefusal(error: RequestError, activity: string, authMethods: { id: string }[]): AgentError {
+  const said = excerpt(describeError({ code: error.code, message: error.message, data: error.data }), 1000);
+  if (error.code !== ERROR.authRequired && activity !== 'sign-in')
+    return new AgentError('AGENT_ERROR', `The agent failed${during(activity)}: ${said}`, { cause: error });
+  const ids = excerpt(authMethods.map(({ id }) => id).join(', '), 500);
+  const advice = `Name the variable with its key in its environment${ids && `, or choose an auth method: ${ids}`}.`;
+  return new AgentError('AUTH_REQUIRED', `The agent needs sign-in: ${said}\n  ${advice}`, { cause: error });
+}
+
+/** As a shell or `env` ends when a script's interpreter, or the program that a wrapper starts, is missing. */
+export function lacksProgram(ending: Ending | undefined): boolean {
+  return ending?.exitCode === 126 || ending?.exitCode === 127;
+}
+
+/** The agent can no longer be spoken to. With no `ending`, its process is still there. */
+export function describeEnding(ending: Ending | undefined, activity: string, cause: unknown): AgentError {
+  if (!ending && cause instanceof Error) {
+    const problem = `The connection to the agent broke${during(activity)}: ${excerpt(messageOf(cause), 500)}`;
+    return new AgentError('AGENT_CRASHED', problem, { cause });
+  }
+  if (!ending) return new AgentError('AGENT_CRASHED', `The agent closed its output${during(activity)}.`);
+  const { exitCode, signal } = ending;
+  if (activity === 'initialize' && lacksProgram(ending))
+    return new AgentError(
+      'COMMAND_NOT_FOUND',
+      `Cannot start the agent: a program that it needs is missing (exit ${exitCode}).`,
+    );
+  const how = signal ? `was ended by ${signal}` : `exited with code ${exitCode}`;
+  return new AgentError('AGENT_CRASHED', `The agent ${how}${during(activity)}.`);
 }

@@ -1,12 +1,23 @@
 import type { AgentRun } from './agent-run.js';
 import type { RunAgentOptions } from './options.js';
+import type { TaskServer, TaskServerOptions } from './tasks/types.js';
 
 export type { AgentErrorCode } from '../text/errors.js';
 export { AgentError } from './agent-error.js';
 export type { AgentTurn } from './agent-run.js';
 export type { HttpServer, McpServerOptions, StdioServer } from './options.js';
 export type { PermissionAnswer, PermissionCallback, PermissionPolicy, PermissionRequest } from './permissions.js';
-export * from './tasks/api.js';
+export type {
+  Mock,
+  MockCall,
+  MockFunction,
+  MockTool,
+  NewTask,
+  Task,
+  TaskServer,
+  TaskServerOptions,
+  TaskStatus,
+} from './tasks/types.js';
 export type { AgentRun, RunAgentOptions };
 
 /**
@@ -15,4 +26,13 @@ export type { AgentRun, RunAgentOptions };
  */
 export async function runAgent(options: RunAgentOptions): Promise<AgentRun> {
   return (await import('./run-agent.js')).runAgent(options);
+}
+
+/** Serves tasks and mock tools over MCP's Streamable HTTP, behind a tap. */
+export async function startTaskServer<Tool extends string = never>(
+  options: TaskServerOptions<Tool> = {},
+): Promise<TaskServer<Tool>> {
+  // The SDK takes 100 ms to load, which those who only read recordings should not pay.
+  const { start } = await import('./tasks/start.js');
+  return start(options);
 }

@@ -2,12 +2,13 @@ import { resolve } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import { startsMcpTap } from '../model/tap-words.js';
 import { realPath } from '../os/paths.js';
+import { anchored, findProgram, isPath, statOf } from '../os/programs.js';
 import { thisMachine } from '../shim/machine.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
+import { maskCommand } from '../store/masking/command-lines.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt, printable } from '../text/text.js';
 import { AgentError } from './agent-error.js';
-import { anchored, findProgram, statOf } from './command-line.js';
 import { expand, expandValues, expandWord, minimalEnvironment, type Variables } from './environment.js';
 import type { AgentOptions, HttpServer, StdioServer } from './options.js';
 
@@ -39,7 +40,7 @@ export function planLaunch(options: AgentOptions, workspace: string, baseDir: st
   const env = { ...minimalEnvironment(), ...expandValues(options.env ?? {}, variables, "the agent's environment") };
   const word = (text: string): string => expandWord(text, variables, "the agent's command");
   return {
-    command: findProgram(word(options.command), env.PATH, baseDir, 'the agent'),
+    command: requireProgram(word(options.command), env.PATH, baseDir, 'the agent'),
     args: (options.args ?? []).map((text) => (workspace === baseDir ? word(text) : anchored(word(text), baseDir))),
     env,
     servers: Object.entries(options.mcpServers ?? {}).map(([name, server]) =>
@@ -64,6 +65,16 @@ export function requireNoPolicy(launch: Launch, agentName: string | undefined, w
   }
 }
 
+function requireProgram(program: string, path: string | undefined, folder: string, owner: string): string {
+  const found = findProgram(program, path, folder);
+  if (found) return found;
+  const shown = excerpt(maskCommand([program])[0] ?? '', 300);
+  const refuse = (why: string): Error => new AgentError('COMMAND_NOT_FOUND', `Cannot start ${owner}: ${shown} ${why}`);
+  if (isPath(program) && statOf(resolve(folder, program))?.isFile()) throw refuse('is not executable.');
+  const hint = /\s/.test(program) ? ' Give its arguments apart from it.' : '';
+  throw refuse(`${isPath(program) ? 'does not exist' : 'is not on the PATH, or is not executable'}.${hint}`);
+}
+
 function httpEntry(name: string, server: HttpServer, { variables }: Place): McpServer {
   const owner = `the server ${excerpt(name)}`;
   const url = expand(server.url, variables, owner);
@@ -77,7 +88,7 @@ function stdioEntry(name: string, server: StdioServer, { workspace, baseDir, var
   const owner = `the server ${excerpt(name)}`;
   const env = expandValues(server.env ?? {}, variables, owner);
   const folder = existingFolder(resolve(baseDir, expand(server.cwd ?? '', variables, owner)), `The cwd of ${owner},`);
-  const command = findProgram(
+  const command = requireProgram(
     expandWord(server.command, variables, owner),
     env.PATH ?? process.env.PATH,
     folder,

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { type CreateTerminalRequest, RequestError, type TerminalOutputResponse } from '@agentclientprotocol/sdk';
+import { statOf } from '../os/programs.js';
 import { type Ending, Supervised } from '../os/supervised.js';
 import { within } from '../os/waits.js';
 import { messageOf } from '../text/errors.js';
-import { statOf } from './command-line.js';
 import { confine } from './workspace.js';
 
 const DEFAULT_LIMIT = 1024 * 1024;

@@ -9,13 +9,12 @@ export { AssertionFailedError, CannotTellError, type ErrorCode, TapsError } from
 export type { CallFilter, Evidence } from './call-filter.js';
 export type { CheckOptions, CheckResult, Finding, RuleId } from './check/findings.js';
 export type { CallExpectation, Expectation } from './expect/expectation.js';
-export type { Outcome } from './expect/judge.js';
-export type { AssertionResult } from './expect/result.js';
-export type { WaitOptions } from './expect/wait.js';
+export type { AssertionResult, Outcome } from './expect/judge.js';
 export { openRecording, type Recording } from './recording.js';
 export type { Run, SentCall, SuccessfulCall } from './run.js';
 export { type HttpTap, type TapHttpServerOptions, tapHttpServer } from './tap-http-server.js';
 export { type Tap, type TapAgentOptions, type TapServerOptions, tapAgent, tapServer } from './tap-process.js';
+export type { WaitOptions } from './wait-for.js';
 export { waitFor } from './wait-for.js';
 
 /** Reads a YAML or JSON expectation file. Its parser is loaded on first use. */

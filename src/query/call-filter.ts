@@ -1,32 +1,11 @@
-import * as z from 'zod/mini';
+import type * as z from 'zod/mini';
 import { CALL_STATUSES, type Call, TOOL_KINDS, VERDICTS } from '../model/call.js';
 import { AMOUNT, FUNCTION, NAME, type Options, oneOf, wholeNumberFrom } from './options.js';
-import { isRegExp, matcherOf, type NamePattern, OPERATOR, PATTERN_OPERATOR } from './value-matchers.js';
+import { NAME_PATTERN, OBJECT_PATTERN, TEXT_PATTERN, type ValuePattern } from './patterns.js';
 
 /** What counts as proof of a call: the wire, the agent's report, or the wire where there is one and else the report. */
 export const EVIDENCE = ['wire', 'reported', 'any'] as const;
 export type Evidence = (typeof EVIDENCE)[number];
-
-export type { NamePattern };
-
-export const NAME_PATTERN: z.ZodMiniType<NamePattern> = z.union(
-  [NAME, PATTERN_OPERATOR, z.custom<RegExp>(isRegExp)],
-  'must be a name, a glob, a RegExp or a $pattern',
-);
-
-/** Equal to a string, or else a pattern, a predicate or an operator such as `{ $include: 'USD' }`. */
-export type TextPattern = string | RegExp | ((text: string) => boolean) | object;
-export const TEXT_PATTERN: z.ZodMiniType<TextPattern> = z.union(
-  [z.string(), OPERATOR, z.custom<object>(matcherOf)],
-  'must be a string, a pattern, an operator or a predicate',
-);
-
-/** Any value within it may be a pattern, a predicate or an operator such as `{ $approx: 9, $tolerance: 0.01 }`. */
-export type ValuePattern<Value> = ((value: Value) => boolean) | object;
-export const OBJECT_PATTERN: z.ZodMiniType<object> = z.union(
-  [z.record(z.string(), z.unknown()), z.custom<object>((value) => !isRegExp(value) && matcherOf(value))],
-  'must be an object of JSON values',
-);
 
 export const SCOPE = {
   /** A session includes its subagents. */

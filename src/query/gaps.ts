@@ -3,10 +3,9 @@ import type { RunModel } from '../model/run.js';
 import type { Connection } from '../protocol/frame.js';
 import { excerpt } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
-import { failedAgents, failedServers } from './failed-starts.js';
+import { failedAgents, failedServers, wrongTaps } from './failed-starts.js';
 import { hidesSubagent } from './unseen-work.js';
 import { nameTest } from './value-matchers.js';
-import { wrongTaps } from './wrong-taps.js';
 
 type Wanted = Pick<CallFilter, 'tool' | 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status'>;
 

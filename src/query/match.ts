@@ -3,10 +3,10 @@ import type { Account, CallEvidence } from '../model/join/evidence.js';
 import type { Place } from '../model/join/places.js';
 import { attempt } from '../text/errors.js';
 import { mentions } from '../text/words.js';
-import type { CallFilter, NamePattern, Scope } from './call-filter.js';
+import type { CallFilter, Scope } from './call-filter.js';
 import { type Difference, differences } from './compare.js';
 import { type MaskReader, watchingMasks } from './unmasking.js';
-import { decide, nameMatcher, nameTest } from './value-matchers.js';
+import { decide, type NamePattern, nameMatcher, nameTest } from './value-matchers.js';
 
 /** How one recorded thing compares with what is wanted. It matches if both lists are empty, and may match with only doubts. */
 export class Fit {

@@ -2,12 +2,22 @@ import { FrameSessions, type SessionOfFrame } from '../model/frame-sessions.js';
 import { foldRun, type RunModel } from '../model/run.js';
 import { pairFrames } from '../protocol/exchanges.js';
 import type { Connection, Frame, RunSummary } from '../protocol/frame.js';
+import { isDefaultDatabase } from '../store/location.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';
-import { type RunRow, selectConnections, selectFrames, selectRun, selectRuns } from '../store/queries.js';
-import type { Reader } from '../store/reader.js';
+import {
+  type RunRow,
+  selectConnections,
+  selectFrames,
+  selectOverlappingRun,
+  selectRun,
+  selectRuns,
+} from '../store/queries.js';
+import { type Reader, read } from '../store/reader.js';
 import { CannotTellError, TapsError } from '../text/errors.js';
-import { excerpt } from '../text/text.js';
+import { commandLine, excerpt, formatAge } from '../text/text.js';
+
+const STALE_AFTER_MS = 3_600_000;
 
 /** One run at one instant, for as long as its reader is open. */
 export class RunView {
@@ -105,4 +115,50 @@ export function findRun(reader: Reader, name: string | undefined): RunRow {
     'NO_RUN',
     name === undefined ? `${reader.path} has no runs.` : `${reader.path} has no run ${excerpt(name)}. ${known}`,
   );
+}
+
+export interface RunAddress {
+  path: string;
+  name: string;
+  /** The caller named no run, and got the newest. */
+  guessed: boolean;
+}
+
+/** The newest run is too old to be the one that is meant, which may be yet to start. */
+export class StaleRunError extends TapsError {
+  constructor(message: string) {
+    super('AMBIGUOUS_RUN', message);
+  }
+}
+
+/** Where no run was named, refuses a newest run that could be someone else's test, or yesterday's. */
+export function readToJudge<Result>({ path, name, guessed }: RunAddress, action: (view: RunView) => Result): Result {
+  return read(path, (reader) => action(guessed ? openUncontested(reader, name) : RunView.open(reader, name)));
+}
+
+function openUncontested(reader: Reader, name: string): RunView {
+  const asOf = Date.now();
+  reader.refresh();
+  const row = findRun(reader, name);
+  const other = selectOverlappingRun(reader.db, row);
+  if (other) {
+    const overlap = `run ${excerpt(other.name)} was alive at the same time as ${excerpt(name)}`;
+    throw new TapsError('AMBIGUOUS_RUN', askForName(overlap, [name, other.name]));
+  }
+  const unread = reader.backlogs.find(({ run }) => run !== name);
+  if (unread)
+    throw new CannotTellError(`Cannot tell which run is meant: a journal could not be ingested: ${unread.reason}`);
+
+  const view = new RunView(reader, row, asOf);
+  const endedAt = view.connections.reduce((latest, one) => Math.max(latest, one.endedAt ?? asOf), row.startedAt);
+  if (asOf - endedAt > STALE_AFTER_MS && isDefaultDatabase(reader.path)) {
+    const age = `the newest in the default database, ${excerpt(name)}, ended ${formatAge(endedAt, asOf)}`;
+    throw new StaleRunError(askForName(age, [name]));
+  }
+  return view;
+}
+
+function askForName(problem: string, names: string[]): string {
+  const flags = names.map((name) => commandLine(name.startsWith('-') ? [`--run=${name}`] : ['--run', name]));
+  return `Name the run to judge: ${problem}. Add ${flags.join(' or ')} (or set TAPS_RUN, or use run(name) in the library).`;
 }

@@ -5,18 +5,19 @@ import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
 import type { Session } from '../model/session.js';
 import type { RunSummary } from '../protocol/frame.js';
 import { read, readEach } from '../store/reader.js';
-import { isObject } from '../text/json.js';
-import type { CallFilter, NamePattern } from './call-filter.js';
-import { listCalls } from './calls.js';
+import { asObject, isObject } from '../text/json.js';
+import type { CallFilter } from './call-filter.js';
 import { checkRun } from './check/check.js';
 import type { CheckOptions, CheckResult } from './check/findings.js';
 import { evaluate } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
-import { type AssertionResult, errorOf, type RunAddress } from './expect/result.js';
+import { type AssertionResult, errorOf } from './expect/judge.js';
+import { validateFilter } from './expect/validate.js';
 import { filterFrames, followFrames } from './frames.js';
+import { isCertain, isDoubtful, matchCall } from './match.js';
 import { describeValue, OptionError } from './options.js';
-import { readToJudge } from './run-to-judge.js';
-import { RunView } from './run-view.js';
+import { type RunAddress, RunView, readToJudge } from './run-view.js';
+import type { NamePattern } from './value-matchers.js';
 
 /** A call that the wire shows. */
 export type SentCall = Call & { [Key in 'server' | 'arguments' | 'wire']: NonNullable<Call[Key]> };
@@ -135,4 +136,25 @@ function passed<Result extends Pick<AssertionResult, 'outcome' | 'message'>>(
   if (!error) return results;
   Error.captureStackTrace(error, method);
   throw error;
+}
+
+/** A run, or what gives one: a tap, a recording, a task server. */
+export type RunSource = Run | { run(): Run };
+
+/** By its methods and not its class, since a test runner may load this package more than once. */
+export function runOf(source: RunSource): Run {
+  const { evaluate, run } = asObject(source);
+  if (typeof evaluate === 'function') return source as Run;
+  if (typeof run === 'function') return run.call(source);
+  throw new OptionError('run', `it must be a run, a tap or a recording, not ${describeValue(source)}`);
+}
+
+/** The calls of a run that match a filter for certain, and how many more may match. */
+export function listCalls(view: RunView, filter: CallFilter): { calls: Call[]; doubtful: number } {
+  validateFilter(filter);
+  const matches = view.model(filter.session).calls.map((evidence) => matchCall(evidence, filter, view.maskKey));
+  return {
+    calls: matches.filter(isCertain).map(({ evidence }) => evidence.call),
+    doubtful: matches.filter(isDoubtful).length,
+  };
 }

@@ -1,8 +1,6 @@
-import * as z from 'zod/mini';
 import { TapsError } from '../text/errors.js';
 import { asObject, isObject, type JsonObject, stringifyJson } from '../text/json.js';
 import { excerpt } from '../text/text.js';
-import { AMOUNT, NAME, optionsSchema, type Shape } from './options.js';
 
 /** A name, a glob with `*` and `?`, or a pattern. */
 export type NamePattern = string | RegExp | { $pattern: string; $flags?: string };
@@ -19,31 +17,17 @@ export interface ValueMatcher {
   pattern?: RegExp;
 }
 
-const NUMBER = z.number('must be a number');
-const INCLUDED = z.union(
-  [NAME, z.array(z.unknown(), 'must be a list that is not empty').check(z.minLength(1)), z.looseObject({})],
-  'must be a string or a list that is not empty, or an object',
-);
-
-/** The keys that go together in an operator, by the one that it must have. */
-export const OPERATOR_SHAPES = {
-  $equal: { $equal: z.unknown() },
-  $include: { $include: INCLUDED },
-  $pattern: { $pattern: NAME, $flags: NAME },
-  $approx: { $approx: NUMBER, $tolerance: AMOUNT },
-  $atLeast: { $atLeast: NUMBER, $atMost: NUMBER },
-  $atMost: { $atMost: NUMBER },
-  $any: { $any: z.literal(true, 'must be true') },
-};
-
-export const OPERATORS = [...new Set(Object.values(OPERATOR_SHAPES).flatMap(Object.keys))];
-
-export const PATTERN_OPERATOR = optionsSchema(OPERATOR_SHAPES.$pattern, ['$pattern']);
-export const OPERATOR = z.union(
-  Object.entries<Shape>(OPERATOR_SHAPES).map(([key, shape]) =>
-    optionsSchema(shape, key === '$approx' ? [key, '$tolerance'] : [key]),
-  ),
-);
+export const OPERATORS = [
+  '$equal',
+  '$include',
+  '$pattern',
+  '$flags',
+  '$approx',
+  '$tolerance',
+  '$atLeast',
+  '$atMost',
+  '$any',
+];
 
 export const isPatternOperator = (value: unknown): boolean => isObject(value) && '$pattern' in value;
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { splitWords } from '../../src/harness/command-line.js';
+import { splitWords } from '../../src/os/programs.js';
 import { blocksOf, commandsOf, userShell } from '../support/docs.js';
 import { DEMO_AGENT, DEMO_SERVER, NODE, newDb, newFolder, parseLines, ROOT, run, taps } from '../support/processes.js';
 import { SCRIPTED, steps } from '../support/scripted-agent.js';

@@ -22,7 +22,7 @@ export const command = defineCommand({
   examples: ['taps demo', 'taps demo --db demo.db'],
   async run(args) {
     const startedAt = Date.now();
-    const { run, answer } = await recordDemo(locateDatabase(args.db), runNameOf(args));
+    const run = await recordDemo(locateDatabase(args.db), runNameOf(args));
     // A run that was named may hold calls from before.
     const count = 1 + run.calls({ tool: TOOL, ...EXPECTED }).filter((call) => call.startedAt < startedAt).length;
     const result = run.evaluateToolCall(TOOL, { ...EXPECTED, count });
@@ -44,7 +44,7 @@ export const command = defineCommand({
     await writeLines([
       paint('bold', 'editor ⇄ acp-tap ⇄ demo-agent ⇄ mcp-tap ⇄ shipping'),
       `  Prompt: ${DEMO_PROMPT}`,
-      `  Answer: ${printable(answer)}`,
+      `  Answer: ${printable(run.answer)}`,
       '',
       paint('bold', `Recorded in ${printable(run.db)}, with the agent's report held against the wire:`),
       ...callTable(run.calls()),

@@ -1,8 +1,7 @@
-import { validated } from '../../query/expect/evaluate.js';
 import type { Expectation } from '../../query/expect/expectation.js';
-import { worstOf } from '../../query/expect/judge.js';
-import type { AssertionResult } from '../../query/expect/result.js';
-import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/expect/wait.js';
+import { type AssertionResult, worstOf } from '../../query/expect/judge.js';
+import { validated } from '../../query/expect/validate.js';
+import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/wait-for.js';
 import { runToJudge } from '../chosen-run.js';
 import { defineCommand, durationFlag } from '../command.js';
 import { EXIT } from '../exit-status.js';

@@ -1,7 +1,6 @@
 import { readdirSync } from 'node:fs';
 import pLimit from 'p-limit';
-import { type Outcome, worstOf } from '../../query/expect/judge.js';
-import type { AssertionResult } from '../../query/expect/result.js';
+import { type AssertionResult, type Outcome, worstOf } from '../../query/expect/judge.js';
 import { Recording } from '../../query/recording.js';
 import type { Run } from '../../query/run.js';
 import { newRunName } from '../../shim/names.js';

@@ -1,6 +1,5 @@
-import { existsSync } from 'node:fs';
-import { delimiter, isAbsolute, join } from 'node:path';
 import { TAP_LAUNCHER } from '../../model/tap-words.js';
+import { findProgram, isPath } from '../../os/programs.js';
 import type { Machine } from '../../shim/machine.js';
 import { nameFromCommand } from '../../shim/names.js';
 import { maskCommand } from '../../store/masking/command-lines.js';
@@ -76,7 +75,7 @@ export function checkWrappedEntry(
   }
   if (entry.disabled) return report('ok', `${subject} is wrapped, and disabled`);
   const [launcher = ''] = tap.launcher;
-  if (!isOnPath(launcher, machine))
+  if (!isPath(launcher) && !findProgram(launcher, machine.env.PATH, process.cwd()))
     return report('warning', `${subject} has never recorded, and ${launcher} is not on the PATH`, rewrap);
   return report('warning', `${subject} has never recorded`, `${reloadAdvice(host)}, then use ${entry.name} once.`);
 }
@@ -85,10 +84,4 @@ export function checkWrappedEntry(
 function startsWithout(path: string, { launcher }: FoundTap): boolean {
   const script = launcher.find((word) => TAP_LAUNCHER.test(word));
   return launcher.includes(LAUNCHER_OR_COMMAND) || (script !== undefined && script !== path);
-}
-
-function isOnPath(program: string, { env }: Machine): boolean {
-  if (isAbsolute(program) || /[/\\]/.test(program)) return true;
-  const endings = ['', ...(env.PATHEXT?.split(';') ?? [])];
-  return (env.PATH ?? '').split(delimiter).some((at) => endings.some((end) => existsSync(join(at, program + end))));
 }

@@ -6,11 +6,9 @@ import { excerpt } from '../../text/text.js';
 import type { Evidence, Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';
-import { placesIn } from './entries.js';
-import type { Counted } from './expectation.js';
+import { endOfCall, placesIn, workInScope } from './entries.js';
+import { boundsOf, type Counted } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
-import { endOfCall, workInScope } from './lasting-work.js';
-import { boundsOf } from './validate.js';
 
 // What expectations about files and about commands have in common.
 

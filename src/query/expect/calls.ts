@@ -3,14 +3,26 @@ import { describeError } from '../../model/error-words.js';
 import type { CallEvidence } from '../../model/run.js';
 import { excerptJson } from '../../text/json.js';
 import { endOfId, excerpt } from '../../text/text.js';
-import type { CallFilter, CallScope, NamePattern } from '../call-filter.js';
+import type { CallFilter, CallScope } from '../call-filter.js';
 import { findGaps } from '../gaps.js';
 import { Fit, isCertain, isPossible, matchCall, mayMean } from '../match.js';
 import { isJson } from '../options.js';
-import { describeName, describePattern, isPatternOperator, isRegExp, nameMatcher } from '../value-matchers.js';
-import type { CallExpectation, CallStep, OnlyToolsExpectation } from './expectation.js';
+import {
+  describeName,
+  describePattern,
+  isPatternOperator,
+  isRegExp,
+  type NamePattern,
+  nameMatcher,
+} from '../value-matchers.js';
+import {
+  boundsOf,
+  type CallExpectation,
+  type CallStep,
+  needsReports,
+  type OnlyToolsExpectation,
+} from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
-import { boundsOf, needsReports } from './validate.js';
 
 /** All of a run's calls, in order, each compared with one filter. */
 export interface Compared {

@@ -3,20 +3,18 @@ import { hasMask, replaceMasks } from '../../model/masks.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
-import type { NamePattern } from '../call-filter.js';
 import { Fit, isCertain, isPossible } from '../match.js';
 import { OptionError } from '../options.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
 import { ANY_TEXT } from '../shell/words.js';
 import { literalsOf, reveal } from '../unmasking.js';
 import { hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
-import { describeName, describePattern, nameTest, regExpOf } from '../value-matchers.js';
+import { describeName, describePattern, type NamePattern, nameTest, regExpOf } from '../value-matchers.js';
 import { type Action, type BlindSpot, judgeActions } from './actions.js';
-import type { TerminalExpectation } from './expectation.js';
+import { boundsOf, type TerminalExpectation } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
 import { type RanLine, shellLinesOf } from './shell-lines.js';
 import { otherReadingsOf } from './slips.js';
-import { boundsOf } from './validate.js';
 
 const UNNAMED: FoundCommand = {
   text: '',

@@ -1,22 +1,20 @@
 import { foldRun, type RunModel } from '../../model/run.js';
 import { asArray, asObject } from '../../text/json.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
-import { OptionError } from '../options.js';
-import { readToJudge } from '../run-to-judge.js';
+import { type RunAddress, readToJudge } from '../run-view.js';
 import { judgeBudget } from './budgets.js';
 import { asFilter, judgeCalls, judgeOnlyTools } from './calls.js';
 import { judgeCommands } from './commands.js';
 import { judgeMethods, judgePrompts, judgeResources } from './exchanges.js';
-import { type Counted, type Expectation, type Kind, kindOf } from './expectation.js';
+import { boundsOf, type Counted, type Expectation, type Kind, kindOf } from './expectation.js';
 import { explain } from './explain.js';
 import { judgeFiles } from './files.js';
-import type { Judgement, Subject } from './judge.js';
+import type { AssertionResult, Judgement, Subject } from './judge.js';
 import { refuseNearName, refuseNearWord } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
-import type { AssertionResult, RunAddress } from './result.js';
 import { judgeAnswer, judgeStopReason } from './turns.js';
-import { boundsOf, validateExpectation } from './validate.js';
+import { validated } from './validate.js';
 
 const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> = {
   call: judgeCalls,
@@ -83,16 +81,6 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
 export function nameOf(expectation: Expectation): string {
   const nothing = { model: foldRun([], []), backlogs: [], frames: () => [] };
   return expectation.name ?? judge(nothing, expectation).wanted;
-}
-
-/** Keys whose value is undefined are left out, so that the kind of each is plain. */
-export function validated(given: Expectation | readonly Expectation[]): Expectation[] {
-  const all: unknown[] = Array.isArray(given) ? given : [given];
-  if (all.length === 0) throw new OptionError('expectations', 'the list is empty, so it checks nothing');
-  return all.map((expectation) => {
-    validateExpectation(expectation);
-    return Object.fromEntries(Object.entries(expectation).filter(([, value]) => value !== undefined));
-  });
 }
 
 /** What matches such an expectation now may stop matching as a live run goes on. */

@@ -5,14 +5,12 @@ import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js
 import { pairFrames } from '../../protocol/exchanges.js';
 import { asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
-import type { NamePattern } from '../call-filter.js';
 import { findAgentGaps, findGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';
-import { describeName, nameMatcher } from '../value-matchers.js';
+import { describeName, type NamePattern, nameMatcher } from '../value-matchers.js';
 import { placesIn } from './entries.js';
-import type { MethodExpectation, PromptExpectation, ResourceExpectation } from './expectation.js';
+import { boundsOf, type MethodExpectation, type PromptExpectation, type ResourceExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
-import { boundsOf } from './validate.js';
 
 /** A request with its outcome, or a notification, which has none. */
 type Message = Pick<

@@ -2,18 +2,10 @@ import * as z from 'zod/mini';
 import { EXCHANGE_STATUSES } from '../../model/exchange-log.js';
 import { PERMISSION_OUTCOMES } from '../../model/session.js';
 import { asObject, type JsonObject } from '../../text/json.js';
-import {
-  CALL_FILTER,
-  CALL_SCOPE,
-  type CallFilter,
-  NAME_PATTERN,
-  type NamePattern,
-  OBJECT_PATTERN,
-  SCOPE,
-  TEXT_PATTERN,
-  type ValuePattern,
-} from '../call-filter.js';
+import { CALL_FILTER, CALL_SCOPE, type CallFilter, SCOPE } from '../call-filter.js';
 import { AMOUNT, NAME, type Options, oneOf, optionsSchema, wholeNumberFrom } from '../options.js';
+import { NAME_PATTERN, OBJECT_PATTERN, TEXT_PATTERN, type ValuePattern } from '../patterns.js';
+import type { NamePattern } from '../value-matchers.js';
 
 export const ORDER_MODES = ['subsequence', 'exact', 'any'] as const;
 
@@ -147,4 +139,23 @@ export type Expectation = { /** What reports call it. */ name?: string } & (
 export function kindOf(expectation: object): Kind {
   const has = (key: string): boolean => asObject(expectation)[key] !== undefined;
   return (Object.keys(KINDS) as Kind[]).find((kind) => kind !== 'call' && has(kind)) ?? 'call';
+}
+
+export interface Bounds {
+  min: number;
+  max: number;
+}
+
+export function boundsOf({ count, min, max, never }: Counted): Bounds {
+  const exact = never ? 0 : count;
+  return { min: exact ?? min ?? (max === undefined ? 1 : 0), max: exact ?? max ?? Number.POSITIVE_INFINITY };
+}
+
+export function isCounted(expectation: Counted): boolean {
+  return Object.keys(COUNTED).some((key) => asObject(expectation)[key] !== undefined);
+}
+
+/** To ask for such a verdict is to ask about the agent's word. */
+export function needsReports(verdict: unknown): boolean {
+  return verdict === 'phantom' || verdict === 'reported-only';
 }

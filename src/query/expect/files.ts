@@ -5,17 +5,14 @@ import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
 import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
-import type { NamePattern } from '../call-filter.js';
 import { Fit } from '../match.js';
-import { mayLieBelow, type PathTest, pathTest } from '../path-patterns.js';
+import { mayLieBelow, otherSpellingsOf, type PathTest, pathTest } from '../path-patterns.js';
 import { textsThatMayRun } from '../unseen-work.js';
-import { describeName, describePattern } from '../value-matchers.js';
+import { describeName, describePattern, type NamePattern } from '../value-matchers.js';
 import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCall, judgeActions } from './actions.js';
-import { liveEntries, placesIn } from './entries.js';
+import { endOfEntry, liveEntries, placesIn, workInScope } from './entries.js';
 import type { FileExpectation } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
-import { endOfEntry, workInScope } from './lasting-work.js';
-import { otherSpellingsOf } from './unknown-folders.js';
 
 /** One file that was read or written, or may have been. */
 interface Access {

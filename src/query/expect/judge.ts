@@ -1,11 +1,12 @@
 import type { Call } from '../../model/call.js';
 import type { RunModel } from '../../model/run.js';
 import type { Frame } from '../../protocol/frame.js';
+import { AssertionFailedError, CannotTellError, type TapsError } from '../../text/errors.js';
 import { plural } from '../../text/text.js';
 import { looksAlike } from '../compare.js';
 import { type Fit, isCertain, isDoubtful } from '../match.js';
 import type { MaskReader } from '../unmasking.js';
-import type { Bounds } from './validate.js';
+import type { Bounds } from './expectation.js';
 
 export type Outcome = 'pass' | 'fail' | 'cannot-tell';
 
@@ -118,4 +119,29 @@ function describeBounds({ min, max }: Bounds, noun: string): string {
   if (min === max) return min === 0 ? `no ${noun}` : plural(min, noun);
   if (max === Number.POSITIVE_INFINITY) return `at least ${plural(min, noun)}`;
   return min === 0 ? `at most ${plural(max, noun)}` : `${min} to ${max} ${noun}s`;
+}
+
+export interface AssertionResult {
+  /** The expectation's own name, or else what it wants. */
+  name: string;
+  outcome: Outcome;
+  /** What was expected and found, for people. */
+  message: string;
+  run: string;
+  /** The calls that match for certain. */
+  calls: Call[];
+  /** With `cannot-tell`, the evidence that is missing. */
+  reasons: string[];
+  /** It fails, and nothing that a live run may still do would mend that. */
+  final: boolean;
+}
+
+/** One error for all that do not hold, if there are any. */
+export function errorOf(results: Pick<AssertionResult, 'outcome' | 'message'>[]): TapsError | undefined {
+  const unmet = results.filter(({ outcome }) => outcome !== 'pass');
+  if (unmet.length === 0) return undefined;
+  const message = unmet.map((result) => result.message).join('\n\n');
+  return worstOf(unmet.map(({ outcome }) => outcome)) === 'fail'
+    ? new AssertionFailedError(message)
+    : new CannotTellError(message);
 }

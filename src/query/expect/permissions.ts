@@ -6,9 +6,8 @@ import { findAgentGaps, unknownServer } from '../gaps.js';
 import { Fit, matchCall } from '../match.js';
 import { describeName, describePattern } from '../value-matchers.js';
 import { liveEntries, placesIn } from './entries.js';
-import type { PermissionExpectation } from './expectation.js';
+import { boundsOf, type PermissionExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
-import { boundsOf } from './validate.js';
 
 export function judgePermissions({ model, backlogs, masks }: Subject, expectation: PermissionExpectation): Judgement {
   const { permission, tool, server, title } = expectation;

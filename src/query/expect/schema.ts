@@ -1,7 +1,6 @@
 import * as z from 'zod/mini';
-import { NAME_PATTERN } from '../call-filter.js';
 import { NAME, optionsSchema, type Shape, TEXT } from '../options.js';
-import { OPERATOR } from '../value-matchers.js';
+import { NAME_PATTERN, OPERATOR } from '../patterns.js';
 import { KINDS, STEP } from './expectation.js';
 
 const kinds = Object.entries<Shape>(KINDS).map(([kind, fields]) => {

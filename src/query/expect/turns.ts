@@ -6,9 +6,8 @@ import { turnsIn } from '../idle-runs.js';
 import { Fit, includes, isCertain, isPossible } from '../match.js';
 import { describePattern } from '../value-matchers.js';
 import { liveEntries } from './entries.js';
-import type { AnswerExpectation, StopReasonExpectation } from './expectation.js';
+import { type AnswerExpectation, boundsOf, isCounted, type StopReasonExpectation } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
-import { boundsOf, isCounted } from './validate.js';
 
 export function judgeAnswer({ model, backlogs, masks }: Subject, expectation: AnswerExpectation): Judgement {
   const part = 'answerInclude' in expectation ? includes(expectation.answerInclude) : undefined;

@@ -1,8 +1,21 @@
+import { once } from 'node:events';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { packageVersion } from '../shim/version.js';
-import { type Bridge, folderOf } from './bridge.js';
+import { Bridge, type BridgeSettings, folderOf } from './bridge.js';
+
+/** Serves on our own stdin and stdout until the input ends or `signal` aborts, and then ends every agent. */
+export async function serveBridge(settings: BridgeSettings, signal: AbortSignal): Promise<void> {
+  const bridge = new Bridge(settings);
+  const server = bridgeServer(bridge);
+  const ended = once(process.stdin, 'end', { signal }).catch(() => {});
+  await server.connect(new StdioServerTransport());
+  await ended;
+  await server.close();
+  await bridge.closeAll();
+}
 
 const connectionId = z.string().min(1).max(100).describe('The id that you chose for the agent in initialize_client');
 const flag = (description: string): z.ZodDefault<z.ZodBoolean> => z.boolean().default(false).describe(description);
@@ -15,7 +28,7 @@ function result(value: object): CallToolResult {
 }
 
 /** The bridge as an MCP server. What a tool throws reaches the client as a failed call. */
-export function bridgeServer(bridge: Bridge): McpServer {
+function bridgeServer(bridge: Bridge): McpServer {
   const { agents, maxWaitMs, db, run } = bridge.settings;
   const server = new McpServer({ name: 'taps-bridge', version: packageVersion() });
 
