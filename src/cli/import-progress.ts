@@ -1,4 +1,4 @@
-import type { ImportProgress } from '../formats/import/imported-run.js';
+import type { ImportProgress } from '../formats/import/merge.js';
 import { plural } from '../text/text.js';
 
 const INTERVAL_MS = 100;

@@ -1,8 +1,8 @@
 import type { RunSummary } from '../protocol/frame.js';
 import { Recording } from '../query/recording.js';
 import { type Choice, chooseParty, type Party } from '../replay/choose.js';
+import type { Reporter } from '../replay/playback.js';
 import type { RecordedRun } from '../replay/recorded.js';
-import type { Report } from '../replay/report.js';
 import { readRun, withImported } from '../replay/source.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt, formatAge, plural, printableLines } from '../text/text.js';
@@ -71,7 +71,7 @@ function isOfThisCommand({ connections }: RunSummary): boolean {
 }
 
 /** Reports on stderr. After a miss the process ends with 1, also when its client stops it with a signal. */
-export function stderrReport(): Report {
+export function stderrReporter(): Reporter {
   let misses = 0;
   process.once('exit', () => misses > 0 && warn(`${plural(misses, 'request')} had no recorded answer.`));
   for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit());

@@ -1,8 +1,8 @@
 import type { Writable } from 'node:stream';
 import type { Run } from '../query/run.js';
-import type { ExportOptions } from './export/export-options.js';
+import type { ExportOptions } from './export/exported-run.js';
 import type { ImportOptions } from './import/import.js';
-import type { ImportedRun, ImportProgress } from './import/imported-run.js';
+import type { ImportedRun, ImportProgress } from './import/merge.js';
 import type { ImportFormat } from './import/readers/table.js';
 
 export type { ExportOptions, ImportedRun, ImportFormat, ImportOptions, ImportProgress };
@@ -19,5 +19,5 @@ export async function importRuns(
 
 /** Writes a run in the interchange format, and ends the stream. */
 export async function exportRun(run: Run, output: Writable, options?: ExportOptions): Promise<void> {
-  return (await import('./export/export.js')).exportRun(run, output, options);
+  return (await import('./export/write-interchange.js')).exportRun(run, output, options);
 }

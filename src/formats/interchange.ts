@@ -1,7 +1,5 @@
 import { z } from 'zod';
 import { SENDERS } from '../protocol/frame.js';
-import { checksumText } from '../store/checksum.js';
-import { checksumOfLine } from './export-checksum.js';
 
 export const INTERCHANGE_FORMAT = 2;
 
@@ -68,16 +66,3 @@ export const lineSchema = z.discriminatedUnion('type', [
 
 export type InterchangeLine = z.infer<typeof lineSchema>;
 export type LineOf<Type extends InterchangeLine['type']> = Extract<InterchangeLine, { type: Type }>;
-
-/** Numbers the lines of one export, and gives the last one the checksum. They are not to be changed afterwards. */
-export function* withIntegrity(lines: Iterable<InterchangeLine>): Generator<InterchangeLine> {
-  let held: InterchangeLine | undefined;
-  let checksum = 0;
-  let seq = 0;
-  for (const line of lines) {
-    if (held) yield held;
-    checksum = checksumOfLine(line, checksum);
-    held = { ...line, seq: ++seq };
-  }
-  if (held) yield { ...held, checksum: checksumText(checksum) };
-}

@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { textOf } from '../model/call.js';
 import { clientOffers } from '../protocol/acp.js';
 import { ERROR } from '../protocol/error-codes.js';
-import type { Notification, Request } from '../protocol/message.js';
-import type { Stage } from '../replay/agent/outlet.js';
+import type { MethodMessage, Request } from '../protocol/message.js';
+import type { LiveClient } from '../replay/agent/outlet.js';
 import type { Peer } from '../replay/peer.js';
 import { packageVersion } from '../shim/version.js';
 import { TapsError } from '../text/errors.js';
@@ -17,23 +17,23 @@ import { Traffic } from './traffic.js';
 
 /** An ACP agent that does nothing by itself. */
 export class MockAgent {
-  readonly #stage: Stage;
+  readonly #client: LiveClient;
   readonly #sessions = new Map<unknown, MockSession>();
   readonly #pages = new Set<(event: MockEvent) => void>();
   readonly #traffic = new Traffic((rows) => this.#tell({ rows }));
-  #client: string | null = null;
+  #clientName: string | null = null;
   #log: LoadedLog | undefined;
   #replay: MockState['replay'] = null;
 
   constructor(peer: Peer) {
     const warn = (text: string): void => this.#traffic.note(text);
-    this.#stage = { peer, version: 1, speed: 1, sideEffects: false, capabilities: {}, warn };
+    this.#client = { peer, version: 1, speed: 1, sideEffects: false, capabilities: {}, warn };
     peer.observe = (paired) => this.#traffic.add(paired);
   }
 
   /** Resolves when the client's input ends. `url` is the page's address. */
   async serve(url: string): Promise<void> {
-    await this.#stage.peer.listen((message) => {
+    await this.#client.peer.listen((message) => {
       this.#receive(message, `Steer this agent at ${url}\n\n`);
       this.publish();
     });
@@ -68,11 +68,11 @@ export class MockAgent {
     this.#log = log;
   }
 
-  startReplay(session: number, options: Pick<Stage, 'speed' | 'sideEffects'>): void {
+  startReplay(session: number, options: Pick<LiveClient, 'speed' | 'sideEffects'>): void {
     const chosen = this.#log?.state.sessions[session];
     if (!chosen || chosen.problem) throw new TapsError('USAGE', chosen?.problem ?? 'The log has no such session.');
     this.stopReplay();
-    Object.assign(this.#stage, options);
+    Object.assign(this.#client, options);
     this.#replay = { session, played: 0 };
   }
 
@@ -81,8 +81,8 @@ export class MockAgent {
     for (const session of this.#sessions.values()) session.stopReplay();
   }
 
-  #receive(message: Request | Notification, address: string): void {
-    const { peer } = this.#stage;
+  #receive(message: MethodMessage, address: string): void {
+    const { peer } = this.#client;
     const { method, params } = message;
     const session = this.#sessions.get(params.sessionId);
     if (method === 'session/cancel') session?.cancel();
@@ -107,9 +107,9 @@ export class MockAgent {
 
   #greet({ id, params }: Request): void {
     const { title, name } = asObject(params.clientInfo ?? params.info);
-    this.#client = asString(title ?? name) ?? 'a client';
-    this.#stage.capabilities = asObject(params.clientCapabilities);
-    this.#stage.peer.respond(id, {
+    this.#clientName = asString(title ?? name) ?? 'a client';
+    this.#client.capabilities = asObject(params.clientCapabilities);
+    this.#client.peer.respond(id, {
       protocolVersion: 1,
       agentInfo: { name: 'taps-mock', version: packageVersion() },
       agentCapabilities: { promptCapabilities: { image: true, audio: true, embeddedContext: true } },
@@ -118,12 +118,12 @@ export class MockAgent {
 
   #open({ id, params }: Request): MockSession {
     const sessionId = `mock-${randomUUID().slice(0, 8)}`;
-    const session = new MockSession(this.#stage, sessionId, asString(params.cwd) ?? process.cwd(), () =>
+    const session = new MockSession(this.#client, sessionId, asString(params.cwd) ?? process.cwd(), () =>
       this.publish(),
     );
     this.#sessions.set(sessionId, session);
     const availableModes = MODES.map((mode) => ({ id: mode, name: mode.charAt(0).toUpperCase() + mode.slice(1) }));
-    this.#stage.peer.respond(id, { sessionId, modes: { currentModeId: session.state().mode, availableModes } });
+    this.#client.peer.respond(id, { sessionId, modes: { currentModeId: session.state().mode, availableModes } });
     return session;
   }
 
@@ -141,13 +141,13 @@ export class MockAgent {
   }
 
   #unoffered(): Action[] {
-    return ACTIONS.filter((action) => !clientOffers(this.#stage.capabilities, NEEDS[action] ?? ''));
+    return ACTIONS.filter((action) => !clientOffers(this.#client.capabilities, NEEDS[action] ?? ''));
   }
 
   #state(): MockState {
     const sessions = [...this.#sessions.values()].map((session) => session.state());
     const log = this.#log?.state ?? null;
-    return { client: this.#client, unoffered: this.#unoffered(), sessions, log, replay: this.#replay };
+    return { client: this.#clientName, unoffered: this.#unoffered(), sessions, log, replay: this.#replay };
   }
 
   #tell(event: MockEvent): void {

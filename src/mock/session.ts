@@ -1,7 +1,7 @@
 import { ERROR } from '../protocol/error-codes.js';
 import type { RequestId } from '../protocol/message.js';
 import { LiveSession } from '../replay/agent/live-session.js';
-import type { Stage } from '../replay/agent/outlet.js';
+import type { LiveClient } from '../replay/agent/outlet.js';
 import type { TurnScript } from '../replay/agent/scripts.js';
 import type { Answer, Peer } from '../replay/peer.js';
 import type { JsonObject } from '../text/json.js';
@@ -26,11 +26,11 @@ export class MockSession {
   readonly #terminals = new Map<string, string>();
   #mode = MODES[0] ?? '';
 
-  constructor(stage: Stage, id: string, cwd: string, changed: () => void) {
+  constructor(client: LiveClient, id: string, cwd: string, changed: () => void) {
     this.id = id;
     this.cwd = cwd;
-    this.#peer = stage.peer;
-    this.#live = new LiveSession(stage, { id, cwd });
+    this.#peer = client.peer;
+    this.#live = new LiveSession(client, { id, cwd });
     this.#changed = changed;
   }
 
@@ -96,7 +96,7 @@ export class MockSession {
     this.update('current_mode_update', { currentModeId: mode });
   }
 
-  /** Returns its id. */
+  /** Returns the new call's id. */
   startToolCall(fields: JsonObject): string {
     const toolCallId = `mock-call-${this.#toolCalls.length + 1}`;
     this.#toolCalls.push(toolCallId);

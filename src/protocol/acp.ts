@@ -1,5 +1,5 @@
-import { asObject, asString, type JsonObject } from '../text/json.js';
-import type { Message, Request } from './message.js';
+import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
+import type { Message, Request, Response } from './message.js';
 
 /** A response comes with the request that it answers, if that is known. */
 export type LinkedMessage = Message & { request?: Request | undefined };
@@ -41,4 +41,12 @@ export function clientOffers(capabilities: JsonObject, method: string): boolean 
   if (method === 'fs/read_text_file') return asObject(capabilities.fs).readTextFile === true;
   if (method === 'fs/write_text_file') return asObject(capabilities.fs).writeTextFile === true;
   return !method.startsWith('terminal/') || capabilities.terminal === true;
+}
+
+/** The kind of the option that an answer to a permission request chose. */
+export function chosenKind(params: JsonObject, response: Response | undefined): string | undefined {
+  const { outcome, optionId } = asObject(asObject(response?.result).outcome);
+  if (outcome !== 'selected') return asString(outcome);
+  const options = asArray(params.options).map(asObject);
+  return asString(options.find((option) => option.optionId === optionId)?.kind);
 }

@@ -24,18 +24,20 @@ export interface Response {
   result: unknown;
   /** Null unless the request failed. */
   error: JsonObject | null;
-  /** Beside its result it has more than `jsonrpc` and `id`. */
+  /** Beside its result, the response has more members than `jsonrpc` and `id`. */
   hasExtraMembers?: boolean;
 }
 
-export type Message = Request | Notification | Response;
+/** A message that names a method. */
+export type MethodMessage = Request | Notification;
+export type Message = MethodMessage | Response;
 
 export interface Reading {
   /** One as a rule; several in a batch; none in a blank line, on stderr, or in a frame that describes HTTP. */
   messages: Message[];
   /** Some of the line is no JSON-RPC to us, though a more lenient peer may have acted on it. */
   unreadable: boolean;
-  /** The whole line, if it is JSON. */
+  /** The parsed line, if it is JSON. */
   json?: unknown;
 }
 

@@ -2,7 +2,7 @@ import type { Readable, Writable } from 'node:stream';
 import { ERROR } from '../protocol/error-codes.js';
 import { type Exchange, type PairedFrame, Pairing } from '../protocol/exchanges.js';
 import { frameOfLine, type Protocol, type Sender } from '../protocol/frame.js';
-import type { Notification, Request, RequestId, Response } from '../protocol/message.js';
+import type { MethodMessage, RequestId, Response } from '../protocol/message.js';
 import { type JsonObject, stringifyJson } from '../text/json.js';
 import type { RecordedNotification, RecordedRequest } from './recorded.js';
 import { setValues } from './rewrite.js';
@@ -34,7 +34,7 @@ export class Peer {
 
   /** Hands over each request and notification, and resolves at the end of input. */
   async listen(
-    receive: (message: Request | Notification) => void,
+    receive: (message: MethodMessage) => void,
     unreadable = (): void => this.fail(null, ERROR.parse, 'The line is no JSON-RPC message.'),
   ): Promise<void> {
     try {

@@ -1,3 +1,5 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { LONGEST_TIMER_MS, unlessAborted } from '../os/waits.js';
 import type { Recorded } from './recorded.js';
 
 /** What followed one message of the client. The client's own messages in it are its answers, and its cancelling. */
@@ -9,9 +11,15 @@ export interface Script {
 /** Sends one message. For a request that reached the client, it returns the wait for the answer. */
 export type Send = (message: Recorded) => Promise<unknown> | undefined;
 
+/** How a replay speaks to the person who runs it. Its standard output belongs to the protocol. */
+export interface Reporter {
+  warn(message: string): void;
+  /** The client asked for something that the recording does not hold. */
+  miss(message: string): void;
+}
+
 /** The MCP SDKs drop a notice of progress that they read together with its response. */
 const AFTER_PROGRESS_MS = 25;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Plays one script, once. */
 export class Playback {
@@ -31,7 +39,7 @@ export class Playback {
     this.#cancelledAt = script.messages.findIndex(isCancelling);
   }
 
-  /** Resolves with whether it reached the end. */
+  /** Resolves with whether the script was played to its end. */
   async play(send: Send): Promise<boolean> {
     const answers = new Map<Recorded | undefined, Promise<unknown> | undefined>();
     // Each time is measured from here, so that late timers do not add up.
@@ -42,7 +50,7 @@ export class Playback {
         // The live client takes its own time to answer, in place of the recorded one's.
         const answer = answers.get(message.request);
         if (answer) {
-          await unlessAborted(answer, this.#cancelled.signal);
+          await this.#unlessCancelled(answer);
           origin = { recorded: message.at, live: performance.now() };
         }
       } else {
@@ -57,7 +65,7 @@ export class Playback {
       const answer = send(message);
       answers.set(message, answer);
       previous = message;
-      if (answer && this.#lacksAnswer(message)) await unlessAborted(answer, this.#cancelled.signal);
+      if (answer && this.#lacksAnswer(message)) await this.#unlessCancelled(answer);
     }
     return !this.#stopped;
   }
@@ -79,6 +87,10 @@ export class Playback {
     this.cancel();
   }
 
+  async #unlessCancelled(answer: Promise<unknown>): Promise<void> {
+    await unlessAborted(this.#cancelled.signal, answer).catch(() => {});
+  }
+
   /** The recording does not show how long this request was waited for. */
   #lacksAnswer(message: Recorded): boolean {
     return message.kind === 'request' && !message.response && !message.cancelled && this.#cancelledAt === -1;
@@ -95,23 +107,6 @@ function leastPause(previous: Recorded | undefined, next: Recorded): number {
 }
 
 /** Ends early, with no error, when the signal aborts. */
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  let timer: NodeJS.Timeout | undefined;
-  const elapsed = new Promise((resolve) => {
-    timer = setTimeout(resolve, Math.min(Math.ceil(ms), LONGEST_TIMER_MS));
-  });
-  await unlessAborted(elapsed, signal);
-  clearTimeout(timer);
-}
-
-function unlessAborted(wait: Promise<unknown>, signal: AbortSignal): Promise<void> {
-  return new Promise((resolve) => {
-    const end = (): void => {
-      signal.removeEventListener('abort', end);
-      resolve();
-    };
-    if (signal.aborted) return resolve();
-    signal.addEventListener('abort', end);
-    wait.then(end, end);
-  });
+function pause(ms: number, signal: AbortSignal): Promise<void> {
+  return delay(Math.min(Math.ceil(ms), LONGEST_TIMER_MS), undefined, { signal }).catch(() => {});
 }

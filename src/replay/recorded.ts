@@ -1,4 +1,6 @@
 import type { RunModel } from '../model/run.js';
+import type { Session } from '../model/session.js';
+import { AcpVersion, sessionIdOf } from '../protocol/acp.js';
 import { ERROR } from '../protocol/error-codes.js';
 import { type Exchange, pairFrames } from '../protocol/exchanges.js';
 import type { Connection, Frame } from '../protocol/frame.js';
@@ -12,12 +14,12 @@ export interface RecordedRun {
   name: string;
   model: RunModel;
   frames: Frame[];
-  /** Why some of its journal is not among the frames. */
+  /** Why some of the run's journal is not among the frames. */
   backlogs: string[];
   masks: MaskReader;
 }
 
-interface Place {
+interface Origin {
   /** The message's own JSON text. */
   line: string;
   frame: Frame;
@@ -26,10 +28,10 @@ interface Place {
   fromClient: boolean;
 }
 
-export type RecordedRequest = Request & Place & { response?: RecordedResponse; cancelled?: boolean };
-export type RecordedResponse = Response & Place & { request?: RecordedRequest };
-/** `request` is the one that it cancels. */
-export type RecordedNotification = Notification & Place & { request?: RecordedRequest };
+export type RecordedRequest = Request & Origin & { response?: RecordedResponse; cancelled?: boolean };
+export type RecordedResponse = Response & Origin & { request?: RecordedRequest };
+/** `request` is the request that the notification cancels. */
+export type RecordedNotification = Notification & Origin & { request?: RecordedRequest };
 export type Recorded = RecordedRequest | RecordedResponse | RecordedNotification;
 
 /** The messages of some connections, in order and linked to each other, as they were before any tap changed them. */
@@ -42,24 +44,24 @@ export function messagesOf(run: RecordedRun, connections: Connection[]): Recorde
     // A message of a batch has no line of its own, and neither has one that HTTP only implies.
     const hasOwnLine = !frame.line.trimStart().startsWith('[') && !describesHttp(frame);
     for (const step of steps) {
-      const place: Place = {
+      const origin: Origin = {
         line: hasOwnLine ? frame.line.trim() : lineOf(step.message),
         frame,
         at: timed.has(frame.connection) ? frame.at : 0,
         fromClient: frame.from === 'client',
       };
       if (step.kind === 'request') {
-        const request = { ...step.message, ...place };
+        const request = { ...step.message, ...origin };
         requests.set(step.exchange, request);
         messages.push(request);
       } else if (step.kind === 'response') {
-        const response: RecordedResponse = { ...step.message, ...place, request: requests.get(step.exchange) };
+        const response: RecordedResponse = { ...step.message, ...origin, request: requests.get(step.exchange) };
         if (response.request) response.request.response = response;
         messages.push(response);
       } else {
         const request = requests.get(step.exchange) ?? cancelledInAcp(step.message, frame, messages);
         if (request) request.cancelled = true;
-        messages.push({ ...step.message, ...place, request });
+        messages.push({ ...step.message, ...origin, request });
       }
     }
   }
@@ -88,4 +90,22 @@ function lineOf({ kind: _kind, ...members }: Message): string {
 
 export function isClientRequest(message: Recorded): message is RecordedRequest & { fromClient: true } {
   return message.kind === 'request' && message.fromClient;
+}
+
+export function acpVersionOf(messages: Recorded[]): number {
+  const version = new AcpVersion();
+  for (const message of messages) version.add(message);
+  return version.value;
+}
+
+/** The session that a message belongs to, or whose subagent's it is. Each launch of an agent may use the same ids. */
+export function rootSessionOf(sessions: Session[], message: Recorded): Session | undefined {
+  const { connection, number } = message.frame;
+  const find = (id: string | null | undefined): Session | undefined => {
+    const named = sessions.filter((session) => session.id === id && session.frame <= number);
+    return named.findLast((session) => session.connection === connection) ?? named.at(-1);
+  };
+  const line = new Set<Session>();
+  for (let next = find(sessionIdOf(message)); next && !line.has(next); next = find(next.parent)) line.add(next);
+  return [...line].at(-1);
 }

@@ -1,14 +1,12 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { importRuns } from '../formats/api.js';
 import { RunView } from '../query/run-view.js';
 import { read } from '../store/reader.js';
+import { temporaryDatabase } from '../store/temporary-database.js';
 import { TapsError } from '../text/errors.js';
 import type { RecordedRun } from './recorded.js';
 
 export interface Source {
-  /** For messages. */
+  /** What messages call the input. */
   name: string;
   input: Parameters<typeof importRuns>[0];
   mask: boolean;
@@ -33,11 +31,7 @@ export async function withImported<Result>(
   { name, input, mask }: Source,
   use: (db: string) => Result,
 ): Promise<Result> {
-  const folder = mkdtempSync(join(tmpdir(), 'agent-taps-'));
-  const db = join(folder, 'replay.db');
-  const remove = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
-  // A client may stop us while a large log is still being read.
-  process.once('exit', remove);
+  const { path: db, remove } = temporaryDatabase('replay.db');
   try {
     await importRuns(input, { db, mask });
     return use(db);
@@ -46,7 +40,6 @@ export async function withImported<Result>(
     const message = error.message.replace(/^The input/, db).replaceAll(db, () => name);
     throw new TapsError(error.code, message, { cause: error });
   } finally {
-    process.off('exit', remove);
     remove();
   }
 }

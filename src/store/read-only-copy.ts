@@ -1,27 +1,11 @@
-import {
-  accessSync,
-  chmodSync,
-  constants,
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  rmSync,
-  statSync,
-} from 'node:fs';
-import { tmpdir } from 'node:os';
+import { accessSync, chmodSync, constants, copyFileSync, existsSync, mkdirSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { codeOf } from '../text/errors.js';
 import { JournalPaths, journalFolder } from './journal-format.js';
 import { replaceProgress, TapState } from './journal-progress.js';
 import { type Journal, listJournals } from './journal-reader.js';
 import { KEY_SUFFIX } from './masking/key.js';
-
-export interface TemporaryCopy {
-  path: string;
-  remove(): void;
-}
+import { type TemporaryDatabase, temporaryDatabase } from './temporary-database.js';
 
 /** The mode counts also for root, who could ignore it. */
 export function isReadOnly(database: string): boolean {
@@ -36,14 +20,8 @@ export function isReadOnly(database: string): boolean {
 }
 
 /** SQLite cannot open a WAL database where it cannot write, and ingest must write, so such a recording is read from a copy. */
-export function copyRecording(database: string): TemporaryCopy {
-  const folder = mkdtempSync(join(tmpdir(), 'agent-taps-copy-'));
-  const path = join(folder, basename(database));
-  const remove = (): void => {
-    process.off('exit', remove);
-    rmSync(folder, { recursive: true, force: true });
-  };
-  process.on('exit', remove);
+export function copyRecording(database: string): TemporaryDatabase {
+  const { path, remove } = temporaryDatabase(basename(database));
   try {
     // The journal goes first: what is ingested meanwhile is then in the database that follows.
     const journal = journalFolder(database);

@@ -5,8 +5,9 @@ import { type Backlog, type IngestOptions, ingest } from './ingest.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
 import { realPath } from './location.js';
-import { copyRecording, isReadOnly, type TemporaryCopy } from './read-only-copy.js';
+import { copyRecording, isReadOnly } from './read-only-copy.js';
 import { after, type Database, explainFailure, isBusy } from './sqlite.js';
+import type { TemporaryDatabase } from './temporary-database.js';
 
 /** How long a reader waits for a locked database. */
 const PATIENCE_MS = 2000;
@@ -17,7 +18,7 @@ export class Reader {
   /** What the last `refresh` could not ingest. */
   backlogs: Backlog[] = [];
   readonly #database: OpenDatabase;
-  readonly #copy: TemporaryCopy | undefined;
+  readonly #copy: TemporaryDatabase | undefined;
 
   constructor(path: string) {
     this.path = path;

@@ -60,9 +60,13 @@ async function standIn(Replay, protocol, script, options) {
   const run = readRun(db, name);
   const [input, output] = [new PassThrough(), new PassThrough()];
   const client = { lines: [], warnings: [], misses: [] };
-  const report = { warn: (text) => client.warnings.push(text), miss: (text) => client.misses.push(text) };
+  const reporter = { warn: (text) => client.warnings.push(text), miss: (text) => client.misses.push(text) };
   const party = chooseParty(run, { protocol, ...options });
-  const served = new Replay(run, party, new Peer(input, output), { speed: 0, report, ...options }).serve();
+  const served = new Replay(run, party, new Peer(protocol, protocol === 'acp' ? 'agent' : 'server', input, output), {
+    speed: 0,
+    reporter,
+    ...options,
+  }).serve();
 
   let read = 0;
   let wake = () => {};

@@ -20,7 +20,7 @@ type Writer = (run: Run, output: Writable, options: OtlpOptions) => Promise<void
 
 /** Each format loads only its own libraries. */
 const WRITERS: Record<(typeof FORMATS)[number], Writer> = {
-  interchange: async (...args) => (await import('../../formats/export/export.js')).exportRun(...args),
+  interchange: async (...args) => (await import('../../formats/export/write-interchange.js')).exportRun(...args),
   html: async (...args) => (await import('../../viewer/offline.js')).exportHtml(...args),
   async otlp(run, output, options) {
     const { spansOfRun, writeSpans } = await loadOtlp();

@@ -1,5 +1,5 @@
 import { importRuns } from '../../formats/import/import.js';
-import type { ImportedRun } from '../../formats/import/imported-run.js';
+import type { ImportedRun } from '../../formats/import/merge.js';
 import { IMPORT_FORMATS } from '../../formats/import/readers/table.js';
 import { commandLine, excerpt, plural, printable } from '../../text/text.js';
 import { choiceFlag, defineCommand, nameFlag } from '../command.js';

@@ -1,7 +1,7 @@
 import { AgentReplay } from '../../replay/agent/replay-agent.js';
 import { Peer } from '../../replay/peer.js';
 import { defineCommand, numberFlag } from '../command.js';
-import { AGENT_FLAG, recordedParty, SOURCE_FLAGS, stderrReport } from '../replay-source.js';
+import { AGENT_FLAG, recordedParty, SOURCE_FLAGS, stderrReporter } from '../replay-source.js';
 
 export const command = defineCommand({
   flags: {
@@ -16,9 +16,9 @@ export const command = defineCommand({
   examples: ['taps replay agent --file bug-report.ndjson', 'taps replay agent --run checkout --speed 0'],
   async run(args) {
     const { agent: name, session, speed = 1 } = args;
-    const report = stderrReport();
+    const reporter = stderrReporter();
     const { run, party } = await recordedParty(args, { protocol: 'acp', name });
-    const options = { speed, session, sideEffects: args['allow-side-effects'] === true, report };
+    const options = { speed, session, sideEffects: args['allow-side-effects'] === true, reporter };
     await new AgentReplay(run, party, new Peer('acp', 'agent', process.stdin, process.stdout), options).serve();
   },
 });

@@ -1,7 +1,7 @@
 import { Peer } from '../../replay/peer.js';
 import { ServerReplay } from '../../replay/server/replay-server.js';
 import { defineCommand, numberFlag } from '../command.js';
-import { recordedParty, SERVER_FLAG, SOURCE_FLAGS, stderrReport } from '../replay-source.js';
+import { recordedParty, SERVER_FLAG, SOURCE_FLAGS, stderrReporter } from '../replay-source.js';
 
 export const command = defineCommand({
   flags: {
@@ -12,9 +12,9 @@ export const command = defineCommand({
   examples: ['taps replay server --file shipping.ndjson', 'taps replay server --run checkout --server shipping'],
   async run(args) {
     const { server: name, session, speed = 0 } = args;
-    const report = stderrReport();
+    const reporter = stderrReporter();
     const { run, party } = await recordedParty(args, { protocol: 'mcp', name });
     const peer = new Peer('mcp', 'server', process.stdin, process.stdout);
-    await new ServerReplay(run, party, peer, { speed, session, report }).serve();
+    await new ServerReplay(run, party, peer, { speed, session, reporter }).serve();
   },
 });

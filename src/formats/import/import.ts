@@ -1,12 +1,10 @@
 import { FLAG, FUNCTION, NAME, oneOf, validateOptions } from '../../query/options.js';
-import { openDatabase } from '../../store/database.js';
-import { ingest } from '../../store/ingest.js';
-import { locateDatabase, realPath } from '../../store/location.js';
-import { isReadOnly } from '../../store/read-only-copy.js';
-import { after, type Database, explainFailure, retryWhileBusy } from '../../store/sqlite.js';
+import { inImportTransaction } from '../../store/imports.js';
+import { locateDatabase } from '../../store/location.js';
+import { explainFailure } from '../../store/sqlite.js';
 import { TapsError } from '../../text/errors.js';
-import type { ImportedRun, ImportProgress } from './imported-run.js';
 import { Input } from './input.js';
+import type { ImportedRun, ImportProgress } from './merge.js';
 import { Merge } from './merge.js';
 import { detectFormat, FORMATS, IMPORT_FORMATS, type ImportFormat } from './readers/table.js';
 import { Stage } from './stage.js';
@@ -18,7 +16,7 @@ export interface ImportOptions {
   run?: string;
   /** False stores credentials as they are. */
   mask?: boolean;
-  /** Told from the content unless given. */
+  /** Detected from the content unless given. */
   format?: ImportFormat;
   /** The time zone of a log that names none, such as `Europe/Berlin`, `UTC` or `+02:00`. This machine's unless given. */
   tz?: string;
@@ -26,7 +24,6 @@ export interface ImportOptions {
 }
 
 const RULES = { db: NAME, run: NAME, mask: FLAG, format: oneOf(IMPORT_FORMATS), tz: NAME, onProgress: FUNCTION };
-const PATIENCE_MS = 5000;
 
 /** Reads an export, a database or another tool's log into a database: all of it, or nothing. */
 export async function importRuns(
@@ -41,51 +38,23 @@ export async function importRuns(
     const format = options.format ?? detectFormat(input);
     const { read } = await FORMATS[format].load();
     stage = new Stage(input.name);
-    for await (const record of read(input, zone)) {
+    for await (const record of read(input, { zone, start: FORMATS[format].signs[0] })) {
       stage.add(record);
-      if (record.type === 'frame') options.onProgress?.({ phase: 'reading', frames: stage.frames, share: input.share });
+      if (record.type === 'frame')
+        options.onProgress?.({ phase: 'reading', frames: stage.frames.count, share: input.share });
     }
     stage.finish();
     if (stage.runs.length === 0) {
       const problem = `holds no connection, read as ${FORMATS[format].title}`;
       throw new TapsError('UNREADABLE', `${input.name} ${problem}. Nothing was imported.`);
     }
-    return write(stage, format, options);
+    // The database is opened only now: bad input creates none, and a slow pipe holds no lock.
+    const staged = stage;
+    return inImportTransaction(locateDatabase(options.db), (db) => new Merge(db, staged, { ...options, format }).run());
   } catch (error) {
     throw explainFailure(error, `${input.name}, or its temporary copy,`);
   } finally {
-    stage?.close();
+    stage?.frames.close();
     await input.close();
-  }
-}
-
-/** The database is opened only now: bad input creates none, and a slow pipe holds no lock. */
-function write(stage: Stage, format: ImportFormat, options: ImportOptions): ImportedRun[] {
-  const path = locateDatabase(options.db);
-  let db: Database | undefined;
-  try {
-    db = beginWriting(path);
-    const runs = new Merge(db, stage, { ...options, format }).run();
-    db.exec('COMMIT');
-    return runs;
-  } catch (error) {
-    throw explainFailure(error, path);
-  } finally {
-    db?.close();
-  }
-}
-
-function beginWriting(path: string): Database {
-  const real = realPath(path);
-  if (isReadOnly(real)) throw new TapsError('UNREADABLE', `${path} is read-only.`);
-  const database = openDatabase(real, after(PATIENCE_MS));
-  try {
-    // What is only in a journal so far already has its name, and may be the very run that is imported.
-    ingest(database, { patienceMs: PATIENCE_MS });
-    retryWhileBusy(() => database.db.exec('BEGIN IMMEDIATE'), after(PATIENCE_MS));
-    return database.db;
-  } catch (error) {
-    database.db.close();
-    throw error;
   }
 }

@@ -1,4 +1,5 @@
 import { receivedBytes, rewrittenBytes } from '../../protocol/frame.js';
+import { resetConnection, selectLosses } from '../../store/imports.js';
 import { maskCommand, maskUrl } from '../../store/masking/command-lines.js';
 import { credentialsInCommand, isInLabels } from '../../store/masking/credentials.js';
 import { MaskKey } from '../../store/masking/key.js';
@@ -6,10 +7,31 @@ import { StoredMasker } from '../../store/masking/stored.js';
 import { selectRun } from '../../store/queries.js';
 import { addConnection, ConnectionWriter, type NewConnection, setParent } from '../../store/rows.js';
 import type { Database } from '../../store/sqlite.js';
-import type { ImportedRun, ImportProgress } from './imported-run.js';
 import { FORMATS, type ImportFormat } from './readers/table.js';
 import type { Stage, StagedConnection, StagedRun } from './stage.js';
-import { fingerprintOf, type StoredConnection, type Twin, TwinFinder } from './twins.js';
+import { fingerprintOf, type Twin, TwinFinder } from './twins.js';
+
+export interface ImportedRun {
+  name: string;
+  /** What the input was read as. */
+  format: ImportFormat;
+  /** How many connections and frames this import added. */
+  connections: number;
+  frames: number;
+  /** The frames of the input that the run had already. */
+  knownFrames: number;
+  complete: boolean;
+  /** Why the run is incomplete, each reason once. */
+  losses: string[];
+}
+
+export interface ImportProgress {
+  phase: 'reading' | 'writing';
+  /** The frames that this phase has dealt with. */
+  frames: number;
+  /** How much of the phase is done, from 0 to 1. Null where the size is not known, as for a pipe. */
+  share: number | null;
+}
 
 interface MergeOptions {
   format: ImportFormat;
@@ -40,7 +62,7 @@ export class Merge {
       this.#write(run, name, twins);
       const { connections = 0, frames = 0, knownFrames = 0 } = results.get(name) ?? {};
       const known = [...twins.values()].reduce((sum, twin) => sum + twin.knownFrames, 0);
-      const losses = this.#lossesOf(name);
+      const losses = selectLosses(this.#db, name);
       results.set(name, {
         name,
         format: this.#options.format,
@@ -73,7 +95,7 @@ export class Merge {
     for (const connection of changed) {
       const row = this.#rowOf(connection, run);
       const twin = twins.get(connection);
-      const id = twin ? this.#reset(twin.stored, row) : addConnection(this.#db, row);
+      const id = twin ? resetConnection(this.#db, twin.stored, row) : addConnection(this.#db, row);
       ids.set(connection, id);
       writers.set(connection.key, new ConnectionWriter(this.#db, id, masker));
       const { command, url, cwd, name } = connection.head;
@@ -81,12 +103,12 @@ export class Merge {
       if (row.mask) masker.learn(given.filter((value) => !isInLabels(value, [name, cwd ?? ''])));
     }
 
-    for (const frame of this.#stage.framesOf(changed, 'rowid')) {
+    for (const frame of this.#stage.frames.select([...writers.keys()], 'as added')) {
       const { masked, cut, unterminated, http, note } = frame;
       const details = { sent: rewrittenBytes(frame), masked, cut, unterminated, http, note };
       writers.get(frame.key)?.addBytes(frame.at, frame.from, receivedBytes(frame), details);
       const frames = ++this.#written;
-      this.#options.onProgress?.({ phase: 'writing', frames, share: frames / this.#stage.frames });
+      this.#options.onProgress?.({ phase: 'writing', frames, share: frames / this.#stage.frames.count });
     }
 
     for (const connection of changed) {
@@ -116,31 +138,5 @@ export class Merge {
       startedAt: at,
       source: fingerprintOf(connection),
     };
-  }
-
-  /** An outgrown connection keeps its id and is written anew, since its last frame may have been cut. */
-  #reset(
-    { id, runId, firstAt, lastAt }: StoredConnection,
-    { name, nameGuessed, command, mask, startedAt }: NewConnection,
-  ): number {
-    const db = this.#db;
-    db.prepare('DELETE FROM frames WHERE run_id = ? AND at BETWEEN ? AND ? AND connection_id = ?').run(
-      runId,
-      firstAt,
-      lastAt,
-      id,
-    );
-    db.prepare(
-      'UPDATE connections SET name = ?, name_guessed = ?, command = ?, mask = ?, started_at = ?, loss = NULL WHERE id = ?',
-    ).run(name, Number(nameGuessed), command && JSON.stringify(command), Number(mask), startedAt, id);
-    db.prepare('UPDATE runs SET started_at = min(started_at, ?) WHERE id = ?').run(startedAt, runId);
-    return id;
-  }
-
-  #lossesOf(run: string): string[] {
-    return this.#db
-      .prepare('SELECT DISTINCT loss FROM connections WHERE run_id = ? AND loss NOT NULL ORDER BY id')
-      .pluck()
-      .all(selectRun(this.#db, run)?.id) as string[];
   }
 }

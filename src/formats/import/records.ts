@@ -12,6 +12,13 @@ export type ImportRecord = { lineNumber?: number } & (
   | { type: 'damaged'; loss: string }
 );
 
+export interface ReaderOptions {
+  /** The time zone of a log that names none, as luxon knows it. */
+  zone: string | undefined;
+  /** The format's first sign. In a JSON document, it matches where the document starts. */
+  start: RegExp;
+}
+
 export const CUT_OFF = 'the file that it came from was cut off';
 
 /** `place` is a line's number, or other words for where the problem is. */

@@ -1,16 +1,7 @@
 import { MASK } from '../../model/masks.js';
-import type { Sender } from '../../protocol/frame.js';
+import type { ComparedFrame } from '../../store/imports.js';
 import { withPlainMasks } from '../../store/masking/stored.js';
 import { SIGN_OF_PIECE } from '../../store/masking/streams.js';
-
-export interface ComparedFrame {
-  at: number;
-  from: Sender;
-  line: string;
-  /** Only the start of its line is known. */
-  partial: boolean;
-  masked: boolean;
-}
 
 /** What shows that equal frames are the same ones: their times, their order, or that no other frame lies between. */
 export type Proof = 'times' | 'order' | 'adjacency';
@@ -37,7 +28,7 @@ export function countShared(part: Iterable<ComparedFrame>, whole: Iterable<Compa
   }
 }
 
-/** Either may have been masked, and an export masks more than a tap does. */
+/** Either frame may have been masked, and an export masks more than a tap does. */
 function isSame(one: ComparedFrame, other: ComparedFrame): boolean {
   if (one.from !== other.from) return false;
   if (one.line === other.line || one.partial) return true;

@@ -1,5 +1,5 @@
 import { sendersOf } from '../../protocol/frame.js';
-import { connect, type Database, type Statement } from '../../store/sqlite.js';
+import { StagedFrames } from '../../store/staged-frames.js';
 import { excerpt } from '../../text/text.js';
 import type { LineOf } from '../interchange.js';
 import { badInput, CUT_OFF, type ImportRecord } from './records.js';
@@ -12,11 +12,9 @@ export interface StagedConnection {
   loss: string | null;
   frames: number;
   cutFrames: number;
-  /** The times and the rows between which its frames lie. */
+  /** The times between which its frames lie. */
   firstAt: number;
   lastAt: number;
-  firstRow: number;
-  lastRow: number;
 }
 
 export interface StagedRun {
@@ -24,19 +22,12 @@ export interface StagedRun {
   connections: StagedConnection[];
 }
 
-export type StagedFrame = Omit<LineOf<'frame'>, 'type' | 'connection'> & { key: number };
-
-type Row = [key: number, at: number, from: StagedFrame['from'], line: string, details: string];
-
 /** Holds what a reader yields until all of it has proved good: connections in memory, frames in a temporary file. */
 export class Stage {
   readonly runs: StagedRun[] = [];
-  frames = 0;
+  readonly frames = new StagedFrames();
   readonly #source: string;
-  /** With no name, SQLite makes a file that only this process can open, and that goes when the process does. */
-  readonly #db: Database = connect('');
-  readonly #insert: Statement;
-  /** By their names and ids in the input. */
+  /** The runs and connections of the current export, by their names and ids in it. */
   readonly #runs = new Map<string, StagedRun>();
   readonly #connections = new Map<string, StagedConnection>();
   #keys = 0;
@@ -45,9 +36,6 @@ export class Stage {
 
   constructor(source: string) {
     this.#source = source;
-    this.#db.pragma('cache_size = -2048');
-    this.#db.exec('CREATE TABLE frames (key INTEGER, at REAL, sender TEXT, line TEXT, details TEXT); BEGIN');
-    this.#insert = this.#db.prepare('INSERT INTO frames VALUES (?, ?, ?, ?, ?)');
   }
 
   add(record: ImportRecord): void {
@@ -90,29 +78,9 @@ export class Stage {
     this.#runs.clear();
   }
 
-  /** The frames of some connections, in the order of the input or of time. */
-  *framesOf(connections: StagedConnection[], order: 'rowid' | 'at, rowid'): Generator<StagedFrame> {
-    const rows = this.#db
-      .prepare(
-        `SELECT * FROM frames WHERE rowid BETWEEN ? AND ? AND key IN (SELECT value FROM json_each(?)) ORDER BY ${order}`,
-      )
-      .raw()
-      .iterate(
-        connections.reduce((first, { firstRow }) => Math.min(first, firstRow), this.frames),
-        connections.reduce((last, { lastRow }) => Math.max(last, lastRow), 0),
-        JSON.stringify(connections.map(({ key }) => key)),
-      );
-    for (const [key, at, from, line, details] of rows as Iterable<Row>)
-      yield { key, at, from, line, ...(JSON.parse(details) as Partial<StagedFrame>) };
-  }
-
-  close(): void {
-    this.#db.close();
-  }
-
   #addConnection(head: LineOf<'connection'>): void {
-    const extent = { firstAt: Infinity, lastAt: -Infinity, firstRow: Infinity, lastRow: 0 };
-    const connection = { key: ++this.#keys, head, loss: null, frames: 0, cutFrames: 0, ...extent };
+    const empty = { loss: null, frames: 0, cutFrames: 0, firstAt: Infinity, lastAt: -Infinity };
+    const connection = { key: ++this.#keys, head, ...empty };
     this.#connections.set(head.id, connection);
     const run = this.#runs.get(head.run) ?? { name: head.run, connections: [] };
     if (run.connections.push(connection) === 1) this.runs.push(run);
@@ -120,15 +88,11 @@ export class Stage {
   }
 
   #addFrame(connection: StagedConnection, frame: LineOf<'frame'>): void {
-    const { at, from, line, base64, sent, sentBase64, masked, cut, unterminated, http, note } = frame;
-    const details = JSON.stringify({ base64, sent, sentBase64, masked, cut, unterminated, http, note });
-    // Half a surrogate pair has no bytes in UTF-8.
-    this.#insert.run(connection.key, at, from, line.replace(/\p{Surrogate}/gu, '\ufffd'), details);
+    const { at, cut } = frame;
+    this.frames.add(connection.key, frame);
     connection.frames++;
     if (cut) connection.cutFrames++;
     connection.firstAt = Math.min(connection.firstAt, at);
     connection.lastAt = Math.max(connection.lastAt, at);
-    connection.lastRow = ++this.frames;
-    connection.firstRow = Math.min(connection.firstRow, this.frames);
   }
 }

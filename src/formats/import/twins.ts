@@ -1,31 +1,21 @@
 import { createHash } from 'node:crypto';
-import type { Sender } from '../../protocol/frame.js';
+import {
+  type ComparedFrame,
+  type StoredConnection,
+  selectComparedFrames,
+  selectRunsLike,
+  selectStoredConnections,
+} from '../../store/imports.js';
 import type { Database } from '../../store/sqlite.js';
-import { type ComparedFrame, countShared } from './same-frames.js';
+import { countShared } from './same-frames.js';
 import type { Stage, StagedConnection, StagedRun } from './stage.js';
-
-export interface StoredConnection {
-  id: number;
-  runId: number;
-  protocol: string;
-  /** Null if it is a guess. */
-  name: string | null;
-  timed: number;
-  startedAt: number;
-  loss: string | null;
-  imported: number;
-  frames: number;
-  cutFrames: number;
-  firstAt: number | null;
-  lastAt: number | null;
-}
 
 /** A connection that the database has, and that the input shows again. */
 export interface Twin {
   stored: StoredConnection;
-  /** The frames of the input that it has. */
+  /** How many of the input's frames the stored connection has. */
   knownFrames: number;
-  /** The input has all of its frames, and says more. */
+  /** The input has all of the stored frames, and says more. */
   outgrown: boolean;
 }
 
@@ -34,8 +24,6 @@ export interface Comparison {
   /** A connection of the input starts as one of the run does, and goes on otherwise. */
   contradicts: boolean;
 }
-
-type FrameRow = [at: number, from: Sender, line: string | Buffer, partial: number, masked: number];
 
 /** Finds a connection again when its run has been given another name. It is the same however far a log has grown. */
 export function fingerprintOf({ head }: StagedConnection): string {
@@ -56,16 +44,9 @@ export class TwinFinder {
     this.#grows = grows;
   }
 
-  /** The run that a run of the input is, if the database has it. */
+  /** Finds the stored run that holds this run of the input, under any name. */
   findRun(run: StagedRun): (Comparison & { name: string }) | undefined {
-    const names = this.#db
-      .prepare(
-        `SELECT name FROM runs WHERE name = ?
-         OR id IN (SELECT run_id FROM connections WHERE source IN (SELECT value FROM json_each(?))) ORDER BY id`,
-      )
-      .pluck()
-      .all(run.name, JSON.stringify(run.connections.map(fingerprintOf))) as string[];
-    for (const name of names) {
+    for (const name of selectRunsLike(this.#db, run.name, run.connections.map(fingerprintOf))) {
       const comparison = this.compare(run, name);
       if (comparison.twins.size > 0 && !comparison.contradicts) return { ...comparison, name };
     }
@@ -73,7 +54,7 @@ export class TwinFinder {
   }
 
   compare(run: StagedRun, name: string): Comparison {
-    const unclaimed = new Set(this.#connectionsOf(name));
+    const unclaimed = new Set(selectStoredConnections(this.#db, name));
     const comparison: Comparison = { twins: new Map(), contradicts: false };
     for (const staged of run.connections) {
       let contradicts = false;
@@ -95,7 +76,7 @@ export class TwinFinder {
     const { frames } = stored;
     // Without times, a log that has more frames in its middle is another log. Only an export leaves some out.
     const proof = stored.timed === 1 ? 'times' : this.#grows ? 'adjacency' : 'order';
-    const [input, own] = [() => this.#stagedFrames(staged), () => this.#storedFrames(stored)];
+    const [input, own] = [() => this.#stagedFrames(staged), () => selectComparedFrames(this.#db, stored)];
     const mayLackFrames = ({ loss }: { loss: string | null }): boolean => this.#grows || loss !== null;
 
     const saysMore =
@@ -112,34 +93,8 @@ export class TwinFinder {
     return shared > 0 || staged.head.at === stored.startedAt ? 'contradicts' : 'unrelated';
   }
 
-  #connectionsOf(run: string): StoredConnection[] {
-    return this.#db
-      .prepare(
-        `WITH run AS (SELECT id FROM runs WHERE name = ?)
-         SELECT id, run_id AS runId, protocol, iif(name_guessed, NULL, name) AS name, timed, started_at AS startedAt, loss,
-           journal IS NULL AS imported, coalesce(count, 0) AS frames, coalesce(cuts, 0) AS cutFrames, firstAt, lastAt
-         FROM connections LEFT JOIN (
-           SELECT connection_id, count(*) AS count, sum(cut) AS cuts, min(at) AS firstAt, max(at) AS lastAt
-           FROM frames WHERE run_id IN run GROUP BY connection_id
-         ) ON connection_id = id WHERE run_id IN run ORDER BY id`,
-      )
-      .all(run) as StoredConnection[];
-  }
-
-  *#storedFrames({ id, runId, firstAt, lastAt }: StoredConnection): Generator<ComparedFrame> {
-    const rows = this.#db
-      .prepare(
-        `SELECT at, sender, line, cut OR unterminated, masked FROM frames
-         WHERE run_id = ? AND at BETWEEN ? AND ? AND connection_id = ? ORDER BY at, id`,
-      )
-      .raw()
-      .iterate(runId, firstAt, lastAt, id);
-    for (const [at, from, line, partial, masked] of rows as Iterable<FrameRow>)
-      yield { at, from, line: line.toString(), partial: partial === 1, masked: masked === 1 };
-  }
-
   *#stagedFrames(connection: StagedConnection): Generator<ComparedFrame> {
-    for (const { at, from, line, cut, unterminated, masked } of this.#stage.framesOf([connection], 'at, rowid'))
+    for (const { at, from, line, cut, unterminated, masked } of this.#stage.frames.select([connection.key], 'by time'))
       yield { at, from, line, partial: Boolean(cut || unterminated), masked: Boolean(masked) };
   }
 }

@@ -1,14 +1,13 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { post } from '../../os/web/page/http.js';
+import { visible } from '../../os/web/page/text.js';
 import { messageOf } from '../../text/errors.js';
-import { post } from '../../viewer/page/http.js';
-import { visible } from '../../viewer/page/text.js';
 import type { Fields } from '../state.js';
 
 interface Sending {
-  /** Resolves with whether the mock agent took it. */
-  send(route: string, body?: unknown): Promise<boolean>;
-  /** Why the latest was refused, to be shown beside the control that sent it. */
+  send(route: string, body?: unknown): Promise<void>;
+  /** Why the latest request was refused, to be shown beside the control that sent it. */
   problem: JSX.Element | null;
   setProblem(text: string | null): void;
 }
@@ -16,16 +15,11 @@ interface Sending {
 export function useSending(): Sending {
   const [text, setProblem] = useState<string | null>(null);
   return {
-    async send(route, body) {
-      try {
-        await post(route, body);
-        setProblem(null);
-        return true;
-      } catch (error) {
-        setProblem(messageOf(error));
-        return false;
-      }
-    },
+    send: (route, body) =>
+      post(route, body).then(
+        () => setProblem(null),
+        (error) => setProblem(messageOf(error)),
+      ),
     problem:
       text === null ? null : (
         <p class="problem bad" role="alert">

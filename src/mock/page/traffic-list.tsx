@@ -1,6 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Line, visible } from '../../viewer/page/text.js';
+import { Line, visible } from '../../os/web/page/text.js';
+import { indentJson } from '../../text/indent-json.js';
 import type { Row } from '../state.js';
 
 const NEAR_END_PX = 30;
@@ -66,18 +67,6 @@ function TrafficRow({ row: { at, from, name, summary, body, answer } }: { row: R
   );
 }
 
-/** Breaks JSON into lines without parsing it, so that large integers stay exact and a shortened body still reads. */
-function indented(json: string): string {
-  if (!/^\s*[[{]/.test(json)) return json;
-  let depth = 0;
-  const newLine = (): string => `\n${'  '.repeat(Math.min(Math.max(depth, 0), 20))}`;
-  return json.replace(/"(?:[^"\\]|\\.)*"?|\{\}|\[\]|[{}[\],:]|\s+/g, (token) => {
-    if (token === '{' || token === '[') depth++;
-    if (token === '}' || token === ']') {
-      depth--;
-      return newLine() + token;
-    }
-    if (token === ':') return ': ';
-    return /^[{[,]$/.test(token) ? token + newLine() : token.trim();
-  });
+function indented(body: string): string {
+  return /^\s*[[{]/.test(body) ? indentJson(body, Number.POSITIVE_INFINITY) : body;
 }

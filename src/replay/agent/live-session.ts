@@ -5,24 +5,24 @@ import { asObject, stringifyJson } from '../../text/json.js';
 import { Playback, type Script } from '../playback.js';
 import type { Recorded } from '../recorded.js';
 import { setValues } from '../rewrite.js';
-import { Outlet, type Place, type Stage } from './outlet.js';
+import { type LiveClient, Outlet, type SessionAddress } from './outlet.js';
 import type { RecordedSession, TurnScript } from './scripts.js';
 
 const UNFINISHED = 'The recording ends before this turn does.';
 
 /** One session of the live client. It plays one script at a time, so that nothing overtakes what was before it. */
 export class LiveSession {
-  readonly place: Place;
-  readonly #stage: Stage;
+  readonly address: SessionAddress;
+  readonly #client: LiveClient;
   readonly #outlets = new Map<RecordedSession, Outlet>();
   readonly #turns = new Set<Playback>();
   readonly #others = new Set<Playback>();
   readonly #takenOver = new WeakSet<Playback>();
   #queue: Promise<unknown> = Promise.resolve();
 
-  constructor(stage: Stage, place: Place) {
-    this.#stage = stage;
-    this.place = place;
+  constructor(client: LiveClient, address: SessionAddress) {
+    this.#client = client;
+    this.address = address;
   }
 
   /** Answers the request that opens the session. History is played only if it was recorded for the same method. */
@@ -34,9 +34,9 @@ export class LiveSession {
       this.#playBetween(script, outlet, id);
       return;
     }
-    const sessionId = /\/(?:new|fork)$/.test(method) ? this.place.id : undefined;
+    const sessionId = /\/(?:new|fork)$/.test(method) ? this.address.id : undefined;
     const result = { ...asObject(response?.result), sessionId };
-    this.#stage.peer.write(outlet.rewrite(stringifyJson({ jsonrpc: '2.0', id, result })));
+    this.#client.peer.write(outlet.rewrite(stringifyJson({ jsonrpc: '2.0', id, result })));
     if (script && response)
       this.#playBetween(
         { at: response.at, messages: script.messages.slice(script.messages.indexOf(response) + 1) },
@@ -47,7 +47,7 @@ export class LiveSession {
   /** Resolves when the turn is over, with false if `takeOver` left it open. */
   playTurn(turn: TurnScript, id: RequestId): Promise<boolean> {
     for (const playback of this.#others) playback.hurry();
-    const playback = new Playback(turn, this.#stage.speed);
+    const playback = new Playback(turn, this.#client.speed);
     this.#turns.add(playback);
     const over = this.#queue.then(async () => {
       if (!(await this.#play(turn, playback, id))) rest.stop();
@@ -79,7 +79,7 @@ export class LiveSession {
 
   /** Resolves with whether the turn came to its recorded end. */
   async #play(turn: TurnScript, playback: Playback, id: RequestId): Promise<boolean> {
-    const { peer, version } = this.#stage;
+    const { peer, version } = this.#client;
     const outlet = this.#outletFor(turn.session);
     let answered = false;
     const accept = (): void => {
@@ -92,34 +92,34 @@ export class LiveSession {
       // A recorded v2 turn may have taken several prompts.
       if (message.kind === 'response' && answered) return undefined;
       answered ||= message.kind === 'response';
-      return sendThrough(this.#stage, outlet, message, id);
+      return sendThrough(this.#client, outlet, message, id);
     });
     this.#turns.delete(playback);
     if (finished && turn.ended) return true;
 
     outlet.releaseTerminals();
     if (this.#takenOver.has(playback)) return false;
-    if (finished) this.#stage.warn(UNFINISHED);
+    if (finished) this.#client.warn(UNFINISHED);
     if (version >= 2) {
       accept();
       const update = { sessionUpdate: 'state_update', state: 'idle', stopReason: finished ? 'error' : 'cancelled' };
-      peer.notify('session/update', { sessionId: this.place.id, update });
+      peer.notify('session/update', { sessionId: this.address.id, update });
     } else if (finished) peer.fail(id, ERROR.internal, UNFINISHED);
     else peer.respond(id, { stopReason: 'cancelled' });
     return false;
   }
 
   #playBetween(script: Script, outlet: Outlet, id: RequestId = null): Playback {
-    const playback = new Playback(script, this.#stage.speed);
+    const playback = new Playback(script, this.#client.speed);
     this.#others.add(playback);
     this.#queue = this.#queue
-      .then(() => playback.play((message) => sendThrough(this.#stage, outlet, message, id)))
+      .then(() => playback.play((message) => sendThrough(this.#client, outlet, message, id)))
       .then(() => this.#others.delete(playback));
     return playback;
   }
 
   #outletFor(recorded: RecordedSession): Outlet {
-    const outlet = this.#outlets.get(recorded) ?? new Outlet(this.#stage, recorded, this.place);
+    const outlet = this.#outlets.get(recorded) ?? new Outlet(this.#client, recorded, this.address);
     this.#outlets.set(recorded, outlet);
     return outlet;
   }
@@ -127,7 +127,7 @@ export class LiveSession {
 
 /** A response among the messages of a script answers the live request `id`. */
 export function sendThrough(
-  { peer }: Stage,
+  { peer }: LiveClient,
   outlet: Outlet,
   message: Recorded,
   id: RequestId,

@@ -1,26 +1,27 @@
 import { MASK } from '../../model/masks.js';
-import { clientOffers } from '../../protocol/acp.js';
+import { chosenKind, clientOffers } from '../../protocol/acp.js';
 import type { Response } from '../../protocol/message.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import type { Peer } from '../peer.js';
+import type { Reporter } from '../playback.js';
 import type { RecordedNotification, RecordedRequest } from '../recorded.js';
-import type { Report } from '../report.js';
 import { folderMover, mapStrings, setValues } from '../rewrite.js';
 import type { RecordedSession } from './scripts.js';
 
 /** The live client, and what a replay may ask of it. */
-export interface Stage {
+export interface LiveClient {
   peer: Peer;
   version: number;
   speed: number;
   sideEffects: boolean;
-  /** Its `clientCapabilities`. */
+  /** The client's `clientCapabilities`. */
   capabilities: JsonObject;
-  warn: Report['warn'];
+  warn: Reporter['warn'];
 }
 
-export interface Place {
+/** The id and working folder of a live session. */
+export interface SessionAddress {
   id: string;
   cwd: string | null;
 }
@@ -33,16 +34,16 @@ const ACTS = /^(?:fs|terminal|mcp)\//;
 
 /** Carries the messages of a recorded session into a live one, and holds back those that would act. */
 export class Outlet {
-  readonly #stage: Stage;
+  readonly #client: LiveClient;
   readonly #recorded: RecordedSession | undefined;
-  readonly #live: Place | undefined;
+  readonly #live: SessionAddress | undefined;
   readonly #move: (text: string) => string;
   /** The live id of each recorded terminal that the client has created and not released. */
   readonly #terminals = new Map<string, string>();
   #refused = false;
 
-  constructor(stage: Stage, recorded?: RecordedSession, live?: Place) {
-    this.#stage = stage;
+  constructor(client: LiveClient, recorded?: RecordedSession, live?: SessionAddress) {
+    this.#client = client;
     this.#recorded = recorded;
     this.#live = live;
     this.#move = folderMover(recorded?.model.cwd ?? null, live?.cwd ?? null);
@@ -63,11 +64,11 @@ export class Outlet {
     const reason = this.#reasonToHoldBack(message);
     if (reason !== undefined) {
       const subject = asString(message.params.path ?? message.params.command) ?? '';
-      this.#stage.warn(`Not sent: ${excerpt(`${message.method} ${this.#move(subject)}`.trim())} (${reason}).`);
+      this.#client.warn(`Not sent: ${excerpt(`${message.method} ${this.#move(subject)}`.trim())} (${reason}).`);
       return undefined;
     }
     const line = this.rewrite(setValues(message.line, this.#substitutes(message)));
-    const answer = this.#stage.peer.forward(message, line);
+    const answer = this.#client.peer.forward(message, line);
     if (message.method === 'terminal/release') this.#terminals.delete(terminal ?? '');
     return answer?.then((response) => {
       if (response && message.kind === 'request') this.#answered(message, response);
@@ -82,14 +83,14 @@ export class Outlet {
   /** Ends the commands of a turn that was cut short. */
   releaseTerminals(): void {
     for (const terminalId of this.#terminals.values())
-      void this.#stage.peer.request('terminal/release', { sessionId: this.#live?.id, terminalId });
+      void this.#client.peer.request('terminal/release', { sessionId: this.#live?.id, terminalId });
     this.#terminals.clear();
   }
 
   #reasonToHoldBack({ kind, method, params }: Outgoing): string | undefined {
-    if (!clientOffers(this.#stage.capabilities, method)) return 'the client does not offer it';
+    if (!clientOffers(this.#client.capabilities, method)) return 'the client does not offer it';
     if (kind === 'request' ? HARMLESS_REQUEST.test(method) : !ACTS.test(method)) return undefined;
-    if (!this.#stage.sideEffects) return 'side effects are not allowed';
+    if (!this.#client.sideEffects) return 'side effects are not allowed';
     return this.#refused && params.terminalId === undefined ? 'a permission was refused in this turn' : undefined;
   }
 
@@ -123,17 +124,9 @@ export class Outlet {
     const allows = (kind = ''): boolean => kind.startsWith('allow');
     if (allows(recorded) === allows(chosen)) return;
     this.#refused ||= !allows(chosen);
-    this.#stage.warn(
+    this.#client.warn(
       `The client's answer is ${excerpt(chosen ?? 'none')}, and the recorded one (frame ${request.frame.number}) ` +
         `${excerpt(recorded ?? 'none')}. The turn goes on as recorded.`,
     );
   }
-}
-
-/** The kind of the option that an answer to a permission request chose. */
-export function chosenKind(params: JsonObject, response: Response | undefined): string | undefined {
-  const { outcome, optionId } = asObject(asObject(response?.result).outcome);
-  if (outcome !== 'selected') return asString(outcome);
-  const options = asArray(params.options).map(asObject);
-  return asString(options.find((option) => option.optionId === optionId)?.kind);
 }

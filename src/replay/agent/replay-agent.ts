@@ -1,26 +1,26 @@
 import { configIdOf } from '../../model/acp/settings.js';
 import { OPENS_SESSION } from '../../protocol/acp.js';
 import { ERROR } from '../../protocol/error-codes.js';
-import type { Notification, Request, RequestId } from '../../protocol/message.js';
+import type { MethodMessage, Request, RequestId } from '../../protocol/message.js';
 import { TapsError } from '../../text/errors.js';
 import { asArray, asObject, asString, canonicalJson, excerptJson, type JsonObject } from '../../text/json.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { Party } from '../choose.js';
 import type { Peer } from '../peer.js';
+import type { Reporter } from '../playback.js';
 import { Playback } from '../playback.js';
 import type { RecordedRun } from '../recorded.js';
-import type { Report } from '../report.js';
-import { recordedAgent } from './cutter.js';
 import { LiveSession, sendThrough } from './live-session.js';
-import { Outlet, type Stage } from './outlet.js';
+import { type LiveClient, Outlet } from './outlet.js';
 import type { RecordedAgent, RecordedSession, RequestScript, TurnScript } from './scripts.js';
+import { recordedAgent } from './scripts.js';
 
 export interface AgentReplayOptions {
   speed: number;
   /** Recorded writes and commands reach the client. */
   sideEffects: boolean;
   session?: string;
-  report: Report;
+  reporter: Reporter;
 }
 
 interface Binding {
@@ -28,24 +28,29 @@ interface Binding {
   recorded: RecordedSession;
   turns: TurnScript[];
   played: number;
-  /** The id of its latest prompt. */
+  /** The id of the session's latest prompt. */
   prompt?: unknown;
 }
 
-/** These change nothing in a replay, and an empty result is a whole answer to them. */
+/** Methods that change nothing in a replay, and an empty result is a whole answer to them. */
 const ACKNOWLEDGED = /^(?:authenticate|logout|auth\/log(?:in|out)|session\/(?:set_mode|set_model|close|delete))$/;
 
 /** Stands in for a recorded ACP agent. */
 export class AgentReplay {
   readonly #agent: RecordedAgent;
-  readonly #stage: Stage;
-  readonly #report: Report;
+  readonly #client: LiveClient;
+  readonly #reporter: Reporter;
   readonly #bindings = new Map<unknown, Binding>();
   readonly #answering = new Map<Playback, Promise<unknown>>();
   /** The recorded sessions that no live one has taken yet. */
   #untaken: RecordedSession[];
 
-  constructor(run: RecordedRun, party: Party, peer: Peer, { speed, sideEffects, session, report }: AgentReplayOptions) {
+  constructor(
+    run: RecordedRun,
+    party: Party,
+    peer: Peer,
+    { speed, sideEffects, session, reporter }: AgentReplayOptions,
+  ) {
     const agent = recordedAgent(run, party);
     const sessions = agent.sessions.filter(({ model }) => model.id === (session ?? model.id));
     if (sessions.length === 0) {
@@ -54,18 +59,18 @@ export class AgentReplay {
     }
     this.#agent = { ...agent, sessions };
     this.#untaken = [...sessions];
-    this.#report = report;
-    this.#stage = { peer, version: agent.version, speed, sideEffects, capabilities: {}, warn: report.warn };
+    this.#reporter = reporter;
+    this.#client = { peer, version: agent.version, speed, sideEffects, capabilities: {}, warn: reporter.warn };
   }
 
   /** Resolves when the client's input has ended and all that it asked has been answered. */
   async serve(): Promise<void> {
-    await this.#stage.peer.listen((message) => this.#receive(message));
+    await this.#client.peer.listen((message) => this.#receive(message));
     for (const playback of this.#answering.keys()) playback.hurry();
     await Promise.all([...this.#answering.values(), ...[...this.#bindings.values()].map(({ live }) => live.finish())]);
   }
 
-  #receive(message: Request | Notification): void {
+  #receive(message: MethodMessage): void {
     const { method, params } = message;
     const binding = this.#bindings.get(params.sessionId);
     if (method === 'session/cancel' || method === 'session/close') binding?.live.cancel();
@@ -77,7 +82,7 @@ export class AgentReplay {
     else if (method !== 'session/prompt') this.#answer(message, binding);
     else if (binding) this.#prompt(message.id, binding);
     else
-      this.#stage.peer.fail(
+      this.#client.peer.fail(
         message.id,
         ERROR.invalidParams,
         `There is no session ${excerptJson(params.sessionId ?? null)}.`,
@@ -85,10 +90,10 @@ export class AgentReplay {
   }
 
   #greet({ protocolVersion, clientCapabilities }: JsonObject): void {
-    const { version } = this.#stage;
-    this.#stage.capabilities = asObject(clientCapabilities);
+    const { version } = this.#client;
+    this.#client.capabilities = asObject(clientCapabilities);
     if (protocolVersion !== version)
-      this.#report.warn(
+      this.#reporter.warn(
         `The client asks for ACP version ${excerptJson(protocolVersion ?? null)}; the recording is of ${version}.`,
       );
   }
@@ -108,7 +113,7 @@ export class AgentReplay {
     let id = wanted ?? recorded.model.id;
     for (let copy = 2; this.#bindings.has(id); copy++) id = `${recorded.model.id}-${copy}`;
     const binding = {
-      live: new LiveSession(this.#stage, { id, cwd }),
+      live: new LiveSession(this.#client, { id, cwd }),
       recorded,
       turns: [...recorded.turns],
       played: 0,
@@ -127,12 +132,12 @@ export class AgentReplay {
       void binding.live.playTurn(turn, id);
     } else {
       const message = `The recording is over after ${plural(binding.played, 'turn')}. A new session plays it again.`;
-      this.#report.miss(message);
-      this.#stage.peer.fail(id, ERROR.internal, message);
+      this.#reporter.miss(message);
+      this.#client.peer.fail(id, ERROR.internal, message);
     }
   }
 
-  /** Any other request gets the recorded answer to its like, and one that succeeded if there is one. */
+  /** Any other request gets the recorded answer to an equal request, by preference one that succeeded. */
   #answer(request: Request, binding: Binding | undefined): void {
     const keyOf = ({ method, params: { sessionId: _id, _meta, ...rest } }: Request): string =>
       canonicalJson([method, method === 'initialize' ? null : rest]);
@@ -145,10 +150,10 @@ export class AgentReplay {
 
   #playAnswer(script: RequestScript, id: RequestId, binding: Binding | undefined): void {
     const recorded = this.#agent.sessions.find(({ model }) => model.id === script.request.params.sessionId);
-    const outlet = new Outlet(this.#stage, recorded, binding?.live.place);
+    const outlet = new Outlet(this.#client, recorded, binding?.live.address);
     // At once: signing in, say, took as long as a person needed.
     const playback = new Playback(script, 0);
-    const played = playback.play((message) => sendThrough(this.#stage, outlet, message, id));
+    const played = playback.play((message) => sendThrough(this.#client, outlet, message, id));
     this.#answering.set(
       playback,
       played.then(() => this.#answering.delete(playback)),
@@ -156,7 +161,7 @@ export class AgentReplay {
   }
 
   #improvise({ id, method, params }: Request, binding: Binding | undefined): void {
-    const { peer, version } = this.#stage;
+    const { peer, version } = this.#client;
     if (method === 'initialize') {
       const info = { name: this.#agent.name, version: 'unknown' };
       const identity =

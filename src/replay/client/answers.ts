@@ -1,11 +1,9 @@
-import { updateOf } from '../../protocol/acp.js';
-import type { Notification, Request } from '../../protocol/message.js';
+import { chosenKind, updateOf } from '../../protocol/acp.js';
+import type { MethodMessage, Notification, Request } from '../../protocol/message.js';
 import { emptyToolCall, mergeToolCallUpdate, type ToolCallState } from '../../protocol/tool-calls.js';
 import { withPlainMasks } from '../../store/masking/stored.js';
 import { asArray, asObject, canonicalJson, type JsonObject, parseJson } from '../../text/json.js';
-import { chosenKind } from '../agent/outlet.js';
-import { acpVersionOf } from '../agent/scripts.js';
-import type { Recorded, RecordedRequest } from '../recorded.js';
+import { acpVersionOf, type Recorded, type RecordedRequest } from '../recorded.js';
 
 export const PERMISSION = 'session/request_permission';
 
@@ -22,7 +20,7 @@ class Subjects {
   }
 
   /** Follows the tool calls, since a permission request may name its call by id alone. */
-  note(message: Request | Notification): void {
+  note(message: MethodMessage): void {
     const update = updateOf(message);
     if (update.toolCallId !== undefined) this.#calls.set(update.toolCallId, this.#callAfter(update));
   }

@@ -1,12 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { describeError } from '../../model/error-words.js';
 import { within } from '../../os/waits.js';
+import { chosenKind } from '../../protocol/acp.js';
 import { ERROR } from '../../protocol/error-codes.js';
-import type { Notification, Request, Response } from '../../protocol/message.js';
+import type { MethodMessage, Response } from '../../protocol/message.js';
 import { RunningTurns } from '../../protocol/turns.js';
 import { asObject } from '../../text/json.js';
 import { excerpt, formatDuration } from '../../text/text.js';
-import { chosenKind } from '../agent/outlet.js';
 import type { Answer, Peer } from '../peer.js';
 import type { Recorded, RecordedNotification, RecordedRequest } from '../recorded.js';
 import { setValues } from '../rewrite.js';
@@ -150,7 +150,7 @@ export class Conversation {
     );
   }
 
-  #receive(live: Request | Notification): void {
+  #receive(live: MethodMessage): void {
     if (live.kind === 'notification') {
       this.#answers.note(live);
       return;

@@ -5,9 +5,15 @@ import type { Connection } from '../../protocol/frame.js';
 import { TapsError } from '../../text/errors.js';
 import { asArray, asObject, asString, excerptJson, type JsonObject, parseJson } from '../../text/json.js';
 import { commandLine, excerpt, printable } from '../../text/text.js';
-import { rootSessionOf } from '../agent/scripts.js';
 import { framesOfOtherSessions, type Party } from '../choose.js';
-import { isClientRequest, messagesOf, type Recorded, type RecordedRequest, type RecordedRun } from '../recorded.js';
+import {
+  isClientRequest,
+  messagesOf,
+  type Recorded,
+  type RecordedRequest,
+  type RecordedRun,
+  rootSessionOf,
+} from '../recorded.js';
 import { folderMover, mapStrings, setValues } from '../rewrite.js';
 import { isFalseStart } from '../server/greeting.js';
 import { ONLY_ASKS } from '../server/matching.js';
@@ -17,7 +23,7 @@ export interface Plan {
   run: RecordedRun;
   party: Party;
   cwd: string;
-  /** Each is played to a process of its own. */
+  /** Each connection is played to a process of its own. */
   connections: { connection: Connection; messages: Recorded[] }[];
   /** The part of the run that the new one is compared with. */
   baseline: RunModel;
@@ -26,7 +32,7 @@ export interface Plan {
 }
 
 export interface Listing {
-  /** Printable, in the order of sending. */
+  /** What will be sent, in printable words and in order. */
   actions: string[];
   /** Requests that only ask or set up, and are not listed. */
   others: number;
@@ -98,7 +104,7 @@ function actionsOf(method: string, params: JsonObject): string[] {
   return [`prompt ${excerptJson(text, 2000)}`, ...servers];
 }
 
-/** Never shortened: the file may be someone else's, and the agent runs what it says. */
+/** The command is never shortened: the file may be someone else's, and the agent runs what it says. */
 function serverAction({ name, command, args, env, url }: JsonObject): string {
   const label = excerpt(String(name));
   if (command === undefined)

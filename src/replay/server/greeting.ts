@@ -1,9 +1,9 @@
+import { META_PREFIX } from '../../model/mcp/server.js';
 import { describesHttp } from '../../protocol/http.js';
 import type { Request } from '../../protocol/message.js';
 import { asObject, type JsonObject } from '../../text/json.js';
 import type { RecordedRequest } from '../recorded.js';
 import { versionOf } from './matching.js';
-import { META } from './scripts.js';
 
 /** What a server says of itself, for a client that opens in a way that the recording does not hold. */
 export class Greeting {
@@ -20,7 +20,9 @@ export class Greeting {
     const used = ['tools', 'prompts', 'resources'].filter((kind) =>
       answered.some(({ method }) => method.startsWith(`${kind}/`)),
     );
-    const signed = answered.map((request) => asObject(resultOf(request)._meta)[`${META}serverInfo`]).find(Boolean);
+    const signed = answered
+      .map((request) => asObject(resultOf(request)._meta)[`${META_PREFIX}serverInfo`])
+      .find(Boolean);
     const modern = answered.filter((request) => resultOf(request).resultType !== undefined);
 
     this.modernVersions = [...new Set(modern.map(versionOf))].filter(Boolean);
@@ -46,7 +48,7 @@ export class Greeting {
       instructions: this.#instructions,
       ttlMs: 0,
       cacheScope: 'private',
-      _meta: { [`${META}serverInfo`]: this.#serverInfo },
+      _meta: { [`${META_PREFIX}serverInfo`]: this.#serverInfo },
     };
   }
 }

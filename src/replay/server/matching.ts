@@ -1,16 +1,15 @@
 import { hasMask, MASK, replaceMasks } from '../../model/masks.js';
-import type { Notification, Request } from '../../protocol/message.js';
+import { META_PREFIX } from '../../model/mcp/server.js';
+import type { MethodMessage, Request } from '../../protocol/message.js';
 import { type Difference, differences } from '../../query/compare.js';
 import type { MaskReader } from '../../query/unmasking.js';
 import { asObject, canonicalJson, excerptJson, type JsonObject, parseJson, stringifyJson } from '../../text/json.js';
 import { excerpt, plural } from '../../text/text.js';
-import { META, type ServerScript } from './scripts.js';
-
-type Sent = Request | Notification;
+import type { ServerScript } from './scripts.js';
 
 interface Queue {
   fitting: ServerScript[];
-  /** All before it have been played. */
+  /** The scripts before this position have been played. */
   position: number;
 }
 
@@ -19,9 +18,9 @@ export interface Miss {
   nearest: { method: string; params: JsonObject; frame: number } | null;
 }
 
-/** Asking again changes nothing, and clients differ in how often they do. */
+/** Methods that change nothing when repeated. Clients differ in how often they send them. */
 export const ONLY_ASKS = /\/list$|^(?:initialize|server\/discover|ping|logging\/setLevel|tasks\/(?:get|result))$/;
-/** The parameters of these describe the client. */
+/** Methods whose parameters only describe the client, and so need not match. */
 const ANY_PARAMS = /^(?:initialize|server\/discover|logging\/setLevel)$/;
 const MAX_DIFFERENCES = 5;
 
@@ -46,7 +45,7 @@ export class ScriptMatcher {
     }
   }
 
-  take(live: Sent): ServerScript | undefined {
+  take(live: MethodMessage): ServerScript | undefined {
     const queue = this.#queueOf(this.#equalsOf(live), versionOf(live));
     const { fitting } = queue;
     let next = fitting[queue.position];
@@ -58,7 +57,7 @@ export class ScriptMatcher {
   }
 
   /** Whether several recorded requests may be this one, since they differ only in secrets that cannot be read. */
-  isAmbiguous(live: Sent): boolean {
+  isAmbiguous(live: MethodMessage): boolean {
     return this.#ambiguous.has(this.#equalsOf(live));
   }
 
@@ -97,15 +96,15 @@ export class ScriptMatcher {
     return queue;
   }
 
-  #equalsOf(live: Sent): ServerScript[] {
+  #equalsOf(live: MethodMessage): ServerScript[] {
     const key = keyOf(live);
     const equals = this.#byKey.get(key) ?? this.#equalsUnderMasks(live);
     if (equals.length > 0) this.#byKey.set(key, equals);
     return equals;
   }
 
-  /** Those that had the very same secrets, or else those that may have had. Outside a tool's arguments, any will do. */
-  #equalsUnderMasks(live: Sent): ServerScript[] {
+  /** The scripts that had the very same secrets, or else those that may have had. Outside a tool's arguments, any will do. */
+  #equalsUnderMasks(live: MethodMessage): ServerScript[] {
     const differencesOf = (recorded: JsonObject): Difference[] =>
       differences('', essentials(live), recorded, { subset: false, masked: true, masks: this.#masks });
     const alike = this.#masked.filter(({ cause }) => cause.kind === live.kind && cause.method === live.method);
@@ -126,7 +125,7 @@ export class ScriptMatcher {
       first?.cause.kind === 'request' ? first.cause : [],
     );
     const family = (method: string): string | undefined => method.split('/')[0];
-    const distance = (cause: Sent): number =>
+    const distance = (cause: MethodMessage): number =>
       Number(family(cause.method) !== family(live.method)) * 1e9 +
       Number(cause.method !== live.method) * 1e6 +
       Number(cause.params.name !== live.params.name) * 1e3 +
@@ -140,12 +139,12 @@ function responseOf({ cause }: ServerScript): unknown {
 }
 
 /** The revision that a message asks for or is written in. */
-export function versionOf({ params }: Sent): unknown {
-  return params.protocolVersion ?? asObject(params._meta)[`${META}protocolVersion`];
+export function versionOf({ params }: MethodMessage): unknown {
+  return params.protocolVersion ?? asObject(params._meta)[`${META_PREFIX}protocolVersion`];
 }
 
 /** The parameters that decide the answer. */
-function essentials({ method, params }: Sent): JsonObject {
+function essentials({ method, params }: MethodMessage): JsonObject {
   if (ANY_PARAMS.test(method)) return {};
   const { _meta, ...rest } = params;
   const isEmpty = (key: string, value: unknown): boolean =>
@@ -155,11 +154,11 @@ function essentials({ method, params }: Sent): JsonObject {
   return Object.fromEntries(kept.map(([key, value]) => [key, key === 'task' ? {} : value]));
 }
 
-export function describe(message: Sent): string {
+export function describe(message: MethodMessage): string {
   const params = essentials(message);
   return excerpt(message.method) + (Object.keys(params).length > 0 ? ` ${excerptJson(params, 300)}` : '');
 }
 
-function keyOf(message: Sent): string {
+function keyOf(message: MethodMessage): string {
   return canonicalJson([message.kind, message.method, essentials(message)]);
 }

@@ -1,24 +1,25 @@
 import { describeError } from '../../model/error-words.js';
+import { META_PREFIX } from '../../model/mcp/server.js';
 import { ERROR } from '../../protocol/error-codes.js';
-import type { Notification, Request } from '../../protocol/message.js';
+import type { MethodMessage, Request } from '../../protocol/message.js';
 import { TapsError } from '../../text/errors.js';
 import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { framesOfOtherSessions, type Party } from '../choose.js';
 import type { Peer } from '../peer.js';
+import type { Reporter } from '../playback.js';
 import { isCancelling, Playback } from '../playback.js';
 import { isClientRequest, messagesOf, type Recorded, type RecordedRun } from '../recorded.js';
-import type { Report } from '../report.js';
 import { setValues } from '../rewrite.js';
 import { Greeting, isFalseStart } from './greeting.js';
 import { describe, ScriptMatcher } from './matching.js';
-import { cutServerScripts, isSubscription, META, type ServerScript } from './scripts.js';
+import { cutServerScripts, isSubscription, type ServerScript } from './scripts.js';
 
 export interface ServerReplayOptions {
   speed: number;
   /** Leaves out the calls of other sessions. */
   session?: string;
-  report: Report;
+  reporter: Reporter;
 }
 
 /** Stands in for a recorded MCP server. */
@@ -53,21 +54,21 @@ export class ServerReplay {
     await Promise.all(this.#playing.values());
   }
 
-  #receive(live: Request | Notification): void {
+  #receive(live: MethodMessage): void {
     if (live.method === 'notifications/cancelled') {
       this.#unanswered.get(live.params.requestId)?.cancel();
       return;
     }
     const script = this.#matcher.take(live);
     if (script && this.#matcher.isAmbiguous(live))
-      this.#options.report.warn(
+      this.#options.reporter.warn(
         `Recorded requests of ${excerpt(live.method)} differ only in masked secrets, so they are played in order.`,
       );
     if (script) this.#play(script, live);
     else if (live.kind === 'request') this.#improvise(live);
   }
 
-  #play(script: ServerScript, live: Request | Notification): void {
+  #play(script: ServerScript, live: MethodMessage): void {
     const { cause } = script;
     // A request that was cancelled takes its recorded time, so that the live client can cancel it too.
     const playback = new Playback(script, this.#options.speed || Number(script.messages.some(isCancelling)));
@@ -79,29 +80,29 @@ export class ServerReplay {
         if (!finished || live.kind !== 'request' || cause.kind !== 'request') return;
         if (cause.response || isSubscription(cause)) return;
         const unanswered = `The recorded server never answered ${describe(live)} (frame ${cause.frame.number})`;
-        if (cause.cancelled) this.#options.report.warn(`${unanswered}; it stays open until it is cancelled.`);
+        if (cause.cancelled) this.#options.reporter.warn(`${unanswered}; it stays open until it is cancelled.`);
         else this.#miss(live, `${unanswered}.`);
       });
     this.#playing.set(playback, played);
   }
 
-  #send(message: Recorded, live: Request | Notification): Promise<unknown> | undefined {
+  #send(message: Recorded, live: MethodMessage): Promise<unknown> | undefined {
     const id = live.kind === 'request' ? live.id : undefined;
     if (message.kind === 'response') {
       this.#unanswered.delete(id);
-      this.#peer.write(setValues(message.line, { id, [`result._meta.${META}subscriptionId`]: id }));
+      this.#peer.write(setValues(message.line, { id, [`result._meta.${META_PREFIX}subscriptionId`]: id }));
       return undefined;
     }
     const { progressToken } = asObject(live.params._meta);
     if (message.method === 'notifications/progress' && progressToken === undefined) return undefined;
     const line = setValues(message.line, {
       'params.progressToken': progressToken,
-      [`params._meta.${META}subscriptionId`]: id,
+      [`params._meta.${META_PREFIX}subscriptionId`]: id,
       'params.requestId': message.method === 'notifications/cancelled' ? id : undefined,
     });
     return this.#peer.forward(message, line)?.then((answer) => {
       if (answer?.error && message.kind === 'request' && !message.response?.error)
-        this.#options.report.warn(
+        this.#options.reporter.warn(
           `The client refused ${excerpt(message.method)}; the replay goes on as recorded. It said: ${excerpt(describeError(answer.error), 500)}`,
         );
     });
@@ -115,7 +116,7 @@ export class ServerReplay {
       this.#peer.respond(id, {});
     } else if (method === 'initialize') {
       if (modern.length > 0)
-        this.#options.report.warn(
+        this.#options.reporter.warn(
           `The client speaks an older revision than the recording's ${excerpt(modern.join())}.`,
         );
       this.#peer.respond(id, this.#greeting.initialize(live));
@@ -130,7 +131,7 @@ export class ServerReplay {
   }
 
   #miss({ id }: Request, message: string, data?: unknown): void {
-    this.#options.report.miss(message);
+    this.#options.reporter.miss(message);
     this.#peer.fail(id, ERROR.internal, message, data);
   }
 }

@@ -1,8 +1,7 @@
+import { META_PREFIX } from '../../model/mcp/server.js';
 import { asObject } from '../../text/json.js';
 import type { Script } from '../playback.js';
 import type { Recorded, RecordedNotification, RecordedRequest } from '../recorded.js';
-
-export const META = 'io.modelcontextprotocol/';
 
 /** What a server did about one request or notification of its client. */
 export interface ServerScript extends Script {
@@ -23,14 +22,14 @@ export function cutServerScripts(messages: Recorded[]): ServerScript[] {
     const { method, params } = message;
     if (method === 'notifications/progress') return byToken.get(params.progressToken);
     const meta = asObject(params._meta);
-    const subscription = method === 'notifications/cancelled' ? params.requestId : meta[`${META}subscriptionId`];
+    const subscription = method === 'notifications/cancelled' ? params.requestId : meta[`${META_PREFIX}subscriptionId`];
     if (subscription !== undefined)
       return scripts.findLast(
         ({ cause }) => isSubscription(cause) && cause.kind === 'request' && cause.id === subscription,
       );
 
     // Nothing else names its cause. Of several open requests, a call is the likeliest to ask or log.
-    const task = asObject(meta[`${META}related-task`]).taskId;
+    const task = asObject(meta[`${META_PREFIX}related-task`]).taskId;
     const waiting = [...open];
     return (
       waiting.findLast(({ cause }) => task !== undefined && cause.params.taskId === task) ??

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import { Line } from '../../os/web/page/text.js';
 import { plural, printable } from '../../text/text.js';
 import type { Overview } from '../api.js';
 import { KeyHelp } from './keys.js';
@@ -8,7 +9,6 @@ import { go, linkTo, usePlace } from './place.js';
 import { RunList } from './run-list.js';
 import { RunPage } from './run-page.js';
 import { DatabaseContext, type Source, SourceContext, useAnswer } from './source.js';
-import { Line } from './text.js';
 import { ThemeButton } from './theme.js';
 
 const RUNS_AT_ONCE = 100;

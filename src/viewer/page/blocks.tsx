@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { Line, visible } from '../../os/web/page/text.js';
 import type { Block, Fact, TextBlock } from '../api.js';
-import { Line, visible } from './text.js';
 
 /** Longer text is shown without colours, as one node. */
 const MAX_COLOURED = 200_000;

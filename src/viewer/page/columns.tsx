@@ -1,9 +1,9 @@
 import type { ComponentChildren, JSX } from 'preact';
+import { Line } from '../../os/web/page/text.js';
 import { printable } from '../../text/text.js';
 import type { Row, View } from '../api.js';
 import { durationOf, Flags, formatCount, Mark, timeOf } from './marks.js';
 import { currentPlace } from './place.js';
-import { Line } from './text.js';
 
 /** `name` is the class that gives a column its width, and hides it where there is no room. */
 export type Column = [name: string, heading: string, cell: (row: Row) => ComponentChildren];

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
+import { visible } from '../../os/web/page/text.js';
 import { useKeys } from './keys.js';
-import { visible } from './text.js';
 
 interface Props {
   text: string;

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { Line, visible } from '../../os/web/page/text.js';
 import type { Detail, Fact, Row, TextBlock } from '../api.js';
 import { Blocks, Facts } from './blocks.js';
 import { Lane } from './columns.js';
@@ -8,7 +9,6 @@ import { Findings, formatCount, Mark, timeOf } from './marks.js';
 import { go, linkTo } from './place.js';
 import { Sides } from './sides.js';
 import { useAnswer } from './source.js';
-import { Line, visible } from './text.js';
 
 const FIRST_LIMIT = 16_000;
 

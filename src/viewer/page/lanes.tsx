@@ -1,12 +1,12 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { Line } from '../../os/web/page/text.js';
 import { formatDuration, printable } from '../../text/text.js';
 import type { List, Row, Span } from '../api.js';
 import { type Box, laneHeight, layOut, MIN_WIDTH, TRACK_HEIGHT } from './lane-layout.js';
 import { durationOf, toneOf } from './marks.js';
 import { linkTo } from './place.js';
 import { useAnswer } from './source.js';
-import { Line } from './text.js';
 import { axisOf, ticksOf } from './time-axis.js';
 
 const TICK_GAP = 80;

@@ -1,12 +1,12 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useContext } from 'preact/hooks';
+import { Line } from '../../os/web/page/text.js';
 import { commandLine } from '../../text/text.js';
 import { type List, listsFrames, type Page, type View } from '../api.js';
 import { CopyButton } from './copy-button.js';
 import { formatCount } from './marks.js';
 import { linkTo, NO_FILTER } from './place.js';
 import { DatabaseContext } from './source.js';
-import { Line } from './text.js';
 
 const NOUNS: Record<View, [noun: string, none: string]> = {
   timeline: ['event', 'No request has crossed the taps.'],

@@ -1,6 +1,6 @@
 import { render } from 'preact';
+import { listen, post } from '../../os/web/page/http.js';
 import { App } from './app.js';
-import { listen, post } from './http.js';
 import { offlineSource } from './offline-source.js';
 import type { Source } from './source.js';
 

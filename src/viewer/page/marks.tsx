@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
+import { Line } from '../../os/web/page/text.js';
 import { clockTime, formatDuration, printable } from '../../text/text.js';
 import type { Remark, Row } from '../api.js';
-import { Line } from './text.js';
 
 type Tone = 'good' | 'warn' | 'bad' | 'muted';
 

@@ -1,11 +1,11 @@
 import type { JSX } from 'preact';
+import { Line } from '../../os/web/page/text.js';
 import type { Connection } from '../../protocol/frame.js';
 import { commandLine, formatDuration } from '../../text/text.js';
 import type { Fact, Overview } from '../api.js';
 import { Facts } from './blocks.js';
 import { formatDate, Mark } from './marks.js';
 import { go } from './place.js';
-import { Line } from './text.js';
 
 const MAX_SHOWN = 100;
 

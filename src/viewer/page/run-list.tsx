@@ -1,11 +1,11 @@
 import type { JSX, RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { Line } from '../../os/web/page/text.js';
 import { formatAge, plural, printable } from '../../text/text.js';
 import type { Overview, RunList as Runs, SessionLink } from '../api.js';
 import { useKeys } from './keys.js';
 import { formatCount, formatDate, Mark } from './marks.js';
 import { linkTo, linkToRun, type Place } from './place.js';
-import { Line } from './text.js';
 
 interface Props {
   runs: Runs | undefined;

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
+import { Line } from '../../os/web/page/text.js';
 import type { Detail } from '../api.js';
 import { Blocks } from './blocks.js';
-import { Line } from './text.js';
 
 /** What the agent said of a call, beside what the wire shows. */
 export function Sides({ detail, onMore }: { detail: Detail; onMore(): void }): JSX.Element {

@@ -1,10 +1,10 @@
 import type { Call } from '../../model/call.js';
 import type { CallExpectation } from '../../query/expect/expectation.js';
 import { expectationOfCall } from '../../query/snapshot.js';
+import { indentJson } from '../../text/indent-json.js';
 import { stringifyJson } from '../../text/json.js';
 import { commandLine, printable, printableLines } from '../../text/text.js';
 import type { Fact } from '../api.js';
-import { indentJson } from './text-blocks.js';
 
 /** The assertion that `taps snapshot` would write for a call, in each form that it can take. */
 export function assertionsOf(call: Call): Fact[] {

@@ -1,9 +1,10 @@
 import type { Frame } from '../../protocol/frame.js';
+import { indentJson } from '../../text/indent-json.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 import type { Detail, Link, TextBlock } from '../api.js';
 import { headlineOf } from './headlines.js';
 import type { Snapshot } from './snapshot.js';
-import { factsOf, hexBlock, indentJson, jsonBlock, textBlock } from './text-blocks.js';
+import { factsOf, hexBlock, jsonBlock, textBlock } from './text-blocks.js';
 
 const MAX_PARSED = 1_000_000;
 

@@ -1,6 +1,6 @@
 import { diffArrays, structuredPatch } from 'diff';
+import { indentJson } from '../../text/indent-json.js';
 import { canonicalJson, stringifyJson } from '../../text/json.js';
-import { endOfString } from '../../text/json-walk.js';
 import type { Fact, TextBlock } from '../api.js';
 
 /** Comparing two long texts that share little could take minutes. */
@@ -69,27 +69,4 @@ export function factsOf(values: Record<string, string | number | false | null | 
   return Object.entries(values).flatMap(([name, value]): Fact[] =>
     value || value === 0 ? [[name, String(value).slice(0, 2000)]] : [],
   );
-}
-
-/**
- * Lays out valid JSON until it is longer than `limit`. It works on the text, so that numbers, escapes and repeated keys
- * stay as they were sent.
- */
-export function indentJson(json: string, limit: number): string {
-  const token = /["\]},:]|[[{](?:\s*[\]}])?|[^\s"[\]{},:]+/g;
-  let text = '';
-  let depth = 0;
-  const newLine = (): string => `\n${'  '.repeat(Math.min(depth, 40))}`;
-  for (let match = token.exec(json); match && text.length <= limit; match = token.exec(json)) {
-    const [word] = match;
-    if (word === '"') token.lastIndex = endOfString(json, match.index);
-    if (word === '{' || word === '[') depth++;
-    if (word === '}' || word === ']') {
-      depth--;
-      text += newLine();
-    }
-    text += word === ':' ? ': ' : json.slice(match.index, token.lastIndex);
-    if (word === '{' || word === '[' || word === ',') text += newLine();
-  }
-  return text;
 }

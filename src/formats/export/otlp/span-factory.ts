@@ -11,13 +11,13 @@ export interface SpanFields {
   name: string;
   kind: SpanKind;
   connection: string;
-  /** What tells it from the others of its connection, and stays the same while the run grows. */
+  /** What tells the span from the others of its connection, and stays the same while the run grows. */
   identity: unknown[];
   parent?: ReadableSpan;
   startedAt: number;
-  /** Null if it has not ended. */
+  /** Null if the turn or call has not ended. */
   endedAt: number | null;
-  /** May hold a trace context. */
+  /** The request's `_meta`, which may hold a trace context. */
   meta: JsonObject | null | undefined;
   errorType: string | undefined;
   errorMessage: string | undefined;
@@ -88,7 +88,7 @@ export class SpanFactory {
   }
 }
 
-/** To the microsecond, which is all that the time holds. */
+/** Rounds to the microsecond, which is all that a recorded time holds. */
 function toHrTime(at: number): HrTime {
   const micros = Math.round(Math.max(0, at) * 1000);
   return [Math.floor(micros / 1e6), (micros % 1e6) * 1000];

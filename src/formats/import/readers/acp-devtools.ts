@@ -6,13 +6,12 @@ import { TapsError } from '../../../text/errors.js';
 import { excerpt } from '../../../text/text.js';
 import { timeSchema } from '../../interchange.js';
 import type { Input } from '../input.js';
-import { badInput, CUT_OFF, type ImportRecord } from '../records.js';
+import { badInput, CUT_OFF, type ImportRecord, type ReaderOptions } from '../records.js';
 import { validated } from './fields.js';
 import { readJsonDocument } from './json-document.js';
+import type { LogConnection } from './log.js';
 import { Log } from './log.js';
-import type { LogConnection } from './log-connection.js';
 import { Sequence } from './sequence.js';
-import { ACP_DEVTOOLS_START } from './table.js';
 
 const REDACTED = '"<REDACTED>"';
 
@@ -29,13 +28,13 @@ const messageSchema = z.object({
   raw: z.string(),
 });
 
-export async function* read(input: Input): AsyncGenerator<ImportRecord> {
+export async function* read(input: Input, { start }: ReaderOptions): AsyncGenerator<ImportRecord> {
   const log = new Log('acp-devtools', 'acp');
   const sequence = new Sequence();
   let connection: LogConnection | undefined;
   let session: z.infer<typeof sessionSchema> | undefined;
   let versionIsKnown = false;
-  for await (const part of readJsonDocument(input, ACP_DEVTOOLS_START, 'messages')) {
+  for await (const part of readJsonDocument(input, start, 'messages')) {
     if (part.kind === 'cut-off') {
       log.lose(CUT_OFF);
     } else if (part.kind === 'item') {
@@ -73,7 +72,7 @@ function describe(
   connection.describe({ at: startedAt });
   if (typeof endedAt === 'number') connection.close(endedAt);
   if (!agentCommand) return;
-  // It is one string, whose quotes are lost.
+  // The command is one string, whose quotes are lost.
   const command = agentCommand.trim().split(/\s+/);
   connection.describe({ command, name: nameFromCommand(maskCommand(command)) });
 }

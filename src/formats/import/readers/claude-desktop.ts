@@ -1,7 +1,8 @@
+import { MASK } from '../../../model/masks.js';
 import type { Sender } from '../../../protocol/frame.js';
 import type { Input, TextLine } from '../input.js';
 import { CUT_OFF, type ImportRecord } from '../records.js';
-import { frameOfSummary } from './claude-summary.js';
+import { tryParse } from './fields.js';
 import { Launches } from './launches.js';
 import { Log } from './log.js';
 import { damageIn, readTextLog, START_OF_DATE } from './text-log.js';
@@ -21,6 +22,9 @@ const FRAME = /^Message from (client|server):(.*)$/s;
 const METADATA = ' { metadata: undefined }';
 const TRUNCATION = /(?:\.\.\.)?\[\d+ chars truncated\]/;
 const CLOSED = /^(?:(?:Client|Server) transport closed|Shutting down server|Server disconnected)/;
+const STRING = '"(?:[^"\\\\]|\\\\.){0,500}"';
+const SUMMARY = new RegExp(`^(?:method=(${STRING}))? ?(?:id=(${STRING}|\\S+))? ?(params|result|error)?(\\(.*\\))?$`);
+const HIDDEN = JSON.stringify(MASK);
 
 export function read(input: Input): AsyncIterable<ImportRecord> {
   const log = new Log('claude-desktop', 'mcp');
@@ -80,7 +84,30 @@ function addFrame(launches: Launches, at: number, from: Sender, payload: string,
   } else if (shortenedAt === -1) {
     launches.add({ at, from, line: payload });
   } else {
-    // Its two ends together may be JSON, and would then pass for what was sent.
+    // The two ends of a shortened frame may together be JSON, and would then pass for what was sent.
     launches.add({ at, from, line: payload.slice(0, shortenedAt), cut: true, note: 'the log has shortened it' });
   }
+}
+
+/**
+ * A frame for what Claude Desktop's newer log says in place of one, such as `method="tools/call" id=4 params`. What it
+ * leaves out is masked. A result may be a tool's failure, so its type is masked too, and it settles no call.
+ */
+function frameOfSummary(summary: string): string | undefined {
+  const [, method, id, body, detail = ''] = SUMMARY.exec(summary) ?? [];
+  const members = ['"jsonrpc":"2.0"'];
+  if (id !== undefined) members.push(`"id":${tryParse(id) === undefined ? JSON.stringify(id) : id}`);
+  if (method !== undefined) {
+    members.push(`"method":${method}`);
+    if (method === '"tools/call"') members.push(`"params":{"name":${HIDDEN},"arguments":${HIDDEN}}`);
+    else if (body === 'params') members.push(`"params":${HIDDEN}`);
+  } else if (body === 'result') {
+    members.push(`"result":{"resultType":${HIDDEN}}`);
+  } else if (body === 'error') {
+    const [, code = HIDDEN] = /code=(-?(?:0|[1-9]\d*))\b/.exec(detail) ?? [];
+    members.push(`"error":{"code":${code},"message":${HIDDEN}}`);
+  } else {
+    return undefined;
+  }
+  return `{${members.join()}}`;
 }

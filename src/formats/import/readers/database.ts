@@ -1,19 +1,20 @@
-import { createWriteStream, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import { findDamage } from '../../../store/imports.js';
 import { realPath } from '../../../store/location.js';
 import { selectConnections, selectFrames, selectRuns } from '../../../store/queries.js';
-import { copyRecording, type TemporaryCopy } from '../../../store/read-only-copy.js';
+import { copyRecording } from '../../../store/read-only-copy.js';
 import { type Reader, readEach } from '../../../store/reader.js';
+import { type TemporaryDatabase, temporaryDatabase } from '../../../store/temporary-database.js';
 import { TapsError } from '../../../text/errors.js';
 import type { Input } from '../input.js';
 import { badInput, type ImportRecord } from '../records.js';
 
 /** Reading a database ingests its journal and folds in its WAL, so a copy is read. */
 export async function* read(input: Input): AsyncGenerator<ImportRecord> {
-  const copy = input.path === undefined ? await spool(input) : copyRecording(realPath(input.path));
+  const copy = input.path === undefined ? temporaryDatabase('input.db') : copyRecording(realPath(input.path));
   try {
+    if (input.path === undefined) await pipeline(input.bytes(), createWriteStream(copy.path, { mode: 0o600 }));
     yield* readEach(copy.path, (reader) => recordsOf(reader, input.name, copy));
   } catch (error) {
     if (error instanceof TapsError) error.message = error.message.replaceAll(copy.path, () => input.name);
@@ -23,15 +24,15 @@ export async function* read(input: Input): AsyncGenerator<ImportRecord> {
   }
 }
 
-function* recordsOf(reader: Reader, source: string, copy: TemporaryCopy): Generator<ImportRecord> {
+function* recordsOf(reader: Reader, source: string, copy: TemporaryDatabase): Generator<ImportRecord> {
   reader.refresh();
   // An open file needs no name, and then an interrupted import leaves nothing behind.
   if (process.platform !== 'win32') copy.remove();
   const [backlog] = reader.backlogs;
   if (backlog) throw badInput(source, undefined, `its journal could not be ingested: ${backlog.reason}`);
   // A damaged index would pass over frames without a word.
-  const verdict = reader.db.pragma('integrity_check(1)', { simple: true });
-  if (verdict !== 'ok') throw badInput(source, undefined, `it is damaged: ${verdict}`);
+  const damage = findDamage(reader.db);
+  if (damage) throw badInput(source, undefined, `it is damaged: ${damage}`);
 
   for (const run of selectRuns(reader.db).toReversed()) {
     const connections = selectConnections(reader.db, run);
@@ -48,17 +49,5 @@ function* recordsOf(reader: Reader, source: string, copy: TemporaryCopy): Genera
       const at = endedAt ?? Math.max(startedAt, lastAt);
       yield { type: 'end', connection: id, at, exitCode, signal, loss: loss ?? live };
     }
-  }
-}
-
-async function spool(input: Input): Promise<TemporaryCopy> {
-  const folder = mkdtempSync(join(tmpdir(), 'agent-taps-copy-'));
-  const copy = { path: join(folder, 'input.db'), remove: () => rmSync(folder, { recursive: true, force: true }) };
-  try {
-    await pipeline(input.bytes(), createWriteStream(copy.path, { mode: 0o600 }));
-    return copy;
-  } catch (error) {
-    copy.remove();
-    throw error;
   }
 }

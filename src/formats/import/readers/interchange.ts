@@ -2,10 +2,10 @@ import { NOT_TEXT } from '../../../text/decode.js';
 import { messageOf, TapsError } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
+import { ExportCheck } from '../../integrity.js';
 import { INTERCHANGE_FORMAT, lineSchema } from '../../interchange.js';
 import type { Input } from '../input.js';
 import { badInput, type ImportRecord } from '../records.js';
-import { ExportCheck } from './export-check.js';
 import { validated } from './fields.js';
 
 const NOT_OURS = 'is not an agent-taps export: it does not start with a line of "type":"recording"';

@@ -1,5 +1,5 @@
 import type { Input, TextLine } from '../input.js';
-import type { ImportRecord } from '../records.js';
+import type { ImportRecord, ReaderOptions } from '../records.js';
 import { Launches } from './launches.js';
 import { LocalClock } from './local-clock.js';
 import { Log } from './log.js';
@@ -8,7 +8,7 @@ import { readTextLog, START_OF_DATE } from './text-log.js';
 /** In the brackets are the milliseconds since the log began. */
 const FRAME = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) \[ *(\d+)\] +\w+ - AcpTransport - (IN|OUT):(.*)$/s;
 
-export function read(input: Input, zone: string | undefined): AsyncIterable<ImportRecord> {
+export function read(input: Input, { zone }: ReaderOptions): AsyncIterable<ImportRecord> {
   const log = new Log('jetbrains', 'acp');
   const launches = new Launches(log);
   const clock = new LocalClock(zone);

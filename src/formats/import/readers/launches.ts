@@ -2,18 +2,18 @@ import type { Message, Response } from '../../../protocol/message.js';
 import { asObject, asString } from '../../../text/json.js';
 import { tryParse } from './fields.js';
 import type { Log, LogHead } from './log.js';
-import { type LogConnection, type LogFrame, messagesOf, START_IS_MISSING } from './log-connection.js';
+import { type LogConnection, type LogFrame, messagesOf, START_IS_MISSING } from './log.js';
 
 /** How many launches back a late response may find its request. */
-const REACH = 8;
-/** These may name a session that an earlier process had. */
+const RECENT_LAUNCHES = 8;
+/** The methods that may name a session that an earlier process had. */
 const FROM_STORAGE = /^session\/(?:load|resume|fork|delete)$/;
 const GUESS = 'given to an earlier launch by its request or session id';
 
 /** What the line that announces a launch proves: that all its frames follow, or only that the process began. */
 type Announcement = 'logged' | 'started';
 
-/** Deals the frames of a log that has no connection ids out to the launches of one program. */
+/** Assigns each frame of a log without connection ids to one launch of the logged program. */
 export class Launches {
   readonly #log: Log;
   readonly #head: Omit<LogHead, 'at'>;
@@ -37,7 +37,7 @@ export class Launches {
   start(at: number, announcement?: Announcement): LogConnection {
     this.current?.close();
     const connection = this.#log.connect({ ...this.#head, at });
-    this.#recent = [connection, ...this.#recent.slice(0, REACH)];
+    this.#recent = [connection, ...this.#recent.slice(0, RECENT_LAUNCHES)];
     this.#announcement = announcement;
     this.#initialized = false;
     return connection;
@@ -76,7 +76,7 @@ export class Launches {
     return session === undefined || FROM_STORAGE.test(message.method) ? undefined : this.#bySession.get(session);
   }
 
-  /** The newest launch that waits for it. If an older one is answered too, both were alive, and either may be wrong. */
+  /** The newest launch that waits for this response. If an older one is answered too, both were alive, and either may be wrong. */
   #askerOf({ id, result }: Response, { from }: LogFrame): LogConnection | undefined {
     const [asker, rival] = this.#recent.filter((connection) => connection.expects(from, id));
     const key = `${from} ${id}`;

@@ -1,7 +1,21 @@
-import type { Protocol } from '../../../protocol/frame.js';
+import { Pairing, type Step } from '../../../protocol/exchanges.js';
+import { frameOfLine, type Protocol, type Sender } from '../../../protocol/frame.js';
+import { type Message, type RequestId, readMessages } from '../../../protocol/message.js';
+import { RunningTurns } from '../../../protocol/turns.js';
+import { asObject, asString } from '../../../text/json.js';
 import type { LineOf } from '../../interchange.js';
-import type { ImportRecord } from '../records.js';
-import { LogConnection } from './log-connection.js';
+import type { ImportRecord, LateDetails } from '../records.js';
+
+export type LogFrame = Pick<
+  LineOf<'frame'>,
+  'at' | 'from' | 'line' | 'masked' | 'cut' | 'unterminated' | 'http' | 'note'
+>;
+
+export const START_IS_MISSING = 'the log lacks its start';
+
+export function messagesOf({ from, line }: LogFrame): Message[] {
+  return readMessages(frameOfLine(line, from)).messages;
+}
 
 export type LogHead = Pick<LineOf<'connection'>, 'at' | 'timed'> & { name?: string };
 
@@ -48,5 +62,97 @@ export class Log {
     if (!this.#connections.some(({ hasTraffic }) => hasTraffic)) this.lose('the log has no frames');
     for (const connection of this.#connections) connection.end(this.#loss);
     return this.take();
+  }
+}
+
+/** One connection of a log. A log does not say what it lacks, so this looks for the signs. */
+export class LogConnection {
+  /** One of its frames is JSON-RPC. */
+  hasTraffic = false;
+  /** Why the connection is incomplete if it never has traffic. */
+  lossIfSilent: string | undefined;
+  readonly #head: LineOf<'connection'>;
+  readonly #records: ImportRecord[];
+  readonly #pairing: Pairing;
+  readonly #turns = new RunningTurns();
+  #lastAt = Number.NEGATIVE_INFINITY;
+  #endedAt = Number.NEGATIVE_INFINITY;
+  #closed = false;
+  #loss: string | undefined;
+
+  constructor(head: LineOf<'connection'>, records: ImportRecord[]) {
+    this.#head = head;
+    this.#records = records;
+    this.#pairing = new Pairing(head.protocol);
+    records.push({ ...head });
+  }
+
+  add(frame: LogFrame, messages = messagesOf(frame)): void {
+    // Frames are read in order of time, and the order of the log is the true one.
+    const at = Math.max(frame.at, this.#lastAt);
+    const notes = frame.note ? [frame.note] : [];
+    if (at > frame.at) notes.push("the log's clock stepped back; its time is that of the frame before");
+    let lines = frame.line.split('\n');
+    if (lines.length > 1 && frame.from !== 'stderr') {
+      lines = [lines.join(' ')];
+      notes.push('its line breaks were made spaces');
+    }
+    const note = notes.join('; ') || undefined;
+    const { from, masked, cut, unterminated, http } = frame;
+    const connection = this.#head.id;
+    for (const line of lines)
+      this.#records.push({ type: 'frame', connection, at, from, line, masked, cut, unterminated, http, note });
+    this.#lastAt = at;
+    if (from === 'stderr') return;
+    this.hasTraffic ||= messages.length > 0;
+    this.#closed = false;
+    if (cut) this.lose('the log has only part of a frame');
+    for (const step of this.#pairing.addMessages(messages, frameOfLine(frame.line, from))) this.#follow(step);
+  }
+
+  /** Whether a response with this id, from this sender, would have its request here. */
+  expects(from: Sender, id: RequestId): boolean {
+    return this.#pairing.expects(from, id);
+  }
+
+  /** The log shows that the connection ended, so a request that is still open was never answered. */
+  close(at = Math.max(this.#lastAt, this.#endedAt)): void {
+    this.#closed = true;
+    this.#endedAt = at;
+  }
+
+  describe(details: LateDetails): void {
+    Object.assign(this.#head, details);
+    this.#records.push({ type: 'details', connection: this.#head.id, details });
+  }
+
+  /** The first reason stands, unless a later one `outranks` it. */
+  lose(reason: string, { outranks = false } = {}): void {
+    if (outranks || this.#loss === undefined) this.#loss = reason;
+  }
+
+  end(lossOfLog: string | undefined): void {
+    const unfinished = !this.#closed && this.#awaitsMore() ? 'the log ends in the middle of an exchange' : undefined;
+    const loss = this.#loss ?? (this.hasTraffic ? undefined : this.lossIfSilent) ?? lossOfLog ?? unfinished;
+    this.#records.push({
+      type: 'end',
+      connection: this.#head.id,
+      at: Math.max(this.#head.at, this.#lastAt, this.#endedAt),
+      loss,
+    });
+  }
+
+  /** A subscription is never answered. From ACP v2 on, a turn outlasts the response to its prompt. */
+  #awaitsMore(): boolean {
+    const awaitsResponse = this.#pairing.awaited().some(({ request }) => request.method !== 'subscriptions/listen');
+    return awaitsResponse || this.#turns.isAnyRunning;
+  }
+
+  #follow(step: Step): void {
+    this.#turns.add(step);
+    if (step.kind !== 'response') return;
+    if (!step.exchange && step.message.id !== null) this.lose('the log has a response without its request');
+    const name = asString(asObject(asObject(step.message.result).agentInfo).name);
+    if (name && this.#head.protocol === 'acp' && this.#head.nameGuessed) this.describe({ name });
   }
 }

@@ -4,8 +4,8 @@ import { asObject } from '../../../text/json.js';
 import type { Input, TextLine } from '../input.js';
 import type { ImportRecord } from '../records.js';
 import { memberTexts, tryParse, validated } from './fields.js';
+import type { LogConnection, LogFrame } from './log.js';
 import { Log } from './log.js';
-import type { LogConnection, LogFrame } from './log-connection.js';
 import { Sequence } from './sequence.js';
 import { readTextLog } from './text-log.js';
 

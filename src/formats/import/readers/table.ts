@@ -1,22 +1,16 @@
 import { TapsError } from '../../../text/errors.js';
 import type { Input } from '../input.js';
-import type { ImportRecord } from '../records.js';
-import { withoutPasteMarks } from './pasted-text.js';
-
-/** `zone` is a name that luxon knows. */
-export type Reader = (input: Input, zone: string | undefined) => AsyncIterable<ImportRecord>;
+import type { ImportRecord, ReaderOptions } from '../records.js';
+import { withoutPasteMarks } from './text-log.js';
 
 interface Format {
   title: string;
-  /** All of them are in the start of such a file. The format whose first sign comes first has it. */
+  /** The start of such a file matches all of these. Of several formats, the one whose first sign comes first wins. */
   signs: [RegExp, ...RegExp[]];
-  /** Its writer adds to it without saying when a connection is over. */
+  /** The file's writer keeps adding to it, and does not say when a connection is over. */
   grows: boolean;
-  load(): Promise<{ read: Reader }>;
+  load(): Promise<{ read(input: Input, options: ReaderOptions): AsyncIterable<ImportRecord> }>;
 }
-
-export const ZED_START = /^[ \t]*\[\s{0,200}\{/m;
-export const ACP_DEVTOOLS_START = /^[ \t]*\{\s{0,200}"(?:version|exportedAt|tool|session|messages)"\s{0,200}:/m;
 
 export const FORMATS = {
   interchange: {
@@ -39,7 +33,7 @@ export const FORMATS = {
   },
   zed: {
     title: `Zed's "Copy All Messages"`,
-    signs: [ZED_START, /"_direction"\s{0,200}:/],
+    signs: [/^[ \t]*\[\s{0,200}\{/m, /"_direction"\s{0,200}:/],
     grows: true,
     load: () => import('./zed.js'),
   },
@@ -61,7 +55,10 @@ export const FORMATS = {
   },
   'acp-devtools': {
     title: 'an acp-devtools export',
-    signs: [ACP_DEVTOOLS_START, /"exportedAt"\s{0,200}:\s{0,200}\d|"(?:editor-to-agent|agent-to-editor)"/],
+    signs: [
+      /^[ \t]*\{\s{0,200}"(?:version|exportedAt|tool|session|messages)"\s{0,200}:/m,
+      /"exportedAt"\s{0,200}:\s{0,200}\d|"(?:editor-to-agent|agent-to-editor)"/,
+    ],
     grows: true,
     load: () => import('./acp-devtools.js'),
   },

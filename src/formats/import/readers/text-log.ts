@@ -1,28 +1,38 @@
+import { stripVTControlCharacters } from 'node:util';
 import { NOT_TEXT } from '../../../text/decode.js';
 import type { Input, TextLine } from '../input.js';
 import { badInput, CUT_OFF, type ImportRecord } from '../records.js';
 import type { Log } from './log.js';
-import { withoutPasteMarks } from './pasted-text.js';
 
 export interface TextLog {
   log: Log;
-  /** Is in every line that holds a frame. */
+  /** Matches every line that holds a frame. */
   marker: RegExp;
   /** How each of the log's own lines starts, however little of it there is. */
   lineStart: RegExp;
-  /** True for a line that it knows and that is whole. */
+  /** Returns true for a line that the reader knows and that is whole. */
   readLine(line: TextLine): boolean;
-  /** After the last line. */
+  /** Is called after the last line. */
   finish?(): void;
 }
 
 export const START_OF_DATE = /^\s*\d{1,4}(?:-|$)/;
 
+/** A line of a log with a no-break space in its prefix, where no log writes one. */
+const RESPACED = /^[ \t\u00a0]*\d{4}-\d\d-\d\d[^{"\r\n\u00a0]{0,60}\u00a0[^\r\n]*/gm;
+
+/** Undoes what a terminal or a web page did to lines of a log. JSON has no colour codes of its own: it escapes them. */
+export function withoutPasteMarks(text: string): string {
+  // A JSON string may hold U+009B as it is, which would be taken for the start of a colour code.
+  const plain = text.split('\u009b').map(stripVTControlCharacters).join('\u009b');
+  return plain.replace(RESPACED, (line) => line.replaceAll('\u00a0', ' '));
+}
+
 export function damageIn(line: number): string {
   return `line ${line} of the log is damaged`;
 }
 
-/** What is left of a line that lost its start. JSON that is printed over several lines is indented, and ends alone. */
+/** Whether a line is the rest of one that lost its start. JSON that is printed over several lines is indented, and ends alone. */
 function isEndOfJson(text: string): boolean {
   return (
     /^[^\s}]/.test(text) && text.endsWith('}') && text.includes('"') && text.split('}').length > text.split('{').length

@@ -1,8 +1,8 @@
 import { asObject, asString } from '../../../text/json.js';
-import { type LogConnection, type LogFrame, messagesOf } from './log-connection.js';
+import { type LogConnection, type LogFrame, messagesOf } from './log.js';
 
 /** A line at level info that is none of the English ones. */
-interface Said {
+interface InfoLine {
   at: number;
   text: string;
   /** How many frames the log had before it. */
@@ -12,8 +12,8 @@ interface Said {
 interface Launch {
   connection: LogConnection;
   /** The translation of "Starting server NAME". */
-  title: Said | undefined;
-  lines: Said[];
+  title: InfoLine | undefined;
+  lines: InfoLine[];
   /** How many frames the log had at its start, and at its last frame. */
   framesAtStart: number;
   framesAtEnd: number;
@@ -33,16 +33,16 @@ export class TranslatedLaunches {
   readonly #launches: Launch[] = [];
   readonly #ownNames = new Set<string>();
   /** The lines since the last start. */
-  #lines: Said[] = [];
+  #lines: InfoLine[] = [];
   #frames = 0;
-  #lastListing: { frames: number; line: Said | undefined } | undefined;
+  #lastListing: { frames: number; line: InfoLine | undefined } | undefined;
 
-  said(at: number, text: string): void {
+  addInfoLine(at: number, text: string): void {
     // A long line is a server's own message.
     if (text.length < 500) this.#lines.push({ at, text, frames: this.#frames });
   }
 
-  framed(connection: LogConnection, frame: LogFrame): void {
+  addFrame(connection: LogConnection, frame: LogFrame): void {
     this.#frames++;
     const launch = this.#launches.at(-1);
     if (launch?.connection !== connection) return;
@@ -107,7 +107,7 @@ export class TranslatedLaunches {
 }
 
 /** The first line of a launch gives a state, and the later states start as it does. */
-function statesOf({ lines }: Launch): Said[] {
+function statesOf({ lines }: Launch): InfoLine[] {
   const prefix = prefixOf(lines[0]?.text);
   return prefix === undefined ? [] : lines.filter(({ text }) => text.startsWith(prefix));
 }

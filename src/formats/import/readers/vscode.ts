@@ -1,10 +1,10 @@
 import type { Input, TextLine } from '../input.js';
-import type { ImportRecord } from '../records.js';
+import type { ImportRecord, ReaderOptions } from '../records.js';
 import { tryParse } from './fields.js';
 import { Launches } from './launches.js';
 import { LocalClock } from './local-clock.js';
+import type { LogFrame } from './log.js';
 import { Log } from './log.js';
-import type { LogFrame } from './log-connection.js';
 import { readTextLog, START_OF_DATE } from './text-log.js';
 import { TranslatedLaunches } from './vscode-translated.js';
 
@@ -17,7 +17,7 @@ const EVENT =
 const FROM_HOST = /^from \S+ extension host$/;
 const SILENT = "the log has no frames: VS Code writes them only while the server's log level is Debug";
 
-export function read(input: Input, zone: string | undefined): AsyncIterable<ImportRecord> {
+export function read(input: Input, { zone }: ReaderOptions): AsyncIterable<ImportRecord> {
   const log = new Log('vscode', 'mcp');
   // The channel is one server's, so every launch has the last name that it gave.
   const head: { name?: string } = {};
@@ -34,11 +34,11 @@ export function read(input: Input, zone: string | undefined): AsyncIterable<Impo
     const [frame, byEditor, payload = ''] = FRAME.exec(message) ?? [];
     if (frame === undefined) {
       const isKnown = readEvent(at, message.trimEnd(), terminated);
-      if (!isKnown && terminated && level === 'info') translated.said(at, message.trimEnd());
+      if (!isKnown && terminated && level === 'info') translated.addInfoLine(at, message.trimEnd());
       return isKnown;
     }
     const logged: LogFrame = { at, from: byEditor ? 'client' : 'server', line: payload.trim() };
-    translated.framed(launches.add(logged), logged);
+    translated.addFrame(launches.add(logged), logged);
     named = false;
     return true;
   }

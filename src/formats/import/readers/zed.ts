@@ -1,12 +1,11 @@
 import { z } from 'zod';
 import { asObject } from '../../../text/json.js';
 import type { Input } from '../input.js';
-import { badInput, CUT_OFF, type ImportRecord } from '../records.js';
+import { badInput, CUT_OFF, type ImportRecord, type ReaderOptions } from '../records.js';
 import { memberTexts, validated } from './fields.js';
 import { readJsonDocument } from './json-document.js';
 import { Launches } from './launches.js';
 import { Log } from './log.js';
-import { ZED_START } from './table.js';
 
 const SENDERS = { outgoing: 'client', incoming: 'agent', stderr: 'stderr' } as const;
 
@@ -18,20 +17,20 @@ const entrySchema = z.object({
   params: z.unknown().optional(),
 });
 
-export async function* read(input: Input): AsyncGenerator<ImportRecord> {
+export async function* read(input: Input, { start }: ReaderOptions): AsyncGenerator<ImportRecord> {
   const log = new Log('zed', 'acp');
   const launches = new Launches(log, { timed: false });
   // The copy has no times. With one time for all frames, their order stands and nothing seems to have taken a while.
   const at = Date.now();
   let count = 0;
-  for await (const part of readJsonDocument(input, ZED_START)) {
+  for await (const part of readJsonDocument(input, start)) {
     if (part.kind === 'member') throw badInput(input.name, undefined, 'it is no JSON array');
     if (part.kind === 'cut-off') {
       log.lose(CUT_OFF);
       break;
     }
     const entry = validated(entrySchema, JSON.parse(part.json), input.name, `message ${++count}`);
-    // Zed writes them for every message, if only as null.
+    // Zed writes `params` for every message, if only as null.
     if (entry.params === undefined) log.lose(`message ${count} of the log has lost its "params"`);
     const from = SENDERS[entry._direction];
     if (from === 'stderr' || entry._type === 'stderr') {

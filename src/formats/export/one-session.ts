@@ -43,7 +43,7 @@ function hasSameVerdicts(whole: RunModel, part: RunModel, session: string): bool
   );
 }
 
-/** Tells the frames that may go into an export of one session: its own, and those that cannot be about another. */
+/** Selects the frames that may go into an export of one session: its own, and those that cannot be about another. */
 function selectorOfSession(view: RunView, model: RunModel, session: string): (frame: Frame) => boolean {
   const sessionOf = view.frameSessions(model);
   const ownSessions = new Set(sessionsWithin(model.sessions, session).map(({ id }) => id));

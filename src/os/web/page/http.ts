@@ -1,4 +1,4 @@
-import { parseJson, stringifyJson } from '../../text/json.js';
+import { parseJson, stringifyJson } from '../../../text/json.js';
 
 /** Calls a route of the server that served this page. The page's own query is the token. */
 export async function post<Answer>(route: string, body: unknown = {}, signal?: AbortSignal): Promise<Answer> {

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { printable } from '../../text/text.js';
+import { printable } from '../../../text/text.js';
 
 /** Recorded text with its line breaks and tabs. Other controls, and marks that reorder text, are shown as escapes. */
 export function visible(text: string): string {

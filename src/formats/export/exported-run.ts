@@ -2,11 +2,20 @@ import * as z from 'zod/mini';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import { FLAG, FUNCTION, NAME } from '../../query/options.js';
 import type { RunView } from '../../query/run-view.js';
+import type { Secret } from '../../store/masking/secret.js';
 import { CannotTellError, TapsError } from '../../text/errors.js';
-import type { ExportOptions } from './export-options.js';
-import { oneSession } from './export-session.js';
+import { oneSession } from './one-session.js';
 
-export type { ExportOptions };
+export interface ExportOptions {
+  /** Leaves out the other sessions, and their calls. */
+  session?: string;
+  /** False exports the frames as they are stored. */
+  mask?: boolean;
+  /** Texts to mask wherever they occur, such as a secret in free prose. */
+  redact?: string[];
+  /** Is told of each mask that the export makes. Equal secrets have equal masks. */
+  onMask?: (masked: { kind: Secret['kind']; mask: string }) => void;
+}
 
 export const EXPORT_RULES = {
   session: NAME,
@@ -24,7 +33,7 @@ export interface ExportedRun {
   frames(): Iterable<Frame>;
 }
 
-/** What every format exports. A copy `keepsSettings` that were recorded with `--no-mask`, if they are no credentials. */
+/** Selects and masks what every format exports. `keepsSettings` leaves `--no-mask` settings that are no credentials. */
 export function exportedRun(
   view: RunView,
   { session, mask = true, redact = [], onMask }: ExportOptions,

@@ -8,12 +8,13 @@ import type { Run } from '../../query/run.js';
 import { RunView } from '../../query/run-view.js';
 import { readEach } from '../../store/reader.js';
 import { printableLines, slicesOf } from '../../text/text.js';
-import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf, withIntegrity } from '../interchange.js';
-import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from './export-run.js';
+import { withIntegrity } from '../integrity.js';
+import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf } from '../interchange.js';
+import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from './exported-run.js';
 
 /** A write for each line would cost more than making the line. */
 const WRITE_CHARACTERS = 65_536;
-/** Longer than a stream's buffer, so that no more than one long line waits at a time. */
+/** Stands in for a long line. It is longer than a stream's buffer, so that no more than one long line waits at a time. */
 const STAND_IN = randomUUID().repeat(2000);
 
 /** Writes a run in the interchange format, and ends the stream. */
@@ -60,21 +61,18 @@ function* linesOf(run: ExportedRun): Generator<InterchangeLine> {
   yield { type: 'recording', format: INTERCHANGE_FORMAT };
 
   // Each connection is announced in its place in time, and in any case before its first frame.
-  const waiting = run.connections.toReversed();
-  const announced = new Set<string>();
+  const { connections } = run;
+  const positions = new Map(connections.map(({ id }, position) => [id, position]));
+  let announced = 0;
   for (const frame of run.frames()) {
-    for (
-      let next = waiting.at(-1);
-      next && (next.startedAt <= frame.at || !announced.has(frame.connection));
-      next = waiting.at(-1)
-    ) {
-      announced.add(next.id);
-      waiting.pop();
+    const own = positions.get(frame.connection) ?? 0;
+    for (let next = connections[announced]; next; next = connections[++announced]) {
+      if (announced > own && next.startedAt > frame.at) break;
       yield connectionLine(next, run.name);
     }
     yield frameLine(frame);
   }
-  for (const connection of waiting.toReversed()) yield connectionLine(connection, run.name);
+  for (const connection of connections.slice(announced)) yield connectionLine(connection, run.name);
 
   // A live connection gets no end line, which makes it incomplete for whoever imports it.
   for (const { id, endedAt, exitCode, signal, loss } of run.connections.toReversed()) {
@@ -108,20 +106,8 @@ function connectionLine(connection: Connection, run: string): LineOf<'connection
   };
 }
 
-function frameLine({
-  connection,
-  at,
-  from,
-  line,
-  base64,
-  sent,
-  sentBase64,
-  masked,
-  cut,
-  unterminated,
-  http,
-  note,
-}: Frame): LineOf<'frame'> {
+function frameLine(frame: Frame): LineOf<'frame'> {
+  const { connection, at, from, line, base64, sent, sentBase64, masked, cut, unterminated, http, note } = frame;
   const flags = { masked: masked || undefined, cut: cut || undefined, unterminated: unterminated || undefined };
   return { type: 'frame', connection, at, from, line, base64, sent, sentBase64, ...flags, http, note };
 }

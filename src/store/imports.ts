@@ -1,0 +1,108 @@
+// The SQL by which an import finds what a database already has, and adds to it.
+import type { Sender } from '../protocol/frame.js';
+import { TapsError } from '../text/errors.js';
+import { openDatabase } from './database.js';
+import { ingest } from './ingest.js';
+import { realPath } from './location.js';
+import { isReadOnly } from './read-only-copy.js';
+import type { NewConnection } from './rows.js';
+import { after, type Database, explainFailure, retryWhileBusy } from './sqlite.js';
+
+export interface StoredConnection {
+  id: number;
+  runId: number;
+  protocol: string;
+  /** Null if the name was guessed. */
+  name: string | null;
+  timed: number;
+  startedAt: number;
+  loss: string | null;
+  imported: number;
+  frames: number;
+  cutFrames: number;
+  firstAt: number | null;
+  lastAt: number | null;
+}
+
+export interface ComparedFrame {
+  at: number;
+  from: Sender;
+  line: string;
+  /** Only the start of its line is known. */
+  partial: boolean;
+  masked: boolean;
+}
+
+type FrameRow = [at: number, from: Sender, line: string | Buffer, partial: number, masked: number];
+
+const LOCK_TIMEOUT_MS = 5000;
+const FRAMES_OF_CONNECTION = 'frames WHERE run_id = @runId AND at BETWEEN @firstAt AND @lastAt AND connection_id = @id';
+
+/** Creates the database if there is none, and commits only if `write` returns. */
+export function inImportTransaction<Result>(path: string, write: (db: Database) => Result): Result {
+  try {
+    const real = realPath(path);
+    if (isReadOnly(real)) throw new TapsError('UNREADABLE', `${path} is read-only.`);
+    const database = openDatabase(real, after(LOCK_TIMEOUT_MS));
+    try {
+      // A run that is only in a journal so far already has its name, and may be the very run that is imported.
+      ingest(database, { patienceMs: LOCK_TIMEOUT_MS });
+      retryWhileBusy(() => database.db.exec('BEGIN IMMEDIATE'), after(LOCK_TIMEOUT_MS));
+      const result = write(database.db);
+      database.db.exec('COMMIT');
+      return result;
+    } finally {
+      database.db.close();
+    }
+  } catch (error) {
+    throw explainFailure(error, path);
+  }
+}
+
+/** The first fault that SQLite finds in the file. */
+export function findDamage(db: Database): string | undefined {
+  const verdict = String(db.pragma('integrity_check(1)', { simple: true }));
+  return verdict === 'ok' ? undefined : verdict;
+}
+
+/** The names of the runs that have this name, or a connection with one of these fingerprints. */
+export function selectRunsLike(db: Database, name: string, fingerprints: string[]): string[] {
+  const sql = `SELECT name FROM runs WHERE name = ?
+    OR id IN (SELECT run_id FROM connections WHERE source IN (SELECT value FROM json_each(?))) ORDER BY id`;
+  return db.prepare(sql).pluck().all(name, JSON.stringify(fingerprints)) as string[];
+}
+
+export function selectStoredConnections(db: Database, run: string): StoredConnection[] {
+  const sql = `WITH run AS (SELECT id FROM runs WHERE name = ?)
+    SELECT id, run_id AS runId, protocol, iif(name_guessed, NULL, name) AS name, timed, started_at AS startedAt, loss,
+      journal IS NULL AS imported, coalesce(count, 0) AS frames, coalesce(cuts, 0) AS cutFrames, firstAt, lastAt
+    FROM connections LEFT JOIN (
+      SELECT connection_id, count(*) AS count, sum(cut) AS cuts, min(at) AS firstAt, max(at) AS lastAt
+      FROM frames WHERE run_id IN run GROUP BY connection_id
+    ) ON connection_id = id WHERE run_id IN run ORDER BY id`;
+  return db.prepare(sql).all(run) as StoredConnection[];
+}
+
+export function* selectComparedFrames(db: Database, connection: StoredConnection): Generator<ComparedFrame> {
+  const sql = `SELECT at, sender, line, cut OR unterminated, masked FROM ${FRAMES_OF_CONNECTION} ORDER BY at, id`;
+  for (const [at, from, line, partial, masked] of db.prepare(sql).raw().iterate(connection) as Iterable<FrameRow>)
+    yield { at, from, line: line.toString(), partial: partial === 1, masked: masked === 1 };
+}
+
+/** Why a run is incomplete, each reason once. */
+export function selectLosses(db: Database, run: string): string[] {
+  const sql = `SELECT DISTINCT loss FROM connections
+    WHERE run_id = (SELECT id FROM runs WHERE name = ?) AND loss NOT NULL ORDER BY id`;
+  return db.prepare(sql).pluck().all(run) as string[];
+}
+
+/** Empties a connection so that it can be written anew, since its last frame may have been cut. Returns its id. */
+export function resetConnection(db: Database, stored: StoredConnection, fresh: NewConnection): number {
+  const { name, nameGuessed, command, mask, startedAt } = fresh;
+  db.prepare(`DELETE FROM ${FRAMES_OF_CONNECTION}`).run(stored);
+  db.prepare(
+    'UPDATE connections SET name = ?, name_guessed = ?, command = ?, mask = ?, started_at = ?, loss = NULL WHERE id = ?',
+  ).run(name, Number(nameGuessed), command && JSON.stringify(command), Number(mask), startedAt, stored.id);
+  db.prepare('UPDATE runs SET started_at = min(started_at, ?) WHERE id = ?').run(startedAt, stored.runId);
+  return stored.id;
+}
