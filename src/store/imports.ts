@@ -1,9 +1,10 @@
 // The SQL by which an import finds what a database already has, and adds to it.
+
+import { realPath } from '../os/paths.js';
 import type { Sender } from '../protocol/frame.js';
 import { TapsError } from '../text/errors.js';
 import { openDatabase } from './database.js';
 import { ingest } from './ingest.js';
-import { realPath } from './location.js';
 import { isReadOnly } from './read-only-copy.js';
 import type { NewConnection } from './rows.js';
 import { after, type Database, explainFailure, retryWhileBusy } from './sqlite.js';

@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
+import { realPath } from '../../../os/paths.js';
 import { findDamage } from '../../../store/imports.js';
-import { realPath } from '../../../store/location.js';
 import { selectConnections, selectFrames, selectRuns } from '../../../store/queries.js';
 import { copyRecording } from '../../../store/read-only-copy.js';
 import { type Reader, readEach } from '../../../store/reader.js';
