@@ -28,7 +28,7 @@ export const matchers = {
     const { isNot } = asObject(this);
     if (!isNot || !isObject(expectation) || isCounted(expectation))
       return resultOf([run.evaluateToolCall(tool, expectation)]);
-    // The same question, with a message that names the calls which should not be there.
+    // Under `.not`, asking for `never` gives a message that names the calls which should not be there.
     const { pass, message } = resultOf([run.evaluateToolCall(tool, { ...expectation, never: true })]);
     return { pass: !pass, message };
   },

@@ -14,7 +14,7 @@ interface Held {
 
 /** Holds an agent's permission requests until the bridge's client answers them. */
 export class Approvals {
-  /** Across agents, so that a late answer never fits the request of one that took the same id. */
+  /** Ids count across agents, so that a late answer never fits the request of one that took the same id. */
   static #count = 0;
   readonly #held = new Map<string, Held>();
   readonly #changed: () => void;

@@ -1,12 +1,12 @@
 import { dirname, resolve } from 'node:path';
 import { AgentClient } from '../harness/agent-client.js';
-import { AGENTS_FILE, agentsOf, parseFile } from '../harness/agents-file.js';
+import { AGENTS_FILE, agentsOf } from '../harness/agents-file.js';
 import { existingFolder, planLaunch } from '../harness/launch.js';
 import type { AgentOptions } from '../harness/options.js';
 import { callbackFor } from '../harness/permissions.js';
 import { presetAgents } from '../harness/presets.js';
 import { unlessAborted, within } from '../os/waits.js';
-import { readDataFile } from '../query/data-file.js';
+import { parseFile, readDataFile } from '../query/data-file.js';
 import { optionsSchema } from '../query/options.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt, formatDuration } from '../text/text.js';
@@ -14,7 +14,7 @@ import { type AgentState, type ApprovalMode, BridgedAgent } from './bridged-agen
 
 const START_MS = 120_000;
 
-/** These choose what code runs, or where it is recorded. With them a key would be as good as a free command. */
+/** Variables that choose what code runs, or where it is recorded. A client that set them could run any command. */
 const RESERVED_VARIABLES = [
   /^(?:PATH|PATHEXT|COMSPEC|SHELL|ENV|BASH_ENV|NODE_(?:OPTIONS|PATH)|BUN_OPTIONS|PYTHON\w*|(?:LD|DYLD|TAPS)_\w+)$/i,
   // The presets start whichever program these name.
@@ -64,13 +64,8 @@ export class Bridge {
     const agent = this.#launch(request);
     this.#agents.set(connectionId, agent);
     try {
-      const started = await within(
-        START_MS,
-        unlessAborted(
-          signal,
-          agent.start().then(() => agent),
-        ),
-      );
+      const starting = agent.start().then(() => agent);
+      const started = await within(START_MS, unlessAborted(signal, starting));
       if (started) return started;
       throw new TapsError('TIMEOUT', `The agent did not start within ${formatDuration(START_MS)}.`);
     } catch (error) {
@@ -103,15 +98,8 @@ export class Bridge {
     await agent.close();
   }
 
-  #launch({
-    agent,
-    connectionId,
-    cwd,
-    env = {},
-    authMethodId,
-    extraArgs = [],
-    ...request
-  }: StartRequest): BridgedAgent {
+  #launch(request: StartRequest): BridgedAgent {
+    const { agent, connectionId, cwd, env = {}, authMethodId, extraArgs = [] } = request;
     const { agents, baseDir, db, run, mask, manual } = this.settings;
     const options = agents.get(agent);
     if (!options) throw new TapsError('USAGE', `There is no agent ${excerpt(agent)}.`);
@@ -123,7 +111,7 @@ export class Bridge {
 
     const workspace = folderOf(cwd ?? '.');
     const planned = planLaunch(options, workspace, baseDir);
-    // Added as they are: a `${NAME}` from the client must not read our secrets.
+    // The client's words are not expanded: a `${NAME}` from the client must not read our secrets.
     const launch = { ...planned, args: [...planned.args, ...extraArgs], env: { ...planned.env, ...env } };
     const own = { ...options, authMethod: authMethodId ?? options.authMethod, db, run, mask, name: connectionId };
     const toolApprovalMode = manual ? 'manual' : request.toolApprovalMode;

@@ -1,9 +1,10 @@
-import { EventEmitter, once } from 'node:events';
+import { EventEmitter } from 'node:events';
+import pLimit from 'p-limit';
 import type { AgentClient } from '../harness/agent-client.js';
-import { within } from '../os/waits.js';
+import { until } from '../os/waits.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import { Approvals, type PendingApproval } from './approvals.js';
-import { type ReadOptions, type Response, ResponseReader } from './response-reader.js';
+import { type AgentResponse, type ReadOptions, ResponseReader } from './response-reader.js';
 
 /** How long an agent has to stop a turn that is interrupted. */
 const INTERRUPT_MS = 10_000;
@@ -31,7 +32,7 @@ export class BridgedAgent {
   readonly #client: AgentClient;
   readonly #reader = new ResponseReader();
   readonly #changes = new EventEmitter().setMaxListeners(0);
-  #queue: Promise<unknown> = Promise.resolve();
+  readonly #queue = pLimit(1);
   #turn: Promise<void> | undefined;
   #started = false;
   #last: Pick<AgentState, 'stopReason' | 'error'> = { stopReason: null, error: null };
@@ -60,7 +61,7 @@ export class BridgedAgent {
     };
   }
 
-  read(options: ReadOptions): AgentState & Response {
+  read(options: ReadOptions): AgentState & AgentResponse {
     const { transcript, sessionId } = this.#client;
     return { ...this.state(), ...this.#reader.read(transcript.session(sessionId), options) };
   }
@@ -104,14 +105,9 @@ export class BridgedAgent {
     });
   }
 
-  /** Until there is something for the client to do, or `ms` have passed. */
-  async wait(ms: number, signal: AbortSignal): Promise<void> {
-    const done = new AbortController();
-    const settled = async (): Promise<void> => {
-      const either = AbortSignal.any([signal, done.signal]);
-      while (this.#status() === 'working') await once(this.#changes, 'change', { signal: either });
-    };
-    await within(ms, settled()).finally(() => done.abort());
+  /** Waits until there is something for the client to do, or `ms` have passed. */
+  wait(ms: number, signal: AbortSignal): Promise<void> {
+    return until(() => this.#status() !== 'working', this.#changes, ms, signal);
   }
 
   close(): Promise<void> {
@@ -132,9 +128,9 @@ export class BridgedAgent {
     await this.#turn;
   }
 
-  /** An MCP client may send several requests at once. */
+  /** Runs one action at a time, since an MCP client may send several requests at once. */
   #inOrder(action: () => Promise<void>): Promise<void> {
-    const result = this.#queue.then(async () => {
+    return this.#queue(async () => {
       try {
         this.#client.gone.throwIfAborted();
         await action();
@@ -146,8 +142,6 @@ export class BridgedAgent {
         );
       }
     });
-    this.#queue = result.catch(() => {});
-    return result;
   }
 
   #explain(error: unknown): string {

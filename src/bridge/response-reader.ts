@@ -16,7 +16,7 @@ interface AskedCall {
   asked: PermissionEntry | undefined;
 }
 
-export interface Response {
+export interface AgentResponse {
   text: string;
   toolCalls: (Summary & Partial<Details>)[];
 }
@@ -32,7 +32,7 @@ export class ResponseReader {
     this.#seenText = '';
   }
 
-  read(session: Session | undefined, { sinceLastRead, includeToolDetails }: ReadOptions): Response {
+  read(session: Session | undefined, { sinceLastRead, includeToolDetails }: ReadOptions): AgentResponse {
     const entries = session?.entries.slice(this.#firstEntry) ?? [];
     const text = entries
       .flatMap((entry) => (entry.kind === 'message' && entry.role === 'agent' && entry.text) || [])

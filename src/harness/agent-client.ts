@@ -4,6 +4,7 @@ import { unlessAborted, within } from '../os/waits.js';
 import { createTap, type TapServerOptions } from '../query/tap-process.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';
+import { attempt } from '../text/errors.js';
 import { asString } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 import { AgentError, describeEnding, describeRefusal, lacksProgram } from './agent-error.js';
@@ -49,13 +50,8 @@ export class AgentClient {
     this.workspace = workspace;
     this.gone = this.#life.signal;
     const { db, run, name, mask } = options;
-    const tap = createTap(
-      'acp',
-      launch.command,
-      launch.args,
-      { db, run, name, mask, tapHttp: true },
-      Object.keys(launch.env),
-    );
+    const recording = { db, run, name, mask, tapHttp: true };
+    const tap = createTap('acp', launch.command, launch.args, recording, Object.keys(launch.env));
     this.process = new AgentProcess(tap, workspace, launch.env);
   }
 
@@ -94,12 +90,11 @@ export class AgentClient {
     const previous = this.sessionId;
     this.sessionId = session.id;
     this.workspace = workspace;
-    // Only to free the agent's memory, so a refusal does not matter.
+    // Closing the old session only frees the agent's memory, so a refusal does not matter.
     const closed = previous && previous !== session.id && dialect.closeSession(previous).catch(() => {});
     if (closed) await within(GRACE_MS, closed);
     await this.#during('the set-up of the session', () => configure(dialect, session, this.#options));
-    const names = servers.map(({ name }) => name);
-    await this.#during('the start of its servers', () => serversStarted(this.process.tap, names, since, this.gone));
+    await this.#during('the start of its servers', () => serversStarted(this.process.tap, servers, since, this.gone));
     this.process.survey();
   }
 
@@ -126,12 +121,12 @@ export class AgentClient {
   }
 
   /** Asks the agent to stop its turn. Resolves with whether it did so in time. */
-  async cancel(patienceMs = GRACE_MS): Promise<boolean> {
+  async cancel(timeoutMs = GRACE_MS): Promise<boolean> {
     const turn = this.#turn;
     if (!turn.running) return true;
     this.#dialect?.cancel(this.sessionId).catch(() => {});
     turn.cancelled.abort();
-    await within(patienceMs, turn.ended);
+    await within(timeoutMs, turn.ended);
     return !turn.running;
   }
 
@@ -142,7 +137,7 @@ export class AgentClient {
     await Promise.all([this.process.end(), this.#terminals.close()]);
   }
 
-  /** The same error, with what the agent wrote to stderr and what was recorded. */
+  /** Adds to an `AgentError` what the agent wrote to stderr and what was recorded. */
   explain(error: unknown): unknown {
     if (!(error instanceof AgentError)) return error;
     const said = this.transcript.session(this.sessionId)?.turns ?? [];
@@ -153,7 +148,7 @@ export class AgentClient {
     secrets.addValue({ command: [command, ...args], env, servers, stderr: stderr.join('\n') });
     return new AgentError(error.code, secrets.maskMessage(error.problem), {
       stderr: stderr.length > 0 ? secrets.maskMessage(stderr.join('\n')).split('\n') : [],
-      run: this.process.recorded(),
+      run: attempt(this.process.tap.run),
       turns: said.map(({ prompt, answer, stopReason }) => ({ prompt, answer, stopReason })),
       cause: error.cause,
     });
@@ -199,13 +194,8 @@ export class AgentClient {
     try {
       signal.throwIfAborted();
       const report = this.transcript.report(question.sessionId, question.toolCallId);
-      const names = this.#launch.servers.map(({ name }) => name);
-      const request = describeRequest(
-        question,
-        report,
-        this.transcript.profile,
-        listedServers(this.process.tap, names),
-      );
+      const servers = listedServers(this.process.tap, this.#launch.servers);
+      const request = describeRequest(question, report, this.transcript.profile, servers);
       const answer = await unlessAborted(signal, Promise.resolve(this.#decide(request, signal)));
       return outcomeOf(answer, question.options);
     } catch (error) {

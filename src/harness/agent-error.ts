@@ -56,7 +56,7 @@ export function describeRefusal(error: RequestError, activity: string, authMetho
   return new AgentError('AUTH_REQUIRED', `The agent needs sign-in: ${said}\n  ${advice}`, { cause: error });
 }
 
-/** As a shell or `env` ends when a script's interpreter, or the program that a wrapper starts, is missing. */
+/** A shell or `env` exits so when a script's interpreter, or the program that a wrapper starts, is missing. */
 export function lacksProgram(ending: Ending | undefined): boolean {
   return ending?.exitCode === 126 || ending?.exitCode === 127;
 }

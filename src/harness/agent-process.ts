@@ -3,7 +3,6 @@ import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk';
 import { type Ending, Supervised } from '../os/supervised.js';
 import { within } from '../os/waits.js';
 import { MAX_FRAME_BYTES } from '../protocol/frame.js';
-import type { Run } from '../query/run.js';
 import type { Tap } from '../query/tap-process.js';
 import { TapsError } from '../text/errors.js';
 import { environmentOfTap } from './environment.js';
@@ -46,15 +45,6 @@ export class AgentProcess {
     } catch (error) {
       const warning = /^acp-tap: (not recording.*?)(?: Traffic still flows\.)?$/m.exec(this.#stderr)?.[1];
       throw warning ? new TapsError('UNREADABLE', `The tap is ${warning}`, { cause: error }) : error;
-    }
-  }
-
-  /** Undefined if the tap had nowhere to write. */
-  recorded(): Run | undefined {
-    try {
-      return this.tap.run();
-    } catch {
-      return undefined;
     }
   }
 

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import type { DataFile } from '../query/data-file.js';
-import { firstProblem, NAME, type Options, oneOf, optionsSchema } from '../query/options.js';
+import { NAME, type Options, oneOf, optionsSchema } from '../query/options.js';
 import { excerpt } from '../text/text.js';
 import { AGENT_OPTIONS, type AgentOptions } from './options.js';
 import { fromPreset, PRESET_NAMES } from './presets.js';
@@ -18,14 +18,6 @@ export const AGENTS_FILE = {
   mcpServers: AGENT_OPTIONS.mcpServers,
   permissions: AGENT_OPTIONS.permissions,
 };
-
-/** Throws the first problem, with its line. */
-export function parseFile<Value>(file: DataFile, schema: z.ZodMiniType<Value>): Value {
-  const { data, error } = schema.safeParse(file.value, { reportInput: true });
-  if (!error) return data;
-  const { problem, keyPath } = firstProblem(error, 'key');
-  throw file.problemAt(keyPath, problem);
-}
 
 /** Each agent of a file, with its preset and what the file sets for all. */
 export function agentsOf(

@@ -10,7 +10,7 @@ export interface Setting {
 
 export interface OpenedSession {
   id: string;
-  /** Those of v1's own list. A mode can also be a setting. */
+  /** The modes that v1 lists apart. A mode can also be a setting. */
   modes: string[];
   settings: Setting[];
 }

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { type AnyMessage, type InitializeRequest, RequestError, type Stream } from '@agentclientprotocol/sdk';
 import { agentNameIn } from '../acp-tap/agent-name.js';
 import { packageVersion } from '../shim/version.js';
@@ -25,7 +26,7 @@ export interface Handshake {
   version: 1 | 2;
   /** What the agent calls itself. */
   name: string | undefined;
-  /** For the SDK's client of that version. Its `initialize` is not sent again, but gets the answer that the agent gave. */
+  /** The stream for the SDK's client of that version. Its `initialize` is not sent again, but gets the answer that the agent gave. */
   stream: Stream;
 }
 
@@ -51,14 +52,15 @@ export async function shakeHands(stream: Stream, only: 1 | 2 | undefined): Promi
   const version = versionOf(response);
   if (!version || (only && only !== version)) throw refusal(response, only);
 
-  const { promise: initialized, resolve } = deferred();
+  const sdk = new EventEmitter();
+  const initialized = once(sdk, 'initialize');
   let asked = false;
   const writable = new WritableStream<AnyMessage>({
     write(message) {
       if (asked) return writer.write(message);
       asked = true;
       early.unshift({ ...response, id: asObject(message).id } as AnyMessage);
-      return resolve();
+      return void sdk.emit('initialize');
     },
   });
   const readable = new ReadableStream<AnyMessage>({
@@ -82,12 +84,4 @@ function refusal({ result, error }: JsonObject, only: number | undefined): Error
   if (isObject(error)) return new RequestError(Number(error.code), String(error.message), error.data);
   const answered = excerptJson(asObject(result).protocolVersion ?? null);
   return new AgentError('NOT_OFFERED', `The agent does not speak ACP ${only ?? '1 or 2'}; it answered ${answered}.`);
-}
-
-function deferred(): { promise: Promise<void>; resolve(): void } {
-  let resolve = (): void => {};
-  const promise = new Promise<void>((settle) => {
-    resolve = settle;
-  });
-  return { promise, resolve };
 }

@@ -12,7 +12,7 @@ export interface PermissionRequest {
   title: string | null;
   /** ACP's kind of tool: `read`, `edit`, `execute`, `other` and so on. */
   kind: string;
-  /** Both are null unless it is for certain a call of that MCP tool. */
+  /** `server` and `tool` are null unless the request is for certain about a call of that MCP tool. */
   server: string | null;
   tool: string | null;
   /** As the agent reported it, if it did. */

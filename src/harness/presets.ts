@@ -16,7 +16,7 @@ export const demoAgent: AgentOptions = {
 
 const NETWORK = /^(?:(?:https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR)|XDG_\w+_HOME)$/i;
 
-// By name, since other keys with the same start or end, such as `GOOGLE_CLIENT_SECRET`, are none of an agent's business.
+// These keys are listed by name, so that an agent does not get similar ones such as `GOOGLE_CLIENT_SECRET`.
 const GEMINI =
   /^GEMINI_|^GOOGLE_(?:API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_(?:PROJECT|LOCATION)|GEMINI_|GENAI_|VERTEX_)/;
 const OPENCODE =

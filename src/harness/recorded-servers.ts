@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { McpServer } from '@agentclientprotocol/sdk';
 import { foldRun, type RunModel } from '../model/run.js';
 import { RunView } from '../query/run-view.js';
 import type { Tap } from '../query/tap-process.js';
@@ -17,15 +18,15 @@ export interface ListedServer {
 }
 
 /** The given servers and any other that was recorded, each with the tools that it has listed to the agent. */
-export function listedServers(tap: Tap, given: string[]): ListedServer[] {
-  const tools = new Map(given.map((name): [string, string[]] => [name, []]));
+export function listedServers(tap: Tap, given: McpServer[]): ListedServer[] {
+  const tools = new Map(given.map(({ name }): [string, string[]] => [name, []]));
   for (const { names, fold } of serverSide(tap, 0)?.servers ?? [])
     tools.set(names[0], [...(tools.get(names[0]) ?? []), ...fold.definitions.keys()]);
   return [...tools].map(([name, listed]) => ({ names: [name], tools: listed }));
 }
 
 /** Some agents run their first turn without the tools of a server that is slow to start, so it is waited for here. */
-export async function serversStarted(tap: Tap, given: string[], since: number, signal: AbortSignal): Promise<void> {
+export async function serversStarted(tap: Tap, given: McpServer[], since: number, signal: AbortSignal): Promise<void> {
   const began = performance.now();
   let lastBusy = began;
   while (given.length > 0 && performance.now() - lastBusy < QUIET_MS && performance.now() - began < START_MS) {
@@ -33,7 +34,7 @@ export async function serversStarted(tap: Tap, given: string[], since: number, s
     const starts = exchanges.filter(({ method }) => START_METHODS.includes(method));
     const listings = starts.filter(({ method, status }) => method === 'tools/list' && status !== 'pending');
     const listed = connections.filter(({ id }) => listings.some(({ connection }) => connection === id));
-    if (given.every((name) => listed.some((connection) => connection.name === name))) return;
+    if (given.every(({ name }) => listed.some((connection) => connection.name === name))) return;
     const live = connections.filter((connection) => connection.live).map(({ id }) => id);
     if (starts.some(({ status, connection }) => status === 'pending' && live.includes(connection)))
       lastBusy = performance.now();
@@ -41,7 +42,7 @@ export async function serversStarted(tap: Tap, given: string[], since: number, s
   }
 }
 
-/** Undefined if there is no recording to read. */
+/** The model of the servers that started since then, or undefined if there is no recording to read. */
 function serverSide(tap: Tap, since: number): RunModel | undefined {
   try {
     const { name } = tap.run();

@@ -30,7 +30,7 @@ export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
   let client: AgentClient | undefined;
   try {
     if (options.signal?.aborted) throw new AgentError('ABORTED', 'The run was stopped before it began.');
-    // Otherwise a relative link would be made to point at the original, which the agent could then change.
+    // Without `verbatimSymlinks` a relative link would point at the original, which the agent could then change.
     if (template) cpSync(template, workspace, { recursive: true, verbatimSymlinks: true });
     const db = options.db && !options.db.startsWith('~') ? resolve(baseDir, options.db) : options.db;
     client = new AgentClient(planLaunch(options, workspace, baseDir), workspace, { ...options, db }, decide);

@@ -1,10 +1,11 @@
 import type { CallEvidence } from '../model/run.js';
 import type { Session, Turn } from '../model/session.js';
+import { append } from '../text/lists.js';
 
 /** Returns a function that gives a call's turn, and then those of the sessions above a subagent's. */
 export function turnsOfCalls(sessions: Session[]): (evidence: CallEvidence) => Turn[] {
   const byId = new Map<string, Session[]>();
-  for (const session of sessions) byId.set(session.id, [...(byId.get(session.id) ?? []), session]);
+  for (const session of sessions) append(byId, session.id, session);
   return ({ places, server, report, frames: [first = 0] }) =>
     places.flatMap(({ session, turn }) => {
       // Two agents may choose the same id.

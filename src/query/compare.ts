@@ -20,7 +20,7 @@ export interface Comparison {
   subset: boolean;
   /** The received value comes from a frame in which something was masked. */
   masked: boolean;
-  /** Without it, no mask can be held against a text. */
+  /** Tells what a mask stands for. Without it, a mask leaves its comparison undecided. */
   masks?: MaskReader | undefined;
   /** The expected value is a user's, and may hold operators, patterns and predicates. */
   matchers?: boolean;
@@ -71,7 +71,7 @@ function included(path: string, expected: unknown, received: unknown, how: Compa
   });
 }
 
-/** Such as `"2"` and `2`, `"007"` and the 7 that YAML makes of it, or a no-break space and a space. */
+/** Whether two values differ only in type or Unicode form, as `"007"` and 7 do, or a no-break space and a space. */
 export function looksAlike({ expected, received, wanted }: Difference): boolean {
   if (wanted !== undefined || [expected, received].some((value) => value === undefined || typeof value === 'object'))
     return false;
@@ -81,7 +81,7 @@ export function looksAlike({ expected, received, wanted }: Difference): boolean 
   return text.trim() !== '' && Number(text) === Number(expected);
 }
 
-/** Undefined if a mask hides the answer. */
+/** Whether the value matches, or undefined if a mask hides the answer. */
 function testMatcher(matcher: ValueMatcher, received: unknown, { masked, masks }: Comparison): boolean | undefined {
   if (!masked || matcher.ignoresMasks || !hasMask(stringifyJson(received))) return matcher.test(received);
   if (typeof received === 'string' && matcher.part !== undefined)

@@ -1,10 +1,11 @@
 import { readFileSync } from 'node:fs';
 import jsonc from 'jsonc-parser';
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import type { ZodMiniType } from 'zod/mini';
 import { decodeText } from '../text/decode.js';
 import { codeOf, messageOf, TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
-import type { KeyPath } from './options.js';
+import { firstProblem, type KeyPath } from './options.js';
 import { explainFault, findSlip, type Slip } from './yaml-slips.js';
 
 /** A YAML or JSON file that a user wrote. */
@@ -102,4 +103,12 @@ function offsetOf(document: Document, keyPath: KeyPath): number {
     : undefined;
   const node = pair?.key ?? document.getIn(keyPath, true);
   return isNode(node) && node.range ? node.range[0] : offsetOf(document, keyPath.slice(0, -1));
+}
+
+/** The file's value as the schema reads it. Throws the first problem, with its line. */
+export function parseFile<Value>(file: DataFile, schema: ZodMiniType<Value>): Value {
+  const { data, error } = schema.safeParse(file.value, { reportInput: true });
+  if (!error) return data;
+  const { problem, keyPath } = firstProblem(error, 'key');
+  throw file.problemAt(keyPath, problem);
 }

@@ -1,21 +1,17 @@
+import * as z from 'zod/mini';
 import { isObject } from '../text/json.js';
-import { type DataFile, readDataFile } from './data-file.js';
+import { type DataFile, parseFile, readDataFile } from './data-file.js';
 import type { Expectation } from './expect/expectation.js';
 import { validateExpectation } from './expect/validate.js';
-import { describeValue, type KeyPath, OptionError } from './options.js';
+import { type KeyPath, OptionError, optionsSchema, TEXT } from './options.js';
 
 /** Reads a YAML or JSON file of expectations. Anything unknown in it is an error that names its line. */
 export function readExpectationFile(path: string): Expectation[] {
   const file = readDataFile(path);
   if (Array.isArray(file.value)) return expectationsAt(file, file.value, []);
   if (!isObject(file.value)) throw file.problemAt([], 'it must hold a list of expectations under the key "expect"');
-  const stranger = Object.keys(file.value).find((key) => key !== 'expect' && key !== '$schema');
-  if (stranger !== undefined)
-    throw file.problemAt(
-      [stranger],
-      `unknown key ${describeValue(stranger)}; expectations go in a list under "expect"`,
-    );
-  return expectationsAt(file, file.value.expect, ['expect']);
+  const { expect } = parseFile(file, optionsSchema({ $schema: TEXT, expect: z.unknown() }));
+  return expectationsAt(file, expect, ['expect']);
 }
 
 /** Validates the list of expectations that a file has at `keyPath`. */

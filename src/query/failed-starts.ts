@@ -7,7 +7,7 @@ import type { Connection } from '../protocol/frame.js';
 import { asObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 
-// What never got going could do nothing, so it proves nothing that it did not. A misspelt command must not pass a test.
+// An agent or server that failed to start, or has the wrong tap, shows no calls. That must not pass a test of absence.
 
 const SERVER_OPENINGS = ['initialize', 'server/discover', 'tools/list'];
 const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];

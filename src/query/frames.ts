@@ -50,7 +50,7 @@ export function* filterFrames(view: RunView, filter: FrameFilter): Generator<Des
   }
 }
 
-/** The same, and then each new frame as it is recorded, until the caller stops or `signal` aborts. */
+/** The selected frames so far, and then each new one, until the caller stops or `signal` aborts. */
 export async function* followFrames(
   path: string,
   name: string,

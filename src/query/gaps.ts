@@ -24,7 +24,7 @@ export function findGaps(model: RunModel, filter: Wanted): string[] {
   return [...new Set(gaps)];
 }
 
-/** The same for anything that crosses an ACP connection. */
+/** The reasons why the recording may lack something that crossed an ACP connection. */
 export function findAgentGaps(model: RunModel, scope: Scope): string[] {
   return model.agents.length === 0
     ? [NO_AGENT, ...wrongTaps(model)]
@@ -119,17 +119,17 @@ function noSuchServer({ servers }: RunModel, server: string): string {
 }
 
 function unreadableRequest(fold: { connection: Connection; unreadableRequest: number | undefined }): string[] {
-  const frame = fold.unreadableRequest;
-  if (frame === undefined) return [];
-  return [`frame ${frame}, sent to ${describeConnection(fold.connection)}, is no JSON-RPC that we can read`];
+  return unreadableFrame(fold.unreadableRequest, `sent to ${describeConnection(fold.connection)}`);
 }
 
 function unreadableUpdates({ agents }: RunModel): string[] {
-  return agents.flatMap(({ connection, unreadableUpdate: frame }) =>
-    frame === undefined
-      ? []
-      : `frame ${frame}, sent by ${describeConnection(connection)}, is no JSON-RPC that we can read`,
+  return agents.flatMap((one) =>
+    unreadableFrame(one.unreadableUpdate, `sent by ${describeConnection(one.connection)}`),
   );
+}
+
+function unreadableFrame(frame: number | undefined, way: string): string[] {
+  return frame === undefined ? [] : [`frame ${frame}, ${way}, is no JSON-RPC that we can read`];
 }
 
 function unfinishedTurns({ runningTurns, sessions }: RunModel, { session, turn }: Scope): string[] {

@@ -5,7 +5,7 @@ import type { Turn } from '../model/session.js';
 import { excerpt } from '../text/text.js';
 import type { Scope } from './call-filter.js';
 
-// The recording of such a run is whole, but the work was never done. That nothing bad is in it proves nothing.
+// A run may be recorded whole although its work was never done. Finding nothing bad in it then proves nothing.
 
 /** Why an expectation cannot hold on what was not found. */
 export function whyAbsenceIsNoProof(model: RunModel, scope: Scope): string[] {
@@ -17,7 +17,7 @@ export function whyAbsenceIsNoProof(model: RunModel, scope: Scope): string[] {
   ];
 }
 
-/** The same for `taps check`, which has checked something once one turn has been taken, and expects an editor to quit. */
+/** Why `taps check` cannot pass the run. One turn that was taken is enough for it, and an editor may quit mid-turn. */
 export function whyNothingWasChecked(model: RunModel, scope: Scope): string[] {
   const turns = turnsIn(model, scope);
   const refusals = turns.flatMap((turn) => refusal(turn) ?? []);

@@ -20,7 +20,7 @@ export class Fit {
     this.#masked = masked;
   }
 
-  /** Null is a value that was not there. */
+  /** Compares one field, if something is expected of it. A received null counts as a missing value. */
   compare(path: string, expected: unknown, received: unknown, subset = false): this {
     if (expected === undefined) return this;
     const how = { subset, masked: this.#masked, masks: this.#masks, matchers: true };
@@ -31,6 +31,12 @@ export class Fit {
     return this;
   }
 
+  /** Notes a difference that no comparison of two values shows. `wanted` says in words what was expected. */
+  differ(path: string, received: unknown, wanted?: string): this {
+    this.differences.push({ path, expected: undefined, received, wanted });
+    return this;
+  }
+
   /** Takes in the comparison of something from other frames. */
   and(other: Fit): this {
     this.differences.push(...other.differences);
@@ -38,7 +44,7 @@ export class Fit {
     return this;
   }
 
-  /** It is unknown whether these expected values hold, if any is given. */
+  /** Notes why the match is uncertain. With `expected` values, it does so only if one of them is given. */
   doubt(reason: string, ...expected: unknown[]): this {
     if (expected.length === 0 || expected.some((value) => value !== undefined)) this.doubts.push(reason);
     return this;
@@ -94,13 +100,7 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
   if (lacksWire) matchUnsent(fit, evidence, filter);
   if (wanted === 'reported' && !asReported) {
     if (open) fit.doubt(open.reason);
-    else
-      fit.differences.push({
-        path: 'evidence',
-        expected: 'reported',
-        received: call.verdict,
-        wanted: 'a report by the agent',
-      });
+    else fit.differ('evidence', call.verdict, 'a report by the agent');
   }
   // A predicate sees only calls that can still match, so it can rely on the other fields.
   const { where } = filter;
@@ -112,7 +112,7 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
   return fit;
 }
 
-/** Undefined if it read a masked value. It may even throw then, as on a mask in place of a whole object. */
+/** The predicate's answer, or undefined if it read a masked value. It may throw on a mask in place of an object. */
 function askPredicate(where: (call: Call) => unknown, call: Call, isMasked: boolean): boolean | undefined {
   if (!isMasked) return decide(where(call));
   const { result, sawMask } = watchingMasks(call, (watched) => attempt(() => where(watched)));
@@ -163,13 +163,7 @@ function matchUnsent(fit: Fit, { call, unsent }: CallEvidence, { status, server 
   const advice = '(--evidence any takes its word)';
   if (status === 'denied') fit.doubt(`a denied call never reaches the wire, so only the agent names it ${advice}`);
   else if (blindSpot && server === undefined) fit.doubt(`only the agent reported it: ${blindSpot} ${advice}`);
-  else
-    fit.differences.push({
-      path: 'evidence',
-      expected: 'wire',
-      received: call.verdict,
-      wanted: 'a request on the wire',
-    });
+  else fit.differ('evidence', call.verdict, 'a request on the wire');
 }
 
 export function includes(text: string | undefined): object | undefined {

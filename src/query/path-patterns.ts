@@ -50,7 +50,7 @@ function mayStartBelow(pattern: RegExp, folder: string, home: string): boolean {
   const { source, ignoreCase } = pattern;
   const outsideGroups = source.replace(/\\.|\([^()]*\)/g, '_');
   if (!source.startsWith('^') || /\|(?!\^)/.test(outsideGroups)) return true;
-  // Its globs would not show what it leaves out.
+  // The globs of a negative lookahead would not show what it leaves out.
   if (source.startsWith('^(?!')) return home.startsWith(folder);
   const fold = (text: string): string => (ignoreCase ? text.toLowerCase() : text);
   // The letter keeps a wildcard at the start, which `globsOf` would drop.

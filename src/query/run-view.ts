@@ -64,7 +64,7 @@ export class RunView {
     return selectFrames(this.#reader.db, this.row);
   }
 
-  /** For masking what is made from this run to leave the database. It has yet to be shown the frames. */
+  /** A masker for output that is made from this run. The caller must show it the frames, to learn their secrets. */
   newSecrets(redacted?: string[]): RunSecrets {
     return new RunSecrets(this.maskKey, redacted).include(this.connections);
   }

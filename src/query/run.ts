@@ -76,7 +76,7 @@ export class Run {
     return [...this.eachFrame(filter)];
   }
 
-  /** The same frames one at a time, for a run that is too large to hold. */
+  /** Yields what `frames` returns one at a time, for a run that is too large to hold. */
   eachFrame(filter: FrameFilter = {}): Generator<DescribedFrame> {
     return readEach(this.db, (reader) => filterFrames(RunView.open(reader, this.name), filter));
   }
@@ -95,7 +95,7 @@ export class Run {
     return result?.calls as Found<Wanted>;
   }
 
-  /** The same judgement as a value. */
+  /** Judges as `assertToolCall` does, and returns the result instead of throwing. */
   evaluateToolCall(tool: NamePattern, expectation: CallExpectation = {}): AssertionResult {
     if (!isObject(expectation))
       throw new OptionError('expectation', `it must be an object, not ${describeValue(expectation)}`);
@@ -108,7 +108,7 @@ export class Run {
     return passed(this.evaluate(expectations), this.assert);
   }
 
-  /** The same judgements as values, one for each. */
+  /** Judges as `assert` does, and returns one result for each expectation instead of throwing. */
   evaluate(expectations: Expectation | readonly Expectation[]): AssertionResult[] {
     return evaluate(this.#address, expectations);
   }
@@ -141,7 +141,7 @@ function passed<Result extends Pick<AssertionResult, 'outcome' | 'message'>>(
 /** A run, or what gives one: a tap, a recording, a task server. */
 export type RunSource = Run | { run(): Run };
 
-/** By its methods and not its class, since a test runner may load this package more than once. */
+/** A run is known by its methods and not its class, since a test runner may load this package more than once. */
 export function runOf(source: RunSource): Run {
   const { evaluate, run } = asObject(source);
   if (typeof evaluate === 'function') return source as Run;

@@ -19,7 +19,7 @@ export function hidesSubagent({ claims, profile, ran }: Unsent): boolean {
   return ran !== 'ruled-out' && (claims.role === 'delegate' ? !profile.reportsSubagentCalls : claims.mayDelegate);
 }
 
-/** It has the name of a shell, and no input. */
+/** Whether an unknown tool has the name of a shell, and its report shows no input. */
 export function mayBeShell({ claims }: Unsent): boolean {
   const words = tokensOf(claims.name);
   const isNamedSo = words.length <= 3 && words.some((word) => SHELL_WORDS.includes(word));

@@ -10,7 +10,7 @@ export interface ValueMatcher {
   /** Follows "expected". */
   wanted: string;
   test(received: unknown): boolean;
-  /** It holds whatever a mask stands for. */
+  /** The test passes whatever a mask stands for. */
   ignoresMasks?: boolean;
   /** What it looks for in a text, if it is that simple. */
   part?: string;
@@ -35,7 +35,7 @@ export function isOperator(value: unknown): value is JsonObject {
   return isObject(value) && Object.keys(value).some((key) => OPERATORS.includes(key));
 }
 
-/** Undefined for a plain value, and for the operators that go on comparing: `$equal`, and `$include` of no text. */
+/** The matcher that a value stands for. A plain value has none, nor has `$equal` or an `$include` of no text. */
 export function matcherOf(expected: unknown): ValueMatcher | undefined {
   if (isRegExp(expected)) return patternMatcher(expected.source, expected.flags);
   if (typeof expected === 'function')
@@ -118,7 +118,7 @@ function rangeMatcher(wanted: string, least: number, most: number): ValueMatcher
   };
 }
 
-/** Such as `equal to "9.00 USD"`, for a headline. */
+/** Words a pattern for a headline, such as `equal to "9.00 USD"`. */
 export function describePattern(expected: unknown): string {
   const wanted = matcherOf(expected)?.wanted ?? `equal to ${stringifyJson(expected)}`;
   return excerpt(wanted.replace(/^to (includ|match|satisfy)e?/, (_, verb: string) => `${verb}ing`));

@@ -4,10 +4,10 @@ import { type AssertionResult, type Outcome, worstOf } from '../../query/expect/
 import { Recording } from '../../query/recording.js';
 import type { Run } from '../../query/run.js';
 import { newRunName } from '../../shim/names.js';
-import { codeOf, TapsError } from '../../text/errors.js';
+import { attempt, codeOf, TapsError } from '../../text/errors.js';
 import { excerpt } from '../../text/text.js';
 import { AgentError } from '../agent-error.js';
-import type { AgentRun, AgentTurn } from '../agent-run.js';
+import type { AgentTurn } from '../agent-run.js';
 import type { RunAgentOptions } from '../options.js';
 import { runAgent } from '../run-agent.js';
 import type { Scenario } from './scenario.js';
@@ -23,7 +23,7 @@ export interface JudgedRun {
   durationMs: number;
   turns: AgentTurn[];
   /** Why not every turn ended. The expectations are then not judged. */
-  error: AgentError | undefined;
+  error?: AgentError;
   results: AssertionResult[];
   /** Null if it was temporary, and is gone. */
   workspace: string | null;
@@ -80,25 +80,10 @@ async function judge(
 
   const results = expectations.length > 0 ? run.evaluate(expectations) : [];
   const outcome = worstOf(results.map((result) => result.outcome));
-  const kept = options.workspace !== undefined || (outcome !== 'pass' && hasFiles(run));
+  const hasFiles = Boolean(attempt(() => readdirSync(run.workspace))?.length);
+  const kept = options.workspace !== undefined || (outcome !== 'pass' && hasFiles);
   if (!kept) run.remove();
-  return {
-    outcome,
-    run,
-    durationMs,
-    turns: run.turns,
-    error: undefined,
-    results,
-    workspace: kept ? run.workspace : null,
-  };
-}
-
-function hasFiles({ workspace }: AgentRun): boolean {
-  try {
-    return readdirSync(workspace).length > 0;
-  } catch {
-    return false;
-  }
+  return { outcome, run, durationMs, turns: run.turns, results, workspace: kept ? run.workspace : null };
 }
 
 /** Expectations are judged on a whole run, so an earlier agent's work could satisfy them. */

@@ -1,12 +1,12 @@
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod/mini';
-import { readDataFile } from '../../query/data-file.js';
+import { parseFile, readDataFile } from '../../query/data-file.js';
 import type { Expectation } from '../../query/expect/expectation.js';
 import { EXPECTATION, fileSchemaOf } from '../../query/expect/schema.js';
 import { expectationsAt } from '../../query/expectation-file.js';
 import { NAME, optionsSchema, TEXT, wholeNumberFrom } from '../../query/options.js';
 import { parseDuration } from '../../text/parse-duration.js';
-import { AGENTS_FILE, agentsOf, parseFile } from '../agents-file.js';
+import { AGENTS_FILE, agentsOf } from '../agents-file.js';
 import type { AgentOptions, RunAgentOptions } from '../options.js';
 
 /** What to ask of which agents, how often, and what must come of it. */

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CallToolResult, isCallToolResult } from '@modelcontextprotocol/server';
 import { NAME, validateOptions, wholeNumberFrom } from '../../query/options.js';
-import { messageOf } from '../../text/errors.js';
+import { attempt, messageOf } from '../../text/errors.js';
 import { isObject, type JsonObject } from '../../text/json.js';
 import { MILLISECONDS } from './options.js';
 import type { Mock, MockCall, MockTool } from './types.js';
@@ -9,7 +9,7 @@ import type { Mock, MockCall, MockTool } from './types.js';
 const RESULT_KEYS = ['content', 'structuredContent', 'isError', '_meta'];
 
 /** A value that holds for a number of calls. */
-interface Order<Value> {
+interface Override<Value> {
   value: Value;
   times: number;
 }
@@ -18,8 +18,8 @@ interface Order<Value> {
 export class ServedMock implements Mock {
   readonly calls: MockCall[] = [];
   readonly #tool: MockTool;
-  #delay?: Order<number>;
-  #failure?: Order<string>;
+  #delay?: Override<number>;
+  #failure?: Override<string>;
 
   constructor(tool: MockTool) {
     this.#tool = tool;
@@ -27,13 +27,13 @@ export class ServedMock implements Mock {
 
   delay(ms: number, options: { times?: number } = {}): this {
     validateOptions('delay', { ms: ms ?? null }, { ms: MILLISECONDS });
-    this.#delay = order('delay', ms, options);
+    this.#delay = override('delay', ms, options);
     return this;
   }
 
   fail(message = 'The tool failed.', options: { times?: number } = {}): this {
     validateOptions('failure', { message }, { message: NAME });
-    this.#failure = order('failure', message, options);
+    this.#failure = override('failure', message, options);
     return this;
   }
 
@@ -88,18 +88,14 @@ function errorResult(message: string): CallToolResult {
 
 /** Mocks often keep state in the objects that they take and return, and a call must stay as it was. */
 function copyOf<Value>(value: Value): Value {
-  try {
-    return structuredClone(value);
-  } catch {
-    return value;
-  }
+  return attempt(() => structuredClone(value)) ?? value;
 }
 
-function order<Value>(what: string, value: Value, options: { times?: number }): Order<Value> {
+function override<Value>(what: string, value: Value, options: { times?: number }): Override<Value> {
   validateOptions(what, options, { times: wholeNumberFrom(1) });
   return { value, times: options.times ?? Number.POSITIVE_INFINITY };
 }
 
-function take<Value>(from: Order<Value> | undefined): Value | undefined {
+function take<Value>(from: Override<Value> | undefined): Value | undefined {
   return from && from.times-- > 0 ? from.value : undefined;
 }

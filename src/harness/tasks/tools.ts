@@ -53,12 +53,7 @@ export function taskTools(tasks: TaskList): ServedTool[] {
 
 export function mockTool(name: string, { description, inputSchema }: MockTool, mock: ServedMock): ServedTool {
   try {
-    return {
-      name,
-      description,
-      inputSchema: schemaOf(inputSchema),
-      answer: (args, signal) => mock.answer(args, signal),
-    };
+    return { name, description, inputSchema: schemaOf(inputSchema), answer: mock.answer.bind(mock) };
   } catch (error) {
     throw new OptionError(`tool ${excerptJson(name)}`, `its inputSchema cannot be used: ${messageOf(error)}`);
   }

@@ -25,7 +25,7 @@ export interface MockTool {
   inputSchema?: object;
 }
 
-/** Taken from a method, so that a function may declare narrower arguments. */
+/** The type is that of a method, so that a function may declare narrower arguments. */
 export type MockFunction = MockTool['run'];
 
 export interface MockCall {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { until } from '../../os/waits.js';
 import { validateOptions } from '../../query/options.js';
 import type { HttpTap } from '../../query/tap-http-server.js';
 import { TapsError } from '../../text/errors.js';
@@ -8,7 +9,7 @@ import type { TaskList } from './task-list.js';
 import type { Task } from './types.js';
 
 const DEFAULT_TIMEOUT_MS = 30_000;
-const LAST_RESPONSE_PATIENCE_MS = 5000;
+const LAST_RESPONSE_TIMEOUT_MS = 5000;
 const TASKS_SHOWN = 20;
 
 interface Watched {
@@ -38,28 +39,15 @@ function isDecided(tasks: Task[]): boolean {
   return withStatus(tasks, 'failed').length > 0 || withStatus(tasks, 'open').length === 0;
 }
 
-/** False if the time ran out or the server was closed first. */
-function untilDecided({ tasks, closed }: Watched, ms: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const finish = (): void => {
-      clearTimeout(timer);
-      tasks.off('change', look);
-      closed.removeEventListener('abort', look);
-      resolve(isDecided(tasks.all()));
-    };
-    const look = (): void => {
-      if (closed.aborted || isDecided(tasks.all())) finish();
-    };
-    const timer = setTimeout(finish, ms);
-    tasks.on('change', look);
-    closed.addEventListener('abort', look);
-    look();
-  });
+/** Resolves with false if the time ran out or the server was closed before the tasks were decided. */
+async function untilDecided({ tasks, closed }: Watched, ms: number): Promise<boolean> {
+  await until(() => isDecided(tasks.all()), tasks, ms, closed).catch(() => {});
+  return isDecided(tasks.all());
 }
 
 /** The call that decided the wait is still being answered. The test must neither find it pending nor cut it off. */
 async function untilAnswered({ tap, closed }: Watched): Promise<void> {
-  const deadline = performance.now() + LAST_RESPONSE_PATIENCE_MS;
+  const deadline = performance.now() + LAST_RESPONSE_TIMEOUT_MS;
   const isPending = (tool: string): boolean => tap.run().calls({ tool, status: 'pending' }).length > 0;
   try {
     while (!closed.aborted && performance.now() < deadline && [TASK_TOOLS.complete, TASK_TOOLS.fail].some(isPending))

@@ -1,4 +1,5 @@
 import { diffArrays } from 'diff';
+import { append, countWhile } from '../../text/lists.js';
 
 export interface Keyed {
   /** Items with the same `key` are the same. */
@@ -69,11 +70,7 @@ function commonSubsequence(first: Keyed[], second: Keyed[]): Partners {
 function pairInOrder(partners: Partners, first: string[], second: string[]): void {
   const taken = new Set(partners.values());
   const waiting = new Map<string, number[]>();
-  for (const [index, label] of [...second.entries()].reverse()) {
-    const indexes = waiting.get(label) ?? [];
-    if (!taken.has(index)) indexes.push(index);
-    waiting.set(label, indexes);
-  }
+  for (const [index, label] of [...second.entries()].reverse()) if (!taken.has(index)) append(waiting, label, index);
   for (const [index, label] of first.entries()) {
     const partner = partners.has(index) ? undefined : waiting.get(label)?.pop();
     if (partner !== undefined) partners.set(index, partner);
@@ -95,13 +92,8 @@ interface Chain {
 function inOrder(partners: Partners): Set<number> {
   const bestOfLength: Chain[] = [];
   for (const [index, partner] of [...partners].sort(([a], [b]) => a - b)) {
-    let low = 0;
-    for (let high = bestOfLength.length; low < high; ) {
-      const middle = (low + high) >>> 1;
-      if ((bestOfLength[middle]?.partner ?? partner) < partner) low = middle + 1;
-      else high = middle;
-    }
-    bestOfLength[low] = { index, partner, previous: bestOfLength[low - 1] };
+    const length = countWhile(bestOfLength, (chain) => chain.partner < partner);
+    bestOfLength[length] = { index, partner, previous: bestOfLength[length - 1] };
   }
   const indexes = new Set<number>();
   for (let link = bestOfLength.at(-1); link; link = link.previous) indexes.add(link.index);

@@ -4,7 +4,7 @@ import type { ToolCallEntry } from '../../model/session.js';
 import { asObject, canonicalJson, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { type Alignment, align, type Keyed } from './align.js';
-import type { CallChange, Comparison, PreparedSide, ValueChange } from './changes.js';
+import type { CallChange, PartDiff, PreparedSide, ValueChange } from './changes.js';
 import { compareValues, type Ignored } from './values.js';
 
 interface KeyedCall extends Keyed {
@@ -22,7 +22,7 @@ interface KeyedCall extends Keyed {
 
 const ACCUSATIONS = ['phantom', 'contradicted', 'unreported'];
 
-export function diffCalls(one: PreparedSide, other: PreparedSide, ignored: Ignored): Comparison<CallChange> {
+export function diffCalls(one: PreparedSide, other: PreparedSide, ignored: Ignored): PartDiff<CallChange> {
   const [first, second] = [keyedCalls(one, ignored), keyedCalls(other, ignored)];
   const byRequest = changesIn(align(first, second), one, other, ignored);
   if (byRequest.changes.length < 2 || ![...first, ...second].some(({ repeated }) => repeated)) return byRequest;
@@ -39,7 +39,7 @@ function changesIn(
   one: PreparedSide,
   other: PreparedSide,
   ignored: Ignored,
-): Comparison<CallChange> {
+): PartDiff<CallChange> {
   const [firstIsWhole, secondIsWhole] = [one.gaps.length === 0, other.gaps.length === 0];
   const changes = [
     ...dropped.map(({ call }) => changeOf('dropped', call, null, wouldShow(other, call))),
@@ -144,7 +144,7 @@ export function fieldsOf(evidence: CallEvidence): JsonObject {
   return { arguments: input, ...title, status, result: resultOf(evidence), error, verdict };
 }
 
-/** Without `_meta`, which holds traces and versions, and without defaults that only some revisions spell out. */
+/** A result without `_meta`, which holds traces and versions, and without defaults that only some revisions send. */
 function resultOf({ call: { wire, result, reported, status }, report }: CallEvidence): JsonObject | null {
   if (wire)
     return result && { ...result, _meta: undefined, resultType: undefined, isError: result.isError || undefined };

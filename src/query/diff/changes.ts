@@ -45,7 +45,8 @@ export interface ToolChange extends ChangeBase {
   change: 'added' | 'dropped' | 'changed';
 }
 
-export interface Comparison<Change> {
+/** How the calls, or the tools, of two runs differ. */
+export interface PartDiff<Change> {
   changes: Change[];
   /** What could not be compared, and why. */
   doubts: string[];

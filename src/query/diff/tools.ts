@@ -1,6 +1,6 @@
 import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
-import type { Comparison, PreparedSide, ToolChange } from './changes.js';
+import type { PartDiff, PreparedSide, ToolChange } from './changes.js';
 import { compareValues, type Ignored } from './values.js';
 
 /** What a run shows of one server's tools, over all its connections. */
@@ -13,8 +13,8 @@ interface Listing {
   masked: boolean;
 }
 
-export function diffTools(one: PreparedSide, other: PreparedSide, ignored: Ignored): Comparison<ToolChange> {
-  const comparison: Comparison<ToolChange> = { changes: [], doubts: [], compared: 0 };
+export function diffTools(one: PreparedSide, other: PreparedSide, ignored: Ignored): PartDiff<ToolChange> {
+  const comparison: PartDiff<ToolChange> = { changes: [], doubts: [], compared: 0 };
   if (ignored.has('tools')) return comparison;
   const [firsts, seconds] = [listingsOf(one), listingsOf(other)];
   for (const server of new Set([...firsts.keys(), ...seconds.keys()])) {

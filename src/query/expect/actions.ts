@@ -75,7 +75,7 @@ export function judgeActions(
     const details = (): string => `${excerpt(call.tool, 60)}, ${call.status}`;
     return { fit: new Fit(false), label: `call ${call.number}`, details, frame: frameOf(call) };
   });
-  // That the very thing was stopped says more than the nearest other thing.
+  // A call that would have matched, but was denied or failed, explains more than an unrelated nearest miss.
   if (stopped.length > 0 && judgement.matches.length < boundsOf(expectation).min && !isNear(judgement.nearest))
     return { ...judgement, nearest: undefined, listed: ['Not done', stopped] };
   return { ...judgement, frame: judgement.frame ?? (inScope[0] && frameOf(inScope[0].evidence.call)) };

@@ -95,7 +95,7 @@ function staleCosts({ agents, calls }: RunModel, turns: Turn[]): Turn[] {
   return turns.filter((turn) => stale.has(turn));
 }
 
-/** It was loaded or resumed, or the recording starts within it. */
+/** Whether the session was loaded or resumed, or the recording starts within it. */
 function hasUnrecordedPast({ exchanges }: RunModel, { id, parent }: Session): boolean {
   return parent === null && !exchanges.some(({ method, session }) => method === 'session/new' && session === id);
 }

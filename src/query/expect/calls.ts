@@ -35,13 +35,8 @@ export function compareCalls({ model, backlogs, masks }: Subject, given: CallFil
   const candidates = model.calls.map((evidence): Candidate => {
     const { call } = evidence;
     const details = (): string => describeCall(call, model.sessions.length > 1);
-    return {
-      fit: matchToAssert(evidence, filter, masks),
-      label: `call ${call.number}`,
-      details,
-      frame: frameOf(call),
-      call,
-    };
+    const fit = matchToAssert(evidence, filter, masks);
+    return { fit, label: `call ${call.number}`, details, frame: frameOf(call), call };
   });
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
 }
@@ -91,7 +86,7 @@ export function judgeOnlyTools(subject: Subject, expectation: OnlyToolsExpectati
     const evidence = subject.model.calls[index];
     const account = expectation.evidence === 'reported' ? evidence?.asReported : evidence?.account;
     const fits = allowed.map((name) => new Fit(account?.masked ?? false).compare('tool', name, account?.tool));
-    if (fits.some(isCertain)) fit.differences.push({ path: 'tool', expected: undefined, received: account?.tool });
+    if (fits.some(isCertain)) fit.differ('tool', account?.tool);
     else if (fits.some(isPossible)) fit.doubt('its name is masked');
     else if (evidence && onlyTools.some((tool) => mayMean(evidence, tool)))
       fit.doubt('its report may mean an allowed tool');
@@ -121,10 +116,8 @@ export function describeStep(step: CallStep): string {
   return `${describeName(tool)}${status ? ` (${status})` : ''}`;
 }
 
-function describeCall(
-  { tool, server, session, turn, status, verdict, exitCode, error }: Call,
-  hasSessions: boolean,
-): string {
+function describeCall(call: Call, hasSessions: boolean): string {
+  const { tool, server, session, turn, status, verdict, exitCode, error } = call;
   const remarkable = verdict !== 'confirmed' && verdict !== 'wire-only';
   return [
     `${excerpt(tool)}${server === null ? '' : ` on ${excerpt(server)}`}`,

@@ -13,7 +13,7 @@ import { describeName, describePattern, type NamePattern, nameTest, regExpOf } f
 import { type Action, type BlindSpot, judgeActions } from './actions.js';
 import { boundsOf, type TerminalExpectation } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
-import { type RanLine, shellLinesOf } from './shell-lines.js';
+import { type ShellLine, shellLinesOf } from './shell-lines.js';
 import { otherReadingsOf } from './slips.js';
 
 const UNNAMED: FoundCommand = {
@@ -47,7 +47,7 @@ export function judgeCommands(subject: Subject, expectation: TerminalExpectation
 }
 
 /** A glob that finds nothing, where the same text would find a command for another tool, is likely a slip. */
-function refuseOtherForm(commands: RanLine[], glob: string): void {
+function refuseOtherForm(commands: ShellLine[], glob: string): void {
   const finds = (terminal: NamePattern): boolean => {
     const pattern = commandPattern(terminal);
     const typed = commands.flatMap(({ spellings }) => spellings.filter(({ source }) => source === 'typed'));
@@ -73,7 +73,7 @@ function commandPattern(terminal: NamePattern): CommandPattern {
 
 /** One action for each command that may match, or else one for the line. */
 function compare(
-  command: RanLine,
+  command: ShellLine,
   pattern: CommandPattern,
   expectation: TerminalExpectation,
   masks: Subject['masks'],
@@ -103,13 +103,7 @@ function compare(
     readings.find((actions) => actions.some(({ fit }) => test(fit)));
   const best = having(isCertain) ?? having(isPossible) ?? having(() => true);
   if (best) return best;
-  const fit = new Fit(false);
-  fit.differences.push({
-    path: 'terminal',
-    expected: undefined,
-    received: line,
-    wanted: describeName(expectation.terminal),
-  });
+  const fit = new Fit(false).differ('terminal', line, describeName(expectation.terminal));
   return [{ session, entry, onWire, fit, text: line }];
 }
 
@@ -139,7 +133,7 @@ function withSecrets(line: string | string[], { source }: CommandPattern, masks:
 }
 
 function compareFound(
-  { doubt, output }: RanLine,
+  { doubt, output }: ShellLine,
   found: FoundCommand,
   wanted: TerminalExpectation,
   masks: Subject['masks'],

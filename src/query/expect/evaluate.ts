@@ -35,7 +35,7 @@ const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> 
   maxCost: judgeBudget,
 };
 
-const PASSING_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
+const TRANSIENT_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
 
 export function judge(subject: Subject, expectation: Expectation): Judgement {
   const judgement = JUDGES[kindOf(expectation)](subject, expectation as never);
@@ -68,7 +68,7 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
         run: address.name,
         calls,
         reasons: outcome === 'cannot-tell' ? reasons.map((reason) => secrets.maskMessage(reason)) : [],
-        final: outcome === 'fail' && final && !isAboutPassingState(expectation),
+        final: outcome === 'fail' && final && !isAboutTransientState(expectation),
       };
       // A test gets the calls as they are stored. As JSON, they go into logs.
       const toJSON = (): AssertionResult => ({ ...result, calls: calls.map((call) => secrets.maskValue(call)) });
@@ -84,9 +84,9 @@ export function nameOf(expectation: Expectation): string {
 }
 
 /** What matches such an expectation now may stop matching as a live run goes on. */
-function isAboutPassingState(expectation: Expectation): boolean {
+function isAboutTransientState(expectation: Expectation): boolean {
   const { status, permission, verdict } = asObject(expectation);
-  return [status, permission, verdict].some((state) => PASSING_STATES.includes(String(state)));
+  return [status, permission, verdict].some((state) => TRANSIENT_STATES.includes(String(state)));
 }
 
 function refuseNearNames(model: RunModel, expectation: Expectation): void {

@@ -3,7 +3,7 @@ import { commandLine, excerpt, formatAge, printable } from '../../text/text.js';
 import type { Difference } from '../compare.js';
 import type { Candidate, Judgement } from './judge.js';
 
-export interface Whereabouts {
+export interface RunLocation {
   db: string;
   run: string;
   startedAt: number;
@@ -13,7 +13,7 @@ const MAX_LISTED = 5;
 const VALUE_WIDTH = 120;
 
 /** The one text for every assertion's outcome. It is bounded, and recorded text in it is escaped. */
-export function explain(judgement: Judgement, where: Whereabouts): string {
+export function explain(judgement: Judgement, where: RunLocation): string {
   const {
     outcome,
     wanted,
@@ -38,7 +38,7 @@ export function explain(judgement: Judgement, where: Whereabouts): string {
   return sections.join('\n\n');
 }
 
-export function commandToSee({ db, run }: Pick<Whereabouts, 'db' | 'run'>, frame: number | null | undefined): string {
+export function commandToSee({ db, run }: Pick<RunLocation, 'db' | 'run'>, frame: number | null | undefined): string {
   const around = typeof frame === 'number' ? ['--around', String(frame)] : [];
   return commandLine(['taps', 'frames', '--db', db, '--run', run, ...around]);
 }

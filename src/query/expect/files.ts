@@ -19,9 +19,9 @@ interface Access {
   session: Session;
   entry: Entry;
   onWire: boolean;
-  /** Undefined if the report or the request does not say. */
-  path: string | undefined;
-  content: string | null | undefined;
+  /** Each of these two is missing if the report or the request does not give it. */
+  path?: string;
+  content?: string | null;
   /** It was moved, deleted, or read by a tool that we do not know, and may have been a folder. */
   mayBeFolder?: boolean;
   /** Why it may not have happened. */
@@ -72,24 +72,19 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
 
   if (verb === 'read' && role === 'write') {
     const edited = kind === 'edit' ? files.filter(({ content }) => content === undefined) : [];
-    return edited.map(({ path }) => ({ ...base, path, content: undefined, doubt: 'it was edited, which reads it' }));
+    return edited.map(({ path }) => ({ ...base, path, doubt: 'it was edited, which reads it' }));
   }
   if (role === 'inert' && kind === 'fetch') {
     const paths = verb === 'read' ? [...unsent.claims.paths, ...localAddressesIn(entry)] : unsent.claims.paths;
     const doubt = verb === 'read' ? 'it may have fetched that file' : 'it may have saved what it fetched';
-    return paths.map((path) => ({ ...base, path, content: undefined, doubt }));
+    return paths.map((path) => ({ ...base, path, doubt }));
   }
   if (role !== verb && !(verb === 'read' && role === 'shell')) return [];
-  if (files.length === 0) return role === verb ? [{ ...base, path: undefined, content: undefined }] : [];
+  if (files.length === 0) return role === verb ? [base] : [];
   const named = files.map(({ path }) => resolve(path));
   const further =
     role === verb ? unsent.claims.paths.filter((path) => !named.includes(path) && answersFor(path).length === 0) : [];
-  const possible = further.map((path) => ({
-    ...base,
-    path,
-    content: undefined,
-    doubt: 'its report only mentions that file',
-  }));
+  const possible = further.map((path) => ({ ...base, path, doubt: 'its report only mentions that file' }));
   const accesses = files.flatMap(({ path, content, isRemoved }): Access[] => {
     const answers = answersFor(path);
     const access = {
@@ -105,7 +100,7 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
     return mayDoItself ? [{ ...access, doubt: 'the editor refused it, and the agent may have done it by itself' }] : [];
   });
   const lacksTarget = verb === 'write' && kind === 'move' && new Set([...named, ...further]).size < 2;
-  return [...accesses, ...possible, ...(lacksTarget ? [{ ...base, path: undefined, content: undefined }] : [])];
+  return [...accesses, ...possible, ...(lacksTarget ? [base] : [])];
 }
 
 function compare(
@@ -126,7 +121,7 @@ function compare(
   else if (!matches(path, session.cwd)) {
     if (access.mayBeFolder && [path, ...others].some((one) => mayLieBelow(pattern, one, session.cwd)))
       fit.doubt('it may have been a folder with such a file');
-    else fit.differences.push({ path: 'path', expected: undefined, received: path, wanted: describeName(pattern) });
+    else fit.differ('path', path, describeName(pattern));
   }
   if (content === undefined) fit.doubt('its content was not reported', wanted.content);
   else fit.compare('content', wanted.content, content);

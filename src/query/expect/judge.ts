@@ -22,7 +22,7 @@ export interface Subject {
 /** One recorded thing, compared with what is wanted. */
 export interface Candidate {
   fit: Fit;
-  /** Such as `call 2`. */
+  /** What a message calls it, such as `call 2`. */
   label: string;
   /** The rest of its description. Only those that are shown need one. */
   details(): string;
@@ -35,7 +35,7 @@ export interface Judgement {
   /** Completes "Expected …, found …". */
   wanted: string;
   found: string;
-  /** Such as `3 calls`. */
+  /** How much was looked through, such as `3 calls`. */
   searched: string;
   /** Why the truth may differ from what was found. */
   reasons: string[];

@@ -28,7 +28,7 @@ export function refuseNearName({ servers, calls }: RunModel, name: string): void
   if (server) throw refusal('tool', name, `server: ${excerpt(server)}?`);
 }
 
-/** The same for a method or a stop reason. */
+/** Refuses a method or a stop reason that the run has only in another spelling. */
 export function refuseNearWord(noun: string, name: string, known: string[]): void {
   const near = known.some(nameTest(name)) ? undefined : known.find((one) => isAlike(name, one));
   if (near !== undefined) throw refusal(noun, name, `${excerpt(near)}?`);
@@ -54,7 +54,7 @@ function withoutPrefix(name: string, servers: Set<string>): string[] {
   return [afterSeparator ?? [], rest, afterServer, afterAnyServer ?? []].flat();
 }
 
-/** The same but for case, punctuation, quotes and spaces. */
+/** Whether two names are equal but for case, punctuation, quotes and spaces. */
 function isAlike(spelling: string, tool: string): boolean {
   const wordsOf = (text: string): string[] => tokensOf(text.normalize('NFKC'));
   if (wordsOf(spelling).length === 0) return false;

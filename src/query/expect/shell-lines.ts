@@ -7,52 +7,47 @@ import { type BuiltInCall, builtInCalls, doubtOfCall } from './actions.js';
 import { liveEntries } from './entries.js';
 
 /** A shell line that an agent ran, or may have run. */
-export interface RanLine {
+export interface ShellLine {
   session: Session;
   entry: Entry;
   onWire: boolean;
   /** The editor and the report may each spell it their own way. */
   spellings: ReportedCommand[];
-  exitCode: number | undefined;
-  output: ReportedOutput | undefined;
+  exitCode?: number;
+  output?: ReportedOutput;
   /** Why it may not have run. */
   doubt: string | undefined;
 }
 
 /** From the editor's terminals, the reports of calls, and what belongs to neither; each line once. */
-export function shellLinesOf(model: RunModel, evidence: Evidence): RanLine[] {
+export function shellLinesOf(model: RunModel, evidence: Evidence): ShellLine[] {
   const calls = builtInCalls(model);
   const owners = new Map(
     calls.flatMap((call) => call.unsent.requests.map((entry): [Entry, BuiltInCall] => [entry, call])),
   );
-  const byEditor = liveEntries(model).flatMap(([session, entry]): RanLine[] => {
+  const byEditor = liveEntries(model).flatMap(([session, entry]): ShellLine[] => {
     if (entry.kind !== 'terminal' || entry.by !== 'client' || entry.error || evidence === 'reported') return [];
     const command = ofTerminal(session, entry, entry.terminalId === null ? 'the client has not answered' : undefined);
     const owner = owners.get(entry);
     const reported = evidence === 'any' && !owner?.open ? owner?.unsent.claims : undefined;
     if (reported?.command?.source !== 'typed' || !entry.command.includes(String(reported.command.line)))
       return [command];
-    return [
-      {
-        ...command,
-        spellings: [reported.command, ...command.spellings],
-        exitCode: command.exitCode ?? reported.exitCode,
-      },
-    ];
+    const spellings = [reported.command, ...command.spellings];
+    return [{ ...command, spellings, exitCode: command.exitCode ?? reported.exitCode }];
   });
   const reported = calls.flatMap((call) => [...unlessOnWire(call, evidence), ...replacedLinesOf(call)]);
-  const lone = model.loneCommands.flatMap(({ session, entry, ran }): RanLine[] => {
+  const lone = model.loneCommands.flatMap(({ session, entry, ran }): ShellLine[] => {
     if (ran === 'ruled-out' || (entry.kind === 'terminal' && entry.by === 'client')) return [];
     const doubt = ran === 'possible' ? 'nothing shows that it ran' : undefined;
     if (entry.kind === 'terminal') return [ofTerminal(session, entry, doubt)];
     const spellings = [{ line: entry.command ?? '', source: 'typed' } as const];
-    return [{ session, entry, onWire: false, spellings, exitCode: undefined, output: undefined, doubt }];
+    return [{ session, entry, onWire: false, spellings, doubt }];
   });
   return [...byEditor, ...reported, ...lone];
 }
 
 /** The editor's line stands for the report's. Where the two may differ, the report's is one more that may have run. */
-function unlessOnWire(call: BuiltInCall, evidence: Evidence): RanLine[] {
+function unlessOnWire(call: BuiltInCall, evidence: Evidence): ShellLine[] {
   const { requests, strayRequests, claims } = call.unsent;
   const linesOf = (all: Entry[]): string[] =>
     all.flatMap((one) => (one.kind === 'terminal' && !one.error ? one.command : []));
@@ -65,14 +60,12 @@ function unlessOnWire(call: BuiltInCall, evidence: Evidence): RanLine[] {
   return ofCall(call).map((one) => ({ ...one, doubt: 'the editor ran another line, which may stand for it' }));
 }
 
-function replacedLinesOf({ session, report: entry, unsent }: BuiltInCall): RanLine[] {
+function replacedLinesOf({ session, report: entry, unsent }: BuiltInCall): ShellLine[] {
   const doubt = 'its report later gave another command';
-  return unsent.claims.replacedCommands.map((command) => {
-    return { session, entry, onWire: false, spellings: [command], exitCode: undefined, output: undefined, doubt };
-  });
+  return unsent.claims.replacedCommands.map((line) => ({ session, entry, onWire: false, spellings: [line], doubt }));
 }
 
-function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | undefined): RanLine {
+function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | undefined): ShellLine {
   const { by, argv, command, exitCode, signal, output, truncated } = entry;
   // An empty output may be one that was never fetched.
   const isWhole = !truncated && (exitCode ?? signal) !== null && output !== '';
@@ -87,7 +80,7 @@ function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | unde
   };
 }
 
-function ofCall(evidence: BuiltInCall): RanLine[] {
+function ofCall(evidence: BuiltInCall): ShellLine[] {
   const { session, report: entry, call, unsent } = evidence;
   const { command, output } = unsent.claims;
   const doubt = doubtOfCall(evidence);

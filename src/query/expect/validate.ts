@@ -19,15 +19,9 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
   const has = (key: string): boolean => value[key] !== undefined;
   const stranger = Object.keys(value).find((key) => key !== 'name' && !Object.hasOwn(KINDS[kind], key));
   if (stranger !== undefined && kind === 'call') {
-    const [options, kinds] = [KINDS.call, KINDS].map((table) =>
-      Object.keys(table)
-        .filter((key) => key !== 'call')
-        .join(', '),
-    );
-    throw refuse(
-      `unknown option ${describeValue(stranger)}; those of a call are ${options}; other kinds start with ${kinds}`,
-      stranger,
-    );
+    const kinds = Object.keys(KINDS).filter((key) => key !== 'call');
+    const known = `those of a call are ${Object.keys(KINDS.call).join(', ')}; other kinds start with ${kinds.join(', ')}`;
+    throw refuse(`unknown option ${describeValue(stranger)}; ${known}`, stranger);
   }
   validateFields('expectation', value, { ...KINDS[kind], name: NAME }, at);
 

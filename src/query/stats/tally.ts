@@ -4,7 +4,7 @@ import { elapsedMs } from '../../text/text.js';
 export interface Figures {
   count: number;
   errors: number;
-  /** By nearest rank, of those that have a duration. Null if none has. */
+  /** Percentiles of the known durations, by nearest rank. Null if none is known. */
   p50Ms: number | null;
   p95Ms: number | null;
   maxMs: number | null;

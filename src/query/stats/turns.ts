@@ -1,5 +1,6 @@
 import type { CallEvidence } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
+import { append } from '../../text/lists.js';
 import { turnsOfCalls } from '../call-turns.js';
 import { roundCost, roundMs } from './tally.js';
 
@@ -29,12 +30,12 @@ export function turnStats(
 ): TurnStats[] {
   const turnsOf = turnsOfCalls(sessions);
   const callsByTurn = new Map<Turn, CallEvidence[]>();
-  for (const evidence of calls) for (const turn of turnsOf(evidence)) addTo(callsByTurn, turn, evidence);
+  for (const evidence of calls) for (const turn of turnsOf(evidence)) append(callsByTurn, turn, evidence);
 
   return sessions.flatMap(({ id, turns, entries }) => {
     const waits = new Map<number | null, Interval[]>();
     for (const entry of entries)
-      if (entry.kind === 'permission') addTo(waits, entry.turn, [entry.at, entry.endedAt ?? OPEN]);
+      if (entry.kind === 'permission') append(waits, entry.turn, [entry.at, entry.endedAt ?? OPEN]);
 
     return turns.map((turn): TurnStats => {
       const { number, stopReason, tokens, cost } = turn;
@@ -71,10 +72,4 @@ function covered(intervals: Interval[], [from, to]: Interval): number {
     reached = Math.max(reached, end);
   }
   return roundMs(total);
-}
-
-function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
 }
