@@ -1,8 +1,6 @@
-import * as z from 'zod/mini';
 import { TapsError } from '../text/errors.js';
 import { asObject, isObject, type JsonObject, stringifyJson } from '../text/json.js';
 import { excerpt } from '../text/text.js';
-import { AMOUNT, NAME, optionsSchema, type Shape } from './options.js';
 
 /** A name, a glob with `*` and `?`, or a pattern. */
 export type NamePattern = string | RegExp | { $pattern: string; $flags?: string };
@@ -12,38 +10,24 @@ export interface ValueMatcher {
   /** Follows "expected". */
   wanted: string;
   test(received: unknown): boolean;
-  /** It holds whatever a mask stands for. */
+  /** The test passes whatever a mask stands for. */
   ignoresMasks?: boolean;
   /** What it looks for in a text, if it is that simple. */
   part?: string;
   pattern?: RegExp;
 }
 
-const NUMBER = z.number('must be a number');
-const INCLUDED = z.union(
-  [NAME, z.array(z.unknown(), 'must be a list that is not empty').check(z.minLength(1)), z.looseObject({})],
-  'must be a string or a list that is not empty, or an object',
-);
-
-/** The keys that go together in an operator, by the one that it must have. */
-export const OPERATOR_SHAPES = {
-  $equal: { $equal: z.unknown() },
-  $include: { $include: INCLUDED },
-  $pattern: { $pattern: NAME, $flags: NAME },
-  $approx: { $approx: NUMBER, $tolerance: AMOUNT },
-  $atLeast: { $atLeast: NUMBER, $atMost: NUMBER },
-  $atMost: { $atMost: NUMBER },
-  $any: { $any: z.literal(true, 'must be true') },
-};
-
-export const OPERATORS = [...new Set(Object.values(OPERATOR_SHAPES).flatMap(Object.keys))];
-
-export const PATTERN_OPERATOR = optionsSchema(OPERATOR_SHAPES.$pattern, ['$pattern']);
-export const OPERATOR = z.union(
-  Object.entries<Shape>(OPERATOR_SHAPES).map(([key, shape]) =>
-    optionsSchema(shape, key === '$approx' ? [key, '$tolerance'] : [key]),
-  ),
-);
+export const OPERATORS = [
+  '$equal',
+  '$include',
+  '$pattern',
+  '$flags',
+  '$approx',
+  '$tolerance',
+  '$atLeast',
+  '$atMost',
+  '$any',
+];
 
 export const isPatternOperator = (value: unknown): boolean => isObject(value) && '$pattern' in value;
 
@@ -51,7 +35,7 @@ export function isOperator(value: unknown): value is JsonObject {
   return isObject(value) && Object.keys(value).some((key) => OPERATORS.includes(key));
 }
 
-/** Undefined for a plain value, and for the operators that go on comparing: `$equal`, and `$include` of no text. */
+/** The matcher that a value stands for. A plain value has none, nor has `$equal` or an `$include` of no text. */
 export function matcherOf(expected: unknown): ValueMatcher | undefined {
   if (isRegExp(expected)) return patternMatcher(expected.source, expected.flags);
   if (typeof expected === 'function')
@@ -134,7 +118,7 @@ function rangeMatcher(wanted: string, least: number, most: number): ValueMatcher
   };
 }
 
-/** Such as `equal to "9.00 USD"`, for a headline. */
+/** Words a pattern for a headline, such as `equal to "9.00 USD"`. */
 export function describePattern(expected: unknown): string {
   const wanted = matcherOf(expected)?.wanted ?? `equal to ${stringifyJson(expected)}`;
   return excerpt(wanted.replace(/^to (includ|match|satisfy)e?/, (_, verb: string) => `${verb}ing`));
