@@ -23,6 +23,8 @@ export const TOOL_KINDS = [
 export const VERDICTS = ['confirmed', 'contradicted', 'phantom', 'unreported', 'reported-only', 'wire-only'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
+export type Certainty = 'certain' | 'possible' | 'ruled-out';
+
 /** How a report and the wire were joined. `order` means that equal candidates left only that. */
 export type Basis = 'id' | 'arguments' | 'name' | 'order';
 

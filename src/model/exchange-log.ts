@@ -2,11 +2,12 @@ import { ERROR } from '../protocol/error-codes.js';
 import type { Exchange, PairedFrame, Step } from '../protocol/exchanges.js';
 import type { Frame, Protocol, Sender } from '../protocol/frame.js';
 import type { RequestId, Response } from '../protocol/message.js';
-import { asObject, asString, type JsonObject, spell } from '../text/json.js';
+import { spell } from '../text/json.js';
+import { asObject, asString, type JsonObject } from '../text/json-shapes.js';
 import { utf8Length } from '../text/text.js';
-import { sessionOf } from './acp/agent.js';
+import { sessionOf } from './acp/sessions.js';
+import { problemOfToolResult } from './mcp/calls.js';
 import { Rounds } from './mcp/rounds.js';
-import { problemOfToolResult } from './mcp/tool-result.js';
 
 export const EXCHANGE_STATUSES = ['success', 'error', 'cancelled', 'pending', 'interim'] as const;
 

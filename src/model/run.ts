@@ -3,12 +3,11 @@ import type { Connection, Frame } from '../protocol/frame.js';
 import { AgentFold, type GivenServer } from './acp/agent.js';
 import { Sessions } from './acp/sessions.js';
 import { Endings } from './endings.js';
-import { ExchangeLog, type ExchangeRecord } from './exchange-log.js';
+import type { ExchangeRecord } from './exchange-log.js';
 import type { UnreportedRequest } from './join/editor.js';
 import type { CallEvidence } from './join/evidence.js';
 import { joinCalls } from './join/join.js';
 import type { LoneCommand } from './join/lone-commands.js';
-import { McpOverAcp } from './mcp/over-acp.js';
 import { ServerFold } from './mcp/server.js';
 import { nameServers, type RecordedServer } from './mcp/server-names.js';
 import type { Session, Turn } from './session.js';
@@ -19,6 +18,8 @@ export interface RunModel {
   connections: Connection[];
   /** Some frame holds a JSON-RPC message. */
   hasMessages: boolean;
+  /** The fold of every witness. A rule picks those that it reads by their class. */
+  folds: Fold[];
   agents: AgentFold[];
   servers: RecordedServer[];
   unrecordedServers: GivenServer[];
@@ -36,19 +37,25 @@ export interface RunModel {
   exchanges: ExchangeRecord[];
 }
 
-interface AgentParts {
-  agent: AgentFold;
-  log: ExchangeLog;
-  tunnel: McpOverAcp;
+/** What one witness makes of the frames of one connection. */
+export interface Fold {
+  /** The run keeps this up to date while the connection is live. */
+  connection: Connection;
+  add(paired: PairedFrame): void;
 }
+
+/** The fold for each kind of connection. A connection of any other kind is listed in the run, and proves nothing. */
+const WITNESSES = new Map<string, (connection: Connection, sessions: Sessions) => Fold>([
+  ['acp', (connection, sessions) => new AgentFold(connection, sessions)],
+  ['mcp', (connection) => new ServerFold(connection)],
+]);
 
 /** Folds a run's frames, given in order of time, into its sessions and calls. It can go on as a live run grows. */
 export class RunFold {
   readonly #pairing = new RunPairing();
   readonly #sessions = new Sessions();
   readonly #endings = new Endings();
-  readonly #agents = new Map<string, AgentParts>();
-  readonly #servers = new Map<string, ServerFold>();
+  readonly #folds = new Map<string, Fold>();
   readonly #connections = new Map<string, Connection>();
   #hasMessages = false;
 
@@ -58,41 +65,35 @@ export class RunFold {
     for (const connection of connections) {
       const { id, protocol } = connection;
       this.#connections.set(id, connection);
-      const known = this.#agents.get(id)?.agent ?? this.#servers.get(id);
-      if (known) known.connection = connection;
-      else if (protocol === 'mcp') this.#servers.set(id, new ServerFold(connection));
-      else {
-        const agent = new AgentFold(connection, this.#sessions);
-        this.#agents.set(id, { agent, log: new ExchangeLog('acp'), tunnel: new McpOverAcp(agent) });
-      }
+      const fold = this.#folds.get(id) ?? WITNESSES.get(protocol)?.(connection, this.#sessions);
+      if (fold) this.#folds.set(id, Object.assign(fold, { connection }));
     }
     return this;
   }
 
   add(frame: Frame): PairedFrame | undefined {
     const paired = this.#pairing.add(frame);
-    if (!paired) return undefined;
+    const fold = this.#folds.get(frame.connection);
+    if (!paired || !fold) return paired;
     this.#endings.add(frame);
     this.#hasMessages ||= paired.steps.length > 0;
-    this.#servers.get(frame.connection)?.add(paired);
-    const parts = this.#agents.get(frame.connection);
-    parts?.agent.add(paired);
-    parts?.log.add(paired);
-    parts?.tunnel.add(paired);
+    fold.add(paired);
     return paired;
   }
 
   /** `asOf` is a time before which every frame has been added. The taps of a live run are not read at one instant. */
   model(asOf = Number.POSITIVE_INFINITY): RunModel {
-    const parts = [...this.#agents.values()];
-    const agents = parts.map(({ agent }) => agent);
-    const folds = [...this.#servers.values(), ...parts.flatMap(({ tunnel }) => tunnel.servers())];
-    const { servers, unrecorded, secondTaps } = nameServers(agents, folds);
+    const folds = [...this.#folds.values()];
+    const agents = folds.filter((fold) => fold instanceof AgentFold);
+    const tapped = folds.filter((fold) => fold instanceof ServerFold);
+    const tunnelled = agents.flatMap(({ tunnel }) => tunnel.servers());
+    const { servers, unrecorded, secondTaps } = nameServers(agents, [...tapped, ...tunnelled]);
     const endings = this.#endings;
     const sessions = this.#sessions.current();
     return {
       connections: [...this.#connections.values()],
       hasMessages: this.#hasMessages,
+      folds,
       agents,
       servers,
       unrecordedServers: unrecorded,
@@ -101,7 +102,7 @@ export class RunFold {
       ...joinCalls({ agents, servers, unrecorded, endings, asOf }, sessions),
       endings,
       secondTaps,
-      exchanges: [...parts, ...servers.map(({ fold }) => fold)]
+      exchanges: [...agents, ...servers.map(({ fold }) => fold)]
         .flatMap(({ log }) => log.records)
         .sort((one, other) => one.frame - other.frame),
     };

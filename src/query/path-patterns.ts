@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import picomatch from 'picomatch';
 import { isAbsolutePath, isWindowsPath, resolvePath, withSlashes, withUsualRoot } from '../model/paths.js';
-import { globsOf } from './shell/regexp-globs.js';
+import { globsOf } from './shell/glob.js';
 import { type NamePattern, regExpOf } from './value-matchers.js';
 
 /** Takes a recorded path, and its session's folder. */

@@ -1,4 +1,4 @@
-import { FrameSessions, type SessionOfFrame } from '../model/frame-sessions.js';
+import { FrameSessions, type SessionOfFrame } from '../model/frame-filter.js';
 import { foldRun, type RunModel } from '../model/run.js';
 import { pairFrames } from '../protocol/exchanges.js';
 import type { Connection, Frame, RunSummary } from '../protocol/frame.js';

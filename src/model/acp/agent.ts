@@ -1,13 +1,16 @@
+import { AcpVersion } from '../../protocol/acp.js';
 import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
-import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
+import { asArray, asObject, asString, type JsonObject } from '../../text/json-shapes.js';
 import { GENERIC } from '../agents/generic.js';
 import { profileOf } from '../agents/profiles.js';
+import { ExchangeLog } from '../exchange-log.js';
+import { McpOverAcp } from '../mcp/over-acp.js';
 import type { Turn } from '../session.js';
 import type { Report } from './reports.js';
 import { SessionFold } from './session-fold.js';
-import type { Sessions } from './sessions.js';
+import { type Sessions, sessionOf } from './sessions.js';
 
 /** An entry of `mcpServers`, as the agent received it. */
 export interface GivenServer {
@@ -35,11 +38,12 @@ export class AgentFold {
   unreadableRequest: number | undefined;
   /** The first frame from the agent that we cannot read, and that is more than a log line. */
   unreadableUpdate: number | undefined;
-  version = 1;
   profile = GENERIC;
   /** What the client offered in `initialize`. */
   clientCapabilities: JsonObject = {};
-  #negotiated = false;
+  readonly log = new ExchangeLog('acp');
+  readonly tunnel: McpOverAcp = new McpOverAcp(this);
+  readonly #version = new AcpVersion();
   readonly #all: Sessions;
   readonly #active = new Set<SessionFold>();
   readonly #forking = new Set<Exchange>();
@@ -47,6 +51,10 @@ export class AgentFold {
   constructor(connection: Connection, sessions: Sessions) {
     this.connection = connection;
     this.#all = sessions;
+  }
+
+  get version(): number {
+    return this.#version.value;
   }
 
   runningTurns(): Turn[] {
@@ -57,7 +65,10 @@ export class AgentFold {
     return [...this.sessions.values()].flatMap(({ reports }) => reports.all);
   }
 
-  add({ frame, steps, unreadable }: PairedFrame): void {
+  add(paired: PairedFrame): void {
+    const { frame, steps, unreadable } = paired;
+    this.log.add(paired);
+    this.tunnel.add(paired);
     if (unreadable && frame.from === 'client') this.unreadableRequest ??= frame.number;
     else if (unreadable && (frame.cut || /"(jsonrpc|sessionId|sessionUpdate)"/.test(frame.line)))
       this.unreadableUpdate ??= frame.number;
@@ -68,7 +79,7 @@ export class AgentFold {
         if (step.exchange && frame.from === 'agent') this.#answered(step.exchange, step.message, session, frame);
         else if (step.exchange) session?.clientAnswered(step.exchange, step.message, frame);
       } else if (frame.from !== 'client') {
-        if (session) this.#agentSent(step.message.method, step.message.params, step.exchange, session, frame);
+        if (session) this.#agentSent(step, session, frame);
         else if (step.message.method === '$/cancel_request')
           for (const active of this.#active) active.agentWithdrew(step.message.params.requestId);
       } else if (step.kind === 'request') {
@@ -110,13 +121,8 @@ export class AgentFold {
   #answered(exchange: Exchange, response: Response, session: SessionFold | undefined, frame: Frame): void {
     const { method } = exchange.request;
     const result = asObject(response.result);
-    if (method === 'initialize' && typeof result.protocolVersion === 'number') {
-      this.version = result.protocolVersion;
-      this.profile = profileOf(result);
-      this.#negotiated = true;
-    }
-    // A log may start after `initialize`; only v2 answers a prompt without ending the turn.
-    if (!this.#negotiated && method === 'session/prompt' && !response.error) this.version = result.stopReason ? 1 : 2;
+    if (method === 'initialize' && typeof result.protocolVersion === 'number') this.profile = profileOf(result);
+    this.#version.add({ ...response, request: exchange.request });
     this.#forking.delete(exchange);
     if (!session) return;
     // Goose sends updates for a session before this answer names it.
@@ -127,16 +133,10 @@ export class AgentFold {
     for (const other of this.sessions.values()) if (other.session.parent !== null) other.endReplay(frame);
   }
 
-  #agentSent(
-    method: string,
-    params: JsonObject,
-    exchange: Exchange | undefined,
-    session: SessionFold,
-    frame: Frame,
-  ): void {
-    const update = asObject(params.update);
-    if (!this.#negotiated && update.sessionUpdate === 'state_update') this.version = 2;
-    session.agentSent(method, params, exchange, frame);
+  #agentSent({ message, exchange }: Exclude<Step, { kind: 'response' }>, session: SessionFold, frame: Frame): void {
+    const update = asObject(message.params.update);
+    this.#version.add(message);
+    session.agentSent(message.method, message.params, exchange, frame);
     const childId = update.sessionUpdate === 'subagent_update' ? asString(update.sessionId) : undefined;
     if (childId === undefined || childId === session.session.id) return;
     const child = this.#session(childId, frame, session.replaying);
@@ -156,24 +156,10 @@ export class AgentFold {
       const serverId = entry.type === 'acp' ? (asString(entry.serverId ?? entry.id) ?? null) : null;
       const url = asString(entry.url) ?? null;
       const key = JSON.stringify([name, command, url, serverId]);
-      const fresh = {
-        name,
-        command,
-        url,
-        serverId,
-        connection: this.connection.id,
-        frame,
-        sessions: new Set<string>(),
-      };
-      const server = this.given.get(key) ?? fresh;
+      const { id: connection } = this.connection;
+      const server = this.given.get(key) ?? { name, command, url, serverId, connection, frame, sessions: new Set() };
       this.given.set(key, server);
       return server;
     });
   }
-}
-
-/** The ACP session that a message belongs to. A response that creates one belongs to the new one. */
-export function sessionOf(step: Step): string | undefined {
-  if (step.kind !== 'response') return asString(step.message.params.sessionId);
-  return asString(asObject(step.message.result).sessionId) ?? asString(step.exchange?.request.params.sessionId);
 }

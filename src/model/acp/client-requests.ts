@@ -1,8 +1,8 @@
 import type { PermissionOption } from '@agentclientprotocol/sdk';
 import type { Frame } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
-import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
-import type { FileEntry, PermissionEntry, Turn } from '../session.js';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
+import type { FileEntry, PermissionEntry } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 import type { Report } from './reports.js';
 
@@ -54,15 +54,6 @@ export function permissionRequested(
     entry.endedAt = frame.at;
   };
   return [entry, onResponse];
-}
-
-/** An editor may answer the open requests a moment before it cancels their turn. */
-const CANCEL_DELAY_MS = 1000;
-
-/** A request that was dismissed is denied too, unless a cancel of its turn was the cause. */
-export function isDenial({ outcome, withdrawn, endedAt }: PermissionEntry, turn: Turn | undefined): boolean {
-  const isByCancel = turn?.cancelled && (turn.cancelledAt ?? 0) <= (endedAt ?? 0) + CANCEL_DELAY_MS;
-  return !withdrawn && (outcome === 'denied' || (outcome === 'cancelled' && !isByCancel));
 }
 
 /** "Selected" says nothing by itself, and neither does an option's id: only its kind does. */

@@ -1,7 +1,7 @@
 import { emptyToolCall, mergeToolCallUpdate } from '../../protocol/tool-calls.js';
-import { asNumber, asObject, asString, isObject, type JsonObject, spell } from '../../text/json.js';
+import { spell } from '../../text/json.js';
+import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
 import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
-import { isDenial } from './client-requests.js';
 import { entryAt, type Moment } from './moment.js';
 
 /** What an agent said of one call. It may rename a call as it goes, so every name, title and `_meta` is kept. */
@@ -187,4 +187,13 @@ function noteStreamed({ streamed }: Report, meta: JsonObject): void {
   if (meta.terminal_exit === undefined) return;
   const { exit_code, signal } = asObject(meta.terminal_exit);
   Object.assign(streamed, { exitCode: asNumber(exit_code), signal: asString(signal) });
+}
+
+/** An editor may answer the open requests a moment before it cancels their turn. */
+const CANCEL_DELAY_MS = 1000;
+
+/** A request that was dismissed is denied too, unless a cancel of its turn was the cause. */
+export function isDenial({ outcome, withdrawn, endedAt }: PermissionEntry, turn: Turn | undefined): boolean {
+  const isByCancel = turn?.cancelled && (turn.cancelledAt ?? 0) <= (endedAt ?? 0) + CANCEL_DELAY_MS;
+  return !withdrawn && (outcome === 'denied' || (outcome === 'cancelled' && !isByCancel));
 }

@@ -1,3 +1,5 @@
+import { sessionIdOf } from '../../protocol/acp.js';
+import type { Step } from '../../protocol/exchanges.js';
 import type { Frame } from '../../protocol/frame.js';
 import type { Session } from '../session.js';
 
@@ -42,4 +44,8 @@ export class Sessions {
     }
     return [...this.#all];
   }
+}
+
+export function sessionOf({ message, exchange }: Step): string | undefined {
+  return sessionIdOf(message.kind === 'response' ? { ...message, request: exchange?.request } : message);
 }

@@ -1,18 +1,16 @@
 import { hasWholeSessions } from '../../protocol/frame.js';
-import type { AgentFold, GivenServer } from '../acp/agent.js';
+import type { AgentFold } from '../acp/agent.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
-import type { Endings } from '../endings.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Turn } from '../session.js';
-import { Delegations } from './delegations.js';
 import { type Denial, denialBreachedBy } from './denials.js';
-import { EqualCalls } from './equal-calls.js';
-import { type Attempt, findAfterDenials, findAttempts, findNearMisses } from './near-misses.js';
+import { type Attempt, Delegations, EqualCalls, findAfterDenials, findAttempts, findNearMisses } from './leftovers.js';
 import { OwnServers } from './own-servers.js';
 import { misreportedText } from './result-text.js';
 import {
   argumentKeyOf,
+  type Circumstances,
   hasToolName,
   hasUnknownStatus,
   isAnonymous,
@@ -23,15 +21,6 @@ import {
   type WireCall,
   wasClosedByCancel,
 } from './sides.js';
-
-export interface Circumstances {
-  agents: AgentFold[];
-  servers: RecordedServer[];
-  unrecorded: GivenServer[];
-  endings: Endings;
-  /** Every frame before this time has been read. */
-  asOf: number;
-}
 
 /** `doubt` is why an accusation that the frames suggest is not made. */
 export interface Judged {

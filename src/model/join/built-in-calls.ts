@@ -1,13 +1,13 @@
 import { textOfCommand } from '../agents/profile.js';
+import type { Certainty } from '../call.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, TerminalEntry } from '../session.js';
 import type { Disagreement } from '../values.js';
 import { runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
-import type { Certainty } from './evidence.js';
+import { type EditorRequest, isCommandOrWrite } from './editor.js';
 import { otherWorkOf } from './other-work.js';
 import type { ReportedCall } from './sides.js';
-import { type EditorRequest, isCommandOrWrite } from './strays.js';
 
 /** What became of a call that no server got. The editor's answers outrank the report. */
 export interface BuiltInOutcome {

@@ -1,9 +1,7 @@
-import type { Connection } from '../../protocol/frame.js';
-import { hasWholeSessions } from '../../protocol/frame.js';
+import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
 import { excerpt } from '../../text/text.js';
 import { hasCrashed, hasExitStatus } from '../endings.js';
-import type { Circumstances } from './accusations.js';
-import { mayServe, type ReportedCall, type WireCall } from './sides.js';
+import { type Circumstances, mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 /** A process that ended with a call open. */
 export interface Death {

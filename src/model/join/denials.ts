@@ -1,4 +1,4 @@
-import { countWhile, MAX_COMPARED } from '../../text/lists.js';
+import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { exitCodesIn, hasPrinted, tellsOfExit } from '../agents/signs.js';
 import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
 import { showsContent } from './other-work.js';
@@ -41,12 +41,12 @@ export function denialOf(reported: ReportedCall): Denial | undefined {
 }
 
 /** A question that was cancelled, withdrawn or never answered leaves the answer before it in force. */
-export function isDecision({ isDenial }: ReportedCall, asked: PermissionEntry): boolean {
+function isDecision({ isDenial }: ReportedCall, asked: PermissionEntry): boolean {
   return asked.endFrame !== null && (isDenial(asked) || asked.outcome === 'allowed' || asked.outcome === 'unknown');
 }
 
 /** The question about this call whose answer was in force at a frame. */
-export function decisionAt(reported: ReportedCall, frame: number): PermissionEntry | undefined {
+function decisionAt(reported: ReportedCall, frame: number): PermissionEntry | undefined {
   const asked = countWhile(reported.permissions, (one) => one.frame < frame);
   return reported.permissions
     .slice(Math.max(0, asked - MAX_COMPARED), asked)
@@ -182,8 +182,56 @@ function lastFrameOf({ report }: ReportedCall, asked: PermissionEntry): number {
 }
 
 /** An edit reads its file to show the change, and may put the old text back once it is refused. */
-export function isWorkOf({ claims, report }: ReportedCall, request: FileEntry | TerminalEntry): boolean {
+function isWorkOf({ claims, report }: ReportedCall, request: FileEntry | TerminalEntry): boolean {
   if (request.kind === 'terminal') return true;
   if (request.action === 'read') return claims.role === 'read';
   return !report.shownDiffs.some(({ oldText }) => oldText === request.content);
+}
+
+/** Marks the calls that went ahead with no answer of their own, while the last answer to an equal call was a denial. */
+export function markRepeatsOfDenied(reports: ReportedCall[]): void {
+  if (!reports.some(({ permissions, isDenial }) => permissions.some(isDenial))) return;
+  const decisions = reports
+    .flatMap((reported) => {
+      const decided = reported.permissions.filter((asked) => isDecision(reported, asked));
+      const keys = decided.length > 0 ? keysOf(reported) : [];
+      return decided.map((asked) => ({ keys, frame: answerFrameOf(asked), isDenial: reported.isDenial(asked) }));
+    })
+    .sort((one, other) => one.frame - other.frame);
+  const byWork = new Map<string, typeof decisions>();
+  for (const decision of decisions) for (const key of decision.keys) append(byWork, key, decision);
+  for (const reported of reports) {
+    const unasked = framesOfWork(reported).filter((frame) => !decisionAt(reported, frame));
+    reported.repeatsDenied = keysOf(reported).some((key) => {
+      const answers = byWork.get(key) ?? [];
+      return unasked.some((frame) => answers[countWhile(answers, (one) => one.frame < frame) - 1]?.isDenial);
+    });
+  }
+}
+
+/** When it went ahead. With no request to show that, it may have been at either end of its report. */
+function framesOfWork(reported: ReportedCall): number[] {
+  if (reported.wire) return [reported.wire.start];
+  const frames = reported.requests.filter((one) => isWorkOf(reported, one)).map(({ frame }) => frame);
+  return frames.length > 0 || reported.permissions.length > 0 ? frames : [reported.start, reported.end];
+}
+
+function keysOf(reported: ReportedCall): string[] {
+  const { agent, report, earliest } = reported;
+  return [
+    ...new Set(
+      worksOf(reported).map((work) => JSON.stringify([agent.connection.id, report.session.id, earliest, work])),
+    ),
+  ];
+}
+
+/** Two calls are equal if they have one of these in common: their diffs, their command, or their tool and arguments. */
+function worksOf({ claims, report, requests, argumentKeys: [values] }: ReportedCall): unknown[] {
+  const diffs = report.shownDiffs.map(({ path, newText }) => [path, newText]);
+  return [
+    diffs.length > 0 && diffs,
+    claims.command?.source !== 'guess' && claims.command?.line,
+    ...requests.map((one) => one.kind === 'terminal' && one.command),
+    values && [claims.certain[0]?.tool ?? claims.name, values],
+  ].filter(Boolean);
 }

@@ -6,8 +6,8 @@ import type { McpCall } from '../mcp/calls.js';
 import { resolvePath } from '../paths.js';
 import { type Disagreement, hiddenByMasks, isSecretOnOneSide } from '../values.js';
 import { keyOfArguments, readingOf, shareNames } from './arguments.js';
-import { changeSinceAsked } from './changed-calls.js';
 import { denialBefore } from './denials.js';
+import { changeSinceAsked } from './other-work.js';
 import {
   agreement,
   hasUnknownStatus,

@@ -1,11 +1,11 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { hasWholeSessions } from '../../protocol/frame.js';
-import type { JsonObject } from '../../text/json.js';
+import type { JsonObject } from '../../text/json-shapes.js';
 import { elapsedMs } from '../../text/text.js';
 import type { Claims } from '../agents/claims.js';
 import type { Profile } from '../agents/profile.js';
 import type { Naming } from '../agents/tool-catalogue.js';
-import { type Call, type CallStatus, type Reported, reportedText, textOf } from '../call.js';
+import { type Call, type CallStatus, type Certainty, type Reported, reportedText, textOf } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { FileEntry, PermissionEntry, Session, TerminalEntry, ToolCallEntry, Turn } from '../session.js';
@@ -15,8 +15,6 @@ import type { Death } from './deaths.js';
 import type { Denial } from './denials.js';
 import type { Place } from './places.js';
 import { meansTool, type ReportedCall, type WireCall } from './sides.js';
-
-export type Certainty = 'certain' | 'possible' | 'ruled-out';
 
 /** An accusation that the frames suggest, and do not prove. */
 export interface OpenVerdict {

@@ -1,17 +1,17 @@
-import { canonicalJson, type JsonObject } from '../../text/json.js';
+import { canonicalJson } from '../../text/json.js';
+import type { JsonObject } from '../../text/json-shapes.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { type Call, frameOf, type Verdict } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { ServerFold } from '../mcp/server.js';
 import type { Session } from '../session.js';
-import { Accusations, type Circumstances } from './accusations.js';
+import { Accusations } from './accusations.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
-import { changeSinceAsked } from './changed-calls.js';
 import { deathDuring } from './deaths.js';
-import { type Denial, denialOf } from './denials.js';
+import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
 import { disagreementsOf, doubtOfPair, failsForNoReason } from './disagreements.js';
-import { linkEditor, type UnreportedRequest } from './editor.js';
+import { isCommandOrWrite, linkEditor, type UnreportedRequest } from './editor.js';
 import {
   type Account,
   accountOfReported,
@@ -22,13 +22,12 @@ import {
   statusOf,
 } from './evidence.js';
 import { type LoneCommand, loneCommandsOf } from './lone-commands.js';
+import { changeSinceAsked } from './other-work.js';
 import { pairUp } from './pairs.js';
 import { mergePermissions } from './permissions.js';
 import { Places } from './places.js';
-import { markRepeatsOfDenied } from './repeats.js';
 import { misreportedText } from './result-text.js';
-import { type ReportedCall, toReportedCall, toWireCall, type WireCall } from './sides.js';
-import { isCommandOrWrite } from './strays.js';
+import { type Circumstances, type ReportedCall, toReportedCall, toWireCall, type WireCall } from './sides.js';
 
 /** What is particular to a call with both sides, or with one of them. */
 interface Judged extends Partial<CallEvidence> {

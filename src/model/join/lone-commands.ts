@@ -1,10 +1,10 @@
 import { MAX_COMPARED } from '../../text/lists.js';
-import { isDenial } from '../acp/client-requests.js';
+import { isDenial } from '../acp/reports.js';
+import type { Certainty } from '../call.js';
 import type { PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { runsCommand } from './command-lines.js';
 import { answerFrameOf, type Breach, type Denial } from './denials.js';
 import type { Unlinked } from './editor.js';
-import type { Certainty } from './evidence.js';
 
 /** A command that no reported call is about: a terminal, or only a request to allow it. */
 export interface LoneCommand {

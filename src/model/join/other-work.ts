@@ -1,10 +1,11 @@
-import { asObject, stringifyJson } from '../../text/json.js';
+import { stringifyJson } from '../../text/json.js';
+import { asObject } from '../../text/json-shapes.js';
 import { textOfCommand } from '../agents/profile.js';
 import { MASK } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry } from '../session.js';
-import type { Disagreement } from '../values.js';
-import { runExactly } from './command-lines.js';
+import { type Disagreement, disagreementsOf } from '../values.js';
+import { runExactly, runsOnly } from './command-lines.js';
 import type { ReportedCall } from './sides.js';
 
 /** Where the editor was asked for something else than the report says. An agent may rewrite a command or format a file. */
@@ -36,4 +37,35 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
     ? plain(write.content) === plain(content)
     : parts.every(({ newText }) => plain(write.content).includes(plain(newText)));
   return isShown || stringifyJson([content, parts, write.content]).includes(MASK);
+}
+
+/** How a call differs from the one that the user was asked about. An editor may let the user change it. */
+export function changeSinceAsked(reported: ReportedCall): string | undefined {
+  if (reported.report.permissions.length === 0) return undefined;
+  if (hasOtherInput(reported)) return 'its arguments are not those that the user was asked about';
+  return showsOtherFile(reported) ? 'it shows a file that the user was not asked about' : undefined;
+}
+
+function hasOtherInput({ report, claims, agent }: ReportedCall): boolean {
+  const { askedInput, entry } = report;
+  if (askedInput === entry.rawInput) return false;
+  const asked = agent.profile.commandOf({ ...report, entry: { ...entry, rawInput: askedInput } });
+  if (asked?.source === 'typed' && claims.command?.source === 'typed') {
+    const [before, after] = [textOfCommand(asked), textOfCommand(claims.command)];
+    return !runsOnly(before, after) && !runsOnly(after, before);
+  }
+  const differences = disagreementsOf('', asObject(askedInput), asObject(entry.rawInput), {});
+  return differences.some(({ reported, wire }) => reported !== undefined && wire !== undefined);
+}
+
+function showsOtherFile({
+  report: { shownPaths, askedPathCount = 0, session, askedInput },
+  claims,
+}: ReportedCall): boolean {
+  if (claims.role !== 'write' || askedPathCount === 0) return false;
+  const resolve = (path: unknown): string => resolvePath(session.cwd, String(path));
+  const shown = [...shownPaths].map(resolve);
+  const inInput = Object.values(asObject(askedInput)).filter((value) => typeof value === 'string');
+  const asked = new Set([...shown.slice(0, askedPathCount), ...inInput.map(resolve)]);
+  return shown.some((path) => !asked.has(path));
 }

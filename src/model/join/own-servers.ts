@@ -1,6 +1,6 @@
 import type { AgentFold } from '../acp/agent.js';
+import type { Certainty } from '../call.js';
 import type { RecordedServer } from '../mcp/server-names.js';
-import type { Certainty } from './evidence.js';
 import type { ReportedCall, WireCall } from './sides.js';
 
 interface Known {

@@ -1,13 +1,11 @@
 import { hasWholeSessions } from '../../protocol/frame.js';
 import { append } from '../../text/lists.js';
+import type { Naming } from '../agents/tool-catalogue.js';
 import type { Basis } from '../call.js';
 import { shareNames } from './arguments.js';
 import { joinById } from './by-id.js';
-import { Delegations } from './delegations.js';
 import { mayBeJoined } from './disagreements.js';
-import { EqualCalls } from './equal-calls.js';
-import { learnNames } from './learnt-names.js';
-import { rearrange } from './rearrange.js';
+import { Delegations, EqualCalls } from './leftovers.js';
 import {
   agreement,
   agrees,
@@ -23,7 +21,7 @@ import {
   type ReportedCall,
   type WireCall,
 } from './sides.js';
-import { AROUND, LATE, OVERLAPPING, SAME_TURN, type Sweep, sweep, type Timing } from './sweep.js';
+import { AROUND, LATE, OVERLAPPING, rearrange, SAME_TURN, type Sweep, sweep, type Timing } from './sweep.js';
 
 type Keys = Pick<Sweep, 'keysOfReported' | 'keysOfWire'>;
 
@@ -179,4 +177,36 @@ function markEqualCandidates(reports: ReportedCall[], calls: WireCall[]): void {
     if (equals.filter(({ denied }) => !denied).length < 2) continue;
     for (const { wire } of equals) if (wire && wire.basis !== 'id') wire.basis = 'order';
   }
+}
+
+/**
+ * An agent's code has one name for each tool. So once the wire has shown which server's tool a bare programmatic name
+ * stands for, that name is certain in its other reports. A title is not: a built-in tool can have the same one. Returns
+ * whether any report became certain.
+ */
+function learnNames(reports: ReportedCall[]): boolean {
+  const keyOf = ({ agent, claims }: ReportedCall): string =>
+    `${agent.connection.id} ${claims.kind} ${claims.programmaticName}`;
+  const bare = reports.filter((reported) => bareNaming(reported));
+  const shown = new Set(bare.filter(isShownByWire).map(keyOf));
+  const learnt = bare.filter(
+    (reported) => !reported.wire && reported.requests.length === 0 && shown.has(keyOf(reported)),
+  );
+  for (const reported of learnt) {
+    const certain = [bareNaming(reported) as Naming];
+    reported.claims = { ...reported.claims, certain, namings: certain, isMcp: true, role: undefined };
+  }
+  return learnt.length > 0;
+}
+
+function bareNaming({ claims }: ReportedCall): Naming | undefined {
+  if (claims.isMcp !== undefined) return undefined;
+  return claims.namings.find(
+    ({ whole, tool, servers }) => whole && tool === claims.programmaticName && servers.length === 1,
+  );
+}
+
+function isShownByWire(reported: ReportedCall): boolean {
+  const { wire } = reported;
+  return wire !== undefined && agrees(reported, wire) && (wire.basis === 'id' || argumentKeyOf(wire) !== '{}');
 }

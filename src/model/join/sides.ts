@@ -1,17 +1,27 @@
-import { asObject } from '../../text/json.js';
+import { asObject } from '../../text/json-shapes.js';
 import { countWhile } from '../../text/lists.js';
-import type { AgentFold } from '../acp/agent.js';
-import { isDenial } from '../acp/client-requests.js';
-import type { Report } from '../acp/reports.js';
+import type { AgentFold, GivenServer } from '../acp/agent.js';
+import { isDenial, type Report } from '../acp/reports.js';
 import { type Claims, claimsOf } from '../agents/claims.js';
 import { runsInBackground } from '../agents/generic.js';
 import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { Basis } from '../call.js';
+import type { Endings } from '../endings.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { type Agreement, compareArguments, keyOfArguments, keysOfReported } from './arguments.js';
+
+/** What the join knows of a run, apart from its calls. */
+export interface Circumstances {
+  agents: AgentFold[];
+  servers: RecordedServer[];
+  unrecorded: GivenServer[];
+  endings: Endings;
+  /** Every frame before this time has been read. */
+  asOf: number;
+}
 
 /** A call as the wire shows it. The join orders everything by frame number. */
 export interface WireCall {

@@ -2,11 +2,18 @@ import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Exchange, Step } from '../../protocol/exchanges.js';
 import type { Frame } from '../../protocol/frame.js';
 import type { RequestId, Response } from '../../protocol/message.js';
-import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
+import { spell } from '../../text/json.js';
+import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
 import type { Progress } from '../call.js';
 import { Rounds } from './rounds.js';
-import type { Listing } from './tool-list.js';
-import { problemOfToolResult } from './tool-result.js';
+
+/** How far what a server has listed can be held against a call. */
+export interface Listing {
+  /** No page of a whole list had the tool. */
+  unlisted: boolean;
+  /** The server has said that its tools changed, and has not listed this one since. */
+  changed: boolean;
+}
 
 /** One logical `tools/call`: all its rounds of input, and the task that it may have become. */
 export interface McpCall {
@@ -167,4 +174,28 @@ function settle(call: McpCall, status: McpCall['status'], frame: Frame): void {
   call.status = status;
   call.endedAt = frame.at;
   call.endFrame = frame.number;
+}
+
+/** The texts that each type of content must have. */
+const REQUIRED = new Map([
+  ['text', ['text']],
+  ['image', ['data', 'mimeType']],
+  ['audio', ['data', 'mimeType']],
+  ['resource_link', ['uri', 'name']],
+]);
+
+/** Why a result is no tool result in any revision of MCP. */
+export function problemOfToolResult(result: unknown): string | undefined {
+  if (!isObject(result)) return 'it is no object';
+  if (!Array.isArray(result.content)) return 'it has no list of content';
+  const index = result.content.findIndex((block) => !isContentBlock(block));
+  return index === -1 ? undefined : `content[${index}] is no content block`;
+}
+
+function isContentBlock(block: unknown): boolean {
+  const hasTexts = (value: unknown, keys: string[] | undefined): boolean =>
+    keys?.every((key) => typeof asObject(value)[key] === 'string') ?? false;
+  const { type, resource } = asObject(block);
+  if (type === 'resource') return hasTexts(resource, ['uri', 'text']) || hasTexts(resource, ['uri', 'blob']);
+  return hasTexts(block, REQUIRED.get(spell(type)));
 }

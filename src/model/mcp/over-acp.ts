@@ -2,8 +2,7 @@ import { ERROR } from '../../protocol/error-codes.js';
 import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import { asRequestId, type Request, type Response } from '../../protocol/message.js';
-import { asObject, asString, isObject, type JsonObject } from '../../text/json.js';
-import type { AgentFold } from '../acp/agent.js';
+import { asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
 import { ServerFold } from './server.js';
 
 interface Tunnelled {
@@ -13,14 +12,22 @@ interface Tunnelled {
   wrapped: boolean;
 }
 
+/** What the tunnel needs to know of the agent's connection. */
+interface Carrier {
+  connection: Connection;
+  given: Map<string, { serverId: string | null }>;
+  unreadableRequest: number | undefined;
+  unreadableUpdate: number | undefined;
+}
+
 /** Unwraps the MCP traffic within one ACP connection, where the agent is the client and the editor serves. */
 export class McpOverAcp {
-  readonly #agent: AgentFold;
+  readonly #agent: Carrier;
   readonly #servers = new Map<string, ServerFold>();
   readonly #connected = new Map<unknown, string>();
   readonly #open = new Map<Exchange, Tunnelled>();
 
-  constructor(agent: AgentFold) {
+  constructor(agent: Carrier) {
     this.#agent = agent;
   }
 
@@ -55,13 +62,9 @@ export class McpOverAcp {
     const { toolCallId } = outer;
     const params = typeof toolCallId === 'string' ? { ...own, _meta: { ...asObject(own._meta), toolCallId } } : own;
     if (step.kind !== 'request') {
+      const message = { kind: 'notification', method, params } as const;
       if (method === 'notifications/cancelled') this.#cancel(own.requestId, frame);
-      else
-        pass(
-          server,
-          { kind: 'notification', message: { kind: 'notification', method, params }, exchange: undefined },
-          frame,
-        );
+      else pass(server, { kind: 'notification', message, exchange: undefined }, frame);
       return;
     }
     const request: Request = { kind: 'request', id: asRequestId(outer.requestId ?? step.message.id), method, params };

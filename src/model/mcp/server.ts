@@ -1,13 +1,46 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Exchange, PairedFrame } from '../../protocol/exchanges.js';
-import type { Connection } from '../../protocol/frame.js';
-import { asObject, asString, type JsonObject } from '../../text/json.js';
+import type { Connection, Frame } from '../../protocol/frame.js';
+import { asObject, asString, type JsonObject } from '../../text/json-shapes.js';
 import { ExchangeLog } from '../exchange-log.js';
-import { type McpCall, McpCallFold } from './calls.js';
-import { ToolList } from './tool-list.js';
+import { type Listing, type McpCall, McpCallFold } from './calls.js';
 
 /** MCP 2026-07-28 has no handshake, and carries what it said under these keys of `_meta`. */
 export const META_PREFIX = 'io.modelcontextprotocol/';
+
+/** Follows whether the recording has all of a server's present tools. */
+class ToolList {
+  /** The cursors that pages since the first have given. */
+  readonly #cursors = new Set<unknown>();
+  readonly #listedSinceChange = new Set<string>();
+  #changeFrame = 0;
+  #isWhole = false;
+
+  changed({ number }: Frame): void {
+    this.#changeFrame = number;
+    this.#isWhole = false;
+    this.#cursors.clear();
+    this.#listedSinceChange.clear();
+  }
+
+  /** Takes one page. A client may have the earlier ones in its cache, so the last does not make a list whole. */
+  listed({ request, frame }: Exchange, nextCursor: unknown, names: string[]): void {
+    if (frame < this.#changeFrame) return;
+    for (const name of names) this.#listedSinceChange.add(name);
+    // An empty string is a cursor too.
+    const isFirst = typeof request.params.cursor !== 'string';
+    if (!isFirst && !this.#cursors.has(request.params.cursor)) return;
+    this.#isWhole = typeof nextCursor !== 'string';
+    if (!this.#isWhole) this.#cursors.add(nextCursor);
+  }
+
+  listingOf(tool: string, everListed: boolean): Listing {
+    return {
+      unlisted: this.#isWhole && !everListed,
+      changed: this.#changeFrame > 0 && !this.#listedSinceChange.has(tool),
+    };
+  }
+}
 
 /** What the frames between one MCP client and its server say. */
 export class ServerFold {

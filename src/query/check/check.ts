@@ -1,4 +1,4 @@
-import { FrameSessions } from '../../model/frame-sessions.js';
+import { FrameSessions } from '../../model/frame-filter.js';
 import { RunFold } from '../../model/run.js';
 import { hasWholeSessions } from '../../protocol/frame.js';
 import { excerpt, formatAge, plural, printable } from '../../text/text.js';

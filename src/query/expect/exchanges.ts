@@ -1,4 +1,4 @@
-import { sessionOf } from '../../model/acp/agent.js';
+import { sessionOf } from '../../model/acp/sessions.js';
 import { hasCrashed } from '../../model/endings.js';
 import type { ExchangeRecord } from '../../model/exchange-log.js';
 import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js';

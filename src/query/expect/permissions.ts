@@ -1,4 +1,4 @@
-import { isDenial } from '../../model/acp/client-requests.js';
+import { isDenial } from '../../model/acp/reports.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { Entry } from '../../model/session.js';
 import { excerpt } from '../../text/text.js';

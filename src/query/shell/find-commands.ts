@@ -1,7 +1,6 @@
 // Finds the commands in a shell line that a user's pattern matches, and says how sure each match is.
-import { couldMatch } from './glob.js';
+import { couldMatch, globsOf } from './glob.js';
 import { type ReadCommand, readLine, type ShellLine } from './read-line.js';
-import { globsOf } from './regexp-globs.js';
 import type { Spelling } from './spellings.js';
 import { ANY_NAME, ANY_TEXT, isComputed, type Word } from './words.js';
 

@@ -1,4 +1,4 @@
-import type { SessionOfFrame } from '../../model/frame-sessions.js';
+import type { SessionOfFrame } from '../../model/frame-filter.js';
 import type { RunModel } from '../../model/run.js';
 import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
 import type { Finding } from '../../query/check/findings.js';

@@ -1,5 +1,5 @@
 import type { Call } from '../../model/call.js';
-import { FrameSessions } from '../../model/frame-sessions.js';
+import { FrameSessions } from '../../model/frame-filter.js';
 import { RunFold, type RunModel } from '../../model/run.js';
 import type { PairedFrame } from '../../protocol/exchanges.js';
 import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';

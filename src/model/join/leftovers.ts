@@ -1,4 +1,5 @@
 import { stringifyJson } from '../../text/json.js';
+import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { mentions } from '../../text/words.js';
 import { shareNames } from './arguments.js';
 import {
@@ -114,4 +115,71 @@ function mayBeAbout(reported: ReportedCall, wire: WireCall, isLate: boolean): bo
   const text = `${report.titles.join(' ')} ${stringifyJson(report.entry.rawInput).slice(0, 10_000)}`;
   if (mentions(text, wire.mcp.tool)) return role !== 'search' && role !== 'inert';
   return !hasToolName(reported) && argumentKeys.every((key) => key === '{}') && report.entry.toolKind !== 'switch_mode';
+}
+
+/** Finds, for a report with no request, an equal call whose request may have answered both. */
+export class EqualCalls {
+  readonly #joined = new Map<string, ReportedCall[]>();
+
+  constructor(reports: ReportedCall[]) {
+    for (const reported of reports)
+      if (reported.wire && reported.claims.status === 'completed') append(this.#joined, keyOf(reported), reported);
+  }
+
+  /** `certain` if the two were open together, and are known to have the same arguments. */
+  twinOf(reported: ReportedCall): { twin: ReportedCall; certain: boolean } | undefined {
+    if (reported.claims.namings.length === 0) return undefined;
+    const equals = this.#joined.get(keyOf(reported)) ?? [];
+    const next = countWhile(equals, ({ start }) => start < reported.start);
+    const near = equals.slice(Math.max(0, next - MAX_COMPARED), next + MAX_COMPARED);
+    const together = near.find(({ start, end }) => start <= reported.end && reported.start <= end);
+    if (together) return { twin: together, certain: reported.argumentKeys.length > 0 };
+    // An agent that reports calls only when they are over does not show which were open together.
+    const late = reported.start === reported.end ? near.find(({ start, wire }) => start > (wire?.end ?? 0)) : undefined;
+    return late && { twin: late, certain: false };
+  }
+}
+
+function keyOf({ agent, earliest, claims, argumentKeys }: ReportedCall): string {
+  const [naming] = claims.namings;
+  return `${agent.connection.id} ${earliest} ${naming?.servers[0]?.names[0]} ${naming?.tool} ${argumentKeys[0]}`;
+}
+
+/** The report of a subagent that made a call. `doubt` is why it only may have. */
+export interface Delegation {
+  reported: ReportedCall;
+  doubt?: string | undefined;
+}
+
+/** Finds the delegation that a call with no report belongs to. Most agents report nothing of what a subagent does. */
+export class Delegations {
+  readonly #all: ReportedCall[];
+
+  constructor(reports: ReportedCall[]) {
+    const delegations = reports.filter(({ claims, denied, wire }) => claims.role === 'delegate' && !denied && !wire);
+    this.#all = delegations.sort((one, other) => one.start - other.start);
+  }
+
+  of(wire: WireCall): Delegation | undefined {
+    const begun = countWhile(this.#all, ({ start }) => start < wire.end);
+    const near = this.#all.slice(Math.max(0, begun - MAX_COMPARED), begun).reverse();
+    const found = near.flatMap((reported) =>
+      mayServe(wire.server, reported.agent) ? (relate(reported, wire) ?? []) : [],
+    );
+    return found.find(({ doubt }) => doubt === undefined) ?? found[0];
+  }
+}
+
+function relate(reported: ReportedCall, wire: WireCall): Delegation | undefined {
+  const { profile } = reported.agent;
+  const isFromSubagent = profile.isFromSubagent(wire.mcp.meta);
+  if (isFromSubagent !== undefined) return isFromSubagent ? { reported } : undefined;
+  if (wire.start < reported.earliest) return undefined;
+  const inBackground = reported.runsInBackground;
+  if (wire.start > (inBackground ? reported.latest : reported.end))
+    return inBackground
+      ? { reported, doubt: 'a subagent that an earlier turn left running may have made it' }
+      : undefined;
+  const doubt = 'it was sent while a subagent was at work, whose calls this agent reports as a rule';
+  return { reported, doubt: profile.reportsSubagentCalls ? doubt : undefined };
 }
