@@ -37,7 +37,7 @@ export class ScriptMatcher {
 
   constructor(scripts: ServerScript[], masks: MaskReader) {
     this.#masks = masks;
-    this.#masked = scripts.filter(({ cause }) => hasMask(keyOf(cause)));
+    this.#masked = scripts.filter(({ cause }) => hasMask(cause.line));
     for (const script of scripts) {
       const key = keyOf(script.cause);
       const equals = this.#byKey.get(key) ?? [];
