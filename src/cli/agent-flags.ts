@@ -3,20 +3,14 @@ import { splitWords } from '../harness/command-line.js';
 import type { AgentOptions, McpServerOptions } from '../harness/options.js';
 import { fromPreset, PRESET_NAMES } from '../harness/presets.js';
 import { excerpt } from '../text/text.js';
-import { choiceFlag, nameFlag, repeatable, type ValueFlag, valueFlag } from './command.js';
-import { usageError } from './usage.js';
+import { choiceFlag, nameFlag, repeatable, usageError, type ValueFlag, valueFlag } from './command.js';
 
 type Pair<Value = string> = [name: string, value: Value];
 
-/** Its errors never show the value, which may be a credential. */
-function pairFlag<Value>(
-  name: string,
-  form: string,
-  describe: string,
-  parse: (text: string) => Value,
-): ValueFlag<Pair<Value>[]> {
+/** A flag for NAME=VALUE. Its errors never show the value, which may be a credential. */
+function pairFlag<Value>(form: string, describe: string, parse: (text: string) => Value): ValueFlag<Pair<Value>[]> {
   return repeatable(
-    valueFlag(name, `${form}: ${describe}`, (text): Pair<Value> => {
+    valueFlag(`${form}: ${describe}`, (text): Pair<Value> => {
       const [, key, value] = /^([^=\s/]+)=(.*\S.*)$/s.exec(text) ?? [];
       if (key === undefined || value === undefined) throw new Error(`takes ${form}`);
       return [key, parse(value)];
@@ -47,17 +41,15 @@ function parseHeader(text: string): Pair {
 
 /** What a scenario file would say of one agent. */
 export const AGENT_FLAGS = {
-  mcp: pairFlag('mcp', 'NAME=COMMAND or NAME=URL', 'a server to give the agent', parseServer),
-  header: pairFlag('header', "'SERVER=Name: value'", 'a header for an HTTP server', parseHeader),
-  env: repeatable(valueFlag('env', 'NAME or NAME=VALUE: a variable for the agent', parseVariable)),
-  permissions: choiceFlag('permissions', 'Answer every request alike', ['allow', 'deny']),
-  allow: repeatable(
-    nameFlag('allow', 'Allow only SERVER:TOOL, SERVER:* or builtin:KIND (default: the tools of --mcp)'),
-  ),
-  'auth-method': nameFlag('auth-method', 'Sign in this way'),
-  mode: nameFlag('mode', "The session's mode"),
-  'config-option': pairFlag('config-option', 'ID=VALUE', 'a config option of the session', String),
-  'acp-version': choiceFlag('acp-version', 'Speak only this version', ['1', '2']),
+  mcp: pairFlag('NAME=COMMAND or NAME=URL', 'a server to give the agent', parseServer),
+  header: pairFlag("'SERVER=Name: value'", 'a header for an HTTP server', parseHeader),
+  env: repeatable(valueFlag('NAME or NAME=VALUE: a variable for the agent', parseVariable)),
+  permissions: choiceFlag('Answer every request alike', ['allow', 'deny']),
+  allow: repeatable(nameFlag('Allow only SERVER:TOOL, SERVER:* or builtin:KIND (default: the tools of --mcp)')),
+  'auth-method': nameFlag('Sign in this way'),
+  mode: nameFlag("The session's mode"),
+  'config-option': pairFlag('ID=VALUE', 'a config option of the session', String),
+  'acp-version': choiceFlag('Speak only this version', ['1', '2']),
 };
 
 /** With a preset, the words of `command` are further arguments. */

@@ -33,23 +33,11 @@ export function callTable(calls: Call[]): string[] {
     { text: call.durationMs === null ? '-' : formatDuration(call.durationMs), right: true },
     describeValues(call),
   ]);
-  return table(
-    [
-      '#',
-      'TOOL',
-      'SERVER',
-      ...(hasSessions ? ['SESSION'] : []),
-      'TURN',
-      'STATUS',
-      'VERDICT',
-      'TIME',
-      'ARGUMENTS → RESULT',
-    ],
-    rows,
-  );
+  const place = hasSessions ? ['SESSION', 'TURN'] : ['TURN'];
+  return table(['#', 'TOOL', 'SERVER', ...place, 'STATUS', 'VERDICT', 'TIME', 'ARGUMENTS → RESULT'], rows);
 }
 
-/** What went in and what came out; for a call that only the agent shows, as it says. */
+/** A call's arguments and result. They come from the report if the call is not on the wire. */
 function describeValues({ arguments: values, text, result, error, reported, wire }: Call): string {
   const limit = onTerminal ? 40 : 200;
   const input = values === null ? excerpt(reported?.title ?? '', limit) : excerptJson(values, limit);

@@ -14,7 +14,7 @@ interface RunFlags {
   run: string | undefined;
 }
 
-/** Each server of one editor has a run of its own, so the newest may well be an idle one. */
+/** The named run, or else the newest. That may be an idle server's, so a warning names any other that was alive. */
 export function chosenRun(args: RunFlags): Run {
   const name = runNameOf(args);
   const run = new Recording(locateDatabase(args.db)).run(name);
@@ -28,7 +28,7 @@ export function chosenRun(args: RunFlags): Run {
   return run;
 }
 
-/** A judgement finds a named run by itself, which spares opening the database twice, and refuses a doubtful one. */
+/** Unlike `chosenRun`, it leaves finding a named run, and refusing an ambiguous one, to the assertion that reads it. */
 export function runToJudge(args: RunFlags): Run {
   const [path, name] = [locateDatabase(args.db), runNameOf(args)];
   return name === undefined ? new Recording(path).run() : new Run({ path, name, guessed: false });

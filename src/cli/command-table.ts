@@ -1,6 +1,7 @@
 import type { Command } from './command.js';
 
 export interface CommandEntry {
+  group: string;
   /** One word, or two. */
   name: string;
   /** Its positional arguments, in yargs' notation. */
@@ -48,11 +49,9 @@ const GROUPS: Record<string, Row[]> = {
   ],
 };
 
-export const COMMAND_GROUPS: [title: string, entries: CommandEntry[]][] = Object.entries(GROUPS).map(
-  ([title, rows]) => [title, rows.map(([name, positionals, summary]) => ({ name, positionals, summary }))],
+export const COMMANDS: CommandEntry[] = Object.entries(GROUPS).flatMap(([group, rows]) =>
+  rows.map(([name, positionals, summary]) => ({ group, name, positionals, summary })),
 );
-
-export const COMMANDS = COMMAND_GROUPS.flatMap(([, entries]) => entries);
 
 /** The command that a command line starts with. */
 export function findCommand(words: string[]): CommandEntry | undefined {
@@ -63,4 +62,13 @@ export function findCommand(words: string[]): CommandEntry | undefined {
 export async function loadCommand({ name }: CommandEntry): Promise<Command> {
   const loaded: { command: Command } = await import(`./commands/${name.replace(' ', '-')}.js`);
   return loaded.command;
+}
+
+/** The help on these commands, by group. */
+export function listCommands(commands: CommandEntry[]): string {
+  const lines = commands.flatMap(({ group, name, positionals, summary }, index) => [
+    ...(group === commands[index - 1]?.group ? [] : ['', `${group}:`]),
+    `  ${`taps ${name} ${positionals}`.padEnd(29)}${summary}`,
+  ]);
+  return `${lines.join('\n').trimStart()}\n`;
 }

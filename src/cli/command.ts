@@ -2,7 +2,7 @@ import type { Argv, InferredOptionTypes, Options } from 'yargs';
 import { messageOf, TapsError } from '../text/errors.js';
 import { isObject, type JsonObject, parseJson } from '../text/json.js';
 import { parseDuration } from '../text/parse-duration.js';
-import { excerpt } from '../text/text.js';
+import { excerpt, printable } from '../text/text.js';
 
 export interface Command {
   flags: Record<string, Options>;
@@ -32,7 +32,7 @@ export function defineCommand<const Flags extends Record<string, Options>, Name 
     flags: definition.flags,
     takesCommand: definition.command !== undefined,
     declare(parser) {
-      parser.options(definition.flags);
+      for (const [name, flag] of Object.entries(definition.flags)) parser.option(name, namingErrors(name, flag));
       for (const [name, describe] of Object.entries<string>(definition.positionals ?? {})) {
         parser.positional(name, { type: 'string', describe });
         // `nargs` lets a lone dash through as the value.
@@ -46,6 +46,23 @@ export function defineCommand<const Flags extends Record<string, Options>, Name 
   };
 }
 
+/** The errors of a flag's parser are the rest of a sentence that starts with the flag's name. */
+function namingErrors(name: string, { coerce, ...flag }: Options): Options {
+  if (!coerce) return flag;
+  const coerceOrRefuse = (value: unknown): unknown => {
+    try {
+      return coerce(value);
+    } catch (error) {
+      throw new TapsError('USAGE', `--${name} ${messageOf(error)}`);
+    }
+  };
+  return { ...flag, coerce: coerceOrRefuse };
+}
+
+export function usageError(problem: string, command?: string): TapsError {
+  return new TapsError('USAGE', `${printable(problem)}\nSee: taps ${command ? `${command} ` : ''}--help`);
+}
+
 export interface ValueFlag<Value> {
   type: 'string';
   nargs: 1;
@@ -56,30 +73,26 @@ export interface ValueFlag<Value> {
 }
 
 /** A flag with one value. Values are parsed here and not by yargs, which reads an empty string as the number 0. */
-export function valueFlag<Value>(name: string, describe: string, parse: (text: string) => Value): ValueFlag<Value> {
+export function valueFlag<Value>(describe: string, parse: (text: string) => Value): ValueFlag<Value> {
   const coerce = (value: unknown): Value => {
-    try {
-      if (typeof value === 'string') return parse(value);
-      throw new Error(Array.isArray(value) ? 'was given more than once' : 'needs a value');
-    } catch (error) {
-      throw new TapsError('USAGE', `--${name} ${messageOf(error)}`);
-    }
+    if (typeof value === 'string') return parse(value);
+    throw new Error(Array.isArray(value) ? 'was given more than once' : 'needs a value');
   };
   return { type: 'string', nargs: 1, describe, coerce };
 }
 
-/** The same flag, given any number of times. */
+/** Allows a flag to be given any number of times. */
 export function repeatable<Value>(flag: ValueFlag<Value>): ValueFlag<Value[]> {
   return { ...flag, coerce: (value) => (Array.isArray(value) ? value : [value]).map(flag.coerce) };
 }
 
-export function textFlag(name: string, describe: string): ValueFlag<string> {
-  return valueFlag(name, describe, (text) => text);
+export function textFlag(describe: string): ValueFlag<string> {
+  return valueFlag(describe, (text) => text);
 }
 
 /** An empty value, or the next flag in its place, is most likely a shell variable that was not set. */
-export function nameFlag(name: string, describe: string): ValueFlag<string> {
-  return valueFlag(name, describe, (text) => {
+export function nameFlag(describe: string): ValueFlag<string> {
+  return valueFlag(describe, (text) => {
     if (text === '') throw new Error('cannot be empty');
     if (text.startsWith('--')) throw new Error(`needs a value before ${excerpt(text)}`);
     return text;
@@ -87,11 +100,10 @@ export function nameFlag(name: string, describe: string): ValueFlag<string> {
 }
 
 export function choiceFlag<const Choice extends string>(
-  name: string,
   describe: string,
   choices: readonly Choice[],
 ): ValueFlag<Choice> {
-  const flag = valueFlag(name, `${describe}: ${choices.join(', ')}`, (text) => {
+  const flag = valueFlag(`${describe}: ${choices.join(', ')}`, (text) => {
     const choice = choices.find((candidate) => candidate === text);
     if (choice === undefined) throw new Error(`takes ${choices.join(', ')}; not "${excerpt(text)}"`);
     return choice;
@@ -99,32 +111,42 @@ export function choiceFlag<const Choice extends string>(
   return { ...flag, values: choices };
 }
 
-export function wholeNumberFlag(name: string, describe: string, least: number): ValueFlag<number> {
-  return valueFlag(name, describe, (text) => {
+export function wholeNumberFlag(describe: string, least: number): ValueFlag<number> {
+  return valueFlag(describe, (text) => {
     if (!/^\d{1,15}$/.test(text) || Number(text) < least)
       throw new Error(`takes a whole number from ${least} up, not "${excerpt(text)}"`);
     return Number(text);
   });
 }
 
-export function numberFlag(name: string, describe: string): ValueFlag<number> {
-  return valueFlag(name, describe, (text) => {
+export function numberFlag(describe: string): ValueFlag<number> {
+  return valueFlag(describe, (text) => {
     if (!/^(\d{1,15}(\.\d+)?|\.\d+)$/.test(text)) throw new Error(`takes a number from 0 up, not "${excerpt(text)}"`);
     return Number(text);
   });
 }
 
-/** Its value is in milliseconds. */
-export function durationFlag(name: string, describe: string): ValueFlag<number> {
-  return valueFlag(name, describe, (text) => {
+/** A flag for a time, whose value is in milliseconds. */
+export function durationFlag(describe: string): ValueFlag<number> {
+  return valueFlag(describe, (text) => {
     const ms = parseDuration(text);
     if (ms === undefined) throw new Error(`takes a time such as 500ms, 30s, 5m, 2h or 7d, not "${excerpt(text)}"`);
     return ms;
   });
 }
 
-export function objectFlag(name: string, describe: string): ValueFlag<JsonObject> {
-  return valueFlag(name, describe, (text) => {
+/** A flag for a size in bytes. The unit is required: a bare 500 that was meant as megabytes would cost every run. */
+export function sizeFlag(describe: string): ValueFlag<number> {
+  return valueFlag(describe, (text) => {
+    const [, amount, prefix = '', binary] = /^(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])(i)?b?|b)$/i.exec(text) ?? [];
+    if (amount === undefined) throw new Error(`takes a size such as 800kB, 500MB or 2GiB, not "${excerpt(text)}"`);
+    const power = ['', 'k', 'm', 'g', 't'].indexOf(prefix.toLowerCase());
+    return Number(amount) * (binary ? 1024 : 1000) ** power;
+  });
+}
+
+export function objectFlag(describe: string): ValueFlag<JsonObject> {
+  return valueFlag(describe, (text) => {
     let value: unknown;
     try {
       value = parseJson(text);

@@ -5,9 +5,8 @@ import { choiceFlag, nameFlag, repeatable } from './command.js';
 import { JSON_FLAG } from './flags.js';
 
 export const SEARCH_FLAGS = {
-  config: repeatable(nameFlag('config', 'Read this file, and look for no others; may be repeated')),
+  config: repeatable(nameFlag('Read this file, and look for no others; may be repeated')),
   host: choiceFlag(
-    'host',
     "Only this host's configs; with --config, whose file it is",
     HOSTS.map(({ id }) => id),
   ),
@@ -23,8 +22,8 @@ export const EDIT_FLAGS = {
 
 /** What `wrap` passes on to the taps. */
 export const TAP_FLAGS = {
-  db: nameFlag('db', 'The database for the taps (default: TAPS_DB, else ~/.agent-taps/recordings.db)'),
-  run: nameFlag('run', 'The run for the taps to add to (default: a new run at each start)'),
+  db: nameFlag('The database for the taps (default: TAPS_DB, else ~/.agent-taps/recordings.db)'),
+  run: nameFlag('The run for the taps to add to (default: a new run at each start)'),
   mask: { type: 'boolean', describe: 'With --no-mask the taps store credentials as they are' },
   'tap-http': { type: 'boolean', describe: "Also tap the HTTP servers given to an agent; may break a server's OAuth" },
 } as const;

@@ -2,9 +2,10 @@ import { diffsOf } from '../model/agents/files.js';
 import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { CallEvidence, RunModel } from '../model/run.js';
-import type { Entry, FileEntry, MessageEntry, TerminalEntry, ToolCallEntry } from '../model/session.js';
+import type { Entry, MessageEntry, ToolCallEntry } from '../model/session.js';
+import { describeEntry } from '../query/describe-entry.js';
 import { showBoth } from '../query/expect/explain.js';
-import { asArray, asObject, asString, spell, stringifyJson } from '../text/json.js';
+import { asArray, asObject, asString, stringifyJson } from '../text/json.js';
 import { formatDuration } from '../text/text.js';
 import { STATUS_STYLE, VERDICT_STYLE } from './call-table.js';
 import type { Style } from './output.js';
@@ -55,16 +56,12 @@ export function blockOfCall({ call, report, disagreements, open, delegation, mis
     ...(report ? changedFiles(report) : []),
     error && `→ ${describeError(error)}`,
     otherText !== undefined && describeLateDifference(otherText, output),
-    // On one line and first, so that a long result does not push it out of view.
+    // The reported text comes first and on one line, so that a long result does not push it out of view.
     otherText !== undefined && `→ reported: ${otherText.replaceAll('\n', ' ')}`,
     output && `→ ${otherText === undefined ? '' : 'on the wire: '}${output}`,
   ];
   const style = VERDICT_STYLE[verdict] === 'red' ? 'red' : STATUS_STYLE[status];
-  return {
-    label: `call ${call.number}`,
-    lines: lines.filter((line) => typeof line === 'string' && line !== '').map(String),
-    style,
-  };
+  return { label: `call ${call.number}`, lines: lines.flatMap((line) => line || []), style };
 }
 
 export function blockOfExchange({ method, from, params, status, result, error, frame }: ExchangeRecord): Block {
@@ -75,55 +72,23 @@ export function blockOfExchange({ method, from, params, status, result, error, f
 }
 
 function bodyOf(entry: Entry, { calls }: RunModel): Body {
-  switch (entry.kind) {
-    case 'message':
-      return {
-        label: entry.role,
-        lines: [textOfMessage(entry)],
-        style: entry.role === 'thought' ? 'dim' : undefined,
-        isProse: entry.role !== 'thought',
-      };
-    case 'tool-call': {
-      const evidence = calls[(entry.call ?? 0) - 1];
-      return evidence
-        ? blockOfCall(evidence)
-        : { label: 'call', lines: [`${entry.title ?? entry.toolCallId}, ${entry.status}`] };
-    }
-    case 'plan': {
-      const steps = entry.entries.map(({ status, content }) => `${PLAN_MARKS.get(status) ?? '[ ]'} ${spell(content)}`);
-      return { label: 'plan', lines: steps.length > 0 ? steps : [entry.text ?? '(removed)'], isProse: true };
-    }
-    case 'permission':
-      return {
-        label: 'permission',
-        lines: [`${entry.outcome}: ${entry.title ?? entry.toolCallId ?? ''}`],
-        style: entry.outcome === 'allowed' ? undefined : 'yellow',
-      };
-    case 'file':
-      return {
-        label: entry.action,
-        lines: [entry.status === 'success' ? entry.path : `${entry.path}, ${entry.status}`, ...errorLines(entry)],
-      };
-    case 'terminal': {
-      const end = entry.error
-        ? 'refused'
-        : (entry.signal ?? (entry.exitCode === null ? undefined : `exit ${entry.exitCode}`));
-      return {
-        label: 'terminal',
-        lines: [`$ ${entry.command}${end ? ` (${end})` : ''}`, ...(entry.output ? [entry.output] : errorLines(entry))],
-      };
-    }
-    case 'setting':
-      return { label: 'setting', lines: [`${entry.name} = ${stringifyJson(entry.value ?? null)}`] };
-    case 'subagent':
-      return { label: 'subagent', lines: [`session ${entry.session}${entry.title ? `, "${entry.title}"` : ''}`] };
-    case 'other':
-      return { label: 'other', lines: [entry.name, stringifyJson(entry.value)], style: 'dim' };
+  const evidence = entry.kind === 'tool-call' && calls[(entry.call ?? 0) - 1];
+  if (evidence) return blockOfCall(evidence);
+  if (entry.kind === 'message') {
+    const isProse = entry.role !== 'thought';
+    return { label: entry.role, lines: [textOfMessage(entry)], style: isProse ? undefined : 'dim', isProse };
   }
-}
-
-function errorLines({ error }: FileEntry | TerminalEntry): string[] {
-  return error ? [`→ ${describeError(error)}`] : [];
+  const { label, summary, status, steps = [], text, value, error } = describeEntry(entry);
+  if (entry.kind === 'plan') {
+    const lines = steps.map((step) => `${PLAN_MARKS.get(step.state) ?? '[ ]'} ${step.text}`);
+    return { label: 'plan', lines: lines.length > 0 ? lines : [summary], isProse: true };
+  }
+  if (entry.kind === 'other') return { label: 'other', lines: [label, stringifyJson(value)], style: 'dim' };
+  const lines = [status ? `${status}: ${summary}` : summary];
+  if (entry.kind === 'terminal' && text) lines.push(text);
+  if (error) lines.push(`→ ${describeError(error)}`);
+  const style = entry.kind === 'permission' && status !== 'allowed' ? 'yellow' : undefined;
+  return { label: entry.kind === 'tool-call' ? 'call' : label.toLowerCase(), lines, style };
 }
 
 function textOfMessage({ content }: MessageEntry): string {
@@ -140,7 +105,7 @@ function changedFiles(report: ToolCallEntry): string[] {
     .flatMap(({ path }) => (typeof path === 'string' ? `changes ${path}` : []));
 }
 
-/** Two long texts may be cut before the place where they part. */
+/** Says where two long texts first differ, because each may be cut short before that place. */
 function describeLateDifference(reported: string, onWire: string): string {
   const [one, other] = showBoth({ path: '', expected: reported, received: onWire });
   return one.startsWith('…') ? `they part at: reported ${one}, on the wire ${other}` : '';

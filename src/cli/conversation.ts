@@ -4,9 +4,9 @@ import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { RunModel } from '../model/run.js';
 import type { Session, Turn } from '../model/session.js';
 import { describeTokens } from '../model/tokens.js';
+import { describeCost } from '../query/describe-entry.js';
 import { clockTime, elapsedMs, excerpt, formatDuration, printable } from '../text/text.js';
 import { type Block, blockOfCall, blockOfEntry, blockOfExchange } from './conversation-blocks.js';
-import { describeFailedRequest, failedRequests } from './failed-requests.js';
 import { fit, onTerminal, paint } from './output.js';
 
 const LABEL_WIDTH = 12;
@@ -19,9 +19,9 @@ const MAX_ERROR_LENGTH = 1000;
 const ROUTINE =
   /^(initialize|ping|server\/discover|tools\/call|tasks\/.*|logging\/setLevel|subscriptions\/listen|.*\/list)$/;
 
-interface Options {
-  full: boolean;
-  /** With neither, all of the run is shown, also what belongs to no session. */
+export interface ShowOptions {
+  full: boolean | undefined;
+  /** With no `session` and no `turn`, all of the run is shown, also what belongs to no session. */
   session: string | undefined;
   turn: number | undefined;
 }
@@ -29,7 +29,7 @@ interface Options {
 type Printed = Pick<Block, 'label' | 'lines' | 'style' | 'isProse'>;
 
 /** The requests that failed, each session turn by turn, and then what the servers did outside all of them. */
-export function* conversationLines(model: RunModel, sessions: Session[], options: Options): Generator<string> {
+export function* conversationLines(model: RunModel, sessions: Session[], options: ShowOptions): Generator<string> {
   const unreported = new Map<string, Block[]>();
   for (const evidence of model.calls) {
     const { call, report } = evidence;
@@ -74,7 +74,24 @@ export function* conversationLines(model: RunModel, sessions: Session[], options
     yield 'No sessions and no calls; taps frames shows what there is.';
 }
 
-function* turnLines(blocks: Block[], session: Session, model: RunModel, options: Options): Generator<string> {
+/** What a client asked of an agent in vain, such as `session/new`. A prompt that failed is the end of its turn. */
+export function failedRequests({ exchanges, connections }: RunModel): ExchangeRecord[] {
+  const live = new Set(connections.filter((connection) => connection.live).map(({ id }) => id));
+  return exchanges.filter(
+    ({ protocol, from, method, status, connection }) =>
+      protocol === 'acp' &&
+      from === 'client' &&
+      method !== 'session/prompt' &&
+      (status === 'error' || (status === 'pending' && !live.has(connection))),
+  );
+}
+
+export function describeFailedRequest({ method, status, error }: ExchangeRecord): string {
+  if (status === 'pending') return `${method} was never answered`;
+  return `${method} failed${error ? `: ${describeError(error)}` : ''}`;
+}
+
+function* turnLines(blocks: Block[], session: Session, model: RunModel, options: ShowOptions): Generator<string> {
   const turns = new Map(session.turns.map((turn) => [turn.number, turn]));
   const timed = model.connections.every(({ id, timed: hasTimes }) => hasTimes || id !== session.connection);
   const lastOf = new Map(blocks.map((block) => [block.turn, block]));
@@ -96,12 +113,12 @@ function sessionHeading({ id, title, cwd, parent, mode, cost }: Session): string
     cwd && `in ${excerpt(cwd)}`,
     parent && `subagent of ${excerpt(parent)}`,
     mode && `mode ${excerpt(mode)}`,
-    cost && `${Number(cost.amount.toPrecision(4))} ${excerpt(cost.currency)}`,
+    cost && describeCost(cost),
   ];
   return [paint('bold', `Session ${excerpt(id)}`), ...details.filter(Boolean)].join(', ');
 }
 
-function endOf(turn: Turn, timed: boolean, { runningTurns }: RunModel, options: Options): Printed {
+function endOf(turn: Turn, timed: boolean, { runningTurns }: RunModel, options: ShowOptions): Printed {
   const { stopReason, error, endedAt, startedAt, tokens } = turn;
   const open = runningTurns.includes(turn) ? 'still running' : 'never ended';
   const how = error
@@ -120,12 +137,12 @@ function endOf(turn: Turn, timed: boolean, { runningTurns }: RunModel, options: 
   };
 }
 
-function errorLine(text: string, { full }: Options): string {
+function errorLine(text: string, { full }: ShowOptions): string {
   return full ? text : excerpt(text, MAX_ERROR_LENGTH);
 }
 
 /** Messages are shown whole; all else is cut short unless `full`. Lines after the first are indented, so none can pose as ours. */
-function* blockLines({ label, lines, style, isProse }: Printed, { full }: Options): Generator<string> {
+function* blockLines({ label, lines, style, isProse }: Printed, { full }: ShowOptions): Generator<string> {
   const all = lines.flatMap((text) => text.trimEnd().split('\n'));
   const isCut = !full && !isProse;
   const width = onTerminal ? Math.max(40, (process.stdout.columns || 80) - LABEL_WIDTH - 2) : MAX_WIDTH;

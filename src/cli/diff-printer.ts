@@ -8,7 +8,7 @@ import { nameFlag, repeatable } from './command.js';
 import { jsonLine, paint, type Style, warn, writeLines } from './output.js';
 
 export const IGNORE_FLAG = {
-  ignore: repeatable(nameFlag('ignore', 'Leave out a path such as result or arguments.id, or order, or tools')),
+  ignore: repeatable(nameFlag('Leave out a path such as result or arguments.id, or order, or tools')),
 };
 
 const MARKS: Record<CallChange['change'], [mark: string, style: Style]> = {
@@ -21,7 +21,7 @@ const MARKS: Record<CallChange['change'], [mark: string, style: Style]> = {
 const MAX_CHANGES = 100;
 const MAX_LISTED = 5;
 
-/** As JSON it is one line for each change, and the doubts go to stderr. */
+/** With `json`, each change is one line, and the doubts go to stderr. */
 export async function printDiff(diff: RunDiff, json = false): Promise<void> {
   const doubts = bounded(diff.doubts, MAX_LISTED, (doubt) => [printable(doubt)]);
   if (json) {
@@ -50,8 +50,7 @@ function changeLines(change: CallChange | ToolChange, diff: RunDiff): string[] {
   const subject =
     change.type === 'tool' ? `definition of ${tool}` : `${numbersOf(change)}, ${tool}${requestOf(change)}`;
   const label = paint(style, `${mark} ${`${change.change}${change.certain ? '' : '?'}`.padEnd(10)}`);
-  const values = bounded(change.differences, MAX_LISTED, (difference) => valueLines(difference, diff));
-  return [`${label} ${subject}`, ...values.map((line) => `    ${line}`)];
+  return [`${label} ${subject}`, ...differenceLines(change.differences, [diff.first, diff.second])];
 }
 
 function numbersOf({ first, second }: CallChange): string {
@@ -64,14 +63,17 @@ function requestOf({ first, second, differences }: CallChange): string {
   return call.arguments === null || shownBelow ? '' : ` ${excerptJson(call.arguments, 80)}`;
 }
 
-function valueLines({ path, first, second }: ValueChange, diff: RunDiff): string[] {
-  const names = [diff.first, diff.second].map((name) => excerpt(name, 40));
+/** Each path that differs, with its two values below it, after the names of their sides. */
+export function differenceLines(differences: ValueChange[], sides: [string, string]): string[] {
+  const names = sides.map((name) => excerpt(name, 40));
   const width = Math.max(...names.map(({ length }) => length));
-  const values = showBoth({ path, expected: first, received: second });
-  return [
+  const lines = bounded(differences, MAX_LISTED, ({ path, first, second }) => [
     excerpt(path),
-    ...values.map((value, index) => `  ${paint('dim', names[index]?.padEnd(width) ?? '')}  ${value}`),
-  ];
+    ...showBoth({ path, expected: first, received: second }).map(
+      (value, index) => `  ${paint('dim', names[index]?.padEnd(width) ?? '')}  ${value}`,
+    ),
+  ]);
+  return lines.map((line) => `    ${line}`);
 }
 
 function bounded<Item>(items: Item[], limit: number, linesOf: (item: Item) => string[]): string[] {

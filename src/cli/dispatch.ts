@@ -1,17 +1,32 @@
 import { packageVersion } from '../shim/version.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import { excerpt, printableLines } from '../text/text.js';
-import { findCommand } from './command-table.js';
-import { EXIT } from './exit-status.js';
-import { commandsStartingWith, overview, usageError } from './usage.js';
+import { usageError } from './command.js';
+import { COMMANDS, findCommand, listCommands } from './command-table.js';
+import { EXIT } from './output.js';
+
+const HELP = `taps <command> [options]
+
+The flight recorder for coding agents.
+
+${listCommands(COMMANDS)}
+Examples:
+  taps wrap --all                                   record what your editors' agents do
+  taps check                                        did the newest run do what it said?
+  taps expect --tool shipping_quote --count 1       assert on it
+  taps ui                                           look at it
+
+taps <command> --help gives the options of each.
+Exit status: 0 holds, 1 fails, 2 bad usage or unreadable input, 3 cannot tell.
+`;
 
 // A reader such as `head` may leave early; that is no error, and the status so far stands.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') report(error);
+  if (error.code !== 'EPIPE') printError(error);
   process.exit();
 });
 
-main(process.argv.slice(2)).catch(report);
+main(process.argv.slice(2)).catch(printError);
 
 async function main(words: string[]): Promise<void> {
   const [first, ...rest] = words;
@@ -19,18 +34,18 @@ async function main(words: string[]): Promise<void> {
   const entry = findCommand(words);
   if (entry) return (await import('./run-command.js')).runCommand(entry, words.slice(entry.name.split(' ').length));
 
-  const family = commandsStartingWith(first ?? '');
+  const family = COMMANDS.filter(({ name }) => name.startsWith(`${first} `));
   const asksForHelp = ['--help', '-h'].includes((family.length > 0 ? rest[0] : first) ?? '');
-  if (asksForHelp) process.stdout.write(overview(family.length > 0 ? first : undefined));
+  if (asksForHelp) process.stdout.write(family.length > 0 ? listCommands(family) : HELP);
   else if (first === '--version') process.stdout.write(`${packageVersion()}\n`);
-  else if (family.length > 0) throw usageError(`Name one of: ${family.join(', ')}.`, first);
+  else if (family.length > 0) throw usageError(`Name one of: ${family.map(({ name }) => name).join(', ')}.`, first);
   else if (first === undefined) throw usageError('Name a command.');
   else if (first.startsWith('-')) throw usageError(`Name a command before ${excerpt(first)}.`);
   else throw usageError(`Unknown command: ${excerpt(first)}`);
 }
 
 /** Status 1 is kept for an expectation that fails, so even a fault of ours gives 2. */
-function report(error: unknown): void {
+function printError(error: unknown): void {
   const expected = error instanceof TapsError || (error instanceof Error && 'syscall' in error);
   process.exitCode = error instanceof TapsError && error.code === 'CANNOT_TELL' ? EXIT['cannot-tell'] : EXIT.unusable;
   process.stderr.write(

@@ -1,4 +1,5 @@
 import { chooseEntries } from '../hosts/choose-entries.js';
+import { diffLines } from '../hosts/config-diff.js';
 import type { Entry } from '../hosts/entries.js';
 import { type Config, findConfigs, mayHoldTap } from '../hosts/find-configs.js';
 import { reloadAdvice } from '../hosts/host-table.js';
@@ -8,15 +9,13 @@ import { replaceFile, requireUnchanged } from '../hosts/replace-file.js';
 import { thisMachine } from '../shim/machine.js';
 import { TapsError } from '../text/errors.js';
 import { plural, printable } from '../text/text.js';
+import { usageError } from './command.js';
 import { type EditArguments, searchOf } from './config-flags.js';
-import { diffOf, listingOf } from './config-printers.js';
-import { confirm } from './confirm.js';
-import { EXIT } from './exit-status.js';
-import { jsonLine, paint, warn, writeLines } from './output.js';
-import { usageError } from './usage.js';
+import { type Cell, EXIT, jsonLine, paint, row, type Style, warn, widthOf, writeLines } from './output.js';
+import { confirm } from './user-input.js';
 
-/** All in which `wrap` and `unwrap` differ. */
-export interface Direction {
+/** What `wrap` and `unwrap` do differently. */
+export interface Edit {
   verb: 'wrap' | 'unwrap';
   plan(config: Config, entries: Entry[]): Plan;
   /** Lines to print below an entry that cannot be changed. */
@@ -27,21 +26,24 @@ export interface Direction {
   prepare?(changing: Plan[]): void;
 }
 
+const DIFF_STYLES: Record<string, Style> = { '-': 'red', '+': 'green', '@': 'cyan' };
+const MAX_NAME_WIDTH = 40;
+
 const changesOf = ({ outcomes }: Plan): Outcome[] => outcomes.filter(({ changes }) => changes);
 
 /** Lists the entries or, for those that are named, shows the diff, asks and writes. */
-export async function editConfigs(args: EditArguments, direction: Direction): Promise<void> {
+export async function editConfigs(args: EditArguments, edit: Edit): Promise<void> {
   const { names = [], all, json } = args;
-  const { verb } = direction;
+  const { verb } = edit;
   if (all && names.length > 0) throw usageError('Give names or --all, not both.', verb);
   const survey = findConfigs(thisMachine(), searchOf(args));
   for (const { problem } of survey.unreadable) warn(`skipped: ${problem}`);
   for (const { file, entries } of args.config ? survey.configs : [])
     if (entries.length === 0) warn(`${file.path} has no agents or servers under a key that a known host reads`);
-  const plans = chooseEntries(survey, names).map(([config, entries]) => direction.plan(config, entries));
+  const plans = chooseEntries(survey, names).map(([config, entries]) => edit.plan(config, entries));
   if (!all && names.length === 0) {
     const records = plans.flatMap(({ config, outcomes }) => outcomes.map((outcome) => recordOf(config, outcome)));
-    return writeLines(json ? records.map(jsonLine) : listingOf(plans, direction));
+    return writeLines(json ? records.map(jsonLine) : listingOf(plans, edit));
   }
 
   // With --json, what is meant for people goes to standard error, and only if someone is to be asked.
@@ -50,10 +52,10 @@ export async function editConfigs(args: EditArguments, direction: Direction): Pr
     if (!json) await writeLines(lines);
     else if (asks) process.stderr.write(lines.map((line) => `${line}\n`).join(''));
   };
-  await say(plans.length === 0 ? listingOf(plans, direction) : plans.flatMap((plan) => notesOn(plan, direction)));
+  await say(plans.length === 0 ? listingOf(plans, edit) : plans.flatMap((plan) => notesOn(plan, edit)));
   requireEachName(names, plans, verb);
   const changing = plans.filter((plan) => changesOf(plan).length > 0);
-  direction.review?.(changing);
+  edit.review?.(changing);
   await say(changing.flatMap(diffOf));
 
   const count = changing.flatMap(changesOf).length;
@@ -61,7 +63,7 @@ export async function editConfigs(args: EditArguments, direction: Direction): Pr
   const writes = count > 0 && !args['dry-run'] && (args.yes || (await confirm(`Change ${amount}?`)));
   if (writes) {
     for (const { config } of changing) requireUnchanged(config.file);
-    direction.prepare?.(changing);
+    edit.prepare?.(changing);
     for (const plan of changing) {
       replaceFile(plan.config.file, plan.after.text);
       await say([doneLine(plan, verb)]);
@@ -88,7 +90,7 @@ function requireEachName(names: string[], plans: Plan[], verb: string): void {
   }
 }
 
-function notesOn({ config, outcomes }: Plan, { verb, advice }: Direction): string[] {
+function notesOn({ config, outcomes }: Plan, { verb, advice }: Edit): string[] {
   return outcomes.flatMap(({ entry, changes, reason }) => {
     const subject = `${labelOf(entry)} in ${config.file.path}`;
     if (reason)
@@ -97,7 +99,7 @@ function notesOn({ config, outcomes }: Plan, { verb, advice }: Direction): strin
   });
 }
 
-function doneLine(plan: Plan, verb: Direction['verb']): string {
+function doneLine(plan: Plan, verb: Edit['verb']): string {
   const names = changesOf(plan).map(({ entry }) => labelOf(entry));
   const { file, host } = plan.config;
   return printable(
@@ -105,10 +107,42 @@ function doneLine(plan: Plan, verb: Direction['verb']): string {
   );
 }
 
-function resultsOf({ config, outcomes }: Plan, verb: Direction['verb'], writes: boolean): string[] {
+function resultsOf({ config, outcomes }: Plan, verb: Edit['verb'], writes: boolean): string[] {
   return outcomes.map((outcome) => {
     const written = writes && outcome.changes;
     const wrapped = written ? verb === 'wrap' : outcome.wrapped;
     return jsonLine({ ...recordOf(config, { ...outcome, wrapped }), changes: outcome.changes, written });
   });
+}
+
+function listingOf(plans: Plan[], { verb, advice }: Edit): string[] {
+  if (plans.length === 0) return ['No agents or servers were found. Name a file with --config.'];
+  const outcomes = plans.flatMap((plan) => plan.outcomes);
+  const nameWidth = Math.max(...outcomes.map(({ entry }) => widthOf(printable(labelOf(entry)))));
+  const lines = plans.flatMap(({ config, outcomes }) => [
+    `${paint('bold', config.host.title)}  ${printable(config.file.path)}`,
+    ...outcomes.flatMap((outcome) => {
+      const { entry } = outcome;
+      const cells = ['', labelOf(entry), entry.protocol === 'acp' ? 'agent' : 'server', stateOf(outcome, verb)];
+      return [row(cells, [0, Math.min(nameWidth, MAX_NAME_WIDTH), 6], true), ...(advice?.(entry, config) ?? [])];
+    }),
+    '',
+  ]);
+  const next = `Next: taps ${verb} NAME, or taps ${verb} --all`;
+  return [...lines, outcomes.some(({ changes }) => changes) ? next : `There is nothing to ${verb}.`];
+}
+
+function stateOf({ entry, wrapped, changes, reason }: Outcome, verb: Edit['verb']): Cell {
+  if (reason)
+    return { text: `${wrapped ? 'wrapped, and cannot be changed' : 'cannot be wrapped'}: ${reason}`, style: 'yellow' };
+  if (wrapped && changes && verb === 'wrap') return { text: 'wrapped, but its tap needs renewing', style: 'yellow' };
+  const disabled = entry.disabled ? ', disabled' : '';
+  return wrapped ? { text: `wrapped${disabled}`, style: 'green' } : `not wrapped${disabled}`;
+}
+
+function diffOf({ config: { file }, after }: Plan): string[] {
+  // Tabs are indentation here, and do no harm to a terminal.
+  const show = (line: string): string => paint(DIFF_STYLES[line.charAt(0)], line.split('\t').map(printable).join('\t'));
+  const headings = ['---', '+++'].map((mark) => paint('bold', `${mark} ${printable(file.path)}`));
+  return [...headings, ...diffLines(file, after).map(show), ''];
 }

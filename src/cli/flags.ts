@@ -4,7 +4,7 @@ import { type CallFilter, EVIDENCE } from '../query/call-filter.js';
 import { TapsError } from '../text/errors.js';
 import { choiceFlag, durationFlag, nameFlag, objectFlag, textFlag, wholeNumberFlag } from './command.js';
 
-export const DB_FLAG = { db: nameFlag('db', 'The database (default: TAPS_DB, else ~/.agent-taps/recordings.db)') };
+export const DB_FLAG = { db: nameFlag('The database (default: TAPS_DB, else ~/.agent-taps/recordings.db)') };
 
 export const JSON_FLAG = { json: { type: 'boolean', describe: 'Print one JSON object per line' } } as const;
 
@@ -16,34 +16,34 @@ export const ANY_USER_FLAG = {
 /** For commands that read one run. */
 export const RUN_FLAGS = {
   ...DB_FLAG,
-  run: nameFlag('run', 'The run (default: TAPS_RUN, else the newest)'),
-  session: nameFlag('session', 'Only this ACP session'),
+  run: nameFlag('The run (default: TAPS_RUN, else the newest)'),
+  session: nameFlag('Only this ACP session'),
 };
 
 /** For commands that make one. */
 export const NEW_RUN_FLAGS = {
   ...DB_FLAG,
-  run: nameFlag('run', 'Add to this run (default: TAPS_RUN, else a new run)'),
+  run: nameFlag('Add to this run (default: TAPS_RUN, else a new run)'),
 };
 
 export const CALL_FLAGS = {
-  tool: nameFlag('tool', "The tool's name, or a glob"),
-  server: nameFlag('server', 'Its server, by any of its names'),
-  turn: wholeNumberFlag('turn', 'The turn, counted from 1 within its session', 1),
-  kind: choiceFlag('kind', 'What its report says that it does', TOOL_KINDS),
-  status: choiceFlag('status', 'How it ended', CALL_STATUSES),
-  'exit-code': wholeNumberFlag('exit-code', 'It is a command that exited so', 0),
-  verdict: choiceFlag('verdict', 'How report and wire compare', VERDICTS),
-  args: objectFlag('args', 'The arguments equal this JSON'),
-  'args-include': objectFlag('args-include', 'The arguments include this JSON'),
-  result: objectFlag('result', 'The result equals this JSON'),
-  'result-include': objectFlag('result-include', 'The result includes this JSON'),
-  text: textFlag('text', "The result's text equals this"),
-  'text-include': textFlag('text-include', "The result's text includes this"),
-  'text-pattern': nameFlag('text-pattern', "The result's text matches this regular expression"),
-  'min-duration': durationFlag('min-duration', 'It took at least this long'),
-  'max-duration': durationFlag('max-duration', 'It took at most this long'),
-  evidence: choiceFlag('evidence', 'What counts as proof of a call', EVIDENCE),
+  tool: nameFlag("The tool's name, or a glob"),
+  server: nameFlag('Its server, by any of its names'),
+  turn: wholeNumberFlag('The turn, counted from 1 within its session', 1),
+  kind: choiceFlag('What its report says that it does', TOOL_KINDS),
+  status: choiceFlag('How it ended', CALL_STATUSES),
+  'exit-code': wholeNumberFlag('It is a command that exited so', 0),
+  verdict: choiceFlag('How report and wire compare', VERDICTS),
+  args: objectFlag('The arguments equal this JSON'),
+  'args-include': objectFlag('The arguments include this JSON'),
+  result: objectFlag('The result equals this JSON'),
+  'result-include': objectFlag('The result includes this JSON'),
+  text: textFlag("The result's text equals this"),
+  'text-include': textFlag("The result's text includes this"),
+  'text-pattern': nameFlag("The result's text matches this regular expression"),
+  'min-duration': durationFlag('It took at least this long'),
+  'max-duration': durationFlag('It took at most this long'),
+  evidence: choiceFlag('What counts as proof of a call', EVIDENCE),
 };
 
 export function runNameOf(args: { run: string | undefined }): string | undefined {

@@ -1,5 +1,4 @@
-import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
-import { connectionsNamed } from '../model/frame-filter.js';
+import { connectionsNamed, type DescribedFrame, type FrameFilter } from '../model/frame-filter.js';
 import { type Connection, receivedBytes, rewrittenBytes, type Sender, sendersOf } from '../protocol/frame.js';
 import { filterFrames } from '../query/frames.js';
 import type { Run } from '../query/run.js';
@@ -49,7 +48,7 @@ export function framePrinter(
   };
 }
 
-/** The bytes of two connections would not be a stream that anyone saw. A terminal gets them escaped. */
+/** Prints the bytes of one connection: two would not be a stream that anyone saw. A terminal gets them escaped. */
 export function rawPrinter(
   view: RunView,
   filter: FrameFilter,
@@ -84,5 +83,3 @@ function sendingConnections(view: RunView, filter: FrameFilter): Connection[] {
   for (const frame of filterFrames(view, filter)) seen.add(frame.connection);
   return possible.filter(({ id }) => seen.has(id));
 }
-
-/** Local time of day, to the millisecond. */

@@ -4,28 +4,21 @@ import type { JunitSuite } from '../query/junit.js';
 import { refuseToOverwriteDatabase } from '../store/database-files.js';
 import { locateDatabase } from '../store/location.js';
 import { plural, printable } from '../text/text.js';
-import { choiceFlag, nameFlag } from './command.js';
+import { choiceFlag, nameFlag, usageError } from './command.js';
 import { JSON_FLAG } from './flags.js';
-import { jsonLine, paint, write, writeLines } from './output.js';
-import { usageError } from './usage.js';
+import { jsonLine, OUTCOME_STYLE, paint, write, writeLines } from './output.js';
 
-const STYLE = { pass: 'green', fail: 'red', 'cannot-tell': 'yellow' } as const;
+const OUTCOME_WORDS = { pass: 'holds', fail: 'FAILS', 'cannot-tell': 'CANNOT TELL' };
 
 export const REPORT_FLAGS = {
   ...JSON_FLAG,
-  reporter: choiceFlag('reporter', 'What to print', ['text', 'json', 'junit']),
-  junit: nameFlag('junit', 'Also write a JUnit report to this file'),
+  reporter: choiceFlag('What to print', ['text', 'json', 'junit']),
+  junit: nameFlag('Also write a JUnit report to this file'),
 };
-
-export interface Report {
-  text: string[];
-  json: unknown[];
-  junit: JunitSuite[];
-}
 
 export async function printReport(
   args: { json: boolean | undefined; reporter: string | undefined; junit: string | undefined; db: string | undefined },
-  report: Report,
+  report: { text: string[]; json: unknown[]; junit: JunitSuite[] },
 ): Promise<void> {
   const { reporter = args.json ? 'json' : 'text' } = args;
   if (args.json && reporter !== 'json') throw usageError(`--json cannot be combined with --reporter ${reporter}`);
@@ -39,28 +32,19 @@ export async function printReport(
 }
 
 export function outcomeLines({ outcome, message }: { outcome: Outcome; message: string }): string[] {
-  return message.split('\n').map((line, index) => (index === 0 ? paint(STYLE[outcome], line) : line));
+  return message.split('\n').map((line, index) => (index === 0 ? paint(OUTCOME_STYLE[outcome], line) : line));
 }
 
-/** Several results: a line for each that holds, all of each that does not, and their sum. */
+/** A line for each result that holds, the whole message of each that does not, and a total. */
 export function resultLines(results: { name: string; outcome: Outcome; message: string }[]): string[] {
   const [only, ...others] = results;
   if (only && others.length === 0) return outcomeLines(only);
-  const lines = results.flatMap((result) =>
-    result.outcome === 'pass'
-      ? [
-          `${paint('green', 'holds')}  ${printable(result.name)}`,
-          ...result.message
-            .split('\n')
-            .slice(1)
-            .map((line) => `     ${line}`),
-        ]
-      : [
-          `${paint(STYLE[result.outcome], result.outcome === 'fail' ? 'FAILS' : 'CANNOT TELL')}  ${printable(result.name)}`,
-          ...result.message.split('\n').map((line) => line && `    ${line}`),
-          '',
-        ],
-  );
+  const lines = results.flatMap(({ name, outcome, message }) => {
+    const heading = `${paint(OUTCOME_STYLE[outcome], OUTCOME_WORDS[outcome])}  ${printable(name)}`;
+    const details = message.split('\n');
+    if (outcome === 'pass') return [heading, ...details.slice(1).map((line) => `     ${line}`)];
+    return [heading, ...details.map((line) => line && `    ${line}`), ''];
+  });
   const count = (wanted: Outcome): number => results.filter(({ outcome }) => outcome === wanted).length;
   const unmet = [
     count('fail') > 0 && `${count('fail')} failed`,

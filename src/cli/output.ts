@@ -9,6 +9,9 @@ export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'magenta' | 'c
 /** Text for a table, not yet escaped. */
 export type Cell = string | { text: string; style?: Style; right?: boolean };
 
+export const EXIT = { pass: 0, fail: 1, unusable: 2, 'cannot-tell': 3 } as const;
+export const OUTCOME_STYLE = { pass: 'green', fail: 'red', 'cannot-tell': 'yellow' } as const;
+
 const BATCH_BYTES = 64 * 1024;
 
 export const onTerminal = process.stdout.isTTY === true;

@@ -8,21 +8,17 @@ import { TapsError } from '../text/errors.js';
 import { excerpt, formatAge, plural, printableLines } from '../text/text.js';
 import { chosenRun } from './chosen-run.js';
 import { nameFlag } from './command.js';
-import { EXIT } from './exit-status.js';
 import { RUN_FLAGS, runNameOf } from './flags.js';
-import { warn } from './output.js';
+import { EXIT, warn } from './output.js';
 
 export const SOURCE_FLAGS = {
   ...RUN_FLAGS,
-  file: nameFlag(
-    'file',
-    'Read the run from this file, in any format that taps import knows, and not from the database',
-  ),
-  connection: nameFlag('connection', 'Only this connection, by id or name'),
+  file: nameFlag('Read the run from this file, in any format that taps import knows, and not from the database'),
+  connection: nameFlag('Only this connection, by id or name'),
 };
 
-export const AGENT_FLAG = { agent: nameFlag('agent', 'The agent, if the run has several') };
-export const SERVER_FLAG = { server: nameFlag('server', 'The server, by any of its names, if the run has several') };
+export const AGENT_FLAG = { agent: nameFlag('The agent, if the run has several') };
+export const SERVER_FLAG = { server: nameFlag('The server, by any of its names, if the run has several') };
 
 type SourceArgs = Record<keyof typeof SOURCE_FLAGS, string | undefined>;
 

@@ -1,8 +1,8 @@
 import yargs from 'yargs';
 import { asArray } from '../text/json.js';
 import { spellOutBooleans } from './boolean-flags.js';
+import { usageError } from './command.js';
 import { type CommandEntry, loadCommand } from './command-table.js';
-import { usageError } from './usage.js';
 
 const HELP_FLAG = { alias: 'h', type: 'boolean', describe: 'Show help' } as const;
 

@@ -6,9 +6,7 @@ import type { Run } from '../query/run.js';
 import { commandLine, excerpt, formatDuration, plural, printable, printableLines } from '../text/text.js';
 import { callTable } from './call-table.js';
 import { resultLines } from './outcome.js';
-import { type Cell, paint, table } from './output.js';
-
-const STYLE = { pass: 'green', fail: 'red', 'cannot-tell': 'yellow' } as const;
+import { type Cell, OUTCOME_STYLE, paint, table } from './output.js';
 
 export function progressLine(
   { agent, repeat, outcome, run, durationMs, error }: JudgedRun,
@@ -55,13 +53,9 @@ export function* rateLines(rates: Rate[][], passRate: number): Generator<string>
       const misses = rate.misses.filter(({ judged }) => index === 0 || !judged.error);
       if (!misses[0]) continue;
       const heading = `${rate.agent}: ${rate.expectation}: missed in ${misses.length} of ${plural(rate.runs, 'run')}`;
-      yield paint(STYLE[misses[0].outcome], printable(heading));
-      yield* [
-        ...describeMisses(misses)
-          .split('\n')
-          .map((line) => line && `  ${line}`),
-        '',
-      ];
+      yield paint(OUTCOME_STYLE[misses[0].outcome], printable(heading));
+      for (const line of describeMisses(misses).split('\n')) yield line && `  ${line}`;
+      yield '';
     }
   }
   const rows = (rates[0] ?? []).map(({ expectation }, index): Cell[] => [
@@ -111,5 +105,5 @@ function cellOf(rate: Rate | undefined): Cell {
   if (!rate) return '';
   const unsure = rate.misses.filter(({ outcome }) => outcome === 'cannot-tell').length;
   const share = `${rate.passed}/${rate.runs} ${Math.floor((rate.passed * 100) / rate.runs)}%`;
-  return { text: unsure > 0 ? `${share}, ${unsure} cannot tell` : share, style: STYLE[rate.outcome] };
+  return { text: unsure > 0 ? `${share}, ${unsure} cannot tell` : share, style: OUTCOME_STYLE[rate.outcome] };
 }

@@ -1,6 +1,7 @@
 // What the page asks, and what it is told. The server answers for a database, and the offline file for itself.
 import type { Verdict } from '../model/call.js';
 import type { RunSummary, Sender } from '../protocol/frame.js';
+import type { Step } from '../query/describe-entry.js';
 
 export const VIEWS = ['timeline', 'conversation', 'calls', 'findings', 'frames', 'stderr'] as const;
 export type View = (typeof VIEWS)[number];
@@ -64,7 +65,7 @@ export type Fact = [name: string, value: string];
 export type Block =
   | TextBlock
   | { type: 'image'; title?: string; url: string }
-  | { type: 'steps'; title?: string; steps: { state: string; text: string }[] }
+  | { type: 'steps'; title?: string; steps: Step[] }
   | { type: 'facts'; title?: string; facts: Fact[] };
 
 export interface Link {

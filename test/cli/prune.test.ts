@@ -3,7 +3,7 @@ import { dirname } from 'node:path';
 import { openRecording } from 'agent-taps';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
-import { formatSize, sizeFlag } from '../../src/cli/sizes.js';
+import { sizeFlag } from '../../src/cli/command.js';
 import { pruneRuns, runsToPrune } from '../../src/query/prune.js';
 import { bytesIn, linesOf, query } from '../support/database.js';
 import { CLI, mcpTap, NODE, newDb, onTerminal, start, taps, tapsJson } from '../support/processes.js';
@@ -169,8 +169,7 @@ test('a reader in the middle of a run reads it to the end', async () => {
 });
 
 test('sizes need a unit', () => {
-  const { coerce } = sizeFlag('max-size', '');
+  const { coerce } = sizeFlag('');
   expect(['12B', '1.5kB', '500MB', '2 GiB', '1g'].map(coerce)).toEqual([12, 1500, 5e8, 2 ** 31, 1e9]);
   for (const text of ['500', '', '-1MB', 'MB']) expect(() => coerce(text)).toThrow('takes a size');
-  expect([0, 999, 1234, 999_900].map(formatSize)).toEqual(['0 B', '999 B', '1.2 kB', '1 MB']);
 });

@@ -4,19 +4,19 @@ import { newRunName } from '../../shim/names.js';
 import { locateDatabase } from '../../store/location.js';
 import { defineCommand, durationFlag, nameFlag } from '../command.js';
 import { NEW_RUN_FLAGS, runNameOf } from '../flags.js';
-import { interruptible } from '../interruptible.js';
+import { interruptible } from '../user-input.js';
 
 /** MCP clients commonly give up on a call after a minute. */
 const DEFAULT_MAX_WAIT_MS = 50_000;
 
 export const command = defineCommand({
   flags: {
-    config: nameFlag('config', 'A file with agents of your own'),
+    config: nameFlag('A file with agents of your own'),
     manual: {
       type: 'boolean',
       describe: 'Hold every permission request for approve_tool_call, whatever the client asks',
     },
-    'max-wait': durationFlag('max-wait', 'How long a call with mode wait may take (default: 50s)'),
+    'max-wait': durationFlag('How long a call with mode wait may take (default: 50s)'),
     ...NEW_RUN_FLAGS,
     mask: { type: 'boolean', default: true, describe: '--no-mask stores credentials as they are' },
   },

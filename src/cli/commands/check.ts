@@ -4,12 +4,11 @@ import type { JunitSuite } from '../../query/junit.js';
 import { excerpt } from '../../text/text.js';
 import { runToJudge } from '../chosen-run.js';
 import { defineCommand, repeatable, valueFlag } from '../command.js';
-import { EXIT } from '../exit-status.js';
 import { RUN_FLAGS } from '../flags.js';
 import { outcomeLines, printReport, REPORT_FLAGS } from '../outcome.js';
-import { paint, warn } from '../output.js';
+import { EXIT, paint, warn } from '../output.js';
 
-const ruleFlag = valueFlag('rule', `Set a rule's level, as RULE=${LEVELS.join('|')}`, (text): [RuleId, Level] => {
+const ruleFlag = valueFlag(`Set a rule's level, as RULE=${LEVELS.join('|')}`, (text): [RuleId, Level] => {
   const rule = RULE_IDS.find((id) => text.startsWith(`${id}=`));
   const level = LEVELS.find((one) => text === `${rule}=${one}`);
   if (rule && level) return [rule, level];

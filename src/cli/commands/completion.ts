@@ -1,9 +1,8 @@
 import { asArray, asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
-import { defineCommand } from '../command.js';
+import { defineCommand, usageError } from '../command.js';
 import { COMMANDS, loadCommand } from '../command-table.js';
 import { write } from '../output.js';
-import { usageError } from '../usage.js';
 
 interface Completable {
   name: string;

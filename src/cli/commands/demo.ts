@@ -4,10 +4,9 @@ import { stringifyJson } from '../../text/json.js';
 import { commandLine, printable } from '../../text/text.js';
 import { callTable } from '../call-table.js';
 import { defineCommand } from '../command.js';
-import { EXIT } from '../exit-status.js';
 import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';
 import { outcomeLines } from '../outcome.js';
-import { jsonLine, paint, writeLines } from '../output.js';
+import { EXIT, jsonLine, paint, writeLines } from '../output.js';
 
 const TOOL = 'shipping_quote';
 const EXPECTED = {

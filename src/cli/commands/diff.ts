@@ -3,8 +3,8 @@ import { Recording } from '../../query/recording.js';
 import { locateDatabase } from '../../store/location.js';
 import { defineCommand } from '../command.js';
 import { IGNORE_FLAG, printDiff } from '../diff-printer.js';
-import { EXIT } from '../exit-status.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
+import { EXIT } from '../output.js';
 
 export const command = defineCommand({
   flags: { ...DB_FLAG, ...IGNORE_FLAG, ...JSON_FLAG },

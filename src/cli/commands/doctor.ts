@@ -1,13 +1,12 @@
+import prettyBytes from 'pretty-bytes';
 import { diagnose } from '../../hosts/doctor/diagnose.js';
 import type { Finding, Level } from '../../hosts/doctor/finding.js';
 import { thisMachine } from '../../shim/machine.js';
 import { plural, printable } from '../../text/text.js';
 import { defineCommand } from '../command.js';
 import { SEARCH_FLAGS, searchOf } from '../config-flags.js';
-import { EXIT } from '../exit-status.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
-import { jsonLine, paint, type Style, writeLines } from '../output.js';
-import { formatSize } from '../sizes.js';
+import { EXIT, jsonLine, paint, type Style, writeLines } from '../output.js';
 
 const STYLES: Record<Level, Style> = { ok: 'green', warning: 'yellow', error: 'red' };
 
@@ -24,7 +23,7 @@ export const command = defineCommand({
 });
 
 function linesOf({ level, message, fix, bytes }: Finding): string[] {
-  const size = bytes === null ? '' : ` (${formatSize(bytes)})`;
+  const size = bytes === null ? '' : ` (${prettyBytes(bytes)})`;
   const line = `${paint(STYLES[level], level.padEnd(7))}  ${printable(message)}${size}`;
   return fix === null ? [line] : [line, `         ${paint('bold', 'To mend it:')} ${printable(fix)}`];
 }

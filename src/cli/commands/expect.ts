@@ -1,17 +1,79 @@
+import type { InferredOptionTypes } from 'yargs';
 import { validated } from '../../query/expect/evaluate.js';
 import type { Expectation } from '../../query/expect/expectation.js';
+import { ORDER_MODES } from '../../query/expect/expectation.js';
 import { worstOf } from '../../query/expect/judge.js';
 import type { AssertionResult } from '../../query/expect/result.js';
 import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/expect/wait.js';
 import { runToJudge } from '../chosen-run.js';
-import { defineCommand, durationFlag } from '../command.js';
-import { EXIT } from '../exit-status.js';
-import { EXPECTATION_FLAGS, expectationOf } from '../expectation-flags.js';
-import { RUN_FLAGS } from '../flags.js';
+import {
+  choiceFlag,
+  defineCommand,
+  durationFlag,
+  nameFlag,
+  numberFlag,
+  textFlag,
+  usageError,
+  type ValueFlag,
+  valueFlag,
+  wholeNumberFlag,
+} from '../command.js';
+import { CALL_FLAGS, callFilterOf, patternOrText, RUN_FLAGS } from '../flags.js';
 import { printReport, REPORT_FLAGS, resultLines } from '../outcome.js';
-import { usageError } from '../usage.js';
+import { EXIT } from '../output.js';
 
-const wait = durationFlag('wait', 'Wait up to this long for a live run to meet it (default: 30s)');
+function namesFlag(describe: string): ValueFlag<string[]> {
+  const { coerce } = nameFlag(describe);
+  return valueFlag(describe, (text) =>
+    coerce(text)
+      .split(',')
+      .map((part) => part.trim()),
+  );
+}
+
+/** The commonest expectations. A file can hold every kind. */
+const EXPECTATION_FLAGS = {
+  ...CALL_FLAGS,
+  count: wholeNumberFlag('Exactly this many match (default: at least 1)', 0),
+  min: wholeNumberFlag('At least this many', 0),
+  max: wholeNumberFlag('At most this many', 0),
+  never: { type: 'boolean', describe: 'None matches' },
+  'only-tools': namesFlag('No tool but these was called (names or globs, with commas)'),
+  order: namesFlag('These tools were called in this order (with commas)'),
+  'order-mode': choiceFlag('What --order allows', ORDER_MODES),
+  answer: textFlag("The agent's answer in a turn equals this"),
+  'answer-include': textFlag('It includes this'),
+  'answer-pattern': nameFlag('It matches this regular expression'),
+  'stop-reason': nameFlag('Every turn ended so'),
+  method: nameFlag('A request or notification of this method was sent'),
+  'max-tokens': wholeNumberFlag('The turns took at most this many tokens', 0),
+  'max-cost': numberFlag('They cost at most this'),
+} as const;
+
+/** The expectation that the flags give, if any. */
+function expectationOf(args: InferredOptionTypes<typeof EXPECTATION_FLAGS>): Expectation | undefined {
+  const { count, min, max, never, order, method } = args;
+  const fields = {
+    ...callFilterOf({ ...args, session: undefined }),
+    count,
+    min,
+    max,
+    never,
+    onlyTools: args['only-tools'],
+    order,
+    mode: args['order-mode'],
+    answer: patternOrText('answer', args.answer, args['answer-pattern']),
+    answerInclude: args['answer-include'],
+    stopReason: args['stop-reason'],
+    method,
+    maxTokens: args['max-tokens'],
+    maxCost: args['max-cost'],
+  };
+  const given = Object.entries(fields).filter(([, value]) => value !== undefined);
+  return given.length > 0 ? Object.fromEntries(given) : undefined;
+}
+
+const wait = durationFlag('Wait up to this long for a live run to meet it (default: 30s)');
 
 export const command = defineCommand({
   flags: {

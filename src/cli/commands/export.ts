@@ -8,34 +8,34 @@ import { refuseToOverwriteDatabase } from '../../store/database-files.js';
 import { TapsError } from '../../text/errors.js';
 import { formatAge, plural } from '../../text/text.js';
 import { chosenRun } from '../chosen-run.js';
-import { choiceFlag, defineCommand, nameFlag, repeatable, valueFlag } from '../command.js';
+import { choiceFlag, defineCommand, nameFlag, repeatable, usageError, valueFlag } from '../command.js';
 import { MaskTally, valuesOfDotenv } from '../export-masking.js';
 import { RUN_FLAGS, runNameOf } from '../flags.js';
 import { warn } from '../output.js';
-import { usageError } from '../usage.js';
 
 const FORMATS = ['interchange', 'html', 'otlp'] as const;
 
 type Writer = (run: Run, output: Writable, options: OtlpOptions) => Promise<void>;
 
-/** Each format loads only its own libraries. */
+// Each format loads only its own libraries.
+const loadOtlp = () => import('../../formats/export/otlp/deliver.js');
+const spansOf = async (run: Run, options: OtlpOptions) =>
+  (await import('../../formats/export/otlp/spans.js')).spansOfRun(run, options);
+
 const WRITERS: Record<(typeof FORMATS)[number], Writer> = {
   interchange: async (...args) => (await import('../../formats/export/export.js')).exportRun(...args),
   html: async (...args) => (await import('../../viewer/offline.js')).exportHtml(...args),
-  async otlp(run, output, options) {
-    const { spansOfRun, writeSpans } = await loadOtlp();
-    await writeSpans(spansOfRun(run, options), output);
-  },
+  otlp: async (run, output, options) => (await loadOtlp()).writeSpans(await spansOf(run, options), output),
 };
 
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
-    format: choiceFlag('format', 'What to write (default: html for a file named so, else interchange)', FORMATS),
+    format: choiceFlag('What to write (default: html for a file named so, else interchange)', FORMATS),
     mask: { type: 'boolean', default: true, describe: 'Mask secrets; --no-mask exports the frames as they are stored' },
-    redact: repeatable(nameFlag('redact', 'Also mask this text, wherever it occurs')),
-    'redact-from': repeatable(nameFlag('redact-from', 'Also mask the values of this dotenv file')),
-    endpoint: valueFlag('endpoint', 'With otlp: send the spans to this collector, over HTTP', parseEndpoint),
+    redact: repeatable(nameFlag('Also mask this text, wherever it occurs')),
+    'redact-from': repeatable(nameFlag('Also mask the values of this dotenv file')),
+    endpoint: valueFlag('With otlp: send the spans to this collector, over HTTP', parseEndpoint),
     payloads: { type: 'boolean', describe: 'With otlp: add prompts, answers, arguments and results' },
   },
   positionals: { file: 'Where to write it (default: standard output)' },
@@ -71,19 +71,9 @@ function parseEndpoint(text: string): URL {
   return new URL(text);
 }
 
-async function loadOtlp(): Promise<
-  typeof import('../../formats/export/otlp/spans.js') & typeof import('../../formats/export/otlp/deliver.js')
-> {
-  return {
-    ...(await import('../../formats/export/otlp/spans.js')),
-    ...(await import('../../formats/export/otlp/deliver.js')),
-  };
-}
-
 async function send(run: Run, endpoint: URL, options: OtlpOptions): Promise<void> {
-  const { spansOfRun, sendSpans } = await loadOtlp();
-  const spans = spansOfRun(run, options);
-  await sendSpans(spans, endpoint);
+  const spans = await spansOf(run, options);
+  await (await loadOtlp()).sendSpans(spans, endpoint);
   if (spans.length === 0) warn('nothing was sent: there is no turn and no call');
   else process.stdout.write(`Sent ${plural(spans.length, 'span')} to ${endpoint.origin}.\n`);
 }

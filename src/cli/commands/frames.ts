@@ -13,12 +13,12 @@ import { jsonLine, warn, write, writeAll } from '../output.js';
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
-    from: choiceFlag('from', 'Who sent it', SENDERS),
-    connection: nameFlag('connection', 'A connection, by id or name'),
-    method: nameFlag('method', 'Messages of this method, and the responses to them'),
-    grep: textFlag('grep', 'Lines with this text, whatever its case'),
-    around: wholeNumberFlag('around', 'The frame of this number, and those near it', 1),
-    context: { ...wholeNumberFlag('context', 'How many on each side (default: 5)', 0), implies: 'around' },
+    from: choiceFlag('Who sent it', SENDERS),
+    connection: nameFlag('A connection, by id or name'),
+    method: nameFlag('Messages of this method, and the responses to them'),
+    grep: textFlag('Lines with this text, whatever its case'),
+    around: wholeNumberFlag('The frame of this number, and those near it', 1),
+    context: { ...wholeNumberFlag('How many on each side (default: 5)', 0), implies: 'around' },
     follow: {
       type: 'boolean',
       alias: 'f',

@@ -1,22 +1,20 @@
 import { importRuns } from '../../formats/import/import.js';
-import type { ImportedRun } from '../../formats/import/imported-run.js';
+import type { ImportedRun, ImportProgress } from '../../formats/import/imported-run.js';
 import { IMPORT_FORMATS } from '../../formats/import/readers/table.js';
 import { commandLine, excerpt, plural, printable } from '../../text/text.js';
 import { choiceFlag, defineCommand, nameFlag } from '../command.js';
 import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';
-import { progressLine } from '../import-progress.js';
 import { jsonLine, paint, writeLines } from '../output.js';
 
+const PROGRESS_INTERVAL_MS = 100;
+const CLEAR_LINE = '\r\u001b[K';
 const LOSSES_SHOWN = 3;
 
 export const command = defineCommand({
   flags: {
     ...NEW_RUN_FLAGS,
-    format: choiceFlag('format', 'The format, if the content does not show it', IMPORT_FORMATS),
-    tz: nameFlag(
-      'tz',
-      "The time zone of a JetBrains or VS Code log, as Europe/Berlin or +02:00 (default: this machine's)",
-    ),
+    format: choiceFlag('The format, if the content does not show it', IMPORT_FORMATS),
+    tz: nameFlag("The time zone of a JetBrains or VS Code log, as Europe/Berlin or +02:00 (default: this machine's)"),
     mask: { type: 'boolean', default: true, describe: 'Mask credentials as the taps do; --no-mask keeps them' },
     ...JSON_FLAG,
   },
@@ -47,7 +45,26 @@ function describe(run: ImportedRun, db: string | undefined): string[] {
     outcome + (run.complete ? '' : paint('yellow', ', incomplete')),
     ...run.losses.slice(0, LOSSES_SHOWN).map((loss) => `  Incomplete: ${excerpt(loss)}`),
     ...(unshown > 0 ? [`  and ${plural(unshown, 'more reason')}`] : []),
-    // It keeps its own times, so it may not be the newest run.
+    // An imported run keeps its own times, so it may not be the newest run.
     `  See it: ${commandLine(['taps', 'calls', ...(db ? ['--db', db] : []), '--run', run.name])}`,
   ];
+}
+
+/** One line on the terminal that is written over, and gone at the end. */
+function progressLine(): { show(progress: ImportProgress): void; clear(): void } | undefined {
+  if (!process.stderr.isTTY || process.env.TERM === 'dumb') return undefined;
+  let shownAt: number | undefined;
+  return {
+    show({ phase, frames, share }) {
+      if (shownAt !== undefined && performance.now() - shownAt < PROGRESS_INTERVAL_MS) return;
+      shownAt = performance.now();
+      const percent = share === null ? '' : `${Math.floor(share * 100)}%, `;
+      process.stderr.write(
+        `${CLEAR_LINE}${phase === 'reading' ? 'Reading' : 'Writing'}: ${percent}${plural(frames, 'frame')}`,
+      );
+    },
+    clear() {
+      if (shownAt !== undefined) process.stderr.write(CLEAR_LINE);
+    },
+  };
 }

@@ -14,8 +14,8 @@ import { type Cell, jsonLine, paint, row, table, warn, writeLines } from '../out
 export const command = defineCommand({
   flags: {
     ...DB_FLAG,
-    since: valueFlag('since', 'Only what was active since then: an age such as 2d, or a date and time', parseSince),
-    grep: valueFlag('grep', 'Only runs and sessions that have this text, whatever its case', (text) => {
+    since: valueFlag('Only what was active since then: an age such as 2d, or a date and time', parseSince),
+    grep: valueFlag('Only runs and sessions that have this text, whatever its case', (text) => {
       if (text === '') throw new Error('cannot be empty');
       return text;
     }),

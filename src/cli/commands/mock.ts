@@ -8,8 +8,8 @@ import { ANY_USER_FLAG } from '../flags.js';
 
 export const command = defineCommand({
   flags: {
-    listen: valueFlag('listen', 'Serve the page at HOST:PORT, on loopback (default: any free port)', parseListen),
-    file: nameFlag('file', 'Have this log loaded in the page, in any format that taps import knows'),
+    listen: valueFlag('Serve the page at HOST:PORT, on loopback (default: any free port)', parseListen),
+    file: nameFlag('Have this log loaded in the page, in any format that taps import knows'),
     ...ANY_USER_FLAG,
   },
   examples: ['taps mock', 'taps mock --listen 127.0.0.1:7400 --file acp-transport.log'],

@@ -1,14 +1,13 @@
+import prettyBytes from 'pretty-bytes';
 import { pruneRuns, runsToPrune } from '../../query/prune.js';
 import { locateDatabase } from '../../store/location.js';
 import type { StoredRun } from '../../store/prune.js';
 import { parseDuration } from '../../text/parse-duration.js';
 import { excerpt, formatAge, plural } from '../../text/text.js';
-import { defineCommand, nameFlag, repeatable, valueFlag } from '../command.js';
-import { confirm } from '../confirm.js';
+import { defineCommand, nameFlag, repeatable, sizeFlag, usageError, valueFlag } from '../command.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
 import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
-import { formatSize, sizeFlag } from '../sizes.js';
-import { usageError } from '../usage.js';
+import { confirm } from '../user-input.js';
 
 /** What was active more recently than this is deleted only by name, or after a yes. */
 const RECENT_MS = 3_600_000;
@@ -16,9 +15,9 @@ const RECENT_MS = 3_600_000;
 export const command = defineCommand({
   flags: {
     ...DB_FLAG,
-    'older-than': valueFlag('older-than', 'Runs that have been idle for longer than this, such as 30d', parseAge),
-    'max-size': sizeFlag('max-size', 'The runs idle longest, until the database fits this, such as 500MB'),
-    run: repeatable(nameFlag('run', 'This run; may be given again')),
+    'older-than': valueFlag('Runs that have been idle for longer than this, such as 30d', parseAge),
+    'max-size': sizeFlag('The runs idle longest, until the database fits this, such as 500MB'),
+    run: repeatable(nameFlag('This run; may be given again')),
     'dry-run': { type: 'boolean', describe: 'Only list what would be deleted' },
     yes: { type: 'boolean', alias: 'y', describe: 'Do not ask first, and allow what may delete everything' },
     ...JSON_FLAG,
@@ -43,7 +42,7 @@ export const command = defineCommand({
     const isUnattended = !asks && !args.yes;
     if (isUnattended && age !== undefined && age < RECENT_MS)
       throw usageError('An age under an hour may delete every run. Give --yes to go ahead.', 'prune');
-    // In a script, the criterion is the asking, unless a size amounts to such an age.
+    // A script is not asked, but its --max-size is refused if it would delete every run or a recent one.
     let objection: string | undefined;
     const agreesUnasked = async (chosen: StoredRun[], leavesNone: boolean): Promise<boolean> => {
       if (isUnattended && maxBytes !== undefined) objection = objectionToSize(chosen, leavesNone, before);
@@ -51,8 +50,8 @@ export const command = defineCommand({
     };
     const pruned = await pruneRuns(path, { runs, before, maxBytes }, asks ? agrees : agreesUnasked);
     const { runs: deleted, bytesBefore, bytesAfter } = pruned;
-    const change = bytesAfter < bytesBefore ? `went from ${formatSize(bytesBefore)} to` : 'takes';
-    const summary = `Deleted ${countOf(deleted)}. The database ${change} ${formatSize(bytesAfter)}.`;
+    const change = bytesAfter < bytesBefore ? `went from ${prettyBytes(bytesBefore)} to` : 'takes';
+    const summary = `Deleted ${countOf(deleted)}. The database ${change} ${prettyBytes(bytesAfter)}.`;
     for (const warning of pruned.warnings) warn(warning);
     await print(deleted, [...(asks ? [] : runTable(deleted)), summary]);
     if (objection) throw usageError(`--max-size would delete ${objection}. Give --yes to go ahead.`, 'prune');
@@ -89,7 +88,7 @@ function runTable(runs: StoredRun[]): string[] {
     { text: name, style: 'bold' },
     formatAge(lastActiveAt, Date.now()),
     { text: String(frames), right: true },
-    formatSize(bytes),
+    prettyBytes(bytes),
   ]);
   return runs.length > 0 ? table(['RUN', 'LAST ACTIVE', 'FRAMES', 'SIZE'], rows) : [];
 }
@@ -100,5 +99,5 @@ function countOf(runs: StoredRun[]): string {
 
 function describe(runs: StoredRun[]): string {
   const bytes = runs.reduce((sum, run) => sum + run.bytes, 0);
-  return runs.length === 0 ? countOf(runs) : `${countOf(runs)} (about ${formatSize(bytes)})`;
+  return runs.length === 0 ? countOf(runs) : `${countOf(runs)} (about ${prettyBytes(bytes)})`;
 }

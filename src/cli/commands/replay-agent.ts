@@ -7,7 +7,7 @@ export const command = defineCommand({
   flags: {
     ...SOURCE_FLAGS,
     ...AGENT_FLAG,
-    speed: numberFlag('speed', '2 is twice as fast, and 0 has no pauses (default: 1, the recorded timing)'),
+    speed: numberFlag('2 is twice as fast, and 0 has no pauses (default: 1, the recorded timing)'),
     'allow-side-effects': {
       type: 'boolean',
       describe: 'Send recorded file writes and terminal commands to the client, which carries them out',

@@ -1,6 +1,5 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { showBoth } from '../../query/expect/explain.js';
 import { listPlan, type Plan, planReplay } from '../../replay/client/plan.js';
 import { type Deviation, replayClient, requireUnused } from '../../replay/client/replay-client.js';
 import { newRunName } from '../../shim/names.js';
@@ -8,27 +7,22 @@ import { locateDatabase } from '../../store/location.js';
 import { TapsError } from '../../text/errors.js';
 import { commandLine, excerpt, plural, printable, printableLines } from '../../text/text.js';
 import { defineCommand, durationFlag, nameFlag } from '../command.js';
-import { confirm } from '../confirm.js';
-import { IGNORE_FLAG, printDiff } from '../diff-printer.js';
-import { EXIT } from '../exit-status.js';
+import { differenceLines, IGNORE_FLAG, printDiff } from '../diff-printer.js';
 import { JSON_FLAG } from '../flags.js';
-import { jsonLine, paint, writeLines } from '../output.js';
+import { EXIT, jsonLine, paint, writeLines } from '../output.js';
 import { AGENT_FLAG, recordedParty, SERVER_FLAG, SOURCE_FLAGS } from '../replay-source.js';
+import { confirm } from '../user-input.js';
 
 const TIMEOUTS_MS = { mcp: 60_000, acp: 600_000 };
-const MAX_DIFFERENCES = 5;
 
 export const command = defineCommand({
   flags: {
     ...SOURCE_FLAGS,
     ...SERVER_FLAG,
     ...AGENT_FLAG,
-    'new-run': nameFlag('new-run', 'The name of the run that this records'),
-    cwd: nameFlag('cwd', 'The working folder of the command and of its sessions (default: this one)'),
-    timeout: durationFlag(
-      'timeout',
-      'How long to wait for each response (default: 60s for a server, 10m for an agent)',
-    ),
+    'new-run': nameFlag('The name of the run that this records'),
+    cwd: nameFlag('The working folder of the command and of its sessions (default: this one)'),
+    timeout: durationFlag('How long to wait for each response (default: 60s for a server, 10m for an agent)'),
     ...IGNORE_FLAG,
     yes: { type: 'boolean', alias: 'y', describe: 'Do not ask first' },
     'dry-run': { type: 'boolean', describe: 'List what would be sent, and start nothing' },
@@ -56,12 +50,10 @@ export const command = defineCommand({
     const name = args['new-run'] ?? newRunName('replay');
     if (args['new-run']) requireUnused(db, name);
 
-    if (args['dry-run'])
-      return writeLines(
-        json
-          ? listPlan(plan).actions.map((action) => jsonLine({ type: 'action', action }))
-          : listing(plan, args.command),
-      );
+    if (args['dry-run']) {
+      const actions = listPlan(plan).actions.map((action) => ({ type: 'action', action }));
+      return writeLines(json ? actions.map(jsonLine) : listing(plan, args.command));
+    }
     if (!args.yes) {
       process.stderr.write(`${listing(plan, args.command).join('\n')}\n`);
       if (!(await confirm('Really send them?'))) throw new TapsError('USAGE', 'Nothing was sent.');
@@ -109,9 +101,5 @@ function listing(plan: Plan, words: string[]): string[] {
 }
 
 function deviationLines({ message, differences }: Deviation): string[] {
-  const values = differences.slice(0, MAX_DIFFERENCES).flatMap(({ path, first, second }) => {
-    const [recorded, live] = showBoth({ path, expected: first, received: second });
-    return [`    ${excerpt(path)}`, `      recorded  ${recorded}`, `      live      ${live}`];
-  });
-  return [`${paint('red', '!')} ${printableLines(message)}`, ...values];
+  return [`${paint('red', '!')} ${printableLines(message)}`, ...differenceLines(differences, ['recorded', 'live'])];
 }

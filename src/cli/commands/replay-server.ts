@@ -7,7 +7,7 @@ export const command = defineCommand({
   flags: {
     ...SOURCE_FLAGS,
     ...SERVER_FLAG,
-    speed: numberFlag('speed', '1 keeps the recorded timing and 2 is twice as fast (default: 0, no pauses)'),
+    speed: numberFlag('1 keeps the recorded timing and 2 is twice as fast (default: 0, no pauses)'),
   },
   examples: ['taps replay server --file shipping.ndjson', 'taps replay server --run checkout --server shipping'],
   async run(args) {

@@ -14,25 +14,33 @@ import { locateDatabase } from '../../store/location.js';
 import { maskCommand } from '../../store/masking/command-lines.js';
 import { excerpt, printableLines } from '../../text/text.js';
 import { AGENT_FLAGS, agentOf } from '../agent-flags.js';
-import { defineCommand, durationFlag, nameFlag, repeatable, textFlag, valueFlag, wholeNumberFlag } from '../command.js';
-import { EXIT } from '../exit-status.js';
+import {
+  defineCommand,
+  durationFlag,
+  nameFlag,
+  repeatable,
+  textFlag,
+  usageError,
+  valueFlag,
+  wholeNumberFlag,
+} from '../command.js';
 import { NEW_RUN_FLAGS, runNameOf } from '../flags.js';
-import { interruptible } from '../interruptible.js';
 import { printReport, REPORT_FLAGS } from '../outcome.js';
+import { EXIT } from '../output.js';
 import { junitSuite, progressLine, rateJson, rateLines, runJson, runLines } from '../run-report.js';
-import { usageError } from '../usage.js';
+import { interruptible } from '../user-input.js';
 
 const FLAGS = {
-  prompt: repeatable(textFlag('prompt', 'What to ask; again for each further turn')),
-  expect: repeatable(nameFlag('expect', 'An expectation file')),
-  agent: repeatable(nameFlag('agent', 'A preset in place of a command; with a scenario, only this one of its agents')),
+  prompt: repeatable(textFlag('What to ask; again for each further turn')),
+  expect: repeatable(nameFlag('An expectation file')),
+  agent: repeatable(nameFlag('A preset in place of a command; with a scenario, only this one of its agents')),
   ...AGENT_FLAGS,
-  workspace: nameFlag('workspace', 'The folder to work in (default: a temporary one)'),
-  'copy-from': nameFlag('copy-from', 'Start the temporary workspace as a copy of this folder'),
-  timeout: durationFlag('timeout', 'For each run (default: 5m)'),
-  repeat: wholeNumberFlag('repeat', 'How many runs each agent gets', 1),
-  jobs: wholeNumberFlag('jobs', 'How many runs go at once', 1),
-  'pass-rate': valueFlag('pass-rate', 'The share of runs in which each expectation must hold (default: 1)', (text) => {
+  workspace: nameFlag('The folder to work in (default: a temporary one)'),
+  'copy-from': nameFlag('Start the temporary workspace as a copy of this folder'),
+  timeout: durationFlag('For each run (default: 5m)'),
+  repeat: wholeNumberFlag('How many runs each agent gets', 1),
+  jobs: wholeNumberFlag('How many runs go at once', 1),
+  'pass-rate': valueFlag('The share of runs in which each expectation must hold (default: 1)', (text) => {
     const rate = parsePassRate(text);
     if (rate === undefined) throw new Error(`takes a share above 0, such as 0.8 or 80%, not "${excerpt(text)}"`);
     return rate;
@@ -66,7 +74,7 @@ async function play(args: Args, signal: AbortSignal): Promise<void> {
     else if (judged.error)
       process.stderr.write(`taps: ${judged.error.code}: ${printableLines(judged.error.message)}\n`);
   };
-  // Before the runs, which can take long.
+  // A folder that cannot be made should fail before the runs, which can take long.
   if (args.junit) mkdirSync(dirname(args.junit), { recursive: true });
   const db = locateDatabase(args.db);
   const runs = await playScenario(scenario, { db, run: runNameOf(args), mask: args.mask, signal, onRun });

@@ -4,15 +4,14 @@ import { TapsError } from '../../text/errors.js';
 import { excerpt } from '../../text/text.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand, wholeNumberFlag } from '../command.js';
-import { conversationLines } from '../conversation.js';
-import { describeFailedRequest, failedRequests } from '../failed-requests.js';
+import { conversationLines, describeFailedRequest, failedRequests, type ShowOptions } from '../conversation.js';
 import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
 import { jsonLine, warn, writeLines } from '../output.js';
 
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
-    turn: wholeNumberFlag('turn', 'Only this turn of each session', 1),
+    turn: wholeNumberFlag('Only this turn of each session', 1),
     full: { type: 'boolean', describe: 'Cut nothing short, and show every other update too' },
     ...JSON_FLAG,
   },
@@ -28,20 +27,13 @@ export const command = defineCommand({
           return yield* sessions.map(jsonLine);
         }
         yield* runHeading(view.summary());
-        yield* conversationLines(model, sessions, {
-          full: args.full ?? false,
-          session: args.session,
-          turn: args.turn,
-        });
+        yield* conversationLines(model, sessions, args);
       }),
     ),
 });
 
 /** A session comes with its subagents. */
-function chosenSessions(
-  { sessions }: RunModel,
-  { session, turn }: { session: string | undefined; turn: number | undefined },
-): Session[] {
+function chosenSessions({ sessions }: RunModel, { session, turn }: ShowOptions): Session[] {
   const ids = new Set([session]);
   const meant = sessions.filter(
     ({ id, parent }) => session === undefined || id === session || (ids.has(parent ?? '') && ids.add(id)),

@@ -1,5 +1,7 @@
-import type { Cost, Tokens } from '../../model/session.js';
+import prettyBytes from 'pretty-bytes';
+import type { Tokens } from '../../model/session.js';
 import { describeTokenDoubt, describeTokens } from '../../model/tokens.js';
+import { describeCost } from '../../query/describe-entry.js';
 import { type RunStats, runStats, type TotalStats } from '../../query/stats/stats.js';
 import type { Figures } from '../../query/stats/tally.js';
 import { excerpt, formatDuration, plural, printable } from '../../text/text.js';
@@ -7,7 +9,6 @@ import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand } from '../command.js';
 import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
 import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
-import { formatSize } from '../sizes.js';
 
 const FIGURES = ['COUNT', 'ERRORS', 'P50', 'P95', 'MAX', 'BYTES'];
 
@@ -45,7 +46,7 @@ function tables({ tools, methods, turns, sessions }: RunStats): string[] {
         ...[turn.turn, turn.calls].map(numberCell),
         ...[turn.durationMs, turn.toolMs, turn.permissionMs, turn.otherMs].map(timeCell),
         ...tokenCells(turn.tokens),
-        formatCost(turn.cost),
+        turn.cost ? describeCost(turn.cost) : '-',
       ]),
     ),
     ...section(
@@ -57,7 +58,7 @@ function tables({ tools, methods, turns, sessions }: RunStats): string[] {
           numberCell(count),
           ...tokenCells(tokens),
           context ? `${context.used} of ${context.size}` : '-',
-          formatCost(cost),
+          cost ? describeCost(cost) : '-',
         ]),
     ),
   ];
@@ -65,7 +66,7 @@ function tables({ tools, methods, turns, sessions }: RunStats): string[] {
 
 function figureCells({ count, errors, p50Ms, p95Ms, maxMs, bytes }: Figures): Cell[] {
   const failed: Cell = { text: String(errors), right: true, style: errors > 0 ? 'red' : undefined };
-  return [numberCell(count), failed, ...[p50Ms, p95Ms, maxMs].map(timeCell), formatSize(bytes)];
+  return [numberCell(count), failed, ...[p50Ms, p95Ms, maxMs].map(timeCell), prettyBytes(bytes)];
 }
 
 function numberCell(value: number | undefined): Cell {
@@ -74,10 +75,6 @@ function numberCell(value: number | undefined): Cell {
 
 function timeCell(ms: number | null): Cell {
   return { text: ms === null ? '-' : formatDuration(ms), right: true };
-}
-
-function formatCost(cost: Cost | null): string {
-  return cost ? `${Number(cost.amount.toFixed(6))} ${excerpt(cost.currency, 20)}`.trim() : '-';
 }
 
 function tokenCells(tokens: Tokens | null): Cell[] {
@@ -90,6 +87,6 @@ function tokenCells(tokens: Tokens | null): Cell[] {
 function totalLine({ calls, errors, turns, tokens, costs }: TotalStats): string {
   const counts = [plural(calls, 'call'), plural(errors, 'error'), plural(turns, 'turn')];
   return printable(
-    `In all: ${[...counts, ...(tokens ? [describeTokens(tokens)] : []), ...costs.map(formatCost)].join(', ')}`,
+    `In all: ${[...counts, ...(tokens ? [describeTokens(tokens)] : []), ...costs.map(describeCost)].join(', ')}`,
   );
 }

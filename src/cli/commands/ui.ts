@@ -9,7 +9,7 @@ import { jsonLine, onTerminal, paint, write } from '../output.js';
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
-    listen: valueFlag('listen', 'HOST:PORT on loopback (default: 127.0.0.1, any free port)', parseListen),
+    listen: valueFlag('HOST:PORT on loopback (default: 127.0.0.1, any free port)', parseListen),
     open: { type: 'boolean', default: true, describe: 'On a terminal, open a browser; --no-open does not' },
     ...ANY_USER_FLAG,
     ...JSON_FLAG,

@@ -4,7 +4,7 @@ import { excerptJson, stringifyJson } from '../../text/json.js';
 import { formatDuration } from '../../text/text.js';
 import type { Block, Detail } from '../api.js';
 import { contentBlocks } from './content-blocks.js';
-import { comparedBlocks, factsOf, jsonBlock, textBlock } from './text-blocks.js';
+import { comparedBlocks, factsOf, jsonBlockIfAny, textBlock } from './text-blocks.js';
 
 const VERDICTS: Record<Verdict, string> = {
   confirmed: 'The agent reported it, and the wire does not contradict that.',
@@ -29,7 +29,7 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
   const input = reported?.arguments ?? report?.rawInput ?? null;
   const shown = (value: unknown): string => (value === undefined ? 'nothing' : excerptJson(value, 300));
 
-  const json = (title: string, value: unknown): Block[] => (value === null ? [] : [jsonBlock(value, limit, title)]);
+  const json = (title: string, value: unknown): Block[] => jsonBlockIfAny(value, limit, title);
   const summary = (name: string, status: string, ms: number | null): Block[] => [
     textBlock('code', name, limit, timed && ms !== null ? `${status}, ${formatDuration(ms)}` : status),
   ];

@@ -1,7 +1,8 @@
 import type { Entry } from '../../model/session.js';
-import { asArray, asObject, asString, stringifyJson } from '../../text/json.js';
+import { describeEntry } from '../../query/describe-entry.js';
+import { asArray, asObject, asString } from '../../text/json.js';
 import type { Block } from '../api.js';
-import { diffBlock, factsOf, jsonBlock, textBlock } from './text-blocks.js';
+import { diffBlock, factsOf, jsonBlock, jsonBlockIfAny, textBlock } from './text-blocks.js';
 
 /** Formats that hold only pixels. SVG is markup, and is shown as text. */
 const PIXEL_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
@@ -37,35 +38,12 @@ function contentBlock(value: unknown, type: 'prose' | 'code', limit: number): Bl
 
 /** What an entry shows in the conversation. */
 export function entryBlocks(entry: Entry, limit: number): Block[] {
-  const code = (text: string | null): Block[] => (text ? [textBlock('code', text, limit)] : []);
-  const steps = (values: unknown[], stepOf: (value: Record<string, unknown>) => [unknown, unknown]): Block => ({
-    type: 'steps',
-    steps: values.slice(0, limit).map((value) => {
-      const [state, text] = stepOf(asObject(value));
-      return { state: wordsOf(state), text: wordsOf(text).slice(0, limit) };
-    }),
-  });
-  switch (entry.kind) {
-    case 'message':
-      return contentBlocks(entry.content, 'prose', limit);
-    case 'tool-call':
-      return contentBlocks(entry.content, 'code', limit);
-    case 'plan':
-      return entry.text ? code(entry.text) : [steps(entry.entries, ({ status, content }) => [status, content])];
-    case 'permission':
-      return [steps(entry.options, ({ optionId, name }) => [optionId === entry.optionId ? 'chosen' : 'offered', name])];
-    case 'file':
-      return code(entry.content);
-    case 'terminal':
-      return [...code(entry.output), ...(entry.error ? [jsonBlock(entry.error, limit, 'Error')] : [])];
-    case 'other':
-      return [jsonBlock(entry.value, limit)];
-    default:
-      return [];
-  }
-}
-
-/** A value that should be text, and may be anything. */
-export function wordsOf(value: unknown): string {
-  return value === undefined || value === null ? '' : (asString(value) ?? stringifyJson(value));
+  if (entry.kind === 'message') return contentBlocks(entry.content, 'prose', limit);
+  if (entry.kind === 'tool-call') return contentBlocks(entry.content, 'code', limit);
+  if (entry.kind === 'plan' && entry.text) return [textBlock('code', entry.text, limit)];
+  const { steps, text, value, error } = describeEntry(entry);
+  const shownSteps = steps?.slice(0, limit).map((step) => ({ ...step, text: step.text.slice(0, limit) }));
+  if (shownSteps) return [{ type: 'steps', steps: shownSteps }];
+  if (value) return [jsonBlock(value, limit)];
+  return [...(text ? [textBlock('code', text, limit)] : []), ...jsonBlockIfAny(error, limit, 'Error')];
 }

@@ -1,13 +1,14 @@
 import { describeTokenParts } from '../../model/tokens.js';
+import { describeCost } from '../../query/describe-entry.js';
 import { formatDuration } from '../../text/text.js';
 import type { Block, Detail, Row } from '../api.js';
 import { callDetail } from './call-detail.js';
 import { entryBlocks } from './content-blocks.js';
 import { frameDetail } from './frame-detail.js';
-import { formatCost, headlineOf } from './headlines.js';
+import { headlineOf } from './headlines.js';
 import { framesOf, type Item } from './items.js';
 import type { Snapshot } from './snapshot.js';
-import { factsOf, jsonBlock, textBlock } from './text-blocks.js';
+import { factsOf, jsonBlockIfAny, textBlock } from './text-blocks.js';
 
 const MAX_FRAMES = 50;
 
@@ -37,7 +38,7 @@ export function itemDetail(snapshot: Snapshot, item: Item, limit: number): Detai
 
 function bodyOf({ subject, session }: Item, row: Row, limit: number): Partial<Detail> {
   const Took = row.durationMs !== null && formatDuration(row.durationMs);
-  const json = (title: string, value: unknown): Block[] => (value === null ? [] : [jsonBlock(value, limit, title)]);
+  const json = (title: string, value: unknown): Block[] => jsonBlockIfAny(value, limit, title);
   const prose = (title: string, text: string): Block[] => (text ? [textBlock('prose', text, limit, title)] : []);
   switch (subject.kind) {
     case 'call':
@@ -47,21 +48,16 @@ function bodyOf({ subject, session }: Item, row: Row, limit: number): Partial<De
       const { prompt, answer, tokens, cost, error } = subject.turn;
       const Tokens = tokens && describeTokenParts(tokens);
       return {
-        facts: factsOf({ Took, Tokens, Cost: formatCost(cost), Session: session }),
+        facts: factsOf({ Took, Tokens, Cost: cost && describeCost(cost), Session: session }),
         blocks: [...prose('Prompt', prompt), ...prose('Answer', answer), ...json('Error', error)],
       };
     }
     case 'entry': {
       const { entry } = subject;
       const About = entry.kind !== 'message' && headlineOf(subject).summary;
+      const Folder = entry.kind === 'terminal' && entry.cwd;
       return {
-        facts: factsOf({
-          About,
-          Folder: entry.kind === 'terminal' && entry.cwd,
-          Took,
-          Turn: entry.turn,
-          Session: session,
-        }),
+        facts: factsOf({ About, Folder, Took, Turn: entry.turn, Session: session }),
         blocks: [...entryBlocks(entry, limit), ...json('_meta', entry.meta)],
       };
     }
@@ -79,7 +75,7 @@ function bodyOf({ subject, session }: Item, row: Row, limit: number): Partial<De
 
 /** What an item shows in the conversation, below its headline. */
 export function cardBlocks({ subject }: Item, limit: number): Block[] {
-  if (subject.kind === 'turn') return subject.turn.error ? [jsonBlock(subject.turn.error, limit, 'Error')] : [];
+  if (subject.kind === 'turn') return jsonBlockIfAny(subject.turn.error, limit, 'Error');
   if (subject.kind === 'entry') {
     const { entry } = subject;
     if (entry.kind === 'other' || (entry.kind === 'file' && entry.action === 'read')) return [];

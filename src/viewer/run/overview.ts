@@ -1,8 +1,8 @@
 import { CALL_STATUSES } from '../../model/call.js';
 import type { Session } from '../../model/session.js';
 import { type RunSummary, SENDERS } from '../../protocol/frame.js';
+import { describeCost } from '../../query/describe-entry.js';
 import type { Overview, RunList, SessionLink, SessionSummary } from '../api.js';
-import { formatCost } from './headlines.js';
 import type { Snapshot } from './snapshot.js';
 import { factsOf } from './text-blocks.js';
 
@@ -92,7 +92,7 @@ function sessionSummary(session: Session): SessionSummary {
       Turns: turns.length,
       Mode: mode,
       Context,
-      Cost: formatCost(cost),
+      Cost: cost && describeCost(cost),
     }),
   };
 }

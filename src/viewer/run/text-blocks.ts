@@ -4,12 +4,12 @@ import { endOfString } from '../../text/json-walk.js';
 import type { Fact, TextBlock } from '../api.js';
 
 /** Comparing two long texts that share little could take minutes. */
-const DIFF_PATIENCE = { timeout: 200 };
+const DIFF_LIMITS = { timeout: 200 };
 
 const LONG_JSON = 1_000_000;
 const longTexts = new WeakMap<object, string>();
 
-/** For a recorded value, which never changes. A huge one takes seconds to serialise, and several views show it. */
+/** The JSON of a recorded value, which never changes. That of a huge one is kept: it takes seconds to make. */
 export function jsonOf(value: unknown): string {
   if (typeof value !== 'object' || value === null) return stringifyJson(value ?? null);
   const text = longTexts.get(value) ?? stringifyJson(value);
@@ -25,13 +25,17 @@ export function jsonBlock(value: unknown, limit: number, title?: string): TextBl
   return textBlock('json', indentJson(jsonOf(value), limit), limit, title);
 }
 
+export function jsonBlockIfAny(value: unknown, limit: number, title: string): TextBlock[] {
+  return value === null || value === undefined ? [] : [jsonBlock(value, limit, title)];
+}
+
 /** Two values with their keys in the same order, and the lines that differ marked in each. */
 export function comparedBlocks(values: [unknown, unknown], limit: number, title: string): [TextBlock, TextBlock] {
   const blockOf = (side: 0 | 1): TextBlock =>
     textBlock('json', indentJson(canonicalJson(values[side]), limit), limit, title);
   const linesOf = ({ text }: TextBlock): string[] => text.split('\n').map((line) => line.replace(/,$/, ''));
   const [first, second] = [blockOf(0), blockOf(1)];
-  const changes = diffArrays(linesOf(first), linesOf(second), DIFF_PATIENCE) ?? [];
+  const changes = diffArrays(linesOf(first), linesOf(second), DIFF_LIMITS) ?? [];
   const marked = (others: 'added' | 'removed'): number[] =>
     changes
       .flatMap((change) => (change[others] ? [] : change.value.map(() => change.added || change.removed)))
@@ -43,7 +47,7 @@ export function comparedBlocks(values: [unknown, unknown], limit: number, title:
 }
 
 export function diffBlock(before: string, after: string, limit: number, path: string): TextBlock {
-  const patch = structuredPatch('', '', before, after, '', '', { context: 3, ...DIFF_PATIENCE });
+  const patch = structuredPatch('', '', before, after, '', '', { context: 3, ...DIFF_LIMITS });
   if (!patch) return textBlock('code', after, limit, `${path} (the new text; too much changed for a diff)`);
   const lines = patch.hunks.flatMap((hunk) => [
     `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
@@ -64,7 +68,7 @@ export function hexBlock(bytes: Uint8Array, limit: number, title: string): TextB
   return { type: 'code', title, text: lines.join('\n'), cut: count * 16 < bytes.length };
 }
 
-/** Leaves out what has no value. */
+/** A list of facts, without those that have no value. */
 export function factsOf(values: Record<string, string | number | false | null | undefined>): Fact[] {
   return Object.entries(values).flatMap(([name, value]): Fact[] =>
     value || value === 0 ? [[name, String(value).slice(0, 2000)]] : [],

@@ -1,6 +1,9 @@
 import { createInterface } from 'node:readline';
+import { exitAs } from '../shim/exit.js';
 import { TapsError } from '../text/errors.js';
 import { printable } from '../text/text.js';
+
+const SIGNALS: NodeJS.Signals[] = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 /**
  * Asks on the terminal. Anything but a yes is a no, and so is the end of input.
@@ -19,5 +22,18 @@ export async function confirm(question: string): Promise<boolean> {
     return false;
   } finally {
     lines.close();
+  }
+}
+
+/** On Ctrl-C or the like, lets `work` clean up, and then ends by that signal. A second one does not wait. */
+export async function interruptible(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+  const controller = new AbortController();
+  const stop = (name: NodeJS.Signals): void => (controller.signal.aborted ? exitAs(name) : controller.abort(name));
+  for (const name of SIGNALS) process.on(name, stop);
+  try {
+    await work(controller.signal);
+  } finally {
+    if (controller.signal.aborted) exitAs(controller.signal.reason);
+    for (const name of SIGNALS) process.off(name, stop);
   }
 }
