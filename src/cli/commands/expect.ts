@@ -1,10 +1,8 @@
 import type { InferredOptionTypes } from 'yargs';
-import { validated } from '../../query/expect/evaluate.js';
-import type { Expectation } from '../../query/expect/expectation.js';
-import { ORDER_MODES } from '../../query/expect/expectation.js';
-import { worstOf } from '../../query/expect/judge.js';
-import type { AssertionResult } from '../../query/expect/result.js';
-import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/expect/wait.js';
+import { type Expectation, ORDER_MODES } from '../../query/expect/expectation.js';
+import { type AssertionResult, worstOf } from '../../query/expect/judge.js';
+import { validated } from '../../query/expect/validate.js';
+import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/wait-for.js';
 import { runToJudge } from '../chosen-run.js';
 import {
   choiceFlag,

@@ -23,7 +23,7 @@ const spansOf = async (run: Run, options: OtlpOptions) =>
   (await import('../../formats/export/otlp/spans.js')).spansOfRun(run, options);
 
 const WRITERS: Record<(typeof FORMATS)[number], Writer> = {
-  interchange: async (...args) => (await import('../../formats/export/export.js')).exportRun(...args),
+  interchange: async (...args) => (await import('../../formats/export/write-interchange.js')).exportRun(...args),
   html: async (...args) => (await import('../../viewer/offline.js')).exportHtml(...args),
   otlp: async (run, output, options) => (await loadOtlp()).writeSpans(await spansOf(run, options), output),
 };
