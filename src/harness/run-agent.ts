@@ -1,22 +1,20 @@
 import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { unlessAborted, within } from '../os/patience.js';
-import { realPath } from '../store/location.js';
+import { realPath } from '../os/paths.js';
+import { unlessAborted, within } from '../os/waits.js';
 import { formatDuration } from '../text/text.js';
 import { AgentClient } from './agent-client.js';
-import { AgentError } from './agent-error.js';
-import { AgentRun } from './agent-run.js';
-import { checkOptions } from './check-options.js';
-import { during } from './failures.js';
+import { AgentError, during } from './agent-error.js';
+import { AgentRun, type AgentTurn } from './agent-run.js';
 import { existingFolder, planLaunch } from './launch.js';
-import type { AgentTurn, RunAgentOptions } from './options.js';
+import { type RunAgentOptions, readRunOptions } from './options.js';
 import { callbackFor } from './permissions.js';
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 
-export async function runAgent(options: RunAgentOptions): Promise<AgentRun> {
-  checkOptions(options);
+export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
+  const options = readRunOptions(given);
   const decide = callbackFor(options.permissions, Object.keys(options.mcpServers ?? {}));
   const baseDir = existingFolder(resolve(options.baseDir ?? ''), 'The baseDir');
   const template = options.copyFrom && existingFolder(resolve(baseDir, options.copyFrom), 'The folder to copy,');
@@ -32,7 +30,7 @@ export async function runAgent(options: RunAgentOptions): Promise<AgentRun> {
   let client: AgentClient | undefined;
   try {
     if (options.signal?.aborted) throw new AgentError('ABORTED', 'The run was stopped before it began.');
-    // Otherwise a relative link would be made to point at the original, which the agent could then change.
+    // Without `verbatimSymlinks` a relative link would point at the original, which the agent could then change.
     if (template) cpSync(template, workspace, { recursive: true, verbatimSymlinks: true });
     const db = options.db && !options.db.startsWith('~') ? resolve(baseDir, options.db) : options.db;
     client = new AgentClient(planLaunch(options, workspace, baseDir), workspace, { ...options, db }, decide);

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
 import jsonc from 'jsonc-parser';
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import type { ZodMiniType } from 'zod/mini';
+import { decodeText } from '../text/decode.js';
 import { codeOf, messageOf, TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
-import type { KeyPath } from './options.js';
+import { firstProblem, type KeyPath } from './options.js';
 import { explainFault, findSlip, type Slip } from './yaml-slips.js';
 
 /** A YAML or JSON file that a user wrote. */
@@ -83,19 +85,12 @@ function withoutJsonComments(text: string): { text: string; jsonFault?: Slip } {
 }
 
 export function readText(path: string, name: string): string {
-  let bytes: Buffer;
   try {
-    bytes = readFileSync(path === '-' ? 0 : path);
+    return decodeText(readFileSync(path === '-' ? 0 : path)).text.replace(/\r\n?/g, '\n');
   } catch (error) {
     throw new TapsError('UNREADABLE', `Cannot read ${name}: ${REASONS[codeOf(error)] ?? messageOf(error)}`, {
       cause: error,
     });
-  }
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes).replace(/\r\n?/g, '\n');
-  } catch {
-    throw new TapsError('UNREADABLE', `Cannot read ${name}: it is no UTF-8 text, nor UTF-16 with a byte order mark`);
   }
 }
 
@@ -108,4 +103,12 @@ function offsetOf(document: Document, keyPath: KeyPath): number {
     : undefined;
   const node = pair?.key ?? document.getIn(keyPath, true);
   return isNode(node) && node.range ? node.range[0] : offsetOf(document, keyPath.slice(0, -1));
+}
+
+/** The file's value as the schema reads it. Throws the first problem, with its line. */
+export function parseFile<Value>(file: DataFile, schema: ZodMiniType<Value>): Value {
+  const { data, error } = schema.safeParse(file.value, { reportInput: true });
+  if (!error) return data;
+  const { problem, keyPath } = firstProblem(error, 'key');
+  throw file.problemAt(keyPath, problem);
 }

@@ -5,7 +5,8 @@ import type { TextMatch } from '../../query/listing/search.js';
 import type { ListedSession } from '../../query/listing/sessions.js';
 import { locateDatabase } from '../../store/location.js';
 import { read } from '../../store/reader.js';
-import { commandLine, excerpt, formatAge, parseDuration, plural } from '../../text/text.js';
+import { parseDuration } from '../../text/parse-duration.js';
+import { commandLine, excerpt, formatAge, plural } from '../../text/text.js';
 import { defineCommand, valueFlag } from '../command.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
 import { type Cell, jsonLine, paint, row, table, warn, writeLines } from '../output.js';
@@ -13,8 +14,8 @@ import { type Cell, jsonLine, paint, row, table, warn, writeLines } from '../out
 export const command = defineCommand({
   flags: {
     ...DB_FLAG,
-    since: valueFlag('since', 'Only what was active since then: an age such as 2d, or a date and time', parseSince),
-    grep: valueFlag('grep', 'Only runs and sessions that have this text, whatever its case', (text) => {
+    since: valueFlag('Only what was active since then: an age such as 2d, or a date and time', parseSince),
+    grep: valueFlag('Only runs and sessions that have this text, whatever its case', (text) => {
       if (text === '') throw new Error('cannot be empty');
       return text;
     }),

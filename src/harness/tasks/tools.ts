@@ -5,10 +5,9 @@ import {
   type ToolAnnotations,
 } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { badOptions } from '../../query/options.js';
+import { OptionError } from '../../query/options.js';
 import { messageOf } from '../../text/errors.js';
-import { asObject, type JsonObject } from '../../text/json.js';
-import { excerptJson } from '../../text/text.js';
+import { asObject, excerptJson, type JsonObject } from '../../text/json.js';
 import { resultOf, type ServedMock } from './mock.js';
 import { TASK_TOOLS } from './options.js';
 import type { TaskList } from './task-list.js';
@@ -54,14 +53,9 @@ export function taskTools(tasks: TaskList): ServedTool[] {
 
 export function mockTool(name: string, { description, inputSchema }: MockTool, mock: ServedMock): ServedTool {
   try {
-    return {
-      name,
-      description,
-      inputSchema: schemaOf(inputSchema),
-      answer: (args, signal) => mock.answer(args, signal),
-    };
+    return { name, description, inputSchema: schemaOf(inputSchema), answer: mock.answer.bind(mock) };
   } catch (error) {
-    throw badOptions(`tool ${excerptJson(name)}`, `its inputSchema cannot be used: ${messageOf(error)}`);
+    throw new OptionError(`tool ${excerptJson(name)}`, `its inputSchema cannot be used: ${messageOf(error)}`);
   }
 }
 

@@ -6,11 +6,9 @@ import { excerpt } from '../../text/text.js';
 import type { Evidence, Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';
-import { placesIn } from './entries.js';
-import type { Counted } from './expectation.js';
+import { endOfCall, placesIn, workInScope } from './entries.js';
+import { boundsOf, type Counted } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
-import { endOfCall, workInScope } from './lasting-work.js';
-import { boundsOf } from './validate.js';
 
 // What expectations about files and about commands have in common.
 
@@ -77,7 +75,7 @@ export function judgeActions(
     const details = (): string => `${excerpt(call.tool, 60)}, ${call.status}`;
     return { fit: new Fit(false), label: `call ${call.number}`, details, frame: frameOf(call) };
   });
-  // That the very thing was stopped says more than the nearest other thing.
+  // A call that would have matched, but was denied or failed, explains more than an unrelated nearest miss.
   if (stopped.length > 0 && judgement.matches.length < boundsOf(expectation).min && !isNear(judgement.nearest))
     return { ...judgement, nearest: undefined, listed: ['Not done', stopped] };
   return { ...judgement, frame: judgement.frame ?? (inScope[0] && frameOf(inScope[0].evidence.call)) };

@@ -1,16 +1,28 @@
 import { type Call, frameOf } from '../../model/call.js';
 import { describeError } from '../../model/error-words.js';
 import type { CallEvidence } from '../../model/run.js';
-import { endOfId, excerpt, excerptJson } from '../../text/text.js';
-import type { CallFilter, NamePattern } from '../call-filter.js';
+import { excerptJson } from '../../text/json.js';
+import { endOfId, excerpt } from '../../text/text.js';
+import type { CallFilter, CallScope } from '../call-filter.js';
 import { findGaps } from '../gaps.js';
 import { Fit, isCertain, isPossible, matchCall, mayMean } from '../match.js';
 import { isJson } from '../options.js';
-import { describeName, describePattern, isRegExp, nameMatcher } from '../value-matchers.js';
-import type { CallExpectation, CallScope, CallStep, OnlyToolsExpectation } from './expectation.js';
+import {
+  describeName,
+  describePattern,
+  isPatternOperator,
+  isRegExp,
+  type NamePattern,
+  nameMatcher,
+} from '../value-matchers.js';
+import {
+  boundsOf,
+  type CallExpectation,
+  type CallStep,
+  needsReports,
+  type OnlyToolsExpectation,
+} from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
-import { isPatternOperator } from './rules.js';
-import { boundsOf, needsReports } from './validate.js';
 
 /** All of a run's calls, in order, each compared with one filter. */
 export interface Compared {
@@ -23,13 +35,8 @@ export function compareCalls({ model, backlogs, masks }: Subject, given: CallFil
   const candidates = model.calls.map((evidence): Candidate => {
     const { call } = evidence;
     const details = (): string => describeCall(call, model.sessions.length > 1);
-    return {
-      fit: matchToAssert(evidence, filter, masks),
-      label: `call ${call.number}`,
-      details,
-      frame: frameOf(call),
-      call,
-    };
+    const fit = matchToAssert(evidence, filter, masks);
+    return { fit, label: `call ${call.number}`, details, frame: frameOf(call), call };
   });
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
 }
@@ -79,7 +86,7 @@ export function judgeOnlyTools(subject: Subject, expectation: OnlyToolsExpectati
     const evidence = subject.model.calls[index];
     const account = expectation.evidence === 'reported' ? evidence?.asReported : evidence?.account;
     const fits = allowed.map((name) => new Fit(account?.masked ?? false).compare('tool', name, account?.tool));
-    if (fits.some(isCertain)) fit.differences.push({ path: 'tool', expected: undefined, received: account?.tool });
+    if (fits.some(isCertain)) fit.differ('tool', account?.tool);
     else if (fits.some(isPossible)) fit.doubt('its name is masked');
     else if (evidence && onlyTools.some((tool) => mayMean(evidence, tool)))
       fit.doubt('its report may mean an allowed tool');
@@ -109,10 +116,8 @@ export function describeStep(step: CallStep): string {
   return `${describeName(tool)}${status ? ` (${status})` : ''}`;
 }
 
-function describeCall(
-  { tool, server, session, turn, status, verdict, exitCode, error }: Call,
-  hasSessions: boolean,
-): string {
+function describeCall(call: Call, hasSessions: boolean): string {
+  const { tool, server, session, turn, status, verdict, exitCode, error } = call;
   const remarkable = verdict !== 'confirmed' && verdict !== 'wire-only';
   return [
     `${excerpt(tool)}${server === null ? '' : ` on ${excerpt(server)}`}`,

@@ -3,20 +3,18 @@ import { hasMask, replaceMasks } from '../../model/masks.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
-import type { NamePattern } from '../call-filter.js';
 import { Fit, isCertain, isPossible } from '../match.js';
-import { badOptions } from '../options.js';
+import { OptionError } from '../options.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
 import { ANY_TEXT } from '../shell/words.js';
 import { literalsOf, reveal } from '../unmasking.js';
 import { hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
-import { describeName, describePattern, nameTest, regExpOf } from '../value-matchers.js';
+import { describeName, describePattern, type NamePattern, nameTest, regExpOf } from '../value-matchers.js';
 import { type Action, type BlindSpot, judgeActions } from './actions.js';
-import type { TerminalExpectation } from './expectation.js';
+import { boundsOf, type TerminalExpectation } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
-import { type RanLine, shellLinesOf } from './shell-lines.js';
+import { type ShellLine, shellLinesOf } from './shell-lines.js';
 import { otherReadingsOf } from './slips.js';
-import { boundsOf } from './validate.js';
 
 const UNNAMED: FoundCommand = {
   text: '',
@@ -49,7 +47,7 @@ export function judgeCommands(subject: Subject, expectation: TerminalExpectation
 }
 
 /** A glob that finds nothing, where the same text would find a command for another tool, is likely a slip. */
-function refuseOtherForm(commands: RanLine[], glob: string): void {
+function refuseOtherForm(commands: ShellLine[], glob: string): void {
   const finds = (terminal: NamePattern): boolean => {
     const pattern = commandPattern(terminal);
     const typed = commands.flatMap(({ spellings }) => spellings.filter(({ source }) => source === 'typed'));
@@ -58,7 +56,7 @@ function refuseOtherForm(commands: RanLine[], glob: string): void {
   const other = otherReadingsOf(glob).find(finds);
   if (other === undefined || finds(glob)) return;
   const meant = typeof other === 'string' ? other : `{ $pattern: '${other.source}' }`;
-  throw badOptions(
+  throw new OptionError(
     'expectation',
     `the glob ${excerpt(glob)} has only * and ?, and matches no command; did you mean ${excerpt(meant)}?`,
   );
@@ -75,7 +73,7 @@ function commandPattern(terminal: NamePattern): CommandPattern {
 
 /** One action for each command that may match, or else one for the line. */
 function compare(
-  command: RanLine,
+  command: ShellLine,
   pattern: CommandPattern,
   expectation: TerminalExpectation,
   masks: Subject['masks'],
@@ -105,13 +103,7 @@ function compare(
     readings.find((actions) => actions.some(({ fit }) => test(fit)));
   const best = having(isCertain) ?? having(isPossible) ?? having(() => true);
   if (best) return best;
-  const fit = new Fit(false);
-  fit.differences.push({
-    path: 'terminal',
-    expected: undefined,
-    received: line,
-    wanted: describeName(expectation.terminal),
-  });
+  const fit = new Fit(false).differ('terminal', line, describeName(expectation.terminal));
   return [{ session, entry, onWire, fit, text: line }];
 }
 
@@ -141,7 +133,7 @@ function withSecrets(line: string | string[], { source }: CommandPattern, masks:
 }
 
 function compareFound(
-  { doubt, output }: RanLine,
+  { doubt, output }: ShellLine,
   found: FoundCommand,
   wanted: TerminalExpectation,
   masks: Subject['masks'],

@@ -1,7 +1,8 @@
 import type { RunModel } from '../../model/run.js';
-import { excerpt, excerptJson } from '../../text/text.js';
+import { excerptJson } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
 import { tokensOf } from '../../text/words.js';
-import { badOptions } from '../options.js';
+import { OptionError } from '../options.js';
 import { nameTest } from '../value-matchers.js';
 
 /** A slip in a name matches no call, which is just what an expectation of absence wants. */
@@ -27,14 +28,14 @@ export function refuseNearName({ servers, calls }: RunModel, name: string): void
   if (server) throw refusal('tool', name, `server: ${excerpt(server)}?`);
 }
 
-/** The same for a method or a stop reason. */
+/** Refuses a method or a stop reason that the run has only in another spelling. */
 export function refuseNearWord(noun: string, name: string, known: string[]): void {
   const near = known.some(nameTest(name)) ? undefined : known.find((one) => isAlike(name, one));
   if (near !== undefined) throw refusal(noun, name, `${excerpt(near)}?`);
 }
 
 function refusal(noun: string, name: string, suggestion: string): Error {
-  return badOptions(
+  return new OptionError(
     'expectation',
     `no ${noun} is named ${excerptJson(name)}, so this would hold whatever happened; did you mean ${suggestion}`,
   );
@@ -53,7 +54,7 @@ function withoutPrefix(name: string, servers: Set<string>): string[] {
   return [afterSeparator ?? [], rest, afterServer, afterAnyServer ?? []].flat();
 }
 
-/** The same but for case, punctuation, quotes and spaces. */
+/** Whether two names are equal but for case, punctuation, quotes and spaces. */
 function isAlike(spelling: string, tool: string): boolean {
   const wordsOf = (text: string): string[] => tokensOf(text.normalize('NFKC'));
   if (wordsOf(spelling).length === 0) return false;

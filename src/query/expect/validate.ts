@@ -1,38 +1,13 @@
-import { messageOf } from '../../text/errors.js';
-import { asArray, asObject, isObject, type JsonObject } from '../../text/json.js';
-import type { CallFilter } from '../call-filter.js';
-import {
-  describeValue,
-  isJson,
-  isPlainObject,
-  type KeyPath,
-  NAME,
-  OptionError,
-  type Rule,
-  validateOptions,
-} from '../options.js';
-import { isOperator, isRegExp, matcherOf, OPERATORS } from '../value-matchers.js';
-import type { Counted, Expectation } from './expectation.js';
-import {
-  FILTER_RULES,
-  isPatternOperator,
-  KINDS,
-  kindOf,
-  OBJECT_PATTERN,
-  OPERATOR_RULES,
-  TEXT_PATTERN,
-} from './rules.js';
+import { asArray, asObject, isObject } from '../../text/json.js';
+import { CALL_FILTER, type CallFilter } from '../call-filter.js';
+import { describeValue, type KeyPath, NAME, OptionError, type Shape, validateOptions } from '../options.js';
+import { validatePattern } from '../patterns.js';
+import { isPatternOperator, isRegExp } from '../value-matchers.js';
+import { boundsOf, COUNTED, type Expectation, KINDS, kindOf, needsReports } from './expectation.js';
 import { slipIn } from './slips.js';
 
-export interface Bounds {
-  min: number;
-  max: number;
-}
-
-const COUNTS = ['count', 'min', 'max', 'never'];
-
 export function validateFilter(filter: CallFilter): void {
-  validateFields('filter', filter, FILTER_RULES, []);
+  validateFields('filter', filter, CALL_FILTER, []);
 }
 
 /** Refuses what would check less than it seems to. */
@@ -44,19 +19,13 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
   const has = (key: string): boolean => value[key] !== undefined;
   const stranger = Object.keys(value).find((key) => key !== 'name' && !Object.hasOwn(KINDS[kind], key));
   if (stranger !== undefined && kind === 'call') {
-    const [options, kinds] = [KINDS.call, KINDS].map((table) =>
-      Object.keys(table)
-        .filter((key) => key !== 'call')
-        .join(', '),
-    );
-    throw refuse(
-      `unknown option ${describeValue(stranger)}; those of a call are ${options}; other kinds start with ${kinds}`,
-      stranger,
-    );
+    const kinds = Object.keys(KINDS).filter((key) => key !== 'call');
+    const known = `those of a call are ${Object.keys(KINDS.call).join(', ')}; other kinds start with ${kinds.join(', ')}`;
+    throw refuse(`unknown option ${describeValue(stranger)}; ${known}`, stranger);
   }
   validateFields('expectation', value, { ...KINDS[kind], name: NAME }, at);
 
-  if (kind === 'call' && !Object.keys(FILTER_RULES).some((key) => key !== 'evidence' && has(key)))
+  if (kind === 'call' && !Object.keys(CALL_FILTER).some((key) => key !== 'evidence' && has(key)))
     throw refuse('it does not say which calls are meant; for all of them, give tool "*"');
   for (const key of ['terminal', 'fileRead', 'fileWritten', 'tool'] as const) {
     const slip = slipIn(key, value[key]);
@@ -65,10 +34,8 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
   if (kind === 'every' && !has('after')) throw refuse('every needs an after');
   if (value.evidence === 'wire' && needsReports(value.verdict))
     throw refuse(`a ${value.verdict} call is never on the wire, so evidence cannot be wire`, 'evidence');
-  for (const [index, step] of asArray(value.order).entries()) validateStep(step, [...at, 'order', index]);
-  for (const key of ['every', 'after']) validateStep(value[key], [...at, key]);
 
-  const [count, ...others] = COUNTS.filter(has);
+  const [count, ...others] = Object.keys(COUNTED).filter(has);
   if (others.length > 0 && (count === 'count' || has('never')))
     throw refuse(`${count} cannot be combined with ${others.join(' or ')}`, count ?? '');
   if (value.min === 0 && !has('max'))
@@ -77,85 +44,28 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
   if (min > max) throw refuse(`min (${min}) is greater than max (${max})`, 'min');
 }
 
-export function boundsOf({ count, min, max, never }: Counted): Bounds {
-  const exact = never ? 0 : count;
-  return { min: exact ?? min ?? (max === undefined ? 1 : 0), max: exact ?? max ?? Number.POSITIVE_INFINITY };
-}
-
-export function isCounted(expectation: Counted): boolean {
-  return COUNTS.some((key) => asObject(expectation)[key] !== undefined);
-}
-
-/** To ask for such a verdict is to ask about the agent's word. */
-export function needsReports(verdict: unknown): boolean {
-  return verdict === 'phantom' || verdict === 'reported-only';
+/** Looks into steps and patterns first: of a union that fails, zod can only say that no member fits. */
+function validateFields(what: string, fields: object, shape: Shape, at: KeyPath): void {
+  for (const [key, value] of Object.entries(asObject(fields))) {
+    if (typeof value !== 'object' || !Object.hasOwn(shape, key)) continue;
+    if (key === 'order') for (const [index, step] of asArray(value).entries()) validateStep(step, [...at, key, index]);
+    else if (key === 'every' || key === 'after') validateStep(value, [...at, key]);
+    else validatePattern(what, value, [...at, key], key);
+  }
+  validateOptions(what, fields, shape, { at });
 }
 
 function validateStep(step: unknown, at: KeyPath): void {
   if (isPatternOperator(step)) validatePattern('expectation', step, at, 'a step');
-  else if (isObject(step) && !isRegExp(step)) validateFields('expectation', step, FILTER_RULES, at);
+  else if (isObject(step) && !isRegExp(step)) validateFields('expectation', step, CALL_FILTER, at);
 }
 
-function validateFields(what: string, fields: object, rules: Record<string, Rule>, at: KeyPath): void {
-  validateOptions(what, fields, rules, at);
-  for (const [key, value] of Object.entries(fields)) {
-    const isPattern = rules[key] === OBJECT_PATTERN || rules[key] === TEXT_PATTERN;
-    if ((isPattern || isPatternOperator(value)) && value !== undefined) validatePattern(what, value, [...at, key], key);
-    if (key === 'onlyTools') validatePattern(what, value ?? [], [...at, key], key);
-  }
-}
-
-/** `undefined`, a Date or a Map has nothing to compare, and would match too much. */
-function validatePattern(what: string, value: unknown, at: KeyPath, field: string): void {
-  const misspelt = Object.keys(asObject(value)).find(
-    (key) => !OPERATORS.includes(key) && OPERATORS.some((operator) => isAlike(key, operator)),
-  );
-  if (misspelt)
-    throw new OptionError(what, `${describeValue(misspelt)} is no operator; those are ${OPERATORS.join(', ')}`, [
-      ...at,
-      misspelt,
-    ]);
-  if (isOperator(value)) validateOperator(what, value, at, field);
-  else if (matcherOf(value)) return;
-  else if (Array.isArray(value) || isPlainObject(value)) {
-    for (const [key, member] of Object.entries(value))
-      validatePattern(what, member, [...at, Array.isArray(value) ? Number(key) : key], field);
-  } else if (!isJson(value)) {
-    throw new OptionError(
-      what,
-      `${field} must be an object of JSON values and patterns, and holds ${describeValue(value)}`,
-      at,
-    );
-  }
-}
-
-/** A tool's own keys may start with a dollar too, so only near misses are refused: case, or a letter more or less. */
-function isAlike(key: string, operator: string): boolean {
-  const [shorter = '', longer = ''] = [key.toLowerCase(), operator.toLowerCase()].sort(
-    (one, other) => one.length - other.length,
-  );
-  return (
-    shorter === longer ||
-    (longer.length > 5 &&
-      key[0] === '$' &&
-      [...longer].some((_, at) => longer.slice(0, at) + longer.slice(at + 1) === shorter))
-  );
-}
-
-function validateOperator(what: string, operator: JsonObject, at: KeyPath, field: string): void {
-  const refuse = (problem: string): Error => new OptionError(what, problem, at);
-  const rules = Object.entries(OPERATOR_RULES).find(([key]) => operator[key] !== undefined)?.[1];
-  if (!rules) throw refuse(`an operator needs one of ${Object.keys(OPERATOR_RULES).join(', ')}`);
-  validateOptions(what, operator, rules, at);
-  if (rules.$approx && operator.$tolerance === undefined) throw refuse('$approx needs a $tolerance');
-  if (/[\b]/.test(String(operator.$pattern)))
-    throw refuse('$pattern holds a backspace; for \\b, use single quotes or double the backslash');
-  if (rules.$equal && !isJson(operator.$equal)) throw refuse('$equal takes only JSON values');
-  if (Number(operator.$atLeast) > Number(operator.$atMost)) throw refuse('$atLeast is greater than $atMost');
-  if (rules.$include) validatePattern(what, operator.$include, [...at, '$include'], field);
-  try {
-    matcherOf(operator);
-  } catch (error) {
-    throw refuse(messageOf(error));
-  }
+/** Keys whose value is undefined are left out, so that the kind of each is plain. */
+export function validated(given: Expectation | readonly Expectation[]): Expectation[] {
+  const all: unknown[] = Array.isArray(given) ? given : [given];
+  if (all.length === 0) throw new OptionError('expectations', 'the list is empty, so it checks nothing');
+  return all.map((expectation) => {
+    validateExpectation(expectation);
+    return Object.fromEntries(Object.entries(expectation).filter(([, value]) => value !== undefined));
+  });
 }

@@ -1,0 +1,170 @@
+import type { Tool } from '@modelcontextprotocol/sdk/types.js';
+import type { Exchange, Step } from '../../protocol/exchanges.js';
+import type { Frame } from '../../protocol/frame.js';
+import type { RequestId, Response } from '../../protocol/message.js';
+import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
+import type { Progress } from '../call.js';
+import { Rounds } from './rounds.js';
+import type { Listing } from './tool-list.js';
+import { problemOfToolResult } from './tool-result.js';
+
+/** One logical `tools/call`: all its rounds of input, and the task that it may have become. */
+export interface McpCall {
+  tool: string;
+  arguments: unknown;
+  meta: JsonObject;
+  /** That of the first round. Null for a call sent as a notification. */
+  requestId: RequestId;
+  status: 'success' | 'error' | 'cancelled' | 'pending';
+  result: JsonObject | null;
+  error: JsonObject | null;
+  startedAt: number;
+  endedAt: number | null;
+  endFrame: number | null;
+  progress: Progress[];
+  /** The numbers of its frames; the first is the request. */
+  frames: [number, ...number[]];
+  masked: boolean;
+  /** Its id was shared with another open request, so the outcome may be the other's. */
+  ambiguous: boolean;
+  /** While it is pending: for the answer to a request, for the end of its task, or for input from its client. */
+  waitsFor: 'response' | 'task' | 'input';
+  /** Its response has a form that the MCP SDKs drop, so its client may never have had the result. */
+  droppable?: boolean;
+  /** Why its result is no tool result. One client refuses such a result, and another takes it for an empty one. */
+  invalid?: string;
+  /** Its task is over, whether or not the result was seen. */
+  taskCompleted?: boolean;
+  /** Its tool, as the server had last listed it. */
+  definition?: Tool;
+  listing?: Listing;
+}
+
+/** Folds the messages of one MCP connection into calls. */
+export class McpCallFold {
+  readonly #byExchange = new WeakMap<Exchange, McpCall>();
+  readonly #byTask = new Map<string, McpCall>();
+  readonly #byProgressToken = new Map<unknown, McpCall>();
+  readonly #rounds = new Rounds<McpCall>();
+
+  /** Returns the call that this step starts, if it starts one. */
+  add(step: Step, frame: Frame): McpCall | undefined {
+    const fromClient = frame.from === 'client';
+    if (step.kind === 'response') {
+      if (step.exchange) this.#respond(step.exchange, step.message, frame);
+      return undefined;
+    }
+    const { method, params } = step.message;
+    if (fromClient && method === 'tools/call') return this.#request(step, params, frame);
+
+    const call = this.#byTask.get(asString(params.taskId) ?? '');
+    if (step.kind === 'request') {
+      if (call && fromClient && method.startsWith('tasks/')) this.#attach(call, step.exchange, frame);
+    } else if (step.exchange?.request.method === 'tools/call') {
+      const cancelled = this.#byExchange.get(step.exchange);
+      if (cancelled) settle(note(cancelled, frame), 'cancelled', frame);
+    } else if (!fromClient && method === 'notifications/progress') {
+      this.#progress(params, frame);
+    } else if (call && !fromClient && method.startsWith('notifications/tasks')) {
+      updateTask(note(call, frame), params, frame);
+    }
+    return undefined;
+  }
+
+  #request(step: Step, params: JsonObject, frame: Frame): McpCall | undefined {
+    const continued = this.#rounds.take(params);
+    const call: McpCall = continued ?? {
+      tool: asString(params.name) ?? '',
+      arguments: params.arguments ?? {},
+      meta: asObject(params._meta),
+      requestId: step.kind === 'request' ? step.message.id : null,
+      status: 'pending',
+      result: null,
+      error: null,
+      startedAt: frame.at,
+      endedAt: null,
+      endFrame: null,
+      progress: [],
+      frames: [frame.number],
+      masked: frame.masked,
+      ambiguous: false,
+      waitsFor: 'response',
+    };
+    call.waitsFor = 'response';
+    const { progressToken } = asObject(params._meta);
+    if (progressToken !== undefined) this.#byProgressToken.set(progressToken, call);
+    if (step.exchange) this.#attach(call, step.exchange, frame);
+    return continued ? undefined : call;
+  }
+
+  #progress({ progressToken, progress, total, message }: JsonObject, frame: Frame): void {
+    const call = this.#byProgressToken.get(progressToken);
+    if (call?.status !== 'pending') return;
+    note(call, frame).progress.push({
+      at: frame.at,
+      progress: asNumber(progress) ?? 0,
+      total: asNumber(total) ?? null,
+      message: asString(message) ?? null,
+    });
+  }
+
+  #attach(call: McpCall, exchange: Exchange, frame: Frame): void {
+    this.#byExchange.set(exchange, note(call, frame));
+  }
+
+  #respond(exchange: Exchange, response: Response, frame: Frame): void {
+    const call = this.#byExchange.get(exchange);
+    if (!call) return;
+    note(call, frame).ambiguous ||= exchange.ambiguous;
+    const { method, params } = exchange.request;
+    const result = asObject(response.result);
+    const taskId = asString(result.resultType === 'task' ? result.taskId : params.task && asObject(result.task).taskId);
+
+    if (method !== 'tools/call' && method !== 'tasks/result') {
+      updateTask(call, result, frame);
+    } else if (result.resultType === 'input_required') {
+      call.waitsFor = 'input';
+      this.#rounds.await(params, result, call);
+    } else if (taskId) {
+      call.waitsFor = 'task';
+      this.#byTask.set(taskId, call);
+      updateTask(call, result.resultType === 'task' ? result : asObject(result.task), frame);
+    } else if ((result.resultType ?? 'complete') === 'complete') {
+      finish(call, response.result, response.error, frame);
+      call.droppable = call.status === 'success' && response.hasExtraMembers;
+    }
+  }
+}
+
+function note(call: McpCall, frame: Frame): McpCall {
+  if (call.frames.at(-1) !== frame.number) call.frames.push(frame.number);
+  call.masked ||= frame.masked;
+  return call;
+}
+
+/** `completed` alone settles nothing: the result that comes with it, or after it, may be an error. */
+function updateTask(call: McpCall, task: JsonObject, frame: Frame): void {
+  if (task.status === 'cancelled') settle(call, 'cancelled', frame);
+  else if (task.status !== 'completed' && task.status !== 'failed') return;
+  else if (isObject(task.error)) finish(call, undefined, task.error, frame);
+  else if (task.result !== undefined) finish(call, task.result, null, frame);
+  else if (task.status === 'failed') settle(call, 'error', frame);
+  else call.taskCompleted = true;
+}
+
+function finish(call: McpCall, result: unknown, error: JsonObject | null, frame: Frame): void {
+  if (call.status === 'cancelled' || call.result || call.error) return;
+  call.result = isObject(result) ? result : null;
+  call.error = error;
+  const isFailure = error !== null || Boolean(call.result?.isError);
+  const problem = isFailure ? undefined : problemOfToolResult(result);
+  if (problem) call.invalid = problem;
+  settle(call, isFailure || problem ? 'error' : 'success', frame);
+}
+
+function settle(call: McpCall, status: McpCall['status'], frame: Frame): void {
+  if (call.status !== 'pending') return;
+  call.status = status;
+  call.endedAt = frame.at;
+  call.endFrame = frame.number;
+}
