@@ -1,9 +1,9 @@
 import type { Listener } from '../mcp-tap/http/listener.js';
-import { httpRecorders } from '../mcp-tap/http-recorders.js';
-import { loadListener } from '../mcp-tap/load-listener.js';
+import { httpRecorders, loadListener } from '../mcp-tap/http-tap.js';
 import { ANY_LOOPBACK_PORT, parseUrl } from '../os/web/address.js';
 import { nameFromUrl } from '../shim/names.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';
+import { headFromOptions } from '../shim/recorder.js';
 import type { Setup } from '../shim/tap.js';
 import { messageOf } from '../text/errors.js';
 
@@ -36,10 +36,10 @@ export class HttpTaps {
 
   async #start(entryName: string | undefined, url: URL): Promise<Listener | undefined> {
     const { options, db, run, recorder, ingest } = this.#setup;
-    const name = entryName || nameFromUrl(url);
-    const naming = { run, name, nameGuessed: !entryName, parent: recorder.key, mask: options.mask };
+    const given = { name: entryName || undefined, mask: options.mask };
+    const naming = headFromOptions('mcp', given, { db, run, parent: recorder.key }, () => nameFromUrl(url));
     const openRecorder = httpRecorders(ingest, url, naming, (error) => {
-      // Otherwise the agent's own recorder has said it.
+      // If the agent's own recorder has stopped, it has warned already.
       if (recorder.isRecording) warnNotRecording('acp', db, error);
     });
     try {
@@ -49,7 +49,7 @@ export class HttpTaps {
       this.#listening.push(listener);
       return listener;
     } catch (error) {
-      say('acp', `server ${name} is not tapped: ${messageOf(error)}`);
+      say('acp', `server ${naming.name} is not tapped: ${messageOf(error)}`);
       return undefined;
     }
   }

@@ -5,7 +5,7 @@ import { readOptions, runTap, type TapKind } from '../shim/tap.js';
 import { type CommandLine, tapPrefix } from '../shim/tap-command.js';
 import { AgentName } from './agent-name.js';
 import { HttpTaps } from './http-taps.js';
-import { RewritingPassage } from './rewriting-passage.js';
+import { RewritingDirection } from './rewriting-direction.js';
 import { mayTapServer } from './server-policy.js';
 import { type StdioEntry, type Taps, tapServersIn } from './tap-servers.js';
 
@@ -16,7 +16,7 @@ const kind: TapKind = {
   protocol: 'acp',
   destination: ownDestination,
   environment: ({ db, run, recorder }) => ({ [PARENT_VARIABLE]: describeParent(db, run, recorder.key) }),
-  clientPassage(setup) {
+  clientDirection(setup) {
     const { options, db, run, recorder } = setup;
     if (!options.tapMcp && !options.tapHttp) return undefined;
     const shared = { db, run, parent: recorder.key, mask: options.mask, tapMcp: false };
@@ -30,7 +30,7 @@ const kind: TapKind = {
       prefixFor: options.tapMcp ? prefixFor : undefined,
       addressFor: httpTaps?.addressFor.bind(httpTaps),
     };
-    return new RewritingPassage(recorder, (line) => tapServersIn(line, taps));
+    return new RewritingDirection(recorder, (line) => tapServersIn(line, taps));
   },
   childWrote: (bytes) => agentName?.add(bytes),
   childEnded: () => httpTaps?.close(),

@@ -1,6 +1,5 @@
-import { chooseEntries } from '../hosts/choose-entries.js';
 import type { Entry } from '../hosts/entries.js';
-import { type Config, findConfigs, mayHoldTap } from '../hosts/find-configs.js';
+import { type Config, chooseEntries, findConfigs, mayHoldTap } from '../hosts/find-configs.js';
 import { reloadAdvice } from '../hosts/host-table.js';
 import { labelOf, recordOf } from '../hosts/listing.js';
 import type { Outcome, Plan } from '../hosts/plan.js';

@@ -3,7 +3,7 @@ import { MASK } from '../model/masks.js';
 import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
 import { applyEdits, type Edit } from '../text/json-walk.js';
 import type { Source } from './config-file.js';
-import { quote, textOf } from './layout.js';
+import { quote, textOf } from './splice.js';
 import type { Node } from './syntax/tree.js';
 
 const COMMAND_KEYS = ['command', 'cmd', 'path', 'args'];

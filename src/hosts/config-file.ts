@@ -52,7 +52,7 @@ function readText(path: string): DecodedText {
   }
 }
 
-/** By the first line that is no `#` comment. */
+/** Judges by the first line that is no `#` comment. */
 function syntaxByContent(text: string): Syntax {
   const first = /^[ \t]*([^\s#].*)/m.exec(text)?.[1] ?? '';
   if (/^(?:\{|\/[/*])/.test(first)) return JSONC;

@@ -3,6 +3,7 @@ import { basename, join, resolve, sep } from 'node:path';
 import { foldersUpFrom, realPath } from '../os/paths.js';
 import type { Machine } from '../shim/machine.js';
 import { TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
 import { type ConfigFile, readConfigFile } from './config-file.js';
 import { type Entry, entriesIn } from './entries.js';
 import { HOSTS, type Host, type Section, UNKNOWN_HOST } from './host-table.js';
@@ -73,7 +74,7 @@ export function findConfigs(machine: Machine, { files, host }: Search): Survey {
   return survey;
 }
 
-/** By its bare text. One that cannot even be opened is no file that `wrap` wrote to. */
+/** Searches the bare text of a config that does not parse. One that cannot even be opened is no file that `wrap` wrote to. */
 export function mayHoldTap({ path }: UnreadableConfig): boolean {
   try {
     // Without the zero bytes, this reads UTF-16 too.
@@ -131,4 +132,20 @@ function entriesOf({ path, value }: ConfigFile, sections: Section[]): Entry[] {
   const entries = entriesIn(value, sections);
   if (entries.length > 0 || basename(path) !== '.mcp.json') return entries;
   return entriesIn(value, [['mcp']]).filter(({ fields }) => 'command' in fields || 'url' in fields);
+}
+
+/** Each config with its entries of these names, or with all of them if no name is given. */
+export function chooseEntries({ configs }: Survey, names: string[]): [Config, Entry[]][] {
+  const known = [...new Set(configs.flatMap(({ entries }) => entries.map(({ name }) => name)))];
+  const missing = names.find((name) => !known.includes(name));
+  if (missing !== undefined) {
+    const found = known.length > 0 ? `Found: ${excerpt(known.join(', '), 400)}` : 'No entry was found at all.';
+    throw new TapsError('USAGE', `There is no entry named "${excerpt(missing)}". ${found}`);
+  }
+  return configs
+    .map((config): [Config, Entry[]] => [
+      config,
+      config.entries.filter(({ name }) => names.length === 0 || names.includes(name)),
+    ])
+    .filter(([, entries]) => entries.length > 0);
 }

@@ -1,6 +1,7 @@
 import { startsMcpTap, TAP_LAUNCHER } from '../model/tap-words.js';
 import type { Protocol } from '../protocol/frame.js';
 import { parseOptions, type TapOptions } from '../shim/options.js';
+import { attempt } from '../text/errors.js';
 
 /** A tap in a command line, whoever wrote it there. */
 export interface FoundTap {
@@ -94,10 +95,6 @@ function findInLine(line: string, inWord: number, following: string[]): FoundTap
 }
 
 function optionsIn(protocol: Protocol, words: string[]): TapOptions | undefined {
-  try {
-    const options = parseOptions(protocol, words);
-    return typeof options === 'object' && !('url' in options) ? options : undefined;
-  } catch {
-    return undefined;
-  }
+  const options = attempt(() => parseOptions(protocol, words));
+  return typeof options === 'object' && !('url' in options) ? options : undefined;
 }

@@ -35,12 +35,12 @@ export function lacksLauncher({ launcher, options, place }: FoundTap, wanted: st
   return wanted.length > 0 && isDirect && options !== undefined && place.start === 0 && !place.inWord;
 }
 
-/** It outlasts the installation, and is not beside the recordings, whose folder may be deleted at any time. */
+/** The copy of the launcher that outlasts the installation. It is not beside the recordings, whose folder may be deleted at any time. */
 export function lastingLauncher({ home }: Machine): string {
   return resolve(home, '.local/share/agent-taps', basename(BUNDLED_LAUNCHER));
 }
 
-/** In one step, since a host may be starting an entry through it. */
+/** Replaces the copy in one step, since a host may be starting an entry through it. */
 export function installLauncher(machine: Machine): void {
   const path = lastingLauncher(machine);
   const text = readFileSync(BUNDLED_LAUNCHER, 'utf8');

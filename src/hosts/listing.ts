@@ -5,8 +5,8 @@ import type { Entry } from './entries.js';
 import type { Config } from './find-configs.js';
 import { isInRunnerCache, type TapSettings, tapWords } from './installation.js';
 import { launcherWords } from './launcher.js';
-import { quote } from './layout.js';
 import type { Outcome } from './plan.js';
+import { quote } from './splice.js';
 
 /** An entry as `--json` gives it. */
 export interface EntryRecord {

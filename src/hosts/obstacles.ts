@@ -9,7 +9,7 @@ import { mayReplace } from './replace-file.js';
 const LOCAL_TYPES = ['stdio', 'local', 'custom'];
 const URL_KEYS = ['url', 'httpUrl', 'serverUrl', 'uri'];
 
-/** Zed installs and starts these itself. `extension` is their older name. */
+/** Zed installs and starts registry agents itself. `extension` is their older name. */
 export function isRegistryAgent({ protocol, fields }: Entry): boolean {
   return protocol === 'acp' && (fields.type === 'registry' || fields.type === 'extension');
 }
@@ -58,7 +58,7 @@ export function obstacleToWrapping(entry: Entry, config: Config, machine: Machin
   return obstacleInProgram(words[0] ?? '', config) ?? obstacleWithNoLauncher(entry, config, machine);
 }
 
-/** What the launcher would have seen to. */
+/** Why an entry cannot be wrapped where no launcher can stand before its tap. */
 function obstacleWithNoLauncher(entry: Entry, { file, host }: Config, { platform }: Machine): string | undefined {
   const variables = variablesOf(entry);
   if (canUseLauncher(Object.keys(variables), platform)) return undefined;

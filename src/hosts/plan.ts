@@ -7,10 +7,10 @@ import type { Config } from './find-configs.js';
 import { commandWithoutTaps, type FoundTap, findTap } from './find-tap.js';
 import { isInRunnerCache, type TapSettings, tapWords, vanishedPaths } from './installation.js';
 import { LAUNCHER_OR_COMMAND, lacksLauncher, lastingLauncher, launcherWords } from './launcher.js';
-import { Refusal } from './layout.js';
 import { isCommandLine, obstacleToEditing, obstacleToWrapping } from './obstacles.js';
 import { policyCheckFor } from './policy.js';
 import { type Insertion, putTapsIn, takeTapsOut } from './rewrite.js';
+import { Refusal } from './splice.js';
 
 /** What would become of an entry. With neither a change nor a reason, it already is as asked. */
 export interface Outcome {

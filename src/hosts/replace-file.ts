@@ -1,17 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import {
-  accessSync,
-  chmodSync,
-  chownSync,
-  constants,
-  readFileSync,
-  renameSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from 'node:fs';
+import { chmodSync, chownSync, constants, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { realPath } from '../os/paths.js';
+import { mayAccess, realPath } from '../os/paths.js';
 import { encodeText } from '../text/decode.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import type { ConfigFile } from './config-file.js';
@@ -19,12 +9,7 @@ import type { ConfigFile } from './config-file.js';
 /** A rename would get past a read-only mode, so the mode is looked at, also for root. */
 export function mayReplace(path: string): boolean {
   const real = realPath(path);
-  try {
-    for (const part of [real, dirname(real)]) accessSync(part, constants.W_OK);
-    return (statSync(real).mode & 0o200) !== 0;
-  } catch {
-    return false;
-  }
+  return [real, dirname(real)].every((part) => mayAccess(part, constants.W_OK)) && (statSync(real).mode & 0o200) !== 0;
 }
 
 export function requireUnchanged(file: ConfigFile): void {

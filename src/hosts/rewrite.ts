@@ -4,9 +4,7 @@ import { applyEdits, type Edit } from '../text/json-walk.js';
 import { parseSource, type Source } from './config-file.js';
 import { type Launch, wordsAt } from './entries.js';
 import { findTap, withoutTap } from './find-tap.js';
-import { Refusal } from './layout.js';
-import { spliceIn, spliceIntoLine } from './splice-in.js';
-import { spliceOut } from './splice-out.js';
+import { Refusal, spliceIn, spliceIntoLine, spliceOut } from './splice.js';
 import { SyntaxProblem } from './syntax/tree.js';
 
 export interface Insertion {
@@ -56,13 +54,10 @@ export function takeTapsOut(source: Source, launches: Launch[]): Source {
 /** Parses the edited text anew, and refuses unless these command lines are as meant and all else is as it was. */
 function apply(source: Source, steps: Step[]): Source {
   if (steps.length === 0) return source;
-  const text = applyEdits(
-    source.text,
-    steps.flatMap(({ edits }) => edits),
-  );
+  const edits = steps.flatMap((step) => step.edits);
   let result: Source;
   try {
-    result = parseSource(source.syntax, text);
+    result = parseSource(source.syntax, applyEdits(source.text, edits));
   } catch (error) {
     throw error instanceof SyntaxProblem ? new Refusal('it is written in a way that cannot be edited safely') : error;
   }

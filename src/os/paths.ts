@@ -1,4 +1,5 @@
 import {
+  accessSync,
   closeSync,
   existsSync,
   lstatSync,
@@ -58,4 +59,13 @@ export function startOfFile(file: string, length: number): Buffer {
     closeSync(fd);
   });
   return start;
+}
+
+export function mayAccess(path: string, mode: number): boolean {
+  try {
+    accessSync(path, mode);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -1,11 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { delay } from '../os/sleep.js';
 import { KILL_CHILD, Watchdog } from '../os/watchdog.js';
 import type { Protocol } from '../protocol/frame.js';
 import { journalFolder } from '../store/journal-format.js';
 import { TapState } from '../store/journal-progress.js';
 import { messageOf } from '../text/errors.js';
 import type { PassResult } from './ingest-pass.js';
-import type { WorkerOrder, WorkerReport } from './ingest-worker.js';
+import type { WorkerMessage, WorkerOrder } from './ingest-worker.js';
 import { PROCESS_TAG } from './names.js';
 import { warnUnmasked } from './own-lines.js';
 import { bundledScript } from './tap-command.js';
@@ -13,7 +14,7 @@ import { bundledScript } from './tap-command.js';
 /** Rows appear within half a second, the worker's start included. Sooner would only take more time from the traffic. */
 const DELAY_MS = 300;
 const WORKER_START_MS = 100;
-/** Within the promised second. */
+/** The docs promise that a tap ingests for at most a second at its exit. */
 const EXIT_BUDGET_MS = 900;
 /** A worker that is slow to start, on a busy machine, still gets its time. */
 const START_LIMIT_MS = 5000;
@@ -47,7 +48,7 @@ interface Worker {
  */
 export class BackgroundIngest {
   readonly db: string;
-  /** One for each open journal: it seals the current segment. */
+  /** For each open journal, the function that seals its current segment. */
   readonly sealers = new Set<() => void>();
   /** Kills the child and ingests what is left, if the tap is killed. */
   readonly watchdog: Watchdog;
@@ -156,12 +157,12 @@ export class BackgroundIngest {
     });
     let hasStarted = false;
     const started = new Promise((resolve) => child.once('message', resolve));
-    // Its last reports may arrive after `exit`, but not after `close`.
+    // Its last messages may arrive after `exit`, but not after `close`.
     const ended = new Promise((resolve) => child.on('close', resolve).on('error', resolve));
-    child.on('message', (report: WorkerReport) => {
+    child.on('message', (reply: WorkerMessage) => {
       hasStarted = true;
-      if (typeof report === 'string') this.#endPass(report);
-      else this.#noteAddon(report.addonProblem);
+      if (typeof reply === 'string') this.#endPass(reply);
+      else this.#noteAddon(reply.addonProblem);
     });
     void ended.then((cause) => {
       // An addon can crash the process that loads it. Other signals come from outside, and say nothing of it.
@@ -177,8 +178,4 @@ export class BackgroundIngest {
     });
     return { process: child, started, ended };
   }
-}
-
-function delay(ms: number): Promise<void> {
-  return new Promise((resolve) => setTimeout(resolve, ms));
 }

@@ -3,7 +3,6 @@ import { closeSync } from 'node:fs';
 import type { ChildPipes } from '../os/pipes.js';
 import type { Watchdog } from '../os/watchdog.js';
 import { codeOf } from '../text/errors.js';
-import { childEnvironment } from './child-environment.js';
 import type { Exit } from './exit.js';
 import { childInput, pipeSink, type Sink } from './sinks.js';
 import { type OpenSource, pipeSource, streamSource } from './sources.js';
@@ -15,7 +14,7 @@ export interface Child {
 }
 
 export interface StartFailure {
-  /** As a shell would give it. */
+  /** The exit code that a shell would give. */
   code: 126 | 127;
   program: string;
   reason: string;
@@ -32,7 +31,7 @@ export function startChild(
     const failed = (error: unknown): void => resolve(describeFailure(program, error));
     // Some failures, such as ENOTDIR, are thrown rather than emitted.
     try {
-      child = spawnerForPlatform()(program, args, { ...options, env: childEnvironment(options.env) });
+      child = spawnerForPlatform()(program, args, options);
     } catch (error) {
       failed(error);
       return;

@@ -1,3 +1,5 @@
+import { attempt } from '../text/errors.js';
+
 /** How a process ended: its exit code, or the signal that ended it. */
 export type Exit = number | NodeJS.Signals;
 
@@ -11,11 +13,10 @@ export function exitAs(exit: Exit): never {
 
 /** Lets a signal take its default action on this process. */
 export function raise(signal: NodeJS.Signals): void {
-  try {
+  // The platform may be unable to send this signal.
+  attempt(() => {
     // Adding and removing a listener also undoes Node's own handling, such as ignoring SIGPIPE.
     if (signal !== 'SIGKILL') process.on(signal, () => {}).removeAllListeners(signal);
     process.kill(process.pid, signal);
-  } catch {
-    // A signal that this platform cannot send.
-  }
+  });
 }

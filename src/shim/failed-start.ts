@@ -9,12 +9,11 @@ import { APPLICATION_ID } from '../store/schema.js';
 import { attempt, messageOf } from '../text/errors.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { isTerminal } from './descriptors.js';
-import { headFromOptions } from './journal-head.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand, nameFromUrl } from './names.js';
 import { type RecordingOptions, type ScannedWords, scanWords } from './options.js';
 import { ownLine } from './own-lines.js';
-import { Recorder } from './recorder.js';
+import { headFromOptions, Recorder } from './recorder.js';
 
 const EXIT_CODE = 2;
 const APPLICATION_ID_OFFSET = 68;
@@ -65,10 +64,7 @@ function recordFailure(
  * program's own, and is taken only if it names a recording.
  */
 function scanPastMistake(protocol: Protocol, argv: string[]): ScannedWords {
-  const [near, far] = [false, true].map((takesValue) => scanWords(protocol, argv, takesValue)) as [
-    ScannedWords,
-    ScannedWords,
-  ];
+  const [near, far] = [scanWords(protocol, argv), scanWords(protocol, argv, true)];
   const { db, url } = far.options;
   if (far.hasSeparator || (url !== undefined && far.command.length === 0)) return far;
   return far.command.length > 0 && (db === undefined || db === near.options.db || isRecording(db)) ? far : near;

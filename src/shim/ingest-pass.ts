@@ -5,7 +5,7 @@ import { after, isBusy } from '../store/sqlite.js';
 /** `blocked` may pass by itself; `failed` is tried again only when more has been recorded. */
 export type PassResult = 'done' | 'blocked' | 'failed';
 
-const PATIENCE_MS = 250;
+const LOCK_TIMEOUT_MS = 250;
 
 let database: OpenDatabase | undefined;
 
@@ -20,9 +20,9 @@ export function ingestPass(db: string, own: string, shouldStop: () => boolean): 
   try {
     if (!database?.isStillAtPath()) closeDatabase();
     if (shouldStop()) return 'failed';
-    database ??= openDatabase(db, after(PATIENCE_MS));
+    database ??= openDatabase(db, after(LOCK_TIMEOUT_MS));
     const wants = (run: string | undefined, dead: boolean): boolean => dead || run === own;
-    const left = ingest(database, { patienceMs: PATIENCE_MS, shouldStop, wants, reserveShare: 0.5 }).filter(
+    const left = ingest(database, { timeoutMs: LOCK_TIMEOUT_MS, shouldStop, wants, reserveShare: 0.5 }).filter(
       ({ run }) => run === own,
     );
     if (left.length === 0) return 'done';

@@ -11,19 +11,19 @@ export interface WorkerOrder {
   last: boolean;
 }
 
-/** The first report says that the worker has started, and why SQLite does not load, if it does not. */
-export type WorkerReport = { addonProblem?: string } | PassResult;
+/** The first message says that the worker has started, and why SQLite does not load, if it does not. */
+export type WorkerMessage = { addonProblem?: string } | PassResult;
 
 /** An idle tap holds no file of the database, so it can be moved or deleted. */
 const IDLE_CLOSE_MS = 2000;
 
 let idleTimer: NodeJS.Timeout | undefined;
 
-function report(message: WorkerReport): void {
+function report(message: WorkerMessage): void {
   process.send?.(message, () => {});
 }
 
-function tryAddon(): WorkerReport {
+function tryAddon(): WorkerMessage {
   try {
     connect(':memory:').close();
     return {};

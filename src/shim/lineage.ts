@@ -29,9 +29,8 @@ export function ownDestination(options: RecordingOptions): Destination {
 export function inheritedDestination(options: RecordingOptions): Destination {
   const text =
     options.parent === undefined ? process.env[PARENT_VARIABLE] || ancestorVariable(PARENT_VARIABLE) : undefined;
-  const { db, run, key, sawDb, sawRun } = text
-    ? Object.fromEntries(new URLSearchParams(text))
-    : ({} as Record<string, string>);
+  if (!text) return ownDestination(options);
+  const { db, run, key, sawDb, sawRun } = Object.fromEntries(new URLSearchParams(text));
   if (!db || !run || !key) return ownDestination(options);
 
   // A variable that merely came down from the agent's tap, whose flags outranked it, is no choice of ours.

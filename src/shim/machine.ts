@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { attempt } from '../text/errors.js';
 
 /** All that decides where the hosts keep their files. */
 export interface Machine {
@@ -45,12 +46,6 @@ export function systemFolder(
 
 /** The paths in a folder whose names match; none if it cannot be listed. */
 export function pathsIn(folder: string, pattern = /./): string[] {
-  try {
-    return readdirSync(folder)
-      .filter((name) => pattern.test(name))
-      .sort()
-      .map((name) => join(folder, name));
-  } catch {
-    return [];
-  }
+  const names = attempt(() => readdirSync(folder).sort()) ?? [];
+  return names.filter((name) => pattern.test(name)).map((name) => join(folder, name));
 }

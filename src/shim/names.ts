@@ -10,7 +10,7 @@ export function nameFromCommand(command: string[]): string {
   return (names.find((name) => name !== '' && !LAUNCHERS.test(name)) ?? names[0] ?? '').slice(0, 40) || 'tap';
 }
 
-/** The same for a server that is reached over HTTP. Its path may hold a credential, so only the host counts. */
+/** A name for an HTTP server that was given none. Its path may hold a credential, so only the host counts. */
 export function nameFromUrl({ hostname }: URL): string {
   return hostname.replace(/[^\w.-]+/g, '-').replace(/^-|-$/g, '');
 }
@@ -20,7 +20,7 @@ export function newRunName(name: string): string {
   return `${name}-${randomText(8)}`;
 }
 
-/** It is in the key of each journal of this process, so that its watchdog can find them. */
+/** The key of each journal of this process holds this tag, so that the watchdog can find them. */
 export const PROCESS_TAG = randomText(8);
 
 /** Keys sort by time. */

@@ -22,18 +22,10 @@ export interface HttpTapOptions extends Omit<TapOptions, 'command'> {
   command: [];
 }
 
-const HTTP_OPTIONS = new Map<string, 'url' | 'listen'>([
-  ['--url', 'url'],
-  ['--listen', 'listen'],
-]);
-
-const VALUE_OPTIONS = new Map<string, 'db' | 'run' | 'name' | 'parent'>([
-  ['--db', 'db'],
-  ['--run', 'run'],
-  ['--name', 'name'],
-  ['--parent', 'parent'],
-]);
-
+const VALUE_OPTIONS = {
+  acp: ['db', 'run', 'name', 'parent'],
+  mcp: ['db', 'run', 'name', 'parent', 'url', 'listen'],
+} as const;
 const ACP_SWITCHES = ['--tap-mcp', '--tap-http'];
 const BOOLEAN_WORD = /^(?:true|false|yes|no|on|off|[01])$/i;
 
@@ -60,7 +52,7 @@ export function scanWords(protocol: Protocol, argv: string[], unknownTakesValue 
     if (word === '--version') return { ...scanned, asked: 'version' };
 
     const [flag = ''] = word.split('=', 1);
-    const key = VALUE_OPTIONS.get(flag) ?? (protocol === 'mcp' ? HTTP_OPTIONS.get(flag) : undefined);
+    const key = VALUE_OPTIONS[protocol].find((name) => flag === `--${name}`);
     // Before a `--`, such a word is no program but an attempt to give the switch a value.
     const hasValue = flag !== word || (BOOLEAN_WORD.test(words[0] ?? '') && words.includes('--'));
     if (hasValue && (flag === '--no-mask' || (protocol === 'acp' && ACP_SWITCHES.includes(flag)))) {

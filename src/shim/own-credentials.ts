@@ -14,8 +14,8 @@ export class OwnCredentials {
   /** Each stretch of a value that is long enough to be a credential. */
   readonly #parts = new Set<string>();
 
-  constructor(recorder: Recorder, command: string[], maskedCommand: string[]) {
-    const table = Object.entries(process.env).filter(mayBeCredential) as [string, string][];
+  constructor(recorder: Recorder, command: string[], maskedCommand: string[], env: NodeJS.ProcessEnv) {
+    const table = Object.entries(env).filter(mayBeCredential) as [string, string][];
     const values = [
       ...table.map(([, value]) => value),
       ...command.filter((word, index) => word !== maskedCommand[index]),
@@ -29,11 +29,11 @@ export class OwnCredentials {
     setTimeout(() => this.#note?.(), DELAY_MS).unref();
   }
 
-  /** To be called before a chunk is recorded. One that ends within a line may end within a credential. */
+  /** A chunk that ends within a line may end within a credential, so it counts as holding one. */
   beforeRecording(chunk: Buffer): void {
     if (!this.#note) return;
-    const isPlainToSee = chunk.length <= MAX_SEARCHED_BYTES && chunk.at(-1) === 0x0a;
-    if (!isPlainToSee || partsOf(chunk).some((part) => this.#parts.has(part))) this.#note();
+    const isSearchable = chunk.length <= MAX_SEARCHED_BYTES && chunk.at(-1) === 0x0a;
+    if (!isSearchable || partsOf(chunk).some((part) => this.#parts.has(part))) this.#note();
   }
 }
 

@@ -9,7 +9,7 @@ export function ownLine(protocol: Protocol, text: string): string {
   return `${protocol}-tap: ${printable(text)}\n`;
 }
 
-/** It does not wait, since nobody may be reading. */
+/** Writes a line to stderr without waiting, since nobody may be reading. */
 export function say(protocol: Protocol, text: string): void {
   write(2, ownLine(protocol, text), () => {});
 }

@@ -1,11 +1,21 @@
-import { type HttpFrameRecord, type JournalHead, RecordKind, type StreamNumber } from '../store/journal-format.js';
+import { ownIdentity } from '../os/process-identity.js';
+import type { Protocol } from '../protocol/frame.js';
+import {
+  type HttpFrameRecord,
+  JOURNAL_FORMAT,
+  type JournalHead,
+  RecordKind,
+  type StreamNumber,
+} from '../store/journal-format.js';
 import { JournalWriter } from '../store/journal-writer.js';
 import type * as knownFiles from '../store/masking/known-files.js';
 import { attempt } from '../text/errors.js';
 import type { BackgroundIngest } from './background-ingest.js';
 import { createClock } from './clock.js';
 import type { Exit } from './exit.js';
-import { newJournalKey } from './names.js';
+import type { Destination } from './lineage.js';
+import { newJournalKey, newRunName } from './names.js';
+import type { RecordingOptions } from './options.js';
 import { loadBundle } from './tap-command.js';
 
 const NOTHING = Buffer.alloc(0);
@@ -21,7 +31,7 @@ export class Recorder {
   readonly #now = createClock();
   readonly #ingest: BackgroundIngest;
   #journal: JournalWriter | undefined;
-  /** After a failure, or the end. */
+  /** Set after a failure, and after `end`. */
   #stopped = false;
   readonly #seal = (): void => this.#guarded((journal) => this.#replaceIfOrphaned(journal).seal());
 
@@ -55,12 +65,12 @@ export class Recorder {
     this.#append(RecordKind.chunk, stream, bytes);
   }
 
-  /** The last bytes of a line, with the whole line that is forwarded in its place. */
+  /** Records the last bytes of a line, with the whole line that is forwarded in its place. */
   rewrite(stream: StreamNumber, tail: Buffer, sent: Buffer): void {
     this.#append(RecordKind.rewrite, stream, inTwoParts(tail, sent));
   }
 
-  /** A whole frame, with no LF in it. */
+  /** Records a whole frame, which has no LF in it. */
   httpFrame(stream: StreamNumber, line: Buffer, record: HttpFrameRecord): void {
     let start = 0;
     for (; line.length - start > PIECE_BYTES; start += PIECE_BYTES)
@@ -129,4 +139,16 @@ function inTwoParts(first: Buffer, second: Buffer): Buffer {
   const length = Buffer.alloc(4);
   length.writeUInt32LE(first.length);
   return Buffer.concat([length, first, second]);
+}
+
+/** The part of a journal's head that follows from a tap's options. */
+export function headFromOptions(
+  protocol: Protocol,
+  { name: givenName, mask }: RecordingOptions,
+  { run, parent }: Destination,
+  guessName: () => string,
+): Omit<JournalHead, 'at' | 'command' | 'cwd'> {
+  const name = givenName ?? guessName();
+  const naming = { run: run ?? newRunName(name), protocol, name, nameGuessed: givenName === undefined };
+  return { format: JOURNAL_FORMAT, ...naming, parent, mask, process: ownIdentity() };
 }

@@ -1,8 +1,8 @@
 import type { Sink } from './sinks.js';
 import type { OpenSource, Source } from './sources.js';
 
-/** Records a stream's bytes, and says what to forward for them. While it has yet to say, nothing is read. */
-export interface Passage {
+/** One direction of the traffic: records each chunk, and returns what to forward. Reading waits for a promise. */
+export interface Direction {
   chunk(bytes: Buffer): Buffer | Promise<Buffer>;
   /** The stream has ended. Returns what was still held back. */
   end(): Buffer | Promise<Buffer> | undefined;
@@ -15,7 +15,7 @@ const DRAIN_LIMIT_BYTES = 8 * 1024 * 1024;
 export class Relay {
   readonly #source: Source;
   readonly #sink: Sink;
-  readonly #passage: Passage;
+  readonly #direction: Direction;
   readonly #closed: Promise<void>;
   #markClosed: () => void = () => {};
   #state: 'open' | 'ending' | 'closed' = 'open';
@@ -23,9 +23,9 @@ export class Relay {
   #markWritten: () => void = () => {};
   #bytesRead = 0;
 
-  constructor(openSource: OpenSource, passage: Passage, sink: Sink) {
+  constructor(openSource: OpenSource, direction: Direction, sink: Sink) {
     this.#sink = sink;
-    this.#passage = passage;
+    this.#direction = direction;
     this.#closed = new Promise((resolve) => {
       this.#markClosed = resolve;
     });
@@ -33,7 +33,7 @@ export class Relay {
       chunk: (bytes) => {
         if (this.#state !== 'open') return false;
         this.#bytesRead += bytes.length;
-        return this.#forward(passage.chunk(bytes));
+        return this.#forward(direction.chunk(bytes));
       },
       end: () => void this.#end(),
     });
@@ -89,7 +89,7 @@ export class Relay {
     if (this.#state !== 'open') return;
     this.#state = 'ending';
     await this.#writing;
-    const rest = this.#passage.end();
+    const rest = this.#direction.end();
     if (rest) this.#forward(rest);
     await this.#writing;
     this.close();

@@ -2,7 +2,7 @@ import type { ChildProcess } from 'node:child_process';
 import { startHelperShell } from '../os/watchdog.js';
 
 /**
- * It prints the name of each signal that it gets, and answers each line with an empty one. A shell runs its traps
+ * The shell prints the name of each signal that it gets, and answers each line with an empty one. A shell runs its traps
  * between two commands, so every signal that came before a question is named before the answer. `read` fails when a
  * signal interrupts it, and also at the end of the input.
  */
@@ -22,8 +22,8 @@ interface Question {
 }
 
 /**
- * Tells a signal to our process group from one to the tap alone, which Node cannot. It is a shell in the same group,
- * and so gets the first kind and not the second.
+ * Tells a signal to our process group from one to the tap alone, which Node cannot. The witness is a shell in the same
+ * group, and so gets the first kind and not the second.
  */
 export class SignalWitness {
   readonly #signals: NodeJS.Signals[];
@@ -67,7 +67,7 @@ export class SignalWitness {
     });
     shell?.on('close', (_code, signal) => {
       if (shell !== this.#shell) return;
-      // It dies of a signal that comes before it has set its traps.
+      // The shell dies of a signal that comes before it has set its traps.
       if (signal) this.#hear(signal);
       this.dismiss();
       if (signal) this.#start();

@@ -54,7 +54,7 @@ export function startWithSignals(start: () => Child): SignalledChild {
   };
   for (const signal of FORWARDED) process.on(signal, onSignal);
   const child = start();
-  // It comes second, so that it sees no signal that came too early for the child.
+  // The witness starts second, so that it sees no signal that came too early for the child.
   const witness = new SignalWitness(FORWARDED);
   void child.ended.then(() => witness.dismiss());
   return { ...child, toldToStop };

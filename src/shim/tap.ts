@@ -1,22 +1,24 @@
 import { write, writeSync } from 'node:fs';
 import { extraDescriptors } from '../os/proc.js';
+import { delay } from '../os/sleep.js';
 import { Watchdog } from '../os/watchdog.js';
 import type { Protocol } from '../protocol/frame.js';
 import type { StreamNumber } from '../store/journal-format.js';
 import { maskCommand } from '../store/masking/command-lines.js';
+import { attempt } from '../text/errors.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { type Child, childStreams, startChild } from './child.js';
+import { childEnvironment } from './child-environment.js';
 import { isTerminal } from './descriptors.js';
 import { type Exit, exitAs } from './exit.js';
 import { exitWithUsage } from './failed-start.js';
-import { headFromOptions } from './journal-head.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand } from './names.js';
 import { type HttpTapOptions, parseOptions, type RecordingOptions, type TapOptions, usage } from './options.js';
 import { OwnCredentials } from './own-credentials.js';
 import { ownLine, warnNotRecording } from './own-lines.js';
-import { Recorder } from './recorder.js';
-import { type Passage, Relay } from './relay.js';
+import { headFromOptions, Recorder } from './recorder.js';
+import { type Direction, Relay } from './relay.js';
 import { startWithSignals } from './signals.js';
 import { ownErrors, ownOutput, type Sink } from './sinks.js';
 import { ownInput } from './sources.js';
@@ -39,10 +41,10 @@ export interface TapKind {
   /** Variables to add to the child's environment. */
   environment?(setup: Setup): NodeJS.ProcessEnv;
   /** Takes the place of plain recording for the client's bytes. */
-  clientPassage?(setup: Setup): Passage | undefined;
-  /** Looks at the child's output before it passes on. The bytes are its own only during the call. */
+  clientDirection?(setup: Setup): Direction | undefined;
+  /** Sees the child's output before it is forwarded. The buffer is reused after the call. */
   childWrote?(bytes: Buffer): void;
-  /** Ends what else was recording for the child. */
+  /** Closes any other recordings that were made for the child. */
   childEnded?(): void;
 }
 
@@ -58,7 +60,7 @@ export async function runTap(kind: TapKind, options: TapOptions): Promise<never>
 async function handOverTerminal(kind: TapKind, options: TapOptions): Promise<Exit> {
   const stdio = [0, 1, 2, ...extraDescriptors()];
   const watchdog = new Watchdog();
-  const child = startWithSignals(() => startChild(options.command, { stdio }, watchdog));
+  const child = startWithSignals(() => startChild(options.command, { env: childEnvironment(), stdio }, watchdog));
   const exit = await exitOf(child, kind.protocol, undefined);
   await watchdog.dismiss();
   return exit;
@@ -69,15 +71,15 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const setup = startRecording(kind, options);
   const recorder = setup?.recorder;
   const watchdog = setup?.ingest.watchdog ?? new Watchdog({ lendsPipes: true });
-  const added = setup && kind.environment?.(setup);
-  const env = added && { ...process.env, ...added };
+  const inherited = childEnvironment();
+  const env = { ...inherited, ...(setup && kind.environment?.(setup)) };
   const pipes = watchdog.borrowPipes();
   const stdio = [...(pipes?.theirs ?? (['pipe', 'pipe', 'pipe'] as const)), ...extra];
   const child = startWithSignals(() => startChild(options.command, { env, stdio, windowsHide: true }, watchdog));
   const streams = childStreams(child.process, pipes);
-  const credentials = setup && new OwnCredentials(setup.recorder, options.command, setup.maskedCommand);
+  const credentials = setup && new OwnCredentials(setup.recorder, options.command, setup.maskedCommand, inherited);
 
-  const plain = (stream: StreamNumber): Passage => ({
+  const plain = (stream: StreamNumber): Direction => ({
     chunk(bytes) {
       credentials?.beforeRecording(bytes);
       recorder?.chunk(stream, bytes);
@@ -86,7 +88,7 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
     },
     end: () => void recorder?.endOfStream(stream),
   });
-  const input = streams && new Relay(ownInput(), (setup && kind.clientPassage?.(setup)) ?? plain(0), streams.stdin);
+  const input = streams && new Relay(ownInput(), (setup && kind.clientDirection?.(setup)) ?? plain(0), streams.stdin);
   const output = streams && new Relay(streams.stdout, plain(1), ownOutput());
   const errors = streams && new Relay(streams.stderr, plain(2), errorsWithRoomToWarn(setup));
 
@@ -114,7 +116,7 @@ async function stalled(relays: Relay[]): Promise<void> {
   const progress = (): number => relays.reduce((sum, relay) => sum + relay.bytesRead, 0);
   for (let seen = -1; seen < progress(); ) {
     seen = progress();
-    await new Promise((resolve) => setTimeout(resolve, DELIVERY_GRACE_MS));
+    await delay(DELIVERY_GRACE_MS);
   }
 }
 
@@ -135,7 +137,8 @@ function startRecording({ protocol, destination }: TapKind, options: TapOptions)
     const head = {
       ...headFromOptions(protocol, options, place, () => nameFromCommand(masked)),
       command: options.mask ? masked : options.command,
-      cwd: workingFolder(),
+      // The folder may have been deleted.
+      cwd: attempt(() => process.cwd()) ?? null,
     };
     const [db, run] = [place.db, head.run];
     const ingest = new BackgroundIngest(protocol, db, run, { lendsPipes: true });
@@ -157,14 +160,5 @@ export function readOptions({ protocol, destination }: TapKind): TapOptions | Ht
   } catch (error) {
     void exitWithUsage(protocol, destination, error);
     return undefined;
-  }
-}
-
-/** The folder may have been deleted. */
-function workingFolder(): string | null {
-  try {
-    return process.cwd();
-  } catch {
-    return null;
   }
 }

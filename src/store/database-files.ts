@@ -8,7 +8,7 @@ import { isDefaultDatabase, locateDatabase } from './location.js';
 
 const SIDE_FILE = /(?:-wal|-shm|-journal|-key|\.journal)$/i;
 
-/** How each starts, in hexadecimal. This finds them under any name, such as that of a hard link. */
+/** The first bytes of each kind of file, in hexadecimal. This finds them under any name, such as that of a hard link. */
 const DATABASE_START = Buffer.from('SQLite format 3\0').toString('hex');
 const SIDE_FILE_STARTS = [
   /^377f068[23]/, // SQLite's write-ahead log

@@ -1,7 +1,7 @@
 import { chmodSync, closeSync, existsSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { makeFolder } from '../os/paths.js';
-import { codeOf, TapsError } from '../text/errors.js';
+import { attempt, codeOf, TapsError } from '../text/errors.js';
 import { removeFile } from './journal-format.js';
 import { APPLICATION_ID, MIGRATIONS, SCHEMA_VERSION } from './schema.js';
 import { connect, type Database, retryWhileBusy } from './sqlite.js';
@@ -86,22 +86,16 @@ function migrate(db: Database, path: string): void {
   db.transaction(() => {
     const version = readVersion(db, path);
     if (version === 0 && statSync(path).size === 0) {
-      // Left by a deleted database that a tap still has open. Under this lock nobody can be using them for ours.
+      // These are left by a deleted database that a tap still has open. Under this lock nobody can be using them for ours.
       removeFile(`${path}-wal`);
       removeFile(`${path}-shm`);
-      chmodToOwner(path);
+      // The user may have made the empty file with `touch`, and it may belong to someone else.
+      attempt(() => chmodSync(path, 0o600));
     }
     for (const migration of MIGRATIONS.slice(version)) db.exec(migration);
     db.pragma(`application_id = ${APPLICATION_ID}`);
     db.pragma(`user_version = ${SCHEMA_VERSION}`);
   }).immediate();
-}
-
-/** For an empty file that the user made for us, with `touch`. It may belong to someone else. */
-function chmodToOwner(path: string): void {
-  try {
-    chmodSync(path, 0o600);
-  } catch {}
 }
 
 function identityOf(path: string): string | undefined {

@@ -1,6 +1,7 @@
 import { statfsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { sizeOf } from '../os/paths.js';
+import { attempt } from '../text/errors.js';
 import type { OpenDatabase } from './database.js';
 
 const MAX_RESERVE_BYTES = 64 * 1024 * 1024;
@@ -10,14 +11,10 @@ const MAX_RESERVE_BYTES = 64 * 1024 * 1024;
  * small disk. `share` is the part of that reserve to respect.
  */
 export function spareBytes(folder: string, share = 1): number {
-  try {
-    const { bavail, blocks, bsize } = statfsSync(folder);
-    // Some network and virtual file systems report no size.
-    if (blocks === 0) return Number.POSITIVE_INFINITY;
-    return bavail * bsize - share * Math.min(MAX_RESERVE_BYTES, (blocks * bsize) / 10);
-  } catch {
-    return Number.POSITIVE_INFINITY;
-  }
+  const { bavail = 0, blocks = 0, bsize = 0 } = attempt(() => statfsSync(folder)) ?? {};
+  // Some network and virtual file systems report no size.
+  if (blocks === 0) return Number.POSITIVE_INFINITY;
+  return bavail * bsize - share * Math.min(MAX_RESERVE_BYTES, (blocks * bsize) / 10);
 }
 
 /** SQLite's own ceiling. */

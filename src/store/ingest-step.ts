@@ -1,4 +1,5 @@
 import { type Protocol, sendersOf } from '../protocol/frame.js';
+import { attempt } from '../text/errors.js';
 import { Framer, type SavedPartial } from './framer.js';
 import { endMarkBytes, type HttpFrameRecord, RecordKind } from './journal-format.js';
 import { DAMAGED, DOUBTS, lossAtEnd, lossInFiles, lossInSegment } from './journal-loss.js';
@@ -94,11 +95,8 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
   const advance = sealed && read.stop !== 'more';
   const partials = framers.map((framer, stream) => framer.save(`${stream}-${cursor.segment}-${cursor.offset}.part`));
   const offset = read.stop === 'damaged' ? Math.max(0, read.size - endMarkBytes(cursor.format)) : read.offset;
-  saveCursor(
-    db,
-    id,
-    advance ? { ...cursor, segment: cursor.segment + 1, offset: 0, at, partials } : { ...cursor, offset, at, partials },
-  );
+  const next = advance ? { segment: cursor.segment + 1, offset: 0 } : { offset };
+  saveCursor(db, id, { ...cursor, ...next, at, partials });
 
   const spent = cursor.partials.flatMap((old, stream) =>
     old && old.file !== partials[stream]?.file ? [paths.file(old.file)] : [],
@@ -121,9 +119,9 @@ function applyRecords(
     if (kind === RecordKind.loss) writer.markLoss(payload.toString());
     if (kind === RecordKind.httpFrame) {
       const [tail, json] = twoParts(payload);
-      const record = readHttpRecord(json);
+      const record = attempt(() => JSON.parse(json.toString()) as HttpFrameRecord);
       if (!record) writer.markLoss(DAMAGED);
-      framer?.pushLast(tail, record ?? {}, at);
+      framer?.pushLast(tail, { http: record?.http, unterminated: record?.unterminated }, at);
     }
     if (kind === RecordKind.exit) {
       const status = payload.toString();
@@ -136,13 +134,4 @@ function applyRecords(
 function twoParts(payload: Buffer): [Buffer, Buffer] {
   const split = payload.length < 4 ? 4 : 4 + payload.readUInt32LE(0);
   return [payload.subarray(4, split), payload.subarray(split)];
-}
-
-function readHttpRecord(json: Buffer): HttpFrameRecord | undefined {
-  try {
-    const { http, unterminated } = JSON.parse(json.toString()) as HttpFrameRecord;
-    return { http, unterminated };
-  } catch {
-    return undefined;
-  }
 }

@@ -15,11 +15,14 @@ import {
 import { endMarkBytes, type JournalHead, JournalPaths, journalFolder, removeFile } from './journal-format.js';
 import { DOUBTS, doubtAbout } from './journal-loss.js';
 import { filesOf, holdsNothing, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
-import { Patience, type PatienceOptions } from './patience.js';
 import { addConnection, setParent } from './rows.js';
-import { type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
+import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
 
-export interface IngestOptions extends PatienceOptions {
+export interface IngestOptions {
+  /** How long to wait for a locked database while no process makes progress. */
+  timeoutMs: number;
+  /** Asked before each transaction. */
+  shouldStop?: () => boolean;
   /** The part of the disk's reserve to leave free. A tenth unless given: someone is waiting for these rows. */
   reserveShare?: number;
   /** Whose frames to ingest; everyone's unless given. Every connection is registered regardless. */
@@ -41,6 +44,13 @@ export interface Backlog {
 
 class Stopped extends Error {}
 
+/** Ends the wait for a locked database, unless progress restarts it. */
+interface LockTimeout {
+  restart(): void;
+  shouldStop(): boolean;
+  giveUp(): boolean;
+}
+
 /** A tap that was killed while it made its files leaves empty ones. */
 const LITTER_AGE_MS = 60_000;
 const MICROSECOND = 0.001;
@@ -59,11 +69,11 @@ export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[
       passing: isBusy(error) || error instanceof Stopped,
     });
   };
-  const patience = new Patience(options);
+  const timeout = lockTimeout(options);
   const journals = findJournals(database, backlogs);
 
   try {
-    register(db, journals, patience);
+    register(db, journals, timeout);
   } catch (error) {
     for (const journal of journals) if (connectionId(db, journal.paths.key) === undefined) leave(journal, error);
   }
@@ -73,12 +83,20 @@ export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[
     const wanted = connectionId(db, journal.paths.key) !== undefined && (options.wants?.(run, journal.dead) ?? true);
     if (!wanted || backlogs.some((backlog) => backlog.passing && backlog.run === run)) continue;
     try {
-      drain(database, journal, patience, options.reserveShare ?? 0.1);
+      drain(database, journal, timeout, options.reserveShare ?? 0.1);
     } catch (error) {
       leave(journal, error);
     }
   }
   return backlogs;
+}
+
+function lockTimeout({ timeoutMs, shouldStop = () => false }: IngestOptions): LockTimeout {
+  let hasExpired = after(timeoutMs);
+  const restart = (): void => {
+    hasExpired = after(timeoutMs);
+  };
+  return { restart, shouldStop, giveUp: () => hasExpired() || shouldStop() };
 }
 
 function findJournals({ db, path }: OpenDatabase, backlogs: Backlog[]): Journal[] {
@@ -118,7 +136,7 @@ function runOf(db: Database, key: string): string | undefined {
   return select.pluck().get(key) as string | undefined;
 }
 
-function register(db: Database, journals: Journal[], patience: Patience): void {
+function register(db: Database, journals: Journal[], timeout: LockTimeout): void {
   const isNew = ({ head, paths }: Journal): boolean =>
     head !== undefined && connectionId(db, paths.key) === undefined && existsSync(paths.head);
   const addAll = db.transaction(() => {
@@ -129,21 +147,16 @@ function register(db: Database, journals: Journal[], patience: Patience): void {
       latestStart = Math.max(latestStart, journal.head.at);
     }
     // A killed tap leaves no time of death, so that it outlived this start must be noted now.
-    const alive = journals.filter(
-      ({ head, dead }) => head && !dead && head.at < latestStart && sharesPidNamespace(head.process),
-    );
-    if (alive.length > 0)
-      noteAlive(
-        db,
-        alive.map(({ paths }) => paths.key),
-        latestStart + MICROSECOND,
-      );
+    const alive = journals
+      .filter(({ head, dead }) => head && !dead && head.at < latestStart && sharesPidNamespace(head.process))
+      .map(({ paths }) => paths.key);
+    if (alive.length > 0) noteAlive(db, alive, latestStart + MICROSECOND);
   });
   const hasNewLiveTap = journals.some((journal) => !journal.dead && isNew(journal));
-  retryWhileBusy(() => journals.some(isNew) && addAll.immediate(), patience.giveUp);
+  retryWhileBusy(() => journals.some(isNew) && addAll.immediate(), timeout.giveUp);
   // Then a copy of the main file alone also shows that a connection was open.
   if (hasNewLiveTap) attempt(() => db.pragma('wal_checkpoint(PASSIVE)'));
-  patience.renew();
+  timeout.restart();
 }
 
 function addFromHead(db: Database, key: string, head: JournalHead): void {
@@ -153,7 +166,7 @@ function addFromHead(db: Database, key: string, head: JournalHead): void {
   saveCursor(db, id, { format: head.format, segment: 0, offset: 0, at: head.at, partials: [null, null, null] });
 }
 
-function drain(database: OpenDatabase, journal: Journal, patience: Patience, reserveShare: number): void {
+function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, reserveShare: number): void {
   const { db, isStillAtPath } = database;
   const { paths } = journal;
   const step = db.transaction(() => {
@@ -166,17 +179,16 @@ function drain(database: OpenDatabase, journal: Journal, patience: Patience, res
     const connection = findOpenConnection(db, paths.key);
     if (!connection || !needsStep(connection, journal)) return undefined;
     const now = `${connection.cursor.segment}:${connection.cursor.offset}`;
-    if (position !== undefined && position !== now) patience.renew();
+    if (position !== undefined && position !== now) timeout.restart();
     position = now;
-    if (patience.mustStop(Math.max(...connection.cursor.partials.map((partial) => partial?.length ?? 0))))
-      throw new Stopped('ingest was told to stop');
+    if (timeout.shouldStop()) throw new Stopped('ingest was told to stop');
     return step.immediate();
   };
 
   for (let caughtUp = false; !caughtUp; ) {
-    const outcome = retryWhileBusy(tryStep, patience.giveUp);
+    const outcome = retryWhileBusy(tryStep, timeout.giveUp);
     if (!isStillAtPath()) throw new Error('the database was deleted or replaced');
-    if (outcome) patience.renew();
+    if (outcome) timeout.restart();
     for (const file of outcome?.spent ?? []) removeFile(file);
     caughtUp = outcome?.caughtUp ?? true;
   }

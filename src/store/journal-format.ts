@@ -1,7 +1,8 @@
-import { rmdirSync, statSync, unlinkSync } from 'node:fs';
+import { statSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessIdentity } from '../os/process-identity.js';
 import type { Frame, Protocol } from '../protocol/frame.js';
+import { attempt } from '../text/errors.js';
 import { checksumOf, checksumText } from './checksum.js';
 
 export const JOURNAL_FORMAT = 2;
@@ -31,7 +32,7 @@ export function headText(paths: JournalPaths, fields: object): string {
   return JSON.stringify({ ...fields, checksum: checksumText(checksumOf(JSON.stringify(fields), paths.seed)) });
 }
 
-/** It stays the same when a file is renamed. The times are in it because a new file may get the inode of a deleted one. */
+/** The identity stays the same when a file is renamed. The times are in it because a new file may get the inode of a deleted one. */
 export function fileIdentity(path: string): string | undefined {
   const stats = statSync(path, { throwIfNoEntry: false });
   return stats && `${stats.dev}:${stats.ino}:${stats.birthtimeMs}:${stats.mtimeMs}`;
@@ -78,7 +79,7 @@ export function endMarkBytes(format = 1): number {
   return format === 1 ? 0 : 1;
 }
 
-/** It also depends on where the record belongs, so it does not hold in another journal, segment or place. */
+/** The checksum also covers where the record belongs, so it fails in another journal, segment or place. */
 export function recordChecksum(segmentSeed: number, offset: number, fields: Uint8Array, payload: Uint8Array): number {
   return checksumOf(payload, checksumOf(fields, (segmentSeed + offset) >>> 0));
 }
@@ -128,13 +129,5 @@ export class JournalPaths {
 
 /** Several processes tidy the same folder, so a file that is already gone is no error. */
 export function removeFile(path: string): void {
-  try {
-    unlinkSync(path);
-  } catch {}
-}
-
-export function removeFolderIfEmpty(path: string): void {
-  try {
-    rmdirSync(path);
-  } catch {}
+  attempt(() => unlinkSync(path));
 }

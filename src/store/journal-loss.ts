@@ -13,7 +13,7 @@ const SHORTENED = 'its journal lacks some of what its tap has written';
  */
 export const DOUBTS = [COPIED, SHORTENED];
 
-/** What the files themselves say, whatever the segments hold. */
+/** The loss that a missing file shows, whatever the segments hold. */
 export function lossInFiles({ paths, head }: Journal): string | undefined {
   if (!head) return 'its journal is missing';
   if (existsSync(paths.intact)) return undefined;
@@ -33,7 +33,7 @@ export function lossInSegment(
   return stop === 'torn' && journal.dead && size % PAGE_BYTES !== 0 ? DAMAGED : undefined;
 }
 
-/** For a journal that has been read to its end. Its exit record proves that nothing followed, wherever it lies now. */
+/** The loss of a journal that was read to its end. An exit record proves that nothing followed, even in a copy. */
 export function lossAtEnd(journal: Journal, end: Position, hasExit: boolean): string | undefined {
   if (endMarkBytes(end.format) === 0) return undefined;
   if (!journal.progress) return DAMAGED;

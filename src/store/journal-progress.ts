@@ -1,4 +1,4 @@
-import { closeSync, openSync, readFileSync, writeSync } from 'node:fs';
+import { readFileSync, writeFileSync, writeSync } from 'node:fs';
 import { attempt } from '../text/errors.js';
 import { checksumOf } from './checksum.js';
 import type { JournalPaths } from './journal-format.js';
@@ -28,21 +28,22 @@ const content = Buffer.alloc(PROGRESS_BYTES);
 const contentView = new DataView(content.buffer, content.byteOffset, PROGRESS_BYTES);
 const checkedPart = content.subarray(1, CHECKSUM_OFFSET);
 
-export function writeProgress(fd: number, paths: JournalPaths, { state, segment, bytes }: Progress): void {
+/** The result is valid until the next call: a tap does this for each page that it writes. */
+function encode(paths: JournalPaths, { state, segment, bytes }: Progress): Buffer {
   contentView.setUint8(0, state.charCodeAt(0));
   contentView.setUint32(1, segment, true);
   contentView.setUint32(5, bytes, true);
   contentView.setUint32(CHECKSUM_OFFSET, checksumOf(checkedPart, paths.seed), true);
-  if (writeSync(fd, content, 0, PROGRESS_BYTES, 0) !== PROGRESS_BYTES) throw new Error('a write was cut short');
+  return content;
+}
+
+export function writeProgress(fd: number, paths: JournalPaths, progress: Progress): void {
+  if (writeSync(fd, encode(paths, progress), 0, PROGRESS_BYTES, 0) < PROGRESS_BYTES)
+    throw new Error('a write was cut short');
 }
 
 export function replaceProgress(paths: JournalPaths, progress: Progress): void {
-  const fd = openSync(paths.progress, 'w', 0o600);
-  try {
-    writeProgress(fd, paths, progress);
-  } finally {
-    closeSync(fd);
-  }
+  writeFileSync(paths.progress, encode(paths, progress), { mode: 0o600 });
 }
 
 /** Undefined if it is missing or damaged. A read can fall within a write, so a bad one is repeated. */

@@ -1,8 +1,8 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { sizeOf } from '../os/paths.js';
 import { isDead, sharesBoot } from '../os/process-identity.js';
-import { codeOf, messageOf } from '../text/errors.js';
+import { attempt, codeOf, messageOf } from '../text/errors.js';
 import { asObject, asString } from '../text/json-shapes.js';
 import {
   fileIdentity,
@@ -11,7 +11,6 @@ import {
   type JournalHead,
   JournalPaths,
   removeFile,
-  removeFolderIfEmpty,
 } from './journal-format.js';
 import { type Progress, readProgress, TapState } from './journal-progress.js';
 
@@ -23,7 +22,7 @@ export interface Journal {
   /** Why there is no head, and the run if that much could be read. */
   fault?: { run: string | undefined; reason: string };
   dead: boolean;
-  /** As it stood before the segments were listed. Missing in format 1, and if it is damaged. */
+  /** The progress file as it stood before the segments were listed. Missing in format 1, and if it is damaged. */
   progress?: Progress;
   /** The tap may have recorded more than reached these files. */
   copied?: boolean;
@@ -39,10 +38,8 @@ const FILE_NAME = /^([0-9a-z]+-[0-9a-z]+)\.(?:head|intact|progress|known|(\d+)\.
 export function listJournals(folder: string): Journal[] {
   // Agents are measured first: then the calls of every turn that is seen to end are within what is seen of the servers.
   const known = readJournals(folder, []).filter(({ head }) => head);
-  measure(
-    folder,
-    known.filter(({ head }) => head?.protocol === 'acp'),
-  );
+  const agents = known.filter(({ head }) => head?.protocol === 'acp');
+  measure(folder, agents);
   const added = readJournals(folder, known);
   measure(folder, [...known.filter(({ head }) => head?.protocol !== 'acp'), ...added]);
   return [...known, ...added].sort((a, b) => (a.paths.key < b.paths.key ? -1 : 1));
@@ -55,7 +52,7 @@ function readJournals(folder: string, except: Journal[]): Journal[] {
 }
 
 function measure(folder: string, journals: Journal[]): void {
-  // Listed again after the check for life, so that all that a dead tap wrote is seen.
+  // The folder is listed again after the check for life, so that all that a dead tap wrote is seen.
   const segments = segmentsByKey(folder);
   for (const journal of journals) {
     journal.segments = segments.get(journal.paths.key) ?? [];
@@ -74,7 +71,8 @@ export function filesOf({ folder, key }: JournalPaths): string[] {
 export function removeJournal(paths: JournalPaths): void {
   for (const file of filesOf(paths)) if (file !== paths.head) removeFile(file);
   removeFile(paths.head);
-  removeFolderIfEmpty(paths.folder);
+  // This fails while the folder holds another journal.
+  attempt(() => rmdirSync(paths.folder));
 }
 
 /** A tap has an empty head for a moment as it starts, and one that is killed then leaves files that hold nothing. */
@@ -86,24 +84,23 @@ export function holdsNothing(paths: JournalPaths): boolean {
 
 export function readJournal(paths: JournalPaths): Journal {
   const journal: Journal = { paths, head: undefined, dead: false, segments: [], lastSegment: -1, lastSegmentBytes: 0 };
+  const faulty = (problem: string, run?: string): Journal => ({
+    ...journal,
+    fault: { run, reason: `${paths.head} ${problem}` },
+  });
   try {
     const text = readFileSync(paths.head, 'utf8');
     const { checksum, ...fields } = asObject(JSON.parse(text));
-    if (typeof fields.format === 'number' && fields.format > JOURNAL_FORMAT) {
-      const reason = `${paths.head} was written by a newer agent-taps. Upgrade agent-taps to read it`;
-      return { ...journal, fault: { run: asString(fields.run), reason } };
-    }
+    if (typeof fields.format === 'number' && fields.format > JOURNAL_FORMAT)
+      return faulty('was written by a newer agent-taps. Upgrade agent-taps to read it', asString(fields.run));
     if (fields.format === 1 && checksum === undefined && isHead(fields))
       return { ...journal, head: fields, dead: isDead(fields.process) };
     if (fields.format === JOURNAL_FORMAT && headText(paths, fields) === text && isHead(fields))
       return { ...journal, head: fields, ...standingOf(paths, fields) };
     // The damage may be in the run's name.
-    return { ...journal, fault: { run: undefined, reason: `${paths.head} is damaged` } };
+    return faulty('is damaged');
   } catch (error) {
-    return {
-      ...journal,
-      fault: { run: undefined, reason: `${paths.head} cannot be read (${codeOf(error) || messageOf(error)})` },
-    };
+    return faulty(`cannot be read (${codeOf(error) || messageOf(error)})`);
   }
 }
 

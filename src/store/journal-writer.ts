@@ -1,6 +1,16 @@
-import { closeSync, existsSync, fstatSync, openSync, statSync, writeFileSync, writeSync, writevSync } from 'node:fs';
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  openSync,
+  rmdirSync,
+  statSync,
+  writeFileSync,
+  writeSync,
+  writevSync,
+} from 'node:fs';
 import { makeFolder } from '../os/paths.js';
-import { codeOf } from '../text/errors.js';
+import { attempt, codeOf } from '../text/errors.js';
 import { spareBytes } from './disk.js';
 import {
   CHECKSUM_OFFSET,
@@ -17,7 +27,6 @@ import {
   RecordKind,
   recordChecksum,
   removeFile,
-  removeFolderIfEmpty,
   type StreamNumber,
 } from './journal-format.js';
 import { TapState, writeProgress } from './journal-progress.js';
@@ -117,7 +126,7 @@ export class JournalWriter {
     this.close();
     const { progress, intact, head } = this.paths;
     for (const path of [this.paths.segment(this.#segment), progress, intact, head]) removeFile(path);
-    removeFolderIfEmpty(this.paths.folder);
+    attempt(() => rmdirSync(this.paths.folder));
   }
 
   #write(payload: Uint8Array, markBytes: number): number {
@@ -135,13 +144,13 @@ export class JournalWriter {
 
   /** A tap that ends removes the folder once it is empty, which can happen between these two steps. */
   #createMarker(): void {
-    for (let attempt = 1; ; attempt++) {
+    for (let tries = 1; ; tries++) {
       try {
         makeFolder(this.paths.folder);
         closeSync(openSync(this.paths.intact, 'wx', OWNER_ONLY));
         return;
       } catch (error) {
-        if (codeOf(error) !== 'ENOENT' || attempt === 10) throw error;
+        if (codeOf(error) !== 'ENOENT' || tries === 10) throw error;
       }
     }
   }

@@ -24,10 +24,10 @@ export interface StoredRun extends Omit<ActiveRunRow, 'id'> {
   bytes: number;
 }
 
-const PATIENCE_MS = 10_000;
-const CHECKPOINT_PATIENCE_MS = 60_000;
+const LOCK_TIMEOUT_MS = 10_000;
+const CHECKPOINT_TIMEOUT_MS = 60_000;
 /** Readers hold on to the old pages, and one may stay for long. */
-const READER_PATIENCE_MS = 2000;
+const READER_TIMEOUT_MS = 2000;
 /** A frame's other columns, and its entry in the index. */
 const FRAME_OVERHEAD_BYTES = 45;
 const CONNECTION_BYTES = 300;
@@ -78,7 +78,7 @@ export function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
       return true;
     });
   });
-  return runs.length === 0 ? [] : retryWhileBusy(() => deleteAll.immediate(), after(PATIENCE_MS));
+  return runs.length === 0 ? [] : retryWhileBusy(() => deleteAll.immediate(), after(LOCK_TIMEOUT_MS));
 }
 
 /**
@@ -90,7 +90,7 @@ export function compact(db: Database): string | undefined {
   if (spareBytes(dirname(db.name), 0.1) < 2 * usedBytes(db))
     return 'the disk has too little room to rewrite the database; new recordings will use the freed pages';
   try {
-    retryWhileBusy(() => db.exec('VACUUM'), after(PATIENCE_MS));
+    retryWhileBusy(() => db.exec('VACUUM'), after(LOCK_TIMEOUT_MS));
   } catch (error) {
     if (isBusy(error)) return 'another process keeps the database locked; run taps prune again';
     throw explainFailure(error, db.name);
@@ -100,11 +100,11 @@ export function compact(db: Database): string | undefined {
 
 /** The new pages reach the file only by a checkpoint. A live tap may be in the middle of its own, which is worth the wait. */
 function emptyLog(db: Database): boolean {
-  const outOfPatience = after(CHECKPOINT_PATIENCE_MS);
-  for (let readerStays = after(READER_PATIENCE_MS); !readerStays() && !outOfPatience(); ) {
+  const timeIsUp = after(CHECKPOINT_TIMEOUT_MS);
+  for (let readerStays = after(READER_TIMEOUT_MS); !readerStays() && !timeIsUp(); ) {
     const [{ busy, log }] = db.pragma('wal_checkpoint(TRUNCATE)') as [{ busy: number; log: number }];
     if (busy === 0) return true;
-    if (log === -1) readerStays = after(READER_PATIENCE_MS);
+    if (log === -1) readerStays = after(READER_TIMEOUT_MS);
     sleepSync(20);
   }
   return false;

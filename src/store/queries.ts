@@ -1,4 +1,4 @@
-import type { Connection, Frame, Protocol, Sender } from '../protocol/frame.js';
+import type { Connection, Frame, Sender } from '../protocol/frame.js';
 import type { Database } from './sqlite.js';
 
 export interface RunRow {
@@ -7,24 +7,9 @@ export interface RunRow {
   startedAt: number;
 }
 
-interface ConnectionRow {
-  id: number;
-  label: string;
-  parent: string | null;
-  protocol: Protocol;
-  name: string;
-  name_guessed: number;
-  command: string | null;
-  cwd: string | null;
-  url: string | null;
-  mask: number;
-  timed: number;
-  started_at: number;
-  ended_at: number | null;
-  exit_code: number | null;
-  signal: string | null;
-  loss: string | null;
-}
+/** SQLite has no booleans, and keeps a list as JSON. */
+type ConnectionRow = Omit<Connection, 'nameGuessed' | 'mask' | 'timed' | 'command' | 'live' | 'complete'> &
+  Record<'nameGuessed' | 'mask' | 'timed', number> & { command: string | null };
 
 type FrameRow = [
   label: string,
@@ -79,28 +64,21 @@ export function selectOverlappingRun(db: Database, run: RunRow): (RunRow & { had
 export function selectConnections(db: Database, run: RunRow): Connection[] {
   const rows = db
     .prepare(
-      `SELECT own.*, parent.label AS parent FROM connections own LEFT JOIN connections parent ON parent.id = own.parent_id
-       WHERE own.run_id = ? ORDER BY own.started_at, own.id`,
+      `SELECT label AS id, protocol, name, name_guessed AS nameGuessed,
+         (SELECT label FROM connections WHERE id = own.parent_id) AS parent, command, cwd, url, mask, timed,
+         started_at AS startedAt, ended_at AS endedAt, exit_code AS exitCode, signal, loss
+       FROM connections own WHERE run_id = ? ORDER BY started_at, own.id`,
     )
     .all(run.id) as ConnectionRow[];
-  return rows.map((row) => ({
-    id: row.label,
-    protocol: row.protocol,
-    name: row.name,
-    nameGuessed: row.name_guessed === 1,
-    parent: row.parent,
+  return rows.map(({ loss, ...row }) => ({
+    ...row,
+    nameGuessed: row.nameGuessed === 1,
     command: row.command === null ? null : (JSON.parse(row.command) as string[]),
-    cwd: row.cwd,
-    url: row.url,
     mask: row.mask === 1,
     timed: row.timed === 1,
-    startedAt: row.started_at,
-    endedAt: row.ended_at,
-    exitCode: row.exit_code,
-    signal: row.signal,
-    live: row.ended_at === null,
-    complete: row.loss === null,
-    loss: row.loss,
+    live: row.endedAt === null,
+    complete: loss === null,
+    loss,
   }));
 }
 
@@ -109,7 +87,7 @@ export function selectFrames(db: Database, run: RunRow): Generator<Frame> {
   return toFrames(db, `${SELECT_FRAME} ${JOIN_CONNECTION} WHERE frames.run_id = ? ORDER BY at, frames.id`, [run.id], 0);
 }
 
-/** Those added after a row id, numbered on from `count`. It reads the new rows only, however long the run is. */
+/** The frames added after a row id, numbered on from `count`. It reads the new rows only, however long the run is. */
 export function selectFramesAfter(db: Database, run: RunRow, rowId: number, count: number): Generator<Frame> {
   const sql = `${SELECT_FRAME} NOT INDEXED ${JOIN_CONNECTION} WHERE frames.id > ? AND frames.run_id = ? ORDER BY at, frames.id`;
   return toFrames(db, sql, [rowId, run.id], count);

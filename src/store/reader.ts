@@ -9,7 +9,7 @@ import { copyRecording, isReadOnly, type TemporaryCopy } from './read-only-copy.
 import { after, type Database, explainFailure, isBusy } from './sqlite.js';
 
 /** How long a reader waits for a locked database. */
-const PATIENCE_MS = 2000;
+const LOCK_TIMEOUT_MS = 2000;
 
 /** A database opened for reading: first brought up to date with its journals, then held at one instant. */
 export class Reader {
@@ -25,7 +25,7 @@ export class Reader {
     try {
       requireRecording(real, path);
       this.#copy = isReadOnly(real) ? copyRecording(real) : undefined;
-      this.#database = openDatabase(this.#copy?.path ?? real, after(PATIENCE_MS));
+      this.#database = openDatabase(this.#copy?.path ?? real, after(LOCK_TIMEOUT_MS));
     } catch (error) {
       this.#copy?.remove();
       throw this.explain(error);
@@ -38,7 +38,7 @@ export class Reader {
 
   refresh(wants?: IngestOptions['wants']): void {
     if (this.db.inTransaction) this.db.exec('COMMIT');
-    this.backlogs = ingest(this.#database, { patienceMs: PATIENCE_MS, wants });
+    this.backlogs = ingest(this.#database, { timeoutMs: LOCK_TIMEOUT_MS, wants });
     this.db.exec('BEGIN');
   }
 
@@ -57,17 +57,11 @@ export class Reader {
 
 /** Reads from a database and closes it again, so that no caller holds a lock or a file. */
 export function read<Result>(path: string, action: (reader: Reader) => Result): Result {
-  const reader = new Reader(path);
-  try {
-    return action(reader);
-  } catch (error) {
-    throw reader.explain(error);
-  } finally {
-    reader.close();
-  }
+  const [result] = [...readEach(path, (reader) => [action(reader)])];
+  return result as Result;
 }
 
-/** The same for a result that is too large to hold. The database stays open until the iteration ends. */
+/** Like `read`, for a result that is too large to hold. The database stays open until the iteration ends. */
 export function* readEach<Item>(path: string, action: (reader: Reader) => Iterable<Item>): Generator<Item> {
   const reader = new Reader(path);
   try {

@@ -142,7 +142,7 @@ export class ConnectionWriter {
     if (at > this.#lastAt) this.#lastAt = at;
   }
 
-  /** The first reason stands. */
+  /** Marks the connection incomplete. An earlier reason is kept. */
   markLoss(reason: string): void {
     kept(this.#db, 'UPDATE connections SET loss = coalesce(loss, ?) WHERE id = ?').run(reason, this.#id);
   }

@@ -12,7 +12,7 @@ import {
 
 /** A place in a journal. */
 export interface Position {
-  /** The journal's. Missing where the first release began to ingest it, which means 1. */
+  /** The journal's format. Missing where the first release began to ingest it, which means 1. */
   format?: number;
   segment: number;
   offset: number;
@@ -40,7 +40,7 @@ export interface SegmentRead {
 
 /** The most that one transaction takes in, unless a single record is larger. */
 const WINDOW_BYTES = 1024 * 1024;
-/** A later one is damage, and may be no date at all. */
+/** A later time in a record is damage, and may be no date at all. */
 const LATEST_TIME = Date.UTC(9999, 0);
 
 let sharedWindow: Buffer | undefined;

@@ -19,7 +19,7 @@ export function connect(path: string, readonly = false): Database {
 const MAX_KEPT_STATEMENTS = 64;
 const keptStatements = new WeakMap<Database, Map<string, Statement>>();
 
-/** For a statement that each step of ingest needs. V8 does not see its memory, so new ones would pile up uncollected. */
+/** Prepares a statement once for each connection. V8 does not see its memory, so new ones would pile up uncollected. */
 export function kept(db: Database, sql: string): Statement {
   const statements = keptStatements.get(db) ?? new Map<string, Statement>();
   const statement = statements.get(sql) ?? db.prepare(sql);

@@ -6,7 +6,7 @@ import * as acp from '@agentclientprotocol/sdk/experimental/v2';
 import { openRecording, tapAgent } from 'agent-taps';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { RewritingPassage } from '../../src/acp-tap/rewriting-passage.js';
+import { RewritingDirection } from '../../src/acp-tap/rewriting-direction.js';
 import { tapServersIn } from '../../src/acp-tap/tap-servers.js';
 import { acpTap, DEMO_SERVER, fixture, MCP_TAP, NODE, newDb, ROOT, run, start, taps } from '../support/processes.js';
 import { ndjson, request } from '../support/recordings.js';
@@ -79,7 +79,7 @@ describe('the rewrite', () => {
       const rewritten = texts.map((text) => rewrite(Buffer.from(text, 'latin1'))?.toString('latin1'));
       const [journal, sentLines, output] = [[], [], []];
       const chunk = (_stream, bytes) => journal.push(Buffer.from(bytes));
-      const passage = new RewritingPassage(
+      const direction = new RewritingDirection(
         {
           chunk,
           rewrite: (stream, tail, sent) => chunk(stream, tail) && sentLines.push(sent.toString('latin1')),
@@ -90,11 +90,11 @@ describe('the rewrite', () => {
       for (let offset = 0; offset < input.length; ) {
         const bytes = Buffer.from(input.subarray(offset, offset + sizes.next().value));
         offset += bytes.length;
-        output.push(Buffer.from(passage.chunk(bytes)));
+        output.push(Buffer.from(direction.chunk(bytes)));
         // The relay reuses its buffer.
         bytes.fill(0);
       }
-      output.push(passage.end());
+      output.push(direction.end());
       expect(Buffer.concat(output).toString('latin1')).toBe(
         texts.map((text, index) => rewritten[index] ?? text).join('\n'),
       );

@@ -112,7 +112,7 @@ describe('compression', () => {
     const codings = [
       ['gzip', gzipSync],
       ['deflate', deflateSync],
-      ['deflate', deflateRawSync],
+      ['x-gzip', gzipSync],
       ['br', brotliCompressSync],
     ];
     for (const [coding, pack] of codings) {
@@ -138,6 +138,7 @@ describe('compression', () => {
 
   test.each([
     ['is unknown', 'lzma', () => Buffer.from('xyz'), /does not know the encoding lzma/],
+    ['is deflate without its header', 'deflate', () => deflateRawSync(answer(1)), /incorrect header check/],
     ['is damaged', 'gzip', () => Buffer.from('no gzip'), /incorrect header check/],
     [
       'unpacks without end',

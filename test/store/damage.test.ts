@@ -35,7 +35,7 @@ function outcomeOf({ segments, ending }, damage = (_files) => {}) {
   const database = openDatabase(path, () => true);
   try {
     database.db.pragma('synchronous = OFF');
-    const backlogs = ingest(database, { patienceMs: 1000 });
+    const backlogs = ingest(database, { timeoutMs: 1000 });
     const losses = database.db.prepare('SELECT loss FROM connections').pluck().all();
     const lines = database.db.prepare('SELECT line FROM frames ORDER BY id').pluck().all();
     // Damage may cost lines, and never makes one up.
@@ -131,7 +131,7 @@ describe('under a live tap', () => {
     const send = (text) => writer.append(RecordKind.chunk, 0, 2, Buffer.from(text));
     const read = () => {
       const database = openDatabase(path, () => true);
-      ingest(database, { patienceMs: 1000 });
+      ingest(database, { timeoutMs: 1000 });
       const [loss, lines] = ['loss FROM connections', 'line FROM frames'].map((what) =>
         database.db.prepare(`SELECT ${what}`).pluck().all(),
       );

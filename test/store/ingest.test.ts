@@ -25,7 +25,7 @@ function setUp() {
   const [agent, server] = [journalOf('1-agent', 'acp'), journalOf('2-server', 'mcp')];
   const database = openDatabase(path, () => true);
   const lines = () => database.db.prepare('SELECT line FROM frames ORDER BY line').pluck().all();
-  return { agent, server, lines, run: (options) => ingest(database, { patienceMs: 1000, ...options }) };
+  return { agent, server, lines, run: (options) => ingest(database, { timeoutMs: 1000, ...options }) };
 }
 
 test('a turn that ends in the middle of an ingest is not stored without its call', () => {

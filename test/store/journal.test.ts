@@ -29,7 +29,7 @@ function recordingOf(write) {
   const database = openDatabase(path, () => true);
   const { db } = database;
   db.pragma('synchronous = OFF');
-  const ingestNow = () => ingest(database, { patienceMs: 1000 });
+  const ingestNow = () => ingest(database, { timeoutMs: 1000 });
   let at = 1;
   const append = ({ stream, bytes }) => writer.append(RecordKind.chunk, stream, ++at, bytes);
   try {

@@ -1,5 +1,5 @@
 import { diagnose } from '../../hosts/doctor/diagnose.js';
-import type { Finding, Level } from '../../hosts/doctor/finding.js';
+import type { Diagnosis, Level } from '../../hosts/doctor/diagnosis.js';
 import { thisMachine } from '../../shim/machine.js';
 import { plural, printable } from '../../text/text.js';
 import { defineCommand } from '../command.js';
@@ -23,7 +23,7 @@ export const command = defineCommand({
   },
 });
 
-function linesOf({ level, message, fix, bytes }: Finding): string[] {
+function linesOf({ level, message, fix, bytes }: Diagnosis): string[] {
   const size = bytes === null ? '' : ` (${formatSize(bytes)})`;
   const line = `${paint(STYLES[level], level.padEnd(7))}  ${printable(message)}${size}`;
   return fix === null ? [line] : [line, `         ${paint('bold', 'To mend it:')} ${printable(fix)}`];

@@ -82,7 +82,7 @@ function beginWriting(path: string): Database {
   const database = openDatabase(real, after(PATIENCE_MS));
   try {
     // What is only in a journal so far already has its name, and may be the very run that is imported.
-    ingest(database, { patienceMs: PATIENCE_MS });
+    ingest(database, { timeoutMs: PATIENCE_MS });
     retryWhileBusy(() => database.db.exec('BEGIN IMMEDIATE'), after(PATIENCE_MS));
     return database.db;
   } catch (error) {

@@ -2,20 +2,20 @@ import { isAbsolute } from 'node:path';
 import { realPath } from '../../os/paths.js';
 import type { Machine } from '../../shim/machine.js';
 import { PLACEHOLDER } from '../../shim/policy-table.js';
+import type { Recorded } from '../../store/inspect.js';
 import { locateDatabase } from '../../store/location.js';
 import { asString } from '../../text/json.js';
 import { variablesOf } from '../entries.js';
 import { findConfigs, type Search } from '../find-configs.js';
 import { commandWithoutTaps, findTap } from '../find-tap.js';
 import { policyCheckFor } from '../policy.js';
-import { checkConfig } from './config.js';
-import { checkDatabase, type DatabaseState, type Recorded } from './database.js';
-import { type Finding, reporter } from './finding.js';
+import { checkConfig, checkWrappedEntry, type WrappedEntry } from './configs.js';
+import { checkDatabase, type DatabaseState } from './database.js';
+import { type Diagnosis, diagnoser } from './diagnosis.js';
 import { checkAddon, checkInstallation, checkNode } from './runtime.js';
-import { checkWrappedEntry, type WrappedEntry } from './wrapped-entry.js';
 
 /** Changes nothing, and starts none of the configs' commands. */
-export function diagnose(machine: Machine, search: Search, db: string | undefined): Finding[] {
+export function diagnose(machine: Machine, search: Search, db: string | undefined): Diagnosis[] {
   const addon = checkAddon();
   const databases = new Map<string, DatabaseState>();
   const stateOf = (path: string): DatabaseState => {
@@ -50,8 +50,8 @@ export function diagnose(machine: Machine, search: Search, db: string | undefine
     checkNode(),
     addon,
     checkInstallation(),
-    ...[...databases.values()].flatMap(({ findings }) => findings),
-    ...unreadable.map(({ path, problem }) => reporter('config', path)('error', problem, 'Correct the file.')),
+    ...[...databases.values()].flatMap(({ diagnoses }) => diagnoses),
+    ...unreadable.map(({ path, problem }) => diagnoser('config', path)('error', problem, 'Correct the file.')),
     ...configs.flatMap((config) =>
       checkConfig(
         config,
@@ -59,7 +59,7 @@ export function diagnose(machine: Machine, search: Search, db: string | undefine
         machine,
       ),
     ),
-    reporter('config')('ok', all > wrapped.length ? `${count}; taps wrap lists them all` : count),
+    diagnoser('config')('ok', all > wrapped.length ? `${count}; taps wrap lists them all` : count),
     ...entries,
   ];
 }

@@ -1,12 +1,13 @@
 import { MAX_FRAME_BYTES } from '../../protocol/frame.js';
 
-/** Collects the start of something of any length: a little more than a frame holds, so that ingest sees it is cut. */
+/** A little more than a frame holds, so that ingest sees that it is cut. */
 const KEPT_BYTES = MAX_FRAME_BYTES + 64;
 const DOUBLED_BYTES = 8 * 1024 * 1024;
 const NOTHING = Buffer.alloc(0);
 
+/** Collects the start of a body or line of any length. */
 export class BoundedBytes {
-  /** It grows by doubling: a list of pieces would cost a hundred bytes for each, and may hold millions of one byte. */
+  /** The buffer grows by doubling: a list of pieces would cost a hundred bytes for each, and may hold millions of one byte. */
   #bytes = NOTHING;
   #length = 0;
 

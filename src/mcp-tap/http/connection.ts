@@ -15,10 +15,10 @@ export class HttpConnection {
   /** How many HTTP requests are under way. */
   active = 0;
   readonly mask: boolean;
-  /** Tells which HTTP requests are still owed an answer, by the rule that readers will use. */
+  /** Tells which HTTP requests still await a response, by the rule that readers will use. */
   readonly #pairing = new Pairing('mcp');
-  /** For HTTP requests that are over and still owed an answer, what to say if none comes. Null to say nothing. */
-  readonly #lastWords = new Map<number, Account | null>();
+  /** For HTTP requests that are over and still await a response, what to record if none comes. Null records nothing. */
+  readonly #closingAccounts = new Map<number, Account | null>();
   /** What the last request had that may hold credentials. The next one mostly has the same. */
   #lastGiven = '';
   #requests = 0;
@@ -58,20 +58,20 @@ export class HttpConnection {
     this.add(from, Buffer.from(line.replace(/\s*[\r\n]\s*/g, ' ').trim()), { ...details, event });
   }
 
-  isOwed(request: number): boolean {
+  awaitsResponse(request: number): boolean {
     return this.#pairing.awaitedIn(request).length > 0;
   }
 
-  leaveOpen(request: number, lastWord: Account | null): void {
-    this.#lastWords.set(request, lastWord);
+  leaveOpen(request: number, closingAccount: Account | null): void {
+    this.#closingAccounts.set(request, closingAccount);
   }
 
-  /** No more answers can come. */
+  /** Records, for each request that still awaits a response, why none can come any more. */
   abandon(account: Account): void {
     for (const request of this.#pairing.owedRequests()) {
-      const lastWord = this.#lastWords.get(request);
-      if (lastWord !== null) this.describe(lastWord ?? account, { request, method: 'POST' });
-      this.#lastWords.set(request, null);
+      const closingAccount = this.#closingAccounts.get(request);
+      if (closingAccount !== null) this.describe(closingAccount ?? account, { request, method: 'POST' });
+      this.#closingAccounts.set(request, null);
     }
   }
 }

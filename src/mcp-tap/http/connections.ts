@@ -36,7 +36,7 @@ export class Connections {
     return this.#bySession.has(session);
   }
 
-  /** Every way in counts the request as under way, until `leave`. */
+  /** Each `enter` method counts the request as under way, until `leave`. */
   enterSession(session: string): HttpConnection {
     const connection = this.#bySession.get(session) ?? this.#fresh();
     this.#bySession.set(session, connection);
@@ -64,13 +64,13 @@ export class Connections {
     }
   }
 
-  /** A message with no session was accepted. */
+  /** Notes that the server accepted a message with no session. */
   acceptedWithoutSession(isInitialize: boolean): void {
     this.#sharedIsUsed = true;
     this.#stateless ||= isInitialize;
   }
 
-  /** It ends once its requests have. */
+  /** Has the connection end as soon as its requests have ended. */
   retire(connection: HttpConnection): void {
     this.#retired.add(connection);
   }
@@ -109,7 +109,7 @@ export class Connections {
     return connection;
   }
 
-  /** The last one that records stays open: it shows that the tap is live, and can be told of a loss. */
+  /** Ends retired and surplus connections. The last that records stays open: it shows that the tap is live, and can be told of a loss. */
   #tidy(): void {
     for (const connection of this.#open) {
       const surplus = this.#open.size > MAX_OPEN_CONNECTIONS && connection !== this.#shared;

@@ -3,6 +3,14 @@ import zlib from 'node:zlib';
 import { MAX_FRAME_BYTES } from '../../protocol/frame.js';
 import { excerpt } from '../../text/text.js';
 
+const DECOMPRESSORS = new Map<string, (() => Transform) | undefined>([
+  ['gzip', zlib.createGunzip],
+  ['x-gzip', zlib.createGunzip],
+  ['deflate', zlib.createInflate],
+  ['br', zlib.createBrotliDecompress],
+  ['zstd', (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress],
+]);
+
 /** Undoes a body's `Content-Encoding` for the recording, chunk by chunk. */
 export class Decoder {
   readonly #encoding: string;
@@ -17,7 +25,7 @@ export class Decoder {
    * frame can hold. Nothing can be decoded after that.
    */
   async decode(chunk: Buffer, take: (plain: Buffer) => void): Promise<void> {
-    this.#stream ??= openStream(this.#encoding, chunk).on('error', () => {});
+    this.#stream ??= openStream(this.#encoding).on('error', () => {});
     const stream = this.#stream;
     let size = 0;
     const drain = (): void => {
@@ -41,12 +49,8 @@ export class Decoder {
   }
 }
 
-function openStream(encoding: string, [firstByte = 0]: Buffer): Transform {
-  if (encoding === 'gzip' || encoding === 'x-gzip') return zlib.createGunzip();
-  if (encoding === 'br') return zlib.createBrotliDecompress();
-  // Some servers leave out the zlib header, and clients put up with it.
-  if (encoding === 'deflate') return (firstByte & 0x0f) === 8 ? zlib.createInflate() : zlib.createInflateRaw();
-  const { createZstdDecompress } = zlib as { createZstdDecompress?: () => Transform };
-  if (encoding === 'zstd' && createZstdDecompress) return createZstdDecompress();
-  throw new Error(`this Node does not know the encoding ${excerpt(encoding, 40)}`);
+function openStream(encoding: string): Transform {
+  const open = DECOMPRESSORS.get(encoding);
+  if (!open) throw new Error(`this Node does not know the encoding ${excerpt(encoding, 40)}`);
+  return open();
 }

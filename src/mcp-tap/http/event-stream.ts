@@ -73,7 +73,7 @@ export class EventStreamParser {
   }
 }
 
-/** Readers of both JSON bodies and event streams skip it. */
+/** Clients skip a byte order mark, both in a JSON body and in an event stream. */
 export function withoutBom(bytes: Buffer): Buffer {
   return bytes.toString('latin1', 0, 3) === '\xef\xbb\xbf' ? bytes.subarray(3) : bytes;
 }

@@ -1,12 +1,11 @@
-import { once } from 'node:events';
-import type { ClientRequest, IncomingMessage, ServerResponse } from 'node:http';
+import { type EventEmitter, once } from 'node:events';
+import type { ClientRequest, IncomingMessage, OutgoingMessage, ServerResponse } from 'node:http';
 import { sendText } from '../../os/web/http-server.js';
 import { codeOf, messageOf } from '../../text/errors.js';
 import type { Connections } from './connections.js';
 import { endToEndHeaders, withHeader } from './headers.js';
 import { RequestLog } from './request-log.js';
 import { ResponseLog } from './response-log.js';
-import { chunksOf, firstOf, write } from './streams.js';
 import type { Upstream } from './upstream.js';
 
 /**
@@ -141,4 +140,36 @@ export class Forwarding {
   async #uploadedOr(timeout: AbortSignal): Promise<void> {
     if (!timeout.aborted) await Promise.race([this.#uploaded, once(timeout, 'abort')]);
   }
+}
+
+/** Resolves at the first of the events, or when the signal aborts. */
+function firstOf(emitter: EventEmitter, events: string[], signal?: AbortSignal): Promise<void> {
+  return new Promise((resolve) => {
+    const done = (): void => {
+      for (const event of events) emitter.off(event, done);
+      signal?.removeEventListener('abort', done);
+      resolve();
+    };
+    for (const event of events) emitter.on(event, done);
+    signal?.addEventListener('abort', done);
+  });
+}
+
+/**
+ * A body's chunks, until it ends, breaks off or the signal aborts. Node's own iterator would drop what had arrived
+ * before a break.
+ */
+async function* chunksOf(message: IncomingMessage, signal?: AbortSignal): AsyncGenerator<Buffer> {
+  for (;;) {
+    const chunk = message.read() as Buffer | null;
+    if (chunk) yield chunk;
+    else if (message.complete || message.destroyed || signal?.aborted) return;
+    else await firstOf(message, ['readable', 'close'], signal);
+  }
+}
+
+/** Waits while the receiver is behind. What is meant for a receiver that is gone is dropped. */
+async function write(receiver: OutgoingMessage, chunk: Buffer): Promise<void> {
+  if (chunk.length === 0 || receiver.destroyed || receiver.write(chunk)) return;
+  await firstOf(receiver, ['drain', 'close', 'error']);
 }

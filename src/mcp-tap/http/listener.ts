@@ -26,7 +26,7 @@ export interface Listener {
 /** How long a request or an idle socket may last is for the two sides to decide. */
 const LIMITS = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES };
 
-/** Starts a recording reverse proxy for one server. */
+/** Starts a recording reverse proxy for one server. This file is the entry of the `http-tap` bundle. */
 export async function startListener({ url, listen, mask, openRecorder }: ListenerOptions): Promise<Listener> {
   const refuse = (problem: unknown): never => {
     throw new TapsError('USAGE', `cannot listen on ${listen.host}:${listen.port}: ${messageOf(problem)}`);

@@ -19,7 +19,7 @@ export class RequestLog {
   /** What this request may start a session with, until that is decided. */
   handshake: 'initialize' | 'stream' | undefined;
   readonly sessionless: boolean;
-  /** It carries a message of a legacy SSE session. */
+  /** Whether the request carries a message of a legacy SSE session. */
   readonly isLegacy: boolean;
   readonly #connections: Connections;
   readonly #target: string;
@@ -47,9 +47,9 @@ export class RequestLog {
     return { request: this.#locate().number, method, sessionless: this.sessionless || undefined };
   }
 
-  /** Whether a request that it carried is neither answered nor cancelled. */
-  get isOwed(): boolean {
-    return this.connection.isOwed(this.#locate().number);
+  /** Whether a JSON-RPC request in this HTTP request is neither answered nor cancelled. */
+  get awaitsResponse(): boolean {
+    return this.connection.awaitsResponse(this.#locate().number);
   }
 
   readBody(): BodyReader {
@@ -81,9 +81,9 @@ export class RequestLog {
     this.connection.describe(account, { ...this.details, ...more });
   }
 
-  /** What is still owed may come another way. `lastWord` is recorded if it has not by the connection's end. */
-  leaveOpen(lastWord: Account | null): void {
-    if (this.isOwed) this.connection.leaveOpen(this.#locate().number, lastWord);
+  /** An awaited response may come another way. `closingAccount` is recorded if it has not by the connection's end. */
+  leaveOpen(closingAccount: Account | null): void {
+    if (this.awaitsResponse) this.connection.leaveOpen(this.#locate().number, closingAccount);
   }
 
   endHandshake(session?: string): void {

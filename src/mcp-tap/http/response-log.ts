@@ -11,18 +11,18 @@ import { headerTable, isCompressed, isEventStream, sessionOf } from './headers.j
 import { legacySession, type RequestLog } from './request-log.js';
 import type { Upstream } from './upstream.js';
 
-/** Records what came of one HTTP request: the server's messages, and why any that it owed did not come. */
+/** Records what came of one HTTP request: the server's messages, and why an awaited response did not come. */
 export class ResponseLog {
   /** Set if the response may start with an address that has to change. */
   rewriter: EndpointRewriter | undefined;
   readonly #log: RequestLog;
   readonly #upstream: Upstream;
   readonly #connections: Connections;
-  /** Goes with the response's first frame. */
+  /** The status and headers, which go with the response's first frame. */
   #head: Pick<HttpDetails, 'status' | 'headers'> = {};
-  /** Settles what the request is still owed. The first outcome stands. */
+  /** Settles the responses that the request still awaits. The first outcome stands. */
   #outcome: (() => void) | undefined;
-  #wasOwed = false;
+  #awaitedResponse = false;
   #resumable = false;
   #hadUnreadable = false;
   #isLegacyStream = false;
@@ -33,7 +33,7 @@ export class ResponseLog {
     this.#connections = connections;
   }
 
-  /** For a 2xx response. */
+  /** Records a 2xx response, from the chunks that are pushed to the reader. */
   readSuccess(response: IncomingMessage): BodyReader {
     const log = this.#log;
     const { request, connection, handshake } = log;
@@ -69,7 +69,7 @@ export class ResponseLog {
     });
   }
 
-  /** For any other response, with the start of its body. */
+  /** Records a response that is not 2xx, given the start of its body. */
   async readRefusal(response: IncomingMessage, start: Buffer[]): Promise<void> {
     const log = this.#log;
     let body: Buffer = Buffer.alloc(0);
@@ -96,25 +96,25 @@ export class ResponseLog {
     this.fail(statusLine(response) + (answers ? '' : quoted(body)), status);
   }
 
-  /** Always leaves a frame, whether or not anything was owed. */
+  /** Always leaves a frame, whether or not a response is awaited. */
   fail(line: string, status?: number): void {
     if (this.#outcome) return;
     this.#log.endHandshake();
     this.#describe(failure(line), { status });
-    this.#conclude(() => this.#describeIfOwed(failure(line)));
+    this.#conclude(() => this.#describeIfAwaited(failure(line)));
   }
 
-  /** Without a session that cancels. Within one it does not: the server works on, as it does when stdin closes. */
+  /** A disconnect cancels a request that has no session. Within a session the server works on, as when stdin closes. */
   clientLeft(): void {
     const account: Account = { from: 'client', event: 'interruption', line: 'the client disconnected' };
     if (this.#isLegacyStream) this.#endLegacySession(account);
     else if (!this.#log.sessionless) this.#interrupt(account, null);
-    else this.#conclude(() => this.#describeIfOwed({ ...account, event: 'cancellation' }));
+    else this.#conclude(() => this.#describeIfAwaited({ ...account, event: 'cancellation' }));
   }
 
   /** The request's last bytes may have come after its outcome. */
   close(): void {
-    if (this.#log.isOwed && !this.#wasOwed) this.#outcome?.();
+    if (this.#log.awaitsResponse && !this.#awaitedResponse) this.#outcome?.();
     this.#log.close();
   }
 
@@ -145,19 +145,19 @@ export class ResponseLog {
       return;
     }
     this.#describe({ from: 'server', event: 'redirect', line });
-    const lastWord = stays ? failure(`${line} was not followed`) : null;
-    this.#conclude(() => log.leaveOpen(lastWord));
+    const closingAccount = stays ? failure(`${line} was not followed`) : null;
+    this.#conclude(() => log.leaveOpen(closingAccount));
   }
 
   /** With event ids, the client can resume the stream, and the answer may yet come. */
   #serverStopped(line: string): void {
     if (this.#isLegacyStream) this.#endLegacySession(failure('the server ended its stream with no answer'));
-    else if (!this.#resumable) this.#conclude(() => this.#describeIfOwed(failure(line)));
+    else if (!this.#resumable) this.#conclude(() => this.#describeIfAwaited(failure(line)));
     else this.#interrupt({ from: 'server', event: 'interruption', line }, failure(`${line}, and was not resumed`));
   }
 
-  #interrupt(account: Account, lastWord: Account | null): void {
-    this.#conclude(() => this.#describeIfOwed(account) && this.#log.leaveOpen(lastWord));
+  #interrupt(account: Account, closingAccount: Account | null): void {
+    this.#conclude(() => this.#describeIfAwaited(account) && this.#log.leaveOpen(closingAccount));
   }
 
   #endLegacySession(account: Account): void {
@@ -168,7 +168,7 @@ export class ResponseLog {
   #conclude(outcome: () => void): void {
     if (this.#outcome) return;
     this.#outcome = outcome;
-    this.#wasOwed = this.#log.isOwed;
+    this.#awaitedResponse = this.#log.awaitsResponse;
     outcome();
   }
 
@@ -182,10 +182,10 @@ export class ResponseLog {
     this.#describe({ from: 'server', event: 'interruption', line: what + quoted(data) });
   }
 
-  #describeIfOwed(account: Account): boolean {
-    const { isOwed } = this.#log;
-    if (isOwed) this.#describe(account);
-    return isOwed;
+  #describeIfAwaited(account: Account): boolean {
+    const { awaitsResponse } = this.#log;
+    if (awaitsResponse) this.#describe(account);
+    return awaitsResponse;
   }
 
   #describe(account: Account, more: Partial<HttpDetails> = {}): void {

@@ -1,6 +1,6 @@
 import { MAX_FRAME_BYTES } from '../protocol/frame.js';
 import type { Recorder } from '../shim/recorder.js';
-import type { Passage } from '../shim/relay.js';
+import type { Direction } from '../shim/relay.js';
 
 type Journal = Pick<Recorder, 'chunk' | 'rewrite' | 'endOfStream'>;
 
@@ -16,7 +16,7 @@ const MARKER_END = MARKER.subarray(MARKER.indexOf('S'));
  * The client's stream under `--tap-mcp` or `--tap-http`. Bytes pass at once until a line names `mcpServers`; only the rest of such a
  * line waits for its end, since every change lies after that key. A line too long to record passes unchanged.
  */
-export class RewritingPassage implements Passage {
+export class RewritingDirection implements Direction {
   readonly #journal: Journal;
   readonly #rewrite: Rewrite;
   #line = new UnfinishedLine();

@@ -1,7 +1,8 @@
 /** `error`: something does not work. `warning`: it works, or may, but wants a look. */
 export type Level = 'ok' | 'warning' | 'error';
 
-export interface Finding {
+/** What one check of `taps doctor` found. */
+export interface Diagnosis {
   check: 'node' | 'addon' | 'installation' | 'database' | 'journals' | 'config' | 'entry';
   level: Level;
   message: string;
@@ -13,8 +14,8 @@ export interface Finding {
   bytes: number | null;
 }
 
-export type Report = (level: Level, message: string, fix?: string) => Finding;
+export type Diagnose = (level: Level, message: string, fix?: string) => Diagnosis;
 
-export function reporter(check: Finding['check'], file: string | null = null): Report {
+export function diagnoser(check: Diagnosis['check'], file: string | null = null): Diagnose {
   return (level, message, fix) => ({ check, level, message, fix: fix ?? null, file, bytes: null });
 }
