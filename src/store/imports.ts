@@ -47,7 +47,7 @@ export function inImportTransaction<Result>(path: string, write: (db: Database) 
     const database = openDatabase(real, after(LOCK_TIMEOUT_MS));
     try {
       // A run that is only in a journal so far already has its name, and may be the very run that is imported.
-      ingest(database, { patienceMs: LOCK_TIMEOUT_MS });
+      ingest(database, { timeoutMs: LOCK_TIMEOUT_MS });
       retryWhileBusy(() => database.db.exec('BEGIN IMMEDIATE'), after(LOCK_TIMEOUT_MS));
       const result = write(database.db);
       database.db.exec('COMMIT');

@@ -1,4 +1,4 @@
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute } from 'node:path';
 import { TAP_LAUNCHER } from '../../model/tap-words.js';
 import { findProgram, isPath } from '../../os/programs.js';
 import type { Machine } from '../../shim/machine.js';
