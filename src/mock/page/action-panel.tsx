@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import { ACTIONS, type Action, type SessionState } from '../state.js';
 import { type Field, FORMS } from './forms.js';
 import { onFields, useSending } from './sending.js';

@@ -1,7 +1,7 @@
 import { type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { listen } from '../../os/web/page/http.js';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import { MAX_ROWS, type MockEvent, type MockState, type Row, type SessionState } from '../state.js';
 import { ActionPanel } from './action-panel.js';
 import { ReplayPanel } from './replay-panel.js';

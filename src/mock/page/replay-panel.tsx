@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import { plural, printable } from '../../text/text.js';
 import type { LogState, MockState } from '../state.js';
 import { onFields, useSending } from './sending.js';

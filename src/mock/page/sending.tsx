@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { post } from '../../os/web/page/http.js';
-import { visible } from '../../os/web/page/text..js';
+import { visible } from '../../os/web/page/text.js';
 import { messageOf } from '../../text/errors.js';
 import type { Fields } from '../state.js';
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Line, visible } from '../../os/web/page/text..js';
+import { Line, visible } from '../../os/web/page/text.js';
 import { indentJson } from '../../text/indent-json.js';
 import type { Row } from '../state.js';
 

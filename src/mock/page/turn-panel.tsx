@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { Line, visible } from '../../os/web/page/text..js';
+import { Line, visible } from '../../os/web/page/text.js';
 import { type SessionState, STOP_REASONS } from '../state.js';
 import { onFields, useSending } from './sending.js';
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import { plural, printable } from '../../text/text.js';
 import type { Overview } from '../api.js';
 import { KeyHelp } from './keys.js';

@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { Line, visible } from '../../os/web/page/text..js';
+import { Line, visible } from '../../os/web/page/text.js';
 import type { Block, Fact, TextBlock } from '../api.js';
 
 /** Longer text is shown without colours, as one node. */

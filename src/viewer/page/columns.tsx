@@ -1,5 +1,5 @@
 import type { ComponentChildren, JSX } from 'preact';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import { printable } from '../../text/text.js';
 import type { Row, View } from '../api.js';
 import { durationOf, Flags, formatCount, Mark, timeOf } from './marks.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { visible } from '../../os/web/page/text..js';
+import { visible } from '../../os/web/page/text.js';
 import { useKeys } from './keys.js';
 
 interface Props {

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Line, visible } from '../../os/web/page/text..js';
+import { Line, visible } from '../../os/web/page/text.js';
 import type { Detail, Fact, Row, TextBlock } from '../api.js';
 import { Blocks, Facts } from './blocks.js';
 import { Lane } from './columns.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import { formatDuration, printable } from '../../text/text.js';
 import type { List, Row, Span } from '../api.js';
 import { type Box, laneHeight, layOut, MIN_WIDTH, TRACK_HEIGHT } from './lane-layout.js';

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useContext } from 'preact/hooks';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import { commandLine } from '../../text/text.js';
 import { type List, listsFrames, type Page, type View } from '../api.js';
 import { CopyButton } from './copy-button.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import { clockTime, formatDuration, printable } from '../../text/text.js';
 import type { Remark, Row } from '../api.js';
 

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import type { Connection } from '../../protocol/frame.js';
 import { commandLine, formatDuration } from '../../text/text.js';
 import type { Fact, Overview } from '../api.js';

@@ -1,6 +1,6 @@
 import type { JSX, RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import { formatAge, plural, printable } from '../../text/text.js';
 import type { Overview, RunList as Runs, SessionLink } from '../api.js';
 import { useKeys } from './keys.js';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { Line } from '../../os/web/page/text..js';
+import { Line } from '../../os/web/page/text.js';
 import type { Detail } from '../api.js';
 import { Blocks } from './blocks.js';
 
