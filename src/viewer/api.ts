@@ -1,6 +1,7 @@
 // What the page asks, and what it is told. The server answers for a database, and the offline file for itself.
 import type { Verdict } from '../model/call.js';
 import type { RunSummary, Sender } from '../protocol/frame.js';
+import type { Finding } from '../query/check/findings.js';
 import type { Step } from '../query/describe-entry.js';
 
 export const VIEWS = ['timeline', 'conversation', 'calls', 'findings', 'frames', 'stderr'] as const;
@@ -10,7 +11,7 @@ export function listsFrames(view: View): boolean {
   return view === 'frames' || view === 'stderr';
 }
 
-/** Each is the flag of that name of `taps frames` or `taps calls`. */
+/** The filters that offer a list of values. Each is the flag of that name of `taps frames` or `taps calls`. */
 export const CHOICES = ['connection', 'from', 'method', 'tool', 'server', 'status', 'verdict'] as const;
 export type Choice = (typeof CHOICES)[number];
 export type Filter = Partial<Record<Choice | 'session' | 'grep', string>>;
@@ -19,13 +20,6 @@ export interface List {
   run: string;
   view: View;
   filter: Filter;
-}
-
-/** A finding of `taps check`. */
-export interface Remark {
-  rule: string;
-  level: string;
-  message: string;
 }
 
 /** One line of a list. Its texts are recorded, and not yet made printable. */
@@ -45,7 +39,7 @@ export interface Row {
   summary: string;
   status: string | null;
   call?: { number: number; server: string | null; turn: number | null; verdict: Verdict | null };
-  findings: Remark[];
+  findings: Finding[];
   /** Only in the conversation. */
   blocks?: Block[];
 }
@@ -128,13 +122,24 @@ export interface SessionSummary extends SessionLink {
   facts: Fact[];
 }
 
+/** What `taps check` says of a run. */
+export interface CheckSummary {
+  outcome: string;
+  /** How many calls had both a report and a request. */
+  compared: number;
+  errors: number;
+  warnings: number;
+  /** What was checked, and what stood in the way. */
+  notes: string[];
+}
+
 export interface Overview extends RunSummary {
   /** How much of the run has been read, from 0 to 1. Until it is all, there are only frames to show. */
   read: number;
   counts: { calls: number; findings: number; frames: number; stderr: number };
   sessions: SessionSummary[];
   choices: Record<Choice, [value: string, label: string][]>;
-  check: { outcome: string; compared: number; errors: number; warnings: number; notes: string[] } | null;
+  check: CheckSummary | null;
   /** Ids to step through, the gravest first. */
   problems: string[];
 }

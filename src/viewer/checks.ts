@@ -2,9 +2,11 @@ import { describeChecked } from '../query/check/check.js';
 import type { CheckReport } from '../query/check/run-check.js';
 import type { Checked } from './run/snapshot.js';
 
-/** A report as the page shows it. */
+/** The checks' result as the page shows it. This file stays out of the page, which must not bundle the checks. */
 export function checkedOf(report: CheckReport): Checked {
   const { outcome, findings, reasons } = report;
   const doubts = outcome === 'cannot-tell' ? reasons.slice(0, 10).map((reason) => `Cannot tell: ${reason}.`) : [];
-  return { outcome, findings, compared: report.checked.joined, notes: [...doubts, ...describeChecked(report)] };
+  const countOf = (wanted: string): number => findings.filter(({ level }) => level === wanted).length;
+  const counts = { compared: report.checked.joined, errors: countOf('error'), warnings: countOf('warning') };
+  return { findings, summary: { outcome, ...counts, notes: [...doubts, ...describeChecked(report)] } };
 }

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { queryRows } from '../../src/query/sql.js';
 import { read } from '../../src/store/reader.js';
+import { queryRows } from '../../src/store/user-query.js';
 import { lock } from '../support/database.js';
 import { CLI, mcpTap, NODE, newDb, start, taps, tapsJson } from '../support/processes.js';
 import { Script } from '../support/recordings.js';

@@ -1,7 +1,7 @@
 import { text } from 'node:stream/consumers';
-import { queryRows, type SqlValue } from '../../query/sql.js';
 import { locateDatabase } from '../../store/location.js';
 import { readEach } from '../../store/reader.js';
+import { queryRows, type SqlValue } from '../../store/user-query.js';
 import { printable } from '../../text/text.js';
 import { defineCommand } from '../command.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';

@@ -1,5 +1,7 @@
 import type { Session, Turn } from '../../model/session.js';
 import type { Connection, Sender } from '../../protocol/frame.js';
+import { BEFORE_ALL, countFramesBetween } from '../../store/frame-positions.js';
+import { selectCandidates } from '../../store/listing-queries.js';
 import type { RunRow } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import { TextFinder } from './text-finder.js';
@@ -17,18 +19,6 @@ export interface TextMatch {
   count: number;
 }
 
-type Candidate = [rowId: number, connection: string, at: number, from: Sender, line: string, sent: string | null];
-
-/** A chunk may hold any part of the text, so every chunk is a candidate. */
-const SELECT_CANDIDATES = `
-  SELECT frames.id, label, at, sender, CAST(line AS TEXT), CAST(sent AS TEXT)
-  FROM frames CROSS JOIN connections ON connections.id = connection_id
-  WHERE frames.run_id = @run AND at >= @since AND (
-    (sender = 'agent' AND instr(line, '_chunk"')) OR line LIKE @like OR sent LIKE @like
-    OR typeof(line) = 'blob' OR (sender = 'stderr' AND instr(line, char(0))))
-  ORDER BY at, frames.id`;
-
-const COUNT_BETWEEN = 'SELECT count(*) FROM frames WHERE run_id = ? AND (at, id) > (?, ?) AND (at, id) <= (?, ?)';
 const SESSION_ID = /"sessionId" ?: ?("(?:[^"\\]|\\.){0,1000}")/;
 
 /** Where a run has a text, whatever its case: once for each session, in order of time. */
@@ -42,9 +32,7 @@ export function searchRun(
   const finder = new TextFinder(text);
   const place = sessionPlacer(connections, sessions);
   const firsts = new Map<string | null, TextMatch & { rowId: number }>();
-  const parameters = { run: run.id, since, like: `%${finder.plainPart}%` };
-  for (const row of db.prepare(SELECT_CANDIDATES).raw().iterate(parameters)) {
-    const [rowId, connection, at, from, line, sent] = row as Candidate;
+  for (const [rowId, connection, at, from, line, sent] of selectCandidates(db, run, finder.plainPart, since)) {
     const streamed = from === 'agent' ? finder.inChunks(connection, line) : undefined;
     const excerpt = streamed ?? finder.inLine(line) ?? finder.inLine(sent ?? '');
     if (excerpt === undefined) continue;
@@ -54,11 +42,11 @@ export function searchRun(
     firsts.set(session, first);
   }
 
-  const countBetween = db.prepare(COUNT_BETWEEN).pluck();
-  let previous = { at: Number.NEGATIVE_INFINITY, rowId: 0, frame: 0 };
+  let previous = BEFORE_ALL;
+  let frame = 0;
   return [...firsts.values()].map(({ rowId, ...match }) => {
-    const frame = previous.frame + Number(countBetween.get(run.id, previous.at, previous.rowId, match.at, rowId));
-    previous = { at: match.at, rowId, frame };
+    frame += countFramesBetween(db, run, previous, [match.at, rowId]);
+    previous = [match.at, rowId];
     return { ...match, frame };
   });
 }

@@ -26,7 +26,7 @@ export class TextFinder {
     return excerptOf(this.#inLine.exec(line));
   }
 
-  /** The same for a message that this line adds a chunk to, if the text ends within that chunk. */
+  /** Like `inLine`, for the message that this line adds a chunk to. The text must end within that chunk. */
   inChunks(connection: string, line: string): string | undefined {
     const chunk = chunkOf(line);
     if (!chunk) return undefined;

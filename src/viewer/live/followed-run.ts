@@ -1,6 +1,7 @@
 import type { Frame, RunSummary } from '../../protocol/frame.js';
 import { RunCheck } from '../../query/check/run-check.js';
 import { RunView } from '../../query/run-view.js';
+import { countFrames, countLateFrames, selectLastFrameTime, selectNextRowIds } from '../../store/frame-positions.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { type RunRow, selectFramesByRowId, selectLastFrameRowId, selectRun } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
@@ -23,7 +24,7 @@ export class FollowedRun {
   readonly #row: RunRow;
   readonly #checks = new RunCheck();
   readonly #secrets: RunSecrets;
-  /** By frame number. */
+  /** The row id of each frame, in the order of their numbers. */
   readonly #rowIds: number[] = [];
   #lastAt = Number.NEGATIVE_INFINITY;
   /** As of the last `look`: the greatest row id of the database, and the time of the run's last frame. */
@@ -41,7 +42,7 @@ export class FollowedRun {
     this.#reader = reader;
     this.#row = row;
     this.#lastRowId = selectLastFrameRowId(reader.db);
-    this.#sizeAtStart = this.#number('SELECT count(*) FROM frames WHERE run_id = ?', row.id);
+    this.#sizeAtStart = countFrames(reader.db, row);
     const view = new RunView(reader, row);
     this.#secrets = view.newSecrets();
     this.viewed = new ViewedRun(
@@ -56,9 +57,8 @@ export class FollowedRun {
   isIntact(reader: Reader | undefined): boolean {
     const row = reader === this.#reader ? selectRun(reader.db, this.#row.name) : undefined;
     if (row?.id !== this.#row.id || row.startedAt !== this.#row.startedAt) return false;
-    const late = 'SELECT count(*) FROM frames NOT INDEXED WHERE id > ? AND run_id = ? AND at < ?';
     const lastRowId = selectLastFrameRowId(this.#reader.db);
-    const intact = this.#number(late, this.#lastRowId, row.id, this.#lastAt) === 0;
+    const intact = countLateFrames(this.#reader.db, row, this.#lastRowId, this.#lastAt) === 0;
     this.#lastRowId = lastRowId;
     return intact;
   }
@@ -70,7 +70,7 @@ export class FollowedRun {
   look(): void {
     const view = new RunView(this.#reader, this.#row);
     const summary = view.summary();
-    const newestAt = this.#number('SELECT coalesce(max(at), 0) FROM frames WHERE run_id = ?', this.#row.id);
+    const newestAt = selectLastFrameTime(this.#reader.db, this.#row);
     this.#horizon = summary.live ? (this.#newestAt ?? Number.NEGATIVE_INFINITY) : newestAt;
     this.#newestAt = newestAt;
     const isWaiting = this.#horizon < newestAt;
@@ -88,10 +88,8 @@ export class FollowedRun {
 
   /** Does a short piece of what there is to do. Returns false if there was nothing. */
   advance(): boolean {
-    const rowIds = this.#reader.db
-      .prepare('SELECT id FROM frames WHERE run_id = ? AND (at, id) > (?, ?) AND at <= ? ORDER BY at, id LIMIT ?')
-      .pluck()
-      .all(this.#row.id, this.#lastAt, this.#rowIds.at(-1) ?? 0, this.#horizon, BATCH) as number[];
+    const lastRead = this.#rowIds.at(-1) ?? 0;
+    const rowIds = selectNextRowIds(this.#reader.db, this.#row, [this.#lastAt, lastRead], this.#horizon, BATCH);
     const numbers = rowIds.map((rowId) => this.#rowIds.push(rowId));
     for (const frame of this.#secrets.watch(this.#read(numbers))) {
       this.#checks.add(this.viewed.add(frame));
@@ -110,20 +108,11 @@ export class FollowedRun {
 
   *#read(numbers: number[]): Generator<Frame> {
     let index = 0;
-    for (const frame of selectFramesByRowId(
-      this.#reader.db,
-      numbers.map((number) => this.#rowIds[number - 1] ?? 0),
-    )) {
+    const rowIds = numbers.map((number) => this.#rowIds[number - 1] ?? 0);
+    for (const frame of selectFramesByRowId(this.#reader.db, rowIds)) {
       frame.number = numbers[index++] ?? 0;
       yield frame;
     }
-  }
-
-  #number(sql: string, ...parameters: number[]): number {
-    return this.#reader.db
-      .prepare(sql)
-      .pluck()
-      .get(...parameters) as number;
   }
 }
 

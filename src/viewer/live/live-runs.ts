@@ -1,13 +1,13 @@
 import { RunView } from '../../query/run-view.js';
 import { selectConnections, selectRun } from '../../store/queries.js';
 import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/run-activity.js';
+import { WatchedDatabase } from '../../store/watched-database.js';
 import { messageOf } from '../../text/errors.js';
 import type { Query, RunList, SessionLink } from '../api.js';
 import { listedRun } from '../run/overview.js';
 import type { ViewedRun } from '../run/viewed-run.js';
 import { FollowedRun } from './followed-run.js';
 import { RunOutlines } from './run-outlines.js';
-import { WatchedDatabase } from './watched-database.js';
 
 const POLL_MS = 200;
 const MAX_OPEN_RUNS = 4;

@@ -1,8 +1,8 @@
 /** A page that scrolls or types asks more often than this, and one that only follows a run less often. */
 const QUIET_MS = 100;
 
-/** For such a page, a new model waits at most this many times as long as it takes to make. */
-const PATIENCE = 5;
+/** While a page is in use, a new model waits at most this many times as long as it takes to make. */
+const MAX_DELAY_FACTOR = 5;
 
 /** Says when to make a live run's model anew. Nothing is answered meanwhile, which in a very long run takes seconds. */
 export class ModelPace {
@@ -28,7 +28,7 @@ export class ModelPace {
   isDue(): boolean {
     const now = this.#now();
     if (this.#staleSince === undefined || now < this.#madeAt + this.#took) return false;
-    return now >= this.#askedAt + QUIET_MS || now >= this.#staleSince + this.#took * PATIENCE;
+    return now >= this.#askedAt + QUIET_MS || now >= this.#staleSince + this.#took * MAX_DELAY_FACTOR;
   }
 
   make(model: () => void): void {

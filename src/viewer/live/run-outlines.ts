@@ -1,7 +1,8 @@
 import { outlineSessions } from '../../query/listing/sessions.js';
+import { countConnections, countFrames } from '../../store/frame-positions.js';
 import { selectConnections } from '../../store/queries.js';
 import type { ActiveRunRow } from '../../store/run-activity.js';
-import { type Database, kept } from '../../store/sqlite.js';
+import type { Database } from '../../store/sqlite.js';
 import type { SessionLink } from '../api.js';
 import { sessionLink } from '../run/overview.js';
 
@@ -10,8 +11,8 @@ const SLICE_MS = 50;
 /** To outline a longer run would hold up the page. */
 const MAX_FRAMES = 100_000;
 
-/** Outlining a run that keeps growing takes at most about one part in this many of the time. */
-const PATIENCE = 20;
+/** A run that keeps growing is outlined again only after this many times as long as its last outline took. */
+const PAUSE_FACTOR = 20;
 
 interface Outline {
   sessions: SessionLink[];
@@ -45,7 +46,7 @@ export class RunOutlines {
       if (isOpen(run.name)) continue;
       const version = versionOf(db, run);
       const sessions = sessionsOf(db, run);
-      const notBefore = start + (performance.now() - start) * PATIENCE;
+      const notBefore = start + (performance.now() - start) * PAUSE_FACTOR;
       this.#known.set(key, { sessions, version, notBefore });
       learnt = true;
     }
@@ -53,14 +54,14 @@ export class RunOutlines {
   }
 }
 
-/** An import can add a connection to a run's past. */
-function versionOf(db: Database, { id, lastActiveAt }: ActiveRunRow): string {
-  return `${lastActiveAt} ${kept(db, 'SELECT count(*) FROM connections WHERE run_id = ?').pluck().get(id)}`;
+/** A text that changes with the run. It counts connections, because an import can add one to a run's past. */
+function versionOf(db: Database, run: ActiveRunRow): string {
+  return `${run.lastActiveAt} ${countConnections(db, run)}`;
 }
 
 function sessionsOf(db: Database, run: ActiveRunRow): SessionLink[] {
   try {
-    if (kept(db, 'SELECT 1 FROM frames WHERE run_id = ? LIMIT 1 OFFSET ?').get(run.id, MAX_FRAMES)) return [];
+    if (countFrames(db, run, MAX_FRAMES + 1) > MAX_FRAMES) return [];
     return outlineSessions(db, run, selectConnections(db, run)).map(sessionLink);
   } catch {
     // The run stays in the list, and says what is wrong with it when it is opened.

@@ -3,13 +3,13 @@ import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
 import { Line } from '../../os/web/page/text.js';
 import { plural, printable } from '../../text/text.js';
 import type { Overview } from '../api.js';
+import { ThemeButton } from './buttons.js';
 import { KeyHelp } from './keys.js';
 import { formatDate, Mark } from './marks.js';
 import { go, linkTo, usePlace } from './place.js';
 import { RunList } from './run-list.js';
 import { RunPage } from './run-page.js';
 import { DatabaseContext, type Source, SourceContext, useAnswer } from './source.js';
-import { ThemeButton } from './theme.js';
 
 const RUNS_AT_ONCE = 100;
 
@@ -117,10 +117,7 @@ function Waiting({ db, run }: { db: string | null; run: string | undefined }): J
     <div class="empty waiting">
       <h2>{run === undefined ? 'Waiting for the first run' : <Line text={`Waiting for run ${run}`} />}</h2>
       <p>
-        It appears here as soon as a tap records to{' '}
-        <code>
-          <Line text={db} />
-        </code>
+        It appears here as soon as a tap records to <Line as="code" text={db} />
       </p>
       <p>
         <code>taps demo</code> records a small one, and <code>taps wrap</code> puts the taps into your editor.

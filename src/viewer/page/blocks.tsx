@@ -19,11 +19,7 @@ export function Blocks({ blocks, onMore }: Props): JSX.Element {
     <>
       {blocks.map((block, index) => (
         <div key={index} class="block">
-          {block.title !== undefined && (
-            <h3>
-              <Line text={block.title} />
-            </h3>
-          )}
+          {block.title !== undefined && <Line as="h3" text={block.title} />}
           <Content block={block} />
           {'cut' in block && block.cut && (
             <button type="button" class="more" onClick={onMore}>
@@ -41,12 +37,8 @@ export function Facts({ facts }: { facts: Fact[] }): JSX.Element {
     <dl class="facts">
       {facts.map(([name, value], index) => (
         <div key={index}>
-          <dt>
-            <Line text={name} />
-          </dt>
-          <dd>
-            <Line text={value} />
-          </dd>
+          <Line as="dt" text={name} />
+          <Line as="dd" text={value} />
         </div>
       ))}
     </dl>

@@ -40,11 +40,7 @@ function Found({ text }: { text: string }): JSX.Element {
 }
 
 export function Lane({ row, text = row.lane }: { row: Row; text?: string }): JSX.Element {
-  return (
-    <span class={`sender ${row.from}`}>
-      <Line text={text} />
-    </span>
-  );
+  return <Line class={`sender ${row.from}`} text={text} />;
 }
 
 const frame: Column = ['number', 'Frame', (row) => row.frame !== null && formatCount(row.frame)];

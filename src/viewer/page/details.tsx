@@ -3,10 +3,10 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Line, visible } from '../../os/web/page/text.js';
 import type { Detail, Fact, Row, TextBlock } from '../api.js';
 import { Blocks, Facts } from './blocks.js';
+import { CloseButton, CopyButton } from './buttons.js';
 import { Lane } from './columns.js';
-import { CopyButton } from './copy-button.js';
 import { Findings, formatCount, Mark, timeOf } from './marks.js';
-import { go, linkTo } from './place.js';
+import { linkTo } from './place.js';
 import { Sides } from './sides.js';
 import { useAnswer } from './source.js';
 
@@ -18,26 +18,16 @@ export function Details({ run, select, reading }: { run: string; select: string;
   const limit = more.select === select ? more.limit : FIRST_LIMIT;
   const { answer: detail, query, error } = useAnswer('detail', { run, select, limit });
   const onMore = (): void => setMore({ select, limit: limit * 8 });
-  // It is kept from one selection to the next, and so is the focus in it.
+  // This element is kept from one selection to the next, and so is the focus in it.
   const body = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => void body.current?.scrollTo(0, 0), [detail?.row.id]);
   return (
     <>
       <header>
-        <h2 class="clip">
-          <Line text={detail?.row.label ?? ''} />
-        </h2>
+        <Line as="h2" class="clip" text={detail?.row.label ?? ''} />
         <Mark word={detail?.row.status} badge />
         <Mark word={detail?.row.call?.verdict} badge />
-        <button
-          type="button"
-          class="quiet end"
-          aria-label="Close"
-          title="Close (Esc)"
-          onClick={() => go({ select: undefined })}
-        >
-          ✕
-        </button>
+        <CloseButton />
       </header>
       <div ref={body} id="details" class="body" data-of={query?.select} tabIndex={-1}>
         {error && <p class="finding bad">{visible(error)}</p>}
@@ -139,9 +129,7 @@ function Frames({ frames, count }: { frames: Row[]; count: number }): JSX.Elemen
           <span class="from">
             <Lane row={row} text={row.from} />
           </span>
-          <span class="clip">
-            <Line text={row.label || row.summary} />
-          </span>
+          <Line class="clip" text={row.label || row.summary} />
         </a>
       ))}
     </div>

@@ -57,9 +57,7 @@ export function Lanes({ list, select, first }: Props): JSX.Element {
         <figcaption class="clip">{caption}</figcaption>
         {lanes.map((lane, index) => (
           <div key={index} style={pixels({ height: laneHeight(lane) })}>
-            <span class={`sender clip ${lane.from}`} title={printable(lane.name)}>
-              <Line text={lane.name} />
-            </span>
+            <Line class={`sender clip ${lane.from}`} title={printable(lane.name)} text={lane.name} />
           </div>
         ))}
       </div>

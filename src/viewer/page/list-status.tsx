@@ -3,7 +3,7 @@ import { useContext } from 'preact/hooks';
 import { Line } from '../../os/web/page/text.js';
 import { commandLine } from '../../text/text.js';
 import { type List, listsFrames, type Page, type View } from '../api.js';
-import { CopyButton } from './copy-button.js';
+import { CopyButton } from './buttons.js';
 import { formatCount } from './marks.js';
 import { linkTo, NO_FILTER } from './place.js';
 import { DatabaseContext } from './source.js';

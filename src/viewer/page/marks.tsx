@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { Line } from '../../os/web/page/text.js';
 import { clockTime, formatDuration, printable } from '../../text/text.js';
-import type { Remark, Row } from '../api.js';
+import type { Row } from '../api.js';
 
 type Tone = 'good' | 'warn' | 'bad' | 'muted';
 
@@ -17,23 +17,13 @@ const TONES = new Map(WORDS.flatMap(([tone, words]) => words.map((word) => [word
 
 export const toneOf = (word: string | null | undefined): Tone => TONES.get(word ?? '') ?? 'muted';
 
+type MarkProps = { word?: string | null; text?: string; badge?: boolean };
+
 /** A status, verdict or level. `text` is shown in place of the word. */
-export function Mark({
-  word,
-  text,
-  badge,
-}: {
-  word?: string | null;
-  text?: string;
-  badge?: boolean;
-}): JSX.Element | null {
+export function Mark({ word, text, badge }: MarkProps): JSX.Element | null {
   if (!word) return null;
   const tone = toneOf(word);
-  return (
-    <span class={`mark ${tone}${badge ? ' badge' : ''}`} data-sign={SIGNS[tone]}>
-      <Line text={text ?? word} />
-    </span>
-  );
+  return <Line class={`mark ${tone}${badge ? ' badge' : ''}`} data-sign={SIGNS[tone]} text={text ?? word} />;
 }
 
 /** The findings of a row, by their rules. */
@@ -50,7 +40,7 @@ export function Flags({ row }: { row: Row }): JSX.Element {
   );
 }
 
-export function Findings({ findings }: { findings: Remark[] }): JSX.Element {
+export function Findings({ findings }: { findings: Row['findings'] }): JSX.Element {
   return (
     <>
       {findings.map(({ rule, level, message }, index) => (

@@ -1,8 +1,7 @@
 import type { Frame } from '../../protocol/frame.js';
-import type { Questions } from '../api.js';
 import { listedRun } from '../run/overview.js';
 import type { CheckedRun } from '../run/snapshot.js';
-import { ViewedRun } from '../run/viewed-run.js';
+import { questionsAbout, ViewedRun } from '../run/viewed-run.js';
 import type { Source } from './source.js';
 
 const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
@@ -16,14 +15,10 @@ export function offlineSource(): Source | undefined {
   // Nothing is added to a file, whatever its run was doing when it was written.
   const ended = { ...summary, live: false };
   const viewed = new ViewedRun(ended, (numbers) => numbers.flatMap((number) => frames[number - 1] ?? []));
-  const questions: Questions = {
-    runs: () => ({ db: null, total: 1, runs: [listedRun(ended, viewed.sessions ?? [])] }),
-    overview: ({ run }) => (run === summary.name ? viewed.overview() : null),
-    rows: (query) => viewed.rows(query),
-    locate: (query) => viewed.locate(query),
-    lanes: (query) => viewed.lanes(query),
-    detail: (query) => viewed.detail(query),
-  };
+  const questions = questionsAbout({
+    list: () => ({ db: null, total: 1, runs: [listedRun(ended, viewed.sessions ?? [])] }),
+    open: (name) => (name === summary.name ? viewed : undefined),
+  });
 
   async function load(onChange: () => void): Promise<void> {
     const blocks = [...document.querySelectorAll('script[data-frames]')];

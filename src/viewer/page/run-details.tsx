@@ -3,9 +3,10 @@ import { Line } from '../../os/web/page/text.js';
 import type { Connection } from '../../protocol/frame.js';
 import { commandLine, formatDuration } from '../../text/text.js';
 import type { Fact, Overview } from '../api.js';
+import { factsOf } from '../run/text-blocks.js';
 import { Facts } from './blocks.js';
+import { CloseButton } from './buttons.js';
 import { formatDate, Mark } from './marks.js';
-import { go } from './place.js';
 
 const MAX_SHOWN = 100;
 
@@ -17,37 +18,22 @@ export function RunDetails({ overview, session }: { overview: Overview; session:
     <>
       <header>
         <h2>About this run</h2>
-        <button
-          type="button"
-          class="quiet end narrow-only"
-          aria-label="Close"
-          onClick={() => go({ select: undefined })}
-        >
-          ✕
-        </button>
+        <CloseButton narrowOnly />
       </header>
       <div id="details" class="body" tabIndex={-1}>
-        {check && (
-          <p class="muted">
-            <Line text={check.notes.join(' ')} />
-          </p>
-        )}
+        {check && <Line as="p" class="muted" text={check.notes.join(' ')} />}
         {connections.slice(0, MAX_SHOWN).map((connection) => (
           <section key={connection.id} class="block">
             <h2>
-              <span class={`sender ${connection.protocol === 'acp' ? 'agent' : 'server'}`}>
-                <Line text={connection.name} />
-              </span>{' '}
+              <Line class={`sender ${connection.protocol === 'acp' ? 'agent' : 'server'}`} text={connection.name} />{' '}
               {!connection.complete && <Mark word="incomplete" badge />}
             </h2>
-            <Facts facts={factsOf(connection)} />
+            <Facts facts={connectionFacts(connection)} />
           </section>
         ))}
         {sessions.slice(0, MAX_SHOWN).map(({ id, title, facts }) => (
           <section key={id} class="block">
-            <h2 class="clip">
-              <Line text={title} />
-            </h2>
+            <Line as="h2" class="clip" text={title} />
             <Facts facts={facts} />
           </section>
         ))}
@@ -59,11 +45,11 @@ export function RunDetails({ overview, session }: { overview: Overview; session:
   );
 }
 
-function factsOf(connection: Connection): Fact[] {
+function connectionFacts(connection: Connection): Fact[] {
   const { id, protocol, parent, command, url, cwd, startedAt, endedAt, exitCode, signal, loss, timed } = connection;
   const ending = signal ?? (exitCode !== null && `exit status ${exitCode}`);
   const after = timed && endedAt !== null && `after ${formatDuration(endedAt - startedAt)}`;
-  const facts = {
+  return factsOf({
     Connection: `${id}, ${protocol.toUpperCase()}${parent === null ? '' : `, started by ${parent}`}`,
     Command: command && commandLine(command),
     Address: url,
@@ -72,6 +58,5 @@ function factsOf(connection: Connection): Fact[] {
     Ended: endedAt === null ? 'still live' : [after, ending].filter(Boolean).join(', '),
     Lost: loss,
     Masking: !connection.mask && 'off: it may hold credentials',
-  };
-  return Object.entries(facts).flatMap(([name, value]): Fact[] => (value ? [[name, value]] : []));
+  });
 }

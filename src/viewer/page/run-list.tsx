@@ -44,15 +44,11 @@ export function RunList({ runs, overview, place, search, onSearch, onMore }: Pro
         {shown.map(({ name, startedAt, live, complete, names, sessions, sessionCount }) => (
           <li key={name} class={name === place.run ? 'open' : undefined}>
             <a href={linkToRun(name)} aria-current={name === place.run && !place.session} title={printable(name)}>
-              <b class="clip">
-                <Line text={name} />
-              </b>
+              <Line as="b" class="clip" text={name} />
               <small title={formatDate(startedAt)}>
                 {live ? <span class="live">live</span> : <span>{formatAge(startedAt, Date.now())}</span>}
                 {!complete && <Mark word="incomplete" />}
-                <span class="clip">
-                  <Line text={names.join(', ')} />
-                </span>
+                <Line class="clip" text={names.join(', ')} />
               </small>
             </a>
             {name === overview?.name && overview.read === 1 && search === '' ? (
@@ -121,9 +117,7 @@ function Sessions({ run, sessions, earlier, place }: SessionsProps): JSX.Element
       {sessions.map(({ id, title, turns, startedAt }) => (
         <li key={id}>
           <a href={linkOf(id)} aria-current={isOpen && id === place.session} title={printable(title)}>
-            <span class="clip">
-              <Line text={title} />
-            </span>
+            <Line class="clip" text={title} />
             <small title={formatDate(startedAt)}>
               <span>{plural(turns, 'turn')}</span>
               <span>{formatAge(startedAt, Date.now())}</span>

@@ -9,7 +9,6 @@ import { Lanes } from './lanes.js';
 import { formatCount } from './marks.js';
 import { filterOf, go, linkTo, type Place } from './place.js';
 import { RunDetails } from './run-details.js';
-import { Splitter } from './splitter.js';
 import { Table } from './table.js';
 import { Toolbar } from './toolbar.js';
 
@@ -80,5 +79,31 @@ export function RunPage({ overview, place }: { overview: Overview; place: Place 
         </aside>
       </div>
     </>
+  );
+}
+
+const RESIZE_STEPS: Record<string, number> = { ArrowLeft: 4, ArrowRight: -4 };
+
+/** Sets the share of the width that the details take, by dragging or with the arrow keys. */
+function Splitter(): JSX.Element {
+  const [percent, setPercent] = useState(44);
+  const resize = (to: number): void => setPercent(Math.max(20, Math.min(75, to)));
+  useLayoutEffect(() => document.documentElement.style.setProperty('--details', `${percent}%`), [percent]);
+  return (
+    <hr
+      tabIndex={0}
+      aria-label="Width of the details"
+      aria-orientation="vertical"
+      aria-valuenow={Math.round(percent)}
+      onKeyDown={({ key }) => resize(percent + (RESIZE_STEPS[key] ?? 0))}
+      onPointerDown={(event) => {
+        event.preventDefault();
+        event.currentTarget.setPointerCapture(event.pointerId);
+      }}
+      onPointerMove={({ currentTarget, pointerId, clientX }) => {
+        const panes = currentTarget.parentElement?.getBoundingClientRect();
+        if (panes && currentTarget.hasPointerCapture(pointerId)) resize(((panes.right - clientX) / panes.width) * 100);
+      }}
+    />
   );
 }

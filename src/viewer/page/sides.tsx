@@ -26,9 +26,7 @@ export function Sides({ detail, onMore }: { detail: Detail; onMore(): void }): J
                 <h3>
                   ≠ <Line text={path} />
                 </h3>
-                <code>
-                  <Line text={value} />
-                </code>
+                <Line as="code" text={value} />
               </td>
             ))}
           </tr>

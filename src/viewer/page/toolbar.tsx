@@ -6,9 +6,11 @@ import { useKeys } from './keys.js';
 import { formatCount } from './marks.js';
 import { CHOICES_OF, go, linkTo, type Place } from './place.js';
 
+type Props = { overview: Overview; place: Place };
+
 const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
-/** These keys hand the focus back to the list. */
+/** A key handler that gives the focus back to the list. */
 const leaveOn =
   (...keys: string[]) =>
   ({ key }: KeyboardEvent): void => {
@@ -16,7 +18,7 @@ const leaveOn =
   };
 
 /** The views, and the filters of the current one. */
-export function Toolbar({ overview, place }: { overview: Overview; place: Place }): JSX.Element {
+export function Toolbar({ overview, place }: Props): JSX.Element {
   const search = useRef<HTMLInputElement>(null);
   useKeys({
     ...Object.fromEntries(VIEWS.map((view, index) => [index + 1, () => go({ view })])),
@@ -41,7 +43,7 @@ export function Toolbar({ overview, place }: { overview: Overview; place: Place 
           </button>
         )}
         {CHOICES_OF[place.view].map((choice) => (
-          <Picker key={choice} choice={choice} options={overview.choices[choice]} value={place[choice]} />
+          <Picker key={choice} choice={choice} overview={overview} place={place} />
         ))}
         <input
           ref={search}
@@ -57,15 +59,8 @@ export function Toolbar({ overview, place }: { overview: Overview; place: Place 
   );
 }
 
-function Picker({
-  choice,
-  options,
-  value,
-}: {
-  choice: Choice;
-  options: [string, string][];
-  value?: string;
-}): JSX.Element {
+function Picker({ choice, overview, place }: Props & { choice: Choice }): JSX.Element {
+  const [options, value] = [overview.choices[choice], place[choice]];
   const isKnown = value === undefined || options.some(([option]) => option === value);
   return (
     <select

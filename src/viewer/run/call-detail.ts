@@ -39,7 +39,7 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
       title: block.title ?? (index === 0 ? title : undefined),
     }));
 
-  const said: Block[][] = report
+  const reportSide: Block[][] = report
     ? [
         summary(report.title ?? call.tool, report.status, report.endedAt && report.endedAt - report.at),
         input === null ? [textBlock('prose', 'Not given as values.', limit, 'Arguments')] : json('Arguments', input),
@@ -49,7 +49,7 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
   const unseen = evidence.unsent?.requests.length
     ? 'It went to the editor, and to no server.'
     : 'No such call crossed a tap.';
-  const sent: Block[][] = wire
+  const wireSide: Block[][] = wire
     ? [
         summary(call.tool, call.status, call.durationMs),
         json('Arguments', call.arguments),
@@ -63,17 +63,13 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
 
   if (report && disagreements.some(({ path }) => path.startsWith('arguments'))) {
     const [left, right] = comparedBlocks([input, call.arguments], limit, 'Arguments');
-    said[1] = [left];
-    sent[1] = [right];
+    reportSide[1] = [left];
+    wireSide[1] = [right];
   }
-  const sides = [0, 1, 2].map((index): [Block[], Block[]] => [said[index] ?? [], sent[index] ?? []]);
+  const sides = [0, 1, 2].map((index): [Block[], Block[]] => [reportSide[index] ?? [], wireSide[index] ?? []]);
   // With no agent to compare, two columns would waste one.
-  const alone =
-    call.verdict === 'wire-only'
-      ? sent
-      : call.verdict === 'reported-only'
-        ? said.filter((_, index) => index !== 1 || input !== null)
-        : undefined;
+  const reportAlone = call.verdict === 'reported-only' && reportSide.filter((_, row) => row !== 1 || input !== null);
+  const alone = call.verdict === 'wire-only' ? wireSide : reportAlone || undefined;
   return {
     explanation: VERDICTS[call.verdict],
     differences: disagreements
@@ -82,9 +78,7 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
     sides: alone ? undefined : sides.filter(([left, right]) => left.length + right.length > 0),
     blocks: alone?.flat() ?? [],
     facts: factsOf({
-      Call: [call.number, call.server && `on ${call.server}`, call.turn && `in turn ${call.turn}`]
-        .filter(Boolean)
-        .join(' '),
+      Call: `${call.number}${call.server ? ` on ${call.server}` : ''}${call.turn ? ` in turn ${call.turn}` : ''}`,
       Session: call.session,
       Kind: call.kind,
       'Exit code': call.exitCode === null ? null : String(call.exitCode),

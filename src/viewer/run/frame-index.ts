@@ -80,10 +80,8 @@ export class FrameIndex {
   search(grep: string): Search {
     if (this.#search?.[0] !== grep) this.#search = [grep, { hits: [], covered: 0 }];
     const [, search] = this.#search;
-    for (
-      const until = performance.now() + SEARCH_SLICE_MS;
-      search.covered < this.count && performance.now() < until;
-    ) {
+    const until = performance.now() + SEARCH_SLICE_MS;
+    while (search.covered < this.count && performance.now() < until) {
       const numbers = range(search.covered + 1, Math.min(SEARCH_BATCH, this.count - search.covered));
       for (const frame of this.read(numbers))
         if (matchesFrame({ frame, steps: [], unreadable: false }, { grep })) search.hits.push(frame.number);
@@ -118,7 +116,7 @@ export class FrameIndex {
   }
 }
 
-/** What a short message says besides that which the rest of its row does. */
+/** The body of a short message, without the parts that its row shows in other columns. */
 function payloadOf(frame: Frame): string {
   const [message, ...others] = frame.line.length > MAX_PARSED ? [] : readMessages(frame).messages;
   if (!message || others.length > 0) return frame.line;

@@ -26,7 +26,7 @@ export interface Item {
 
 /** A run's model as a tree: turns hold what happened in them, and a reported call its permission and its wire call. */
 export class Items {
-  /** Each followed by all that it holds. */
+  /** The items in order, each followed by all that it holds. */
   readonly timeline: Item[] = [];
   readonly calls: Item[] = [];
   readonly findings: Item[] = [];
@@ -41,10 +41,8 @@ export class Items {
       const { session, turn } = evidence.call;
       this.#addCall(evidence, turns.get(session ?? '')?.get(turn));
     }
-    this.#addExchanges(
-      model,
-      [...turns.values()].flatMap((own) => [...own.values()]),
-    );
+    const allTurns = [...turns.values()].flatMap((own) => [...own.values()]);
+    this.#addExchanges(model, allTurns);
     for (const finding of findings) this.#addFinding(finding);
     const walk = (items: Item[] = []): void => {
       for (const item of items.sort((a, b) => a.frame - b.frame)) {
@@ -94,7 +92,7 @@ export class Items {
     this.calls.push(reported ?? this.#add(`call-${number}`, { kind: 'call', evidence }, session, turn));
   }
 
-  /** Those that nothing else stands for, each within the turn that it fell in. */
+  /** Adds the exchanges that no other item stands for, each within the turn that it fell in. */
   #addExchanges({ exchanges }: RunModel, turns: Item[]): void {
     const waiting = turns.sort((a, b) => b.frame - a.frame);
     let latest: Item | undefined;

@@ -3,7 +3,7 @@ import { headlineOf } from './headlines.js';
 import type { Item } from './items.js';
 import { EDITOR, type Snapshot } from './snapshot.js';
 
-/** More could not be told apart. */
+/** More spans than this could not be told apart on the screen. */
 const MAX_SPANS = 100;
 
 /** The spans of the selected item's turn, or else of the rows from about `near` on. */
@@ -48,16 +48,9 @@ export function lanesOf(snapshot: Snapshot, list: Item[], selected: Item | undef
       cause: row.kind === 'wire' ? item.parent?.id : undefined,
     };
   });
-  const whole = turn
-    ? 'The selected turn'
-    : list.length === snapshot.items.timeline.length
-      ? 'The whole run'
-      : 'What matches';
-  return {
-    caption: isWhole ? whole : turn ? 'Part of the turn' : 'Nearby rows',
-    lanes: [...lanes.values()],
-    spans,
-  };
+  const listed = list.length === snapshot.items.timeline.length ? 'The whole run' : 'What matches';
+  const [whole, part] = turn ? ['The selected turn', 'Part of the turn'] : [listed, 'Nearby rows'];
+  return { caption: isWhole ? whole : part, lanes: [...lanes.values()], spans };
 }
 
 function turnOf(item: Item): Item | undefined {

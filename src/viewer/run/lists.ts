@@ -1,9 +1,7 @@
 import { connectionsNamed } from '../../model/frame-filter.js';
-import type { Connection } from '../../protocol/frame.js';
-import { SENDERS } from '../../protocol/frame.js';
+import { type Connection, SENDERS } from '../../protocol/frame.js';
 import type { CallFilter } from '../../query/call-filter.js';
 import { isCertain, matchCall } from '../../query/match.js';
-import { countWhile } from '../../text/lists.js';
 import type { Filter, View } from '../api.js';
 import type { Item, Subject } from './items.js';
 import type { Snapshot } from './snapshot.js';
@@ -46,18 +44,13 @@ export function selectItems({ items }: Snapshot, view: View, filter: Filter): It
     );
   }
 
-  const isSaid = ({ subject: { kind }, session }: Item): boolean =>
+  const isInConversation = ({ subject: { kind }, session }: Item): boolean =>
     session !== null && ['turn', 'entry', 'call'].includes(kind);
-  const all = items.timeline.filter((item) => inSession(item) && (view === 'timeline' || isSaid(item)));
+  const all = items.timeline.filter((item) => inSession(item) && (view === 'timeline' || isInConversation(item)));
   if (!text) return all;
   // What matches is shown within its turn and its call.
   const kept = new Set(all.filter(hasText).flatMap((item) => [item, item.parent, item.parent?.parent]));
   return all.filter((item) => kept.has(item));
-}
-
-/** The index of the last number that is at most `wanted`, in a list that grows. */
-export function nearestIndex(numbers: number[], wanted: number): number {
-  return Math.max(0, countWhile(numbers, (number) => number <= wanted) - 1);
 }
 
 function searchedPartOf(subject: Subject): unknown {

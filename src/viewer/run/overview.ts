@@ -12,19 +12,9 @@ const MAX_LISTED_SESSIONS = 3;
 /** The part of an overview that changes only with the model. */
 export function modelOverview(snapshot: Snapshot) {
   const { sessions = [], calls = [] } = snapshot.folded?.model ?? {};
-  const { checked } = snapshot.folded ?? {};
-  const countOf = (level: string): number => checked?.findings.filter((finding) => finding.level === level).length ?? 0;
   return {
     sessions: sessions.map(sessionSummary),
-    check: checked
-      ? {
-          outcome: checked.outcome,
-          compared: checked.compared,
-          notes: checked.notes,
-          errors: countOf('error'),
-          warnings: countOf('warning'),
-        }
-      : null,
+    check: snapshot.folded?.checked.summary ?? null,
     problems: snapshot.problems(),
     choices: {
       tool: choicesOf(calls.map(({ call }) => call.tool)),
@@ -65,7 +55,7 @@ function choicesOf(values: (string | null)[]): [string, string][] {
   return [...new Set(values)]
     .sort()
     .slice(0, MAX_CHOICES)
-    .flatMap((value) => (value ? [[value, value] as [string, string]] : []));
+    .flatMap((value) => (value ? [[value, value]] : []));
 }
 
 export function sessionLink({ id, title, cwd, turns, startedAt }: Session): SessionLink {

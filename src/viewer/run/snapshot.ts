@@ -2,20 +2,15 @@ import type { SessionOfFrame } from '../../model/frame-sessions.js';
 import type { RunModel } from '../../model/run.js';
 import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
 import type { Finding } from '../../query/check/findings.js';
-import type { Overview, Row } from '../api.js';
+import type { CheckSummary, Overview, Row } from '../api.js';
 import { type FrameIndex, SUMMARY_LENGTH } from './frame-index.js';
 import { type Headline, headlineOf } from './headlines.js';
 import { type Item, Items } from './items.js';
 import { jsonOf } from './text-blocks.js';
 
-/** What `taps check` says of a run. */
 export interface Checked {
-  outcome: string;
+  summary: CheckSummary;
   findings: Finding[];
-  /** How many calls had both a report and a request. */
-  compared: number;
-  /** What was checked, and what stood in the way. */
-  notes: string[];
 }
 
 /** What an offline file holds besides frames. */
@@ -41,7 +36,7 @@ export class Snapshot {
   readonly items: Items;
   readonly #connections: Map<string, Connection>;
   readonly #serverNames: Map<string, string>;
-  /** Their places in the list of sessions, if there are several. */
+  /** Each session's place in the list, if there are several. */
   readonly #sessionNumbers: Map<string | null, number>;
   readonly #findingsByFrame = new Map<number | null, Finding[]>();
 
@@ -112,8 +107,8 @@ export class Snapshot {
   /** In the conversation, a turn's prompt and a message's text follow in full. */
   cardRow(item: Item): Row {
     const { subject } = item;
-    const isSaid = subject.kind === 'turn' || (subject.kind === 'entry' && subject.entry.kind === 'message');
-    return this.itemRow(item, { ...headlineOf(subject), ...(isSaid && { summary: '' }) });
+    const hasTextBelow = subject.kind === 'turn' || (subject.kind === 'entry' && subject.entry.kind === 'message');
+    return this.itemRow(item, { ...headlineOf(subject), ...(hasTextBelow && { summary: '' }) });
   }
 
   /** A call as `taps calls` has it: by the wire, where there is one. */

@@ -3,24 +3,18 @@ import { FrameSessions } from '../../model/frame-sessions.js';
 import { RunFold, type RunModel } from '../../model/run.js';
 import type { PairedFrame } from '../../protocol/exchanges.js';
 import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
-import {
-  type Detail,
-  type Lanes,
-  type List,
-  listsFrames,
-  type Overview,
-  type Page,
-  type Query,
-  type Questions,
-  type SessionLink,
-} from '../api.js';
+import { TapsError } from '../../text/errors.js';
+import { countWhile } from '../../text/lists.js';
+import { excerpt } from '../../text/text.js';
+import type { Detail, Lanes, List, Overview, Page, Query, Questions, SessionLink } from '../api.js';
+import { listsFrames } from '../api.js';
 import { assertionsOf } from './assertions.js';
 import { frameDetail } from './frame-detail.js';
 import { FrameIndex, type ReadFrames, range } from './frame-index.js';
 import { cardBlocks, itemDetail } from './item-detail.js';
 import type { Item } from './items.js';
 import { lanesOf } from './lanes.js';
-import { type FrameList, nearestIndex, selectFrames, selectItems } from './lists.js';
+import { type FrameList, selectFrames, selectItems } from './lists.js';
 import { modelOverview, overviewOf } from './overview.js';
 import { type Checked, Snapshot } from './snapshot.js';
 
@@ -40,7 +34,6 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   /** The last list of each kind: scrolling asks for the same one again and again. */
   #frameList: [key: string, FrameList] | undefined;
   #itemList: [key: string, Item[]] | undefined;
-
   readonly #maskCall: (call: Call) => Call;
 
   /** An assertion is copied to be committed, so `maskCall` takes the secrets out. An export's frames have none. */
@@ -110,7 +103,7 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     if (listsFrames(list.view)) {
       const { numbers, searched } = this.#framesOf(list);
       if (searched < 1 && (numbers?.at(-1) ?? 0) < frame) return null;
-      return numbers ? nearestIndex(numbers, frame) : Math.max(0, frame - 1);
+      return Math.max(0, (numbers ? countWhile(numbers, (number) => number <= frame) : frame) - 1);
     }
     const items = this.#itemsOf(list);
     const finding = item?.findings?.[0];
@@ -119,13 +112,8 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     const exact = [item, ownFinding, item?.parent]
       .map((own) => (own ? items.indexOf(own) : -1))
       .find((index) => index !== -1);
-    return (
-      exact ??
-      Math.max(
-        0,
-        items.findLastIndex((other) => other.frame <= frame),
-      )
-    );
+    const before = items.findLastIndex((other) => other.frame <= frame);
+    return exact ?? Math.max(0, before);
   }
 
   lanes({ select, near, ...list }: Query<'lanes'>): Lanes {
@@ -167,4 +155,24 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     if (this.#itemList?.[0] !== key) this.#itemList = [key, selectItems(this.#snapshot, view, filter)];
     return this.#itemList[1];
   }
+}
+
+/** Passes each of the page's questions on to the run that it is about. */
+export function questionsAbout(runs: {
+  list: Questions['runs'];
+  open(name: string): ViewedRun | undefined;
+}): Questions {
+  const open = ({ run }: { run: string }): ViewedRun => {
+    const viewed = runs.open(run);
+    if (!viewed) throw new TapsError('NO_RUN', `There is no run ${excerpt(run)}.`);
+    return viewed;
+  };
+  return {
+    runs: (query) => runs.list(query),
+    overview: ({ run }) => runs.open(run)?.overview() ?? null,
+    rows: (query) => open(query).rows(query),
+    locate: (query) => open(query).locate(query),
+    lanes: (query) => open(query).lanes(query),
+    detail: (query) => open(query).detail(query),
+  };
 }

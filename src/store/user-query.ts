@@ -1,6 +1,6 @@
-import type { Reader } from '../store/reader.js';
-import { connect, isBusy } from '../store/sqlite.js';
 import { codeOf, messageOf, TapsError } from '../text/errors.js';
+import type { Reader } from './reader.js';
+import { connect, isBusy } from './sqlite.js';
 
 /** An integer is a bigint, so that none is rounded. */
 export type SqlValue = string | number | bigint | Buffer | null;

@@ -1,6 +1,6 @@
 import { statSync } from 'node:fs';
-import { Reader } from '../../store/reader.js';
-import { codeOf } from '../../text/errors.js';
+import { codeOf } from '../text/errors.js';
+import { Reader } from './reader.js';
 
 /** A database that may not exist yet, and may be deleted or replaced. No transaction outlasts a call, so it holds no lock. */
 export class WatchedDatabase {
