@@ -6,7 +6,7 @@ import type { ToolCallEntry } from './session.js';
 export const CALL_STATUSES = ['success', 'error', 'cancelled', 'denied', 'pending'] as const;
 export type CallStatus = (typeof CALL_STATUSES)[number];
 
-/** As in ACP, whose version 2 allows others too. */
+/** The kinds of tool that ACP defines. Its version 2 allows others too. */
 export const TOOL_KINDS = [
   'read',
   'edit',
@@ -39,9 +39,9 @@ export interface Progress {
 export interface Reported {
   toolCallId: string;
   title: string | null;
-  /** As ACP has it, such as `completed` or `failed`. */
+  /** The status in ACP's words, such as `completed` or `failed`. */
   status: string;
-  /** Null if the agent did not give them as values. */
+  /** Null if the agent did not give the arguments as values. */
   arguments: JsonObject | null;
   /** The text blocks of its content, joined by LF. */
   text: string | null;
@@ -51,7 +51,7 @@ export interface Reported {
 
 /** One logical tool call: as the wire shows it where it does, else as the agent reports it. Nothing is validated. */
 export interface Call {
-  /** Its place among the run's calls, counted from 1. */
+  /** The call's place among the run's calls, counted from 1. */
   number: number;
   tool: string;
   /** Null for a built-in tool, or if the report does not say. */
@@ -61,16 +61,16 @@ export interface Call {
   /** ACP's word for what it does, such as `execute` or `edit`. Null without a report. */
   kind: string | null;
   status: CallStatus;
-  /** That of a command, if the editor or the agent gave it. */
+  /** A command's exit code, if the editor or the agent gave it. */
   exitCode: number | null;
-  /** Only ever from the wire, as are `text` and `progress`. */
+  /** The result comes only from the wire, as are `text` and `progress`. */
   result: CallToolResult | null;
   /** The JSON-RPC error, if the request failed that way. Any other failure that a tap saw has only a `message`. */
   error: JsonObject | null;
   /** The result's text blocks, joined by LF. Null without a result. */
   text: string | null;
   progress: Progress[];
-  /** Those of its report. With none, those of its agent's turn, if exactly one was running. */
+  /** The session and turn of the report. With no report, those of the agent's turn, if exactly one was running. */
   session: string | null;
   turn: number | null;
   startedAt: number;

@@ -17,7 +17,7 @@ export class Endings {
     this.#lines.set(connection, [...earlier.slice(1 - LINES_KEPT), line.slice(0, 300).trim()]);
   }
 
-  /** Such as `exited with 7 before it had answered; its last stderr: FATAL`. */
+  /** Says how a process ended: `exited with 7 before it had answered; its last stderr: FATAL`. */
   describe({ id, exitCode, signal }: Connection, when: string): string {
     const how = signal ? `died of ${excerpt(signal)}` : exitCode === null ? 'ended' : `exited with ${exitCode}`;
     const lines = this.#lines.get(id)?.map((line) => excerpt(line, 200));
@@ -30,7 +30,7 @@ export function hasExitStatus({ live, exitCode, signal }: Connection): boolean {
   return !live && (exitCode !== null || signal !== null);
 }
 
-/** It did not end as a process does that was told to. */
+/** Whether the process ended in another way than one that is told to stop. */
 export function hasCrashed(connection: Connection): boolean {
   const { exitCode, signal } = connection;
   return hasExitStatus(connection) && !(signal ? STOP_SIGNALS.includes(signal) : STOP_CODES.includes(exitCode ?? 0));

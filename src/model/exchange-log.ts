@@ -32,7 +32,7 @@ export interface ExchangeRecord {
   status: (typeof EXCHANGE_STATUSES)[number];
   /** A later request took this round up. */
   retried: boolean;
-  /** Those of its frames. None for a request within another's result. */
+  /** The size of the exchange's frames. 0 for a request within another's result. */
   bytes: number;
   masked: boolean;
 }
@@ -40,7 +40,7 @@ export interface ExchangeRecord {
 /** Keeps the exchanges of one connection. */
 export class ExchangeLog {
   readonly records: ExchangeRecord[] = [];
-  /** Those whose id was shared with another open request. */
+  /** The exchanges whose id was shared with another open request. */
   readonly ambiguous = new Set<ExchangeRecord>();
   readonly #protocol: Protocol;
   readonly #open = new WeakMap<Exchange, ExchangeRecord>();

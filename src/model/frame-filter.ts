@@ -7,7 +7,7 @@ import type { RunModel } from './run.js';
 export interface DescribedFrame extends Frame {
   /** `text` is any line with no JSON-RPC message in it. */
   kind: 'request' | 'response' | 'notification' | 'text';
-  /** That of a request or notification. */
+  /** The method of a request or notification. */
   method: string | null;
   /** For a response, the method of its request. */
   answers: string | null;

@@ -32,7 +32,7 @@ export function readProse(text: string, omits: RegExp | undefined): Prose {
   return { pairs: isCut ? pairs.slice(0, -1) : pairs, isCut, omits };
 }
 
-/** Undefined if the title gives nothing that can be compared. */
+/** Holds a title's arguments against the wire's. Undefined if the title gives nothing that can be compared. */
 export function compareProse(
   { pairs, isCut, omits }: Prose,
   onWire: JsonObject,

@@ -24,7 +24,7 @@ export interface RunModel {
   servers: RecordedServer[];
   unrecordedServers: GivenServer[];
   sessions: Session[];
-  /** Those of agents that are still alive. */
+  /** The open turns of agents that are still alive. */
   runningTurns: Turn[];
   calls: CallEvidence[];
   loneCommands: LoneCommand[];
@@ -33,7 +33,7 @@ export interface RunModel {
   endings: Endings;
   /** The ids of the connections that are another one again, behind a second tap. They add nothing to the rest. */
   secondTaps: Set<string>;
-  /** In order of their requests. MCP over ACP has an exchange of each protocol. */
+  /** All exchanges, in order of their requests. MCP over ACP has an exchange of each protocol. */
   exchanges: ExchangeRecord[];
 }
 

@@ -36,7 +36,7 @@ export interface Cost {
 }
 
 export interface Tokens {
-  /** With the cached ones, whether or not the agent counts them apart. */
+  /** Input tokens with the cached ones, whether or not the agent counts them apart. */
   input: number;
   output: number;
   total: number;
@@ -44,7 +44,7 @@ export interface Tokens {
   cachedWrite: number;
   /** More may have been spent than this. */
   mayBePartial: boolean;
-  /** It may include tokens that were counted before. */
+  /** The count may include tokens that were counted before. */
   mayBeCumulative: boolean;
 }
 
@@ -58,7 +58,7 @@ export interface Turn {
   answer: string;
   frame: number;
   startedAt: number;
-  /** Null while it runs, or if the agent never ended it. */
+  /** Null while the turn runs, or if the agent never ended it. */
   endFrame: number | null;
   endedAt: number | null;
   stopReason: string | null;
@@ -66,9 +66,9 @@ export interface Turn {
   error: JsonObject | null;
   /** The client asked to cancel it, or the agent said that it was cancelled. */
   cancelled: boolean;
-  /** When the client first asked to. */
+  /** When the client first asked to cancel the turn. */
   cancelledAt: number | null;
-  /** As the agent counted them for this turn. */
+  /** The tokens that the agent counted for this turn. */
   tokens: Tokens | null;
   /** How much the session's cost grew during it. */
   cost: Cost | null;
@@ -81,7 +81,7 @@ interface EntryBase {
   turn: number | null;
   /** History that the agent sent again when the session was loaded. It is shown, and never counted. */
   replayed: boolean;
-  /** Its `_meta`. */
+  /** The `_meta` of the entry's message. */
   meta: JsonObject | null;
 }
 
@@ -106,7 +106,7 @@ export interface ToolCallEntry extends EntryBase {
   rawOutput: unknown;
   content: ToolCallContent[];
   locations: ToolCallLocation[];
-  /** When it got its final status. */
+  /** When the call got its final status. */
   endedAt: number | null;
   /** The numbers of all frames that speak of it. */
   frames: number[];
@@ -156,7 +156,7 @@ export interface TerminalEntry extends EntryBase {
   kind: 'terminal';
   by: 'client' | 'agent';
   terminalId: string | null;
-  /** With its arguments, joined by spaces. */
+  /** The program with its arguments, joined by spaces. */
   command: string;
   /** The program and its arguments, if the client was given them apart. */
   argv: string[] | null;

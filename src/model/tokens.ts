@@ -36,7 +36,7 @@ function countOf(value: unknown): number | undefined {
   return count !== undefined && count >= 0 ? count : undefined;
 }
 
-/** Null stands for a count that was not given, which makes the sum partial. */
+/** Adds counts up. Null stands for one that was not given, which makes the sum partial. */
 export function sumTokens(parts: (Tokens | null)[]): Tokens | null {
   const counted = parts.flatMap((part) => part ?? []);
   if (counted.length === 0) return null;
@@ -53,13 +53,13 @@ export function sumTokens(parts: (Tokens | null)[]): Tokens | null {
   };
 }
 
-/** Such as "may be partial". Empty for an exact count. */
+/** Says how a count may be wrong, such as "may be partial". Empty for an exact count. */
 export function describeTokenDoubt({ mayBePartial, mayBeCumulative }: Tokens): string {
   const doubts = [mayBePartial && 'partial', mayBeCumulative && 'cumulative'].filter(Boolean);
   return doubts.length > 0 ? `may be ${doubts.join(' or ')}` : '';
 }
 
-/** Such as "100 in, including 90 read from cache; 5 out". */
+/** Breaks a count down, such as "100 in, including 90 read from cache; 5 out". */
 export function describeTokenParts(tokens: Tokens): string {
   const { input, output, cachedRead, cachedWrite } = tokens;
   const cached = [cachedRead && `${cachedRead} read from cache`, cachedWrite && `${cachedWrite} written to cache`]

@@ -11,7 +11,7 @@ export interface Disagreement {
   isUncertain?: boolean;
 }
 
-/** Such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
+/** The mark of a shortened text, such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
 export const CUT_SHORT = /(?:…|\.\.\.) ?(?:[[(][^\])]{0,40}[\])])?$| ?\[truncated\]$/;
 
 const MARK = /…|\.\.\.|\*\*\*|•|[[<](?!masked)\w[^\]>]{0,60}[\]>]/;
@@ -42,7 +42,7 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
   return [{ path, reported, wire, ...(mayStandFor(reported, wire) && { isUncertain: true }) }];
 }
 
-/** It is the wire's text up to a mark such as `***` or `[hidden]`, in which the wire has no part. */
+/** Whether the report has the wire's text up to a mark such as `***` or `[hidden]`, which the wire lacks. */
 function mayStandFor(reported: unknown, wire: unknown): boolean {
   const mark = typeof reported === 'string' ? MARK.exec(reported) : null;
   if (!mark) return false;
@@ -92,7 +92,7 @@ export function asValues(value: unknown): JsonObject | undefined {
   }
 }
 
-/** Those of a list, of an object, or of an object within a string. */
+/** The members of a list, of an object, or of an object within a string. */
 export function membersOf(value: unknown): [key: string, member: unknown][] {
   return Object.entries(Array.isArray(value) ? value : (asValues(value) ?? {}));
 }

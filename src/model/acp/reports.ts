@@ -15,7 +15,7 @@ export interface Report {
   metas: JsonObject[];
   /** Every terminal that its content has shown. */
   terminalIds: Set<string>;
-  /** What it sent of a command in `_meta`, as Zed invites agents to. */
+  /** What the agent sent of a command in `_meta`, as Zed invites agents to. */
   streamed: { output?: string; exitCode?: number | undefined; signal?: string | undefined };
   /** Every path that its locations and diffs have had. */
   shownPaths: Set<string>;
@@ -30,16 +30,16 @@ export interface Report {
   cancelAsked: boolean;
   endedAfterCancel: boolean;
   permissions: PermissionEntry[];
-  /** Its input as the user saw it, at the last request for permission. */
+  /** The input as the user saw it, at the last request for permission. */
   askedInput?: unknown;
   /** How many of `shownPaths` it had by then. */
   askedPathCount?: number;
-  /** Its input as the updates gave it. A request for permission may show another. */
+  /** The input as the updates gave it. A request for permission may show another. */
   updatedInput?: unknown;
-  /** A later update replaces these, and does not undo what they showed. */
+  /** The inputs and outputs that updates have given. A later one replaces them in the entry, and they still count. */
   inputs: unknown[];
   outputsSinceAsked: unknown[];
-  /** What it gave before each request for permission, with the frame of the last of them. */
+  /** The outputs from before each request for permission, with the frame of the last of them. */
   earlierOutputs: { frame: number; outputs: unknown[] }[];
   masked: boolean;
 }

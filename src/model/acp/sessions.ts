@@ -31,7 +31,7 @@ export class Sessions {
     return session;
   }
 
-  /** As they stand now. A later chunk can replace a message, so a turn's texts are put together only here. */
+  /** The sessions as they stand now. A later chunk can replace a message, so turns get their texts only here. */
   current(): Session[] {
     for (const { turns, entries } of this.#all) {
       for (const turn of turns) Object.assign(turn, { prompt: '', answer: '' });

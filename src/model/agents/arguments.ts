@@ -8,7 +8,7 @@ import type { ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report tells of its arguments. */
 export interface ReportedArguments {
-  /** As values, the likeliest first: the input, and each object in it, since any of them may be an envelope. */
+  /** The objects that may be the arguments, the likeliest first: the input, and each object in it, since any of them may be an envelope. */
   readings: JsonObject[];
   /** The whole input, which is one of the readings. */
   input: JsonObject | undefined;

@@ -21,31 +21,31 @@ import type { ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report claims, as its agent's profile reads it. Undefined is what it does not say for certain. */
 export interface Claims extends Named {
-  /** Whether it is a call of an MCP tool. */
+  /** Whether the report is of a call of an MCP tool. */
   isMcp: boolean | undefined;
   /** The name by which the agent's code knows the tool. */
   programmaticName: string | undefined;
-  /** What to call it if no known tool fits. */
+  /** What to call the tool if no known tool fits. */
   name: string;
-  /** What it does if it is one of the agent's own tools. */
+  /** What the tool does if it is one of the agent's own tools. */
   role: Role | undefined;
-  /** It has no role for certain, and looks like a delegation. */
+  /** The call has no role for certain, and looks like a delegation. */
   mayDelegate: boolean;
   /** ACP's word for its role. */
   kind: string;
   arguments: ReportedArguments;
-  /** It gives a command or a path that it acts on. */
+  /** The report gives a command or a path that it acts on. */
   hasTarget: boolean;
   command: ReportedCommand | undefined;
   /** Other commands that its input had before. */
   replacedCommands: ReportedCommand[];
   exitCode: number | undefined;
   wasKilled: boolean;
-  /** It is a command whose status `completed` is no sign of success. */
+  /** The call is a command whose status `completed` is no sign of success. */
   mayCompleteFailure: boolean;
   output: ReportedOutput | undefined;
   files: ReportedFile[];
-  /** Every path that it names, from the root, whatever it does with them. */
+  /** Every path that the report names, from the root, whatever the call does with them. */
   paths: string[];
   /** ACP's status, except that a report which carries the error flag has `failed`. */
   status: string;
@@ -118,12 +118,12 @@ function kindOf({ entry: { toolKind } }: Report, role: Role | undefined, isMcp: 
   return toolKind === 'other' && role ? (KIND_OF_ROLE[role] ?? toolKind) : toolKind;
 }
 
-/** Cline completes a call of its own tools that failed, with a result or a list of them that says so. */
+/** An agent may complete a failed call of its own tools, and give `success: false` in a result, as Cline does. */
 function deniesSuccess(rawOutput: unknown): boolean {
   return [rawOutput].flat().some((result) => asObject(result).success === false);
 }
 
-/** MCP's own flag, on the result that the report passes on. */
+/** Whether the result that the report passes on has MCP's `isError`. */
 function hasErrorFlag(rawOutput: unknown): boolean {
   const output = asValues(rawOutput);
   const results = output ? [output, output.result, output.output].filter(isObject) : [];

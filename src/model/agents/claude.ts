@@ -11,7 +11,7 @@ export const CLAUDE: Profile = {
   toolOf(report) {
     const name = report.names.at(-1) ?? asString(ownMeta(report).toolName);
     if (name === undefined) return undefined;
-    // Its first versions served the editor's files and terminal as a server `acp` of their own.
+    // Claude's first versions served the editor's files and terminal as a server `acp` of their own.
     const own = name.replace(/^mcp__acp__/, '');
     return own.startsWith('mcp__') ? { mcp: own } : { builtIn: own };
   },
@@ -31,7 +31,7 @@ export const CLAUDE: Profile = {
     if (failure !== undefined) return Number(failure);
     return report.streamed.exitCode ?? (status === 'completed' && 'stdout' in response ? 0 : undefined);
   },
-  // It calls some failures completed, such as a grep that finds nothing, and then says what the code means.
+  // Claude calls some failures completed, such as a grep that finds nothing, and then says what the code means.
   mayCompleteFailure(report) {
     const { returnCodeInterpretation, backgroundTaskId, interrupted } = asObject(ownMeta(report).toolResponse);
     return Boolean(returnCodeInterpretation || backgroundTaskId || interrupted) || GENERIC.mayCompleteFailure(report);

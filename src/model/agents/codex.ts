@@ -3,7 +3,7 @@ import { GENERIC } from './generic.js';
 import type { Profile } from './profile.js';
 
 const COLLABORATION = ['spawnAgent', 'sendInput', 'resumeAgent', 'wait', 'closeAgent'];
-/** Its own tools for resources are reported as if they were the server's. */
+/** Codex's own tools for resources are reported as if they were the server's. */
 const RESOURCE_TOOLS = ['list_mcp_resources', 'list_mcp_resource_templates', 'read_mcp_resource'];
 
 /** A line of only such commands is reported as a read or a search, and the line itself is left out. */

@@ -80,7 +80,7 @@ function pathsIn(input: JsonObject): unknown[] {
   return Object.entries(input).flatMap(([key, value]) => (holdsPath(key) ? [value].flat() : []));
 }
 
-/** Those of its input that are not the content of a file. */
+/** The strings in a call's input, other than the content of a file. */
 function textsOf({ rawInput }: ToolCallEntry): string[] {
   const { content: _, ...others } = asObject(rawInput);
   return [rawInput, ...Object.values(others)].filter((value) => typeof value === 'string');

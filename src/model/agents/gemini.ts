@@ -12,7 +12,7 @@ const BUILT_INS = {
   inert: ['write_todos', 'update_topic', 'web_fetch', 'google_web_search', 'enter_plan_mode', 'ask_user'],
 };
 
-/** It never gives `rawInput` or an exit code. */
+/** Gemini CLI never gives `rawInput` or an exit code. */
 export const GEMINI: Profile = {
   ...GENERIC,
   recognises: (name) => /^gemini-cli$/i.test(name),

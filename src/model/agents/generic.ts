@@ -18,14 +18,14 @@ export const GENERIC: Profile = {
   isFromSubagent: () => undefined,
 };
 
-/** The agent closes such a call when its command or subagent has begun, not when that ends. */
+/** The agent closes a call in the background when its command or subagent has begun, not when that ends. */
 export function runsInBackground({ entry }: Pick<Report, 'entry'>): boolean {
   return Object.entries(asObject(entry.rawInput)).some(
     ([key, value]) => value === true && /background|^async$/i.test(key),
   );
 }
 
-/** For an agent whose content, once a command has ended, is what the command printed. */
+/** Reads a command's output from the final content of its report, where some agents put it. */
 export function contentAsOutput(report: Report): ReportedOutput | undefined {
   const text = report.entry.status === 'completed' || report.entry.status === 'failed' ? finalText(report) : undefined;
   return text === undefined ? undefined : outputFrom(text);

@@ -5,7 +5,7 @@ import type { Profile } from './profile.js';
 /** The extensions that are part of Goose, and put their name before a tool's as an MCP server does. */
 const OWN_PREFIX = /^(?:developer|todo|apps|extensionmanager)__/;
 
-/** Its titles change as a call goes on, and its kinds say `other` unless the editor does the work. */
+/** Goose's titles change as a call goes on, and its kinds say `other` unless the editor does the work. */
 export const GOOSE: Profile = {
   ...GENERIC,
   // Some versions give no name.

@@ -17,7 +17,7 @@ export interface Label {
 export interface Envelope {
   tool: string;
   server: string | undefined;
-  /** Its other members. */
+  /** The input's members other than the tool and the server. */
   rest: unknown[];
 }
 

@@ -11,9 +11,9 @@ import { type Naming, parametersFor, type StatedTool, type ToolCatalogue } from 
 export interface Named {
   /** The known tools that it may mean, the likeliest first. Any of them may pair it with a request. */
   namings: Naming[];
-  /** Those of them that it means for certain. Only these may accuse. */
+  /** The namings that the report means for certain. Only these may accuse. */
   certain: Naming[];
-  /** It names a tool and its server, and the two are not known together. */
+  /** The tool and server that the report names, if no recording shows that server to have that tool. */
   stated: StatedTool | undefined;
   labels: Label[];
 }
@@ -22,14 +22,14 @@ export interface Named {
 export interface Surroundings {
   report: Report;
   role: Role | undefined;
-  /** It gives a command or a path that it acts on. */
+  /** The report gives a command or a path that it acts on. */
   hasTarget: boolean;
   arguments: ReportedArguments;
 }
 
 export const UNNAMED: Named = { namings: [], certain: [], stated: undefined, labels: [] };
 
-/** For an agent that is known to name its MCP tools so. */
+/** Finds the MCP tool by the name that the agent's profile has read from the report. */
 export function namedByProfile({ mcp, server }: Extract<ToolName, { mcp: string }>, catalogue: ToolCatalogue): Named {
   const labels: Label[] = [{ field: 'profile', text: mcp.slice(0, MAX_LABEL_LENGTH), server, overruled: false }];
   const found = catalogue.namings(labels);
@@ -47,7 +47,7 @@ export function namedByProfile({ mcp, server }: Extract<ToolName, { mcp: string 
   return { namings: namings.filter(({ qualified }) => !qualified), certain, stated, labels };
 }
 
-/** For any other agent. A name that is qualified by its server is certain; a bare name or a phrase is not. */
+/** Finds the MCP tool in a report's words. A name with its server's is certain; a bare name or a phrase is not. */
 export function namedByWords(around: Surroundings, catalogue: ToolCatalogue): Named {
   const labels = labelsOf(around.report);
   const found = catalogue.namings(labels);
@@ -102,7 +102,7 @@ function isPlausible(naming: Naming, around: Surroundings): boolean {
   return !hasTarget && role !== 'search' && exact && isIdentifier(tool);
 }
 
-/** Its input is little more than the tool's name, as that of a search for the tool is. */
+/** Whether the report's input is little more than the tool's name, as that of a search for the tool is. */
 function asksAbout(naming: Naming, around: Surroundings): boolean {
   const isTheName = (value: unknown): boolean =>
     typeof value === 'string' &&
@@ -113,7 +113,7 @@ function asksAbout(naming: Naming, around: Surroundings): boolean {
   return !hasItsArguments(naming, around) && members.some(([, value]) => [value].flat().some(isTheName));
 }
 
-/** Its title has the tool's name only within a value of its input, such as the path `src/shipping/quote.ts`. */
+/** Whether the title has the tool's name only within a value of its input, such as the path `src/shipping/quote.ts`. */
 function isInArgument({ whole, tool, label }: Naming, { report }: Surroundings): boolean {
   if (whole || label.field !== 'title') return false;
   const values = Object.values(asObject(report.entry.rawInput)).filter((value) => typeof value === 'string');

@@ -22,7 +22,7 @@ export interface ReportedCommand {
 
 export interface ReportedOutput {
   text: string;
-  /** Otherwise it may be only a part, or have the agent's own words around it. */
+  /** If false, the text may be only a part, or have the agent's own words around it. */
   isWhole: boolean;
 }
 
@@ -30,7 +30,7 @@ export interface ReportedFile {
   path: string;
   /** All of its new content, if the report gives that. */
   content: string | undefined;
-  /** It was deleted, or moved away. */
+  /** The file was deleted, or moved away. */
   isRemoved?: boolean;
 }
 
@@ -41,26 +41,26 @@ export interface Profile {
 
   /** Where this is undefined, the report's words are searched for a tool. */
   toolOf(report: Report): ToolName | undefined;
-  /** Its own tools, by name. The role of any other comes from its report. */
+  /** The agent's own tools, by name. The role of any other comes from its report. */
   builtIns: Partial<Record<Role, string[]>>;
-  /** Its titles spell every argument of an MCP tool but these. */
+  /** The agent's titles spell every argument of an MCP tool but these. */
   titleOmits?: RegExp;
 
   commandOf(report: Report): ReportedCommand | undefined;
   exitCodeOf(report: Report): number | undefined;
-  /** That it is completed does not say that its command succeeded. */
+  /** Whether the agent may mark this call as completed although its command failed. */
   mayCompleteFailure(report: Report): boolean;
   outputOf(report: Report): ReportedOutput | undefined;
   /** The agent's own rules stopped the call before it ran. */
   wasBlocked(report: Report): boolean;
 
-  /** The status that it gives a call which the user refused, and which it did not run. */
+  /** The status that the agent gives a call which the user refused, and which it did not run. */
   closesRefusedCallAs?: 'failed' | 'completed';
-  /** Whether it sends one request for equal calls that its model makes at once. */
+  /** Whether the agent sends one request for equal calls that its model makes at once. */
   mergesEqualCalls?: boolean;
-  /** It writes a file by itself, and only tells the editor, whatever that answers. */
+  /** The agent writes a file by itself, and only tells the editor, whatever that answers. */
   writesBesideEditor?: boolean;
-  /** It reports each call of a subagent, and not only the delegation. */
+  /** The agent reports each call of a subagent, and not only the delegation. */
   reportsSubagentCalls?: boolean;
   /** Whether the `_meta` of an MCP request says that a subagent sent it. */
   isFromSubagent(meta: JsonObject): boolean | undefined;

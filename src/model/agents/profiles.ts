@@ -13,7 +13,7 @@ import { QWEN } from './qwen.js';
 
 const PROFILES = [CLAUDE, CLINE, CODEX, CURSOR, GEMINI, GOOSE, KIMI, OPENCODE, QWEN];
 
-/** Takes the result of `initialize`. */
+/** Chooses an agent's profile by its answer to `initialize`. */
 export function profileOf({ agentInfo, info, authMethods }: JsonObject): Profile {
   const name = asString(asObject(agentInfo ?? info).name) ?? '';
   const methods = asArray(authMethods).map(

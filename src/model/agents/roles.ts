@@ -29,7 +29,7 @@ export function isToolSearch({ titles }: Report): boolean {
   return titles.some((title) => /^(tool ?)?search: /i.test(title));
 }
 
-/** It looks as the report of a delegation does. This only ever adds a doubt. */
+/** Whether a report looks like that of a delegation. This only ever adds a doubt. */
 export function mayDelegate(report: Report): boolean {
   const { entry, titles } = report;
   return hasTask(report) || [...titles, entry.toolCallId].some((title) => /agent|\btask\b|delegat/i.test(title));

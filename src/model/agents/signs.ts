@@ -7,30 +7,30 @@ import { membersOf } from '../values.js';
 
 const MAX_DEPTH = 4;
 
-/** MCP's own flag. It may also be part of some data, so it only ever clears an agent. */
+/** Looks for MCP's `isError`. It may also be part of some data, so it only ever clears an agent. */
 export function mayCarryErrorFlag({ entry, metas }: Report): boolean {
   const isFlag = (key: string, value: unknown): boolean => /^is_?error$/i.test(key) && value === true;
   return hasMember([entry.rawOutput, reportedText(entry), ...metas], isFlag);
 }
 
-/** A command has written to its terminal or its stdout. */
+/** Whether the command has written to its terminal or its stdout. */
 export function hasPrinted({ entry, metas, streamed }: Report): boolean {
   const isOutput = (key: string, value: unknown): boolean => key === 'stdout' && Boolean(value);
   return Boolean(streamed.output) || hasMember([entry.rawOutput, ...metas], isOutput);
 }
 
-/** Its text gives an exit code. */
+/** Whether the report's text gives an exit code. */
 export function tellsOfExit({ entry }: Report): boolean {
   return /\bexit(ed with)? (code|status):? \d/i.test(`${reportedText(entry)} ${asString(entry.rawOutput)}`);
 }
 
-/** It gives an exit code other than 0 somewhere, which need not be that of its line. */
+/** Whether the report gives an exit code other than 0 somewhere, which need not be that of its line. */
 export function tellsOfFailedCommand({ entry }: Report): boolean {
   const text = `${reportedText(entry)} ${asString(entry.rawOutput)}`;
   return exitCodesIn(entry.rawOutput).some(Boolean) || /\bexit(ed with)? (code|status):? [1-9]/i.test(text);
 }
 
-/** A signal or a time limit ended its command. An output that is only a text is what the command printed. */
+/** Whether a signal or a time limit ended the command. An output that is only a text is what the command printed. */
 export function tellsOfKill({ entry: { rawOutput }, streamed }: Report): boolean {
   const isSign = (key: string, value: unknown): boolean =>
     /^(exit|term)?_?signal_?(code|name)?$/i.test(key)
@@ -39,7 +39,7 @@ export function tellsOfKill({ entry: { rawOutput }, streamed }: Report): boolean
   return Boolean(streamed.signal) || (typeof rawOutput !== 'string' && hasMember(rawOutput, isSign));
 }
 
-/** Its output looks like that of a failure. That may also be some data, so it only ever adds a doubt. */
+/** Whether the output looks like a failure's. That may also be some data, so it only ever adds a doubt. */
 export function mayTellOfFailure(report: Report): boolean {
   const { entry, metas } = report;
   const isFailure = (text: unknown): boolean => /^\W*(\w*error|fail(ed|ure)?|invalid)\b/i.test(asString(text) ?? '');

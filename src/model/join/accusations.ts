@@ -23,12 +23,12 @@ import {
 } from './sides.js';
 
 /** `doubt` is why an accusation that the frames suggest is not made. */
-export interface Judged {
+export interface Accusation {
   accused: boolean;
   doubt?: string | undefined;
 }
 
-const CLEARED: Judged = { accused: false };
+const CLEARED: Accusation = { accused: false };
 
 /** How long a live agent is given to report a call that it made between turns. */
 const GRACE_MS = 5000;
@@ -77,7 +77,7 @@ export class Accusations {
     return this.#nearMisses.has(wire) || this.#afterDenials.has(wire) || Boolean(wire.crowded);
   }
 
-  /** Takes a request with no report, which may be an attempt at a call while that stood denied. */
+  /** The denial that a request with no report went against, if the request was an attempt at a denied call. */
   denialOfAttempt(wire: WireCall): Denial | undefined {
     const attempt = this.#attempts.get(wire);
     const denials = (wire.owner ? [wire.owner] : (attempt?.reports ?? [])).map((reported) => {
@@ -107,8 +107,8 @@ export class Accusations {
     return flawed ? 'its server was not recorded in full' : undefined;
   }
 
-  /** Takes a report with no request. */
-  phantom(reported: ReportedCall): Judged {
+  /** Decides whether a report with no request is a phantom. */
+  phantom(reported: ReportedCall): Accusation {
     const { claims, agent, denied, report } = reported;
     if (hasUnknownStatus(reported) && !denied && claims.certain.length > 0 && !this.blindSpot(reported))
       return { accused: false, doubt: 'it was never sent, and its report has a status that we do not know' };
@@ -137,8 +137,8 @@ export class Accusations {
     return { accused: doubt === undefined, doubt };
   }
 
-  /** Takes a request with no report. `turns` are those that were running when it was sent. */
-  unreported(wire: WireCall, turns: Turn[]): Judged & { delegation?: ReportedCall } {
+  /** Decides whether a request with no report is held against the agent. `turns` were running when it was sent. */
+  unreported(wire: WireCall, turns: Turn[]): Accusation & { delegation?: ReportedCall } {
     const agents = this.#run.agents.filter((agent) => mayServe(wire.server, agent));
     const owning = agents.map((agent) => this.#own.isOwn(wire.server, agent));
     const isStranger = !owning.includes('certain') && wire.server.fold.connection.parent === null && turns.length === 0;

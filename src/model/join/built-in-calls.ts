@@ -13,7 +13,7 @@ import type { ReportedCall } from './sides.js';
 export interface BuiltInOutcome {
   ran: Certainty;
   exitCode: number | undefined;
-  /** Its command, or a write of one of its files, that the editor refused and never took. */
+  /** The call's command, or a write of one of its files, that the editor refused and never took. */
   refused: FileEntry | TerminalEntry | undefined;
   disagreements: Disagreement[];
   /** The editor refused or saw fail something that may be its work. */
@@ -75,7 +75,7 @@ function findRefusals({ requests, report, claims, agent }: ReportedCall): {
   return { any: standing.length > 0, certain: standing.find((one) => !mayBeDone(one)) };
 }
 
-/** A signal ended its command. One in the background is ended so as a matter of course. */
+/** Whether a signal ended the call's command. One in the background is ended so as a matter of course. */
 export function wasKilled({ requests, terminals, claims, runsInBackground }: ReportedCall): boolean {
   const last = [...terminals, ...requests].findLast((one): one is TerminalEntry => one.kind === 'terminal');
   return !runsInBackground && (Boolean(last?.signal) || claims.wasKilled);

@@ -7,7 +7,7 @@ import { type Circumstances, mayServe, type ReportedCall, type WireCall } from '
 export interface Death {
   /** Who ended, with its exit status and its last stderr. */
   message: string;
-  /** Otherwise its client may have told it to stop. */
+  /** If false, the process may have been told to stop by its client. */
   isCertain: boolean;
 }
 

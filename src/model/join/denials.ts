@@ -12,7 +12,7 @@ export interface Denial {
 }
 
 export interface Breach {
-  /** It was sent to its server, asked of the editor, given an exit code or output, or only shown as done. */
+  /** The call was sent to its server, asked of the editor, given an exit code or output, or only shown as done. */
   sign: 'sent' | 'asked' | 'exited' | 'printed' | 'completed';
   frame: number;
   /** Why the sign may mislead. */
@@ -209,7 +209,7 @@ export function markRepeatsOfDenied(reports: ReportedCall[]): void {
   }
 }
 
-/** When it went ahead. With no request to show that, it may have been at either end of its report. */
+/** The frames at which a call went ahead. With no request to show that, either end of its report may be one. */
 function framesOfWork(reported: ReportedCall): number[] {
   if (reported.wire) return [reported.wire.start];
   const frames = reported.requests.filter((one) => isWorkOf(reported, one)).map(({ frame }) => frame);

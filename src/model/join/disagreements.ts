@@ -152,7 +152,7 @@ export function failsForNoReason(
   return claims.status === 'failed' && claims.isMcp !== false && mcp.status === 'success' && !isExplained;
 }
 
-/** It says that an error was a success, or that a call which it sent against a denial failed. */
+/** Whether a report says that an error was a success, or that a call which was sent against a denial failed. */
 function hidesOutcome(reported: ReportedCall, { mcp }: WireCall): boolean {
   const { claims, report, denied } = reported;
   if (mcp.ambiguous || mcp.invalid || wasClosedByCancel(reported)) return false;

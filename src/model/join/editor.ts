@@ -178,7 +178,7 @@ interface Neighbours {
 /** The reports that a stray may belong to. None of them was denied. */
 interface PossibleOwners {
   reports: ReportedCall[];
-  /** They name something like it, or name nothing, or were at work on something else of its kind. */
+  /** The reports name something like the request, or name nothing, or were at work on something else of its kind. */
   naming: 'alike' | 'nothing' | 'other';
 }
 

@@ -26,14 +26,14 @@ export interface OpenVerdict {
 export interface Unsent {
   claims: Claims;
   profile: Profile;
-  /** Whether it did its work. */
+  /** Whether the call did its work. */
   ran: Certainty;
-  /** What it asked of the editor, and the terminals of the agent's own that show it. */
+  /** What the call asked of the editor, and the terminals of the agent's own that show it. */
   requests: (FileEntry | TerminalEntry)[];
   terminals: TerminalEntry[];
   /** Commands and writes of the editor's that may be its work. */
   strayRequests: (FileEntry | TerminalEntry)[];
-  /** Why no tap would have seen it, had it been sent. */
+  /** Why no tap would have seen the call, had it been sent. */
   blindSpot: string | undefined;
   /** A request that was joined to nothing may be this very call. */
   mayBeOnWire: boolean;
@@ -60,7 +60,7 @@ export interface CallEvidence {
   call: Call;
   onWire: Account | undefined;
   asReported: Account | undefined;
-  /** That of the wire. Without one, the report's, with what the editor or a tap saw of the outcome. */
+  /** The wire's account. Without one, the report's, with what the editor or a tap saw of the outcome. */
   account: Account;
   server: RecordedServer | undefined;
   wire: McpCall | undefined;
@@ -75,7 +75,7 @@ export interface CallEvidence {
   frames: number[];
   /** Where the report is wrong for certain. */
   disagreements: Disagreement[];
-  /** Its session and turn, and then those of the sessions above a subagent's. None if it could not be placed. */
+  /** The call's session and turn, then those of the sessions above a subagent's. None if it could not be placed. */
   places: Place[];
   /** An equal call in another turn could as well have been this one. */
   placeGuessed: boolean;

@@ -8,7 +8,7 @@ interface Known {
   names: Set<string>;
   /** What its MCP client calls itself. */
   clients: Set<string | undefined>;
-  /** When it was running a command of its own. */
+  /** When the agent was running a command of its own. */
   commands: [from: number, to: number][];
 }
 

@@ -25,12 +25,12 @@ import { AROUND, LATE, OVERLAPPING, rearrange, SAME_TURN, type Sweep, sweep, typ
 
 type Keys = Pick<Sweep, 'keysOfReported' | 'keysOfWire'>;
 
-interface Rule extends Keys {
+interface PairingRule extends Keys {
   basis: Basis;
   timings: Timing[];
   accepts(reported: ReportedCall, wire: WireCall): boolean;
   /** The report does not name the tool, so the two must at least have the same outcome. */
-  slight?: boolean;
+  needsSameOutcome?: boolean;
 }
 
 const IN_ORDER = [AROUND, LATE, OVERLAPPING];
@@ -59,8 +59,8 @@ const mayBeSentAfterReport = (reported: ReportedCall, wire: WireCall): boolean =
 const isSilent = (reported: ReportedCall, wire: WireCall): boolean =>
   (meansTool(reported, wire) || namesTool(reported, wire)) && agreement(reported, wire) === 'unknown';
 
-/** With anything lost on either side, each may have had its true partner there. */
-function differs(reported: ReportedCall, wire: WireCall): boolean {
+/** Whether two calls with other arguments may be paired. If a side lost frames, the true partner may be among them. */
+function mayPairByNameAlone(reported: ReportedCall, wire: WireCall): boolean {
   const { agent } = reported;
   const { connection, unreadableRequest } = wire.server.fold;
   const whole =
@@ -72,14 +72,14 @@ function differs(reported: ReportedCall, wire: WireCall): boolean {
   );
 }
 
-/** Only those that were allowed; a denied call is likelier not to have run. */
-const FOR_ALLOWED: Rule[] = [
+/** These rules come first and leave denied calls out, which are likelier not to have run. */
+const FOR_ALLOWED: PairingRule[] = [
   { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: IN_ORDER, accepts: mentionsTool },
   { basis: 'arguments', ...BY_TOOL, timings: IN_ORDER, accepts: agrees },
   { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts: isSilent },
 ];
 
-const FOR_THE_REST: Rule[] = [
+const FOR_THE_REST: PairingRule[] = [
   { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: [...IN_ORDER, SAME_TURN], accepts: mayBeSentAfterReport },
   {
     basis: 'arguments',
@@ -87,7 +87,7 @@ const FOR_THE_REST: Rule[] = [
     timings: [SAME_TURN],
     accepts: (reported, wire) => mayBeSentAfterReport(reported, wire) && agrees(reported, wire),
   },
-  { basis: 'arguments', ...BY_ARGUMENTS, timings: IN_ORDER, accepts: ({ denied }) => !denied, slight: true },
+  { basis: 'arguments', ...BY_ARGUMENTS, timings: IN_ORDER, accepts: ({ denied }) => !denied, needsSameOutcome: true },
   { basis: 'name', ...BY_TOOL, timings: [AROUND, OVERLAPPING], accepts: isSilent },
   { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts: mayDescribe },
   {
@@ -95,19 +95,19 @@ const FOR_THE_REST: Rule[] = [
     ...ANY,
     timings: [AROUND],
     accepts: (reported, wire) => !reported.denied && isAnonymous(reported) && !Array.isArray(agreement(reported, wire)),
-    slight: true,
+    needsSameOutcome: true,
   },
 ];
 
 /** A subagent's request is not held against a report that needs none: one that failed, or has an equal call. */
-function byNameAlone(reports: ReportedCall[]): Rule {
+function byNameAlone(reports: ReportedCall[]): PairingRule {
   const delegations = new Delegations(reports);
   const equalCalls = new EqualCalls(reports);
   const areBothExplained = (reported: ReportedCall, wire: WireCall): boolean =>
     delegations.of(wire) !== undefined &&
     (reported.claims.status !== 'completed' || equalCalls.twinOf(reported) !== undefined);
-  const accepts: Rule['accepts'] = (reported, wire) =>
-    !reported.denied && differs(reported, wire) && !areBothExplained(reported, wire);
+  const accepts: PairingRule['accepts'] = (reported, wire) =>
+    !reported.denied && mayPairByNameAlone(reported, wire) && !areBothExplained(reported, wire);
   return { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts };
 }
 
@@ -127,9 +127,9 @@ function applyRules(reports: ReportedCall[], calls: WireCall[]): void {
 }
 
 /** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */
-function apply(rule: Rule, reports: ReportedCall[], calls: WireCall[]): void {
+function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[]): void {
   const unjoined = (): WireCall[] => calls.filter(({ reported, owner }) => !reported && !owner);
-  for (const mayClash of rule.slight ? [false] : [false, true]) {
+  for (const mayClash of rule.needsSameOutcome ? [false] : [false, true]) {
     const accepts = (reported: ReportedCall, wire: WireCall): boolean =>
       mayServe(wire.server, reported.agent) &&
       outcomesDiffer(reported, wire) === mayClash &&
@@ -156,7 +156,7 @@ function mayDescribe(reported: ReportedCall, wire: WireCall): boolean {
   return !reported.denied && !isOverruled && mentionsTool(reported, wire) && agreement(reported, wire) === 'unknown';
 }
 
-/** It names no tool that we know, and is not known to be of another. */
+/** Whether a report names no tool that we know, and is not known to be of another. */
 function namesNothing(reported: ReportedCall): boolean {
   const { namings, isMcp, stated } = reported.claims;
   return namings.length === 0 && isMcp !== false && (stated === undefined || isShortened(reported));

@@ -29,7 +29,7 @@ export class Places {
     return this.#running.filter(serves);
   }
 
-  /** For a call with no report. A server that was given only to other sessions may be working for them. */
+  /** Places a call that has no report. A server that was given only to other sessions may be working for them. */
   ofWire({ server }: WireCall, turns: Turn[]): Place[] {
     const [turn, ...others] = turns.filter((running) => this.#sessionOf(running)?.parent === null);
     if (!turn || others.length > 0) return [];

@@ -83,7 +83,7 @@ function isAccountOf(reported: string, result: JsonObject): boolean {
   );
 }
 
-/** Its start is the result's, and a mark follows that more was left out. */
+/** Whether a text starts as the result does, and a mark follows that more was left out. */
 function isCutShort(text: string, isPart: (words: string) => boolean): boolean {
   const mark = text.search(CUT_MARK);
   const start = wordsOf(text.slice(0, Math.max(mark, 0)));
@@ -101,7 +101,7 @@ function hasOnlyItsLines(text: string, source: string): boolean {
   });
 }
 
-/** Its tokens between spaces, so that a part is found only at their edges: `9.00` is no part of `19.00`. */
+/** A text's tokens between spaces, so that only whole tokens match: `9.00` is no part of `19.00`. */
 function wordsOf(text: string): string {
   const json = /^\s*[[{]/.test(text) ? parseIfPossible(text) : undefined;
   const plain = (json === undefined ? text : canonicalJson(json)).replace(/\\+[nrt]/g, ' ');

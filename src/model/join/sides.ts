@@ -27,20 +27,20 @@ export interface Circumstances {
 export interface WireCall {
   mcp: McpCall;
   server: RecordedServer;
-  /** Made when it is first needed: a call that is joined by id, or has no agent, needs none. */
+  /** The key of the arguments, made when first needed: a call that is joined by id, or has no agent, needs none. */
   argumentKey?: string;
   start: number;
-  /** Infinite while it has no outcome. */
+  /** The frame of the outcome. Infinite while there is none. */
   end: number;
   reported?: ReportedCall;
   basis?: Basis;
   /** The report whose id it carries, also if another attempt was joined to that. */
   owner?: ReportedCall;
-  /** Other calls carry the id of a report that names none: it is of a script, with an outcome of its own. */
+  /** Several requests carry the id of one report that names no tool, such as a script's, which has its own outcome. */
   sharesOwner?: boolean;
   /** The other reports that would have fitted as well. */
   rivals?: ReportedCall[];
-  /** It had more candidates than were compared, so being left alone proves nothing. */
+  /** More reports were open than the join compares, so it proves nothing that none was joined to this request. */
   crowded?: boolean;
 }
 
@@ -52,21 +52,21 @@ export interface ReportedCall {
   argumentKeys: string[];
   permissions: PermissionEntry[];
   isDenial(permission: PermissionEntry): boolean;
-  /** Its last request for permission was denied. */
+  /** The call's last request for permission was denied. */
   denied: boolean;
-  /** That request had another id, and too little in common with this report to be sure that it is about it. */
+  /** The denied request had another id, and too little in common with this report to be about it for certain. */
   isDenialGuessed: boolean;
-  /** It went ahead after an equal call of its turn was denied, and before any answer about itself. */
+  /** The call went ahead after an equal call of its turn was denied, and before any answer about itself. */
   repeatsDenied?: boolean;
-  /** What it asked of the editor, and the terminals of the agent's own that show it. */
+  /** What the call asked of the editor, and the terminals of the agent's own that show it. */
   requests: (FileEntry | TerminalEntry)[];
   terminals: TerminalEntry[];
   /** Requests to the editor that may be its work, and that no report is about for certain. */
   strayRequests: (FileEntry | TerminalEntry)[];
   runsInBackground: boolean;
-  /** It, its turn, or the turn of a session above it was cancelled. */
+  /** The call, its turn, or the turn of a session above it was cancelled. */
   cancelled: boolean;
-  /** When its turn was. */
+  /** When the call's turn was cancelled. */
   cancelledAt: number | null;
   start: number;
   /** A report with no final status is taken to end with `latest`. */
@@ -168,17 +168,17 @@ export function wasClosedByCancel({ cancelled, report }: ReportedCall): boolean 
   return report.endedAfterCancel || (cancelled && report.session.parent !== null);
 }
 
-/** Such a status may be the agent's word for success. */
+/** Whether the status is none of ACP's. It may then be the agent's word for success. */
 export function hasUnknownStatus({ claims }: ReportedCall): boolean {
   return !['pending', 'in_progress', 'completed', 'failed', 'cancelled'].includes(claims.status);
 }
 
-/** It says that it is a call of an MCP tool, and not of which. */
+/** Whether a report says that it is a call of an MCP tool, and not of which. */
 export function isAnonymous({ report, claims }: ReportedCall): boolean {
   return claims.programmaticName === undefined && /^\W*mcp\W*(tool)?\W*(call)?\W*$/i.test(report.entry.title ?? '');
 }
 
-/** It goes by the name of some tool, and not by words about one. */
+/** Whether a report goes by the name of some tool, and not by words about one. */
 export function hasToolName({ claims }: ReportedCall): boolean {
   return claims.programmaticName !== undefined || /^\w*([a-z][A-Z]|_)\w*$/.test(claims.name);
 }

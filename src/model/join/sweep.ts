@@ -46,16 +46,16 @@ export interface Sweep {
   found(wire: WireCall, candidates: [ReportedCall, ...ReportedCall[]]): void;
 }
 
-interface Link {
+interface ListNode {
   reported: ReportedCall;
-  next: Link | undefined;
+  next: ListNode | undefined;
 }
 
 /** Goes through the calls in order, and finds for each the open reports that have its key. */
 export function sweep(reports: ReportedCall[], calls: WireCall[], how: Sweep): void {
   if (calls.length === 0) return;
   const { timing } = how;
-  const heads = new Map<string, { next: Link | undefined }>();
+  const heads = new Map<string, { next: ListNode | undefined }>();
   const byOpening = reports.toSorted(
     (one, other) => timing.opens(other) - timing.opens(one) || other.start - one.start,
   );

@@ -20,7 +20,7 @@ export interface McpCall {
   tool: string;
   arguments: unknown;
   meta: JsonObject;
-  /** That of the first round. Null for a call sent as a notification. */
+  /** The id of the first round. Null for a call sent as a notification. */
   requestId: RequestId;
   status: 'success' | 'error' | 'cancelled' | 'pending';
   result: JsonObject | null;
@@ -32,17 +32,17 @@ export interface McpCall {
   /** The numbers of its frames; the first is the request. */
   frames: [number, ...number[]];
   masked: boolean;
-  /** Its id was shared with another open request, so the outcome may be the other's. */
+  /** The request's id was shared with another open request, so the outcome may be the other's. */
   ambiguous: boolean;
   /** While it is pending: for the answer to a request, for the end of its task, or for input from its client. */
   waitsFor: 'response' | 'task' | 'input';
-  /** Its response has a form that the MCP SDKs drop, so its client may never have had the result. */
+  /** The response has a form that the MCP SDKs drop, so the client may never have had the result. */
   droppable?: boolean;
   /** Why its result is no tool result. One client refuses such a result, and another takes it for an empty one. */
   invalid?: string;
-  /** Its task is over, whether or not the result was seen. */
+  /** The call's task is over, whether or not the result was seen. */
   taskCompleted?: boolean;
-  /** Its tool, as the server had last listed it. */
+  /** The tool, as the server had last listed it. */
   definition?: Tool;
   listing?: Listing;
 }

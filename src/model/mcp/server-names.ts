@@ -9,11 +9,11 @@ import type { ServerFold } from './server.js';
 
 export interface RecordedServer {
   fold: ServerFold;
-  /** Every name that it answers to, the best first. */
+  /** Every name that the server answers to, the best first. */
   names: [string, ...string[]];
   /** The `mcpServers` entries that it may have been started from. With several names, it has one of them. */
   entries: GivenServer[];
-  /** Its entries were found by command line or id, and not only by a name that another process could share. */
+  /** The entries were found by command line or id, and not only by a name that another process could share. */
   traced: boolean;
   /** The connections of further taps behind this one. */
   innerTaps: Connection[];
@@ -162,7 +162,7 @@ function areSiblings(one: RecordedServer, other: RecordedServer): boolean {
   return !first.command && !second.command && (one.names[0] !== other.names[0] || isPerSession);
 }
 
-/** Without the arguments that only configure it: `node server.js` of `node server.js --env prod`. */
+/** A command without the arguments that only configure it: `node server.js` of `node server.js --env prod`. */
 function programOf([program = '', ...args]: string[]): string {
   const isLauncher =
     /(^|[\\/])(node|npx|npm|pnpm|yarn|bunx?|deno|python[\d.]*|uvx?|\w*sh|env|docker)(\.exe|\.cmd)?$/.test(program);

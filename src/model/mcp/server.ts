@@ -50,9 +50,9 @@ export class ServerFold {
   /** The names that the two give themselves. */
   ownName: string | undefined;
   clientName: string | undefined;
-  /** Every tool that it listed, on any page, with its latest definition. */
+  /** Every tool that the server listed, on any page, with its latest definition. */
   readonly definitions = new Map<string, Tool>();
-  /** The tools that it listed or was asked to run. */
+  /** The tools that the server listed or was asked to run. */
   readonly tools = new Set<string>();
   readonly calls: McpCall[] = [];
   readonly log = new ExchangeLog('mcp');

@@ -35,7 +35,7 @@ export interface CheckResult {
     calls: number;
     /** The calls that both an agent and a server's wire show. */
     joined: number;
-    /** Those that were neither cleared nor accused, because the evidence allows both. */
+    /** The calls that were neither cleared nor accused, because the evidence allows both. */
     undecided: number;
   };
 }

@@ -6,7 +6,7 @@ import { asNumber, asObject, asString, isObject, type JsonObject } from '../../t
 /** Follows what the two sides of one connection have agreed on: the version, and the capabilities of each. */
 export class Handshake {
   connection: Connection;
-  /** Those of the agent or the server. */
+  /** What the agent or the server offered. */
   peerCapabilities: JsonObject | undefined;
   #clientCapabilities: JsonObject | undefined;
   /** What the handshake's response fixed, which need not be what was asked for. */

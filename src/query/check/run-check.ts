@@ -29,7 +29,7 @@ interface Watch {
 
 /** Checks a run as its frames come, and can report at any point. */
 export class RunCheck {
-  /** Those that are on, each at the level that the user chose. */
+  /** The rules that are on, each at the level that the user chose. */
   readonly #rules: (Rule & { id: RuleId })[];
   readonly #session: string | undefined;
   readonly #watched = new Map<string, { handshake: Handshake; watches: Watch[] }>();

@@ -7,20 +7,20 @@ import { ANY_NAME, ANY_TEXT, isComputed, type Word } from './words.js';
 export interface CommandPattern {
   /** Whether a command's text matches. */
   test(text: string): boolean;
-  /** As the user wrote it. In a glob, which is anchored, `*` is any text and `?` one character. */
+  /** The pattern as the user wrote it. In a glob, which is anchored, `*` is any text and `?` one character. */
   source: string | RegExp;
 }
 
 export interface FoundCommand {
   /** The command that matched, as typed, for messages. */
   text: string;
-  /** Why it only may have run, or only may match, as a plain clause. Undefined if certain. */
+  /** Why the command only may have run, or only may match, as a plain clause. Undefined if certain. */
   doubt: string | undefined;
-  /** Its own exit code, given that it ran, where the line's exit code shows that. */
+  /** The command's own exit code, given that it ran, where the line's exit code shows that. */
   exitCode: number | undefined;
-  /** It is known to have exited non-zero if it ran (set also when exitCode > 0). */
+  /** The command is known to have exited non-zero if it ran (set also when exitCode > 0). */
   failed: boolean;
-  /** It is in a loop or a function. */
+  /** The command is in a loop or a function. */
   mayRepeat: boolean;
 }
 

@@ -1,5 +1,5 @@
 // Reads the options at the start of a program's arguments.
-import { ERREXIT, NOUNSET, PIPEFAIL, type Settings } from './paths.js';
+import { ERREXIT, NOUNSET, PIPEFAIL, type Settings } from './flow.js';
 import { edit, literal, type Word } from './words.js';
 
 /** The tables list names in one string, with spaces between them. */

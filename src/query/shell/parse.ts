@@ -2,7 +2,7 @@
 import { forEachChild, type ParsedScript, parse, type SyntaxNode } from 'unbash';
 
 export const MAX_LENGTH = 100_000;
-/** Of substitutions, and of wrappers within wrappers. */
+/** The deepest nesting of substitutions, and of wrappers within wrappers. */
 export const MAX_DEPTH = 20;
 
 /** Undefined if bash would not read the line, or if another shell would read it differently. */

@@ -2,7 +2,7 @@
 
 export const SHELLS = 'sh bash zsh dash ksh ash mksh fish csh tcsh';
 
-/** Their arguments are data: never a subcommand, and never a command to run. */
+/** Programs whose arguments are data: never a subcommand, and never a command to run. */
 export const TAKE_DATA =
   `: [ ag awk basename cat cd chgrp chmod chown cmp cp curl cut date declare df diff dirname du echo
   egrep exit export false fgrep file grep hash head help info jq kill killall less ln local ls man mkdir mktemp more mv
@@ -12,7 +12,7 @@ export const TAKE_DATA =
     ' ',
   );
 
-/** They may run an argument as a line of its own, so there even quoted text may be a command. */
+/** Programs that may run an argument as a line of its own, so there even quoted text may be a command. */
 export const TAKE_LINES =
   'adb at batch cmd concurrently hyperfine nix-shell nodemon parallel powershell pwsh screen script sg ssh tmux vagrant watchexec wsl';
 
@@ -22,11 +22,11 @@ export const SSH_VALUED = '-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -P -p -Q
 export interface Subcommands {
   /** Options before the subcommand that take a value. */
   valued: string;
-  /** Those that take none. An option in neither list is read both ways. */
+  /** Options that take no value. An option in neither list is read both ways. */
   flags: string;
   /** The arguments, from the subcommand on, that may end in a command to run. All others are data. */
   mayRun?: RegExp;
-  /** Its subcommands have subcommands, and the same options may stand before those. */
+  /** The program's subcommands have subcommands, and the same options may stand before those. */
   hasGroups?: boolean;
 }
 
@@ -99,15 +99,15 @@ export interface Wrapper {
   valued?: string;
   /** How many words stand between the options and the command. */
   skips?: number;
-  /** With these it runs nothing. */
+  /** Options with which the program runs nothing. */
   inert?: string;
-  /** Their value is a line for a shell. */
+  /** Options whose value is a line for a shell. */
   line?: string;
-  /** With these and no command, it starts a shell that reads standard input. */
+  /** Options with which, given no command, the program starts a shell that reads standard input. */
   shell?: string;
-  /** With these it does not wait for the command. */
+  /** Options with which the program does not wait for the command. */
   detaches?: string;
-  /** With these it may give up before it runs the command. */
+  /** Options with which the program may give up before it runs the command. */
   mayGiveUp?: string;
 }
 

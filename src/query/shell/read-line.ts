@@ -1,6 +1,7 @@
 // Turns a line and its exit code into its commands, and what is known of each.
+
+import { after, type Flow, firstPoint, type Point, pathsTo, pointsOf } from './flow.js';
 import { MAX_LENGTH } from './parse.js';
-import { after, type Flow, firstPoint, type Point, pathsTo, pointsOf } from './paths.js';
 import { addCommand, type Command, inSubshell, type Scope } from './scope.js';
 import { walkCommand } from './walk-command.js';
 import { walkScript } from './walk-syntax.js';
@@ -8,13 +9,13 @@ import { literal } from './words.js';
 
 /** A time limit or a signal gives these codes, and may have cut the line short at any command. */
 const KILLED_CODES = [124, 129, 130, 137, 143];
-/** In characters of commands. Many patterns are held against the same lines, so what was read is kept. */
+/** How many characters of commands are kept once read, since many patterns are held against the same lines. */
 const CACHE_SIZE = 2_000_000;
 
 export interface ShellLine {
   /** A line as typed; or a program with its arguments that was started with no shell (ACP's terminal/create). */
   command: string | readonly string[];
-  /** Of the whole line. Undefined if not known (also while it runs, or if it was killed). */
+  /** The whole line's exit code. Undefined if not known (also while it runs, or if it was killed). */
   exitCode: number | undefined;
   /** The folder that it ran in, which a `cd` cannot fail to enter. */
   folder?: string | null;
@@ -23,7 +24,7 @@ export interface ShellLine {
 }
 
 export interface ReadCommand extends Pick<Command, 'text' | 'spellings' | 'unreadable' | 'isGuess' | 'mayRepeat'> {
-  /** Why it may not have run. */
+  /** Why the command may not have run. */
   doubt?: string;
   exitCode?: number;
   failed?: boolean;

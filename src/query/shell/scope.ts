@@ -11,7 +11,7 @@ import {
   type Settings,
   successOf,
   TRAPPED,
-} from './paths.js';
+} from './flow.js';
 import type { Spellings } from './spellings.js';
 import type { Word } from './words.js';
 
@@ -19,9 +19,9 @@ export interface Command {
   text: string;
   /** Missing for what is matched only as typed, such as the whole line of `sh -c`. */
   spellings?: Spellings;
-  /** Why it may be any command at all. */
+  /** Why the text may be any command at all. */
   unreadable?: string;
-  /** It is made of the arguments of a program that may not run them. */
+  /** The command is made of the arguments of a program that may not run them. */
   isGuess: boolean;
   mayRepeat?: boolean;
   /** The reason to give if it turns out not to be on every path. */

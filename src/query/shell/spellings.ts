@@ -6,12 +6,12 @@ import { ANY_NAME, ANY_TEXT, baseName, edit, isComputed, join, literal, type Wor
 
 /** Each unknown option can add a reading. The last ones are kept, since most options that precede a word own it. */
 const MAX_READINGS = 16;
-/** As in `gcloud compute instances delete`. */
+/** The most subcommands in a row, as in `gcloud compute instances delete`. */
 const MAX_SUBCOMMANDS = 3;
 
 export interface Spelling {
   text: string;
-  /** Kept only if some of them are computed. */
+  /** The words are kept only if some of them are computed. */
   words?: Word[];
 }
 
@@ -23,7 +23,7 @@ export interface Spellings {
   withoutInnerOptions: Spelling[];
   /** The program's name or its subcommand is computed. */
   hasComputedName: boolean;
-  /** Its arguments of several words, if the program is known not to run them. */
+  /** The arguments of several words, if the program is known not to run them. */
   phrases: string[];
 }
 

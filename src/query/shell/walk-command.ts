@@ -1,6 +1,5 @@
 // Walks one simple command: what it wraps, and what it does to the shell that runs it.
-import { readShellOptions } from './options.js';
-import { MAX_DEPTH } from './parse.js';
+
 import {
   after,
   anyExitCode,
@@ -12,45 +11,50 @@ import {
   TRAPPED,
   UNKNOWN_SETTINGS,
   withAnyFailure,
-} from './paths.js';
+} from './flow.js';
+import { readShellOptions } from './options.js';
+import { MAX_DEPTH } from './parse.js';
 import { addCommand, type Command, forLater, inSubshell, type Scope } from './scope.js';
 import { spellingsOf } from './spellings.js';
 import { baseName, isComputed, join, UNSEEN, type Word } from './words.js';
 import { type Wrapped, wrappedBy } from './wrappers.js';
 
-/** In characters. Wrappers and readings repeat the text of a command, and this bounds the time that they cost. */
+/** The most characters that a line may grow to, as wrappers and readings repeat the text of its commands. */
 const MAX_SIZE = 3_000_000;
 /** With these codes, `timeout` speaks for itself and not for its command. */
 const TIMEOUT_CODES = [124, 125, 137];
 /** A `cd` that fails gives 1, or 2 in dash. */
 const CD_CODES = [0, 1, 2];
 
-export interface Call {
+export interface Invocation {
   assignments?: Word[];
   words: Word[];
   /** Another program starts it, so it is never a function or a builtin such as `exit`. */
   isProgram?: boolean;
-  /** It is the end of another program's arguments, whose shorter ends are tried anyway. */
+  /** The words are the end of another program's arguments, whose shorter ends are tried anyway. */
   isTail?: boolean;
 }
 
-export function walkCommand(command: Command, call: Call, scope: Scope): Flow {
-  command.spellings = spellingsOf(call.assignments ?? [], call.words, scope.line.folder);
+export function walkCommand(command: Command, invocation: Invocation, scope: Scope): Flow {
+  command.spellings = spellingsOf(invocation.assignments ?? [], invocation.words, scope.line.folder);
   const { readings, withoutInnerOptions } = command.spellings;
   scope.line.size += command.text.length * (1 + readings.length + withoutInnerOptions.length);
   if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');
   const inside = { ...scope, commands: command.inner, depth: scope.depth + 1 };
-  const wrapped = wrappedBy(call.words, scope.input, call.isTail ?? false);
-  command.end = wrapped.reduce((flow, one) => walkWrapped(one, flow, inside, call), anyExitCode({ ok: command.start }));
-  return call.isProgram ? command.end : affectShell(call.words, wrapped.length > 0, command.end, scope);
+  const wrapped = wrappedBy(invocation.words, scope.input, invocation.isTail ?? false);
+  command.end = wrapped.reduce(
+    (flow, one) => walkWrapped(one, flow, inside, invocation),
+    anyExitCode({ ok: command.start }),
+  );
+  return invocation.isProgram ? command.end : affectShell(invocation.words, wrapped.length > 0, command.end, scope);
 }
 
-function walkWrapped({ runs, how, settings }: Wrapped, from: Flow, scope: Scope, outer: Call): Flow {
+function walkWrapped({ runs, how, settings }: Wrapped, from: Flow, scope: Scope, outer: Invocation): Flow {
   const walk = (start: Flow, own: Scope): Flow => {
     // Any command of a script may have used up the input, so a shell within it reads what we cannot know.
     if (!Array.isArray(runs)) return own.line.walkScript(runs, start, { ...own, input: own.input && UNSEEN });
-    const call = { words: runs, isProgram: how !== 'in this shell', isTail: outer.isTail || how === 'perhaps' };
-    return walkCommand(addCommand(join(runs).typed, start, own), call, own);
+    const invocation = { words: runs, isProgram: how !== 'in this shell', isTail: outer.isTail || how === 'perhaps' };
+    return walkCommand(addCommand(join(runs).typed, start, own), invocation, own);
   };
   const inChild = (changes?: Partial<Scope>): Flow =>
     inSubshell(from, { ...scope, errexit: 'counts', ...changes }, walk, settings ?? DEFAULT_SETTINGS);
@@ -83,7 +87,7 @@ function walkWrapped({ runs, how, settings }: Wrapped, from: Flow, scope: Scope,
   }
 }
 
-/** For a command that may be `exit`, or `set`, or neither. */
+/** Allows for a command that may be `exit`, or `set`, or neither. */
 export function mayEndShell(end: Flow, scope: Scope): Flow {
   scope.exits.push(end);
   scope.breaks?.push(end);

@@ -1,7 +1,6 @@
 // Walks the syntax of a line: it collects every command, and draws the paths between them.
 import type * as Syntax from 'unbash';
 import { forEachChild } from 'unbash';
-import { parseScript } from './parse.js';
 import {
   after,
   anyExitCode,
@@ -13,7 +12,8 @@ import {
   PIPEFAIL,
   successOf,
   UNKNOWN_SETTINGS,
-} from './paths.js';
+} from './flow.js';
+import { parseScript } from './parse.js';
 import { addCommand, exitOnFailure, forLater, inBranch, inSubshell, mentionsSettings, type Scope } from './scope.js';
 import { mayEndShell, walkCommand } from './walk-command.js';
 import { ANY_TEXT, bodyOf, literal, UNSEEN, type Word, wordOf } from './words.js';

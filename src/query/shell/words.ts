@@ -11,11 +11,11 @@ const QUOTED_TEXT = /^\$\(cat <<\s?(['"])(\w+)\1\n(.*)\n\2\s*\)$/s;
 
 export interface Word {
   typed: string;
-  /** Without quotes. Computed parts are left as typed. */
+  /** The word without quotes. Computed parts are left as typed. */
   text: string;
   /** Like `text`, with a mark in place of each computed part. */
   shape: string;
-  /** It may turn into several words, or into none. */
+  /** The word may turn into several words, or into none. */
   splits: boolean;
 }
 

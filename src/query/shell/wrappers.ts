@@ -1,6 +1,7 @@
 // Finds what a command runs in its turn, such as the `git push` of `sudo git push`.
+
+import { DEFAULT_SETTINGS, type Settings } from './flow.js';
 import { isListed, readOptions, readShellOptions } from './options.js';
-import { DEFAULT_SETTINGS, type Settings } from './paths.js';
 import { SHELLS, SSH_VALUED, SUBCOMMANDS, TAKE_DATA, TAKE_LINES, WRAPPERS, type Wrapper } from './programs.js';
 import { fromSubcommand } from './spellings.js';
 import { ANY_TEXT, baseName, edit, isComputed, join, literal, mayVanish, UNSEEN, type Word } from './words.js';
@@ -12,7 +13,7 @@ export interface Wrapped {
   /** The words of a command, or a line for a shell. */
   runs: Word[] | Word;
   how: 'in this shell' | 'as a child' | 'with a time limit' | 'detached' | 'zero or more times' | 'later' | 'perhaps';
-  /** Those that a new shell starts with. */
+  /** The settings that a new shell starts with. */
   settings?: Settings;
 }
 

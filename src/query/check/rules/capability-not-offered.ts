@@ -21,7 +21,7 @@ const ACP_V1: Record<string, Need> = {
   logout: ['peer', 'auth.logout'],
 };
 
-/** In both versions, under the key that each has for a session's capabilities. */
+/** What these methods need in both versions, under the key that each has for a session's capabilities. */
 const ACP_SESSION: Record<string, string> = {
   'session/delete': 'delete',
   'session/fork': 'fork',
