@@ -1,5 +1,6 @@
 import type { PairedFrame } from '../protocol/exchanges.js';
 import type { Connection, Frame, Sender } from '../protocol/frame.js';
+import { getOrAdd } from '../text/lists.js';
 import { sessionOf } from './acp/sessions.js';
 import type { RunModel } from './run.js';
 
@@ -71,8 +72,7 @@ export class FrameSessions {
     for (const step of steps) {
       const id = sessionOf(step);
       if (id === undefined) continue;
-      if (!this.#ids.has(id)) this.#ids.set(id, id);
-      const session = this.#ids.get(id);
+      const session = getOrAdd(this.#ids, id, () => id);
       this.#ofMessages[frame.number] = session;
       if (step.exchange) this.#ofMessages[step.exchange.frame] = session;
     }

@@ -16,10 +16,6 @@ export function hasMask(text: string): boolean {
   return text.includes('[masked') && text.search(ANY_MASK) !== -1;
 }
 
-export function masksIn(text: string): string[] {
-  return text.match(ANY_MASK) ?? [];
-}
-
 export function replaceMasks(text: string, replace: (mask: string) => string): string {
   return text.replace(ANY_MASK, replace);
 }

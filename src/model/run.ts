@@ -4,17 +4,15 @@ import { AgentFold, type GivenServer } from './acp/agent.js';
 import { Sessions } from './acp/sessions.js';
 import { Endings } from './endings.js';
 import type { ExchangeRecord } from './exchange-log.js';
-import type { UnreportedRequest } from './join/editor.js';
 import type { CallEvidence } from './join/evidence.js';
-import { joinCalls } from './join/join.js';
-import type { LoneCommand } from './join/lone-commands.js';
+import { type Joined, joinCalls } from './join/join.js';
 import { ServerFold } from './mcp/server.js';
 import { nameServers, type RecordedServer } from './mcp/server-names.js';
 import type { Session, Turn } from './session.js';
 
 export type { CallEvidence };
 
-export interface RunModel {
+export interface RunModel extends Joined {
   connections: Connection[];
   /** Some frame holds a JSON-RPC message. */
   hasMessages: boolean;
@@ -26,10 +24,6 @@ export interface RunModel {
   sessions: Session[];
   /** The open turns of agents that are still alive. */
   runningTurns: Turn[];
-  calls: CallEvidence[];
-  loneCommands: LoneCommand[];
-  /** The commands and writes of the editor's that no report can be about. */
-  unreportedRequests: UnreportedRequest[];
   endings: Endings;
   /** The ids of the connections that are another one again, behind a second tap. They add nothing to the rest. */
   secondTaps: Set<string>;

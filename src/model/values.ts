@@ -1,4 +1,6 @@
-import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from '../text/json.js';
+import { attempt } from '../text/errors.js';
+import { parseJson, spell } from '../text/json.js';
+import { asObject, isObject, type JsonObject, memberOf } from '../text/json-shapes.js';
 import { parseIfPossible } from '../text/json-walk.js';
 import { compareMasked, hasMask, MASK } from './masks.js';
 
@@ -85,11 +87,7 @@ export function isSecretOnOneSide({ reported, wire }: Disagreement): boolean {
 export function asValues(value: unknown): JsonObject | undefined {
   if (typeof value !== 'string') return isObject(value) ? value : undefined;
   if (!value.startsWith('{') || value.split(/[[{]/, 500).length === 500) return undefined;
-  try {
-    return asObject(parseJson(value));
-  } catch {
-    return undefined;
-  }
+  return attempt(() => asObject(parseJson(value)));
 }
 
 /** The members of a list, of an object, or of an object within a string. */

@@ -19,3 +19,9 @@ export function countWhile<Item>(items: readonly Item[], test: (item: Item) => b
   }
   return low;
 }
+
+/** The value of a key, which is made and stored if the map has none. */
+export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key) as Value;
+}

@@ -3,6 +3,7 @@ import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json-shapes.js';
+import { getOrAdd } from '../../text/lists.js';
 import { GENERIC } from '../agents/generic.js';
 import { profileOf } from '../agents/profiles.js';
 import { ExchangeLog } from '../exchange-log.js';
@@ -156,10 +157,8 @@ export class AgentFold {
       const serverId = entry.type === 'acp' ? (asString(entry.serverId ?? entry.id) ?? null) : null;
       const url = asString(entry.url) ?? null;
       const key = JSON.stringify([name, command, url, serverId]);
-      const { id: connection } = this.connection;
-      const server = this.given.get(key) ?? { name, command, url, serverId, connection, frame, sessions: new Set() };
-      this.given.set(key, server);
-      return server;
+      const server = { name, command, url, serverId, connection: this.connection.id, frame };
+      return getOrAdd(this.given, key, () => ({ ...server, sessions: new Set<string>() }));
     });
   }
 }

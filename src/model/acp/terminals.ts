@@ -1,4 +1,6 @@
-import { asNumber, asObject, asString, type JsonObject, spell } from '../../text/json.js';
+import { spell } from '../../text/json.js';
+import { asNumber, asObject, asString, type JsonObject } from '../../text/json-shapes.js';
+import { getOrAdd } from '../../text/lists.js';
 import type { Entry, TerminalEntry } from '../session.js';
 import type { OnResponse } from './client-requests.js';
 import { entryAt, type Moment } from './moment.js';
@@ -40,8 +42,7 @@ export class Terminals {
   /** Takes a `terminal_update` or a `terminal_output_chunk`. */
   update(update: JsonObject, moment: Moment): void {
     const key = `${moment.replayed} ${spell(update.terminalId)}`;
-    const entry = this.#byId.get(key) ?? this.#start('agent', update, moment);
-    this.#byId.set(key, entry);
+    const entry = getOrAdd(this.#byId, key, () => this.#start('agent', update, moment));
     if (update.command !== undefined) entry.command = asString(update.command) ?? '';
     if (update.cwd !== undefined) entry.cwd = asString(update.cwd) ?? null;
     if (update.output !== undefined) {
@@ -50,8 +51,7 @@ export class Terminals {
     }
     const data = asString(update.data ?? asObject(update.output).data);
     if (data !== undefined) {
-      const decoder = this.#decoders.get(entry) ?? new TextDecoder();
-      this.#decoders.set(entry, decoder);
+      const decoder = getOrAdd(this.#decoders, entry, () => new TextDecoder());
       entry.output += decoder.decode(Buffer.from(data, 'base64'), { stream: true });
     }
     observe(entry, { exitStatus: update.exitStatus }, moment.frame.number);

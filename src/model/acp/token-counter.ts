@@ -1,4 +1,5 @@
-import { asNumber, asObject, type JsonObject } from '../../text/json.js';
+import { asNumber, asObject, type JsonObject } from '../../text/json-shapes.js';
+import { getOrAdd } from '../../text/lists.js';
 import type { Profile } from '../agents/profile.js';
 import { roleOf } from '../agents/roles.js';
 import type { Entry, Session, Tokens, Turn } from '../session.js';
@@ -107,8 +108,7 @@ export class TokenCounter {
   }
 
   #note(turn: Turn, usage: Tokens | null, context = 0): void {
-    const known = this.#updates.get(turn) ?? { sum: null, largest: 0, context: 0 };
-    this.#updates.set(turn, known);
+    const known = getOrAdd(this.#updates, turn, () => ({ sum: null, largest: 0, context: 0 }));
     known.context = Math.max(known.context, context);
     if (!usage) return;
     // No protocol describes `_meta.usage`, so an unknown agent's may be a running total.

@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../text/json.js';
+import type { JsonObject } from '../../text/json-shapes.js';
 import type { Report } from '../acp/reports.js';
 import { type Prose, readProse } from '../prose.js';
 import { asValues } from '../values.js';
@@ -8,7 +8,7 @@ import type { ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report tells of its arguments. */
 export interface ReportedArguments {
-  /** The objects that may be the arguments, the likeliest first: the input, and each object in it, since any of them may be an envelope. */
+  /** The objects that may be the arguments, the likeliest first: the input, and each object that it may wrap. */
   readings: JsonObject[];
   /** The whole input, which is one of the readings. */
   input: JsonObject | undefined;
@@ -48,11 +48,7 @@ export function argumentsOf(
 
 /** The shallowest first. */
 function objectsIn(value: JsonObject, depth: number): JsonObject[] {
-  const inner =
-    depth === 0
-      ? []
-      : Object.values(value)
-          .map(asValues)
-          .filter((member) => member !== undefined);
+  const members = depth === 0 ? [] : Object.values(value).map(asValues);
+  const inner = members.filter((member) => member !== undefined);
   return [...inner, ...inner.slice(0, MAX_READINGS).flatMap((object) => objectsIn(object, depth - 1))];
 }

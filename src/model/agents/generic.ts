@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, isObject } from '../../text/json.js';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
 import { asValues } from '../values.js';
@@ -45,12 +45,7 @@ function commandOf({ entry, permissions }: Report): ReportedCommand | undefined 
   return line ? { line, source: 'typed' } : undefined;
 }
 
-function lineOf({
-  command,
-  cmd,
-  args,
-  arguments: rest = args,
-}: Record<string, unknown>): string | string[] | undefined {
+function lineOf({ command, cmd, args, arguments: rest = args }: JsonObject): string | string[] | undefined {
   if (typeof command === 'string' && typeof rest === 'string') return `${command} ${rest}`;
   const words = [command ?? cmd, Array.isArray(rest) ? rest : []].flat();
   if (words.length === 0 || !words.every((word) => typeof word === 'string')) return undefined;

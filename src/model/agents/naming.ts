@@ -1,4 +1,4 @@
-import { asObject } from '../../text/json.js';
+import { asObject } from '../../text/json-shapes.js';
 import { mentions, tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import type { ReportedArguments } from './arguments.js';
@@ -39,11 +39,8 @@ export function namedByProfile({ mcp, server }: Extract<ToolName, { mcp: string 
   if (certain.length > 0) return { namings: certain, certain, stated: undefined, labels };
   const stated = catalogue.stated(labels);
   // The agent may know a recorded server by another name than we do.
-  const namings = found.filter(({ tool }) =>
-    tokensOf(stated?.tool ?? mcp)
-      .join(' ')
-      .endsWith(tokensOf(tool).join(' ')),
-  );
+  const words = tokensOf(stated?.tool ?? mcp).join(' ');
+  const namings = found.filter(({ tool }) => words.endsWith(tokensOf(tool).join(' ')));
   return { namings: namings.filter(({ qualified }) => !qualified), certain, stated, labels };
 }
 
@@ -118,13 +115,8 @@ function isInArgument({ whole, tool, label }: Naming, { report }: Surroundings):
   if (whole || label.field !== 'title') return false;
   const values = Object.values(asObject(report.entry.rawInput)).filter((value) => typeof value === 'string');
   const quoted = values.filter((value) => value.length > tool.length && label.text.includes(value));
-  return (
-    quoted.length > 0 &&
-    !mentions(
-      quoted.reduce((text, value) => text.replace(value, ' '), label.text),
-      tool,
-    )
-  );
+  const rest = quoted.reduce((text, value) => text.replace(value, ' '), label.text);
+  return quoted.length > 0 && !mentions(rest, tool);
 }
 
 /** Neither its kind nor any word of its titles tells of other work than a call of this tool. */

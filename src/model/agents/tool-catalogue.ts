@@ -1,5 +1,5 @@
-import { asArray, asObject } from '../../text/json.js';
-import { append } from '../../text/lists.js';
+import { asArray, asObject } from '../../text/json-shapes.js';
+import { append, getOrAdd } from '../../text/lists.js';
 import { keyOf, spansOf, tokensOf } from '../../text/words.js';
 import { type Label, MAX_LABEL_LENGTH } from './labels.js';
 
@@ -57,10 +57,8 @@ export class ToolCatalogue {
       for (const [title, tool] of server.titles ?? []) this.#titles.add(`${tool} ${title}`);
       for (const schema of server.schemas?.values() ?? [])
         for (const parameter of parametersOf(schema)) append(this.#schemasByParameter, parameter, schema);
-      for (const [words, tool] of [
-        ...[...server.tools].map((name) => [name, name] as const),
-        ...(server.titles ?? []),
-      ]) {
+      const byName = [...server.tools].map((name) => [name, name] as const);
+      for (const [words, tool] of [...byName, ...(server.titles ?? [])]) {
         const key = keyOf(words, this.#toolLengths);
         this.#tools.set(key, append(this.#tools.get(key) ?? new Map(), tool, server));
       }
@@ -118,16 +116,12 @@ export class ToolCatalogue {
 
   #namingsOf(label: Label): Naming[] {
     const key = `${label.field} ${label.overruled} ${label.server} ${label.text}`;
-    const known = this.#cache.get(key);
-    if (known) return known;
-    const tokens = tokensOf(label.text);
-    const found: Naming[] = [];
-    for (const { match, rest } of spansOf(tokens, this.#toolLengths, this.#tools)) {
-      for (const [tool, owners] of match) found.push(this.#qualify(label, tool, owners, rest));
-    }
     if (this.#cache.size >= MAX_CACHED_LABELS) this.#cache.clear();
-    this.#cache.set(key, found);
-    return found;
+    return getOrAdd(this.#cache, key, () =>
+      [...spansOf(tokensOf(label.text), this.#toolLengths, this.#tools)].flatMap(({ match, rest }) =>
+        [...match].map(([tool, owners]) => this.#qualify(label, tool, owners, rest)),
+      ),
+    );
   }
 
   #qualify(label: Label, tool: string, owners: CataloguedServer[], around: string[]): Naming {

@@ -1,4 +1,5 @@
 import { hasWholeSessions } from '../../protocol/frame.js';
+import { getOrAdd } from '../../text/lists.js';
 import type { AgentFold } from '../acp/agent.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
@@ -6,7 +7,7 @@ import type { RecordedServer } from '../mcp/server-names.js';
 import type { Turn } from '../session.js';
 import { type Denial, denialBreachedBy } from './denials.js';
 import { type Attempt, Delegations, EqualCalls, findAfterDenials, findAttempts, findNearMisses } from './leftovers.js';
-import { OwnServers } from './own-servers.js';
+import { findOwnServers, type OwnServerTest } from './own-servers.js';
 import { misreportedText } from './result-text.js';
 import {
   argumentKeyOf,
@@ -37,7 +38,7 @@ const GRACE_MS = 5000;
 export class Accusations {
   readonly #run: Circumstances;
   readonly #catalogue: ToolCatalogue;
-  readonly #own: OwnServers;
+  readonly #isOwn: OwnServerTest;
   readonly #delegations: Delegations;
   readonly #equalCalls: EqualCalls;
   readonly #nearMisses: Set<ReportedCall | WireCall>;
@@ -54,7 +55,7 @@ export class Accusations {
     const live = reports.filter(({ report }) => !report.entry.replayed);
     this.#run = run;
     this.#catalogue = catalogue;
-    this.#own = new OwnServers(reports, calls);
+    this.#isOwn = findOwnServers(reports, calls);
     this.#delegations = new Delegations(live);
     this.#equalCalls = new EqualCalls(live);
     this.#nearMisses = findNearMisses(reports, left);
@@ -117,10 +118,8 @@ export class Accusations {
     if (denied && agent.profile.closesRefusedCallAs !== 'failed') return CLEARED;
     if (wasClosedByCancel(reported)) {
       const hasResult = Math.max(report.contentFrame, report.outputFrame) >= (report.endFrame ?? 0);
-      return {
-        accused: false,
-        doubt: hasResult && claims.certain.length > 0 ? 'it was never sent, and was closed at a cancel' : undefined,
-      };
+      const doubt = 'it was never sent, and was closed at a cancel';
+      return hasResult && claims.certain.length > 0 ? { accused: false, doubt } : CLEARED;
     }
     const equal = denied ? undefined : this.#equalCalls.twinOf(reported);
     if (equal) {
@@ -140,15 +139,10 @@ export class Accusations {
   /** Decides whether a request with no report is held against the agent. `turns` were running when it was sent. */
   unreported(wire: WireCall, turns: Turn[]): Accusation & { delegation?: ReportedCall } {
     const agents = this.#run.agents.filter((agent) => mayServe(wire.server, agent));
-    const owning = agents.map((agent) => this.#own.isOwn(wire.server, agent));
+    const owning = agents.map((agent) => this.#isOwn(wire.server, agent));
     const isStranger = !owning.includes('certain') && wire.server.fold.connection.parent === null && turns.length === 0;
-    if (
-      isPartOfItsOwner(wire) ||
-      this.#attempts.get(wire)?.isRepeated ||
-      isStranger ||
-      owning.every((one) => one === 'ruled-out')
-    )
-      return CLEARED;
+    const isAttempt = isPartOfItsOwner(wire) || this.#attempts.get(wire)?.isRepeated;
+    if (isAttempt || isStranger || owning.every((one) => one === 'ruled-out')) return CLEARED;
     const delegation = this.#afterDenials.has(wire) ? undefined : this.#delegations.of(wire);
     if (delegation && !delegation.doubt) return { accused: false, delegation: delegation.reported };
 
@@ -215,16 +209,11 @@ export class Accusations {
   /** A server that only a test of the agent's has used says nothing of the agent's own. */
   #recordingsOf({ servers }: Naming, agent: AgentFold): RecordedServer[] {
     const key = `${agent.connection.id} ${servers[0]?.names[0]}`;
-    const found =
-      this.#recordings.get(key) ??
-      this.#run.servers.filter(
-        (server) =>
-          mayServe(server, agent) &&
-          servers.some(({ names }) => isSame(names, server)) &&
-          this.#own.isOwn(server, agent) === 'certain',
-      );
-    this.#recordings.set(key, found);
-    return found;
+    const isMeant = (server: RecordedServer): boolean =>
+      mayServe(server, agent) && servers.some(({ names }) => isSame(names, server));
+    return getOrAdd(this.#recordings, key, () =>
+      this.#run.servers.filter((one) => isMeant(one) && this.#isOwn(one, agent) === 'certain'),
+    );
   }
 }
 

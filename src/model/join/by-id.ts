@@ -1,4 +1,4 @@
-import { isObject } from '../../text/json.js';
+import { isObject } from '../../text/json-shapes.js';
 import { agrees, join, mayServe, mentionsTool, type ReportedCall, type WireCall } from './sides.js';
 import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 
@@ -20,7 +20,7 @@ export function joinById(reports: ReportedCall[], all: WireCall[]): void {
     });
   }
   const latestFirst = calls.toReversed();
-  for (const isBest of [(reported: ReportedCall, wire: WireCall) => agrees(reported, wire), () => true]) {
+  for (const isBest of [agrees, () => true]) {
     for (const wire of latestFirst) {
       if (wire.owner && !wire.owner.wire && isBest(wire.owner, wire)) join(wire.owner, wire, 'id', []);
     }

@@ -1,3 +1,4 @@
+import { getOrAdd } from '../../text/lists.js';
 import { tokensOf } from '../../text/words.js';
 import { hasMask, splitAtMasks } from '../masks.js';
 import type { TerminalEntry } from '../session.js';
@@ -88,11 +89,7 @@ const tokenLineOf = remembering((text) => ` ${tokensOf(text).join(' ')} `);
 function remembering<Value>(read: (text: string) => Value): (text: string) => Value {
   const known = new Map<string, Value>();
   return (text) => {
-    const value = known.get(text);
-    if (value !== undefined) return value;
-    if (known.size >= MAX_REMEMBERED) known.clear();
-    const fresh = read(text);
-    known.set(text, fresh);
-    return fresh;
+    if (known.size >= MAX_REMEMBERED && !known.has(text)) known.clear();
+    return getOrAdd(known, text, () => read(text));
   };
 }

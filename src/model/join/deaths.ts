@@ -69,8 +69,5 @@ function deathOfServer(run: Circumstances, wire: WireCall, reported: ReportedCal
 }
 
 function deathOf({ endings }: Circumstances, connection: Connection, who: string, isCertain: boolean): Death {
-  return {
-    message: `${who} ${endings.describe(connection, 'while the call was open')}`,
-    isCertain,
-  };
+  return { message: `${who} ${endings.describe(connection, 'while the call was open')}`, isCertain };
 }

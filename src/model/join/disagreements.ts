@@ -1,4 +1,5 @@
-import { asObject, isObject, stringifyJson } from '../../text/json.js';
+import { stringifyJson } from '../../text/json.js';
+import { asObject, isObject } from '../../text/json-shapes.js';
 import { mentions } from '../../text/words.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import { MASK } from '../masks.js';
@@ -44,12 +45,8 @@ export function disagreementsOf(reported: ReportedCall, wire: WireCall): Disagre
 /** A request for permission may show the input in another form than the updates, which the wire bears out. */
 function unlessOnlyInQuestion(found: Disagreement[], { report }: ReportedCall, { mcp }: WireCall): Disagreement[] {
   const { updatedInput, entry } = report;
-  if (
-    !updatedInput ||
-    updatedInput === entry.rawInput ||
-    keyOfArguments(updatedInput) !== keyOfArguments(mcp.arguments)
-  )
-    return found;
+  const isRetold = updatedInput && updatedInput !== entry.rawInput;
+  if (!isRetold || keyOfArguments(updatedInput) !== keyOfArguments(mcp.arguments)) return found;
   const shown = found.filter((one) => one.reported !== undefined && one.wire !== undefined);
   return shown.map((one) => ({ ...one, isUncertain: true }));
 }

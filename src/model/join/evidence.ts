@@ -5,7 +5,7 @@ import { elapsedMs } from '../../text/text.js';
 import type { Claims } from '../agents/claims.js';
 import type { Profile } from '../agents/profile.js';
 import type { Naming } from '../agents/tool-catalogue.js';
-import { type Call, type CallStatus, type Certainty, type Reported, reportedText, textOf } from '../call.js';
+import { type Call, type CallStatus, type Certainty, reportedText, textOf } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { FileEntry, PermissionEntry, Session, TerminalEntry, ToolCallEntry, Turn } from '../session.js';
@@ -54,6 +54,8 @@ export interface Account {
   /** Why its outcome may not be what the recording shows. */
   outcomeDoubt: string | undefined;
 }
+
+type Names = Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'>;
 
 /** A call, with what assertions and checks must know about it. */
 export interface CallEvidence {
@@ -129,35 +131,20 @@ export function accountOfReported(reported: ReportedCall): Account {
   };
 }
 
-export function reportedOf({ report: { entry }, claims, wire }: ReportedCall): Reported {
-  const { toolCallId, title, status, frame } = entry;
-  return {
-    toolCallId,
-    title,
-    status,
-    arguments: readingOf(claims.arguments, wire?.mcp) ?? null,
-    text: reportedText(entry),
-    frame,
-  };
-}
-
-function identify(reported: ReportedCall): Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'> {
+function identify(reported: ReportedCall): Names {
   const { wire, claims } = reported;
   const [meant] = claims.certain;
   if (wire && (!meant || meansTool(reported, wire))) return namesOf(wire);
   const namesIn = (naming: Naming | undefined): string[] => naming?.servers.flatMap(({ names }) => names) ?? [];
+  const names = namesIn(meant);
   if (meant)
-    return {
-      tool: meant.tool,
-      serverNames: meant.servers.length === 1 ? namesIn(meant) : [],
-      possibleServerNames: namesIn(meant),
-    };
+    return { tool: meant.tool, serverNames: meant.servers.length === 1 ? names : [], possibleServerNames: names };
   if (claims.stated) return { tool: claims.stated.tool, serverNames: [claims.stated.server], possibleServerNames: [] };
   const bare = claims.namings.find(({ whole, exact }) => whole && exact);
   return { tool: bare?.tool ?? claims.name, serverNames: [], possibleServerNames: claims.namings.flatMap(namesIn) };
 }
 
-function namesOf({ mcp, server }: WireCall): Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'> {
+function namesOf({ mcp, server }: WireCall): Names {
   return { tool: mcp.tool, serverNames: server.names, possibleServerNames: server.entries.map(({ name }) => name) };
 }
 

@@ -2,10 +2,10 @@ import { canonicalJson } from '../../text/json.js';
 import type { JsonObject } from '../../text/json-shapes.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { ToolCatalogue } from '../agents/tool-catalogue.js';
-import { type Call, frameOf, type Verdict } from '../call.js';
+import { type Call, frameOf, type Reported, type Verdict } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { ServerFold } from '../mcp/server.js';
-import type { Session } from '../session.js';
+import type { Session, ToolCallEntry } from '../session.js';
 import { Accusations } from './accusations.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
 import { deathDuring } from './deaths.js';
@@ -18,7 +18,6 @@ import {
   accountOfWire,
   type CallEvidence,
   type OpenVerdict,
-  reportedOf,
   statusOf,
 } from './evidence.js';
 import { type LoneCommand, loneCommandsOf } from './lone-commands.js';
@@ -38,11 +37,15 @@ interface Judged extends Partial<CallEvidence> {
   error?: JsonObject | null | undefined;
 }
 
+export interface Joined {
+  calls: CallEvidence[];
+  loneCommands: LoneCommand[];
+  /** The commands and writes of the editor's that no report can be about. */
+  unreportedRequests: UnreportedRequest[];
+}
+
 /** Holds what the agents report against what the wire shows, and makes one list of calls of both. */
-export function joinCalls(
-  run: Circumstances,
-  sessions: Session[],
-): { calls: CallEvidence[]; loneCommands: LoneCommand[]; unreportedRequests: UnreportedRequest[] } {
+export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   const catalogue = catalogueOf(run);
   const requests = run.servers
     .flatMap((server) => server.fold.calls.map((mcp) => toWireCall(mcp, server)))
@@ -119,17 +122,12 @@ function judgeRequest(wire: WireCall, accusations: Accusations, places: Places):
   // A subagent can outlive the turn that started it.
   const owner = wire.owner ?? (placed.length === 0 ? delegation : undefined);
   const denial = accusations.denialOfAttempt(wire);
+  const ifReported = accusations.mayBeReported(wire) ? (['contradicted', 'ran-after-denial'] as const) : [];
   return {
     verdict: accused ? 'unreported' : 'wire-only',
     account: accountOfWire(wire),
     denial,
-    open:
-      openDenial(denial) ??
-      openVerdict(
-        doubt,
-        'unreported',
-        ...(accusations.mayBeReported(wire) ? (['contradicted', 'ran-after-denial'] as const) : []),
-      ),
+    open: openDenial(denial) ?? openVerdict(doubt, 'unreported', ...ifReported),
     delegation: delegation?.report.entry,
     places: owner ? places.ofReported(owner) : placed,
   };
@@ -220,6 +218,7 @@ function assemble(
   reported: ReportedCall | undefined,
   judged: Judged,
 ): CallEvidence {
+  const { asReported } = judged;
   const mcp = wire?.mcp;
   const report = reported?.report.entry;
   const death = deathDuring(run, wire, reported);
@@ -248,13 +247,13 @@ function assemble(
     wire: wire
       ? { connection: wire.server.fold.connection.id, requestId: wire.mcp.requestId, frame: wire.start }
       : null,
-    reported: reported ? reportedOf(reported) : null,
+    reported: report && asReported ? reportedOf(report, asReported) : null,
   };
   return {
     call,
     account,
     onWire: wire && account,
-    asReported: judged.asReported,
+    asReported,
     server: wire?.server,
     wire: mcp,
     report,
@@ -275,4 +274,8 @@ function assemble(
     failsForNoReason: judged.failsForNoReason ?? false,
     misreportedText: () => reported && misreportedText(reported, wire),
   };
+}
+
+function reportedOf({ toolCallId, title, status, frame }: ToolCallEntry, account: Account): Reported {
+  return { toolCallId, title, status, arguments: account.arguments ?? null, text: account.text ?? null, frame };
 }

@@ -7,6 +7,7 @@ import {
   argumentKeyOf,
   hasToolName,
   isShortened,
+  mayAgree,
   mayServe,
   meansTool,
   mentionsTool,
@@ -39,21 +40,18 @@ export function findNearMisses(reports: ReportedCall[], left: WireCall[]): Set<R
 /** The requests that may be of a call which the user denied earlier in the turn. */
 export function findAfterDenials(reports: ReportedCall[], left: WireCall[]): Set<WireCall> {
   const found = new Set<WireCall>();
-  sweep(
-    reports.filter(({ denied }) => denied),
-    left,
-    {
-      keysOfReported: ({ claims, argumentKeys }) => [...claims.namings.map(({ tool }) => tool), ...argumentKeys],
-      keysOfWire: (wire) => [wire.mcp.tool, ...(argumentKeyOf(wire) === '{}' ? [] : [argumentKeyOf(wire)])],
-      timing: SAME_TURN,
-      accepts: (reported, wire) =>
-        mayServe(wire.server, reported.agent) &&
-        reported.start < wire.start &&
-        (mentionsTool(reported, wire) || (reported.claims.namings.length === 0 && reported.claims.isMcp !== false)) &&
-        !Array.isArray(agreement(reported, wire)),
-      found: (wire) => found.add(wire),
-    },
-  );
+  const denied = reports.filter((reported) => reported.denied);
+  sweep(denied, left, {
+    keysOfReported: ({ claims, argumentKeys }) => [...claims.namings.map(({ tool }) => tool), ...argumentKeys],
+    keysOfWire: (wire) => [wire.mcp.tool, ...(argumentKeyOf(wire) === '{}' ? [] : [argumentKeyOf(wire)])],
+    timing: SAME_TURN,
+    accepts: (reported, wire) =>
+      mayServe(wire.server, reported.agent) &&
+      reported.start < wire.start &&
+      (mentionsTool(reported, wire) || (reported.claims.namings.length === 0 && reported.claims.isMcp !== false)) &&
+      mayAgree(reported, wire),
+    found: (wire) => found.add(wire),
+  });
   return found;
 }
 
@@ -77,7 +75,7 @@ export function findAttempts(reports: ReportedCall[], left: WireCall[]): Map<Wir
     ...ALL,
     timing: OVERLAPPING,
     accepts: (reported, wire) =>
-      reported.start < wire.start && mentionsTool(reported, wire) && !Array.isArray(agreement(reported, wire)),
+      reported.start < wire.start && mentionsTool(reported, wire) && mayAgree(reported, wire),
     found: (wire, candidates) =>
       found.set(wire, {
         isRepeated: candidates.some((reported) => argumentKeyOf(joined.get(reported) ?? wire) === argumentKeyOf(wire)),
@@ -101,7 +99,7 @@ function mayBeClosedEarly(reported: ReportedCall, wire: WireCall): boolean {
 function mayBeAbout(reported: ReportedCall, wire: WireCall, isLate: boolean): boolean {
   const { claims, denied, report, argumentKeys } = reported;
   const { role, isMcp, certain, hasTarget } = claims;
-  if (mentionsTool(reported, wire)) return !denied || !Array.isArray(agreement(reported, wire));
+  if (mentionsTool(reported, wire)) return !denied || mayAgree(reported, wire);
   if (denied || certain.length > 0) return false;
   if (isMcp) return claims.stated === undefined || isShortened(reported) || shareNames(claims.arguments, wire.mcp);
   if (role === 'delegate') return isLate;

@@ -13,11 +13,13 @@ import {
   isAnonymous,
   isShortened,
   join,
+  mayAgree,
   mayServe,
   meansTool,
   mentionsTool,
   namesTool,
   outcomesDiffer,
+  type PairTest,
   type ReportedCall,
   type WireCall,
 } from './sides.js';
@@ -54,9 +56,9 @@ const BY_ARGUMENTS: Keys = {
 const ANY: Keys = { keysOfReported: (reported) => (isAnonymous(reported) ? [''] : []), keysOfWire: () => [''] };
 
 /** A built-in tool of the same name that has finished did not send it. */
-const mayBeSentAfterReport = (reported: ReportedCall, wire: WireCall): boolean =>
+const mayBeSentAfterReport: PairTest = (reported, wire) =>
   meansTool(reported, wire) || (namesTool(reported, wire) && (reported.denied || reported.claims.role === undefined));
-const isSilent = (reported: ReportedCall, wire: WireCall): boolean =>
+const isSilent: PairTest = (reported, wire) =>
   (meansTool(reported, wire) || namesTool(reported, wire)) && agreement(reported, wire) === 'unknown';
 
 /** Whether two calls with other arguments may be paired. If a side lost frames, the true partner may be among them. */
@@ -94,7 +96,7 @@ const FOR_THE_REST: PairingRule[] = [
     basis: 'order',
     ...ANY,
     timings: [AROUND],
-    accepts: (reported, wire) => !reported.denied && isAnonymous(reported) && !Array.isArray(agreement(reported, wire)),
+    accepts: (reported, wire) => !reported.denied && isAnonymous(reported) && mayAgree(reported, wire),
     needsSameOutcome: true,
   },
 ];
@@ -103,7 +105,7 @@ const FOR_THE_REST: PairingRule[] = [
 function byNameAlone(reports: ReportedCall[]): PairingRule {
   const delegations = new Delegations(reports);
   const equalCalls = new EqualCalls(reports);
-  const areBothExplained = (reported: ReportedCall, wire: WireCall): boolean =>
+  const areBothExplained: PairTest = (reported, wire) =>
     delegations.of(wire) !== undefined &&
     (reported.claims.status !== 'completed' || equalCalls.twinOf(reported) !== undefined);
   const accepts: PairingRule['accepts'] = (reported, wire) =>
@@ -130,7 +132,7 @@ function applyRules(reports: ReportedCall[], calls: WireCall[]): void {
 function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[]): void {
   const unjoined = (): WireCall[] => calls.filter(({ reported, owner }) => !reported && !owner);
   for (const mayClash of rule.needsSameOutcome ? [false] : [false, true]) {
-    const accepts = (reported: ReportedCall, wire: WireCall): boolean =>
+    const accepts: PairTest = (reported, wire) =>
       mayServe(wire.server, reported.agent) &&
       outcomesDiffer(reported, wire) === mayClash &&
       rule.accepts(reported, wire) &&
@@ -164,8 +166,8 @@ function namesNothing(reported: ReportedCall): boolean {
 
 /** Where a turn has reports that say the same, only their order told which is which. */
 function markEqualCandidates(reports: ReportedCall[], calls: WireCall[]): void {
-  const keyOf = (reported: ReportedCall): string =>
-    `${reported.agent.connection.id} ${reported.earliest} ${reported.claims.namings[0]?.tool} ${reported.argumentKeys[0]}`;
+  const keyOf = ({ agent, earliest, claims, argumentKeys }: ReportedCall): string =>
+    `${agent.connection.id} ${earliest} ${claims.namings[0]?.tool} ${argumentKeys[0]}`;
   const alike = new Map<string, ReportedCall[]>();
   for (const reported of reports) append(alike, keyOf(reported), reported);
   for (const [reported, rival] of calls.flatMap((wire) =>

@@ -83,12 +83,7 @@ const MAX_NESTING = 32;
 const SHORTENED_LENGTH = 60;
 
 export function toWireCall(mcp: McpCall, server: RecordedServer): WireCall {
-  return {
-    mcp,
-    server,
-    start: mcp.frames[0],
-    end: mcp.endFrame ?? Number.POSITIVE_INFINITY,
-  };
+  return { mcp, server, start: mcp.frames[0], end: mcp.endFrame ?? Number.POSITIVE_INFINITY };
 }
 
 export function argumentKeyOf(wire: WireCall): string {
@@ -195,16 +190,17 @@ export function isShortened({ claims }: ReportedCall): boolean {
   return claims.name.length >= SHORTENED_LENGTH;
 }
 
+export type PairTest = (reported: ReportedCall, wire: WireCall) => boolean;
+
 /** From the weakest to the strongest: the report may mean this call's tool, has its name alone, or is sure to mean it. */
-export const mentionsTool = (reported: ReportedCall, wire: WireCall): boolean =>
-  reported.claims.namings.some((one) => fits(one, wire));
-export const namesTool = (reported: ReportedCall, wire: WireCall): boolean =>
+export const mentionsTool: PairTest = (reported, wire) => reported.claims.namings.some((one) => fits(one, wire));
+export const namesTool: PairTest = (reported, wire) =>
   reported.claims.namings.some((one) => one.whole && fits(one, wire));
-export const meansTool = (reported: ReportedCall, wire: WireCall): boolean =>
-  reported.claims.certain.some((one) => fits(one, wire));
+export const meansTool: PairTest = (reported, wire) => reported.claims.certain.some((one) => fits(one, wire));
 export const agreement = (reported: ReportedCall, wire: WireCall): Agreement =>
   compareArguments(reported.claims.arguments, wire.mcp);
-export const agrees = (reported: ReportedCall, wire: WireCall): boolean =>
+export const mayAgree: PairTest = (reported, wire) => !Array.isArray(agreement(reported, wire));
+export const agrees: PairTest = (reported, wire) =>
   mentionsTool(reported, wire) && agreement(reported, wire) === 'equal';
 
 export function join(reported: ReportedCall, wire: WireCall, basis: Basis, rivals: ReportedCall[]): void {

@@ -3,6 +3,7 @@ import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import { asRequestId, type Request, type Response } from '../../protocol/message.js';
 import { asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
+import { getOrAdd } from '../../text/lists.js';
 import { ServerFold } from './server.js';
 
 interface Tunnelled {
@@ -96,9 +97,7 @@ export class McpOverAcp {
   }
 
   #server(id: string): ServerFold {
-    const server = this.#servers.get(id) ?? new ServerFold(this.#connectionOf(id), id);
-    this.#servers.set(id, server);
-    return server;
+    return getOrAdd(this.#servers, id, () => new ServerFold(this.#connectionOf(id), id));
   }
 
   #connectionOf(serverId: string): Connection {

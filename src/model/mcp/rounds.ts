@@ -1,4 +1,6 @@
-import { asObject, canonicalJson, type JsonObject } from '../../text/json.js';
+import { canonicalJson } from '../../text/json.js';
+import { asObject, type JsonObject } from '../../text/json-shapes.js';
+import { append } from '../../text/lists.js';
 
 /** Links a retry to the round that asked for input. No field does that: only name, arguments, state and input keys. */
 export class Rounds<Owner> {
@@ -6,10 +8,8 @@ export class Rounds<Owner> {
 
   /** Takes a request whose result is `input_required`. */
   await(params: JsonObject, result: JsonObject, owner: Owner): void {
-    const key = keyOf(params, result.requestState);
-    const waiting = this.#waiting.get(key) ?? [];
-    waiting.push({ owner, keys: Object.keys(asObject(result.inputRequests)) });
-    this.#waiting.set(key, waiting);
+    const keys = Object.keys(asObject(result.inputRequests));
+    append(this.#waiting, keyOf(params, result.requestState), { owner, keys });
   }
 
   /** The owner of the round that this request continues, if it continues one. */

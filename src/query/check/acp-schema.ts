@@ -1,7 +1,9 @@
 import type { Ajv2020 } from 'ajv/dist/2020.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Sender } from '../../protocol/frame.js';
-import { asArray, asObject, excerptJson, type JsonObject } from '../../text/json.js';
+import { excerptJson } from '../../text/json.js';
+import { asArray, asObject, type JsonObject } from '../../text/json-shapes.js';
+import { getOrAdd } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
 import { describeErrors, loadLibrary } from './libraries.js';
 
@@ -65,12 +67,7 @@ class AcpSchema {
 
 const VERSIONS = [1, 2];
 const schemas = new Map<number, AcpSchema>();
-
-function schemaOf(version: number): AcpSchema {
-  const schema = schemas.get(version) ?? new AcpSchema(version);
-  schemas.set(version, schema);
-  return schema;
-}
+const schemaOf = (version: number): AcpSchema => getOrAdd(schemas, version, () => new AcpSchema(version));
 
 /** A method that no version has is an extension, and no fault. */
 export function acpProblemOf(step: Step, from: Sender, version: number): string | undefined {

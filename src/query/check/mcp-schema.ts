@@ -2,7 +2,8 @@ import type { ZodType } from 'zod';
 import { META_PREFIX } from '../../model/mcp/server.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Sender } from '../../protocol/frame.js';
-import { asArray, asObject, isObject, type JsonObject, spell, withoutBigints } from '../../text/json.js';
+import { spell, withoutBigints } from '../../text/json.js';
+import { asArray, asObject, isObject, type JsonObject } from '../../text/json-shapes.js';
 import { excerpt } from '../../text/text.js';
 import { loadLibrary } from './libraries.js';
 
@@ -52,6 +53,8 @@ const METHODS: Record<string, Method> = {
   'notifications/message': { schema: 'LoggingMessage', from: 'server' },
   'notifications/resources/updated': { schema: 'ResourceUpdated', from: 'server' },
 };
+
+let schemas: Record<string, ZodType | undefined> | undefined;
 
 const CONTENT_SINCE: Record<string, string> = { audio: '2025-03-26', resource_link: '2025-06-18' };
 
@@ -124,5 +127,3 @@ function parse(name: string, value: unknown, root: string): string | undefined {
   const [issue] = schema.safeParse(withoutBigints(value)).error?.issues ?? [];
   return issue && excerpt(`${[root, ...issue.path.map(String)].filter(Boolean).join('.')}: ${issue.message}`, 200);
 }
-
-let schemas: Record<string, ZodType | undefined> | undefined;

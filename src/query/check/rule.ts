@@ -6,7 +6,7 @@ import { excerpt } from '../../text/text.js';
 import type { Handshake } from './handshake.js';
 import type { ToolSchemas } from './tool-schemas.js';
 
-/** One rule of `taps check`. It has `test` if it is about the whole run, and `watchFrames` if it is about single frames. */
+/** One rule of `taps check`. A rule about the whole run has `test`, and one about single frames `watchFrames`. */
 export interface Rule {
   id: string;
   /** The user may set another. */

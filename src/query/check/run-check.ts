@@ -50,13 +50,9 @@ export class RunCheck {
   include(connections: Connection[]): this {
     // The rules about frames know these two protocols, and would misread the frames of another witness.
     for (const connection of connections.filter(({ protocol }) => ['acp', 'mcp'].includes(protocol))) {
-      const handshake = this.#watched.get(connection.id)?.handshake ?? new Handshake(connection);
-      handshake.connection = connection;
-      if (this.#watched.has(connection.id)) continue;
-      const watches = this.#rules.flatMap((rule) =>
-        rule.watchFrames ? { rule, test: rule.watchFrames(handshake), faults: [], more: 0 } : [],
-      );
-      this.#watched.set(connection.id, { handshake, watches });
+      const known = this.#watched.get(connection.id);
+      if (known) known.handshake.connection = connection;
+      else this.#watched.set(connection.id, this.#watch(new Handshake(connection)));
     }
     return this;
   }
@@ -107,11 +103,9 @@ export class RunCheck {
     const calls = model.calls.filter(
       ({ places }) => this.#session === undefined || places.some(({ session }) => session === this.#session),
     );
+    const hasError = findings.some(({ level }) => level === 'error');
     return {
-      outcome: outcomeOf(
-        reasons.length === 0,
-        findings.some(({ level }) => level === 'error'),
-      ),
+      outcome: outcomeOf(reasons.length === 0, hasError),
       findings,
       reasons,
       checked: {
@@ -124,6 +118,12 @@ export class RunCheck {
         undecided: open.length,
       },
     };
+  }
+
+  #watch(handshake: Handshake): { handshake: Handshake; watches: Watch[] } {
+    const start = (rule: Rule) =>
+      rule.watchFrames ? { rule, test: rule.watchFrames(handshake), faults: [], more: 0 } : [];
+    return { handshake, watches: this.#rules.flatMap(start) };
   }
 
   *#faultsInFrames(id: string, { secondTaps }: RunModel): Iterable<Fault> {

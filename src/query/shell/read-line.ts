@@ -1,12 +1,12 @@
 // Turns a line and its exit code into its commands, and what is known of each.
 
 import { after, type Flow, firstPoint, type Point, pathsTo, pointsOf } from './flow.js';
-import { MAX_LENGTH } from './parse.js';
 import { addCommand, type Command, inSubshell, type Scope } from './scope.js';
 import { walkCommand } from './walk-command.js';
 import { walkScript } from './walk-syntax.js';
 import { literal } from './words.js';
 
+const MAX_LENGTH = 100_000;
 /** A time limit or a signal gives these codes, and may have cut the line short at any command. */
 const KILLED_CODES = [124, 129, 130, 137, 143];
 /** How many characters of commands are kept once read, since many patterns are held against the same lines. */

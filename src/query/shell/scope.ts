@@ -15,6 +15,9 @@ import {
 import type { Spellings } from './spellings.js';
 import type { Word } from './words.js';
 
+/** The deepest nesting of substitutions, and of wrappers within wrappers. */
+export const MAX_DEPTH = 20;
+
 export interface Command {
   text: string;
   /** Missing for what is matched only as typed, such as the whole line of `sh -c`. */

@@ -13,8 +13,7 @@ import {
   withAnyFailure,
 } from './flow.js';
 import { readShellOptions } from './options.js';
-import { MAX_DEPTH } from './parse.js';
-import { addCommand, type Command, forLater, inSubshell, type Scope } from './scope.js';
+import { addCommand, type Command, forLater, inSubshell, MAX_DEPTH, type Scope } from './scope.js';
 import { spellingsOf } from './spellings.js';
 import { baseName, isComputed, join, UNSEEN, type Word } from './words.js';
 import { type Wrapped, wrappedBy } from './wrappers.js';

@@ -1,6 +1,6 @@
 // Walks the syntax of a line: it collects every command, and draws the paths between them.
 import type * as Syntax from 'unbash';
-import { forEachChild } from 'unbash';
+import { forEachChild, parse } from 'unbash';
 import {
   after,
   anyExitCode,
@@ -13,8 +13,16 @@ import {
   successOf,
   UNKNOWN_SETTINGS,
 } from './flow.js';
-import { parseScript } from './parse.js';
-import { addCommand, exitOnFailure, forLater, inBranch, inSubshell, mentionsSettings, type Scope } from './scope.js';
+import {
+  addCommand,
+  exitOnFailure,
+  forLater,
+  inBranch,
+  inSubshell,
+  MAX_DEPTH,
+  mentionsSettings,
+  type Scope,
+} from './scope.js';
 import { mayEndShell, walkCommand } from './walk-command.js';
 import { ANY_TEXT, bodyOf, literal, UNSEEN, type Word, wordOf } from './words.js';
 
@@ -231,4 +239,28 @@ function walkLoop(node: Syntax.For | Syntax.ArithmeticFor | Syntax.Select | Synt
     if (scope.exits.some((exit) => exit[key])) outer.exits.push(either([{ [key]: roundEnd }]));
   if (scope.exits.length > 0) outer.exits.push(either(scope.exits));
   return anyExitCode({ ok: roundEnd }, runsOnce ? {} : start);
+}
+
+/** Parses a line. Undefined if bash would not read the line, or if another shell would read it differently. */
+function parseScript(source: string): Syntax.ParsedScript | undefined {
+  // The parser rereads the text for each substitution that is open, so a rough count spares it the worst lines.
+  let open = 0;
+  for (const [token] of source.matchAll(/\$\(|\)/g)) {
+    open = token === ')' ? Math.max(open - 1, 0) : open + 1;
+    if (open > 2 * MAX_DEPTH) return undefined;
+  }
+  const script = parse(source);
+  return isUnderstood(script, 0) ? script : undefined;
+}
+
+function isUnderstood(node: Syntax.SyntaxNode, depth: number): boolean {
+  if (node.type === 'Script' && (node.errors?.length || depth > MAX_DEPTH)) return false;
+  // The parser lets zsh's `${(f)x}` and `*(.)` through without an error, and both forms can run commands.
+  if (node.type === 'Unknown') return false;
+  if (node.type === 'ExtendedGlob' && node.operator === '*' && !/\||^\[/.test(node.pattern)) return false;
+  let understood = true;
+  forEachChild(node, (child) => {
+    understood &&= isUnderstood(child, node.type === 'Script' ? depth + 1 : depth);
+  });
+  return understood;
 }

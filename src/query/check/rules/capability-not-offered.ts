@@ -90,15 +90,13 @@ function acpNeeds(method: string, params: JsonObject, version: number): Need[] {
   const typesOf = (items: unknown): unknown[] => [...new Set(asArray(items).map((item) => asObject(item).type))];
   const under = (root: string, keys: unknown[]): Need[] =>
     keys.flatMap((key): Need[] => (key ? [['peer', `${root}.${spell(key)}`]] : []));
+  const contents = typesOf(params.prompt).flatMap((type) => lookUp(ACP_CONTENT, spell(type)));
   const transports = typesOf(params.mcpServers).filter((type) => version >= 2 || type !== 'stdio');
   return [
     ...(version < 2 ? lookUp(ACP_V1, method) : []),
     ...(method === 'elicitation/create' ? [['client', 'elicitation'] satisfies Need] : []),
     ...under(session, lookUp(ACP_SESSION, method)),
-    ...under(
-      prompt,
-      typesOf(params.prompt).flatMap((type) => lookUp(ACP_CONTENT, spell(type))),
-    ),
+    ...under(prompt, contents),
     ...under(mcp, transports),
   ];
 }

@@ -60,10 +60,8 @@ function envelopeProblemOf(
   const { jsonrpc, id, params, error } = message;
   if (jsonrpc !== '2.0') return 'jsonrpc must be "2.0"';
   if ('result' in message && (error ?? null) !== null) return 'it has both a result and an error';
-  if (
-    (error ?? null) !== null &&
-    !(Number.isInteger(asObject(error).code) && typeof asObject(error).message === 'string')
-  )
+  const { code, message: reason } = asObject(error);
+  if ((error ?? null) !== null && !(Number.isInteger(code) && typeof reason === 'string'))
     return 'an error needs a whole number as its code, and a message';
   if ((params ?? null) !== null && !isObject(params)) return 'params must be an object';
 

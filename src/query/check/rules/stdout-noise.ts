@@ -1,5 +1,6 @@
 import type { PairedFrame } from '../../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../../protocol/frame.js';
+import { attempt } from '../../../text/errors.js';
 import { asObject } from '../../../text/json-shapes.js';
 import { isTooComplex } from '../../../text/json-walk.js';
 import { excerpt } from '../../../text/text.js';
@@ -28,9 +29,6 @@ export function isLogLine(paired: PairedFrame, { url }: Connection): boolean {
 /** A message that is malformed, nested too deeply or cut off by a kill is no log line. */
 function isMeantAsMessage({ line, unterminated }: Frame): boolean {
   if (isTooComplex(line)) return line.startsWith('{');
-  try {
-    return [JSON.parse(line)].flat().some((value) => 'jsonrpc' in asObject(value));
-  } catch {
-    return unterminated && line.startsWith('{');
-  }
+  const values = attempt(() => [JSON.parse(line)].flat());
+  return values?.some((value) => 'jsonrpc' in asObject(value)) ?? (unterminated && line.startsWith('{'));
 }
