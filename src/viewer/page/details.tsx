@@ -49,7 +49,7 @@ function Body({ detail, onMore }: { detail: Detail; onMore(): void }): JSX.Eleme
       {sides && <Sides detail={detail} onMore={onMore} />}
       <Facts facts={facts} />
       {links.length > 0 && (
-        <div class="block">
+        <div class="block links">
           {links.map(({ id, text }) => (
             <a key={id} class="clip" href={linkTo({ select: id })}>
               → <Line text={text} />
