@@ -106,8 +106,8 @@ export class BridgedAgent {
   }
 
   /** Waits until there is something for the client to do, or `ms` have passed. */
-  wait(ms: number, signal: AbortSignal): Promise<void> {
-    return until(() => this.#status() !== 'working', this.#changes, ms, signal);
+  async wait(ms: number, signal: AbortSignal): Promise<void> {
+    await until(() => this.#status() !== 'working', this.#changes, ms, signal);
   }
 
   close(): Promise<void> {

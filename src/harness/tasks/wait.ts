@@ -40,9 +40,8 @@ function isDecided(tasks: Task[]): boolean {
 }
 
 /** Resolves with false if the time ran out or the server was closed before the tasks were decided. */
-async function untilDecided({ tasks, closed }: Watched, ms: number): Promise<boolean> {
-  await until(() => isDecided(tasks.all()), tasks, ms, closed).catch(() => {});
-  return isDecided(tasks.all());
+function untilDecided({ tasks, closed }: Watched, ms: number): Promise<boolean> {
+  return until(() => isDecided(tasks.all()), tasks, ms, closed).catch(() => false);
 }
 
 /** The call that decided the wait is still being answered. The test must neither find it pending nor cut it off. */
