@@ -1,8 +1,8 @@
 import { CALL_STATUSES } from '../../model/call.js';
 import type { Session } from '../../model/session.js';
 import { type RunSummary, SENDERS } from '../../protocol/frame.js';
+import { describeCost } from '../../query/describe-entry.js';
 import type { Overview, RunList, SessionLink, SessionSummary } from '../api.js';
-import { formatCost } from './headlines.js';
 import type { Snapshot } from './snapshot.js';
 import { factsOf } from './text-blocks.js';
 
@@ -12,19 +12,9 @@ const MAX_LISTED_SESSIONS = 3;
 /** The part of an overview that changes only with the model. */
 export function modelOverview(snapshot: Snapshot) {
   const { sessions = [], calls = [] } = snapshot.folded?.model ?? {};
-  const { checked } = snapshot.folded ?? {};
-  const countOf = (level: string): number => checked?.findings.filter((finding) => finding.level === level).length ?? 0;
   return {
     sessions: sessions.map(sessionSummary),
-    check: checked
-      ? {
-          outcome: checked.outcome,
-          compared: checked.compared,
-          notes: checked.notes,
-          errors: countOf('error'),
-          warnings: countOf('warning'),
-        }
-      : null,
+    check: snapshot.folded?.checked.summary ?? null,
     problems: snapshot.problems(),
     choices: {
       tool: choicesOf(calls.map(({ call }) => call.tool)),
@@ -65,7 +55,7 @@ function choicesOf(values: (string | null)[]): [string, string][] {
   return [...new Set(values)]
     .sort()
     .slice(0, MAX_CHOICES)
-    .flatMap((value) => (value ? [[value, value] as [string, string]] : []));
+    .flatMap((value) => (value ? [[value, value]] : []));
 }
 
 export function sessionLink({ id, title, cwd, turns, startedAt }: Session): SessionLink {
@@ -92,7 +82,7 @@ function sessionSummary(session: Session): SessionSummary {
       Turns: turns.length,
       Mode: mode,
       Context,
-      Cost: formatCost(cost),
+      Cost: cost && describeCost(cost),
     }),
   };
 }
