@@ -257,7 +257,7 @@ describe('what leaves the database', () => {
       c.say('Use blue ').say('moon, "é\\" or x1 on port 3000, in the old mill Qz8#part'),
     );
     const input = '\ufeff# mine\r\nexport PLACE = "the old mill" # a comment\r\nPORT=3000\r\nPIN=x1\r\nH=Qz8#part\r\n';
-    const flags = ['--redact', 'blue moon', '--redact', '"é\\"', '--redact-from', '-'];
+    const flags = ['--redact', 'blue moon', '--redact', '"é\\"'.normalize('NFD'), '--redact-from', '-'];
     const db = newDb();
     await importRuns(Readable.from([(await taps(['export', '--db', run.db, ...flags], { input })).bytes]), { db });
     const [{ turns }] = openRecording(db).run().sessions();

@@ -30,7 +30,8 @@ export class RunSecrets {
 
   constructor(key: MaskKey, redacted: string[] = []) {
     this.#key = key;
-    this.#redacted = redacted;
+    // A text may have been typed or saved in another Unicode form than it was recorded in.
+    this.#redacted = [...new Set(redacted.flatMap((text) => [text, text.normalize('NFKC'), text.normalize('NFD')]))];
   }
 
   include(connections: Connection[]): this {
