@@ -72,6 +72,14 @@ export function utf8Length(text: string): number {
   return isAscii(text) ? text.length : new TextEncoder().encode(text).length;
 }
 
+/** Decodes base64 in Node and in a browser. Like `Buffer.from`, it skips what it cannot read. */
+export function bytesOfBase64(base64: string): Uint8Array {
+  const [unpadded = ''] = base64.replaceAll('-', '+').replaceAll('_', '/').split('=', 1);
+  const digits = unpadded.replace(/[^A-Za-z\d+/]/g, '');
+  const latin1 = atob(digits.length % 4 === 1 ? digits.slice(0, -1) : digits);
+  return new Uint8Array(latin1.length).map((_, index) => latin1.charCodeAt(index));
+}
+
 /** The time from one instant to another. Epoch milliseconds in a double are exact to about a microsecond. */
 export function elapsedMs(from: number, to: number): number {
   return Math.round((to - from) * 1000) / 1000;

@@ -1,4 +1,5 @@
 import { asNumber, asObject, asString, type JsonObject, spell } from '../../text/json.js';
+import { bytesOfBase64 } from '../../text/text.js';
 import type { Entry, TerminalEntry } from '../session.js';
 import type { OnResponse } from './client-requests.js';
 import { entryAt, type Moment } from './moment.js';
@@ -52,7 +53,7 @@ export class Terminals {
     if (data !== undefined) {
       const decoder = this.#decoders.get(entry) ?? new TextDecoder();
       this.#decoders.set(entry, decoder);
-      entry.output += decoder.decode(Buffer.from(data, 'base64'), { stream: true });
+      entry.output += decoder.decode(bytesOfBase64(data), { stream: true });
     }
     observe(entry, { exitStatus: update.exitStatus }, moment.frame.number);
   }

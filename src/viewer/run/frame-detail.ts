@@ -1,6 +1,7 @@
 import type { Frame } from '../../protocol/frame.js';
 import { indentJson } from '../../text/indent-json.js';
 import { parseIfPossible } from '../../text/json-walk.js';
+import { bytesOfBase64 } from '../../text/text.js';
 import type { Detail, Link, TextBlock } from '../api.js';
 import { headlineOf } from './headlines.js';
 import type { Snapshot } from './snapshot.js';
@@ -11,7 +12,7 @@ const MAX_PARSED = 1_000_000;
 export function frameDetail(snapshot: Snapshot, frame: Frame, limit: number): Detail {
   const { number, connection, from, at, line, base64, sent, masked, cut, unterminated, http, note } = frame;
   const row = snapshot.frameRow(frame);
-  const bytes = base64 === undefined ? new TextEncoder().encode(line) : bytesOf(atob(base64));
+  const bytes = base64 === undefined ? new TextEncoder().encode(line) : bytesOfBase64(base64);
   const owner = snapshot.items.withFrame(number);
   const partner = snapshot.frames.partnerOf(number);
   const links: Link[] = [];
@@ -44,12 +45,6 @@ export function frameDetail(snapshot: Snapshot, frame: Frame, limit: number): De
     frames: [],
     frameCount: 0,
   };
-}
-
-function bytesOf(latin1: string): Uint8Array {
-  const bytes = new Uint8Array(latin1.length);
-  for (let index = 0; index < latin1.length; index++) bytes[index] = latin1.charCodeAt(index);
-  return bytes;
 }
 
 function laidOut(line: string, limit: number, title: string): TextBlock[] {
