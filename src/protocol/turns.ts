@@ -100,7 +100,7 @@ export class RunningTurns {
     const version = this.#version.value;
     const turns = this.#turnsOf(sessionIdOf(linked));
     const update = updateOf(message);
-    if (update.sessionUpdate === 'state_update' && version >= 2) turns.stateChanged(update);
+    if (update.sessionUpdate === 'state_update') turns.stateChanged(update);
     if (message.kind === 'request' && message.method === 'session/prompt') turns.prompted(message, version);
     if (message.kind !== 'response' || !exchange) return;
     turns.answered(exchange.request, message, version);

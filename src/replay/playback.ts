@@ -1,5 +1,5 @@
-import { setTimeout as delay } from 'node:timers/promises';
-import { LONGEST_TIMER_MS, unlessAborted } from '../os/waits.js';
+import { EventEmitter, once } from 'node:events';
+import { within } from '../os/waits.js';
 import type { Recorded } from './recorded.js';
 
 /** What followed one message of the client. The client's own messages in it are its answers, and its cancelling. */
@@ -27,8 +27,9 @@ export class Playback {
   readonly #speed: number;
   /** Where the recorded client cancelled, or -1. */
   readonly #cancelledAt: number;
-  readonly #hurried = new AbortController();
-  readonly #cancelled = new AbortController();
+  readonly #events = new EventEmitter();
+  readonly #hurried = once(this.#events, 'hurry');
+  readonly #cancelled = once(this.#events, 'cancel');
   #position = 0;
   #stopped = false;
 
@@ -50,13 +51,13 @@ export class Playback {
         // The live client takes its own time to answer, in place of the recorded one's.
         const answer = answers.get(message.request);
         if (answer) {
-          await this.#unlessCancelled(answer);
+          await Promise.race([answer, this.#cancelled]);
           origin = { recorded: message.at, live: performance.now() };
         }
       } else {
         const due = this.#speed === 0 ? 0 : origin.live + (message.at - origin.recorded) / this.#speed;
         const wait = Math.max(due - performance.now(), leastPause(previous, message));
-        if (wait > 0) await pause(wait, this.#hurried.signal);
+        if (wait > 0) await within(Math.ceil(wait), this.#hurried);
       }
       if (this.#stopped) return false;
       this.#position++;
@@ -65,30 +66,26 @@ export class Playback {
       const answer = send(message);
       answers.set(message, answer);
       previous = message;
-      if (answer && this.#lacksAnswer(message)) await this.#unlessCancelled(answer);
+      if (answer && this.#lacksAnswer(message)) await Promise.race([answer, this.#cancelled]);
     }
     return !this.#stopped;
   }
 
   /** Plays the rest with no pauses. */
   hurry(): void {
-    this.#hurried.abort();
+    this.#events.emit('hurry');
   }
 
   /** Where the recorded client cancelled too, what followed is played at once. Anywhere else it stops. */
   cancel(): void {
     this.#stopped ||= this.#cancelledAt === -1 || this.#position < this.#cancelledAt;
-    this.#cancelled.abort();
+    this.#events.emit('cancel');
     this.hurry();
   }
 
   stop(): void {
     this.#stopped = true;
     this.cancel();
-  }
-
-  async #unlessCancelled(answer: Promise<unknown>): Promise<void> {
-    await unlessAborted(this.#cancelled.signal, answer).catch(() => {});
   }
 
   /** The recording does not show how long this request was waited for. */
@@ -104,9 +101,4 @@ export function isCancelling(message: Recorded): boolean {
 function leastPause(previous: Recorded | undefined, next: Recorded): number {
   const afterProgress = previous?.kind === 'notification' && previous.method === 'notifications/progress';
   return afterProgress && next.kind === 'response' ? AFTER_PROGRESS_MS : 0;
-}
-
-/** Ends early, with no error, when the signal aborts. */
-function pause(ms: number, signal: AbortSignal): Promise<void> {
-  return delay(Math.min(Math.ceil(ms), LONGEST_TIMER_MS), undefined, { signal }).catch(() => {});
 }
