@@ -4,10 +4,9 @@ import { stringifyJson } from '../../text/json.js';
 import { commandLine, printable } from '../../text/text.js';
 import { callTable } from '../call-table.js';
 import { defineCommand } from '../command.js';
-import { EXIT } from '../exit-status.js';
 import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';
 import { outcomeLines } from '../outcome.js';
-import { jsonLine, paint, writeLines } from '../output.js';
+import { EXIT, jsonLine, paint, writeLines } from '../output.js';
 
 const TOOL = 'shipping_quote';
 const EXPECTED = {
@@ -22,7 +21,7 @@ export const command = defineCommand({
   examples: ['taps demo', 'taps demo --db demo.db'],
   async run(args) {
     const startedAt = Date.now();
-    const { run, answer } = await recordDemo(locateDatabase(args.db), runNameOf(args));
+    const run = await recordDemo(locateDatabase(args.db), runNameOf(args));
     // A run that was named may hold calls from before.
     const count = 1 + run.calls({ tool: TOOL, ...EXPECTED }).filter((call) => call.startedAt < startedAt).length;
     const result = run.evaluateToolCall(TOOL, { ...EXPECTED, count });
@@ -44,7 +43,7 @@ export const command = defineCommand({
     await writeLines([
       paint('bold', 'editor ⇄ acp-tap ⇄ demo-agent ⇄ mcp-tap ⇄ shipping'),
       `  Prompt: ${DEMO_PROMPT}`,
-      `  Answer: ${printable(answer)}`,
+      `  Answer: ${printable(run.answer)}`,
       '',
       paint('bold', `Recorded in ${printable(run.db)}, with the agent's report held against the wire:`),
       ...callTable(run.calls()),
