@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
 import { messageOf, TapsError } from '../text/errors.js';
 import { asObject, asString, isObject, type JsonObject, parseJson } from '../text/json.js';
+import type { Action } from './forms.js';
 import type { MockSession } from './session.js';
-import type { Action, Fields } from './state.js';
+import type { Fields } from './state.js';
 
 const PERMISSION_OPTIONS = [
   { optionId: 'allow_once', name: 'Allow once', kind: 'allow_once' },
@@ -10,13 +11,6 @@ const PERMISSION_OPTIONS = [
   { optionId: 'reject_once', name: 'Reject', kind: 'reject_once' },
   { optionId: 'reject_always', name: 'Always reject', kind: 'reject_always' },
 ];
-
-/** The method that the client must offer for an action. */
-export const NEEDS: Partial<Record<Action, string>> = {
-  read: 'fs/read_text_file',
-  write: 'fs/write_text_file',
-  terminal: 'terminal/create',
-};
 
 /** What each of the page's forms sends. None waits for the client's answer, which the page sees in the traffic. */
 export const PERFORM: Record<Action, (session: MockSession, fields: Fields) => void> = {

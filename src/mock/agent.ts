@@ -9,10 +9,11 @@ import { packageVersion } from '../shim/version.js';
 import { TapsError } from '../text/errors.js';
 import { asObject, asString } from '../text/json.js';
 import { excerpt } from '../text/text.js';
-import { NEEDS, PERFORM } from './actions.js';
+import { PERFORM } from './actions.js';
+import { ACTIONS, type Action, FORMS, MODES } from './forms.js';
 import type { LoadedLog } from './log.js';
 import { MockSession } from './session.js';
-import { ACTIONS, type Action, type Fields, MODES, type MockEvent, type MockState } from './state.js';
+import type { Fields, MockEvent, MockState } from './state.js';
 import { Traffic } from './traffic.js';
 
 /** An ACP agent that does nothing by itself. */
@@ -59,7 +60,8 @@ export class MockAgent {
   }
 
   perform(sessionId: unknown, action: Action, fields: Fields): void {
-    if (this.#unoffered().includes(action)) throw new TapsError('USAGE', `The client does not offer ${NEEDS[action]}.`);
+    if (this.#unoffered().includes(action))
+      throw new TapsError('USAGE', `The client does not offer ${FORMS[action].needs}.`);
     PERFORM[action](this.session(sessionId), fields);
   }
 
@@ -141,7 +143,7 @@ export class MockAgent {
   }
 
   #unoffered(): Action[] {
-    return ACTIONS.filter((action) => !clientOffers(this.#client.capabilities, NEEDS[action] ?? ''));
+    return ACTIONS.filter((action) => !clientOffers(this.#client.capabilities, FORMS[action].needs ?? ''));
   }
 
   #state(): MockState {

@@ -3,8 +3,9 @@ import { type Access, type PageServer, servePage } from '../os/web/page-server.j
 import { TapsError } from '../text/errors.js';
 import { asObject, asString, type JsonObject } from '../text/json.js';
 import type { MockAgent } from './agent.js';
+import { ACTIONS } from './forms.js';
 import { loadLog } from './log.js';
-import { ACTIONS, type Fields, STOP_REASONS } from './state.js';
+import { type Fields, STOP_REASONS } from './state.js';
 
 /** Serves the page that steers a mock agent. */
 export function serveMockPage(agent: MockAgent, access?: Access): Promise<PageServer> {

@@ -5,7 +5,8 @@ import type { LiveClient } from '../replay/agent/outlet.js';
 import type { TurnScript } from '../replay/agent/scripts.js';
 import type { Answer, Peer } from '../replay/peer.js';
 import type { JsonObject } from '../text/json.js';
-import { MODES, type SessionState } from './state.js';
+import { MODES } from './forms.js';
+import type { SessionState } from './state.js';
 
 interface OpenTurn {
   id: RequestId;

@@ -1,22 +1,6 @@
 // What the mock agent and its page say to each other.
+import type { Action } from './forms.js';
 
-export const ACTIONS = [
-  'message',
-  'thought',
-  'toolCall',
-  'toolUpdate',
-  'diff',
-  'plan',
-  'mode',
-  'permission',
-  'read',
-  'write',
-  'terminal',
-  'raw',
-] as const;
-export type Action = (typeof ACTIONS)[number];
-
-export const MODES = ['ask', 'code', 'plan'];
 export const STOP_REASONS = ['end_turn', 'max_tokens', 'max_turn_requests', 'refusal', 'cancelled', 'error'];
 
 /** The texts of an action's form. */

@@ -35,18 +35,12 @@ export async function importRuns(
   let stage: Stage | undefined;
   try {
     const format = options.format ?? detectFormat(input);
-    const { read } = await FORMATS[format].load();
-    stage = new Stage(input.name);
-    for await (const record of read(input, { zone, start: FORMATS[format].signs[0] })) {
-      stage.add(record);
-      if (record.type === 'frame')
-        options.onProgress?.({ phase: 'reading', frames: stage.frames.count, share: input.share });
-    }
+    const { load, signs, title } = FORMATS[format];
+    stage = new Stage(input, (frames) => options.onProgress?.({ phase: 'reading', frames, share: input.share }));
+    await (await load()).read({ input, stage, zone, start: signs[0] });
     stage.finish();
-    if (stage.runs.length === 0) {
-      const problem = `holds no connection, read as ${FORMATS[format].title}`;
-      throw new TapsError('UNREADABLE', `${input.name} ${problem}. Nothing was imported.`);
-    }
+    if (stage.runs.length === 0)
+      throw new TapsError('UNREADABLE', `${input.name} holds no connection, read as ${title}. Nothing was imported.`);
     // The database is opened only now: bad input creates none, and a slow pipe holds no lock.
     const staged = stage;
     return inImportTransaction(locateDatabase(options.db), (db) => new Merge(db, staged, { ...options, format }).run());

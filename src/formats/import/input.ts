@@ -4,7 +4,6 @@ import { realPath } from '../../os/paths.js';
 import { journalFolder } from '../../store/journal-format.js';
 import { type DecodedChunk, decodeChunks, type Encoding, encodingOf, NOT_TEXT } from '../../text/decode.js';
 import { codeOf, messageOf, TapsError } from '../../text/errors.js';
-import { badInput } from './records.js';
 
 /** A format is told from this much of the input. */
 const HEAD_BYTES = 1024 * 1024;
@@ -57,7 +56,7 @@ export class Input {
 
   get #encoding(): Encoding {
     const encoding = encodingOf(this.head);
-    if (!encoding) throw badInput(this.name, undefined, NOT_TEXT);
+    if (!encoding) throw this.refusal(NOT_TEXT);
     return encoding;
   }
 
@@ -92,8 +91,7 @@ export class Input {
       const parts: string[] = (afterCr && text.startsWith('\n') ? text.slice(1) : text).split(/\r\n?|\n/);
       if (text !== '') afterCr = text.endsWith('\r');
       for (const [index, part] of parts.entries()) {
-        if (pending.length + part.length > MAX_LINE_CHARACTERS)
-          throw badInput(this.name, number, 'it is too long to read');
+        if (pending.length + part.length > MAX_LINE_CHARACTERS) throw this.refusal('it is too long to read', number);
         pending += part;
         garbled ||= chunk.garbled && part.includes('\ufffd');
         if (index === parts.length - 1) break;
@@ -103,6 +101,12 @@ export class Input {
       }
     }
     if (pending !== '') yield { number, text: pending, garbled, terminated: false };
+  }
+
+  /** `place` is a line's number, or other words for where the problem is. */
+  refusal(problem: string, place?: number | string): TapsError {
+    const where = place === undefined ? '' : `, ${typeof place === 'number' ? `line ${place}` : place}`;
+    return new TapsError('UNREADABLE', `${this.name}${where}: ${problem}. Nothing was imported.`);
   }
 
   async close(): Promise<void> {

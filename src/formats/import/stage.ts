@@ -1,8 +1,20 @@
 import { sendersOf } from '../../protocol/frame.js';
 import { StagedFrames } from '../../store/staged-frames.js';
 import { excerpt } from '../../text/text.js';
-import type { LineOf } from '../interchange.js';
-import { badInput, CUT_OFF, type ImportRecord } from './records.js';
+import type { InterchangeLine, LineOf } from '../interchange.js';
+import type { Input } from './input.js';
+
+/** What the reader of a format is given. It adds the connections and frames of the input to the stage. */
+export interface ReadingJob {
+  input: Input;
+  stage: Stage;
+  /** The time zone of a log that names none, as luxon knows it. */
+  zone: string | undefined;
+  /** The format's first sign. In a JSON document, it matches where the document starts. */
+  start: RegExp;
+}
+
+export const CUT_OFF = 'the file that it came from was cut off';
 
 export interface StagedConnection {
   key: number;
@@ -22,11 +34,12 @@ export interface StagedRun {
   connections: StagedConnection[];
 }
 
-/** Holds what a reader yields until all of it has proved good: connections in memory, frames in a temporary file. */
+/** Holds what a reader finds until all of it has proved good: connections in memory, frames in a temporary file. */
 export class Stage {
   readonly runs: StagedRun[] = [];
   readonly frames = new StagedFrames();
-  readonly #source: string;
+  readonly #input: Input;
+  readonly #onFrame: (count: number) => void;
   /** The runs and connections of the current export, by their names and ids in it. */
   readonly #runs = new Map<string, StagedRun>();
   readonly #connections = new Map<string, StagedConnection>();
@@ -34,37 +47,42 @@ export class Stage {
   /** An export was damaged so that none of its connections is left. They may have belonged to any run. */
   #lossOfAll: string | undefined;
 
-  constructor(source: string) {
-    this.#source = source;
+  constructor(input: Input, onFrame: (count: number) => void) {
+    this.#input = input;
+    this.#onFrame = onFrame;
   }
 
-  add(record: ImportRecord): void {
+  /** A connection's line is kept as it is, so a reader may still add what a log reveals later, such as the name. */
+  add(line: InterchangeLine, lineNumber?: number): void {
     const fail = (problem: string): never => {
-      throw badInput(this.#source, record.lineNumber, problem);
+      throw this.#input.refusal(problem, lineNumber);
     };
-    if (record.type === 'recording') {
+    if (line.type === 'recording') {
       // Exports that were joined into one file use the same ids again, and maybe the same run names.
       this.finish();
-    } else if (record.type === 'cut-off') {
-      // The lost line may have declared another connection of any run.
-      for (const connection of this.#connections.values()) connection.loss ??= CUT_OFF;
-    } else if (record.type === 'damaged') {
-      if (this.#connections.size === 0) this.#lossOfAll ??= record.loss;
-      const affected =
-        this.#connections.size > 0 ? this.#connections.values() : this.runs.flatMap((run) => run.connections);
-      for (const connection of affected) connection.loss ??= record.loss;
-    } else if (record.type === 'connection') {
-      if (this.#connections.has(record.id)) fail(`connection ${excerpt(record.id)} is declared twice`);
-      this.#addConnection(record);
+    } else if (line.type === 'connection') {
+      if (this.#connections.has(line.id)) fail(`connection ${excerpt(line.id)} is declared twice`);
+      this.#addConnection(line);
     } else {
       const connection =
-        this.#connections.get(record.connection) ?? fail(`connection ${excerpt(record.connection)} was not declared`);
+        this.#connections.get(line.connection) ?? fail(`connection ${excerpt(line.connection)} was not declared`);
       const { protocol } = connection.head;
-      if (record.type === 'details') Object.assign(connection.head, record.details);
-      else if (record.type === 'end') Object.assign(connection, { end: record, loss: connection.loss ?? record.loss });
-      else if (sendersOf(protocol).includes(record.from)) this.#addFrame(connection, record);
-      else fail(`"from" cannot be "${record.from}" in an ${protocol.toUpperCase()} connection`);
+      if (line.type === 'end') Object.assign(connection, { end: line, loss: connection.loss ?? line.loss });
+      else if (sendersOf(protocol).includes(line.from)) this.#addFrame(connection, line);
+      else fail(`"from" cannot be "${line.from}" in an ${protocol.toUpperCase()} connection`);
     }
+  }
+
+  /** The lost last line may have declared another connection of any run in the current export. */
+  markCutOff(): void {
+    for (const connection of this.#connections.values()) connection.loss ??= CUT_OFF;
+  }
+
+  markDamaged(loss: string): void {
+    const current = [...this.#connections.values()];
+    if (current.length === 0) this.#lossOfAll ??= loss;
+    const affected = current.length > 0 ? current : this.runs.flatMap((run) => run.connections);
+    for (const connection of affected) connection.loss ??= loss;
   }
 
   finish(): void {
@@ -94,5 +112,6 @@ export class Stage {
     if (cut) connection.cutFrames++;
     connection.firstAt = Math.min(connection.firstAt, at);
     connection.lastAt = Math.max(connection.lastAt, at);
+    this.#onFrame(this.frames.count);
   }
 }

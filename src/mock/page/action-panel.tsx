@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import { Line } from '../../os/web/page/text.js';
-import { ACTIONS, type Action, type SessionState } from '../state.js';
-import { type Field, FORMS } from './forms.js';
+import { ACTIONS, type Action, type Field, FORMS } from '../forms.js';
+import type { SessionState } from '../state.js';
 import { onFields, useSending } from './sending.js';
 
 interface Props {

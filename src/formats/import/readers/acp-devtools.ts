@@ -5,8 +5,7 @@ import { maskCommand } from '../../../store/masking/command-lines.js';
 import { TapsError } from '../../../text/errors.js';
 import { excerpt } from '../../../text/text.js';
 import { timeSchema } from '../../interchange.js';
-import type { Input } from '../input.js';
-import { badInput, CUT_OFF, type ImportRecord, type ReaderOptions } from '../records.js';
+import { CUT_OFF, type ReadingJob } from '../stage.js';
 import { validated } from './fields.js';
 import { readJsonDocument } from './json-document.js';
 import type { LogConnection } from './log.js';
@@ -28,8 +27,8 @@ const messageSchema = z.object({
   raw: z.string(),
 });
 
-export async function* read(input: Input, { start }: ReaderOptions): AsyncGenerator<ImportRecord> {
-  const log = new Log('acp-devtools', 'acp');
+export async function read({ input, stage, start }: ReadingJob): Promise<void> {
+  const log = new Log(stage, 'acp-devtools', 'acp');
   const sequence = new Sequence();
   let connection: LogConnection | undefined;
   let session: z.infer<typeof sessionSchema> | undefined;
@@ -39,7 +38,7 @@ export async function* read(input: Input, { start }: ReaderOptions): AsyncGenera
       log.lose(CUT_OFF);
     } else if (part.kind === 'item') {
       const place = `message ${sequence.count + 1}`;
-      const { seq, timestamp: at, direction, raw } = validated(messageSchema, JSON.parse(part.json), input.name, place);
+      const { seq, timestamp: at, direction, raw } = validated(messageSchema, JSON.parse(part.json), input, place);
       const masked = raw.includes(REDACTED);
       const note = masked ? 'acp-devtools redacted it, and wrote it anew' : undefined;
       const from = direction === 'editor-to-agent' ? 'client' : 'agent';
@@ -47,22 +46,21 @@ export async function* read(input: Input, { start }: ReaderOptions): AsyncGenera
       connection ??= log.connect({ at });
       connection.add({ at, from, line: raw.replaceAll(REDACTED, `"${MASK}"`), masked, note });
     } else if (part.key === 'session') {
-      session = validated(sessionSchema, JSON.parse(part.json), input.name, 'its session');
+      session = validated(sessionSchema, JSON.parse(part.json), input, 'its session');
     } else if (part.key === 'version') {
       const problem = `is an acp-devtools export of version ${excerpt(part.json)}, and only version 1 can be read`;
       if (Number(part.json) !== 1) throw new TapsError('NEWER_FORMAT', `${input.name} ${problem}.`);
       versionIsKnown = true;
     }
-    yield* log.take();
   }
-  if (!versionIsKnown) throw badInput(input.name, undefined, '"version" is missing');
+  if (!versionIsKnown) throw input.refusal('"version" is missing');
 
   if (session) {
     connection ??= log.connect({ at: session.startedAt });
     describe(connection, session);
   }
   if (sequence.loss) log.lose(sequence.loss);
-  yield* log.finish();
+  log.finish();
 }
 
 function describe(

@@ -1,7 +1,7 @@
 import { MASK } from '../../../model/masks.js';
 import type { Sender } from '../../../protocol/frame.js';
-import type { Input, TextLine } from '../input.js';
-import { CUT_OFF, type ImportRecord } from '../records.js';
+import type { TextLine } from '../input.js';
+import { CUT_OFF, type ReadingJob } from '../stage.js';
 import { tryParse } from './fields.js';
 import { Launches } from './launches.js';
 import { Log } from './log.js';
@@ -26,8 +26,8 @@ const STRING = '"(?:[^"\\\\]|\\\\.){0,500}"';
 const SUMMARY = new RegExp(`^(?:method=(${STRING}))? ?(?:id=(${STRING}|\\S+))? ?(params|result|error)?(\\(.*\\))?$`);
 const HIDDEN = JSON.stringify(MASK);
 
-export function read(input: Input): AsyncIterable<ImportRecord> {
-  const log = new Log('claude-desktop', 'mcp');
+export function read({ input, stage }: ReadingJob): Promise<void> {
+  const log = new Log(stage, 'claude-desktop', 'mcp');
   const servers = new Map<string, Launches>();
   /** The last line of the app's own. */
   let last: { launches: Launches; at: number; continues: boolean; levelFirst: boolean } | undefined;

@@ -7,15 +7,16 @@ import { copyRecording } from '../../../store/read-only-copy.js';
 import { type Reader, readEach } from '../../../store/reader.js';
 import { type TemporaryDatabase, temporaryDatabase } from '../../../store/temporary-database.js';
 import { TapsError } from '../../../text/errors.js';
+import type { InterchangeLine } from '../../interchange.js';
 import type { Input } from '../input.js';
-import { badInput, type ImportRecord } from '../records.js';
+import type { ReadingJob } from '../stage.js';
 
 /** Reading a database ingests its journal and folds in its WAL, so a copy is read. */
-export async function* read(input: Input): AsyncGenerator<ImportRecord> {
+export async function read({ input, stage }: ReadingJob): Promise<void> {
   const copy = input.path === undefined ? temporaryDatabase('input.db') : copyRecording(realPath(input.path));
   try {
     if (input.path === undefined) await pipeline(input.bytes(), createWriteStream(copy.path, { mode: 0o600 }));
-    yield* readEach(copy.path, (reader) => recordsOf(reader, input.name, copy));
+    for (const line of readEach(copy.path, (reader) => linesOf(reader, input, copy))) stage.add(line);
   } catch (error) {
     if (error instanceof TapsError) error.message = error.message.replaceAll(copy.path, () => input.name);
     throw error;
@@ -24,15 +25,15 @@ export async function* read(input: Input): AsyncGenerator<ImportRecord> {
   }
 }
 
-function* recordsOf(reader: Reader, source: string, copy: TemporaryDatabase): Generator<ImportRecord> {
+function* linesOf(reader: Reader, input: Input, copy: TemporaryDatabase): Generator<InterchangeLine> {
   reader.refresh();
   // An open file needs no name, and then an interrupted import leaves nothing behind.
   if (process.platform !== 'win32') copy.remove();
   const [backlog] = reader.backlogs;
-  if (backlog) throw badInput(source, undefined, `its journal could not be ingested: ${backlog.reason}`);
+  if (backlog) throw input.refusal(`its journal could not be ingested: ${backlog.reason}`);
   // A damaged index would pass over frames without a word.
   const damage = findDamage(reader.db);
-  if (damage) throw badInput(source, undefined, `it is damaged: ${damage}`);
+  if (damage) throw input.refusal(`it is damaged: ${damage}`);
 
   for (const run of selectRuns(reader.db).toReversed()) {
     const connections = selectConnections(reader.db, run);

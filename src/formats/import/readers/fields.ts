@@ -3,23 +3,23 @@ import { attempt } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
 import { walkJson } from '../../../text/json-walk.js';
 import { excerpt } from '../../../text/text.js';
-import { badInput } from '../records.js';
+import type { Input } from '../input.js';
 
 /** A value that fits the schema; otherwise an error that names the field. */
 export function validated<Value>(
   schema: z.ZodType<Value>,
   value: unknown,
-  source: string,
+  input: Input,
   place: number | string | undefined,
 ): Value {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   const [field] = issue?.path ?? [];
-  if (typeof field !== 'string') throw badInput(source, place, 'it is no JSON object');
+  if (typeof field !== 'string') throw input.refusal('it is no JSON object', place);
   const received = asObject(value)[field];
   const problem = received === undefined ? 'is missing' : `cannot be ${shown(received)} (${issue?.message})`;
-  throw badInput(source, place, `"${field}" ${problem}`);
+  throw input.refusal(`"${field}" ${problem}`, place);
 }
 
 /** The members of a JSON object as they are written, so that no number is rounded. */

@@ -1,5 +1,5 @@
-import type { Input, TextLine } from '../input.js';
-import type { ImportRecord, ReaderOptions } from '../records.js';
+import type { TextLine } from '../input.js';
+import type { ReadingJob } from '../stage.js';
 import { Launches } from './launches.js';
 import { LocalClock } from './local-clock.js';
 import { Log } from './log.js';
@@ -8,8 +8,8 @@ import { readTextLog, START_OF_DATE } from './text-log.js';
 /** In the brackets are the milliseconds since the log began. */
 const FRAME = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) \[ *(\d+)\] +\w+ - AcpTransport - (IN|OUT):(.*)$/s;
 
-export function read(input: Input, { zone }: ReaderOptions): AsyncIterable<ImportRecord> {
-  const log = new Log('jetbrains', 'acp');
+export function read({ input, stage, zone }: ReadingJob): Promise<void> {
+  const log = new Log(stage, 'jetbrains', 'acp');
   const launches = new Launches(log);
   const clock = new LocalClock(zone);
   let lastElapsed: number | undefined;

@@ -3,7 +3,6 @@ import { NOT_TEXT } from '../../../text/decode.js';
 import { messageOf } from '../../../text/errors.js';
 import { excerpt } from '../../../text/text.js';
 import type { Input } from '../input.js';
-import { badInput } from '../records.js';
 
 /** A value as compact JSON, with its numbers as they were written. */
 export type DocumentPart = { kind: 'item'; json: string } | { kind: 'member'; key: string; json: string };
@@ -27,11 +26,11 @@ export async function* readJsonDocument(
   const splitter = new Splitter(listKey);
   let preamble = Math.max(0, input.headText.search(start));
   for await (const { text, garbled } of input.text()) {
-    if (garbled) throw badInput(input.name, undefined, NOT_TEXT);
+    if (garbled) throw input.refusal(NOT_TEXT);
     // The parser refuses all of a piece that goes on after the document.
     for (const piece of text.slice(preamble).split(/(?=[\r\n]\S)/)) {
       if (splitter.done) {
-        if (MESSAGE_KEY.test(piece)) throw badInput(input.name, undefined, 'it holds more than one document');
+        if (MESSAGE_KEY.test(piece)) throw input.refusal('it holds more than one document');
         continue;
       }
       if (CLOSING_FENCE.test(piece)) return yield { kind: 'cut-off' };
@@ -40,7 +39,7 @@ export async function* readJsonDocument(
         const parsed = parse(piece);
         tokens = typeof parsed === 'symbol' ? [] : parsed.values;
       } catch (error) {
-        throw badInput(input.name, undefined, `it is no JSON (${excerpt(messageOf(error))})`);
+        throw input.refusal(`it is no JSON (${excerpt(messageOf(error))})`);
       }
       for (const token of tokens) {
         const part = splitter.add(token);

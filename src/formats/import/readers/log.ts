@@ -4,7 +4,7 @@ import { type Message, type RequestId, readMessages } from '../../../protocol/me
 import { RunningTurns } from '../../../protocol/turns.js';
 import { asObject, asString } from '../../../text/json.js';
 import type { LineOf } from '../../interchange.js';
-import type { ImportRecord, LateDetails } from '../records.js';
+import type { Stage } from '../stage.js';
 
 export type LogFrame = Pick<
   LineOf<'frame'>,
@@ -19,15 +19,16 @@ export function messagesOf({ from, line }: LogFrame): Message[] {
 
 export type LogHead = Pick<LineOf<'connection'>, 'at' | 'timed'> & { name?: string };
 
-/** Collects the records of another tool's log, which becomes one run. */
+/** Another tool's log, which becomes one run. */
 export class Log {
   readonly #run: string;
   readonly #protocol: Protocol;
   readonly #connections: LogConnection[] = [];
-  readonly #records: ImportRecord[] = [];
+  readonly #stage: Stage;
   #loss: string | undefined;
 
-  constructor(run: string, protocol: Protocol) {
+  constructor(stage: Stage, run: string, protocol: Protocol) {
+    this.#stage = stage;
     this.#run = run;
     this.#protocol = protocol;
   }
@@ -43,7 +44,7 @@ export class Log {
       at,
       timed,
     };
-    const connection = new LogConnection(head, this.#records);
+    const connection = new LogConnection(head, this.#stage);
     this.#connections.push(connection);
     return connection;
   }
@@ -53,15 +54,9 @@ export class Log {
     this.#loss ??= reason;
   }
 
-  /** The records since the last call. */
-  take(): ImportRecord[] {
-    return this.#records.splice(0);
-  }
-
-  finish(): ImportRecord[] {
+  finish(): void {
     if (!this.#connections.some(({ hasTraffic }) => hasTraffic)) this.lose('the log has no frames');
     for (const connection of this.#connections) connection.end(this.#loss);
-    return this.take();
   }
 }
 
@@ -72,7 +67,7 @@ export class LogConnection {
   /** Why the connection is incomplete if it never has traffic. */
   lossIfSilent: string | undefined;
   readonly #head: LineOf<'connection'>;
-  readonly #records: ImportRecord[];
+  readonly #stage: Stage;
   readonly #pairing: Pairing;
   readonly #turns = new RunningTurns();
   #lastAt = Number.NEGATIVE_INFINITY;
@@ -80,11 +75,11 @@ export class LogConnection {
   #closed = false;
   #loss: string | undefined;
 
-  constructor(head: LineOf<'connection'>, records: ImportRecord[]) {
+  constructor(head: LineOf<'connection'>, stage: Stage) {
     this.#head = head;
-    this.#records = records;
+    this.#stage = stage;
     this.#pairing = new Pairing(head.protocol);
-    records.push({ ...head });
+    stage.add(head);
   }
 
   add(frame: LogFrame, messages = messagesOf(frame)): void {
@@ -101,7 +96,7 @@ export class LogConnection {
     const { from, masked, cut, unterminated, http } = frame;
     const connection = this.#head.id;
     for (const line of lines)
-      this.#records.push({ type: 'frame', connection, at, from, line, masked, cut, unterminated, http, note });
+      this.#stage.add({ type: 'frame', connection, at, from, line, masked, cut, unterminated, http, note });
     this.#lastAt = at;
     if (from === 'stderr') return;
     this.hasTraffic ||= messages.length > 0;
@@ -121,9 +116,9 @@ export class LogConnection {
     this.#endedAt = at;
   }
 
-  describe(details: LateDetails): void {
+  /** Adds what the log reveals about the connection only after its first frames. */
+  describe(details: Partial<Pick<LineOf<'connection'>, 'name' | 'nameGuessed' | 'command' | 'cwd' | 'at'>>): void {
     Object.assign(this.#head, details);
-    this.#records.push({ type: 'details', connection: this.#head.id, details });
   }
 
   /** The first reason stands, unless a later one `outranks` it. */
@@ -134,12 +129,8 @@ export class LogConnection {
   end(lossOfLog: string | undefined): void {
     const unfinished = !this.#closed && this.#awaitsMore() ? 'the log ends in the middle of an exchange' : undefined;
     const loss = this.#loss ?? (this.hasTraffic ? undefined : this.lossIfSilent) ?? lossOfLog ?? unfinished;
-    this.#records.push({
-      type: 'end',
-      connection: this.#head.id,
-      at: Math.max(this.#head.at, this.#lastAt, this.#endedAt),
-      loss,
-    });
+    const at = Math.max(this.#head.at, this.#lastAt, this.#endedAt);
+    this.#stage.add({ type: 'end', connection: this.#head.id, at, loss });
   }
 
   /** A subscription is never answered. From ACP v2 on, a turn outlasts the response to its prompt. */

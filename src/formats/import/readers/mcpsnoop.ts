@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { MASK } from '../../../model/masks.js';
 import { asObject } from '../../../text/json.js';
-import type { Input, TextLine } from '../input.js';
-import type { ImportRecord } from '../records.js';
+import type { TextLine } from '../input.js';
+import type { ReadingJob } from '../stage.js';
 import { memberTexts, tryParse, validated } from './fields.js';
 import type { LogConnection, LogFrame } from './log.js';
 import { Log } from './log.js';
@@ -38,8 +38,8 @@ interface Capture {
   connections: Map<string | undefined, LogConnection>;
 }
 
-export function read(input: Input): AsyncIterable<ImportRecord> {
-  const log = new Log('mcpsnoop', 'mcp');
+export function read({ input, stage }: ReadingJob): Promise<void> {
+  const log = new Log(stage, 'mcpsnoop', 'mcp');
   const latest = new Map<string, Capture>();
   const captures: Capture[] = [];
 
@@ -60,7 +60,7 @@ export function read(input: Input): AsyncIterable<ImportRecord> {
   function readLine({ text, number }: TextLine): boolean {
     const value = asObject(tryParse(text.trim()));
     if (!('session_id' in value && 'direction' in value)) return false;
-    const entry = validated(entrySchema, value, input.name, number);
+    const entry = validated(entrySchema, value, input, number);
     const at = timeOf(entry.ts);
     const connection = connectionOf(entry, at);
     if (entry.direction === 'meta') {

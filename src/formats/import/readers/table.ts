@@ -1,6 +1,6 @@
 import { TapsError } from '../../../text/errors.js';
 import type { Input } from '../input.js';
-import type { ImportRecord, ReaderOptions } from '../records.js';
+import type { ReadingJob } from '../stage.js';
 import { withoutPasteMarks } from './text-log.js';
 
 interface Format {
@@ -9,7 +9,7 @@ interface Format {
   signs: [RegExp, ...RegExp[]];
   /** The file's writer keeps adding to it, and does not say when a connection is over. */
   grows: boolean;
-  load(): Promise<{ read(input: Input, options: ReaderOptions): AsyncIterable<ImportRecord> }>;
+  load(): Promise<{ read(job: ReadingJob): Promise<void> }>;
 }
 
 export const FORMATS = {

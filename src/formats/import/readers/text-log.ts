@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import { NOT_TEXT } from '../../../text/decode.js';
 import type { Input, TextLine } from '../input.js';
-import { badInput, CUT_OFF, type ImportRecord } from '../records.js';
+import { CUT_OFF } from '../stage.js';
 import type { Log } from './log.js';
 
 export interface TextLog {
@@ -40,17 +40,16 @@ function isEndOfJson(text: string): boolean {
 }
 
 /** Passes over unrelated lines, but not over a damaged one that may have held a frame. */
-export async function* readTextLog(input: Input, reader: TextLog): AsyncGenerator<ImportRecord> {
+export async function readTextLog(input: Input, reader: TextLog): Promise<void> {
   const { log, marker, lineStart } = reader;
   for await (const line of input.lines()) {
     line.text = withoutPasteMarks(line.text);
-    if (line.garbled && marker.test(line.text)) throw badInput(input.name, line.number, NOT_TEXT);
+    if (line.garbled && marker.test(line.text)) throw input.refusal(NOT_TEXT, line.number);
     if (!reader.readLine(line)) {
       if (!line.terminated && lineStart.test(line.text)) log.lose(CUT_OFF);
       else if (marker.test(line.text) || isEndOfJson(line.text)) log.lose(damageIn(line.number));
     }
-    yield* log.take();
   }
   reader.finish?.();
-  yield* log.finish();
+  log.finish();
 }

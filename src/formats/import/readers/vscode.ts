@@ -1,5 +1,5 @@
-import type { Input, TextLine } from '../input.js';
-import type { ImportRecord, ReaderOptions } from '../records.js';
+import type { TextLine } from '../input.js';
+import type { ReadingJob } from '../stage.js';
 import { tryParse } from './fields.js';
 import { Launches } from './launches.js';
 import { LocalClock } from './local-clock.js';
@@ -17,8 +17,8 @@ const EVENT =
 const FROM_HOST = /^from \S+ extension host$/;
 const SILENT = "the log has no frames: VS Code writes them only while the server's log level is Debug";
 
-export function read(input: Input, { zone }: ReaderOptions): AsyncIterable<ImportRecord> {
-  const log = new Log('vscode', 'mcp');
+export function read({ input, stage, zone }: ReadingJob): Promise<void> {
+  const log = new Log(stage, 'vscode', 'mcp');
   // The channel is one server's, so every launch has the last name that it gave.
   const head: { name?: string } = {};
   const launches = new Launches(log, head);

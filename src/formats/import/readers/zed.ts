@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { asObject } from '../../../text/json.js';
-import type { Input } from '../input.js';
-import { badInput, CUT_OFF, type ImportRecord, type ReaderOptions } from '../records.js';
+import { CUT_OFF, type ReadingJob } from '../stage.js';
 import { memberTexts, validated } from './fields.js';
 import { readJsonDocument } from './json-document.js';
 import { Launches } from './launches.js';
@@ -17,19 +16,19 @@ const entrySchema = z.object({
   params: z.unknown().optional(),
 });
 
-export async function* read(input: Input, { start }: ReaderOptions): AsyncGenerator<ImportRecord> {
-  const log = new Log('zed', 'acp');
+export async function read({ input, stage, start }: ReadingJob): Promise<void> {
+  const log = new Log(stage, 'zed', 'acp');
   const launches = new Launches(log, { timed: false });
   // The copy has no times. With one time for all frames, their order stands and nothing seems to have taken a while.
   const at = Date.now();
   let count = 0;
   for await (const part of readJsonDocument(input, start)) {
-    if (part.kind === 'member') throw badInput(input.name, undefined, 'it is no JSON array');
+    if (part.kind === 'member') throw input.refusal('it is no JSON array');
     if (part.kind === 'cut-off') {
       log.lose(CUT_OFF);
       break;
     }
-    const entry = validated(entrySchema, JSON.parse(part.json), input.name, `message ${++count}`);
+    const entry = validated(entrySchema, JSON.parse(part.json), input, `message ${++count}`);
     // Zed writes `params` for every message, if only as null.
     if (entry.params === undefined) log.lose(`message ${count} of the log has lost its "params"`);
     const from = SENDERS[entry._direction];
@@ -39,9 +38,8 @@ export async function* read(input: Input, { start }: ReaderOptions): AsyncGenera
     } else {
       launches.add({ at, from, ...rebuild(entry, memberTexts(part.json)) });
     }
-    yield* log.take();
   }
-  yield* log.finish();
+  log.finish();
 }
 
 /** Zed keeps a result or an error in `params`, and does not say which. */

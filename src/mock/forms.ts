@@ -1,4 +1,4 @@
-import { type Action, MODES } from '../state.js';
+// The actions that a user can take by hand, each with its form.
 
 export interface Field {
   name: string;
@@ -14,13 +14,16 @@ export interface Field {
 interface Form {
   tab: string;
   submit: string;
+  /** The method that the client must offer. */
+  needs?: string;
   fields: Field[];
 }
 
+export const MODES = ['ask', 'code', 'plan'];
 const KINDS = ['other', 'read', 'edit', 'delete', 'move', 'search', 'execute', 'think', 'fetch', 'switch_mode'];
 const PATH: Field = { name: 'path', label: 'Path', hint: 'Absolute, or within the working folder' };
 
-export const FORMS: Record<Action, Form> = {
+const FORMS_BY_ACTION = {
   message: {
     tab: 'Message',
     submit: 'Send chunk',
@@ -74,6 +77,7 @@ export const FORMS: Record<Action, Form> = {
   read: {
     tab: 'Read file',
     submit: 'Read',
+    needs: 'fs/read_text_file',
     fields: [
       PATH,
       { name: 'line', label: 'First line', optional: true, half: true },
@@ -83,11 +87,13 @@ export const FORMS: Record<Action, Form> = {
   write: {
     tab: 'Write file',
     submit: 'Write',
+    needs: 'fs/write_text_file',
     fields: [PATH, { name: 'content', label: 'Content', input: 'lines', optional: true }],
   },
   terminal: {
     tab: 'Terminal',
     submit: 'Run',
+    needs: 'terminal/create',
     fields: [{ name: 'command', label: 'Command', hint: "A shell line, run in the session's working folder" }],
   },
   raw: {
@@ -99,4 +105,8 @@ export const FORMS: Record<Action, Form> = {
       { name: 'params', label: 'Params', input: 'lines', hint: 'JSON; sessionId is added', optional: true },
     ],
   },
-};
+} satisfies Record<string, Form>;
+
+export type Action = keyof typeof FORMS_BY_ACTION;
+export const FORMS: Record<Action, Form> = FORMS_BY_ACTION;
+export const ACTIONS = Object.keys(FORMS) as Action[];
