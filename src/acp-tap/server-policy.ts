@@ -5,19 +5,15 @@ import { messageOf } from '../text/errors.js';
 import type { StdioEntry } from './tap-servers.js';
 
 /** False, with a warning, if the agent of these words judges the server by its command, which a tap would hide. */
-export function mayTapServer(name: string | undefined, entry: StdioEntry, agent: string[]): boolean {
-  const reason = policyOn(entry, hostsOfAgent(agent));
-  if (reason) say('acp', `server ${name ?? 'with no name'} is not tapped: ${reason}`);
-  return !reason;
-}
-
-function policyOn({ words, cwd }: StdioEntry, hosts: string[]): string | undefined {
-  if (hosts.length === 0) return undefined;
+export function mayTapServer(name: string | undefined, { words, cwd }: StdioEntry, agent: string[]): boolean {
+  const hosts = hostsOfAgent(agent);
+  let reason: string | undefined;
   try {
-    const machine = thisMachine();
-    return policyAgainst(words, { hosts, folders: [cwd ?? machine.cwd] }, machine);
+    if (hosts.length > 0) reason = policyAgainst(words, { hosts, folders: [cwd ?? process.cwd()] }, thisMachine());
   } catch (error) {
     // The home folder or the working folder may be missing, and that must not stop the traffic.
-    return `its agent's policy cannot be looked for: ${messageOf(error)}`;
+    reason = `its agent's policy cannot be looked for: ${messageOf(error)}`;
   }
+  if (reason) say('acp', `server ${name ?? 'with no name'} is not tapped: ${reason}`);
+  return !reason;
 }

@@ -13,7 +13,14 @@ export interface StdioEntry {
   cwd: string | undefined;
 }
 
-/** Undefined leaves the entry as it is. */
+interface LocatedEntry {
+  entry: JsonObject;
+  cwd: string | undefined;
+  /** Where the value at a path within the entry stands in the line. */
+  spanOf(path: string): Span | undefined;
+}
+
+/** Returns the words to put before an entry's command. Undefined leaves the entry as it is. */
 type PrefixFor = (name: string | undefined, entry: StdioEntry) => CommandLine | undefined;
 
 /** The taps that are wanted: for stdio entries, for `http` and `sse` entries, or both. */
@@ -49,9 +56,7 @@ export function tapServersIn(line: Buffer, taps: Taps): Buffer | undefined | Pro
     }));
   });
   const { prefixFor, addressFor } = taps;
-  const ofCommands = entries.flatMap(({ entry, cwd, spanOf }) =>
-    prefixFor ? editsFor(entry, cwd, text, spanOf, prefixFor) : [],
-  );
+  const ofCommands = prefixFor ? entries.flatMap((entry) => editsFor(entry, text, prefixFor)) : [];
   const ofUrls = entries.flatMap(({ entry: { type, name, url }, spanOf }) => {
     const span = spanOf('url');
     if (!addressFor || !span || typeof url !== 'string' || (type !== 'http' && type !== 'sse')) return [];
@@ -75,13 +80,7 @@ function locate(text: string): Map<string, Span> {
   return spans;
 }
 
-function editsFor(
-  entry: JsonObject,
-  cwd: string | undefined,
-  text: string,
-  spanOf: (key: string) => Span | undefined,
-  prefixFor: PrefixFor,
-): Edit[] {
+function editsFor({ entry, cwd, spanOf }: LocatedEntry, text: string, prefixFor: PrefixFor): Edit[] {
   const { type = 'stdio', command, args = null, name } = entry;
   const commandSpan = spanOf('command');
   const words = asArray(args);
@@ -109,7 +108,7 @@ function editsFor(
   return [{ ...commandSpan, text: program }, argsEdit, ...renamings];
 }
 
-function setAside(variables: string[], spanOf: (key: string) => Span | undefined): Edit[] {
+function setAside(variables: string[], spanOf: LocatedEntry['spanOf']): Edit[] {
   return variables.flatMap((name, index) => {
     const span = spanOf(`env/${index}/name`);
     return span && setAsideName(name) !== name ? { ...span, text: asBytes(setAsideName(name)) } : [];

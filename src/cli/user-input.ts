@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { exitAs } from '../shim/exit.js';
+import { exitAs } from '../os/exit.js';
 import { TapsError } from '../text/errors.js';
 import { printable } from '../text/text.js';
 

@@ -61,7 +61,7 @@ export function variablesOf({ fields }: Entry): JsonObject {
   return asObject(env ?? environment ?? envs);
 }
 
-export function valueAt(value: unknown, path: string[]): unknown {
+function valueAt(value: unknown, path: string[]): unknown {
   return path.reduce((table, key) => (isObject(table) && Object.hasOwn(table, key) ? table[key] : undefined), value);
 }
 

@@ -1,8 +1,9 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
 import { foldersUpFrom, realPath } from '../os/paths.js';
 import type { Machine } from '../shim/machine.js';
-import { TapsError } from '../text/errors.js';
+import { mentions } from '../shim/policy.js';
+import { attempt, TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import { type ConfigFile, readConfigFile } from './config-file.js';
 import { type Entry, entriesIn } from './entries.js';
@@ -60,12 +61,8 @@ export function findConfigs(machine: Machine, { files, host }: Search): Survey {
   for (const place of onceEach(known.filter((other) => !chosen || other.host === chosen))) {
     try {
       const file = readConfigFile(place.path);
-      survey.configs.push({
-        ...place,
-        file,
-        places: placesOf(place.path),
-        entries: entriesOf(file, place.host.sections),
-      });
+      const entries = entriesOf(file, place.host.sections);
+      survey.configs.push({ ...place, file, places: placesOf(place.path), entries });
     } catch (error) {
       if (!(error instanceof TapsError)) throw error;
       survey.unreadable.push({ ...place, problem: error.message });
@@ -76,12 +73,7 @@ export function findConfigs(machine: Machine, { files, host }: Search): Survey {
 
 /** Searches the bare text of a config that does not parse. One that cannot even be opened is no file that `wrap` wrote to. */
 export function mayHoldTap({ path }: UnreadableConfig): boolean {
-  try {
-    // Without the zero bytes, this reads UTF-16 too.
-    return statSync(path).isFile() && /(?:acp|mcp)-tap/.test(readFileSync(path, 'latin1').replaceAll('\0', ''));
-  } catch {
-    return false;
-  }
+  return attempt(() => statSync(path).isFile() && mentions(path, /(?:acp|mcp)-tap/)) ?? false;
 }
 
 function knownPlaces(machine: Machine): Place[] {
@@ -142,10 +134,8 @@ export function chooseEntries({ configs }: Survey, names: string[]): [Config, En
     const found = known.length > 0 ? `Found: ${excerpt(known.join(', '), 400)}` : 'No entry was found at all.';
     throw new TapsError('USAGE', `There is no entry named "${excerpt(missing)}". ${found}`);
   }
-  return configs
-    .map((config): [Config, Entry[]] => [
-      config,
-      config.entries.filter(({ name }) => names.length === 0 || names.includes(name)),
-    ])
-    .filter(([, entries]) => entries.length > 0);
+  return configs.flatMap((config): [Config, Entry[]][] => {
+    const entries = config.entries.filter(({ name }) => names.length === 0 || names.includes(name));
+    return entries.length > 0 ? [[config, entries]] : [];
+  });
 }

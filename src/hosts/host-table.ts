@@ -5,7 +5,7 @@ import {
   editorFolders,
   type Machine,
   pathsIn,
-  systemFolder,
+  systemPath,
   VS_CODE_BUILDS,
   xdgConfig,
 } from '../shim/machine.js';
@@ -23,11 +23,11 @@ export interface Host {
   projectFiles?: string[];
   /** Listed, but edited only when named with `--config`. */
   systemFiles?(machine: Machine): string[];
-  /** What it does with `command`, if it does more than start the program of that name. */
+  /** What the host does with `command`, if it does more than start the program of that name. */
   command?: 'splits' | 'shell';
-  /** In a remote project it starts the same command lines on the other machine. */
+  /** In a remote project the host starts the same command lines on the other machine. */
   startsRemotely?: boolean;
-  /** What makes it read its config again, if not a restart. */
+  /** What makes the host read its config again, if not a restart. */
   reload?: string;
 }
 
@@ -103,10 +103,7 @@ export const HOSTS: Host[] = [
     systemFiles(machine) {
       const darwin = 'Library/Application Support/GeminiCli';
       return [
-        join(
-          systemFolder(machine, { linux: 'etc/gemini-cli', darwin, win32: 'ProgramData/gemini-cli' }),
-          'settings.json',
-        ),
+        join(systemPath(machine, 'etc/gemini-cli', { darwin, win32: 'ProgramData/gemini-cli' }), 'settings.json'),
       ];
     },
   },

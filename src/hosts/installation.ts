@@ -1,11 +1,16 @@
-import { existsSync } from 'node:fs';
-import { isAbsolute } from 'node:path';
-import { realPath } from '../os/paths.js';
+import { randomUUID } from 'node:crypto';
+import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { makeFolder, realPath } from '../os/paths.js';
 import type { Protocol } from '../protocol/frame.js';
+import type { Machine } from '../shim/machine.js';
 import type { TapOptions } from '../shim/options.js';
 import { PLACEHOLDER } from '../shim/policy-table.js';
-import { tapFlags } from '../shim/tap-command.js';
-import { TapsError } from '../text/errors.js';
+import { BUNDLED_LAUNCHER, bundledScript, canUseLauncher, SHELL, tapFlags } from '../shim/tap-command.js';
+import { attempt, messageOf, TapsError } from '../text/errors.js';
+import { type Entry, variablesOf } from './entries.js';
+import type { Config } from './find-configs.js';
+import type { FoundTap } from './find-tap.js';
 import type { Host } from './host-table.js';
 
 export type TapSettings = Omit<TapOptions, 'command'>;
@@ -33,14 +38,13 @@ export function tapWords(protocol: Protocol, settings: TapSettings): string[] {
 
 /** Throws unless the paths of this installation can go into a config. */
 export function requireLastingInstallation(): void {
-  for (const path of tapWords('mcp', { mask: true, tapMcp: false }).slice(0, 2)) {
-    if (!isInRunnerCache(path)) continue;
-    const advice = `Install it with "${INSTALL_COMMAND}", then run taps wrap again.`;
-    throw new TapsError(
-      'USAGE',
-      `agent-taps runs from a cache, such as npx's, that may be cleared: ${path}\n${advice}`,
-    );
-  }
+  const cached = [process.execPath, bundledScript('mcp-tap')].find(isInRunnerCache);
+  if (cached === undefined) return;
+  const advice = `Install it with "${INSTALL_COMMAND}", then run taps wrap again.`;
+  throw new TapsError(
+    'USAGE',
+    `agent-taps runs from a cache, such as npx's, that may be cleared: ${cached}\n${advice}`,
+  );
 }
 
 /** A host that splits `command` at its spaces may split the path of Node too, where no launcher stands before it. */
@@ -53,4 +57,51 @@ export function doubtAboutNode({ command, title }: Host, node: string): string |
 export function lastingPath(node: string): string {
   const linked = node.replace(/\/Cellar\/([^/]+)\/[^/]+\//, '/opt/$1/');
   return realPath(linked) === node ? linked : node;
+}
+
+/**
+ * Runs the launcher if it is there, and otherwise the command after `--`. It names no variable, since Zed would
+ * translate that for Nushell, and has no single quote, backslash or `!`, which shells read in different ways.
+ */
+export const LAUNCHER_OR_COMMAND = [
+  'test -r "$0" && . "$0"',
+  'until test "$1" = --; do shift || exit; done',
+  'shift',
+  '(echo "agent-taps: not recording, since it is not installed here." >&2)',
+  'exec "$@"',
+].join('; ');
+
+/** The words that go before Node in an entry. None where no shell can stand before a tap. */
+export function launcherWords(entry: Entry, { host, places }: Config, machine: Machine): string[] {
+  if (!canUseLauncher(Object.keys(variablesOf(entry)), machine.platform)) return [];
+  // On another machine, or for another user, no file of ours can be counted on.
+  const startsElsewhere = host.startsRemotely || places.some((at) => at.host.startsRemotely || at.scope === 'system');
+  return startsElsewhere ? [SHELL, '-c', LAUNCHER_OR_COMMAND, BUNDLED_LAUNCHER] : [SHELL, lastingLauncher(machine)];
+}
+
+/** Whether a tap is started by the full paths of Node and its script, with no launcher before them. */
+export function lacksLauncher({ launcher, options, place }: FoundTap, wanted: string[]): boolean {
+  const isDirect = launcher.length === 2 && launcher.every((word) => isAbsolute(word));
+  return wanted.length > 0 && isDirect && options !== undefined && place.start === 0 && !place.inWord;
+}
+
+/** The copy of the launcher that outlasts the installation. It is not beside the recordings, whose folder may be deleted at any time. */
+export function lastingLauncher({ home }: Machine): string {
+  return resolve(home, '.local/share/agent-taps', basename(BUNDLED_LAUNCHER));
+}
+
+/** Replaces the copy in one step, since a host may be starting an entry through it. */
+export function installLauncher(machine: Machine): void {
+  const path = lastingLauncher(machine);
+  const text = readFileSync(BUNDLED_LAUNCHER, 'utf8');
+  if (attempt(() => readFileSync(path, 'utf8')) === text) return;
+  const temporary = join(dirname(path), `.taps-${randomUUID()}`);
+  try {
+    makeFolder(dirname(path));
+    writeFileSync(temporary, text, { flag: 'wx', mode: 0o644, flush: true });
+    renameSync(temporary, path);
+  } catch (error) {
+    attempt(() => rmSync(temporary));
+    throw new TapsError('UNREADABLE', `${path} cannot be written, so nothing was wrapped: ${messageOf(error)}`);
+  }
 }

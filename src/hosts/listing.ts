@@ -3,8 +3,7 @@ import type { Machine } from '../shim/machine.js';
 import { maskCommand } from '../store/masking/command-lines.js';
 import type { Entry } from './entries.js';
 import type { Config } from './find-configs.js';
-import { isInRunnerCache, type TapSettings, tapWords } from './installation.js';
-import { launcherWords } from './launcher.js';
+import { isInRunnerCache, launcherWords, type TapSettings, tapWords } from './installation.js';
 import type { Outcome } from './plan.js';
 import { quote } from './splice.js';
 

@@ -1,4 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
+import { statOf } from '../os/programs.js';
 import type { Machine } from '../shim/machine.js';
 import { canUseLauncher } from '../shim/tap-command.js';
 import { asArray, asObject, asString } from '../text/json.js';
@@ -20,11 +21,9 @@ export function isCommandLine(command: string): boolean {
   if (rest.length === 0 || existsSync(command)) return false;
   if (/^["']/.test(first) || !/[/\\]/.test(first) || rest.some((word) => /^(?:--?\w|[/@]|\.\/)/.test(word)))
     return true;
-  return isFile(first) || /[/\\](?:node|npx|uvx?|python[\d.]*|docker|bun|deno|java)(?:\.exe|\.cmd)?$/.test(first);
-}
-
-function isFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile();
+  return (
+    statOf(first)?.isFile() || /[/\\](?:node|npx|uvx?|python[\d.]*|docker|bun|deno|java)(?:\.exe|\.cmd)?$/.test(first)
+  );
 }
 
 /** Why a file must be left alone, if it must. */

@@ -5,8 +5,16 @@ import type { Source } from './config-file.js';
 import { type Entry, type Launch, wordsAt } from './entries.js';
 import type { Config } from './find-configs.js';
 import { commandWithoutTaps, type FoundTap, findTap } from './find-tap.js';
-import { isInRunnerCache, type TapSettings, tapWords, vanishedPaths } from './installation.js';
-import { LAUNCHER_OR_COMMAND, lacksLauncher, lastingLauncher, launcherWords } from './launcher.js';
+import {
+  isInRunnerCache,
+  LAUNCHER_OR_COMMAND,
+  lacksLauncher,
+  lastingLauncher,
+  launcherWords,
+  type TapSettings,
+  tapWords,
+  vanishedPaths,
+} from './installation.js';
 import { isCommandLine, obstacleToEditing, obstacleToWrapping } from './obstacles.js';
 import { policyCheckFor } from './policy.js';
 import { type Insertion, putTapsIn, takeTapsOut } from './rewrite.js';
@@ -44,7 +52,7 @@ export function planWrap(config: Config, entries: Entry[], request: WrapRequest,
   const askedOf = ({ protocol }: Entry): Partial<TapSettings> => (protocol === 'acp' ? request.asked : forBoth);
   const insertionFor = (entry: Entry, tap: FoundTap | undefined): Decision<Insertion> => {
     const { launch, name, protocol } = entry;
-    const words = tap && launch ? wordsWithoutTaps(config.file, launch) : entry.words;
+    const words = tap && launch ? wordsAt(takeTapsOut(config.file, [launch]).value, launch) : entry.words;
     const obstacle =
       obstacleToWrapping({ ...entry, words }, config, machine) ??
       policyAgainst(entry, words ?? []) ??
@@ -95,17 +103,10 @@ export function planUnwrap(config: Config, entries: Entry[]): Plan {
   return plan(config, entries, decide, (launches) => takeTapsOut(config.file, launches));
 }
 
-/** Whether a tap would not start, or not for long. */
-function isStale({ launcher }: FoundTap): boolean {
-  return vanishedPaths(launcher).length > 0 || launcher.some(isInRunnerCache);
-}
-
-function needsRenewing(tap: FoundTap, asked: Partial<TapSettings>): boolean {
-  return isStale(tap) || (tap.options !== undefined && !isDeepStrictEqual({ ...tap.options, ...asked }, tap.options));
-}
-
-function wordsWithoutTaps(source: Source, launch: Launch): string[] | undefined {
-  return wordsAt(takeTapsOut(source, [launch]).value, launch);
+/** Whether a tap would not start, or not for long, or lacks a setting that was asked for. */
+function needsRenewing({ launcher, options }: FoundTap, asked: Partial<TapSettings>): boolean {
+  if (vanishedPaths(launcher).length > 0 || launcher.some(isInRunnerCache)) return true;
+  return options !== undefined && !isDeepStrictEqual({ ...options, ...asked }, options);
 }
 
 function plan<Change extends object>(

@@ -1,7 +1,6 @@
 import type { Machine } from '../shim/machine.js';
 import { gitStateOf } from './git-state.js';
-import { doubtAboutNode, lastingPath } from './installation.js';
-import { launcherWords } from './launcher.js';
+import { doubtAboutNode, lastingPath, launcherWords } from './installation.js';
 import type { Plan } from './plan.js';
 
 /** What someone should know before these plans of `wrap` are written. */

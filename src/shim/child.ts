@@ -1,11 +1,11 @@
 import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process';
 import { closeSync } from 'node:fs';
+import type { Exit } from '../os/exit.js';
 import type { ChildPipes } from '../os/pipes.js';
 import type { Watchdog } from '../os/watchdog.js';
 import { codeOf } from '../text/errors.js';
-import type { Exit } from './exit.js';
-import { childInput, pipeSink, type Sink } from './sinks.js';
-import { type OpenSource, pipeSource, streamSource } from './sources.js';
+import type { TapOptions } from './options.js';
+import { childInput, type OpenSource, pipeSink, pipeSource, type Sink, streamSource } from './streams.js';
 
 export interface Child {
   /** Undefined if the command could not be started. */
@@ -22,7 +22,7 @@ export interface StartFailure {
 
 /** Starts the command so that it cannot outlive us. */
 export function startChild(
-  [program, ...args]: [string, ...string[]],
+  [program, ...args]: TapOptions['command'],
   options: SpawnOptions,
   watchdog: Watchdog,
 ): Child {

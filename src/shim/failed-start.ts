@@ -8,12 +8,12 @@ import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
 import { APPLICATION_ID } from '../store/schema.js';
 import { attempt, messageOf } from '../text/errors.js';
 import { BackgroundIngest } from './background-ingest.js';
-import { isTerminal } from './descriptors.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand, nameFromUrl } from './names.js';
 import { type RecordingOptions, type ScannedWords, scanWords } from './options.js';
 import { ownLine } from './own-lines.js';
 import { headFromOptions, Recorder } from './recorder.js';
+import { isTerminal } from './streams.js';
 
 const EXIT_CODE = 2;
 const APPLICATION_ID_OFFSET = 68;
@@ -30,11 +30,7 @@ export async function exitWithUsage(protocol: Protocol, destination: FindDestina
   process.exit(EXIT_CODE);
 }
 
-function recordFailure(
-  protocol: Protocol,
-  destination: FindDestination,
-  message: string,
-): BackgroundIngest | undefined {
+function recordFailure(protocol: Protocol, locate: FindDestination, message: string): BackgroundIngest | undefined {
   const argv = process.argv.slice(2);
   const { options, command: given, asked } = scanPastMistake(protocol, argv);
   if (asked || (isTerminal(0) && given.length === 0 && options.url === undefined)) return undefined;
@@ -44,7 +40,7 @@ function recordFailure(
   const command = masked.slice(argv.length - given.length);
   const maskedMessage = argv.reduce((text, word, index) => text.replaceAll(word, () => masked[index] ?? ''), message);
   const url = parseUrl(options.url ?? '');
-  const place = destination(options);
+  const place = locate(options);
   const { mask } = options;
   const head = {
     ...headFromOptions(protocol, options, place, () => (url ? nameFromUrl(url) : nameFromCommand(command))),

@@ -35,13 +35,10 @@ export function editorFolders(machine: Machine, editors: string[]): string[] {
   return folders.flatMap((folder) => [folder, ...pathsIn(join(folder, 'profiles'))]);
 }
 
-/** A folder that an administrator fills. */
-export function systemFolder(
-  { platform, env }: Machine,
-  folders: Record<'linux' | 'darwin' | 'win32', string>,
-): string {
+/** A path in a folder that an administrator fills. `posix` serves each system that `others` does not name. */
+export function systemPath({ platform, env }: Machine, posix: string, others: Partial<Record<string, string>>): string {
   const root = env.TAPS_SYSTEM_ROOT || (platform === 'win32' ? `${env.SystemDrive || 'C:'}\\` : '/');
-  return join(root, platform === 'win32' || platform === 'darwin' ? folders[platform] : folders.linux);
+  return join(root, others[platform] ?? posix);
 }
 
 /** The paths in a folder whose names match; none if it cannot be listed. */

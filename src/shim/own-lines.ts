@@ -3,7 +3,7 @@ import type { Protocol } from '../protocol/frame.js';
 import { journalFolder } from '../store/journal-format.js';
 import { messageOf } from '../text/errors.js';
 import { printable } from '../text/text.js';
-import { ownErrors } from './sinks.js';
+import { ownErrors } from './streams.js';
 
 export function ownLine(protocol: Protocol, text: string): string {
   return `${protocol}-tap: ${printable(text)}\n`;

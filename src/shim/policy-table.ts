@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { isObject, type JsonObject } from '../text/json-shapes.js';
-import { appData, editorFolders, type Machine, pathsIn, systemFolder, VS_CODE_BUILDS, xdgConfig } from './machine.js';
+import { appData, editorFolders, type Machine, pathsIn, systemPath, VS_CODE_BUILDS, xdgConfig } from './machine.js';
 
 /** What one host or another would expand. */
 export const PLACEHOLDER = /\$[{\w]|\{(?:env|file):|%\w+%/;
@@ -9,7 +9,7 @@ export const PLACEHOLDER = /\$[{\w]|\{(?:env|file):|%\w+%/;
 export interface Policy {
   /** The names of its ACP agent: as a program, in a registry, and in its answer to `initialize`. */
   agent?: RegExp;
-  /** Why it must see these words, where that needs no file. */
+  /** Why the host must see these words, where that needs no file. */
   builtIn?(words: string[], machine: Machine): string | undefined;
   /** `folders` are those in which the host may be started, and all above them. */
   files(machine: Machine, folders: string[]): string[];
@@ -29,7 +29,7 @@ export const POLICIES: Record<string, Policy> = {
     files(machine, folders) {
       const darwin = 'Library/Application Support/ClaudeCode';
       const managed = ['Program Files/ClaudeCode', 'ProgramData/ClaudeCode'].map((win32) =>
-        systemFolder(machine, { linux: 'etc/claude-code', darwin, win32 }),
+        systemPath(machine, 'etc/claude-code', { darwin, win32 }),
       );
       const own = machine.env.CLAUDE_CONFIG_DIR || join(machine.home, '.claude');
       return [
@@ -45,13 +45,13 @@ export const POLICIES: Record<string, Policy> = {
     files(machine) {
       const darwin = 'Library/Application Support/GitHubCopilot';
       const win32 = 'Program Files/GitHubCopilot';
-      return managedSettingsIn(systemFolder(machine, { linux: 'etc/github-copilot', darwin, win32 }));
+      return managedSettingsIn(systemPath(machine, 'etc/github-copilot', { darwin, win32 }));
     },
   },
   vscode: {
     ...SERVER_LISTS,
     files: (machine, folders) => [
-      join(systemFolder(machine, { linux: 'etc/vscode', darwin: 'etc/vscode', win32: 'etc/vscode' }), 'policy.json'),
+      systemPath(machine, 'etc/vscode/policy.json', {}),
       ...editorFolders(machine, VS_CODE_BUILDS).map((folder) => join(folder, 'settings.json')),
       ...folders.map((folder) => join(folder, '.vscode/settings.json')),
     ],
@@ -59,10 +59,7 @@ export const POLICIES: Record<string, Policy> = {
   codex: {
     agent: /^codex(?:-acp)?$/i,
     files: (machine) => [
-      join(
-        systemFolder(machine, { linux: 'etc/codex', darwin: 'etc/codex', win32: 'ProgramData/OpenAI/Codex' }),
-        'requirements.toml',
-      ),
+      join(systemPath(machine, 'etc/codex', { win32: 'ProgramData/OpenAI/Codex' }), 'requirements.toml'),
     ],
     key: /mcp_servers/,
     applies: (rules) => 'mcp_servers' in rules,

@@ -42,11 +42,15 @@ export function policyAgainst(
 
 function ruleIn(file: string, { key, applies }: Policy, words: string[], readRules: ReadRules): string | undefined {
   try {
-    // Without the zero bytes, this reads UTF-16 too.
-    if (!existsSync(file) || !key.test(readFileSync(file, 'latin1').replaceAll('\0', ''))) return undefined;
+    if (!existsSync(file) || !mentions(file, key)) return undefined;
     if (!applies(asObject(readRules(file)), words)) return undefined;
     return `the policy in ${file} matches servers by their command, which a tap would change`;
   } catch {
     return `${file} may hold a policy on servers' commands, and cannot be read`;
   }
+}
+
+/** Searches a file that may not parse for a word in ASCII. Without the zero bytes, that works for UTF-16 too. */
+export function mentions(file: string, word: RegExp): boolean {
+  return word.test(readFileSync(file, 'latin1').replaceAll('\0', ''));
 }

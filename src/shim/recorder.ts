@@ -1,3 +1,4 @@
+import type { Exit } from '../os/exit.js';
 import { ownIdentity } from '../os/process-identity.js';
 import type { Protocol } from '../protocol/frame.js';
 import {
@@ -12,7 +13,6 @@ import type * as knownFiles from '../store/masking/known-files.js';
 import { attempt } from '../text/errors.js';
 import type { BackgroundIngest } from './background-ingest.js';
 import { createClock } from './clock.js';
-import type { Exit } from './exit.js';
 import type { Destination } from './lineage.js';
 import { newJournalKey, newRunName } from './names.js';
 import type { RecordingOptions } from './options.js';

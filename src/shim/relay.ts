@@ -1,5 +1,4 @@
-import type { Sink } from './sinks.js';
-import type { OpenSource, Source } from './sources.js';
+import type { OpenSource, Sink, Source } from './streams.js';
 
 /** One direction of the traffic: records each chunk, and returns what to forward. Reading waits for a promise. */
 export interface Direction {
@@ -16,9 +15,8 @@ export class Relay {
   readonly #source: Source;
   readonly #sink: Sink;
   readonly #direction: Direction;
-  readonly #closed: Promise<void>;
-  #markClosed: () => void = () => {};
   #state: 'open' | 'ending' | 'closed' = 'open';
+  #ended: Promise<void> | undefined;
   #writing: Promise<void> | undefined;
   #markWritten: () => void = () => {};
   #bytesRead = 0;
@@ -26,9 +24,6 @@ export class Relay {
   constructor(openSource: OpenSource, direction: Direction, sink: Sink) {
     this.#sink = sink;
     this.#direction = direction;
-    this.#closed = new Promise((resolve) => {
-      this.#markClosed = resolve;
-    });
     this.#source = openSource({
       chunk: (bytes) => {
         if (this.#state !== 'open') return false;
@@ -53,7 +48,6 @@ export class Relay {
       if (this.#writing) seen = -1;
     }
     await this.#end();
-    await this.#closed;
   }
 
   /** The receiver is gone: the sender learns it as it would without us. */
@@ -62,7 +56,6 @@ export class Relay {
     this.#state = 'closed';
     this.#source.close();
     this.#sink.end();
-    this.#markClosed();
   }
 
   #forward(bytes: Buffer | Promise<Buffer>): boolean {
@@ -85,8 +78,12 @@ export class Relay {
     else if (this.#state === 'open') this.#source.resume();
   };
 
-  async #end(): Promise<void> {
-    if (this.#state !== 'open') return;
+  #end(): Promise<void> | undefined {
+    if (this.#state === 'open') this.#ended = this.#forwardRestAndClose();
+    return this.#ended;
+  }
+
+  async #forwardRestAndClose(): Promise<void> {
     this.#state = 'ending';
     await this.#writing;
     const rest = this.#direction.end();

@@ -1,8 +1,8 @@
+import { raise } from '../os/exit.js';
 import { hasLeftOurGroup } from '../os/process-table.js';
 import type { Child } from './child.js';
-import { isTerminal } from './descriptors.js';
-import { raise } from './exit.js';
 import { SignalWitness } from './signal-witness.js';
+import { isTerminal } from './streams.js';
 
 const STOP_REQUESTS: NodeJS.Signals[] = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'];
 const FORWARDED: NodeJS.Signals[] = [

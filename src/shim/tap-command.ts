@@ -8,10 +8,10 @@ export interface CommandLine {
   args: string[];
 }
 
+type LazyBundle = 'http-tap' | 'known-files';
+
 /** A file of `dist/bin`. This module runs from a folder beside it, or bundled within it. */
-export function bundledScript(
-  name: 'acp-tap' | 'mcp-tap' | 'http-tap' | 'ingest-worker' | 'late-ingest' | 'known-files',
-): string {
+export function bundledScript(name: `${Protocol}-tap` | LazyBundle | 'ingest-worker' | 'late-ingest'): string {
   return join(import.meta.dirname, '..', 'bin', `${name}.cjs`);
 }
 
@@ -51,6 +51,6 @@ export function tapFlags(protocol: Protocol, options: Omit<TapOptions, 'command'
 }
 
 /** Code that few taps need is a bundle of its own, so that the others do not pay for it at their start. */
-export function loadBundle<Exports>(name: 'http-tap' | 'known-files'): Exports {
+export function loadBundle<Exports>(name: LazyBundle): Exports {
   return process.getBuiltinModule('node:module').createRequire(import.meta.filename)(bundledScript(name));
 }

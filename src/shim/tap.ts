@@ -1,4 +1,5 @@
 import { write, writeSync } from 'node:fs';
+import { type Exit, exitAs } from '../os/exit.js';
 import { extraDescriptors } from '../os/proc.js';
 import { delay } from '../os/sleep.js';
 import { Watchdog } from '../os/watchdog.js';
@@ -9,8 +10,6 @@ import { attempt } from '../text/errors.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { type Child, childStreams, startChild } from './child.js';
 import { childEnvironment } from './child-environment.js';
-import { isTerminal } from './descriptors.js';
-import { type Exit, exitAs } from './exit.js';
 import { exitWithUsage } from './failed-start.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand } from './names.js';
@@ -20,8 +19,7 @@ import { ownLine, warnNotRecording } from './own-lines.js';
 import { headFromOptions, Recorder } from './recorder.js';
 import { type Direction, Relay } from './relay.js';
 import { startWithSignals } from './signals.js';
-import { ownErrors, ownOutput, type Sink } from './sinks.js';
-import { ownInput } from './sources.js';
+import { isTerminal, ownErrors, ownInput, ownOutput, type Sink } from './streams.js';
 import { packageVersion } from './version.js';
 
 /** What a tap has set up before it starts its child. */

@@ -69,9 +69,8 @@ export function readVersion(db: Database, path: string): number {
     )
     .get() as { application: number; version: number; objects: number };
   if (application === 0 && version === 0 && objects === 0) return 0;
-  if (application !== APPLICATION_ID) {
+  if (application !== APPLICATION_ID)
     throw new TapsError('NOT_A_RECORDING', `${path} is not an agent-taps database: it belongs to another program`);
-  }
   if (version > SCHEMA_VERSION) {
     const versions = `its schema is version ${version}, and this one reads up to ${SCHEMA_VERSION}`;
     throw new TapsError(

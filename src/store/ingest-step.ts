@@ -41,10 +41,8 @@ export function findOpenConnection(db: Database, key: string): OpenConnection | 
 }
 
 export function saveCursor(db: Database, id: number, cursor: Cursor): void {
-  kept(db, 'INSERT OR REPLACE INTO journal_cursors (connection_id, state) VALUES (?, ?)').run(
-    id,
-    JSON.stringify(cursor),
-  );
+  const replace = kept(db, 'INSERT OR REPLACE INTO journal_cursors (connection_id, state) VALUES (?, ?)');
+  replace.run(id, JSON.stringify(cursor));
 }
 
 /** Sets or takes back one of `DOUBTS`. Any other loss stands. */

@@ -15,6 +15,7 @@ import {
 import { endMarkBytes, type JournalHead, JournalPaths, journalFolder, removeFile } from './journal-format.js';
 import { DOUBTS, doubtAbout } from './journal-loss.js';
 import { filesOf, holdsNothing, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
+import { selectRunOfJournal } from './queries.js';
 import { addConnection, setParent } from './rows.js';
 import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
 
@@ -39,7 +40,7 @@ export interface Backlog {
   lost: boolean;
   reason: string;
   /** Trying again soon may help. */
-  passing: boolean;
+  isTransient: boolean;
 }
 
 class Stopped extends Error {}
@@ -66,7 +67,7 @@ export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[
       registered,
       lost: !existsSync(journal.paths.intact),
       reason: messageOf(explainFailure(error, path)),
-      passing: isBusy(error) || error instanceof Stopped,
+      isTransient: isBusy(error) || error instanceof Stopped,
     });
   };
   const timeout = lockTimeout(options);
@@ -81,7 +82,7 @@ export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[
   for (const journal of journals.toReversed()) {
     const run = journal.head?.run;
     const wanted = connectionId(db, journal.paths.key) !== undefined && (options.wants?.(run, journal.dead) ?? true);
-    if (!wanted || backlogs.some((backlog) => backlog.passing && backlog.run === run)) continue;
+    if (!wanted || backlogs.some((backlog) => backlog.isTransient && backlog.run === run)) continue;
     try {
       drain(database, journal, timeout, options.reserveShare ?? 0.1);
     } catch (error) {
@@ -101,11 +102,9 @@ function lockTimeout({ timeoutMs, shouldStop = () => false }: IngestOptions): Lo
 
 function findJournals({ db, path }: OpenDatabase, backlogs: Backlog[]): Journal[] {
   const folder = journalFolder(path);
-  // Read before the folder: a connection that is open here had its head by then.
-  const open = db
-    .prepare('SELECT journal FROM journal_cursors CROSS JOIN connections ON id = connection_id')
-    .pluck()
-    .all() as string[];
+  // The database is read before the folder: a connection that is open here had its head by then.
+  const selectOpen = db.prepare('SELECT journal FROM journal_cursors CROSS JOIN connections ON id = connection_id');
+  const open = selectOpen.pluck().all() as string[];
   const journals = new Map(listJournals(folder).map((journal) => [journal.paths.key, journal]));
   for (const key of open) {
     const paths = new JournalPaths(folder, key);
@@ -121,7 +120,13 @@ function findJournals({ db, path }: OpenDatabase, backlogs: Backlog[]): Journal[
     // The head may have been unfinished a moment ago, in a tap that started after this ingest did.
     if (readJournal(paths).head) return false;
     if (registered || !holdsNothing(paths))
-      backlogs.push({ ...fault, run: runOf(db, paths.key) ?? fault.run, registered, lost: true, passing: false });
+      backlogs.push({
+        ...fault,
+        run: selectRunOfJournal(db, paths.key) ?? fault.run,
+        registered,
+        lost: true,
+        isTransient: false,
+      });
     else if (files.every(({ mtimeMs }) => Date.now() - mtimeMs > LITTER_AGE_MS)) removeJournal(paths);
     return false;
   });
@@ -129,11 +134,6 @@ function findJournals({ db, path }: OpenDatabase, backlogs: Backlog[]): Journal[
 
 function connectionId(db: Database, key: string | null): number | undefined {
   return db.prepare('SELECT id FROM connections WHERE journal = ?').pluck().get(key) as number | undefined;
-}
-
-function runOf(db: Database, key: string): string | undefined {
-  const select = db.prepare('SELECT runs.name FROM connections JOIN runs ON runs.id = run_id WHERE journal = ?');
-  return select.pluck().get(key) as string | undefined;
 }
 
 function register(db: Database, journals: Journal[], timeout: LockTimeout): void {

@@ -6,7 +6,7 @@ import { excerpt } from '../text/text.js';
 import { spareBytes } from './disk.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
-import { type ActiveRunRow, selectRunsByActivity } from './run-activity.js';
+import { type ActiveRunRow, selectRunOfJournal, selectRunsByActivity } from './queries.js';
 import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
 
 /** Runs by name, or else by age, size or both. With none of them, nothing is chosen. */
@@ -126,13 +126,12 @@ export function bytesOnDisk(path: string): number {
 /** Why each run may not be deleted. A journal that outlived its rows would come back as a part of a run. */
 function runsInUse(db: Database): Map<string, string> {
   const reasons = new Map<string, string>();
-  const select = 'SELECT runs.name FROM connections JOIN runs ON runs.id = run_id WHERE';
-  const ofJournal = db.prepare(`${select} journal = ?`).pluck();
   for (const { paths, head, fault } of listJournals(journalFolder(db.name))) {
-    for (const name of [head?.run, fault?.run, ofJournal.get(paths.key)])
+    for (const name of [head?.run, fault?.run, selectRunOfJournal(db, paths.key)])
       if (typeof name === 'string') reasons.set(name, 'a journal of it is waiting to be ingested');
   }
-  for (const name of db.prepare(`${select} ended_at IS NULL`).pluck().all()) reasons.set(String(name), 'it is live');
+  const live = db.prepare('SELECT runs.name FROM connections JOIN runs ON runs.id = run_id WHERE ended_at IS NULL');
+  for (const name of live.pluck().all()) reasons.set(String(name), 'it is live');
   return reasons;
 }
 

@@ -105,10 +105,8 @@ export function selectLastFrameRowId(db: Database): number {
 
 function* toFrames(db: Database, sql: string, parameters: (number | string)[], count: number): Generator<Frame> {
   let number = count;
-  for (const row of db
-    .prepare(sql)
-    .raw()
-    .iterate(...parameters)) {
+  const select = db.prepare(sql).raw();
+  for (const row of select.iterate(...parameters)) {
     const [connection, at, from, line, sent, masked, cut, unterminated, http, note] = row as FrameRow;
     const frame: Frame = {
       number: ++number,
@@ -127,4 +125,31 @@ function* toFrames(db: Database, sql: string, parameters: (number | string)[], c
     if (note !== null) frame.note = note;
     yield frame;
   }
+}
+
+export interface ActiveRunRow extends RunRow {
+  /** The time of its last frame, or of the start or end of its last connection. */
+  lastActiveAt: number;
+}
+
+/** Every run, the longest idle first. */
+export function selectRunsByActivity(db: Database): ActiveRunRow[] {
+  const lastConnection = 'SELECT max(coalesce(ended_at, started_at)) FROM connections WHERE run_id = runs.id';
+  return db
+    .prepare(
+      `SELECT id, name, started_at AS startedAt,
+         max(coalesce(last_frame_at, started_at), coalesce((${lastConnection}), started_at)) AS lastActiveAt
+       FROM runs ORDER BY lastActiveAt, id`,
+    )
+    .all() as ActiveRunRow[];
+}
+
+export function newestFirst(one: RunRow, other: RunRow): number {
+  return other.startedAt - one.startedAt || other.id - one.id;
+}
+
+/** The name of the run that holds a journal's connection. */
+export function selectRunOfJournal(db: Database, key: string): string | undefined {
+  const select = db.prepare('SELECT runs.name FROM connections JOIN runs ON runs.id = run_id WHERE journal = ?');
+  return select.pluck().get(key) as string | undefined;
 }

@@ -28,35 +28,29 @@ export interface FrameDetails extends Pick<Frame, 'http' | 'note'> {
 
 /** Adds a connection, and its run if that is new. Returns the connection's row id. */
 export function addConnection(db: Database, connection: NewConnection): number {
-  const runId = db
-    .prepare(
-      `INSERT INTO runs (name, started_at) VALUES (?, ?)
-       ON CONFLICT (name) DO UPDATE SET started_at = min(started_at, excluded.started_at) RETURNING id`,
-    )
-    .pluck()
-    .get(connection.run, connection.startedAt) as number;
-  return db
-    .prepare(
-      `INSERT INTO connections
-         (run_id, label, protocol, name, name_guessed, command, cwd, url, mask, timed, started_at, journal, source)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-    )
-    .pluck()
-    .get(
-      runId,
-      freeLabel(db, runId, connection.label),
-      connection.protocol,
-      connection.name,
-      connection.nameGuessed ? 1 : 0,
-      connection.command && JSON.stringify(connection.command),
-      connection.cwd,
-      connection.url ?? null,
-      connection.mask ? 1 : 0,
-      connection.timed === false ? 0 : 1,
-      connection.startedAt,
-      connection.journal ?? null,
-      connection.source ?? null,
-    ) as number;
+  const addRun = db.prepare(`INSERT INTO runs (name, started_at) VALUES (?, ?)
+    ON CONFLICT (name) DO UPDATE SET started_at = min(started_at, excluded.started_at) RETURNING id`);
+  const insert = db.prepare(`INSERT INTO connections
+    (run_id, label, protocol, name, name_guessed, command, cwd, url, mask, timed, started_at, journal, source) VALUES
+    (@runId, @label, @protocol, @name, @nameGuessed, @command, @cwd, @url, @mask, @timed, @startedAt, @journal, @source)`);
+  const {
+    run,
+    startedAt,
+    nameGuessed,
+    mask,
+    timed = true,
+    cwd = null,
+    url = null,
+    journal = null,
+    source = null,
+  } = connection;
+  const runId = addRun.pluck().get(run, startedAt) as number;
+  const label = freeLabel(db, runId, connection.label);
+  const command = connection.command && JSON.stringify(connection.command);
+  const flags = { nameGuessed: Number(Boolean(nameGuessed)), mask: Number(Boolean(mask)), timed: Number(timed) };
+  return Number(
+    insert.run({ ...connection, ...flags, runId, label, command, cwd, url, journal, source }).lastInsertRowid,
+  );
 }
 
 /** A parent in another run is no parent. */
@@ -94,10 +88,8 @@ export class ConnectionWriter {
   #lastAt = Number.NEGATIVE_INFINITY;
 
   constructor(db: Database, id: number, masker = new StoredMasker(new MaskKey(db.name))) {
-    const row = kept(db, 'SELECT run_id, mask FROM connections WHERE id = ?').get(id) as {
-      run_id: number;
-      mask: number;
-    };
+    const select = kept(db, 'SELECT run_id, mask FROM connections WHERE id = ?');
+    const row = select.get(id) as { run_id: number; mask: number };
     this.#db = db;
     this.#id = id;
     this.#runId = row.run_id;
@@ -148,12 +140,8 @@ export class ConnectionWriter {
   }
 
   end(at: number, exitCode: number | null, signal: string | null): void {
-    kept(this.#db, 'UPDATE connections SET ended_at = ?, exit_code = ?, signal = ? WHERE id = ?').run(
-      at,
-      exitCode,
-      signal,
-      this.#id,
-    );
+    const update = kept(this.#db, 'UPDATE connections SET ended_at = ?, exit_code = ?, signal = ? WHERE id = ?');
+    update.run(at, exitCode, signal, this.#id);
   }
 
   /** To be called before the transaction commits. */

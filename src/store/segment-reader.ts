@@ -83,12 +83,7 @@ function parseRecords(window: Buffer, start: number, size: number, seed: number 
   const headerBytes = seed === undefined ? CHECKSUM_OFFSET : HEADER_BYTES;
   const records: JournalRecord[] = [];
   let position = 0;
-  const stop = (reason: SegmentRead['stop']): SegmentRead => ({
-    records,
-    offset: start + position,
-    size,
-    stop: reason,
-  });
+  const stop = (why: SegmentRead['stop']): SegmentRead => ({ records, offset: start + position, size, stop: why });
 
   while (start + position < size) {
     if (position >= window.length) return stop('more');

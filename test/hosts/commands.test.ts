@@ -1,7 +1,7 @@
 import { appendFileSync, chmodSync, lstatSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { LAUNCHER_OR_COMMAND } from '../../dist/hosts/launcher.js';
+import { LAUNCHER_OR_COMMAND } from '../../dist/hosts/installation.js';
 import { commandsOf } from '../support/docs.js';
 import { ACP_TAP, CLI, copyPackage, MCP_TAP, NODE, onTerminal, parseLines, ROOT, run } from '../support/processes.js';
 import { newUser, read } from './support.js';

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findConfigs } from '../../dist/hosts/find-configs.js';
-import { installLauncher } from '../../dist/hosts/launcher.js';
+import { installLauncher } from '../../dist/hosts/installation.js';
 import { planUnwrap, planWrap } from '../../dist/hosts/plan.js';
 import { CLI, DEMO_AGENT, DEMO_SERVER, MCP_TAP, NODE, newFolder, run, start } from '../support/processes.js';
 

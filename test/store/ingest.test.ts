@@ -49,5 +49,5 @@ test("an agent's journal waits while that of its server has to", () => {
   server('call');
   agent('end of turn');
   let asked = 0;
-  expect([run({ shouldStop: () => ++asked === 1 }), lines()]).toMatchObject([[{ run: 'r', passing: true }], []]);
+  expect([run({ shouldStop: () => ++asked === 1 }), lines()]).toMatchObject([[{ run: 'r', isTransient: true }], []]);
 });

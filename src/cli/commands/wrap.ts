@@ -1,5 +1,4 @@
-import { requireLastingInstallation, type TapSettings } from '../../hosts/installation.js';
-import { installLauncher } from '../../hosts/launcher.js';
+import { installLauncher, requireLastingInstallation, type TapSettings } from '../../hosts/installation.js';
 import { replacementOf } from '../../hosts/listing.js';
 import { isRegistryAgent } from '../../hosts/obstacles.js';
 import { needsLastingLauncher, planWrap } from '../../hosts/plan.js';

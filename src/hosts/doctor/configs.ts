@@ -11,8 +11,7 @@ import type { Config } from '../find-configs.js';
 import { type FoundTap, findTap } from '../find-tap.js';
 import { gitStateOf } from '../git-state.js';
 import { reloadAdvice } from '../host-table.js';
-import { isInRunnerCache, vanishedPaths } from '../installation.js';
-import { LAUNCHER_OR_COMMAND, lacksLauncher, launcherWords } from '../launcher.js';
+import { isInRunnerCache, LAUNCHER_OR_COMMAND, lacksLauncher, launcherWords, vanishedPaths } from '../installation.js';
 import { labelOf } from '../listing.js';
 import { obstacleToEditing } from '../obstacles.js';
 import { type Diagnosis, diagnoser } from './diagnosis.js';
@@ -89,8 +88,9 @@ function startsWithout(path: string, { launcher }: FoundTap): boolean {
   return launcher.includes(LAUNCHER_OR_COMMAND) || (script !== undefined && script !== path);
 }
 
-/** What is wrong with a file as a whole, given its wrapped entries. */
-export function checkConfig(config: Config, wrapped: WrappedEntry[], machine: Machine): Diagnosis[] {
+/** What is wrong with a file as a whole, given the wrapped entries of all files. */
+export function checkConfig(config: Config, allWrapped: WrappedEntry[], machine: Machine): Diagnosis[] {
+  const wrapped = allWrapped.filter((found) => found.config === config);
   const { path } = config.file;
   const say = diagnoser('config', path);
   const namesOf = (entries: WrappedEntry[]): string[] => [...new Set(entries.map(({ entry }) => entry.name))];

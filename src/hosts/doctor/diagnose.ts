@@ -52,13 +52,7 @@ export function diagnose(machine: Machine, search: Search, db: string | undefine
     checkInstallation(),
     ...[...databases.values()].flatMap(({ diagnoses }) => diagnoses),
     ...unreadable.map(({ path, problem }) => diagnoser('config', path)('error', problem, 'Correct the file.')),
-    ...configs.flatMap((config) =>
-      checkConfig(
-        config,
-        wrapped.filter((found) => found.config === config),
-        machine,
-      ),
-    ),
+    ...configs.flatMap((config) => checkConfig(config, wrapped, machine)),
     diagnoser('config')('ok', all > wrapped.length ? `${count}; taps wrap lists them all` : count),
     ...entries,
   ];

@@ -1,7 +1,10 @@
 import type { IncomingMessage } from 'node:http';
+import type { Transform } from 'node:stream';
+import zlib from 'node:zlib';
+import { MAX_FRAME_BYTES } from '../../protocol/frame.js';
 import { messageOf } from '../../text/errors.js';
+import { excerpt } from '../../text/text.js';
 import { BoundedBytes } from './bounded-bytes.js';
-import { Decoder } from './decoder.js';
 import { EventStreamParser, type ServerEvent, withoutBom } from './event-stream.js';
 import { isCompressed } from './headers.js';
 
@@ -55,5 +58,52 @@ export class BodyReader {
   #take(plain: Buffer): void {
     if (this.#events) this.#events.push(plain);
     else this.#body.add(plain);
+  }
+}
+
+const DECOMPRESSORS = new Map<string, (() => Transform) | undefined>([
+  ['gzip', zlib.createGunzip],
+  ['x-gzip', zlib.createGunzip],
+  ['deflate', zlib.createInflate],
+  ['br', zlib.createBrotliDecompress],
+  ['zstd', (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress],
+]);
+
+/** Undoes a body's `Content-Encoding` for the recording, chunk by chunk. */
+class Decoder {
+  readonly #encoding: string;
+  readonly #stream: Transform | undefined;
+
+  constructor(encoding: string) {
+    this.#encoding = encoding.toLowerCase();
+    this.#stream = DECOMPRESSORS.get(this.#encoding)?.().on('error', () => {});
+  }
+
+  /**
+   * Hands over all that the bytes so far stand for. Rejects if they are damaged, or if one chunk gives more than a
+   * frame can hold. Nothing can be decoded after that.
+   */
+  async decode(chunk: Buffer, take: (plain: Buffer) => void): Promise<void> {
+    const stream = this.#stream;
+    if (!stream) throw new Error(`this Node does not know the encoding ${excerpt(this.#encoding, 40)}`);
+    let size = 0;
+    const drain = (): void => {
+      for (let plain = stream.read() as Buffer | null; plain; plain = stream.read() as Buffer | null) {
+        take(plain);
+        size += plain.length;
+        if (size > MAX_FRAME_BYTES) stream.destroy(new Error('it unpacks to over 64 MiB'));
+      }
+    };
+    let fail: (error: Error) => void = () => {};
+    await new Promise<void>((resolve, reject) => {
+      fail = reject;
+      stream.on('readable', drain).on('error', fail);
+      stream.write(chunk, (error) => (error ? reject(error) : resolve()));
+    }).finally(() => stream.off('readable', drain).off('error', fail));
+    drain();
+  }
+
+  close(): void {
+    this.#stream?.destroy();
   }
 }

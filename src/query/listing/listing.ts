@@ -1,6 +1,6 @@
 import type { RunSummary } from '../../protocol/frame.js';
+import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
-import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/run-activity.js';
 import { RunView } from '../run-view.js';
 import { searchRun, type TextMatch } from './search.js';
 import { type ListedSession, listedSession, outlineSessions } from './sessions.js';

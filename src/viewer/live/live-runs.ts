@@ -1,6 +1,11 @@
 import { RunView } from '../../query/run-view.js';
-import { selectConnections, selectRun } from '../../store/queries.js';
-import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/run-activity.js';
+import {
+  type ActiveRunRow,
+  newestFirst,
+  selectConnections,
+  selectRun,
+  selectRunsByActivity,
+} from '../../store/queries.js';
 import { WatchedDatabase } from '../../store/watched-database.js';
 import { messageOf } from '../../text/errors.js';
 import type { Query, RunList, SessionLink } from '../api.js';

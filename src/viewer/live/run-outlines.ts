@@ -1,7 +1,6 @@
 import { outlineSessions } from '../../query/listing/sessions.js';
 import { countConnections, countFrames } from '../../store/frame-positions.js';
-import { selectConnections } from '../../store/queries.js';
-import type { ActiveRunRow } from '../../store/run-activity.js';
+import { type ActiveRunRow, selectConnections } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import type { SessionLink } from '../api.js';
 import { sessionLink } from '../run/overview.js';
