@@ -1,15 +1,15 @@
 import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
 import type { Message, Request, Response } from './message.js';
 
-/** A response comes with the request that it answers, if that is known. */
-export type LinkedMessage = Message & { request?: Request | undefined };
+/** A recorded response knows the request that it answers. For any other, the caller passes that request. */
+type LinkedMessage = Message & { request?: Request | undefined };
 
 export const OPENS_SESSION = /^session\/(?:new|load|resume|fork)$/;
 
 /** The session that a message belongs to. A response that creates a session belongs to the new one. */
-export function sessionIdOf(message: LinkedMessage): string | undefined {
+export function sessionIdOf(message: LinkedMessage, request = message.request): string | undefined {
   if (message.kind !== 'response') return asString(message.params.sessionId);
-  return asString(asObject(message.result).sessionId) ?? asString(message.request?.params.sessionId);
+  return asString(asObject(message.result).sessionId) ?? asString(request?.params.sessionId);
 }
 
 /** The update in a `session/update`, or an empty object for any other message. */
@@ -22,8 +22,8 @@ export class AcpVersion {
   value = 1;
   #negotiated = false;
 
-  add(message: LinkedMessage): void {
-    const answered = message.kind === 'response' && !message.error ? message.request?.method : undefined;
+  add(message: LinkedMessage, request = message.request): void {
+    const answered = message.kind === 'response' && !message.error ? request?.method : undefined;
     const { protocolVersion, stopReason } = message.kind === 'response' ? asObject(message.result) : {};
     if (answered === 'initialize' && typeof protocolVersion === 'number') {
       this.value = protocolVersion;
