@@ -4,7 +4,7 @@ import type { Step } from './exchanges.js';
 import type { Message, Request, Response } from './message.js';
 
 /** `cause` is whatever the caller passed along with the message, such as its frame. */
-export interface TurnListener<Turn, Cause> {
+interface TurnListener<Turn, Cause> {
   began(cause: Cause): Turn;
   /** `outcome` is the prompt's result, an object with its `error`, or the state that ended the turn. */
   ended(turn: Turn, outcome: JsonObject, cause: Cause): void;
@@ -95,12 +95,11 @@ export class RunningTurns {
   readonly #sessions = new Map<unknown, TurnBoundaries<RunningTurn>>();
 
   add({ message, exchange }: Step): void {
-    const linked = { ...message, request: exchange?.request };
-    this.#version.add(linked);
+    this.#version.add(message, exchange?.request);
     const version = this.#version.value;
-    const turns = this.#turnsOf(sessionIdOf(linked));
+    const turns = this.#turnsOf(sessionIdOf(message, exchange?.request));
     const update = updateOf(message);
-    if (update.sessionUpdate === 'state_update' && version >= 2) turns.stateChanged(update);
+    if (update.sessionUpdate === 'state_update') turns.stateChanged(update);
     if (message.kind === 'request' && message.method === 'session/prompt') turns.prompted(message, version);
     if (message.kind !== 'response' || !exchange) return;
     turns.answered(exchange.request, message, version);
