@@ -1,6 +1,7 @@
 import { spell } from '../../text/json.js';
 import { asNumber, asObject, asString, type JsonObject } from '../../text/json-shapes.js';
 import { getOrAdd } from '../../text/lists.js';
+import { bytesOfBase64 } from '../../text/text.js';
 import type { Entry, TerminalEntry } from '../session.js';
 import type { OnResponse } from './client-requests.js';
 import { entryAt, type Moment } from './moment.js';
@@ -52,7 +53,7 @@ export class Terminals {
     const data = asString(update.data ?? asObject(update.output).data);
     if (data !== undefined) {
       const decoder = getOrAdd(this.#decoders, entry, () => new TextDecoder());
-      entry.output += decoder.decode(Buffer.from(data, 'base64'), { stream: true });
+      entry.output += decoder.decode(bytesOfBase64(data), { stream: true });
     }
     observe(entry, { exitStatus: update.exitStatus }, moment.frame.number);
   }
