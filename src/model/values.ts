@@ -1,6 +1,5 @@
 import { attempt } from '../text/errors.js';
-import { parseJson, spell } from '../text/json.js';
-import { asObject, isObject, type JsonObject, memberOf } from '../text/json-shapes.js';
+import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from '../text/json.js';
 import { parseIfPossible } from '../text/json-walk.js';
 import { compareMasked, hasMask, MASK } from './masks.js';
 

@@ -2,7 +2,7 @@ import { AcpVersion } from '../../protocol/acp.js';
 import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
-import { asArray, asObject, asString, type JsonObject } from '../../text/json-shapes.js';
+import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { getOrAdd } from '../../text/lists.js';
 import { GENERIC } from '../agents/generic.js';
 import { profileOf } from '../agents/profiles.js';

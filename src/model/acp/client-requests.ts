@@ -1,7 +1,7 @@
 import type { PermissionOption } from '@agentclientprotocol/sdk';
 import type { Frame } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
-import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 import type { FileEntry, PermissionEntry } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 import type { Report } from './reports.js';

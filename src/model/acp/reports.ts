@@ -1,6 +1,5 @@
 import { emptyToolCall, mergeToolCallUpdate } from '../../protocol/tool-calls.js';
-import { spell } from '../../text/json.js';
-import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
+import { asNumber, asObject, asString, isObject, type JsonObject, spell } from '../../text/json.js';
 import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 

@@ -1,5 +1,4 @@
-import { spell } from '../../text/json.js';
-import { asNumber, asObject, asString, type JsonObject } from '../../text/json-shapes.js';
+import { asNumber, asObject, asString, type JsonObject, spell } from '../../text/json.js';
 import { getOrAdd } from '../../text/lists.js';
 import { bytesOfBase64 } from '../../text/text.js';
 import type { Entry, TerminalEntry } from '../session.js';

@@ -1,4 +1,4 @@
-import { asNumber, asObject, type JsonObject } from '../../text/json-shapes.js';
+import { asNumber, asObject, type JsonObject } from '../../text/json.js';
 import { getOrAdd } from '../../text/lists.js';
 import type { Profile } from '../agents/profile.js';
 import { roleOf } from '../agents/roles.js';

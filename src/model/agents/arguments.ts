@@ -1,4 +1,4 @@
-import type { JsonObject } from '../../text/json-shapes.js';
+import type { JsonObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { type Prose, readProse } from '../prose.js';
 import { asValues } from '../values.js';

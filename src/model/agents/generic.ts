@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
 import { asValues } from '../values.js';

@@ -1,4 +1,4 @@
-import { asObject } from '../../text/json-shapes.js';
+import { asObject } from '../../text/json.js';
 import { mentions, tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import type { ReportedArguments } from './arguments.js';

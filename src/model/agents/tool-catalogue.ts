@@ -1,4 +1,4 @@
-import { asArray, asObject } from '../../text/json-shapes.js';
+import { asArray, asObject } from '../../text/json.js';
 import { append, getOrAdd } from '../../text/lists.js';
 import { keyOf, spansOf, tokensOf } from '../../text/words.js';
 import { type Label, MAX_LABEL_LENGTH } from './labels.js';

@@ -1,4 +1,4 @@
-import { isObject } from '../../text/json-shapes.js';
+import { isObject } from '../../text/json.js';
 import { agrees, join, mayServe, mentionsTool, type ReportedCall, type WireCall } from './sides.js';
 import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 

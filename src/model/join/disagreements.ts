@@ -1,5 +1,4 @@
-import { stringifyJson } from '../../text/json.js';
-import { asObject, isObject } from '../../text/json-shapes.js';
+import { asObject, isObject, stringifyJson } from '../../text/json.js';
 import { mentions } from '../../text/words.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import { MASK } from '../masks.js';

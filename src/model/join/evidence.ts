@@ -1,6 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { hasWholeSessions } from '../../protocol/frame.js';
-import type { JsonObject } from '../../text/json-shapes.js';
+import type { JsonObject } from '../../text/json.js';
 import { elapsedMs } from '../../text/text.js';
 import type { Claims } from '../agents/claims.js';
 import type { Profile } from '../agents/profile.js';

@@ -1,5 +1,4 @@
-import { stringifyJson } from '../../text/json.js';
-import { asObject } from '../../text/json-shapes.js';
+import { asObject, stringifyJson } from '../../text/json.js';
 import { textOfCommand } from '../agents/profile.js';
 import { MASK } from '../masks.js';
 import { resolvePath } from '../paths.js';

@@ -1,5 +1,4 @@
-import { canonicalJson, spell } from '../../text/json.js';
-import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
+import { asArray, asObject, asString, canonicalJson, isObject, type JsonObject, spell } from '../../text/json.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 import { append, MAX_COMPARED } from '../../text/lists.js';
 import { reportedText, textOf } from '../call.js';

@@ -1,4 +1,4 @@
-import { asObject } from '../../text/json-shapes.js';
+import { asObject } from '../../text/json.js';
 import { countWhile } from '../../text/lists.js';
 import type { AgentFold, GivenServer } from '../acp/agent.js';
 import { isDenial, type Report } from '../acp/reports.js';

@@ -2,8 +2,7 @@ import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Exchange, Step } from '../../protocol/exchanges.js';
 import type { Frame } from '../../protocol/frame.js';
 import type { RequestId, Response } from '../../protocol/message.js';
-import { spell } from '../../text/json.js';
-import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
+import { asNumber, asObject, asString, isObject, type JsonObject, spell } from '../../text/json.js';
 import type { Progress } from '../call.js';
 import { Rounds } from './rounds.js';
 

@@ -2,7 +2,7 @@ import { ERROR } from '../../protocol/error-codes.js';
 import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import { asRequestId, type Request, type Response } from '../../protocol/message.js';
-import { asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
+import { asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 import { getOrAdd } from '../../text/lists.js';
 import { ServerFold } from './server.js';
 

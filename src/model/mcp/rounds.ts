@@ -1,5 +1,4 @@
-import { canonicalJson } from '../../text/json.js';
-import { asObject, type JsonObject } from '../../text/json-shapes.js';
+import { asObject, canonicalJson, type JsonObject } from '../../text/json.js';
 import { append } from '../../text/lists.js';
 
 /** Links a retry to the round that asked for input. No field does that: only name, arguments, state and input keys. */

@@ -1,7 +1,7 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Exchange, PairedFrame } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
-import { asObject, asString, type JsonObject } from '../../text/json-shapes.js';
+import { asObject, asString, type JsonObject } from '../../text/json.js';
 import { ExchangeLog } from '../exchange-log.js';
 import { type Listing, type McpCall, McpCallFold } from './calls.js';
 

@@ -1,8 +1,7 @@
 import type { Ajv2020 } from 'ajv/dist/2020.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Sender } from '../../protocol/frame.js';
-import { excerptJson } from '../../text/json.js';
-import { asArray, asObject, type JsonObject } from '../../text/json-shapes.js';
+import { asArray, asObject, excerptJson, type JsonObject } from '../../text/json.js';
 import { getOrAdd } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
 import { describeErrors, loadLibrary } from './libraries.js';

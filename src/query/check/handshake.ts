@@ -1,7 +1,7 @@
 import { META_PREFIX } from '../../model/mcp/server.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
-import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json-shapes.js';
+import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 
 /** Follows what the two sides of one connection have agreed on: the version, and the capabilities of each. */
 export class Handshake {

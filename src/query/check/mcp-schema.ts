@@ -2,8 +2,7 @@ import type { ZodType } from 'zod';
 import { META_PREFIX } from '../../model/mcp/server.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Sender } from '../../protocol/frame.js';
-import { spell, withoutBigints } from '../../text/json.js';
-import { asArray, asObject, isObject, type JsonObject } from '../../text/json-shapes.js';
+import { asArray, asObject, isObject, type JsonObject, spell, withoutBigints } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { loadLibrary } from './libraries.js';
 

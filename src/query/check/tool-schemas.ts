@@ -2,8 +2,15 @@ import { Script } from 'node:vm';
 import type { Ajv, ValidateFunction } from 'ajv';
 import { hasMask } from '../../model/masks.js';
 import { attempt, codeOf, messageOf } from '../../text/errors.js';
-import { canonicalJson, spell, stringifyJson, withoutBigints } from '../../text/json.js';
-import { asObject, isObject, type JsonObject } from '../../text/json-shapes.js';
+import {
+  asObject,
+  canonicalJson,
+  isObject,
+  type JsonObject,
+  spell,
+  stringifyJson,
+  withoutBigints,
+} from '../../text/json.js';
 import { append } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
 import { describeErrors, loadLibrary } from './libraries.js';

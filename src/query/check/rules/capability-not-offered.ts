@@ -1,7 +1,6 @@
 import type { Step } from '../../../protocol/exchanges.js';
 import type { Frame } from '../../../protocol/frame.js';
-import { spell } from '../../../text/json.js';
-import { asArray, asObject, asString, type JsonObject } from '../../../text/json-shapes.js';
+import { asArray, asObject, asString, type JsonObject, spell } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
 import type { Handshake } from '../handshake.js';
 import { STATELESS } from '../mcp-schema.js';

@@ -1,8 +1,7 @@
 import type { PairedFrame } from '../../../protocol/exchanges.js';
 import type { Protocol } from '../../../protocol/frame.js';
 import { describesHttp } from '../../../protocol/http.js';
-import { excerptJson } from '../../../text/json.js';
-import { asObject, asString, isObject } from '../../../text/json-shapes.js';
+import { asObject, asString, excerptJson, isObject } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
 import { acpProblemOf } from '../acp-schema.js';
 import type { Handshake } from '../handshake.js';

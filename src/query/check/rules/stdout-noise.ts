@@ -1,7 +1,7 @@
 import type { PairedFrame } from '../../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../../protocol/frame.js';
 import { attempt } from '../../../text/errors.js';
-import { asObject } from '../../../text/json-shapes.js';
+import { asObject } from '../../../text/json.js';
 import { isTooComplex } from '../../../text/json-walk.js';
 import { excerpt } from '../../../text/text.js';
 import type { Rule } from '../rule.js';
