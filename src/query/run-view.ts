@@ -1,3 +1,4 @@
+import type { Call } from '../model/call.js';
 import { FrameSessions, type SessionOfFrame } from '../model/frame-filter.js';
 import { foldRun, type RunModel } from '../model/run.js';
 import { pairFrames } from '../protocol/exchanges.js';
@@ -16,6 +17,10 @@ import {
 import { type Reader, read } from '../store/reader.js';
 import { CannotTellError, TapsError } from '../text/errors.js';
 import { commandLine, excerpt, formatAge } from '../text/text.js';
+import type { CallFilter } from './call-filter.js';
+import type { RunAddress } from './expect/judge.js';
+import { validateFilter } from './expect/validate.js';
+import { isCertain, isDoubtful, matchCall } from './match.js';
 
 const STALE_AFTER_MS = 3_600_000;
 
@@ -117,13 +122,6 @@ export function findRun(reader: Reader, name: string | undefined): RunRow {
   );
 }
 
-export interface RunAddress {
-  path: string;
-  name: string;
-  /** The caller named no run, and got the newest. */
-  guessed: boolean;
-}
-
 /** The newest run is too old to be the one that is meant, which may be yet to start. */
 export class StaleRunError extends TapsError {
   constructor(message: string) {
@@ -161,4 +159,14 @@ function openUncontested(reader: Reader, name: string): RunView {
 function askForName(problem: string, names: string[]): string {
   const flags = names.map((name) => commandLine(name.startsWith('-') ? [`--run=${name}`] : ['--run', name]));
   return `Name the run to judge: ${problem}. Add ${flags.join(' or ')} (or set TAPS_RUN, or use run(name) in the library).`;
+}
+
+/** The calls of a run that match a filter for certain, and how many more may match. */
+export function listCalls(view: RunView, filter: CallFilter): { calls: Call[]; doubtful: number } {
+  validateFilter(filter);
+  const matches = view.model(filter.session).calls.map((evidence) => matchCall(evidence, filter, view.maskKey));
+  return {
+    calls: matches.filter(isCertain).map(({ evidence }) => evidence.call),
+    doubtful: matches.filter(isDoubtful).length,
+  };
 }

@@ -11,12 +11,10 @@ import { checkRun } from './check/check.js';
 import type { CheckOptions, CheckResult } from './check/findings.js';
 import { evaluate } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
-import { type AssertionResult, errorOf } from './expect/judge.js';
-import { validateFilter } from './expect/validate.js';
+import { type AssertionResult, errorOf, type RunAddress } from './expect/judge.js';
 import { filterFrames, followFrames } from './frames.js';
-import { isCertain, isDoubtful, matchCall } from './match.js';
 import { describeValue, OptionError } from './options.js';
-import { type RunAddress, RunView, readToJudge } from './run-view.js';
+import { listCalls, RunView, readToJudge } from './run-view.js';
 import type { NamePattern } from './value-matchers.js';
 
 /** A call that the wire shows. */
@@ -147,14 +145,4 @@ export function runOf(source: RunSource): Run {
   if (typeof evaluate === 'function') return source as Run;
   if (typeof run === 'function') return run.call(source);
   throw new OptionError('run', `it must be a run, a tap or a recording, not ${describeValue(source)}`);
-}
-
-/** The calls of a run that match a filter for certain, and how many more may match. */
-export function listCalls(view: RunView, filter: CallFilter): { calls: Call[]; doubtful: number } {
-  validateFilter(filter);
-  const matches = view.model(filter.session).calls.map((evidence) => matchCall(evidence, filter, view.maskKey));
-  return {
-    calls: matches.filter(isCertain).map(({ evidence }) => evidence.call),
-    doubtful: matches.filter(isDoubtful).length,
-  };
 }

@@ -1,4 +1,4 @@
-import { listCalls } from '../../query/run.js';
+import { listCalls } from '../../query/run-view.js';
 import { plural } from '../../text/text.js';
 import { callTable } from '../call-table.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';

@@ -1,10 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CallToolResult, isCallToolResult } from '@modelcontextprotocol/server';
+import { LONGEST_TIMER_MS } from '../../os/waits.js';
 import { NAME, validateOptions, wholeNumberFrom } from '../../query/options.js';
 import { attempt, messageOf } from '../../text/errors.js';
 import { isObject, type JsonObject } from '../../text/json.js';
-import { MILLISECONDS } from './options.js';
 import type { Mock, MockCall, MockTool } from './types.js';
+import * as z from 'zod/mini';
+
+export const MILLISECONDS = z
+  .number(`must be a number of milliseconds from 0 to ${LONGEST_TIMER_MS}`)
+  .check(z.gte(0), z.lte(LONGEST_TIMER_MS));
 
 const RESULT_KEYS = ['content', 'structuredContent', 'isError', '_meta'];
 

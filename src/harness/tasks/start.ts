@@ -1,15 +1,24 @@
 import { setMaxListeners } from 'node:events';
 import { isIPv6 } from 'node:net';
-import { validateOptions } from '../../query/options.js';
+import { NAME, OBJECT, validateOptions } from '../../query/options.js';
 import { tapHttpServer } from '../../query/tap-http-server.js';
+import { TAP_OPTIONS } from '../../query/tap-process.js';
 import { messageOf, TapsError } from '../../text/errors.js';
 import { ServedMock } from './mock.js';
-import { readTool, SERVER_OPTIONS } from './options.js';
 import { TaskList } from './task-list.js';
-import { mockTool, taskTools } from './tools.js';
+import { mockTool, readTool, taskTools } from './tools.js';
 import type { Mock, MockFunction, MockTool, TaskServer, TaskServerOptions } from './types.js';
 import { startUpstream } from './upstream.js';
 import { waitForAllCompleted } from './wait.js';
+import * as z from 'zod/mini';
+
+const SERVER_OPTIONS = {
+  tasks: z.array(z.unknown(), 'must be an array'),
+  tools: OBJECT,
+  host: NAME,
+  port: z.int('must be a number from 0 to 65535').check(z.gte(0), z.lte(65_535)),
+  ...TAP_OPTIONS,
+};
 
 export async function start<Tool extends string>(options: TaskServerOptions<Tool>): Promise<TaskServer<Tool>> {
   validateOptions('task server options', options, SERVER_OPTIONS);

@@ -1,17 +1,11 @@
-import {
-  type CallToolResult,
-  fromJsonSchema,
-  type StandardSchemaWithJSON,
-  type ToolAnnotations,
-} from '@modelcontextprotocol/server';
+import { type CallToolResult, fromJsonSchema, type StandardSchemaWithJSON, type ToolAnnotations } from '@modelcontextprotocol/server';
 import { z } from 'zod';
-import { OptionError } from '../../query/options.js';
+import { FUNCTION, OBJECT, OptionError, TEXT, validateOptions } from '../../query/options.js';
 import { messageOf } from '../../text/errors.js';
-import { asObject, excerptJson, type JsonObject } from '../../text/json.js';
+import { asObject, excerptJson, isObject, type JsonObject } from '../../text/json.js';
 import { resultOf, type ServedMock } from './mock.js';
-import { TASK_TOOLS } from './options.js';
 import type { TaskList } from './task-list.js';
-import type { MockTool } from './types.js';
+import type { MockFunction, MockTool } from './types.js';
 
 export interface ServedTool {
   name: string;
@@ -20,6 +14,8 @@ export interface ServedTool {
   annotations?: ToolAnnotations;
   answer(args: JsonObject, signal: AbortSignal): CallToolResult | Promise<CallToolResult>;
 }
+
+export const TASK_TOOLS = { list: 'list_tasks', complete: 'complete_task', fail: 'fail_task' } as const;
 
 export const INSTRUCTIONS = `Call ${TASK_TOOLS.list}, and do each open task with the other tools. Then call ${TASK_TOOLS.complete} for it, or ${TASK_TOOLS.fail} if it cannot be done.`;
 
@@ -68,4 +64,16 @@ function schemaOf(
   if (!jsonSchema) throw new Error('it does not convert to JSON Schema, as those of Zod 4.2 and later do');
   if (jsonSchema.input({ target: 'draft-2020-12' }).type !== 'object') throw new Error('its type must be "object"');
   return schema;
+}
+
+/** A tool in its long form, checked. */
+export function readTool(name: string, given: MockFunction | MockTool): MockTool {
+  const what = `tool ${excerptJson(name)}`;
+  if (!/^[\w.-]{1,128}$/.test(name)) throw new OptionError(what, 'a name has 1 to 128 letters, digits and _ . -');
+  if (Object.values<string>(TASK_TOOLS).includes(name)) throw new OptionError(what, 'the task list uses that name');
+  if (typeof given === 'function') return { run: given };
+  if (!isObject(given) || given.run === undefined)
+    throw new OptionError(what, 'it must be a function, or have one as `run`');
+  validateOptions(what, given, { run: FUNCTION, description: TEXT, inputSchema: OBJECT });
+  return given;
 }

@@ -1,5 +1,4 @@
-import type { Run } from '../../query/run.js';
-import type { TapServerOptions } from '../../query/tap-process.js';
+import type { TapRecording, TapServerOptions } from '../../query/tap-process.js';
 import type { JsonObject } from '../../text/json.js';
 
 export type TaskStatus = 'open' | 'completed' | 'failed';
@@ -57,20 +56,15 @@ export interface TaskServerOptions<Tool extends string = string> extends TapServ
   port?: number;
 }
 
-export interface TaskServer<Tool extends string = string> {
+export interface TaskServer<Tool extends string = string> extends Readonly<TapRecording> {
   /** The address for the agent. It is the tap's, so all that is sent there is recorded. */
   readonly url: string;
-  /** The path of its database. */
-  readonly db: string;
   readonly tools: Record<Tool, Mock>;
   addTask(task: NewTask): Task;
   /** The tasks as they stand. */
   tasks(): Task[];
   /** Resolves once every task is completed. Rejects when one fails, or after `timeout` ms (30 s unless given). */
   waitForAllCompleted(options?: { timeout?: number }): Promise<Task[]>;
-  /** All that was recorded, also after `close()`. */
-  run(): Run;
+  /** Stops serving. `run()` still gives the recording. */
   close(): Promise<void>;
-  /** Deletes the temporary database, if one was made. Until then it stays, so that a failure can be looked into. */
-  remove(): void;
 }

@@ -4,8 +4,9 @@ import { validateOptions } from '../../query/options.js';
 import type { HttpTap } from '../../query/tap-http-server.js';
 import { TapsError } from '../../text/errors.js';
 import { commandLine, excerpt, formatDuration, plural } from '../../text/text.js';
-import { MILLISECONDS, TASK_TOOLS } from './options.js';
+import { MILLISECONDS } from './mock.js';
 import type { TaskList } from './task-list.js';
+import { TASK_TOOLS } from './tools.js';
 import type { Task } from './types.js';
 
 const DEFAULT_TIMEOUT_MS = 30_000;

@@ -5,7 +5,7 @@ import { excerpt, plural } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
 import { findAgentGaps } from '../gaps.js';
 import { describeTurn, turnsIn } from '../idle-runs.js';
-import type { BudgetExpectation } from './expectation.js';
+import type { ExpectationOf } from './expectation.js';
 import { type Judgement, outcomeOf, type Subject } from './judge.js';
 
 /** The true amount lies between these. */
@@ -16,7 +16,10 @@ interface Spending {
   unknown: string[];
 }
 
-export function judgeBudget({ model, backlogs }: Subject, expectation: BudgetExpectation): Judgement {
+export function judgeBudget(
+  { model, backlogs }: Subject,
+  expectation: ExpectationOf<'maxTokens' | 'maxCost'>,
+): Judgement {
   const turns = turnsIn(model, expectation);
   const limit = 'maxTokens' in expectation ? expectation.maxTokens : expectation.maxCost;
   const { least, most, unit, unknown } =

@@ -15,13 +15,7 @@ import {
   type NamePattern,
   nameMatcher,
 } from '../value-matchers.js';
-import {
-  boundsOf,
-  type CallExpectation,
-  type CallStep,
-  needsReports,
-  type OnlyToolsExpectation,
-} from './expectation.js';
+import { boundsOf, type CallExpectation, type CallStep, type ExpectationOf, needsReports } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
 /** All of a run's calls, in order, each compared with one filter. */
@@ -78,7 +72,7 @@ function describeValues(filter: CallFilter): string[] {
   return parts.length > 0 ? [`with ${parts.join(' and ')}`] : [];
 }
 
-export function judgeOnlyTools(subject: Subject, expectation: OnlyToolsExpectation): Judgement {
+export function judgeOnlyTools(subject: Subject, expectation: ExpectationOf<'onlyTools'>): Judgement {
   const { onlyTools } = expectation;
   const { candidates, gaps } = compareCalls(subject, scopeOf(expectation));
   const allowed = onlyTools.map(nameMatcher);

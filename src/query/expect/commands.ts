@@ -11,7 +11,7 @@ import { literalsOf, reveal } from '../unmasking.js';
 import { hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern, type NamePattern, nameTest, regExpOf } from '../value-matchers.js';
 import { type Action, type BlindSpot, judgeActions } from './actions.js';
-import { boundsOf, type TerminalExpectation } from './expectation.js';
+import { boundsOf, type ExpectationOf } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
 import { type ShellLine, shellLinesOf } from './shell-lines.js';
 import { otherReadingsOf } from './slips.js';
@@ -24,7 +24,7 @@ const UNNAMED: FoundCommand = {
   mayRepeat: false,
 };
 
-export function judgeCommands(subject: Subject, expectation: TerminalExpectation): Judgement {
+export function judgeCommands(subject: Subject, expectation: ExpectationOf<'terminal'>): Judgement {
   const { terminal, exitCode, output, evidence = 'wire' } = expectation;
   const pattern = commandPattern(terminal);
   const commands = shellLinesOf(subject.model, evidence);
@@ -75,7 +75,7 @@ function commandPattern(terminal: NamePattern): CommandPattern {
 function compare(
   command: ShellLine,
   pattern: CommandPattern,
-  expectation: TerminalExpectation,
+  expectation: ExpectationOf<'terminal'>,
   masks: Subject['masks'],
 ): Action[] {
   const { session, entry, onWire, spellings, exitCode, output } = command;
@@ -135,7 +135,7 @@ function withSecrets(line: string | string[], { source }: CommandPattern, masks:
 function compareFound(
   { doubt, output }: ShellLine,
   found: FoundCommand,
-  wanted: TerminalExpectation,
+  wanted: ExpectationOf<'terminal'>,
   masks: Subject['masks'],
 ): Fit {
   const fit = new Fit(true, masks);

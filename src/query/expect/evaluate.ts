@@ -1,7 +1,7 @@
 import { foldRun, type RunModel } from '../../model/run.js';
 import { asArray, asObject } from '../../text/json.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
-import { type RunAddress, readToJudge } from '../run-view.js';
+import { readToJudge } from '../run-view.js';
 import { judgeBudget } from './budgets.js';
 import { asFilter, judgeCalls, judgeOnlyTools } from './calls.js';
 import { judgeCommands } from './commands.js';
@@ -9,7 +9,7 @@ import { judgeMethods, judgePrompts, judgeResources } from './exchanges.js';
 import { boundsOf, type Counted, type Expectation, type Kind, kindOf } from './expectation.js';
 import { explain } from './explain.js';
 import { judgeFiles } from './files.js';
-import type { AssertionResult, Judgement, Subject } from './judge.js';
+import type { AssertionResult, Judgement, RunAddress, Subject } from './judge.js';
 import { refuseNearName, refuseNearWord } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';

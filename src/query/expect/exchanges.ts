@@ -9,7 +9,7 @@ import { findAgentGaps, findGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';
 import { describeName, type NamePattern, nameMatcher } from '../value-matchers.js';
 import { placesIn } from './entries.js';
-import { boundsOf, type MethodExpectation, type PromptExpectation, type ResourceExpectation } from './expectation.js';
+import { boundsOf, type ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
 /** A request with its outcome, or a notification, which has none. */
@@ -19,14 +19,14 @@ type Message = Pick<
 > &
   Partial<ExchangeRecord>;
 
-type Fields = Omit<ResourceExpectation, 'resource'>;
+type Fields = Omit<ExpectationOf<'resource'>, 'resource'>;
 
 const ACP_METHOD =
   /^(session|fs|terminal|auth|providers|tool_call|mcp|nes|document|proxy|\$)\/|^(authenticate|logout)$/;
 const MCP_METHOD =
   /^(tools|resources|prompts|sampling|roots|logging|completion|tasks|notifications|subscriptions|server)\/|^ping$/;
 
-export function judgeResources(subject: Subject, expectation: ResourceExpectation): Judgement {
+export function judgeResources(subject: Subject, expectation: ExpectationOf<'resource'>): Judgement {
   const { resource } = expectation;
   const candidates = compareAll(subject, lastRounds(subject, 'resources/read'), expectation, (fit, { params }) =>
     fit.compare('resource', nameMatcher(resource), params.uri),
@@ -34,7 +34,7 @@ export function judgeResources(subject: Subject, expectation: ResourceExpectatio
   return judgeOfServers(subject, expectation, candidates, 'read', resource);
 }
 
-export function judgePrompts(subject: Subject, expectation: PromptExpectation): Judgement {
+export function judgePrompts(subject: Subject, expectation: ExpectationOf<'prompt'>): Judgement {
   const { prompt, arguments: equal, argumentsInclude } = expectation;
   const candidates = compareAll(subject, lastRounds(subject, 'prompts/get'), expectation, (fit, { params }) =>
     fit
@@ -45,7 +45,7 @@ export function judgePrompts(subject: Subject, expectation: PromptExpectation): 
   return judgeOfServers(subject, expectation, candidates, 'use', prompt);
 }
 
-export function judgeMethods(subject: Subject, expectation: MethodExpectation): Judgement {
+export function judgeMethods(subject: Subject, expectation: ExpectationOf<'method'>): Judgement {
   const { model, backlogs } = subject;
   const { method, from, params, paramsInclude, server } = expectation;
   const name = nameMatcher(method);

@@ -49,9 +49,12 @@ export const KINDS = {
     mode: oneOf(ORDER_MODES),
     ...CALL_SCOPE,
   },
+  /** Each such call began after one of the other kind had ended. */
   every: { every: STEP, after: STEP, ...CALL_SCOPE },
+  /** These two count the turns whose answer matches. An answer is the agent's messages, joined by LF. */
   answer: { answer: TEXT_PATTERN, ...SCOPE, ...COUNTED },
   answerInclude: { answerInclude: NAME, ...SCOPE, ...COUNTED },
+  /** Every turn ended for this reason, unless a count is given. */
   stopReason: { stopReason: NAME, ...SCOPE, ...COUNTED },
   permission: {
     /** How the request was answered. */
@@ -62,6 +65,7 @@ export const KINDS = {
     ...SCOPE,
     ...COUNTED,
   },
+  /** These two take a path or a glob. A relative one starts at the session's folder. */
   fileRead: { fileRead: NAME_PATTERN, content: TEXT_PATTERN, ...ACTION },
   fileWritten: { fileWritten: NAME_PATTERN, content: TEXT_PATTERN, ...ACTION },
   terminal: {
@@ -84,6 +88,7 @@ export const KINDS = {
     ...EXCHANGE,
   },
   method: {
+    /** Any request or notification of either protocol. */
     method: NAME_PATTERN,
     from: oneOf(['client', 'agent', 'server']),
     params: JSON_PATTERN,
@@ -97,44 +102,16 @@ export const KINDS = {
 
 export type Kind = keyof typeof KINDS;
 
-type OfKind<Name extends Kind> = Options<(typeof KINDS)[Name], Name & keyof (typeof KINDS)[Name]>;
+/** An expectation of one of these kinds. The key that names its kind must be given, and with `every` also `after`. */
+export type ExpectationOf<Name extends Kind> = {
+  [One in Name]: Options<(typeof KINDS)[One], (One | 'after') & keyof (typeof KINDS)[One]>;
+}[Name];
+
+export type Expectation = { /** What reports call it. */ name?: string } & ExpectationOf<Kind>;
 
 /** How many there must be: at least one, unless one of these says otherwise. */
 export interface Counted extends Options<typeof COUNTED> {}
 export interface CallExpectation extends CallFilter, Counted {}
-export interface OnlyToolsExpectation extends OfKind<'onlyTools'> {}
-export interface OrderExpectation extends OfKind<'order'> {}
-/** Each such call began after one of the other kind had ended. */
-export interface EveryExpectation extends Options<typeof KINDS.every, 'every' | 'after'> {}
-/** Counts the turns whose answer matches. An answer is the agent's messages, joined by LF. */
-export type AnswerExpectation = OfKind<'answer'> | OfKind<'answerInclude'>;
-/** Every turn ended for this reason, unless a count is given. */
-export interface StopReasonExpectation extends OfKind<'stopReason'> {}
-export interface PermissionExpectation extends OfKind<'permission'> {}
-/** A path or glob. A relative one is taken from the session's folder. */
-export type FileExpectation = OfKind<'fileRead'> | OfKind<'fileWritten'>;
-export interface TerminalExpectation extends OfKind<'terminal'> {}
-export interface ResourceExpectation extends OfKind<'resource'> {}
-export interface PromptExpectation extends OfKind<'prompt'> {}
-/** Any request or notification of either protocol. */
-export interface MethodExpectation extends OfKind<'method'> {}
-export type BudgetExpectation = OfKind<'maxTokens'> | OfKind<'maxCost'>;
-
-export type Expectation = { /** What reports call it. */ name?: string } & (
-  | CallExpectation
-  | OnlyToolsExpectation
-  | OrderExpectation
-  | EveryExpectation
-  | AnswerExpectation
-  | StopReasonExpectation
-  | PermissionExpectation
-  | FileExpectation
-  | TerminalExpectation
-  | ResourceExpectation
-  | PromptExpectation
-  | MethodExpectation
-  | BudgetExpectation
-);
 
 export function kindOf(expectation: object): Kind {
   const has = (key: string): boolean => asObject(expectation)[key] !== undefined;

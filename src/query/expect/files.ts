@@ -11,7 +11,7 @@ import { textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern, type NamePattern } from '../value-matchers.js';
 import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCall, judgeActions } from './actions.js';
 import { endOfEntry, liveEntries, placesIn, workInScope } from './entries.js';
-import type { FileExpectation } from './expectation.js';
+import type { ExpectationOf } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
 
 /** One file that was read or written, or may have been. */
@@ -28,6 +28,7 @@ interface Access {
   doubt: string | undefined;
 }
 
+type FileExpectation = ExpectationOf<'fileRead' | 'fileWritten'>;
 type Verb = FileEntry['action'];
 
 export function judgeFiles(subject: Subject, expectation: FileExpectation): Judgement {

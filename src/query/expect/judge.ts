@@ -145,3 +145,10 @@ export function errorOf(results: Pick<AssertionResult, 'outcome' | 'message'>[])
     ? new AssertionFailedError(message)
     : new CannotTellError(message);
 }
+
+export interface RunAddress {
+  path: string;
+  name: string;
+  /** The caller named no run, and got the newest. */
+  guessed: boolean;
+}

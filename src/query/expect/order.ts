@@ -1,7 +1,7 @@
 import { excerpt, plural } from '../../text/text.js';
 import { type Fit, isCertain, isPossible } from '../match.js';
 import { type Compared, compareCalls, describeStep, filterOf, scopeOf } from './calls.js';
-import type { EveryExpectation, OrderExpectation } from './expectation.js';
+import type { ExpectationOf } from './expectation.js';
 import { type Candidate, doubtsAbout, findNearest, type Judgement, outcomeOf, type Subject } from './judge.js';
 
 type Test = (fit: Fit) => boolean;
@@ -9,7 +9,7 @@ type Test = (fit: Fit) => boolean;
 const MODE_WORDS = { subsequence: 'in this order', exact: 'exactly these, in order', any: 'in any order' };
 
 /** Each mode is tried twice: with what is certain, which can prove it, and with what is possible, which can disprove it. */
-export function judgeOrder(subject: Subject, expectation: OrderExpectation): Judgement {
+export function judgeOrder(subject: Subject, expectation: ExpectationOf<'order'>): Judgement {
   const { order, mode = 'subsequence' } = expectation;
   const steps = order.map((step) => compareCalls(subject, filterOf(step, expectation)));
   const scope = compareCalls(subject, scopeOf(expectation));
@@ -41,7 +41,7 @@ export function judgeOrder(subject: Subject, expectation: OrderExpectation): Jud
   };
 }
 
-export function judgeEvery(subject: Subject, expectation: EveryExpectation): Judgement {
+export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>): Judgement {
   const later = compareCalls(subject, filterOf(expectation.every, expectation));
   const earlier = compareCalls(subject, filterOf(expectation.after, expectation));
   const firstEnd = (test: Test): number =>

@@ -6,10 +6,13 @@ import { findAgentGaps, unknownServer } from '../gaps.js';
 import { Fit, matchCall } from '../match.js';
 import { describeName, describePattern } from '../value-matchers.js';
 import { liveEntries, placesIn } from './entries.js';
-import { boundsOf, type PermissionExpectation } from './expectation.js';
+import { boundsOf, type ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
-export function judgePermissions({ model, backlogs, masks }: Subject, expectation: PermissionExpectation): Judgement {
+export function judgePermissions(
+  { model, backlogs, masks }: Subject,
+  expectation: ExpectationOf<'permission'>,
+): Judgement {
   const { permission, tool, server, title } = expectation;
   const callOf = new Map(
     model.calls.flatMap((call) => call.permissions.map((entry): [Entry, CallEvidence] => [entry, call])),

@@ -6,10 +6,13 @@ import { turnsIn } from '../idle-runs.js';
 import { Fit, includes, isCertain, isPossible } from '../match.js';
 import { describePattern } from '../value-matchers.js';
 import { liveEntries } from './entries.js';
-import { type AnswerExpectation, boundsOf, isCounted, type StopReasonExpectation } from './expectation.js';
+import { boundsOf, type ExpectationOf, isCounted } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
-export function judgeAnswer({ model, backlogs, masks }: Subject, expectation: AnswerExpectation): Judgement {
+export function judgeAnswer(
+  { model, backlogs, masks }: Subject,
+  expectation: ExpectationOf<'answer' | 'answerInclude'>,
+): Judgement {
   const part = 'answerInclude' in expectation ? includes(expectation.answerInclude) : undefined;
   const wanted = part ?? ('answer' in expectation ? expectation.answer : undefined);
   const agents = agentsById(model);
@@ -40,7 +43,7 @@ export function judgeAnswer({ model, backlogs, masks }: Subject, expectation: An
   });
 }
 
-export function judgeStopReason({ model, backlogs }: Subject, expectation: StopReasonExpectation): Judgement {
+export function judgeStopReason({ model, backlogs }: Subject, expectation: ExpectationOf<'stopReason'>): Judgement {
   const { stopReason } = expectation;
   const gaps = [...backlogs, ...findAgentGaps(model, expectation)];
   const candidates = turnsIn(model, expectation).map((turn) => {
