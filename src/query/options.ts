@@ -1,4 +1,6 @@
 import * as z from 'zod/mini';
+// `z.core.toDotPath` would keep all of zod, with every locale, in the CLI's bundle.
+import { toDotPath } from 'zod/v4/core';
 import { TapsError } from '../text/errors.js';
 import { excerptJson, isObject, type JsonObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';
@@ -89,7 +91,7 @@ export function firstProblem(
       keyPath: [...keyPath, key],
     };
   }
-  const subject = excerpt(z.core.toDotPath(keyPath)) || 'it';
+  const subject = excerpt(toDotPath(keyPath)) || 'it';
   if (input === undefined) return { problem: `${subject} is missing`, keyPath };
   const given = noun === 'option' && message.startsWith('must be') ? `, not ${describeValue(input)}` : '';
   return { problem: `${subject} ${message}${given}`, keyPath };

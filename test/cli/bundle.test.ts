@@ -19,6 +19,14 @@ test('taps expect starts without loading any package but the SQLite driver', asy
   expect(await bareCli()('expect', '--db', db, '--tool', 'shipping_quote')).toMatchObject({ code: 0, stderr: '' });
 });
 
+test('the bundle has only the parts of zod that we call', () => {
+  const folder = join(ROOT, 'dist/cli');
+  const withLocales = readdirSync(folder).filter((file) =>
+    /Ung.{1,4}ltige/.test(readFileSync(join(folder, file), 'utf8')),
+  );
+  expect(withLocales).toEqual([]);
+});
+
 test('a command writes nothing into the installation', async () => {
   const [db, install] = [newDb(), newFolder()];
   await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
@@ -54,6 +62,12 @@ test('wide characters are still measured, and yargs still has its words', async 
 
 test('the bundled packages come with their licences', () => {
   const notices = readFileSync(join(ROOT, 'dist/cli/LICENSES.txt'), 'utf8');
-  for (const file of ['yargs/LICENSE', 'yargs-parser/LICENSE.txt', 'picomatch/LICENSE', 'string-width/license'])
+  for (const file of [
+    'yargs/LICENSE',
+    'yargs-parser/LICENSE.txt',
+    'picomatch/LICENSE',
+    'string-width/license',
+    'zod/LICENSE',
+  ])
     expect(notices).toContain(readFileSync(join(ROOT, 'node_modules', file), 'utf8').trim());
 });

@@ -66,30 +66,27 @@ function Body({ detail, onMore }: { detail: Detail; onMore(): void }): JSX.Eleme
 }
 
 /** The choices outlast the selection, so that stepping through frames keeps to one form. */
-const chosen = new Map<string, string>();
+const chosen = new Map<string, string | undefined>();
 
 function useChoice<Option>(
   name: string,
   options: Option[],
   labelOf: (option: Option) => string,
-): [Option | undefined, JSX.Element] {
-  const [, redraw] = useState({});
-  const current = options.find((option) => labelOf(option) === chosen.get(name)) ?? options[0];
-  const choose = (option: Option): void => {
-    chosen.set(name, labelOf(option));
-    redraw({});
-  };
+): [Option | undefined, JSX.Element[]] {
+  const [label, setLabel] = useState(chosen.get(name));
+  chosen.set(name, label);
+  const current = options.find((option) => labelOf(option) === label) ?? options[0];
   const buttons = options.map((option) => (
-    <button key={labelOf(option)} type="button" aria-pressed={option === current} onClick={() => choose(option)}>
+    <button
+      key={labelOf(option)}
+      type="button"
+      aria-pressed={option === current}
+      onClick={() => setLabel(labelOf(option))}
+    >
       {labelOf(option)}
     </button>
   ));
-  return [
-    current,
-    <span key={name} class="switch">
-      {buttons}
-    </span>,
-  ];
+  return [current, buttons];
 }
 
 function Forms({ forms, onMore }: { forms: TextBlock[]; onMore(): void }): JSX.Element {
@@ -97,7 +94,7 @@ function Forms({ forms, onMore }: { forms: TextBlock[]; onMore(): void }): JSX.E
   return (
     <div class="block">
       <div class="tools">
-        {buttons}
+        <span class="switch">{buttons}</span>
         {form && !form.cut && <CopyButton text={form.text} label="Copy" />}
       </div>
       {form && <Blocks blocks={[{ ...form, title: undefined }]} onMore={onMore} />}
@@ -110,7 +107,7 @@ function Assertions({ assertions }: { assertions: Fact[] }): JSX.Element {
   return (
     <div class="block assertion">
       <div class="tools">
-        {buttons}
+        <span class="switch">{buttons}</span>
         <CopyButton text={text} label="Copy as assertion" shortcut="c" />
       </div>
       <pre class="code">{visible(text.length > 1000 ? `${text.slice(0, 1000)}…` : text)}</pre>
