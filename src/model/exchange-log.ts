@@ -2,8 +2,7 @@ import { ERROR } from '../protocol/error-codes.js';
 import type { Exchange, PairedFrame, Step } from '../protocol/exchanges.js';
 import type { Frame, Protocol, Sender } from '../protocol/frame.js';
 import type { RequestId, Response } from '../protocol/message.js';
-import { spell } from '../text/json.js';
-import { asObject, asString, type JsonObject } from '../text/json-shapes.js';
+import { asObject, asString, type JsonObject, spell } from '../text/json.js';
 import { utf8Length } from '../text/text.js';
 import { sessionOf } from './acp/sessions.js';
 import { problemOfToolResult } from './mcp/calls.js';
@@ -32,7 +31,7 @@ export interface ExchangeRecord {
   status: (typeof EXCHANGE_STATUSES)[number];
   /** A later request took this round up. */
   retried: boolean;
-  /** Those of its frames. None for a request within another's result. */
+  /** The size of the exchange's frames. 0 for a request within another's result. */
   bytes: number;
   masked: boolean;
 }
@@ -40,7 +39,7 @@ export interface ExchangeRecord {
 /** Keeps the exchanges of one connection. */
 export class ExchangeLog {
   readonly records: ExchangeRecord[] = [];
-  /** Those whose id was shared with another open request. */
+  /** The exchanges whose id was shared with another open request. */
   readonly ambiguous = new Set<ExchangeRecord>();
   readonly #protocol: Protocol;
   readonly #open = new WeakMap<Exchange, ExchangeRecord>();

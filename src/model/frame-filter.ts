@@ -1,5 +1,6 @@
 import type { PairedFrame } from '../protocol/exchanges.js';
 import type { Connection, Frame, Sender } from '../protocol/frame.js';
+import { getOrAdd } from '../text/lists.js';
 import { sessionOf } from './acp/sessions.js';
 import type { RunModel } from './run.js';
 
@@ -7,7 +8,7 @@ import type { RunModel } from './run.js';
 export interface DescribedFrame extends Frame {
   /** `text` is any line with no JSON-RPC message in it. */
   kind: 'request' | 'response' | 'notification' | 'text';
-  /** That of a request or notification. */
+  /** The method of a request or notification. */
   method: string | null;
   /** For a response, the method of its request. */
   answers: string | null;
@@ -71,8 +72,7 @@ export class FrameSessions {
     for (const step of steps) {
       const id = sessionOf(step);
       if (id === undefined) continue;
-      if (!this.#ids.has(id)) this.#ids.set(id, id);
-      const session = this.#ids.get(id);
+      const session = getOrAdd(this.#ids, id, () => id);
       this.#ofMessages[frame.number] = session;
       if (step.exchange) this.#ofMessages[step.exchange.frame] = session;
     }

@@ -7,7 +7,7 @@ import { type Circumstances, mayServe, type ReportedCall, type WireCall } from '
 export interface Death {
   /** Who ended, with its exit status and its last stderr. */
   message: string;
-  /** Otherwise its client may have told it to stop. */
+  /** If false, the process may have been told to stop by its client. */
   isCertain: boolean;
 }
 
@@ -69,8 +69,5 @@ function deathOfServer(run: Circumstances, wire: WireCall, reported: ReportedCal
 }
 
 function deathOf({ endings }: Circumstances, connection: Connection, who: string, isCertain: boolean): Death {
-  return {
-    message: `${who} ${endings.describe(connection, 'while the call was open')}`,
-    isCertain,
-  };
+  return { message: `${who} ${endings.describe(connection, 'while the call was open')}`, isCertain };
 }

@@ -1,11 +1,11 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { hasWholeSessions } from '../../protocol/frame.js';
-import type { JsonObject } from '../../text/json-shapes.js';
+import type { JsonObject } from '../../text/json.js';
 import { elapsedMs } from '../../text/text.js';
 import type { Claims } from '../agents/claims.js';
 import type { Profile } from '../agents/profile.js';
 import type { Naming } from '../agents/tool-catalogue.js';
-import { type Call, type CallStatus, type Certainty, type Reported, reportedText, textOf } from '../call.js';
+import { type Call, type CallStatus, type Certainty, reportedText, textOf } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { FileEntry, PermissionEntry, Session, TerminalEntry, ToolCallEntry, Turn } from '../session.js';
@@ -26,14 +26,14 @@ export interface OpenVerdict {
 export interface Unsent {
   claims: Claims;
   profile: Profile;
-  /** Whether it did its work. */
+  /** Whether the call did its work. */
   ran: Certainty;
-  /** What it asked of the editor, and the terminals of the agent's own that show it. */
+  /** What the call asked of the editor, and the terminals of the agent's own that show it. */
   requests: (FileEntry | TerminalEntry)[];
   terminals: TerminalEntry[];
   /** Commands and writes of the editor's that may be its work. */
   strayRequests: (FileEntry | TerminalEntry)[];
-  /** Why no tap would have seen it, had it been sent. */
+  /** Why no tap would have seen the call, had it been sent. */
   blindSpot: string | undefined;
   /** A request that was joined to nothing may be this very call. */
   mayBeOnWire: boolean;
@@ -55,12 +55,14 @@ export interface Account {
   outcomeDoubt: string | undefined;
 }
 
+type Names = Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'>;
+
 /** A call, with what assertions and checks must know about it. */
 export interface CallEvidence {
   call: Call;
   onWire: Account | undefined;
   asReported: Account | undefined;
-  /** That of the wire. Without one, the report's, with what the editor or a tap saw of the outcome. */
+  /** The wire's account. Without one, the report's, with what the editor or a tap saw of the outcome. */
   account: Account;
   server: RecordedServer | undefined;
   wire: McpCall | undefined;
@@ -75,7 +77,7 @@ export interface CallEvidence {
   frames: number[];
   /** Where the report is wrong for certain. */
   disagreements: Disagreement[];
-  /** Its session and turn, and then those of the sessions above a subagent's. None if it could not be placed. */
+  /** The call's session and turn, then those of the sessions above a subagent's. None if it could not be placed. */
   places: Place[];
   /** An equal call in another turn could as well have been this one. */
   placeGuessed: boolean;
@@ -129,35 +131,20 @@ export function accountOfReported(reported: ReportedCall): Account {
   };
 }
 
-export function reportedOf({ report: { entry }, claims, wire }: ReportedCall): Reported {
-  const { toolCallId, title, status, frame } = entry;
-  return {
-    toolCallId,
-    title,
-    status,
-    arguments: readingOf(claims.arguments, wire?.mcp) ?? null,
-    text: reportedText(entry),
-    frame,
-  };
-}
-
-function identify(reported: ReportedCall): Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'> {
+function identify(reported: ReportedCall): Names {
   const { wire, claims } = reported;
   const [meant] = claims.certain;
   if (wire && (!meant || meansTool(reported, wire))) return namesOf(wire);
   const namesIn = (naming: Naming | undefined): string[] => naming?.servers.flatMap(({ names }) => names) ?? [];
+  const names = namesIn(meant);
   if (meant)
-    return {
-      tool: meant.tool,
-      serverNames: meant.servers.length === 1 ? namesIn(meant) : [],
-      possibleServerNames: namesIn(meant),
-    };
+    return { tool: meant.tool, serverNames: meant.servers.length === 1 ? names : [], possibleServerNames: names };
   if (claims.stated) return { tool: claims.stated.tool, serverNames: [claims.stated.server], possibleServerNames: [] };
   const bare = claims.namings.find(({ whole, exact }) => whole && exact);
   return { tool: bare?.tool ?? claims.name, serverNames: [], possibleServerNames: claims.namings.flatMap(namesIn) };
 }
 
-function namesOf({ mcp, server }: WireCall): Pick<Account, 'tool' | 'serverNames' | 'possibleServerNames'> {
+function namesOf({ mcp, server }: WireCall): Names {
   return { tool: mcp.tool, serverNames: server.names, possibleServerNames: server.entries.map(({ name }) => name) };
 }
 

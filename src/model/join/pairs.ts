@@ -13,11 +13,13 @@ import {
   isAnonymous,
   isShortened,
   join,
+  mayAgree,
   mayServe,
   meansTool,
   mentionsTool,
   namesTool,
   outcomesDiffer,
+  type PairTest,
   type ReportedCall,
   type WireCall,
 } from './sides.js';
@@ -25,12 +27,12 @@ import { AROUND, LATE, OVERLAPPING, rearrange, SAME_TURN, type Sweep, sweep, typ
 
 type Keys = Pick<Sweep, 'keysOfReported' | 'keysOfWire'>;
 
-interface Rule extends Keys {
+interface PairingRule extends Keys {
   basis: Basis;
   timings: Timing[];
   accepts(reported: ReportedCall, wire: WireCall): boolean;
   /** The report does not name the tool, so the two must at least have the same outcome. */
-  slight?: boolean;
+  needsSameOutcome?: boolean;
 }
 
 const IN_ORDER = [AROUND, LATE, OVERLAPPING];
@@ -54,13 +56,13 @@ const BY_ARGUMENTS: Keys = {
 const ANY: Keys = { keysOfReported: (reported) => (isAnonymous(reported) ? [''] : []), keysOfWire: () => [''] };
 
 /** A built-in tool of the same name that has finished did not send it. */
-const mayBeSentAfterReport = (reported: ReportedCall, wire: WireCall): boolean =>
+const mayBeSentAfterReport: PairTest = (reported, wire) =>
   meansTool(reported, wire) || (namesTool(reported, wire) && (reported.denied || reported.claims.role === undefined));
-const isSilent = (reported: ReportedCall, wire: WireCall): boolean =>
+const isSilent: PairTest = (reported, wire) =>
   (meansTool(reported, wire) || namesTool(reported, wire)) && agreement(reported, wire) === 'unknown';
 
-/** With anything lost on either side, each may have had its true partner there. */
-function differs(reported: ReportedCall, wire: WireCall): boolean {
+/** Whether two calls with other arguments may be paired. If a side lost frames, the true partner may be among them. */
+function mayPairByNameAlone(reported: ReportedCall, wire: WireCall): boolean {
   const { agent } = reported;
   const { connection, unreadableRequest } = wire.server.fold;
   const whole =
@@ -72,14 +74,14 @@ function differs(reported: ReportedCall, wire: WireCall): boolean {
   );
 }
 
-/** Only those that were allowed; a denied call is likelier not to have run. */
-const FOR_ALLOWED: Rule[] = [
+/** These rules come first and leave denied calls out, which are likelier not to have run. */
+const FOR_ALLOWED: PairingRule[] = [
   { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: IN_ORDER, accepts: mentionsTool },
   { basis: 'arguments', ...BY_TOOL, timings: IN_ORDER, accepts: agrees },
   { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts: isSilent },
 ];
 
-const FOR_THE_REST: Rule[] = [
+const FOR_THE_REST: PairingRule[] = [
   { basis: 'arguments', ...BY_TOOL_AND_ARGUMENTS, timings: [...IN_ORDER, SAME_TURN], accepts: mayBeSentAfterReport },
   {
     basis: 'arguments',
@@ -87,27 +89,27 @@ const FOR_THE_REST: Rule[] = [
     timings: [SAME_TURN],
     accepts: (reported, wire) => mayBeSentAfterReport(reported, wire) && agrees(reported, wire),
   },
-  { basis: 'arguments', ...BY_ARGUMENTS, timings: IN_ORDER, accepts: ({ denied }) => !denied, slight: true },
+  { basis: 'arguments', ...BY_ARGUMENTS, timings: IN_ORDER, accepts: ({ denied }) => !denied, needsSameOutcome: true },
   { basis: 'name', ...BY_TOOL, timings: [AROUND, OVERLAPPING], accepts: isSilent },
   { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts: mayDescribe },
   {
     basis: 'order',
     ...ANY,
     timings: [AROUND],
-    accepts: (reported, wire) => !reported.denied && isAnonymous(reported) && !Array.isArray(agreement(reported, wire)),
-    slight: true,
+    accepts: (reported, wire) => !reported.denied && isAnonymous(reported) && mayAgree(reported, wire),
+    needsSameOutcome: true,
   },
 ];
 
 /** A subagent's request is not held against a report that needs none: one that failed, or has an equal call. */
-function byNameAlone(reports: ReportedCall[]): Rule {
+function byNameAlone(reports: ReportedCall[]): PairingRule {
   const delegations = new Delegations(reports);
   const equalCalls = new EqualCalls(reports);
-  const areBothExplained = (reported: ReportedCall, wire: WireCall): boolean =>
+  const areBothExplained: PairTest = (reported, wire) =>
     delegations.of(wire) !== undefined &&
     (reported.claims.status !== 'completed' || equalCalls.twinOf(reported) !== undefined);
-  const accepts: Rule['accepts'] = (reported, wire) =>
-    !reported.denied && differs(reported, wire) && !areBothExplained(reported, wire);
+  const accepts: PairingRule['accepts'] = (reported, wire) =>
+    !reported.denied && mayPairByNameAlone(reported, wire) && !areBothExplained(reported, wire);
   return { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts };
 }
 
@@ -127,10 +129,10 @@ function applyRules(reports: ReportedCall[], calls: WireCall[]): void {
 }
 
 /** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */
-function apply(rule: Rule, reports: ReportedCall[], calls: WireCall[]): void {
+function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[]): void {
   const unjoined = (): WireCall[] => calls.filter(({ reported, owner }) => !reported && !owner);
-  for (const mayClash of rule.slight ? [false] : [false, true]) {
-    const accepts = (reported: ReportedCall, wire: WireCall): boolean =>
+  for (const mayClash of rule.needsSameOutcome ? [false] : [false, true]) {
+    const accepts: PairTest = (reported, wire) =>
       mayServe(wire.server, reported.agent) &&
       outcomesDiffer(reported, wire) === mayClash &&
       rule.accepts(reported, wire) &&
@@ -156,7 +158,7 @@ function mayDescribe(reported: ReportedCall, wire: WireCall): boolean {
   return !reported.denied && !isOverruled && mentionsTool(reported, wire) && agreement(reported, wire) === 'unknown';
 }
 
-/** It names no tool that we know, and is not known to be of another. */
+/** Whether a report names no tool that we know, and is not known to be of another. */
 function namesNothing(reported: ReportedCall): boolean {
   const { namings, isMcp, stated } = reported.claims;
   return namings.length === 0 && isMcp !== false && (stated === undefined || isShortened(reported));
@@ -164,8 +166,8 @@ function namesNothing(reported: ReportedCall): boolean {
 
 /** Where a turn has reports that say the same, only their order told which is which. */
 function markEqualCandidates(reports: ReportedCall[], calls: WireCall[]): void {
-  const keyOf = (reported: ReportedCall): string =>
-    `${reported.agent.connection.id} ${reported.earliest} ${reported.claims.namings[0]?.tool} ${reported.argumentKeys[0]}`;
+  const keyOf = ({ agent, earliest, claims, argumentKeys }: ReportedCall): string =>
+    `${agent.connection.id} ${earliest} ${claims.namings[0]?.tool} ${argumentKeys[0]}`;
   const alike = new Map<string, ReportedCall[]>();
   for (const reported of reports) append(alike, keyOf(reported), reported);
   for (const [reported, rival] of calls.flatMap((wire) =>

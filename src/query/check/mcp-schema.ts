@@ -53,6 +53,8 @@ const METHODS: Record<string, Method> = {
   'notifications/resources/updated': { schema: 'ResourceUpdated', from: 'server' },
 };
 
+let schemas: Record<string, ZodType | undefined> | undefined;
+
 const CONTENT_SINCE: Record<string, string> = { audio: '2025-03-26', resource_link: '2025-06-18' };
 
 /**
@@ -124,5 +126,3 @@ function parse(name: string, value: unknown, root: string): string | undefined {
   const [issue] = schema.safeParse(withoutBigints(value)).error?.issues ?? [];
   return issue && excerpt(`${[root, ...issue.path.map(String)].filter(Boolean).join('.')}: ${issue.message}`, 200);
 }
-
-let schemas: Record<string, ZodType | undefined> | undefined;

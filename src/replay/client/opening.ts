@@ -35,7 +35,7 @@ export async function supplyOpening(
   await live.ask('initialize', { protocolVersion, ...identity });
   const openings = requests.filter(({ method }) => OPENS_SESSION.test(method));
   const opened = new Set(openings.map((request) => sessionIdOf(request.response ?? request)));
-  for (const sessionId of new Set(requests.map(sessionIdOf))) {
+  for (const sessionId of new Set(requests.map((request) => sessionIdOf(request)))) {
     if (sessionId === undefined || opened.has(sessionId)) continue;
     values.learn({ sessionId }, (await live.ask('session/new', { cwd: plan.cwd, mcpServers: [] })).result);
   }

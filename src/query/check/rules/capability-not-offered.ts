@@ -1,7 +1,6 @@
 import type { Step } from '../../../protocol/exchanges.js';
 import type { Frame } from '../../../protocol/frame.js';
-import { spell } from '../../../text/json.js';
-import { asArray, asObject, asString, type JsonObject } from '../../../text/json-shapes.js';
+import { asArray, asObject, asString, type JsonObject, spell } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
 import type { Handshake } from '../handshake.js';
 import { STATELESS } from '../mcp-schema.js';
@@ -21,7 +20,7 @@ const ACP_V1: Record<string, Need> = {
   logout: ['peer', 'auth.logout'],
 };
 
-/** In both versions, under the key that each has for a session's capabilities. */
+/** What these methods need in both versions, under the key that each has for a session's capabilities. */
 const ACP_SESSION: Record<string, string> = {
   'session/delete': 'delete',
   'session/fork': 'fork',
@@ -90,15 +89,13 @@ function acpNeeds(method: string, params: JsonObject, version: number): Need[] {
   const typesOf = (items: unknown): unknown[] => [...new Set(asArray(items).map((item) => asObject(item).type))];
   const under = (root: string, keys: unknown[]): Need[] =>
     keys.flatMap((key): Need[] => (key ? [['peer', `${root}.${spell(key)}`]] : []));
+  const contents = typesOf(params.prompt).flatMap((type) => lookUp(ACP_CONTENT, spell(type)));
   const transports = typesOf(params.mcpServers).filter((type) => version >= 2 || type !== 'stdio');
   return [
     ...(version < 2 ? lookUp(ACP_V1, method) : []),
     ...(method === 'elicitation/create' ? [['client', 'elicitation'] satisfies Need] : []),
     ...under(session, lookUp(ACP_SESSION, method)),
-    ...under(
-      prompt,
-      typesOf(params.prompt).flatMap((type) => lookUp(ACP_CONTENT, spell(type))),
-    ),
+    ...under(prompt, contents),
     ...under(mcp, transports),
   ];
 }
