@@ -1,11 +1,5 @@
-import type {
-  ContentBlock,
-  PermissionOption,
-  PlanEntry,
-  SessionConfigOption,
-  ToolCallContent,
-  ToolCallLocation,
-} from '@agentclientprotocol/sdk';
+import type { ContentBlock, PermissionOption, PlanEntry, SessionConfigOption } from '@agentclientprotocol/sdk';
+import type { ToolCallState } from '../protocol/tool-calls.js';
 import type { JsonObject } from '../text/json.js';
 
 /** One ACP session. Its values are as recorded, not validated. One that is loaded again later is still one. */
@@ -95,17 +89,9 @@ export interface MessageEntry extends EntryBase {
 }
 
 /** What the agent says of one tool call, after all its updates. */
-export interface ToolCallEntry extends EntryBase {
+export interface ToolCallEntry extends EntryBase, Omit<ToolCallState, 'meta'> {
   kind: 'tool-call';
   toolCallId: string;
-  title: string | null;
-  name: string | null;
-  toolKind: string;
-  status: string;
-  rawInput: unknown;
-  rawOutput: unknown;
-  content: ToolCallContent[];
-  locations: ToolCallLocation[];
   /** When it got its final status. */
   endedAt: number | null;
   /** The numbers of all frames that speak of it. */

@@ -17,7 +17,7 @@ export interface Exchange {
   request: Request;
   /** The number of the request's frame. */
   frame: number;
-  /** Its sender gave up on it before any response. */
+  /** The sender cancelled the request before any response. */
   cancelled: boolean;
   /** Another open request had the same id, so there is no telling which response is whose. */
   ambiguous: boolean;
@@ -59,7 +59,7 @@ export class Pairing {
     return { frame, steps: this.addMessages(messages, frame), unreadable, json };
   }
 
-  /** For a caller that has already read the frame's messages. */
+  /** Pairs messages that the caller has already read from the frame. */
   addMessages(messages: Message[], frame: Frame): Step[] {
     return messages.flatMap((message) => this.#step(message, frame) ?? []);
   }

@@ -64,7 +64,7 @@ export interface RunSummary {
 
 /** One line that crossed a tap. */
 export interface Frame {
-  /** Its place in the run, counted from 1 in order of time. */
+  /** The frame's place in the run, counted from 1 in order of time. */
   number: number;
   connection: string;
   /** Epoch milliseconds, with a fraction. */

@@ -1,5 +1,6 @@
 import { stringifyJson } from '../text/json.js';
 import { applyEdits, type Edit, walkJson } from '../text/json-walk.js';
+import { escapeRegExp } from '../text/text.js';
 
 // A recorded line is changed only where it must be, so that numbers, escapes and the order of keys stay as they were.
 
@@ -41,7 +42,7 @@ export function folderMover(recorded: string | null, live: string | null): (text
   if (!/[/\\]/.test(from) || !live || from === to) return (text) => text;
 
   const uri = uriOf(from);
-  const folder = new RegExp(`(?<![\\w./\\\\~-])(?:${literal(uri)}|${literal(from)})(?![\\w-]|\\.\\w)`, 'g');
+  const folder = new RegExp(`(?<![\\w./\\\\~-])(?:${escapeRegExp(uri)}|${escapeRegExp(from)})(?![\\w-]|\\.\\w)`, 'g');
   const [oldSlash = '/', newSlash = '/'] = [from, live].map((path) => (path.startsWith('/') ? '/' : '\\'));
   return (text) => {
     if (text.startsWith(from + oldSlash) && oldSlash !== newSlash && !text.includes('\n'))
@@ -53,8 +54,4 @@ export function folderMover(recorded: string | null, live: string | null): (text
 function uriOf(path: string): string {
   const slashed = path.replaceAll('\\', '/').replace(/^(?=[^/])/, '/');
   return `file://${encodeURI(Buffer.from(slashed).toString())}`;
-}
-
-function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }

@@ -39,6 +39,10 @@ export function commandLine(words: string[]): string {
   return printable(words.map(quote).join(' '));
 }
 
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
+}
+
 export function plural(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

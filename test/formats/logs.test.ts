@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { query } from '../support/database.js';
 import { fixture, newDb } from '../support/processes.js';
 import { callTool, failure, notification, request, response, textResult, update } from '../support/recordings.js';
 import { acpSteps, back, FORMATS, LINE_FORMATS, LOGS, load, mcpSteps, out, START, STEP_MS, sampleOf } from './logs.js';
@@ -430,4 +431,11 @@ test('in an ACP log, a response with the id "1" does not answer the request with
   const lossesWith = async (id) => (await load(request + line('IN', { id, result: {} }))).result.losses;
   expect(await lossesWith(1)).toEqual([]);
   expect(await lossesWith('1')).toEqual(['the log has a response without its request']);
+});
+
+test('a coloured line keeps a U+009B in its JSON', async () => {
+  const db = newDb();
+  const line = JSON.stringify({ jsonrpc: '2.0', method: 'note', params: { text: 'a\u009bAb' } });
+  await load(`\u001b[32m2026-03-05 14:29:35,529 [ 0] DEBUG - AcpTransport - OUT: ${line}\u001b[0m\n`, { db });
+  expect(query(db, 'SELECT line FROM frames')).toEqual([{ line }]);
 });

@@ -122,7 +122,7 @@ export class AgentFold {
     const { method } = exchange.request;
     const result = asObject(response.result);
     if (method === 'initialize' && typeof result.protocolVersion === 'number') this.profile = profileOf(result);
-    this.#version.add({ ...response, request: exchange.request });
+    this.#version.add(response, exchange.request);
     this.#forking.delete(exchange);
     if (!session) return;
     // Goose sends updates for a session before this answer names it.

@@ -47,5 +47,5 @@ export class Sessions {
 }
 
 export function sessionOf({ message, exchange }: Step): string | undefined {
-  return sessionIdOf(message.kind === 'response' ? { ...message, request: exchange?.request } : message);
+  return sessionIdOf(message, exchange?.request);
 }

@@ -1,5 +1,6 @@
 import { asObject, asString } from '../../text/json.js';
 import { parseIfPossible } from '../../text/json-walk.js';
+import { escapeRegExp } from '../../text/text.js';
 
 const CONTEXT = 40;
 
@@ -16,7 +17,7 @@ export class TextFinder {
   constructor(text: string) {
     const parts = text.split(/[^\w .,:;-]/);
     this.plainPart = parts.reduce((longest, part) => (part.length > longest.length ? part : longest));
-    this.#inText = new RegExp(literal(text), 'i');
+    this.#inText = new RegExp(escapeRegExp(text), 'i');
     this.#inLine = new RegExp(text.replace(/[^\w .,:;-]|\./g, anySpelling), 'i');
     this.#length = text.length;
   }
@@ -40,16 +41,12 @@ export class TextFinder {
   }
 }
 
-function literal(text: string): string {
-  return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
-}
-
 /** A pattern for one character as it is, or as JSON may escape it, also within another JSON string. */
 function anySpelling(character: string): string {
   const cases = [character, character.toLowerCase(), character.toUpperCase()].filter((one) => one.length === 1);
   const codes = cases.map((one) => `u${one.charCodeAt(0).toString(16).padStart(4, '0')}`);
-  const short = literal(JSON.stringify(character).slice(1, -1).replace(/^\\/, ''));
-  return `(?:${literal(character)}|\\\\{1,3}(?:${[...new Set([short, ...codes])].join('|')}))`;
+  const short = escapeRegExp(JSON.stringify(character).slice(1, -1).replace(/^\\/, ''));
+  return `(?:${escapeRegExp(character)}|\\\\{1,3}(?:${[...new Set([short, ...codes])].join('|')}))`;
 }
 
 function chunkOf(line: string): { stream: string; text: string } | undefined {

@@ -11,7 +11,7 @@ const HANDED_BACK: [path: string[], key: string][] = [
 
 /** The live counterparts of recorded session ids, task ids, states and cursors. */
 export class LiveValues {
-  /** Null where the live side gave none. */
+  /** The live value for each key and recorded value, or null where the live side gave none. */
   readonly #values = new Map<string, string | null>();
 
   learn(recorded: unknown, live: unknown): void {

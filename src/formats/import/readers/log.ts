@@ -49,7 +49,7 @@ export class Log {
     return connection;
   }
 
-  /** For a loss that may be any connection's. */
+  /** Notes a loss that may be any connection's. */
   lose(reason: string): void {
     this.#loss ??= reason;
   }
