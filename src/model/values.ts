@@ -1,3 +1,4 @@
+import { attempt } from '../text/errors.js';
 import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from '../text/json.js';
 import { parseIfPossible } from '../text/json-walk.js';
 import { compareMasked, hasMask, MASK } from './masks.js';
@@ -11,7 +12,7 @@ export interface Disagreement {
   isUncertain?: boolean;
 }
 
-/** Such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
+/** The mark of a shortened text, such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
 export const CUT_SHORT = /(?:…|\.\.\.) ?(?:[[(][^\])]{0,40}[\])])?$| ?\[truncated\]$/;
 
 const MARK = /…|\.\.\.|\*\*\*|•|[[<](?!masked)\w[^\]>]{0,60}[\]>]/;
@@ -42,7 +43,7 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
   return [{ path, reported, wire, ...(mayStandFor(reported, wire) && { isUncertain: true }) }];
 }
 
-/** It is the wire's text up to a mark such as `***` or `[hidden]`, in which the wire has no part. */
+/** Whether the report has the wire's text up to a mark such as `***` or `[hidden]`, which the wire lacks. */
 function mayStandFor(reported: unknown, wire: unknown): boolean {
   const mark = typeof reported === 'string' ? MARK.exec(reported) : null;
   if (!mark) return false;
@@ -85,14 +86,10 @@ export function isSecretOnOneSide({ reported, wire }: Disagreement): boolean {
 export function asValues(value: unknown): JsonObject | undefined {
   if (typeof value !== 'string') return isObject(value) ? value : undefined;
   if (!value.startsWith('{') || value.split(/[[{]/, 500).length === 500) return undefined;
-  try {
-    return asObject(parseJson(value));
-  } catch {
-    return undefined;
-  }
+  return attempt(() => asObject(parseJson(value)));
 }
 
-/** Those of a list, of an object, or of an object within a string. */
+/** The members of a list, of an object, or of an object within a string. */
 export function membersOf(value: unknown): [key: string, member: unknown][] {
   return Object.entries(Array.isArray(value) ? value : (asValues(value) ?? {}));
 }

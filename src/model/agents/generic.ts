@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, isObject } from '../../text/json.js';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
 import { asValues } from '../values.js';
@@ -18,14 +18,14 @@ export const GENERIC: Profile = {
   isFromSubagent: () => undefined,
 };
 
-/** The agent closes such a call when its command or subagent has begun, not when that ends. */
+/** The agent closes a call in the background when its command or subagent has begun, not when that ends. */
 export function runsInBackground({ entry }: Pick<Report, 'entry'>): boolean {
   return Object.entries(asObject(entry.rawInput)).some(
     ([key, value]) => value === true && /background|^async$/i.test(key),
   );
 }
 
-/** For an agent whose content, once a command has ended, is what the command printed. */
+/** Reads a command's output from the final content of its report, where some agents put it. */
 export function contentAsOutput(report: Report): ReportedOutput | undefined {
   const text = report.entry.status === 'completed' || report.entry.status === 'failed' ? finalText(report) : undefined;
   return text === undefined ? undefined : outputFrom(text);
@@ -45,12 +45,7 @@ function commandOf({ entry, permissions }: Report): ReportedCommand | undefined 
   return line ? { line, source: 'typed' } : undefined;
 }
 
-function lineOf({
-  command,
-  cmd,
-  args,
-  arguments: rest = args,
-}: Record<string, unknown>): string | string[] | undefined {
+function lineOf({ command, cmd, args, arguments: rest = args }: JsonObject): string | string[] | undefined {
   if (typeof command === 'string' && typeof rest === 'string') return `${command} ${rest}`;
   const words = [command ?? cmd, Array.isArray(rest) ? rest : []].flat();
   if (words.length === 0 || !words.every((word) => typeof word === 'string')) return undefined;

@@ -44,12 +44,8 @@ export function disagreementsOf(reported: ReportedCall, wire: WireCall): Disagre
 /** A request for permission may show the input in another form than the updates, which the wire bears out. */
 function unlessOnlyInQuestion(found: Disagreement[], { report }: ReportedCall, { mcp }: WireCall): Disagreement[] {
   const { updatedInput, entry } = report;
-  if (
-    !updatedInput ||
-    updatedInput === entry.rawInput ||
-    keyOfArguments(updatedInput) !== keyOfArguments(mcp.arguments)
-  )
-    return found;
+  const isRetold = updatedInput && updatedInput !== entry.rawInput;
+  if (!isRetold || keyOfArguments(updatedInput) !== keyOfArguments(mcp.arguments)) return found;
   const shown = found.filter((one) => one.reported !== undefined && one.wire !== undefined);
   return shown.map((one) => ({ ...one, isUncertain: true }));
 }
@@ -152,7 +148,7 @@ export function failsForNoReason(
   return claims.status === 'failed' && claims.isMcp !== false && mcp.status === 'success' && !isExplained;
 }
 
-/** It says that an error was a success, or that a call which it sent against a denial failed. */
+/** Whether a report says that an error was a success, or that a call which was sent against a denial failed. */
 function hidesOutcome(reported: ReportedCall, { mcp }: WireCall): boolean {
   const { claims, report, denied } = reported;
   if (mcp.ambiguous || mcp.invalid || wasClosedByCancel(reported)) return false;

@@ -1,8 +1,7 @@
 import type { PairedFrame } from '../../../protocol/exchanges.js';
 import type { Protocol } from '../../../protocol/frame.js';
 import { describesHttp } from '../../../protocol/http.js';
-import { excerptJson } from '../../../text/json.js';
-import { asObject, asString, isObject } from '../../../text/json-shapes.js';
+import { asObject, asString, excerptJson, isObject } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
 import { acpProblemOf } from '../acp-schema.js';
 import type { Handshake } from '../handshake.js';
@@ -60,10 +59,8 @@ function envelopeProblemOf(
   const { jsonrpc, id, params, error } = message;
   if (jsonrpc !== '2.0') return 'jsonrpc must be "2.0"';
   if ('result' in message && (error ?? null) !== null) return 'it has both a result and an error';
-  if (
-    (error ?? null) !== null &&
-    !(Number.isInteger(asObject(error).code) && typeof asObject(error).message === 'string')
-  )
+  const { code, message: reason } = asObject(error);
+  if ((error ?? null) !== null && !(Number.isInteger(code) && typeof reason === 'string'))
     return 'an error needs a whole number as its code, and a message';
   if ((params ?? null) !== null && !isObject(params)) return 'params must be an object';
 
