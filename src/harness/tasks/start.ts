@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { isIPv6 } from 'node:net';
+import * as z from 'zod/mini';
 import { NAME, OBJECT, validateOptions } from '../../query/options.js';
 import { tapHttpServer } from '../../query/tap-http-server.js';
 import { TAP_OPTIONS } from '../../query/tap-process.js';
@@ -10,7 +11,6 @@ import { mockTool, readTool, taskTools } from './tools.js';
 import type { Mock, MockFunction, MockTool, TaskServer, TaskServerOptions } from './types.js';
 import { startUpstream } from './upstream.js';
 import { waitForAllCompleted } from './wait.js';
-import * as z from 'zod/mini';
 
 const SERVER_OPTIONS = {
   tasks: z.array(z.unknown(), 'must be an array'),

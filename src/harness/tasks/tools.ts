@@ -1,4 +1,9 @@
-import { type CallToolResult, fromJsonSchema, type StandardSchemaWithJSON, type ToolAnnotations } from '@modelcontextprotocol/server';
+import {
+  type CallToolResult,
+  fromJsonSchema,
+  type StandardSchemaWithJSON,
+  type ToolAnnotations,
+} from '@modelcontextprotocol/server';
 import { z } from 'zod';
 import { FUNCTION, OBJECT, OptionError, TEXT, validateOptions } from '../../query/options.js';
 import { messageOf } from '../../text/errors.js';
