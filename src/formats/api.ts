@@ -2,8 +2,8 @@ import type { Writable } from 'node:stream';
 import type { Run } from '../query/run.js';
 import type { ExportOptions } from './export/exported-run.js';
 import type { ImportOptions } from './import/import.js';
-import type { ImportedRun, ImportProgress } from './import/merge.js';
 import type { ImportFormat } from './import/readers/table.js';
+import type { ImportedRun, ImportProgress } from './import/results.js';
 
 export type { ExportOptions, ImportedRun, ImportFormat, ImportOptions, ImportProgress };
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SENDERS } from '../protocol/frame.js';
+import { PROTOCOLS, SENDERS } from '../protocol/frame.js';
 
 export const INTERCHANGE_FORMAT = 2;
 
@@ -25,7 +25,7 @@ export const lineSchema = z.discriminatedUnion('type', [
     type: z.literal('connection'),
     id,
     run: z.string().min(1),
-    protocol: z.enum(['acp', 'mcp']),
+    protocol: z.enum(PROTOCOLS),
     name: z.string(),
     parent: id.nullish(),
     at: timeSchema,

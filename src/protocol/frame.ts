@@ -1,6 +1,8 @@
 import type { JsonObject } from '../text/json.js';
 
-export type Protocol = 'acp' | 'mcp';
+/** The kinds of connection. */
+export const PROTOCOLS = ['acp', 'mcp'] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
 
 export const SENDERS = ['client', 'agent', 'server', 'stderr'] as const;
 export type Sender = (typeof SENDERS)[number];

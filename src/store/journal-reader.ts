@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { sizeOf } from '../os/paths.js';
 import { isDead, sharesBoot } from '../os/process-identity.js';
+import { PROTOCOLS } from '../protocol/frame.js';
 import { attempt, codeOf, messageOf } from '../text/errors.js';
 import { asObject, asString } from '../text/json-shapes.js';
 import {
@@ -118,7 +119,7 @@ function isHead(fields: object): fields is JournalHead {
   const strings = [run, name].every((value) => typeof value === 'string');
   const numbers = [at, asObject(owner).pid].every((value) => typeof value === 'number');
   return (
-    strings && numbers && (command === null || Array.isArray(command)) && (protocol === 'acp' || protocol === 'mcp')
+    strings && numbers && (command === null || Array.isArray(command)) && PROTOCOLS.some((one) => one === protocol)
   );
 }
 

@@ -1,6 +1,6 @@
 import { importRuns } from '../../formats/import/import.js';
-import type { ImportedRun, ImportProgress } from '../../formats/import/merge.js';
 import { IMPORT_FORMATS } from '../../formats/import/readers/table.js';
+import type { ImportedRun, ImportProgress } from '../../formats/import/results.js';
 import { commandLine, excerpt, plural, printable } from '../../text/text.js';
 import { choiceFlag, defineCommand, nameFlag } from '../command.js';
 import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';

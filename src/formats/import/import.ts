@@ -4,8 +4,9 @@ import { locateDatabase } from '../../store/location.js';
 import { explainFailure } from '../../store/sqlite.js';
 import { TapsError } from '../../text/errors.js';
 import { Input } from './input.js';
-import { type ImportedRun, type ImportProgress, Merge } from './merge.js';
+import { Merge } from './merge.js';
 import { detectFormat, FORMATS, IMPORT_FORMATS, type ImportFormat } from './readers/table.js';
+import type { ImportedRun, ImportProgress } from './results.js';
 import { Stage } from './stage.js';
 
 export interface ImportOptions {

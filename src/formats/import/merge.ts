@@ -8,30 +8,9 @@ import { selectRun } from '../../store/queries.js';
 import { addConnection, ConnectionWriter, type NewConnection, setParent } from '../../store/rows.js';
 import type { Database } from '../../store/sqlite.js';
 import { FORMATS, type ImportFormat } from './readers/table.js';
+import type { ImportedRun, ImportProgress } from './results.js';
 import type { Stage, StagedConnection, StagedRun } from './stage.js';
 import { fingerprintOf, type Twin, TwinFinder } from './twins.js';
-
-export interface ImportedRun {
-  name: string;
-  /** What the input was read as. */
-  format: ImportFormat;
-  /** How many connections and frames this import added. */
-  connections: number;
-  frames: number;
-  /** The frames of the input that the run had already. */
-  knownFrames: number;
-  complete: boolean;
-  /** Why the run is incomplete, each reason once. */
-  losses: string[];
-}
-
-export interface ImportProgress {
-  phase: 'reading' | 'writing';
-  /** The frames that this phase has dealt with. */
-  frames: number;
-  /** How much of the phase is done, from 0 to 1. Null where the size is not known, as for a pipe. */
-  share: number | null;
-}
 
 interface MergeOptions {
   format: ImportFormat;
