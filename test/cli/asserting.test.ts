@@ -234,7 +234,7 @@ test('taps check exits by its findings, in each reporter, and always says what i
     [{ rule: 'phantom-call', level: 'warning', frame: 11 }],
     expect.stringContaining('Checked'),
   ]);
-  expect(await casesOf((await check('--reporter', 'junit')).stdout)).toContainEqual([
+  expect((await casesOf((await check('--reporter', 'junit')).stdout))[0]).toEqual([
     'phantom-call',
     ['failure', expect.stringContaining('frame 11')],
   ]);

@@ -19,22 +19,22 @@ import { unreportedCall } from './rules/unreported-call.js';
 
 /** Findings at the same frame are listed in this order. */
 export const RULES = [
-  ranAfterDenial,
-  unclearDenial,
-  contradictedCall,
   phantomCall,
+  contradictedCall,
   unreportedCall,
-  delegatedCall,
+  ranAfterDenial,
+  crashedCall,
+  unclearDenial,
   unexplainedFailure,
   misreportedResult,
+  delegatedCall,
   unfinishedCall,
-  crashedCall,
   stdoutNoise,
   invalidMessage,
+  unansweredRequest,
   orphanResponse,
   reusedId,
   capabilityNotOffered,
-  unansweredRequest,
   toolSchemaMismatch,
   incompleteRecording,
 ];
