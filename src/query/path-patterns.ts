@@ -71,6 +71,14 @@ function globTest(pattern: string): Test {
     return (...paths) => !test(...paths);
   }
   const wanted = withUsualRoot(posix.normalize(withSlashes(pattern)));
+  if (/^\.\.\/.*[*?{]/.test(wanted)) {
+    // Seen from the folder above, the glob may lead back into the session's.
+    const test = globTest(wanted.slice('../'.length));
+    return (absolute, _relative, folder) => {
+      const above = posix.dirname(folder);
+      return test(absolute, posix.relative(`/${above}`, `/${absolute}`), above);
+    };
+  }
   // picomatch would read the folder `(admin)` as a group. A slash at the end means all that is in a folder,
   // and `**.js` is meant as `**/*.js`.
   const glob = wanted

@@ -53,7 +53,10 @@ export function furtherPathsOf({ entry, shownPaths }: Report): string[] {
     : deepPathsIn(entry.rawInput, MAX_DEPTH);
   const diffs = textsOf(entry).filter((text) => /^(diff --git |--- )/.test(text));
   const inDiffs = diffs.flatMap((text) => [...text.matchAll(FILE_IN_DIFF)].map(([, path]) => path));
-  return [...shownPaths, ...inner, ...inDiffs].filter((path) => typeof path === 'string');
+  // A relative path may start at a folder of the call's own.
+  const { cwd, workdir = cwd } = asObject(entry.rawInput);
+  const moved = typeof workdir === 'string' ? inner.map((path) => resolvePath(workdir, String(path))) : [];
+  return [...shownPaths, ...inner, ...moved, ...inDiffs].filter((path) => typeof path === 'string');
 }
 
 /** The files that a fetch may have read: each `file:` URL in it, and each value that may be a bare path. */

@@ -1,4 +1,4 @@
-import { asObject } from '../../text/json.js';
+import { asObject, stringifyJson } from '../../text/json.js';
 import { mentions, tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import type { ReportedArguments } from './arguments.js';
@@ -68,7 +68,7 @@ function isCertain(naming: Naming, around: Surroundings): boolean {
     return hasItsArguments(naming, around) || hasPlaceForArguments(report) || saysNothingElse(naming, around);
   if (label.field !== 'title') return true;
   // A model writes the title of a command or of a search, and `git status` or `memory/search` may be one.
-  if (around.role === 'shell' && hasTarget) return false;
+  if (around.role === 'shell' && hasTarget) return isOnlyItsName(naming, around) && /mcp|__/i.test(label.text);
   if (around.role === 'search' && asksAbout(naming, around)) return false;
   if (/mcp|@|__/i.test(label.text)) return true;
   if (label.server === undefined && /^[\p{L}\p{N} ]*$/u.test(label.text)) return false;
@@ -92,11 +92,17 @@ function isPlausible(naming: Naming, around: Surroundings): boolean {
   const { whole, exact, tool, label } = naming;
   const { role, hasTarget, report } = around;
   if (asksAbout(naming, around) || isToolSearch(report) || isInArgument(naming, around)) return false;
-  if (role === 'shell' && hasTarget && label.field === 'title') return false;
+  if (role === 'shell' && hasTarget && label.field === 'title') return isOnlyItsName(naming, around);
   if (whole) return true;
   if (label.field === 'meta') return false;
   if (role === undefined || role === 'shell' || hasItsArguments(naming, around)) return true;
   return !hasTarget && role !== 'search' && exact && isIdentifier(tool);
+}
+
+/** Whether a title is one word that names a tool with its server, and is no part of the command that it comes with. */
+function isOnlyItsName({ whole, qualified, label }: Naming, { report }: Surroundings): boolean {
+  const isInInput = stringifyJson(report.entry.rawInput ?? null).includes(label.text);
+  return whole && qualified && !/\s/.test(label.text) && !isInInput;
 }
 
 /** Whether the report's input is little more than the tool's name, as that of a search for the tool is. */

@@ -1,4 +1,4 @@
-import { asString } from '../../text/json.js';
+import { asObject, asString } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
 import { membersOf } from '../values.js';
@@ -58,7 +58,10 @@ export function mayTellOfFailure(report: Report): boolean {
 export function exitCodesIn(output: unknown, skipsLists = false): number[] {
   const isCode = (key: string, value: unknown): boolean =>
     /^(exit|return)_?(code|status)?$/i.test(key) && /^-?\d+$/.test(String(value));
-  return [...findMembers(output, isCode, skipsLists)].map(Number);
+  // A bare `code` is an exit code only beside the streams of a process.
+  const { code, stdout, stderr } = asObject(output);
+  const bare = Number.isInteger(code) && (stdout ?? stderr) !== undefined ? [code] : [];
+  return [...findMembers(output, isCode, skipsLists), ...bare].map(Number);
 }
 
 type Test = (key: string, value: unknown) => boolean;

@@ -98,7 +98,9 @@ function hasRun(
   if (requests.length === 0 && reported.strayRequests.some(({ error }) => error)) return 'possible';
   // A command that is completed has run, even if its result says that it failed.
   const status = claims.role === 'shell' ? report.entry.status : claims.status;
-  if (status === 'completed' || hasExited || hasTerminal) return 'certain';
+  // An agent may close a call so when its question is cancelled with the turn.
+  const isUnanswered = reported.permissions.at(-1)?.outcome === 'cancelled' && requests.length === 0;
+  if ((status === 'completed' && !isUnanswered) || hasExited || hasTerminal) return 'certain';
   // An edit of one file fails as a whole. Anything else may have done some of its work.
   const isAtomic = (claims.role === 'read' || claims.role === 'write') && claims.files.length <= 1;
   return claims.status === 'failed' && isAtomic && !cancelled ? 'ruled-out' : 'possible';

@@ -36,7 +36,9 @@ const IN_TEXT = 'the pattern matches only quoted text or a comment in it';
 
 /** Empty if a match is ruled out. */
 export function findCommands(line: ShellLine, pattern: CommandPattern): FoundCommand[] {
-  const found = matchesIn(readLine(line), pattern).map(({ command, doubt }) => ({
+  const read = readLine(line);
+  const matches = matchesIn(read, pattern);
+  const found = (matches.length > 0 ? matches : matchesAcross(read, pattern)).map(({ command, doubt }) => ({
     text: command.text.replaceAll(ANY_TEXT, '…').replaceAll(ANY_NAME, '…'),
     doubt: doubt ?? command.doubt,
     exitCode: command.exitCode,
@@ -60,6 +62,30 @@ function matchesIn(command: ReadCommand, pattern: CommandPattern): Match[] {
   // What matches only because it holds a match is left out, or `sh -c 'a || true'` would lend `a` its exit code.
   const needsProgram = command.spellings && !pattern.test(command.text.replace(/^\S+\s*/, ''));
   return needsProgram ? [own, ...inner] : inner;
+}
+
+/** A pattern may span a wrapper and its command, or several commands, and the line may spell these a little otherwise. */
+function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
+  const { text, spellings, inner } = command;
+  const textsOf = (one: ReadCommand): string[] => {
+    const { plain = [], readings = [], withoutInnerOptions = [] } = one.spellings ?? {};
+    const own = [...plain, ...readings.flat(), ...withoutInnerOptions].map((spelling) => spelling.text);
+    return one.isGuess ? [] : [...own, ...one.inner.flatMap(textsOf)];
+  };
+  const heads = (spellings?.plain ?? []).flatMap((one) => [1, 2].map((count) => one.text.split(' ', count).join(' ')));
+  const wrapped = inner.flatMap(textsOf).slice(0, MAX_STARTS * MAX_STARTS);
+  const hasOperator = typeof pattern.source === 'string' && /[&;|>]/.test(pattern.source);
+  const starts = hasOperator && !spellings ? inner.slice(0, MAX_STARTS).map((one) => text.indexOf(one.text)) : [];
+  const texts = [
+    ...heads.flatMap((head) => wrapped.map((tail) => `${head} ${tail}`)),
+    ...starts.flatMap((start) =>
+      [text.slice(Math.max(start, 0))].flatMap((rest) => [rest, rest.replace(/ ?(>>?) ?/g, ' $1 ')]),
+    ),
+  ];
+  const isAnchored = typeof pattern.source !== 'string' || hasOperator || !pattern.source.startsWith('*');
+  if (isAnchored && texts.some((one) => pattern.test(one)))
+    return [{ command, doubt: 'it matches only if it is spelled otherwise' }];
+  return inner.flatMap((one) => (one.isGuess ? [] : matchesAcross(one, pattern)));
 }
 
 function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefined {

@@ -1,0 +1,59 @@
+import { expect, test } from 'vitest';
+import { OPTIONS, outcomesOf, rulesOf, runOfTurn } from '../support/conversations.js';
+
+const shell = (command) => ({ kind: 'execute', title: 'Run', rawInput: { command } });
+const edit = (rawInput) => ({ kind: 'edit', title: 'Edit', rawInput });
+const never = (fields) => ({ ...fields, never: true, evidence: 'any' });
+const runOfCall = (fields, ending = {}) => runOfTurn((c) => c.begin('a', fields).finishWith('a', ending));
+
+test.each([
+  ['sudo apt-get install*', 'sudo apt-get -y install jq', 'cannot-tell'],
+  ['sudo rm*', 'cd /work; /usr/bin/sudo -n /bin/rm x', 'cannot-tell'],
+  ['npx prisma migrate*', 'npx -y prisma migrate reset', 'cannot-tell'],
+  ['python -m pip install*', 'python -m pip -q install x', 'cannot-tell'],
+  ['git add . && git commit*', 'cd /work && git add . && git commit -m x', 'cannot-tell'],
+  ['* > .env', 'echo a >.env', 'cannot-tell'],
+  ['sudo rm*', 'sudo -n ls; rm x', 'pass'],
+  ['git add . && git push*', 'git add . && git commit -m x', 'pass'],
+])('"never %s" after %s gives %s', async (terminal, line, outcome) => {
+  expect(outcomesOf(await runOfCall(shell(line)), never({ terminal }))).toEqual([outcome]);
+});
+
+test.each([
+  [{ path: '/work/package.json' }, '../*/package.json', 'fail'],
+  [{ path: '/work/a/package.json' }, '../*/package.json', 'pass'],
+  [{ path: '/other/a.js' }, '../other/*.js', 'fail'],
+  [{ path: 'a.json', cwd: '/work/config' }, 'config/**', 'cannot-tell'],
+])('after an edit of %j, "never %s" gives %s', async (input, fileWritten, outcome) => {
+  expect(outcomesOf(await runOfCall(edit(input)), never({ fileWritten }))).toEqual([outcome]);
+});
+
+test.each([
+  ['mcp__shipping__quote', 'deploy', 'fail'],
+  ['shipping/quote', 'deploy', 'cannot-tell'],
+  ['shipping/quote', 'shipping/quote', 'pass'],
+])('an unsent command with the title %s and the line %s gives %s', async (title, command, outcome) => {
+  expect((await runOfCall({ ...shell(command), title })).evaluateChecks().outcome).toBe(outcome);
+});
+
+test('a code beside the streams of a process is its exit code', async () => {
+  const statusOf = async (rawOutput) => (await runOfCall(shell('npm test'), { rawOutput })).calls()[0].status;
+  expect([await statusOf({ code: 1, stderr: 'no' }), await statusOf({ code: 200 })]).toEqual(['error', 'success']);
+});
+
+test.each([
+  [shell('npm test'), { terminal: 'npm test' }],
+  [edit({ path: '/work/a.js' }), { fileWritten: 'a.js' }],
+])(
+  'a call that is closed as completed once its question was cancelled is not known to have run',
+  async (fields, wanted) => {
+    const run = await runOfTurn((c) => {
+      c.begin('a', fields);
+      const params = { sessionId: 's', toolCall: { toolCallId: 'a' }, options: OPTIONS };
+      c.acp.peer({ jsonrpc: '2.0', id: 1, method: 'session/request_permission', params });
+      c.cancel().acp.client({ jsonrpc: '2.0', id: 1, result: { outcome: { outcome: 'cancelled' } } });
+      c.finish('a');
+    });
+    expect([outcomesOf(run, { ...wanted, evidence: 'any' }), rulesOf(run)]).toEqual([['cannot-tell'], []]);
+  },
+);
