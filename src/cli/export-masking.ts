@@ -1,6 +1,6 @@
 // What the user wants removed from an export, and what the export says that it has masked.
 import { parseEnv } from 'node:util';
-import type { ExportOptions } from '../formats/export/exported-run.js';
+import type { ExportOptions } from '../formats/export/options.js';
 import { MASK } from '../model/masks.js';
 import { readText } from '../query/data-file.js';
 import { isStandIn, isTellingName, MIN_REPEATED_LENGTH } from '../store/masking/names.js';

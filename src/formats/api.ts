@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import type { Run } from '../query/run.js';
-import type { ExportOptions } from './export/exported-run.js';
+import type { ExportOptions } from './export/options.js';
 import type { ImportOptions } from './import/import.js';
 import type { ImportFormat } from './import/readers/table.js';
 import type { ImportedRun, ImportProgress } from './import/results.js';

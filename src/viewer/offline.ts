@@ -1,6 +1,7 @@
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from '../formats/export/exported-run.js';
+import { EXPORT_RULES, type ExportedRun, exportedRun } from '../formats/export/exported-run.js';
+import type { ExportOptions } from '../formats/export/options.js';
 import { RunFold } from '../model/run.js';
 import { builtPage } from '../os/web/page-html.js';
 import type { Frame } from '../protocol/frame.js';

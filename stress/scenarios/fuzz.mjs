@@ -6,7 +6,7 @@ import { NODE, Process, ROOT } from '../support/processes.mjs';
 
 /** Each with the factor on its number of cases. @type {Record<string, [file: string, factor: number]>} */
 const PARSERS = {
-  'the JSON walk and its limits': ['test/model/json-walk.test.ts', 20],
+  'the JSON walk and its limits': ['test/text/json-walk.test.ts', 20],
   'framer and journal': ['test/store/journal.test.ts', 10],
   'damaged journals': ['test/store/damage.test.ts', 10],
   'damaged exports': ['test/formats/export-integrity.test.ts', 10],

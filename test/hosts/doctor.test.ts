@@ -4,6 +4,7 @@ import Database from 'better-sqlite3';
 import { expect, test, vi } from 'vitest';
 import { diagnose } from '../../dist/hosts/doctor/diagnose.js';
 import { checkNode } from '../../dist/hosts/doctor/runtime.js';
+import { killLeavingJournal } from '../support/journals.js';
 import { CLI, MCP_TAP, mcpTap, NODE, parseLines, until } from '../support/processes.js';
 import { newUser } from './support.js';
 
@@ -120,8 +121,7 @@ test("a live tap is no trouble; a killed one's journal waits, untouched, until a
   const live = examine({ mayChange: true });
   expect([troubles(live), live[4].message]).toEqual([[], `1 tap recording to ${db} now`]);
 
-  tap.child.kill('SIGKILL');
-  await tap.exited;
+  await killLeavingJournal(tap, db);
   const waiting = { check: 'journals', level: 'warning', fix: expect.stringContaining(`taps ls --db ${db}`) };
   expect(troubles(examine())).toMatchObject([waiting]);
   await taps(['ls']);

@@ -19,7 +19,7 @@ import { openRecording } from 'agent-taps';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { journalFiles, linesOf, lock, query } from '../support/database.js';
-import { rewriteHead } from '../support/journals.js';
+import { killLeavingJournal, rewriteHead } from '../support/journals.js';
 import {
   CLI,
   copyPackage,
@@ -46,8 +46,7 @@ async function journalOnly(input) {
   writeFileSync(db, 'in the way');
   const tapped = start(mcpTap(db, ['cat']));
   await tapped.echo(input);
-  tapped.child.kill('SIGKILL');
-  await tapped.closed;
+  await killLeavingJournal(tapped, db);
   rmSync(db);
   return db;
 }

@@ -1,6 +1,10 @@
+import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import { expect } from 'vitest';
 import { headText, JournalPaths } from '../../src/store/journal-format.js';
+import { journalFiles } from './database.js';
+import { isGone, until } from './processes.js';
 
 /** Changes a journal's head as if its tap had written it so. */
 export function rewriteHead(file, edit) {
@@ -11,3 +15,16 @@ export function rewriteHead(file, edit) {
 /** For a journal that the test itself wrote: no system has a process of this pid. */
 export const pretendKilled = ({ paths }) =>
   rewriteHead(paths.head, (head) => ({ ...head, process: { ...head.process, pid: 2 ** 30 } }));
+
+/** Kills a tap, and then its watchdog, which has marked the journal and would ingest it a second later. */
+export async function killLeavingJournal(tap, db) {
+  const watchdog = Number(
+    execFileSync('pgrep', ['-P', String(tap.child.pid), '-f', 'late-ingest'], { encoding: 'utf8' }),
+  );
+  tap.child.kill('SIGKILL');
+  await tap.closed;
+  const progress = journalFiles(db).find((file) => file.endsWith('.progress'));
+  await until(() => expect(readFileSync(progress, 'latin1')).toMatch(/^K/));
+  process.kill(-watchdog, 'SIGKILL');
+  await until(() => expect(isGone(watchdog)).toBe(true));
+}

@@ -2,20 +2,9 @@ import * as z from 'zod/mini';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import { FLAG, FUNCTION, NAME } from '../../query/options.js';
 import type { RunView } from '../../query/run-view.js';
-import type { Secret } from '../../store/masking/secret.js';
 import { CannotTellError, TapsError } from '../../text/errors.js';
 import { oneSession } from './one-session.js';
-
-export interface ExportOptions {
-  /** Leaves out the other sessions, and their calls. */
-  session?: string;
-  /** False exports the frames as they are stored. */
-  mask?: boolean;
-  /** Texts to mask wherever they occur, such as a secret in free prose. */
-  redact?: string[];
-  /** Is told of each mask that the export makes. Equal secrets have equal masks. */
-  onMask?: (masked: { kind: Secret['kind']; mask: string }) => void;
-}
+import type { ExportOptions } from './options.js';
 
 export const EXPORT_RULES = {
   session: NAME,

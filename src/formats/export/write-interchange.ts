@@ -10,7 +10,8 @@ import { readEach } from '../../store/reader.js';
 import { printableLines, slicesOf } from '../../text/text.js';
 import { withIntegrity } from '../integrity.js';
 import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf } from '../interchange.js';
-import { EXPORT_RULES, type ExportedRun, type ExportOptions, exportedRun } from './exported-run.js';
+import { EXPORT_RULES, type ExportedRun, exportedRun } from './exported-run.js';
+import type { ExportOptions } from './options.js';
 
 /** A write for each line would cost more than making the line. */
 const WRITE_CHARACTERS = 65_536;

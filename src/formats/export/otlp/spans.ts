@@ -9,7 +9,8 @@ import type { Run } from '../../../query/run.js';
 import { RunView } from '../../../query/run-view.js';
 import { read } from '../../../store/reader.js';
 import { stringifyJson } from '../../../text/json.js';
-import { EXPORT_RULES, type ExportOptions, exportedRun } from '../exported-run.js';
+import { EXPORT_RULES, exportedRun } from '../exported-run.js';
+import type { ExportOptions } from '../options.js';
 import { SpanFactory, type SpanFields } from './span-factory.js';
 import { WireFacts } from './wire-facts.js';
 
