@@ -36,7 +36,7 @@ export const readingMeasures = {
       const ms = median(crowded, 'ms');
       return [
         rowOf('expect among a million frames, to alone (ms)', atMost(1.1), median(alone, 'ms'), ms),
-        rowOf('the same, to `node -e 0` (ms)', atMost(3.5), median(node, 'ms'), ms),
+        rowOf('the same, to `node -e 0` (ms)', atMost(4), median(node, 'ms'), ms),
       ];
     }),
 

@@ -20,8 +20,8 @@ const EXIT_BUDGET_MS = 900;
 const START_LIMIT_MS = 5000;
 /** Doubled with each crash, since what caused one may cause the next. */
 const RESTART_DELAY_MS = 500;
-/** A small heap, and no threads that compile or collect on the cores that the traffic needs. */
-const WORKER_FLAGS = ['--max-semi-space-size=1', '--single-threaded'];
+/** A small heap, no threads that compile or collect on the cores that the traffic needs, and no collecting while idle. */
+const WORKER_FLAGS = ['--max-semi-space-size=1', '--single-threaded', '--no-memory-reducer'];
 const CRASHES: NodeJS.Signals[] = ['SIGSEGV', 'SIGBUS', 'SIGABRT', 'SIGILL', 'SIGFPE', 'SIGTRAP'];
 
 /**
