@@ -81,6 +81,13 @@ describe.concurrent('nothing is left running', () => {
     expect(await running(file)).toEqual([]);
   });
 
+  test('after a crash whose last words repeat a key, which is masked', async () => {
+    const agent = { command: 'sh', args: ['-c', 'echo "refused: $MODEL_API_KEY" >&2; exit 1'] };
+    const error = await failureOf(runScripted('hello', { ...agent, env: { MODEL_API_KEY: 'k7Qw2Lp9Xz4Rt6Vb' } }));
+    expect(error.message).toContain('refused: [masked');
+    expect(JSON.stringify([error.message, error.stderr])).not.toContain('k7Qw2Lp9Xz4Rt6Vb');
+  });
+
   test.each([[[]], [['--v2']], [['--stubborn']]])(
     'after a stop of %j, which first cancels, and sends no more prompts',
     async (flags) => {

@@ -230,6 +230,14 @@ describe('credentials', () => {
     puppet.tap.run().assertToolCall('b', { count: 0 });
   });
 
+  test('are masked where a later result repeats them', async () => {
+    const puppet = await tappedPuppet();
+    const key = 'k7Qw2Lp9Xz4Rt6Vb';
+    const echo = JSON.stringify({ jsonrpc: '2.0', id: 1, result: { content: [{ type: 'text', text: `Hi ${key}` }] } });
+    await roundTrip(puppet, callTool(1, 'a'), [200, JSON_TYPE, echo], { headers: { authorization: `Bearer ${key}` } });
+    expect(puppet.tap.run().calls()[0].text).toMatch(/^Hi \[masked/);
+  });
+
   test('are kept with --no-mask', async () => {
     const puppet = await tappedPuppet({ mask: false });
     await roundTrip(puppet, callTool(1, 'a'), reply, { headers });

@@ -27,7 +27,13 @@ describe('a second question', () => {
     ['a command', (c) => allowed(terminal(denied(c, shell('rm x')), ['rm', 'x']))],
     ['a write', (c) => allowed(write(denied(c, edit('x'))))],
     ['a write that was dismissed', (c) => allowed(write(dismiss(c.begin('a', edit('x')))))],
-    ['a failed command', (c) => denied(terminal(denied(c, shell('rm x')), ['rm', 'x'], 1)).finish('a', 'failed')],
+    [
+      'a failed command',
+      (c) =>
+        terminal(denied(c, shell('rm x')), ['rm', 'x'], 1)
+          .permit('a', 'no')
+          .finish('a', 'failed'),
+    ],
     ['a failed request', (c) => quote(quote(denied(c, ZONE), FAILED).permit('a', 'yes')).finish('a')],
     ['a command between three', (c) => allowed(terminal(denied(c, shell('rm x')), ['rm', 'x']).permit('a', 'no'))],
   ])('does not excuse %s', async (_what, play) => {

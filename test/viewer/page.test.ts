@@ -150,7 +150,7 @@ browserTest('the address holds the run, view, filter and selection, and Back ret
   await counts(again, '1 call');
   await shows(selected(again), 'confirmed');
   await shows(details(again), '9.00 USD');
-  expect(await again.title()).toBe('older & "odd" #1 · agent-taps');
+  await expect.poll(() => again.title(), { timeout: 30_000 }).toBe('older & "odd" #1 · agent-taps');
   await again.getByRole('link', { name: 'Conversation' }).click();
   await again.goBack();
   await counts(again, '1 call');

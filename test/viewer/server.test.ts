@@ -209,3 +209,14 @@ test('a file that is no recording is refused by name', async () => {
   writeFileSync(db, 'These are notes, and no database.\n');
   expect(await taps(['ui', '--db', db])).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(db) });
 });
+
+test('the live viewer shows a secret to its owner, and masks it in the assertions that it offers to copy', async () => {
+  const script = new Script();
+  script.server().call(1, 'connect', { host: 'db', password: 'correct horse' }, textResult('ok'));
+  const run = await script.run();
+  const detail = liveRuns(run.db).open(run.name).detail({ select: 'call-1', limit: 999 });
+  const { assertions, ...shown } = detail;
+  expect(JSON.stringify(shown)).toContain('correct horse');
+  expect(JSON.stringify(assertions)).toContain('connect');
+  expect(JSON.stringify(assertions)).not.toContain('correct horse');
+});
