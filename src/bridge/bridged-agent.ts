@@ -1,33 +1,53 @@
 import { EventEmitter } from 'node:events';
+import { resolve } from 'node:path';
 import pLimit from 'p-limit';
-import type { AgentClient } from '../harness/agent-client.js';
-import { until } from '../os/waits.js';
+import { AgentClient } from '../harness/agent-client.js';
+import { existingFolder, planLaunch } from '../harness/launch.js';
+import { callbackFor } from '../harness/permissions.js';
+import { unlessAborted, until, within } from '../os/waits.js';
 import { messageOf, TapsError } from '../text/errors.js';
+import { excerpt, formatDuration } from '../text/text.js';
 import { Approvals, type PendingApproval } from './approvals.js';
 import { type AgentResponse, type ReadOptions, ResponseReader } from './response-reader.js';
+import type { BridgeSettings } from './settings.js';
 
+const START_MS = 120_000;
 /** How long an agent has to stop a turn that is interrupted. */
 const INTERRUPT_MS = 10_000;
 
-export type ApprovalMode = 'auto' | 'manual';
+/** Variables that choose what code runs, or where it is recorded. A client that set them could run any command. */
+const RESERVED_VARIABLES = [
+  /^(?:PATH|PATHEXT|COMSPEC|SHELL|ENV|BASH_ENV|NODE_(?:OPTIONS|PATH)|BUN_OPTIONS|PYTHON\w*|(?:LD|DYLD|TAPS)_\w+)$/i,
+  // The presets start whichever program these name.
+  /^(?:CLAUDE_CODE_(?:EXECUTABLE|SHELL\w*)|CODEX_PATH|OPENCODE_BIN_PATH|GEMINI_(?:SANDBOX\w*|\w+_COMMAND))$/i,
+];
 
-export interface AgentState {
+/** How the client tells its agents apart. */
+interface Identity {
   connectionId: string;
   agent: string;
+  toolApprovalMode: 'auto' | 'manual';
+}
+
+interface StartRequest extends Identity {
+  cwd?: string;
+  env?: Record<string, string>;
+  authMethodId?: string;
+  extraArgs?: string[];
+}
+
+interface AgentState extends Identity {
   status: 'starting' | 'idle' | 'working' | 'awaiting_approval' | 'error' | 'dead';
   cwd: string;
   sessionId: string | null;
-  toolApprovalMode: ApprovalMode;
   stopReason: string | null;
   error: string | null;
   pendingApprovals: PendingApproval[];
 }
 
-type Identity = Pick<AgentState, 'connectionId' | 'agent' | 'toolApprovalMode'>;
-
 /** One agent that the bridge's client drives. */
 export class BridgedAgent {
-  readonly approvals: Approvals;
+  readonly approvals = new Approvals(() => this.#changes.emit('change'));
   readonly #identity: Identity;
   readonly #client: AgentClient;
   readonly #reader = new ResponseReader();
@@ -37,10 +57,26 @@ export class BridgedAgent {
   #started = false;
   #last: Pick<AgentState, 'stopReason' | 'error'> = { stopReason: null, error: null };
 
-  constructor(identity: Identity, connect: (approvals: Approvals) => AgentClient) {
-    this.#identity = identity;
-    this.approvals = new Approvals(() => this.#changes.emit('change'));
-    this.#client = connect(this.approvals);
+  constructor(request: StartRequest, { agents, baseDir, db, run, mask, manual }: BridgeSettings) {
+    const { agent, connectionId, cwd, env = {}, authMethodId, extraArgs = [] } = request;
+    const options = agents.get(agent);
+    if (!options) throw new TapsError('USAGE', `There is no agent ${excerpt(agent)}.`);
+    const reserved = Object.keys(env).find(
+      (name) => !/^\w+$/.test(name) || RESERVED_VARIABLES.some((pattern) => pattern.test(name)),
+    );
+    if (reserved !== undefined)
+      throw new TapsError('USAGE', `env cannot set ${excerpt(reserved)}; only the bridge's config file can.`);
+
+    const workspace = folderOf(cwd ?? '.');
+    const planned = planLaunch(options, workspace, baseDir);
+    // The client's words are not expanded: a `${NAME}` from the client must not read our secrets.
+    const launch = { ...planned, args: [...planned.args, ...extraArgs], env: { ...planned.env, ...env } };
+    const own = { ...options, authMethod: authMethodId ?? options.authMethod, db, run, mask, name: connectionId };
+    const toolApprovalMode = manual ? 'manual' : request.toolApprovalMode;
+    const decide =
+      toolApprovalMode === 'manual' ? this.approvals.hold : callbackFor(options.permissions ?? 'allow', []);
+    this.#identity = { connectionId, agent, toolApprovalMode };
+    this.#client = new AgentClient(launch, workspace, own, decide);
     this.#client.gone.addEventListener('abort', () => {
       this.#changes.emit('change');
       // What a dead agent had started must not stay until its connection is closed.
@@ -62,15 +98,16 @@ export class BridgedAgent {
   }
 
   read(options: ReadOptions): AgentState & AgentResponse {
-    const { transcript, sessionId } = this.#client;
-    return { ...this.state(), ...this.#reader.read(transcript.session(sessionId), options) };
+    return { ...this.state(), ...this.#reader.read(this.#client.session, options) };
   }
 
-  start(): Promise<void> {
-    return this.#inOrder(async () => {
+  async start(signal: AbortSignal): Promise<void> {
+    const starting = this.#inOrder(async () => {
       await this.#client.start();
       this.#started = true;
     });
+    await within(START_MS, unlessAborted(signal, starting));
+    if (!this.#started) throw new TapsError('TIMEOUT', `The agent did not start within ${formatDuration(START_MS)}.`);
   }
 
   /** Resolves once the prompt is on its way. */
@@ -82,7 +119,7 @@ export class BridgedAgent {
       if (this.#turn && !interrupt)
         throw new TapsError('USAGE', 'The agent is still working. Wait with read_response, or use mode "interrupt".');
       await this.#stopTurn();
-      if (!preserveHistory) this.#reader.clear(this.#client.transcript.session(this.#client.sessionId));
+      if (!preserveHistory) this.#reader.clear(this.#client.session);
       this.#last = { stopReason: null, error: null };
       const finish = (stopReason: string | null, error: string | null): void => {
         this.#last = { stopReason, error };
@@ -97,10 +134,11 @@ export class BridgedAgent {
   }
 
   reset(cwd: string | undefined): Promise<void> {
+    const workspace = cwd === undefined ? undefined : folderOf(cwd);
     return this.#inOrder(async () => {
       await this.#stopTurn();
-      await this.#client.openSession(cwd ?? this.#client.workspace);
-      this.#reader.clear(this.#client.transcript.session(this.#client.sessionId));
+      await this.#client.openSession(workspace ?? this.#client.workspace);
+      this.#reader.clear(this.#client.session);
       this.#last = { stopReason: null, error: null };
     });
   }
@@ -147,4 +185,8 @@ export class BridgedAgent {
   #explain(error: unknown): string {
     return messageOf(this.#client.explain(error));
   }
+}
+
+function folderOf(cwd: string): string {
+  return existingFolder(resolve(cwd), 'The cwd');
 }

@@ -66,12 +66,6 @@ function lastFrameOf({ call, asked }: AskedCall): number {
 
 function describe({ call, asked }: AskedCall, inDetail: boolean): Summary & Partial<Details> {
   const { toolCallId, title, status, name, toolKind: kind, rawInput, rawOutput, content, locations } = call;
-  const permission = asked?.outcome ?? null;
-  return {
-    toolCallId,
-    title,
-    status,
-    permission,
-    ...(inDetail && { name, kind, rawInput, rawOutput, content, locations }),
-  };
+  const summary = { toolCallId, title, status, permission: asked?.outcome ?? null };
+  return inDetail ? { ...summary, name, kind, rawInput, rawOutput, content, locations } : summary;
 }

@@ -4,17 +4,20 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { packageVersion } from '../shim/version.js';
-import { Bridge, type BridgeSettings, folderOf } from './bridge.js';
+import { TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
+import { BridgedAgent } from './bridged-agent.js';
+import type { BridgeSettings } from './settings.js';
 
 /** Serves on our own stdin and stdout until the input ends or `signal` aborts, and then ends every agent. */
 export async function serveBridge(settings: BridgeSettings, signal: AbortSignal): Promise<void> {
-  const bridge = new Bridge(settings);
-  const server = bridgeServer(bridge);
+  const connections = new Map<string, BridgedAgent>();
+  const server = bridgeServer(settings, connections);
   const ended = once(process.stdin, 'end', { signal }).catch(() => {});
   await server.connect(new StdioServerTransport());
   await ended;
   await server.close();
-  await bridge.closeAll();
+  await Promise.all([...connections.values()].map((agent) => agent.close()));
 }
 
 const connectionId = z.string().min(1).max(100).describe('The id that you chose for the agent in initialize_client');
@@ -27,10 +30,20 @@ function result(value: object): CallToolResult {
   return { content: [{ type: 'text', text: JSON.stringify(value) }], structuredContent: { ...value } };
 }
 
-/** The bridge as an MCP server. What a tool throws reaches the client as a failed call. */
-function bridgeServer(bridge: Bridge): McpServer {
-  const { agents, maxWaitMs, db, run } = bridge.settings;
+/** The bridge as an MCP server. Its agents all record into one run. What a tool throws reaches the client as a failed call. */
+function bridgeServer(settings: BridgeSettings, connections: Map<string, BridgedAgent>): McpServer {
+  const { agents, maxWaitMs, db, run } = settings;
   const server = new McpServer({ name: 'taps-bridge', version: packageVersion() });
+  const find = (id: string): BridgedAgent => {
+    const agent = connections.get(id);
+    if (agent) return agent;
+    const open = excerpt([...connections.keys()].join(', '), 500) || 'none; start one with initialize_client';
+    throw new TapsError('USAGE', `There is no connection ${excerpt(id)}. Open: ${open}.`);
+  };
+  const close = (id: string, agent: BridgedAgent): Promise<void> => {
+    if (connections.get(id) === agent) connections.delete(id);
+    return agent.close();
+  };
 
   server.registerTool(
     'initialize_client',
@@ -49,7 +62,18 @@ function bridgeServer(bridge: Bridge): McpServer {
           .describe('auto allows what the agent asks for; manual holds each request for approve_tool_call'),
       }),
     },
-    async (request, { signal }) => result({ ...(await bridge.start(request, signal)).state(), run, db }),
+    async (request, { signal }) => {
+      const id = request.connectionId;
+      if ((connections.get(id)?.state().status ?? 'dead') !== 'dead')
+        throw new TapsError('USAGE', `The connection ${excerpt(id)} is in use. Close it, or choose another id.`);
+      const agent = new BridgedAgent(request, settings);
+      connections.set(id, agent);
+      await agent.start(signal).catch(async (error: unknown) => {
+        await close(id, agent);
+        throw error;
+      });
+      return result({ ...agent.state(), run, db });
+    },
   );
 
   server.registerTool(
@@ -67,7 +91,7 @@ function bridgeServer(bridge: Bridge): McpServer {
       }),
     },
     async ({ connectionId, prompt, mode, preserveHistory }, { signal }) => {
-      const agent = bridge.find(connectionId);
+      const agent = find(connectionId);
       await agent.send(prompt, { interrupt: mode === 'interrupt', preserveHistory });
       if (mode !== 'wait') return result(agent.state());
       await agent.wait(maxWaitMs, signal);
@@ -88,7 +112,7 @@ function bridgeServer(bridge: Bridge): McpServer {
       annotations: { readOnlyHint: true },
     },
     async ({ connectionId, mode, ...options }, { signal }) => {
-      const agent = bridge.find(connectionId);
+      const agent = find(connectionId);
       if (mode === 'wait') await agent.wait(maxWaitMs, signal);
       return result(agent.read(options));
     },
@@ -111,7 +135,7 @@ function bridgeServer(bridge: Bridge): McpServer {
       }),
     },
     ({ connectionId, requestId, action, optionIndex }) => {
-      const agent = bridge.find(connectionId);
+      const agent = find(connectionId);
       agent.approvals.answer(requestId, action, optionIndex);
       return result(agent.state());
     },
@@ -128,8 +152,8 @@ function bridgeServer(bridge: Bridge): McpServer {
       }),
     },
     async ({ connectionId, cwd }) => {
-      const agent = bridge.find(connectionId);
-      await agent.reset(cwd === undefined ? undefined : folderOf(cwd));
+      const agent = find(connectionId);
+      await agent.reset(cwd);
       return result(agent.state());
     },
   );
@@ -140,14 +164,14 @@ function bridgeServer(bridge: Bridge): McpServer {
       description: 'List the agents, each with its status and pending approvals.',
       annotations: { readOnlyHint: true },
     },
-    () => result({ connections: bridge.list(), run, db }),
+    () => result({ connections: [...connections.values()].map((agent) => agent.state()), run, db }),
   );
 
   server.registerTool(
     'close_connection',
     { description: 'End an agent, and all that it started.', inputSchema: z.strictObject({ connectionId }) },
     async ({ connectionId }) => {
-      await bridge.close(connectionId);
+      await close(connectionId, find(connectionId));
       return result({ connectionId, status: 'closed' });
     },
   );

@@ -1,5 +1,6 @@
-import { RequestError } from '@agentclientprotocol/sdk';
-import type { Turn } from '../model/session.js';
+import { RequestError, type RequestPermissionOutcome } from '@agentclientprotocol/sdk';
+import type { Session, Turn } from '../model/session.js';
+import { lacksProgram } from '../os/supervised.js';
 import { unlessAborted, within } from '../os/waits.js';
 import { createTap, type TapServerOptions } from '../query/tap-process.js';
 import { MaskKey } from '../store/masking/key.js';
@@ -7,17 +8,16 @@ import { RunSecrets } from '../store/masking/outgoing.js';
 import { attempt } from '../text/errors.js';
 import { asString } from '../text/json.js';
 import { excerpt } from '../text/text.js';
-import { AgentError, describeEnding, describeRefusal, lacksProgram } from './agent-error.js';
+import { AgentError, describeEnding, describeRefusal } from './agent-error.js';
 import { AgentProcess } from './agent-process.js';
-import type { Dialect, PermissionOutcome, PermissionQuestion } from './dialect.js';
-import { connectV1 } from './dialect-v1.js';
+import { connectV1, connectV2, type Dialect, type PermissionQuestion } from './dialect.js';
 import { type Handshake, shakeHands } from './handshake.js';
 import { type Launch, requireNoPolicy } from './launch.js';
 import type { AgentOptions } from './options.js';
 import { describeRequest } from './permission-request.js';
 import { outcomeOf, type PermissionCallback } from './permissions.js';
 import { listedServers, serversStarted } from './recorded-servers.js';
-import { configure, signIn } from './settings.js';
+import { configure, newSession, signIn } from './session-setup.js';
 import { Terminals } from './terminals.js';
 import { Transcript } from './transcript.js';
 
@@ -55,22 +55,23 @@ export class AgentClient {
     this.process = new AgentProcess(tap, workspace, launch.env);
   }
 
+  /** What has been said in the current session. */
+  get session(): Session | undefined {
+    return this.transcript.session(this.sessionId);
+  }
+
   /** Settles the version, signs in, and opens the first session. */
   async start(): Promise<void> {
     const { authMethod } = this.#options;
     const dialect = await this.#during('initialize', async () => {
       const { version, name, stream } = await this.#shakeHands();
       requireNoPolicy(this.#launch, name, this.workspace);
-      const connect = version === 1 ? connectV1 : (await import('./dialect-v2.js')).connectV2;
-      return connect(stream, {
-        permission: this.#permission,
-        workspace: () => this.workspace,
-        terminals: this.#terminals,
-      });
+      const services = { permission: this.#permission, workspace: () => this.workspace, terminals: this.#terminals };
+      return version === 1 ? connectV1(stream, services) : connectV2(stream, services);
     });
     this.#dialect = dialect;
     void dialect.closed.then(this.#lost);
-    void this.process.exited.then(() => within(GRACE_MS, dialect.closed)).then(this.#lost);
+    void this.process.closed.then(() => within(GRACE_MS, dialect.closed)).then(this.#lost);
     for (const server of this.#launch.servers) {
       const type = 'type' in server ? server.type : 'stdio';
       if (!dialect.transports[type])
@@ -85,14 +86,15 @@ export class AgentClient {
     const dialect = this.#connected();
     const { servers } = this.#launch;
     const since = Date.now();
-    const session = await this.#during('session/new', () => dialect.openSession(workspace, servers));
-    if (!asString(session.id)) throw new AgentError('AGENT_ERROR', 'The agent answered session/new with no sessionId.');
+    const session = await this.#during('session/new', () => newSession(dialect, workspace, servers));
+    const id = asString(session.sessionId);
+    if (!id) throw new AgentError('AGENT_ERROR', 'The agent answered session/new with no sessionId.');
     const previous = this.sessionId;
-    this.sessionId = session.id;
+    this.sessionId = id;
     this.workspace = workspace;
     // Closing the old session only frees the agent's memory, so a refusal does not matter.
-    const closed = previous && previous !== session.id && dialect.closeSession(previous).catch(() => {});
-    if (closed) await within(GRACE_MS, closed);
+    if (previous && previous !== id && dialect.closesSessions)
+      await within(GRACE_MS, dialect.agent.request('session/close', { sessionId: previous })).catch(() => {});
     await this.#during('the set-up of the session', () => configure(dialect, session, this.#options));
     await this.#during('the start of its servers', () => serversStarted(this.process.tap, servers, since, this.gone));
     this.process.survey();
@@ -101,8 +103,9 @@ export class AgentClient {
   /** Resolves when the turn has ended. */
   prompt(text: string): Promise<Turn> {
     const { sessionId, transcript } = this;
-    const turn = this.#during(`turn ${(transcript.session(sessionId)?.turns.length ?? 0) + 1}`, async () => {
-      await this.#connected().prompt(sessionId, text);
+    const turn = this.#during(`turn ${(this.session?.turns.length ?? 0) + 1}`, async () => {
+      await this.#connected().agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }] });
+      // In v2 the response comes before the turn ends.
       const ended = await transcript.turnEnded(sessionId);
       if (ended.stopReason !== 'error') return ended;
       const { code = 0, message = 'no reason given', data } = ended.error ?? {};
@@ -124,7 +127,7 @@ export class AgentClient {
   async cancel(timeoutMs = GRACE_MS): Promise<boolean> {
     const turn = this.#turn;
     if (!turn.running) return true;
-    this.#dialect?.cancel(this.sessionId).catch(() => {});
+    this.#dialect?.agent.notify('session/cancel', { sessionId: this.sessionId }).catch(() => {});
     turn.cancelled.abort();
     await within(timeoutMs, turn.ended);
     return !turn.running;
@@ -134,13 +137,13 @@ export class AgentClient {
   async close(): Promise<void> {
     await this.cancel();
     this.#life.abort(new AgentError('ABORTED', 'The agent was stopped.'));
-    await Promise.all([this.process.end(), this.#terminals.close()]);
+    await Promise.all([this.process.stop(), this.#terminals.close()]);
   }
 
   /** Adds to an `AgentError` what the agent wrote to stderr and what was recorded. */
   explain(error: unknown): unknown {
     if (!(error instanceof AgentError)) return error;
-    const said = this.transcript.session(this.sessionId)?.turns ?? [];
+    const said = this.session?.turns ?? [];
     const stderr = this.process.lastStderrLines();
     // The message goes into logs and JUnit files, and an agent that cannot sign in may well repeat its key.
     const { command, args, env, servers } = this.#launch;
@@ -161,8 +164,8 @@ export class AgentClient {
       return await shakeHands(this.transcript.watch(this.process.stream), acpVersion);
     } catch (error) {
       if (acpVersion) throw error;
-      await this.process.end();
-      if (this.gone.aborted || lacksProgram(await within(0, this.process.exited))) throw error;
+      await this.process.stop();
+      if (this.gone.aborted || lacksProgram(await within(0, this.process.closed))) throw error;
     }
     this.process = new AgentProcess(this.process.tap, this.workspace, this.#launch.env);
     this.transcript = new Transcript();
@@ -185,11 +188,14 @@ export class AgentClient {
   }
 
   readonly #lost = async (cause?: unknown): Promise<void> => {
-    const ending = await within(GRACE_MS, this.process.exited);
+    const ending = await within(GRACE_MS, this.process.closed);
     this.#life.abort(describeEnding(ending, this.activity, cause));
   };
 
-  readonly #permission = async (question: PermissionQuestion, withdrawn: AbortSignal): Promise<PermissionOutcome> => {
+  readonly #permission = async (
+    question: PermissionQuestion,
+    withdrawn: AbortSignal,
+  ): Promise<RequestPermissionOutcome> => {
     const signal = AbortSignal.any([withdrawn, this.gone, this.#turn.cancelled.signal]);
     try {
       signal.throwIfAborted();

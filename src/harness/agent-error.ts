@@ -1,6 +1,6 @@
 import type { RequestError } from '@agentclientprotocol/sdk';
 import { describeError } from '../model/error-words.js';
-import type { Ending } from '../os/supervised.js';
+import { type Ending, lacksProgram } from '../os/supervised.js';
 import { ERROR } from '../protocol/error-codes.js';
 import type { Run } from '../query/run.js';
 import { type AgentErrorCode, messageOf, TapsError } from '../text/errors.js';
@@ -54,11 +54,6 @@ export function describeRefusal(error: RequestError, activity: string, authMetho
   const ids = excerpt(authMethods.map(({ id }) => id).join(', '), 500);
   const advice = `Name the variable with its key in its environment${ids && `, or choose an auth method: ${ids}`}.`;
   return new AgentError('AUTH_REQUIRED', `The agent needs sign-in: ${said}\n  ${advice}`, { cause: error });
-}
-
-/** A shell or `env` exits so when a script's interpreter, or the program that a wrapper starts, is missing. */
-export function lacksProgram(ending: Ending | undefined): boolean {
-  return ending?.exitCode === 126 || ending?.exitCode === 127;
 }
 
 /** The agent can no longer be spoken to. With no `ending`, its process is still there. */

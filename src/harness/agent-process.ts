@@ -1,6 +1,6 @@
 import { Readable, Writable } from 'node:stream';
 import { ndJsonStream, type Stream } from '@agentclientprotocol/sdk';
-import { type Ending, Supervised } from '../os/supervised.js';
+import { Supervised } from '../os/supervised.js';
 import { within } from '../os/waits.js';
 import { MAX_FRAME_BYTES } from '../protocol/frame.js';
 import type { Tap } from '../query/tap-process.js';
@@ -13,28 +13,22 @@ const STDERR_CHARACTERS = 16 * 1024;
 const EXIT_GRACE_MS = 1000;
 
 /** An agent behind `acp-tap`, with its servers behind taps too. */
-export class AgentProcess {
+export class AgentProcess extends Supervised {
   readonly tap: Tap;
   readonly stream: Stream;
-  /** Resolves once its last output has arrived. */
-  readonly exited: Promise<Ending>;
-  readonly #process: Supervised;
-  #stderr = '';
+  readonly #stderr = this.keepStderr(STDERR_CHARACTERS);
 
   constructor(tap: Tap, cwd: string, env: Record<string, string>) {
+    super(tap.command, tap.args, { cwd, env: environmentOfTap(env) });
     this.tap = tap;
-    this.#process = new Supervised(tap.command, tap.args, { cwd, env: environmentOfTap(env) });
-    const { child } = this.#process;
-    child.stderr.setEncoding('utf8').on('data', (text: string) => {
-      this.#stderr = (this.#stderr + text).slice(-STDERR_CHARACTERS);
-    });
-    this.exited = new Promise((resolve) => child.on('close', (exitCode, signal) => resolve({ exitCode, signal })));
-    const output = Readable.toWeb(child.stdout) as ReadableStream<Uint8Array>;
-    this.stream = ndJsonStream(Writable.toWeb(child.stdin), output, { maxMessageBytes: MAX_FRAME_BYTES });
+    const output = Readable.toWeb(this.child.stdout) as ReadableStream<Uint8Array>;
+    this.stream = ndJsonStream(Writable.toWeb(this.child.stdin), output, { maxMessageBytes: MAX_FRAME_BYTES });
   }
 
   lastStderrLines(): string[] {
-    const lines = this.#stderr.split(/\r?\n/).filter((line) => line.trim() !== '');
+    const lines = this.#stderr()
+      .split(/\r?\n/)
+      .filter((line) => line.trim() !== '');
     return lines.slice(-STDERR_LINES);
   }
 
@@ -43,17 +37,13 @@ export class AgentProcess {
     try {
       this.tap.run();
     } catch (error) {
-      const warning = /^acp-tap: (not recording.*?)(?: Traffic still flows\.)?$/m.exec(this.#stderr)?.[1];
+      const warning = /^acp-tap: (not recording.*?)(?: Traffic still flows\.)?$/m.exec(this.#stderr())?.[1];
       throw warning ? new TapsError('UNREADABLE', `The tap is ${warning}`, { cause: error }) : error;
     }
   }
 
-  survey(): void {
-    this.#process.survey();
-  }
-
-  async end(): Promise<void> {
-    await this.#process.end(EXIT_GRACE_MS);
-    await within(EXIT_GRACE_MS, this.exited);
+  async stop(): Promise<void> {
+    await this.end(EXIT_GRACE_MS);
+    await within(EXIT_GRACE_MS, this.closed);
   }
 }

@@ -1,4 +1,4 @@
-import { Run } from '../query/run.js';
+import type { Run } from '../query/run.js';
 
 export interface AgentTurn {
   prompt: string;
@@ -7,15 +7,8 @@ export interface AgentTurn {
   stopReason: string | null;
 }
 
-interface Details {
-  sessionId: string;
-  turns: AgentTurn[];
-  workspace: string;
-  remove(): void;
-}
-
 /** The run of an agent whose turns have all ended. */
-export class AgentRun extends Run {
+export interface AgentRun extends Run {
   readonly sessionId: string;
   /** One for each prompt. */
   readonly turns: AgentTurn[];
@@ -24,13 +17,4 @@ export class AgentRun extends Run {
   readonly workspace: string;
   /** Deletes the workspace and the database, if they are temporary. Until then they stay, to be looked into. */
   readonly remove: () => void;
-
-  constructor({ db, name }: Run, { sessionId, turns, workspace, remove }: Details) {
-    super({ path: db, name, guessed: false });
-    this.sessionId = sessionId;
-    this.turns = turns;
-    this.answer = turns.at(-1)?.answer ?? '';
-    this.workspace = workspace;
-    this.remove = remove;
-  }
 }

@@ -1,52 +1,77 @@
-import type { McpServer, PermissionOption } from '@agentclientprotocol/sdk';
+import * as acp from '@agentclientprotocol/sdk';
+import { asObject, asString } from '../text/json.js';
+import { CLIENT_INFO } from './handshake.js';
 import type { Terminals } from './terminals.js';
+import { readTextFile, writeTextFile } from './workspace.js';
 
-/** A session config option. Null `values` are true and false. */
-export interface Setting {
-  id: string;
-  isMode: boolean;
-  values: string[] | null;
-}
-
-export interface OpenedSession {
-  id: string;
-  /** The modes that v1 lists apart. A mode can also be a setting. */
-  modes: string[];
-  settings: Setting[];
-}
-
-/** What the two versions of ACP do alike, in words of their own. */
+/** The SDK's client for one version of ACP, with what the agent said of itself in words that both versions share. */
 export interface Dialect {
-  authMethods: { id: string; needsTerminal: boolean }[];
+  version: 1 | 2;
+  agent: {
+    request(method: string, params: object): Promise<unknown>;
+    notify(method: string, params: object): Promise<void>;
+  };
+  authMethods: { id: string; type?: string }[];
   /** The kinds of server that the agent takes. */
-  transports: Record<string, boolean>;
+  transports: Record<string, unknown>;
+  closesSessions: boolean;
   /** Resolves when the agent's output has ended. */
   closed: Promise<void>;
-  signIn(methodId: string): Promise<unknown>;
-  openSession(cwd: string, servers: McpServer[]): Promise<OpenedSession>;
-  closeSession(sessionId: string): Promise<unknown>;
-  setMode(sessionId: string, modeId: string): Promise<unknown>;
-  /** Returns all settings, since one may change the others. */
-  set(sessionId: string, configId: string, value: string | boolean): Promise<Setting[]>;
-  /** In v2 this resolves before the turn ends. */
-  prompt(sessionId: string, text: string): Promise<unknown>;
-  cancel(sessionId: string): Promise<void>;
 }
 
-export interface PermissionQuestion {
-  sessionId: string;
+export interface PermissionQuestion extends Pick<acp.RequestPermissionRequest, 'sessionId' | 'options'> {
   toolCallId: string | null;
   title: string | null;
   /** v2 can say that the subject is a shell command. */
   command: string | null;
-  options: PermissionOption[];
 }
 
-export type PermissionOutcome = { outcome: 'selected'; optionId: string } | { outcome: 'cancelled' };
-
 /** What the agent may ask of us. */
-export interface Services {
-  permission(question: PermissionQuestion, signal: AbortSignal): Promise<PermissionOutcome>;
+interface Services {
+  permission(question: PermissionQuestion, signal: AbortSignal): Promise<acp.RequestPermissionOutcome>;
   workspace(): string;
   terminals: Terminals;
+}
+
+export async function connectV1(stream: acp.Stream, { permission, workspace, terminals }: Services): Promise<Dialect> {
+  const { agent, closed } = acp
+    .client(CLIENT_INFO)
+    .onRequest('session/request_permission', async ({ params: { sessionId, toolCall, options }, signal }) => {
+      const { toolCallId, title = null } = toolCall;
+      return { outcome: await permission({ sessionId, toolCallId, title, command: null, options }, signal) };
+    })
+    .onRequest('fs/read_text_file', ({ params }) => readTextFile(workspace(), params))
+    .onRequest('fs/write_text_file', ({ params }) => writeTextFile(workspace(), params))
+    .onRequest('terminal/create', ({ params }) => terminals.create(workspace(), params))
+    .onRequest('terminal/output', ({ params }) => terminals.find(params).output())
+    .onRequest('terminal/wait_for_exit', ({ params }) => terminals.find(params).ended)
+    .onRequest('terminal/kill', ({ params }) => terminals.find(params).kill())
+    .onRequest('terminal/release', ({ params }) => terminals.release(params))
+    .connect(stream);
+  const { agentCapabilities: can, authMethods } = await agent.request('initialize', { protocolVersion: 1 });
+  const transports = { ...can?.mcpCapabilities, stdio: true };
+  const closesSessions = Boolean(can?.sessionCapabilities?.close);
+  return { version: 1, agent, authMethods: authMethods ?? [], transports, closesSessions, closed };
+}
+
+/** Few agents speak v2, so its half of the SDK is loaded only for them. */
+export async function connectV2(stream: acp.Stream, { permission }: Services): Promise<Dialect> {
+  const { client } = await import('@agentclientprotocol/sdk/experimental/v2');
+  const { agent, closed } = client(CLIENT_INFO)
+    .onRequest('session/request_permission', async ({ params: { sessionId, title, subject, options }, signal }) => {
+      const { type, command, toolCall, toolCallId } = asObject(subject);
+      const question = {
+        sessionId,
+        toolCallId: asString(asObject(toolCall).toolCallId ?? toolCallId) ?? null,
+        title,
+        command: type === 'command' ? String(command) : null,
+        options: options as acp.PermissionOption[],
+      };
+      return { outcome: await permission(question, signal) };
+    })
+    .connect(stream);
+  const answer = await agent.request('initialize', { protocolVersion: 2, info: CLIENT_INFO });
+  const authMethods = (answer.authMethods ?? []).map(({ methodId, type }) => ({ id: methodId, type }));
+  const { stdio, http } = answer.capabilities?.session?.mcp ?? {};
+  return { version: 2, agent, authMethods, transports: { stdio, http }, closesSessions: true, closed };
 }

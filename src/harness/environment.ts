@@ -2,7 +2,11 @@ import { setAsideName } from '../shim/child-environment.js';
 import { canUseLauncher } from '../shim/tap-command.js';
 import { AgentError } from './agent-error.js';
 
-export type Variables = Record<string, string | undefined>;
+/** The variables that a text may refer to, and what a message calls its owner. */
+export interface Scope {
+  variables: Record<string, string | undefined>;
+  owner: string;
+}
 
 const INHERITED =
   process.platform === 'win32'
@@ -24,28 +28,24 @@ export function environmentOfTap(env: Record<string, string>): Record<string, st
 }
 
 /** Fills in `${NAME}` and `${NAME:-default}`. A doubled dollar keeps the text as it is. */
-export function expand(text: string, variables: Variables, where: string): string {
+export function expand(text: string, { variables, owner }: Scope): string {
   return text.replace(REFERENCE, (whole, escaped: string, name: string, fallback: string | undefined) => {
     if (escaped) return whole.slice(1);
     const own = Object.hasOwn(variables, name) ? variables[name] : undefined;
     const value = fallback === undefined ? own : own || fallback;
     if (value === undefined)
-      throw new AgentError('UNSET_VARIABLE', `The variable ${name} is not set; ${where} uses it.`);
+      throw new AgentError('UNSET_VARIABLE', `The variable ${name} is not set; ${owner} uses it.`);
     return value;
   });
 }
 
-export function expandValues(
-  values: Record<string, string>,
-  variables: Variables,
-  where: string,
-): Record<string, string> {
-  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, expand(value, variables, where)]));
+export function expandValues(values: Record<string, string> | undefined, scope: Scope): Record<string, string> {
+  return Object.fromEntries(Object.entries(values ?? {}).map(([name, value]) => [name, expand(value, scope)]));
 }
 
-export function expandWord(word: string, variables: Variables, where: string): string {
+export function expandWord(word: string, scope: Scope): string {
   return word.replace(REFERENCE, (whole, _escaped, name: string) =>
-    isOursInWords(name) ? expand(whole, variables, where) : whole,
+    isOursInWords(name) ? expand(whole, scope) : whole,
   );
 }
 

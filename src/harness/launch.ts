@@ -9,7 +9,7 @@ import { maskCommand } from '../store/masking/command-lines.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt, printable } from '../text/text.js';
 import { AgentError } from './agent-error.js';
-import { expand, expandValues, expandWord, minimalEnvironment, type Variables } from './environment.js';
+import { expand, expandValues, expandWord, minimalEnvironment, type Scope } from './environment.js';
 import type { AgentOptions, HttpServer, StdioServer } from './options.js';
 
 /** An agent and its servers with nothing left to look up. */
@@ -22,12 +22,6 @@ export interface Launch {
   serverCommands: [name: string, words: string[]][];
 }
 
-interface Place {
-  workspace: string;
-  baseDir: string;
-  variables: Variables;
-}
-
 export function existingFolder(path: string, role: string): string {
   if (!statOf(path)?.isDirectory()) throw new TapsError('USAGE', `${role} ${excerpt(path, 300)} is not a folder.`);
   return realPath(path);
@@ -36,16 +30,19 @@ export function existingFolder(path: string, role: string): string {
 /** Finds each program and variable before anything starts, since an agent keeps quiet about a server that fails. */
 export function planLaunch(options: AgentOptions, workspace: string, baseDir: string): Launch {
   const variables = { ...process.env, TAPS_WORKSPACE: workspace };
-  const place = { workspace, baseDir, variables };
-  const env = { ...minimalEnvironment(), ...expandValues(options.env ?? {}, variables, "the agent's environment") };
-  const word = (text: string): string => expandWord(text, variables, "the agent's command");
+  const env = {
+    ...minimalEnvironment(),
+    ...expandValues(options.env, { variables, owner: "the agent's environment" }),
+  };
+  const word = (text: string): string => expandWord(text, { variables, owner: "the agent's command" });
   return {
     command: requireProgram(word(options.command), env.PATH, baseDir, 'the agent'),
     args: (options.args ?? []).map((text) => (workspace === baseDir ? word(text) : anchored(word(text), baseDir))),
     env,
-    servers: Object.entries(options.mcpServers ?? {}).map(([name, server]) =>
-      'url' in server ? httpEntry(name, server, place) : stdioEntry(name, server, place),
-    ),
+    servers: Object.entries(options.mcpServers ?? {}).map(([name, server]) => {
+      const scope = { variables, owner: `the server ${excerpt(name)}` };
+      return 'url' in server ? httpEntry(name, server, scope) : stdioEntry(name, server, scope, workspace, baseDir);
+    }),
     serverCommands: Object.entries(options.mcpServers ?? {}).flatMap(([name, server]) =>
       'url' in server ? [] : [[name, [server.command, ...(server.args ?? [])].map(word)]],
     ),
@@ -75,26 +72,20 @@ function requireProgram(program: string, path: string | undefined, folder: strin
   throw refuse(`${isPath(program) ? 'does not exist' : 'is not on the PATH, or is not executable'}.${hint}`);
 }
 
-function httpEntry(name: string, server: HttpServer, { variables }: Place): McpServer {
-  const owner = `the server ${excerpt(name)}`;
-  const url = expand(server.url, variables, owner);
+function httpEntry(name: string, server: HttpServer, scope: Scope): McpServer {
+  const url = expand(server.url, scope);
   if (!/^https?:\/\//i.test(url) || !URL.canParse(url))
-    throw new TapsError('USAGE', `The url of ${owner} is no http:// or https:// address.`);
-  const headers = pairsOf(expandValues(server.headers ?? {}, variables, owner));
+    throw new TapsError('USAGE', `The url of ${scope.owner} is no http:// or https:// address.`);
+  const headers = pairsOf(expandValues(server.headers, scope));
   return { type: server.type ?? 'http', name, url, headers };
 }
 
-function stdioEntry(name: string, server: StdioServer, { workspace, baseDir, variables }: Place): McpServer {
-  const owner = `the server ${excerpt(name)}`;
-  const env = expandValues(server.env ?? {}, variables, owner);
-  const folder = existingFolder(resolve(baseDir, expand(server.cwd ?? '', variables, owner)), `The cwd of ${owner},`);
-  const command = requireProgram(
-    expandWord(server.command, variables, owner),
-    env.PATH ?? process.env.PATH,
-    folder,
-    owner,
-  );
-  const args = (server.args ?? []).map((word) => expandWord(word, variables, owner));
+function stdioEntry(name: string, server: StdioServer, scope: Scope, workspace: string, baseDir: string): McpServer {
+  const { owner } = scope;
+  const env = expandValues(server.env, scope);
+  const folder = existingFolder(resolve(baseDir, expand(server.cwd ?? '', scope)), `The cwd of ${owner},`);
+  const command = requireProgram(expandWord(server.command, scope), env.PATH ?? process.env.PATH, folder, owner);
+  const args = (server.args ?? []).map((word) => expandWord(word, scope));
   const entry = { name, command, args, env: pairsOf(env) };
   if (folder === workspace) return entry;
   // A shell would hide a tap of the user's own, and drop a variable with a name such as `log.level`.

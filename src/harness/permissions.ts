@@ -1,9 +1,8 @@
-import type { PermissionOption } from '@agentclientprotocol/sdk';
+import type { PermissionOption, RequestPermissionOutcome } from '@agentclientprotocol/sdk';
 import { TOOL_KINDS } from '../model/call.js';
 import { isObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 import { notOffered } from './agent-error.js';
-import type { PermissionOutcome } from './dialect.js';
 
 /** What an agent asks to be allowed. */
 export interface PermissionRequest {
@@ -52,7 +51,7 @@ export function problemOfEntry(entry: string): string | undefined {
 }
 
 /** Anything but a clear yes is a no. A choice for this time only is preferred: an agent may save the others. */
-export function outcomeOf(answer: PermissionAnswer, options: PermissionOption[]): PermissionOutcome {
+export function outcomeOf(answer: PermissionAnswer, options: PermissionOption[]): RequestPermissionOutcome {
   if (isObject(answer)) {
     const ids = options.map(({ optionId }) => optionId);
     if (!ids.includes(answer.optionId)) throw notOffered('permission option', String(answer.optionId), ids);

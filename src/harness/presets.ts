@@ -32,13 +32,10 @@ const PRESETS: Record<string, Preset> = {
 
 export const PRESET_NAMES = Object.keys(PRESETS);
 
+/** The user's arguments come after the preset's own, and their variables and servers win. */
 export function fromPreset(name: string, own: Partial<AgentOptions> = {}): AgentOptions | undefined {
   const preset = Object.hasOwn(PRESETS, name) ? PRESETS[name] : undefined;
-  return preset && extend(preset, own);
-}
-
-/** The user's arguments come after the preset's own, and their variables and servers win. */
-function extend(preset: Preset, own: Partial<AgentOptions>): AgentOptions {
+  if (!preset) return undefined;
   const { variables } = preset;
   const passed = Object.keys(process.env).filter(
     (key) => variables && /^\w+$/.test(key) && (variables.test(key) || NETWORK.test(key)),
@@ -50,8 +47,4 @@ function extend(preset: Preset, own: Partial<AgentOptions>): AgentOptions {
     env: { ...Object.fromEntries(passed.map((key) => [key, `\${${key}}`])), ...own.env },
     mcpServers: { ...preset.mcpServers, ...own.mcpServers },
   };
-}
-
-export function presetAgents(): Map<string, AgentOptions> {
-  return new Map(Object.entries(PRESETS).map(([name, preset]) => [name, extend(preset, {})]));
 }

@@ -6,7 +6,7 @@ import { unlessAborted, within } from '../os/waits.js';
 import { formatDuration } from '../text/text.js';
 import { AgentClient } from './agent-client.js';
 import { AgentError, during } from './agent-error.js';
-import { AgentRun, type AgentTurn } from './agent-run.js';
+import type { AgentRun, AgentTurn } from './agent-run.js';
 import { existingFolder, planLaunch } from './launch.js';
 import { type RunAgentOptions, readRunOptions } from './options.js';
 import { callbackFor } from './permissions.js';
@@ -41,7 +41,8 @@ export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
       tap.remove();
       removeWorkspace();
     };
-    return new AgentRun(tap.run(), { sessionId: client.sessionId, turns, workspace, remove });
+    const answer = turns.at(-1)?.answer ?? '';
+    return Object.assign(tap.run(), { sessionId: client.sessionId, turns, answer, workspace, remove });
   } catch (error) {
     await client?.close();
     removeWorkspace();

@@ -12,21 +12,20 @@ const LAST_OUTPUT_MS = 250;
 
 /** One command that the agent asked for. */
 class Terminal {
-  readonly process: Supervised;
   readonly ended: Promise<Ending>;
+  readonly #process: Supervised;
   #ending: Ending | undefined;
   #kept = Buffer.alloc(0);
   #truncated = false;
 
   constructor(process: Supervised, limit: number) {
-    this.process = process;
+    this.#process = process;
     const { child } = process;
     child.stdin.end();
     for (const stream of [child.stdout, child.stderr])
       stream.setEncoding('utf8').on('data', (text: string) => this.#keep(text, limit));
-    const closed = new Promise((resolve) => child.on('close', resolve));
     this.ended = process.exited.then(async (ending) => {
-      await within(LAST_OUTPUT_MS, closed);
+      await within(LAST_OUTPUT_MS, process.closed);
       this.#ending = ending;
       return ending;
     });
@@ -34,6 +33,11 @@ class Terminal {
 
   output(): TerminalOutputResponse {
     return { output: this.#kept.toString(), truncated: this.#truncated, exitStatus: this.#ending };
+  }
+
+  async kill(): Promise<void> {
+    await this.#process.end(0);
+    await this.ended;
   }
 
   /** The end is kept, from the start of a character. */
@@ -72,36 +76,20 @@ export class Terminals {
     return { terminalId };
   }
 
-  output(id: string): TerminalOutputResponse {
-    return this.#find(id).output();
+  find({ terminalId }: { terminalId: string }): Terminal {
+    const terminal = this.#open.get(terminalId);
+    if (!terminal) throw RequestError.resourceNotFound(terminalId);
+    return terminal;
   }
 
-  waitForExit(id: string): Promise<Ending> {
-    return this.#find(id).ended;
-  }
-
-  async kill(id: string): Promise<object> {
-    const terminal = this.#find(id);
-    await terminal.process.end(0);
-    await terminal.ended;
-    return {};
-  }
-
-  async release(id: string): Promise<object> {
-    await this.kill(id);
-    this.#open.delete(id);
-    return {};
+  async release(request: { terminalId: string }): Promise<void> {
+    await this.find(request).kill();
+    this.#open.delete(request.terminalId);
   }
 
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all(this.#started.map((process) => process.end(0)));
-  }
-
-  #find(id: string): Terminal {
-    const terminal = this.#open.get(id);
-    if (!terminal) throw RequestError.resourceNotFound(id);
-    return terminal;
   }
 }
 

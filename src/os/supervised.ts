@@ -16,6 +16,8 @@ export class Supervised {
   readonly child: ChildProcessWithoutNullStreams;
   /** Rejects if the child could not be started. */
   readonly exited: Promise<Ending>;
+  /** Resolves once its last output has arrived. */
+  readonly closed: Promise<Ending>;
   readonly #tree: ProcessTree | undefined;
   readonly #watchdog: Watchdog | undefined;
   #ended: Promise<void> | undefined;
@@ -30,6 +32,7 @@ export class Supervised {
       child.on('error', reject).on('exit', (exitCode, signal) => resolve({ exitCode, signal }));
     });
     this.exited.catch(() => {});
+    this.closed = new Promise((resolve) => child.on('close', (exitCode, signal) => resolve({ exitCode, signal })));
     child.stdin?.on('error', () => {});
     if (child.pid === undefined) return;
 
@@ -38,6 +41,15 @@ export class Supervised {
     this.#tree = new ProcessTree(root);
     // A library must leave the signals of its host alone, so it cannot clean up in a handler of its own.
     this.#watchdog = new Watchdog({ cleanUp: 'exec "$@"', words: reaper });
+  }
+
+  /** Starts to keep the end of its stderr, and returns the function that gives it. */
+  keepStderr(characters: number): () => string {
+    let kept = '';
+    this.child.stderr.setEncoding('utf8').on('data', (text: string) => {
+      kept = (kept + text).slice(-characters);
+    });
+    return () => kept;
   }
 
   /** Notes the descendants so far, so that they are still found once their parent is gone. */
@@ -55,4 +67,9 @@ export class Supervised {
     })();
     return this.#ended;
   }
+}
+
+/** A shell or `env` exits so when a script's interpreter, or the program that a wrapper starts, is missing. */
+export function lacksProgram(ending: Ending | undefined): boolean {
+  return ending?.exitCode === 126 || ending?.exitCode === 127;
 }

@@ -1,5 +1,5 @@
-import { readBridgeConfig } from '../../bridge/bridge.js';
 import { serveBridge } from '../../bridge/server.js';
+import { readBridgeConfig } from '../../bridge/settings.js';
 import { newRunName } from '../../shim/names.js';
 import { locateDatabase } from '../../store/location.js';
 import { defineCommand, durationFlag, nameFlag } from '../command.js';

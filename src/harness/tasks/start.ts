@@ -5,9 +5,8 @@ import { NAME, OBJECT, validateOptions } from '../../query/options.js';
 import { tapHttpServer } from '../../query/tap-http-server.js';
 import { TAP_OPTIONS } from '../../query/tap-process.js';
 import { messageOf, TapsError } from '../../text/errors.js';
-import { ServedMock } from './mock.js';
 import { TaskList } from './task-list.js';
-import { mockTool, readTool, taskTools } from './tools.js';
+import { mockTool, taskTools } from './tools.js';
 import type { Mock, MockFunction, MockTool, TaskServer, TaskServerOptions } from './types.js';
 import { startUpstream } from './upstream.js';
 import { waitForAllCompleted } from './wait.js';
@@ -25,11 +24,7 @@ export async function start<Tool extends string>(options: TaskServerOptions<Tool
   const { tasks: given = [], tools = {}, host = '127.0.0.1', port = 0, name = 'tasks', ...recording } = options;
   const tasks = new TaskList().setMaxListeners(0);
   for (const task of given) tasks.add(task);
-  const mocks = Object.entries<MockFunction | MockTool>(tools).map(([tool, shorthand]) => {
-    const definition = readTool(tool, shorthand);
-    const mock = new ServedMock(definition);
-    return { mock, served: mockTool(tool, definition, mock) };
-  });
+  const mocks = Object.entries<MockFunction | MockTool>(tools).map(([tool, given]) => mockTool(tool, given));
 
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);

@@ -8,7 +8,7 @@ import { z } from 'zod';
 import { FUNCTION, OBJECT, OptionError, TEXT, validateOptions } from '../../query/options.js';
 import { messageOf } from '../../text/errors.js';
 import { asObject, excerptJson, isObject, type JsonObject } from '../../text/json.js';
-import { resultOf, type ServedMock } from './mock.js';
+import { resultOf, ServedMock } from './mock.js';
 import type { TaskList } from './task-list.js';
 import type { MockFunction, MockTool } from './types.js';
 
@@ -52,11 +52,21 @@ export function taskTools(tasks: TaskList): ServedTool[] {
   ];
 }
 
-export function mockTool(name: string, { description, inputSchema }: MockTool, mock: ServedMock): ServedTool {
+/** A tool of the caller's, in its long or its short form, with the mock that answers it. */
+export function mockTool(name: string, given: MockFunction | MockTool): { served: ServedTool; mock: ServedMock } {
+  const what = `tool ${excerptJson(name)}`;
+  if (!/^[\w.-]{1,128}$/.test(name)) throw new OptionError(what, 'a name has 1 to 128 letters, digits and _ . -');
+  if (Object.values<string>(TASK_TOOLS).includes(name)) throw new OptionError(what, 'the task list uses that name');
+  const tool = typeof given === 'function' ? { run: given } : given;
+  if (!isObject(tool) || tool.run === undefined)
+    throw new OptionError(what, 'it must be a function, or have one as `run`');
+  validateOptions(what, tool, { run: FUNCTION, description: TEXT, inputSchema: OBJECT });
+  const { description, inputSchema }: MockTool = tool;
+  const mock = new ServedMock(tool);
   try {
-    return { name, description, inputSchema: schemaOf(inputSchema), answer: mock.answer.bind(mock) };
+    return { served: { name, description, inputSchema: schemaOf(inputSchema), answer: mock.answer.bind(mock) }, mock };
   } catch (error) {
-    throw new OptionError(`tool ${excerptJson(name)}`, `its inputSchema cannot be used: ${messageOf(error)}`);
+    throw new OptionError(what, `its inputSchema cannot be used: ${messageOf(error)}`);
   }
 }
 
@@ -69,16 +79,4 @@ function schemaOf(
   if (!jsonSchema) throw new Error('it does not convert to JSON Schema, as those of Zod 4.2 and later do');
   if (jsonSchema.input({ target: 'draft-2020-12' }).type !== 'object') throw new Error('its type must be "object"');
   return schema;
-}
-
-/** A tool in its long form, checked. */
-export function readTool(name: string, given: MockFunction | MockTool): MockTool {
-  const what = `tool ${excerptJson(name)}`;
-  if (!/^[\w.-]{1,128}$/.test(name)) throw new OptionError(what, 'a name has 1 to 128 letters, digits and _ . -');
-  if (Object.values<string>(TASK_TOOLS).includes(name)) throw new OptionError(what, 'the task list uses that name');
-  if (typeof given === 'function') return { run: given };
-  if (!isObject(given) || given.run === undefined)
-    throw new OptionError(what, 'it must be a function, or have one as `run`');
-  validateOptions(what, given, { run: FUNCTION, description: TEXT, inputSchema: OBJECT });
-  return given;
 }

@@ -1,3 +1,4 @@
+import { EventEmitter, once } from 'node:events';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { startHttpServer } from '../../os/web/http-server.js';
@@ -30,16 +31,14 @@ export async function startUpstream(name: string, tools: ServedTool[]): Promise<
     return server;
   });
 
-  let open = (): void => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
+  const gate = new EventEmitter();
+  const opened = once(gate, 'open');
   const serve = toNodeHandler(handler);
   const http = await startHttpServer({ name }, (request, response) => void opened.then(() => serve(request, response)));
 
   return {
     url: `${http.origin}/mcp`,
-    open,
+    open: () => void gate.emit('open'),
     async close() {
       const closed = http.close();
       closing.abort();

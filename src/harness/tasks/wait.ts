@@ -21,28 +21,21 @@ interface Watched {
 
 export async function waitForAllCompleted(watched: Watched, options: { timeout?: number }): Promise<Task[]> {
   validateOptions('wait options', options, { timeout: MILLISECONDS });
-  const { tasks, tap } = watched;
+  const { tasks, tap, closed } = watched;
   if (tasks.all().length === 0) throw new TapsError('USAGE', 'There is no task to wait for: add one first.');
   const timeout = options.timeout ?? DEFAULT_TIMEOUT_MS;
   const deadline = performance.now() + timeout;
+  const isDecided = (): boolean =>
+    withStatus(tasks.all(), 'failed').length > 0 || withStatus(tasks.all(), 'open').length === 0;
   // While the last response is on its way, a task may still be added or given up.
-  while (await untilDecided(watched, Math.max(0, deadline - performance.now()))) {
+  while (await until(isDecided, tasks, Math.max(0, deadline - performance.now()), closed).catch(() => false)) {
     await untilAnswered(watched);
-    if (isDecided(tasks.all())) break;
+    if (isDecided()) break;
   }
   const outcome = tasks.all();
   if (outcome.every(({ status }) => status === 'completed')) return outcome;
-  const when = watched.closed.aborted ? 'when the server was closed' : `after ${formatDuration(timeout)}`;
+  const when = closed.aborted ? 'when the server was closed' : `after ${formatDuration(timeout)}`;
   throw unfinished(outcome, when, wayToEvidence(tap));
-}
-
-function isDecided(tasks: Task[]): boolean {
-  return withStatus(tasks, 'failed').length > 0 || withStatus(tasks, 'open').length === 0;
-}
-
-/** Resolves with false if the time ran out or the server was closed before the tasks were decided. */
-function untilDecided({ tasks, closed }: Watched, ms: number): Promise<boolean> {
-  return until(() => isDecided(tasks.all()), tasks, ms, closed).catch(() => false);
 }
 
 /** The call that decided the wait is still being answered. The test must neither find it pending nor cut it off. */

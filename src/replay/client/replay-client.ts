@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { Supervised } from '../../os/supervised.js';
+import { lacksProgram, Supervised } from '../../os/supervised.js';
 import { within } from '../../os/waits.js';
 import type { Response } from '../../protocol/message.js';
 import { differences } from '../../query/compare.js';
@@ -83,11 +83,7 @@ async function playConnection(
   options: ClientReplayOptions,
 ): Promise<Deviation[]> {
   const live = new Supervised(tap.command, tap.args, { cwd: plan.cwd, env: process.env as Record<string, string> });
-  const closed = new Promise<number | null>((resolve) => live.child.on('close', resolve));
-  let stderr = '';
-  live.child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    stderr = (stderr + text).slice(-STDERR_CHARACTERS);
-  });
+  const stderr = live.keepStderr(STDERR_CHARACTERS);
   const conversation = new Conversation(
     plan,
     messages,
@@ -104,9 +100,9 @@ async function playConnection(
     await live.end(EXIT_GRACE_MS);
   }
 
-  const status = await within(EXIT_GRACE_MS, closed);
-  const said = stderr.trim() === '' ? '' : `\n${stderr.trim().replace(/^/gm, '  ')}`;
-  if (conversation.responses.size === 0 && (status === 126 || status === 127))
+  const ending = await within(EXIT_GRACE_MS, live.closed);
+  const said = stderr().trim() === '' ? '' : `\n${stderr().trim().replace(/^/gm, '  ')}`;
+  if (conversation.responses.size === 0 && lacksProgram(ending))
     throw new TapsError('USAGE', `Cannot start ${commandLine(options.command)}:${said}`);
   const noun = plan.party.protocol === 'acp' ? 'agent' : 'server';
   const mayBeServer = noun === 'agent' && conversation.responses.size === 0 && plan.baseline.servers.length > 0;
