@@ -29,11 +29,10 @@ export async function readTextFile(workspace: string, request: ReadTextFileReque
   return { content: lines.slice(first, first + (request.limit ?? lines.length)).join('') };
 }
 
-export async function writeTextFile(workspace: string, { path, content }: WriteTextFileRequest): Promise<object> {
+export async function writeTextFile(workspace: string, { path, content }: WriteTextFileRequest): Promise<void> {
   const file = confineFile(workspace, path);
   await mkdir(dirname(file), { recursive: true });
   await writeFile(file, content);
-  return {};
 }
 
 /** Opening a pipe would wait for ever. */

@@ -51,10 +51,8 @@ export function findConfigs(machine: Machine, { files, host }: Search): Survey {
   const known = knownPlaces(machine);
   const placesOf = (path: string): Place[] => known.filter((place) => realPath(place.path) === realPath(path));
   if (files) {
-    const configs = onceEach(files.map((file) => placeOf(resolve(machine.cwd, file), known))).map((place) => ({
-      ...readGiven({ ...place, host: chosen ?? place.host }),
-      places: placesOf(place.path),
-    }));
+    const given = onceEach(files.map((file) => placeOf(resolve(machine.cwd, file), known)));
+    const configs = given.map((place) => readGiven({ ...place, host: chosen ?? place.host }, placesOf(place.path)));
     return { configs, unreadable: [] };
   }
   const survey: Survey = { configs: [], unreadable: [] };
@@ -110,13 +108,13 @@ function placeOf(path: string, known: Place[]): Place {
   return host ? { path, host, scope: 'project' } : { path, host: UNKNOWN_HOST, scope: 'given' };
 }
 
-function readGiven({ path, host, scope }: Place): Omit<Config, 'places'> {
+function readGiven({ path, host, scope }: Place, places: Place[]): Config {
   const file = readConfigFile(path);
   const entries = entriesOf(file, ALL_SECTIONS);
-  if (host !== UNKNOWN_HOST) return { file, host, scope, entries };
+  if (host !== UNKNOWN_HOST) return { file, host, scope, places, entries };
   const used = ALL_SECTIONS.filter((section) => entriesIn(file.value, [section]).length > 0).map(String);
   const fitting = HOSTS.filter(({ sections }) => used.every((section) => sections.map(String).includes(section)));
-  return { file, host: (fitting.length === 1 && fitting[0]) || host, scope, entries };
+  return { file, host: (fitting.length === 1 && fitting[0]) || host, scope, places, entries };
 }
 
 /** The `.mcp.json` of a plugin may have its entries at the top. */

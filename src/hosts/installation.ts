@@ -1,17 +1,17 @@
-import { randomUUID } from 'node:crypto';
-import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, dirname, isAbsolute, resolve } from 'node:path';
 import { makeFolder, realPath } from '../os/paths.js';
 import type { Protocol } from '../protocol/frame.js';
 import type { Machine } from '../shim/machine.js';
 import type { TapOptions } from '../shim/options.js';
 import { PLACEHOLDER } from '../shim/policy-table.js';
 import { BUNDLED_LAUNCHER, bundledScript, canUseLauncher, SHELL, tapFlags } from '../shim/tap-command.js';
-import { attempt, messageOf, TapsError } from '../text/errors.js';
+import { attempt, TapsError } from '../text/errors.js';
 import { type Entry, variablesOf } from './entries.js';
 import type { Config } from './find-configs.js';
 import type { FoundTap } from './find-tap.js';
 import type { Host } from './host-table.js';
+import { writeInOneStep } from './replace-file.js';
 
 export type TapSettings = Omit<TapOptions, 'command'>;
 
@@ -95,13 +95,8 @@ export function installLauncher(machine: Machine): void {
   const path = lastingLauncher(machine);
   const text = readFileSync(BUNDLED_LAUNCHER, 'utf8');
   if (attempt(() => readFileSync(path, 'utf8')) === text) return;
-  const temporary = join(dirname(path), `.taps-${randomUUID()}`);
-  try {
+  writeInOneStep(path, `${path} cannot be written, so nothing was wrapped`, (temporary) => {
     makeFolder(dirname(path));
     writeFileSync(temporary, text, { flag: 'wx', mode: 0o644, flush: true });
-    renameSync(temporary, path);
-  } catch (error) {
-    attempt(() => rmSync(temporary));
-    throw new TapsError('UNREADABLE', `${path} cannot be written, so nothing was wrapped: ${messageOf(error)}`);
-  }
+  });
 }

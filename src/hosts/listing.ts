@@ -1,35 +1,21 @@
-import type { Protocol } from '../protocol/frame.js';
 import type { Machine } from '../shim/machine.js';
 import { maskCommand } from '../store/masking/command-lines.js';
+import type { JsonObject } from '../text/json.js';
 import type { Entry } from './entries.js';
 import type { Config } from './find-configs.js';
 import { isInRunnerCache, launcherWords, type TapSettings, tapWords } from './installation.js';
 import type { Outcome } from './plan.js';
 import { quote } from './splice.js';
 
-/** An entry as `--json` gives it. */
-export interface EntryRecord {
-  name: string;
-  host: string;
-  file: string;
-  project: string | null;
-  protocol: Protocol;
-  /** As it was found, with credentials masked. */
-  command: string[] | null;
-  disabled: boolean;
-  /** Whether the file, as the command leaves it, has a tap there. */
-  wrapped: boolean;
-  /** Why it cannot be changed. */
-  reason: string | null;
-}
-
-export function recordOf({ file, host }: Config, { entry, wrapped, reason }: Outcome): EntryRecord {
+/** An entry as `--json` gives it. `wrapped` says whether the file, as the command leaves it, has a tap there. */
+export function recordOf({ file, host }: Config, { entry, wrapped, reason }: Outcome): JsonObject {
   return {
     name: entry.name,
     host: host.id,
     file: file.path,
     project: entry.project ?? null,
     protocol: entry.protocol,
+    // The command is given as it was found.
     command: entry.words ? maskCommand(entry.words) : null,
     disabled: entry.disabled,
     wrapped,

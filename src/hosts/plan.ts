@@ -15,8 +15,7 @@ import {
   tapWords,
   vanishedPaths,
 } from './installation.js';
-import { isCommandLine, obstacleToEditing, obstacleToWrapping } from './obstacles.js';
-import { policyCheckFor } from './policy.js';
+import { isCommandLine, obstacleToEditing, obstacleToWrapping, policyCheckFor } from './obstacles.js';
 import { type Insertion, putTapsIn, takeTapsOut } from './rewrite.js';
 import { Refusal } from './splice.js';
 

@@ -1,7 +1,6 @@
 import { basename } from 'node:path';
 import { Recording } from '../query/recording.js';
-import type { RecordedSession } from '../replay/agent/scripts.js';
-import { recordedAgent } from '../replay/agent/scripts.js';
+import { type RecordedSession, recordedAgent } from '../replay/agent/scripts.js';
 import { partiesOf } from '../replay/choose.js';
 import type { RecordedRun } from '../replay/recorded.js';
 import { readRun, type Source, withImported } from '../replay/source.js';

@@ -2,6 +2,7 @@ import { connectionsNamed } from '../model/frame-filter.js';
 import { MASK } from '../model/masks.js';
 import type { Connection, Protocol } from '../protocol/frame.js';
 import { TapsError } from '../text/errors.js';
+import { getOrAdd } from '../text/lists.js';
 import { commandLine, excerpt } from '../text/text.js';
 import type { RecordedRun } from './recorded.js';
 
@@ -67,9 +68,7 @@ export function partiesOf(run: RecordedRun, connections: Connection[]): Party[] 
   for (const connection of connections) {
     const { protocol } = connection;
     const [name = connection.name] = namesOf(run, connection);
-    const party = parties.get(`${protocol} ${name}`) ?? { protocol, name, connections: [] };
-    party.connections.push(connection);
-    parties.set(`${protocol} ${name}`, party);
+    getOrAdd(parties, `${protocol} ${name}`, () => ({ protocol, name, connections: [] })).connections.push(connection);
   }
   return [...parties.values()];
 }

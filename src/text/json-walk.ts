@@ -1,3 +1,5 @@
+import { attempt } from './errors.js';
+
 /** Where one JSON value stands in a text. */
 export interface Span {
   kind: 'object' | 'array' | 'string' | 'scalar';
@@ -93,11 +95,7 @@ export function isTooComplex(text: string): boolean {
 
 /** Undefined if the text is no JSON, or too complex. */
 export function parseIfPossible(text: string): unknown {
-  try {
-    return isTooComplex(text) ? undefined : JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  return isTooComplex(text) ? undefined : attempt(() => JSON.parse(text));
 }
 
 /** Applies edits to a text. Where two overlap, the earlier one also covers the later one's range. */
@@ -128,10 +126,5 @@ function takeKey<State>(container: Container<State>): string | number {
 }
 
 function decodeKey(raw: string): string {
-  if (!raw.includes('\\')) return raw.slice(1, -1);
-  try {
-    return String(JSON.parse(raw));
-  } catch {
-    return raw;
-  }
+  return raw.includes('\\') ? (attempt(() => String(JSON.parse(raw))) ?? raw) : raw.slice(1, -1);
 }

@@ -92,6 +92,5 @@ export function elapsedMs(from: number, to: number): number {
 /** The local time of day, to the millisecond. */
 export function clockTime(at: number): string {
   const date = new Date(at);
-  const pad = (value: number, digits = 2): string => String(value).padStart(digits, '0');
-  return `${pad(date.getHours())}:${pad(date.getMinutes())}:${pad(date.getSeconds())}.${pad(date.getMilliseconds(), 3)}`;
+  return `${date.toTimeString().slice(0, 8)}.${String(date.getMilliseconds()).padStart(3, '0')}`;
 }

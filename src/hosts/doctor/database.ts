@@ -76,7 +76,6 @@ function checkAccess(real: string, say: Diagnose): Diagnosis[] {
 
 function checkJournals(journals: Journal[], path: string): Diagnosis[] {
   const say = diagnoser('journals', path);
-  const bytesOf = ({ paths }: Journal): number => filesOf(paths).reduce((sum, file) => sum + sizeOf(file), 0);
   // A tap that is just starting has an empty head for a moment.
   const diagnoses = journals.flatMap((journal) =>
     journal.fault && !holdsNothing(journal.paths)
@@ -87,10 +86,8 @@ function checkJournals(journals: Journal[], path: string): Diagnosis[] {
   if (live.length > 0) diagnoses.push(say('ok', `${plural(live.length, 'tap')} recording to ${path} now`));
   const left = journals.filter(({ dead }) => dead);
   if (left.length === 0) return diagnoses;
-  const bytes = left.reduce((sum, journal) => sum + bytesOf(journal), 0);
+  const bytes = left.flatMap(({ paths }) => filesOf(paths)).reduce((sum, file) => sum + sizeOf(file), 0);
   const message = `${plural(left.length, 'journal')} waiting, unmasked, in ${left[0]?.paths.folder}`;
-  return [
-    ...diagnoses,
-    { ...say('warning', message, `Any reader ingests them: ${commandLine(['taps', 'ls', '--db', path])}`), bytes },
-  ];
+  const advice = `Any reader ingests them: ${commandLine(['taps', 'ls', '--db', path])}`;
+  return [...diagnoses, { ...say('warning', message, advice), bytes }];
 }

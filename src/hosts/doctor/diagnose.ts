@@ -8,7 +8,7 @@ import { asString } from '../../text/json.js';
 import { variablesOf } from '../entries.js';
 import { findConfigs, type Search } from '../find-configs.js';
 import { commandWithoutTaps, findTap } from '../find-tap.js';
-import { policyCheckFor } from '../policy.js';
+import { policyCheckFor } from '../obstacles.js';
 import { checkConfig, checkWrappedEntry, type WrappedEntry } from './configs.js';
 import { checkDatabase, type DatabaseState } from './database.js';
 import { type Diagnosis, diagnoser } from './diagnosis.js';

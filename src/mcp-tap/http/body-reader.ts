@@ -6,7 +6,7 @@ import { messageOf } from '../../text/errors.js';
 import { excerpt } from '../../text/text.js';
 import { BoundedBytes } from './bounded-bytes.js';
 import { EventStreamParser, type ServerEvent, withoutBom } from './event-stream.js';
-import { isCompressed } from './headers.js';
+import { compressionOf } from './headers.js';
 
 export interface BodyListener {
   /** If given, the body is read as an event stream. */
@@ -16,29 +16,38 @@ export interface BodyListener {
   undecodable(reason: string): void;
 }
 
+const DECOMPRESSORS = new Map<string, (() => Transform) | undefined>([
+  ['gzip', zlib.createGunzip],
+  ['x-gzip', zlib.createGunzip],
+  ['deflate', zlib.createInflate],
+  ['br', zlib.createBrotliDecompress],
+  ['zstd', (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress],
+]);
+
 /** Reads a body as its receiver will, from the chunks that pass. */
 export class BodyReader {
   readonly #listener: BodyListener;
-  readonly #decoder: Decoder | undefined;
+  readonly #encoding: string | undefined;
   readonly #events: EventStreamParser | undefined;
   readonly #body = new BoundedBytes();
+  #decoder: Transform | undefined;
   /** Where the length is known, the receiver acts on the last chunk, with no wait for an end. */
   #remaining: number;
   #state: 'reading' | 'undecodable' | 'ended' = 'reading';
 
   constructor(message: IncomingMessage, listener: BodyListener) {
     this.#listener = listener;
-    this.#decoder = isCompressed(message) ? new Decoder(message.headers['content-encoding'] ?? '') : undefined;
+    this.#encoding = compressionOf(message);
     this.#events = listener.event && new EventStreamParser(listener.event);
     this.#remaining = Number(message.headers['content-length'] ?? Number.POSITIVE_INFINITY);
   }
 
   /** Once this resolves, the listener has had all that the chunk completes. */
   async push(chunk: Buffer): Promise<void> {
-    if (!this.#decoder) this.#take(chunk);
+    if (!this.#encoding) this.#take(chunk);
     else if (this.#state === 'reading' && !this.#body.isFull) {
       try {
-        await this.#decoder.decode(chunk, (plain) => this.#take(plain));
+        await this.#decode(chunk, this.#encoding);
       } catch (error) {
         this.#state = 'undecodable';
         this.#listener.undecodable(`a compressed body could not be read: ${messageOf(error)}`);
@@ -51,45 +60,22 @@ export class BodyReader {
   end(whole: boolean): void {
     if (this.#state === 'ended') return;
     this.#state = 'ended';
-    this.#decoder?.close();
+    this.#decoder?.destroy();
     this.#listener.end(this.#events?.rest() ?? withoutBom(this.#body.take()), whole);
   }
 
-  #take(plain: Buffer): void {
-    if (this.#events) this.#events.push(plain);
-    else this.#body.add(plain);
-  }
-}
-
-const DECOMPRESSORS = new Map<string, (() => Transform) | undefined>([
-  ['gzip', zlib.createGunzip],
-  ['x-gzip', zlib.createGunzip],
-  ['deflate', zlib.createInflate],
-  ['br', zlib.createBrotliDecompress],
-  ['zstd', (zlib as { createZstdDecompress?: () => Transform }).createZstdDecompress],
-]);
-
-/** Undoes a body's `Content-Encoding` for the recording, chunk by chunk. */
-class Decoder {
-  readonly #encoding: string;
-  readonly #stream: Transform | undefined;
-
-  constructor(encoding: string) {
-    this.#encoding = encoding.toLowerCase();
-    this.#stream = DECOMPRESSORS.get(this.#encoding)?.().on('error', () => {});
-  }
-
   /**
-   * Hands over all that the bytes so far stand for. Rejects if they are damaged, or if one chunk gives more than a
+   * Takes all that the compressed bytes so far stand for. Rejects if they are damaged, or if one chunk gives more than a
    * frame can hold. Nothing can be decoded after that.
    */
-  async decode(chunk: Buffer, take: (plain: Buffer) => void): Promise<void> {
-    const stream = this.#stream;
-    if (!stream) throw new Error(`this Node does not know the encoding ${excerpt(this.#encoding, 40)}`);
+  async #decode(chunk: Buffer, encoding: string): Promise<void> {
+    this.#decoder ??= DECOMPRESSORS.get(encoding)?.().on('error', () => {});
+    const stream = this.#decoder;
+    if (!stream) throw new Error(`this Node does not know the encoding ${excerpt(encoding, 40)}`);
     let size = 0;
     const drain = (): void => {
       for (let plain = stream.read() as Buffer | null; plain; plain = stream.read() as Buffer | null) {
-        take(plain);
+        this.#take(plain);
         size += plain.length;
         if (size > MAX_FRAME_BYTES) stream.destroy(new Error('it unpacks to over 64 MiB'));
       }
@@ -103,7 +89,8 @@ class Decoder {
     drain();
   }
 
-  close(): void {
-    this.#stream?.destroy();
+  #take(plain: Buffer): void {
+    if (this.#events) this.#events.push(plain);
+    else this.#body.add(plain);
   }
 }

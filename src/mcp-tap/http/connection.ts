@@ -1,13 +1,25 @@
 import { Pairing } from '../../protocol/exchanges.js';
-import { MAX_FRAME_BYTES } from '../../protocol/frame.js';
-import type { HttpDetails } from '../../protocol/http.js';
+import { frameOfLine, MAX_FRAME_BYTES } from '../../protocol/frame.js';
+import type { HttpDetails, HttpEvent } from '../../protocol/http.js';
 import type { Recorder } from '../../shim/recorder.js';
 import { maskHttp } from '../../store/masking/http.js';
 import { isTellingName } from '../../store/masking/names.js';
 import { parseIfPossible } from '../../text/json-walk.js';
-import type { Account, Side } from './account.js';
 
 const [LF, CR, SPACE] = [0x0a, 0x0d, 0x20];
+
+type Side = 'client' | 'server';
+
+/** A frame that describes HTTP, in the tap's own words. */
+export interface Account {
+  from: Side;
+  event: HttpEvent;
+  line: string;
+}
+
+export function failure(line: string): Account {
+  return { from: 'server', event: 'failure', line };
+}
 
 /** The recording of one HTTP session, or of the traffic that has none. */
 export class HttpConnection {
@@ -43,8 +55,7 @@ export class HttpConnection {
       unterminated,
     });
     if (line.length > MAX_FRAME_BYTES) return false;
-    const frame = { number: 0, connection: '', at: 0, from, line: line.toString(), masked: false, cut: false };
-    return !this.#pairing.add({ ...frame, unterminated, http }).unreadable;
+    return !this.#pairing.add({ ...frameOfLine(line.toString(), from), unterminated, http }).unreadable;
   }
 
   #noteCredentials({ headers = {}, path = '' }: HttpDetails): void {

@@ -1,6 +1,5 @@
 import type { Recorder } from '../../shim/recorder.js';
-import { type Account, failure } from './account.js';
-import { HttpConnection } from './connection.js';
+import { type Account, failure, HttpConnection } from './connection.js';
 
 /** Most clients never end their session, and each open connection holds files. */
 export const MAX_OPEN_CONNECTIONS = 100;

@@ -2,11 +2,9 @@ import { type EventEmitter, once } from 'node:events';
 import type { ClientRequest, IncomingMessage, OutgoingMessage, ServerResponse } from 'node:http';
 import { sendText } from '../../os/web/http-server.js';
 import { codeOf, messageOf } from '../../text/errors.js';
-import type { Connections } from './connections.js';
 import { endToEndHeaders, withHeader } from './headers.js';
-import { RequestLog } from './request-log.js';
+import type { RequestLog } from './request-log.js';
 import { ResponseLog } from './response-log.js';
-import type { Upstream } from './upstream.js';
 
 /**
  * A client acts on a failing status at once, so the failure must be on record by then, with its request and its reason.
@@ -17,21 +15,18 @@ const FAILURE_WAIT_BYTES = 1024 * 1024;
 
 /** Carries one HTTP request and its response. Each message is in the journal before its last byte is forwarded. */
 export class Forwarding {
-  readonly #request: IncomingMessage;
+  readonly #requestLog: RequestLog;
   readonly #response: ServerResponse;
-  readonly #upstream: Upstream;
   readonly #outgoing: ClientRequest;
   readonly #log: ResponseLog;
   readonly #uploaded: Promise<void>;
 
-  constructor(request: IncomingMessage, response: ServerResponse, upstream: Upstream, connections: Connections) {
-    const requestLog = new RequestLog(request, upstream, connections);
-    this.#request = request;
+  constructor(requestLog: RequestLog, response: ServerResponse) {
+    this.#requestLog = requestLog;
     this.#response = response;
-    this.#upstream = upstream;
-    this.#outgoing = upstream.send(request).on('error', () => {});
-    this.#log = new ResponseLog(requestLog, upstream, connections);
-    this.#uploaded = this.#upload(requestLog);
+    this.#outgoing = requestLog.upstream.send(requestLog.request).on('error', () => {});
+    this.#log = new ResponseLog(requestLog);
+    this.#uploaded = this.#upload();
   }
 
   async run(): Promise<void> {
@@ -48,9 +43,9 @@ export class Forwarding {
     this.#log.close();
   }
 
-  async #upload(log: RequestLog): Promise<void> {
-    const request = this.#request;
-    const reader = log.readBody();
+  async #upload(): Promise<void> {
+    const { request } = this.#requestLog;
+    const reader = this.#requestLog.readBody();
     // Once a request has its response, Node no longer tells it that its socket has closed.
     const { socket } = request;
     const abort = (): void => void request.destroy();
@@ -129,7 +124,8 @@ export class Forwarding {
   #sendHead(incoming: IncomingMessage): void {
     const { statusCode = 0, statusMessage, headers: named } = incoming;
     let headers = endToEndHeaders(incoming);
-    const location = named.location && this.#upstream.follow(named.location, this.#request)?.forClient;
+    const location =
+      named.location && this.#requestLog.upstream.follow(named.location, this.#requestLog.request)?.forClient;
     if (location) headers = withHeader(headers, 'location', location);
     if (this.#log.rewriter) headers = withHeader(headers, 'content-length', undefined);
     this.#response.sendDate = false;

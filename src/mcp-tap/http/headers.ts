@@ -36,6 +36,7 @@ export function isEventStream({ headers }: IncomingMessage): boolean {
   return /^text\/event-stream\b/i.test(headers['content-type'] ?? '');
 }
 
-export function isCompressed({ headers }: IncomingMessage): boolean {
-  return !/^(?:identity)?$/i.test(headers['content-encoding'] ?? '');
+/** Undefined for a body that is sent as it is. */
+export function compressionOf({ headers }: IncomingMessage): string | undefined {
+  return headers['content-encoding']?.toLowerCase().replace(/^identity$/, '') || undefined;
 }

@@ -3,9 +3,10 @@ import { type Address, isLoopback, isWildcard, parseUrl } from '../../os/web/add
 import { sendText, startHttpServer } from '../../os/web/http-server.js';
 import type { Recorder } from '../../shim/recorder.js';
 import { messageOf, TapsError } from '../../text/errors.js';
-import type { Account } from './account.js';
+import type { Account } from './connection.js';
 import { Connections } from './connections.js';
 import { Forwarding } from './forward.js';
+import { RequestLog } from './request-log.js';
 import { MAX_HEADER_BYTES, Upstream } from './upstream.js';
 
 export interface ListenerOptions {
@@ -34,7 +35,8 @@ export async function startListener({ url, listen, mask, openRecorder }: Listene
   const server = await startHttpServer({ name: 'mcp-tap', listen, ...LIMITS }, (request, response) => {
     if (isFromForeignPage(request)) return sendText(response, 403, 'mcp-tap: the request comes from a foreign Origin');
     // No fault in one request may end the process: in acp-tap, that would end the agent.
-    const carry = async (): Promise<void> => new Forwarding(request, response, upstream, connections).run();
+    const carry = async (): Promise<void> =>
+      new Forwarding(new RequestLog(request, upstream, connections), response).run();
     carry().catch(() => response.destroy());
   }).catch(refuse);
   if (leadsBack(url, { ...listen, port: server.port })) {

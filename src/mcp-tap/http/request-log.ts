@@ -1,9 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import type { HttpDetails } from '../../protocol/http.js';
 import { maskEchoes } from '../../store/masking/http.js';
-import type { Account } from './account.js';
 import { BodyReader } from './body-reader.js';
-import type { HttpConnection } from './connection.js';
+import type { Account, HttpConnection } from './connection.js';
 import type { Connections } from './connections.js';
 import { headerTable, sessionOf } from './headers.js';
 import type { Upstream } from './upstream.js';
@@ -14,6 +13,8 @@ const INITIALIZE = /"method"\s*:\s*"initialize"/;
 /** Finds the connection of one HTTP request, and records what the client sent in it. */
 export class RequestLog {
   readonly request: IncomingMessage;
+  readonly upstream: Upstream;
+  readonly connections: Connections;
   /** False for the likes of a sign-in, whose bodies and queries are credentials and no evidence. */
   isMcp: boolean;
   /** What this request may start a session with, until that is decided. */
@@ -21,14 +22,14 @@ export class RequestLog {
   readonly sessionless: boolean;
   /** Whether the request carries a message of a legacy SSE session. */
   readonly isLegacy: boolean;
-  readonly #connections: Connections;
   readonly #target: string;
   readonly #session: string | undefined;
   #place: { connection: HttpConnection; number: number } | undefined;
 
   constructor(request: IncomingMessage, upstream: Upstream, connections: Connections) {
     this.request = request;
-    this.#connections = connections;
+    this.upstream = upstream;
+    this.connections = connections;
     this.#target = upstream.targetOf(request.url ?? '/');
     const legacy = legacySession(this.#target);
     this.isLegacy = request.method === 'POST' && connections.has(legacy);
@@ -87,27 +88,27 @@ export class RequestLog {
   }
 
   endHandshake(session?: string): void {
-    if (this.handshake) this.#connections.endHandshake(this.connection, session);
+    if (this.handshake) this.connections.endHandshake(this.connection, session);
     this.handshake = undefined;
   }
 
   close(): void {
     this.endHandshake();
-    this.#connections.leave(this.connection);
+    this.connections.leave(this.connection);
   }
 
   #locate(isInitialize = false): { connection: HttpConnection; number: number } {
     if (this.#place) return this.#place;
     const { method, headers } = this.request;
     // Any such GET may open a legacy session, unless it is that of a stateless server's client after its handshake.
-    const isStreamable = this.#connections.hasSessionlessClients && headers['mcp-protocol-version'] !== undefined;
+    const isStreamable = this.connections.hasSessionlessClients && headers['mcp-protocol-version'] !== undefined;
     const opensStream = method === 'GET' && this.isMcp && !isStreamable;
     if (this.sessionless && (isInitialize || opensStream)) this.handshake = isInitialize ? 'initialize' : 'stream';
 
     let connection: HttpConnection;
-    if (this.#session !== undefined) connection = this.#connections.enterSession(this.#session);
-    else if (this.handshake) connection = this.#connections.enterHandshake(isInitialize);
-    else connection = this.#connections.enterShared();
+    if (this.#session !== undefined) connection = this.connections.enterSession(this.#session);
+    else if (this.handshake) connection = this.connections.enterHandshake(isInitialize);
+    else connection = this.connections.enterShared();
     this.#place = { connection, number: connection.nextRequest() };
     return this.#place;
   }

@@ -2,22 +2,20 @@ import type { IncomingMessage } from 'node:http';
 import type { HttpDetails } from '../../protocol/http.js';
 import { asObject, isObject } from '../../text/json-shapes.js';
 import { parseIfPossible } from '../../text/json-walk.js';
-import { type Account, failure, quoted, statusLine, withoutQuery } from './account.js';
 import { BodyReader } from './body-reader.js';
-import type { Connections } from './connections.js';
+import { type Account, failure } from './connection.js';
 import { EndpointRewriter } from './endpoint-rewriter.js';
 import type { ServerEvent } from './event-stream.js';
-import { headerTable, isCompressed, isEventStream, sessionOf } from './headers.js';
+import { compressionOf, headerTable, isEventStream, sessionOf } from './headers.js';
 import { legacySession, type RequestLog } from './request-log.js';
-import type { Upstream } from './upstream.js';
+
+const QUOTED_BODY_BYTES = 4096;
 
 /** Records what came of one HTTP request: the server's messages, and why an awaited response did not come. */
 export class ResponseLog {
   /** Set if the response may start with an address that has to change. */
   rewriter: EndpointRewriter | undefined;
   readonly #log: RequestLog;
-  readonly #upstream: Upstream;
-  readonly #connections: Connections;
   /** The status and headers, which go with the response's first frame. */
   #head: Pick<HttpDetails, 'status' | 'headers'> = {};
   /** Settles the responses that the request still awaits. The first outcome stands. */
@@ -27,25 +25,25 @@ export class ResponseLog {
   #hadUnreadable = false;
   #isLegacyStream = false;
 
-  constructor(log: RequestLog, upstream: Upstream, connections: Connections) {
+  constructor(log: RequestLog) {
     this.#log = log;
-    this.#upstream = upstream;
-    this.#connections = connections;
   }
 
   /** Records a 2xx response, from the chunks that are pushed to the reader. */
   readSuccess(response: IncomingMessage): BodyReader {
     const log = this.#log;
-    const { request, connection, handshake } = log;
+    const { request, handshake } = log;
     const isStream = isEventStream(response);
     const session = handshake === 'initialize' ? sessionOf(response) : undefined;
     this.#head = { status: response.statusCode, headers: headerTable(response) };
     if (handshake !== 'stream' || !isStream) log.endHandshake(session);
     if (log.isMcp && log.sessionless && request.method === 'POST' && session === undefined)
-      this.#connections.acceptedWithoutSession(handshake === 'initialize');
-    if (!log.sessionless && request.method === 'DELETE') this.#connections.retire(connection);
-    if (log.sessionless && request.method === 'GET' && isStream && !isCompressed(response))
-      this.rewriter = new EndpointRewriter((address) => this.#upstream.follow(address, request)?.forClient ?? address);
+      log.connections.acceptedWithoutSession(handshake === 'initialize');
+    if (!log.sessionless && request.method === 'DELETE') log.connections.retire(log.connection);
+    if (log.sessionless && request.method === 'GET' && isStream && !compressionOf(response))
+      this.rewriter = new EndpointRewriter(
+        (address) => log.upstream.follow(address, log.request)?.forClient ?? address,
+      );
 
     // A legacy SSE server says "Accepted", and answers on its stream.
     const answersElsewhere = response.statusCode === 202 || log.isLegacy;
@@ -86,7 +84,7 @@ export class ResponseLog {
     const kept = Object.entries(headerTable(response)).map(([name, value]) => [name, log.withoutEchoes(value)]);
     this.#head = { status, headers: log.isMcp ? Object.fromEntries(kept) : undefined };
     log.endHandshake();
-    if (status === 404 && !log.sessionless) this.#connections.retire(log.connection);
+    if (status === 404 && !log.sessionless) log.connections.retire(log.connection);
     if (status < 400 && headers.location !== undefined) {
       this.#redirected(response, headers.location);
       return;
@@ -126,7 +124,7 @@ export class ResponseLog {
 
   #readEndpoint(address: string): void {
     const log = this.#log;
-    const followed = this.#upstream.follow(address, log.request);
+    const followed = log.upstream.follow(address, log.request);
     this.#describe({ from: 'server', event: 'endpoint', line: `endpoint ${withoutQuery(address)}` });
     if (!followed || (followed.forClient !== address && this.rewriter?.replaced !== address))
       this.#lose('the server named an address for messages that leads around the tap');
@@ -137,7 +135,7 @@ export class ResponseLog {
   #redirected(response: IncomingMessage, location: string): void {
     const log = this.#log;
     const line = `${statusLine(response)} to ${withoutQuery(location)}`;
-    const stays = this.#upstream.follow(location, log.request) !== undefined;
+    const stays = log.upstream.follow(location, log.request) !== undefined;
     if (!stays && log.isMcp) this.#lose('the server redirected its client to another origin, around the tap');
     // After the other redirects a client repeats a POST as a GET, without its message.
     if (log.request.method === 'POST' && response.statusCode !== 307 && response.statusCode !== 308) {
@@ -162,7 +160,7 @@ export class ResponseLog {
 
   #endLegacySession(account: Account): void {
     this.#conclude(() => this.#log.connection.abandon(account));
-    this.#connections.retire(this.#log.connection);
+    this.#log.connections.retire(this.#log.connection);
   }
 
   #conclude(outcome: () => void): void {
@@ -208,4 +206,18 @@ export class ResponseLog {
 function isErrorResponse(body: Buffer): boolean {
   const { id, error } = asObject(parseIfPossible(body.toString()));
   return isObject(error) && id !== undefined && id !== null;
+}
+
+function statusLine({ statusCode, statusMessage }: IncomingMessage): string {
+  return `HTTP ${statusCode} ${statusMessage}`.trim();
+}
+
+function quoted(body: Buffer): string {
+  const text = body.toString('utf8', 0, QUOTED_BODY_BYTES).trim();
+  return text && `: ${text}${body.length > QUOTED_BODY_BYTES ? '…' : ''}`;
+}
+
+/** A query may hold a session's id or a sign-in code. */
+function withoutQuery(address: string): string {
+  return address.replace(/[?#].*/s, '').replace(/(?<=\/\/)[^/]*@/, '');
 }

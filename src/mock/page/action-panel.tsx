@@ -51,9 +51,7 @@ export function ActionPanel({ session, unoffered }: Props): JSX.Element {
       {session?.terminals.map(({ id, command }) => (
         <div key={id} class="line">
           <span class="badge warn">running</span>
-          <code class="clip grow">
-            <Line text={command} />
-          </code>
+          <Line as="code" class="clip grow" text={command} />
           <button type="button" onClick={() => send('kill', { session: session.id, terminal: id })}>
             Kill
           </button>

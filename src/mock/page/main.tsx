@@ -2,7 +2,7 @@ import { type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { listen } from '../../os/web/page/http.js';
 import { Line } from '../../os/web/page/text.js';
-import { MAX_ROWS, type MockEvent, type MockState, type Row, type SessionState } from '../state.js';
+import { MAX_ROWS, type MockEvent, type MockState, type Row } from '../state.js';
 import { ActionPanel } from './action-panel.js';
 import { ReplayPanel } from './replay-panel.js';
 import { TrafficList } from './traffic-list.js';
@@ -33,7 +33,19 @@ function App(): JSX.Element {
           {state?.replay ? 'replay' : 'manual'}
         </span>
         <span class="muted clip">{state?.client ? <Line text={`for ${state.client}`} /> : 'waiting for a client'}</span>
-        {session && <SessionChoice sessions={sessions} session={session} onChoose={setChosen} />}
+        {session && (
+          <select
+            aria-label="Session"
+            value={session.id}
+            onChange={({ currentTarget }) => setChosen(currentTarget.value)}
+          >
+            {sessions.map(({ id, turn }) => (
+              <option key={id} value={id}>
+                {turn ? `${id} (turn open)` : id}
+              </option>
+            ))}
+          </select>
+        )}
       </header>
       {!connected && (
         <p class="problem bad" role="alert">
@@ -49,24 +61,6 @@ function App(): JSX.Element {
         <TrafficList rows={rows} />
       </div>
     </main>
-  );
-}
-
-interface SessionChoiceProps {
-  sessions: SessionState[];
-  session: SessionState;
-  onChoose(id: string): void;
-}
-
-function SessionChoice({ sessions, session, onChoose }: SessionChoiceProps): JSX.Element {
-  return (
-    <select aria-label="Session" value={session.id} onChange={({ currentTarget }) => onChoose(currentTarget.value)}>
-      {sessions.map(({ id, turn }) => (
-        <option key={id} value={id}>
-          {turn ? `${id} (turn open)` : id}
-        </option>
-      ))}
-    </select>
   );
 }
 

@@ -101,9 +101,7 @@ function Player({ log, replay }: { log: LogState; replay: MockState['replay'] })
             class={replay && index < replay.played ? 'muted' : undefined}
             aria-current={index === replay?.played}
           >
-            <span class="clip">
-              <Line text={prompt || '(its prompt is not in the log)'} />
-            </span>
+            <Line as="p" class="clip" text={prompt || '(its prompt is not in the log)'} />
           </li>
         ))}
       </ol>

@@ -43,22 +43,17 @@ function TrafficRow({ row: { at, from, name, summary, body, answer } }: { row: R
   return (
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary class="row">
-        <span class="time">{new Date(at).toTimeString().slice(0, 8)}</span>
+        <span class="time muted">{new Date(at).toTimeString().slice(0, 8)}</span>
         <span class={`from sender ${from}`}>{from}</span>
         <span class="subject grow">
-          {from !== 'note' && (
-            <b class="clip">
-              <Line text={name} />
-            </b>
-          )}
-          <span class={from === 'note' ? 'clip grow warn' : 'clip grow muted'}>
-            <Line text={summary} />
-          </span>
+          {from !== 'note' && <Line as="b" class="clip" text={name} />}
+          <Line class={from === 'note' ? 'clip grow warn' : 'clip grow muted'} text={summary} />
         </span>
         {answer && (
-          <span class={`answer clip ${TINTS[answer.status]}`}>
-            <Line text={answer.status === 'waiting' ? 'waiting…' : answer.summary || '(empty)'} />
-          </span>
+          <Line
+            class={`answer clip ${TINTS[answer.status]}`}
+            text={answer.status === 'waiting' ? 'waiting…' : answer.summary || '(empty)'}
+          />
         )}
       </summary>
       {open && answer?.text && <pre class="text">{visible(answer.text)}</pre>}

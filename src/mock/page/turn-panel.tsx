@@ -19,9 +19,11 @@ export function TurnPanel({
         <h2>Turn</h2>
         {turn && <span class="badge warn">{byHand ? 'waits for you' : 'playing'}</span>}
         {session && (
-          <span class="muted clip end" title="The mode and the working folder">
-            <Line text={`${session.mode} · ${session.cwd}`} />
-          </span>
+          <Line
+            class="muted clip end"
+            title="The mode and the working folder"
+            text={`${session.mode} · ${session.cwd}`}
+          />
         )}
       </div>
       {turn ? (

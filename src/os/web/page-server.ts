@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
-import { messageOf, TapsError } from '../../text/errors.js';
+import { attempt, messageOf, TapsError } from '../../text/errors.js';
 import { parseJson, stringifyJson } from '../../text/json.js';
 import { type Address, ANY_LOOPBACK_PORT } from './address.js';
 import { startHttpServer } from './http-server.js';
@@ -124,9 +124,7 @@ async function readBody(request: IncomingMessage): Promise<unknown> {
     if (size <= MAX_BODY_BYTES) chunks.push(chunk);
   }
   if (size > MAX_BODY_BYTES) throw new TapsError('USAGE', 'The request is larger than 128 MiB.');
-  try {
-    return parseJson(Buffer.concat(chunks).toString());
-  } catch {
-    throw new TapsError('USAGE', 'The request is no JSON.');
-  }
+  const body = attempt(() => parseJson(Buffer.concat(chunks).toString()));
+  if (body === undefined) throw new TapsError('USAGE', 'The request is no JSON.');
+  return body;
 }

@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { ERROR } from '../../protocol/error-codes.js';
 import type { Request, RequestId } from '../../protocol/message.js';
 import { asObject, stringifyJson } from '../../text/json.js';
+import { getOrAdd } from '../../text/lists.js';
 import { Playback, type Script } from '../playback.js';
 import type { Recorded } from '../recorded.js';
-import { setValues } from '../rewrite.js';
 import { type LiveClient, Outlet, type SessionAddress } from './outlet.js';
 import type { RecordedSession, TurnScript } from './scripts.js';
 
@@ -37,11 +37,9 @@ export class LiveSession {
     const sessionId = /\/(?:new|fork)$/.test(method) ? this.address.id : undefined;
     const result = { ...asObject(response?.result), sessionId };
     this.#client.peer.write(outlet.rewrite(stringifyJson({ jsonrpc: '2.0', id, result })));
-    if (script && response)
-      this.#playBetween(
-        { at: response.at, messages: script.messages.slice(script.messages.indexOf(response) + 1) },
-        outlet,
-      );
+    if (!script || !response) return;
+    const messages = script.messages.slice(script.messages.indexOf(response) + 1);
+    this.#playBetween({ at: response.at, messages }, outlet);
   }
 
   /** Resolves when the turn is over, with false if `takeOver` left it open. */
@@ -92,7 +90,7 @@ export class LiveSession {
       // A recorded v2 turn may have taken several prompts.
       if (message.kind === 'response' && answered) return undefined;
       answered ||= message.kind === 'response';
-      return sendThrough(this.#client, outlet, message, id);
+      return outlet.send(message, id);
     });
     this.#turns.delete(playback);
     if (finished && turn.ended) return true;
@@ -113,28 +111,14 @@ export class LiveSession {
     const playback = new Playback(script, this.#client.speed);
     this.#others.add(playback);
     this.#queue = this.#queue
-      .then(() => playback.play((message) => sendThrough(this.#client, outlet, message, id)))
+      .then(() => playback.play((message) => outlet.send(message, id)))
       .then(() => this.#others.delete(playback));
     return playback;
   }
 
   #outletFor(recorded: RecordedSession): Outlet {
-    const outlet = this.#outlets.get(recorded) ?? new Outlet(this.#client, recorded, this.address);
-    this.#outlets.set(recorded, outlet);
-    return outlet;
+    return getOrAdd(this.#outlets, recorded, () => new Outlet(this.#client, recorded, this.address));
   }
-}
-
-/** A response among the messages of a script answers the live request `id`. */
-export function sendThrough(
-  { peer }: LiveClient,
-  outlet: Outlet,
-  message: Recorded,
-  id: RequestId,
-): Promise<void> | undefined {
-  if (message.kind !== 'response') return outlet.send(message);
-  peer.write(setValues(outlet.rewrite(message.line), { id }));
-  return undefined;
 }
 
 function isAgentResponse({ kind, fromClient }: Recorded): boolean {

@@ -1,11 +1,11 @@
 import { MASK } from '../../model/masks.js';
 import { chosenKind, clientOffers } from '../../protocol/acp.js';
-import type { Response } from '../../protocol/message.js';
+import type { RequestId, Response } from '../../protocol/message.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import type { Peer } from '../peer.js';
 import type { Reporter } from '../playback.js';
-import type { RecordedNotification, RecordedRequest } from '../recorded.js';
+import type { Recorded, RecordedNotification, RecordedRequest } from '../recorded.js';
 import { folderMover, mapStrings, setValues } from '../rewrite.js';
 import type { RecordedSession } from './scripts.js';
 
@@ -57,7 +57,9 @@ export class Outlet {
     });
   }
 
-  send(message: Outgoing): Promise<void> | undefined {
+  /** A response answers the live request `id`. For a request that reached the client, this returns the wait for its answer. */
+  send(message: Recorded, id: RequestId): Promise<void> | undefined {
+    if (message.kind === 'response') return void this.#client.peer.write(setValues(this.rewrite(message.line), { id }));
     const terminal = asString(message.params.terminalId);
     if (message.method.startsWith('terminal/') && terminal !== undefined && !this.#terminals.has(terminal))
       return undefined;

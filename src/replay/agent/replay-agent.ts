@@ -7,13 +7,17 @@ import { asArray, asObject, asString, canonicalJson, excerptJson, type JsonObjec
 import { excerpt, plural } from '../../text/text.js';
 import type { Party } from '../choose.js';
 import type { Peer } from '../peer.js';
-import type { Reporter } from '../playback.js';
-import { Playback } from '../playback.js';
+import { Playback, type Reporter } from '../playback.js';
 import type { RecordedRun } from '../recorded.js';
-import { LiveSession, sendThrough } from './live-session.js';
+import { LiveSession } from './live-session.js';
 import { type LiveClient, Outlet } from './outlet.js';
-import type { RecordedAgent, RecordedSession, RequestScript, TurnScript } from './scripts.js';
-import { recordedAgent } from './scripts.js';
+import {
+  type RecordedAgent,
+  type RecordedSession,
+  type RequestScript,
+  recordedAgent,
+  type TurnScript,
+} from './scripts.js';
 
 export interface AgentReplayOptions {
   speed: number;
@@ -153,7 +157,7 @@ export class AgentReplay {
     const outlet = new Outlet(this.#client, recorded, binding?.live.address);
     // At once: signing in, say, took as long as a person needed.
     const playback = new Playback(script, 0);
-    const played = playback.play((message) => sendThrough(this.#client, outlet, message, id));
+    const played = playback.play((message) => outlet.send(message, id));
     this.#answering.set(
       playback,
       played.then(() => this.#answering.delete(playback)),

@@ -1,6 +1,7 @@
 import type { Session, Turn } from '../../model/session.js';
 import { OPENS_SESSION, sessionIdOf, updateOf } from '../../protocol/acp.js';
 import { givesStopReason } from '../../protocol/turns.js';
+import { getOrAdd } from '../../text/lists.js';
 import type { Party } from '../choose.js';
 import type { Script } from '../playback.js';
 import {
@@ -49,13 +50,9 @@ export function recordedAgent(run: RecordedRun, party: Party): RecordedAgent {
   const messages = messagesOf(run, party.connections);
   const cutter = new Cutter(run.model.sessions);
   for (const message of messages) cutter.add(message);
-
-  return {
-    name: party.name,
-    version: acpVersionOf(messages),
-    sessions: cutter.sessions(),
-    requests: cutter.requests.filter(({ request }) => request.response),
-  };
+  const sessions = [...cutter.tracks.values()].map(({ session }) => session).filter(({ turns }) => turns.length > 0);
+  const requests = cutter.requests.filter(({ request }) => request.response);
+  return { name: party.name, version: acpVersionOf(messages), sessions, requests };
 }
 
 /** Follows one session through the frames. */
@@ -71,8 +68,8 @@ interface Track {
 /** Gives each message to the turn or request in whose course it was sent. */
 class Cutter {
   readonly requests: RequestScript[] = [];
+  readonly tracks = new Map<Session, Track>();
   readonly #models: Session[];
-  readonly #tracks = new Map<Session, Track>();
   readonly #open = new Set<RequestScript>();
   /** The messages among which each request stands, and so its response too. */
   readonly #homes = new Map<Recorded | undefined, Recorded[] | undefined>();
@@ -82,10 +79,6 @@ class Cutter {
 
   constructor(sessions: Session[]) {
     this.#models = sessions;
-  }
-
-  sessions(): RecordedSession[] {
-    return [...this.#tracks.values()].map(({ session }) => session).filter(({ turns }) => turns.length > 0);
   }
 
   add(message: Recorded): void {
@@ -152,12 +145,8 @@ class Cutter {
   #trackOf(message: Recorded): Track | undefined {
     const model = rootSessionOf(this.#models, message);
     if (!model) return undefined;
-    const track = this.#tracks.get(model) ?? {
-      session: { model, openings: [], turns: [] },
-      coming: [...model.turns],
-    };
-    this.#tracks.set(model, track);
-    return track;
+    const session = { model, openings: [], turns: [] };
+    return getOrAdd(this.tracks, model, () => ({ session, coming: [...model.turns] }));
   }
 }
 

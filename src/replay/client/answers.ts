@@ -3,6 +3,7 @@ import type { MethodMessage, Notification, Request } from '../../protocol/messag
 import { emptyToolCall, mergeToolCallUpdate, type ToolCallState } from '../../protocol/tool-calls.js';
 import { withPlainMasks } from '../../store/masking/stored.js';
 import { asArray, asObject, canonicalJson, type JsonObject, parseJson } from '../../text/json.js';
+import { append } from '../../text/lists.js';
 import { acpVersionOf, type Recorded, type RecordedRequest } from '../recorded.js';
 
 export const PERMISSION = 'session/request_permission';
@@ -54,8 +55,7 @@ export class RecordedAnswers {
       const params = asObject(asObject(parseJson(prepare(message.line))).params);
       subjects.note({ ...message, params });
       if (message.kind !== 'request') continue;
-      const key = subjects.keyOf({ ...message, params });
-      this.#byKey.set(key, [...(this.#byKey.get(key) ?? []), message]);
+      append(this.#byKey, subjects.keyOf({ ...message, params }), message);
     }
   }
 

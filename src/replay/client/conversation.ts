@@ -1,20 +1,27 @@
 import { setTimeout as delay } from 'node:timers/promises';
+import { LATEST_PROTOCOL_VERSION } from '@modelcontextprotocol/sdk/types.js';
 import { describeError } from '../../model/error-words.js';
 import { within } from '../../os/waits.js';
-import { chosenKind } from '../../protocol/acp.js';
+import { chosenKind, OPENS_SESSION, sessionIdOf } from '../../protocol/acp.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import type { MethodMessage, Response } from '../../protocol/message.js';
 import { RunningTurns } from '../../protocol/turns.js';
-import { asObject } from '../../text/json.js';
+import { packageVersion } from '../../shim/version.js';
+import { asObject, type JsonObject } from '../../text/json.js';
 import { excerpt, formatDuration } from '../../text/text.js';
 import type { Answer, Peer } from '../peer.js';
-import type { Recorded, RecordedNotification, RecordedRequest } from '../recorded.js';
+import {
+  acpVersionOf,
+  isClientRequest,
+  type Recorded,
+  type RecordedNotification,
+  type RecordedRequest,
+} from '../recorded.js';
 import { setValues } from '../rewrite.js';
-import { describe } from '../server/matching.js';
+import { describe, versionOf } from '../server/matching.js';
 import { isSubscription } from '../server/scripts.js';
 import { PERMISSION, permissionOutcome, RecordedAnswers } from './answers.js';
 import { LiveValues } from './live-values.js';
-import { supplyOpening } from './opening.js';
 import type { Plan } from './plan.js';
 
 /** The rest of the recording cannot be sent. The message completes a sentence that starts "The server" or "The agent". */
@@ -64,10 +71,7 @@ export class Conversation {
   }
 
   async play(): Promise<void> {
-    await supplyOpening(this.#plan, this.#messages, this.#values, {
-      ask: (method, params) => this.#inTime(this.#peer.request(method, params), `answer ${method}`),
-      notify: (method) => this.#peer.notify(method, {}),
-    });
+    await this.#supplyOpening();
     const turns = this.#plan.run.model.sessions.flatMap((session) => session.turns);
     const endings = new Map(turns.map((turn) => [turn.endFrame, turn]));
     for (const message of this.#messages) {
@@ -77,6 +81,31 @@ export class Conversation {
       else if (message.fromClient) await this.#send(message);
     }
     for (const request of this.#sent.keys()) if (!isSubscription(request)) await this.#settle(request);
+  }
+
+  /** A log may start after the handshake, and within a session. This sends what must have come before it. */
+  async #supplyOpening(): Promise<void> {
+    const requests = this.#messages.filter(isClientRequest);
+    // Requests of the revisions without a handshake name their version too.
+    if (requests.some((request) => request.method === 'initialize' || versionOf(request) !== undefined)) return;
+    const ask = (method: string, params: JsonObject): Promise<Response> =>
+      this.#inTime(this.#peer.request(method, params), `answer ${method}`);
+    const info = { name: 'taps-replay', version: packageVersion() };
+    if (this.#plan.party.protocol === 'mcp') {
+      await ask('initialize', { protocolVersion: LATEST_PROTOCOL_VERSION, capabilities: {}, clientInfo: info });
+      return this.#peer.notify('notifications/initialized', {});
+    }
+
+    const protocolVersion = acpVersionOf(this.#messages);
+    const clientCapabilities = { fs: { readTextFile: true, writeTextFile: true }, terminal: true };
+    const identity = protocolVersion >= 2 ? { info, capabilities: {} } : { clientInfo: info, clientCapabilities };
+    await ask('initialize', { protocolVersion, ...identity });
+    const openings = requests.filter(({ method }) => OPENS_SESSION.test(method));
+    const opened = new Set(openings.map((request) => sessionIdOf(request.response ?? request)));
+    for (const sessionId of new Set(requests.map((request) => sessionIdOf(request)))) {
+      if (sessionId === undefined || opened.has(sessionId)) continue;
+      this.#values.learn({ sessionId }, (await ask('session/new', { cwd: this.#plan.cwd, mcpServers: [] })).result);
+    }
   }
 
   async #send(message: RecordedRequest | RecordedNotification): Promise<void> {

@@ -15,8 +15,8 @@ import {
   rootSessionOf,
 } from '../recorded.js';
 import { folderMover, mapStrings, setValues } from '../rewrite.js';
-import { isFalseStart } from '../server/greeting.js';
 import { ONLY_ASKS } from '../server/matching.js';
+import { isFalseStart } from '../server/scripts.js';
 
 /** What `replay client` is going to send. */
 export interface Plan {

@@ -4,6 +4,7 @@ import type { MethodMessage, Request } from '../../protocol/message.js';
 import { type Difference, differences } from '../../query/compare.js';
 import type { MaskReader } from '../../query/unmasking.js';
 import { asObject, canonicalJson, excerptJson, type JsonObject, parseJson, stringifyJson } from '../../text/json.js';
+import { append, getOrAdd } from '../../text/lists.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { ServerScript } from './scripts.js';
 
@@ -28,7 +29,7 @@ const MAX_DIFFERENCES = 5;
 export class ScriptMatcher {
   readonly #byKey = new Map<string, ServerScript[]>();
   readonly #played = new Set<ServerScript>();
-  readonly #queues = new WeakMap<ServerScript[], Map<unknown, Queue>>();
+  readonly #queues = new Map<ServerScript[], Map<unknown, Queue>>();
 
   readonly #masked: ServerScript[];
   readonly #masks: MaskReader;
@@ -37,16 +38,13 @@ export class ScriptMatcher {
   constructor(scripts: ServerScript[], masks: MaskReader) {
     this.#masks = masks;
     this.#masked = scripts.filter(({ cause }) => hasMask(cause.line));
-    for (const script of scripts) {
-      const key = keyOf(script.cause);
-      const equals = this.#byKey.get(key) ?? [];
-      equals.push(script);
-      this.#byKey.set(key, equals);
-    }
+    for (const script of scripts) append(this.#byKey, keyOf(script.cause), script);
   }
 
   take(live: MethodMessage): ServerScript | undefined {
-    const queue = this.#queueOf(this.#equalsOf(live), versionOf(live));
+    const equals = this.#equalsOf(live);
+    if (equals.length === 0) return undefined;
+    const queue = this.#queueOf(equals, versionOf(live));
     const { fitting } = queue;
     let next = fitting[queue.position];
     while (next && this.#played.has(next)) next = fitting[++queue.position];
@@ -86,14 +84,11 @@ export class ScriptMatcher {
   }
 
   #queueOf(equals: ServerScript[], version: unknown): Queue {
-    const byVersion = this.#queues.get(equals) ?? new Map<unknown, Queue>();
-    let queue = byVersion.get(version);
-    if (!queue) {
+    const byVersion = getOrAdd(this.#queues, equals, () => new Map());
+    return getOrAdd(byVersion, version, () => {
       const sameVersion = equals.filter(({ cause }) => versionOf(cause) === version);
-      queue = { fitting: sameVersion.length > 0 ? sameVersion : equals, position: 0 };
-      this.#queues.set(equals, byVersion.set(version, queue));
-    }
-    return queue;
+      return { fitting: sameVersion.length > 0 ? sameVersion : equals, position: 0 };
+    });
   }
 
   #equalsOf(live: MethodMessage): ServerScript[] {

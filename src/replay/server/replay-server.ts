@@ -3,23 +3,27 @@ import { META_PREFIX } from '../../model/mcp/server.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import type { MethodMessage, Request } from '../../protocol/message.js';
 import { TapsError } from '../../text/errors.js';
-import { asObject } from '../../text/json.js';
+import { asObject, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { framesOfOtherSessions, type Party } from '../choose.js';
 import type { Peer } from '../peer.js';
-import type { Reporter } from '../playback.js';
-import { isCancelling, Playback } from '../playback.js';
-import { isClientRequest, messagesOf, type Recorded, type RecordedRun } from '../recorded.js';
+import { isCancelling, Playback, type Reporter } from '../playback.js';
+import { isClientRequest, messagesOf, type Recorded, type RecordedRequest, type RecordedRun } from '../recorded.js';
 import { setValues } from '../rewrite.js';
-import { Greeting, isFalseStart } from './greeting.js';
-import { describe, ScriptMatcher } from './matching.js';
-import { cutServerScripts, isSubscription, type ServerScript } from './scripts.js';
+import { describe, ScriptMatcher, versionOf } from './matching.js';
+import { cutServerScripts, isFalseStart, isOpening, isSubscription, type ServerScript } from './scripts.js';
 
 export interface ServerReplayOptions {
   speed: number;
   /** Leaves out the calls of other sessions. */
   session?: string;
   reporter: Reporter;
+}
+
+/** What a server says of itself, for a client that opens in a way that the recording does not hold. */
+interface Greeting extends Record<'capabilities' | 'serverInfo' | 'instructions', unknown> {
+  /** The revisions without a handshake in which requests were answered. */
+  modernVersions: unknown[];
 }
 
 /** Stands in for a recorded MCP server. */
@@ -44,7 +48,7 @@ export class ServerReplay {
     this.#peer = peer;
     this.#options = options;
     this.#matcher = new ScriptMatcher(scripts, run.masks);
-    this.#greeting = new Greeting(party.name, requests);
+    this.#greeting = greetingOf(party.name, requests);
   }
 
   /** Resolves when the client's input has ended and all that it asked has been answered. */
@@ -111,7 +115,7 @@ export class ServerReplay {
   /** What any client may send by itself is no miss. */
   #improvise(live: Request): void {
     const { id, method } = live;
-    const modern = this.#greeting.modernVersions;
+    const { modernVersions: modern, capabilities, serverInfo, instructions } = this.#greeting;
     if (method === 'ping' || method === 'logging/setLevel') {
       this.#peer.respond(id, {});
     } else if (method === 'initialize') {
@@ -119,12 +123,20 @@ export class ServerReplay {
         this.#options.reporter.warn(
           `The client speaks an older revision than the recording's ${excerpt(modern.join())}.`,
         );
-      this.#peer.respond(id, this.#greeting.initialize(live));
+      this.#peer.respond(id, { protocolVersion: live.params.protocolVersion, capabilities, serverInfo, instructions });
     } else if (method !== 'server/discover') {
       const { message, nearest } = this.#matcher.explain(live);
       this.#miss(live, message, { nearest });
     } else if (modern.length > 0) {
-      this.#peer.respond(id, this.#greeting.discover());
+      this.#peer.respond(id, {
+        resultType: 'complete',
+        supportedVersions: modern,
+        capabilities,
+        instructions,
+        ttlMs: 0,
+        cacheScope: 'private',
+        _meta: { [`${META_PREFIX}serverInfo`]: serverInfo },
+      });
     } else {
       this.#peer.fail(id, ERROR.methodNotFound, 'The recorded server speaks a revision that starts with initialize.');
     }
@@ -134,4 +146,21 @@ export class ServerReplay {
     this.#options.reporter.miss(message);
     this.#peer.fail(id, ERROR.internal, message, data);
   }
+}
+
+function greetingOf(name: string, requests: RecordedRequest[]): Greeting {
+  const answered = requests.filter(({ response }) => response?.error === null);
+  const resultOf = (request: RecordedRequest | undefined): JsonObject => asObject(request?.response?.result);
+  const opening = resultOf(answered.find(isOpening));
+  const used = ['tools', 'prompts', 'resources'].filter((kind) =>
+    answered.some(({ method }) => method.startsWith(`${kind}/`)),
+  );
+  const signed = answered.map((request) => asObject(resultOf(request)._meta)[`${META_PREFIX}serverInfo`]).find(Boolean);
+  const modern = answered.filter((request) => resultOf(request).resultType !== undefined);
+  return {
+    modernVersions: [...new Set(modern.map(versionOf))].filter(Boolean),
+    capabilities: opening.capabilities ?? Object.fromEntries(used.map((kind) => [kind, {}])),
+    serverInfo: opening.serverInfo ?? signed ?? { name, version: 'unknown' },
+    instructions: opening.instructions,
+  };
 }

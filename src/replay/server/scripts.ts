@@ -1,4 +1,5 @@
 import { META_PREFIX } from '../../model/mcp/server.js';
+import { describesHttp } from '../../protocol/http.js';
 import { asObject } from '../../text/json.js';
 import type { Script } from '../playback.js';
 import type { Recorded, RecordedNotification, RecordedRequest } from '../recorded.js';
@@ -60,4 +61,14 @@ export function cutServerScripts(messages: Recorded[]): ServerScript[] {
 
 export function isSubscription({ method }: { method: string }): boolean {
   return method === 'subscriptions/listen';
+}
+
+/** A probe copy is often stopped before it answers, and over HTTP a client may be turned away until it has signed in. */
+export function isFalseStart(request: RecordedRequest): boolean {
+  const frame = request.response?.frame;
+  return frame?.http?.status === 401 || (isOpening(request) && (!frame || describesHttp(frame)));
+}
+
+export function isOpening({ method }: { method: string }): boolean {
+  return method === 'initialize' || method === 'server/discover';
 }
