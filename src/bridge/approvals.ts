@@ -7,16 +7,11 @@ export interface PendingApproval extends Omit<PermissionRequest, 'sessionId' | '
   options: { optionIndex: number; name: string; kind: string }[];
 }
 
-interface Held {
-  request: PermissionRequest;
-  answer(answer: PermissionAnswer): void;
-}
-
 /** Holds an agent's permission requests until the bridge's client answers them. */
 export class Approvals {
   /** Ids count across agents, so that a late answer never fits the request of one that took the same id. */
   static #count = 0;
-  readonly #held = new Map<string, Held>();
+  readonly #held = new Map<string, { request: PermissionRequest; answer(answer: PermissionAnswer): void }>();
   readonly #changed: () => void;
 
   constructor(changed: () => void) {
@@ -52,9 +47,9 @@ export class Approvals {
     const fitting = options.filter(({ kind }) => kind.startsWith(action === 'approve' ? 'allow' : 'reject'));
     const chosen = optionIndex === undefined ? undefined : options[optionIndex];
     // A denial needs no option: it can always be a cancel.
-    if (
-      optionIndex === undefined ? action === 'approve' && fitting.length === 0 : !chosen || !fitting.includes(chosen)
-    ) {
+    const fits =
+      optionIndex === undefined ? action === 'deny' || fitting.length > 0 : chosen && fitting.includes(chosen);
+    if (!fits) {
       const indexes = fitting.map((option) => options.indexOf(option)).join(', ') || 'none';
       throw new TapsError('USAGE', `That would not ${action} the request. The optionIndex values that do: ${indexes}.`);
     }

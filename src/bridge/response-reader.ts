@@ -1,15 +1,10 @@
 import type { Entry, PermissionEntry, Session, ToolCallEntry } from '../model/session.js';
+import type { JsonObject } from '../text/json.js';
 
 export interface ReadOptions {
   sinceLastRead: boolean;
   includeToolDetails: boolean;
 }
-
-interface Summary extends Pick<ToolCallEntry, 'toolCallId' | 'title' | 'status'> {
-  /** Null if the agent did not ask. An agent may leave a denied call `pending`, or say only that it failed. */
-  permission: PermissionEntry['outcome'] | null;
-}
-type Details = Pick<ToolCallEntry, 'name' | 'rawInput' | 'rawOutput' | 'content' | 'locations'> & { kind: string };
 
 interface AskedCall {
   call: ToolCallEntry;
@@ -18,7 +13,7 @@ interface AskedCall {
 
 export interface AgentResponse {
   text: string;
-  toolCalls: (Summary & Partial<Details>)[];
+  toolCalls: JsonObject[];
 }
 
 /** What an agent has said since the response was last cleared, and how much of that the client has seen. */
@@ -64,8 +59,9 @@ function lastFrameOf({ call, asked }: AskedCall): number {
   return Math.max(call.frames.at(-1) ?? 0, asked?.endFrame ?? 0);
 }
 
-function describe({ call, asked }: AskedCall, inDetail: boolean): Summary & Partial<Details> {
+function describe({ call, asked }: AskedCall, inDetail: boolean): JsonObject {
   const { toolCallId, title, status, name, toolKind: kind, rawInput, rawOutput, content, locations } = call;
+  // The permission is null if the agent did not ask. It may leave a denied call `pending`, or say only that it failed.
   const summary = { toolCallId, title, status, permission: asked?.outcome ?? null };
   return inDetail ? { ...summary, name, kind, rawInput, rawOutput, content, locations } : summary;
 }

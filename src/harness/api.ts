@@ -7,7 +7,17 @@ export { AgentError } from './agent-error.js';
 export type { AgentTurn } from './agent-run.js';
 export type { HttpServer, McpServerOptions, StdioServer } from './options.js';
 export type { PermissionAnswer, PermissionCallback, PermissionPolicy, PermissionRequest } from './permissions.js';
-export type * from './tasks/types.js';
+export type {
+  Mock,
+  MockCall,
+  MockFunction,
+  MockTool,
+  NewTask,
+  Task,
+  TaskServer,
+  TaskServerOptions,
+  TaskStatus,
+} from './tasks/types.js';
 export type { AgentRun, RunAgentOptions };
 
 /**

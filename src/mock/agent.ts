@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { EventEmitter } from 'node:events';
 import { textOf } from '../model/call.js';
 import { clientOffers } from '../protocol/acp.js';
 import { ERROR } from '../protocol/error-codes.js';
@@ -20,8 +21,8 @@ import { Traffic } from './traffic.js';
 export class MockAgent {
   readonly #client: LiveClient;
   readonly #sessions = new Map<unknown, MockSession>();
-  readonly #pages = new Set<(event: MockEvent) => void>();
-  readonly #traffic = new Traffic((rows) => this.#tell({ rows }));
+  readonly #pages = new EventEmitter<{ event: [MockEvent] }>().setMaxListeners(0);
+  readonly #traffic = new Traffic((rows) => this.#pages.emit('event', { rows }));
   #clientName: string | null = null;
   #log: LoadedLog | undefined;
   #replay: MockState['replay'] = null;
@@ -43,14 +44,14 @@ export class MockAgent {
 
   /** Sends a page everything so far, and then each change. Returns the function that stops it. */
   watch(send: (event: MockEvent) => void): () => void {
-    this.#pages.add(send);
+    this.#pages.on('event', send);
     send({ state: this.#state() });
     send({ rows: this.#traffic.rows });
-    return () => void this.#pages.delete(send);
+    return () => void this.#pages.off('event', send);
   }
 
   publish(): void {
-    this.#tell({ state: this.#state() });
+    this.#pages.emit('event', { state: this.#state() });
   }
 
   session(id: unknown): MockSession {
@@ -99,7 +100,7 @@ export class MockAgent {
     else if (!session) peer.fail(id, ERROR.invalidParams, 'There is no such session.');
     else if (method === 'session/prompt') {
       // Some clients show nothing that comes outside a turn.
-      if (this.#pages.size === 0 && !this.#replay) session.say(address);
+      if (this.#pages.listenerCount('event') === 0 && !this.#replay) session.say(address);
       void this.#prompt(session, message);
     } else {
       session.setMode(String(params.modeId));
@@ -150,9 +151,5 @@ export class MockAgent {
     const sessions = [...this.#sessions.values()].map((session) => session.state());
     const log = this.#log?.state ?? null;
     return { client: this.#clientName, unoffered: this.#unoffered(), sessions, log, replay: this.#replay };
-  }
-
-  #tell(event: MockEvent): void {
-    for (const send of this.#pages) send(event);
   }
 }

@@ -116,12 +116,8 @@ export class AgentReplay {
     this.#untaken = this.#untaken.filter((session) => session !== recorded);
     let id = wanted ?? recorded.model.id;
     for (let copy = 2; this.#bindings.has(id); copy++) id = `${recorded.model.id}-${copy}`;
-    const binding = {
-      live: new LiveSession(this.#client, { id, cwd }),
-      recorded,
-      turns: [...recorded.turns],
-      played: 0,
-    };
+    const live = new LiveSession(this.#client, { id, cwd });
+    const binding = { live, recorded, turns: [...recorded.turns], played: 0 };
     this.#bindings.set(id, binding);
     return binding;
   }
