@@ -1,14 +1,6 @@
 import type { Command } from './command.js';
 
-export interface CommandEntry {
-  group: string;
-  /** One word, or two. */
-  name: string;
-  /** Its positional arguments, in yargs' notation. */
-  positionals: string;
-  summary: string;
-}
-
+/** A name is one word or two, and the positional arguments are in yargs' notation. */
 type Row = [name: string, positionals: string, summary: string];
 
 const GROUPS: Record<string, Row[]> = {
@@ -49,9 +41,11 @@ const GROUPS: Record<string, Row[]> = {
   ],
 };
 
-export const COMMANDS: CommandEntry[] = Object.entries(GROUPS).flatMap(([group, rows]) =>
+export const COMMANDS = Object.entries(GROUPS).flatMap(([group, rows]) =>
   rows.map(([name, positionals, summary]) => ({ group, name, positionals, summary })),
 );
+
+export type CommandEntry = (typeof COMMANDS)[number];
 
 /** The command that a command line starts with. */
 export function findCommand(words: string[]): CommandEntry | undefined {

@@ -1,21 +1,13 @@
-import type { Argv, InferredOptionTypes, Options } from 'yargs';
+import type { InferredOptionTypes, Options } from 'yargs';
 import { messageOf, TapsError } from '../text/errors.js';
 import { isObject, type JsonObject, parseJson } from '../text/json.js';
 import { parseDuration } from '../text/parse-duration.js';
 import { excerpt, printable } from '../text/text.js';
 
-export interface Command {
-  flags: Record<string, Options>;
-  /** The words after `--` are a command line for it to start. */
-  takesCommand: boolean;
-  declare(parser: Argv): Argv;
-  run(args: Record<string, unknown>): Promise<void>;
-}
-
 /** `names` takes any number of words; every other positional argument takes one. */
 type Positionals<Name extends string> = { [Key in Name]?: Key extends 'names' ? string[] : string };
 
-interface Definition<Flags extends Record<string, Options>, Name extends string> {
+export interface Command<Flags extends Record<string, Options> = Record<string, Options>, Name extends string = never> {
   flags: Flags;
   /** Describes each positional argument that the table of commands gives it. */
   positionals?: Record<Name, string>;
@@ -25,38 +17,11 @@ interface Definition<Flags extends Record<string, Options>, Name extends string>
   run(args: InferredOptionTypes<Flags> & Positionals<Name> & { command: string[] }): Promise<void>;
 }
 
+/** Gives `run` the types of the flags and positional arguments. */
 export function defineCommand<const Flags extends Record<string, Options>, Name extends string = never>(
-  definition: Definition<Flags, Name>,
-): Command {
-  return {
-    flags: definition.flags,
-    takesCommand: definition.command !== undefined,
-    declare(parser) {
-      for (const [name, flag] of Object.entries(definition.flags)) parser.option(name, namingErrors(name, flag));
-      for (const [name, describe] of Object.entries<string>(definition.positionals ?? {})) {
-        parser.positional(name, { type: 'string', describe });
-        // `nargs` lets a lone dash through as the value.
-        if (name !== 'names') parser.nargs(name, 1);
-      }
-      if (definition.command) parser.epilogue(`After --: ${definition.command}`);
-      for (const example of definition.examples) parser.example(example, '');
-      return parser;
-    },
-    run: (args) => definition.run(args as Parameters<Definition<Flags, Name>['run']>[0]),
-  };
-}
-
-/** The errors of a flag's parser are the rest of a sentence that starts with the flag's name. */
-function namingErrors(name: string, { coerce, ...flag }: Options): Options {
-  if (!coerce) return flag;
-  const coerceOrRefuse = (value: unknown): unknown => {
-    try {
-      return coerce(value);
-    } catch (error) {
-      throw new TapsError('USAGE', `--${name} ${messageOf(error)}`);
-    }
-  };
-  return { ...flag, coerce: coerceOrRefuse };
+  command: Command<Flags, Name>,
+): Command<Flags, Name> {
+  return command;
 }
 
 export function usageError(problem: string, command?: string): TapsError {

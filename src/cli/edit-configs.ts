@@ -1,17 +1,44 @@
+import type { InferredOptionTypes } from 'yargs';
 import { diffLines } from '../hosts/config-diff.js';
 import type { Entry } from '../hosts/entries.js';
 import { type Config, chooseEntries, findConfigs, mayHoldTap } from '../hosts/find-configs.js';
-import { reloadAdvice } from '../hosts/host-table.js';
+import { HOSTS, reloadAdvice } from '../hosts/host-table.js';
 import { labelOf, recordOf } from '../hosts/listing.js';
 import type { Outcome, Plan } from '../hosts/plan.js';
 import { replaceFile, requireUnchanged } from '../hosts/replace-file.js';
 import { thisMachine } from '../shim/machine.js';
 import { TapsError } from '../text/errors.js';
 import { plural, printable } from '../text/text.js';
-import { usageError } from './command.js';
-import { type EditArguments, searchOf } from './config-flags.js';
+import { choiceFlag, nameFlag, repeatable, usageError } from './command.js';
+import { JSON_FLAG } from './flags.js';
 import { type Cell, EXIT, jsonLine, paint, row, type Style, warn, widthOf, writeLines } from './output.js';
 import { confirm } from './user-input.js';
+
+export const SEARCH_FLAGS = {
+  config: repeatable(nameFlag('Read this file, and look for no others; may be repeated')),
+  host: choiceFlag(
+    "Only this host's configs; with --config, whose file it is",
+    HOSTS.map(({ id }) => id),
+  ),
+};
+
+export const EDIT_FLAGS = {
+  all: { type: 'boolean', describe: 'Every entry; those that cannot be changed are skipped' },
+  ...SEARCH_FLAGS,
+  yes: { type: 'boolean', alias: 'y', describe: 'Write without asking' },
+  'dry-run': { type: 'boolean', describe: 'Only show what would change' },
+  ...JSON_FLAG,
+} as const;
+
+/** What `wrap` passes on to the taps. */
+export const TAP_FLAGS = {
+  db: nameFlag('The database for the taps (default: TAPS_DB, else ~/.agent-taps/recordings.db)'),
+  run: nameFlag('The run for the taps to add to (default: a new run at each start)'),
+  mask: { type: 'boolean', describe: 'With --no-mask the taps store credentials as they are' },
+  'tap-http': { type: 'boolean', describe: "Also tap the HTTP servers given to an agent; may break a server's OAuth" },
+} as const;
+
+type EditArguments = InferredOptionTypes<typeof EDIT_FLAGS> & { names?: string[] };
 
 /** What `wrap` and `unwrap` do differently. */
 export interface Edit {
@@ -35,7 +62,7 @@ export async function editConfigs(args: EditArguments, edit: Edit): Promise<void
   const { names = [], all, json } = args;
   const { verb } = edit;
   if (all && names.length > 0) throw usageError('Give names or --all, not both.', verb);
-  const survey = findConfigs(thisMachine(), searchOf(args));
+  const survey = findConfigs(thisMachine(), { files: args.config, host: args.host });
   for (const { problem } of survey.unreadable) warn(`skipped: ${problem}`);
   for (const { file, entries } of args.config ? survey.configs : [])
     if (entries.length === 0) warn(`${file.path} has no agents or servers under a key that a known host reads`);

@@ -1,7 +1,8 @@
-import yargs from 'yargs';
+import yargs, { type Argv, type Options } from 'yargs';
+import { messageOf, TapsError } from '../text/errors.js';
 import { asArray } from '../text/json.js';
 import { spellOutBooleans } from './boolean-flags.js';
-import { usageError } from './command.js';
+import { type Command, usageError } from './command.js';
 import { type CommandEntry, loadCommand } from './command-table.js';
 
 const HELP_FLAG = { alias: 'h', type: 'boolean', describe: 'Show help' } as const;
@@ -39,17 +40,36 @@ export async function runCommand(entry: CommandEntry, words: string[]): Promise<
       if (asksForHelp()) return showHelp();
       throw error instanceof Error && error.name !== 'YError' ? error : refuse(error?.message ?? message);
     })
-    .command(
-      `$0 ${entry.positionals}`.trim(),
-      entry.summary,
-      (subparser) => command.declare(subparser),
-      () => {},
-    );
+    .command(`$0 ${entry.positionals}`.trim(), entry.summary, (subparser) => declare(subparser, command));
 
   const args = await parser.parseAsync();
   if (args.help) return showHelp();
   const trailing = asArray(args['--']).map(String);
-  const extra = args._[0] ?? (command.takesCommand ? undefined : trailing[0]);
+  const extra = args._[0] ?? (command.command ? undefined : trailing[0]);
   if (extra !== undefined) throw refuse(`Unknown argument: ${extra}`);
   await command.run({ ...args, command: trailing });
+}
+
+function declare(parser: Argv, { flags, positionals = {}, command, examples }: Command): void {
+  for (const [name, flag] of Object.entries(flags)) parser.option(name, namingErrors(name, flag));
+  for (const [name, describe] of Object.entries<string>(positionals)) {
+    parser.positional(name, { type: 'string', describe });
+    // `nargs` lets a lone dash through as the value.
+    if (name !== 'names') parser.nargs(name, 1);
+  }
+  if (command) parser.epilogue(`After --: ${command}`);
+  for (const example of examples) parser.example(example, '');
+}
+
+/** The errors of a flag's parser are the rest of a sentence that starts with the flag's name. */
+function namingErrors(name: string, { coerce, ...flag }: Options): Options {
+  if (!coerce) return flag;
+  const coerceOrRefuse = (value: unknown): unknown => {
+    try {
+      return coerce(value);
+    } catch (error) {
+      throw new TapsError('USAGE', `--${name} ${messageOf(error)}`);
+    }
+  };
+  return { ...flag, coerce: coerceOrRefuse };
 }

@@ -1,9 +1,8 @@
 import type { Writable } from 'node:stream';
 import type { Run } from '../query/run.js';
 import type { ExportOptions } from './export/options.js';
-import type { ImportOptions } from './import/import.js';
+import type { ImportedRun, ImportOptions, ImportProgress } from './import/options.js';
 import type { ImportFormat } from './import/readers/table.js';
-import type { ImportedRun, ImportProgress } from './import/results.js';
 
 export type { ExportOptions, ImportedRun, ImportFormat, ImportOptions, ImportProgress };
 

@@ -1,47 +1,21 @@
 // From format 2 on, an export numbers its lines and ends with a checksum, so that an import can tell damage.
 import { checksumOf, checksumText } from '../store/checksum.js';
 import { isObject } from '../text/json.js';
-import type { InterchangeLine, LineOf } from './interchange.js';
+import { type InterchangeLine, lineSchema } from './interchange.js';
 
-/** The list is part of format 2. A field that is added later stays out of it, since older readers drop that field. */
-const CHECKED_FIELDS: { [Type in InterchangeLine['type']]: (keyof LineOf<Type>)[] } = {
-  recording: ['format'],
-  connection: [
-    'id',
-    'run',
-    'protocol',
-    'name',
-    'parent',
-    'at',
-    'nameGuessed',
-    'command',
-    'cwd',
-    'url',
-    'mask',
-    'timed',
-  ],
-  frame: [
-    'connection',
-    'at',
-    'from',
-    'line',
-    'base64',
-    'sent',
-    'sentBase64',
-    'masked',
-    'cut',
-    'unterminated',
-    'http',
-    'note',
-  ],
-  end: ['connection', 'at', 'exitCode', 'signal', 'loss'],
-};
+/** The fields of each type of line that its checksum covers: those that come before `seq` in its schema. */
+const CHECKED_FIELDS = new Map(
+  lineSchema.options.map(({ shape }) => {
+    const fields = Object.keys(shape);
+    return [shape.type.value, fields.slice(0, fields.indexOf('seq'))];
+  }),
+);
 
 /** Covers the values and not their spelling, so other line ends, encodings and orders of keys give the same checksum. */
 function checksumOfLine(line: InterchangeLine, before = 0): number {
   const values: Record<string, unknown> = line;
   let checksum = before;
-  for (const field of ['type', ...CHECKED_FIELDS[line.type]]) {
+  for (const field of CHECKED_FIELDS.get(line.type) ?? []) {
     const value = values[field] ?? null;
     if (value === null) continue;
     const text =

@@ -18,7 +18,10 @@ const base64 = z.base64().optional();
 /** From format 2 on: each line's number within its export, and on the last line a checksum of them all. */
 const integrity = { seq: z.int().optional().catch(undefined), checksum: z.string().optional().catch(undefined) };
 
-/** The lines of an interchange file. Unknown fields are ignored, so that later versions may add some. */
+/**
+ * The lines of an interchange file. Unknown fields are ignored, so that later versions may add some. The fields before
+ * `integrity`, in this order, make the checksum of format 2. A new field goes after it, since older readers drop it.
+ */
 export const lineSchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('recording'), format: z.int().positive(), ...integrity }),
   z.object({

@@ -12,10 +12,9 @@ export type { CallExpectation, Expectation } from './expect/expectation.js';
 export type { AssertionResult, Outcome } from './expect/judge.js';
 export { openRecording, type Recording } from './recording.js';
 export type { Run, SentCall, SuccessfulCall } from './run.js';
-export { type HttpTap, type TapHttpServerOptions, tapHttpServer } from './tap-http-server.js';
-export { type Tap, type TapAgentOptions, type TapServerOptions, tapAgent, tapServer } from './tap-process.js';
-export type { WaitOptions } from './wait-for.js';
-export { waitFor } from './wait-for.js';
+export type { HttpTap, Tap, TapAgentOptions, TapHttpServerOptions, TapServerOptions } from './tap-process.js';
+export { tapAgent, tapHttpServer, tapServer } from './tap-process.js';
+export { type WaitOptions, waitFor } from './wait-for.js';
 
 /** Reads a YAML or JSON expectation file. Its parser is loaded on first use. */
 export async function readExpectations(file: string): Promise<Expectation[]> {

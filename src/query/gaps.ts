@@ -3,7 +3,7 @@ import type { RunModel } from '../model/run.js';
 import type { Connection } from '../protocol/frame.js';
 import { excerpt } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
-import { failedAgents, failedServers, wrongTaps } from './failed-starts.js';
+import { failedAgents, failedServers, wrongTaps } from './idle-runs.js';
 import { hidesSubagent } from './unseen-work.js';
 import { nameTest } from './value-matchers.js';
 

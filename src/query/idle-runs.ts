@@ -1,11 +1,19 @@
-import { hasCrashed } from '../model/endings.js';
+import { type Endings, hasCrashed } from '../model/endings.js';
 import { describeError } from '../model/error-words.js';
+import type { ExchangeRecord } from '../model/exchange-log.js';
+import type { RecordedServer } from '../model/mcp/server-names.js';
 import { agentsById, type RunModel } from '../model/run.js';
 import type { Turn } from '../model/session.js';
+import type { Connection } from '../protocol/frame.js';
+import { asObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 import type { Scope } from './call-filter.js';
 
-// A run may be recorded whole although its work was never done. Finding nothing bad in it then proves nothing.
+// A run may be recorded whole although its work was never done: an agent or server failed to start, had the wrong
+// tap, or refused its prompt. Finding nothing bad in such a run proves nothing.
+
+const SERVER_OPENINGS = ['initialize', 'server/discover', 'tools/list'];
+const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];
 
 /** Why an expectation cannot hold on what was not found. */
 export function whyAbsenceIsNoProof(model: RunModel, scope: Scope): string[] {
@@ -63,4 +71,85 @@ function cutOffTurns(model: RunModel, turns: Turn[], counts: typeof hasCrashed):
     if (turn.endFrame !== null || !connection || connection.live || !counts(connection)) return [];
     return `agent ${excerpt(connection.name)} ${model.endings.describe(connection, `in the middle of ${describeTurn(turn)}`)}`;
   });
+}
+
+/** A server that was started several times needs to have got going once. */
+export function failedServers({ endings }: RunModel, servers: RecordedServer[]): string[] {
+  const isGoing = ({ fold }: RecordedServer): boolean =>
+    fold.calls.length > 0 || fold.log.records.some(({ from, status }) => from === 'client' && status === 'success');
+  // A start that failed has not given the server's own name, so it is known by its command too.
+  const keysOf = ({ names: [name], fold: { connection } }: RecordedServer): string[] => [
+    name,
+    JSON.stringify(connection.command ?? connection.url ?? [name]),
+  ];
+  const going = new Set(servers.filter(isGoing).flatMap(keysOf));
+  return servers.flatMap((server) => {
+    const [name] = server.names;
+    const { connection, log, serverId } = server.fold;
+    if (serverId !== null || keysOf(server).some((key) => going.has(key))) return [];
+    const failure = failureOf(endings, connection, log.records, SERVER_OPENINGS);
+    return failure ? `server ${excerpt(name)} ${failure}` : [];
+  });
+}
+
+export function failedAgents({ agents, sessions, exchanges, endings }: RunModel): string[] {
+  if (sessions.some(({ turns }) => turns.length > 0)) return [];
+  if (exchanges.some(({ method, status }) => SESSION_OPENINGS.includes(method) && status === 'success')) return [];
+  return agents.flatMap(({ connection }) => {
+    const own = exchanges.filter((exchange) => exchange.connection === connection.id);
+    const failure = failureOf(endings, connection, own, ['initialize', ...SESSION_OPENINGS]);
+    return failure ? `agent ${excerpt(connection.name)} ${failure}` : [];
+  });
+}
+
+function failureOf(
+  endings: Endings,
+  connection: Connection,
+  exchanges: ExchangeRecord[],
+  openings: string[],
+): string | undefined {
+  const { live, exitCode, signal } = connection;
+  const refused = exchanges.findLast(({ method, status }) => status === 'error' && openings.includes(method));
+  if (refused)
+    return `never got going: its ${refused.method} failed${refused.error ? `: ${excerpt(describeError(refused.error), 200)}` : ''}`;
+  if (live || exchanges.some(({ from, responseFrame }) => from !== 'client' || responseFrame !== null))
+    return undefined;
+  const wasExpected = exitCode || signal || exchanges.some(({ method }) => method === 'initialize');
+  return wasExpected
+    ? endings.describe({ ...connection, exitCode: exitCode || null }, 'before it had answered')
+    : undefined;
+}
+
+/** A tap reads only its own protocol, so behind the wrong one every call goes unseen. */
+export function wrongTaps({ connections, exchanges }: RunModel): string[] {
+  const protocols = new Map(connections.map(({ id, protocol }) => [id, protocol]));
+  const wrong = new Set(
+    exchanges
+      .filter((one) => protocols.get(one.connection) === one.protocol && isOfOtherProtocol(one))
+      .map(({ connection }) => connection),
+  );
+  return connections
+    .filter(({ id }) => wrong.has(id))
+    .map(({ id, name, protocol }) => {
+      const advice =
+        protocol === 'acp'
+          ? 'is an MCP server behind acp-tap; put mcp-tap before it'
+          : 'is an ACP agent behind mcp-tap; put acp-tap before it';
+      return `connection ${excerpt(id)} (${excerpt(name)}) has the wrong tap: it ${advice}`;
+    });
+}
+
+function isOfOtherProtocol({ protocol, from, method, result, status }: ExchangeRecord): boolean {
+  if (from !== 'client') return false;
+  const { protocolVersion, serverInfo, agentInfo, info, agentCapabilities } =
+    method === 'initialize' ? asObject(result) : asObject({});
+  if (protocol === 'acp')
+    return (
+      (typeof protocolVersion === 'string' && serverInfo !== undefined) ||
+      /^(tools\/(list|call)|server\/discover)$/.test(method)
+    );
+  return (
+    (typeof protocolVersion === 'number' && (agentInfo ?? info ?? agentCapabilities) !== undefined) ||
+    (/^session\/(new|prompt|load)$/.test(method) && status !== 'error')
+  );
 }

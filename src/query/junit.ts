@@ -4,7 +4,7 @@ import type { Outcome } from './expect/judge.js';
 
 export interface JunitSuite {
   name: string;
-  cases: { name: string; outcome: Outcome; message: string; durationMs?: number | undefined }[];
+  cases: { name: string; outcome: Outcome; message: string }[];
 }
 
 /** "Cannot tell" is an error and not a skip, so that no CI takes it for a pass. */
@@ -13,9 +13,8 @@ export function junitReport(suites: JunitSuite[]): string {
   const report = (reports as unknown as Builder).newBuilder();
   for (const { name: suiteName, cases } of suites) {
     const suite = report.testSuite().name(printable(suiteName));
-    for (const { name, outcome, message, durationMs } of cases) {
+    for (const { name, outcome, message } of cases) {
       const one = suite.testCase().className(printable(suiteName)).name(printable(name));
-      if (durationMs !== undefined) one.time(durationMs / 1000);
       const text = printableLines(message);
       const [headline = ''] = text.split('\n');
       const body = withoutCdataEnds(text);

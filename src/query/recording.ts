@@ -1,10 +1,10 @@
 import type { RunSummary } from '../protocol/frame.js';
 import { locateDatabase } from '../store/location.js';
-import { selectRun } from '../store/queries.js';
+import { selectRun, selectRuns } from '../store/queries.js';
 import { read } from '../store/reader.js';
 import { NAME, validateOptions } from './options.js';
 import { Run } from './run.js';
-import { findRun, listRuns } from './run-view.js';
+import { findRun, RunView } from './run-view.js';
 
 /** A database of runs. It holds no file open, so there is nothing to close. */
 export class Recording {
@@ -17,7 +17,10 @@ export class Recording {
 
   /** Newest first. */
   runs(): RunSummary[] {
-    return read(this.db, listRuns);
+    return read(this.db, (reader) => {
+      reader.refresh();
+      return selectRuns(reader.db).map((row) => new RunView(reader, row).summary());
+    });
   }
 
   /** The run of that name, or else the newest. */

@@ -99,12 +99,6 @@ export class RunView {
   }
 }
 
-/** Newest first. */
-export function listRuns(reader: Reader): RunSummary[] {
-  reader.refresh();
-  return selectRuns(reader.db).map((row) => new RunView(reader, row).summary());
-}
-
 /** The run of that name, or the newest. */
 export function findRun(reader: Reader, name: string | undefined): RunRow {
   const row = name === undefined ? selectRuns(reader.db, 1)[0] : selectRun(reader.db, name);

@@ -97,7 +97,8 @@ function migrate(db: Database, path: string): void {
   }).immediate();
 }
 
-function identityOf(path: string): string | undefined {
+/** Differs once the file has been deleted or replaced. */
+export function identityOf(path: string): string | undefined {
   const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
   return stats && `${stats.dev}:${stats.ino}`;
 }

@@ -60,12 +60,6 @@ export function inImportTransaction<Result>(path: string, write: (db: Database) 
   }
 }
 
-/** The first fault that SQLite finds in the file. */
-export function findDamage(db: Database): string | undefined {
-  const verdict = String(db.pragma('integrity_check(1)', { simple: true }));
-  return verdict === 'ok' ? undefined : verdict;
-}
-
 /** The names of the runs that have this name, or a connection with one of these fingerprints. */
 export function selectRunsLike(db: Database, name: string, fingerprints: string[]): string[] {
   const sql = `SELECT name FROM runs WHERE name = ?

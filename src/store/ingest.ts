@@ -45,13 +45,6 @@ export interface Backlog {
 
 class Stopped extends Error {}
 
-/** Ends the wait for a locked database, unless progress restarts it. */
-interface LockTimeout {
-  restart(): void;
-  shouldStop(): boolean;
-  giveUp(): boolean;
-}
-
 /** A tap that was killed while it made its files leaves empty ones. */
 const LITTER_AGE_MS = 60_000;
 const MICROSECOND = 0.001;
@@ -92,7 +85,10 @@ export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[
   return backlogs;
 }
 
-function lockTimeout({ timeoutMs, shouldStop = () => false }: IngestOptions): LockTimeout {
+type LockTimeout = ReturnType<typeof lockTimeout>;
+
+/** Ends the wait for a locked database, unless progress restarts it. */
+function lockTimeout({ timeoutMs, shouldStop = () => false }: IngestOptions) {
   let hasExpired = after(timeoutMs);
   const restart = (): void => {
     hasExpired = after(timeoutMs);

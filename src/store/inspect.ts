@@ -5,7 +5,7 @@ import type { Protocol } from '../protocol/frame.js';
 import { TapsError } from '../text/errors.js';
 import { readVersion } from './database.js';
 import { copyRecording, isReadOnly } from './read-only-copy.js';
-import { after, connect, type Database, isBusy, retryWhileBusy } from './sqlite.js';
+import { after, connect, type Database, findDamage, isBusy, retryWhileBusy } from './sqlite.js';
 
 /** An agent or server that a tap has recorded. */
 export interface Recorded {
@@ -85,8 +85,8 @@ export function inspectDatabase(real: string, path: string, isInUse: boolean): C
 
 function contentsOf(db: Database, path: string): Contents {
   if (readVersion(db, path) === 0) return { runs: 0, recorded: [] };
-  const verdict = String(db.pragma('quick_check(1)', { simple: true }));
-  if (verdict !== 'ok') throw new TapsError('UNREADABLE', `${path} is damaged: ${verdict.replaceAll('\n', ' ')}`);
+  const damage = findDamage(db, 'quick_check');
+  if (damage) throw new TapsError('UNREADABLE', `${path} is damaged: ${damage.replaceAll('\n', ' ')}`);
   const newest = db.prepare(SELECT_NEWEST).all() as (Recorded & { exitCode: number | null; id: number; run: string })[];
   const answered = db.prepare(SELECT_ANSWER);
   return {

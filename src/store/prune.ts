@@ -1,12 +1,14 @@
 import { dirname } from 'node:path';
-import { sizeOf } from '../os/paths.js';
+import { realPath, sizeOf } from '../os/paths.js';
 import { sleepSync } from '../os/sleep.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import { spareBytes } from './disk.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
-import { type ActiveRunRow, selectRunOfJournal, selectRunsByActivity } from './queries.js';
+import { type ActiveRunRow, selectRunOfJournal, selectRunsWithActivity } from './queries.js';
+import { isReadOnly } from './read-only-copy.js';
+import { read } from './reader.js';
 import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
 
 /** Runs by name, or else by age, size or both. With none of them, nothing is chosen. */
@@ -24,6 +26,14 @@ export interface StoredRun extends Omit<ActiveRunRow, 'id'> {
   bytes: number;
 }
 
+export interface Pruned {
+  runs: StoredRun[];
+  bytesBefore: number;
+  bytesAfter: number;
+  /** What was asked for and could not be done. */
+  warnings: string[];
+}
+
 const LOCK_TIMEOUT_MS = 10_000;
 const CHECKPOINT_TIMEOUT_MS = 60_000;
 /** Readers hold on to the old pages, and one may stay for long. */
@@ -32,10 +42,50 @@ const READER_TIMEOUT_MS = 2000;
 const FRAME_OVERHEAD_BYTES = 45;
 const CONNECTION_BYTES = 300;
 
+/** Deletes runs once `agrees` has allowed it, and gives their space back. No lock is held while it is asked. */
+export async function pruneRuns(
+  path: string,
+  criteria: PruneCriteria,
+  agrees: (chosen: StoredRun[], leavesNone: boolean) => Promise<boolean>,
+): Promise<Pruned> {
+  let chosen = runsToPrune(path, criteria);
+  if (isReadOnly(realPath(path))) throw new TapsError('UNREADABLE', `${path} is read-only.`);
+  const { maxBytes } = criteria;
+  const bytesBefore = bytesOnDisk(realPath(path));
+  const runs: StoredRun[] = [];
+  const warnings = new Set<string>();
+
+  const leavesNone = (): boolean => read(path, ({ db }) => countIdleRuns(db)) <= chosen.length;
+  while (chosen.length === 0 || (await agrees(chosen, leavesNone()))) {
+    const tooLarge = read(path, ({ db }) => {
+      const deleted = deleteRuns(db, chosen);
+      for (const run of deleted) runs.push(run);
+      if (deleted.length < chosen.length) warnings.add('a run was kept because it came into use meanwhile');
+      const obstacle = deleted.length > 0 || pragmaNumber(db, 'freelist_count') > 0 ? compact(db) : undefined;
+      if (obstacle) warnings.add(`the space was not given back yet: ${obstacle}`);
+      return maxBytes !== undefined && usedBytes(db) > maxBytes;
+    });
+    if (!tooLarge) break;
+    // The sizes of runs are estimates, so one round may not be enough.
+    chosen = runsToPrune(path, { maxBytes });
+    if (chosen.length > 0) continue;
+    warnings.add('the database is still over the size limit, and has no run left that may be deleted');
+    break;
+  }
+  return { runs, bytesBefore, bytesAfter: bytesOnDisk(realPath(path)), warnings: [...warnings] };
+}
+
 /** The runs to delete, the longest idle first. A run that is in use is never among them. */
-export function planPrune(db: Database, { runs: names, before, maxBytes }: PruneCriteria): StoredRun[] {
+export function runsToPrune(path: string, criteria: PruneCriteria): StoredRun[] {
+  return read(path, (reader) => {
+    reader.refresh();
+    return planPrune(reader.db, criteria);
+  });
+}
+
+function planPrune(db: Database, { runs: names, before, maxBytes }: PruneCriteria): StoredRun[] {
   const inUse = runsInUse(db);
-  const rows = selectRunsByActivity(db);
+  const rows = selectRunsWithActivity(db, 'longest idle');
   for (const name of names ?? []) {
     const why = inUse.get(name);
     if (why) throw new TapsError('USAGE', `Run ${excerpt(name)} cannot be deleted: ${why}. Nothing was deleted.`);
@@ -59,16 +109,16 @@ export function planPrune(db: Database, { runs: names, before, maxBytes }: Prune
 }
 
 /** How many runs may be deleted at all. */
-export function countIdleRuns(db: Database): number {
+function countIdleRuns(db: Database): number {
   const inUse = runsInUse(db);
-  return selectRunsByActivity(db).filter(({ name }) => !inUse.has(name)).length;
+  return selectRunsWithActivity(db, 'longest idle').filter(({ name }) => !inUse.has(name)).length;
 }
 
 /** Deletes all in one transaction, save any that has been used since it was chosen. Returns those deleted. */
-export function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
+function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
   const deleteAll = db.transaction(() => {
     const inUse = runsInUse(db);
-    const rows = new Map(selectRunsByActivity(db).map((row) => [row.name, row]));
+    const rows = new Map(selectRunsWithActivity(db, 'longest idle').map((row) => [row.name, row]));
     return runs.filter(({ name, lastActiveAt }) => {
       const row = rows.get(name);
       if (row?.lastActiveAt !== lastActiveAt || inUse.has(name)) return false;
@@ -85,7 +135,7 @@ export function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
  * Rewrites the database without its free pages, which also wipes what was deleted. Taps write to their journals
  * meanwhile. Returns why the space could not be given back, if so.
  */
-export function compact(db: Database): string | undefined {
+function compact(db: Database): string | undefined {
   // The rest is copied twice: to a temporary file, and from there to the log.
   if (spareBytes(dirname(db.name), 0.1) < 2 * usedBytes(db))
     return 'the disk has too little room to rewrite the database; new recordings will use the freed pages';
@@ -110,16 +160,12 @@ function emptyLog(db: Database): boolean {
   return false;
 }
 
-export function hasFreePages(db: Database): boolean {
-  return numberOf(db, 'freelist_count') > 0;
-}
-
 /** What the database takes once it is compacted, at most. */
-export function usedBytes(db: Database): number {
-  return (numberOf(db, 'page_count') - numberOf(db, 'freelist_count')) * numberOf(db, 'page_size');
+function usedBytes(db: Database): number {
+  return (pragmaNumber(db, 'page_count') - pragmaNumber(db, 'freelist_count')) * pragmaNumber(db, 'page_size');
 }
 
-export function bytesOnDisk(path: string): number {
+function bytesOnDisk(path: string): number {
   return sizeOf(path) + sizeOf(`${path}-wal`);
 }
 
@@ -147,6 +193,6 @@ function measure(db: Database, { id, ...run }: ActiveRunRow): StoredRun {
   return { ...run, frames, bytes };
 }
 
-function numberOf(db: Database, pragma: string): number {
-  return db.pragma(pragma, { simple: true }) as number;
+function pragmaNumber(db: Database, name: string): number {
+  return db.pragma(name, { simple: true }) as number;
 }

@@ -132,20 +132,16 @@ export interface ActiveRunRow extends RunRow {
   lastActiveAt: number;
 }
 
-/** Every run, the longest idle first. */
-export function selectRunsByActivity(db: Database): ActiveRunRow[] {
+/** Every run, with the time of its last activity. */
+export function selectRunsWithActivity(db: Database, first: 'newest' | 'longest idle'): ActiveRunRow[] {
   const lastConnection = 'SELECT max(coalesce(ended_at, started_at)) FROM connections WHERE run_id = runs.id';
   return db
     .prepare(
       `SELECT id, name, started_at AS startedAt,
          max(coalesce(last_frame_at, started_at), coalesce((${lastConnection}), started_at)) AS lastActiveAt
-       FROM runs ORDER BY lastActiveAt, id`,
+       FROM runs ${first === 'newest' ? NEWEST_FIRST : 'ORDER BY lastActiveAt, id'}`,
     )
     .all() as ActiveRunRow[];
-}
-
-export function newestFirst(one: RunRow, other: RunRow): number {
-  return other.startedAt - one.startedAt || other.id - one.id;
 }
 
 /** The name of the run that holds a journal's connection. */

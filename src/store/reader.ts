@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { realPath } from '../os/paths.js';
-import { CannotTellError, TapsError } from '../text/errors.js';
-import { type OpenDatabase, openDatabase } from './database.js';
+import { CannotTellError, codeOf, TapsError } from '../text/errors.js';
+import { identityOf, type OpenDatabase, openDatabase } from './database.js';
 import { type Backlog, type IngestOptions, ingest } from './ingest.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
@@ -83,4 +83,44 @@ function requireRecording(real: string, path: string): void {
   if (!stats.isFile())
     throw new TapsError('NOT_A_RECORDING', `${path} is not an agent-taps database: it is not a file`);
   if (stats.size === 0) throw new TapsError('NO_DATABASE', `${path} is empty: no tap has recorded there.`);
+}
+
+/** A database that may not exist yet, and may be deleted or replaced. No transaction outlasts a call, so it holds no lock. */
+export class WatchedDatabase {
+  readonly path: string;
+  /** Undefined while there is no database. It is another one after the file was replaced. */
+  reader: Reader | undefined;
+  #identity: string | undefined;
+
+  constructor(path: string) {
+    this.path = path;
+  }
+
+  /** Ingests what the taps have recorded, and returns a text that differs whenever the content may. */
+  refresh(): string {
+    if (this.reader && this.#identity !== identityOf(this.path)) this.close();
+    try {
+      this.reader ??= new Reader(this.path);
+    } catch (error) {
+      if (codeOf(error) === 'NO_DATABASE') return '';
+      throw error;
+    }
+    this.#identity ??= identityOf(this.path);
+    const { reader } = this;
+    try {
+      reader.refresh();
+      const changes = reader.db.prepare('SELECT data_version, total_changes() FROM pragma_data_version').raw().get();
+      return JSON.stringify([this.#identity, changes, reader.backlogs]);
+    } catch (error) {
+      throw reader.explain(error);
+    } finally {
+      if (reader.db.inTransaction) reader.db.exec('COMMIT');
+    }
+  }
+
+  close(): void {
+    this.reader?.close();
+    this.reader = undefined;
+    this.#identity = undefined;
+  }
 }

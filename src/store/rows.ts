@@ -1,8 +1,9 @@
 import { isUtf8 } from 'node:buffer';
 import type { Connection, Frame, Sender } from '../protocol/frame.js';
+import { textOfBytes } from './masking/escapes.js';
 import { maskHttp } from './masking/http.js';
 import { MaskKey } from './masking/key.js';
-import { StoredMasker } from './masking/stored.js';
+import { StoredMasker } from './masking/masker.js';
 import { StoredStreams } from './masking/stored-streams.js';
 import { type Database, kept, type Statement } from './sqlite.js';
 
@@ -33,24 +34,14 @@ export function addConnection(db: Database, connection: NewConnection): number {
   const insert = db.prepare(`INSERT INTO connections
     (run_id, label, protocol, name, name_guessed, command, cwd, url, mask, timed, started_at, journal, source) VALUES
     (@runId, @label, @protocol, @name, @nameGuessed, @command, @cwd, @url, @mask, @timed, @startedAt, @journal, @source)`);
-  const {
-    run,
-    startedAt,
-    nameGuessed,
-    mask,
-    timed = true,
-    cwd = null,
-    url = null,
-    journal = null,
-    source = null,
-  } = connection;
+  const { run, startedAt, nameGuessed, mask, timed = true } = connection;
   const runId = addRun.pluck().get(run, startedAt) as number;
   const label = freeLabel(db, runId, connection.label);
   const command = connection.command && JSON.stringify(connection.command);
   const flags = { nameGuessed: Number(Boolean(nameGuessed)), mask: Number(Boolean(mask)), timed: Number(timed) };
-  return Number(
-    insert.run({ ...connection, ...flags, runId, label, command, cwd, url, journal, source }).lastInsertRowid,
-  );
+  // SQLite's driver needs every name, and stores an undefined value as NULL.
+  const absent = { cwd: null, url: null, journal: null, source: null };
+  return Number(insert.run({ ...absent, ...connection, ...flags, runId, label, command }).lastInsertRowid);
 }
 
 /** A parent in another run is no parent. */
@@ -159,11 +150,9 @@ export class ConnectionWriter {
     while (this.#waiting.length > 0) this.#insertPlain.run(...this.#waiting.splice(0, PLAIN_VALUES));
   }
 
-  /** Latin-1 maps bytes to characters one to one, so bytes that are no UTF-8 survive. */
   #masked(bytes: Buffer): Buffer {
     if (!this.#masking) return bytes;
-    const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
-    const text = bytes.toString(encoding);
+    const [text, encoding] = textOfBytes(bytes);
     const masked = this.#masking.lines.line(text);
     return masked === text ? bytes : Buffer.from(masked, encoding);
   }

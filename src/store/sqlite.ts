@@ -28,6 +28,12 @@ export function kept(db: Database, sql: string): Statement {
   return statement;
 }
 
+/** The first fault that SQLite finds in the file. The quick check does not hold the indexes against their tables. */
+export function findDamage(db: Database, check: 'integrity_check' | 'quick_check'): string | undefined {
+  const verdict = String(db.pragma(`${check}(1)`, { simple: true }));
+  return verdict === 'ok' ? undefined : verdict;
+}
+
 export function isBusy(error: unknown): boolean {
   return /^SQLITE_(?:BUSY|LOCKED|PROTOCOL)/.test(codeOf(error));
 }

@@ -10,11 +10,10 @@ export class StagedFrames {
   count = 0;
   /** With no name, SQLite makes a file that only this process can open, and that goes when the process does. */
   readonly #db = connect('').exec(
-    'PRAGMA cache_size = -2048; CREATE TABLE frames (key INTEGER, at REAL, line TEXT, details TEXT); BEGIN',
+    `PRAGMA cache_size = -2048; CREATE TABLE frames (key INTEGER, at REAL, line TEXT, details TEXT);
+     CREATE INDEX frames_by_key ON frames (key); BEGIN`,
   );
   readonly #insert = this.#db.prepare('INSERT INTO frames VALUES (?, ?, ?, ?)');
-  /** The rows between which the frames of each connection lie. */
-  readonly #ranges = new Map<number, { first: number; last: number }>();
 
   /** `key` is the caller's number for the frame's connection. */
   add(key: number, frame: StagedFrame): void {
@@ -22,24 +21,14 @@ export class StagedFrames {
     const details = JSON.stringify({ from, base64, sent, sentBase64, masked, cut, unterminated, http, note });
     // Half a surrogate pair has no bytes in UTF-8.
     this.#insert.run(key, at, line.replace(/\p{Surrogate}/gu, '\ufffd'), details);
-    const last = ++this.count;
-    this.#ranges.set(key, { first: this.#ranges.get(key)?.first ?? last, last });
+    this.count++;
   }
 
   *select(keys: number[], order: 'as added' | 'by time'): Generator<StagedFrame & { key: number }> {
-    const ranges = keys.flatMap((key) => this.#ranges.get(key) ?? []);
-    const rows = this.#db
-      .prepare(
-        `SELECT * FROM frames WHERE rowid BETWEEN ? AND ? AND key IN (SELECT value FROM json_each(?))
-         ORDER BY ${order === 'by time' ? 'at, rowid' : 'rowid'}`,
-      )
-      .raw()
-      .iterate(
-        ranges.reduce((lowest, { first }) => Math.min(lowest, first), this.count),
-        ranges.reduce((highest, { last }) => Math.max(highest, last), 0),
-        JSON.stringify(keys),
-      );
-    for (const [key, at, line, details] of rows as Iterable<Row>)
+    // The index gives the row ids in order, so that only `by time` has to sort whole rows.
+    const sql = `SELECT * FROM frames WHERE rowid IN (SELECT rowid FROM frames WHERE key IN (SELECT value FROM json_each(?)))
+      ORDER BY ${order === 'by time' ? 'at, rowid' : 'rowid'}`;
+    for (const [key, at, line, details] of this.#db.prepare(sql).raw().iterate(JSON.stringify(keys)) as Iterable<Row>)
       yield { ...(JSON.parse(details) as StagedFrame), key, at, line };
   }
 

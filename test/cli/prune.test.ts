@@ -4,7 +4,7 @@ import { openRecording } from 'agent-taps';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { sizeFlag } from '../../src/cli/command.js';
-import { pruneRuns, runsToPrune } from '../../src/query/prune.js';
+import { pruneRuns, runsToPrune } from '../../src/store/prune.js';
 import { bytesIn, linesOf, query } from '../support/database.js';
 import { CLI, mcpTap, NODE, newDb, onTerminal, start, taps, tapsJson } from '../support/processes.js';
 import { Script } from '../support/recordings.js';

@@ -3,7 +3,7 @@ import { openRecording } from 'agent-taps';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { maskCommand } from '../../src/store/masking/command-lines.js';
-import { withPlainMasks as maskLine } from '../../src/store/masking/stored.js';
+import { withPlainMasks as maskLine } from '../../src/store/masking/masker.js';
 import { bytesIn, streamOf } from '../support/database.js';
 import { withMasks, withSecrets } from '../support/masks.js';
 import { acpTap, newDb, run } from '../support/processes.js';

@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { openRecording } from 'agent-taps';
 import { expect, test } from 'vitest';
-import { withPlainMasks } from '../../src/store/masking/stored.js';
+import { withPlainMasks } from '../../src/store/masking/masker.js';
 import { Conversation } from '../support/conversations.js';
 import { bytesIn } from '../support/database.js';
 import { runOfFault } from '../support/fault-files.js';

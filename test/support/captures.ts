@@ -2,8 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { Readable } from 'node:stream';
 import { importRuns, openRecording } from 'agent-taps';
 import { foldRun } from '../../dist/model/run.js';
-import { openVerdicts } from '../../dist/query/check/open-verdicts.js';
-import { RunCheck } from '../../dist/query/check/run-check.js';
+import { openVerdicts, RunCheck } from '../../dist/query/check/run-check.js';
 import { fixture, newDb, parseLines } from './processes.js';
 import { ndjson } from './recordings.js';
 

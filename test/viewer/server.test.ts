@@ -6,7 +6,7 @@ import Database from 'better-sqlite3';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { WatchedDatabase } from '../../dist/store/watched-database.js';
+import { WatchedDatabase } from '../../dist/store/reader.js';
 import { indentJson } from '../../dist/text/indent-json.js';
 import { FollowedRun } from '../../dist/viewer/live/followed-run.js';
 import { LiveRuns } from '../../dist/viewer/live/live-runs.js';

@@ -4,7 +4,7 @@ import type { Diagnosis, Level } from '../../hosts/doctor/diagnosis.js';
 import { thisMachine } from '../../shim/machine.js';
 import { plural, printable } from '../../text/text.js';
 import { defineCommand } from '../command.js';
-import { SEARCH_FLAGS, searchOf } from '../config-flags.js';
+import { SEARCH_FLAGS } from '../edit-configs.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
 import { EXIT, jsonLine, paint, type Style, writeLines } from '../output.js';
 
@@ -14,7 +14,7 @@ export const command = defineCommand({
   flags: { ...DB_FLAG, ...SEARCH_FLAGS, ...JSON_FLAG },
   examples: ['taps doctor', 'taps doctor --config .mcp.json --json'],
   async run(args) {
-    const findings = diagnose(thisMachine(), searchOf(args), args.db);
+    const findings = diagnose(thisMachine(), { files: args.config, host: args.host }, args.db);
     const count = (wanted: Level): number => findings.filter(({ level }) => level === wanted).length;
     if (count('error') > 0) process.exitCode = EXIT.fail;
     const summary = `${plural(count('error'), 'error')}, ${plural(count('warning'), 'warning')}.`;

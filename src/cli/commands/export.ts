@@ -1,15 +1,19 @@
 import { createWriteStream, existsSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { Writable } from 'node:stream';
+import { parseEnv } from 'node:util';
 import type { OtlpOptions } from '../../formats/export/otlp/spans.js';
+import { MASK } from '../../model/masks.js';
 import { realPath } from '../../os/paths.js';
+import { readText } from '../../query/data-file.js';
 import type { Run } from '../../query/run.js';
 import { refuseToOverwriteDatabase } from '../../store/database-files.js';
+import { isStandIn, isTellingName, MIN_REPEATED_LENGTH } from '../../store/masking/names.js';
 import { TapsError } from '../../text/errors.js';
-import { formatAge, plural } from '../../text/text.js';
+import { getOrAdd } from '../../text/lists.js';
+import { excerpt, formatAge, plural } from '../../text/text.js';
 import { chosenRun } from '../chosen-run.js';
 import { choiceFlag, defineCommand, nameFlag, repeatable, usageError, valueFlag } from '../command.js';
-import { MaskTally, valuesOfDotenv } from '../export-masking.js';
 import { RUN_FLAGS, runNameOf } from '../flags.js';
 import { warn } from '../output.js';
 
@@ -52,14 +56,19 @@ export const command = defineCommand({
     if (endpoint && args.file !== undefined) throw usageError('Give a file or --endpoint, not both.', 'export');
 
     const run = chosenRun(args);
-    const tally = new MaskTally();
+    const kindOfSecret = new Map<string, string>();
+    let places = 0;
+    const onMask: OtlpOptions['onMask'] = ({ kind, mask: text }) => {
+      places++;
+      getOrAdd(kindOfSecret, text === MASK ? kind : text, () => (kind === 'repeated value' ? 'named value' : kind));
+    };
     const redact = [...(args.redact ?? []), ...(args['redact-from'] ?? []).flatMap(valuesOfDotenv)];
-    const options = { session, mask, redact, onMask: tally.add, ...(format === 'otlp' && { payloads }) };
+    const options = { session, mask, redact, onMask, ...(format === 'otlp' && { payloads }) };
     const write = (output: Writable): Promise<void> => WRITERS[format](run, output, options);
     if (endpoint) await send(run, endpoint, options);
     else if (file === '-') await write(process.stdout);
     else await writeFile(realPath(resolve(file)), run.db, write);
-    if (mask) warn(tally.describe());
+    if (mask) warn(describeMasked(kindOfSecret, places));
     if (process.stderr.isTTY && runNameOf(args) === undefined)
       warn(`exported run ${run.name}, started ${formatAge(run.summary().startedAt, Date.now())}`);
   },
@@ -91,4 +100,32 @@ async function writeFile(path: string, db: string, write: (output: Writable) => 
   } finally {
     rmSync(partial, { force: true });
   }
+}
+
+/** The values of a dotenv file. Those such as `true` or `3000` are everywhere, and are no secret unless named as one. */
+function valuesOfDotenv(path: string): string[] {
+  const name = excerpt(path, 300);
+  const lines = readText(path, name).split(/\r\n?|\n/);
+  // The parser would join a line with no `=` to the next name, and keeps spaces that a shell or dotenv drops.
+  const tidy = lines.map((line) => line.replace(/^\s*(?:export\s+)?([\w.-]+)\s*=[ \t]*/, '$1=').replace(/^\s*#.*/, ''));
+  const variables = Object.entries(parseEnv(`${tidy.join('\n')}\n`) as Record<string, string>);
+  if (variables.length === 0) throw new TapsError('USAGE', `${name} is no dotenv file: it has no line NAME=value.`);
+  // A shell reads on after a `#` and after an escaped quote.
+  for (const [, key = '', bare, quoted] of tidy.map(
+    (line) => /^([\w.-]+)=(?:([^\s"']\S*)|"((?:\\.|[^"\\])*)")/.exec(line) ?? [],
+  ))
+    variables.push([key, bare ?? quoted?.replace(/\\(["\\$`])/g, '$1') ?? '']);
+  return variables
+    .filter(([key, value]) => !isStandIn(value) && (value.length >= MIN_REPEATED_LENGTH || isTellingName(key)))
+    .map(([, value]) => value);
+}
+
+/** Counts the different secrets that an export has masked, by their kind. */
+function describeMasked(kindOfSecret: Map<string, string>, places: number): string {
+  const counts = new Map<string, number>();
+  for (const kind of kindOfSecret.values()) counts.set(kind, (counts.get(kind) ?? 0) + 1);
+  const kinds = [...counts].map(([kind, count]) => plural(count, kind));
+  const masked =
+    kinds.length > 0 ? `masked ${kinds.join(', ')} in ${plural(places, 'place')}` : 'found nothing to mask';
+  return `${masked}, beyond what the recording had masked. It cannot know a secret in free prose: remove those with --redact TEXT or --redact-from FILE.`;
 }

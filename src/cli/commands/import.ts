@@ -1,6 +1,6 @@
 import { importRuns } from '../../formats/import/import.js';
+import type { ImportedRun, ImportProgress } from '../../formats/import/options.js';
 import { IMPORT_FORMATS } from '../../formats/import/readers/table.js';
-import type { ImportedRun, ImportProgress } from '../../formats/import/results.js';
 import { commandLine, excerpt, plural, printable } from '../../text/text.js';
 import { choiceFlag, defineCommand, nameFlag } from '../command.js';
 import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';
@@ -26,9 +26,10 @@ export const command = defineCommand({
   ],
   async run(args) {
     const { file = '-', db, mask, format, tz } = args;
-    const progress = progressLine();
-    const options = { db, run: runNameOf(args), mask, format, tz, onProgress: progress?.show };
-    const runs = await importRuns(file === '-' ? process.stdin : file, options).finally(progress?.clear);
+    const onProgress = process.stderr.isTTY && process.env.TERM !== 'dumb' ? progressLine() : undefined;
+    const clearProgress = (): unknown => onProgress && process.stderr.write(CLEAR_LINE);
+    const options = { db, run: runNameOf(args), mask, format, tz, onProgress };
+    const runs = await importRuns(file === '-' ? process.stdin : file, options).finally(clearProgress);
     await writeLines(runs.flatMap((run) => (args.json ? jsonLine(run) : describe(run, db))));
   },
 });
@@ -50,21 +51,14 @@ function describe(run: ImportedRun, db: string | undefined): string[] {
   ];
 }
 
-/** One line on the terminal that is written over, and gone at the end. */
-function progressLine(): { show(progress: ImportProgress): void; clear(): void } | undefined {
-  if (!process.stderr.isTTY || process.env.TERM === 'dumb') return undefined;
-  let shownAt: number | undefined;
-  return {
-    show({ phase, frames, share }) {
-      if (shownAt !== undefined && performance.now() - shownAt < PROGRESS_INTERVAL_MS) return;
-      shownAt = performance.now();
-      const percent = share === null ? '' : `${Math.floor(share * 100)}%, `;
-      process.stderr.write(
-        `${CLEAR_LINE}${phase === 'reading' ? 'Reading' : 'Writing'}: ${percent}${plural(frames, 'frame')}`,
-      );
-    },
-    clear() {
-      if (shownAt !== undefined) process.stderr.write(CLEAR_LINE);
-    },
+/** Writes over one line of the terminal. */
+function progressLine(): (progress: ImportProgress) => void {
+  let shownAt = Number.NEGATIVE_INFINITY;
+  return ({ phase, frames, share }) => {
+    if (performance.now() - shownAt < PROGRESS_INTERVAL_MS) return;
+    shownAt = performance.now();
+    const percent = share === null ? '' : `${Math.floor(share * 100)}%, `;
+    const verb = phase === 'reading' ? 'Reading' : 'Writing';
+    process.stderr.write(`${CLEAR_LINE}${verb}: ${percent}${plural(frames, 'frame')}`);
   };
 }

@@ -1,8 +1,7 @@
 import { DateTime } from 'luxon';
 import type { Connection } from '../../protocol/frame.js';
-import { findRuns, type ListedRun } from '../../query/listing/listing.js';
+import { findRuns, type ListedRun, type ListedSession } from '../../query/listing/listing.js';
 import type { TextMatch } from '../../query/listing/search.js';
-import type { ListedSession } from '../../query/listing/sessions.js';
 import { locateDatabase } from '../../store/location.js';
 import { read } from '../../store/reader.js';
 import { parseDuration } from '../../text/parse-duration.js';

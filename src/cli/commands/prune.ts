@@ -1,7 +1,6 @@
 import prettyBytes from 'pretty-bytes';
-import { pruneRuns, runsToPrune } from '../../query/prune.js';
 import { locateDatabase } from '../../store/location.js';
-import type { StoredRun } from '../../store/prune.js';
+import { pruneRuns, runsToPrune, type StoredRun } from '../../store/prune.js';
 import { parseDuration } from '../../text/parse-duration.js';
 import { excerpt, formatAge, plural } from '../../text/text.js';
 import { defineCommand, nameFlag, repeatable, sizeFlag, usageError, valueFlag } from '../command.js';

@@ -2,8 +2,8 @@ import prettyBytes from 'pretty-bytes';
 import type { Tokens } from '../../model/session.js';
 import { describeTokenDoubt, describeTokens } from '../../model/tokens.js';
 import { describeCost } from '../../query/describe-entry.js';
-import { type RunStats, runStats, type TotalStats } from '../../query/stats/stats.js';
-import type { Figures } from '../../query/stats/tally.js';
+import type { Figures } from '../../query/stats/figures.js';
+import { type RunStats, runStats } from '../../query/stats/stats.js';
 import { excerpt, formatDuration, plural, printable } from '../../text/text.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand } from '../command.js';
@@ -84,7 +84,7 @@ function tokenCells(tokens: Tokens | null): Cell[] {
   return [total, numberCell(tokens.cachedRead + tokens.cachedWrite)];
 }
 
-function totalLine({ calls, errors, turns, tokens, costs }: TotalStats): string {
+function totalLine({ calls, errors, turns, tokens, costs }: RunStats['total']): string {
   const counts = [plural(calls, 'call'), plural(errors, 'error'), plural(turns, 'turn')];
   return printable(
     `In all: ${[...counts, ...(tokens ? [describeTokens(tokens)] : []), ...costs.map(describeCost)].join(', ')}`,

@@ -17,11 +17,8 @@ export const command = defineCommand({
   examples: ['taps ui', 'taps ui --db test.db --run checkout', 'taps ui --listen 127.0.0.1:7070 --no-open'],
   async run(args) {
     const server = await serveViewer(locateDatabase(args.db), { listen: args.listen, anyUser: args['any-user'] });
-    const wanted = Object.entries({ run: runNameOf(args), session: args.session });
-    const place = String(
-      new URLSearchParams(wanted.filter((entry): entry is [string, string] => entry[1] !== undefined)),
-    );
-    const fragment = place && `#${place}`;
+    const place = Object.entries({ run: runNameOf(args), session: args.session }).filter(([, value]) => value);
+    const fragment = place.length > 0 ? `#${new URLSearchParams(place as [string, string][])}` : '';
     const url = server.url + fragment;
 
     const stopped = new Promise((resolve) => {

@@ -1,7 +1,6 @@
 import { planUnwrap } from '../../hosts/plan.js';
 import { defineCommand } from '../command.js';
-import { EDIT_FLAGS, TAP_FLAGS } from '../config-flags.js';
-import { editConfigs } from '../edit-configs.js';
+import { EDIT_FLAGS, editConfigs, TAP_FLAGS } from '../edit-configs.js';
 
 /** Taken and not used, so that any command line of `wrap` is undone by changing that one word. */
 const UNUSED_FLAGS = Object.fromEntries(

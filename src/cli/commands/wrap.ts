@@ -7,8 +7,7 @@ import { thisMachine } from '../../shim/machine.js';
 import { locateDatabase } from '../../store/location.js';
 import { printable } from '../../text/text.js';
 import { defineCommand } from '../command.js';
-import { EDIT_FLAGS, TAP_FLAGS } from '../config-flags.js';
-import { editConfigs } from '../edit-configs.js';
+import { EDIT_FLAGS, editConfigs, TAP_FLAGS } from '../edit-configs.js';
 import { warn } from '../output.js';
 
 export const command = defineCommand({

@@ -1,10 +1,17 @@
 import * as z from 'zod/mini';
-import type { Connection, Frame } from '../../protocol/frame.js';
+import { frameOf } from '../../model/call.js';
+import { type CallEvidence, foldRun, type RunModel } from '../../model/run.js';
+import type { Turn } from '../../model/session.js';
+import { type Connection, type Frame, lossOfSessionExport } from '../../protocol/frame.js';
+import { sessionsWithin } from '../../query/call-turns.js';
 import { FLAG, FUNCTION, NAME } from '../../query/options.js';
 import type { RunView } from '../../query/run-view.js';
 import { CannotTellError, TapsError } from '../../text/errors.js';
-import { oneSession } from './one-session.js';
+import { countWhile } from '../../text/lists.js';
 import type { ExportOptions } from './options.js';
+
+/** What a server says of itself is the same for every session, and calls are joined by it. */
+const INTRODUCTION = /^(initialize|server\/discover|.*\/list)$/;
 
 export const EXPORT_RULES = {
   session: NAME,
@@ -46,4 +53,73 @@ export function exportedRun(
     connections: connections.map((connection) => secrets.maskConnection(connection)),
     frames: () => secrets.maskFrames(frames),
   };
+}
+
+/** The part of a run that an export of one session holds. */
+function oneSession(view: RunView, session: string): Pick<ExportedRun, 'connections' | 'frames'> {
+  const model = view.model(session);
+  const isKept = selectorOfSession(view, model, session);
+  function* frames(): Generator<Frame> {
+    for (const frame of view.frames()) if (isKept(frame)) yield frame;
+  }
+  const shortened = new Set<string>();
+  for (const frame of view.frames()) if (!isKept(frame)) shortened.add(frame.connection);
+
+  const isWhole = hasSameVerdicts(model, foldRun(view.connections, frames(), view.asOf), session);
+  const loss = isWhole
+    ? lossOfSessionExport(session)
+    : `only session ${session} was exported, without calls that may be its own`;
+  const connections = view.connections.map((connection) =>
+    shortened.has(connection.id) ? { ...connection, complete: false, loss: connection.loss ?? loss } : connection,
+  );
+  return { connections, frames };
+}
+
+/** What is left out may be the very reason for a doubt. Then the copy must neither accuse nor acquit. */
+function hasSameVerdicts(whole: RunModel, part: RunModel, session: string): boolean {
+  const byFrame = new Map(whole.calls.map((evidence) => [frameOf(evidence.call), evidence]));
+  const kept = new Set(part.calls.map(({ call }) => frameOf(call)));
+  const isSame = ({ call, open }: CallEvidence): boolean => {
+    const original = byFrame.get(frameOf(call));
+    return open !== undefined || (original?.call.verdict === call.verdict && !original.open);
+  };
+  const mayBeOwn = ({ call }: CallEvidence): boolean => (call.session ?? session) === session;
+  return (
+    part.calls.every(isSame) && whole.calls.every((one) => !one.open || !mayBeOwn(one) || kept.has(frameOf(one.call)))
+  );
+}
+
+/** Selects the frames that may go into an export of one session: its own, and those that cannot be about another. */
+function selectorOfSession(view: RunView, model: RunModel, session: string): (frame: Frame) => boolean {
+  const sessionOf = view.frameSessions(model);
+  const ownSessions = new Set(sessionsWithin(model.sessions, session).map(({ id }) => id));
+  // A check of the session names these too, since no session can be ruled out for them.
+  const unplaced = new Set(
+    model.calls.flatMap(({ call, frames }) => (call.session === null && call.verdict === 'unreported' ? frames : [])),
+  );
+  const { sessions, exchanges, connections } = model;
+  const turns = sessions.flatMap((one) => one.turns);
+  const inOwnTurn = coverOf(turns.filter((turn) => turn.session === session));
+  const inAnyTurn = coverOf(turns);
+  const inOtherTurn = (frame: number): boolean => inAnyTurn(frame) && !inOwnTurn(frame);
+
+  const ofExchanges = new Map<number | null, boolean>();
+  for (const { protocol, method, frame, responseFrame } of exchanges) {
+    const isKept = protocol === 'acp' ? method !== 'session/list' : INTRODUCTION.test(method) || !inOtherTurn(frame);
+    ofExchanges.set(frame, isKept).set(responseFrame, isKept);
+  }
+  const agents = new Set(connections.filter(({ protocol }) => protocol === 'acp').map(({ id }) => id));
+  return ({ number, connection, from }) => {
+    const own = sessionOf(number);
+    if (own !== undefined) return own === null ? unplaced.has(number) : ownSessions.has(own);
+    return ofExchanges.get(number) ?? ((agents.has(connection) && from !== 'stderr') || !inOtherTurn(number));
+  };
+}
+
+/** Whether any of these turns was running at a frame. */
+function coverOf(turns: Turn[]): (frame: number) => boolean {
+  const ascending = (one: number, other: number): number => one - other;
+  const starts = turns.map(({ frame }) => frame).sort(ascending);
+  const ends = turns.flatMap(({ endFrame }) => endFrame ?? []).sort(ascending);
+  return (frame) => countWhile(starts, (start) => start < frame) > countWhile(ends, (end) => end < frame);
 }

@@ -77,34 +77,22 @@ function* linesOf(run: ExportedRun): Generator<InterchangeLine> {
 
   // A live connection gets no end line, which makes it incomplete for whoever imports it.
   for (const { id, endedAt, exitCode, signal, loss } of run.connections.toReversed()) {
-    if (endedAt === null) continue;
-    yield {
-      type: 'end',
-      connection: id,
-      at: endedAt,
-      exitCode: exitCode ?? undefined,
-      signal: signal ?? undefined,
-      loss: loss ?? undefined,
-    };
+    if (endedAt !== null) yield { type: 'end', connection: id, at: endedAt, ...given({ exitCode, signal, loss }) };
   }
 }
 
 function connectionLine(connection: Connection, run: string): LineOf<'connection'> {
-  const { id, protocol, name, parent, startedAt, nameGuessed, command, cwd, url, mask, timed } = connection;
-  const extras = { nameGuessed: nameGuessed || undefined, command: command ?? undefined, cwd: cwd ?? undefined };
-  return {
-    type: 'connection',
-    id,
-    run,
-    protocol,
-    name,
-    parent,
-    at: startedAt,
-    ...extras,
-    url: url ?? undefined,
-    mask: mask ? undefined : false,
-    timed: timed ? undefined : false,
-  };
+  const { id, protocol, name, parent, startedAt: at, nameGuessed, command, cwd, url, mask, timed } = connection;
+  const details = given({ nameGuessed, command, cwd, url });
+  const switches = { mask: mask ? undefined : false, timed: timed ? undefined : false };
+  return { type: 'connection', id, run, protocol, name, parent, at, ...details, ...switches };
+}
+
+/** A line leaves out the fields that are null or false. */
+function given<Fields extends object>(fields: Fields): Partial<Fields> {
+  return Object.fromEntries(
+    Object.entries(fields).filter(([, value]) => (value ?? false) !== false),
+  ) as Partial<Fields>;
 }
 
 function frameLine(frame: Frame): LineOf<'frame'> {

@@ -4,24 +4,10 @@ import { locateDatabase } from '../../store/location.js';
 import { explainFailure } from '../../store/sqlite.js';
 import { TapsError } from '../../text/errors.js';
 import { Input } from './input.js';
-import { Merge } from './merge.js';
-import { detectFormat, FORMATS, IMPORT_FORMATS, type ImportFormat } from './readers/table.js';
-import type { ImportedRun, ImportProgress } from './results.js';
+import { merge } from './merge.js';
+import type { ImportedRun, ImportOptions } from './options.js';
+import { detectFormat, FORMATS, IMPORT_FORMATS } from './readers/table.js';
 import { Stage } from './stage.js';
-
-export interface ImportOptions {
-  /** `TAPS_DB` or the default database, unless given. */
-  db?: string;
-  /** Adds everything to this run. Otherwise each run of the input becomes a new one, unless it was imported before. */
-  run?: string;
-  /** False stores credentials as they are. */
-  mask?: boolean;
-  /** Detected from the content unless given. */
-  format?: ImportFormat;
-  /** The time zone of a log that names none, such as `Europe/Berlin`, `UTC` or `+02:00`. This machine's unless given. */
-  tz?: string;
-  onProgress?: (progress: ImportProgress) => void;
-}
 
 const RULES = { db: NAME, run: NAME, mask: FLAG, format: oneOf(IMPORT_FORMATS), tz: NAME, onProgress: FUNCTION };
 
@@ -44,7 +30,7 @@ export async function importRuns(
       throw new TapsError('UNREADABLE', `${input.name} holds no connection, read as ${title}. Nothing was imported.`);
     // The database is opened only now: bad input creates none, and a slow pipe holds no lock.
     const staged = stage;
-    return inImportTransaction(locateDatabase(options.db), (db) => new Merge(db, staged, { ...options, format }).run());
+    return inImportTransaction(locateDatabase(options.db), (db) => merge(db, staged, { ...options, format }));
   } catch (error) {
     throw explainFailure(error, `${input.name}, or its temporary copy,`);
   } finally {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { until } from '../../os/waits.js';
 import { validateOptions } from '../../query/options.js';
-import type { HttpTap } from '../../query/tap-http-server.js';
+import type { HttpTap } from '../../query/tap-process.js';
 import { TapsError } from '../../text/errors.js';
 import { commandLine, excerpt, formatDuration, plural } from '../../text/text.js';
 import { MILLISECONDS } from './mock.js';

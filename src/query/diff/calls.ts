@@ -4,8 +4,14 @@ import type { ToolCallEntry } from '../../model/session.js';
 import { asObject, canonicalJson, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { type Alignment, align, type Keyed } from './align.js';
-import type { CallChange, PartDiff, PreparedSide, ValueChange } from './changes.js';
-import { compareValues, type Ignored } from './values.js';
+import {
+  type CallChange,
+  compareValues,
+  type Ignored,
+  type PartDiff,
+  type PreparedSide,
+  type ValueChange,
+} from './changes.js';
 
 interface KeyedCall extends Keyed {
   call: Call;
@@ -135,7 +141,7 @@ function changeOf(
 }
 
 /** What is compared of a call. */
-export function fieldsOf(evidence: CallEvidence): JsonObject {
+function fieldsOf(evidence: CallEvidence): JsonObject {
   const { call, report } = evidence;
   const { status, error, verdict } = call;
   // A report's input may be no object, such as a patch. With none at all, only its title says what was asked.

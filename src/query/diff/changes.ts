@@ -1,5 +1,10 @@
 import type { Call } from '../../model/call.js';
 import type { RunModel } from '../../model/run.js';
+import { MaskKey } from '../../store/masking/key.js';
+import { TapsError } from '../../text/errors.js';
+import { isObject, type JsonObject } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
+import { differences } from '../compare.js';
 
 /** One of the two runs, or any part of one. */
 export interface DiffSide {
@@ -52,4 +57,72 @@ export interface PartDiff<Change> {
   doubts: string[];
   /** How many were in both runs. */
   compared: number;
+}
+
+const ROOTS = ['arguments', 'title', 'status', 'result', 'error', 'verdict', 'order', 'tools'];
+const STEP = /\.([^.[\]]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]/gy;
+const ANY = '*';
+/** The runs may be of two databases, so only the masks that need no key can be read. */
+const TOKENS = new MaskKey();
+
+/** Parts of a run that the caller wants left out, such as `result` or `arguments.items[*].id`. */
+export class Ignored {
+  readonly #paths: string[][];
+
+  constructor(paths: string[]) {
+    this.#paths = paths.map(parsePath);
+  }
+
+  has(root: string): boolean {
+    return this.#paths.some((path) => path.length === 1 && path[0] === root);
+  }
+
+  /** A copy of an object whose keys are roots, without what is ignored. */
+  strip(value: JsonObject): JsonObject {
+    return this.#paths.reduce((rest, path) => without(rest, path) as JsonObject, value);
+  }
+}
+
+/** Where two values differ, and the paths at which a mask on either side hides whether they do. */
+export function compareValues(
+  path: string,
+  [first, second]: [unknown, unknown],
+  masked: boolean,
+): { found: ValueChange[]; hidden: string[] } {
+  const found: ValueChange[] = [];
+  const hidden: string[] = [];
+  const how = { subset: false, masked, masks: TOKENS };
+  for (const difference of differences(path, first, second, how)) {
+    const { expected, received } = difference;
+    const [reversed] = differences(path, received, expected, how);
+    // One side may spell out the token that the other has masked.
+    if (!reversed) continue;
+    if (difference.hidden || reversed.hidden) hidden.push(difference.path);
+    else found.push({ path: difference.path, first: expected, second: received });
+  }
+  return { found, hidden };
+}
+
+function parsePath(text: string): string[] {
+  const matches = [...`.${text}`.matchAll(STEP)];
+  const steps = matches.map(([, key, index, quoted = '""']) => key ?? index ?? String(JSON.parse(quoted)));
+  if (matches.map(([whole]) => whole).join('') === `.${text}` && ROOTS.includes(steps[0] ?? '')) return steps;
+  throw new TapsError(
+    'USAGE',
+    `Cannot ignore "${excerpt(text)}": give a path such as arguments.id, which starts with one of ${ROOTS.join(', ')}.`,
+  );
+}
+
+/** An item of an array leaves a null behind, so that the others keep their places. */
+function without(value: unknown, [step, ...rest]: string[]): unknown {
+  const isMeant = (key: string | number): boolean => step === ANY || step === String(key);
+  if (Array.isArray(value))
+    return value.map((item, index) => (!isMeant(index) ? item : rest.length > 0 ? without(item, rest) : null));
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, member]) => {
+      if (!isMeant(key)) return [[key, member]];
+      return rest.length > 0 ? [[key, without(member, rest)]] : [];
+    }),
+  );
 }

@@ -1,9 +1,24 @@
-import type { RunSummary } from '../../protocol/frame.js';
-import { type ActiveRunRow, newestFirst, selectRunsByActivity } from '../../store/queries.js';
+import { foldRun } from '../../model/run.js';
+import type { Session } from '../../model/session.js';
+import type { Connection, RunSummary } from '../../protocol/frame.js';
+import { selectOutlineFrames, selectUpdateSpans } from '../../store/listing-queries.js';
+import { type ActiveRunRow, type RunRow, selectRunsWithActivity } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
+import type { Database } from '../../store/sqlite.js';
 import { RunView } from '../run-view.js';
 import { searchRun, type TextMatch } from './search.js';
-import { type ListedSession, listedSession, outlineSessions } from './sessions.js';
+
+export interface ListedSession extends Pick<Session, 'id' | 'connection' | 'parent' | 'startedAt' | 'cwd' | 'title'> {
+  /** When its last turn ended. For one that has not, when the run was last active. */
+  lastActiveAt: number;
+  /** The start of the first thing that the user said in it. */
+  prompt: string | null;
+  turns: number;
+}
+
+type OutlinedSession = Session & { lastUpdateAt?: number };
+
+const MAX_PROMPT_LENGTH = 1000;
 
 export interface ListingFilter {
   /** Runs and sessions that were active at this time or later. */
@@ -23,9 +38,8 @@ export interface ListedRun extends RunSummary {
 /** The runs with their sessions, newest first. No run is folded whole. */
 export function findRuns(reader: Reader, filter: ListingFilter = {}): ListedRun[] {
   reader.refresh();
-  return selectRunsByActivity(reader.db)
+  return selectRunsWithActivity(reader.db, 'newest')
     .filter(({ lastActiveAt }) => lastActiveAt >= (filter.since ?? lastActiveAt))
-    .sort(newestFirst)
     .flatMap((row) => listRun(reader, row, filter) ?? []);
 }
 
@@ -46,4 +60,33 @@ function listRun(reader: Reader, row: ActiveRunRow, { since, grep }: ListingFilt
   // The request that gives a session its folder comes before the session has an id.
   const found = sessions.filter(({ id, cwd }) => matched.has(id) || has(cwd));
   return matches.length > 0 || found.length > 0 ? { ...run, sessions: found, matches } : undefined;
+}
+
+/** A run's sessions, folded from the few frames that outline them. They have their turns, but few of their entries. */
+export function outlineSessions(db: Database, run: RunRow, connections: Connection[]): OutlinedSession[] {
+  const agents = connections.filter(({ protocol }) => protocol === 'acp');
+  if (agents.length === 0) return [];
+  const { sessions, exchanges } = foldRun(agents, selectOutlineFrames(db, run, []));
+
+  // Where frames are missing, as in a log that starts within a turn, ordinary updates may be all that shows a session.
+  const begun = new Set(exchanges.filter(({ method }) => method === 'initialize').map(({ connection }) => connection));
+  const partial = agents.filter(({ id, complete }) => !complete || !begun.has(id)).map(({ id }) => id);
+  if (partial.length === 0) return sessions;
+  const updated = selectUpdateSpans(db, run, partial);
+  const lastUpdates = new Map(updated.map(({ session, lastAt }) => [session, lastAt]));
+  const firstRows = updated.map(({ firstRow }) => firstRow);
+  return foldRun(agents, selectOutlineFrames(db, run, firstRows)).sessions.map((session) => ({
+    ...session,
+    lastUpdateAt: lastUpdates.get(session.id),
+  }));
+}
+
+function listedSession(session: OutlinedSession, runActiveAt: number): ListedSession {
+  const { id, connection, parent, startedAt, cwd, title, turns, entries, lastUpdateAt = startedAt } = session;
+  const last = turns.at(-1);
+  // A session that was loaded has its first prompt in the history that the agent sent again.
+  const first = entries.find((entry) => entry.kind === 'message' && entry.role === 'user' && entry.text !== '');
+  const prompt = first?.kind === 'message' ? first.text.slice(0, MAX_PROMPT_LENGTH) : null;
+  const lastActiveAt = last ? (last.endedAt ?? runActiveAt) : lastUpdateAt;
+  return { id, connection, parent, startedAt, lastActiveAt, cwd, title, prompt, turns: turns.length };
 }

@@ -1,53 +1,17 @@
 import type { RunModel } from '../../model/run.js';
-import type { Cost, Session, Tokens } from '../../model/session.js';
+import type { Session } from '../../model/session.js';
 import { sumTokens } from '../../model/tokens.js';
 import type { Frame, Protocol } from '../../protocol/frame.js';
 import { readMessages } from '../../protocol/message.js';
 import { asString } from '../../text/json.js';
 import { sessionsWithin } from '../call-turns.js';
 import type { RunView } from '../run-view.js';
-import { type Figures, roundCost, Tallies } from './tally.js';
-import { type TurnStats, turnStats } from './turns.js';
+import { roundCost, Tallies, turnStats } from './figures.js';
 
-export interface ToolStats extends Figures {
-  type: 'tool';
-  tool: string;
-  server: string | null;
-}
+export type RunStats = ReturnType<typeof runStats>;
 
-export interface MethodStats extends Figures {
-  type: 'method';
-  protocol: Protocol;
-  method: string;
-}
-
-export interface SessionStats extends Pick<Session, 'context' | 'cost'> {
-  type: 'session';
-  session: string;
-  turns: number;
-  tokens: Tokens | null;
-}
-
-export interface TotalStats {
-  type: 'total';
-  calls: number;
-  errors: number;
-  turns: number;
-  tokens: Tokens | null;
-  /** One for each currency. */
-  costs: Cost[];
-}
-
-export interface RunStats {
-  tools: ToolStats[];
-  methods: MethodStats[];
-  turns: TurnStats[];
-  sessions: SessionStats[];
-  total: TotalStats;
-}
-
-/** Counts and times a run, or one of its sessions. */
-export function runStats(view: RunView, session?: string): RunStats {
+/** Counts and times a run, or one of its sessions. Each record is a line of `taps stats --json`. */
+export function runStats(view: RunView, session?: string) {
   const model = view.model(session);
   const sessions = sessionsWithin(model.sessions, session);
   const ids = new Set<string | null | undefined>(sessions.map(({ id }) => id));
@@ -58,7 +22,7 @@ export function runStats(view: RunView, session?: string): RunStats {
   const calls = model.calls.filter(({ call }) => isMeant(call.session));
   const framesOfCalls = new Set(calls.flatMap(({ frames }) => frames));
 
-  const methods = new Tallies<Omit<MethodStats, keyof Figures>>();
+  const methods = new Tallies<{ type: 'method'; protocol: Protocol; method: string }>();
   const inExchanges = new Set<number | null>();
   for (const { connection, protocol, method, session: own, startedAt, endedAt, ...exchange } of model.exchanges) {
     inExchanges.add(exchange.frame).add(exchange.responseFrame);
@@ -82,7 +46,7 @@ export function runStats(view: RunView, session?: string): RunStats {
     }
   }
 
-  const tools = new Tallies<Omit<ToolStats, keyof Figures>>();
+  const tools = new Tallies<{ type: 'tool'; tool: string; server: string | null }>();
   for (const { call, frames } of calls) {
     const bytes = frames.reduce((sum, number) => sum + (sizes[number] ?? 0), 0);
     tools.add({ type: 'tool', tool: call.tool, server: call.server }, call.status === 'error', call.durationMs, bytes);
@@ -102,18 +66,13 @@ function sizeOf({ line, base64 }: Frame): number {
 }
 
 /** Cost is cumulative and context is a level, so both are the session's latest; only tokens add up. */
-function sessionStats({ id, turns, context, cost }: Session): SessionStats {
-  return {
-    type: 'session',
-    session: id,
-    turns: turns.length,
-    tokens: sumTokens(turns.map(({ tokens }) => tokens)),
-    context,
-    cost,
-  };
+function sessionStats({ id, turns, context, cost }: Session) {
+  const tokens = sumTokens(turns.map((turn) => turn.tokens));
+  return { type: 'session', session: id, turns: turns.length, tokens, context, cost };
 }
 
-function totalOf(sessions: Session[], calls: RunModel['calls']): TotalStats {
+/** It has one cost for each currency. */
+function totalOf(sessions: Session[], calls: RunModel['calls']) {
   const turns = sessions.flatMap((session) => session.turns);
   const costs = new Map<string, number>();
   for (const { cost } of sessions) if (cost) costs.set(cost.currency, (costs.get(cost.currency) ?? 0) + cost.amount);

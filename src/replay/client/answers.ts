@@ -1,7 +1,7 @@
 import { chosenKind, updateOf } from '../../protocol/acp.js';
 import type { MethodMessage, Notification, Request } from '../../protocol/message.js';
 import { emptyToolCall, mergeToolCallUpdate, type ToolCallState } from '../../protocol/tool-calls.js';
-import { withPlainMasks } from '../../store/masking/stored.js';
+import { withPlainMasks } from '../../store/masking/masker.js';
 import { asArray, asObject, canonicalJson, type JsonObject, parseJson } from '../../text/json.js';
 import { acpVersionOf, type Recorded, type RecordedRequest } from '../recorded.js';
 

@@ -1,4 +1,6 @@
-// A secret may stand within a JSON string, and that within another.
+// A secret may stand within a JSON string, and that within another, or within bytes that are no text.
+
+import { isUtf8 } from 'node:buffer';
 import { parseIfPossible } from '../../text/json-walk.js';
 import { slicesOf } from '../../text/text.js';
 import { moved, type Secret } from './secret.js';
@@ -12,6 +14,11 @@ export function decodeEscapes(raw: string): string {
   const parsed = parseIfPossible(`"${raw}"`);
   if (typeof parsed === 'string') return parsed;
   return Array.from(slicesOf(raw), (slice) => slice.replace(ESCAPE, decodeOne)).join('');
+}
+
+/** Where the content of the string from `start` to `end` ends. Its closing quote may be missing. */
+export function endOfContent(line: string, start: number, end: number): number {
+  return end - start > 1 && line[end - 1] === '"' ? end - 1 : end;
 }
 
 function decodeOne(sequence: string): string {
@@ -34,4 +41,10 @@ export function placedInRaw(secrets: Secret[], decoded: string, raw: string, off
     quote: secret.quote && JSON.stringify(secret.quote).slice(1, -1),
     value: secret.value ?? decoded.slice(secret.start, secret.end),
   }));
+}
+
+/** Bytes that are no UTF-8 are read as Latin-1, which maps them to characters one to one, so that they survive. */
+export function textOfBytes(bytes: Buffer): [text: string, encoding: 'utf8' | 'latin1'] {
+  const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
+  return [bytes.toString(encoding), encoding];
 }

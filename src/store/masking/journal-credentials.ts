@@ -4,7 +4,7 @@ import { type Position, readSegment } from '../segment-reader.js';
 import { type Database, kept } from '../sqlite.js';
 import { MaskKey } from './key.js';
 import { knownSecretsOfRun, readFingerprints, saveFingerprints } from './known-files.js';
-import { StoredMasker } from './stored.js';
+import { StoredMasker } from './masker.js';
 
 interface OpenJournal {
   run: string;

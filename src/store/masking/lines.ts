@@ -1,5 +1,4 @@
 // Finds the secrets in a frame's line, which is mostly JSON, and may be cut off or be anything else.
-import { isUtf8 } from 'node:buffer';
 import { endOfString } from '../../text/json-walk.js';
 import {
   secretsInArgument,
@@ -8,7 +7,7 @@ import {
   secretsInUrls,
   valueOfPair,
 } from './command-lines.js';
-import { decodeEscapes, placedInRaw } from './escapes.js';
+import { decodeEscapes, endOfContent, placedInRaw, textOfBytes } from './escapes.js';
 import { withoutScheme } from './named-values.js';
 import { isCredential, isRandomKey, isStandIn, isTellingName, NAME_STEMS } from './names.js';
 import { isOfServer, mayBeSecretNumber, nameOf, type PlacedValue, visitValues } from './places.js';
@@ -130,11 +129,6 @@ function unread(start: number, end: number): LineSecret {
   return { start, end, kind: 'named value', isPlain: true, isGuess: true };
 }
 
-/** The closing quote may be missing. */
-function endOfContent(line: string, start: number, end: number): number {
-  return end - start > 1 && line[end - 1] === '"' ? end - 1 : end;
-}
-
 /** Whether all that could be a secret stands within strings. */
 function looksLikeJson(line: string): boolean {
   if (!/^\s*[{["]/.test(line)) return false;
@@ -204,9 +198,8 @@ function addEncoded(
   isTerminal: boolean,
 ): boolean {
   if (!isTerminal && Buffer.from(base64.slice(0, 1024), 'base64').includes(0)) return false;
-  const bytes = Buffer.from(base64, 'base64');
-  const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
-  const text = encoding === 'utf8' || isTerminal ? bytes.toString(encoding) : '';
+  const [text, encoding] = textOfBytes(Buffer.from(base64, 'base64'));
+  if (encoding !== 'utf8' && !isTerminal) return false;
   const secrets = secretsInText(text, search);
   if (secrets.length > 0) found.encoded.push({ start, end, text, encoding, secrets });
   return secrets.length > 0;

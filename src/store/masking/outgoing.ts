@@ -12,7 +12,7 @@ import { KnownSecrets } from './known-secrets.js';
 import { mayHoldSecret, secretsInLine } from './lines.js';
 import { Masker } from './masker.js';
 import type { Secret } from './secret.js';
-import { editPiece, editsOfStream, Streams, secretsInStream } from './streams.js';
+import { editPiece, editsOfPieces, Streams, secretsInStream } from './streams.js';
 import type { Search } from './texts.js';
 
 const MAX_LABELS = 1000;
@@ -92,13 +92,7 @@ export class RunSecrets {
 
   /** `frames` is read twice: a secret that came in pieces shows only after its first frame. */
   *maskFrames(frames: () => Iterable<Frame>): Generator<Frame> {
-    const edits = new Map<number, Edit[]>();
-    const streams = new Streams((stream) => {
-      for (const [number, own] of editsOfStream(stream, this.masker))
-        edits.set(number, [...own, ...(edits.get(number) ?? [])]);
-    });
-    for (const frame of frames()) streams.add(frame);
-    streams.flush();
+    const edits = editsOfPieces(frames(), this.masker);
     for (const frame of frames()) yield this.#maskFrame(frame, edits.get(frame.number));
   }
 

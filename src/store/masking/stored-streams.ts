@@ -1,9 +1,8 @@
 // Masks, in rows that are written already, the secrets that came in pieces.
-import type { Frame, Sender } from '../../protocol/frame.js';
-import type { Edit } from '../../text/json-walk.js';
+import { type Frame, frameOfLine, type Sender } from '../../protocol/frame.js';
 import { type Database, kept } from '../sqlite.js';
 import type { Masker } from './masker.js';
-import { editPiece, editsOfStream, SIGN_OF_PIECE, Streams } from './streams.js';
+import { editPiece, editsOfPieces, SIGN_OF_PIECE } from './streams.js';
 import { mayHoldToken } from './token-shapes.js';
 
 /** How many frames from before a transaction may hold the start of a secret: for a quick look, and for a close one. */
@@ -41,10 +40,7 @@ export class StoredStreams {
     if (this.#isSuspect) return;
     if (!this.#joined) {
       this.#times.first = at;
-      this.#joined = Array.from(
-        this.#rows(GLANCE_FRAMES, at),
-        ([, sender, earlier]) => roughPiece(sender, earlier) ?? '',
-      );
+      this.#joined = Array.from(this.#frames(GLANCE_FRAMES, at), (frame) => roughPiece(frame.from, frame.line) ?? '');
     }
     this.#joined.push(piece);
     this.#length += piece.length;
@@ -56,19 +52,14 @@ export class StoredStreams {
     this.#look();
     if (!this.#isSuspect) return;
     this.#isSuspect = false;
-    const edits = new Map<number, Edit[]>();
-    const streams = new Streams((stream) => {
-      for (const [id, own] of editsOfStream(stream, this.#masker)) edits.set(id, [...own, ...(edits.get(id) ?? [])]);
-    });
-    for (const row of this.#rows(SEARCH_FRAMES, this.#times.last)) streams.add(frameOf(row));
-    streams.flush();
+    const edits = editsOfPieces(this.#frames(SEARCH_FRAMES, this.#times.last), this.#masker);
     if (edits.size === 0) return;
 
     // The old text must not stay behind in the file.
     this.#db.pragma('secure_delete = ON');
     for (const [id, own] of edits) {
-      const row = kept(this.#db, 'SELECT id, sender, line FROM frames WHERE id = ?').raw().get(id) as Row;
-      kept(this.#db, 'UPDATE frames SET line = ?, masked = 1 WHERE id = ?').run(editPiece(frameOf(row), own), id);
+      const [, from, line] = kept(this.#db, 'SELECT id, sender, line FROM frames WHERE id = ?').raw().get(id) as Row;
+      kept(this.#db, 'UPDATE frames SET line = ?, masked = 1 WHERE id = ?').run(editPiece({ from, line }, own), id);
     }
     this.#db.pragma('secure_delete = OFF');
   }
@@ -82,13 +73,14 @@ export class StoredStreams {
   }
 
   /** The connection's text frames, from so many of the run's frames before the first piece, up to a time. */
-  #rows(count: number, until: number): Iterable<Row> {
+  *#frames(count: number, until: number): Generator<Frame> {
     const earlier = `SELECT at FROM frames WHERE run_id = @run AND at <= @first ORDER BY at DESC LIMIT @count`;
     const sql = `SELECT id, sender, line FROM frames
       WHERE run_id = @run AND at BETWEEN coalesce((SELECT min(at) FROM (${earlier})), @first) AND @until
         AND connection_id = @connection AND sender <> 'server' AND typeof(line) = 'text' ORDER BY at, id`;
     const values = { ...this.#ids, count, until, first: this.#times.first };
-    return kept(this.#db, sql).raw().iterate(values) as Iterable<Row>;
+    for (const [number, from, line] of kept(this.#db, sql).raw().iterate(values) as Iterable<Row>)
+      yield Object.assign(frameOfLine(line, from), { number });
   }
 }
 
@@ -97,8 +89,4 @@ function roughPiece(from: Sender, line: string): string | undefined {
   if (from !== 'agent' || !SIGN_OF_PIECE.test(line)) return undefined;
   const text = TEXT_OF_PIECE.exec(line)?.[1];
   return text && line.includes('"terminal_output_chunk"') ? Buffer.from(text, 'base64').toString() : text;
-}
-
-function frameOf([number, from, line]: Row): Frame {
-  return { number, connection: '', at: 0, from, line, masked: false, cut: false, unterminated: false };
 }

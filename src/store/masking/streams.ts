@@ -1,10 +1,10 @@
 // A model streams a token in several chunks, and a private key takes many lines of stderr, so no one frame shows them.
-import { isUtf8 } from 'node:buffer';
 import { MASK, MASK_PATTERN } from '../../model/masks.js';
 import type { Frame } from '../../protocol/frame.js';
 import { readMessages } from '../../protocol/message.js';
 import { asObject, asString } from '../../text/json-shapes.js';
 import { applyEdits, type Edit, walkJson } from '../../text/json-walk.js';
+import { textOfBytes } from './escapes.js';
 import type { Masker } from './masker.js';
 import type { Secret } from './secret.js';
 import { type Search, secretsInText } from './texts.js';
@@ -105,11 +105,23 @@ export function secretsInStream({ isStderr, pieces }: Stream, search: Search): [
   return [text, secrets];
 }
 
+/** The edits that mask the secrets which came in pieces, by frame number. */
+export function editsOfPieces(frames: Iterable<Frame>, masker: Masker): Map<number, Edit[]> {
+  const edits = new Map<number, Edit[]>();
+  const streams = new Streams((stream) => {
+    for (const [number, own] of editsOfStream(stream, masker))
+      edits.set(number, [...own, ...(edits.get(number) ?? [])]);
+  });
+  for (const frame of frames) streams.add(frame);
+  streams.flush();
+  return edits;
+}
+
 /**
  * The edits to the pieces of a stream, by frame number. The first piece of a secret gets its mask and the others lose
  * their part, so that the joined text reads as if it had come whole.
  */
-export function editsOfStream(stream: Stream, masker: Masker): Map<number, Edit[]> {
+function editsOfStream(stream: Stream, masker: Masker): Map<number, Edit[]> {
   const { pieces, isStderr } = stream;
   const [text, secrets] = secretsInStream(stream, masker.search);
   const found = new Map<number, Edit[]>();
@@ -131,7 +143,7 @@ export function editsOfStream(stream: Stream, masker: Masker): Map<number, Edit[
   return found;
 }
 
-/** Makes in a frame's line the edits that `editsOfStream` found for its piece. */
+/** Makes in a frame's line the edits that `editsOfPieces` found for its piece. */
 export function editPiece({ from, line }: Pick<Frame, 'from' | 'line'>, edits: Edit[]): string {
   if (from === 'stderr') return applyEdits(line, edits);
   const inLine: Edit[] = [];
@@ -141,7 +153,7 @@ export function editPiece({ from, line }: Pick<Frame, 'from' | 'line'>, edits: E
     leave(path, { kind, start, end }) {
       if (!PIECE_PATHS.includes(path) || kind !== 'string' || inLine.length > 0) return;
       const value: string = JSON.parse(line.slice(start, end));
-      const [text, encoding] = path === BASE64_PATH ? fromBase64(value) : [value];
+      const [text, encoding] = path === BASE64_PATH ? textOfBytes(Buffer.from(value, 'base64')) : [value];
       const edited = applyEdits(text, edits);
       inLine.push({
         start,
@@ -153,13 +165,6 @@ export function editPiece({ from, line }: Pick<Frame, 'from' | 'line'>, edits: E
   return applyEdits(line, inLine);
 }
 
-/** Latin-1 maps bytes to characters one to one, so a chunk that ends within a character survives. */
-function fromBase64(base64: string): [text: string, encoding: 'utf8' | 'latin1'] {
-  const bytes = Buffer.from(base64, 'base64');
-  const encoding = isUtf8(bytes) ? 'utf8' : 'latin1';
-  return [bytes.toString(encoding), encoding];
-}
-
 function pieceOf(frame: Frame): [key: string, text: string] | undefined {
   if (frame.base64 !== undefined) return undefined;
   if (frame.from === 'stderr') return [textKey(frame), `${frame.line}\n`];
@@ -169,7 +174,10 @@ function pieceOf(frame: Frame): [key: string, text: string] | undefined {
   const { sessionId, update } = messages[0].params;
   const { sessionUpdate, toolCallId, terminalId, data } = asObject(update);
   const values = PIECE_KEYS.map((keys) => keys.reduce((value, key) => asObject(value)[key], update));
-  const text = typeof data === 'string' ? fromBase64(data)[0] : values.find((value) => typeof value === 'string');
+  const text =
+    typeof data === 'string'
+      ? textOfBytes(Buffer.from(data, 'base64'))[0]
+      : values.find((value) => typeof value === 'string');
   return text === undefined ? undefined : [textKey(frame, sessionId, toolCallId ?? terminalId ?? sessionUpdate), text];
 }
 

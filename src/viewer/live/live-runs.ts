@@ -1,12 +1,6 @@
 import { RunView } from '../../query/run-view.js';
-import {
-  type ActiveRunRow,
-  newestFirst,
-  selectConnections,
-  selectRun,
-  selectRunsByActivity,
-} from '../../store/queries.js';
-import { WatchedDatabase } from '../../store/watched-database.js';
+import { type ActiveRunRow, selectConnections, selectRun, selectRunsWithActivity } from '../../store/queries.js';
+import { WatchedDatabase } from '../../store/reader.js';
 import { messageOf } from '../../text/errors.js';
 import type { Query, RunList, SessionLink } from '../api.js';
 import { listedRun } from '../run/overview.js';
@@ -54,9 +48,9 @@ export class LiveRuns {
       const all = this.#open.get(row.name)?.viewed.sessions ?? this.#outlines.of(reader.db, row);
       return isNamed(row) ? all : all.filter(({ words }) => has(words));
     };
-    const rows = selectRunsByActivity(reader.db)
-      .sort(newestFirst)
-      .filter((row) => isNamed(row) || sessionsOf(row).length > 0);
+    const rows = selectRunsWithActivity(reader.db, 'newest').filter(
+      (row) => isNamed(row) || sessionsOf(row).length > 0,
+    );
     const runs = rows.slice(0, limit).map((row) => listedRun(new RunView(reader, row).summary(), sessionsOf(row)));
     return { db: path, total: rows.length, runs };
   }

@@ -1,4 +1,4 @@
-import { outlineSessions } from '../../query/listing/sessions.js';
+import { outlineSessions } from '../../query/listing/listing.js';
 import { countConnections, countFrames } from '../../store/frame-positions.js';
 import { type ActiveRunRow, selectConnections } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';

@@ -35,9 +35,15 @@ export async function sendSpans(spans: ReadableSpan[], endpoint: URL): Promise<v
   const url = new URL(endpoint);
   if (url.pathname === '/') url.pathname = '/v1/traces';
   let problem: string | undefined;
-  watchForRejections((rejection) => {
-    problem = rejection;
-  });
+  // The exporter counts a partial success as a success, and tells only its log.
+  const warn = (message: string, detail: unknown): void => {
+    if (!message.includes('Partial Success')) return;
+    const { rejectedSpans = 0, errorMessage = 'no reason given' } = asObject(JSON.parse(String(detail)));
+    if (Number(rejectedSpans) > 0)
+      problem = `it rejected ${plural(Number(rejectedSpans), 'span')} (${excerpt(String(errorMessage), 300)})`;
+  };
+  const ignore = (): void => {};
+  diag.setLogger({ warn, error: ignore, info: ignore, debug: ignore, verbose: ignore }, DiagLogLevel.WARN);
   const exporter = new OTLPTraceExporter({ url: url.href });
   try {
     let sent = 0;
@@ -55,18 +61,6 @@ export async function sendSpans(spans: ReadableSpan[], endpoint: URL): Promise<v
     await exporter.shutdown();
     diag.disable();
   }
-}
-
-/** The exporter counts a partial success as a success, and tells only its log. */
-function watchForRejections(report: (rejection: string) => void): void {
-  const warn = (message: string, detail: unknown): void => {
-    if (!message.includes('Partial Success')) return;
-    const { rejectedSpans = 0, errorMessage = 'no reason given' } = asObject(JSON.parse(String(detail)));
-    if (Number(rejectedSpans) > 0)
-      report(`it rejected ${plural(Number(rejectedSpans), 'span')} (${excerpt(String(errorMessage), 300)})`);
-  };
-  const ignore = (): void => {};
-  diag.setLogger({ warn, error: ignore, info: ignore, debug: ignore, verbose: ignore }, DiagLogLevel.WARN);
 }
 
 function describeFailure(error: Error | undefined): string {

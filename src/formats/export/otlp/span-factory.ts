@@ -25,24 +25,21 @@ export interface SpanFields {
 }
 
 /** Makes the finished spans of one run. Their ids come from the recording, so every export gives the same ones. */
-export class SpanFactory {
-  readonly #run: string;
-  readonly #connections: Map<string, Connection>;
-  readonly #occurrences = new Map<string, number>();
-  readonly #scope = { name: 'agent-taps', version: packageVersion() };
-  /** OTEL_SERVICE_NAME and OTEL_RESOURCE_ATTRIBUTES outrank ours. */
-  readonly #resource = resourceFromAttributes({ 'service.name': 'agent-taps' }).merge(
+export function spanMaker(run: string, byId: Map<string, Connection>): (fields: SpanFields) => ReadableSpan {
+  const occurrences = new Map<string, number>();
+  const instrumentationScope = { name: 'agent-taps', version: packageVersion() };
+  // OTEL_SERVICE_NAME and OTEL_RESOURCE_ATTRIBUTES outrank ours.
+  const resource = resourceFromAttributes({ 'service.name': 'agent-taps' }).merge(
     detectResources({ detectors: [envDetector] }),
   );
 
-  constructor(run: string, connections: Connection[]) {
-    this.#run = run;
-    this.#connections = new Map(connections.map((connection) => [connection.id, connection]));
-  }
-
-  make({ name, kind, parent, startedAt, endedAt, errorType, errorMessage, ...fields }: SpanFields): ReadableSpan {
-    const connection = this.#connections.get(fields.connection);
-    const hash = this.#hashOf([this.#run, connection?.id, connection?.startedAt, ...fields.identity]);
+  return ({ name, kind, parent, startedAt, endedAt, errorType, errorMessage, ...fields }) => {
+    const connection = byId.get(fields.connection);
+    const key = stringifyJson([run, connection?.id, connection?.startedAt, ...fields.identity]);
+    // An id may be used again within a connection.
+    const occurrence = (occurrences.get(key) ?? 0) + 1;
+    occurrences.set(key, occurrence);
+    const hash = createHash('sha256').update(`${key} ${occurrence}`).digest('hex');
     const parentSpanContext = parent?.spanContext();
     const traceId = parentSpanContext?.traceId ?? hash.slice(16, 48);
     const context = { traceId, spanId: hash.slice(0, 16), traceFlags: TraceFlags.SAMPLED };
@@ -53,7 +50,7 @@ export class SpanFactory {
     const attributes: Attributes = {
       ...fields.attributes,
       'error.type': errorType,
-      'agent_taps.run': this.#run,
+      'agent_taps.run': run,
       'agent_taps.unfinished': endedAt === null || undefined,
       'agent_taps.untimed': !connection?.timed || undefined,
       'agent_taps.incomplete': !connection?.complete || undefined,
@@ -71,21 +68,13 @@ export class SpanFactory {
       links: linksIn(fields.meta ?? {}),
       events: [],
       ended: true,
-      resource: this.#resource,
-      instrumentationScope: this.#scope,
+      resource,
+      instrumentationScope,
       droppedAttributesCount: 0,
       droppedEventsCount: 0,
       droppedLinksCount: 0,
     };
-  }
-
-  /** An id may be used again within a connection. */
-  #hashOf(identity: unknown[]): string {
-    const key = stringifyJson(identity);
-    const occurrence = (this.#occurrences.get(key) ?? 0) + 1;
-    this.#occurrences.set(key, occurrence);
-    return createHash('sha256').update(`${key} ${occurrence}`).digest('hex');
-  }
+  };
 }
 
 /** Rounds to the microsecond, which is all that a recorded time holds. */

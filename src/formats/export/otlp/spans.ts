@@ -1,22 +1,33 @@
-import { SpanKind } from '@opentelemetry/api';
+import { type Attributes, SpanKind } from '@opentelemetry/api';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
+import type { Call } from '../../../model/call.js';
 import { describeError } from '../../../model/error-words.js';
+import { META_PREFIX } from '../../../model/mcp/server.js';
 import { type CallEvidence, foldRun } from '../../../model/run.js';
 import type { Turn } from '../../../model/session.js';
+import type { Connection } from '../../../protocol/frame.js';
 import { sessionsWithin, turnsOfCalls } from '../../../query/call-turns.js';
 import { FLAG, validateOptions } from '../../../query/options.js';
 import type { Run } from '../../../query/run.js';
 import { RunView } from '../../../query/run-view.js';
 import { read } from '../../../store/reader.js';
-import { stringifyJson } from '../../../text/json.js';
+import { asObject, asString, type JsonObject, stringifyJson } from '../../../text/json.js';
 import { EXPORT_RULES, exportedRun } from '../exported-run.js';
 import type { ExportOptions } from '../options.js';
-import { SpanFactory, type SpanFields } from './span-factory.js';
-import { WireFacts } from './wire-facts.js';
+import { type SpanFields, spanMaker } from './span-factory.js';
 
 export interface OtlpOptions extends ExportOptions {
   /** Adds prompts, answers, arguments, results and the messages of errors. */
   payloads?: boolean;
+}
+
+/** What a span needs from the exchanges around its turn or call. */
+interface WireFacts {
+  connections: Map<string, Connection>;
+  /** The result of each connection's `initialize`. */
+  handshakes: Map<string, JsonObject>;
+  /** The `_meta` of the request in each frame. */
+  metas: Map<number, JsonObject>;
 }
 
 /** A trace for each turn, with its calls below it. A call outside any turn is a trace of its own. */
@@ -30,8 +41,13 @@ export function spansOfRun(run: Run, options: OtlpOptions = {}): ReadableSpan[] 
     if (session !== undefined) view.requireSession(folded, session);
     return { name: exported.name, model: folded };
   });
-  const facts = new WireFacts(model);
-  const factory = new SpanFactory(name, model.connections);
+  const connections = new Map(model.connections.map((connection) => [connection.id, connection]));
+  const facts: WireFacts = { connections, handshakes: new Map(), metas: new Map() };
+  for (const { connection, method, frame, params, result } of model.exchanges) {
+    if (method === 'initialize' && result) facts.handshakes.set(connection, asObject(result));
+    if (params._meta !== undefined) facts.metas.set(frame, asObject(params._meta));
+  }
+  const makeSpan = spanMaker(name, connections);
 
   // Every span is made, so that a session's are the same with and without the others.
   const ofTurns = new Map<Turn, ReadableSpan>();
@@ -40,7 +56,7 @@ export function spansOfRun(run: Run, options: OtlpOptions = {}): ReadableSpan[] 
   for (const { id, parent, turns } of model.sessions) {
     for (const turn of turns) {
       const above = sessions.get(parent ?? '')?.turns.findLast(({ frame }) => frame < turn.frame);
-      const span = factory.make({ ...turnFields(turn, facts, payloads), parent: above && ofTurns.get(above) });
+      const span = makeSpan({ ...turnFields(turn, facts, payloads), parent: above && ofTurns.get(above) });
       ofTurns.set(turn, span);
       spans.push([id, span]);
     }
@@ -50,7 +66,7 @@ export function spansOfRun(run: Run, options: OtlpOptions = {}): ReadableSpan[] 
     const [turn] = turnsOf(evidence);
     const { session: own } = evidence.call;
     const fields = callFields(evidence, (turn ?? sessions.get(own ?? ''))?.connection, facts, payloads);
-    spans.push([own, factory.make({ ...fields, parent: turn && ofTurns.get(turn) })]);
+    spans.push([own, makeSpan({ ...fields, parent: turn && ofTurns.get(turn) })]);
   }
   const meant = new Set<string | null>(sessionsWithin(model.sessions, session).map(({ id }) => id));
   return spans.filter(([own]) => session === undefined || meant.has(own)).map(([, span]) => span);
@@ -58,7 +74,7 @@ export function spansOfRun(run: Run, options: OtlpOptions = {}): ReadableSpan[] 
 
 function turnFields(turn: Turn, facts: WireFacts, payloads: boolean): SpanFields {
   const { connection, session, number, startedAt, endedAt, stopReason, tokens, cost, error } = turn;
-  const agent = facts.agentName(connection);
+  const agent = agentName(connection, facts);
   const messages = (role: string, content: string, more = {}): string | undefined =>
     payloads && content ? stringifyJson([{ role, parts: [{ type: 'text', content }], ...more }]) : undefined;
   const failure = turn.cancelled ? 'cancelled' : stopReason === 'error' ? '_OTHER' : undefined;
@@ -69,7 +85,7 @@ function turnFields(turn: Turn, facts: WireFacts, payloads: boolean): SpanFields
     identity: ['turn', session, number],
     startedAt,
     endedAt,
-    meta: facts.metaOf(turn.frame),
+    meta: facts.metas.get(turn.frame),
     errorType: error ? String(error.code ?? '_OTHER') : failure,
     errorMessage: payloads && error ? describeError(error) : undefined,
     attributes: {
@@ -115,7 +131,7 @@ function callFields(
     identity: wire ? ['sent', wire.requestId] : ['reported', call.session, reported?.toolCallId],
     startedAt,
     endedAt: status === 'pending' ? null : startedAt + (durationMs ?? 0),
-    meta: wire ? facts.metaOf(wire.frame) : report?.meta,
+    meta: wire ? facts.metas.get(wire.frame) : report?.meta,
     errorType: status === 'success' || status === 'pending' ? undefined : failure,
     errorMessage: payloads && error ? describeError(error) : undefined,
     attributes: {
@@ -125,7 +141,7 @@ function callFields(
       'gen_ai.conversation.id': call.session ?? undefined,
       'gen_ai.tool.call.arguments': payload(call.arguments),
       'gen_ai.tool.call.result': payload(wire ? call.result : (report?.rawOutput ?? reported?.text)),
-      ...(wire && facts.mcpAttributes(wire)),
+      ...(wire && mcpAttributes(wire, facts)),
       'rpc.response.status_code': code,
       'agent_taps.server': call.server ?? undefined,
       'agent_taps.status': status,
@@ -139,4 +155,23 @@ function callFields(
 function toolWithoutPayload({ call, report }: CallEvidence): string {
   if (!report || call.wire || call.server !== null || report.name === call.tool) return call.tool;
   return call.tool !== report.title && /^[\w-]+$/.test(call.tool) ? call.tool : report.toolKind;
+}
+
+/** The name that its tap was given, or else its own. */
+function agentName(id: string, { handshakes, connections }: WireFacts): string {
+  const { agentInfo, info } = handshakes.get(id) ?? {};
+  const { name = '', nameGuessed } = connections.get(id) ?? {};
+  return (nameGuessed && asString(asObject(agentInfo ?? info).name)) || name;
+}
+
+function mcpAttributes({ connection, requestId, frame }: NonNullable<Call['wire']>, facts: WireFacts): Attributes {
+  const { protocol, url } = facts.connections.get(connection) ?? {};
+  const handshake = protocol === 'mcp' ? facts.handshakes.get(connection) : undefined;
+  const version = facts.metas.get(frame)?.[`${META_PREFIX}protocolVersion`] ?? handshake?.protocolVersion;
+  return {
+    'mcp.method.name': 'tools/call',
+    'mcp.protocol.version': asString(version),
+    'jsonrpc.request.id': requestId === null ? undefined : String(requestId),
+    'network.transport': url ? 'tcp' : 'pipe',
+  };
 }

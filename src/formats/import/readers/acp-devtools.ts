@@ -8,9 +8,7 @@ import { timeSchema } from '../../interchange.js';
 import { CUT_OFF, type ReadingJob } from '../stage.js';
 import { validated } from './fields.js';
 import { readJsonDocument } from './json-document.js';
-import type { LogConnection } from './log.js';
-import { Log } from './log.js';
-import { Sequence } from './sequence.js';
+import { Log, type LogConnection, Sequence } from './log.js';
 
 const REDACTED = '"<REDACTED>"';
 

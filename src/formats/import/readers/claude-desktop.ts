@@ -26,7 +26,7 @@ const STRING = '"(?:[^"\\\\]|\\\\.){0,500}"';
 const SUMMARY = new RegExp(`^(?:method=(${STRING}))? ?(?:id=(${STRING}|\\S+))? ?(params|result|error)?(\\(.*\\))?$`);
 const HIDDEN = JSON.stringify(MASK);
 
-export function read({ input, stage }: ReadingJob): Promise<void> {
+export async function read({ input, stage }: ReadingJob): Promise<void> {
   const log = new Log(stage, 'claude-desktop', 'mcp');
   const servers = new Map<string, Launches>();
   /** The last line of the app's own. */
@@ -71,7 +71,8 @@ export function read({ input, stage }: ReadingJob): Promise<void> {
     last.launches.current?.add({ at: last.at, from: 'stderr', line, unterminated, note });
   }
 
-  return readTextLog(input, { log, marker: MARKER, lineStart: START_OF_DATE, readLine });
+  await readTextLog(input, { log, marker: MARKER, readLine });
+  log.finish();
 }
 
 function addFrame(launches: Launches, at: number, from: Sender, payload: string, whole: boolean): void {

@@ -1,10 +1,10 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { realPath } from '../../../os/paths.js';
-import { findDamage } from '../../../store/imports.js';
 import { selectConnections, selectFrames, selectRuns } from '../../../store/queries.js';
 import { copyRecording } from '../../../store/read-only-copy.js';
 import { type Reader, readEach } from '../../../store/reader.js';
+import { findDamage } from '../../../store/sqlite.js';
 import { type TemporaryDatabase, temporaryDatabase } from '../../../store/temporary-database.js';
 import { TapsError } from '../../../text/errors.js';
 import type { InterchangeLine } from '../../interchange.js';
@@ -32,7 +32,7 @@ function* linesOf(reader: Reader, input: Input, copy: TemporaryDatabase): Genera
   const [backlog] = reader.backlogs;
   if (backlog) throw input.refusal(`its journal could not be ingested: ${backlog.reason}`);
   // A damaged index would pass over frames without a word.
-  const damage = findDamage(reader.db);
+  const damage = findDamage(reader.db, 'integrity_check');
   if (damage) throw input.refusal(`it is damaged: ${damage}`);
 
   for (const run of selectRuns(reader.db).toReversed()) {

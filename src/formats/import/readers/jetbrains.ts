@@ -3,12 +3,12 @@ import type { ReadingJob } from '../stage.js';
 import { Launches } from './launches.js';
 import { LocalClock } from './local-clock.js';
 import { Log } from './log.js';
-import { readTextLog, START_OF_DATE } from './text-log.js';
+import { readTextLog } from './text-log.js';
 
 /** In the brackets are the milliseconds since the log began. */
 const FRAME = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) \[ *(\d+)\] +\w+ - AcpTransport - (IN|OUT):(.*)$/s;
 
-export function read({ input, stage, zone }: ReadingJob): Promise<void> {
+export async function read({ input, stage, zone }: ReadingJob): Promise<void> {
   const log = new Log(stage, 'jetbrains', 'acp');
   const launches = new Launches(log);
   const clock = new LocalClock(zone);
@@ -26,5 +26,6 @@ export function read({ input, stage, zone }: ReadingJob): Promise<void> {
     return true;
   }
 
-  return readTextLog(input, { log, marker: /AcpTransport - (?:IN|OUT)/, lineStart: START_OF_DATE, readLine });
+  await readTextLog(input, { log, marker: /AcpTransport - (?:IN|OUT)/, readLine });
+  log.finish();
 }

@@ -1,8 +1,7 @@
 import type { Message, Response } from '../../../protocol/message.js';
 import { asObject, asString } from '../../../text/json.js';
 import { tryParse } from './fields.js';
-import type { Log, LogHead } from './log.js';
-import { type LogConnection, type LogFrame, messagesOf, START_IS_MISSING } from './log.js';
+import { type Log, type LogConnection, type LogFrame, type LogHead, messagesOf, START_IS_MISSING } from './log.js';
 
 /** How many launches back a late response may find its request. */
 const RECENT_LAUNCHES = 8;

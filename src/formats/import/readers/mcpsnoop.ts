@@ -4,9 +4,7 @@ import { asObject } from '../../../text/json.js';
 import type { TextLine } from '../input.js';
 import type { ReadingJob } from '../stage.js';
 import { memberTexts, tryParse, validated } from './fields.js';
-import type { LogConnection, LogFrame } from './log.js';
-import { Log } from './log.js';
-import { Sequence } from './sequence.js';
+import { Log, type LogConnection, type LogFrame, Sequence } from './log.js';
 import { readTextLog } from './text-log.js';
 
 const REDACTED = '[REDACTED]';
@@ -38,7 +36,7 @@ interface Capture {
   connections: Map<string | undefined, LogConnection>;
 }
 
-export function read({ input, stage }: ReadingJob): Promise<void> {
+export async function read({ input, stage }: ReadingJob): Promise<void> {
   const log = new Log(stage, 'mcpsnoop', 'mcp');
   const latest = new Map<string, Capture>();
   const captures: Capture[] = [];
@@ -72,13 +70,11 @@ export function read({ input, stage }: ReadingJob): Promise<void> {
     return true;
   }
 
-  function finish(): void {
-    for (const { sequence, connections } of captures)
-      for (const connection of connections.values()) if (sequence.loss) connection.lose(sequence.loss);
-  }
-
   const marker = /"(?:session_id|server_label|direction)"\s{0,200}:|^\s*\{"s/;
-  return readTextLog(input, { log, marker, lineStart: /^\s*\{/, readLine, finish });
+  await readTextLog(input, { log, marker, lineStart: /^\s*\{/, readLine });
+  for (const { sequence, connections } of captures)
+    for (const connection of connections.values()) if (sequence.loss) connection.lose(sequence.loss);
+  log.finish();
 }
 
 function contentOf(entry: Entry, json: string): Omit<LogFrame, 'at' | 'from'> {

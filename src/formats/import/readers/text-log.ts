@@ -8,12 +8,10 @@ export interface TextLog {
   log: Log;
   /** Matches every line that holds a frame. */
   marker: RegExp;
-  /** How each of the log's own lines starts, however little of it there is. */
-  lineStart: RegExp;
+  /** How each of the log's own lines starts, however little of it there is. With a date, unless given. */
+  lineStart?: RegExp;
   /** Returns true for a line that the reader knows and that is whole. */
   readLine(line: TextLine): boolean;
-  /** Is called after the last line. */
-  finish?(): void;
 }
 
 export const START_OF_DATE = /^\s*\d{1,4}(?:-|$)/;
@@ -41,7 +39,7 @@ function isEndOfJson(text: string): boolean {
 
 /** Passes over unrelated lines, but not over a damaged one that may have held a frame. */
 export async function readTextLog(input: Input, reader: TextLog): Promise<void> {
-  const { log, marker, lineStart } = reader;
+  const { log, marker, lineStart = START_OF_DATE } = reader;
   for await (const line of input.lines()) {
     line.text = withoutPasteMarks(line.text);
     if (line.garbled && marker.test(line.text)) throw input.refusal(NOT_TEXT, line.number);
@@ -50,6 +48,4 @@ export async function readTextLog(input: Input, reader: TextLog): Promise<void> 
       else if (marker.test(line.text) || isEndOfJson(line.text)) log.lose(damageIn(line.number));
     }
   }
-  reader.finish?.();
-  log.finish();
 }

@@ -3,9 +3,8 @@ import type { ReadingJob } from '../stage.js';
 import { tryParse } from './fields.js';
 import { Launches } from './launches.js';
 import { LocalClock } from './local-clock.js';
-import type { LogFrame } from './log.js';
-import { Log } from './log.js';
-import { readTextLog, START_OF_DATE } from './text-log.js';
+import { Log, type LogFrame } from './log.js';
+import { readTextLog } from './text-log.js';
 import { TranslatedLaunches } from './vscode-translated.js';
 
 const LINE = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d\.\d{3}) \[(\w+)\] (.*)$/s;
@@ -17,7 +16,7 @@ const EVENT =
 const FROM_HOST = /^from \S+ extension host$/;
 const SILENT = "the log has no frames: VS Code writes them only while the server's log level is Debug";
 
-export function read({ input, stage, zone }: ReadingJob): Promise<void> {
+export async function read({ input, stage, zone }: ReadingJob): Promise<void> {
   const log = new Log(stage, 'vscode', 'mcp');
   // The channel is one server's, so every launch has the last name that it gave.
   const head: { name?: string } = {};
@@ -72,11 +71,7 @@ export function read({ input, stage, zone }: ReadingJob): Promise<void> {
     return true;
   }
 
-  return readTextLog(input, {
-    log,
-    marker: MARKER,
-    lineStart: START_OF_DATE,
-    readLine,
-    finish: () => translated.finish(SILENT),
-  });
+  await readTextLog(input, { log, marker: MARKER, readLine });
+  translated.finish(SILENT);
+  log.finish();
 }

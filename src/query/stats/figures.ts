@@ -1,8 +1,23 @@
 import type { CallEvidence } from '../../model/run.js';
-import type { Session, Turn } from '../../model/session.js';
+import type { Cost, Session, Turn } from '../../model/session.js';
 import { append } from '../../text/lists.js';
+import { elapsedMs } from '../../text/text.js';
 import { turnsOfCalls } from '../call-turns.js';
-import { roundCost, roundMs } from './tally.js';
+
+export interface Figures {
+  count: number;
+  errors: number;
+  /** Percentiles of the known durations, by nearest rank. Null if none is known. */
+  p50Ms: number | null;
+  p95Ms: number | null;
+  maxMs: number | null;
+  bytes: number;
+}
+
+interface Tally<Subject> extends Pick<Figures, 'count' | 'errors' | 'bytes'> {
+  subject: Subject;
+  durations: number[];
+}
 
 /** The last three add up to the first. All are null for a turn that has not ended, or has no times. */
 interface TurnTimes {
@@ -12,22 +27,12 @@ interface TurnTimes {
   otherMs: number | null;
 }
 
-export interface TurnStats extends TurnTimes, Pick<Turn, 'session' | 'stopReason' | 'tokens' | 'cost'> {
-  type: 'turn';
-  turn: number;
-  calls: number;
-}
-
 type Interval = [start: number, end: number];
 
 const NO_TIMES: TurnTimes = { durationMs: null, toolMs: null, permissionMs: null, otherMs: null };
 const OPEN = Number.POSITIVE_INFINITY;
 
-export function turnStats(
-  sessions: Session[],
-  calls: CallEvidence[],
-  isTimed: (connection: string) => boolean,
-): TurnStats[] {
+export function turnStats(sessions: Session[], calls: CallEvidence[], isTimed: (connection: string) => boolean) {
   const turnsOf = turnsOfCalls(sessions);
   const callsByTurn = new Map<Turn, CallEvidence[]>();
   for (const evidence of calls) for (const turn of turnsOf(evidence)) append(callsByTurn, turn, evidence);
@@ -37,7 +42,7 @@ export function turnStats(
     for (const entry of entries)
       if (entry.kind === 'permission') append(waits, entry.turn, [entry.at, entry.endedAt ?? OPEN]);
 
-    return turns.map((turn): TurnStats => {
+    return turns.map((turn) => {
       const { number, stopReason, tokens, cost } = turn;
       const own = callsByTurn.get(turn) ?? [];
       const times = isTimed(turn.connection)
@@ -72,4 +77,41 @@ function covered(intervals: Interval[], [from, to]: Interval): number {
     reached = Math.max(reached, end);
   }
   return roundMs(total);
+}
+
+/** Figures for each of any number of subjects, such as tools. */
+export class Tallies<Subject extends object> {
+  readonly #tallies = new Map<string, Tally<Subject>>();
+
+  add(subject: Subject, failed: boolean, durationMs: number | null, bytes: number): void {
+    const key = JSON.stringify(subject);
+    const tally = this.#tallies.get(key) ?? { subject, count: 0, errors: 0, bytes: 0, durations: [] };
+    this.#tallies.set(key, tally);
+    tally.count++;
+    tally.bytes += bytes;
+    if (failed) tally.errors++;
+    if (durationMs !== null) tally.durations.push(durationMs);
+  }
+
+  /** The most frequent first. */
+  list(): (Subject & Figures)[] {
+    const listed = [...this.#tallies.values()].map(({ subject, count, errors, bytes, durations }) => {
+      const sorted = Float64Array.from(durations).sort();
+      const percentile = (percent: number): number | null => {
+        const value = sorted[Math.ceil((percent * sorted.length) / 100) - 1];
+        return value === undefined ? null : roundMs(value);
+      };
+      return { ...subject, count, errors, p50Ms: percentile(50), p95Ms: percentile(95), maxMs: percentile(100), bytes };
+    });
+    return listed.sort((a, b) => b.count - a.count);
+  }
+}
+
+function roundMs(ms: number): number {
+  return elapsedMs(0, ms);
+}
+
+/** Drops the noise that adding and subtracting amounts leaves. */
+export function roundCost({ amount, currency }: Cost): Cost {
+  return { amount: Number(amount.toFixed(10)), currency };
 }

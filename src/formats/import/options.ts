@@ -1,6 +1,20 @@
 // These types are public, so they stay apart from the code that needs SQLite's.
 import type { ImportFormat } from './readers/table.js';
 
+export interface ImportOptions {
+  /** `TAPS_DB` or the default database, unless given. */
+  db?: string;
+  /** Adds everything to this run. Otherwise each run of the input becomes a new one, unless it was imported before. */
+  run?: string;
+  /** False stores credentials as they are. */
+  mask?: boolean;
+  /** Detected from the content unless given. */
+  format?: ImportFormat;
+  /** The time zone of a log that names none, such as `Europe/Berlin`, `UTC` or `+02:00`. This machine's unless given. */
+  tz?: string;
+  onProgress?: (progress: ImportProgress) => void;
+}
+
 export interface ImportedRun {
   name: string;
   /** What the input was read as. */
