@@ -71,17 +71,17 @@ export interface Detail {
   row: Row;
   /** What its verdict means. */
   explanation?: string;
-  facts: Fact[];
+  facts?: Fact[];
   differences?: { path: string; reported: string; wire: string }[];
   /** For a call: row by row, what the agent said beside what the wire shows. */
   sides?: [reported: Block[], wire: Block[]][];
   /** One content in several forms, to be shown one at a time. */
   forms?: TextBlock[];
-  blocks: Block[];
+  blocks?: Block[];
   links: Link[];
   /** The first of its frames. */
-  frames: Row[];
-  frameCount: number;
+  frames?: Row[];
+  frameCount?: number;
   assertions?: Fact[];
 }
 
@@ -167,3 +167,8 @@ export interface Questions {
 
 export type Query<Name extends keyof Questions> = Parameters<Questions[Name]>[0];
 export type Answer<Name extends keyof Questions> = ReturnType<Questions[Name]>;
+
+export interface Source {
+  ask<Name extends keyof Questions>(name: Name, query: Query<Name>): Promise<Answer<Name>>;
+  watch(onChange: () => void, onConnected: (connected: boolean) => void): void;
+}

@@ -3,7 +3,7 @@ import { type ActiveRunRow, selectConnections, selectRun, selectRunsWithActivity
 import { WatchedDatabase } from '../../store/reader.js';
 import { messageOf } from '../../text/errors.js';
 import type { Query, RunList, SessionLink } from '../api.js';
-import { listedRun } from '../run/overview.js';
+import { listedRun } from '../run/sessions.js';
 import type { ViewedRun } from '../run/viewed-run.js';
 import { FollowedRun } from './followed-run.js';
 import { RunOutlines } from './run-outlines.js';

@@ -3,7 +3,7 @@ import { countConnections, countFrames } from '../../store/frame-positions.js';
 import { type ActiveRunRow, selectConnections } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import type { SessionLink } from '../api.js';
-import { sessionLink } from '../run/overview.js';
+import { sessionLink } from '../run/sessions.js';
 
 const SLICE_MS = 50;
 

@@ -8,28 +8,19 @@ const JSON_TOKEN = /("(?:[^"\\]|\\.)*"?:?|-?\d[\d.eE+-]*|true|false|null)/;
 const DIFF_LINES: Record<string, string> = { '+': 'added', '-': 'removed', '@': 'muted' };
 const STEP_SIGNS = new Map(Object.entries({ completed: '✓', chosen: '●', in_progress: '▸' }));
 
-interface Props {
-  blocks: Block[];
-  /** Shows more of a block that was cut. */
-  onMore(): void;
-}
-
-export function Blocks({ blocks, onMore }: Props): JSX.Element {
-  return (
-    <>
-      {blocks.map((block, index) => (
-        <div key={index} class="block">
-          {block.title !== undefined && <Line as="h3" text={block.title} />}
-          <Content block={block} />
-          {'cut' in block && block.cut && (
-            <button type="button" class="more" onClick={onMore}>
-              Show more
-            </button>
-          )}
-        </div>
-      ))}
-    </>
-  );
+/** `onMore` shows more of a block that was cut. */
+export function Blocks({ blocks, onMore }: { blocks: Block[]; onMore(): void }): JSX.Element[] {
+  return blocks.map((block, index) => (
+    <div key={index} class="block">
+      {block.title !== undefined && <Line as="h3" text={block.title} />}
+      <Content block={block} />
+      {'cut' in block && block.cut && (
+        <button type="button" class="more" onClick={onMore}>
+          Show more
+        </button>
+      )}
+    </div>
+  ));
 }
 
 export function Facts({ facts }: { facts: Fact[] }): JSX.Element {

@@ -2,13 +2,23 @@ import type { ComponentChildren, JSX } from 'preact';
 import { Line } from '../../os/web/page/text.js';
 import { printable } from '../../text/text.js';
 import type { Row, View } from '../api.js';
-import { durationOf, Flags, formatCount, Mark, timeOf } from './marks.js';
+import { durationOf, formatCount, Mark, timeOf } from './marks.js';
 import { currentPlace } from './place.js';
 
-/** `name` is the class that gives a column its width, and hides it where there is no room. */
-export type Column = [name: string, heading: string, cell: (row: Row) => ComponentChildren];
+/** `name` is the class that hides a column where there is no room. With no width, it takes the room that is left. */
+export type Column = [name: string, heading: string, cell: (row: Row) => ComponentChildren, width?: string];
+
+/** The cells of a row, or with none the headings. */
+export function Cells({ columns, row }: { columns: Column[]; row?: Row }): JSX.Element[] {
+  return columns.map(([name, heading, cell, width]) => (
+    <span key={heading} class={`cell ${name}`} style={{ '--width': width }}>
+      {row ? cell(row) : heading}
+    </span>
+  ));
+}
 
 export function Subject({ row }: { row: Row }): JSX.Element {
+  const findingByRule = new Map(row.findings.map((finding) => [finding.rule, finding]));
   return (
     <>
       {row.label && (
@@ -16,7 +26,11 @@ export function Subject({ row }: { row: Row }): JSX.Element {
           <Found text={row.label} />
         </b>
       )}
-      <Flags row={row} />
+      {[...findingByRule.values()].map(({ rule, level, message }) => (
+        <span key={rule} class="flag" title={printable(message)}>
+          <Mark word={level} text={rule} badge />
+        </span>
+      ))}
       <span class={`summary clip ${row.kind}`}>
         <Found text={row.summary} />
       </span>
@@ -39,30 +53,34 @@ function Found({ text }: { text: string }): JSX.Element {
   );
 }
 
-export function Lane({ row, text = row.lane }: { row: Row; text?: string }): JSX.Element {
-  return <Line class={`sender ${row.from}`} text={text} />;
-}
+const sender = (row: Row, text: string): JSX.Element => <Line class={`sender ${row.from}`} text={text} />;
 
-const frame: Column = ['number', 'Frame', (row) => row.frame !== null && formatCount(row.frame)];
-const time: Column = ['time', 'Time', timeOf];
-const duration: Column = ['duration', 'Took', durationOf];
-const status: Column = ['status', 'Status', (row) => <Mark word={row.status} />];
-const connection: Column = ['name', 'Connection', (row) => <Line text={row.lane} />];
+const FRAME_WIDTH = 'max(5.5ch, var(--digits) * 1ch)';
+const frame: Column = ['number', 'Frame', (row) => row.frame && formatCount(row.frame), FRAME_WIDTH];
+const time: Column = ['time', 'Time', timeOf, '11ch'];
+const duration: Column = ['duration', 'Took', durationOf, '7ch'];
+const lane: Column = ['lane', 'Lane', (row) => sender(row, row.lane), '13ch'];
+const from: Column = ['from', 'From', (row) => sender(row, row.from), '8ch'];
+const connection: Column = ['name', 'Connection', (row) => <Line text={row.lane} />, '13ch'];
+const status = (heading: string): Column => ['status', heading, (row) => <Mark word={row.status} />, '11.5ch'];
 const subject = (heading: string): Column => ['subject', heading, (row) => <Subject row={row} />];
 
+/** For the frames of what is selected. */
+export const OWN_FRAME_COLUMNS = [frame, time, from];
+
 export const COLUMNS: Record<Exclude<View, 'conversation'>, Column[]> = {
-  timeline: [time, ['lane', 'Lane', (row) => <Lane row={row} />], subject('Event'), status, duration],
+  timeline: [time, lane, subject('Event'), status('Status'), duration],
   calls: [
-    ['index', '#', (row) => row.call?.number],
+    ['index', '#', (row) => row.call?.number, 'max(2ch, var(--call-digits) * 1ch)'],
     time,
-    ['turn-number', 'Turn', (row) => row.call?.turn],
-    ['name', 'Server', (row) => <Line text={row.call?.server ?? ''} />],
+    ['turn-number', 'Turn', (row) => row.call?.turn, '4.5ch'],
+    ['name', 'Server', (row) => <Line text={row.call?.server ?? ''} />, '13ch'],
     subject('Tool'),
-    status,
-    ['verdict', 'Verdict', (row) => <Mark word={row.call?.verdict} />],
+    status('Status'),
+    ['verdict', 'Verdict', (row) => <Mark word={row.call?.verdict} />, '12ch'],
     duration,
   ],
-  findings: [['status', 'Level', (row) => <Mark word={row.status} />], frame, subject('Finding')],
-  frames: [frame, time, connection, ['from', 'From', (row) => <Lane row={row} text={row.from} />], subject('Message')],
+  findings: [status('Level'), frame, subject('Finding')],
+  frames: [frame, time, connection, from, subject('Message')],
   stderr: [frame, time, connection, subject('Line')],
 };

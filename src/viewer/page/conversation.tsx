@@ -3,22 +3,16 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { List, Row } from '../api.js';
 import { Blocks } from './blocks.js';
 import { Subject } from './columns.js';
-import { useCursor } from './cursor.js';
-import { Empty, ListStatus } from './list-status.js';
+import { Empty, ListStatus, useCursor } from './list.js';
 import { durationOf, Findings, formatCount, Mark, timeOf } from './marks.js';
-import { go, linkTo } from './place.js';
+import { currentPlace, go, linkTo } from './place.js';
 import { useAnswer } from './source.js';
 
 /** Entries differ in height, so they come in pages and not as a virtual list. */
 const PAGE = 150;
 
-interface Props {
-  list: List;
-  select: string | undefined;
-  live: boolean;
-}
-
-export function Conversation({ list, select, live }: Props): JSX.Element {
+export function Conversation({ list, live }: { list: List; live: boolean }): JSX.Element {
+  const { select } = currentPlace();
   const [start, setStart] = useState(0);
   const [target, setTarget] = useState<{ index: number }>();
   const { answer: page, query, error } = useAnswer('rows', { ...list, start, count: PAGE });
@@ -34,7 +28,7 @@ export function Conversation({ list, select, live }: Props): JSX.Element {
   };
   useLayoutEffect(() => setStart(0), [filter]);
   const isCurrent = JSON.stringify(query?.filter) === filter;
-  useCursor({ list, select, page: isCurrent ? page : undefined, first: start, stride: 10, reveal });
+  useCursor({ list, page: isCurrent ? page : undefined, first: start, stride: 10, reveal });
 
   const noteEnd = (): void => {
     const { scrollTop, clientHeight, scrollHeight } = scroller.current as HTMLDivElement;

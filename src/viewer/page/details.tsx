@@ -3,11 +3,10 @@ import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Line, visible } from '../../os/web/page/text.js';
 import type { Detail, Fact, Row, TextBlock } from '../api.js';
 import { Blocks, Facts } from './blocks.js';
-import { CloseButton, CopyButton } from './buttons.js';
-import { Lane } from './columns.js';
-import { Findings, formatCount, Mark, timeOf } from './marks.js';
+import { Cells, OWN_FRAME_COLUMNS } from './columns.js';
+import { CloseButton, CopyButton } from './controls.js';
+import { Findings, formatCount, Mark } from './marks.js';
 import { linkTo } from './place.js';
-import { Sides } from './sides.js';
 import { useAnswer } from './source.js';
 
 const FIRST_LIMIT = 16_000;
@@ -41,7 +40,7 @@ export function Details({ run, select, reading }: { run: string; select: string;
 }
 
 function Body({ detail, onMore }: { detail: Detail; onMore(): void }): JSX.Element {
-  const { row, explanation, facts, sides, forms, blocks, links, assertions } = detail;
+  const { row, explanation, facts = [], sides, forms, blocks = [], links, assertions, frames, frameCount } = detail;
   return (
     <>
       <Findings findings={row.findings} />
@@ -60,7 +59,7 @@ function Body({ detail, onMore }: { detail: Detail; onMore(): void }): JSX.Eleme
       {forms && <Forms forms={forms} onMore={onMore} />}
       <Blocks blocks={blocks} onMore={onMore} />
       {assertions && <Assertions assertions={assertions} />}
-      {detail.frames.length > 0 && <Frames frames={detail.frames} count={detail.frameCount} />}
+      {frames && !!frameCount && <Frames frames={frames} count={frameCount} />}
     </>
   );
 }
@@ -68,29 +67,23 @@ function Body({ detail, onMore }: { detail: Detail; onMore(): void }): JSX.Eleme
 /** The choices outlast the selection, so that stepping through frames keeps to one form. */
 const chosen = new Map<string, string | undefined>();
 
-function useChoice<Option>(
-  name: string,
-  options: Option[],
-  labelOf: (option: Option) => string,
-): [Option | undefined, JSX.Element[]] {
-  const [label, setLabel] = useState(chosen.get(name));
-  chosen.set(name, label);
-  const current = options.find((option) => labelOf(option) === label) ?? options[0];
-  const buttons = options.map((option) => (
-    <button
-      key={labelOf(option)}
-      type="button"
-      aria-pressed={option === current}
-      onClick={() => setLabel(labelOf(option))}
-    >
-      {labelOf(option)}
+/** Returns the index of the label that is chosen, and the buttons that choose. */
+function useChoice(name: string, labels: string[]): [number, JSX.Element[]] {
+  const [wanted, setWanted] = useState(chosen.get(name));
+  chosen.set(name, wanted);
+  const current = Math.max(0, labels.indexOf(wanted ?? ''));
+  const buttons = labels.map((label, index) => (
+    <button key={label} type="button" aria-pressed={index === current} onClick={() => setWanted(label)}>
+      {label}
     </button>
   ));
   return [current, buttons];
 }
 
 function Forms({ forms, onMore }: { forms: TextBlock[]; onMore(): void }): JSX.Element {
-  const [form, buttons] = useChoice('form', forms, ({ title = '' }) => title);
+  const titles = forms.map(({ title = '' }) => title);
+  const [index, buttons] = useChoice('form', titles);
+  const form = forms[index];
   return (
     <div class="block">
       <div class="tools">
@@ -103,7 +96,9 @@ function Forms({ forms, onMore }: { forms: TextBlock[]; onMore(): void }): JSX.E
 }
 
 function Assertions({ assertions }: { assertions: Fact[] }): JSX.Element {
-  const [[, text] = ['', ''], buttons] = useChoice('assertion', assertions, ([name]) => name);
+  const languages = assertions.map(([language]) => language);
+  const [index, buttons] = useChoice('assertion', languages);
+  const [, text = ''] = assertions[index] ?? [];
   return (
     <div class="block assertion">
       <div class="tools">
@@ -121,14 +116,48 @@ function Frames({ frames, count }: { frames: Row[]; count: number }): JSX.Elemen
       <h3>{count > frames.length ? `The first ${frames.length} of ${formatCount(count)} frames` : 'Frames'}</h3>
       {frames.map((row) => (
         <a key={row.id} href={linkTo({ select: row.id })}>
-          <span class="number">{formatCount(row.frame ?? 0)}</span>
-          <span class="time">{timeOf(row)}</span>
-          <span class="from">
-            <Lane row={row} text={row.from} />
-          </span>
+          <Cells columns={OWN_FRAME_COLUMNS} row={row} />
           <Line class="clip" text={row.label || row.summary} />
         </a>
       ))}
     </div>
+  );
+}
+
+/** What the agent said of a call, beside what the wire shows. */
+function Sides({ detail, onMore }: { detail: Detail; onMore(): void }): JSX.Element {
+  const { sides = [], differences = [] } = detail;
+  return (
+    <table class="sides">
+      <thead>
+        <tr>
+          <th class="sender agent">The agent said</th>
+          <th class="sender server">The wire shows</th>
+        </tr>
+      </thead>
+      <tbody>
+        {differences.map(({ path, reported, wire }) => (
+          <tr key={path} class="difference">
+            {[reported, wire].map((value, side) => (
+              <td key={side}>
+                <h3>
+                  ≠ <Line text={path} />
+                </h3>
+                <Line as="code" text={value} />
+              </td>
+            ))}
+          </tr>
+        ))}
+        {sides.map((cells, index) => (
+          <tr key={index}>
+            {cells.map((blocks, side) => (
+              <td key={side}>
+                <Blocks blocks={blocks} onMore={onMore} />
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
   );
 }

@@ -5,27 +5,18 @@ import { formatDuration, printable } from '../../text/text.js';
 import type { List, Row, Span } from '../api.js';
 import { type Box, laneHeight, layOut, MIN_WIDTH, TRACK_HEIGHT } from './lane-layout.js';
 import { durationOf, toneOf } from './marks.js';
-import { linkTo } from './place.js';
+import { currentPlace, linkTo } from './place.js';
 import { useAnswer } from './source.js';
 import { axisOf, ticksOf } from './time-axis.js';
 
 const TICK_GAP = 80;
 const MIN_LABEL_WIDTH = 34;
 
-interface Props {
-  list: List;
-  select: string | undefined;
-  /** The first row of the list that is in view. */
-  first: number;
-}
-
-/** The selected turn, or else the rows near those in view, over time. The list below has the same for the keyboard. */
-export function Lanes({ list, select, first }: Props): JSX.Element {
-  const { answer = { caption: '', lanes: [], spans: [] } } = useAnswer('lanes', {
-    ...list,
-    select,
-    near: first - (first % 40),
-  });
+/** The selected turn over time, or else the rows near `first`, the first in view. The list has the same for the keyboard. */
+export function Lanes({ list, first }: { list: List; first: number }): JSX.Element {
+  const { select } = currentPlace();
+  const near = first - (first % 40);
+  const { answer = { caption: '', lanes: [], spans: [] } } = useAnswer('lanes', { ...list, select, near });
   const plot = useRef<HTMLDivElement>(null);
   const [width, setWidth] = useState(1000);
   useLayoutEffect(() => {
@@ -35,9 +26,15 @@ export function Lanes({ list, select, first }: Props): JSX.Element {
   }, []);
 
   const { caption, lanes, spans } = answer;
+  const turns = spans.filter(({ lane }) => lane === null);
   const axis = axisOf(spans);
   const boxes = layOut(answer, axis, width);
   const boxOf = new Map([...boxes].map(([span, box]) => [span.row.id, box]));
+  // An outline reaches from a reported call down to the call on the wire that it caused.
+  const causes = [...boxes].flatMap(([{ cause = '' }, effect]) => {
+    const { left = 0, width: wide, top = 0 } = boxOf.get(cause) ?? {};
+    return wide ? { left, top, width: wide, height: effect.top + effect.height + 2 - top } : [];
+  });
   const ticks = spans.every(({ row }) => row.at !== null) ? ticksOf(axis, (TICK_GAP / width) * 100) : [];
   const linkOf = (row: Row) => ({
     href: linkTo({ select: row.id }),
@@ -67,14 +64,11 @@ export function Lanes({ list, select, first }: Props): JSX.Element {
             {tickLabel(ms)}
           </span>
         ))}
-        {spans.map(
-          (span) =>
-            span.lane === null && (
-              <a key={span.row.id} class="band" style={across(span)} {...linkOf(span.row)}>
-                {widthOf(span) < 50 ? span.row.label.replace('Turn ', '') : span.row.label}
-              </a>
-            ),
-        )}
+        {turns.map((span) => (
+          <a key={span.row.id} class="band" style={across(span)} {...linkOf(span.row)}>
+            {widthOf(span) < 50 ? span.row.label.replace('Turn ', '') : span.row.label}
+          </a>
+        ))}
         {axis.breaks.map(({ at, ms }) => (
           <span key={at} class="break" style={{ left: `${at}%` }} title={`${formatDuration(ms)} left out`} />
         ))}
@@ -82,18 +76,9 @@ export function Lanes({ list, select, first }: Props): JSX.Element {
           {lanes.map((lane, index) => (
             <div key={index} style={pixels({ height: laneHeight(lane) })} />
           ))}
-          {[...boxes].map(([{ row, cause = '' }, box]) => {
-            const { left = 0, width: wide, top = 0 } = boxOf.get(cause) ?? {};
-            return (
-              !!wide && (
-                <span
-                  key={row.id}
-                  class="cause"
-                  style={pixels({ left, top, width: wide, height: box.top + box.height + 2 - top })}
-                />
-              )
-            );
-          })}
+          {causes.map((outline, index) => (
+            <span key={index} class="cause" style={pixels(outline)} />
+          ))}
           {[...boxes].map(([{ row }, box]) => (
             <a key={row.id} {...linkOf(row)} {...barOf(row, box)} />
           ))}

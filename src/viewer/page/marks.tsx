@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { Line } from '../../os/web/page/text.js';
-import { clockTime, formatDuration, printable } from '../../text/text.js';
+import { clockTime, formatDuration } from '../../text/text.js';
 import type { Row } from '../api.js';
 
 type Tone = 'good' | 'warn' | 'bad' | 'muted';
@@ -26,30 +26,12 @@ export function Mark({ word, text, badge }: MarkProps): JSX.Element | null {
   return <Line class={`mark ${tone}${badge ? ' badge' : ''}`} data-sign={SIGNS[tone]} text={text ?? word} />;
 }
 
-/** The findings of a row, by their rules. */
-export function Flags({ row }: { row: Row }): JSX.Element {
-  const byRule = new Map(row.findings.map((finding) => [finding.rule, finding]));
-  return (
-    <>
-      {[...byRule.values()].map(({ rule, level, message }) => (
-        <span key={rule} class="flag" title={printable(message)}>
-          <Mark word={level} text={rule} badge />
-        </span>
-      ))}
-    </>
-  );
-}
-
-export function Findings({ findings }: { findings: Row['findings'] }): JSX.Element {
-  return (
-    <>
-      {findings.map(({ rule, level, message }, index) => (
-        <p key={index} class={`finding ${toneOf(level)}`}>
-          <Mark word={level} text={rule} /> <Line text={message} />
-        </p>
-      ))}
-    </>
-  );
+export function Findings({ findings }: { findings: Row['findings'] }): JSX.Element[] {
+  return findings.map(({ rule, level, message }, index) => (
+    <p key={index} class={`finding ${toneOf(level)}`}>
+      <Mark word={level} text={rule} /> <Line text={message} />
+    </p>
+  ));
 }
 
 export const timeOf = ({ at }: Row): string => (at === null ? '' : clockTime(at));

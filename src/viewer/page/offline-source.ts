@@ -1,8 +1,8 @@
 import type { Frame } from '../../protocol/frame.js';
-import { listedRun } from '../run/overview.js';
+import type { Source } from '../api.js';
+import { listedRun } from '../run/sessions.js';
 import type { CheckedRun } from '../run/snapshot.js';
 import { questionsAbout, ViewedRun } from '../run/viewed-run.js';
-import type { Source } from './source.js';
 
 const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
 

@@ -3,21 +3,21 @@ import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Line } from '../../os/web/page/text.js';
 import { formatAge, plural, printable } from '../../text/text.js';
 import type { Overview, RunList as Runs, SessionLink } from '../api.js';
-import { useKeys } from './keys.js';
+import { useKeys } from './controls.js';
 import { formatCount, formatDate, Mark } from './marks.js';
-import { linkTo, linkToRun, type Place } from './place.js';
+import { currentPlace, linkTo, linkToRun } from './place.js';
 
 interface Props {
   runs: Runs | undefined;
   overview: Overview | undefined;
-  place: Place;
   search: string;
   onSearch(text: string): void;
   onMore(): void;
 }
 
 /** The runs of the database, newest first, each with its latest sessions, and the open one with all. */
-export function RunList({ runs, overview, place, search, onSearch, onMore }: Props): JSX.Element {
+export function RunList({ runs, overview, search, onSearch, onMore }: Props): JSX.Element {
+  const place = currentPlace();
   const { runs: shown = [], total = 0, db } = runs ?? {};
   const step = (by: number) => (): void => {
     const next = shown[shown.findIndex(({ name }) => name === place.run) + by];
@@ -52,9 +52,9 @@ export function RunList({ runs, overview, place, search, onSearch, onMore }: Pro
               </small>
             </a>
             {name === overview?.name && overview.read === 1 && search === '' ? (
-              <Sessions run={name} sessions={overview.sessions} earlier={0} place={place} />
+              <Sessions run={name} sessions={overview.sessions} earlier={0} />
             ) : (
-              <Sessions run={name} sessions={sessions} earlier={sessionCount - sessions.length} place={place} />
+              <Sessions run={name} sessions={sessions} earlier={sessionCount - sessions.length} />
             )}
           </li>
         ))}
@@ -92,15 +92,9 @@ function useOpenRunInView(run: string | undefined, runs: Runs | undefined): RefO
   return list;
 }
 
-interface SessionsProps {
-  run: string;
-  sessions: SessionLink[];
-  /** How many are left out. */
-  earlier: number;
-  place: Place;
-}
-
-function Sessions({ run, sessions, earlier, place }: SessionsProps): JSX.Element | null {
+/** `earlier` is how many are left out. */
+function Sessions({ run, sessions, earlier }: { run: string; sessions: SessionLink[]; earlier: number }) {
+  const place = currentPlace();
   if (sessions.length === 0) return null;
   const isOpen = run === place.run;
   const linkOf = (session: string): string =>

@@ -1,16 +1,22 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { listsFrames, type Overview } from '../api.js';
+import { Line } from '../../os/web/page/text.js';
+import type { Connection } from '../../protocol/frame.js';
+import { commandLine, formatDuration } from '../../text/text.js';
+import { type Fact, listsFrames, type Overview } from '../api.js';
+import { factsOf } from '../run/blocks.js';
+import { Facts } from './blocks.js';
 import { COLUMNS } from './columns.js';
+import { CloseButton, useKeys } from './controls.js';
 import { Conversation } from './conversation.js';
 import { Details } from './details.js';
-import { useKeys } from './keys.js';
 import { Lanes } from './lanes.js';
-import { formatCount } from './marks.js';
+import { formatCount, formatDate, Mark } from './marks.js';
 import { filterOf, go, linkTo, type Place } from './place.js';
-import { RunDetails } from './run-details.js';
 import { Table } from './table.js';
 import { Toolbar } from './toolbar.js';
+
+const MAX_SHOWN = 100;
 
 /** One run: a list in one of the views, and the details of what is selected. */
 export function RunPage({ overview, place }: { overview: Overview; place: Place }): JSX.Element {
@@ -48,7 +54,7 @@ export function RunPage({ overview, place }: { overview: Overview; place: Place 
   return (
     <>
       <Toolbar overview={overview} place={place} />
-      {view === 'timeline' && !waiting && <Lanes list={list} select={select} first={first} />}
+      {view === 'timeline' && !waiting && <Lanes list={list} first={first} />}
       <div class={`panes${select ? ' selected' : ''}`} style={digits}>
         {waiting ? (
           <section class="list">
@@ -58,16 +64,9 @@ export function RunPage({ overview, place }: { overview: Overview; place: Place 
             </p>
           </section>
         ) : view === 'conversation' ? (
-          <Conversation list={list} select={select} live={live} />
+          <Conversation list={list} live={live} />
         ) : (
-          <Table
-            key={view}
-            list={list}
-            columns={COLUMNS[view]}
-            select={select}
-            live={live && read === 1}
-            onScroll={setFirst}
-          />
+          <Table key={view} list={list} columns={COLUMNS[view]} live={live && read === 1} onScroll={setFirst} />
         )}
         <Splitter />
         <aside aria-label="Details">
@@ -106,4 +105,55 @@ function Splitter(): JSX.Element {
       }}
     />
   );
+}
+
+/** Shown while nothing is selected: what was checked, the sessions, and each connection. */
+function RunDetails({ overview, session }: { overview: Overview; session: string | undefined }): JSX.Element {
+  const { check, connections } = overview;
+  const sessions = overview.sessions.filter(({ id }) => id === (session ?? id));
+  return (
+    <>
+      <header>
+        <h2>About this run</h2>
+        <CloseButton narrowOnly />
+      </header>
+      <div id="details" class="body" tabIndex={-1}>
+        {check && <Line as="p" class="muted" text={check.notes.join(' ')} />}
+        {connections.slice(0, MAX_SHOWN).map((connection) => (
+          <section key={connection.id} class="block">
+            <h2>
+              <Line class={`sender ${connection.protocol === 'acp' ? 'agent' : 'server'}`} text={connection.name} />{' '}
+              {!connection.complete && <Mark word="incomplete" badge />}
+            </h2>
+            <Facts facts={connectionFacts(connection)} />
+          </section>
+        ))}
+        {sessions.slice(0, MAX_SHOWN).map(({ id, title, facts }) => (
+          <section key={id} class="block">
+            <Line as="h2" class="clip" text={title} />
+            <Facts facts={facts} />
+          </section>
+        ))}
+        {Math.max(connections.length, sessions.length) > MAX_SHOWN && (
+          <p class="muted">Only the first {MAX_SHOWN} connections and sessions are shown.</p>
+        )}
+      </div>
+    </>
+  );
+}
+
+function connectionFacts(connection: Connection): Fact[] {
+  const { id, protocol, parent, command, url, cwd, startedAt, endedAt, exitCode, signal, loss, timed } = connection;
+  const ending = signal ?? (exitCode !== null && `exit status ${exitCode}`);
+  const after = timed && endedAt !== null && `after ${formatDuration(endedAt - startedAt)}`;
+  return factsOf({
+    Connection: `${id}, ${protocol.toUpperCase()}${parent === null ? '' : `, started by ${parent}`}`,
+    Command: command && commandLine(command),
+    Address: url,
+    Folder: cwd,
+    Started: timed ? formatDate(startedAt) : 'the log had no times',
+    Ended: endedAt === null ? 'still live' : [after, ending].filter(Boolean).join(', '),
+    Lost: loss,
+    Masking: !connection.mask && 'off: it may hold credentials',
+  });
 }

@@ -1,16 +1,34 @@
 import { createContext } from 'preact';
-import { useContext, useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { listen, post } from '../../os/web/page/http.js';
 import { messageOf } from '../../text/errors.js';
-import type { Answer, Query, Questions } from '../api.js';
+import type { Answer, Query, Questions, Source } from '../api.js';
+import { offlineSource } from './offline-source.js';
 
-/** Where the page gets its answers. */
-export interface Source {
-  ask<Name extends keyof Questions>(name: Name, query: Query<Name>): Promise<Answer<Name>>;
-  watch(onChange: () => void, onConnected: (connected: boolean) => void): void;
+/** Where the page gets its answers: from the exported file that it is part of, or else from its server. */
+const source: Source = offlineSource() ?? { ask: post, watch: watchServer };
+
+/** It grows whenever an answer may have changed. */
+let version = 0;
+
+/** A browser has only six connections to a server, so a tab that is hidden gives its own up. */
+function watchServer(onChange: () => void, onConnected: (connected: boolean) => void): void {
+  let stop: (() => void) | undefined;
+  const update = (): void => {
+    stop?.();
+    stop = document.hidden ? undefined : listen(onChange, onConnected);
+  };
+  document.addEventListener('visibilitychange', update);
+  update();
 }
 
-/** `version` grows whenever an answer may have changed. */
-export const SourceContext = createContext(undefined as unknown as { source: Source; version: number });
+/** For the one component at the top of the page, which is drawn anew with each change. False while the server is gone. */
+export function useSource(): boolean {
+  const [, redraw] = useState(version);
+  const [connected, setConnected] = useState(true);
+  useEffect(() => source.watch(() => redraw(++version), setConnected), []);
+  return connected;
+}
 
 /** The path of the database. Null in the offline file. */
 export const DatabaseContext = createContext<string | null>(null);
@@ -31,7 +49,6 @@ export function useAnswer<Name extends keyof Questions>(
   query: Query<Name> | undefined,
   unfinished?: (answer: Answer<Name>) => boolean,
 ): Asked<Name> {
-  const { source, version } = useContext(SourceContext);
   const [asked, setAsked] = useState<Asked<Name>>({});
   const state = useRef({ next: query, busy: false, gone: false }).current;
 

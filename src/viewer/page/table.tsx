@@ -1,10 +1,9 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { List } from '../api.js';
-import type { Column } from './columns.js';
-import { useCursor } from './cursor.js';
-import { Empty, ListStatus } from './list-status.js';
-import { go } from './place.js';
+import { Cells, type Column } from './columns.js';
+import { Empty, ListStatus, useCursor } from './list.js';
+import { currentPlace, go } from './place.js';
 import { ROW_HEIGHT, useScrolling } from './scrolling.js';
 import { useAnswer } from './source.js';
 
@@ -14,13 +13,13 @@ const STEP = 60;
 interface Props {
   list: List;
   columns: Column[];
-  select: string | undefined;
   live: boolean;
   onScroll(first: number): void;
 }
 
 /** A list of any length, of which only the rows in view exist. */
-export function Table({ list, columns, select, live, onScroll }: Props): JSX.Element {
+export function Table({ list, columns, live, onScroll }: Props): JSX.Element {
+  const { select } = currentPlace();
   const [total, setTotal] = useState(0);
   const { element, offset, height, contentHeight, reveal } = useScrolling(total, live && !list.filter.grep);
   const first = Math.floor(offset / ROW_HEIGHT);
@@ -35,18 +34,14 @@ export function Table({ list, columns, select, live, onScroll }: Props): JSX.Ele
   useLayoutEffect(() => {
     if (total > 0) reveal(0);
   }, [filter]);
-  useCursor({ list, select, page: isCurrent ? page : undefined, first, stride: Math.max(1, inView - 2), reveal });
+  useCursor({ list, page: isCurrent ? page : undefined, first, stride: Math.max(1, inView - 2), reveal });
   useEffect(() => onScroll(first), [first]);
 
   const indexes = Array.from({ length: Math.max(0, Math.min(inView, total - first)) }, (_, index) => first + index);
   return (
     <section class={`list ${list.view}`}>
       <div class="row heading" aria-hidden="true">
-        {columns.map(([name, heading]) => (
-          <span key={heading} class={name}>
-            {heading}
-          </span>
-        ))}
+        <Cells columns={columns} />
       </div>
       <div
         ref={element}
@@ -76,11 +71,7 @@ export function Table({ list, columns, select, live, onScroll }: Props): JSX.Ele
                   aria-setsize={total}
                   onClick={() => go({ select: row.id })}
                 >
-                  {columns.map(([name, heading, cell]) => (
-                    <span key={heading} class={name}>
-                      {cell(row)}
-                    </span>
-                  ))}
+                  <Cells columns={columns} row={row} />
                 </div>
               );
             })}

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import { endOfId, excerpt } from '../../text/text.js';
 import { type Choice, type Overview, VIEWS } from '../api.js';
-import { useKeys } from './keys.js';
+import { useKeys } from './controls.js';
 import { formatCount } from './marks.js';
 import { CHOICES_OF, go, linkTo, type Place } from './place.js';
 

@@ -1,10 +1,12 @@
-import type { Basis, Verdict } from '../../model/call.js';
+import type { Basis, Call, Verdict } from '../../model/call.js';
 import type { CallEvidence } from '../../model/run.js';
+import type { CallExpectation } from '../../query/expect/expectation.js';
+import { expectationOfCall } from '../../query/snapshot.js';
+import { indentJson } from '../../text/indent-json.js';
 import { excerptJson, stringifyJson } from '../../text/json.js';
-import { formatDuration } from '../../text/text.js';
-import type { Block, Detail } from '../api.js';
-import { contentBlocks } from './content-blocks.js';
-import { comparedBlocks, factsOf, jsonBlockIfAny, textBlock } from './text-blocks.js';
+import { commandLine, formatDuration, printable, printableLines } from '../../text/text.js';
+import type { Block, Detail, Fact } from '../api.js';
+import { comparedBlocks, contentBlocks, factsOf, jsonBlockIfAny, textBlock } from './blocks.js';
 
 const VERDICTS: Record<Verdict, string> = {
   confirmed: 'The agent reported it, and the wire does not contradict that.',
@@ -94,4 +96,36 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
       Doubt: [evidence.open?.reason, evidence.account.outcomeDoubt].filter(Boolean).join('; '),
     }),
   };
+}
+
+/** The assertion that `taps snapshot` would write for a call, in each form that it can take. */
+export function assertionsOf(call: Call): Fact[] {
+  const expectation = expectationOfCall(call);
+  // A phantom must not pass on the agent's word.
+  if (call.verdict === 'phantom') delete expectation.evidence;
+  const json = stringifyJson(expectation);
+  const entry = Object.entries(expectation).map(([key, value]) => `${key}: ${printable(stringifyJson(value))}`);
+  return [
+    ['Shell', withFlags(expectation) ?? `printf %s ${commandLine([`{"expect":[${json}]}`])} | taps expect -`],
+    ['JavaScript', `run.assert(${printableLines(indentJson(json, Number.POSITIVE_INFINITY))});`],
+    ['YAML', `- ${entry.join('\n  ')}`],
+  ];
+}
+
+/** Undefined if a flag cannot say it, as for a text with a line break. */
+function withFlags(expectation: CallExpectation): string | undefined {
+  const { arguments: args, resultInclude, ...plain } = expectation;
+  const isWord = (value: unknown): boolean =>
+    typeof value === 'string' && printable(value) === value && !value.startsWith('-');
+  if (!Object.values(plain).every(isWord)) return undefined;
+  const flags = {
+    ...plain,
+    args: args && stringifyJson(args),
+    'result-include': resultInclude && stringifyJson(resultInclude),
+  };
+  return commandLine([
+    'taps',
+    'expect',
+    ...Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}`, String(value)] : [])),
+  ]);
 }

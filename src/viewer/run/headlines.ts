@@ -3,8 +3,8 @@ import { describeTokenDoubt } from '../../model/tokens.js';
 import type { Sender } from '../../protocol/frame.js';
 import { describeCost, describeEntry, type EntryDescription } from '../../query/describe-entry.js';
 import { stringifyJson } from '../../text/json.js';
+import { jsonOf } from './blocks.js';
 import type { Subject } from './items.js';
-import { jsonOf } from './text-blocks.js';
 
 /** What a subject's row says. */
 export interface Headline extends Pick<EntryDescription, 'label' | 'summary' | 'status' | 'end'> {

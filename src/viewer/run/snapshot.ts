@@ -1,12 +1,15 @@
+import { CALL_STATUSES } from '../../model/call.js';
 import type { SessionOfFrame } from '../../model/frame-filter.js';
 import type { RunModel } from '../../model/run.js';
-import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
+import { type Connection, type Frame, type RunSummary, SENDERS } from '../../protocol/frame.js';
 import type { Finding } from '../../query/check/findings.js';
-import type { CheckSummary, Overview, Row } from '../api.js';
+import { append } from '../../text/lists.js';
+import type { CheckSummary, Overview, Row, SessionSummary } from '../api.js';
+import { jsonOf } from './blocks.js';
 import { type FrameIndex, SUMMARY_LENGTH } from './frame-index.js';
 import { type Headline, headlineOf } from './headlines.js';
 import { type Item, Items } from './items.js';
-import { jsonOf } from './text-blocks.js';
+import { sessionSummary } from './sessions.js';
 
 export interface Checked {
   summary: CheckSummary;
@@ -28,12 +31,16 @@ export interface Folded {
 }
 
 export const EDITOR = 'Editor';
+const MAX_CHOICES = 500;
 
 /** A run's model at one moment, and the rows that stand for its parts. It is empty until the run has been read. */
 export class Snapshot {
   readonly frames: FrameIndex;
   readonly folded: Folded | undefined;
   readonly items: Items;
+  readonly sessions: SessionSummary[];
+  /** The part of an overview that changes only with the model. */
+  readonly #ofModel;
   readonly #connections: Map<string, Connection>;
   readonly #serverNames: Map<string, string>;
   /** Each session's place in the list, if there are several. */
@@ -48,11 +55,26 @@ export class Snapshot {
     this.#serverNames = new Map(folded?.model.servers.map(({ fold, names }) => [fold.connection.id, names[0]]));
     const sessions = folded?.model.sessions ?? [];
     this.#sessionNumbers = new Map(sessions.length > 1 ? sessions.map(({ id }, index) => [id, index + 1]) : []);
-    for (const finding of folded?.checked.findings ?? [])
-      this.#findingsByFrame.set(finding.frame, [
-        ...(this.#findingsByFrame.get(finding.frame) ?? []).slice(0, 19),
-        finding,
-      ]);
+    this.sessions = sessions.map(sessionSummary);
+    for (const finding of folded?.checked.findings ?? []) append(this.#findingsByFrame, finding.frame, finding);
+    const calls = folded?.model.calls.map(({ call }) => call) ?? [];
+    const valuesOf = (key: 'tool' | 'server' | 'verdict') => choicesOf(calls.map((call) => call[key]));
+    const choices = { tool: valuesOf('tool'), server: valuesOf('server'), verdict: valuesOf('verdict') };
+    this.#ofModel = { choices, check: folded?.checked.summary ?? null, problems: this.#problems() };
+  }
+
+  overview(summary: RunSummary, read: number): Overview {
+    const { frames, items, sessions } = this;
+    const { calls, findings } = items;
+    const counts = { calls: calls.length, findings: findings.length, frames: frames.count, stderr: frames.stderrCount };
+    const choices: Overview['choices'] = {
+      ...this.#ofModel.choices,
+      status: choicesOf([...CALL_STATUSES]),
+      connection: summary.connections.map(({ id }) => [id, `${id} ${this.nameOf(id)}`]),
+      from: choicesOf([...SENDERS]),
+      method: choicesOf([...frames.methods]),
+    };
+    return { ...summary, ...this.#ofModel, sessions, read, counts, choices };
   }
 
   nameOf(connection: string): string {
@@ -70,7 +92,7 @@ export class Snapshot {
       from: frame.from,
       lane: this.nameOf(frame.connection),
       ...this.frames.describe(frame, grep),
-      findings: this.#findingsByFrame.get(frame.number) ?? [],
+      findings: this.#findingsByFrame.get(frame.number)?.slice(0, 20) ?? [],
     };
   }
 
@@ -121,7 +143,7 @@ export class Snapshot {
   }
 
   /** Findings by their level, and then what failed. */
-  problems(): Overview['problems'] {
+  #problems(): Overview['problems'] {
     const { items } = this;
     const found = (level: string): string[] =>
       items.findings.flatMap((item) =>
@@ -136,4 +158,11 @@ export class Snapshot {
     );
     return [...new Set([...found('error'), ...found('warning'), ...failed.map(({ id }) => id)])].slice(0, 1000);
   }
+}
+
+function choicesOf(values: (string | null)[]): [string, string][] {
+  return [...new Set(values)]
+    .sort()
+    .slice(0, MAX_CHOICES)
+    .flatMap((value) => (value ? [[value, value]] : []));
 }

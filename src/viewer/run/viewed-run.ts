@@ -6,16 +6,23 @@ import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
 import { TapsError } from '../../text/errors.js';
 import { countWhile } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
-import type { Detail, Lanes, List, Overview, Page, Query, Questions, SessionLink } from '../api.js';
-import { listsFrames } from '../api.js';
-import { assertionsOf } from './assertions.js';
-import { frameDetail } from './frame-detail.js';
+import {
+  type Detail,
+  type Lanes,
+  type List,
+  listsFrames,
+  type Overview,
+  type Page,
+  type Query,
+  type Questions,
+  type SessionLink,
+} from '../api.js';
+import { assertionsOf } from './call-detail.js';
+import { cardBlocks, frameDetail, itemDetail } from './details.js';
 import { FrameIndex, type ReadFrames, range } from './frame-index.js';
-import { cardBlocks, itemDetail } from './item-detail.js';
 import type { Item } from './items.js';
 import { lanesOf } from './lanes.js';
 import { type FrameList, selectFrames, selectItems } from './lists.js';
-import { modelOverview, overviewOf } from './overview.js';
 import { type Checked, Snapshot } from './snapshot.js';
 
 const CARD_LIMIT = 1200;
@@ -30,7 +37,6 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   readonly #fold = new RunFold();
   readonly #sessions = new FrameSessions();
   #snapshot: Snapshot;
-  #ofModel: ReturnType<typeof modelOverview>;
   /** The last list of each kind: scrolling asks for the same one again and again. */
   #frameList: [key: string, FrameList] | undefined;
   #itemList: [key: string, Item[]] | undefined;
@@ -42,7 +48,6 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     this.frames = new FrameIndex(read);
     this.#summary = summary;
     this.#snapshot = new Snapshot(this.frames, this.#connections);
-    this.#ofModel = modelOverview(this.#snapshot);
     this.update(summary);
   }
 
@@ -64,7 +69,6 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     const model = this.#fold.model(asOf);
     const folded = { model, checked: check(model), sessionOf: this.#sessions.of(model) };
     this.#snapshot = new Snapshot(this.frames, this.#connections, folded);
-    this.#ofModel = modelOverview(this.#snapshot);
     this.#frameList = undefined;
     this.#itemList = undefined;
     this.read = 1;
@@ -72,11 +76,11 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
 
   /** Undefined until the run has been read. */
   get sessions(): SessionLink[] | undefined {
-    return this.#snapshot.folded && this.#ofModel.sessions;
+    return this.#snapshot.folded && this.#snapshot.sessions;
   }
 
   overview(): Overview {
-    return overviewOf(this.#summary, this.#snapshot, this.#ofModel, this.read);
+    return this.#snapshot.overview(this.#summary, this.read);
   }
 
   rows({ start, count, ...list }: Query<'rows'>): Page {
