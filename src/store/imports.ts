@@ -8,6 +8,7 @@ import { ingest } from './ingest.js';
 import { isReadOnly } from './read-only-copy.js';
 import type { NewConnection } from './rows.js';
 import { after, type Database, explainFailure, retryWhileBusy } from './sqlite.js';
+import type { StagedFrame } from './staged-frames.js';
 
 export interface StoredConnection {
   id: number;
@@ -25,16 +26,7 @@ export interface StoredConnection {
   lastAt: number | null;
 }
 
-export interface ComparedFrame {
-  at: number;
-  from: Sender;
-  line: string;
-  /** Only the start of its line is known. */
-  partial: boolean;
-  masked: boolean;
-}
-
-type FrameRow = [at: number, from: Sender, line: string | Buffer, partial: number, masked: number];
+type FrameRow = [at: number, from: Sender, line: string | Buffer, cut: number, unterminated: number, masked: number];
 
 const LOCK_TIMEOUT_MS = 5000;
 const FRAMES_OF_CONNECTION = 'frames WHERE run_id = @runId AND at BETWEEN @firstAt AND @lastAt AND connection_id = @id';
@@ -78,10 +70,11 @@ export function selectStoredConnections(db: Database, run: string): StoredConnec
   return db.prepare(sql).all(run) as StoredConnection[];
 }
 
-export function* selectComparedFrames(db: Database, connection: StoredConnection): Generator<ComparedFrame> {
-  const sql = `SELECT at, sender, line, cut OR unterminated, masked FROM ${FRAMES_OF_CONNECTION} ORDER BY at, id`;
-  for (const [at, from, line, partial, masked] of db.prepare(sql).raw().iterate(connection) as Iterable<FrameRow>)
-    yield { at, from, line: line.toString(), partial: partial === 1, masked: masked === 1 };
+export function* selectComparedFrames(db: Database, connection: StoredConnection): Generator<StagedFrame> {
+  const sql = `SELECT at, sender, line, cut, unterminated, masked FROM ${FRAMES_OF_CONNECTION} ORDER BY at, id`;
+  const rows = db.prepare(sql).raw().iterate(connection) as Iterable<FrameRow>;
+  for (const [at, from, line, cut, unterminated, masked] of rows)
+    yield { at, from, line: line.toString(), cut: cut === 1, unterminated: unterminated === 1, masked: masked === 1 };
 }
 
 /** Why a run is incomplete, each reason once. */

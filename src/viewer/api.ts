@@ -3,6 +3,7 @@ import type { Verdict } from '../model/call.js';
 import type { RunSummary, Sender } from '../protocol/frame.js';
 import type { Finding } from '../query/check/findings.js';
 import type { Step } from '../query/describe-entry.js';
+import type { Checked } from './checks.js';
 
 export const VIEWS = ['timeline', 'conversation', 'calls', 'findings', 'frames', 'stderr'] as const;
 export type View = (typeof VIEWS)[number];
@@ -122,24 +123,13 @@ export interface SessionSummary extends SessionLink {
   facts: Fact[];
 }
 
-/** What `taps check` says of a run. */
-export interface CheckSummary {
-  outcome: string;
-  /** How many calls had both a report and a request. */
-  compared: number;
-  errors: number;
-  warnings: number;
-  /** What was checked, and what stood in the way. */
-  notes: string[];
-}
-
 export interface Overview extends RunSummary {
   /** How much of the run has been read, from 0 to 1. Until it is all, there are only frames to show. */
   read: number;
   counts: { calls: number; findings: number; frames: number; stderr: number };
   sessions: SessionSummary[];
   choices: Record<Choice, [value: string, label: string][]>;
-  check: CheckSummary | null;
+  check: Checked['summary'] | null;
   /** Ids to step through, the gravest first. */
   problems: string[];
 }
@@ -167,8 +157,3 @@ export interface Questions {
 
 export type Query<Name extends keyof Questions> = Parameters<Questions[Name]>[0];
 export type Answer<Name extends keyof Questions> = ReturnType<Questions[Name]>;
-
-export interface Source {
-  ask<Name extends keyof Questions>(name: Name, query: Query<Name>): Promise<Answer<Name>>;
-  watch(onChange: () => void, onConnected: (connected: boolean) => void): void;
-}

@@ -1,9 +1,10 @@
 import { describeChecked } from '../query/check/check.js';
 import type { CheckReport } from '../query/check/run-check.js';
-import type { Checked } from './run/snapshot.js';
+
+export type Checked = ReturnType<typeof checkedOf>;
 
 /** The checks' result as the page shows it. This file stays out of the page, which must not bundle the checks. */
-export function checkedOf(report: CheckReport): Checked {
+export function checkedOf(report: CheckReport) {
   const { outcome, findings, reasons } = report;
   const doubts = outcome === 'cannot-tell' ? reasons.slice(0, 10).map((reason) => `Cannot tell: ${reason}.`) : [];
   const countOf = (wanted: string): number => findings.filter(({ level }) => level === wanted).length;

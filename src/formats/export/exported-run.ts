@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { frameOf } from '../../model/call.js';
 import { type CallEvidence, foldRun, type RunModel } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
-import { type Connection, type Frame, lossOfSessionExport } from '../../protocol/frame.js';
+import { type Frame, lossOfSessionExport, type RunSummary } from '../../protocol/frame.js';
 import { sessionsWithin } from '../../query/call-turns.js';
 import { FLAG, FUNCTION, NAME } from '../../query/options.js';
 import type { RunView } from '../../query/run-view.js';
@@ -21,10 +21,7 @@ export const EXPORT_RULES = {
 };
 
 /** A run as it leaves the database, for as long as the view's reader is open. */
-export interface ExportedRun {
-  name: string;
-  startedAt: number;
-  connections: Connection[];
+export interface ExportedRun extends Pick<RunSummary, 'name' | 'startedAt' | 'connections'> {
   /** In order of time. They keep their numbers, so those of one session have gaps. */
   frames(): Iterable<Frame>;
 }

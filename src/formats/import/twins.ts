@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
 import { MASK } from '../../model/masks.js';
 import {
-  type ComparedFrame,
   type StoredConnection,
   selectComparedFrames,
   selectRunsLike,
@@ -10,6 +9,7 @@ import {
 import { withPlainMasks } from '../../store/masking/masker.js';
 import { SIGN_OF_PIECE } from '../../store/masking/streams.js';
 import type { Database } from '../../store/sqlite.js';
+import type { StagedFrame } from '../../store/staged-frames.js';
 import type { Stage, StagedConnection, StagedRun } from './stage.js';
 
 /** What shows that equal frames are the same ones: their times, their order, or that no other frame lies between. */
@@ -80,7 +80,7 @@ function relate(
   const { frames } = stored;
   // Without times, a log that has more frames in its middle is another log. Only an export leaves some out.
   const proof = stored.timed === 1 ? 'times' : grows ? 'adjacency' : 'order';
-  const [input, own] = [() => stagedFrames(stage, staged), () => selectComparedFrames(db, stored)];
+  const [input, own] = [() => stage.frames.select([staged.key], 'by time'), () => selectComparedFrames(db, stored)];
   const mayLackFrames = ({ loss }: { loss: string | null }): boolean => grows || loss !== null;
 
   const saysMore =
@@ -95,11 +95,6 @@ function relate(
   if (shared === staged.frames && (shared === frames || mayLackFrames(staged)))
     return { stored, knownFrames: shared, outgrown: false };
   return shared > 0 || staged.head.at === stored.startedAt ? 'contradicts' : 'unrelated';
-}
-
-function* stagedFrames(stage: Stage, connection: StagedConnection): Generator<ComparedFrame> {
-  for (const { at, from, line, cut, unterminated, masked } of stage.frames.select([connection.key], 'by time'))
-    yield { at, from, line, partial: Boolean(cut || unterminated), masked: Boolean(masked) };
 }
 
 /** A log may have grown by a damaged line alone. It is then the latest word, unless the run has later frames. */
@@ -120,7 +115,7 @@ function mayBeSame({ head, firstAt, lastAt }: StagedConnection, stored: StoredCo
 }
 
 /** How many of the first frames of `part` are also in `whole`, in the same order. Both are in order of time. */
-function countShared(part: Iterable<ComparedFrame>, whole: Iterable<ComparedFrame>, proof: Proof): number {
+function countShared(part: Iterable<StagedFrame>, whole: Iterable<StagedFrame>, proof: Proof): number {
   const timed = proof === 'times';
   const wanted = part[Symbol.iterator]();
   let count = 0;
@@ -142,14 +137,15 @@ function countShared(part: Iterable<ComparedFrame>, whole: Iterable<ComparedFram
 }
 
 /** Either frame may have been masked, and an export masks more than a tap does. */
-function isSame(one: ComparedFrame, other: ComparedFrame): boolean {
+function isSame(one: StagedFrame, other: StagedFrame): boolean {
   if (one.from !== other.from) return false;
-  if (one.line === other.line || one.partial) return true;
+  // Of a frame that is cut or unterminated, only the start is known.
+  if (one.line === other.line || one.cut || one.unterminated) return true;
   const [first, second] = [withPlainMasks(one.line), withPlainMasks(other.line)];
   return (
     fillsMasks(first, second) ||
     fillsMasks(second, first) ||
-    ((one.masked || other.masked) && mayBeLaterPiece(first, second))
+    (Boolean(one.masked || other.masked) && mayBeLaterPiece(first, second))
   );
 }
 

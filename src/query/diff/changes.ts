@@ -66,22 +66,16 @@ const ANY = '*';
 const TOKENS = new MaskKey();
 
 /** Parts of a run that the caller wants left out, such as `result` or `arguments.items[*].id`. */
-export class Ignored {
-  readonly #paths: string[][];
-
-  constructor(paths: string[]) {
-    this.#paths = paths.map(parsePath);
-  }
-
-  has(root: string): boolean {
-    return this.#paths.some((path) => path.length === 1 && path[0] === root);
-  }
-
-  /** A copy of an object whose keys are roots, without what is ignored. */
-  strip(value: JsonObject): JsonObject {
-    return this.#paths.reduce((rest, path) => without(rest, path) as JsonObject, value);
-  }
+export function ignoring(texts: string[]) {
+  const paths = texts.map(parsePath);
+  return {
+    has: (root: string): boolean => paths.some((path) => path.length === 1 && path[0] === root),
+    /** A copy of an object whose keys are roots, without what is ignored. */
+    strip: (value: JsonObject): JsonObject => paths.reduce((rest, path) => without(rest, path) as JsonObject, value),
+  };
 }
+
+export type Ignored = ReturnType<typeof ignoring>;
 
 /** Where two values differ, and the paths at which a mask on either side hides whether they do. */
 export function compareValues(

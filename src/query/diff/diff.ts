@@ -11,7 +11,8 @@ import {
   type CallChange,
   compareValues,
   type DiffSide,
-  Ignored,
+  type Ignored,
+  ignoring,
   type PartDiff,
   type PreparedSide,
   type ToolChange,
@@ -35,7 +36,7 @@ export interface RunDiff {
  * `ignore` has paths to leave out, such as `result` or `arguments.id`; also `order` and `tools`.
  */
 export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { ignore?: string[] } = {}): RunDiff {
-  const ignored = new Ignored(ignore);
+  const ignored = ignoring(ignore);
   const renamed = renamedServers(first.model, second.model);
   const one = prepare(first, new Map());
   const other = prepare(second, renamed);

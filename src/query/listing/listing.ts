@@ -8,13 +8,7 @@ import type { Database } from '../../store/sqlite.js';
 import { RunView } from '../run-view.js';
 import { searchRun, type TextMatch } from './search.js';
 
-export interface ListedSession extends Pick<Session, 'id' | 'connection' | 'parent' | 'startedAt' | 'cwd' | 'title'> {
-  /** When its last turn ended. For one that has not, when the run was last active. */
-  lastActiveAt: number;
-  /** The start of the first thing that the user said in it. */
-  prompt: string | null;
-  turns: number;
-}
+export type ListedSession = ReturnType<typeof listedSession>;
 
 type OutlinedSession = Session & { lastUpdateAt?: number };
 
@@ -81,12 +75,14 @@ export function outlineSessions(db: Database, run: RunRow, connections: Connecti
   }));
 }
 
-function listedSession(session: OutlinedSession, runActiveAt: number): ListedSession {
+/** Its `prompt` is the start of the first thing that the user said in it. */
+function listedSession(session: OutlinedSession, runActiveAt: number) {
   const { id, connection, parent, startedAt, cwd, title, turns, entries, lastUpdateAt = startedAt } = session;
   const last = turns.at(-1);
   // A session that was loaded has its first prompt in the history that the agent sent again.
   const first = entries.find((entry) => entry.kind === 'message' && entry.role === 'user' && entry.text !== '');
   const prompt = first?.kind === 'message' ? first.text.slice(0, MAX_PROMPT_LENGTH) : null;
+  // A session whose last turn has not ended was active for as long as its run.
   const lastActiveAt = last ? (last.endedAt ?? runActiveAt) : lastUpdateAt;
   return { id, connection, parent, startedAt, lastActiveAt, cwd, title, prompt, turns: turns.length };
 }

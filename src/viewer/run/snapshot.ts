@@ -4,17 +4,13 @@ import type { RunModel } from '../../model/run.js';
 import { type Connection, type Frame, type RunSummary, SENDERS } from '../../protocol/frame.js';
 import type { Finding } from '../../query/check/findings.js';
 import { append } from '../../text/lists.js';
-import type { CheckSummary, Overview, Row, SessionSummary } from '../api.js';
+import type { Overview, Row, SessionSummary } from '../api.js';
+import type { Checked } from '../checks.js';
 import { jsonOf } from './blocks.js';
 import { type FrameIndex, SUMMARY_LENGTH } from './frame-index.js';
 import { type Headline, headlineOf } from './headlines.js';
 import { type Item, Items } from './items.js';
 import { sessionSummary } from './sessions.js';
-
-export interface Checked {
-  summary: CheckSummary;
-  findings: Finding[];
-}
 
 /** What an offline file holds besides frames. */
 export interface CheckedRun {

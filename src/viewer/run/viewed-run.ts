@@ -17,13 +17,14 @@ import {
   type Questions,
   type SessionLink,
 } from '../api.js';
+import type { Checked } from '../checks.js';
 import { assertionsOf } from './call-detail.js';
 import { cardBlocks, frameDetail, itemDetail } from './details.js';
 import { FrameIndex, type ReadFrames, range } from './frame-index.js';
 import type { Item } from './items.js';
 import { lanesOf } from './lanes.js';
 import { type FrameList, selectFrames, selectItems } from './lists.js';
-import { type Checked, Snapshot } from './snapshot.js';
+import { Snapshot } from './snapshot.js';
 
 const CARD_LIMIT = 1200;
 
