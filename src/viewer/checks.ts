@@ -3,11 +3,12 @@ import type { CheckReport } from '../query/check/run-check.js';
 
 export type Checked = ReturnType<typeof checkedOf>;
 
-/** The checks' result as the page shows it. This file stays out of the page, which must not bundle the checks. */
+/** The checks' result as the page shows it. The page takes only its type, since it must not bundle the checks. */
 export function checkedOf(report: CheckReport) {
   const { outcome, findings, reasons } = report;
   const doubts = outcome === 'cannot-tell' ? reasons.slice(0, 10).map((reason) => `Cannot tell: ${reason}.`) : [];
   const countOf = (wanted: string): number => findings.filter(({ level }) => level === wanted).length;
+  // A call is compared if it has both a report and a request.
   const counts = { compared: report.checked.joined, errors: countOf('error'), warnings: countOf('warning') };
   return { findings, summary: { outcome, ...counts, notes: [...doubts, ...describeChecked(report)] } };
 }

@@ -3,6 +3,7 @@ import { text } from 'node:stream/consumers';
 import { exportRun, importRuns, openRecording } from 'agent-taps';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { withIntegrity } from '../../dist/formats/integrity.js';
 import { newDb } from '../support/processes.js';
 import { ndjson, request, Script } from '../support/recordings.js';
 
@@ -107,4 +108,27 @@ test('an edited export is taken at its word once it says that it has format 1', 
   const edited = LINES.join('').replace('quote', 'price');
   expect(await outcomeOf(edited)).toMatchObject([{ complete: false }]);
   expect(await outcomeOf(edited.replace('"format":2', '"format":1'))).toEqual([WHOLE]);
+});
+
+test('the checksum covers the fields of format 2, in their released order', () => {
+  const common = { type: 'frame', connection: '1', at: 1 };
+  const lines = [
+    { type: 'recording', format: 2 },
+    { type: 'connection', id: '1', run: 'r', protocol: 'mcp', name: 'n', parent: '2', at: 1, nameGuessed: true },
+    {
+      type: 'connection',
+      id: '2',
+      at: 1,
+      nameGuessed: true,
+      command: ['c'],
+      cwd: '/',
+      url: 'u',
+      mask: false,
+      timed: false,
+    },
+    { ...common, from: 'client', line: 'l', base64: 'bA==', sent: 's', sentBase64: 'cw==', masked: true },
+    { ...common, masked: true, cut: true, unterminated: true, http: { status: 200 }, note: 'n' },
+    { ...common, type: 'end', exitCode: 1, signal: 'SIGINT', loss: 'lost' },
+  ];
+  expect([...withIntegrity(lines)].at(-1).checksum).toBe('92765639');
 });

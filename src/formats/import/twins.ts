@@ -12,9 +12,6 @@ import type { Database } from '../../store/sqlite.js';
 import type { StagedFrame } from '../../store/staged-frames.js';
 import type { Stage, StagedConnection, StagedRun } from './stage.js';
 
-/** What shows that equal frames are the same ones: their times, their order, or that no other frame lies between. */
-export type Proof = 'times' | 'order' | 'adjacency';
-
 /** A connection that the database has, and that the input shows again. */
 export interface Twin {
   stored: StoredConnection;
@@ -113,6 +110,9 @@ function mayBeSame({ head, firstAt, lastAt }: StagedConnection, stored: StoredCo
   if (!timed || head.at === stored.startedAt) return true;
   return firstAt <= (stored.lastAt ?? -Infinity) && lastAt >= (stored.firstAt ?? Infinity);
 }
+
+/** What shows that equal frames are the same ones: their times, their order, or that no other frame lies between. */
+export type Proof = 'times' | 'order' | 'adjacency';
 
 /** How many of the first frames of `part` are also in `whole`, in the same order. Both are in order of time. */
 function countShared(part: Iterable<StagedFrame>, whole: Iterable<StagedFrame>, proof: Proof): number {

@@ -15,18 +15,6 @@ import { incompleteRecording } from './rules/incomplete-recording.js';
 import { RULES } from './rules.js';
 import { ToolSchemas } from './tool-schemas.js';
 
-/** A fault of one of these rules, which the evidence neither proves nor rules out. */
-export interface Suspicion extends Fault {
-  rules: RuleId[];
-}
-
-const RULE_OF: Record<OpenVerdict['mayBe'][number], RuleId> = {
-  phantom: 'phantom-call',
-  contradicted: 'contradicted-call',
-  unreported: 'unreported-call',
-  'ran-after-denial': 'ran-after-denial',
-};
-
 export type CheckReport = Omit<CheckResult, 'message' | 'run'>;
 
 /** A noisy server can break one rule on every line. */
@@ -151,6 +139,18 @@ export class RunCheck {
     }
   }
 }
+
+/** A fault of one of these rules, which the evidence neither proves nor rules out. */
+export interface Suspicion extends Fault {
+  rules: RuleId[];
+}
+
+const RULE_OF: Record<OpenVerdict['mayBe'][number], RuleId> = {
+  phantom: 'phantom-call',
+  contradicted: 'contradicted-call',
+  unreported: 'unreported-call',
+  'ran-after-denial': 'ran-after-denial',
+};
 
 export function* openVerdicts({ calls, loneCommands, unreportedRequests }: RunModel): Generator<Suspicion> {
   for (const evidence of calls) {

@@ -8,12 +8,6 @@ import type { Database } from '../../store/sqlite.js';
 import { RunView } from '../run-view.js';
 import { searchRun, type TextMatch } from './search.js';
 
-export type ListedSession = ReturnType<typeof listedSession>;
-
-type OutlinedSession = Session & { lastUpdateAt?: number };
-
-const MAX_PROMPT_LENGTH = 1000;
-
 export interface ListingFilter {
   /** Runs and sessions that were active at this time or later. */
   since?: number;
@@ -55,6 +49,12 @@ function listRun(reader: Reader, row: ActiveRunRow, { since, grep }: ListingFilt
   const found = sessions.filter(({ id, cwd }) => matched.has(id) || has(cwd));
   return matches.length > 0 || found.length > 0 ? { ...run, sessions: found, matches } : undefined;
 }
+
+export type ListedSession = ReturnType<typeof listedSession>;
+
+type OutlinedSession = Session & { lastUpdateAt?: number };
+
+const MAX_PROMPT_LENGTH = 1000;
 
 /** A run's sessions, folded from the few frames that outline them. They have their turns, but few of their entries. */
 export function outlineSessions(db: Database, run: RunRow, connections: Connection[]): OutlinedSession[] {

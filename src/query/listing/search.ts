@@ -8,8 +8,6 @@ import { asObject, asString } from '../../text/json.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 import { escapeRegExp } from '../../text/text.js';
 
-const CONTEXT = 40;
-
 /** The first frame of a session in which a text was found. */
 export interface TextMatch {
   /** Null for frames that belong to no session, or not to just one. */
@@ -73,6 +71,8 @@ function sessionPlacer(
     return turn && !other ? turn.session : null;
   };
 }
+
+const CONTEXT = 40;
 
 /** Finds a text in recorded lines as a person saw it: in any case, through JSON's escapes, and across chunks. */
 class TextFinder {

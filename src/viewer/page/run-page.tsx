@@ -16,8 +16,6 @@ import { filterOf, go, linkTo, type Place } from './place.js';
 import { Table } from './table.js';
 import { Toolbar } from './toolbar.js';
 
-const MAX_SHOWN = 100;
-
 /** One run: a list in one of the views, and the details of what is selected. */
 export function RunPage({ overview, place }: { overview: Overview; place: Place }): JSX.Element {
   const { name: run, live, problems, read, counts } = overview;
@@ -106,6 +104,8 @@ function Splitter(): JSX.Element {
     />
   );
 }
+
+const MAX_SHOWN = 100;
 
 /** Shown while nothing is selected: what was checked, the sessions, and each connection. */
 function RunDetails({ overview, session }: { overview: Overview; session: string | undefined }): JSX.Element {
