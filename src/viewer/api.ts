@@ -3,6 +3,7 @@ import type { Verdict } from '../model/call.js';
 import type { RunSummary, Sender } from '../protocol/frame.js';
 import type { Finding } from '../query/check/findings.js';
 import type { Step } from '../query/describe-entry.js';
+import type { Checked } from './checks.js';
 
 export const VIEWS = ['timeline', 'conversation', 'calls', 'findings', 'frames', 'stderr'] as const;
 export type View = (typeof VIEWS)[number];
@@ -71,17 +72,17 @@ export interface Detail {
   row: Row;
   /** What its verdict means. */
   explanation?: string;
-  facts: Fact[];
+  facts?: Fact[];
   differences?: { path: string; reported: string; wire: string }[];
   /** For a call: row by row, what the agent said beside what the wire shows. */
   sides?: [reported: Block[], wire: Block[]][];
   /** One content in several forms, to be shown one at a time. */
   forms?: TextBlock[];
-  blocks: Block[];
+  blocks?: Block[];
   links: Link[];
   /** The first of its frames. */
-  frames: Row[];
-  frameCount: number;
+  frames?: Row[];
+  frameCount?: number;
   assertions?: Fact[];
 }
 
@@ -122,24 +123,13 @@ export interface SessionSummary extends SessionLink {
   facts: Fact[];
 }
 
-/** What `taps check` says of a run. */
-export interface CheckSummary {
-  outcome: string;
-  /** How many calls had both a report and a request. */
-  compared: number;
-  errors: number;
-  warnings: number;
-  /** What was checked, and what stood in the way. */
-  notes: string[];
-}
-
 export interface Overview extends RunSummary {
   /** How much of the run has been read, from 0 to 1. Until it is all, there are only frames to show. */
   read: number;
   counts: { calls: number; findings: number; frames: number; stderr: number };
   sessions: SessionSummary[];
   choices: Record<Choice, [value: string, label: string][]>;
-  check: CheckSummary | null;
+  check: Checked['summary'] | null;
   /** Ids to step through, the gravest first. */
   problems: string[];
 }

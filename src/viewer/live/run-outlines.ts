@@ -1,9 +1,9 @@
-import { outlineSessions } from '../../query/listing/sessions.js';
+import { outlineSessions } from '../../query/listing/listing.js';
 import { countConnections, countFrames } from '../../store/frame-positions.js';
 import { type ActiveRunRow, selectConnections } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import type { SessionLink } from '../api.js';
-import { sessionLink } from '../run/overview.js';
+import { sessionLink } from '../run/sessions.js';
 
 const SLICE_MS = 50;
 

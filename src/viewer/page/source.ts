@@ -1,16 +1,42 @@
 import { createContext } from 'preact';
-import { useContext, useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { listen, post } from '../../os/web/page/http.js';
+import type { Frame } from '../../protocol/frame.js';
 import { messageOf } from '../../text/errors.js';
 import type { Answer, Query, Questions } from '../api.js';
+import { listedRun } from '../run/sessions.js';
+import type { CheckedRun } from '../run/snapshot.js';
+import { questionsAbout, ViewedRun } from '../run/viewed-run.js';
 
-/** Where the page gets its answers. */
-export interface Source {
+interface Source {
   ask<Name extends keyof Questions>(name: Name, query: Query<Name>): Promise<Answer<Name>>;
   watch(onChange: () => void, onConnected: (connected: boolean) => void): void;
 }
 
-/** `version` grows whenever an answer may have changed. */
-export const SourceContext = createContext(undefined as unknown as { source: Source; version: number });
+/** Where the page gets its answers: from the exported file that it is part of, or else from its server. */
+const source: Source = offlineSource() ?? { ask: post, watch: watchServer };
+
+/** It grows whenever an answer may have changed. */
+let version = 0;
+
+/** A browser has only six connections to a server, so a tab that is hidden gives its own up. */
+function watchServer(onChange: () => void, onConnected: (connected: boolean) => void): void {
+  let stop: (() => void) | undefined;
+  const update = (): void => {
+    stop?.();
+    stop = document.hidden ? undefined : listen(onChange, onConnected);
+  };
+  document.addEventListener('visibilitychange', update);
+  update();
+}
+
+/** For the one component at the top of the page, which is drawn anew with each change. False while the server is gone. */
+export function useSource(): boolean {
+  const [, redraw] = useState(version);
+  const [connected, setConnected] = useState(true);
+  useEffect(() => source.watch(() => redraw(++version), setConnected), []);
+  return connected;
+}
 
 /** The path of the database. Null in the offline file. */
 export const DatabaseContext = createContext<string | null>(null);
@@ -31,7 +57,6 @@ export function useAnswer<Name extends keyof Questions>(
   query: Query<Name> | undefined,
   unfinished?: (answer: Answer<Name>) => boolean,
 ): Asked<Name> {
-  const { source, version } = useContext(SourceContext);
   const [asked, setAsked] = useState<Asked<Name>>({});
   const state = useRef({ next: query, busy: false, gone: false }).current;
 
@@ -61,4 +86,48 @@ export function useAnswer<Name extends keyof Questions>(
     [],
   );
   return query ? asked : {};
+}
+
+const pause = (): Promise<void> => new Promise((resolve) => setTimeout(resolve));
+
+/** Answers from the run that an exported file holds. Undefined in a page that a server sent. */
+function offlineSource(): Source | undefined {
+  const head = document.querySelector('script[data-run]');
+  if (!head) return undefined;
+  const { summary, asOf, checked } = JSON.parse(head.textContent) as CheckedRun;
+  const frames: Frame[] = [];
+  // Nothing is added to a file, whatever its run was doing when it was written.
+  const ended = { ...summary, live: false };
+  const viewed = new ViewedRun(ended, (numbers) => numbers.flatMap((number) => frames[number - 1] ?? []));
+  const questions = questionsAbout({
+    list: () => ({ db: null, total: 1, runs: [listedRun(ended, viewed.sessions ?? [])] }),
+    open: (name) => (name === summary.name ? viewed : undefined),
+  });
+
+  async function load(onChange: () => void): Promise<void> {
+    const blocks = [...document.querySelectorAll('script[data-frames]')];
+    for (const [index, block] of blocks.entries()) {
+      if (index > 0 && index % 8 === 0) {
+        viewed.read = index / blocks.length;
+        onChange();
+        await pause();
+      }
+      for (const frame of JSON.parse(block.textContent) as Frame[]) {
+        frames.push(frame);
+        viewed.add(frame);
+      }
+      block.remove();
+    }
+    viewed.settle(() => checked, asOf);
+    onChange();
+  }
+
+  return {
+    async ask(name, query) {
+      // A search asks again and again, and the page must be drawn in between.
+      await pause();
+      return questions[name](query as never) as never;
+    },
+    watch: (onChange) => void load(onChange),
+  };
 }
