@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { PROTOCOLS, SENDERS } from '../protocol/frame.js';
+import { OBSERVERS, PROTOCOLS, SENDERS } from '../protocol/frame.js';
 
 export const INTERCHANGE_FORMAT = 2;
 
@@ -54,6 +54,14 @@ export const lineSchema = z.discriminatedUnion('type', [
     unterminated: flag,
     http: z.record(z.string(), z.unknown()).optional(),
     note: z.string().optional(),
+    ...integrity,
+  }),
+  z.object({
+    type: z.literal('observation'),
+    connection: id,
+    at: timeSchema,
+    from: z.enum(OBSERVERS),
+    line: z.string(),
     ...integrity,
   }),
   z.object({

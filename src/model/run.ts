@@ -1,5 +1,6 @@
 import { type PairedFrame, RunPairing } from '../protocol/exchanges.js';
-import type { Connection, Frame } from '../protocol/frame.js';
+import type { Connection, Frame, Observation, Observer } from '../protocol/frame.js';
+import { append } from '../text/lists.js';
 import { AgentFold, type GivenServer } from './acp/agent.js';
 import { Sessions } from './acp/sessions.js';
 import { Endings } from './endings.js';
@@ -27,6 +28,8 @@ export interface RunModel extends Joined {
   endings: Endings;
   /** The ids of the connections that are another one again, behind a second tap. They add nothing to the rest. */
   secondTaps: Set<string>;
+  /** What each witness that sees no traffic has noted, for its own fold to read. */
+  observations: Map<Observer, Observation[]>;
   /** All exchanges, in order of their requests. MCP over ACP has an exchange of each protocol. */
   exchanges: ExchangeRecord[];
 }
@@ -51,6 +54,7 @@ export class RunFold {
   readonly #endings = new Endings();
   readonly #folds = new Map<string, Fold>();
   readonly #connections = new Map<string, Connection>();
+  readonly #observations = new Map<Observer, Observation[]>();
   #hasMessages = false;
 
   /** Takes new connections, and the present state of known ones. */
@@ -75,6 +79,11 @@ export class RunFold {
     return paired;
   }
 
+  /** Observations may be added before, among or after the frames. */
+  observe(observation: Observation): void {
+    append(this.#observations, observation.from, observation);
+  }
+
   /** `asOf` is a time before which every frame has been added. The taps of a live run are not read at one instant. */
   model(asOf = Number.POSITIVE_INFINITY): RunModel {
     const folds = [...this.#folds.values()];
@@ -96,6 +105,7 @@ export class RunFold {
       ...joinCalls({ agents, servers, unrecorded, endings, asOf }, sessions),
       endings,
       secondTaps,
+      observations: this.#observations,
       exchanges: [...agents, ...servers.map(({ fold }) => fold)]
         .flatMap(({ log }) => log.records)
         .sort((one, other) => one.frame - other.frame),

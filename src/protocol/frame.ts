@@ -89,6 +89,23 @@ export interface Frame {
   note?: string;
 }
 
+/** The witnesses that see no traffic. */
+export const OBSERVERS = ['disk'] as const;
+export type Observer = (typeof OBSERVERS)[number];
+
+/** What such a witness noted about the agent of a connection. It is stored beside the frames, and has no number. */
+export interface Observation {
+  connection: string;
+  at: number;
+  from: Observer;
+  /** A JSON object on one line. */
+  line: string;
+}
+
+export function isObserver(from: string): from is Observer {
+  return OBSERVERS.some((observer) => observer === from);
+}
+
 /** A frame for a line that no tap recorded, so that it can be read and paired like one. */
 export function frameOfLine(line: string, from: Sender): Frame {
   return { number: 0, connection: '', at: Date.now(), from, line, masked: false, cut: false, unterminated: false };

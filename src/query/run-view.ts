@@ -1,8 +1,8 @@
 import type { Call } from '../model/call.js';
 import { FrameSessions, type SessionOfFrame } from '../model/frame-filter.js';
-import { foldRun, type RunModel } from '../model/run.js';
-import { pairFrames } from '../protocol/exchanges.js';
-import type { Connection, Frame, RunSummary } from '../protocol/frame.js';
+import { RunFold, type RunModel } from '../model/run.js';
+import { type PairedFrame, pairFrames } from '../protocol/exchanges.js';
+import type { Connection, Frame, Observation, RunSummary } from '../protocol/frame.js';
 import { isDefaultDatabase } from '../store/location.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';
@@ -10,6 +10,7 @@ import {
   type RunRow,
   selectConnections,
   selectFrames,
+  selectObservations,
   selectOverlappingRun,
   selectRun,
   selectRuns,
@@ -69,14 +70,28 @@ export class RunView {
     return selectFrames(this.#reader.db, this.row);
   }
 
+  observations(): Iterable<Observation> {
+    return selectObservations(this.#reader.db, this.row);
+  }
+
   /** A masker for output that is made from this run. The caller must show it the frames, to learn their secrets. */
   newSecrets(redacted?: string[]): RunSecrets {
     return new RunSecrets(this.maskKey, redacted).include(this.connections);
   }
 
-  /** `secrets` is shown the frames on the way. */
-  model(session?: string, secrets?: RunSecrets): RunModel {
-    const model = foldRun(this.connections, secrets?.watch(this.frames()) ?? this.frames(), this.asOf);
+  /** `secrets` is shown all that is read, and `onFrame` each frame once it is paired. */
+  model(session?: string, secrets?: RunSecrets, onFrame?: (paired: PairedFrame) => void): RunModel {
+    const fold = new RunFold().include(this.connections);
+    for (const frame of this.frames()) {
+      secrets?.add(frame);
+      const paired = fold.add(frame);
+      if (paired) onFrame?.(paired);
+    }
+    for (const observation of this.observations()) {
+      secrets?.addObservation(observation);
+      fold.observe(observation);
+    }
+    const model = fold.model(this.asOf);
     if (session !== undefined) this.requireSession(model, session);
     return model;
   }

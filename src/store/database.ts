@@ -3,7 +3,8 @@ import { dirname } from 'node:path';
 import { makeFolder } from '../os/paths.js';
 import { attempt, codeOf, TapsError } from '../text/errors.js';
 import { removeFile } from './journal-format.js';
-import { APPLICATION_ID, MIGRATIONS, SCHEMA_VERSION } from './schema.js';
+import { APPLICATION_ID } from './location.js';
+import { MIGRATIONS, SCHEMA_VERSION } from './schema.js';
 import { connect, type Database, retryWhileBusy } from './sqlite.js';
 
 export interface OpenDatabase {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { closeSync, constants, openSync, readFileSync, writeSync } from 'node:fs';
-import { MAX_FRAME_BYTES, type Sender } from '../protocol/frame.js';
+import { isObserver, MAX_FRAME_BYTES, type Observer, type Sender } from '../protocol/frame.js';
 import { codeOf } from '../text/errors.js';
 import { checksumOf } from './checksum.js';
 import type { JournalPaths } from './journal-format.js';
@@ -23,7 +23,7 @@ export interface SavedPartial {
 
 /** Cuts one stream's chunks into frames, for the length of one transaction. */
 export class Framer {
-  readonly #from: Sender;
+  readonly #from: Sender | Observer;
   readonly #writer: ConnectionWriter;
   readonly #paths: JournalPaths;
   #saved: SavedPartial | null;
@@ -32,7 +32,7 @@ export class Framer {
   #cut: boolean;
   #at: number;
 
-  constructor(from: Sender, writer: ConnectionWriter, paths: JournalPaths, saved: SavedPartial | null) {
+  constructor(from: Sender | Observer, writer: ConnectionWriter, paths: JournalPaths, saved: SavedPartial | null) {
     this.#from = from;
     this.#writer = writer;
     this.#paths = paths;
@@ -99,7 +99,8 @@ export class Framer {
       const lf = lines.indexOf(LF, start);
       const end = lf === -1 ? lines.length : lf;
       // Line by line: a string of the whole chunk would outlive young collections, and grow the heap.
-      if (isText) this.#writer.addText(at, this.#from, lines.toString('utf8', start, end));
+      if (isObserver(this.#from)) this.#writer.addObservation(at, this.#from, lines.toString('utf8', start, end));
+      else if (isText) this.#writer.addText(at, this.#from, lines.toString('utf8', start, end));
       else this.#writer.addBytes(at, this.#from, lines.subarray(start, end));
       start = end + 1;
     }
@@ -121,8 +122,9 @@ export class Framer {
     const partlyLost = line.length < this.#length;
     if (partlyLost) this.#writer.markLoss('part of its journal was deleted or damaged');
     const cut = this.#cut || partlyLost;
-    if (details || cut) this.#writer.addBytes(this.#at, this.#from, line, { ...details, cut });
-    else this.#addLines(line, this.#at);
+    if (!details && !cut) this.#addLines(line, this.#at);
+    // A part of an observation says nothing.
+    else if (!isObserver(this.#from)) this.#writer.addBytes(this.#at, this.#from, line, { ...details, cut });
     this.#saved = null;
     this.#pieces = [];
     this.#length = 0;

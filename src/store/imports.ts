@@ -88,6 +88,7 @@ export function selectLosses(db: Database, run: string): string[] {
 export function resetConnection(db: Database, stored: StoredConnection, fresh: NewConnection): number {
   const { name, nameGuessed, command, mask, startedAt } = fresh;
   db.prepare(`DELETE FROM ${FRAMES_OF_CONNECTION}`).run(stored);
+  db.prepare('DELETE FROM observations WHERE run_id = @runId AND connection_id = @id').run(stored);
   db.prepare(
     'UPDATE connections SET name = ?, name_guessed = ?, command = ?, mask = ?, started_at = ?, loss = NULL WHERE id = ?',
   ).run(name, Number(nameGuessed), command && JSON.stringify(command), Number(mask), startedAt, stored.id);

@@ -66,7 +66,7 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
   const { paths } = journal;
   const credentials = new JournalCredentials(db, id, paths);
   const writer = new ConnectionWriter(db, id, credentials.masker);
-  const framers = sendersOf(protocol).map(
+  const framers = [...sendersOf(protocol), 'disk' as const].map(
     (from, stream) => new Framer(from, writer, paths, cursor.partials[stream] ?? null),
   );
   const sealed = cursor.segment < journal.lastSegment;

@@ -38,8 +38,11 @@ export function fileIdentity(path: string): string | undefined {
   return stats && `${stats.dev}:${stats.ino}:${stats.birthtimeMs}:${stats.mtimeMs}`;
 }
 
-/** The child's file descriptor that the bytes belong to. */
-export type StreamNumber = 0 | 1 | 2;
+/** The lines of the disk witness. */
+export const DISK_STREAM = 3;
+
+/** Any other stream has the number of the child's file descriptor. */
+export type StreamNumber = 0 | 1 | 2 | typeof DISK_STREAM;
 
 export const RecordKind = {
   /** Bytes as they were read. */

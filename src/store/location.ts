@@ -2,6 +2,9 @@ import { join, resolve } from 'node:path';
 import { realPath } from '../os/paths.js';
 import { attempt } from '../text/errors.js';
 
+/** "TAPS" in ASCII, in the header of each of our databases. */
+export const APPLICATION_ID = 0x54415053;
+
 const DEFAULT_DATABASE = '~/.agent-taps/recordings.db';
 
 /** The database that a path names; with none, `TAPS_DB` or the default. Editors start taps with no shell to expand `~`. */

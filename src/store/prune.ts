@@ -123,6 +123,7 @@ function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
       const row = rows.get(name);
       if (row?.lastActiveAt !== lastActiveAt || inUse.has(name)) return false;
       db.prepare('DELETE FROM frames WHERE run_id = ?').run(row.id);
+      db.prepare('DELETE FROM observations WHERE run_id = ?').run(row.id);
       db.prepare('DELETE FROM connections WHERE run_id = ?').run(row.id);
       db.prepare('DELETE FROM runs WHERE id = ?').run(row.id);
       return true;
@@ -186,6 +187,7 @@ function measure(db: Database, { id, ...run }: ActiveRunRow): StoredRun {
   const { frames, bytes } = db
     .prepare(
       `SELECT count(*) AS frames, ${sizes} + count(*) * ${FRAME_OVERHEAD_BYTES}
+         + (SELECT total(octet_length(line)) FROM observations WHERE run_id = @id)
          + (SELECT count(*) FROM connections WHERE run_id = @id) * ${CONNECTION_BYTES} AS bytes
        FROM frames WHERE run_id = @id`,
     )

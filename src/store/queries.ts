@@ -1,4 +1,4 @@
-import type { Connection, Frame, Sender } from '../protocol/frame.js';
+import type { Connection, Frame, Observation, Sender } from '../protocol/frame.js';
 import type { Database } from './sqlite.js';
 
 export interface RunRow {
@@ -97,6 +97,13 @@ export function selectFramesAfter(db: Database, run: RunRow, rowId: number, coun
 export function selectFramesByRowId(db: Database, rowIds: number[]): Generator<Frame> {
   const sql = `SELECT ${FRAME_COLUMNS} FROM json_each(?) wanted CROSS JOIN frames ON frames.id = wanted.value ${JOIN_CONNECTION}`;
   return toFrames(db, sql, [JSON.stringify(rowIds)], 0);
+}
+
+/** A run's observations in the order of their rows, without the first `skipped`. */
+export function selectObservations(db: Database, run: RunRow, skipped = 0): Iterable<Observation> {
+  const sql = `SELECT label AS connection, at, witness AS "from", line FROM observations ${JOIN_CONNECTION}
+    WHERE observations.run_id = ? ORDER BY observations.id LIMIT -1 OFFSET ?`;
+  return db.prepare(sql).iterate(run.id, skipped) as Iterable<Observation>;
 }
 
 export function selectLastFrameRowId(db: Database): number {

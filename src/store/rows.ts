@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { Connection, Frame, Sender } from '../protocol/frame.js';
+import type { Connection, Frame, Observer, Sender } from '../protocol/frame.js';
 import { textOfBytes } from './masking/escapes.js';
 import { maskHttp } from './masking/http.js';
 import { MaskKey } from './masking/key.js';
@@ -123,6 +123,11 @@ export class ConnectionWriter {
     this.#insertWaiting();
     this.#insertDetailed.run(at, from, column, sent, ...flags, http, details.note ?? null);
     if (at > this.#lastAt) this.#lastAt = at;
+  }
+
+  addObservation(at: number, from: Observer, line: string): void {
+    const insert = 'INSERT INTO observations (run_id, connection_id, at, witness, line) VALUES (?, ?, ?, ?, ?)';
+    kept(this.#db, insert).run(this.#runId, this.#id, at, from, this.#masking?.lines.line(line) ?? line);
   }
 
   /** Marks the connection incomplete. An earlier reason is kept. */

@@ -1,6 +1,3 @@
-/** "TAPS" in ASCII, in the file's header. */
-export const APPLICATION_ID = 0x54415053;
-
 /** Each entry takes a database from one `user_version` to the next. A released entry never changes. */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -58,6 +55,17 @@ CREATE TABLE journal_cursors (
   connection_id INTEGER PRIMARY KEY REFERENCES connections,
   state         TEXT NOT NULL
 );
+`,
+  `
+CREATE TABLE observations (
+  id            INTEGER PRIMARY KEY AUTOINCREMENT,   -- read them in this order
+  run_id        INTEGER NOT NULL REFERENCES runs,
+  connection_id INTEGER NOT NULL REFERENCES connections,   -- the agent's
+  at            REAL NOT NULL,
+  witness       TEXT NOT NULL,     -- disk
+  line          TEXT NOT NULL      -- a JSON object, masked like a frame
+);
+CREATE INDEX observations_by_run ON observations (run_id);
 `,
 ];
 

@@ -1,6 +1,7 @@
 import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import {
   CHECKSUM_OFFSET,
+  DISK_STREAM,
   EndMark,
   HEADER_BYTES,
   type JournalPaths,
@@ -81,6 +82,7 @@ function fill(fd: number, buffer: Buffer, offset: number, size: number): Buffer 
 /** `seed` is undefined for format 1, which has neither checksums nor end marks. */
 function parseRecords(window: Buffer, start: number, size: number, seed: number | undefined): SegmentRead {
   const headerBytes = seed === undefined ? CHECKSUM_OFFSET : HEADER_BYTES;
+  const lastStream = seed === undefined ? 2 : DISK_STREAM;
   const records: JournalRecord[] = [];
   let position = 0;
   const stop = (why: SegmentRead['stop']): SegmentRead => ({ records, offset: start + position, size, stop: why });
@@ -94,7 +96,8 @@ function parseRecords(window: Buffer, start: number, size: number, seed: number 
     const kind = window.readUInt8(position + 2);
     const stream = window.readUInt8(position + 3);
     const at = window.readDoubleLE(position + 8);
-    const known = kind >= RecordKind.chunk && kind <= RecordKind.loss && stream <= 2 && at >= 0 && at < LATEST_TIME;
+    const known =
+      kind >= RecordKind.chunk && kind <= RecordKind.loss && stream <= lastStream && at >= 0 && at < LATEST_TIME;
     if (window.readUInt16LE(position) !== RECORD_MAGIC || !known) return stop('damaged');
     const end = position + headerBytes + window.readUInt32LE(position + 4);
     if (start + end > size) return stop('torn');

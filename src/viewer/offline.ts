@@ -31,7 +31,8 @@ export async function exportHtml(run: Run, output: Writable, options: ExportOpti
   await pipeline(Readable.from(parts), output);
 }
 
-function* partsOf({ name, startedAt, connections, frames }: ExportedRun, asOf: number): Generator<string> {
+function* partsOf(exportedParts: ExportedRun, asOf: number): Generator<string> {
+  const { name, startedAt, connections, frames } = exportedParts;
   const { opening, closing } = builtPage('viewer', "'none'");
   const fold = new RunFold().include(connections);
   const checks = new RunCheck().include(connections);
@@ -52,6 +53,9 @@ function* partsOf({ name, startedAt, connections, frames }: ExportedRun, asOf: n
     [block, size] = [[], 0];
   }
   yield dataBlock('frames', block);
+  const observations = [...exportedParts.observations()];
+  for (const observation of observations) fold.observe(observation);
+  yield dataBlock('observations', observations);
 
   // The checks compile schemas to code, which the page's policy forbids, so they run here.
   const live = connections.some((connection) => connection.live);

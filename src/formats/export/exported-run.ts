@@ -2,7 +2,7 @@ import * as z from 'zod/mini';
 import { frameOf } from '../../model/call.js';
 import { type CallEvidence, foldRun, type RunModel } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
-import { type Frame, lossOfSessionExport, type RunSummary } from '../../protocol/frame.js';
+import { type Frame, lossOfSessionExport, type Observation, type RunSummary } from '../../protocol/frame.js';
 import { sessionsWithin } from '../../query/call-turns.js';
 import { FLAG, FUNCTION, NAME } from '../../query/options.js';
 import type { RunView } from '../../query/run-view.js';
@@ -24,6 +24,7 @@ export const EXPORT_RULES = {
 export interface ExportedRun extends Pick<RunSummary, 'name' | 'startedAt' | 'connections'> {
   /** In order of time. They keep their numbers, so those of one session have gaps. */
   frames(): Iterable<Frame>;
+  observations(): Iterable<Observation>;
 }
 
 /** Selects and masks what every format exports. `keepsSettings` leaves `--no-mask` settings that are no credentials. */
@@ -35,13 +36,14 @@ export function exportedRun(
   if (view.backlogs.length > 0) throw new CannotTellError(`The export would lack frames: ${view.backlogs.join('; ')}`);
   if (!mask && redact.length > 0) throw new TapsError('USAGE', 'An export that is not masked cannot be redacted.');
   const { name, startedAt } = view.row;
-  const { connections, frames } =
-    session === undefined ? { connections: view.connections, frames: () => view.frames() } : oneSession(view, session);
-  if (!mask) return { name, startedAt, connections, frames };
+  const whole = { connections: view.connections, frames: () => view.frames(), observations: () => view.observations() };
+  const { connections, frames, observations } = session === undefined ? whole : oneSession(view, session);
+  if (!mask) return { name, startedAt, connections, frames, observations };
 
   // A secret that only another session names may still be used in this one.
   const secrets = view.newSecrets(redact);
   for (const frame of view.frames()) secrets.add(frame);
+  for (const observation of view.observations()) secrets.addObservation(observation);
   secrets.masker.keepsSettings = keepsSettings;
   secrets.masker.onMask = ({ kind }, text) => onMask?.({ kind, mask: text });
   return {
@@ -49,11 +51,14 @@ export function exportedRun(
     startedAt,
     connections: connections.map((connection) => secrets.maskConnection(connection)),
     frames: () => secrets.maskFrames(frames),
+    *observations() {
+      for (const observation of observations()) yield { ...observation, line: secrets.masker.line(observation.line) };
+    },
   };
 }
 
 /** The part of a run that an export of one session holds. */
-function oneSession(view: RunView, session: string): Pick<ExportedRun, 'connections' | 'frames'> {
+function oneSession(view: RunView, session: string): Omit<ExportedRun, 'name' | 'startedAt'> {
   const model = view.model(session);
   const isKept = selectorOfSession(view, model, session);
   function* frames(): Generator<Frame> {
@@ -69,7 +74,7 @@ function oneSession(view: RunView, session: string): Pick<ExportedRun, 'connecti
   const connections = view.connections.map((connection) =>
     shortened.has(connection.id) ? { ...connection, complete: false, loss: connection.loss ?? loss } : connection,
   );
-  return { connections, frames };
+  return { connections, frames, observations: () => [] };
 }
 
 /** What is left out may be the very reason for a doubt. Then the copy must neither accuse nor acquit. */

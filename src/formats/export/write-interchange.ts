@@ -74,6 +74,7 @@ function* linesOf(run: ExportedRun): Generator<InterchangeLine> {
     yield frameLine(frame);
   }
   for (const connection of connections.slice(announced)) yield connectionLine(connection, run.name);
+  for (const observation of run.observations()) yield { type: 'observation', ...observation };
 
   // A live connection gets no end line, which makes it incomplete for whoever imports it.
   for (const { id, endedAt, exitCode, signal, loss } of run.connections.toReversed()) {

@@ -76,6 +76,7 @@ function write({ db, stage }: Sides, run: StagedRun, twins: Twins, mask: boolean
   for (const connection of changed) {
     const { key, head, end, lastAt, loss, parent } = connection;
     const [writer, id, parentId] = [writers.get(key), ids.get(connection), parent && ids.get(parent)];
+    for (const { at, from, line } of stage.frames.selectObservations(key)) writer?.addObservation(at, from, line);
     writer?.end(end?.at ?? Math.max(head.at, lastAt), end?.exitCode ?? null, end?.signal ?? null);
     if (loss !== null) writer?.markLoss(loss);
     writer?.flush();

@@ -68,6 +68,7 @@ export class Stage {
         this.#connections.get(line.connection) ?? fail(`connection ${excerpt(line.connection)} was not declared`);
       const { protocol } = connection.head;
       if (line.type === 'end') Object.assign(connection, { end: line, loss: connection.loss ?? line.loss });
+      else if (line.type === 'observation') this.frames.addObservation(connection.key, line);
       else if (sendersOf(protocol).includes(line.from)) this.#addFrame(connection, line);
       else fail(`"from" cannot be "${line.from}" in an ${protocol.toUpperCase()} connection`);
     }

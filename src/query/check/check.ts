@@ -1,5 +1,4 @@
 import { FrameSessions } from '../../model/frame-filter.js';
-import { RunFold } from '../../model/run.js';
 import { hasWholeSessions } from '../../protocol/frame.js';
 import { excerpt, formatAge, plural, printable } from '../../text/text.js';
 import { commandToSee } from '../expect/explain.js';
@@ -13,17 +12,13 @@ const MAX_SHOWN_PER_RULE = 10;
 /** Checks a run against rules that need no expectations. */
 export function checkRun(view: RunView, options: CheckOptions = {}): CheckResult {
   const check = new RunCheck(options).include(view.connections);
-  const fold = new RunFold().include(view.connections);
   const sessions = new FrameSessions();
   const { session } = options;
   const secrets = view.newSecrets();
-  for (const frame of secrets.watch(view.frames())) {
-    const paired = fold.add(frame);
-    if (paired) check.add(paired);
-    if (paired && session !== undefined) sessions.add(paired);
-  }
-  const model = fold.model(view.asOf);
-  if (session !== undefined) view.requireSession(model, session);
+  const model = view.model(session, secrets, (paired) => {
+    check.add(paired);
+    if (session !== undefined) sessions.add(paired);
+  });
 
   const sessionOf = session === undefined ? undefined : sessions.of(model);
   const isMeant = ({ call, frame }: Fault): boolean => {

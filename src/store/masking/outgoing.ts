@@ -1,6 +1,6 @@
 // The second level: what never leaves the database, in an export, a snapshot or a message.
 import { isUtf8 } from 'node:buffer';
-import type { Connection, Frame } from '../../protocol/frame.js';
+import type { Connection, Frame, Observation } from '../../protocol/frame.js';
 import { parseJson, stringifyJson } from '../../text/json.js';
 import type { Edit } from '../../text/json-walk.js';
 import { maskCommand } from './command-lines.js';
@@ -45,6 +45,11 @@ export class RunSecrets {
   add(frame: Frame): void {
     this.#addLine(frame.line);
     this.#streams.add(frame);
+    this.#masker = undefined;
+  }
+
+  addObservation({ line }: Observation): void {
+    this.#addLine(line);
     this.#masker = undefined;
   }
 

@@ -3,7 +3,13 @@ import { RunCheck } from '../../query/check/run-check.js';
 import { RunView } from '../../query/run-view.js';
 import { countFrames, countLateFrames, selectLastFrameTime, selectNextRowIds } from '../../store/frame-positions.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
-import { type RunRow, selectFramesByRowId, selectLastFrameRowId, selectRun } from '../../store/queries.js';
+import {
+  type RunRow,
+  selectFramesByRowId,
+  selectLastFrameRowId,
+  selectObservations,
+  selectRun,
+} from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
 import { checkedOf } from '../checks.js';
 import { ViewedRun } from '../run/viewed-run.js';
@@ -34,6 +40,7 @@ export class FollowedRun {
   #horizon = Number.NEGATIVE_INFINITY;
   /** Every frame before this time has been read, once the horizon is reached. */
   #asOf = 0;
+  #observationCount = 0;
   #state = '';
   #backlogs: string[] = [];
   readonly #sizeAtStart: number;
@@ -69,6 +76,12 @@ export class FollowedRun {
    */
   look(): void {
     const view = new RunView(this.#reader, this.#row);
+    for (const observation of selectObservations(this.#reader.db, this.#row, this.#observationCount)) {
+      this.#observationCount++;
+      this.#secrets.addObservation(observation);
+      this.viewed.observe(observation);
+      this.pace.changed();
+    }
     const summary = view.summary();
     const newestAt = selectLastFrameTime(this.#reader.db, this.#row);
     this.#horizon = summary.live ? (this.#newestAt ?? Number.NEGATIVE_INFINITY) : newestAt;

@@ -1,7 +1,7 @@
 import { createContext } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { listen, post } from '../../os/web/page/http.js';
-import type { Frame } from '../../protocol/frame.js';
+import type { Frame, Observation } from '../../protocol/frame.js';
 import { messageOf } from '../../text/errors.js';
 import type { Answer, Query, Questions } from '../api.js';
 import { listedRun } from '../run/sessions.js';
@@ -118,6 +118,8 @@ function offlineSource(): Source | undefined {
       }
       block.remove();
     }
+    const observations = document.querySelector('script[data-observations]')?.textContent ?? '[]';
+    for (const observation of JSON.parse(observations) as Observation[]) viewed.observe(observation);
     viewed.settle(() => checked, asOf);
     onChange();
   }

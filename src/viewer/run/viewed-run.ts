@@ -2,7 +2,7 @@ import type { Call } from '../../model/call.js';
 import { FrameSessions } from '../../model/frame-filter.js';
 import { RunFold, type RunModel } from '../../model/run.js';
 import type { PairedFrame } from '../../protocol/exchanges.js';
-import type { Connection, Frame, RunSummary } from '../../protocol/frame.js';
+import type { Connection, Frame, Observation, RunSummary } from '../../protocol/frame.js';
 import { TapsError } from '../../text/errors.js';
 import { countWhile } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
@@ -63,6 +63,10 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     this.frames.add(paired);
     if (this.#connections.get(frame.connection)?.protocol === 'acp') this.#sessions.add(paired);
     return paired;
+  }
+
+  observe(observation: Observation): void {
+    this.#fold.observe(observation);
   }
 
   /** Makes the model of all frames so far. A part of a run is never judged: what is still to be read may clear a call. */

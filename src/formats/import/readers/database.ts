@@ -1,7 +1,7 @@
 import { createWriteStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import { realPath } from '../../../os/paths.js';
-import { selectConnections, selectFrames, selectRuns } from '../../../store/queries.js';
+import { selectConnections, selectFrames, selectObservations, selectRuns } from '../../../store/queries.js';
 import { copyRecording } from '../../../store/read-only-copy.js';
 import { type Reader, readEach } from '../../../store/reader.js';
 import { findDamage } from '../../../store/sqlite.js';
@@ -45,6 +45,7 @@ function* linesOf(reader: Reader, input: Input, copy: TemporaryDatabase): Genera
       lastAt = frame.at;
       yield { ...frame, type: 'frame' };
     }
+    for (const observation of selectObservations(reader.db, run)) yield { ...observation, type: 'observation' };
     for (const { id, startedAt, endedAt, exitCode, signal, loss } of connections) {
       const live = endedAt === null ? 'it was still live in the database that it came from' : null;
       const at = endedAt ?? Math.max(startedAt, lastAt);
