@@ -20,6 +20,8 @@ await build({
     'known-files': 'src/store/masking/known-files.ts',
     'ingest-worker': 'src/shim/ingest-worker.ts',
     'late-ingest': 'src/shim/late-ingest.ts',
+    'disk-witness': 'src/acp-tap/disk/witness.ts',
+    'disk-scanner': 'src/acp-tap/disk/scanner.ts',
   },
   outdir: 'dist/bin',
   outExtension: { '.js': '.cjs' },

@@ -2,8 +2,9 @@
 import { describeParent, ownDestination, PARENT_VARIABLE } from '../shim/lineage.js';
 import type { TapOptions } from '../shim/options.js';
 import { readOptions, runTap, type TapKind } from '../shim/tap.js';
-import { type CommandLine, tapPrefix } from '../shim/tap-command.js';
+import { type CommandLine, loadBundle, tapPrefix } from '../shim/tap-command.js';
 import { AgentName } from './agent-name.js';
+import type * as diskWitness from './disk/witness.js';
 import { HttpTaps } from './http-taps.js';
 import { RewritingDirection } from './rewriting-direction.js';
 import { mayTapServer } from './server-policy.js';
@@ -11,6 +12,7 @@ import { type StdioEntry, type Taps, tapServersIn } from './tap-servers.js';
 
 let httpTaps: HttpTaps | undefined;
 let agentName: AgentName | undefined;
+let disk: diskWitness.DiskWitness | undefined;
 
 const kind: TapKind = {
   protocol: 'acp',
@@ -32,8 +34,17 @@ const kind: TapKind = {
     };
     return new RewritingDirection(recorder, (line) => tapServersIn(line, taps));
   },
-  childWrote: (bytes) => agentName?.add(bytes),
-  childEnded: () => httpTaps?.close(),
+  listener(setup) {
+    if (setup.options.tapFiles) disk = new (loadBundle<typeof diskWitness>('disk-witness').DiskWitness)(setup);
+    return (from, bytes) => {
+      if (from === 'child') agentName?.add(bytes);
+      disk?.hear(from === 'child' ? 'agent' : from, bytes);
+    };
+  },
+  async childEnded() {
+    httpTaps?.close();
+    await disk?.finish();
+  },
 };
 
 // Only mcp-tap takes --url.

@@ -1,4 +1,5 @@
 import { asObject, type JsonObject } from '../text/json.js';
+import { getOrAdd } from '../text/lists.js';
 import { AcpVersion, sessionIdOf, updateOf } from './acp.js';
 import type { Step } from './exchanges.js';
 import type { Message, Request, Response } from './message.js';
@@ -93,6 +94,12 @@ interface RunningTurn {
 export class RunningTurns {
   readonly #version = new AcpVersion();
   readonly #sessions = new Map<unknown, TurnBoundaries<RunningTurn>>();
+  readonly #onBoundary: (session: unknown) => void;
+
+  /** `onBoundary` is called whenever a turn begins or ends. */
+  constructor(onBoundary: (session: unknown) => void = () => {}) {
+    this.#onBoundary = onBoundary;
+  }
 
   add({ message, exchange }: Step): void {
     this.#version.add(message, exchange?.request);
@@ -110,6 +117,10 @@ export class RunningTurns {
     return [...this.#sessions.values()].some(({ running }) => running.length > 0);
   }
 
+  isRunning(session: unknown): boolean {
+    return this.#turnsOf(session).running.length > 0;
+  }
+
   /** Resolves when the session's oldest running turn ends, and at once if it has none. */
   ended(session: unknown): Promise<void> {
     const [turn] = this.#turnsOf(session).running;
@@ -117,15 +128,16 @@ export class RunningTurns {
   }
 
   #turnsOf(session: unknown): TurnBoundaries<RunningTurn> {
-    const turns = this.#sessions.get(session) ?? new TurnBoundaries(WAKES_WAITERS);
-    this.#sessions.set(session, turns);
-    return turns;
+    const listener: TurnListener<RunningTurn, void> = {
+      began: () => {
+        this.#onBoundary(session);
+        return { onEnd: [] };
+      },
+      ended: ({ onEnd }) => {
+        this.#onBoundary(session);
+        for (const wake of onEnd) wake();
+      },
+    };
+    return getOrAdd(this.#sessions, session, () => new TurnBoundaries(listener));
   }
 }
-
-const WAKES_WAITERS: TurnListener<RunningTurn, void> = {
-  began: () => ({ onEnd: [] }),
-  ended({ onEnd }) {
-    for (const wake of onEnd) wake();
-  },
-};

@@ -31,6 +31,8 @@ const AGENT_TAP_OPTIONS = {
   tapMcp: FLAG,
   /** Also tap each `http` and `sse` server. False unless set: the changed address can break an OAuth sign-in. */
   tapHttp: FLAG,
+  /** Also record what changes in each session's folders. False unless set. */
+  tapFiles: FLAG,
 };
 
 export interface TapServerOptions extends Options<typeof TAP_OPTIONS> {}
@@ -67,15 +69,15 @@ export function createTap(
   protocol: Protocol,
   command: string,
   args: readonly string[],
-  options: TapAgentOptions,
+  options: TapAgentOptions & { paced?: boolean },
   variables = Object.keys(process.env),
 ): Tap {
   if (!Array.isArray(args) || ![command, ...args].every((word) => typeof word === 'string')) {
     throw new TapsError('USAGE', 'A tap needs a command as a string, and its arguments as an array of strings.');
   }
-  const { name, mask = true, tapMcp = true, tapHttp } = options;
+  const { name, mask = true, tapMcp = true, tapHttp, tapFiles, paced } = options;
   const { runName, ...recording } = placeRecording(options, name ?? nameFromCommand(maskCommand([command, ...args])));
-  const settings = { db: recording.db, run: runName, name, mask, tapMcp, tapHttp };
+  const settings = { db: recording.db, run: runName, name, mask, tapMcp, tapHttp, tapFiles, paced };
   const prefix = tapPrefix(protocol, settings, variables);
   return { command: prefix.command, args: [...prefix.args, command, ...args], ...recording };
 }

@@ -9,7 +9,7 @@ import type { PassResult } from './ingest-pass.js';
 import type { WorkerMessage, WorkerOrder } from './ingest-worker.js';
 import { PROCESS_TAG } from './names.js';
 import { warnUnmasked } from './own-lines.js';
-import { bundledScript } from './tap-command.js';
+import { bundledScript, helperOptions } from './tap-command.js';
 
 /** Rows appear within half a second, the worker's start included. Sooner would only take more time from the traffic. */
 const DELAY_MS = 300;
@@ -147,13 +147,8 @@ export class BackgroundIngest {
 
   #startWorker(): Worker {
     const child = spawn(process.execPath, [...WORKER_FLAGS, bundledScript('ingest-worker')], {
+      ...helperOptions(),
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-      // Neither options nor signals that are meant for the tap's child are meant for it, and loading
-      // certificates would double the time of its start.
-      env: { ...process.env, NODE_OPTIONS: '', NODE_EXTRA_CA_CERTS: undefined },
-      detached: process.platform !== 'win32',
-      windowsHide: true,
-      cwd: '/',
     });
     let hasStarted = false;
     const started = new Promise((resolve) => child.once('message', resolve));

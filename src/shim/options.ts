@@ -13,6 +13,9 @@ export interface RecordingOptions {
 export interface TapOptions extends RecordingOptions {
   tapMcp: boolean;
   tapHttp?: boolean;
+  tapFiles?: boolean;
+  /** The client waits for each scan of `--tap-files` before its next prompt; `runAgent` passes it. */
+  paced?: boolean;
   command: [string, ...string[]];
 }
 
@@ -26,7 +29,12 @@ const VALUE_OPTIONS = {
   acp: ['db', 'run', 'name', 'parent'],
   mcp: ['db', 'run', 'name', 'parent', 'url', 'listen'],
 } as const;
-const ACP_SWITCHES = ['--tap-mcp', '--tap-http'];
+export const ACP_SWITCHES = {
+  tapMcp: '--tap-mcp',
+  tapHttp: '--tap-http',
+  tapFiles: '--tap-files',
+  paced: '--paced',
+} as const;
 const BOOLEAN_WORD = /^(?:true|false|yes|no|on|off|[01])$/i;
 
 /** A command line as far as it can be read. */
@@ -53,14 +61,15 @@ export function scanWords(protocol: Protocol, argv: string[], unknownTakesValue 
 
     const [flag = ''] = word.split('=', 1);
     const key = VALUE_OPTIONS[protocol].find((name) => flag === `--${name}`);
+    const switches = protocol === 'acp' ? (Object.keys(ACP_SWITCHES) as (keyof typeof ACP_SWITCHES)[]) : [];
+    const switched = switches.find((name) => flag === ACP_SWITCHES[name]);
     // Before a `--`, such a word is no program but an attempt to give the switch a value.
     const hasValue = flag !== word || (BOOLEAN_WORD.test(words[0] ?? '') && words.includes('--'));
-    if (hasValue && (flag === '--no-mask' || (protocol === 'acp' && ACP_SWITCHES.includes(flag)))) {
+    if (hasValue && (flag === '--no-mask' || switched)) {
       scanned.problem ??= `${flag} takes no value`;
       if (flag === word) words.shift();
     } else if (word === '--no-mask') options.mask = false;
-    else if (word === '--tap-mcp' && protocol === 'acp') options.tapMcp = true;
-    else if (word === '--tap-http' && protocol === 'acp') options.tapHttp = true;
+    else if (switched) options[switched] = true;
     else if (key) {
       const value = flag !== word ? word.slice(flag.length + 1) : words[0]?.startsWith('--') ? '' : words.shift();
       if (value) options[key] = value;
@@ -89,6 +98,7 @@ export function parseOptions(protocol: Protocol, argv: string[]): TapOptions | H
 const ACP_HELP = [
   '  --tap-mcp     put mcp-tap before each stdio server that the agent is given',
   '  --tap-http    the same for each http and sse server; the changed address can break an OAuth sign-in',
+  "  --tap-files   record what changes in each session's folders during each turn",
 ];
 
 const MCP_HELP = [

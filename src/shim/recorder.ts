@@ -26,9 +26,9 @@ const PIECE_BYTES = 512 * 1024;
 export class Recorder {
   /** Names this connection to the taps below it. */
   readonly key: string;
+  readonly now = createClock();
   readonly #head: JournalHead;
   readonly #onFailure: (error: unknown) => void;
-  readonly #now = createClock();
   readonly #ingest: BackgroundIngest;
   #journal: JournalWriter | undefined;
   /** Set after a failure, and after `end`. */
@@ -36,7 +36,7 @@ export class Recorder {
   readonly #seal = (): void => this.#guarded((journal) => this.#replaceIfOrphaned(journal).seal());
 
   constructor(ingest: BackgroundIngest, head: Omit<JournalHead, 'at'>, onFailure: (error: unknown) => void) {
-    this.#head = { ...head, at: this.#now() };
+    this.#head = { ...head, at: this.now() };
     this.key = newJournalKey(this.#head.at);
     this.#onFailure = onFailure;
     this.#ingest = ingest;
@@ -103,7 +103,7 @@ export class Recorder {
     if (this.#stopped) return;
     this.#guarded((journal) => {
       const current = this.#ingest.isIdle ? this.#replaceIfOrphaned(journal) : journal;
-      current.append(kind, stream, this.#now(), payload);
+      current.append(kind, stream, this.now(), payload);
     });
     this.#ingest.schedule();
   }
@@ -120,9 +120,9 @@ export class Recorder {
   #replaceIfOrphaned(journal: JournalWriter): JournalWriter {
     if (!journal.isOrphaned) return journal;
     // Wherever it is now, it would otherwise read as that of a tap that was killed here.
-    attempt(() => journal.append(RecordKind.loss, 0, this.#now(), Buffer.from('it was moved while its tap ran')));
+    attempt(() => journal.append(RecordKind.loss, 0, this.now(), Buffer.from('it was moved while its tap ran')));
     journal.discard();
-    const at = this.#now();
+    const at = this.now();
     this.#journal = new JournalWriter(this.#ingest.db, newJournalKey(at), { ...this.#head, at });
     this.#journal.markLoss();
     return this.#journal;

@@ -1,17 +1,19 @@
+import type { SpawnOptions } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Protocol } from '../protocol/frame.js';
-import type { TapOptions } from './options.js';
+import { ACP_SWITCHES, type TapOptions } from './options.js';
 
 export interface CommandLine {
   command: string;
   args: string[];
 }
 
-type LazyBundle = 'http-tap' | 'known-files';
+type LazyBundle = 'http-tap' | 'known-files' | 'disk-witness';
+type Helper = 'ingest-worker' | 'late-ingest' | 'disk-scanner';
 
 /** A file of `dist/bin`. This module runs from a folder beside it, or bundled within it. */
-export function bundledScript(name: `${Protocol}-tap` | LazyBundle | 'ingest-worker' | 'late-ingest'): string {
+export function bundledScript(name: `${Protocol}-tap` | LazyBundle | Helper): string {
   return join(import.meta.dirname, '..', 'bin', `${name}.cjs`);
 }
 
@@ -45,9 +47,21 @@ export function tapFlags(protocol: Protocol, options: Omit<TapOptions, 'command'
     if (value) args.push(...(value.startsWith('-') ? [`--${key}=${value}`] : [`--${key}`, value]));
   }
   if (!options.mask) args.push('--no-mask');
-  if (options.tapMcp) args.push('--tap-mcp');
-  if (options.tapHttp) args.push('--tap-http');
+  for (const [key, flag] of Object.entries(ACP_SWITCHES))
+    if (options[key as keyof typeof ACP_SWITCHES]) args.push(flag);
   return args;
+}
+
+/** How a tap starts a helper of its own in Node. */
+export function helperOptions(): SpawnOptions {
+  return {
+    // Neither options nor signals that are meant for the tap's child are meant for it, and loading
+    // certificates would double the time of its start.
+    env: { ...process.env, NODE_OPTIONS: '', NODE_EXTRA_CA_CERTS: undefined },
+    detached: process.platform !== 'win32',
+    windowsHide: true,
+    cwd: '/',
+  };
 }
 
 /** Code that few taps need is a bundle of its own, so that the others do not pay for it at their start. */

@@ -40,10 +40,10 @@ export interface TapKind {
   environment?(setup: Setup): NodeJS.ProcessEnv;
   /** Takes the place of plain recording for the client's bytes. */
   clientDirection?(setup: Setup): Direction | undefined;
-  /** Sees the child's output before it is forwarded. The buffer is reused after the call. */
-  childWrote?(bytes: Buffer): void;
-  /** Closes any other recordings that were made for the child. */
-  childEnded?(): void;
+  /** Returns what sees each chunk of the client and the child before it is forwarded. The buffer is reused afterwards. */
+  listener?(setup: Setup): ((from: 'client' | 'child', bytes: Buffer) => void) | undefined;
+  /** Finishes whatever else was recorded for the child. */
+  childEnded?(): Promise<void>;
 }
 
 /** Once its child has ended, a tap that was told to stop waits this long for a reader that takes nothing. */
@@ -81,13 +81,21 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
     chunk(bytes) {
       credentials?.beforeRecording(bytes);
       recorder?.chunk(stream, bytes);
-      if (stream === 1) kind.childWrote?.(bytes);
       return bytes;
     },
     end: () => void recorder?.endOfStream(stream),
   });
-  const input = streams && new Relay(ownInput(), (setup && kind.clientDirection?.(setup)) ?? plain(0), streams.stdin);
-  const output = streams && new Relay(streams.stdout, plain(1), ownOutput());
+  const fromClient = (setup && kind.clientDirection?.(setup)) ?? plain(0);
+  const listener = setup && kind.listener?.(setup);
+  const heard = (from: 'client' | 'child', direction: Direction): Direction => ({
+    chunk(bytes) {
+      listener?.(from, bytes);
+      return direction.chunk(bytes);
+    },
+    end: () => direction.end(),
+  });
+  const input = streams && new Relay(ownInput(), heard('client', fromClient), streams.stdin);
+  const output = streams && new Relay(streams.stdout, heard('child', plain(1)), ownOutput());
   const errors = streams && new Relay(streams.stderr, plain(2), errorsWithRoomToWarn(setup));
 
   const exit = await exitOf(child, kind.protocol, setup);
@@ -97,7 +105,7 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
     Promise.all(outputs.map((relay) => relay.drain())).then(() => undefined),
     child.toldToStop.then((signal) => stalled(outputs).then(() => signal)),
   ]);
-  kind.childEnded?.();
+  await kind.childEnded?.();
   recorder?.end(exit);
   await (setup ? setup.ingest.finish() : watchdog.dismiss());
   // A write that is stuck would hold up an exit with a code, but not a death by signal.

@@ -1,8 +1,9 @@
+import type { ToolCallState } from '../../protocol/tool-calls.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import { resolvePath } from '../paths.js';
-import type { ToolCallEntry } from '../session.js';
+import type { Session, ToolCallEntry } from '../session.js';
 import { membersOf } from '../values.js';
 import type { ReportedFile } from './profile.js';
 
@@ -14,12 +15,12 @@ const MAX_DEPTH = 8;
 const FILE_IN_PATCH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 const FILE_IN_DIFF = /^(?:--- a|\+\+\+ b)\/([^\t\n]+)/gm;
 
-export function diffsOf({ content }: ToolCallEntry): Record<string, unknown>[] {
+export function diffsOf({ content }: ToolCallState): Record<string, unknown>[] {
   return content.map(asObject).filter(({ type }) => type === 'diff');
 }
 
 /** The files that a reported read or write names: in its locations, its input and its diffs. */
-export function filesOf({ entry, session }: Report): ReportedFile[] {
+export function filesOf({ entry, session }: { entry: ToolCallState; session: Pick<Session, 'cwd'> }): ReportedFile[] {
   const input = asObject(entry.rawInput);
   const files = new Map<string, ReportedFile>();
   // A report may spell one path in several ways.
@@ -84,7 +85,7 @@ function pathsIn(input: JsonObject): unknown[] {
 }
 
 /** The strings in a call's input, other than the content of a file. */
-function textsOf({ rawInput }: ToolCallEntry): string[] {
+function textsOf({ rawInput }: ToolCallState): string[] {
   const { content: _, ...others } = asObject(rawInput);
   return [rawInput, ...Object.values(others)].filter((value) => typeof value === 'string');
 }
