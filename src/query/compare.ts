@@ -1,4 +1,5 @@
 import { hasMask, MASK } from '../model/masks.js';
+import { attempt } from '../text/errors.js';
 import { isObject, memberOf, stringifyJson } from '../text/json.js';
 import { includesUnmasked, isEqualUnmasked, type MaskReader, matchesUnmasked, watchingMasks } from './unmasking.js';
 import { isOperator, matcherOf, type ValueMatcher } from './value-matchers.js';
@@ -25,6 +26,8 @@ export interface Comparison {
   /** The expected value is a user's, and may hold operators, patterns and predicates. */
   matchers?: boolean;
 }
+
+const LOOSELY: Comparison = { subset: true, masked: false, matchers: true };
 
 /** Where two JSON values differ. The order of keys does not count. */
 export function differences(path: string, expected: unknown, received: unknown, how: Comparison): Difference[] {
@@ -71,10 +74,36 @@ function included(path: string, expected: unknown, received: unknown, how: Compa
   });
 }
 
-/** Whether two values differ only in type or Unicode form, as `"007"` and 7 do, or a no-break space and a space. */
-export function looksAlike({ expected, received, wanted }: Difference): boolean {
-  if (wanted !== undefined || [expected, received].some((value) => value === undefined || typeof value === 'object'))
+/**
+ * Whether two values differ only in type or Unicode form: `"007"` and 7, a value and a list that holds it, an object and
+ * its JSON, or a no-break space and a space.
+ */
+export function looksAlike({ expected, received }: Pick<Difference, 'expected' | 'received'>): boolean {
+  // A predicate is written for one type, and is not tried on another.
+  if ([expected, received].some((value) => value === undefined || value === null || typeof value === 'function'))
     return false;
+  const fits = (wanted: unknown, value: unknown): boolean =>
+    attempt(() => differences('', wanted, value, LOOSELY).every(looksAlike)) ?? false;
+  const matcher = matcherOf(expected);
+  if (typeof received === 'object') {
+    const mayHoldIt = matcher || (Array.isArray(received) && !Array.isArray(expected));
+    if (mayHoldIt) return Object.values(received ?? {}).some((member) => fits(expected, member));
+  } else if (matcher) return otherFormsOf(received).some(matcher.test);
+  if (typeof expected === 'object') {
+    const parsed = typeof received === 'string' && /^\s*[[{]/.test(received) && attempt(() => JSON.parse(received));
+    if (parsed) return fits(expected, parsed);
+    return Array.isArray(expected) && expected.length === 1 && !Array.isArray(received) && fits(expected[0], received);
+  }
+  return typeof received !== 'object' && scalarsLookAlike(expected, received);
+}
+
+function otherFormsOf(scalar: unknown): unknown[] {
+  if (typeof scalar !== 'string') return [String(scalar)];
+  const texts = [scalar.normalize('NFKC'), scalar.normalize('NFD')].filter((text) => text !== scalar);
+  return scalar.trim() === '' || Number.isNaN(Number(scalar)) ? texts : [...texts, Number(scalar)];
+}
+
+function scalarsLookAlike(expected: unknown, received: unknown): boolean {
   const [wantedText = '', text = ''] = [expected, received].map((value) => String(value).normalize('NFKC'));
   if (typeof received !== 'string' || typeof expected === 'string') return wantedText === text;
   if (typeof expected === 'boolean') return wantedText === text.toLowerCase();

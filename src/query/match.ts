@@ -154,6 +154,7 @@ function matchValues(fit: Fit, account: Account, filter: CallFilter): void {
   if (minDurationMs === undefined && maxDurationMs === undefined) return;
   if (account.durationMs === undefined) fit.doubt('its log has no times');
   else if (account.durationMs === null && account.status === 'pending') fit.doubt('it has not ended');
+  else if (account.durationMs === null && account.status !== 'denied') fit.doubt('it was cut off with no answer');
   else fit.compare('durationMs', { $atLeast: minDurationMs, $atMost: maxDurationMs }, account.durationMs);
 }
 

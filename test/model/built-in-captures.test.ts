@@ -95,5 +95,6 @@ test.each([
   ['codex-acp-2.13.0.subagent', false],
 ])("the token count of a delegation in %s may leave out the subagent's: %s", async (name, isPartial) => {
   const [{ turns }] = (await runOfCapture(name)).sessions();
-  expect(turns.map(({ tokens }) => tokens.mayBePartial)).toEqual([false, isPartial]);
+  // Claude's first turn has a count of 45, and 60 by model.
+  expect(turns.map(({ tokens }) => tokens.mayBePartial)).toEqual([name.startsWith('claude'), isPartial]);
 });

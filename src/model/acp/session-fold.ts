@@ -51,6 +51,7 @@ export class SessionFold {
   clientAsked(exchange: Exchange, frame: Frame): void {
     const { method, params } = exchange.request;
     if (replaysHistory(exchange)) this.beginReplay();
+    if (method === 'session/load' || method === 'session/resume') this.settings.opened();
     if (method === 'tool_call/cancel') this.reports.cancel(params.toolCallId);
     if (method !== 'session/prompt') return;
     if (this.#replay?.answered) this.endReplay(frame);

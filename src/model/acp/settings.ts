@@ -7,12 +7,21 @@ import { entryAt, type Moment } from './moment.js';
 export class Settings {
   /** The frame of each turn's last cost. */
   readonly costFrames = new Map<Turn, number>();
+  /** How much more a turn cost, if its agent began to count from nothing when it opened the session again. */
+  readonly possibleCosts = new Map<Turn, number>();
   readonly #session: Session;
+  /** How many turns the session had when it was opened, until a cost has come since. */
+  #turnsAtOpening: number | undefined;
   /** What the session had cost before its agent began to count from nothing again. */
   #earlierCost = 0;
 
   constructor(session: Session) {
     this.#session = session;
+    this.opened();
+  }
+
+  opened(): void {
+    this.#turnsAtOpening = this.#session.turns.length;
   }
 
   /** Takes the result of a request that opens a session or sets an option, or an update of either. */
@@ -52,6 +61,10 @@ export class Settings {
 
     // An agent may give the cost just after the turn has ended.
     const charged = replayed ? undefined : (turn ?? session.turns.at(-1));
+    // A figure from before any new turn shows whether the count went on. A later one that is no lower does not.
+    if (charged && charged.number > (this.#turnsAtOpening ?? charged.number))
+      this.possibleCosts.set(charged, before - this.#earlierCost);
+    this.#turnsAtOpening = undefined;
     if (!charged) return;
     this.costFrames.set(charged, frame.number);
     charged.cost = { amount: (charged.cost?.amount ?? 0) + session.cost.amount - before, currency };

@@ -30,6 +30,8 @@ const CONTEXT_MARGIN = 2;
  * with each reading that its figures have not ruled out.
  */
 export class TokenCounter {
+  /** The most that a turn took, where its count is partial only because the agent gave a higher total too. */
+  readonly ceilings = new Map<Turn, number>();
   readonly #session: Session;
   readonly #agent: CountingAgent;
   readonly #reports: Reports;
@@ -72,6 +74,7 @@ export class TokenCounter {
       tokens.mayBePartial ||= Boolean(hasMore);
       turn.tokens = tokens;
       this.#mark(turn, tokens);
+      this.#markLeftOut(turn, tokens, this.#agent.profile.otherTokenTotalOf(asObject(_meta)));
       this.#counts.set(turn, tokens);
       this.#latest = tokens;
     } else if (sum && this.#countsEachRequest && !turn.cancelled && !turn.error) {
@@ -130,6 +133,13 @@ export class TokenCounter {
     if (version >= 2 || profile.tokenCounts === 'turn' || profile.tokenCounts === 'last-request') return;
     this.#markCumulative(turn, tokens, actions.length > 0);
     this.#markLastRequest(turn, tokens, actions.length > 0);
+  }
+
+  #markLeftOut(turn: Turn, tokens: Tokens, otherTotal: number): void {
+    if (otherTotal <= tokens.total) return;
+    if (!tokens.mayBePartial) this.ceilings.set(turn, otherTotal);
+    tokens.mayBePartial = true;
+    this.#ofSeveralRequests = this.#ofSeveralRequests?.filter((one) => one !== tokens);
   }
 
   /** A cumulative count never falls, and stands still only while the model is not asked. */

@@ -12,6 +12,9 @@ const BUILT_INS = {
   inert: ['write_todos', 'update_topic', 'web_fetch', 'google_web_search', 'enter_plan_mode', 'ask_user'],
 };
 
+/** Older versions put the folder, the model's description and a mark after the command. */
+const DECORATED = /^(.*) \[(?:in|current working directory) ([^\n]*?)\](?: \(.*\))?(?: \[background\])?$/s;
+
 /** Gemini CLI never gives `rawInput` or an exit code. */
 export const GEMINI: Profile = {
   ...GENERIC,
@@ -25,7 +28,10 @@ export const GEMINI: Profile = {
   },
   builtIns: BUILT_INS,
   titleOmits: /^(description|explanation|reason|thought|wait_for_previous)$/i,
-  commandOf: ({ entry: { title } }) => (title ? { line: title, source: 'typed' } : undefined),
+  commandOf({ entry: { title } }) {
+    const [, line = title?.replace(/ \[background\]$/, ''), folder] = DECORATED.exec(title ?? '') ?? [];
+    return line ? { line, source: 'typed', folder } : undefined;
+  },
   outputOf: (report) => {
     const output = contentAsOutput(report);
     return output?.text.startsWith('Command moved to background') ? undefined : output;

@@ -1,9 +1,11 @@
-import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
+import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
 import { asValues } from '../values.js';
 import type { Profile, ReportedCommand, ReportedOutput } from './profile.js';
 import { exitCodesIn } from './signs.js';
+
+const FOLDER_KEY = /^(cwd|cd|(work(ing)?_?)?dir(ectory)?(_?path)?)$/i;
 
 /** An agent that we do not know. Only fields that can mean one thing are read; every other profile starts from this. */
 export const GENERIC: Profile = {
@@ -16,6 +18,7 @@ export const GENERIC: Profile = {
   outputOf,
   wasBlocked: () => false,
   isFromSubagent: () => undefined,
+  otherTokenTotalOf,
 };
 
 /** The agent closes a call in the background when its command or subagent has begun, not when that ends. */
@@ -42,7 +45,8 @@ function commandOf({ entry, permissions }: Report): ReportedCommand | undefined 
   const several = lines.length > 0 && lines.every((line) => typeof line === 'string') ? lines.join('\n') : undefined;
   const line =
     lineOf(input) ?? lineOf(outer) ?? several ?? permissions.findLast(({ command }) => command !== null)?.command;
-  return line ? { line, source: 'typed' } : undefined;
+  const folder = Object.entries(input).find(([key]) => FOLDER_KEY.test(key))?.[1];
+  return line ? { line, source: 'typed', folder: asString(folder) } : undefined;
 }
 
 function lineOf({ command, cmd, args, arguments: rest = args }: JsonObject): string | string[] | undefined {
@@ -72,4 +76,12 @@ function outputOf(report: Report): ReportedOutput | undefined {
 /** Content from before the call's end is as a rule its description. */
 function finalText({ entry, contentFrame, endFrame }: Report): string | undefined {
   return endFrame !== null && contentFrame >= endFrame ? (reportedText(entry) ?? '') : undefined;
+}
+
+/** Claude, Codex and Gemini CLI all list a turn's tokens by model in this form. */
+function otherTokenTotalOf({ quota }: JsonObject): number {
+  return asArray(asObject(quota).model_usage).reduce<number>((sum, model) => {
+    const { totalTokens, input_tokens, output_tokens } = asObject(asObject(model).token_count);
+    return sum + (asNumber(totalTokens) ?? (asNumber(input_tokens) ?? 0) + (asNumber(output_tokens) ?? 0));
+  }, 0);
 }

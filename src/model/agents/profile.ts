@@ -18,6 +18,8 @@ export interface ReportedCommand {
    * left the command unnamed, and `line` lists the programs that it may have been of.
    */
   source: 'typed' | 'title' | 'guess';
+  /** Where it ran, if the report names a folder. */
+  folder?: string | undefined;
 }
 
 export interface ReportedOutput {
@@ -68,6 +70,8 @@ export interface Profile {
   /** What the count at the end of a turn covers. `each-request` gives one for each model request, in `_meta.usage`. */
   tokenCounts?: 'turn' | 'last-request' | 'each-request';
   countsSubagentTokens?: boolean;
+  /** A second total in the `_meta` of a turn's end, which may cover model requests that its count leaves out. */
+  otherTokenTotalOf(meta: JsonObject): number;
 }
 
 export function textOfCommand({ line }: ReportedCommand): string {

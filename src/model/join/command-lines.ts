@@ -21,6 +21,7 @@ const PROGRAM_FOLDER = /\/([\w.@-]+\/)*s?bin\//;
 const SET_UP = new RegExp(`^(${PRELUDES.map(({ source }) => source).join('|')})*(${PROGRAM_FOLDER.source})?`, 'i');
 const REDIRECTIONS = /^( ?\)| 2>&1| ?< ?\/dev\/null)*$/;
 const MASK_CONTEXT = 8;
+const MAX_JOINED = 16;
 const MAX_REMEMBERED = 512;
 const SHELL = /^\S*sh (?:-\S+ )*-\w*c (.*)$/;
 
@@ -47,6 +48,22 @@ export function runExactly(asRun: string[], command: string): boolean {
   parts.delete('');
   const ran = new Set(lines.map((line) => (parts.has(wordsOf(line)) ? wordsOf(line) : withoutSetUp(line))));
   return ran.size === parts.size && [...ran].every((line) => parts.has(line));
+}
+
+/** A line without what sets it up, so that two spellings of one command are equal. */
+export function coreOf(line: string): string {
+  return withoutSetUp(line).replace(/ ?\)$/, '');
+}
+
+/** The commands that may be in a line, and its starts and ends. Quotes are not heeded, so this proves nothing. */
+export function commandsWithin(line: string): string[] {
+  const parts = line.split(/(&&|\|\|?|[;\n])/);
+  const runs = parts.flatMap((part, index) =>
+    index % 2 === 1
+      ? []
+      : [part, ...(index < MAX_JOINED ? [parts.slice(0, index + 1).join(''), parts.slice(index).join('')] : [])],
+  );
+  return runs.map(coreOf).flatMap((core) => [core, core.replace(/^(sudo|nohup|time|timeout \S+) | ?\d?>.*$/g, '')]);
 }
 
 /** One of the two has the other's words. That may pair them, and proves nothing. */

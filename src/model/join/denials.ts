@@ -1,8 +1,10 @@
 import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
+import { textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, hasPrinted, tellsOfExit } from '../agents/signs.js';
 import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
+import { commandsWithin, coreOf } from './command-lines.js';
 import { showsContent } from './other-work.js';
-import type { ReportedCall, WireCall } from './sides.js';
+import { type ReportedCall, topOf, type WireCall } from './sides.js';
 
 /** The user's refusal of a call or a command, and any sign that it went ahead all the same. */
 export interface Denial {
@@ -194,15 +196,20 @@ export function markRepeatsOfDenied(reports: ReportedCall[]): void {
   const decisions = reports
     .flatMap((reported) => {
       const decided = reported.permissions.filter((asked) => isDecision(reported, asked));
-      const keys = decided.length > 0 ? keysOf(reported) : [];
-      return decided.map((asked) => ({ keys, frame: answerFrameOf(asked), isDenial: reported.isDenial(asked) }));
+      return decided.map((asked) => {
+        const isDenial = reported.isDenial(asked);
+        const isForGood = asked.options.some((one) => one?.optionId === asked.optionId && one.kind === 'reject_always');
+        // To refuse a line is not to refuse each of its commands, but to allow it is to allow them.
+        const keys = keysOf(reported, { withParts: !isDenial, isLasting: isForGood || !isDenial });
+        return { keys, frame: answerFrameOf(asked), isDenial };
+      });
     })
     .sort((one, other) => one.frame - other.frame);
   const byWork = new Map<string, typeof decisions>();
   for (const decision of decisions) for (const key of decision.keys) append(byWork, key, decision);
   for (const reported of reports) {
     const unasked = framesOfWork(reported).filter((frame) => !decisionAt(reported, frame));
-    reported.repeatsDenied = keysOf(reported).some((key) => {
+    reported.repeatsDenied = keysOf(reported, { withParts: true, isLasting: true }).some((key) => {
       const answers = byWork.get(key) ?? [];
       return unasked.some((frame) => answers[countWhile(answers, (one) => one.frame < frame) - 1]?.isDenial);
     });
@@ -216,22 +223,32 @@ function framesOfWork(reported: ReportedCall): number[] {
   return frames.length > 0 || reported.permissions.length > 0 ? frames : [reported.start, reported.end];
 }
 
-function keysOf(reported: ReportedCall): string[] {
-  const { agent, report, earliest } = reported;
-  return [
-    ...new Set(
-      worksOf(reported).map((work) => JSON.stringify([agent.connection.id, report.session.id, earliest, work])),
-    ),
-  ];
+/** A subagent's work is that of the session at the top. A lasting key is the same in each turn. */
+function keysOf(
+  reported: ReportedCall,
+  { withParts, isLasting }: { withParts: boolean; isLasting: boolean },
+): string[] {
+  const { agent, report, earliest, claims } = reported;
+  const works = worksOf(reported, withParts);
+  // An agent keeps a lasting answer about a server's tool for all of its arguments.
+  const [tool] = claims.certain.map((one) => ({ tool: one.tool, servers: one.servers.map(({ names }) => names[0]) }));
+  const lasting = isLasting ? [...works, ...(tool ? [tool] : [])] : [];
+  const place = [agent.connection.id, topOf(report.session, agent).id];
+  const keys = [...works.map((work) => [place, earliest, work]), ...lasting.map((work) => [place, work])];
+  return [...new Set(keys.map((key) => JSON.stringify(key)))];
 }
 
 /** Two calls are equal if they have one of these in common: their diffs, their command, or their tool and arguments. */
-function worksOf({ claims, report, requests, argumentKeys: [values] }: ReportedCall): unknown[] {
+function worksOf({ claims, report, requests, argumentKeys: [values] }: ReportedCall, withParts: boolean): unknown[] {
   const diffs = report.shownDiffs.map(({ path, newText }) => [path, newText]);
+  const lines = [
+    ...(claims.command && claims.command.source !== 'guess' ? [textOfCommand(claims.command)] : []),
+    ...requests.flatMap((one) => (one.kind === 'terminal' ? one.command : [])),
+  ];
   return [
     diffs.length > 0 && diffs,
-    claims.command?.source !== 'guess' && claims.command?.line,
-    ...requests.map((one) => one.kind === 'terminal' && one.command),
+    ...lines.map(coreOf),
+    ...(withParts ? lines.flatMap(commandsWithin) : []),
     values && [claims.certain[0]?.tool ?? claims.name, values],
   ].filter(Boolean);
 }

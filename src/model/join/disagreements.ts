@@ -1,6 +1,7 @@
 import { asObject, isObject, stringifyJson } from '../../text/json.js';
 import { mentions } from '../../text/words.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
+import { reportedText } from '../call.js';
 import { MASK } from '../masks.js';
 import type { McpCall } from '../mcp/calls.js';
 import { resolvePath } from '../paths.js';
@@ -36,7 +37,14 @@ export function disagreementsOf(reported: ReportedCall, wire: WireCall): Disagre
     ...(Array.isArray(compared) ? unlessOnlyInQuestion(compared, reported, wire) : []),
     ...(compared === 'equal' ? unlessOnlyInQuestion(secretsOnOneSide(reported, wire), reported, wire) : []),
     ...(hidesOutcome(reported, wire)
-      ? [{ path: 'status', reported: reported.report.entry.status, wire: mcp.status }]
+      ? [
+          {
+            path: 'status',
+            reported: reported.report.entry.status,
+            wire: mcp.status,
+            ...(mayTellOfStart(reported, wire) && { isUncertain: true }),
+          },
+        ]
       : []),
   ];
 }
@@ -63,6 +71,7 @@ export function mayBeJoined(reported: ReportedCall, wire: WireCall): boolean {
 export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreements: Disagreement[]): string | undefined {
   const { claims } = reported;
   const { mcp } = wire;
+  if (disagreements[0]?.path === 'status') return 'its task failed, and its report may tell only of the start';
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
   if (isMaskedInPart(reported, wire) && agreement(reported, wire) === 'equal')
     return 'its arguments are masked in part';
@@ -154,4 +163,12 @@ function hidesOutcome(reported: ReportedCall, { mcp }: WireCall): boolean {
   if (mcp.ambiguous || mcp.invalid || wasClosedByCancel(reported)) return false;
   if (claims.status === 'completed') return mcp.status === 'error' && !mayCarryErrorFlag(report);
   return denied && claims.status === 'failed' && mcp.status === 'success';
+}
+
+/** An agent may close its report once it has a task's handle, and the task may fail before or after that. */
+function mayTellOfStart({ claims, report }: ReportedCall, { mcp: { taskId, frames }, end }: WireCall): boolean {
+  const [, handle = end] = frames;
+  if (taskId === undefined || claims.status !== 'completed' || handle >= end) return false;
+  const told = `${reportedText(report.entry)} ${stringifyJson(report.entry.rawOutput ?? null)}`;
+  return (report.endFrame ?? end) < end || mentions(told, taskId);
 }

@@ -200,7 +200,7 @@ function openDenial(denial: Denial | undefined): OpenVerdict | undefined {
 }
 
 function openRepeat({ repeatsDenied }: ReportedCall): OpenVerdict | undefined {
-  const reason = 'the user had denied an equal call in this turn, and was not asked again';
+  const reason = 'the user had denied an equal call, and was not asked again';
   return repeatsDenied ? openVerdict(reason, 'ran-after-denial') : undefined;
 }
 

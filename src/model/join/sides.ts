@@ -56,7 +56,7 @@ export interface ReportedCall {
   denied: boolean;
   /** The denied request had another id, and too little in common with this report to be about it for certain. */
   isDenialGuessed: boolean;
-  /** The call went ahead after an equal call of its turn was denied, and before any answer about itself. */
+  /** The call went ahead after an equal call was denied, in its turn or for good, and before any answer about itself. */
   repeatsDenied?: boolean;
   /** What the call asked of the editor, and the terminals of the agent's own that show it. */
   requests: (FileEntry | TerminalEntry)[];
@@ -129,7 +129,7 @@ export function toReportedCall(report: Report, agent: AgentFold, catalogue: Tool
   };
 }
 
-function topOf(session: Session, agent: AgentFold, depth = 0): Session {
+export function topOf(session: Session, agent: AgentFold, depth = 0): Session {
   const parent = session.parent === null ? undefined : agent.sessions.get(session.parent)?.session;
   return parent && depth < MAX_NESTING ? topOf(parent, agent, depth + 1) : session;
 }

@@ -39,6 +39,8 @@ export interface McpCall {
   droppable?: boolean;
   /** Why its result is no tool result. One client refuses such a result, and another takes it for an empty one. */
   invalid?: string;
+  /** The id of the task that it became. */
+  taskId?: string;
   /** The call's task is over, whether or not the result was seen. */
   taskCompleted?: boolean;
   /** The tool, as the server had last listed it. */
@@ -133,6 +135,7 @@ export class McpCallFold {
       this.#rounds.await(params, result, call);
     } else if (taskId) {
       call.waitsFor = 'task';
+      call.taskId = taskId;
       this.#byTask.set(taskId, call);
       updateTask(call, result.resultType === 'task' ? result : asObject(result.task), frame);
     } else if ((result.resultType ?? 'complete') === 'complete') {

@@ -14,6 +14,8 @@ interface Spending {
   most: number;
   unit: string;
   unknown: string[];
+  /** Why the two differ, if not for the usual reason. */
+  spread?: string | undefined;
 }
 
 export function judgeBudget(
@@ -22,7 +24,7 @@ export function judgeBudget(
 ): Judgement {
   const turns = turnsIn(model, expectation);
   const limit = 'maxTokens' in expectation ? expectation.maxTokens : expectation.maxCost;
-  const { least, most, unit, unknown } =
+  const { least, most, unit, unknown, spread } =
     'maxTokens' in expectation ? tokensOf(model, turns) : costOf(model, turns, expectation);
   const gaps = [...backlogs, ...findAgentGaps(model, expectation), ...unknown];
   if (turns.length === 0 && gaps.length === 0) gaps.push('no turn was recorded');
@@ -33,7 +35,7 @@ export function judgeBudget(
     found: least === most ? String(least) : `${least} to ${most}`,
     searched: plural(turns.length, 'turn'),
     reasons: straddles
-      ? [...gaps, "the agent's counts may be cumulative, or may include those of its subagents"]
+      ? [...gaps, spread ?? "the agent's counts may be cumulative, or may include those of its subagents"]
       : gaps,
     matches: [],
     frame: turns.at(-1)?.endFrame ?? undefined,
@@ -45,14 +47,18 @@ function tokensOf(model: RunModel, turns: Turn[]): Spending {
   const chosen = new Set(turns);
   const counters = model.agents.flatMap(({ sessions }) => [...sessions.values()].map(({ tokens }) => tokens));
   const all = [...turns, ...subagentTurns(model, turns)];
+  const ceilings = new Map(counters.flatMap((counter) => [...counter.ceilings]));
   const unknown = all.flatMap((turn) => {
     if (!turn.tokens) return `the agent gave no token count for ${describeTurn(turn)}`;
-    const doubt = describeTokenDoubt(turn.tokens);
+    const doubt = describeTokenDoubt(ceilings.has(turn) ? { ...turn.tokens, mayBePartial: false } : turn.tokens);
     return doubt ? `the token count of ${describeTurn(turn)} ${doubt}` : [];
   });
   return {
     least: sum(counters.map((counter) => counter.leastSpentIn(chosen))),
-    most: sum(all.map(({ tokens }) => tokens?.total ?? 0)),
+    most: sum(all.map((turn) => ceilings.get(turn) ?? turn.tokens?.total ?? 0)),
+    spread: all.some((turn) => ceilings.has(turn))
+      ? "the agent's counts by model add up to more than those of its turns"
+      : undefined,
     unit: 'tokens',
     unknown,
   };
@@ -72,9 +78,9 @@ function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { cu
       .filter(({ cost, endFrame }) => cost && endFrame === null)
       .map((one) => `${describeTurn(one)} has not ended`),
     ...staleCosts(model, deciding).map((one) => `${describeTurn(one)} went on after its last cost`),
-    ...costs
-      .filter((cost) => cost.currency !== unit)
-      .map((cost) => `a cost is in ${excerpt(cost.currency)}, not ${excerpt(unit)}`),
+    ...[...new Set([...costs, ...turns.flatMap(({ cost }) => cost ?? [])].map((cost) => cost.currency))]
+      .filter((other) => other !== unit)
+      .map((other) => `a cost is in ${excerpt(other)}, not ${excerpt(unit)}`),
   ];
   const below = subagentTurns(model, turns).flatMap(({ cost }) => cost ?? []);
   // A turn is charged with all the growth since the last figure, some of which may be from before it.
@@ -83,7 +89,16 @@ function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { cu
     const before = session.turns[turn - 2];
     return (before ? before.cost : !hasUnrecordedPast(model, session)) ? (session.turns[turn - 1]?.cost ?? []) : [];
   });
-  return { least: total(certain), most: total([...costs, ...below]), unit: excerpt(unit), unknown };
+  const folds = model.agents.flatMap((agent) => [...agent.sessions.values()]);
+  const possible = new Map(folds.flatMap(({ settings }) => [...settings.possibleCosts]));
+  const uncounted = sum(turns.map((one) => possible.get(one) ?? 0));
+  return {
+    least: total(certain),
+    most: sum([total([...costs, ...below]), uncounted]),
+    unit: excerpt(unit),
+    unknown,
+    spread: uncounted > 0 ? 'the agent may have counted from nothing when it opened the session again' : undefined,
+  };
 }
 
 /** The model is asked again after each call, so a cost from before one is not the turn's whole. */

@@ -1,11 +1,14 @@
 import { type ReportedCommand, textOfCommand } from '../../model/agents/profile.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
+import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
+import type { Session } from '../../model/session.js';
 import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { Fit, isCertain, isPossible } from '../match.js';
 import { OptionError } from '../options.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
+import { type Folders, foldersAfter } from '../shell/folders.js';
 import { ANY_TEXT } from '../shell/words.js';
 import { literalsOf, reveal } from '../unmasking.js';
 import { hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
@@ -28,7 +31,9 @@ export function judgeCommands(subject: Subject, expectation: ExpectationOf<'term
   const { terminal, exitCode, output, evidence = 'wire' } = expectation;
   const pattern = commandPattern(terminal);
   const commands = shellLinesOf(subject.model, evidence);
-  const actions = commands.flatMap((command) => compare(command, pattern, expectation, subject.masks));
+  const actions = withFolders(commands).flatMap(([command, folders]) =>
+    compare(command, folders, pattern, expectation, subject.masks),
+  );
   if (typeof terminal === 'string' && boundsOf(expectation).min === 0) refuseOtherForm(commands, terminal);
   const conditions = [
     `matching ${describeName(terminal)}`,
@@ -71,9 +76,26 @@ function commandPattern(terminal: NamePattern): CommandPattern {
   return { test: (text) => tests.some((test) => test(text)), source: glob };
 }
 
+/** Each line with the folders in which it may have run. An agent's own shell may stay where an earlier line left it. */
+function withFolders(commands: ShellLine[]): [ShellLine, Folders][] {
+  const entered = new Map<Session, Folders>();
+  return commands
+    .toSorted((one, other) => one.entry.frame - other.entry.frame)
+    .map((command) => {
+      const { session, entry, spellings, onWire } = command;
+      const named = (entry.kind === 'terminal' && entry.cwd) || spellings.find(({ folder }) => folder)?.folder;
+      const isFresh = Boolean(named) || onWire;
+      const before = (!isFresh && entered.get(session)) || [resolvePath(session.cwd, named ?? '.')];
+      const folders = foldersAfter(spellings[0] ? textOfCommand(spellings[0]) : '', before);
+      if (!isFresh) entered.set(session, folders.filter(Boolean));
+      return [command, folders];
+    });
+}
+
 /** One action for each command that may match, or else one for the line. */
 function compare(
   command: ShellLine,
+  folders: Folders,
   pattern: CommandPattern,
   expectation: ExpectationOf<'terminal'>,
   masks: Subject['masks'],
@@ -87,6 +109,7 @@ function compare(
     const found = findCommands(
       { command: withSecrets(line, pattern, masks), exitCode, folder, output: printed },
       pattern,
+      { root: session.cwd, folders },
     );
     return source === 'title' && found.every(({ doubt }) => doubt) ? [UNNAMED] : found;
   };

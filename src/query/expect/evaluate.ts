@@ -1,7 +1,8 @@
 import { foldRun, type RunModel } from '../../model/run.js';
-import { asArray, asObject } from '../../text/json.js';
+import { asArray, asObject, asString } from '../../text/json.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
 import { readToJudge } from '../run-view.js';
+import { nameTest } from '../value-matchers.js';
 import { judgeBudget } from './budgets.js';
 import { asFilter, judgeCalls, judgeOnlyTools } from './calls.js';
 import { judgeCommands } from './commands.js';
@@ -10,7 +11,7 @@ import { boundsOf, type Counted, type Expectation, type Kind, kindOf } from './e
 import { explain } from './explain.js';
 import { judgeFiles } from './files.js';
 import type { AssertionResult, Judgement, RunAddress, Subject } from './judge.js';
-import { refuseNearName, refuseNearWord } from './near-names.js';
+import { refuseNearName, refuseNearWord, refuseRegExpAsGlob } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
 import { judgeAnswer, judgeStopReason } from './turns.js';
@@ -93,7 +94,13 @@ function refuseNearNames(model: RunModel, expectation: Expectation): void {
   const tool = toolThatMayBeAbsent(expectation);
   if (typeof tool === 'string') refuseNearName(model, tool);
   if (boundsOf(expectation as Counted).min > 0) return;
-  const { method, stopReason } = asObject(expectation);
+  const { method, stopReason, resource, prompt } = asObject(expectation);
+  const glob = asString(resource ?? prompt);
+  if (glob !== undefined) {
+    const [asked, key] = resource === undefined ? ['prompts/get', 'name'] : ['resources/read', 'uri'];
+    const names = model.exchanges.flatMap((one) => (one.method === asked && asString(one.params[key])) || []);
+    refuseRegExpAsGlob('name', glob, (one) => names.some(nameTest(one)));
+  }
   if (typeof method === 'string')
     refuseNearWord('method', method, [...new Set(model.exchanges.map((one) => one.method))]);
   const stopReasons = model.sessions.flatMap(({ turns }) => turns.flatMap((turn) => turn.stopReason ?? []));

@@ -3,7 +3,7 @@ import { textOfCommand } from '../../model/agents/profile.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
-import { asObject } from '../../text/json.js';
+import { asArray, asObject, asString } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { Fit } from '../match.js';
 import { mayLieBelow, otherSpellingsOf, type PathTest, pathTest } from '../path-patterns.js';
@@ -11,8 +11,9 @@ import { textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern, type NamePattern } from '../value-matchers.js';
 import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCall, judgeActions } from './actions.js';
 import { endOfEntry, liveEntries, placesIn, workInScope } from './entries.js';
-import type { ExpectationOf } from './expectation.js';
+import { boundsOf, type ExpectationOf } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
+import { refuseRegExpAsGlob } from './near-names.js';
 
 /** One file that was read or written, or may have been. */
 interface Access {
@@ -46,6 +47,11 @@ export function judgeFiles(subject: Subject, expectation: FileExpectation): Judg
   });
   const reported = builtInCalls(model).flatMap((call) => accessesOf(call, verb, evidence !== 'reported'));
   const matches = pathTest(pattern);
+  if (typeof pattern === 'string' && boundsOf(expectation).min === 0)
+    refuseRegExpAsGlob('path', pattern, (one) => {
+      const test = pathTest(one);
+      return [...requested, ...reported].some(({ path, session }) => path !== undefined && test(path, session.cwd));
+    });
   return judgeActions(subject, expectation, {
     noun: verb,
     detail: `of ${describeName(pattern)}${content === undefined ? '' : ` with content ${describePattern(content)}`}`,
@@ -58,7 +64,10 @@ export function judgeFiles(subject: Subject, expectation: FileExpectation): Judg
         unsent.claims.role === verb &&
         unsent.claims.paths.some((path) => matches(path, session?.cwd ?? null)),
     ),
-    otherGaps: commandsOutsideCalls(model, expectation, verb),
+    otherGaps: [
+      ...commandsOutsideCalls(model, expectation, verb),
+      ...(verb === 'read' ? resourcesRead(model, expectation, matches) : []),
+    ],
   });
 }
 
@@ -162,4 +171,31 @@ function commandsOutsideCalls(model: RunModel, scope: FileExpectation, verb: Ver
       ({ entry }) =>
         `the ${entry.kind === 'subagent' ? 'subagent' : 'command'} in frame ${entry.frame} may ${verb} any file`,
     );
+}
+
+/** A server's resource may be a file, also within a prompt. Its address may be on another machine, so this proves no read. */
+function resourcesRead({ exchanges, sessions }: RunModel, scope: FileExpectation, matches: PathTest): string[] {
+  const isInTurn = ({ turns }: Session, frame: number): boolean =>
+    scope.turn === undefined ||
+    turns.some((turn) => turn.number === scope.turn && turn.frame < frame && frame < (turn.endFrame ?? frame + 1));
+  return exchanges.flatMap(({ method, status, params, result, frame }) => {
+    if ((method !== 'resources/read' && method !== 'prompts/get') || status === 'error') return [];
+    const { contents, messages } = asObject(result);
+    const embedded = asArray(messages).map((message) => asObject(asObject(message).content).resource);
+    const uris = [params, ...asArray(contents), ...embedded].flatMap((one) => asString(asObject(one).uri) ?? []);
+    const paths = uris.flatMap(pathsOfResource);
+    const isMeant = (session: Session): boolean =>
+      (scope.session ?? session.id) === session.id &&
+      isInTurn(session, frame) &&
+      paths.some((path) => matches(path, session.cwd));
+    return sessions.some(isMeant) ? `the resource in frame ${frame} may be such a file` : [];
+  });
+}
+
+/** A scheme of the server's own may stand before a file's path, as in `workspace://src/a.js`. */
+function pathsOfResource(uri: string): string[] {
+  const address = uri.replace(/[?#].*/s, '');
+  if (/^file:/i.test(address)) return [address, address.replace(/^file:\/\/(?!\/|localhost\/)/i, '')];
+  const path = address.replace(/^[\w+.-]+:(\/\/)?/, '');
+  return /^https?:/i.test(address) || !/\.\w+$/.test(path) ? [] : [path, path.replace(/^[^/]*\//, '')];
 }

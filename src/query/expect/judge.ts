@@ -63,16 +63,17 @@ export interface Counting {
 /** The true count lies between the certain matches and all that could be. An answer must hold for that whole range. */
 export function judgeCount(candidates: Candidate[], { noun, detail, bounds, gaps }: Counting): Judgement {
   const matches = candidates.filter(({ fit }) => isCertain(fit));
-  const doubts = [...doubtsAbout(candidates), ...(bounds.min === 0 ? lookAlikesAmong(candidates) : [])];
+  const doubts = doubtsAbout(candidates);
+  const alike = Number.isFinite(bounds.max) ? lookAlikesAmong(candidates) : [];
   const most = gaps.length > 0 ? Number.POSITIVE_INFINITY : matches.length + doubts.length;
   const tooMany = matches.length > bounds.max;
   const nearest = matches.length < bounds.min ? findNearest(candidates) : undefined;
   return {
-    outcome: outcomeOf(matches.length >= bounds.min && most <= bounds.max, tooMany || most < bounds.min),
+    outcome: outcomeOf(matches.length >= bounds.min && most + alike.length <= bounds.max, tooMany || most < bounds.min),
     wanted: `${describeBounds(bounds, noun)} ${detail}`.trim(),
     found: String(matches.length),
     searched: plural(candidates.length, noun),
-    reasons: [...gaps, ...doubts],
+    reasons: [...gaps, ...doubts, ...alike],
     matches,
     listed: nearest ? undefined : ['Matched', matches],
     nearest,
@@ -97,8 +98,8 @@ export function doubtsAbout(candidates: Candidate[]): string[] {
     .map(({ label, fit }) => `${label} may match, but ${fit.doubts[0]}`);
 }
 
-/** A slip in a value would let a `never` hold, where it makes any other count fail. */
-function lookAlikesAmong(candidates: Candidate[]): string[] {
+/** A slip in a value would let an upper bound hold, where it makes a lower one fail. */
+export function lookAlikesAmong(candidates: Candidate[]): string[] {
   return candidates.flatMap(({ label, fit: { differences } }) =>
     differences[0] && differences.every(looksAlike)
       ? `${label} may match: its ${differences[0].path} differs only in type or in Unicode form`

@@ -3,7 +3,8 @@ import { excerptJson } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { tokensOf } from '../../text/words.js';
 import { OptionError } from '../options.js';
-import { nameTest } from '../value-matchers.js';
+import { type NamePattern, nameTest } from '../value-matchers.js';
+import { regExpReadingOf } from './slips.js';
 
 /** A slip in a name matches no call, which is just what an expectation of absence wants. */
 export function refuseNearName({ servers, calls }: RunModel, name: string): void {
@@ -26,12 +27,24 @@ export function refuseNearName({ servers, calls }: RunModel, name: string): void
       ? undefined
       : serverNames.find((one) => (/^mcp[\W_]/i.test(name) && /^\*?$/.test(prefix)) || isAlike(prefix, one));
   if (server) throw refusal('tool', name, `server: ${excerpt(server)}?`);
+  refuseRegExpAsGlob('name', name, (one) => [...tools].some(nameTest(one)));
 }
 
 /** Refuses a method or a stop reason that the run has only in another spelling. */
 export function refuseNearWord(noun: string, name: string, known: string[]): void {
   const near = known.some(nameTest(name)) ? undefined : known.find((one) => isAlike(name, one));
   if (near !== undefined) throw refusal(noun, name, `${excerpt(near)}?`);
+  refuseRegExpAsGlob('name', name, (one) => known.some(nameTest(one)));
+}
+
+/** A glob that finds nothing, where the same text would find something as a RegExp, is likely a slip. */
+export function refuseRegExpAsGlob(kind: 'name' | 'path', glob: string, finds: (one: NamePattern) => boolean): void {
+  const meant = regExpReadingOf(kind, glob);
+  if (!meant || !finds(meant) || finds(glob)) return;
+  throw new OptionError(
+    'expectation',
+    `${excerpt(glob)} is read as a glob, and matches no ${kind}; did you mean { $pattern: '${excerpt(meant.source)}' }?`,
+  );
 }
 
 function refusal(noun: string, name: string, suggestion: string): Error {

@@ -2,7 +2,15 @@ import { excerpt, plural } from '../../text/text.js';
 import { type Fit, isCertain, isPossible } from '../match.js';
 import { type Compared, compareCalls, describeStep, filterOf, scopeOf } from './calls.js';
 import type { ExpectationOf } from './expectation.js';
-import { type Candidate, doubtsAbout, findNearest, type Judgement, outcomeOf, type Subject } from './judge.js';
+import {
+  type Candidate,
+  doubtsAbout,
+  findNearest,
+  type Judgement,
+  lookAlikesAmong,
+  outcomeOf,
+  type Subject,
+} from './judge.js';
 
 type Test = (fit: Fit) => boolean;
 
@@ -58,13 +66,19 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
 
   const bare = later.candidates.filter(({ fit, frame }) => isCertain(fit) && frame < possibly);
   const unproven = later.candidates.filter(({ fit, frame }) => isPossible(fit) && frame < surely);
+  const alike = lookAlikesAmong(later.candidates.filter(({ frame }) => frame < surely));
   const matches = later.candidates.filter(({ fit }) => isCertain(fit));
   return {
-    outcome: outcomeOf(unproven.length + later.gaps.length === 0, bare.length > 0 && earlier.gaps.length === 0),
+    outcome: outcomeOf(
+      unproven.length + alike.length + later.gaps.length === 0,
+      bare.length > 0 && earlier.gaps.length === 0,
+    ),
     wanted: `every call of ${describeStep(expectation.every)} to come after one of ${describeStep(expectation.after)} had ended`,
     found: bare.length > 0 ? `${bare.length} of ${matches.length} too early` : plural(matches.length, 'such call'),
     searched: plural(later.candidates.length, 'call'),
-    reasons: [...new Set([...later.gaps, ...earlier.gaps, ...doubtsAbout([...unproven, ...earlier.candidates])])],
+    reasons: [
+      ...new Set([...later.gaps, ...earlier.gaps, ...doubtsAbout([...unproven, ...earlier.candidates]), ...alike]),
+    ],
     matches,
     listed: ['Too early', bare],
   };

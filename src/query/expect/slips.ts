@@ -47,3 +47,15 @@ export function otherReadingsOf(glob: string): (string | RegExp)[] {
   const asRegExp = source === undefined ? undefined : attempt(() => new RegExp(source, glob.endsWith('/i') ? 'i' : ''));
   return [...asGlobs.filter((one) => one !== glob), ...(asRegExp ? [asRegExp] : [])];
 }
+
+/** What shows a RegExp. In a path, `.*` and brackets are as a rule meant as a glob's. */
+const SIGNS_OF_REGEXP = {
+  name: /\.[*+]|\\[.dwsb/]|^\^|\$$|\||\[.+\]|\)\?/,
+  path: /\.\+|\\[.dw/]|\$$|\||\w\/\.\*$|^\.\*.+\.\*$/,
+};
+
+/** The RegExp that the glob of a name or a path may have been meant as. */
+export function regExpReadingOf(kind: keyof typeof SIGNS_OF_REGEXP, glob: string): RegExp | undefined {
+  if (!SIGNS_OF_REGEXP[kind].test(glob)) return undefined;
+  return attempt(() => new RegExp(/^[\^\\]|\$$/.test(glob) ? glob : `^(?:${glob})`));
+}

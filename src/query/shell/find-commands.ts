@@ -1,4 +1,5 @@
 // Finds the commands in a shell line that a user's pattern matches, and says how sure each match is.
+import { type Folders, respelling } from './folders.js';
 import { couldMatch, globsOf } from './glob.js';
 import { type ReadCommand, readLine, type ShellLine } from './read-line.js';
 import type { Spelling } from './spellings.js';
@@ -32,23 +33,66 @@ interface Match {
 
 const isSyntax = (word: string, index: number): boolean => (index === 0 ? /[ ;&|]/ : /^(&&|\|\|?|;)$/).test(word);
 const MAX_STARTS = 16;
+const OPERATOR = /&&|\|\|?|[;\n]|(?<![<>])&(?!>)/g;
 const IN_TEXT = 'the pattern matches only quoted text or a comment in it';
 
+/** The folder at which a pattern's paths start, and those in which the line's may. */
+export interface Whereabouts {
+  root: string | null;
+  folders: Folders;
+}
+
 /** Empty if a match is ruled out. */
-export function findCommands(line: ShellLine, pattern: CommandPattern): FoundCommand[] {
+export function findCommands(line: ShellLine, pattern: CommandPattern, where?: Whereabouts): FoundCommand[] {
   const read = readLine(line);
-  const matches = matchesIn(read, pattern);
-  const found = (matches.length > 0 ? matches : matchesAcross(read, pattern)).map(({ command, doubt }) => ({
+  let matches = matchesIn(read, pattern);
+  if (matches.length === 0) matches = matchesAcross(read, pattern);
+  if (matches.length === 0 && where)
+    matches = matchesElsewhere(read, pattern, respelling(pattern.source, where.root, where.folders));
+  const programOf = ({ text }: ReadCommand): string | undefined => text.split(' ', 1)[0];
+  // In `pytest | tee pytest.log`, the success of `tee` is not what `*pytest*` asks about.
+  const unproven = matches.filter(({ command, doubt }) => !doubt && !command.isGuess && command.exitCode !== 0);
+  const programs = new Set(unproven.map(({ command }) => programOf(command)));
+  const hasOwnCode = (command: ReadCommand): boolean =>
+    !(command.exitCode === 0 && programs.size > (programs.has(programOf(command)) ? 1 : 0)) &&
+    !(mixesExitCodes(command) && skipsOperator(command, pattern));
+  const found = matches.map(({ command, doubt }) => ({
     text: command.text.replaceAll(ANY_TEXT, '…').replaceAll(ANY_NAME, '…'),
     doubt: doubt ?? command.doubt,
-    exitCode: command.exitCode,
-    failed: command.failed ?? false,
+    ...(hasOwnCode(command)
+      ? { exitCode: command.exitCode, failed: command.failed ?? false }
+      : { exitCode: undefined, failed: false }),
     mayRepeat: command.mayRepeat ?? false,
   }));
   const { command } = line;
   if (found.length > 0 || typeof command === 'string' || !command.some(isSyntax)) return found;
   const doubt = 'the editor may have joined its words into a line for a shell';
-  return findCommands({ ...line, command: command.join(' ') }, pattern).map((one) => ({ ...one, doubt }));
+  return findCommands({ ...line, command: command.join(' ') }, pattern, where).map((one) => ({ ...one, doubt }));
+}
+
+/** Whether this is a line, or runs one, in which some command may have exited otherwise than the whole. */
+function mixesExitCodes({ spellings, inner, exitCode }: ReadCommand): boolean {
+  return inner.some((one) =>
+    !spellings && one.exitCode !== exitCode ? true : one.exitCode !== undefined && mixesExitCodes(one),
+  );
+}
+
+/** Whether a wildcard takes in an operator that may give the line the exit code of a command which the pattern does not spell. */
+function skipsOperator({ text, exitCode }: ReadCommand, pattern: CommandPattern): boolean {
+  const operators = [...text.matchAll(OPERATOR)].filter(([operator]) => operator !== '&&' || exitCode !== 0);
+  return operators.some(
+    ({ 0: operator, index }, count) =>
+      count >= MAX_STARTS * MAX_STARTS ||
+      pattern.test(`${text.slice(0, index)}\0${text.slice(index + operator.length)}`),
+  );
+}
+
+function matchesElsewhere(command: ReadCommand, pattern: CommandPattern, respell: (text: string) => string[]): Match[] {
+  if (command.isGuess) return [];
+  const texts = (command.spellings?.plain ?? []).slice(0, 1).flatMap(({ text }) => respell(text));
+  if (texts.some((text) => pattern.test(text)))
+    return [{ command, doubt: 'it may name the same file from another folder' }];
+  return command.inner.flatMap((one) => matchesElsewhere(one, pattern, respell));
 }
 
 function matchesIn(command: ReadCommand, pattern: CommandPattern): Match[] {
