@@ -247,6 +247,7 @@ function worksOf({ claims, report, requests, argumentKeys: [values] }: ReportedC
   ];
   return [
     diffs.length > 0 && diffs,
+    ...lines,
     ...lines.map(coreOf),
     ...(withParts ? lines.flatMap(commandsWithin) : []),
     values && [claims.certain[0]?.tool ?? claims.name, values],
