@@ -23,6 +23,7 @@ const GROUPS: Record<string, Row[]> = {
     ['ls', '', 'List the runs and their sessions, newest first'],
     ['show', '', 'Print a run as a conversation'],
     ['calls', '', 'List the tool calls of a run'],
+    ['changes', '', 'List the files and commands of each turn, and hold edits against the disk'],
     ['frames', '', 'Print the lines that crossed the taps of a run'],
     ['stats', '', 'Count and time the tools, methods and turns of a run'],
     ['diff', '<first> <second>', 'Compare the calls and tools of two runs'],

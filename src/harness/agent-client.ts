@@ -2,7 +2,7 @@ import { RequestError, type RequestPermissionOutcome } from '@agentclientprotoco
 import type { Session, Turn } from '../model/session.js';
 import { lacksProgram } from '../os/supervised.js';
 import { unlessAborted, within } from '../os/waits.js';
-import { createTap, type TapServerOptions } from '../query/tap-process.js';
+import { createTap, type TapAgentOptions } from '../query/tap-process.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';
 import { attempt } from '../text/errors.js';
@@ -42,15 +42,15 @@ export class AgentClient {
   #dialect: Dialect | undefined;
   #turn = { cancelled: new AbortController(), ended: Promise.resolve(), running: false };
 
-  constructor(launch: Launch, workspace: string, options: AgentOptions & TapServerOptions, decide: PermissionCallback) {
+  constructor(launch: Launch, workspace: string, options: AgentOptions & TapAgentOptions, decide: PermissionCallback) {
     this.#launch = launch;
     this.#options = options;
     this.#decide = decide;
     this.#terminals = new Terminals(launch.env);
     this.workspace = workspace;
     this.gone = this.#life.signal;
-    const { db, run, name, mask } = options;
-    const recording = { db, run, name, mask, tapHttp: true };
+    const { db, run, name, mask, tapFiles } = options;
+    const recording = { db, run, name, mask, tapHttp: true, tapFiles, paced: tapFiles };
     const tap = createTap('acp', launch.command, launch.args, recording, Object.keys(launch.env));
     this.process = new AgentProcess(tap, workspace, launch.env);
   }

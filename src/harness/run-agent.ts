@@ -10,6 +10,7 @@ import type { AgentRun, AgentTurn } from './agent-run.js';
 import { existingFolder, planLaunch } from './launch.js';
 import { type RunAgentOptions, readRunOptions } from './options.js';
 import { callbackFor } from './permissions.js';
+import { scanned } from './scans.js';
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 
@@ -33,7 +34,12 @@ export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
     // Without `verbatimSymlinks` a relative link would point at the original, which the agent could then change.
     if (template) cpSync(template, workspace, { recursive: true, verbatimSymlinks: true });
     const db = options.db && !options.db.startsWith('~') ? resolve(baseDir, options.db) : options.db;
-    client = new AgentClient(planLaunch(options, workspace, baseDir), workspace, { ...options, db }, decide);
+    client = new AgentClient(
+      planLaunch(options, workspace, baseDir),
+      workspace,
+      { ...options, db, tapFiles: true },
+      decide,
+    );
     const turns = await converseInTime(client, options);
     await client.close();
     const { tap } = client.process;
@@ -58,12 +64,16 @@ async function converseInTime(client: AgentClient, options: RunAgentOptions): Pr
     // A database that cannot be read is told of now, and not after the model has been paid for.
     client.process.checkRecording();
     const turns: AgentTurn[] = [];
+    let scanSince = 0;
     for (const text of [prompt].flat()) {
+      await scanned(client, scanSince);
+      scanSince = Date.now();
       // A turn that was cancelled ends like any other, and must not lead to the next.
       if (stopped) break;
       const { answer, stopReason } = await client.prompt(text);
       turns.push({ prompt: text, answer, stopReason });
     }
+    await scanned(client, scanSince);
     return turns;
   };
   try {

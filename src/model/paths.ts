@@ -38,3 +38,20 @@ export function withUsualRoot(path: string): string {
 function unescaped(path: string): string {
   return attempt(() => decodeURIComponent(path)) ?? path;
 }
+
+/** Whether a path is a folder or lies within it. Both are as `resolvePath` gives them. */
+export function isBelow(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith('/') ? folder : `${folder}/`);
+}
+
+/** The way from a folder to a path, for people and for patches. One on another drive stays as it is. */
+export function relativePath(folder: string | null, path: string): string {
+  const [from, to] = [resolvePath(folder, '.'), path].map((one) => one.replace(/\/$/, '').split('/')) as [
+    string[],
+    string[],
+  ];
+  const shared = from.findIndex((name, index) => name !== to[index]);
+  if (folder === null || shared === 0) return path;
+  const rest = shared === -1 ? to.slice(from.length) : [...from.slice(shared).map(() => '..'), ...to.slice(shared)];
+  return rest.join('/') || '.';
+}

@@ -7,6 +7,7 @@ export type { Entry, Session, Turn } from '../model/session.js';
 export type { Connection, Protocol, RunSummary, Sender } from '../protocol/frame.js';
 export { AssertionFailedError, CannotTellError, type ErrorCode, TapsError } from '../text/errors.js';
 export type { CallFilter, Evidence } from './call-filter.js';
+export type { Change } from './changes/changes.js';
 export type { CheckOptions, CheckResult, Finding, RuleId } from './check/findings.js';
 export type { CallExpectation, Expectation } from './expect/expectation.js';
 export type { AssertionResult, Outcome } from './expect/judge.js';

@@ -1,5 +1,6 @@
-import type { CallEvidence } from '../model/run.js';
-import type { Session, Turn } from '../model/session.js';
+import { type Place, placesOf } from '../model/join/places.js';
+import type { CallEvidence, RunModel } from '../model/run.js';
+import type { Entry, Session, Turn } from '../model/session.js';
 import { append } from '../text/lists.js';
 
 /** Returns a function that gives a call's turn, and then those of the sessions above a subagent's. */
@@ -25,4 +26,23 @@ export function sessionsWithin(sessions: Session[], id: string | undefined): Ses
   const ids = new Set([id]);
   for (const known of ids) for (const session of sessions) if (session.parent === known) ids.add(session.id);
   return sessions.filter((session) => ids.has(session.id));
+}
+
+/** All that happened in a run's sessions, without replayed history. */
+export function liveEntries({ sessions }: RunModel): [Session, Entry][] {
+  return sessions.flatMap((session) =>
+    session.entries.flatMap((entry): [Session, Entry][] => (entry.replayed ? [] : [[session, entry]])),
+  );
+}
+
+export function placesIn(
+  { sessions }: RunModel,
+  session: Session,
+  { turn, frame }: Pick<Entry, 'turn' | 'frame'>,
+): Place[] {
+  const parentOf = ({ parent, connection }: Session): Session | undefined =>
+    parent === null
+      ? undefined
+      : sessions.findLast((one) => one.id === parent && (one.connection === connection || one.frame < frame));
+  return placesOf(session, turn, frame, parentOf);
 }

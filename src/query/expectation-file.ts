@@ -1,7 +1,8 @@
 import * as z from 'zod/mini';
-import { isObject } from '../text/json.js';
+import { asObject, isObject } from '../text/json.js';
+import { CALL_SCOPE, type Evidence } from './call-filter.js';
 import { type DataFile, parseFile, readDataFile } from './data-file.js';
-import type { Expectation } from './expect/expectation.js';
+import { type Expectation, KINDS, kindOf, needsReports } from './expect/expectation.js';
 import { validateExpectation } from './expect/validate.js';
 import { type KeyPath, OptionError, optionsSchema, TEXT } from './options.js';
 
@@ -10,8 +11,18 @@ export function readExpectationFile(path: string): Expectation[] {
   const file = readDataFile(path);
   if (Array.isArray(file.value)) return expectationsAt(file, file.value, []);
   if (!isObject(file.value)) throw file.problemAt([], 'it must hold a list of expectations under the key "expect"');
-  const { expect } = parseFile(file, optionsSchema({ $schema: TEXT, expect: z.unknown() }));
-  return expectationsAt(file, expect, ['expect']);
+  const { expect, evidence } = parseFile(
+    file,
+    optionsSchema({ $schema: TEXT, evidence: CALL_SCOPE.evidence, expect: z.unknown() }),
+  );
+  return withEvidence(expectationsAt(file, expect, ['expect']), evidence);
+}
+
+/** A file's own `evidence` serves each expectation that takes one, and names none. */
+export function withEvidence(expectations: Expectation[], evidence: Evidence | undefined): Expectation[] {
+  const takesIt = (one: Expectation): boolean =>
+    'evidence' in KINDS[kindOf(one)] && !(evidence === 'wire' && needsReports(asObject(one).verdict));
+  return expectations.map((one) => (evidence && takesIt(one) ? { evidence, ...one } : one));
 }
 
 /** Validates the list of expectations that a file has at `keyPath`. */

@@ -1,8 +1,12 @@
 import type { Call } from '../model/call.js';
+import { diskOfTurns, type TurnDisk } from '../model/disk/turn-disk.js';
 import { FrameSessions, type SessionOfFrame } from '../model/frame-filter.js';
 import { RunFold, type RunModel } from '../model/run.js';
+import type { Turn } from '../model/session.js';
+import { sleepSync } from '../os/sleep.js';
 import { type PairedFrame, pairFrames } from '../protocol/exchanges.js';
 import type { Connection, Frame, Observation, RunSummary } from '../protocol/frame.js';
+import { selectLastFrameTime } from '../store/frame-positions.js';
 import { isDefaultDatabase } from '../store/location.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';
@@ -18,12 +22,16 @@ import {
 import { type Reader, read } from '../store/reader.js';
 import { CannotTellError, TapsError } from '../text/errors.js';
 import { commandLine, excerpt, formatAge } from '../text/text.js';
-import type { CallFilter } from './call-filter.js';
+import type { CallFilter, Scope } from './call-filter.js';
+import { changesOfTurns, type TurnChanges } from './changes/changes.js';
 import type { RunAddress } from './expect/judge.js';
 import { validateFilter } from './expect/validate.js';
+import { turnsIn } from './idle-runs.js';
 import { isCertain, isDoubtful, matchCall } from './match.js';
 
 const STALE_AFTER_MS = 3_600_000;
+const SCAN_WAIT_MS = 10_000;
+const SCAN_POLL_MS = 25;
 
 /** One run at one instant, for as long as its reader is open. */
 export class RunView {
@@ -96,6 +104,16 @@ export class RunView {
     return model;
   }
 
+  /** Whether a turn has just ended, and its live tap has yet to record the scan after it. */
+  awaitsScan(): boolean {
+    if (!this.connections.some(({ live }) => live) || this.backlogs.length > 0) return false;
+    if (Date.now() - selectLastFrameTime(this.#reader.db, this.row) > SCAN_WAIT_MS) return false;
+    const [first] = this.observations();
+    const isAwaited = ([{ endedAt }, { gaps }]: [Turn, TurnDisk]): boolean =>
+      Date.now() - (endedAt ?? 0) < SCAN_WAIT_MS && gaps.some(({ cause }) => cause === 'pending');
+    return first !== undefined && [...diskOfTurns(this.model())].some(isAwaited);
+  }
+
   /** A session that the run does not have is refused: a filter on it would match nothing, and prove nothing. */
   requireSession(model: RunModel, session: string): void {
     const ids = new Set(model.sessions.map(({ id }) => id));
@@ -140,7 +158,32 @@ export class StaleRunError extends TapsError {
 
 /** Where no run was named, refuses a newest run that could be someone else's test, or yesterday's. */
 export function readToJudge<Result>({ path, name, guessed }: RunAddress, action: (view: RunView) => Result): Result {
-  return read(path, (reader) => action(guessed ? openUncontested(reader, name) : RunView.open(reader, name)));
+  return readScanned(path, name, action, guessed ? openUncontested : RunView.open);
+}
+
+/** A test asserts as soon as it has a turn's response, and the scan that follows the turn takes a moment longer. */
+export function readScanned<Result>(
+  path: string,
+  name: string,
+  action: (view: RunView) => Result,
+  open = RunView.open,
+): Result {
+  for (;;) {
+    const found = read(path, (reader) => {
+      const view = open(reader, name);
+      return view.awaitsScan() ? undefined : { result: action(view) };
+    });
+    if (found) return found.result;
+    sleepSync(SCAN_POLL_MS);
+  }
+}
+
+/** The turns of a session, or of all, with their changes. */
+export function turnsOfView(view: RunView, { session, turn }: Scope): TurnChanges[] {
+  const model = view.model(session);
+  const meant = new Set(turnsIn(model, { session, turn }));
+  if (turn !== undefined && meant.size === 0) throw new TapsError('USAGE', `No session has a turn ${turn}.`);
+  return changesOfTurns(model).filter((work) => meant.has(work.turn));
 }
 
 function openUncontested(reader: Reader, name: string): RunView {

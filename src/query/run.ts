@@ -6,15 +6,16 @@ import type { Session } from '../model/session.js';
 import type { RunSummary } from '../protocol/frame.js';
 import { read, readEach } from '../store/reader.js';
 import { asObject, isObject } from '../text/json.js';
-import type { CallFilter } from './call-filter.js';
+import { type CallFilter, SCOPE, type Scope } from './call-filter.js';
+import { type Change, listChanges } from './changes/changes.js';
 import { checkRun } from './check/check.js';
 import type { CheckOptions, CheckResult } from './check/findings.js';
 import { evaluate } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
 import { type AssertionResult, errorOf, type RunAddress } from './expect/judge.js';
 import { filterFrames, followFrames } from './frames.js';
-import { describeValue, OptionError } from './options.js';
-import { listCalls, RunView, readToJudge } from './run-view.js';
+import { describeValue, OptionError, validateOptions } from './options.js';
+import { listCalls, RunView, readScanned, readToJudge, turnsOfView } from './run-view.js';
 import type { NamePattern } from './value-matchers.js';
 
 /** A call that the wire shows. */
@@ -58,6 +59,12 @@ export class Run {
 
   calls(filter: CallFilter = {}): Call[] {
     return this.#read((view) => listCalls(view, filter).calls);
+  }
+
+  /** The files that each turn added, modified or deleted, each with the commands of its turn. */
+  changes(scope: Scope = {}): Change[] {
+    validateOptions('scope', scope, SCOPE);
+    return readScanned(this.db, this.name, (view) => turnsOfView(view, scope).flatMap(listChanges));
   }
 
   /** Its ACP sessions, each with its turns and all that happened in it. */

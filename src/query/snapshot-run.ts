@@ -1,14 +1,17 @@
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { RunModel } from '../model/run.js';
 import { CannotTellError } from '../text/errors.js';
-import { canonicalJson } from '../text/json.js';
+import { asObject, asString, canonicalJson } from '../text/json.js';
 import { excerpt } from '../text/text.js';
+import { listChanges } from './changes/changes.js';
+import { turnsWithDisk } from './expect/disk-evidence.js';
 import { judge } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';
 import { turnsIn } from './idle-runs.js';
 import type { RunView } from './run-view.js';
 import { escapeGlob, expectationOfCall, steady } from './snapshot.js';
+import type { NamePattern } from './value-matchers.js';
 
 export interface Snapshot {
   expectations: Expectation[];
@@ -70,6 +73,7 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
   const toolsOf = (some: typeof calls): string[] => [...new Set(some.map(({ call }) => escapeGlob(call.tool)))].sort();
   keep([{ onlyTools: toolsOf(sent) }, { onlyTools: toolsOf(calls), evidence: 'any' }], 2);
 
+  for (const alternatives of expectationsOfChanges(model, session)) keep(alternatives);
   for (const expectation of otherExpectations(model, session)) keep([expectation]);
   if (expectations.length === 0)
     throw new CannotTellError(
@@ -82,6 +86,23 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     ...[...doubts].slice(0, 3).map((doubt) => `Some expectations are left out or loosened: ${doubt}.`),
   ];
   return { expectations: [...new Map(expectations.map((one) => [canonicalJson(one), one])).values()], remarks };
+}
+
+/** Each file that the disk shows as changed, and that no other did. */
+function* expectationsOfChanges(model: RunModel, session: string | undefined): Generator<Expectation[]> {
+  const turns = turnsWithDisk(model, { session });
+  if (turns.length === 0) return;
+  const changes = turns.flatMap(listChanges).filter(({ verdict }) => verdict !== 'phantom');
+  // In a glob, a first `!` negates, and `~` and `^` are refused as slips.
+  const patternOf = (path: string): NamePattern =>
+    steady(path) === path
+      ? path.replace(/^(?=[!~^$])/, './')
+      : { $pattern: asString(asObject(steady(path)).$pattern) ?? '^[^/]+$' };
+  for (const { path, change, verdict } of changes.slice(0, MAX_DISTINCT_CALLS))
+    if (verdict !== 'reported-only')
+      yield [change === 'deleted' ? { fileDeleted: patternOf(path) } : { fileWritten: patternOf(path) }];
+  const paths = [...new Set(changes.map(({ path }) => path))].sort();
+  if (paths.length <= MAX_DISTINCT_CALLS) yield [{ onlyWrites: paths.map(patternOf) }];
 }
 
 function* otherExpectations(model: RunModel, session: string | undefined): Generator<Expectation> {

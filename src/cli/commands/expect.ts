@@ -2,6 +2,7 @@ import type { InferredOptionTypes } from 'yargs';
 import { type Expectation, ORDER_MODES } from '../../query/expect/expectation.js';
 import { type AssertionResult, worstOf } from '../../query/expect/judge.js';
 import { validated } from '../../query/expect/validate.js';
+import { includes } from '../../query/match.js';
 import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/wait-for.js';
 import { runToJudge } from '../chosen-run.js';
 import {
@@ -10,6 +11,7 @@ import {
   durationFlag,
   nameFlag,
   numberFlag,
+  objectFlag,
   textFlag,
   usageError,
   type ValueFlag,
@@ -24,7 +26,8 @@ function namesFlag(describe: string): ValueFlag<string[]> {
   const { coerce } = nameFlag(describe);
   return valueFlag(describe, (text) =>
     coerce(text)
-      .split(',')
+      // A comma within braces belongs to a glob.
+      .split(/,(?![^{]*\})/)
       .map((part) => part.trim()),
   );
 }
@@ -42,6 +45,16 @@ const EXPECTATION_FLAGS = {
   answer: textFlag("The agent's answer in a turn equals this"),
   'answer-include': textFlag('It includes this'),
   'answer-pattern': nameFlag('It matches this regular expression'),
+  after: valueFlag('It came after a call of this tool in its turn; or give a selection of calls as JSON', (text) =>
+    (text.startsWith('{') ? objectFlag : nameFlag)('').coerce(text),
+  ),
+  'only-writes': namesFlag('No file but these was added, modified or deleted (paths or globs, with commas)'),
+  'file-written': nameFlag('Such a file was added or modified (a path or a glob)'),
+  'file-deleted': nameFlag('Such a file was deleted'),
+  'file-read': nameFlag('Such a file was read'),
+  content: textFlag("The file's content equals this"),
+  'content-include': nameFlag('It includes this'),
+  terminal: nameFlag('Such a command ran (a glob)'),
   'stop-reason': nameFlag('Every turn ended so'),
   method: nameFlag('A request or notification of this method was sent'),
   'max-tokens': wholeNumberFlag('The turns took at most this many tokens', 0),
@@ -51,6 +64,8 @@ const EXPECTATION_FLAGS = {
 /** The expectation that the flags give, if any. */
 function expectationOf(args: InferredOptionTypes<typeof EXPECTATION_FLAGS>): Expectation | undefined {
   const { count, min, max, never, order, method } = args;
+  if (args.content !== undefined && args['content-include'] !== undefined)
+    throw usageError('--content cannot be combined with --content-include', 'expect');
   const fields = {
     ...callFilterOf({ ...args, session: undefined }),
     count,
@@ -62,6 +77,13 @@ function expectationOf(args: InferredOptionTypes<typeof EXPECTATION_FLAGS>): Exp
     mode: args['order-mode'],
     answer: patternOrText('answer', args.answer, args['answer-pattern']),
     answerInclude: args['answer-include'],
+    after: args.after,
+    onlyWrites: args['only-writes'],
+    fileWritten: args['file-written'],
+    fileDeleted: args['file-deleted'],
+    fileRead: args['file-read'],
+    content: args.content ?? includes(args['content-include']),
+    terminal: args.terminal,
     stopReason: args['stop-reason'],
     method,
     maxTokens: args['max-tokens'],

@@ -5,10 +5,13 @@ import type { RunModel } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
 import { describeTokens } from '../../model/tokens.js';
 import { sessionsWithin } from '../../query/call-turns.js';
+import { changesOfTurns, listChanges, type TurnChanges } from '../../query/changes/changes.js';
+import { factsOf } from '../../query/changes/facts.js';
 import { describeCost } from '../../query/describe-entry.js';
 import { TapsError } from '../../text/errors.js';
 import { append } from '../../text/lists.js';
-import { clockTime, elapsedMs, excerpt, formatDuration, printable } from '../../text/text.js';
+import { clockTime, elapsedMs, excerpt, formatDuration, printable, printableLines } from '../../text/text.js';
+import { CHANGE_STYLE, patchLines } from '../change-printers.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand, wholeNumberFlag } from '../command.js';
 import { type Block, blockOfCall, blockOfEntry, blockOfExchange } from '../conversation-blocks.js';
@@ -38,7 +41,7 @@ export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
     turn: wholeNumberFlag('Only this turn of each session', 1),
-    full: { type: 'boolean', describe: 'Cut nothing short, and show every other update too' },
+    full: { type: 'boolean', describe: 'Cut nothing short, and show the diffs and every other update too' },
     ...JSON_FLAG,
   },
   examples: ['taps show', 'taps show --turn 2 --full'],
@@ -134,6 +137,9 @@ function describeFailedRequest({ method, status, error }: ExchangeRecord): strin
 function* turnLines(blocks: Block[], session: Session, model: RunModel, options: ShowOptions): Generator<string> {
   const turns = new Map(session.turns.map((turn) => [turn.number, turn]));
   const timed = model.connections.every(({ id, timed: hasTimes }) => hasTimes || id !== session.connection);
+  const changes = new Map(
+    changesOfTurns(model).flatMap((work) => (work.session.id === session.id ? [[work.turn, work]] : [])),
+  );
   const lastOf = new Map(blocks.map((block) => [block.turn, block]));
   let section: string | undefined;
   for (const block of blocks) {
@@ -143,7 +149,21 @@ function* turnLines(blocks: Block[], session: Session, model: RunModel, options:
       yield* ['', `${paint('cyan', heading)}${turn && timed ? paint('dim', `, ${clockTime(turn.startedAt)}`) : ''}`];
     section = heading;
     yield* blockLines(block, options);
-    if (turn && lastOf.get(block.turn) === block) yield* blockLines(endOf(turn, timed, model, options), options);
+    if (!turn || lastOf.get(block.turn) !== block) continue;
+    yield* factLines(changes.get(turn), options);
+    yield* blockLines(endOf(turn, timed, model, options), options);
+  }
+}
+
+/** The facts stand right under the answer, so that a reader can hold one against the other. */
+function* factLines(work: TurnChanges | undefined, options: ShowOptions): Generator<string> {
+  const facts = work ? factsOf(work) : [];
+  if (!work || facts.length === 0) return;
+  yield* blockLines({ label: 'facts', lines: [facts.join(' · ')], style: 'bold', isProse: true }, options);
+  for (const { change, path, verdict, note, patch } of options.full ? listChanges(work) : []) {
+    const line = `${path}, ${verdict}${note ? `; ${note}` : ''}`;
+    yield* blockLines({ label: change, lines: [line], style: CHANGE_STYLE[verdict] }, options);
+    for (const line of patch ? patchLines(printableLines(patch)) : []) yield `  ${' '.repeat(LABEL_WIDTH)}${line}`;
   }
 }
 

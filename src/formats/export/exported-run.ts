@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { frameOf } from '../../model/call.js';
+import { diskOfSession } from '../../model/disk/one-session.js';
 import { type CallEvidence, foldRun, type RunModel } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
 import { type Frame, lossOfSessionExport, type Observation, type RunSummary } from '../../protocol/frame.js';
@@ -74,7 +75,7 @@ function oneSession(view: RunView, session: string): Omit<ExportedRun, 'name' | 
   const connections = view.connections.map((connection) =>
     shortened.has(connection.id) ? { ...connection, complete: false, loss: connection.loss ?? loss } : connection,
   );
-  return { connections, frames, observations: () => [] };
+  return { connections, frames, observations: () => diskOfSession(model, session) };
 }
 
 /** What is left out may be the very reason for a doubt. Then the copy must neither accuse nor acquit. */

@@ -31,6 +31,8 @@ export interface Unsent {
   /** What the call asked of the editor, and the terminals of the agent's own that show it. */
   requests: (FileEntry | TerminalEntry)[];
   terminals: TerminalEntry[];
+  /** The last diffs that its report showed. */
+  diffs: JsonObject[];
   /** Commands and writes of the editor's that may be its work. */
   strayRequests: (FileEntry | TerminalEntry)[];
   /** Why no tap would have seen the call, had it been sent. */

@@ -176,6 +176,7 @@ function judgeReport(reported: ReportedCall, accusations: Accusations, places: P
       ran,
       requests,
       terminals,
+      diffs: reported.report.shownDiffs,
       strayRequests: reported.denied ? [] : reported.strayRequests,
       blindSpot,
       mayBeOnWire: accusations.mayBeOnWire(reported),

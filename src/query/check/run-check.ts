@@ -8,6 +8,7 @@ import { outcomeOf } from '../expect/judge.js';
 import { findJoinGaps } from '../gaps.js';
 import { whyNothingWasChecked } from '../idle-runs.js';
 import { NAME, OBJECT, oneOf, validateOptions } from '../options.js';
+import { allEditFaults } from './edit-faults.js';
 import { type CheckOptions, type CheckResult, type Finding, LEVELS, RULE_IDS, type RuleId } from './findings.js';
 import { Handshake } from './handshake.js';
 import { type CheckedRun, type Fault, nameOf, type Rule } from './rule.js';
@@ -152,7 +153,10 @@ const RULE_OF: Record<OpenVerdict['mayBe'][number], RuleId> = {
   'ran-after-denial': 'ran-after-denial',
 };
 
-export function* openVerdicts({ calls, loneCommands, unreportedRequests }: RunModel): Generator<Suspicion> {
+export function* openVerdicts(model: RunModel): Generator<Suspicion> {
+  const { calls, loneCommands, unreportedRequests } = model;
+  for (const { rule, fault, doubt } of allEditFaults(model))
+    if (doubt !== undefined) yield { ...fault, rules: [rule], message: `call ${fault.call}, ${fault.message}` };
   for (const evidence of calls) {
     const { call, open, death } = evidence;
     const place = {

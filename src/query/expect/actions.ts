@@ -4,19 +4,24 @@ import type { Entry, Session } from '../../model/session.js';
 import type { JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import type { Evidence, Scope } from '../call-filter.js';
+import { placesIn } from '../call-turns.js';
+import { endOfCall } from '../changes/writers.js';
 import { findAgentGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';
-import { endOfCall, placesIn, workInScope } from './entries.js';
 import { boundsOf, type Counted } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
+import { workInScope } from './work-in-scope.js';
 
 // What expectations about files and about commands have in common.
 
 /** A read, a write or a command: seen as a request to the editor, or only reported. */
 export interface Action {
   session: Session;
-  entry: Entry;
+  entry: Pick<Entry, 'frame' | 'turn'>;
+  /** The editor or the disk shows it. */
   onWire: boolean;
+  /** What a message calls it, if not by its frame. */
+  label?: string;
   /** How it compares with what is wanted, apart from its place and its witness. */
   fit: Fit;
   /** Its path, or its command. */
@@ -51,10 +56,10 @@ export function judgeActions(
   const { evidence = 'wire' } = expectation;
   const candidates = actions
     .sort((one, other) => one.entry.frame - other.entry.frame)
-    .map(({ session, entry, onWire, fit, text }): Candidate => {
+    .map(({ session, entry, onWire, fit, text, label = `the ${noun} in frame ${entry.frame}` }): Candidate => {
       fit.place(expectation, placesIn(model, session, entry));
       if (!onWire && evidence === 'wire') fit.doubt('only the agent reported it (--evidence any takes its word)');
-      return { fit, label: `the ${noun} in frame ${entry.frame}`, details: () => excerpt(text), frame: entry.frame };
+      return { fit, label, details: () => excerpt(text), frame: entry.frame };
     });
   const isInScope = ({ places }: CallEvidence): boolean => isPossible(new Fit(false).place(expectation, places));
   const isAtWork = workInScope(model, expectation);

@@ -1,9 +1,11 @@
 import { type Call, frameOf } from '../../model/call.js';
 import { describeError } from '../../model/error-words.js';
 import type { CallEvidence } from '../../model/run.js';
+import type { Turn } from '../../model/session.js';
 import { excerptJson } from '../../text/json.js';
 import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, CallScope } from '../call-filter.js';
+import { turnsOfCalls } from '../call-turns.js';
 import { findGaps } from '../gaps.js';
 import { Fit, isCertain, isPossible, matchCall, mayMean } from '../match.js';
 import { isJson } from '../options.js';
@@ -48,13 +50,58 @@ function matchToAssert(evidence: CallEvidence, filter: CallFilter, masks: Subjec
 
 export function judgeCalls(subject: Subject, expectation: CallExpectation): Judgement {
   const { candidates, gaps } = compareCalls(subject, expectation);
-  const { tool, server, status, verdict } = expectation;
+  const { tool, server, status, verdict, after } = expectation;
+  if (after !== undefined)
+    gaps.push(...requireEarlierCall(subject, candidates, filterOf(after, { ...expectation, server: undefined })));
   const bounds = boundsOf(expectation);
   const others = [server && `on ${excerpt(server)}`, (verdict ?? status) && `that is ${verdict ?? status}`];
   // "No call of quote" would say too much, where only some calls of it are ruled out.
   const shown = bounds.max === 0 ? [...others, ...describeValues(expectation)] : tool === undefined ? others : [];
-  const detail = [tool !== undefined && `of ${describeName(tool)}`, ...shown].filter(Boolean).join(' ');
-  return judgeCount(candidates, { noun: 'call', detail, bounds, gaps });
+  const detail = [
+    tool !== undefined && `of ${describeName(tool)}`,
+    ...shown,
+    after !== undefined && `after one of ${describeStep(after)} in its turn`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+  return judgeCount(candidates, { noun: 'call', detail, bounds, gaps: [...new Set(gaps)] });
+}
+
+/** Rules out each candidate that no such call has ended before, within its turn. Returns the gaps of those calls. */
+function requireEarlierCall(subject: Subject, candidates: Candidate[], filter: CallFilter): string[] {
+  const { calls, sessions } = subject.model;
+  const earlier = compareCalls(subject, filter);
+  const turnsOf = turnsOfCalls(sessions);
+  const turns = calls.map((evidence) => turnsOf(evidence).at(-1));
+  const endOf = ({ denial, wire, reportEnd }: CallEvidence): number =>
+    denial?.frame ?? (wire ? wire.endFrame : reportEnd) ?? Number.POSITIVE_INFINITY;
+  /** For each turn, the two such calls that ended first: a call does not come after itself. */
+  const firstEnds = (test: (fit: Fit) => boolean): Map<Turn | undefined, CallEvidence[]> => {
+    const firsts = new Map<Turn | undefined, CallEvidence[]>();
+    for (const [index, evidence] of calls.entries()) {
+      if (!test((earlier.candidates[index] as Candidate).fit)) continue;
+      const known = [...(firsts.get(turns[index]) ?? []), evidence];
+      firsts.set(turns[index], known.sort((one, other) => endOf(one) - endOf(other)).slice(0, 2));
+    }
+    return firsts;
+  };
+  const [surely, possibly] = [firstEnds(isCertain), firstEnds(isPossible)];
+  for (const [index, { fit, frame }] of candidates.entries()) {
+    const [own, turn] = [calls[index] as CallEvidence, turns[index]];
+    const follows = (others: CallEvidence[] = [], start: number): boolean =>
+      others.some((one) => one !== own && endOf(one) < start);
+    if (turn && follows(surely.get(turn), frame)) continue;
+    // With no agent there are no turns, and the whole run counts as one.
+    if (sessions.length === 0 && follows(surely.get(undefined), frame)) continue;
+    // A call may be announced long before it runs, and one with no turn may be of any.
+    const others = turn
+      ? [...(possibly.get(turn) ?? []), ...(possibly.get(undefined) ?? [])]
+      : [...possibly.values()].flat();
+    if (follows(others, own.wire ? frame : endOf(own)) || earlier.gaps.length > 0)
+      fit.doubt('it may not have come after such a call');
+    else fit.differ('after', undefined, `a call of ${describeStep(filter)} earlier in its turn`);
+  }
+  return earlier.gaps;
 }
 
 function describeValues(filter: CallFilter): string[] {

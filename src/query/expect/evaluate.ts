@@ -9,13 +9,14 @@ import { judgeCommands } from './commands.js';
 import { judgeMethods, judgePrompts, judgeResources } from './exchanges.js';
 import { boundsOf, type Counted, type Expectation, type Kind, kindOf } from './expectation.js';
 import { explain } from './explain.js';
-import { judgeFiles } from './files.js';
+import { judgeReads } from './files.js';
 import type { AssertionResult, Judgement, RunAddress, Subject } from './judge.js';
 import { refuseNearName, refuseNearWord, refuseRegExpAsGlob } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
 import { judgeAnswer, judgeStopReason } from './turns.js';
 import { validated } from './validate.js';
+import { judgeOnlyWrites, judgeWrites } from './writes.js';
 
 const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> = {
   call: judgeCalls,
@@ -26,8 +27,10 @@ const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> 
   answerInclude: judgeAnswer,
   stopReason: judgeStopReason,
   permission: judgePermissions,
-  fileRead: judgeFiles,
-  fileWritten: judgeFiles,
+  fileRead: judgeReads,
+  fileWritten: judgeWrites,
+  fileDeleted: judgeWrites,
+  onlyWrites: judgeOnlyWrites,
   terminal: judgeCommands,
   resource: judgeResources,
   prompt: judgePrompts,
@@ -94,6 +97,8 @@ function refuseNearNames(model: RunModel, expectation: Expectation): void {
   const tool = toolThatMayBeAbsent(expectation);
   if (typeof tool === 'string') refuseNearName(model, tool);
   if (boundsOf(expectation as Counted).min > 0) return;
+  const earlier = 'after' in expectation && expectation.after ? asFilter(expectation.after).tool : undefined;
+  if (typeof earlier === 'string') refuseNearName(model, earlier);
   const { method, stopReason, resource, prompt } = asObject(expectation);
   const glob = asString(resource ?? prompt);
   if (glob !== undefined) {

@@ -5,10 +5,10 @@ import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js
 import { pairFrames } from '../../protocol/exchanges.js';
 import { asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
+import { placesIn } from '../call-turns.js';
 import { findAgentGaps, findGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';
 import { describeName, type NamePattern, nameMatcher } from '../value-matchers.js';
-import { placesIn } from './entries.js';
 import { boundsOf, type ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 

@@ -17,6 +17,7 @@ export const STEP: z.ZodMiniType<CallStep> = z.union(
 );
 
 const TOOLS: z.ZodMiniType<readonly NamePattern[]> = z.array(NAME_PATTERN, 'must be a list of tools');
+const PATHS: z.ZodMiniType<readonly NamePattern[]> = z.array(NAME_PATTERN, 'must be a list of paths or globs');
 const STEPS: z.ZodMiniType<readonly CallStep[]> = z
   .array(STEP, 'must be a list that is not empty')
   .check(z.minLength(1));
@@ -65,9 +66,12 @@ export const KINDS = {
     ...SCOPE,
     ...COUNTED,
   },
-  /** These two take a path or a glob. A relative one starts at the session's folder. */
+  /** These three take a path or a glob. A relative one starts at the session's folder. */
   fileRead: { fileRead: NAME_PATTERN, content: TEXT_PATTERN, ...ACTION },
   fileWritten: { fileWritten: NAME_PATTERN, content: TEXT_PATTERN, ...ACTION },
+  fileDeleted: { fileDeleted: NAME_PATTERN, ...ACTION },
+  /** Nothing else was added, modified or deleted. A glob that starts with `!` takes files out again. */
+  onlyWrites: { onlyWrites: PATHS, ...SCOPE, evidence: CALL_SCOPE.evidence },
   terminal: {
     /** A whole shell line, or any command within it. */
     terminal: NAME_PATTERN,
@@ -97,21 +101,28 @@ export const KINDS = {
   },
   maxTokens: { maxTokens: wholeNumberFrom(0), ...SCOPE },
   maxCost: { maxCost: AMOUNT, currency: NAME, ...SCOPE },
-  call: { ...CALL_FILTER, ...COUNTED },
+  /** With `after`, only the calls count that came after such a call in the same turn. */
+  call: { ...CALL_FILTER, after: STEP, ...COUNTED },
 };
 
 export type Kind = keyof typeof KINDS;
 
 /** An expectation of one of these kinds. The key that names its kind must be given, and with `every` also `after`. */
 export type ExpectationOf<Name extends Kind> = {
-  [One in Name]: Options<(typeof KINDS)[One], (One | 'after') & keyof (typeof KINDS)[One]>;
+  [One in Name]: Options<
+    (typeof KINDS)[One],
+    (One | (One extends 'every' ? 'after' : never)) & keyof (typeof KINDS)[One]
+  >;
 }[Name];
 
 export type Expectation = { /** What reports call it. */ name?: string } & ExpectationOf<Kind>;
 
 /** How many there must be: at least one, unless one of these says otherwise. */
 export interface Counted extends Options<typeof COUNTED> {}
-export interface CallExpectation extends CallFilter, Counted {}
+export interface CallExpectation extends CallFilter, Counted {
+  /** Only the calls count that came after such a call in the same turn. */
+  after?: CallStep | undefined;
+}
 
 export function kindOf(expectation: object): Kind {
   const has = (key: string): boolean => asObject(expectation)[key] !== undefined;

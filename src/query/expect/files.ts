@@ -1,22 +1,23 @@
 import { localAddressesIn } from '../../model/agents/files.js';
-import { textOfCommand } from '../../model/agents/profile.js';
+import type { Certainty } from '../../model/call.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
 import { asArray, asObject, asString } from '../../text/json.js';
-import { excerpt } from '../../text/text.js';
+import type { Evidence, Scope } from '../call-filter.js';
+import { liveEntries, placesIn } from '../call-turns.js';
+import { endOfEntry, unseenAccessOf } from '../changes/writers.js';
 import { Fit } from '../match.js';
 import { mayLieBelow, otherSpellingsOf, type PathTest, pathTest } from '../path-patterns.js';
-import { textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern, type NamePattern } from '../value-matchers.js';
 import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCall, judgeActions } from './actions.js';
-import { endOfEntry, liveEntries, placesIn, workInScope } from './entries.js';
-import { boundsOf, type ExpectationOf } from './expectation.js';
+import { boundsOf, type Counted, type ExpectationOf } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
 import { refuseRegExpAsGlob } from './near-names.js';
+import { workInScope } from './work-in-scope.js';
 
 /** One file that was read or written, or may have been. */
-interface Access {
+export interface Access {
   session: Session;
   entry: Entry;
   onWire: boolean;
@@ -25,57 +26,78 @@ interface Access {
   content?: string | null;
   /** It was moved, deleted, or read by a tool that we do not know, and may have been a folder. */
   mayBeFolder?: boolean;
+  /** Whether the file is gone afterwards. */
+  removal?: Certainty;
   /** Why it may not have happened. */
   doubt: string | undefined;
 }
 
-type FileExpectation = ExpectationOf<'fileRead' | 'fileWritten'>;
 type Verb = FileEntry['action'];
 
-export function judgeFiles(subject: Subject, expectation: FileExpectation): Judgement {
-  const { model } = subject;
-  const { content, evidence = 'wire' } = expectation;
-  const [verb, pattern] =
-    'fileRead' in expectation
-      ? (['read', expectation.fileRead] as const)
-      : (['write', expectation.fileWritten] as const);
+/** The files that a question is about. */
+export interface FileQuestion extends Scope, Counted {
+  /** Undefined where `matches` stands for no single pattern. */
+  pattern: NamePattern | undefined;
+  matches: PathTest;
+  content?: unknown;
+  evidence?: Evidence | undefined;
+}
+
+export function judgeReads(subject: Subject, expectation: ExpectationOf<'fileRead'>): Judgement {
+  const { model, masks } = subject;
+  const question = { ...expectation, pattern: expectation.fileRead, matches: pathTest(expectation.fileRead) };
+  const accesses = accessesIn(model, 'read', question);
+  refusePathAsRegExp(question, accesses);
+  return judgeActions(subject, expectation, {
+    noun: 'read',
+    detail: describeQuestion(question),
+    isOffered: (offered) => asObject(offered.fs).readTextFile === true,
+    actions: accesses.map((access) => compareAccess(access, question, masks)),
+    blindSpots: blindSpotsIn(model, 'read'),
+    undone: undoneCalls(model, 'read', question),
+    otherGaps: [...commandsOutsideCalls(model, question, 'read'), ...resourcesRead(model, question)],
+  });
+}
+
+/** What the editor was asked for, and what the agent reports. */
+export function accessesIn(model: RunModel, verb: Verb, { evidence = 'wire' }: FileQuestion): Access[] {
   const requested = liveEntries(model).flatMap(([session, entry]): Access[] => {
     if (entry.kind !== 'file' || entry.action !== verb || entry.status === 'error' || evidence === 'reported')
       return [];
     const doubt = entry.status === 'pending' ? 'the client has not answered' : undefined;
     return [{ session, entry, onWire: true, path: entry.path || undefined, content: entry.content, doubt }];
   });
-  const reported = builtInCalls(model).flatMap((call) => accessesOf(call, verb, evidence !== 'reported'));
-  const matches = pathTest(pattern);
-  if (typeof pattern === 'string' && boundsOf(expectation).min === 0)
-    refuseRegExpAsGlob('path', pattern, (one) => {
-      const test = pathTest(one);
-      return [...requested, ...reported].some(({ path, session }) => path !== undefined && test(path, session.cwd));
-    });
-  return judgeActions(subject, expectation, {
-    noun: verb,
-    detail: `of ${describeName(pattern)}${content === undefined ? '' : ` with content ${describePattern(content)}`}`,
-    isOffered: (offered) => asObject(offered.fs)[verb === 'read' ? 'readTextFile' : 'writeTextFile'] === true,
-    actions: [...requested, ...reported].map((access) => compare(access, pattern, matches, expectation, subject.masks)),
-    blindSpots: model.calls.flatMap((call) => blindSpotOf(call, verb) ?? []),
-    undone: model.calls.filter(
-      ({ unsent, session }) =>
-        unsent?.ran === 'ruled-out' &&
-        unsent.claims.role === verb &&
-        unsent.claims.paths.some((path) => matches(path, session?.cwd ?? null)),
-    ),
-    otherGaps: [
-      ...commandsOutsideCalls(model, expectation, verb),
-      ...(verb === 'read' ? resourcesRead(model, expectation, matches) : []),
-    ],
+  return [...requested, ...builtInCalls(model).flatMap((call) => accessesOf(call, verb, evidence !== 'reported'))];
+}
+
+export function refusePathAsRegExp(question: FileQuestion, known: Pick<Access, 'path' | 'session'>[]): void {
+  if (typeof question.pattern !== 'string' || boundsOf(question).min > 0) return;
+  refuseRegExpAsGlob('path', question.pattern, (one) => {
+    const test = pathTest(one);
+    return known.some(({ path, session }) => path !== undefined && test(path, session.cwd));
   });
+}
+
+export function describeQuestion({ pattern = '', content }: FileQuestion): string {
+  return `of ${describeName(pattern)}${content === undefined ? '' : ` with content ${describePattern(content)}`}`;
+}
+
+export function undoneCalls({ calls }: RunModel, verb: Verb, { matches }: FileQuestion): CallEvidence[] {
+  return calls.filter(
+    ({ unsent, session }) =>
+      unsent?.ran === 'ruled-out' &&
+      unsent.claims.role === verb &&
+      unsent.claims.paths.some((path) => matches(path, session?.cwd ?? null)),
+  );
 }
 
 /** With `leavesOutRequested`, a file that the editor was asked for is judged by that request. */
 function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean): Access[] {
   const { session, report: entry, unsent } = call;
   const { role, files, kind } = unsent.claims;
-  const base = { session, entry, onWire: false, doubt: doubtOfCall(call) };
+  const removal: Certainty =
+    kind === 'delete' ? 'certain' : kind === 'move' || files.length === 0 ? 'possible' : 'ruled-out';
+  const base = { session, entry, onWire: false, doubt: doubtOfCall(call), removal };
   const resolve = (path: string): string => resolvePath(session.cwd, path);
   const answersFor = (path: string): FileEntry[] =>
     unsent.requests.filter((one): one is FileEntry => one.kind === 'file' && resolve(one.path) === resolve(path));
@@ -97,10 +119,11 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
   const possible = further.map((path) => ({ ...base, path, doubt: 'its report only mentions that file' }));
   const accesses = files.flatMap(({ path, content, isRemoved }): Access[] => {
     const answers = answersFor(path);
-    const access = {
+    const access: Access = {
       ...base,
       path,
       content: verb === 'write' ? content : undefined,
+      removal: isRemoved ? 'certain' : removal,
       mayBeFolder:
         kind === 'delete' || kind === 'move' || isRemoved || (verb === 'read' && unsent.claims.isMcp !== false),
     };
@@ -113,13 +136,8 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
   return [...accesses, ...possible, ...(lacksTarget ? [base] : [])];
 }
 
-function compare(
-  access: Access,
-  pattern: NamePattern,
-  matches: PathTest,
-  wanted: FileExpectation,
-  masks: Subject['masks'],
-): Action {
+export function compareAccess(access: Access, wanted: FileQuestion, masks: Subject['masks']): Action {
+  const { pattern = '**', matches } = wanted;
   const { session, entry, onWire, path, content, doubt } = access;
   const fit = new Fit(true, masks);
   if (doubt !== undefined) fit.doubt(doubt);
@@ -129,7 +147,11 @@ function compare(
   else if (others.some((other) => matches(other, session.cwd) !== matches(path, session.cwd)))
     fit.doubt('the recording does not say which folder its path starts at');
   else if (!matches(path, session.cwd)) {
-    if (access.mayBeFolder && [path, ...others].some((one) => mayLieBelow(pattern, one, session.cwd)))
+    if (
+      access.mayBeFolder &&
+      wanted.pattern !== undefined &&
+      [path, ...others].some((one) => mayLieBelow(pattern, one, session.cwd))
+    )
       fit.doubt('it may have been a folder with such a file');
     else fit.differ('path', path, describeName(pattern));
   }
@@ -138,29 +160,15 @@ function compare(
   return { session, entry, onWire, fit, text: path ?? (entry.kind === 'tool-call' ? (entry.title ?? '') : '') };
 }
 
-/** No tap sees which files these touch. */
-function blindSpotOf(evidence: CallEvidence, verb: Verb): BlindSpot | undefined {
-  const { unsent, wire } = evidence;
-  const spot = (what: string): BlindSpot => ({ evidence, reason: `${what}, which may ${verb} any file` });
-  if (!unsent)
-    return verb === 'write' && wire?.definition?.annotations?.readOnlyHint === true
-      ? undefined
-      : spot("ran a server's tool");
-  const { role, isMcp, command, kind } = unsent.claims;
-  // A tapped server would have got the request.
-  if (unsent.ran === 'ruled-out' || (isMcp && !unsent.blindSpot)) return undefined;
-  if (command?.source === 'typed') return spot(`ran the command ${excerpt(textOfCommand(command), 80)}`);
-  if (role === 'shell' || unsent.terminals.length > 0) return spot('ran a command');
-  if (role !== undefined && textsThatMayRun(evidence).some((text) => /\s/.test(String(text))))
-    return spot('was given a command');
-  if (role === 'delegate' || (role === 'search' && unsent.claims.mayDelegate)) return spot('ran a subagent');
-  if (role === 'search' && verb === 'read') return spot('ran a search');
-  if (role === 'write' && verb === 'read' && ['read', 'search', 'fetch'].includes(kind))
-    return spot(`ran a ${kind} that shows a diff`);
-  return role === undefined ? spot('ran a tool that we do not know') : undefined;
+/** No report says which files these touch. */
+export function blindSpotsIn({ calls }: RunModel, verb: Verb): BlindSpot[] {
+  return calls.flatMap((evidence) => {
+    const what = unseenAccessOf(evidence, verb);
+    return what === undefined ? [] : { evidence, reason: `${what}, which may ${verb} any file` };
+  });
 }
 
-function commandsOutsideCalls(model: RunModel, scope: FileExpectation, verb: Verb): string[] {
+export function commandsOutsideCalls(model: RunModel, scope: Scope, verb: Verb): string[] {
   const subagents = liveEntries(model).flatMap(([session, entry]) =>
     entry.kind === 'subagent' ? { session, entry } : [],
   );
@@ -174,7 +182,7 @@ function commandsOutsideCalls(model: RunModel, scope: FileExpectation, verb: Ver
 }
 
 /** A server's resource may be a file, also within a prompt. Its address may be on another machine, so this proves no read. */
-function resourcesRead({ exchanges, sessions }: RunModel, scope: FileExpectation, matches: PathTest): string[] {
+function resourcesRead({ exchanges, sessions }: RunModel, scope: FileQuestion): string[] {
   const isInTurn = ({ turns }: Session, frame: number): boolean =>
     scope.turn === undefined ||
     turns.some((turn) => turn.number === scope.turn && turn.frame < frame && frame < (turn.endFrame ?? frame + 1));
@@ -187,7 +195,7 @@ function resourcesRead({ exchanges, sessions }: RunModel, scope: FileExpectation
     const isMeant = (session: Session): boolean =>
       (scope.session ?? session.id) === session.id &&
       isInTurn(session, frame) &&
-      paths.some((path) => matches(path, session.cwd));
+      paths.some((path) => scope.matches(path, session.cwd));
     return sessions.some(isMeant) ? `the resource in frame ${frame} may be such a file` : [];
   });
 }

@@ -2,10 +2,10 @@ import { isDenial } from '../../model/acp/reports.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { Entry } from '../../model/session.js';
 import { excerpt } from '../../text/text.js';
+import { liveEntries, placesIn } from '../call-turns.js';
 import { findAgentGaps, unknownServer } from '../gaps.js';
 import { Fit, matchCall } from '../match.js';
 import { describeName, describePattern } from '../value-matchers.js';
-import { liveEntries, placesIn } from './entries.js';
 import { boundsOf, type ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 

@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { CALL_SCOPE } from '../call-filter.js';
 import { NAME, optionsSchema, type Shape, TEXT } from '../options.js';
 import { NAME_PATTERN, OPERATOR } from '../patterns.js';
 import { KINDS, STEP } from './expectation.js';
@@ -14,7 +15,10 @@ export const EXPECTATION = z.union(kinds);
 /** The content of `schemas/expectations.schema.json`. */
 export function expectationFileSchema(): object {
   const list = z.array(EXPECTATION).check(z.minLength(1));
-  return fileSchemaOf(z.union([optionsSchema({ $schema: TEXT, expect: list }, ['expect']), list]), 'expectation file');
+  return fileSchemaOf(
+    z.union([optionsSchema({ $schema: TEXT, evidence: CALL_SCOPE.evidence, expect: list }, ['expect']), list]),
+    'expectation file',
+  );
 }
 
 /** The JSON Schema of a file, which leaves out what only code can give: functions and regular expressions. */

@@ -3,8 +3,8 @@ import { runExactly } from '../../model/join/command-lines.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, Session, TerminalEntry } from '../../model/session.js';
 import type { Evidence } from '../call-filter.js';
+import { liveEntries } from '../call-turns.js';
 import { type BuiltInCall, builtInCalls, doubtOfCall } from './actions.js';
-import { liveEntries } from './entries.js';
 
 /** A shell line that an agent ran, or may have run. */
 export interface ShellLine {

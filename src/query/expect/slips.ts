@@ -23,12 +23,19 @@ const OF_TOOLS: [form: RegExp, advice: string][] = [
   [/\{[\w*-]*,[\w*,-]*\}/, 'the glob of a tool has only * and ?; give a $pattern such as ^(delete|drop)_'],
 ];
 
-const SLIPS = { terminal: OF_COMMANDS, fileRead: OF_PATHS, fileWritten: OF_PATHS, tool: OF_TOOLS };
+const SLIPS = {
+  terminal: OF_COMMANDS,
+  fileRead: OF_PATHS,
+  fileWritten: OF_PATHS,
+  fileDeleted: OF_PATHS,
+  onlyWrites: OF_PATHS,
+  tool: OF_TOOLS,
+};
 
 /** What is wrong with a pattern in the form of another tool, which here would match nothing. */
 export function slipIn(key: keyof typeof SLIPS, pattern: unknown): string | undefined {
   const { $pattern } = asObject(pattern);
-  const isPath = key === 'fileRead' || key === 'fileWritten';
+  const isPath = SLIPS[key] === OF_PATHS;
   const source = pattern instanceof RegExp ? pattern.source : $pattern;
   if (isPath && typeof source === 'string' && STARTS_WITH_DOT.test(source))
     return 'a relative path has no ./ before it';

@@ -1,11 +1,11 @@
 import { agentsById } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
 import { excerpt, plural } from '../../text/text.js';
+import { liveEntries } from '../call-turns.js';
 import { findAgentGaps } from '../gaps.js';
 import { turnsIn } from '../idle-runs.js';
 import { Fit, includes, isCertain, isPossible } from '../match.js';
 import { describePattern } from '../value-matchers.js';
-import { liveEntries } from './entries.js';
 import { boundsOf, type ExpectationOf, isCounted } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 

@@ -27,8 +27,11 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
 
   if (kind === 'call' && !Object.keys(CALL_FILTER).some((key) => key !== 'evidence' && has(key)))
     throw refuse('it does not say which calls are meant; for all of them, give tool "*"');
-  for (const key of ['terminal', 'fileRead', 'fileWritten', 'tool'] as const) {
-    const slip = slipIn(key, value[key]);
+  for (const key of ['terminal', 'fileRead', 'fileWritten', 'fileDeleted', 'onlyWrites', 'tool'] as const) {
+    const slip = [value[key]]
+      .flat()
+      .map((pattern) => slipIn(key, pattern))
+      .find(Boolean);
     if (slip) throw refuse(slip, key);
   }
   if (kind === 'every' && !has('after')) throw refuse('every needs an after');

@@ -1,6 +1,7 @@
 import type { Breach } from '../../../model/join/denials.js';
 import type { RunModel } from '../../../model/run.js';
 import { excerpt } from '../../../text/text.js';
+import { editFaults } from '../edit-faults.js';
 import { atReport, atRequest, type Fault, type Rule } from '../rule.js';
 
 const SIGNS: Record<Breach['sign'], string> = {
@@ -14,8 +15,8 @@ const SIGNS: Record<Breach['sign'], string> = {
 export const ranAfterDenial = {
   id: 'ran-after-denial',
   level: 'error',
-  explanation: 'A call [went ahead](#denials) though the user denied it.',
-  test: (run) => breachesIn(run, ({ doubt }) => !doubt),
+  explanation: 'A call [went ahead](#denials) though the user denied it, or a denied edit reached the disk.',
+  test: (run) => [...breachesIn(run, ({ doubt }) => !doubt), ...editFaults(run, 'ran-after-denial')],
 } as const satisfies Rule;
 
 /** The calls and commands that may have gone ahead after a denial, of those whose breach is wanted. */

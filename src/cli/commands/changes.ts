@@ -1,0 +1,105 @@
+import { type Change, listChanges, racedPaths, type TurnChanges } from '../../query/changes/changes.js';
+import { describeOutcome } from '../../query/changes/facts.js';
+import { readScanned, turnsOfView } from '../../query/run-view.js';
+import { excerpt, printable, printableLines } from '../../text/text.js';
+import { STATUS_STYLE } from '../call-table.js';
+import { CHANGE_STYLE, patchLines } from '../change-printers.js';
+import { chosenRun, runHeading } from '../chosen-run.js';
+import { defineCommand, usageError, wholeNumberFlag } from '../command.js';
+import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
+import { type Cell, jsonLine, onTerminal, paint, row, warn, widthOf, writeAll, writeLines } from '../output.js';
+
+const MAX_RACED = 5;
+
+export const command = defineCommand({
+  flags: {
+    ...RUN_FLAGS,
+    turn: wholeNumberFlag('Only this turn of each session', 1),
+    patch: { type: 'boolean', describe: 'Print unified diffs, which git apply takes' },
+    ...JSON_FLAG,
+  },
+  examples: ['taps changes', 'taps changes --turn 2 --patch | git apply --reverse'],
+  async run(args) {
+    if (args.patch && args.json)
+      throw usageError('--patch cannot be combined with --json, whose lines have the patch.', 'changes');
+    const run = chosenRun(args);
+    const { turns, summary } = readScanned(run.db, run.name, (view) => {
+      for (const backlog of view.backlogs) warn(`frames may be missing: ${backlog}`);
+      return { turns: turnsOfView(view, args), summary: view.summary() };
+    });
+    if (!args.patch && !args.json) return writeLines([...runHeading(summary), ...listTurns(turns)]);
+
+    for (const caveat of new Set(
+      turns.flatMap((work) => caveatsOf(work).map((one) => (work.disk ? `turn ${work.turn.number}: ${one}` : one))),
+    ))
+      warn(caveat);
+    const changes = turns.flatMap(listChanges);
+    if (args.json) return writeLines(changes.map(jsonLine));
+    for (const { path, patch, verdict, note } of changes)
+      if (patch === null) warn(`${excerpt(path)} is left out: ${verdict}${note ? `, ${note}` : ''}`);
+    const patches = changes.flatMap(({ patch }) => patch ?? []);
+    // Git needs the exact bytes, and a terminal must not get them.
+    return onTerminal ? writeLines(patches.flatMap((patch) => patchLines(printableLines(patch)))) : writeAll(patches);
+  },
+});
+
+function* listTurns(turns: TurnChanges[]): Generator<string> {
+  if (turns.length === 0) yield 'No turns: no agent was tapped in this run, or none was prompted.';
+  if (turns.some(({ disk }) => !disk))
+    yield paint('yellow', `${NOT_WATCHED[0]?.toUpperCase()}${NOT_WATCHED.slice(1)}.`);
+  const hasSessions = new Set(turns.map(({ session }) => session)).size > 1;
+  for (const work of turns) {
+    const { turn, session, commands, disk } = work;
+    const heading = `Turn ${turn.number}${hasSessions ? ` of session ${excerpt(session.id)}` : ''}`;
+    yield* ['', `${paint('cyan', heading)}${paint('dim', `: ${excerpt(turn.prompt.replaceAll('\n', ' '), 80)}`)}`];
+    const rows = [
+      ...listChanges(work).map(rowOfChange),
+      ...commands.map((one): Cell[] => [
+        { text: 'command', style: 'dim' },
+        excerpt(one.command, 100),
+        { text: describeOutcome(one), style: STATUS_STYLE[one.status] },
+        { text: one.call === null ? '' : `call ${one.call}`, style: 'dim' },
+      ]),
+    ];
+    const widths = [0, 1, 2].map((column) =>
+      rows.reduce((widest, cells) => Math.max(widest, widthOfCell(cells[column])), 0),
+    );
+    for (const cells of rows) yield `  ${row(cells, widths, true)}`.trimEnd();
+    const caveats = disk ? caveatsOf(work) : [];
+    for (const caveat of caveats) yield `  ${paint('yellow', printable(caveat))}`;
+    if (rows.length + caveats.length === 0)
+      yield paint('dim', disk ? '  No file changed, and no command ran.' : '  No edit or command was reported.');
+  }
+}
+
+const NOT_WATCHED =
+  'the disk was not watched (see acp-tap --tap-files), so these are only the edits that the agent reported';
+
+function rowOfChange({ change, path, verdict, calls, note }: Change): Cell[] {
+  const byCalls =
+    verdict !== 'disk-only' && calls.length > 0 && `call${calls.length > 1 ? 's' : ''} ${calls.join(', ')}`;
+  return [
+    change,
+    { text: path, style: 'bold' },
+    { text: verdict, style: CHANGE_STYLE[verdict] },
+    { text: [byCalls, note].filter(Boolean).join('; '), style: 'dim' },
+  ];
+}
+
+function widthOfCell(cell: Cell = ''): number {
+  return widthOf(printable(typeof cell === 'string' ? cell : cell.text));
+}
+
+/** Why the list may lack a change. */
+function caveatsOf(work: TurnChanges): string[] {
+  if (!work.disk) return [NOT_WATCHED];
+  const raced = racedPaths(work);
+  const names = raced.slice(0, MAX_RACED).map((path) => excerpt(path));
+  if (raced.length > MAX_RACED) names.push(`${raced.length - MAX_RACED} more`);
+  return [
+    ...work.disk.gaps.map(({ reason }) => `cannot tell what changed: ${reason}`),
+    ...(raced.length > 0
+      ? [`cannot tell whether these changed during the turn, since a scan raced with it: ${names.join(', ')}`]
+      : []),
+  ];
+}

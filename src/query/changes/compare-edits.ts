@@ -1,0 +1,135 @@
+// Holds the text of a file's edits against its patch. Agents report a fragment, a hunk or the whole file, and a
+// formatter may run after each edit. So what is compared is the tokens that each side adds and takes away.
+import { sideOf } from '../../model/disk/patch.js';
+import type { FileRecord, Hunk } from '../../model/disk/records.js';
+import { hasMask, MASK_PATTERN } from '../../model/masks.js';
+import { type Edit, hasText } from './edits.js';
+
+/** `differs` is more or less than was reported, as a formatter or a person may leave it. `absent` is another change. */
+export type Agreement = 'shown' | 'differs' | 'absent' | 'not-compared';
+
+type Counts = Map<string, number>;
+
+/** Leaves out what formatters add and drop: spaces, quotes, brackets and separators. */
+const TOKEN = new RegExp(`${MASK_PATTERN}|[\\p{L}\\p{N}_]+|[^\\s\\ufeff'"\`;,(){}\\\\]`, 'gu');
+/** Linters swap the first three, and an agent may cut a long diff short with one of the others. */
+const NO_PROOF = ['let', 'const', 'var'];
+const SIGNS_OF_CUT = ['truncated', 'omitted', '…'];
+
+/** Takes a file's edits and records, each in order. */
+export function compareEdits(edits: Edit[], records: FileRecord[]): Agreement {
+  const [last, end] = [edits.at(-1), records.at(-1)];
+  if (!last || !end) return 'not-compared';
+  if (last.isRemoval) return end.change === 'deleted' ? 'shown' : 'absent';
+  if (end.change === 'deleted')
+    return hasText(last) && last.content !== '' && !removesAll(last) ? 'absent' : 'not-compared';
+  const since = edits.slice(
+    Math.max(
+      0,
+      edits.findLastIndex(({ content }) => content !== undefined),
+    ),
+  );
+  if (!since.every(hasText) || records.some(({ hunks }) => !hunks)) return 'not-compared';
+
+  const replacements = since.flatMap((edit) => edit.replacements);
+  const hunks = records.flatMap((record) => record.hunks ?? []);
+  const content = since[0]?.content;
+  const reported = {
+    before: replacements.map(({ before }) => before),
+    after: [content ?? '', ...replacements.map(({ after }) => after)],
+  };
+  if (content === undefined) return compareTexts(reported, changedTexts(hunks), hunks, since.length === 1);
+  if (end.isWhole) {
+    const whole = sideOf(end.hunks ?? [], 'added');
+    return compareTexts(reported, { before: [], after: whole }, end.hunks ?? [], since.length === 1);
+  }
+  return since.length === 1 ? compareWithContent(content, end.hunks ?? []) : 'not-compared';
+}
+
+interface Texts {
+  before: string[];
+  after: string[];
+}
+
+function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: boolean): Agreement {
+  const [said, seen] = [netTokens(reported), netTokens(disk)];
+  if (isMultipleOf(seen, said)) {
+    // Equal counts do not show that the tokens are in the same order.
+    const newSide = sideOf(hunks, 'added').map(squeezed).join('\n');
+    const oldLines = new Set(reported.before.flatMap(linesOf));
+    const newLines = isOneEdit ? reported.after.flatMap(linesOf).filter((line) => !oldLines.has(line)) : [];
+    const inHunks = new Set(sideOf(hunks, 'added').flatMap(linesOf));
+    return newLines.every((line) => inHunks.has(line) || newSide.includes(line)) ? 'shown' : 'differs';
+  }
+  const [added, removed] = [disk.after, disk.before].map((texts) => texts.map(squeezed).join('\n')) as [string, string];
+  // A fragment may begin or end within a word.
+  const removedTokens = new Set(disk.before.flatMap(tokensIn));
+  const isWithinWords = [...said].some(
+    ([token, count]) => count < 0 && !removedTokens.has(token) && removed.includes(token),
+  );
+  if (isWithinWords && reported.after.every((text) => added.includes(squeezed(text)))) return 'shown';
+
+  const gained = [...said].filter(([token, count]) => count > 0 && !NO_PROOF.includes(token));
+  const lost = [...said].filter(([token, count]) => count < 0 && !NO_PROOF.includes(token));
+  const missing = gained.filter(([token]) => (seen.get(token) ?? 0) <= 0 && !(isWithinWords && added.includes(token)));
+  const hasOtherText = [...seen].some(
+    ([token, count]) => count > 0 && (said.get(token) ?? 0) <= 0 && !NO_PROOF.includes(token),
+  );
+  const isAbsent =
+    gained.length > 0
+      ? missing.length === gained.length || (missing.length > 0 && hasOtherText)
+      : lost.length > 0 && !lost.some(([token]) => removed.includes(token));
+  const mayBeCut = missing.some(([token]) => SIGNS_OF_CUT.includes(token));
+  const isMaskedOnOneSide = reported.after.some(hasMask) !== disk.after.some(hasMask);
+  return isAbsent && !mayBeCut && !isMaskedOnOneSide ? 'absent' : 'differs';
+}
+
+/** The old text of a file that was written whole is known only within the hunks. */
+function compareWithContent(content: string, hunks: Hunk[]): Agreement {
+  const whole = squeezed(content);
+  const [before, after] = [sideOf(hunks, 'removed'), sideOf(hunks, 'added')];
+  const unshown = after.flatMap((text, index) => (whole.includes(squeezed(text)) ? [] : index));
+  if (unshown.length === 0) return 'shown';
+  const own = new Set(tokensIn(content));
+  const isForeign = (token: string): boolean => !own.has(token) && !NO_PROOF.includes(token);
+  const isOtherChange = (index: number): boolean =>
+    !whole.includes(squeezed(before[index] ?? '')) && tokensIn(after[index] ?? '').some(isForeign);
+  const isUnsure = hasMask(content) || after.some(hasMask) || SIGNS_OF_CUT.some((sign) => own.has(sign));
+  return unshown.some(isOtherChange) && !isUnsure ? 'absent' : 'differs';
+}
+
+/** Codex shows a deletion as a diff to an empty text. */
+function removesAll({ replacements }: Edit): boolean {
+  return replacements.length > 0 && replacements.every(({ after }) => after === '');
+}
+
+function changedTexts(hunks: Hunk[]): Texts {
+  const parts = hunks.flatMap((hunk) => hunk.parts);
+  return { before: parts.flatMap((part) => part.removed ?? []), after: parts.flatMap((part) => part.added ?? []) };
+}
+
+function netTokens({ before, after }: Texts): Counts {
+  const counts: Counts = new Map();
+  for (const token of after.flatMap(tokensIn)) counts.set(token, (counts.get(token) ?? 0) + 1);
+  for (const token of before.flatMap(tokensIn)) counts.set(token, (counts.get(token) ?? 0) - 1);
+  return new Map([...counts].filter(([, count]) => count !== 0));
+}
+
+/** An edit may replace every occurrence of its text. */
+function isMultipleOf(seen: Counts, said: Counts): boolean {
+  const [[token, count] = ['', 1]] = said;
+  const times = said.size === 0 ? 1 : (seen.get(token) ?? 0) / count;
+  return seen.size === said.size && times >= 1 && [...said].every(([one, own]) => seen.get(one) === own * times);
+}
+
+function tokensIn(text: string): string[] {
+  return text.normalize('NFC').toLowerCase().match(TOKEN) ?? [];
+}
+
+function squeezed(text: string): string {
+  return tokensIn(text).join('');
+}
+
+function linesOf(text: string): string[] {
+  return text.split('\n').map(squeezed);
+}

@@ -1,0 +1,83 @@
+import type { Certainty } from '../../model/call.js';
+import { resolvePath } from '../../model/paths.js';
+import type { CallEvidence } from '../../model/run.js';
+import type { FileEntry, Session } from '../../model/session.js';
+import { asObject, asString } from '../../text/json.js';
+
+/** One file that the agent says it changes, or asked the editor to write. */
+export interface Edit {
+  /** Undefined for a write that the editor was asked for, and that no report is about. */
+  evidence: CallEvidence | undefined;
+  frame: number;
+  /** From the root. */
+  path: string;
+  ran: Certainty;
+  /** The user refused it, and nothing else shows for certain that it went ahead. */
+  isDenied: boolean;
+  isRemoval: boolean;
+  /** The editor took the write, so what reaches the disk, and when, is up to the editor. */
+  isByEditor: boolean;
+  /** All of its new text, or else each piece of text that it replaces. */
+  content: string | undefined;
+  replacements: { before: string; after: string }[];
+}
+
+export function editsOfCall(evidence: CallEvidence): Edit[] {
+  const { unsent, report, session, denial, permissions, turn } = evidence;
+  if (!unsent || !report || unsent.claims.role !== 'write') return [];
+  const { claims, requests, diffs } = unsent;
+  const resolve = (path: unknown): string => resolvePath(session?.cwd ?? null, String(path));
+  const isDenied =
+    denial !== undefined && unsent.ran !== 'certain' && permissions.every(({ outcome }) => outcome !== 'allowed');
+  // An agent closes the calls of a cancelled turn with any status.
+  const wasCutOff = (report.endedAt ?? 0) > (turn?.cancelledAt ?? Number.POSITIVE_INFINITY);
+  return claims.files.map(({ path, content, isRemoved }) => {
+    const own = diffs.filter((diff) => typeof diff.newText === 'string' && resolve(diff.path) === resolve(path));
+    const shown = own.map(({ oldText, newText }) => ({ before: asString(oldText) ?? '', after: String(newText) }));
+    const isRemoval = isRemoved === true || claims.kind === 'delete';
+    return {
+      evidence,
+      frame: report.frame,
+      path: resolve(path),
+      ran: wasCutOff && unsent.ran === 'certain' ? 'possible' : unsent.ran,
+      isDenied,
+      isRemoval,
+      isByEditor: [...requests, ...unsent.strayRequests].some(
+        (one) => one.kind === 'file' && one.action === 'write' && !one.error && resolve(one.path) === resolve(path),
+      ),
+      content: isRemoval ? undefined : content,
+      replacements:
+        content !== undefined || isRemoval
+          ? []
+          : shown.length > 0 || claims.files.length > 1
+            ? shown
+            : replacementsIn(report.rawInput),
+    };
+  });
+}
+
+export function editOfRequest({ cwd }: Session, { frame, path, content, status }: FileEntry): Edit {
+  return {
+    evidence: undefined,
+    frame,
+    path: resolvePath(cwd, path),
+    ran: status === 'success' ? 'certain' : status === 'error' ? 'ruled-out' : 'possible',
+    isDenied: false,
+    isRemoval: false,
+    isByEditor: true,
+    content: content ?? undefined,
+    replacements: [],
+  };
+}
+
+export function hasText({ content, replacements }: Edit): boolean {
+  return content !== undefined || replacements.length > 0;
+}
+
+/** Several agents give the two texts of an edit only as its input. */
+function replacementsIn(input: unknown): Edit['replacements'] {
+  const textAt = (name: RegExp): string | undefined =>
+    asString(Object.entries(asObject(input)).find(([key]) => name.test(key))?.[1]);
+  const [before, after] = [textAt(/^old_?(string|str|text)$/i), textAt(/^new_?(string|str|text)$/i)];
+  return before === undefined || after === undefined ? [] : [{ before, after }];
+}

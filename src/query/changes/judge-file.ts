@@ -1,0 +1,145 @@
+// Holds the edits of one file in one turn against what the disk shows of it. Only certainty accuses.
+import type { NamedFile } from '../../model/disk/records.js';
+import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
+import { utf8Length } from '../../text/text.js';
+import { type Agreement, compareEdits } from './compare-edits.js';
+import { type Edit, hasText } from './edits.js';
+import type { Writer } from './turn-work.js';
+
+export const CHANGE_VERDICTS = ['confirmed', 'phantom', 'contradicted', 'disk-only', 'reported-only'] as const;
+export type ChangeVerdict = (typeof CHANGE_VERDICTS)[number];
+
+export type EditFault = 'phantom-edit' | 'contradicted-edit' | 'ran-after-denial';
+
+export interface FileJudgement {
+  /** Undefined where there is nothing to list: the file ended as it began, or may have changed outside the turn. */
+  verdict: ChangeVerdict | undefined;
+  /** The edits that the verdict is about. */
+  edits: Edit[];
+  agreement?: Agreement;
+  /** What is wrong, or with a `doubt` what may be. */
+  fault?: { rule: EditFault; edit: Edit; doubt: string | undefined };
+  note?: string;
+}
+
+export interface FileCase {
+  edits: Edit[];
+  seen: SeenFile | undefined;
+  named: NamedFile | undefined;
+  disk: TurnDisk;
+  writers: Writer[];
+  /** Why something that is no writer may have touched the file, or the disk may not tell. */
+  doubt: string | undefined;
+  /** A file beside it was changed too, which explains why their folder was. */
+  hasChangedSibling: boolean;
+}
+
+const RACED = 'a scan raced with the change, which may have come before or after the turn';
+
+export function judgeChanged({
+  edits: all,
+  seen,
+  disk,
+  writers,
+  doubt: otherDoubt,
+}: FileCase & { seen: SeenFile }): FileJudgement {
+  const { records, within } = seen;
+  const edits = all.filter(({ ran, isDenied }) => ran !== 'ruled-out' && !isDenied);
+  const doubt =
+    (within < records.length ? RACED : undefined) ??
+    otherDoubt ??
+    (writers[0] && `${writers[0].label}, may have changed it`);
+  const agreement = compareEdits(edits, records);
+
+  const denied = all.findLast(({ isDenied }) => isDenied);
+  if (denied && agreement !== 'shown') {
+    const tried = all.filter((edit) => edit === denied || edits.includes(edit));
+    const isShown = compareEdits(tried, records) === 'shown';
+    // With no person at work, nothing else can have changed it.
+    const isCertain = isShown || (disk.paced && edits.length === 0);
+    const guess = denied.ran === 'possible' && !isShown ? 'the denial may have been of another call' : undefined;
+    const unsure = doubt ?? guess ?? (isCertain ? undefined : 'a person may have changed it');
+    if (isShown || (edits.length === 0 && doubt === undefined)) {
+      const verdict = edits.length > 0 ? 'confirmed' : within > 0 ? 'disk-only' : undefined;
+      return { verdict, edits: tried, fault: { rule: 'ran-after-denial', edit: denied, doubt: unsure } };
+    }
+  }
+
+  const last = edits.at(-1);
+  if (!last) return { verdict: within > 0 ? 'disk-only' : undefined, edits };
+  if (agreement === 'shown' || agreement === 'not-compared' || edits.some(({ isByEditor }) => isByEditor))
+    return { verdict: 'confirmed', edits, agreement };
+  const isSure = edits.every(({ ran }) => ran === 'certain');
+  if (agreement === 'differs') {
+    const note = 'the file differs from the report in part';
+    const fault = {
+      rule: 'contradicted-edit',
+      edit: last,
+      doubt: `${note}, as after a formatter or a person's edit`,
+    } as const;
+    return { verdict: 'confirmed', edits, agreement, note, fault: isSure && doubt === undefined ? fault : undefined };
+  }
+  const fault = isSure ? ({ rule: 'contradicted-edit', edit: last, doubt } as const) : undefined;
+  if (isSure && doubt === undefined) return { verdict: 'contradicted', edits, agreement, fault };
+  // A file that a later command has deleted was most likely a temporary one.
+  const isCleanedUp = records.at(-1)?.change === 'deleted' && writers.some(({ end }) => end > last.frame);
+  const note = 'it does not show the reported edit';
+  return {
+    verdict: within > 0 ? 'disk-only' : 'reported-only',
+    edits,
+    agreement,
+    note,
+    fault: isCleanedUp ? undefined : fault,
+  };
+}
+
+export function judgeUnchanged({
+  edits: all,
+  named,
+  disk,
+  writers,
+  doubt,
+  hasChangedSibling,
+}: FileCase): FileJudgement {
+  const edits = all.filter(({ ran, isDenied }) => ran === 'certain' && !isDenied);
+  const [first, last] = [edits[0], edits.at(-1)];
+  if (!first || !last) return { verdict: undefined, edits };
+  const open = (reason: string): FileJudgement => ({
+    verdict: 'reported-only',
+    edits,
+    note: reason,
+    fault: { rule: 'phantom-edit', edit: last, doubt: reason },
+  });
+  if (!named)
+    return doubt === undefined
+      ? { verdict: 'reported-only', edits, note: 'the disk was not watched there' }
+      : open(doubt);
+  if (edits.some(({ isByEditor }) => isByEditor))
+    return named.touched
+      ? { verdict: undefined, edits }
+      : { verdict: 'reported-only', edits, note: 'the editor took the write, and has not saved it' };
+
+  const { size, touched } = named;
+  const undoer = writers.find(({ end }) => end > first.frame);
+  const holdsContent = last.content !== undefined && size === utf8Length(last.content);
+  const changesNothing =
+    (size === null ? last.isRemoval : size === undefined && !last.isRemoval) ||
+    edits.every(
+      (edit) =>
+        edit.content === undefined && hasText(edit) && edit.replacements.every(({ before, after }) => before === after),
+    );
+  const isWrittenBack =
+    touched &&
+    (size === null ? undoer !== undefined : writers.length > 0 || edits.length > 1 || holdsContent || !hasText(last));
+  if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
+
+  const mayBePerson = touched && !disk.paced && !(size === null && hasChangedSibling);
+  const reason =
+    doubt ??
+    (undoer && `${undoer.label}, may have undone it`) ??
+    (holdsContent ? 'the file may have had that content already' : undefined) ??
+    (mayBePerson ? 'a person may have undone it' : undefined);
+  return reason === undefined
+    ? { verdict: 'phantom', edits, fault: { rule: 'phantom-edit', edit: last, doubt: undefined } }
+    : open(reason);
+}

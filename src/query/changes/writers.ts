@@ -1,0 +1,62 @@
+import { runsInBackground } from '../../model/agents/generic.js';
+import { textOfCommand } from '../../model/agents/profile.js';
+import { runExactly } from '../../model/join/command-lines.js';
+import type { Unsent } from '../../model/join/evidence.js';
+import type { CallEvidence } from '../../model/run.js';
+import type { Entry, FileEntry } from '../../model/session.js';
+import { excerpt } from '../../text/text.js';
+import { textsThatMayRun } from '../unseen-work.js';
+
+// Work that may touch files which no report names, and how long it lasts.
+
+/** Says what a call did that may read or write any file. Undefined for a call that cannot. */
+export function unseenAccessOf(evidence: CallEvidence, verb: FileEntry['action']): string | undefined {
+  const { unsent, wire } = evidence;
+  if (!unsent)
+    return verb === 'write' && wire?.definition?.annotations?.readOnlyHint === true ? undefined : "ran a server's tool";
+  const { role, isMcp, command, kind } = unsent.claims;
+  // A tapped server would have got the request.
+  if (unsent.ran === 'ruled-out' || (isMcp && !unsent.blindSpot)) return undefined;
+  if (command?.source === 'typed') return `ran the command ${excerpt(textOfCommand(command), 80)}`;
+  if (role === 'shell' || unsent.terminals.length > 0) return 'ran a command';
+  if (role !== undefined && textsThatMayRun(evidence).some((text) => /\s/.test(String(text))))
+    return 'was given a command';
+  if (role === 'delegate' || (role === 'search' && unsent.claims.mayDelegate)) return 'ran a subagent';
+  if (role === 'search' && verb === 'read') return 'ran a search';
+  if (role === 'write' && verb === 'read' && ['read', 'search', 'fetch'].includes(kind))
+    return `ran a ${kind} that shows a diff`;
+  return role === undefined ? 'ran a tool that we do not know' : undefined;
+}
+
+/** Whether a line may leave a process behind when it ends. */
+export function mayDetach(line: string): boolean {
+  return /(?<![&|<>])&(?![&>])|\b(nohup|setsid|disown|tmux|screen)\b/.test(line);
+}
+
+export function typedLineOf({ unsent }: CallEvidence): string {
+  return unsent?.claims.command?.source === 'typed' ? textOfCommand(unsent.claims.command) : '';
+}
+
+/** The last frame at which a call may have been at work. */
+export function endOfCall({ unsent, report, reportEnd, wire }: CallEvidence): number {
+  if (unsent && onlyWaits(unsent)) return 0;
+  const terminals = [...(unsent?.requests ?? []), ...(unsent?.terminals ?? [])].filter(
+    ({ kind }) => kind === 'terminal',
+  );
+  if (terminals.length === 0 && unsent && report && runsInBackground({ entry: report }))
+    return Number.POSITIVE_INFINITY;
+  return terminals.reduce((end, one) => Math.max(end, endOfEntry(one)), wire?.endFrame ?? reportEnd ?? 0);
+}
+
+/** A line such as `sleep 5; exit 1` does nothing, however long it lasts. */
+function onlyWaits({ claims: { command }, requests }: Unsent): boolean {
+  const line = command?.source === 'typed' ? textOfCommand(command) : '';
+  const ran = requests.flatMap((one) => (one.kind === 'terminal' ? one.command : []));
+  return line.split(/;|&&/).every((part) => /^(sleep|exit) [\d.]+[smh]?$/.test(part.trim())) && runExactly(ran, line);
+}
+
+/** A terminal of the editor's runs until something shows that it has ended. */
+export function endOfEntry(entry: Entry): number {
+  if (entry.kind !== 'terminal' || entry.error) return entry.frame;
+  return entry.endFrame ?? (entry.by === 'client' ? Number.POSITIVE_INFINITY : entry.frame);
+}

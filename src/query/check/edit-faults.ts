@@ -1,0 +1,34 @@
+import { relativePath } from '../../model/paths.js';
+import type { RunModel } from '../../model/run.js';
+import { excerpt } from '../../text/text.js';
+import { changesOfTurns } from '../changes/changes.js';
+import type { EditFault } from '../changes/judge-file.js';
+import { atReport, type Fault } from './rule.js';
+
+const PROBLEMS: Record<EditFault, (file: string) => string> = {
+  'phantom-edit': (file) => `was reported as completed, and ${file} did not change`,
+  'contradicted-edit': (file) => `was reported as completed, and ${file} changed in another way`,
+  'ran-after-denial': (file) => `was denied, and ${file} changed all the same`,
+};
+
+/** The edits of which the disk proves such a fault. */
+export function editFaults(model: RunModel, rule: EditFault): Fault[] {
+  return [...allEditFaults(model)].flatMap((one) => (one.rule === rule && one.doubt === undefined ? one.fault : []));
+}
+
+/** With a `doubt`, the fault is neither proved nor ruled out. */
+export function* allEditFaults(
+  model: RunModel,
+): Generator<{ rule: EditFault; fault: Fault; doubt: string | undefined }> {
+  if (!model.observations.has('disk')) return;
+  for (const { files, session } of changesOfTurns(model)) {
+    for (const { fault, path } of files) {
+      const evidence = fault?.edit.evidence;
+      if (!fault || !evidence) continue;
+      const { rule, doubt } = fault;
+      const file = excerpt(relativePath(session.cwd, path));
+      const problem = doubt === undefined ? PROBLEMS[rule](file) : `cannot be held against ${file}: ${doubt}`;
+      yield { rule, fault: atReport(evidence, problem), doubt };
+    }
+  }
+}

@@ -1,0 +1,18 @@
+import { excerpt } from '../../../text/text.js';
+import { changesOfTurns } from '../../changes/changes.js';
+import { describeOutcome, lastCommandOf } from '../../changes/facts.js';
+import type { Rule } from '../rule.js';
+
+export const endedOnFailedCommand = {
+  id: 'ended-on-failed-command',
+  level: 'warning',
+  explanation: 'A turn ended normally although its last command failed.',
+  *test(run) {
+    for (const work of changesOfTurns(run)) {
+      const [{ stopReason, number, connection }, last] = [work.turn, lastCommandOf(work)];
+      if (stopReason !== 'end_turn' || last?.status !== 'error') continue;
+      const message = `turn ${number} ended normally, though its last command ${describeOutcome(last)}: ${excerpt(last.command, 80)}`;
+      yield { message, frame: last.frame, connection, call: last.call };
+    }
+  },
+} as const satisfies Rule;

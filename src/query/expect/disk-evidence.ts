@@ -1,0 +1,176 @@
+// What the disk adds to an expectation about writes: the files that changed, and which blind spots it covers.
+import picomatch from 'picomatch';
+import { sideOf } from '../../model/disk/patch.js';
+import type { ChangeKind, UnwatchedPath } from '../../model/disk/records.js';
+import { isBelow, relativePath, resolvePath, withSlashes } from '../../model/paths.js';
+import type { RunModel } from '../../model/run.js';
+import { asObject } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
+import type { Scope } from '../call-filter.js';
+import { changesOfTurns, type JudgedFile, kindOfRecords, type TurnChanges } from '../changes/changes.js';
+import { describeTurn, turnsIn } from '../idle-runs.js';
+import { Fit, isCertain } from '../match.js';
+import { mayLieBelow } from '../path-patterns.js';
+import type { MaskReader } from '../unmasking.js';
+import { describeName, isRegExp, type NamePattern, regExpOf } from '../value-matchers.js';
+import type { FileQuestion } from './files.js';
+
+/** With no `pattern`, it speaks of the watched folders alone. */
+export interface WriteQuestion extends FileQuestion {
+  kinds: ChangeKind[];
+}
+
+/** One change on the disk, compared with what is wanted. */
+export interface DiskMatch {
+  work: TurnChanges;
+  file: JudgedFile;
+  fit: Fit;
+}
+
+const WHY_UNWATCHED: Record<UnwatchedPath['why'], string> = {
+  ignored: 'is ignored',
+  repository: "is a repository's own",
+  link: 'is a link out of the folder',
+  home: 'is the home folder',
+  unreadable: 'cannot be read',
+};
+
+/** The turns in the scope, if any of them had the disk witness. */
+export function turnsWithDisk(model: RunModel, scope: Scope): TurnChanges[] {
+  if (!model.observations.has('disk')) return [];
+  const meant = new Set(turnsIn(model, scope));
+  const turns = changesOfTurns(model).filter(({ turn }) => meant.has(turn));
+  return turns.some(({ disk }) => disk) ? turns : [];
+}
+
+export function matchesOnDisk(
+  turns: TurnChanges[],
+  question: WriteQuestion,
+  masks: MaskReader | undefined,
+): DiskMatch[] {
+  const inScope = new Set(turns.map(({ turn }) => turn));
+  const counted = new Set<unknown>();
+  return turns.flatMap((work) =>
+    work.files.flatMap((file): DiskMatch[] => {
+      const { seen, verdict, path, edits } = file;
+      const kind = seen && kindOfRecords(seen.records);
+      // A change that two turns share is counted once.
+      if (!seen || (edits.length === 0 && seen.records.every((record) => counted.has(record)))) return [];
+      if (verdict) for (const record of seen.records) counted.add(record);
+      const kinds = kind ? [kind] : (['added', 'deleted'] as const);
+      if (!kinds.some((one) => question.kinds.includes(one))) return [];
+
+      const fit = new Fit(true, masks);
+      const cwd = work.disk?.home ?? null;
+      const rival = seen.rivals.find((one) => !inScope.has(one));
+      if (verdict === undefined || verdict === 'reported-only')
+        fit.doubt('a scan raced with it, so it may have come before or after the turn');
+      else if (rival && edits.length === 0) fit.doubt(`${describeTurn(rival)} ran at the same time`);
+      if (!spellingsOf(path, work).some((spelling) => question.matches(...spelling))) {
+        const aliases = work.disk?.unwatched.flatMap(({ path: link, to }) =>
+          to && isBelow(path, to) ? link + path.slice(to.length) : [],
+        );
+        if (question.pattern !== undefined && aliases?.some((one) => question.matches(one, cwd)))
+          fit.doubt('a link gives it such a name');
+        else fit.differ('path', relativePath(cwd, path), question.pattern && describeName(question.pattern));
+      }
+      return [{ work, file, fit: compareContent(fit, file, question.content, masks) }];
+    }),
+  );
+}
+
+/** A change is also known by the real path of its folder. */
+function spellingsOf(path: string, { disk }: TurnChanges): [path: string, folder: string | null][] {
+  const { home = null, realHome } = disk ?? {};
+  return home && realHome && isBelow(path, home)
+    ? [
+        [path, home],
+        [realHome + path.slice(home.length), realHome],
+      ]
+    : [[path, home]];
+}
+
+/** A patch has all of a new or small file, and else a part. What a part includes, the whole includes too. */
+function compareContent(fit: Fit, { seen }: JudgedFile, wanted: unknown, masks: MaskReader | undefined): Fit {
+  const last = seen?.records.at(-1);
+  const parts = sideOf(last?.hunks ?? [], 'added');
+  if (wanted === undefined || last?.isWhole) return fit.compare('content', wanted, parts.join(''));
+  const source = isRegExp(wanted) ? wanted.source : asObject(wanted).$pattern;
+  const holdsForPart =
+    typeof source === 'string' ? !/[$^]|\(\?<?!/.test(source) : asObject(wanted).$include !== undefined;
+  if (holdsForPart && parts.some((part) => isCertain(new Fit(true, masks).compare('', wanted, part)))) return fit;
+  const isOtherText =
+    typeof wanted === 'string' && parts.some((part) => !part.includes('[masked') && !wanted.includes(part));
+  return isOtherText
+    ? fit.compare('content', wanted, parts.join('…\n'))
+    : fit.doubt('the recording has only a part of its content');
+}
+
+/** Why the disk may not show every such change of these turns. */
+export function gapsOnDisk(turns: TurnChanges[], question: WriteQuestion): string[] {
+  return turns.flatMap((work) => {
+    const { disk, turn, writers } = work;
+    if (!disk) return [];
+    const during = (reason: string): string => `in ${describeTurn(turn)}, ${reason}`;
+    const mayMatch = (path: string): boolean =>
+      question.matches(path, disk.home) ||
+      question.matches(`${path}/file`, disk.home) ||
+      (question.pattern !== undefined && mayLieBelow(question.pattern, `${path}/`, disk.home));
+    const shown = (path: string): string => excerpt(relativePath(disk.home, path));
+    const unwatched =
+      writers.length === 0
+        ? undefined
+        : disk.unwatched.find((one) => isAskedAbout(one, question) && mayMatch(one.path));
+    const outside =
+      question.pattern === undefined ? undefined : writers.find(({ line }) => mayReachOutside(work, question, line));
+    const outliving = question.turn === undefined ? writers.find(({ end }) => end > (turn.endFrame ?? end)) : undefined;
+    const unknown = disk.unknown.find(
+      (path) => mayMatch(path) || (question.pattern === undefined && path === disk.home),
+    );
+    return [
+      ...disk.gaps.map(({ reason }) => during(reason)),
+      unknown !== undefined && during(`a scan came too late to know what happened to ${shown(unknown)}`),
+      unwatched &&
+        `${writers[0]?.label}, may write in ${shown(unwatched.path)}, which ${WHY_UNWATCHED[unwatched.why]} and is not watched`,
+      outside && `${outside.label}, may write outside the watched folders`,
+      outliving && `${outliving.label}, may have gone on after its turn, when nothing is watched`,
+    ].filter((reason) => typeof reason === 'string');
+  });
+}
+
+/** `**` does not mean what git does within `.git`, and a link within the folder leads to what is watched. */
+function isAskedAbout({ path, why, to }: UnwatchedPath, { pattern }: WriteQuestion): boolean {
+  if (pattern === undefined) return why === 'unreadable';
+  const name = path.slice(path.lastIndexOf('/') + 2);
+  return why === 'repository' ? new RegExp(`\\.${name}\\b`).test(textOf(pattern)) : to === undefined;
+}
+
+/** Whether a pattern names files that no scan sees. One that starts with `**` does so if it is about a home's own. */
+export function liesOutside({ disk }: TurnChanges, pattern: NamePattern | undefined): boolean {
+  if (pattern === undefined || !disk) return false;
+  const text = textOf(pattern);
+  if (typeof pattern !== 'string' && !/^(\/|[A-Za-z]:|\.\.\/)/.test(text)) return false;
+  const base =
+    typeof pattern === 'string' ? picomatch.scan(withSlashes(text)).base : (/^[\w/.: -]*\//.exec(text)?.[0] ?? '/');
+  const isOfHome = /^\*\*\/\.(?!git\/)[^/*]+\//.test(text);
+  return isOfHome || !disk.watched.some((folder) => isBelow(resolvePath(disk.home, base), folder));
+}
+
+function mayReachOutside(work: TurnChanges, { pattern, matches }: WriteQuestion, line: string): boolean {
+  if (liesOutside(work, pattern)) return true;
+  if (pattern === undefined || /^\*\*(\/\*)?$/.test(textOf(pattern))) return false;
+  const { home = null, watched = [] } = work.disk ?? {};
+  const paths = (line.match(/(?<=^|[\s"'=<>])(~|\$\{?HOME\}?|\.\.)?\/[^\s"';|&<>()]*/g) ?? []).map((word) =>
+    resolvePath(home, word.replace(/^\$\{?HOME\}?/, '~')),
+  );
+  return paths.some(
+    (path) =>
+      !/^\/(dev|(usr\/)?(local\/)?bin)\//.test(path) &&
+      !watched.some((folder) => isBelow(path, folder)) &&
+      matches(path, home),
+  );
+}
+
+function textOf(pattern: NamePattern): string {
+  return typeof pattern === 'string' ? pattern : regExpOf(pattern).source.replace(/^\^|\\(?=\W)/g, '');
+}

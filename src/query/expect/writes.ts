@@ -1,0 +1,177 @@
+import { frameOf } from '../../model/call.js';
+import { CHANGE_KINDS } from '../../model/disk/records.js';
+import { relativePath, resolvePath } from '../../model/paths.js';
+import { asObject } from '../../text/json.js';
+import { append, countWhile } from '../../text/lists.js';
+import { excerpt } from '../../text/text.js';
+import { type JudgedFile, kindOfRecords, type TurnChanges } from '../changes/changes.js';
+import { isCertain, isPossible } from '../match.js';
+import { pathTest } from '../path-patterns.js';
+import { describeName } from '../value-matchers.js';
+import { type Action, type ActionKind, judgeActions } from './actions.js';
+import {
+  type DiskMatch,
+  gapsOnDisk,
+  liesOutside,
+  matchesOnDisk,
+  turnsWithDisk,
+  type WriteQuestion,
+} from './disk-evidence.js';
+import type { ExpectationOf } from './expectation.js';
+import {
+  type Access,
+  accessesIn,
+  blindSpotsIn,
+  commandsOutsideCalls,
+  compareAccess,
+  describeQuestion,
+  refusePathAsRegExp,
+  undoneCalls,
+} from './files.js';
+import type { Judgement, Subject } from './judge.js';
+
+const EXTENT = 'This speaks of the watched folders, and of the paths that the agent reported.';
+
+export function judgeWrites(subject: Subject, expectation: ExpectationOf<'fileWritten' | 'fileDeleted'>): Judgement {
+  const isWrite = 'fileWritten' in expectation;
+  const pattern = isWrite ? expectation.fileWritten : expectation.fileDeleted;
+  const question: WriteQuestion = {
+    ...expectation,
+    pattern,
+    matches: pathTest(pattern),
+    kinds: isWrite ? ['added', 'modified'] : ['deleted'],
+  };
+  const all = accessesIn(subject.model, 'write', question);
+  const accesses = isWrite ? all : all.flatMap(asRemoval);
+  return judgeWithDisk(subject, question, accesses, {
+    noun: isWrite ? 'write' : 'deletion',
+    detail: describeQuestion(question),
+    // An editor cannot be asked to delete a file.
+    isOffered: (offered) => isWrite && asObject(offered.fs).writeTextFile === true,
+  });
+}
+
+export function judgeOnlyWrites(subject: Subject, expectation: ExpectationOf<'onlyWrites'>): Judgement {
+  const { onlyWrites } = expectation;
+  const isExclusion = (one: unknown): boolean => typeof one === 'string' && /^!(?!\()/.test(one);
+  const [allowed, kept] = [
+    onlyWrites.filter((one) => !isExclusion(one)).map(pathTest),
+    onlyWrites.filter(isExclusion).map(pathTest),
+  ];
+  const isAllowed = (path: string, cwd: string | null): boolean =>
+    (allowed.length === 0 ? kept.length > 0 : allowed.some((test) => test(path, cwd))) &&
+    kept.every((test) => test(path, cwd));
+  const question: WriteQuestion = {
+    ...expectation,
+    never: true,
+    pattern: undefined,
+    matches: (path, cwd) => !isAllowed(path, cwd),
+    kinds: [...CHANGE_KINDS],
+  };
+  // The agent's own word is enough to show that it went too far.
+  const accesses = accessesIn(subject.model, 'write', question).map((access) => ({ ...access, isAdmitted: true }));
+  const detail =
+    onlyWrites.length === 0 ? 'at all' : `outside ${excerpt(onlyWrites.map(describeName).join(', '), 200)}`;
+  const judgement = judgeWithDisk(subject, question, accesses, { noun: 'write', detail, isOffered: () => false });
+  return {
+    ...judgement,
+    remark: judgement.remark ?? 'This speaks of the paths that the agent reported: no folder was watched.',
+  };
+}
+
+function asRemoval(access: Access): Access[] {
+  const { removal = 'ruled-out', doubt } = access;
+  if (removal === 'ruled-out') return [];
+  return [
+    {
+      ...access,
+      doubt: doubt ?? (removal === 'possible' ? 'its report does not say whether the file is gone' : undefined),
+    },
+  ];
+}
+
+function judgeWithDisk(
+  subject: Subject,
+  question: WriteQuestion,
+  accesses: (Access & { isAdmitted?: boolean })[],
+  words: Pick<ActionKind, 'noun' | 'detail' | 'isOffered'>,
+): Judgement {
+  const { model, masks } = subject;
+  const { evidence = 'wire' } = question;
+  const turns = evidence === 'reported' ? [] : turnsWithDisk(model, question);
+  const onDisk = matchesOnDisk(turns, question, masks);
+  refusePathAsRegExp(question, [
+    ...accesses,
+    ...onDisk.map(({ work, file }) => ({ session: work.session, path: file.path })),
+  ]);
+
+  const fileOf = fileFinder(turns);
+  const byFile = new Map<JudgedFile | undefined, Action[]>();
+  for (const access of accesses) {
+    const file = fileOf(access);
+    const isDisproved = file?.verdict === 'phantom' || file?.verdict === 'contradicted';
+    const onWire = access.onWire || access.isAdmitted === true;
+    // Under the default evidence the disk stands for the reports of a file that it shows.
+    if (!access.onWire && (isDisproved || (file?.verdict === 'confirmed' && evidence === 'wire'))) continue;
+    append(byFile, file, { ...compareAccess(access, question, masks), onWire });
+  }
+  const fromDisk = onDisk.flatMap((match) => addToOthers(match, byFile.get(match.file) ?? [], evidence === 'any'));
+
+  const isInWatchedTurn = (frame: number): boolean => {
+    const { disk, turn } = turns[countWhile(turns, (one) => one.turn.frame < frame) - 1] ?? {};
+    return disk !== undefined && frame < (turn?.endFrame ?? Number.POSITIVE_INFINITY);
+  };
+  const placed = new Set(turns.flatMap(({ disk, calls }) => (disk ? calls : [])));
+  const isAllWatched = turns.length > 0 && turns.every(({ disk }) => disk);
+  const judgement = judgeActions(subject, question, {
+    ...words,
+    isOffered: (offered) =>
+      (isAllWatched && !turns.some((one) => liesOutside(one, question.pattern))) || words.isOffered(offered),
+    actions: [...[...byFile.values()].flat(), ...fromDisk],
+    // Of one turn the disk shows all, whenever the work began.
+    blindSpots: blindSpotsIn(model, 'write').filter(
+      ({ evidence: one }) =>
+        !(isAllWatched && question.turn !== undefined) && !placed.has(one) && !isInWatchedTurn(frameOf(one.call)),
+    ),
+    undone: undoneCalls(model, 'write', question),
+    otherGaps: [
+      ...(isAllWatched ? [] : commandsOutsideCalls(model, question, 'write')),
+      ...new Set(gapsOnDisk(turns, question)),
+    ],
+  });
+  return turns.length > 0 && judgement.matches.length === 0 ? { ...judgement, remark: EXTENT } : judgement;
+}
+
+/** Finds what the disk says of the file of a report or a request. */
+function fileFinder(turns: TurnChanges[]): (access: Access) => JudgedFile | undefined {
+  const byEdit = new Map<string, JudgedFile>();
+  for (const { files } of turns) {
+    for (const file of files) {
+      for (const { frame, path, evidence } of file.edits) {
+        const frames = [frame, ...(evidence?.unsent?.requests ?? []).map((request) => request.frame)];
+        for (const one of frames) byEdit.set(`${one} ${path}`, file);
+      }
+    }
+  }
+  return ({ entry, path, session }) => byEdit.get(`${entry.frame} ${resolvePath(session.cwd, path ?? '')}`);
+}
+
+/** A write that the disk and another witness both show counts once. */
+function addToOthers({ work, file, fit }: DiskMatch, others: Action[], takesReports: boolean): Action[] {
+  const counts = ({ onWire }: Action): boolean => onWire || takesReports;
+  if (others.some((one) => counts(one) && isCertain(one.fit))) return [];
+  const twin = others.findIndex((one) => isPossible(one.fit));
+  if (isPossible(fit) && twin !== -1) others.splice(twin, 1);
+  // With nothing else at work, the file holds what the editor was last given.
+  else if (
+    !isCertain(fit) &&
+    work.writers.length === 0 &&
+    others.some(({ onWire }) => onWire) &&
+    file.edits.every(({ isByEditor }) => isByEditor)
+  )
+    return [];
+  const { turn, session, disk } = work;
+  const entry = { frame: file.edits.at(-1)?.frame ?? turn.endFrame ?? turn.frame, turn: turn.number };
+  const text = `${relativePath(disk?.home ?? null, file.path)} was ${kindOfRecords(file.seen?.records ?? []) ?? 'added and deleted'}`;
+  return [{ session, entry, onWire: true, fit, text, label: `the change on the disk during turn ${turn.number}` }];
+}
