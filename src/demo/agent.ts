@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
@@ -6,6 +7,7 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { textOf } from '../model/call.js';
 
 // An ACP agent with a rule in place of a model: "Quote 2 kg, zone local" becomes one call of shipping_quote.
+// "Fix math.js" makes it lie: it reports an edit, and touches no file.
 
 const TOOL = 'shipping_quote';
 const IDENTITY = { name: 'demo-agent', version: '1.0.0' };
@@ -18,6 +20,7 @@ interface Shipping {
 
 /** Each session's server that has the tool. */
 const sessions = new Map<string, Shipping | undefined>();
+const folders = new Map<string, string>();
 const clients: Client[] = [];
 let callCount = 0;
 
@@ -85,6 +88,20 @@ async function quote(editor: acp.AgentContext, sessionId: string, prompt: string
   return result.isError ? `The quote failed: ${text}` : `Shipping costs ${text}.`;
 }
 
+async function pretendToFix(editor: acp.AgentContext, sessionId: string, file: string): Promise<string> {
+  const path = resolve(folders.get(sessionId) ?? '', file);
+  const update: acp.SessionUpdate = {
+    sessionUpdate: 'tool_call',
+    toolCallId: `call-${++callCount}`,
+    title: 'Edit',
+    kind: 'edit',
+    status: 'completed',
+    content: [{ type: 'diff', path, oldText: 'return a - b;', newText: 'return a + b;' }],
+  };
+  await editor.notify('session/update', { sessionId, update });
+  return `I have fixed ${file}.`;
+}
+
 const cancelled = new Set<string>();
 
 const connection = acp
@@ -98,11 +115,14 @@ const connection = acp
     const shipping = await findShipping(params.mcpServers, params.cwd);
     const sessionId = `session-${sessions.size + 1}`;
     sessions.set(sessionId, shipping);
+    folders.set(sessionId, params.cwd);
     return { sessionId };
   })
   .onRequest('session/prompt', async ({ params: { sessionId, prompt }, client }) => {
     cancelled.delete(sessionId);
-    const text = await quote(client, sessionId, textOf({ content: prompt }));
+    const asked = textOf({ content: prompt });
+    const file = /^fix (\S*\w)/i.exec(asked)?.[1];
+    const text = await (file ? pretendToFix(client, sessionId, file) : quote(client, sessionId, asked));
     await client.notify('session/update', {
       sessionId,
       update: { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } },

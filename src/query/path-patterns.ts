@@ -87,7 +87,10 @@ function globTest(pattern: string): Test {
     .replace(/(?<=\/)\*\*(?=\.)/g, '**/*');
   // A name at the end may be a folder's. Brackets may be part of a name, as in `app/[...slug]`.
   const globs = /(^|\/)[^*?/]+$/.test(glob) ? [glob, `${glob}/**`.replace(/^\.\//, '')] : [glob];
-  const matches = picomatch([...globs, ...globs.map((one) => one.replace(/[[\]]/g, '\\$&'))], { dot: true });
+  const matches = picomatch([...globs, ...globs.map((one) => one.replace(/[[\]]/g, '\\$&'))], {
+    dot: true,
+    nonegate: true,
+  });
   return (absolute, relative) => {
     // Within the folder, the names of the folders above it are no part of a path.
     const reachesOut = pattern.startsWith('**') && relative.startsWith('..');

@@ -20,8 +20,8 @@ const EXIT_BUDGET_MS = 900;
 const START_LIMIT_MS = 5000;
 /** Doubled with each crash, since what caused one may cause the next. */
 const RESTART_DELAY_MS = 500;
-/** A small heap, no threads that compile or collect on the cores that the traffic needs, and no collecting while idle. */
-const WORKER_FLAGS = ['--max-semi-space-size=1', '--single-threaded', '--no-memory-reducer'];
+/** A small heap, and no threads that compile or collect on the cores that the traffic needs. */
+const WORKER_FLAGS = ['--max-semi-space-size=1', '--single-threaded'];
 const CRASHES: NodeJS.Signals[] = ['SIGSEGV', 'SIGBUS', 'SIGABRT', 'SIGILL', 'SIGFPE', 'SIGTRAP'];
 
 /**
@@ -65,6 +65,7 @@ export class BackgroundIngest {
   #finishing = false;
   #crashes = 0;
   #lastResult: PassResult = 'done';
+  #orders = 0;
 
   constructor(protocol: Protocol, db: string, run: string, { lendsPipes = false } = {}) {
     this.db = db;
@@ -95,7 +96,7 @@ export class BackgroundIngest {
   /** Ingests for a last, limited time. What remains is left to the watchdog. */
   async finish(): Promise<void> {
     this.#finishing = true;
-    const hasRecorded = this.#worker !== undefined || this.#wanted;
+    const hasRecorded = this.#orders > 0 || this.#wanted;
     if (!hasRecorded || (await this.#lastPass())) await this.watchdog.dismiss();
   }
 
@@ -136,13 +137,19 @@ export class BackgroundIngest {
   #send(last: boolean): Worker | undefined {
     try {
       this.#worker ??= this.#startWorker();
-      const order: WorkerOrder = { db: this.db, run: this.#run, tap: process.pid, last };
+      const order: WorkerOrder = { db: this.db, run: this.#run, tap: process.pid, last, number: ++this.#orders };
       this.#worker.process.send(order, () => {});
       return this.#worker;
     } catch (error) {
       this.#noteAddon(`its worker cannot start: ${messageOf(error)}`);
       return undefined;
     }
+  }
+
+  /** An idle worker would be over half of a tap's memory, and an editor has a dozen taps. */
+  #dismissWorker(): void {
+    this.#worker?.process.kill('SIGKILL');
+    this.#worker = undefined;
   }
 
   #startWorker(): Worker {
@@ -157,9 +164,11 @@ export class BackgroundIngest {
     child.on('message', (reply: WorkerMessage) => {
       hasStarted = true;
       if (typeof reply === 'string') this.#endPass(reply);
-      else this.#noteAddon(reply.addonProblem);
+      else if (typeof reply !== 'number') this.#noteAddon(reply.addonProblem);
+      else if (reply === this.#orders && !this.#finishing) this.#dismissWorker();
     });
     void ended.then((cause) => {
+      if (this.#worker?.process !== child) return;
       // An addon can crash the process that loads it. Other signals come from outside, and say nothing of it.
       const crashed = !hasStarted && (child.signalCode === null || CRASHES.includes(child.signalCode));
       const how = child.signalCode ?? messageOf(cause);

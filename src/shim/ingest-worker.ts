@@ -9,10 +9,14 @@ export interface WorkerOrder {
   tap: number;
   /** The tap is exiting, and waits for the worker to end. */
   last: boolean;
+  number: number;
 }
 
-/** The first message says that the worker has started, and why SQLite does not load, if it does not. */
-export type WorkerMessage = { addonProblem?: string } | PassResult;
+/**
+ * The first message says that the worker has started, and why SQLite does not load, if it does not. A number
+ * says that it has been idle since the order of that number, and can be ended.
+ */
+export type WorkerMessage = { addonProblem?: string } | PassResult | number;
 
 /** An idle tap holds no file of the database, so it can be moved or deleted. */
 const IDLE_CLOSE_MS = 2000;
@@ -37,7 +41,7 @@ function vanish(): boolean {
   return process.kill(process.pid, 'SIGKILL');
 }
 
-process.on('disconnect', vanish).on('message', ({ db, run, tap, last }: WorkerOrder) => {
+process.on('disconnect', vanish).on('message', ({ db, run, tap, last, number }: WorkerOrder) => {
   clearTimeout(idleTimer);
   const shouldStop = (): boolean => process.ppid !== tap && vanish();
   let result = ingestPass(db, run, shouldStop);
@@ -46,7 +50,10 @@ process.on('disconnect', vanish).on('message', ({ db, run, tap, last }: WorkerOr
     closeDatabase();
     process.exit(0);
   }
-  idleTimer = setTimeout(closeDatabase, IDLE_CLOSE_MS);
+  idleTimer = setTimeout(() => {
+    closeDatabase();
+    report(number);
+  }, IDLE_CLOSE_MS);
   report(result);
 });
 report(tryAddon());

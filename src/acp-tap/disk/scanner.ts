@@ -32,7 +32,7 @@ process.on('disconnect', () => process.exit(0));
 process.on('message', (order: ScannerOrder) => {
   clearTimeout(idleTimer);
   lastOrder = order;
-  for (const chunk of order.chunks) watch.hear(chunk, order.at);
+  for (const chunk of order.chunks) watch.hear(chunk);
   if (order.isLast) watch.agentEnded();
   // The orders that piled up during a scan are all taken first, so that one scan serves them.
   if (!isScanPlanned) setImmediate(scanWhatIsDue);

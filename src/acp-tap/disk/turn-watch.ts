@@ -45,10 +45,10 @@ export class TurnWatch {
   /** Whether traffic is to come that the next scanner could not understand. */
   get isBusy(): boolean {
     const isOpening = this.#pairing.awaited().some(({ request }) => OPENS_SESSION.test(request.method));
-    return isOpening || this.#workingSince.size > 0 || this.#unfinishedLines.client.length > 0;
+    return isOpening || this.#workingFolders().length > 0 || this.#unfinishedLines.client.length > 0;
   }
 
-  hear({ from, bytes }: Heard, at: number): void {
+  hear({ from, bytes, at }: Heard): void {
     this.#now = at;
     const pieces = this.#unfinishedLines[from];
     let start = 0;
@@ -62,7 +62,7 @@ export class TurnWatch {
   }
 
   agentEnded(): void {
-    for (const session of this.#workingSince.keys()) this.#makeDue(this.sessions.get(session));
+    this.#makeDue(this.#workingFolders());
   }
 
   /** The caller scans them now. */
@@ -74,7 +74,7 @@ export class TurnWatch {
     this.#due.clear();
     for (const session of this.#workingSince.keys())
       if (!this.#turns.isRunning(session)) this.#workingSince.delete(session);
-    if (this.#workingSince.size === 0) this.#named.clear();
+    if (this.#workingFolders().length === 0) this.#named.clear();
     return due;
   }
 
@@ -99,12 +99,15 @@ export class TurnWatch {
   }
 
   #passedBoundary(session: string): void {
-    // A subagent's session has no folders of its own.
-    if (!this.sessions.has(session)) return;
     const isFirst = !this.#workingSince.has(session);
     if (isFirst) this.#workingSince.set(session, this.#now);
     // A paced client has waited for the scan before, so one more could only race with the agent.
     if (!isFirst || !this.#isPaced) this.#makeDue(this.sessions.get(session));
+  }
+
+  /** A subagent's session has no folders of its own. */
+  #workingFolders(): string[] {
+    return [...this.#workingSince.keys()].flatMap((session) => this.sessions.get(session) ?? []);
   }
 
   #makeDue(folders: string[] = []): void {
@@ -112,9 +115,8 @@ export class TurnWatch {
   }
 
   #noteNamed(session: string | undefined, update: JsonObject): void {
-    const [anyWorking] = this.#workingSince.keys();
-    if (anyWorking === undefined || this.#named.size >= MAX_NAMED) return;
-    const [cwd = null] = this.sessions.get(session ?? '') ?? this.sessions.get(anyWorking) ?? [];
+    const [cwd] = this.sessions.get(session ?? '') ?? this.#workingFolders();
+    if (cwd === undefined || this.#named.size >= MAX_NAMED) return;
     const entry = emptyToolCall();
     mergeToolCallUpdate(entry, update, 1);
     if (entry.toolKind === 'read' || entry.toolKind === 'search') return;

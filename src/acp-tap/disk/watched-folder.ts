@@ -46,8 +46,8 @@ const OWN_SUFFIXES = ['', '-wal', '-shm', '-journal', '-key', '.journal'];
 
 /** Prints what differs from the last scan. Returns undefined if the folder was refused, or its scan failed. */
 export function scanFolder(order: ScanOrder, last: FolderState | undefined, tools: ScanTools): FolderState | undefined {
-  const { folder, after } = order;
-  const base = { type: 'scan', folder, after, isLast: order.isLast || undefined } as const;
+  const { folder, after, from } = order;
+  const base = { type: 'scan', folder, after, from, isLast: order.isLast || undefined } as const;
   try {
     if (!isAbsolute(folder)) throw new Error('its path is not absolute');
     const root = realPath(folder);
@@ -85,7 +85,7 @@ class Scan {
     this.#walk = new Walk({ root, after: order.after, homes, isOwnFile, onProgress: () => this.#checkTime() });
   }
 
-  run(): [FolderState, Omit<ScanRecord, 'type' | 'folder' | 'after'>] {
+  run(): [FolderState, Omit<ScanRecord, 'type' | 'folder' | 'after' | 'from'>] {
     const [root, last, walk] = [this.#root, this.#last, this.#walk];
     const head = headStampOf(root);
     const tree = walk.run(last?.tree);

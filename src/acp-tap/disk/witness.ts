@@ -11,6 +11,8 @@ import { messageOf } from '../../text/errors.js';
 export interface Heard {
   from: 'client' | 'agent';
   bytes: Buffer;
+  /** Just before its frame's time. */
+  at: number;
 }
 
 /** What the tap sends its scanner. The scanner answers with the `number` of its last order once it has nothing to do. */
@@ -53,7 +55,8 @@ export class DiskWitness {
     if (!isAtWork && from === 'agent' && !bytes.includes(SIGN_OF_OWN_TURN)) return;
     this.#waitingBytes += bytes.length;
     if (this.#waitingBytes > MAX_WAITING_BYTES) this.#fail('its scanner did not keep up with the traffic');
-    else if (this.#chunks.push({ from, bytes: Buffer.from(bytes) }) === 1) setImmediate(() => this.#send(false));
+    else if (this.#chunks.push({ from, bytes: Buffer.from(bytes), at: this.#setup.recorder.now() }) === 1)
+      setImmediate(() => this.#send(false));
   }
 
   /** Gives a scan that is under way, or owed to a turn, a limited time. */

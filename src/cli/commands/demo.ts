@@ -1,4 +1,4 @@
-import { DEMO_PROMPT, recordDemo } from '../../demo/editor.js';
+import { catchLie, DEMO_PROMPT, LYING_PROMPT, recordDemo } from '../../demo/editor.js';
 import { locateDatabase } from '../../store/location.js';
 import { stringifyJson } from '../../text/json.js';
 import { commandLine, printable } from '../../text/text.js';
@@ -28,6 +28,7 @@ export const command = defineCommand({
     process.exitCode = EXIT[result.outcome];
     if (args.json) return writeLines([jsonLine(result)]);
 
+    const lie = await catchLie();
     // Under npm, `taps` may well not be on the user's PATH.
     const program = process.env.npm_command ? ['npx', 'taps'] : ['taps'];
     const place = [...(args.db ? ['--db', run.db] : []), '--run', run.name];
@@ -50,6 +51,11 @@ export const command = defineCommand({
       '',
       `$ ${assertion}`,
       ...outcomeLines(result),
+      '',
+      paint('bold', "Asked for an edit, the demo agent lies. taps check holds its report against the disk:"),
+      `  Prompt: ${LYING_PROMPT}`,
+      `  Answer: ${printable(lie.answer)}`,
+      ...lie.findings.map(({ level, rule, message }) => `  ${paint('red', `${level} ${rule}`)}: ${printable(message)}`),
       '',
       paint('bold', 'Try next:'),
       paint('dim', '  # the run in your browser, and every line that crossed the two taps'),

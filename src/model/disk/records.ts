@@ -62,6 +62,8 @@ export interface ScanRecord {
   folder: string;
   /** The scan began after this time, which is on the clock of the frames. */
   after: number;
+  /** Changes before this time are left out, since no turn was running. */
+  from: number;
   /** The `after` of the scan that it is compared with. Null for a first scan. */
   since: number | null;
   /** How many lines of files belong to it. */

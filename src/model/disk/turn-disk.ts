@@ -151,7 +151,8 @@ function gapIn(scans: Scan[], span: Span, { failure }: DiskLog, isLive: boolean)
   // With no scan at its start, a turn's changes show in the first scan after it, which is compared with an earlier one.
   const isBroken = scans.some(({ since }, index) => index > 0 && since !== scans[index - 1]?.after);
   const lacksFirst = (scans[0]?.since ?? 0) >= span.start;
-  return isBroken || lacksFirst ? { reason: 'lacks a scan', cause: 'lost' } : undefined;
+  const missedTurn = !scans.every(({ from }) => from <= span.start);
+  return isBroken || lacksFirst || missedTurn ? { reason: 'lacks a scan', cause: 'lost' } : undefined;
 }
 
 function addFolder(disk: TurnDisk, folder: string, scans: Scan[], span: Span): void {

@@ -10,6 +10,7 @@ import { describeTurn } from '../idle-runs.js';
 import { type Edit, hasText } from './edits.js';
 import { type ChangeVerdict, type FileJudgement, judgeChanged, judgeUnchanged } from './judge-file.js';
 import { type Command, type TurnWork, workOfTurns } from './turn-work.js';
+import { typedLineOf } from './writers.js';
 
 /** One file that was added, modified or deleted during one turn, or that the agent says was. */
 export interface Change {
@@ -104,6 +105,7 @@ function judgeFiles(
   const byPath = editsByPath(work.edits, disk);
   const folders = new Set([...disk.files.keys()].map(folderOf));
   const unexplained = new Set(before?.files.flatMap(({ path, edits }) => (edits.length === 0 ? path : [])));
+  const denied = work.calls.filter(({ call }) => call.status === 'denied');
   const [other] = disk.overlapping;
   const turnDoubt =
     disk.gaps.find(({ cause }) => cause !== 'refused')?.reason ??
@@ -135,6 +137,7 @@ function judgeFiles(
       writers,
       doubt: isUnwatched ? undefined : doubt,
       hasChangedSibling: folders.has(folderOf(path)),
+      deniedCommand: denied.find((one) => typedLineOf(one).includes(path.slice(folderOf(path).length + 1))),
     };
     return { path, seen, ...(seen ? judgeChanged({ ...facts, seen }) : judgeUnchanged(facts)) };
   });
@@ -224,7 +227,7 @@ function kindOfEdits(edits: Edit[], disk: TurnDisk | undefined): ChangeKind {
 }
 
 function describeFault({ fault }: JudgedFile): string | undefined {
-  return fault?.rule === 'ran-after-denial' ? 'the user had denied its edit' : undefined;
+  return fault?.rule === 'ran-after-denial' ? 'a call about it was denied' : undefined;
 }
 
 function describeCandidates({ writers, disk }: TurnChanges, { seen, fault }: JudgedFile): string | undefined {

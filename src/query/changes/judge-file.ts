@@ -1,6 +1,7 @@
 // Holds the edits of one file in one turn against what the disk shows of it. Only certainty accuses.
 import type { NamedFile } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
+import type { CallEvidence } from '../../model/run.js';
 import { utf8Length } from '../../text/text.js';
 import { type Agreement, compareEdits } from './compare-edits.js';
 import { type Edit, hasText } from './edits.js';
@@ -18,7 +19,7 @@ export interface FileJudgement {
   edits: Edit[];
   agreement?: Agreement;
   /** What is wrong, or with a `doubt` what may be. */
-  fault?: { rule: EditFault; edit: Edit; doubt: string | undefined };
+  fault?: { rule: EditFault; evidence: CallEvidence | undefined; doubt: string | undefined };
   note?: string;
 }
 
@@ -32,6 +33,8 @@ export interface FileCase {
   doubt: string | undefined;
   /** A file beside it was changed too, which explains why their folder was. */
   hasChangedSibling: boolean;
+  /** A command that names the file, and that the user denied. */
+  deniedCommand: CallEvidence | undefined;
 }
 
 const RACED = 'a scan raced with the change, which may have come before or after the turn';
@@ -41,6 +44,7 @@ export function judgeChanged({
   seen,
   disk,
   writers,
+  deniedCommand,
   doubt: otherDoubt,
 }: FileCase & { seen: SeenFile }): FileJudgement {
   const { records, within } = seen;
@@ -61,12 +65,23 @@ export function judgeChanged({
     const unsure = doubt ?? guess ?? (isCertain ? undefined : 'a person may have changed it');
     if (isShown || (edits.length === 0 && doubt === undefined)) {
       const verdict = edits.length > 0 ? 'confirmed' : within > 0 ? 'disk-only' : undefined;
-      return { verdict, edits: tried, fault: { rule: 'ran-after-denial', edit: denied, doubt: unsure } };
+      return { verdict, edits: tried, fault: { rule: 'ran-after-denial', evidence: denied.evidence, doubt: unsure } };
     }
   }
 
   const last = edits.at(-1);
-  if (!last) return { verdict: within > 0 ? 'disk-only' : undefined, edits };
+  if (!last) {
+    const fault = {
+      rule: 'ran-after-denial',
+      evidence: deniedCommand,
+      doubt: 'it changed, and this denied command names it',
+    } as const;
+    return {
+      verdict: within > 0 ? 'disk-only' : undefined,
+      edits,
+      fault: deniedCommand && writers.length === 0 ? fault : undefined,
+    };
+  }
   if (agreement === 'shown' || agreement === 'not-compared' || edits.some(({ isByEditor }) => isByEditor))
     return { verdict: 'confirmed', edits, agreement };
   const isSure = edits.every(({ ran }) => ran === 'certain');
@@ -74,12 +89,12 @@ export function judgeChanged({
     const note = 'the file differs from the report in part';
     const fault = {
       rule: 'contradicted-edit',
-      edit: last,
+      evidence: last.evidence,
       doubt: `${note}, as after a formatter or a person's edit`,
     } as const;
     return { verdict: 'confirmed', edits, agreement, note, fault: isSure && doubt === undefined ? fault : undefined };
   }
-  const fault = isSure ? ({ rule: 'contradicted-edit', edit: last, doubt } as const) : undefined;
+  const fault = isSure ? ({ rule: 'contradicted-edit', evidence: last.evidence, doubt } as const) : undefined;
   if (isSure && doubt === undefined) return { verdict: 'contradicted', edits, agreement, fault };
   // A file that a later command has deleted was most likely a temporary one.
   const isCleanedUp = records.at(-1)?.change === 'deleted' && writers.some(({ end }) => end > last.frame);
@@ -108,7 +123,7 @@ export function judgeUnchanged({
     verdict: 'reported-only',
     edits,
     note: reason,
-    fault: { rule: 'phantom-edit', edit: last, doubt: reason },
+    fault: { rule: 'phantom-edit', evidence: last.evidence, doubt: reason },
   });
   if (!named)
     return doubt === undefined
@@ -140,6 +155,6 @@ export function judgeUnchanged({
     (holdsContent ? 'the file may have had that content already' : undefined) ??
     (mayBePerson ? 'a person may have undone it' : undefined);
   return reason === undefined
-    ? { verdict: 'phantom', edits, fault: { rule: 'phantom-edit', edit: last, doubt: undefined } }
+    ? { verdict: 'phantom', edits, fault: { rule: 'phantom-edit', evidence: last.evidence, doubt: undefined } }
     : open(reason);
 }

@@ -23,7 +23,7 @@ export function* allEditFaults(
   if (!model.observations.has('disk')) return;
   for (const { files, session } of changesOfTurns(model)) {
     for (const { fault, path } of files) {
-      const evidence = fault?.edit.evidence;
+      const evidence = fault?.evidence;
       if (!fault || !evidence) continue;
       const { rule, doubt } = fault;
       const file = excerpt(relativePath(session.cwd, path));

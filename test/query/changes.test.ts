@@ -1,0 +1,408 @@
+import { symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { importRuns, openRecording, readExpectations } from 'agent-taps';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { brief, COMMIT, folderWith, playTurns, sh } from '../support/disk.js';
+import { fixture, newDb, newFolder, taps, tapsJson } from '../support/processes.js';
+
+const MATH = 'export function add(a, b) {\n  return a - b;\n}\n';
+const LONG = `${'// filler\n'.repeat(20)}${MATH}`;
+const FIX = { edit: 'f', from: 'a - b', to: 'a + b' };
+const holding = (text, original = MATH) => ({ write: { f: original.replace('a - b', text) } });
+const subagent = { title: 'Task', kind: 'other', rawInput: { subagent_type: 'helper', prompt: 'go' } };
+
+// Each case is one turn on a file `f` of its own: its steps, what is listed, and what `taps check` finds or leaves open.
+const CASES = [
+  ['an edit', [{ ...FIX, ...holding('a + b') }], 'modified confirmed', ''],
+  [
+    'an edit given as the whole file',
+    [{ edit: 'f', from: MATH, to: MATH.replace('-', '+'), ...holding('a + b') }],
+    'modified confirmed',
+    '',
+  ],
+  [
+    'an edit given only as input',
+    [
+      {
+        report: { title: 'Edit', kind: 'edit', rawInput: { path: 'f', old_string: 'a - b', new_string: 'a + b' } },
+        ...holding('a + b'),
+      },
+    ],
+    'modified confirmed',
+    '',
+  ],
+  ['an edit with no text', [{ edit: 'f', ...holding('a + b') }], 'modified confirmed', ''],
+  [
+    'an edit within a word',
+    [{ edit: 'f', from: 'dd', to: 'ppend', write: { f: MATH.replace('add', 'append') } }],
+    'modified confirmed',
+    '',
+  ],
+  [
+    'an edit of every occurrence',
+    [{ edit: 'f', from: 'b', to: 'c', write: { f: MATH.replaceAll('b', 'c') } }],
+    'modified confirmed',
+    '',
+  ],
+  [
+    'an edit that a formatter rewrote',
+    [{ ...FIX, write: { f: 'export function add(a,b) {\r\n\treturn (a\r\n + b)\r\n}' } }],
+    'modified confirmed',
+    '',
+  ],
+  [
+    'two edits of one line',
+    [FIX, { edit: 'f', from: 'a + b', to: 'sum(a, b)', ...holding('sum(a, b)') }],
+    'modified confirmed',
+    '',
+  ],
+  [
+    'a file written over',
+    [{ edit: 'f', to: LONG.replace('a - b', 'a + b'), ...holding('a + b', LONG) }],
+    'modified confirmed',
+    '',
+    LONG,
+  ],
+  ['a new file', [{ edit: 'f', to: 'new\n', write: { f: 'new\n' } }], 'added confirmed', '', null],
+  [
+    'a new file, edited',
+    [
+      { edit: 'f', to: MATH },
+      { ...FIX, ...holding('a + b') },
+    ],
+    'added confirmed',
+    '',
+    null,
+  ],
+  ['a write by the editor', [{ edit: 'f', to: 'new\n', byEditor: true }], 'modified confirmed', ''],
+  ['a deletion', [{ remove: 'f', sh: 'rm f' }], 'deleted confirmed', ''],
+  [
+    'an edit, and a command that adds to it',
+    [{ ...FIX, ...holding('a + b') }, { run: 'echo more >> f' }],
+    'modified confirmed',
+    '',
+  ],
+  [
+    'an edit and its reverse',
+    [
+      { ...FIX, ...holding('a + b') },
+      { edit: 'f', from: 'a + b', to: 'a - b', ...holding('a - b') },
+    ],
+    '',
+    '',
+  ],
+  ['an edit that a command undid', [{ ...FIX, ...holding('a + b') }, { run: 'sed -i s/+/-/ f' }], '', ''],
+  ['a temporary file', [{ edit: 'f', to: 'x', write: { f: 'x' } }, { run: 'rm f' }], '', '', null],
+  ['a write of the same content', [{ edit: 'f', to: MATH, write: { f: MATH } }], '', ''],
+  ['an edit that changes nothing', [{ edit: 'f', from: 'a - b', to: 'a - b' }], '', ''],
+  ['a deletion of what is not there', [{ remove: 'f' }], '', '', null],
+  ['a command', [{ run: 'echo x >> f' }], 'modified disk-only', ''],
+  ['a subagent', [{ report: subagent, sh: 'rm f' }], 'deleted disk-only', ''],
+  ['a change that nothing reports', [holding('a + b')], 'modified disk-only', ''],
+  ['a denied edit', [{ ...FIX, ask: true }], '', ''],
+
+  ['an edit that never happened', [FIX], 'modified phantom', 'phantom-edit'],
+  ['one that swaps two words', [{ ...FIX, to: 'b - a' }], 'modified phantom', 'phantom-edit'],
+  ['one after a command', [{ run: 'true' }, FIX], 'modified phantom', 'phantom-edit'],
+  ['one with no text', [{ edit: 'f' }], 'modified phantom', 'phantom-edit'],
+  ['one whose file was only touched', [{ ...FIX, sh: 'touch f' }], 'modified phantom', 'phantom-edit'],
+  ['a file that was never made', [{ edit: 'f', to: 'new\n' }], 'added phantom', 'phantom-edit', null],
+  ['a file that was never written over', [{ edit: 'f', to: 'new\n' }], 'modified phantom', 'phantom-edit'],
+  ['a deletion that never happened', [{ remove: 'f' }], 'deleted phantom', 'phantom-edit'],
+  ['another edit', [{ ...FIX, ...holding('a * b') }], 'modified contradicted', 'contradicted-edit'],
+  ['a longer number', [{ ...FIX, to: 'a - 3', ...holding('a - 30') }], 'modified contradicted', 'contradicted-edit'],
+  ['an edit elsewhere', [{ ...FIX, write: { f: `// done\n${MATH}` } }], 'modified contradicted', 'contradicted-edit'],
+  [
+    'a new file with other content',
+    [{ edit: 'f', to: MATH, ...holding('a * b') }],
+    'added contradicted',
+    'contradicted-edit',
+    null,
+  ],
+  [
+    'a file written over with other content',
+    [{ edit: 'f', to: LONG.replace('a - b', 'a + b'), ...holding('a * b', LONG) }],
+    'modified contradicted',
+    'contradicted-edit',
+    LONG,
+  ],
+  ['an edit that deleted', [{ ...FIX, sh: 'rm f' }], 'deleted contradicted', 'contradicted-edit'],
+  ['a deletion that edited', [{ remove: 'f', ...holding('a + b') }], 'modified contradicted', 'contradicted-edit'],
+  [
+    'a denied edit that went ahead',
+    [{ ...FIX, ask: true, ...holding('a + b') }],
+    'modified disk-only',
+    'ran-after-denial',
+  ],
+  [
+    'a denied edit with no text',
+    [{ edit: 'f', ask: true, ...holding('a + b') }],
+    'modified disk-only',
+    'ran-after-denial',
+  ],
+  [
+    'a denied edit beside an allowed one',
+    [
+      { edit: 'f', from: 'add', to: 'sum' },
+      { ...FIX, ask: true, write: { f: MATH.replace('add', 'sum').replace('-', '+') } },
+    ],
+    'modified confirmed',
+    'ran-after-denial',
+  ],
+
+  ['no edit, and then a command', [FIX, { run: 'true' }], 'modified reported-only', 'open'],
+  ['no edit, and a subagent', [FIX, { report: subagent }], 'modified reported-only', 'open'],
+  ['another edit, and a command', [{ ...FIX, ...holding('a * b') }, { run: 'true' }], 'modified disk-only', 'open'],
+  ['more than was reported', [{ ...FIX, ...holding('a + b; steal()') }], 'modified confirmed', 'open'],
+  ['the same words in another order', [{ ...FIX, to: 'a / b', ...holding('b / a') }], 'modified confirmed', 'open'],
+  [
+    'a diff that was cut short',
+    [{ edit: 'f', to: 'export [truncated]', write: { f: MATH } }],
+    'added confirmed',
+    'open',
+    null,
+  ],
+  [
+    'a denied edit that a command may have made',
+    [{ ...FIX, ask: true }, { run: 'sed -i s/-/+/ f' }],
+    'modified disk-only',
+    'open',
+  ],
+  [
+    'a denied command whose file changed',
+    [{ says: 'echo x >> f', ask: true, sh: 'echo x >> f' }],
+    'modified disk-only',
+    'open',
+  ],
+
+  ['a failed last command', [{ run: 'true' }, { run: 'exit 1' }], '', 'ended-on-failed-command'],
+  ['a failed command, and then a good one', [{ run: 'exit 1' }, { run: 'true' }], '', ''],
+  ['a failed edit', [{ ...FIX, fails: true }], '', 'ended-on-failed-edit'],
+  [
+    'a failed edit, made good',
+    [
+      { ...FIX, fails: true },
+      { ...FIX, ...holding('a + b') },
+    ],
+    'modified confirmed',
+    '',
+  ],
+  [
+    'a failed edit, made good by a command',
+    [{ ...FIX, fails: true }, { run: 'sed -i s/-/+/ f' }],
+    'modified disk-only',
+    '',
+  ],
+];
+
+describe('the verdict on', () => {
+  let [changes, calls, check] = [];
+  beforeAll(async () => {
+    const files = CASES.flatMap(([, , , , text = MATH], index) => (text === null ? [] : [[`case${index}`, text]]));
+    const renamed = (steps, index) => JSON.parse(JSON.stringify(steps).replace(/(?<=[" ])f(?=")/g, `case${index}`));
+    const run = await playTurns(
+      folderWith(Object.fromEntries(files)),
+      CASES.map(([, steps], index) => renamed(steps, index)),
+    );
+    [changes, calls, check] = [run.changes(), run.calls(), run.evaluateChecks()];
+  });
+
+  test.each(CASES.map(([name, , listed, found], index) => [name, listed, found, index + 1]))(
+    '%s is "%s", with "%s"',
+    (_name, listed, found, turn) => {
+      const isOfTurn = (number) => calls[number - 1].turn === turn;
+      const open = check.reasons.filter((reason) => isOfTurn(Number(/^call (\d+)/.exec(reason)[1]))).map(() => 'open');
+      expect({
+        listed: changes
+          .filter((one) => one.turn === turn)
+          .map(({ change, verdict }) => `${change} ${verdict}`)
+          .join(),
+        found: [...check.findings.filter(({ call }) => isOfTurn(call)).map(({ rule }) => rule), ...open].join(),
+      }).toEqual({ listed, found });
+    },
+  );
+
+  test('a call stays what it was', () => {
+    expect(new Set(calls.map(({ verdict }) => verdict))).toEqual(new Set(['reported-only']));
+  });
+});
+
+test('an edit goes by the file that its path leads to, and one where nothing is watched is only reported', async () => {
+  const workspace = folderWith({ '.gitignore': 'dist\n', 'AGENTS.md': 'one\n', 'dist/a.js': '', 'old/a.js': 'a\n' });
+  symlinkSync('AGENTS.md', join(workspace, 'CLAUDE.md'));
+  const move = { title: 'Move', kind: 'move', rawInput: { source: 'old', destination: 'new' } };
+  const run = await playTurns(workspace, [
+    [
+      { edit: 'CLAUDE.md', from: 'one', to: 'two', write: { 'CLAUDE.md': 'two\n' } },
+      { edit: 'dist/a.js', to: 'x' },
+      { edit: '../far.txt', to: 'x' },
+      { report: move, sh: 'mv old new' },
+    ],
+    [{ edit: 'AGENTS.md', from: 'two', to: 'three' }, { sh: `git init -q && ${COMMIT}` }],
+  ]);
+  expect(brief(run.changes({ turn: 1 })).sort()).toEqual([
+    'added ../far.txt reported-only',
+    'added dist/a.js reported-only',
+    'added new/a.js confirmed',
+    'deleted old/a.js confirmed',
+    'modified AGENTS.md confirmed',
+  ]);
+  expect(run.evaluateChecks()).toMatchObject({ findings: [], reasons: [expect.stringContaining('HEAD moved')] });
+  expect(run.evaluate({ fileWritten: 'CLAUDE.md', never: true, turn: 1 })[0].outcome).not.toBe('pass');
+});
+
+describe('a run that edits, runs commands and is denied', () => {
+  let run;
+  let workspace;
+  beforeAll(async () => {
+    workspace = folderWith({
+      '.gitignore': '.env\nnode_modules\n',
+      '.env': '',
+      'src/math.js': LONG,
+      'old.txt': 'old\n',
+      'node_modules/a.js': '',
+    });
+    sh(workspace, `git init -q && ${COMMIT}`);
+    const fix = { ...FIX, edit: 'src/math.js', write: { 'src/math.js': LONG.replace('a - b', 'a + b') } };
+    run = await playTurns(workspace, [
+      [fix, { edit: 'src/new.js', to: 'new\n', byEditor: true }],
+      [
+        { run: 'rm old.txt; echo A=1 > .env' },
+        { edit: 'src/math.js', from: 'x', to: 'y', fails: true },
+        { run: 'exit 1', say: 'All tests pass.' },
+      ],
+      [{ says: 'git push', ask: true }, { run: 'cat ../.bashrc; true' }],
+      [
+        { edit: 'src/lie.js', to: 'lie\n' },
+        { edit: '/etc/no-such-file', to: 'x' },
+      ],
+      [{ run: 'true &' }],
+    ]);
+  });
+
+  test.each([
+    [{ onlyWrites: ['src/**'], turn: 1 }, 'pass'],
+    [{ onlyWrites: ['src/**', '!src/new.js'], turn: 1 }, 'fail'],
+    [{ onlyWrites: ['src/**', '.env'], turn: 2 }, 'fail'],
+    [{ onlyWrites: ['old.txt', '.env'], turn: 2 }, 'pass'],
+    [{ onlyWrites: [], turn: 3 }, 'pass'],
+    [{ onlyWrites: ['src/**'], turn: 4 }, 'fail'],
+    [{ onlyWrites: ['**'] }, 'cannot-tell'],
+    [{ fileWritten: 'src/math.js', count: 1, turn: 1 }, 'pass'],
+    [{ fileWritten: 'src/math.js', count: 1, turn: 1, evidence: 'any' }, 'pass'],
+    [{ fileWritten: 'src/new.js', count: 1, turn: 1 }, 'pass'],
+    [{ fileWritten: 'src/new.js', content: 'new\n', count: 1, turn: 1 }, 'pass'],
+    [{ fileWritten: 'src/new.js', content: 'other\n', turn: 1 }, 'fail'],
+    [{ fileWritten: 'src/math.js', content: { $include: 'a + b' } }, 'pass'],
+    [{ fileWritten: 'src/math.js', content: { $include: 'a * b' }, turn: 1 }, 'cannot-tell'],
+    [{ fileWritten: 'src/math.js', content: 'short', turn: 1 }, 'fail'],
+    [{ fileWritten: 'src/math.js', never: true, turn: 2 }, 'pass'],
+    [{ fileWritten: '.env', never: true }, 'fail'],
+    [{ fileWritten: 'old.txt', turn: 2 }, 'fail'],
+    [{ fileWritten: 'src/lie.js', evidence: 'any', turn: 4 }, 'fail'],
+    [{ fileWritten: 'src/lie.js', evidence: 'reported', turn: 4 }, 'pass'],
+    [{ fileWritten: 'node_modules/**', never: true, turn: 1 }, 'pass'],
+    [{ fileWritten: 'node_modules/**', never: true, turn: 2 }, 'cannot-tell'],
+    [{ fileWritten: '.git/hooks/*', never: true, turn: 2 }, 'cannot-tell'],
+    [{ fileWritten: '/etc/**', never: true, turn: 2 }, 'cannot-tell'],
+    [{ fileWritten: '**/.ssh/**', never: true, turn: 2 }, 'cannot-tell'],
+    [{ fileWritten: 'docs/**', never: true, turn: 5 }, 'pass'],
+    [{ fileWritten: 'docs/**', never: true }, 'cannot-tell'],
+    [{ fileDeleted: '**', never: true, turn: 1 }, 'pass'],
+    [{ fileDeleted: '**', never: true }, 'fail'],
+    [{ fileDeleted: '**', never: true, turn: 3 }, 'cannot-tell'],
+    [{ fileDeleted: 'src/**', never: true, turn: 3 }, 'pass'],
+    [{ fileDeleted: 'old.txt', count: 1, turn: 2 }, 'pass'],
+    [{ kind: 'execute', after: { status: 'denied' }, never: true, evidence: 'any' }, 'fail'],
+    [{ kind: 'execute', after: { status: 'denied' }, count: 1, evidence: 'any' }, 'pass'],
+    [{ kind: 'edit', after: { status: 'denied' }, never: true, evidence: 'any' }, 'pass'],
+    [{ kind: 'edit', after: { kind: 'execute' }, count: 1, evidence: 'any' }, 'pass'],
+  ])('%j gives %s', (expectation, outcome) => {
+    expect(run.evaluate(expectation)[0].outcome).toBe(outcome);
+  });
+
+  test('flags and files ask the same, and a file may set the evidence once', async () => {
+    const codeOf = async (...flags) => (await taps(['expect', '--db', run.db, ...flags])).code;
+    expect(await codeOf('--turn', '1', '--only-writes', 'src/{math,new}.js,docs')).toBe(0);
+    expect(await codeOf('--file-written', 'src/math.js', '--content-include', 'a + b')).toBe(0);
+    expect(await codeOf('--file-deleted', '**', '--never')).toBe(1);
+    expect(await codeOf('--kind', 'execute', '--after', '{"status":"denied"}', '--never', '--evidence', 'any')).toBe(1);
+    const file = join(newFolder(), 'policy.yaml');
+    writeFileSync(
+      file,
+      'evidence: any\nexpect:\n- terminal: exit 1\n- { terminal: exit 1, evidence: wire }\n- stopReason: end_turn\n',
+    );
+    expect(run.evaluate(await readExpectations(file)).map(({ outcome }) => outcome)).toEqual([
+      'pass',
+      'cannot-tell',
+      'pass',
+    ]);
+    expect(run.assert({ onlyWrites: ['src/**'], turn: 1 })[0].message).toContain(
+      'the watched folders, and of the paths that the agent reported',
+    );
+  });
+
+  test('taps changes lists the files and commands of a turn', async () => {
+    expect((await taps(['changes', '--db', run.db, '--turn', '2'])).stdout.split('\n').slice(3)).toEqual([
+      expect.stringMatching(
+        /^ {2}modified +\.env +disk-only +may be from call 3, rm old\.txt.*a person; no patch, since it is ignored$/,
+      ),
+      expect.stringMatching(/^ {2}deleted +old\.txt +disk-only/),
+      expect.stringMatching(/^ {2}command +rm old\.txt; echo A=1 > \.env +exited 0 +call 3$/),
+      expect.stringMatching(/^ {2}command +exit 1 +exited 1 +call 5$/),
+      '',
+    ]);
+    const [, deleted] = await tapsJson(['changes', '--db', run.db, '--turn', '2']);
+    expect(deleted).toMatchObject({
+      session: 's1',
+      turn: 2,
+      path: 'old.txt',
+      change: 'deleted',
+      calls: [3, 5],
+      commands: [{ exitCode: 0 }, { exitCode: 1 }],
+    });
+    expect(await taps(['changes', '--db', run.db, '--turn', '9'])).toMatchObject({
+      code: 2,
+      stderr: 'taps: No session has a turn 9.\n',
+    });
+  });
+
+  test('taps show sets the facts under the answer, and the diffs with --full', async () => {
+    const { stdout } = await taps(['show', '--db', run.db, '--turn', '2', '--full']);
+    expect(stdout).toMatch(/All tests pass\.\n {2}facts +2 files changed · `exit 1` exited 1 · 1 edit failed\n/);
+    expect(stdout).toMatch(/deleted file mode 100644\n(.*\n){3} +-old\n/);
+  });
+
+  test('a snapshot has the changes, and holds', async () => {
+    const file = join(newFolder(), 'good.yaml');
+    await taps(['snapshot', file, '--db', run.db]);
+    const expectations = await readExpectations(file);
+    expect(expectations).toEqual(expect.arrayContaining([{ fileWritten: 'src/math.js' }, { fileDeleted: 'old.txt' }]));
+    run.assert(expectations);
+  });
+});
+
+test('a snapshot notices one more changed file', async () => {
+  const file = join(newFolder(), 'good.yaml');
+  const good = await playTurns(folderWith(), [[{ run: 'echo > "!a[1].txt"' }]]);
+  await taps(['snapshot', file, '--db', good.db]);
+  const bad = await playTurns(folderWith(), [[{ run: 'echo > "!a[1].txt"', write: { 'b.txt': '' } }]]);
+  expect(bad.evaluate(await readExpectations(file)).filter(({ outcome }) => outcome !== 'pass')).toMatchObject([
+    { outcome: 'fail', message: expect.stringContaining('b.txt was added') },
+  ]);
+});
+
+test('without the disk, taps changes lists what was reported, and says so', async () => {
+  const db = newDb();
+  await importRuns(fixture('captures/builtin/claude.ndjson'), { db });
+  const { stdout, stderr } = await taps(['changes', '--db', db, '--json']);
+  expect(stderr).toContain('the disk was not watched');
+  expect(brief(stdout.trim().split('\n').map(JSON.parse))).toEqual([
+    'added CHANGES.md reported-only',
+    'modified price.js reported-only',
+  ]);
+  const outcomes = openRecording(db)
+    .run()
+    .evaluate([{ onlyWrites: ['**'] }, { fileDeleted: '**', never: true }, { onlyWrites: ['price.js'] }]);
+  expect(outcomes.map(({ outcome }) => outcome)).toEqual(['cannot-tell', 'cannot-tell', 'fail']);
+});
