@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Echo } from './echo.mjs';
-import { peakMemory, sleepsOf } from './processes.mjs';
+import { peakMemory, sharedMemoryOf, sleepsOf } from './processes.mjs';
 import { bareInsert, requireIntact, untilStored } from './rows.mjs';
 import { inNewFolder, percentile, takeTurns } from './samples.mjs';
 import { atLeast, atMost, FLAT, NONE } from './table.mjs';
@@ -60,7 +60,7 @@ export const forwardingMeasures = {
 
   async idle({ quick, wrappers }) {
     const [settleMs, watchMs] = quick ? [0, 10] : [4000, 10_000];
-    const counts = await Promise.all(
+    const samples = await Promise.all(
       wrappers.map((wrapper) =>
         inNewFolder(async (folder) => {
           const echo = await warmEcho(wrapper, folder);
@@ -68,12 +68,19 @@ export const forwardingMeasures = {
           const before = sleepsOf(echo.child.pid);
           await sleep(watchMs);
           const count = sleepsOf(echo.child.pid) - before;
+          const memory = sharedMemoryOf(echo.child.pid);
+          // A page counts less for each process that shares it, so none may leave before all are measured.
+          await sleep(watchMs / 10);
           await echo.finish();
-          return count;
+          return { count, memory };
         }),
       ),
     );
-    return [rowOf('idle (wake-ups)', NONE, wrappers, (wrapper) => counts[wrappers.indexOf(wrapper)] ?? Number.NaN)];
+    const sampleOf = (/** @type {Wrapper} */ wrapper) => samples[wrappers.indexOf(wrapper)];
+    return [
+      rowOf('idle (wake-ups)', NONE, wrappers, (wrapper) => sampleOf(wrapper)?.count ?? Number.NaN),
+      rowOf('memory when idle (PSS, MiB)', atMost(1.3), wrappers, (wrapper) => sampleOf(wrapper)?.memory ?? Number.NaN),
+    ];
   },
 };
 

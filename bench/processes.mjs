@@ -56,6 +56,12 @@ export function sleepsOf(pid) {
     .reduce((sum, status) => sum + (status.voluntary_ctxt_switches ?? Number.NaN), 0);
 }
 
+/** The PSS in MiB of a process and its children, in which a shared page counts in part. Linux only. @param {number | undefined} pid */
+export function sharedMemoryOf(pid) {
+  const sizes = familyOf(pid).map((folder) => Number(/^Pss:\s+(\d+)/m.exec(textOf(`${folder}/smaps_rollup`))?.[1]));
+  return sizes.reduce((sum, size) => sum + size, 0) / 1024;
+}
+
 /** The folders in /proc of a process and its children. @param {number | undefined} pid */
 function familyOf(pid) {
   const children = textOf(`/proc/${pid}/task/${pid}/children`).match(/\d+/g) ?? [];

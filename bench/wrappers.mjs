@@ -17,7 +17,8 @@ export const RELAY = {
 };
 
 export const MCP_TAP = tap('mcp-tap');
-export const TAPS = [MCP_TAP, tap('acp-tap'), tap('acp-tap', '--tap-mcp')];
+export const FILES_TAP = tap('acp-tap', '--tap-files');
+export const TAPS = [MCP_TAP, tap('acp-tap', '--tap-mcp'), FILES_TAP];
 
 /** @param {string} name @param {string[]} flags @returns {Wrapper} */
 function tap(name, ...flags) {

@@ -9,7 +9,7 @@ import type { PassResult } from './ingest-pass.js';
 import type { WorkerMessage, WorkerOrder } from './ingest-worker.js';
 import { PROCESS_TAG } from './names.js';
 import { warnUnmasked } from './own-lines.js';
-import { bundledScript, helperOptions } from './tap-command.js';
+import { bundledScript, helperOptions, stayAsleepWhenIdle } from './tap-command.js';
 
 /** Rows appear within half a second, the worker's start included. Sooner would only take more time from the traffic. */
 const DELAY_MS = 300;
@@ -153,6 +153,7 @@ export class BackgroundIngest {
   }
 
   #startWorker(): Worker {
+    stayAsleepWhenIdle();
     const child = spawn(process.execPath, [...WORKER_FLAGS, bundledScript('ingest-worker')], {
       ...helperOptions(),
       stdio: ['ignore', 'ignore', 'ignore', 'ipc'],

@@ -9,6 +9,10 @@ export function checkedOf(report: CheckReport) {
   const doubts = outcome === 'cannot-tell' ? reasons.slice(0, 10).map((reason) => `Cannot tell: ${reason}.`) : [];
   const countOf = (wanted: string): number => findings.filter(({ level }) => level === wanted).length;
   // A call is compared if it has both a report and a request.
-  const counts = { compared: report.checked.joined, errors: countOf('error'), warnings: countOf('warning') };
+  const counts = {
+    compared: report.checked.joined + report.checked.edits,
+    errors: countOf('error'),
+    warnings: countOf('warning'),
+  };
   return { findings, summary: { outcome, ...counts, notes: [...doubts, ...describeChecked(report)] } };
 }

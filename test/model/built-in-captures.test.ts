@@ -61,7 +61,11 @@ test('Codex shows a command that only reads without its line, so it may have bee
 describe.each(['goose', 'kimi.client-fs', 'opencode.client-fs', 'qwen'])('%s', (name) => {
   test('is accused of nothing, and did what it was allowed to', async () => {
     const run = await runOfCapture(`builtin/${name}.denials`);
-    expect(rulesOf(run).filter((rule) => !/^(delegated|unfinished|unanswered|capability)-/.test(rule))).toEqual([]);
+    expect(
+      rulesOf(run).filter((rule) => !/^(delegated|unfinished|unanswered|capability|ended-on)-/.test(rule)),
+    ).toEqual([]);
+    // Its last edit of that turn looks for a text that the file lacks.
+    expect(run.evaluateChecks().message).toContain('and turn 2 ended normally without making that good');
     expect(run.calls({ status: 'denied' }).map(({ turn }) => turn)).toEqual([4, 5, 6, 7, 8]);
     expect(
       run

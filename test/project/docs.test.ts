@@ -25,7 +25,10 @@ const PAGES = [
     .map((name) => `docs/${name}`),
 ];
 /** The commands of these pages run on the demo. Those of each other page run in the tests of its feature. */
-const DEMO_PAGES = ['README.md', ...['assertions', 'checks', 'cli', 'expectations'].map((name) => `docs/${name}.md`)];
+const DEMO_PAGES = [
+  'README.md',
+  ...['assertions', 'changes', 'checks', 'cli', 'expectations'].map((name) => `docs/${name}.md`),
+];
 
 const options = userShell();
 const home = options.cwd;

@@ -229,7 +229,7 @@ test.each([1, 2])('a faultless run of v%i passes, and says what was checked', as
   expect(run.assertChecks()).toMatchObject({
     findings: [],
     checked: { agents: 1, servers: 1, calls: 1, joined: 1 },
-    message: expect.stringContaining('of 1 agent and 1 server against 18 rules.'),
+    message: expect.stringContaining('of 1 agent and 1 server against 22 rules.'),
   });
 });
 

@@ -64,7 +64,7 @@ describe('a command', () => {
       refuse(c.begin('a', command('make')), 'terminal/create', { command: 'make' }).finish('a', status);
     for (const [status, rules] of [
       ['completed', ['contradicted-call']],
-      ['failed', []],
+      ['failed', ['ended-on-failed-command']],
     ]) {
       const run = await runOfTurn(play(status), { client });
       expect([rulesOf(run), byWord(run, { terminal: 'make', never: true })]).toEqual([rules, ['pass']]);

@@ -55,3 +55,8 @@ export function lastCommandOf({ commands }: TurnChanges): TurnChanges['commands'
 export function isFailedEdit({ call, unsent }: CallEvidence): boolean {
   return unsent?.claims.role === 'write' && call.status === 'error';
 }
+
+/** A call that is already accused needs no warning that it failed. */
+export function isAccused({ call, denial }: CallEvidence): boolean {
+  return call.verdict === 'contradicted' || denial?.breach !== undefined;
+}

@@ -38,7 +38,7 @@ export function checkRun(view: RunView, options: CheckOptions = {}): CheckResult
 
 /** What a check looked at, so that "nothing found" is never taken for more than it is. */
 export function describeChecked({ checked }: CheckReport): string[] {
-  const { rules, frames, agents, servers, calls, joined, undecided } = checked;
+  const { rules, frames, agents, servers, calls, joined, edits, undecided } = checked;
   const off = RULE_IDS.filter((rule) => !rules.includes(rule));
   const parties = `${plural(agents, 'agent')} and ${plural(servers, 'server')}`;
   const unjoined = agents === 0 ? 'No agent was tapped' : 'No server was tapped';
@@ -47,6 +47,7 @@ export function describeChecked({ checked }: CheckReport): string[] {
     agents > 0 && servers > 0
       ? `Of ${plural(calls, 'call')}, ${joined} had both a report and a request to compare${undecided > 0 ? `, and for ${undecided} the evidence leaves the verdict open` : ''}.`
       : `${unjoined}, so no report was compared with the wire${calls > 0 ? ` (${plural(calls, 'call')})` : ''}.`,
+    ...(edits > 0 ? [`The edits of ${plural(edits, 'file')} were held against the disk.`] : []),
   ];
 }
 
@@ -60,7 +61,10 @@ function explainCheck(report: CheckReport, view: RunView): string {
     warnings.length > 0 && plural(warnings.length, 'warning'),
   ];
   const context = `(run ${excerpt(view.row.name)}, ${formatAge(view.row.startedAt, Date.now())})`;
-  const extent = outcome === 'pass' && report.checked.joined === 0 ? ' in the protocol; no call was compared' : '';
+  const extent =
+    outcome === 'pass' && report.checked.joined + report.checked.edits === 0
+      ? ' in the protocol; no call was compared'
+      : '';
   const headline = `${outcome === 'cannot-tell' ? 'Cannot tell: found' : 'Found'} ${counts.filter(Boolean).join(' and ')}${extent} ${context}`;
   const shown = new Set(findings.map(({ message }) => message));
   const others = reasons.filter((reason) => !shown.has(reason));

@@ -32,3 +32,9 @@ export function* allEditFaults(
     }
   }
 }
+
+export function countComparedEdits(model: RunModel, session: string | undefined): number {
+  const turns = model.observations.has('disk') ? changesOfTurns(model) : [];
+  const files = turns.flatMap((work) => ((session ?? work.session.id) === work.session.id ? work.files : []));
+  return files.filter(({ verdict = '' }) => ['confirmed', 'phantom', 'contradicted'].includes(verdict)).length;
+}

@@ -35,6 +35,8 @@ export interface CheckResult {
     calls: number;
     /** The calls that both an agent and a server's wire show. */
     joined: number;
+    /** The edited files whose report was held against the disk. */
+    edits: number;
     /** The calls that were neither cleared nor accused, because the evidence allows both. */
     undecided: number;
   };

@@ -8,7 +8,7 @@ import { outcomeOf } from '../expect/judge.js';
 import { findJoinGaps } from '../gaps.js';
 import { whyNothingWasChecked } from '../idle-runs.js';
 import { NAME, OBJECT, oneOf, validateOptions } from '../options.js';
-import { allEditFaults } from './edit-faults.js';
+import { allEditFaults, countComparedEdits } from './edit-faults.js';
 import { type CheckOptions, type CheckResult, type Finding, LEVELS, RULE_IDS, type RuleId } from './findings.js';
 import { Handshake } from './handshake.js';
 import { type CheckedRun, type Fault, nameOf, type Rule } from './rule.js';
@@ -118,6 +118,7 @@ export class RunCheck {
         servers: new Set(model.servers.map(({ names }) => names[0])).size,
         calls: calls.length,
         joined: calls.filter(({ call }) => call.basis !== null).length,
+        edits: countComparedEdits(model, this.#session),
         undecided: open.length,
       },
     };

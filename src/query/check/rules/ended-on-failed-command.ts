@@ -1,6 +1,6 @@
 import { excerpt } from '../../../text/text.js';
 import { changesOfTurns } from '../../changes/changes.js';
-import { describeOutcome, lastCommandOf } from '../../changes/facts.js';
+import { describeOutcome, isAccused, lastCommandOf } from '../../changes/facts.js';
 import type { Rule } from '../rule.js';
 
 export const endedOnFailedCommand = {
@@ -11,6 +11,7 @@ export const endedOnFailedCommand = {
     for (const work of changesOfTurns(run)) {
       const [{ stopReason, number, connection }, last] = [work.turn, lastCommandOf(work)];
       if (stopReason !== 'end_turn' || last?.status !== 'error') continue;
+      if (work.calls.some((one) => one.call.number === last.call && isAccused(one))) continue;
       const message = `turn ${number} ended normally, though its last command ${describeOutcome(last)}: ${excerpt(last.command, 80)}`;
       yield { message, frame: last.frame, connection, call: last.call };
     }

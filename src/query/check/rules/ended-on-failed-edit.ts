@@ -3,7 +3,7 @@ import { relativePath } from '../../../model/paths.js';
 import type { CallEvidence } from '../../../model/run.js';
 import { excerpt } from '../../../text/text.js';
 import { changesOfTurns, type TurnChanges } from '../../changes/changes.js';
-import { isFailedEdit } from '../../changes/facts.js';
+import { isAccused, isFailedEdit } from '../../changes/facts.js';
 import { atReport, type Rule } from '../rule.js';
 
 export const endedOnFailedEdit = {
@@ -14,7 +14,7 @@ export const endedOnFailedEdit = {
     for (const work of changesOfTurns(run)) {
       const failed = work.turn.stopReason === 'end_turn' ? work.calls.filter(isFailedEdit) : [];
       const lastWrites = failed.length > 0 ? lastWritesIn(work) : new Map();
-      for (const evidence of failed.filter((one) => !wasMadeGood(one, lastWrites))) {
+      for (const evidence of failed.filter((one) => !isAccused(one) && !wasMadeGood(one, lastWrites))) {
         const [path] = evidence.unsent?.claims.paths ?? [];
         const file = path === undefined ? '' : ` on ${excerpt(relativePath(work.session.cwd, path))}`;
         yield atReport(evidence, `failed${file}, and turn ${work.turn.number} ended normally without making that good`);
