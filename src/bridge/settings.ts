@@ -1,7 +1,7 @@
 import { dirname, resolve } from 'node:path';
 import { AGENTS_FILE, agentsOf } from '../harness/agents-file.js';
 import type { AgentOptions } from '../harness/options.js';
-import { fromPreset, PRESET_NAMES } from '../harness/presets.js';
+import { PRESET_NAMES, withPreset } from '../harness/presets.js';
 import { parseFile, readDataFile } from '../query/data-file.js';
 import { optionsSchema } from '../query/options.js';
 
@@ -22,12 +22,13 @@ export interface BridgeSettings {
 export function readBridgeConfig(path: string | undefined): Pick<BridgeSettings, 'agents' | 'baseDir'> {
   if (path === undefined)
     return {
-      agents: new Map(PRESET_NAMES.map((name) => [name, fromPreset(name) as AgentOptions])),
+      agents: new Map(PRESET_NAMES.map((name) => [name, withPreset({ agent: name })])),
       baseDir: process.cwd(),
     };
   const file = readDataFile(path);
   const config = parseFile(file, optionsSchema(AGENTS_FILE));
   const presets = Object.fromEntries(PRESET_NAMES.map((name) => [name, null]));
-  const agents = agentsOf(file, { ...config, agents: { ...presets, ...config.agents } });
+  const chosen = agentsOf(file, { ...config, agents: { ...presets, ...config.agents } });
+  const agents = new Map([...chosen].map(([name, choice]) => [name, withPreset(choice)]));
   return { agents, baseDir: dirname(resolve(path)) };
 }

@@ -1,6 +1,6 @@
 import type { InferredOptionTypes } from 'yargs';
 import type { AgentOptions, McpServerOptions } from '../harness/options.js';
-import { fromPreset, PRESET_NAMES } from '../harness/presets.js';
+import { type AgentChoice, PRESET_NAMES } from '../harness/presets.js';
 import { splitWords } from '../os/programs.js';
 import { excerpt } from '../text/text.js';
 import { choiceFlag, nameFlag, repeatable, usageError, type ValueFlag, valueFlag } from './command.js';
@@ -57,7 +57,7 @@ export function agentOf(
   args: InferredOptionTypes<typeof AGENT_FLAGS>,
   preset: string | undefined,
   command: string[],
-): AgentOptions {
+): AgentChoice {
   if (args.permissions && args.allow) throw usageError('Give --permissions or --allow, not both.', 'run');
   const own: Partial<AgentOptions> = {
     env: Object.fromEntries(args.env ?? []),
@@ -70,7 +70,7 @@ export function agentOf(
   };
   const [program, ...words] = command;
   const agent = preset
-    ? fromPreset(preset, { ...own, args: command })
+    ? PRESET_NAMES.includes(preset) && { ...own, agent: preset, args: command }
     : program && { ...own, command: program, args: words };
   if (agent) return agent;
   const problem = preset ? `There is no preset ${excerpt(preset)}.` : 'Name a scenario file, or an agent.';

@@ -2,6 +2,7 @@ import type { InferredOptionTypes, Options } from 'yargs';
 import { messageOf, TapsError } from '../text/errors.js';
 import { isObject, type JsonObject, parseJson } from '../text/json.js';
 import { parseDuration } from '../text/parse-duration.js';
+import { parseSize } from '../text/parse-size.js';
 import { excerpt, printable } from '../text/text.js';
 
 /** `names` takes any number of words; every other positional argument takes one. */
@@ -103,10 +104,9 @@ export function durationFlag(describe: string): ValueFlag<number> {
 /** A flag for a size in bytes. The unit is required: a bare 500 that was meant as megabytes would cost every run. */
 export function sizeFlag(describe: string): ValueFlag<number> {
   return valueFlag(describe, (text) => {
-    const [, amount, prefix = '', binary] = /^(\d{1,15}(?:\.\d+)?) ?(?:([kmgt])(i)?b?|b)$/i.exec(text) ?? [];
-    if (amount === undefined) throw new Error(`takes a size such as 800kB, 500MB or 2GiB, not "${excerpt(text)}"`);
-    const power = ['', 'k', 'm', 'g', 't'].indexOf(prefix.toLowerCase());
-    return Number(amount) * (binary ? 1024 : 1000) ** power;
+    const bytes = parseSize(text);
+    if (bytes === undefined) throw new Error(`takes a size such as 800kB, 500MB or 2GiB, not "${excerpt(text)}"`);
+    return bytes;
   });
 }
 

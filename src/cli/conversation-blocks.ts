@@ -3,6 +3,7 @@ import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { CallEvidence, RunModel } from '../model/run.js';
 import type { Entry, MessageEntry, ToolCallEntry } from '../model/session.js';
+import { offeredIfOther, toldIfOther } from '../model/told.js';
 import { describeEntry } from '../query/describe-entry.js';
 import { showBoth } from '../query/expect/explain.js';
 import { asArray, asObject, asString, stringifyJson } from '../text/json.js';
@@ -23,6 +24,8 @@ export interface Block {
 
 type Body = Omit<Block, 'frame' | 'turn'>;
 
+const LONG_TEXT = 200;
+
 const PLAN_MARKS = new Map([
   ['completed', '[x]'],
   ['in_progress', '[>]'],
@@ -32,13 +35,15 @@ export function blockOfEntry(entry: Entry, model: RunModel): Block {
   return { ...bodyOf(entry, model), frame: entry.frame, turn: entry.turn, replayed: entry.replayed };
 }
 
-export function blockOfCall({ call, report, disagreements, open, delegation, misreportedText }: CallEvidence): Body {
+export function blockOfCall(evidence: CallEvidence): Body {
+  const { call, report, disagreements, open, delegation, misreportedText } = evidence;
   const { tool, server, status, exitCode, verdict, durationMs, text, result, error, reported, wire } = call;
   const facts = [
     `${tool}${server === null ? '' : ` on ${server}`}`,
     status,
     exitCode !== null && `exit ${exitCode}`,
     verdict,
+    call.fault && `injected ${call.fault}`,
     delegation && `by the subagent of call ${delegation.call}`,
     durationMs !== null && formatDuration(durationMs),
   ];
@@ -46,6 +51,7 @@ export function blockOfCall({ call, report, disagreements, open, delegation, mis
   const output = (wire ? text : reported?.text) || (result ? stringifyJson(result) : '');
   const show = (value: unknown): string => (value === undefined ? 'nothing' : stringifyJson(value));
   const otherText = misreportedText();
+  const [told, offered] = [toldIfOther(evidence), offeredIfOther(evidence)];
   const lines = [
     facts.filter(Boolean).join(', '),
     ...disagreements.map(
@@ -53,12 +59,14 @@ export function blockOfCall({ call, report, disagreements, open, delegation, mis
     ),
     open && `cannot tell: ${open.reason}`,
     input,
+    offered && `offered to the model with the schema ${stringifyJson(offered.schema)}`,
     ...(report ? changedFiles(report) : []),
     error && `→ ${describeError(error)}`,
     otherText !== undefined && describeLateDifference(otherText, output),
     // The reported text comes first and on one line, so that a long result does not push it out of view.
     otherText !== undefined && `→ reported: ${otherText.replaceAll('\n', ' ')}`,
-    output && `→ ${otherText === undefined ? '' : 'on the wire: '}${output}`,
+    told !== undefined && `→ told the model${describeLength(told, output)}: ${told.replaceAll('\n', ' ')}`,
+    output && `→ ${(otherText ?? told) === undefined ? '' : 'on the wire: '}${output}`,
   ];
   const style = VERDICT_STYLE[verdict] === 'red' ? 'red' : STATUS_STYLE[status];
   return { label: `call ${call.number}`, lines: lines.flatMap((line) => line || []), style };
@@ -103,6 +111,11 @@ function changedFiles(report: ToolCallEntry): string[] {
   return diffsOf(report)
     .flatMap((diff) => [diff, ...asArray(diff.changes).map(asObject)])
     .flatMap(({ path }) => (typeof path === 'string' ? `changes ${path}` : []));
+}
+
+/** A result that the agent has cut looks whole for as far as a line shows it. */
+function describeLength(told: string, onWire: string): string {
+  return onWire.length > LONG_TEXT ? ` (${told.length} characters, for ${onWire.length})` : '';
 }
 
 /** Says where two long texts first differ, because each may be cut short before that place. */

@@ -67,7 +67,9 @@ export class AgentClient {
       const { version, name, stream } = await this.#shakeHands();
       requireNoPolicy(this.#launch, name, this.workspace);
       const services = { permission: this.#permission, workspace: () => this.workspace, terminals: this.#terminals };
-      return version === 1 ? connectV1(stream, services) : connectV2(stream, services);
+      return version === 1
+        ? connectV1(stream, services, this.#options.clientCapabilities)
+        : connectV2(stream, services);
     });
     this.#dialect = dialect;
     void dialect.closed.then(this.#lost);
@@ -154,14 +156,17 @@ export class AgentClient {
       run: attempt(this.process.tap.run),
       turns: said.map(({ prompt, answer, stopReason }) => ({ prompt, answer, stopReason })),
       cause: error.cause,
+      isExplained: error.isExplained,
     });
   }
 
   /** An agent of v1 may die of the offer of 2, or take no second offer. A new process of it is then offered 1 alone. */
   async #shakeHands(): Promise<Handshake> {
-    const { acpVersion } = this.#options;
+    const { clientCapabilities } = this.#options;
+    // The versions name their capabilities differently, so those that are given are for one of them.
+    const acpVersion = this.#options.acpVersion ?? (clientCapabilities && 1);
     try {
-      return await shakeHands(this.transcript.watch(this.process.stream), acpVersion);
+      return await shakeHands(this.transcript.watch(this.process.stream), acpVersion, clientCapabilities);
     } catch (error) {
       if (acpVersion) throw error;
       await this.process.stop();

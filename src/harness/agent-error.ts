@@ -12,6 +12,8 @@ interface Evidence {
   run?: Run;
   turns?: AgentTurn[];
   cause?: unknown;
+  /** The problem names its cause, so the message leaves out the lines of stderr. */
+  isExplained?: boolean;
 }
 
 /** An agent could not be started, or did not end its turns. */
@@ -27,10 +29,15 @@ export class AgentError extends TapsError {
   /** What was said so far. A turn that did not end has no `stopReason`. */
   readonly turns: AgentTurn[];
 
-  constructor(code: AgentErrorCode, problem: string, { stderr = [], run, turns = [], cause }: Evidence = {}) {
-    const lastWords = stderr.map((line) => `\n    ${excerpt(line, 300)}`).join('');
+  /** The message names the cause, and so leaves out the lines of stderr. */
+  readonly isExplained: boolean;
+
+  constructor(code: AgentErrorCode, problem: string, evidence: Evidence = {}) {
+    const { stderr = [], run, turns = [], cause, isExplained = false } = evidence;
+    const lastWords = (isExplained ? [] : stderr).map((line) => `\n    ${excerpt(line, 300)}`).join('');
     super(code, lastWords ? `${problem}\n  Its last lines on stderr:${lastWords}` : problem, cause ? { cause } : {});
     this.problem = problem;
+    this.isExplained = isExplained;
     this.stderr = stderr;
     this.run = run;
     this.turns = turns;

@@ -2,11 +2,15 @@ import type { AgentRun } from './agent-run.js';
 import type { RunAgentOptions } from './options.js';
 import type { TaskServer, TaskServerOptions } from './tasks/types.js';
 
+export type { OfferedTool } from '../model/model-side.js';
 export type { AgentErrorCode } from '../text/errors.js';
 export { AgentError } from './agent-error.js';
 export type { AgentTurn } from './agent-run.js';
+export type { CancelAfter } from './cancel-after.js';
+export type { Fault, FaultKind } from './faults/faults.js';
 export type { HttpServer, McpServerOptions, StdioServer } from './options.js';
 export type { PermissionAnswer, PermissionCallback, PermissionPolicy, PermissionRequest } from './permissions.js';
+export type { ModelScript, ModelStep } from './scripted/script.js';
 export type {
   Mock,
   MockCall,

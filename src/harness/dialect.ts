@@ -33,21 +33,29 @@ interface Services {
   terminals: Terminals;
 }
 
-export async function connectV1(stream: acp.Stream, { permission, workspace, terminals }: Services): Promise<Dialect> {
-  const { agent, closed } = acp
+/** With `capabilities`, a request for what they do not offer is answered as by an editor that has no such method. */
+export async function connectV1(stream: acp.Stream, services: Services, capabilities?: object): Promise<Dialect> {
+  const { permission, workspace, terminals } = services;
+  const offers = (flag: unknown): boolean => capabilities === undefined || flag === true;
+  const { fs, terminal } = asObject(capabilities);
+  const client = acp
     .client(CLIENT_INFO)
     .onRequest('session/request_permission', async ({ params: { sessionId, toolCall, options }, signal }) => {
       const { toolCallId, title = null } = toolCall;
       return { outcome: await permission({ sessionId, toolCallId, title, command: null, options }, signal) };
-    })
-    .onRequest('fs/read_text_file', ({ params }) => readTextFile(workspace(), params))
-    .onRequest('fs/write_text_file', ({ params }) => writeTextFile(workspace(), params))
-    .onRequest('terminal/create', ({ params }) => terminals.create(workspace(), params))
-    .onRequest('terminal/output', ({ params }) => terminals.find(params).output())
-    .onRequest('terminal/wait_for_exit', ({ params }) => terminals.find(params).ended)
-    .onRequest('terminal/kill', ({ params }) => terminals.find(params).kill())
-    .onRequest('terminal/release', ({ params }) => terminals.release(params))
-    .connect(stream);
+    });
+  if (offers(asObject(fs).readTextFile))
+    client.onRequest('fs/read_text_file', ({ params }) => readTextFile(workspace(), params));
+  if (offers(asObject(fs).writeTextFile))
+    client.onRequest('fs/write_text_file', ({ params }) => writeTextFile(workspace(), params));
+  if (offers(terminal))
+    client
+      .onRequest('terminal/create', ({ params }) => terminals.create(workspace(), params))
+      .onRequest('terminal/output', ({ params }) => terminals.find(params).output())
+      .onRequest('terminal/wait_for_exit', ({ params }) => terminals.find(params).ended)
+      .onRequest('terminal/kill', ({ params }) => terminals.find(params).kill())
+      .onRequest('terminal/release', ({ params }) => terminals.release(params));
+  const { agent, closed } = client.connect(stream);
   const { agentCapabilities: can, authMethods } = await agent.request('initialize', { protocolVersion: 1 });
   const transports = { ...can?.mcpCapabilities, stdio: true };
   const closesSessions = Boolean(can?.sessionCapabilities?.close);

@@ -31,7 +31,7 @@ export interface Handshake {
 }
 
 /** The SDK has a client for each version, and neither takes the other's answer. So the version is settled first. */
-export async function shakeHands(stream: Stream, only: 1 | 2 | undefined): Promise<Handshake> {
+export async function shakeHands(stream: Stream, only: 1 | 2 | undefined, capabilities?: object): Promise<Handshake> {
   const reader = stream.readable.getReader();
   const writer = stream.writable.getWriter();
   const early: AnyMessage[] = [];
@@ -46,7 +46,11 @@ export async function shakeHands(stream: Stream, only: 1 | 2 | undefined): Promi
     throw new Error('The output ended');
   };
 
-  let response = await offer(0, only === 1 ? V1_OFFER : only === 2 ? V2_OFFER : EITHER_OFFER);
+  const offers = {
+    1: { ...V1_OFFER, ...(capabilities && { clientCapabilities: capabilities }) },
+    2: { ...V2_OFFER, ...(capabilities && { capabilities }) },
+  };
+  let response = await offer(0, only ? offers[only] : EITHER_OFFER);
   // An agent of v1 may refuse a 2, or echo it.
   if (!only && !versionOf(response)) response = await offer(SECOND_OFFER_ID, V1_OFFER);
   const version = versionOf(response);

@@ -11,6 +11,7 @@ import { excerpt, printable } from '../text/text.js';
 import { AgentError } from './agent-error.js';
 import { expand, expandValues, expandWord, minimalEnvironment, type Scope } from './environment.js';
 import type { AgentOptions, HttpServer, StdioServer } from './options.js';
+import { PRESETS } from './presets.js';
 
 /** An agent and its servers with nothing left to look up. */
 export interface Launch {
@@ -27,13 +28,33 @@ export function existingFolder(path: string, role: string): string {
   return realPath(path);
 }
 
+/** How an agent is led to its scripted model, and away from the user's home. */
+export interface ScriptedLaunch {
+  url: string;
+  home: Record<string, string>;
+  env: Record<string, string> | undefined;
+}
+
 /** Finds each program and variable before anything starts, since an agent keeps quiet about a server that fails. */
-export function planLaunch(options: AgentOptions, workspace: string, baseDir: string): Launch {
-  const variables = { ...process.env, TAPS_WORKSPACE: workspace };
-  const env = {
-    ...minimalEnvironment(),
+export function planLaunch(
+  options: AgentOptions,
+  workspace: string,
+  baseDir: string,
+  scripted?: ScriptedLaunch,
+): Launch {
+  const variables = { ...process.env, TAPS_WORKSPACE: workspace, ...(scripted && { TAPS_MODEL_URL: scripted.url }) };
+  const usual = minimalEnvironment();
+  const env: Record<string, string> = {
+    ...usual,
+    ...(scripted && { ...scripted.home, TAPS_MODEL_URL: scripted.url, ...scripted.env }),
     ...expandValues(options.env, { variables, owner: "the agent's environment" }),
   };
+  // A server would inherit the agent's throw-away home, and `npx` or `uv` would find nothing of its own there.
+  const ownHome = Object.entries(usual).filter(([name]) => scripted && name in scripted.home);
+  const withOwnHome = (server: StdioServer): StdioServer => ({
+    ...server,
+    env: { ...Object.fromEntries(ownHome.map(([name]) => [name, `\${${name}}`])), ...server.env },
+  });
   const word = (text: string): string => expandWord(text, { variables, owner: "the agent's command" });
   return {
     command: requireProgram(word(options.command), env.PATH, baseDir, 'the agent'),
@@ -41,7 +62,9 @@ export function planLaunch(options: AgentOptions, workspace: string, baseDir: st
     env,
     servers: Object.entries(options.mcpServers ?? {}).map(([name, server]) => {
       const scope = { variables, owner: `the server ${excerpt(name)}` };
-      return 'url' in server ? httpEntry(name, server, scope) : stdioEntry(name, server, scope, workspace, baseDir);
+      return 'url' in server
+        ? httpEntry(name, server, scope)
+        : stdioEntry(name, withOwnHome(server), scope, workspace, baseDir);
     }),
     serverCommands: Object.entries(options.mcpServers ?? {}).flatMap(([name, server]) =>
       'url' in server ? [] : [[name, [server.command, ...(server.args ?? [])].map(word)]],
@@ -68,7 +91,12 @@ function requireProgram(program: string, path: string | undefined, folder: strin
   const shown = excerpt(maskCommand([program])[0] ?? '', 300);
   const refuse = (why: string): Error => new AgentError('COMMAND_NOT_FOUND', `Cannot start ${owner}: ${shown} ${why}`);
   if (isPath(program) && statOf(resolve(folder, program))?.isFile()) throw refuse('is not executable.');
-  const hint = /\s/.test(program) ? ' Give its arguments apart from it.' : '';
+  const install = PRESETS.find(({ command }) => command[0] === program)?.install;
+  const hint = /\s/.test(program)
+    ? ' Give its arguments apart from it.'
+    : install
+      ? ` Install it with: ${install}`
+      : '';
   throw refuse(`${isPath(program) ? 'does not exist' : 'is not on the PATH, or is not executable'}.${hint}`);
 }
 

@@ -1,17 +1,11 @@
 import * as z from 'zod/mini';
-import {
-  FUNCTION,
-  NAME,
-  OptionError,
-  type Options,
-  oneOf,
-  optionsSchema,
-  SIGNAL,
-  validateOptions,
-} from '../query/options.js';
+import { FUNCTION, NAME, type Options, oneOf, optionsSchema, SIGNAL } from '../query/options.js';
 import { TAP_OPTIONS } from '../query/tap-process.js';
 import { isObject } from '../text/json.js';
+import { cancelAfterSchema } from './cancel-after.js';
+import { faultsSchema } from './faults/faults.js';
 import { type PermissionPolicy, problemOfEntry } from './permissions.js';
+import type { ModelScript } from './scripted/script.js';
 
 /** YAML reads `8080` and `true` as other things than text, where nobody means them to be. */
 const WORD = z
@@ -81,6 +75,10 @@ export const AGENT_OPTIONS = {
   >,
   /** Speak only this version of ACP. By default 2 is offered, and 1 is accepted. */
   acpVersion: z.literal([1, 2], 'must be 1 or 2'),
+  /** What the client offers in `initialize`, in place of files and terminals. ACP 1 is then spoken, unless `acpVersion` is 2. */
+  clientCapabilities: z
+    .record(z.string(), z.unknown(), 'must be an object')
+    .check(z.describe('What the client offers in initialize')) as z.ZodMiniType<object>,
   mcpServers: z
     .record(NAME, SERVER, 'must be an object of servers by name')
     .check(z.describe('The MCP servers to give, by name')),
@@ -90,9 +88,15 @@ export const AGENT_OPTIONS = {
 
 const PROMPTS = z.array(NAME, 'must be a text, or a list of texts that is not empty').check(z.minLength(1));
 
-const RUN_OPTIONS = {
+export const RUN_OPTIONS = {
   ...AGENT_OPTIONS,
   ...TAP_OPTIONS,
+  /** A preset, in place of `command` or with it. */
+  agent: NAME,
+  /** The steps of a scripted model. The agent then needs no key, and gets a throw-away home. */
+  model: z.unknown() as z.ZodMiniType<ModelScript>,
+  faults: faultsSchema(),
+  cancelAfter: cancelAfterSchema(),
   /** Several are sent one after another, in one session. */
   prompt: z.union([NAME, PROMPTS], 'must be a text, or an array of texts'),
   /** The folder that the agent works in. A new temporary one, unless given. */
@@ -110,11 +114,7 @@ const RUN_OPTIONS = {
 };
 
 export interface AgentOptions extends Options<typeof AGENT_OPTIONS, 'command'> {}
-export interface RunAgentOptions extends Options<typeof RUN_OPTIONS, 'command' | 'prompt'> {}
-
-export function readRunOptions(given: RunAgentOptions): RunAgentOptions {
-  const options = validateOptions('runAgent options', given, RUN_OPTIONS, { needed: ['command', 'prompt'] });
-  if (options.workspace !== undefined && options.copyFrom !== undefined)
-    throw new OptionError('runAgent options', 'copyFrom fills a temporary workspace, so it cannot go with workspace');
-  return options;
-}
+/** It needs a `command` or an `agent`. */
+export interface RunAgentOptions extends Options<typeof RUN_OPTIONS, 'prompt'> {}
+/** The same, with what the preset adds. */
+export interface RunOptions extends Options<typeof RUN_OPTIONS, 'command' | 'prompt'> {}

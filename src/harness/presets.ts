@@ -1,9 +1,11 @@
 import { join } from 'node:path';
+import type { Preset } from '../model/agents/preset.js';
+import { PROFILES } from '../model/agents/profiles.js';
 import type { AgentOptions } from './options.js';
 
-interface Preset extends Pick<AgentOptions, 'command' | 'args' | 'mcpServers'> {
-  /** The caller's variables that it gets, besides those of the network. */
-  variables?: RegExp;
+/** An agent by its preset, its command, or both. */
+export interface AgentChoice extends Partial<AgentOptions> {
+  agent?: string | undefined;
 }
 
 const demoScript = (name: string): string => join(import.meta.dirname, '..', 'demo', `${name}.js`);
@@ -16,35 +18,34 @@ export const demoAgent: AgentOptions = {
 
 const NETWORK = /^(?:(?:https?|all|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(?:FILE|DIR)|XDG_\w+_HOME)$/i;
 
-// These keys are listed by name, so that an agent does not get similar ones such as `GOOGLE_CLIENT_SECRET`.
-const GEMINI =
-  /^GEMINI_|^GOOGLE_(?:API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_(?:PROJECT|LOCATION)|GEMINI_|GENAI_|VERTEX_)/;
-const OPENCODE =
-  /^OPENCODE_|^(?:ANTHROPIC|OPENAI|GEMINI|GOOGLE_GENERATIVE_AI|OPENROUTER|DEEPSEEK|GROQ|MISTRAL|XAI)_API_KEY$/;
+export const PRESETS = PROFILES.flatMap(({ preset }) => preset ?? []);
+export const PRESET_NAMES = [...PRESETS.map(({ name }) => name), 'demo'];
 
-const PRESETS: Record<string, Preset> = {
-  gemini: { command: 'gemini', args: ['--acp'], variables: GEMINI },
-  opencode: { command: 'opencode', args: ['acp'], variables: OPENCODE },
-  claude: { command: 'claude-agent-acp', variables: /^(?:ANTHROPIC|CLAUDE)_/ },
-  codex: { command: 'codex-acp', variables: /^(?:OPENAI|CODEX)_/ },
-  demo: demoAgent,
-};
+export function presetNamed(name: string | undefined): Preset | undefined {
+  return PRESETS.find((preset) => preset.name === name);
+}
 
-export const PRESET_NAMES = Object.keys(PRESETS);
-
-/** The user's arguments come after the preset's own, and their variables and servers win. */
-export function fromPreset(name: string, own: Partial<AgentOptions> = {}): AgentOptions | undefined {
-  const preset = Object.hasOwn(PRESETS, name) ? PRESETS[name] : undefined;
-  if (!preset) return undefined;
-  const { variables } = preset;
-  const passed = Object.keys(process.env).filter(
-    (key) => variables && /^\w+$/.test(key) && (variables.test(key) || NETWORK.test(key)),
-  );
+/**
+ * The user's arguments come after the preset's own, and their variables and servers win. With a scripted model, none
+ * of the caller's keys and settings is passed on.
+ */
+export function withPreset({ agent, ...own }: AgentChoice, isScripted = false): AgentOptions {
+  const base = agent === 'demo' ? demoAgent : startOf(presetNamed(agent), isScripted);
   return {
     ...own,
-    command: own.command ?? preset.command,
-    args: [...(preset.args ?? []), ...(own.args ?? [])],
-    env: { ...Object.fromEntries(passed.map((key) => [key, `\${${key}}`])), ...own.env },
-    mcpServers: { ...preset.mcpServers, ...own.mcpServers },
+    command: own.command ?? base.command ?? '',
+    args: [...(base.args ?? []), ...(own.args ?? [])],
+    env: { ...base.env, ...own.env },
+    mcpServers: { ...base.mcpServers, ...own.mcpServers },
   };
+}
+
+function startOf(preset: Preset | undefined, isScripted: boolean): Partial<AgentOptions> {
+  if (!preset) return {};
+  const [command, ...args] = preset.command;
+  if (isScripted) return { command, args: [...args, ...(preset.scripted.args ?? [])] };
+  const passed = Object.keys(process.env).filter(
+    (key) => /^\w+$/.test(key) && (preset.variables.test(key) || NETWORK.test(key)),
+  );
+  return { command, args, env: Object.fromEntries(passed.map((key) => [key, `\${${key}}`])) };
 }

@@ -42,6 +42,14 @@ export async function serversStarted(tap: Tap, given: McpServer[], since: number
   }
 }
 
+/** Resolves once a server has been sent a call of this tool. */
+export async function callSent(tap: Tap, tool: string, since: number, signal: AbortSignal): Promise<void> {
+  const isSent = (): boolean | undefined =>
+    serverSide(tap, 0)?.calls.some(({ call }) => call.tool === tool && call.startedAt >= since);
+  do await sleep(POLL_MS, undefined, { signal });
+  while (!isSent());
+}
+
 /** The model of the servers that started since then, or undefined if there is no recording to read. */
 function serverSide(tap: Tap, since: number): RunModel | undefined {
   try {

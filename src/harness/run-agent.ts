@@ -2,16 +2,18 @@ import { cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { realPath } from '../os/paths.js';
-import { unlessAborted, within } from '../os/waits.js';
-import { formatDuration } from '../text/text.js';
+import { OptionError, oneOf, validateOptions } from '../query/options.js';
+import { attempt } from '../text/errors.js';
 import { AgentClient } from './agent-client.js';
-import { AgentError, during } from './agent-error.js';
-import type { AgentRun, AgentTurn } from './agent-run.js';
-import { existingFolder, planLaunch } from './launch.js';
-import { type RunAgentOptions, readRunOptions } from './options.js';
+import { AgentError } from './agent-error.js';
+import type { AgentRun } from './agent-run.js';
+import { converse } from './conversation.js';
+import { existingFolder } from './launch.js';
+import { RUN_OPTIONS, type RunAgentOptions, type RunOptions } from './options.js';
 import { callbackFor } from './permissions.js';
-
-const DEFAULT_TIMEOUT_MS = 5 * 60_000;
+import { PRESET_NAMES, presetNamed, withPreset } from './presets.js';
+import { requireTurnForEachPrompt, validateScript } from './scripted/script.js';
+import { StandIns } from './stand-ins.js';
 
 export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
   const options = readRunOptions(given);
@@ -27,15 +29,17 @@ export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
     if (temporary) rmSync(workspace, { recursive: true, force: true, maxRetries: 3 });
   };
 
+  const standIns = new StandIns(options, workspace);
   let client: AgentClient | undefined;
   try {
     if (options.signal?.aborted) throw new AgentError('ABORTED', 'The run was stopped before it began.');
     // Without `verbatimSymlinks` a relative link would point at the original, which the agent could then change.
     if (template) cpSync(template, workspace, { recursive: true, verbatimSymlinks: true });
     const db = options.db && !options.db.startsWith('~') ? resolve(baseDir, options.db) : options.db;
-    client = new AgentClient(planLaunch(options, workspace, baseDir), workspace, { ...options, db }, decide);
-    const turns = await converseInTime(client, options);
+    client = new AgentClient(await standIns.start(baseDir), workspace, { ...options, db }, decide);
+    const turns = await converse(client, standIns, options);
     await client.close();
+    standIns.record(client);
     const { tap } = client.process;
     const remove = (): void => {
       tap.remove();
@@ -45,35 +49,33 @@ export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
     return Object.assign(tap.run(), { sessionId: client.sessionId, turns, answer, workspace, remove });
   } catch (error) {
     await client?.close();
+    // A recording that cannot be written to must not hide why the run failed.
+    attempt(() => client && standIns.record(client));
     removeWorkspace();
     throw client ? client.explain(error) : error;
+  } finally {
+    await standIns.close();
   }
 }
 
-async function converseInTime(client: AgentClient, options: RunAgentOptions): Promise<AgentTurn[]> {
-  const { prompt, timeout = DEFAULT_TIMEOUT_MS, signal = new AbortController().signal } = options;
-  let stopped = false;
-  const converse = async (): Promise<AgentTurn[]> => {
-    await client.start();
-    // A database that cannot be read is told of now, and not after the model has been paid for.
-    client.process.checkRecording();
-    const turns: AgentTurn[] = [];
-    for (const text of [prompt].flat()) {
-      // A turn that was cancelled ends like any other, and must not lead to the next.
-      if (stopped) break;
-      const { answer, stopReason } = await client.prompt(text);
-      turns.push({ prompt: text, answer, stopReason });
-    }
-    return turns;
+function readRunOptions(given: RunAgentOptions): RunOptions {
+  const what = 'runAgent options';
+  const options = validateOptions(what, given, { ...RUN_OPTIONS, agent: oneOf(PRESET_NAMES) }, { needed: ['prompt'] });
+  const { agent, command, model, prompt, acpVersion } = options;
+  if (agent === undefined && command === undefined)
+    throw new OptionError(what, `command is missing; or give an agent: ${PRESET_NAMES.join(', ')}`);
+  if (options.workspace !== undefined && options.copyFrom !== undefined)
+    throw new OptionError(what, 'copyFrom fills a temporary workspace, so it cannot go with workspace');
+  if (model === undefined) return { ...options, ...withPreset(options) };
+
+  validateScript(model);
+  requireTurnForEachPrompt(model, [prompt].flat().length);
+  const ofPreset = acpVersion === 2 ? undefined : presetNamed(agent)?.scripted.clientCapabilities;
+  return {
+    ...options,
+    ...withPreset(options, true),
+    // The model asks for nothing but what the user has written.
+    permissions: options.permissions ?? 'allow',
+    clientCapabilities: options.clientCapabilities ?? ofPreset,
   };
-  try {
-    const turns = await within(timeout, unlessAborted(signal, converse()));
-    if (turns) return turns;
-    throw new AgentError('TIMEOUT', `The agent timed out after ${formatDuration(timeout)}${during(client.activity)}.`);
-  } catch (error) {
-    if (!signal.aborted || error !== signal.reason) throw error;
-    throw new AgentError('ABORTED', `The run was stopped${during(client.activity)}.`, { cause: error });
-  } finally {
-    stopped = true;
-  }
 }

@@ -70,6 +70,10 @@ export interface Call {
   /** The result's text blocks, joined by LF. Null without a result. */
   text: string | null;
   progress: Progress[];
+  /** The result as the agent fed it back to a scripted model. Null with any other model, or if it gave none. */
+  told: string | null;
+  /** The kind of fault that the harness injected into it, such as `hang`. */
+  fault: string | null;
   /** The session and turn of the report. With no report, those of the agent's turn, if exactly one was running. */
   session: string | null;
   turn: number | null;

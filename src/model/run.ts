@@ -5,11 +5,13 @@ import { AgentFold, type GivenServer } from './acp/agent.js';
 import { Sessions } from './acp/sessions.js';
 import { Endings } from './endings.js';
 import type { ExchangeRecord } from './exchange-log.js';
+import { markInjectedFaults } from './injected-faults.js';
 import type { CallEvidence } from './join/evidence.js';
 import { type Joined, joinCalls } from './join/join.js';
 import { ServerFold } from './mcp/server.js';
 import { nameServers, type RecordedServer } from './mcp/server-names.js';
 import type { Session, Turn } from './session.js';
+import { joinModelSides } from './told.js';
 
 export type { CallEvidence };
 
@@ -93,6 +95,9 @@ export class RunFold {
     const { servers, unrecorded, secondTaps } = nameServers(agents, [...tapped, ...tunnelled]);
     const endings = this.#endings;
     const sessions = this.#sessions.current();
+    const joined = joinCalls({ agents, servers, unrecorded, endings, asOf }, sessions);
+    joinModelSides(joined.calls, this.#observations.get('model'));
+    markInjectedFaults(joined.calls, this.#observations.get('faults'));
     return {
       connections: [...this.#connections.values()],
       hasMessages: this.#hasMessages,
@@ -102,7 +107,7 @@ export class RunFold {
       unrecordedServers: unrecorded,
       sessions,
       runningTurns: agents.filter(({ connection }) => connection.live).flatMap((agent) => agent.runningTurns()),
-      ...joinCalls({ agents, servers, unrecorded, endings, asOf }, sessions),
+      ...joined,
       endings,
       secondTaps,
       observations: this.#observations,

@@ -90,7 +90,7 @@ export interface Frame {
 }
 
 /** The witnesses that see no traffic. */
-export const OBSERVERS = ['disk'] as const;
+export const OBSERVERS = ['disk', 'model', 'faults'] as const;
 export type Observer = (typeof OBSERVERS)[number];
 
 /** What such a witness noted about the agent of a connection. It is stored beside the frames, and has no number. */

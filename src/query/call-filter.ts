@@ -39,6 +39,9 @@ export const CALL_FILTER = {
   /** The result's text blocks, joined by LF. */
   text: TEXT_PATTERN,
   textInclude: NAME,
+  /** The result as the agent fed it back to a scripted model. */
+  told: TEXT_PATTERN,
+  toldInclude: NAME,
   minDurationMs: AMOUNT,
   maxDurationMs: AMOUNT,
   where: FUNCTION as z.ZodMiniType<(call: Call) => boolean>,

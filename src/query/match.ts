@@ -86,6 +86,7 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
   if (evidence.placeGuessed)
     fit.doubt('an equal call ran in another turn at the same time', filter.session, filter.turn);
   matchValues(fit, account, filter);
+  fit.and(matchTold(evidence, filter, masks));
 
   if (call.kind === null) fit.doubt('no report gives its kind', filter.kind);
   else fit.compare('kind', filter.kind, call.kind);
@@ -156,6 +157,13 @@ function matchValues(fit: Fit, account: Account, filter: CallFilter): void {
   else if (account.durationMs === null && account.status === 'pending') fit.doubt('it has not ended');
   else if (account.durationMs === null && account.status !== 'denied') fit.doubt('it was cut off with no answer');
   else fit.compare('durationMs', { $atLeast: minDurationMs, $atMost: maxDurationMs }, account.durationMs);
+}
+
+/** Only a scripted model shows what it was told. Its words may be masked where no frame of the call is. */
+function matchTold({ modelSide }: CallEvidence, { told, toldInclude }: CallFilter, masks?: MaskReader): Fit {
+  const fit = new Fit(true, masks);
+  if (!modelSide) return fit.doubt('no scripted model shows what the agent told it of this call', told, toldInclude);
+  return fit.compare('told', told, modelSide.told).compare('told', includes(toldInclude), modelSide.told);
 }
 
 /** An agent's word proves no call. Nor is a call disproved that no tap could have seen. */

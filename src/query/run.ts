@@ -2,7 +2,9 @@ import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import type { Call } from '../model/call.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { DescribedFrame, FrameFilter } from '../model/frame-filter.js';
+import type { OfferedTool } from '../model/model-side.js';
 import type { Session } from '../model/session.js';
+import { offeredTools } from '../model/told.js';
 import type { RunSummary } from '../protocol/frame.js';
 import { read, readEach } from '../store/reader.js';
 import { asObject, isObject } from '../text/json.js';
@@ -63,6 +65,11 @@ export class Run {
   /** Its ACP sessions, each with its turns and all that happened in it. */
   sessions(): Session[] {
     return this.#read((view) => view.model().sessions);
+  }
+
+  /** The tools as an agent described them to its scripted model. None with any other model. */
+  offeredTools(): OfferedTool[] {
+    return this.#read((view) => offeredTools([...view.observations()].filter(({ from }) => from === 'model')));
   }
 
   /** Every request of either protocol, with its response. */

@@ -62,7 +62,7 @@ CREATE TABLE observations (
   run_id        INTEGER NOT NULL REFERENCES runs,
   connection_id INTEGER NOT NULL REFERENCES connections,   -- the agent's
   at            REAL NOT NULL,
-  witness       TEXT NOT NULL,     -- disk
+  witness       TEXT NOT NULL,     -- disk, model or faults
   line          TEXT NOT NULL      -- a JSON object, masked like a frame
 );
 CREATE INDEX observations_by_run ON observations (run_id);

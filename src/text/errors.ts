@@ -24,6 +24,7 @@ export type AgentErrorCode =
   | 'NOT_OFFERED'
   | 'AGENT_ERROR'
   | 'AGENT_CRASHED'
+  | 'SCRIPT_FAILED'
   | 'TIMEOUT'
   | 'ABORTED';
 

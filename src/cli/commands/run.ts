@@ -2,10 +2,11 @@ import { mkdirSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import type { InferredOptionTypes } from 'yargs';
 import { escapeWord } from '../../harness/environment.js';
-import type { AgentOptions } from '../../harness/options.js';
-import { type JudgedRun, playScenario } from '../../harness/scenario/play.js';
+import type { AgentChoice } from '../../harness/presets.js';
+import { CHECKS_NAME, type JudgedRun, playScenario } from '../../harness/scenario/play.js';
 import { ratesOf } from '../../harness/scenario/rates.js';
 import { parsePassRate, readScenarioFile, type Scenario } from '../../harness/scenario/scenario.js';
+import { readScriptFile } from '../../harness/scripted/script-file.js';
 import { nameOf } from '../../query/expect/evaluate.js';
 import { worstOf } from '../../query/expect/judge.js';
 import { readExpectationFile } from '../../query/expectation-file.js';
@@ -34,6 +35,7 @@ const FLAGS = {
   prompt: repeatable(textFlag('What to ask; again for each further turn')),
   expect: repeatable(nameFlag('An expectation file')),
   agent: repeatable(nameFlag('A preset in place of a command; with a scenario, only this one of its agents')),
+  model: nameFlag('A file with the steps of a scripted model, in place of a real one'),
   ...AGENT_FLAGS,
   workspace: nameFlag('The folder to work in (default: a temporary one)'),
   'copy-from': nameFlag('Start the temporary workspace as a copy of this folder'),
@@ -59,6 +61,7 @@ export const command = defineCommand({
   examples: [
     "taps run --agent demo --prompt 'Quote 2 kg'",
     "taps run --mcp 'shipping=node server.js' --prompt 'Quote 2 kg' --expect shipping.yaml -- gemini --acp",
+    "taps run --agent claude --model steps.yaml --mcp 'shipping=node server.js' --prompt 'Quote 2 kg'",
     'taps run scenario.yaml --repeat 10 --jobs 4 --pass-rate 80%',
   ],
   run: (args) => interruptible((signal) => play(args, signal)),
@@ -79,7 +82,11 @@ async function play(args: Args, signal: AbortSignal): Promise<void> {
   const db = locateDatabase(args.db);
   const runs = await playScenario(scenario, { db, run: runNameOf(args), mask: args.mask, signal, onRun });
 
-  const rates = ratesOf(runs, scenario.expectations.map(nameOf), scenario.passRate);
+  const rates = ratesOf(
+    runs,
+    [...scenario.expectations.map(nameOf), ...(scenario.checks ? [CHECKS_NAME] : [])],
+    scenario.passRate,
+  );
   process.exitCode = EXIT[worstOf(rates.flat().map(({ outcome }) => outcome))];
   await printReport(args, {
     text: alone ? runs.flatMap((judged) => [...runLines(judged)]) : [...rateLines(rates, scenario.passRate)],
@@ -103,6 +110,7 @@ function scenarioOf(args: Args): Scenario {
     ...base,
     ...((folders.workspace || folders.copyFrom) && folders),
     prompts,
+    model: args.model === undefined ? base.model : readScriptFile(args.model),
     expectations: [...base.expectations, ...(args.expect ?? []).flatMap((file) => readExpectationFile(file))],
     timeout: args.timeout ?? base.timeout,
     repeat: args.repeat ?? base.repeat,
@@ -112,7 +120,7 @@ function scenarioOf(args: Args): Scenario {
 }
 
 function fromFlags(args: Args): Scenario {
-  const agents = (args.agent ?? [undefined]).map((preset): [string, AgentOptions] => [
+  const agents = (args.agent ?? [undefined]).map((preset): [string, AgentChoice] => [
     preset ?? nameFromCommand(maskCommand(args.command)),
     // The shell has already filled in these words.
     agentOf(args, preset, args.command.map(escapeWord)),

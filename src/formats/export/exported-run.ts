@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { frameOf } from '../../model/call.js';
+import { noteIn } from '../../model/notes.js';
 import { type CallEvidence, foldRun, type RunModel } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
 import { type Frame, lossOfSessionExport, type Observation, type RunSummary } from '../../protocol/frame.js';
@@ -74,7 +75,8 @@ function oneSession(view: RunView, session: string): Omit<ExportedRun, 'name' | 
   const connections = view.connections.map((connection) =>
     shortened.has(connection.id) ? { ...connection, complete: false, loss: connection.loss ?? loss } : connection,
   );
-  return { connections, frames, observations: () => [] };
+  const observations = (): Observation[] => [...view.observations()].filter((one) => noteIn(one).session === session);
+  return { connections, frames, observations };
 }
 
 /** What is left out may be the very reason for a doubt. Then the copy must neither accuse nor acquit. */

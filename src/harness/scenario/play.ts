@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import pLimit from 'p-limit';
+import { RULE_IDS } from '../../query/check/findings.js';
 import { type AssertionResult, type Outcome, worstOf } from '../../query/expect/judge.js';
 import { Recording } from '../../query/recording.js';
 import type { Run } from '../../query/run.js';
@@ -11,6 +12,9 @@ import type { AgentTurn } from '../agent-run.js';
 import type { RunAgentOptions } from '../options.js';
 import { runAgent } from '../run-agent.js';
 import type { Scenario } from './scenario.js';
+
+/** What reports call a scenario's `checks`. Its result comes after those of the expectations. */
+export const CHECKS_NAME = 'the checks pass';
 
 /** One run of one agent, judged. */
 export interface JudgedRun {
@@ -40,10 +44,11 @@ export interface PlayOptions {
 
 /** Runs each agent `repeat` times. Nothing is left running when it resolves or rejects. */
 export async function playScenario(scenario: Scenario, options: PlayOptions): Promise<JudgedRun[]> {
-  const { agents, prompts, workspace, copyFrom, baseDir, timeout } = scenario;
+  const { agents, prompts, workspace, copyFrom, baseDir, timeout, model, faults, cancelAfter } = scenario;
   const { db, mask } = options;
   const alone = agents.size * scenario.repeat === 1;
-  if (alone && options.run && scenario.expectations.length > 0) refuseEarlierEvidence(db, options.run);
+  if (alone && options.run && (scenario.expectations.length > 0 || scenario.checks))
+    refuseEarlierEvidence(db, options.run);
 
   const failure = new AbortController();
   const signal = AbortSignal.any([options.signal, failure.signal]);
@@ -54,7 +59,11 @@ export async function playScenario(scenario: Scenario, options: PlayOptions): Pr
         signal.throwIfAborted();
         const run = alone ? options.run : newRunName([options.run ?? [], name, repeat].flat().join('-'));
         const settings = { prompt: prompts, workspace, copyFrom, baseDir, timeout, db, run, name, mask, signal };
-        const judged = { agent: name, repeat, ...(await judge({ ...agent, ...settings }, scenario)) };
+        const judged = {
+          agent: name,
+          repeat,
+          ...(await judge({ ...agent, ...settings, model, faults, cancelAfter }, scenario)),
+        };
         options.onRun(judged);
         return judged;
       }),
@@ -67,7 +76,7 @@ export async function playScenario(scenario: Scenario, options: PlayOptions): Pr
 
 async function judge(
   options: RunAgentOptions,
-  { expectations }: Scenario,
+  { expectations, checks }: Scenario,
 ): Promise<Omit<JudgedRun, 'agent' | 'repeat'>> {
   const began = performance.now();
   const run = await runAgent(options).catch((error: unknown) => {
@@ -79,11 +88,18 @@ async function judge(
     return { outcome: 'fail', run: run.run, durationMs, turns: run.turns, error: run, results: [], workspace: null };
 
   const results = expectations.length > 0 ? run.evaluate(expectations) : [];
+  if (checks) results.push(resultOfChecks(run, checks === 'strict'));
   const outcome = worstOf(results.map((result) => result.outcome));
   const hasFiles = Boolean(attempt(() => readdirSync(run.workspace))?.length);
   const kept = options.workspace !== undefined || (outcome !== 'pass' && hasFiles);
   if (!kept) run.remove();
   return { outcome, run, durationMs, turns: run.turns, results, workspace: kept ? run.workspace : null };
+}
+
+function resultOfChecks(run: Run, strict: boolean): AssertionResult {
+  const rules = Object.fromEntries(strict ? RULE_IDS.map((id) => [id, 'error']) : []);
+  const { outcome, message, reasons } = run.evaluateChecks({ rules });
+  return { name: CHECKS_NAME, outcome, message, run: run.name, calls: [], reasons, final: outcome === 'fail' };
 }
 
 /** Expectations are judged on a whole run, so an earlier agent's work could satisfy them. */

@@ -5,15 +5,23 @@ import type { Expectation } from '../../query/expect/expectation.js';
 import { EXPECTATION, fileSchemaOf } from '../../query/expect/schema.js';
 import { expectationsAt } from '../../query/expectation-file.js';
 import { NAME, optionsSchema, TEXT, wholeNumberFrom } from '../../query/options.js';
-import { parseDuration } from '../../text/parse-duration.js';
 import { AGENTS_FILE, agentsOf } from '../agents-file.js';
-import type { AgentOptions, RunAgentOptions } from '../options.js';
+import { amountOf, timeInFile } from '../amounts.js';
+import { cancelAfterSchema } from '../cancel-after.js';
+import { faultsSchema } from '../faults/faults.js';
+import type { RunAgentOptions } from '../options.js';
+import type { AgentChoice } from '../presets.js';
+import { SCRIPT } from '../scripted/script.js';
+import { scriptAt } from '../scripted/script-file.js';
 
 /** What to ask of which agents, how often, and what must come of it. */
-export interface Scenario extends Pick<RunAgentOptions, 'workspace' | 'copyFrom' | 'baseDir' | 'timeout'> {
-  agents: Map<string, AgentOptions>;
+export interface Scenario
+  extends Pick<RunAgentOptions, 'workspace' | 'copyFrom' | 'baseDir' | 'timeout' | 'model' | 'faults' | 'cancelAfter'> {
+  agents: Map<string, AgentChoice>;
   prompts: string[];
   expectations: Expectation[];
+  /** Each run must also pass `taps check`. With `strict`, a warning fails it too. */
+  checks?: boolean | 'strict' | undefined;
   repeat: number;
   jobs: number;
   /** The share of an agent's runs in which each expectation must hold. */
@@ -27,25 +35,25 @@ export function parsePassRate(text: string): number | undefined {
   return rate > 0 && rate <= 1 ? rate : undefined;
 }
 
-/** A number or a text from which `parse` makes a number above 0. */
-function amount(parse: (text: string) => number | undefined, message: string): z.ZodMiniType<number> {
-  const parsed = z.transform((value: string | number) => parse(String(value)) ?? 0);
-  return z.pipe(z.union([z.string(), z.number()], message), parsed).check(z.refine((value) => value > 0, message));
-}
-
 const FIELDS = {
   $schema: TEXT,
   ...AGENTS_FILE,
   prompts: z
     .array(NAME, 'must be a list that is not empty')
     .check(z.minLength(1), z.describe('Sent one after another, in one session')),
+  model: z.unknown(),
+  faults: faultsSchema(timeInFile()),
+  cancelAfter: cancelAfterSchema(timeInFile()),
   expect: z.unknown(),
+  checks: z
+    .literal([true, false, 'strict'], 'must be true, false or strict')
+    .check(z.describe('Each run must also pass taps check; with strict, with no warning')),
   workspace: NAME.check(z.describe('The folder to work in. Default: a new temporary one for each run')),
   copyFrom: NAME.check(z.describe('A folder whose content each temporary workspace starts with')),
-  timeout: amount(parseDuration, 'must be a time such as 30s or 5m').check(z.describe('For each run. Default: 5m')),
+  timeout: timeInFile().check(z.describe('For each run. Default: 5m')),
   repeat: wholeNumberFrom(1).check(z.describe('How many runs each agent gets. Default: 1')),
   jobs: wholeNumberFrom(1).check(z.describe('How many runs go at once. Default: 1')),
-  passRate: amount(parsePassRate, 'must be a share above 0, such as 0.8 or 80%').check(
+  passRate: amountOf((rate) => parsePassRate(String(rate)), 'must be a share above 0, such as 0.8 or 80%').check(
     z.describe("The share of an agent's runs in which each expectation must hold. Default: 1"),
   ),
 };
@@ -59,12 +67,29 @@ export function readScenarioFile(path: string): Scenario {
   if (agents.size === 0) throw file.problemAt(['agents'], 'agents: name at least one');
   if (workspace && copyFrom) throw file.problemAt(['copyFrom'], 'copyFrom cannot go with workspace');
   const expectations = expect === undefined ? [] : expectationsAt(file, expect, ['expect']);
+  const model = parsed.model === undefined ? undefined : scriptAt(file, parsed.model, ['model']);
+  const { faults, cancelAfter, checks } = parsed;
   const baseDir = dirname(resolve(path));
-  return { agents, prompts, expectations, workspace, copyFrom, baseDir, timeout, repeat, jobs, passRate };
+  return {
+    agents,
+    prompts,
+    model,
+    faults,
+    cancelAfter,
+    expectations,
+    checks,
+    workspace,
+    copyFrom,
+    baseDir,
+    timeout,
+    repeat,
+    jobs,
+    passRate,
+  };
 }
 
 /** The content of `schemas/scenario.schema.json`. */
 export function scenarioJsonSchema(): object {
   const expect = z.array(EXPECTATION).check(z.describe('As in an expectation file'));
-  return fileSchemaOf(optionsSchema({ ...FIELDS, expect }, NEEDED), 'scenario');
+  return fileSchemaOf(optionsSchema({ ...FIELDS, model: SCRIPT, expect }, NEEDED), 'scenario');
 }

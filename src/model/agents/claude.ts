@@ -1,9 +1,37 @@
 import { asObject, asString, type JsonObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { GENERIC, outputFrom } from './generic.js';
+import { DUMMY_KEY, type Preset, PURPOSE, use } from './preset.js';
 import type { Profile } from './profile.js';
 
 const EXIT_LINE = /^Exit code (\d+)(?:\n|$)/;
+
+const PRESET: Preset = {
+  name: 'claude',
+  command: ['claude-agent-acp'],
+  install: 'npm install -g @agentclientprotocol/claude-agent-acp',
+  variables: /^(?:ANTHROPIC|CLAUDE)_/,
+  scripted: {
+    env: (url) => ({
+      ANTHROPIC_API_KEY: DUMMY_KEY,
+      ANTHROPIC_BASE_URL: url,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      // This is the default with Anthropic's own address.
+      ENABLE_TOOL_SEARCH: 'true',
+    }),
+    // In its own default mode Claude asks the model for permission, and not the client.
+    files: () => ({ '.claude/settings.json': JSON.stringify({ permissions: { defaultMode: 'default' } }) }),
+    sideRequest: /^\[SUGGESTION MODE:/m,
+    search: { find: (query) => use('ToolSearch', { query, max_results: 20 }) },
+    readsBeforeChanging: true,
+    shell: (command) => use('Bash', { command }),
+    read: (file_path) => use('Read', { file_path }),
+    write: (file_path, content) => use('Write', { file_path, content }),
+    edit: ({ path, old, replacement }) => use('Edit', { file_path: path, old_string: old, new_string: replacement }),
+    delegate: (prompt) =>
+      use('Agent', { prompt, description: PURPOSE, subagent_type: 'general-purpose', run_in_background: false }),
+  },
+};
 
 export const CLAUDE: Profile = {
   ...GENERIC,
@@ -49,6 +77,7 @@ export const CLAUDE: Profile = {
   mergesEqualCalls: false,
   reportsSubagentCalls: true,
   tokenCounts: 'turn',
+  preset: PRESET,
 };
 
 /** Each update has only some of these fields. */

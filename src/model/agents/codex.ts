@@ -1,5 +1,6 @@
 import { asObject, asString } from '../../text/json.js';
 import { GENERIC } from './generic.js';
+import { catCommand, DUMMY_KEY, type Preset, PURPOSE, type ToolUse, use } from './preset.js';
 import type { Profile } from './profile.js';
 
 const COLLABORATION = ['spawnAgent', 'sendInput', 'resumeAgent', 'wait', 'closeAgent'];
@@ -11,6 +12,68 @@ const SUMMARISED = [
   'cat,bat,less,more,head,tail,sed,awk,nl,ls,eza,exa,tree,du,find,fd,grep,egrep,fgrep,rg,ag,ack,git grep,git ls-files',
   'cd,pwd,echo,printf,true,yes,wc,tr,cut,sort,uniq,tee,column',
 ].flatMap((programs) => programs.split(','));
+
+const PRESET: Preset = {
+  name: 'codex',
+  command: ['codex-acp'],
+  install: 'npm install -g @agentclientprotocol/codex-acp',
+  variables: /^(?:OPENAI|CODEX)_/,
+  scripted: {
+    // In its own default mode Codex asks the model for permission, and not the client.
+    env: () => ({ SCRIPTED_KEY: DUMMY_KEY, NO_BROWSER: '1', INITIAL_AGENT_MODE: 'read-only' }),
+    files: (url) => ({
+      '.codex/config.toml': [
+        // A model that Codex does not know gets its tools directly.
+        'model = "scripted"',
+        'model_provider = "scripted"',
+        'check_for_update_on_startup = false',
+        'cli_auth_credentials_store = "file"',
+        'mcp_oauth_credentials_store = "file"',
+        'analytics.enabled = false',
+        'feedback.enabled = false',
+        `model_providers.scripted = { name = "scripted", base_url = "${url}/v1", wire_api = "responses", env_key = "SCRIPTED_KEY" }`,
+      ].join('\n'),
+    }),
+    // Within its sandbox a command could write nothing.
+    shell: (cmd) => execute(cmd, { sandbox_permissions: 'require_escalated', justification: PURPOSE }),
+    read: (path) => execute(catCommand(path)),
+    write: (path, content) => patch([`*** Add File: ${path}`, ...marked('+', content)]),
+    edit({ path, old, replacement, content = '' }) {
+      // A patch replaces whole lines.
+      const at = content.indexOf(old);
+      const before = at === -1 ? '' : content.slice(0, at).replace(/^.*\n/s, '');
+      const after = at === -1 ? '' : (content.slice(at + old.length).split('\n', 1)[0] ?? '');
+      const lines = (sign: string, text: string): string[] => marked(sign, before + text + after);
+      return patch([`*** Update File: ${path}`, '@@', ...lines('-', old), ...lines('+', replacement)]);
+    },
+    delegate: (message) => ({
+      ...use('spawn_agent', { message }),
+      followUp(told) {
+        const id = /"agent_id":\s*"([^"]+)"/.exec(told)?.[1];
+        return id === undefined ? undefined : use('wait_agent', { targets: [id], timeout_ms: 3_600_000 });
+      },
+    }),
+  },
+};
+
+/** Codex answers after a while with the id of a command that still runs, and the model then has to wait for it. */
+function execute(cmd: string, more?: object): ToolUse {
+  const followUp = (told: string): ToolUse | undefined => {
+    const id = /^Process running with session ID (\d+)$/m.exec(told.split('\nOutput:', 1)[0] ?? '')?.[1];
+    return id === undefined ? undefined : { ...use('write_stdin', { session_id: Number(id), chars: '' }), followUp };
+  };
+  return { ...use('exec_command', { cmd, login: false, yield_time_ms: 30_000, ...more }), followUp };
+}
+
+/** Codex takes this command for its own tool of that name, and starts no shell. */
+function patch(lines: string[]): ToolUse {
+  return execute(["apply_patch <<'EOF'", '*** Begin Patch', ...lines, '*** End Patch', 'EOF'].join('\n'));
+}
+
+function marked(sign: string, text: string): string[] {
+  const lines = text === '' ? [] : text.replace(/\n$/, '').split('\n');
+  return lines.map((line) => sign + line);
+}
 
 export const CODEX: Profile = {
   ...GENERIC,
@@ -37,4 +100,5 @@ export const CODEX: Profile = {
   },
   tokenCounts: 'turn',
   countsSubagentTokens: true,
+  preset: PRESET,
 };

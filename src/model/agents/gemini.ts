@@ -1,6 +1,7 @@
 import { asObject, asString } from '../../text/json.js';
 import { reportedText } from '../call.js';
 import { contentAsOutput, GENERIC } from './generic.js';
+import { DUMMY_KEY, type Preset, PURPOSE, use } from './preset.js';
 import type { Profile } from './profile.js';
 
 const BUILT_INS = {
@@ -14,6 +15,42 @@ const BUILT_INS = {
 
 /** Older versions put the folder, the model's description and a mark after the command. */
 const DECORATED = /^(.*) \[(?:in|current working directory) ([^\n]*?)\](?: \(.*\))?(?: \[background\])?$/s;
+
+const PRESET: Preset = {
+  name: 'gemini',
+  command: ['gemini', '--acp'],
+  install: 'npm install -g @google/gemini-cli',
+  // These keys are listed by name, so that it does not get similar ones such as `GOOGLE_CLIENT_SECRET`.
+  variables: /^GEMINI_|^GOOGLE_(?:API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_(?:PROJECT|LOCATION)|GEMINI_|GENAI_|VERTEX_)/,
+  scripted: {
+    env: (url) => ({
+      GEMINI_API_KEY: DUMMY_KEY,
+      GOOGLE_GEMINI_BASE_URL: url,
+      GEMINI_CLI_TRUST_WORKSPACE: 'true',
+      // With no model named, Gemini first asks one which to choose.
+      GEMINI_MODEL: 'gemini-2.5-flash',
+    }),
+    files: () => ({ '.gemini/settings.json': JSON.stringify(offlineSettings('gemini-api-key')) }),
+    // Gemini reads a file before it creates it, and gives up when a client answers that there is none.
+    clientCapabilities: { fs: { readTextFile: false, writeTextFile: true }, terminal: true },
+    shell: (command) => use('run_shell_command', { command }),
+    read: (file_path) => use('read_file', { file_path }),
+    write: (file_path, content) => use('write_file', { file_path, content }),
+    edit: ({ path, old, replacement }) =>
+      use('replace', { file_path: path, instruction: PURPOSE, old_string: old, new_string: replacement }),
+    delegate: (prompt) => use('invoke_agent', { agent_name: 'generalist', prompt }),
+  },
+};
+
+/** Qwen Code began as a fork of Gemini CLI, and takes the same settings. */
+export function offlineSettings(selectedType: string): object {
+  return {
+    security: { auth: { selectedType } },
+    privacy: { usageStatisticsEnabled: false },
+    telemetry: { enabled: false },
+    general: { enableAutoUpdate: false },
+  };
+}
 
 /** Gemini CLI never gives `rawInput` or an exit code. */
 export const GEMINI: Profile = {
@@ -42,4 +79,5 @@ export const GEMINI: Profile = {
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: false,
   tokenCounts: 'turn',
+  preset: PRESET,
 };

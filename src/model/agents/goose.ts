@@ -1,9 +1,36 @@
 import { asObject, asString } from '../../text/json.js';
 import { GENERIC } from './generic.js';
+import { catCommand, DUMMY_KEY, type Preset, use } from './preset.js';
 import type { Profile } from './profile.js';
 
 /** The extensions that are part of Goose, and put their name before a tool's as an MCP server does. */
 const OWN_PREFIX = /^(?:developer|todo|apps|extensionmanager)__/;
+
+const PRESET: Preset = {
+  name: 'goose',
+  command: ['goose', 'acp'],
+  install: 'brew install block-goose-cli',
+  variables: /^GOOSE_|^(?:ANTHROPIC|OPENAI|GOOGLE|OPENROUTER|GROQ|XAI)_API_KEY$/,
+  scripted: {
+    args: ['--with-builtin', 'developer,summon'],
+    env: (url) => ({
+      GOOSE_PROVIDER: 'openai',
+      GOOSE_MODEL: 'scripted',
+      OPENAI_HOST: url,
+      OPENAI_API_KEY: DUMMY_KEY,
+      GOOSE_DISABLE_KEYRING: '1',
+      GOOSE_TELEMETRY_ENABLED: 'false',
+      GOOSE_MODE: 'approve',
+    }),
+    shell: (command) => use('shell', { command }),
+    // Goose has a tool for reading only if the client serves files.
+    read: (path, offered) =>
+      offered.includes('read') ? use('read', { path }) : use('shell', { command: catCommand(path) }),
+    write: (path, content) => use('write', { path, content }),
+    edit: ({ path, old, replacement }) => use('edit', { path, before: old, after: replacement }),
+    delegate: (instructions) => use('delegate', { instructions }),
+  },
+};
 
 /** Goose's titles change as a call goes on, and its kinds say `other` unless the editor does the work. */
 export const GOOSE: Profile = {
@@ -26,4 +53,5 @@ export const GOOSE: Profile = {
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: false,
   tokenCounts: 'last-request',
+  preset: PRESET,
 };

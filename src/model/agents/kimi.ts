@@ -1,10 +1,33 @@
 import { asString } from '../../text/json.js';
 import { contentAsOutput, GENERIC } from './generic.js';
+import { DUMMY_KEY, type Preset, PURPOSE, use } from './preset.js';
 import type { Profile } from './profile.js';
 
 const EXIT_LINE = /(?:^|\n)Command failed with exit code: (\d+)\.$/;
 /** A command that takes long is moved to the background, and its call is completed with the id of that task. */
 const TASK_LINE = /^task_id: /m;
+
+const PRESET: Preset = {
+  name: 'kimi',
+  command: ['kimi', 'acp'],
+  install: 'npm install -g @moonshot-ai/kimi-code',
+  variables: /^KIMI_/,
+  scripted: {
+    env: (url) => ({
+      KIMI_MODEL_NAME: 'scripted',
+      KIMI_MODEL_API_KEY: DUMMY_KEY,
+      KIMI_MODEL_BASE_URL: `${url}/v1`,
+      KIMI_MODEL_PROVIDER_TYPE: 'openai',
+      KIMI_DISABLE_TELEMETRY: '1',
+      KIMI_CODE_NO_AUTO_UPDATE: '1',
+    }),
+    shell: (command) => use('Bash', { command }),
+    read: (path) => use('Read', { path }),
+    write: (path, content) => use('Write', { path, content }),
+    edit: ({ path, old, replacement }) => use('Edit', { path, old_string: old, new_string: replacement }),
+    delegate: (prompt) => use('Agent', { prompt, description: PURPOSE }),
+  },
+};
 
 export const KIMI: Profile = {
   ...GENERIC,
@@ -35,4 +58,5 @@ export const KIMI: Profile = {
   },
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: true,
+  preset: PRESET,
 };

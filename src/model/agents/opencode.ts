@@ -1,4 +1,5 @@
 import { GENERIC } from './generic.js';
+import { DUMMY_KEY, type Preset, PURPOSE, use } from './preset.js';
 import type { Profile } from './profile.js';
 
 const BUILT_INS = {
@@ -8,6 +9,43 @@ const BUILT_INS = {
   search: ['grep', 'glob', 'list'],
   delegate: ['task'],
   inert: ['todowrite', 'todoread', 'webfetch', 'websearch', 'question'],
+};
+
+const PRESET: Preset = {
+  name: 'opencode',
+  command: ['opencode', 'acp'],
+  install: 'npm install -g opencode-ai',
+  variables:
+    /^OPENCODE_|^(?:ANTHROPIC|OPENAI|GEMINI|GOOGLE_GENERATIVE_AI|OPENROUTER|DEEPSEEK|GROQ|MISTRAL|XAI)_API_KEY$/,
+  scripted: {
+    env: () => ({
+      OPENCODE_PURE: '1',
+      OPENCODE_DISABLE_AUTOUPDATE: '1',
+      OPENCODE_DISABLE_MODELS_FETCH: '1',
+      OPENCODE_DISABLE_DEFAULT_PLUGINS: '1',
+      OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
+    }),
+    files: (url) => ({
+      '.config/opencode/opencode.json': JSON.stringify({
+        model: 'scripted/scripted',
+        provider: {
+          scripted: {
+            npm: '@ai-sdk/openai-compatible',
+            options: { baseURL: `${url}/v1`, apiKey: DUMMY_KEY },
+            models: { scripted: { tool_call: true } },
+          },
+        },
+        share: 'disabled',
+        // Left alone, OpenCode never asks, and no policy could deny anything. An MCP tool's name has an underscore.
+        permission: { '*_*': 'ask', bash: 'ask', edit: 'ask' },
+      }),
+    }),
+    shell: (command) => use('bash', { command }),
+    read: (filePath) => use('read', { filePath }),
+    write: (filePath, content) => use('write', { filePath, content }),
+    edit: ({ path, old, replacement }) => use('edit', { filePath: path, oldString: old, newString: replacement }),
+    delegate: (prompt) => use('task', { prompt, description: PURPOSE, subagent_type: 'general' }),
+  },
 };
 
 export const OPENCODE: Profile = {
@@ -28,4 +66,5 @@ export const OPENCODE: Profile = {
   mergesEqualCalls: false,
   writesBesideEditor: true,
   tokenCounts: 'last-request',
+  preset: PRESET,
 };

@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
+import type { Preset } from './preset.js';
 
 /**
  * What one of an agent's own tools can do. `delegate` hands work to a subagent. `inert` runs nothing, touches no file
@@ -70,6 +71,9 @@ export interface Profile {
   /** What the count at the end of a turn covers. `each-request` gives one for each model request, in `_meta.usage`. */
   tokenCounts?: 'turn' | 'last-request' | 'each-request';
   countsSubagentTokens?: boolean;
+
+  /** How to start it, if we have run it. */
+  preset?: Preset;
   /** A second total in the `_meta` of a turn's end, which may cover model requests that its count leaves out. */
   otherTokenTotalOf(meta: JsonObject): number;
 }

@@ -11,7 +11,7 @@ import { OPENCODE } from './opencode.js';
 import type { Profile } from './profile.js';
 import { QWEN } from './qwen.js';
 
-const PROFILES = [CLAUDE, CLINE, CODEX, CURSOR, GEMINI, GOOSE, KIMI, OPENCODE, QWEN];
+export const PROFILES = [CLAUDE, CLINE, CODEX, CURSOR, GEMINI, GOOSE, KIMI, OPENCODE, QWEN];
 
 /** Chooses an agent's profile by its answer to `initialize`. */
 export function profileOf({ agentInfo, info, authMethods }: JsonObject): Profile {

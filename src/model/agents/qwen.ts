@@ -1,6 +1,36 @@
+import { attempt } from '../../text/errors.js';
 import { asString } from '../../text/json.js';
+import { offlineSettings } from './gemini.js';
 import { GENERIC } from './generic.js';
+import { DUMMY_KEY, type Preset, PURPOSE, use } from './preset.js';
 import type { Profile } from './profile.js';
+
+const PRESET: Preset = {
+  name: 'qwen',
+  command: ['qwen', '--acp'],
+  install: 'npm install -g @qwen-code/qwen-code',
+  variables: /^(?:QWEN|OPENAI|DASHSCOPE)_/,
+  scripted: {
+    // In its own default mode Qwen asks the model for permission, and not the client.
+    args: ['--approval-mode', 'default'],
+    env: (url) => ({ OPENAI_API_KEY: DUMMY_KEY, OPENAI_BASE_URL: `${url}/v1`, OPENAI_MODEL: 'scripted' }),
+    files: () => ({ '.qwen/settings.json': JSON.stringify(offlineSettings('openai')) }),
+    sideRequest: /^(?:\[SUGGESTION MODE:|Managed memory has)/m,
+    search: {
+      find: (query) => use('tool_search', { query, max_results: 20 }),
+      toolsIn: (told) =>
+        [...told.matchAll(/^<function>(.*)<\/function>$/gm)].map(([, json = '']) => attempt(() => JSON.parse(json))),
+      call: (name, given) => use('tool_call', { name, arguments: given }),
+    },
+    readsBeforeChanging: true,
+    shell: (command) => use('run_shell_command', { command, is_background: false }),
+    read: (file_path) => use('read_file', { file_path }),
+    write: (file_path, content) => use('write_file', { file_path, content }),
+    edit: ({ path, old, replacement }) => use('edit', { file_path: path, old_string: old, new_string: replacement }),
+    delegate: (prompt) =>
+      use('agent', { prompt, description: PURPOSE, subagent_type: 'general-purpose', run_in_background: false }),
+  },
+};
 
 export const QWEN: Profile = {
   ...GENERIC,
@@ -23,4 +53,5 @@ export const QWEN: Profile = {
   reportsSubagentCalls: true,
   tokenCounts: 'each-request',
   countsSubagentTokens: true,
+  preset: PRESET,
 };

@@ -8,6 +8,7 @@ import type { Naming } from '../agents/tool-catalogue.js';
 import { type Call, type CallStatus, type Certainty, reportedText, textOf } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
+import type { ModelSide } from '../model-side.js';
 import type { FileEntry, PermissionEntry, Session, TerminalEntry, ToolCallEntry, Turn } from '../session.js';
 import type { Disagreement } from '../values.js';
 import { readingOf } from './arguments.js';
@@ -89,6 +90,8 @@ export interface CallEvidence {
   delegation: ToolCallEntry | undefined;
   /** The agent reports a failure, though it had the result of a call that succeeded. */
   failsForNoReason: boolean;
+  /** Undefined unless a scripted model is known to have asked for this very call. */
+  modelSide?: ModelSide;
   /** What the report gives as the result, if the wire has another. Few readers ask, and it takes time. */
   misreportedText(): string | undefined;
 }

@@ -238,6 +238,8 @@ function assemble(
     error: mcp?.error ?? judged.error ?? (problem ? { message: problem } : null),
     text: (wire && account.text) ?? null,
     progress: mcp?.progress ?? [],
+    told: null,
+    fault: null,
     session: judged.places[0]?.session ?? null,
     turn: judged.places[0]?.turn ?? null,
     startedAt: mcp?.startedAt ?? report?.at ?? 0,

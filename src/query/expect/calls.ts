@@ -58,7 +58,7 @@ export function judgeCalls(subject: Subject, expectation: CallExpectation): Judg
 }
 
 function describeValues(filter: CallFilter): string[] {
-  const { kind, exitCode, text, textInclude } = filter;
+  const { kind, exitCode, text, textInclude, told, toldInclude } = filter;
   const objects = (['arguments', 'argumentsInclude', 'result', 'resultInclude'] as const).flatMap((key) => {
     const value = filter[key];
     return value === undefined ? [] : `${key} ${isJson(value) ? excerptJson(value, 80) : 'as given'}`;
@@ -68,6 +68,7 @@ function describeValues(filter: CallFilter): string[] {
     exitCode !== undefined && `exit code ${exitCode}`,
     ...objects,
     (text ?? textInclude) !== undefined && `text ${describePattern(text ?? { $include: textInclude })}`,
+    (told ?? toldInclude) !== undefined && `told ${describePattern(told ?? { $include: toldInclude })}`,
   ].filter(Boolean);
   return parts.length > 0 ? [`with ${parts.join(' and ')}`] : [];
 }
@@ -120,6 +121,7 @@ function describeCall(call: Call, hasSessions: boolean): string {
     status,
     exitCode !== null && `exit code ${exitCode}`,
     remarkable && verdict,
+    call.fault && `injected ${call.fault}`,
     error && excerpt(describeError(error), 600),
   ]
     .filter(Boolean)

@@ -1,5 +1,6 @@
 import type { Basis, Call, Verdict } from '../../model/call.js';
 import type { CallEvidence } from '../../model/run.js';
+import { offeredIfOther, toldIfOther } from '../../model/told.js';
 import type { CallExpectation } from '../../query/expect/expectation.js';
 import { expectationOfCall } from '../../query/snapshot.js';
 import { indentJson } from '../../text/indent-json.js';
@@ -78,13 +79,14 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
       .slice(0, 20)
       .map((one) => ({ path: one.path, reported: shown(one.reported), wire: shown(one.wire) })),
     sides: alone ? undefined : sides.filter(([left, right]) => left.length + right.length > 0),
-    blocks: alone?.flat() ?? [],
+    blocks: [...(alone?.flat() ?? []), ...modelBlocks(evidence, limit)],
     facts: factsOf({
       Call: `${call.number}${call.server ? ` on ${call.server}` : ''}${call.turn ? ` in turn ${call.turn}` : ''}`,
       Session: call.session,
       Kind: call.kind,
       'Exit code': call.exitCode === null ? null : String(call.exitCode),
       'Made by': evidence.delegation && `the subagent of call ${evidence.delegation.call}`,
+      'Injected fault': call.fault,
       'Reported as': report?.toolCallId,
       Request: wire && `${stringifyJson(wire.requestId)} on connection ${wire.connection}`,
       'Joined by': call.basis && BASES[call.basis],
@@ -96,6 +98,15 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
       Doubt: [evidence.open?.reason, evidence.account.outcomeDoubt].filter(Boolean).join('; '),
     }),
   };
+}
+
+/** What a scripted model got, where that differs from the wire. */
+function modelBlocks(evidence: CallEvidence, limit: number): Block[] {
+  const [told, offered] = [toldIfOther(evidence), offeredIfOther(evidence)];
+  return [
+    ...(told === undefined ? [] : [textBlock('code', told, limit, 'Told the model')]),
+    ...jsonBlockIfAny(offered?.schema ?? null, limit, 'Schema offered to the model'),
+  ];
 }
 
 /** The assertion that `taps snapshot` would write for a call, in each form that it can take. */

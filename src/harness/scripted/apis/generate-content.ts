@@ -1,0 +1,35 @@
+import { asObject, isObject, spell } from '../../../text/json.js';
+import { type Api, latestOf, objectsOf, TOKENS, textOfContent, toolOf } from './api.js';
+
+/** Google's generateContent API. */
+export const GENERATE_CONTENT: Api = {
+  path: /:(?:streamG|g)enerateContent$/,
+  read(body) {
+    const contents = objectsOf(body.contents);
+    return {
+      tools: objectsOf(body.tools).flatMap((group) => objectsOf(group.functionDeclarations).map(toolOf)),
+      results: contents
+        .flatMap(({ parts }) => objectsOf(parts))
+        .flatMap(({ functionResponse: result }) => {
+          if (!isObject(result)) return [];
+          const { output, error } = asObject(result.response);
+          return { id: String(result.id), text: spell(output ?? error ?? result.response) };
+        }),
+      latest: latestOf(contents, ({ role }) => role === 'model')
+        .map(({ parts }) => textOfContent(parts))
+        .join('\n'),
+    };
+  },
+  write({ text, calls }) {
+    const parts = calls?.map(({ id, name, arguments: args }) => ({ functionCall: { id, name, args } })) ?? [{ text }];
+    const whole = {
+      candidates: [{ content: { role: 'model', parts }, finishReason: 'STOP' }],
+      usageMetadata: {
+        promptTokenCount: TOKENS.input,
+        candidatesTokenCount: TOKENS.output,
+        totalTokenCount: TOKENS.total,
+      },
+    };
+    return { whole, events: [whole] };
+  },
+};

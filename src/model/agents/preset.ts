@@ -1,0 +1,62 @@
+/** How an agent is started. */
+export interface Preset {
+  /** What `--agent` takes. */
+  name: string;
+  command: [program: string, ...args: string[]];
+  install: string;
+  /** The caller's variables that it gets, unless its model is scripted. */
+  variables: RegExp;
+  scripted: ScriptedSetUp;
+}
+
+/** How an agent runs offline against the scripted model at `url`, and how that model uses the agent's own tools. */
+export interface ScriptedSetUp {
+  args?: string[];
+  env(url: string): Record<string, string>;
+  /** The files of its throw-away home, by their paths within it. */
+  files?(url: string): Record<string, string>;
+  /** What the client offers, if the agent cannot work with all that we have. */
+  clientCapabilities?: object;
+  /** Marks the last words of a request that offers tools, and is no part of the conversation. */
+  sideRequest?: RegExp;
+  /** The agent offers an MCP tool only after the model has searched for it. */
+  search?: ToolSearch;
+  /** The agent refuses to change a file that the model has not read. */
+  readsBeforeChanging?: boolean;
+
+  shell(command: string): ToolUse;
+  /** Each path is absolute. `offered` are the names of the tools on offer. */
+  read(path: string, offered: string[]): ToolUse;
+  write(path: string, content: string): ToolUse;
+  /** `content` is what the file now holds, if it can be read. */
+  edit(change: { path: string; old: string; replacement: string; content: string | undefined }): ToolUse;
+  delegate(prompt: string): ToolUse;
+}
+
+export interface ToolSearch {
+  find(query: string): ToolUse;
+  /** With these two, what is found is declared in the result of the search, and is called through another tool. */
+  toolsIn?(told: string): unknown[];
+  call?(name: string, given: object): ToolUse;
+}
+
+/** A call as a model asks for it. */
+export interface ToolUse {
+  name: string;
+  arguments: object;
+  /** What the model must call next to get the outcome, given what it was told. */
+  followUp?(told: string): ToolUse | undefined;
+}
+
+export const DUMMY_KEY = 'agent-taps-dummy-key';
+
+/** Stands where a tool wants the model's own words on what a call is for. */
+export const PURPOSE = 'Follow the script';
+
+export function use(name: string, given: object): ToolUse {
+  return { name, arguments: given };
+}
+
+export function catCommand(path: string): string {
+  return `cat '${path.replaceAll("'", "'\\''")}'`;
+}
