@@ -1,5 +1,12 @@
 # taps run scenario.yaml --agent gemini
-agents: { claude, codex, gemini, opencode, qwen, goose, kimi }
+agents:
+  claude:
+  codex:
+  gemini:
+  opencode:
+  qwen:
+  goose:
+  kimi:
 mcpServers: { shipping: { command: node, args: [server.mjs] } }
 prompts: [Quote 2 kg]
 model:

@@ -34,6 +34,7 @@ export function withPreset({ agent, ...own }: AgentChoice, isScripted = false): 
   return {
     ...own,
     command: own.command ?? base.command ?? '',
+    acpVersion: own.acpVersion ?? base.acpVersion,
     args: [...(base.args ?? []), ...(own.args ?? [])],
     env: { ...base.env, ...own.env },
     mcpServers: { ...base.mcpServers, ...own.mcpServers },
@@ -43,9 +44,10 @@ export function withPreset({ agent, ...own }: AgentChoice, isScripted = false): 
 function startOf(preset: Preset | undefined, isScripted: boolean): Partial<AgentOptions> {
   if (!preset) return {};
   const [command, ...args] = preset.command;
-  if (isScripted) return { command, args: [...args, ...(preset.scripted.args ?? [])] };
+  const { acpVersion } = preset;
+  if (isScripted) return { command, acpVersion, args: [...args, ...(preset.scripted.args ?? [])] };
   const passed = Object.keys(process.env).filter(
     (key) => /^\w+$/.test(key) && (preset.variables.test(key) || NETWORK.test(key)),
   );
-  return { command, args, env: Object.fromEntries(passed.map((key) => [key, `\${${key}}`])) };
+  return { command, acpVersion, args, env: Object.fromEntries(passed.map((key) => [key, `\${${key}}`])) };
 }

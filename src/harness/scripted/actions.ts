@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { resolve } from 'node:path';
-import type { ScriptedSetUp, ToolUse } from '../../model/agents/preset.js';
+import { dirname, resolve } from 'node:path';
+import { commandOn, type ScriptedSetUp, type ToolUse } from '../../model/agents/preset.js';
 import { fullNameOf, type OfferedTool, type ScriptedCall } from '../../model/model-side.js';
 import { statOf } from '../../os/programs.js';
 import { attempt } from '../../text/errors.js';
@@ -32,18 +32,22 @@ export interface Offer {
 
 export interface PlannedCall extends ToolUse, Pick<OfferedTool, 'namespace'>, Pick<ScriptedCall, 'meant'> {}
 
-/** What the model must call before it can take a step: a search for the tool, or a read of the file. */
+/** What the model must call before it can take a step: a search for the tool, a read of the file, or a new folder. */
 export function preparationOf(action: Action, offer: Offer, stage: Stage): PlannedCall | undefined {
-  const { setUp, workspace } = stage;
-  const use = (): ToolUse | undefined => {
-    if ('call' in action)
-      return candidatesOf(action, offer, stage).length > 0 ? undefined : setUp?.search?.find(action.call);
-    const path = 'edit' in action ? action.edit : 'write' in action ? action.write : undefined;
-    if (path === undefined || !setUp?.readsBeforeChanging || !statOf(resolve(workspace, path))) return undefined;
-    return setUp.read(resolve(workspace, path), namesOf(offer.tools));
-  };
-  const wanted = use();
-  return wanted && ifOffered(wanted, offer);
+  const use = 'call' in action ? searchFor(action, offer, stage) : wayToChange(action, offer, stage);
+  return use && ifOffered(use, offer);
+}
+
+function searchFor(step: CallStep, offer: Offer, stage: Stage): ToolUse | undefined {
+  return candidatesOf(step, offer, stage).length > 0 ? undefined : stage.setUp?.search?.find(step.call);
+}
+
+function wayToChange(action: Action, { tools }: Offer, { setUp, workspace }: Stage): ToolUse | undefined {
+  if (!('edit' in action || 'write' in action)) return undefined;
+  const path = resolve(workspace, 'edit' in action ? action.edit : action.write);
+  if (setUp?.readsBeforeChanging && statOf(path)) return setUp.read(path, namesOf(tools));
+  const lacksFolder = setUp?.needsFolder && 'write' in action && !statOf(dirname(path));
+  return lacksFolder ? setUp.shell(commandOn('mkdir -p', dirname(path))) : undefined;
 }
 
 /** Throws if the agent cannot take the step. */

@@ -1,6 +1,7 @@
 import type { ModelNote, OfferedTool, ScriptedCall } from '../../model/model-side.js';
 import type { HttpServer } from '../../os/web/http-server.js';
 import { stringifyJson } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
 import { AgentError } from '../agent-error.js';
 import type { PlannedCall, Stage } from './actions.js';
 import type { ModelRequest, Reply } from './apis/api.js';
@@ -64,8 +65,11 @@ export class ScriptedModel {
     const open = threads.find(({ isOver }) => !isOver);
     if (!open || wasStopped) return;
     const ended = `The agent ended turn ${this.#turnNumber}`;
-    if (threads.at(-1)?.hasBegun)
-      throw new AgentError('SCRIPT_FAILED', `${ended} before ${open.nextStep ?? 'the answer'} of the script.`);
+    if (threads.at(-1)?.hasBegun) {
+      const told = this.#calls.findLast(({ call }) => call.told !== null)?.call.told;
+      const last = told ? `\n  The last result that it told the model: ${excerpt(told, 300)}` : '';
+      throw new AgentError('SCRIPT_FAILED', `${ended} before ${open.nextStep ?? 'the answer'} of the script.${last}`);
+    }
     const cause =
       this.#requests > 0
         ? 'none of its requests to the model had both the prompt and a tool.'

@@ -81,6 +81,10 @@ export class Thread {
       }
     }
     this.isOver = true;
+    // Only a subagent is offered the tool for this.
+    const report = this.#stage.setUp?.report?.(answer);
+    const call = report && ifOffered(report, this.#offer);
+    if (call) yield* this.#ask([call]);
     return { text: answer };
   }
 

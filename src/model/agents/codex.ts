@@ -1,6 +1,6 @@
 import { asObject, asString } from '../../text/json.js';
 import { GENERIC } from './generic.js';
-import { catCommand, DUMMY_KEY, type Preset, PURPOSE, type ToolUse, use } from './preset.js';
+import { commandOn, DUMMY_KEY, type Preset, PURPOSE, type ToolUse, use } from './preset.js';
 import type { Profile } from './profile.js';
 
 const COLLABORATION = ['spawnAgent', 'sendInput', 'resumeAgent', 'wait', 'closeAgent'];
@@ -12,6 +12,9 @@ const SUMMARISED = [
   'cat,bat,less,more,head,tail,sed,awk,nl,ls,eza,exa,tree,du,find,fd,grep,egrep,fgrep,rg,ag,ack,git grep,git ls-files',
   'cd,pwd,echo,printf,true,yes,wc,tr,cut,sort,uniq,tee,column',
 ].flatMap((programs) => programs.split(','));
+
+/** Within its sandbox a command could write nothing. With this, Codex asks the client first. */
+const UNSANDBOXED = { sandbox_permissions: 'require_escalated', justification: PURPOSE };
 
 const PRESET: Preset = {
   name: 'codex',
@@ -31,12 +34,15 @@ const PRESET: Preset = {
         'mcp_oauth_credentials_store = "file"',
         'analytics.enabled = false',
         'feedback.enabled = false',
+        // Codex would fetch its catalogues of plugins and apps.
+        'features.plugins = false',
+        'features.apps = false',
         `model_providers.scripted = { name = "scripted", base_url = "${url}/v1", wire_api = "responses", env_key = "SCRIPTED_KEY" }`,
       ].join('\n'),
     }),
-    // Within its sandbox a command could write nothing.
-    shell: (cmd) => execute(cmd, { sandbox_permissions: 'require_escalated', justification: PURPOSE }),
-    read: (path) => execute(catCommand(path)),
+    needsFolder: true,
+    shell: (cmd) => execute(cmd, UNSANDBOXED),
+    read: (path) => execute(commandOn('cat', path)),
     write: (path, content) => patch([`*** Add File: ${path}`, ...marked('+', content)]),
     edit({ path, old, replacement, content = '' }) {
       // A patch replaces whole lines.

@@ -16,6 +16,11 @@ const BUILT_INS = {
 /** Older versions put the folder, the model's description and a mark after the command. */
 const DECORATED = /^(.*) \[(?:in|current working directory) ([^\n]*?)\](?: \(.*\))?(?: \[background\])?$/s;
 
+/** Over ACP, Gemini has no way to ask about a subagent or its calls. It would deny the one, and wait for ever on the others. */
+const SUBAGENT_POLICY = ['toolName = "generalist"', 'subagent = "generalist"\ntoolName = "*"\nallowRedirection = true']
+  .map((subject) => `[[rule]]\n${subject}\ndecision = "allow"\npriority = 100\n`)
+  .join('\n');
+
 const PRESET: Preset = {
   name: 'gemini',
   command: ['gemini', '--acp'],
@@ -30,7 +35,10 @@ const PRESET: Preset = {
       // With no model named, Gemini first asks one which to choose.
       GEMINI_MODEL: 'gemini-2.5-flash',
     }),
-    files: () => ({ '.gemini/settings.json': JSON.stringify(offlineSettings('gemini-api-key')) }),
+    files: () => ({
+      '.gemini/settings.json': JSON.stringify(offlineSettings('gemini-api-key')),
+      '.gemini/policies/scripted.toml': SUBAGENT_POLICY,
+    }),
     // Gemini reads a file before it creates it, and gives up when a client answers that there is none.
     clientCapabilities: { fs: { readTextFile: false, writeTextFile: true }, terminal: true },
     shell: (command) => use('run_shell_command', { command }),
@@ -39,6 +47,7 @@ const PRESET: Preset = {
     edit: ({ path, old, replacement }) =>
       use('replace', { file_path: path, instruction: PURPOSE, old_string: old, new_string: replacement }),
     delegate: (prompt) => use('invoke_agent', { agent_name: 'generalist', prompt }),
+    report: (answer) => use('complete_task', { result: { response: answer } }),
   },
 };
 

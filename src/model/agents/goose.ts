@@ -1,6 +1,6 @@
 import { asObject, asString } from '../../text/json.js';
 import { GENERIC } from './generic.js';
-import { catCommand, DUMMY_KEY, type Preset, use } from './preset.js';
+import { commandOn, DUMMY_KEY, type Preset, use } from './preset.js';
 import type { Profile } from './profile.js';
 
 /** The extensions that are part of Goose, and put their name before a tool's as an MCP server does. */
@@ -10,6 +10,8 @@ const PRESET: Preset = {
   name: 'goose',
   command: ['goose', 'acp'],
   install: 'brew install block-goose-cli',
+  // Goose answers the offer of 2 with that number, and then speaks 1.
+  acpVersion: 1,
   variables: /^GOOSE_|^(?:ANTHROPIC|OPENAI|GOOGLE|OPENROUTER|GROQ|XAI)_API_KEY$/,
   scripted: {
     args: ['--with-builtin', 'developer,summon'],
@@ -25,7 +27,7 @@ const PRESET: Preset = {
     shell: (command) => use('shell', { command }),
     // Goose has a tool for reading only if the client serves files.
     read: (path, offered) =>
-      offered.includes('read') ? use('read', { path }) : use('shell', { command: catCommand(path) }),
+      offered.includes('read') ? use('read', { path }) : use('shell', { command: commandOn('cat', path) }),
     write: (path, content) => use('write', { path, content }),
     edit: ({ path, old, replacement }) => use('edit', { path, before: old, after: replacement }),
     delegate: (instructions) => use('delegate', { instructions }),

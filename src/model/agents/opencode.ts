@@ -37,8 +37,12 @@ const PRESET: Preset = {
         },
         share: 'disabled',
         // Left alone, OpenCode never asks, and no policy could deny anything. An MCP tool's name has an underscore.
-        permission: { '*_*': 'ask', bash: 'ask', edit: 'ask' },
+        permission: { '*_*': 'ask', bash: 'ask', edit: 'ask', task: 'ask' },
+        // A subagent's requests for permission never reach the client, and it would wait for ever.
+        agent: { general: { permission: { '*_*': 'allow', bash: 'allow', edit: 'allow' } } },
       }),
+      // OpenCode would install its package for plugins.
+      '.npmrc': 'offline=true\n',
     }),
     shell: (command) => use('bash', { command }),
     read: (filePath) => use('read', { filePath }),

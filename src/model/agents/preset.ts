@@ -4,6 +4,8 @@ export interface Preset {
   name: string;
   command: [program: string, ...args: string[]];
   install: string;
+  /** Set if the agent mishandles the offer of ACP 2. */
+  acpVersion?: 1;
   /** The caller's variables that it gets, unless its model is scripted. */
   variables: RegExp;
   scripted: ScriptedSetUp;
@@ -23,6 +25,8 @@ export interface ScriptedSetUp {
   search?: ToolSearch;
   /** The agent refuses to change a file that the model has not read. */
   readsBeforeChanging?: boolean;
+  /** The agent cannot write a file into a folder that does not exist. */
+  needsFolder?: boolean;
 
   shell(command: string): ToolUse;
   /** Each path is absolute. `offered` are the names of the tools on offer. */
@@ -31,6 +35,8 @@ export interface ScriptedSetUp {
   /** `content` is what the file now holds, if it can be read. */
   edit(change: { path: string; old: string; replacement: string; content: string | undefined }): ToolUse;
   delegate(prompt: string): ToolUse;
+  /** How a subagent gives its answer, if not as text. */
+  report?(answer: string): ToolUse;
 }
 
 export interface ToolSearch {
@@ -57,6 +63,7 @@ export function use(name: string, given: object): ToolUse {
   return { name, arguments: given };
 }
 
-export function catCommand(path: string): string {
-  return `cat '${path.replaceAll("'", "'\\''")}'`;
+/** A shell line that runs a program on one path. */
+export function commandOn(program: string, path: string): string {
+  return `${program} '${path.replaceAll("'", "'\\''")}'`;
 }
