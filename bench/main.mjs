@@ -3,10 +3,11 @@ import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { forwardingMeasures } from './forwarding.mjs';
 import { readingMeasures } from './reading.mjs';
+import { scriptedMeasures } from './scripted.mjs';
 import { tableOf } from './table.mjs';
 import { peer, RELAY, TAPS } from './wrappers.mjs';
 
-const NAMES = [...Object.keys(forwardingMeasures), ...Object.keys(readingMeasures)];
+const NAMES = Object.keys({ ...forwardingMeasures, ...readingMeasures, ...scriptedMeasures });
 const USAGE = `Usage: npm run bench -- [--quick] [--peer 'COMMAND PREFIX']… [MEASURE…]
 
   MEASURE   ${NAMES.join(', ')} (default: all)
@@ -51,5 +52,5 @@ if (help) {
   console.log(`Node ${process.versions.node}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`);
   for (const { name, command } of peers) console.log(`${name}: ${command('').join(' ')}`);
   await report(forwardingMeasures, { quick, wrappers: [RELAY, ...TAPS, ...peers] });
-  await report(readingMeasures, { quick });
+  await report({ ...readingMeasures, ...scriptedMeasures }, { quick });
 }

@@ -13,6 +13,9 @@ import { expand, expandValues, expandWord, minimalEnvironment, type Scope } from
 import type { AgentOptions, HttpServer, StdioServer } from './options.js';
 import { PRESETS } from './presets.js';
 
+/** ACP has no field for a server's folder, and `npm start` or `python -m` needs the right one. */
+export const IN_FOLDER = ['/bin/sh', '-c', 'cd "$0" && exec "$@"'] as const;
+
 /** An agent and its servers with nothing left to look up. */
 export interface Launch {
   command: string;
@@ -121,8 +124,8 @@ function stdioEntry(name: string, server: StdioServer, scope: Scope, workspace: 
     startsMcpTap([command, ...args]) || Object.keys(env).some((key) => !/^[A-Za-z_]\w*$/.test(key));
   if (process.platform === 'win32' || shellWouldHarm)
     return { ...entry, args: args.map((word) => anchored(word, folder)) };
-  // ACP has no field for a server's folder, and `npm start` or `python -m` needs the right one.
-  return { ...entry, command: '/bin/sh', args: ['-c', 'cd "$0" && exec "$@"', folder, command, ...args] };
+  const [shell, ...flags] = IN_FOLDER;
+  return { ...entry, command: shell, args: [...flags, folder, command, ...args] };
 }
 
 function pairsOf(values: Record<string, string>): { name: string; value: string }[] {

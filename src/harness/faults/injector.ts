@@ -14,7 +14,7 @@ import type { Fault, FaultKind } from './faults.js';
 import { startHttpRelay } from './http-relay.js';
 import { type PassingCall, Saboteur } from './saboteur.js';
 
-const STDIO_RELAY = join(import.meta.dirname, 'stdio-relay.js');
+export const STDIO_RELAY = join(import.meta.dirname, 'stdio-relay.js');
 
 /** Puts a relay between each server and its tap, and decides which calls go wrong. The taps know nothing of it. */
 export class FaultInjector {

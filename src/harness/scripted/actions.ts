@@ -12,7 +12,7 @@ import { findTools } from './find-tool.js';
 import type { Action, CallStep, ModelScript } from './script.js';
 
 /** Stands for the workspace in the arguments of a call, which a server may want as an absolute path. */
-export const WORKSPACE_REFERENCE = `\${TAPS_WORKSPACE}`;
+const WORKSPACE_REFERENCE = `\${TAPS_WORKSPACE}`;
 
 /** What it takes to turn a step into a call of this agent's tools. */
 export interface Stage {
