@@ -36,7 +36,7 @@ export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
     // Without `verbatimSymlinks` a relative link would point at the original, which the agent could then change.
     if (template) cpSync(template, workspace, { recursive: true, verbatimSymlinks: true });
     const db = options.db && !options.db.startsWith('~') ? resolve(baseDir, options.db) : options.db;
-    client = new AgentClient(await standIns.start(baseDir), workspace, { ...options, db }, decide);
+    client = new AgentClient(await standIns.start(baseDir), workspace, { ...options, db, tapFiles: true }, decide);
     const turns = await converse(client, standIns, options);
     await client.close();
     standIns.record(client);

@@ -1,5 +1,6 @@
 import * as z from 'zod/mini';
 import { frameOf } from '../../model/call.js';
+import { diskOfSession } from '../../model/disk/one-session.js';
 import { noteIn } from '../../model/notes.js';
 import { type CallEvidence, foldRun, type RunModel } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
@@ -75,8 +76,8 @@ function oneSession(view: RunView, session: string): Omit<ExportedRun, 'name' | 
   const connections = view.connections.map((connection) =>
     shortened.has(connection.id) ? { ...connection, complete: false, loss: connection.loss ?? loss } : connection,
   );
-  const observations = (): Observation[] => [...view.observations()].filter((one) => noteIn(one).session === session);
-  return { connections, frames, observations };
+  const ofHarness = [...view.observations()].filter((one) => one.from !== 'disk' && noteIn(one).session === session);
+  return { connections, frames, observations: () => [...diskOfSession(model, session), ...ofHarness] };
 }
 
 /** What is left out may be the very reason for a doubt. Then the copy must neither accuse nor acquit. */
