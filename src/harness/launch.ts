@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
+import { DUMMY_KEY } from '../model/agents/preset.js';
 import { startsMcpTap } from '../model/tap-words.js';
 import { realPath } from '../os/paths.js';
 import { anchored, findProgram, isPath, statOf } from '../os/programs.js';
@@ -47,10 +48,14 @@ export function planLaunch(
 ): Launch {
   const variables = { ...process.env, TAPS_WORKSPACE: workspace, ...(scripted && { TAPS_MODEL_URL: scripted.url }) };
   const usual = minimalEnvironment();
+  // A scenario that also runs with a real model may name the user's key or address. Ours take their place.
+  const isOurs = (name: string): boolean =>
+    scripted !== undefined && [DUMMY_KEY, scripted.url].some((value) => scripted.env?.[name]?.startsWith(value));
+  const named = Object.fromEntries(Object.entries(options.env ?? {}).filter(([name]) => !isOurs(name)));
   const env: Record<string, string> = {
     ...usual,
     ...(scripted && { ...scripted.home, TAPS_MODEL_URL: scripted.url, ...scripted.env }),
-    ...expandValues(options.env, { variables, owner: "the agent's environment" }),
+    ...expandValues(named, { variables, owner: "the agent's environment" }),
   };
   // A server would inherit the agent's throw-away home, and `npx` or `uv` would find nothing of its own there.
   const ownHome = Object.entries(usual).filter(([name]) => scripted && name in scripted.home);

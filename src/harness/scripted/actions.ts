@@ -20,6 +20,8 @@ export interface Stage {
   setUp: ScriptedSetUp | undefined;
   workspace: string;
   servers(): ListedServer[];
+  /** Every tool that the agent has offered in this run. */
+  everOffered(): OfferedTool[];
   /** Makes a subagent's script ready, and returns the prompt that starts it. */
   delegate(script: ModelScript, label: string): string;
 }
@@ -61,7 +63,7 @@ export function callOf(action: Action, label: string, offer: Offer, stage: Stage
   const use = builtInUse(action, label, offer, { ...stage, setUp });
   const call = ifOffered(use, offer);
   if (call) return call;
-  throw cannotTake(label, neverOffered(use.name, offer));
+  throw cannotTake(label, notOffered(use.name, offer));
 }
 
 function builtInUse(
@@ -88,7 +90,9 @@ function namedCall(step: CallStep, label: string, offer: Offer, stage: Stage): P
       return `\n  The server ${excerpt(name)} ${tools.length > 0 ? `listed: ${list(tools)}` : 'listed no tool'}.`;
     });
     const wanted = step.server === undefined ? step.call : `${step.call} of ${step.server}`;
-    throw cannotTake(label, neverOffered(wanted, offer) + listings.join(''));
+    // An agent may take back the tools of a server that has died.
+    const isWithdrawn = candidatesOf(step, { tools: stage.everOffered(), searched: [] }, stage).length > 0;
+    throw cannotTake(label, notOffered(wanted, offer, isWithdrawn) + listings.join(''));
   }
   if (rival) {
     const names = list(candidates.map(({ tool }) => fullNameOf(tool)));
@@ -121,8 +125,9 @@ function allOf({ tools, searched }: Offer): OfferedTool[] {
   return [...new Map([...searched, ...tools].map((tool) => [fullNameOf(tool), tool])).values()];
 }
 
-function neverOffered(tool: string, offer: Offer): string {
-  return `the agent never offered the tool ${excerpt(tool)} to its model.\n  It offered: ${list(namesOf(allOf(offer)))}.`;
+function notOffered(tool: string, offer: Offer, isWithdrawn = false): string {
+  const problem = `the agent ${isWithdrawn ? 'no longer offers' : 'never offered'} the tool ${excerpt(tool)} to its model.`;
+  return `${problem}\n  It offered: ${list(namesOf(allOf(offer)))}.`;
 }
 
 export function cannotTake(label: string, cause: string): AgentError {

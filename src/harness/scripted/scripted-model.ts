@@ -34,9 +34,13 @@ export class ScriptedModel {
   #requests = 0;
   #server: HttpServer | undefined;
 
-  constructor(script: ModelScript, stage: Omit<Stage, 'delegate'>) {
+  constructor(script: ModelScript, stage: Omit<Stage, 'everOffered' | 'delegate'>) {
     this.#turns = turnsOf(script);
-    this.#stage = { ...stage, delegate: (steps, label) => this.#delegate(steps, label) };
+    this.#stage = {
+      ...stage,
+      everOffered: () => [...this.#tools.values()].map(({ tool }) => tool),
+      delegate: (steps, label) => this.#delegate(steps, label),
+    };
   }
 
   /** Returns its address. */
