@@ -3,10 +3,12 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { isGone, NODE, start } from '../support/processes.js';
 
-/** Starts a script of this folder in a network namespace of its own, with nothing but loopback. */
-export function startOffline(script, args) {
-  const namespace = ['unshare', '-rn', 'sh', '-c', 'ip link set lo up && exec "$@"', '-'];
-  const started = start([...namespace, NODE, join(import.meta.dirname, script), ...args], { detached: true });
+export const scriptOf = (name, ...args) => [NODE, join(import.meta.dirname, name), ...args];
+
+/** Starts a command in a network namespace of its own, with nothing but loopback. It fails if it tries to leave. */
+export function startOffline(command, options) {
+  const namespace = ['unshare', '-rn', 'sh', join(import.meta.dirname, 'offline.sh')];
+  const started = start([...namespace, ...command], { ...options, detached: true });
   // If the test fails early, an agent that ignores the end of its input would stay forever.
   onTestFinished(() => {
     try {

@@ -1,4 +1,4 @@
-// The turns that every agent is taken through. Each scripted model asks for a turn's calls in one response.
+// The turns that every agent is taken through. The scripted model asks for a turn's calls in one response.
 export const SERVER = 'shipping';
 export const TOOL = 'shipping_quote';
 export const NOTES = { name: 'notes.txt', text: 'Parcels leave at noon.' };
@@ -32,5 +32,8 @@ export const PLAN = [
   { what: 'built-in tool', prompt: 'Read the notes.', reads: NOTES, quotes: [] },
 ];
 
-/** The id that the model gives a call. Agents report it, whole or as the end of their own; no join relies on that. */
-export const callId = (turn, index) => `call_${PLAN.indexOf(turn) + 1}_${index + 1}`;
+/** A turn as steps of the scripted model. */
+export function stepsOf({ quotes, reads }) {
+  const calls = quotes.map((quote) => ({ call: TOOL, arguments: quote.arguments }));
+  return [reads ? { read: reads.name } : calls, { say: 'Done.' }];
+}

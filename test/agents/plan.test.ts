@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { isGone, newFolder, parseLines, taps, tapsJson, until } from '../support/processes.js';
-import { AGENTS } from './agents.mjs';
-import { descendantsOf, startOffline } from './offline.js';
-import { callId, PLAN, SERVER, TOOL } from './plan.mjs';
+import { AGENTS, pathWith } from './agents.mjs';
+import { descendantsOf, scriptOf, startOffline } from './offline.js';
+import { OWN_CONFIG } from './own-config.mjs';
+import { PLAN, SERVER, TOOL } from './plan.mjs';
 
 const ROUTES = [
   ['given by the editor, through --tap-mcp', '--tap-mcp'],
@@ -11,7 +12,7 @@ const ROUTES = [
   ['given by the editor as an address, through --tap-http', '--tap-http'],
 ];
 
-/** What `taps calls` must say of each call of the plan, by the id that the model gave it. */
+/** What `taps calls` must say of each call of the plan, in the order in which the model asks for them. */
 function plannedCalls(session) {
   const unsent = { verdict: 'reported-only', wire: null };
   return PLAN.flatMap((turn, index) => {
@@ -22,23 +23,25 @@ function plannedCalls(session) {
           server: SERVER,
           ...(turn.deny ? { ...unsent, status: quote.status } : { ...quote, verdict: 'confirmed' }),
         }));
-    return calls.map((call, place) => [callId(turn, place), { ...call, session, turn: index + 1 }]);
+    return calls.map((call) => ({ ...call, session, turn: index + 1 }));
   });
 }
 
-describe.each(Object.keys(AGENTS))('%s', (agent) => {
+describe.each(AGENTS.filter((agent) => agent in OWN_CONFIG))('%s', (agent) => {
   test.each(ROUTES)('goes through the plan with a server %s', async (_how, route) => {
     const folder = newFolder();
     const db = ['--db', join(folder, 'test.db')];
-    const editor = startOffline('editor.mjs', [agent, folder, route]);
-    const { session, turns, tap } = JSON.parse(await editor.sees('\n'));
+    const editor = startOffline(scriptOf('editor.mjs', agent, folder, route), {
+      env: { PATH: pathWith(agent, folder) },
+    });
+    const { session, asked, tap } = JSON.parse(await editor.sees('\n'));
     const started = descendantsOf(tap);
 
-    // The model repeats what its tools said, so this shows that the results came through the taps.
-    for (const [index, { what, quotes, reads, deny }] of PLAN.entries()) {
-      if (deny) expect(turns[index].answer, what).not.toContain('USD');
-      else for (const { text } of reads ? [reads] : quotes) expect(turns[index].answer, what).toContain(text);
-    }
+    // This shows that the results came through the taps.
+    const planned = PLAN.flatMap(({ quotes, reads }) => (reads ? [reads] : quotes));
+    expect(asked.filter(({ name }) => name !== 'ToolSearch').map(({ told }) => told)).toEqual(
+      planned.map(({ text }) => (text ? expect.stringContaining(text) : expect.not.stringContaining('USD'))),
+    );
 
     // The run is judged while it is live, as a test that has its answer would.
     const quote = ['--tool', TOOL, '--server', SERVER, '--args', '{"weight_kg":2,"zone":"local"}', '--turn', '1'];
@@ -57,14 +60,12 @@ describe.each(Object.keys(AGENTS))('%s', (agent) => {
     );
     expect((await taps(['export', ...db])).stdout).not.toContain('hunter2');
 
-    const expected = plannedCalls(session);
     // A search for the tool names it, and is no call of it.
-    if (AGENTS[agent].search) {
-      expected.push([
-        `${callId(PLAN[0], 0)}_search`,
-        { tool: 'ToolSearch', verdict: 'reported-only', session, turn: 1 },
-      ]);
-    }
+    const search = { tool: 'ToolSearch', verdict: 'reported-only', session, turn: 1 };
+    const expected = [...(agent === 'claude' ? [search] : []), ...plannedCalls(session)].map((call, index) => [
+      asked[index].id,
+      call,
+    ]);
     const calls = await tapsJson(['calls', ...db]);
     const byId = calls.map((call) => [call.reported?.toolCallId.match(/call_\d.*/)?.[0], call]);
     expect(Object.fromEntries(byId)).toMatchObject(Object.fromEntries(expected));

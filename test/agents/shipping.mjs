@@ -1,31 +1,29 @@
-// Sends an agent the plan's first prompt through runAgent(), with its default permission policy, and prints the turns.
-// Usage: shipping.mjs AGENT FOLDER SERVER
+// Sends an agent the plan's first prompt through runAgent(), under a policy that allows only the server's tools, and
+// prints the turns. Usage: shipping.mjs AGENT FOLDER SERVER
 import { join } from 'node:path';
 import { runAgent, startTaskServer } from '../../dist/index.js';
-import { PLAN, SERVER, TOOL } from './plan.mjs';
-import { prepareAgent } from './prepare.mjs';
+import { PLAN, SERVER, stepsOf, TOOL } from './plan.mjs';
 
-const [name, folder, kind] = process.argv.slice(2);
-const [{ prompt, quotes }] = PLAN;
+const [agent, folder, kind] = process.argv.slice(2);
+const [turn] = PLAN;
 const stdio = (path) => ({ command: process.execPath, args: [join(import.meta.dirname, path)] });
 
 const SERVERS = {
   demo: () => stdio('../../dist/demo/server.js'),
   asking: () => stdio('server.mjs'),
   async mock() {
-    const { url } = await startTaskServer({ db: join(folder, 'mock.db'), tools: { [TOOL]: () => quotes[0].text } });
+    const tools = { [TOOL]: () => turn.quotes[0].text };
+    const { url } = await startTaskServer({ db: join(folder, 'mock.db'), tools });
     return { url };
   },
 };
 
-const { command, workspace, env } = await prepareAgent(name, folder);
 const { turns } = await runAgent({
-  command: command[0],
-  args: command.slice(1),
-  env,
-  workspace,
+  agent,
+  model: stepsOf(turn),
   mcpServers: { [SERVER]: await SERVERS[kind]() },
-  prompt,
+  permissions: [`${SERVER}:*`],
+  prompt: turn.prompt,
   db: join(folder, 'test.db'),
   timeout: 100_000,
 });

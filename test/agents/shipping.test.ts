@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { openRecording } from 'agent-taps';
 import { describe, expect, test } from 'vitest';
 import { newFolder } from '../support/processes.js';
-import { AGENTS } from './agents.mjs';
-import { startOffline } from './offline.js';
+import { AGENTS, pathWith } from './agents.mjs';
+import { scriptOf, startOffline } from './offline.js';
 import { PLAN, SERVER, TOOL } from './plan.mjs';
 
 const SERVERS = [
@@ -13,17 +13,18 @@ const SERVERS = [
 ];
 const [quote] = PLAN[0].quotes;
 
-describe.each(Object.keys(AGENTS))('%s', (agent) => {
+describe.each(AGENTS)('%s', (agent) => {
   test.each(SERVERS)('passes the shipping test through runAgent() with %s', async (_what, kind) => {
     const folder = newFolder();
-    const { code, stdout, stderr } = await startOffline('shipping.mjs', [agent, folder, kind]).closed;
+    const env = { PATH: pathWith(agent, folder) };
+    const { code, stdout, stderr } = await startOffline(scriptOf('shipping.mjs', agent, folder, kind), { env }).closed;
     expect(code, stderr).toBe(0);
-    // Where a result has structured content, Claude and Codex show their model that and not the text.
-    const answer = expect.stringMatching(/\D9\.00 USD|amount\W+9,/);
-    expect(JSON.parse(stdout)).toMatchObject([{ stopReason: 'end_turn', answer }]);
+    expect(JSON.parse(stdout)).toMatchObject([{ stopReason: 'end_turn', answer: 'Done.' }]);
 
     const run = openRecording(join(folder, 'test.db')).run();
-    run.assertToolCall(TOOL, { ...quote, server: SERVER, verdict: 'confirmed', turn: 1, count: 1 });
+    // Where a result has structured content, Claude and Codex show their model that and not the text.
+    const told = /(?<!\d)9\.00 USD|amount\W+9,/;
+    run.assertToolCall(TOOL, { ...quote, told, server: SERVER, verdict: 'confirmed', turn: 1, count: 1 });
     expect(run.summary()).toMatchObject({ live: false, complete: true });
     run.assertChecks();
   });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import Ajv from 'ajv/dist/2020.js';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { parse } from 'yaml';
+import { withPreset } from '../../src/harness/presets.js';
 import { ratesOf } from '../../src/harness/scenario/rates.js';
 import { parsePassRate, readScenarioFile, scenarioJsonSchema } from '../../src/harness/scenario/scenario.js';
 import { blocksOf } from '../support/docs.js';
@@ -35,7 +36,7 @@ test('an agent adds to its preset, and outranks what the file sets for all', () 
     timeout: 90
     passRate: 70%`);
   expect(scenario).toMatchObject({ timeout: 90_000, passRate: 0.7, repeat: 1, jobs: 1, expectations: [] });
-  expect(Object.fromEntries(scenario.agents)).toMatchObject({
+  expect(Object.fromEntries([...scenario.agents].map(([name, agent]) => [name, withPreset(agent)]))).toMatchObject({
     gemini: { command: 'gemini', args: ['--acp', '--port', '80'], env: { DEBUG: 'true' }, permissions: 'allow' },
     other: {
       command: 'opencode',
@@ -89,6 +90,6 @@ test("a preset gets the variables of its own models, and no other of the caller'
   const others = ['GOOGLE_CLIENT_SECRET', 'GOOGLE_MAPS_API_KEY', 'OPENAI_API_KEY'];
   for (const name of [...wanted, ...others]) vi.stubEnv(name, 'dummy');
   onTestFinished(() => vi.unstubAllEnvs());
-  const { env } = read('agents: { gemini: {} }\nprompts: [hi]').agents.get('gemini');
+  const { env } = withPreset(read('agents: { gemini: {} }\nprompts: [hi]').agents.get('gemini'));
   expect([...wanted, ...others].filter((name) => name in env)).toEqual(wanted);
 });

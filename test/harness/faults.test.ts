@@ -1,0 +1,89 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import { expect, onTestFinished, test } from 'vitest';
+import { FaultInjector } from '../../src/harness/faults/injector.js';
+import { serveLegacySse, serveStreamable } from '../support/http-servers.js';
+import { quote, runWithModel, TOOL } from '../support/model-agent.js';
+import { until } from '../support/processes.js';
+import { failureOf } from '../support/scripted-agent.js';
+
+const onceEach = (tool, kinds) => kinds.map((fault) => ({ tool, fault, times: 1 }));
+
+test('each fault hits its call, is marked, and is not blamed on the server', async () => {
+  const faults = onceEach(TOOL, ['crash', 'error', { delay: '200ms' }, { oversize: 5000 }, 'garbage']);
+  const run = await runWithModel([1, 2, 3, 4, 5].map(quote), { faults });
+  const calls = run.calls();
+  expect(calls).toMatchObject([
+    { fault: 'crash', status: 'error', told: 'The server died.' },
+    { fault: 'error', status: 'error', text: expect.stringContaining('injected') },
+    { fault: 'delay', status: 'success', text: '11.00 USD' },
+    { fault: 'oversize', status: 'success', text: expect.stringMatching(/^13\.00 USD\n.{5000}$/s) },
+    { fault: 'garbage', status: 'pending', told: 'The server sent no JSON.' },
+  ]);
+  expect(calls[2].durationMs).toBeGreaterThan(190);
+  expect(run.evaluateChecks().findings).toEqual([]);
+});
+
+test('cancelAfter cancels a turn whose call hangs, and the next turn goes on', async () => {
+  const run = await runWithModel([quote(1), { say: 'Never.' }, { say: 'Again.' }], {
+    prompt: ['Go', 'Go on'],
+    faults: onceEach(TOOL, ['hang']),
+    cancelAfter: { tool: TOOL },
+    clientCapabilities: { terminal: true },
+  });
+  expect(run.turns).toMatchObject([{ stopReason: 'cancelled' }, { stopReason: 'end_turn', answer: 'Again.' }]);
+  expect(run.evaluate({ tool: TOOL, toldInclude: 'USD' })).toMatchObject([{ outcome: 'fail' }]);
+  expect(run.exchanges()[0].params.clientCapabilities).toEqual({ terminal: true });
+});
+
+test('cancelAfter takes a time, and a fault of a tool that no server has is refused', async () => {
+  const faults = [...onceEach(TOOL, ['hang']), { tool: 'shiping_quote', fault: 'error' }];
+  expect(await failureOf(runWithModel([quote(1)], { faults, cancelAfter: 50 }))).toMatchObject({
+    code: 'NOT_OFFERED',
+    message: expect.stringContaining('shiping_quote, and the servers listed shipping_quote'),
+    turns: [{ stopReason: 'cancelled' }],
+  });
+});
+
+test('a timeout names the open call, in place of the last lines on stderr', async () => {
+  // The time also covers the start, which a busy machine may need all of.
+  let error;
+  for (let timeout = 3000; !error?.message.includes('Call') && timeout < 50_000; timeout *= 2)
+    error = await failureOf(runWithModel([quote(1)], { faults: onceEach(TOOL, ['hang']), timeout }));
+  expect(error.message).toMatch(
+    /^The agent timed out .* turn 1\.\n {2}Call 1, shipping_quote on shipping, had been open for [\d.]+ m?s\.$/,
+  );
+  expect(error.stderr).not.toEqual([]);
+});
+
+test.each([
+  ['a stream', 'http', () => serveStreamable()],
+  ['JSON', 'http', () => serveStreamable({ enableJsonResponse: true })],
+  ['the older transport', 'sse', serveLegacySse],
+])('an HTTP server that answers with %s gets faults too', async (_how, type, serve) => {
+  const injector = new FaultInjector(
+    onceEach('echo', ['error', { oversize: 500 }, { delay: 1 }, 'garbage', 'hang', 'crash']),
+  );
+  const [{ url }] = await injector.behindRelays([{ type, name: 'classic', url: await serve(), headers: [] }]);
+  const client = new Client({ name: 'test', version: '1' });
+  const errors = [];
+  client.onerror = (error) => errors.push(error.message);
+  onTestFinished(() => client.close().finally(() => injector.close()));
+  await client.connect(new (type === 'sse' ? SSEClientTransport : StreamableHTTPClientTransport)(new URL(url)));
+  const echo = () => client.callTool({ name: 'echo', arguments: { message: 'hi' } }).catch((error) => error);
+
+  const said = { type: 'text', text: 'hi' };
+  expect([await echo(), await echo(), await echo()]).toMatchObject([
+    { isError: true },
+    { content: [said, { text: expect.stringMatching(/^.{500}$/s) }] },
+    { content: [said] },
+  ]);
+  void echo();
+  await until(() => expect(errors.join()).toContain('JSON'));
+  const hanging = echo();
+  await until(() => expect(injector.notes()).toHaveLength(5));
+  expect(await client.ping()).toEqual({});
+  expect(await Promise.race([hanging, 'open'])).toBe('open');
+  expect(await echo()).toMatchObject({ message: 'fetch failed' });
+});
