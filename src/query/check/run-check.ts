@@ -11,6 +11,7 @@ import { NAME, OBJECT, oneOf, validateOptions } from '../options.js';
 import { allEditFaults, countComparedEdits } from './edit-faults.js';
 import { type CheckOptions, type CheckResult, type Finding, LEVELS, RULE_IDS, type RuleId } from './findings.js';
 import { Handshake } from './handshake.js';
+import { injectedInto } from './injected.js';
 import { type CheckedRun, type Fault, nameOf, type Rule } from './rule.js';
 import { incompleteRecording } from './rules/incomplete-recording.js';
 import { RULES } from './rules.js';
@@ -76,6 +77,7 @@ export class RunCheck {
 
   /** `isMeant` leaves out the faults of other sessions. */
   report(model: RunModel, backlogs: string[] = [], isMeant = (_fault: Fault) => true): CheckReport {
+    const isInjected = injectedInto(model);
     const run: CheckedRun = {
       ...model,
       session: this.#session,
@@ -92,6 +94,7 @@ export class RunCheck {
         const faults = rule.id === incompleteRecording.id ? gaps : run.faultsOf(rule).filter(isMeant);
         return faults.map((fault) => ({ rule: rule.id, level: rule.level, ...fault }));
       })
+      .filter((finding) => !isInjected(finding))
       .sort((one, other) => (one.frame ?? 0) - (other.frame ?? 0));
 
     const isError = (id: RuleId): boolean => this.#rules.some((rule) => rule.id === id && rule.level === 'error');
