@@ -1,5 +1,6 @@
 import type { Call } from '../model/call.js';
-import type { CallChange, ToolChange, ValueChange } from '../query/diff/changes.js';
+import { describeCount } from '../query/check/repeats.js';
+import type { CallChange, Change, ValueChange } from '../query/diff/changes.js';
 import type { RunDiff } from '../query/diff/diff.js';
 import { showBoth } from '../query/expect/explain.js';
 import { excerptJson } from '../text/json.js';
@@ -8,7 +9,7 @@ import { nameFlag, repeatable } from './command.js';
 import { jsonLine, paint, type Style, warn, writeLines } from './output.js';
 
 export const IGNORE_FLAG = {
-  ignore: repeatable(nameFlag('Leave out a path such as result or arguments.id, or order, or tools')),
+  ignore: repeatable(nameFlag('Leave out a path such as result or arguments.id, or order, tools or findings')),
 };
 
 const MARKS: Record<CallChange['change'], [mark: string, style: Style]> = {
@@ -44,12 +45,19 @@ function headline({ outcome, first, second, changes, compared }: RunDiff): strin
   return paint('yellow', `Cannot tell whether ${runs} differ ${basis}`);
 }
 
-function changeLines(change: CallChange | ToolChange, diff: RunDiff): string[] {
+function changeLines(change: Change, diff: RunDiff): string[] {
   const [mark, style] = MARKS[change.change];
+  const label = paint(style, `${mark} ${`${change.change}${change.certain ? '' : '?'}`.padEnd(10)}`);
+  if (change.type === 'finding') {
+    const { rule, frame, count, message } = change.finding;
+    return [
+      `${label} finding ${rule}${frame === null ? '' : `, frame ${frame}`}${describeCount(count)}`,
+      `    ${printable(message)}`,
+    ];
+  }
   const tool = `${excerpt(change.tool, 60)}${change.server === null ? '' : ` on ${excerpt(change.server, 40)}`}`;
   const subject =
     change.type === 'tool' ? `definition of ${tool}` : `${numbersOf(change)}, ${tool}${requestOf(change)}`;
-  const label = paint(style, `${mark} ${`${change.change}${change.certain ? '' : '?'}`.padEnd(10)}`);
   return [`${label} ${subject}`, ...differenceLines(change.differences, [diff.first, diff.second])];
 }
 

@@ -9,6 +9,7 @@ import type { Subject } from './expect/judge.js';
 import { turnsIn } from './idle-runs.js';
 import type { RunView } from './run-view.js';
 import { escapeGlob, expectationOfCall, steady } from './snapshot.js';
+import { comparedBesideCalls } from './snapshot-comparison.js';
 
 export interface Snapshot {
   expectations: Expectation[];
@@ -24,7 +25,7 @@ const MAX_ORDER = 50;
 export function snapshotOf(view: RunView, session: string | undefined): Snapshot {
   const secrets = view.newSecrets();
   const model = view.model(session, secrets);
-  const subject: Subject = { model, backlogs: view.backlogs, frames: () => view.frames() };
+  const subject: Subject = { model, backlogs: view.backlogs, frames: () => view.frames(), secrets };
   const expectations: Expectation[] = [];
   const doubts = new Set<string>();
   /** Keeps the first that holds of some alternatives, of which the first `equals` are as good as each other. */
@@ -75,6 +76,7 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     throw new CannotTellError(
       `Cannot tell what run ${excerpt(view.row.name)} did: ${[...doubts][0] ?? 'it has no calls or turns'}`,
     );
+  for (const expectation of comparedBesideCalls(subject, session)) keep([expectation]);
   const remarks = [
     ...(distinct.length > MAX_DISTINCT_CALLS
       ? [`Only the first ${MAX_DISTINCT_CALLS} of ${distinct.length} different calls are here.`]

@@ -1,5 +1,6 @@
 import { describeChecked } from '../../query/check/check.js';
 import { type CheckResult, LEVELS, type Level, RULE_IDS, type RuleId } from '../../query/check/findings.js';
+import { describeCount, foldRepeats } from '../../query/check/repeats.js';
 import type { JunitSuite } from '../../query/junit.js';
 import { excerpt } from '../../text/text.js';
 import { runToJudge } from '../chosen-run.js';
@@ -18,13 +19,19 @@ const ruleFlag = valueFlag(`Set a rule's level, as RULE=${LEVELS.join('|')}`, (t
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
+    strict: { type: 'boolean', describe: 'Make every warning an error, except where --rule sets a level' },
     rule: { ...repeatable(ruleFlag), values: RULE_IDS.map((rule) => `${rule}=`) },
     ...REPORT_FLAGS,
   },
-  examples: ['taps check', 'taps check --rule invalid-message=error --rule stdout-noise=off --junit report.xml'],
+  examples: [
+    'taps check',
+    'taps check --strict',
+    'taps check --rule invalid-message=error --rule stdout-noise=off --junit report.xml',
+  ],
   async run(args) {
     const result = runToJudge(args).evaluateChecks({
       session: args.session,
+      strict: args.strict,
       rules: Object.fromEntries(args.rule ?? []),
     });
     process.exitCode = EXIT[result.outcome];
@@ -45,9 +52,9 @@ export const command = defineCommand({
 function suiteOf({ run, findings, reasons, checked }: CheckResult): JunitSuite {
   const cases = checked.rules.map((rule): JunitSuite['cases'][number] => {
     const errors = findings.filter((finding) => finding.rule === rule && finding.level === 'error');
-    const message = errors
+    const message = foldRepeats(errors, ({ call, message: text }) => (call === null ? '' : text))
       .slice(0, 100)
-      .map(({ frame, message: text }) => `frame ${frame}: ${text}`)
+      .map(({ frame, message: text, count }) => `frame ${frame}${describeCount(count)}: ${text}`)
       .join('\n');
     return { name: rule, outcome: errors.length > 0 ? 'fail' : 'pass', message };
   });

@@ -14,10 +14,12 @@ class AcpSchema {
   readonly #names = new Map<string, string>();
   readonly #methods = new Set<unknown>();
   readonly #updates = new Map<unknown, string>();
+  readonly #definitions: JsonObject;
   readonly #ajv: Ajv2020;
 
   constructor(version: number) {
     const { $defs } = loadLibrary<JsonObject>(`@agentclientprotocol/sdk/schema/v${version}/schema.unstable.json`);
+    this.#definitions = asObject($defs);
     for (const [name, definition] of Object.entries(asObject($defs))) {
       const { 'x-method': method, 'x-side': side } = asObject(definition);
       const suffix = Object.values(SUFFIXES).find((end) => name.endsWith(end));
@@ -35,11 +37,22 @@ class AcpSchema {
 
     const library = loadLibrary<{ Ajv2020: typeof Ajv2020 }>('ajv/dist/2020.js');
     const options = { strict: false, validateFormats: false, validateSchema: false, meta: false, inlineRefs: false };
-    this.#ajv = new library.Ajv2020({ ...options, code: { optimize: false } }).addSchema({ $defs }, 'acp');
+    this.#ajv = new library.Ajv2020({ ...options, verbose: true, code: { optimize: false } }).addSchema(
+      { $defs },
+      'acp',
+    );
   }
 
   has(method: string): boolean {
     return this.#methods.has(method);
+  }
+
+  /** The constants of a union, or with a `key` the tags of its branches. */
+  valuesOf(name: string, key?: string): string[] {
+    const { anyOf, oneOf } = asObject(this.#definitions[name]);
+    return asArray(anyOf ?? oneOf)
+      .map((branch) => asObject(key ? asObject(asObject(branch).properties)[key] : branch).const)
+      .filter((value) => typeof value === 'string');
   }
 
   /** `receiver` is the side that gets the request or notification. */
@@ -64,17 +77,21 @@ class AcpSchema {
   }
 }
 
-const VERSIONS = [1, 2];
+export const ACP_VERSIONS = [1, 2];
 const schemas = new Map<number, AcpSchema>();
 const schemaOf = (version: number): AcpSchema => getOrAdd(schemas, version, () => new AcpSchema(version));
+
+export function acpValuesOf(version: number, name: string, key?: string): string[] {
+  return schemaOf(version).valuesOf(name, key);
+}
 
 /** A method that no version has is an extension, and no fault. */
 export function acpProblemOf(step: Step, from: Sender, version: number): string | undefined {
   const method = step.kind === 'response' ? step.exchange?.request.method : step.message.method;
-  if (method === undefined || method.startsWith('_') || !VERSIONS.includes(version)) return undefined;
+  if (method === undefined || method.startsWith('_') || !ACP_VERSIONS.includes(version)) return undefined;
   const label = `${excerpt(method)}${step.kind === 'response' ? "'s result" : ''} is not valid in ACP v${version}`;
   if (!schemaOf(version).has(method)) {
-    const isOfAnother = step.kind !== 'response' && VERSIONS.some((other) => schemaOf(other).has(method));
+    const isOfAnother = step.kind !== 'response' && ACP_VERSIONS.some((other) => schemaOf(other).has(method));
     return isOfAnother ? `${label}: that version has no such method` : undefined;
   }
   const requestedByClient = (from === 'client') !== (step.kind === 'response');

@@ -1,10 +1,10 @@
-import { FrameSessions } from '../../model/frame-filter.js';
 import { hasWholeSessions } from '../../protocol/frame.js';
 import { excerpt, formatAge, plural, printable } from '../../text/text.js';
 import { commandToSee } from '../expect/explain.js';
 import type { RunView } from '../run-view.js';
 import { type CheckOptions, type CheckResult, type Finding, RULE_IDS } from './findings.js';
-import type { Fault } from './rule.js';
+import { describeCount, foldRepeats } from './repeats.js';
+
 import { type CheckReport, RunCheck } from './run-check.js';
 
 const MAX_SHOWN_PER_RULE = 10;
@@ -12,27 +12,9 @@ const MAX_SHOWN_PER_RULE = 10;
 /** Checks a run against rules that need no expectations. */
 export function checkRun(view: RunView, options: CheckOptions = {}): CheckResult {
   const check = new RunCheck(options).include(view.connections);
-  const sessions = new FrameSessions();
-  const { session } = options;
   const secrets = view.newSecrets();
-  const model = view.model(session, secrets, (paired) => {
-    check.add(paired);
-    if (session !== undefined) sessions.add(paired);
-  });
-
-  const sessionOf = session === undefined ? undefined : sessions.of(model);
-  const isMeant = ({ call, frame }: Fault): boolean => {
-    const places = model.calls[(call ?? 0) - 1]?.places ?? [];
-    return (
-      !sessionOf || places.some((place) => place.session === session) || (sessionOf(frame ?? 0) ?? session) === session
-    );
-  };
-  const found = check.report(model, view.backlogs, isMeant);
-  const report = {
-    ...found,
-    findings: found.findings.map((finding) => ({ ...finding, message: secrets.maskMessage(finding.message) })),
-    reasons: found.reasons.map((reason) => secrets.maskMessage(reason)),
-  };
+  const model = view.model(options.session, secrets, (paired) => check.add(paired));
+  const report = check.report(model, view.backlogs, secrets);
   return { ...report, run: view.row.name, message: explainCheck(report, view) };
 }
 
@@ -52,8 +34,14 @@ export function describeChecked({ checked }: CheckReport): string[] {
 
 function explainCheck(report: CheckReport, view: RunView): string {
   const { outcome, findings, reasons } = report;
+  // A server that is started again and again has a connection for each start, and one name.
+  const names = new Map(view.connections.map(({ id, name }) => [id, name]));
+  const folded = foldRepeats(findings, ({ connection, call, message }) =>
+    // Two calls that went wrong in different words are two things to look into.
+    call === null ? (names.get(connection ?? '') ?? '') : message,
+  );
   const [errors = [], warnings = []] = ['error', 'warning'].map((wanted) =>
-    findings.filter(({ level }) => level === wanted),
+    folded.filter(({ level }) => level === wanted),
   );
   const counts = [
     errors.length > 0 ? plural(errors.length, 'error') : 'no error',
@@ -87,9 +75,11 @@ function describePart({ connections }: RunView): string[] {
 function listFindings(findings: Finding[]): string[] {
   return [...new Set(findings.map(({ rule }) => rule))].flatMap((rule) => {
     const own = findings.filter((finding) => finding.rule === rule);
-    const lines = own.slice(0, MAX_SHOWN_PER_RULE).map(({ level, frame, call, message }) => {
+    const lines = own.slice(0, MAX_SHOWN_PER_RULE).map(({ level, frame, call, message, count, spec }, index) => {
       const where = [call !== null && `call ${call}`, frame !== null && `frame ${frame}`].filter(Boolean).join(', ');
-      return `  ${level.padEnd(7)}  ${rule}${where && `, ${where}`}\n           ${printable(message)}`;
+      const heading = `  ${level.padEnd(7)}  ${rule}${where && `, ${where}`}${describeCount(count)}`;
+      const citation = spec !== null && spec !== own[index - 1]?.spec ? [spec] : [];
+      return [heading, printable(message), ...citation].join('\n           ');
     });
     return own.length > lines.length
       ? [...lines, `           and ${own.length - lines.length} more of ${rule} (--json lists them)`]

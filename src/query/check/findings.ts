@@ -8,14 +8,22 @@ export type Level = (typeof LEVELS)[number];
 export type RuleId = (typeof RULES)[number]['id'];
 export const RULE_IDS: RuleId[] = RULES.map(({ id }) => id);
 
-export interface Finding extends Fault {
+export interface Finding extends Pick<Fault, 'message' | 'frame' | 'connection' | 'call'> {
   rule: RuleId;
   level: Exclude<Level, 'off'>;
+  /** What its repeats have in common, in this run and in others. */
+  topic: string;
+  /** 1, unless it also stands for later findings that are not listed. */
+  count: number;
+  /** The address of the section of the specification, if the rule has one. */
+  spec: string | null;
 }
 
 export interface CheckOptions {
   /** Only what belongs to this ACP session, or to none. */
   session?: string;
+  /** Every warning is an error, except where `rules` sets a level. */
+  strict?: boolean;
   rules?: Partial<Record<RuleId, Level>>;
 }
 

@@ -16,6 +16,10 @@ export class Handshake {
     this.connection = connection;
   }
 
+  get version(): string | number | undefined {
+    return this.#version;
+  }
+
   add(step: Step, { from, http }: Frame): void {
     const request = step.exchange?.request;
     if (step.kind !== 'response' || !request || step.message.error) return;

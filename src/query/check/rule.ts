@@ -2,23 +2,32 @@ import { textOfCommand } from '../../model/agents/profile.js';
 import type { CallEvidence } from '../../model/join/evidence.js';
 import type { RunModel } from '../../model/run.js';
 import type { PairedFrame } from '../../protocol/exchanges.js';
+import type { Protocol } from '../../protocol/frame.js';
 import { excerpt } from '../../text/text.js';
 import type { Handshake } from './handshake.js';
+import type { CheckedMessage } from './message.js';
 import type { ToolSchemas } from './tool-schemas.js';
 
-/** One rule of `taps check`. A rule about the whole run has `test`, and one about single frames `watchFrames`. */
+/** One rule of `taps check`. It has `test` to read the whole run, or else `watchFrames` or `watchMessages`. */
 export interface Rule {
   id: string;
   /** The user may set another. */
   level: 'error' | 'warning';
   /** The rule's row in `docs/checks.md`, which `scripts/write-rules.mjs` writes. */
   explanation: string;
+  /** Where each specification has the rule, in the form that `addressOf` takes. */
+  sections?: Partial<Record<Protocol, string>>;
   test?(run: CheckedRun): Iterable<Fault>;
   /** Called once for each connection. What it returns gets every frame, and says what is wrong with it. */
-  watchFrames?(handshake: Handshake): (paired: PairedFrame) => string[];
-  /** What `watchFrames` found is dropped if the connection lost frames. */
+  watchFrames?(handshake: Handshake): (paired: PairedFrame) => Problem[];
+  /** The same for every message, on the connections of the protocols in `sections`. */
+  watchMessages?(handshake: Handshake): (message: CheckedMessage) => Iterable<Problem>;
+  /** What these two found is dropped if the connection lost frames. */
   needsEveryFrame?: boolean;
 }
+
+/** What is wrong with a frame. It may name an earlier frame as the one at fault. */
+export type Problem = string | (Pick<Fault, 'message' | 'section' | 'topic'> & { frame?: number });
 
 export interface CheckedRun extends RunModel {
   /** The only session that is checked, if the user chose one. */
@@ -40,6 +49,12 @@ export interface Fault {
   connection: string | null;
   /** The number of the call that it is about. */
   call: number | null;
+  /** In place of the rule's own section. */
+  section?: string;
+  /** In place of `topicOf(message)`, for a message with recorded text that is not quoted. */
+  topic?: string;
+  /** More than 1 if it also stands for later faults that were not kept. */
+  count?: number;
 }
 
 /** A fault of a call, shown where the agent's report of it ends, or at another frame of the agent's. */

@@ -1,20 +1,55 @@
 import { capabilityNotOffered } from './rules/capability-not-offered.js';
+import { changedId } from './rules/changed-id.js';
 import { contradictedCall } from './rules/contradicted-call.js';
 import { crashedCall } from './rules/crashed-call.js';
 import { delegatedCall } from './rules/delegated-call.js';
+import { deletedSessionListed } from './rules/deleted-session-listed.js';
+import { duplicateId } from './rules/duplicate-id.js';
+import { duplicateName } from './rules/duplicate-name.js';
+import { earlyUpdate } from './rules/early-update.js';
+import { handshakeOrder } from './rules/handshake-order.js';
+import { ignoredCancel } from './rules/ignored-cancel.js';
 import { incompleteRecording } from './rules/incomplete-recording.js';
+import { incompleteTurn } from './rules/incomplete-turn.js';
+import { invalidCacheHint } from './rules/invalid-cache-hint.js';
+import { invalidCancel } from './rules/invalid-cancel.js';
+import { invalidEncoding } from './rules/invalid-encoding.js';
+import { invalidHeader } from './rules/invalid-header.js';
+import { invalidHeaderMark } from './rules/invalid-header-mark.js';
 import { invalidMessage } from './rules/invalid-message.js';
+import { invalidProgress } from './rules/invalid-progress.js';
+import { invalidRound } from './rules/invalid-round.js';
+import { invalidSampling } from './rules/invalid-sampling.js';
+import { invalidSchema } from './rules/invalid-schema.js';
+import { invalidTask } from './rules/invalid-task.js';
+import { lateUpdate } from './rules/late-update.js';
+import { leakedTerminal } from './rules/leaked-terminal.js';
 import { misreportedResult } from './rules/misreported-result.js';
+import { missingText } from './rules/missing-text.js';
+import { optionNotOffered } from './rules/option-not-offered.js';
 import { orphanResponse } from './rules/orphan-response.js';
+import { oversizedMessage } from './rules/oversized-message.js';
 import { phantomCall } from './rules/phantom-call.js';
 import { ranAfterDenial } from './rules/ran-after-denial.js';
+import { relativePath } from './rules/relative-path.js';
+import { reservedValue } from './rules/reserved-value.js';
 import { reusedId } from './rules/reused-id.js';
+import { settingNotOffered } from './rules/setting-not-offered.js';
 import { stdoutNoise } from './rules/stdout-noise.js';
+import { toolName } from './rules/tool-name.js';
 import { toolSchemaMismatch } from './rules/tool-schema-mismatch.js';
+import { unannouncedCall } from './rules/unannounced-call.js';
 import { unansweredRequest } from './rules/unanswered-request.js';
+import { unaskedNotification } from './rules/unasked-notification.js';
+import { unaskedReplay } from './rules/unasked-replay.js';
 import { unclearDenial } from './rules/unclear-denial.js';
+import { undeclaredArgument } from './rules/undeclared-argument.js';
 import { unexplainedFailure } from './rules/unexplained-failure.js';
 import { unfinishedCall } from './rules/unfinished-call.js';
+import { unknownSession } from './rules/unknown-session.js';
+import { unknownTerminal } from './rules/unknown-terminal.js';
+import { unknownVersion } from './rules/unknown-version.js';
+import { unportableSchema } from './rules/unportable-schema.js';
 import { unreportedCall } from './rules/unreported-call.js';
 
 /** Findings at the same frame are listed in this order. */
@@ -35,6 +70,41 @@ export const RULES = [
   orphanResponse,
   reusedId,
   capabilityNotOffered,
+  handshakeOrder,
+  unknownVersion,
+  changedId,
+  invalidEncoding,
+  oversizedMessage,
+  unknownSession,
+  earlyUpdate,
+  lateUpdate,
+  unaskedReplay,
+  ignoredCancel,
+  incompleteTurn,
+  optionNotOffered,
+  settingNotOffered,
+  relativePath,
+  unannouncedCall,
+  duplicateId,
+  duplicateName,
+  deletedSessionListed,
+  unknownTerminal,
+  leakedTerminal,
+  reservedValue,
+  toolName,
+  unportableSchema,
+  invalidSchema,
+  invalidHeaderMark,
+  undeclaredArgument,
+  missingText,
+  invalidProgress,
+  invalidCancel,
+  invalidRound,
+  invalidTask,
+  unaskedNotification,
+  invalidCacheHint,
+  invalidSampling,
+  invalidHeader,
   toolSchemaMismatch,
   incompleteRecording,
 ];

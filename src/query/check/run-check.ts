@@ -1,49 +1,42 @@
 import { frameOf } from '../../model/call.js';
+import { FrameSessions } from '../../model/frame-filter.js';
 import type { OpenVerdict } from '../../model/join/evidence.js';
 import type { RunModel } from '../../model/run.js';
-import type { PairedFrame } from '../../protocol/exchanges.js';
-import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
+import { type PairedFrame, pairFrames } from '../../protocol/exchanges.js';
+import type { Connection } from '../../protocol/frame.js';
+import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { excerpt } from '../../text/text.js';
-import { outcomeOf } from '../expect/judge.js';
+import { outcomeOf, type Subject } from '../expect/judge.js';
 import { findJoinGaps } from '../gaps.js';
 import { whyNothingWasChecked } from '../idle-runs.js';
-import { NAME, OBJECT, oneOf, validateOptions } from '../options.js';
+import { FLAG, NAME, OBJECT, oneOf, validateOptions } from '../options.js';
+import { ConnectionWatch } from './connection-watch.js';
 import { type CheckOptions, type CheckResult, type Finding, LEVELS, RULE_IDS, type RuleId } from './findings.js';
-import { Handshake } from './handshake.js';
+import { topicOf } from './repeats.js';
 import { type CheckedRun, type Fault, nameOf, type Rule } from './rule.js';
 import { incompleteRecording } from './rules/incomplete-recording.js';
 import { RULES } from './rules.js';
+import { addressOf } from './sections.js';
 import { ToolSchemas } from './tool-schemas.js';
 
 export type CheckReport = Omit<CheckResult, 'message' | 'run'>;
-
-/** A noisy server can break one rule on every line. */
-const MAX_PER_RULE = 100;
-
-/** What one rule has found in the frames of one connection. */
-interface Watch {
-  rule: Rule;
-  test(paired: PairedFrame): string[];
-  faults: Fault[];
-  /** How many came after those that were kept. */
-  more: number;
-}
 
 /** Checks a run as its frames come, and can report at any point. */
 export class RunCheck {
   /** The rules that are on, each at the level that the user chose. */
   readonly #rules: (Rule & { id: RuleId })[];
   readonly #session: string | undefined;
-  readonly #watched = new Map<string, { handshake: Handshake; watches: Watch[] }>();
+  readonly #watched = new Map<string, ConnectionWatch>();
   readonly #lastFrames = new Map<string, number>();
   readonly #schemas = new ToolSchemas();
+  readonly #frameSessions = new FrameSessions();
   #frames = 0;
 
   constructor(options: CheckOptions = {}) {
-    validateOptions('check options', options, { session: NAME, rules: OBJECT });
+    validateOptions('check options', options, { session: NAME, strict: FLAG, rules: OBJECT });
     validateOptions('rules', options.rules ?? {}, Object.fromEntries(RULE_IDS.map((rule) => [rule, oneOf(LEVELS)])));
     this.#rules = RULES.flatMap((rule) => {
-      const level = options.rules?.[rule.id] ?? rule.level;
+      const level = options.rules?.[rule.id] ?? (options.strict ? 'error' : rule.level);
       return level === 'off' ? [] : { ...rule, level };
     });
     this.#session = options.session;
@@ -54,7 +47,7 @@ export class RunCheck {
     for (const connection of connections.filter(({ protocol }) => ['acp', 'mcp'].includes(protocol))) {
       const known = this.#watched.get(connection.id);
       if (known) known.handshake.connection = connection;
-      else this.#watched.set(connection.id, this.#watch(new Handshake(connection)));
+      else this.#watched.set(connection.id, new ConnectionWatch(connection, this.#rules));
     }
     return this;
   }
@@ -62,19 +55,15 @@ export class RunCheck {
   add(paired: PairedFrame): void {
     const { number, connection } = paired.frame;
     this.#frames++;
+    if (this.#session !== undefined) this.#frameSessions.add(paired);
     this.#lastFrames.set(connection, number);
-    const { handshake, watches = [] } = this.#watched.get(connection) ?? {};
-    for (const step of paired.steps) handshake?.add(step, paired.frame);
-    for (const watch of watches) {
-      for (const message of watch.test(paired)) {
-        if (watch.faults.length < MAX_PER_RULE) watch.faults.push({ message, frame: number, connection, call: null });
-        else watch.more++;
-      }
-    }
+    this.#watched.get(connection)?.add(paired);
   }
 
-  /** `isMeant` leaves out the faults of other sessions. */
-  report(model: RunModel, backlogs: string[] = [], isMeant = (_fault: Fault) => true): CheckReport {
+  /** With `secrets`, the messages are masked. */
+  report(model: RunModel, backlogs: string[] = [], secrets?: RunSecrets): CheckReport {
+    const mask = (text: string): string => secrets?.maskMessage(text) ?? text;
+    const isMeant = this.#filterBySession(model);
     const run: CheckedRun = {
       ...model,
       session: this.#session,
@@ -89,7 +78,7 @@ export class RunCheck {
     const findings = this.#rules
       .flatMap((rule): Finding[] => {
         const faults = rule.id === incompleteRecording.id ? gaps : run.faultsOf(rule).filter(isMeant);
-        return faults.map((fault) => ({ rule: rule.id, level: rule.level, ...fault }));
+        return faults.map((fault) => this.#findingOf(rule, fault, mask));
       })
       .sort((one, other) => (one.frame ?? 0) - (other.frame ?? 0));
 
@@ -109,7 +98,7 @@ export class RunCheck {
     return {
       outcome: outcomeOf(reasons.length === 0, hasError),
       findings,
-      reasons,
+      reasons: reasons.map(mask),
       checked: {
         rules: this.#rules.map(({ id }) => id),
         frames: this.#frames,
@@ -122,22 +111,46 @@ export class RunCheck {
     };
   }
 
-  #watch(handshake: Handshake): { handshake: Handshake; watches: Watch[] } {
-    const start = (rule: Rule) =>
-      rule.watchFrames ? { rule, test: rule.watchFrames(handshake), faults: [], more: 0 } : [];
-    return { handshake, watches: this.#rules.flatMap(start) };
+  /** Leaves out the faults of other sessions. */
+  #filterBySession(model: RunModel): (fault: Fault) => boolean {
+    const session = this.#session;
+    if (session === undefined) return () => true;
+    const sessionOf = this.#frameSessions.of(model);
+    return ({ call, frame }) =>
+      (model.calls[(call ?? 0) - 1]?.places ?? []).some((place) => place.session === session) ||
+      (sessionOf(frame ?? 0) ?? session) === session;
   }
 
-  *#faultsInFrames(id: string, { secondTaps }: RunModel): Iterable<Fault> {
-    for (const [connection, { handshake, watches }] of this.#watched) {
-      for (const { rule, faults, more } of watches) {
-        if (rule.id !== id || secondTaps.has(connection)) continue;
-        if (rule.needsEveryFrame && !hasWholeSessions(handshake.connection)) continue;
-        const last = more > 0 && faults.at(-1);
-        yield* last ? faults.with(-1, { ...last, message: `${last.message} (and ${more} more after it)` }) : faults;
-      }
-    }
+  #faultsInFrames(id: string, { secondTaps }: RunModel): Fault[] {
+    return [...this.#watched].flatMap(([connection, watch]) => (secondTaps.has(connection) ? [] : watch.faultsOf(id)));
   }
+
+  /** The topic is made of the masked message: with a part of a secret changed, the rest would not be found. */
+  #findingOf(rule: Rule & { id: RuleId }, fault: Fault, mask: (text: string) => string): Finding {
+    const { frame, connection, call, count = 1 } = fault;
+    const message = mask(fault.message);
+    const handshake = this.#watched.get(connection ?? '')?.handshake;
+    const protocol = handshake?.connection.protocol;
+    const section = protocol && (fault.section ?? rule.sections?.[protocol]);
+    return {
+      rule: rule.id,
+      level: rule.level,
+      message: count > 1 ? `${message} (and ${count - 1} more after it)` : message,
+      frame,
+      connection,
+      call,
+      topic: fault.topic === undefined ? topicOf(message) : mask(fault.topic),
+      count,
+      spec: protocol && section ? addressOf(protocol, handshake.version, section) : null,
+    };
+  }
+}
+
+/** Checks a run that has been folded already, with each rule at its own level. */
+export function reportOn({ model, backlogs, frames, secrets }: Subject, session?: string): CheckReport {
+  const check = new RunCheck({ session }).include(model.connections);
+  for (const paired of pairFrames(model.connections, frames())) check.add(paired);
+  return check.report(model, backlogs, secrets);
 }
 
 /** A fault of one of these rules, which the evidence neither proves nor rules out. */

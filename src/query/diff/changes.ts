@@ -4,6 +4,7 @@ import { MaskKey } from '../../store/masking/key.js';
 import { TapsError } from '../../text/errors.js';
 import { isObject, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
+import type { Finding } from '../check/findings.js';
 import { differences } from '../compare.js';
 
 /** One of the two runs, or any part of one. */
@@ -12,6 +13,7 @@ export interface DiffSide {
   model: RunModel;
   /** Why some of its journal is not in the model. */
   backlogs: string[];
+  findings: Finding[];
 }
 
 /** A side, with what is worked out about it before the comparison. */
@@ -50,16 +52,26 @@ export interface ToolChange extends ChangeBase {
   change: 'added' | 'dropped' | 'changed';
 }
 
+/** A finding that only the second run has. */
+export interface FindingChange extends Omit<ChangeBase, 'tool'> {
+  type: 'finding';
+  change: 'added';
+  tool: null;
+  finding: Finding;
+}
+
+export type Change = CallChange | ToolChange | FindingChange;
+
 /** How the calls, or the tools, of two runs differ. */
-export interface PartDiff<Change> {
-  changes: Change[];
+export interface PartDiff<Item> {
+  changes: Item[];
   /** What could not be compared, and why. */
   doubts: string[];
   /** How many were in both runs. */
   compared: number;
 }
 
-const ROOTS = ['arguments', 'title', 'status', 'result', 'error', 'verdict', 'order', 'tools'];
+const ROOTS = ['arguments', 'title', 'status', 'result', 'error', 'verdict', 'order', 'tools', 'findings'];
 const STEP = /\.([^.[\]]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]/gy;
 const ANY = '*';
 /** The runs may be of two databases, so only the masks that need no key can be read. */

@@ -1,22 +1,16 @@
 import type { RunModel } from '../../model/run.js';
 import { read } from '../../store/reader.js';
-import { asObject } from '../../text/json.js';
+
 import { excerpt } from '../../text/text.js';
+import { RunCheck } from '../check/run-check.js';
 import type { Outcome } from '../expect/judge.js';
 import { findGaps } from '../gaps.js';
 import type { Run } from '../run.js';
 import { RunView } from '../run-view.js';
 import { diffCalls } from './calls.js';
-import {
-  type CallChange,
-  compareValues,
-  type DiffSide,
-  type Ignored,
-  ignoring,
-  type PartDiff,
-  type PreparedSide,
-  type ToolChange,
-} from './changes.js';
+import { type Change, type DiffSide, ignoring, type PreparedSide } from './changes.js';
+import { diffFindings } from './findings.js';
+import { diffTools } from './tools.js';
 
 export interface RunDiff {
   /** `pass` if they are the same, `fail` if they certainly differ. */
@@ -24,7 +18,7 @@ export interface RunDiff {
   /** The names of the runs. */
   first: string;
   second: string;
-  changes: (CallChange | ToolChange)[];
+  changes: Change[];
   /** Why there may be other differences, or fewer. */
   doubts: string[];
   /** How many calls and tool definitions were found in both. */
@@ -32,8 +26,8 @@ export interface RunDiff {
 }
 
 /**
- * How the calls and tools of the second run differ from the first's. Missing evidence never makes them the same.
- * `ignore` has paths to leave out, such as `result` or `arguments.id`; also `order` and `tools`.
+ * How the calls, tools and findings of the second run differ from the first's. Missing evidence never makes them the same.
+ * `ignore` has paths to leave out, such as `result` or `arguments.id`; also `order`, `tools` and `findings`.
  */
 export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { ignore?: string[] } = {}): RunDiff {
   const ignored = ignoring(ignore);
@@ -43,7 +37,7 @@ export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { i
   const calls = diffCalls(one, other, ignored);
   const tools = diffTools(one, other, ignored);
 
-  const changes = [...calls.changes, ...tools.changes];
+  const changes = [...calls.changes, ...tools.changes, ...diffFindings(one, other, ignored)];
   const gaps = [one, other].flatMap(({ name, gaps: own }) => own.map((gap) => `in ${excerpt(name)}, ${gap}`));
   const doubts = [...new Set([...gaps, ...calls.doubts, ...tools.doubts])];
   const undecided = doubts.length + changes.length > 0 ? 'cannot-tell' : 'pass';
@@ -61,7 +55,9 @@ export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { i
 export function diffSideOf({ db, name }: Run): DiffSide {
   return read(db, (reader) => {
     const view = RunView.open(reader, name);
-    return { name, model: view.model(), backlogs: view.backlogs };
+    const check = new RunCheck().include(view.connections);
+    const model = view.model(undefined, undefined, (paired) => check.add(paired));
+    return { name, model, backlogs: view.backlogs, findings: check.report(model).findings };
   });
 }
 
@@ -83,66 +79,4 @@ function renamedServers(first: RunModel, second: RunModel): Map<string, string> 
     if (match !== undefined && candidates.delete(match)) renamed.set(name, match);
   }
   return renamed;
-}
-
-/** What a run shows of one server's tools, over all its connections. */
-interface Listing {
-  definitions: Map<string, unknown>;
-  /** It was asked for its tools. */
-  listed: boolean;
-  /** To the last page. */
-  whole: boolean;
-  masked: boolean;
-}
-
-function diffTools(one: PreparedSide, other: PreparedSide, ignored: Ignored): PartDiff<ToolChange> {
-  const comparison: PartDiff<ToolChange> = { changes: [], doubts: [], compared: 0 };
-  if (ignored.has('tools')) return comparison;
-  const [firsts, seconds] = [listingsOf(one), listingsOf(other)];
-  for (const server of new Set([...firsts.keys(), ...seconds.keys()])) {
-    const first = firsts.get(server) ?? absentFrom(one);
-    const second = seconds.get(server) ?? absentFrom(other);
-    if (!first.listed && !second.listed) continue;
-    const partial = !first.whole ? one : !second.whole && other;
-    if (partial)
-      comparison.doubts.push(`${excerpt(partial.name)} has no whole list of the tools of ${excerpt(server)}`);
-
-    for (const tool of new Set([...first.definitions.keys(), ...second.definitions.keys()])) {
-      const [before, after] = [first, second].map(({ definitions }) => definitions.get(tool));
-      const base = { type: 'tool', tool, server, certain: true } as const;
-      if (before && after) {
-        const stripped = (tools: unknown): unknown => ignored.strip({ tools }).tools;
-        const masked = first.masked || second.masked;
-        const { found, hidden } = compareValues('tools', [stripped(before), stripped(after)], masked);
-        comparison.compared++;
-        if (found.length > 0) comparison.changes.push({ ...base, change: 'changed', differences: found });
-        for (const path of hidden) comparison.doubts.push(`${excerpt(path)} of ${excerpt(tool)} is masked`);
-      } else if ((before ? second : first).whole) {
-        comparison.changes.push({ ...base, change: before ? 'dropped' : 'added', differences: [] });
-      }
-    }
-  }
-  return comparison;
-}
-
-function listingsOf({ model, commonName }: PreparedSide): Map<string, Listing> {
-  const listings = new Map<string, Listing>();
-  for (const { names, fold } of model.servers) {
-    const server = commonName(names[0]);
-    const listing = listings.get(server) ?? { definitions: new Map(), listed: false, whole: false, masked: false };
-    listings.set(server, listing);
-    for (const [tool, definition] of fold.definitions) listing.definitions.set(tool, definition);
-    for (const { method, status, result, masked } of fold.log.records) {
-      if (method !== 'tools/list' || status !== 'success') continue;
-      listing.listed = true;
-      listing.whole ||= typeof asObject(result).nextCursor !== 'string';
-      listing.masked ||= masked;
-    }
-  }
-  return listings;
-}
-
-/** A run that lacks nothing, and has no such server, had none of its tools. */
-function absentFrom({ gaps }: PreparedSide): Listing {
-  return { definitions: new Map(), listed: false, whole: gaps.length === 0, masked: false };
 }

@@ -9,10 +9,12 @@ import { judgeMethods, judgePrompts, judgeResources } from './exchanges.js';
 import { boundsOf, type Counted, type Expectation, type Kind, kindOf } from './expectation.js';
 import { explain } from './explain.js';
 import { judgeFiles } from './files.js';
+import { judgeOnlyFindings } from './findings.js';
 import type { AssertionResult, Judgement, RunAddress, Subject } from './judge.js';
 import { refuseNearName, refuseNearWord } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
+import { judgeToolDefinitions } from './tool-definitions.js';
 import { judgeAnswer, judgeStopReason } from './turns.js';
 import { validated } from './validate.js';
 
@@ -31,6 +33,8 @@ const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> 
   resource: judgeResources,
   prompt: judgePrompts,
   method: judgeMethods,
+  toolDefinitions: judgeToolDefinitions,
+  onlyFindings: judgeOnlyFindings,
   maxTokens: judgeBudget,
   maxCost: judgeBudget,
 };
@@ -53,7 +57,7 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
     const secrets = view.newSecrets();
     const model = view.model(undefined, secrets);
     secrets.addValue(expectations);
-    const subject = { model, backlogs: view.backlogs, frames: () => view.frames(), masks: view.maskKey };
+    const subject = { model, backlogs: view.backlogs, frames: () => view.frames(), masks: view.maskKey, secrets };
     const where = { db: address.path, run: address.name, startedAt: view.row.startedAt };
     return expectations.map((expectation) => {
       for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);

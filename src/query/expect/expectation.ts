@@ -20,6 +20,12 @@ const TOOLS: z.ZodMiniType<readonly NamePattern[]> = z.array(NAME_PATTERN, 'must
 const STEPS: z.ZodMiniType<readonly CallStep[]> = z
   .array(STEP, 'must be a list that is not empty')
   .check(z.minLength(1));
+const DEFINITIONS: z.ZodMiniType<Record<string, JsonObject>> = z.record(
+  z.string(),
+  z.record(z.string(), z.unknown(), 'must be an object'),
+  'must have the definition of each tool under its name',
+);
+const FINDINGS: z.ZodMiniType<readonly string[]> = z.array(NAME, 'must be a list of rules');
 const JSON_PATTERN = OBJECT_PATTERN as z.ZodMiniType<ValuePattern<JsonObject>>;
 
 export const COUNTED = {
@@ -95,6 +101,10 @@ export const KINDS = {
     paramsInclude: OBJECT_PATTERN,
     ...EXCHANGE,
   },
+  /** The tools that are listed are just these, and each has the fields that are given. */
+  toolDefinitions: { toolDefinitions: DEFINITIONS, server: NAME, session: NAME },
+  /** `taps check` finds nothing but these. Each is a rule, or a rule with a topic after a colon. */
+  onlyFindings: { onlyFindings: FINDINGS, session: NAME },
   maxTokens: { maxTokens: wholeNumberFrom(0), ...SCOPE },
   maxCost: { maxCost: AMOUNT, currency: NAME, ...SCOPE },
   call: { ...CALL_FILTER, ...COUNTED },

@@ -1,6 +1,7 @@
 import type { Call } from '../../model/call.js';
 import type { RunModel } from '../../model/run.js';
 import type { Frame } from '../../protocol/frame.js';
+import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { AssertionFailedError, CannotTellError, type TapsError } from '../../text/errors.js';
 import { plural } from '../../text/text.js';
 import { looksAlike } from '../compare.js';
@@ -17,6 +18,7 @@ export interface Subject {
   backlogs: string[];
   frames(): Iterable<Frame>;
   masks?: MaskReader;
+  secrets?: RunSecrets;
 }
 
 /** One recorded thing, compared with what is wanted. */

@@ -1,6 +1,7 @@
 import { asArray, asObject, isObject } from '../../text/json.js';
 import { CALL_FILTER, type CallFilter } from '../call-filter.js';
-import { describeValue, type KeyPath, NAME, OptionError, type Shape, validateOptions } from '../options.js';
+import { RULE_IDS } from '../check/findings.js';
+import { describeValue, isJson, type KeyPath, NAME, OptionError, type Shape, validateOptions } from '../options.js';
 import { validatePattern } from '../patterns.js';
 import { isPatternOperator, isRegExp } from '../value-matchers.js';
 import { boundsOf, COUNTED, type Expectation, KINDS, kindOf, needsReports } from './expectation.js';
@@ -31,6 +32,9 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
     const slip = slipIn(key, value[key]);
     if (slip) throw refuse(slip, key);
   }
+  for (const [index, label] of asArray(value.onlyFindings).entries())
+    if (!RULE_IDS.some((rule) => label === rule || String(label).startsWith(`${rule}: `)))
+      throw refuse(`${describeValue(label)} starts with no rule of taps check`, 'onlyFindings', index);
   if (kind === 'every' && !has('after')) throw refuse('every needs an after');
   if (value.evidence === 'wire' && needsReports(value.verdict))
     throw refuse(`a ${value.verdict} call is never on the wire, so evidence cannot be wire`, 'evidence');
@@ -48,6 +52,8 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
 function validateFields(what: string, fields: object, shape: Shape, at: KeyPath): void {
   for (const [key, value] of Object.entries(asObject(fields))) {
     if (typeof value !== 'object' || !Object.hasOwn(shape, key)) continue;
+    // A schema has keys such as `$ref`, and no operators.
+    if (key === 'toolDefinitions' && isJson(value)) continue;
     if (key === 'order') for (const [index, step] of asArray(value).entries()) validateStep(step, [...at, key, index]);
     else if (key === 'every' || key === 'after') validateStep(value, [...at, key]);
     else validatePattern(what, value, [...at, key], key);

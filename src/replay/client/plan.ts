@@ -1,7 +1,7 @@
 import { hasMask, MASK } from '../../model/masks.js';
 import { foldRun, type RunModel } from '../../model/run.js';
 import { OPENS_SESSION } from '../../protocol/acp.js';
-import type { Connection } from '../../protocol/frame.js';
+import type { Connection, Frame } from '../../protocol/frame.js';
 import { TapsError } from '../../text/errors.js';
 import { asArray, asObject, asString, excerptJson, type JsonObject, parseJson } from '../../text/json.js';
 import { commandLine, excerpt, printable } from '../../text/text.js';
@@ -27,6 +27,7 @@ export interface Plan {
   connections: { connection: Connection; messages: Recorded[] }[];
   /** The part of the run that the new one is compared with. */
   baseline: RunModel;
+  baselineFrames: Frame[];
   /** A line of the recorded client as it is sent, save for the ids that the live side will give. */
   prepare(line: string): string;
 }
@@ -68,12 +69,18 @@ export function planReplay(run: RecordedRun, party: Party, cwd: string, session?
 
   const ids = new Set(party.connections.map(({ id }) => id));
   const compared = run.model.connections.filter(({ id, parent }) => ids.has(id) || ids.has(parent ?? ''));
-  const baseline = foldRun(
-    compared,
-    run.frames.filter(({ number }) => !left.has(number)),
-  );
+  const baselineFrames = run.frames.filter(({ number }) => !left.has(number));
+  const baseline = foldRun(compared, baselineFrames);
   const folders = party.protocol === 'acp' ? baseline.sessions.map((each) => each.cwd) : [];
-  return { run, party, cwd, connections, baseline, prepare: (line) => moved(unmasked(line), folders, cwd) };
+  return {
+    run,
+    party,
+    cwd,
+    connections,
+    baseline,
+    baselineFrames,
+    prepare: (line) => moved(unmasked(line), folders, cwd),
+  };
 }
 
 export function listPlan(plan: Plan): Listing {

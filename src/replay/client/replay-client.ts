@@ -2,6 +2,7 @@ import { statSync } from 'node:fs';
 import { lacksProgram, Supervised } from '../../os/supervised.js';
 import { within } from '../../os/waits.js';
 import type { Response } from '../../protocol/message.js';
+import { reportOn } from '../../query/check/run-check.js';
 import { differences } from '../../query/compare.js';
 import { diffRuns, diffSideOf, type RunDiff } from '../../query/diff/diff.js';
 import { Recording } from '../../query/recording.js';
@@ -60,7 +61,8 @@ export async function replayClient(plan: Plan, options: ClientReplayOptions): Pr
     const deviations: Deviation[] = [];
     for (const { messages } of plan.connections)
       deviations.push(...(await playConnection(plan, messages, tap, options)));
-    const diff = diffRuns({ ...plan.run, model: plan.baseline }, diffSideOf(tap.run()), { ignore });
+    const { findings } = reportOn({ model: plan.baseline, backlogs: [], frames: () => plan.baselineFrames });
+    const diff = diffRuns({ ...plan.run, model: plan.baseline, findings }, diffSideOf(tap.run()), { ignore });
     const outcome = deviations.length > 0 ? 'fail' : diff.outcome;
     kept = db !== undefined || outcome !== 'pass';
     return { outcome, diff, deviations, db: kept ? tap.db : null };

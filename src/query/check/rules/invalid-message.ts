@@ -1,11 +1,11 @@
 import type { PairedFrame } from '../../../protocol/exchanges.js';
 import type { Protocol } from '../../../protocol/frame.js';
-import { describesHttp } from '../../../protocol/http.js';
 import { asObject, asString, excerptJson, isObject } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
 import { acpProblemOf } from '../acp-schema.js';
 import type { Handshake } from '../handshake.js';
 import { mcpProblemOf } from '../mcp-schema.js';
+import { isMadeUp } from '../message.js';
 import type { Rule } from '../rule.js';
 import { isLogLine, isUnreadable } from './stdout-noise.js';
 
@@ -14,13 +14,14 @@ export const invalidMessage = {
   level: 'warning',
   explanation:
     "A message breaks JSON-RPC, or its method's schema in the version that was agreed, or has a form that the MCP SDKs drop.",
+  sections: { acp: 'schema', mcp: 'basic#messages' },
   watchFrames: (handshake) => (paired) => {
     const { frame, unreadable } = paired;
-    if (isUnreadable(paired) && !isLogLine(paired, handshake.connection))
-      return [`the ${frame.from} sent what is no JSON-RPC that we can read: ${excerpt(frame.line, 80)}`];
-    // An importer has made up the shape of a frame whose payload was not logged.
-    const isMadeUp = describesHttp(frame) || (frame.note !== undefined && frame.masked);
-    const problem = unreadable || isMadeUp ? undefined : problemOf(paired, handshake);
+    if (isUnreadable(paired) && !isLogLine(paired, handshake.connection)) {
+      const topic = `the ${frame.from} sent what is no JSON-RPC that we can read`;
+      return [{ message: `${topic}: ${excerpt(frame.line, 80)}`, topic }];
+    }
+    const problem = unreadable || isMadeUp(frame) ? undefined : problemOf(paired, handshake);
     return problem ? [problem] : [];
   },
 } as const satisfies Rule;

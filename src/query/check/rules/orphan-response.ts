@@ -6,6 +6,7 @@ export const orphanResponse = {
   id: 'orphan-response',
   level: 'warning',
   explanation: 'A response has no open request.',
+  sections: { acp: 'overview#communication-model', mcp: 'basic#messages' },
   needsEveryFrame: true,
   watchFrames: () => orphansIn,
 } as const satisfies Rule;

@@ -7,6 +7,7 @@ export const reusedId = {
   id: 'reused-id',
   level: 'warning',
   explanation: 'An id was used while still open or, in MCP before 2026-07-28, twice in a session.',
+  sections: { acp: 'overview#communication-model', mcp: 'basic#messages' },
   watchFrames(handshake) {
     const used = new Set<string>();
     return ({ frame, steps }) => {

@@ -10,10 +10,12 @@ export const stdoutNoise = {
   id: 'stdout-noise',
   level: 'error',
   explanation: 'An agent or server wrote a line to stdout that is no message.',
+  sections: { acp: 'transports#stdio', mcp: '2025-11-25/basic/transports#stdio' },
   watchFrames: (handshake) => (paired) => {
     const { connection } = handshake;
     if (!isLogLine(paired, connection)) return [];
-    return [`${excerpt(connection.name)} wrote to stdout what is no message: ${excerpt(paired.frame.line, 80)}`];
+    const message = `${excerpt(connection.name)} wrote to stdout what is no message: ${excerpt(paired.frame.line, 80)}`;
+    return [{ message, topic: `the ${paired.frame.from} wrote to stdout what is no message` }];
   },
 } as const satisfies Rule;
 

@@ -7,6 +7,7 @@ export const toolSchemaMismatch = {
   id: 'tool-schema-mismatch',
   level: 'warning',
   explanation: "Arguments or structured content break the tool's schema, or a whole list lacks the tool.",
+  sections: { mcp: 'server/tools#tool' },
   *test({ calls, schemas }) {
     const values: (Validated & { at: (problem: string) => Fault })[] = [];
     for (const { call, wire } of calls) {

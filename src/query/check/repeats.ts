@@ -1,0 +1,29 @@
+import { replaceMasks } from '../../model/masks.js';
+
+const VALUE = /"(?:[^"\\]|\\.)*(?:"|$)|\b\d+(?:[-.]\d+)*\b/g;
+
+/** What the repeats of a finding share, within a run and between runs: its message, with `*` for each value. */
+export function topicOf(message: string): string {
+  return replaceMasks(message, () => '*')
+    .replace(VALUE, '*')
+    .replace(/\*(?:, \*)+/g, '*');
+}
+
+/** The first of each kind, with the count of all. Those that `groupOf` tells apart are not folded. */
+export function foldRepeats<Item extends { rule: string; topic: string; count: number }>(
+  findings: Item[],
+  groupOf = (_finding: Item): string => '',
+): Item[] {
+  const firsts = new Map<string, Item>();
+  for (const finding of findings) {
+    const key = JSON.stringify([finding.rule, finding.topic, groupOf(finding)]);
+    const first = firsts.get(key);
+    if (first) first.count += finding.count;
+    else firsts.set(key, { ...finding });
+  }
+  return [...firsts.values()];
+}
+
+export function describeCount(count: number): string {
+  return count > 1 ? ` (${count} times)` : '';
+}

@@ -1,0 +1,24 @@
+import { asObject } from '../../../text/json.js';
+import { excerpt } from '../../../text/text.js';
+import { toolsIn } from '../message.js';
+import type { Rule } from '../rule.js';
+import { schemasWithin } from '../schema-walk.js';
+
+export const unportableSchema = {
+  id: 'unportable-schema',
+  level: 'warning',
+  explanation: 'Legal, but model APIs refuse an `inputSchema` with a union at its top, or an array with no `items`.',
+  sections: { mcp: 'server/tools#tool' },
+  watchMessages: () =>
+    function* (message) {
+      for (const { name, inputSchema } of toolsIn(message)) {
+        const refused = (what: string): string =>
+          `${excerpt(name, 60)}: ${what}; that is legal, but model APIs refuse it, and a client then drops the tool or fails its whole request`;
+        const union = ['anyOf', 'oneOf', 'allOf'].find((keyword) => keyword in asObject(inputSchema));
+        if (union) yield refused(`inputSchema has ${union} at its top, not within a property`);
+        for (const [path, { type, items, prefixItems }] of schemasWithin('inputSchema', inputSchema))
+          if (type === 'array' && items === undefined && prefixItems === undefined)
+            yield refused(`${excerpt(path)} is an array with no items`);
+      }
+    },
+} as const satisfies Rule;

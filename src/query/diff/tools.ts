@@ -1,0 +1,85 @@
+import type { RunModel } from '../../model/run.js';
+import { asObject } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
+import { compareValues, type Ignored, type PartDiff, type PreparedSide, type ToolChange } from './changes.js';
+
+/** What a run shows of one server's tools, over all its connections. */
+export interface Listing {
+  definitions: Map<string, unknown>;
+  /** It was asked for its tools. */
+  listed: boolean;
+  /** To the last page. */
+  whole: boolean;
+  masked: boolean;
+}
+
+export function diffTools(one: PreparedSide, other: PreparedSide, ignored: Ignored): PartDiff<ToolChange> {
+  if (ignored.has('tools')) return { changes: [], doubts: [], compared: 0 };
+  const [firsts, seconds] = [listingsOf(one.model, one.commonName), listingsOf(other.model, other.commonName)];
+  const parts = [...new Set([...firsts.keys(), ...seconds.keys()])].flatMap((server) => {
+    const first = firsts.get(server) ?? absentFrom(one);
+    const second = seconds.get(server) ?? absentFrom(other);
+    if (!first.listed && !second.listed) return [];
+    const part = diffListings(server, first, second, (tools) => ignored.strip({ tools }).tools);
+    const partial = !first.whole ? one : !second.whole && other;
+    if (partial) part.doubts.unshift(`${excerpt(partial.name)} has no whole list of the tools of ${excerpt(server)}`);
+    return part;
+  });
+  return {
+    changes: parts.flatMap(({ changes }) => changes),
+    doubts: parts.flatMap(({ doubts }) => doubts),
+    compared: parts.reduce((sum, { compared }) => sum + compared, 0),
+  };
+}
+
+/** How two lists of one server's tools differ. `strip` leaves out of a definition what does not count. */
+export function diffListings(
+  server: string,
+  first: Listing,
+  second: Listing,
+  strip: (definition: unknown, tool: string) => unknown,
+): PartDiff<ToolChange> {
+  const comparison: PartDiff<ToolChange> = { changes: [], doubts: [], compared: 0 };
+  for (const tool of new Set([...first.definitions.keys(), ...second.definitions.keys()])) {
+    const [before, after] = [first, second].map(({ definitions }) => definitions.get(tool));
+    const base = { type: 'tool', tool, server, certain: true } as const;
+    if (before && after) {
+      const { found, hidden } = compareValues(
+        'tools',
+        [strip(before, tool), strip(after, tool)],
+        first.masked || second.masked,
+      );
+      comparison.compared++;
+      if (found.length > 0) comparison.changes.push({ ...base, change: 'changed', differences: found });
+      for (const path of hidden) comparison.doubts.push(`${excerpt(path)} of ${excerpt(tool)} is masked`);
+    } else if ((before ? second : first).whole) {
+      comparison.changes.push({ ...base, change: before ? 'dropped' : 'added', differences: [] });
+    }
+  }
+  return comparison;
+}
+
+export function listingsOf(
+  { servers }: Pick<RunModel, 'servers'>,
+  commonName = (server: string) => server,
+): Map<string, Listing> {
+  const listings = new Map<string, Listing>();
+  for (const { names, fold } of servers) {
+    const server = commonName(names[0]);
+    const listing = listings.get(server) ?? { definitions: new Map(), listed: false, whole: false, masked: false };
+    listings.set(server, listing);
+    for (const [tool, definition] of fold.definitions) listing.definitions.set(tool, definition);
+    for (const { method, status, result, masked } of fold.log.records) {
+      if (method !== 'tools/list' || status !== 'success') continue;
+      listing.listed = true;
+      listing.whole ||= typeof asObject(result).nextCursor !== 'string';
+      listing.masked ||= masked;
+    }
+  }
+  return listings;
+}
+
+/** A run that lacks nothing, and has no such server, had none of its tools. */
+function absentFrom({ gaps }: PreparedSide): Listing {
+  return { definitions: new Map(), listed: false, whole: gaps.length === 0, masked: false };
+}

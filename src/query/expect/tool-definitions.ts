@@ -1,0 +1,52 @@
+import { mayBeNamed } from '../../model/mcp/server-names.js';
+import { asObject, type JsonObject } from '../../text/json.js';
+import { excerpt, plural } from '../../text/text.js';
+import type { ToolChange } from '../diff/changes.js';
+import { diffListings, listingsOf } from '../diff/tools.js';
+import { findGaps } from '../gaps.js';
+import { Fit } from '../match.js';
+import type { ExpectationOf } from './expectation.js';
+import { type Candidate, type Judgement, outcomeOf, type Subject } from './judge.js';
+
+/** Compares as `taps diff` does, but of each tool only the fields that the expectation gives. */
+export function judgeToolDefinitions(
+  { model, backlogs }: Subject,
+  { toolDefinitions, server }: ExpectationOf<'toolDefinitions'>,
+): Judgement {
+  const servers = model.servers.filter((one) => server === undefined || mayBeNamed(one, server));
+  const listing = listingsOf({ servers }, () => '').get('');
+  const definitions = new Map<string, JsonObject>(Object.entries(toolDefinitions));
+  const givenFields = (definition: unknown, tool: string): JsonObject =>
+    Object.fromEntries(Object.keys(definitions.get(tool) ?? {}).map((key) => [key, asObject(definition)[key]]));
+  const expected = { definitions, listed: true, whole: true, masked: false };
+  const { changes = [], doubts = [] } = listing ? diffListings(server ?? '', expected, listing, givenFields) : {};
+
+  const whose = server === undefined ? 'the servers' : excerpt(server);
+  const gaps = [...backlogs, ...findGaps(model, { server })];
+  const reasons = [
+    ...gaps,
+    ...(listing?.whole ? [] : [`the run has no whole list of the tools of ${whose}`]),
+    ...doubts,
+  ];
+  const certain = changes.filter(({ change }) => change !== 'dropped' || gaps.length === 0);
+  const listedIn = servers.flatMap(({ fold }) => fold.log.records).findLast(({ method }) => method === 'tools/list');
+  const candidates = certain.map((change) => candidateOf(change, listedIn?.responseFrame ?? 1));
+  const nearest = candidates.find(({ fit }) => fit.differences.length > 0);
+  return {
+    outcome: outcomeOf(reasons.length === 0, certain.length > 0),
+    wanted: `${whose} to list ${plural(definitions.size, 'tool')} as given`,
+    found: plural(certain.length, 'difference'),
+    searched: plural(listing?.definitions.size ?? 0, 'definition'),
+    reasons,
+    matches: [],
+    listed: ['Differs', candidates.filter((candidate) => candidate !== nearest)],
+    nearest,
+  };
+}
+
+function candidateOf({ tool, change, differences }: ToolChange, frame: number): Candidate {
+  const fit = new Fit(false);
+  for (const { path, first, second } of differences)
+    fit.differences.push({ path: path.replace(/^tools\.?/, ''), expected: first, received: second });
+  return { label: `tool ${excerpt(tool, 60)}`, details: () => change, frame, fit };
+}
