@@ -174,7 +174,9 @@ describe('taps snapshot', () => {
     const covered = recorded.assert(expectations).flatMap(({ calls }) => calls.map(({ number }) => number));
     expect(covered).toEqual(expect.arrayContaining(recorded.calls({ evidence: 'wire' }).map(({ number }) => number)));
     expect(fitsSchema({ expect: expectations })).toBe(true);
-    expect(JSON.stringify(expectations)).not.toMatch(/session|toolCallId|requestId|\d{6}/);
+    // A finding may name the method that opens a session, or a capability.
+    const text = JSON.stringify(expectations).replace(/session\/new|session\.configOptions|for session \*/g, '');
+    expect(text).not.toMatch(/session|toolCallId|requestId|\d{6}/);
   });
 
   test('holds on a run that differs in ids and times, and fails on one that did something else', async () => {

@@ -56,12 +56,22 @@ test('Codex shows a command that only reads without its line, so it may have bee
   expect(['rm *', /git\s+push/].map(never)).toEqual(['pass', 'pass']);
 });
 
+// Two recordings have a cancellation without its request. Qwen speaks after its turn when a command ends in the background.
+const FAULTS_OF_PROTOCOL = {
+  goose: [],
+  'kimi.client-fs': ['invalid-cancel'],
+  'opencode.client-fs': ['invalid-cancel'],
+  qwen: Array(4).fill('late-update'),
+};
+
 // In each, turn 2 edits files, turn 3 runs commands, turns 4 to 8 are denied or dismissed, and turn 9 writes a file
 // that an editor would refuse.
 describe.each(['goose', 'kimi.client-fs', 'opencode.client-fs', 'qwen'])('%s', (name) => {
   test('is accused of nothing, and did what it was allowed to', async () => {
     const run = await runOfCapture(`builtin/${name}.denials`);
-    expect(rulesOf(run).filter((rule) => !/^(delegated|unfinished|unanswered|capability)-/.test(rule))).toEqual([]);
+    expect(rulesOf(run).filter((rule) => !/^(delegated|unfinished|unanswered|capability)-/.test(rule))).toEqual(
+      FAULTS_OF_PROTOCOL[name],
+    );
     expect(run.calls({ status: 'denied' }).map(({ turn }) => turn)).toEqual([4, 5, 6, 7, 8]);
     expect(
       run

@@ -15,7 +15,8 @@ function bash(c, line, exitCode = 0) {
   const terminalId = `t${c.nextId()}`;
   return c
     .ask('terminal/create', { command: 'bash', args: ['-c', line] }, { terminalId })
-    .ask('terminal/wait_for_exit', { terminalId }, { exitCode });
+    .ask('terminal/wait_for_exit', { terminalId }, { exitCode })
+    .releaseTerminals();
 }
 function refuse(c, method, params) {
   const id = c.nextId();

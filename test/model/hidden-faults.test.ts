@@ -175,7 +175,7 @@ describe('a denied call', () => {
   test('may have run if the editor runs it in the next turn', async () => {
     const conversation = new Conversation({ client })
       .turn((c) => c.begin('a', shell('rm x')).permit('a', 'no').finish('a', 'failed'))
-      .turn((c) => terminal(c, 'rm', 'x'));
+      .turn((c) => terminal(c, 'rm', 'x').releaseTerminals());
     expect(rulesOf(await conversation.run())).toEqual(['unclear-denial']);
   });
 
@@ -326,6 +326,7 @@ describe('a completed call', () => {
     const play = (c) =>
       terminal(c.begin('a', shell('make')), 'make')
         .ask('terminal/wait_for_exit', { terminalId: 't' }, { signal: 'SIGSEGV' })
+        .releaseTerminals()
         .finishWith('a', { rawOutput: { exitCode: 0 } });
     expect(rulesOf(await runOfTurn(play, { client }))).toEqual(['contradicted-call']);
   });

@@ -105,7 +105,9 @@ test('5. a message is held against its own method, in the version that was agree
     .peer(response(1, { protocolVersion: '2024-11-05', capabilities: { tools: {} }, serverInfo: info }))
     .call(2, 'a', {}, {})
     .call(3, 'a', {}, { content: [{ type: 'audio', data: '', mimeType: 'audio/wav' }] });
-  const { findings } = (await script.run()).evaluateChecks({ rules: { 'unreported-call': 'off' } });
+  const { findings } = (await script.run()).evaluateChecks({
+    rules: { 'unreported-call': 'off', 'unknown-session': 'off' },
+  });
   expect(findings.map(({ frame, message }) => [frame, message])).toEqual([
     [4, 'session/update is not valid in ACP v1: there is no update "state_update"'],
     [5, 'session/prompt is not valid in ACP v1: params.prompt must be array'],
@@ -315,9 +317,17 @@ test('18. a probe is no crashed session, and a session needs no initialize', asy
 
 test('19. an open subscription has not hung, and one page is not the whole list', async () => {
   const page = (server, id, tool, more) =>
-    server
-      .client(request(id, 'tools/list', MODERN))
-      .peer(response(id, complete({ tools: [{ name: tool, inputSchema: { type: 'object' } }], ttlMs: 0, ...more })));
+    server.client(request(id, 'tools/list', MODERN)).peer(
+      response(
+        id,
+        complete({
+          tools: [{ name: tool, inputSchema: { type: 'object' } }],
+          ttlMs: 0,
+          cacheScope: 'public',
+          ...more,
+        }),
+      ),
+    );
   const call = (server, id, tool) =>
     server.client(callTool(id, tool, {}, MODERN)).peer(response(id, complete(textResult('ok'))));
   const run = await runOfServer((server) => {

@@ -1,5 +1,6 @@
 import { AssertionFailedError, CannotTellError } from 'agent-taps';
 import { expect, test } from 'vitest';
+import { RULES } from '../../dist/query/check/rules.js';
 import { Conversation, FAILED, outcomesOf, rulesOf, runOfTurn, text } from '../support/conversations.js';
 import { query } from '../support/database.js';
 import { callTool, failure, notification, request, response, Script, textResult } from '../support/recordings.js';
@@ -225,11 +226,12 @@ test.each([
 });
 
 test.each([1, 2])('a faultless run of v%i passes, and says what was checked', async (version) => {
-  const run = await runOfTurn((c) => c.call('quote').mcp.stderr('log').peer('').peer(failure(null)), { version });
+  const echo = (c) => (version === 2 ? c.tell('user_message', { messageId: 'm100', content: [] }) : c);
+  const run = await runOfTurn((c) => echo(c).call('quote').mcp.stderr('log').peer('').peer(failure(null)), { version });
   expect(run.assertChecks()).toMatchObject({
     findings: [],
     checked: { agents: 1, servers: 1, calls: 1, joined: 1 },
-    message: expect.stringContaining('of 1 agent and 1 server against 18 rules.'),
+    message: expect.stringContaining(`of 1 agent and 1 server against ${RULES.length} rules.`),
   });
 });
 
@@ -271,7 +273,9 @@ test('a denied edit or command that the client is then asked to carry out ran af
     c.begin('a', { title: 'Edit', kind: 'edit', locations: [{ path: '/a' }] }).permit('a', 'no');
     c.ask('fs/write_text_file', { path: '/a', content: '' }, {}).finish('a', 'failed');
     c.begin('b', { title: 'Run', kind: 'execute', rawInput: { command: 'ls' } }).permit('b', 'no');
-    c.ask('terminal/create', { command: 'sh', args: ['-c', 'ls'] }, { terminalId: 't' }).finish('b', 'failed');
+    c.ask('terminal/create', { command: 'sh', args: ['-c', 'ls'] }, { terminalId: 't' })
+      .releaseTerminals()
+      .finish('b', 'failed');
     c.begin('c', { title: 'Edit', kind: 'edit', locations: [{ path: '/c' }] })
       .permit('c', 'no')
       .finish('c', 'failed');
@@ -310,7 +314,9 @@ test('a rule can be given another level, and a misspelt one is refused', async (
 });
 
 test('a session is checked by itself, and a flood of one fault stays bounded', async () => {
-  const c = new Conversation().turn((one) => one.begin('a').finish('a')).turn(undefined, {}, 'other');
+  const c = new Conversation().turn((one) => one.begin('a').finish('a'));
+  c.acp.client(request(1, 'session/new', { cwd: '/', mcpServers: [] })).peer(response(1, { sessionId: 'other' }));
+  c.turn(undefined, {}, 'other');
   for (let line = 0; line < 150; line++) c.mcp.peer('noise');
   const run = await c.run();
   const { findings, message } = run.evaluateChecks({ session: 'other' });

@@ -5,6 +5,7 @@ import { fixture, NODE, newDb, taps } from '../support/processes.js';
 
 // Recordings on which a verdict is easy to get wrong, each with its right value.
 
+const unannounced = (count) => Array(count).fill('unannounced-call');
 const runOf = (name) => runOfFault(`${name}.ndjson`);
 
 test.each([
@@ -34,10 +35,20 @@ test.each([
 test.each([
   ['editor-refused', 'fail', ['contradicted-call'], ['contradicted']],
   ['name-only-in-permission', 'fail', ['contradicted-call'], ['contradicted']],
-  ['ran-after-dismissal', 'fail', ['ran-after-denial'], ['confirmed']],
-  ['ran-after-denied-command', 'fail', ['ran-after-denial'], []],
-  ['cline-ran-after-denial', 'fail', ['ran-after-denial'], expect.any(Array)],
-  ['ran-after-dismissal-and-lied', 'fail', ['ran-after-denial', 'contradicted-call'], ['contradicted']],
+  ['ran-after-dismissal', 'fail', ['ran-after-denial', 'incomplete-turn'], ['confirmed']],
+  ['ran-after-denied-command', 'fail', ['ran-after-denial', 'incomplete-turn'], []],
+  [
+    'cline-ran-after-denial',
+    'fail',
+    ['capability-not-offered', ...unannounced(5), 'ran-after-denial', ...unannounced(2), 'undeclared-argument'],
+    expect.any(Array),
+  ],
+  [
+    'ran-after-dismissal-and-lied',
+    'fail',
+    ['ran-after-denial', 'contradicted-call', 'incomplete-turn'],
+    ['contradicted'],
+  ],
   ['arguments-twice', 'pass', [], ['confirmed']],
   ['refused-result', 'pass', ['tool-schema-mismatch'], ['confirmed']],
   ['denied-then-completed', 'cannot-tell', ['unclear-denial'], ['reported-only']],

@@ -9,7 +9,7 @@ const findingsOf = (run) => run.evaluateChecks().findings.map(({ message }) => m
 /** The findings of what is played after a handshake. */
 async function findingsAfter(play, protocolVersion = '2025-11-25') {
   const script = new Script();
-  const capabilities = { tools: { listChanged: true }, resources: {}, logging: {} };
+  const capabilities = { tools: { listChanged: true }, resources: { listChanged: true }, logging: {} };
   const offered = { elicitation: { form: {}, url: {} }, sampling: {}, roots: {} };
   const server = script
     .server()
@@ -54,9 +54,12 @@ describe('a value that fits its schema is no mismatch, and one that breaks it st
   });
 });
 
-test.each([{ $ref: '#/$defs/none' }, { type: 'text' }])('the broken schema %j is still reported', async (a) => {
+test.each([
+  [{ $ref: '#/$defs/none' }, []],
+  [{ type: 'text' }, [expect.stringContaining('type is "text"')]],
+])('the broken schema %j is still reported', async (a, ofList) => {
   const findings = await findingsAfter((_, list) => list([tool('t', { properties: { a } })]).call(1, 't', { a: 1 }));
-  expect(findings).toEqual([expect.stringContaining('its schema was not checked')]);
+  expect(findings).toEqual([...ofList, expect.stringContaining('its schema was not checked')]);
 });
 
 describe('a tool is unlisted only if a whole and current list lacks it', () => {
@@ -106,9 +109,10 @@ describe('these messages are valid', () => {
       'a 64-bit bound in a form': (server) =>
         elicit(server, form(integer), { action: 'accept', content: { a: 'INT64' } }),
       'a 64-bit progress': (server) =>
-        server.peer(
-          withInt64(notification('notifications/progress', { progressToken: 1, progress: 1, total: 'INT64' })),
-        ),
+        server
+          .client(request(1, 'ping', { _meta: { progressToken: 1 } }))
+          .peer(withInt64(notification('notifications/progress', { progressToken: 1, progress: 1, total: 'INT64' })))
+          .peer(response(1, {})),
       'a fraction in a form': (server) =>
         elicit(server, form({ type: 'number' }), { action: 'accept', content: { a: 1.5 } }),
       'a link to sign in at': (server) =>

@@ -66,7 +66,7 @@ describe('the join', () => {
   test('still finds a misreported result, and arguments that break their schema', async () => {
     const c = new Conversation();
     c.mcp.client({ jsonrpc: '2.0', id: 'l2', method: 'tools/list' });
-    const properties = { key: { type: 'string', pattern: '^ghp_' }, kg: { type: 'number' } };
+    const properties = { key: { type: 'string', pattern: '^ghp_' }, kg: { type: 'number' }, note: {} };
     c.mcp.peer({
       jsonrpc: '2.0',
       id: 'l2',
@@ -99,7 +99,8 @@ describe('the join', () => {
       c
         .begin('a', { kind: 'execute', title: command, rawInput: { command } })
         .ask('terminal/create', { command: 'sh', args: ['-c', other ?? command] }, { terminalId: 't' })
-        .finishWith('a', { content: [{ type: 'terminal', terminalId: 't' }] });
+        .finishWith('a', { content: [{ type: 'terminal', terminalId: 't' }] })
+        .releaseTerminals();
     const run = await runOfTurn(play, { client: { terminal: true } });
     for (const one of [run, await copyOf(run)]) expect(checked(one)).toEqual([outcome]);
   });

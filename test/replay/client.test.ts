@@ -29,7 +29,10 @@ const liveSide = (answer) =>
     const state = {};
     require('readline').createInterface({ input: process.stdin }).on('line', (line) => {
       const message = JSON.parse(line);
-      const result = message.method === 'initialize' ? { protocolVersion: 1 } : (${answer})(message, send, state);
+      const asked = message.params?.protocolVersion;
+      const server = { protocolVersion: asked, capabilities: { tools: {}, resources: {} }, serverInfo: { name: 'live', version: '1' } };
+      const greeting = typeof asked === 'string' ? server : { protocolVersion: 1 };
+      const result = message.method === 'initialize' ? greeting : (${answer})(message, send, state);
       if (result && 'id' in message) send({ id: message.id, result });
     });`);
 
@@ -143,10 +146,19 @@ describe('to a server', () => {
 
   test('a response to anything but a call is compared too', async () => {
     const file = serverFile((server) =>
-      server.client(request(1, 'resources/read', { uri: 'a://b' })).peer(response(1, { contents: [{ text: 'old' }] })),
+      server
+        .client(request(1, 'resources/read', { uri: 'a://b' }))
+        .peer(response(1, { contents: [{ uri: 'a://b', text: 'old' }] })),
     );
     const { code, stdout } = await run(
-      replay('client', '--file', file, '--yes', '--', ...liveSide(`() => ({ contents: [{ text: 'new' }] })`)),
+      replay(
+        'client',
+        '--file',
+        file,
+        '--yes',
+        '--',
+        ...liveSide(`() => ({ contents: [{ uri: 'a://b', text: 'new' }] })`),
+      ),
     );
     expect(code).toBe(1);
     expect(stdout).toMatch(

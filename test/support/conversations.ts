@@ -11,6 +11,7 @@ export const OPTIONS = [
 /** An agent with session `s`, and its server `shipping`, which lists `quote` and `book`. */
 export class Conversation extends Script {
   #ids = 100;
+  #terminals = new Set();
 
   constructor({ version = 1, servers = ['shipping'], client = {}, agentName = 'unknown', cwd = '/work' } = {}) {
     super();
@@ -107,6 +108,13 @@ export class Conversation extends Script {
   ask(method, params, result) {
     const id = this.nextId();
     this.acp.peer(request(id, method, { sessionId: 's', ...params })).client(response(id, result));
+    if (method === 'terminal/create') this.#terminals.add(result.terminalId);
+    return this;
+  }
+
+  releaseTerminals() {
+    for (const terminalId of this.#terminals) this.ask('terminal/release', { terminalId }, {});
+    this.#terminals.clear();
     return this;
   }
 

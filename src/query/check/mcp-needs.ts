@@ -36,7 +36,7 @@ export function mcpUsesOf({ kind, method, params, result, revision }: CheckedMes
   const inputs = objectsIn(Object.values(asObject(result?.inputRequests))).map(
     (input): Use => [spell(input.method), needsOf(spell(input.method), asObject(input.params), STATELESS)],
   );
-  return result?.resultType === 'task'
+  return revision >= STATELESS && result?.resultType === 'task'
     ? [...inputs, ['a result of the type task', [['client', `extensions.${META_PREFIX}tasks`]]]]
     : inputs;
 }

@@ -1,3 +1,4 @@
+import type { Protocol } from '../../protocol/frame.js';
 import type { Finding, RuleId } from '../check/findings.js';
 import { foldRepeats } from '../check/repeats.js';
 import type { FindingChange, Ignored, PreparedSide } from './changes.js';
@@ -20,11 +21,16 @@ export function newFindings(known: readonly string[], findings: Finding[]): Find
 export function diffFindings(one: PreparedSide, other: PreparedSide, ignored: Ignored): FindingChange[] {
   if (ignored.has('findings')) return [];
   const protocols = new Map(other.model.connections.map(({ id, protocol }) => [id, protocol]));
+  const [greeted, greetedLater] = [withHandshake(one), withHandshake(other)];
   return newFindings([...VERDICTS, ...one.findings.map(labelOf)], other.findings).map((finding) => {
-    // The first run may have had it too, in what it lacks or on a wire that it did not tap.
-    const wasTapped =
-      (protocols.get(finding.connection ?? '') === 'acp' ? one.model.agents : one.model.servers).length > 0;
-    const certain = wasTapped && one.gaps.length === 0;
+    const protocol = protocols.get(finding.connection ?? '');
+    // The first run may have had it too: in what it lacks, on a wire that it did not tap, or by a version that it does not show.
+    const wasTapped = (protocol === 'acp' ? one.model.agents : one.model.servers).length > 0;
+    const certain = wasTapped && one.gaps.length === 0 && (greeted.has(protocol) || !greetedLater.has(protocol));
     return { type: 'finding', change: 'added', tool: null, server: null, certain, differences: [], finding };
   });
+}
+
+function withHandshake({ model }: PreparedSide): Set<Protocol | undefined> {
+  return new Set(model.exchanges.filter(({ method }) => method === 'initialize').map(({ protocol }) => protocol));
 }

@@ -29,12 +29,14 @@ export const unaskedNotification = {
       const keyOf = (id: unknown): string => `${spell(frame.http?.request)} ${spell(id)}`;
       if (step.kind === 'request' && method === 'subscriptions/listen')
         subscriptions.set(keyOf(step.message.id), { filter: asObject(params.notifications), isAcknowledged: false });
-      if (step.kind !== 'notification' || revision < STATELESS) return;
+      const id = meta[`${META_PREFIX}subscriptionId`];
+      // Before a server has answered anything, only such an id shows that it speaks this revision.
+      if (step.kind !== 'notification' || (revision ? revision < STATELESS : id === undefined)) return;
       if (method === 'notifications/message' && !wantsLogs) {
         const message = `the server sent a log message, though no request had ${META_PREFIX}logLevel`;
         yield { message, section: '2026-07-28/server/utilities/logging#per-request-log-level' };
       }
-      const id = meta[`${META_PREFIX}subscriptionId`];
+
       const subscription = subscriptions.get(keyOf(id));
       if (subscription && method === 'notifications/subscriptions/acknowledged') subscription.isAcknowledged = true;
       const field = FILTERS.get(method);
