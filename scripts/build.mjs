@@ -20,6 +20,7 @@ await build({
     'known-files': 'src/store/masking/known-files.ts',
     'ingest-worker': 'src/shim/ingest-worker.ts',
     'late-ingest': 'src/shim/late-ingest.ts',
+    'protocol-rules': 'src/query/check/protocol-rules.ts',
     'disk-witness': 'src/acp-tap/disk/witness.ts',
     'disk-scanner': 'src/acp-tap/disk/scanner.ts',
   },

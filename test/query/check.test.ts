@@ -1,6 +1,6 @@
 import { AssertionFailedError, CannotTellError } from 'agent-taps';
 import { expect, test } from 'vitest';
-import { RULES } from '../../dist/query/check/rules.js';
+import { allRules } from '../../dist/query/check/all-rules.js';
 import { Conversation, FAILED, outcomesOf, rulesOf, runOfTurn, text } from '../support/conversations.js';
 import { query } from '../support/database.js';
 import { callTool, failure, notification, request, response, Script, textResult } from '../support/recordings.js';
@@ -231,7 +231,7 @@ test.each([1, 2])('a faultless run of v%i passes, and says what was checked', as
   expect(run.assertChecks()).toMatchObject({
     findings: [],
     checked: { agents: 1, servers: 1, calls: 1, joined: 1 },
-    message: expect.stringContaining(`of 1 agent and 1 server against ${RULES.length} rules.`),
+    message: expect.stringContaining(`of 1 agent and 1 server against ${allRules().length} rules.`),
   });
 });
 

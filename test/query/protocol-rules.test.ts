@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { RunFold } from '../../dist/model/run.js';
-import { RULES } from '../../dist/query/check/rules.js';
+import { allRules } from '../../dist/query/check/all-rules.js';
 import { RunCheck } from '../../dist/query/check/run-check.js';
 import { partsOf } from '../support/captures.js';
 import { Conversation, given, OPTIONS, text } from '../support/conversations.js';
@@ -719,7 +719,7 @@ describe.each(CASES)('%s: %s', (rule, words, play) => {
     expect(findingsOf(play(false))).toEqual([]);
   });
 
-  if (RULES.find(({ id }) => id === rule).needsEveryFrame || rule === 'leaked-terminal')
+  if (allRules().find(({ id }) => id === rule).needsEveryFrame || rule === 'leaked-terminal')
     test('is not found on a connection that lost frames', () => {
       const found = findingsOf(play(true), { complete: false, loss: 'cut' });
       expect(found.map((finding) => finding.rule)).toEqual(['incomplete-recording']);
@@ -728,7 +728,7 @@ describe.each(CASES)('%s: %s', (rule, words, play) => {
 
 test('every rule that reads messages has a case', () => {
   const tested = new Set(CASES.map(([rule]) => rule));
-  expect(RULES.filter(({ id, watchMessages }) => watchMessages && !tested.has(id))).toEqual([]);
+  expect(allRules().filter(({ id, watchMessages }) => watchMessages && !tested.has(id))).toEqual([]);
 });
 
 test.each([

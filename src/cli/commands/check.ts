@@ -1,5 +1,5 @@
 import { describeChecked } from '../../query/check/check.js';
-import { type CheckResult, LEVELS, type Level, RULE_IDS, type RuleId } from '../../query/check/findings.js';
+import { type CheckResult, LEVELS, type Level, type RuleId, ruleIds } from '../../query/check/findings.js';
 import { describeCount, foldRepeats } from '../../query/check/repeats.js';
 import type { JunitSuite } from '../../query/junit.js';
 import { excerpt } from '../../text/text.js';
@@ -10,17 +10,17 @@ import { outcomeLines, printReport, REPORT_FLAGS } from '../outcome.js';
 import { EXIT, paint, warn } from '../output.js';
 
 const ruleFlag = valueFlag(`Set a rule's level, as RULE=${LEVELS.join('|')}`, (text): [RuleId, Level] => {
-  const rule = RULE_IDS.find((id) => text.startsWith(`${id}=`));
+  const rule = ruleIds().find((id) => text.startsWith(`${id}=`));
   const level = LEVELS.find((one) => text === `${rule}=${one}`);
   if (rule && level) return [rule, level];
-  throw new Error(`takes RULE=${LEVELS.join('|')}, not "${excerpt(text)}"; the rules are ${RULE_IDS.join(', ')}`);
+  throw new Error(`takes RULE=${LEVELS.join('|')}, not "${excerpt(text)}"; the rules are ${ruleIds().join(', ')}`);
 });
 
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
     strict: { type: 'boolean', describe: 'Make every warning an error, except where --rule sets a level' },
-    rule: { ...repeatable(ruleFlag), values: RULE_IDS.map((rule) => `${rule}=`) },
+    rule: { ...repeatable(ruleFlag), values: ruleIds().map((rule) => `${rule}=`) },
     ...REPORT_FLAGS,
   },
   examples: [

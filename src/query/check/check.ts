@@ -2,7 +2,7 @@ import { hasWholeSessions } from '../../protocol/frame.js';
 import { excerpt, formatAge, plural, printable } from '../../text/text.js';
 import { commandToSee } from '../expect/explain.js';
 import type { RunView } from '../run-view.js';
-import { type CheckOptions, type CheckResult, type Finding, RULE_IDS } from './findings.js';
+import { type CheckOptions, type CheckResult, type Finding, ruleIds } from './findings.js';
 import { describeCount, foldRepeats } from './repeats.js';
 
 import { type CheckReport, RunCheck } from './run-check.js';
@@ -21,7 +21,7 @@ export function checkRun(view: RunView, options: CheckOptions = {}): CheckResult
 /** What a check looked at, so that "nothing found" is never taken for more than it is. */
 export function describeChecked({ checked }: CheckReport): string[] {
   const { rules, frames, agents, servers, calls, joined, undecided } = checked;
-  const off = RULE_IDS.filter((rule) => !rules.includes(rule));
+  const off = ruleIds().filter((rule) => !rules.includes(rule));
   const parties = `${plural(agents, 'agent')} and ${plural(servers, 'server')}`;
   const unjoined = agents === 0 ? 'No agent was tapped' : 'No server was tapped';
   return [

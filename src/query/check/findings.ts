@@ -1,12 +1,15 @@
 import type { Outcome } from '../expect/judge.js';
+import { allRules } from './all-rules.js';
 import type { Fault } from './rule.js';
-import { RULES } from './rules.js';
 
 export const LEVELS = ['error', 'warning', 'off'] as const;
 export type Level = (typeof LEVELS)[number];
 
-export type RuleId = (typeof RULES)[number]['id'];
-export const RULE_IDS: RuleId[] = RULES.map(({ id }) => id);
+export type RuleId = ReturnType<typeof allRules>[number]['id'];
+
+export function ruleIds(): RuleId[] {
+  return allRules().map(({ id }) => id);
+}
 
 export interface Finding extends Pick<Fault, 'message' | 'frame' | 'connection' | 'call'> {
   rule: RuleId;

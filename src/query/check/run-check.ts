@@ -10,12 +10,13 @@ import { outcomeOf, type Subject } from '../expect/judge.js';
 import { findJoinGaps } from '../gaps.js';
 import { whyNothingWasChecked } from '../idle-runs.js';
 import { FLAG, NAME, OBJECT, oneOf, validateOptions } from '../options.js';
+import { allRules } from './all-rules.js';
 import { ConnectionWatch } from './connection-watch.js';
-import { type CheckOptions, type CheckResult, type Finding, LEVELS, RULE_IDS, type RuleId } from './findings.js';
+import { allEditFaults } from './edit-faults.js';
+import { type CheckOptions, type CheckResult, type Finding, LEVELS, type RuleId, ruleIds } from './findings.js';
 import { topicOf } from './repeats.js';
 import { type CheckedRun, type Fault, nameOf, type Rule } from './rule.js';
 import { incompleteRecording } from './rules/incomplete-recording.js';
-import { RULES } from './rules.js';
 import { addressOf } from './sections.js';
 import { ToolSchemas } from './tool-schemas.js';
 
@@ -34,8 +35,8 @@ export class RunCheck {
 
   constructor(options: CheckOptions = {}) {
     validateOptions('check options', options, { session: NAME, strict: FLAG, rules: OBJECT });
-    validateOptions('rules', options.rules ?? {}, Object.fromEntries(RULE_IDS.map((rule) => [rule, oneOf(LEVELS)])));
-    this.#rules = RULES.flatMap((rule) => {
+    validateOptions('rules', options.rules ?? {}, Object.fromEntries(ruleIds().map((rule) => [rule, oneOf(LEVELS)])));
+    this.#rules = allRules().flatMap((rule) => {
       const level = options.rules?.[rule.id] ?? (options.strict ? 'error' : rule.level);
       return level === 'off' ? [] : { ...rule, level };
     });
@@ -165,7 +166,10 @@ const RULE_OF: Record<OpenVerdict['mayBe'][number], RuleId> = {
   'ran-after-denial': 'ran-after-denial',
 };
 
-export function* openVerdicts({ calls, loneCommands, unreportedRequests }: RunModel): Generator<Suspicion> {
+export function* openVerdicts(model: RunModel): Generator<Suspicion> {
+  const { calls, loneCommands, unreportedRequests } = model;
+  for (const { rule, fault, doubt } of allEditFaults(model))
+    if (doubt !== undefined) yield { ...fault, rules: [rule], message: `call ${fault.call}, ${fault.message}` };
   for (const evidence of calls) {
     const { call, open, death } = evidence;
     const place = {

@@ -14,6 +14,8 @@ export function addressOf(protocol: Protocol, version: string | number | undefin
     return `https://agentclientprotocol.com/protocol/${isPinned ? section : ofVersion}`;
   }
   const revision = MCP_REVISIONS.find((known) => known === version) ?? '2025-11-25';
-  const page = revision < STATELESS ? section : section.replace('basic/utilities/', 'basic/patterns/');
+  // The first revision has its messages on a page of their own.
+  const named = revision === MCP_REVISIONS[0] ? section.replace('basic#', 'basic/') : section;
+  const page = revision < STATELESS ? named : section.replace('basic/utilities/', 'basic/patterns/');
   return `https://modelcontextprotocol.io/specification/${isPinned ? section : `${revision}/${page}`}`;
 }

@@ -1,6 +1,6 @@
 import { asArray, asObject, isObject } from '../../text/json.js';
 import { CALL_FILTER, type CallFilter } from '../call-filter.js';
-import { RULE_IDS } from '../check/findings.js';
+import { ruleIds } from '../check/findings.js';
 import { describeValue, isJson, type KeyPath, NAME, OptionError, type Shape, validateOptions } from '../options.js';
 import { validatePattern } from '../patterns.js';
 import { isPatternOperator, isRegExp } from '../value-matchers.js';
@@ -28,12 +28,15 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
 
   if (kind === 'call' && !Object.keys(CALL_FILTER).some((key) => key !== 'evidence' && has(key)))
     throw refuse('it does not say which calls are meant; for all of them, give tool "*"');
-  for (const key of ['terminal', 'fileRead', 'fileWritten', 'tool'] as const) {
-    const slip = slipIn(key, value[key]);
+  for (const key of ['terminal', 'fileRead', 'fileWritten', 'fileDeleted', 'onlyWrites', 'tool'] as const) {
+    const slip = [value[key]]
+      .flat()
+      .map((pattern) => slipIn(key, pattern))
+      .find(Boolean);
     if (slip) throw refuse(slip, key);
   }
   for (const [index, label] of asArray(value.onlyFindings).entries())
-    if (!RULE_IDS.some((rule) => label === rule || String(label).startsWith(`${rule}: `)))
+    if (!ruleIds().some((rule) => label === rule || String(label).startsWith(`${rule}: `)))
       throw refuse(`${describeValue(label)} starts with no rule of taps check`, 'onlyFindings', index);
   if (kind === 'every' && !has('after')) throw refuse('every needs an after');
   if (value.evidence === 'wire' && needsReports(value.verdict))
