@@ -35,7 +35,8 @@ await build({
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
+  // Only `createRequire` gets the URL, and it takes a path as well.
+  define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename', 'import.meta.url': '__filename' },
   logLevel: 'warning',
 });
 

@@ -526,7 +526,7 @@ const CASES = [
   ],
   [
     'undeclared-argument',
-    'has "a", and no b',
+    'does not name b (it names "a")',
     mcp((s, bad) =>
       s
         .list([tool({ properties: { a: {} }, ...(!bad && { additionalProperties: true }) })])

@@ -13,11 +13,15 @@ test.each([
   ['output-schema-type', ['invalid-schema'], 'find_item: outputSchema.type'],
   ['text-after-turn', ['late-update'], 'agent_message_chunk after it had ended the turn'],
   ['update-before-session', ['early-update'], 'available_commands_update for session "s1"'],
-  ['option-not-offered', ['option-not-offered'], 'the option "allow"; the agent offered "yes", "no"'],
+  [
+    'option-not-offered',
+    ['option-not-offered', 'ended-on-failed-command'],
+    'the option "allow"; the agent offered "yes", "no"',
+  ],
   ['relative-path', ['relative-path'], 'cwd is "."'],
   ['ignore-cancel', ['ignored-cancel'], 'stop reason "end_turn"'],
   ['bad-editor', ['handshake-order', 'relative-path', 'handshake-order', 'unknown-session'], '"never-made"'],
-  ['claude-rename-optional', ['invalid-message', 'undeclared-argument'], 'has "sku", "site", and no warehouse'],
+  ['claude-rename-optional', ['invalid-message', 'undeclared-argument'], 'not name warehouse (it names "sku", "site")'],
 ])('%s passes with a warning, and fails if the check is strict', async (name, rules, words) => {
   const run = await runOfFault(`${name}.ndjson`);
   expect([rulesOf(run), run.assertChecks().message]).toEqual([rules, expect.stringContaining(words)]);

@@ -144,6 +144,14 @@ describe('to a server', () => {
     expect([readdirSync(home), readdirSync(temporary)]).toEqual([[], []]);
   });
 
+  test('a new finding is a difference, though every response is the same', async () => {
+    const file = serverFile((server) => server.call(1, 'quote'));
+    const noisy = liveSide(`() => (console.log('Quoting'), ${JSON.stringify(textResult('ok'))})`);
+    expect((await play(file, noisy)).diff.changes).toMatchObject([
+      { type: 'finding', certain: true, finding: { rule: 'stdout-noise' } },
+    ]);
+  });
+
   test('a response to anything but a call is compared too', async () => {
     const file = serverFile((server) =>
       server

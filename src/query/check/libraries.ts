@@ -6,7 +6,7 @@ import { quote, quoteChoices } from './message.js';
 
 /** Validators take longer to load than most assertions take to run, so each is loaded when a check first needs it. */
 export function loadLibrary<Exports>(name: string): Exports {
-  return createRequire(import.meta.filename)(name);
+  return createRequire(import.meta.url)(name);
 }
 
 const UNION = /^(anyOf|oneOf|const)$/;

@@ -26,7 +26,8 @@ export function diffFindings(one: PreparedSide, other: PreparedSide, ignored: Ig
     const protocol = protocols.get(finding.connection ?? '');
     // The first run may have had it too: in what it lacks, on a wire that it did not tap, or by a version that it does not show.
     const wasTapped = (protocol === 'acp' ? one.model.agents : one.model.servers).length > 0;
-    const certain = wasTapped && one.gaps.length === 0 && (greeted.has(protocol) || !greetedLater.has(protocol));
+    const lacksVersion = finding.rule !== 'stdout-noise' && greetedLater.has(protocol) && !greeted.has(protocol);
+    const certain = wasTapped && one.gaps.length === 0 && !lacksVersion;
     return { type: 'finding', change: 'added', tool: null, server: null, certain, differences: [], finding };
   });
 }

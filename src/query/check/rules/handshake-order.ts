@@ -8,7 +8,7 @@ const ANY_TIME = /^(ping$|server\/discover$|_)/;
 export const handshakeOrder = {
   id: 'handshake-order',
   level: 'warning',
-  explanation: 'A request came before the handshake allowed it, or `initialize` came twice.',
+  explanation: 'A request came before the handshake allowed it, or in MCP `initialize` came twice.',
   sections: { acp: 'initialization', mcp: '2025-11-25/basic/lifecycle#initialization' },
   needsEveryFrame: true,
   watchMessages(handshake) {
@@ -21,7 +21,8 @@ export const handshakeOrder = {
       needsNone = method.startsWith('proxy/') || `${META_PREFIX}protocolVersion` in asObject(params._meta);
       if (method === 'initialize' && kind === 'request') {
         if (stage === 'new') stage = 'asked';
-        else if (stage !== 'asked') yield 'the client sent initialize again; a connection is initialized once';
+        // A client of ACP may offer another version after the first.
+        else if (isMcp && stage !== 'asked') yield 'the client sent initialize again; a connection is initialized once';
       } else if (method === 'initialize' && result) stage = isMcp && stage !== 'ready' ? 'answered' : 'ready';
       else if (method === 'notifications/initialized' && stage !== 'new') stage = 'ready';
       else if (kind === 'request' && !needsNone && stage !== 'ready' && !ANY_TIME.test(method)) {

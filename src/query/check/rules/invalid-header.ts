@@ -40,7 +40,9 @@ function* problemsOf(message: Message, headers: JsonObject, revision: string): I
   if (message.kind === 'request' && !(accept.includes('application/json') && accept.includes('text/event-stream')))
     yield `the header Accept is ${quote(headers.accept)}; it must list application/json and text/event-stream`;
   const wanted: [header: string, value: unknown][] = [];
-  if (revision >= '2025-06-18') wanted.push(['MCP-Protocol-Version', revision]);
+  // Before a message named its own revision, the header only had to be there.
+  if (revision >= (headers['mcp-protocol-version'] ? STATELESS : '2025-06-18'))
+    wanted.push(['MCP-Protocol-Version', revision]);
   if (revision >= STATELESS && message.kind === 'request')
     wanted.push(['Mcp-Method', message.method], ['Mcp-Name', message.params[NAMED_BY.get(message.method) ?? '']]);
   for (const [header, value] of wanted) {

@@ -34,7 +34,7 @@ export const undeclaredArgument = {
         Object.hasOwn(properties, key) || asArray(schema.required).includes(key);
       const strangers = Object.keys(asObject(wire.arguments)).filter((key) => !isDeclared(key) && !hasMask(key));
       if (strangers.length === 0) continue;
-      const message = `${excerpt(call.tool, 60)}: its schema has ${quoteChoices(Object.keys(properties))}, and no ${excerpt(strangers.sort().join(' or '), 80)}; that is legal, but the official SDK drops such an argument unseen`;
+      const message = `${excerpt(call.tool, 60)}: its schema does not name ${excerpt(strangers.sort().join(' or '), 80)} (it names ${quoteChoices(Object.keys(properties))}); that is legal, but the official SDK drops such an argument unseen`;
       yield { message, frame: wire.frames[0], connection: call.wire?.connection ?? null, call: call.number };
     }
   },
