@@ -20,6 +20,7 @@ await build({
     'known-files': 'src/store/masking/known-files.ts',
     'ingest-worker': 'src/shim/ingest-worker.ts',
     'late-ingest': 'src/shim/late-ingest.ts',
+    'protocol-rules': 'src/query/check/protocol-rules.ts',
     'disk-witness': 'src/acp-tap/disk/witness.ts',
     'disk-scanner': 'src/acp-tap/disk/scanner.ts',
   },
@@ -34,7 +35,8 @@ await build({
   minifyWhitespace: true,
   minifySyntax: true,
   lineLimit: 200,
-  define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename' },
+  // Only `createRequire` gets the URL, and it takes a path as well.
+  define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename', 'import.meta.url': '__filename' },
   logLevel: 'warning',
 });
 
