@@ -17,6 +17,8 @@ await build({
     'acp-tap': 'src/acp-tap/main.ts',
     'mcp-tap': 'src/mcp-tap/main.ts',
     'http-tap': 'src/mcp-tap/http/listener.ts',
+    'mcp-remote': 'src/mcp-tap/remote/main.ts',
+    'acp-remote': 'src/acp-tap/remote/main.ts',
     'known-files': 'src/store/masking/known-files.ts',
     'ingest-worker': 'src/shim/ingest-worker.ts',
     'late-ingest': 'src/shim/late-ingest.ts',

@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { describeParent, ownDestination, PARENT_VARIABLE } from '../shim/lineage.js';
-import type { TapOptions } from '../shim/options.js';
+import type { RemoteTapOptions, TapOptions } from '../shim/options.js';
 import { readOptions, runTap, type TapKind } from '../shim/tap.js';
 import { type CommandLine, loadBundle, tapPrefix } from '../shim/tap-command.js';
 import { AgentName } from './agent-name.js';
 import type * as diskWitness from './disk/witness.js';
 import { HttpTaps } from './http-taps.js';
+import type * as remote from './remote/main.js';
 import { RewritingDirection } from './rewriting-direction.js';
 import { mayTapServer } from './server-policy.js';
 import { type StdioEntry, type Taps, tapServersIn } from './tap-servers.js';
@@ -47,6 +48,7 @@ const kind: TapKind = {
   },
 };
 
-// Only mcp-tap takes --url.
-const options = readOptions(kind) as TapOptions | undefined;
-if (options) void runTap(kind, options);
+// Only mcp-tap takes --url without --stdio.
+const options = readOptions(kind) as TapOptions | RemoteTapOptions | undefined;
+if (options && 'mode' in options) void loadBundle<typeof remote>('acp-remote').run(options);
+else if (options) void runTap(kind, options);

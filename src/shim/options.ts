@@ -25,10 +25,23 @@ export interface HttpTapOptions extends Omit<TapOptions, 'command'> {
   command: [];
 }
 
+/** A tap that its host starts like a stdio program, and that speaks to a URL. */
+export interface RemoteTapOptions extends Omit<TapOptions, 'command'> {
+  /** Undefined leaves it to `TAPS_URL`. */
+  url: string | undefined;
+  /** `sign-in` only signs in, and carries no traffic. */
+  mode: 'stdio' | 'sign-in';
+  transport?: 'http' | 'sse';
+  command: [];
+}
+
+export type AnyTapOptions = TapOptions | HttpTapOptions | RemoteTapOptions;
+
 const VALUE_OPTIONS = {
-  acp: ['db', 'run', 'name', 'parent'],
-  mcp: ['db', 'run', 'name', 'parent', 'url', 'listen'],
+  acp: ['db', 'run', 'name', 'parent', 'url'],
+  mcp: ['db', 'run', 'name', 'parent', 'url', 'listen', 'transport'],
 } as const;
+const MODES = { acp: ['stdio'], mcp: ['stdio', 'sign-in'] } as const;
 export const ACP_SWITCHES = {
   tapMcp: '--tap-mcp',
   tapHttp: '--tap-http',
@@ -39,7 +52,12 @@ const BOOLEAN_WORD = /^(?:true|false|yes|no|on|off|[01])$/i;
 
 /** A command line as far as it can be read. */
 export interface ScannedWords {
-  options: Omit<TapOptions, 'command'> & Partial<Omit<HttpTapOptions, 'command'>>;
+  options: Omit<TapOptions, 'command'> & {
+    url?: string;
+    listen?: string;
+    transport?: string;
+    mode?: RemoteTapOptions['mode'];
+  };
   command: string[];
   /** The options ended at `--`. */
   hasSeparator?: boolean;
@@ -63,13 +81,16 @@ export function scanWords(protocol: Protocol, argv: string[], unknownTakesValue 
     const key = VALUE_OPTIONS[protocol].find((name) => flag === `--${name}`);
     const switches = protocol === 'acp' ? (Object.keys(ACP_SWITCHES) as (keyof typeof ACP_SWITCHES)[]) : [];
     const switched = switches.find((name) => flag === ACP_SWITCHES[name]);
+    const mode = MODES[protocol].find((name) => flag === `--${name}`);
     // Before a `--`, such a word is no program but an attempt to give the switch a value.
     const hasValue = flag !== word || (BOOLEAN_WORD.test(words[0] ?? '') && words.includes('--'));
-    if (hasValue && (flag === '--no-mask' || switched)) {
+    if (hasValue && (flag === '--no-mask' || switched || mode)) {
       scanned.problem ??= `${flag} takes no value`;
       if (flag === word) words.shift();
     } else if (word === '--no-mask') options.mask = false;
     else if (switched) options[switched] = true;
+    // A user may add --sign-in anywhere in the command line of a host's entry.
+    else if (mode) options.mode = options.mode === 'sign-in' ? 'sign-in' : mode;
     else if (key) {
       const value = flag !== word ? word.slice(flag.length + 1) : words[0]?.startsWith('--') ? '' : words.shift();
       if (value) options[key] = value;
@@ -82,12 +103,23 @@ export function scanWords(protocol: Protocol, argv: string[], unknownTakesValue 
   return scanned;
 }
 
-export function parseOptions(protocol: Protocol, argv: string[]): TapOptions | HttpTapOptions | 'help' | 'version' {
+export function parseOptions(protocol: Protocol, argv: string[]): AnyTapOptions | 'help' | 'version' {
   const { options, command, asked, problem } = scanWords(protocol, argv);
   if (problem) throw new TapsError('USAGE', problem);
   if (asked) return asked;
   const [program, ...args] = command;
-  const { url, listen, ...rest } = options;
+  const { url, listen, transport, mode, ...rest } = options;
+  if (mode !== undefined) {
+    if (program !== undefined) throw new TapsError('USAGE', `give either --${mode} or a command, not both`);
+    if (listen !== undefined) throw new TapsError('USAGE', `give either --${mode} or --listen, not both`);
+    if (transport !== undefined && transport !== 'http' && transport !== 'sse')
+      throw new TapsError('USAGE', `--transport takes http or sse, not "${transport}"`);
+    const switched = Object.entries(ACP_SWITCHES).find(([name]) => rest[name as keyof typeof ACP_SWITCHES]);
+    if (switched) throw new TapsError('USAGE', `${switched[1]} needs an agent that the tap starts, not a URL`);
+    return { ...rest, url, mode, transport, command: [] };
+  }
+  if (transport !== undefined) throw new TapsError('USAGE', '--transport needs --stdio');
+  if (url !== undefined && protocol === 'acp') throw new TapsError('USAGE', '--url needs --stdio');
   if (url !== undefined && program === undefined) return { ...rest, url, listen, command: [] };
   if (url !== undefined) throw new TapsError('USAGE', 'give either --url or a command, not both');
   if (listen !== undefined) throw new TapsError('USAGE', '--listen needs --url');
@@ -99,12 +131,18 @@ const ACP_HELP = [
   '  --tap-mcp     put mcp-tap before each stdio server that the agent is given',
   '  --tap-http    the same for each http and sse server; the changed address can break an OAuth sign-in',
   "  --tap-files   record what changes in each session's folders during each turn",
+  '  --url URL     with --stdio, the agent to speak to: http, https, ws or wss (default: TAPS_URL)',
+  '  --stdio       speak to --url, in place of running a command; headers come from TAPS_HEADER_1, _2, …',
 ];
 
 const MCP_HELP = [
   '  --url URL     stand before this HTTP server, in place of running a command, and print the address to use',
   '  --listen HOST:PORT',
   '                where to take clients with --url (default: a free port of 127.0.0.1)',
+  '  --stdio       be a stdio server that speaks to --url or TAPS_URL; headers come from TAPS_HEADER_1, _2, …',
+  '  --transport http|sse',
+  '                with --stdio, speak only Streamable HTTP or only SSE (default: the first, then the second)',
+  '  --sign-in     sign in to the server by OAuth, keep the tokens for --stdio with the same --name, and exit',
 ];
 
 export function usage(protocol: Protocol): string {
@@ -112,6 +150,7 @@ export function usage(protocol: Protocol): string {
   const peer = acp ? 'agent' : 'server';
   return [
     `Usage: ${protocol}-tap [options] -- <${peer} command…>`,
+    `       ${protocol}-tap [options] --url URL --stdio`,
     ...(acp ? [] : ['       mcp-tap [options] --url URL [--listen HOST:PORT]']),
     '',
     `Runs an ${protocol.toUpperCase()} ${peer}, passes its streams on unchanged, and records them.`,

@@ -13,7 +13,7 @@ import { childEnvironment } from './child-environment.js';
 import { exitWithUsage } from './failed-start.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand } from './names.js';
-import { type HttpTapOptions, parseOptions, type RecordingOptions, type TapOptions, usage } from './options.js';
+import { type AnyTapOptions, parseOptions, type RecordingOptions, type TapOptions, usage } from './options.js';
 import { OwnCredentials } from './own-credentials.js';
 import { ownLine, warnNotRecording } from './own-lines.js';
 import { headFromOptions, Recorder } from './recorder.js';
@@ -157,7 +157,7 @@ function startRecording({ protocol, destination }: TapKind, options: TapOptions)
 }
 
 /** Exits after the help or the version. Undefined after a mistake, with the exit under way. */
-export function readOptions({ protocol, destination }: TapKind): TapOptions | HttpTapOptions | undefined {
+export function readOptions({ protocol, destination }: TapKind): AnyTapOptions | undefined {
   try {
     const options = parseOptions(protocol, process.argv.slice(2));
     if (typeof options === 'object') return options;

@@ -69,6 +69,7 @@ export async function serveStreamable({ stateless = false, create = classicServe
 export async function serveLegacySse() {
   const sessions = new Map();
   const origin = await serve(async (request, reply) => {
+    if (request.method === 'POST' && request.url === '/sse') return reply.writeHead(405).end();
     if (request.method === 'POST') return sessions.get(request.url.split('=')[1]).handlePostMessage(request, reply);
     const transport = new SSEServerTransport('/messages', reply);
     sessions.set(transport.sessionId, transport);

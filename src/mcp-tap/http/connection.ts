@@ -88,7 +88,7 @@ export class HttpConnection {
 }
 
 /** A frame is one line. In JSON a line break means what a space does; anything else must not become JSON by it. */
-function asOneLine(body: Buffer): { line: Buffer; folded: boolean } {
+export function asOneLine(body: Buffer): { line: Buffer; folded: boolean } {
   const line = body.at(-1) === LF ? body.subarray(0, -1) : body;
   if (!line.includes(LF)) return { line, folded: false };
   const isJson = line.length <= MAX_FRAME_BYTES && parseIfPossible(line.toString('latin1')) !== undefined;

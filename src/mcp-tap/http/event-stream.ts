@@ -9,13 +9,15 @@ export interface ServerEvent {
 }
 
 const LINE_BREAK = Buffer.from('\n');
-const FIELD = /^(data|event|id)(?:$|: ?)/;
+const FIELD = /^(data|event|id|retry)(?:$|: ?)/;
 
 /**
  * Cuts an SSE stream into events. Unlike a parser of text, it keeps bytes that are no UTF-8, bounds an endless line, and
  * gives each event with the chunk that ends it, also where that is a lone CR.
  */
 export class EventStreamParser {
+  /** How long the server asks its client to wait before it reconnects. */
+  retryMs: number | undefined;
   readonly #onEvent: (event: ServerEvent) => void;
   readonly #line = new BoundedBytes();
   readonly #data = new BoundedBytes();
@@ -66,6 +68,7 @@ export class EventStreamParser {
     const value = line.subarray(prefix.length);
     if (field === 'event') this.#type = value.toString('utf8', 0, 256);
     if (field === 'id') this.#id = value.toString('utf8', 0, 256);
+    if (field === 'retry' && /^\d{1,9}$/.test(value.toString('latin1', 0, 10))) this.retryMs = Number(value.toString());
     if (field !== 'data') return;
     if (this.#hasData) this.#data.add(LINE_BREAK);
     this.#data.add(value);

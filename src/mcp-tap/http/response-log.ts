@@ -203,7 +203,7 @@ export class ResponseLog {
 }
 
 /** Revision 2026-07-28 sends its JSON-RPC errors with a status of 400 or more. */
-function isErrorResponse(body: Buffer): boolean {
+export function isErrorResponse(body: Buffer): boolean {
   const { id, error } = asObject(parseIfPossible(body.toString()));
   return isObject(error) && id !== undefined && id !== null;
 }
@@ -212,12 +212,12 @@ function statusLine({ statusCode, statusMessage }: IncomingMessage): string {
   return `HTTP ${statusCode} ${statusMessage}`.trim();
 }
 
-function quoted(body: Buffer): string {
+export function quoted(body: Buffer): string {
   const text = body.toString('utf8', 0, QUOTED_BODY_BYTES).trim();
   return text && `: ${text}${body.length > QUOTED_BODY_BYTES ? '…' : ''}`;
 }
 
 /** A query may hold a session's id or a sign-in code. */
-function withoutQuery(address: string): string {
+export function withoutQuery(address: string): string {
   return address.replace(/[?#].*/s, '').replace(/(?<=\/\/)[^/]*@/, '');
 }

@@ -75,8 +75,9 @@ export function mayBeNamed({ names, entries }: RecordedServer, name: string): bo
 function leadsTo(entry: GivenServer, { connection, serverId }: ServerFold): boolean {
   if (serverId !== null || entry.serverId !== null) return entry.serverId === serverId;
   if (connection.url === null) return isTapCommandOf(entry.command ?? [], connection);
+  if (entry.command !== null) return isUrlTapCommandOf(entry.command, connection);
   const isChild = connection.parent === entry.connection && !connection.nameGuessed;
-  return isChild && entry.command === null && entry.name === connection.name;
+  return isChild && entry.name === connection.name;
 }
 
 /** The tap may be hidden in a script or behind an address. The server's bare command line has no tap in it. */
@@ -107,9 +108,21 @@ function isTapCommandOf(words: string[], { command, name, nameGuessed }: Connect
   const length = words.length - (command?.length ?? words.length);
   if (length <= 0 || !command?.every((word, index) => mayBeSame(word, words[length + index] ?? ''))) return false;
   const prefix = words.slice(0, length);
-  const flag = prefix.findLastIndex((word) => word === '--name' || word.startsWith('--name='));
-  const givenName = prefix[flag] === '--name' ? prefix[flag + 1] : prefix[flag]?.slice('--name='.length);
-  return startsMcpTap(prefix) && givenName === (nameGuessed ? undefined : name);
+  return startsMcpTap(prefix) && valueOfFlag(prefix, '--name') === (nameGuessed ? undefined : name);
+}
+
+/** With `--stdio` the address may be in a variable, and then only the name tells. */
+function isUrlTapCommandOf(words: string[], { url, name, nameGuessed }: Connection): boolean {
+  if (!startsMcpTap(words) || !words.includes('--stdio')) return false;
+  const given = valueOfFlag(words, '--url');
+  const isSameAddress =
+    given === undefined ? !nameGuessed : URL.canParse(given) && mayBeSame(new URL(given).href, url ?? '');
+  return isSameAddress && valueOfFlag(words, '--name') === (nameGuessed ? undefined : name);
+}
+
+function valueOfFlag(words: string[], flag: string): string | undefined {
+  const at = words.findLastIndex((word) => word === flag || word.startsWith(`${flag}=`));
+  return words[at] === flag ? words[at + 1] : words[at]?.slice(flag.length + 1);
 }
 
 /** Each tap reads its own clock. */

@@ -1,0 +1,64 @@
+import { writeSync } from 'node:fs';
+import { exitWithUsage } from '../../shim/failed-start.js';
+import { inheritedDestination } from '../../shim/lineage.js';
+import type { RemoteTapOptions } from '../../shim/options.js';
+import { ownLine } from '../../shim/own-lines.js';
+import { messageOf } from '../../text/errors.js';
+import { Endpoint } from './endpoint.js';
+import type { Host } from './host.js';
+import { carryAndRecord, type Link } from './life.js';
+import { Authorizer } from './oauth/authorizer.js';
+import { Refusal } from './responses.js';
+import { Secrets } from './secrets.js';
+import { ServerLink } from './server-link.js';
+import { readSettings, type Settings } from './settings.js';
+
+/** Runs `mcp-tap --stdio` or `--sign-in`. This file is the entry of the `mcp-remote` bundle. */
+export async function run(options: RemoteTapOptions): Promise<never> {
+  let settings: Settings;
+  try {
+    settings = readSettings('mcp', options);
+  } catch (error) {
+    return options.mode === 'stdio' ? exitWithUsage('mcp', inheritedDestination, error) : exitWith(2, messageOf(error));
+  }
+  if (options.mode === 'sign-in') return signInOnly(options, settings);
+
+  const connect = (host: Host, secrets: Secrets): Link => {
+    // With a credential of the user's own, a refusal means that this is wrong.
+    const authorizer = settings.headers.authorization ? undefined : new Authorizer(options, settings, secrets);
+    const link = new ServerLink(new Endpoint(settings, authorizer), host, secrets, options.transport);
+    return { send: (message) => link.send(message), close: () => Promise.all([link.close(), authorizer?.close()]) };
+  };
+  return carryAndRecord({ protocol: 'mcp', options, settings, destination: inheritedDestination, connect });
+}
+
+async function signInOnly(options: RemoteTapOptions, settings: Settings): Promise<never> {
+  const secrets = new Secrets(settings);
+  if (settings.headers.authorization) exitWith(2, 'there is an Authorization header, so no sign-in would be used');
+  try {
+    await new Authorizer(options, settings, secrets).signInAnew(await findChallenge(new Endpoint(settings)));
+  } catch (error) {
+    exitWith(1, secrets.maskIn(`the sign-in to ${settings.url.host} failed: ${messageOf(error)}`));
+  }
+  exitWith(0, `signed in to ${settings.url.host}. Restart the server in your host.`);
+}
+
+/** A server's 401 may say where to sign in, and for which scope. */
+async function findChallenge(endpoint: Endpoint): Promise<Response | undefined> {
+  const headers = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
+  const ping = Buffer.from('{"jsonrpc":"2.0","id":0,"method":"ping"}');
+  for (const request of [{ method: 'POST', body: ping }, { method: 'GET' }] as const) {
+    try {
+      await (await endpoint.request({ ...request, headers })).body?.cancel();
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      if (error.status === 401) return error.response;
+    }
+  }
+  return undefined;
+}
+
+function exitWith(code: number, text: string): never {
+  writeSync(2, ownLine('mcp', text));
+  process.exit(code);
+}

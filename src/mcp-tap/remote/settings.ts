@@ -1,0 +1,54 @@
+import { unescape as percentDecoded } from 'node:querystring';
+import type { Protocol } from '../../protocol/frame.js';
+import type { RemoteTapOptions } from '../../shim/options.js';
+import { maskUrl } from '../../store/masking/command-lines.js';
+import { TapsError } from '../../text/errors.js';
+import { excerpt } from '../../text/text.js';
+
+/** What a tap takes from its environment, since other users can read its command line. */
+export interface Settings {
+  /** Has no user and no password: they are among the headers. */
+  url: URL;
+  /** With names in lower case. */
+  headers: Record<string, string>;
+  oauth: { clientId?: string; clientSecret?: string; callbackPort?: number; scope?: string };
+}
+
+const SCHEMES = { mcp: ['http:', 'https:'], acp: ['http:', 'https:', 'ws:', 'wss:'] };
+const HEADER = /^\s*([\w!#$%&'*+.^`|~-]+)[ \t]*:([\t -~\u0080-\u00ff]*)\s*$/;
+
+export function readSettings(protocol: Protocol, options: RemoteTapOptions, env = process.env): Settings {
+  const address = options.url ?? env.TAPS_URL;
+  if (!address) throw new TapsError('USAGE', `--${options.mode} needs --url, or the variable TAPS_URL`);
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  if (!url || !SCHEMES[protocol].includes(url.protocol)) {
+    const given = options.url === undefined ? 'TAPS_URL' : `the URL "${excerpt(maskUrl(address))}"`;
+    throw new TapsError('USAGE', `${given} must start with ${SCHEMES[protocol].map((one) => `${one}//`).join(' or ')}`);
+  }
+  const headers = readHeaders(env);
+  if (url.username || url.password)
+    headers.authorization ??= `Basic ${Buffer.from(percentDecoded(`${url.username}:${url.password}`)).toString('base64')}`;
+  return { url: Object.assign(url, { username: '', password: '', hash: '' }), headers, oauth: readOAuth(env) };
+}
+
+/** A gap in the numbers loses no header. An error never quotes a value. */
+function readHeaders(env: NodeJS.ProcessEnv): Record<string, string> {
+  const variables = Object.keys(env).filter((name) => /^TAPS_HEADER_\d+$/.test(name) && env[name]);
+  const headers = new Headers();
+  for (const variable of variables.sort((one, other) => one.localeCompare(other, 'en', { numeric: true }))) {
+    const [, name, value = ''] = HEADER.exec(env[variable] ?? '') ?? [];
+    if (!name) throw new TapsError('USAGE', `${variable} must be "Name: value", on one line and in Latin-1`);
+    headers.append(name, value);
+  }
+  return Object.fromEntries(headers);
+}
+
+function readOAuth(env: NodeJS.ProcessEnv): Settings['oauth'] {
+  const [clientId, clientSecret, port, scope] = ['CLIENT_ID', 'CLIENT_SECRET', 'CALLBACK_PORT', 'SCOPE'].map(
+    (name) => env[`TAPS_OAUTH_${name}`] || undefined,
+  );
+  if (clientSecret && !clientId) throw new TapsError('USAGE', 'TAPS_OAUTH_CLIENT_SECRET needs TAPS_OAUTH_CLIENT_ID');
+  if (port && !(/^[1-9]\d*$/.test(port) && Number(port) <= 65_535))
+    throw new TapsError('USAGE', `TAPS_OAUTH_CALLBACK_PORT must be a port, not "${excerpt(port)}"`);
+  return { clientId, clientSecret, callbackPort: port ? Number(port) : undefined, scope };
+}
