@@ -222,7 +222,7 @@ test("an agent's report is joined to a server whose entry is such a tap", async 
   const env = { TAPS_URL: await serveStreamable({ create }) };
   const shipping = { command: NODE, args: [MCP_TAP, '--name', 'shipping', '--stdio'], env };
   const options = { mcpServers: { shipping }, prompt: 'Quote 2 kg', permissions: 'allow', db: newDb() };
-  const { run } = await runAgent({ command: NODE, args: [DEMO_AGENT], ...options });
+  const run = await runAgent({ command: NODE, args: [DEMO_AGENT], ...options });
   expect(run.calls()).toMatchObject([{ tool: 'shipping_quote', server: 'shipping', verdict: 'confirmed' }]);
   run.assertToolCall('echo', { never: true });
 });

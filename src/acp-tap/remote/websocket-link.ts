@@ -10,6 +10,7 @@ export class WebSocketLink implements Link {
   readonly lost: Promise<string>;
   readonly #socket: WebSocket;
   readonly #opened: Promise<unknown>;
+  #isClosing = false;
 
   constructor({ url, headers }: Settings, host: Host) {
     const socket = new WebSocket(url, { headers, dispatcher: dispatcherFor(url) });
@@ -30,6 +31,7 @@ export class WebSocketLink implements Link {
     };
     this.lost = new Promise((resolve) => {
       socket.onclose = ({ code, reason }) => {
+        if (this.#isClosing) return;
         const what = wasOpen
           ? `the WebSocket closed with code ${code}`
           : `${url.host} did not accept a WebSocket: check the URL and the headers`;
@@ -44,8 +46,10 @@ export class WebSocketLink implements Link {
     await settled;
   }
 
-  close(): Promise<unknown> {
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    if (this.#socket.readyState === WebSocket.CLOSED) return;
     this.#socket.close();
-    return this.lost;
+    await once(this.#socket, 'close').catch(() => {});
   }
 }

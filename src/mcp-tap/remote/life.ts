@@ -45,19 +45,21 @@ export async function carryAndRecord(tap: RemoteTap): Promise<never> {
   const host = new Host(tap.protocol, recorder, secrets);
   const link = tap.connect(host, secrets);
 
-  const lost = link.lost?.then((reason) => {
-    host.failAll(reason);
-    return 1;
-  });
-  const ended = Promise.race([carryInput(host, link), ...(lost ? [lost] : [])]);
-  const exit = await Promise.race([toldToStop, ended.then((code) => host.written.then(() => code))]);
+  const ended = Promise.race([carryInput(host, link), link.lost ?? new Promise<never>(() => {})]).then(
+    async (lostBy) => {
+      if (lostBy !== undefined) host.failAll(lostBy);
+      await host.written;
+      return lostBy === undefined ? 0 : 1;
+    },
+  );
+  const exit = await Promise.race([toldToStop, ended]);
   await within(GOODBYE_MS, link.close());
   recorder?.end(exit);
   await ingest?.finish();
   exitAs(exit);
 }
 
-async function carryInput(host: Host, link: Link): Promise<Exit> {
+async function carryInput(host: Host, link: Link): Promise<undefined> {
   const underWay = new Set<Promise<unknown>>();
   try {
     for await (const message of host.lines()) {
@@ -68,7 +70,7 @@ async function carryInput(host: Host, link: Link): Promise<Exit> {
     // Input that breaks off has ended like any other.
   }
   await within(ANSWERS_AFTER_INPUT_MS, Promise.all(underWay));
-  return 0;
+  return undefined;
 }
 
 function startRecording(tap: RemoteTap): { recorder?: Recorder; ingest?: BackgroundIngest } {

@@ -2,6 +2,7 @@ import { MASK } from '../../../model/masks.js';
 import type { Sender } from '../../../protocol/frame.js';
 import type { TextLine } from '../input.js';
 import { CUT_OFF, type ReadingJob } from '../stage.js';
+import { BothLogs } from './both-logs.js';
 import { tryParse } from './fields.js';
 import { Launches } from './launches.js';
 import { Log } from './log.js';
@@ -24,15 +25,25 @@ const TRUNCATION = /(?:\.\.\.)?\[\d+ chars truncated\]/;
 const CLOSED = /^(?:(?:Client|Server) transport closed|Shutting down server|Server disconnected)/;
 const STRING = '"(?:[^"\\\\]|\\\\.){0,500}"';
 const SUMMARY = new RegExp(`^(?:method=(${STRING}))? ?(?:id=(${STRING}|\\S+))? ?(params|result|error)?(\\(.*\\))?$`);
+/** What `tail` and `head` print above each of several files. */
+const FILE_HEADING = /^==> .* <==$/;
+/** The app quotes a little of a line of stdout that it cannot parse, or only says where the parser stopped. */
+const QUOTED_NOISE = /^(?:Unexpected token '.{1,2}', )?(\.{3})?"(.{1,80}?)"(\.{3})? is not valid JSON/su;
+const UNQUOTED_NOISE = /^(?:Unexpected|Expected|No number|Bad|Unterminated) .{0,80}? JSON at position \d+/;
 const HIDDEN = JSON.stringify(MASK);
 
 export async function read({ input, stage }: ReadingJob): Promise<void> {
   const log = new Log(stage, 'claude-desktop', 'mcp');
   const servers = new Map<string, Launches>();
+  const bothLogs = new BothLogs((reason) => log.lose(reason));
   /** The last line of the app's own. */
   let last: { launches: Launches; at: number; continues: boolean; levelFirst: boolean } | undefined;
 
   function readLine({ number, text, terminated }: TextLine): boolean {
+    if (FILE_HEADING.test(text)) {
+      last = undefined;
+      return true;
+    }
     const header = HEADER.exec(text);
     const at = Date.parse(header?.[1] ?? '');
     const name = header?.[2] ?? header?.[3] ?? '';
@@ -46,15 +57,25 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
     }
     readStderr(text.slice(0, header.index), true);
 
-    const launches = servers.get(name) ?? new Launches(log, { name });
-    servers.set(name, launches);
     const rest = text.slice(header.index + header[0].length).trimEnd();
     const hasMetadata = rest.endsWith(METADATA);
     const message = hasMetadata ? rest.slice(0, -METADATA.length) : rest;
     const [, from, payload] = FRAME.exec(message) ?? [];
+    const relation = bothLogs.relate({
+      server: name,
+      levelFirst,
+      at,
+      text: payload === undefined ? message.slice(0, 20) : message,
+    });
+    const key = relation === 'earlier' ? `${name}\n` : name;
+    const launches = servers.get(key) ?? new Launches(log, { name });
+    servers.set(key, launches);
     last = { launches, at, levelFirst, continues: payload === undefined && message.endsWith('{') };
+    if (relation === 'repeat') return true;
 
+    const noise = header[0].includes('[error]') ? noiseIn(message) : undefined;
     if (payload !== undefined) addFrame(launches, at, from as Sender, payload.trim(), terminated || hasMetadata);
+    else if (noise !== undefined) launches.add({ at, from: 'server', line: noise }, true);
     else if (message.startsWith('Initializing server')) launches.start(at, 'logged');
     else if (CLOSED.test(message)) launches.current?.close(at);
     else if (TORN.test(message) || MARKER.test(message)) log.lose(terminated ? damageIn(number) : CUT_OFF);
@@ -73,6 +94,14 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
 
   await readTextLog(input, { log, marker: MARKER, readLine });
   log.finish();
+}
+
+/** The frame has no note, which would leave in doubt that the server wrote something that is no message. */
+function noiseIn(message: string): string | undefined {
+  const [, before = '', quoted, after = ''] = QUOTED_NOISE.exec(message) ?? [];
+  if (quoted !== undefined) return before + quoted + after;
+  const [complaint] = UNQUOTED_NOISE.exec(message) ?? [];
+  return complaint && `(a line that the log does not quote: ${complaint})`;
 }
 
 function addFrame(launches: Launches, at: number, from: Sender, payload: string, whole: boolean): void {

@@ -48,7 +48,8 @@ export class Launches {
     const [message] = messages;
     if (!message && !noise && tryParse(frame.line) === undefined) frame.cut = true;
     const method = frame.from === 'client' && message?.kind === 'request' ? message.method : undefined;
-    const current = method === 'initialize' && this.#initialized ? undefined : this.current;
+    const current =
+      (method === 'initialize' || method === 'proxy/initialize') && this.#initialized ? undefined : this.current;
     const newest = current ?? this.start(frame.at);
     const connection = (message && this.#ownerOf(message, frame)) ?? newest;
 
@@ -64,7 +65,10 @@ export class Launches {
   #begin(connection: LogConnection, message: Message, method: string | undefined): void {
     if (method === 'server/discover') this.#announcement = 'logged';
     if (method === 'server/discover' || (this.#announcement && message.kind !== 'request')) return;
-    const isFirst = method === 'initialize' || (this.#announcement && message.kind === 'request' && message.id === 1);
+    const isFirst =
+      method === 'initialize' ||
+      method === 'proxy/initialize' ||
+      (this.#announcement && message.kind === 'request' && message.id === 1);
     if (!isFirst && this.#announcement !== 'logged') connection.lose(START_IS_MISSING);
     this.#initialized = true;
   }

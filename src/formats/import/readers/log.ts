@@ -1,5 +1,6 @@
 import { Pairing, type Step } from '../../../protocol/exchanges.js';
 import { frameOfLine, type Protocol, type Sender } from '../../../protocol/frame.js';
+import { describesHttp } from '../../../protocol/http.js';
 import { type Message, type RequestId, readMessages } from '../../../protocol/message.js';
 import { RunningTurns } from '../../../protocol/turns.js';
 import { asObject, asString } from '../../../text/json.js';
@@ -102,7 +103,11 @@ export class LogConnection {
     this.hasTraffic ||= messages.length > 0;
     this.#closed = false;
     if (cut) this.lose('the log has only part of a frame');
-    for (const step of this.#pairing.addMessages(messages, frameOfLine(frame.line, from))) this.#follow(step);
+    const asFrame = { ...frameOfLine(frame.line, from), http };
+    const steps = describesHttp(asFrame)
+      ? this.#pairing.add(asFrame).steps
+      : this.#pairing.addMessages(messages, asFrame);
+    for (const step of steps) this.#follow(step);
   }
 
   /** Whether a response with this id, from this sender, would have its request here. */
@@ -117,7 +122,9 @@ export class LogConnection {
   }
 
   /** Adds what the log reveals about the connection only after its first frames. */
-  describe(details: Partial<Pick<LineOf<'connection'>, 'name' | 'nameGuessed' | 'command' | 'cwd' | 'at'>>): void {
+  describe(
+    details: Partial<Pick<LineOf<'connection'>, 'name' | 'nameGuessed' | 'command' | 'cwd' | 'url' | 'at'>>,
+  ): void {
     Object.assign(this.#head, details);
   }
 

@@ -5,6 +5,8 @@ import type { TextLine } from '../input.js';
 import type { ReadingJob } from '../stage.js';
 import { memberTexts, tryParse, validated } from './fields.js';
 import { Log, type LogConnection, type LogFrame, Sequence } from './log.js';
+import { hidesItsShape } from './redactions.js';
+import { Sockets } from './sockets.js';
 import { readTextLog } from './text-log.js';
 
 const REDACTED = '[REDACTED]';
@@ -20,6 +22,7 @@ const entrySchema = z.object({
   raw: z.unknown().optional(),
   text: z.string().optional(),
   conn_id: z.string().optional(),
+  mcp_protocol_version: z.string().optional(),
   status: z.int().optional(),
   truncated: z.boolean().optional(),
   redacted: z.boolean().optional(),
@@ -29,11 +32,12 @@ type Entry = z.infer<typeof entrySchema>;
 
 const metaSchema = z.object({ command: z.array(z.string()).nullish(), cwd: z.string().optional() });
 
-/** One process of mcpsnoop's. Over HTTP it carries several clients, each of which numbers its own requests. */
+/** One process of mcpsnoop's. Over HTTP it may carry several clients, and does not say which of them sent what. */
 interface Capture {
   sequence: Sequence;
   hasFirstEntry: boolean;
-  connections: Map<string | undefined, LogConnection>;
+  connection: LogConnection;
+  sockets: Sockets;
 }
 
 export async function read({ input, stage }: ReadingJob): Promise<void> {
@@ -41,18 +45,17 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
   const latest = new Map<string, Capture>();
   const captures: Capture[] = [];
 
-  function connectionOf({ session_id, seq, conn_id, server_label }: Entry, at: number): LogConnection {
+  function captureOf({ session_id, seq, server_label }: Entry, at: number): Capture {
     let capture = latest.get(session_id);
     if (!capture || (seq === 1 && capture.hasFirstEntry)) {
-      capture = { sequence: new Sequence(), hasFirstEntry: false, connections: new Map() };
+      const connection = log.connect({ name: server_label, at });
+      capture = { sequence: new Sequence(), hasFirstEntry: false, connection, sockets: new Sockets() };
       latest.set(session_id, capture);
       captures.push(capture);
     }
     capture.sequence.add(seq);
     capture.hasFirstEntry ||= seq === 1;
-    const connection = capture.connections.get(conn_id) ?? log.connect({ name: server_label, at });
-    capture.connections.set(conn_id, connection);
-    return connection;
+    return capture;
   }
 
   function readLine({ text, number }: TextLine): boolean {
@@ -60,20 +63,24 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
     if (!('session_id' in value && 'direction' in value)) return false;
     const entry = validated(entrySchema, value, input, number);
     const at = timeOf(entry.ts);
-    const connection = connectionOf(entry, at);
+    const { connection, sockets } = captureOf(entry, at);
     if (entry.direction === 'meta') {
       connection.describe(metaSchema.safeParse(entry.raw).data ?? {});
     } else {
-      connection.add({ at, from: SENDERS[entry.direction], ...contentOf(entry, text) });
-      if (entry.redacted && hidesItsShape(entry.raw)) connection.lose('mcpsnoop redacted a whole part of a frame');
+      const frame = { at, from: SENDERS[entry.direction], ...contentOf(entry, text) };
+      const placed =
+        entry.conn_id === undefined
+          ? frame
+          : sockets.place(frame, entry.conn_id, entry.status, entry.mcp_protocol_version);
+      if (placed) connection.add(placed);
+      if (entry.redacted && hidesItsShape(frame.line)) connection.lose('mcpsnoop redacted a whole part of a frame');
     }
     return true;
   }
 
   const marker = /"(?:session_id|server_label|direction)"\s{0,200}:|^\s*\{"s/;
   await readTextLog(input, { log, marker, lineStart: /^\s*\{/, readLine });
-  for (const { sequence, connections } of captures)
-    for (const connection of connections.values()) if (sequence.loss) connection.lose(sequence.loss);
+  for (const { sequence, connection } of captures) if (sequence.loss) connection.lose(sequence.loss);
   log.finish();
 }
 
@@ -88,15 +95,6 @@ function contentOf(entry: Entry, json: string): Omit<LogFrame, 'at' | 'from'> {
     http: status === undefined ? undefined : { status },
     note: batch ? 'one element of a batch' : undefined,
   };
-}
-
-/** A masked value leaves one comparison open; a masked method or body would read as if nothing had been called. */
-function hidesItsShape(raw: unknown): boolean {
-  const { id, method, params, result } = asObject(raw);
-  const { content, isError } = asObject(result);
-  return [raw, id, method, params, result, content, isError].some(
-    (part) => typeof part === 'string' && part.includes(REDACTED),
-  );
 }
 
 /** `Date.parse` drops what is below a millisecond. */

@@ -68,6 +68,20 @@ export const FORMATS = {
     grows: true,
     load: () => import('./mcpsnoop.js'),
   },
+  'mcp-cassette': {
+    title: 'a cassette of either tool named mcp-cassette',
+    signs: [
+      /^[ \t]*\{(?:(?=.*"cassetteVersion")|\s{0,200}"format_version"\s{0,200}:\s{0,200}\d+,\s{0,200}"recorded_at")/m,
+    ],
+    grows: true,
+    load: () => import('./mcp-cassette.js'),
+  },
+  jsonrpc: {
+    title: 'JSON-RPC messages of ACP or MCP, bare or within a wrapper',
+    signs: [/"jsonrpc\\?"\s{0,200}:\s{0,200}\\?"2\.0/],
+    grows: true,
+    load: () => import('./jsonrpc/reader.js'),
+  },
 } satisfies Record<string, Format>;
 
 export type ImportFormat = keyof typeof FORMATS;
@@ -77,13 +91,13 @@ export const IMPORT_FORMATS = Object.keys(FORMATS) as ImportFormat[];
 /** The first bytes of zip and gzip, in hexadecimal. */
 const ARCHIVE = /^(?:504b0304|1f8b)/;
 
-/** One log may quote another, so the earliest sign decides. */
+/** One log may quote another, so the earliest sign decides. Nearly every log has that of `jsonrpc`, so it comes last. */
 export function detectFormat(input: Input): ImportFormat {
   if (input.head.length === 0 && input.hasJournal) return 'database';
   const text = withoutPasteMarks(input.headText);
   const found = IMPORT_FORMATS.flatMap((format) => {
     const places = FORMATS[format].signs.map((sign) => text.search(sign));
-    return places.includes(-1) ? [] : { format, place: places[0] ?? 0 };
+    return places.includes(-1) ? [] : { format, place: format === 'jsonrpc' ? text.length : (places[0] ?? 0) };
   });
   const [first] = found.toSorted((one, other) => one.place - other.place);
   if (first) return first.format;

@@ -5,7 +5,7 @@ import { CUT_OFF } from '../stage.js';
 import type { Log } from './log.js';
 
 export interface TextLog {
-  log: Log;
+  log: Pick<Log, 'lose'>;
   /** Matches every line that holds a frame. */
   marker: RegExp;
   /** How each of the log's own lines starts, however little of it there is. With a date, unless given. */

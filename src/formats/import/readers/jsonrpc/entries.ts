@@ -1,0 +1,83 @@
+import { frameOfLine } from '../../../../protocol/frame.js';
+import { type Message, readMessages } from '../../../../protocol/message.js';
+import { isObject, type JsonObject } from '../../../../text/json.js';
+import { parseIfPossible } from '../../../../text/json-walk.js';
+import { memberTexts } from '../fields.js';
+import type { Entry, Fields } from './entry.js';
+import { isDirectionKey } from './labels.js';
+import { DATE_AND_TIME, isTime } from './times.js';
+
+const MAX_WRAPPER_DEPTH = 4;
+const MAX_FIELD_LENGTH = 80;
+const MEMBERS = ['jsonrpc', 'id', 'method', 'params', 'result', 'error'];
+
+/** The messages in one record of a log. Undefined if it has no JSON. */
+export function entriesIn(text: string, number: number): Entry[] | undefined {
+  // Only the first JSON counts: what follows a broken start may be a message that the broken one only quotes.
+  const start = text.search(/(?:\[\s{0,200})?\{\s{0,200}"/);
+  const json = start === -1 ? '' : text.slice(start, text.lastIndexOf(text[start] === '[' ? ']' : '}') + 1);
+  const value = parseIfPossible(json);
+  if (value === undefined) return undefined;
+  const fields = fieldsOfPrefix(text.slice(0, start));
+  return [...search(json, value, fields, '', 0)].map((entry) => ({ ...entry, number }));
+}
+
+function fieldsOfPrefix(prefix: string): Fields {
+  const [time] = DATE_AND_TIME.exec(prefix) ?? [];
+  const words =
+    prefix
+      .slice(0, 400)
+      .replace(DATE_AND_TIME, '')
+      .match(/[^\s[\]]+/g) ?? [];
+  const fields: Fields = new Map(words.map((word, index) => [`word ${index + 1}`, word]));
+  return time === undefined ? fields : fields.set('the prefix', time);
+}
+
+function* search(
+  json: string,
+  value: unknown,
+  outer: Fields,
+  path: string,
+  depth: number,
+): Generator<Omit<Entry, 'number'>> {
+  if (depth > MAX_WRAPPER_DEPTH) return;
+  if (typeof value === 'string') {
+    if (/^\s*[[{]/.test(value)) yield* search(value.trim(), parseIfPossible(value), outer, path, depth + 1);
+    return;
+  }
+  if (typeof value !== 'object' || value === null || !json.includes('jsonrpc')) return;
+  const members = memberTexts(json);
+  const fields = new Map(outer);
+  if (isObject(value) && 'jsonrpc' in value) {
+    const line = withoutWrapperMembers(json, value, members, fields);
+    const [message]: Message[] = readMessages(frameOfLine(line, 'client')).messages;
+    if (message) yield { line, message, fields: fields.set('the key of the message', path) };
+    return;
+  }
+  if (isObject(value)) addFields(value, fields, path, depth);
+  for (const [key, member] of Object.entries(value))
+    yield* search(members.get(key) ?? '', member, fields, isObject(value) ? `${path}${key}.` : path, depth + 1);
+}
+
+function addFields(object: JsonObject, fields: Fields, path: string, depth: number): void {
+  for (const [key, value] of Object.entries(object)) {
+    const isShort = typeof value === 'string' && value.length <= MAX_FIELD_LENGTH && !value.includes('jsonrpc');
+    if (isShort || typeof value === 'number' || typeof value === 'boolean') fields.set(path + key, value);
+    else if (isObject(value) && !('jsonrpc' in value) && depth < 2)
+      addFields(value, fields, `${path}${key}.`, depth + 1);
+  }
+}
+
+/** Some loggers add their time and direction to the message itself. Other extra members may have been sent. */
+function withoutWrapperMembers(
+  json: string,
+  message: JsonObject,
+  members: Map<string, string>,
+  fields: Fields,
+): string {
+  const extra = Object.entries(message).filter(([key]) => !MEMBERS.includes(key));
+  if (!extra.some(([key, value]) => isDirectionKey(key) || isTime(value))) return json;
+  addFields(Object.fromEntries(extra), fields, '', 1);
+  const own = [...members].filter(([key]) => MEMBERS.includes(key));
+  return `{${own.map(([key, text]) => `"${key}":${text}`).join()}}`;
+}
