@@ -1,5 +1,6 @@
-import type { PairedFrame } from '../protocol/exchanges.js';
+import type { PairedFrame, Step } from '../protocol/exchanges.js';
 import type { Connection, Frame, Sender } from '../protocol/frame.js';
+import { stepWithin } from '../protocol/proxy.js';
 import { getOrAdd } from '../text/lists.js';
 import { sessionOf } from './acp/sessions.js';
 import type { RunModel } from './run.js';
@@ -12,6 +13,8 @@ export interface DescribedFrame extends Frame {
   method: string | null;
   /** For a response, the method of its request. */
   answers: string | null;
+  /** Only for a `proxy/successor` and its response: the method of the message within. */
+  innerMethod?: string;
 }
 
 export interface FrameFilter {
@@ -31,19 +34,29 @@ export interface FrameFilter {
 }
 
 export function describeFrame({ frame, steps: [step] }: PairedFrame): DescribedFrame {
+  const innerMethod = step && methodOf(stepWithin(step));
   // V8 keeps a spread that is followed by more keys until a full collection, which makes memory grow with the run.
-  return Object.assign({}, frame, {
-    kind: step?.kind ?? 'text',
-    method: step && step.kind !== 'response' ? step.message.method : null,
-    answers: step?.kind === 'response' ? (step.exchange?.request.method ?? null) : null,
-  } as const);
+  return Object.assign(
+    {},
+    frame,
+    {
+      kind: step?.kind ?? 'text',
+      method: step && step.kind !== 'response' ? step.message.method : null,
+      answers: step?.kind === 'response' ? (step.exchange?.request.method ?? null) : null,
+    } as const,
+    innerMethod === undefined ? {} : { innerMethod },
+  );
+}
+
+function methodOf(step: Step | undefined): string | undefined {
+  return (step?.kind === 'response' ? step.exchange?.request : step?.message)?.method;
 }
 
 /** The part of a filter that a frame can answer by itself. */
 export function matchesFrame({ frame, steps }: PairedFrame, { from, method, grep }: FrameFilter): boolean {
   if (from !== undefined && frame.from !== from) return false;
   if (method !== undefined) {
-    const methods = steps.map((step) => (step.kind === 'response' ? step.exchange?.request : step.message)?.method);
+    const methods = steps.flatMap((step) => [methodOf(step), methodOf(stepWithin(step))]);
     if (!methods.includes(method)) return false;
   }
   return (
@@ -70,7 +83,7 @@ export class FrameSessions {
   /** Takes the frames of agents' connections. */
   add({ frame, steps }: PairedFrame): void {
     for (const step of steps) {
-      const id = sessionOf(step);
+      const id = sessionOf(stepWithin(step) ?? step);
       if (id === undefined) continue;
       const session = getOrAdd(this.#ids, id, () => id);
       this.#ofMessages[frame.number] = session;

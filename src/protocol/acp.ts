@@ -1,5 +1,6 @@
 import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
 import type { Message, Request, Response } from './message.js';
+import { isInitialize } from './proxy.js';
 
 /** A recorded response knows the request that it answers. For any other, the caller passes that request. */
 type LinkedMessage = Message & { request?: Request | undefined };
@@ -25,7 +26,7 @@ export class AcpVersion {
   add(message: LinkedMessage, request = message.request): void {
     const answered = message.kind === 'response' && !message.error ? request?.method : undefined;
     const { protocolVersion, stopReason } = message.kind === 'response' ? asObject(message.result) : {};
-    if (answered === 'initialize' && typeof protocolVersion === 'number') {
+    if (isInitialize(answered) && typeof protocolVersion === 'number') {
       this.value = protocolVersion;
       this.#negotiated = true;
     }

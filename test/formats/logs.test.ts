@@ -60,7 +60,9 @@ test.each(LINE_FORMATS)('%s: unrelated lines between frames make no difference',
 });
 
 test.each(LINE_FORMATS)('%s: colours and no-break spaces from pasting make no difference', async (format) => {
-  const steps = LOGS[format].steps({ q: format === 'mcpsnoop' ? 'no\u00a0break' : 'a b' });
+  const steps = LOGS[format].steps({
+    q: ['mcpsnoop', 'jsonrpc', 'mcp-cassette'].includes(format) ? 'no\u00a0break' : 'a b',
+  });
   const paste = (line) => `\u001b[32m${line.replaceAll(' ', '\u00a0')}\u001b[0m`;
   const log = await load(LOGS[format].write(steps).replace(/.+/g, paste));
   expect([log.steps, log.result.losses]).toEqual([steps, []]);
@@ -81,7 +83,7 @@ test.each(LINE_FORMATS)('%s: each launch is a connection, and an end that is los
   expect((await load(text + text.slice(0, 9))).result.losses).toEqual(['the file that it came from was cut off']);
 });
 
-test.each(['jetbrains', 'zed', 'claude-desktop', 'vscode', 'mcpsnoop'])(
+test.each(['jetbrains', 'zed', 'claude-desktop', 'vscode', 'mcpsnoop', 'jsonrpc'])(
   '%s: a lost start is noticed',
   async (format) => {
     const { write, steps } = LOGS[format];
@@ -385,12 +387,15 @@ describe('mcpsnoop', () => {
       ]),
     );
     expect(log.run.calls().map(({ tool, text }) => tool + text)).toEqual(['first1', 'second2']);
-    expect([log.result.complete, log.frames[2].http]).toEqual([true, { status: 200 }]);
+    expect([log.result.complete, log.frames[2].http]).toEqual([
+      true,
+      { request: 2, method: 'POST', sessionless: true, status: 200 },
+    ]);
   });
 });
 
 test.each([
-  ['hello\n', {}, /no format that we know. The formats are:(\n {2}[\w-]+ +\S.*){8}$/],
+  ['hello\n', {}, /no format that we know. The formats are:(\n {2}[\w-]+ +\S.*){10}$/],
   [' \n', {}, 'is empty'],
   [Buffer.from('504b03041400', 'hex'), {}, 'is an archive: unpack it'],
   [sampleOf('vscode'), { format: 'jetbrains' }, "holds no connection, read as a JetBrains IDE's"],

@@ -101,6 +101,32 @@ export const LOGS = {
         ),
       ]),
   },
+  jsonrpc: {
+    steps: acpSteps,
+    write: (steps, start = START) =>
+      joined(
+        steps.map(
+          ([from, line], index) =>
+            `{"ts":"${iso(index + 1, start)}","dir":"${from === 'client' ? 'out' : 'in'}","msg":${line}}`,
+        ),
+      ),
+  },
+  'mcp-cassette': {
+    steps: mcpSteps,
+    write: (steps, start = START) =>
+      joined([
+        JSON.stringify({
+          type: 'header',
+          cassetteVersion: 2,
+          startedAt: iso(0, start),
+          command: ['node', 'notes.js', '--token', 'hunter2'],
+        }),
+        ...steps.map(
+          ([from, line], index) =>
+            `{"type":"frame","t":${(index + 1) * STEP_MS},"dir":"${from === 'client' ? 'c2s' : 's2c'}","frame":${line}}`,
+        ),
+      ]),
+  },
   mcpsnoop: {
     steps: mcpSteps,
     write: (steps, start = START) =>
@@ -118,7 +144,7 @@ export const LOGS = {
 };
 
 export const FORMATS = Object.keys(LOGS);
-export const LINE_FORMATS = ['jetbrains', 'claude-desktop', 'vscode', 'mcpsnoop'];
+export const LINE_FORMATS = ['jetbrains', 'claude-desktop', 'vscode', 'mcpsnoop', 'jsonrpc', 'mcp-cassette'];
 export const sampleOf = (format) => LOGS[format].write(LOGS[format].steps());
 
 /** Imports a text or bytes, and gives the result together with what the database then has. */

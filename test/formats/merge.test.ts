@@ -56,7 +56,10 @@ describe.each(FORMATS)('%s', (format) => {
   });
 });
 
-test.each(LINE_FORMATS)('%s: a log that lost its start and gained a launch adds that launch', async (format) => {
+// A cassette is never rotated, and its entries mean nothing without its first line.
+const ROTATING_FORMATS = LINE_FORMATS.filter((format) => format !== 'mcp-cassette');
+
+test.each(ROTATING_FORMATS)('%s: a log that lost its start and gained a launch adds that launch', async (format) => {
   const { write, steps } = LOGS[format];
   const [first, second, third] = [0, 1, 2].map((minutes) => write(steps(), START + minutes * 60_000));
   const { db } = await load(first + second);

@@ -1,3 +1,5 @@
+import type { RunModel } from '../../model/run.js';
+import { failedAgents, failedServers } from '../../query/idle-runs.js';
 import { listCalls } from '../../query/run-view.js';
 import { plural } from '../../text/text.js';
 import { callTable } from '../call-table.js';
@@ -17,7 +19,14 @@ export const command = defineCommand({
         if (args.json) return calls.map(jsonLine);
         const tapped = view.connections.some(({ protocol }) => protocol === 'mcp');
         const none = tapped ? 'No calls.' : 'No calls: no server was tapped in this run (see acp-tap --tap-mcp).';
-        return [...runHeading(view.summary()), ...(calls.length > 0 ? callTable(calls) : [none])];
+        return [
+          ...runHeading(view.summary()),
+          ...(calls.length > 0 ? callTable(calls) : [none, ...failedStarts(view.model())]),
+        ];
       }),
     ),
 });
+
+function failedStarts(model: RunModel): string[] {
+  return [...failedAgents(model), ...failedServers(model, model.servers)].map((reason) => `  - ${reason}`);
+}

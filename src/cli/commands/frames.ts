@@ -100,7 +100,7 @@ function framePrinter(run: Run, known: Connection[], around: number | undefined,
       { text: untimed.has(frame.connection) ? '-' : clockTime(frame.at), style: 'dim' },
       labels.get(frame.connection) ?? frame.connection,
       { text: frame.from, style: SENDER_STYLE[frame.from] },
-      { text: fit(frame.method ?? (frame.answers === null ? '' : `↳ ${frame.answers}`), METHOD_WIDTH), style: 'bold' },
+      { text: fit(methodLabel(frame), METHOD_WIDTH), style: 'bold' },
       note + frame.line,
     ] as const;
     return `${row([...cells], widths, whole || chosen)}\n`;
@@ -137,4 +137,9 @@ function sendingConnections(view: RunView, filter: FrameFilter): Connection[] {
   const seen = new Set<string>();
   for (const frame of filterFrames(view, filter)) seen.add(frame.connection);
   return possible.filter(({ id }) => seen.has(id));
+}
+
+function methodLabel({ method, answers, innerMethod }: DescribedFrame): string {
+  const name = innerMethod === undefined ? (method ?? answers ?? '') : `proxy: ${innerMethod}`;
+  return answers === null ? name : `↳ ${name}`;
 }

@@ -14,7 +14,7 @@ export const command = defineCommand({
   flags: {
     ...NEW_RUN_FLAGS,
     format: choiceFlag('The format, if the content does not show it', IMPORT_FORMATS),
-    tz: nameFlag("The time zone of a JetBrains or VS Code log, as Europe/Berlin or +02:00 (default: this machine's)"),
+    tz: nameFlag("The time zone of a log that names none, as Europe/Berlin or +02:00 (default: this machine's)"),
     mask: { type: 'boolean', default: true, describe: 'Mask credentials as the taps do; --no-mask keeps them' },
     ...JSON_FLAG,
   },

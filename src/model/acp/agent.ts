@@ -2,6 +2,7 @@ import { AcpVersion } from '../../protocol/acp.js';
 import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
+import { isInitialize } from '../../protocol/proxy.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { getOrAdd } from '../../text/lists.js';
 import { GENERIC } from '../agents/generic.js';
@@ -113,7 +114,7 @@ export class AgentFold {
 
   #asked(exchange: Exchange, session: SessionFold | undefined, frame: Frame): void {
     const { method, params } = exchange.request;
-    if (method === 'initialize') this.clientCapabilities = asObject(params.clientCapabilities ?? params.capabilities);
+    if (isInitialize(method)) this.clientCapabilities = asObject(params.clientCapabilities ?? params.capabilities);
     if (method === 'session/fork') this.#forking.add(exchange);
     this.#serversGivenBy(exchange);
     session?.clientAsked(exchange, frame);
@@ -122,7 +123,7 @@ export class AgentFold {
   #answered(exchange: Exchange, response: Response, session: SessionFold | undefined, frame: Frame): void {
     const { method } = exchange.request;
     const result = asObject(response.result);
-    if (method === 'initialize' && typeof result.protocolVersion === 'number') this.profile = profileOf(result);
+    if (isInitialize(method) && typeof result.protocolVersion === 'number') this.profile = profileOf(result);
     this.#version.add(response, exchange.request);
     this.#forking.delete(exchange);
     if (!session) return;

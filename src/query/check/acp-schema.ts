@@ -1,6 +1,7 @@
 import type { Ajv2020 } from 'ajv/dist/2020.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Sender } from '../../protocol/frame.js';
+import { stepWithin } from '../../protocol/proxy.js';
 import { asArray, asObject, excerptJson, type JsonObject } from '../../text/json.js';
 import { getOrAdd } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
@@ -81,5 +82,10 @@ export function acpProblemOf(step: Step, from: Sender, version: number): string 
   // The SDKs take null for an empty result.
   const value = step.kind === 'response' ? (step.message.result ?? {}) : step.message.params;
   const problem = schemaOf(version).problemOf(method, requestedByClient ? 'agent' : 'client', step.kind, value);
-  return problem && `${label}: ${problem}`;
+  if (problem) return `${label}: ${problem}`;
+  const inner = stepWithin(step);
+  // A greeting may have the form of another version than the one that its answer fixes.
+  if (!inner || inner.exchange?.request.method === 'initialize') return undefined;
+  const innerProblem = acpProblemOf(inner, from === 'client' ? 'agent' : 'client', version);
+  return innerProblem && `within proxy/successor, ${innerProblem}`;
 }

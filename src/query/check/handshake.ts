@@ -1,6 +1,7 @@
 import { META_PREFIX } from '../../model/mcp/server.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
+import { isInitialize } from '../../protocol/proxy.js';
 import { asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 
 /** Follows what the two sides of one connection have agreed on: the version, and the capabilities of each. */
@@ -25,7 +26,7 @@ export class Handshake {
     if (from === 'client') return;
     const result = asObject(step.message.result);
     if (request.method === 'server/discover') this.peerCapabilities = asObject(result.capabilities);
-    if (request.method !== 'initialize') return;
+    if (!isInitialize(request.method)) return;
     this.#version = asString(result.protocolVersion) ?? asNumber(result.protocolVersion);
     // A client that asked for another version may have offered its capabilities in that version's form.
     const { protocolVersion, clientCapabilities, capabilities } = request.params;
@@ -36,7 +37,7 @@ export class Handshake {
 
   /** With no handshake each request says its own. Without a session, several clients may be sharing the connection. */
   versionOf(step: Step, { http }: Frame): string | number | undefined {
-    const offer = step.kind === 'request' && step.message.method === 'initialize' && step.message.params;
+    const offer = step.kind === 'request' && isInitialize(step.message.method) && step.message.params;
     if (this.connection.protocol === 'acp') return offer ? asNumber(offer.protocolVersion) : this.#version;
     const own = asString(metaOf(step, 'protocolVersion'));
     if (http?.sessionless) return own ?? asString(asObject(http.headers)['mcp-protocol-version']);

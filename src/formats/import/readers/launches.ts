@@ -1,4 +1,5 @@
 import type { Message, Response } from '../../../protocol/message.js';
+import { isInitialize } from '../../../protocol/proxy.js';
 import { asObject, asString } from '../../../text/json.js';
 import { tryParse } from './fields.js';
 import { type Log, type LogConnection, type LogFrame, type LogHead, messagesOf, START_IS_MISSING } from './log.js';
@@ -48,8 +49,7 @@ export class Launches {
     const [message] = messages;
     if (!message && !noise && tryParse(frame.line) === undefined) frame.cut = true;
     const method = frame.from === 'client' && message?.kind === 'request' ? message.method : undefined;
-    const current =
-      (method === 'initialize' || method === 'proxy/initialize') && this.#initialized ? undefined : this.current;
+    const current = isInitialize(method) && this.#initialized ? undefined : this.current;
     const newest = current ?? this.start(frame.at);
     const connection = (message && this.#ownerOf(message, frame)) ?? newest;
 
@@ -65,10 +65,7 @@ export class Launches {
   #begin(connection: LogConnection, message: Message, method: string | undefined): void {
     if (method === 'server/discover') this.#announcement = 'logged';
     if (method === 'server/discover' || (this.#announcement && message.kind !== 'request')) return;
-    const isFirst =
-      method === 'initialize' ||
-      method === 'proxy/initialize' ||
-      (this.#announcement && message.kind === 'request' && message.id === 1);
+    const isFirst = isInitialize(method) || (this.#announcement && message.kind === 'request' && message.id === 1);
     if (!isFirst && this.#announcement !== 'logged') connection.lose(START_IS_MISSING);
     this.#initialized = true;
   }

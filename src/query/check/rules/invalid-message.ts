@@ -1,6 +1,7 @@
 import type { PairedFrame } from '../../../protocol/exchanges.js';
 import type { Protocol } from '../../../protocol/frame.js';
 import { describesHttp } from '../../../protocol/http.js';
+import { isInitialize } from '../../../protocol/proxy.js';
 import { asObject, asString, excerptJson, isObject } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
 import { acpProblemOf } from '../acp-schema.js';
@@ -33,7 +34,7 @@ function problemOf({ steps, frame, json }: PairedFrame, handshake: Handshake): s
     if (envelope) return `the ${frame.from} sent a message that is not valid JSON-RPC here: ${envelope}`;
     if (step.kind === 'response' && step.message.error) continue;
     // A client may offer one version in the form of both, and only the response settles it.
-    const isOffer = step.kind === 'request' && step.message.method === 'initialize';
+    const isOffer = step.kind === 'request' && isInitialize(step.message.method);
     const problem =
       protocol === 'mcp'
         ? mcpProblemOf(step, frame.from, asString(version))
