@@ -97,7 +97,7 @@ test.each([
 
 test('a ping and a cancellation are placed by their ids', async () => {
   const steps = [...mcpSteps(), back(request(0, 'ping')), out(response(0, {})), out(callTool(2, 'slow'))];
-  steps.push(out(notification('notifications/cancelled', { requestId: 2 })));
+  steps.push(...[2, 1].map((requestId) => out(notification('notifications/cancelled', { requestId }))));
   const log = await load(write(steps));
   expect([log.steps, log.result.losses]).toEqual([steps, []]);
 });

@@ -1,9 +1,15 @@
-import type { z } from 'zod';
+import { z } from 'zod';
 import { attempt } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
 import { walkJson } from '../../../text/json-walk.js';
 import { excerpt } from '../../../text/text.js';
 import type { Input } from '../input.js';
+
+const ZONED_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)$/;
+
+export const zonedTimeSchema = z
+  .string()
+  .refine((stamp) => ZONED_TIME.test(stamp) && !Number.isNaN(Date.parse(stamp)), 'not an RFC 3339 time');
 
 /** A value that fits the schema; otherwise an error that names the field. */
 export function validated<Value>(

@@ -6,7 +6,7 @@ import { TapsError } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
 import type { Input, TextLine } from '../input.js';
 import { CUT_OFF, type ReadingJob } from '../stage.js';
-import { memberTexts, tryParse, validated } from './fields.js';
+import { memberTexts, tryParse, validated, zonedTimeSchema } from './fields.js';
 import { readJsonDocument } from './json-document.js';
 import { Log, type LogConnection, type LogFrame, Sequence } from './log.js';
 import { hidesItsShape, withOurMasks } from './redactions.js';
@@ -16,7 +16,7 @@ const NEWEST_VERSION = 2;
 const LINE_PLACEHOLDER = /\[REDACTED:[a-z]+:[\da-f]{8}\]/g;
 const DOCUMENT_PLACEHOLDER = /(?<=")REDACTED(?=")/g;
 
-const time = z.iso.datetime({ offset: true }).transform(Date.parse);
+const time = zonedTimeSchema.transform(Date.parse);
 const offsetMs = z.number().nonnegative().max(1e12);
 const headerSchema = z.object({
   cassetteVersion: z.int(),
@@ -69,6 +69,7 @@ async function readLines(input: Input, log: Log): Promise<void> {
       current.connection.describe(command ? { command, name: nameFromCommand(maskCommand(command)) } : { url });
       return true;
     }
+    if (!current && text.includes('"cassetteVersion"')) throw input.refusal('its header is no JSON', number);
     if (!current || !['frame', 'raw', 'chunks'].some((type) => type === value.type)) return false;
     const { t, dir, data = '', chunks, origin } = validated(entrySchema, value, input, number);
     // Such an entry is from a later replay, with that replay's clock and ids.

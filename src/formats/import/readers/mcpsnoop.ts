@@ -3,21 +3,20 @@ import { MASK } from '../../../model/masks.js';
 import { asObject } from '../../../text/json.js';
 import type { TextLine } from '../input.js';
 import type { ReadingJob } from '../stage.js';
-import { memberTexts, tryParse, validated } from './fields.js';
+import { memberTexts, tryParse, validated, zonedTimeSchema } from './fields.js';
 import { Log, type LogConnection, type LogFrame, Sequence } from './log.js';
 import { hidesItsShape } from './redactions.js';
 import { Sockets } from './sockets.js';
 import { readTextLog } from './text-log.js';
 
 const REDACTED = '[REDACTED]';
-const ZONED_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)$/;
 const SENDERS = { c2s: 'client', s2c: 'server', stderr: 'stderr' } as const;
 
 const entrySchema = z.object({
   session_id: z.string(),
   server_label: z.string().optional(),
   seq: z.int().nonnegative(),
-  ts: z.string().refine((stamp) => ZONED_TIME.test(stamp) && !Number.isNaN(Date.parse(stamp)), 'not an RFC 3339 time'),
+  ts: zonedTimeSchema,
   direction: z.enum(['c2s', 's2c', 'stderr', 'meta']),
   raw: z.unknown().optional(),
   text: z.string().optional(),

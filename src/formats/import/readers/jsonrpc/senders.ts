@@ -29,8 +29,11 @@ export class Senders {
   /** For a message that either side may send. Undefined where a wrong guess could change what became of a request. */
   likely({ message }: Entry): Inference | undefined {
     if (message.kind === 'request') return this.#numbering(message.id);
+    const isCancellation = message.kind === 'notification' && CANCELS.test(message.method);
     const askers = this.#askersOf(message.kind === 'response' ? message.id : cancelledId(message));
-    return askers.length === 0 ? { side: 'peer', basis: 'a guess, since either side may send it' } : undefined;
+    // Some clients cancel each request once it has its answer.
+    const side = isCancellation ? 'client' : 'peer';
+    return askers.length === 0 ? { side, basis: 'a guess, since either side may send it' } : undefined;
   }
 
   /** The open request of this side that has the id of this one. */
