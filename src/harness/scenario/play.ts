@@ -1,6 +1,5 @@
 import { readdirSync } from 'node:fs';
 import pLimit from 'p-limit';
-import { RULE_IDS } from '../../query/check/findings.js';
 import { type AssertionResult, type Outcome, worstOf } from '../../query/expect/judge.js';
 import { Recording } from '../../query/recording.js';
 import type { Run } from '../../query/run.js';
@@ -97,8 +96,7 @@ async function judge(
 }
 
 function resultOfChecks(run: Run, strict: boolean): AssertionResult {
-  const rules = Object.fromEntries(strict ? RULE_IDS.map((id) => [id, 'error']) : []);
-  const { outcome, message, reasons } = run.evaluateChecks({ rules });
+  const { outcome, message, reasons } = run.evaluateChecks({ strict });
   return { name: CHECKS_NAME, outcome, message, run: run.name, calls: [], reasons, final: outcome === 'fail' };
 }
 
