@@ -36,6 +36,7 @@ export const TAP_FLAGS = {
   run: nameFlag('The run for the taps to add to (default: a new run at each start)'),
   mask: { type: 'boolean', describe: 'With --no-mask the taps store credentials as they are' },
   'tap-http': { type: 'boolean', describe: "Also tap the HTTP servers given to an agent; may break a server's OAuth" },
+  'tap-files': { type: 'boolean', describe: "With --no-tap-files, agents' taps do not record changes to files" },
 } as const;
 
 type EditArguments = InferredOptionTypes<typeof EDIT_FLAGS> & { names?: string[] };

@@ -40,7 +40,7 @@ export function replacementOf(
   const { name } = entry;
   // Only Zed has such entries, whatever the file is called.
   const launcher = launcherWords(entry, { ...config, host: { ...config.host, startsRemotely: true } }, machine);
-  const words = [...launcher, ...tapWords('acp', { name, mask: true, tapMcp: true, ...settings })];
+  const words = [...launcher, ...tapWords('acp', { name, mask: true, tapMcp: true, tapFiles: true, ...settings })];
   if (words.some(isInRunnerCache)) return undefined;
   const [command, ...args] = [...words, '<AGENT PROGRAM>', '<ITS ARGUMENTS>'].map(quote);
   return `${quote(name)}: { "type": "custom", "command": ${command}, "args": [${args.join(', ')}] }`;

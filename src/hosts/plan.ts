@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from 'node:util';
+import { isAbsolute } from 'node:path';
 import type { Machine } from '../shim/machine.js';
 import { PLACEHOLDER } from '../shim/policy-table.js';
 import type { Source } from './config-file.js';
@@ -47,7 +47,7 @@ type Decision<Change> = Change | string | undefined;
 
 export function planWrap(config: Config, entries: Entry[], request: WrapRequest, machine: Machine): Plan {
   const policyAgainst = policyCheckFor(config, machine);
-  const { tapHttp, ...forBoth } = request.asked;
+  const { tapHttp, tapFiles, ...forBoth } = request.asked;
   const askedOf = ({ protocol }: Entry): Partial<TapSettings> => (protocol === 'acp' ? request.asked : forBoth);
   const insertionFor = (entry: Entry, tap: FoundTap | undefined): Decision<Insertion> => {
     const { launch, name, protocol } = entry;
@@ -62,7 +62,7 @@ export function planWrap(config: Config, entries: Entry[], request: WrapRequest,
     const kept = tap?.protocol === protocol ? tap.options : undefined;
     const prefix = [
       ...launcherWords(entry, config, machine),
-      ...tapWords(protocol, { ...(kept ?? fresh), ...askedOf(entry) }),
+      ...tapWords(protocol, { ...(kept ?? fresh), tapFiles: protocol === 'acp', ...askedOf(entry) }),
     ];
     const expanded = prefix.find(
       (word) => word !== LAUNCHER_OR_COMMAND && PLACEHOLDER.test(word) && !entry.words?.includes(word),
@@ -79,8 +79,9 @@ export function planWrap(config: Config, entries: Entry[], request: WrapRequest,
     const bypassed = policyAgainst(entry, commandWithoutTaps(entry.words ?? []));
     if (bypassed) return `unwrap it, since ${bypassed}`;
     if (needsRenewing(tap, askedOf(entry))) return insertionFor(entry, tap);
-    if (!lacksLauncher(tap, launcherWords(entry, config, machine))) return undefined;
-    // It works as it is, so it is no failure if it cannot get a launcher.
+    const lacksTapFiles = tapFiles !== false && isWrittenWithoutTapFiles(tap);
+    if (!lacksTapFiles && !lacksLauncher(tap, launcherWords(entry, config, machine))) return undefined;
+    // It works as it is, so it is no failure if it cannot be brought up to date.
     const upgrade = insertionFor(entry, tap);
     return typeof upgrade === 'string' ? undefined : upgrade;
   };
@@ -105,7 +106,15 @@ export function planUnwrap(config: Config, entries: Entry[]): Plan {
 /** Whether a tap would not start, or not for long, or lacks a setting that was asked for. */
 function needsRenewing({ launcher, options }: FoundTap, asked: Partial<TapSettings>): boolean {
   if (vanishedPaths(launcher).length > 0 || launcher.some(isInRunnerCache)) return true;
-  return options !== undefined && !isDeepStrictEqual({ ...options, ...asked }, options);
+  const lacks = ([key, value]: [string, unknown]): boolean => (options?.[key as keyof TapSettings] ?? false) !== value;
+  return options !== undefined && Object.entries(asked).some(lacks);
+}
+
+/** A tap that someone starts by its name is theirs, and keeps the flags that they chose. */
+function isWrittenWithoutTapFiles({ protocol, launcher, options, place }: FoundTap): boolean {
+  const script = launcher.at(-1) ?? '';
+  const isOurs = place.start === 0 && isAbsolute(script) && script.endsWith('.cjs');
+  return protocol === 'acp' && isOurs && options !== undefined && !options.tapFiles;
 }
 
 function plan<Change extends object>(

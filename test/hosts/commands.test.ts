@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { LAUNCHER_OR_COMMAND } from '../../dist/hosts/installation.js';
 import { commandsOf } from '../support/docs.js';
 import { ACP_TAP, CLI, copyPackage, MCP_TAP, NODE, onTerminal, parseLines, ROOT, run } from '../support/processes.js';
-import { newUser, read } from './support.js';
+import { edit, newUser, read } from './support.js';
 
 const TWO_SERVERS = '{"mcpServers":{"a":{"command":"x","args":["--token","hunter2"]},\n"b":{"command":"y"}}}\n';
 
@@ -39,6 +39,7 @@ test('with no names it lists, says why not, and offers an entry of the same name
     '--name',
     'gemini',
     '--tap-mcp',
+    '--tap-files',
     '--',
     '<AGENT PROGRAM>',
     '<ITS ARGUMENTS>',
@@ -86,15 +87,18 @@ test('only the named entry changes, behind its link and with its mode; --json sa
   expect([read(real), readdirSync(join(home, 'dotfiles'))]).toEqual([TWO_SERVERS, ['mcp.json']]);
 });
 
-test('agents get --tap-mcp, and --tap-http only when it is asked for, which servers never get', async () => {
+test('agents get --tap-mcp and --tap-files, and --tap-http only when it is asked for, which servers never get', async () => {
   const original = '{"agent_servers":{"a":{"command":"x"}},"context_servers":{"b":{"command":"y"}}}';
   const { file, taps } = withConfig(original, '.config/zed/settings.json');
   const argsAfter = async (flags) => {
     await taps(['wrap', '--all', '--yes', ...flags]);
     return Object.values(JSON.parse(read(file))).map((section) => Object.values(section)[0].args.slice(7).join(' '));
   };
-  expect(await argsAfter([])).toEqual(['--tap-mcp -- x', '-- y']);
-  expect(await argsAfter(['--tap-http'])).toEqual(['--tap-mcp --tap-http -- x', '-- y']);
+  expect(await argsAfter(['--no-tap-files'])).toEqual(['--tap-mcp -- x', '-- y']);
+  expect(edit('unwrap', read(file)).text).toBe(original);
+  expect(edit('wrap', read(file), { asked: { tapFiles: false } }).outcomes.some(({ changes }) => changes)).toBe(false);
+  expect(await argsAfter([])).toEqual(['--tap-mcp --tap-files -- x', '-- y']);
+  expect(await argsAfter(['--tap-http', '--no-tap-files'])).toEqual(['--tap-mcp --tap-http -- x', '-- y']);
   await taps(['unwrap', '--all', '--yes']);
   expect(read(file)).toBe(original);
 });

@@ -103,7 +103,7 @@ test.each([
 
 test.each([
   ['.claude.json', 'mcpServers', [MCP_TAP, '--db', '/a.db', '--name', 'a']],
-  [ZED, 'agent_servers', [ACP_TAP, '--name', 'a', '--no-mask', '--tap-mcp']],
+  [ZED, 'agent_servers', [ACP_TAP, '--name', 'a', '--no-mask', '--tap-mcp', '--tap-files']],
 ])('a tap with no launcher in %s is reported, gets one with its options kept, and unwraps', async (path, key, tap) => {
   const { write, taps } = newUser();
   const direct = configOf(key, [NODE, ...tap, '--', 'cat', '-']);

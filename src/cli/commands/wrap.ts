@@ -16,7 +16,13 @@ export const command = defineCommand({
   examples: ['taps wrap', 'taps wrap github filesystem', 'taps wrap --all --config .mcp.json --dry-run'],
   async run(args) {
     const db = args.db || process.env.TAPS_DB ? locateDatabase(args.db) : undefined;
-    const given = { db: args.db && db, run: args.run, mask: args.mask, tapHttp: args['tap-http'] };
+    const given = {
+      db: args.db && db,
+      run: args.run,
+      mask: args.mask,
+      tapHttp: args['tap-http'],
+      tapFiles: args['tap-files'],
+    };
     const asked: Partial<TapSettings> = Object.fromEntries(Object.entries(given).filter(([, to]) => to !== undefined));
     const machine = thisMachine();
     await editConfigs(args, {
