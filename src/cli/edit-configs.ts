@@ -1,5 +1,6 @@
 import type { InferredOptionTypes } from 'yargs';
 import { diffLines } from '../hosts/config-diff.js';
+import { urlOf } from '../hosts/conversion/url-entry.js';
 import type { Entry } from '../hosts/entries.js';
 import { type Config, chooseEntries, findConfigs, mayHoldTap } from '../hosts/find-configs.js';
 import { HOSTS, reloadAdvice } from '../hosts/host-table.js';
@@ -35,7 +36,10 @@ export const TAP_FLAGS = {
   db: nameFlag('The database for the taps (default: TAPS_DB, else ~/.agent-taps/recordings.db)'),
   run: nameFlag('The run for the taps to add to (default: a new run at each start)'),
   mask: { type: 'boolean', describe: 'With --no-mask the taps store credentials as they are' },
-  'tap-http': { type: 'boolean', describe: "Also tap the HTTP servers given to an agent; may break a server's OAuth" },
+  'tap-http': {
+    type: 'boolean',
+    describe: 'With --all, also servers with a URL; and those given to an agent, which may break their OAuth',
+  },
   'tap-files': { type: 'boolean', describe: "With --no-tap-files, agents' taps do not record changes to files" },
 } as const;
 
@@ -151,7 +155,10 @@ function listingOf(plans: Plan[], { verb, advice }: Edit): string[] {
     ...outcomes.flatMap((outcome) => {
       const { entry } = outcome;
       const cells = ['', labelOf(entry), entry.protocol === 'acp' ? 'agent' : 'server', stateOf(outcome, verb)];
-      return [row(cells, [0, Math.min(nameWidth, MAX_NAME_WIDTH), 6], true), ...(advice?.(entry, config) ?? [])];
+      return [
+        row(cells, [0, Math.min(nameWidth, MAX_NAME_WIDTH), 6], true),
+        ...((outcome.reason && advice?.(entry, config)) || []),
+      ];
     }),
     '',
   ]);
@@ -164,7 +171,8 @@ function stateOf({ entry, wrapped, changes, reason }: Outcome, verb: Edit['verb'
     return { text: `${wrapped ? 'wrapped, and cannot be changed' : 'cannot be wrapped'}: ${reason}`, style: 'yellow' };
   if (wrapped && changes && verb === 'wrap') return { text: 'wrapped, but its tap needs renewing', style: 'yellow' };
   const disabled = entry.disabled ? ', disabled' : '';
-  return wrapped ? { text: `wrapped${disabled}`, style: 'green' } : `not wrapped${disabled}`;
+  const byName = verb === 'wrap' && urlOf(entry) !== undefined ? '; it has a URL, so --all needs --tap-http' : '';
+  return wrapped ? { text: `wrapped${disabled}`, style: 'green' } : `not wrapped${disabled}${byName}`;
 }
 
 function diffOf({ config: { file }, after }: Plan): string[] {

@@ -14,6 +14,8 @@ export interface Launch {
 export interface Entry {
   name: string;
   protocol: Protocol;
+  /** The keys that lead to it. */
+  path: string[];
   /** The folder that Claude Code keeps it for. */
   project: string | undefined;
   fields: JsonObject;
@@ -40,7 +42,18 @@ export function entriesIn(value: unknown, sections: Section[]): Entry[] {
         const launch = within && { path: [...section, name, ...within.path], key: within.key };
         const disabled = fields.enabled === false || fields.disabled === true;
         const project = section[keys.indexOf('*')];
-        return [{ name, protocol, project, fields, disabled, launch, words: launch && wordsAt(value, launch) }];
+        return [
+          {
+            name,
+            protocol,
+            path: [...section, name],
+            project,
+            fields,
+            disabled,
+            launch,
+            words: launch && wordsAt(value, launch),
+          },
+        ];
       }),
     ),
   );
@@ -61,7 +74,7 @@ export function variablesOf({ fields }: Entry): JsonObject {
   return asObject(env ?? environment ?? envs);
 }
 
-function valueAt(value: unknown, path: string[]): unknown {
+export function valueAt(value: unknown, path: string[]): unknown {
   return path.reduce((table, key) => (isObject(table) && Object.hasOwn(table, key) ? table[key] : undefined), value);
 }
 

@@ -75,7 +75,7 @@ export function mayHoldTap({ path }: UnreadableConfig): boolean {
 }
 
 function knownPlaces(machine: Machine): Place[] {
-  const folders = projectFolders(machine.cwd);
+  const [inRepository, above] = [projectFolders(machine.cwd), foldersUpFrom(machine.cwd)];
   const placesOf = (scope: Scope, paths: (host: Host) => (string | undefined)[] | undefined): Place[] =>
     HOSTS.flatMap((host) =>
       (paths(host) ?? []).flatMap((path) => (path ? { path: resolve(machine.cwd, path), host, scope } : [])),
@@ -83,7 +83,9 @@ function knownPlaces(machine: Machine): Place[] {
   // The user's come first: in the home folder, a project's file is the user's.
   const places = [
     ...placesOf('user', (host) => host.userFiles(machine)),
-    ...placesOf('project', (host) => host.projectFiles?.flatMap((file) => folders.map((at) => join(at, file)))),
+    ...placesOf('project', ({ projectFiles, readsAboveRepository }) =>
+      projectFiles?.flatMap((file) => (readsAboveRepository ? above : inRepository).map((at) => join(at, file))),
+    ),
     ...placesOf('system', (host) => host.systemFiles?.(machine)),
   ];
   return places.filter(({ path }) => existsSync(path));

@@ -12,6 +12,10 @@ export interface FoundTap {
   options: TapOptions | undefined;
   /** The command that it runs. */
   command: string[];
+  /** With `--stdio` it runs no command, and connects to a server. */
+  reachesUrl: boolean;
+  /** The value of its `--url`. */
+  url: string | undefined;
   /** False behind a program that we do not know, such as `docker` or `ssh`, whose paths may be another machine's. */
   isLocal: boolean;
   /** Where it is: a stretch of the words, or of the text of one word that holds a whole command line. */
@@ -53,9 +57,13 @@ function findInWords(words: string[]): FoundTap | undefined {
     const protocol = TAP.exec(word)?.[1]?.toLowerCase() as Protocol | undefined;
     if (!protocol || FLAG_VARIABLE_OR_SCOPE.test(word)) continue;
     const rest = words.slice(index + 1);
-    const options = optionsIn(protocol, rest);
+    const { reachesUrl, url, options } = urlOptionsIn(protocol, rest) ?? {
+      reachesUrl: false,
+      url: undefined,
+      options: optionsIn(protocol, rest),
+    };
     const dashes = rest[0]?.startsWith('--') ? rest.indexOf('--') : -1;
-    const command = options?.command ?? (dashes === -1 ? [] : rest.slice(dashes + 1));
+    const command = reachesUrl ? [] : (options?.command ?? (dashes === -1 ? [] : rest.slice(dashes + 1)));
     const end = words.length - command.length;
     // The launchers are the same for both taps.
     const isProgramFrom = (from: number): boolean => startsMcpTap([...words.slice(from, index), 'mcp-tap']);
@@ -68,7 +76,8 @@ function findInWords(words: string[]): FoundTap | undefined {
     const node = runner !== -1 ? runner : index === 1 && /\.c?js$/.test(word) && !isProgramFrom(0) ? 0 : index;
     const start = shellOfLauncher(words, index) ?? node;
     const isLocal = start === 0 || isProgramFrom(0);
-    return { protocol, launcher: words.slice(start, index + 1), options, command, isLocal, place: { start, end } };
+    const launcher = words.slice(start, index + 1);
+    return { protocol, launcher, options, command, reachesUrl, url, isLocal, place: { start, end } };
   }
   return undefined;
 }
@@ -92,6 +101,21 @@ function findInLine(line: string, inWord: number, following: string[]): FoundTap
     return { ...found, place: { start, end, inWord } };
   }
   return undefined;
+}
+
+/** The options of `mcp-tap --stdio`. Those that it shares with a tap before a command are read as that tap's. */
+function urlOptionsIn(
+  protocol: Protocol,
+  words: string[],
+): Pick<FoundTap, 'reachesUrl' | 'url' | 'options'> | undefined {
+  if (protocol !== 'mcp' || !words.includes('--stdio') || words.includes('--')) return undefined;
+  const spelled = words.flatMap((word) => /^(--url|--transport)=(.*)$/s.exec(word)?.slice(1) ?? word);
+  const takesValue = (word: string | undefined): boolean => word === '--url' || word === '--transport';
+  const shared = spelled.filter((word, at) => word !== '--stdio' && !takesValue(word) && !takesValue(spelled[at - 1]));
+  // `mcp-tap server --stdio` gives that flag to a program.
+  const options = optionsIn(protocol, [...shared, '--', 'none']);
+  if (options && options.command.length > 1) return undefined;
+  return { reachesUrl: true, url: spelled.find((_word, at) => spelled[at - 1] === '--url'), options };
 }
 
 function optionsIn(protocol: Protocol, words: string[]): TapOptions | undefined {

@@ -21,12 +21,18 @@ export interface Host {
   userFiles(machine: Machine): (string | undefined)[];
   /** Relative to a project's folder. */
   projectFiles?: string[];
+  /** They count in every folder above, also outside the repository. */
+  readsAboveRepository?: boolean;
   /** Listed, but edited only when named with `--config`. */
   systemFiles?(machine: Machine): string[];
   /** What the host does with `command`, if it does more than start the program of that name. */
   command?: 'splits' | 'shell';
   /** In a remote project the host starts the same command lines on the other machine. */
   startsRemotely?: boolean;
+  /** Entries of one name in several of its files are merged key by key. */
+  mergesEntries?: boolean;
+  /** Placeholders that mean something else in a command's variables than in a URL or a header. */
+  expandsOnlyForUrls?: RegExp;
   /** What makes the host read its config again, if not a restart. */
   reload?: string;
 }
@@ -34,8 +40,29 @@ export interface Host {
 const MCP_SERVERS: Section = ['mcp', 'mcpServers'];
 const AGENT_SERVERS: Section = ['acp', 'agent_servers'];
 const CLINE_SETTINGS = 'settings/cline_mcp_settings.json';
+const OPENCODE_SECTIONS: Section[] = [
+  ['mcp', 'mcp'],
+  ['mcp', 'mcp', 'servers'],
+];
 const OPENCODE_FILES = ['opencode.json', 'opencode.jsonc'];
+const KILO_FILES = ['kilo.json', 'kilo.jsonc', ...OPENCODE_FILES];
+const KILO_FOLDERS = ['.kilo', '.kilocode'];
 
+function copilotConfig({ env, home }: Machine): string {
+  return join(env.COPILOT_HOME || join(home, '.copilot'), 'mcp-config.json');
+}
+
+/** Each of these names in each of these folders. */
+function filesIn(folders: (string | undefined)[], names: string[]): string[] {
+  return folders.flatMap((folder) => (folder ? names.map((name) => join(folder, name)) : []));
+}
+
+/** The settings in a folder of Gemini CLI or its like, and the manifests of its extensions. */
+function withExtensions(folder: string, manifest: string): string[] {
+  return [join(folder, 'settings.json'), ...filesIn(pathsIn(join(folder, 'extensions')), [manifest])];
+}
+
+/** A file that several hosts read counts as that of the first. */
 export const HOSTS: Host[] = [
   {
     id: 'zed',
@@ -56,16 +83,6 @@ export const HOSTS: Host[] = [
     title: 'JetBrains',
     sections: [AGENT_SERVERS],
     userFiles: ({ home }) => [join(home, '.jetbrains/acp.json')],
-  },
-  {
-    id: 'vscode',
-    title: 'VS Code',
-    sections: [['mcp', 'servers'], ['mcp', 'mcp', 'servers'], ['mcp', 'mcp.servers'], MCP_SERVERS],
-    userFiles: (machine) => [
-      ...editorFolders(machine, VS_CODE_BUILDS).flatMap((at) => [join(at, 'mcp.json'), join(at, 'settings.json')]),
-      join(machine.env.COPILOT_HOME || join(machine.home, '.copilot'), 'mcp-config.json'),
-    ],
-    projectFiles: ['.vscode/mcp.json', '.vscode/settings.json'],
   },
   {
     id: 'cursor',
@@ -93,12 +110,30 @@ export const HOSTS: Host[] = [
     sections: [MCP_SERVERS, ['mcp', 'projects', '*', 'mcpServers']],
     userFiles: ({ env, home }) => [join(env.CLAUDE_CONFIG_DIR || home, '.claude.json')],
     projectFiles: ['.mcp.json'],
+    readsAboveRepository: true,
+  },
+  {
+    id: 'copilot',
+    title: 'Copilot CLI',
+    sections: [MCP_SERVERS],
+    userFiles: (machine) => [copilotConfig(machine)],
+    projectFiles: ['.mcp.json', '.github/mcp.json'],
+  },
+  {
+    id: 'vscode',
+    title: 'VS Code',
+    sections: [['mcp', 'servers'], ['mcp', 'mcp', 'servers'], ['mcp', 'mcp.servers'], MCP_SERVERS],
+    userFiles: (machine) => [
+      ...editorFolders(machine, VS_CODE_BUILDS).flatMap((at) => [join(at, 'mcp.json'), join(at, 'settings.json')]),
+      copilotConfig(machine),
+    ],
+    projectFiles: ['.vscode/mcp.json', '.vscode/settings.json'],
   },
   {
     id: 'gemini',
     title: 'Gemini CLI',
     sections: [MCP_SERVERS],
-    userFiles: ({ home }) => [join(home, '.gemini/settings.json')],
+    userFiles: ({ env, home }) => withExtensions(join(env.GEMINI_CLI_HOME || home, '.gemini'), 'gemini-extension.json'),
     projectFiles: ['.gemini/settings.json'],
     systemFiles(machine) {
       const darwin = 'Library/Application Support/GeminiCli';
@@ -108,21 +143,57 @@ export const HOSTS: Host[] = [
     },
   },
   {
+    id: 'qwen',
+    title: 'Qwen Code',
+    sections: [MCP_SERVERS],
+    userFiles: ({ env, home }) => withExtensions(env.QWEN_HOME || join(home, '.qwen'), 'qwen-extension.json'),
+    projectFiles: ['.qwen/settings.json', '.mcp.json'],
+    systemFiles(machine) {
+      const darwin = 'Library/Application Support/QwenCode';
+      return [join(systemPath(machine, 'etc/qwen-code', { darwin, win32: 'ProgramData/qwen-code' }), 'settings.json')];
+    },
+  },
+  {
+    id: 'kimi',
+    title: 'Kimi Code',
+    sections: [MCP_SERVERS],
+    userFiles: ({ env, home }) => [join(env.KIMI_CODE_HOME || join(home, '.kimi-code'), 'mcp.json')],
+    projectFiles: ['.kimi-code/mcp.json', '.mcp.json'],
+  },
+  {
     id: 'codex',
     title: 'Codex',
     sections: [['mcp', 'mcp_servers']],
-    userFiles: ({ env, home }) => [join(env.CODEX_HOME || join(home, '.codex'), 'config.toml')],
+    userFiles({ env, home }) {
+      const folder = env.CODEX_HOME || join(home, '.codex');
+      return [join(folder, 'config.toml'), ...pathsIn(folder, /\.config\.toml$/)];
+    },
     projectFiles: ['.codex/config.toml'],
+    mergesEntries: true,
   },
   {
     id: 'opencode',
     title: 'OpenCode',
-    sections: [['mcp', 'mcp']],
+    sections: OPENCODE_SECTIONS,
     userFiles: (machine) => [
-      ...OPENCODE_FILES.map((name) => join(xdgConfig(machine), 'opencode', name)),
+      ...filesIn([join(xdgConfig(machine), 'opencode')], ['config.json', ...OPENCODE_FILES]),
+      ...filesIn([join(machine.home, '.opencode'), machine.env.OPENCODE_CONFIG_DIR], OPENCODE_FILES),
       machine.env.OPENCODE_CONFIG,
     ],
-    projectFiles: OPENCODE_FILES.flatMap((name) => [name, `.opencode/${name}`]),
+    projectFiles: filesIn(['.', '.opencode'], OPENCODE_FILES),
+    mergesEntries: true,
+  },
+  {
+    id: 'kilo',
+    title: 'Kilo',
+    sections: [...OPENCODE_SECTIONS, MCP_SERVERS],
+    userFiles: (machine) => [
+      ...filesIn([join(xdgConfig(machine), 'kilo')], ['config.json', ...KILO_FILES]),
+      ...filesIn([...KILO_FOLDERS.map((name) => join(machine.home, name)), machine.env.KILO_CONFIG_DIR], KILO_FILES),
+      machine.env.KILO_CONFIG,
+    ],
+    projectFiles: [...filesIn(['.', ...KILO_FOLDERS], KILO_FILES), ...filesIn(KILO_FOLDERS, ['mcp.json'])],
+    mergesEntries: true,
   },
   {
     id: 'windsurf',
@@ -136,6 +207,7 @@ export const HOSTS: Host[] = [
     title: 'Goose',
     sections: [['mcp', 'extensions']],
     userFiles: (machine) => [gooseConfig(machine)],
+    expandsOnlyForUrls: /\$[{\w]/,
   },
   {
     id: 'cline',

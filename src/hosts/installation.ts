@@ -12,6 +12,7 @@ import type { Config } from './find-configs.js';
 import type { FoundTap } from './find-tap.js';
 import type { Host } from './host-table.js';
 import { writeInOneStep } from './replace-file.js';
+import { Refusal } from './splice.js';
 
 export type TapSettings = Omit<TapOptions, 'command'>;
 
@@ -29,11 +30,11 @@ export function vanishedPaths(words: string[]): string[] {
   return words.filter((word) => isAbsolute(word) && !PLACEHOLDER.test(word) && !existsSync(word));
 }
 
-/** The words that start a tap of this installation, from Node up to its `--`. */
-export function tapWords(protocol: Protocol, settings: TapSettings): string[] {
+/** The words that start a tap of this installation, from Node up to its `--` or the options of its URL. */
+export function tapWords(protocol: Protocol, settings: TapSettings, last = ['--']): string[] {
   // A name that the host expanded to nothing would keep the tap from starting.
   const name = settings.name && PLACEHOLDER.test(settings.name) ? settings.name.replace(/[$%{}]/g, '_') : settings.name;
-  return [lastingPath(process.execPath), ...tapFlags(protocol, { ...settings, name }), '--'];
+  return [lastingPath(process.execPath), ...tapFlags(protocol, { ...settings, name }), ...last];
 }
 
 /** Throws unless the paths of this installation can go into a config. */
@@ -71,12 +72,31 @@ export const LAUNCHER_OR_COMMAND = [
   'exec "$@"',
 ].join('; ');
 
+/** The same for a tap that reaches a URL. It has no command that could start without it. */
+export const LAUNCHER_OR_FAILURE = [
+  'test -r "$0" && . "$0"',
+  'echo "agent-taps: this server is reached through agent-taps, which is not installed here. Install it, then run taps wrap or taps unwrap." >&2',
+  'exit 127',
+].join('; ');
+
+/** Refuses words of ours that a host might expand. Those that the entry already has are the user's. */
+export function requireNoPlaceholder(words: string[], own: string[]): void {
+  const harmless = [LAUNCHER_OR_COMMAND, LAUNCHER_OR_FAILURE, ...own];
+  const expanded = words.find((word) => PLACEHOLDER.test(word) && !harmless.includes(word));
+  if (expanded) throw new Refusal(`its host might take a part of ${expanded} for a placeholder`);
+}
+
 /** The words that go before Node in an entry. None where no shell can stand before a tap. */
-export function launcherWords(entry: Entry, { host, places }: Config, machine: Machine): string[] {
+export function launcherWords(
+  entry: Entry,
+  { host, places }: Config,
+  machine: Machine,
+  script = LAUNCHER_OR_COMMAND,
+): string[] {
   if (!canUseLauncher(Object.keys(variablesOf(entry)), machine.platform)) return [];
   // On another machine, or for another user, no file of ours can be counted on.
   const startsElsewhere = host.startsRemotely || places.some((at) => at.host.startsRemotely || at.scope === 'system');
-  return startsElsewhere ? [SHELL, '-c', LAUNCHER_OR_COMMAND, BUNDLED_LAUNCHER] : [SHELL, lastingLauncher(machine)];
+  return startsElsewhere ? [SHELL, '-c', script, BUNDLED_LAUNCHER] : [SHELL, lastingLauncher(machine)];
 }
 
 /** Whether a tap is started by the full paths of Node and its script, with no launcher before them. */

@@ -1,9 +1,10 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
+import { realPath } from '../os/paths.js';
 import { statOf } from '../os/programs.js';
 import type { Machine } from '../shim/machine.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
-import { POLICIES } from '../shim/policy-table.js';
+import { POLICIES, type Server } from '../shim/policy-table.js';
 import { canUseLauncher } from '../shim/tap-command.js';
 import { attempt } from '../text/errors.js';
 import { asArray, asObject, asString } from '../text/json.js';
@@ -14,12 +15,7 @@ import { UNKNOWN_HOST } from './host-table.js';
 import { mayReplace } from './replace-file.js';
 
 const LOCAL_TYPES = ['stdio', 'local', 'custom'];
-const URL_KEYS = ['url', 'httpUrl', 'serverUrl', 'uri'];
-
-/** Zed installs and starts registry agents itself. `extension` is their older name. */
-export function isRegistryAgent({ protocol, fields }: Entry): boolean {
-  return protocol === 'acp' && (fields.type === 'registry' || fields.type === 'extension');
-}
+const CONNECTION_KEYS = /^(?:type|url|headers|oauth|auth|scopes)$|token|_headers$|^oauth_/;
 
 /** Whether a `command` is a program with its arguments, rather than a path with spaces in it. */
 export function isCommandLine(command: string): boolean {
@@ -44,23 +40,40 @@ export function obstacleToEditing({ file, scope }: Config): string | undefined {
 /** Why no tap can go before an entry, if none can. Its host's policy is another matter. */
 export function obstacleToWrapping(entry: Entry, config: Config, machine: Machine): string | undefined {
   const { words } = entry;
-  if (isRegistryAgent(entry)) return 'it is a registry agent, which has no command';
   const fields = { ...entry.fields, ...asObject(entry.fields.transport) };
   const type =
     asString(fields.type ?? fields.transportType)
       ?.trim()
       .toLowerCase() || undefined;
   const isLocal = type === undefined || LOCAL_TYPES.includes(type);
-  if (URL_KEYS.some((key) => key in fields) && !(isLocal && entry.launch))
-    return 'it is a remote server, with a URL and no command: see mcp-tap --url';
   if (!isLocal) return `its type is "${type}", which is not known to start a command`;
   if (!entry.launch) {
     const byExtension = 'settings' in fields || fields.source === 'extension';
     return byExtension ? 'an extension starts it, so it has no command' : 'it has no command';
   }
   if (!words) return 'its command is not a program with a list of words';
-  if (fields.remote === true) return 'it runs on a remote machine, where our paths do not exist';
-  return obstacleInProgram(words[0] ?? '', config) ?? obstacleWithNoLauncher(entry, config, machine);
+  return obstacleToStartingTap(entry, config, machine) ?? obstacleInProgram(words[0] ?? '', config);
+}
+
+/** Why no tap can start in an entry's place, whatever it would run. */
+export function obstacleToStartingTap(entry: Entry, config: Config, machine: Machine): string | undefined {
+  if (entry.fields.remote === true) return 'it runs on a remote machine, where our paths do not exist';
+  return obstacleInOtherFiles(entry, config, machine) ?? obstacleWithNoLauncher(entry, config, machine);
+}
+
+/** Where a host merges its files key by key, a part of another entry would be mixed with the tap's command line. */
+function obstacleInOtherFiles({ name, launch }: Entry, { file, host }: Config, machine: Machine): string | undefined {
+  if (!host.mergesEntries) return undefined;
+  const mixes = ({ fields }: Entry): boolean =>
+    launch
+      ? !Array.isArray(fields.command) && 'command' in fields !== 'args' in fields
+      : Object.keys(fields).some((key) => CONNECTION_KEYS.test(key) || key === 'command');
+  const other = findConfigs(machine, { host: host.id }).configs.find(
+    (config) =>
+      realPath(config.file.path) !== realPath(file.path) &&
+      config.entries.some((entry) => entry.name === name && mixes(entry)),
+  );
+  return other && `${host.title} may merge it with the entry of that name in ${other.file.path}`;
 }
 
 /** Why an entry cannot be wrapped where no launcher can stand before its tap. */
@@ -88,16 +101,16 @@ function obstacleInProgram(program: string, { host }: Config): string | undefine
   return needsShell ? 'its program needs a shell to expand it, and a tap uses none: write the full path' : undefined;
 }
 
-/** Why a policy forbids a tap before these words of an entry, if one does. */
-type PolicyCheck = (entry: Entry, words: string[]) => string | undefined;
+/** Why a policy forbids a tap before this server of an entry, if one does. */
+export type PolicyCheck = (entry: Entry, server: Server) => string | undefined;
 
 export function policyCheckFor(config: Config, machine: Machine): PolicyCheck {
   const hosts = hostsThatStart(config, machine);
   const folders = foldersOf(config, hosts.includes('claude-code') ? claudeProjects(machine) : [], machine);
-  return ({ protocol, project }, words) => {
+  return ({ protocol, project }, server) => {
     if (protocol !== 'mcp') return undefined;
     const starters = { hosts, folders: project === undefined ? folders : [project] };
-    return policyAgainst(words, starters, machine, (path) => readConfigFile(path).value);
+    return policyAgainst(server, starters, machine, (path) => readConfigFile(path).value);
   };
 }
 

@@ -1,16 +1,24 @@
 import { isAbsolute } from 'node:path';
 import type { Machine } from '../shim/machine.js';
-import { PLACEHOLDER } from '../shim/policy-table.js';
 import type { Source } from './config-file.js';
+import {
+  applyConversion,
+  needsConversion,
+  type PlannedConversion,
+  planConversion,
+} from './conversion/plan-conversion.js';
+import { newerVersionOf } from './conversion/registry-agent.js';
+import { conversionNoteOf, type Restoration, restorationOf, restore } from './conversion/restore.js';
+import { urlOf } from './conversion/url-entry.js';
 import { type Entry, type Launch, wordsAt } from './entries.js';
 import type { Config } from './find-configs.js';
-import { commandWithoutTaps, type FoundTap, findTap } from './find-tap.js';
+import { type FoundTap, findTap } from './find-tap.js';
 import {
   isInRunnerCache,
-  LAUNCHER_OR_COMMAND,
   lacksLauncher,
   lastingLauncher,
   launcherWords,
+  requireNoPlaceholder,
   type TapSettings,
   tapWords,
   vanishedPaths,
@@ -18,6 +26,7 @@ import {
 import { isCommandLine, obstacleToEditing, obstacleToWrapping, policyCheckFor } from './obstacles.js';
 import { type Insertion, putTapsIn, takeTapsOut } from './rewrite.js';
 import { Refusal } from './splice.js';
+import { serverBehindTap } from './tapped-server.js';
 
 /** What would become of an entry. With neither a change nor a reason, it already is as asked. */
 export interface Outcome {
@@ -27,6 +36,8 @@ export interface Outcome {
   changes: boolean;
   /** Why it cannot be changed. */
   reason: string | undefined;
+  /** What the user should know before it is changed. */
+  warnings: string[];
 }
 
 export interface Plan {
@@ -40,7 +51,11 @@ export interface WrapRequest {
   asked: Partial<TapSettings>;
   /** The database of a new tap, if none was asked for. */
   db?: string;
+  /** Whether servers with a URL are taken, which may cost the user a sign-in. */
+  takesUrls?: boolean;
 }
+
+const HAND_WRITTEN_URL = 'its tap reaches a URL and was written by hand, so it must be changed by hand';
 
 /** A reason, or undefined if there is nothing to do. */
 type Decision<Change> = Change | string | undefined;
@@ -49,8 +64,22 @@ export function planWrap(config: Config, entries: Entry[], request: WrapRequest,
   const policyAgainst = policyCheckFor(config, machine);
   const { tapHttp, tapFiles, ...forBoth } = request.asked;
   const askedOf = ({ protocol }: Entry): Partial<TapSettings> => (protocol === 'acp' ? request.asked : forBoth);
+  const settingsOf = (entry: Entry, tap: FoundTap | undefined): TapSettings => {
+    const { name, protocol } = entry;
+    const fresh = { name, db: request.db, mask: true, tapMcp: protocol === 'acp' };
+    const kept = tap?.protocol === protocol ? tap.options : undefined;
+    return { ...(kept ?? fresh), tapFiles: protocol === 'acp', ...askedOf(entry) };
+  };
+  const conversionFor = (entry: Entry, tap: FoundTap | undefined): Decision<PlannedConversion> => {
+    const restoration = restorationOf(entry);
+    if (tap && !restoration) return HAND_WRITTEN_URL;
+    const original = restoration?.original ?? entry;
+    const planned = planConversion(original, settingsOf(entry, tap), { config, machine, policyAgainst });
+    const isLeftOut = !tap && !request.takesUrls && urlOf(entry) !== undefined;
+    return isLeftOut ? 'it has a URL: name it, or add --tap-http' : { ...planned, restoration };
+  };
   const insertionFor = (entry: Entry, tap: FoundTap | undefined): Decision<Insertion> => {
-    const { launch, name, protocol } = entry;
+    const { launch, protocol } = entry;
     const words = tap && launch ? wordsAt(takeTapsOut(config.file, [launch]).value, launch) : entry.words;
     const obstacle =
       obstacleToWrapping({ ...entry, words }, config, machine) ??
@@ -58,36 +87,37 @@ export function planWrap(config: Config, entries: Entry[], request: WrapRequest,
       obstacleToEditing(config);
     if (obstacle || !launch) return obstacle;
 
-    const fresh = { name, db: request.db, mask: true, tapMcp: protocol === 'acp' };
-    const kept = tap?.protocol === protocol ? tap.options : undefined;
-    const prefix = [
-      ...launcherWords(entry, config, machine),
-      ...tapWords(protocol, { ...(kept ?? fresh), tapFiles: protocol === 'acp', ...askedOf(entry) }),
-    ];
-    const expanded = prefix.find(
-      (word) => word !== LAUNCHER_OR_COMMAND && PLACEHOLDER.test(word) && !entry.words?.includes(word),
-    );
-    if (expanded) return `its host might take a part of ${expanded} for a placeholder`;
+    const prefix = [...launcherWords(entry, config, machine), ...tapWords(protocol, settingsOf(entry, tap))];
+    requireNoPlaceholder(prefix, entry.words ?? []);
     const inLine = isCommandLine(words?.[0] ?? '');
     if (inLine && prefix.some((word) => /[^\p{L}\p{N}_@+=:,./\\-]/u.test(word)))
       return 'its command is a whole command line, in which the tap would need quotes: move its arguments into args';
     return { launch, prefix, inLine };
   };
-  const decide = (entry: Entry, tap: FoundTap | undefined): Decision<Insertion> => {
-    if (!tap) return insertionFor(entry, tap);
+  const decide = (entry: Entry, tap: FoundTap | undefined): Decision<Insertion | PlannedConversion> => {
+    if (!tap) return needsConversion(entry) ? conversionFor(entry, tap) : insertionFor(entry, tap);
     if (entry.fields.remote === true || !tap.isLocal) return undefined;
-    const bypassed = policyAgainst(entry, commandWithoutTaps(entry.words ?? []));
+    const bypassed = policyAgainst(entry, serverBehindTap(entry, tap));
     if (bypassed) return `unwrap it, since ${bypassed}`;
-    if (needsRenewing(tap, askedOf(entry))) return insertionFor(entry, tap);
+    const note = conversionNoteOf(entry);
+    // An agent from the registry keeps its command, unless the registry has a newer one that can be had.
+    if (note?.agent && newerVersionOf(entry.name, note.agent.version, config, machine)) {
+      const update = orReason(() => conversionFor(entry, tap));
+      if (typeof update === 'object') return update;
+    }
+    const renewalFor = tap.reachesUrl ? conversionFor : insertionFor;
+    if (needsRenewing(tap, askedOf(entry))) return renewalFor(entry, tap);
     const lacksTapFiles = tapFiles !== false && isWrittenWithoutTapFiles(tap);
     if (!lacksTapFiles && !lacksLauncher(tap, launcherWords(entry, config, machine))) return undefined;
     // It works as it is, so it is no failure if it cannot be brought up to date.
-    const upgrade = insertionFor(entry, tap);
+    const upgrade = orReason(() => renewalFor(entry, tap));
     return typeof upgrade === 'string' ? undefined : upgrade;
   };
-  return plan(config, entries, decide, (insertions) => {
+  return plan(config, entries, decide, (changes) => {
+    const insertions = changes.filter((change) => 'launch' in change);
     const launches = insertions.map(({ launch }) => launch);
-    return putTapsIn(takeTapsOut(config.file, launches), insertions);
+    const inserted = putTapsIn(takeTapsOut(config.file, launches), insertions);
+    return changes.filter((change) => 'conversion' in change).reduce(applyConversion, inserted);
   });
 }
 
@@ -98,9 +128,16 @@ export function needsLastingLauncher({ config, outcomes }: Plan, machine: Machin
 }
 
 export function planUnwrap(config: Config, entries: Entry[]): Plan {
-  const decide = (entry: Entry, tap: FoundTap | undefined): Decision<Launch> =>
-    tap && (obstacleToEditing(config) ?? entry.launch);
-  return plan(config, entries, decide, (launches) => takeTapsOut(config.file, launches));
+  const decide = (entry: Entry, tap: FoundTap | undefined): Decision<Launch | Restoration> =>
+    tap && (obstacleToEditing(config) ?? restorationOf(entry) ?? (tap.reachesUrl ? HAND_WRITTEN_URL : entry.launch));
+  return plan(config, entries, decide, (changes) => {
+    // Each step of `wrap` is undone on the text that it left.
+    const restored = changes.filter((change) => 'original' in change).reduceRight(restore, config.file as Source);
+    return takeTapsOut(
+      restored,
+      changes.filter((change) => 'key' in change),
+    );
+  });
 }
 
 /** Whether a tap would not start, or not for long, or lacks a setting that was asked for. */
@@ -117,7 +154,7 @@ function isWrittenWithoutTapFiles({ protocol, launcher, options, place }: FoundT
   return protocol === 'acp' && isOurs && options !== undefined && !options.tapFiles;
 }
 
-function plan<Change extends object>(
+function plan<Change extends object & { warnings?: string[] }>(
   config: Config,
   entries: Entry[],
   decide: (entry: Entry, tap: FoundTap | undefined) => Decision<Change>,
@@ -139,7 +176,9 @@ function plan<Change extends object>(
   const outcomes = entries.map((entry, index): Outcome => {
     const decision = decisions[index];
     const reason = typeof decision === 'object' ? failure : decision;
-    return { entry, wrapped: taps[index] !== undefined, changes: typeof decision === 'object' && !reason, reason };
+    const changes = typeof decision === 'object' && !reason;
+    const warnings = (changes && decision.warnings) || [];
+    return { entry, wrapped: taps[index] !== undefined, changes, reason, warnings };
   });
   return { config, outcomes, after: typeof after === 'string' ? config.file : after };
 }

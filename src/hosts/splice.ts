@@ -50,7 +50,7 @@ export function quote(word: string): string {
 }
 
 /** The line break and indentation before a position; undefined if something else stands there in its line. */
-function breakBefore(text: string, position: number): string | undefined {
+export function breakBefore(text: string, position: number): string | undefined {
   let start = position;
   while (text[start - 1] === ' ' || text[start - 1] === '\t') start--;
   const lineEnd =
@@ -180,7 +180,7 @@ function withoutCommas(gap: string): string {
   return gap.replace(COMMENT_OR_COMMA, (match) => (match === ',' ? '' : match));
 }
 
-function commentsIn(gap: string): string {
+export function commentsIn(gap: string): string {
   const kept = withoutCommas(gap);
   return /\S/.test(kept) ? kept : '';
 }

@@ -5,7 +5,15 @@ import type { Plan } from './plan.js';
 
 /** What someone should know before these plans of `wrap` are written. */
 export function warningsOn(plans: Plan[], machine: Machine): string[] {
-  return [...new Set(plans.flatMap((plan) => [...onSharing(plan, machine), ...onNoLauncher(plan, machine)]))];
+  return [
+    ...new Set(
+      plans.flatMap((plan) => [
+        ...onSharing(plan, machine),
+        ...onNoLauncher(plan, machine),
+        ...plan.outcomes.flatMap(({ warnings }) => warnings),
+      ]),
+    ),
+  ];
 }
 
 function onSharing({ config: { file, scope } }: Plan, machine: Machine): string[] {

@@ -5,21 +5,24 @@ import { appData, editorFolders, type Machine, pathsIn, systemPath, VS_CODE_BUIL
 /** What one host or another would expand. */
 export const PLACEHOLDER = /\$[{\w]|\{(?:env|file):|%\w+%/;
 
-/** How a host judges servers by their command line: behind a tap, an allowed one would not load and a denied one would. */
+/** The words that start a server, or its URL. */
+export type Server = string[] | string;
+
+/** How a host judges servers by their command line or URL: behind a tap, an allowed one would not load and a denied one would. */
 export interface Policy {
   /** The names of its ACP agent: as a program, in a registry, and in its answer to `initialize`. */
   agent?: RegExp;
-  /** Why the host must see these words, where that needs no file. */
-  builtIn?(words: string[], machine: Machine): string | undefined;
+  /** Why the host must see this server as it is, where that needs no file. */
+  builtIn?(server: Server, machine: Machine): string | undefined;
   /** `folders` are those in which the host may be started, and all above them. */
   files(machine: Machine, folders: string[]): string[];
   /** A file whose text lacks this holds no rules. */
   key: RegExp;
-  applies(rules: JsonObject, words: string[]): boolean;
+  applies(rules: JsonObject, server: Server): boolean;
 }
 
 const SERVER_LIST = /(allowed|denied)(?:Mcp)?Servers/i;
-const SERVER_LISTS = { key: SERVER_LIST, applies: listsGoByCommand };
+const SERVER_LISTS = { key: SERVER_LIST, applies: listsApply };
 const PROJECT_SETTINGS = ['settings.json', 'settings.local.json'];
 
 export const POLICIES: Record<string, Policy> = {
@@ -66,8 +69,9 @@ export const POLICIES: Record<string, Policy> = {
   },
   goose: {
     agent: /^goose(?:-acp)?$/i,
-    builtIn([program = ''], { env }) {
+    builtIn(server, { env }) {
       if (env.GOOSE_ALLOWLIST) return 'GOOSE_ALLOWLIST allows extensions by their command';
+      const program = typeof server === 'string' ? '' : (server[0] ?? '');
       const runner = /(npx|uvx)(?:\.cmd|\.exe)?$/i.exec(program)?.[1];
       return (
         runner &&
@@ -90,18 +94,36 @@ function managedSettingsIn(folder: string): string[] {
   return [join(folder, 'managed-settings.json'), ...pathsIn(join(folder, 'managed-settings.d'), /\.json$/)];
 }
 
-/** An allow list with any command in it admits no other; a deny list matters only where it may name this one. */
-function listsGoByCommand(rules: JsonObject, words: string[]): boolean {
-  const mayMatch = (command: unknown[]): boolean =>
-    command.join('\0') === words.join('\0') || PLACEHOLDER.test([command, words].join());
+/**
+ * An allow list with any command in it admits no other, and one with URLs would no longer judge a server that has become
+ * a command. A deny list matters only where it may name this server.
+ */
+function listsApply(rules: JsonObject, server: Server): boolean {
+  const hasUrl = typeof server === 'string';
   return Object.entries(rules).some(([key, list]) => {
     const kind = SERVER_LIST.exec(key)?.[1]?.toLowerCase();
-    return kind !== undefined && commandsIn(list).some((command) => kind === 'allowed' || mayMatch(command));
+    const [commands, urls] = [valuesIn(list, 'serverCommand').filter(Array.isArray), valuesIn(list, 'serverUrl')];
+    if (kind !== 'denied') return kind === 'allowed' && (commands.length > 0 || (hasUrl && urls.length > 0));
+    return hasUrl
+      ? urls.some((pattern) => mayMatchUrl(String(pattern), server))
+      : commands.some(
+          (command) => command.join('\0') === server.join('\0') || PLACEHOLDER.test([command, server].join()),
+        );
   });
 }
 
+/** Hosts differ in how they read a pattern, so only one that plainly names another machine is known not to match. */
+function mayMatchUrl(pattern: string, url: string): boolean {
+  const ending = /^[\w*]+:\/\/(?:\*\.)?((?:[a-z\d-]+\.)*[a-z][a-z\d-]*)(?::[\d*]+)?(?:\/|$)/i.exec(pattern)?.[1];
+  if (!ending || PLACEHOLDER.test(url) || !URL.canParse(url)) return true;
+  // A star may reach over slashes, into the path.
+  return `${new URL(url).hostname} ${url}`.toLowerCase().includes(ending.toLowerCase());
+}
+
 /** At any depth, since Copilot may keep a list within an object. */
-function commandsIn(value: unknown): unknown[][] {
-  if (isObject(value) && Array.isArray(value.serverCommand)) return [value.serverCommand];
-  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(commandsIn) : [];
+function valuesIn(value: unknown, key: string): unknown[] {
+  if (isObject(value) && value[key] !== undefined) return [value[key]];
+  return typeof value === 'object' && value !== null
+    ? Object.values(value).flatMap((inner) => valuesIn(inner, key))
+    : [];
 }

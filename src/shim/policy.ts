@@ -3,7 +3,7 @@ import { foldersUpFrom } from '../os/paths.js';
 import { asObject } from '../text/json-shapes.js';
 import type { Machine } from './machine.js';
 import { nameFromCommand } from './names.js';
-import { POLICIES, type Policy } from './policy-table.js';
+import { POLICIES, type Policy, type Server } from './policy-table.js';
 
 /** Who starts a server, and where. */
 export interface Starters {
@@ -24,29 +24,30 @@ export function hostsOfAgent(words: string[]): string[] {
   return Object.entries(POLICIES).flatMap(([host, { agent }]) => (names.some((name) => agent?.test(name)) ? host : []));
 }
 
-/** Why a host's policy forbids a tap before these words, if one does. */
+/** Why a host's policy forbids a tap before this server, if one does. */
 export function policyAgainst(
-  words: string[],
+  server: Server,
   { hosts, folders }: Starters,
   machine: Machine,
   readRules = readJson,
 ): string | undefined {
   const allFolders = [...new Set(folders.flatMap(foldersUpFrom))];
   for (const policy of hosts.flatMap((host) => POLICIES[host] ?? [])) {
-    const inFiles = policy.files(machine, allFolders).map((file) => ruleIn(file, policy, words, readRules));
-    const reason = policy.builtIn?.(words, machine) ?? inFiles.find(Boolean);
+    const inFiles = policy.files(machine, allFolders).map((file) => ruleIn(file, policy, server, readRules));
+    const reason = policy.builtIn?.(server, machine) ?? inFiles.find(Boolean);
     if (reason) return reason;
   }
   return undefined;
 }
 
-function ruleIn(file: string, { key, applies }: Policy, words: string[], readRules: ReadRules): string | undefined {
+function ruleIn(file: string, { key, applies }: Policy, server: Server, readRules: ReadRules): string | undefined {
+  const subject = typeof server === 'string' ? 'URL' : 'command';
   try {
     if (!existsSync(file) || !mentions(file, key)) return undefined;
-    if (!applies(asObject(readRules(file)), words)) return undefined;
-    return `the policy in ${file} matches servers by their command, which a tap would change`;
+    if (!applies(asObject(readRules(file)), server)) return undefined;
+    return `the policy in ${file} matches servers by their ${subject}, which a tap would change`;
   } catch {
-    return `${file} may hold a policy on servers' commands, and cannot be read`;
+    return `${file} may hold a policy on servers' ${subject}s, and cannot be read`;
   }
 }
 

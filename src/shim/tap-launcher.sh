@@ -31,6 +31,17 @@ if [ -x "$1" ] && [ -f "$2" ]; then
   exec "$@"
 fi
 
+# A tap that reaches a URL has no command that could start without it.
+has_command() {
+  while [ $# -gt 0 ] && [ "$1" != -- ]; do shift; done
+  [ $# -gt 0 ]
+}
+if ! has_command "$@"; then
+  [ -x "$1" ] && shift
+  printf 'agent-taps: this server cannot be reached, since %s is gone. Install agent-taps, then run taps wrap --all or taps unwrap --all.\n' "$1" >&2
+  exit 127
+fi
+
 # In a subshell, since a write to a closed pipe would end this one.
 (
   [ -x "$1" ] && shift

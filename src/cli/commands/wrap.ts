@@ -1,6 +1,6 @@
+import { isRegistryAgent } from '../../hosts/conversion/registry-agent.js';
 import { installLauncher, requireLastingInstallation, type TapSettings } from '../../hosts/installation.js';
 import { replacementOf } from '../../hosts/listing.js';
-import { isRegistryAgent } from '../../hosts/obstacles.js';
 import { needsLastingLauncher, planWrap } from '../../hosts/plan.js';
 import { warningsOn } from '../../hosts/wrap-warnings.js';
 import { thisMachine } from '../../shim/machine.js';
@@ -27,12 +27,13 @@ export const command = defineCommand({
     const machine = thisMachine();
     await editConfigs(args, {
       verb: 'wrap',
-      plan: (config, entries) => planWrap(config, entries, { asked, db }, machine),
+      plan: (config, entries) =>
+        planWrap(config, entries, { asked, db, takesUrls: !args.all || args['tap-http'] }, machine),
       advice(entry, config) {
         const replacement = isRegistryAgent(entry) && replacementOf(entry, config, { db, ...asked }, machine);
         if (!replacement) return [];
         return [
-          '    To tap it, install the agent yourself and give its entry these fields, keeping any others such as env.',
+          '    Or install the agent yourself and give its entry these fields, keeping any others such as env.',
           '    Keep its name too: under another, Zed may let it bill your API key in place of your subscription.',
           `      ${printable(replacement)}`,
         ];

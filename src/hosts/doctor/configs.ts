@@ -6,6 +6,8 @@ import { nameFromCommand } from '../../shim/names.js';
 import type { Recorded } from '../../store/inspect.js';
 import { maskCommand } from '../../store/masking/command-lines.js';
 import { commandLine, formatAge } from '../../text/text.js';
+import { newerVersionOf } from '../conversion/registry-agent.js';
+import { conversionNoteOf } from '../conversion/restore.js';
 import type { Entry } from '../entries.js';
 import type { Config } from '../find-configs.js';
 import { type FoundTap, findTap } from '../find-tap.js';
@@ -43,7 +45,7 @@ export function checkWrappedEntry(
     const effect = startsWithout(gone, tap) ? 'starts unrecorded' : 'cannot start';
     return say('error', `${subject} ${effect}: ${gone} has vanished`, taps('wrap'));
   }
-  if (!tap.options || tap.command.length === 0)
+  if (!tap.options || (tap.command.length === 0 && !tap.reachesUrl))
     return say(
       'warning',
       `${subject} gives its tap an option that this version lacks, or no command`,
@@ -62,7 +64,17 @@ export function checkWrappedEntry(
   if (tap.launcher.some(isInRunnerCache))
     return say('warning', `${subject} points into a cache that may be cleared`, taps('wrap'));
   if (findTap(tap.command)) return say('warning', `${subject} is tapped twice`, rewrap);
+  const agent = conversionNoteOf(entry)?.agent;
+  const newer = agent && newerVersionOf(entry.name, agent.version, config, machine);
+  if (newer) {
+    const fix =
+      agent.command[0] === 'npx' ? taps('wrap') : `${taps('unwrap')}, start it once in Zed, then ${taps('wrap')}`;
+    return say('warning', `${subject} is wrapped at version ${agent.version}, and Zed's registry has ${newer}`, fix);
+  }
   if (!recorded) return say('ok', `${subject} is wrapped; whether it has recorded cannot be told`);
+
+  if (tap.reachesUrl && !tap.options.name)
+    return say('ok', `${subject} is wrapped, and records under its server's own name`);
 
   const name = tap.options.name ?? nameFromCommand(maskCommand(tap.command));
   const [last] = recorded
@@ -83,7 +95,8 @@ export function checkWrappedEntry(
 }
 
 /** Whether the command of a tap still starts when this file is missing. */
-function startsWithout(path: string, { launcher }: FoundTap): boolean {
+function startsWithout(path: string, { launcher, reachesUrl }: FoundTap): boolean {
+  if (reachesUrl) return false;
   const script = launcher.find((word) => TAP_LAUNCHER.test(word));
   return launcher.includes(LAUNCHER_OR_COMMAND) || (script !== undefined && script !== path);
 }
@@ -106,7 +119,10 @@ export function checkConfig(config: Config, allWrapped: WrappedEntry[], machine:
   }
 
   const direct = namesOf(
-    local.filter(({ entry, tap, policy }) => !policy && lacksLauncher(tap, launcherWords(entry, config, machine))),
+    local.filter(
+      ({ entry, tap, policy }) =>
+        !policy && !tap.reachesUrl && lacksLauncher(tap, launcherWords(entry, config, machine)),
+    ),
   );
   if (direct.length > 0 && !obstacleToEditing(config)) {
     const message = `${path} has no launcher before ${direct.join(', ')}, which will not start once Node or agent-taps is removed`;

@@ -7,8 +7,9 @@ import { locateDatabase } from '../../store/location.js';
 import { asString } from '../../text/json.js';
 import { variablesOf } from '../entries.js';
 import { findConfigs, type Search } from '../find-configs.js';
-import { commandWithoutTaps, findTap } from '../find-tap.js';
+import { findTap } from '../find-tap.js';
 import { policyCheckFor } from '../obstacles.js';
+import { serverBehindTap } from '../tapped-server.js';
 import { checkConfig, checkWrappedEntry, type WrappedEntry } from './configs.js';
 import { checkDatabase, type DatabaseState } from './database.js';
 import { type Diagnosis, diagnoser } from './diagnosis.js';
@@ -31,7 +32,7 @@ export function diagnose(machine: Machine, search: Search, db: string | undefine
     return config.entries.flatMap((entry): WrappedEntry[] => {
       const { words = [] } = entry;
       const tap = findTap(words);
-      return tap ? [{ config, entry, tap, policy: policyAgainst(entry, commandWithoutTaps(words)) }] : [];
+      return tap ? [{ config, entry, tap, policy: policyAgainst(entry, serverBehindTap(entry, tap)) }] : [];
     });
   });
   const own = wrapped.map((found) => {

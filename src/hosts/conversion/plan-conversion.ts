@@ -1,0 +1,95 @@
+import type { Machine } from '../../shim/machine.js';
+import type { Source } from '../config-file.js';
+import { type Entry, entriesIn } from '../entries.js';
+import type { Config } from '../find-configs.js';
+import {
+  LAUNCHER_OR_FAILURE,
+  launcherWords,
+  requireNoPlaceholder,
+  type TapSettings,
+  tapWords,
+} from '../installation.js';
+import { labelOf } from '../listing.js';
+import { obstacleToEditing, obstacleToStartingTap, type PolicyCheck } from '../obstacles.js';
+import { Refusal } from '../splice.js';
+import { type Conversion, convert } from './convert.js';
+import { isRegistryAgent, readRegistryAgent, registryConversion } from './registry-agent.js';
+import { type Restoration, restorationOf, restore } from './restore.js';
+import { readUrlEntry, urlOf } from './url-entry.js';
+
+export interface PlannedConversion {
+  entry: Entry;
+  conversion: Conversion;
+  /** Undoes the conversion that this one renews. */
+  restoration?: Restoration;
+  /** What the user gives up, or must do. */
+  warnings: string[];
+}
+
+/** Whether an entry has no command, and can be given one that means the same. */
+export function needsConversion(entry: Entry): boolean {
+  return isRegistryAgent(entry) || urlOf(entry) !== undefined;
+}
+
+/** Throws a `Refusal` with the reason. */
+export function planConversion(
+  entry: Entry,
+  settings: TapSettings,
+  { config, machine, policyAgainst }: { config: Config; machine: Machine; policyAgainst: PolicyCheck },
+): PlannedConversion {
+  const url = urlOf(entry);
+  const obstacle =
+    obstacleToStartingTap(entry, config, machine) ??
+    (typeof url === 'string' ? policyAgainst(entry, url) : undefined) ??
+    obstacleToEditing(config);
+  if (obstacle) throw new Refusal(obstacle);
+  return isRegistryAgent(entry)
+    ? planAgent(entry, settings, config, machine)
+    : planServer(entry, settings, config, machine);
+}
+
+function planAgent(entry: Entry, settings: TapSettings, config: Config, machine: Machine): PlannedConversion {
+  const agent = readRegistryAgent(entry.name, config, machine);
+  // Only Zed has such entries, whatever the file is called.
+  const inZed = { ...config, host: { ...config.host, startsRemotely: true } };
+  const tap = [...launcherWords(entry, inZed, machine), ...tapWords('acp', settings)];
+  requireNoPlaceholder(tap, []);
+  const isPackage = agent.command[0] === 'npx';
+  const update = isPackage ? 'taps wrap takes that' : 'to take it, unwrap the agent, start it once, and wrap it again';
+  const warnings = [
+    `${entry.name} stays at version ${agent.version}, since Zed updates no custom agent. taps doctor reports a newer version in Zed's copy of the registry; ${update}`,
+    isPackage
+      ? `${entry.name} will be fetched and started by the npx on your PATH, and not by Zed's own Node`
+      : `${entry.name} will start from Zed's download on this machine, so not in remote projects`,
+  ];
+  return { entry, conversion: registryConversion(entry, agent, tap), warnings };
+}
+
+function planServer(entry: Entry, settings: TapSettings, config: Config, machine: Machine): PlannedConversion {
+  const { flags, signIn, conversion } = readUrlEntry(entry, config.host);
+  const words = [...launcherWords(entry, config, machine, LAUNCHER_OR_FAILURE), ...tapWords('mcp', settings, flags)];
+  requireNoPlaceholder(words, []);
+  const planned = conversion(words);
+  const name = labelOf(entry);
+  const again = "you must sign in again at its first start: the tap cannot use the host's tokens";
+  const warnings = [
+    `${name} will be reached through the tap, so not once this Node or agent-taps is removed: unwrap first`,
+  ];
+  if (signIn)
+    warnings.push(signIn === 'configured' ? `for ${name} ${again}` : `if ${name} asks for a sign-in, ${again}`);
+  if (planned.carried.some(({ variable }) => variable === 'TAPS_OAUTH_CLIENT_ID'))
+    warnings.push(
+      `the OAuth client of ${name} must allow the tap's redirect address, and a secret that the host keeps elsewhere must be added as TAPS_OAUTH_CLIENT_SECRET`,
+    );
+  return { entry, conversion: planned, warnings };
+}
+
+/** Refuses unless restoring the entry gives back the very same text. */
+export function applyConversion(current: Source, { entry, conversion, restoration }: PlannedConversion): Source {
+  const source = restoration ? restore(current, restoration) : current;
+  const result = convert(source, conversion);
+  const siblings = entriesIn(result.value, [[entry.protocol, ...entry.path.slice(0, -1)]]);
+  const [undoing] = siblings.flatMap((other) => (other.name === entry.name && restorationOf(other)) || []);
+  if (undoing && restore(result, undoing).text === source.text) return result;
+  throw new Refusal('its layout could not be given back byte for byte');
+}

@@ -1,0 +1,169 @@
+import { PLACEHOLDER } from '../../shim/policy-table.js';
+import { maskUrl } from '../../store/masking/command-lines.js';
+import { asObject, asString, isObject, type JsonObject } from '../../text/json.js';
+import type { Entry } from '../entries.js';
+import type { Host } from '../host-table.js';
+import { Refusal } from '../splice.js';
+import type { Carried, Conversion } from './convert.js';
+
+const URL_KEYS = ['httpUrl', 'url', 'serverUrl', 'uri'];
+const TYPE_KEYS = ['type', 'transport', 'transportType'];
+const HEADER_KEYS = ['headers', 'http_headers'];
+const OAUTH_KEYS = ['oauth', 'auth'];
+const LOCAL_TYPES = ['stdio', 'local', 'custom'];
+
+/** With `remote`, OpenCode tries both, as the tap does when it is given no transport. */
+const TRANSPORTS = new Map([
+  ['http', 'http'],
+  ['streamablehttp', 'http'],
+  ['sse', 'sse'],
+  ['remote', undefined],
+]);
+
+/** By the hosts' keys, in lower case and without underscores. */
+const OAUTH_VARIABLES = new Map([
+  ['clientid', 'TAPS_OAUTH_CLIENT_ID'],
+  ['clientsecret', 'TAPS_OAUTH_CLIENT_SECRET'],
+  ['callbackport', 'TAPS_OAUTH_CALLBACK_PORT'],
+  ['scope', 'TAPS_OAUTH_SCOPE'],
+  ['scopes', 'TAPS_OAUTH_SCOPE'],
+]);
+
+/** A key that says how to connect or sign in. A host would ignore it beside a command, or refuse the file. */
+const ABOUT_CONNECTING =
+  /auth(?!or$)|token|header|scope|audience|account|proxy|cert|tls|ssl|socket|request|^(?:command|cmd|args)$/i;
+
+/** What a tap needs to reach a server in the host's place. */
+export interface UrlEntry {
+  url: string;
+  /** The options that follow the tap's own. */
+  flags: string[];
+  /** `configured`: the entry speaks of OAuth. `possible`: no header of it can be a credential. */
+  signIn: 'configured' | 'possible' | undefined;
+  conversion(words: string[]): Conversion;
+}
+
+/** The address of an entry that the host connects to by itself. */
+export function urlOf({ protocol, fields, launch }: Entry): unknown {
+  const all = { ...fields, ...asObject(fields.transport) };
+  const type = typeOf(all);
+  if (protocol !== 'mcp' || (launch && (type === undefined || LOCAL_TYPES.includes(type)))) return undefined;
+  return URL_KEYS.map((key) => all[key]).find((url) => url != null);
+}
+
+/** Refuses an entry that would mean something else behind a tap. */
+export function readUrlEntry(entry: Entry, host: Host): UrlEntry {
+  const isNested = isObject(entry.fields.transport);
+  const table = isNested ? asObject(entry.fields.transport) : entry.fields;
+  const urlKey = URL_KEYS.find((key) => table[key] != null) ?? '';
+  const url = asString(table[urlKey]) ?? '';
+  if (!/^https?:\/\//i.test(url) && url.search(PLACEHOLDER) !== 0) throw new Refusal('its URL is not one of HTTP');
+  const type = typeOf(table) ?? (urlKey === 'httpUrl' ? 'http' : undefined);
+  if (type !== undefined && !TRANSPORTS.has(type))
+    throw new Refusal(`its type is "${type}", and the tap speaks only Streamable HTTP and SSE`);
+
+  const isOpenCode = type === 'remote';
+  const variablesKey = isOpenCode ? 'environment' : urlKey === 'uri' ? 'envs' : 'env';
+  const understood = [...URL_KEYS, ...TYPE_KEYS, ...HEADER_KEYS, ...OAUTH_KEYS, variablesKey];
+  const removed = Object.keys(table).filter((key) => understood.includes(key) || ABOUT_CONNECTING.test(key));
+  const beyond = isNested ? Object.keys(entry.fields).filter((key) => ABOUT_CONNECTING.test(key)) : [];
+  const lost =
+    removed.find((key) => !understood.includes(key) && !isEmpty(table[key])) ??
+    beyond.find((key) => !isEmpty(entry.fields[key]));
+  if (lost) throw new Refusal(`the tap has nothing like its "${lost}"`);
+
+  const headers = HEADER_KEYS.flatMap((key) => textsIn(table, key)).map(
+    ({ path, value }, index): Carried => ({
+      variable: `TAPS_HEADER_${index + 1}`,
+      prefix: `${path[1]}: `,
+      path,
+      value,
+    }),
+  );
+  const oauth = oauthOf(table, headers);
+  // A placeholder or a query may hold a secret that no pattern knows, and other users can read a command line.
+  const isArgument = maskUrl(url) === url && !PLACEHOLDER.test(url) && !/[?@]/.test(url);
+  const carried: Carried[] = [
+    { variable: 'TAPS_URL', prefix: '', path: [urlKey], value: url, isArgument },
+    ...headers,
+    ...oauth.carried,
+    ...carriedVariables(table, variablesKey),
+  ];
+  const placeholder = carried.find(({ value }) => host.expandsOnlyForUrls?.test(value));
+  if (placeholder)
+    throw new Refusal(
+      `${host.title} would treat the placeholder in its "${placeholder.path.join('.')}" differently for a command`,
+    );
+
+  const transport = urlKey === 'httpUrl' ? 'http' : TRANSPORTS.get(type ?? '');
+  const types = TYPE_KEYS.filter((key) => typeof table[key] === 'string').map((key) => [
+    key,
+    isOpenCode ? 'local' : 'stdio',
+  ]);
+  const hasCredential = headers.some(({ prefix }) => /auth|key|token|secret/i.test(prefix));
+  return {
+    url,
+    flags: [...(isArgument ? ['--url', url] : []), '--stdio', ...(transport ? ['--transport', transport] : [])],
+    signIn: oauth.isConfigured ? 'configured' : hasCredential ? undefined : 'possible',
+    conversion: ([program, ...args]) => ({
+      path: isNested ? [...entry.path, 'transport'] : entry.path,
+      removed,
+      added: {
+        ...Object.fromEntries(types),
+        ...(isOpenCode ? { command: [program, ...args] } : { [urlKey === 'uri' ? 'cmd' : 'command']: program, args }),
+      },
+      variablesKey,
+      carried,
+      fixed: oauth.fixed,
+    }),
+  };
+}
+
+/** An entry's own variables stay what they are. */
+export function carriedVariables(table: JsonObject, key: string): Carried[] {
+  return textsIn(table, key).map(({ path, value }) => ({ variable: path[1] ?? '', prefix: '', path, value }));
+}
+
+function oauthOf(
+  table: JsonObject,
+  headers: Carried[],
+): Pick<Conversion, 'carried' | 'fixed'> & { isConfigured: boolean } {
+  const result = { carried: [] as Carried[], fixed: {} as Record<string, string>, isConfigured: false };
+  for (const key of OAUTH_KEYS) {
+    const settings = table[key];
+    const isOff = settings === false || asObject(settings).enabled === false;
+    // The tap signs in only for an entry that brings no credential of its own.
+    if (isOff && !headers.some(({ prefix }) => /^authorization:/i.test(prefix)))
+      throw new Refusal('it switches OAuth off, and the tap would sign in if the server asked for it');
+    if (isOff || settings == null) continue;
+    if (!isObject(settings) && settings !== true && settings !== 'oauth')
+      throw new Refusal(`the tap has nothing like its "${key}"`);
+    result.isConfigured = true;
+    for (const [name, value] of Object.entries(asObject(settings))) {
+      const variable = OAUTH_VARIABLES.get(name.toLowerCase().replaceAll('_', ''));
+      if (name === 'enabled' || isEmpty(value)) continue;
+      if (!variable || isObject(value)) throw new Refusal(`the tap has nothing like its "${key}.${name}"`);
+      if (typeof value === 'string') result.carried.push({ variable, prefix: '', path: [key, name], value });
+      else result.fixed[variable] = [value].flat().join(' ');
+    }
+  }
+  return result;
+}
+
+function textsIn(table: JsonObject, key: string): Pick<Carried, 'path' | 'value'>[] {
+  if (!isEmpty(table[key]) && !isObject(table[key]))
+    throw new Refusal(`its "${key}" is not a table of names and texts`);
+  return Object.entries(asObject(table[key])).map(([name, value]) => {
+    if (typeof value !== 'string') throw new Refusal(`its "${key}.${name}" is not a text: put it in quotes`);
+    return { path: [key, name], value };
+  });
+}
+
+function typeOf(table: JsonObject): string | undefined {
+  const type = TYPE_KEYS.map((key) => asString(table[key])).find(Boolean);
+  return type?.toLowerCase().replace(/[-_\s]/g, '');
+}
+
+function isEmpty(value: unknown): boolean {
+  return value == null || value === '' || (typeof value === 'object' && Object.keys(value).length === 0);
+}
