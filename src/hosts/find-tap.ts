@@ -103,12 +103,12 @@ function findInLine(line: string, inWord: number, following: string[]): FoundTap
   return undefined;
 }
 
-/** The options of `mcp-tap --stdio`. Those that it shares with a tap before a command are read as that tap's. */
+/** The options of a tap with `--stdio`. Those that it shares with a tap before a command are read as that tap's. */
 function urlOptionsIn(
   protocol: Protocol,
   words: string[],
 ): Pick<FoundTap, 'reachesUrl' | 'url' | 'options'> | undefined {
-  if (protocol !== 'mcp' || !words.includes('--stdio') || words.includes('--')) return undefined;
+  if (!words.includes('--stdio') || words.includes('--')) return undefined;
   const spelled = words.flatMap((word) => /^(--url|--transport)=(.*)$/s.exec(word)?.slice(1) ?? word);
   const takesValue = (word: string | undefined): boolean => word === '--url' || word === '--transport';
   const shared = spelled.filter((word, at) => word !== '--stdio' && !takesValue(word) && !takesValue(spelled[at - 1]));

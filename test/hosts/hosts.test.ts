@@ -18,13 +18,17 @@ const CLINE = 'globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.
 const SAMPLES = [
   ['zed.jsonc', '.config/zed/settings.json', 'My Agent,early,nested,tagged,flat', 'gemini,over-ssh,linear,postgres'],
   ['jetbrains.json', '.jetbrains/acp.json', 'Café Agent', ''],
-  ['vscode.jsonc', 'project/.vscode/mcp.json', 'shipping', 'github'],
   ['cursor.json', '.cursor/mcp.json', 'shipping,one-line', ''],
   ['claude-desktop.json', '.config/Claude/claude_desktop_config.json', 'shipping', ''],
   ['claude-code.json', '.claude.json', 'shipping,shipping', 'sentry'],
+  ['copilot.json', '.copilot/mcp-config.json', 'shipping', 'notion'],
+  ['vscode.jsonc', 'project/.vscode/mcp.json', 'shipping', 'github'],
   ['gemini.jsonc', '.gemini/settings.json', 'shipping', 'docs'],
+  ['qwen.json', '.qwen/settings.json', 'shipping', 'docs'],
+  ['kimi.json', '.kimi-code/mcp.json', 'shipping', 'events'],
   ['codex.toml', '.codex/config.toml', 'dotted,inline,my.shipping,bare', 'figma'],
   ['opencode.jsonc', '.config/opencode/opencode.jsonc', 'shipping', 'jira'],
+  ['kilo.json', '.config/kilo/kilo.json', 'shipping', 'jira'],
   ['windsurf.json', '.codeium/windsurf/mcp_config.json', 'shipping', 'figma'],
   ['goose.yaml', '.config/goose/config.yaml', 'shipping,empty,unset', 'developer,docs'],
   ['cline.json', `.config/Code/User/${CLINE}`, 'shipping,nested', 'events'],
@@ -53,6 +57,12 @@ test.each(SAMPLES)(
       expect(Object.keys(reasons).join()).toBe(names.skipped);
       expect(edit('wrap', text, { file, user }).outcomes.filter(({ changes }) => changes)).toEqual([]);
       expect(edit('unwrap', text, { file, user }).text).toBe(original);
+
+      const withUrls = edit('wrap', original, { file, user, takesUrls: true });
+      const byUrl = Object.keys(reasons).filter((name) => reasons[name].includes('--tap-http'));
+      expect(Object.keys(withUrls.reasons)).toEqual(Object.keys(reasons).filter((name) => !byUrl.includes(name)));
+      expect(edit('wrap', withUrls.text, { file, user, takesUrls: true }).text).toBe(withUrls.text);
+      expect(edit('unwrap', withUrls.text, { file, user }).text).toBe(original);
     }
   },
 );
@@ -103,7 +113,7 @@ test('after wrap --all, each host starts its entry with a bare PATH and it recor
   const wrapped = await taps(['wrap', '--all', '--yes']);
   expect(wrapped.code).toBe(0);
   expect(wrapped.stdout + wrapped.stderr).not.toMatch(/hunter2|20252025/);
-  expect(wrapped.stdout.match(/^Skipped /gm)).toHaveLength(13);
+  expect(wrapped.stdout.match(/^Skipped /gm)).toHaveLength(17);
   expect(wrapped.stderr.match(/\S+(?= is a project's file)/g)).toEqual([join(cwd, '.vscode/mcp.json')]);
 
   const expand = (word) => word.replace(/\$\{workspaceFolder}/, cwd).replace(/\$\{ZONE:-(\w+)}|\{env:(\w+)}/, '$1$2');
@@ -128,7 +138,7 @@ test('after wrap --all, each host starts its entry with a bare PATH and it recor
   }
 
   const unwrapped = await taps(['unwrap', '--all', '--yes', '--json']);
-  expect(parseLines(unwrapped.stdout).filter(({ written }) => written)).toHaveLength(24);
+  expect(parseLines(unwrapped.stdout).filter(({ written }) => written)).toHaveLength(28);
   expect(originals.map(([file]) => [file, read(file)])).toEqual(originals);
 }, 120_000);
 
@@ -149,7 +159,17 @@ test.each([
   ['linux', {}, 'zed', '.var/app/dev.zed.Zed/config/zed/settings.json'],
   ['linux', { CLAUDE_CONFIG_DIR: 'work' }, 'claude-code', 'work/.claude.json'],
   ['linux', { CODEX_HOME: 'work' }, 'codex', 'work/config.toml'],
-  ['linux', { COPILOT_HOME: 'work' }, 'vscode', 'work/mcp-config.json'],
+  ['linux', { COPILOT_HOME: 'work' }, 'copilot', 'work/mcp-config.json'],
+  ['linux', { GEMINI_CLI_HOME: 'work' }, 'gemini', 'work/.gemini/settings.json'],
+  ['linux', {}, 'gemini', '.gemini/extensions/shop/gemini-extension.json'],
+  ['linux', { QWEN_HOME: 'work' }, 'qwen', 'work/extensions/shop/qwen-extension.json'],
+  ['linux', { KIMI_CODE_HOME: 'work' }, 'kimi', 'work/mcp.json'],
+  ['linux', {}, 'codex', '.codex/review.config.toml'],
+  ['linux', {}, 'opencode', '.config/opencode/config.json'],
+  ['linux', {}, 'opencode', '.opencode/opencode.json'],
+  ['linux', { OPENCODE_CONFIG_DIR: 'work' }, 'opencode', 'work/opencode.jsonc'],
+  ['linux', {}, 'kilo', 'project/.kilocode/mcp.json'],
+  ['linux', {}, 'copilot', 'project/.github/mcp.json'],
   ['linux', { OPENCODE_CONFIG: 'oc.json' }, 'opencode', 'oc.json'],
   ['linux', { CLINE_MCP_SETTINGS_PATH: 'c.json' }, 'cline', 'c.json'],
   ['linux', {}, 'cline', `.config/Cursor/User/${CLINE}`],
@@ -162,13 +182,13 @@ test.each([
   expect(configs.map((config) => [config.host.id, config.file.path])).toEqual([[host, file]]);
 });
 
-test("projects' files are found up to the git root, and the home folder's count once, as the user's", () => {
+test("projects' files are found up to the git root, Claude Code's also above it, and the home folder's count once, as the user's", () => {
   const { home, bin, write, machine } = newUser();
   for (const file of ['.mcp.json', '.cursor/mcp.json', 'project/opencode.json']) write(file, '{}');
   const found = (cwd) => findConfigs({ ...machine, cwd }, {}).configs.map(({ host, scope }) => `${host.id} ${scope}`);
-  expect(found(bin)).toEqual(['cursor user']);
+  expect(found(bin)).toEqual(['cursor user', 'claude-code project']);
   write('project/.git', '');
-  expect(found(bin)).toEqual(['cursor user', 'opencode project']);
+  expect(found(bin)).toEqual(['cursor user', 'claude-code project', 'opencode project']);
   expect(found(home)).toEqual(['cursor user', 'claude-code project']);
 });
 

@@ -55,12 +55,12 @@ function sharedUser() {
 export const tapStart = () => ['/bin/sh', sharedUser().launcher, NODE, MCP_TAP];
 
 /** What `wrap --all` or `unwrap --all` makes of a text, in this process. */
-export function edit(verb, text, { file = 'config.json', host, asked = {}, user } = {}) {
+export function edit(verb, text, { file = 'config.json', host, asked = {}, takesUrls, user } = {}) {
   const { write, machine } = user ?? sharedUser();
   installLauncher(machine);
   const [config] = findConfigs(machine, { files: [write(file, text)], host }).configs;
   const { after, outcomes } =
-    verb === 'wrap' ? planWrap(config, config.entries, { asked }, machine) : planUnwrap(config, config.entries);
+    verb === 'wrap' ? planWrap(config, config.entries, { asked, takesUrls }, machine) : planUnwrap(config, config.entries);
   const reasons = Object.fromEntries(outcomes.filter(({ reason }) => reason).map((it) => [it.entry.name, it.reason]));
   return { text: config.file.bom + after.text, config, after, outcomes, reasons };
 }
