@@ -23,14 +23,18 @@ const kind: TapKind = {
     if (!options.tapMcp && !options.tapHttp) return undefined;
     const shared = { db, run, parent: recorder.key, mask: options.mask, tapMcp: false };
     httpTaps = options.tapHttp ? new HttpTaps(setup) : undefined;
-    agentName = options.tapMcp ? new AgentName() : undefined;
+    agentName = new AgentName();
+    const agent = (): string[] => [...options.command, agentName?.read() ?? ''];
     const prefixFor = (name: string | undefined, entry: StdioEntry): CommandLine | undefined =>
-      mayTapServer(name, entry, [...options.command, agentName?.read() ?? ''])
+      mayTapServer(name, entry.words, entry.cwd, agent())
         ? tapPrefix('mcp', { ...shared, name }, entry.variables)
         : undefined;
     const taps: Taps = {
       prefixFor: options.tapMcp ? prefixFor : undefined,
-      addressFor: httpTaps?.addressFor.bind(httpTaps),
+      addressFor:
+        httpTaps &&
+        (async (name, url, cwd) =>
+          mayTapServer(name, url, cwd, agent()) ? httpTaps?.addressFor(name, url) : undefined),
     };
     return new RewritingDirection(recorder, (line) => tapServersIn(line, taps));
   },

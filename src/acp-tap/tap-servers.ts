@@ -26,7 +26,7 @@ type PrefixFor = (name: string | undefined, entry: StdioEntry) => CommandLine | 
 /** The taps that are wanted: for stdio entries, for `http` and `sse` entries, or both. */
 export interface Taps {
   prefixFor?: PrefixFor;
-  addressFor?: (name: string | undefined, url: string) => Promise<string | undefined>;
+  addressFor?: (name: string | undefined, url: string, cwd: string | undefined) => Promise<string | undefined>;
 }
 
 const METHODS_WITH_SERVERS = new Set(['session/new', 'session/load', 'session/resume', 'session/fork']);
@@ -57,10 +57,12 @@ export function tapServersIn(line: Buffer, taps: Taps): Buffer | undefined | Pro
   });
   const { prefixFor, addressFor } = taps;
   const ofCommands = prefixFor ? entries.flatMap((entry) => editsFor(entry, text, prefixFor)) : [];
-  const ofUrls = entries.flatMap(({ entry: { type, name, url }, spanOf }) => {
+  const ofUrls = entries.flatMap(({ entry: { type, name, url }, cwd, spanOf }) => {
     const span = spanOf('url');
     if (!addressFor || !span || typeof url !== 'string' || (type !== 'http' && type !== 'sse')) return [];
-    return addressFor(asString(name), url).then((address) => (address ? [{ ...span, text: asBytes(address) }] : []));
+    return addressFor(asString(name), url, cwd).then((address) =>
+      address ? [{ ...span, text: asBytes(address) }] : [],
+    );
   });
   const edited = (edits: Edit[]): Buffer | undefined =>
     edits.length === 0 ? undefined : Buffer.from(applyEdits(text, edits), 'latin1');

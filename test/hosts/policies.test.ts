@@ -126,6 +126,18 @@ describe('Goose', () => {
   });
 });
 
+test('--tap-http leaves a server as it is if its agent denies that URL', async () => {
+  const user = newUser();
+  user.write('project/.claude/settings.json', json({ deniedMcpServers: [{ serverUrl: 'http://localhost:*/*' }] }));
+  const agent = user.write('claude-agent-acp', '#!/bin/sh\nexec cat\n', { mode: 0o755 });
+  const urls = ['http://localhost:9/mcp', 'http://127.0.0.1:9/mcp'];
+  const mcpServers = urls.map((url, index) => ({ type: 'http', name: `s${index}`, url, headers: [] }));
+  const tap = start(acpTap(newDb(), [agent], ['--tap-http']), { ...user.options(), cwd: '/' });
+  const { stdout, stderr } = await tap.finish(ndjson(request(1, 'session/new', { cwd: user.cwd, mcpServers })));
+  expect(parseLines(stdout)[0].params.mcpServers.map(({ url }) => urls.includes(url))).toEqual([true, false]);
+  expect(stderr).toMatch(/^acp-tap: server s0 is not tapped: .* by their URL/);
+});
+
 describe('--tap-mcp', () => {
   const GIVEN = [
     { name: 'denied', ...SERVERS.denied },

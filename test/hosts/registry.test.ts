@@ -15,7 +15,9 @@ const SETTINGS = `{
     },
   },
 }`;
-const npx = (version) => ({ npx: { package: `@shop/a@${version}`, args: ['--acp'], env: { COLOR: 'no', UPDATE: 'no' } } });
+const npx = (version) => ({
+  npx: { package: `@shop/a@${version}`, args: ['--acp'], env: { COLOR: 'no', UPDATE: 'no' } },
+});
 const build = { archive: 'https://example.com/a.tar.gz', cmd: './bin/a', args: ['acp'] };
 const BINARY = { binary: { 'linux-x86_64': build, 'linux-aarch64': build }, ...npx('1.0.0') };
 
@@ -36,7 +38,9 @@ test('an agent from npm is wrapped under its id, with a word on updates, and com
   const wrapped = user.edit('wrap', SETTINGS);
   const env = { KEY: 'hunter2', COLOR: 'mine', UPDATE: 'no' };
   expect(agentIn(wrapped)).toMatchObject({ type: 'custom', default_mode: 'plan', env });
-  expect(agentIn(wrapped).args.join(' ')).toMatch(/ --name a --tap-mcp --tap-files -- npx --yes -- @shop\/a@1.9.0 --acp$/);
+  expect(agentIn(wrapped).args.join(' ')).toMatch(
+    / --name a --tap-mcp --tap-files -- npx --yes -- @shop\/a@1.9.0 --acp$/,
+  );
   expect(wrapped.outcomes[0].warnings[0]).toContain('a stays at version 1.9.0');
   expect(user.edit('wrap', wrapped.text).outcomes[0].changes).toBe(false);
   expect(user.edit('unwrap', wrapped.text).text).toBe(SETTINGS);

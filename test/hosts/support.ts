@@ -60,7 +60,9 @@ export function edit(verb, text, { file = 'config.json', host, asked = {}, takes
   installLauncher(machine);
   const [config] = findConfigs(machine, { files: [write(file, text)], host }).configs;
   const { after, outcomes } =
-    verb === 'wrap' ? planWrap(config, config.entries, { asked, takesUrls }, machine) : planUnwrap(config, config.entries);
+    verb === 'wrap'
+      ? planWrap(config, config.entries, { asked, takesUrls }, machine)
+      : planUnwrap(config, config.entries);
   const reasons = Object.fromEntries(outcomes.filter(({ reason }) => reason).map((it) => [it.entry.name, it.reason]));
   return { text: config.file.bom + after.text, config, after, outcomes, reasons };
 }

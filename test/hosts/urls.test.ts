@@ -45,9 +45,21 @@ test.each([
 const HEADER = { TAPS_HEADER_1: 'X-Key: hunter2', ...NOTE };
 
 test.each([
-  ['a.json', `{"mcp":{"a":{"headers":{"X-Key":"hunter2"},"enabled":true,"type":"remote","url":"${URL}"}}}`, 'environment'],
-  ['a.json', `{"servers":{"a":{\r\n"url":"${URL}", // mine, all\r\n"x":1, /* , */\r\n"headers":{"X-Key":"hunter2",},\r\n}}}`, 'env'],
-  ['a.toml', `[mcp_servers.a]\nurl = '${URL}' # mine\nenabled = true\n\n[mcp_servers.a.http_headers]\nX-Key = "hunter2"\n`, 'env'],
+  [
+    'a.json',
+    `{"mcp":{"a":{"headers":{"X-Key":"hunter2"},"enabled":true,"type":"remote","url":"${URL}"}}}`,
+    'environment',
+  ],
+  [
+    'a.json',
+    `{"servers":{"a":{\r\n"url":"${URL}", // mine, all\r\n"x":1, /* , */\r\n"headers":{"X-Key":"hunter2",},\r\n}}}`,
+    'env',
+  ],
+  [
+    'a.toml',
+    `[mcp_servers.a]\nurl = '${URL}' # mine\nenabled = true\n\n[mcp_servers.a.http_headers]\nX-Key = "hunter2"\n`,
+    'env',
+  ],
   ['a.toml', `[mcp_servers.a.http_headers]\nX-Key = "hunter2"\n[other]\n[mcp_servers.a]\nurl = "${URL}"`, 'env'],
   ['a.toml', `[mcp_servers]\na.url = "${URL}"\nb.url = "${URL}"\na.http_headers.X-Key = "hunter2"\n`, 'env'],
   ['a.toml', `mcp_servers.a = { url = "${URL}", http_headers = { X-Key = "hunter2" } }\n`, 'env'],
@@ -62,7 +74,9 @@ test.each([
   expect([wrapped.reasons, variables]).toEqual([{}, HEADER]);
   expect(Buffer.from(variables.TAPS_ORIGINAL_ENTRY, 'base64url').toString()).not.toContain('hunter2');
   expect(edit('unwrap', wrapped.text, { file }).text).toBe(original);
-  expect(edit('unwrap', wrapped.text.replace('hunter2', 'new'), { file }).text).toBe(original.replace('hunter2', 'new'));
+  expect(edit('unwrap', wrapped.text.replace('hunter2', 'new'), { file }).text).toBe(
+    original.replace('hunter2', 'new'),
+  );
 });
 
 test("Cline's nested form is changed where it is", () => {
@@ -80,8 +94,8 @@ describe('what happens to a wrapped entry', () => {
     ['a.json', json],
     ['a.yaml', toYaml],
   ])('after its host wrote %s anew, its meaning comes back with what was added', (file, write) => {
-    const sorted = Object.entries({ ...entryIn(wrapped()), disabled: true }).sort();
-    const unwrapped = edit('unwrap', write({ mcpServers: { a: Object.fromEntries(sorted) } }), { file });
+    const reordered = Object.entries({ ...entryIn(wrapped()), disabled: true }).reverse();
+    const unwrapped = edit('unwrap', write({ mcpServers: { a: Object.fromEntries(reordered) } }), { file });
     expect(entryIn(unwrapped)).toEqual({ ...entry, disabled: true });
   });
 
@@ -125,7 +139,10 @@ test.each([
 
 test('an entry that its host merges with one in another file is refused', () => {
   const user = newUser();
-  const profile = user.write('.codex/work.config.toml', '[mcp_servers]\na.http_headers.A = "b"\nb.args = []\nc.enabled = true');
+  const profile = user.write(
+    '.codex/work.config.toml',
+    '[mcp_servers]\na.http_headers.A = "b"\nb.args = []\nc.enabled = true',
+  );
   const text = `[mcp_servers]\na.url = "${URL}"\nb.command = "x"\nc.url = "${URL}"`;
   const merged = expect.stringContaining(profile);
   expect(wrap(text, { file: '.codex/config.toml', user }).reasons).toEqual({ a: merged, b: merged });
@@ -153,8 +170,8 @@ test.each([
 
 test('by name it warns, shows no secret, and gives an entry that reaches the server and records', async () => {
   const { home, write, taps } = newUser();
-  const server = await serveStreamable();
-  const original = configOf({ url: `${server.url}?key=hunter2`, headers: { 'X-Team': 'hunter2' } });
+  const url = await serveStreamable();
+  const original = configOf({ url: `${url}?key=hunter2`, headers: { 'X-Team': 'hunter2' } });
   const file = write('.cursor/mcp.json', original);
   expect((await taps(['wrap', '--all', '--yes'])).stdout).toContain('name it, or add --tap-http');
   const { stdout, stderr } = await taps(['wrap', 'a', '--yes', '--db', `${home}/a.db`]);
@@ -179,5 +196,9 @@ test.each([
   const user = newUser();
   const { command, args } = entryIn(wrap(json({ [key]: { a: { url: URL } } }), { file, user }));
   const result = await run([command, ...args.map((word) => word.replace(ROOT, '/gone'))], '', user.options());
-  expect(result).toMatchObject({ code: 127, stdout: '', stderr: expect.stringMatching(/^agent-taps: .*taps unwrap.*\n$/) });
+  expect(result).toMatchObject({
+    code: 127,
+    stdout: '',
+    stderr: expect.stringMatching(/^agent-taps: .*taps unwrap.*\n$/),
+  });
 });

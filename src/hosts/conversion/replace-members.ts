@@ -71,7 +71,7 @@ function rangesOf(text: string, member: Member, previous: Member | undefined): R
   if (value.kind === 'table' && isImpliedTable(member))
     return [...headerAround(text, name), ...value.members.flatMap((inner) => rangesOf(text, inner, undefined))];
   const end = endOf(text, value);
-  if (!inBraces || !previous) return [{ start: start - (breakBefore(text, start)?.length ?? 0), end }];
+  if (!inBraces || !previous) return [{ start: withBreakBefore(text, start), end }];
 
   const gap = text.slice(previous.value.end, start);
   if (commentsIn(gap) === '') return [{ start: previous.value.end, end }];
@@ -87,7 +87,11 @@ function headerAround(text: string, name: Range): Range[] {
   const closing = /^[ \t]*\]/.exec(text.slice(name.end));
   if (!closing) return [];
   const opening = text.indexOf('[', text.lastIndexOf('\n', name.start));
-  return [{ start: opening - (breakBefore(text, opening)?.length ?? 0), end: name.end + closing[0].length }];
+  return [{ start: withBreakBefore(text, opening), end: name.end + closing[0].length }];
+}
+
+function withBreakBefore(text: string, position: number): number {
+  return Math.max(0, position - (breakBefore(text, position)?.length ?? 0));
 }
 
 function spellMember(key: string, value: unknown, syntax: Syntax): string {

@@ -35,7 +35,7 @@ export function restorationOf(entry: Entry): Restoration | undefined {
     ...(url ? { TAPS_URL: url } : {}),
   } as Record<string, unknown>;
   const edited = (name: string): Refusal =>
-    new Refusal(`its variable ${name} was added, removed or reshaped after it was wrapped: undo that first`);
+    new Refusal(`its variable ${name} was changed in a way that the original entry cannot hold: undo that first`);
 
   const values = note.carried.map(([variable, prefix]) => {
     const text = asString(variables[variable]);
