@@ -10,7 +10,15 @@ export default defineConfig({
     // The package is tested as it is shipped: loaded by Node itself, from dist.
     server: { deps: { external: [/\/dist\//] } },
     projects: [
-      { extends: true, test: { ...shared, name: 'main', include: ['test/*/*.test.ts'], exclude: ['test/agents/**'] } },
+      {
+        extends: true,
+        test: {
+          ...shared,
+          name: 'main',
+          include: ['test/*/*.test.ts'],
+          exclude: ['test/agents/**', 'test/real-hosts/**'],
+        },
+      },
       // Last and alone: a tap has only a second for its last ingest, and dozens of processes would take it from others.
       {
         extends: true,
@@ -19,6 +27,16 @@ export default defineConfig({
       {
         extends: true,
         test: { ...shared, name: 'agents', fileParallelism: false, include: ['test/agents/*.test.ts'] },
+      },
+      {
+        extends: true,
+        test: {
+          ...shared,
+          name: 'hosts',
+          fileParallelism: false,
+          testTimeout: 600_000,
+          include: ['test/real-hosts/*.test.ts'],
+        },
       },
     ],
   },
