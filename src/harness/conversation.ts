@@ -7,6 +7,7 @@ import { AgentError, during } from './agent-error.js';
 import type { AgentTurn } from './agent-run.js';
 import { type CancelAfter, cancelIsDue } from './cancel-after.js';
 import type { RunOptions } from './options.js';
+import { scanned } from './scans.js';
 import type { StandIns } from './stand-ins.js';
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
@@ -21,7 +22,10 @@ export async function converse(client: AgentClient, standIns: StandIns, options:
     // A database that cannot be read is told of now, and not after the model has been paid for.
     client.process.checkRecording();
     const turns: AgentTurn[] = [];
+    let scanSince = 0;
     for (const text of [prompt].flat()) {
+      await scanned(client, scanSince);
+      scanSince = Date.now();
       // A turn that was cancelled ends like any other, and must not lead to the next.
       if (stopped) return turns;
       standIns.beginTurn(client, text);
@@ -29,6 +33,7 @@ export async function converse(client: AgentClient, standIns: StandIns, options:
       standIns.endTurn(client, turn);
       turns.push({ prompt: text, answer: turn.answer, stopReason: turn.stopReason });
     }
+    await scanned(client, scanSince);
     standIns.finish();
     return turns;
   };

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { GARBAGE } from '../../model/injected-faults.js';
 import { META_PREFIX } from '../../model/mcp/server.js';
 import { LONGEST_TIMER_MS } from '../../os/waits.js';
 import { attempt } from '../../text/errors.js';
@@ -15,7 +16,6 @@ export interface PassingCall {
 export type Fate = 'forward' | 'drop' | 'crash' | { answer: string };
 
 const ERROR_TEXT = 'The tool failed: this fault was injected by agent-taps.';
-const GARBAGE = '<html>This line is no JSON: the fault was injected by agent-taps.';
 const FILLER = 'This filler was injected by agent-taps.\n';
 
 /** Applies faults to the messages of one server, whatever carries them. */
