@@ -111,6 +111,9 @@ export const HOSTS: Host[] = [
     userFiles: ({ env, home }) => [join(env.CLAUDE_CONFIG_DIR || home, '.claude.json')],
     projectFiles: ['.mcp.json'],
     readsAboveRepository: true,
+    // It keeps your own credentials from a server's URL and headers. Its list is not published, so this one is wider.
+    expandsOnlyForUrls:
+      /\$\{(?:INPUT_|ANTHROPIC_|CLAUDE_|AWS_|AZURE_|GOOGLE_|CLOUDSDK_|ACTIONS_|OTEL_|CARGO_|CODEARTIFACT_|NPM_|PIP_|UV_|PYPI_|TWINE_|GIT_CONFIG_|GOAUTH|MCP_\w*CLIENT_SECRET|SELF_HOSTED_|ENVIRONMENT_SERVICE_|\w*PROXY)/i,
   },
   {
     id: 'copilot',

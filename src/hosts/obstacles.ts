@@ -4,7 +4,7 @@ import { realPath } from '../os/paths.js';
 import { statOf } from '../os/programs.js';
 import type { Machine } from '../shim/machine.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
-import { POLICIES, type Server } from '../shim/policy-table.js';
+import type { Server } from '../shim/policy-table.js';
 import { canUseLauncher } from '../shim/tap-command.js';
 import { attempt } from '../text/errors.js';
 import { asArray, asObject, asString } from '../text/json.js';
@@ -115,14 +115,14 @@ export function policyCheckFor(config: Config, machine: Machine): PolicyCheck {
 }
 
 /** The servers of one file may be started by several hosts, each under its own policy. */
-function hostsThatStart(config: Config, machine: Machine): string[] {
+export function hostsThatStart(config: Config, machine: Machine): string[] {
   const hosts = [config.host, ...config.places.map(({ host }) => host)].map(({ id }) => id);
   const paths = [config.file.path, ...config.places.map(({ path }) => path)];
   if (paths.some((path) => basename(path) === '.mcp.json') || config.host === UNKNOWN_HOST)
     hosts.push('claude-code', 'vscode');
   if (hosts.includes('vscode')) hosts.push('copilot');
   if (hosts.includes('zed')) hosts.push(...agentsOfZed(config, machine));
-  return [...new Set(hosts)].filter((host) => host in POLICIES);
+  return [...new Set(hosts)];
 }
 
 /** Zed hands its servers to each of its agents. */

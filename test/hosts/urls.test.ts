@@ -11,7 +11,7 @@ const URL = 'https://mcp.example.com/mcp';
 const NOTE = { TAPS_ORIGINAL_ENTRY: expect.any(String) };
 const wrap = (text, options) => edit('wrap', text, { takesUrls: true, ...options });
 const configOf = (entry) => json({ mcpServers: { a: entry } }, null, 2);
-const entryIn = ({ after }) => Object.values(after.value)[0].a;
+const entryIn = ({ after }) => Object.values(after.value).find(({ a }) => a).a;
 const flagsIn = (words) => words.slice(words.indexOf(MCP_TAP) + 3).join(' ');
 
 test.each([
@@ -132,6 +132,7 @@ test.each([
   [{ url: URL, headers: { A: 1 } }, '"headers.A" is not a text'],
   [{ url: URL, headers: ['A: b'] }, '"headers" is not a table'],
   [{ uri: URL, headers: { A: '$KEY' } }, 'placeholder in its "headers.A"', 'goose'],
+  [{ url: URL, headers: { A: `\${NPM_TOKEN}` } }, 'Claude Code would treat the placeholder'],
 ])('%j is refused', (entry, cause, host = undefined) => {
   const { text, reasons } = wrap(configOf(entry), { host });
   expect([text, reasons.a]).toEqual([configOf(entry), expect.stringContaining(cause)]);

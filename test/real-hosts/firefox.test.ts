@@ -32,11 +32,10 @@ test.each([
     conversation: 'Add shipping',
     timeline: 'shipping_quote',
     calls: 'buy_label',
-    frames: 'initialize',
+    frames: 'tool_call_update',
   })) {
     await page.locator(`main a[href*="view=${view}"]`).click();
     await shows('#rows', text);
-    if (process.env.SHOT) await page.screenshot({ path: `/tmp/hosts-programs/${view}.png` });
   }
   await page.type('main input[type=search]', 'Label bought');
   await page.waitForFunction(() => /grep=Label.bought/.test(decodeURIComponent(location.hash)));

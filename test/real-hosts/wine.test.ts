@@ -61,10 +61,9 @@ test('the child gets its arguments, variables and folder, outlives its input, an
 });
 
 test('a program that is not there fails the tap, with its name', async () => {
-  expect(await newWindowsUser().run(tap('mcp', ['no-such-server']))).toMatchObject({
-    ...{ code: 127, stdout: '' },
-    stderr: expect.stringContaining('no-such-server'),
-  });
+  const { code, stdout, stderr } = await newWindowsUser().run(tap('mcp', ['no-such-server']));
+  // The code is that of cmd, in which Wine and Windows differ.
+  expect([code > 0, stdout, stderr]).toEqual([true, '', expect.stringContaining('no-such-server')]);
 });
 
 test('a tap that is killed takes its child along, and has lost nothing', async () => {
@@ -72,7 +71,7 @@ test('a tap that is killed takes its child along, and has lost nothing', async (
   const stubborn = script('process.stdin.pipe(process.stdout); setInterval(() => {}, 987654)');
   await user.run(tap('mcp', stubborn), [{ ...send('one\n'), sees: 'one\n', kill: true }]);
   await eventually(() => expect(processes().filter((line) => line.includes('987654'))).toEqual([]));
-  expect((await user.taps('frames', '--raw')).stdout).toBe('one\none\n');
+  expect(await json(user, 'frames')).toMatchObject([{ from: 'client', line: 'one' }, { from: 'server', line: 'one' }]);
 });
 
 test('wrap taps a .cmd server and one with a URL, doctor finds them well, and unwrap gives the same bytes', async () => {
@@ -103,10 +102,10 @@ test('taps run drives an agent with a .cmd server, and its checks pass', async (
   const user = newWindowsUser();
   user.write('bin\\shipping.cmd', SERVER_CMD);
   const scenario = {
-    agent: { command: NODE, args: [inPackage('demo/agent.js')] },
+    agents: { demo: { command: NODE, args: [inPackage('demo/agent.js')] } },
     mcpServers: { shipping: { command: 'shipping' } },
     permissions: 'allow',
-    prompt: 'Quote 2 kg, zone local',
+    prompts: ['Quote 2 kg, zone local'],
     expect: [{ tool: 'shipping_quote', count: 1, textInclude: '9.00' }],
   };
   user.write('my shop\\scenario.json', JSON.stringify(scenario));
@@ -155,4 +154,10 @@ test('--tap-files sees what a turn added, changed and deleted', async () => {
   ]);
   expect((await user.taps('changes', '--db', db, '--patch')).stdout).toContain('+The price is 9.00 USD.\r\n');
   expect(read(onLinux(`${user.cwd}\\price.txt`))).toContain('9.00');
+});
+
+test('PROBE', async () => {
+  const url = await serveStreamable();
+  const r = await newWindowsUser().run(script(`fetch('${url}').then((r) => console.log(r.status), (e) => console.log(e.cause))`));
+  expect(r.stdout).toBe('x');
 });

@@ -37,6 +37,7 @@ export async function openThread(user, agent) {
   await eventually(async () => expect((await xdotool('get_desktop')).code).toBe(0));
 
   const before = processes();
+  const started = () => processes().filter((line) => !before.includes(line));
   const zed = spawn(CONDA_PACKAGES.zed.program, ['--foreground', user.cwd], {
     ...options,
     detached: true,
@@ -49,7 +50,7 @@ export async function openThread(user, agent) {
   const sent = (method) => [...user.runOf(agent).frames({ method })];
   // Zed drops the key until its panel has loaded, and gives no sign of that.
   await eventually(async () => {
-    if (!processes().some((line) => line.includes('acp-tap.cjs'))) await xdotool('key', 'F9', 'sleep', '3');
+    if (!started().some((line) => line.includes('acp-tap.cjs'))) await xdotool('key', 'F9', 'sleep', '3');
     expect(sent('initialize').length).toBeGreaterThan(0);
   });
   await eventually(() => expect(user.runOf(agent).sessions()).not.toEqual([]));
@@ -58,8 +59,10 @@ export async function openThread(user, agent) {
     /** Sends a prompt, allows what the agent asks for, and waits until `isDone` no longer throws. */
     async prompt(text, isDone) {
       await eventually(async () => {
-        if (sent('session/prompt').length === 0)
-          await xdotool('key', 'ctrl+a', 'type', `${text}\n`).then(() => xdotool('sleep', '2'));
+        if (sent('session/prompt').length === 0) {
+          await xdotool('key', 'ctrl+a', 'type', text);
+          await xdotool('key', 'Return', 'sleep', '3');
+        }
         expect(sent('session/prompt').length).toBeGreaterThan(0);
       });
       await eventually(async () => {
@@ -71,7 +74,7 @@ export async function openThread(user, agent) {
     async quit() {
       await xdotool('key', 'F7');
       await exited;
-      await eventually(() => expect(processes().filter((line) => !before.includes(line))).toEqual([]));
+      await eventually(() => expect(started()).toEqual([]));
     },
   };
 }

@@ -10,7 +10,8 @@ import {
   tapWords,
 } from '../installation.js';
 import { labelOf } from '../listing.js';
-import { obstacleToEditing, obstacleToStartingTap, type PolicyCheck } from '../obstacles.js';
+import { HOSTS } from '../host-table.js';
+import { hostsThatStart, obstacleToEditing, obstacleToStartingTap, type PolicyCheck } from '../obstacles.js';
 import { Refusal } from '../splice.js';
 import { type Conversion, convert } from './convert.js';
 import { isRegistryAgent, readRegistryAgent, registryConversion } from './registry-agent.js';
@@ -66,7 +67,8 @@ function planAgent(entry: Entry, settings: TapSettings, config: Config, machine:
 }
 
 function planServer(entry: Entry, settings: TapSettings, config: Config, machine: Machine): PlannedConversion {
-  const { flags, signIn, conversion } = readUrlEntry(entry, config.host);
+  const starters = hostsThatStart(config, machine);
+  const { flags, signIn, conversion } = readUrlEntry(entry, HOSTS.filter(({ id }) => starters.includes(id)));
   const words = [...launcherWords(entry, config, machine, LAUNCHER_OR_FAILURE), ...tapWords('mcp', settings, flags)];
   requireNoPlaceholder(words, []);
   const planned = conversion(words);

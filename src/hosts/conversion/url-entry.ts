@@ -51,8 +51,8 @@ export function urlOf({ protocol, fields, launch }: Entry): unknown {
   return URL_KEYS.map((key) => all[key]).find((url) => url != null);
 }
 
-/** Refuses an entry that would mean something else behind a tap. */
-export function readUrlEntry(entry: Entry, host: Host): UrlEntry {
+/** Refuses an entry that would mean something else behind a tap, to any of the hosts that read it. */
+export function readUrlEntry(entry: Entry, hosts: Host[]): UrlEntry {
   const isNested = isObject(entry.fields.transport);
   const table = isNested ? asObject(entry.fields.transport) : entry.fields;
   const urlKey = URL_KEYS.find((key) => table[key] != null) ?? '';
@@ -89,11 +89,10 @@ export function readUrlEntry(entry: Entry, host: Host): UrlEntry {
     ...oauth.carried,
     ...carriedVariables(table, variablesKey),
   ];
-  const placeholder = carried.find(({ value }) => host.expandsOnlyForUrls?.test(value));
-  if (placeholder)
-    throw new Refusal(
-      `${host.title} would treat the placeholder in its "${placeholder.path.join('.')}" differently for a command`,
-    );
+  for (const { title, expandsOnlyForUrls } of hosts) {
+    const key = carried.find(({ value }) => expandsOnlyForUrls?.test(value))?.path.join('.');
+    if (key) throw new Refusal(`${title} would treat the placeholder in its "${key}" differently for a command`);
+  }
 
   const transport = urlKey === 'httpUrl' ? 'http' : TRANSPORTS.get(type ?? '');
   const types = TYPE_KEYS.filter((key) => typeof table[key] === 'string').map((key) => [
