@@ -12,7 +12,14 @@ import { promisify } from 'node:util';
 if (Object.keys(networkInterfaces()).join() !== 'lo') throw new Error('Hosts run only where loopback is all there is.');
 const { id, home, lists, env: own, files, remote } = JSON.parse(process.argv[2]);
 const cwd = join(home, 'work/shop');
-const env = { PATH: `${dirname(process.execPath)}:/usr/bin:/bin`, HOME: home, TMPDIR: home, TAPS_SYSTEM_ROOT: home, SHOP_KEY: 'sesame', ...own };
+const env = {
+  PATH: `${dirname(process.execPath)}:/usr/bin:/bin`,
+  HOME: home,
+  TMPDIR: home,
+  TAPS_SYSTEM_ROOT: home,
+  SHOP_KEY: 'sesame',
+  ...own,
+};
 
 function write(path, text) {
   mkdirSync(dirname(join(home, path)), { recursive: true });
@@ -26,7 +33,8 @@ async function run([program, ...args]) {
   return stdout + stderr;
 }
 
-const taps = (...args) => run([process.execPath, join(import.meta.dirname, '../../dist/cli/main.js'), ...args, '--host', id]);
+const taps = (...args) =>
+  run([process.execPath, join(import.meta.dirname, '../../dist/cli/main.js'), ...args, '--host', id]);
 const namesIn = (text) => [...new Set(text.match(/server-\d+/g))].sort();
 
 mkdirSync(cwd, { recursive: true });
@@ -42,10 +50,16 @@ const server = createServer(async (request, response) => {
   const { id, method, params } = await json(request);
   keys.add(request.headers['x-key']);
   if (id === undefined) return response.writeHead(202).end();
-  const greeting = { protocolVersion: params?.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'shop', version: '1' } };
+  const greeting = {
+    protocolVersion: params?.protocolVersion,
+    capabilities: { tools: {} },
+    serverInfo: { name: 'shop', version: '1' },
+  };
   const result = { initialize: greeting, 'tools/list': { tools: [] }, ping: {} }[method];
   const outcome = result ? { result } : { error: { code: -32601, message: 'Method not found' } };
-  response.writeHead(200, { 'Content-Type': 'application/json' }).end(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
+  response
+    .writeHead(200, { 'Content-Type': 'application/json' })
+    .end(JSON.stringify({ jsonrpc: '2.0', id, ...outcome }));
 }).listen(0, '127.0.0.1');
 await once(server, 'listening');
 

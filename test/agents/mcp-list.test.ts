@@ -44,7 +44,13 @@ test.for([
   },
   {
     id: 'opencode',
-    lists: [[installed(`opencode-linux-${process.arch === 'x64' ? 'x64-baseline' : process.arch}/bin/opencode`), 'mcp', 'list']],
+    lists: [
+      [
+        installed(`opencode-linux-${process.arch === 'x64' ? 'x64-baseline' : process.arch}/bin/opencode`),
+        'mcp',
+        'list',
+      ],
+    ],
     env: (home) => ({ ...offline('opencode'), OPENCODE_CONFIG_DIR: join(home, 'moved') }),
     places: [
       ['.config/opencode/opencode.json', FORMS.opencode],

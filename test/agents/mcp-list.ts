@@ -12,7 +12,8 @@ export const FORMS = {
   usual: (name) => json({ mcpServers: { [name]: { command: 'true', args: [] } } }),
   extension: (name) => json({ name: 'shop', version: '1.0.0', mcpServers: { [name]: { command: 'true' } } }),
   opencode: (name) => json({ mcp: { [name]: { type: 'local', command: ['true'], enabled: false } } }),
-  opencodeNested: (name) => json({ mcp: { servers: { [name]: { type: 'local', command: ['true'], disabled: true } } } }),
+  opencodeNested: (name) =>
+    json({ mcp: { servers: { [name]: { type: 'local', command: ['true'], disabled: true } } } }),
   codex: (name) => `[mcp_servers.${name}]\ncommand = "true"\n`,
 };
 export const REMOTE = {
@@ -40,5 +41,7 @@ export async function expectSameServers({ id, lists, env = () => ({}), places, r
   else expect(JSON.parse(unwrapped)).toMatchObject(JSON.parse(remote));
   if (!connects) return;
   expect(keys).toEqual(['sesame']);
-  expect(openRecording(join(home, '.agent-taps/recordings.db')).run().summary().connections).toMatchObject([{ name: 'remote' }]);
+  expect(openRecording(join(home, '.agent-taps/recordings.db')).run().summary().connections).toMatchObject([
+    { name: 'remote' },
+  ]);
 }

@@ -19,7 +19,10 @@ test.for([
     lists: [[fromNpm('@kilocode/cli-linux-x64-baseline/bin/kilo'), 'mcp', 'list']],
     env: () => Object.fromEntries(KILO_SWITCHES.map((name) => [`KILO_${name}`, '1'])),
     places: [
-      ...['.config/kilo/kilo.json', '.config/kilo/config.json', '.kilocode/kilo.jsonc'].map((path) => [path, FORMS.opencode]),
+      ...['.config/kilo/kilo.json', '.config/kilo/config.json', '.kilocode/kilo.jsonc'].map((path) => [
+        path,
+        FORMS.opencode,
+      ]),
       ...['kilo.json', 'opencode.json', '.kilo/kilo.json'].map((path) => [`work/shop/${path}`, FORMS.opencode]),
       ['work/shop/.kilocode/mcp.json', FORMS.usual],
     ],

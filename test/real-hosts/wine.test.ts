@@ -71,7 +71,10 @@ test('a tap that is killed takes its child along, and has lost nothing', async (
   const stubborn = script('process.stdin.pipe(process.stdout); setInterval(() => {}, 987654)');
   await user.run(tap('mcp', stubborn), [{ ...send('one\n'), sees: 'one\n', kill: true }]);
   await eventually(() => expect(processes().filter((line) => line.includes('987654'))).toEqual([]));
-  expect(await json(user, 'frames')).toMatchObject([{ from: 'client', line: 'one' }, { from: 'server', line: 'one' }]);
+  expect(await json(user, 'frames')).toMatchObject([
+    { from: 'client', line: 'one' },
+    { from: 'server', line: 'one' },
+  ]);
 });
 
 test('wrap taps a .cmd server and one with a URL, doctor finds them well, and unwrap gives the same bytes', async () => {
@@ -158,6 +161,8 @@ test('--tap-files sees what a turn added, changed and deleted', async () => {
 
 test('PROBE', async () => {
   const url = await serveStreamable();
-  const r = await newWindowsUser().run(script(`fetch('${url}').then((r) => console.log(r.status), (e) => console.log(e.cause))`));
+  const r = await newWindowsUser().run(
+    script(`fetch('${url}').then((r) => console.log(r.status), (e) => console.log(e.cause))`),
+  );
   expect(r.stdout).toBe('x');
 });

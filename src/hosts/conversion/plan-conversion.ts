@@ -2,6 +2,7 @@ import type { Machine } from '../../shim/machine.js';
 import type { Source } from '../config-file.js';
 import { type Entry, entriesIn } from '../entries.js';
 import type { Config } from '../find-configs.js';
+import { HOSTS } from '../host-table.js';
 import {
   LAUNCHER_OR_FAILURE,
   launcherWords,
@@ -10,7 +11,6 @@ import {
   tapWords,
 } from '../installation.js';
 import { labelOf } from '../listing.js';
-import { HOSTS } from '../host-table.js';
 import { hostsThatStart, obstacleToEditing, obstacleToStartingTap, type PolicyCheck } from '../obstacles.js';
 import { Refusal } from '../splice.js';
 import { type Conversion, convert } from './convert.js';
@@ -68,7 +68,10 @@ function planAgent(entry: Entry, settings: TapSettings, config: Config, machine:
 
 function planServer(entry: Entry, settings: TapSettings, config: Config, machine: Machine): PlannedConversion {
   const starters = hostsThatStart(config, machine);
-  const { flags, signIn, conversion } = readUrlEntry(entry, HOSTS.filter(({ id }) => starters.includes(id)));
+  const { flags, signIn, conversion } = readUrlEntry(
+    entry,
+    HOSTS.filter(({ id }) => starters.includes(id)),
+  );
   const words = [...launcherWords(entry, config, machine, LAUNCHER_OR_FAILURE), ...tapWords('mcp', settings, flags)];
   requireNoPlaceholder(words, []);
   const planned = conversion(words);
