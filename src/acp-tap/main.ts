@@ -2,7 +2,7 @@
 import { describeParent, ownDestination, PARENT_VARIABLE } from '../shim/lineage.js';
 import type { RemoteTapOptions, TapOptions } from '../shim/options.js';
 import { readOptions, runTap, type TapKind } from '../shim/tap.js';
-import { type CommandLine, loadBundle, tapPrefix } from '../shim/tap-command.js';
+import { type CommandLine, loadBundle, stayAsleepWhenIdle, tapPrefix } from '../shim/tap-command.js';
 import { AgentName } from './agent-name.js';
 import type * as diskWitness from './disk/witness.js';
 import { HttpTaps } from './http-taps.js';
@@ -40,7 +40,10 @@ const kind: TapKind = {
     return new RewritingDirection(recorder, (line) => tapServersIn(line, taps));
   },
   listener(setup) {
-    if (setup.options.tapFiles) disk = new (loadBundle<typeof diskWitness>('disk-witness').DiskWitness)(setup);
+    if (setup.options.tapFiles) {
+      stayAsleepWhenIdle();
+      disk = new (loadBundle<typeof diskWitness>('disk-witness').DiskWitness)(setup);
+    }
     return (from, bytes) => {
       if (from === 'child') agentName?.add(bytes);
       disk?.hear(from === 'child' ? 'agent' : from, bytes);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { DiskRecord } from '../../model/disk/records.js';
 import { delay } from '../../os/sleep.js';
 import type { Setup } from '../../shim/tap.js';
-import { bundledScript, helperOptions, stayAsleepWhenIdle } from '../../shim/tap-command.js';
+import { bundledScript, helperOptions } from '../../shim/tap-command.js';
 import { DISK_STREAM, journalFolder } from '../../store/journal-format.js';
 import { messageOf } from '../../text/errors.js';
 
@@ -84,7 +84,6 @@ export class DiskWitness {
 
   #start(): ChildProcess {
     const { db, recorder, options } = this.#setup;
-    stayAsleepWhenIdle();
     this.#scratchFiles ??= ['contents', 'state'].map((name) =>
       openNameless(journalFolder(db), `${recorder.key}.${name}`),
     );
