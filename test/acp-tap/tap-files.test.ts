@@ -213,6 +213,24 @@ describe('behind a passive tap', () => {
     expect((await taps(['changes', '--db', editor.db])).stdout).toContain('a scan raced with it: b.txt, c.txt');
   });
 
+  test('an empty file may be one that the next turn is just writing, whatever its time says', async () => {
+    const editor = await editorOn();
+    const session = await editor.open(folderWith({ 'a.txt': 'one\n', 'b.txt': 'one\n' }));
+    const emptying = (name) => ({ edit: name, from: 'one', to: 'two', write: { [name]: '' } });
+    await editor.nextTick();
+    const since = Date.now();
+    await editor.prompt(session, [{ pause: true }, emptying('a.txt')], async () => {
+      await editor.scannedSince(since);
+      process.kill(scannerOf(editor.tap.child.pid), 'SIGSTOP');
+    });
+    await editor.nextTick();
+    await editor.prompt(session, [{ pause: true }], () => process.kill(scannerOf(editor.tap.child.pid), 'SIGCONT'));
+    expect(editor.run().evaluateChecks()).toMatchObject({ outcome: 'cannot-tell', findings: [] });
+
+    await editor.turn(session, [emptying('b.txt')]);
+    expect(editor.run().evaluateChecks().findings).toMatchObject([{ rule: 'contradicted-edit', call: 2 }]);
+  });
+
   test('what changed before the first scan has an unknown past', async () => {
     const workspace = folderWith({ 'sub/a.txt': 'one\n', 'other/b.txt': 'one\n' });
     const editor = await editorOn();

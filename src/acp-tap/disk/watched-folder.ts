@@ -133,8 +133,10 @@ class Scan {
     const time = reading ? Math.max(reading.ctime, hasNoPast ? 0 : folderTime) : timeOfNearestFolder(path, folderTime);
     const change = hasNoPast ? 'unknown' : changeBetween(before, now, isSameContent);
     const by = change === 'unknown' ? Math.min(latestTimeOf(time), Date.now() + 1) : this.#trusted(time);
-    if (!change || by + TICK_MS < this.#order.from) return;
-    const record: FileRecord = { type: 'file', path: this.#walk.relative(path), change, by };
+    const isEmpty = (change !== 'unknown' && reading?.text?.length === 0) || undefined;
+    const isBeforeTurn = by + TICK_MS < this.#order.from && !(isEmpty && change === 'modified');
+    if (!change || isBeforeTurn) return;
+    const record: FileRecord = { type: 'file', path: this.#walk.relative(path), change, by, isEmpty };
     if (change === 'unknown') this.#print(record);
     else {
       const patch = isIgnored ? { noPatch: 'ignored' as const } : this.#patchOf(before, now, reading);

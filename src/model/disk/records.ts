@@ -37,6 +37,8 @@ export interface FileRecord {
   change: ChangeKind | 'unknown';
   /** The change had happened by this time, give or take a tick. */
   by: number;
+  /** A file that is being emptied shows no content before it gets its new time, so `by` may be too early. */
+  isEmpty?: boolean;
   /** As git writes them: 100644, 100755, or 120000 for a link. */
   oldMode?: string;
   mode?: string;

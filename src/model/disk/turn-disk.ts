@@ -192,8 +192,8 @@ function addRecord(file: SeenFile, record: FileRecord, scan: Scan, span: Span, p
 }
 
 /** A change came after the scan before its own began, and before both its file's time and the end of its own scan. */
-function mayBeDuring({ by }: FileRecord, { since, endedAt }: Scan, { start, end }: Span): boolean {
-  return Math.min(by + TICK_MS, endedAt) >= start && (since ?? 0) < end;
+function mayBeDuring({ by, isEmpty }: FileRecord, { since, endedAt }: Scan, { start, end }: Span): boolean {
+  return (isEmpty ? endedAt : Math.min(by + TICK_MS, endedAt)) >= start && (since ?? 0) < end;
 }
 
 function overlaps(one: Span, other: Span): boolean {
