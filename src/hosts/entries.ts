@@ -59,6 +59,10 @@ export function entriesIn(value: unknown, sections: Section[]): Entry[] {
   );
 }
 
+export function labelOf({ name, project }: Entry): string {
+  return project === undefined ? name : `${name} (for ${project})`;
+}
+
 export function wordsAt(value: unknown, { path, key }: Launch): string[] | undefined {
   const { [key]: program, args } = asObject(valueAt(value, path));
   const rest = args ?? [];

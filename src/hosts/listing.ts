@@ -23,10 +23,6 @@ export function recordOf({ file, host }: Config, { entry, wrapped, reason }: Out
   };
 }
 
-export function labelOf({ name, project }: Entry): string {
-  return project === undefined ? name : `${name} (for ${project})`;
-}
-
 /**
  * An entry to take the place of a registry agent, which has no command of its own to tap. None from a cache's paths.
  * It keeps the registry's id, since only under that does Zed keep `ANTHROPIC_API_KEY` from Claude, or give Gemini its key.

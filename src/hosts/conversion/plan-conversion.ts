@@ -1,6 +1,6 @@
 import type { Machine } from '../../shim/machine.js';
 import type { Source } from '../config-file.js';
-import { type Entry, entriesIn } from '../entries.js';
+import { type Entry, entriesIn, labelOf } from '../entries.js';
 import type { Config } from '../find-configs.js';
 import { HOSTS } from '../host-table.js';
 import {
@@ -10,7 +10,6 @@ import {
   type TapSettings,
   tapWords,
 } from '../installation.js';
-import { labelOf } from '../listing.js';
 import { hostsThatStart, obstacleToEditing, obstacleToStartingTap, type PolicyCheck } from '../obstacles.js';
 import { Refusal } from '../splice.js';
 import { type Conversion, convert } from './convert.js';

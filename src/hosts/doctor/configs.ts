@@ -8,13 +8,12 @@ import { maskCommand } from '../../store/masking/command-lines.js';
 import { commandLine, formatAge } from '../../text/text.js';
 import { newerVersionOf } from '../conversion/registry-agent.js';
 import { conversionNoteOf } from '../conversion/restore.js';
-import type { Entry } from '../entries.js';
+import { type Entry, labelOf } from '../entries.js';
 import type { Config } from '../find-configs.js';
 import { type FoundTap, findTap } from '../find-tap.js';
 import { gitStateOf } from '../git-state.js';
 import { reloadAdvice } from '../host-table.js';
 import { isInRunnerCache, LAUNCHER_OR_COMMAND, lacksLauncher, launcherWords, vanishedPaths } from '../installation.js';
-import { labelOf } from '../listing.js';
 import { obstacleToEditing } from '../obstacles.js';
 import { type Diagnosis, diagnoser } from './diagnosis.js';
 
