@@ -1,8 +1,7 @@
 import type { InferredOptionTypes } from 'yargs';
 import { diffLines } from '../hosts/config-diff.js';
 import { urlOf } from '../hosts/conversion/url-entry.js';
-import type { Entry } from '../hosts/entries.js';
-import { labelOf } from '../hosts/entries.js';
+import { type Entry, labelOf } from '../hosts/entries.js';
 import { type Config, chooseEntries, findConfigs, mayHoldTap } from '../hosts/find-configs.js';
 import { HOSTS, reloadAdvice } from '../hosts/host-table.js';
 import { recordOf } from '../hosts/listing.js';

@@ -55,6 +55,8 @@ export interface WrapRequest {
   takesUrls?: boolean;
 }
 
+const PROXY_BREAKS_OAUTH =
+  'with --tap-http, OAuth fails for a server that the editor gives the agent by its URL: wrap that server too';
 const HAND_WRITTEN_URL = 'its tap reaches a URL and was written by hand, so it must be changed by hand';
 
 /** A reason, or undefined if there is nothing to do. */
@@ -113,12 +115,15 @@ export function planWrap(config: Config, entries: Entry[], request: WrapRequest,
     const upgrade = orReason(() => renewalFor(entry, tap));
     return typeof upgrade === 'string' ? undefined : upgrade;
   };
-  return plan(config, entries, decide, (changes) => {
+  const planned = plan(config, entries, decide, (changes) => {
     const insertions = changes.filter((change) => 'launch' in change);
     const launches = insertions.map(({ launch }) => launch);
     const inserted = putTapsIn(takeTapsOut(config.file, launches), insertions);
     return changes.filter((change) => 'conversion' in change).reduce(applyConversion, inserted);
   });
+  for (const { entry, changes, warnings } of planned.outcomes)
+    if (tapHttp && changes && entry.protocol === 'acp') warnings.push(PROXY_BREAKS_OAUTH);
+  return planned;
 }
 
 /** Whether a plan of `wrap` makes an entry start through the launcher in the home folder. */

@@ -1,19 +1,22 @@
 import type { Machine } from '../shim/machine.js';
+import { getOrAdd } from '../text/lists.js';
+import { labelOf } from './entries.js';
 import { gitStateOf } from './git-state.js';
 import { doubtAboutNode, lastingPath, launcherWords } from './installation.js';
 import type { Plan } from './plan.js';
 
 /** What someone should know before these plans of `wrap` are written. */
 export function warningsOn(plans: Plan[], machine: Machine): string[] {
-  return [
-    ...new Set(
-      plans.flatMap((plan) => [
-        ...onSharing(plan, machine),
-        ...onNoLauncher(plan, machine),
-        ...plan.outcomes.flatMap(({ warnings }) => warnings),
-      ]),
-    ),
-  ];
+  const onFiles = plans.flatMap((plan) => [...onSharing(plan, machine), ...onNoLauncher(plan, machine)]);
+  return [...new Set(onFiles), ...onEntries(plans)];
+}
+
+/** Each warning once, after the names of the entries that it is about. */
+function onEntries(plans: Plan[]): string[] {
+  const names = new Map<string, Set<string>>();
+  for (const { entry, warnings } of plans.flatMap(({ outcomes }) => outcomes))
+    for (const warning of warnings) getOrAdd(names, warning, () => new Set()).add(labelOf(entry));
+  return [...names].map(([warning, labels]) => `${[...labels].join(', ')}: ${warning}`);
 }
 
 function onSharing({ config: { file, scope } }: Plan, machine: Machine): string[] {

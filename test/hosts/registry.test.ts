@@ -41,7 +41,7 @@ test('an agent from npm is wrapped under its id, with a word on updates, and com
   expect(agentIn(wrapped).args.join(' ')).toMatch(
     / --name a --tap-mcp --tap-files -- npx --yes -- @shop\/a@1.9.0 --acp$/,
   );
-  expect(wrapped.outcomes[0].warnings[0]).toContain('a stays at version 1.9.0');
+  expect(wrapped.outcomes[0].warnings[0]).toContain('it stays at version 1.9.0');
   expect(user.edit('wrap', wrapped.text).outcomes[0].changes).toBe(false);
   expect(user.edit('unwrap', wrapped.text).text).toBe(SETTINGS);
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { stringify as toYaml } from 'yaml';
 import { diagnose } from '../../dist/hosts/doctor/diagnose.js';
+import { warningsOn } from '../../dist/hosts/wrap-warnings.js';
 import { serveStreamable } from '../support/http-servers.js';
 import { withClient } from '../support/mcp.js';
 import { MCP_TAP, parseLines, ROOT, run } from '../support/processes.js';
@@ -23,7 +24,12 @@ test.each([
   [
     { httpUrl: URL, headers: { Authorization: 'Bearer $KEY', 'X-Team': 'é "1"' }, oauth: false },
     `--url ${URL} --stdio --transport http`,
-    { env: { TAPS_HEADER_1: 'Authorization: Bearer $KEY', TAPS_HEADER_2: 'X-Team: é "1"' } },
+    { env: { TAPS_HEADER_1: 'Authorization: Bearer $KEY', TAPS_HEADER_2: 'X-Team: é "1"', TAPS_OAUTH: 'off' } },
+  ],
+  [
+    { url: URL, bearer_token_env_var: 'TOKEN', env_http_headers: { 'X-Team': 'TEAM' } },
+    `--url ${URL} --stdio`,
+    { env_vars: ['TEAM', 'TOKEN'], env: { TAPS_BEARER_FROM: 'TOKEN', TAPS_HEADER_FROM_1: 'X-Team: TEAM' } },
   ],
   [
     { url: URL, oauth: { enabled: true, clientId: 'me', callbackPort: 8080, scopes: ['a', 'b'] } },
@@ -123,12 +129,10 @@ describe('what happens to a wrapped entry', () => {
 test.each([
   [{ url: 'wss://example.com' }, 'not one of HTTP'],
   [{ type: 'ws', url: URL }, '"ws"'],
-  [{ url: URL, bearer_token_env_var: 'KEY' }, '"bearer_token_env_var"'],
-  [{ url: URL, env_http_headers: { A: 'KEY' } }, '"env_http_headers"'],
+  [{ url: URL, bearer_token_env_var: 1 }, '"bearer_token_env_var" is not a text'],
   [{ url: URL, headersHelper: 'get-key' }, '"headersHelper"'],
   [{ url: URL, authProviderType: 'google_credentials' }, '"authProviderType"'],
   [{ url: URL, oauth: { tokenUrl: URL } }, '"oauth.tokenUrl"'],
-  [{ url: URL, oauth: false }, 'switches OAuth off'],
   [{ url: URL, headers: { A: 1 } }, '"headers.A" is not a text'],
   [{ url: URL, headers: ['A: b'] }, '"headers" is not a table'],
   [{ uri: URL, headers: { A: '$KEY' } }, 'placeholder in its "headers.A"', 'goose'],
@@ -169,6 +173,25 @@ test.each([
   expect(message).toEqual(reason ?? expect.stringContaining('has never recorded'));
 });
 
+test('each warning is given once, and only an entry that may sign in is told to', () => {
+  const user = newUser();
+  const context_servers = {
+    a: { url: URL },
+    b: { url: URL },
+    keyed: { url: URL, bearer_token_env_var: 'KEY' },
+    off: { url: URL, oauth: false },
+    registered: { url: URL, oauth: {} },
+  };
+  const text = json({ context_servers, agent_servers: { agent: { command: 'x' } } });
+  const plan = wrap(text, { file: '.config/zed/settings.json', user, asked: { tapHttp: true } });
+  expect(warningsOn([plan], user.machine).toSorted()).toEqual([
+    expect.stringMatching(/^a, b, keyed, off, registered: the tap will connect/),
+    expect.stringMatching(/^a, b: if the server uses OAuth, you must sign in again/),
+    expect.stringMatching(/^agent: with --tap-http, OAuth fails/),
+    expect.stringMatching(/^registered: you must sign in again/),
+  ]);
+});
+
 test('by name it warns, shows no secret, and gives an entry that reaches the server and records', async () => {
   const { home, write, taps } = newUser();
   const url = await serveStreamable();
@@ -176,7 +199,7 @@ test('by name it warns, shows no secret, and gives an entry that reaches the ser
   const file = write('.cursor/mcp.json', original);
   expect((await taps(['wrap', '--all', '--yes'])).stdout).toContain('name it, or add --tap-http');
   const { stdout, stderr } = await taps(['wrap', 'a', '--yes', '--db', `${home}/a.db`]);
-  expect(stderr).toContain('if a asks for a sign-in, you must sign in again');
+  expect(stderr).toContain('a: if the server uses OAuth, you must sign in again');
   const { a } = JSON.parse(read(file)).mcpServers;
   expect(stdout + stderr + a.args).not.toContain('hunter2');
 

@@ -97,3 +97,9 @@ test('a refused Authorization header starts no sign-in, and the refusal does not
   expect(server.seen.headersAtIssuer).toEqual([]);
   expect(JSON.stringify(user.run().frames())).not.toContain('wrong-key');
 });
+
+test('with TAPS_OAUTH=off a refusal starts no sign-in', async () => {
+  const server = await serveProtected();
+  await expect(newUser({ TAPS_OAUTH: 'off' }).connect1(server.url)).rejects.toThrow('HTTP 401 Unauthorized');
+  expect(server.seen.headersAtIssuer).toEqual([]);
+});

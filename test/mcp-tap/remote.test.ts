@@ -260,6 +260,9 @@ test.each([
   ['mcp', '--stdio --url http://a', { TAPS_HEADER_1: 'A: b\nC: d' }, 'TAPS_HEADER_1 must be'],
   ['mcp', '--stdio --url http://a', { TAPS_OAUTH_CALLBACK_PORT: '70000' }, 'must be a port, not "70000"'],
   ['mcp', '--stdio --url http://a', { TAPS_OAUTH_CLIENT_SECRET: 's' }, 'needs TAPS_OAUTH_CLIENT_ID'],
+  ['mcp', '--stdio --url http://a', { TAPS_BEARER_FROM: 'KEY' }, 'that TAPS_BEARER_FROM names is not set'],
+  ['mcp', '--stdio --url http://a', { TAPS_BEARER_FROM: 'KEY', KEY: 'a\nb' }, 'the header from KEY must be'],
+  ['mcp', '--stdio --url http://a', { TAPS_OAUTH: 'no' }, 'TAPS_OAUTH can only be "off", not "no"'],
   ['acp', '--url http://a', {}, '--url needs --stdio'],
   ['acp', '--url http://a --stdio --tap-mcp', {}, '--tap-mcp needs an agent that the tap starts'],
 ])('%s-tap %s with %j is refused', (protocol, line, env, message) => {
@@ -269,4 +272,10 @@ test.each([
 test('a login in the URL becomes a header', () => {
   const { url, headers } = readSettings('mcp', parseOptions('mcp', ['--stdio', '--url', 'http://me:a%40b@a/mcp']), {});
   expect([url.href, headers]).toEqual(['http://a/mcp', { authorization: `Basic ${btoa('me:a@b')}` }]);
+});
+
+test('headers come from the variables that are named, and one that is not set is left out', () => {
+  const env = { TAPS_BEARER_FROM: 'A', TAPS_HEADER_FROM_1: 'X-B: B', TAPS_HEADER_FROM_2: 'X-C: C', A: 'a', B: 'b' };
+  const { headers, maySignIn } = readSettings('mcp', parseOptions('mcp', ['--stdio', '--url', 'http://a']), env);
+  expect([headers, maySignIn]).toEqual([{ authorization: 'Bearer a', 'x-b': 'b' }, false]);
 });

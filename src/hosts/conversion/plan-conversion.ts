@@ -1,6 +1,6 @@
 import type { Machine } from '../../shim/machine.js';
 import type { Source } from '../config-file.js';
-import { type Entry, entriesIn, labelOf } from '../entries.js';
+import { type Entry, entriesIn } from '../entries.js';
 import type { Config } from '../find-configs.js';
 import { HOSTS } from '../host-table.js';
 import {
@@ -22,9 +22,12 @@ export interface PlannedConversion {
   conversion: Conversion;
   /** Undoes the conversion that this one renews. */
   restoration?: Restoration;
-  /** What the user gives up, or must do. */
+  /** What the user gives up, or must do. They do not name the entry, so that several can share one. */
   warnings: string[];
 }
+
+const SIGN_IN_AGAIN =
+  "you must sign in again, since the tap cannot use the host's tokens. It opens your browser at its first start; or run the entry's new command with --sign-in added";
 
 /** Whether an entry has no command, and can be given one that means the same. */
 export function needsConversion(entry: Entry): boolean {
@@ -57,10 +60,10 @@ function planAgent(entry: Entry, settings: TapSettings, config: Config, machine:
   const isPackage = agent.command[0] === 'npx';
   const update = isPackage ? 'taps wrap takes that' : 'to take it, unwrap the agent, start it once, and wrap it again';
   const warnings = [
-    `${entry.name} stays at version ${agent.version}, since Zed updates no custom agent. taps doctor reports a newer version in Zed's copy of the registry; ${update}`,
+    `it stays at version ${agent.version}, since Zed updates no custom agent. taps doctor reports a newer version in Zed's copy of the registry; ${update}`,
     isPackage
-      ? `${entry.name} will be fetched and started by the npx on your PATH, and not by Zed's own Node`
-      : `${entry.name} will start from Zed's download on this machine, so not in remote projects`,
+      ? "the npx on your PATH will fetch and start the agent, and not Zed's own Node"
+      : "the agent will start from Zed's download on this machine, so not in remote projects",
   ];
   return { entry, conversion: registryConversion(entry, agent, tap), warnings };
 }
@@ -74,16 +77,11 @@ function planServer(entry: Entry, settings: TapSettings, config: Config, machine
   const words = [...launcherWords(entry, config, machine, LAUNCHER_OR_FAILURE), ...tapWords('mcp', settings, flags)];
   requireNoPlaceholder(words, []);
   const planned = conversion(words);
-  const name = labelOf(entry);
-  const again = "you must sign in again at its first start: the tap cannot use the host's tokens";
-  const warnings = [
-    `${name} will be reached through the tap, so not once this Node or agent-taps is removed: unwrap first`,
-  ];
-  if (signIn)
-    warnings.push(signIn === 'configured' ? `for ${name} ${again}` : `if ${name} asks for a sign-in, ${again}`);
+  const warnings = ["the tap will connect in the host's place, so unwrap before you remove this Node or agent-taps"];
+  if (signIn) warnings.push(signIn === 'configured' ? SIGN_IN_AGAIN : `if the server uses OAuth, ${SIGN_IN_AGAIN}`);
   if (planned.carried.some(({ variable }) => variable === 'TAPS_OAUTH_CLIENT_ID'))
     warnings.push(
-      `the OAuth client of ${name} must allow the tap's redirect address, and a secret that the host keeps elsewhere must be added as TAPS_OAUTH_CLIENT_SECRET`,
+      "the OAuth client must allow the tap's redirect address, and a secret that the host keeps elsewhere must be added as TAPS_OAUTH_CLIENT_SECRET",
     );
   return { entry, conversion: planned, warnings };
 }

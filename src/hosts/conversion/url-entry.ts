@@ -9,6 +9,8 @@ import type { Carried, Conversion } from './convert.js';
 const URL_KEYS = ['httpUrl', 'url', 'serverUrl', 'uri'];
 const TYPE_KEYS = ['type', 'transport', 'transportType'];
 const HEADER_KEYS = ['headers', 'http_headers'];
+/** With these Codex names the variables that hold a token, or the values of headers. */
+const [BEARER_KEY, HEADER_VARIABLES_KEY] = ['bearer_token_env_var', 'env_http_headers'];
 const OAUTH_KEYS = ['oauth', 'auth'];
 const LOCAL_TYPES = ['stdio', 'local', 'custom'];
 
@@ -64,7 +66,7 @@ export function readUrlEntry(entry: Entry, hosts: Host[]): UrlEntry {
 
   const isOpenCode = type === 'remote';
   const variablesKey = isOpenCode ? 'environment' : urlKey === 'uri' ? 'envs' : 'env';
-  const understood = [...URL_KEYS, ...TYPE_KEYS, ...HEADER_KEYS, ...OAUTH_KEYS, variablesKey];
+  const understood = [...URL_KEYS, ...TYPE_KEYS, ...HEADER_KEYS, ...OAUTH_KEYS, BEARER_KEY, HEADER_VARIABLES_KEY, variablesKey];
   const removed = Object.keys(table).filter((key) => understood.includes(key) || ABOUT_CONNECTING.test(key));
   const beyond = isNested ? Object.keys(entry.fields).filter((key) => ABOUT_CONNECTING.test(key)) : [];
   const lost =
@@ -72,20 +74,15 @@ export function readUrlEntry(entry: Entry, hosts: Host[]): UrlEntry {
     beyond.find((key) => !isEmpty(entry.fields[key]));
   if (lost) throw new Refusal(`the tap has nothing like its "${lost}"`);
 
-  const headers = HEADER_KEYS.flatMap((key) => textsIn(table, key)).map(
-    ({ path, value }, index): Carried => ({
-      variable: `TAPS_HEADER_${index + 1}`,
-      prefix: `${path[1]}: `,
-      path,
-      value,
-    }),
-  );
-  const oauth = oauthOf(table, headers);
+  const headers = headersIn(table, HEADER_KEYS, 'TAPS_HEADER');
+  const fromVariables = [...headersIn(table, [HEADER_VARIABLES_KEY], 'TAPS_HEADER_FROM'), ...bearerIn(table)];
+  const oauth = oauthOf(table);
   // A placeholder or a query may hold a secret that no pattern knows, and other users can read a command line.
   const isArgument = maskUrl(url) === url && !PLACEHOLDER.test(url) && !/[?@]/.test(url);
   const carried: Carried[] = [
     { variable: 'TAPS_URL', prefix: '', path: [urlKey], value: url, isArgument },
     ...headers,
+    ...fromVariables,
     ...oauth.carried,
     ...carriedVariables(table, variablesKey),
   ];
@@ -99,17 +96,20 @@ export function readUrlEntry(entry: Entry, hosts: Host[]): UrlEntry {
     key,
     isOpenCode ? 'local' : 'stdio',
   ]);
-  const hasCredential = headers.some(({ prefix }) => /auth|key|token|secret/i.test(prefix));
+  const hasCredential = [...headers, ...fromVariables].some(({ path }) => /auth|key|token|secret/i.test(path.join()));
+  const maySignIn = !hasCredential && !oauth.fixed.TAPS_OAUTH;
   return {
     url,
     flags: [...(isArgument ? ['--url', url] : []), '--stdio', ...(transport ? ['--transport', transport] : [])],
-    signIn: oauth.isConfigured ? 'configured' : hasCredential ? undefined : 'possible',
+    signIn: oauth.isConfigured ? 'configured' : maySignIn ? 'possible' : undefined,
     conversion: ([program, ...args]) => ({
       path: isNested ? [...entry.path, 'transport'] : entry.path,
       removed,
       added: {
         ...Object.fromEntries(types),
         ...(isOpenCode ? { command: [program, ...args] } : { [urlKey === 'uri' ? 'cmd' : 'command']: program, args }),
+        // Codex gives a server only those of its own variables that the entry asks for.
+        ...(fromVariables.length > 0 ? { env_vars: fromVariables.map(({ value }) => value) } : {}),
       },
       variablesKey,
       carried,
@@ -123,17 +123,24 @@ export function carriedVariables(table: JsonObject, key: string): Carried[] {
   return textsIn(table, key).map(({ path, value }) => ({ variable: path[1] ?? '', prefix: '', path, value }));
 }
 
-function oauthOf(
-  table: JsonObject,
-  headers: Carried[],
-): Pick<Conversion, 'carried' | 'fixed'> & { isConfigured: boolean } {
+function headersIn(table: JsonObject, keys: string[], stem: string): Carried[] {
+  return keys
+    .flatMap((key) => textsIn(table, key))
+    .map(({ path, value }, index) => ({ variable: `${stem}_${index + 1}`, prefix: `${path[1]}: `, path, value }));
+}
+
+function bearerIn({ [BEARER_KEY]: value }: JsonObject): Carried[] {
+  if (isEmpty(value)) return [];
+  if (typeof value !== 'string') throw new Refusal(`its "${BEARER_KEY}" is not a text: put it in quotes`);
+  return [{ variable: 'TAPS_BEARER_FROM', prefix: '', path: [BEARER_KEY], value }];
+}
+
+function oauthOf(table: JsonObject): Pick<Conversion, 'carried' | 'fixed'> & { isConfigured: boolean } {
   const result = { carried: [] as Carried[], fixed: {} as Record<string, string>, isConfigured: false };
   for (const key of OAUTH_KEYS) {
     const settings = table[key];
     const isOff = settings === false || asObject(settings).enabled === false;
-    // The tap signs in only for an entry that brings no credential of its own.
-    if (isOff && !headers.some(({ prefix }) => /^authorization:/i.test(prefix)))
-      throw new Refusal('it switches OAuth off, and the tap would sign in if the server asked for it');
+    if (isOff) result.fixed.TAPS_OAUTH = 'off';
     if (isOff || settings == null) continue;
     if (!isObject(settings) && settings !== true && settings !== 'oauth')
       throw new Refusal(`the tap has nothing like its "${key}"`);

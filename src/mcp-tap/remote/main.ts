@@ -24,8 +24,7 @@ export async function run(options: RemoteTapOptions): Promise<never> {
   if (options.mode === 'sign-in') return signInOnly(options, settings);
 
   const connect = (host: Host, secrets: Secrets): Link => {
-    // With a credential of the user's own, a refusal means that this is wrong.
-    const authorizer = settings.headers.authorization ? undefined : new Authorizer(options, settings, secrets);
+    const authorizer = settings.maySignIn ? new Authorizer(options, settings, secrets) : undefined;
     const link = new ServerLink(new Endpoint(settings, authorizer), host, secrets, options.transport);
     return { send: (message) => link.send(message), close: () => Promise.all([link.close(), authorizer?.close()]) };
   };
@@ -34,7 +33,7 @@ export async function run(options: RemoteTapOptions): Promise<never> {
 
 async function signInOnly(options: RemoteTapOptions, settings: Settings): Promise<never> {
   const secrets = new Secrets(settings);
-  if (settings.headers.authorization) exitWith(2, 'there is an Authorization header, so no sign-in would be used');
+  if (!settings.maySignIn) exitWith(2, 'no sign-in would be used, with an Authorization header or TAPS_OAUTH=off');
   try {
     await new Authorizer(options, settings, secrets).signInAnew(await findChallenge(new Endpoint(settings)));
   } catch (error) {

@@ -11,6 +11,8 @@ export interface Settings {
   url: URL;
   /** With names in lower case. */
   headers: Record<string, string>;
+  /** With a credential of the user's own, a refusal means that this is wrong. */
+  maySignIn: boolean;
   oauth: { clientId?: string; clientSecret?: string; callbackPort?: number; scope?: string };
 }
 
@@ -28,19 +30,42 @@ export function readSettings(protocol: Protocol, options: RemoteTapOptions, env 
   const headers = readHeaders(env);
   if (url.username || url.password)
     headers.authorization ??= `Basic ${Buffer.from(percentDecoded(`${url.username}:${url.password}`)).toString('base64')}`;
-  return { url: Object.assign(url, { username: '', password: '', hash: '' }), headers, oauth: readOAuth(env) };
+  if (env.TAPS_OAUTH && env.TAPS_OAUTH !== 'off')
+    throw new TapsError('USAGE', `TAPS_OAUTH can only be "off", not "${excerpt(env.TAPS_OAUTH)}"`);
+  return {
+    url: Object.assign(url, { username: '', password: '', hash: '' }),
+    headers,
+    maySignIn: !headers.authorization && !env.TAPS_OAUTH,
+    oauth: readOAuth(env),
+  };
 }
 
 /** A gap in the numbers loses no header. An error never quotes a value. */
 function readHeaders(env: NodeJS.ProcessEnv): Record<string, string> {
-  const variables = Object.keys(env).filter((name) => /^TAPS_HEADER_\d+$/.test(name) && env[name]);
   const headers = new Headers();
-  for (const variable of variables.sort((one, other) => one.localeCompare(other, 'en', { numeric: true }))) {
-    const [, name, value = ''] = HEADER.exec(env[variable] ?? '') ?? [];
-    if (!name) throw new TapsError('USAGE', `${variable} must be "Name: value", on one line and in Latin-1`);
-    headers.append(name, value);
+  const add = (subject: string, line: string): void => headers.append(...splitHeader(subject, line));
+  for (const [variable, line] of numbered(env, /^TAPS_HEADER_\d+$/)) add(variable, line);
+  // These name other variables, for a host that passes those on but expands no placeholder.
+  for (const [variable, line] of numbered(env, /^TAPS_HEADER_FROM_\d+$/)) {
+    const [name, source] = splitHeader(variable, line);
+    if (env[source]?.trim()) add(`the header from ${source}`, `${name}: ${env[source]}`);
   }
+  const source = env.TAPS_BEARER_FROM;
+  if (source && !env[source]) throw new TapsError('USAGE', 'the variable that TAPS_BEARER_FROM names is not set');
+  if (source) add(`the header from ${source}`, `Authorization: Bearer ${env[source]}`);
   return Object.fromEntries(headers);
+}
+
+function numbered(env: NodeJS.ProcessEnv, pattern: RegExp): [variable: string, value: string][] {
+  return Object.entries(env)
+    .flatMap(([variable, value]): [string, string][] => (value && pattern.test(variable) ? [[variable, value]] : []))
+    .sort(([one], [other]) => one.localeCompare(other, 'en', { numeric: true }));
+}
+
+function splitHeader(subject: string, line: string): [name: string, value: string] {
+  const [, name, value = ''] = HEADER.exec(line) ?? [];
+  if (!name) throw new TapsError('USAGE', `${subject} must be "Name: value", on one line and in Latin-1`);
+  return [name, value.trim()];
 }
 
 function readOAuth(env: NodeJS.ProcessEnv): Settings['oauth'] {
