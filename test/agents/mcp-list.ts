@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { openRecording } from 'agent-taps';
 import { expect } from 'vitest';
 import { newFolder } from '../support/processes.js';
-import { startOffline } from './offline.js';
+import { scriptOf, startOffline } from './offline.js';
 
 const json = JSON.stringify;
 const url = '@URL@';
@@ -32,7 +32,7 @@ export async function expectSameServers({ id, lists, env = () => ({}), places, r
   const names = places.map((_place, index) => `server-${index}`);
   const files = Object.fromEntries(places.map(([path, form], index) => [path, form(names[index], home)]));
   const job = { id, home, lists, env: env(home), files, remote: { path: places[0][0], text: remote } };
-  const { code, stdout, stderr } = await startOffline('mcp-list.mjs', [json(job)]).closed;
+  const { code, stdout, stderr } = await startOffline(scriptOf('mcp-list.mjs', json(job))).closed;
   expect(code, stderr).toBe(0);
   const { theirs, ours, listing, keys, unwrapped } = JSON.parse(stdout);
   expect({ theirs, ours }).toEqual({ theirs: names.toSorted(), ours: names.toSorted() });

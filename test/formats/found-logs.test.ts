@@ -66,6 +66,7 @@ describe('mcpsnoop over HTTP', () => {
   test('a refusal fails the call on its socket', async () => {
     const log = await load(
       LOGS.mcpsnoop.write([
+        ...mcpSteps().slice(0, 3),
         [...out(callTool(1, 'first')), { conn_id: 'a' }],
         [...out(callTool(1, 'second')), { conn_id: 'b' }],
         ['peer', undefined, { conn_id: 'a', status: 401, text: 'sign in' }],
@@ -144,6 +145,9 @@ test.each([
 });
 
 describe("a proxy's connection", () => {
+  // The recording's agent never repeats the prompt. That is found once, and not again for its successor.
+  const NO_USER_MESSAGE = expect.stringMatching(/^incomplete-turn: .* no user_message/);
+
   test('has the messages within proxy/successor, and one turn', async () => {
     const log = await load(textOf('v2-proxy.ndjson'));
     const prompts = log.run.frames({ method: 'session/prompt', session: 's' });
@@ -153,7 +157,7 @@ describe("a proxy's connection", () => {
       [11, 'session/prompt'],
       [12, undefined],
     ]);
-    expect([log.run.sessions(), findingsOf(log)]).toMatchObject([[{ turns: [{ answer: 'done' }] }], []]);
+    expect([log.run.sessions(), findingsOf(log)]).toMatchObject([[{ turns: [{ answer: 'done' }] }], [NO_USER_MESSAGE]]);
   });
 
   test('has them checked against their own methods', async () => {
@@ -162,6 +166,7 @@ describe("a proxy's connection", () => {
     );
     expect(findingsOf(log)).toEqual([
       expect.stringContaining("invalid-message: within proxy/successor, session/new's result is not valid in ACP v2"),
+      NO_USER_MESSAGE,
     ]);
   });
 });

@@ -15,8 +15,8 @@ if (Object.keys(networkInterfaces()).join() !== 'lo')
 export const PROMPT = 'Quote 2 kg and note the price';
 export const SHIPPING = { command: NODE, args: [DEMO_SERVER] };
 
-/** For a condition that costs a process or a read of the recording. */
-export const eventually = (check) => vi.waitFor(check, { timeout: 70_000, interval: 500 });
+/** For a condition that costs a process or a read of the recording. Zed draws in software, which on a busy machine takes minutes. */
+export const eventually = (check) => vi.waitFor(check, { timeout: 240_000, interval: 500 });
 
 /** A throw-away home with a project in it. Both have a space in their names. */
 export function newUser() {

@@ -5,7 +5,7 @@ import { serveStreamable } from '../support/http-servers.js';
 import { parseLines } from '../support/processes.js';
 import { callTool, ndjson, notification, request } from '../support/recordings.js';
 import { eventually, processes } from './support.js';
-import { inPackage, NODE, newWindowsUser, onLinux, send } from './wine.js';
+import { inPackage, NODE, newWindowsUser, onLinux, send, WITHOUT_KEEP_ALIVE } from './wine.js';
 
 const tap = (protocol, command, flags = []) => [NODE, inPackage(`bin/${protocol}-tap.cjs`), ...flags, '--', ...command];
 const script = (source) => [NODE, '-e', source];
@@ -93,7 +93,8 @@ test('wrap taps a .cmd server and one with a URL, doctor finds them well, and un
 
   for (const [name, { command, args, env }] of Object.entries(JSON.parse(read(file).slice(1)).servers)) {
     const steps = name === 'remote' ? callSteps('echo', { message: 'hi' }) : QUOTE;
-    expect(await user.run([command, ...args], steps, { env }), name).toMatchObject({ code: 0, stderr: '' });
+    const options = { env: { ...env, ...WITHOUT_KEEP_ALIVE } };
+    expect(await user.run([command, ...args], steps, options), name).toMatchObject({ code: 0, stderr: '' });
     expect(await json(user, 'calls')).toMatchObject([{ server: name, status: 'success' }]);
   }
   expect((await json(user, 'doctor')).filter(({ level }) => level !== 'ok')).toEqual([]);
@@ -157,12 +158,4 @@ test('--tap-files sees what a turn added, changed and deleted', async () => {
   ]);
   expect((await user.taps('changes', '--db', db, '--patch')).stdout).toContain('+The price is 9.00 USD.\r\n');
   expect(read(onLinux(`${user.cwd}\\price.txt`))).toContain('9.00');
-});
-
-test('PROBE', async () => {
-  const url = await serveStreamable();
-  const r = await newWindowsUser().run(
-    script(`fetch('${url}').then((r) => console.log(r.status), (e) => console.log(e.cause))`),
-  );
-  expect(r.stdout).toBe('x');
 });

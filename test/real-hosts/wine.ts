@@ -21,6 +21,11 @@ const PACKAGE = 'C:\\Program Files\\agent-taps';
 export const NODE = 'C:\\Program Files\\nodejs\\node.exe';
 export const inPackage = (path) => `${PACKAGE}\\dist\\${path.replaceAll('/', '\\')}`;
 
+/** Wine 8 lacks the socket option for the delay of TCP's keep-alive, and so fails each connection of `fetch`. */
+export const WITHOUT_KEEP_ALIVE = {
+  NODE_OPTIONS: `--import "data:text/javascript,import { Socket } from 'node:net'; Socket.prototype.setKeepAlive = function () { return this; };"`,
+};
+
 /** Where Linux has a file of drive C. */
 export const onLinux = (path) => join(drive, path.slice(3).replaceAll('\\', '/'));
 

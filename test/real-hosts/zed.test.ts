@@ -31,7 +31,10 @@ test('a turn of Gemini CLI is recorded with its MCP call and its edit', async ()
     await zed.quit();
     const { connections } = user.runOf('real').summary();
     expect(connections.map(({ name }) => name)).toEqual(expect.arrayContaining(['shipping', 'remote']));
-    expect(await user.taps('doctor')).toMatchObject({ code: 0, stdout: expect.not.stringMatching(/warning/i) });
+    expect(await user.taps('doctor')).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('0 errors, 0 warnings'),
+    });
     await expectScriptedTurn(user, 'real');
   });
 });

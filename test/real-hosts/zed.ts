@@ -25,7 +25,18 @@ export async function openThread(user, agent) {
   };
   user.write('.config/zed/keymap.json', JSON.stringify([{ bindings }]));
   mkdirSync(join(user.home, 'run'), { recursive: true, mode: 0o700 });
-  const screen = start(['Xvfb', '-displayfd', '1', '-nolisten', 'tcp', '-nolisten', 'unix']);
+  const screen = start([
+    'Xvfb',
+    '-displayfd',
+    '1',
+    '-screen',
+    '0',
+    '900x600x24',
+    '-nolisten',
+    'tcp',
+    '-nolisten',
+    'unix',
+  ]);
   const options = user.options({
     DISPLAY: `:${(await screen.sees('\n')).trim()}`,
     XDG_RUNTIME_DIR: join(user.home, 'run'),

@@ -66,7 +66,15 @@ export function readUrlEntry(entry: Entry, hosts: Host[]): UrlEntry {
 
   const isOpenCode = type === 'remote';
   const variablesKey = isOpenCode ? 'environment' : urlKey === 'uri' ? 'envs' : 'env';
-  const understood = [...URL_KEYS, ...TYPE_KEYS, ...HEADER_KEYS, ...OAUTH_KEYS, BEARER_KEY, HEADER_VARIABLES_KEY, variablesKey];
+  const understood = [
+    ...URL_KEYS,
+    ...TYPE_KEYS,
+    ...HEADER_KEYS,
+    ...OAUTH_KEYS,
+    BEARER_KEY,
+    HEADER_VARIABLES_KEY,
+    variablesKey,
+  ];
   const removed = Object.keys(table).filter((key) => understood.includes(key) || ABOUT_CONNECTING.test(key));
   const beyond = isNested ? Object.keys(entry.fields).filter((key) => ABOUT_CONNECTING.test(key)) : [];
   const lost =
