@@ -64,15 +64,14 @@ describe('mcpsnoop over HTTP', () => {
   });
 
   test('a refusal fails the call on its socket', async () => {
-    const log = await load(
-      LOGS.mcpsnoop.write([
-        ...mcpSteps().slice(0, 3),
-        [...out(callTool(1, 'first')), { conn_id: 'a' }],
-        [...out(callTool(1, 'second')), { conn_id: 'b' }],
-        ['peer', undefined, { conn_id: 'a', status: 401, text: 'sign in' }],
-        [...back(response(1, textResult('2'))), { conn_id: 'b', status: 200 }],
-      ]),
-    );
+    const text = LOGS.mcpsnoop.write([
+      [...out(callTool(1, 'first')), { conn_id: 'a' }],
+      [...out(callTool(1, 'second')), { conn_id: 'b' }],
+      ['peer', undefined, { conn_id: 'a', status: 401, text: 'sign in' }],
+      [...back(response(1, textResult('2'))), { conn_id: 'b', status: 200 }],
+    ]);
+    // Over HTTP it starts no command.
+    const log = await load(text.replace(/"command":\[.*?\],/, ''));
     expect([statusesOf(log), findingsOf(log), log.result.losses]).toEqual([['first error', 'second success'], [], []]);
   });
 });

@@ -1,8 +1,10 @@
-import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { dirname, join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import which from 'which';
+import { nodeFrom } from '../agents/node.mjs';
 import { read } from '../hosts/support.js';
 import { serveStreamable } from '../support/http-servers.js';
-import { CLI, NODE } from '../support/processes.js';
+import { ACP_TAP, CLI, DEMO_AGENT, NODE } from '../support/processes.js';
 import { openInFirefox } from './firefox.js';
 import { eventually, expectScriptedTurn, newUser, PROMPT, SHIPPING, scriptedGemini } from './support.js';
 import { openThread, SETTINGS, settingsWith } from './zed.js';
@@ -36,6 +38,39 @@ test('a turn of Gemini CLI is recorded with its MCP call and its edit', async ()
       stdout: expect.stringContaining('0 errors, 0 warnings'),
     });
     await expectScriptedTurn(user, 'real');
+  });
+});
+
+describe('an agent of the registry', () => {
+  const agent_servers = { shop: { type: 'registry' } };
+
+  /** Zed's copy of the registry names a package in a folder, which runs this command. */
+  function userWithRegistry(args) {
+    const user = newUser();
+    user.write('package/start', '#!/bin/sh\nexec "$@"\n', { mode: 0o755 });
+    const manifest = user.write('package/package.json', '{"name":"shop","version":"1.0.0","bin":"start"}');
+    const distribution = { npx: { package: dirname(manifest), args } };
+    const agents = [{ id: 'shop', name: 'Shop', description: 'Quotes prices', version: '1.0.0', distribution }];
+    user.write('.local/share/zed/external_agents/registry/registry.json', JSON.stringify({ version: '1.0.0', agents }));
+    return user;
+  }
+
+  async function expectTurn(user) {
+    const zed = await openThread(user, 'shop');
+    await zed.prompt('Hello', hasEnded);
+    await zed.quit();
+  }
+
+  test('is started by Zed itself from the copy that wrap reads', async () => {
+    const user = userWithRegistry([NODE, ACP_TAP, '--name', 'shop', '--', NODE, DEMO_AGENT]);
+    const node = { path: nodeFrom(22), npm_path: which.sync('npm') };
+    user.write(SETTINGS, settingsWith({ agent_servers, node }));
+    await expectTurn(user);
+  });
+
+  test('is recorded under its id once it is wrapped', async () => {
+    const user = userWithRegistry([NODE, DEMO_AGENT]);
+    await whileWrapped(user, { agent_servers }, () => expectTurn(user));
   });
 });
 
