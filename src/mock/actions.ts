@@ -1,6 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
+import { formatPatch, structuredPatch } from 'diff';
 import { messageOf, TapsError } from '../text/errors.js';
-import { asObject, asString, isObject, type JsonObject, parseJson } from '../text/json.js';
+import { isObject, type JsonObject, parseJson } from '../text/json.js';
+import type { SessionChannel } from './channel.js';
 import type { Action } from './forms.js';
 import type { MockSession } from './session.js';
 import type { Fields } from './state.js';
@@ -14,66 +17,81 @@ const PERMISSION_OPTIONS = [
 
 /** What each of the page's forms sends. None waits for the client's answer, which the page sees in the traffic. */
 export const PERFORM: Record<Action, (session: MockSession, fields: Fields) => void> = {
-  message: (session, { text }) => session.say(required(text, 'text')),
-  thought: (session, { text }) =>
-    session.update('agent_thought_chunk', { content: { type: 'text', text: required(text, 'text') } }),
-  toolCall: (session, { title, kind, status, input }) =>
-    void session.startToolCall({ title: required(title, 'title'), kind, status, rawInput: jsonIn(input, 'input') }),
-  toolUpdate: (session, { toolCallId, status, output }) =>
-    session.update('tool_call_update', {
+  message: ({ channel }, { text }) => channel.say(required(text, 'text')),
+  thought: ({ channel }, { text }) => channel.say(required(text, 'text'), 'agent_thought_chunk'),
+  toolCall: ({ channel }, { title, kind, status, input }) =>
+    void channel.startToolCall({ title: required(title, 'title'), kind, status, rawInput: jsonIn(input, 'input') }),
+  toolUpdate: ({ channel }, { toolCallId, status, output }) =>
+    channel.update('tool_call_update', {
       toolCallId: required(toolCallId, 'tool call'),
       status,
       content: output ? [textContent(output)] : undefined,
     }),
-  diff(session, fields) {
-    const path = pathIn(session, fields);
-    const content = [{ type: 'diff', path, oldText: fields.oldText || null, newText: fields.newText ?? '' }];
-    session.startToolCall({
+  diff({ channel }, fields) {
+    const path = pathIn(channel, fields);
+    channel.startToolCall({
       title: `Edit ${fields.path}`,
       kind: 'edit',
       status: 'completed',
-      content,
+      content: [diffOf(channel.version, path, fields)],
       locations: [{ path }],
     });
   },
-  plan: (session, { steps = '' }) => session.update('plan', { entries: planEntries(steps) }),
-  mode: (session, { mode }) => session.setMode(required(mode, 'mode')),
-  permission(session, { toolCallId, title }) {
-    const known = toolCallId || session.startToolCall({ title: required(title, 'title'), status: 'pending' });
+  plan({ channel }, { steps = '' }) {
+    const entries = planEntries(steps);
+    if (channel.version < 2) channel.update('plan', { entries });
+    else channel.update('plan_update', { plan: { type: 'items', planId: 'mock-plan', entries } });
+  },
+  mode: ({ channel }, { mode }) => channel.setMode(required(mode, 'mode')),
+  permission({ channel, turns }, { toolCallId, title }) {
+    const known = toolCallId || channel.startToolCall({ title: required(title, 'title'), status: 'pending' });
     const toolCall = { toolCallId: known, title: title || undefined };
-    void session.request('session/request_permission', { toolCall, options: PERMISSION_OPTIONS });
+    const question =
+      channel.version < 2
+        ? { toolCall }
+        : { title: title || channel.toolCalls.get(known)?.title || known, subject: { type: 'tool_call', toolCall } };
+    void turns.waitForUser(() =>
+      channel.request('session/request_permission', { ...question, options: PERMISSION_OPTIONS }),
+    );
   },
-  read(session, fields) {
+  read({ channel }, fields) {
     const range = { line: countIn(fields.line, 'first line'), limit: countIn(fields.limit, 'number of lines') };
-    void session.request('fs/read_text_file', { path: pathIn(session, fields), ...range });
+    void channel.request('fs/read_text_file', { path: pathIn(channel, fields), ...range });
   },
-  write: (session, fields) =>
-    void session.request('fs/write_text_file', { path: pathIn(session, fields), content: fields.content ?? '' }),
-  terminal: (session, { command }) => void runCommand(session, required(command, 'command')),
-  raw(session, { method, kind, params }) {
+  write: ({ channel }, fields) =>
+    void channel.request('fs/write_text_file', { path: pathIn(channel, fields), content: fields.content ?? '' }),
+  terminal: ({ commands }, { command }) => void commands.run(required(command, 'command')),
+  shownTerminal: ({ channel }, fields) => showTerminal(channel, fields),
+  raw({ channel }, { method, kind, params }) {
     const value = jsonIn(params, 'params') ?? {};
     if (!isObject(value)) throw new TapsError('USAGE', 'The params must be a JSON object.');
-    if (kind === 'request') void session.request(required(method, 'method'), value);
-    else session.notify(required(method, 'method'), value);
+    if (kind === 'request') void channel.request(required(method, 'method'), value);
+    else channel.notify(required(method, 'method'), value);
   },
 };
 
-/** The whole life of a terminal, shown in a tool call as a real agent would. */
-async function runCommand(session: MockSession, line: string): Promise<void> {
-  const [command, ...flags] = process.platform === 'win32' ? ['cmd.exe', '/d', '/s', '/c'] : ['/bin/sh', '-c'];
-  const created = await session.request('terminal/create', { command, args: [...flags, line], cwd: session.cwd });
-  const terminalId = asString(asObject(created?.result).terminalId);
-  if (terminalId === undefined) return;
+/** ACP v2 has a patch where v1 has the two texts. */
+function diffOf(version: number, path: string, { oldText, newText = '' }: Fields): JsonObject {
+  if (version < 2) return { type: 'diff', path, oldText: oldText || null, newText };
+  const patch = structuredPatch(oldText ? path : '/dev/null', path, oldText ?? '', newText);
+  const text = formatPatch({ ...patch, isGit: true, isCreate: !oldText });
+  return {
+    type: 'diff',
+    changes: [{ operation: oldText ? 'modify' : 'add', path }],
+    patch: { format: 'git_patch', text },
+  };
+}
 
+/** In ACP v2 a terminal is the agent's own, and the client only shows it. */
+function showTerminal(session: SessionChannel, { command, output = '', exitCode: code }: Fields): void {
+  const [title, exitCode] = [required(command, 'command'), countIn(code, 'exit code') ?? 0];
+  const terminalId = randomUUID();
+  session.update('terminal_update', { terminalId, command: title, cwd: session.cwd });
   const content = [{ type: 'terminal', terminalId }];
-  const toolCallId = session.startToolCall({ title: line, kind: 'execute', status: 'in_progress', content });
-  const exit = await session.whileRunning(terminalId, line, session.request('terminal/wait_for_exit', { terminalId }));
-  await session.request('terminal/output', { terminalId });
-  session.update('tool_call_update', {
-    toolCallId,
-    status: asObject(exit?.result).exitCode === 0 ? 'completed' : 'failed',
-  });
-  await session.request('terminal/release', { terminalId });
+  const toolCallId = session.startToolCall({ title, kind: 'execute', status: 'in_progress', content });
+  if (output) session.update('terminal_output_chunk', { terminalId, data: Buffer.from(output).toString('base64') });
+  session.update('terminal_update', { terminalId, exitStatus: { exitCode } });
+  session.update('tool_call_update', { toolCallId, status: exitCode === 0 ? 'completed' : 'failed' });
 }
 
 /** A step on each line: `[x]` is done and `[>]` is under way. */
@@ -95,7 +113,7 @@ function required(value: string | undefined, name: string): string {
 }
 
 /** ACP's paths are absolute. */
-function pathIn({ cwd }: MockSession, { path }: Fields): string {
+function pathIn({ cwd }: SessionChannel, { path }: Fields): string {
   return resolve(cwd, required(path, 'path'));
 }
 

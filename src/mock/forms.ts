@@ -4,7 +4,7 @@ export interface Field {
   name: string;
   label: string;
   /** One line, unless given. `calls` is a choice among the session's tool calls. */
-  input?: 'lines' | 'calls' | 'calls or new' | string[];
+  input?: 'lines' | 'modes' | 'calls' | 'calls or new' | string[];
   hint?: string;
   optional?: boolean;
   /** Shares its row with its neighbour. */
@@ -16,10 +16,11 @@ interface Form {
   submit: string;
   /** The method that the client must offer. */
   needs?: string;
+  /** The only version of ACP that has it. */
+  version?: number;
   fields: Field[];
 }
 
-export const MODES = ['ask', 'code', 'plan'];
 const KINDS = ['other', 'read', 'edit', 'delete', 'move', 'search', 'execute', 'think', 'fetch', 'switch_mode'];
 const PATH: Field = { name: 'path', label: 'Path', hint: 'Absolute, or within the working folder' };
 
@@ -65,7 +66,7 @@ const FORMS_BY_ACTION = {
       { name: 'steps', label: 'Steps', input: 'lines', hint: '[x] Done\n[>] Under way\nStill to do', optional: true },
     ],
   },
-  mode: { tab: 'Mode', submit: 'Change mode', fields: [{ name: 'mode', label: 'Mode', input: MODES }] },
+  mode: { tab: 'Mode', submit: 'Change mode', fields: [{ name: 'mode', label: 'Mode', input: 'modes' }] },
   permission: {
     tab: 'Permission',
     submit: 'Ask for permission',
@@ -78,6 +79,7 @@ const FORMS_BY_ACTION = {
     tab: 'Read file',
     submit: 'Read',
     needs: 'fs/read_text_file',
+    version: 1,
     fields: [
       PATH,
       { name: 'line', label: 'First line', optional: true, half: true },
@@ -88,13 +90,25 @@ const FORMS_BY_ACTION = {
     tab: 'Write file',
     submit: 'Write',
     needs: 'fs/write_text_file',
+    version: 1,
     fields: [PATH, { name: 'content', label: 'Content', input: 'lines', optional: true }],
   },
   terminal: {
     tab: 'Terminal',
     submit: 'Run',
     needs: 'terminal/create',
+    version: 1,
     fields: [{ name: 'command', label: 'Command', hint: "A shell line, run in the session's working folder" }],
+  },
+  shownTerminal: {
+    tab: 'Terminal',
+    submit: 'Show terminal',
+    version: 2,
+    fields: [
+      { name: 'command', label: 'Command', hint: 'Shown, and not run', half: true },
+      { name: 'exitCode', label: 'Exit code', hint: '0', optional: true, half: true },
+      { name: 'output', label: 'Output', input: 'lines', optional: true },
+    ],
   },
   raw: {
     tab: 'Raw',
@@ -110,3 +124,7 @@ const FORMS_BY_ACTION = {
 export type Action = keyof typeof FORMS_BY_ACTION;
 export const FORMS: Record<Action, Form> = FORMS_BY_ACTION;
 export const ACTIONS = Object.keys(FORMS) as Action[];
+
+export function actionsOf(version: number): Action[] {
+  return ACTIONS.filter((action) => (FORMS[action].version ?? version) === version);
+}

@@ -14,12 +14,15 @@ export interface LoadedLog {
 }
 
 const PROMPT_CHARACTERS = 200;
-const NOT_V1 = 'It is of ACP v2, and the mock agent speaks v1. Play it with taps replay agent.';
 
 /** The sessions of every agent in a file, in any format that can be imported. */
-export async function loadLog(name: string, input: Source['input']): Promise<LoadedLog> {
+export async function loadLog(
+  name: string,
+  input: Source['input'],
+  onProgress: Source['onProgress'],
+): Promise<LoadedLog> {
   const readAll = (db: string): RecordedRun[] => new Recording(db).runs().map((run) => readRun(db, run.name));
-  const runs = await withImported({ name, input, mask: false }, readAll);
+  const runs = await withImported({ name, input, mask: false, onProgress }, readAll);
   const found = runs
     .flatMap((run) => {
       const connections = run.model.connections.filter(({ protocol }) => protocol === 'acp');
@@ -32,7 +35,7 @@ export async function loadLog(name: string, input: Source['input']): Promise<Loa
     id: session.model.id,
     agent: agent.name,
     prompts: session.turns.map(({ prompt }) => prompt.slice(0, PROMPT_CHARACTERS)),
-    problem: agent.version === 1 ? null : NOT_V1,
+    version: agent.version,
   }));
   return { state: { name: basename(name), sessions }, sessions: found.map(({ session }) => session) };
 }

@@ -6,46 +6,106 @@ export const STOP_REASONS = ['end_turn', 'max_tokens', 'max_turn_requests', 'ref
 /** The texts of an action's form. */
 export type Fields = Partial<Record<string, string>>;
 
+/** A block of a prompt that is not text. */
+export interface Attachment {
+  type: string;
+  /** Its address or media type. */
+  name: string;
+  bytes?: number;
+}
+
+export interface TurnState {
+  /** Counts the session's turns, so that a late click cannot end the next one. */
+  number: number;
+  by: 'hand' | 'replay';
+  prompt: string;
+  attachments: Attachment[];
+}
+
+export interface ToolCallState {
+  id: string;
+  title: string;
+  status: string;
+}
+
+export interface CommandState {
+  number: number;
+  line: string;
+  status: 'starting' | 'running' | 'stopping';
+}
+
 export interface SessionState {
   id: string;
   cwd: string;
+  closed: boolean;
   mode: string;
-  /** The turn that is open, and who plays it. */
-  turn: { prompt: string; by: 'hand' | 'replay' } | null;
-  /** The ids of the tool calls that were sent by hand, the latest first. */
-  toolCalls: string[];
-  /** The commands that are running. */
-  terminals: { id: string; command: string }[];
+  modes: string[];
+  /** The open turns, the oldest first. */
+  turns: TurnState[];
+  /** Those that were sent by hand or by a replay, the latest first. */
+  toolCalls: ToolCallState[];
+  commands: CommandState[];
+  /** How many turns of the replay this session has begun. */
+  played: number;
 }
 
 export interface LogState {
   name: string;
-  sessions: { id: string; agent: string; prompts: string[]; problem: string | null }[];
+  sessions: { id: string; agent: string; version: number; prompts: string[] }[];
+}
+
+export interface ReplaySettings {
+  /** An index into the log's sessions. */
+  session: number;
+  speed: number;
+  sideEffects: boolean;
 }
 
 export interface MockState {
-  client: string | null;
+  client: { name: string; version: number } | null;
   /** The actions that the client's capabilities leave out. */
   unoffered: Action[];
   sessions: SessionState[];
+  loading: { name: string; frames: number } | null;
   log: LogState | null;
-  /** `session` is an index into the log's sessions. */
-  replay: { session: number; played: number } | null;
+  replay: ReplaySettings | null;
+}
+
+/** Why a recorded session cannot be played to a client. Nothing is translated. */
+export function versionProblem(recorded: number, live = recorded): string | undefined {
+  if (recorded === live) return undefined;
+  const advice = live > recorded ? ` Start taps mock with --acp-version ${recorded}.` : '';
+  return `It is of ACP v${recorded}, and the client speaks v${live}.${advice}`;
+}
+
+/** A row's message, the file's content or command's output in its answer, and that answer. */
+export const PARTS = ['text', 'message', 'answer'] as const;
+export type Part = (typeof PARTS)[number];
+
+/** A text, or the two ends of a long one. */
+export interface Excerpt {
+  start: string;
+  omitted: number;
+  end: string;
 }
 
 /** One message, or a request with its response. */
 export interface Row {
   number: number;
   at: number;
+  session?: string;
   from: 'client' | 'agent' | 'note';
   name: string;
   summary: string;
-  body: string;
-  /** Only for a request. `text` is a file's content or a command's output. */
-  answer?: { status: 'waiting' | 'answered' | 'error'; summary: string; body: string; text?: string };
+  /** Only for a request. */
+  answer?: { status: 'waiting' | 'answered' | 'error'; summary: string };
+  parts: Partial<Record<Part, Excerpt>>;
 }
 
 export const MAX_ROWS = 1000;
 
 /** A row takes the place of an earlier one with its number. */
-export type MockEvent = { state: MockState } | { rows: Row[] };
+export interface MockEvent {
+  state: MockState;
+  rows: Row[];
+}

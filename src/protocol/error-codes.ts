@@ -1,6 +1,7 @@
 /** The error codes of JSON-RPC, and those that ACP adds. */
 export const ERROR = {
   parse: -32700,
+  invalidRequest: -32600,
   methodNotFound: -32601,
   invalidParams: -32602,
   internal: -32603,

@@ -35,12 +35,13 @@ export class Peer {
   /** Hands over each request and notification, and resolves at the end of input. */
   async listen(
     receive: (message: MethodMessage) => void,
-    unreadable = (): void => this.fail(null, ERROR.parse, 'The line is no JSON-RPC message.'),
+    unreadable = ({ json }: PairedFrame): void =>
+      this.fail(null, json === undefined ? ERROR.parse : ERROR.invalidRequest, 'The line is no JSON-RPC message.'),
   ): Promise<void> {
     try {
       for await (const line of linesOf(this.#input)) {
         const paired = this.#pair(line, this.#otherSide);
-        if (paired.unreadable) unreadable();
+        if (isNoMessage(paired)) unreadable(paired);
         for (const step of paired.steps) {
           if (step.kind !== 'response') receive(step.message);
           else this.#waiting.get(step.exchange)?.(step.message);
@@ -99,6 +100,11 @@ export class Peer {
     this.observe?.(paired);
     return paired;
   }
+}
+
+/** An empty batch is JSON with nothing unreadable in it, and JSON-RPC still wants an error for it. */
+export function isNoMessage({ unreadable, json }: PairedFrame): boolean {
+  return unreadable || (Array.isArray(json) && json.length === 0);
 }
 
 /** Only LF ends a line: `readline` also breaks at characters that may stand within a JSON string. */

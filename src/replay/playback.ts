@@ -40,6 +40,10 @@ export class Playback {
     this.#cancelledAt = script.messages.findIndex(isCancelling);
   }
 
+  get isStopped(): boolean {
+    return this.#stopped;
+  }
+
   /** Resolves with whether the script was played to its end. */
   async play(send: Send): Promise<boolean> {
     const answers = new Map<Recorded | undefined, Promise<unknown> | undefined>();

@@ -1,4 +1,4 @@
-import { importRuns } from '../formats/api.js';
+import { type ImportOptions, importRuns } from '../formats/api.js';
 import { RunView } from '../query/run-view.js';
 import { read } from '../store/reader.js';
 import { temporaryDatabase } from '../store/temporary-database.js';
@@ -10,6 +10,7 @@ export interface Source {
   name: string;
   input: Parameters<typeof importRuns>[0];
   mask: boolean;
+  onProgress?: ImportOptions['onProgress'];
 }
 
 /** The run must have `session`, if one is given. */
@@ -28,12 +29,12 @@ export function readRun(db: string, name: string, session?: string): RecordedRun
 
 /** Imports a file into a database of its own, which is gone again when `use` has returned. */
 export async function withImported<Result>(
-  { name, input, mask }: Source,
+  { name, input, mask, onProgress }: Source,
   use: (db: string) => Result,
 ): Promise<Result> {
   const { path: db, remove } = temporaryDatabase('replay.db');
   try {
-    await importRuns(input, { db, mask });
+    await importRuns(input, { db, mask, onProgress });
     return use(db);
   } catch (error) {
     if (!(error instanceof TapsError)) throw error;

@@ -226,6 +226,38 @@ describe('sessions', () => {
   });
 });
 
+test('what a real agent would refuse is refused, and takes no recorded session', async () => {
+  const script = new Script();
+  const modes = { currentModeId: 'ask', availableModes: [{ id: 'ask' }, { id: 'plan' }] };
+  const configOptions = [{ id: 'model', type: 'select', options: [{ group: 'all', options: [{ value: 'big' }] }] }];
+  const agent = script.connection('acp', 'agent').client(open(1));
+  turn(agent.peer(response(1, { sessionId: 's', modes, configOptions })), 2, 's', 'Hello');
+  const client = await agentOf(script);
+  const errorOf = async (method, params) => (await client.ask(request(1, `session/${method}`, params))).error;
+  const refused = (text) => ({ code: -32602, message: expect.stringContaining(text) });
+
+  expect(await errorOf('new', { mcpServers: [] })).toEqual(refused('cwd, and got none'));
+  expect(await errorOf('load', { sessionId: 's', cwd: '.' })).toEqual(refused('cwd, and got "."'));
+  expect((await client.ask(open(1, 'C:\\live'))).result.sessionId).toBe('s');
+  expect([
+    await errorOf('set_mode', { sessionId: 's', modeId: 'plan' }),
+    await errorOf('set_mode', { sessionId: 's', modeId: 'yolo' }),
+    await errorOf('set_mode', { sessionId: 'other', modeId: 'plan' }),
+    await errorOf('set_config_option', { sessionId: 's', configId: 'model', value: 'big' }),
+    await errorOf('set_config_option', { sessionId: 's', configId: 'model', value: 'huge' }),
+    await errorOf('set_config_option', { sessionId: 's', configId: 'effort', value: 'big' }),
+  ]).toEqual([
+    undefined,
+    refused('no mode "yolo". The agent offers ["ask","plan"]'),
+    refused('no session "other"'),
+    undefined,
+    refused('no value "huge"'),
+    refused('no config option "effort"'),
+  ]);
+  client.send('[]');
+  expect(await client.settled()).toMatchObject([{ id: null, error: { code: -32600 } }]);
+});
+
 describe('cancel', () => {
   const asking = (agent) => agent.client(prompt(3, 's')).peer(permission(5));
 

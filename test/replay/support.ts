@@ -59,15 +59,20 @@ async function standIn(Replay, protocol, script, options) {
   const { db, name } = await script.run();
   const run = readRun(db, name);
   const [input, output] = [new PassThrough(), new PassThrough()];
-  const client = { lines: [], warnings: [], misses: [] };
-  const reporter = { warn: (text) => client.warnings.push(text), miss: (text) => client.misses.push(text) };
+  const [warnings, misses] = [[], []];
+  const reporter = { warn: (text) => warnings.push(text), miss: (text) => misses.push(text) };
   const party = chooseParty(run, { protocol, ...options });
   const served = new Replay(run, party, new Peer(protocol, protocol === 'acp' ? 'agent' : 'server', input, output), {
     speed: 0,
     reporter,
     ...options,
   }).serve();
+  return { ...clientEnd(input, output, served), warnings, misses };
+}
 
+/** The client's end of the streams of something that is served in this process. */
+export function clientEnd(input, output, served) {
+  const client = { lines: [] };
   let read = 0;
   let wake = () => {};
   output.on('data', (data) => {

@@ -5,66 +5,76 @@ import { Line } from '../../os/web/page/text.js';
 import { MAX_ROWS, type MockEvent, type MockState, type Row } from '../state.js';
 import { ActionPanel } from './action-panel.js';
 import { ReplayPanel } from './replay-panel.js';
+import { TargetPicker, useTarget, waitsForUser } from './target.js';
 import { TrafficList } from './traffic-list.js';
 import { TurnPanel } from './turn-panel.js';
 
-function App(): JSX.Element {
-  const [state, setState] = useState<MockState>();
-  const [rows, setRows] = useState<Row[]>([]);
+function App(): JSX.Element | null {
+  const [latest, setLatest] = useState<MockEvent>();
   const [connected, setConnected] = useState(true);
-  const [chosen, setChosen] = useState<string>();
   useEffect(() => {
-    const take = (event: MockEvent): void =>
-      'state' in event ? setState(event.state) : setRows((known) => merged(known, event.rows));
+    const take = ({ state, rows }: MockEvent): void =>
+      setLatest((known) => ({ state, rows: merged(known?.rows ?? [], rows) }));
     return listen(take, setConnected);
   }, []);
+  if (!latest) return connected ? null : <Stopped />;
+  return <Page state={connected ? latest.state : afterEnd(latest.state)} rows={latest.rows} connected={connected} />;
+}
 
-  const sessions = state?.sessions ?? [];
-  const session = sessions.find(({ id }) => id === chosen) ?? sessions.findLast(({ turn }) => turn) ?? sessions.at(-1);
+function Page({ state, rows, connected }: MockEvent & { connected: boolean }): JSX.Element {
+  const { client, sessions, replay } = state;
+  const [session, choose] = useTarget(sessions);
+  const isAwaited = sessions.some(waitsForUser);
   useEffect(() => {
-    document.title = `${session?.turn?.by === 'hand' ? '● ' : ''}Mock agent · agent-taps`;
-  }, [session?.turn?.by]);
+    document.title = `${isAwaited ? '● ' : ''}Mock agent · agent-taps`;
+  }, [isAwaited]);
 
+  const [tint, status] = connected ? statusOf(replay) : ['bad', 'stopped'];
   return (
     <main>
       <header>
         <h1>Mock agent</h1>
-        <span class={`badge ${state?.replay ? 'warn' : 'good'}`} role="status">
-          {state?.replay ? 'replay' : 'manual'}
+        <span class={`badge ${tint}`} role="status">
+          {status}
         </span>
-        <span class="muted clip">{state?.client ? <Line text={`for ${state.client}`} /> : 'waiting for a client'}</span>
-        {session && (
-          <select
-            aria-label="Session"
-            value={session.id}
-            onChange={({ currentTarget }) => setChosen(currentTarget.value)}
-          >
-            {sessions.map(({ id, turn }) => (
-              <option key={id} value={id}>
-                {turn ? `${id} (turn open)` : id}
-              </option>
-            ))}
-          </select>
-        )}
+        {client && <Line class="muted clip" text={`for ${client.name} · ACP v${client.version}`} />}
+        {!client && connected && <span class="muted clip">waiting for a client</span>}
+        <TargetPicker sessions={sessions} target={session} choose={choose} />
       </header>
-      {!connected && (
-        <p class="problem bad" role="alert">
-          taps mock has stopped. When the client starts it again, it has a new address.
-        </p>
-      )}
+      {!connected && <Stopped />}
       <div class="panes">
         <fieldset class="controls" disabled={!connected}>
-          <TurnPanel session={session} replaying={Boolean(state?.replay)} />
-          <ActionPanel session={session} unoffered={state?.client ? state.unoffered : []} />
-          <ReplayPanel log={state?.log ?? null} replay={state?.replay ?? null} />
+          <TurnPanel session={session} state={state} />
+          <ActionPanel session={session} state={state} />
+          <ReplayPanel session={session} state={state} />
         </fieldset>
-        <TrafficList rows={rows} />
+        <TrafficList rows={rows} target={session?.id} connected={connected} />
       </div>
     </main>
   );
 }
 
+function Stopped(): JSX.Element {
+  return (
+    <p class="problem bad" role="alert">
+      taps mock has stopped. When the client starts it again, it has a new address.
+    </p>
+  );
+}
+
+function statusOf(replay: MockState['replay']): [tint: string, text: string] {
+  if (!replay) return ['good', 'manual'];
+  return replay.sideEffects ? ['bad', 'replay, with writes and commands'] : ['warn', 'replay'];
+}
+
+/** An agent that was killed sends no last word, so the page itself drops all that was going on. */
+function afterEnd(state: MockState): MockState {
+  const sessions = state.sessions.map((session) => ({ ...session, closed: true, turns: [], commands: [] }));
+  return { ...state, sessions, loading: null, replay: null };
+}
+
 function merged(known: Row[], changed: Row[]): Row[] {
+  if (changed.length === 0) return known;
   const byNumber = new Map([...known, ...changed].map((row) => [row.number, row]));
   return [...byNumber.values()].sort((a, b) => a.number - b.number).slice(-MAX_ROWS);
 }

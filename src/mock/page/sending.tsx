@@ -38,3 +38,8 @@ export function onFields(handle: (fields: Fields) => void): (event: SubmitEvent)
     handle(Object.fromEntries(entries.map(([name, value]) => [name, String(value)])));
   };
 }
+
+/** For a button that has another thing to act on once it has been clicked, such as the next turn. */
+export function onlyFirstClick(handle: () => void = () => {}): (event: MouseEvent) => void {
+  return (event) => (event.detail > 1 ? event.preventDefault() : handle());
+}

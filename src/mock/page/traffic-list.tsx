@@ -1,14 +1,19 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { Line, visible } from '../../os/web/page/text.js';
-import { indentJson } from '../../text/indent-json.js';
-import type { Row } from '../state.js';
+import { Line } from '../../os/web/page/text.js';
+import { PARTS, type Row } from '../state.js';
+import { RowPart } from './row-part.js';
 
 const NEAR_END_PX = 30;
 const TINTS = { waiting: 'warn', answered: 'good', error: 'bad' };
 
+interface Props {
+  target: string | undefined;
+  connected: boolean;
+}
+
 /** Follows new traffic only while it is scrolled to the end. */
-export function TrafficList({ rows }: { rows: Row[] }): JSX.Element {
+export function TrafficList({ rows, ...props }: Props & { rows: Row[] }): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const following = useRef(true);
   useLayoutEffect(() => {
@@ -18,6 +23,7 @@ export function TrafficList({ rows }: { rows: Row[] }): JSX.Element {
     <section class="traffic" aria-label="Traffic">
       <div class="row heading">
         <span class="time">Time</span>
+        <span class="session">Session</span>
         <span class="from">From</span>
         <span class="grow">Message</span>
         <span class="answer">Answer</span>
@@ -30,7 +36,7 @@ export function TrafficList({ rows }: { rows: Row[] }): JSX.Element {
         }}
       >
         {rows.map((row) => (
-          <TrafficRow key={row.number} row={row} />
+          <TrafficRow key={row.number} row={row} {...props} />
         ))}
         {rows.length === 0 && <p class="empty">What the client and the agent say to each other appears here.</p>}
       </div>
@@ -38,12 +44,15 @@ export function TrafficList({ rows }: { rows: Row[] }): JSX.Element {
   );
 }
 
-function TrafficRow({ row: { at, from, name, summary, body, answer } }: { row: Row }): JSX.Element {
+function TrafficRow({ row, target, connected }: Props & { row: Row }): JSX.Element {
+  const { number, at, session, from, name, summary, answer, parts } = row;
   const [open, setOpen] = useState(false);
+  const waiting = connected ? 'waiting…' : 'no answer';
   return (
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary class="row">
         <span class="time muted">{new Date(at).toTimeString().slice(0, 8)}</span>
+        <Line class={session === target ? 'session clip' : 'session clip muted'} text={session ?? ''} />
         <span class={`from sender ${from}`}>{from}</span>
         <span class="subject grow">
           {from !== 'note' && <Line as="b" class="clip" text={name} />}
@@ -52,16 +61,15 @@ function TrafficRow({ row: { at, from, name, summary, body, answer } }: { row: R
         {answer && (
           <Line
             class={`answer clip ${TINTS[answer.status]}`}
-            text={answer.status === 'waiting' ? 'waiting…' : answer.summary || '(empty)'}
+            text={answer.status === 'waiting' ? waiting : answer.summary || '(empty)'}
           />
         )}
       </summary>
-      {open && answer?.text && <pre class="text">{visible(answer.text)}</pre>}
-      {open && [body, answer?.body].map((text, index) => text && <pre key={index}>{visible(indented(text))}</pre>)}
+      {open &&
+        PARTS.map(
+          (part) =>
+            parts[part] && <RowPart key={part} row={number} part={part} excerpt={parts[part]} connected={connected} />,
+        )}
     </details>
   );
-}
-
-function indented(body: string): string {
-  return /^\s*[[{]/.test(body) ? indentJson(body, Number.POSITIVE_INFINITY) : body;
 }

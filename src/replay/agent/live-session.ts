@@ -44,7 +44,7 @@ export class LiveSession {
 
   /** Resolves when the turn is over, with false if `takeOver` left it open. */
   playTurn(turn: TurnScript, id: RequestId): Promise<boolean> {
-    for (const playback of this.#others) playback.hurry();
+    this.catchUp();
     const playback = new Playback(turn, this.#client.speed);
     this.#turns.add(playback);
     const over = this.#queue.then(async () => {
@@ -57,6 +57,11 @@ export class LiveSession {
     return over;
   }
 
+  /** What was recorded between turns does not hold up a new one. */
+  catchUp(): void {
+    for (const playback of this.#others) playback.hurry();
+  }
+
   cancel(): void {
     for (const playback of this.#turns) playback.cancel();
   }
@@ -67,12 +72,18 @@ export class LiveSession {
       this.#takenOver.add(playback);
       playback.stop();
     }
+    for (const outlet of this.#outlets.values()) outlet.releaseTerminals();
+  }
+
+  /** Resolves when all that has been asked for so far is played, with what follows its last turn. */
+  async played(): Promise<void> {
+    await this.#queue;
   }
 
   /** Plays all that is left with no pauses. */
   async finish(): Promise<void> {
     for (const playback of [...this.#turns, ...this.#others]) playback.hurry();
-    await this.#queue;
+    await this.played();
   }
 
   /** Resolves with whether the turn came to its recorded end. */
@@ -84,13 +95,13 @@ export class LiveSession {
       if (!answered) peer.respond(id, { messageId: randomUUID() });
       answered = true;
     };
-    if (version >= 2 && !turn.messages.some(isAgentResponse)) accept();
+    if (version >= 2 && !playback.isStopped && !turn.messages.some(isAgentResponse)) accept();
     outlet.beginTurn();
     const finished = await playback.play((message) => {
       // A recorded v2 turn may have taken several prompts.
       if (message.kind === 'response' && answered) return undefined;
       answered ||= message.kind === 'response';
-      return outlet.send(message, id);
+      return outlet.send(message, id, playback);
     });
     this.#turns.delete(playback);
     if (finished && turn.ended) return true;
@@ -111,7 +122,7 @@ export class LiveSession {
     const playback = new Playback(script, this.#client.speed);
     this.#others.add(playback);
     this.#queue = this.#queue
-      .then(() => playback.play((message) => outlet.send(message, id)))
+      .then(() => playback.play((message) => outlet.send(message, id, playback)))
       .then(() => this.#others.delete(playback));
     return playback;
   }

@@ -4,7 +4,7 @@ import type { RequestId, Response } from '../../protocol/message.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import type { Peer } from '../peer.js';
-import type { Reporter } from '../playback.js';
+import type { Playback, Reporter } from '../playback.js';
 import type { Recorded, RecordedNotification, RecordedRequest } from '../recorded.js';
 import { folderMover, mapStrings, setValues } from '../rewrite.js';
 import type { RecordedSession } from './scripts.js';
@@ -23,7 +23,7 @@ export interface LiveClient {
 /** The id and working folder of a live session. */
 export interface SessionAddress {
   id: string;
-  cwd: string | null;
+  cwd: string;
 }
 
 type Outgoing = RecordedRequest | RecordedNotification;
@@ -58,7 +58,7 @@ export class Outlet {
   }
 
   /** A response answers the live request `id`. For a request that reached the client, this returns the wait for its answer. */
-  send(message: Recorded, id: RequestId): Promise<void> | undefined {
+  send(message: Recorded, id: RequestId, playback: Playback): Promise<void> | undefined {
     if (message.kind === 'response') return void this.#client.peer.write(setValues(this.rewrite(message.line), { id }));
     const terminal = asString(message.params.terminalId);
     if (message.method.startsWith('terminal/') && terminal !== undefined && !this.#terminals.has(terminal))
@@ -73,7 +73,7 @@ export class Outlet {
     const answer = this.#client.peer.forward(message, line);
     if (message.method === 'terminal/release') this.#terminals.delete(terminal ?? '');
     return answer?.then((response) => {
-      if (response && message.kind === 'request') this.#answered(message, response);
+      if (response && message.kind === 'request') this.#answered(message, response, playback);
     });
   }
 
@@ -84,9 +84,12 @@ export class Outlet {
 
   /** Ends the commands of a turn that was cut short. */
   releaseTerminals(): void {
-    for (const terminalId of this.#terminals.values())
-      void this.#client.peer.request('terminal/release', { sessionId: this.#live?.id, terminalId });
+    for (const terminalId of this.#terminals.values()) this.#release(terminalId);
     this.#terminals.clear();
+  }
+
+  #release(terminalId: string): void {
+    void this.#client.peer.request('terminal/release', { sessionId: this.#live?.id, terminalId });
   }
 
   #reasonToHoldBack({ kind, method, params }: Outgoing): string | undefined {
@@ -117,18 +120,24 @@ export class Outlet {
     return { type: 'content', content: { type: 'text', text: `$ ${entry.command}\n${entry.output}` } };
   }
 
-  #answered(request: RecordedRequest, live: Response): void {
+  #answered(request: RecordedRequest, live: Response, { isStopped }: Playback): void {
     const [was, is] = [request.response, live].map((response) => asString(asObject(response?.result).terminalId));
-    if (request.method === 'terminal/create' && was !== undefined && is !== undefined) this.#terminals.set(was, is);
-    if (request.method !== 'session/request_permission') return;
+    if (request.method === 'terminal/create' && is !== undefined) {
+      // Nothing would ever end a command that was still being created when its turn was cut short.
+      if (isStopped || was === undefined) this.#release(is);
+      else this.#terminals.set(was, is);
+    }
+    if (request.method !== 'session/request_permission' || isStopped) return;
 
     const [recorded, chosen] = [request.response, live].map((response) => chosenKind(request.params, response));
     const allows = (kind = ''): boolean => kind.startsWith('allow');
     if (allows(recorded) === allows(chosen)) return;
     this.#refused ||= !allows(chosen);
+    // A client that cancels may dismiss the request first.
+    const sequel = chosen === 'cancelled' ? '' : ' The turn goes on as recorded.';
     this.#client.warn(
       `The client's answer is ${excerpt(chosen ?? 'none')}, and the recorded one (frame ${request.frame.number}) ` +
-        `${excerpt(recorded ?? 'none')}. The turn goes on as recorded.`,
+        `${excerpt(recorded ?? 'none')}.${sequel}`,
     );
   }
 }

@@ -11,6 +11,7 @@ import { Playback, type Reporter } from '../playback.js';
 import type { RecordedRun } from '../recorded.js';
 import { LiveSession } from './live-session.js';
 import { type LiveClient, Outlet } from './outlet.js';
+import { type Offers, refusalOf } from './refusals.js';
 import {
   type RecordedAgent,
   type RecordedSession,
@@ -38,6 +39,7 @@ interface Binding {
 
 /** Methods that change nothing in a replay, and an empty result is a whole answer to them. */
 const ACKNOWLEDGED = /^(?:authenticate|logout|auth\/log(?:in|out)|session\/(?:set_mode|set_model|close|delete))$/;
+const NEEDS_SESSION = /^session\/(?:prompt|set_mode|set_config_option)$/;
 
 /** Stands in for a recorded ACP agent. */
 export class AgentReplay {
@@ -82,15 +84,20 @@ export class AgentReplay {
       [...this.#bindings.values()].find(({ prompt }) => prompt === params.requestId)?.live.cancel();
     if (message.kind !== 'request') return;
     if (method === 'initialize') this.#greet(params);
-    if (OPENS_SESSION.test(method)) this.#open(message);
-    else if (method !== 'session/prompt') this.#answer(message, binding);
-    else if (binding) this.#prompt(message.id, binding);
-    else
-      this.#client.peer.fail(
-        message.id,
-        ERROR.invalidParams,
-        `There is no session ${excerptJson(params.sessionId ?? null)}.`,
-      );
+    if (!OPENS_SESSION.test(method) && method !== 'session/prompt') this.#answer(message, binding);
+    else if (this.#refuses(message, binding)) return;
+    else if (binding && method === 'session/prompt') this.#prompt(message.id, binding);
+    else this.#open(message);
+  }
+
+  /** Answers a request with an error if its params are wrong, and returns whether it did. */
+  #refuses(request: Request, binding: Binding | undefined): boolean {
+    const refusal =
+      !binding && NEEDS_SESSION.test(request.method)
+        ? `There is no session ${excerptJson(request.params.sessionId ?? null)}.`
+        : refusalOf(request, binding && offersOf(binding.recorded));
+    if (refusal !== undefined) this.#client.peer.fail(request.id, ERROR.invalidParams, refusal);
+    return refusal !== undefined;
   }
 
   #greet({ protocolVersion, clientCapabilities }: JsonObject): void {
@@ -104,12 +111,12 @@ export class AgentReplay {
 
   #open(request: Request): void {
     const wanted = /\/(?:load|resume)$/.test(request.method) ? asString(request.params.sessionId) : undefined;
-    const binding = this.#bindings.get(wanted) ?? this.#bind(wanted, asString(request.params.cwd) ?? null);
+    const binding = this.#bindings.get(wanted) ?? this.#bind(wanted, String(request.params.cwd));
     binding.live.open(binding.recorded, request);
   }
 
   /** A new session takes the next recorded one. When all are taken, they start over. */
-  #bind(wanted: string | undefined, cwd: string | null): Binding {
+  #bind(wanted: string | undefined, cwd: string): Binding {
     const { sessions } = this.#agent;
     if (this.#untaken.length === 0) this.#untaken = [...sessions];
     const recorded = sessions.find(({ model }) => model.id === wanted) ?? (this.#untaken[0] as RecordedSession);
@@ -145,7 +152,7 @@ export class AgentReplay {
     const succeeded = equals.filter((each) => !each.request.response?.error);
     const script = succeeded.at(request.method === 'initialize' ? -1 : 0) ?? equals[0];
     if (script) this.#playAnswer(script, request.id, binding);
-    else this.#improvise(request, binding);
+    else if (!this.#refuses(request, binding)) this.#improvise(request, binding);
   }
 
   #playAnswer(script: RequestScript, id: RequestId, binding: Binding | undefined): void {
@@ -153,7 +160,7 @@ export class AgentReplay {
     const outlet = new Outlet(this.#client, recorded, binding?.live.address);
     // At once: signing in, say, took as long as a person needed.
     const playback = new Playback(script, 0);
-    const played = playback.play((message) => outlet.send(message, id));
+    const played = playback.play((message) => outlet.send(message, id, playback));
     this.#answering.set(
       playback,
       played.then(() => this.#answering.delete(playback)),
@@ -176,4 +183,15 @@ export class AgentReplay {
     else if (ACKNOWLEDGED.test(method)) peer.respond(id, {});
     else peer.fail(id, ERROR.methodNotFound, `The recording has no answer to ${excerpt(method)}.`);
   }
+}
+
+/** What the recording shows of a session's modes and options. A log that starts late may show none. */
+function offersOf({ openings, model }: RecordedSession): Offers {
+  const results = openings.map(({ request }) => asObject(request.response?.result));
+  const modes = results.flatMap((result) => asArray(asObject(result.modes).availableModes));
+  const configOptions = [...results, model].flatMap((each) => asArray(each.configOptions)).map(asObject);
+  return {
+    modes: modes.length > 0 ? modes.map((mode) => asObject(mode).id) : undefined,
+    configOptions: configOptions.length > 0 ? configOptions : undefined,
+  };
 }

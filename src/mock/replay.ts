@@ -1,0 +1,102 @@
+import type { Request } from '../protocol/message.js';
+import type { TurnScript } from '../replay/agent/scripts.js';
+import type { Source } from '../replay/source.js';
+import { TapsError } from '../text/errors.js';
+import { type LoadedLog, loadLog } from './log.js';
+import type { MockSession } from './session.js';
+import { type MockState, type ReplaySettings, versionProblem } from './state.js';
+
+/** What a replay needs of its agent. */
+interface Stage {
+  sessions(): MockSession[];
+  /** The client's version of ACP, once it has said it. */
+  version(): number | undefined;
+  note(text: string, session?: string): void;
+  changed(): void;
+}
+
+/** The loaded log, and the replay of one of its sessions. Each live session plays that one from its start. */
+export class MockReplay {
+  readonly #stage: Stage;
+  #loading: MockState['loading'] = null;
+  #log: LoadedLog | undefined;
+  #settings: ReplaySettings | null = null;
+
+  constructor(stage: Stage) {
+    this.#stage = stage;
+  }
+
+  state(): Pick<MockState, 'loading' | 'log' | 'replay'> {
+    return { loading: this.#loading, log: this.#log?.state ?? null, replay: this.#settings };
+  }
+
+  async load(name: string, input: Source['input']): Promise<void> {
+    this.#mustBeIdle();
+    const show = (loading: MockState['loading']): void => {
+      this.#loading = loading;
+      this.#stage.changed();
+    };
+    show({ name, frames: 0 });
+    try {
+      this.#log = await loadLog(name, input, ({ frames }) => show({ name, frames }));
+    } finally {
+      show(null);
+    }
+  }
+
+  start(settings: ReplaySettings): void {
+    this.#mustBeIdle();
+    const problem = this.#problemOf(settings);
+    if (problem) throw new TapsError('USAGE', problem);
+    this.#settings = settings;
+  }
+
+  stop(): void {
+    this.#settings = null;
+    for (const session of this.#stage.sessions()) {
+      session.played = 0;
+      void session.turns.stopPlaying();
+    }
+  }
+
+  /** Stops a replay that the client cannot follow, or that every open session has played to its end. */
+  review(): void {
+    if (!this.#settings) return;
+    const problem = this.#problemOf(this.#settings);
+    if (problem) this.#stage.note(`The replay has stopped. ${problem}`);
+    const sessions = this.#stage.sessions();
+    const isDone = ({ played, turns }: MockSession): boolean => played === this.#scripts().length && !turns.isPlaying;
+    if (problem || (sessions.some(isDone) && sessions.every((each) => each.closed || isDone(each)))) this.stop();
+    this.#stage.changed();
+  }
+
+  /** Plays the session's next turn, and returns whether there was one. */
+  answers(prompt: Request, session: MockSession): boolean {
+    const [settings, scripts] = [this.#settings, this.#scripts()];
+    const script = scripts[session.played];
+    if (!settings || !script) return false;
+    session.played++;
+    void session.turns.play(prompt, script, settings).then(() => {
+      if (this.#settings === settings && script === scripts.at(-1))
+        this.#stage.note('That was the last recorded turn. This session is steered by hand again.', session.channel.id);
+      this.review();
+      this.#stage.changed();
+    });
+    return true;
+  }
+
+  #scripts(): TurnScript[] {
+    return (this.#settings && this.#log?.sessions[this.#settings.session]?.turns) ?? [];
+  }
+
+  #problemOf({ session }: ReplaySettings): string | undefined {
+    const recorded = this.#log?.state.sessions[session];
+    return recorded ? versionProblem(recorded.version, this.#stage.version()) : 'The log has no such session.';
+  }
+
+  /** Another tab may have been quicker. */
+  #mustBeIdle(): void {
+    if (this.#loading) throw new TapsError('USAGE', `${this.#loading.name} is still being loaded.`);
+    if (this.#settings) throw new TapsError('USAGE', 'A replay is running. Stop it first.');
+  }
+}
