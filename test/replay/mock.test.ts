@@ -452,9 +452,9 @@ browserTest('a cancel, a Kill and a Stop each end a command that is still being 
   }
 });
 
-browserTest('every tab shows that a log is being loaded, and the client is answered meanwhile', async () => {
+browserTest('every tab shows that a log is being loaded, and the client is answered while it is read', async () => {
   const { agent, open, page, panel } = await inProcess();
-  const chunks = Array.from({ length: 3000 }, () => update('old', chunk('word')));
+  const chunks = Array.from({ length: 1500 }, () => update('old', chunk('word '.repeat(200))));
   const log = new PassThrough();
   const loaded = agent.replay.load('large.log', log);
   log.write(jetBrainsLog(logOf({ messages: chunks })));
@@ -514,6 +514,7 @@ browserTest('it speaks ACP v2 to the official client, and a strict check of that
     .onRequest('session/request_permission', ({ params }) => heard.push(params) && selected('allow_once'))
     .connect(acpStream(mock.child));
   expect(await agent.request('initialize', { protocolVersion: 2, info })).toMatchObject({ protocolVersion: 2 });
+  await page.getByText('for test · ACP v2').waitFor();
   const { sessionId } = await agent.request('session/new', { cwd });
   await hears(chunk(expect.stringContaining('Steer')));
   const ask = (text, more) => agent.request('session/prompt', { sessionId, prompt: [{ type: 'text', text }], ...more });
