@@ -579,7 +579,7 @@ browserTest('it speaks ACP v2 to the official client, and a strict check of that
   expect((await mock.finish()).code).toBe(0);
   expect(await taps(['check', '--strict', '--db', db])).toMatchObject({
     code: 0,
-    stdout: expect.stringMatching(/^No findings/),
+    stdout: expect.stringMatching(/^Found no error in the protocol/),
   });
 });
 
