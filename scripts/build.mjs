@@ -40,6 +40,7 @@ await build({
 
 copyFileSync('src/shim/tap-launcher.sh', 'dist/bin/tap-launcher.sh');
 
+await import('./build-rules-version.mjs');
 await import('./build-cli.mjs');
 await import('./build-pages.mjs');
 

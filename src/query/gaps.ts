@@ -63,7 +63,7 @@ function describeConnection({ id, name }: Connection): string {
   return `connection ${excerpt(id)} (${excerpt(name)})`;
 }
 
-const NO_AGENT = 'no agent was tapped in this run';
+export const NO_AGENT = 'no agent was tapped in this run';
 
 function runGaps(model: RunModel, scope: Scope): string[] {
   return [

@@ -27,6 +27,8 @@ export function openDatabase(path: string, giveUp: () => boolean): OpenDatabase 
       db.pragma('journal_mode = WAL');
       db.pragma('synchronous = NORMAL');
       db.pragma('foreign_keys = OFF');
+      // A row that moves within the file then leaves no copy behind, which pruning its run would miss.
+      db.pragma('secure_delete = FAST');
       db.pragma('cache_size = -2048');
       db.pragma(`journal_size_limit = ${8 * 1024 * 1024}`);
     } catch (error) {

@@ -27,7 +27,11 @@ const TIGHT_PAGES = 10 * CHECKPOINT_PAGES;
  * Runs writes that fail with SQLITE_FULL rather than fill the disk: rows can take many times the room of their journal.
  * The caller holds the write transaction.
  */
-export function withinSpareDisk<Result>({ db, path }: OpenDatabase, reserveShare: number, write: () => Result): Result {
+export function withinSpareDisk<Result>(
+  { db, path }: Pick<OpenDatabase, 'db' | 'path'>,
+  reserveShare: number,
+  write: () => Result,
+): Result {
   const pageBytes = db.pragma('page_size', { simple: true }) as number;
   const pages = db.pragma('page_count', { simple: true }) as number;
   const stillInLog = pages * pageBytes - sizeOf(path);

@@ -3,6 +3,7 @@ import { realPath, sizeOf } from '../os/paths.js';
 import { sleepSync } from '../os/sleep.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
+import { deleteDerivedRows } from './derived/own-tables.js';
 import { spareBytes } from './disk.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
@@ -122,6 +123,7 @@ function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
     return runs.filter(({ name, lastActiveAt }) => {
       const row = rows.get(name);
       if (row?.lastActiveAt !== lastActiveAt || inUse.has(name)) return false;
+      deleteDerivedRows(db, row.id);
       db.prepare('DELETE FROM frames WHERE run_id = ?').run(row.id);
       db.prepare('DELETE FROM observations WHERE run_id = ?').run(row.id);
       db.prepare('DELETE FROM connections WHERE run_id = ?').run(row.id);

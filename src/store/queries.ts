@@ -1,5 +1,5 @@
 import type { Connection, Frame, Observation, Sender } from '../protocol/frame.js';
-import type { Database } from './sqlite.js';
+import { type Database, kept } from './sqlite.js';
 
 export interface RunRow {
   id: number;
@@ -62,14 +62,13 @@ export function selectOverlappingRun(db: Database, run: RunRow): (RunRow & { had
 }
 
 export function selectConnections(db: Database, run: RunRow): Connection[] {
-  const rows = db
-    .prepare(
-      `SELECT label AS id, protocol, name, name_guessed AS nameGuessed,
+  const rows = kept(
+    db,
+    `SELECT label AS id, protocol, name, name_guessed AS nameGuessed,
          (SELECT label FROM connections WHERE id = own.parent_id) AS parent, command, cwd, url, mask, timed,
          started_at AS startedAt, ended_at AS endedAt, exit_code AS exitCode, signal, loss
        FROM connections own WHERE run_id = ? ORDER BY started_at, own.id`,
-    )
-    .all(run.id) as ConnectionRow[];
+  ).all(run.id) as ConnectionRow[];
   return rows.map(({ loss, ...row }) => ({
     ...row,
     nameGuessed: row.nameGuessed === 1,
@@ -139,16 +138,15 @@ export interface ActiveRunRow extends RunRow {
   lastActiveAt: number;
 }
 
+/** For a query on `runs`. */
+export const LAST_ACTIVE_AT = `max(coalesce(last_frame_at, runs.started_at), coalesce(
+  (SELECT max(coalesce(ended_at, started_at)) FROM connections WHERE run_id = runs.id), runs.started_at))`;
+
 /** Every run, with the time of its last activity. */
 export function selectRunsWithActivity(db: Database, first: 'newest' | 'longest idle'): ActiveRunRow[] {
-  const lastConnection = 'SELECT max(coalesce(ended_at, started_at)) FROM connections WHERE run_id = runs.id';
-  return db
-    .prepare(
-      `SELECT id, name, started_at AS startedAt,
-         max(coalesce(last_frame_at, started_at), coalesce((${lastConnection}), started_at)) AS lastActiveAt
-       FROM runs ${first === 'newest' ? NEWEST_FIRST : 'ORDER BY lastActiveAt, id'}`,
-    )
-    .all() as ActiveRunRow[];
+  const order = first === 'newest' ? NEWEST_FIRST : 'ORDER BY lastActiveAt, id';
+  const sql = `SELECT id, name, started_at AS startedAt, ${LAST_ACTIVE_AT} AS lastActiveAt FROM runs ${order}`;
+  return db.prepare(sql).all() as ActiveRunRow[];
 }
 
 /** The name of the run that holds a journal's connection. */

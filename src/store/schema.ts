@@ -1,3 +1,27 @@
+const WATCHED_CHANGES: [table: string, event: 'INSERT' | 'UPDATE' | 'DELETE', isRewrite: boolean][] = [
+  ['runs', 'UPDATE', false],
+  ['runs', 'DELETE', true],
+  ['connections', 'INSERT', false],
+  ['connections', 'UPDATE', false],
+  ['connections', 'DELETE', true],
+  // A trigger on each new frame would slow ingest, which updates the run once in each transaction anyway.
+  ['frames', 'UPDATE', true],
+  ['frames', 'DELETE', true],
+  ['observations', 'INSERT', false],
+  ['observations', 'UPDATE', true],
+  ['observations', 'DELETE', true],
+];
+
+/** A part of the second migration. */
+export const COUNTING_OF_REVISIONS = WATCHED_CHANGES.map(([table, event, isRewrite]) => {
+  const run = `${event === 'INSERT' ? 'new' : 'old'}.${table === 'runs' ? 'id' : 'run_id'}`;
+  return `CREATE TRIGGER ${table}_${event.toLowerCase()} AFTER ${event} ON ${table} BEGIN
+  INSERT INTO revisions VALUES (${run}, 1, ${Number(isRewrite)})
+    ON CONFLICT (run_id) DO UPDATE SET revision = revision + 1, rewrites = rewrites + excluded.rewrites;
+END;
+`;
+}).join('');
+
 /** Each entry takes a database from one `user_version` to the next. A released entry never changes. */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -66,7 +90,14 @@ CREATE TABLE observations (
   line          TEXT NOT NULL      -- a JSON object, masked like a frame
 );
 CREATE INDEX observations_by_run ON observations (run_id);
-`,
+
+-- Triggers count each run's changes here, whichever version of a tap makes them. New frames show in last_frame_at.
+CREATE TABLE revisions (
+  run_id   INTEGER PRIMARY KEY,    -- the row outlives its run, whose id may be given again
+  revision INTEGER NOT NULL DEFAULT 0,
+  rewrites INTEGER NOT NULL DEFAULT 0   -- the changes that did more than add
+);
+${COUNTING_OF_REVISIONS}`,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -67,3 +67,14 @@ export function explainFailure(error: unknown, path: string): unknown {
   if (code.startsWith('SQLITE_CORRUPT')) return fail('UNREADABLE', `is damaged: ${messageOf(error)}`);
   return /^(?:SQLITE_|E[A-Z]+$)/.test(code) ? fail('UNREADABLE', `cannot be used: ${messageOf(error)}`) : error;
 }
+
+/** Lets go of the instant at which a reader holds the database. */
+export function endSnapshot(db: Database): void {
+  if (db.inTransaction) db.exec('COMMIT');
+}
+
+/** Holds the database as the next query finds it. */
+export function renewSnapshot(db: Database): void {
+  endSnapshot(db);
+  db.exec('BEGIN');
+}

@@ -32,7 +32,7 @@ export interface Accusation {
 const CLEARED: Accusation = { accused: false };
 
 /** How long a live agent is given to report a call that it made between turns. */
-const GRACE_MS = 5000;
+export const GRACE_MS = 5000;
 
 /** Decides what may be held against an agent. Each accusation needs evidence that rules the alternatives out. */
 export class Accusations {

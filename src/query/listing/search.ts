@@ -4,9 +4,8 @@ import { BEFORE_ALL, countFramesBetween } from '../../store/frame-positions.js';
 import { selectCandidates } from '../../store/listing-queries.js';
 import type { RunRow } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
-import { asObject, asString } from '../../text/json.js';
-import { parseIfPossible } from '../../text/json-walk.js';
 import { escapeRegExp } from '../../text/text.js';
+import { chunkOf } from './chunks.js';
 
 /** The first frame of a session in which a text was found. */
 export interface TextMatch {
@@ -117,14 +116,6 @@ function anySpelling(character: string): string {
   const codes = cases.map((one) => `u${one.charCodeAt(0).toString(16).padStart(4, '0')}`);
   const short = escapeRegExp(JSON.stringify(character).slice(1, -1).replace(/^\\/, ''));
   return `(?:${escapeRegExp(character)}|\\\\{1,3}(?:${[...new Set([short, ...codes])].join('|')}))`;
-}
-
-function chunkOf(line: string): { stream: string; text: string } | undefined {
-  if (!line.includes('_chunk"')) return undefined;
-  const { sessionId, update } = asObject(asObject(parseIfPossible(line)).params);
-  const { sessionUpdate, content } = asObject(update);
-  const text = asString(asObject(content).text);
-  return text === undefined ? undefined : { stream: `${asString(sessionId)} ${asString(sessionUpdate)}`, text };
 }
 
 function excerptOf(match: { input: string; index: number; 0: string } | null): string | undefined {

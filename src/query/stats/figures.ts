@@ -95,16 +95,24 @@ export class Tallies<Subject extends object> {
 
   /** The most frequent first. */
   list(): (Subject & Figures)[] {
-    const listed = [...this.#tallies.values()].map(({ subject, count, errors, bytes, durations }) => {
-      const sorted = Float64Array.from(durations).sort();
-      const percentile = (percent: number): number | null => {
-        const value = sorted[Math.ceil((percent * sorted.length) / 100) - 1];
-        return value === undefined ? null : roundMs(value);
-      };
-      return { ...subject, count, errors, p50Ms: percentile(50), p95Ms: percentile(95), maxMs: percentile(100), bytes };
-    });
+    const listed = [...this.#tallies.values()].map(({ subject, count, errors, bytes, durations }) => ({
+      ...subject,
+      count,
+      errors,
+      ...latencyOf(durations),
+      bytes,
+    }));
     return listed.sort((a, b) => b.count - a.count);
   }
+}
+
+export function latencyOf(durations: ArrayLike<number>): Pick<Figures, 'p50Ms' | 'p95Ms' | 'maxMs'> {
+  const sorted = new Float64Array(durations).sort();
+  const percentile = (percent: number): number | null => {
+    const value = sorted[Math.ceil((percent * sorted.length) / 100) - 1];
+    return value === undefined ? null : roundMs(value);
+  };
+  return { p50Ms: percentile(50), p95Ms: percentile(95), maxMs: percentile(100) };
 }
 
 function roundMs(ms: number): number {

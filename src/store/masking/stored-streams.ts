@@ -1,5 +1,6 @@
 // Masks, in rows that are written already, the secrets that came in pieces.
 import { type Frame, frameOfLine, type Sender } from '../../protocol/frame.js';
+import { deleteDerivedRows } from '../derived/own-tables.js';
 import { type Database, kept } from '../sqlite.js';
 import type { Masker } from './masker.js';
 import { editPiece, editsOfPieces, SIGN_OF_PIECE } from './streams.js';
@@ -61,7 +62,8 @@ export class StoredStreams {
       const [, from, line] = kept(this.#db, 'SELECT id, sender, line FROM frames WHERE id = ?').raw().get(id) as Row;
       kept(this.#db, 'UPDATE frames SET line = ?, masked = 1 WHERE id = ?').run(editPiece({ from, line }, own), id);
     }
-    this.#db.pragma('secure_delete = OFF');
+    deleteDerivedRows(this.#db, this.#ids.run);
+    this.#db.pragma('secure_delete = FAST');
   }
 
   #look(): void {

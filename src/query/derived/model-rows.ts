@@ -1,0 +1,98 @@
+// Turns the model of a run into the rows of its sessions, turns, calls and changes.
+import { frameOf } from '../../model/call.js';
+import type { RunModel } from '../../model/run.js';
+import type { Session, Turn } from '../../model/session.js';
+import type { ChangeRow, RunRows, TurnRow } from '../../store/derived/rows.js';
+import { changesOfTurns, listChanges, racedPaths, type TurnChanges } from '../changes/changes.js';
+import { findGaps } from '../gaps.js';
+import { callRow, cut } from './call-rows.js';
+
+const MAX_FIRST_PROMPT = 1000;
+const MAX_PROMPT = 200;
+
+/** What a host asks of a server whether or not it has work for it. */
+const HOUSEKEEPING = /^(?:initialize|ping|server\/discover|logging\/setLevel|subscriptions\/listen|.*\/list)$/;
+
+/** `rowIds` has the id of each frame, in the order of their numbers. */
+export function rowsOfModel(
+  model: RunModel,
+  rowIds: number[],
+): Pick<RunRows, 'sessions' | 'turns' | 'calls' | 'changes'> {
+  const names = new Map(model.connections.map(({ id, name }) => [id, name]));
+  const agentOf = (connection: string | null | undefined): string | null => names.get(connection ?? '') ?? null;
+  const withId = <Row extends { frame: number }>(row: Row) => ({ ...row, frameId: rowIds[row.frame - 1] ?? null });
+  const works = new Map(changesOfTurns(model).map((work) => [work.turn, work]));
+  return {
+    sessions: model.sessions.map((session) =>
+      withId({ ...sessionRow(session), agent: agentOf(session.connection) ?? '' }),
+    ),
+    turns: model.sessions
+      .flatMap(({ turns }) => turns)
+      .map((turn) =>
+        withId({ ...turnRow(turn), agent: agentOf(turn.connection) ?? '', disk: diskOf(works.get(turn)) }),
+      ),
+    calls: model.calls.map((one) =>
+      withId(callRow(one, agentOf(one.reportedOn ?? one.turn?.connection ?? one.server?.fold.connection.parent))),
+    ),
+    changes: [...works.values()].flatMap((work) => changeRows(work, model)).map(withId),
+  };
+}
+
+/** Servers that were recorded whole, and that nobody asked to do anything. */
+export function isIdle(model: RunModel): boolean {
+  const { connections, calls, exchanges } = model;
+  return (
+    calls.length === 0 &&
+    connections.every(({ protocol }) => protocol === 'mcp') &&
+    exchanges.every(({ method }) => HOUSEKEEPING.test(method)) &&
+    findGaps(model, {}).length === 0
+  );
+}
+
+function sessionRow({ id, connection, parent, cwd, title, turns, entries, startedAt, frame }: Session) {
+  // A session that was loaded has its first prompt in the history that the agent sent again.
+  const first = entries.find((entry) => entry.kind === 'message' && entry.role === 'user' && entry.text !== '');
+  const prompt = first?.kind === 'message' ? first.text.slice(0, MAX_FIRST_PROMPT) : null;
+  const last = turns.at(-1);
+  const lastActiveAt = last ? last.endedAt : (entries.at(-1)?.at ?? startedAt);
+  return { session: id, connection, parent, cwd, title, prompt, turns: turns.length, startedAt, lastActiveAt, frame };
+}
+
+function turnRow({ session, number, connection, prompt, startedAt, endedAt, stopReason, tokens, cost, frame }: Turn) {
+  return {
+    ...{ session, turn: number, connection, prompt: cut(prompt, MAX_PROMPT), startedAt, endedAt, stopReason, frame },
+    inputTokens: tokens?.input ?? null,
+    outputTokens: tokens?.output ?? null,
+    totalTokens: tokens?.total ?? null,
+    cachedReadTokens: tokens?.cachedRead ?? null,
+    cachedWriteTokens: tokens?.cachedWrite ?? null,
+    mayBePartial: tokens && Number(tokens.mayBePartial),
+    mayBeCumulative: tokens && Number(tokens.mayBeCumulative),
+    cost: cost?.amount ?? null,
+    currency: cost?.currency ?? null,
+  };
+}
+
+function diskOf(work: TurnChanges | undefined): TurnRow['disk'] {
+  if (!work) return null;
+  if (!work.disk) return 'not-watched';
+  return work.disk.gaps.length > 0 || racedPaths(work).length > 0 ? 'partly-seen' : 'seen';
+}
+
+function changeRows(work: TurnChanges, model: RunModel): Omit<ChangeRow, 'frameId'>[] {
+  return listChanges(work).map(({ session, turn, path, change, verdict, calls, note }) => {
+    const report = verdict === 'disk-only' ? undefined : model.calls[(calls[0] ?? 0) - 1];
+    const frame = report ? frameOf(report.call) : work.turn.frame;
+    return {
+      session,
+      turn,
+      startedAt: work.turn.startedAt,
+      path,
+      change,
+      verdict,
+      calls: JSON.stringify(calls),
+      note,
+      frame,
+    };
+  });
+}
