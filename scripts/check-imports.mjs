@@ -5,7 +5,7 @@ import { dirname, join, sep } from 'node:path';
 /** A folder imports only from itself and from the rows below its own. */
 const ROWS = [
   ['cli', 'index', 'matchers'],
-  ['demo', 'bridge', 'mock'],
+  ['demo', 'bridge', 'mock', 'mcp-server'],
   ['harness', 'replay', 'viewer', 'hosts'],
   ['formats'],
   ['query'],

@@ -1,5 +1,7 @@
+import type { Change } from '../query/changes/changes.js';
 import type { ChangeVerdict } from '../query/changes/judge-file.js';
-import { paint, type Style } from './output.js';
+import { excerpt, printableLines } from '../text/text.js';
+import { type Cell, onTerminal, paint, type Style, warn, writeAll, writeLines } from './output.js';
 
 export const CHANGE_STYLE: Record<ChangeVerdict, Style> = {
   confirmed: 'green',
@@ -17,4 +19,23 @@ export function patchLines(patch: string): string[] {
     .replace(/\n$/, '')
     .split('\n')
     .map((line) => paint(LINE_STYLES[line.charAt(0)], line));
+}
+
+export function rowOfChange({ change, path, verdict, calls, note }: Omit<Change, 'patch' | 'commands'>): Cell[] {
+  const byCalls =
+    verdict !== 'disk-only' && calls.length > 0 && `call${calls.length > 1 ? 's' : ''} ${calls.join(', ')}`;
+  return [
+    change,
+    { text: path, style: 'bold' },
+    { text: verdict, style: CHANGE_STYLE[verdict] },
+    { text: [byCalls, note].filter(Boolean).join('; '), style: 'dim' },
+  ];
+}
+
+export function writePatches(changes: Change[]): Promise<void> {
+  for (const { path, patch, verdict, note } of changes)
+    if (patch === null) warn(`${excerpt(path)} is left out: ${verdict}${note ? `, ${note}` : ''}`);
+  const patches = changes.flatMap(({ patch }) => patch ?? []);
+  // Git needs the exact bytes, and a terminal must not get them.
+  return onTerminal ? writeLines(patches.flatMap((patch) => patchLines(printableLines(patch)))) : writeAll(patches);
 }

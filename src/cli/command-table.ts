@@ -12,9 +12,9 @@ const GROUPS: Record<string, Row[]> = {
     ['completion', '<shell>', 'Print the completion script for bash, zsh or fish'],
   ],
   Assert: [
-    ['expect', '[file]', 'Assert on a run, with flags or an expectation file'],
+    ['expect', '[expectations]', 'Assert on a run, with flags or an expectation file'],
     ['check', '', 'Find phantom, hidden and contradicted calls, and faults of protocol'],
-    ['snapshot', '[file]', 'Write an expectation file from a good run'],
+    ['snapshot', '[output]', 'Write an expectation file from a good run'],
     ['run', '[file]', 'Prompt an agent with no editor, or play a scenario file'],
     ['bridge', '', 'Serve ACP agents as the tools of an MCP server'],
   ],
@@ -28,6 +28,7 @@ const GROUPS: Record<string, Row[]> = {
     ['stats', '', 'Count and time the tools, methods and turns of a run'],
     ['diff', '<first> <second>', 'Compare the calls and tools of two runs'],
     ['sql', '<query>', 'Query the database, read-only'],
+    ['mcp', '', 'Serve the recordings to an agent, as read-only MCP tools'],
   ],
   'Play back': [
     ['replay agent', '', 'Stand in for a recorded agent'],
@@ -36,7 +37,7 @@ const GROUPS: Record<string, Row[]> = {
     ['mock', '', 'Be an agent that you steer from a web page'],
   ],
   'Move and clean up': [
-    ['export', '[file]', 'Write a run as an interchange file, a web page or OpenTelemetry spans'],
+    ['export', '[output]', 'Write a run as an interchange file, a web page or OpenTelemetry spans'],
     ['import', '<file>', "Read an export, a database or another tool's log"],
     ['prune', '', 'Delete old runs, and give the space back'],
   ],

@@ -13,9 +13,26 @@ export const ANY_USER_FLAG = {
   'any-user': { type: 'boolean', describe: 'Also answer other users of this machine, if they have the address' },
 } as const;
 
+/** For commands that only read. `runCommand` turns `--file` into a database, so they need not know of it. */
+export const READ_FLAGS = {
+  ...DB_FLAG,
+  file: nameFlag('Read this file, in any format that taps import knows, in place of a database'),
+};
+
+/** For commands that can read many runs in place of one. */
+export const ACROSS_FLAGS = {
+  all: { type: 'boolean', describe: 'Every run' },
+  since: nameFlag('The runs that were active since then: an age such as 7d, or a date and time'),
+  runs: nameFlag('The runs whose name matches this glob'),
+} as const;
+
+export function isAcross({ all, since, runs }: InferredOptionTypes<typeof ACROSS_FLAGS>): boolean {
+  return all === true || since !== undefined || runs !== undefined;
+}
+
 /** For commands that read one run. */
 export const RUN_FLAGS = {
-  ...DB_FLAG,
+  ...READ_FLAGS,
   run: nameFlag('The run (default: TAPS_RUN, else the newest)'),
   session: nameFlag('Only this ACP session'),
 };

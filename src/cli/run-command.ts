@@ -4,6 +4,7 @@ import { asArray } from '../text/json.js';
 import { spellOutBooleans } from './boolean-flags.js';
 import { type Command, usageError } from './command.js';
 import { type CommandEntry, loadCommand } from './command-table.js';
+import { READ_FLAGS } from './flags.js';
 
 const HELP_FLAG = { alias: 'h', type: 'boolean', describe: 'Show help' } as const;
 
@@ -47,7 +48,12 @@ export async function runCommand(entry: CommandEntry, words: string[]): Promise<
   const trailing = asArray(args['--']).map(String);
   const extra = args._[0] ?? (command.command ? undefined : trailing[0]);
   if (extra !== undefined) throw refuse(`Unknown argument: ${extra}`);
-  await command.run({ ...args, command: trailing });
+  const given = { ...args, command: trailing };
+  const { file, db } = args;
+  if (typeof file !== 'string' || command.flags.file !== READ_FLAGS.file) return command.run(given);
+  if (db !== undefined) throw refuse('--file cannot be combined with --db');
+  const { withDatabaseOf } = await import('./file-source.js');
+  await withDatabaseOf(file, (standIn) => command.run({ ...given, ...{ db: standIn } }));
 }
 
 function declare(parser: Argv, { flags, positionals = {}, command, examples }: Command): void {

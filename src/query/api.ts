@@ -6,6 +6,8 @@ export type { DescribedFrame as Frame, FrameFilter } from '../model/frame-filter
 export type { Entry, Session, Turn } from '../model/session.js';
 export type { Connection, Protocol, RunSummary, Sender } from '../protocol/frame.js';
 export { AssertionFailedError, CannotTellError, type ErrorCode, TapsError } from '../text/errors.js';
+export type { Overview, ResultsOfRuns, RunAssertion, RunCheckResult, RunOutcome } from './across/results.js';
+export { openRuns, type RunSelection, type Runs } from './across/runs.js';
 export type { CallFilter, Evidence } from './call-filter.js';
 export type { Change } from './changes/changes.js';
 export type { CheckOptions, CheckResult, Finding, RuleId } from './check/findings.js';

@@ -63,7 +63,13 @@ function describeConnection({ id, name }: Connection): string {
   return `connection ${excerpt(id)} (${excerpt(name)})`;
 }
 
-export const NO_AGENT = 'no agent was tapped in this run';
+const NO_AGENT = 'no agent was tapped in this run';
+const NO_SERVER = 'no server named';
+
+/** Whether a gap says only that the run has no agent, or not the server that was asked about. */
+export function isAbsentParty(gap: string): boolean {
+  return gap === NO_AGENT || gap.startsWith(NO_SERVER);
+}
 
 function runGaps(model: RunModel, scope: Scope): string[] {
   return [
@@ -115,7 +121,7 @@ export function unknownServer(model: RunModel, { server }: Wanted): string[] {
 
 function noSuchServer({ servers }: RunModel, server: string): string {
   const recorded = [...new Set(servers.map(({ names }) => names[0]))].join(', ');
-  return `no server named ${excerpt(server)} was recorded${recorded && `; the run has ${excerpt(recorded)}`}`;
+  return `${NO_SERVER} ${excerpt(server)} was recorded${recorded && `; the run has ${excerpt(recorded)}`}`;
 }
 
 function unreadableRequest(fold: { connection: Connection; unreadableRequest: number | undefined }): string[] {

@@ -31,7 +31,7 @@ import { isCertain, isDoubtful, matchCall } from './match.js';
 
 const STALE_AFTER_MS = 3_600_000;
 const SCAN_WAIT_MS = 10_000;
-const SCAN_POLL_MS = 25;
+export const SCAN_POLL_MS = 25;
 
 /** One run at one instant, for as long as its reader is open. */
 export class RunView {
@@ -214,9 +214,16 @@ function askForName(problem: string, names: string[]): string {
 }
 
 /** The calls of a run that match a filter for certain, and how many more may match. */
-export function listCalls(view: RunView, filter: CallFilter): { calls: Call[]; doubtful: number } {
+export function listCalls(
+  view: RunView,
+  filter: CallFilter,
+  isMeant = (_call: Call) => true,
+): { calls: Call[]; doubtful: number } {
   validateFilter(filter);
-  const matches = view.model(filter.session).calls.map((evidence) => matchCall(evidence, filter, view.maskKey));
+  const matches = view
+    .model(filter.session)
+    .calls.filter(({ call }) => isMeant(call))
+    .map((evidence) => matchCall(evidence, filter, view.maskKey));
   return {
     calls: matches.filter(isCertain).map(({ evidence }) => evidence.call),
     doubtful: matches.filter(isDoubtful).length,

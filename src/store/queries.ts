@@ -39,6 +39,12 @@ export function selectRuns(db: Database, limit = -1): RunRow[] {
   return db.prepare(`${SELECT_RUN} ${NEWEST_FIRST} LIMIT ?`).all(limit) as RunRow[];
 }
 
+/** The runs that a tap is still adding to. */
+export function selectLiveRuns(db: Database): RunRow[] {
+  const live = 'SELECT run_id FROM journal_cursors CROSS JOIN connections ON id = connection_id';
+  return db.prepare(`${SELECT_RUN} WHERE id IN (${live})`).all() as RunRow[];
+}
+
 export function selectRun(db: Database, name: string): RunRow | undefined {
   return db.prepare(`${SELECT_RUN} WHERE name = ?`).get(name) as RunRow | undefined;
 }

@@ -3,14 +3,15 @@ import { plural } from '../../text/text.js';
 import { callTable } from '../call-table.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand } from '../command.js';
-import { CALL_FLAGS, callFilterOf, JSON_FLAG, RUN_FLAGS } from '../flags.js';
+import { ACROSS_FLAGS, CALL_FLAGS, callFilterOf, isAcross, JSON_FLAG, RUN_FLAGS } from '../flags.js';
 import { jsonLine, warn, writeLines } from '../output.js';
 
 export const command = defineCommand({
-  flags: { ...RUN_FLAGS, ...CALL_FLAGS, ...JSON_FLAG },
-  examples: ['taps calls', 'taps calls --server shipping --status error --json'],
-  run: (args) =>
-    writeLines(
+  flags: { ...RUN_FLAGS, ...ACROSS_FLAGS, ...CALL_FLAGS, ...JSON_FLAG },
+  examples: ['taps calls', 'taps calls --server shipping --status error --json', 'taps calls --all --status error'],
+  async run(args) {
+    if (isAcross(args)) return (await import('../across/calls.js')).printCalls(args, callFilterOf(args));
+    await writeLines(
       fromRun(chosenRun(args), (view) => {
         const { calls, doubtful } = listCalls(view, callFilterOf(args));
         if (doubtful > 0) warn(`${plural(doubtful, 'more call')} may match, but the recording cannot tell`);
@@ -19,5 +20,6 @@ export const command = defineCommand({
         const none = tapped ? 'No calls.' : 'No calls: no server was tapped in this run (see acp-tap --tap-mcp).';
         return [...runHeading(view.summary()), ...(calls.length > 0 ? callTable(calls) : [none])];
       }),
-    ),
+    );
+  },
 });

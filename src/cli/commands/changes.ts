@@ -1,19 +1,20 @@
-import { type Change, listChanges, racedPaths, type TurnChanges } from '../../query/changes/changes.js';
+import { listChanges, racedPaths, type TurnChanges } from '../../query/changes/changes.js';
 import { describeOutcome } from '../../query/changes/facts.js';
 import { readScanned, turnsOfView } from '../../query/run-view.js';
-import { excerpt, printable, printableLines } from '../../text/text.js';
+import { excerpt, printable } from '../../text/text.js';
 import { STATUS_STYLE } from '../call-table.js';
-import { CHANGE_STYLE, patchLines } from '../change-printers.js';
+import { rowOfChange, writePatches } from '../change-printers.js';
 import { chosenRun, runHeading } from '../chosen-run.js';
 import { defineCommand, usageError, wholeNumberFlag } from '../command.js';
-import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
-import { type Cell, jsonLine, onTerminal, paint, row, warn, widthOf, writeAll, writeLines } from '../output.js';
+import { ACROSS_FLAGS, isAcross, JSON_FLAG, RUN_FLAGS } from '../flags.js';
+import { type Cell, jsonLine, paint, row, warn, widthOf, writeLines } from '../output.js';
 
 const MAX_RACED = 5;
 
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
+    ...ACROSS_FLAGS,
     turn: wholeNumberFlag('Only this turn of each session', 1),
     patch: { type: 'boolean', describe: 'Print unified diffs, which git apply takes' },
     ...JSON_FLAG,
@@ -22,6 +23,7 @@ export const command = defineCommand({
   async run(args) {
     if (args.patch && args.json)
       throw usageError('--patch cannot be combined with --json, whose lines have the patch.', 'changes');
+    if (isAcross(args)) return (await import('../across/changes.js')).printChanges(args);
     const run = chosenRun(args);
     const { turns, summary } = readScanned(run.db, run.name, (view) => {
       for (const backlog of view.backlogs) warn(`frames may be missing: ${backlog}`);
@@ -35,11 +37,7 @@ export const command = defineCommand({
       warn(caveat);
     const changes = turns.flatMap(listChanges);
     if (args.json) return writeLines(changes.map(jsonLine));
-    for (const { path, patch, verdict, note } of changes)
-      if (patch === null) warn(`${excerpt(path)} is left out: ${verdict}${note ? `, ${note}` : ''}`);
-    const patches = changes.flatMap(({ patch }) => patch ?? []);
-    // Git needs the exact bytes, and a terminal must not get them.
-    return onTerminal ? writeLines(patches.flatMap((patch) => patchLines(printableLines(patch)))) : writeAll(patches);
+    return writePatches(changes);
   },
 });
 
@@ -74,17 +72,6 @@ function* listTurns(turns: TurnChanges[]): Generator<string> {
 
 const NOT_WATCHED =
   'the disk was not watched (see acp-tap --tap-files), so these are only the edits that the agent reported';
-
-function rowOfChange({ change, path, verdict, calls, note }: Change): Cell[] {
-  const byCalls =
-    verdict !== 'disk-only' && calls.length > 0 && `call${calls.length > 1 ? 's' : ''} ${calls.join(', ')}`;
-  return [
-    change,
-    { text: path, style: 'bold' },
-    { text: verdict, style: CHANGE_STYLE[verdict] },
-    { text: [byCalls, note].filter(Boolean).join('; '), style: 'dim' },
-  ];
-}
 
 function widthOfCell(cell: Cell = ''): number {
   return widthOf(printable(typeof cell === 'string' ? cell : cell.text));

@@ -4,7 +4,7 @@ import type { JunitSuite } from '../../query/junit.js';
 import { excerpt } from '../../text/text.js';
 import { runToJudge } from '../chosen-run.js';
 import { defineCommand, repeatable, valueFlag } from '../command.js';
-import { RUN_FLAGS } from '../flags.js';
+import { ACROSS_FLAGS, isAcross, RUN_FLAGS } from '../flags.js';
 import { outcomeLines, printReport, REPORT_FLAGS } from '../outcome.js';
 import { EXIT, paint, warn } from '../output.js';
 
@@ -18,15 +18,15 @@ const ruleFlag = valueFlag(`Set a rule's level, as RULE=${LEVELS.join('|')}`, (t
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
+    ...ACROSS_FLAGS,
     rule: { ...repeatable(ruleFlag), values: RULE_IDS.map((rule) => `${rule}=`) },
     ...REPORT_FLAGS,
   },
   examples: ['taps check', 'taps check --rule invalid-message=error --rule stdout-noise=off --junit report.xml'],
   async run(args) {
-    const result = runToJudge(args).evaluateChecks({
-      session: args.session,
-      rules: Object.fromEntries(args.rule ?? []),
-    });
+    const options = { session: args.session, rules: Object.fromEntries(args.rule ?? []) };
+    if (isAcross(args)) return (await import('../across/check.js')).printChecks(args, options, suiteOf);
+    const result = runToJudge(args).evaluateChecks(options);
     process.exitCode = EXIT[result.outcome];
     const text = outcomeLines(result).map((line) =>
       line.replace(
@@ -42,7 +42,7 @@ export const command = defineCommand({
 });
 
 /** A test case for each rule, and one for the evidence. */
-function suiteOf({ run, findings, reasons, checked }: CheckResult): JunitSuite {
+function suiteOf({ run, findings, reasons, checked }: Omit<CheckResult, 'message' | 'outcome'>): JunitSuite {
   const cases = checked.rules.map((rule): JunitSuite['cases'][number] => {
     const errors = findings.filter((finding) => finding.rule === rule && finding.level === 'error');
     const message = errors

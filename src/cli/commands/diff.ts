@@ -3,11 +3,11 @@ import { Recording } from '../../query/recording.js';
 import { locateDatabase } from '../../store/location.js';
 import { defineCommand } from '../command.js';
 import { IGNORE_FLAG, printDiff } from '../diff-printer.js';
-import { DB_FLAG, JSON_FLAG } from '../flags.js';
+import { JSON_FLAG, READ_FLAGS } from '../flags.js';
 import { EXIT } from '../output.js';
 
 export const command = defineCommand({
-  flags: { ...DB_FLAG, ...IGNORE_FLAG, ...JSON_FLAG },
+  flags: { ...READ_FLAGS, ...IGNORE_FLAG, ...JSON_FLAG },
   positionals: { first: 'The name of the run to compare with', second: 'The name of the run to compare' },
   examples: ['taps diff good bad', 'taps diff monday tuesday --ignore result --ignore arguments.requestId'],
   async run({ db, first = '', second = '', ignore, json }) {

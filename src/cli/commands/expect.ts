@@ -18,7 +18,7 @@ import {
   valueFlag,
   wholeNumberFlag,
 } from '../command.js';
-import { CALL_FLAGS, callFilterOf, patternOrText, RUN_FLAGS } from '../flags.js';
+import { ACROSS_FLAGS, CALL_FLAGS, callFilterOf, isAcross, patternOrText, RUN_FLAGS } from '../flags.js';
 import { printReport, REPORT_FLAGS, resultLines } from '../outcome.js';
 import { EXIT } from '../output.js';
 
@@ -98,6 +98,7 @@ const wait = durationFlag('Wait up to this long for a live run to meet it (defau
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
+    ...ACROSS_FLAGS,
     ...EXPECTATION_FLAGS,
     wait: {
       type: 'string',
@@ -106,14 +107,15 @@ export const command = defineCommand({
     },
     ...REPORT_FLAGS,
   },
-  positionals: { file: 'An expectation file in YAML or JSON, or - for standard input' },
+  positionals: { expectations: 'An expectation file in YAML or JSON, or - for standard input' },
   examples: [
     "taps expect --tool shipping_quote --status success --text '9.00 USD'",
     "taps expect --tool 'delete_*' --never",
     'taps expect shipping.yaml --junit report.xml',
+    'taps expect policy.yaml --since 7d',
   ],
   async run(args) {
-    const { file, session } = args;
+    const { expectations: file, session } = args;
     const fromFlags = expectationOf(args);
     if (file !== undefined && fromFlags)
       throw usageError(`Unknown argument: ${file} (an expectation is given by flags or by a file, not both)`, 'expect');
@@ -122,6 +124,7 @@ export const command = defineCommand({
     if (!given)
       throw usageError('Say what to expect: name an expectation file, or give a flag such as --tool.', 'expect');
     const expectations = validated([given].flat().map((one): Expectation => ({ session, ...one })));
+    if (isAcross(args)) return (await import('../across/expect.js')).printExpectations(args, expectations);
 
     const judge = (): AssertionResult[] => runToJudge(args).evaluate(expectations);
     const results = args.wait === undefined ? judge() : await evaluateUntilMet(judge, { timeout: args.wait });

@@ -42,18 +42,18 @@ export const command = defineCommand({
     endpoint: valueFlag('With otlp: send the spans to this collector, over HTTP', parseEndpoint),
     payloads: { type: 'boolean', describe: 'With otlp: add prompts, answers, arguments and results' },
   },
-  positionals: { file: 'Where to write it (default: standard output)' },
+  positionals: { output: 'Where to write it (default: standard output)' },
   examples: [
     'taps export --run checkout checkout.ndjson',
     'taps export --format html report.html',
     'taps export --format otlp --endpoint http://localhost:4318',
   ],
   async run(args) {
-    const { file = '-', session, mask, endpoint, payloads } = args;
+    const { output: file = '-', session, mask, endpoint, payloads } = args;
     const format = args.format ?? (/\.html?$/i.test(file) ? 'html' : 'interchange');
     if (format !== 'otlp' && (endpoint || payloads))
       throw usageError(`--${endpoint ? 'endpoint' : 'payloads'} needs --format otlp.`, 'export');
-    if (endpoint && args.file !== undefined) throw usageError('Give a file or --endpoint, not both.', 'export');
+    if (endpoint && args.output !== undefined) throw usageError('Give a file or --endpoint, not both.', 'export');
 
     const run = chosenRun(args);
     const kindOfSecret = new Map<string, string>();

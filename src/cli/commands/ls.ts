@@ -1,19 +1,22 @@
 import { DateTime } from 'luxon';
 import type { Connection } from '../../protocol/frame.js';
-import { findRuns, type ListedRun, type ListedSession } from '../../query/listing/listing.js';
+import { type ListedRun, type ListedSession, listRuns } from '../../query/listing/listing.js';
 import type { TextMatch } from '../../query/listing/search.js';
-import { locateDatabase } from '../../store/location.js';
-import { read } from '../../store/reader.js';
-import { parseDuration } from '../../text/parse-duration.js';
+import { flagsToRead } from '../../store/stand-ins.js';
 import { commandLine, excerpt, formatAge, plural } from '../../text/text.js';
+import { fromRuns } from '../across/from-runs.js';
 import { defineCommand, valueFlag } from '../command.js';
-import { DB_FLAG, JSON_FLAG } from '../flags.js';
-import { type Cell, jsonLine, paint, row, table, warn, writeLines } from '../output.js';
+import { ACROSS_FLAGS, JSON_FLAG, READ_FLAGS } from '../flags.js';
+import { type Cell, jsonLine, paint, row, table, writeLines } from '../output.js';
+
+/** So few idle runs hide nothing. */
+const MAX_UNFOLDED = 3;
 
 export const command = defineCommand({
   flags: {
-    ...DB_FLAG,
-    since: valueFlag('Only what was active since then: an age such as 2d, or a date and time', parseSince),
+    ...READ_FLAGS,
+    ...ACROSS_FLAGS,
+    all: { type: 'boolean', describe: 'Also list each run of an idle server' },
     grep: valueFlag('Only runs and sessions that have this text, whatever its case', (text) => {
       if (text === '') throw new Error('cannot be empty');
       return text;
@@ -21,34 +24,51 @@ export const command = defineCommand({
     ...JSON_FLAG,
   },
   examples: ['taps ls', "taps ls --since 2d --grep 'rm -rf'", 'taps ls --db test.db --json'],
-  async run({ db, since, grep, json }) {
-    const runs = read(locateDatabase(db), (reader) => {
-      const found = findRuns(reader, { since, grep });
-      for (const reason of new Set(reader.backlogs.map((backlog) => backlog.reason)))
-        warn(`runs may be missing or out of date: ${reason}`);
-      return found;
+  async run(args) {
+    const { db, since, grep, json } = args;
+    const lines = await fromRuns(args, (chosen) => {
+      if (json) return listRuns(chosen, grep).map(jsonLine);
+      const idle = chosen.runs.filter((run) => run.idle && run.errors === 0);
+      const folded = new Set(args.all || grep !== undefined || idle.length <= MAX_UNFOLDED ? [] : idle);
+      const runs = listRuns(
+        chosen,
+        grep,
+        chosen.runs.filter((run) => !folded.has(run)),
+      );
+      if (runs.length + folded.size === 0)
+        return [(since ?? grep ?? args.runs) === undefined ? 'No runs.' : 'No run matches.'];
+      const note = paint('dim', `${plural(folded.size, 'run')} of idle servers; --all lists them.`);
+      return [...(runs.length > 0 ? runTable(runs, db) : []), ...(folded.size > 0 ? [note] : [])];
     });
-    if (json) return writeLines(runs.map(jsonLine));
-    if (runs.length === 0) return writeLines([(since ?? grep) === undefined ? 'No runs.' : 'No run matches.']);
-    const [header = '', ...lines] = table(['RUN', 'STARTED', 'STATE', 'CONNECTIONS'], runs.map(cellsOf));
-    await writeLines([header, ...runs.flatMap((run, index) => [lines[index] ?? '', ...detailsOf(run, db)])]);
+    await writeLines(lines);
   },
 });
 
-/** A date with no offset is in local time. */
-function parseSince(text: string): number {
-  const age = /^\d{4,}$/.test(text) ? undefined : parseDuration(text);
-  const time = age === undefined ? DateTime.fromISO(text.replace(' ', 'T')).toMillis() : Date.now() - age;
-  if (Number.isNaN(time))
-    throw new Error(`takes an age such as 30m or 2d, or a time such as 2026-12-24 or 14:30, not "${excerpt(text)}"`);
-  return time;
+function runTable(runs: ListedRun[], db: string | undefined): string[] {
+  const hasProblems = runs.some(({ failedCalls, errors, warnings }) => failedCalls + errors + warnings > 0);
+  const rows = runs.map((run) => [
+    ...cellsOf(run),
+    ...(hasProblems ? [problemsOf(run)] : []),
+    run.connections.map(describe).join(', '),
+  ]);
+  const [header = '', ...lines] = table(
+    ['RUN', 'STARTED', 'STATE', ...(hasProblems ? ['PROBLEMS'] : []), 'CONNECTIONS'],
+    rows,
+  );
+  return [header, ...runs.flatMap((run, index) => [lines[index] ?? '', ...detailsOf(run, db)])];
 }
 
-function cellsOf({ name, startedAt, live, complete, connections }: ListedRun): Cell[] {
+function cellsOf({ name, startedAt, live, complete }: ListedRun): Cell[] {
   const state: Cell = complete
     ? { text: live ? 'live' : 'complete', style: live ? 'cyan' : 'green' }
     : { text: live ? 'live, incomplete' : 'incomplete', style: 'yellow' };
-  return [{ text: name, style: 'bold' }, formatAge(startedAt, Date.now()), state, connections.map(describe).join(', ')];
+  return [{ text: name, style: 'bold' }, formatAge(startedAt, Date.now()), state];
+}
+
+function problemsOf({ failedCalls, errors, warnings }: ListedRun): Cell {
+  const counts = Object.entries({ 'failed call': failedCalls, error: errors, warning: warnings });
+  const text = counts.flatMap(([noun, count]) => (count > 0 ? plural(count, noun) : [])).join(', ');
+  return text ? { text, style: failedCalls + errors > 0 ? 'red' : 'yellow' } : { text: '-', style: 'dim' };
 }
 
 function describe({ name, protocol, exitCode, signal }: Connection): string {
@@ -58,7 +78,7 @@ function describe({ name, protocol, exitCode, signal }: Connection): string {
 
 /** Each session with its match below it, after any match that belongs to none of them. */
 function detailsOf({ name, connections, sessions, matches = [] }: ListedRun, db: string | undefined): string[] {
-  const frames = ['taps', 'frames', ...(db === undefined ? [] : ['--db', db]), '--run', name];
+  const frames = ['taps', 'frames', ...(db === undefined ? [] : flagsToRead(db)), '--run', name];
   const unplaced = new Map(matches.map((match) => [match.session, match]));
   const lines = sessions.flatMap((session) => {
     const match = unplaced.get(session.id);

@@ -22,9 +22,9 @@ export const command = defineCommand({
     json: { type: 'boolean', describe: 'Write JSON, as for a file that ends in .json, and not YAML' },
     force: { type: 'boolean', describe: 'Replace the file if it exists' },
   },
-  positionals: { file: 'Where to write it (default: standard output)' },
+  positionals: { output: 'Where to write it (default: standard output)' },
   examples: ['taps snapshot shipping.yaml', 'taps snapshot --run good --json'],
-  async run({ file = '-', ...args }) {
+  async run({ output: file = '-', ...args }) {
     if (file !== '-') refuseToOverwriteDatabase(file, locateDatabase(args.db));
     for (const snapshot of fromRun(chosenRun(args), (view) => [snapshotOf(view, args.session)])) {
       const text = args.json || file.endsWith('.json') ? asJson(snapshot) : asYaml(snapshot);

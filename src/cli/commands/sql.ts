@@ -1,24 +1,38 @@
 import { text } from 'node:stream/consumers';
+import { ChosenRuns } from '../../query/across/chosen-runs.js';
+import { TABLE_NAMES } from '../../store/derived/schema.js';
+import { areShadowed } from '../../store/derived/writer.js';
 import { locateDatabase } from '../../store/location.js';
 import { readEach } from '../../store/reader.js';
 import { queryRows, type SqlValue } from '../../store/user-query.js';
 import { printable } from '../../text/text.js';
+import { withProgress } from '../across/progress.js';
 import { defineCommand } from '../command.js';
-import { DB_FLAG, JSON_FLAG } from '../flags.js';
+import { JSON_FLAG, READ_FLAGS } from '../flags.js';
 import { type Cell, jsonLine, row, warn, widthOf, writeLines } from '../output.js';
 
 /** The columns get their widths from the first rows, so that the rest can stream. */
 const MEASURED_ROWS = 100;
 const MAX_PADDED_WIDTH = 60;
 
+const NAMES_DERIVED_TABLE = new RegExp(`\\b(?:${TABLE_NAMES.join('|')})\\b`, 'i');
+
 export const command = defineCommand({
-  flags: { ...DB_FLAG, ...JSON_FLAG },
+  flags: { ...READ_FLAGS, ...JSON_FLAG },
   positionals: { query: 'One SQL query, or - to read it from standard input' },
   examples: ["taps sql 'SELECT name FROM runs'", 'taps sql - --json < query.sql'],
   async run(args) {
     const sql = args.query === '-' ? await text(process.stdin) : (args.query ?? '');
     await writeLines(
       readEach(locateDatabase(args.db), function* (reader) {
+        if (NAMES_DERIVED_TABLE.test(sql)) {
+          withProgress((onProgress) => new ChosenRuns(reader, { onProgress }));
+          // The query runs on a connection of its own, which cannot see rows that are only in our memory.
+          if (areShadowed(reader.db))
+            warn(
+              'the derived tables could not be brought up to date: the database is locked or full, or has a table of the same name',
+            );
+        }
         const rows = queryRows(reader, sql);
         try {
           const columns = (rows.next().value as SqlValue[]).map(String);

@@ -1,29 +1,31 @@
 import prettyBytes from 'pretty-bytes';
-import type { Tokens } from '../../model/session.js';
-import { describeTokenDoubt, describeTokens } from '../../model/tokens.js';
+import { describeTokens } from '../../model/tokens.js';
 import { describeCost } from '../../query/describe-entry.js';
 import type { Figures } from '../../query/stats/figures.js';
 import { type RunStats, runStats } from '../../query/stats/stats.js';
-import { excerpt, formatDuration, plural, printable } from '../../text/text.js';
+import { excerpt, plural, printable } from '../../text/text.js';
 import { chosenRun, fromRun, runHeading } from '../chosen-run.js';
 import { defineCommand } from '../command.js';
-import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
+import { errorCell, numberCell, timeCell, tokenCells } from '../figure-cells.js';
+import { ACROSS_FLAGS, isAcross, JSON_FLAG, RUN_FLAGS } from '../flags.js';
 import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
 
 const FIGURES = ['COUNT', 'ERRORS', 'P50', 'P95', 'MAX', 'BYTES'];
 
 export const command = defineCommand({
-  flags: { ...RUN_FLAGS, ...JSON_FLAG },
-  examples: ['taps stats', 'taps stats --run checkout --json'],
-  run: (args) =>
-    writeLines(
+  flags: { ...RUN_FLAGS, ...ACROSS_FLAGS, ...JSON_FLAG },
+  examples: ['taps stats', 'taps stats --run checkout --json', 'taps stats --since 7d'],
+  async run(args) {
+    if (isAcross(args)) return (await import('../across/stats.js')).printStats(args);
+    await writeLines(
       fromRun(chosenRun(args), (view) => {
         const stats = runStats(view, args.session);
         if (!args.json) return [...runHeading(view.summary()), ...tables(stats), '', totalLine(stats.total)];
         if (!view.summary().complete) warn('the run is incomplete, so the figures may be too low');
         return [...stats.tools, ...stats.methods, ...stats.turns, ...stats.sessions, stats.total].map(jsonLine);
       }),
-    ),
+    );
+  },
 });
 
 function tables({ tools, methods, turns, sessions }: RunStats): string[] {
@@ -65,23 +67,7 @@ function tables({ tools, methods, turns, sessions }: RunStats): string[] {
 }
 
 function figureCells({ count, errors, p50Ms, p95Ms, maxMs, bytes }: Figures): Cell[] {
-  const failed: Cell = { text: String(errors), right: true, style: errors > 0 ? 'red' : undefined };
-  return [numberCell(count), failed, ...[p50Ms, p95Ms, maxMs].map(timeCell), prettyBytes(bytes)];
-}
-
-function numberCell(value: number | undefined): Cell {
-  return { text: String(value ?? '-'), right: true };
-}
-
-function timeCell(ms: number | null): Cell {
-  return { text: ms === null ? '-' : formatDuration(ms), right: true };
-}
-
-function tokenCells(tokens: Tokens | null): Cell[] {
-  if (!tokens) return [undefined, undefined].map(numberCell);
-  const doubt = describeTokenDoubt(tokens);
-  const total: Cell = { text: `${tokens.total}${doubt && ` (${doubt})`}`, right: true };
-  return [total, numberCell(tokens.cachedRead + tokens.cachedWrite)];
+  return [numberCell(count), errorCell(errors), ...[p50Ms, p95Ms, maxMs].map(timeCell), prettyBytes(bytes)];
 }
 
 function totalLine({ calls, errors, turns, tokens, costs }: RunStats['total']): string {

@@ -7,7 +7,7 @@ import { changesOfTurns, listChanges, racedPaths, type TurnChanges } from '../ch
 import { findGaps } from '../gaps.js';
 import { callRow, cut } from './call-rows.js';
 
-const MAX_FIRST_PROMPT = 1000;
+export const MAX_FIRST_PROMPT = 1000;
 const MAX_PROMPT = 200;
 
 /** What a host asks of a server whether or not it has work for it. */

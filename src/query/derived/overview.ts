@@ -1,37 +1,12 @@
 // Adds up the turns and calls of many runs by day, agent and tool.
-import type { Cost, Tokens } from '../../model/session.js';
+import type { Tokens } from '../../model/session.js';
 import { sumTokens } from '../../model/tokens.js';
 import { selectCallTimings, selectRows } from '../../store/derived/queries.js';
 import type { TurnRow } from '../../store/derived/rows.js';
 import type { Database } from '../../store/sqlite.js';
 import { getOrAdd } from '../../text/lists.js';
+import type { CallFigures, Overview, WorkFigures } from '../across/results.js';
 import { latencyOf, roundCost } from '../stats/figures.js';
-
-export interface CallFigures {
-  calls: number;
-  errors: number;
-  /** Percentiles of the calls' durations, by nearest rank. Null if none is known. */
-  p50Ms: number | null;
-  p95Ms: number | null;
-  maxMs: number | null;
-}
-
-export interface WorkFigures extends CallFigures {
-  turns: number;
-  tokens: Tokens | null;
-  /** One for each currency. */
-  costs: Cost[];
-}
-
-/** Each record is a line of `taps stats --all --json`. */
-export interface Overview {
-  /** Local days such as `2026-12-24`, the oldest first. A day with no turn and no call is left out. */
-  days: ({ type: 'day'; day: string } & WorkFigures)[];
-  /** These two are in order of their calls, the most first. The agent is null for a server that ran by itself. */
-  agents: ({ type: 'agent'; agent: string | null } & WorkFigures)[];
-  tools: ({ type: 'tool'; tool: string; server: string | null; count: number } & Omit<CallFigures, 'calls'>)[];
-  total: { type: 'total'; runs: number } & WorkFigures;
-}
 
 class Sum {
   readonly turns: TurnRow[] = [];

@@ -1,7 +1,7 @@
 import { foldRun, type RunModel } from '../../model/run.js';
 import { asArray, asObject, asString } from '../../text/json.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
-import { readToJudge } from '../run-view.js';
+import { type RunView, readToJudge } from '../run-view.js';
 import { nameTest } from '../value-matchers.js';
 import { judgeBudget } from './budgets.js';
 import { asFilter, judgeCalls, judgeOnlyTools } from './calls.js';
@@ -53,32 +53,35 @@ export function judge(subject: Subject, expectation: Expectation): Judgement {
 /** Judges all expectations on one reading of the run. */
 export function evaluate(address: RunAddress, given: Expectation | readonly Expectation[]): AssertionResult[] {
   const expectations = validated(given);
-  return readToJudge(address, (view) => {
-    const secrets = view.newSecrets();
-    const model = view.model(undefined, secrets);
-    secrets.addValue(expectations);
-    const subject = { model, backlogs: view.backlogs, frames: () => view.frames(), masks: view.maskKey };
-    const where = { db: address.path, run: address.name, startedAt: view.row.startedAt };
-    return expectations.map((expectation) => {
-      for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
-      refuseNearNames(model, expectation);
-      const judgement = judge(subject, expectation);
-      const { outcome, matches, reasons, final = false } = judgement;
-      const calls = matches.flatMap(({ call }) => call ?? []);
-      const result = {
-        name: secrets.maskMessage(nameOf(expectation)),
-        outcome,
-        message: secrets.maskMessage(explain(judgement, where)),
-        run: address.name,
-        calls,
-        reasons: outcome === 'cannot-tell' ? reasons.map((reason) => secrets.maskMessage(reason)) : [],
-        final: outcome === 'fail' && final && !isAboutTransientState(expectation),
-      };
-      // A test gets the calls as they are stored. As JSON, they go into logs.
-      const toJSON = (): AssertionResult => ({ ...result, calls: calls.map((call) => secrets.maskValue(call)) });
-      return Object.defineProperty(result, 'toJSON', { value: toJSON });
-    });
-  });
+  return readToJudge(address, (view) => expectations.map(evaluatorOf(view, expectations)));
+}
+
+/** Folds a run, and returns a function that judges one of these valid expectations on it. */
+export function evaluatorOf(view: RunView, expectations: Expectation[]): (expectation: Expectation) => AssertionResult {
+  const secrets = view.newSecrets();
+  const model = view.model(undefined, secrets);
+  secrets.addValue(expectations);
+  const subject = { model, backlogs: view.backlogs, frames: () => view.frames(), masks: view.maskKey };
+  const where = { db: view.path, run: view.row.name, startedAt: view.row.startedAt };
+  return (expectation) => {
+    for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
+    refuseNearNames(model, expectation);
+    const judgement = judge(subject, expectation);
+    const { outcome, matches, reasons, final = false } = judgement;
+    const calls = matches.flatMap(({ call }) => call ?? []);
+    const result = {
+      name: secrets.maskMessage(nameOf(expectation)),
+      outcome,
+      message: secrets.maskMessage(explain(judgement, where)),
+      run: view.row.name,
+      calls,
+      reasons: outcome === 'cannot-tell' ? reasons.map((reason) => secrets.maskMessage(reason)) : [],
+      final: outcome === 'fail' && final && !isAboutTransientState(expectation),
+    };
+    // A test gets the calls as they are stored. As JSON, they go into logs.
+    const toJSON = (): AssertionResult => ({ ...result, calls: calls.map((call) => secrets.maskValue(call)) });
+    return Object.defineProperty(result, 'toJSON', { value: toJSON });
+  };
 }
 
 /** What reports call an expectation, also where there is no run to judge. */

@@ -1,3 +1,4 @@
+import { flagsToRead } from '../../store/stand-ins.js';
 import { excerptJson } from '../../text/json.js';
 import { commandLine, excerpt, formatAge, printable } from '../../text/text.js';
 import type { Difference } from '../compare.js';
@@ -40,7 +41,7 @@ export function explain(judgement: Judgement, where: RunLocation): string {
 
 export function commandToSee({ db, run }: Pick<RunLocation, 'db' | 'run'>, frame: number | null | undefined): string {
   const around = typeof frame === 'number' ? ['--around', String(frame)] : [];
-  return commandLine(['taps', 'frames', '--db', db, '--run', run, ...around]);
+  return commandLine(['taps', 'frames', ...flagsToRead(db), '--run', run, ...around]);
 }
 
 /** Two long texts are shown from shortly before the place where they part. */

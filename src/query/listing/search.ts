@@ -1,10 +1,12 @@
-import type { Session, Turn } from '../../model/session.js';
-import type { Connection, Sender } from '../../protocol/frame.js';
+import type { Sender } from '../../protocol/frame.js';
+import { selectRows } from '../../store/derived/queries.js';
+import type { TurnRow } from '../../store/derived/rows.js';
 import { BEFORE_ALL, countFramesBetween } from '../../store/frame-positions.js';
-import { selectCandidates } from '../../store/listing-queries.js';
-import type { RunRow } from '../../store/queries.js';
+import { type Candidate, selectCandidates } from '../../store/listing-queries.js';
+import { type RunRow, selectConnections } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import { escapeRegExp } from '../../text/text.js';
+import { textTest } from '../derived/text-filter.js';
 import { chunkOf } from './chunks.js';
 
 /** The first frame of a session in which a text was found. */
@@ -22,49 +24,61 @@ export interface TextMatch {
 
 const SESSION_ID = /"sessionId" ?: ?("(?:[^"\\]|\\.){0,1000}")/;
 
-/** Where a run has a text, whatever its case: once for each session, in order of time. */
-export function searchRun(
+/** Returns a function that says where one of these runs has a text. It reads no frame of a run whose filter lacks it. */
+export function runSearcher(
   db: Database,
-  run: RunRow,
-  { connections, sessions }: { connections: Connection[]; sessions: Session[] },
+  runs: RunRow[],
   text: string,
   since = Number.NEGATIVE_INFINITY,
-): TextMatch[] {
+): (run: RunRow) => TextMatch[] {
+  const filters = selectRows(db, 'text_filters', runs);
+  const mayHave = textTest(text);
+  const { plainPart } = new TextFinder(text);
+  return (run) => {
+    const [filter] = filters.get(run.id) ?? [];
+    const { lines, streams } = filter ? mayHave(filter.bits) : { lines: true, streams: true };
+    if (!lines && !streams) return [];
+    let previous = BEFORE_ALL;
+    let frame = 0;
+    return searchFrames(db, run, text, selectCandidates(db, run, plainPart, since, streams)).map((match) => {
+      const rowId = match.frame;
+      frame += countFramesBetween(db, run, previous, [match.at, rowId]);
+      previous = [match.at, rowId];
+      return { ...match, frame };
+    });
+  };
+}
+
+/** Finds a text whatever its case: once for each session, in order of time. A match's `frame` is its candidate's id. */
+export function searchFrames(db: Database, run: RunRow, text: string, candidates: Iterable<Candidate>): TextMatch[] {
   const finder = new TextFinder(text);
-  const place = sessionPlacer(connections, sessions);
-  const firsts = new Map<string | null, TextMatch & { rowId: number }>();
-  for (const [rowId, connection, at, from, line, sent] of selectCandidates(db, run, finder.plainPart, since)) {
+  let place: ReturnType<typeof sessionPlacer> | undefined;
+  const firsts = new Map<string | null, TextMatch>();
+  for (const [frame, connection, at, from, line, sent] of candidates) {
     const streamed = from === 'agent' ? finder.inChunks(connection, line) : undefined;
     const excerpt = streamed ?? finder.inLine(line) ?? finder.inLine(sent ?? '');
     if (excerpt === undefined) continue;
+    place ??= sessionPlacer(db, run);
     const session = place(connection, at, line);
-    const first = firsts.get(session) ?? { session, frame: 0, connection, from, at, excerpt, count: 0, rowId };
+    const first = firsts.get(session) ?? { session, frame, connection, from, at, excerpt, count: 0 };
     first.count++;
     firsts.set(session, first);
   }
-
-  let previous = BEFORE_ALL;
-  let frame = 0;
-  return [...firsts.values()].map(({ rowId, ...match }) => {
-    frame += countFramesBetween(db, run, previous, [match.at, rowId]);
-    previous = [match.at, rowId];
-    return { ...match, frame };
-  });
+  return [...firsts.values()];
 }
 
 /** The session that a line names, or else the only one that had a turn running. Lines must come in order of time. */
-function sessionPlacer(
-  connections: Connection[],
-  sessions: Session[],
-): (connection: string, at: number, line: string) => string | null {
+function sessionPlacer(db: Database, run: RunRow): (connection: string, at: number, line: string) => string | null {
+  const connections = selectConnections(db, run);
   const agentOf = new Map(connections.map(({ id, protocol, parent }) => [id, protocol === 'acp' ? id : parent]));
-  const byQuotedId = new Map(sessions.map(({ id }) => [JSON.stringify(id), id]));
-  const waiting = sessions.flatMap(({ turns }) => turns).sort((a, b) => b.startedAt - a.startedAt);
-  let running: Turn[] = [];
+  const sessions = selectRows(db, 'sessions', [run]).get(run.id) ?? [];
+  const byQuotedId = new Map(sessions.map(({ session }) => [JSON.stringify(session), session]));
+  const waiting = (selectRows(db, 'turns', [run]).get(run.id) ?? []).sort((a, b) => b.startedAt - a.startedAt);
+  let running: TurnRow[] = [];
   return (connection, at, line) => {
     const named = byQuotedId.get(SESSION_ID.exec(line)?.[1] ?? '');
     if (named !== undefined) return named;
-    while ((waiting.at(-1)?.startedAt ?? Number.POSITIVE_INFINITY) <= at) running.push(waiting.pop() as Turn);
+    while ((waiting.at(-1)?.startedAt ?? Number.POSITIVE_INFINITY) <= at) running.push(waiting.pop() as TurnRow);
     running = running.filter(({ endedAt }) => (endedAt ?? at) >= at);
     const [turn, other] = running.filter((one) => one.connection === agentOf.get(connection));
     return turn && !other ? turn.session : null;

@@ -103,6 +103,11 @@ export function selectCalls(
   return byRun(select.all({ runs: idsOf(runs), status, doubts }) as (RowOf['calls'] & { runId: number })[]);
 }
 
+export function countIncompleteRuns(db: Database, runs: { id: number }[]): number {
+  const select = db.prepare(`SELECT count(DISTINCT run_id) FROM connections WHERE loss NOT NULL AND +${OF_RUNS}`);
+  return select.pluck().get({ runs: idsOf(runs) }) as number;
+}
+
 /** Each run's answer to a question, if it has been kept. */
 export function selectAnswers(db: Database, question: string): Map<number, string> {
   const select = db.prepare('SELECT run_id, answer FROM answers WHERE question = ?').raw();

@@ -48,6 +48,10 @@ export function shadowTables(db: Database): void {
   db.exec(indexDefinitions('temp'));
 }
 
+export function areShadowed(db: Database): boolean {
+  return db.prepare('SELECT 1 FROM temp.sqlite_master').get() !== undefined;
+}
+
 /** No transaction may be open. */
 export function dropShadows(db: Database): void {
   // Any change of this setting drops the temporary tables.

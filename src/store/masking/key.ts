@@ -25,6 +25,11 @@ export class MaskKey {
     return `[masked:${hasMask(value) ? digestOf(bytes, id).slice(0, 6) : id}.${digestOf(bytes, value).slice(0, 12)}]`;
   }
 
+  /** A whole fingerprint, which only the holder of the key can hold against a guess. */
+  digestOf(text: string): string {
+    return digestOf((this.#read() ?? this.#create()).bytes, text);
+  }
+
   /** Undefined if that cannot be told: the mask has no fingerprint, or was made with another key. */
   standsFor(mask: string, value: string): boolean | undefined {
     if (isMaskOfToken(mask)) return maskOfToken(value) === mask;

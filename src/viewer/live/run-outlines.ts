@@ -1,6 +1,6 @@
-import { outlineSessions } from '../../query/listing/listing.js';
+import { foldRun } from '../../model/run.js';
 import { countConnections, countFrames } from '../../store/frame-positions.js';
-import { type ActiveRunRow, selectConnections } from '../../store/queries.js';
+import { type ActiveRunRow, selectConnections, selectFrames } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import type { SessionLink } from '../api.js';
 import { sessionLink } from '../run/sessions.js';
@@ -61,7 +61,7 @@ function versionOf(db: Database, run: ActiveRunRow): string {
 function sessionsOf(db: Database, run: ActiveRunRow): SessionLink[] {
   try {
     if (countFrames(db, run, MAX_FRAMES + 1) > MAX_FRAMES) return [];
-    return outlineSessions(db, run, selectConnections(db, run)).map(sessionLink);
+    return foldRun(selectConnections(db, run), selectFrames(db, run)).sessions.map(sessionLink);
   } catch {
     // The run stays in the list, and says what is wrong with it when it is opened.
     return [];

@@ -1,0 +1,55 @@
+import type { Call } from '../../model/call.js';
+import { type SummarizedRun, selectCalls } from '../../store/derived/queries.js';
+import type { CallRow } from '../../store/derived/rows.js';
+import { parseJson } from '../../text/json.js';
+import type { CallFilter } from '../call-filter.js';
+import { DOUBT_OF_STATUS, excerptsOf, rowTest } from '../derived/call-rows.js';
+import { validateFilter } from '../expect/validate.js';
+import { listCalls } from '../run-view.js';
+import type { ChosenRuns } from './chosen-runs.js';
+
+/** What a table shows of a call. */
+export type CallLine = Pick<
+  CallRow,
+  'number' | 'tool' | 'server' | 'session' | 'turn' | 'status' | 'verdict' | 'durationMs' | 'input' | 'output'
+>;
+
+export interface CallsOfRun {
+  run: SummarizedRun;
+  lines: CallLine[];
+  /** The same calls in full, for which the run may have to be folded. */
+  whole(): Call[];
+  /** How many more may match. */
+  doubtful: number;
+}
+
+const RUNS_AT_ONCE = 20;
+
+/** The calls that match for certain, run by run. A run is folded only if its rows cannot decide. */
+export function* findCalls(chosen: ChosenRuns, filter: CallFilter, runs = chosen.runs): Generator<CallsOfRun> {
+  validateFilter(filter);
+  const { since = Number.NEGATIVE_INFINITY } = chosen.selection;
+  const isRecent = ({ startedAt }: { startedAt: number }): boolean => startedAt >= since;
+  const test = rowTest(filter);
+  const status = filter.evidence === 'reported' ? undefined : filter.status;
+  const waiting = runs.filter(({ calls }) => calls > 0);
+  while (waiting.length > 0) {
+    const batch = waiting.splice(0, status === undefined ? RUNS_AT_ONCE : waiting.length);
+    const rowsOfRuns = selectCalls(chosen.reader.db, batch, status, DOUBT_OF_STATUS);
+    for (const run of batch) {
+      const rows = (rowsOfRuns.get(run.id) ?? []).filter((row) => isRecent(row) && test(row) !== false);
+      if (rows.length === 0) continue;
+      const fold = () => listCalls(chosen.view(run), filter, isRecent);
+      if (rows.every(test)) {
+        const whole = (): Call[] =>
+          rows.every(({ record }) => record !== null)
+            ? rows.map(({ record }) => parseJson(record ?? '') as Call)
+            : fold().calls;
+        yield { run, lines: rows, whole, doubtful: 0 };
+      } else {
+        const { calls, doubtful } = fold();
+        yield { run, lines: calls.map((call) => ({ ...call, ...excerptsOf(call) })), whole: () => calls, doubtful };
+      }
+    }
+  }
+}

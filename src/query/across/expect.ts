@@ -1,0 +1,94 @@
+import type { SummarizedRun } from '../../store/derived/queries.js';
+import { MaskKey } from '../../store/masking/key.js';
+import { RunSecrets } from '../../store/masking/outgoing.js';
+import { codeOf, messageOf } from '../../text/errors.js';
+import { evaluatorOf, nameOf } from '../expect/evaluate.js';
+import { type Expectation, kindOf } from '../expect/expectation.js';
+import { validated } from '../expect/validate.js';
+import { isAbsentParty } from '../gaps.js';
+import type { RunView } from '../run-view.js';
+import type { ChosenRuns } from './chosen-runs.js';
+import { KeptAnswers, withoutUndefined } from './kept-answers.js';
+import { isMiss, resultsOfRuns, worstFirst } from './outcomes.js';
+import type { ResultsOfRuns, RunAssertion, RunOutcome } from './results.js';
+
+type Judged = Pick<RunAssertion, 'outcome' | 'message' | 'reasons'>;
+
+/** The kinds of expectation that are about what even an idle server says. */
+const ABOUT_IDLE_SERVERS = ['method', 'toolDefinitions', 'onlyFindings'];
+
+/**
+ * Judges each run by itself, and gives its results in the order of the expectations. Only outcomes are kept from one
+ * time to the next, so a run is folded again to say why it misses. That is done for the first `explained` such runs.
+ */
+export function evaluateRuns(
+  chosen: ChosenRuns,
+  given: Expectation | readonly Expectation[],
+  explained = Number.POSITIVE_INFINITY,
+): ResultsOfRuns<RunAssertion> & { names: string[] } {
+  const expectations = validated(given).map(withoutUndefined);
+  const secrets = new RunSecrets(new MaskKey(chosen.reader.db.name));
+  secrets.addValue(expectations);
+  const names = expectations.map((expectation) => secrets.maskMessage(nameOf(expectation)));
+  const appliesToIdle = expectations.map((expectation) => ABOUT_IDLE_SERVERS.includes(kindOf(expectation)));
+
+  const fresh = new Map<SummarizedRun, Judged[]>();
+  const judge = (run: SummarizedRun, view: RunView): Judged[] => {
+    const evaluate = evaluatorOf(view, expectations);
+    const judged = expectations.map((one, index) =>
+      run.idle && !appliesToIdle[index] ? bare('not-applicable') : judgeOne(() => evaluate(one)),
+    );
+    fresh.set(run, judged);
+    return judged;
+  };
+  const answers = new KeptAnswers<RunOutcome[]>(chosen, ['expect', expectations]);
+  const outcomesOf = (run: SummarizedRun): RunOutcome[] => {
+    if (run.failure !== null) return names.map(() => 'cannot-tell');
+    if (run.idle && !appliesToIdle.includes(true)) return names.map(() => 'not-applicable');
+    return answers.of(run, (view) => judge(run, view).map(({ outcome }) => outcome));
+  };
+  const judgedRuns = chosen.runs.map((run, index) => {
+    chosen.selection.onProgress?.(index, chosen.runs.length);
+    return { run, outcomes: outcomesOf(run) };
+  });
+
+  const results = worstFirst(judgedRuns, ({ outcomes }) => outcomes).flatMap(({ run, outcomes }, place) => {
+    let judged = outcomes.map(bare);
+    if (run.failure !== null) judged = names.map(() => cannotTell(run.failure ?? ''));
+    else if (place < explained && outcomes.some(isMiss)) judged = fresh.get(run) ?? judge(run, chosen.view(run));
+    return judged.map((one, index) => ({ run: run.name, name: names[index] ?? '', ...one }));
+  });
+  answers.save();
+  const unapplied = names.filter((_, index) =>
+    judgedRuns.every(({ outcomes }) => outcomes[index] === 'not-applicable'),
+  );
+  return {
+    ...resultsOfRuns(
+      chosen,
+      results,
+      unapplied.map((name) => `"${name}" applies to none of these runs`),
+    ),
+    names,
+  };
+}
+
+function judgeOne(evaluate: () => Judged): Judged {
+  try {
+    const { outcome, message, reasons } = evaluate();
+    if (outcome === 'cannot-tell' && reasons.length > 0 && reasons.every(isAbsentParty)) return bare('not-applicable');
+    return isMiss(outcome) ? { outcome, message, reasons } : bare(outcome);
+  } catch (error) {
+    if (codeOf(error) === 'NO_SESSION') return bare('not-applicable');
+    // A name may look like a slip in one run, and that must not keep the others from being judged.
+    if (codeOf(error) === 'USAGE' || codeOf(error) === 'CANNOT_TELL') return cannotTell(messageOf(error));
+    throw error;
+  }
+}
+
+function bare(outcome: RunOutcome): Judged {
+  return { outcome, message: null, reasons: [] };
+}
+
+function cannotTell(reason: string): Judged {
+  return { outcome: 'cannot-tell', message: reason, reasons: [reason] };
+}
