@@ -1,15 +1,18 @@
 // Measures the taps and the CLI against their targets. See docs/performance.md.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { acrossMeasures } from './across.mjs';
 import { forwardingMeasures } from './forwarding.mjs';
 import { readingMeasures } from './reading.mjs';
 import { tableOf } from './table.mjs';
 import { peer, RELAY, TAPS } from './wrappers.mjs';
 
-const NAMES = [...Object.keys(forwardingMeasures), ...Object.keys(readingMeasures)];
+const NAMES = [...Object.keys(forwardingMeasures), ...Object.keys(readingMeasures), ...Object.keys(acrossMeasures)];
+/** The largest measure takes longer than all the others together. */
+const USUAL = NAMES.filter((name) => name !== 'runs-2000');
 const USAGE = `Usage: npm run bench -- [--quick] [--peer 'COMMAND PREFIX']… [MEASURE…]
 
-  MEASURE   ${NAMES.join(', ')} (default: all)
+  MEASURE   ${NAMES.join(', ')} (default: all but runs-2000)
   --peer    also measure this wrapper; it is given \`cat\` as its last word
   --quick   take one small sample of each, to check that the benchmark works`;
 
@@ -21,7 +24,7 @@ function readOptions() {
     });
     const unknown = positionals.find((name) => !NAMES.includes(name));
     if (unknown !== undefined) throw new Error(`There is no measure ${unknown}.`);
-    return { ...values, peers: (values.peer ?? []).map(peer), names: positionals.length > 0 ? positionals : NAMES };
+    return { ...values, peers: (values.peer ?? []).map(peer), names: positionals.length > 0 ? positionals : USUAL };
   } catch (error) {
     console.error(`${error instanceof Error ? error.message : error}\n\n${USAGE}`);
     process.exit(2);
@@ -52,4 +55,5 @@ if (help) {
   for (const { name, command } of peers) console.log(`${name}: ${command('').join(' ')}`);
   await report(forwardingMeasures, { quick, wrappers: [RELAY, ...TAPS, ...peers] });
   await report(readingMeasures, { quick });
+  await report(acrossMeasures, { quick });
 }

@@ -4,7 +4,7 @@ import { burst } from './forwarding.mjs';
 import { RUN, TOOL, writeRun } from './made-up-run.mjs';
 import { peakMemory, start } from './processes.mjs';
 import { inNewFolder, takeTurns } from './samples.mjs';
-import { atMost, FLAT } from './table.mjs';
+import { atMost, FLAT, rowOf } from './table.mjs';
 import { MCP_TAP } from './wrappers.mjs';
 
 /** @typedef {import('./table.mjs').Row} Row */
@@ -54,11 +54,6 @@ export const readingMeasures = {
     ];
   },
 };
-
-/** @param {string} title @param {Row['target']} target @param {number} baseline @param {number} value @returns {Row} */
-function rowOf(title, target, baseline, value) {
-  return { title, target, baseline, figures: [{ column: 'taps', value, judged: true }] };
-}
 
 /**
  * Runs commands on a run, and on one of ten times its size. Returns a command's two medians of a figure.

@@ -28,6 +28,11 @@ export const NONE = { text: '0', isMet: (value) => value === 0 };
 /** Ten times the input may leave the garbage collector with a little more room, and no more than that. */
 export const FLAT = atMost(1.2);
 
+/** @param {string} title @param {Target} target @param {number} baseline @param {number} value @returns {Row} */
+export function rowOf(title, target, baseline, value) {
+  return { title, target, baseline, figures: [{ column: 'taps', value, judged: true }] };
+}
+
 /** In Markdown. @param {Row[]} rows */
 export function tableOf(rows) {
   const columns = [...new Set(rows.flatMap(({ figures }) => figures.map(({ column }) => column)))];

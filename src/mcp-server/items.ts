@@ -36,15 +36,13 @@ export function runItems(chosen: ChosenRuns, withIdle: boolean): ItemsOf {
         })),
         sessionCount: sessions.length,
         // A prompt that was cut gets the mark by which the start of a secret is known.
-        sessions: sessions
-          .slice(-MAX_SESSIONS)
-          .map(({ id, cwd, title, turns, prompt }) => ({
-            id,
-            cwd,
-            title,
-            turns,
-            prompt: prompt?.length === MAX_FIRST_PROMPT ? `${prompt}…` : prompt,
-          })),
+        sessions: sessions.slice(-MAX_SESSIONS).map(({ id, cwd, title, turns, prompt }) => ({
+          id,
+          cwd,
+          title,
+          turns,
+          prompt: prompt?.length === MAX_FIRST_PROMPT ? `${prompt}…` : prompt,
+        })),
       }),
     );
 }

@@ -9,11 +9,20 @@ import { nameTest } from '../value-matchers.js';
 const MAX_EXCERPT = 60;
 const MAX_RECORD = 8192;
 
-/** The bit of `doubts` for each filter that a column stands for. `any` casts doubt on a call that passes them all. */
-const DOUBTS = { tool: 1, server: 2, status: 4, verdict: 8, kind: 16, exitCode: 32, any: 64 } as const;
-type Column = Exclude<keyof typeof DOUBTS, 'any'>;
+const COLUMNS = ['tool', 'server', 'status', 'verdict', 'kind', 'exitCode'] as const;
+type Column = (typeof COLUMNS)[number];
 
-export const DOUBT_OF_STATUS = DOUBTS.status;
+/**
+ * The bits of `doubts`. With one of the first three, a filter on that column needs the frames. With one of the next
+ * three, even the frames cannot tell. `duplicate` casts doubt on every match, and `odd` leaves all to the frames.
+ */
+const DOUBTS = { tool: 1, server: 2, verdict: 4, status: 8, kind: 16, exitCode: 32, duplicate: 64, odd: 128 } as const;
+const BEYOND_FRAMES = DOUBTS.status | DOUBTS.kind | DOUBTS.exitCode;
+
+/** A call with one of these bits may match a filter on another status than its own. */
+export const DOUBT_OF_STATUS = DOUBTS.status | DOUBTS.odd;
+
+export type RowMatch = 'certain' | 'possible' | 'ruled-out' | 'ask-frames';
 
 export function callRow(evidence: CallEvidence, agent: string | null): Omit<CallRow, 'frameId'> {
   const { call, account } = evidence;
@@ -52,47 +61,43 @@ export function cut(text: string, limit: number): string {
   return text.length > limit ? `${text.slice(0, limit).replace(/[\ud800-\udbff]$/, '')}…` : text;
 }
 
-/** Sets a bit wherever `matchCall` may do more than compare that column. Too many bits cost only time. */
+/** Sets a bit wherever `matchCall` does more than compare a column. */
 function doubtsAbout({ call, account, unsent, open }: CallEvidence): number {
-  const isUnnamed = unsent?.claims.certain.length === 0 && unsent.claims.isMcp !== false;
   const isOdd = (text: string | null): boolean => text !== null && /\[masked|[\ud800-\udfff]/.test(text);
   const doubts: Record<keyof typeof DOUBTS, unknown> = {
-    tool: isUnnamed || account.tool !== call.tool || isOdd(call.tool),
-    server:
-      isOdd(call.server) ||
-      account.serverNames.some(isOdd) ||
-      (call.server !== null && !account.serverNames.includes(call.server)),
-    status: account.outcomeDoubt !== undefined || account.status !== call.status,
+    tool: (unsent?.claims.certain.length === 0 && unsent.claims.isMcp !== false) || account.tool !== call.tool,
+    server: call.server !== null && !account.serverNames.includes(call.server),
     verdict: open,
-    kind: call.kind === null || isOdd(call.kind),
-    exitCode: call.exitCode === null && unsent?.claims.role === 'shell',
-    any: unsent?.mayBeOnWire,
+    status: account.outcomeDoubt !== undefined,
+    kind: call.kind === null,
+    exitCode: call.exitCode === null && unsent?.claims.role === 'shell' && unsent.ran !== 'ruled-out',
+    duplicate: unsent?.mayBeOnWire,
+    odd: account.status !== call.status || [call.tool, call.kind, ...account.serverNames].some(isOdd),
   };
   return Object.entries(DOUBTS).reduce((bits, [key, bit]) => (doubts[key as Column] ? bits | bit : bits), 0);
 }
 
-/** Returns a test of whether a row's call matches. It gives undefined where only the frames can tell. */
-export function rowTest(filter: CallFilter): (row: CallRow) => boolean | undefined {
-  const { tool, server, evidence = 'any' } = filter;
-  const isTool = typeof tool === 'string' ? nameTest(tool) : undefined;
-  const given = Object.entries(filter).flatMap(([key, value]) =>
-    value === undefined || key === 'evidence' ? [] : key,
-  );
-  const columns = given.filter((key): key is Column => key in DOUBTS);
-  const needsFrames = columns.length < given.length || evidence !== 'any';
-  const compare = (row: CallRow, column: Column): boolean | undefined => {
-    if (row.doubts & DOUBTS[column]) return undefined;
-    if (column === 'tool') return isTool?.(row.tool);
-    if (row[column] === filter[column]) return true;
-    return column === 'server' && (JSON.parse(row.otherServers ?? '[]') as unknown[]).includes(server)
-      ? undefined
-      : false;
+/** Returns a function that says what `matchCall` would of a row's call, as far as the row can tell. */
+export function rowMatcher(filter: CallFilter): (row: CallRow) => RowMatch {
+  const { evidence = 'any', ...fields } = filter;
+  const isTool = typeof filter.tool === 'string' ? nameTest(filter.tool) : undefined;
+  const columns = COLUMNS.filter((column) => filter[column] !== undefined);
+  const asksForMore =
+    Object.values(fields).filter((value) => value !== undefined).length > columns.length || evidence !== 'any';
+  const compare = (row: CallRow, column: Column): RowMatch => {
+    if (row.doubts & DOUBTS[column] & BEYOND_FRAMES) return 'possible';
+    if (row.doubts & DOUBTS[column] || (column === 'tool' && !isTool)) return 'ask-frames';
+    if (column === 'tool' ? isTool?.(row.tool) : row[column] === filter[column]) return 'certain';
+    const mayBeRenamed =
+      column === 'server' && (JSON.parse(row.otherServers ?? '[]') as unknown[]).includes(filter.server);
+    return mayBeRenamed ? 'ask-frames' : 'ruled-out';
   };
   return (row) => {
     // A report has its own name and status for a call, which the row does not keep.
-    if (evidence === 'reported') return undefined;
+    if (evidence === 'reported' || row.doubts & DOUBTS.odd) return 'ask-frames';
     const results = columns.map((column) => compare(row, column));
-    if (results.includes(false)) return false;
-    return needsFrames || row.doubts & DOUBTS.any || results.includes(undefined) ? undefined : true;
+    if (results.includes('ruled-out')) return 'ruled-out';
+    if (asksForMore || results.includes('ask-frames')) return 'ask-frames';
+    return row.doubts & DOUBTS.duplicate || results.includes('possible') ? 'possible' : 'certain';
   };
 }

@@ -71,7 +71,7 @@ const COLUMNS = {
   output        TEXT NOT NULL,     -- the start of its result or error
   frame         INTEGER NOT NULL,  -- its request, or else its report
   frame_id      INTEGER,
-  doubts        INTEGER NOT NULL,  -- internal: the filters that these columns cannot decide
+  doubts        INTEGER NOT NULL,  -- internal: where a filter cannot go by these columns
   other_servers TEXT,              -- internal: its server's other names
   record        TEXT               -- internal: all of a short call that went wrong`,
   changes: `
