@@ -2,12 +2,15 @@
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { acrossMeasures } from './across.mjs';
+import { diskMeasures } from './disk.mjs';
 import { forwardingMeasures } from './forwarding.mjs';
 import { readingMeasures } from './reading.mjs';
+import { scriptedMeasures } from './scripted.mjs';
 import { tableOf } from './table.mjs';
 import { peer, RELAY, TAPS } from './wrappers.mjs';
 
-const NAMES = [...Object.keys(forwardingMeasures), ...Object.keys(readingMeasures), ...Object.keys(acrossMeasures)];
+const SOLO_MEASURES = { ...diskMeasures, ...readingMeasures, ...scriptedMeasures, ...acrossMeasures };
+const NAMES = Object.keys({ ...forwardingMeasures, ...SOLO_MEASURES });
 /** The largest measure takes longer than all the others together. */
 const USUAL = NAMES.filter((name) => name !== 'runs-2000');
 const USAGE = `Usage: npm run bench -- [--quick] [--peer 'COMMAND PREFIX']… [MEASURE…]
@@ -54,6 +57,5 @@ if (help) {
   console.log(`Node ${process.versions.node}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`);
   for (const { name, command } of peers) console.log(`${name}: ${command('').join(' ')}`);
   await report(forwardingMeasures, { quick, wrappers: [RELAY, ...TAPS, ...peers] });
-  await report(readingMeasures, { quick });
-  await report(acrossMeasures, { quick });
+  await report(SOLO_MEASURES, { quick });
 }

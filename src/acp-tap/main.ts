@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { describeParent, ownDestination, PARENT_VARIABLE } from '../shim/lineage.js';
-import type { TapOptions } from '../shim/options.js';
+import type { RemoteTapOptions, TapOptions } from '../shim/options.js';
 import { readOptions, runTap, type TapKind } from '../shim/tap.js';
 import { type CommandLine, loadBundle, tapPrefix } from '../shim/tap-command.js';
 import { AgentName } from './agent-name.js';
 import type * as diskWitness from './disk/witness.js';
 import { HttpTaps } from './http-taps.js';
+import type * as remote from './remote/main.js';
 import { RewritingDirection } from './rewriting-direction.js';
 import { mayTapServer } from './server-policy.js';
 import { type StdioEntry, type Taps, tapServersIn } from './tap-servers.js';
@@ -23,14 +24,18 @@ const kind: TapKind = {
     if (!options.tapMcp && !options.tapHttp) return undefined;
     const shared = { db, run, parent: recorder.key, mask: options.mask, tapMcp: false };
     httpTaps = options.tapHttp ? new HttpTaps(setup) : undefined;
-    agentName = options.tapMcp ? new AgentName() : undefined;
+    agentName = new AgentName();
+    const agent = (): string[] => [...options.command, agentName?.read() ?? ''];
     const prefixFor = (name: string | undefined, entry: StdioEntry): CommandLine | undefined =>
-      mayTapServer(name, entry, [...options.command, agentName?.read() ?? ''])
+      mayTapServer(name, entry.words, entry.cwd, agent())
         ? tapPrefix('mcp', { ...shared, name }, entry.variables)
         : undefined;
     const taps: Taps = {
       prefixFor: options.tapMcp ? prefixFor : undefined,
-      addressFor: httpTaps?.addressFor.bind(httpTaps),
+      addressFor:
+        httpTaps &&
+        (async (name, url, cwd) =>
+          mayTapServer(name, url, cwd, agent()) ? httpTaps?.addressFor(name, url) : undefined),
     };
     return new RewritingDirection(recorder, (line) => tapServersIn(line, taps));
   },
@@ -47,6 +52,7 @@ const kind: TapKind = {
   },
 };
 
-// Only mcp-tap takes --url.
-const options = readOptions(kind) as TapOptions | undefined;
-if (options) void runTap(kind, options);
+// Only mcp-tap takes --url without --stdio.
+const options = readOptions(kind) as TapOptions | RemoteTapOptions | undefined;
+if (options && 'mode' in options) void loadBundle<typeof remote>('acp-remote').run(options);
+else if (options) void runTap(kind, options);

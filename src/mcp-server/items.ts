@@ -142,5 +142,7 @@ function callItem(call: Call) {
     durationMs,
     frame: frameOf(call),
     ...values,
+    ...(call.told !== null && { told: call.told }),
+    ...(call.fault !== null && { fault: call.fault }),
   };
 }

@@ -5,7 +5,7 @@ import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { CALL_STATUSES, VERDICTS } from '../model/call.js';
 import { ChosenRuns } from '../query/across/chosen-runs.js';
-import { RULE_IDS } from '../query/check/findings.js';
+import { ruleIds } from '../query/check/findings.js';
 import { DerivedTables } from '../query/derived/tables.js';
 import { packageVersion } from '../shim/version.js';
 import { WatchedDatabase } from '../store/reader.js';
@@ -133,7 +133,7 @@ function recordingsServer(answer: ReturnType<typeof answerer>): McpServer {
   server.registerTool(
     'list_findings',
     tool('List what taps check found, such as a call that was reported and never made, and where it cannot tell.', {
-      rule: z.enum(RULE_IDS).optional(),
+      rule: z.enum(ruleIds()).optional(),
       level: z.enum(['error', 'warning']).optional(),
       ...RUNS,
     }),

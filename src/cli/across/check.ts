@@ -58,7 +58,7 @@ function rowsOf({ run, outcome, findings, reasons }: RunCheckResult): Cell[][] {
       run,
       { text: level, style: level === 'error' ? 'red' : 'yellow' },
       rule,
-      numberCell(own.length),
+      numberCell(own.reduce((sum, { count }) => sum + count, 0)),
       excerpt(message, 200),
     ];
   });

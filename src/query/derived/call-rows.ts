@@ -33,6 +33,8 @@ export function callRow(evidence: CallEvidence, agent: string | null): Omit<Call
   return {
     ...{ number, tool, server, kind, status, verdict, exitCode, agent, session, turn, startedAt, durationMs },
     ...excerptsOf(call),
+    told: call.told && cut(call.told, MAX_EXCERPT),
+    fault: call.fault,
     frame: frameOf(call),
     doubts: doubtsAbout(evidence),
     otherServers: others.size > 0 ? JSON.stringify([...others]) : null,

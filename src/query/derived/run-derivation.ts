@@ -2,13 +2,13 @@ import { GRACE_MS } from '../../model/join/accusations.js';
 import { RunFold } from '../../model/run.js';
 import type { Connection } from '../../protocol/frame.js';
 import type { Revision } from '../../store/derived/revisions.js';
-import type { FindingRow, RunRows } from '../../store/derived/rows.js';
+import type { RunRows } from '../../store/derived/rows.js';
 import { BEFORE_ALL, countFramesBetween, type Position, selectNextRowIds } from '../../store/frame-positions.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { selectFramesByRowId, selectObservations } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import { messageOf } from '../../text/errors.js';
-import type { Finding } from '../check/findings.js';
+import { foldFindings } from '../check/check.js';
 import { RunCheck } from '../check/run-check.js';
 import type { RunView } from '../run-view.js';
 import { isIdle, rowsOfModel } from './model-rows.js';
@@ -74,11 +74,8 @@ export class RunDerivation {
 
   rows(view: RunView, { revision }: Revision): RunRows {
     const model = this.#fold.model(view.asOf);
-    const report = this.#check.report(model, view.backlogs);
-    const mask = (text: string): string => this.#secrets.maskMessage(text);
-    const findings = report.findings.map((finding) => ({ ...finding, message: mask(finding.message) }));
-    const { outcome, checked } = report;
-    const reasons = report.reasons.map(mask);
+    const { outcome, findings, reasons, checked } = this.#check.report(model, view.backlogs, this.#secrets);
+    const folded = foldFindings(findings, view.connections);
     const { rules: _, ...counts } = checked;
     const hasBacklog = view.backlogs.length > 0;
     // A live agent is given a while to report a call, and is accused after that with no new frame.
@@ -92,8 +89,8 @@ export class RunDerivation {
       idle: Number(!hasBacklog && isIdle(model)),
       calls: model.calls.length,
       failedCalls: model.calls.filter(({ call }) => call.status === 'error').length,
-      errors: findings.filter(({ level }) => level === 'error').length,
-      warnings: findings.filter(({ level }) => level === 'warning').length,
+      errors: folded.filter(({ level }) => level === 'error').length,
+      warnings: folded.filter(({ level }) => level === 'warning').length,
       outcome,
       reasons: JSON.stringify(reasons),
       checked: JSON.stringify(counts),
@@ -102,15 +99,10 @@ export class RunDerivation {
     return {
       summaries: [summary],
       ...rowsOfModel(model, this.#rowIds),
-      findings: findings.map((finding) => this.#findingRow(finding)),
+      findings: findings.map((finding) => ({ ...finding, frameId: this.#rowIds[(finding.frame ?? 0) - 1] ?? null })),
       text_filters: [{ bits: this.#text.toBytes() }],
       answers: [],
     };
-  }
-
-  #findingRow({ rule, level, message, connection, call, frame, ...details }: Finding): FindingRow {
-    const frameId = this.#rowIds[(frame ?? 0) - 1] ?? null;
-    return { rule, level, message, connection, call, frame, frameId, details: JSON.stringify(details) };
   }
 }
 

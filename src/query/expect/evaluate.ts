@@ -10,10 +10,12 @@ import { judgeMethods, judgePrompts, judgeResources } from './exchanges.js';
 import { boundsOf, type Counted, type Expectation, type Kind, kindOf } from './expectation.js';
 import { explain } from './explain.js';
 import { judgeReads } from './files.js';
+import { judgeOnlyFindings } from './findings.js';
 import type { AssertionResult, Judgement, RunAddress, Subject } from './judge.js';
 import { refuseNearName, refuseNearWord, refuseRegExpAsGlob } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
+import { judgeToolDefinitions } from './tool-definitions.js';
 import { judgeAnswer, judgeStopReason } from './turns.js';
 import { validated } from './validate.js';
 import { judgeOnlyWrites, judgeWrites } from './writes.js';
@@ -35,6 +37,8 @@ const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> 
   resource: judgeResources,
   prompt: judgePrompts,
   method: judgeMethods,
+  toolDefinitions: judgeToolDefinitions,
+  onlyFindings: judgeOnlyFindings,
   maxTokens: judgeBudget,
   maxCost: judgeBudget,
 };
@@ -61,7 +65,7 @@ export function evaluatorOf(view: RunView, expectations: Expectation[]): (expect
   const secrets = view.newSecrets();
   const model = view.model(undefined, secrets);
   secrets.addValue(expectations);
-  const subject = { model, backlogs: view.backlogs, frames: () => view.frames(), masks: view.maskKey };
+  const subject = { model, backlogs: view.backlogs, frames: () => view.frames(), masks: view.maskKey, secrets };
   const where = { db: view.path, run: view.row.name, startedAt: view.row.startedAt };
   return (expectation) => {
     for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);

@@ -71,6 +71,8 @@ export interface CallRow extends AtFrame {
   durationMs: number | null;
   input: string;
   output: string;
+  told: string | null;
+  fault: string | null;
   doubts: number;
   otherServers: string | null;
   record: string | null;
@@ -91,11 +93,13 @@ export interface FindingRow {
   rule: string;
   level: 'error' | 'warning';
   message: string;
+  topic: string;
+  count: number;
+  spec: string | null;
   connection: string | null;
   call: number | null;
   frame: number | null;
   frameId: number | null;
-  details: string;
 }
 
 export interface RowOf {
