@@ -1,4 +1,4 @@
-import { chmodSync, closeSync, existsSync, openSync, statSync } from 'node:fs';
+import { chmodSync, closeSync, existsSync, fstatSync, openSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { makeFolder } from '../os/paths.js';
 import { attempt, codeOf, TapsError } from '../text/errors.js';
@@ -27,8 +27,8 @@ export function openDatabase(path: string, giveUp: () => boolean): OpenDatabase 
       db.pragma('journal_mode = WAL');
       db.pragma('synchronous = NORMAL');
       db.pragma('foreign_keys = OFF');
-      // A row that moves within the file then leaves no copy behind, which pruning its run would miss.
-      db.pragma('secure_delete = FAST');
+      // Text that is masked later, replaced or pruned must not stay behind in the file.
+      db.pragma('secure_delete = ON');
       db.pragma('cache_size = -2048');
       db.pragma(`journal_size_limit = ${8 * 1024 * 1024}`);
     } catch (error) {
@@ -101,7 +101,10 @@ function migrate(db: Database, path: string): void {
 }
 
 /** Differs once the file has been deleted or replaced. */
-export function identityOf(path: string): string | undefined {
-  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+export function identityOf(file: string | number): string | undefined {
+  const stats =
+    typeof file === 'number'
+      ? fstatSync(file, { bigint: true })
+      : statSync(file, { bigint: true, throwIfNoEntry: false });
   return stats && `${stats.dev}:${stats.ino}`;
 }

@@ -1,8 +1,10 @@
+import { closeSync, openSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { realPath, sizeOf } from '../os/paths.js';
 import { sleepSync } from '../os/sleep.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
+import { identityOf } from './database.js';
 import { deleteDerivedRows } from './derived/own-tables.js';
 import { spareBytes } from './disk.js';
 import { journalFolder } from './journal-format.js';
@@ -11,6 +13,7 @@ import { type ActiveRunRow, selectRunOfJournal, selectRunsWithActivity } from '.
 import { isReadOnly } from './read-only-copy.js';
 import { read } from './reader.js';
 import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
+import { zeroUnusedBytes } from './unused-bytes.js';
 
 /** Runs by name, or else by age, size or both. With none of them, nothing is chosen. */
 export interface PruneCriteria {
@@ -31,6 +34,8 @@ export interface Pruned {
   runs: StoredRun[];
   bytesBefore: number;
   bytesAfter: number;
+  /** How much of that is free for new recordings. */
+  bytesFree: number;
   /** What was asked for and could not be done. */
   warnings: string[];
 }
@@ -42,8 +47,10 @@ const READER_TIMEOUT_MS = 2000;
 /** A frame's other columns, and its entry in the index. */
 const FRAME_OVERHEAD_BYTES = 45;
 const CONNECTION_BYTES = 300;
+/** To rewrite the file is in proportion once this much of it is free. */
+const FREE_SHARE = 0.25;
 
-/** Deletes runs once `agrees` has allowed it, and gives their space back. No lock is held while it is asked. */
+/** Deletes runs once `agrees` has allowed it, and wipes their text. No lock is held while it is asked. */
 export async function pruneRuns(
   path: string,
   criteria: PruneCriteria,
@@ -55,14 +62,16 @@ export async function pruneRuns(
   const bytesBefore = bytesOnDisk(realPath(path));
   const runs: StoredRun[] = [];
   const warnings = new Set<string>();
+  let bytesFree = 0;
 
   const leavesNone = (): boolean => read(path, ({ db }) => countIdleRuns(db)) <= chosen.length;
   while (chosen.length === 0 || (await agrees(chosen, leavesNone()))) {
-    const tooLarge = read(path, ({ db }) => {
+    const tooLarge = withFile(path, (db, file) => {
       const deleted = deleteRuns(db, chosen);
       for (const run of deleted) runs.push(run);
       if (deleted.length < chosen.length) warnings.add('a run was kept because it came into use meanwhile');
-      const obstacle = deleted.length > 0 || pragmaNumber(db, 'freelist_count') > 0 ? compact(db) : undefined;
+      const obstacle = deleted.length > 0 || freeBytes(db) > 0 ? tidy(db, file, maxBytes) : undefined;
+      bytesFree = freeBytes(db);
       if (obstacle) warnings.add(`the space was not given back yet: ${obstacle}`);
       return maxBytes !== undefined && usedBytes(db) > maxBytes;
     });
@@ -73,7 +82,7 @@ export async function pruneRuns(
     warnings.add('the database is still over the size limit, and has no run left that may be deleted');
     break;
   }
-  return { runs, bytesBefore, bytesAfter: bytesOnDisk(realPath(path)), warnings: [...warnings] };
+  return { runs, bytesBefore, bytesAfter: bytesOnDisk(realPath(path)), bytesFree, warnings: [...warnings] };
 }
 
 /** The runs to delete, the longest idle first. A run that is in use is never among them. */
@@ -134,6 +143,45 @@ function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
   return runs.length === 0 ? [] : retryWhileBusy(() => deleteAll.immediate(), after(LOCK_TIMEOUT_MS));
 }
 
+/** The file is closed last, since closing it drops SQLite's locks. */
+function withFile<Result>(path: string, action: (db: Database, file: number) => Result): Result {
+  const file = openSync(path, 'r+');
+  try {
+    return read(path, ({ db }) => action(db, file));
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Wipes what was deleted, and shrinks the file if much of it is free or it is over its limit. Returns any obstacle. */
+function tidy(db: Database, file: number, maxBytes = Number.POSITIVE_INFINITY): string | undefined {
+  const fileBytes = usedBytes(db) + freeBytes(db);
+  const shrinks = freeBytes(db) >= FREE_SHARE * fileBytes || fileBytes > maxBytes;
+  if (!shrinks && wipeInPlace(db, file)) return undefined;
+  const obstacle = compact(db);
+  if (shrinks && freeBytes(db) > 0) wipeInPlace(db, file);
+  return obstacle;
+}
+
+/** False if other processes keep a part of the database in its log. */
+function wipeInPlace(db: Database, file: number): boolean {
+  const wipe = db.transaction(() => {
+    if (sizeOf(`${db.name}-wal`) > 0 || identityOf(db.name) !== identityOf(file)) return false;
+    zeroUnusedBytes(db, file);
+    // Any write makes other connections forget the pages that they hold, which they might else write back.
+    db.pragma(`user_version = ${pragmaNumber(db, 'user_version')}`);
+    return true;
+  });
+  for (const timeIsUp = after(LOCK_TIMEOUT_MS); !timeIsUp() && emptyLog(db); ) {
+    try {
+      if (wipe.immediate()) return true;
+    } catch (error) {
+      if (!isBusy(error)) throw error;
+    }
+  }
+  return false;
+}
+
 /**
  * Rewrites the database without its free pages, which also wipes what was deleted. Taps write to their journals
  * meanwhile. Returns why the space could not be given back, if so.
@@ -166,6 +214,10 @@ function emptyLog(db: Database): boolean {
 /** What the database takes once it is compacted, at most. */
 function usedBytes(db: Database): number {
   return (pragmaNumber(db, 'page_count') - pragmaNumber(db, 'freelist_count')) * pragmaNumber(db, 'page_size');
+}
+
+function freeBytes(db: Database): number {
+  return pragmaNumber(db, 'freelist_count') * pragmaNumber(db, 'page_size');
 }
 
 function bytesOnDisk(path: string): number {

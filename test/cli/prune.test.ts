@@ -1,7 +1,8 @@
 import { chmodSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { openRecording } from 'agent-taps';
+import { openRecording, openRuns } from 'agent-taps';
 import Database from 'better-sqlite3';
+import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { sizeFlag } from '../../src/cli/command.js';
 import { pruneRuns, runsToPrune } from '../../src/store/prune.js';
@@ -41,6 +42,42 @@ test('deletes by age, and leaves neither the space nor the text behind', async (
   expect(namesIn(db)).toEqual(['new']);
   expect(linesOf(db, {}, 'new')).toEqual(kept);
   expect(query(db, 'PRAGMA foreign_key_check')).toEqual([]);
+});
+
+test('one run of many is wiped where it lies, also where its rows lay among those of others', async () => {
+  const db = newDb();
+  await record(db, 'large', 1, { frames: 2500, length: 4000 });
+  const names = Array.from({ length: 10 }, (_, index) => `run-${index}`);
+  for (const name of names) await record(db, name, 2, { frames: 1 });
+  // As the first release wrote them, with no care for what stays behind in pages that it had freed.
+  const released = new Database(db);
+  const insert = released.prepare(`INSERT INTO frames (run_id, connection_id, at, sender, line)
+    SELECT run_id, connections.id, 1, 'stderr', ? FROM connections JOIN runs ON runs.id = run_id WHERE runs.name = ?`);
+  const numbers = fc.sample(fc.noBias(fc.nat()), { seed: 1, numRuns: 9000 });
+  const below = (limit) => numbers.pop() % limit;
+  released.transaction(() => {
+    for (let count = 0; count < 3000; count++) {
+      const name = names[(Math.floor(count / 300) + below(3)) % names.length];
+      insert.run(`text of ${name} `.repeat(below(10) ? 1 + below(20) : below(400)), name);
+    }
+    const { lastInsertRowid } = insert.run('text of run-0 '.repeat(2000), 'run-0');
+    released.prepare('DELETE FROM frames WHERE id = ?').run(lastInsertRowid);
+  })();
+  released.close();
+  openRuns({ db }).names();
+
+  for (const [index, name] of names.entries()) {
+    const others =
+      'SELECT line FROM frames JOIN runs ON runs.id = run_id WHERE name LIKE ? AND name <> ? ORDER BY frames.id';
+    const [kept, { size }] = [query(db, others, 'run-%', name), statSync(db)];
+    const { warnings, bytesFree } = await pruneRuns(db, { runs: [name] }, yes);
+    expect([warnings, bytesFree > 0, statSync(db).size], name).toEqual([[], true, size]);
+    expect(bytesIn(dirname(db)).includes(name), name).toBe(false);
+    expect(query(db, others, 'run-%', name)).toEqual(kept);
+    expect(namesIn(db)).toHaveLength(names.length - index);
+  }
+  expect(query(db, 'PRAGMA integrity_check')).toEqual([{ integrity_check: 'ok' }]);
+  expect(linesOf(db, {}, 'large')).toEqual(Array(2500).fill('text of large '.padEnd(4000, 'x')));
 });
 
 test('deletes nothing on a dry run, with no criterion, or with a bad one', async () => {

@@ -48,9 +48,10 @@ export const command = defineCommand({
       return objection === undefined;
     };
     const pruned = await pruneRuns(path, { runs, before, maxBytes }, asks ? agrees : agreesUnasked);
-    const { runs: deleted, bytesBefore, bytesAfter } = pruned;
+    const { runs: deleted, bytesBefore, bytesAfter, bytesFree } = pruned;
     const change = bytesAfter < bytesBefore ? `went from ${prettyBytes(bytesBefore)} to` : 'takes';
-    const summary = `Deleted ${countOf(deleted)}. The database ${change} ${prettyBytes(bytesAfter)}.`;
+    const free = bytesFree > 0 ? `, of which ${prettyBytes(bytesFree)} are free for new recordings` : '';
+    const summary = `Deleted ${countOf(deleted)}. The database ${change} ${prettyBytes(bytesAfter)}${free}.`;
     for (const warning of pruned.warnings) warn(warning);
     await print(deleted, [...(asks ? [] : runTable(deleted)), summary]);
     if (objection) throw usageError(`--max-size would delete ${objection}. Give --yes to go ahead.`, 'prune');

@@ -61,16 +61,12 @@ export function dropShadows(db: Database): void {
 /** Runs writes in a transaction of their own. False if the database is locked or the disk is full. */
 export function tryToWrite(db: Database, write: () => void): boolean {
   const transaction = db.transaction(() => withinSpareDisk({ db, path: db.name }, 1, write));
-  // Rows that are replaced must not stay behind in free pages, where pruning their run would miss them.
-  db.pragma('secure_delete = ON');
   try {
     retryWhileBusy(() => transaction.immediate(), after(LOCK_TIMEOUT_MS));
     return true;
   } catch (error) {
     if (isBusy(error) || /^SQLITE_(?:FULL|READONLY|IOERR|CANTOPEN)/.test(codeOf(error))) return false;
     throw error;
-  } finally {
-    db.pragma('secure_delete = FAST');
   }
 }
 

@@ -56,14 +56,11 @@ export class StoredStreams {
     const edits = editsOfPieces(this.#frames(SEARCH_FRAMES, this.#times.last), this.#masker);
     if (edits.size === 0) return;
 
-    // The old text must not stay behind in the file.
-    this.#db.pragma('secure_delete = ON');
     for (const [id, own] of edits) {
       const [, from, line] = kept(this.#db, 'SELECT id, sender, line FROM frames WHERE id = ?').raw().get(id) as Row;
       kept(this.#db, 'UPDATE frames SET line = ?, masked = 1 WHERE id = ?').run(editPiece({ from, line }, own), id);
     }
     deleteDerivedRows(this.#db, this.#ids.run);
-    this.#db.pragma('secure_delete = FAST');
   }
 
   #look(): void {
