@@ -1,4 +1,5 @@
 import { codeOf, messageOf, TapsError } from '../text/errors.js';
+import { areShadowed, revealUsersTables } from './derived/writer.js';
 import type { Reader } from './reader.js';
 import { connect, isBusy } from './sqlite.js';
 
@@ -28,8 +29,10 @@ export function* queryRows(reader: Reader, sql: string): Generator<SqlValue[]> {
   if (!isQuery && !READING_PRAGMA.test(text)) throw notAQuery();
 
   reader.refresh();
-  const db = connect(reader.db.name, true);
+  // Derived rows that the file would not take are only in the reader's memory.
+  const db = areShadowed(reader.db) ? reader.db : connect(reader.db.name, true);
   try {
+    revealUsersTables(db);
     db.pragma('busy_timeout = 2000');
     db.pragma('query_only = ON');
     const statement = db.prepare(text);
@@ -40,7 +43,7 @@ export function* queryRows(reader: Reader, sql: string): Generator<SqlValue[]> {
     if (error instanceof TapsError || isBusy(error) || codeOf(error).startsWith('SQLITE_CORRUPT')) throw error;
     throw new TapsError('USAGE', `The query failed: ${messageOf(error)}`, { cause: error });
   } finally {
-    db.close();
+    if (db !== reader.db) db.close();
   }
 }
 

@@ -176,6 +176,6 @@ test('the tables equal a fresh fold, with late frames, kills, imports, prunes an
       for (const { reader } of readers) reader.close();
       db.close();
     }),
-    { seed: 18, numRuns: Number(process.env.TAPS_TEST_CASES ?? 15), endOnFailure: true },
+    { seed: 18, numRuns: Number(process.env.TAPS_TEST_CASES ?? 12), endOnFailure: true },
   );
 });

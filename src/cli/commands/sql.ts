@@ -1,7 +1,6 @@
 import { text } from 'node:stream/consumers';
 import { ChosenRuns } from '../../query/across/chosen-runs.js';
 import { TABLE_NAMES } from '../../store/derived/schema.js';
-import { areShadowed } from '../../store/derived/writer.js';
 import { locateDatabase } from '../../store/location.js';
 import { readEach } from '../../store/reader.js';
 import { queryRows, type SqlValue } from '../../store/user-query.js';
@@ -25,14 +24,7 @@ export const command = defineCommand({
     const sql = args.query === '-' ? await text(process.stdin) : (args.query ?? '');
     await writeLines(
       readEach(locateDatabase(args.db), function* (reader) {
-        if (NAMES_DERIVED_TABLE.test(sql)) {
-          withProgress((onProgress) => new ChosenRuns(reader, { onProgress }));
-          // The query runs on a connection of its own, which cannot see rows that are only in our memory.
-          if (areShadowed(reader.db))
-            warn(
-              'the derived tables could not be brought up to date: the database is locked or full, or has a table of the same name',
-            );
-        }
+        if (NAMES_DERIVED_TABLE.test(sql)) withProgress((onProgress) => new ChosenRuns(reader, { onProgress }));
         const rows = queryRows(reader, sql);
         try {
           const columns = (rows.next().value as SqlValue[]).map(String);

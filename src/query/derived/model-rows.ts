@@ -17,6 +17,7 @@ const HOUSEKEEPING = /^(?:initialize|ping|server\/discover|logging\/setLevel|sub
 export function rowsOfModel(
   model: RunModel,
   rowIds: number[],
+  lastTimeOf: (session: Session) => number | undefined,
 ): Pick<RunRows, 'sessions' | 'turns' | 'calls' | 'changes'> {
   const names = new Map(model.connections.map(({ id, name }) => [id, name]));
   const agentOf = (connection: string | null | undefined): string | null => names.get(connection ?? '') ?? null;
@@ -24,7 +25,7 @@ export function rowsOfModel(
   const works = new Map(changesOfTurns(model).map((work) => [work.turn, work]));
   return {
     sessions: model.sessions.map((session) =>
-      withId({ ...sessionRow(session), agent: agentOf(session.connection) ?? '' }),
+      withId({ ...sessionRow(session, lastTimeOf(session)), agent: agentOf(session.connection) ?? '' }),
     ),
     turns: model.sessions
       .flatMap(({ turns }) => turns)
@@ -49,12 +50,15 @@ export function isIdle(model: RunModel): boolean {
   );
 }
 
-function sessionRow({ id, connection, parent, cwd, title, turns, entries, startedAt, frame }: Session) {
+function sessionRow(
+  { id, connection, parent, cwd, title, turns, entries, startedAt, frame }: Session,
+  lastAt = startedAt,
+) {
   // A session that was loaded has its first prompt in the history that the agent sent again.
   const first = entries.find((entry) => entry.kind === 'message' && entry.role === 'user' && entry.text !== '');
   const prompt = first?.kind === 'message' ? first.text.slice(0, MAX_FIRST_PROMPT) : null;
   const last = turns.at(-1);
-  const lastActiveAt = last ? last.endedAt : (entries.at(-1)?.at ?? startedAt);
+  const lastActiveAt = last ? last.endedAt : lastAt;
   return { session: id, connection, parent, cwd, title, prompt, turns: turns.length, startedAt, lastActiveAt, frame };
 }
 

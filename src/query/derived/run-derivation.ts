@@ -1,3 +1,4 @@
+import { sessionOf } from '../../model/acp/sessions.js';
 import { GRACE_MS } from '../../model/join/accusations.js';
 import { RunFold } from '../../model/run.js';
 import type { Connection } from '../../protocol/frame.js';
@@ -26,6 +27,8 @@ export class RunDerivation {
   readonly #secrets: RunSecrets;
   readonly #rewrites: number;
   readonly #rowIds: number[] = [];
+  /** When each connection last named each session. */
+  readonly #lastTimes = new Map<string, number>();
   #position: Position = BEFORE_ALL;
   #connections: Connection[] = [];
   #observations = 0;
@@ -59,7 +62,9 @@ export class RunDerivation {
         this.#secrets.add(frame);
         this.#text.add(frame);
         const paired = this.#fold.add(frame);
-        if (paired) this.#check.add(paired);
+        if (!paired) continue;
+        this.#check.add(paired);
+        for (const step of paired.steps) this.#lastTimes.set(`${frame.connection} ${sessionOf(step)}`, frame.at);
       }
       if (rowIds.length < BATCH) break;
       if (shouldStop()) return false;
@@ -98,7 +103,7 @@ export class RunDerivation {
     };
     return {
       summaries: [summary],
-      ...rowsOfModel(model, this.#rowIds),
+      ...rowsOfModel(model, this.#rowIds, ({ connection, id }) => this.#lastTimes.get(`${connection} ${id}`)),
       findings: findings.map((finding) => ({ ...finding, frameId: this.#rowIds[(finding.frame ?? 0) - 1] ?? null })),
       text_filters: [{ bits: this.#text.toBytes() }],
       answers: [],

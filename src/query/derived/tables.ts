@@ -80,8 +80,12 @@ export class DerivedTables {
       let made: Made[] = [];
       let isCommitDue = after(COMMIT_MS);
       for (const [index, run] of outdated.entries()) {
-        options.onProgress?.(index, outdated.length);
-        const rows = this.#derive(run, options.asOf, timeIsUp);
+        const showProgress = (): void => options.onProgress?.(index, outdated.length);
+        showProgress();
+        const rows = this.#derive(run, options.asOf, () => {
+          showProgress();
+          return timeIsUp();
+        });
         made.push(...(rows ?? []));
         const left = outdated.length - index - (rows ? 1 : 0);
         const stops = left > 0 && timeIsUp();

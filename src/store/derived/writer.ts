@@ -1,7 +1,7 @@
 import { codeOf } from '../../text/errors.js';
 import { withinSpareDisk } from '../disk.js';
 import { after, type Database, isBusy, kept, retryWhileBusy } from '../sqlite.js';
-import { listDerivedTables } from './own-tables.js';
+import { listDerivedTables, MARK } from './own-tables.js';
 import { type Revision, selectRevision } from './revisions.js';
 import type { RunRows } from './rows.js';
 import { columnsOf, definitionOf, indexDefinitions, TABLE_NAMES, type TableName } from './schema.js';
@@ -50,6 +50,13 @@ export function shadowTables(db: Database): void {
 
 export function areShadowed(db: Database): boolean {
   return db.prepare('SELECT 1 FROM temp.sqlite_master').get() !== undefined;
+}
+
+/** A query of the user's means their own table, where it has the name of one of ours. */
+export function revealUsersTables(db: Database): void {
+  const sql = `SELECT name FROM temp.sqlite_master WHERE type = 'table'
+    AND name IN (SELECT lower(name) FROM main.sqlite_master WHERE NOT instr(sql, ?))`;
+  for (const name of db.prepare(sql).pluck().all(MARK)) db.exec(`DROP TABLE temp.${name}`);
 }
 
 /** No transaction may be open. */

@@ -1,0 +1,175 @@
+import { chmodSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { importRuns, openRecording, openRuns } from 'agent-taps';
+import { beforeAll, expect, test } from 'vitest';
+import { Conversation, FAILED } from '../support/conversations.js';
+import { bytesIn, lock, query } from '../support/database.js';
+import { fixture, mcpTap, newDb, start, tapsJson } from '../support/processes.js';
+import { ndjson, Script, update } from '../support/recordings.js';
+
+const db = newDb();
+const eachRun = (ask) =>
+  openRuns({ db })
+    .names()
+    .flatMap((run) => ask(openRecording(db).run(run)).map((item) => ({ run, ...item })));
+
+beforeAll(async () => {
+  const faults = readdirSync(fixture('faults')).filter((name) =>
+    /^(?:ran-|two-|editor-|exit-|denied-|claude-|refused-).*\.ndjson$/.test(name),
+  );
+  for (const file of [
+    ...faults.map((name) => `faults/${name}`),
+    'captures/builtin/gemini.ndjson',
+    'captures/codex-acp-2.13.0.subagent.ndjson',
+  ])
+    await importRuns(fixture(file), { db, run: file.replace(/.*\//, '') });
+});
+
+function named(name, play, options) {
+  const c = new Conversation(options).turn(play);
+  c.name = name;
+  for (const line of c.lines) if (line.run) line.run = name;
+  return c;
+}
+
+function idleServer(name) {
+  const script = new Script(name);
+  Conversation.prototype.listing.call(script, 'shipping', { parent: null });
+  return script;
+}
+
+test.each([
+  {},
+  ...['error', 'success', 'denied', 'pending'].map((status) => ({ status })),
+  ...['contradicted', 'phantom', 'confirmed'].map((verdict) => ({ verdict })),
+  { tool: 'shipping_*' },
+  { tool: 'run_shell_command', exitCode: 0 },
+  { server: 'shipping', status: 'error' },
+  { kind: 'execute' },
+  { status: 'success', evidence: 'reported' },
+  { textInclude: 'USD', evidence: 'wire' },
+])('the calls of all runs are those of each (%j)', (filter) => {
+  expect(openRuns({ db }).calls(filter)).toEqual(eachRun((run) => run.calls(filter)));
+});
+
+test.each([
+  {},
+  { strict: true },
+  { strict: true, rules: { 'ran-after-denial': 'warning' } },
+  { rules: { 'tool-schema-mismatch': 'off', 'unclear-denial': 'error' } },
+])('the check of all runs is that of each, also when it is asked again (%j)', (options) => {
+  const byName = (one, other) => one.run.localeCompare(other.run);
+  const expected = eachRun((run) => [{ ...run.evaluateChecks(options), message: undefined }]).sort(byName);
+  for (const _time of [1, 2]) expect(openRuns({ db }).evaluateChecks(options).results.sort(byName)).toEqual(expected);
+});
+
+test('the changes and totals of all runs are those of each', () => {
+  const [changes, calls] = [eachRun((run) => run.changes()), eachRun((run) => run.calls())];
+  expect(changes).not.toEqual([]);
+  expect(openRuns({ db }).changes()).toEqual(changes);
+  const { total, days, agents, tools } = openRuns({ db }).stats();
+  expect(total).toMatchObject({ calls: calls.length, errors: calls.filter(({ status }) => status === 'error').length });
+  for (const parts of [days, agents, tools])
+    expect(parts.reduce((sum, { errors }) => sum + errors, 0)).toBe(total.errors);
+});
+
+test('a policy judges each run by itself, and a run that it cannot apply to counts apart', async () => {
+  const own = newDb();
+  await named('good', (c) => c.call('quote')).run(own);
+  await idleServer('idle').run(own);
+  const never = { tool: 'book', never: true };
+  const outcomes = (selection) =>
+    openRuns({ db: own, ...selection })
+      .evaluate(never)
+      .results.map(({ run, outcome }) => `${run} ${outcome}`);
+  expect(openRuns({ db: own }).assert(never).outcome).toBe('pass');
+  await named('bad', (c) => c.call('book')).run(own);
+  expect(outcomes()).toEqual(['bad fail', 'good pass', 'idle not-applicable']);
+  expect(() => openRuns({ db: own }).assert(never)).toThrow(/Expected no call of book.*run bad/);
+  expect(outcomes({ runs: 'g*' })).toEqual(['good pass']);
+  for (const selection of [{ runs: 'idle' }, { runs: 'typo' }, { since: '7d' }])
+    expect(() => openRuns({ db: own, ...selection }).assert(never)).toThrow(
+      expect.objectContaining({ code: 'CANNOT_TELL' }),
+    );
+  expect(() => openRuns({ db: own, since: 'lately' })).toThrow('must be an age');
+
+  // What was answered before does not outlast a change to the run.
+  await start(mcpTap(own, ['cat'], ['--run', 'good'])).finish(
+    ndjson({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'book' } }),
+  );
+  expect(outcomes({ runs: 'good' })).toEqual(['good fail']);
+});
+
+test('the tables have what a scripted model was told and the injected fault, which is no finding', async () => {
+  const c = named('scripted', (one) => {
+    one.begin('call-a', { rawInput: {} });
+    one.mcp.client({ jsonrpc: '2.0', id: 7, method: 'tools/call', params: { name: 'quote', arguments: {} } });
+    const note = (from, fields) =>
+      one.lines.push({ type: 'observation', connection: '1', at: one.at++, from, line: JSON.stringify(fields) });
+    note('faults', { server: 'shipping', tool: 'quote', requestId: 7, fault: 'crash' });
+    note('model', { type: 'call', id: 'call-a', name: 'quote', told: 'Connection closed' });
+    one.mcp.end({ exitCode: 1 });
+    one.finish('call-a', 'failed');
+  });
+  const run = await c.run();
+  expect(openRuns({ db: run.db }).calls({ toldInclude: 'closed' })).toEqual([{ run: 'scripted', ...run.calls()[0] }]);
+  expect(query(run.db, 'SELECT told, fault FROM calls')).toEqual([{ told: 'Connection closed', fault: 'crash' }]);
+  expect(query(run.db, 'SELECT rule FROM findings')).toEqual([]);
+});
+
+test('rows of other rules, and tables of another shape, are made anew', async () => {
+  const { db: own } = await named('a', (c) => c.call('quote', {}, FAILED)).run();
+  const failed = () => openRuns({ db: own }).stats().total.errors;
+  expect(failed()).toBe(1);
+  query(own, "UPDATE calls SET status = 'success'");
+  expect(failed()).toBe(0);
+  query(own, "UPDATE summaries SET rules = 'older'");
+  expect(failed()).toBe(1);
+  query(own, 'ALTER TABLE calls DROP COLUMN verdict');
+  expect(failed()).toBe(1);
+  query(own, 'DROP TABLE turns');
+  expect(openRuns({ db: own }).stats().total.turns).toBe(1);
+});
+
+test.each([
+  ['read-only', (path) => chmodSync(path, 0o400)],
+  ['locked', lock],
+])('a database that is %s answers for a run that its tables do not have yet', async (_state, freeze) => {
+  const own = newDb();
+  await named('first', (c) => c.call('quote')).run(own);
+  openRuns({ db: own }).names();
+  await named('second', (c) => c.call('book')).run(own);
+  const before = readFileSync(own);
+  freeze(own);
+  expect(openRuns({ db: own }).calls()).toMatchObject([{ tool: 'book' }, { tool: 'quote' }]);
+  expect(await tapsJson(['sql', '--db', own, 'SELECT tool FROM calls ORDER BY 1'])).toEqual([
+    { tool: 'book' },
+    { tool: 'quote' },
+  ]);
+  expect(readFileSync(own).equals(before)).toBe(true);
+});
+
+test("a user's table with the name of one of ours is left alone", async () => {
+  const { db: own } = await named('a', (c) => c.call('quote')).run();
+  query(own, "CREATE TABLE calls AS SELECT 'mine' AS tool");
+  expect(openRuns({ db: own }).calls()).toMatchObject([{ tool: 'quote' }]);
+  expect(await tapsJson(['sql', '--db', own, 'SELECT tool, turn FROM calls, turns'])).toEqual([
+    { tool: 'mine', turn: 1 },
+  ]);
+});
+
+test('the start of a secret leaves the tables when its end comes and the frames are masked', async () => {
+  const [head, tail] = ['ghp_a1B2c3D4e5F6g7H8', 'i9J0k1L2m3N4o5P6q7R8'];
+  const own = newDb();
+  const tap = start(mcpTap(own, ['cat']).map((word) => word.replace('mcp-tap', 'acp-tap')));
+  const chunk = (text) => ndjson(update('s', { sessionUpdate: 'user_message_chunk', content: { type: 'text', text } }));
+  await tap.echo(chunk(head));
+  openRuns({ db: own }).names();
+  expect(query(own, 'SELECT prompt FROM sessions')).toEqual([{ prompt: head }]);
+  await tap.finish(chunk(tail));
+  openRecording(own).runs();
+  expect(query(own, 'SELECT prompt FROM sessions')).toEqual([]);
+  openRuns({ db: own }).names();
+  expect(query(own, 'SELECT prompt FROM sessions')).toEqual([{ prompt: expect.stringContaining('[masked') }]);
+  expect(bytesIn(dirname(own)).includes(`${head}${tail}`)).toBe(false);
+});
