@@ -5,6 +5,7 @@ import { run } from '../support/processes.js';
 
 test.each([
   ['forensics', () => commandsOf('docs/forensics.md')],
+  ['many runs', () => commandsOf('docs/across-runs.md')],
   ['export', () => commandsOf('docs/export.md')],
 ])('the commands for %s work, one after the other', async (_page, blocks) => {
   const { cwd, env } = userShell();

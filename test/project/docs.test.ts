@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { importRuns, readExpectations } from 'agent-taps';
 import { beforeAll, expect, test } from 'vitest';
-import { MIGRATIONS } from '../../src/store/schema.js';
+import { COUNTING_OF_REVISIONS, MIGRATIONS } from '../../src/store/schema.js';
 import { blocksOf, textOf, userShell } from '../support/docs.js';
 import {
   DEMO_SERVER,
@@ -86,18 +86,26 @@ test('the examples of expectation files are valid', async () => {
 
 test('the documented schema is the real one, and the example queries work in sqlite3 and Python', async () => {
   const [schema, ...queries] = blocksOf('docs/database.md', 'sql');
-  expect(schema.trim()).toBe(MIGRATIONS.join('').trim());
+  expect(schema.trim()).toBe(MIGRATIONS.join('').replace(COUNTING_OF_REVISIONS, '').trim());
+  await taps(['ls'], options);
   const results = [];
   for (const query of queries) results.push(await run(['sqlite3', db], query));
   results.push(await run(['python3', '-'], blocksOf('docs/database.md', 'python')[0], options));
   expect(results).toMatchObject(
-    [/^demo\|\d{4}-/m, /^tools\/call\|1$/m, /^shipping_quote\|9\.00 USD\|[\d.]+\n$/, /^server .*9\.00 USD/].map(
+    [/^demo\|\d{4}-/m, /^tools\/call\|1$/m, /^shipping_quote\|9\.00 USD\|[\d.]+\n$/, /^shipping_quote\|success\|confirmed\|1$/m, /^server .*9\.00 USD/].map(
       (output) => ({
         stdout: expect.stringMatching(output),
         stderr: '',
       }),
     ),
   );
+});
+
+test('each documented column of the derived tables exists', async () => {
+  const rows = [...textOf('docs/database.md').split('## Derived tables')[1].split('\n## ')[0].matchAll(/^\| `(\w+)`(.*)/gm)];
+  const selects = rows.map(([, table, rest]) => `(SELECT count(coalesce(${rest.match(/(?<=`)\w+(?=`)/g)})) FROM ${table})`);
+  expect(selects).toHaveLength(6);
+  expect(await taps(['sql', `SELECT ${selects}`], options)).toMatchObject({ code: 0, stderr: '' });
 });
 
 test('the example of the interchange format imports', async () => {

@@ -84,6 +84,8 @@ test('the exports', async () => {
     errorCodes: sorted(captured(readFileSync(join(ROOT, 'dist/text/errors.d.ts'), 'utf8'), /'([A-Z_]+)'/g)),
     Recording: sorted(membersOf(library.openRecording(recorded.db))),
     Run: sorted(membersOf(recorded)),
+    Runs: sorted(membersOf(library.openRuns({ db: recorded.db }))),
+    Overview: sorted(fieldsOf(library.openRuns({ db: recorded.db }).stats())),
     Tap: sorted(membersOf(tap)),
     Exchange: sorted(fieldsOf(recorded.exchanges())),
     CheckResult: sorted(fieldsOf(recorded.evaluateChecks())),

@@ -2,8 +2,14 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
-import { exportRun, importRuns, openRecording } from 'agent-taps';
-import { expect, test } from 'vitest';
+import { exportRun, importRuns, openRecording, openRuns } from 'agent-taps';
+import Database from 'better-sqlite3';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { DerivedTables } from '../../dist/query/derived/tables.js';
+import { read } from '../../dist/store/reader.js';
+import { Conversation } from '../support/conversations.js';
+import { query } from '../support/database.js';
+import { callTool } from '../support/recordings.js';
 import { fixture, newDb, newFolder, parseLines } from '../support/processes.js';
 
 // The first release wrote these files. They are never rewritten: every later version must open them, whole.
@@ -38,6 +44,46 @@ test.each([
     'success confirmed',
     'denied reported-only',
   ]);
+});
+
+test('a database of format 1 gets its tables, also if that is interrupted', async () => {
+  const db = copyOf('database');
+  const frames = query(db, 'SELECT * FROM frames');
+  await new Conversation().turn((c) => c.call('quote')).run(db);
+  const totals = [];
+  const refresh = (stopAt) =>
+    read(db, (reader) =>
+      new DerivedTables(reader).refresh({
+        asOf: Date.now(),
+        onProgress(done, total) {
+          totals.push(total);
+          // Enough time passes for the rows so far to be committed.
+          vi.advanceTimersByTime(1000);
+          if (done === stopAt) throw new Error('interrupted');
+        },
+      }),
+    );
+  vi.useFakeTimers({ toFake: ['performance'] });
+  onTestFinished(() => void vi.useRealTimers());
+  expect(() => refresh(1)).toThrow('interrupted');
+  refresh();
+  expect(totals).toEqual([2, 2, 1]);
+  expect(query(db, 'SELECT count(*) AS count FROM calls')).toEqual([{ count: 6 }]);
+  expect(query(db, 'SELECT * FROM frames LIMIT ?', frames.length)).toEqual(frames);
+});
+
+test('what a tap of the first release writes after the migration reaches the tables', () => {
+  const db = copyOf('database');
+  // Its worker has the database open, and has prepared its statements, from before.
+  const worker = new Database(db);
+  onTestFinished(() => void worker.close());
+  const insert = worker.prepare(`INSERT INTO frames (run_id, connection_id, at, sender, line)
+    SELECT run_id, id, ended_at, 'client', ? FROM connections WHERE protocol = 'mcp' LIMIT 1`);
+  const update = worker.prepare('UPDATE runs SET last_frame_at = max(last_frame_at, 0)');
+  const late = () => openRuns({ db }).calls({ tool: 'late' });
+  expect(late()).toEqual([]);
+  worker.transaction(() => [insert.run(JSON.stringify(callTool('late', 'late'))), update.run()])();
+  expect(late()).toMatchObject([{ run: 'first' }]);
 });
 
 test('a journal of format 1, which a killed tap left, is ingested whole', () => {
