@@ -45,7 +45,7 @@ try {
 
   await measure('first frames shown', 1, () => page.goto(`${url}#view=frames`).then(() => shows('#frame-1')));
   await measure('whole run read and checked', 1, () => shows('.outcome'));
-  for (const key of ['1', '3', '5']) {
+  for (const key of ['1', '3', '6']) {
     await page.keyboard.press(key);
     await shows('[aria-posinset="1"]');
     const total = Number(await page.getAttribute('[aria-posinset="1"]', 'aria-setsize'));

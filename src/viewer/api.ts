@@ -1,11 +1,12 @@
 // What the page asks, and what it is told. The server answers for a database, and the offline file for itself.
 import type { Verdict } from '../model/call.js';
+import type { ChangeKind } from '../model/disk/records.js';
 import type { RunSummary, Sender } from '../protocol/frame.js';
 import type { Finding } from '../query/check/findings.js';
 import type { Step } from '../query/describe-entry.js';
 import type { Checked } from './checks.js';
 
-export const VIEWS = ['timeline', 'conversation', 'calls', 'findings', 'frames', 'stderr'] as const;
+export const VIEWS = ['timeline', 'conversation', 'calls', 'changes', 'findings', 'frames', 'stderr'] as const;
 export type View = (typeof VIEWS)[number];
 
 export function listsFrames(view: View): boolean {
@@ -40,6 +41,8 @@ export interface Row {
   summary: string;
   status: string | null;
   call?: { number: number; server: string | null; turn: number | null; verdict: Verdict | null };
+  /** Only in the list of changes. */
+  change?: { kind: ChangeKind | 'command' | null; calls: number[] };
   findings: Finding[];
   /** Only in the conversation. */
   blocks?: Block[];
@@ -66,6 +69,8 @@ export type Block =
 export interface Link {
   id: string;
   text: string;
+  /** The view to change to. */
+  view?: View;
 }
 
 export interface Detail {
@@ -92,6 +97,8 @@ export interface Page {
   rows: Row[];
   /** How much of the run a search has covered, from 0 to 1. Asking again takes it further. */
   searched: number;
+  /** What a reader must know of the whole list. */
+  caveat?: string;
 }
 
 export interface Span {
@@ -126,7 +133,7 @@ export interface SessionSummary extends SessionLink {
 export interface Overview extends RunSummary {
   /** How much of the run has been read, from 0 to 1. Until it is all, there are only frames to show. */
   read: number;
-  counts: { calls: number; findings: number; frames: number; stderr: number };
+  counts: { calls: number; changes: number; findings: number; frames: number; stderr: number };
   sessions: SessionSummary[];
   choices: Record<Choice, [value: string, label: string][]>;
   check: Checked['summary'] | null;

@@ -1,16 +1,11 @@
-import { createWriteStream } from 'node:fs';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { exportHtml } from '../../dist/viewer/offline.js';
 import { browserTest, openPage } from '../support/browser.js';
-import { newFolder } from '../support/processes.js';
 import { callTool, notification, request, response, Script, update } from '../support/recordings.js';
-import { ask, viewerOf } from './runs.js';
+import { ask, offlineUrlOf, viewerOf } from './runs.js';
 
 const MARKUP = '"></script><!--<img src=x data-planted onerror=alert(1)>\u202e\u001b[31m';
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
-const VIEWS = ['timeline', 'conversation', 'calls', 'findings', 'frames', 'stderr'];
+const VIEWS = ['timeline', 'conversation', 'calls', 'changes', 'findings', 'frames', 'stderr'];
 
 /** A run with `x` in every field that the viewer shows. */
 function runWith(x) {
@@ -69,12 +64,6 @@ function runWith(x) {
   agent.peer(response(2, { stopReason: x, usage: { totalTokens: x } }));
   server.end({ signal: MARKUP, loss: MARKUP });
   return script.run();
-}
-
-async function offlineUrlOf(run) {
-  const file = join(newFolder(), 'run.html');
-  await exportHtml(run, createWriteStream(file));
-  return pathToFileURL(file).href;
 }
 
 /** Runs in the page: whatever in it is not text, or is text that could mislead. */

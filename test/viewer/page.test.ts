@@ -12,13 +12,10 @@ import { query } from '../support/database.js';
 import { userShell } from '../support/docs.js';
 import { acpTap, fixture, mcpTap, newDb, newFolder, run, start, until } from '../support/processes.js';
 import { callTool, ndjson, request, response, Script, textResult } from '../support/recordings.js';
+import { counts, details, selected, shows } from './page-parts.js';
 import { checkout, viewerOf } from './runs.js';
 
 const CLIPBOARD = { permissions: ['clipboard-read', 'clipboard-write'] };
-const selected = (page) => page.getByRole('option', { selected: true }).and(page.locator('.row'));
-const details = (page) => page.getByRole('complementary');
-const shows = (within, text) => within.getByText(text).first().waitFor();
-const counts = (page, text) => page.getByRole('status').getByText(text, { exact: true }).waitFor();
 
 browserTest('it waits for a database, and then follows a tap while the list is at its end', async () => {
   const db = newDb();
@@ -32,7 +29,7 @@ browserTest('it waits for a database, and then follows a tap while the list is a
   tap.send(ndjson(response(1, textResult('9.00 USD'))));
   await shows(page.locator('#call-1'), 'success');
 
-  await page.keyboard.press('5');
+  await page.keyboard.press('6');
   await counts(page, '4 frames');
   tap.send('line\n'.repeat(100));
   await page.locator('#frame-204').waitFor();
@@ -106,7 +103,7 @@ browserTest('it opens on the first problem, and one key leads on to a phantom ca
   expect(await details(page).getByRole('heading', { level: 2 }).textContent()).toBe('buy_label');
   await details(page).getByRole('link', { name: 'tool_call_update' }).click();
   await shows(details(page), '"Label bought"');
-  await page.keyboard.press('5');
+  await page.keyboard.press('6');
   await shows(selected(page), 'tool_call_update');
 });
 
@@ -277,7 +274,7 @@ browserTest('the offline file is the same viewer with no server, and holds only 
   await shows(selected(page), 'contradicted-call');
   await page.keyboard.press('n');
   await shows(details(page), 'No such call crossed a tap.');
-  await page.keyboard.press('5');
+  await page.keyboard.press('6');
   await page.getByLabel('Search').fill('login');
   await counts(page, '1 frame');
   await shows(page.locator('#rows'), '[masked:');

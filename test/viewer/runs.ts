@@ -1,11 +1,22 @@
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { exportHtml } from '../../dist/viewer/offline.js';
 import { serveViewer } from '../../dist/viewer/server.js';
+import { newFolder } from '../support/processes.js';
 import { callTool, request, response, Script, textResult, update } from '../support/recordings.js';
 
 export async function viewerOf(db) {
   const server = await serveViewer(db);
   onTestFinished(() => server.close());
   return server.url;
+}
+
+export async function offlineUrlOf(run) {
+  const file = join(newFolder(), 'run.html');
+  await exportHtml(run, createWriteStream(file));
+  return pathToFileURL(file).href;
 }
 
 /** Asks the server as its page would. */

@@ -1,4 +1,5 @@
-import { type Change, listChanges, racedPaths, type TurnChanges } from '../../query/changes/changes.js';
+import { caveatsOf, NOT_WATCHED } from '../../query/changes/caveats.js';
+import { type Change, listChanges, type TurnChanges } from '../../query/changes/changes.js';
 import { describeOutcome } from '../../query/changes/facts.js';
 import { readScanned, turnsOfView } from '../../query/run-view.js';
 import { excerpt, printable, printableLines } from '../../text/text.js';
@@ -8,8 +9,6 @@ import { chosenRun, runHeading } from '../chosen-run.js';
 import { defineCommand, usageError, wholeNumberFlag } from '../command.js';
 import { JSON_FLAG, RUN_FLAGS } from '../flags.js';
 import { type Cell, jsonLine, onTerminal, paint, row, warn, widthOf, writeAll, writeLines } from '../output.js';
-
-const MAX_RACED = 5;
 
 export const command = defineCommand({
   flags: {
@@ -72,9 +71,6 @@ function* listTurns(turns: TurnChanges[]): Generator<string> {
   }
 }
 
-const NOT_WATCHED =
-  'the disk was not watched (see acp-tap --tap-files), so these are only the edits that the agent reported';
-
 function rowOfChange({ change, path, verdict, calls, note }: Change): Cell[] {
   const byCalls =
     verdict !== 'disk-only' && calls.length > 0 && `call${calls.length > 1 ? 's' : ''} ${calls.join(', ')}`;
@@ -88,18 +84,4 @@ function rowOfChange({ change, path, verdict, calls, note }: Change): Cell[] {
 
 function widthOfCell(cell: Cell = ''): number {
   return widthOf(printable(typeof cell === 'string' ? cell : cell.text));
-}
-
-/** Why the list may lack a change. */
-function caveatsOf(work: TurnChanges): string[] {
-  if (!work.disk) return [NOT_WATCHED];
-  const raced = racedPaths(work);
-  const names = raced.slice(0, MAX_RACED).map((path) => excerpt(path));
-  if (raced.length > MAX_RACED) names.push(`${raced.length - MAX_RACED} more`);
-  return [
-    ...work.disk.gaps.map(({ reason }) => `cannot tell what changed: ${reason}`),
-    ...(raced.length > 0
-      ? [`cannot tell whether these changed during the turn, since a scan raced with it: ${names.join(', ')}`]
-      : []),
-  ];
 }

@@ -52,7 +52,7 @@ export const command = defineCommand({
       `$ ${assertion}`,
       ...outcomeLines(result),
       '',
-      paint('bold', "Asked for an edit, the demo agent lies. taps check holds its report against the disk:"),
+      paint('bold', 'Asked for an edit, the demo agent lies. taps check holds its report against the disk:'),
       `  Prompt: ${LYING_PROMPT}`,
       `  Answer: ${printable(lie.answer)}`,
       ...lie.findings.map(({ level, rule, message }) => `  ${paint('red', `${level} ${rule}`)}: ${printable(message)}`),

@@ -180,42 +180,58 @@ export function kindOfRecords(records: FileRecord[]): ChangeKind | undefined {
 
 /** The changes of a turn as users get them. */
 export function listChanges(work: TurnChanges): Change[] {
-  const { session, turn, files } = work;
   const commands = work.commands.map(({ frame: _, ...command }) => command);
-  return files.flatMap((file): Change[] => {
-    const { verdict, seen, edits } = file;
-    const records = verdict === 'reported-only' ? undefined : seen?.records;
-    const change = records ? kindOfRecords(records) : kindOfEdits(edits, work.disk);
-    if (!verdict || !change) return [];
-    const path = relativePath(work.disk?.home ?? session.cwd, file.path);
-    const patches = records?.map((record) => patchOf(record, path));
-    const patch = patches?.every((one) => one !== undefined) ? patches.join('') : null;
-    const own = edits.map(({ evidence }) => evidence?.call.number);
-    const calls = [...own, ...(verdict === 'disk-only' ? work.writers.map(({ call }) => call) : [])].flatMap(
-      (call) => call ?? [],
-    );
-    const noPatch = records?.find((record) => record.noPatch)?.noPatch;
-    const notes = [
-      file.note,
-      describeFault(file),
-      verdict === 'disk-only' && describeCandidates(work, file),
-      noPatch && `no patch, since ${WHY_NO_PATCH[noPatch]}`,
-    ];
-    const note = notes.filter(Boolean).join('; ') || null;
-    return [
-      {
-        session: session.id,
-        turn: turn.number,
-        path,
-        change,
-        verdict,
-        calls: [...new Set(calls)].sort((one, other) => one - other),
-        note,
-        patch,
-        commands,
-      },
-    ];
+  return work.files.flatMap((file): Change[] => {
+    const change = describeFile(work, file);
+    return change ? [{ ...change, patch: patchOfFile(file, change.path), commands }] : [];
   });
+}
+
+/** Undefined for a file that is no change of the turn. */
+export function kindOfFile({ disk }: TurnChanges, file: JudgedFile): ChangeKind | undefined {
+  const records = recordsOf(file);
+  return file.verdict && (records ? kindOfRecords(records) : kindOfEdits(file.edits, disk));
+}
+
+/** A change without its long parts. */
+export function describeFile(work: TurnChanges, file: JudgedFile): Omit<Change, 'patch' | 'commands'> | undefined {
+  const { session, turn } = work;
+  const { verdict, edits } = file;
+  const change = kindOfFile(work, file);
+  if (!verdict || !change) return undefined;
+  const own = edits.map(({ evidence }) => evidence?.call.number);
+  const calls = [...own, ...(verdict === 'disk-only' ? work.writers.map(({ call }) => call) : [])].flatMap(
+    (call) => call ?? [],
+  );
+  const noPatch = recordsOf(file)?.find((record) => record.noPatch)?.noPatch;
+  const notes = [
+    file.note,
+    describeFault(file),
+    verdict === 'disk-only' && describeCandidates(work, file),
+    noPatch && `no patch, since ${WHY_NO_PATCH[noPatch]}`,
+  ];
+  return {
+    session: session.id,
+    turn: turn.number,
+    path: pathOfFile(work, file),
+    change,
+    verdict,
+    calls: [...new Set(calls)].sort((one, other) => one - other),
+    note: notes.filter(Boolean).join('; ') || null,
+  };
+}
+
+export function pathOfFile({ disk, session }: TurnChanges, { path }: JudgedFile): string {
+  return relativePath(disk?.home ?? session.cwd, path);
+}
+
+export function patchOfFile(file: JudgedFile, path: string): string | null {
+  const patches = recordsOf(file)?.map((record) => patchOf(record, path));
+  return patches?.every((one) => one !== undefined) ? patches.join('') : null;
+}
+
+function recordsOf({ verdict, seen }: JudgedFile): FileRecord[] | undefined {
+  return verdict === 'reported-only' ? undefined : seen?.records;
 }
 
 function kindOfEdits(edits: Edit[], disk: TurnDisk | undefined): ChangeKind {

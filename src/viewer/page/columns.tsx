@@ -80,6 +80,12 @@ export const COLUMNS: Record<Exclude<View, 'conversation'>, Column[]> = {
     ['verdict', 'Verdict', (row) => <Mark word={row.call?.verdict} />, '12ch'],
     duration,
   ],
+  changes: [
+    ['kind', 'Change', (row) => row.change?.kind, '8.5ch'],
+    subject('File or command'),
+    ['verdict', 'Verdict', (row) => <Mark word={row.status} />, '14ch'],
+    ['index', 'Call', (row) => row.change?.calls.join(', '), '6ch'],
+  ],
   findings: [status('Level'), frame, subject('Finding')],
   frames: [frame, time, connection, from, subject('Message')],
   stderr: [frame, time, connection, subject('Line')],

@@ -24,7 +24,7 @@ export function useKeys(bindings: Record<string, (() => void) | undefined>): voi
 }
 
 const KEYS: [keys: string[], action: string][] = [
-  [['1', '…', '6'], 'Change the view'],
+  [['1', '…', '7'], 'Change the view'],
   [['j', 'k', '↓', '↑'], 'Next or previous row'],
   [['PgDn', 'PgUp'], 'A page down or up'],
   [['Home', 'End'], 'First row, or last row and follow'],

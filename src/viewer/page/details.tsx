@@ -6,7 +6,7 @@ import { Blocks, Facts } from './blocks.js';
 import { Cells, OWN_FRAME_COLUMNS } from './columns.js';
 import { CloseButton, CopyButton } from './controls.js';
 import { Findings, formatCount, Mark } from './marks.js';
-import { linkTo } from './place.js';
+import { currentPlace, linkTo } from './place.js';
 import { useAnswer } from './source.js';
 
 const FIRST_LIMIT = 16_000;
@@ -49,8 +49,8 @@ function Body({ detail, onMore }: { detail: Detail; onMore(): void }): JSX.Eleme
       <Facts facts={facts} />
       {links.length > 0 && (
         <div class="block links">
-          {links.map(({ id, text }) => (
-            <a key={id} class="clip" href={linkTo({ select: id })}>
+          {links.map(({ id, text, view = currentPlace().view }) => (
+            <a key={id} class="clip" href={linkTo({ select: id, view })}>
               → <Line text={text} />
             </a>
           ))}

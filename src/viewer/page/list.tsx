@@ -12,6 +12,7 @@ const NOUNS: Record<View, [noun: string, none: string]> = {
   timeline: ['event', 'No request has crossed the taps.'],
   conversation: ['entry', 'This run has no ACP session. A conversation needs an agent behind acp-tap.'],
   calls: ['call', 'No tool was called.'],
+  changes: ['row', 'No turn changed a file or ran a command, as far as the taps saw.'],
   findings: ['finding', 'The checks found nothing.'],
   frames: ['frame', 'Nothing has crossed the taps.'],
   stderr: ['line', 'Nothing was written to stderr.'],
@@ -51,7 +52,7 @@ export function ListStatus(props: Props & { error: string | undefined; children?
 
 /** The command that prints the same list, if there is one. */
 function commandOf({ run, view, filter }: List, db: string | null): string | undefined {
-  const name = listsFrames(view) ? 'frames' : view === 'calls' && !filter.grep && 'calls';
+  const name = listsFrames(view) ? 'frames' : ['calls', 'changes'].includes(view) && !filter.grep && view;
   const flags = { ...(db !== null && { db }), run, ...filter, ...(view === 'stderr' && { from: 'stderr' }) };
   const words = Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, value]);
   return name ? commandLine(['taps', name, ...words]) : undefined;

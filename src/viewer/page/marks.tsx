@@ -9,13 +9,15 @@ type Tone = 'good' | 'warn' | 'bad' | 'muted';
 const SIGNS: Record<Tone, string> = { good: '✓', warn: '▲', bad: '✕', muted: '' };
 
 const WORDS: [Tone, string[]][] = [
-  ['good', ['success', 'completed', 'allowed', 'confirmed', 'end_turn']],
+  ['good', ['success', 'completed', 'allowed', 'confirmed', 'end_turn', 'exited 0']],
   ['warn', ['warning', 'denied', 'cancelled', 'refusal', 'max_tokens', 'max_turn_requests', 'incomplete', 'cut']],
+  ['warn', ['cannot tell', 'was denied', 'was cancelled']],
   ['bad', ['error', 'failed', 'phantom', 'contradicted', 'unreported']],
 ];
 const TONES = new Map(WORDS.flatMap(([tone, words]) => words.map((word) => [word, tone])));
 
-export const toneOf = (word: string | null | undefined): Tone => TONES.get(word ?? '') ?? 'muted';
+export const toneOf = (word: string | null | undefined): Tone =>
+  TONES.get(word ?? '') ?? (word?.startsWith('exited ') ? 'bad' : 'muted');
 
 type MarkProps = { word?: string | null; text?: string; badge?: boolean };
 
@@ -36,6 +38,7 @@ export function Findings({ findings }: { findings: Row['findings'] }): JSX.Eleme
 
 export const timeOf = ({ at }: Row): string => (at === null ? '' : clockTime(at));
 export const durationOf = ({ durationMs }: Row): string => (durationMs === null ? '' : formatDuration(durationMs));
+export const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 export const formatCount = (count: number): string => count.toLocaleString('en-US');
 
 export function formatDate(at: number): string {

@@ -14,6 +14,7 @@ export const CHOICES_OF: Record<View, Choice[]> = {
   timeline: [],
   conversation: [],
   calls: ['tool', 'server', 'status', 'verdict'],
+  changes: [],
   findings: [],
   frames: ['connection', 'from', 'method'],
   stderr: ['connection'],

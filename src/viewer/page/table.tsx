@@ -3,6 +3,7 @@ import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import type { List } from '../api.js';
 import { Cells, type Column } from './columns.js';
 import { Empty, ListStatus, useCursor } from './list.js';
+import { capitalised } from './marks.js';
 import { currentPlace, go } from './place.js';
 import { ROW_HEIGHT, useScrolling } from './scrolling.js';
 import { useAnswer } from './source.js';
@@ -40,6 +41,7 @@ export function Table({ list, columns, live, onScroll }: Props): JSX.Element {
   const indexes = Array.from({ length: Math.max(0, Math.min(inView, total - first)) }, (_, index) => first + index);
   return (
     <section class={`list ${list.view}`}>
+      {page?.caveat && <p class="caveat warn">{capitalised(page.caveat)}.</p>}
       <div class="row heading" aria-hidden="true">
         <Cells columns={columns} />
       </div>

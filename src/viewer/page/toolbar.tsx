@@ -3,12 +3,10 @@ import { useRef } from 'preact/hooks';
 import { endOfId, excerpt } from '../../text/text.js';
 import { type Choice, type Overview, VIEWS } from '../api.js';
 import { useKeys } from './controls.js';
-import { formatCount } from './marks.js';
+import { capitalised, formatCount } from './marks.js';
 import { CHOICES_OF, go, linkTo, type Place } from './place.js';
 
 type Props = { overview: Overview; place: Place };
-
-const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** A key handler that gives the focus back to the list. */
 const leaveOn =

@@ -54,7 +54,7 @@ export function comparedBlocks(values: [unknown, unknown], limit: number, title:
   ];
 }
 
-function diffBlock(before: string, after: string, limit: number, path: string): TextBlock {
+export function diffBlock(before: string, after: string, limit: number, path: string): TextBlock {
   const patch = structuredPatch('', '', before, after, '', '', { context: 3, ...DIFF_LIMITS });
   if (!patch) return textBlock('code', after, limit, `${path} (the new text; too much changed for a diff)`);
   const lines = patch.hunks.flatMap((hunk) => [

@@ -7,6 +7,7 @@ import { bytesOfBase64, formatDuration } from '../../text/text.js';
 import type { Block, Detail, Link, Row, TextBlock } from '../api.js';
 import { entryBlocks, factsOf, hexBlock, jsonBlock, jsonBlockIfAny, textBlock } from './blocks.js';
 import { callDetail } from './call-detail.js';
+import { changeDetail, changesOfCall, factsBlock, factsDetail } from './change-detail.js';
 import { headlineOf } from './headlines.js';
 import { framesOf, type Item } from './items.js';
 import type { Snapshot } from './snapshot.js';
@@ -33,24 +34,32 @@ export function itemDetail(snapshot: Snapshot, item: Item, limit: number): Detai
     links: subject.kind === 'entry' && parent?.subject.kind === 'call' ? [{ id: parent.id, text: 'Its call' }] : [],
     frames: Array.from(snapshot.frames.read(numbers.slice(0, MAX_FRAMES)), (frame) => snapshot.frameRow(frame)),
     frameCount: numbers.length,
-    ...bodyOf(item, row, limit),
+    ...bodyOf(snapshot, item, row, limit),
   };
 }
 
-function bodyOf({ subject, session }: Item, row: Row, limit: number): Partial<Detail> {
+function bodyOf(snapshot: Snapshot, item: Item, row: Row, limit: number): Partial<Detail> {
+  const { subject, session } = item;
   const Took = row.durationMs !== null && formatDuration(row.durationMs);
   const json = (title: string, value: unknown): Block[] => jsonBlockIfAny(value, limit, title);
   const prose = (title: string, text: string): Block[] => (text ? [textBlock('prose', text, limit, title)] : []);
   switch (subject.kind) {
     case 'call':
-    case 'wire':
-      return callDetail(subject.evidence, row.at !== null, limit);
+    case 'wire': {
+      const detail = callDetail(subject.evidence, row.at !== null, limit);
+      const { links, blocks } = changesOfCall(snapshot, subject.evidence.call.number, limit);
+      // The disk is a witness too, so the agent is not the only one to show such a call.
+      const explanation = blocks.length > 0 ? undefined : detail.explanation;
+      return { ...detail, explanation, links, blocks: [...(detail.blocks ?? []), ...blocks] };
+    }
     case 'turn': {
       const { prompt, answer, tokens, cost, error } = subject.turn;
       const Tokens = tokens && describeTokenParts(tokens);
+      const { links, blocks = [] } = factsDetail(snapshot, item, limit);
       return {
+        links,
         facts: factsOf({ Took, Tokens, Cost: cost && describeCost(cost), Session: session }),
-        blocks: [...prose('Prompt', prompt), ...prose('Answer', answer), ...json('Error', error)],
+        blocks: [...prose('Prompt', prompt), ...prose('Answer', answer), ...blocks, ...json('Error', error)],
       };
     }
     case 'entry': {
@@ -69,6 +78,15 @@ function bodyOf({ subject, session }: Item, row: Row, limit: number): Partial<De
         blocks: [...json('Params', params), ...json('Result', result), ...json('Error', error)],
       };
     }
+    case 'change':
+      return changeDetail(snapshot, subject.work, subject.file, limit);
+    case 'facts':
+    case 'caveat':
+      return {
+        facts: factsOf({ Turn: subject.work.turn.number, Session: session }),
+        ...factsDetail(snapshot, item.parent ?? item, limit),
+      };
+    case 'command':
     case 'finding':
       return {};
   }
@@ -77,6 +95,7 @@ function bodyOf({ subject, session }: Item, row: Row, limit: number): Partial<De
 /** What an item shows in the conversation, below its headline. */
 export function cardBlocks({ subject }: Item, limit: number): Block[] {
   if (subject.kind === 'turn') return jsonBlockIfAny(subject.turn.error, limit, 'Error');
+  if (subject.kind === 'facts') return [factsBlock(subject.work, limit)];
   if (subject.kind === 'entry') {
     const { entry } = subject;
     if (entry.kind === 'other' || (entry.kind === 'file' && entry.action === 'read')) return [];

@@ -1,6 +1,8 @@
 import { describeError } from '../../model/error-words.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
 import type { Sender } from '../../protocol/frame.js';
+import { describeFile } from '../../query/changes/changes.js';
+import { describeOutcome } from '../../query/changes/facts.js';
 import { describeCost, describeEntry, type EntryDescription } from '../../query/describe-entry.js';
 import { stringifyJson } from '../../text/json.js';
 import { jsonOf } from './blocks.js';
@@ -50,5 +52,21 @@ export function headlineOf(subject: Subject): Headline {
       const { rule, message, level } = subject.finding;
       return { label: rule, summary: message, status: level, by: 'agent', start: 0 };
     }
+    case 'facts':
+      return { label: 'Facts', summary: '', by: 'agent', start: 0 };
+    case 'change': {
+      const { path = '', note, verdict } = describeFile(subject.work, subject.file) ?? {};
+      return { label: path, summary: note ?? '', status: verdict, by: 'agent', start: 0 };
+    }
+    case 'command':
+      return {
+        label: subject.command.command,
+        summary: '',
+        status: describeOutcome(subject.command),
+        by: 'agent',
+        start: 0,
+      };
+    case 'caveat':
+      return { label: '', summary: subject.text, status: 'cannot tell', by: 'agent', start: 0 };
   }
 }

@@ -1,6 +1,7 @@
 import type { ExchangeRecord } from '../../model/exchange-log.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, Session, Turn } from '../../model/session.js';
+import type { JudgedFile, TurnChanges } from '../../query/changes/changes.js';
 import type { Finding } from '../../query/check/findings.js';
 
 export type Subject =
@@ -9,7 +10,13 @@ export type Subject =
   /** `wire` is the part of a reported call that a server saw. */
   | { kind: 'call' | 'wire'; evidence: CallEvidence }
   | { kind: 'exchange'; exchange: ExchangeRecord }
-  | { kind: 'finding'; finding: Finding };
+  | { kind: 'finding'; finding: Finding }
+  /** What happened in a turn, in a few words under its answer. */
+  | { kind: 'facts'; work: TurnChanges }
+  | { kind: 'change'; work: TurnChanges; file: JudgedFile }
+  | { kind: 'command'; work: TurnChanges; command: TurnChanges['commands'][number] }
+  /** Why a turn's changes may not be all. */
+  | { kind: 'caveat'; work: TurnChanges; text: string };
 
 /** Something that happened in a run, in the place where the timeline shows it. */
 export interface Item {
@@ -155,5 +162,10 @@ export function framesOf(subject: Subject): number[] {
       return known(subject.exchange.frame, subject.exchange.responseFrame);
     case 'finding':
       return known(subject.finding.frame);
+    case 'facts':
+    case 'change':
+    case 'command':
+    case 'caveat':
+      return [];
   }
 }

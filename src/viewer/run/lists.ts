@@ -1,9 +1,12 @@
 import { connectionsNamed } from '../../model/frame-filter.js';
 import { type Connection, SENDERS } from '../../protocol/frame.js';
 import type { CallFilter } from '../../query/call-filter.js';
+import { describeFile } from '../../query/changes/changes.js';
+import { factsOf } from '../../query/changes/facts.js';
 import { isCertain, matchCall } from '../../query/match.js';
 import type { Filter, View } from '../api.js';
-import type { Item, Subject } from './items.js';
+import type { ChangeItems } from './change-items.js';
+import type { Item, Items, Subject } from './items.js';
 import type { Snapshot } from './snapshot.js';
 
 export interface FrameList {
@@ -31,7 +34,7 @@ export function selectFrames({ frames, folded }: Snapshot, connections: Connecti
   return { numbers, searched: 1 };
 }
 
-export function selectItems({ items }: Snapshot, view: View, filter: Filter): Item[] {
+export function selectItems({ items, changes }: Snapshot, view: View, filter: Filter): Item[] {
   const { session, grep, tool, server, status, verdict } = filter;
   const text = grep?.toLowerCase();
   const hasText = (item: Item): boolean => !text || mentions(searchedPartOf(item.subject), text);
@@ -44,16 +47,35 @@ export function selectItems({ items }: Snapshot, view: View, filter: Filter): It
     );
   }
 
-  const isInConversation = ({ subject: { kind }, session }: Item): boolean =>
-    session !== null && ['turn', 'entry', 'call'].includes(kind);
-  const all = items.timeline.filter((item) => inSession(item) && (view === 'timeline' || isInConversation(item)));
+  const listed =
+    view === 'changes' ? changes.list : view === 'timeline' ? items.timeline : conversationOf(items, changes);
+  const all = listed.filter(inSession);
   if (!text) return all;
   // What matches is shown within its turn and its call.
   const kept = new Set(all.filter(hasText).flatMap((item) => [item, item.parent, item.parent?.parent]));
   return all.filter((item) => kept.has(item));
 }
 
+/** Each turn ends with its facts, so that a reader can hold them against the answer. */
+function conversationOf({ timeline }: Items, changes: ChangeItems): Item[] {
+  const list: Item[] = [];
+  let facts: Item | undefined;
+  for (const item of timeline) {
+    if (!item.parent) {
+      if (facts) list.push(facts);
+      facts = changes.factsUnder(item);
+    }
+    if (item.session !== null && ['turn', 'entry', 'call'].includes(item.subject.kind)) list.push(item);
+  }
+  return facts ? [...list, facts] : list;
+}
+
 function searchedPartOf(subject: Subject): unknown {
+  if (subject.kind === 'facts') return factsOf(subject.work);
+  if (subject.kind === 'change')
+    return [describeFile(subject.work, subject.file), subject.file.seen?.records.map(({ hunks }) => hunks)];
+  if (subject.kind === 'command') return subject.command;
+  if (subject.kind === 'caveat') return subject.text;
   if (subject.kind === 'turn') return [subject.turn.stopReason, subject.turn.error];
   if (subject.kind === 'entry') return subject.entry;
   if (subject.kind === 'exchange') return subject.exchange;

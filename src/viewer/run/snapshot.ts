@@ -2,11 +2,13 @@ import { CALL_STATUSES } from '../../model/call.js';
 import type { SessionOfFrame } from '../../model/frame-filter.js';
 import type { RunModel } from '../../model/run.js';
 import { type Connection, type Frame, type RunSummary, SENDERS } from '../../protocol/frame.js';
+import { describeFile } from '../../query/changes/changes.js';
 import type { Finding } from '../../query/check/findings.js';
 import { append } from '../../text/lists.js';
 import type { Overview, Row, SessionSummary } from '../api.js';
 import type { Checked } from '../checks.js';
 import { jsonOf } from './blocks.js';
+import { ChangeItems } from './change-items.js';
 import { type FrameIndex, SUMMARY_LENGTH } from './frame-index.js';
 import { type Headline, headlineOf } from './headlines.js';
 import { type Item, Items } from './items.js';
@@ -28,12 +30,14 @@ export interface Folded {
 
 export const EDITOR = 'Editor';
 const MAX_CHOICES = 500;
+const MAX_CALLS_OF_ROW = 5;
 
 /** A run's model at one moment, and the rows that stand for its parts. It is empty until the run has been read. */
 export class Snapshot {
   readonly frames: FrameIndex;
   readonly folded: Folded | undefined;
   readonly items: Items;
+  readonly changes: ChangeItems;
   readonly sessions: SessionSummary[];
   /** The part of an overview that changes only with the model. */
   readonly #ofModel;
@@ -47,6 +51,7 @@ export class Snapshot {
     this.frames = frames;
     this.folded = folded;
     this.items = new Items(folded?.model, folded?.checked.findings);
+    this.changes = new ChangeItems(this.items, folded?.model);
     this.#connections = connections;
     this.#serverNames = new Map(folded?.model.servers.map(({ fold, names }) => [fold.connection.id, names[0]]));
     const sessions = folded?.model.sessions ?? [];
@@ -62,7 +67,13 @@ export class Snapshot {
   overview(summary: RunSummary, read: number): Overview {
     const { frames, items, sessions } = this;
     const { calls, findings } = items;
-    const counts = { calls: calls.length, findings: findings.length, frames: frames.count, stderr: frames.stderrCount };
+    const counts = {
+      calls: calls.length,
+      changes: this.changes.count,
+      findings: findings.length,
+      frames: frames.count,
+      stderr: frames.stderrCount,
+    };
     const choices: Overview['choices'] = {
       ...this.#ofModel.choices,
       status: choicesOf([...CALL_STATUSES]),
@@ -71,6 +82,10 @@ export class Snapshot {
       method: choicesOf([...frames.methods]),
     };
     return { ...summary, ...this.#ofModel, sessions, read, counts, choices };
+  }
+
+  withId(id: string): Item | undefined {
+    return this.items.withId(id) ?? this.changes.withId(id);
   }
 
   nameOf(connection: string): string {
@@ -97,7 +112,7 @@ export class Snapshot {
     const { label, summary, status = null, by, start, end } = headline;
     const connection = this.#connections.get(this.frames.connectionOf(frame) ?? '');
     const isFinding = subject.kind === 'finding';
-    const timed = connection?.timed === true && !isFinding;
+    const timed = connection?.timed === true && !isFinding && !('work' in subject);
     const call = 'evidence' in subject ? subject.evidence.call : undefined;
     const session = subject.kind === 'turn' && this.#sessionNumbers.get(item.session);
     const text = session ? `of session ${session}${summary && `, ${summary}`}` : summary;
@@ -127,6 +142,18 @@ export class Snapshot {
     const { subject } = item;
     const hasTextBelow = subject.kind === 'turn' || (subject.kind === 'entry' && subject.entry.kind === 'message');
     return this.itemRow(item, { ...headlineOf(subject), ...(hasTextBelow && { summary: '' }) });
+  }
+
+  /** In the list of changes, a turn is known by its prompt. */
+  changeRow(item: Item): Row {
+    const { subject } = item;
+    if (subject.kind === 'turn')
+      return this.itemRow(item, { ...headlineOf(subject), summary: subject.turn.prompt, status: undefined });
+    const change = subject.kind === 'change' ? describeFile(subject.work, subject.file) : undefined;
+    const calls = change?.verdict === 'disk-only' ? [] : (change?.calls.slice(0, MAX_CALLS_OF_ROW) ?? []);
+    if (subject.kind === 'command' && subject.command.call !== null) calls.push(subject.command.call);
+    const kind = change?.change ?? (subject.kind === 'command' ? 'command' : null);
+    return { ...this.itemRow(item), depth: 0, change: { kind, calls } };
   }
 
   /** A call as `taps calls` has it: by the wire, where there is one. */

@@ -100,9 +100,11 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     const items = this.#itemsOf(list);
     const rows = items.slice(start, start + count).map((item) => {
       if (list.view === 'conversation') return { ...snapshot.cardRow(item), blocks: cardBlocks(item, CARD_LIMIT) };
+      if (list.view === 'changes') return snapshot.changeRow(item);
       return list.view === 'calls' ? snapshot.callRow(item) : snapshot.itemRow(item);
     });
-    return { total: items.length, start, rows, searched: 1 };
+    const caveat = list.view === 'changes' ? snapshot.changes.caveatOf(list.filter.session) : undefined;
+    return { total: items.length, start, rows, searched: 1, caveat };
   }
 
   locate({ select, ...list }: Query<'locate'>): number | null {
@@ -118,8 +120,8 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     const finding = item?.findings?.[0];
     const ownFinding =
       finding && items.find(({ subject }) => subject.kind === 'finding' && subject.finding === finding);
-    const exact = [item, ownFinding, item?.parent]
-      .map((own) => (own ? items.indexOf(own) : -1))
+    const exact = [item, ownFinding, ...(item ? this.#snapshot.changes.counterpartsOf(item) : []), item?.parent]
+      .map((own) => (own ? items.findIndex(({ id }) => id === own.id) : -1))
       .find((index) => index !== -1);
     const before = items.findLastIndex((other) => other.frame <= frame);
     return exact ?? Math.max(0, before);
@@ -134,7 +136,7 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   detail({ select, limit }: Query<'detail'>): Detail | null {
     const number = this.#frameNumberOf(select);
     const [frame] = number === undefined ? [] : this.frames.read([number]);
-    const item = this.#snapshot.items.withId(select);
+    const item = this.#snapshot.withId(select);
     if (frame) return frameDetail(this.#snapshot, frame, limit);
     if (!item) return null;
     const call = 'evidence' in item.subject ? item.subject.evidence.call : undefined;
@@ -147,8 +149,7 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   }
 
   #itemFor(select: string): Item | undefined {
-    const { items } = this.#snapshot;
-    return items.withId(select) ?? items.withFrame(this.#frameNumberOf(select) ?? null);
+    return this.#snapshot.withId(select) ?? this.#snapshot.items.withFrame(this.#frameNumberOf(select) ?? null);
   }
 
   #framesOf({ view, filter }: List): FrameList {
