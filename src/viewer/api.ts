@@ -5,6 +5,7 @@ import type { RunSummary, Sender } from '../protocol/frame.js';
 import type { Finding } from '../query/check/findings.js';
 import type { Step } from '../query/describe-entry.js';
 import type { Checked } from './checks.js';
+import type { DatabaseQuestions } from './database-api.js';
 
 export const VIEWS = ['timeline', 'conversation', 'calls', 'changes', 'findings', 'frames', 'stderr'] as const;
 export type View = (typeof VIEWS)[number];
@@ -120,8 +121,6 @@ export interface Lanes {
 export interface SessionLink {
   id: string;
   title: string;
-  /** What it can be found by: its title, its first prompt, its folder and its id. */
-  words: string;
   startedAt: number;
   turns: number;
 }
@@ -137,30 +136,22 @@ export interface Overview extends RunSummary {
   sessions: SessionSummary[];
   choices: Record<Choice, [value: string, label: string][]>;
   check: Checked['summary'] | null;
-  /** Ids to step through, the gravest first. */
-  problems: string[];
 }
 
-export interface RunList {
-  /** Null in the offline file. */
-  db: string | null;
-  total: number;
-  /** Each with its latest few sessions, of `sessionCount`. */
-  runs: (Omit<RunSummary, 'connections'> & { names: string[]; sessions: SessionLink[]; sessionCount: number })[];
-}
-
-export interface Questions {
-  /** Those that have `text` in their name, in that of a connection, or in the words of a session. */
-  runs(query: { text: string; limit: number }): RunList;
+/** About one run. */
+export interface RunQuestions {
   /** Null while there is no such run. */
   overview(query: { run: string }): Overview | null;
   rows(query: List & { start: number; count: number }): Page;
   /** The index of the row that is, or is nearest to, something selected. */
   locate(query: List & { select: string }): number | null;
+  /** The id of the listed problem after or before something selected. The gravest come first. */
+  problem(query: List & { select?: string; by: 1 | -1 }): string | null;
   lanes(query: List & { select?: string; near: number }): Lanes;
   /** `limit` is the most characters of each block. */
   detail(query: { run: string; select: string; limit: number }): Detail | null;
 }
 
+export type Questions = RunQuestions & DatabaseQuestions;
 export type Query<Name extends keyof Questions> = Parameters<Questions[Name]>[0];
 export type Answer<Name extends keyof Questions> = ReturnType<Questions[Name]>;

@@ -1,6 +1,5 @@
 import { type Access, type PageServer, type PageServerOptions, servePage } from '../os/web/page-server.js';
 import { LiveRuns } from './live/live-runs.js';
-import { questionsAbout } from './run/viewed-run.js';
 
 /** Serves the viewer for a database, which need not exist yet. */
 export async function serveViewer(db: string, access?: Access): Promise<PageServer> {
@@ -10,7 +9,7 @@ export async function serveViewer(db: string, access?: Access): Promise<PageServ
       page: 'viewer',
       ...access,
       // Only our own page has the token, so a query has the type that it says.
-      routes: questionsAbout(runs) as unknown as PageServerOptions['routes'],
+      routes: runs.questions() as unknown as PageServerOptions['routes'],
       onListener: (send) => runs.listen(() => send('changed')),
     });
     return { ...server, close: () => server.close().finally(() => runs.close()) };

@@ -194,7 +194,8 @@ browserTest('a long conversation comes in pages, and a link opens the page of it
 
 browserTest('what is copied as an assertion or as a command works in a shell', async () => {
   const { db } = await checkout().run();
-  const page = await openPage(`${await viewerOf(db)}#view=calls&select=call-2&server=orders`, CLIPBOARD);
+  await new Conversation().turn(() => {}).run(db);
+  const page = await openPage(`${await viewerOf(db)}#run=checkout&view=calls&select=call-2&server=orders`, CLIPBOARD);
   const { cwd, env } = userShell();
   const pasted = async (name) => {
     await page.getByRole('button', { name }).click();
@@ -204,7 +205,7 @@ browserTest('what is copied as an assertion or as a command works in a shell', a
       .waitFor();
     return run(['sh', '-c', await page.evaluate('navigator.clipboard.readText()')], '', {
       cwd,
-      env: name.endsWith('command') ? env : { ...env, TAPS_DB: db },
+      env,
     });
   };
   expect(await pasted('Copy as assertion')).toMatchObject({

@@ -2,6 +2,7 @@ import { createWriteStream } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { LiveRuns } from '../../dist/viewer/live/live-runs.js';
 import { exportHtml } from '../../dist/viewer/offline.js';
 import { serveViewer } from '../../dist/viewer/server.js';
 import { newFolder } from '../support/processes.js';
@@ -17,6 +18,13 @@ export async function offlineUrlOf(run) {
   const file = join(newFolder(), 'run.html');
   await exportHtml(run, createWriteStream(file));
   return pathToFileURL(file).href;
+}
+
+export function liveRuns(db) {
+  const runs = new LiveRuns(db);
+  runs.listen(() => {});
+  onTestFinished(() => runs.close());
+  return runs;
 }
 
 /** Asks the server as its page would. */

@@ -9,26 +9,19 @@ import { parse } from 'yaml';
 import { WatchedDatabase } from '../../dist/store/reader.js';
 import { indentJson } from '../../dist/text/indent-json.js';
 import { FollowedRun } from '../../dist/viewer/live/followed-run.js';
-import { LiveRuns } from '../../dist/viewer/live/live-runs.js';
 import { query } from '../support/database.js';
 import { commandsOf, userShell } from '../support/docs.js';
 import { CLI, fixture, NODE, newDb, newFolder, onTerminal, run, start, taps, until } from '../support/processes.js';
 import { Script, textResult } from '../support/recordings.js';
-import { ask, checkout, viewerOf } from './runs.js';
+import { ask, checkout, liveRuns, viewerOf } from './runs.js';
 
 const CAPTURES = readdirSync(fixture('captures')).filter((name) => name.endsWith('.ndjson'));
 const ALL = { start: 0, count: 1000 };
 const urlIn = (text) => /http:\S+/.exec(text)[0];
+const listOf = (runs) => runs.questions().runs({ filter: {}, limit: 9 }).runs;
 const linesIn = (viewed) => viewed.rows({ view: 'frames', filter: {}, ...ALL }).rows.map(({ summary }) => summary);
 const addFrame = (db, at, line) =>
   query(db, "INSERT INTO frames (run_id, connection_id, at, sender, line) VALUES (1, 1, ?, 'stderr', ?)", at, line);
-
-function liveRuns(db) {
-  const runs = new LiveRuns(db);
-  runs.listen(() => {});
-  onTestFinished(() => runs.close());
-  return runs;
-}
 
 test.for(CAPTURES)('the lists of %s are those of the CLI, filter by filter', async (capture) => {
   const db = newDb();
@@ -96,7 +89,7 @@ test('a live run is read once, and a frame that comes just after a later one sti
 test('a session that is put into the past of a run that is not open is listed too', async () => {
   const { db } = await checkout().run();
   const runs = liveRuns(db);
-  const listed = () => runs.list({ text: '', limit: 9 }).runs[0].sessionCount;
+  const listed = () => listOf(runs)[0].sessionCount;
   await until(() => expect(listed()).toBe(1));
   const shard = new Script('shard', 1_700_000_000_500);
   shard.agent();
@@ -104,7 +97,7 @@ test('a session that is put into the past of a run that is not open is listed to
   await until(() => expect(listed()).toBe(2));
 });
 
-test('a very long run gets its sessions only when it is opened', async () => {
+test('a very long run lists its sessions without being opened', async () => {
   const { db } = await checkout('short').run((await checkout('long', 1.8e12).run()).db);
   query(
     db,
@@ -112,9 +105,7 @@ test('a very long run gets its sessions only when it is opened', async () => {
      INSERT INTO frames (run_id, connection_id, at, sender, line) SELECT 1, 1, 1.8e12, 'stderr', '' FROM n`,
   );
   const runs = liveRuns(db);
-  const listed = () => runs.list({ text: '', limit: 9 }).runs.map(({ sessionCount }) => sessionCount);
-  await until(() => expect(listed()).toEqual([0, 1]));
-  runs.open('long');
+  const listed = () => listOf(runs).map(({ sessionCount }) => sessionCount);
   await until(() => expect(listed()).toEqual([1, 1]));
 });
 
@@ -130,7 +121,7 @@ test('a run is read anew when frames are put into its past, and when the databas
   for (const suffix of ['', '-wal', '-shm']) rmSync(db + suffix, { force: true });
   await until(() => expect(runs.open('test')).toBeUndefined());
   await checkout().run(db);
-  await until(() => expect(runs.list({ text: '', limit: 9 }).runs).toMatchObject([{ name: 'checkout' }]));
+  await until(() => expect(listOf(runs)).toMatchObject([{ name: 'checkout' }]));
 });
 
 test('a run that cannot be read to its end says why, and others still open', async () => {
@@ -155,17 +146,26 @@ test('an open viewer holds no lock', async () => {
 test('each form of a copied assertion holds for its call, and fails for a phantom', async () => {
   const script = checkout();
   script.server('odd').call(1, "it's", { at: '2026-01-02T03:04:05Z', say: '$HOME\u202e' }, textResult('two\nlines'));
-  const recorded = await script.run();
-  const viewed = liveRuns(recorded.db).open('checkout');
+  script.server('ids').call(1, 'fetch', { id: 'long' }, textResult('-5'));
+  const db = newDb();
+  await importRuns(Readable.from([script.text().replace('\\"long\\"', '1234567890123456789')]), { db });
+  await checkout('newer', 1.8e12).run(db);
+  const recorded = openRecording(db).run('checkout');
+  const viewed = liveRuns(db).open('checkout');
+  expect(viewed.detail({ select: 'call-7', limit: 99 }).assertions[1][1]).toContain('"id": 1234567890123456789n\n');
   const { cwd, env } = userShell();
   for (const [select, outcome, code] of [
     ['call-5', 'fail', 1],
     ['call-6', 'pass', 0],
+    ['call-7', 'pass', 0],
   ]) {
     const { Shell, JavaScript, YAML } = Object.fromEntries(viewed.detail({ select, limit: 99 }).assertions);
     const inScript = new Function('run', `return ${JavaScript}`)({ assert: (given) => recorded.evaluate(given) });
-    expect([...inScript, ...recorded.evaluate(parse(YAML))]).toMatchObject([{ outcome }, { outcome }]);
-    expect(await run(['sh', '-c', Shell], '', { cwd, env: { ...env, TAPS_DB: recorded.db } })).toMatchObject({ code });
+    expect([...inScript, ...recorded.evaluate(parse(YAML, { intAsBigInt: select === 'call-7' }))]).toMatchObject([
+      { outcome },
+      { outcome },
+    ]);
+    expect(await run(['sh', '-c', Shell], '', { cwd, env })).toMatchObject({ code });
   }
 });
 
@@ -183,7 +183,14 @@ test('the documented command prints its address, creates no database, and stops 
   const url = urlIn(await ui.sees('\n'));
   expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+\/\?token=[0-9a-f]{32}$/);
   const db = join(shell.cwd, '.agent-taps/recordings.db');
-  expect(await ask(url, 'runs', { text: '', limit: 9 })).toEqual({ db, total: 0, runs: [] });
+  expect(await ask(url, 'runs', { filter: {}, limit: 9 })).toEqual({
+    db,
+    newest: null,
+    total: 0,
+    idle: 0,
+    unread: 0,
+    runs: [],
+  });
   ui.child.kill('SIGINT');
   expect(await ui.closed).toMatchObject({ code: 0, stderr: '' });
   expect(existsSync(db)).toBe(false);
@@ -197,7 +204,7 @@ test('a browser is opened only on a terminal, and not with --no-open', async () 
   let url;
   for (const command of [ui(), onTerminal(ui('--no-open')), onTerminal(ui())]) {
     url = urlIn(await start(command, { env: { BROWSER: browser } }).sees('#run=a+b'));
-    await ask(url, 'runs', { text: '', limit: 1 });
+    await ask(url, 'runs', { filter: {}, limit: 1 });
   }
   await until(() => expect(readFileSync(`${browser}.log`, 'utf8')).toMatch(/^\S+\/open\?code=\w+#run=a\+b\n$/));
   const opened = await fetch(readFileSync(`${browser}.log`, 'utf8').trim());

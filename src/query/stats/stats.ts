@@ -72,7 +72,7 @@ function sessionStats({ id, turns, context, cost }: Session) {
 }
 
 /** It has one cost for each currency. */
-function totalOf(sessions: Session[], calls: RunModel['calls']) {
+export function totalOf(sessions: Session[], calls: RunModel['calls']) {
   const turns = sessions.flatMap((session) => session.turns);
   const costs = new Map<string, number>();
   for (const { cost } of sessions) if (cost) costs.set(cost.currency, (costs.get(cost.currency) ?? 0) + cost.amount);

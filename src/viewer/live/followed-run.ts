@@ -52,11 +52,10 @@ export class FollowedRun {
     this.#sizeAtStart = countFrames(reader.db, row);
     const view = new RunView(reader, row);
     this.#secrets = view.newSecrets();
-    this.viewed = new ViewedRun(
-      view.summary(),
-      (numbers) => this.#read(numbers),
-      (call) => this.#secrets.maskValue(call),
-    );
+    this.viewed = new ViewedRun(view.summary(), (numbers) => this.#read(numbers), {
+      db: reader.path,
+      maskCall: (call) => this.#secrets.maskValue(call),
+    });
     this.look();
   }
 

@@ -1,12 +1,11 @@
-import { RunView } from '../../query/run-view.js';
-import { type ActiveRunRow, selectConnections, selectRun, selectRunsWithActivity } from '../../store/queries.js';
+import { selectRun } from '../../store/queries.js';
 import { WatchedDatabase } from '../../store/reader.js';
-import { messageOf } from '../../text/errors.js';
-import type { Query, RunList, SessionLink } from '../api.js';
-import { listedRun } from '../run/sessions.js';
-import type { ViewedRun } from '../run/viewed-run.js';
+import { messageOf, TapsError } from '../../text/errors.js';
+import type { Questions } from '../api.js';
+import { questionsAbout, type ViewedRun } from '../run/viewed-run.js';
+import { Comparer } from './comparison.js';
 import { FollowedRun } from './followed-run.js';
-import { RunOutlines } from './run-outlines.js';
+import { RunCatalogue } from './run-catalogue.js';
 
 const POLL_MS = 200;
 const MAX_OPEN_RUNS = 4;
@@ -16,7 +15,10 @@ export class LiveRuns {
   readonly #database: WatchedDatabase;
   /** The one that was asked about last comes last. */
   readonly #open = new Map<string, FollowedRun>();
-  readonly #outlines = new RunOutlines();
+  readonly #comparer = new Comparer();
+  #catalogue: RunCatalogue | undefined;
+  /** A time before the journals were last ingested. */
+  #asOf = Date.now();
   readonly #listeners = new Set<() => void>();
   readonly #timer: NodeJS.Timeout;
   #work: NodeJS.Immediate | undefined;
@@ -37,22 +39,22 @@ export class LiveRuns {
     return () => this.#listeners.delete(onChange);
   }
 
-  list({ text, limit }: Query<'runs'>): RunList {
-    if (this.#problem !== undefined) throw new Error(this.#problem);
-    const { path, reader } = this.#database;
-    if (!reader) return { db: path, total: 0, runs: [] };
-    const has = (words: string): boolean => words.toLowerCase().includes(text.trim().toLowerCase());
-    const isNamed = (row: ActiveRunRow): boolean =>
-      has(row.name) || selectConnections(reader.db, row).some(({ name }) => has(name));
-    const sessionsOf = (row: ActiveRunRow): SessionLink[] => {
-      const all = this.#open.get(row.name)?.viewed.sessions ?? this.#outlines.of(reader.db, row);
-      return isNamed(row) ? all : all.filter(({ words }) => has(words));
+  questions(): Questions {
+    const none = { db: this.#database.path, newest: null, total: 0, idle: 0, unread: 0, runs: [] };
+    const required = (): RunCatalogue => {
+      const catalogue = this.#currentCatalogue();
+      if (!catalogue) throw new TapsError('NO_DATABASE', `There is no database at ${this.#database.path}.`);
+      return catalogue;
     };
-    const rows = selectRunsWithActivity(reader.db, 'newest').filter(
-      (row) => isNamed(row) || sessionsOf(row).length > 0,
-    );
-    const runs = rows.slice(0, limit).map((row) => listedRun(new RunView(reader, row).summary(), sessionsOf(row)));
-    return { db: path, total: rows.length, runs };
+    return {
+      ...questionsAbout((name) => this.open(name)),
+      runs: (query) => this.#currentCatalogue()?.list(query) ?? none,
+      neighbour: (query) => this.#currentCatalogue()?.neighbour(query) ?? null,
+      runOfSession: (query) => this.#currentCatalogue()?.runOfSession(query) ?? null,
+      figures: (query) => this.#currentCatalogue()?.figures(query) ?? null,
+      runChoices: () => required().choices(),
+      comparison: (query) => this.#comparer.compare(required().reader, query),
+    };
   }
 
   /** Starts to read a run, if it is there. */
@@ -80,26 +82,34 @@ export class LiveRuns {
     this.#database.close();
   }
 
+  #currentCatalogue(): RunCatalogue | undefined {
+    if (this.#problem !== undefined) throw new Error(this.#problem);
+    const { reader } = this.#database;
+    if (this.#catalogue?.reader !== reader) this.#catalogue = reader && new RunCatalogue(reader);
+    return this.#catalogue;
+  }
+
   #poll(): void {
     const before = [this.#content, this.#problem].join();
     this.#problem = undefined;
     this.#attempt(() => {
+      this.#asOf = Date.now();
       this.#content = this.#database.refresh();
       this.#eachRun((run) => run.look());
       this.#advance();
-      const { reader } = this.#database;
-      if (reader && this.#outlines.advance(reader.db, (name) => this.#open.has(name))) this.#changed = true;
     });
     if (this.#changed || before !== [this.#content, this.#problem].join()) for (const tell of this.#listeners) tell();
     this.#changed = false;
   }
 
+  /** An open run comes before the list of all. */
   #advance(): void {
+    let isBusy = false;
     this.#eachRun((run) => {
-      if (!run.advance()) return;
-      this.#changed = true;
-      this.#advanceSoon();
+      if (run.advance()) isBusy = true;
     });
+    this.#changed ||= isBusy;
+    if (isBusy || this.#currentCatalogue()?.advance(this.#asOf, () => true)) this.#advanceSoon();
   }
 
   /** Requests are answered between the pieces of a long read. */

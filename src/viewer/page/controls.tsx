@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { visible } from '../../os/web/page/text.js';
-import { go } from './place.js';
+import { excerpt } from '../../text/text.js';
+import { currentPlace, go, type Place } from './place.js';
 
 /** Binds keys for as long as a component is shown. They are left alone while someone types or picks from a list. */
 export function useKeys(bindings: Record<string, (() => void) | undefined>): void {
@@ -23,6 +24,37 @@ export function useKeys(bindings: Record<string, (() => void) | undefined>): voi
   }, []);
 }
 
+/** A key handler that gives the focus back to the list. */
+export const leaveOn =
+  (...keys: string[]) =>
+  ({ key }: KeyboardEvent): void => {
+    if (keys.includes(key)) document.getElementById('rows')?.focus();
+  };
+
+type PickerProps = { choice: keyof Place; label: string; options: [value: string, label: string][] };
+
+/** Sets one key of the place. A value that came with a link is offered too. */
+export function Picker({ choice, label, options }: PickerProps): JSX.Element {
+  const value = currentPlace()[choice];
+  const isKnown = value === undefined || options.some(([option]) => option === value);
+  return (
+    <select
+      aria-label={label}
+      class={value ? 'chosen' : undefined}
+      value={value ?? ''}
+      onKeyDown={leaveOn('Escape')}
+      onChange={(event) => go({ [choice]: event.currentTarget.value })}
+    >
+      <option value="">{label}</option>
+      {(isKnown ? options : [...options, [value, value]]).map(([option, text = '']) => (
+        <option key={option} value={option}>
+          {excerpt(text, 60)}
+        </option>
+      ))}
+    </select>
+  );
+}
+
 const KEYS: [keys: string[], action: string][] = [
   [['1', '…', '7'], 'Change the view'],
   [['j', 'k', '↓', '↑'], 'Next or previous row'],
@@ -34,6 +66,7 @@ const KEYS: [keys: string[], action: string][] = [
   [['/'], 'Search'],
   [['c'], 'Copy the call as an assertion'],
   [[']', '['], 'Older or newer run'],
+  [['o'], 'Overview of all runs'],
   [['t'], 'Light or dark'],
   [['?'], 'This list'],
 ];

@@ -5,7 +5,7 @@ import { Blocks } from './blocks.js';
 import { Subject } from './columns.js';
 import { Empty, ListStatus, useCursor } from './list.js';
 import { durationOf, Findings, formatCount, Mark, timeOf } from './marks.js';
-import { currentPlace, go, linkTo } from './place.js';
+import { currentPlace, FIRST_PROBLEM, go, linkTo } from './place.js';
 import { useAnswer } from './source.js';
 
 /** Entries differ in height, so they come in pages and not as a virtual list. */
@@ -17,7 +17,7 @@ export function Conversation({ list, live }: { list: List; live: boolean }): JSX
   const [target, setTarget] = useState<{ index: number }>();
   const { answer: page, query, error } = useAnswer('rows', { ...list, start, count: PAGE });
   const scroller = useRef<HTMLDivElement>(null);
-  const atEnd = useRef(live && !select);
+  const atEnd = useRef(live && (!select || select === FIRST_PROBLEM));
   const total = page?.total ?? 0;
   const filter = JSON.stringify(list.filter);
 

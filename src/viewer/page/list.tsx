@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useContext, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Line } from '../../os/web/page/text.js';
-import { commandLine } from '../../text/text.js';
 import { type List, listsFrames, type Page, type View } from '../api.js';
+import { tapsCommand } from '../run/assertions.js';
 import { CopyButton, useKeys } from './controls.js';
 import { formatCount } from './marks.js';
 import { currentPlace, go, linkTo, NO_FILTER } from './place.js';
@@ -53,9 +53,9 @@ export function ListStatus(props: Props & { error: string | undefined; children?
 /** The command that prints the same list, if there is one. */
 function commandOf({ run, view, filter }: List, db: string | null): string | undefined {
   const name = listsFrames(view) ? 'frames' : ['calls', 'changes'].includes(view) && !filter.grep && view;
-  const flags = { ...(db !== null && { db }), run, ...filter, ...(view === 'stderr' && { from: 'stderr' }) };
-  const words = Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, value]);
-  return name ? commandLine(['taps', name, ...words]) : undefined;
+  // No flag selects the stderr of a session.
+  if (!name || (view === 'stderr' && filter.session)) return undefined;
+  return tapsCommand([name], { db, run, ...filter, ...(view === 'stderr' && { from: 'stderr' }) });
 }
 
 interface CursorOptions {

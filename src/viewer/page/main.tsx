@@ -3,9 +3,11 @@ import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 import { Line } from '../../os/web/page/text.js';
 import { plural, printable } from '../../text/text.js';
 import type { Overview } from '../api.js';
+import { ComparisonPage } from './comparison-page.js';
 import { KeyHelp, ThemeButton } from './controls.js';
 import { formatDate, Mark } from './marks.js';
-import { go, linkTo, usePlace } from './place.js';
+import { OverviewPage } from './overview-page.js';
+import { go, linkTo, type Place, runsFilterOf, usePlace } from './place.js';
 import { RunList } from './run-list.js';
 import { RunPage } from './run-page.js';
 import { DatabaseContext, useAnswer, useSource } from './source.js';
@@ -17,30 +19,25 @@ render(<App />, document.getElementById('app') as HTMLElement);
 function App(): JSX.Element {
   const connected = useSource();
   const place = usePlace();
-  const { run } = place;
-  const [wanted, setWanted] = useState({ text: '', limit: RUNS_AT_ONCE });
+  const { run, session, page, compare } = place;
+  const [limit, setLimit] = useState(RUNS_AT_ONCE);
   const [drawer, setDrawer] = useState(false);
-  const { answer: runs, error: runsError } = useAnswer('runs', wanted);
-  const asked = useAnswer('overview', run === undefined ? undefined : { run });
+  const { answer: runs, error: runsError } = useAnswer('runs', { filter: runsFilterOf(place), limit, open: run });
+  const asked = useAnswer('overview', run === undefined || page ? undefined : { run });
   const overview = asked.query?.run === run ? asked.answer : undefined;
-  const newest = runs?.runs[0]?.name;
+  const ofSession = useAnswer('runOfSession', run === undefined && session ? { session } : undefined).answer;
+  const meant = session ? ofSession : runs?.newest;
   const error = connected ? (runsError ?? asked.error) : 'taps ui has stopped. What is shown may be out of date.';
 
   useLayoutEffect(() => {
-    if (run === undefined && newest !== undefined) go({ run: newest }, 'replace');
+    if (run === undefined && meant && !page) go({ run: meant }, 'replace');
     document.title = run === undefined ? 'agent-taps' : `${printable(run)} · agent-taps`;
-  }, [run, newest]);
-  useEffect(() => setDrawer(false), [run, place.session]);
+  }, [run, meant, page]);
+  useEffect(() => setDrawer(false), [run, session, page, compare]);
 
   return (
     <div class={`shell${drawer ? ' drawer' : ''}`}>
-      <RunList
-        runs={runs}
-        overview={overview ?? undefined}
-        search={wanted.text}
-        onSearch={(text) => setWanted({ text, limit: RUNS_AT_ONCE })}
-        onMore={() => setWanted({ ...wanted, limit: wanted.limit + RUNS_AT_ONCE })}
-      />
+      <RunList runs={runs} overview={overview ?? undefined} onMore={() => setLimit(limit + RUNS_AT_ONCE)} />
       <main>
         <header>
           <button
@@ -52,7 +49,7 @@ function App(): JSX.Element {
           >
             ☰
           </button>
-          {overview && <RunHeading overview={overview} />}
+          {page ? <h2>Overview</h2> : compare ? <h2>Two runs</h2> : overview && <RunHeading overview={overview} />}
           <span class="end" />
           <KeyHelp />
           <ThemeButton />
@@ -63,9 +60,13 @@ function App(): JSX.Element {
           </p>
         )}
         <DatabaseContext.Provider value={runs?.db ?? null}>
-          {overview && <RunPage key={run} overview={overview} place={place} />}
+          {page && <OverviewPage unread={runs?.unread ?? 0} />}
+          {overview && compare && <ComparisonPage runs={[overview.name, compare]} />}
+          {overview && !compare && <RunPage key={run} overview={overview} place={place} />}
         </DatabaseContext.Provider>
-        {runs && (run === undefined ? !newest : overview === null) && <Waiting db={runs.db} run={run} />}
+        {runs && !page && (run === undefined ? meant === null : overview === null) && (
+          <Waiting db={runs.db} place={place} />
+        )}
       </main>
     </div>
   );
@@ -101,11 +102,12 @@ function RunHeading({ overview }: { overview: Overview }): JSX.Element {
   );
 }
 
-function Waiting({ db, run }: { db: string | null; run: string | undefined }): JSX.Element {
+function Waiting({ db, place: { run, session } }: { db: string | null; place: Place }): JSX.Element {
+  const awaited = run ? `run ${run}` : session ? `session ${session}` : 'the first run';
   if (db === null) return <p class="empty">This file holds another run.</p>;
   return (
     <div class="empty waiting">
-      <h2>{run === undefined ? 'Waiting for the first run' : <Line text={`Waiting for run ${run}`} />}</h2>
+      <Line as="h2" text={`Waiting for ${awaited}`} />
       <p>
         It appears here as soon as a tap records to <Line as="code" text={db} />
       </p>

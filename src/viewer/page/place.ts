@@ -1,14 +1,24 @@
 import { useState } from 'preact/hooks';
+import { attempt } from '../../text/errors.js';
 import { CHOICES, type Choice, type Filter, VIEWS, type View } from '../api.js';
+import { RUN_CHOICES, type RunsFilter } from '../database-api.js';
 
 /** Where the reader is. All of it is in the fragment of the address, so that any state can be linked to. */
-export interface Place extends Filter {
+export interface Place extends Filter, RunsFilter {
+  /** In place of a run: `overview`. */
+  page?: string;
   run?: string;
+  /** The run to set beside it. */
+  compare?: string;
   view: View;
   select?: string;
 }
 
-const KEYS = ['run', 'view', 'session', ...CHOICES, 'grep', 'select'] as const;
+const RUNS_KEYS = [...RUN_CHOICES, 'find', 'idle'] as const;
+const KEYS = ['page', 'run', 'compare', 'view', 'session', ...CHOICES, 'grep', ...RUNS_KEYS, 'select'] as const;
+
+/** As `select`, it stands for the first problem of the list, until that is known. */
+export const FIRST_PROBLEM = 'problem';
 
 export const CHOICES_OF: Record<View, Choice[]> = {
   timeline: [],
@@ -25,9 +35,19 @@ export const NO_FILTER: Filter = Object.fromEntries([...CHOICES, 'grep', 'sessio
 /** Browsers ignore a page that rewrites its address more often, as a held key would. */
 const REWRITE_MS = 350;
 
-let current = placeIn(location.hash);
+/** Holds the place while the address lags behind it, so that a reload in that moment loses nothing. */
+const UNWRITTEN = 'unwritten-place';
+
+let current = placeIn(unwrittenHash() ?? location.hash);
 let redraw = (_place: Place): void => {};
 let rewrite: ReturnType<typeof setTimeout> | undefined;
+
+function unwrittenHash(): string | undefined {
+  const [shown, meant] = attempt(() => sessionStorage.getItem(UNWRITTEN))?.split(' ') ?? [];
+  if (shown !== location.href || meant === undefined) return undefined;
+  history.replaceState(null, '', meant);
+  return meant;
+}
 
 function placeIn(hash: string): Place {
   const params = new URLSearchParams(hash.slice(1));
@@ -45,8 +65,16 @@ export function linkTo(changes: Partial<Place>): string {
   return `#${new URLSearchParams(KEYS.flatMap((key) => (place[key] ? [[key, place[key]]] : [])))}`;
 }
 
+/** A run opens on what it was found by. */
 export function linkToRun(run: string, session?: string): string {
-  return linkTo({ ...NO_FILTER, run, session, select: undefined });
+  const { 'with-tool': tool, 'with-status': status, 'with-finding': finding, view } = current;
+  const found: Partial<Place> =
+    tool || status
+      ? { view: 'calls', tool, status }
+      : finding
+        ? { view: 'findings', grep: finding === 'any' ? undefined : finding }
+        : { view };
+  return linkTo({ ...NO_FILTER, ...found, page: undefined, compare: undefined, run, session, select: FIRST_PROBLEM });
 }
 
 /** Small steps, such as a key press, replace the last entry of the history instead of adding one. */
@@ -54,7 +82,10 @@ export function go(changes: Partial<Place>, how: 'push' | 'replace' = 'push'): v
   if (how === 'push') {
     if (rewrite) rewriteAddress();
     history.pushState(null, '', linkTo(changes));
-  } else rewrite ??= setTimeout(rewriteAddress, REWRITE_MS);
+  } else {
+    rewrite ??= setTimeout(rewriteAddress, REWRITE_MS);
+    attempt(() => sessionStorage.setItem(UNWRITTEN, `${location.href} ${linkTo(changes)}`));
+  }
   current = placeIn(linkTo(changes));
   redraw(current);
 }
@@ -63,6 +94,7 @@ function rewriteAddress(): void {
   clearTimeout(rewrite);
   rewrite = undefined;
   history.replaceState(null, '', linkTo({}));
+  attempt(() => sessionStorage.removeItem(UNWRITTEN));
 }
 
 /** For the one component at the top of the page. */
@@ -79,6 +111,13 @@ addEventListener('hashchange', () => {
 
 /** The part of the filter that the current view uses. */
 export function filterOf(place: Place): Filter {
-  const keys = [...CHOICES_OF[place.view], 'grep' as const, ...(place.view === 'stderr' ? [] : ['session' as const])];
+  return pick(place, [...CHOICES_OF[place.view], 'grep', 'session']);
+}
+
+export function runsFilterOf(place: Place): RunsFilter {
+  return pick(place, RUNS_KEYS);
+}
+
+function pick(place: Place, keys: readonly (keyof Place)[]): Record<string, string> {
   return Object.fromEntries(keys.flatMap((key) => (place[key] ? [[key, place[key]]] : [])));
 }

@@ -2,63 +2,82 @@ import type { JSX, RefObject } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Line } from '../../os/web/page/text.js';
 import { formatAge, plural, printable } from '../../text/text.js';
-import type { Overview, RunList as Runs, SessionLink } from '../api.js';
+import type { Overview, SessionLink } from '../api.js';
+import type { ListedRun, RunList as Runs } from '../database-api.js';
 import { useKeys } from './controls.js';
 import { formatCount, formatDate, Mark } from './marks.js';
-import { currentPlace, linkTo, linkToRun } from './place.js';
+import { currentPlace, FIRST_PROBLEM, go, linkTo, linkToRun, runsFilterOf } from './place.js';
+import { RunFilters } from './run-filters.js';
+import { step } from './source.js';
 
 interface Props {
   runs: Runs | undefined;
   overview: Overview | undefined;
-  search: string;
-  onSearch(text: string): void;
   onMore(): void;
 }
 
 /** The runs of the database, newest first, each with its latest sessions, and the open one with all. */
-export function RunList({ runs, overview, search, onSearch, onMore }: Props): JSX.Element {
+export function RunList({ runs, overview, onMore }: Props): JSX.Element {
   const place = currentPlace();
-  const { runs: shown = [], total = 0, db } = runs ?? {};
-  const step = (by: number) => (): void => {
-    const next = shown[shown.findIndex(({ name }) => name === place.run) + by];
-    if (next) location.hash = linkToRun(next.name);
-  };
+  const { runs: shown = [], total = 0, idle = 0, unread = 0, db } = runs ?? {};
+  const isOpen = (name: string): boolean => name === place.run && !place.page;
   // Ages grow even while nothing is recorded.
   const [, redraw] = useState({});
   useEffect(() => void setInterval(() => redraw({}), 10_000), []);
   const list = useOpenRunInView(place.run, runs);
-  useKeys({ ']': step(1), '[': step(-1) });
+  const showOverview = db === null ? undefined : () => go({ page: place.page ? undefined : 'overview' });
+  useKeys({ ']': () => stepToRun(1), '[': () => stepToRun(-1), o: showOverview });
   return (
     <nav class="runs" aria-label="Runs">
-      <h1>agent-taps</h1>
-      {db !== null && (
-        <input
-          type="search"
-          placeholder="Find a run or session"
-          aria-label="Find a run or session"
-          value={search}
-          onInput={(event) => onSearch(event.currentTarget.value)}
-        />
-      )}
+      <header>
+        <h1>agent-taps</h1>
+        {db !== null && (
+          <a
+            class="end"
+            href={linkTo({ page: 'overview' })}
+            aria-current={!!place.page}
+            title="Overview of all runs (o)"
+          >
+            Overview
+          </a>
+        )}
+      </header>
+      {db !== null && <RunFilters />}
       <ul ref={list}>
-        {shown.map(({ name, startedAt, live, complete, names, sessions, sessionCount }) => (
+        {shown.map(({ name, startedAt, live, complete, names, sessions, sessionCount, marks }) => (
           <li key={name} class={name === place.run ? 'open' : undefined}>
-            <a href={linkToRun(name)} aria-current={name === place.run && !place.session} title={printable(name)}>
+            <a
+              href={linkToRun(name)}
+              aria-current={(isOpen(name) && !place.session) || name === place.compare}
+              title={printable(name)}
+            >
               <Line as="b" class="clip" text={name} />
               <small title={formatDate(startedAt)}>
                 {live ? <span class="live">live</span> : <span>{formatAge(startedAt, Date.now())}</span>}
                 {!complete && <Mark word="incomplete" />}
                 <Line class="clip" text={names.join(', ')} />
               </small>
+              {marks && <Marks marks={marks} />}
             </a>
-            {name === overview?.name && overview.read === 1 && search === '' ? (
+            {place.run !== undefined && name !== place.run && !place.page && (
+              <a
+                class="compare"
+                href={linkTo({ compare: name })}
+                title="Compare with the open run"
+                aria-label="Compare"
+              >
+                ⇄
+              </a>
+            )}
+            {name === overview?.name && overview.read === 1 && !place.find ? (
               <Sessions run={name} sessions={overview.sessions} earlier={0} />
             ) : (
               <Sessions run={name} sessions={sessions} earlier={sessionCount - sessions.length} />
             )}
           </li>
         ))}
-        {runs && total === 0 && search !== '' && (
+        {unread > 0 && <li class="none">Reading {plural(unread, 'more run')}…</li>}
+        {runs?.newest && total + idle + unread === 0 && (
           <li class="none">
             Nothing matches. <code>taps ls --grep</code> searches every frame.
           </li>
@@ -70,11 +89,38 @@ export function RunList({ runs, overview, search, onSearch, onMore }: Props): JS
             </button>
           </li>
         )}
+        {(idle > 0 || place.idle) && (
+          <li>
+            <button type="button" class="quiet" onClick={() => go({ idle: place.idle ? undefined : 'shown' })}>
+              {place.idle ? 'Hide idle servers' : `${plural(idle, 'idle server')}…`}
+            </button>
+          </li>
+        )}
       </ul>
       <footer class="clip" title={printable(db ?? '')}>
         <Line text={db === null ? 'An exported file' : (db?.split(/[/\\]/).at(-1) ?? '')} />
       </footer>
     </nav>
+  );
+}
+
+/** The filters stay, save for the session, which another run does not have. */
+function stepToRun(by: 1 | -1): void {
+  const queryOf = () => ({ filter: runsFilterOf(currentPlace()), run: currentPlace().run, by });
+  step('neighbour', queryOf, (run) => {
+    if (run !== null) go({ run, page: undefined, session: undefined, select: FIRST_PROBLEM });
+  });
+}
+
+function Marks({ marks }: { marks: NonNullable<ListedRun['marks']> }): JSX.Element {
+  const { errors, warnings, failedCalls, cannotTell } = marks;
+  return (
+    <small class="marks">
+      {errors > 0 && <Mark word="error" text={plural(errors, 'error')} />}
+      {failedCalls > 0 && <Mark word="error" text={plural(failedCalls, 'failed call')} />}
+      {warnings > 0 && <Mark word="warning" text={plural(warnings, 'warning')} />}
+      {cannotTell && <Mark word="cannot-tell" text="checks cannot tell" />}
+    </small>
   );
 }
 
@@ -96,9 +142,9 @@ function useOpenRunInView(run: string | undefined, runs: Runs | undefined): RefO
 function Sessions({ run, sessions, earlier }: { run: string; sessions: SessionLink[]; earlier: number }) {
   const place = currentPlace();
   if (sessions.length === 0) return null;
-  const isOpen = run === place.run;
+  const isOpen = run === place.run && !place.page && !place.compare;
   const linkOf = (session: string): string =>
-    isOpen ? linkTo({ session, select: undefined }) : linkToRun(run, session);
+    isOpen ? linkTo({ session, select: FIRST_PROBLEM }) : linkToRun(run, session);
   return (
     <ul class="sessions" aria-label="Sessions">
       {earlier > 0 && (

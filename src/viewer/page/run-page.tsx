@@ -1,9 +1,9 @@
 import type { JSX } from 'preact';
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useState } from 'preact/hooks';
 import { Line } from '../../os/web/page/text.js';
 import type { Connection } from '../../protocol/frame.js';
 import { commandLine, formatDuration } from '../../text/text.js';
-import { type Fact, listsFrames, type Overview } from '../api.js';
+import { type Fact, type List, listsFrames, type Overview } from '../api.js';
 import { factsOf } from '../run/blocks.js';
 import { Facts } from './blocks.js';
 import { COLUMNS } from './columns.js';
@@ -12,34 +12,30 @@ import { Conversation } from './conversation.js';
 import { Details } from './details.js';
 import { Lanes } from './lanes.js';
 import { formatCount, formatDate, Mark } from './marks.js';
-import { filterOf, go, linkTo, type Place } from './place.js';
+import { currentPlace, FIRST_PROBLEM, filterOf, go, linkTo, type Place } from './place.js';
+import { step } from './source.js';
 import { Table } from './table.js';
 import { Toolbar } from './toolbar.js';
 
 /** One run: a list in one of the views, and the details of what is selected. */
 export function RunPage({ overview, place }: { overview: Overview; place: Place }): JSX.Element {
-  const { name: run, live, problems, read, counts } = overview;
-  const { view, select } = place;
-  const list = { run, view, filter: filterOf(place) };
+  const { name: run, live, read, counts } = overview;
+  const { view, session } = place;
+  const select = place.select === FIRST_PROBLEM ? undefined : place.select;
+  const list = listAt(run, place);
   const [first, setFirst] = useState(0);
 
-  // A link that says what to show is respected; any other opens on the first problem.
-  const opened = useRef(false);
+  // A link that says what to select is respected; any other opens on the first problem.
   useLayoutEffect(() => {
-    if (opened.current || read < 1) return;
-    opened.current = true;
-    const isPlain = !select && Object.keys(list.filter).length === 0 && !listsFrames(view) && view !== 'findings';
-    if (isPlain && problems[0]) go({ select: problems[0] }, 'replace');
-  }, [read]);
+    if (!place.select) go({ select: FIRST_PROBLEM }, 'replace');
+  }, [session]);
+  useLayoutEffect(() => {
+    if (place.select === FIRST_PROBLEM && read === 1) stepToProblem(run, 1, true);
+  }, [place.select, session, read === 1]);
 
-  const step = (by: number) => (): void => {
-    const index = problems.indexOf(select ?? '');
-    const next = problems.at(index === -1 ? Math.min(by, 0) : (index + by) % problems.length);
-    if (next) go({ select: next }, 'replace');
-  };
   useKeys({
-    n: step(1),
-    p: step(-1),
+    n: () => stepToProblem(run, 1),
+    p: () => stepToProblem(run, -1),
     Enter: () => document.getElementById('details')?.focus(),
     Escape: () => {
       go({ select: undefined }, 'replace');
@@ -77,6 +73,20 @@ export function RunPage({ overview, place }: { overview: Overview; place: Place 
       </div>
     </>
   );
+}
+
+function listAt(run: string, place: Place): List {
+  return { run, view: place.view, filter: filterOf(place) };
+}
+
+function stepToProblem(run: string, by: 1 | -1, isOpening = false): void {
+  const queryOf = () => ({ ...listAt(run, currentPlace()), select: currentPlace().select, by });
+  step('problem', queryOf, (id) => {
+    const place = currentPlace();
+    // The reader may have gone elsewhere meanwhile.
+    if (place.run === run && (isOpening ? place.select === FIRST_PROBLEM : id))
+      go({ select: id ?? undefined }, 'replace');
+  });
 }
 
 const RESIZE_STEPS: Record<string, number> = { ArrowLeft: 4, ArrowRight: -4 };

@@ -38,6 +38,18 @@ export function useSource(): boolean {
   return connected;
 }
 
+let steps: Promise<unknown> = Promise.resolve();
+
+/** Asks what a key press asks. Each waits for the one before, so that quick presses start from where that one led. */
+export function step<Name extends keyof Questions>(
+  name: Name,
+  queryOf: () => Query<Name>,
+  onAnswer: (answer: Answer<Name>) => void,
+): void {
+  // The page shows by itself when the server is gone or the run cannot be read.
+  steps = steps.then(() => source.ask(name, queryOf())).then(onAnswer, () => {});
+}
+
 /** The path of the database. Null in the offline file. */
 export const DatabaseContext = createContext<string | null>(null);
 
@@ -99,10 +111,22 @@ function offlineSource(): Source | undefined {
   // Nothing is added to a file, whatever its run was doing when it was written.
   const ended = { ...summary, live: false };
   const viewed = new ViewedRun(ended, (numbers) => numbers.flatMap((number) => frames[number - 1] ?? []));
-  const questions = questionsAbout({
-    list: () => ({ db: null, total: 1, runs: [listedRun(ended, viewed.sessions ?? [])] }),
-    open: (name) => (name === summary.name ? viewed : undefined),
-  });
+  const { name } = summary;
+  const refuse = (): never => {
+    throw new Error('This file holds only one run.');
+  };
+  const questions: Questions = {
+    ...questionsAbout((run) => (run === name ? viewed : undefined)),
+    runs: () => {
+      const runs = [listedRun(ended, viewed.overview().sessions, null)];
+      return { db: null, newest: name, total: 1, idle: 0, unread: 0, runs };
+    },
+    neighbour: () => null,
+    runOfSession: () => name,
+    runChoices: refuse,
+    figures: refuse,
+    comparison: refuse,
+  };
 
   async function load(onChange: () => void): Promise<void> {
     const blocks = [...document.querySelectorAll('script[data-frames]')];

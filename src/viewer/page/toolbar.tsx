@@ -1,19 +1,12 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
-import { endOfId, excerpt } from '../../text/text.js';
-import { type Choice, type Overview, VIEWS } from '../api.js';
-import { useKeys } from './controls.js';
+import { endOfId } from '../../text/text.js';
+import { type Overview, VIEWS } from '../api.js';
+import { leaveOn, Picker, useKeys } from './controls.js';
 import { capitalised, formatCount } from './marks.js';
 import { CHOICES_OF, go, linkTo, type Place } from './place.js';
 
 type Props = { overview: Overview; place: Place };
-
-/** A key handler that gives the focus back to the list. */
-const leaveOn =
-  (...keys: string[]) =>
-  ({ key }: KeyboardEvent): void => {
-    if (keys.includes(key)) document.getElementById('rows')?.focus();
-  };
 
 /** The views, and the filters of the current one. */
 export function Toolbar({ overview, place }: Props): JSX.Element {
@@ -41,7 +34,7 @@ export function Toolbar({ overview, place }: Props): JSX.Element {
           </button>
         )}
         {CHOICES_OF[place.view].map((choice) => (
-          <Picker key={choice} choice={choice} overview={overview} place={place} />
+          <Picker key={choice} choice={choice} label={capitalised(choice)} options={overview.choices[choice]} />
         ))}
         <input
           ref={search}
@@ -54,26 +47,5 @@ export function Toolbar({ overview, place }: Props): JSX.Element {
         />
       </search>
     </div>
-  );
-}
-
-function Picker({ choice, overview, place }: Props & { choice: Choice }): JSX.Element {
-  const [options, value] = [overview.choices[choice], place[choice]];
-  const isKnown = value === undefined || options.some(([option]) => option === value);
-  return (
-    <select
-      aria-label={capitalised(choice)}
-      class={value ? 'chosen' : undefined}
-      value={value ?? ''}
-      onKeyDown={leaveOn('Escape')}
-      onChange={(event) => go({ [choice]: event.currentTarget.value })}
-    >
-      <option value="">{capitalised(choice)}</option>
-      {(isKnown ? options : [...options, [value, value]]).map(([option, label = '']) => (
-        <option key={option} value={option}>
-          {excerpt(label, 60)}
-        </option>
-      ))}
-    </select>
   );
 }

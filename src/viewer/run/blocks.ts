@@ -2,7 +2,7 @@ import { diffArrays, structuredPatch } from 'diff';
 import type { Entry } from '../../model/session.js';
 import { describeEntry } from '../../query/describe-entry.js';
 import { indentJson } from '../../text/indent-json.js';
-import { asArray, asObject, asString, canonicalJson, stringifyJson } from '../../text/json.js';
+import { asArray, asObject, asString, canonicalJson, type JsonObject, spell, stringifyJson } from '../../text/json.js';
 import type { Block, Fact, TextBlock } from '../api.js';
 
 /** Formats that hold only pixels. SVG is markup, and is shown as text. */
@@ -91,14 +91,61 @@ export function contentBlocks(content: unknown, type: 'prose' | 'code', limit: n
   return parts.length > most ? [...blocks, textBlock('prose', `and ${parts.length - most} more parts.`, 0)] : blocks;
 }
 
-function contentBlock(value: unknown, type: 'prose' | 'code', limit: number): Block {
+/** The members of a part that `contentBlock` shows. */
+const SHOWN_MEMBERS = new Map<unknown, string[]>([
+  ['text', ['text']],
+  ['image', ['data', 'mimeType']],
+  ['resource_link', ['uri', 'name', 'title', 'description', 'mimeType', 'size']],
+  ['diff', ['path', 'oldText', 'newText', 'patch']],
+  ['resource', ['resource']],
+]);
+
+/** A call's content, each part followed by what else it holds, such as its annotations and `_meta`. */
+export function wholeContentBlocks(content: unknown, limit: number): Block[] {
+  const parts = asArray(content);
+  return contentBlocks(parts, 'code', limit).flatMap((block, index) => {
+    const part = partOf(parts[index]);
+    const shown = SHOWN_MEMBERS.get(part.type);
+    if (!shown || block.type === 'json') return block;
+    const rest = Object.fromEntries(Object.entries(part).filter(([key]) => key !== 'type' && !shown.includes(key)));
+    const { text, uri, ...ofResource } = asObject(part.resource);
+    const others = unlessEmpty({ ...rest, ...(unlessEmpty(ofResource) && { resource: ofResource }) });
+    return [block, ...jsonBlockIfAny(others, limit, 'Also in this part')];
+  });
+}
+
+export function unlessEmpty(members: object | undefined): object | undefined {
+  return members && Object.keys(members).length > 0 ? members : undefined;
+}
+
+/** A report wraps the parts that a result has bare. */
+function partOf(value: unknown): JsonObject {
   const outer = asObject(value);
-  const part = outer.type === 'content' ? asObject(outer.content) : outer;
+  return outer.type === 'content' ? asObject(outer.content) : outer;
+}
+
+function linkBlock({ uri, name, title, description, mimeType, size }: JsonObject): Block {
+  const members = Object.entries({
+    Link: uri,
+    Name: name,
+    Title: title,
+    About: description,
+    Type: mimeType,
+    Size: size,
+  });
+  return {
+    type: 'facts',
+    facts: factsOf(Object.fromEntries(members.map(([key, value]) => [key, spell(value ?? '')]))),
+  };
+}
+
+function contentBlock(value: unknown, type: 'prose' | 'code', limit: number): Block {
+  const part = partOf(value);
   const resource = asObject(part.resource);
   const { text, data, mimeType, newText } = part;
   if (part.type === 'text' && typeof text === 'string') return textBlock(type, text, limit);
   if (typeof resource.text === 'string') return textBlock('code', resource.text, limit, asString(resource.uri));
-  if (part.type === 'resource_link') return { type: 'facts', facts: factsOf({ Link: asString(part.uri) }) };
+  if (part.type === 'resource_link') return linkBlock(part);
   if (part.type === 'image' && typeof data === 'string' && PIXEL_TYPES.includes(asString(mimeType) ?? '')) {
     if (data.length > limit * IMAGE_ALLOWANCE) return { type: 'prose', text: 'A large image', cut: true };
     if (!/[^\w+/=]/.test(data)) return { type: 'image', url: `data:${mimeType};base64,${data}` };

@@ -1,12 +1,9 @@
-import type { Basis, Call, Verdict } from '../../model/call.js';
+import type { Basis, Verdict } from '../../model/call.js';
 import type { CallEvidence } from '../../model/run.js';
-import type { CallExpectation } from '../../query/expect/expectation.js';
-import { expectationOfCall } from '../../query/snapshot.js';
-import { indentJson } from '../../text/indent-json.js';
 import { excerptJson, stringifyJson } from '../../text/json.js';
-import { commandLine, formatDuration, printable, printableLines } from '../../text/text.js';
-import type { Block, Detail, Fact } from '../api.js';
-import { comparedBlocks, contentBlocks, factsOf, jsonBlockIfAny, textBlock } from './blocks.js';
+import { formatDuration } from '../../text/text.js';
+import type { Block, Detail } from '../api.js';
+import { comparedBlocks, factsOf, jsonBlockIfAny, textBlock, unlessEmpty, wholeContentBlocks } from './blocks.js';
 
 const VERDICTS: Record<Verdict, string> = {
   confirmed: 'The agent reported it, and the wire does not contradict that.',
@@ -36,16 +33,17 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
     textBlock('code', name, limit, timed && ms !== null ? `${status}, ${formatDuration(ms)}` : status),
   ];
   const output = (title: string, content: unknown): Block[] =>
-    contentBlocks(content, 'code', limit).map((block, index) => ({
+    wholeContentBlocks(content, limit).map((block, index) => ({
       ...block,
       title: block.title ?? (index === 0 ? title : undefined),
     }));
 
+  const { content, structuredContent, _meta, isError, ...otherMembers } = call.result ?? {};
   const reportSide: Block[][] = report
     ? [
         summary(report.title ?? call.tool, report.status, report.endedAt && report.endedAt - report.at),
         input === null ? [textBlock('prose', 'Not given as values.', limit, 'Arguments')] : json('Arguments', input),
-        report.content.length > 0 ? output('Output', report.content) : json('Raw output', report.rawOutput),
+        [...output('Output', report.content), ...json('Raw output', report.rawOutput), ...json('_meta', report.meta)],
       ]
     : [[textBlock('prose', 'Nothing.', limit)]];
   const unseen = evidence.unsent?.requests.length
@@ -54,10 +52,12 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
   const wireSide: Block[][] = wire
     ? [
         summary(call.tool, call.status, call.durationMs),
-        json('Arguments', call.arguments),
+        [...json('Arguments', call.arguments), ...json('_meta of the request', unlessEmpty(evidence.wire?.meta))],
         [
-          ...output('Result', call.result?.content),
-          ...json('Structured', call.result?.structuredContent ?? null),
+          ...(Array.isArray(content) ? output('Result', content) : json('Result', content)),
+          ...json('Structured', structuredContent),
+          ...json('_meta of the result', _meta),
+          ...json('Also in the result', unlessEmpty(otherMembers)),
           ...json('Error', call.error),
         ],
       ]
@@ -66,7 +66,7 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
   if (report && disagreements.some(({ path }) => path.startsWith('arguments'))) {
     const [left, right] = comparedBlocks([input, call.arguments], limit, 'Arguments');
     reportSide[1] = [left];
-    wireSide[1] = [right];
+    wireSide[1]?.splice(0, 1, right);
   }
   const sides = [0, 1, 2].map((index): [Block[], Block[]] => [reportSide[index] ?? [], wireSide[index] ?? []]);
   // With no agent to compare, two columns would waste one.
@@ -96,36 +96,4 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
       Doubt: [evidence.open?.reason, evidence.account.outcomeDoubt].filter(Boolean).join('; '),
     }),
   };
-}
-
-/** The assertion that `taps snapshot` would write for a call, in each form that it can take. */
-export function assertionsOf(call: Call): Fact[] {
-  const expectation = expectationOfCall(call);
-  // A phantom must not pass on the agent's word.
-  if (call.verdict === 'phantom') delete expectation.evidence;
-  const json = stringifyJson(expectation);
-  const entry = Object.entries(expectation).map(([key, value]) => `${key}: ${printable(stringifyJson(value))}`);
-  return [
-    ['Shell', withFlags(expectation) ?? `printf %s ${commandLine([`{"expect":[${json}]}`])} | taps expect -`],
-    ['JavaScript', `run.assert(${printableLines(indentJson(json, Number.POSITIVE_INFINITY))});`],
-    ['YAML', `- ${entry.join('\n  ')}`],
-  ];
-}
-
-/** Undefined if a flag cannot say it, as for a text with a line break. */
-function withFlags(expectation: CallExpectation): string | undefined {
-  const { arguments: args, resultInclude, ...plain } = expectation;
-  const isWord = (value: unknown): boolean =>
-    typeof value === 'string' && printable(value) === value && !value.startsWith('-');
-  if (!Object.values(plain).every(isWord)) return undefined;
-  const flags = {
-    ...plain,
-    args: args && stringifyJson(args),
-    'result-include': resultInclude && stringifyJson(resultInclude),
-  };
-  return commandLine([
-    'taps',
-    'expect',
-    ...Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}`, String(value)] : [])),
-  ]);
 }

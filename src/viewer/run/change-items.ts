@@ -91,7 +91,16 @@ export class ChangeItems {
     const commands = work.commands.map((command): Item => {
       const owner = items.withId(`call-${command.call}`) ?? items.withFrame(command.frame);
       const { id = `frame-${command.frame}`, findings } = owner ?? {};
-      return { id, subject: { kind: 'command', work, command }, frame: command.frame, session, parent: turn, findings };
+      const subject = { kind: 'command', work, command } as const;
+      return {
+        id,
+        subject,
+        frame: command.frame,
+        session,
+        parent: turn,
+        findings,
+        hasFailed: command.status === 'error',
+      };
     });
     const caveats = (work.disk ? caveatsOf(work) : []).map((text, index) =>
       add(`caveat-${frame}-${index + 1}`, { kind: 'caveat', work, text }),

@@ -29,6 +29,8 @@ export interface Item {
   parent?: Item;
   children?: Item[];
   findings?: Finding[];
+  /** It is a call, a command or a turn that ended in an error. */
+  hasFailed?: boolean;
 }
 
 /** A run's model as a tree: turns hold what happened in them, and a reported call its permission and its wire call. */
@@ -122,6 +124,7 @@ export class Items {
       subject: { kind: 'finding', finding },
       frame: finding.frame ?? 0,
       session: owner?.session ?? null,
+      findings: [finding],
     };
     this.findings.push(item);
     this.#byId.set(id, item);
@@ -133,7 +136,11 @@ export class Items {
     const frames = framesOf(subject);
     // One frame can hold a batch of messages.
     const id = this.#byId.has(wantedId) ? `${wantedId}.${this.#byId.size}` : wantedId;
-    const item: Item = { id, subject, frame: frames[0] ?? 0, session, parent };
+    const hasFailed =
+      subject.kind === 'turn'
+        ? !!subject.turn.error
+        : subject.kind === 'call' && subject.evidence.call.status === 'error';
+    const item: Item = { id, subject, frame: frames[0] ?? 0, session, parent, hasFailed };
     this.#byId.set(id, item);
     for (const frame of frames) if (!this.#byFrame.has(frame)) this.#byFrame.set(frame, item);
     if (parent) parent.children ??= [];

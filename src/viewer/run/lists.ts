@@ -8,6 +8,7 @@ import type { Filter, View } from '../api.js';
 import type { ChangeItems } from './change-items.js';
 import type { Item, Items, Subject } from './items.js';
 import type { Snapshot } from './snapshot.js';
+import { duringSession } from './stderr-sessions.js';
 
 export interface FrameList {
   /** Undefined stands for all of the run's frames. */
@@ -16,15 +17,21 @@ export interface FrameList {
 }
 
 /** The frames that `taps frames` prints for the same filter, as far as a search has come. */
-export function selectFrames({ frames, folded }: Snapshot, connections: Connection[], filter: Filter): FrameList {
-  const { from, method, connection, session, grep } = filter;
+export function selectFrames(snapshot: Snapshot, connections: Connection[], view: View, filter: Filter): FrameList {
+  const { frames } = snapshot;
+  const { method, connection, session, grep } = filter;
+  const from = view === 'stderr' ? 'stderr' : filter.from;
   if (!(from || method || connection || session || grep)) return { numbers: undefined, searched: 1 };
   if (from && !SENDERS.some((sender) => sender === from)) return { numbers: [], searched: 1 };
   const hasShape = frames.selector(
     { from: SENDERS.find((sender) => sender === from), method },
     connection ? connectionsNamed({ connections }, connection) : undefined,
   );
-  const selects = (number: number): boolean => hasShape(number) && (!session || folded?.sessionOf(number) === session);
+  const inSession =
+    session && view === 'stderr'
+      ? duringSession(snapshot, connections, session)
+      : (number: number) => !session || snapshot.sessionOf(number) === session;
+  const selects = (number: number): boolean => hasShape(number) && inSession(number);
   if (grep) {
     const { hits, covered } = frames.search(grep);
     return { numbers: hits.filter(selects), searched: covered < frames.count ? covered / frames.count : 1 };

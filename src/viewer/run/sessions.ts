@@ -1,28 +1,28 @@
 import type { Session } from '../../model/session.js';
 import type { RunSummary } from '../../protocol/frame.js';
 import { describeCost } from '../../query/describe-entry.js';
-import type { RunList, SessionLink, SessionSummary } from '../api.js';
+import type { SessionLink, SessionSummary } from '../api.js';
+import type { ListedRun } from '../database-api.js';
 import { factsOf } from './blocks.js';
 
 const MAX_LISTED_SESSIONS = 3;
 
-export function sessionLink({ id, title, cwd, turns, startedAt }: Session): SessionLink {
-  const oneLine = (text: string): string => text.slice(0, 500).replace(/\s+/g, ' ');
-  const prompt = turns[0]?.prompt ?? '';
-  return {
-    id,
-    title: oneLine(title || prompt || `Session ${id}`).slice(0, 120),
-    words: [title ?? '', prompt, cwd ?? '', id].map(oneLine).join('\n'),
-    startedAt,
-    turns: turns.length,
-  };
+type Named = Pick<Session, 'id' | 'title' | 'startedAt'>;
+
+export function sessionLink(
+  { id, title, startedAt }: Named,
+  prompt: string | null | undefined,
+  turns: number,
+): SessionLink {
+  const name = title || prompt || `Session ${id}`;
+  return { id, title: name.slice(0, 500).replace(/\s+/g, ' ').slice(0, 120), startedAt, turns };
 }
 
 export function sessionSummary(session: Session): SessionSummary {
   const { id, turns, cwd, mode, context, cost, parent } = session;
   const Context = context && `${context.used} of ${context.size} tokens`;
   return {
-    ...sessionLink(session),
+    ...sessionLink(session, turns[0]?.prompt, turns.length),
     facts: factsOf({
       Session: id,
       Parent: parent,
@@ -35,9 +35,14 @@ export function sessionSummary(session: Session): SessionSummary {
   };
 }
 
-export function listedRun({ connections, ...summary }: RunSummary, sessions: SessionLink[]): RunList['runs'][number] {
+export function listedRun(
+  { connections, ...summary }: RunSummary,
+  sessions: SessionLink[],
+  marks: ListedRun['marks'],
+): ListedRun {
   return {
     ...summary,
+    marks,
     names: [...new Set(connections.map(({ name }) => name))].slice(0, 5),
     sessions: sessions.slice(-MAX_LISTED_SESSIONS),
     sessionCount: sessions.length,

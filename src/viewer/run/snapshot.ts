@@ -61,7 +61,7 @@ export class Snapshot {
     const calls = folded?.model.calls.map(({ call }) => call) ?? [];
     const valuesOf = (key: 'tool' | 'server' | 'verdict') => choicesOf(calls.map((call) => call[key]));
     const choices = { tool: valuesOf('tool'), server: valuesOf('server'), verdict: valuesOf('verdict') };
-    this.#ofModel = { choices, check: folded?.checked.summary ?? null, problems: this.#problems() };
+    this.#ofModel = { choices, check: folded?.checked.summary ?? null };
   }
 
   overview(summary: RunSummary, read: number): Overview {
@@ -86,6 +86,10 @@ export class Snapshot {
 
   withId(id: string): Item | undefined {
     return this.items.withId(id) ?? this.changes.withId(id);
+  }
+
+  sessionOf(frame: number): string | null | undefined {
+    return this.folded?.sessionOf(frame);
   }
 
   nameOf(connection: string): string {
@@ -133,7 +137,8 @@ export class Snapshot {
       summary: text.slice(0, SUMMARY_LENGTH).replace(/[\n\t ]+/g, ' '),
       status: status?.slice(0, SUMMARY_LENGTH) ?? null,
       call: call && { number: call.number, server: call.server, turn: call.turn, verdict: call.verdict },
-      findings,
+      // Its row says it already.
+      findings: isFinding ? [] : findings,
     };
   }
 
@@ -163,23 +168,6 @@ export class Snapshot {
     const { status, durationMs, startedAt, wire, arguments: values } = item.subject.evidence.call;
     const summary = wire ? jsonOf(values).slice(0, SUMMARY_LENGTH) : row.summary;
     return { ...row, depth: 0, summary, status, ...(row.at !== null && { at: startedAt, durationMs }) };
-  }
-
-  /** Findings by their level, and then what failed. */
-  #problems(): Overview['problems'] {
-    const { items } = this;
-    const found = (level: string): string[] =>
-      items.findings.flatMap((item) =>
-        item.subject.kind === 'finding' && item.subject.finding.level === level
-          ? (items.ownerOf(item.subject.finding) ?? item).id
-          : [],
-      );
-    const failed = items.timeline.filter(
-      ({ subject }) =>
-        (subject.kind === 'call' && subject.evidence.call.status === 'error') ||
-        (subject.kind === 'turn' && subject.turn.error),
-    );
-    return [...new Set([...found('error'), ...found('warning'), ...failed.map(({ id }) => id)])].slice(0, 1000);
   }
 }
 

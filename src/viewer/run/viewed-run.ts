@@ -14,22 +14,29 @@ import {
   type Overview,
   type Page,
   type Query,
-  type Questions,
-  type SessionLink,
+  type RunQuestions,
 } from '../api.js';
 import type { Checked } from '../checks.js';
-import { assertionsOf } from './call-detail.js';
+import { assertionsOf } from './assertions.js';
 import { cardBlocks, frameDetail, itemDetail } from './details.js';
 import { FrameIndex, type ReadFrames, range } from './frame-index.js';
 import type { Item } from './items.js';
 import { lanesOf } from './lanes.js';
 import { type FrameList, selectFrames, selectItems } from './lists.js';
+import { problemFrames, problemItems } from './problems.js';
 import { Snapshot } from './snapshot.js';
 
 const CARD_LIMIT = 1200;
 
+/** Where a run is stored. An exported file has no database, and its frames have no secrets. */
+export interface Origin {
+  db: string | null;
+  /** An assertion is copied to be committed, so this takes the secrets out. */
+  maskCall(call: Call): Call;
+}
+
 /** Answers the page's questions about one run, which is fed to it frame by frame. It does no I/O of its own. */
-export class ViewedRun implements Omit<Questions, 'runs'> {
+export class ViewedRun implements RunQuestions {
   /** How much of the run has been fed to it, from 0 to 1. */
   read = 0;
   readonly frames: FrameIndex;
@@ -41,11 +48,10 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   /** The last list of each kind: scrolling asks for the same one again and again. */
   #frameList: [key: string, FrameList] | undefined;
   #itemList: [key: string, Item[]] | undefined;
-  readonly #maskCall: (call: Call) => Call;
+  readonly #origin: Origin;
 
-  /** An assertion is copied to be committed, so `maskCall` takes the secrets out. An export's frames have none. */
-  constructor(summary: RunSummary, read: ReadFrames, maskCall = (call: Call): Call => call) {
-    this.#maskCall = maskCall;
+  constructor(summary: RunSummary, read: ReadFrames, origin: Origin = { db: null, maskCall: (call) => call }) {
+    this.#origin = origin;
     this.frames = new FrameIndex(read);
     this.#summary = summary;
     this.#snapshot = new Snapshot(this.frames, this.#connections);
@@ -77,11 +83,6 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     this.#frameList = undefined;
     this.#itemList = undefined;
     this.read = 1;
-  }
-
-  /** Undefined until the run has been read. */
-  get sessions(): SessionLink[] | undefined {
-    return this.#snapshot.folded && this.#snapshot.sessions;
   }
 
   overview(): Overview {
@@ -127,6 +128,13 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     return exact ?? Math.max(0, before);
   }
 
+  problem({ select, by, ...list }: Query<'problem'>): string | null {
+    const { numbers } = listsFrames(list.view) ? this.#framesOf(list) : {};
+    const ids = listsFrames(list.view) ? problemFrames(this.#snapshot, numbers) : problemItems(this.#itemsOf(list));
+    const index = ids.indexOf(select ?? '');
+    return ids.at(index === -1 ? Math.min(by, 0) : (index + by) % ids.length) ?? null;
+  }
+
   lanes({ select, near, ...list }: Query<'lanes'>): Lanes {
     const items = this.#itemsOf(list);
     const selected = select === undefined ? undefined : this.#itemFor(select);
@@ -140,7 +148,9 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     if (frame) return frameDetail(this.#snapshot, frame, limit);
     if (!item) return null;
     const call = 'evidence' in item.subject ? item.subject.evidence.call : undefined;
-    return { ...itemDetail(this.#snapshot, item, limit), assertions: call && assertionsOf(this.#maskCall(call)) };
+    const { db, maskCall } = this.#origin;
+    const assertions = call && assertionsOf(maskCall(call), { db, run: this.#summary.name });
+    return { ...itemDetail(this.#snapshot, item, limit), assertions };
   }
 
   #frameNumberOf(select: string): number | undefined {
@@ -153,10 +163,9 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   }
 
   #framesOf({ view, filter }: List): FrameList {
-    const wanted = view === 'stderr' ? { ...filter, from: 'stderr' } : filter;
-    const key = JSON.stringify([wanted, this.frames.count]);
+    const key = JSON.stringify([view, filter, this.frames.count]);
     if (this.#frameList?.[0] !== key || this.#frameList[1].searched < 1)
-      this.#frameList = [key, selectFrames(this.#snapshot, this.#summary.connections, wanted)];
+      this.#frameList = [key, selectFrames(this.#snapshot, this.#summary.connections, view, filter)];
     return this.#frameList[1];
   }
 
@@ -168,20 +177,17 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
 }
 
 /** Passes each of the page's questions on to the run that it is about. */
-export function questionsAbout(runs: {
-  list: Questions['runs'];
-  open(name: string): ViewedRun | undefined;
-}): Questions {
+export function questionsAbout(find: (name: string) => ViewedRun | undefined): RunQuestions {
   const open = ({ run }: { run: string }): ViewedRun => {
-    const viewed = runs.open(run);
+    const viewed = find(run);
     if (!viewed) throw new TapsError('NO_RUN', `There is no run ${excerpt(run)}.`);
     return viewed;
   };
   return {
-    runs: (query) => runs.list(query),
-    overview: ({ run }) => runs.open(run)?.overview() ?? null,
+    overview: ({ run }) => find(run)?.overview() ?? null,
     rows: (query) => open(query).rows(query),
     locate: (query) => open(query).locate(query),
+    problem: (query) => open(query).problem(query),
     lanes: (query) => open(query).lanes(query),
     detail: (query) => open(query).detail(query),
   };
