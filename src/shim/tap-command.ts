@@ -9,7 +9,7 @@ export interface CommandLine {
   args: string[];
 }
 
-type LazyBundle = 'http-tap' | 'known-files' | 'disk-witness';
+type LazyBundle = 'http-tap' | `${Protocol}-remote` | 'known-files' | 'disk-witness';
 type Helper = 'ingest-worker' | 'late-ingest' | 'disk-scanner';
 
 /** A file of `dist/bin`. This module runs from a folder beside it, or bundled within it. */
@@ -62,6 +62,11 @@ export function helperOptions(): SpawnOptions {
     windowsHide: true,
     cwd: '/',
   };
+}
+
+/** V8 would wake an idle tap after eight seconds, to collect the garbage of starting a helper. Call this before that. */
+export function stayAsleepWhenIdle(): void {
+  process.getBuiltinModule('node:v8').setFlagsFromString('--no-memory-reducer-for-small-heaps');
 }
 
 /** Code that few taps need is a bundle of its own, so that the others do not pay for it at their start. */

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { RULES } from '../../dist/query/check/rules.js';
+import { allRules } from '../../dist/query/check/all-rules.js';
 import { newDb } from '../support/processes.js';
 
 test('the table in docs/checks.md is the one that scripts/write-rules.mjs writes', () => {
@@ -14,5 +14,9 @@ test('the table in docs/checks.md is the one that scripts/write-rules.mjs writes
 });
 
 test('each rule is in the list, and in a file of its own name', () => {
-  expect(RULES.map(({ id }) => `${id}.ts`).sort()).toEqual(readdirSync('src/query/check/rules').sort());
+  expect(
+    allRules()
+      .map(({ id }) => `${id}.ts`)
+      .sort(),
+  ).toEqual(readdirSync('src/query/check/rules').sort());
 });
