@@ -10,6 +10,7 @@ const PACKAGES = [
   '@modelcontextprotocol/core',
   '@modelcontextprotocol/sdk',
   'ajv',
+  'diff',
   'picomatch',
   'unbash',
   'zod',

@@ -11,7 +11,7 @@ const COLUMNS = {
   idle          INTEGER NOT NULL,  -- 1 for servers that were recorded whole, and never asked to do anything
   calls         INTEGER NOT NULL,
   failed_calls  INTEGER NOT NULL,
-  errors        INTEGER NOT NULL,  -- its findings of each level
+  errors        INTEGER NOT NULL,  -- its findings of each level, with repeats counted once
   warnings      INTEGER NOT NULL,
   outcome       TEXT NOT NULL,     -- of taps check: pass, fail or cannot-tell
   reasons       TEXT NOT NULL,     -- why it cannot tell, as a JSON array
@@ -69,9 +69,11 @@ const COLUMNS = {
   duration_ms   REAL,
   input         TEXT NOT NULL,     -- the start of its arguments, or else of its title
   output        TEXT NOT NULL,     -- the start of its result or error
+  told          TEXT,              -- the start of what the agent told a scripted model of it
+  fault         TEXT,              -- the kind of fault that was injected into it
   frame         INTEGER NOT NULL,  -- its request, or else its report
   frame_id      INTEGER,
-  doubts        INTEGER NOT NULL,  -- internal: the filters that these columns cannot decide
+  doubts        INTEGER NOT NULL,  -- internal: where a filter cannot go by these columns
   other_servers TEXT,              -- internal: its server's other names
   record        TEXT               -- internal: all of a short call that went wrong`,
   changes: `
@@ -91,11 +93,13 @@ const COLUMNS = {
   rule       TEXT NOT NULL,
   level      TEXT NOT NULL,        -- the rule's own: error or warning
   message    TEXT NOT NULL,
+  topic      TEXT NOT NULL,        -- what its repeats have in common
+  count      INTEGER NOT NULL,     -- 1, unless it also stands for later findings
+  spec       TEXT,
   connection TEXT,
   call       INTEGER,
   frame      INTEGER,
-  frame_id   INTEGER,
-  details    TEXT NOT NULL         -- its other fields, as a JSON object`,
+  frame_id   INTEGER`,
   text_filters: `
   run_id INTEGER PRIMARY KEY,
   bits   BLOB NOT NULL`,
