@@ -1,6 +1,6 @@
 // What the page asks about all the runs of a database.
 import type { RunSummary } from '../protocol/frame.js';
-import type { Overview as Figures } from '../query/derived/overview.js';
+import type { Overview as Figures } from '../query/across/results.js';
 import type { SessionLink } from './api.js';
 
 /** The filters of the list of runs that offer a list of values. */

@@ -1,4 +1,5 @@
-import { listChanges, racedPaths, type TurnChanges } from '../../query/changes/changes.js';
+import { caveatsOf, NOT_WATCHED } from '../../query/changes/caveats.js';
+import { listChanges, type TurnChanges } from '../../query/changes/changes.js';
 import { describeOutcome } from '../../query/changes/facts.js';
 import { readScanned, turnsOfView } from '../../query/run-view.js';
 import { excerpt, printable } from '../../text/text.js';
@@ -8,8 +9,6 @@ import { chosenRun, runHeading } from '../chosen-run.js';
 import { defineCommand, usageError, wholeNumberFlag } from '../command.js';
 import { ACROSS_FLAGS, isAcross, JSON_FLAG, RUN_FLAGS } from '../flags.js';
 import { type Cell, jsonLine, paint, row, warn, widthOf, writeLines } from '../output.js';
-
-const MAX_RACED = 5;
 
 export const command = defineCommand({
   flags: {
@@ -70,23 +69,6 @@ function* listTurns(turns: TurnChanges[]): Generator<string> {
   }
 }
 
-const NOT_WATCHED =
-  'the disk was not watched (see acp-tap --tap-files), so these are only the edits that the agent reported';
-
 function widthOfCell(cell: Cell = ''): number {
   return widthOf(printable(typeof cell === 'string' ? cell : cell.text));
-}
-
-/** Why the list may lack a change. */
-function caveatsOf(work: TurnChanges): string[] {
-  if (!work.disk) return [NOT_WATCHED];
-  const raced = racedPaths(work);
-  const names = raced.slice(0, MAX_RACED).map((path) => excerpt(path));
-  if (raced.length > MAX_RACED) names.push(`${raced.length - MAX_RACED} more`);
-  return [
-    ...work.disk.gaps.map(({ reason }) => `cannot tell what changed: ${reason}`),
-    ...(raced.length > 0
-      ? [`cannot tell whether these changed during the turn, since a scan raced with it: ${names.join(', ')}`]
-      : []),
-  ];
 }

@@ -22,7 +22,9 @@ export function checkRuns(chosen: ChosenRuns, options: CheckOptions = {}): Resul
   // With a rule off, another may report what it had left to that one.
   const findsOthers = session !== undefined || Object.values(rules).includes('off');
   const answers =
-    hasOwnLevels || findsOthers ? new KeptAnswers<CheckReport>(chosen, ['check', rules, strict, session ?? null]) : undefined;
+    hasOwnLevels || findsOthers
+      ? new KeptAnswers<CheckReport>(chosen, ['check', rules, strict, session ?? null])
+      : undefined;
   const rows = selectRows(chosen.reader.db, 'findings', findsOthers ? [] : chosen.runs);
   const allRules = ruleIds();
   const ask = (view: RunView): CheckReport => {

@@ -53,12 +53,13 @@ export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { i
 
 /** A whole run, as it stands now. */
 export function diffSideOf({ db, name }: Run): DiffSide {
-  return read(db, (reader) => {
-    const view = RunView.open(reader, name);
-    const check = new RunCheck().include(view.connections);
-    const model = view.model(undefined, undefined, (paired) => check.add(paired));
-    return { name, model, backlogs: view.backlogs, findings: check.report(model).findings };
-  });
+  return read(db, (reader) => diffSideOfView(RunView.open(reader, name)));
+}
+
+export function diffSideOfView(view: RunView): DiffSide {
+  const check = new RunCheck().include(view.connections);
+  const model = view.model(undefined, undefined, (paired) => check.add(paired));
+  return { name: view.row.name, model, backlogs: view.backlogs, findings: check.report(model).findings };
 }
 
 function prepare(side: DiffSide, renamed: Map<string, string>): PreparedSide {

@@ -4,12 +4,11 @@ import { changesOfTurns, kindOfFile } from '../../query/changes/changes.js';
 import { excerptsOf } from '../../query/derived/call-rows.js';
 import { describeCost } from '../../query/describe-entry.js';
 import type { CallChange, DiffSide, ToolChange } from '../../query/diff/changes.js';
-import { diffRuns } from '../../query/diff/diff.js';
+import { diffRuns, diffSideOfView } from '../../query/diff/diff.js';
 import { findRun, RunView } from '../../query/run-view.js';
 import { totalOf } from '../../query/stats/stats.js';
 import { selectRevision } from '../../store/derived/revisions.js';
 import { countFrames } from '../../store/frame-positions.js';
-import type { RunRow } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
 import { TapsError } from '../../text/errors.js';
 import { excerptJson } from '../../text/json.js';
@@ -41,18 +40,16 @@ export class Comparer {
       const long = rows.find((row) => countFrames(reader.db, row, MAX_FRAMES + 1) > MAX_FRAMES);
       const command = commandLine(['taps', 'diff', '--db', reader.path, ...names]);
       if (long) throw new TapsError('USAGE', `Run ${excerpt(long.name)} is too long to compare here. Use: ${command}`);
-      const whole = comparisonOf(sideOf(reader, rows[0]), sideOf(reader, rows[1]));
+      const whole = comparisonOf(
+        diffSideOfView(new RunView(reader, rows[0])),
+        diffSideOfView(new RunView(reader, rows[1])),
+      );
       this.#last = { runs, revisions, whole, notBefore: start + (performance.now() - start) * PAUSE_FACTOR };
     }
     const { whole } = this.#last;
     const wanted = onlyChanges ? whole.rows.filter(({ change }) => change !== 'same') : whole.rows;
     return { ...whole, rows: wanted.slice(0, limit), total: wanted.length };
   }
-}
-
-function sideOf(reader: Reader, row: RunRow): DiffSide {
-  const view = new RunView(reader, row);
-  return { name: row.name, model: view.model(), backlogs: view.backlogs };
 }
 
 function comparisonOf(first: DiffSide, second: DiffSide): Comparison {

@@ -1,6 +1,7 @@
 import { DateTime } from 'luxon';
 import { CALL_STATUSES } from '../../model/call.js';
-import { type Overview, overviewOf } from '../../query/derived/overview.js';
+import type { Overview } from '../../query/across/results.js';
+import { overviewOf } from '../../query/derived/overview.js';
 import { DerivedTables } from '../../query/derived/tables.js';
 import { RunView } from '../../query/run-view.js';
 import { type RunFilter, type SummarizedRun, selectChoices, selectRows } from '../../store/derived/queries.js';

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { Line } from '../../os/web/page/text.js';
-import type { Overview, WorkFigures } from '../../query/derived/overview.js';
+import type { Overview, WorkFigures } from '../../query/across/results.js';
 import { describeCost } from '../../query/describe-entry.js';
 import { formatDuration, plural, printable } from '../../text/text.js';
 import { formatCount } from './marks.js';
