@@ -42,6 +42,8 @@ export interface Row {
   summary: string;
   status: string | null;
   call?: { number: number; server: string | null; turn: number | null; verdict: Verdict | null };
+  /** What is unusual about a call, and no finding: a fault that was injected, or what a model was told. */
+  remarks?: string[];
   /** Only in the list of changes. */
   change?: { kind: ChangeKind | 'command' | null; calls: number[] };
   findings: Finding[];
@@ -130,9 +132,11 @@ export interface SessionSummary extends SessionLink {
 }
 
 export interface Overview extends RunSummary {
-  /** How much of the run has been read, from 0 to 1. Until it is all, there are only frames to show. */
+  /** How much of the run has been read, from 0 to 1. */
   read: number;
-  counts: { calls: number; changes: number; findings: number; frames: number; stderr: number };
+  /** Until it is all, there are only frames to show, or with this also an outline from the derived tables. */
+  outlined?: boolean;
+  counts: Record<'calls' | 'failedCalls' | 'changes' | 'findings' | 'frames' | 'stderr', number>;
   sessions: SessionSummary[];
   choices: Record<Choice, [value: string, label: string][]>;
   check: Checked['summary'] | null;

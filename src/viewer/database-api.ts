@@ -41,7 +41,7 @@ export interface ComparedCall {
   output: string;
 }
 
-/** A call of either run or of both, or with no calls a tool's definition. */
+/** A call of either run or of both, or else a tool's definition or a new finding, which `label` names. */
 export interface ComparedRow {
   change: 'same' | 'added' | 'dropped' | 'reordered' | 'changed';
   /** False if what a recording lacks could explain the change. */

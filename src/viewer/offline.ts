@@ -63,7 +63,7 @@ function* partsOf(exportedParts: ExportedRun, asOf: number): Generator<string> {
   const run: CheckedRun = {
     summary: { name, startedAt, live, complete, connections },
     asOf,
-    checked: checkedOf(checks.report(fold.model(asOf))),
+    checked: checkedOf(checks.report(fold.model(asOf)), connections),
   };
   yield dataBlock('run', run) + closing;
 }

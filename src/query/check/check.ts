@@ -3,7 +3,7 @@ import { excerpt, formatAge, plural, printable } from '../../text/text.js';
 import { commandToSee } from '../expect/explain.js';
 import type { RunView } from '../run-view.js';
 import { type CheckOptions, type CheckResult, type Finding, ruleIds } from './findings.js';
-import { describeCount, foldRepeats } from './repeats.js';
+import { describeCount, foldRepeats, repeatKey } from './repeats.js';
 import { type CheckReport, RunCheck } from './run-check.js';
 
 const MAX_SHOWN_PER_RULE = 10;
@@ -34,12 +34,7 @@ export function describeChecked({ checked }: CheckReport): string[] {
 
 /** The findings as a person counts them: the first of each kind, with the count of all. */
 export function foldFindings(findings: Finding[], connections: Connection[]): Finding[] {
-  // A server that is started again and again has a connection for each start, and one name.
-  const names = new Map(connections.map(({ id, name }) => [id, name]));
-  return foldRepeats(findings, ({ connection, call, message }) =>
-    // Two calls that went wrong in different words are two things to look into.
-    call === null ? (names.get(connection ?? '') ?? '') : message,
-  );
+  return foldRepeats(findings, repeatKey(connections));
 }
 
 function explainCheck(report: CheckReport, view: RunView): string {

@@ -1,4 +1,6 @@
 import { replaceMasks } from '../../model/masks.js';
+import type { Connection } from '../../protocol/frame.js';
+import type { Finding } from './findings.js';
 
 const VALUE = /"(?:[^"\\]|\\.)*(?:"|$)|\b\d+(?:[-.]\d+)*\b/g;
 
@@ -22,6 +24,15 @@ export function foldRepeats<Item extends { rule: string; topic: string; count: n
     else firsts.set(key, { ...finding });
   }
   return [...firsts.values()];
+}
+
+/** Returns what is the same for the findings of a run that a person counts as one. */
+export function repeatKey(connections: Connection[]): (finding: Finding) => string {
+  // A server that is started again and again has a connection for each start, and one name.
+  const names = new Map(connections.map(({ id, name }) => [id, name]));
+  return ({ rule, topic, connection, call, message }) =>
+    // Two calls that went wrong in different words are two things to look into.
+    JSON.stringify([rule, topic, call === null ? (names.get(connection ?? '') ?? '') : message]);
 }
 
 export function describeCount(count: number): string {

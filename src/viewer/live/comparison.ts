@@ -3,7 +3,7 @@ import type { RunModel } from '../../model/run.js';
 import { changesOfTurns, kindOfFile } from '../../query/changes/changes.js';
 import { excerptsOf } from '../../query/derived/call-rows.js';
 import { describeCost } from '../../query/describe-entry.js';
-import type { CallChange, DiffSide, ToolChange } from '../../query/diff/changes.js';
+import type { CallChange, DiffSide, FindingChange, ToolChange } from '../../query/diff/changes.js';
 import { diffRuns, diffSideOfView } from '../../query/diff/diff.js';
 import { findRun, RunView } from '../../query/run-view.js';
 import { totalOf } from '../../query/stats/stats.js';
@@ -20,8 +20,6 @@ import type { ComparedCall, ComparedRow, Comparison } from '../database-api.js';
 /** Both runs are read in one go, and the page waits meanwhile. */
 const MAX_FRAMES = 200_000;
 
-/** Runs that keep growing are compared again only after this many times as long as it last took. */
-const PAUSE_FACTOR = 10;
 const MAX_DIFFERENCES = 20;
 const MAX_DOUBTS = 10;
 
@@ -29,14 +27,12 @@ type CallPair = Omit<CallChange, 'change'> & Pick<ComparedRow, 'change'>;
 
 /** Sets two runs side by side, with the differences that `taps diff` finds. It keeps the last result. */
 export class Comparer {
-  #last: { runs: string; revisions: string; notBefore: number; whole: Comparison } | undefined;
+  #last: { key: string; whole: Comparison } | undefined;
 
   compare(reader: Reader, { runs: names, onlyChanges, limit }: Query<'comparison'>): Comparison {
     const rows = [findRun(reader, names[0]), findRun(reader, names[1])] as const;
-    const runs = JSON.stringify(rows);
-    const revisions = rows.map(({ id }) => selectRevision(reader.db, id).revision).join();
-    const start = performance.now();
-    if (this.#last?.runs !== runs || (this.#last.revisions !== revisions && start >= this.#last.notBefore)) {
+    const key = JSON.stringify(rows.map((row) => [row, selectRevision(reader.db, row.id)]));
+    if (this.#last?.key !== key) {
       const long = rows.find((row) => countFrames(reader.db, row, MAX_FRAMES + 1) > MAX_FRAMES);
       const command = commandLine(['taps', 'diff', '--db', reader.path, ...names]);
       if (long) throw new TapsError('USAGE', `Run ${excerpt(long.name)} is too long to compare here. Use: ${command}`);
@@ -44,7 +40,7 @@ export class Comparer {
         diffSideOfView(new RunView(reader, rows[0])),
         diffSideOfView(new RunView(reader, rows[1])),
       );
-      this.#last = { runs, revisions, whole, notBefore: start + (performance.now() - start) * PAUSE_FACTOR };
+      this.#last = { key, whole };
     }
     const { whole } = this.#last;
     const wanted = onlyChanges ? whole.rows.filter(({ change }) => change !== 'same') : whole.rows;
@@ -56,8 +52,8 @@ function comparisonOf(first: DiffSide, second: DiffSide): Comparison {
   const { outcome, changes, doubts } = diffRuns(first, second);
   const [ofFirst, ofSecond] = [figuresOf(first.model), figuresOf(second.model)];
   const callChanges = changes.filter((change) => change.type === 'call');
-  const toolRows = changes.flatMap((change) => (change.type === 'tool' ? rowOf(change) : []));
-  const rows = [...alignedRows(first.model, second.model, callChanges), ...toolRows];
+  const otherRows = changes.flatMap((change) => (change.type === 'call' ? [] : rowOf(change)));
+  const rows = [...alignedRows(first.model, second.model, callChanges), ...otherRows];
   const figures = Object.entries(ofFirst).flatMap(([name, value]): Comparison['figures'] =>
     value || ofSecond[name] ? [[name, value, ofSecond[name] ?? '']] : [],
   );
@@ -102,18 +98,24 @@ function alignedRows(first: RunModel, second: RunModel, changes: CallChange[]): 
   return [...rows, ...dropped.reverse().map(rowOf)];
 }
 
-function rowOf(change: ToolChange | CallPair): ComparedRow {
+function rowOf(change: ToolChange | FindingChange | CallPair): ComparedRow {
   const shown = (value: unknown): string => (value === undefined ? 'nothing' : excerptJson(value, 300));
-  const { tool, server, certain, differences } = change;
+  const { certain, differences } = change;
   return {
     change: change.change,
     certain,
-    label: `${excerpt(tool)}${server === null ? '' : ` on ${excerpt(server)}`}`,
+    label: labelOf(change),
     calls: change.type === 'call' ? [briefCall(change.first), briefCall(change.second)] : [null, null],
     differences: differences
       .slice(0, MAX_DIFFERENCES)
       .map(({ path, first, second }) => ({ path: excerpt(path), values: [shown(first), shown(second)] })),
   };
+}
+
+function labelOf(change: ToolChange | FindingChange | CallPair): string {
+  if (change.type === 'call') return '';
+  if (change.type === 'finding') return `The finding ${change.finding.rule}: ${change.finding.message}`;
+  return `The definition of ${excerpt(change.tool)}${change.server === null ? '' : ` on ${excerpt(change.server)}`}`;
 }
 
 function briefCall(call: Call | null): ComparedCall | null {

@@ -13,7 +13,7 @@ import {
 import type { Reader } from '../../store/reader.js';
 import { checkedOf } from '../checks.js';
 import { ViewedRun } from '../run/viewed-run.js';
-import { ModelPace } from './model-pace.js';
+import type { RunOutline } from './run-outline.js';
 
 const BATCH = 2000;
 
@@ -23,7 +23,8 @@ const SILENCE_MS = 6000;
 /** Feeds a run of the database to a `ViewedRun`, reading each frame once, however the run grows. */
 export class FollowedRun {
   readonly viewed: ViewedRun;
-  readonly pace = new ModelPace();
+  /** It answers in place of `viewed` until that has been read. */
+  outline: RunOutline | undefined;
   /** Why it could not be read to its end. */
   failure: Error | undefined;
   readonly #reader: Reader;
@@ -42,6 +43,8 @@ export class FollowedRun {
   #asOf = 0;
   #observationCount = 0;
   #state = '';
+  #isBehind = true;
+  #isStale = true;
   #backlogs: string[] = [];
   readonly #sizeAtStart: number;
 
@@ -57,6 +60,10 @@ export class FollowedRun {
       maskCall: (call) => this.#secrets.maskValue(call),
     });
     this.look();
+  }
+
+  get isLong(): boolean {
+    return this.#sizeAtStart > BATCH;
   }
 
   /** False once the run is gone, or has got a frame before those that have their numbers. It must then be read anew. */
@@ -79,7 +86,7 @@ export class FollowedRun {
       this.#observationCount++;
       this.#secrets.addObservation(observation);
       this.viewed.observe(observation);
-      this.pace.changed();
+      this.#isStale = true;
     }
     const summary = view.summary();
     const newestAt = selectLastFrameTime(this.#reader.db, this.#row);
@@ -93,12 +100,12 @@ export class FollowedRun {
     if (state === this.#state) return;
     this.#state = state;
     this.#backlogs = view.backlogs;
-    this.pace.changed();
+    this.#isStale = true;
     this.viewed.update(current);
     this.#checks.include(current.connections);
   }
 
-  /** Does a short piece of what there is to do. Returns false if there was nothing. */
+  /** Reads a few frames. Returns false if there was nothing to do. */
   advance(): boolean {
     const lastRead = this.#rowIds.at(-1) ?? 0;
     const rowIds = selectNextRowIds(this.#reader.db, this.#row, [this.#lastAt, lastRead], this.#horizon, BATCH);
@@ -106,15 +113,20 @@ export class FollowedRun {
     for (const frame of this.#secrets.watch(this.#read(numbers))) {
       this.#checks.add(this.viewed.add(frame));
       this.#lastAt = frame.at;
-      this.pace.changed();
+      this.#isStale = true;
     }
     if (this.viewed.read < 1) this.viewed.read = Math.min(0.99, this.#rowIds.length / (this.#sizeAtStart || 1));
 
-    const isBehind = rowIds.length === BATCH || this.#horizon === Number.NEGATIVE_INFINITY;
-    if (isBehind || !this.pace.isDue()) return rowIds.length > 0;
-    this.pace.make(() =>
-      this.viewed.settle((model) => checkedOf(this.#checks.report(model, this.#backlogs)), this.#asOf),
-    );
+    this.#isBehind = rowIds.length === BATCH || this.#horizon === Number.NEGATIVE_INFINITY;
+    return (this.viewed.read < 1 && this.settle()) || rowIds.length > 0;
+  }
+
+  /** Joins and checks the calls anew, if all has been read up to the horizon and some of it is new. Returns whether. */
+  settle(): boolean {
+    if (this.#isBehind || !this.#isStale) return false;
+    this.viewed.settle((model) => checkedOf(this.#checks.report(model, this.#backlogs), model.connections), this.#asOf);
+    this.#isStale = false;
+    this.outline = undefined;
     return true;
   }
 

@@ -6,8 +6,9 @@ import { questionsAbout, type ViewedRun } from '../run/viewed-run.js';
 import { Comparer } from './comparison.js';
 import { FollowedRun } from './followed-run.js';
 import { RunCatalogue } from './run-catalogue.js';
+import { RunOutline } from './run-outline.js';
 
-const POLL_MS = 200;
+const POLL_MS = 100;
 const MAX_OPEN_RUNS = 4;
 
 /** The runs of a database, kept up to date for as long as a page listens. */
@@ -20,7 +21,7 @@ export class LiveRuns {
   /** A time before the journals were last ingested. */
   #asOf = Date.now();
   readonly #listeners = new Set<() => void>();
-  readonly #timer: NodeJS.Timeout;
+  #timer: NodeJS.Timeout;
   #work: NodeJS.Immediate | undefined;
   #content: string;
   #changed = false;
@@ -30,7 +31,7 @@ export class LiveRuns {
   constructor(path: string) {
     this.#database = new WatchedDatabase(path);
     this.#content = this.#database.refresh();
-    this.#timer = setInterval(() => this.#listeners.size > 0 && this.#poll(), POLL_MS);
+    this.#timer = setTimeout(() => this.#tick(), POLL_MS);
   }
 
   listen(onChange: () => void): () => void {
@@ -47,7 +48,10 @@ export class LiveRuns {
       return catalogue;
     };
     return {
-      ...questionsAbout((name) => this.open(name)),
+      ...questionsAbout((name) => {
+        const viewed = this.open(name);
+        return this.#open.get(name)?.outline ?? viewed;
+      }),
       runs: (query) => this.#currentCatalogue()?.list(query) ?? none,
       neighbour: (query) => this.#currentCatalogue()?.neighbour(query) ?? null,
       runOfSession: (query) => this.#currentCatalogue()?.runOfSession(query) ?? null,
@@ -67,17 +71,18 @@ export class LiveRuns {
       if (!row) return undefined;
       run = new FollowedRun(reader, row);
       run.advance();
+      const summary = run.isLong ? this.#currentCatalogue()?.currentSummaryOf(row) : undefined;
+      run.outline = summary && new RunOutline(reader.db, summary, run.viewed);
       this.#advanceSoon();
     }
     this.#open.set(name, run);
     for (const oldest of [...this.#open.keys()].slice(0, -MAX_OPEN_RUNS)) this.#open.delete(oldest);
     if (run.failure) throw run.failure;
-    run.pace.asked();
     return run.viewed;
   }
 
   close(): void {
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer);
     clearImmediate(this.#work);
     this.#database.close();
   }
@@ -89,13 +94,24 @@ export class LiveRuns {
     return this.#catalogue;
   }
 
+  /** Nothing is answered during a poll, so as much time is left between two. */
+  #tick(): void {
+    const start = performance.now();
+    if (this.#listeners.size > 0) this.#poll();
+    this.#timer = setTimeout(() => this.#tick(), Math.max(POLL_MS, performance.now() - start));
+  }
+
   #poll(): void {
     const before = [this.#content, this.#problem].join();
     this.#problem = undefined;
     this.#attempt(() => {
       this.#asOf = Date.now();
       this.#content = this.#database.refresh();
-      this.#eachRun((run) => run.look());
+      this.#eachRun((run) => {
+        // The frames of the last poll have been shown by now, and have not had to wait for this.
+        if (run.settle()) this.#changed = true;
+        run.look();
+      });
       this.#advance();
     });
     if (this.#changed || before !== [this.#content, this.#problem].join()) for (const tell of this.#listeners) tell();
@@ -109,7 +125,7 @@ export class LiveRuns {
       if (run.advance()) isBusy = true;
     });
     this.#changed ||= isBusy;
-    if (isBusy || this.#currentCatalogue()?.advance(this.#asOf, () => true)) this.#advanceSoon();
+    if (isBusy || this.#currentCatalogue()?.advance(this.#asOf)) this.#advanceSoon();
   }
 
   /** Requests are answered between the pieces of a long read. */

@@ -5,6 +5,7 @@ import { overviewOf } from '../../query/derived/overview.js';
 import { DerivedTables } from '../../query/derived/tables.js';
 import { RunView } from '../../query/run-view.js';
 import { type RunFilter, type SummarizedRun, selectChoices, selectRows } from '../../store/derived/queries.js';
+import { selectRevision } from '../../store/derived/revisions.js';
 import type { SessionRow } from '../../store/derived/rows.js';
 import { type RunRow, selectConnections, selectRuns } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
@@ -32,6 +33,8 @@ export class RunCatalogue {
   readonly reader: Reader;
   readonly #tables: DerivedTables;
   #notBefore = 0;
+  /** The page has the marks of its open run from the run itself, so a live one need not be folded twice. */
+  #skipped: string | undefined;
 
   constructor(reader: Reader) {
     this.reader = reader;
@@ -41,10 +44,10 @@ export class RunCatalogue {
   }
 
   /** Does a short piece of work. Returns whether there is more. */
-  advance(asOf: number, wants: (name: string) => boolean): boolean {
+  advance(asOf: number): boolean {
     const start = performance.now();
     if (start < this.#notBefore) return false;
-    const left = this.#tables.refresh({ asOf, wants, timeLimitMs: SLICE_MS });
+    const left = this.#tables.refresh({ asOf, wants: (name) => name !== this.#skipped, timeLimitMs: SLICE_MS });
     if (left === 0) this.#notBefore = performance.now() + (performance.now() - start) * PAUSE_FACTOR;
     return left > 0;
   }
@@ -55,14 +58,23 @@ export class RunCatalogue {
     const shown = passing.filter((run) => run.name === open || !isFolded(run, filter));
     const listed = shown.filter(({ name }, index) => index < limit || name === open);
     const sessions = selectRows(this.reader.db, 'sessions', listed);
+    const runs = listed.map((run) => this.#listed(run, sessions.get(run.id) ?? [], filter));
+    const isFiltered = Object.keys(filter).some((key) => key !== 'idle');
+    this.#skipped = isFiltered ? undefined : runs.find(({ name, live }) => name === open && live)?.name;
     return {
       db: this.reader.path,
       newest: all[0]?.name ?? null,
       total: shown.length,
       idle: passing.length - shown.length,
-      unread: all.filter(({ summary }) => !summary).length,
-      runs: listed.map((run) => this.#listed(run, sessions.get(run.id) ?? [], filter)),
+      unread: all.filter(({ name, summary }) => !summary && name !== this.#skipped).length,
+      runs,
     };
+  }
+
+  /** Undefined unless the run's rows were made from all that it has now. */
+  currentSummaryOf({ id }: RunRow): SummarizedRun | undefined {
+    const { revision } = selectRevision(this.reader.db, id);
+    return this.#tables.summaries().find((run) => run.id === id && run.revision === revision && run.settled);
   }
 
   neighbour({ filter, run, by }: Query<'neighbour'>): string | null {

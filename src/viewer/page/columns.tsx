@@ -31,6 +31,11 @@ export function Subject({ row }: { row: Row }): JSX.Element {
           <Mark word={level} text={rule} badge />
         </span>
       ))}
+      {row.remarks?.map((remark) => (
+        <span key={remark} class="remark">
+          <Mark word={remark} badge />
+        </span>
+      ))}
       <span class={`summary clip ${row.kind}`}>
         <Found text={row.summary} />
       </span>

@@ -80,23 +80,20 @@ export function ComparisonPage({ runs }: { runs: [string, string] }): JSX.Elemen
 }
 
 function Outcome({ comparison: { outcome, changeCount } }: { comparison: Comparison }): JSX.Element {
-  if (outcome === 'pass') return <Mark word="success" text="the same calls and tools" badge />;
+  if (outcome === 'pass') return <Mark word="success" text="the same calls and tools, and no new finding" badge />;
   if (outcome === 'fail') return <Mark word="warning" text={plural(changeCount, 'difference')} badge />;
   return <Mark word="cannot-tell" text="cannot tell whether they differ" badge />;
 }
 
 function Row({ row, runs }: { row: ComparedRow; runs: [string, string] }): JSX.Element {
   const { change, certain, label, calls, differences } = row;
-  const isDefinition = calls.every((call) => call === null);
   return (
     <tr class={`is-${change}`}>
       <td>{change === 'same' ? '' : certain ? change : `perhaps ${change}`}</td>
       {SIDES.map((side) => (
         <td key={side}>
           {calls[side] && <CallCell call={calls[side]} run={runs[side]} />}
-          {isDefinition && change !== (side === 0 ? 'added' : 'dropped') && (
-            <Line text={`The definition of ${label}`} />
-          )}
+          {label && change !== (side === 0 ? 'added' : 'dropped') && <Line text={label} />}
           {differences.map(({ path, values }) => (
             <p key={path} class="difference">
               <Line class="bad" text={`≠ ${path} `} />

@@ -22,7 +22,11 @@ function App(): JSX.Element {
   const { run, session, page, compare } = place;
   const [limit, setLimit] = useState(RUNS_AT_ONCE);
   const [drawer, setDrawer] = useState(false);
-  const { answer: runs, error: runsError } = useAnswer('runs', { filter: runsFilterOf(place), limit, open: run });
+  const { answer: runs, error: runsError } = useAnswer('runs', {
+    filter: runsFilterOf(place),
+    limit,
+    open: page ? undefined : run,
+  });
   const asked = useAnswer('overview', run === undefined || page ? undefined : { run });
   const overview = asked.query?.run === run ? asked.answer : undefined;
   const ofSession = useAnswer('runOfSession', run === undefined && session ? { session } : undefined).answer;

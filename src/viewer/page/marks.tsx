@@ -17,7 +17,7 @@ const WORDS: [Tone, string[]][] = [
 const TONES = new Map(WORDS.flatMap(([tone, words]) => words.map((word) => [word, tone])));
 
 export const toneOf = (word: string | null | undefined): Tone =>
-  TONES.get(word ?? '') ?? (word?.startsWith('exited ') ? 'bad' : 'muted');
+  TONES.get(word ?? '') ?? (word?.startsWith('exited ') ? 'bad' : word?.startsWith('injected ') ? 'warn' : 'muted');
 
 type MarkProps = { word?: string | null; text?: string; badge?: boolean };
 
@@ -29,9 +29,10 @@ export function Mark({ word, text, badge }: MarkProps): JSX.Element | null {
 }
 
 export function Findings({ findings }: { findings: Row['findings'] }): JSX.Element[] {
-  return findings.map(({ rule, level, message }, index) => (
+  return findings.map(({ rule, level, message, spec }, index) => (
     <p key={index} class={`finding ${toneOf(level)}`}>
       <Mark word={level} text={rule} /> <Line text={message} />
+      {spec && <Line as="small" class="muted" text={spec} />}
     </p>
   ));
 }

@@ -57,7 +57,7 @@ export function RunList({ runs, overview, onMore }: Props): JSX.Element {
                 {!complete && <Mark word="incomplete" />}
                 <Line class="clip" text={names.join(', ')} />
               </small>
-              {marks && <Marks marks={marks} />}
+              <Marks marks={(name === overview?.name && marksOf(overview)) || marks} />
             </a>
             {place.run !== undefined && name !== place.run && !place.page && (
               <a
@@ -112,7 +112,12 @@ function stepToRun(by: 1 | -1): void {
   });
 }
 
-function Marks({ marks }: { marks: NonNullable<ListedRun['marks']> }): JSX.Element {
+function marksOf({ check, counts: { failedCalls } }: Overview): ListedRun['marks'] {
+  return check && { ...check, failedCalls, cannotTell: check.outcome === 'cannot-tell' };
+}
+
+function Marks({ marks }: Pick<ListedRun, 'marks'>): JSX.Element | null {
+  if (!marks) return null;
   const { errors, warnings, failedCalls, cannotTell } = marks;
   return (
     <small class="marks">

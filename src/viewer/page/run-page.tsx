@@ -19,19 +19,22 @@ import { Toolbar } from './toolbar.js';
 
 /** One run: a list in one of the views, and the details of what is selected. */
 export function RunPage({ overview, place }: { overview: Overview; place: Place }): JSX.Element {
-  const { name: run, live, read, counts } = overview;
+  const { name: run, live, read, outlined, counts } = overview;
   const { view, session } = place;
   const select = place.select === FIRST_PROBLEM ? undefined : place.select;
   const list = listAt(run, place);
   const [first, setFirst] = useState(0);
+
+  const isOutline = read < 1 && !listsFrames(view) && outlined === true && !place.grep;
+  const isJudged = read === 1 || isOutline;
 
   // A link that says what to select is respected; any other opens on the first problem.
   useLayoutEffect(() => {
     if (!place.select) go({ select: FIRST_PROBLEM }, 'replace');
   }, [session]);
   useLayoutEffect(() => {
-    if (place.select === FIRST_PROBLEM && read === 1) stepToProblem(run, 1, true);
-  }, [place.select, session, read === 1]);
+    if (place.select === FIRST_PROBLEM && isJudged) stepToProblem(run, 1, true);
+  }, [place.select, session, isJudged]);
 
   useKeys({
     n: () => stepToProblem(run, 1),
@@ -44,11 +47,19 @@ export function RunPage({ overview, place }: { overview: Overview; place: Place 
   });
 
   const digits = { '--digits': formatCount(counts.frames).length, '--call-digits': String(counts.calls).length };
-  const waiting = read < 1 && !listsFrames(view);
+  const waiting = !isJudged && !listsFrames(view);
+  // The outline of Calls and Findings has all their rows. Any other list starts anew, and so finds its selection.
+  const key = `${view} ${isOutline && view !== 'calls' && view !== 'findings'}`;
   return (
     <>
       <Toolbar overview={overview} place={place} />
-      {view === 'timeline' && !waiting && <Lanes list={list} first={first} />}
+      {isOutline && (
+        <p class="reading muted">
+          <progress value={read} /> This is an outline. Messages, commands, details and search follow once the run is
+          read.
+        </p>
+      )}
+      {view === 'timeline' && read === 1 && <Lanes list={list} first={first} />}
       <div class={`panes${select ? ' selected' : ''}`} style={digits}>
         {waiting ? (
           <section class="list">
@@ -58,9 +69,9 @@ export function RunPage({ overview, place }: { overview: Overview; place: Place 
             </p>
           </section>
         ) : view === 'conversation' ? (
-          <Conversation list={list} live={live} />
+          <Conversation key={key} list={list} live={live} />
         ) : (
-          <Table key={view} list={list} columns={COLUMNS[view]} live={live && read === 1} onScroll={setFirst} />
+          <Table key={key} list={list} columns={COLUMNS[view]} live={live && read === 1} onScroll={setFirst} />
         )}
         <Splitter />
         <aside aria-label="Details">

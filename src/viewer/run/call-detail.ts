@@ -2,7 +2,7 @@ import type { Basis, Verdict } from '../../model/call.js';
 import type { CallEvidence } from '../../model/run.js';
 import { offeredIfOther, toldIfOther } from '../../model/told.js';
 import { excerptJson, stringifyJson } from '../../text/json.js';
-import { formatDuration } from '../../text/text.js';
+import { formatDuration, plural } from '../../text/text.js';
 import type { Block, Detail } from '../api.js';
 import { comparedBlocks, factsOf, jsonBlockIfAny, textBlock, unlessEmpty, wholeContentBlocks } from './blocks.js';
 
@@ -79,7 +79,11 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
       .slice(0, 20)
       .map((one) => ({ path: one.path, reported: shown(one.reported), wire: shown(one.wire) })),
     sides: alone ? undefined : sides.filter(([left, right]) => left.length + right.length > 0),
-    blocks: [...(alone?.flat() ?? []), ...modelBlocks(evidence, limit)],
+    blocks: [
+      ...(alone?.flat() ?? []),
+      ...toldBlocks(evidence, limit),
+      ...json('Schema offered to the model', offeredIfOther(evidence)?.schema),
+    ],
     facts: factsOf({
       Call: `${call.number}${call.server ? ` on ${call.server}` : ''}${call.turn ? ` in turn ${call.turn}` : ''}`,
       Session: call.session,
@@ -100,11 +104,17 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
   };
 }
 
-/** What a scripted model got, where that differs from the wire. */
-function modelBlocks(evidence: CallEvidence, limit: number): Block[] {
-  const [told, offered] = [toldIfOther(evidence), offeredIfOther(evidence)];
-  return [
-    ...(told === undefined ? [] : [textBlock('code', told, limit, 'Told the model')]),
-    ...jsonBlockIfAny(offered?.schema ?? null, limit, 'Schema offered to the model'),
-  ];
+/** What a scripted model got of the result, if that differs from the wire. A text that was cut looks whole at first. */
+export function toldBlocks(evidence: CallEvidence, limit: number): Block[] {
+  const told = toldIfOther(evidence);
+  if (told === undefined) return [];
+  const title = `Told the model: ${plural(told.length, 'character')}, for ${evidence.call.text?.length ?? 0} on the wire`;
+  return [textBlock('code', told, limit, title)];
+}
+
+export function remarksOn(evidence: CallEvidence): string[] {
+  const { fault } = evidence.call;
+  return [fault && `injected ${fault}`, toldIfOther(evidence) !== undefined && 'told differs'].flatMap(
+    (one) => one || [],
+  );
 }

@@ -6,7 +6,7 @@ import { parseIfPossible } from '../../text/json-walk.js';
 import { bytesOfBase64, formatDuration } from '../../text/text.js';
 import type { Block, Detail, Link, Row, TextBlock } from '../api.js';
 import { entryBlocks, factsOf, hexBlock, jsonBlock, jsonBlockIfAny, textBlock } from './blocks.js';
-import { callDetail } from './call-detail.js';
+import { callDetail, toldBlocks } from './call-detail.js';
 import { changeDetail, changesOfCall, factsBlock, factsDetail } from './change-detail.js';
 import { headlineOf } from './headlines.js';
 import { framesOf, type Item } from './items.js';
@@ -20,11 +20,12 @@ export function itemDetail(snapshot: Snapshot, item: Item, limit: number): Detai
   const { subject, parent } = item;
   if (subject.kind === 'wire' && parent) return itemDetail(snapshot, parent, limit);
   if (subject.kind === 'finding') {
-    const { finding } = subject;
+    const { finding, repeats } = subject;
     const owner = snapshot.items.ownerOf(finding);
-    if (owner?.subject.kind === 'call' && finding.call !== null) return itemDetail(snapshot, owner, limit);
+    const ofCall = owner?.subject.kind === 'call' && finding.call !== null && itemDetail(snapshot, owner, limit);
     const [frame] = snapshot.frames.read(framesOf(subject));
-    if (frame) return frameDetail(snapshot, frame, limit);
+    const detail = ofCall || (frame && frameDetail(snapshot, frame, limit));
+    if (detail) return { ...detail, links: [...linksToRepeats(item, repeats), ...detail.links] };
   }
 
   const row = snapshot.callRow(item);
@@ -36,6 +37,14 @@ export function itemDetail(snapshot: Snapshot, item: Item, limit: number): Detai
     frameCount: numbers.length,
     ...bodyOf(snapshot, item, row, limit),
   };
+}
+
+function linksToRepeats(item: Item, repeats: Item[]): Link[] {
+  const index = repeats.indexOf(item);
+  return Object.entries({ Previous: index - 1, Next: index + 1 }).flatMap(([word, other]) => {
+    const { id, frame } = repeats[other] ?? {};
+    return id ? { id, text: `${word} of its kind, ${other + 1} of ${repeats.length}, in frame ${frame}` } : [];
+  });
 }
 
 function bodyOf(snapshot: Snapshot, item: Item, row: Row, limit: number): Partial<Detail> {
@@ -103,8 +112,8 @@ export function cardBlocks({ subject }: Item, limit: number): Block[] {
   }
   if (subject.kind !== 'call') return [];
   const { report, call } = subject.evidence;
-  if (report?.content.length) return entryBlocks(report, limit);
-  return call.text ? [textBlock('code', call.text, limit, 'On the wire')] : [];
+  const onWire = call.text ? [textBlock('code', call.text, limit, 'On the wire')] : [];
+  return [...(report?.content.length ? entryBlocks(report, limit) : onWire), ...toldBlocks(subject.evidence, limit)];
 }
 
 export function frameDetail(snapshot: Snapshot, frame: Frame, limit: number): Detail {

@@ -3,6 +3,7 @@ import { describeTokenDoubt } from '../../model/tokens.js';
 import type { Sender } from '../../protocol/frame.js';
 import { describeFile } from '../../query/changes/changes.js';
 import { describeOutcome } from '../../query/changes/facts.js';
+import { describeCount } from '../../query/check/repeats.js';
 import { describeCost, describeEntry, type EntryDescription } from '../../query/describe-entry.js';
 import { stringifyJson } from '../../text/json.js';
 import { jsonOf } from './blocks.js';
@@ -50,7 +51,8 @@ export function headlineOf(subject: Subject): Headline {
     }
     case 'finding': {
       const { rule, message, level } = subject.finding;
-      return { label: rule, summary: message, status: level, by: 'agent', start: 0 };
+      const count = subject.repeats.reduce((sum, { findings }) => sum + (findings?.[0]?.count ?? 0), 0);
+      return { label: rule + describeCount(count), summary: message, status: level, by: 'agent', start: 0 };
     }
     case 'facts':
       return { label: 'Facts', summary: '', by: 'agent', start: 0 };

@@ -1,8 +1,11 @@
 import type { ExchangeRecord } from '../../model/exchange-log.js';
+import type { SessionOfFrame } from '../../model/frame-filter.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, Session, Turn } from '../../model/session.js';
 import type { JudgedFile, TurnChanges } from '../../query/changes/changes.js';
 import type { Finding } from '../../query/check/findings.js';
+import { repeatKey } from '../../query/check/repeats.js';
+import { getOrAdd } from '../../text/lists.js';
 
 export type Subject =
   | { kind: 'turn'; turn: Turn }
@@ -10,7 +13,8 @@ export type Subject =
   /** `wire` is the part of a reported call that a server saw. */
   | { kind: 'call' | 'wire'; evidence: CallEvidence }
   | { kind: 'exchange'; exchange: ExchangeRecord }
-  | { kind: 'finding'; finding: Finding }
+  /** `repeats` has all the findings of its kind, itself among them. */
+  | { kind: 'finding'; finding: Finding; repeats: Item[] }
   /** What happened in a turn, in a few words under its answer. */
   | { kind: 'facts'; work: TurnChanges }
   | { kind: 'change'; work: TurnChanges; file: JudgedFile }
@@ -43,7 +47,7 @@ export class Items {
   readonly #byFrame = new Map<number, Item>();
   readonly #roots: Item[] = [];
 
-  constructor(model?: RunModel, findings: Finding[] = []) {
+  constructor(model?: RunModel, findings: Finding[] = [], sessionOf?: SessionOfFrame) {
     if (!model) return;
     const turns = new Map(model.sessions.map((session) => [session.id, this.#addSession(session, model)]));
     for (const evidence of model.calls) {
@@ -52,7 +56,21 @@ export class Items {
     }
     const allTurns = [...turns.values()].flatMap((own) => [...own.values()]);
     this.#addExchanges(model, allTurns);
-    for (const finding of findings) this.#addFinding(finding);
+    const keyOf = repeatKey(model.connections);
+    const kinds = new Map<string, Item[]>();
+    const listed = new Set<string>();
+    for (const finding of findings) {
+      const [key, owner] = [keyOf(finding), this.ownerOf(finding)];
+      const session = owner?.session ?? sessionOf?.(finding.frame ?? 0) ?? null;
+      const item = this.#addFinding(
+        finding,
+        session,
+        getOrAdd(kinds, key, () => []),
+      );
+      // A finding is shown on what it is about, or else as a row of its own, which stands for its repeats too.
+      if (owner) owner.findings = [...(owner.findings ?? []).slice(0, 19), finding];
+      else if (listed.size < listed.add(key + session).size) this.#roots.push(item);
+    }
     const walk = (items: Item[] = []): void => {
       for (const item of items.sort((a, b) => a.frame - b.frame)) {
         this.timeline.push(item);
@@ -115,21 +133,14 @@ export class Items {
     }
   }
 
-  /** A finding is shown on what it is about, or else as a row of its own. */
-  #addFinding(finding: Finding): void {
-    const owner = this.ownerOf(finding);
+  #addFinding(finding: Finding, session: string | null, repeats: Item[]): Item {
     const id = `finding-${this.findings.length + 1}`;
-    const item: Item = {
-      id,
-      subject: { kind: 'finding', finding },
-      frame: finding.frame ?? 0,
-      session: owner?.session ?? null,
-      findings: [finding],
-    };
+    const subject = { kind: 'finding', finding, repeats } as const;
+    const item: Item = { id, subject, frame: finding.frame ?? 0, session, findings: [finding] };
     this.findings.push(item);
+    repeats.push(item);
     this.#byId.set(id, item);
-    if (owner) owner.findings = [...(owner.findings ?? []).slice(0, 19), finding];
-    else this.#roots.push(item);
+    return item;
   }
 
   #add(wantedId: string, subject: Subject, session: string | null, parent?: Item): Item {
@@ -147,6 +158,16 @@ export class Items {
     (parent?.children ?? this.#roots).push(item);
     return item;
   }
+}
+
+/** The first finding of each kind, which stands for the others among these. */
+export function withoutRepeats(findings: Item[]): Item[] {
+  const kinds = new Map<Item[], Item[]>();
+  return findings.flatMap((item) => {
+    if (item.subject.kind !== 'finding') return [];
+    const repeats = getOrAdd(kinds, item.subject.repeats, () => []);
+    return repeats.push(item) === 1 ? { ...item, subject: { ...item.subject, repeats } } : [];
+  });
 }
 
 /** The numbers of a subject's frames, in order. */

@@ -6,7 +6,7 @@ import { factsOf } from '../../query/changes/facts.js';
 import { isCertain, matchCall } from '../../query/match.js';
 import type { Filter, View } from '../api.js';
 import type { ChangeItems } from './change-items.js';
-import type { Item, Items, Subject } from './items.js';
+import { type Item, type Items, type Subject, withoutRepeats } from './items.js';
 import type { Snapshot } from './snapshot.js';
 import { duringSession } from './stderr-sessions.js';
 
@@ -46,7 +46,7 @@ export function selectItems({ items, changes }: Snapshot, view: View, filter: Fi
   const text = grep?.toLowerCase();
   const hasText = (item: Item): boolean => !text || mentions(searchedPartOf(item.subject), text);
   const inSession = (item: Item): boolean => !session || item.session === session;
-  if (view === 'findings') return items.findings.filter((item) => inSession(item) && hasText(item));
+  if (view === 'findings') return withoutRepeats(items.findings.filter((item) => inSession(item) && hasText(item)));
   if (view === 'calls') {
     const callFilter = { tool, server, status, verdict, session } as CallFilter;
     return items.calls.filter(

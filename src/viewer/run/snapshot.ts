@@ -1,4 +1,4 @@
-import { CALL_STATUSES } from '../../model/call.js';
+import { CALL_STATUSES, type Call } from '../../model/call.js';
 import type { SessionOfFrame } from '../../model/frame-filter.js';
 import type { RunModel } from '../../model/run.js';
 import { type Connection, type Frame, type RunSummary, SENDERS } from '../../protocol/frame.js';
@@ -8,10 +8,11 @@ import { append } from '../../text/lists.js';
 import type { Overview, Row, SessionSummary } from '../api.js';
 import type { Checked } from '../checks.js';
 import { jsonOf } from './blocks.js';
+import { remarksOn } from './call-detail.js';
 import { ChangeItems } from './change-items.js';
 import { type FrameIndex, SUMMARY_LENGTH } from './frame-index.js';
 import { type Headline, headlineOf } from './headlines.js';
-import { type Item, Items } from './items.js';
+import { type Item, Items, withoutRepeats } from './items.js';
 import { sessionSummary } from './sessions.js';
 
 /** What an offline file holds besides frames. */
@@ -50,7 +51,7 @@ export class Snapshot {
   constructor(frames: FrameIndex, connections: Map<string, Connection>, folded?: Folded) {
     this.frames = frames;
     this.folded = folded;
-    this.items = new Items(folded?.model, folded?.checked.findings);
+    this.items = new Items(folded?.model, folded?.checked.findings, folded?.sessionOf);
     this.changes = new ChangeItems(this.items, folded?.model);
     this.#connections = connections;
     this.#serverNames = new Map(folded?.model.servers.map(({ fold, names }) => [fold.connection.id, names[0]]));
@@ -59,21 +60,18 @@ export class Snapshot {
     this.sessions = sessions.map(sessionSummary);
     for (const finding of folded?.checked.findings ?? []) append(this.#findingsByFrame, finding.frame, finding);
     const calls = folded?.model.calls.map(({ call }) => call) ?? [];
-    const valuesOf = (key: 'tool' | 'server' | 'verdict') => choicesOf(calls.map((call) => call[key]));
-    const choices = { tool: valuesOf('tool'), server: valuesOf('server'), verdict: valuesOf('verdict') };
-    this.#ofModel = { choices, check: folded?.checked.summary ?? null };
+    const counts = {
+      calls: calls.length,
+      failedCalls: calls.filter(({ status }) => status === 'error').length,
+      changes: this.changes.count,
+      findings: withoutRepeats(this.items.findings).length,
+    };
+    this.#ofModel = { counts, choices: callChoices(calls), check: folded?.checked.summary ?? null };
   }
 
   overview(summary: RunSummary, read: number): Overview {
-    const { frames, items, sessions } = this;
-    const { calls, findings } = items;
-    const counts = {
-      calls: calls.length,
-      changes: this.changes.count,
-      findings: findings.length,
-      frames: frames.count,
-      stderr: frames.stderrCount,
-    };
+    const { frames, sessions } = this;
+    const counts = { ...this.#ofModel.counts, frames: frames.count, stderr: frames.stderrCount };
     const choices: Overview['choices'] = {
       ...this.#ofModel.choices,
       status: choicesOf([...CALL_STATUSES]),
@@ -137,6 +135,7 @@ export class Snapshot {
       summary: text.slice(0, SUMMARY_LENGTH).replace(/[\n\t ]+/g, ' '),
       status: status?.slice(0, SUMMARY_LENGTH) ?? null,
       call: call && { number: call.number, server: call.server, turn: call.turn, verdict: call.verdict },
+      remarks: subject.kind === 'call' ? remarksOn(subject.evidence) : undefined,
       // Its row says it already.
       findings: isFinding ? [] : findings,
     };
@@ -169,6 +168,11 @@ export class Snapshot {
     const summary = wire ? jsonOf(values).slice(0, SUMMARY_LENGTH) : row.summary;
     return { ...row, depth: 0, summary, status, ...(row.at !== null && { at: startedAt, durationMs }) };
   }
+}
+
+export function callChoices(calls: Pick<Call, 'tool' | 'server' | 'verdict'>[]) {
+  const valuesOf = (key: 'tool' | 'server' | 'verdict') => choicesOf(calls.map((call) => call[key]));
+  return { tool: valuesOf('tool'), server: valuesOf('server'), verdict: valuesOf('verdict') };
 }
 
 function choicesOf(values: (string | null)[]): [string, string][] {

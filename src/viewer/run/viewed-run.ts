@@ -23,7 +23,7 @@ import { FrameIndex, type ReadFrames, range } from './frame-index.js';
 import type { Item } from './items.js';
 import { lanesOf } from './lanes.js';
 import { type FrameList, selectFrames, selectItems } from './lists.js';
-import { problemFrames, problemItems } from './problems.js';
+import { problemFrames, problemItems, stepAmong } from './problems.js';
 import { Snapshot } from './snapshot.js';
 
 const CARD_LIMIT = 1200;
@@ -77,11 +77,13 @@ export class ViewedRun implements RunQuestions {
 
   /** Makes the model of all frames so far. A part of a run is never judged: what is still to be read may clear a call. */
   settle(check: (model: RunModel) => Checked, asOf?: number): void {
+    // The old model goes first, so that a long run never holds two.
+    this.#snapshot = new Snapshot(this.frames, this.#connections);
+    this.#frameList = undefined;
+    this.#itemList = undefined;
     const model = this.#fold.model(asOf);
     const folded = { model, checked: check(model), sessionOf: this.#sessions.of(model) };
     this.#snapshot = new Snapshot(this.frames, this.#connections, folded);
-    this.#frameList = undefined;
-    this.#itemList = undefined;
     this.read = 1;
   }
 
@@ -119,8 +121,9 @@ export class ViewedRun implements RunQuestions {
     }
     const items = this.#itemsOf(list);
     const finding = item?.findings?.[0];
+    const standsFor = ({ findings }: Item): boolean => findings?.[0] === finding;
     const ownFinding =
-      finding && items.find(({ subject }) => subject.kind === 'finding' && subject.finding === finding);
+      finding && items.find(({ subject }) => subject.kind === 'finding' && subject.repeats.some(standsFor));
     const exact = [item, ownFinding, ...(item ? this.#snapshot.changes.counterpartsOf(item) : []), item?.parent]
       .map((own) => (own ? items.findIndex(({ id }) => id === own.id) : -1))
       .find((index) => index !== -1);
@@ -131,8 +134,7 @@ export class ViewedRun implements RunQuestions {
   problem({ select, by, ...list }: Query<'problem'>): string | null {
     const { numbers } = listsFrames(list.view) ? this.#framesOf(list) : {};
     const ids = listsFrames(list.view) ? problemFrames(this.#snapshot, numbers) : problemItems(this.#itemsOf(list));
-    const index = ids.indexOf(select ?? '');
-    return ids.at(index === -1 ? Math.min(by, 0) : (index + by) % ids.length) ?? null;
+    return stepAmong(ids, { select, by });
   }
 
   lanes({ select, near, ...list }: Query<'lanes'>): Lanes {
@@ -177,14 +179,14 @@ export class ViewedRun implements RunQuestions {
 }
 
 /** Passes each of the page's questions on to the run that it is about. */
-export function questionsAbout(find: (name: string) => ViewedRun | undefined): RunQuestions {
-  const open = ({ run }: { run: string }): ViewedRun => {
+export function questionsAbout(find: (name: string) => RunQuestions | undefined): RunQuestions {
+  const open = ({ run }: { run: string }): RunQuestions => {
     const viewed = find(run);
     if (!viewed) throw new TapsError('NO_RUN', `There is no run ${excerpt(run)}.`);
     return viewed;
   };
   return {
-    overview: ({ run }) => find(run)?.overview() ?? null,
+    overview: (query) => find(query.run)?.overview(query) ?? null,
     rows: (query) => open(query).rows(query),
     locate: (query) => open(query).locate(query),
     problem: (query) => open(query).problem(query),
