@@ -30,8 +30,18 @@ async function measure(what, rounds, action) {
   console.log(`${what}: ${Math.round(percentile(times, 0.5))} ms${range}`);
 }
 
+// This makes the derived tables, as any command about all runs does.
+await measure('run read once, by taps ls', 1, () => once(start('cli/main.js', 'ls', '--db', db), 'exit'));
+
 const ui = start('cli/main.js', 'ui', '--db', db, '--json');
 const { url } = JSON.parse(String((await once(ui.stdout, 'data'))[0]));
+/** @param {string} when */
+function printMemory(when) {
+  if (process.platform !== 'linux') return;
+  const [, kibibytes] = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${ui.pid}/status`, 'utf8')) ?? [];
+  console.log(`peak memory of taps ui, ${when}: ${Math.round(Number(kibibytes) / 1024)} MiB`);
+}
+
 const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-background-networking'] });
 try {
   // The page's policy would forbid the expressions that are waited for here.
@@ -44,7 +54,20 @@ try {
     );
 
   await measure('first frames shown', 1, () => page.goto(`${url}#view=frames`).then(() => shows('#frame-1')));
-  await measure('whole run read and checked', 1, () => shows('.outcome'));
+  await measure('outline of all the other views shown', 1, async () => {
+    for (const [key, first] of Object.entries({
+      1: '.timeline #call-1',
+      2: '.card',
+      3: '.calls #call-1',
+      4: '.changes .empty',
+      5: '.findings .empty',
+    })) {
+      await page.keyboard.press(key);
+      await shows(first);
+    }
+  });
+  await measure('whole run read and checked', 1, () => page.locator('.reading').waitFor({ state: 'detached' }));
+  printMemory('before it is live');
   for (const key of ['1', '3', '6']) {
     await page.keyboard.press(key);
     await shows('[aria-posinset="1"]');
@@ -87,10 +110,7 @@ try {
   });
   tap.stdin.end();
   await once(tap, 'exit');
-  if (process.platform === 'linux')
-    console.log(
-      `peak memory of taps ui: ${Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${ui.pid}/status`, 'utf8'))?.[1]) / 1024)} MiB`,
-    );
+  printMemory('in all');
 } finally {
   await browser.close();
   ui.kill();

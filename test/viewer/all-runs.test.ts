@@ -1,11 +1,11 @@
 import { Readable } from 'node:stream';
 import { importRuns } from 'agent-taps';
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { browserTest, openPage } from '../support/browser.js';
 import { newDb, until } from '../support/processes.js';
 import { request, response, Script, textResult, update } from '../support/recordings.js';
 import { counts, details, selected, shows } from './page-parts.js';
-import { checkout, liveRuns, viewerOf } from './runs.js';
+import { checkout, viewerOf } from './runs.js';
 
 const DAY_MS = 86_400_000;
 const NOON = new Date(2026, 0, 10, 12).getTime();
@@ -61,6 +61,8 @@ browserTest('the one failed call among 120 runs is found, and ] walks on from it
   await page.getByLabel('Call status').selectOption('error');
   await until(async () => expect(await listOf(page).locator('li b').allTextContents()).toEqual(['run-110', 'run-115']));
   expect(await listOf(page).locator('.marks').allTextContents()).toEqual(['1 failed call', '1 failed call']);
+  await page.getByLabel('Call status').press(']');
+  await isOpen(page, 'run-110');
   await listOf(page).getByRole('link', { name: 'run-110' }).click();
   await shows(details(page), 'no such order');
   await page.keyboard.press(']');
@@ -84,7 +86,7 @@ browserTest('the one failed call among 120 runs is found, and ] walks on from it
   await shows(selected(page), 'list');
 });
 
-test('each filter selects among all runs, and idle servers are left out until they are asked for', async () => {
+browserTest('each filter selects among all runs, and idle servers are left out until they are asked for', async () => {
   const idle = new Script('idle', NOON);
   idle
     .server()
@@ -97,25 +99,39 @@ test('each filter selects among all runs, and idle servers are left out until th
     idle,
     paidRun('paid', Date.now() - 60_000, 1),
   ]);
-  const { runs, runOfSession } = liveRuns(db).questions();
-  const names = (filter) => runs({ filter, limit: 9 }).runs.map(({ name }) => name);
-  await until(() => expect(runs({ filter: {}, limit: 9 })).toMatchObject({ unread: 0, total: 3, idle: 1 }));
-  expect(runs({ filter: {}, limit: 9 }).runs.at(-1).marks).toMatchObject({ errors: 2, failedCalls: 0 });
-  for (const [filter, expected] of [
-    [{ idle: 'shown' }, ['paid', 'idle', 'failed', 'lies']],
-    [{ find: 'IDLE' }, ['idle']],
-    [{ 'with-tool': 'buy_label' }, ['lies']],
-    [{ 'with-tool': 'refund', 'with-status': 'error' }, ['failed']],
-    [{ 'with-tool': 'list', 'with-status': 'error' }, []],
-    [{ 'with-finding': 'phantom-call' }, ['lies']],
-    [{ agent: 'payer' }, ['paid']],
-    [{ folder: '/paid' }, ['paid']],
-    [{ when: '1h' }, ['paid']],
-    [{ when: '2026-01-09' }, ['failed']],
-    [{ when: 'no time' }, []],
-  ])
-    expect([filter, names(filter)]).toEqual([filter, expected]);
-  expect(['s', 'paid', 'other'].map((session) => runOfSession({ session }))).toEqual(['lies', 'paid', null]);
+  const page = await openPage(await viewerOf(db));
+  const lists = (...names) =>
+    until(async () => expect(await listOf(page).locator('li b').allTextContents()).toEqual(names));
+  await shows(listOf(page), '2 errors');
+  await listOf(page).getByRole('button', { name: '1 idle server' }).click();
+  await lists('paid', 'idle', 'failed', 'lies');
+  await listOf(page).getByRole('button', { name: 'Hide idle servers' }).click();
+  await lists('paid', 'failed', 'lies');
+
+  await page.getByRole('button', { name: 'Filter' }).click();
+  for (const [filters, expected] of [
+    [{ 'Tool called': 'buy_label' }, ['lies']],
+    [{ 'Tool called': 'refund', 'Call status': 'error' }, ['failed']],
+    [{ 'Tool called': 'list', 'Call status': 'error' }, []],
+    [{ Finding: 'phantom-call' }, ['lies']],
+    [{ Agent: 'payer' }, ['paid']],
+    [{ Folder: '/paid' }, ['paid']],
+    [{ Time: 'Last hour' }, ['paid']],
+  ]) {
+    const pickerOf = (label) => listOf(page).getByLabel(label, { exact: true });
+    for (const [label, value] of Object.entries(filters)) await pickerOf(label).selectOption(value);
+    await lists(...expected);
+    for (const label of Object.keys(filters)) await pickerOf(label).selectOption('');
+    await lists('paid', 'failed', 'lies');
+  }
+  for (const [hash, expected] of [
+    ['when=2026-01-09', ['failed']],
+    ['when=never', []],
+    ['find=IDLE', ['idle']],
+  ]) {
+    await page.evaluate((to) => location.assign(`#${to}`), hash);
+    await lists(...expected);
+  }
 });
 
 browserTest('the overview plots each day, a session finds its run, and two runs stand side by side', async () => {
@@ -129,6 +145,7 @@ browserTest('the overview plots each day, a session finds its run, and two runs 
     ['close', {}],
   );
   const after = serverRun('after', NOON, ['list', {}], ['refund', { id: 1 }, FAILURE], ['close', {}], ['retry', {}]);
+  after.server('noisy').peer('Starting up');
   const scripts = [before, after, checkout('lies', NOON - 3 * DAY_MS), paidRun('paid', NOON + 1000, 0.25)];
   const page = await openPage(`${await viewerOf(await databaseOf(scripts))}#session=s`);
   await isOpen(page, 'lies');
@@ -146,7 +163,7 @@ browserTest('the overview plots each day, a session finds its run, and two runs 
 
   await listOf(page).getByRole('link', { name: 'before' }).click();
   await listOf(page).getByRole('listitem').filter({ hasText: 'after' }).getByRole('link', { name: 'Compare' }).click();
-  await shows(page, '3 differences');
+  await shows(page, '4 differences');
   const rows = await page
     .locator('.sides tr[class^=is-]')
     .evaluateAll((all) =>
@@ -158,6 +175,7 @@ browserTest('the overview plots each day, a session finds its run, and two runs 
     ['changed', 'refund', 'refund'],
     ['', 'close', 'close'],
     ['added', '', 'retry'],
+    ['added', '', expect.stringMatching(/^The finding stdout-noise: .*Starting up/)],
   ]);
   await shows(page.locator('.is-changed'), '≠ status');
   await page.locator('.is-changed .call').last().click();

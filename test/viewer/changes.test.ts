@@ -33,6 +33,7 @@ browserTest.for([
   const page = await openPage(await urlOf(await lyingRun()));
   await shows(selected(page), 'phantom-edit');
   await shows(details(page), 'No change.');
+  expect(await page.locator('.assertion pre').textContent()).toMatch(/--tool Edit --status success$/);
   await details(page).getByRole('link', { name: 'a.txt, phantom' }).click();
   await page.getByRole('link', { name: 'Changes' }).click();
   await shows(selected(page), 'a.txt');

@@ -60,7 +60,12 @@ test.for(CAPTURES)('the lists of %s are those of the CLI, filter by filter', asy
     const depths = ['call', 'wire'].map((kind) => timeline.find(({ id }) => id === `${kind}-${number}`)?.depth);
     expect(depths).toEqual(verdict === 'confirmed' ? [1, 2] : [1, undefined]);
   }
-  expect(rows('findings', {}).map(({ label }) => label)).toEqual(run.evaluateChecks().findings.map(({ rule }) => rule));
+  const printed = run.evaluateChecks().message.matchAll(/^ {2}(?:error|warning) +([\w-]+).*?( \(\d+ times\))?$/gm);
+  expect(
+    rows('findings', {})
+      .map(({ label }) => label)
+      .sort(),
+  ).toEqual(Array.from(printed, ([, rule, count = '']) => rule + count).sort());
 });
 
 test('a live run is read once, and a frame that comes just after a later one still gets its number', async () => {

@@ -13,7 +13,8 @@ export function useKeys(bindings: Record<string, (() => void) | undefined>): voi
       const action = latest.current[event.key];
       if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
       const target = event.target as Element;
-      if (target.closest('input, select, dialog')) return;
+      // Whoever has picked a filter wants to step through its runs next.
+      if (target.closest('[]'.includes(event.key) ? 'input, dialog' : 'input, select, dialog')) return;
       if (event.key === 'Enter' && target.closest('a, button')) return;
       if (/^(Arrow|Page|Home|End)/.test(event.key) && target.closest('aside, hr')) return;
       event.preventDefault();

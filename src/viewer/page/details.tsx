@@ -5,7 +5,7 @@ import type { Detail, Fact, Row, TextBlock } from '../api.js';
 import { Blocks, Facts } from './blocks.js';
 import { Cells, OWN_FRAME_COLUMNS } from './columns.js';
 import { CloseButton, CopyButton } from './controls.js';
-import { Findings, formatCount, Mark } from './marks.js';
+import { Findings, formatCount, Mark, toneOf } from './marks.js';
 import { currentPlace, linkTo } from './place.js';
 import { useAnswer } from './source.js';
 
@@ -44,6 +44,14 @@ function Body({ detail, onMore }: { detail: Detail; onMore(): void }): JSX.Eleme
   return (
     <>
       <Findings findings={row.findings} />
+      {row.remarks?.map((remark) => (
+        <p key={remark} class={`finding ${toneOf(remark)}`}>
+          <Mark word={remark} />{' '}
+          {remark === 'told differs'
+            ? 'What the agent told its model is not the text of the result.'
+            : 'The scenario asked for this fault. It is not the server’s own.'}
+        </p>
+      ))}
       {explanation && row.findings.length === 0 && <p class="muted">{explanation}</p>}
       {sides && <Sides detail={detail} onMore={onMore} />}
       <Facts facts={facts} />

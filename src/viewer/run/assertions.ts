@@ -1,4 +1,5 @@
 import type { Call } from '../../model/call.js';
+import type { Finding } from '../../query/check/findings.js';
 import type { CallExpectation } from '../../query/expect/expectation.js';
 import { expectationOfCall } from '../../query/snapshot.js';
 import { indentJson } from '../../text/indent-json.js';
@@ -10,10 +11,10 @@ import type { Fact } from '../api.js';
 type RunAddress = { db: string | null; run: string };
 
 /** The assertion that `taps snapshot` would write for a call, in each form that it can take. */
-export function assertionsOf(call: Call, address: RunAddress): Fact[] {
+export function assertionsOf(call: Call, findings: Finding[], address: RunAddress): Fact[] {
   const expectation = expectationOfCall(call);
   // A phantom must not pass on the agent's word.
-  if (call.verdict === 'phantom') delete expectation.evidence;
+  if (call.verdict === 'phantom' || findings.some(({ rule }) => rule === 'phantom-edit')) delete expectation.evidence;
   const json = stringifyJson(expectation);
   const entry = Object.entries(expectation).map(([key, value]) => `${key}: ${printable(stringifyJson(value))}`);
   const piped = `printf %s ${commandLine([`{"expect":[${json}]}`])} | ${tapsCommand(['expect', '-'], address)}`;

@@ -53,7 +53,7 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
   const wireSide: Block[][] = wire
     ? [
         summary(call.tool, call.status, call.durationMs),
-        [...json('Arguments', call.arguments), ...json('_meta of the request', unlessEmpty(evidence.wire?.meta))],
+        json('Arguments', call.arguments),
         [
           ...(Array.isArray(content) ? output('Result', content) : json('Result', content)),
           ...json('Structured', structuredContent),
@@ -67,12 +67,15 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
   if (report && disagreements.some(({ path }) => path.startsWith('arguments'))) {
     const [left, right] = comparedBlocks([input, call.arguments], limit, 'Arguments');
     reportSide[1] = [left];
-    wireSide[1]?.splice(0, 1, right);
+    wireSide[1] = [right];
   }
+  // What the model was told stands beside the result that it was made from.
+  const told = toldBlocks(evidence, limit);
+  reportSide[2] = [...told, ...(reportSide[2] ?? [])];
   const sides = [0, 1, 2].map((index): [Block[], Block[]] => [reportSide[index] ?? [], wireSide[index] ?? []]);
   // With no agent to compare, two columns would waste one.
   const reportAlone = call.verdict === 'reported-only' && reportSide.filter((_, row) => row !== 1 || input !== null);
-  const alone = call.verdict === 'wire-only' ? wireSide : reportAlone || undefined;
+  const alone = call.verdict === 'wire-only' ? [...wireSide, told] : reportAlone || undefined;
   return {
     explanation: VERDICTS[call.verdict],
     differences: disagreements
@@ -81,8 +84,8 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
     sides: alone ? undefined : sides.filter(([left, right]) => left.length + right.length > 0),
     blocks: [
       ...(alone?.flat() ?? []),
-      ...toldBlocks(evidence, limit),
       ...json('Schema offered to the model', offeredIfOther(evidence)?.schema),
+      ...json('_meta of the request', unlessEmpty(evidence.wire?.meta)),
     ],
     facts: factsOf({
       Call: `${call.number}${call.server ? ` on ${call.server}` : ''}${call.turn ? ` in turn ${call.turn}` : ''}`,
@@ -90,7 +93,6 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
       Kind: call.kind,
       'Exit code': call.exitCode === null ? null : String(call.exitCode),
       'Made by': evidence.delegation && `the subagent of call ${evidence.delegation.call}`,
-      'Injected fault': call.fault,
       'Reported as': report?.toolCallId,
       Request: wire && `${stringifyJson(wire.requestId)} on connection ${wire.connection}`,
       'Joined by': call.basis && BASES[call.basis],

@@ -151,7 +151,7 @@ export class ViewedRun implements RunQuestions {
     if (!item) return null;
     const call = 'evidence' in item.subject ? item.subject.evidence.call : undefined;
     const { db, maskCall } = this.#origin;
-    const assertions = call && assertionsOf(maskCall(call), { db, run: this.#summary.name });
+    const assertions = call && assertionsOf(maskCall(call), item.findings ?? [], { db, run: this.#summary.name });
     return { ...itemDetail(this.#snapshot, item, limit), assertions };
   }
 
