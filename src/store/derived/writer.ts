@@ -1,7 +1,7 @@
 import { codeOf } from '../../text/errors.js';
 import { withinSpareDisk } from '../disk.js';
 import { after, type Database, isBusy, kept, retryWhileBusy } from '../sqlite.js';
-import { listDerivedTables } from './own-tables.js';
+import { listDerivedTables, MARK } from './own-tables.js';
 import { type Revision, selectRevision } from './revisions.js';
 import type { RunRows } from './rows.js';
 import { columnsOf, definitionOf, indexDefinitions, TABLE_NAMES, type TableName } from './schema.js';
@@ -52,6 +52,13 @@ export function areShadowed(db: Database): boolean {
   return db.prepare('SELECT 1 FROM temp.sqlite_master').get() !== undefined;
 }
 
+/** A query of the user's means their own table, where it has the name of one of ours. */
+export function revealUsersTables(db: Database): void {
+  const sql = `SELECT name FROM temp.sqlite_master WHERE type = 'table'
+    AND name IN (SELECT lower(name) FROM main.sqlite_master WHERE NOT instr(sql, ?))`;
+  for (const name of db.prepare(sql).pluck().all(MARK)) db.exec(`DROP TABLE temp.${name}`);
+}
+
 /** No transaction may be open. */
 export function dropShadows(db: Database): void {
   // Any change of this setting drops the temporary tables.
@@ -61,16 +68,12 @@ export function dropShadows(db: Database): void {
 /** Runs writes in a transaction of their own. False if the database is locked or the disk is full. */
 export function tryToWrite(db: Database, write: () => void): boolean {
   const transaction = db.transaction(() => withinSpareDisk({ db, path: db.name }, 1, write));
-  // Rows that are replaced must not stay behind in free pages, where pruning their run would miss them.
-  db.pragma('secure_delete = ON');
   try {
     retryWhileBusy(() => transaction.immediate(), after(LOCK_TIMEOUT_MS));
     return true;
   } catch (error) {
     if (isBusy(error) || /^SQLITE_(?:FULL|READONLY|IOERR|CANTOPEN)/.test(codeOf(error))) return false;
     throw error;
-  } finally {
-    db.pragma('secure_delete = FAST');
   }
 }
 
