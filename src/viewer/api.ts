@@ -1,11 +1,13 @@
 // What the page asks, and what it is told. The server answers for a database, and the offline file for itself.
 import type { Verdict } from '../model/call.js';
+import type { ChangeKind } from '../model/disk/records.js';
 import type { RunSummary, Sender } from '../protocol/frame.js';
 import type { Finding } from '../query/check/findings.js';
 import type { Step } from '../query/describe-entry.js';
 import type { Checked } from './checks.js';
+import type { DatabaseQuestions } from './database-api.js';
 
-export const VIEWS = ['timeline', 'conversation', 'calls', 'findings', 'frames', 'stderr'] as const;
+export const VIEWS = ['timeline', 'conversation', 'calls', 'changes', 'findings', 'frames', 'stderr'] as const;
 export type View = (typeof VIEWS)[number];
 
 export function listsFrames(view: View): boolean {
@@ -40,6 +42,10 @@ export interface Row {
   summary: string;
   status: string | null;
   call?: { number: number; server: string | null; turn: number | null; verdict: Verdict | null };
+  /** What is unusual about a call, and no finding: a fault that was injected, or what a model was told. */
+  remarks?: string[];
+  /** Only in the list of changes. */
+  change?: { kind: ChangeKind | 'command' | null; calls: number[] };
   findings: Finding[];
   /** Only in the conversation. */
   blocks?: Block[];
@@ -66,6 +72,8 @@ export type Block =
 export interface Link {
   id: string;
   text: string;
+  /** The view to change to. */
+  view?: View;
 }
 
 export interface Detail {
@@ -92,6 +100,8 @@ export interface Page {
   rows: Row[];
   /** How much of the run a search has covered, from 0 to 1. Asking again takes it further. */
   searched: number;
+  /** What a reader must know of the whole list. */
+  caveat?: string;
 }
 
 export interface Span {
@@ -113,8 +123,6 @@ export interface Lanes {
 export interface SessionLink {
   id: string;
   title: string;
-  /** What it can be found by: its title, its first prompt, its folder and its id. */
-  words: string;
   startedAt: number;
   turns: number;
 }
@@ -124,36 +132,30 @@ export interface SessionSummary extends SessionLink {
 }
 
 export interface Overview extends RunSummary {
-  /** How much of the run has been read, from 0 to 1. Until it is all, there are only frames to show. */
+  /** How much of the run has been read, from 0 to 1. */
   read: number;
-  counts: { calls: number; findings: number; frames: number; stderr: number };
+  /** Until it is all, there are only frames to show, or with this also an outline from the derived tables. */
+  outlined?: boolean;
+  counts: Record<'calls' | 'failedCalls' | 'changes' | 'findings' | 'frames' | 'stderr', number>;
   sessions: SessionSummary[];
   choices: Record<Choice, [value: string, label: string][]>;
   check: Checked['summary'] | null;
-  /** Ids to step through, the gravest first. */
-  problems: string[];
 }
 
-export interface RunList {
-  /** Null in the offline file. */
-  db: string | null;
-  total: number;
-  /** Each with its latest few sessions, of `sessionCount`. */
-  runs: (Omit<RunSummary, 'connections'> & { names: string[]; sessions: SessionLink[]; sessionCount: number })[];
-}
-
-export interface Questions {
-  /** Those that have `text` in their name, in that of a connection, or in the words of a session. */
-  runs(query: { text: string; limit: number }): RunList;
+/** About one run. */
+export interface RunQuestions {
   /** Null while there is no such run. */
   overview(query: { run: string }): Overview | null;
   rows(query: List & { start: number; count: number }): Page;
   /** The index of the row that is, or is nearest to, something selected. */
   locate(query: List & { select: string }): number | null;
+  /** The id of the listed problem after or before something selected. The gravest come first. */
+  problem(query: List & { select?: string; by: 1 | -1 }): string | null;
   lanes(query: List & { select?: string; near: number }): Lanes;
   /** `limit` is the most characters of each block. */
   detail(query: { run: string; select: string; limit: number }): Detail | null;
 }
 
+export type Questions = RunQuestions & DatabaseQuestions;
 export type Query<Name extends keyof Questions> = Parameters<Questions[Name]>[0];
 export type Answer<Name extends keyof Questions> = ReturnType<Questions[Name]>;

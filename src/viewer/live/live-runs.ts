@@ -1,14 +1,14 @@
-import { RunView } from '../../query/run-view.js';
-import { type ActiveRunRow, selectConnections, selectRun, selectRunsWithActivity } from '../../store/queries.js';
+import { selectRun } from '../../store/queries.js';
 import { WatchedDatabase } from '../../store/reader.js';
-import { messageOf } from '../../text/errors.js';
-import type { Query, RunList, SessionLink } from '../api.js';
-import { listedRun } from '../run/sessions.js';
-import type { ViewedRun } from '../run/viewed-run.js';
+import { messageOf, TapsError } from '../../text/errors.js';
+import type { Questions } from '../api.js';
+import { questionsAbout, type ViewedRun } from '../run/viewed-run.js';
+import { Comparer } from './comparison.js';
 import { FollowedRun } from './followed-run.js';
-import { RunOutlines } from './run-outlines.js';
+import { RunCatalogue } from './run-catalogue.js';
+import { RunOutline } from './run-outline.js';
 
-const POLL_MS = 200;
+const POLL_MS = 100;
 const MAX_OPEN_RUNS = 4;
 
 /** The runs of a database, kept up to date for as long as a page listens. */
@@ -16,9 +16,12 @@ export class LiveRuns {
   readonly #database: WatchedDatabase;
   /** The one that was asked about last comes last. */
   readonly #open = new Map<string, FollowedRun>();
-  readonly #outlines = new RunOutlines();
+  readonly #comparer = new Comparer();
+  #catalogue: RunCatalogue | undefined;
+  /** A time before the journals were last ingested. */
+  #asOf = Date.now();
   readonly #listeners = new Set<() => void>();
-  readonly #timer: NodeJS.Timeout;
+  #timer: NodeJS.Timeout;
   #work: NodeJS.Immediate | undefined;
   #content: string;
   #changed = false;
@@ -28,7 +31,7 @@ export class LiveRuns {
   constructor(path: string) {
     this.#database = new WatchedDatabase(path);
     this.#content = this.#database.refresh();
-    this.#timer = setInterval(() => this.#listeners.size > 0 && this.#poll(), POLL_MS);
+    this.#timer = setTimeout(() => this.#tick(), POLL_MS);
   }
 
   listen(onChange: () => void): () => void {
@@ -37,22 +40,25 @@ export class LiveRuns {
     return () => this.#listeners.delete(onChange);
   }
 
-  list({ text, limit }: Query<'runs'>): RunList {
-    if (this.#problem !== undefined) throw new Error(this.#problem);
-    const { path, reader } = this.#database;
-    if (!reader) return { db: path, total: 0, runs: [] };
-    const has = (words: string): boolean => words.toLowerCase().includes(text.trim().toLowerCase());
-    const isNamed = (row: ActiveRunRow): boolean =>
-      has(row.name) || selectConnections(reader.db, row).some(({ name }) => has(name));
-    const sessionsOf = (row: ActiveRunRow): SessionLink[] => {
-      const all = this.#open.get(row.name)?.viewed.sessions ?? this.#outlines.of(reader.db, row);
-      return isNamed(row) ? all : all.filter(({ words }) => has(words));
+  questions(): Questions {
+    const none = { db: this.#database.path, newest: null, total: 0, idle: 0, unread: 0, runs: [] };
+    const required = (): RunCatalogue => {
+      const catalogue = this.#currentCatalogue();
+      if (!catalogue) throw new TapsError('NO_DATABASE', `There is no database at ${this.#database.path}.`);
+      return catalogue;
     };
-    const rows = selectRunsWithActivity(reader.db, 'newest').filter(
-      (row) => isNamed(row) || sessionsOf(row).length > 0,
-    );
-    const runs = rows.slice(0, limit).map((row) => listedRun(new RunView(reader, row).summary(), sessionsOf(row)));
-    return { db: path, total: rows.length, runs };
+    return {
+      ...questionsAbout((name) => {
+        const viewed = this.open(name);
+        return this.#open.get(name)?.outline ?? viewed;
+      }),
+      runs: (query) => this.#currentCatalogue()?.list(query) ?? none,
+      neighbour: (query) => this.#currentCatalogue()?.neighbour(query) ?? null,
+      runOfSession: (query) => this.#currentCatalogue()?.runOfSession(query) ?? null,
+      figures: (query) => this.#currentCatalogue()?.figures(query) ?? null,
+      runChoices: () => required().choices(),
+      comparison: (query) => this.#comparer.compare(required().reader, query),
+    };
   }
 
   /** Starts to read a run, if it is there. */
@@ -65,41 +71,61 @@ export class LiveRuns {
       if (!row) return undefined;
       run = new FollowedRun(reader, row);
       run.advance();
+      const summary = run.isLong ? this.#currentCatalogue()?.currentSummaryOf(row) : undefined;
+      run.outline = summary && new RunOutline(reader.db, summary, run.viewed);
       this.#advanceSoon();
     }
     this.#open.set(name, run);
     for (const oldest of [...this.#open.keys()].slice(0, -MAX_OPEN_RUNS)) this.#open.delete(oldest);
     if (run.failure) throw run.failure;
-    run.pace.asked();
     return run.viewed;
   }
 
   close(): void {
-    clearInterval(this.#timer);
+    clearTimeout(this.#timer);
     clearImmediate(this.#work);
     this.#database.close();
+  }
+
+  #currentCatalogue(): RunCatalogue | undefined {
+    if (this.#problem !== undefined) throw new Error(this.#problem);
+    const { reader } = this.#database;
+    if (this.#catalogue?.reader !== reader) this.#catalogue = reader && new RunCatalogue(reader);
+    return this.#catalogue;
+  }
+
+  /** Nothing is answered during a poll, so as much time is left between two. */
+  #tick(): void {
+    const start = performance.now();
+    if (this.#listeners.size > 0) this.#poll();
+    this.#timer = setTimeout(() => this.#tick(), Math.max(POLL_MS, performance.now() - start));
   }
 
   #poll(): void {
     const before = [this.#content, this.#problem].join();
     this.#problem = undefined;
     this.#attempt(() => {
+      this.#asOf = Date.now();
       this.#content = this.#database.refresh();
-      this.#eachRun((run) => run.look());
+      this.#eachRun((run) => {
+        // The frames of the last poll have been shown by now, and have not had to wait for this.
+        if (run.settle()) this.#changed = true;
+        run.look();
+      });
       this.#advance();
-      const { reader } = this.#database;
-      if (reader && this.#outlines.advance(reader.db, (name) => this.#open.has(name))) this.#changed = true;
     });
     if (this.#changed || before !== [this.#content, this.#problem].join()) for (const tell of this.#listeners) tell();
     this.#changed = false;
   }
 
+  /** An open run comes before the list of all. */
   #advance(): void {
+    let isBusy = false;
     this.#eachRun((run) => {
-      if (!run.advance()) return;
-      this.#changed = true;
-      this.#advanceSoon();
+      if (run.advance()) isBusy = true;
     });
+    this.#changed ||= isBusy;
+    if (isBusy || this.#currentCatalogue()?.advance(this.#asOf)) this.#advanceSoon();
   }
 
   /** Requests are answered between the pieces of a long read. */

@@ -31,6 +31,11 @@ export function Subject({ row }: { row: Row }): JSX.Element {
           <Mark word={level} text={rule} badge />
         </span>
       ))}
+      {row.remarks?.map((remark) => (
+        <span key={remark} class="remark">
+          <Mark word={remark} badge />
+        </span>
+      ))}
       <span class={`summary clip ${row.kind}`}>
         <Found text={row.summary} />
       </span>
@@ -79,6 +84,12 @@ export const COLUMNS: Record<Exclude<View, 'conversation'>, Column[]> = {
     status('Status'),
     ['verdict', 'Verdict', (row) => <Mark word={row.call?.verdict} />, '12ch'],
     duration,
+  ],
+  changes: [
+    ['kind', 'Change', (row) => row.change?.kind, '8.5ch'],
+    subject('File or command'),
+    ['verdict', 'Verdict', (row) => <Mark word={row.status} />, '14ch'],
+    ['index', 'Call', (row) => row.change?.calls.join(', '), '6ch'],
   ],
   findings: [status('Level'), frame, subject('Finding')],
   frames: [frame, time, connection, from, subject('Message')],

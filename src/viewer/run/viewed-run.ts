@@ -14,22 +14,29 @@ import {
   type Overview,
   type Page,
   type Query,
-  type Questions,
-  type SessionLink,
+  type RunQuestions,
 } from '../api.js';
 import type { Checked } from '../checks.js';
-import { assertionsOf } from './call-detail.js';
+import { assertionsOf } from './assertions.js';
 import { cardBlocks, frameDetail, itemDetail } from './details.js';
 import { FrameIndex, type ReadFrames, range } from './frame-index.js';
 import type { Item } from './items.js';
 import { lanesOf } from './lanes.js';
 import { type FrameList, selectFrames, selectItems } from './lists.js';
+import { problemFrames, problemItems, stepAmong } from './problems.js';
 import { Snapshot } from './snapshot.js';
 
 const CARD_LIMIT = 1200;
 
+/** Where a run is stored. An exported file has no database, and its frames have no secrets. */
+export interface Origin {
+  db: string | null;
+  /** An assertion is copied to be committed, so this takes the secrets out. */
+  maskCall(call: Call): Call;
+}
+
 /** Answers the page's questions about one run, which is fed to it frame by frame. It does no I/O of its own. */
-export class ViewedRun implements Omit<Questions, 'runs'> {
+export class ViewedRun implements RunQuestions {
   /** How much of the run has been fed to it, from 0 to 1. */
   read = 0;
   readonly frames: FrameIndex;
@@ -41,11 +48,10 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   /** The last list of each kind: scrolling asks for the same one again and again. */
   #frameList: [key: string, FrameList] | undefined;
   #itemList: [key: string, Item[]] | undefined;
-  readonly #maskCall: (call: Call) => Call;
+  readonly #origin: Origin;
 
-  /** An assertion is copied to be committed, so `maskCall` takes the secrets out. An export's frames have none. */
-  constructor(summary: RunSummary, read: ReadFrames, maskCall = (call: Call): Call => call) {
-    this.#maskCall = maskCall;
+  constructor(summary: RunSummary, read: ReadFrames, origin: Origin = { db: null, maskCall: (call) => call }) {
+    this.#origin = origin;
     this.frames = new FrameIndex(read);
     this.#summary = summary;
     this.#snapshot = new Snapshot(this.frames, this.#connections);
@@ -71,17 +77,14 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
 
   /** Makes the model of all frames so far. A part of a run is never judged: what is still to be read may clear a call. */
   settle(check: (model: RunModel) => Checked, asOf?: number): void {
+    // The old model goes first, so that a long run never holds two.
+    this.#snapshot = new Snapshot(this.frames, this.#connections);
+    this.#frameList = undefined;
+    this.#itemList = undefined;
     const model = this.#fold.model(asOf);
     const folded = { model, checked: check(model), sessionOf: this.#sessions.of(model) };
     this.#snapshot = new Snapshot(this.frames, this.#connections, folded);
-    this.#frameList = undefined;
-    this.#itemList = undefined;
     this.read = 1;
-  }
-
-  /** Undefined until the run has been read. */
-  get sessions(): SessionLink[] | undefined {
-    return this.#snapshot.folded && this.#snapshot.sessions;
   }
 
   overview(): Overview {
@@ -100,9 +103,11 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     const items = this.#itemsOf(list);
     const rows = items.slice(start, start + count).map((item) => {
       if (list.view === 'conversation') return { ...snapshot.cardRow(item), blocks: cardBlocks(item, CARD_LIMIT) };
+      if (list.view === 'changes') return snapshot.changeRow(item);
       return list.view === 'calls' ? snapshot.callRow(item) : snapshot.itemRow(item);
     });
-    return { total: items.length, start, rows, searched: 1 };
+    const caveat = list.view === 'changes' ? snapshot.changes.caveatOf(list.filter.session) : undefined;
+    return { total: items.length, start, rows, searched: 1, caveat };
   }
 
   locate({ select, ...list }: Query<'locate'>): number | null {
@@ -116,13 +121,20 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
     }
     const items = this.#itemsOf(list);
     const finding = item?.findings?.[0];
+    const standsFor = ({ findings }: Item): boolean => findings?.[0] === finding;
     const ownFinding =
-      finding && items.find(({ subject }) => subject.kind === 'finding' && subject.finding === finding);
-    const exact = [item, ownFinding, item?.parent]
-      .map((own) => (own ? items.indexOf(own) : -1))
+      finding && items.find(({ subject }) => subject.kind === 'finding' && subject.repeats.some(standsFor));
+    const exact = [item, ownFinding, ...(item ? this.#snapshot.changes.counterpartsOf(item) : []), item?.parent]
+      .map((own) => (own ? items.findIndex(({ id }) => id === own.id) : -1))
       .find((index) => index !== -1);
     const before = items.findLastIndex((other) => other.frame <= frame);
     return exact ?? Math.max(0, before);
+  }
+
+  problem({ select, by, ...list }: Query<'problem'>): string | null {
+    const { numbers } = listsFrames(list.view) ? this.#framesOf(list) : {};
+    const ids = listsFrames(list.view) ? problemFrames(this.#snapshot, numbers) : problemItems(this.#itemsOf(list));
+    return stepAmong(ids, { select, by });
   }
 
   lanes({ select, near, ...list }: Query<'lanes'>): Lanes {
@@ -134,11 +146,13 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   detail({ select, limit }: Query<'detail'>): Detail | null {
     const number = this.#frameNumberOf(select);
     const [frame] = number === undefined ? [] : this.frames.read([number]);
-    const item = this.#snapshot.items.withId(select);
+    const item = this.#snapshot.withId(select);
     if (frame) return frameDetail(this.#snapshot, frame, limit);
     if (!item) return null;
     const call = 'evidence' in item.subject ? item.subject.evidence.call : undefined;
-    return { ...itemDetail(this.#snapshot, item, limit), assertions: call && assertionsOf(this.#maskCall(call)) };
+    const { db, maskCall } = this.#origin;
+    const assertions = call && assertionsOf(maskCall(call), item.findings ?? [], { db, run: this.#summary.name });
+    return { ...itemDetail(this.#snapshot, item, limit), assertions };
   }
 
   #frameNumberOf(select: string): number | undefined {
@@ -147,15 +161,13 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
   }
 
   #itemFor(select: string): Item | undefined {
-    const { items } = this.#snapshot;
-    return items.withId(select) ?? items.withFrame(this.#frameNumberOf(select) ?? null);
+    return this.#snapshot.withId(select) ?? this.#snapshot.items.withFrame(this.#frameNumberOf(select) ?? null);
   }
 
   #framesOf({ view, filter }: List): FrameList {
-    const wanted = view === 'stderr' ? { ...filter, from: 'stderr' } : filter;
-    const key = JSON.stringify([wanted, this.frames.count]);
+    const key = JSON.stringify([view, filter, this.frames.count]);
     if (this.#frameList?.[0] !== key || this.#frameList[1].searched < 1)
-      this.#frameList = [key, selectFrames(this.#snapshot, this.#summary.connections, wanted)];
+      this.#frameList = [key, selectFrames(this.#snapshot, this.#summary.connections, view, filter)];
     return this.#frameList[1];
   }
 
@@ -167,20 +179,17 @@ export class ViewedRun implements Omit<Questions, 'runs'> {
 }
 
 /** Passes each of the page's questions on to the run that it is about. */
-export function questionsAbout(runs: {
-  list: Questions['runs'];
-  open(name: string): ViewedRun | undefined;
-}): Questions {
-  const open = ({ run }: { run: string }): ViewedRun => {
-    const viewed = runs.open(run);
+export function questionsAbout(find: (name: string) => RunQuestions | undefined): RunQuestions {
+  const open = ({ run }: { run: string }): RunQuestions => {
+    const viewed = find(run);
     if (!viewed) throw new TapsError('NO_RUN', `There is no run ${excerpt(run)}.`);
     return viewed;
   };
   return {
-    runs: (query) => runs.list(query),
-    overview: ({ run }) => runs.open(run)?.overview() ?? null,
+    overview: (query) => find(query.run)?.overview(query) ?? null,
     rows: (query) => open(query).rows(query),
     locate: (query) => open(query).locate(query),
+    problem: (query) => open(query).problem(query),
     lanes: (query) => open(query).lanes(query),
     detail: (query) => open(query).detail(query),
   };
