@@ -1,4 +1,4 @@
-// Measures the taps and the CLI against their targets. See docs/performance.md.
+// Measures the taps and the CLI against their targets. See docs/contributing/performance.md.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { diskMeasures } from './disk.mjs';

@@ -1,4 +1,4 @@
-// Puts the taps and the readers through faults, and checks what they promise. See docs/reliability.md.
+// Puts the taps and the readers through faults, and checks what they promise. See docs/contributing/reliability.md.
 import { randomInt } from 'node:crypto';
 import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { cpus, tmpdir } from 'node:os';

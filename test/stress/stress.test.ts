@@ -12,7 +12,9 @@ const SCENARIOS = ['kills', 'crowd', 'lost-database', 'torn-journal', 'clock', '
 test('the quick slice, as the docs give it, holds in each scenario that any machine can play', {
   timeout: 600_000,
 }, async () => {
-  const [block] = commandsOf('docs/reliability.md', (text) => text.replace('npm run stress -- ', '').trim());
+  const [block] = commandsOf('docs/contributing/reliability.md', (text) =>
+    text.replace('npm run stress -- ', '').trim(),
+  );
   const { code, stdout } = await stress(...block.split(' '), ...SCENARIOS);
   expect([code, outcomesIn(stdout)], stdout).toEqual([0, SCENARIOS.map((name) => `ok ${name}`)]);
 });
