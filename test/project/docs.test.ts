@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { importRuns, readExpectations } from 'agent-taps';
 import { beforeAll, expect, test } from 'vitest';
@@ -123,6 +123,20 @@ test("the README's test works", async () => {
     stdout: "{ amount: 9, currency: 'USD' }\n",
     stderr: '',
   });
+});
+
+test('the tables of flags are those that scripts/write-flags.mjs writes', async () => {
+  const copy = join(newFolder(), 'flags.md');
+  writeFileSync(copy, textOf('docs/flags.md').replace(/^\| `(?:--|[a-z ]+`).*\n/gm, ''));
+  expect(readFileSync(copy, 'utf8')).not.toContain('--db');
+  expect(await run([NODE, join(ROOT, 'scripts/write-flags.mjs'), copy])).toMatchObject({ code: 0, stderr: '' });
+  expect(readFileSync(copy, 'utf8'), 'Write it again with: node scripts/write-flags.mjs').toBe(textOf('docs/flags.md'));
+
+  const { flags } = JSON.parse(textOf('test/project/interface.json'));
+  const unlisted = Object.values(flags)
+    .flatMap((names) => String(names).split(' '))
+    .filter((name) => !new RegExp(`--(no-)?${name}(?![\\w-])`).test(textOf('docs/flags.md')));
+  expect(unlisted).toEqual([]);
 });
 
 test('links between pages lead somewhere', () => {
