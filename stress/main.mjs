@@ -7,7 +7,18 @@ import { parseArgs } from 'node:util';
 import { killAll, withinTime } from './support/processes.mjs';
 import { Random } from './support/random.mjs';
 
-const SCENARIOS = ['kills', 'crowd', 'full-disk', 'lost-database', 'torn-journal', 'clock', 'disk', 'hostile', 'fuzz'];
+const SCENARIOS = [
+  'kills',
+  'crowd',
+  'full-disk',
+  'lost-database',
+  'torn-journal',
+  'clock',
+  'disk',
+  'derived',
+  'hostile',
+  'fuzz',
+];
 const SCENARIO_LIMIT_MS = 15 * 60_000;
 const USAGE = `Usage: npm run stress -- [--quick] [--seed NUMBER] [--keep] [--case TEXT] [SCENARIO…]\nScenarios: ${SCENARIOS.join(', ')}`;
 

@@ -53,7 +53,9 @@ async function play(place, victim, random) {
   await ask('session/new', { cwd: tree, mcpServers: [] });
   await delay(random.pick([0, 1000]));
 
-  const [written, scanners, fatalTurn] = [[], new Set(), random.integer(1, TURNS)];
+  /** @type {string[][]} */
+  const written = [];
+  const [scanners, fatalTurn] = [new Set(), random.integer(1, TURNS)];
   for (let turn = 1; turn <= TURNS; turn++) {
     await delay(random.pick(PAUSES_MS));
     const [edited, built] = [`edited-in-${turn}`, `built-in-${turn}`];

@@ -24,6 +24,8 @@ export const READERS = {
       'expect --tool ping --args-include {"value":1}',
       'snapshot',
       'stats',
+      'stats --all',
+      'changes --patch',
       'diff run run',
       'export',
       'export --format html',
