@@ -100,3 +100,12 @@ test.each([
   const run = await runOfTurn((c) => c.call('quote', { zip }));
   expect(never(run, { tool: 'quote', arguments: { zip: wanted } })).toBe(outcome);
 });
+
+test.each([
+  { content: [{ type: 'diff', path: '/work/a.js', oldText: 'a', newText: '', _meta: { kind: 'delete' } }] },
+  { rawInput: { patchText: '*** Begin Patch\n*** Delete File: a.js\n*** End Patch' } },
+  { rawInput: { patchText: '*** Begin Patch\n*** Update File: a.js\n*** Move to: b.js\n*** End Patch' } },
+])('the edit %j deletes its file', async (fields) => {
+  const run = await runOfCall({ kind: 'edit', ...fields });
+  expect(['a.js', 'b.js'].map((fileDeleted) => never(run, { fileDeleted }))).toEqual(['fail', 'pass']);
+});

@@ -12,7 +12,7 @@ const PATH_WORD = /^(\w*paths?|files?|filenames?)$/;
 const END_OF_MOVE = /^(source|destination|target)$/i;
 const FILE_URL = /\bfile:\/[^\s"'`<>?#]*/gi;
 const MAX_DEPTH = 8;
-const FILE_IN_PATCH = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+const FILE_IN_PATCH = /^\*\*\* ((?:Add|Update|Delete) File|Move to): (.+)$(?=(\r?\n\*\*\* Move to:)?)/gm;
 const FILE_IN_DIFF = /^(?:--- a|\+\+\+ b)\/([^\t\n]+)/gm;
 
 export function diffsOf({ content }: ToolCallState): Record<string, unknown>[] {
@@ -29,15 +29,18 @@ export function filesOf({ entry, session }: { entry: ToolCallState; session: Pic
   };
   for (const named of [...pathsIn(input), ...entry.locations]) add(asObject(named).path ?? named);
   for (const text of textsOf(entry))
-    if (text.startsWith('*** Begin Patch')) for (const [, path] of text.matchAll(FILE_IN_PATCH)) add(path);
+    for (const [, verb, path, move] of text.startsWith('*** Begin Patch') ? text.matchAll(FILE_IN_PATCH) : [])
+      add(path, undefined, verb === 'Delete File' || move !== undefined);
   // One of several hunks, or the hunk of a replacement, is not the whole file even if it has no old text.
   const replaces = Object.entries(input).some(([key, value]) => /^(old|edits$)/i.test(key) && Boolean(value));
   const diffed = new Set<string>();
   for (const item of diffsOf(entry).flatMap((diff) => [diff, ...asArray(diff.changes).map(asObject)])) {
     const file = resolvePath(session.cwd, asString(item.path) ?? '');
-    const isPart = Boolean(item.oldText) || replaces || diffed.has(file);
+    // ACP v1 has no word for a deletion or a move, so Codex adds one of its own.
+    const operation = item.operation ?? asObject(item._meta).kind;
+    const isPart = Boolean(item.oldText) || replaces || diffed.has(file) || operation === 'update';
     diffed.add(file);
-    add(item.path, isPart ? undefined : asString(item.newText), item.operation === 'delete');
+    add(item.path, isPart ? undefined : asString(item.newText), operation === 'delete' || files.get(file)?.isRemoved);
     if (item.operation !== 'copy') add(item.oldPath, undefined, true);
   }
   const [only, ...others] = files.values();
