@@ -9,6 +9,11 @@ const MATH = 'export function add(a, b) {\n  return a - b;\n}\n';
 const LONG = `${'// filler\n'.repeat(20)}${MATH}`;
 const FIX = { edit: 'f', from: 'a - b', to: 'a + b' };
 const holding = (text, original = MATH) => ({ write: { f: original.replace('a - b', text) } });
+const made = (path) => ({ edit: path, to: 'x', write: { [path]: 'x' } });
+const moved = (source, destination) => ({
+  report: { title: 'Move', kind: 'move', rawInput: { source, destination } },
+  sh: `mv ${source} ${destination}`,
+});
 const subagent = { title: 'Task', kind: 'other', rawInput: { subagent_type: 'helper', prompt: 'go' } };
 
 // Each case is one turn on a file `f` of its own: its steps, what is listed, and what `taps check` finds or leaves open.
@@ -99,6 +104,12 @@ const CASES = [
   ['a command', [{ run: 'echo x >> f' }], 'modified disk-only', ''],
   ['a subagent', [{ report: subagent, sh: 'rm f' }], 'deleted disk-only', ''],
   ['a change that nothing reports', [holding('a + b')], 'modified disk-only', ''],
+  ['a new file that is moved', [made('f'), moved('f', 'f.2')], 'added confirmed', '', null],
+  ['one whose folder is moved', [made('f/a'), moved('f', 'f.2')], 'added confirmed', '', null],
+  ['one whose folder is deleted', [made('f/a'), { remove: 'f', sh: 'rm -r f' }], '', '', null],
+  ['one that a diff deletes', [made('f'), { edit: 'f', from: 'x', to: '', sh: 'rm f' }], '', '', null],
+  ['one whose move names only its target', [made('f'), { edit: 'f.2', sh: 'mv f f.2' }], 'added confirmed', '', null],
+  ['a move and its reverse', [moved('f', 'f.2'), moved('f.2', 'f')], '', ''],
   ['a denied edit', [{ ...FIX, ask: true }], '', ''],
 
   ['an edit that never happened', [FIX], 'modified phantom', 'phantom-edit'],
@@ -199,7 +210,8 @@ describe('the verdict on', () => {
   let [changes, calls, check] = [];
   beforeAll(async () => {
     const files = CASES.flatMap(([, , , , text = MATH], index) => (text === null ? [] : [[`case${index}`, text]]));
-    const renamed = (steps, index) => JSON.parse(JSON.stringify(steps).replace(/(?<=[" ])f(?=")/g, `case${index}`));
+    const renamed = (steps, index) =>
+      JSON.parse(JSON.stringify(steps).replace(/(?<=[" ])f(?=[" /.])/g, `case${index}`));
     const run = await playTurns(
       folderWith(Object.fromEntries(files)),
       CASES.map(([, steps], index) => renamed(steps, index)),

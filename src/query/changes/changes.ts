@@ -137,9 +137,29 @@ function judgeFiles(
       writers,
       doubt: isUnwatched ? undefined : doubt,
       hasChangedSibling: folders.has(folderOf(path)),
+      mayBeTakenAway: named?.size === null && mayBeTakenAway(path, edits, work, disk),
       deniedCommand: denied.find((one) => typedLineOf(one).includes(path.slice(folderOf(path).length + 1))),
     };
     return { path, seen, ...(seen ? judgeChanged({ ...facts, seen }) : judgeUnchanged(facts)) };
+  });
+}
+
+/** Whether a file that was made during the turn may have left again by a move, or with its folder. */
+function mayBeTakenAway(path: string, own: Edit[], { edits, writers }: TurnWork, { files, named }: TurnDisk): boolean {
+  const since = own[0]?.frame ?? 0;
+  return edits.some((edit) => {
+    if (edit.ran === 'ruled-out' || edit.frame < since) return false;
+    const real = named.get(edit.path)?.path ?? edit.path;
+    const isMove = edit.evidence?.unsent?.claims.kind === 'move';
+    if (isBelow(path, real))
+      return (isMove || edit.isRemoval) && (edit.frame > since || writers.some(({ start }) => start < since));
+    // Codex names only the target of a move, and shows it as a change of a file that was not there.
+    return (
+      edit.frame > since &&
+      edit.content === undefined &&
+      files.get(real)?.records[0]?.change === 'added' &&
+      !edits.some((one) => one.path === edit.path && one.frame < edit.frame)
+    );
   });
 }
 

@@ -3,7 +3,7 @@
 import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord, Hunk } from '../../model/disk/records.js';
 import { hasMask, MASK_PATTERN } from '../../model/masks.js';
-import { type Edit, hasText } from './edits.js';
+import { type Edit, hasText, removesAll } from './edits.js';
 
 /** `differs` is more or less than was reported, as a formatter or a person may leave it. `absent` is another change. */
 export type Agreement = 'shown' | 'differs' | 'absent' | 'not-compared';
@@ -96,11 +96,6 @@ function compareWithContent(content: string, hunks: Hunk[]): Agreement {
     !whole.includes(squeezed(before[index] ?? '')) && tokensIn(after[index] ?? '').some(isForeign);
   const isUnsure = hasMask(content) || after.some(hasMask) || SIGNS_OF_CUT.some((sign) => own.has(sign));
   return unshown.some(isOtherChange) && !isUnsure ? 'absent' : 'differs';
-}
-
-/** Codex shows a deletion as a diff to an empty text. */
-function removesAll({ replacements }: Edit): boolean {
-  return replacements.length > 0 && replacements.every(({ after }) => after === '');
 }
 
 function changedTexts(hunks: Hunk[]): Texts {

@@ -74,6 +74,11 @@ export function hasText({ content, replacements }: Edit): boolean {
   return content !== undefined || replacements.length > 0;
 }
 
+/** ACP v1 can show a deletion only as a diff to an empty text. */
+export function removesAll({ replacements }: Edit): boolean {
+  return replacements.length > 0 && replacements.every(({ after }) => after === '');
+}
+
 /** Several agents give the two texts of an edit only as its input. */
 function replacementsIn(input: unknown): Edit['replacements'] {
   const textAt = (name: RegExp): string | undefined =>

@@ -4,7 +4,7 @@ import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
 import { utf8Length } from '../../text/text.js';
 import { type Agreement, compareEdits } from './compare-edits.js';
-import { type Edit, hasText } from './edits.js';
+import { type Edit, hasText, removesAll } from './edits.js';
 import type { Writer } from './turn-work.js';
 
 export const CHANGE_VERDICTS = ['confirmed', 'phantom', 'contradicted', 'disk-only', 'reported-only'] as const;
@@ -33,6 +33,8 @@ export interface FileCase {
   doubt: string | undefined;
   /** A file beside it was changed too, which explains why their folder was. */
   hasChangedSibling: boolean;
+  /** A later deletion or move may have taken the file away, and does not name it. */
+  mayBeTakenAway: boolean;
   /** A command that names the file, and that the user denied. */
   deniedCommand: CallEvidence | undefined;
 }
@@ -115,6 +117,7 @@ export function judgeUnchanged({
   writers,
   doubt,
   hasChangedSibling,
+  mayBeTakenAway,
 }: FileCase): FileJudgement {
   const edits = all.filter(({ ran, isDenied }) => ran === 'certain' && !isDenied);
   const [first, last] = [edits[0], edits.at(-1)];
@@ -138,14 +141,16 @@ export function judgeUnchanged({
   const undoer = writers.find(({ end }) => end > first.frame);
   const holdsContent = last.content !== undefined && size === utf8Length(last.content);
   const changesNothing =
-    (size === null ? last.isRemoval : size === undefined && !last.isRemoval) ||
+    (size === null ? last.isRemoval || removesAll(last) : size === undefined && !last.isRemoval) ||
     edits.every(
       (edit) =>
         edit.content === undefined && hasText(edit) && edit.replacements.every(({ before, after }) => before === after),
     );
   const isWrittenBack =
     touched &&
-    (size === null ? undoer !== undefined : writers.length > 0 || edits.length > 1 || holdsContent || !hasText(last));
+    (size === null
+      ? undoer !== undefined || mayBeTakenAway
+      : writers.length > 0 || edits.length > 1 || holdsContent || !hasText(last));
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
   const mayBePerson = touched && !disk.paced && !(size === null && hasChangedSibling);
