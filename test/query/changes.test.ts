@@ -7,6 +7,7 @@ import { fixture, newDb, newFolder, taps, tapsJson } from '../support/processes.
 
 const MATH = 'export function add(a, b) {\n  return a - b;\n}\n';
 const LONG = `${'// filler\n'.repeat(20)}${MATH}`;
+const TOKEN = `ghp_${'a1B2c3'.repeat(6)}`;
 const FIX = { edit: 'f', from: 'a - b', to: 'a + b' };
 const holding = (text, original = MATH) => ({ write: { f: original.replace('a - b', text) } });
 const made = (path) => ({ edit: path, to: 'x', write: { [path]: 'x' } });
@@ -110,6 +111,9 @@ const CASES = [
   ['one that a diff deletes', [made('f'), { edit: 'f', from: 'x', to: '', sh: 'rm f' }], '', '', null],
   ['one whose move names only its target', [made('f'), { edit: 'f.2', sh: 'mv f f.2' }], 'added confirmed', '', null],
   ['a move and its reverse', [moved('f', 'f.2'), moved('f.2', 'f')], '', ''],
+  ['the same content with a secret', [{ edit: 'f', to: TOKEN, write: { f: TOKEN } }], '', '', TOKEN],
+  ['the same content, kept as CRLF', [{ edit: 'f', to: 'a\nb', write: { f: 'a\r\nb\r\n' } }], '', '', 'a\r\nb\r\n'],
+  ['an edit that a formatter took back', [{ ...FIX, to: '(a-b)', ...holding('a - b') }], '', ''],
   ['a denied edit', [{ ...FIX, ask: true }], '', ''],
 
   ['an edit that never happened', [FIX], 'modified phantom', 'phantom-edit'],

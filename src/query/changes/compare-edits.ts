@@ -46,6 +46,11 @@ export function compareEdits(edits: Edit[], records: FileRecord[]): Agreement {
   return since.length === 1 ? compareWithContent(content, end.hunks ?? []) : 'not-compared';
 }
 
+/** Whether an edit shows no change, or only one that a formatter may take back. */
+export function onlyFormats({ content, replacements }: Edit): boolean {
+  return content === undefined && replacements.every(({ before, after }) => squeezed(before) === squeezed(after));
+}
+
 interface Texts {
   before: string[];
   after: string[];

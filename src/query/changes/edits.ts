@@ -1,8 +1,10 @@
 import type { Certainty } from '../../model/call.js';
+import { hasMask, replaceMasks } from '../../model/masks.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { FileEntry, Session } from '../../model/session.js';
 import { asObject, asString } from '../../text/json.js';
+import { utf8Length } from '../../text/text.js';
 
 /** One file that the agent says it changes, or asked the editor to write. */
 export interface Edit {
@@ -21,6 +23,8 @@ export interface Edit {
   content: string | undefined;
   replacements: { before: string; after: string }[];
 }
+
+const BOM_BYTES = 3;
 
 export function editsOfCall(evidence: CallEvidence): Edit[] {
   const { unsent, report, session, denial, permissions, turn } = evidence;
@@ -72,6 +76,18 @@ export function editOfRequest({ cwd }: Session, { frame, path, content, status }
 
 export function hasText({ content, replacements }: Edit): boolean {
   return content !== undefined || replacements.length > 0;
+}
+
+/** Whether a file of this size may hold that text. Agents keep a file's line ends and BOM, and tidy the ends of lines. */
+export function mayHold(size: number, content: string): boolean {
+  if (hasMask(content)) return size >= utf8Length(replaceMasks(content, () => ''));
+  const bare = content.replace(/^\ufeff|\r(?=\n)/g, '');
+  const plain = [bare, bare.replace(/(?<![ \t])[ \t]+$/gm, '')].flatMap((text) => [
+    text,
+    text.endsWith('\n') ? text.slice(0, -1) : `${text}\n`,
+  ]);
+  const texts = [content, ...plain, ...plain.map((text) => text.replaceAll('\n', '\r\n'))];
+  return texts.some((text) => [0, BOM_BYTES].includes(size - utf8Length(text)));
 }
 
 /** ACP v1 can show a deletion only as a diff to an empty text. */

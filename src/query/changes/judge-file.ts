@@ -2,9 +2,8 @@
 import type { NamedFile } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
-import { utf8Length } from '../../text/text.js';
-import { type Agreement, compareEdits } from './compare-edits.js';
-import { type Edit, hasText, removesAll } from './edits.js';
+import { type Agreement, compareEdits, onlyFormats } from './compare-edits.js';
+import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 import type { Writer } from './turn-work.js';
 
 export const CHANGE_VERDICTS = ['confirmed', 'phantom', 'contradicted', 'disk-only', 'reported-only'] as const;
@@ -139,7 +138,7 @@ export function judgeUnchanged({
 
   const { size, touched } = named;
   const undoer = writers.find(({ end }) => end > first.frame);
-  const holdsContent = last.content !== undefined && size === utf8Length(last.content);
+  const holdsContent = last.content !== undefined && typeof size === 'number' && mayHold(size, last.content);
   const changesNothing =
     (size === null ? last.isRemoval || removesAll(last) : size === undefined && !last.isRemoval) ||
     edits.every(
@@ -150,7 +149,7 @@ export function judgeUnchanged({
     touched &&
     (size === null
       ? undoer !== undefined || mayBeTakenAway
-      : writers.length > 0 || edits.length > 1 || holdsContent || !hasText(last));
+      : writers.length > 0 || edits.length > 1 || holdsContent || onlyFormats(last));
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
   const mayBePerson = touched && !disk.paced && !(size === null && hasChangedSibling);
