@@ -114,6 +114,19 @@ const CASES = [
   ['the same content with a secret', [{ edit: 'f', to: TOKEN, write: { f: TOKEN } }], '', '', TOKEN],
   ['the same content, kept as CRLF', [{ edit: 'f', to: 'a\nb', write: { f: 'a\r\nb\r\n' } }], '', '', 'a\r\nb\r\n'],
   ['an edit that a formatter took back', [{ ...FIX, to: '(a-b)', ...holding('a - b') }], '', ''],
+  [
+    'a digit that its line has twice',
+    [{ edit: 'f', from: '= 3', to: '= 6', write: { f: 'a = 60 + 3' } }],
+    'modified confirmed',
+    '',
+    'a = 30 + 3',
+  ],
+  [
+    'an edit that joins two words',
+    [{ edit: 'f', from: ' function ', to: 'ed', write: { f: MATH.replace(' function ', 'ed') } }],
+    'modified confirmed',
+    '',
+  ],
   ['a denied edit', [{ ...FIX, ask: true }], '', ''],
 
   ['an edit that never happened', [FIX], 'modified phantom', 'phantom-edit'],
@@ -165,6 +178,13 @@ const CASES = [
     'ran-after-denial',
   ],
 
+  [
+    'an edit within a secret',
+    [{ edit: 'f', from: TOKEN.slice(4), to: 'X', write: { f: 'ghp_X' } }],
+    'modified confirmed',
+    'open',
+    TOKEN,
+  ],
   ['no edit, and then a command', [FIX, { run: 'true' }], 'modified reported-only', 'open'],
   ['no edit, and a subagent', [FIX, { report: subagent }], 'modified reported-only', 'open'],
   ['another edit, and a command', [{ ...FIX, ...holding('a * b') }, { run: 'true' }], 'modified disk-only', 'open'],

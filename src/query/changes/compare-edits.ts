@@ -58,7 +58,8 @@ interface Texts {
 
 function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: boolean): Agreement {
   const [said, seen] = [netTokens(reported), netTokens(disk)];
-  if (isMultipleOf(seen, said)) {
+  // A fragment may begin or end within a word, and then only the letters add up.
+  if (isMultipleOf(seen, said) || isMultipleOf(lettersOf(seen), lettersOf(said))) {
     // Equal counts do not show that the tokens are in the same order.
     const newSide = sideOf(hunks, 'added').map(squeezed).join('\n');
     const oldLines = new Set(reported.before.flatMap(linesOf));
@@ -67,7 +68,6 @@ function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: bo
     return newLines.every((line) => inHunks.has(line) || newSide.includes(line)) ? 'shown' : 'differs';
   }
   const [added, removed] = [disk.after, disk.before].map((texts) => texts.map(squeezed).join('\n')) as [string, string];
-  // A fragment may begin or end within a word.
   const removedTokens = new Set(disk.before.flatMap(tokensIn));
   const isWithinWords = [...said].some(
     ([token, count]) => count < 0 && !removedTokens.has(token) && removed.includes(token),
@@ -85,8 +85,13 @@ function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: bo
       ? missing.length === gained.length || (missing.length > 0 && hasOtherText)
       : lost.length > 0 && !lost.some(([token]) => removed.includes(token));
   const mayBeCut = missing.some(([token]) => SIGNS_OF_CUT.includes(token));
-  const isMaskedOnOneSide = reported.after.some(hasMask) !== disk.after.some(hasMask);
-  return isAbsent && !mayBeCut && !isMaskedOnOneSide ? 'absent' : 'differs';
+  const isMaskedOnOneSide = [...said.keys(), ...seen.keys()].some(
+    (token) => hasMask(token) && said.has(token) !== seen.has(token),
+  );
+  // If one of several edits replaced every occurrence of its text, nothing says how many there were.
+  const known = [...sideOf(hunks, 'removed'), ...reported.after].join('\n');
+  const mayRepeat = !isOneEdit && reported.before.some((text) => known.indexOf(text) !== known.lastIndexOf(text));
+  return isAbsent && !mayBeCut && !isMaskedOnOneSide && !mayRepeat ? 'absent' : 'differs';
 }
 
 /** The old text of a file that was written whole is known only within the hunks. */
@@ -112,6 +117,13 @@ function netTokens({ before, after }: Texts): Counts {
   const counts: Counts = new Map();
   for (const token of after.flatMap(tokensIn)) counts.set(token, (counts.get(token) ?? 0) + 1);
   for (const token of before.flatMap(tokensIn)) counts.set(token, (counts.get(token) ?? 0) - 1);
+  return new Map([...counts].filter(([, count]) => count !== 0));
+}
+
+function lettersOf(tokens: Counts): Counts {
+  const counts: Counts = new Map();
+  for (const [token, count] of tokens)
+    for (const letter of hasMask(token) ? [token] : token) counts.set(letter, (counts.get(letter) ?? 0) + count);
   return new Map([...counts].filter(([, count]) => count !== 0));
 }
 
