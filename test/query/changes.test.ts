@@ -127,6 +127,20 @@ const CASES = [
     'modified confirmed',
     '',
   ],
+  [
+    'an appended line',
+    [{ edit: 'f', to: 'more();\n', write: { f: `${LONG}more();\n` } }],
+    'modified confirmed',
+    '',
+    LONG,
+  ],
+  [
+    'a move that drops a line',
+    [{ edit: 'f.2', from: 'a\nb\n', to: 'a\n', sh: 'rm f', write: { 'f.2': 'a\n' } }],
+    'deleted disk-only,added confirmed',
+    '',
+    'a\nb\n',
+  ],
   ['a denied edit', [{ ...FIX, ask: true }], '', ''],
 
   ['an edit that never happened', [FIX], 'modified phantom', 'phantom-edit'],

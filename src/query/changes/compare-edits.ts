@@ -38,7 +38,18 @@ export function compareEdits(edits: Edit[], records: FileRecord[]): Agreement {
     before: replacements.map(({ before }) => before),
     after: [content ?? '', ...replacements.map(({ after }) => after)],
   };
-  if (content === undefined) return compareTexts(reported, changedTexts(hunks), hunks, since.length === 1);
+  const changed = changedTexts(hunks);
+  if (content === undefined) {
+    // What a file held before it was moved here, or took the place of a link, is in no hunk.
+    const hasOtherPast = records.some(({ oldMode }) => oldMode === undefined || oldMode === '120000');
+    const isThere = changed.after
+      .map(squeezed)
+      .join('')
+      .includes(squeezed(replacements.at(-1)?.after ?? ''));
+    return hasOtherPast && isThere ? 'shown' : compareTexts(reported, changed, hunks, since.length === 1);
+  }
+  // A tool that inserts or appends gives its text as one that writes a whole file does.
+  if (hunks.length > 0 && compareTexts(reported, changed, hunks, since.length === 1) === 'shown') return 'shown';
   if (end.isWhole) {
     const whole = sideOf(end.hunks ?? [], 'added');
     return compareTexts(reported, { before: [], after: whole }, end.hunks ?? [], since.length === 1);
