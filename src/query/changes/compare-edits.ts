@@ -3,7 +3,7 @@
 import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord, Hunk } from '../../model/disk/records.js';
 import { hasMask, MASK_PATTERN } from '../../model/masks.js';
-import { type Edit, hasText, removesAll } from './edits.js';
+import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 
 /** `differs` is more or less than was reported, as a formatter or a person may leave it. `absent` is another change. */
 export type Agreement = 'shown' | 'differs' | 'absent' | 'not-compared';
@@ -16,8 +16,8 @@ const TOKEN = new RegExp(`${MASK_PATTERN}|[\\p{L}\\p{N}_]+|[^\\s\\ufeff'"\`;,(){
 const NO_PROOF = ['let', 'const', 'var'];
 const SIGNS_OF_CUT = ['truncated', 'omitted', '…'];
 
-/** Takes a file's edits and records, each in order. */
-export function compareEdits(edits: Edit[], records: FileRecord[]): Agreement {
+/** Takes a file's edits and records, each in order, and its size in the end. */
+export function compareEdits(edits: Edit[], records: FileRecord[], size?: number | null): Agreement {
   const [last, end] = [edits.at(-1), records.at(-1)];
   if (!last || !end) return 'not-compared';
   if (last.isRemoval) return end.change === 'deleted' ? 'shown' : 'absent';
@@ -54,7 +54,7 @@ export function compareEdits(edits: Edit[], records: FileRecord[]): Agreement {
     const whole = sideOf(end.hunks ?? [], 'added');
     return compareTexts(reported, { before: [], after: whole }, end.hunks ?? [], since.length === 1);
   }
-  return since.length === 1 ? compareWithContent(content, end.hunks ?? []) : 'not-compared';
+  return since.length === 1 ? compareWithContent(content, end.hunks ?? [], size) : 'not-compared';
 }
 
 /** Whether an edit shows no change, or only one that a formatter may take back. */
@@ -106,10 +106,13 @@ function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: bo
 }
 
 /** The old text of a file that was written whole is known only within the hunks. */
-function compareWithContent(content: string, hunks: Hunk[]): Agreement {
+function compareWithContent(content: string, hunks: Hunk[], size: number | null | undefined): Agreement {
   const whole = squeezed(content);
   const [before, after] = [sideOf(hunks, 'removed'), sideOf(hunks, 'added')];
   const unshown = after.flatMap((text, index) => (whole.includes(squeezed(text)) ? [] : index));
+  // With no formatter at work, only the size speaks for the rest of the file.
+  const isVerbatim = after.every((text) => content.includes(text));
+  if (isVerbatim && typeof size === 'number' && !mayHold(size, content)) return hunks.length > 0 ? 'differs' : 'absent';
   if (unshown.length === 0) return 'shown';
   const own = new Set(tokensIn(content));
   const isForeign = (token: string): boolean => !own.has(token) && !NO_PROOF.includes(token);

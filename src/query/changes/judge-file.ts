@@ -43,6 +43,7 @@ const RACED = 'a scan raced with the change, which may have come before or after
 export function judgeChanged({
   edits: all,
   seen,
+  named,
   disk,
   writers,
   deniedCommand,
@@ -54,7 +55,7 @@ export function judgeChanged({
     (within < records.length ? RACED : undefined) ??
     otherDoubt ??
     (writers[0] && `${writers[0].label}, may have changed it`);
-  const agreement = compareEdits(edits, records);
+  const agreement = compareEdits(edits, records, named?.size);
 
   const denied = all.findLast(({ isDenied }) => isDenied);
   if (denied && agreement !== 'shown') {
