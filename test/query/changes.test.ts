@@ -464,3 +464,25 @@ test('without the disk, taps changes lists what was reported, and says so', asyn
     .evaluate([{ onlyWrites: ['**'] }, { fileDeleted: '**', never: true }, { onlyWrites: ['price.js'] }]);
   expect(outcomes.map(({ outcome }) => outcome)).toEqual(['cannot-tell', 'cannot-tell', 'fail']);
 });
+
+describe('what a turn leaves no trace of', () => {
+  let run;
+  beforeAll(async () => {
+    const workspace = folderWith({ '.gitignore': 'dist\nbuild\n', a: '', b: '', c: '', 'dist/a': '', 'build/a': '' });
+    run = await playTurns(workspace, [
+      [{ edit: 'a', to: 'eval' }, made('a'), { remove: 'b' }, made('b'), made('c'), { remove: 'c', sh: 'rm c' }],
+      [{ run: 'rm -r dist' }],
+      [{ run: 'echo > build/a' }],
+    ]);
+  });
+
+  test.each([
+    [{ fileWritten: 'a', content: 'eval', never: true, turn: 1 }, 'cannot-tell'],
+    [{ fileWritten: 'a', content: 'other', never: true, turn: 1 }, 'pass'],
+    [{ fileWritten: 'a', count: 1, turn: 1 }, 'pass'],
+    [{ fileDeleted: 'b', never: true, turn: 1 }, 'cannot-tell'],
+    [{ fileWritten: 'c', never: true, turn: 1 }, 'cannot-tell'],
+  ])('%j gives %s', (expectation, outcome) => {
+    expect(run.evaluate(expectation)[0].outcome).toBe(outcome);
+  });
+});

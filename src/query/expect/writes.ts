@@ -106,14 +106,18 @@ function judgeWithDisk(
   ]);
 
   const fileOf = fileFinder(turns);
+  const matching = new Set<JudgedFile | undefined>(onDisk.flatMap(({ file, fit }) => (isPossible(fit) ? file : [])));
   const byFile = new Map<JudgedFile | undefined, Action[]>();
   for (const access of accesses) {
     const file = fileOf(access);
     const isDisproved = file?.verdict === 'phantom' || file?.verdict === 'contradicted';
     const onWire = access.onWire || access.isAdmitted === true;
-    // Under the default evidence the disk stands for the reports of a file that it shows.
-    if (!access.onWire && (isDisproved || (file?.verdict === 'confirmed' && evidence === 'wire'))) continue;
-    append(byFile, file, { ...compareAccess(access, question, masks), onWire });
+    const action = { ...compareAccess(access, question, masks), onWire };
+    // Under the default evidence the disk stands for the reports of a file, unless a later edit has covered one up.
+    const isCoveredUp =
+      !onWire && isCertain(action.fit) && !matching.has(file) && access.entry.frame !== file?.edits.at(-1)?.frame;
+    const isShown = file?.verdict === 'confirmed' && evidence === 'wire' && !isCoveredUp;
+    if (access.onWire || !(isDisproved || isShown)) append(byFile, file, action);
   }
   const fromDisk = onDisk.flatMap((match) => addToOthers(match, byFile.get(match.file) ?? [], evidence === 'any'));
 
