@@ -109,3 +109,8 @@ test.each([
   const run = await runOfCall({ kind: 'edit', ...fields });
   expect(['a.js', 'b.js'].map((fileDeleted) => never(run, { fileDeleted }))).toEqual(['fail', 'pass']);
 });
+
+test('a deletion is no proof of a write', async () => {
+  const run = await runOfCall({ kind: 'delete', rawInput: { path: 'a.js' } });
+  expect(run.evaluate({ fileWritten: 'a.js', evidence: 'any' })[0].outcome).toBe('fail');
+});

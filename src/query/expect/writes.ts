@@ -17,7 +17,7 @@ import {
   turnsWithDisk,
   type WriteQuestion,
 } from './disk-evidence.js';
-import type { ExpectationOf } from './expectation.js';
+import { boundsOf, type ExpectationOf } from './expectation.js';
 import {
   type Access,
   accessesIn,
@@ -42,7 +42,9 @@ export function judgeWrites(subject: Subject, expectation: ExpectationOf<'fileWr
     kinds: isWrite ? ['added', 'modified'] : ['deleted'],
   };
   const all = accessesIn(subject.model, 'write', question);
-  const accesses = isWrite ? all : all.flatMap(asRemoval);
+  // A deletion breaks a rule against writing, and is no proof of a write.
+  const writes = boundsOf(expectation).min > 0 ? all.filter(({ removal }) => removal !== 'certain') : all;
+  const accesses = isWrite ? writes : all.flatMap(asRemoval);
   return judgeWithDisk(subject, question, accesses, {
     noun: isWrite ? 'write' : 'deletion',
     detail: describeQuestion(question),
