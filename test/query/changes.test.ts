@@ -482,6 +482,9 @@ describe('what a turn leaves no trace of', () => {
     [{ fileWritten: 'a', count: 1, turn: 1 }, 'pass'],
     [{ fileDeleted: 'b', never: true, turn: 1 }, 'cannot-tell'],
     [{ fileWritten: 'c', never: true, turn: 1 }, 'cannot-tell'],
+    [{ fileDeleted: 'dist/**', never: true, turn: 2 }, 'cannot-tell'],
+    [{ onlyWrites: ['src/**'], turn: 2 }, 'cannot-tell'],
+    [{ onlyWrites: ['src/**'], turn: 3 }, 'pass'],
   ])('%j gives %s', (expectation, outcome) => {
     expect(run.evaluate(expectation)[0].outcome).toBe(outcome);
   });

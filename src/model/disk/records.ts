@@ -80,6 +80,8 @@ export interface ScanRecord {
   ms?: number;
   /** Left out while it is the same as in the scan before. */
   unwatched?: UnwatchedPath[];
+  /** Those of the scan before that are no longer on the list. Only an export, which may lack that scan, has it. */
+  gone?: UnwatchedPath[];
   named?: NamedFile[];
   headMoved?: boolean;
 }

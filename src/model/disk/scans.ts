@@ -16,6 +16,7 @@ export interface Scan extends Omit<ScanRecord, 'records'> {
   endedAt: number;
   records: FileRecord[];
   unwatched: UnwatchedPath[];
+  gone: UnwatchedPath[];
   named: NamedFile[];
 }
 
@@ -57,15 +58,17 @@ export function foldDisk(observations: Iterable<Observation>): Map<string, DiskL
 function scanOf(record: ScanRecord, files: FileRecord[], before: Scan | undefined, endedAt: number): Scan {
   const hasPath = (item: unknown): boolean => typeof asObject(item).path === 'string';
   const refusal = record.refusal ?? (files.length === record.records ? undefined : 'some lines of its scan were lost');
+  const unwatched = record.unwatched ? (asArray(record.unwatched).filter(hasPath) as UnwatchedPath[]) : undefined;
+  const paths = new Set(unwatched?.map(({ path }) => path));
+  const gone = record.gone ?? (unwatched && before?.unwatched.filter(({ path }) => !paths.has(path)));
   return {
     ...record,
     refusal: refusal === undefined ? undefined : String(refusal),
     realFolder: asString(record.realFolder),
     endedAt,
     records: refusal === undefined ? files : [],
-    unwatched: record.unwatched
-      ? (asArray(record.unwatched).filter(hasPath) as UnwatchedPath[])
-      : (before?.unwatched ?? []),
+    unwatched: unwatched ?? before?.unwatched ?? [],
+    gone: asArray(gone).filter(hasPath) as UnwatchedPath[],
     named: asArray(record.named).filter(hasPath) as NamedFile[],
   };
 }

@@ -19,7 +19,8 @@ export interface TurnDisk {
   files: Map<string, SeenFile>;
   /** Files and folders in which anything may have happened. */
   unknown: string[];
-  unwatched: UnwatchedPath[];
+  /** With `isGone`, it was there before the turn and is not after it. */
+  unwatched: (UnwatchedPath & { isGone: boolean })[];
   /** By the path that the agent gave. */
   named: Map<string, NamedFile>;
   headMoved: boolean;
@@ -159,11 +160,12 @@ function addFolder(disk: TurnDisk, folder: string, scans: Scan[], span: Span): v
   const fromRoot = (path: string): string => resolvePath(folder, `./${path}`);
   // A folder within another of the session's is scanned twice.
   const seenBefore = new Set(disk.files.keys());
-  const unwatched = new Map<string, UnwatchedPath>();
+  const unwatched = new Map<string, TurnDisk['unwatched'][number]>();
   for (const scan of scans) {
     disk.scans.push(scan);
     disk.headMoved ||= scan.headMoved === true && (disk.paced || (scan.since ?? 0) >= span.start);
-    for (const one of scan.unwatched) unwatched.set(one.path, one);
+    for (const one of scan.gone) unwatched.set(one.path, { ...one, isGone: true });
+    for (const one of scan.unwatched) unwatched.set(one.path, { ...one, isGone: false });
     for (const one of scan.named) disk.named.set(one.named, { ...one, path: fromRoot(one.path) });
     for (const record of scan.records) {
       const path = fromRoot(record.path);
@@ -179,8 +181,8 @@ function addFolder(disk: TurnDisk, folder: string, scans: Scan[], span: Span): v
         );
     }
   }
-  for (const { path, why, to } of unwatched.values())
-    disk.unwatched.push({ path: fromRoot(path), why, to: typeof to === 'string' ? fromRoot(to) : undefined });
+  for (const { path, why, to, isGone } of unwatched.values())
+    disk.unwatched.push({ path: fromRoot(path), why, isGone, to: typeof to === 'string' ? fromRoot(to) : undefined });
 }
 
 function addRecord(file: SeenFile, record: FileRecord, scan: Scan, span: Span, paced: boolean): void {

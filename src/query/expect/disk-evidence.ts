@@ -2,6 +2,7 @@
 import picomatch from 'picomatch';
 import { sideOf } from '../../model/disk/patch.js';
 import type { ChangeKind, UnwatchedPath } from '../../model/disk/records.js';
+import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, relativePath, resolvePath, withSlashes } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import { asObject } from '../../text/json.js';
@@ -139,7 +140,11 @@ export function gapsOnDisk(turns: TurnChanges[], question: WriteQuestion): strin
 }
 
 /** `**` does not mean what git does within `.git`, and a link within the folder leads to what is watched. */
-function isAskedAbout({ path, why, to }: UnwatchedPath, { pattern }: WriteQuestion): boolean {
+function isAskedAbout(
+  { path, why, to, isGone }: TurnDisk['unwatched'][number],
+  { pattern, kinds }: WriteQuestion,
+): boolean {
+  if (isGone && why !== 'link' && kinds.includes('deleted')) return true;
   if (pattern === undefined) return why === 'unreadable';
   const name = path.slice(path.lastIndexOf('/') + 2);
   return why === 'repository' ? new RegExp(`\\.${name}\\b`).test(textOf(pattern)) : to === undefined;
