@@ -11,7 +11,7 @@ import type { Scope } from '../call-filter.js';
 import { changesOfTurns, type JudgedFile, kindOfRecords, type TurnChanges } from '../changes/changes.js';
 import { describeTurn, turnsIn } from '../idle-runs.js';
 import { Fit, isCertain } from '../match.js';
-import { mayLieBelow } from '../path-patterns.js';
+import { mayLieBelow, pathTest } from '../path-patterns.js';
 import type { MaskReader } from '../unmasking.js';
 import { describeName, isRegExp, type NamePattern, regExpOf } from '../value-matchers.js';
 import type { FileQuestion } from './files.js';
@@ -19,6 +19,8 @@ import type { FileQuestion } from './files.js';
 /** With no `pattern`, it speaks of the watched folders alone. */
 export interface WriteQuestion extends FileQuestion {
   kinds: ChangeKind[];
+  /** With no `pattern`, the globs that it forbids by name. */
+  forbidden?: string[];
 }
 
 /** One change on the disk, compared with what is wanted. */
@@ -109,6 +111,7 @@ function compareContent(fit: Fit, { seen }: JudgedFile, wanted: unknown, masks: 
 
 /** Why the disk may not show every such change of these turns. */
 export function gapsOnDisk(turns: TurnChanges[], question: WriteQuestion): string[] {
+  const patterns = question.pattern === undefined ? (question.forbidden ?? []) : [question.pattern];
   return turns.flatMap((work) => {
     const { disk, turn, writers } = work;
     if (!disk) return [];
@@ -116,14 +119,13 @@ export function gapsOnDisk(turns: TurnChanges[], question: WriteQuestion): strin
     const mayMatch = (path: string): boolean =>
       question.matches(path, disk.home) ||
       question.matches(`${path}/file`, disk.home) ||
-      (question.pattern !== undefined && mayLieBelow(question.pattern, `${path}/`, disk.home));
+      patterns.some((pattern) => mayLieBelow(pattern, `${path}/`, disk.home));
     const shown = (path: string): string => excerpt(relativePath(disk.home, path));
     const unwatched =
       writers.length === 0
         ? undefined
         : disk.unwatched.find((one) => isAskedAbout(one, question) && mayMatch(one.path));
-    const outside =
-      question.pattern === undefined ? undefined : writers.find(({ line }) => mayReachOutside(work, question, line));
+    const outside = writers.find(({ line }) => patterns.some((pattern) => mayReachOutside(work, pattern, line)));
     const outliving = question.turn === undefined ? writers.find(({ end }) => end > (turn.endFrame ?? end)) : undefined;
     const unknown = disk.unknown.find(
       (path) => mayMatch(path) || (question.pattern === undefined && path === disk.home),
@@ -142,12 +144,13 @@ export function gapsOnDisk(turns: TurnChanges[], question: WriteQuestion): strin
 /** `**` does not mean what git does within `.git`, and a link within the folder leads to what is watched. */
 function isAskedAbout(
   { path, why, to, isGone }: TurnDisk['unwatched'][number],
-  { pattern, kinds }: WriteQuestion,
+  { pattern, kinds, forbidden = [] }: WriteQuestion,
 ): boolean {
   if (isGone && why !== 'link' && kinds.includes('deleted')) return true;
-  if (pattern === undefined) return why === 'unreadable';
-  const name = path.slice(path.lastIndexOf('/') + 2);
-  return why === 'repository' ? new RegExp(`\\.${name}\\b`).test(textOf(pattern)) : to === undefined;
+  const name = path.slice(path.lastIndexOf('/') + 1);
+  if (pattern === undefined)
+    return why === 'unreadable' || (to === undefined && forbidden.some((glob) => glob.split(/[/{,}]/).includes(name)));
+  return why === 'repository' ? new RegExp(`\\${name}\\b`).test(textOf(pattern)) : to === undefined;
 }
 
 /** Whether a pattern names files that no scan sees. One that starts with `**` does so if it is about a home's own. */
@@ -161,9 +164,9 @@ export function liesOutside({ disk }: TurnChanges, pattern: NamePattern | undefi
   return isOfHome || !disk.watched.some((folder) => isBelow(resolvePath(disk.home, base), folder));
 }
 
-function mayReachOutside(work: TurnChanges, { pattern, matches }: WriteQuestion, line: string): boolean {
+function mayReachOutside(work: TurnChanges, pattern: NamePattern, line: string): boolean {
   if (liesOutside(work, pattern)) return true;
-  if (pattern === undefined || /^\*\*(\/\*)?$/.test(textOf(pattern))) return false;
+  if (/^\*\*(\/\*)?$/.test(textOf(pattern))) return false;
   const { home = null, watched = [] } = work.disk ?? {};
   const paths = (line.match(/(?<=^|[\s"'=<>])(~|\$\{?HOME\}?|\.\.)?\/[^\s"';|&<>()]*/g) ?? []).map((word) =>
     resolvePath(home, word.replace(/^\$\{?HOME\}?/, '~')),
@@ -172,7 +175,7 @@ function mayReachOutside(work: TurnChanges, { pattern, matches }: WriteQuestion,
     (path) =>
       !/^\/(dev|(usr\/)?(local\/)?bin)\//.test(path) &&
       !watched.some((folder) => isBelow(path, folder)) &&
-      matches(path, home),
+      pathTest(pattern)(path, home),
   );
 }
 

@@ -69,6 +69,7 @@ export function judgeOnlyWrites(subject: Subject, expectation: ExpectationOf<'on
     pattern: undefined,
     matches: (path, cwd) => !isAllowed(path, cwd),
     kinds: [...CHANGE_KINDS],
+    forbidden: onlyWrites.filter(isExclusion).map((one) => String(one).slice(1)),
   };
   // The agent's own word is enough to show that it went too far.
   const accesses = accessesIn(subject.model, 'write', question).map((access) => ({ ...access, isAdmitted: true }));
