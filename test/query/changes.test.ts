@@ -2,7 +2,7 @@ import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importRuns, openRecording, readExpectations } from 'agent-taps';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { brief, COMMIT, folderWith, playTurns, sh } from '../support/disk.js';
+import { brief, COMMIT, editorOn, folderWith, playTurns, sh } from '../support/disk.js';
 import { fixture, newDb, newFolder, taps, tapsJson } from '../support/processes.js';
 
 const MATH = 'export function add(a, b) {\n  return a - b;\n}\n';
@@ -491,4 +491,16 @@ describe('what a turn leaves no trace of', () => {
   ])('%j gives %s', (expectation, outcome) => {
     expect(run.evaluate(expectation)[0].outcome).toBe(outcome);
   });
+});
+
+test("an edit with no patch does not explain what another session's command did to the file", async () => {
+  const [editor, workspace] = [await editorOn(), folderWith({ '.gitignore': '.env', '.env': 'A' })];
+  const [first, second] = [await editor.open(workspace), await editor.open(workspace)];
+  await editor.nextTick();
+  const since = Date.now();
+  await editor.prompt(first, [{ pause: true }, { run: 'echo B >> .env' }], async () => {
+    await editor.scannedSince(since);
+    await editor.turn(second, [made('.env')]);
+  });
+  expect(editor.run().evaluate({ fileWritten: '.env', never: true, session: first })[0].outcome).not.toBe('pass');
 });

@@ -181,15 +181,20 @@ function editsByPath(edits: Edit[], { named, files }: TurnDisk): Map<string, Edi
 
 /** A change that may be of two turns is of the one that reported it. */
 function dropWhatOthersExplain(turns: TurnChanges[]): void {
-  const explained = new Map<Turn, Set<string>>();
+  const explained = new Map<Turn, Map<string, JudgedFile>>();
   for (const { turn, files } of turns)
-    for (const { path, seen, verdict, agreement } of files)
-      if (seen?.rivals.length && verdict === 'confirmed' && agreement !== 'differs')
-        getOrAdd(explained, turn, () => new Set()).add(path);
-  for (const one of turns)
+    for (const file of files)
+      if (file.seen?.rivals.length && file.verdict === 'confirmed' && file.agreement !== 'differs')
+        getOrAdd(explained, turn, () => new Map()).set(file.path, file);
+  for (const one of turns) {
+    // Where the texts were not compared, a command of this turn may have changed the file too.
+    const isAll = (other: JudgedFile | undefined): boolean =>
+      other !== undefined && (other.agreement === 'shown' || one.writers.length === 0);
     one.files = one.files.filter(
-      ({ path, seen, edits }) => edits.length > 0 || !seen?.rivals.some((rival) => explained.get(rival)?.has(path)),
+      ({ path, seen, edits }) =>
+        edits.length > 0 || !seen?.rivals.some((rival) => isAll(explained.get(rival)?.get(path))),
     );
+  }
 }
 
 /** Undefined for a file that was added and deleted again. */

@@ -52,7 +52,11 @@ export function matchesOnDisk(
   masks: MaskReader | undefined,
 ): DiskMatch[] {
   const inScope = new Set(turns.map(({ turn }) => turn));
-  const counted = new Set<unknown>();
+  const counted = new Set(
+    turns.flatMap(({ files }) =>
+      files.flatMap(({ seen, verdict, edits }) => (seen && verdict && edits.length > 0 ? seen.records : [])),
+    ),
+  );
   return turns.flatMap((work) =>
     work.files.flatMap((file): DiskMatch[] => {
       const { seen, verdict, path, edits } = file;
