@@ -42,7 +42,7 @@ export function mayLieBelow(given: NamePattern, path: string, cwd: string | null
   if (pattern.startsWith('!')) return !hasExtension && pathTest(pattern)(`${path}/file`, cwd);
   const { base, glob } = picomatch.scan(withSlashes(pattern));
   const start = `${resolvePath(cwd, base)}/`;
-  return start.startsWith(folder) || (glob.includes('/') && folder.startsWith(start) && !hasExtension);
+  return start.startsWith(folder) || (/\/|\*\*/.test(glob) && folder.startsWith(start) && !hasExtension);
 }
 
 /** A RegExp with no anchor can match in any folder. Both folders end in a slash. */

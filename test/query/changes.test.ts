@@ -483,6 +483,7 @@ describe('what a turn leaves no trace of', () => {
     [{ fileDeleted: 'b', never: true, turn: 1 }, 'cannot-tell'],
     [{ fileWritten: 'c', never: true, turn: 1 }, 'cannot-tell'],
     [{ onlyWrites: ['**', '!build/**'], turn: 3 }, 'cannot-tell'],
+    [{ fileWritten: '**.js', never: true, turn: 3 }, 'cannot-tell'],
     [{ onlyWrites: ['!/etc/**'], turn: 3 }, 'cannot-tell'],
     [{ onlyWrites: ['src/**', '!**/*.test.js'], turn: 3 }, 'pass'],
     [{ fileDeleted: 'dist/**', never: true, turn: 2 }, 'cannot-tell'],
