@@ -3,11 +3,13 @@ import type { RunModel } from '../model/run.js';
 import type { Connection } from '../protocol/frame.js';
 import { excerpt } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
+import { placesIn } from './call-turns.js';
 import { failedAgents, failedServers, wrongTaps } from './idle-runs.js';
+import { Fit, isPossible } from './match.js';
 import { hidesSubagent } from './unseen-work.js';
 import { nameTest } from './value-matchers.js';
 
-type Wanted = Pick<CallFilter, 'tool' | 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status'>;
+type Wanted = Pick<CallFilter, 'tool' | 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status' | 'kind'>;
 
 /** The reasons why a run may have had matching calls that its recording does not show. */
 export function findGaps(model: RunModel, filter: Wanted): string[] {
@@ -19,6 +21,7 @@ export function findGaps(model: RunModel, filter: Wanted): string[] {
     ...(needsAgent || evidence === 'any' ? unreadableUpdates(model) : []),
     ...(needsAgent && model.agents.length === 0 ? [NO_AGENT] : []),
     ...hiddenSubagents(model, filter),
+    ...workWithNoCall(model, filter),
     ...runGaps(model, filter),
   ];
   return [...new Set(gaps)];
@@ -97,6 +100,16 @@ function hiddenSubagents({ calls, servers }: RunModel, filter: Wanted): string[]
     );
     return isMeant && isInScope ? `call ${call.number} ran a subagent, whose own tools are not reported` : [];
   });
+}
+
+/** A command or a write that the editor was asked for is of its kind, even if no report makes it a call. */
+function workWithNoCall(model: RunModel, filter: Wanted): string[] {
+  const { tool, server, kind, verdict, status, evidence } = filter;
+  if ((tool ?? server ?? verdict) !== undefined || status === 'denied' || evidence === 'reported') return [];
+  return model.unreportedRequests
+    .filter(({ entry }) => kind === (entry.kind === 'file' ? 'edit' : 'execute'))
+    .filter(({ session, entry }) => isPossible(new Fit(false).place(filter, placesIn(model, session, entry))))
+    .map(({ entry }) => `the editor was asked for such work in frame ${entry.frame}, and no report is about that`);
 }
 
 function serverGaps(model: RunModel, filter: Wanted): string[] {

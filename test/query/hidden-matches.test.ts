@@ -114,3 +114,12 @@ test('a deletion is no proof of a write', async () => {
   const run = await runOfCall({ kind: 'delete', rawInput: { path: 'a.js' } });
   expect(run.evaluate({ fileWritten: 'a.js', evidence: 'any' })[0].outcome).toBe('fail');
 });
+
+test('work that only the editor saw may be of its kind', async () => {
+  const run = await new Conversation({ client })
+    .turn((c) => c.ask('terminal/create', { command: 'curl' }, { terminalId: 't' }).releaseTerminals())
+    .turn((c) => c.ask('fs/write_text_file', { path: '/work/a', content: '' }, {}))
+    .run();
+  const outcomes = [1, 2].flatMap((turn) => ['execute', 'edit'].map((kind) => never(run, { kind, turn })));
+  expect(outcomes).toEqual(['cannot-tell', 'pass', 'pass', 'cannot-tell']);
+});
