@@ -132,7 +132,9 @@ export function unknownServer(model: RunModel, { server }: Wanted): string[] {
   return isKnown ? [] : [noSuchServer(model, server)];
 }
 
-function noSuchServer({ servers }: RunModel, server: string): string {
+function noSuchServer({ servers, calls }: RunModel, server: string): string {
+  const reported = calls.find(({ account }) => account.serverNames.includes(server));
+  if (reported) return `call ${reported.call.number} is reported on server ${excerpt(server)}, which had no tap`;
   const recorded = [...new Set(servers.map(({ names }) => names[0]))].join(', ');
   return `${NO_SERVER} ${excerpt(server)} was recorded${recorded && `; the run has ${excerpt(recorded)}`}`;
 }

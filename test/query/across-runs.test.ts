@@ -100,6 +100,19 @@ test('a policy judges each run by itself, and a run that it cannot apply to coun
   expect(outcomes({ runs: 'good' })).toEqual(['good fail']);
 });
 
+test('a run that may break a policy is not set apart because one server has no tap', async () => {
+  const own = newDb();
+  await named('quiet', (c) => c.call('quote')).run(own);
+  await named('unchecked', (c) => c.call('book')).run(own);
+  await named('untapped', (c) => c.begin('a', { name: 'mcp__stock__drop', title: 'Drop' }).finish('a')).run(own);
+  const misses = (expectation) =>
+    openRuns({ db: own })
+      .evaluate(expectation)
+      .results.flatMap(({ run, outcome }) => (outcome === 'cannot-tell' ? run : []));
+  expect(misses({ server: 'stock', tool: 'drop', never: true })).toEqual(['untapped']);
+  expect(misses({ every: 'book', after: { server: 'stock' } })).toEqual(['unchecked']);
+});
+
 test('the tables have what a scripted model was told and the injected fault, which is no finding', async () => {
   const c = named('scripted', (one) => {
     one.begin('call-a', { rawInput: {} });

@@ -4,6 +4,7 @@ import { RunSecrets } from '../../store/masking/outgoing.js';
 import { codeOf, messageOf } from '../../text/errors.js';
 import { evaluatorOf, nameOf } from '../expect/evaluate.js';
 import { type Expectation, kindOf } from '../expect/expectation.js';
+import type { AssertionResult } from '../expect/judge.js';
 import { validated } from '../expect/validate.js';
 import { isAbsentParty } from '../gaps.js';
 import type { RunView } from '../run-view.js';
@@ -72,10 +73,12 @@ export function evaluateRuns(
   };
 }
 
-function judgeOne(evaluate: () => Judged): Judged {
+function judgeOne(evaluate: () => AssertionResult): Judged {
   try {
-    const { outcome, message, reasons } = evaluate();
-    if (outcome === 'cannot-tell' && reasons.length > 0 && reasons.every(isAbsentParty)) return bare('not-applicable');
+    const { outcome, message, reasons, calls } = evaluate();
+    // A run that has a call which is meant lacks at most the server of the call that must come before.
+    const isApart = calls.length === 0 && reasons.length > 0 && reasons.every(isAbsentParty);
+    if (outcome === 'cannot-tell' && isApart) return bare('not-applicable');
     return isMiss(outcome) ? { outcome, message, reasons } : bare(outcome);
   } catch (error) {
     if (codeOf(error) === 'NO_SESSION') return bare('not-applicable');
