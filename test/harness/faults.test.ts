@@ -3,9 +3,11 @@ import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { FaultInjector } from '../../src/harness/faults/injector.js';
+import { Conversation, rulesOf } from '../support/conversations.js';
 import { serveLegacySse, serveStreamable } from '../support/http-servers.js';
 import { quote, runWithModel, TOOL } from '../support/model-agent.js';
 import { until } from '../support/processes.js';
+import { textResult } from '../support/recordings.js';
 import { failureOf } from '../support/scripted-agent.js';
 
 const onceEach = (tool, kinds) => kinds.map((fault) => ({ tool, fault, times: 1 }));
@@ -23,6 +25,15 @@ test('each fault hits its call, is marked, and is not blamed on the server', asy
   ]);
   expect(calls[2].durationMs).toBeGreaterThan(190);
   expect(run.evaluateChecks().findings).toEqual([]);
+});
+
+test('a result that was made too long for the SDKs is not blamed on the server', async () => {
+  const c = new Conversation().turn((one) => {
+    one.begin('a', { rawInput: {} }).mcp.call(7, 'quote', {}, textResult('a b '.repeat(3 * 2 ** 20)));
+    const line = JSON.stringify({ server: 'shipping', tool: 'quote', requestId: 7, fault: 'oversize' });
+    one.finish('a').lines.push({ type: 'observation', connection: '1', at: one.at++, from: 'faults', line });
+  });
+  expect(rulesOf(await c.run())).toEqual([]);
 });
 
 test('cancelAfter cancels a turn whose call hangs, and the next turn goes on', async () => {

@@ -4,13 +4,16 @@ import type { Finding } from './findings.js';
 
 /** Returns the test of whether a finding would blame a server for what the harness did in its name. */
 export function injectedInto({ calls }: RunModel): (finding: Finding) => boolean {
-  const hit = calls.flatMap(({ call: { fault, wire } }) => (fault && wire ? { fault, ...wire } : []));
+  const hit = calls.flatMap(({ call: { fault, wire }, wire: sent }) =>
+    fault && wire ? { fault, ...wire, endFrame: sent?.endFrame } : [],
+  );
   return ({ rule, connection, frame, message }) =>
     hit.some((one) => {
       if (one.connection !== connection) return false;
       if (one.fault === 'garbage' && message.includes(GARBAGE)) return true;
       // A crash also ends every other request that is open.
       if (one.fault === 'crash') return rule === 'crashed-call' || rule === 'unanswered-request';
-      return rule === 'unanswered-request' && one.frame === frame && one.fault !== 'oversize';
+      if (one.fault === 'oversize') return rule === 'oversized-message' && one.endFrame === frame;
+      return rule === 'unanswered-request' && one.frame === frame;
     });
 }
