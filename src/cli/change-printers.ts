@@ -1,4 +1,4 @@
-import type { Change } from '../query/changes/changes.js';
+import { type Change, listChanges, patchesOfTurns, type TurnChanges } from '../query/changes/changes.js';
 import type { ChangeVerdict } from '../query/changes/judge-file.js';
 import { excerpt, printableLines } from '../text/text.js';
 import { type Cell, onTerminal, paint, type Style, warn, writeAll, writeLines } from './output.js';
@@ -32,10 +32,10 @@ export function rowOfChange({ change, path, verdict, calls, note }: Omit<Change,
   ];
 }
 
-export function writePatches(changes: Change[]): Promise<void> {
-  for (const { path, patch, verdict, note } of changes)
+export function writePatches(turns: TurnChanges[]): Promise<void> {
+  for (const { path, patch, verdict, note } of turns.flatMap(listChanges))
     if (patch === null) warn(`${excerpt(path)} is left out: ${verdict}${note ? `, ${note}` : ''}`);
-  const patches = changes.flatMap(({ patch }) => patch ?? []);
+  const patches = patchesOfTurns(turns);
   // Git needs the exact bytes, and a terminal must not get them.
   return onTerminal ? writeLines(patches.flatMap((patch) => patchLines(printableLines(patch)))) : writeAll(patches);
 }

@@ -6,6 +6,7 @@ import { findChanges } from '../query/across/changes.js';
 import { findingOf } from '../query/across/check.js';
 import type { ChosenRuns } from '../query/across/chosen-runs.js';
 import type { CallFilter } from '../query/call-filter.js';
+import { listChanges } from '../query/changes/changes.js';
 import { MAX_FIRST_PROMPT } from '../query/derived/model-rows.js';
 import { describeEntry } from '../query/describe-entry.js';
 import { listRuns } from '../query/listing/listing.js';
@@ -71,10 +72,11 @@ export function callItems(chosen: ChosenRuns, filter: CallFilter): ItemsOf {
 }
 
 export function changeItems(chosen: ChosenRuns, scope: Pick<CallFilter, 'session' | 'turn'>): ItemsOf {
-  const found = new Map(findChanges(chosen, scope).map(({ run, whole }) => [run, whole]));
+  const found = new Map(findChanges(chosen, scope).map(({ run, turns }) => [run, turns]));
   return (run) =>
     found
       .get(run)?.()
+      .flatMap(listChanges)
       .map(({ commands: _, ...change }) => change) ?? [];
 }
 

@@ -505,3 +505,15 @@ test("an edit with no patch does not explain what another session's command did 
   });
   expect(editor.run().evaluate({ fileWritten: '.env', never: true, session: first })[0].outcome).not.toBe('pass');
 });
+
+test('git applies and takes back the patches of files that come and go over several turns', async () => {
+  const files = { gone: LONG, again: 'a\n', kept: LONG };
+  const [workspace, copy, original] = [1, 2, 3].map(() => folderWith(files));
+  const run = await playTurns(workspace, [
+    [{ run: "sed -i '1d;$d' gone kept; rm again; echo a > temporary; cp kept new" }],
+    [{ run: "rm gone temporary; echo b > again; sed -i '1d;$d' new kept" }],
+  ]);
+  const { stdout } = await taps(['changes', '--db', run.db, '--patch']);
+  expect(sh(copy, `git apply && diff -r . ${workspace}`, stdout)).toBe('');
+  expect(sh(copy, `git apply --reverse && diff -r . ${original}`, stdout)).toBe('');
+});

@@ -1,5 +1,6 @@
 import { caveatsOfChanges, findChanges } from '../../query/across/changes.js';
 import type { ChosenRuns } from '../../query/across/chosen-runs.js';
+import { listChanges } from '../../query/changes/changes.js';
 import { endOfId, plural } from '../../text/text.js';
 import { rowOfChange, writePatches } from '../change-printers.js';
 import { numberCell } from '../figure-cells.js';
@@ -21,14 +22,17 @@ export async function printChanges(
         (chosen) =>
           find(chosen)
             .toReversed()
-            .flatMap(({ whole }) => whole()),
+            .flatMap(({ turns }) => turns()),
         true,
       )),
     ]);
   function* linesOf(chosen: ChosenRuns): Generator<string> {
     const found = find(chosen);
     if (args.json) {
-      for (const { run, whole } of found) yield* whole().map((change) => jsonLine({ run: run.name, ...change }));
+      for (const { run, turns } of found)
+        yield* turns()
+          .flatMap(listChanges)
+          .map((change) => jsonLine({ run: run.name, ...change }));
       return;
     }
     const rows = found.flatMap(({ run, lines }) =>

@@ -34,9 +34,7 @@ export const command = defineCommand({
       turns.flatMap((work) => caveatsOf(work).map((one) => (work.disk ? `turn ${work.turn.number}: ${one}` : one))),
     ))
       warn(caveat);
-    const changes = turns.flatMap(listChanges);
-    if (args.json) return writeLines(changes.map(jsonLine));
-    return writePatches(changes);
+    return args.json ? writeLines(turns.flatMap(listChanges).map(jsonLine)) : writePatches(turns);
   },
 });
 

@@ -14,6 +14,45 @@ export function patchOf({ oldMode, mode, hunks }: FileRecord, path: string): str
   return diffOf(path, oldMode, mode, hunks);
 }
 
+/**
+ * One file's changes, in order, as `git apply` must get them. It removes files before it writes any, so it would keep
+ * one that is written and then deleted. Where a file is added or deleted all its text is known, so one change can stand
+ * for all, unless somebody else changed the file between them.
+ */
+export function mergedRecords(records: FileRecord[]): FileRecord[] {
+  const [first, last] = [records[0], records.at(-1)];
+  const at = records.findIndex(({ change }) => change !== 'modified');
+  const whole = records[at]?.hunks;
+  const isChain = records.slice(1).every(({ oldMode }, index) => !oldMode === !records[index]?.mode);
+  if (!first || !last || first === last || !whole || !isChain) return records;
+  const known = sideOf(whole, 'removed').join('');
+  const before = records.slice(0, at).reduceRight((text, one) => applied(text, one, true), known as string | undefined);
+  const after = records.slice(at).reduce((text, one) => applied(text, one, false), known as string | undefined);
+  if (before === undefined || after === undefined || (!last.mode && after !== '')) return records;
+  if (first.oldMode === last.mode && before === after) return [];
+  const parts = before === after ? [] : [{ removed: before }, { added: after }];
+  return [{ ...last, oldMode: first.oldMode, hunks: [{ skip: 0, parts }] }];
+}
+
+/** Undefined if the text is not the one that was changed. */
+function applied(text: string | undefined, { hunks }: FileRecord, isReverse: boolean): string | undefined {
+  if (text === undefined || !hunks) return undefined;
+  let lines = linesOf(text);
+  let growth = 0;
+  for (const hunk of hunks) {
+    const [old = [], next = []] = (['removed', 'added'] as const).map((key) => linesOf(sideOf([hunk], key).join('')));
+    const [from, to, start] = isReverse ? [next, old, hunk.skip] : [old, next, hunk.skip + growth];
+    if (from.some((line, index) => line !== lines[start + index])) return undefined;
+    lines = [...lines.slice(0, start), ...to, ...lines.slice(start + from.length)];
+    growth += to.length - from.length;
+  }
+  return lines.join('');
+}
+
+function linesOf(text: string): string[] {
+  return text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+}
+
 /** The text of each hunk: the old one with its `removed` lines, or the new one with its `added` lines. */
 export function sideOf(hunks: Hunk[], key: 'removed' | 'added'): string[] {
   return hunks.map(({ parts }) => parts.map((part) => part.same ?? part[key] ?? '').join(''));
@@ -44,7 +83,7 @@ function diffOf(path: string, oldMode: string | undefined, mode: string | undefi
 
 function markedLines(part: HunkPart): string[] {
   return Object.entries(MARKS).flatMap(([key, mark]) =>
-    (part[key as keyof HunkPart]?.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) =>
+    linesOf(part[key as keyof HunkPart] ?? '').map((line) =>
       line.endsWith('\n') ? mark + line : `${mark}${line}\n\\ No newline at end of file\n`,
     ),
   );

@@ -1,14 +1,14 @@
 import { type SummarizedRun, selectRows } from '../../store/derived/queries.js';
 import { plural } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
-import { type Change, changesOfTurns, listChanges } from '../changes/changes.js';
+import { type Change, changesOfTurns, type TurnChanges } from '../changes/changes.js';
 import type { ChosenRuns } from './chosen-runs.js';
 
 export interface ChangesOfRun {
   run: SummarizedRun;
   lines: Omit<Change, 'patch' | 'commands'>[];
   /** With their patches and commands, for which the run is folded. */
-  whole(): Change[];
+  turns(): TurnChanges[];
 }
 
 type Placed = { session: string; turn: number; startedAt: number };
@@ -24,11 +24,9 @@ export function findChanges(chosen: ChosenRuns, scope: Scope): ChangesOfRun[] {
         ({ session, turn, path, change, verdict, calls, note }) =>
           ({ session, turn, path, change, verdict, calls: JSON.parse(calls), note }) as ChangesOfRun['lines'][number],
       );
-    const whole = (): Change[] =>
-      changesOfTurns(chosen.view(run).model())
-        .filter(({ turn }) => isMeant({ ...turn, turn: turn.number }))
-        .flatMap(listChanges);
-    return lines.length > 0 ? { run, lines, whole } : [];
+    const turns = (): TurnChanges[] =>
+      changesOfTurns(chosen.view(run).model()).filter(({ turn }) => isMeant({ ...turn, turn: turn.number }));
+    return lines.length > 0 ? { run, lines, turns } : [];
   });
 }
 

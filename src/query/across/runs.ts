@@ -5,7 +5,7 @@ import { read } from '../../store/reader.js';
 import { parseDuration } from '../../text/parse-duration.js';
 import { excerpt } from '../../text/text.js';
 import { type CallFilter, SCOPE, type Scope } from '../call-filter.js';
-import type { Change } from '../changes/changes.js';
+import { type Change, listChanges } from '../changes/changes.js';
 import type { CheckOptions } from '../check/findings.js';
 import { overviewOf } from '../derived/overview.js';
 import type { Expectation } from '../expect/expectation.js';
@@ -61,7 +61,11 @@ export class Runs {
     validateOptions('scope', scope, SCOPE);
     return this.#read(
       (chosen) =>
-        findChanges(chosen, scope).flatMap(({ run, whole }) => whole().map((change) => ({ run: run.name, ...change }))),
+        findChanges(chosen, scope).flatMap(({ run, turns }) =>
+          turns()
+            .flatMap(listChanges)
+            .map((change) => ({ run: run.name, ...change })),
+        ),
       scope.session,
     );
   }

@@ -1,4 +1,4 @@
-import { patchOf } from '../../model/disk/patch.js';
+import { mergedRecords, patchOf } from '../../model/disk/patch.js';
 import type { ChangeKind, FileRecord, WhyNoPatch } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, relativePath, resolvePath } from '../../model/paths.js';
@@ -255,6 +255,22 @@ export function pathOfFile({ disk, session }: TurnChanges, { path }: JudgedFile)
 export function patchOfFile(file: JudgedFile, path: string): string | null {
   const patches = recordsOf(file)?.map((record) => patchOf(record, path));
   return patches?.every((one) => one !== undefined) ? patches.join('') : null;
+}
+
+/** The patches of some turns, as one text that `git apply` takes in either direction. */
+export function patchesOfTurns(turns: TurnChanges[]): string[] {
+  const byFile = new Map<string, { path: string; records: FileRecord[] }>();
+  for (const work of turns)
+    for (const file of work.files) {
+      const records = (kindOfFile(work, file) && recordsOf(file)) || [];
+      const known = getOrAdd(byFile, file.path, () => ({ path: pathOfFile(work, file), records: [] }));
+      // Turns that ran at the same time share their changes.
+      if (records.every(({ hunks }) => hunks))
+        known.records.push(...records.filter((one) => !known.records.includes(one)));
+    }
+  return [...byFile.values()].flatMap(({ path, records }) =>
+    mergedRecords(records).flatMap((one) => patchOf(one, path) ?? []),
+  );
 }
 
 function recordsOf({ verdict, seen }: JudgedFile): FileRecord[] | undefined {
