@@ -40,7 +40,11 @@ export function filesOf({ entry, session }: { entry: ToolCallState; session: Pic
     const operation = item.operation ?? asObject(item._meta).kind;
     const isPart = Boolean(item.oldText) || replaces || diffed.has(file) || operation === 'update';
     diffed.add(file);
-    add(item.path, isPart ? undefined : asString(item.newText), operation === 'delete' || files.get(file)?.isRemoved);
+    add(
+      item.path,
+      isPart ? undefined : asString(item.newText),
+      operation ? operation === 'delete' : files.get(file)?.isRemoved,
+    );
     if (item.operation !== 'copy') add(item.oldPath, undefined, true);
   }
   const [only, ...others] = files.values();
