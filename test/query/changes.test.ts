@@ -207,6 +207,18 @@ const CASES = [
     LONG,
   ],
   ['no write, and a new mode', [{ edit: 'f', to: 'new' }, { run: 'chmod +x f' }], 'modified disk-only', 'open'],
+  [
+    'one of two edits, and a command',
+    [{ ...FIX, ...holding('a + b') }, { edit: 'f', from: 'add', to: 'sum' }, { run: 'true' }],
+    'modified confirmed',
+    'open',
+  ],
+  [
+    'an edit without its deletion, and a command',
+    [{ ...FIX, ...holding('a + b') }, { edit: 'f', from: 'export ', to: '' }, { run: 'true' }],
+    'modified confirmed',
+    'open',
+  ],
   ['no edit, and then a command', [FIX, { run: 'true' }], 'modified reported-only', 'open'],
   ['no edit, and a subagent', [FIX, { report: subagent }], 'modified reported-only', 'open'],
   ['another edit, and a command', [{ ...FIX, ...holding('a * b') }, { run: 'true' }], 'modified disk-only', 'open'],

@@ -7,6 +7,7 @@ import type { Turn } from '../../model/session.js';
 import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
 import { append, getOrAdd } from '../../text/lists.js';
 import { describeTurn } from '../idle-runs.js';
+import { differsInPart } from './compare-edits.js';
 import { type Edit, hasText } from './edits.js';
 import { type ChangeVerdict, type FileJudgement, judgeChanged, judgeUnchanged } from './judge-file.js';
 import { type Command, type TurnWork, workOfTurns } from './turn-work.js';
@@ -186,7 +187,7 @@ function dropWhatOthersExplain(turns: TurnChanges[]): void {
   const explained = new Map<Turn, Map<string, JudgedFile>>();
   for (const { turn, files } of turns)
     for (const file of files)
-      if (file.seen?.rivals.length && file.verdict === 'confirmed' && file.agreement !== 'differs')
+      if (file.seen?.rivals.length && file.verdict === 'confirmed' && !differsInPart(file.agreement))
         getOrAdd(explained, turn, () => new Map()).set(file.path, file);
   for (const one of turns) {
     // Where the texts were not compared, a command of this turn may have changed the file too.

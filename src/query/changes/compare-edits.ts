@@ -5,8 +5,15 @@ import type { FileRecord, Hunk } from '../../model/disk/records.js';
 import { hasMask, MASK_PATTERN } from '../../model/masks.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 
-/** `differs` is more or less than was reported, as a formatter or a person may leave it. `absent` is another change. */
-export type Agreement = 'shown' | 'differs' | 'absent' | 'not-compared';
+/**
+ * `partial` lacks some of what was reported. `differs` has more, or has it otherwise, as a formatter or a person may leave
+ * it. `absent` is another change.
+ */
+export type Agreement = 'shown' | 'differs' | 'partial' | 'absent' | 'not-compared';
+
+export function differsInPart(agreement: Agreement | undefined): boolean {
+  return agreement === 'differs' || agreement === 'partial';
+}
 
 type Counts = Map<string, number>;
 
@@ -102,7 +109,11 @@ function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: bo
   // If one of several edits replaced every occurrence of its text, nothing says how many there were.
   const known = [...sideOf(hunks, 'removed'), ...reported.after].join('\n');
   const mayRepeat = !isOneEdit && reported.before.some((text) => known.indexOf(text) !== known.lastIndexOf(text));
-  return isAbsent && !mayBeCut && !isMaskedOnOneSide && !mayRepeat ? 'absent' : 'differs';
+  if (mayBeCut || isMaskedOnOneSide) return 'differs';
+  if (isAbsent && !mayRepeat) return 'absent';
+  const isPartial =
+    gained.some(([token]) => !added.includes(token)) || lost.some(([token]) => !removed.includes(token));
+  return isPartial ? 'partial' : 'differs';
 }
 
 /** The old text of a file that was written whole is known only within the hunks. */
@@ -112,7 +123,7 @@ function compareWithContent(content: string, hunks: Hunk[], size: number | null 
   const unshown = after.flatMap((text, index) => (whole.includes(squeezed(text)) ? [] : index));
   // With no formatter at work, only the size speaks for the rest of the file.
   const isVerbatim = after.every((text) => content.includes(text));
-  if (isVerbatim && typeof size === 'number' && !mayHold(size, content)) return hunks.length > 0 ? 'differs' : 'absent';
+  if (isVerbatim && typeof size === 'number' && !mayHold(size, content)) return hunks.length > 0 ? 'partial' : 'absent';
   if (unshown.length === 0) return 'shown';
   const own = new Set(tokensIn(content));
   const isForeign = (token: string): boolean => !own.has(token) && !NO_PROOF.includes(token);

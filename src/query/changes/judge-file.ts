@@ -2,7 +2,7 @@
 import type { NamedFile } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
-import { type Agreement, compareEdits, onlyFormats } from './compare-edits.js';
+import { type Agreement, compareEdits, differsInPart, onlyFormats } from './compare-edits.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 import type { Writer } from './turn-work.js';
 
@@ -87,14 +87,16 @@ export function judgeChanged({
   if (agreement === 'shown' || agreement === 'not-compared' || edits.some(({ isByEditor }) => isByEditor))
     return { verdict: 'confirmed', edits, agreement };
   const isSure = edits.every(({ ran }) => ran === 'certain');
-  if (agreement === 'differs') {
+  if (differsInPart(agreement)) {
     const note = 'the file differs from the report in part';
     const fault = {
       rule: 'contradicted-edit',
       evidence: last.evidence,
       doubt: `${note}, as after a formatter or a person's edit`,
     } as const;
-    return { verdict: 'confirmed', edits, agreement, note, fault: isSure && doubt === undefined ? fault : undefined };
+    // Other work explains what the file has beyond the edit. It does not show that the missing part was ever there.
+    const isOpen = isSure && (doubt === undefined || agreement === 'partial');
+    return { verdict: 'confirmed', edits, agreement, note, fault: isOpen ? fault : undefined };
   }
   const fault = isSure ? ({ rule: 'contradicted-edit', evidence: last.evidence, doubt } as const) : undefined;
   if (isSure && doubt === undefined) return { verdict: 'contradicted', edits, agreement, fault };
