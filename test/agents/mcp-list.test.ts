@@ -22,6 +22,18 @@ test.for([
     remote: REMOTE.gemini,
   },
   {
+    id: 'qwen',
+    lists: [[nodeFrom(22), installed('.bin/qwen'), 'mcp', 'list']],
+    env: () => ({ ...offline('qwen'), QWEN_USAGE_STATISTICS_ENABLED: 'false' }),
+    places: [
+      ['.qwen/settings.json', FORMS.usual],
+      ['.qwen/extensions/shop/qwen-extension.json', FORMS.extension],
+      ['work/shop/.qwen/settings.json', FORMS.usual],
+      ['work/shop/.mcp.json', FORMS.usual],
+    ],
+    remote: REMOTE.gemini,
+  },
+  {
     id: 'claude-code',
     lists: [[installed(`@anthropic-ai/claude-agent-sdk-linux-${process.arch}/claude`), 'mcp', 'list']],
     env: () => offline('claude'),
@@ -51,7 +63,7 @@ test.for([
         'list',
       ],
     ],
-    env: (home) => ({ ...offline('opencode'), OPENCODE_CONFIG_DIR: join(home, 'moved') }),
+    env: (home) => ({ ...offline('opencode'), npm_config_offline: 'true', OPENCODE_CONFIG_DIR: join(home, 'moved') }),
     places: [
       ['.config/opencode/opencode.json', FORMS.opencode],
       ['.config/opencode/config.json', FORMS.opencode],

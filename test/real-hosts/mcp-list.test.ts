@@ -17,7 +17,11 @@ test.for([
   {
     id: 'kilo',
     lists: [[fromNpm('@kilocode/cli-linux-x64-baseline/bin/kilo'), 'mcp', 'list']],
-    env: () => Object.fromEntries(KILO_SWITCHES.map((name) => [`KILO_${name}`, '1'])),
+    env: () => ({
+      ...Object.fromEntries(KILO_SWITCHES.map((name) => [`KILO_${name}`, '1'])),
+      KILO_TELEMETRY_LEVEL: 'off',
+      npm_config_offline: 'true',
+    }),
     places: [
       ...['.config/kilo/kilo.json', '.config/kilo/config.json', '.kilocode/kilo.jsonc'].map((path) => [
         path,
