@@ -1,8 +1,8 @@
-import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { importRuns, readExpectations } from 'agent-taps';
 import { beforeAll, expect, test } from 'vitest';
-import { MIGRATIONS } from '../../src/store/schema.js';
+import { COUNTING_OF_REVISIONS, MIGRATIONS } from '../../src/store/schema.js';
 import { blocksOf, textOf, userShell } from '../support/docs.js';
 import {
   DEMO_SERVER,
@@ -20,7 +20,7 @@ import {
 const PAGES = [
   'README.md',
   'CHANGELOG.md',
-  ...readdirSync(join(ROOT, 'docs'))
+  ...readdirSync(join(ROOT, 'docs'), { recursive: true, encoding: 'utf8' })
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
@@ -86,18 +86,26 @@ test('the examples of expectation files are valid', async () => {
 
 test('the documented schema is the real one, and the example queries work in sqlite3 and Python', async () => {
   const [schema, ...queries] = blocksOf('docs/database.md', 'sql');
-  expect(schema.trim()).toBe(MIGRATIONS.join('').trim());
+  expect(schema.trim()).toBe(MIGRATIONS.join('').replace(COUNTING_OF_REVISIONS, '').trim());
+  await taps(['ls'], options);
   const results = [];
   for (const query of queries) results.push(await run(['sqlite3', db], query));
   results.push(await run(['python3', '-'], blocksOf('docs/database.md', 'python')[0], options));
   expect(results).toMatchObject(
-    [/^demo\|\d{4}-/m, /^tools\/call\|1$/m, /^shipping_quote\|9\.00 USD\|[\d.]+\n$/, /^server .*9\.00 USD/].map(
+    [/^demo\|\d{4}-/m, /^tools\/call\|1$/m, /^shipping_quote\|9\.00 USD\|[\d.]+\n$/, /^shipping_quote\|success\|confirmed\|1$/m, /^server .*9\.00 USD/].map(
       (output) => ({
         stdout: expect.stringMatching(output),
         stderr: '',
       }),
     ),
   );
+});
+
+test('each documented column of the derived tables exists', async () => {
+  const rows = [...textOf('docs/database.md').split('## Derived tables')[1].split('\n## ')[0].matchAll(/^\| `(\w+)`(.*)/gm)];
+  const selects = rows.map(([, table, rest]) => `(SELECT count(coalesce(${rest.match(/(?<=`)\w+(?=`)/g)})) FROM ${table})`);
+  expect(selects).toHaveLength(6);
+  expect(await taps(['sql', `SELECT ${selects}`], options)).toMatchObject({ code: 0, stderr: '' });
 });
 
 test('the example of the interchange format imports', async () => {
@@ -123,6 +131,20 @@ test("the README's test works", async () => {
     stdout: "{ amount: 9, currency: 'USD' }\n",
     stderr: '',
   });
+});
+
+test('the tables of flags are those that scripts/write-flags.mjs writes', async () => {
+  const copy = join(newFolder(), 'flags.md');
+  writeFileSync(copy, textOf('docs/flags.md').replace(/^\| `(?:--|[a-z ]+`).*\n/gm, ''));
+  expect(readFileSync(copy, 'utf8')).not.toContain('--db');
+  expect(await run([NODE, join(ROOT, 'scripts/write-flags.mjs'), copy])).toMatchObject({ code: 0, stderr: '' });
+  expect(readFileSync(copy, 'utf8'), 'Write it again with: node scripts/write-flags.mjs').toBe(textOf('docs/flags.md'));
+
+  const { flags } = JSON.parse(textOf('test/project/interface.json'));
+  const unlisted = Object.values(flags)
+    .flatMap((names) => String(names).split(' '))
+    .filter((name) => !new RegExp(`--(no-)?${name}(?![\\w-])`).test(textOf('docs/flags.md')));
+  expect(unlisted).toEqual([]);
 });
 
 test('links between pages lead somewhere', () => {

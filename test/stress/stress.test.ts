@@ -7,12 +7,14 @@ import { NODE, newFolder, ROOT, run } from '../support/processes.js';
 const MAIN = join(ROOT, 'stress/main.mjs');
 const stress = (...args) => run([NODE, MAIN, ...args]);
 const outcomesIn = (stdout) => stdout.match(/^(ok|skipped|FAILED) \S+/gm);
-const SCENARIOS = ['kills', 'crowd', 'lost-database', 'torn-journal', 'clock', 'hostile', 'fuzz'];
+const SCENARIOS = ['kills', 'crowd', 'lost-database', 'torn-journal', 'clock', 'disk', 'hostile', 'fuzz'];
 
 test('the quick slice, as the docs give it, holds in each scenario that any machine can play', {
   timeout: 600_000,
 }, async () => {
-  const [block] = commandsOf('docs/reliability.md', (text) => text.replace('npm run stress -- ', '').trim());
+  const [block] = commandsOf('docs/contributing/reliability.md', (text) =>
+    text.replace('npm run stress -- ', '').trim(),
+  );
   const { code, stdout } = await stress(...block.split(' '), ...SCENARIOS);
   expect([code, outcomesIn(stdout)], stdout).toEqual([0, SCENARIOS.map((name) => `ok ${name}`)]);
 });

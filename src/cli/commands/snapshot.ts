@@ -28,13 +28,13 @@ export const command = defineCommand({
     json: { type: 'boolean', describe: 'Write JSON, as for a file that ends in .json, and not YAML' },
     force: { type: 'boolean', describe: 'Replace the file if it exists' },
   },
-  positionals: { file: 'Where to write it (default: standard output)' },
+  positionals: { output: 'Where to write it (default: standard output)' },
   examples: [
     'taps snapshot shipping.yaml',
     'taps snapshot --run good --json',
     'taps snapshot --scenario scenario.yaml',
   ],
-  async run({ file: named, scenario, ...args }) {
+  async run({ output: named, scenario, ...args }) {
     if (named !== undefined && scenario !== undefined)
       throw usageError('Give a file or --scenario, not both.', 'snapshot');
     const file = scenario ?? named ?? '-';

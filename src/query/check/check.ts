@@ -1,10 +1,9 @@
-import { hasWholeSessions } from '../../protocol/frame.js';
+import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
 import { excerpt, formatAge, plural, printable } from '../../text/text.js';
 import { commandToSee } from '../expect/explain.js';
 import type { RunView } from '../run-view.js';
 import { type CheckOptions, type CheckResult, type Finding, ruleIds } from './findings.js';
-import { describeCount, foldRepeats } from './repeats.js';
-
+import { describeCount, foldRepeats, repeatKey } from './repeats.js';
 import { type CheckReport, RunCheck } from './run-check.js';
 
 const MAX_SHOWN_PER_RULE = 10;
@@ -33,14 +32,14 @@ export function describeChecked({ checked }: CheckReport): string[] {
   ];
 }
 
+/** The findings as a person counts them: the first of each kind, with the count of all. */
+export function foldFindings(findings: Finding[], connections: Connection[]): Finding[] {
+  return foldRepeats(findings, repeatKey(connections));
+}
+
 function explainCheck(report: CheckReport, view: RunView): string {
   const { outcome, findings, reasons } = report;
-  // A server that is started again and again has a connection for each start, and one name.
-  const names = new Map(view.connections.map(({ id, name }) => [id, name]));
-  const folded = foldRepeats(findings, ({ connection, call, message }) =>
-    // Two calls that went wrong in different words are two things to look into.
-    call === null ? (names.get(connection ?? '') ?? '') : message,
-  );
+  const folded = foldFindings(findings, view.connections);
   const [errors = [], warnings = []] = ['error', 'warning'].map((wanted) =>
     folded.filter(({ level }) => level === wanted),
   );

@@ -9,13 +9,15 @@ type Tone = 'good' | 'warn' | 'bad' | 'muted';
 const SIGNS: Record<Tone, string> = { good: '✓', warn: '▲', bad: '✕', muted: '' };
 
 const WORDS: [Tone, string[]][] = [
-  ['good', ['success', 'completed', 'allowed', 'confirmed', 'end_turn']],
+  ['good', ['success', 'completed', 'allowed', 'confirmed', 'end_turn', 'exited 0']],
   ['warn', ['warning', 'denied', 'cancelled', 'refusal', 'max_tokens', 'max_turn_requests', 'incomplete', 'cut']],
+  ['warn', ['cannot tell', 'was denied', 'was cancelled']],
   ['bad', ['error', 'failed', 'phantom', 'contradicted', 'unreported']],
 ];
 const TONES = new Map(WORDS.flatMap(([tone, words]) => words.map((word) => [word, tone])));
 
-export const toneOf = (word: string | null | undefined): Tone => TONES.get(word ?? '') ?? 'muted';
+export const toneOf = (word: string | null | undefined): Tone =>
+  TONES.get(word ?? '') ?? (word?.startsWith('exited ') ? 'bad' : word?.startsWith('injected ') ? 'warn' : 'muted');
 
 type MarkProps = { word?: string | null; text?: string; badge?: boolean };
 
@@ -27,15 +29,17 @@ export function Mark({ word, text, badge }: MarkProps): JSX.Element | null {
 }
 
 export function Findings({ findings }: { findings: Row['findings'] }): JSX.Element[] {
-  return findings.map(({ rule, level, message }, index) => (
+  return findings.map(({ rule, level, message, spec }, index) => (
     <p key={index} class={`finding ${toneOf(level)}`}>
       <Mark word={level} text={rule} /> <Line text={message} />
+      {spec && <Line as="small" class="muted" text={spec} />}
     </p>
   ));
 }
 
 export const timeOf = ({ at }: Row): string => (at === null ? '' : clockTime(at));
 export const durationOf = ({ durationMs }: Row): string => (durationMs === null ? '' : formatDuration(durationMs));
+export const capitalised = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 export const formatCount = (count: number): string => count.toLocaleString('en-US');
 
 export function formatDate(at: number): string {

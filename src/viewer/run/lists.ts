@@ -1,10 +1,14 @@
 import { connectionsNamed } from '../../model/frame-filter.js';
 import { type Connection, SENDERS } from '../../protocol/frame.js';
 import type { CallFilter } from '../../query/call-filter.js';
+import { describeFile } from '../../query/changes/changes.js';
+import { factsOf } from '../../query/changes/facts.js';
 import { isCertain, matchCall } from '../../query/match.js';
 import type { Filter, View } from '../api.js';
-import type { Item, Subject } from './items.js';
+import type { ChangeItems } from './change-items.js';
+import { type Item, type Items, type Subject, withoutRepeats } from './items.js';
 import type { Snapshot } from './snapshot.js';
+import { duringSession } from './stderr-sessions.js';
 
 export interface FrameList {
   /** Undefined stands for all of the run's frames. */
@@ -13,15 +17,21 @@ export interface FrameList {
 }
 
 /** The frames that `taps frames` prints for the same filter, as far as a search has come. */
-export function selectFrames({ frames, folded }: Snapshot, connections: Connection[], filter: Filter): FrameList {
-  const { from, method, connection, session, grep } = filter;
+export function selectFrames(snapshot: Snapshot, connections: Connection[], view: View, filter: Filter): FrameList {
+  const { frames } = snapshot;
+  const { method, connection, session, grep } = filter;
+  const from = view === 'stderr' ? 'stderr' : filter.from;
   if (!(from || method || connection || session || grep)) return { numbers: undefined, searched: 1 };
   if (from && !SENDERS.some((sender) => sender === from)) return { numbers: [], searched: 1 };
   const hasShape = frames.selector(
     { from: SENDERS.find((sender) => sender === from), method },
     connection ? connectionsNamed({ connections }, connection) : undefined,
   );
-  const selects = (number: number): boolean => hasShape(number) && (!session || folded?.sessionOf(number) === session);
+  const inSession =
+    session && view === 'stderr'
+      ? duringSession(snapshot, connections, session)
+      : (number: number) => !session || snapshot.sessionOf(number) === session;
+  const selects = (number: number): boolean => hasShape(number) && inSession(number);
   if (grep) {
     const { hits, covered } = frames.search(grep);
     return { numbers: hits.filter(selects), searched: covered < frames.count ? covered / frames.count : 1 };
@@ -31,12 +41,12 @@ export function selectFrames({ frames, folded }: Snapshot, connections: Connecti
   return { numbers, searched: 1 };
 }
 
-export function selectItems({ items }: Snapshot, view: View, filter: Filter): Item[] {
+export function selectItems({ items, changes }: Snapshot, view: View, filter: Filter): Item[] {
   const { session, grep, tool, server, status, verdict } = filter;
   const text = grep?.toLowerCase();
   const hasText = (item: Item): boolean => !text || mentions(searchedPartOf(item.subject), text);
   const inSession = (item: Item): boolean => !session || item.session === session;
-  if (view === 'findings') return items.findings.filter((item) => inSession(item) && hasText(item));
+  if (view === 'findings') return withoutRepeats(items.findings.filter((item) => inSession(item) && hasText(item)));
   if (view === 'calls') {
     const callFilter = { tool, server, status, verdict, session } as CallFilter;
     return items.calls.filter(
@@ -44,16 +54,35 @@ export function selectItems({ items }: Snapshot, view: View, filter: Filter): It
     );
   }
 
-  const isInConversation = ({ subject: { kind }, session }: Item): boolean =>
-    session !== null && ['turn', 'entry', 'call'].includes(kind);
-  const all = items.timeline.filter((item) => inSession(item) && (view === 'timeline' || isInConversation(item)));
+  const listed =
+    view === 'changes' ? changes.list : view === 'timeline' ? items.timeline : conversationOf(items, changes);
+  const all = listed.filter(inSession);
   if (!text) return all;
   // What matches is shown within its turn and its call.
   const kept = new Set(all.filter(hasText).flatMap((item) => [item, item.parent, item.parent?.parent]));
   return all.filter((item) => kept.has(item));
 }
 
+/** Each turn ends with its facts, so that a reader can hold them against the answer. */
+function conversationOf({ timeline }: Items, changes: ChangeItems): Item[] {
+  const list: Item[] = [];
+  let facts: Item | undefined;
+  for (const item of timeline) {
+    if (!item.parent) {
+      if (facts) list.push(facts);
+      facts = changes.factsUnder(item);
+    }
+    if (item.session !== null && ['turn', 'entry', 'call'].includes(item.subject.kind)) list.push(item);
+  }
+  return facts ? [...list, facts] : list;
+}
+
 function searchedPartOf(subject: Subject): unknown {
+  if (subject.kind === 'facts') return factsOf(subject.work);
+  if (subject.kind === 'change')
+    return [describeFile(subject.work, subject.file), subject.file.seen?.records.map(({ hunks }) => hunks)];
+  if (subject.kind === 'command') return subject.command;
+  if (subject.kind === 'caveat') return subject.text;
   if (subject.kind === 'turn') return [subject.turn.stopReason, subject.turn.error];
   if (subject.kind === 'entry') return subject.entry;
   if (subject.kind === 'exchange') return subject.exchange;
