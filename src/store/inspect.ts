@@ -15,6 +15,8 @@ export interface Recorded {
   at: number;
   /** Set if that connection exited with an error and had written nothing to stdout. */
   failure?: { exitCode: number; run: string; db: string };
+  /** Set if that connection has a URL, and no message came from there: why its last request failed. */
+  unreached?: string;
 }
 
 interface Contents {
@@ -28,12 +30,17 @@ const WRITE_BYTE = 120;
 
 /** Beside `max`, SQLite takes the other columns from the row that has it. */
 const SELECT_NEWEST = `
-  SELECT protocol, own.name, max(own.started_at) AS at, exit_code AS exitCode, own.id, runs.name AS run
+  SELECT protocol, own.name, max(own.started_at) AS at, exit_code AS exitCode, own.id, url, runs.name AS run
   FROM connections own JOIN runs ON runs.id = run_id WHERE journal IS NOT NULL GROUP BY protocol, own.name`;
 
-const SELECT_ANSWER = `
-  SELECT 1 FROM connections own CROSS JOIN frames ON frames.run_id = own.run_id AND at >= own.started_at
-  WHERE own.id = ? AND connection_id = own.id AND sender IN ('agent', 'server') LIMIT 1`;
+const FRAMES_OF_PEER = `
+  connections own CROSS JOIN frames ON frames.run_id = own.run_id AND at >= own.started_at
+  WHERE own.id = ? AND connection_id = own.id AND sender IN ('agent', 'server')`;
+const SELECT_ANSWER = `SELECT 1 FROM ${FRAMES_OF_PEER} AND http ->> 'event' IS NULL LIMIT 1`;
+const SELECT_HTTP_FAILURE = `
+  SELECT CAST(line AS TEXT) FROM ${FRAMES_OF_PEER} AND http ->> 'event' = 'failure' ORDER BY at DESC LIMIT 1`;
+
+type Newest = Recorded & { exitCode: number | null; id: number; url: string | null; run: string };
 
 /** A writer that keeps the database locked for two seconds. Only Linux says which process it is. */
 export function findWriteLock(database: string): { pid: number | undefined } | undefined {
@@ -87,13 +94,15 @@ function contentsOf(db: Database, path: string): Contents {
   if (readVersion(db, path) === 0) return { runs: 0, recorded: [] };
   const damage = findDamage(db, 'quick_check');
   if (damage) throw new TapsError('UNREADABLE', `${path} is damaged: ${damage.replaceAll('\n', ' ')}`);
-  const newest = db.prepare(SELECT_NEWEST).all() as (Recorded & { exitCode: number | null; id: number; run: string })[];
-  const answered = db.prepare(SELECT_ANSWER);
+  const newest = db.prepare(SELECT_NEWEST).all() as Newest[];
+  const [answered, httpFailure] = [db.prepare(SELECT_ANSWER), db.prepare<number, string>(SELECT_HTTP_FAILURE).pluck()];
   return {
     runs: db.prepare('SELECT count(*) FROM runs').pluck().get() as number,
-    recorded: newest.map(({ exitCode, id, run, ...recorded }) =>
-      exitCode && !answered.get(id) ? { ...recorded, failure: { exitCode, run, db: path } } : recorded,
-    ),
+    recorded: newest.map(({ exitCode, id, url, run, ...recorded }) => {
+      if ((!exitCode && !url) || answered.get(id)) return recorded;
+      const failure = exitCode ? { exitCode, run, db: path } : undefined;
+      return { ...recorded, failure, unreached: httpFailure.get(id) };
+    }),
   };
 }
 

@@ -1,10 +1,13 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { diagnose } from '../../dist/hosts/doctor/diagnose.js';
+import { isolated } from '../hosts/support.js';
 import { bytesIn } from '../support/database.js';
 import { deadOrigin, outcomesOf } from '../support/http.js';
 import { serveProtected } from '../support/oauth-server.js';
-import { until } from '../support/processes.js';
+import { MCP_TAP, NODE, until } from '../support/processes.js';
+import { ndjson, request } from '../support/recordings.js';
 import { echo, newUser } from '../support/remote.js';
 
 test('two taps that start together share one sign-in and one refresh, and no token is recorded', async () => {
@@ -61,6 +64,28 @@ test('a failed sign-in names the command that repairs it, and that command does'
   expect(signedIn).toMatchObject({ code: 0, stdout: '', stderr: expect.stringContaining('signed in to 127.0.0.1') });
   expect(await echo(await user.connect1(server.url, ['--name', 'shop']))).toBe('hi');
   expect(server.seen.signIns).toHaveLength(2);
+});
+
+test('if the host gives up during a sign-in, its log and doctor name the command, until the server answers', async () => {
+  const server = await serveProtected();
+  const user = newUser();
+  const { home, db } = user;
+  const config = join(home, 'mcp.json');
+  const args = [MCP_TAP, '--name', 'shop', '--url', server.url, '--stdio'];
+  writeFileSync(config, JSON.stringify({ mcpServers: { shop: { command: NODE, args } } }));
+  const machine = { platform: 'linux', home, cwd: home, env: isolated(home) };
+  const diagnosis = () => diagnose(machine, { files: [config] }, db).find(({ check }) => check === 'entry');
+  const advice = expect.stringContaining(`mcp-tap --name=shop --url ${server.url} --sign-in`);
+
+  const tap = user.start(server.url, ['--name', 'shop']);
+  server.user.beforeConsent = () => new Promise(() => tap.child.kill());
+  tap.send(ndjson(request(0, 'initialize', {})));
+  expect(await tap.closed).toMatchObject({ signal: 'SIGTERM', stderr: advice });
+  expect(diagnosis()).toMatchObject({ level: 'warning', message: advice });
+
+  server.user.beforeConsent = async () => {};
+  await user.connect1(server.url, ['--name', 'shop']);
+  expect(diagnosis().level).toBe('ok');
 });
 
 test('a registered client signs in on its own port, which ignores a return with another state', async () => {

@@ -5,7 +5,7 @@ import type { Machine } from '../../shim/machine.js';
 import { nameFromCommand } from '../../shim/names.js';
 import type { Recorded } from '../../store/inspect.js';
 import { maskCommand } from '../../store/masking/command-lines.js';
-import { commandLine, formatAge } from '../../text/text.js';
+import { commandLine, excerpt, formatAge } from '../../text/text.js';
 import { newerVersionOf } from '../conversion/registry-agent.js';
 import { conversionNoteOf } from '../conversion/restore.js';
 import { type Entry, labelOf } from '../entries.js';
@@ -79,8 +79,15 @@ export function checkWrappedEntry(
   const [last] = recorded
     .filter((other) => other.name === name && other.protocol === tap.protocol)
     .sort((one, other) => other.at - one.at);
+  const restart = `${reloadAdvice(host)}, then use ${entry.name} once.`;
   if (last) {
     const started = `${subject} last started ${formatAge(last.at, Date.now())}`;
+    if (tap.reachesUrl && last.unreached)
+      return say(
+        'warning',
+        `${started}, and got no answer: ${excerpt(last.unreached, 1000)}`,
+        `See to that. ${restart}`,
+      );
     if (!last.failure) return say('ok', started);
     const { exitCode, db, run } = last.failure;
     const stderr = commandLine(['taps', 'frames', '--db', db, '--run', run, '--from', 'stderr']);
@@ -90,7 +97,7 @@ export function checkWrappedEntry(
   const [launcher = ''] = tap.launcher;
   if (!isPath(launcher) && !findProgram(launcher, machine.env.PATH, process.cwd()))
     return say('warning', `${subject} has never recorded, and ${launcher} is not on the PATH`, rewrap);
-  return say('warning', `${subject} has never recorded`, `${reloadAdvice(host)}, then use ${entry.name} once.`);
+  return say('warning', `${subject} has never recorded`, restart);
 }
 
 /** Whether the command of a tap still starts when this file is missing. */

@@ -26,7 +26,13 @@ export async function run(options: RemoteTapOptions): Promise<never> {
   const connect = (host: Host, secrets: Secrets): Link => {
     const authorizer = settings.maySignIn ? new Authorizer(options, settings, secrets) : undefined;
     const link = new ServerLink(new Endpoint(settings, authorizer), host, secrets, options.transport);
-    return { send: (message) => link.send(message), close: () => Promise.all([link.close(), authorizer?.close()]) };
+    return {
+      send: (message) => link.send(message),
+      close() {
+        if (authorizer?.unfinished) host.failAll(authorizer.unfinished);
+        return Promise.all([link.close(), authorizer?.close()]);
+      },
+    };
   };
   return carryAndRecord({ protocol: 'mcp', options, settings, destination: inheritedDestination, connect });
 }

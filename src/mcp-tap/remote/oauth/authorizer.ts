@@ -16,6 +16,7 @@ export class Authorizer {
   readonly #file: TokenFile;
   readonly #closed = new AbortController();
   #underWay: { done: Promise<boolean>; mayAskUser: boolean } | undefined;
+  #isAskingUser = false;
 
   constructor(options: RemoteTapOptions, settings: Settings, secrets: Secrets) {
     this.#options = options;
@@ -63,6 +64,12 @@ export class Authorizer {
     return this.#file.whileLocked(signal, async () => (await this.#grants(challenge)).askUser(signal));
   }
 
+  /** What to tell a user whose host gives up now, if the tap is waiting for them. */
+  get unfinished(): string | undefined {
+    if (!this.#isAskingUser) return undefined;
+    return `the host stopped the tap before the sign-in to ${this.#settings.url.host} was finished. ${this.#advice}`;
+  }
+
   /** Stops waiting for the user. A refresh is waited for, since its answer may hold the only refresh token that is still good. */
   async close(): Promise<void> {
     this.#closed.abort();
@@ -76,7 +83,10 @@ export class Authorizer {
     // A refresh cannot widen a scope.
     if (status !== 401 || !(await grants.refresh())) {
       if (!mayAskUser) throw new Error('it needs the user');
-      await grants.askUser(this.#closed.signal);
+      this.#isAskingUser = true;
+      await grants.askUser(this.#closed.signal).finally(() => {
+        this.#isAskingUser = false;
+      });
     }
     this.#takeSavedToken();
     return true;
