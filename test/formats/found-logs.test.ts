@@ -38,6 +38,7 @@ describe('Claude Desktop', () => {
   const [own, shared] = both.split(/(?=^==> \S+mcp.log)/m);
   test.each([
     ['as tail prints them', both],
+    ['with the spaces that a terminal adds', both.replaceAll('\n', '  \n')],
     ['in the other order', shared + own],
     ['with clocks that differ a little', own + shared.replaceAll('0Z', '2Z')],
     ['sorted together', `${both.split('\n').toSorted().join('\n')}\n`],

@@ -26,7 +26,7 @@ const CLOSED = /^(?:(?:Client|Server) transport closed|Shutting down server|Serv
 const STRING = '"(?:[^"\\\\]|\\\\.){0,500}"';
 const SUMMARY = new RegExp(`^(?:method=(${STRING}))? ?(?:id=(${STRING}|\\S+))? ?(params|result|error)?(\\(.*\\))?$`);
 /** What `tail` and `head` print above each of several files. */
-const FILE_HEADING = /^==> .* <==$/;
+const FILE_HEADING = /^==> .* <==\s*$/;
 /** The app quotes a little of a line of stdout that it cannot parse, or only says where the parser stopped. */
 const QUOTED_NOISE = /^(?:Unexpected token '.{1,2}', )?(\.{3})?"(.{1,80}?)"(\.{3})? is not valid JSON/su;
 const UNQUOTED_NOISE = /^(?:Unexpected|Expected|No number|Bad|Unterminated) .{0,80}? JSON at position \d+/;
