@@ -32,4 +32,5 @@ for (const { prefix, program, words } of Object.values(CONDA_PACKAGES)) {
   run('micromamba', 'create', '--yes', '--quiet', '--prefix', prefix, '--channel', 'conda-forge', ...words);
 }
 
-if (spawnSync('npm', ['ls'], options).status !== 0) run('npm', 'ci', '--ignore-scripts');
+// `npm ci` refuses a lockfile that lacks another platform's build of an optional package, as this one does.
+if (spawnSync('npm', ['ls'], options).status !== 0) run('npm', 'install', '--no-save', '--ignore-scripts');
