@@ -45,7 +45,13 @@ export class HttpTaps {
     try {
       // Credentials in the URL stay with the agent, so the port lends them to nobody else on this machine.
       const bare = new URL(url.origin + url.pathname);
-      const listener = await loadListener({ url: bare, listen: ANY_LOOPBACK_PORT, mask: options.mask, openRecorder });
+      const listener = await loadListener({
+        protocol: 'mcp',
+        url: bare,
+        listen: ANY_LOOPBACK_PORT,
+        mask: options.mask,
+        openRecorder,
+      });
       this.#listening.push(listener);
       return listener;
     } catch (error) {

@@ -1,6 +1,5 @@
 #!/usr/bin/env node
 import { describeParent, ownDestination, PARENT_VARIABLE } from '../shim/lineage.js';
-import type { RemoteTapOptions, TapOptions } from '../shim/options.js';
 import { readOptions, runTap, type TapKind } from '../shim/tap.js';
 import { type CommandLine, loadBundle, stayAsleepWhenIdle, tapPrefix } from '../shim/tap-command.js';
 import { AgentName } from './agent-name.js';
@@ -55,7 +54,6 @@ const kind: TapKind = {
   },
 };
 
-// Only mcp-tap takes --url without --stdio.
-const options = readOptions(kind) as TapOptions | RemoteTapOptions | undefined;
-if (options && 'mode' in options) void loadBundle<typeof remote>('acp-remote').run(options);
+const options = readOptions(kind);
+if (options && 'url' in options) void loadBundle<typeof remote>('acp-remote').run(options);
 else if (options) void runTap(kind, options);

@@ -1,38 +1,49 @@
 import { ANY_LOOPBACK_PORT } from '../os/web/address.js';
 import { BackgroundIngest } from '../shim/background-ingest.js';
 import { exitWithUsage } from '../shim/failed-start.js';
-import { inheritedDestination } from '../shim/lineage.js';
 import { nameFromUrl } from '../shim/names.js';
 import type { HttpTapOptions } from '../shim/options.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';
 import { headFromOptions, Recorder } from '../shim/recorder.js';
+import type { TapKind } from '../shim/tap.js';
 import { loadBundle } from '../shim/tap-command.js';
 import { maskUrl } from '../store/masking/command-lines.js';
 import { parseListen, parseUpstream } from './http/addresses.js';
 import type { Listener, ListenerOptions } from './http/listener.js';
 
-/** The whole life of `mcp-tap --url`. */
-export async function runHttpTap(options: HttpTapOptions): Promise<never> {
+interface ProxyKind extends Pick<TapKind, 'protocol' | 'destination'> {
+  startListener(options: ListenerOptions): Promise<Listener>;
+}
+
+/** The whole life of a tap with `--url` and no `--stdio`. */
+export async function runHttpTap(proxy: ProxyKind, options: HttpTapOptions): Promise<never> {
   const toldToStop = new Promise((resolve) => {
     // A program that started us with a channel has gone, or is done with us, when that closes.
     for (const event of ['SIGINT', 'SIGTERM', 'SIGHUP', 'disconnect']) process.on(event, resolve);
   });
-  const { listener, ingest } = await start(options).catch((error) => exitWithUsage('mcp', inheritedDestination, error));
+  const { listener, ingest } = await start(proxy, options).catch((error) =>
+    exitWithUsage(proxy.protocol, proxy.destination, error),
+  );
   if (process.connected !== false) await toldToStop;
   listener.close({ from: 'server', event: 'failure', line: 'the tap was stopped' });
   await ingest.finish();
   process.exit(0);
 }
 
-async function start(options: HttpTapOptions): Promise<{ listener: Listener; ingest: BackgroundIngest }> {
-  const url = parseUpstream(options.url);
+async function start(
+  proxy: ProxyKind,
+  options: HttpTapOptions,
+): Promise<{ listener: Listener; ingest: BackgroundIngest }> {
+  const { protocol } = proxy;
+  const url = parseUpstream(options.url, protocol);
   const listen = options.listen === undefined ? ANY_LOOPBACK_PORT : parseListen(options.listen);
-  const destination = inheritedDestination(options);
-  const head = headFromOptions('mcp', options, destination, () => nameFromUrl(url));
-  const ingest = new BackgroundIngest('mcp', destination.db, head.run);
-  const openRecorder = httpRecorders(ingest, url, head, (error) => warnNotRecording('mcp', ingest.db, error));
-  const listener = await loadListener({ url, listen, mask: options.mask, openRecorder });
-  say('mcp', `listening on ${listener.origin}${url.pathname}`);
+  const destination = proxy.destination(options);
+  const head = headFromOptions(protocol, options, destination, () => nameFromUrl(url));
+  const ingest = new BackgroundIngest(protocol, destination.db, head.run);
+  const openRecorder = httpRecorders(ingest, url, head, (error) => warnNotRecording(protocol, ingest.db, error));
+  const listener = await proxy.startListener({ protocol, url, listen, mask: options.mask, openRecorder });
+  const origin = /^ws/i.test(options.url) ? listener.origin.replace('http', 'ws') : listener.origin;
+  say(protocol, `listening on ${origin}${url.pathname}`);
   return { listener, ingest };
 }
 

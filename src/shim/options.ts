@@ -38,7 +38,7 @@ export interface RemoteTapOptions extends Omit<TapOptions, 'command'> {
 export type AnyTapOptions = TapOptions | HttpTapOptions | RemoteTapOptions;
 
 const VALUE_OPTIONS = {
-  acp: ['db', 'run', 'name', 'parent', 'url'],
+  acp: ['db', 'run', 'name', 'parent', 'url', 'listen'],
   mcp: ['db', 'run', 'name', 'parent', 'url', 'listen', 'transport'],
 } as const;
 const MODES = { acp: ['stdio'], mcp: ['stdio', 'sign-in'] } as const;
@@ -109,17 +109,17 @@ export function parseOptions(protocol: Protocol, argv: string[]): AnyTapOptions 
   if (asked) return asked;
   const [program, ...args] = command;
   const { url, listen, transport, mode, ...rest } = options;
+  const switched = Object.entries(ACP_SWITCHES).find(([name]) => rest[name as keyof typeof ACP_SWITCHES]);
+  if (switched && (url ?? mode) !== undefined)
+    throw new TapsError('USAGE', `${switched[1]} needs an agent that the tap starts, not a URL`);
   if (mode !== undefined) {
     if (program !== undefined) throw new TapsError('USAGE', `give either --${mode} or a command, not both`);
     if (listen !== undefined) throw new TapsError('USAGE', `give either --${mode} or --listen, not both`);
     if (transport !== undefined && transport !== 'http' && transport !== 'sse')
       throw new TapsError('USAGE', `--transport takes http or sse, not "${transport}"`);
-    const switched = Object.entries(ACP_SWITCHES).find(([name]) => rest[name as keyof typeof ACP_SWITCHES]);
-    if (switched) throw new TapsError('USAGE', `${switched[1]} needs an agent that the tap starts, not a URL`);
     return { ...rest, url, mode, transport, command: [] };
   }
   if (transport !== undefined) throw new TapsError('USAGE', '--transport needs --stdio');
-  if (url !== undefined && protocol === 'acp') throw new TapsError('USAGE', '--url needs --stdio');
   if (url !== undefined && program === undefined) return { ...rest, url, listen, command: [] };
   if (url !== undefined) throw new TapsError('USAGE', 'give either --url or a command, not both');
   if (listen !== undefined) throw new TapsError('USAGE', '--listen needs --url');
@@ -127,18 +127,23 @@ export function parseOptions(protocol: Protocol, argv: string[]): AnyTapOptions 
   return { ...rest, command: [program, ...args] };
 }
 
+const LISTEN_HELP = [
+  '  --listen HOST:PORT',
+  '                where to take clients with --url (default: a free port of 127.0.0.1)',
+];
+
 const ACP_HELP = [
   '  --tap-mcp     put mcp-tap before each stdio server that the agent is given',
   '  --tap-http    the same for each http and sse server; the changed address can break an OAuth sign-in',
   "  --tap-files   record what changes in each session's folders during each turn",
-  '  --url URL     with --stdio, the agent to speak to: http, https, ws or wss (default: TAPS_URL)',
-  '  --stdio       speak to --url, in place of running a command; headers come from TAPS_HEADER_1, _2, …',
+  '  --url URL     stand before this agent, over HTTP or WebSocket, and print the address to use',
+  ...LISTEN_HELP,
+  '  --stdio       be a stdio agent that speaks to --url or TAPS_URL; headers come from TAPS_HEADER_1, _2, …',
 ];
 
 const MCP_HELP = [
   '  --url URL     stand before this HTTP server, in place of running a command, and print the address to use',
-  '  --listen HOST:PORT',
-  '                where to take clients with --url (default: a free port of 127.0.0.1)',
+  ...LISTEN_HELP,
   '  --stdio       be a stdio server that speaks to --url or TAPS_URL; headers come from TAPS_HEADER_1, _2, …',
   '  --transport http|sse',
   '                with --stdio, speak only Streamable HTTP or only SSE (default: the first, then the second)',
@@ -151,7 +156,7 @@ export function usage(protocol: Protocol): string {
   return [
     `Usage: ${protocol}-tap [options] -- <${peer} command…>`,
     `       ${protocol}-tap [options] --url URL --stdio`,
-    ...(acp ? [] : ['       mcp-tap [options] --url URL [--listen HOST:PORT]']),
+    `       ${protocol}-tap [options] --url URL [--listen HOST:PORT]`,
     '',
     `Runs an ${protocol.toUpperCase()} ${peer}, passes its streams on unchanged, and records them.`,
     '',

@@ -263,7 +263,7 @@ test.each([
   ['mcp', '--stdio --url http://a', { TAPS_BEARER_FROM: 'KEY' }, 'that TAPS_BEARER_FROM names is not set'],
   ['mcp', '--stdio --url http://a', { TAPS_BEARER_FROM: 'KEY', KEY: 'a\nb' }, 'the header from KEY must be'],
   ['mcp', '--stdio --url http://a', { TAPS_OAUTH: 'no' }, 'TAPS_OAUTH can only be "off", not "no"'],
-  ['acp', '--url http://a', {}, '--url needs --stdio'],
+  ['acp', '--url http://a --tap-files', {}, '--tap-files needs an agent that the tap starts'],
   ['acp', '--url http://a --stdio --tap-mcp', {}, '--tap-mcp needs an agent that the tap starts'],
 ])('%s-tap %s with %j is refused', (protocol, line, env, message) => {
   expect(() => readSettings(protocol, parseOptions(protocol, line.split(' ')), env)).toThrow(message);

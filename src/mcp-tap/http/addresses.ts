@@ -1,4 +1,5 @@
 import { type Address, parseUrl, readAddress } from '../../os/web/address.js';
+import type { Protocol } from '../../protocol/frame.js';
 import { maskUrl } from '../../store/masking/command-lines.js';
 import { TapsError } from '../../text/errors.js';
 import { excerpt } from '../../text/text.js';
@@ -10,8 +11,10 @@ export function parseListen(text: string): Address {
   throw new TapsError('USAGE', `the address to listen on must be HOST:PORT, not "${excerpt(text)}"`);
 }
 
-export function parseUpstream(text: string): URL {
-  const url = parseUrl(text);
+/** A WebSocket begins as a request of HTTP, so that is the scheme of the result. */
+export function parseUpstream(text: string, protocol: Protocol = 'mcp'): URL {
+  const url = parseUrl(protocol === 'acp' ? text.replace(/^ws/i, 'http') : text);
   if (url) return url;
-  throw new TapsError('USAGE', `the server's URL must start with http:// or https://, not "${excerpt(maskUrl(text))}"`);
+  const schemes = protocol === 'acp' ? 'http://, https://, ws:// or wss://' : 'http:// or https://';
+  throw new TapsError('USAGE', `the server's URL must start with ${schemes}, not "${excerpt(maskUrl(text))}"`);
 }

@@ -1,5 +1,5 @@
 import { Pairing } from '../../protocol/exchanges.js';
-import { frameOfLine, MAX_FRAME_BYTES } from '../../protocol/frame.js';
+import { frameOfLine, MAX_FRAME_BYTES, type Protocol } from '../../protocol/frame.js';
 import type { HttpDetails, HttpEvent } from '../../protocol/http.js';
 import type { Recorder } from '../../shim/recorder.js';
 import { maskHttp } from '../../store/masking/http.js';
@@ -28,14 +28,15 @@ export class HttpConnection {
   active = 0;
   readonly mask: boolean;
   /** Tells which HTTP requests still await a response, by the rule that readers will use. */
-  readonly #pairing = new Pairing('mcp');
+  readonly #pairing: Pairing;
   /** For HTTP requests that are over and still await a response, what to record if none comes. Null records nothing. */
   readonly #closingAccounts = new Map<number, Account | null>();
   /** What the last request had that may hold credentials. The next one mostly has the same. */
   #lastGiven = '';
   #requests = 0;
 
-  constructor(recorder: Recorder, mask: boolean) {
+  constructor(protocol: Protocol, recorder: Recorder, mask: boolean) {
+    this.#pairing = new Pairing(protocol);
     this.recorder = recorder;
     this.mask = mask;
   }

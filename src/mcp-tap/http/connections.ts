@@ -1,3 +1,4 @@
+import type { Protocol } from '../../protocol/frame.js';
 import type { Recorder } from '../../shim/recorder.js';
 import { type Account, failure, HttpConnection } from './connection.js';
 
@@ -8,6 +9,7 @@ const SESSION_OVER = failure('the session ended with no answer');
 
 /** Decides which connection a request belongs to, and when a connection is over. One is always open. */
 export class Connections {
+  readonly protocol: Protocol;
   readonly #openRecorder: () => Recorder;
   readonly #mask: boolean;
   /** The one that was used last comes last. */
@@ -21,7 +23,8 @@ export class Connections {
   #stateless = false;
 
   /** The first connection opens at once, so that a server that nobody calls is still on record. */
-  constructor(openRecorder: () => Recorder, mask: boolean) {
+  constructor(protocol: Protocol, openRecorder: () => Recorder, mask: boolean) {
+    this.protocol = protocol;
     this.#openRecorder = openRecorder;
     this.#mask = mask;
     this.#shared = this.#create();
@@ -100,7 +103,7 @@ export class Connections {
   }
 
   #create(): HttpConnection {
-    const connection = new HttpConnection(this.#openRecorder(), this.#mask);
+    const connection = new HttpConnection(this.protocol, this.#openRecorder(), this.#mask);
     // A connection with no journal leaves no trace, so the others must say that the run lacks something.
     if (!connection.recorder.isRecording)
       for (const { recorder } of this.#open) recorder.markLoss('the tap could not record another HTTP session');

@@ -1,6 +1,8 @@
 import { type EventEmitter, once } from 'node:events';
 import type { ClientRequest, IncomingMessage, OutgoingMessage, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
 import { sendText } from '../../os/web/http-server.js';
+import { opensWebSocket } from '../../os/web/upgrade.js';
 import { codeOf, messageOf } from '../../text/errors.js';
 import { endToEndHeaders, withHeader } from './headers.js';
 import type { RequestLog } from './request-log.js';
@@ -13,6 +15,9 @@ import { ResponseLog } from './response-log.js';
 const FAILURE_WAIT_MS = 1000;
 const FAILURE_WAIT_BYTES = 1024 * 1024;
 
+/** Carries a WebSocket that the server has accepted, until it has closed. */
+export type Tunnel = (log: RequestLog, accepted: IncomingMessage, socket: Socket) => Promise<void>;
+
 /** Carries one HTTP request and its response. Each message is in the journal before its last byte is forwarded. */
 export class Forwarding {
   readonly #requestLog: RequestLog;
@@ -20,8 +25,10 @@ export class Forwarding {
   readonly #outgoing: ClientRequest;
   readonly #log: ResponseLog;
   readonly #uploaded: Promise<void>;
+  readonly #tunnel: Tunnel | undefined;
 
-  constructor(requestLog: RequestLog, response: ServerResponse) {
+  constructor(requestLog: RequestLog, response: ServerResponse, tunnel?: Tunnel) {
+    this.#tunnel = opensWebSocket(requestLog.request) ? tunnel : undefined;
     this.#requestLog = requestLog;
     this.#response = response;
     this.#outgoing = requestLog.upstream.send(requestLog.request).on('error', () => {});
@@ -68,11 +75,17 @@ export class Forwarding {
   }
 
   async #download(): Promise<void> {
-    let incoming: IncomingMessage;
+    let answer: [IncomingMessage, socket?: Socket, rest?: Buffer];
     try {
-      [incoming] = (await once(this.#outgoing, 'response')) as [IncomingMessage];
+      const events = this.#tunnel ? ['response', 'upgrade'] : ['response'];
+      answer = (await Promise.race(events.map((event) => once(this.#outgoing, event)))) as typeof answer;
     } catch (error) {
       return this.#reportUnreachable(error);
+    }
+    const [incoming, socket, rest] = answer;
+    if (socket) {
+      socket.unshift(rest);
+      return this.#tunnel?.(this.#requestLog, incoming, socket);
     }
     const { statusCode = 0 } = incoming;
     await (statusCode < 300 ? this.#passSuccess(incoming) : this.#passRefusal(incoming));
@@ -118,7 +131,7 @@ export class Forwarding {
     if (this.#response.destroyed) return;
     const reason = `the server did not answer: ${messageOf(error) || codeOf(error)}`;
     this.#log.fail(`HTTP 502 Bad Gateway: ${reason}`, 502);
-    sendText(this.#response, 502, `mcp-tap: ${reason}`);
+    sendText(this.#response, 502, `${this.#requestLog.connections.protocol}-tap: ${reason}`);
   }
 
   #sendHead(incoming: IncomingMessage): void {

@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import type { Protocol } from '../../protocol/frame.js';
 
 export type Header = [name: string, value: string];
 
@@ -28,8 +29,9 @@ export function headerTable({ headersDistinct }: IncomingMessage): Record<string
   return Object.fromEntries(entries.map(([name, values = []]) => [name, values.join(', ')]));
 }
 
-export function sessionOf({ headersDistinct }: IncomingMessage): string | undefined {
-  return headersDistinct['mcp-session-id']?.[0] || undefined;
+/** ACP calls this a connection, and has its own sessions within one. */
+export function sessionOf({ headersDistinct }: IncomingMessage, protocol: Protocol): string | undefined {
+  return headersDistinct[protocol === 'acp' ? 'acp-connection-id' : 'mcp-session-id']?.[0] || undefined;
 }
 
 export function isEventStream({ headers }: IncomingMessage): boolean {

@@ -1,20 +1,24 @@
 import type { IncomingMessage } from 'node:http';
 import { type Address, isLoopback, isWildcard, parseUrl } from '../../os/web/address.js';
 import { sendText, startHttpServer } from '../../os/web/http-server.js';
+import type { Protocol } from '../../protocol/frame.js';
 import type { Recorder } from '../../shim/recorder.js';
 import { messageOf, TapsError } from '../../text/errors.js';
 import type { Account } from './connection.js';
 import { Connections } from './connections.js';
-import { Forwarding } from './forward.js';
+import { Forwarding, type Tunnel } from './forward.js';
 import { RequestLog } from './request-log.js';
 import { MAX_HEADER_BYTES, Upstream } from './upstream.js';
 
 export interface ListenerOptions {
+  protocol: Protocol;
   url: URL;
   listen: Address;
   mask: boolean;
   /** Starts the recording of another connection. */
   openRecorder(): Recorder;
+  /** With none, no WebSocket passes. */
+  tunnel?: Tunnel;
 }
 
 export interface Listener {
@@ -28,24 +32,30 @@ export interface Listener {
 const LIMITS = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES };
 
 /** Starts a recording reverse proxy for one server. This file is the entry of the `http-tap` bundle. */
-export async function startListener({ url, listen, mask, openRecorder }: ListenerOptions): Promise<Listener> {
+export async function startListener(options: ListenerOptions): Promise<Listener> {
+  const { protocol, url, listen, mask, openRecorder, tunnel } = options;
+  const name = `${protocol}-tap`;
   const refuse = (problem: unknown): never => {
     throw new TapsError('USAGE', `cannot listen on ${listen.host}:${listen.port}: ${messageOf(problem)}`);
   };
-  const server = await startHttpServer({ name: 'mcp-tap', listen, ...LIMITS }, (request, response) => {
-    if (isFromForeignPage(request)) return sendText(response, 403, 'mcp-tap: the request comes from a foreign Origin');
-    // No fault in one request may end the process: in acp-tap, that would end the agent.
-    const carry = async (): Promise<void> =>
-      new Forwarding(new RequestLog(request, upstream, connections), response).run();
-    carry().catch(() => response.destroy());
-  }).catch(refuse);
+  const server = await startHttpServer(
+    { name, listen, takesWebSockets: Boolean(tunnel), ...LIMITS },
+    (request, response) => {
+      if (isFromForeignPage(request))
+        return sendText(response, 403, `${name}: the request comes from a foreign Origin`);
+      // No fault in one request may end the process: in acp-tap, that would end the agent.
+      const carry = async (): Promise<void> =>
+        new Forwarding(new RequestLog(request, upstream, connections), response, tunnel).run();
+      carry().catch(() => response.destroy());
+    },
+  ).catch(refuse);
   if (leadsBack(url, { ...listen, port: server.port })) {
     void server.close();
     refuse("that is the server's own address");
   }
 
   const upstream = new Upstream(url);
-  const connections = new Connections(openRecorder, mask);
+  const connections = new Connections(protocol, openRecorder, mask);
   return {
     origin: server.origin,
     close(account) {

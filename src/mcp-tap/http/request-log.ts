@@ -1,4 +1,5 @@
 import type { IncomingMessage } from 'node:http';
+import { opensWebSocket } from '../../os/web/upgrade.js';
 import type { HttpDetails } from '../../protocol/http.js';
 import { maskEchoes } from '../../store/masking/http.js';
 import { BodyReader } from './body-reader.js';
@@ -16,7 +17,7 @@ export class RequestLog {
   readonly upstream: Upstream;
   readonly connections: Connections;
   /** False for the likes of a sign-in, whose bodies and queries are credentials and no evidence. */
-  isMcp: boolean;
+  isProtocol: boolean;
   /** What this request may start a session with, until that is decided. */
   handshake: 'initialize' | 'stream' | undefined;
   readonly sessionless: boolean;
@@ -33,9 +34,10 @@ export class RequestLog {
     this.#target = upstream.targetOf(request.url ?? '/');
     const legacy = legacySession(this.#target);
     this.isLegacy = request.method === 'POST' && connections.has(legacy);
-    this.#session = this.isLegacy ? legacy : sessionOf(request);
+    this.#session = this.isLegacy ? legacy : sessionOf(request, connections.protocol);
     this.sessionless = this.#session === undefined;
-    this.isMcp = !this.sessionless || upstream.isEndpoint(this.#target) || acceptsEvents(request);
+    this.isProtocol =
+      !this.sessionless || upstream.isEndpoint(this.#target) || acceptsEvents(request) || opensWebSocket(request);
   }
 
   get connection(): HttpConnection {
@@ -62,12 +64,16 @@ export class RequestLog {
       },
       end: (body, whole) => {
         const text = this.sessionless ? body.toString('latin1') : '';
-        this.isMcp ||= LOOKS_LIKE_JSON_RPC.test(text);
+        this.isProtocol ||= LOOKS_LIKE_JSON_RPC.test(text);
         const { connection } = this.#locate(INITIALIZE.test(text));
         const [path] = this.#target.split('?');
-        const details = { ...this.details, path: this.isMcp ? this.#target : path, headers: headerTable(this.request) };
+        const details = {
+          ...this.details,
+          path: this.isProtocol ? this.#target : path,
+          headers: headerTable(this.request),
+        };
         if (loss) connection.recorder.markLoss(loss);
-        if (this.isMcp && body.length > 0) connection.add('client', body, details, !whole);
+        if (this.isProtocol && body.length > 0) connection.add('client', body, details, !whole);
         else connection.describe({ from: 'client', event: 'request', line: `${method} ${path}` }, details);
       },
     });
@@ -102,7 +108,7 @@ export class RequestLog {
     const { method, headers } = this.request;
     // Any such GET may open a legacy session, unless it is that of a stateless server's client after its handshake.
     const isStreamable = this.connections.hasSessionlessClients && headers['mcp-protocol-version'] !== undefined;
-    const opensStream = method === 'GET' && this.isMcp && !isStreamable;
+    const opensStream = method === 'GET' && this.isProtocol && !isStreamable;
     if (this.sessionless && (isInitialize || opensStream)) this.handshake = isInitialize ? 'initialize' : 'stream';
 
     let connection: HttpConnection;

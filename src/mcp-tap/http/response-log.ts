@@ -34,10 +34,10 @@ export class ResponseLog {
     const log = this.#log;
     const { request, handshake } = log;
     const isStream = isEventStream(response);
-    const session = handshake === 'initialize' ? sessionOf(response) : undefined;
+    const session = handshake === 'initialize' ? sessionOf(response, log.connections.protocol) : undefined;
     this.#head = { status: response.statusCode, headers: headerTable(response) };
     if (handshake !== 'stream' || !isStream) log.endHandshake(session);
-    if (log.isMcp && log.sessionless && request.method === 'POST' && session === undefined)
+    if (log.isProtocol && log.sessionless && request.method === 'POST' && session === undefined)
       log.connections.acceptedWithoutSession(handshake === 'initialize');
     if (!log.sessionless && request.method === 'DELETE') log.connections.retire(log.connection);
     if (log.sessionless && request.method === 'GET' && isStream && !compressionOf(response))
@@ -47,7 +47,7 @@ export class ResponseLog {
 
     // A legacy SSE server says "Accepted", and answers on its stream.
     const answersElsewhere = response.statusCode === 202 || log.isLegacy;
-    const mayAnswer = log.isMcp && request.method === 'POST';
+    const mayAnswer = log.isProtocol && request.method === 'POST';
     const isAnswer = mayAnswer && !answersElsewhere && /json/i.test(response.headers['content-type'] ?? '');
     return new BodyReader(response, {
       event: isStream ? (event) => this.#readEvent(event) : undefined,
@@ -77,12 +77,12 @@ export class ResponseLog {
         body = Buffer.from(log.withoutEchoes(rest.toString('latin1')), 'latin1');
       },
     });
-    for (const chunk of log.isMcp ? start : []) await reader.push(chunk);
+    for (const chunk of log.isProtocol ? start : []) await reader.push(chunk);
     reader.end(true);
 
     const { statusCode: status = 0, headers } = response;
     const kept = Object.entries(headerTable(response)).map(([name, value]) => [name, log.withoutEchoes(value)]);
-    this.#head = { status, headers: log.isMcp ? Object.fromEntries(kept) : undefined };
+    this.#head = { status, headers: log.isProtocol ? Object.fromEntries(kept) : undefined };
     log.endHandshake();
     if (status === 404 && !log.sessionless) log.connections.retire(log.connection);
     if (status < 400 && headers.location !== undefined) {
@@ -136,7 +136,7 @@ export class ResponseLog {
     const log = this.#log;
     const line = `${statusLine(response)} to ${withoutQuery(location)}`;
     const stays = log.upstream.follow(location, log.request) !== undefined;
-    if (!stays && log.isMcp) this.#lose('the server redirected its client to another origin, around the tap');
+    if (!stays && log.isProtocol) this.#lose('the server redirected its client to another origin, around the tap');
     // After the other redirects a client repeats a POST as a GET, without its message.
     if (log.request.method === 'POST' && response.statusCode !== 307 && response.statusCode !== 308) {
       this.fail(line, response.statusCode);

@@ -2,10 +2,15 @@ import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { unescape as percentDecoded } from 'node:querystring';
 import { parseUrl, withoutBrackets } from '../../os/web/address.js';
-import { endToEndHeaders, withHeader } from './headers.js';
+import { opensWebSocket } from '../../os/web/upgrade.js';
+import { endToEndHeaders, type Header, withHeader } from './headers.js';
 
 /** Shorter than servers commonly keep an idle socket, so that none is reused just as it closes. */
 const IDLE_SOCKET_MS = 1500;
+const UPGRADE_HEADERS: Header[] = [
+  ['Connection', 'Upgrade'],
+  ['Upgrade', 'websocket'],
+];
 export const MAX_HEADER_BYTES = 256 * 1024;
 
 /** The one server that a tap can reach. The tap's paths are the server's paths. */
@@ -39,6 +44,9 @@ export class Upstream {
     let headers = withHeader(endToEndHeaders(request), 'host', host);
     if (request.headers.origin === ownOrigin(request)) headers = withHeader(headers, 'origin', origin);
     if (request.headers['transfer-encoding']) headers.push(['Transfer-Encoding', 'chunked']);
+    // With no extension there is no compression, so the messages can be read as they pass.
+    if (opensWebSocket(request))
+      headers = [...withHeader(headers, 'sec-websocket-extensions', undefined), ...UPGRADE_HEADERS];
     if ((username || password) && !request.headers.authorization) {
       const credentials = Buffer.from(percentDecoded(`${username}:${password}`));
       headers.push(['Authorization', `Basic ${credentials.toString('base64')}`]);

@@ -4,6 +4,7 @@ import { type AddressInfo, isIP } from 'node:net';
 import { hostname as ownHostname } from 'node:os';
 import { codeOf, messageOf } from '../../text/errors.js';
 import { type Address, ANY_LOOPBACK_PORT, isLoopback, isWildcard, parseUrl, withoutBrackets } from './address.js';
+import { serveWebSockets } from './upgrade.js';
 
 export interface HttpServer {
   /** Where clients reach the server, with no path. */
@@ -17,6 +18,7 @@ export interface HttpServerOptions extends ServerOptions {
   /** Starts each answer that the guard gives. */
   name: string;
   listen?: Address;
+  takesWebSockets?: boolean;
 }
 
 const LISTEN_PROBLEMS: Record<string, string> = {
@@ -27,12 +29,14 @@ const LISTEN_PROBLEMS: Record<string, string> = {
 
 /** Listens, on loopback unless told otherwise, and passes on the requests that name this server. Rejects with the bare cause. */
 export async function startHttpServer(options: HttpServerOptions, serve: RequestListener): Promise<HttpServer> {
-  const { name, listen: { host, port: wanted } = ANY_LOOPBACK_PORT, ...settings } = options;
-  const server = createServer(settings, (request, response) => {
+  const { name, listen: { host, port: wanted } = ANY_LOOPBACK_PORT, takesWebSockets, ...settings } = options;
+  const guarded: RequestListener = (request, response) => {
     if (!request.url?.startsWith('/')) sendText(response, 400, `${name}: this is no general proxy: ask for a path`);
     else if (isOwnHost(request.headers.host, host)) serve(request, response);
     else sendText(response, 403, `${name}: the Host header names another host`);
-  });
+  };
+  const server = createServer(settings, guarded);
+  if (takesWebSockets) serveWebSockets(server, guarded);
   server.on('error', () => {}).listen(wanted, host === 'localhost' ? '127.0.0.1' : withoutBrackets(host));
   await once(server, 'listening').catch((error: unknown) => {
     throw new Error(LISTEN_PROBLEMS[codeOf(error)] ?? messageOf(error));

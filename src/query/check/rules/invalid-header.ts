@@ -24,6 +24,7 @@ export const invalidHeader = {
     return ({ frame, steps: [step] }) => {
       const { event, method, headers } = frame.http ?? {};
       isLegacy ||= event === 'endpoint';
+      if (handshake.connection.protocol !== 'mcp') return [];
       // Every request has a host, so a table without one is only a part that some log kept.
       if (isLegacy || !step || frame.from !== 'client' || method !== 'POST' || event || !asObject(headers).host)
         return [];
