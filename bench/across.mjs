@@ -78,7 +78,7 @@ async function record(folder, name, shape) {
 function megabytesOf(path) {
   const db = new Database(path);
   const sql = `SELECT total(pgsize) / 1e6 FROM dbstat JOIN sqlite_master USING (name)
-    WHERE aggregate AND tbl_name IN (SELECT name FROM sqlite_master WHERE type = 'table' AND sql LIKE ?)`;
+    WHERE aggregate = TRUE AND tbl_name IN (SELECT name FROM sqlite_master WHERE type = 'table' AND sql LIKE ?)`;
   const [frames, derived] = ['CREATE TABLE frames %', '%-- derived by%'].map((like) =>
     Number(db.prepare(sql).pluck().get(like)),
   );

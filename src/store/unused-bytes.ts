@@ -23,7 +23,10 @@ export function zeroUnusedBytes(db: Database, file: number): void {
   };
 
   const inUse = new Set<number>();
-  const pages = db.prepare("SELECT pageno, pagetype IN ('leaf', 'internal') AND unused > 0 FROM dbstat").raw();
+  // The largest index has a copy in nearly every page, and holds only numbers.
+  const pages = db
+    .prepare("SELECT pageno, pagetype IN ('leaf', 'internal') AND unused > 0 AND name <> 'frames_by_run' FROM dbstat")
+    .raw();
   for (const [number, hasRoom] of pages.iterate() as Iterable<[number, number]>) {
     inUse.add(number);
     // The first page has the file's header and the schema.

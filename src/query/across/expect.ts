@@ -2,7 +2,7 @@ import type { SummarizedRun } from '../../store/derived/queries.js';
 import { MaskKey } from '../../store/masking/key.js';
 import { RunSecrets } from '../../store/masking/outgoing.js';
 import { codeOf, messageOf } from '../../text/errors.js';
-import { evaluatorOf, nameOf } from '../expect/evaluate.js';
+import { evaluatorOf, judgeOf, nameOf } from '../expect/evaluate.js';
 import { type Expectation, kindOf } from '../expect/expectation.js';
 import { validated } from '../expect/validate.js';
 import { isAbsentParty } from '../gaps.js';
@@ -32,20 +32,21 @@ export function evaluateRuns(
   const names = expectations.map((expectation) => secrets.maskMessage(nameOf(expectation)));
   const appliesToIdle = expectations.map((expectation) => ABOUT_IDLE_SERVERS.includes(kindOf(expectation)));
 
-  const fresh = new Map<SummarizedRun, Judged[]>();
-  const judge = (run: SummarizedRun, view: RunView): Judged[] => {
-    const evaluate = evaluatorOf(view, expectations);
-    const judged = expectations.map((one, index) =>
+  const judge = (run: SummarizedRun, evaluate: (expectation: Expectation) => Judged): Judged[] =>
+    expectations.map((one, index) =>
       run.idle && !appliesToIdle[index] ? bare('not-applicable') : judgeOne(() => evaluate(one)),
     );
-    fresh.set(run, judged);
-    return judged;
+  // A finding's topic is made of its masked message. No other outcome depends on the run's secrets.
+  const needsSecrets = expectations.some((expectation) => kindOf(expectation) === 'onlyFindings');
+  const outcomesIn = (run: SummarizedRun, view: RunView): RunOutcome[] => {
+    const judgeOnRun = needsSecrets ? evaluatorOf(view, expectations) : judgeOf(view);
+    return judge(run, (one) => ({ message: null, ...judgeOnRun(one) })).map(({ outcome }) => outcome);
   };
   const answers = new KeptAnswers<RunOutcome[]>(chosen, ['expect', expectations]);
   const outcomesOf = (run: SummarizedRun): RunOutcome[] => {
     if (run.failure !== null) return names.map(() => 'cannot-tell');
     if (run.idle && !appliesToIdle.includes(true)) return names.map(() => 'not-applicable');
-    return answers.of(run, (view) => judge(run, view).map(({ outcome }) => outcome));
+    return answers.of(run, (view) => outcomesIn(run, view));
   };
   const judgedRuns = chosen.runs.map((run, index) => {
     chosen.selection.onProgress?.(index, chosen.runs.length);
@@ -55,7 +56,8 @@ export function evaluateRuns(
   const results = worstFirst(judgedRuns, ({ outcomes }) => outcomes).flatMap(({ run, outcomes }, place) => {
     let judged = outcomes.map(bare);
     if (run.failure !== null) judged = names.map(() => cannotTell(run.failure ?? ''));
-    else if (place < explained && outcomes.some(isMiss)) judged = fresh.get(run) ?? judge(run, chosen.view(run));
+    else if (place < explained && outcomes.some(isMiss))
+      judged = judge(run, evaluatorOf(chosen.view(run), expectations));
     return judged.map((one, index) => ({ run: run.name, name: names[index] ?? '', ...one }));
   });
   answers.save();

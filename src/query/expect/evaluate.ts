@@ -1,4 +1,5 @@
 import { foldRun, type RunModel } from '../../model/run.js';
+import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { asArray, asObject, asString } from '../../text/json.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
 import { type RunView, readToJudge } from '../run-view.js';
@@ -63,14 +64,11 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
 /** Folds a run, and returns a function that judges one of these valid expectations on it. */
 export function evaluatorOf(view: RunView, expectations: Expectation[]): (expectation: Expectation) => AssertionResult {
   const secrets = view.newSecrets();
-  const model = view.model(undefined, secrets);
+  const judgeOnRun = judgeOf(view, secrets);
   secrets.addValue(expectations);
-  const subject = { model, backlogs: view.backlogs, frames: () => view.frames(), masks: view.maskKey, secrets };
   const where = { db: view.path, run: view.row.name, startedAt: view.row.startedAt };
   return (expectation) => {
-    for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
-    refuseNearNames(model, expectation);
-    const judgement = judge(subject, expectation);
+    const judgement = judgeOnRun(expectation);
     const { outcome, matches, reasons, final = false } = judgement;
     const calls = matches.flatMap(({ call }) => call ?? []);
     const result = {
@@ -85,6 +83,17 @@ export function evaluatorOf(view: RunView, expectations: Expectation[]): (expect
     // A test gets the calls as they are stored. As JSON, they go into logs.
     const toJSON = (): AssertionResult => ({ ...result, calls: calls.map((call) => secrets.maskValue(call)) });
     return Object.defineProperty(result, 'toJSON', { value: toJSON });
+  };
+}
+
+/** Like `evaluatorOf`, in half the time if there are no `secrets` to look for. What it says is not masked. */
+export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expectation) => Judgement {
+  const model = view.model(undefined, secrets);
+  const subject = { model, backlogs: view.backlogs, frames: () => view.frames(), masks: view.maskKey, secrets };
+  return (expectation) => {
+    for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
+    refuseNearNames(model, expectation);
+    return judge(subject, expectation);
   };
 }
 
