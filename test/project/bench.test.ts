@@ -21,7 +21,7 @@ test('every measure gives a figure beside its target', async () => {
   const { code, stdout, stderr } = await bench();
   expect(code, stderr).toBe(0);
   const rows = cellsOf(stdout).filter(([title]) => title !== 'measure');
-  expect(rows).toHaveLength(26);
+  expect(rows).toHaveLength(37);
   for (const [title, target, , figure] of rows) {
     if (process.platform !== 'linux' && figure === 'n/a') continue;
     expect(`${target} ${figure}`, title).toMatch(title.startsWith('idle') ? /^0 \d/ : /^[≤≥] [\d.]+× .*×\)/);

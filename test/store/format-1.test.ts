@@ -68,7 +68,8 @@ test('a database of format 1 gets its tables, also if that is interrupted', asyn
   expect(() => refresh(1)).toThrow('interrupted');
   refresh();
   expect(totals).toEqual([2, 2, 1]);
-  expect(query(db, 'SELECT count(*) AS count FROM calls')).toEqual([{ count: 6 }]);
+  const calls = ['first', 'test'].flatMap((name) => openRecording(db).run(name).calls());
+  expect(query(db, 'SELECT tool FROM calls ORDER BY run_id, number')).toEqual(calls.map(({ tool }) => ({ tool })));
   expect(query(db, 'SELECT * FROM frames LIMIT ?', frames.length)).toEqual(frames);
 });
 
