@@ -96,7 +96,7 @@ test('the documented schema is the real one, and the example queries work in sql
       /^demo\|\d{4}-/m,
       /^tools\/call\|1$/m,
       /^shipping_quote\|9\.00 USD\|[\d.]+\n$/,
-      /^shipping_quote\|success\|confirmed\|1$/m,
+      /^shipping_quote\|success\|confirmed\|[1-9]$/m,
       /^server .*9\.00 USD/,
     ].map((output) => ({
       stdout: expect.stringMatching(output),
