@@ -58,6 +58,8 @@ browserTest.for([
   await details(page).getByRole('link', { name: 'May have caused: build.log' }).click();
   await shows(details(page), '+built');
 
+  await page.keyboard.press('1');
+  await shows(page.locator('.row.is-message:has-text("All tests pass.") + .row'), '2 files changed');
   await page.keyboard.press('2');
   await shows(
     page.locator('.card.is-message:has-text("All tests pass.") + .card'),

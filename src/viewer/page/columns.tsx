@@ -32,11 +32,11 @@ export function Subject({ row }: { row: Row }): JSX.Element {
         </span>
       ))}
       {row.remarks?.map((remark) => (
-        <span key={remark} class="remark">
+        <span key={remark} class="remark" title={printable(remark)}>
           <Mark word={remark} badge />
         </span>
       ))}
-      <span class={`summary clip ${row.kind}`}>
+      <span class={`summary clip ${row.kind === 'facts' ? 'message' : row.kind}`}>
         <Found text={row.summary} />
       </span>
     </>

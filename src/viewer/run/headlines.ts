@@ -2,7 +2,7 @@ import { describeError } from '../../model/error-words.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
 import type { Sender } from '../../protocol/frame.js';
 import { describeFile } from '../../query/changes/changes.js';
-import { describeOutcome } from '../../query/changes/facts.js';
+import { describeOutcome, factsOf } from '../../query/changes/facts.js';
 import { describeCount } from '../../query/check/repeats.js';
 import { describeCost, describeEntry, type EntryDescription } from '../../query/describe-entry.js';
 import { stringifyJson } from '../../text/json.js';
@@ -55,7 +55,12 @@ export function headlineOf(subject: Subject): Headline {
       return { label: rule + describeCount(count), summary: message, status: level, by: 'agent', start: 0 };
     }
     case 'facts':
-      return { label: 'Facts', summary: '', by: 'agent', start: 0 };
+      return {
+        label: 'Facts',
+        summary: factsOf(subject.work).join(' · ') || 'cannot tell what changed',
+        by: 'agent',
+        start: 0,
+      };
     case 'change': {
       const { path = '', note, verdict } = describeFile(subject.work, subject.file) ?? {};
       return { label: path, summary: note ?? '', status: verdict, by: 'agent', start: 0 };

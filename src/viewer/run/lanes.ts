@@ -7,7 +7,8 @@ import { EDITOR, type Snapshot } from './snapshot.js';
 const MAX_SPANS = 100;
 
 /** The spans of the selected item's turn, or else of the rows from about `near` on. */
-export function lanesOf(snapshot: Snapshot, list: Item[], selected: Item | undefined, near: number): Lanes {
+export function lanesOf(snapshot: Snapshot, rows: Item[], selected: Item | undefined, near: number): Lanes {
+  const list = rows.filter(({ subject }) => subject.kind !== 'facts');
   const turn = selected && turnOf(selected);
   const scope = turn ? list.filter((item) => turnOf(item) === turn) : list;
   const wanted = selected && turn ? scope.indexOf(selected) - MAX_SPANS / 2 : near;

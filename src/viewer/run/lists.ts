@@ -54,9 +54,8 @@ export function selectItems({ items, changes }: Snapshot, view: View, filter: Fi
     );
   }
 
-  const listed =
-    view === 'changes' ? changes.list : view === 'timeline' ? items.timeline : conversationOf(items, changes);
-  const all = listed.filter(inSession);
+  const listed = view === 'changes' ? changes.list : withFacts(items, changes);
+  const all = listed.filter((item) => inSession(item) && (view !== 'conversation' || isSaid(item)));
   if (!text) return all;
   // What matches is shown within its turn and its call.
   const kept = new Set(all.filter(hasText).flatMap((item) => [item, item.parent, item.parent?.parent]));
@@ -64,7 +63,7 @@ export function selectItems({ items, changes }: Snapshot, view: View, filter: Fi
 }
 
 /** Each turn ends with its facts, so that a reader can hold them against the answer. */
-function conversationOf({ timeline }: Items, changes: ChangeItems): Item[] {
+function withFacts({ timeline }: Items, changes: ChangeItems): Item[] {
   const list: Item[] = [];
   let facts: Item | undefined;
   for (const item of timeline) {
@@ -72,9 +71,13 @@ function conversationOf({ timeline }: Items, changes: ChangeItems): Item[] {
       if (facts) list.push(facts);
       facts = changes.factsUnder(item);
     }
-    if (item.session !== null && ['turn', 'entry', 'call'].includes(item.subject.kind)) list.push(item);
+    list.push(item);
   }
   return facts ? [...list, facts] : list;
+}
+
+function isSaid({ session, subject }: Item): boolean {
+  return session !== null && ['turn', 'entry', 'call', 'facts'].includes(subject.kind);
 }
 
 function searchedPartOf(subject: Subject): unknown {

@@ -141,10 +141,13 @@ export class Snapshot {
     };
   }
 
-  /** In the conversation, a turn's prompt and a message's text follow in full. */
+  /** In the conversation, a turn's prompt, its facts and a message's text follow in full. */
   cardRow(item: Item): Row {
     const { subject } = item;
-    const hasTextBelow = subject.kind === 'turn' || (subject.kind === 'entry' && subject.entry.kind === 'message');
+    const hasTextBelow =
+      subject.kind === 'turn' ||
+      subject.kind === 'facts' ||
+      (subject.kind === 'entry' && subject.entry.kind === 'message');
     return this.itemRow(item, { ...headlineOf(subject), ...(hasTextBelow && { summary: '' }) });
   }
 

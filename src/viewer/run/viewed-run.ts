@@ -127,7 +127,7 @@ export class ViewedRun implements RunQuestions {
     const exact = [item, ownFinding, ...(item ? this.#snapshot.changes.counterpartsOf(item) : []), item?.parent]
       .map((own) => (own ? items.findIndex(({ id }) => id === own.id) : -1))
       .find((index) => index !== -1);
-    const before = items.findLastIndex((other) => other.frame <= frame);
+    const before = items.findLastIndex((other) => other.frame <= frame && other.subject.kind !== 'facts');
     return exact ?? Math.max(0, before);
   }
 
