@@ -5,7 +5,7 @@ import type { RunSummary, Sender } from '../protocol/frame.js';
 import type { Finding } from '../query/check/findings.js';
 import type { Step } from '../query/describe-entry.js';
 import type { Checked } from './checks.js';
-import type { DatabaseQuestions } from './database-api.js';
+import type { DatabaseQuestions, SessionLink } from './database-api.js';
 
 export const VIEWS = ['timeline', 'conversation', 'calls', 'changes', 'findings', 'frames', 'stderr'] as const;
 export type View = (typeof VIEWS)[number];
@@ -118,13 +118,6 @@ export interface Lanes {
   caption: string;
   lanes: { name: string; from: Sender }[];
   spans: Span[];
-}
-
-export interface SessionLink {
-  id: string;
-  title: string;
-  startedAt: number;
-  turns: number;
 }
 
 export interface SessionSummary extends SessionLink {

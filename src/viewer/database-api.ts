@@ -1,7 +1,6 @@
 // What the page asks about all the runs of a database.
 import type { RunSummary } from '../protocol/frame.js';
 import type { Overview as Figures } from '../query/across/results.js';
-import type { SessionLink } from './api.js';
 
 /** The filters of the list of runs that offer a list of values. */
 export const RUN_CHOICES = ['with-status', 'with-finding', 'with-tool', 'agent', 'folder', 'when'] as const;
@@ -9,6 +8,13 @@ export type RunChoice = (typeof RUN_CHOICES)[number];
 
 /** `find` is text in a run's name, in that of a connection, or in a session's title, first prompt, folder or id. */
 export type RunsFilter = Partial<Record<RunChoice | 'find' | 'idle', string>>;
+
+export interface SessionLink {
+  id: string;
+  title: string;
+  startedAt: number;
+  turns: number;
+}
 
 export interface ListedRun extends Omit<RunSummary, 'connections'> {
   names: string[];

@@ -108,7 +108,7 @@ browserTest('it opens on the first problem, and one key leads on to a phantom ca
 });
 
 browserTest('the badge says that checks pass only where a call was compared', async () => {
-  const compared = await openPage(await viewerOf((await runOfCapture('kimi-code-2.1.0')).db));
+  const compared = await openPage(await viewerOf((await runOfCapture('claude-agent-acp-0.101.0')).db));
   await shows(compared, /checks pass, \d+ calls compared/);
   const chat = await openPage(await viewerOf((await new Conversation().turn(() => {}).run()).db));
   await shows(chat, 'protocol checked, no call compared');

@@ -1,8 +1,8 @@
 import type { Session } from '../../model/session.js';
 import type { RunSummary } from '../../protocol/frame.js';
 import { describeCost } from '../../query/describe-entry.js';
-import type { SessionLink, SessionSummary } from '../api.js';
-import type { ListedRun } from '../database-api.js';
+import type { SessionSummary } from '../api.js';
+import type { ListedRun, SessionLink } from '../database-api.js';
 import { factsOf } from './blocks.js';
 
 const MAX_LISTED_SESSIONS = 3;
