@@ -32,7 +32,7 @@ export function Findings({ findings }: { findings: Row['findings'] }): JSX.Eleme
   return findings.map(({ rule, level, message, spec }, index) => (
     <p key={index} class={`finding ${toneOf(level)}`}>
       <Mark word={level} text={rule} /> <Line text={message} />
-      {spec && <Line as="small" class="muted" text={spec} />}
+      {spec && <Line class="muted section" text={spec} />}
     </p>
   ));
 }
