@@ -18,20 +18,29 @@ await importRuns(Readable.from(longRun(Number(frames))), { db });
 /** @param {string} file @param {string[]} args */
 const start = (file, ...args) => spawn(process.execPath, [join(import.meta.dirname, '../dist', file), ...args]);
 
+// This makes the derived tables, as any command about all runs does.
+await once(start('cli/main.js', 'ls', '--db', db), 'exit');
+
+/** On a busy machine this says more than the clock. Linux counts in hundredths of a second. */
+function processorMs() {
+  if (process.platform !== 'linux') return Number.NaN;
+  const fields = readFileSync(`/proc/${ui.pid}/stat`, 'utf8').split(' ');
+  return (Number(fields[13]) + Number(fields[14])) * 10;
+}
+
 /** @param {string} what @param {number} rounds @param {(round: number) => Promise<unknown>} action */
 async function measure(what, rounds, action) {
   const times = [];
+  const before = processorMs();
   for (let round = 0; round < rounds; round++) {
     const begin = performance.now();
     await action(round);
     times.push(performance.now() - begin);
   }
   const range = rounds > 1 ? ` (longest of ${rounds}: ${Math.round(Math.max(...times))} ms)` : '';
-  console.log(`${what}: ${Math.round(percentile(times, 0.5))} ms${range}`);
+  const spent = Math.round((processorMs() - before) / rounds);
+  console.log(`${what}: ${Math.round(percentile(times, 0.5))} ms${range}; processor time of taps ui: ${spent} ms`);
 }
-
-// This makes the derived tables, as any command about all runs does.
-await measure('run read once, by taps ls', 1, () => once(start('cli/main.js', 'ls', '--db', db), 'exit'));
 
 const ui = start('cli/main.js', 'ui', '--db', db, '--json');
 const { url } = JSON.parse(String((await once(ui.stdout, 'data'))[0]));
@@ -46,7 +55,7 @@ const browser = await chromium.launch({ executablePath, args: ['--disable-gpu', 
 try {
   // The page's policy would forbid the expressions that are waited for here.
   const page = await browser.newPage({ viewport: { width: 1400, height: 800 }, bypassCSP: true });
-  page.setDefaultTimeout(300_000);
+  page.setDefaultTimeout(900_000);
   /** @param {string} selector @param {string} [text] */
   const shows = (selector, text = '') =>
     page.waitForFunction(
