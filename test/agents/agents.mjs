@@ -21,6 +21,8 @@ const PROGRAMS = {
 
 export const AGENTS = process.env.TAPS_TEST_AGENTS?.split(' ') ?? Object.keys(PROGRAMS);
 
+export const programOf = (agent) => PROGRAMS[agent].program;
+
 /** A PATH with the agent on it, and a Node that is new enough for it. */
 export function pathWith(agent, folder) {
   const { program, node = 20, path = `.bin/${program}` } = PROGRAMS[agent];

@@ -46,7 +46,16 @@ test('an agent adds to its preset, and outranks what the file sets for all', () 
   });
 });
 
+test("a scenario's evidence serves each expectation that names none", () => {
+  const { expectations } = read(`${START}evidence: any\nexpect: [{ terminal: ls }, { tool: a, evidence: wire }]`);
+  expect(expectations).toEqual([
+    { terminal: 'ls', evidence: 'any' },
+    { tool: 'a', evidence: 'wire' },
+  ]);
+});
+
 test.each([
+  [`${START}evidence: all`, 4, 'evidence must be'],
   [`${START}repeats: 3`, 4, 'unknown key "repeats"; the keys here are agents, mcpServers'],
   ['agents: { demo: {} }\nprompt: hi', 2, 'unknown key "prompt"'],
   [`${START}    modes: plan`, 4, 'unknown key "modes"; the keys here are preset, command'],

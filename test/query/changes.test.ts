@@ -9,6 +9,7 @@ const MATH = 'export function add(a, b) {\n  return a - b;\n}\n';
 const LONG = `${'// filler\n'.repeat(20)}${MATH}`;
 const FIX = { edit: 'f', from: 'a - b', to: 'a + b' };
 const holding = (text, original = MATH) => ({ write: { f: original.replace('a - b', text) } });
+const sending = (text) => ({ byEditor: true, sends: MATH.replace('a - b', text) });
 const subagent = { title: 'Task', kind: 'other', rawInput: { subagent_type: 'helper', prompt: 'go' } };
 
 // Each case is one turn on a file `f` of its own: its steps, what is listed, and what `taps check` finds or leaves open.
@@ -75,6 +76,8 @@ const CASES = [
     null,
   ],
   ['a write by the editor', [{ edit: 'f', to: 'new\n', byEditor: true }], 'modified confirmed', ''],
+  ['an edit by the editor', [{ ...FIX, ...sending('a + b') }], 'modified confirmed', ''],
+  ['one that a person then replaced', [{ ...FIX, ...sending('a + b'), ...holding('a * b') }], 'modified disk-only', ''],
   ['a deletion', [{ remove: 'f', sh: 'rm f' }], 'deleted confirmed', ''],
   [
     'an edit, and a command that adds to it',
@@ -110,6 +113,12 @@ const CASES = [
   ['a file that was never written over', [{ edit: 'f', to: 'new\n' }], 'modified phantom', 'phantom-edit'],
   ['a deletion that never happened', [{ remove: 'f' }], 'deleted phantom', 'phantom-edit'],
   ['another edit', [{ ...FIX, ...holding('a * b') }], 'modified contradicted', 'contradicted-edit'],
+  [
+    'another edit, sent to the editor',
+    [{ ...FIX, ...sending('a * b') }],
+    'modified contradicted',
+    'contradicted-edit,open',
+  ],
   ['a longer number', [{ ...FIX, to: 'a - 3', ...holding('a - 30') }], 'modified contradicted', 'contradicted-edit'],
   ['an edit elsewhere', [{ ...FIX, write: { f: `// done\n${MATH}` } }], 'modified contradicted', 'contradicted-edit'],
   [
@@ -225,6 +234,32 @@ describe('the verdict on', () => {
   test('a call stays what it was', () => {
     expect(new Set(calls.map(({ verdict }) => verdict))).toEqual(new Set(['reported-only']));
   });
+});
+
+test('an edit that is shown as a patch, as in ACP 2, is compared by its hunks', async () => {
+  const patched = (path, operation, hunk, text) => {
+    const patch = { format: 'git_patch', text: `--- ${path}\n+++ ${path}\n${hunk}` };
+    const content = [{ type: 'diff', changes: [{ operation, path }], patch }];
+    return { report: { title: 'Edit', kind: 'edit', content }, write: { [path]: text } };
+  };
+  const fix = '@@ -2,2 +2,2 @@\n-  return a - b;\n+  return a + b;\n }\n';
+  const add = '@@ -0,0 +1 @@\n+new\n\\ No newline at end of file\n';
+  const run = await playTurns(folderWith({ a: MATH, b: MATH, e: MATH }), [
+    [
+      patched('a', 'modify', fix, MATH.replace('-', '+')),
+      patched('b', 'modify', fix, MATH.replace('-', '*')),
+      patched('c', 'add', add, 'new'),
+      patched('d', 'add', add, 'old'),
+      patched('e', 'modify', '@@ -1,9 +1,9 @@\n+no patch\n?', MATH.replace('-', '+')),
+    ],
+  ]);
+  expect(brief(run.changes())).toEqual([
+    'modified a confirmed',
+    'modified b contradicted',
+    'added c confirmed',
+    'added d contradicted',
+    'modified e confirmed',
+  ]);
 });
 
 test('an edit goes by the file that its path leads to, and one where nothing is watched is only reported', async () => {

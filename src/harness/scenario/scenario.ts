@@ -1,9 +1,10 @@
 import { dirname, resolve } from 'node:path';
 import * as z from 'zod/mini';
+import { CALL_SCOPE } from '../../query/call-filter.js';
 import { parseFile, readDataFile } from '../../query/data-file.js';
 import type { Expectation } from '../../query/expect/expectation.js';
 import { EXPECTATION, fileSchemaOf } from '../../query/expect/schema.js';
-import { expectationsAt } from '../../query/expectation-file.js';
+import { expectationsAt, withEvidence } from '../../query/expectation-file.js';
 import { NAME, optionsSchema, TEXT, wholeNumberFrom } from '../../query/options.js';
 import { AGENTS_FILE, agentsOf } from '../agents-file.js';
 import { amountOf, timeInFile } from '../amounts.js';
@@ -44,6 +45,7 @@ const FIELDS = {
   model: z.unknown(),
   faults: faultsSchema(timeInFile()),
   cancelAfter: cancelAfterSchema(timeInFile()),
+  evidence: CALL_SCOPE.evidence,
   expect: z.unknown(),
   checks: z
     .literal([true, false, 'strict'], 'must be true, false or strict')
@@ -66,7 +68,8 @@ export function readScenarioFile(path: string): Scenario {
   const agents = agentsOf(file, parsed);
   if (agents.size === 0) throw file.problemAt(['agents'], 'agents: name at least one');
   if (workspace && copyFrom) throw file.problemAt(['copyFrom'], 'copyFrom cannot go with workspace');
-  const expectations = expect === undefined ? [] : expectationsAt(file, expect, ['expect']);
+  const expectations =
+    expect === undefined ? [] : withEvidence(expectationsAt(file, expect, ['expect']), parsed.evidence);
   const model = parsed.model === undefined ? undefined : scriptAt(file, parsed.model, ['model']);
   const { faults, cancelAfter, checks } = parsed;
   const baseDir = dirname(resolve(path));

@@ -1,6 +1,7 @@
 import type { ToolCallState } from '../../protocol/tool-calls.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { tokensOf } from '../../text/words.js';
+import { textsOfDiff } from '../acp/diff-texts.js';
 import type { Report } from '../acp/reports.js';
 import { resolvePath } from '../paths.js';
 import type { Session, ToolCallEntry } from '../session.js';
@@ -33,7 +34,7 @@ export function filesOf({ entry, session }: { entry: ToolCallState; session: Pic
   // One of several hunks, or the hunk of a replacement, is not the whole file even if it has no old text.
   const replaces = Object.entries(input).some(([key, value]) => /^(old|edits$)/i.test(key) && Boolean(value));
   const diffed = new Set<string>();
-  for (const item of diffsOf(entry).flatMap((diff) => [diff, ...asArray(diff.changes).map(asObject)])) {
+  for (const item of diffsOf(entry).flatMap((diff) => [diff, ...changesOf(diff)])) {
     const file = resolvePath(session.cwd, asString(item.path) ?? '');
     const isPart = Boolean(item.oldText) || replaces || diffed.has(file);
     diffed.add(file);
@@ -44,6 +45,16 @@ export function filesOf({ entry, session }: { entry: ToolCallState; session: Pic
   // With a `mode`, the content may have been appended.
   if (only && others.length === 0 && input.mode === undefined) only.content ??= asString(input.content);
   return [...files.values()];
+}
+
+/** The changes that a diff of ACP 2 lists. That of a new file gets its text. */
+function changesOf(diff: JsonObject): JsonObject[] {
+  const changes = asArray(diff.changes).map(asObject);
+  const texts = changes.some(({ operation }) => operation === 'add') ? textsOfDiff(diff) : [];
+  const added = new Map(texts.map(({ path, newText }) => [path, newText]));
+  return changes.map((change) =>
+    change.operation === 'add' ? { ...change, newText: added.get(change.path) } : change,
+  );
 }
 
 /** Further files that it may have touched: those that it showed earlier, and those deeper in its input. */

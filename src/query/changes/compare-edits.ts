@@ -46,6 +46,13 @@ export function compareEdits(edits: Edit[], records: FileRecord[]): Agreement {
   return since.length === 1 ? compareWithContent(content, end.hunks ?? []) : 'not-compared';
 }
 
+/** Whether the editor was given the reported text. If so, it is not the agent's doing that the disk shows another. */
+export function isUpToEditor({ isByEditor, sent, content, replacements }: Edit): boolean {
+  if (sent === undefined || hasMask(sent)) return isByEditor;
+  const whole = squeezed(sent);
+  return [content ?? '', ...replacements.map(({ after }) => after)].every((text) => whole.includes(squeezed(text)));
+}
+
 interface Texts {
   before: string[];
   after: string[];

@@ -1,3 +1,4 @@
+import { textsOfDiff } from '../../model/acp/diff-texts.js';
 import type { Certainty } from '../../model/call.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
@@ -17,6 +18,8 @@ export interface Edit {
   isRemoval: boolean;
   /** The editor took the write, so what reaches the disk, and when, is up to the editor. */
   isByEditor: boolean;
+  /** The text that the editor was last given for it. */
+  sent: string | undefined;
   /** All of its new text, or else each piece of text that it replaces. */
   content: string | undefined;
   replacements: { before: string; after: string }[];
@@ -31,9 +34,14 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
     denial !== undefined && unsent.ran !== 'certain' && permissions.every(({ outcome }) => outcome !== 'allowed');
   // An agent closes the calls of a cancelled turn with any status.
   const wasCutOff = (report.endedAt ?? 0) > (turn?.cancelledAt ?? Number.POSITIVE_INFINITY);
+  const texts = diffs.flatMap(textsOfDiff);
+  const writes = [...requests, ...unsent.strayRequests]
+    .filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error)
+    .sort((one, other) => one.frame - other.frame);
   return claims.files.map(({ path, content, isRemoved }) => {
-    const own = diffs.filter((diff) => typeof diff.newText === 'string' && resolve(diff.path) === resolve(path));
-    const shown = own.map(({ oldText, newText }) => ({ before: asString(oldText) ?? '', after: String(newText) }));
+    const own = texts.filter((diff) => resolve(diff.path) === resolve(path));
+    const shown = own.map(({ oldText, newText }) => ({ before: oldText ?? '', after: newText }));
+    const write = writes.findLast((one) => resolve(one.path) === resolve(path));
     const isRemoval = isRemoved === true || claims.kind === 'delete';
     return {
       evidence,
@@ -42,9 +50,8 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
       ran: wasCutOff && unsent.ran === 'certain' ? 'possible' : unsent.ran,
       isDenied,
       isRemoval,
-      isByEditor: [...requests, ...unsent.strayRequests].some(
-        (one) => one.kind === 'file' && one.action === 'write' && !one.error && resolve(one.path) === resolve(path),
-      ),
+      isByEditor: write !== undefined,
+      sent: write?.content ?? undefined,
       content: isRemoval ? undefined : content,
       replacements:
         content !== undefined || isRemoval
@@ -65,6 +72,7 @@ export function editOfRequest({ cwd }: Session, { frame, path, content, status }
     isDenied: false,
     isRemoval: false,
     isByEditor: true,
+    sent: content ?? undefined,
     content: content ?? undefined,
     replacements: [],
   };

@@ -3,7 +3,7 @@ import type { NamedFile } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
 import { utf8Length } from '../../text/text.js';
-import { type Agreement, compareEdits } from './compare-edits.js';
+import { type Agreement, compareEdits, isUpToEditor } from './compare-edits.js';
 import { type Edit, hasText } from './edits.js';
 import type { Writer } from './turn-work.js';
 
@@ -20,7 +20,7 @@ export interface FileJudgement {
   agreement?: Agreement;
   /** What is wrong, or with a `doubt` what may be. */
   fault?: { rule: EditFault; evidence: CallEvidence | undefined; doubt: string | undefined };
-  note?: string;
+  note?: string | undefined;
 }
 
 export interface FileCase {
@@ -82,9 +82,14 @@ export function judgeChanged({
       fault: deniedCommand && writers.length === 0 ? fault : undefined,
     };
   }
-  if (agreement === 'shown' || agreement === 'not-compared' || edits.some(({ isByEditor }) => isByEditor))
-    return { verdict: 'confirmed', edits, agreement };
-  const isSure = edits.every(({ ran }) => ran === 'certain');
+  const byEditor = edits.some(isUpToEditor);
+  if (agreement === 'shown' || agreement === 'not-compared' || (byEditor && agreement === 'differs')) {
+    const note = edits.some(({ evidence }) => evidence)
+      ? undefined
+      : 'the editor was asked to write it, by no reported call';
+    return { verdict: 'confirmed', edits, agreement, note };
+  }
+  const isSure = !byEditor && edits.every(({ ran }) => ran === 'certain');
   if (agreement === 'differs') {
     const note = 'the file differs from the report in part';
     const fault = {
