@@ -28,7 +28,7 @@ export function callTable(calls: Call[]): string[] {
     excerpt(call.server ?? '-', 40),
     ...(hasSessions ? [endOfId(call.session ?? '-')] : []),
     { text: String(call.turn ?? '-'), right: true },
-    { text: call.status, style: STATUS_STYLE[call.status] },
+    { text: call.fault ? `${call.status} (injected ${excerpt(call.fault, 20)})` : call.status, style: STATUS_STYLE[call.status] },
     { text: call.verdict, style: VERDICT_STYLE[call.verdict] },
     { text: call.durationMs === null ? '-' : formatDuration(call.durationMs), right: true },
     describeValues(call),

@@ -9,7 +9,7 @@ import { nameFlag, repeatable } from './command.js';
 import { jsonLine, paint, type Style, warn, writeLines } from './output.js';
 
 export const IGNORE_FLAG = {
-  ignore: repeatable(nameFlag('Leave out a path such as result or arguments.id, or order, tools or findings')),
+  ignore: repeatable(nameFlag('Leave out a path such as result or arguments.id, or order, tools, files or findings')),
 };
 
 const MARKS: Record<CallChange['change'], [mark: string, style: Style]> = {
@@ -48,6 +48,7 @@ function headline({ outcome, first, second, changes, compared }: RunDiff): strin
 function changeLines(change: Change, diff: RunDiff): string[] {
   const [mark, style] = MARKS[change.change];
   const label = paint(style, `${mark} ${`${change.change}${change.certain ? '' : '?'}`.padEnd(10)}`);
+  if (change.type === 'file') return [`${label} file ${excerpt(change.file.path, 200)} was ${change.file.kind}`];
   if (change.type === 'finding') {
     const { rule, frame, count, message } = change.finding;
     return [

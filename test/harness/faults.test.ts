@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { FaultInjector } from '../../src/harness/faults/injector.js';
 import { serveLegacySse, serveStreamable } from '../support/http-servers.js';
 import { quote, runWithModel, TOOL } from '../support/model-agent.js';
-import { until } from '../support/processes.js';
+import { taps, until } from '../support/processes.js';
 import { failureOf } from '../support/scripted-agent.js';
 
 const onceEach = (tool, kinds) => kinds.map((fault) => ({ tool, fault, times: 1 }));
@@ -23,6 +23,7 @@ test('each fault hits its call, is marked, and is not blamed on the server', asy
   ]);
   expect(calls[2].durationMs).toBeGreaterThan(190);
   expect(run.evaluateChecks().findings).toEqual([]);
+  expect((await taps(['calls', '--db', run.db])).stdout).toContain('error (injected crash)');
 });
 
 test('cancelAfter cancels a turn whose call hangs, and the next turn goes on', async () => {

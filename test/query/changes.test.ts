@@ -1,4 +1,4 @@
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importRuns, openRecording, readExpectations } from 'agent-taps';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -118,6 +118,12 @@ const CASES = [
     [{ ...FIX, ...sending('a * b') }],
     'modified contradicted',
     'contradicted-edit,open',
+  ],
+  [
+    'another edit than its input',
+    [{ report: { title: 'Edit', kind: 'edit', rawInput: { path: 'f', before: 'a - b', after: 'a + b' } }, ...holding('a * b') }],
+    'modified contradicted',
+    'contradicted-edit',
   ],
   ['a longer number', [{ ...FIX, to: 'a - 3', ...holding('a - 30') }], 'modified contradicted', 'contradicted-edit'],
   ['an edit elsewhere', [{ ...FIX, write: { f: `// done\n${MATH}` } }], 'modified contradicted', 'contradicted-edit'],
@@ -417,11 +423,19 @@ describe('a run that edits, runs commands and is denied', () => {
   });
 });
 
-test('a snapshot notices one more changed file', async () => {
+test('a snapshot and a diff notice one more changed file, and not the name of a temporary workspace', async () => {
   const file = join(newFolder(), 'good.yaml');
-  const good = await playTurns(folderWith(), [[{ run: 'echo > "!a[1].txt"' }]]);
+  const steps = [{ edit: 'c.txt', to: 'c', write: { 'c.txt': 'c' } }, { run: 'echo > "!a[1].txt"' }];
+  const good = await playTurns(undefined, [steps]);
   await taps(['snapshot', file, '--db', good.db]);
-  const bad = await playTurns(folderWith(), [[{ run: 'echo > "!a[1].txt"', write: { 'b.txt': '' } }]]);
+  const bad = await playTurns(undefined, [[...steps, { write: { 'b.txt': '' } }]], { db: good.db });
+  for (const { workspace } of [good, bad]) rmSync(workspace, { recursive: true });
+  const diff = ['diff', good.name, bad.name, '--db', good.db];
+  expect(await taps(diff)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^1 difference .*\n\n\+ added +file b\.txt was written\n$/),
+  });
+  expect(await taps([...diff, '--ignore', 'files'])).toMatchObject({ code: 0 });
   expect(bad.evaluate(await readExpectations(file)).filter(({ outcome }) => outcome !== 'pass')).toMatchObject([
     { outcome: 'fail', message: expect.stringContaining('b.txt was added') },
   ]);

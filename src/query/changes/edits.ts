@@ -86,6 +86,6 @@ export function hasText({ content, replacements }: Edit): boolean {
 function replacementsIn(input: unknown): Edit['replacements'] {
   const textAt = (name: RegExp): string | undefined =>
     asString(Object.entries(asObject(input)).find(([key]) => name.test(key))?.[1]);
-  const [before, after] = [textAt(/^old_?(string|str|text)$/i), textAt(/^new_?(string|str|text)$/i)];
+  const [before, after] = [textAt(/^(old_?(string|str|text)|before)$/i), textAt(/^(new_?(string|str|text)|after)$/i)];
   return before === undefined || after === undefined ? [] : [{ before, after }];
 }

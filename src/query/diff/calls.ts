@@ -1,7 +1,7 @@
 import type { Call } from '../../model/call.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { ToolCallEntry } from '../../model/session.js';
-import { asObject, canonicalJson, type JsonObject } from '../../text/json.js';
+import { asObject, canonicalJson, type JsonObject, parseJson, stringifyJson } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { type Alignment, align, type Keyed } from './align.js';
 import {
@@ -27,6 +27,7 @@ interface KeyedCall extends Keyed {
 }
 
 const ACCUSATIONS = ['phantom', 'contradicted', 'unreported'];
+const RANDOM_FOLDER = /(agent-taps-(?:workspace|home)-)[A-Za-z\d]{6}/g;
 
 export function diffCalls(one: PreparedSide, other: PreparedSide, ignored: Ignored): PartDiff<CallChange> {
   const [first, second] = [keyedCalls(one, ignored), keyedCalls(other, ignored)];
@@ -78,7 +79,7 @@ function keyedCalls({ model, commonName }: PreparedSide, ignored: Ignored): Keye
   const counts = new Map<string, number>();
   const calls = model.calls.map((evidence) => {
     const { call, account } = evidence;
-    const fields = ignored.strip(fieldsOf(evidence));
+    const fields = ignored.strip(withoutRandomFolders(fieldsOf(evidence)));
     const kind = JSON.stringify([call.server && commonName(call.server), call.tool]);
     const key = kind + canonicalJson(fields.arguments ?? fields.title);
     counts.set(key, (counts.get(key) ?? 0) + 1);
@@ -148,6 +149,13 @@ function fieldsOf(evidence: CallEvidence): JsonObject {
   const input = call.arguments ?? report?.rawInput ?? null;
   const title = input === null ? { title: report?.title } : {};
   return { arguments: input, ...title, status, result: resultOf(evidence), error, verdict };
+}
+
+/** `taps run` makes new folders for each run, so their names are no difference. */
+function withoutRandomFolders(fields: JsonObject): JsonObject {
+  const text = stringifyJson(fields);
+  const steady = text.replace(RANDOM_FOLDER, '$1*');
+  return steady === text ? fields : asObject(parseJson(steady));
 }
 
 /** A result without `_meta`, which holds traces and versions, and without defaults that only some revisions send. */

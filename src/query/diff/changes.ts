@@ -60,7 +60,15 @@ export interface FindingChange extends Omit<ChangeBase, 'tool'> {
   finding: Finding;
 }
 
-export type Change = CallChange | ToolChange | FindingChange;
+/** A file that only one of the runs wrote or deleted. */
+export interface FileChange extends Omit<ChangeBase, 'tool'> {
+  type: 'file';
+  change: 'added' | 'dropped';
+  tool: null;
+  file: { path: string; kind: 'written' | 'deleted' };
+}
+
+export type Change = CallChange | ToolChange | FindingChange | FileChange;
 
 /** How the calls, or the tools, of two runs differ. */
 export interface PartDiff<Item> {
@@ -71,7 +79,7 @@ export interface PartDiff<Item> {
   compared: number;
 }
 
-const ROOTS = ['arguments', 'title', 'status', 'result', 'error', 'verdict', 'order', 'tools', 'findings'];
+const ROOTS = ['arguments', 'title', 'status', 'result', 'error', 'verdict', 'order', 'tools', 'findings', 'files'];
 const STEP = /\.([^.[\]]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]/gy;
 const ANY = '*';
 /** The runs may be of two databases, so only the masks that need no key can be read. */

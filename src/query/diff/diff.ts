@@ -9,6 +9,7 @@ import type { Run } from '../run.js';
 import { RunView } from '../run-view.js';
 import { diffCalls } from './calls.js';
 import { type Change, type DiffSide, ignoring, type PreparedSide } from './changes.js';
+import { diffFiles } from './files.js';
 import { diffFindings } from './findings.js';
 import { diffTools } from './tools.js';
 
@@ -26,8 +27,8 @@ export interface RunDiff {
 }
 
 /**
- * How the calls, tools and findings of the second run differ from the first's. Missing evidence never makes them the same.
- * `ignore` has paths to leave out, such as `result` or `arguments.id`; also `order`, `tools` and `findings`.
+ * How the calls, tools, changed files and findings of the second run differ from the first's. Missing evidence never makes them the same.
+ * `ignore` has paths to leave out, such as `result` or `arguments.id`; also `order`, `tools`, `files` and `findings`.
  */
 export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { ignore?: string[] } = {}): RunDiff {
   const ignored = ignoring(ignore);
@@ -37,7 +38,7 @@ export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { i
   const calls = diffCalls(one, other, ignored);
   const tools = diffTools(one, other, ignored);
 
-  const changes = [...calls.changes, ...tools.changes, ...diffFindings(one, other, ignored)];
+  const changes = [...calls.changes, ...tools.changes, ...diffFiles(one, other, ignored), ...diffFindings(one, other, ignored)];
   const gaps = [one, other].flatMap(({ name, gaps: own }) => own.map((gap) => `in ${excerpt(name)}, ${gap}`));
   const doubts = [...new Set([...gaps, ...calls.doubts, ...tools.doubts])];
   const undecided = doubts.length + changes.length > 0 ? 'cannot-tell' : 'pass';
