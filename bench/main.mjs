@@ -1,6 +1,7 @@
-// Measures the taps and the CLI against their targets. See docs/performance.md.
+// Measures the taps and the CLI against their targets. See docs/contributing/performance.md.
 import { cpus } from 'node:os';
 import { parseArgs } from 'node:util';
+import { acrossMeasures } from './across.mjs';
 import { diskMeasures } from './disk.mjs';
 import { forwardingMeasures } from './forwarding.mjs';
 import { readingMeasures } from './reading.mjs';
@@ -8,10 +9,13 @@ import { scriptedMeasures } from './scripted.mjs';
 import { tableOf } from './table.mjs';
 import { peer, RELAY, TAPS } from './wrappers.mjs';
 
-const NAMES = Object.keys({ ...forwardingMeasures, ...diskMeasures, ...readingMeasures, ...scriptedMeasures });
+const SOLO_MEASURES = { ...diskMeasures, ...readingMeasures, ...scriptedMeasures, ...acrossMeasures };
+const NAMES = Object.keys({ ...forwardingMeasures, ...SOLO_MEASURES });
+/** The largest measure takes longer than all the others together. */
+const USUAL = NAMES.filter((name) => name !== 'runs-2000');
 const USAGE = `Usage: npm run bench -- [--quick] [--peer 'COMMAND PREFIX']… [MEASURE…]
 
-  MEASURE   ${NAMES.join(', ')} (default: all)
+  MEASURE   ${NAMES.join(', ')} (default: all but runs-2000)
   --peer    also measure this wrapper; it is given \`cat\` as its last word
   --quick   take one small sample of each, to check that the benchmark works`;
 
@@ -23,7 +27,7 @@ function readOptions() {
     });
     const unknown = positionals.find((name) => !NAMES.includes(name));
     if (unknown !== undefined) throw new Error(`There is no measure ${unknown}.`);
-    return { ...values, peers: (values.peer ?? []).map(peer), names: positionals.length > 0 ? positionals : NAMES };
+    return { ...values, peers: (values.peer ?? []).map(peer), names: positionals.length > 0 ? positionals : USUAL };
   } catch (error) {
     console.error(`${error instanceof Error ? error.message : error}\n\n${USAGE}`);
     process.exit(2);
@@ -53,5 +57,5 @@ if (help) {
   console.log(`Node ${process.versions.node}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`);
   for (const { name, command } of peers) console.log(`${name}: ${command('').join(' ')}`);
   await report(forwardingMeasures, { quick, wrappers: [RELAY, ...TAPS, ...peers] });
-  await report({ ...diskMeasures, ...readingMeasures, ...scriptedMeasures }, { quick });
+  await report(SOLO_MEASURES, { quick });
 }

@@ -121,7 +121,12 @@ const CASES = [
   ],
   [
     'another edit than its input',
-    [{ report: { title: 'Edit', kind: 'edit', rawInput: { path: 'f', before: 'a - b', after: 'a + b' } }, ...holding('a * b') }],
+    [
+      {
+        report: { title: 'Edit', kind: 'edit', rawInput: { path: 'f', before: 'a - b', after: 'a + b' } },
+        ...holding('a * b'),
+      },
+    ],
     'modified contradicted',
     'contradicted-edit',
   ],

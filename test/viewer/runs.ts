@@ -1,11 +1,30 @@
+import { createWriteStream } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { onTestFinished } from 'vitest';
+import { LiveRuns } from '../../dist/viewer/live/live-runs.js';
+import { exportHtml } from '../../dist/viewer/offline.js';
 import { serveViewer } from '../../dist/viewer/server.js';
+import { newFolder } from '../support/processes.js';
 import { callTool, request, response, Script, textResult, update } from '../support/recordings.js';
 
 export async function viewerOf(db) {
   const server = await serveViewer(db);
   onTestFinished(() => server.close());
   return server.url;
+}
+
+export async function offlineUrlOf(run) {
+  const file = join(newFolder(), 'run.html');
+  await exportHtml(run, createWriteStream(file));
+  return pathToFileURL(file).href;
+}
+
+export function liveRuns(db) {
+  const runs = new LiveRuns(db);
+  runs.listen(() => {});
+  onTestFinished(() => runs.close());
+  return runs;
 }
 
 /** Asks the server as its page would. */

@@ -38,7 +38,12 @@ export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { i
   const calls = diffCalls(one, other, ignored);
   const tools = diffTools(one, other, ignored);
 
-  const changes = [...calls.changes, ...tools.changes, ...diffFiles(one, other, ignored), ...diffFindings(one, other, ignored)];
+  const changes = [
+    ...calls.changes,
+    ...tools.changes,
+    ...diffFiles(one, other, ignored),
+    ...diffFindings(one, other, ignored),
+  ];
   const gaps = [one, other].flatMap(({ name, gaps: own }) => own.map((gap) => `in ${excerpt(name)}, ${gap}`));
   const doubts = [...new Set([...gaps, ...calls.doubts, ...tools.doubts])];
   const undecided = doubts.length + changes.length > 0 ? 'cannot-tell' : 'pass';
@@ -54,12 +59,13 @@ export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { i
 
 /** A whole run, as it stands now. */
 export function diffSideOf({ db, name }: Run): DiffSide {
-  return read(db, (reader) => {
-    const view = RunView.open(reader, name);
-    const check = new RunCheck().include(view.connections);
-    const model = view.model(undefined, undefined, (paired) => check.add(paired));
-    return { name, model, backlogs: view.backlogs, findings: check.report(model).findings };
-  });
+  return read(db, (reader) => diffSideOfView(RunView.open(reader, name)));
+}
+
+export function diffSideOfView(view: RunView): DiffSide {
+  const check = new RunCheck().include(view.connections);
+  const model = view.model(undefined, undefined, (paired) => check.add(paired));
+  return { name: view.row.name, model, backlogs: view.backlogs, findings: check.report(model).findings };
 }
 
 function prepare(side: DiffSide, renamed: Map<string, string>): PreparedSide {

@@ -19,7 +19,15 @@ export function diffFiles(one: PreparedSide, other: PreparedSide, ignored: Ignor
 function onlyIn({ files }: ChangedFiles, other: ChangedFiles, change: FileChange['change']): FileChange[] {
   return [...files]
     .filter(([key]) => !other.files.has(key))
-    .map(([, file]) => ({ type: 'file', change, tool: null, server: null, certain: other.isWhole, differences: [], file }));
+    .map(([, file]) => ({
+      type: 'file',
+      change,
+      tool: null,
+      server: null,
+      certain: other.isWhole,
+      differences: [],
+      file,
+    }));
 }
 
 function changedFilesOf({ model, gaps }: PreparedSide): ChangedFiles | undefined {

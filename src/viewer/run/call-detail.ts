@@ -1,13 +1,10 @@
-import type { Basis, Call, Verdict } from '../../model/call.js';
+import type { Basis, Verdict } from '../../model/call.js';
 import type { CallEvidence } from '../../model/run.js';
 import { offeredIfOther, toldIfOther } from '../../model/told.js';
-import type { CallExpectation } from '../../query/expect/expectation.js';
-import { expectationOfCall } from '../../query/snapshot.js';
-import { indentJson } from '../../text/indent-json.js';
 import { excerptJson, stringifyJson } from '../../text/json.js';
-import { commandLine, formatDuration, printable, printableLines } from '../../text/text.js';
-import type { Block, Detail, Fact } from '../api.js';
-import { comparedBlocks, contentBlocks, factsOf, jsonBlockIfAny, textBlock } from './blocks.js';
+import { formatDuration, plural } from '../../text/text.js';
+import type { Block, Detail } from '../api.js';
+import { comparedBlocks, factsOf, jsonBlockIfAny, textBlock, unlessEmpty, wholeContentBlocks } from './blocks.js';
 
 const VERDICTS: Record<Verdict, string> = {
   confirmed: 'The agent reported it, and the wire does not contradict that.',
@@ -37,16 +34,17 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
     textBlock('code', name, limit, timed && ms !== null ? `${status}, ${formatDuration(ms)}` : status),
   ];
   const output = (title: string, content: unknown): Block[] =>
-    contentBlocks(content, 'code', limit).map((block, index) => ({
+    wholeContentBlocks(content, limit).map((block, index) => ({
       ...block,
       title: block.title ?? (index === 0 ? title : undefined),
     }));
 
+  const { content, structuredContent, _meta, isError, ...otherMembers } = call.result ?? {};
   const reportSide: Block[][] = report
     ? [
         summary(report.title ?? call.tool, report.status, report.endedAt && report.endedAt - report.at),
         input === null ? [textBlock('prose', 'Not given as values.', limit, 'Arguments')] : json('Arguments', input),
-        report.content.length > 0 ? output('Output', report.content) : json('Raw output', report.rawOutput),
+        [...output('Output', report.content), ...json('Raw output', report.rawOutput), ...json('_meta', report.meta)],
       ]
     : [[textBlock('prose', 'Nothing.', limit)]];
   const unseen = evidence.unsent?.requests.length
@@ -57,8 +55,10 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
         summary(call.tool, call.status, call.durationMs),
         json('Arguments', call.arguments),
         [
-          ...output('Result', call.result?.content),
-          ...json('Structured', call.result?.structuredContent ?? null),
+          ...(Array.isArray(content) ? output('Result', content) : json('Result', content)),
+          ...json('Structured', structuredContent),
+          ...json('_meta of the result', _meta),
+          ...json('Also in the result', unlessEmpty(otherMembers)),
           ...json('Error', call.error),
         ],
       ]
@@ -69,24 +69,30 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
     reportSide[1] = [left];
     wireSide[1] = [right];
   }
+  // What the model was told stands beside the result that it was made from.
+  const told = toldBlocks(evidence, limit);
+  reportSide[2] = [...told, ...(reportSide[2] ?? [])];
   const sides = [0, 1, 2].map((index): [Block[], Block[]] => [reportSide[index] ?? [], wireSide[index] ?? []]);
   // With no agent to compare, two columns would waste one.
   const reportAlone = call.verdict === 'reported-only' && reportSide.filter((_, row) => row !== 1 || input !== null);
-  const alone = call.verdict === 'wire-only' ? wireSide : reportAlone || undefined;
+  const alone = call.verdict === 'wire-only' ? [...wireSide, told] : reportAlone || undefined;
   return {
     explanation: VERDICTS[call.verdict],
     differences: disagreements
       .slice(0, 20)
       .map((one) => ({ path: one.path, reported: shown(one.reported), wire: shown(one.wire) })),
     sides: alone ? undefined : sides.filter(([left, right]) => left.length + right.length > 0),
-    blocks: [...(alone?.flat() ?? []), ...modelBlocks(evidence, limit)],
+    blocks: [
+      ...(alone?.flat() ?? []),
+      ...json('Schema offered to the model', offeredIfOther(evidence)?.schema),
+      ...json('_meta of the request', unlessEmpty(evidence.wire?.meta)),
+    ],
     facts: factsOf({
       Call: `${call.number}${call.server ? ` on ${call.server}` : ''}${call.turn ? ` in turn ${call.turn}` : ''}`,
       Session: call.session,
       Kind: call.kind,
       'Exit code': call.exitCode === null ? null : String(call.exitCode),
       'Made by': evidence.delegation && `the subagent of call ${evidence.delegation.call}`,
-      'Injected fault': call.fault,
       'Reported as': report?.toolCallId,
       Request: wire && `${stringifyJson(wire.requestId)} on connection ${wire.connection}`,
       'Joined by': call.basis && BASES[call.basis],
@@ -100,43 +106,17 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
   };
 }
 
-/** What a scripted model got, where that differs from the wire. */
-function modelBlocks(evidence: CallEvidence, limit: number): Block[] {
-  const [told, offered] = [toldIfOther(evidence), offeredIfOther(evidence)];
-  return [
-    ...(told === undefined ? [] : [textBlock('code', told, limit, 'Told the model')]),
-    ...jsonBlockIfAny(offered?.schema ?? null, limit, 'Schema offered to the model'),
-  ];
+/** What a scripted model got of the result, if that differs from the wire. A text that was cut looks whole at first. */
+export function toldBlocks(evidence: CallEvidence, limit: number): Block[] {
+  const told = toldIfOther(evidence);
+  if (told === undefined) return [];
+  const title = `Told the model: ${plural(told.length, 'character')}, for ${evidence.call.text?.length ?? 0} on the wire`;
+  return [textBlock('code', told, limit, title)];
 }
 
-/** The assertion that `taps snapshot` would write for a call, in each form that it can take. */
-export function assertionsOf(call: Call): Fact[] {
-  const expectation = expectationOfCall(call);
-  // A phantom must not pass on the agent's word.
-  if (call.verdict === 'phantom') delete expectation.evidence;
-  const json = stringifyJson(expectation);
-  const entry = Object.entries(expectation).map(([key, value]) => `${key}: ${printable(stringifyJson(value))}`);
-  return [
-    ['Shell', withFlags(expectation) ?? `printf %s ${commandLine([`{"expect":[${json}]}`])} | taps expect -`],
-    ['JavaScript', `run.assert(${printableLines(indentJson(json, Number.POSITIVE_INFINITY))});`],
-    ['YAML', `- ${entry.join('\n  ')}`],
-  ];
-}
-
-/** Undefined if a flag cannot say it, as for a text with a line break. */
-function withFlags(expectation: CallExpectation): string | undefined {
-  const { arguments: args, resultInclude, ...plain } = expectation;
-  const isWord = (value: unknown): boolean =>
-    typeof value === 'string' && printable(value) === value && !value.startsWith('-');
-  if (!Object.values(plain).every(isWord)) return undefined;
-  const flags = {
-    ...plain,
-    args: args && stringifyJson(args),
-    'result-include': resultInclude && stringifyJson(resultInclude),
-  };
-  return commandLine([
-    'taps',
-    'expect',
-    ...Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}`, String(value)] : [])),
-  ]);
+export function remarksOn(evidence: CallEvidence): string[] {
+  const { fault } = evidence.call;
+  return [fault && `injected ${fault}`, toldIfOther(evidence) !== undefined && 'told differs'].flatMap(
+    (one) => one || [],
+  );
 }

@@ -6,7 +6,8 @@ import { parseIfPossible } from '../../text/json-walk.js';
 import { bytesOfBase64, formatDuration } from '../../text/text.js';
 import type { Block, Detail, Link, Row, TextBlock } from '../api.js';
 import { entryBlocks, factsOf, hexBlock, jsonBlock, jsonBlockIfAny, textBlock } from './blocks.js';
-import { callDetail } from './call-detail.js';
+import { callDetail, toldBlocks } from './call-detail.js';
+import { changeDetail, changesOfCall, factsBlock, factsDetail } from './change-detail.js';
 import { headlineOf } from './headlines.js';
 import { framesOf, type Item } from './items.js';
 import type { Snapshot } from './snapshot.js';
@@ -19,11 +20,12 @@ export function itemDetail(snapshot: Snapshot, item: Item, limit: number): Detai
   const { subject, parent } = item;
   if (subject.kind === 'wire' && parent) return itemDetail(snapshot, parent, limit);
   if (subject.kind === 'finding') {
-    const { finding } = subject;
+    const { finding, repeats } = subject;
     const owner = snapshot.items.ownerOf(finding);
-    if (owner?.subject.kind === 'call' && finding.call !== null) return itemDetail(snapshot, owner, limit);
+    const ofCall = owner?.subject.kind === 'call' && finding.call !== null && itemDetail(snapshot, owner, limit);
     const [frame] = snapshot.frames.read(framesOf(subject));
-    if (frame) return frameDetail(snapshot, frame, limit);
+    const detail = ofCall || (frame && frameDetail(snapshot, frame, limit));
+    if (detail) return { ...detail, links: [...linksToRepeats(item, repeats), ...detail.links] };
   }
 
   const row = snapshot.callRow(item);
@@ -33,24 +35,40 @@ export function itemDetail(snapshot: Snapshot, item: Item, limit: number): Detai
     links: subject.kind === 'entry' && parent?.subject.kind === 'call' ? [{ id: parent.id, text: 'Its call' }] : [],
     frames: Array.from(snapshot.frames.read(numbers.slice(0, MAX_FRAMES)), (frame) => snapshot.frameRow(frame)),
     frameCount: numbers.length,
-    ...bodyOf(item, row, limit),
+    ...bodyOf(snapshot, item, row, limit),
   };
 }
 
-function bodyOf({ subject, session }: Item, row: Row, limit: number): Partial<Detail> {
+function linksToRepeats(item: Item, repeats: Item[]): Link[] {
+  const index = repeats.indexOf(item);
+  return Object.entries({ Previous: index - 1, Next: index + 1 }).flatMap(([word, other]) => {
+    const { id, frame } = repeats[other] ?? {};
+    return id ? { id, text: `${word} of its kind, ${other + 1} of ${repeats.length}, in frame ${frame}` } : [];
+  });
+}
+
+function bodyOf(snapshot: Snapshot, item: Item, row: Row, limit: number): Partial<Detail> {
+  const { subject, session } = item;
   const Took = row.durationMs !== null && formatDuration(row.durationMs);
   const json = (title: string, value: unknown): Block[] => jsonBlockIfAny(value, limit, title);
   const prose = (title: string, text: string): Block[] => (text ? [textBlock('prose', text, limit, title)] : []);
   switch (subject.kind) {
     case 'call':
-    case 'wire':
-      return callDetail(subject.evidence, row.at !== null, limit);
+    case 'wire': {
+      const detail = callDetail(subject.evidence, row.at !== null, limit);
+      const { links, blocks } = changesOfCall(snapshot, subject.evidence.call.number, limit);
+      // The disk is a witness too, so the agent is not the only one to show such a call.
+      const explanation = blocks.length > 0 ? undefined : detail.explanation;
+      return { ...detail, explanation, links, blocks: [...(detail.blocks ?? []), ...blocks] };
+    }
     case 'turn': {
       const { prompt, answer, tokens, cost, error } = subject.turn;
       const Tokens = tokens && describeTokenParts(tokens);
+      const { links, blocks = [] } = factsDetail(snapshot, item, limit);
       return {
+        links,
         facts: factsOf({ Took, Tokens, Cost: cost && describeCost(cost), Session: session }),
-        blocks: [...prose('Prompt', prompt), ...prose('Answer', answer), ...json('Error', error)],
+        blocks: [...prose('Prompt', prompt), ...prose('Answer', answer), ...blocks, ...json('Error', error)],
       };
     }
     case 'entry': {
@@ -69,6 +87,15 @@ function bodyOf({ subject, session }: Item, row: Row, limit: number): Partial<De
         blocks: [...json('Params', params), ...json('Result', result), ...json('Error', error)],
       };
     }
+    case 'change':
+      return changeDetail(snapshot, subject.work, subject.file, limit);
+    case 'facts':
+    case 'caveat':
+      return {
+        facts: factsOf({ Turn: subject.work.turn.number, Session: session }),
+        ...factsDetail(snapshot, item.parent ?? item, limit),
+      };
+    case 'command':
     case 'finding':
       return {};
   }
@@ -77,6 +104,7 @@ function bodyOf({ subject, session }: Item, row: Row, limit: number): Partial<De
 /** What an item shows in the conversation, below its headline. */
 export function cardBlocks({ subject }: Item, limit: number): Block[] {
   if (subject.kind === 'turn') return jsonBlockIfAny(subject.turn.error, limit, 'Error');
+  if (subject.kind === 'facts') return [factsBlock(subject.work, limit)];
   if (subject.kind === 'entry') {
     const { entry } = subject;
     if (entry.kind === 'other' || (entry.kind === 'file' && entry.action === 'read')) return [];
@@ -84,8 +112,8 @@ export function cardBlocks({ subject }: Item, limit: number): Block[] {
   }
   if (subject.kind !== 'call') return [];
   const { report, call } = subject.evidence;
-  if (report?.content.length) return entryBlocks(report, limit);
-  return call.text ? [textBlock('code', call.text, limit, 'On the wire')] : [];
+  const onWire = call.text ? [textBlock('code', call.text, limit, 'On the wire')] : [];
+  return [...(report?.content.length ? entryBlocks(report, limit) : onWire), ...toldBlocks(subject.evidence, limit)];
 }
 
 export function frameDetail(snapshot: Snapshot, frame: Frame, limit: number): Detail {

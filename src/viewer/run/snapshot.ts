@@ -1,15 +1,18 @@
-import { CALL_STATUSES } from '../../model/call.js';
+import { CALL_STATUSES, type Call } from '../../model/call.js';
 import type { SessionOfFrame } from '../../model/frame-filter.js';
 import type { RunModel } from '../../model/run.js';
 import { type Connection, type Frame, type RunSummary, SENDERS } from '../../protocol/frame.js';
+import { describeFile } from '../../query/changes/changes.js';
 import type { Finding } from '../../query/check/findings.js';
 import { append } from '../../text/lists.js';
 import type { Overview, Row, SessionSummary } from '../api.js';
 import type { Checked } from '../checks.js';
 import { jsonOf } from './blocks.js';
+import { remarksOn } from './call-detail.js';
+import { ChangeItems } from './change-items.js';
 import { type FrameIndex, SUMMARY_LENGTH } from './frame-index.js';
 import { type Headline, headlineOf } from './headlines.js';
-import { type Item, Items } from './items.js';
+import { type Item, Items, withoutRepeats } from './items.js';
 import { sessionSummary } from './sessions.js';
 
 /** What an offline file holds besides frames. */
@@ -28,12 +31,14 @@ export interface Folded {
 
 export const EDITOR = 'Editor';
 const MAX_CHOICES = 500;
+const MAX_CALLS_OF_ROW = 5;
 
 /** A run's model at one moment, and the rows that stand for its parts. It is empty until the run has been read. */
 export class Snapshot {
   readonly frames: FrameIndex;
   readonly folded: Folded | undefined;
   readonly items: Items;
+  readonly changes: ChangeItems;
   readonly sessions: SessionSummary[];
   /** The part of an overview that changes only with the model. */
   readonly #ofModel;
@@ -46,7 +51,8 @@ export class Snapshot {
   constructor(frames: FrameIndex, connections: Map<string, Connection>, folded?: Folded) {
     this.frames = frames;
     this.folded = folded;
-    this.items = new Items(folded?.model, folded?.checked.findings);
+    this.items = new Items(folded?.model, folded?.checked.findings, folded?.sessionOf);
+    this.changes = new ChangeItems(this.items, folded?.model);
     this.#connections = connections;
     this.#serverNames = new Map(folded?.model.servers.map(({ fold, names }) => [fold.connection.id, names[0]]));
     const sessions = folded?.model.sessions ?? [];
@@ -54,15 +60,18 @@ export class Snapshot {
     this.sessions = sessions.map(sessionSummary);
     for (const finding of folded?.checked.findings ?? []) append(this.#findingsByFrame, finding.frame, finding);
     const calls = folded?.model.calls.map(({ call }) => call) ?? [];
-    const valuesOf = (key: 'tool' | 'server' | 'verdict') => choicesOf(calls.map((call) => call[key]));
-    const choices = { tool: valuesOf('tool'), server: valuesOf('server'), verdict: valuesOf('verdict') };
-    this.#ofModel = { choices, check: folded?.checked.summary ?? null, problems: this.#problems() };
+    const counts = {
+      calls: calls.length,
+      failedCalls: calls.filter(({ status }) => status === 'error').length,
+      changes: this.changes.count,
+      findings: withoutRepeats(this.items.findings).length,
+    };
+    this.#ofModel = { counts, choices: callChoices(calls), check: folded?.checked.summary ?? null };
   }
 
   overview(summary: RunSummary, read: number): Overview {
-    const { frames, items, sessions } = this;
-    const { calls, findings } = items;
-    const counts = { calls: calls.length, findings: findings.length, frames: frames.count, stderr: frames.stderrCount };
+    const { frames, sessions } = this;
+    const counts = { ...this.#ofModel.counts, frames: frames.count, stderr: frames.stderrCount };
     const choices: Overview['choices'] = {
       ...this.#ofModel.choices,
       status: choicesOf([...CALL_STATUSES]),
@@ -71,6 +80,14 @@ export class Snapshot {
       method: choicesOf([...frames.methods]),
     };
     return { ...summary, ...this.#ofModel, sessions, read, counts, choices };
+  }
+
+  withId(id: string): Item | undefined {
+    return this.items.withId(id) ?? this.changes.withId(id);
+  }
+
+  sessionOf(frame: number): string | null | undefined {
+    return this.folded?.sessionOf(frame);
   }
 
   nameOf(connection: string): string {
@@ -97,7 +114,7 @@ export class Snapshot {
     const { label, summary, status = null, by, start, end } = headline;
     const connection = this.#connections.get(this.frames.connectionOf(frame) ?? '');
     const isFinding = subject.kind === 'finding';
-    const timed = connection?.timed === true && !isFinding;
+    const timed = connection?.timed === true && !isFinding && !('work' in subject);
     const call = 'evidence' in subject ? subject.evidence.call : undefined;
     const session = subject.kind === 'turn' && this.#sessionNumbers.get(item.session);
     const text = session ? `of session ${session}${summary && `, ${summary}`}` : summary;
@@ -118,7 +135,9 @@ export class Snapshot {
       summary: text.slice(0, SUMMARY_LENGTH).replace(/[\n\t ]+/g, ' '),
       status: status?.slice(0, SUMMARY_LENGTH) ?? null,
       call: call && { number: call.number, server: call.server, turn: call.turn, verdict: call.verdict },
-      findings,
+      remarks: subject.kind === 'call' ? remarksOn(subject.evidence) : undefined,
+      // Its row says it already.
+      findings: isFinding ? [] : findings,
     };
   }
 
@@ -129,6 +148,18 @@ export class Snapshot {
     return this.itemRow(item, { ...headlineOf(subject), ...(hasTextBelow && { summary: '' }) });
   }
 
+  /** In the list of changes, a turn is known by its prompt. */
+  changeRow(item: Item): Row {
+    const { subject } = item;
+    if (subject.kind === 'turn')
+      return this.itemRow(item, { ...headlineOf(subject), summary: subject.turn.prompt, status: undefined });
+    const change = subject.kind === 'change' ? describeFile(subject.work, subject.file) : undefined;
+    const calls = change?.verdict === 'disk-only' ? [] : (change?.calls.slice(0, MAX_CALLS_OF_ROW) ?? []);
+    if (subject.kind === 'command' && subject.command.call !== null) calls.push(subject.command.call);
+    const kind = change?.change ?? (subject.kind === 'command' ? 'command' : null);
+    return { ...this.itemRow(item), depth: 0, change: { kind, calls } };
+  }
+
   /** A call as `taps calls` has it: by the wire, where there is one. */
   callRow(item: Item): Row {
     const row = this.itemRow(item);
@@ -137,23 +168,11 @@ export class Snapshot {
     const summary = wire ? jsonOf(values).slice(0, SUMMARY_LENGTH) : row.summary;
     return { ...row, depth: 0, summary, status, ...(row.at !== null && { at: startedAt, durationMs }) };
   }
+}
 
-  /** Findings by their level, and then what failed. */
-  #problems(): Overview['problems'] {
-    const { items } = this;
-    const found = (level: string): string[] =>
-      items.findings.flatMap((item) =>
-        item.subject.kind === 'finding' && item.subject.finding.level === level
-          ? (items.ownerOf(item.subject.finding) ?? item).id
-          : [],
-      );
-    const failed = items.timeline.filter(
-      ({ subject }) =>
-        (subject.kind === 'call' && subject.evidence.call.status === 'error') ||
-        (subject.kind === 'turn' && subject.turn.error),
-    );
-    return [...new Set([...found('error'), ...found('warning'), ...failed.map(({ id }) => id)])].slice(0, 1000);
-  }
+export function callChoices(calls: Pick<Call, 'tool' | 'server' | 'verdict'>[]) {
+  const valuesOf = (key: 'tool' | 'server' | 'verdict') => choicesOf(calls.map((call) => call[key]));
+  return { tool: valuesOf('tool'), server: valuesOf('server'), verdict: valuesOf('verdict') };
 }
 
 function choicesOf(values: (string | null)[]): [string, string][] {
