@@ -112,8 +112,14 @@ test.each([
 });
 
 test('an expectation file judges a recording file', async () => {
-  expect(await taps(['expect', policy, '--file', file])).toMatchObject({ code: 1, stdout: expect.stringContaining('run bad') });
-  expect(await ask(`ls --file ${file}`)).toMatchObject({ code: 2, stderr: expect.stringContaining('cannot be combined') });
+  expect(await taps(['expect', policy, '--file', file])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('run bad'),
+  });
+  expect(await ask(`ls --file ${file}`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('cannot be combined'),
+  });
 });
 
 test('taps mcp serves read-only tools, in pages, and masked as an export is', async () => {
