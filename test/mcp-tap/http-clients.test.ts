@@ -5,6 +5,7 @@ import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { rulesOf } from '../support/conversations.js';
 import { linesIn, outcomesOf, tapFor } from '../support/http.js';
 import { eventStore, serveLegacySse, serveModern, serveStreamable } from '../support/http-servers.js';
 
@@ -44,11 +45,12 @@ async function connect2(url, revision) {
   return client;
 }
 
-/** Runs the same steps without the tap and through it. */
-async function compare(url, use) {
+/** Runs the same steps without the tap and through it. A check must find only the `rules` that they break on purpose. */
+async function compare(url, use, rules = []) {
   const tap = await tapFor(url);
   expect(await use(tap.url)).toEqual(await use(url));
   expect(tap.run().summary()).toMatchObject({ complete: true, connections: [{ url, command: null }] });
+  expect(rulesOf(tap.run())).toEqual(rules);
   return tap;
 }
 
@@ -62,7 +64,7 @@ describe.each([
     ['2025-06-18', 'JSON bodies', () => serveStreamable({ enableJsonResponse: true })],
     ['2025-11-25', 'no sessions', () => serveStreamable({ stateless: true })],
   ])('on %s with %s', async (revision, _transport, serve) => {
-    const tap = await compare(await serve(), async (url) => {
+    const use = async (url) => {
       const client = await connect(url, revision);
       return [
         await client.listTools(),
@@ -70,7 +72,8 @@ describe.each([
         await client.callTool({ name: 'fail' }),
         await outcomeOf(client.getPrompt({ name: 'missing' })),
       ];
-    });
+    };
+    const tap = await compare(await serve(), use, ['capability-not-offered']);
     expect(linesIn(tap, { method: 'initialize', from: 'server' })).toEqual([expect.stringContaining(revision)]);
     expect(outcomesOf(tap)).toEqual(['echo success é😀\n', 'fail error no']);
     tap.run().assertToolCall('echo', { server: 'classic', arguments: { message: 'é😀\n' }, count: 1 });
@@ -89,7 +92,7 @@ describe.each([
 });
 
 test('on 2026-07-28 the results are the same, and rounds of input are one call', async () => {
-  const tap = await compare(await serveModern(), async (url) => {
+  const use = async (url) => {
     const clients = await Promise.all([connect2(url, '2026-07-28'), connect2(url, 'auto')]);
     return [
       await clients[0].listTools(),
@@ -99,7 +102,8 @@ test('on 2026-07-28 the results are the same, and rounds of input are one call',
       ),
       await outcomeOf(clients[0].callTool({ name: 'missing' })),
     ];
-  });
+  };
+  const tap = await compare(await serveModern(), use, ['tool-schema-mismatch']);
   for (const env of '01')
     tap.run().assertToolCall('deploy', { server: 'modern', arguments: { env }, text: `deployed to ${env}`, count: 1 });
   tap.run().assertToolCall('deploy', { count: 2 });

@@ -4,6 +4,7 @@ import { Client as ModernClient } from '@modelcontextprotocol/client';
 import { StdioClientTransport as ModernTransport } from '@modelcontextprotocol/client/stdio';
 import { tapServer } from 'agent-taps';
 import { describe, expect, test } from 'vitest';
+import { rulesOf } from '../support/conversations.js';
 import { withClient } from '../support/mcp.js';
 import { fixture, NODE, newFolder, ROOT } from '../support/processes.js';
 
@@ -27,12 +28,16 @@ function modernClient(mode) {
 
 const outcomeOf = (promise) => promise.catch(({ code, message }) => ({ code, message }));
 
-/** Runs the same steps without the tap and through it. Returns the results and the recorded run. */
-async function compare(connect, args, use) {
+/**
+ * Runs the same steps without the tap and through it. A check must find only the `rules` that they break on purpose.
+ * Returns the results and the recorded run.
+ */
+async function compare(connect, args, use, rules = []) {
   const tap = tapServer(NODE, args);
   const direct = await connect({ command: NODE, args }, use);
   expect(await connect(tap, use)).toEqual(direct);
   expect(tap.run().summary().complete).toBe(true);
+  expect(rulesOf(tap.run())).toEqual(rules);
   return [direct, tap.run()];
 }
 
@@ -77,12 +82,14 @@ describe.each([
 });
 
 test('the 2.x client on revision 2026-07-28 gets the same results, and rounds of input are one call', async () => {
-  const [, run] = await compare(modernClient({ pin: '2026-07-28' }), [fixture('server-2026.mjs')], async (client) => [
+  const use = async (client) => [
     await client.listTools(),
     await client.callTool({ name: 'add', arguments: { a: 1, b: 2 } }),
     await client.callTool({ name: 'deploy', arguments: { env: 'staging' } }),
     await outcomeOf(client.callTool({ name: 'missing' })),
-  ]);
+  ];
+  const connect = modernClient({ pin: '2026-07-28' });
+  const [, run] = await compare(connect, [fixture('server-2026.mjs')], use, ['tool-schema-mismatch']);
   expect(run.frames({ method: 'initialize' })).toEqual([]);
   expect(run.frames({ from: 'client', grep: '"deploy"' }).map(({ line }) => line.includes('2026-07-28'))).toEqual([
     true,
