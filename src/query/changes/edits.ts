@@ -1,3 +1,4 @@
+import { textsOfDiff } from '../../model/acp/diff-texts.js';
 import type { Certainty } from '../../model/call.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
 import { resolvePath } from '../../model/paths.js';
@@ -19,6 +20,8 @@ export interface Edit {
   isRemoval: boolean;
   /** The editor took the write, so what reaches the disk, and when, is up to the editor. */
   isByEditor: boolean;
+  /** The text that the editor was last given for it. */
+  sent: string | undefined;
   /** All of its new text, or else each piece of text that it replaces. */
   content: string | undefined;
   replacements: { before: string; after: string }[];
@@ -35,9 +38,14 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
     denial !== undefined && unsent.ran !== 'certain' && permissions.every(({ outcome }) => outcome !== 'allowed');
   // An agent closes the calls of a cancelled turn with any status.
   const wasCutOff = (report.endedAt ?? 0) > (turn?.cancelledAt ?? Number.POSITIVE_INFINITY);
+  const texts = diffs.flatMap(textsOfDiff);
+  const writes = [...requests, ...unsent.strayRequests]
+    .filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error)
+    .sort((one, other) => one.frame - other.frame);
   return claims.files.map(({ path, content, isRemoved }) => {
-    const own = diffs.filter((diff) => typeof diff.newText === 'string' && resolve(diff.path) === resolve(path));
-    const shown = own.map(({ oldText, newText }) => ({ before: asString(oldText) ?? '', after: String(newText) }));
+    const own = texts.filter((diff) => resolve(diff.path) === resolve(path));
+    const shown = own.map(({ oldText, newText }) => ({ before: oldText ?? '', after: newText }));
+    const write = writes.findLast((one) => resolve(one.path) === resolve(path));
     const isRemoval = isRemoved === true || claims.kind === 'delete';
     return {
       evidence,
@@ -46,9 +54,8 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
       ran: wasCutOff && unsent.ran === 'certain' ? 'possible' : unsent.ran,
       isDenied,
       isRemoval,
-      isByEditor: [...requests, ...unsent.strayRequests].some(
-        (one) => one.kind === 'file' && one.action === 'write' && !one.error && resolve(one.path) === resolve(path),
-      ),
+      isByEditor: write !== undefined,
+      sent: write?.content ?? undefined,
       content: isRemoval ? undefined : content,
       replacements:
         content !== undefined || isRemoval
@@ -69,6 +76,7 @@ export function editOfRequest({ cwd }: Session, { frame, path, content, status }
     isDenied: false,
     isRemoval: false,
     isByEditor: true,
+    sent: content ?? undefined,
     content: content ?? undefined,
     replacements: [],
   };
@@ -99,6 +107,6 @@ export function removesAll({ replacements }: Edit): boolean {
 function replacementsIn(input: unknown): Edit['replacements'] {
   const textAt = (name: RegExp): string | undefined =>
     asString(Object.entries(asObject(input)).find(([key]) => name.test(key))?.[1]);
-  const [before, after] = [textAt(/^old_?(string|str|text)$/i), textAt(/^new_?(string|str|text)$/i)];
+  const [before, after] = [textAt(/^(old_?(string|str|text)|before)$/i), textAt(/^(new_?(string|str|text)|after)$/i)];
   return before === undefined || after === undefined ? [] : [{ before, after }];
 }
