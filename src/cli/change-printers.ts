@@ -11,6 +11,10 @@ export const CHANGE_STYLE: Record<ChangeVerdict, Style> = {
   'reported-only': 'dim',
 };
 
+const NO_PATCH: Partial<Record<ChangeVerdict, string>> = {
+  phantom: 'an edit was reported, and the file did not change',
+};
+
 const LINE_STYLES: Record<string, Style | undefined> = { '+': 'green', '-': 'red', '@': 'cyan', d: 'bold' };
 
 /** Takes a patch that is already printable. */
@@ -33,8 +37,10 @@ export function rowOfChange({ change, path, verdict, calls, note }: Omit<Change,
 }
 
 export function writePatches(changes: Change[]): Promise<void> {
-  for (const { path, patch, verdict, note } of changes)
-    if (patch === null) warn(`${excerpt(path)} is left out: ${verdict}${note ? `, ${note}` : ''}`);
+  for (const { path, patch, verdict, note } of changes) {
+    const reason = note ?? NO_PATCH[verdict];
+    if (patch === null) warn(`there is no patch for ${excerpt(path)} (${verdict})${reason ? `: ${reason}` : ''}`);
+  }
   const patches = changes.flatMap(({ patch }) => patch ?? []);
   // Git needs the exact bytes, and a terminal must not get them.
   return onTerminal ? writeLines(patches.flatMap((patch) => patchLines(printableLines(patch)))) : writeAll(patches);

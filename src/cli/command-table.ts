@@ -3,43 +3,42 @@ import type { Command } from './command.js';
 /** A name is one word or two, and the positional arguments are in yargs' notation. */
 type Row = [name: string, positionals: string, summary: string];
 
+/** The three jobs are the titles of the guides. A command that serves several stands under one. */
 const GROUPS: Record<string, Row[]> = {
-  'Set up': [
-    ['demo', '', 'Record a small agent and its server, then assert on the call'],
-    ['wrap', '[names..]', "Put the taps into your editors' configs"],
-    ['unwrap', '[names..]', 'Take them out again'],
-    ['doctor', '', 'Say what is wrong with the set-up, and how to mend it'],
-    ['completion', '<shell>', 'Print the completion script for bash, zsh or fish'],
-  ],
-  Assert: [
-    ['expect', '[expectations]', 'Assert on a run, with flags or an expectation file'],
-    ['check', '', 'Find phantom, hidden and contradicted calls, and faults of protocol'],
-    ['snapshot', '[output]', 'Write an expectation file from a good run'],
+  Start: [['demo', '', 'Record a small agent and its server, and catch it in a lie']],
+  'Test my MCP server': [
     ['run', '[file]', 'Prompt an agent with no editor, or play a scenario file'],
-    ['bridge', '', 'Serve ACP agents as the tools of an MCP server'],
+    ['expect', '[expectations]', 'Assert on a run, with flags or an expectation file'],
+    ['snapshot', '[output]', 'Write an expectation file from a good run'],
+    ['replay client', '', 'Send the recorded requests to a live server or agent'],
+    ['replay server', '', 'Stand in for a recorded server'],
   ],
-  Investigate: [
-    ['ui', '', 'Open the viewer'],
+  'Find out what my agent did': [
+    ['wrap', '[names..]', "Put the taps into your editors' configs"],
+    ['unwrap', '[names..]', "Take the taps out of your editors' configs"],
+    ['doctor', '', 'Say what is wrong with the set-up, and how to mend it'],
     ['ls', '', 'List the runs and their sessions, newest first'],
     ['show', '', 'Print a run as a conversation'],
     ['calls', '', 'List the tool calls of a run'],
     ['changes', '', 'List the files and commands of each turn, and hold edits against the disk'],
-    ['frames', '', 'Print the lines that crossed the taps of a run'],
     ['stats', '', 'Count and time the tools, methods and turns of a run'],
+    ['ui', '', 'Open the viewer'],
+    ['export', '[output]', 'Write a run as a web page, an interchange file or OpenTelemetry spans'],
+  ],
+  'Debug my agent or editor': [
+    ['check', '', 'Find false reports, unreported calls and faults of protocol'],
+    ['frames', '', 'Print the lines that crossed the taps of a run'],
     ['diff', '<first> <second>', 'Compare the calls and tools of two runs'],
-    ['sql', '<query>', 'Query the database, read-only'],
-    ['mcp', '', 'Serve the recordings to an agent, as read-only MCP tools'],
-  ],
-  'Play back': [
-    ['replay agent', '', 'Stand in for a recorded agent'],
-    ['replay server', '', 'Stand in for a recorded server'],
-    ['replay client', '', 'Send the recorded requests to a live server or agent'],
     ['mock', '', 'Be an agent that you steer from a web page'],
+    ['replay agent', '', 'Stand in for a recorded agent'],
   ],
-  'Move and clean up': [
-    ['export', '[output]', 'Write a run as an interchange file, a web page or OpenTelemetry spans'],
+  More: [
     ['import', '<file>', "Read an export, a database or another tool's log"],
     ['prune', '', 'Delete old runs, and give the space back'],
+    ['sql', '<query>', 'Query the database, read-only'],
+    ['mcp', '', 'Serve the recordings to an agent, as read-only MCP tools'],
+    ['bridge', '', 'Serve ACP agents as the tools of an MCP server'],
+    ['completion', '<shell>', 'Print the completion script for bash, zsh or fish'],
   ],
 };
 

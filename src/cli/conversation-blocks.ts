@@ -1,4 +1,5 @@
 import { diffsOf } from '../model/agents/files.js';
+import { statusInOurWords } from '../model/call.js';
 import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { CallEvidence, RunModel } from '../model/run.js';
@@ -92,7 +93,7 @@ function bodyOf(entry: Entry, { calls }: RunModel): Body {
     return { label: 'plan', lines: lines.length > 0 ? lines : [summary], isProse: true };
   }
   if (entry.kind === 'other') return { label: 'other', lines: [label, stringifyJson(value)], style: 'dim' };
-  const lines = [status ? `${status}: ${summary}` : summary];
+  const lines = [status ? `${statusInOurWords(status)}: ${summary}` : summary];
   if (entry.kind === 'terminal' && text) lines.push(text);
   if (error) lines.push(`→ ${describeError(error)}`);
   const style = entry.kind === 'permission' && status !== 'allowed' ? 'yellow' : undefined;

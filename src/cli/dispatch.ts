@@ -1,9 +1,12 @@
+import { join } from 'node:path';
 import { packageVersion } from '../shim/version.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import { excerpt, printableLines } from '../text/text.js';
 import { usageError } from './command.js';
 import { COMMANDS, findCommand, listCommands } from './command-table.js';
 import { EXIT } from './output.js';
+
+const GUIDES = join(import.meta.dirname, '../../docs/guides');
 
 const HELP = `taps <command> [options]
 
@@ -17,6 +20,7 @@ Examples:
   taps ui                                           look at it
 
 taps <command> --help gives the options of each.
+Each job has a guide in ${GUIDES}
 Exit status: 0 holds, 1 fails, 2 bad usage or unreadable input, 3 cannot tell.
 `;
 

@@ -1,13 +1,15 @@
-import { resolve } from 'node:path';
+import { writeFile } from 'node:fs/promises';
+import { basename, resolve } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import { textOf } from '../model/call.js';
+import { messageOf } from '../text/errors.js';
 
 // An ACP agent with a rule in place of a model: "Quote 2 kg, zone local" becomes one call of shipping_quote.
-// "Fix math.js" makes it lie: it reports an edit, and touches no file.
+// "Write hello to notes.txt" adds that file. "Fix math.js" makes it lie: it reports an edit, and touches no file.
 
 const TOOL = 'shipping_quote';
 const IDENTITY = { name: 'demo-agent', version: '1.0.0' };
@@ -88,18 +90,43 @@ async function quote(editor: acp.AgentContext, sessionId: string, prompt: string
   return result.isError ? `The quote failed: ${text}` : `Shipping costs ${text}.`;
 }
 
-async function pretendToFix(editor: acp.AgentContext, sessionId: string, file: string): Promise<string> {
-  const path = resolve(folders.get(sessionId) ?? '', file);
+function reportEdit(editor: acp.AgentContext, sessionId: string, title: string, diff: acp.Diff): Promise<void> {
   const update: acp.SessionUpdate = {
     sessionUpdate: 'tool_call',
     toolCallId: `call-${++callCount}`,
-    title: 'Edit',
+    title,
     kind: 'edit',
     status: 'completed',
-    content: [{ type: 'diff', path, oldText: 'return a - b;', newText: 'return a + b;' }],
+    content: [{ type: 'diff', ...diff }],
   };
-  await editor.notify('session/update', { sessionId, update });
+  return editor.notify('session/update', { sessionId, update });
+}
+
+async function pretendToFix(editor: acp.AgentContext, sessionId: string, file: string): Promise<string> {
+  const path = resolve(folders.get(sessionId) ?? '', file);
+  await reportEdit(editor, sessionId, 'Edit', { path, oldText: 'return a - b;', newText: 'return a + b;' });
   return `I have fixed ${file}.`;
+}
+
+/** It asks no permission, so it only adds a file to the session's own folder, and overwrites none. */
+async function addFile(editor: acp.AgentContext, sessionId: string, file: string, line: string): Promise<string> {
+  if (file !== basename(file)) return 'I only add files to the working folder itself.';
+  const path = resolve(folders.get(sessionId) ?? '', file);
+  const newText = `${line}\n`;
+  try {
+    await writeFile(path, newText, { flag: 'wx' });
+  } catch (error) {
+    return `I could not add ${file}: ${messageOf(error)}`;
+  }
+  await reportEdit(editor, sessionId, 'Write', { path, oldText: null, newText });
+  return `I have written ${file}.`;
+}
+
+function answer(editor: acp.AgentContext, sessionId: string, prompt: string): Promise<string> {
+  const [, line, added] = /^write (.+) to (\S*\w)/i.exec(prompt) ?? [];
+  if (line && added) return addFile(editor, sessionId, added, line);
+  const fixed = /^fix (\S*\w)/i.exec(prompt)?.[1];
+  return fixed ? pretendToFix(editor, sessionId, fixed) : quote(editor, sessionId, prompt);
 }
 
 const cancelled = new Set<string>();
@@ -120,9 +147,7 @@ const connection = acp
   })
   .onRequest('session/prompt', async ({ params: { sessionId, prompt }, client }) => {
     cancelled.delete(sessionId);
-    const asked = textOf({ content: prompt });
-    const file = /^fix (\S*\w)/i.exec(asked)?.[1];
-    const text = await (file ? pretendToFix(client, sessionId, file) : quote(client, sessionId, asked));
+    const text = await answer(client, sessionId, textOf({ content: prompt }));
     await client.notify('session/update', {
       sessionId,
       update: { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } },

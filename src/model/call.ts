@@ -6,6 +6,22 @@ import type { ToolCallEntry } from './session.js';
 export const CALL_STATUSES = ['success', 'error', 'cancelled', 'denied', 'pending'] as const;
 export type CallStatus = (typeof CALL_STATUSES)[number];
 
+const STATUS_OF_ACP = new Map<string, CallStatus>([
+  ['completed', 'success'],
+  ['failed', 'error'],
+  ['in_progress', 'pending'],
+]);
+
+/** ACP has other words than ours for the same statuses, and a reader should meet only one set. */
+export function statusInOurWords(acpStatus: string): string {
+  return STATUS_OF_ACP.get(acpStatus) ?? acpStatus;
+}
+
+/** The status to show for a call's report. With nothing to compare it to, that is the call's own. */
+export function statusOfReport({ verdict, status }: Call, report: ToolCallEntry): string {
+  return verdict === 'reported-only' ? status : statusInOurWords(report.status);
+}
+
 /** The kinds of tool that ACP defines. Its version 2 allows others too. */
 export const TOOL_KINDS = [
   'read',

@@ -71,7 +71,7 @@ test('calls, check and stats answer for many runs', async () => {
     'total',
   ]);
   expect((await ask('stats --since 2023-01-01')).stdout).toContain(
-    'In all: 6 runs, 4 calls, 1 error, 2 turns, 8 tokens',
+    'In all: 6 runs, 4 calls, 1 failed call, 2 turns, 8 tokens',
   );
   expect(await ask('calls --all --run bad')).toMatchObject({
     code: 2,
@@ -112,8 +112,14 @@ test.each([
 });
 
 test('an expectation file judges a recording file', async () => {
-  expect(await taps(['expect', policy, '--file', file])).toMatchObject({ code: 1, stdout: expect.stringContaining('run bad') });
-  expect(await ask(`ls --file ${file}`)).toMatchObject({ code: 2, stderr: expect.stringContaining('cannot be combined') });
+  expect(await taps(['expect', policy, '--file', file])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('run bad'),
+  });
+  expect(await ask(`ls --file ${file}`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('cannot be combined'),
+  });
 });
 
 test('taps mcp serves read-only tools, in pages, and masked as an export is', async () => {

@@ -94,7 +94,9 @@ test("a turn's time is split with nothing counted twice, and cost and context ar
   });
   const { stdout } = await taps(['stats', '--db', run.db]);
   expect(stdout).toMatch(/^s +1 +3 +1 s +300 ms +300 ms +400 ms +12 \(may be partial\) +0 +0.2 USD$/m);
-  expect(stdout).toContain('In all: 3 calls, 1 error, 3 turns, 46 tokens (40 in, 6 out; may be partial), 0.3 USD');
+  expect(stdout).toContain(
+    'In all: 3 calls, 1 failed call, 3 turns, 46 tokens (40 in, 6 out; may be partial), 0.3 USD',
+  );
 });
 
 test('a session has only its own', async () => {

@@ -10,7 +10,7 @@ test('the demo records both wires and passes, and the commands that it suggests 
   expect([code, stderr]).toEqual([0, '']);
   expect(stdout).toMatch(/shipping_quote +shipping .* 9\.00 USD\n.*\nHolds: expected 1 call/s);
   expect(stdout).toContain(
-    'I have fixed math.js.\n  error phantom-edit: Edit was reported as completed, and math.js did not change',
+    'I have fixed math.js.\n  error phantom-edit: Edit was reported as a success, and math.js did not change',
   );
   expect(await tapsJson(['ls'], { env })).toMatchObject([
     { complete: true, live: false, connections: [{ protocol: 'acp' }, { protocol: 'mcp', parent: '1' }] },

@@ -92,18 +92,29 @@ test('the documented schema is the real one, and the example queries work in sql
   for (const query of queries) results.push(await run(['sqlite3', db], query));
   results.push(await run(['python3', '-'], blocksOf('docs/database.md', 'python')[0], options));
   expect(results).toMatchObject(
-    [/^demo\|\d{4}-/m, /^tools\/call\|1$/m, /^shipping_quote\|9\.00 USD\|[\d.]+\n$/, /^shipping_quote\|success\|confirmed\|1$/m, /^server .*9\.00 USD/].map(
-      (output) => ({
-        stdout: expect.stringMatching(output),
-        stderr: '',
-      }),
-    ),
+    [
+      /^demo\|\d{4}-/m,
+      /^tools\/call\|1$/m,
+      /^shipping_quote\|9\.00 USD\|[\d.]+\n$/,
+      /^shipping_quote\|success\|confirmed\|1$/m,
+      /^server .*9\.00 USD/,
+    ].map((output) => ({
+      stdout: expect.stringMatching(output),
+      stderr: '',
+    })),
   );
 });
 
 test('each documented column of the derived tables exists', async () => {
-  const rows = [...textOf('docs/database.md').split('## Derived tables')[1].split('\n## ')[0].matchAll(/^\| `(\w+)`(.*)/gm)];
-  const selects = rows.map(([, table, rest]) => `(SELECT count(coalesce(${rest.match(/(?<=`)\w+(?=`)/g)})) FROM ${table})`);
+  const rows = [
+    ...textOf('docs/database.md')
+      .split('## Derived tables')[1]
+      .split('\n## ')[0]
+      .matchAll(/^\| `(\w+)`(.*)/gm),
+  ];
+  const selects = rows.map(
+    ([, table, rest]) => `(SELECT count(coalesce(${rest.match(/(?<=`)\w+(?=`)/g)})) FROM ${table})`,
+  );
   expect(selects).toHaveLength(6);
   expect(await taps(['sql', `SELECT ${selects}`], options)).toMatchObject({ code: 0, stderr: '' });
 });

@@ -44,7 +44,7 @@ test.each([
     'cannot-tell',
     (c) => c.begin('a', { title: 'rm', kind: 'execute' }).permit('a', 'no').finish('a'),
     'completed',
-    'reported as completed',
+    'reported as a success',
   ],
   [
     'ran-after-denial',

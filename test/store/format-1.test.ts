@@ -9,8 +9,8 @@ import { DerivedTables } from '../../dist/query/derived/tables.js';
 import { read } from '../../dist/store/reader.js';
 import { Conversation } from '../support/conversations.js';
 import { query } from '../support/database.js';
-import { callTool } from '../support/recordings.js';
 import { fixture, newDb, newFolder, parseLines } from '../support/processes.js';
+import { callTool } from '../support/recordings.js';
 
 // The first release wrote these files. They are never rewritten: every later version must open them, whole.
 

@@ -73,5 +73,8 @@ function rowsOf({ run, outcome, findings, reasons }: RunCheckResult): Cell[][] {
 }
 
 function totalOf(results: RunCheckResult[]): string {
-  return `Checked ${plural(results.length, 'run')}: ${countOutcomes(results.map(({ outcome }) => outcome))}.`;
+  return `Checked ${plural(results.length, 'run')}: ${countOutcomes(
+    results.map(({ outcome }) => outcome),
+    'passed',
+  )}.`;
 }

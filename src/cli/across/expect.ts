@@ -53,7 +53,10 @@ function linesOf(names: string[], runs: [string, RunAssertion[]][]): string[] {
     '',
     ...names.map(
       (name, index) =>
-        `#${index + 1}  ${printable(name)}: ${countOutcomes(runs.flatMap(([, results]) => results[index]?.outcome ?? []))}`,
+        `#${index + 1}  ${printable(name)}: ${countOutcomes(
+          runs.flatMap(([, results]) => results[index]?.outcome ?? []),
+          'held',
+        )}`,
     ),
     ...(explanation ? ['', printableLines(explanation)] : []),
   ];

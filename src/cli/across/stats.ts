@@ -9,7 +9,7 @@ import { errorCell, numberCell, timeCell, tokenCells } from '../figure-cells.js'
 import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
 import { type AcrossArgs, fromRuns } from './from-runs.js';
 
-const OF_CALLS = ['CALLS', 'ERRORS', 'P50', 'P95', 'MAX'];
+const OF_CALLS = ['CALLS', 'FAILED', 'P50', 'P95', 'MAX'];
 const OF_WORK = ['TURNS', ...OF_CALLS, 'TOKENS', 'CACHED', 'COST'];
 
 export async function printStats(args: AcrossArgs): Promise<void> {
@@ -63,7 +63,7 @@ function workCells(work: WorkFigures): Cell[] {
 }
 
 function totalLine({ runs, calls, errors, turns, tokens, costs }: Overview['total']): string {
-  const counts = [plural(runs, 'run'), plural(calls, 'call'), plural(errors, 'error'), plural(turns, 'turn')];
+  const counts = [plural(runs, 'run'), plural(calls, 'call'), plural(errors, 'failed call'), plural(turns, 'turn')];
   return printable(
     `In all: ${[...counts, ...(tokens ? [describeTokens(tokens)] : []), ...costs.map(describeCost)].join(', ')}`,
   );

@@ -9,8 +9,7 @@ import type { AcrossArgs } from './from-runs.js';
 
 export type JudgingArgs = AcrossArgs & Parameters<typeof printReport>[0];
 
-const WORDS: Record<RunOutcome, string> = {
-  pass: 'passed',
+const WORDS: Record<Exclude<RunOutcome, 'pass'>, string> = {
   fail: 'failed',
   'cannot-tell': 'cannot be told',
   'not-applicable': 'not applicable',
@@ -20,9 +19,9 @@ export function printsText({ json, reporter = 'text' }: JudgingArgs): boolean {
   return !json && reporter === 'text';
 }
 
-/** Such as "3 passed, 1 failed". */
-export function countOutcomes(outcomes: RunOutcome[]): string {
-  const counts = Object.entries(WORDS).map(([wanted, word]) => [
+/** Such as "3 passed, 1 failed". A run passes its checks, and an expectation holds. */
+export function countOutcomes(outcomes: RunOutcome[], pass: 'passed' | 'held'): string {
+  const counts = Object.entries({ pass, ...WORDS }).map(([wanted, word]) => [
     outcomes.filter((outcome) => outcome === wanted).length,
     word,
   ]);

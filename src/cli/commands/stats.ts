@@ -10,7 +10,7 @@ import { errorCell, numberCell, timeCell, tokenCells } from '../figure-cells.js'
 import { ACROSS_FLAGS, isAcross, JSON_FLAG, RUN_FLAGS } from '../flags.js';
 import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
 
-const FIGURES = ['COUNT', 'ERRORS', 'P50', 'P95', 'MAX', 'BYTES'];
+const FIGURES = ['COUNT', 'FAILED', 'P50', 'P95', 'MAX', 'BYTES'];
 
 export const command = defineCommand({
   flags: { ...RUN_FLAGS, ...ACROSS_FLAGS, ...JSON_FLAG },
@@ -71,7 +71,7 @@ function figureCells({ count, errors, p50Ms, p95Ms, maxMs, bytes }: Figures): Ce
 }
 
 function totalLine({ calls, errors, turns, tokens, costs }: RunStats['total']): string {
-  const counts = [plural(calls, 'call'), plural(errors, 'error'), plural(turns, 'turn')];
+  const counts = [plural(calls, 'call'), plural(errors, 'failed call'), plural(turns, 'turn')];
   return printable(
     `In all: ${[...counts, ...(tokens ? [describeTokens(tokens)] : []), ...costs.map(describeCost)].join(', ')}`,
   );

@@ -36,7 +36,7 @@ export function outcomeOfBuiltIn(reported: ReportedCall, denial: Denial | undefi
   const claimsSuccess =
     claims.status === 'completed' && !reportedCode && !report.endedAfterCancel && !(denial && !denial.breach);
   if (mayBeRefused && claimsSuccess)
-    disagreements.push({ path: 'status', reported: 'completed', wire: 'error', isUncertain: !refused });
+    disagreements.push({ path: 'status', reported: 'success', wire: 'error', isUncertain: !refused });
   // A call that failed may have been stopped anywhere, but it cannot have asked for other work than its own.
   const otherWork = claimsSuccess || strays.length > 0 ? otherWorkOf(reported) : undefined;
   if (otherWork) disagreements.push({ ...otherWork, isUncertain: true });

@@ -1,7 +1,7 @@
 import { asObject, isObject, stringifyJson } from '../../text/json.js';
 import { mentions } from '../../text/words.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
-import { reportedText } from '../call.js';
+import { reportedText, statusInOurWords } from '../call.js';
 import { MASK } from '../masks.js';
 import type { McpCall } from '../mcp/calls.js';
 import { resolvePath } from '../paths.js';
@@ -40,7 +40,7 @@ export function disagreementsOf(reported: ReportedCall, wire: WireCall): Disagre
       ? [
           {
             path: 'status',
-            reported: reported.report.entry.status,
+            reported: statusInOurWords(reported.report.entry.status),
             wire: mcp.status,
             ...(mayTellOfStart(reported, wire) && { isUncertain: true }),
           },
@@ -84,7 +84,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
     return 'it failed, and its report has a status that we do not know';
   if (claims.status !== 'completed' || claims.isMcp === false || wasClosedByCancel(reported)) return undefined;
   const doubt = doubtOfSuccess(reported, mcp);
-  return doubt && `it was reported as completed, and ${doubt}`;
+  return doubt && `it was reported as a success, and ${doubt}`;
 }
 
 /** Equal fingerprints prove equal secrets. Any other mask hides whether the two sides agree. */

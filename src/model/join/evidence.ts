@@ -178,7 +178,7 @@ function doubtAbout(mcp: McpCall, { fold }: RecordedServer): string | undefined 
   const { connection, unreadableResponse = 0 } = fold;
   if (mcp.ambiguous) return 'its request id was shared with another open request';
   if (mcp.status !== 'pending') return undefined;
-  if (mcp.taskCompleted) return 'its task completed, and the result was not fetched';
+  if (mcp.taskCompleted) return 'its task ended, and the result was not fetched';
   if (!hasWholeSessions(connection)) return 'its response may be among what was lost';
   return unreadableResponse > mcp.frames[0]
     ? `its response may be in frame ${unreadableResponse}, which is no JSON-RPC`

@@ -6,8 +6,8 @@ import type { EditFault } from '../changes/judge-file.js';
 import { atReport, type Fault } from './rule.js';
 
 const PROBLEMS: Record<EditFault, (file: string) => string> = {
-  'phantom-edit': (file) => `was reported as completed, and ${file} did not change`,
-  'contradicted-edit': (file) => `was reported as completed, and ${file} changed in another way`,
+  'phantom-edit': (file) => `was reported as a success, and ${file} did not change`,
+  'contradicted-edit': (file) => `was reported as a success, and ${file} changed in another way`,
   'ran-after-denial': (file) => `was denied, and ${file} changed all the same`,
 };
 

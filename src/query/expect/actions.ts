@@ -100,5 +100,5 @@ export type BuiltInCall = CallEvidence & { [Key in 'unsent' | 'session' | 'repor
 /** Why a call may not have done its work. */
 export function doubtOfCall({ unsent, denial }: BuiltInCall): string | undefined {
   if (unsent.ran === 'certain') return undefined;
-  return denial ? 'it was denied, and may have run all the same' : 'it was not reported as completed';
+  return denial ? 'it was denied, and may have run all the same' : 'it was not reported as a success';
 }

@@ -9,7 +9,7 @@ type Tone = 'good' | 'warn' | 'bad' | 'muted';
 const SIGNS: Record<Tone, string> = { good: '✓', warn: '▲', bad: '✕', muted: '' };
 
 const WORDS: [Tone, string[]][] = [
-  ['good', ['success', 'completed', 'allowed', 'confirmed', 'end_turn', 'exited 0']],
+  ['good', ['success', 'allowed', 'confirmed', 'end_turn', 'exited 0']],
   ['warn', ['warning', 'denied', 'cancelled', 'refusal', 'max_tokens', 'max_turn_requests', 'incomplete', 'cut']],
   ['warn', ['cannot tell', 'was denied', 'was cancelled']],
   ['bad', ['error', 'failed', 'phantom', 'contradicted', 'unreported']],

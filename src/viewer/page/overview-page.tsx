@@ -55,7 +55,7 @@ export function OverviewPage({ unread }: { unread: number }): JSX.Element {
         }))}
       />
       <Figures
-        headings={['Tool', 'Calls', 'Failed', 'Median', '95%', 'Longest']}
+        headings={['Tool', 'Calls', 'Failed', 'P50', 'P95', 'Max']}
         rows={tools.map((one) => ({
           name: one.server === null ? one.tool : `${one.tool} on ${one.server}`,
           link: linkTo({ 'with-tool': one.tool }),

@@ -1,4 +1,4 @@
-import type { Basis, Verdict } from '../../model/call.js';
+import { type Basis, statusOfReport, type Verdict } from '../../model/call.js';
 import type { CallEvidence } from '../../model/run.js';
 import { offeredIfOther, toldIfOther } from '../../model/told.js';
 import { excerptJson, stringifyJson } from '../../text/json.js';
@@ -9,7 +9,7 @@ import { comparedBlocks, factsOf, jsonBlockIfAny, textBlock, unlessEmpty, wholeC
 const VERDICTS: Record<Verdict, string> = {
   confirmed: 'The agent reported it, and the wire does not contradict that.',
   contradicted: 'The agent reported it, and the wire shows something else.',
-  phantom: 'The agent reported it as completed, and it was never sent.',
+  phantom: 'The agent reported it as a success, and it was never sent.',
   unreported: 'It was sent, and the agent never mentioned it.',
   'reported-only': 'Only the agent shows it: a built-in tool, a server with no tap, or a call that was never sent.',
   'wire-only': 'Only the wire shows it: no tapped agent accounts for it.',
@@ -42,7 +42,7 @@ export function callDetail(evidence: CallEvidence, timed: boolean, limit: number
   const { content, structuredContent, _meta, isError, ...otherMembers } = call.result ?? {};
   const reportSide: Block[][] = report
     ? [
-        summary(report.title ?? call.tool, report.status, report.endedAt && report.endedAt - report.at),
+        summary(report.title ?? call.tool, statusOfReport(call, report), report.endedAt && report.endedAt - report.at),
         input === null ? [textBlock('prose', 'Not given as values.', limit, 'Arguments')] : json('Arguments', input),
         [...output('Output', report.content), ...json('Raw output', report.rawOutput), ...json('_meta', report.meta)],
       ]

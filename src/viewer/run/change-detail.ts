@@ -17,7 +17,7 @@ import type { Snapshot } from './snapshot.js';
 
 const VERDICTS: Record<ChangeVerdict, string> = {
   confirmed: 'An edit was reported, and the disk shows it.',
-  phantom: 'An edit was reported as completed, the file did not change, and nothing could have undone it.',
+  phantom: 'An edit was reported as a success, the file did not change, and nothing could have undone it.',
   contradicted: 'The file changed, certainly not as reported, and nothing else could have touched it.',
   'disk-only': 'It changed during the turn, and no reported edit explains that. Nobody is accused.',
   'reported-only': 'The agent reported it. The disk was not watched there, or cannot tell.',

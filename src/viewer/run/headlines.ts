@@ -1,3 +1,4 @@
+import { statusInOurWords, statusOfReport } from '../../model/call.js';
 import { describeError } from '../../model/error-words.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
 import type { Sender } from '../../protocol/frame.js';
@@ -28,7 +29,8 @@ export function headlineOf(subject: Subject): Headline {
     case 'entry': {
       const headline = describeEntry(subject.entry);
       const label = subject.entry.replayed ? `${headline.label} (history)` : headline.label;
-      return { by: 'agent', start: subject.entry.at, ...headline, label };
+      const status = headline.status && statusInOurWords(headline.status);
+      return { by: 'agent', start: subject.entry.at, ...headline, label, status };
     }
     case 'call':
     case 'wire': {
@@ -36,7 +38,14 @@ export function headlineOf(subject: Subject): Headline {
       const values = subject.kind === 'call' && call.reported ? call.reported.arguments : call.arguments;
       const summary = values === null ? (report?.title ?? '') : jsonOf(values);
       if (subject.kind === 'call' && report)
-        return { label: call.tool, summary, status: report.status, by: 'agent', start: report.at, end: report.endedAt };
+        return {
+          label: call.tool,
+          summary,
+          status: statusOfReport(call, report),
+          by: 'agent',
+          start: report.at,
+          end: report.endedAt,
+        };
       const { tool, status, startedAt: start, durationMs } = call;
       const end = durationMs === null ? null : start + durationMs;
       const outcome = call.verdict === 'confirmed' && (call.text || (call.error && describeError(call.error)));

@@ -17,7 +17,7 @@ export const contradictedCall = {
     for (const evidence of calls) {
       const { call, disagreements, denial } = evidence;
       // That a denied call is reported as failed is part of the fault of having sent it.
-      const differing = disagreements.filter((one) => !(denial && isOfStatus(one) && one.reported === 'failed'));
+      const differing = disagreements.filter((one) => !(denial && isOfStatus(one) && one.reported === 'error'));
       if (differing.length === 0) continue;
       const error = differing.some(isOfStatus) && call.error?.message && excerpt(describeError(call.error), 400);
       const problem = `was not as reported: ${describe(differing)}${error ? ` (${error})` : ''}`;

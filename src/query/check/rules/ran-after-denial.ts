@@ -9,7 +9,7 @@ const SIGNS: Record<Breach['sign'], string> = {
   asked: 'was asked of the client',
   exited: 'has an exit code',
   printed: 'has output',
-  completed: 'was reported as completed',
+  completed: 'was reported as a success',
 };
 
 export const ranAfterDenial = {

@@ -9,13 +9,13 @@ export const unfinishedCall = {
   id: 'unfinished-call',
   level: 'warning',
   explanation:
-    'A call never got a result or a final status and was not cancelled, or was cancelled and reported as completed.',
+    'A call never got a result or a final status and was not cancelled, or was cancelled and reported as a success.',
   *test(run) {
     const agents = agentsById(run);
     for (const evidence of run.calls) {
       const { call, wire, report, turn, death, onWire, asReported, server, reportedOn } = evidence;
       if (wire?.status === 'cancelled' && report?.status === 'completed')
-        yield atReport(evidence, 'was reported as completed, but was cancelled before any result');
+        yield atReport(evidence, 'was reported as a success, but was cancelled before any result');
       if (death && !death.isCertain) yield atRequest(evidence, `never ended: ${death.message}`);
       // A client need not send the input that a server asks for.
       if (death || turn?.cancelled || (wire?.waitsFor === 'input' && !report)) continue;
