@@ -1,4 +1,4 @@
-import type { Change } from '../query/changes/changes.js';
+import { type Change, changeToShow } from '../query/changes/changes.js';
 import type { ChangeVerdict } from '../query/changes/judge-file.js';
 import { excerpt, printableLines } from '../text/text.js';
 import { type Cell, onTerminal, paint, type Style, warn, writeAll, writeLines } from './output.js';
@@ -29,7 +29,7 @@ export function rowOfChange({ change, path, verdict, calls, note }: Omit<Change,
   const byCalls =
     verdict !== 'disk-only' && calls.length > 0 && `call${calls.length > 1 ? 's' : ''} ${calls.join(', ')}`;
   return [
-    change,
+    changeToShow({ change, verdict }),
     { text: path, style: 'bold' },
     { text: verdict, style: CHANGE_STYLE[verdict] },
     { text: [byCalls, note].filter(Boolean).join('; '), style: 'dim' },

@@ -48,7 +48,7 @@ export function blockOfCall(evidence: CallEvidence): Body {
     delegation && `by the subagent of call ${delegation.call}`,
     durationMs !== null && formatDuration(durationMs),
   ];
-  const input = call.arguments ? stringifyJson(call.arguments) : reported?.title;
+  const input = call.arguments ? stringifyJson(call.arguments) : reported?.title !== tool && reported?.title;
   const output = (wire ? text : reported?.text) || (result ? stringifyJson(result) : '');
   const show = (value: unknown): string => (value === undefined ? 'nothing' : stringifyJson(value));
   const otherText = misreportedText();

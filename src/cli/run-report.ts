@@ -31,9 +31,17 @@ export function* runLines({ run, turns, results, error, durationMs, workspace }:
   if (calls.some(({ status }) => status === 'denied'))
     yield paint('dim', 'To allow a call that was denied, see --allow and --permissions.');
   if (!error) yield* failedServerLines(run, calls);
+  if (!error && results.length === 0) yield* checkLines(run);
   if (results.length > 0) yield* ['', ...resultLines(results)];
   if (workspace && results.some(({ outcome }) => outcome !== 'pass')) yield `\nIts workspace: ${printable(workspace)}`;
   if (error) yield `  See it: ${commandLine(['taps', 'frames', '--db', run.db, '--run', run.name])}`;
+}
+
+/** With nothing to assert, a run that lied would look as good as any other. */
+function* checkLines(run: Run): Generator<string> {
+  if (run.evaluateChecks().outcome !== 'fail') return;
+  const command = commandLine(['taps', 'check', '--db', run.db, '--run', run.name]);
+  yield* ['', paint('yellow', `This run fails its checks. See why: ${command}`)];
 }
 
 /** Most agents carry on without a server that failed to start, and say nothing of it. */

@@ -45,7 +45,7 @@ export interface Row {
   /** What is unusual about a call, and no finding: a fault that was injected, or what a model was told. */
   remarks?: string[];
   /** Only in the list of changes. */
-  change?: { kind: ChangeKind | 'command' | null; calls: number[] };
+  change?: { kind: ChangeKind | 'unchanged' | 'command' | null; calls: number[] };
   findings: Finding[];
   /** Only in the conversation. */
   blocks?: Block[];

@@ -1,8 +1,9 @@
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { runAgent } from 'agent-taps';
 import { expect, test } from 'vitest';
 import { withClient } from '../support/mcp.js';
-import { CLI, DEMO_SERVER, NODE, newDb, newFolder, start, taps, tapsJson } from '../support/processes.js';
+import { CLI, DEMO_AGENT, DEMO_SERVER, NODE, newDb, newFolder, start, taps, tapsJson } from '../support/processes.js';
 
 test('the demo records both wires and passes, and the commands that it suggests work', async () => {
   const env = { HOME: newFolder() };
@@ -33,6 +34,16 @@ test('the demo passes again in a run that it is told to add to', async () => {
   const flags = ['demo', '--db', newDb(), '--run', 'again'];
   expect(await tapsJson(flags)).toMatchObject([{ outcome: 'pass', calls: [{ turn: 1 }] }]);
   expect(await tapsJson(flags)).toMatchObject([{ outcome: 'pass', calls: [{}, {}] }]);
+});
+
+test('the demo agent adds a file to its own folder, and overwrites none', async () => {
+  const parent = newFolder();
+  const workspace = join(parent, 'work');
+  mkdirSync(workspace);
+  const prompt = ['Write one to a.txt', 'Write two to a.txt', 'Write three to ../b.txt'];
+  const run = await runAgent({ command: NODE, args: [DEMO_AGENT], workspace, prompt });
+  expect(run.changes()).toMatchObject([{ turn: 1, path: 'a.txt', change: 'added', verdict: 'confirmed' }]);
+  expect([readFileSync(join(workspace, 'a.txt'), 'utf8'), readdirSync(parent)]).toEqual(['one\n', ['work']]);
 });
 
 test('the shipping server quotes by zone', async () => {

@@ -398,6 +398,7 @@ test.each([
   ['hello\n', {}, /no format that we know. The formats are:(\n {2}[\w-]+ +\S.*){10}$/],
   [' \n', {}, 'is empty'],
   [Buffer.from('504b03041400', 'hex'), {}, 'is an archive: unpack it'],
+  [Buffer.from('<!doctype html>\n<script>{"jsonrpc":"2.0","method":"ping"}</script>'), {}, 'is a web page: open it'],
   [sampleOf('vscode'), { format: 'jetbrains' }, "holds no connection, read as a JetBrains IDE's"],
   [sampleOf('acp-devtools'), { format: 'zed' }, 'it is no JSON'],
   [sampleOf('vscode'), { format: 'database' }, 'The input is not an agent-taps database'],

@@ -73,7 +73,9 @@ test('a test runs the commands of every other page', () => {
     .filter((file) => file.endsWith('.test.ts'))
     .flatMap((file) => [...textOf(file).matchAll(/^(?!\s*(?:\/\/|\/?\*)).*\bcommandsOf\('([^']+)'/gm)]);
   const withCommands = PAGES.filter((page) => blocksOf(page, 'sh').length > 0 && !DEMO_PAGES.includes(page));
-  expect(new Set(calls.map(([, page]) => page))).toEqual(new Set(withCommands));
+  const guides = tests.filter((file) => file.endsWith('/guides.test.ts') || file === 'test/support/guides.ts');
+  const followed = guides.flatMap((file) => [...textOf(file).matchAll(/\bstepsOf\('([^']+)'/g)]);
+  expect(new Set([...calls, ...followed].map(([, page]) => page))).toEqual(new Set(withCommands));
 });
 
 test('the examples of expectation files are valid', async () => {
@@ -125,23 +127,6 @@ test('the example of the interchange format imports', async () => {
   expect(await importRuns(file, { db: newDb() })).toMatchObject([
     { name: 'example', connections: 1, frames: 1, complete: true },
   ]);
-});
-
-test("the README's test works", async () => {
-  const client = `import { Client } from '@modelcontextprotocol/sdk/client/index.js';
-    import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
-    async function useMyClient(command, args) {
-      const client = new Client({ name: 'mine', version: '1' });
-      await client.connect(new StdioClientTransport({ command, args }));
-      await client.callTool({ name: 'shipping_quote', arguments: { weight_kg: 2, zone: 'local' } });
-      await client.close();
-    }`;
-  const example = blocksOf('README.md', 'js')[0].replace('server.js', DEMO_SERVER);
-  const source = `${client}\n${example}\nconsole.log(call.result.structuredContent);`;
-  expect(await run([NODE, '--input-type=module'], source, { cwd: ROOT })).toMatchObject({
-    stdout: "{ amount: 9, currency: 'USD' }\n",
-    stderr: '',
-  });
 });
 
 test('the tables of flags are those that scripts/write-flags.mjs writes', async () => {

@@ -1,8 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { textOf } from './docs.js';
-import { start } from './processes.js';
+import { textOf, userShell } from './docs.js';
+import { newFolder, ROOT, start } from './processes.js';
 
 /** What a page tells its reader to do: a `file` to save, or a `command` to run, with the `output` that it shows. */
 export function stepsOf(page) {
@@ -15,19 +15,44 @@ export function stepsOf(page) {
   return steps;
 }
 
-/** Leaves out what differs between two runs: times, paths, the random part of names, and so the columns' widths. */
+const serverSteps = stepsOf('docs/guides/test-my-mcp-server.md');
+const firstWithAgent = serverSteps.findIndex(({ file }) => file === 'scenario.yaml');
+
+/** The guide to testing a server, in two parts. Each starts with the set-up and the server. */
+export const SERVER_GUIDE = {
+  alone: serverSteps.slice(0, firstWithAgent),
+  withAgent: serverSteps.toSpliced(2, firstWithAgent - 2),
+};
+
+/** Options for a shell in an empty folder, with a throw-away home and the executables on its PATH. */
+export const emptyFolder = () => ({ ...userShell(), cwd: newFolder() });
+
+/** The same, with links in place of the packages that the guide installs. */
+export function serverProject() {
+  const options = emptyFolder();
+  const modules = join(options.cwd, 'node_modules');
+  mkdirSync(join(modules, '.bin'), { recursive: true });
+  symlinkSync(ROOT, join(modules, 'agent-taps'));
+  for (const name of ['@modelcontextprotocol', 'zod', 'vitest', '.bin/vitest'])
+    symlinkSync(join(ROOT, 'node_modules', name), join(modules, name));
+  return options;
+}
+
+/** Leaves out what can differ between two runs, and with it the widths of the columns. */
 export const stable = (output) =>
   output
     .replace(/\d{4}-\d\d-\d\d|\d\d:\d\d(:[\d.]+)?/g, 'WHEN')
     .replace(/\b[\d.]+ (ms|s|min)\b/g, 'TIME')
     .replace(/(?<![\w.*])\/[^\s",]+/g, 'PATH')
-    .replace(/\b(shipping|replay|scenario|regression|gemini|mine|taps|demo)-[a-z0-9]{8}\b/g, '$1-ID')
+    .replace(/\b(shipping|replay|gemini|mine|taps)-[a-z0-9]{8}\b/g, '$1-ID')
+    .replace(/\b(frame|around) \d+/g, '$1 N')
+    .replace(/\[masked:[\w.]+\]/g, 'MASK')
     .replace(/ +/g, ' ')
     .trim();
 
 /**
- * Does the steps in a folder, compares each output that is shown, and returns the result of each command. The test has
- * no network, so it puts the packages in place itself. `launch` starts a shell's command line.
+ * Does the steps in a folder, compares each output that is shown, and returns the result of each command. Tests have
+ * no network, so the lines for npm are left out. `launch` runs a command line to its end.
  */
 export async function follow(steps, { cwd, env }, launch = (line, options) => start(line, options).finish()) {
   const results = [];

@@ -41,7 +41,7 @@ browserTest.for([
     'added build.log disk-only',
     'modified math.js confirmed',
     'command echo built > build.log; exit 1 exited 1',
-    'modified a.txt phantom',
+    'unchanged a.txt phantom',
     'modified b.txt contradicted',
   ]);
 

@@ -269,3 +269,8 @@ export function racedPaths({ files, disk, session }: TurnChanges): string[] {
 function folderOf(path: string): string {
   return path.slice(0, path.lastIndexOf('/'));
 }
+
+/** The `change` of a phantom is only what the agent claimed, so a reader is told what the disk shows. */
+export function changeToShow({ change, verdict }: Pick<Change, 'change' | 'verdict'>): Change['change'] | 'unchanged' {
+  return verdict === 'phantom' ? 'unchanged' : change;
+}

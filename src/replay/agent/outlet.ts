@@ -135,9 +135,10 @@ export class Outlet {
     this.#refused ||= !allows(chosen);
     // A client that cancels may dismiss the request first.
     const sequel = chosen === 'cancelled' ? '' : ' The turn goes on as recorded.';
+    const describe = (kind = 'none of the options'): string => excerpt(kind);
     this.#client.warn(
-      `The client's answer is ${excerpt(chosen ?? 'none')}, and the recorded one (frame ${request.frame.number}) ` +
-        `${excerpt(recorded ?? 'none')}.${sequel}`,
+      `The client's answer is ${describe(chosen)}, and the recorded one (frame ${request.frame.number}) ` +
+        `was ${describe(recorded)}.${sequel}`,
     );
   }
 }

@@ -86,7 +86,7 @@ export const COLUMNS: Record<Exclude<View, 'conversation'>, Column[]> = {
     duration,
   ],
   changes: [
-    ['kind', 'Change', (row) => row.change?.kind, '8.5ch'],
+    ['kind', 'Change', (row) => row.change?.kind, '10ch'],
     subject('File or command'),
     ['verdict', 'Verdict', (row) => <Mark word={row.status} />, '14ch'],
     ['index', 'Call', (row) => row.change?.calls.join(', '), '6ch'],

@@ -1,5 +1,6 @@
 import { caveatsOf } from '../../query/changes/caveats.js';
 import {
+  changeToShow,
   describeFile,
   type JudgedFile,
   patchOfFile,
@@ -41,7 +42,12 @@ export function changeDetail(snapshot: Snapshot, work: TurnChanges, file: Judged
   const needsReport = onDisk.length === 0 || verdict !== 'confirmed' || file.agreement === 'differs';
   return {
     explanation: VERDICTS[verdict],
-    facts: factsOf({ File: file.path, Change: `${change.change} in turn ${turn}`, Note: note, Session: session }),
+    facts: factsOf({
+      File: file.path,
+      Change: `${changeToShow(change)} in turn ${turn}`,
+      Note: note,
+      Session: session,
+    }),
     links: limited(links, 'calls'),
     blocks: [...(needsReport ? reportedBlocks(file.edits, limit) : []), ...onDisk],
   };

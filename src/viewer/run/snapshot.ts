@@ -2,7 +2,7 @@ import { CALL_STATUSES, type Call } from '../../model/call.js';
 import type { SessionOfFrame } from '../../model/frame-filter.js';
 import type { RunModel } from '../../model/run.js';
 import { type Connection, type Frame, type RunSummary, SENDERS } from '../../protocol/frame.js';
-import { describeFile } from '../../query/changes/changes.js';
+import { changeToShow, describeFile } from '../../query/changes/changes.js';
 import type { Finding } from '../../query/check/findings.js';
 import { append } from '../../text/lists.js';
 import type { Overview, Row, SessionSummary } from '../api.js';
@@ -156,7 +156,7 @@ export class Snapshot {
     const change = subject.kind === 'change' ? describeFile(subject.work, subject.file) : undefined;
     const calls = change?.verdict === 'disk-only' ? [] : (change?.calls.slice(0, MAX_CALLS_OF_ROW) ?? []);
     if (subject.kind === 'command' && subject.command.call !== null) calls.push(subject.command.call);
-    const kind = change?.change ?? (subject.kind === 'command' ? 'command' : null);
+    const kind = change ? changeToShow(change) : subject.kind === 'command' ? 'command' : null;
     return { ...this.itemRow(item), depth: 0, change: { kind, calls } };
   }
 

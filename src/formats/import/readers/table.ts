@@ -95,6 +95,12 @@ const ARCHIVE = /^(?:504b0304|1f8b)/;
 export function detectFormat(input: Input): ImportFormat {
   if (input.head.length === 0 && input.hasJournal) return 'database';
   const text = withoutPasteMarks(input.headText);
+  // An exported page holds frames, and would be taken for a broken log.
+  if (/^<!doctype html>/i.test(text))
+    throw new TapsError(
+      'NOT_A_RECORDING',
+      `${input.name} is a web page: open it in a browser. To read a run with taps, export it as an .ndjson file.`,
+    );
   const found = IMPORT_FORMATS.flatMap((format) => {
     const places = FORMATS[format].signs.map((sign) => text.search(sign));
     return places.includes(-1) ? [] : { format, place: format === 'jsonrpc' ? text.length : (places[0] ?? 0) };
