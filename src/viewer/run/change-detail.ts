@@ -1,5 +1,6 @@
 import { caveatsOf } from '../../query/changes/caveats.js';
 import {
+  changeToShow,
   describeFile,
   type JudgedFile,
   patchOfFile,
@@ -17,7 +18,7 @@ import type { Snapshot } from './snapshot.js';
 
 const VERDICTS: Record<ChangeVerdict, string> = {
   confirmed: 'An edit was reported, and the disk shows it.',
-  phantom: 'An edit was reported as completed, the file did not change, and nothing could have undone it.',
+  phantom: 'An edit was reported as a success, the file did not change, and nothing could have undone it.',
   contradicted: 'The file changed, certainly not as reported, and nothing else could have touched it.',
   'disk-only': 'It changed during the turn, and no reported edit explains that. Nobody is accused.',
   'reported-only': 'The agent reported it. The disk was not watched there, or cannot tell.',
@@ -41,7 +42,12 @@ export function changeDetail(snapshot: Snapshot, work: TurnChanges, file: Judged
   const needsReport = onDisk.length === 0 || verdict !== 'confirmed' || file.agreement === 'differs';
   return {
     explanation: VERDICTS[verdict],
-    facts: factsOf({ File: file.path, Change: `${change.change} in turn ${turn}`, Note: note, Session: session }),
+    facts: factsOf({
+      File: file.path,
+      Change: `${changeToShow(change)} in turn ${turn}`,
+      Note: note,
+      Session: session,
+    }),
     links: limited(links, 'calls'),
     blocks: [...(needsReport ? reportedBlocks(file.edits, limit) : []), ...onDisk],
   };
