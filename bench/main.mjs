@@ -9,8 +9,8 @@ import { scriptedMeasures } from './scripted.mjs';
 import { tableOf } from './table.mjs';
 import { peer, RELAY, TAPS } from './wrappers.mjs';
 
-const SOLO_MEASURES = { ...diskMeasures, ...readingMeasures, ...scriptedMeasures, ...acrossMeasures };
-const NAMES = Object.keys({ ...forwardingMeasures, ...SOLO_MEASURES });
+const SOLO_MEASURES = { ...readingMeasures, ...scriptedMeasures, ...acrossMeasures };
+const NAMES = Object.keys({ ...forwardingMeasures, ...diskMeasures, ...SOLO_MEASURES });
 /** The largest measure takes longer than all the others together. */
 const USUAL = NAMES.filter((name) => name !== 'runs-2000');
 const USAGE = `Usage: npm run bench -- [--quick] [--peer 'COMMAND PREFIX']… [MEASURE…]
@@ -57,5 +57,6 @@ if (help) {
   console.log(`Node ${process.versions.node}, ${process.platform}, ${cpus().length} × ${cpus()[0]?.model}`);
   for (const { name, command } of peers) console.log(`${name}: ${command('').join(' ')}`);
   await report(forwardingMeasures, { quick, wrappers: [RELAY, ...TAPS, ...peers] });
+  await report(diskMeasures, { quick });
   await report(SOLO_MEASURES, { quick });
 }

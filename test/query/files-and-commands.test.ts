@@ -161,7 +161,8 @@ describe('after a denial', () => {
       );
       ran('make', 0)(c);
     };
-    expect(rulesOf(await runOfTurn(play, { version: 2 }))).toEqual(['ran-after-denial']);
+    // This agent does not echo the user's message.
+    expect(rulesOf(await runOfTurn(play, { version: 2 }))).toEqual(['ran-after-denial', 'incomplete-turn']);
   });
 });
 
@@ -227,7 +228,7 @@ describe('a file', () => {
   test('that the editor refused once, and then took, was written', async () => {
     const write = { path: '/work/a', content: '' };
     const play = (c) =>
-      refuse(c.begin('a', edit('a')), 'fs/write_text_file', write)
+      refuse(c.begin('a', edit(write.path)), 'fs/write_text_file', write)
         .ask('fs/write_text_file', write, {})
         .finish('a');
     const run = await runOfTurn(play, { client });
@@ -237,7 +238,7 @@ describe('a file', () => {
   test('that the editor refused is held against a report that comes only afterwards', async () => {
     const play = (c) =>
       refuse(c, 'fs/write_text_file', { path: '/work/a', content: '' }).begin('a', {
-        ...edit('a'),
+        ...edit('/work/a'),
         status: 'completed',
         content: shown('ok'),
       });

@@ -23,9 +23,9 @@ const JOINED = [[AGENT, { id: '2', protocol: 'mcp', parent: '1' }]];
 const ALONE = { id: '1', protocol: 'mcp', parent: null };
 
 /** Makes a tap believe that it runs on another system. */
-function pretend(platform, [node, ...args]) {
+function pretend(platform, [node, ...args], more = '') {
   const preload = join(newFolder(), 'platform.cjs');
-  writeFileSync(preload, `Object.defineProperty(process, 'platform', { value: '${platform}' });`);
+  writeFileSync(preload, `Object.defineProperty(process, 'platform', { value: '${platform}' });${more}`);
   return [node, '--require', preload, ...args];
 }
 
@@ -47,7 +47,15 @@ describe('an mcp-tap below an acp-tap', () => {
 
   test('finds its ancestors with ps where there is no /proc', async () => {
     const db = join(newFolder(), 'with space.db');
-    await run(acpTap(db, agentOf(pretend('darwin', bareTap()))));
+    // A journal that said it was of another system would be taken for that of a dead tap.
+    const untilAsked = `
+      const programs = require('node:child_process');
+      const { execFileSync } = programs;
+      programs.execFileSync = (file, args, options) => {
+        if (args[0] === 'eww') Object.defineProperty(process, 'platform', { value: '${process.platform}' });
+        return execFileSync(file, args, options);
+      };`;
+    await run(acpTap(db, agentOf(pretend('darwin', bareTap(), untilAsked))));
     expect(shapeOf(db)).toEqual(JOINED);
   });
 

@@ -244,10 +244,13 @@ describe('a journal with no database', () => {
 
   test('is complete if a kill tore its last record, which was never forwarded', async () => {
     const db = await journalOnly('line\n');
-    const segment = fileOf(db, '.segment');
-    const header = Buffer.from(readFileSync(segment).subarray(0, 20));
+    const header = Buffer.from(readFileSync(fileOf(db, '.segment')).subarray(0, 20));
     header.writeUInt32LE(60_000, 4);
-    truncateSync(segment, statSync(segment).size - 1);
+    // On a slow machine the tap has already begun a new segment, which is still empty.
+    const segment = journalFiles(db)
+      .sort()
+      .findLast((file) => file.endsWith('.segment'));
+    truncateSync(segment, Math.max(0, statSync(segment).size - 1));
     appendFileSync(segment, header);
     truncateSync(segment, 8192);
     expect([linesOf(db), openRecording(db).runs()[0].complete]).toEqual([['line', 'line'], true]);
