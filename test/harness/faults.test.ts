@@ -6,7 +6,7 @@ import { FaultInjector } from '../../src/harness/faults/injector.js';
 import { Conversation, rulesOf } from '../support/conversations.js';
 import { serveLegacySse, serveStreamable } from '../support/http-servers.js';
 import { quote, runWithModel, TOOL } from '../support/model-agent.js';
-import { until } from '../support/processes.js';
+import { taps, until } from '../support/processes.js';
 import { textResult } from '../support/recordings.js';
 import { failureOf } from '../support/scripted-agent.js';
 
@@ -25,6 +25,7 @@ test('each fault hits its call, is marked, and is not blamed on the server', asy
   ]);
   expect(calls[2].durationMs).toBeGreaterThan(190);
   expect(run.evaluateChecks().findings).toEqual([]);
+  expect((await taps(['calls', '--db', run.db])).stdout).toContain('error (injected crash)');
 });
 
 test('a result that was made too long for the SDKs is not blamed on the server', async () => {

@@ -1,4 +1,4 @@
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importRuns, openRecording, readExpectations } from 'agent-taps';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -15,6 +15,7 @@ const moved = (source, destination) => ({
   report: { title: 'Move', kind: 'move', rawInput: { source, destination } },
   sh: `mv ${source} ${destination}`,
 });
+const sending = (text) => ({ byEditor: true, sends: MATH.replace('a - b', text) });
 const subagent = { title: 'Task', kind: 'other', rawInput: { subagent_type: 'helper', prompt: 'go' } };
 
 // Each case is one turn on a file `f` of its own: its steps, what is listed, and what `taps check` finds or leaves open.
@@ -81,6 +82,8 @@ const CASES = [
     null,
   ],
   ['a write by the editor', [{ edit: 'f', to: 'new\n', byEditor: true }], 'modified confirmed', ''],
+  ['an edit by the editor', [{ ...FIX, ...sending('a + b') }], 'modified confirmed', ''],
+  ['one that a person then replaced', [{ ...FIX, ...sending('a + b'), ...holding('a * b') }], 'modified disk-only', ''],
   ['a deletion', [{ remove: 'f', sh: 'rm f' }], 'deleted confirmed', ''],
   [
     'an edit, and a command that adds to it',
@@ -152,6 +155,23 @@ const CASES = [
   ['a file that was never written over', [{ edit: 'f', to: 'new\n' }], 'modified phantom', 'phantom-edit'],
   ['a deletion that never happened', [{ remove: 'f' }], 'deleted phantom', 'phantom-edit'],
   ['another edit', [{ ...FIX, ...holding('a * b') }], 'modified contradicted', 'contradicted-edit'],
+  [
+    'another edit, sent to the editor',
+    [{ ...FIX, ...sending('a * b') }],
+    'modified contradicted',
+    'contradicted-edit,open',
+  ],
+  [
+    'another edit than its input',
+    [
+      {
+        report: { title: 'Edit', kind: 'edit', rawInput: { path: 'f', before: 'a - b', after: 'a + b' } },
+        ...holding('a * b'),
+      },
+    ],
+    'modified contradicted',
+    'contradicted-edit',
+  ],
   ['a longer number', [{ ...FIX, to: 'a - 3', ...holding('a - 30') }], 'modified contradicted', 'contradicted-edit'],
   ['an edit elsewhere', [{ ...FIX, write: { f: `// done\n${MATH}` } }], 'modified contradicted', 'contradicted-edit'],
   [
@@ -295,6 +315,32 @@ describe('the verdict on', () => {
   test('a call stays what it was', () => {
     expect(new Set(calls.map(({ verdict }) => verdict))).toEqual(new Set(['reported-only']));
   });
+});
+
+test('an edit that is shown as a patch, as in ACP 2, is compared by its hunks', async () => {
+  const patched = (path, operation, hunk, text) => {
+    const patch = { format: 'git_patch', text: `--- ${path}\n+++ ${path}\n${hunk}` };
+    const content = [{ type: 'diff', changes: [{ operation, path }], patch }];
+    return { report: { title: 'Edit', kind: 'edit', content }, write: { [path]: text } };
+  };
+  const fix = '@@ -2,2 +2,2 @@\n-  return a - b;\n+  return a + b;\n }\n';
+  const add = '@@ -0,0 +1 @@\n+new\n\\ No newline at end of file\n';
+  const run = await playTurns(folderWith({ a: MATH, b: MATH, e: MATH }), [
+    [
+      patched('a', 'modify', fix, MATH.replace('-', '+')),
+      patched('b', 'modify', fix, MATH.replace('-', '*')),
+      patched('c', 'add', add, 'new'),
+      patched('d', 'add', add, 'old'),
+      patched('e', 'modify', '@@ -1,9 +1,9 @@\n+no patch\n?', MATH.replace('-', '+')),
+    ],
+  ]);
+  expect(brief(run.changes())).toEqual([
+    'modified a confirmed',
+    'modified b contradicted',
+    'added c confirmed',
+    'added d contradicted',
+    'modified e confirmed',
+  ]);
 });
 
 test('an edit goes by the file that its path leads to, and one where nothing is watched is only reported', async () => {
@@ -452,11 +498,19 @@ describe('a run that edits, runs commands and is denied', () => {
   });
 });
 
-test('a snapshot notices one more changed file', async () => {
+test('a snapshot and a diff notice one more changed file, and not the name of a temporary workspace', async () => {
   const file = join(newFolder(), 'good.yaml');
-  const good = await playTurns(folderWith(), [[{ run: 'echo > "!a[1].txt"' }]]);
+  const steps = [{ edit: 'c.txt', to: 'c', write: { 'c.txt': 'c' } }, { run: 'echo > "!a[1].txt"' }];
+  const good = await playTurns(undefined, [steps]);
   await taps(['snapshot', file, '--db', good.db]);
-  const bad = await playTurns(folderWith(), [[{ run: 'echo > "!a[1].txt"', write: { 'b.txt': '' } }]]);
+  const bad = await playTurns(undefined, [[...steps, { write: { 'b.txt': '' } }]], { db: good.db });
+  for (const { workspace } of [good, bad]) rmSync(workspace, { recursive: true });
+  const diff = ['diff', good.name, bad.name, '--db', good.db];
+  expect(await taps(diff)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^1 difference .*\n\n\+ added +file b\.txt was written\n$/),
+  });
+  expect(await taps([...diff, '--ignore', 'files'])).toMatchObject({ code: 0 });
   expect(bad.evaluate(await readExpectations(file)).filter(({ outcome }) => outcome !== 'pass')).toMatchObject([
     { outcome: 'fail', message: expect.stringContaining('b.txt was added') },
   ]);

@@ -32,11 +32,11 @@ export function Subject({ row }: { row: Row }): JSX.Element {
         </span>
       ))}
       {row.remarks?.map((remark) => (
-        <span key={remark} class="remark">
+        <span key={remark} class="remark" title={printable(remark)}>
           <Mark word={remark} badge />
         </span>
       ))}
-      <span class={`summary clip ${row.kind}`}>
+      <span class={`summary clip ${row.kind === 'facts' ? 'message' : row.kind}`}>
         <Found text={row.summary} />
       </span>
     </>
@@ -86,7 +86,7 @@ export const COLUMNS: Record<Exclude<View, 'conversation'>, Column[]> = {
     duration,
   ],
   changes: [
-    ['kind', 'Change', (row) => row.change?.kind, '8.5ch'],
+    ['kind', 'Change', (row) => row.change?.kind, '10ch'],
     subject('File or command'),
     ['verdict', 'Verdict', (row) => <Mark word={row.status} />, '14ch'],
     ['index', 'Call', (row) => row.change?.calls.join(', '), '6ch'],

@@ -1,11 +1,13 @@
 import { caveatsOf } from '../../query/changes/caveats.js';
 import {
+  changeToShow,
   describeFile,
   type JudgedFile,
   patchOfFile,
   pathOfFile,
   type TurnChanges,
 } from '../../query/changes/changes.js';
+import { differsInPart } from '../../query/changes/compare-edits.js';
 import type { Edit } from '../../query/changes/edits.js';
 import { factsOf as factsOfTurn } from '../../query/changes/facts.js';
 import type { ChangeVerdict } from '../../query/changes/judge-file.js';
@@ -17,7 +19,7 @@ import type { Snapshot } from './snapshot.js';
 
 const VERDICTS: Record<ChangeVerdict, string> = {
   confirmed: 'An edit was reported, and the disk shows it.',
-  phantom: 'An edit was reported as completed, the file did not change, and nothing could have undone it.',
+  phantom: 'An edit was reported as a success, the file did not change, and nothing could have undone it.',
   contradicted: 'The file changed, certainly not as reported, and nothing else could have touched it.',
   'disk-only': 'It changed during the turn, and no reported edit explains that. Nobody is accused.',
   'reported-only': 'The agent reported it. The disk was not watched there, or cannot tell.',
@@ -38,10 +40,15 @@ export function changeDetail(snapshot: Snapshot, work: TurnChanges, file: Judged
     return call ? [{ id: call.id, text: `${text}, ${(command ?? headlineOf(call.subject).label).slice(0, 100)}` }] : [];
   });
   // Where the disk agrees, the report would only repeat its diff.
-  const needsReport = onDisk.length === 0 || verdict !== 'confirmed' || file.agreement === 'differs';
+  const needsReport = onDisk.length === 0 || verdict !== 'confirmed' || differsInPart(file.agreement);
   return {
     explanation: VERDICTS[verdict],
-    facts: factsOf({ File: file.path, Change: `${change.change} in turn ${turn}`, Note: note, Session: session }),
+    facts: factsOf({
+      File: file.path,
+      Change: `${changeToShow(change)} in turn ${turn}`,
+      Note: note,
+      Session: session,
+    }),
     links: limited(links, 'calls'),
     blocks: [...(needsReport ? reportedBlocks(file.edits, limit) : []), ...onDisk],
   };

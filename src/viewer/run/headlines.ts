@@ -1,8 +1,9 @@
+import { statusInOurWords, statusOfReport } from '../../model/call.js';
 import { describeError } from '../../model/error-words.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
 import type { Sender } from '../../protocol/frame.js';
 import { describeFile } from '../../query/changes/changes.js';
-import { describeOutcome } from '../../query/changes/facts.js';
+import { describeOutcome, factsOf } from '../../query/changes/facts.js';
 import { describeCount } from '../../query/check/repeats.js';
 import { describeCost, describeEntry, type EntryDescription } from '../../query/describe-entry.js';
 import { stringifyJson } from '../../text/json.js';
@@ -28,7 +29,8 @@ export function headlineOf(subject: Subject): Headline {
     case 'entry': {
       const headline = describeEntry(subject.entry);
       const label = subject.entry.replayed ? `${headline.label} (history)` : headline.label;
-      return { by: 'agent', start: subject.entry.at, ...headline, label };
+      const status = headline.status && statusInOurWords(headline.status);
+      return { by: 'agent', start: subject.entry.at, ...headline, label, status };
     }
     case 'call':
     case 'wire': {
@@ -36,7 +38,14 @@ export function headlineOf(subject: Subject): Headline {
       const values = subject.kind === 'call' && call.reported ? call.reported.arguments : call.arguments;
       const summary = values === null ? (report?.title ?? '') : jsonOf(values);
       if (subject.kind === 'call' && report)
-        return { label: call.tool, summary, status: report.status, by: 'agent', start: report.at, end: report.endedAt };
+        return {
+          label: call.tool,
+          summary,
+          status: statusOfReport(call, report),
+          by: 'agent',
+          start: report.at,
+          end: report.endedAt,
+        };
       const { tool, status, startedAt: start, durationMs } = call;
       const end = durationMs === null ? null : start + durationMs;
       const outcome = call.verdict === 'confirmed' && (call.text || (call.error && describeError(call.error)));
@@ -55,7 +64,12 @@ export function headlineOf(subject: Subject): Headline {
       return { label: rule + describeCount(count), summary: message, status: level, by: 'agent', start: 0 };
     }
     case 'facts':
-      return { label: 'Facts', summary: '', by: 'agent', start: 0 };
+      return {
+        label: 'Facts',
+        summary: factsOf(subject.work).join(' · ') || 'cannot tell what changed',
+        by: 'agent',
+        start: 0,
+      };
     case 'change': {
       const { path = '', note, verdict } = describeFile(subject.work, subject.file) ?? {};
       return { label: path, summary: note ?? '', status: verdict, by: 'agent', start: 0 };
