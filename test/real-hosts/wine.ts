@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect } from 'vitest';
 import { isolated } from '../hosts/support.js';
 import { copyPackage, newFolder, ROOT } from '../support/processes.js';
 import { CONDA_PACKAGES, fromNpm } from './programs.mjs';
-import './support.js';
+import { eventually } from './support.js';
 
 const root = newFolder();
 const drive = join(root, 'prefix/drive_c');
@@ -29,14 +29,23 @@ export const WITHOUT_KEEP_ALIVE = {
 /** Where Linux has a file of drive C. */
 export const onLinux = (path) => join(drive, path.slice(3).replaceAll('\\', '/'));
 
+/** Rejects when Wine's server ends, since its programs then hang. */
+let serverEnded;
+
 async function runToEnd(program, ...args) {
-  const [code] = await once(spawn(program, args, { env, cwd: root, stdio: 'ignore' }), 'exit');
+  const [code] = await Promise.race([
+    once(spawn(program, args, { env, cwd: root, stdio: 'ignore' }), 'exit'),
+    serverEnded,
+  ]);
   return code;
 }
 
 beforeAll(async () => {
   mkdirSync(env.WINEPREFIX);
-  await runToEnd('wineserver', '--persistent');
+  const server = spawn('wineserver', ['--foreground', '--persistent'], { env, stdio: ['ignore', 'ignore', 'inherit'] });
+  serverEnded = once(server, 'exit').then(([code, signal]) => expect.fail(`wineserver ended with ${signal ?? code}.`));
+  // With 0 it only asks whether the server is there.
+  await eventually(async () => expect(await runToEnd('wineserver', '--kill=0')).toBe(0));
   expect(await runToEnd('wine', 'winecfg', '-v', 'win10')).toBe(0);
   symlinkSync(CONDA_PACKAGES.windowsNode.prefix, dirname(onLinux(NODE)));
   copyPackage(onLinux(PACKAGE));
@@ -47,7 +56,7 @@ beforeAll(async () => {
     symlinkSync(name === 'better-sqlite3' ? fromNpm(name) : join(ROOT, 'node_modules', name), join(modules, name));
 }, 600_000);
 
-afterAll(() => runToEnd('wineserver', '--kill'));
+afterAll(() => void spawnSync('wineserver', ['--kill'], { env }));
 
 export const send = (data) => ({ send: Buffer.from(data).toString('base64') });
 
