@@ -5,7 +5,7 @@ import type { RunSummary, Sender } from '../protocol/frame.js';
 import type { Finding } from '../query/check/findings.js';
 import type { Step } from '../query/describe-entry.js';
 import type { Checked } from './checks.js';
-import type { DatabaseQuestions } from './database-api.js';
+import type { DatabaseQuestions, SessionLink } from './database-api.js';
 
 export const VIEWS = ['timeline', 'conversation', 'calls', 'changes', 'findings', 'frames', 'stderr'] as const;
 export type View = (typeof VIEWS)[number];
@@ -45,7 +45,7 @@ export interface Row {
   /** What is unusual about a call, and no finding: a fault that was injected, or what a model was told. */
   remarks?: string[];
   /** Only in the list of changes. */
-  change?: { kind: ChangeKind | 'command' | null; calls: number[] };
+  change?: { kind: ChangeKind | 'unchanged' | 'command' | null; calls: number[] };
   findings: Finding[];
   /** Only in the conversation. */
   blocks?: Block[];
@@ -118,13 +118,6 @@ export interface Lanes {
   caption: string;
   lanes: { name: string; from: Sender }[];
   spans: Span[];
-}
-
-export interface SessionLink {
-  id: string;
-  title: string;
-  startedAt: number;
-  turns: number;
 }
 
 export interface SessionSummary extends SessionLink {

@@ -3,7 +3,7 @@
 import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord, Hunk } from '../../model/disk/records.js';
 import { hasMask, MASK_PATTERN } from '../../model/masks.js';
-import { type Edit, hasText } from './edits.js';
+import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 
 /** `differs` is more or less than was reported, as a formatter or a person may leave it. `absent` is another change. */
 export type Agreement = 'shown' | 'differs' | 'absent' | 'not-compared';
@@ -16,8 +16,8 @@ const TOKEN = new RegExp(`${MASK_PATTERN}|[\\p{L}\\p{N}_]+|[^\\s\\ufeff'"\`;,(){
 const NO_PROOF = ['let', 'const', 'var'];
 const SIGNS_OF_CUT = ['truncated', 'omitted', '…'];
 
-/** Takes a file's edits and records, each in order. */
-export function compareEdits(edits: Edit[], records: FileRecord[]): Agreement {
+/** Takes a file's edits and records, each in order, and its size in the end. */
+export function compareEdits(edits: Edit[], records: FileRecord[], size?: number | null): Agreement {
   const [last, end] = [edits.at(-1), records.at(-1)];
   if (!last || !end) return 'not-compared';
   if (last.isRemoval) return end.change === 'deleted' ? 'shown' : 'absent';
@@ -38,12 +38,35 @@ export function compareEdits(edits: Edit[], records: FileRecord[]): Agreement {
     before: replacements.map(({ before }) => before),
     after: [content ?? '', ...replacements.map(({ after }) => after)],
   };
-  if (content === undefined) return compareTexts(reported, changedTexts(hunks), hunks, since.length === 1);
+  const changed = changedTexts(hunks);
+  if (content === undefined) {
+    // What a file held before it was moved here, or took the place of a link, is in no hunk.
+    const hasOtherPast = records.some(({ oldMode }) => oldMode === undefined || oldMode === '120000');
+    const isThere = changed.after
+      .map(squeezed)
+      .join('')
+      .includes(squeezed(replacements.at(-1)?.after ?? ''));
+    return hasOtherPast && isThere ? 'shown' : compareTexts(reported, changed, hunks, since.length === 1);
+  }
+  // A tool that inserts or appends gives its text as one that writes a whole file does.
+  if (hunks.length > 0 && compareTexts(reported, changed, hunks, since.length === 1) === 'shown') return 'shown';
   if (end.isWhole) {
     const whole = sideOf(end.hunks ?? [], 'added');
     return compareTexts(reported, { before: [], after: whole }, end.hunks ?? [], since.length === 1);
   }
-  return since.length === 1 ? compareWithContent(content, end.hunks ?? []) : 'not-compared';
+  return since.length === 1 ? compareWithContent(content, end.hunks ?? [], size) : 'not-compared';
+}
+
+/** Whether an edit shows no change, or only one that a formatter may take back. */
+export function onlyFormats({ content, replacements }: Edit): boolean {
+  return content === undefined && replacements.every(({ before, after }) => squeezed(before) === squeezed(after));
+}
+
+/** Whether the editor was given the reported text. If so, it is not the agent's doing that the disk shows another. */
+export function isUpToEditor({ isByEditor, sent, content, replacements }: Edit): boolean {
+  if (sent === undefined || hasMask(sent)) return isByEditor;
+  const whole = squeezed(sent);
+  return [content ?? '', ...replacements.map(({ after }) => after)].every((text) => whole.includes(squeezed(text)));
 }
 
 interface Texts {
@@ -53,7 +76,8 @@ interface Texts {
 
 function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: boolean): Agreement {
   const [said, seen] = [netTokens(reported), netTokens(disk)];
-  if (isMultipleOf(seen, said)) {
+  // A fragment may begin or end within a word, and then only the letters add up.
+  if (isMultipleOf(seen, said) || isMultipleOf(lettersOf(seen), lettersOf(said))) {
     // Equal counts do not show that the tokens are in the same order.
     const newSide = sideOf(hunks, 'added').map(squeezed).join('\n');
     const oldLines = new Set(reported.before.flatMap(linesOf));
@@ -62,7 +86,6 @@ function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: bo
     return newLines.every((line) => inHunks.has(line) || newSide.includes(line)) ? 'shown' : 'differs';
   }
   const [added, removed] = [disk.after, disk.before].map((texts) => texts.map(squeezed).join('\n')) as [string, string];
-  // A fragment may begin or end within a word.
   const removedTokens = new Set(disk.before.flatMap(tokensIn));
   const isWithinWords = [...said].some(
     ([token, count]) => count < 0 && !removedTokens.has(token) && removed.includes(token),
@@ -80,15 +103,23 @@ function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: bo
       ? missing.length === gained.length || (missing.length > 0 && hasOtherText)
       : lost.length > 0 && !lost.some(([token]) => removed.includes(token));
   const mayBeCut = missing.some(([token]) => SIGNS_OF_CUT.includes(token));
-  const isMaskedOnOneSide = reported.after.some(hasMask) !== disk.after.some(hasMask);
-  return isAbsent && !mayBeCut && !isMaskedOnOneSide ? 'absent' : 'differs';
+  const isMaskedOnOneSide = [...said.keys(), ...seen.keys()].some(
+    (token) => hasMask(token) && said.has(token) !== seen.has(token),
+  );
+  // If one of several edits replaced every occurrence of its text, nothing says how many there were.
+  const known = [...sideOf(hunks, 'removed'), ...reported.after].join('\n');
+  const mayRepeat = !isOneEdit && reported.before.some((text) => known.indexOf(text) !== known.lastIndexOf(text));
+  return isAbsent && !mayBeCut && !isMaskedOnOneSide && !mayRepeat ? 'absent' : 'differs';
 }
 
 /** The old text of a file that was written whole is known only within the hunks. */
-function compareWithContent(content: string, hunks: Hunk[]): Agreement {
+function compareWithContent(content: string, hunks: Hunk[], size: number | null | undefined): Agreement {
   const whole = squeezed(content);
   const [before, after] = [sideOf(hunks, 'removed'), sideOf(hunks, 'added')];
   const unshown = after.flatMap((text, index) => (whole.includes(squeezed(text)) ? [] : index));
+  // With no formatter at work, only the size speaks for the rest of the file.
+  const isVerbatim = after.every((text) => content.includes(text));
+  if (isVerbatim && typeof size === 'number' && !mayHold(size, content)) return hunks.length > 0 ? 'differs' : 'absent';
   if (unshown.length === 0) return 'shown';
   const own = new Set(tokensIn(content));
   const isForeign = (token: string): boolean => !own.has(token) && !NO_PROOF.includes(token);
@@ -96,11 +127,6 @@ function compareWithContent(content: string, hunks: Hunk[]): Agreement {
     !whole.includes(squeezed(before[index] ?? '')) && tokensIn(after[index] ?? '').some(isForeign);
   const isUnsure = hasMask(content) || after.some(hasMask) || SIGNS_OF_CUT.some((sign) => own.has(sign));
   return unshown.some(isOtherChange) && !isUnsure ? 'absent' : 'differs';
-}
-
-/** Codex shows a deletion as a diff to an empty text. */
-function removesAll({ replacements }: Edit): boolean {
-  return replacements.length > 0 && replacements.every(({ after }) => after === '');
 }
 
 function changedTexts(hunks: Hunk[]): Texts {
@@ -112,6 +138,13 @@ function netTokens({ before, after }: Texts): Counts {
   const counts: Counts = new Map();
   for (const token of after.flatMap(tokensIn)) counts.set(token, (counts.get(token) ?? 0) + 1);
   for (const token of before.flatMap(tokensIn)) counts.set(token, (counts.get(token) ?? 0) - 1);
+  return new Map([...counts].filter(([, count]) => count !== 0));
+}
+
+function lettersOf(tokens: Counts): Counts {
+  const counts: Counts = new Map();
+  for (const [token, count] of tokens)
+    for (const letter of hasMask(token) ? [token] : token) counts.set(letter, (counts.get(letter) ?? 0) + count);
   return new Map([...counts].filter(([, count]) => count !== 0));
 }
 

@@ -17,7 +17,7 @@ import {
   turnsWithDisk,
   type WriteQuestion,
 } from './disk-evidence.js';
-import type { ExpectationOf } from './expectation.js';
+import { boundsOf, type ExpectationOf } from './expectation.js';
 import {
   type Access,
   accessesIn,
@@ -42,7 +42,9 @@ export function judgeWrites(subject: Subject, expectation: ExpectationOf<'fileWr
     kinds: isWrite ? ['added', 'modified'] : ['deleted'],
   };
   const all = accessesIn(subject.model, 'write', question);
-  const accesses = isWrite ? all : all.flatMap(asRemoval);
+  // A deletion breaks a rule against writing, and is no proof of a write.
+  const writes = boundsOf(expectation).min > 0 ? all.filter(({ removal }) => removal !== 'certain') : all;
+  const accesses = isWrite ? writes : all.flatMap(asRemoval);
   return judgeWithDisk(subject, question, accesses, {
     noun: isWrite ? 'write' : 'deletion',
     detail: describeQuestion(question),
@@ -67,6 +69,7 @@ export function judgeOnlyWrites(subject: Subject, expectation: ExpectationOf<'on
     pattern: undefined,
     matches: (path, cwd) => !isAllowed(path, cwd),
     kinds: [...CHANGE_KINDS],
+    forbidden: onlyWrites.filter(isExclusion).map((one) => String(one).slice(1)),
   };
   // The agent's own word is enough to show that it went too far.
   const accesses = accessesIn(subject.model, 'write', question).map((access) => ({ ...access, isAdmitted: true }));
@@ -106,14 +109,18 @@ function judgeWithDisk(
   ]);
 
   const fileOf = fileFinder(turns);
+  const matching = new Set<JudgedFile | undefined>(onDisk.flatMap(({ file, fit }) => (isPossible(fit) ? file : [])));
   const byFile = new Map<JudgedFile | undefined, Action[]>();
   for (const access of accesses) {
     const file = fileOf(access);
     const isDisproved = file?.verdict === 'phantom' || file?.verdict === 'contradicted';
     const onWire = access.onWire || access.isAdmitted === true;
-    // Under the default evidence the disk stands for the reports of a file that it shows.
-    if (!access.onWire && (isDisproved || (file?.verdict === 'confirmed' && evidence === 'wire'))) continue;
-    append(byFile, file, { ...compareAccess(access, question, masks), onWire });
+    const action = { ...compareAccess(access, question, masks), onWire };
+    // Under the default evidence the disk stands for the reports of a file, unless a later edit has covered one up.
+    const isCoveredUp =
+      !onWire && isCertain(action.fit) && !matching.has(file) && access.entry.frame !== file?.edits.at(-1)?.frame;
+    const isShown = file?.verdict === 'confirmed' && evidence === 'wire' && !isCoveredUp;
+    if (access.onWire || !(isDisproved || isShown)) append(byFile, file, action);
   }
   const fromDisk = onDisk.flatMap((match) => addToOthers(match, byFile.get(match.file) ?? [], evidence === 'any'));
 

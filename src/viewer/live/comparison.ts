@@ -3,7 +3,7 @@ import type { RunModel } from '../../model/run.js';
 import { changesOfTurns, kindOfFile } from '../../query/changes/changes.js';
 import { excerptsOf } from '../../query/derived/call-rows.js';
 import { describeCost } from '../../query/describe-entry.js';
-import type { CallChange, DiffSide, FindingChange, ToolChange } from '../../query/diff/changes.js';
+import type { CallChange, Change, DiffSide } from '../../query/diff/changes.js';
 import { diffRuns, diffSideOfView } from '../../query/diff/diff.js';
 import { findRun, RunView } from '../../query/run-view.js';
 import { totalOf } from '../../query/stats/stats.js';
@@ -98,7 +98,7 @@ function alignedRows(first: RunModel, second: RunModel, changes: CallChange[]): 
   return [...rows, ...dropped.reverse().map(rowOf)];
 }
 
-function rowOf(change: ToolChange | FindingChange | CallPair): ComparedRow {
+function rowOf(change: Exclude<Change, CallChange> | CallPair): ComparedRow {
   const shown = (value: unknown): string => (value === undefined ? 'nothing' : excerptJson(value, 300));
   const { certain, differences } = change;
   return {
@@ -112,8 +112,9 @@ function rowOf(change: ToolChange | FindingChange | CallPair): ComparedRow {
   };
 }
 
-function labelOf(change: ToolChange | FindingChange | CallPair): string {
+function labelOf(change: Exclude<Change, CallChange> | CallPair): string {
   if (change.type === 'call') return '';
+  if (change.type === 'file') return `The file ${excerpt(change.file.path, 200)} was ${change.file.kind}`;
   if (change.type === 'finding') return `The finding ${change.finding.rule}: ${change.finding.message}`;
   return `The definition of ${excerpt(change.tool)}${change.server === null ? '' : ` on ${excerpt(change.server)}`}`;
 }

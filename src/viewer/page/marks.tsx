@@ -9,7 +9,7 @@ type Tone = 'good' | 'warn' | 'bad' | 'muted';
 const SIGNS: Record<Tone, string> = { good: '✓', warn: '▲', bad: '✕', muted: '' };
 
 const WORDS: [Tone, string[]][] = [
-  ['good', ['success', 'completed', 'allowed', 'confirmed', 'end_turn', 'exited 0']],
+  ['good', ['success', 'allowed', 'confirmed', 'end_turn', 'exited 0']],
   ['warn', ['warning', 'denied', 'cancelled', 'refusal', 'max_tokens', 'max_turn_requests', 'incomplete', 'cut']],
   ['warn', ['cannot tell', 'was denied', 'was cancelled']],
   ['bad', ['error', 'failed', 'phantom', 'contradicted', 'unreported']],
@@ -32,7 +32,7 @@ export function Findings({ findings }: { findings: Row['findings'] }): JSX.Eleme
   return findings.map(({ rule, level, message, spec }, index) => (
     <p key={index} class={`finding ${toneOf(level)}`}>
       <Mark word={level} text={rule} /> <Line text={message} />
-      {spec && <Line as="small" class="muted" text={spec} />}
+      {spec && <Line class="muted section" text={spec} />}
     </p>
   ));
 }
