@@ -98,7 +98,7 @@ test.each([
     'tools/call',
     'by the subagent of call 1',
   ],
-  ['unfinished-call', 'pass', (c) => c.begin('a').send('quote'), 'tool_call', 'was left as in_progress'],
+  ['unfinished-call', 'pass', (c) => c.begin('a').send('quote'), 'tool_call', 'was left as pending'],
   ['stdout-noise', 'fail', (c) => c.mcp.peer('Server \u001b[1mready'), 'ready', 'Server \\u001b[1mready'],
   ['stdout-noise', 'fail', (c) => c.acp.peer('{"level":30,"msg":"up"}'), 'level', 'agent wrote to stdout'],
   [

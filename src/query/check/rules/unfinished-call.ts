@@ -1,3 +1,4 @@
+import { statusInOurWords } from '../../../model/call.js';
 import type { Account } from '../../../model/join/evidence.js';
 import { agentsById } from '../../../model/run.js';
 import { excerpt } from '../../../text/text.js';
@@ -25,7 +26,7 @@ export const unfinishedCall = {
       if (isOpen(onWire) && wire?.waitsFor !== 'input' && !server?.fold.connection.live)
         yield atRequest(evidence, 'never got its result');
       else if (isOver && isOpen(asReported) && call.status !== 'cancelled')
-        yield atReport(evidence, `was left as ${excerpt(report?.status ?? '')}`);
+        yield atReport(evidence, `was left as ${excerpt(statusInOurWords(report?.status ?? ''))}`);
     }
   },
 } as const satisfies Rule;
