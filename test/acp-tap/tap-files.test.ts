@@ -131,11 +131,17 @@ describe('a scan', () => {
         .changes({ turn: turn + 1 })
         .map((change) => change.patch)
         .join('');
-      expect(bytes.includes(patch)).toBe(true);
       if (patch) sh(copy, 'git apply', patch);
     }
     const contentOf = (folder) => sh(folder, 'git init -q && git add -A && git write-tree');
     expect(contentOf(copy)).toBe(contentOf(workspace));
+
+    const atOnce = folderWith({ kept: 'kept\n' });
+    const original = contentOf(atOnce);
+    sh(atOnce, 'git apply', bytes);
+    expect(contentOf(atOnce)).toBe(contentOf(workspace));
+    sh(atOnce, 'git apply --reverse', bytes);
+    expect(contentOf(atOnce)).toBe(original);
   });
 
   test('goes on watching a folder that the agent has told git to ignore, and leaves out our own database', async () => {
