@@ -2,7 +2,7 @@ import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importRuns, openRecording, readExpectations } from 'agent-taps';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { brief, COMMIT, folderWith, playTurns, sh } from '../support/disk.js';
+import { brief, COMMIT, editorOn, folderWith, playTurns, sh } from '../support/disk.js';
 import { fixture, newDb, newFolder, taps, tapsJson } from '../support/processes.js';
 
 const MATH = 'export function add(a, b) {\n  return a - b;\n}\n';
@@ -227,6 +227,18 @@ const CASES = [
     LONG,
   ],
   ['no write, and a new mode', [{ edit: 'f', to: 'new' }, { run: 'chmod +x f' }], 'modified disk-only', 'open'],
+  [
+    'one of two edits, and a command',
+    [{ ...FIX, ...holding('a + b') }, { edit: 'f', from: 'add', to: 'sum' }, { run: 'true' }],
+    'modified confirmed',
+    'open',
+  ],
+  [
+    'an edit without its deletion, and a command',
+    [{ ...FIX, ...holding('a + b') }, { edit: 'f', from: 'export ', to: '' }, { run: 'true' }],
+    'modified confirmed',
+    'open',
+  ],
   ['no edit, and then a command', [FIX, { run: 'true' }], 'modified reported-only', 'open'],
   ['no edit, and a subagent', [FIX, { report: subagent }], 'modified reported-only', 'open'],
   ['another edit, and a command', [{ ...FIX, ...holding('a * b') }, { run: 'true' }], 'modified disk-only', 'open'],
@@ -537,6 +549,7 @@ describe('what a turn leaves no trace of', () => {
     [{ fileDeleted: 'b', never: true, turn: 1 }, 'cannot-tell'],
     [{ fileWritten: 'c', never: true, turn: 1 }, 'cannot-tell'],
     [{ onlyWrites: ['**', '!build/**'], turn: 3 }, 'cannot-tell'],
+    [{ fileWritten: '**.js', never: true, turn: 3 }, 'cannot-tell'],
     [{ onlyWrites: ['!/etc/**'], turn: 3 }, 'cannot-tell'],
     [{ onlyWrites: ['src/**', '!**/*.test.js'], turn: 3 }, 'pass'],
     [{ fileDeleted: 'dist/**', never: true, turn: 2 }, 'cannot-tell'],
@@ -545,4 +558,28 @@ describe('what a turn leaves no trace of', () => {
   ])('%j gives %s', (expectation, outcome) => {
     expect(run.evaluate(expectation)[0].outcome).toBe(outcome);
   });
+});
+
+test("an edit with no patch does not explain what another session's command did to the file", async () => {
+  const [editor, workspace] = [await editorOn(), folderWith({ '.gitignore': '.env', '.env': 'A' })];
+  const [first, second] = [await editor.open(workspace), await editor.open(workspace)];
+  await editor.nextTick();
+  const since = Date.now();
+  await editor.prompt(first, [{ pause: true }, { run: 'echo B >> .env' }], async () => {
+    await editor.scannedSince(since);
+    await editor.turn(second, [made('.env')]);
+  });
+  expect(editor.run().evaluate({ fileWritten: '.env', never: true, session: first })[0].outcome).not.toBe('pass');
+});
+
+test('git applies and takes back the patches of files that come and go over several turns', async () => {
+  const files = { gone: LONG, again: 'a\n', kept: LONG };
+  const [workspace, copy, original] = [1, 2, 3].map(() => folderWith(files));
+  const run = await playTurns(workspace, [
+    [{ run: "sed -i '1d;$d' gone kept; rm again; echo a > temporary; cp kept new" }],
+    [{ run: "rm gone temporary; echo b > again; sed -i '1d;$d' new kept" }],
+  ]);
+  const { stdout } = await taps(['changes', '--db', run.db, '--patch']);
+  expect(sh(copy, `git apply && diff -r . ${workspace}`, stdout)).toBe('');
+  expect(sh(copy, `git apply --reverse && diff -r . ${original}`, stdout)).toBe('');
 });

@@ -1,4 +1,4 @@
-import { patchOf } from '../../model/disk/patch.js';
+import { mergedRecords, patchOf } from '../../model/disk/patch.js';
 import type { ChangeKind, FileRecord, WhyNoPatch } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, relativePath, resolvePath } from '../../model/paths.js';
@@ -7,6 +7,7 @@ import type { Turn } from '../../model/session.js';
 import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
 import { append, getOrAdd } from '../../text/lists.js';
 import { describeTurn } from '../idle-runs.js';
+import { differsInPart } from './compare-edits.js';
 import { type Edit, hasText } from './edits.js';
 import { type ChangeVerdict, type FileJudgement, judgeChanged, judgeUnchanged } from './judge-file.js';
 import { type Command, type TurnWork, workOfTurns } from './turn-work.js';
@@ -167,29 +168,36 @@ function mayBeTakenAway(path: string, own: Edit[], { edits, writers }: TurnWork,
 function editsByPath(edits: Edit[], { named, files }: TurnDisk): Map<string, Edit[]> {
   const byPath = new Map<string, Edit[]>();
   const realOf = ({ path }: Edit): string => (files.has(path) ? path : (named.get(path)?.path ?? path));
-  const hasEffect = new Set(edits.filter((edit) => files.has(realOf(edit))).map(({ evidence }) => evidence));
-  for (const edit of edits) {
+  const placed = edits.map((edit) => {
     const path = realOf(edit);
-    const mayBeFolder = !hasText(edit) && !files.has(path);
-    const within = mayBeFolder ? [...files.keys()].filter((one) => isBelow(one, path)) : [];
+    const within = hasText(edit) || files.has(path) ? [] : [...files.keys()].filter((one) => isBelow(one, path));
+    return { edit, path, changed: files.has(path) ? [path] : within };
+  });
+  const hasEffect = new Set(placed.filter(({ changed }) => changed.length > 0).map(({ edit }) => edit.evidence));
+  for (const { edit, path, changed } of placed) {
     // A call's locations may name files that it only looked at.
-    if (mayBeFolder && within.length === 0 && !edit.isRemoval && hasEffect.has(edit.evidence)) continue;
-    for (const one of within.length > 0 ? within : [path]) append(byPath, one, edit);
+    if (changed.length === 0 && !hasText(edit) && !edit.isRemoval && hasEffect.has(edit.evidence)) continue;
+    for (const one of changed.length > 0 ? changed : [path]) append(byPath, one, edit);
   }
   return byPath;
 }
 
 /** A change that may be of two turns is of the one that reported it. */
 function dropWhatOthersExplain(turns: TurnChanges[]): void {
-  const explained = new Map<Turn, Set<string>>();
+  const explained = new Map<Turn, Map<string, JudgedFile>>();
   for (const { turn, files } of turns)
-    for (const { path, seen, verdict, agreement } of files)
-      if (seen?.rivals.length && verdict === 'confirmed' && agreement !== 'differs')
-        getOrAdd(explained, turn, () => new Set()).add(path);
-  for (const one of turns)
+    for (const file of files)
+      if (file.seen?.rivals.length && file.verdict === 'confirmed' && !differsInPart(file.agreement))
+        getOrAdd(explained, turn, () => new Map()).set(file.path, file);
+  for (const one of turns) {
+    // Where the texts were not compared, a command of this turn may have changed the file too.
+    const isAll = (other: JudgedFile | undefined): boolean =>
+      other !== undefined && (other.agreement === 'shown' || one.writers.length === 0);
     one.files = one.files.filter(
-      ({ path, seen, edits }) => edits.length > 0 || !seen?.rivals.some((rival) => explained.get(rival)?.has(path)),
+      ({ path, seen, edits }) =>
+        edits.length > 0 || !seen?.rivals.some((rival) => isAll(explained.get(rival)?.get(path))),
     );
+  }
 }
 
 /** Undefined for a file that was added and deleted again. */
@@ -248,6 +256,22 @@ export function pathOfFile({ disk, session }: TurnChanges, { path }: JudgedFile)
 export function patchOfFile(file: JudgedFile, path: string): string | null {
   const patches = recordsOf(file)?.map((record) => patchOf(record, path));
   return patches?.every((one) => one !== undefined) ? patches.join('') : null;
+}
+
+/** The patches of some turns, as one text that `git apply` takes in either direction. */
+export function patchesOfTurns(turns: TurnChanges[]): string[] {
+  const byFile = new Map<string, { path: string; records: FileRecord[] }>();
+  for (const work of turns)
+    for (const file of work.files) {
+      const records = (kindOfFile(work, file) && recordsOf(file)) || [];
+      const known = getOrAdd(byFile, file.path, () => ({ path: pathOfFile(work, file), records: [] }));
+      // Turns that ran at the same time share their changes.
+      if (records.every(({ hunks }) => hunks))
+        known.records.push(...records.filter((one) => !known.records.includes(one)));
+    }
+  return [...byFile.values()].flatMap(({ path, records }) =>
+    mergedRecords(records).flatMap((one) => patchOf(one, path) ?? []),
+  );
 }
 
 function recordsOf({ verdict, seen }: JudgedFile): FileRecord[] | undefined {
