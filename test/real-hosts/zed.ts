@@ -16,6 +16,22 @@ export function settingsWith(sections) {
   return `// Mine\n${text.replace(/\n}$/, ',\n}')}\n`;
 }
 
+/** Zed drops keys until its panel has loaded, and gives no sign of that. Each wait is longer, or a slow Zed would never catch up. */
+async function repeatUntil(pressKeys, check) {
+  let [due, pause] = [0, 5000];
+  await eventually(async () => {
+    try {
+      check();
+    } catch (error) {
+      if (Date.now() >= due) {
+        await pressKeys();
+        [due, pause] = [Date.now() + pause, pause * 2];
+      }
+      throw error;
+    }
+  });
+}
+
 /** Zed on a screen of its own, with a new thread of this agent. Nothing can be read from that screen, so the recording says how far it is. */
 export async function openThread(user, agent) {
   const bindings = {
@@ -59,23 +75,22 @@ export async function openThread(user, agent) {
   await eventually(async () => expect((await xdotool('getactivewindow', 'getwindowname')).stdout).toContain('my shop'));
 
   const sent = (method) => [...user.runOf(agent).frames({ method })];
-  // Zed drops the key until its panel has loaded, and gives no sign of that.
-  await eventually(async () => {
-    if (!started().some((line) => line.includes('acp-tap.cjs'))) await xdotool('key', 'F9', 'sleep', '3');
-    expect(sent('initialize').length).toBeGreaterThan(0);
-  });
+  await repeatUntil(
+    () => xdotool('key', 'F9'),
+    () => expect(started().join()).toContain('acp-tap.cjs'),
+  );
   await eventually(() => expect(user.runOf(agent).sessions()).not.toEqual([]));
 
   return {
     /** Sends a prompt, allows what the agent asks for, and waits until `isDone` no longer throws. */
     async prompt(text, isDone) {
-      await eventually(async () => {
-        if (sent('session/prompt').length === 0) {
+      await repeatUntil(
+        async () => {
           await xdotool('key', 'ctrl+a', 'type', text);
-          await xdotool('key', 'Return', 'sleep', '3');
-        }
-        expect(sent('session/prompt').length).toBeGreaterThan(0);
-      });
+          await xdotool('key', 'Return');
+        },
+        () => expect(sent('session/prompt')).not.toEqual([]),
+      );
       await eventually(async () => {
         await xdotool('key', 'F8');
         await isDone(user.runOf(agent));
