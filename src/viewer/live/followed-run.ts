@@ -45,6 +45,8 @@ export class FollowedRun {
   #state = '';
   #isBehind = true;
   #isStale = true;
+  /** Nothing is answered while the calls are joined, so as much time is left before the next join. */
+  #notBefore = 0;
   #backlogs: string[] = [];
   readonly #sizeAtStart: number;
 
@@ -123,8 +125,10 @@ export class FollowedRun {
 
   /** Joins and checks the calls anew, if all has been read up to the horizon and some of it is new. Returns whether. */
   settle(): boolean {
-    if (this.#isBehind || !this.#isStale) return false;
+    const start = performance.now();
+    if (this.#isBehind || !this.#isStale || start < this.#notBefore) return false;
     this.viewed.settle((model) => checkedOf(this.#checks.report(model, this.#backlogs), model.connections), this.#asOf);
+    this.#notBefore = 2 * performance.now() - start;
     this.#isStale = false;
     this.outline = undefined;
     return true;

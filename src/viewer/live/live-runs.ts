@@ -21,7 +21,7 @@ export class LiveRuns {
   /** A time before the journals were last ingested. */
   #asOf = Date.now();
   readonly #listeners = new Set<() => void>();
-  #timer: NodeJS.Timeout;
+  readonly #timer: NodeJS.Timeout;
   #work: NodeJS.Immediate | undefined;
   #content: string;
   #changed = false;
@@ -31,7 +31,7 @@ export class LiveRuns {
   constructor(path: string) {
     this.#database = new WatchedDatabase(path);
     this.#content = this.#database.refresh();
-    this.#timer = setTimeout(() => this.#tick(), POLL_MS);
+    this.#timer = setInterval(() => this.#listeners.size > 0 && this.#poll(), POLL_MS);
   }
 
   listen(onChange: () => void): () => void {
@@ -82,7 +82,7 @@ export class LiveRuns {
   }
 
   close(): void {
-    clearTimeout(this.#timer);
+    clearInterval(this.#timer);
     clearImmediate(this.#work);
     this.#database.close();
   }
@@ -92,13 +92,6 @@ export class LiveRuns {
     const { reader } = this.#database;
     if (this.#catalogue?.reader !== reader) this.#catalogue = reader && new RunCatalogue(reader);
     return this.#catalogue;
-  }
-
-  /** Nothing is answered during a poll, so as much time is left between two. */
-  #tick(): void {
-    const start = performance.now();
-    if (this.#listeners.size > 0) this.#poll();
-    this.#timer = setTimeout(() => this.#tick(), Math.max(POLL_MS, performance.now() - start));
   }
 
   #poll(): void {
