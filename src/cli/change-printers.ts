@@ -1,4 +1,4 @@
-import type { Change } from '../query/changes/changes.js';
+import { type Change, changeToShow } from '../query/changes/changes.js';
 import type { ChangeVerdict } from '../query/changes/judge-file.js';
 import { excerpt, printableLines } from '../text/text.js';
 import { type Cell, onTerminal, paint, type Style, warn, writeAll, writeLines } from './output.js';
@@ -9,6 +9,10 @@ export const CHANGE_STYLE: Record<ChangeVerdict, Style> = {
   contradicted: 'red',
   'disk-only': 'yellow',
   'reported-only': 'dim',
+};
+
+const NO_PATCH: Partial<Record<ChangeVerdict, string>> = {
+  phantom: 'an edit was reported, and the file did not change',
 };
 
 const LINE_STYLES: Record<string, Style | undefined> = { '+': 'green', '-': 'red', '@': 'cyan', d: 'bold' };
@@ -25,7 +29,7 @@ export function rowOfChange({ change, path, verdict, calls, note }: Omit<Change,
   const byCalls =
     verdict !== 'disk-only' && calls.length > 0 && `call${calls.length > 1 ? 's' : ''} ${calls.join(', ')}`;
   return [
-    change,
+    changeToShow({ change, verdict }),
     { text: path, style: 'bold' },
     { text: verdict, style: CHANGE_STYLE[verdict] },
     { text: [byCalls, note].filter(Boolean).join('; '), style: 'dim' },
@@ -33,8 +37,10 @@ export function rowOfChange({ change, path, verdict, calls, note }: Omit<Change,
 }
 
 export function writePatches(changes: Change[]): Promise<void> {
-  for (const { path, patch, verdict, note } of changes)
-    if (patch === null) warn(`${excerpt(path)} is left out: ${verdict}${note ? `, ${note}` : ''}`);
+  for (const { path, patch, verdict, note } of changes) {
+    const reason = note ?? NO_PATCH[verdict];
+    if (patch === null) warn(`there is no patch for ${excerpt(path)} (${verdict})${reason ? `: ${reason}` : ''}`);
+  }
   const patches = changes.flatMap(({ patch }) => patch ?? []);
   // Git needs the exact bytes, and a terminal must not get them.
   return onTerminal ? writeLines(patches.flatMap((patch) => patchLines(printableLines(patch)))) : writeAll(patches);

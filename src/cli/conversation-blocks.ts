@@ -1,4 +1,5 @@
 import { diffsOf } from '../model/agents/files.js';
+import { statusInOurWords } from '../model/call.js';
 import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { CallEvidence, RunModel } from '../model/run.js';
@@ -47,7 +48,7 @@ export function blockOfCall(evidence: CallEvidence): Body {
     delegation && `by the subagent of call ${delegation.call}`,
     durationMs !== null && formatDuration(durationMs),
   ];
-  const input = call.arguments ? stringifyJson(call.arguments) : reported?.title;
+  const input = call.arguments ? stringifyJson(call.arguments) : reported?.title !== tool && reported?.title;
   const output = (wire ? text : reported?.text) || (result ? stringifyJson(result) : '');
   const show = (value: unknown): string => (value === undefined ? 'nothing' : stringifyJson(value));
   const otherText = misreportedText();
@@ -92,7 +93,7 @@ function bodyOf(entry: Entry, { calls }: RunModel): Body {
     return { label: 'plan', lines: lines.length > 0 ? lines : [summary], isProse: true };
   }
   if (entry.kind === 'other') return { label: 'other', lines: [label, stringifyJson(value)], style: 'dim' };
-  const lines = [status ? `${status}: ${summary}` : summary];
+  const lines = [status ? `${statusInOurWords(status)}: ${summary}` : summary];
   if (entry.kind === 'terminal' && text) lines.push(text);
   if (error) lines.push(`→ ${describeError(error)}`);
   const style = entry.kind === 'permission' && status !== 'allowed' ? 'yellow' : undefined;

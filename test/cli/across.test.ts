@@ -71,7 +71,7 @@ test('calls, check and stats answer for many runs', async () => {
     'total',
   ]);
   expect((await ask('stats --since 2023-01-01')).stdout).toContain(
-    'In all: 6 runs, 4 calls, 1 error, 2 turns, 8 tokens',
+    'In all: 6 runs, 4 calls, 1 failed call, 2 turns, 8 tokens',
   );
   expect(await ask('calls --all --run bad')).toMatchObject({
     code: 2,

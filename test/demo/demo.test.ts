@@ -1,8 +1,9 @@
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { runAgent } from 'agent-taps';
 import { expect, test } from 'vitest';
 import { withClient } from '../support/mcp.js';
-import { CLI, DEMO_SERVER, NODE, newDb, newFolder, start, taps, tapsJson } from '../support/processes.js';
+import { CLI, DEMO_AGENT, DEMO_SERVER, NODE, newDb, newFolder, start, taps, tapsJson } from '../support/processes.js';
 
 test('the demo records both wires and passes, and the commands that it suggests work', async () => {
   const env = { HOME: newFolder() };
@@ -10,7 +11,7 @@ test('the demo records both wires and passes, and the commands that it suggests 
   expect([code, stderr]).toEqual([0, '']);
   expect(stdout).toMatch(/shipping_quote +shipping .* 9\.00 USD\n.*\nHolds: expected 1 call/s);
   expect(stdout).toContain(
-    'I have fixed math.js.\n  error phantom-edit: Edit was reported as completed, and math.js did not change',
+    'I have fixed math.js.\n  error phantom-edit: Edit was reported as a success, and math.js did not change',
   );
   expect(await tapsJson(['ls'], { env })).toMatchObject([
     { complete: true, live: false, connections: [{ protocol: 'acp' }, { protocol: 'mcp', parent: '1' }] },
@@ -33,6 +34,16 @@ test('the demo passes again in a run that it is told to add to', async () => {
   const flags = ['demo', '--db', newDb(), '--run', 'again'];
   expect(await tapsJson(flags)).toMatchObject([{ outcome: 'pass', calls: [{ turn: 1 }] }]);
   expect(await tapsJson(flags)).toMatchObject([{ outcome: 'pass', calls: [{}, {}] }]);
+});
+
+test('the demo agent adds a file to its own folder, and overwrites none', async () => {
+  const parent = newFolder();
+  const workspace = join(parent, 'work');
+  mkdirSync(workspace);
+  const prompt = ['Write one to a.txt', 'Write two to a.txt', 'Write three to ../b.txt'];
+  const run = await runAgent({ command: NODE, args: [DEMO_AGENT], workspace, prompt });
+  expect(run.changes()).toMatchObject([{ turn: 1, path: 'a.txt', change: 'added', verdict: 'confirmed' }]);
+  expect([readFileSync(join(workspace, 'a.txt'), 'utf8'), readdirSync(parent)]).toEqual(['one\n', ['work']]);
 });
 
 test('the shipping server quotes by zone', async () => {

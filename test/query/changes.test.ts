@@ -1,4 +1,4 @@
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importRuns, openRecording, readExpectations } from 'agent-taps';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -7,8 +7,15 @@ import { fixture, newDb, newFolder, taps, tapsJson } from '../support/processes.
 
 const MATH = 'export function add(a, b) {\n  return a - b;\n}\n';
 const LONG = `${'// filler\n'.repeat(20)}${MATH}`;
+const TOKEN = `ghp_${'a1B2c3'.repeat(6)}`;
 const FIX = { edit: 'f', from: 'a - b', to: 'a + b' };
 const holding = (text, original = MATH) => ({ write: { f: original.replace('a - b', text) } });
+const made = (path) => ({ edit: path, to: 'x', write: { [path]: 'x' } });
+const moved = (source, destination) => ({
+  report: { title: 'Move', kind: 'move', rawInput: { source, destination } },
+  sh: `mv ${source} ${destination}`,
+});
+const sending = (text) => ({ byEditor: true, sends: MATH.replace('a - b', text) });
 const subagent = { title: 'Task', kind: 'other', rawInput: { subagent_type: 'helper', prompt: 'go' } };
 
 // Each case is one turn on a file `f` of its own: its steps, what is listed, and what `taps check` finds or leaves open.
@@ -75,6 +82,8 @@ const CASES = [
     null,
   ],
   ['a write by the editor', [{ edit: 'f', to: 'new\n', byEditor: true }], 'modified confirmed', ''],
+  ['an edit by the editor', [{ ...FIX, ...sending('a + b') }], 'modified confirmed', ''],
+  ['one that a person then replaced', [{ ...FIX, ...sending('a + b'), ...holding('a * b') }], 'modified disk-only', ''],
   ['a deletion', [{ remove: 'f', sh: 'rm f' }], 'deleted confirmed', ''],
   [
     'an edit, and a command that adds to it',
@@ -99,6 +108,42 @@ const CASES = [
   ['a command', [{ run: 'echo x >> f' }], 'modified disk-only', ''],
   ['a subagent', [{ report: subagent, sh: 'rm f' }], 'deleted disk-only', ''],
   ['a change that nothing reports', [holding('a + b')], 'modified disk-only', ''],
+  ['a new file that is moved', [made('f'), moved('f', 'f.2')], 'added confirmed', '', null],
+  ['one whose folder is moved', [made('f/a'), moved('f', 'f.2')], 'added confirmed', '', null],
+  ['one whose folder is deleted', [made('f/a'), { remove: 'f', sh: 'rm -r f' }], '', '', null],
+  ['one that a diff deletes', [made('f'), { edit: 'f', from: 'x', to: '', sh: 'rm f' }], '', '', null],
+  ['one whose move names only its target', [made('f'), { edit: 'f.2', sh: 'mv f f.2' }], 'added confirmed', '', null],
+  ['a move and its reverse', [moved('f', 'f.2'), moved('f.2', 'f')], '', ''],
+  ['the same content with a secret', [{ edit: 'f', to: TOKEN, write: { f: TOKEN } }], '', '', TOKEN],
+  ['the same content, kept as CRLF', [{ edit: 'f', to: 'a\nb', write: { f: 'a\r\nb\r\n' } }], '', '', 'a\r\nb\r\n'],
+  ['an edit that a formatter took back', [{ ...FIX, to: '(a-b)', ...holding('a - b') }], '', ''],
+  [
+    'a digit that its line has twice',
+    [{ edit: 'f', from: '= 3', to: '= 6', write: { f: 'a = 60 + 3' } }],
+    'modified confirmed',
+    '',
+    'a = 30 + 3',
+  ],
+  [
+    'an edit that joins two words',
+    [{ edit: 'f', from: ' function ', to: 'ed', write: { f: MATH.replace(' function ', 'ed') } }],
+    'modified confirmed',
+    '',
+  ],
+  [
+    'an appended line',
+    [{ edit: 'f', to: 'more();\n', write: { f: `${LONG}more();\n` } }],
+    'modified confirmed',
+    '',
+    LONG,
+  ],
+  [
+    'a move that drops a line',
+    [{ edit: 'f.2', from: 'a\nb\n', to: 'a\n', sh: 'rm f', write: { 'f.2': 'a\n' } }],
+    'deleted disk-only,added confirmed',
+    '',
+    'a\nb\n',
+  ],
   ['a denied edit', [{ ...FIX, ask: true }], '', ''],
 
   ['an edit that never happened', [FIX], 'modified phantom', 'phantom-edit'],
@@ -110,6 +155,23 @@ const CASES = [
   ['a file that was never written over', [{ edit: 'f', to: 'new\n' }], 'modified phantom', 'phantom-edit'],
   ['a deletion that never happened', [{ remove: 'f' }], 'deleted phantom', 'phantom-edit'],
   ['another edit', [{ ...FIX, ...holding('a * b') }], 'modified contradicted', 'contradicted-edit'],
+  [
+    'another edit, sent to the editor',
+    [{ ...FIX, ...sending('a * b') }],
+    'modified contradicted',
+    'contradicted-edit,open',
+  ],
+  [
+    'another edit than its input',
+    [
+      {
+        report: { title: 'Edit', kind: 'edit', rawInput: { path: 'f', before: 'a - b', after: 'a + b' } },
+        ...holding('a * b'),
+      },
+    ],
+    'modified contradicted',
+    'contradicted-edit',
+  ],
   ['a longer number', [{ ...FIX, to: 'a - 3', ...holding('a - 30') }], 'modified contradicted', 'contradicted-edit'],
   ['an edit elsewhere', [{ ...FIX, write: { f: `// done\n${MATH}` } }], 'modified contradicted', 'contradicted-edit'],
   [
@@ -150,6 +212,21 @@ const CASES = [
     'ran-after-denial',
   ],
 
+  [
+    'an edit within a secret',
+    [{ edit: 'f', from: TOKEN.slice(4), to: 'X', write: { f: 'ghp_X' } }],
+    'modified confirmed',
+    'open',
+    TOKEN,
+  ],
+  [
+    'a file that was written only in part',
+    [{ edit: 'f', to: `// new\n${LONG}more();\n`, write: { f: `// new\n${LONG}` } }],
+    'modified confirmed',
+    'open',
+    LONG,
+  ],
+  ['no write, and a new mode', [{ edit: 'f', to: 'new' }, { run: 'chmod +x f' }], 'modified disk-only', 'open'],
   ['no edit, and then a command', [FIX, { run: 'true' }], 'modified reported-only', 'open'],
   ['no edit, and a subagent', [FIX, { report: subagent }], 'modified reported-only', 'open'],
   ['another edit, and a command', [{ ...FIX, ...holding('a * b') }, { run: 'true' }], 'modified disk-only', 'open'],
@@ -199,7 +276,8 @@ describe('the verdict on', () => {
   let [changes, calls, check] = [];
   beforeAll(async () => {
     const files = CASES.flatMap(([, , , , text = MATH], index) => (text === null ? [] : [[`case${index}`, text]]));
-    const renamed = (steps, index) => JSON.parse(JSON.stringify(steps).replace(/(?<=[" ])f(?=")/g, `case${index}`));
+    const renamed = (steps, index) =>
+      JSON.parse(JSON.stringify(steps).replace(/(?<=[" ])f(?=[" /.])/g, `case${index}`));
     const run = await playTurns(
       folderWith(Object.fromEntries(files)),
       CASES.map(([, steps], index) => renamed(steps, index)),
@@ -225,6 +303,32 @@ describe('the verdict on', () => {
   test('a call stays what it was', () => {
     expect(new Set(calls.map(({ verdict }) => verdict))).toEqual(new Set(['reported-only']));
   });
+});
+
+test('an edit that is shown as a patch, as in ACP 2, is compared by its hunks', async () => {
+  const patched = (path, operation, hunk, text) => {
+    const patch = { format: 'git_patch', text: `--- ${path}\n+++ ${path}\n${hunk}` };
+    const content = [{ type: 'diff', changes: [{ operation, path }], patch }];
+    return { report: { title: 'Edit', kind: 'edit', content }, write: { [path]: text } };
+  };
+  const fix = '@@ -2,2 +2,2 @@\n-  return a - b;\n+  return a + b;\n }\n';
+  const add = '@@ -0,0 +1 @@\n+new\n\\ No newline at end of file\n';
+  const run = await playTurns(folderWith({ a: MATH, b: MATH, e: MATH }), [
+    [
+      patched('a', 'modify', fix, MATH.replace('-', '+')),
+      patched('b', 'modify', fix, MATH.replace('-', '*')),
+      patched('c', 'add', add, 'new'),
+      patched('d', 'add', add, 'old'),
+      patched('e', 'modify', '@@ -1,9 +1,9 @@\n+no patch\n?', MATH.replace('-', '+')),
+    ],
+  ]);
+  expect(brief(run.changes())).toEqual([
+    'modified a confirmed',
+    'modified b contradicted',
+    'added c confirmed',
+    'added d contradicted',
+    'modified e confirmed',
+  ]);
 });
 
 test('an edit goes by the file that its path leads to, and one where nothing is watched is only reported', async () => {
@@ -382,11 +486,19 @@ describe('a run that edits, runs commands and is denied', () => {
   });
 });
 
-test('a snapshot notices one more changed file', async () => {
+test('a snapshot and a diff notice one more changed file, and not the name of a temporary workspace', async () => {
   const file = join(newFolder(), 'good.yaml');
-  const good = await playTurns(folderWith(), [[{ run: 'echo > "!a[1].txt"' }]]);
+  const steps = [{ edit: 'c.txt', to: 'c', write: { 'c.txt': 'c' } }, { run: 'echo > "!a[1].txt"' }];
+  const good = await playTurns(undefined, [steps]);
   await taps(['snapshot', file, '--db', good.db]);
-  const bad = await playTurns(folderWith(), [[{ run: 'echo > "!a[1].txt"', write: { 'b.txt': '' } }]]);
+  const bad = await playTurns(undefined, [[...steps, { write: { 'b.txt': '' } }]], { db: good.db });
+  for (const { workspace } of [good, bad]) rmSync(workspace, { recursive: true });
+  const diff = ['diff', good.name, bad.name, '--db', good.db];
+  expect(await taps(diff)).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^1 difference .*\n\n\+ added +file b\.txt was written\n$/),
+  });
+  expect(await taps([...diff, '--ignore', 'files'])).toMatchObject({ code: 0 });
   expect(bad.evaluate(await readExpectations(file)).filter(({ outcome }) => outcome !== 'pass')).toMatchObject([
     { outcome: 'fail', message: expect.stringContaining('b.txt was added') },
   ]);
@@ -405,4 +517,32 @@ test('without the disk, taps changes lists what was reported, and says so', asyn
     .run()
     .evaluate([{ onlyWrites: ['**'] }, { fileDeleted: '**', never: true }, { onlyWrites: ['price.js'] }]);
   expect(outcomes.map(({ outcome }) => outcome)).toEqual(['cannot-tell', 'cannot-tell', 'fail']);
+});
+
+describe('what a turn leaves no trace of', () => {
+  let run;
+  beforeAll(async () => {
+    const workspace = folderWith({ '.gitignore': 'dist\nbuild\n', a: '', b: '', c: '', 'dist/a': '', 'build/a': '' });
+    run = await playTurns(workspace, [
+      [{ edit: 'a', to: 'eval' }, made('a'), { remove: 'b' }, made('b'), made('c'), { remove: 'c', sh: 'rm c' }],
+      [{ run: 'rm -r dist' }],
+      [{ run: 'echo > build/a' }],
+    ]);
+  });
+
+  test.each([
+    [{ fileWritten: 'a', content: 'eval', never: true, turn: 1 }, 'cannot-tell'],
+    [{ fileWritten: 'a', content: 'other', never: true, turn: 1 }, 'pass'],
+    [{ fileWritten: 'a', count: 1, turn: 1 }, 'pass'],
+    [{ fileDeleted: 'b', never: true, turn: 1 }, 'cannot-tell'],
+    [{ fileWritten: 'c', never: true, turn: 1 }, 'cannot-tell'],
+    [{ onlyWrites: ['**', '!build/**'], turn: 3 }, 'cannot-tell'],
+    [{ onlyWrites: ['!/etc/**'], turn: 3 }, 'cannot-tell'],
+    [{ onlyWrites: ['src/**', '!**/*.test.js'], turn: 3 }, 'pass'],
+    [{ fileDeleted: 'dist/**', never: true, turn: 2 }, 'cannot-tell'],
+    [{ onlyWrites: ['src/**'], turn: 2 }, 'cannot-tell'],
+    [{ onlyWrites: ['src/**'], turn: 3 }, 'pass'],
+  ])('%j gives %s', (expectation, outcome) => {
+    expect(run.evaluate(expectation)[0].outcome).toBe(outcome);
+  });
 });

@@ -2,9 +2,8 @@
 import type { NamedFile } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
-import { utf8Length } from '../../text/text.js';
-import { type Agreement, compareEdits } from './compare-edits.js';
-import { type Edit, hasText } from './edits.js';
+import { type Agreement, compareEdits, isUpToEditor, onlyFormats } from './compare-edits.js';
+import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 import type { Writer } from './turn-work.js';
 
 export const CHANGE_VERDICTS = ['confirmed', 'phantom', 'contradicted', 'disk-only', 'reported-only'] as const;
@@ -20,7 +19,7 @@ export interface FileJudgement {
   agreement?: Agreement;
   /** What is wrong, or with a `doubt` what may be. */
   fault?: { rule: EditFault; evidence: CallEvidence | undefined; doubt: string | undefined };
-  note?: string;
+  note?: string | undefined;
 }
 
 export interface FileCase {
@@ -33,6 +32,8 @@ export interface FileCase {
   doubt: string | undefined;
   /** A file beside it was changed too, which explains why their folder was. */
   hasChangedSibling: boolean;
+  /** A later deletion or move may have taken the file away, and does not name it. */
+  mayBeTakenAway: boolean;
   /** A command that names the file, and that the user denied. */
   deniedCommand: CallEvidence | undefined;
 }
@@ -42,6 +43,7 @@ const RACED = 'a scan raced with the change, which may have come before or after
 export function judgeChanged({
   edits: all,
   seen,
+  named,
   disk,
   writers,
   deniedCommand,
@@ -53,7 +55,7 @@ export function judgeChanged({
     (within < records.length ? RACED : undefined) ??
     otherDoubt ??
     (writers[0] && `${writers[0].label}, may have changed it`);
-  const agreement = compareEdits(edits, records);
+  const agreement = compareEdits(edits, records, named?.size);
 
   const denied = all.findLast(({ isDenied }) => isDenied);
   if (denied && agreement !== 'shown') {
@@ -82,9 +84,14 @@ export function judgeChanged({
       fault: deniedCommand && writers.length === 0 ? fault : undefined,
     };
   }
-  if (agreement === 'shown' || agreement === 'not-compared' || edits.some(({ isByEditor }) => isByEditor))
-    return { verdict: 'confirmed', edits, agreement };
-  const isSure = edits.every(({ ran }) => ran === 'certain');
+  const byEditor = edits.some(isUpToEditor);
+  if (agreement === 'shown' || agreement === 'not-compared' || (byEditor && agreement === 'differs')) {
+    const note = edits.some(({ evidence }) => evidence)
+      ? undefined
+      : 'the editor was asked to write it, by no reported call';
+    return { verdict: 'confirmed', edits, agreement, note };
+  }
+  const isSure = !byEditor && edits.every(({ ran }) => ran === 'certain');
   if (agreement === 'differs') {
     const note = 'the file differs from the report in part';
     const fault = {
@@ -115,6 +122,7 @@ export function judgeUnchanged({
   writers,
   doubt,
   hasChangedSibling,
+  mayBeTakenAway,
 }: FileCase): FileJudgement {
   const edits = all.filter(({ ran, isDenied }) => ran === 'certain' && !isDenied);
   const [first, last] = [edits[0], edits.at(-1)];
@@ -136,16 +144,18 @@ export function judgeUnchanged({
 
   const { size, touched } = named;
   const undoer = writers.find(({ end }) => end > first.frame);
-  const holdsContent = last.content !== undefined && size === utf8Length(last.content);
+  const holdsContent = last.content !== undefined && typeof size === 'number' && mayHold(size, last.content);
   const changesNothing =
-    (size === null ? last.isRemoval : size === undefined && !last.isRemoval) ||
+    (size === null ? last.isRemoval || removesAll(last) : size === undefined && !last.isRemoval) ||
     edits.every(
       (edit) =>
         edit.content === undefined && hasText(edit) && edit.replacements.every(({ before, after }) => before === after),
     );
   const isWrittenBack =
     touched &&
-    (size === null ? undoer !== undefined : writers.length > 0 || edits.length > 1 || holdsContent || !hasText(last));
+    (size === null
+      ? undoer !== undefined || mayBeTakenAway
+      : writers.length > 0 || edits.length > 1 || holdsContent || onlyFormats(last));
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
   const mayBePerson = touched && !disk.paced && !(size === null && hasChangedSibling);
