@@ -167,11 +167,16 @@ function mayBeTakenAway(path: string, own: Edit[], { edits, writers }: TurnWork,
 function editsByPath(edits: Edit[], { named, files }: TurnDisk): Map<string, Edit[]> {
   const byPath = new Map<string, Edit[]>();
   const realOf = ({ path }: Edit): string => (files.has(path) ? path : (named.get(path)?.path ?? path));
-  const hasEffect = new Set(edits.filter((edit) => files.has(realOf(edit))).map(({ evidence }) => evidence));
-  for (const edit of edits) {
+  const located = edits.map((edit) => {
     const path = realOf(edit);
     const mayBeFolder = !hasText(edit) && !files.has(path);
     const within = mayBeFolder ? [...files.keys()].filter((one) => isBelow(one, path)) : [];
+    return { edit, path, mayBeFolder, within };
+  });
+  const hasEffect = new Set(
+    located.filter(({ path, within }) => files.has(path) || within.length > 0).map(({ edit }) => edit.evidence),
+  );
+  for (const { edit, path, mayBeFolder, within } of located) {
     // A call's locations may name files that it only looked at.
     if (mayBeFolder && within.length === 0 && !edit.isRemoval && hasEffect.has(edit.evidence)) continue;
     for (const one of within.length > 0 ? within : [path]) append(byPath, one, edit);
