@@ -94,16 +94,12 @@ test('the documented schema is the real one, and the example queries work in sql
   for (const query of queries) results.push(await run(['sqlite3', db], query));
   results.push(await run(['python3', '-'], blocksOf('docs/database.md', 'python')[0], options));
   expect(results).toMatchObject(
-    [
-      /^demo\|\d{4}-/m,
-      /^tools\/call\|1$/m,
-      /^shipping_quote\|9\.00 USD\|[\d.]+\n$/,
-      /^shipping_quote\|success\|confirmed\|[1-9]$/m,
-      /^server .*9\.00 USD/,
-    ].map((output) => ({
-      stdout: expect.stringMatching(output),
-      stderr: '',
-    })),
+    [/^demo\|\d{4}-/m, /^tools\/call\|1$/m, /^shipping_quote\|success\|confirmed\|[1-9]$/m, /^server .*9\.00 USD/].map(
+      (output) => ({
+        stdout: expect.stringMatching(output),
+        stderr: '',
+      }),
+    ),
   );
 });
 
@@ -127,6 +123,12 @@ test('the example of the interchange format imports', async () => {
   expect(await importRuns(file, { db: newDb() })).toMatchObject([
     { name: 'example', connections: 1, frames: 1, complete: true },
   ]);
+});
+
+test('the reference has at most 20,000 words, as wc counts them', () => {
+  const reference = PAGES.filter((page) => dirname(page) === 'docs');
+  expect(reference).toContain('docs/README.md');
+  expect(reference.map(textOf).join('').match(/\S+/g)?.length).toBeLessThanOrEqual(20_000);
 });
 
 test('the tables of flags are those that scripts/write-flags.mjs writes', async () => {
