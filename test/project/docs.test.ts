@@ -94,12 +94,16 @@ test('the documented schema is the real one, and the example queries work in sql
   for (const query of queries) results.push(await run(['sqlite3', db], query));
   results.push(await run(['python3', '-'], blocksOf('docs/database.md', 'python')[0], options));
   expect(results).toMatchObject(
-    [/^demo\|\d{4}-/m, /^tools\/call\|1$/m, /^shipping_quote\|success\|confirmed\|[1-9]$/m, /^server .*9\.00 USD/].map(
-      (output) => ({
-        stdout: expect.stringMatching(output),
-        stderr: '',
-      }),
-    ),
+    [
+      /^demo\|\d{4}-/m,
+      /^tools\/call\|1$/m,
+      /^shipping_quote\|9\.00 USD\|[\d.]+\n$/,
+      /^shipping_quote\|success\|confirmed\|[1-9]$/m,
+      /^server .*9\.00 USD/,
+    ].map((output) => ({
+      stdout: expect.stringMatching(output),
+      stderr: '',
+    })),
   );
 });
 
