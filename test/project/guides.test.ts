@@ -18,6 +18,10 @@ test('the lines that open the README are real output', async () => {
       expect(stdout).toMatch(/This run fails its checks. See why: taps check .*fix\n$/);
   }
   expect(codes).toEqual([0, 1]);
+  expect(await taps(['changes', '--patch'], options)).toMatchObject({
+    stdout: '',
+    stderr: 'taps: there is no patch for math.js (phantom): an edit was reported, and the file did not change\n',
+  });
 });
 
 test('the help groups the commands by the titles of the guides', async () => {

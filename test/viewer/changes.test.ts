@@ -34,6 +34,7 @@ browserTest.for([
   await shows(selected(page), 'phantom-edit');
   await shows(details(page), 'No change.');
   expect(await page.locator('.assertion pre').textContent()).toMatch(/--tool Edit --status success$/);
+  expect(await page.locator('body').innerText()).not.toContain('completed');
   await details(page).getByRole('link', { name: 'a.txt, phantom' }).click();
   await page.getByRole('link', { name: 'Changes' }).click();
   await shows(selected(page), 'a.txt');
