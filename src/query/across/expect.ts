@@ -4,7 +4,7 @@ import { RunSecrets } from '../../store/masking/outgoing.js';
 import { codeOf, messageOf } from '../../text/errors.js';
 import { evaluatorOf, judgeOf, nameOf } from '../expect/evaluate.js';
 import { type Expectation, kindOf } from '../expect/expectation.js';
-import type { AssertionResult } from '../expect/judge.js';
+import type { AssertionResult, Judgement } from '../expect/judge.js';
 import { validated } from '../expect/validate.js';
 import { isAbsentParty } from '../gaps.js';
 import type { RunView } from '../run-view.js';
@@ -33,7 +33,7 @@ export function evaluateRuns(
   const names = expectations.map((expectation) => secrets.maskMessage(nameOf(expectation)));
   const appliesToIdle = expectations.map((expectation) => ABOUT_IDLE_SERVERS.includes(kindOf(expectation)));
 
-  const judge = (run: SummarizedRun, evaluate: (expectation: Expectation) => Judged): Judged[] =>
+  const judge = (run: SummarizedRun, evaluate: (expectation: Expectation) => AssertionResult | Judgement): Judged[] =>
     expectations.map((one, index) =>
       run.idle && !appliesToIdle[index] ? bare('not-applicable') : judgeOne(() => evaluate(one)),
     );
@@ -41,7 +41,7 @@ export function evaluateRuns(
   const needsSecrets = expectations.some((expectation) => kindOf(expectation) === 'onlyFindings');
   const outcomesIn = (run: SummarizedRun, view: RunView): RunOutcome[] => {
     const judgeOnRun = needsSecrets ? evaluatorOf(view, expectations) : judgeOf(view);
-    return judge(run, (one) => ({ message: null, ...judgeOnRun(one) })).map(({ outcome }) => outcome);
+    return judge(run, judgeOnRun).map(({ outcome }) => outcome);
   };
   const answers = new KeptAnswers<RunOutcome[]>(chosen, ['expect', expectations]);
   const outcomesOf = (run: SummarizedRun): RunOutcome[] => {
@@ -75,9 +75,12 @@ export function evaluateRuns(
   };
 }
 
-function judgeOne(evaluate: () => AssertionResult): Judged {
+function judgeOne(evaluate: () => AssertionResult | Judgement): Judged {
   try {
-    const { outcome, message, reasons, calls } = evaluate();
+    const result = evaluate();
+    const { outcome, reasons } = result;
+    const [message, calls] =
+      'calls' in result ? [result.message, result.calls] : [null, result.matches.filter(({ call }) => call)];
     // A run that has a call which is meant lacks at most the server of the call that must come before.
     const isApart = calls.length === 0 && reasons.length > 0 && reasons.every(isAbsentParty);
     if (outcome === 'cannot-tell' && isApart) return bare('not-applicable');

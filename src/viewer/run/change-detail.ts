@@ -7,6 +7,7 @@ import {
   pathOfFile,
   type TurnChanges,
 } from '../../query/changes/changes.js';
+import { differsInPart } from '../../query/changes/compare-edits.js';
 import type { Edit } from '../../query/changes/edits.js';
 import { factsOf as factsOfTurn } from '../../query/changes/facts.js';
 import type { ChangeVerdict } from '../../query/changes/judge-file.js';
@@ -39,7 +40,7 @@ export function changeDetail(snapshot: Snapshot, work: TurnChanges, file: Judged
     return call ? [{ id: call.id, text: `${text}, ${(command ?? headlineOf(call.subject).label).slice(0, 100)}` }] : [];
   });
   // Where the disk agrees, the report would only repeat its diff.
-  const needsReport = onDisk.length === 0 || verdict !== 'confirmed' || file.agreement === 'differs';
+  const needsReport = onDisk.length === 0 || verdict !== 'confirmed' || differsInPart(file.agreement);
   return {
     explanation: VERDICTS[verdict],
     facts: factsOf({
