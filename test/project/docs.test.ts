@@ -129,6 +129,12 @@ test('the example of the interchange format imports', async () => {
   ]);
 });
 
+test('the reference has at most 20,000 words, as wc counts them', () => {
+  const reference = PAGES.filter((page) => dirname(page) === 'docs');
+  expect(reference).toContain('docs/README.md');
+  expect(reference.map(textOf).join('').match(/\S+/g)?.length).toBeLessThanOrEqual(20_000);
+});
+
 test('the tables of flags are those that scripts/write-flags.mjs writes', async () => {
   const copy = join(newFolder(), 'flags.md');
   writeFileSync(copy, textOf('docs/flags.md').replace(/^\| `(?:--|[a-z ]+`).*\n/gm, ''));
