@@ -1,6 +1,9 @@
 // The second level: what never leaves the database, in an export, a snapshot or a message.
 import { isUtf8 } from 'node:buffer';
+import { sideOf } from '../../model/disk/patch.js';
+import type { FileRecord } from '../../model/disk/records.js';
 import type { Connection, Frame, Observation } from '../../protocol/frame.js';
+import { attempt } from '../../text/errors.js';
 import { parseJson, stringifyJson } from '../../text/json.js';
 import type { Edit } from '../../text/json-walk.js';
 import { maskCommand } from './command-lines.js';
@@ -50,6 +53,9 @@ export class RunSecrets {
 
   addObservation({ line }: Observation): void {
     this.#addLine(line);
+    // A patch parts a changed value from its name, where that stands on a line before it.
+    if (line.includes('"same"') && mayHoldSecret(line, this.#survey))
+      this.#addLine(asPayload(attempt(() => bothSidesIn(line)) ?? []));
     this.#masker = undefined;
   }
 
@@ -134,6 +140,12 @@ export class RunSecrets {
   #hiddenValues(): string[] {
     return [...this.#values].filter((value) => !isInLabels(value, this.#labels));
   }
+}
+
+/** Throws for a line that is no record of a file. */
+function bothSidesIn(line: string): string[] {
+  const { hunks = [] } = parseJson(line) as FileRecord;
+  return [...sideOf(hunks, 'removed'), ...sideOf(hunks, 'added')];
 }
 
 function asPayload(value: unknown): string {
