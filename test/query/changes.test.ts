@@ -145,6 +145,23 @@ const CASES = [
     'a\nb\n',
   ],
   ['a denied edit', [{ ...FIX, ask: true }], '', ''],
+  [
+    'two insertions',
+    [
+      { edit: 'f', to: 'first();\n' },
+      { edit: 'f', to: 'more();\n', write: { f: `first();\n${LONG}more();\n` } },
+    ],
+    'modified confirmed',
+    '',
+    LONG,
+  ],
+  [
+    'an edit and an insertion',
+    [FIX, { edit: 'f', to: 'more();\n', ...holding('a + b', `${LONG}more();\n`) }],
+    'modified confirmed',
+    '',
+    LONG,
+  ],
 
   ['an edit that never happened', [FIX], 'modified phantom', 'phantom-edit'],
   ['one that swaps two words', [{ ...FIX, to: 'b - a' }], 'modified phantom', 'phantom-edit'],

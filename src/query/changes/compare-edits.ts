@@ -41,10 +41,7 @@ export function compareEdits(edits: Edit[], records: FileRecord[], size?: number
   const replacements = since.flatMap((edit) => edit.replacements);
   const hunks = records.flatMap((record) => record.hunks ?? []);
   const content = since[0]?.content;
-  const reported = {
-    before: replacements.map(({ before }) => before),
-    after: [content ?? '', ...replacements.map(({ after }) => after)],
-  };
+  const reported = textsOf(since);
   const changed = changedTexts(hunks);
   if (content === undefined) {
     // What a file held before it was moved here, or took the place of a link, is in no hunk.
@@ -56,7 +53,9 @@ export function compareEdits(edits: Edit[], records: FileRecord[], size?: number
     return hasOtherPast && isThere ? 'shown' : compareTexts(reported, changed, hunks, since.length === 1);
   }
   // A tool that inserts or appends gives its text as one that writes a whole file does.
-  if (hunks.length > 0 && compareTexts(reported, changed, hunks, since.length === 1) === 'shown') return 'shown';
+  const isInserted = (some: Edit[]): boolean =>
+    compareTexts(textsOf(some), changed, hunks, some.length === 1) === 'shown';
+  if (hunks.length > 0 && (isInserted(since) || isInserted(edits))) return 'shown';
   if (end.isWhole) {
     const whole = sideOf(end.hunks ?? [], 'added');
     return compareTexts(reported, { before: [], after: whole }, end.hunks ?? [], since.length === 1);
@@ -79,6 +78,13 @@ export function isUpToEditor({ isByEditor, sent, content, replacements }: Edit):
 interface Texts {
   before: string[];
   after: string[];
+}
+
+function textsOf(edits: Edit[]): Texts {
+  return {
+    before: edits.flatMap(({ replacements }) => replacements.map(({ before }) => before)),
+    after: edits.flatMap(({ content, replacements }) => content ?? replacements.map(({ after }) => after)),
+  };
 }
 
 function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: boolean): Agreement {
