@@ -146,6 +146,16 @@ const CASES = [
   ],
   ['a denied edit', [{ ...FIX, ask: true }], '', ''],
   [
+    'a file written over, and edited',
+    [
+      { edit: 'f', to: LONG.replace('a - b', 'a * b') },
+      { ...FIX, from: 'a * b', ...holding('a + b', LONG) },
+    ],
+    'modified confirmed',
+    '',
+    LONG,
+  ],
+  [
     'two insertions',
     [
       { edit: 'f', to: 'first();\n' },
@@ -201,6 +211,16 @@ const CASES = [
   [
     'a file written over with other content',
     [{ edit: 'f', to: LONG.replace('a - b', 'a + b'), ...holding('a * b', LONG) }],
+    'modified contradicted',
+    'contradicted-edit',
+    LONG,
+  ],
+  [
+    'a file written over, and never edited',
+    [
+      { edit: 'f', to: LONG.replace('a - b', 'a * b'), ...holding('a * b', LONG) },
+      { ...FIX, from: 'a * b' },
+    ],
     'modified contradicted',
     'contradicted-edit',
     LONG,

@@ -60,7 +60,19 @@ export function compareEdits(edits: Edit[], records: FileRecord[], size?: number
     const whole = sideOf(end.hunks ?? [], 'added');
     return compareTexts(reported, { before: [], after: whole }, end.hunks ?? [], since.length === 1);
   }
-  return since.length === 1 ? compareWithContent(content, end.hunks ?? [], size) : 'not-compared';
+  const final = replayed(content, replacements, 'replace');
+  const isKnown = final !== undefined && final === replayed(content, replacements, 'replaceAll');
+  return isKnown ? compareWithContent(final, end.hunks ?? [], size) : 'not-compared';
+}
+
+/** The text after these replacements. Undefined if one of them has no place in it. */
+function replayed(text: string, replacements: Edit['replacements'], how: 'replace' | 'replaceAll'): string | undefined {
+  let result = text;
+  for (const { before, after } of replacements) {
+    if (before === '' || !result.includes(before)) return undefined;
+    result = result[how](before, () => after);
+  }
+  return result;
 }
 
 /** Whether an edit shows no change, or only one that a formatter may take back. */
