@@ -146,6 +146,16 @@ const CASES = [
   ],
   ['a denied edit', [{ ...FIX, ask: true }], '', ''],
   [
+    'an edit of every occurrence, and another',
+    [
+      { edit: 'f', from: 'old', to: 'now' },
+      { ...FIX, ...holding('a + b', `now();\nnow();\n${LONG}`) },
+    ],
+    'modified confirmed',
+    '',
+    `old();\nold();\n${LONG}`,
+  ],
+  [
     'a file written over, and edited',
     [
       { edit: 'f', to: LONG.replace('a - b', 'a * b') },

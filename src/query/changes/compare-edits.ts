@@ -50,6 +50,9 @@ export function compareEdits(edits: Edit[], records: FileRecord[], size?: number
       .map(squeezed)
       .join('')
       .includes(squeezed(replacements.at(-1)?.after ?? ''));
+    // The counts of tokens do not add up if only one of several edits replaced every occurrence of its text.
+    const [oldSide, newSide] = [sideOf(hunks, 'removed').join('\0'), sideOf(hunks, 'added').join('\0')];
+    if (replayed(oldSide, replacements, 'replaceAll') === newSide) return 'shown';
     return hasOtherPast && isThere ? 'shown' : compareTexts(reported, changed, hunks, since.length === 1);
   }
   // A tool that inserts or appends gives its text as one that writes a whole file does.
