@@ -146,6 +146,18 @@ const CASES = [
   ],
   ['a denied edit', [{ ...FIX, ask: true }], '', ''],
   [
+    'an edit of a line that a command added',
+    [{ run: 'echo v = latest >> f' }, { edit: 'f', from: 'v = latest', to: 'v = 2', write: { f: `${MATH}v = 2\n` } }],
+    'modified confirmed',
+    '',
+  ],
+  [
+    'one that only shortens it',
+    [{ run: 'echo v = ^2 >> f' }, { edit: 'f', from: 'v = ^2', to: 'v = 2', write: { f: `${MATH}v = 2\n` } }],
+    'modified confirmed',
+    '',
+  ],
+  [
     'an edit of every occurrence, and another',
     [
       { edit: 'f', from: 'old', to: 'now' },

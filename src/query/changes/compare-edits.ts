@@ -38,10 +38,10 @@ export function compareEdits(edits: Edit[], records: FileRecord[], size?: number
   );
   if (!since.every(hasText) || records.some(({ hunks }) => !hunks)) return 'not-compared';
 
-  const replacements = since.flatMap((edit) => edit.replacements);
   const hunks = records.flatMap((record) => record.hunks ?? []);
   const content = since[0]?.content;
   const reported = textsOf(since);
+  const { replacements } = reported;
   const changed = changedTexts(hunks);
   if (content === undefined) {
     // What a file held before it was moved here, or took the place of a link, is in no hunk.
@@ -95,14 +95,28 @@ interface Texts {
   after: string[];
 }
 
-function textsOf(edits: Edit[]): Texts {
+interface Reported extends Texts {
+  replacements: Edit['replacements'];
+}
+
+function textsOf(edits: Edit[]): Reported {
   return {
+    replacements: edits.flatMap(({ replacements }) => replacements),
     before: edits.flatMap(({ replacements }) => replacements.map(({ before }) => before)),
     after: edits.flatMap(({ content, replacements }) => content ?? replacements.map(({ after }) => after)),
   };
 }
 
-function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: boolean): Agreement {
+/** Whether the file gained the new lines, and lacks the old text. A command of the same turn may have written that. */
+function hasLanded({ before, after }: Edit['replacements'][number], hunks: Hunk[]): boolean {
+  const oldLines = new Set(linesOf(before));
+  const newLines = linesOf(after).filter((line) => line !== '' && !oldLines.has(line));
+  const added = new Set(changedTexts(hunks).after.flatMap(linesOf));
+  const isLeft = sideOf(hunks, 'added').some((text) => text.includes(before));
+  return newLines.length > 0 && newLines.every((line) => added.has(line)) && !isLeft;
+}
+
+function compareTexts(reported: Reported, disk: Texts, hunks: Hunk[], isOneEdit: boolean): Agreement {
   const [said, seen] = [netTokens(reported), netTokens(disk)];
   // A fragment may begin or end within a word, and then only the letters add up.
   if (isMultipleOf(seen, said) || isMultipleOf(lettersOf(seen), lettersOf(said))) {
@@ -121,7 +135,8 @@ function compareTexts(reported: Texts, disk: Texts, hunks: Hunk[], isOneEdit: bo
   if (isWithinWords && reported.after.every((text) => added.includes(squeezed(text)))) return 'shown';
 
   const gained = [...said].filter(([token, count]) => count > 0 && !NO_PROOF.includes(token));
-  const lost = [...said].filter(([token, count]) => count < 0 && !NO_PROOF.includes(token));
+  const passing = new Set(reported.replacements.flatMap((one) => (hasLanded(one, hunks) ? tokensIn(one.before) : [])));
+  const lost = [...said].filter(([token, count]) => count < 0 && !NO_PROOF.includes(token) && !passing.has(token));
   const missing = gained.filter(([token]) => (seen.get(token) ?? 0) <= 0 && !(isWithinWords && added.includes(token)));
   const hasOtherText = [...seen].some(
     ([token, count]) => count > 0 && (said.get(token) ?? 0) <= 0 && !NO_PROOF.includes(token),
