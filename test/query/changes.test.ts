@@ -298,6 +298,33 @@ const CASES = [
     'modified confirmed',
     'open',
   ],
+  [
+    'one of two edits, which swaps two words',
+    [
+      { ...FIX, ...holding('a + b') },
+      { edit: 'f', from: '(a, b)', to: '(b, a)' },
+    ],
+    'modified confirmed',
+    'open',
+  ],
+  [
+    "one of two edits of a command's file",
+    [
+      { run: 'echo one two > f' },
+      { edit: 'f', from: 'one', to: '1' },
+      { edit: 'f', from: 'two', to: '2', write: { f: 'one 2\n' } },
+    ],
+    'added confirmed',
+    'open',
+    null,
+  ],
+  [
+    'a line that was never taken out of a new file',
+    [{ edit: 'f', to: 'a\nlog\n', write: { f: 'a\nlog\n' } }, { edit: 'f', from: 'log\n', to: '' }, { run: 'true' }],
+    'added confirmed',
+    'open',
+    null,
+  ],
   ['no edit, and then a command', [FIX, { run: 'true' }], 'modified reported-only', 'open'],
   ['no edit, and a subagent', [FIX, { report: subagent }], 'modified reported-only', 'open'],
   ['another edit, and a command', [{ ...FIX, ...holding('a * b') }, { run: 'true' }], 'modified disk-only', 'open'],

@@ -25,17 +25,40 @@ const SIGNS_OF_CUT = ['truncated', 'omitted', '…'];
 
 /** Takes a file's edits and records, each in order, and its size in the end. */
 export function compareEdits(edits: Edit[], records: FileRecord[], size?: number | null): Agreement {
+  const agreement = compareAsWhole(edits, records, size);
+  const seemsMade = agreement === 'shown' || agreement === 'differs';
+  return seemsMade && leavesOldText(edits, records.at(-1)?.hunks ?? []) ? 'partial' : agreement;
+}
+
+/** Whether the file still has a text that was reported as replaced, and that no other edit may have brought back. */
+function leavesOldText(edits: Edit[], hunks: Hunk[]): boolean {
+  const since = sinceLastContent(edits);
+  const { replacements } = textsOf(since);
+  const past = [...sideOf(hunks, 'removed'), since[0]?.content ?? ''].join('\0');
+  const now = sideOf(hunks, 'added').join('\0');
+  return replacements.some(({ before, after }, index) => {
+    const isLeft = now.includes(before) && now.split(before).length >= past.split(before).length;
+    if (!isLeft || squeezed(after).includes(squeezed(before))) return false;
+    const isRedone = (later: { before: string }): boolean =>
+      after !== '' && (later.before.includes(after) || after.includes(later.before));
+    const mayBeBack =
+      replacements.some((one) => one.after.includes(before)) || replacements.slice(index + 1).some(isRedone);
+    return !mayBeBack && (before.includes(after) || !squeezed(now).includes(squeezed(after)));
+  });
+}
+
+function sinceLastContent(edits: Edit[]): Edit[] {
+  const last = edits.findLastIndex(({ content }) => content !== undefined);
+  return edits.slice(Math.max(0, last));
+}
+
+function compareAsWhole(edits: Edit[], records: FileRecord[], size: number | null | undefined): Agreement {
   const [last, end] = [edits.at(-1), records.at(-1)];
   if (!last || !end) return 'not-compared';
   if (last.isRemoval) return end.change === 'deleted' ? 'shown' : 'absent';
   if (end.change === 'deleted')
     return hasText(last) && last.content !== '' && !removesAll(last) ? 'absent' : 'not-compared';
-  const since = edits.slice(
-    Math.max(
-      0,
-      edits.findLastIndex(({ content }) => content !== undefined),
-    ),
-  );
+  const since = sinceLastContent(edits);
   if (!since.every(hasText) || records.some(({ hunks }) => !hunks)) return 'not-compared';
 
   const hunks = records.flatMap((record) => record.hunks ?? []);
