@@ -2,6 +2,7 @@ import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importRuns, openRecording, readExpectations } from 'agent-taps';
 import { beforeAll, describe, expect, test } from 'vitest';
+import { mayDetach } from '../../dist/query/changes/writers.js';
 import { brief, COMMIT, editorOn, folderWith, playTurns, sh } from '../support/disk.js';
 import { fixture, newDb, newFolder, taps, tapsJson } from '../support/processes.js';
 
@@ -680,4 +681,14 @@ test('an export masks a changed value whose name stands on a line that did not c
   const { stdout } = await taps(['export', '--db', db]);
   expect(stdout).toContain('DB_PASSWORD');
   expect(stdout).not.toContain('hunter77');
+});
+
+test('a command outlives its turn only if its line starts something apart', async () => {
+  const ending = ['grep -r screen src', 'git commit -m "a & b"', "cat > a.rs <<'EOF'\nf(&mut x);\nEOF", 'make 2>&1'];
+  const lasting = ['make &', "sh -c 'make & true'", 'cd a && A=1 tmux new -d make', 'sudo setsid make', 'make & ('];
+  const steps = [...ending, ...lasting].map((says) => ({ says }));
+  const run = await playTurns(folderWith(), [steps]);
+  const { reasons } = run.evaluate({ onlyWrites: ['**'] })[0];
+  expect(reasons).toEqual([expect.stringMatching(/^call 5, make &, may have gone on/)]);
+  expect(lasting.filter((line) => !mayDetach(line))).toEqual([]);
 });

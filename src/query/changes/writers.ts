@@ -5,9 +5,13 @@ import type { Unsent } from '../../model/join/evidence.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { Entry, FileEntry } from '../../model/session.js';
 import { excerpt } from '../../text/text.js';
+import { type ReadCommand, readLine } from '../shell/read-line.js';
 import { textsThatMayRun } from '../unseen-work.js';
 
 // Work that may touch files which no report names, and how long it lasts.
+
+const SIGN_OF_DETACHING = /(?<![&|<>])&(?![&>])|\b(nohup|setsid|disown|tmux|screen)\b/;
+const DETACHING_PROGRAM = /^(\w+=\S*\s+)*(\S*\/)?(nohup|setsid|disown|tmux|screen)(\s|$)/;
 
 /** Says what a call did that may read or write any file. Undefined for a call that cannot. */
 export function unseenAccessOf(evidence: CallEvidence, verb: FileEntry['action']): string | undefined {
@@ -30,7 +34,13 @@ export function unseenAccessOf(evidence: CallEvidence, verb: FileEntry['action']
 
 /** Whether a line may leave a process behind when it ends. */
 export function mayDetach(line: string): boolean {
-  return /(?<![&|<>])&(?![&>])|\b(nohup|setsid|disown|tmux|screen)\b/.test(line);
+  if (!SIGN_OF_DETACHING.test(line)) return false;
+  // The sign may be mere text, as in a message, an address or a here-document.
+  const detaches = (command: ReadCommand): boolean =>
+    Boolean(command.detaches || command.unreadable) ||
+    (!command.isGuess && DETACHING_PROGRAM.test(command.text)) ||
+    command.inner.some(detaches);
+  return detaches(readLine({ command: line, exitCode: undefined }));
 }
 
 export function typedLineOf({ unsent }: CallEvidence): string {

@@ -28,6 +28,8 @@ export interface ReadCommand extends Pick<Command, 'text' | 'spellings' | 'unrea
   doubt?: string;
   exitCode?: number;
   failed?: boolean;
+  /** Of the whole line: it starts something that the shell does not wait for. */
+  detaches?: boolean;
   inner: ReadCommand[];
 }
 
@@ -51,6 +53,7 @@ export function readLine({ command, exitCode, folder, output }: ShellLine): Read
     size: 0,
     functions: new Set<string>(),
     functionsMayExit: false,
+    detaches: false,
     walkScript,
   };
   try {
@@ -103,5 +106,7 @@ function walkLine(text: string, argv: readonly string[] | undefined, line: Scope
     };
   };
   const [whole] = top.commands.map(settle) as [ReadCommand];
-  return whole.unreadable ? whole : { ...whole, doubt: undefined, exitCode, failed: (exitCode ?? 0) !== 0 };
+  return whole.unreadable
+    ? whole
+    : { ...whole, doubt: undefined, exitCode, failed: (exitCode ?? 0) !== 0, detaches: line.detaches };
 }

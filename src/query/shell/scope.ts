@@ -44,6 +44,8 @@ export interface Scope {
     size: number;
     functions: Set<string>;
     functionsMayExit: boolean;
+    /** Something is started that the shell does not wait for. */
+    detaches: boolean;
     /** The walk of a line, for the wrappers that take one. */
     walkScript(script: Word, from: Flow, scope: Scope): Flow;
   };

@@ -68,6 +68,7 @@ function walkWrapped({ runs, how, settings }: Wrapped, from: Flow, scope: Scope,
     case 'as a child':
       return inChild();
     case 'detached':
+      scope.line.detaches = true;
       return anyExitCode(inChild());
     case 'with a time limit': {
       const end = inChild({ mayBeKilled: true });

@@ -51,6 +51,7 @@ function walk(node: Syntax.SyntaxNode, from: Flow, scope: Scope): Flow {
     case 'Command':
       return exitOnFailure(walkSimpleCommand(node, from, scope), scope);
     case 'Statement':
+      if (node.background) scope.line.detaches = true;
       return node.background ? { ok: after(walkApart(node.command, from, scope)) } : walk(node.command, from, scope);
     case 'Coproc':
       return { ok: after(walkApart(node.body, from, { ...scope, input: UNSEEN })) };
