@@ -674,7 +674,7 @@ test('git applies and takes back the patches of files that come and go over seve
 test('an export masks a changed value whose name stands on a line that did not change', async () => {
   const workspace = folderWith({
     'pod.yaml': 'env:\n  - name: DB_PASSWORD\n    value: old1hunter77\n',
-    'block.yaml': 'token: |\n  old2hunter77\n',
+    'block.yaml': 'token: |\n  first2hunter77\n  old2hunter77\n  last2hunter77\n',
     netrc: 'machine a\nlogin me\npassword old3hunter77\n',
   });
   const { db } = await playTurns(workspace, [[{ run: 'sed -i s/old/new/ *' }]]);

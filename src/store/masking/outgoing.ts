@@ -16,7 +16,7 @@ import { mayHoldSecret, secretsInLine } from './lines.js';
 import { Masker } from './masker.js';
 import type { Secret } from './secret.js';
 import { editPiece, editsOfPieces, Streams, secretsInStream } from './streams.js';
-import type { Search } from './texts.js';
+import { type Search, secretsInText } from './texts.js';
 
 const MAX_LABELS = 1000;
 const MAX_VALUES = 100_000;
@@ -53,9 +53,8 @@ export class RunSecrets {
 
   addObservation({ line }: Observation): void {
     this.#addLine(line);
-    // A patch parts a changed value from its name, where that stands on a line before it.
     if (line.includes('"same"') && mayHoldSecret(line, this.#survey))
-      this.#addLine(asPayload(attempt(() => bothSidesIn(line)) ?? []));
+      for (const text of attempt(() => bothSidesIn(line)) ?? []) this.#addSideOfHunk(text);
     this.#masker = undefined;
   }
 
@@ -130,6 +129,12 @@ export class RunSecrets {
     this.#note(line, secrets);
     for (const inner of encoded) this.#note(inner.text, inner.secrets);
     for (const label of labels) if (this.#labels.size < MAX_LABELS) this.#labels.add(label);
+  }
+
+  /** A patch parts a changed line from the name before it, and from the other lines of its value. */
+  #addSideOfHunk(text: string): void {
+    for (const value of secretsInText(text, this.#survey).flatMap((secret) => credentialsOf(secret, text)))
+      for (const piece of value.split('\n')) if (this.#values.size < MAX_VALUES) this.#values.add(piece.trim());
   }
 
   #note(text: string, secrets: Secret[]): void {
