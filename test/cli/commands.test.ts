@@ -39,7 +39,7 @@ test('ls lists runs with their connections', async () => {
     },
   ]);
   expect((await taps(['ls', '--db', db])).stdout).toMatch(
-    /^RUN +STARTED +STATE +CONNECTIONS\nopencode\S+ .* complete +opencode \(acp\), shipping/,
+    /^RUN +STARTED +STATE +PROBLEMS +CONNECTIONS\nopencode\S+ .* complete +1 failed call +opencode \(acp\), shipping/,
   );
 });
 
