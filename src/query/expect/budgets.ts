@@ -31,7 +31,7 @@ export function judgeBudget(
   const straddles = least <= limit && most > limit;
   return {
     outcome: outcomeOf(gaps.length === 0 && most <= limit, least > limit),
-    wanted: `at most ${limit} ${unit}`.trim(),
+    wanted: unit ? `at most ${limit} ${unit}` : `a cost of at most ${limit}`,
     found: least === most ? String(least) : `${least} to ${most}`,
     searched: plural(turns.length, 'turn'),
     reasons: straddles
