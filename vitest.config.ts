@@ -3,6 +3,15 @@ import { defineConfig } from 'vitest/config';
 // Tests wait for events, so the timeout is only a backstop for a hang on a slow machine.
 const shared = { testTimeout: 120_000, hookTimeout: 120_000, setupFiles: ['test/support/setup.ts'] };
 
+// These would take `npm test` past ten minutes: the pages in a browser, the docs' commands, and the project's own tools.
+const SLOW = [
+  'test/viewer/{all-runs,changes,markup,offline,other-users,page,page-server,problems}.test.ts',
+  'test/replay/mock.test.ts',
+  'test/*/*docs.test.ts',
+  'test/project/{guides,examples,bench}.test.ts',
+  'test/stress/*.test.ts',
+];
+
 export default defineConfig({
   test: {
     maxWorkers: '100%',
@@ -16,9 +25,10 @@ export default defineConfig({
           ...shared,
           name: 'main',
           include: ['test/*/*.test.ts'],
-          exclude: ['test/agents/**', 'test/real-hosts/**'],
+          exclude: ['test/agents/**', 'test/real-hosts/**', ...SLOW],
         },
       },
+      { extends: true, test: { ...shared, name: 'slow', include: SLOW } },
       // Last and alone: a tap has only a second for its last ingest, and dozens of processes would take it from others.
       {
         extends: true,

@@ -42,6 +42,7 @@ export function serverProject() {
 export const stable = (output) =>
   output
     .replace(/\d{4}-\d\d-\d\d|\d\d:\d\d(:[\d.]+)?/g, 'WHEN')
+    .replace(/just now/g, '1 s ago')
     .replace(/\b[\d.]+ (ms|s|min)\b/g, 'TIME')
     .replace(/(?<![\w.*])\/[^\s",]+/g, 'PATH')
     .replace(/\b(shipping|replay|gemini|mine|taps)-[a-z0-9]{8}\b/g, '$1-ID')
