@@ -33,8 +33,10 @@ export async function peakMemory(child) {
   /** @type {Map<string, { own: number, files: number }>} */
   const peaks = new Map();
   // The kernel keeps the peak, but only while a process lives.
+  let most = Number.NaN;
   const read = () => {
-    for (const folder of familyOf(child.pid)) {
+    const family = familyOf(child.pid);
+    for (const folder of family) {
       const { VmHWM, RssFile, RssAnon = 0 } = statusOf(folder);
       if (!VmHWM || !RssFile) continue;
       // The system may take pages of files back, which must not make the peak look more like the process's own.
@@ -42,12 +44,15 @@ export async function peakMemory(child) {
       const files = Math.max(RssFile, before?.files ?? 0);
       peaks.set(folder, { own: Math.max(VmHWM - files, RssAnon, before?.own ?? 0), files });
     }
+    // Helpers come and go, so only the peaks of those that live together add up.
+    const living = family.flatMap((folder) => peaks.get(folder) ?? []);
+    const files = Math.max(...living.map((peak) => peak.files));
+    if (living.length > 0) most = Math.max(most || 0, living.reduce((sum, { own }) => sum + own, files) / 1024);
   };
   read();
   const timer = setInterval(read, 10);
   await once(child, 'exit').finally(() => clearInterval(timer));
-  const files = Math.max(...[...peaks.values()].map((peak) => peak.files));
-  return peaks.size === 0 ? Number.NaN : [...peaks.values()].reduce((sum, { own }) => sum + own, files) / 1024;
+  return most;
 }
 
 /** How often a thread of a process or of its children has gone to sleep, and so woke. Linux only. @param {number | undefined} pid */

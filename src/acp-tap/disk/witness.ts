@@ -29,6 +29,10 @@ export interface ScannerOrder {
 const SIGN_OF_OWN_TURN = 'state_update';
 const MAX_WAITING_BYTES = 128 * 1024 * 1024;
 const EXIT_BUDGET_MS = 3000;
+/** Dense traffic goes to the scanner in batches, since an order for each frame would double a round trip. */
+const BATCH_MS = 10;
+/** A small heap for new objects, and no threads on the cores that the traffic needs. */
+const SCANNER_FLAGS = ['--max-semi-space-size=4', '--single-threaded'];
 
 /**
  * The tap's side of `--tap-files`. It hands a copy of the traffic to a scanner in another process, after forwarding it,
@@ -42,6 +46,7 @@ export class DiskWitness {
   #chunks: Heard[] = [];
   #waitingBytes = 0;
   #orders = 0;
+  #lastOrderAt = 0;
   #hasFailed = false;
 
   constructor(setup: Setup) {
@@ -56,7 +61,7 @@ export class DiskWitness {
     this.#waitingBytes += bytes.length;
     if (this.#waitingBytes > MAX_WAITING_BYTES) this.#fail('its scanner did not keep up with the traffic');
     else if (this.#chunks.push({ from, bytes: Buffer.from(bytes), at: this.#setup.recorder.now() }) === 1)
-      setImmediate(() => this.#send(false));
+      this.#sendSoon();
   }
 
   /** Gives a scan that is under way, or owed to a turn, a limited time. */
@@ -67,11 +72,18 @@ export class DiskWitness {
     await Promise.race([this.#scanner?.closed, timeIsUp]);
   }
 
+  #sendSoon(): void {
+    const send = (): void => this.#send(false);
+    if (this.#setup.recorder.now() - this.#lastOrderAt < BATCH_MS) setTimeout(send, BATCH_MS);
+    else setImmediate(send);
+  }
+
   #send(isLast: boolean): void {
     // What comes while a scanner leaves is sent to the next one.
     if (this.#hasFailed || this.#scanner?.isLeaving || (this.#chunks.length === 0 && !isLast)) return;
     const chunks = this.#chunks.splice(0);
     const order: ScannerOrder = { number: ++this.#orders, at: this.#setup.recorder.now(), chunks, isLast };
+    this.#lastOrderAt = order.at;
     try {
       (this.#scanner?.process ?? this.#start()).send(order, () => {
         for (const { bytes } of chunks) this.#waitingBytes -= bytes.length;
@@ -87,11 +99,15 @@ export class DiskWitness {
     this.#scratchFiles ??= ['contents', 'state'].map((name) =>
       openNameless(journalFolder(db), `${recorder.key}.${name}`),
     );
-    const child = spawn(process.execPath, [bundledScript('disk-scanner'), db, String(options.paced === true)], {
-      ...helperOptions(),
-      stdio: ['ignore', 'pipe', 'ignore', ...this.#scratchFiles, 'ipc'],
-      serialization: 'advanced',
-    });
+    const child = spawn(
+      process.execPath,
+      [...SCANNER_FLAGS, bundledScript('disk-scanner'), db, String(options.paced === true)],
+      {
+        ...helperOptions(),
+        stdio: ['ignore', 'pipe', 'ignore', ...this.#scratchFiles, 'ipc'],
+        serialization: 'advanced',
+      },
+    );
     // `close` never comes for a child whose channel we have closed.
     const exited = new Promise((resolve) =>
       child.on('exit', (code, signal) => resolve(signal ?? code)).on('error', resolve),
