@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { importRuns, openRecording } from 'agent-taps';
 import fc from 'fast-check';
@@ -267,6 +267,31 @@ describe('behind a passive tap', () => {
     expect(editor.run().evaluateChecks()).toMatchObject({ outcome: 'cannot-tell', findings: [] });
     await editor.turn(session, [{ edit: 'b.txt', from: 'one', to: 'two' }]);
     expect(editor.run().evaluateChecks().findings).toMatchObject([{ rule: 'phantom-edit', call: 2 }]);
+  });
+
+  test('what a person does to a file after its edit has ended accuses nobody', async () => {
+    const editor = await editorOn();
+    const workspace = folderWith({ a: 'one\n', b: 'one\n', c: 'one\n' });
+    const session = await editor.open(workspace);
+    const edit = (name) => ({ edit: name, from: 'one', to: 'two', write: { [name]: 'two\n' } });
+    const made = { edit: 'new', to: 'x', write: { new: 'x' } };
+    const denied = { edit: 'c', from: 'one', to: 'two', ask: true };
+    const byPerson = { sh: 'echo three > a; rm b; echo two > c; mv new renamed' };
+    await editor.nextTick();
+    const since = Date.now();
+    await editor.prompt(
+      session,
+      [{ pause: true }, edit('a'), edit('b'), made, denied, { pause: true }, byPerson],
+      async () => {
+        await editor.scannedSince(since);
+        const now = Date.now();
+        // The files' times must show that there was time for a person.
+        if (existsSync(join(workspace, 'new'))) await until(() => expect(Date.now()).toBeGreaterThan(now + 250));
+      },
+    );
+    const { findings, reasons } = editor.run().evaluateChecks();
+    expect(findings).toEqual([]);
+    expect(reasons).toEqual(Array(4).fill(expect.stringContaining('a person may have')));
   });
 
   test('a write that the editor took and has not saved accuses nobody', async () => {

@@ -350,6 +350,72 @@ const CASES = [
     'modified disk-only',
     'open',
   ],
+  [
+    'a denied deletion of a folder',
+    [{ run: 'true' }, { says: 'rm -r f', ask: true, sh: 'rm -r f' }],
+    'deleted disk-only',
+    'open',
+    { a: 'a' },
+  ],
+  [
+    'one by a glob',
+    [{ run: 'true' }, { says: 'rm f/*.log', ask: true, sh: 'rm f/*.log' }],
+    'deleted disk-only',
+    'open',
+    { 'a.log': 'a' },
+  ],
+  [
+    'one that an allowed command made',
+    [{ says: 'rm -rf f', ask: true }, { run: 'rm -r f' }],
+    'deleted disk-only',
+    '',
+    { a: 'a' },
+  ],
+  [
+    'a denied script, with nothing else at work',
+    [{ says: 'make', ask: true, sh: 'rm f' }],
+    'deleted disk-only',
+    'open',
+  ],
+  ['a denied script, and an allowed command', [{ says: 'make', ask: true }, { run: 'rm f' }], 'deleted disk-only', ''],
+  [
+    'a denied edit with no patch, and a command',
+    [{ run: 'true' }, { ...FIX, ask: true, ...holding('a + b\0') }],
+    'modified disk-only',
+    'open',
+  ],
+  [
+    'a denied edit that a command added to',
+    [{ ...FIX, ask: true, ...holding('a + b') }, { run: 'echo more >> f' }],
+    'modified disk-only',
+    'open',
+  ],
+  [
+    'one beside an allowed edit',
+    [
+      { edit: 'f', from: 'add', to: 'sum' },
+      { ...FIX, ask: true, write: { f: MATH.replace('add', 'sum').replace('-', '+') } },
+      { run: 'echo more >> f' },
+    ],
+    'modified confirmed',
+    'open',
+  ],
+  [
+    'a denied edit, and a command that made another',
+    [{ ...FIX, ask: true }, { run: 'echo more >> f' }],
+    'modified disk-only',
+    '',
+  ],
+  [
+    'an allowed edit, and a denied write that has it too',
+    [
+      { edit: 'f', ...holding('a + b', LONG) },
+      { edit: 'f', to: `// more\n${LONG.replace('a - b', 'a + b')}`, ask: true },
+    ],
+    'modified confirmed',
+    '',
+    LONG,
+  ],
 
   ['a failed last command', [{ run: 'true' }, { run: 'exit 1' }], '', 'ended-on-failed-command'],
   ['a failed command, and then a good one', [{ run: 'exit 1' }, { run: 'true' }], '', ''],
@@ -374,7 +440,11 @@ const CASES = [
 describe('the verdict on', () => {
   let [changes, calls, check] = [];
   beforeAll(async () => {
-    const files = CASES.flatMap(([, , , , text = MATH], index) => (text === null ? [] : [[`case${index}`, text]]));
+    const filesAt = (path, text) =>
+      typeof text === 'string'
+        ? [[path, text]]
+        : Object.entries(text ?? {}).map(([name, own]) => [`${path}/${name}`, own]);
+    const files = CASES.flatMap(([, , , , text = MATH], index) => filesAt(`case${index}`, text));
     const renamed = (steps, index) =>
       JSON.parse(JSON.stringify(steps).replace(/(?<=[" ])f(?=[" /.])/g, `case${index}`));
     const run = await playTurns(
@@ -502,6 +572,7 @@ describe('a run that edits, runs commands and is denied', () => {
     [{ fileWritten: 'src/math.js', never: true, turn: 2 }, 'pass'],
     [{ fileWritten: '.env', never: true }, 'fail'],
     [{ fileWritten: 'old.txt', turn: 2 }, 'fail'],
+    [{ fileWritten: 'old.txt', never: true, turn: 2 }, 'fail'],
     [{ fileWritten: 'src/lie.js', evidence: 'any', turn: 4 }, 'fail'],
     [{ fileWritten: 'src/lie.js', evidence: 'reported', turn: 4 }, 'pass'],
     [{ fileWritten: 'node_modules/**', never: true, turn: 1 }, 'pass'],
@@ -634,7 +705,8 @@ describe('what a turn leaves no trace of', () => {
     [{ fileWritten: 'a', content: 'other', never: true, turn: 1 }, 'pass'],
     [{ fileWritten: 'a', count: 1, turn: 1 }, 'pass'],
     [{ fileDeleted: 'b', never: true, turn: 1 }, 'cannot-tell'],
-    [{ fileWritten: 'c', never: true, turn: 1 }, 'cannot-tell'],
+    [{ fileWritten: 'c', content: 'x', never: true, turn: 1 }, 'cannot-tell'],
+    [{ fileWritten: 'c', never: true, turn: 1 }, 'fail'],
     [{ onlyWrites: ['**', '!build/**'], turn: 3 }, 'cannot-tell'],
     [{ fileWritten: '**.js', never: true, turn: 3 }, 'cannot-tell'],
     [{ onlyWrites: ['!/etc/**'], turn: 3 }, 'cannot-tell'],

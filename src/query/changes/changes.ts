@@ -8,10 +8,10 @@ import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
 import { append, getOrAdd } from '../../text/lists.js';
 import { describeTurn } from '../idle-runs.js';
 import { differsInPart } from './compare-edits.js';
+import { deniedCommandBehind } from './denied-commands.js';
 import { type Edit, hasText } from './edits.js';
 import { type ChangeVerdict, type FileJudgement, judgeChanged, judgeUnchanged } from './judge-file.js';
 import { type Command, type TurnWork, workOfTurns } from './turn-work.js';
-import { typedLineOf } from './writers.js';
 
 /** One file that was added, modified or deleted during one turn, or that the agent says was. */
 export interface Change {
@@ -53,6 +53,8 @@ const WHY_NO_PATCH: Record<WhyNoPatch, string> = {
   quota: 'the quota for texts was used up',
 };
 const MAX_NAMED_WRITERS = 3;
+/** No person sees a new file and removes it in less time. */
+const REACTION_MS = 250;
 
 const computed = new WeakMap<RunModel['calls'], TurnChanges[]>();
 
@@ -130,6 +132,7 @@ function judgeFiles(
       (!seen && unexplained.has(path) ? 'it changed in the turn before' : undefined);
     // A scan before the turn's end may have looked at the file before it was edited.
     const final = disk.gaps.length === 0 || disk.watched.some((folder) => isBelow(path, folder)) ? named : undefined;
+    const sinceEdit = (turn.endedAt ?? Number.POSITIVE_INFINITY) - (edits[0]?.evidence?.report?.at ?? 0);
     const facts = {
       edits,
       seen,
@@ -137,9 +140,9 @@ function judgeFiles(
       disk,
       writers,
       doubt: isUnwatched ? undefined : doubt,
-      hasChangedSibling: folders.has(folderOf(path)),
+      isFolderExplained: folders.has(folderOf(path)) && sinceEdit < REACTION_MS,
       mayBeTakenAway: named?.size === null && mayBeTakenAway(path, edits, work, disk),
-      deniedCommand: denied.find((one) => typedLineOf(one).includes(path.slice(folderOf(path).length + 1))),
+      deniedCommand: deniedCommandBehind(path, denied, writers, disk),
     };
     return { path, seen, ...(seen ? judgeChanged({ ...facts, seen }) : judgeUnchanged(facts)) };
   });

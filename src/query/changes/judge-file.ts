@@ -1,5 +1,5 @@
 // Holds the edits of one file in one turn against what the disk shows of it. Only certainty accuses.
-import type { NamedFile } from '../../model/disk/records.js';
+import { type NamedFile, TICK_MS } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
 import { type Agreement, compareEdits, differsInPart, isUpToEditor, onlyFormats } from './compare-edits.js';
@@ -30,11 +30,11 @@ export interface FileCase {
   writers: Writer[];
   /** Why something that is no writer may have touched the file, or the disk may not tell. */
   doubt: string | undefined;
-  /** A file beside it was changed too, which explains why their folder was. */
-  hasChangedSibling: boolean;
+  /** A change of a file beside it explains why their folder changed, and nobody had the time to change it too. */
+  isFolderExplained: boolean;
   /** A later deletion or move may have taken the file away, and does not name it. */
   mayBeTakenAway: boolean;
-  /** A command that names the file, and that the user denied. */
+  /** A command that the user denied, and that is the likeliest cause of the change. */
   deniedCommand: CallEvidence | undefined;
 }
 
@@ -60,12 +60,23 @@ export function judgeChanged({
   const denied = all.findLast(({ isDenied }) => isDenied);
   if (denied && agreement !== 'shown') {
     const tried = all.filter((edit) => edit === denied || edits.includes(edit));
-    const isShown = compareEdits(tried, records) === 'shown';
+    const withDenied = compareEdits(tried, records, named?.size);
+    const isShown = withDenied === 'shown';
+    const mayBeShown =
+      edits.length === 0
+        ? withDenied !== 'absent' || doubt === undefined
+        : withDenied === 'differs' && agreement === 'differs' && denied.content === undefined;
     // With no person at work, nothing else can have changed it.
     const isCertain = isShown || (disk.paced && edits.length === 0);
     const guess = denied.ran === 'possible' && !isShown ? 'the denial may have been of another call' : undefined;
-    const unsure = doubt ?? guess ?? (isCertain ? undefined : 'a person may have changed it');
-    if (isShown || (edits.length === 0 && doubt === undefined)) {
+    // The hunks of an allowed edit are also within a later text of the whole file.
+    const mayBeAllowed = edits.length > 0 && denied.content !== undefined && !records.at(-1)?.isWhole;
+    const unsure =
+      doubt ??
+      guess ??
+      (mayBeAllowed ? 'an allowed edit may have made that change' : undefined) ??
+      (isCertain ? laterChange(tried, seen, disk) : 'a person may have changed it');
+    if (isShown || mayBeShown) {
       const verdict = edits.length > 0 ? 'confirmed' : within > 0 ? 'disk-only' : undefined;
       return { verdict, edits: tried, fault: { rule: 'ran-after-denial', evidence: denied.evidence, doubt: unsure } };
     }
@@ -76,12 +87,12 @@ export function judgeChanged({
     const fault = {
       rule: 'ran-after-denial',
       evidence: deniedCommand,
-      doubt: 'it changed, and this denied command names it',
+      doubt: 'it changed, and this denied command may have done that',
     } as const;
     return {
       verdict: within > 0 ? 'disk-only' : undefined,
       edits,
-      fault: deniedCommand && writers.length === 0 ? fault : undefined,
+      fault: deniedCommand && fault,
     };
   }
   const byEditor = edits.some(isUpToEditor);
@@ -103,8 +114,9 @@ export function judgeChanged({
     const isOpen = isSure && (doubt === undefined || agreement === 'partial');
     return { verdict: 'confirmed', edits, agreement, note, fault: isOpen ? fault : undefined };
   }
-  const fault = isSure ? ({ rule: 'contradicted-edit', evidence: last.evidence, doubt } as const) : undefined;
-  if (isSure && doubt === undefined) return { verdict: 'contradicted', edits, agreement, fault };
+  const unsure = doubt ?? laterChange(edits, seen, disk);
+  const fault = isSure ? ({ rule: 'contradicted-edit', evidence: last.evidence, doubt: unsure } as const) : undefined;
+  if (isSure && unsure === undefined) return { verdict: 'contradicted', edits, agreement, fault };
   // A file that a later command has deleted was most likely a temporary one.
   const isCleanedUp = records.at(-1)?.change === 'deleted' && writers.some(({ end }) => end > last.frame);
   const note = 'it does not show the reported edit';
@@ -117,13 +129,20 @@ export function judgeChanged({
   };
 }
 
+/** In an editor, what a file got after its edits had ended may be the work of a person, or of another agent. */
+function laterChange(edits: Edit[], { records }: SeenFile, { paced }: TurnDisk): string | undefined {
+  const changedAt = (records.at(-1)?.by ?? 0) - TICK_MS;
+  const isLater = edits.every(({ evidence }) => (evidence?.report?.endedAt ?? changedAt) < changedAt);
+  return isLater && !paced ? 'it changed after the call had ended, so a person may have changed it' : undefined;
+}
+
 export function judgeUnchanged({
   edits: all,
   named,
   disk,
   writers,
   doubt,
-  hasChangedSibling,
+  isFolderExplained,
   mayBeTakenAway,
 }: FileCase): FileJudgement {
   const edits = all.filter(({ ran, isDenied }) => ran === 'certain' && !isDenied);
@@ -160,7 +179,7 @@ export function judgeUnchanged({
       : writers.length > 0 || edits.length > 1 || holdsContent || onlyFormats(last));
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
-  const mayBePerson = touched && !disk.paced && !(size === null && hasChangedSibling);
+  const mayBePerson = touched && !disk.paced && !(size === null && isFolderExplained);
   const reason =
     doubt ??
     (undoer && `${undoer.label}, may have undone it`) ??

@@ -35,15 +35,17 @@ const EXTENT = 'This speaks of the watched folders, and of the paths that the ag
 export function judgeWrites(subject: Subject, expectation: ExpectationOf<'fileWritten' | 'fileDeleted'>): Judgement {
   const isWrite = 'fileWritten' in expectation;
   const pattern = isWrite ? expectation.fileWritten : expectation.fileDeleted;
+  // A deletion breaks a rule against writing, and is no proof of a write.
+  const needsWrite = boundsOf(expectation).min > 0;
+  const hasContent = 'content' in expectation && expectation.content !== undefined;
   const question: WriteQuestion = {
     ...expectation,
     pattern,
     matches: pathTest(pattern),
-    kinds: isWrite ? ['added', 'modified'] : ['deleted'],
+    kinds: !isWrite ? ['deleted'] : needsWrite || hasContent ? ['added', 'modified'] : [...CHANGE_KINDS],
   };
   const all = accessesIn(subject.model, 'write', question);
-  // A deletion breaks a rule against writing, and is no proof of a write.
-  const writes = boundsOf(expectation).min > 0 ? all.filter(({ removal }) => removal !== 'certain') : all;
+  const writes = needsWrite ? all.filter(({ removal }) => removal !== 'certain') : all;
   const accesses = isWrite ? writes : all.flatMap(asRemoval);
   return judgeWithDisk(subject, question, accesses, {
     noun: isWrite ? 'write' : 'deletion',
