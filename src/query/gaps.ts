@@ -68,10 +68,11 @@ function describeConnection({ id, name }: Connection): string {
 
 const NO_AGENT = 'no agent was tapped in this run';
 const NO_SERVER = 'no server named';
+export const NO_TURN = 'no turn was recorded';
 
-/** Whether a gap says only that the run has no agent, or not the server that was asked about. */
+/** Whether a gap says only that the run has no agent, no turn, or not the server that was asked about. */
 export function isAbsentParty(gap: string): boolean {
-  return gap === NO_AGENT || gap.startsWith(NO_SERVER);
+  return gap === NO_AGENT || gap === NO_TURN || gap.startsWith(NO_SERVER);
 }
 
 function runGaps(model: RunModel, scope: Scope): string[] {

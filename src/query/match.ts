@@ -85,7 +85,7 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
   fit.place(filter, evidence.places);
   if (evidence.placeGuessed)
     fit.doubt('an equal call ran in another turn at the same time', filter.session, filter.turn);
-  matchValues(fit, account, filter);
+  matchValues(fit, account, filter, masks);
   fit.and(matchTold(evidence, filter, masks));
 
   if (call.kind === null) fit.doubt('no report gives its kind', filter.kind);
@@ -133,7 +133,7 @@ export function mayMean({ unsent, report }: CallEvidence, tool: NamePattern): bo
   return texts.flatMap((text) => text.split(/__|[\s/:@.]+/)).some(nameTest(tool));
 }
 
-function matchValues(fit: Fit, account: Account, filter: CallFilter): void {
+function matchValues(fit: Fit, account: Account, filter: CallFilter, masks?: MaskReader): void {
   const { status, result, resultInclude, text, textInclude, minDurationMs, maxDurationMs } = filter;
   if (account.arguments === undefined)
     fit.doubt('the agent did not report its arguments', filter.arguments, filter.argumentsInclude);
@@ -150,7 +150,13 @@ function matchValues(fit: Fit, account: Account, filter: CallFilter): void {
   if (account.result === undefined) fit.doubt('a report has no result', result, resultInclude);
   else fit.compare('result', result, account.result).compare('result', resultInclude, account.result, true);
   if (account.text === undefined) fit.doubt('the agent did not report its text', text, textInclude);
-  else fit.compare('text', text, account.text).compare('text', includes(textInclude), account.text);
+  else {
+    const byText = new Fit(account.masked, masks)
+      .compare('text', text, account.text)
+      .compare('text', includes(textInclude), account.text);
+    if (account.isTextPartial && !isPossible(byText)) fit.doubt('its report may not have all that the command printed');
+    else fit.and(byText);
+  }
 
   if (minDurationMs === undefined && maxDurationMs === undefined) return;
   if (account.durationMs === undefined) fit.doubt('its log has no times');

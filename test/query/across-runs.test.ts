@@ -186,3 +186,13 @@ test('the start of a secret leaves the tables when its end comes and the frames 
   expect(query(own, 'SELECT prompt FROM sessions')).toEqual([{ prompt: expect.stringContaining('[masked') }]);
   expect(bytesIn(dirname(own)).includes(`${head}${tail}`)).toBe(false);
 });
+
+test('a rule about turns does not apply to an agent that was never prompted', async () => {
+  const own = newDb();
+  await named('used', () => {}).run(own);
+  const opened = await new Conversation().run(own);
+  const ending = { stopReason: 'end_turn' };
+  const { outcome, results } = openRuns({ db: own }).evaluate(ending);
+  expect([outcome, ...results.map((one) => one.outcome)]).toEqual(['pass', 'pass', 'not-applicable']);
+  expect(opened.evaluate([ending, { ...ending, count: 1 }]).map((one) => one.outcome)).toEqual(['cannot-tell', 'fail']);
+});

@@ -83,6 +83,8 @@ function observe(entry: TerminalEntry, result: JsonObject, frame: number): void 
   const { exitCode, signal } = asObject(result.exitStatus ?? result);
   entry.exitCode = asNumber(exitCode) ?? entry.exitCode;
   entry.signal = asString(signal) ?? entry.signal;
+  // A pseudo-terminal gives the code 0 beside the signal that killed its command.
+  if (entry.signal && entry.exitCode === 0) entry.exitCode = null;
   if ((entry.exitCode ?? entry.signal) !== null) entry.endFrame ??= frame;
   if (typeof result.output !== 'string') return;
   entry.output = result.output;

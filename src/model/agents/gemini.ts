@@ -16,6 +16,9 @@ const BUILT_INS = {
 /** Older versions put the folder, the model's description and a mark after the command. */
 const DECORATED = /^(.*) \[(?:in|current working directory) ([^\n]*?)\](?: \(.*\))?(?: \[background\])?$/s;
 
+/** Of its 2,000 rows, the last may be empty and left out. */
+const SCREEN = { columns: 80, rows: 1999 };
+
 /** Over ACP, Gemini has no way to ask about a subagent or its calls. It would deny the one, and wait for ever on the others. */
 const SUBAGENT_POLICY = ['toolName = "generalist"', 'subagent = "generalist"\ntoolName = "*"\nallowRedirection = true']
   .map((subject) => `[[rule]]\n${subject}\ndecision = "allow"\npriority = 100\n`)
@@ -61,6 +64,13 @@ export function offlineSettings(selectedType: string): object {
   };
 }
 
+/** Gemini shows a command's output as its screen has it. With no mark, long lines are broken and early ones dropped. */
+function fitsScreen(text: string): boolean {
+  const rows = text.split('\n');
+  const mayBeBroken = (row: string): boolean => row.length === SCREEN.columns && !row.endsWith('  ');
+  return rows.length < SCREEN.rows && !rows.slice(0, -1).some(mayBeBroken);
+}
+
 /** Gemini CLI never gives `rawInput` or an exit code. */
 export const GEMINI: Profile = {
   ...GENERIC,
@@ -80,7 +90,8 @@ export const GEMINI: Profile = {
   },
   outputOf: (report) => {
     const output = contentAsOutput(report);
-    return output?.text.startsWith('Command moved to background') ? undefined : output;
+    if (!output || output.text.startsWith('Command moved to background')) return undefined;
+    return { ...output, isWhole: output.isWhole && fitsScreen(output.text) };
   },
   wasBlocked: ({ entry }) =>
     entry.status === 'failed' && /^Tool execution for ".*" denied by policy/.test(reportedText(entry) ?? ''),

@@ -1,4 +1,5 @@
 import { asObject, asString } from '../../text/json.js';
+import { reportedText } from '../call.js';
 import { GENERIC } from './generic.js';
 import { commandOn, DUMMY_KEY, type Preset, use } from './preset.js';
 import type { Profile } from './profile.js';
@@ -51,6 +52,13 @@ export const GOOSE: Profile = {
     search: ['tree', 'analyze'],
     delegate: ['delegate'],
     inert: ['todo__todo_write'],
+  },
+  // Only the text says that `stdout` was cut.
+  outputOf(report) {
+    const output = GENERIC.outputOf(report);
+    return output && /^\[Output exceeded /m.test(reportedText(report.entry) ?? '')
+      ? { ...output, isWhole: false }
+      : output;
   },
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: false,

@@ -46,7 +46,9 @@ export function outcomeOfBuiltIn(reported: ReportedCall, denial: Denial | undefi
     disagreements.push({ path: 'exitCode', reported: reportedCode, wire: endingOf(failed), isUncertain });
   }
   const mayHaveFailed = !refused && !reportedCode && (mayBeRefused || (failed !== undefined && failed !== terminal));
-  const exitCode = byEditor ?? (ran === 'ruled-out' || mayHaveFailed ? undefined : reportedCode);
+  // Qwen Code gives the code 0 beside the signal that killed a command.
+  const isNoCode = ran === 'ruled-out' || mayHaveFailed || (reportedCode === 0 && wasKilled(reported));
+  const exitCode = byEditor ?? (isNoCode ? undefined : reportedCode);
   return { ran, exitCode, refused, disagreements, mayHaveFailed };
 }
 

@@ -52,6 +52,8 @@ export interface Account {
   status: CallStatus;
   result: CallToolResult | null | undefined;
   text: string | null | undefined;
+  /** The text is of a command, whose output may have more. */
+  isTextPartial?: boolean;
   durationMs: number | null | undefined;
   masked: boolean;
   /** Why its outcome may not be what the recording shows. */
@@ -130,10 +132,20 @@ export function accountOfReported(reported: ReportedCall): Account {
     status: statusOf(reported),
     result: undefined,
     text: reportedText(entry) ?? undefined,
+    isTextPartial: claims.role === 'shell' && !showsWholeOutput(reported),
     durationMs: durationOf(entry.at, entry.endedAt, agent.connection.timed),
     masked: report.masked,
     outcomeDoubt: mayBeLost ? 'its last update may be among what was lost' : undefined,
   };
+}
+
+/** A command's output may be cut, or be only in a terminal. */
+function showsWholeOutput({ report, claims: { output } }: ReportedCall): boolean {
+  return (
+    report.terminalIds.size === 0 &&
+    output?.isWhole === true &&
+    (reportedText(report.entry) ?? '').includes(output.text.trim())
+  );
 }
 
 function identify(reported: ReportedCall): Names {

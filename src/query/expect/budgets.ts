@@ -3,7 +3,7 @@ import type { Session, Turn } from '../../model/session.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
-import { findAgentGaps } from '../gaps.js';
+import { findAgentGaps, NO_TURN } from '../gaps.js';
 import { describeTurn, turnsIn } from '../idle-runs.js';
 import type { ExpectationOf } from './expectation.js';
 import { type Judgement, outcomeOf, type Subject } from './judge.js';
@@ -27,7 +27,7 @@ export function judgeBudget(
   const { least, most, unit, unknown, spread } =
     'maxTokens' in expectation ? tokensOf(model, turns) : costOf(model, turns, expectation);
   const gaps = [...backlogs, ...findAgentGaps(model, expectation), ...unknown];
-  if (turns.length === 0 && gaps.length === 0) gaps.push('no turn was recorded');
+  if (turns.length === 0 && gaps.length === 0) gaps.push(NO_TURN);
   const straddles = least <= limit && most > limit;
   return {
     outcome: outcomeOf(gaps.length === 0 && most <= limit, least > limit),

@@ -41,7 +41,8 @@ export function compareCalls({ model, backlogs, masks }: Subject, given: CallFil
 function matchToAssert(evidence: CallEvidence, filter: CallFilter, masks: Subject['masks']): Fit {
   const { call, unsent } = evidence;
   const isOpen = unsent?.claims.role === 'shell' && call.status === 'success' && call.exitCode === null;
-  const isKnownSo = unsent?.claims.mayCompleteFailure;
+  // Claude leaves the code out of its terminal where it takes a failure for harmless, as that of `diff`.
+  const isKnownSo = unsent && (unsent.claims.mayCompleteFailure || unsent.terminals.length > 0);
   const isDoubted =
     filter.status === 'error' ? isKnownSo || filter.evidence !== 'wire' : filter.status === 'success' && isKnownSo;
   if (!isOpen || !isDoubted) return matchCall(evidence, filter, masks);

@@ -167,13 +167,19 @@ function compareFound(
   else if (found.failed && wanted.exitCode === 0) fit.compare('exitCode', 0, 'not 0');
   else fit.doubt('its exit code is not known', wanted.exitCode);
 
+  if (wanted.output === undefined) return fit;
+  const holds = (text: string): boolean => isCertain(new Fit(true, masks).compare('', wanted.output, text));
   // What a part of the output includes, the whole includes too.
-  const isInPart =
-    output &&
-    asObject(wanted.output).$include &&
-    isCertain(new Fit(true, masks).compare('', wanted.output, output.text));
-  if (output?.isWhole || isInPart) return fit.compare('output', wanted.output, output.text);
-  return fit.doubt('not all of its output was recorded', wanted.output);
+  const isEnough = output?.isWhole || asObject(wanted.output).$include;
+  if (output && isEnough && (holds(output.text) || holds(withPlainLineEnds(output.text)))) return fit;
+  if (output?.isWhole) return fit.compare('output', wanted.output, output.text);
+  return fit.doubt('not all of its output was recorded');
+}
+
+/** A terminal ends its lines with CR LF, and a screen fills them up with spaces. */
+function withPlainLineEnds(text: string): string {
+  const lines = text.split('\n');
+  return lines.map((line) => line.trimEnd()).join('\n');
 }
 
 function blindSpotOf(evidence: CallEvidence, pattern: CommandPattern): BlindSpot | undefined {

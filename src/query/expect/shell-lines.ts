@@ -1,3 +1,4 @@
+import { outputFrom } from '../../model/agents/generic.js';
 import { type ReportedCommand, type ReportedOutput, textOfCommand } from '../../model/agents/profile.js';
 import { runExactly } from '../../model/join/command-lines.js';
 import type { RunModel } from '../../model/run.js';
@@ -33,7 +34,7 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): ShellLine[] {
     if (reported?.command?.source !== 'typed' || !entry.command.includes(String(reported.command.line)))
       return [command];
     const spellings = [reported.command, ...command.spellings];
-    return [{ ...command, spellings, exitCode: command.exitCode ?? reported.exitCode }];
+    return [{ ...command, spellings, exitCode: command.exitCode ?? owner?.call.exitCode ?? undefined }];
   });
   const reported = calls.flatMap((call) => [...unlessOnWire(call, evidence), ...replacedLinesOf(call)]);
   const lone = model.loneCommands.flatMap(({ session, entry, ran }): ShellLine[] => {
@@ -75,7 +76,8 @@ function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | unde
     onWire: by === 'client',
     spellings: [{ line: argv ?? command, source: command === '' ? 'title' : 'typed' }],
     exitCode: exitCode ?? undefined,
-    output: { text: output, isWhole },
+    // An agent's own terminal has no field to say that it was cut.
+    output: by === 'agent' ? outputFrom(output, !isWhole) : { text: output, isWhole },
     doubt,
   };
 }

@@ -2,7 +2,7 @@ import { agentsById } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
 import { excerpt, plural } from '../../text/text.js';
 import { liveEntries } from '../call-turns.js';
-import { findAgentGaps } from '../gaps.js';
+import { findAgentGaps, NO_TURN } from '../gaps.js';
 import { turnsIn } from '../idle-runs.js';
 import { Fit, includes, isCertain, isPossible } from '../match.js';
 import { describePattern } from '../value-matchers.js';
@@ -51,6 +51,8 @@ export function judgeStopReason({ model, backlogs }: Subject, expectation: Expec
     if (turn.endFrame === null && gaps.length > 0) return candidateOf(turn, fit.doubt('its end was not recorded'));
     return candidateOf(turn, fit.compare('stopReason', stopReason, turn.error ? 'error' : turn.stopReason));
   });
+  // An editor starts its agent long before anyone prompts it.
+  if (candidates.length + gaps.length === 0 && !isCounted(expectation)) gaps.push(NO_TURN);
   const counting = {
     noun: 'turn',
     detail: `that stopped with ${excerpt(stopReason)}`,
