@@ -27,6 +27,8 @@ test.each([
   'https://hooks.slack.com/services/«T000/B000/XXXXabc123» and https://discord.com/api/webhooks/«123456/abc-DEF_ghi»',
   'ALERT_WEBHOOK_URL=«https://chat.example/hooks/abc123»',
   '//registry.example/:_authToken=«0f1e-2d3c»',
+  "CREATE USER app WITH ENCRYPTED PASSWORD '«hunter2»'; alter role r password '«p w»' valid until 'infinity'",
+  "CREATE USER 'app'@'%' IDENTIFIED BY '«hunter2»'; GRANT ALL ON *.* TO 'app'",
   'machine host login me password «hunter2»',
   '<server><password>«hunter2»</password></server>',
   "const apiKey = '«abc123»'; connect({ password: \"«hunter2»\", user: 'me' })",

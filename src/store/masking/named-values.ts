@@ -33,12 +33,15 @@ const OTHER_FORMS: RegExp[] = [
   /\b(?:name|key)["']?[:=] ?["']?([\w.-]{3,64})["']?,?[\s\d|→]{1,60}value["']?[:=] ?["']?([^\s"']{1,4096})/gi,
   /"(?:name|key)":"([\w.-]{3,64})","value":"([^"]{1,4096})/gi,
   /\blogin \S{1,128}\s{1,40}(password) ([^\s"]{1,4096})/g,
+  /\b(?:USER|ROLE) [^\n;]{1,200}? (PASSWORD) '([^'\n]{1,4096})/gi,
 ];
+const IDENTIFIED_BY = /\bIDENTIFIED (?:WITH \w+ )?BY '([^'\n]{1,4096})/gi;
 const GLUED_PASSWORD = /\b(?:(?:mysql\w*|mariadb)\b[^\n|;&]{0,200}? -p|sshpass -p ?)["']?([^\s"']+)/g;
 
 export function* namedValuesIn(coloured: string): Generator<Secret> {
   const text = coloured.replace(COLOUR, (code) => ' '.repeat(code.length));
   if (/ -[up]/.test(text)) for (const match of text.matchAll(GLUED_PASSWORD)) yield endOfMatch(match, 'named value');
+  for (const match of text.matchAll(IDENTIFIED_BY)) yield endOfMatch(match, 'named value');
   if (/[?&]/.test(text) || text.includes('hook')) yield* secretsInQueries(text);
   if (/-[u-]/.test(text)) yield* valuesOfFlags(text);
   if (!ANY_STEM.test(text)) return;
