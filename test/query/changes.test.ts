@@ -692,3 +692,10 @@ test('a command outlives its turn only if its line starts something apart', asyn
   expect(reasons).toEqual([expect.stringMatching(/^call 5, make &, may have gone on/)]);
   expect(lasting.filter((line) => !mayDetach(line))).toEqual([]);
 });
+
+test('a long command does not push the verdicts of the files aside', async () => {
+  const line = `echo x > a; : ${'long '.repeat(30)}`;
+  const step = { report: { title: 'Run', kind: 'execute', rawInput: { command: line } }, sh: line };
+  const { db } = await playTurns(newFolder(), [[step]]);
+  expect((await taps(['changes', '--db', db])).stdout).toMatch(/\n {2}added {4}a {2}disk-only/);
+});

@@ -10,6 +10,9 @@ import { defineCommand, usageError, wholeNumberFlag } from '../command.js';
 import { ACROSS_FLAGS, isAcross, JSON_FLAG, RUN_FLAGS } from '../flags.js';
 import { type Cell, jsonLine, paint, row, warn, widthOf, writeLines } from '../output.js';
 
+/** One long command or path must not push the verdicts of all other rows off the screen. */
+const MAX_ALIGNED_WIDTH = 60;
+
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
@@ -56,8 +59,9 @@ function* listTurns(turns: TurnChanges[]): Generator<string> {
         { text: one.call === null ? '' : `call ${one.call}`, style: 'dim' },
       ]),
     ];
+    const aligned = rows.filter((cells) => widthOfCell(cells[1]) <= MAX_ALIGNED_WIDTH);
     const widths = [0, 1, 2].map((column) =>
-      rows.reduce((widest, cells) => Math.max(widest, widthOfCell(cells[column])), 0),
+      (column === 1 ? aligned : rows).reduce((widest, cells) => Math.max(widest, widthOfCell(cells[column])), 0),
     );
     for (const cells of rows) yield `  ${row(cells, widths, true)}`.trimEnd();
     const caveats = disk ? caveatsOf(work) : [];
