@@ -2,7 +2,8 @@ import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSyn
 import { join } from 'node:path';
 import { openRecording } from 'agent-taps';
 import { describe, expect, test } from 'vitest';
-import { CLI, NODE, newFolder, parseLines, ROOT } from '../support/processes.js';
+import { parse, stringify } from 'yaml';
+import { CLI, NODE, newFolder, parseLines, ROOT, taps } from '../support/processes.js';
 import { isInstalled } from '../support/programs.js';
 import { AGENTS, pathWith } from './agents.mjs';
 import { scriptOf, startOffline } from './offline.js';
@@ -10,6 +11,11 @@ import { TOOL } from './plan.mjs';
 
 const EXAMPLE = join(ROOT, 'examples/scripted-model');
 const REPEATS = process.env.TAPS_TEST_REPEATS ?? '1';
+
+function filesIn(folder) {
+  const paths = readdirSync(folder, { recursive: true }).filter((path) => path !== 'new');
+  return Object.fromEntries(paths.map((path) => [path, readFileSync(join(folder, path), 'utf8')]));
+}
 
 describe.each(AGENTS)('%s', (agent) => {
   const offline = (command, folder, env = {}) =>
@@ -49,17 +55,19 @@ describe.each(AGENTS)('%s', (agent) => {
     },
   );
 
-  test('takes every kind of step, and does nothing that is denied', async () => {
+  test('takes every kind of step, does nothing that is denied, and can be repeated by another', {
+    timeout: 300_000,
+  }, async () => {
     const folder = newFolder();
     const workspace = join(folder, 'workspace');
     mkdirSync(workspace);
     writeFileSync(join(workspace, 'price.js'), '// Prices\nconst RATE = 2; // each kg\n');
     writeFileSync(join(workspace, 'old.txt'), 'old\n');
+    cpSync(workspace, join(folder, 'again'), { recursive: true });
     const { code, stderr } = await offline(scriptOf('steps.mjs', agent, folder), folder);
     expect(code, stderr).toBe(0);
 
-    const files = readdirSync(workspace, { recursive: true }).filter((path) => path !== 'new');
-    expect(Object.fromEntries(files.map((path) => [path, readFileSync(join(workspace, path), 'utf8')]))).toEqual({
+    expect(filesIn(workspace)).toEqual({
       'price.js': '// Prices\nconst RATE = 3; // each kg\n',
       'old.txt': 'new\n',
       "new/it's.txt": 'a\n\nEOF\n$HOME\n',
@@ -76,5 +84,17 @@ describe.each(AGENTS)('%s', (agent) => {
         schema: expect.objectContaining({ type: 'object' }),
       }),
     );
+
+    const [scenario, again] = [join(folder, 'scenario.yaml'), join(folder, 'again')];
+    await taps(['snapshot', '--db', run.db, '--scenario', scenario]);
+    writeFileSync(
+      scenario,
+      stringify({ ...parse(readFileSync(scenario, 'utf8')), agents: { gemini: null }, workspace: again }),
+    );
+    const env = { PATH: pathWith('gemini', newFolder()) };
+    const repeated = await offline([NODE, CLI, 'run', scenario, '--db', join(folder, 'again.db')], newFolder(), env);
+    expect(repeated.code, repeated.stdout + repeated.stderr).toBe(0);
+    // Not every agent reports what its subagent does.
+    expect({ ...filesIn(again), 'subagent.txt': '' }).toEqual({ ...filesIn(workspace), 'subagent.txt': '' });
   });
 });

@@ -10,7 +10,8 @@ import { canonicalJson, stringifyJson } from '../../text/json.js';
 import { append } from '../../text/lists.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { McpServerOptions } from '../options.js';
-import type { CallStep, ModelScript } from '../scripted/script.js';
+import type { Action, ModelScript } from '../scripted/script.js';
+import { builtInStepsOf } from './built-in-steps.js';
 import { serverOptionsOf } from './recorded-server-options.js';
 
 /** The keys of a scenario file. */
@@ -19,17 +20,19 @@ interface WrittenScenario {
   mcpServers: Record<string, McpServerOptions>;
   prompts: string[];
   model: ModelScript;
-  expect: Expectation[];
+  expect?: Expectation[];
+}
+
+interface RepeatedCall {
+  evidence: CallEvidence;
+  steps: Action[];
 }
 
 /** This one runs on every Node that we do. */
 const DEFAULT_AGENT = 'gemini';
 const NO_TURN = { prompt: 'Repeat the recorded calls.', answer: 'Done.' };
 
-/**
- * A scenario that repeats a run's calls of MCP tools. An agent's own commands and edits are left out: they were meant
- * for the files of that day, and would be done to them again.
- */
+/** A scenario that repeats a run's calls. It names no folder, so the agent's own tools work in an empty one. */
 export function scenarioOfRun(
   view: RunView,
   session: string | undefined,
@@ -39,33 +42,48 @@ export function scenarioOfRun(
   const meant = model.calls.filter(
     ({ places }) => session === undefined || places.some((one) => one.session === session),
   );
-  const repeated = meant.filter(({ call }) => call.wire && !call.fault && ['success', 'error'].includes(call.status));
+  const repeated = meant
+    .map((evidence) => ({ evidence, steps: stepsOfCall(evidence) }))
+    .filter(({ steps }) => steps.length > 0);
   if (repeated.length === 0) {
-    const lack = 'it has no call that a tapped server answered';
+    const lack = 'it has no call that a tapped server answered, and no command, read or edit that can be repeated';
     throw new CannotTellError(`Cannot make a scenario of run ${excerpt(view.row.name)}: ${lack}.`);
   }
 
-  const byTurn = new Map<Turn | undefined, CallEvidence[]>();
-  for (const evidence of repeated) append(byTurn, topTurnOf(evidence, model), evidence);
-  const servers = new Map(repeated.map(({ call, server }) => [call.server ?? '', server]));
+  const byTurn = new Map<Turn | undefined, RepeatedCall[]>();
+  for (const one of repeated) append(byTurn, topTurnOf(one.evidence, model), one);
+  const onWire = repeated.map(({ evidence }) => evidence).filter(({ call }) => call.wire);
+  const servers = new Map(onWire.map(({ call, server }) => [call.server ?? '', server]));
   const started = [...servers].map(([name, server]) => [name, server && serverOptionsOf(server, model)] as const);
   const masked = secrets.maskValue({
     agents: { [model.agents[0]?.profile.preset?.name ?? DEFAULT_AGENT]: null },
     mcpServers: Object.fromEntries(started.map(([name, options]) => [name, options ?? { command: name }])),
     prompts: [...byTurn.keys()].map((turn) => turn?.prompt.trim() || NO_TURN.prompt),
-    model: [...byTurn].flatMap(([turn, calls]) => [...stepsOf(calls), { say: turn?.answer.trim() || NO_TURN.answer }]),
+    model: [...byTurn].flatMap(([turn, calls]) => [
+      ...responsesOf(calls),
+      { say: turn?.answer.trim() || NO_TURN.answer },
+    ]),
   });
-  const expect = expectationsOf(repeated.map(({ call }) => secrets.maskValue(call)));
+  const expect = expectationsOf(onWire.map(({ call }) => secrets.maskValue(call)));
+  const steps = repeated.flatMap((one) => one.steps);
+  const commands = steps.filter((step) => 'shell' in step).length;
 
   const unknown = started.filter(([, options]) => !options).map(([name]) => excerpt(name));
   const others = meant.length - repeated.length;
   const remarks = [
-    others > 0 && `Left out ${plural(others, 'call')}: only those that a tapped server answered are repeated.`,
+    others > 0 &&
+      `Left out ${plural(others, 'call')} that did not run, had a fault injected, left the session's folder, or fit no kind of step.`,
+    commands > 0 && `It will really run ${plural(commands, 'command')}, so read it first.`,
+    steps.some((step) => !('call' in step || 'write' in step)) &&
+      'It starts in an empty folder. If its steps need your files, set copyFrom to a folder that has them as they were.',
     unknown.length > 0 && `The recording does not say how to start ${unknown.join(', ')}; give it in mcpServers.`,
     hasMask(stringifyJson(masked)) && 'Some values are masked; put them back before you run it.',
     !view.summary().complete && 'The recording is incomplete, so calls may be missing.',
   ];
-  return { scenario: { ...masked, expect }, remarks: remarks.flatMap((remark) => remark || []) };
+  return {
+    scenario: { ...masked, ...(expect.length > 0 && { expect }) },
+    remarks: remarks.flatMap((remark) => remark || []),
+  };
 }
 
 /** A subagent's call is repeated in the turn that started the subagent. */
@@ -74,18 +92,26 @@ function topTurnOf({ places }: CallEvidence, { sessions }: RunModel): Turn | und
   return sessions.find(({ id }) => id === top?.session)?.turns.find(({ number }) => number === top?.turn);
 }
 
-/** Calls that overlapped are asked for at once, unless they are equal: some agents send those only once. */
-function stepsOf(calls: CallEvidence[]): (CallStep | CallStep[])[] {
-  const groups: { steps: CallStep[]; firstEnd: number }[] = [];
-  for (const { call, wire } of calls) {
-    const step = { call: call.tool, server: call.server ?? undefined, arguments: call.arguments ?? {} };
-    const [group, start, end] = [groups.at(-1), wire?.frames[0] ?? 0, wire?.endFrame ?? 0];
-    if (group && start < group.firstEnd && !group.steps.some((one) => canonicalJson(one) === canonicalJson(step))) {
-      group.steps.push(step);
-      group.firstEnd = Math.min(group.firstEnd, end);
-    } else groups.push({ steps: [step], firstEnd: end });
-  }
-  return groups.flatMap<CallStep | CallStep[]>(({ steps }) => (steps.length > 1 ? [steps] : steps));
+function stepsOfCall(evidence: CallEvidence): Action[] {
+  const { wire, fault, status, tool, server, arguments: given } = evidence.call;
+  if (!wire) return builtInStepsOf(evidence);
+  const wasAnswered = !fault && ['success', 'error'].includes(status);
+  return wasAnswered ? [{ call: tool, server: server ?? undefined, arguments: given ?? {} }] : [];
+}
+
+/** Calls that overlapped on the wire are asked for at once, unless they are equal: some agents send those only once. */
+function responsesOf(calls: RepeatedCall[]): (Action | Action[])[] {
+  const groups: { steps: Action[]; firstEnd: number }[] = [];
+  for (const { evidence, steps } of calls)
+    for (const step of steps) {
+      const { wire } = evidence;
+      const [group, start, end] = [groups.at(-1), wire?.frames[0] ?? Number.POSITIVE_INFINITY, wire?.endFrame ?? 0];
+      if (group && start < group.firstEnd && !group.steps.some((one) => canonicalJson(one) === canonicalJson(step))) {
+        group.steps.push(step);
+        group.firstEnd = Math.min(group.firstEnd, end);
+      } else groups.push({ steps: [step], firstEnd: end });
+    }
+  return groups.flatMap<Action | Action[]>(({ steps }) => (steps.length > 1 ? [steps] : steps));
 }
 
 function expectationsOf(calls: Call[]): Expectation[] {

@@ -11,8 +11,8 @@ import type { ListedServer } from '../recorded-servers.js';
 import { findTools } from './find-tool.js';
 import type { Action, CallStep, ModelScript } from './script.js';
 
-/** Stands for the workspace in the arguments of a call, which a server may want as an absolute path. */
-const WORKSPACE_REFERENCE = `\${TAPS_WORKSPACE}`;
+/** Stands for the workspace in a command, or in the arguments of a call, which a server may want as an absolute path. */
+export const WORKSPACE_REFERENCE = `\${TAPS_WORKSPACE}`;
 
 /** What it takes to turn a step into a call of this agent's tools. */
 export interface Stage {
@@ -72,7 +72,7 @@ function builtInUse(
   { tools }: Offer,
   { setUp, workspace, delegate }: Stage & { setUp: ScriptedSetUp },
 ): ToolUse {
-  if ('shell' in action) return setUp.shell(action.shell);
+  if ('shell' in action) return setUp.shell(action.shell.replaceAll(WORKSPACE_REFERENCE, () => workspace));
   if ('read' in action) return setUp.read(resolve(workspace, action.read), namesOf(tools));
   if ('write' in action) return setUp.write(resolve(workspace, action.write), action.content);
   if ('delegate' in action) return setUp.delegate(delegate(action.delegate, label));
