@@ -42,6 +42,7 @@ test.each([
     true,
     (line, mine, index) => `[${iso(index).replace('T', ' ').slice(0, -1)}] DEBUG acp ${mine ? '-->' : '<--'} ${line}`,
   ],
+  ['a list for each message', true, (line, mine, index) => `[${at(index)},"${mine ? 'out' : 'in'}",${line}]`],
   ['offsets from an unknown start', false, (line, _mine, index) => `{"t":${index},"started":${START},"msg":${line}}`],
 ])('messages are read with %s', async (_how, timed, wrap) => {
   for (const steps of [SHARED_ID, mcpSteps()]) {
@@ -100,6 +101,29 @@ test('a ping and a cancellation are placed by their ids', async () => {
   steps.push(...[2, 1].map((requestId) => out(notification('notifications/cancelled', { requestId }))));
   const log = await load(write(steps));
   expect([log.steps, log.result.losses]).toEqual([steps, []]);
+});
+
+const [PING, PONG] = [back(request(2, 'ping')), out(response(2, {}))];
+const [CALL, RESULT] = [out(callTool(2, 'slow')), back(response(2, textResult('done')))];
+const withArrow = (line, mine) => `${mine ? '-->' : '<--'} ${line}`;
+
+test.each([
+  ['during it', [CALL, PING, PONG, RESULT], undefined],
+  ['during it, with arrows', [CALL, PING, PONG, RESULT], withArrow],
+  ['before it, with arrows', [PING, CALL, PONG, RESULT], withArrow],
+])("a server's ping with the id of a call does not answer that call: %s", async (_when, more, wrap) => {
+  const steps = [...mcpSteps(), ...more];
+  const log = await load(write(steps, wrap));
+  expect([log.steps, log.result.losses]).toEqual([steps, []]);
+  expect(log.run.calls({ tool: 'slow' })).toMatchObject([{ status: 'success', text: 'done' }]);
+});
+
+test('the answer to a ping of either side is not taken for the result of a call', async () => {
+  const [ping, pong] = [back(request(7, 'ping')), out(response(7, {}))];
+  const steps = [...mcpSteps(), ping, out(callTool(7, 'slow')), pong, back(response(7, textResult('done')))];
+  const log = await load(write(steps));
+  expect(log.run.calls({ tool: 'slow' })).toMatchObject([{ status: 'success', text: 'done' }]);
+  expect(log.never('erase')).toBe('cannot-tell');
 });
 
 test('a field that names the server keeps two servers apart', async () => {

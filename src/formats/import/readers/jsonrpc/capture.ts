@@ -67,7 +67,7 @@ export class Capture {
         `it repeats the open request of line ${rival.number}, as in a log of both ends or of several connections: keep one`,
         number,
       );
-    if (side) senders.add(entry, side);
+    senders.add(entry, side);
     const frame = { at: this.#at, from, ...withOurMasks(entry.line, PLACEHOLDER), note: notes.join('; ') || undefined };
     const connection = launches.add(frame);
     if (!side) connection.lose(`the log does not say who sent line ${number}, and either side may have`);
@@ -105,7 +105,7 @@ export class Capture {
       const senders = getOrAdd(byProgram, entry.fields.get(this.#connectionKey ?? ''), () => new Senders());
       const side = senders.certain(entry)?.side;
       if (side) sides.set(entry, side);
-      if (side) senders.add(entry, side);
+      senders.add(entry, side);
     }
     return sides;
   }

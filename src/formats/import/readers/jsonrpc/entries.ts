@@ -28,7 +28,7 @@ function fieldsOfPrefix(prefix: string): Fields {
     prefix
       .slice(0, 400)
       .replace(DATE_AND_TIME, '')
-      .match(/[^\s[\]]+/g) ?? [];
+      .match(/[^\s[\],"]+/g) ?? [];
   const fields: Fields = new Map(words.map((word, index) => [`word ${index + 1}`, word]));
   return time === undefined ? fields : fields.set('the prefix', time);
 }

@@ -14,6 +14,8 @@ export interface Inference {
 /** Tells who sent each message of one connection, from the messages alone. */
 export class Senders {
   readonly #open = { client: new Map<RequestId, Entry>(), peer: new Map<RequestId, Entry>() };
+  /** The ids of open requests that either side may have sent. */
+  readonly #unplaced = new Set<RequestId>();
   readonly #lastId: Partial<Record<Side, RequestId>> = {};
 
   /** Undefined unless the protocol leaves only one side. */
@@ -21,6 +23,8 @@ export class Senders {
     if (message.kind === 'response') return this.#answering(message);
     const side = senderOfMethod(message.method);
     if (side) return { side, basis: 'its method' };
+    if (message.kind === 'request')
+      return only(this.#askersOf(message.id).map(opposite), 'its id, which the other side has in use');
     return CANCELS.test(message.method)
       ? only(this.#askersOf(asRequestId(message.params.requestId)), 'the request that it cancels')
       : undefined;
@@ -41,8 +45,14 @@ export class Senders {
     return message.kind === 'request' && message.method !== 'initialize' ? this.#open[side].get(message.id) : undefined;
   }
 
-  add(entry: Entry, side: Side): void {
+  add(entry: Entry, side: Side | undefined): void {
     const { message } = entry;
+    if (message.kind === 'response' && !(side && this.#open[opposite(side)].has(message.id)))
+      this.#unplaced.delete(message.id);
+    if (!side) {
+      if (message.kind === 'request') this.#unplaced.add(message.id);
+      return;
+    }
     if (message.kind === 'response') this.#open[opposite(side)].delete(message.id);
     if (message.kind !== 'request') return;
     if (message.method === 'initialize') {
@@ -64,6 +74,7 @@ export class Senders {
       const request = this.#open[side].get(response.id)?.message;
       return request?.kind === 'request' ? fitOf(response, request.method) : 0;
     });
+    if (this.#unplaced.has(response.id) && clients !== 1) return undefined;
     if (askers.length < 2) return only(askers.map(opposite), 'the request that it answers');
     // A sampling result has `content` too.
     const isSample = clients === 1 && peers === 1;
