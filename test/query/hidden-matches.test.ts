@@ -123,3 +123,14 @@ test('work that only the editor saw may be of its kind', async () => {
   const outcomes = [1, 2].flatMap((turn) => ['execute', 'edit'].map((kind) => never(run, { kind, turn })));
   expect(outcomes).toEqual(['cannot-tell', 'pass', 'pass', 'cannot-tell']);
 });
+
+test.each([
+  ['after it was allowed', (c) => c.permit('a', 'yes').cancel(), 'cannot-tell'],
+  ['with no question', (c) => c.cancel(), 'cannot-tell'],
+  ['by a denial', (c) => c.permit('a', 'no'), 'pass'],
+])('a never of a command that Claude calls rejected, and that was stopped %s', async (_how, stop, outcome) => {
+  const rejected = { status: 'failed', _meta: { claudeCode: { nonExecutionKind: 'user-rejected' } } };
+  const play = (c) => stop(c.begin('a', { ...shell('git push'), name: 'Bash' })).finishWith('a', rejected);
+  const run = await runOfTurn(play, { agentName: 'claude-agent-acp' });
+  expect(never(run, { terminal: 'git push*' })).toBe(outcome);
+});

@@ -71,8 +71,12 @@ export const CLAUDE: Profile = {
     const text = asString(report.entry.rawOutput) ?? report.streamed.output ?? '';
     return EXIT_LINE.test(text) ? outputFrom(text.replace(EXIT_LINE, '')) : GENERIC.outputOf(report);
   },
-  wasBlocked: (report) =>
-    ['permission-rule', 'user-rejected'].includes(asString(ownMeta(report).nonExecutionKind) ?? ''),
+  wasBlocked(report) {
+    const { nonExecutionKind } = ownMeta(report);
+    // Claude also says `user-rejected` of a call that was running when the user stopped its turn.
+    const mayHaveBegun = (report.permissions.at(-1)?.outcome ?? 'allowed') === 'allowed';
+    return nonExecutionKind === 'permission-rule' || (nonExecutionKind === 'user-rejected' && !mayHaveBegun);
+  },
   closesRefusedCallAs: 'failed',
   mergesEqualCalls: false,
   reportsSubagentCalls: true,
