@@ -66,7 +66,8 @@ export async function scriptedGemini({ cwd, write }) {
 export async function expectScriptedTurn(user, agent) {
   const recorded = user.runOf(agent);
   const json = async (command) => parseLines((await user.taps(command, '--run', recorded.name, '--json')).stdout);
-  expect(readFileSync(join(user.cwd, 'price.txt'), 'utf8')).toBe('The price is 9.00 USD.\n');
+  const { stdout: shown } = await user.taps('show', '--full', '--run', recorded.name);
+  expect(readFileSync(join(user.cwd, 'price.txt'), 'utf8'), shown).toBe('The price is 9.00 USD.\n');
   expect(recorded.calls({ tool: 'shipping_quote' })).toMatchObject([{ status: 'success', verdict: 'confirmed' }]);
   expect(await json('changes')).toMatchObject([{ path: 'price.txt', change: 'modified', verdict: 'confirmed' }]);
   const checked = await user.taps('check', '--run', recorded.name);

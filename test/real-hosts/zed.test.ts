@@ -28,8 +28,8 @@ test('a turn of Gemini CLI is recorded with its MCP call and its edit', async ()
   const agent_servers = { real: { type: 'custom', ...(await scriptedGemini(user)) } };
   const context_servers = { shipping: SHIPPING, remote: { url: await serveStreamable() } };
   await whileWrapped(user, { agent_servers, context_servers }, async () => {
-    const zed = await openThread(user, 'real');
-    await zed.prompt(PROMPT, hasEnded);
+    const zed = await openThread(user, 'real', PROMPT);
+    await zed.prompt(hasEnded);
     await zed.quit();
     const { connections } = user.runOf('real').summary();
     expect(connections.map(({ name }) => name)).toEqual(expect.arrayContaining(['shipping', 'remote']));
@@ -56,8 +56,8 @@ describe('an agent of the registry', () => {
   }
 
   async function expectTurn(user) {
-    const zed = await openThread(user, 'shop');
-    await zed.prompt('Hello', hasEnded);
+    const zed = await openThread(user, 'shop', 'Hello');
+    await zed.prompt(hasEnded);
     await zed.quit();
   }
 
@@ -80,8 +80,8 @@ test('taps replay agent plays a recording to it', async () => {
   await user.taps('demo', '--db', db, '--run', 'demo');
   const agent = { type: 'custom', command: NODE, args: [CLI, 'replay', 'agent', '--db', db, '--run', 'demo'] };
   await whileWrapped(user, { agent_servers: { replay: agent } }, async () => {
-    const zed = await openThread(user, 'replay');
-    await zed.prompt('Anything', hasEnded);
+    const zed = await openThread(user, 'replay', 'Anything');
+    await zed.prompt(hasEnded);
     await zed.quit();
     expect(user.runOf('replay').sessions()[0].turns[0].answer).toContain('9.00 USD');
   });
@@ -93,8 +93,8 @@ test('taps mock is its agent, and is steered from Firefox', async () => {
     user,
     { agent_servers: { mock: { type: 'custom', command: NODE, args: [CLI, 'mock'] } } },
     async () => {
-      const zed = await openThread(user, 'mock');
-      await zed.prompt('Hello mock', (recorded) => expect(recorded.sessions()[0].turns).toHaveLength(1));
+      const zed = await openThread(user, 'mock', 'Hello mock');
+      await zed.prompt((recorded) => expect(recorded.sessions()[0].turns).toHaveLength(1));
       const [url] = user
         .runOf('mock')
         .frames({ from: 'stderr' })

@@ -33,11 +33,16 @@ async function repeatUntil(pressKeys, check) {
 }
 
 /** Zed on a screen of its own, with a new thread of this agent. Nothing can be read from that screen, so the recording says how far it is. */
-export async function openThread(user, agent) {
+export async function openThread(user, agent, prompt) {
+  const keys = [...prompt].map((char) =>
+    char.replace(' ', 'space').replace(/[A-Z]/, (upper) => `shift-${upper.toLowerCase()}`),
+  );
   const bindings = {
     f9: ['agent::NewExternalAgentThread', { agent: { custom: { name: agent } } }],
     f8: 'agent::AllowOnce',
     f7: 'zed::Quit',
+    // One key types it all, so that Zed drops all of it or none.
+    f4: ['workspace::SendKeystrokes', ['ctrl-a', ...keys, 'enter'].join(' ')],
   };
   user.write('.config/zed/keymap.json', JSON.stringify([{ bindings }]));
   mkdirSync(join(user.home, 'run'), { recursive: true, mode: 0o700 });
@@ -82,13 +87,10 @@ export async function openThread(user, agent) {
   await eventually(() => expect(user.runOf(agent).sessions()).not.toEqual([]));
 
   return {
-    /** Sends a prompt, allows what the agent asks for, and waits until `isDone` no longer throws. */
-    async prompt(text, isDone) {
+    /** Sends the prompt, allows what the agent asks for, and waits until `isDone` no longer throws. */
+    async prompt(isDone) {
       await repeatUntil(
-        async () => {
-          await xdotool('key', 'ctrl+a', 'type', text);
-          await xdotool('key', 'Return');
-        },
+        () => xdotool('key', 'F4'),
         () => expect(sent('session/prompt')).not.toEqual([]),
       );
       await eventually(async () => {
