@@ -38,6 +38,7 @@ export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
     const db = options.db && !options.db.startsWith('~') ? resolve(baseDir, options.db) : options.db;
     client = new AgentClient(await standIns.start(baseDir), workspace, { ...options, db, tapFiles: true }, decide);
     const turns = await converse(client, standIns, options);
+    standIns.learnCredentials();
     await client.close();
     standIns.record(client);
     const { tap } = client.process;
@@ -48,8 +49,9 @@ export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
     const answer = turns.at(-1)?.answer ?? '';
     return Object.assign(tap.run(), { sessionId: client.sessionId, turns, answer, workspace, remove });
   } catch (error) {
-    await client?.close();
     // A recording that cannot be written to must not hide why the run failed.
+    attempt(() => standIns.learnCredentials());
+    await client?.close();
     attempt(() => client && standIns.record(client));
     removeWorkspace();
     throw client ? client.explain(error) : error;

@@ -1,7 +1,8 @@
 import type { Turn } from '../model/session.js';
 import type { Observation, Observer } from '../protocol/frame.js';
 import type { Tap } from '../query/tap-process.js';
-import { addObservations } from '../store/observations.js';
+import type { Fingerprint } from '../store/masking/known-secrets.js';
+import { addObservations, credentialsOfLiveRun } from '../store/observations.js';
 import { stringifyJson } from '../text/json.js';
 import type { AgentClient } from './agent-client.js';
 import { FaultInjector } from './faults/injector.js';
@@ -18,6 +19,8 @@ export class StandIns {
   readonly #faults: FaultInjector;
   readonly #options: RunOptions;
   readonly #workspace: string;
+  /** What the model is told may repeat a credential of the run. */
+  readonly #credentials: Fingerprint[] = [];
   #home: ThrowAwayHome | undefined;
   #launch: Launch | undefined;
   #tap: Tap | undefined;
@@ -45,7 +48,13 @@ export class StandIns {
   beginTurn({ process }: AgentClient, prompt: string): void {
     this.#tap = process.tap;
     this.#servers = undefined;
+    this.learnCredentials();
     this.model?.beginTurn(prompt);
+  }
+
+  /** The taps forget them when they end. So this is called before the agent is stopped, and before each turn, in which it may die. */
+  learnCredentials(): void {
+    if (this.model && this.#tap) this.#credentials.push(...credentialsOfLiveRun(this.#tap.db, this.#tap.run().name));
   }
 
   endTurn({ session }: AgentClient, turn: Turn): void {
@@ -74,7 +83,7 @@ export class StandIns {
     const observations = notes.flatMap(([from, own]) =>
       own.map(({ at, note }): Observation => ({ connection, at, from, line: stringifyJson({ session, ...note }) })),
     );
-    addObservations(tap.db, run.name, observations);
+    addObservations(tap.db, run.name, observations, this.#credentials);
   }
 
   async close(): Promise<void> {

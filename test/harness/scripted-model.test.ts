@@ -132,6 +132,25 @@ test("the manual's scenarios are valid, the first is the example, and a bad step
   expect(() => readScenarioFile(file)).toThrow(/line 6.*unknown option "olt"/);
 });
 
+test.each([
+  ['ends well', []],
+  ['fails', [{ call: 'missing' }]],
+])("a server's credential is not stored with what the model was told, in a run that %s", async (_how, more) => {
+  const server = join(newFolder(), 'server.mjs');
+  writeFileSync(
+    server,
+    readFileSync(BARE_SERVER.args[0], 'utf8').replace(' USD', () => ` USD for \${process.env.SHOP_KEY}`),
+  );
+  const db = newDb();
+  const mcpServers = { shipping: { ...BARE_SERVER, args: [server], env: { SHOP_KEY: 'red-panda-8899' } } };
+  await runWithModel([quote(2), ...more], { mcpServers, db }).catch((error) =>
+    expect(error.code).toBe('SCRIPT_FAILED'),
+  );
+  const [{ text, told }] = openRecording(db).run().calls();
+  expect([text, told]).toEqual([expect.stringMatching(/^9.00 USD for \[masked:/), text]);
+  expect(readFileSync(db, 'latin1')).not.toContain('red-panda');
+});
+
 test('taps run takes a model, show says what it was told, and a snapshot repeats the run', async () => {
   const cwd = newFolder();
   const options = { cwd, env: { TAPS_DB: join(cwd, 'test.db') } };
