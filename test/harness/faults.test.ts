@@ -25,7 +25,8 @@ test('each fault hits its call, is marked, and is not blamed on the server', asy
   ]);
   expect(calls[2].durationMs).toBeGreaterThan(190);
   expect(run.evaluateChecks().findings).toEqual([]);
-  expect((await taps(['calls', '--db', run.db])).stdout).toContain('error (injected crash)');
+  for (const flags of [[], ['--all'], ['--all', '--min-duration', '0']])
+    expect((await taps(['calls', '--db', run.db, ...flags])).stdout).toContain('error (injected crash)');
 });
 
 test('a result that was made too long for the SDKs is not blamed on the server', async () => {

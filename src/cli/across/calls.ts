@@ -32,7 +32,10 @@ function cellsOf(run: string, call: CallLine): Cell[] {
     excerpt(call.server ?? '-', 40),
     endOfId(call.session ?? '-'),
     { text: String(call.turn ?? '-'), right: true },
-    { text: call.status, style: STATUS_STYLE[call.status] },
+    {
+      text: call.fault ? `${call.status} (injected ${excerpt(call.fault, 20)})` : call.status,
+      style: STATUS_STYLE[call.status],
+    },
     { text: call.verdict, style: VERDICT_STYLE[call.verdict] },
     timeCell(call.durationMs),
     call.output ? `${call.input} → ${call.output}`.trim() : call.input,

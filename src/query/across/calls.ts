@@ -11,7 +11,7 @@ import type { ChosenRuns } from './chosen-runs.js';
 /** What a table shows of a call. */
 export type CallLine = Pick<
   CallRow,
-  'number' | 'tool' | 'server' | 'session' | 'turn' | 'status' | 'verdict' | 'durationMs' | 'input' | 'output'
+  'number' | 'tool' | 'server' | 'session' | 'turn' | 'status' | 'verdict' | 'durationMs' | 'input' | 'output' | 'fault'
 >;
 
 export interface CallsOfRun {
