@@ -1,7 +1,8 @@
 import type { Call, CallStatus, Verdict } from '../model/call.js';
+import type { CallLine } from '../query/across/calls.js';
 import { excerptJson, stringifyJson } from '../text/json.js';
-import { endOfId, excerpt, formatDuration } from '../text/text.js';
-import { type Cell, onTerminal, type Style, table } from './output.js';
+import { endOfId, excerpt } from '../text/text.js';
+import { type Cell, numberCell, onTerminal, type Style, table, timeCell } from './output.js';
 
 export const STATUS_STYLE: Record<CallStatus, Style> = {
   success: 'green',
@@ -22,22 +23,28 @@ export const VERDICT_STYLE: Record<Verdict, Style> = {
 
 export function callTable(calls: Call[]): string[] {
   const hasSessions = new Set(calls.flatMap(({ session }) => session ?? [])).size > 1;
-  const rows = calls.map((call): Cell[] => [
+  const rows = calls.map((call) => [...callCells(call, hasSessions), describeValues(call)]);
+  return table(callHeadings(hasSessions), rows);
+}
+
+export function callHeadings(withSession: boolean): string[] {
+  const place = withSession ? ['SESSION', 'TURN'] : ['TURN'];
+  return ['#', 'TOOL', 'SERVER', ...place, 'STATUS', 'VERDICT', 'TIME', 'ARGUMENTS → RESULT'];
+}
+
+/** The cells of a call's row, up to its arguments. */
+export function callCells(call: Omit<CallLine, 'input' | 'output'>, withSession: boolean): Cell[] {
+  const injected = call.fault ? ` (injected ${excerpt(call.fault, 20)})` : '';
+  return [
     { text: String(call.number), style: 'dim', right: true },
     { text: excerpt(call.tool, 60), style: 'bold' },
     excerpt(call.server ?? '-', 40),
-    ...(hasSessions ? [endOfId(call.session ?? '-')] : []),
-    { text: String(call.turn ?? '-'), right: true },
-    {
-      text: call.fault ? `${call.status} (injected ${excerpt(call.fault, 20)})` : call.status,
-      style: STATUS_STYLE[call.status],
-    },
+    ...(withSession ? [endOfId(call.session ?? '-')] : []),
+    numberCell(call.turn),
+    { text: call.status + injected, style: STATUS_STYLE[call.status] },
     { text: call.verdict, style: VERDICT_STYLE[call.verdict] },
-    { text: call.durationMs === null ? '-' : formatDuration(call.durationMs), right: true },
-    describeValues(call),
-  ]);
-  const place = hasSessions ? ['SESSION', 'TURN'] : ['TURN'];
-  return table(['#', 'TOOL', 'SERVER', ...place, 'STATUS', 'VERDICT', 'TIME', 'ARGUMENTS → RESULT'], rows);
+    timeCell(call.durationMs),
+  ];
 }
 
 /** A call's arguments and result. They come from the report if the call is not on the wire. */

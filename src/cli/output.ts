@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
 import { stringifyJson } from '../text/json.js';
-import { printable } from '../text/text.js';
+import { formatDuration, printable } from '../text/text.js';
 
 export type Style = 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'magenta' | 'cyan';
 
@@ -87,9 +87,7 @@ export function row(cells: Cell[], widths: number[], whole = false): string {
 }
 
 export function table(headings: string[], rows: Cell[][]): string[] {
-  const widths = headings.map((heading, index) =>
-    rows.reduce((widest, cells) => Math.max(widest, widthOf(printable(textOf(cells[index])))), heading.length),
-  );
+  const widths = columnWidths([headings, ...rows]);
   const header = headings.map((text, index): Cell => {
     const below = rows[0]?.[index];
     return { text, style: 'dim', right: typeof below === 'object' && below.right };
@@ -97,8 +95,12 @@ export function table(headings: string[], rows: Cell[][]): string[] {
   return [header, ...rows].map((cells) => row(cells, widths));
 }
 
-function textOf(cell: Cell = ''): string {
-  return typeof cell === 'string' ? cell : cell.text;
+/** The width of each column that the first row has. */
+export function columnWidths(rows: Cell[][]): number[] {
+  const widthOfCell = (cell: Cell = ''): number => widthOf(printable(typeof cell === 'string' ? cell : cell.text));
+  return (rows[0] ?? []).map((_, index) =>
+    rows.reduce((widest, cells) => Math.max(widest, widthOfCell(cells[index])), 0),
+  );
 }
 
 /** Printable, and no wider than `width` columns. */
@@ -113,4 +115,12 @@ export function fit(text: string, width: number): string {
     kept += character;
   }
   return `${kept}…`;
+}
+
+export function numberCell(value: number | null | undefined): Cell {
+  return { text: String(value ?? '-'), right: true };
+}
+
+export function timeCell(ms: number | null): Cell {
+  return { text: ms === null ? '-' : formatDuration(ms), right: true };
 }

@@ -3,8 +3,7 @@ import type { ChosenRuns } from '../../query/across/chosen-runs.js';
 import { listChanges } from '../../query/changes/changes.js';
 import { endOfId, plural } from '../../text/text.js';
 import { rowOfChange, writePatches } from '../change-printers.js';
-import { numberCell } from '../figure-cells.js';
-import { jsonLine, table, warn, writeLines } from '../output.js';
+import { jsonLine, numberCell, table, warn, writeLines } from '../output.js';
 import { type AcrossArgs, fromRuns } from './from-runs.js';
 
 export async function printChanges(

@@ -4,8 +4,7 @@ import type { CheckOptions } from '../../query/check/findings.js';
 import type { JunitSuite } from '../../query/junit.js';
 import { append } from '../../text/lists.js';
 import { excerpt, plural } from '../../text/text.js';
-import { numberCell } from '../figure-cells.js';
-import { type Cell, table, warn } from '../output.js';
+import { type Cell, numberCell, table, warn } from '../output.js';
 import { judgeRuns } from './from-runs.js';
 import { commandForRun, countOutcomes, type JudgingArgs, printsText, printVerdict } from './verdict.js';
 

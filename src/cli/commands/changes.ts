@@ -8,7 +8,7 @@ import { rowOfChange, writePatches } from '../change-printers.js';
 import { chosenRun, runHeading } from '../chosen-run.js';
 import { defineCommand, usageError, wholeNumberFlag } from '../command.js';
 import { ACROSS_FLAGS, isAcross, JSON_FLAG, RUN_FLAGS } from '../flags.js';
-import { type Cell, jsonLine, paint, row, warn, widthOf, writeLines } from '../output.js';
+import { type Cell, columnWidths, jsonLine, paint, row, warn, writeLines } from '../output.js';
 
 export const command = defineCommand({
   flags: {
@@ -56,17 +56,11 @@ function* listTurns(turns: TurnChanges[]): Generator<string> {
         { text: one.call === null ? '' : `call ${one.call}`, style: 'dim' },
       ]),
     ];
-    const widths = [0, 1, 2].map((column) =>
-      rows.reduce((widest, cells) => Math.max(widest, widthOfCell(cells[column])), 0),
-    );
+    const widths = columnWidths(rows);
     for (const cells of rows) yield `  ${row(cells, widths, true)}`.trimEnd();
     const caveats = disk ? caveatsOf(work) : [];
     for (const caveat of caveats) yield `  ${paint('yellow', printable(caveat))}`;
     if (rows.length + caveats.length === 0)
       yield paint('dim', disk ? '  No file changed, and no command ran.' : '  No edit or command was reported.');
   }
-}
-
-function widthOfCell(cell: Cell = ''): number {
-  return widthOf(printable(typeof cell === 'string' ? cell : cell.text));
 }

@@ -5,7 +5,7 @@ import { parseDuration } from '../../text/parse-duration.js';
 import { excerpt, formatAge, plural } from '../../text/text.js';
 import { defineCommand, nameFlag, repeatable, sizeFlag, usageError, valueFlag } from '../command.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
-import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
+import { type Cell, jsonLine, numberCell, table, warn, writeLines } from '../output.js';
 import { confirm } from '../user-input.js';
 
 /** What was active more recently than this is deleted only by name, or after a yes. */
@@ -87,7 +87,7 @@ function runTable(runs: StoredRun[]): string[] {
   const rows = runs.map(({ name, lastActiveAt, frames, bytes }): Cell[] => [
     { text: name, style: 'bold' },
     formatAge(lastActiveAt, Date.now()),
-    { text: String(frames), right: true },
+    numberCell(frames),
     prettyBytes(bytes),
   ]);
   return runs.length > 0 ? table(['RUN', 'LAST ACTIVE', 'FRAMES', 'SIZE'], rows) : [];
