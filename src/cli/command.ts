@@ -1,9 +1,8 @@
 import type { InferredOptionTypes, Options } from 'yargs';
 import { messageOf, TapsError } from '../text/errors.js';
 import { isObject, type JsonObject, parseJson } from '../text/json.js';
-import { parseDuration } from '../text/parse-duration.js';
-import { parseSize } from '../text/parse-size.js';
 import { excerpt, printable } from '../text/text.js';
+import { parseDuration } from '../text/units.js';
 
 /** `names` takes any number of words; every other positional argument takes one. */
 type Positionals<Name extends string> = { [Key in Name]?: Key extends 'names' ? string[] : string };
@@ -77,37 +76,32 @@ export function choiceFlag<const Choice extends string>(
   return { ...flag, values: choices };
 }
 
-export function wholeNumberFlag(describe: string, least: number): ValueFlag<number> {
+/** `parse` gives undefined for a text that it cannot read, and `takes` then says what is wanted. */
+export function parsedFlag<Value>(
+  describe: string,
+  takes: string,
+  parse: (text: string) => Value | undefined,
+): ValueFlag<Value> {
   return valueFlag(describe, (text) => {
-    if (!/^\d{1,15}$/.test(text) || Number(text) < least)
-      throw new Error(`takes a whole number from ${least} up, not "${excerpt(text)}"`);
-    return Number(text);
+    const value = parse(text);
+    if (value === undefined) throw new Error(`takes ${takes}, not "${excerpt(text)}"`);
+    return value;
   });
 }
 
+export function wholeNumberFlag(describe: string, least: number): ValueFlag<number> {
+  const parse = (text: string) => (/^\d{1,15}$/.test(text) && Number(text) >= least ? Number(text) : undefined);
+  return parsedFlag(describe, `a whole number from ${least} up`, parse);
+}
+
 export function numberFlag(describe: string): ValueFlag<number> {
-  return valueFlag(describe, (text) => {
-    if (!/^(\d{1,15}(\.\d+)?|\.\d+)$/.test(text)) throw new Error(`takes a number from 0 up, not "${excerpt(text)}"`);
-    return Number(text);
-  });
+  const parse = (text: string) => (/^(\d{1,15}(\.\d+)?|\.\d+)$/.test(text) ? Number(text) : undefined);
+  return parsedFlag(describe, 'a number from 0 up', parse);
 }
 
 /** A flag for a time, whose value is in milliseconds. */
 export function durationFlag(describe: string): ValueFlag<number> {
-  return valueFlag(describe, (text) => {
-    const ms = parseDuration(text);
-    if (ms === undefined) throw new Error(`takes a time such as 500ms, 30s, 5m, 2h or 7d, not "${excerpt(text)}"`);
-    return ms;
-  });
-}
-
-/** A flag for a size in bytes. The unit is required: a bare 500 that was meant as megabytes would cost every run. */
-export function sizeFlag(describe: string): ValueFlag<number> {
-  return valueFlag(describe, (text) => {
-    const bytes = parseSize(text);
-    if (bytes === undefined) throw new Error(`takes a size such as 800kB, 500MB or 2GiB, not "${excerpt(text)}"`);
-    return bytes;
-  });
+  return parsedFlag(describe, 'a time such as 500ms, 30s, 5m, 2h or 7d', parseDuration);
 }
 
 export function objectFlag(describe: string): ValueFlag<JsonObject> {

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { parseDuration } from '../text/parse-duration.js';
+import { parseDuration } from '../text/units.js';
 
 /** A number or a text from which `parse` makes a number above 0. */
 export function amountOf(

@@ -11,8 +11,8 @@ import { packageVersion } from '../shim/version.js';
 import { WatchedDatabase } from '../store/reader.js';
 import { endSnapshot } from '../store/sqlite.js';
 import { TapsError } from '../text/errors.js';
-import { parseDuration } from '../text/parse-duration.js';
 import { excerpt } from '../text/text.js';
+import { parseDuration } from '../text/units.js';
 import { callItems, changeItems, findingItems, matchItems, runItems, turnItems } from './items.js';
 import { type ItemsOf, pageOf } from './paging.js';
 

@@ -2,8 +2,8 @@ import { ChosenRuns } from '../../query/across/chosen-runs.js';
 import { locateDatabase } from '../../store/location.js';
 import { read, readEach } from '../../store/reader.js';
 import { TapsError } from '../../text/errors.js';
-import { parseDuration } from '../../text/parse-duration.js';
 import { excerpt } from '../../text/text.js';
+import { parseDuration } from '../../text/units.js';
 import { warn } from '../output.js';
 import { withProgress } from './progress.js';
 

@@ -19,10 +19,10 @@ import {
   defineCommand,
   durationFlag,
   nameFlag,
+  parsedFlag,
   repeatable,
   textFlag,
   usageError,
-  valueFlag,
   wholeNumberFlag,
 } from '../command.js';
 import { NEW_RUN_FLAGS, runNameOf } from '../flags.js';
@@ -42,11 +42,11 @@ const FLAGS = {
   timeout: durationFlag('For each run (default: 5m)'),
   repeat: wholeNumberFlag('How many runs each agent gets', 1),
   jobs: wholeNumberFlag('How many runs go at once', 1),
-  'pass-rate': valueFlag('The share of runs in which each expectation must hold (default: 1)', (text) => {
-    const rate = parsePassRate(text);
-    if (rate === undefined) throw new Error(`takes a share above 0, such as 0.8 or 80%, not "${excerpt(text)}"`);
-    return rate;
-  }),
+  'pass-rate': parsedFlag(
+    'The share of runs in which each expectation must hold (default: 1)',
+    'a share above 0, such as 0.8 or 80%',
+    parsePassRate,
+  ),
   ...NEW_RUN_FLAGS,
   mask: { type: 'boolean', default: true, describe: '--no-mask stores credentials as they are' },
   ...REPORT_FLAGS,

@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
 import { NAME, type Options, optionsSchema, wholeNumberFrom } from '../../query/options.js';
-import { parseSize } from '../../text/parse-size.js';
+import { parseSize } from '../../text/units.js';
 import { amountOf, millisecondsOf } from '../amounts.js';
 
 /** Half of what a tap keeps of one line. */
