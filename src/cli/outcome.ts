@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs';
+import type { InferredOptionTypes } from 'yargs';
 import type { Outcome } from '../query/expect/judge.js';
 import type { JunitSuite } from '../query/junit.js';
 import { refuseToOverwriteDatabase } from '../store/database-files.js';
@@ -16,8 +17,14 @@ export const REPORT_FLAGS = {
   junit: nameFlag('Also write a JUnit report to this file'),
 };
 
+export type ReportArgs = InferredOptionTypes<typeof REPORT_FLAGS> & { db: string | undefined };
+
+export function printsText({ json, reporter = 'text' }: ReportArgs): boolean {
+  return !json && reporter === 'text';
+}
+
 export async function printReport(
-  args: { json: boolean | undefined; reporter: string | undefined; junit: string | undefined; db: string | undefined },
+  args: ReportArgs,
   report: { text: string[]; json: unknown[]; junit: JunitSuite[] },
 ): Promise<void> {
   const { reporter = args.json ? 'json' : 'text' } = args;

@@ -14,24 +14,17 @@ export async function printChanges(
     return findChanges(chosen, args);
   };
   // Patches apply in the order in which they were made.
-  if (args.patch)
-    return writePatches([
-      ...(await fromRuns(
-        args,
-        (chosen) =>
-          find(chosen)
-            .toReversed()
-            .flatMap(({ turns }) => turns()),
-        true,
-      )),
-    ]);
+  const oldestFirst = (chosen: ChosenRuns) =>
+    find(chosen)
+      .toReversed()
+      .flatMap(({ turns }) => turns());
+  if (args.patch) return writePatches([...(await fromRuns(args, oldestFirst, true))]);
+
   function* linesOf(chosen: ChosenRuns): Generator<string> {
     const found = find(chosen);
     if (args.json) {
       for (const { run, turns } of found)
-        yield* turns()
-          .flatMap(listChanges)
-          .map((change) => jsonLine({ run: run.name, ...change }));
+        for (const change of turns().flatMap(listChanges)) yield jsonLine({ run: run.name, ...change });
       return;
     }
     const rows = found.flatMap(({ run, lines }) =>

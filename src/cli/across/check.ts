@@ -2,11 +2,14 @@ import { checkRuns } from '../../query/across/check.js';
 import type { RunCheckResult } from '../../query/across/results.js';
 import type { CheckOptions } from '../../query/check/findings.js';
 import type { JunitSuite } from '../../query/junit.js';
+import { locateDatabase } from '../../store/location.js';
+import { flagsToRead } from '../../store/stand-ins.js';
 import { append } from '../../text/lists.js';
-import { excerpt, plural } from '../../text/text.js';
+import { commandLine, excerpt, plural } from '../../text/text.js';
+import { printsText } from '../outcome.js';
 import { type Cell, numberCell, table, warn } from '../output.js';
 import { judgeRuns } from './from-runs.js';
-import { commandForRun, countOutcomes, type JudgingArgs, printsText, printVerdict } from './verdict.js';
+import { countOutcomes, type JudgingArgs, printVerdict } from './verdict.js';
 
 /** A noisy server warns in each of its runs, so runs that only warn are cut short. */
 const MAX_WARNING_RUNS = 20;
@@ -42,7 +45,7 @@ function linesOf(results: RunCheckResult[], args: JudgingArgs): string[] {
       : []),
     '',
     totalOf(results),
-    `See one: ${commandForRun(['check'], args, shown[0].run)}`,
+    `See one: ${commandToCheck(args, shown[0].run)}`,
   ];
 }
 
@@ -72,8 +75,10 @@ function rowsOf({ run, outcome, findings, reasons }: RunCheckResult): Cell[][] {
 }
 
 function totalOf(results: RunCheckResult[]): string {
-  return `Checked ${plural(results.length, 'run')}: ${countOutcomes(
-    results.map(({ outcome }) => outcome),
-    'passed',
-  )}.`;
+  return `Checked ${plural(results.length, 'run')}: ${countOutcomes(results, 'passed')}.`;
+}
+
+function commandToCheck({ db }: JudgingArgs, run: string): string {
+  const source = db === undefined ? [] : flagsToRead(locateDatabase(db));
+  return commandLine(['taps', 'check', ...source, ...(run.startsWith('-') ? [`--run=${run}`] : ['--run', run])]);
 }

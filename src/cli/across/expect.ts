@@ -6,9 +6,10 @@ import type { JunitSuite } from '../../query/junit.js';
 import { append } from '../../text/lists.js';
 import { plural, printable, printableLines } from '../../text/text.js';
 import { usageError } from '../command.js';
+import { printsText } from '../outcome.js';
 import { type Cell, table } from '../output.js';
 import { judgeRuns } from './from-runs.js';
-import { countOutcomes, type JudgingArgs, printsText, printVerdict } from './verdict.js';
+import { countOutcomes, type JudgingArgs, printVerdict } from './verdict.js';
 
 const MAX_PASSING_RUNS = 10;
 
@@ -41,6 +42,7 @@ function linesOf(names: string[], runs: [string, RunAssertion[]][]): string[] {
   const [misses, applying] = [having(isMiss), having((outcome) => outcome !== 'not-applicable')];
   const shown = applying.slice(0, misses.length + MAX_PASSING_RUNS);
   const rows = shown.map(([run, results]) => [run, ...results.map(({ outcome }) => CELLS[outcome])]);
+  const resultsOf = (index: number) => runs.flatMap(([, results]) => results[index] ?? []);
   const explanation = misses[0]?.[1].find(({ outcome }) => isMiss(outcome))?.message;
   return [
     ...(rows.length > 0 ? table(['RUN', ...names.map((_, index) => `#${index + 1}`)], rows) : []),
@@ -51,13 +53,7 @@ function linesOf(names: string[], runs: [string, RunAssertion[]][]): string[] {
       ? [`${plural(runs.length - applying.length, 'run')} to which no expectation applies`]
       : []),
     '',
-    ...names.map(
-      (name, index) =>
-        `#${index + 1}  ${printable(name)}: ${countOutcomes(
-          runs.flatMap(([, results]) => results[index]?.outcome ?? []),
-          'held',
-        )}`,
-    ),
+    ...names.map((name, index) => `#${index + 1}  ${printable(name)}: ${countOutcomes(resultsOf(index), 'held')}`),
     ...(explanation ? ['', printableLines(explanation)] : []),
   ];
 }

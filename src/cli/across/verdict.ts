@@ -1,13 +1,12 @@
 import type { ResultsOfRuns, RunOutcome } from '../../query/across/results.js';
 import type { JunitSuite } from '../../query/junit.js';
-import { locateDatabase } from '../../store/location.js';
-import { flagsToRead } from '../../store/stand-ins.js';
-import { commandLine, printable } from '../../text/text.js';
-import { printReport } from '../outcome.js';
+import { printable } from '../../text/text.js';
+import type { ReportArgs } from '../outcome.js';
+import { printReport, printsText } from '../outcome.js';
 import { EXIT, paint, warn } from '../output.js';
 import type { AcrossArgs } from './from-runs.js';
 
-export type JudgingArgs = AcrossArgs & Parameters<typeof printReport>[0];
+export type JudgingArgs = AcrossArgs & ReportArgs;
 
 const WORDS: Record<Exclude<RunOutcome, 'pass'>, string> = {
   fail: 'failed',
@@ -15,26 +14,13 @@ const WORDS: Record<Exclude<RunOutcome, 'pass'>, string> = {
   'not-applicable': 'not applicable',
 };
 
-export function printsText({ json, reporter = 'text' }: JudgingArgs): boolean {
-  return !json && reporter === 'text';
-}
-
 /** Such as "3 passed, 1 failed". A run passes its checks, and an expectation holds. */
-export function countOutcomes(outcomes: RunOutcome[], pass: 'passed' | 'held'): string {
-  const counts = Object.entries({ pass, ...WORDS }).map(([wanted, word]) => [
-    outcomes.filter((outcome) => outcome === wanted).length,
-    word,
-  ]);
-  return counts.flatMap(([count, word]) => (count ? `${count} ${word}` : [])).join(', ');
-}
-
-export function commandForRun(words: string[], { db }: AcrossArgs, run: string): string {
-  return commandLine([
-    'taps',
-    ...words,
-    ...(db === undefined ? [] : flagsToRead(locateDatabase(db))),
-    ...(run.startsWith('-') ? [`--run=${run}`] : ['--run', run]),
-  ]);
+export function countOutcomes(results: { outcome: RunOutcome }[], pass: 'passed' | 'held'): string {
+  const counts = Object.entries({ pass, ...WORDS }).flatMap(([wanted, word]) => {
+    const { length } = results.filter(({ outcome }) => outcome === wanted);
+    return length > 0 ? `${length} ${word}` : [];
+  });
+  return counts.join(', ');
 }
 
 /** Sets the exit status, and adds to each kind of report what cannot be told of the runs as a whole. */

@@ -6,7 +6,7 @@ import { excerpt } from '../../text/text.js';
 import { runToJudge } from '../chosen-run.js';
 import { defineCommand, repeatable, valueFlag } from '../command.js';
 import { ACROSS_FLAGS, isAcross, RUN_FLAGS } from '../flags.js';
-import { outcomeLines, printReport, REPORT_FLAGS } from '../outcome.js';
+import { outcomeLines, printReport, printsText, REPORT_FLAGS } from '../outcome.js';
 import { EXIT, paint, warn } from '../output.js';
 
 const ruleFlag = valueFlag(`Set a rule's level, as RULE=${LEVELS.join('|')}`, (text): [RuleId, Level] => {
@@ -41,7 +41,7 @@ export const command = defineCommand({
       ),
     );
     await printReport(args, { text, json: result.findings, junit: [suiteOf(result)] });
-    if (!args.json && (args.reporter ?? 'text') === 'text') return;
+    if (printsText(args)) return;
     for (const reason of result.reasons) warn(`cannot tell: ${reason}`);
     warn(describeChecked(result).join(' '));
   },
