@@ -1,9 +1,10 @@
+import { withImported } from '../formats/import/temporary.js';
 import type { RunSummary } from '../protocol/frame.js';
 import { Recording } from '../query/recording.js';
 import { type Choice, chooseParty, type Party } from '../replay/choose.js';
 import type { Reporter } from '../replay/playback.js';
 import type { RecordedRun } from '../replay/recorded.js';
-import { readRun, withImported } from '../replay/source.js';
+import { readRun } from '../replay/recorded.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt, formatAge, plural, printableLines } from '../text/text.js';
 import { chosenRun } from './chosen-run.js';

@@ -1,4 +1,5 @@
 import yargs, { type Argv, type Options } from 'yargs';
+import { noteStandIn } from '../store/stand-ins.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import { asArray } from '../text/json.js';
 import { spellOutBooleans } from './boolean-flags.js';
@@ -52,8 +53,13 @@ export async function runCommand(entry: CommandEntry, words: string[]): Promise<
   const { file, db } = args;
   if (typeof file !== 'string' || command.flags.file !== READ_FLAGS.file) return command.run(given);
   if (db !== undefined) throw refuse('--file cannot be combined with --db');
-  const { withDatabaseOf } = await import('./file-source.js');
-  await withDatabaseOf(file, (standIn) => command.run({ ...given, ...{ db: standIn } }));
+  // This variable names a run of the usual database.
+  delete process.env.TAPS_RUN;
+  const { withImported } = await import('../formats/import/temporary.js');
+  await withImported({ name: file, input: file, mask: true }, (standIn) => {
+    noteStandIn(standIn, file);
+    return command.run({ ...given, ...{ db: standIn } });
+  });
 }
 
 function declare(parser: Argv, { flags, positionals = {}, command, examples }: Command): void {

@@ -1,9 +1,10 @@
 import { basename } from 'node:path';
+import { type Source, withImported } from '../formats/import/temporary.js';
 import { Recording } from '../query/recording.js';
 import { type RecordedSession, recordedAgent } from '../replay/agent/scripts.js';
 import { partiesOf } from '../replay/choose.js';
 import type { RecordedRun } from '../replay/recorded.js';
-import { readRun, type Source, withImported } from '../replay/source.js';
+import { readRun } from '../replay/recorded.js';
 import { TapsError } from '../text/errors.js';
 import type { LogState } from './state.js';
 

@@ -1,6 +1,6 @@
+import type { Source } from '../formats/import/temporary.js';
 import type { Request } from '../protocol/message.js';
 import type { TurnScript } from '../replay/agent/scripts.js';
-import type { Source } from '../replay/source.js';
 import { TapsError } from '../text/errors.js';
 import { type LoadedLog, loadLog } from './log.js';
 import type { MockSession } from './session.js';

@@ -6,7 +6,9 @@ import { type Exchange, pairFrames } from '../protocol/exchanges.js';
 import type { Connection, Frame } from '../protocol/frame.js';
 import { describesHttp } from '../protocol/http.js';
 import type { Message, Notification, Request, Response } from '../protocol/message.js';
+import { RunView } from '../query/run-view.js';
 import type { MaskReader } from '../query/unmasking.js';
+import { read } from '../store/reader.js';
 import { stringifyJson } from '../text/json.js';
 
 /** A run in memory, so that a replay holds no database open. */
@@ -17,6 +19,20 @@ export interface RecordedRun {
   /** Why some of the run's journal is not among the frames. */
   backlogs: string[];
   masks: MaskReader;
+}
+
+/** The run must have `session`, if one is given. */
+export function readRun(db: string, name: string, session?: string): RecordedRun {
+  return read(db, (reader) => {
+    const view = RunView.open(reader, name);
+    return {
+      name,
+      model: view.model(session),
+      frames: [...view.frames()],
+      backlogs: view.backlogs,
+      masks: view.maskKey,
+    };
+  });
 }
 
 interface Origin {

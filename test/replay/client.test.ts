@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { chooseParty } from '../../dist/replay/choose.js';
 import { planReplay } from '../../dist/replay/client/plan.js';
 import { replayClient } from '../../dist/replay/client/replay-client.js';
-import { readRun } from '../../dist/replay/source.js';
+import { readRun } from '../../dist/replay/recorded.js';
 import {
   DEMO_AGENT,
   DEMO_SERVER,

@@ -6,8 +6,8 @@ import { importRuns, openRecording } from 'agent-taps';
 import { AgentReplay } from '../../dist/replay/agent/replay-agent.js';
 import { chooseParty } from '../../dist/replay/choose.js';
 import { Peer } from '../../dist/replay/peer.js';
+import { readRun } from '../../dist/replay/recorded.js';
 import { ServerReplay } from '../../dist/replay/server/replay-server.js';
-import { readRun } from '../../dist/replay/source.js';
 import { CLI, fixture, NODE, newDb, newFolder } from '../support/processes.js';
 import { request } from '../support/recordings.js';
 
