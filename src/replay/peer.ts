@@ -1,4 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
+import { linesOf, withoutLf } from '../os/lines.js';
 import { ERROR } from '../protocol/error-codes.js';
 import { type Exchange, type PairedFrame, Pairing } from '../protocol/exchanges.js';
 import { frameOfLine, type Protocol, type Sender } from '../protocol/frame.js';
@@ -40,7 +41,7 @@ export class Peer {
   ): Promise<void> {
     try {
       for await (const line of linesOf(this.#input)) {
-        const paired = this.#pair(line, this.#otherSide);
+        const paired = this.#pair(withoutLf(line).toString(), this.#otherSide);
         if (isNoMessage(paired)) unreadable(paired);
         for (const step of paired.steps) {
           if (step.kind !== 'response') receive(step.message);
@@ -105,18 +106,4 @@ export class Peer {
 /** An empty batch is JSON with nothing unreadable in it, and JSON-RPC still wants an error for it. */
 export function isNoMessage({ unreadable, json }: PairedFrame): boolean {
   return unreadable || (Array.isArray(json) && json.length === 0);
-}
-
-/** Only LF ends a line: `readline` also breaks at characters that may stand within a JSON string. */
-async function* linesOf(input: Readable): AsyncGenerator<string> {
-  let pending = '';
-  for await (const chunk of input.setEncoding('utf8') as AsyncIterable<string>) {
-    const [first = '', ...rest] = chunk.split('\n');
-    pending += first;
-    for (const part of rest) {
-      yield pending;
-      pending = part;
-    }
-  }
-  yield pending;
 }

@@ -3,8 +3,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { endToEndHeaders, isEventStream, withHeader } from '../../mcp-tap/http/headers.js';
 import { Upstream } from '../../mcp-tap/http/upstream.js';
+import { linesOf } from '../../os/lines.js';
 import { type HttpServer, startHttpServer } from '../../os/web/http-server.js';
-import { linesOf } from './lines.js';
 import type { Saboteur } from './saboteur.js';
 
 /** Stands between an HTTP server and its tap. With `isLegacy`, responses travel on a stream that a GET has opened. */

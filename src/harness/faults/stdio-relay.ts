@@ -1,13 +1,14 @@
 // Stands between a stdio server and its tap, and asks the harness about each call. Usage: stdio-relay.js URL COMMAND…
+
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
 import { constants } from 'node:os';
 import { json } from 'node:stream/consumers';
 import crossSpawn from 'cross-spawn';
+import { linesOf } from '../../os/lines.js';
 import { stringifyJson } from '../../text/json.js';
 import type { FaultKind } from './faults.js';
-import { linesOf } from './lines.js';
 import { type Fate, Saboteur } from './saboteur.js';
 
 const [url = '', program = '', ...args] = process.argv.slice(2);

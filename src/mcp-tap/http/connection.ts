@@ -1,3 +1,4 @@
+import { withoutLf } from '../../os/lines.js';
 import { Pairing } from '../../protocol/exchanges.js';
 import { frameOfLine, MAX_FRAME_BYTES, type Protocol } from '../../protocol/frame.js';
 import type { HttpDetails, HttpEvent } from '../../protocol/http.js';
@@ -90,7 +91,7 @@ export class HttpConnection {
 
 /** A frame is one line. In JSON a line break means what a space does; anything else must not become JSON by it. */
 export function asOneLine(body: Buffer): { line: Buffer; folded: boolean } {
-  const line = body.at(-1) === LF ? body.subarray(0, -1) : body;
+  const line = withoutLf(body);
   if (!line.includes(LF)) return { line, folded: false };
   const isJson = line.length <= MAX_FRAME_BYTES && parseIfPossible(line.toString('latin1')) !== undefined;
   // Byte by byte, since a replacement in a text keeps a record of every match.

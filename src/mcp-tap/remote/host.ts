@@ -1,3 +1,4 @@
+import { linesOf, withoutLf } from '../../os/lines.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import { Pairing, type Step } from '../../protocol/exchanges.js';
 import { frameOfLine, type Protocol, type Sender } from '../../protocol/frame.js';
@@ -49,7 +50,8 @@ export class Host {
   }
 
   async *lines(): AsyncGenerator<Outgoing> {
-    for await (const bytes of splitLines(process.stdin)) {
+    for await (const line of linesOf(process.stdin)) {
+      const bytes = withoutLf(line);
       if (/^\s*$/.test(bytes.toString('latin1'))) continue;
       const details = this.newRequest('POST');
       const settled = new Promise<void>((resolve) => this.#unsettled.set(details.request, resolve));
@@ -117,18 +119,4 @@ export class Host {
     this.#written = new Promise((resolve) => process.stdout.write(Buffer.concat([line, Buffer.of(LF)]), resolve));
     return this.#written;
   }
-}
-
-/** Unlike `readline`, this keeps bytes that are no UTF-8, and ends a line only at LF. */
-async function* splitLines(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  const pieces: Buffer[] = [];
-  for await (const chunk of input) {
-    let start = 0;
-    for (let end = chunk.indexOf(LF); end !== -1; end = chunk.indexOf(LF, start)) {
-      yield Buffer.concat([...pieces.splice(0), chunk.subarray(start, end)]);
-      start = end + 1;
-    }
-    pieces.push(chunk.subarray(start));
-  }
-  yield Buffer.concat(pieces);
 }
