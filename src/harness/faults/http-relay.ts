@@ -60,8 +60,6 @@ export async function startHttpRelay(url: URL, isLegacy: boolean, saboteur: Sabo
     response.end(event);
   };
 
-  const server = await startHttpServer({ name: 'fault relay' }, (request, response) => {
-    serve(request, response).catch(() => response.destroy());
-  });
+  const server = await startHttpServer({ name: 'fault relay' }, serve);
   return { ...server, close: () => server.close().finally(() => upstream.close()) };
 }

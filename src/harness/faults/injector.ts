@@ -79,14 +79,10 @@ export class FaultInjector {
       throw new TapsError('USAGE', `${problem} Give its command without mcp-tap.`);
     }
     const path = `/${randomUUID()}`;
-    const listener = await startHttpServer({ name: 'fault relay' }, (request, response) => {
-      if (request.url !== path) return void response.writeHead(404).end();
-      text(request)
-        .then((body) => {
-          const { tool, requestId } = asObject(parseJson(body));
-          response.end(JSON.stringify(this.#faultFor(name, { tool: String(tool), requestId })));
-        })
-        .catch(() => response.destroy());
+    const listener = await startHttpServer({ name: 'fault relay' }, async (request, response) => {
+      if (request.url !== path) return response.writeHead(404).end();
+      const { tool, requestId } = asObject(parseJson(await text(request)));
+      return response.end(JSON.stringify(this.#faultFor(name, { tool: String(tool), requestId })));
     });
     this.#listeners.push(listener);
     return { ...server, command: process.execPath, args: [STDIO_RELAY, listener.origin + path, command, ...args] };

@@ -1,4 +1,4 @@
-import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { type HttpServer, sendText, startHttpServer } from '../../os/web/http-server.js';
 import { attempt } from '../../text/errors.js';
@@ -14,7 +14,7 @@ const NAME = 'scripted model';
 
 /** Serves every API on loopback. The path of a request says which one the agent speaks. */
 export function serveModel(replyTo: (request: ModelRequest) => Reply): Promise<HttpServer> {
-  const serve = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
+  return startHttpServer({ name: NAME }, async (request, response) => {
     const [path = ''] = (request.url ?? '').split('?');
     const source = await text(request);
     if (/(?:\/count_tokens|:countTokens)$/.test(path))
@@ -27,10 +27,6 @@ export function serveModel(replyTo: (request: ModelRequest) => Reply): Promise<H
     const { events, whole } = api.write(replyTo(api.read(body)));
     if (body.stream !== true && !path.includes(':stream')) return sendJson(response, whole);
     response.writeHead(200, { 'Content-Type': 'text/event-stream' }).end(events.map(eventOf).join(''));
-  };
-  return startHttpServer({ name: NAME }, (request, response) => {
-    // An agent that is cancelled or ended drops its request.
-    serve(request, response).catch(() => response.destroy());
   });
 }
 

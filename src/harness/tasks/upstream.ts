@@ -34,7 +34,7 @@ export async function startUpstream(name: string, tools: ServedTool[]): Promise<
   const gate = new EventEmitter();
   const opened = once(gate, 'open');
   const serve = toNodeHandler(handler);
-  const http = await startHttpServer({ name }, (request, response) => void opened.then(() => serve(request, response)));
+  const http = await startHttpServer({ name }, (request, response) => opened.then(() => serve(request, response)));
 
   return {
     url: `${http.origin}/mcp`,

@@ -1,5 +1,6 @@
 import type { IncomingMessage } from 'node:http';
 import { type Address, isLoopback, isWildcard, parseUrl } from '../../os/web/address.js';
+import type { RequestHandler } from '../../os/web/http-server.js';
 import { sendText, startHttpServer } from '../../os/web/http-server.js';
 import type { Protocol } from '../../protocol/frame.js';
 import type { Recorder } from '../../shim/recorder.js';
@@ -38,17 +39,12 @@ export async function startListener(options: ListenerOptions): Promise<Listener>
   const refuse = (problem: unknown): never => {
     throw new TapsError('USAGE', `cannot listen on ${listen.host}:${listen.port}: ${messageOf(problem)}`);
   };
-  const server = await startHttpServer(
-    { name, listen, takesWebSockets: Boolean(tunnel), ...LIMITS },
-    (request, response) => {
-      if (isFromForeignPage(request))
-        return sendText(response, 403, `${name}: the request comes from a foreign Origin`);
-      // No fault in one request may end the process: in acp-tap, that would end the agent.
-      const carry = async (): Promise<void> =>
-        new Forwarding(new RequestLog(request, upstream, connections), response, tunnel).run();
-      carry().catch(() => response.destroy());
-    },
-  ).catch(refuse);
+  const serve: RequestHandler = async (request, response) => {
+    if (isFromForeignPage(request)) sendText(response, 403, `${name}: the request comes from a foreign Origin`);
+    else await new Forwarding(new RequestLog(request, upstream, connections), response, tunnel).run();
+  };
+  const settings = { name, listen, takesWebSockets: Boolean(tunnel), ...LIMITS };
+  const server = await startHttpServer(settings, serve).catch(refuse);
   if (leadsBack(url, { ...listen, port: server.port })) {
     void server.close();
     refuse("that is the server's own address");

@@ -21,18 +21,23 @@ export interface HttpServerOptions extends ServerOptions {
   takesWebSockets?: boolean;
 }
 
+export type RequestHandler = (...args: Parameters<RequestListener>) => Promise<unknown>;
+
 const LISTEN_PROBLEMS: Record<string, string> = {
   EADDRINUSE: 'the port is in use',
   EACCES: 'the port is not open to this user',
   EADDRNOTAVAIL: 'this machine has no such address',
 };
 
-/** Listens, on loopback unless told otherwise, and passes on the requests that name this server. Rejects with the bare cause. */
-export async function startHttpServer(options: HttpServerOptions, serve: RequestListener): Promise<HttpServer> {
+/**
+ * Listens, on loopback unless told otherwise, and passes on the requests that name this server. Rejects with the bare cause.
+ * If `serve` fails, only that request is dropped: in acp-tap, the end of the process would end the agent.
+ */
+export async function startHttpServer(options: HttpServerOptions, serve: RequestHandler): Promise<HttpServer> {
   const { name, listen: { host, port: wanted } = ANY_LOOPBACK_PORT, takesWebSockets, ...settings } = options;
   const guarded: RequestListener = (request, response) => {
     if (!request.url?.startsWith('/')) sendText(response, 400, `${name}: this is no general proxy: ask for a path`);
-    else if (isOwnHost(request.headers.host, host)) serve(request, response);
+    else if (isOwnHost(request.headers.host, host)) serve(request, response).catch(() => response.destroy());
     else sendText(response, 403, `${name}: the Host header names another host`);
   };
   const server = createServer(settings, guarded);

@@ -19,7 +19,7 @@ export async function listenForCallback(port: number | undefined): Promise<Callb
     finish = resolve;
   });
   const listen = port === undefined ? undefined : { host: 'localhost', port };
-  const server = await startHttpServer({ name: 'mcp-tap', listen }, (request, response) => {
+  const server = await startHttpServer({ name: 'mcp-tap', listen }, async (request, response) => {
     const query = new URLSearchParams(request.url?.replace(/^[^?]*/, ''));
     if (query.get('state') !== state)
       return sendText(response, 400, 'mcp-tap: this is not the sign-in that is under way.');
