@@ -1,5 +1,6 @@
 import { MemoryAcpCookieStore } from '@agentclientprotocol/sdk/experimental/http-client';
 import type { Endpoint, EndpointRequest } from '../../mcp-tap/remote/endpoint.js';
+import { postOf } from '../../mcp-tap/remote/endpoint.js';
 import type { Host, Outgoing } from '../../mcp-tap/remote/host.js';
 import type { Link } from '../../mcp-tap/remote/life.js';
 import { Refusal, readBody, readEvents, statusLine } from '../../mcp-tap/remote/responses.js';
@@ -56,16 +57,12 @@ export class HttpLink implements Link {
     if (this.#connection !== undefined) await this.#request({ method: 'DELETE', headers: {} }).catch(() => {});
   }
 
-  async #initialize({ bytes, details }: Outgoing): Promise<void> {
-    const response = await this.#request({
-      method: 'POST',
-      headers: { 'content-type': 'application/json' },
-      body: bytes,
-    });
+  async #initialize(message: Outgoing): Promise<void> {
+    const response = await this.#request(postOf(message));
     this.#connection = response.headers.get('acp-connection-id') ?? undefined;
     if (this.#connection === undefined)
       throw new Error(`${statusLine(response)} has no Acp-Connection-Id, as an ACP agent's has`);
-    await this.#host.deliver(await readBody(response), { ...details, status: response.status });
+    await this.#host.deliver(await readBody(response), { ...message.details, status: response.status });
     this.#openStream(undefined).catch((error) => this.#lose(messageOf(error)));
   }
 
@@ -76,8 +73,7 @@ export class HttpLink implements Link {
       this.#awaited.set(message, session);
       void message.settled.then(() => this.#awaited.delete(message));
     }
-    const headers = { 'content-type': 'application/json', 'acp-session-id': session };
-    await (await this.#request({ method: 'POST', headers, body: message.bytes })).body?.cancel();
+    await (await this.#request(postOf(message, { 'acp-session-id': session }))).body?.cancel();
   }
 
   #sessionOf(message: Message | undefined): string | undefined {

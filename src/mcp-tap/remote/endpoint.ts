@@ -1,5 +1,6 @@
 import { parseUrl } from '../../os/web/address.js';
 import { withoutQuery } from '../http/response-log.js';
+import type { Outgoing } from './host.js';
 import { fetchWithoutTimeouts } from './network.js';
 import type { Authorizer } from './oauth/authorizer.js';
 import { Refusal } from './responses.js';
@@ -15,8 +16,13 @@ export interface EndpointRequest {
   signal?: AbortSignal;
   /** Nobody waits for this request, so it may refresh a token but opens no browser. */
   background?: boolean;
-  /** A sign-in can outlast the host's patience, and a call that the host has given up must not run after it. */
+  /** A sign-in can take longer than the host waits, and a call that the host has given up must not run after it. */
   isCancelled?(): boolean;
+}
+
+/** The POST that carries one line of the host's. */
+export function postOf({ bytes, isCancelled }: Outgoing, headers: EndpointRequest['headers'] = {}): EndpointRequest {
+  return { method: 'POST', headers: { ...headers, 'content-type': 'application/json' }, body: bytes, isCancelled };
 }
 
 const MAX_REDIRECTS = 5;

@@ -4,6 +4,7 @@ import { messageOf } from '../../text/errors.js';
 import type { ServerEvent } from '../http/event-stream.js';
 import { withoutQuery } from '../http/response-log.js';
 import type { EndpointRequest } from './endpoint.js';
+import { postOf } from './endpoint.js';
 import type { Outgoing } from './host.js';
 import { Refusal, readEvents } from './responses.js';
 import { SessionEnded, type Transport, type TransportContext } from './transport.js';
@@ -32,20 +33,13 @@ export class LegacySse implements Transport {
     return this.#address;
   }
 
-  async send(message: Outgoing, given: EndpointRequest['headers']): Promise<void> {
+  async send(message: Outgoing, headers: EndpointRequest['headers']): Promise<void> {
     const url = await this.open();
     if (this.#endedBy !== undefined) throw new SessionEnded(this.#endedBy);
     this.#awaited.add(message);
     void message.settled.then(() => this.#awaited.delete(message));
-    const headers = { ...given, 'content-type': 'application/json' };
     try {
-      const response = await this.#context.endpoint.request({
-        method: 'POST',
-        url,
-        headers,
-        body: message.bytes,
-        isCancelled: message.isCancelled,
-      });
+      const response = await this.#context.endpoint.request({ ...postOf(message, headers), url });
       await response.body?.cancel();
     } catch (error) {
       this.#awaited.delete(message);

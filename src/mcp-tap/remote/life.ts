@@ -2,15 +2,17 @@ import { type Exit, exitAs } from '../../os/exit.js';
 import { within } from '../../os/waits.js';
 import type { Protocol } from '../../protocol/frame.js';
 import { BackgroundIngest } from '../../shim/background-ingest.js';
+import { exitWithUsage } from '../../shim/failed-start.js';
 import type { Destination } from '../../shim/lineage.js';
 import { nameFromUrl } from '../../shim/names.js';
-import type { RemoteTapOptions } from '../../shim/options.js';
+import type { RecordingOptions, RemoteTapOptions } from '../../shim/options.js';
 import { warnNotRecording } from '../../shim/own-lines.js';
 import { headFromOptions, type Recorder } from '../../shim/recorder.js';
 import { httpRecorders } from '../http-tap.js';
 import { Host, type Outgoing } from './host.js';
 import { Secrets } from './secrets.js';
 import type { Settings } from './settings.js';
+import { readSettings } from './settings.js';
 
 /** The side of the tap that speaks to the URL. */
 export interface Link {
@@ -24,9 +26,8 @@ export interface Link {
 export interface RemoteTap {
   protocol: Protocol;
   options: RemoteTapOptions;
-  settings: Settings;
-  destination(options: RemoteTapOptions): Destination;
-  connect(host: Host, secrets: Secrets): Link;
+  destination(options: RecordingOptions): Destination;
+  connect(host: Host, settings: Settings, secrets: Secrets): Link;
 }
 
 /** A script that pipes requests in still wants their answers. A host that has died must not leave us behind for long. */
@@ -36,14 +37,20 @@ const GOODBYE_MS = 700;
 
 /** The whole life of a tap with `--stdio`. */
 export async function carryAndRecord(tap: RemoteTap): Promise<never> {
+  let settings: Settings;
+  try {
+    settings = readSettings(tap.protocol, tap.options);
+  } catch (error) {
+    return exitWithUsage(tap.protocol, tap.destination, error);
+  }
   const toldToStop = new Promise<Exit>((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) process.on(signal, () => resolve(signal));
     process.stdout.on('error', () => resolve(0));
   });
-  const { recorder, ingest } = startRecording(tap);
-  const secrets = new Secrets(tap.settings, recorder);
+  const { recorder, ingest } = startRecording(tap, settings);
+  const secrets = new Secrets(settings, recorder);
   const host = new Host(tap.protocol, recorder, secrets);
-  const link = tap.connect(host, secrets);
+  const link = tap.connect(host, settings, secrets);
 
   const ended = Promise.race([carryInput(host, link), link.lost ?? new Promise<never>(() => {})]).then(
     async (lostBy) => {
@@ -73,8 +80,8 @@ async function carryInput(host: Host, link: Link): Promise<undefined> {
   return undefined;
 }
 
-function startRecording(tap: RemoteTap): { recorder?: Recorder; ingest?: BackgroundIngest } {
-  const { protocol, options, settings } = tap;
+function startRecording(tap: RemoteTap, settings: Settings): { recorder?: Recorder; ingest?: BackgroundIngest } {
+  const { protocol, options } = tap;
   try {
     const place = tap.destination(options);
     const head = headFromOptions(protocol, options, place, () => nameFromUrl(settings.url));

@@ -1,5 +1,4 @@
 import { writeSync } from 'node:fs';
-import { exitWithUsage } from '../../shim/failed-start.js';
 import { inheritedDestination } from '../../shim/lineage.js';
 import type { RemoteTapOptions } from '../../shim/options.js';
 import { ownLine } from '../../shim/own-lines.js';
@@ -15,15 +14,8 @@ import { readSettings, type Settings } from './settings.js';
 
 /** Runs `mcp-tap --stdio` or `--sign-in`. This file is the entry of the `mcp-remote` bundle. */
 export async function run(options: RemoteTapOptions): Promise<never> {
-  let settings: Settings;
-  try {
-    settings = readSettings('mcp', options);
-  } catch (error) {
-    return options.mode === 'stdio' ? exitWithUsage('mcp', inheritedDestination, error) : exitWith(2, messageOf(error));
-  }
-  if (options.mode === 'sign-in') return signInOnly(options, settings);
-
-  const connect = (host: Host, secrets: Secrets): Link => {
+  if (options.mode === 'sign-in') return signInOnly(options);
+  const connect = (host: Host, settings: Settings, secrets: Secrets): Link => {
     const authorizer = settings.maySignIn ? new Authorizer(options, settings, secrets) : undefined;
     const link = new ServerLink(new Endpoint(settings, authorizer), host, secrets, options.transport);
     return {
@@ -34,10 +26,16 @@ export async function run(options: RemoteTapOptions): Promise<never> {
       },
     };
   };
-  return carryAndRecord({ protocol: 'mcp', options, settings, destination: inheritedDestination, connect });
+  return carryAndRecord({ protocol: 'mcp', options, destination: inheritedDestination, connect });
 }
 
-async function signInOnly(options: RemoteTapOptions, settings: Settings): Promise<never> {
+async function signInOnly(options: RemoteTapOptions): Promise<never> {
+  let settings: Settings;
+  try {
+    settings = readSettings('mcp', options);
+  } catch (error) {
+    exitWith(2, messageOf(error));
+  }
   const secrets = new Secrets(settings);
   if (!settings.maySignIn) exitWith(2, 'no sign-in would be used, with an Authorization header or TAPS_OAUTH=off');
   try {

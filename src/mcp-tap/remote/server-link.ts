@@ -59,10 +59,10 @@ export class ServerLink implements Link {
     if (method === 'notifications/initialized') this.#handshake[1] = message;
 
     const signal = this.#cancelsByDropping ? signalOfCancellation(message) : undefined;
-    const turn = this.#ready;
-    const carried = turn.then(() => (message.isCancelled() ? undefined : this.#carry(message, signal)));
+    const ready = this.#ready;
+    const carried = ready.then(() => (message.isCancelled() ? undefined : this.#carry(message, signal)));
     if (method === 'initialize') this.#ready = message.settled;
-    if (first?.kind !== 'request') this.#ready = turn.then(() => within(NOTIFICATION_WAIT_MS, carried));
+    if (first?.kind !== 'request') this.#ready = ready.then(() => within(NOTIFICATION_WAIT_MS, carried));
     if (first?.kind !== 'request') return carried;
     return method === 'subscriptions/listen' ? undefined : message.settled;
   }

@@ -3,6 +3,7 @@ import type { HttpDetails } from '../../protocol/http.js';
 import { messageOf } from '../../text/errors.js';
 import { quoted } from '../http/response-log.js';
 import type { EndpointRequest } from './endpoint.js';
+import { postOf } from './endpoint.js';
 import type { Outgoing } from './host.js';
 import { isEventStream, Refusal, readBody, readEvents, type StreamPlace, statusLine } from './responses.js';
 import { methodOf, SessionEnded, type Transport, type TransportContext } from './transport.js';
@@ -55,16 +56,9 @@ export class StreamableHttp implements Transport {
     const isHandshake = methodOf(message) === 'initialize';
     const session = isHandshake ? undefined : this.#session;
     this.#sessionHeaders = { 'mcp-session-id': session, 'mcp-protocol-version': given['mcp-protocol-version'] };
-    const types = { accept: 'application/json, text/event-stream', 'content-type': 'application/json' };
-    const headers = { ...given, ...this.#sessionHeaders, ...types };
+    const headers = { ...given, ...this.#sessionHeaders, accept: 'application/json, text/event-stream' };
     try {
-      const response = await this.#context.endpoint.request({
-        method: 'POST',
-        headers,
-        body: message.bytes,
-        signal,
-        isCancelled: message.isCancelled,
-      });
+      const response = await this.#context.endpoint.request({ ...postOf(message, headers), signal });
       if (isHandshake) this.#session = response.headers.get('mcp-session-id') || undefined;
       return response;
     } catch (error) {
