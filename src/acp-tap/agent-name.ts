@@ -1,4 +1,5 @@
-import { asObject, asString } from '../text/json-shapes.js';
+import { agentNameIn } from '../protocol/acp.js';
+import { asObject } from '../text/json-shapes.js';
 import { parseIfPossible } from '../text/json-walk.js';
 
 /** The answer to `initialize` comes first, and is short. */
@@ -25,10 +26,4 @@ export class AgentName {
     }
     return undefined;
   }
-}
-
-/** From the result of `initialize`, in ACP 1 or 2. */
-export function agentNameIn(result: unknown): string | undefined {
-  const { agentInfo, info } = asObject(result);
-  return asString(asObject(agentInfo ?? info).name);
 }

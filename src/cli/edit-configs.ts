@@ -7,6 +7,7 @@ import { HOSTS, reloadAdvice } from '../hosts/host-table.js';
 import { recordOf } from '../hosts/listing.js';
 import type { Outcome, Plan } from '../hosts/plan.js';
 import { replaceFile, requireUnchanged } from '../hosts/replace-file.js';
+import { peerOf } from '../protocol/frame.js';
 import { thisMachine } from '../shim/machine.js';
 import { TapsError } from '../text/errors.js';
 import { plural, printable } from '../text/text.js';
@@ -154,7 +155,7 @@ function listingOf(plans: Plan[], { verb, advice }: Edit): string[] {
     `${paint('bold', config.host.title)}  ${printable(config.file.path)}`,
     ...outcomes.flatMap((outcome) => {
       const { entry } = outcome;
-      const cells = ['', labelOf(entry), entry.protocol === 'acp' ? 'agent' : 'server', stateOf(outcome, verb)];
+      const cells = ['', labelOf(entry), peerOf(entry.protocol), stateOf(outcome, verb)];
       return [
         row(cells, [0, Math.min(nameWidth, MAX_NAME_WIDTH), 6], true),
         ...((outcome.reason && advice?.(entry, config)) || []),

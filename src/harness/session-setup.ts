@@ -1,6 +1,7 @@
 import type { McpServer } from '@agentclientprotocol/sdk';
 import { configIdOf } from '../model/acp/settings.js';
-import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
+import { modeIdsOf, valuesOfOption } from '../protocol/acp.js';
+import { asArray, asObject, type JsonObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 import { AgentError, notOffered } from './agent-error.js';
 import type { Dialect } from './dialect.js';
@@ -13,18 +14,14 @@ interface Setting {
   values: string[] | null;
 }
 
-/** Reads the `configOptions` in a response of either version. Values may come in groups. */
+/** Reads the `configOptions` in a response of either version. */
 function settingsOf(response: unknown): Setting[] {
-  return asArray(asObject(response).configOptions).map((entry) => {
-    const { category, type, options } = asObject(entry);
-    const choices = asArray(options).flatMap((option) => asObject(option).options ?? option);
-    const name = configIdOf(asObject(entry));
-    return {
-      id: name,
-      isMode: category === 'mode' || name === 'mode',
-      values: type === 'boolean' ? null : choices.flatMap((choice) => asString(asObject(choice).value) ?? []),
-    };
-  });
+  const options = asArray(asObject(response).configOptions).map(asObject);
+  return options.map((option) => ({
+    id: configIdOf(option),
+    isMode: option.category === 'mode' || configIdOf(option) === 'mode',
+    values: option.type === 'boolean' ? null : valuesOfOption(option).filter((value) => typeof value === 'string'),
+  }));
 }
 
 export async function signIn(dialect: Dialect, methodId: string): Promise<void> {
@@ -52,8 +49,7 @@ export async function configure(
 ): Promise<void> {
   const { mode, configOptions = {} } = options;
   const { sessionId } = session;
-  // v1 may list its modes apart from the settings.
-  const modes = asArray(asObject(session.modes).availableModes).flatMap((each) => asString(asObject(each).id) ?? []);
+  const modes = modeIdsOf(session).filter((id) => typeof id === 'string');
   let settings = settingsOf(session);
   const set = async (configId: string, value: string | boolean): Promise<void> => {
     const type = typeof value === 'boolean' ? 'boolean' : version === 1 ? undefined : 'id';

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { configIdOf } from '../model/acp/settings.js';
-import { updateOf } from '../protocol/acp.js';
+import { updateOf, valuesOfOption } from '../protocol/acp.js';
 import type { MethodMessage } from '../protocol/message.js';
 import type { LiveClient, SessionAddress } from '../replay/agent/outlet.js';
-import { type Offers, valuesOf } from '../replay/agent/refusals.js';
+import type { Offers } from '../replay/agent/refusals.js';
 import type { Answer, Peer } from '../replay/peer.js';
 import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
 import type { ToolCallState } from './state.js';
@@ -65,7 +65,7 @@ export class SessionChannel {
   }
 
   offers(): Required<Offers> {
-    const modes = this.version < 2 ? MODES : valuesOf(this.#modeOption() ?? {});
+    const modes = this.version < 2 ? MODES : valuesOfOption(this.#modeOption() ?? {});
     return { modes, configOptions: this.configOptions };
   }
 

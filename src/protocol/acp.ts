@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
+import { asArray, asObject, asString, type JsonObject } from '../text/json-shapes.js';
 import type { Message, Request, Response } from './message.js';
 import { isInitialize } from './proxy.js';
 
@@ -50,4 +50,22 @@ export function chosenKind(params: JsonObject, response: Response | undefined): 
   if (outcome !== 'selected') return asString(outcome);
   const options = asArray(params.options).map(asObject);
   return asString(options.find((option) => option.optionId === optionId)?.kind);
+}
+
+/** The values that a config option can take. They may come in groups. */
+export function valuesOfOption({ type, options }: JsonObject): unknown[] {
+  if (type === 'boolean') return [true, false];
+  const choices = asArray(options).flatMap((choice) => asObject(choice).options ?? choice);
+  return choices.map((choice) => asObject(choice).value);
+}
+
+/** The modes in the result that opens a session of v1, which may list them apart from its config options. */
+export function modeIdsOf({ modes }: JsonObject): unknown[] {
+  return asArray(asObject(modes).availableModes).map((mode) => asObject(mode).id);
+}
+
+/** From the result of `initialize`, in ACP 1 or 2. */
+export function agentNameIn(result: unknown): string | undefined {
+  const { agentInfo, info } = asObject(result);
+  return asString(asObject(agentInfo ?? info).name);
 }

@@ -80,7 +80,7 @@ export class Pairing {
   }
 
   /** The HTTP requests that carry a request which still awaits its response. */
-  owedRequests(): number[] {
+  unansweredHttpRequests(): number[] {
     return [...this.#carried.keys()].flatMap((request) =>
       request && this.awaitedIn(request).length > 0 ? request : [],
     );

@@ -10,9 +10,14 @@ export type Sender = (typeof SENDERS)[number];
 /** The longest line that is kept whole. */
 export const MAX_FRAME_BYTES = 64 * 1024 * 1024;
 
+/** The other side of a client. */
+export function peerOf(protocol: Protocol): 'agent' | 'server' {
+  return protocol === 'acp' ? 'agent' : 'server';
+}
+
 /** Who can send within a connection, in the order of the child's descriptors. */
 export function sendersOf(protocol: Protocol): Sender[] {
-  return ['client', protocol === 'acp' ? 'agent' : 'server', 'stderr'];
+  return ['client', peerOf(protocol), 'stderr'];
 }
 
 /** One tap's lifetime: one wrapped process, or one HTTP session. */

@@ -10,11 +10,11 @@ export type HttpEvent =
   | 'endpoint'
   /** The client was told to repeat its request at another address. */
   | 'redirect'
-  /** A stream broke off, and what it owed may still come on another. */
+  /** A stream broke off, and its responses may still come on another. */
   | 'interruption'
-  /** The client gave up on what the HTTP request was still owed. */
+  /** The client gave up on the responses that the HTTP request still awaited. */
   | 'cancellation'
-  /** What the HTTP request was still owed will not come. */
+  /** The responses that the HTTP request still awaited will not come. */
   | 'failure';
 
 /** What the HTTP tap puts in `Frame.http`. An imported frame may have any object there. */

@@ -1,5 +1,5 @@
 // In a chain of ACP proxies, a proxy is an agent to its client, and a client to its successor. One connection carries both.
-import { asObject } from '../text/json.js';
+import { asObject } from '../text/json-shapes.js';
 import type { Step } from './exchanges.js';
 import type { MethodMessage } from './message.js';
 

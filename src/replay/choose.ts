@@ -1,6 +1,7 @@
 import { connectionsNamed } from '../model/frame-filter.js';
 import { MASK } from '../model/masks.js';
 import type { Connection, Protocol } from '../protocol/frame.js';
+import { peerOf } from '../protocol/frame.js';
 import { TapsError } from '../text/errors.js';
 import { getOrAdd } from '../text/lists.js';
 import { commandLine, excerpt } from '../text/text.js';
@@ -21,8 +22,6 @@ export interface Choice {
   session?: string;
 }
 
-const NOUNS = { acp: 'agent', mcp: 'server' } as const;
-
 /** The one agent or server of a run that a choice leaves. Anything else is an error that lists the choices. */
 export function chooseParty(run: RecordedRun, { protocol, name, connection, session }: Choice): Party {
   const all = run.model.connections.filter((each) => each.protocol === (protocol ?? each.protocol));
@@ -39,12 +38,12 @@ export function chooseParty(run: RecordedRun, { protocol, name, connection, sess
   const [party, other] = parties.length > 1 && session !== undefined ? inSession(run, parties, session) : parties;
   if (party && !other) return withPayloads(run, party);
 
-  const noun = protocol ? NOUNS[protocol] : 'agent or server';
+  const noun = protocol ? peerOf(protocol) : 'agent or server';
   const wanted = [name, connection && `on connection ${connection}`].map((part) => (part ? ` ${excerpt(part)}` : ''));
   const problem = party ? `more than one ${noun}` : `no ${noun}${wanted.join('')}`;
   const choices = partiesOf(run, all).map(({ protocol: own, name: best, connections }) => {
     const ids = connections.map(({ id }) => id).join(', ');
-    return `\n  ${commandLine([`--${NOUNS[own]}`, best])}  (--connection ${excerpt(ids)})`;
+    return `\n  ${commandLine([`--${peerOf(own)}`, best])}  (--connection ${excerpt(ids)})`;
   });
   const advice = choices.length > 0 ? ` Choose one:${choices.join('')}` : '';
   throw new TapsError('USAGE', `Run ${excerpt(run.name)} has ${problem}.${advice}`);

@@ -2,7 +2,7 @@ import type { Readable, Writable } from 'node:stream';
 import { linesOf, withoutLf } from '../os/lines.js';
 import { ERROR } from '../protocol/error-codes.js';
 import { type Exchange, type PairedFrame, Pairing } from '../protocol/exchanges.js';
-import { frameOfLine, type Protocol, type Sender } from '../protocol/frame.js';
+import { frameOfLine, type Protocol, peerOf, type Sender } from '../protocol/frame.js';
 import type { MethodMessage, RequestId, Response } from '../protocol/message.js';
 import { type JsonObject, stringifyJson } from '../text/json.js';
 import type { RecordedNotification, RecordedRequest } from './recorded.js';
@@ -29,7 +29,7 @@ export class Peer {
     this.#input = input;
     this.#output = output;
     this.#ownSide = ownSide;
-    this.#otherSide = ownSide !== 'client' ? 'client' : protocol === 'acp' ? 'agent' : 'server';
+    this.#otherSide = ownSide !== 'client' ? 'client' : peerOf(protocol);
     this.#pairing = new Pairing(protocol);
   }
 

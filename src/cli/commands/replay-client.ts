@@ -1,5 +1,6 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { peerOf } from '../../protocol/frame.js';
 import { listPlan, type Plan, planReplay } from '../../replay/client/plan.js';
 import { type Deviation, replayClient, requireUnused } from '../../replay/client/replay-client.js';
 import { newRunName } from '../../shim/names.js';
@@ -89,7 +90,7 @@ function listing(plan: Plan, words: string[]): string[] {
   const { actions, others, masked } = listPlan(plan);
   const { party, connections, run, cwd } = plan;
   const times = connections.length > 1 ? ` ${connections.length} times` : '';
-  const role = party.protocol === 'acp' ? 'agent' : 'server';
+  const role = peerOf(party.protocol);
   return [
     `This starts ${commandLine(words)}${times} in ${printable(cwd)},`,
     `and sends it what ${role} ${excerpt(party.name)} got in run ${excerpt(run.name)}:`,

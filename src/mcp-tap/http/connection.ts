@@ -81,7 +81,7 @@ export class HttpConnection {
 
   /** Records, for each request that still awaits a response, why none can come any more. */
   abandon(account: Account): void {
-    for (const request of this.#pairing.owedRequests()) {
+    for (const request of this.#pairing.unansweredHttpRequests()) {
       const closingAccount = this.#closingAccounts.get(request);
       if (closingAccount !== null) this.describe(closingAccount ?? account, { request, method: 'POST' });
       this.#closingAccounts.set(request, null);

@@ -1,7 +1,7 @@
 import { linesOf, withoutLf } from '../../os/lines.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import { Pairing, type Step } from '../../protocol/exchanges.js';
-import { frameOfLine, type Protocol, type Sender } from '../../protocol/frame.js';
+import { frameOfLine, type Protocol, peerOf, type Sender } from '../../protocol/frame.js';
 import { errorOfFailure, type HttpDetails } from '../../protocol/http.js';
 import type { Message } from '../../protocol/message.js';
 import { ownLine, say } from '../../shim/own-lines.js';
@@ -38,7 +38,7 @@ export class Host {
 
   constructor(protocol: Protocol, recorder: Recorder | undefined, secrets: Secrets) {
     this.#protocol = protocol;
-    this.#peer = protocol === 'acp' ? 'agent' : 'server';
+    this.#peer = peerOf(protocol);
     this.#recorder = recorder;
     this.#secrets = secrets;
     this.#pairing = new Pairing(protocol);
@@ -92,9 +92,9 @@ export class Host {
   }
 
   failAll(reason: string): void {
-    const owed = this.#pairing.owedRequests();
-    for (const request of owed) this.fail({ request, method: 'POST' }, reason);
-    if (owed.length === 0) this.report(reason);
+    const open = this.#pairing.unansweredHttpRequests();
+    for (const request of open) this.fail({ request, method: 'POST' }, reason);
+    if (open.length === 0) this.report(reason);
   }
 
   /** Tells the user, and the recording, of something that the tap did or saw. */

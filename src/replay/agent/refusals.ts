@@ -1,8 +1,8 @@
 import { win32 } from 'node:path';
 import { configIdOf } from '../../model/acp/settings.js';
-import { OPENS_SESSION } from '../../protocol/acp.js';
+import { OPENS_SESSION, valuesOfOption } from '../../protocol/acp.js';
 import type { Request } from '../../protocol/message.js';
-import { asArray, asObject, excerptJson, type JsonObject } from '../../text/json.js';
+import { excerptJson, type JsonObject } from '../../text/json.js';
 
 /** What an agent has listed for a session. A list that is not known allows anything. */
 export interface Offers {
@@ -26,16 +26,9 @@ export function refusalOf({ method, params }: Request, { modes, configOptions }:
     notAmong(
       'value',
       value,
-      named.every(({ type }) => /^(?:select|boolean)$/.test(String(type))) ? named.flatMap(valuesOf) : undefined,
+      named.every(({ type }) => /^(?:select|boolean)$/.test(String(type))) ? named.flatMap(valuesOfOption) : undefined,
     )
   );
-}
-
-/** The values that a config option can take. */
-export function valuesOf({ type, options }: JsonObject): unknown[] {
-  if (type === 'boolean') return [true, false];
-  const choices = asArray(options).flatMap((choice) => asObject(choice).options ?? choice);
-  return choices.map((choice) => asObject(choice).value);
 }
 
 function notAmong(noun: string, value: unknown, listed: unknown[] | undefined): string | undefined {

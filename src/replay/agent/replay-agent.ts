@@ -1,5 +1,5 @@
 import { configIdOf } from '../../model/acp/settings.js';
-import { OPENS_SESSION } from '../../protocol/acp.js';
+import { modeIdsOf, OPENS_SESSION } from '../../protocol/acp.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import type { MethodMessage, Request, RequestId } from '../../protocol/message.js';
 import { TapsError } from '../../text/errors.js';
@@ -188,10 +188,10 @@ export class AgentReplay {
 /** What the recording shows of a session's modes and options. A log that starts late may show none. */
 function offersOf({ openings, model }: RecordedSession): Offers {
   const results = openings.map(({ request }) => asObject(request.response?.result));
-  const modes = results.flatMap((result) => asArray(asObject(result.modes).availableModes));
+  const modes = results.flatMap(modeIdsOf);
   const configOptions = [...results, model].flatMap((each) => asArray(each.configOptions)).map(asObject);
   return {
-    modes: modes.length > 0 ? modes.map((mode) => asObject(mode).id) : undefined,
+    modes: modes.length > 0 ? modes : undefined,
     configOptions: configOptions.length > 0 ? configOptions : undefined,
   };
 }

@@ -1,6 +1,7 @@
 import { statSync } from 'node:fs';
 import { lacksProgram, Supervised } from '../../os/supervised.js';
 import { within } from '../../os/waits.js';
+import { peerOf } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
 import { reportOn } from '../../query/check/run-check.js';
 import { differences } from '../../query/compare.js';
@@ -106,7 +107,7 @@ async function playConnection(
   const said = stderr().trim() === '' ? '' : `\n${stderr().trim().replace(/^/gm, '  ')}`;
   if (conversation.responses.size === 0 && lacksProgram(ending))
     throw new TapsError('USAGE', `Cannot start ${commandLine(options.command)}:${said}`);
-  const noun = plan.party.protocol === 'acp' ? 'agent' : 'server';
+  const noun = peerOf(plan.party.protocol);
   const mayBeServer = noun === 'agent' && conversation.responses.size === 0 && plan.baseline.servers.length > 0;
   const hint = mayBeServer ? '\n  If the command is a server, name the recorded one with --server.' : '';
   const told = (message: string): Deviation => ({ message, differences: [] });

@@ -5,6 +5,7 @@ import { describeError } from '../../../model/error-words.js';
 import { META_PREFIX } from '../../../model/mcp/server.js';
 import { type CallEvidence, foldRun } from '../../../model/run.js';
 import type { Turn } from '../../../model/session.js';
+import { agentNameIn } from '../../../protocol/acp.js';
 import type { Connection } from '../../../protocol/frame.js';
 import { sessionsWithin, turnsOfCalls } from '../../../query/call-turns.js';
 import { FLAG, validateOptions } from '../../../query/options.js';
@@ -159,9 +160,8 @@ function toolWithoutPayload({ call, report }: CallEvidence): string {
 
 /** The name that its tap was given, or else its own. */
 function agentName(id: string, { handshakes, connections }: WireFacts): string {
-  const { agentInfo, info } = handshakes.get(id) ?? {};
   const { name = '', nameGuessed } = connections.get(id) ?? {};
-  return (nameGuessed && asString(asObject(agentInfo ?? info).name)) || name;
+  return (nameGuessed && agentNameIn(handshakes.get(id))) || name;
 }
 
 function mcpAttributes({ connection, requestId, frame }: NonNullable<Call['wire']>, facts: WireFacts): Attributes {

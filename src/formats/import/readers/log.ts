@@ -1,5 +1,5 @@
 import { Pairing, type Step } from '../../../protocol/exchanges.js';
-import { frameOfLine, type Protocol, type Sender } from '../../../protocol/frame.js';
+import { frameOfLine, type Protocol, peerOf, type Sender } from '../../../protocol/frame.js';
 import { describesHttp } from '../../../protocol/http.js';
 import { type Message, type RequestId, readMessages } from '../../../protocol/message.js';
 import { RunningTurns } from '../../../protocol/turns.js';
@@ -40,7 +40,7 @@ export class Log {
       id: String(this.#connections.length + 1),
       run: this.#run,
       protocol: this.#protocol,
-      name: name || (this.#protocol === 'acp' ? 'agent' : 'server'),
+      name: name || peerOf(this.#protocol),
       nameGuessed: !name,
       at,
       timed,

@@ -1,4 +1,5 @@
 import type { Protocol, Sender } from '../../../../protocol/frame.js';
+import { peerOf } from '../../../../protocol/frame.js';
 import { excerptJson } from '../../../../text/json.js';
 import { getOrAdd } from '../../../../text/lists.js';
 import { excerpt } from '../../../../text/text.js';
@@ -60,7 +61,7 @@ export class Capture {
     this.#at = at ?? this.#at;
 
     const side = this.#sideOf(entry, senders, notes);
-    const from: Sender = side === undefined ? 'stderr' : side === 'client' ? side : this.#peer;
+    const from: Sender = side === undefined ? 'stderr' : side === 'client' ? side : peerOf(this.#protocol);
     const rival = side && senders.rivalOf(entry, side);
     if (rival?.line === entry.line)
       throw this.#input.refusal(
@@ -74,10 +75,6 @@ export class Capture {
     if (rival)
       connection.lose(`lines ${rival.number} and ${number} have one id, so the log may hold several connections`);
     if (frame.masked && hidesItsShape(frame.line)) connection.lose(`a whole part of line ${number} was redacted`);
-  }
-
-  get #peer(): Sender {
-    return this.#protocol === 'acp' ? 'agent' : 'server';
   }
 
   #sideOf(entry: Entry, senders: Senders, notes: string[]): Side | undefined {
@@ -112,7 +109,7 @@ export class Capture {
 
   #notesOnLayout(): string[] {
     const meanings = [...(this.#labels?.sides ?? [])].map(
-      ([value, side]) => `${excerptJson(value, 40)} is the ${side === 'client' ? side : this.#peer}`,
+      ([value, side]) => `${excerptJson(value, 40)} is the ${side === 'client' ? side : peerOf(this.#protocol)}`,
     );
     return [
       excerpt(this.#times.note),
