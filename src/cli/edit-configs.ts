@@ -4,12 +4,13 @@ import { urlOf } from '../hosts/conversion/url-entry.js';
 import { type Entry, labelOf } from '../hosts/entries.js';
 import { type Config, chooseEntries, findConfigs, mayHoldTap } from '../hosts/find-configs.js';
 import { HOSTS, reloadAdvice } from '../hosts/host-table.js';
-import { recordOf } from '../hosts/listing.js';
 import type { Outcome, Plan } from '../hosts/plan.js';
 import { replaceFile, requireUnchanged } from '../hosts/replace-file.js';
 import { peerOf } from '../protocol/frame.js';
 import { thisMachine } from '../shim/machine.js';
+import { maskCommand } from '../store/masking/command-lines.js';
 import { TapsError } from '../text/errors.js';
+import type { JsonObject } from '../text/json.js';
 import { plural, printable } from '../text/text.js';
 import { choiceFlag, nameFlag, repeatable, usageError } from './command.js';
 import { JSON_FLAG } from './flags.js';
@@ -137,6 +138,22 @@ function doneLine(plan: Plan, verb: Edit['verb']): string {
   return printable(
     `${verb === 'wrap' ? 'Wrapped' : 'Unwrapped'} ${names.join(', ')} in ${file.path}. ${reloadAdvice(host)}.`,
   );
+}
+
+/** An entry as `--json` gives it. `wrapped` says whether the file, as the command leaves it, has a tap there. */
+function recordOf({ file, host }: Config, { entry, wrapped, reason }: Outcome): JsonObject {
+  return {
+    name: entry.name,
+    host: host.id,
+    file: file.path,
+    project: entry.project ?? null,
+    protocol: entry.protocol,
+    // The command is given as it was found.
+    command: entry.words ? maskCommand(entry.words) : null,
+    disabled: entry.disabled,
+    wrapped,
+    reason: reason ?? null,
+  };
 }
 
 function resultsOf({ config, outcomes }: Plan, verb: Edit['verb'], writes: boolean): string[] {

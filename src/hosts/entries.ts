@@ -25,6 +25,9 @@ export interface Entry {
   words: string[] | undefined;
 }
 
+/** The types of an entry that starts a command. */
+export const LOCAL_TYPES = ['stdio', 'local', 'custom'];
+
 /** Zed's first form, Cline's nested form, the usual one, and Goose's. */
 const LAUNCHES: Launch[] = [
   { path: ['command'], key: 'path' },
@@ -42,18 +45,8 @@ export function entriesIn(value: unknown, sections: Section[]): Entry[] {
         const launch = within && { path: [...section, name, ...within.path], key: within.key };
         const disabled = fields.enabled === false || fields.disabled === true;
         const project = section[keys.indexOf('*')];
-        return [
-          {
-            name,
-            protocol,
-            path: [...section, name],
-            project,
-            fields,
-            disabled,
-            launch,
-            words: launch && wordsAt(value, launch),
-          },
-        ];
+        const words = launch && wordsAt(value, launch);
+        return [{ name, protocol, path: [...section, name], project, fields, disabled, launch, words }];
       }),
     ),
   );

@@ -1,7 +1,10 @@
 import { startsMcpTap, TAP_LAUNCHER } from '../model/tap-words.js';
 import type { Protocol } from '../protocol/frame.js';
 import { parseOptions, type TapOptions } from '../shim/options.js';
+import type { Server } from '../shim/policy-table.js';
 import { attempt } from '../text/errors.js';
+import { asString } from '../text/json.js';
+import { type Entry, variablesOf } from './entries.js';
 
 /** A tap in a command line, whoever wrote it there. */
 export interface FoundTap {
@@ -44,6 +47,12 @@ export function findTap(words: string[]): FoundTap | undefined {
 export function withoutTap(words: string[], { place: { start, end, inWord } }: FoundTap): string[] {
   if (inWord === undefined) return words.toSpliced(start, end - start);
   return words.map((word, index) => (index === inWord ? word.slice(0, start) + word.slice(end) : word));
+}
+
+/** What a host's policy would judge if the entry had no tap. */
+export function serverBehindTap(entry: Entry, { reachesUrl, url }: FoundTap): Server {
+  if (!reachesUrl) return commandWithoutTaps(entry.words ?? []);
+  return url ?? asString(variablesOf(entry).TAPS_URL) ?? '';
 }
 
 /** The words that a host would see if every tap were taken out. */

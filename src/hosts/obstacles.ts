@@ -9,12 +9,11 @@ import { canUseLauncher } from '../shim/tap-command.js';
 import { attempt } from '../text/errors.js';
 import { asArray, asObject, asString } from '../text/json.js';
 import { readConfigFile } from './config-file.js';
-import { type Entry, variablesOf } from './entries.js';
+import { type Entry, LOCAL_TYPES, variablesOf } from './entries.js';
 import { type Config, findConfigs } from './find-configs.js';
 import { UNKNOWN_HOST } from './host-table.js';
 import { mayReplace } from './replace-file.js';
 
-const LOCAL_TYPES = ['stdio', 'local', 'custom'];
 const CONNECTION_KEYS = /^(?:type|url|headers|oauth|auth|scopes)$|token|_headers$|^oauth_/;
 
 /** Whether a `command` is a program with its arguments, rather than a path with spaces in it. */

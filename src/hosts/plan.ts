@@ -12,7 +12,7 @@ import { conversionNoteOf, type Restoration, restorationOf, restore } from './co
 import { urlOf } from './conversion/url-entry.js';
 import { type Entry, type Launch, wordsAt } from './entries.js';
 import type { Config } from './find-configs.js';
-import { type FoundTap, findTap } from './find-tap.js';
+import { type FoundTap, findTap, serverBehindTap } from './find-tap.js';
 import {
   isInRunnerCache,
   lacksLauncher,
@@ -26,7 +26,6 @@ import {
 import { isCommandLine, obstacleToEditing, obstacleToWrapping, policyCheckFor } from './obstacles.js';
 import { type Insertion, putTapsIn, takeTapsOut } from './rewrite.js';
 import { Refusal } from './splice.js';
-import { serverBehindTap } from './tapped-server.js';
 
 /** What would become of an entry. With neither a change nor a reason, it already is as asked. */
 export interface Outcome {

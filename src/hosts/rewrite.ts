@@ -1,11 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isObject } from '../text/json.js';
-import { applyEdits, type Edit } from '../text/json-walk.js';
-import { parseSource, type Source } from './config-file.js';
+import type { Edit } from '../text/json-walk.js';
+import type { Source } from './config-file.js';
+import { replacedIn } from './conversion/replace-members.js';
 import { type Launch, wordsAt } from './entries.js';
 import { findTap, withoutTap } from './find-tap.js';
-import { Refusal, spliceIn, spliceIntoLine, spliceOut } from './splice.js';
-import { SyntaxProblem } from './syntax/tree.js';
+import { editedSource, Refusal, spliceIn, spliceIntoLine, spliceOut } from './splice.js';
 
 export interface Insertion {
   launch: Launch;
@@ -55,21 +54,13 @@ export function takeTapsOut(source: Source, launches: Launch[]): Source {
 function apply(source: Source, steps: Step[]): Source {
   if (steps.length === 0) return source;
   const edits = steps.flatMap((step) => step.edits);
-  let result: Source;
-  try {
-    result = parseSource(source.syntax, applyEdits(source.text, edits));
-  } catch (error) {
-    throw error instanceof SyntaxProblem ? new Refusal('it is written in a way that cannot be edited safely') : error;
-  }
+  const result = editedSource(source, edits, 'it is written in a way that cannot be edited safely');
   const allElse = ({ value }: Source): unknown => steps.reduce((rest, { launch }) => without(rest, launch), value);
   const asMeant = steps.every(({ launch, words }) => isDeepStrictEqual(wordsAt(result.value, launch), words));
   if (!asMeant || !isDeepStrictEqual(allElse(result), allElse(source))) throw new Refusal(UNSAFE);
   return result;
 }
 
-/** Copies on its way down, since YAML aliases share their objects. */
-function without(value: unknown, { path: [first, ...path], key }: Launch): unknown {
-  if (!isObject(value)) return value;
-  if (first !== undefined) return { ...value, [first]: without(value[first], { path, key }) };
-  return { ...value, [key]: undefined, args: undefined };
+function without(value: unknown, { path, key }: Launch): unknown {
+  return replacedIn(value, { path, removed: [key, 'args'], added: {} });
 }

@@ -1,8 +1,10 @@
 import type { Edit } from '../text/json-walk.js';
+import { applyEdits } from '../text/json-walk.js';
 import type { Source } from './config-file.js';
+import { parseSource } from './config-file.js';
 import type { Launch } from './entries.js';
 import type { FoundTap } from './find-tap.js';
-import { type List, type Member, memberOf, type Node, nodeAt, type Range } from './syntax/tree.js';
+import { type List, type Member, memberOf, type Node, nodeAt, type Range, SyntaxProblem } from './syntax/tree.js';
 
 /** Why an entry is left as it is. */
 export class Refusal extends Error {}
@@ -49,6 +51,11 @@ export function quote(word: string): string {
   return JSON.stringify(word).replace(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
 }
 
+/** A word as it stands between the quotes. */
+export function escaped(word: string): string {
+  return quote(word).slice(1, -1);
+}
+
 /** The line break and indentation before a position; undefined if something else stands there in its line. */
 export function breakBefore(text: string, position: number): string | undefined {
   let start = position;
@@ -80,7 +87,7 @@ export function spliceIn(source: Source, launch: Launch, prefix: string[]): Edit
 /** Like `spliceIn`, for a `command` that holds a whole command line. */
 export function spliceIntoLine(source: Source, launch: Launch, prefix: string): Edit[] {
   const start = locate(source, launch).program.value.start + 1;
-  return [{ start, end: start, text: quote(prefix).slice(1, -1) }];
+  return [{ start, end: start, text: escaped(prefix) }];
 }
 
 /** Puts items at the start of a list, in the list's own layout. */
@@ -172,7 +179,7 @@ function cutFromWord(text: string, node: Node | undefined, start: number, end: n
   if (node?.kind !== 'scalar') throw new Refusal('no command follows its tap');
   const word = String(node.value);
   const [token, cut] = [textOf(text, node), word.slice(start, end)];
-  const spelled = [quote(cut).slice(1, -1), cut].find((spelling) => token.split(spelling).length === 2);
+  const spelled = [escaped(cut), cut].find((spelling) => token.split(spelling).length === 2);
   return { ...node, text: spelled ? token.replace(spelled, '') : quote(word.slice(0, start) + word.slice(end)) };
 }
 
@@ -183,4 +190,13 @@ function withoutCommas(gap: string): string {
 export function commentsIn(gap: string): string {
   const kept = withoutCommas(gap);
   return /\S/.test(kept) ? kept : '';
+}
+
+/** Parses the edited text anew. Refuses with `reason` if the edits have broken it. */
+export function editedSource({ syntax, text }: Source, edits: Edit[], reason: string): Source {
+  try {
+    return parseSource(syntax, applyEdits(text, edits));
+  } catch (error) {
+    throw error instanceof SyntaxProblem ? new Refusal(reason) : error;
+  }
 }

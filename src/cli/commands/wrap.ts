@@ -1,6 +1,5 @@
-import { isRegistryAgent } from '../../hosts/conversion/registry-agent.js';
+import { isRegistryAgent, replacementOf } from '../../hosts/conversion/registry-agent.js';
 import { installLauncher, requireLastingInstallation, type TapSettings } from '../../hosts/installation.js';
-import { replacementOf } from '../../hosts/listing.js';
 import { needsLastingLauncher, planWrap } from '../../hosts/plan.js';
 import { warningsOn } from '../../hosts/wrap-warnings.js';
 import { thisMachine } from '../../shim/machine.js';

@@ -2,7 +2,7 @@ import { asObject, isObject, type JsonObject } from '../../text/json.js';
 import { applyEdits, type Edit } from '../../text/json-walk.js';
 import type { Source } from '../config-file.js';
 import { valueAt } from '../entries.js';
-import { quote, textOf } from '../splice.js';
+import { escaped, textOf } from '../splice.js';
 import { nodeAt, type Range } from '../syntax/tree.js';
 import { encodeNote, holeFor, NOTE_VARIABLE, type Note } from './note.js';
 import { applyReplacement, type Replacement, replacementEdits } from './replace-members.js';
@@ -73,7 +73,7 @@ function layoutOf(source: Source, conversion: Conversion): Note['layout'] {
 function holesIn({ text, tree }: Source, { path, carried }: Conversion): Edit[] {
   return carried.flatMap(({ path: inner, value }, index) => {
     const node = nodeAt(tree, [...path, ...inner]);
-    const spelling = quote(value).slice(1, -1);
+    const spelling = escaped(value);
     const offset = node && spelling !== '' ? textOf(text, node).indexOf(spelling) : -1;
     if (!node || offset === -1) return [];
     return { start: node.start + offset, end: node.start + offset + spelling.length, text: holeFor(index) };

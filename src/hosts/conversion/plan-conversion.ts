@@ -13,7 +13,7 @@ import {
 import { hostsThatStart, obstacleToEditing, obstacleToStartingTap, type PolicyCheck } from '../obstacles.js';
 import { Refusal } from '../splice.js';
 import { type Conversion, convert } from './convert.js';
-import { isRegistryAgent, readRegistryAgent, registryConversion } from './registry-agent.js';
+import { isRegistryAgent, readRegistryAgent, registryConversion, tapOfRegistryAgent } from './registry-agent.js';
 import { type Restoration, restorationOf, restore } from './restore.js';
 import { readUrlEntry, urlOf } from './url-entry.js';
 
@@ -53,9 +53,7 @@ export function planConversion(
 
 function planAgent(entry: Entry, settings: TapSettings, config: Config, machine: Machine): PlannedConversion {
   const agent = readRegistryAgent(entry.name, config, machine);
-  // Only Zed has such entries, whatever the file is called.
-  const inZed = { ...config, host: { ...config.host, startsRemotely: true } };
-  const tap = [...launcherWords(entry, inZed, machine), ...tapWords('acp', settings)];
+  const tap = tapOfRegistryAgent(entry, config, settings, machine);
   requireNoPlaceholder(tap, []);
   const isPackage = agent.command[0] === 'npx';
   const update = isPackage ? 'taps wrap takes that' : 'to take it, unwrap the agent, start it once, and wrap it again';

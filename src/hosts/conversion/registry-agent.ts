@@ -7,7 +7,8 @@ import { attempt } from '../../text/errors.js';
 import { readConfigFile } from '../config-file.js';
 import type { Entry } from '../entries.js';
 import type { Config } from '../find-configs.js';
-import { Refusal } from '../splice.js';
+import { isInRunnerCache, launcherWords, type TapSettings, tapWords } from '../installation.js';
+import { quote, Refusal } from '../splice.js';
 import type { Conversion } from './convert.js';
 import { carriedVariables } from './url-entry.js';
 
@@ -77,6 +78,31 @@ export function registryConversion(entry: Entry, { version, command, env }: Regi
     ),
     agent: { command, version },
   };
+}
+
+/** The words of a tap before a registry agent. Only Zed has such entries, whatever the file is called. */
+export function tapOfRegistryAgent(entry: Entry, config: Config, settings: TapSettings, machine: Machine): string[] {
+  const inZed = { ...config, host: { ...config.host, startsRemotely: true } };
+  return [...launcherWords(entry, inZed, machine), ...tapWords('acp', settings)];
+}
+
+/** An entry that the user can fill in, for an agent that cannot be converted. None with the paths of a cache. */
+export function replacementOf(
+  entry: Entry,
+  config: Config,
+  asked: Partial<TapSettings>,
+  machine: Machine,
+): string | undefined {
+  const { name } = entry;
+  const words = tapOfRegistryAgent(
+    entry,
+    config,
+    { name, mask: true, tapMcp: true, tapFiles: true, ...asked },
+    machine,
+  );
+  if (words.some(isInRunnerCache)) return undefined;
+  const [command, ...args] = [...words, '<AGENT PROGRAM>', '<ITS ARGUMENTS>'].map(quote);
+  return `${quote(name)}: { "type": "custom", "command": ${command}, "args": [${args.join(', ')}] }`;
 }
 
 function agentIn(path: string, id: string): z.infer<typeof AGENT> {

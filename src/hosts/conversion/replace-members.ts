@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type JsonObject } from '../../text/json.js';
-import { applyEdits, type Edit } from '../../text/json-walk.js';
-import { parseSource, type Source } from '../config-file.js';
-import { breakBefore, commentsIn, quote, Refusal } from '../splice.js';
-import { type Member, type Node, nodeAt, type Range, type Syntax, SyntaxProblem } from '../syntax/tree.js';
+import type { Edit } from '../../text/json-walk.js';
+import type { Source } from '../config-file.js';
+import { breakBefore, commentsIn, editedSource, quote, Refusal } from '../splice.js';
+import { type Member, type Node, nodeAt, type Range, type Syntax } from '../syntax/tree.js';
 
 /** Some members of one table give way to others. */
 export interface Replacement {
@@ -36,12 +36,7 @@ export function replacementEdits({ text, tree, syntax }: Source, { path, removed
 
 /** Parses the edited text anew, and refuses unless the replacement is all that has changed in its meaning. */
 export function applyReplacement(source: Source, replacement: Replacement, edits: Edit[]): Source {
-  let result: Source;
-  try {
-    result = parseSource(source.syntax, applyEdits(source.text, edits));
-  } catch (error) {
-    throw error instanceof SyntaxProblem ? new Refusal(UNSAFE) : error;
-  }
+  const result = editedSource(source, edits, UNSAFE);
   // A clone drops the prototypes, in which the parsers differ.
   const [found, meant] = structuredClone([result.value, replacedIn(source.value, replacement)]);
   if (!isDeepStrictEqual(found, meant)) throw new Refusal(UNSAFE);

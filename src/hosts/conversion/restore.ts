@@ -5,7 +5,7 @@ import { applyEdits } from '../../text/json-walk.js';
 import type { Source } from '../config-file.js';
 import { type Entry, valueAt, variablesOf } from '../entries.js';
 import { findTap } from '../find-tap.js';
-import { quote, Refusal } from '../splice.js';
+import { escaped, Refusal } from '../splice.js';
 import { memberOf, nodeAt } from '../syntax/tree.js';
 import { withValueAt } from './convert.js';
 import { fillHoles, NOTE_VARIABLE, type Note, noteOf } from './note.js';
@@ -52,7 +52,7 @@ export function restorationOf(entry: Entry): Restoration | undefined {
   const replacement = { path: entry.launch.path, removed: note.added, added };
   const within = replacement.path.slice(entry.path.length);
   const fields = asObject(replacedIn(entry.fields, { ...replacement, path: within }));
-  const spellings = values.map((value) => quote(value).slice(1, -1));
+  const spellings = values.map(escaped);
   return {
     ...replacement,
     layout: note.layout.map(([distance, text]) => [distance, fillHoles(text, spellings)]),

@@ -2,6 +2,7 @@ import { PLACEHOLDER } from '../../shim/policy-table.js';
 import { maskUrl } from '../../store/masking/command-lines.js';
 import { asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 import type { Entry } from '../entries.js';
+import { LOCAL_TYPES } from '../entries.js';
 import type { Host } from '../host-table.js';
 import { Refusal } from '../splice.js';
 import type { Carried, Conversion } from './convert.js';
@@ -12,7 +13,6 @@ const HEADER_KEYS = ['headers', 'http_headers'];
 /** With these Codex names the variables that hold a token, or the values of headers. */
 const [BEARER_KEY, HEADER_VARIABLES_KEY] = ['bearer_token_env_var', 'env_http_headers'];
 const OAUTH_KEYS = ['oauth', 'auth'];
-const LOCAL_TYPES = ['stdio', 'local', 'custom'];
 
 /** With `remote`, OpenCode tries both, as the tap does when it is given no transport. */
 const TRANSPORTS = new Map([

@@ -5,11 +5,11 @@ import { PLACEHOLDER } from '../../shim/policy-table.js';
 import type { Recorded } from '../../store/inspect.js';
 import { locateDatabase } from '../../store/location.js';
 import { asString } from '../../text/json.js';
+import { getOrAdd } from '../../text/lists.js';
 import { variablesOf } from '../entries.js';
 import { findConfigs, type Search } from '../find-configs.js';
-import { findTap } from '../find-tap.js';
+import { findTap, serverBehindTap } from '../find-tap.js';
 import { policyCheckFor } from '../obstacles.js';
-import { serverBehindTap } from '../tapped-server.js';
 import { checkConfig, checkWrappedEntry, type WrappedEntry } from './configs.js';
 import { checkDatabase, type DatabaseState } from './database.js';
 import { type Diagnosis, diagnoser } from './diagnosis.js';
@@ -19,11 +19,8 @@ import { checkAddon, checkInstallation, checkNode } from './runtime.js';
 export function diagnose(machine: Machine, search: Search, db: string | undefined): Diagnosis[] {
   const addon = checkAddon();
   const databases = new Map<string, DatabaseState>();
-  const stateOf = (path: string): DatabaseState => {
-    const state = databases.get(realPath(path)) ?? checkDatabase(path, addon.level === 'ok');
-    databases.set(realPath(path), state);
-    return state;
-  };
+  const stateOf = (path: string): DatabaseState =>
+    getOrAdd(databases, realPath(path), () => checkDatabase(path, addon.level === 'ok'));
   stateOf(locateDatabase(db));
 
   const { configs, unreadable } = findConfigs(machine, search);
