@@ -4,8 +4,9 @@ import type { Report } from '../model/acp/reports.js';
 import { Sessions } from '../model/acp/sessions.js';
 import type { Profile } from '../model/agents/profile.js';
 import type { Session, Turn } from '../model/session.js';
-import { RunPairing } from '../protocol/exchanges.js';
+import { Pairing } from '../protocol/exchanges.js';
 import type { Connection, Sender } from '../protocol/frame.js';
+import { frameOfLine } from '../protocol/frame.js';
 
 /** The folds read no more of a connection than this. */
 const CONNECTION = { id: '1', protocol: 'acp' } as Connection;
@@ -14,7 +15,7 @@ const CONNECTION = { id: '1', protocol: 'acp' } as Connection;
 export class Transcript {
   readonly #sessions = new Sessions();
   readonly #fold = new AgentFold(CONNECTION, this.#sessions);
-  readonly #pairing = new RunPairing().include([CONNECTION]);
+  readonly #pairing = new Pairing('acp');
   readonly #waiting = new Set<() => void>();
   #count = 0;
 
@@ -65,10 +66,8 @@ export class Transcript {
   }
 
   #add(from: Sender, message: AnyMessage): void {
-    const place = { number: ++this.#count, connection: CONNECTION.id, at: Date.now(), from };
-    const line = JSON.stringify(message);
-    const paired = this.#pairing.add({ ...place, line, masked: false, cut: false, unterminated: false });
-    if (paired) this.#fold.add(paired);
+    const frame = { ...frameOfLine(JSON.stringify(message), from), number: ++this.#count, connection: CONNECTION.id };
+    this.#fold.add(this.#pairing.add(frame));
     for (const check of this.#waiting) check();
   }
 }

@@ -5,7 +5,7 @@ import { escapeWord } from '../../harness/environment.js';
 import type { AgentChoice } from '../../harness/presets.js';
 import { CHECKS_NAME, type JudgedRun, playScenario } from '../../harness/scenario/play.js';
 import { ratesOf } from '../../harness/scenario/rates.js';
-import { parsePassRate, readScenarioFile, type Scenario } from '../../harness/scenario/scenario.js';
+import { parsePassRate, readScenarioFile, SCENARIO_DEFAULTS, type Scenario } from '../../harness/scenario/scenario.js';
 import { readScriptFile } from '../../harness/scripted/script-file.js';
 import { nameOf } from '../../query/expect/evaluate.js';
 import { worstOf } from '../../query/expect/judge.js';
@@ -125,7 +125,7 @@ function fromFlags(args: Args): Scenario {
     // The shell has already filled in these words.
     agentOf(args, preset, args.command.map(escapeWord)),
   ]);
-  return { agents: new Map(agents), prompts: [], expectations: [], repeat: 1, jobs: 1, passRate: 1 };
+  return { ...SCENARIO_DEFAULTS, agents: new Map(agents), prompts: [], expectations: [] };
 }
 
 function fromFile(file: string, args: Args): Scenario {

@@ -3,9 +3,9 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
 import { type IncomingMessage, request } from 'node:http';
-import { constants } from 'node:os';
 import { json } from 'node:stream/consumers';
 import crossSpawn from 'cross-spawn';
+import { exitAs } from '../../os/exit.js';
 import { linesOf } from '../../os/lines.js';
 import { stringifyJson } from '../../text/json.js';
 import type { FaultKind } from './faults.js';
@@ -49,7 +49,4 @@ for await (const line of linesOf(stdout)) {
   process.stdout.write(reshaped === text ? line : `${reshaped}\n`);
 }
 const [code, signal] = await closed;
-process.stdout.write('', () => {
-  if (signal) process.removeAllListeners(signal).kill(process.pid, signal);
-  process.exit(signal ? 128 + constants.signals[signal] : (code ?? 0));
-});
+process.stdout.write('', () => exitAs(signal ?? code ?? 0));

@@ -61,34 +61,19 @@ const FIELDS = {
 };
 const NEEDED = ['agents', 'prompts'] as const;
 
+export const SCENARIO_DEFAULTS = { repeat: 1, jobs: 1, passRate: 1 };
+
 export function readScenarioFile(path: string): Scenario {
   const file = readDataFile(path);
   const parsed = parseFile(file, optionsSchema(FIELDS, NEEDED));
-  const { prompts, expect, workspace, copyFrom, timeout, repeat = 1, jobs = 1, passRate = 1 } = parsed;
+  const { expect, workspace, copyFrom } = parsed;
   const agents = agentsOf(file, parsed);
   if (agents.size === 0) throw file.problemAt(['agents'], 'agents: name at least one');
   if (workspace && copyFrom) throw file.problemAt(['copyFrom'], 'copyFrom cannot go with workspace');
   const expectations =
     expect === undefined ? [] : withEvidence(expectationsAt(file, expect, ['expect']), parsed.evidence);
   const model = parsed.model === undefined ? undefined : scriptAt(file, parsed.model, ['model']);
-  const { faults, cancelAfter, checks } = parsed;
-  const baseDir = dirname(resolve(path));
-  return {
-    agents,
-    prompts,
-    model,
-    faults,
-    cancelAfter,
-    expectations,
-    checks,
-    workspace,
-    copyFrom,
-    baseDir,
-    timeout,
-    repeat,
-    jobs,
-    passRate,
-  };
+  return { ...SCENARIO_DEFAULTS, ...parsed, agents, model, expectations, baseDir: dirname(resolve(path)) };
 }
 
 /** The content of `schemas/scenario.schema.json`. */

@@ -53,7 +53,8 @@ export function textOfContent(content: unknown): string {
   );
 }
 
-/** The user's messages after the last one that is the model's. */
-export function latestOf(messages: JsonObject[], isModel: (message: JsonObject) => boolean): JsonObject[] {
-  return messages.slice(messages.findLastIndex(isModel) + 1).filter(({ role }) => role === 'user');
+/** The text of the user's messages after the last one that is the model's. Google's API has it under `parts`. */
+export function latestOf(messages: JsonObject[], isModel: (message: JsonObject) => boolean, key = 'content'): string {
+  const latest = messages.slice(messages.findLastIndex(isModel) + 1).filter(({ role }) => role === 'user');
+  return latest.map((message) => textOfContent(message[key])).join('\n');
 }

@@ -12,9 +12,7 @@ export const CHAT_COMPLETIONS: Api = {
       results: messages
         .filter(({ role }) => role === 'tool')
         .map(({ tool_call_id, content }) => ({ id: String(tool_call_id), text: textOfContent(content) })),
-      latest: latestOf(messages, ({ role }) => role === 'assistant')
-        .map(({ content }) => textOfContent(content))
-        .join('\n'),
+      latest: latestOf(messages, ({ role }) => role === 'assistant'),
     };
   },
   write({ text, calls }) {

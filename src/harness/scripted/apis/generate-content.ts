@@ -1,5 +1,5 @@
 import { asObject, isObject, spell } from '../../../text/json.js';
-import { type Api, latestOf, objectsOf, TOKENS, textOfContent, toolOf } from './api.js';
+import { type Api, latestOf, objectsOf, TOKENS, toolOf } from './api.js';
 
 /** Google's generateContent API. */
 export const GENERATE_CONTENT: Api = {
@@ -15,9 +15,7 @@ export const GENERATE_CONTENT: Api = {
           const { output, error } = asObject(result.response);
           return { id: String(result.id), text: spell(output ?? error ?? result.response) };
         }),
-      latest: latestOf(contents, ({ role }) => role === 'model')
-        .map(({ parts }) => textOfContent(parts))
-        .join('\n'),
+      latest: latestOf(contents, ({ role }) => role === 'model', 'parts'),
     };
   },
   write({ text, calls }) {

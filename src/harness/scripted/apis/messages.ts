@@ -13,9 +13,7 @@ export const MESSAGES: Api = {
         .flatMap(({ content }) => objectsOf(content))
         .filter(({ type }) => type === 'tool_result')
         .map(({ tool_use_id, content }) => ({ id: String(tool_use_id), text: textOfContent(content) })),
-      latest: latestOf(messages, ({ role }) => role === 'assistant')
-        .map(({ content }) => textOfContent(content))
-        .join('\n'),
+      latest: latestOf(messages, ({ role }) => role === 'assistant'),
     };
   },
   write({ text, calls }) {

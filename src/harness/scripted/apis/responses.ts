@@ -16,9 +16,7 @@ export const RESPONSES: Api = {
       results: objectsOf(input)
         .filter(({ type }) => type === 'function_call_output')
         .map(({ call_id, output }) => ({ id: String(call_id), text: textOfContent(output) })),
-      latest: latestOf(input, ({ role, type }) => role === 'assistant' || type === 'function_call')
-        .map(({ content }) => textOfContent(content))
-        .join('\n'),
+      latest: latestOf(input, ({ role, type }) => role === 'assistant' || type === 'function_call'),
     };
   },
   write({ text, calls }) {
