@@ -5,7 +5,7 @@ import { maskCommand } from '../../../store/masking/command-lines.js';
 import { TapsError } from '../../../text/errors.js';
 import { excerpt } from '../../../text/text.js';
 import { timeSchema } from '../../interchange.js';
-import { CUT_OFF, type ReadingJob } from '../stage.js';
+import type { ReadingJob } from '../stage.js';
 import { validated } from './fields.js';
 import { readJsonDocument } from './json-document.js';
 import { Log, type LogConnection, Sequence } from './log.js';
@@ -25,16 +25,15 @@ const messageSchema = z.object({
   raw: z.string(),
 });
 
-export async function read({ input, stage, start }: ReadingJob): Promise<void> {
+export async function read(job: ReadingJob): Promise<void> {
+  const { input, stage } = job;
   const log = new Log(stage, 'acp-devtools', 'acp');
   const sequence = new Sequence();
   let connection: LogConnection | undefined;
   let session: z.infer<typeof sessionSchema> | undefined;
   let versionIsKnown = false;
-  for await (const part of readJsonDocument(input, start, 'messages')) {
-    if (part.kind === 'cut-off') {
-      log.lose(CUT_OFF);
-    } else if (part.kind === 'item') {
+  for await (const part of readJsonDocument(job, log, 'messages')) {
+    if (part.kind === 'item') {
       const place = `message ${sequence.count + 1}`;
       const { seq, timestamp: at, direction, raw } = validated(messageSchema, JSON.parse(part.json), input, place);
       const masked = raw.includes(REDACTED);

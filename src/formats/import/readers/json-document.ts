@@ -2,7 +2,8 @@ import { jsonParser, type Token } from 'stream-json/core/parser.js';
 import { NOT_TEXT } from '../../../text/decode.js';
 import { messageOf } from '../../../text/errors.js';
 import { excerpt } from '../../../text/text.js';
-import type { Input } from '../input.js';
+import { CUT_OFF, type ReadingJob } from '../stage.js';
+import type { Log } from './log.js';
 
 /** A value as compact JSON, with its numbers as they were written. */
 export type DocumentPart = { kind: 'item'; json: string } | { kind: 'member'; key: string; json: string };
@@ -18,10 +19,10 @@ const PUNCTUATION: Record<string, string> = { startObject: '{', endObject: '}', 
  * the member `listKey`, or the document itself. Text may stand around the document, as in a pasted bug report.
  */
 export async function* readJsonDocument(
-  input: Input,
-  start: RegExp,
+  { input, start }: ReadingJob,
+  log: Log,
   listKey?: string,
-): AsyncGenerator<DocumentPart | { kind: 'cut-off' }> {
+): AsyncGenerator<DocumentPart> {
   const parse = jsonParser({ streamValues: false });
   const splitter = new Splitter(listKey);
   let preamble = Math.max(0, input.headText.search(start));
@@ -33,7 +34,7 @@ export async function* readJsonDocument(
         if (MESSAGE_KEY.test(piece)) throw input.refusal('it holds more than one document');
         continue;
       }
-      if (CLOSING_FENCE.test(piece)) return yield { kind: 'cut-off' };
+      if (CLOSING_FENCE.test(piece)) return log.lose(CUT_OFF);
       let tokens: Token[];
       try {
         const parsed = parse(piece);
@@ -48,7 +49,7 @@ export async function* readJsonDocument(
     }
     preamble = Math.max(0, preamble - text.length);
   }
-  if (!splitter.done) yield { kind: 'cut-off' };
+  if (!splitter.done) log.lose(CUT_OFF);
 }
 
 class Splitter {

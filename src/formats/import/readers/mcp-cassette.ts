@@ -5,7 +5,7 @@ import { maskCommand } from '../../../store/masking/command-lines.js';
 import { TapsError } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
 import type { Input, TextLine } from '../input.js';
-import { CUT_OFF, type ReadingJob } from '../stage.js';
+import type { ReadingJob } from '../stage.js';
 import { memberTexts, tryParse, validated, zonedTimeSchema } from './fields.js';
 import { readJsonDocument } from './json-document.js';
 import { Log, type LogConnection, type LogFrame, Sequence } from './log.js';
@@ -92,7 +92,8 @@ async function readLines(input: Input, log: Log): Promise<void> {
   flush();
 }
 
-async function readDocument({ input, start }: ReadingJob, log: Log): Promise<void> {
+async function readDocument(job: ReadingJob, log: Log): Promise<void> {
+  const { input } = job;
   const head: Record<string, unknown> = {};
   const sequence = new Sequence();
   let opened: { connection: LogConnection; startedAt: number } | undefined;
@@ -102,21 +103,15 @@ async function readDocument({ input, start }: ReadingJob, log: Log): Promise<voi
     connection.describe({ url });
     return { connection, startedAt };
   };
-  for await (const part of readJsonDocument(input, start, 'messages')) {
-    if (part.kind === 'cut-off') {
-      log.lose(CUT_OFF);
-    } else if (part.kind === 'member') {
+  for await (const part of readJsonDocument(job, log, 'messages')) {
+    if (part.kind === 'member') {
       if (part.key in documentSchema.shape) head[part.key] = JSON.parse(part.json);
       requireVersion(input, head.format_version);
     } else {
       opened ??= open();
       const place = `message ${sequence.count + 1}`;
-      const { seq, t_offset_ms, sender, payload, redacted } = validated(
-        messageSchema,
-        JSON.parse(part.json),
-        input,
-        place,
-      );
+      const message = validated(messageSchema, JSON.parse(part.json), input, place);
+      const { seq, t_offset_ms, sender, payload, redacted } = message;
       const line = typeof payload === 'string' ? payload : (memberTexts(part.json).get('payload') ?? '');
       sequence.add(seq + 1);
       const content = redacted ? withOurMasks(line, DOCUMENT_PLACEHOLDER) : { line };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { asObject } from '../../../text/json.js';
-import { CUT_OFF, type ReadingJob } from '../stage.js';
+import type { ReadingJob } from '../stage.js';
 import { memberTexts, validated } from './fields.js';
 import { readJsonDocument } from './json-document.js';
 import { Launches } from './launches.js';
@@ -16,18 +16,15 @@ const entrySchema = z.object({
   params: z.unknown().optional(),
 });
 
-export async function read({ input, stage, start }: ReadingJob): Promise<void> {
+export async function read(job: ReadingJob): Promise<void> {
+  const { input, stage } = job;
   const log = new Log(stage, 'zed', 'acp');
   const launches = new Launches(log, { timed: false });
   // The copy has no times. With one time for all frames, their order stands and nothing seems to have taken a while.
   const at = Date.now();
   let count = 0;
-  for await (const part of readJsonDocument(input, start)) {
+  for await (const part of readJsonDocument(job, log)) {
     if (part.kind === 'member') throw input.refusal('it is no JSON array');
-    if (part.kind === 'cut-off') {
-      log.lose(CUT_OFF);
-      break;
-    }
     const entry = validated(entrySchema, JSON.parse(part.json), input, `message ${++count}`);
     // Zed writes `params` for every message, if only as null.
     if (entry.params === undefined) log.lose(`message ${count} of the log has lost its "params"`);
