@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { type CreateTerminalRequest, RequestError, type TerminalOutputResponse } from '@agentclientprotocol/sdk';
-import { statOf } from '../os/programs.js';
+import { statOf } from '../os/paths.js';
 import { type Ending, Supervised } from '../os/supervised.js';
 import { within } from '../os/waits.js';
 import { messageOf } from '../text/errors.js';

@@ -6,8 +6,7 @@ import {
   RequestError,
   type WriteTextFileRequest,
 } from '@agentclientprotocol/sdk';
-import { realPath } from '../os/paths.js';
-import { statOf } from '../os/programs.js';
+import { realPath, statOf } from '../os/paths.js';
 
 /** Where a path really leads, which must be within the workspace. Use the result, and never the path that was asked for. */
 export function confine(workspace: string, path: string): string {

@@ -1,7 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
-import { realPath } from '../os/paths.js';
-import { statOf } from '../os/programs.js';
+import { realPath, statOf } from '../os/paths.js';
 import type { Machine } from '../shim/machine.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
 import type { Server } from '../shim/policy-table.js';

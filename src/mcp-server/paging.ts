@@ -1,8 +1,9 @@
 import type { ChosenRuns } from '../query/across/chosen-runs.js';
+import { cut } from '../query/derived/call-rows.js';
 import type { SummarizedRun } from '../store/derived/queries.js';
 import type { RunSecrets } from '../store/masking/outgoing.js';
 import { TapsError } from '../text/errors.js';
-import { outgoing, secretsOf } from './masking.js';
+import { isObject, withoutBigints } from '../text/json.js';
 
 export interface Page {
   items: unknown[];
@@ -15,6 +16,8 @@ export type ItemsOf = (run: SummarizedRun, secrets: () => RunSecrets) => object[
 
 /** A page ends early once it has this many characters, so that it fits a model's context. */
 const MAX_PAGE_LENGTH = 40_000;
+const MAX_TEXT = 2000;
+const MAX_ELEMENTS = 50;
 
 /** A cursor names a run and a place in it, so new runs do not shift the pages. */
 export function pageOf(
@@ -34,7 +37,7 @@ export function pageOf(
   let length = 0;
   for (const [index, run] of chosen.runs.slice(first).entries()) {
     let known: RunSecrets | undefined;
-    const secrets = (): RunSecrets => (known ??= secretsOf(chosen, run));
+    const secrets = (): RunSecrets => (known ??= chosen.view(run).allSecrets());
     const own = itemsOf(run, secrets);
     for (let place = index === 0 ? Number(skipped) : 0; place < own.length; place++) {
       if (items.length === limit || length > MAX_PAGE_LENGTH) return { items, nextCursor: `${run.id}:${place}` };
@@ -44,4 +47,18 @@ export function pageOf(
     }
   }
   return { items, nextCursor: null };
+}
+
+/** An item as an agent gets it. It is masked before it is cut, since half a secret would not be known. */
+function outgoing(item: object, secrets: RunSecrets): unknown {
+  const bounded = (value: unknown): unknown => {
+    // Some texts were cut when they were stored, or quote a value in words of ours.
+    if (typeof value === 'string') return cut(secrets.maskMessage(value), MAX_TEXT);
+    if (isObject(value))
+      return Object.fromEntries(Object.entries(value).map(([key, member]) => [key, bounded(member)]));
+    if (!Array.isArray(value)) return value;
+    const more = value.length > MAX_ELEMENTS ? [`… and ${value.length - MAX_ELEMENTS} more`] : [];
+    return [...value.slice(0, MAX_ELEMENTS).map(bounded), ...more];
+  };
+  return bounded(withoutBigints(secrets.maskValue(item)));
 }

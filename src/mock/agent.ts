@@ -13,8 +13,7 @@ import { excerpt } from '../text/text.js';
 import { PERFORM } from './actions.js';
 import { ACTIONS, type Action, actionsOf, FORMS } from './forms.js';
 import { MockReplay } from './replay.js';
-import { ANSWER } from './requests.js';
-import { MockSession } from './session.js';
+import { ANSWER, MockSession } from './session.js';
 import type { Fields, MockEvent, MockState } from './state.js';
 import { Traffic } from './traffic.js';
 

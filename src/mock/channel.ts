@@ -6,7 +6,7 @@ import type { LiveClient, SessionAddress } from '../replay/agent/outlet.js';
 import type { Offers } from '../replay/agent/refusals.js';
 import type { Answer, Peer } from '../replay/peer.js';
 import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
-import type { ToolCallState } from './state.js';
+import type { ListedToolCall } from './state.js';
 
 const MODES = ['ask', 'code', 'plan'];
 const CONVERSATION = /^(?:user_|agent_|tool_call|terminal_|plan)/;
@@ -20,7 +20,7 @@ export class SessionChannel {
   readonly cwd: string;
   readonly version: number;
   readonly peer: Peer;
-  readonly toolCalls = new Map<string, ToolCallState>();
+  readonly toolCalls = new Map<string, ListedToolCall>();
   mode = 'ask';
   configOptions: JsonObject[] = [];
   /** The conversation so far, for a client of v2 that asks to have it again. */

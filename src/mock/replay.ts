@@ -7,7 +7,7 @@ import type { MockSession } from './session.js';
 import { type MockState, type ReplaySettings, versionProblem } from './state.js';
 
 /** What a replay needs of its agent. */
-interface Stage {
+interface Agent {
   sessions(): MockSession[];
   /** The client's version of ACP, once it has said it. */
   version(): number | undefined;
@@ -17,13 +17,13 @@ interface Stage {
 
 /** The loaded log, and the replay of one of its sessions. Each live session plays that one from its start. */
 export class MockReplay {
-  readonly #stage: Stage;
+  readonly #agent: Agent;
   #loading: MockState['loading'] = null;
   #log: LoadedLog | undefined;
   #settings: ReplaySettings | null = null;
 
-  constructor(stage: Stage) {
-    this.#stage = stage;
+  constructor(agent: Agent) {
+    this.#agent = agent;
   }
 
   state(): Pick<MockState, 'loading' | 'log' | 'replay'> {
@@ -34,7 +34,7 @@ export class MockReplay {
     this.#mustBeIdle();
     const show = (loading: MockState['loading']): void => {
       this.#loading = loading;
-      this.#stage.changed();
+      this.#agent.changed();
     };
     show({ name, frames: 0 });
     try {
@@ -53,7 +53,7 @@ export class MockReplay {
 
   stop(): void {
     this.#settings = null;
-    for (const session of this.#stage.sessions()) {
+    for (const session of this.#agent.sessions()) {
       session.played = 0;
       void session.turns.stopPlaying();
     }
@@ -63,11 +63,11 @@ export class MockReplay {
   review(): void {
     if (!this.#settings) return;
     const problem = this.#problemOf(this.#settings);
-    if (problem) this.#stage.note(`The replay has stopped. ${problem}`);
-    const sessions = this.#stage.sessions();
+    if (problem) this.#agent.note(`The replay has stopped. ${problem}`);
+    const sessions = this.#agent.sessions();
     const isDone = ({ played, turns }: MockSession): boolean => played === this.#scripts().length && !turns.isPlaying;
     if (problem || (sessions.some(isDone) && sessions.every((each) => each.closed || isDone(each)))) this.stop();
-    this.#stage.changed();
+    this.#agent.changed();
   }
 
   /** Plays the session's next turn, and returns whether there was one. */
@@ -78,9 +78,9 @@ export class MockReplay {
     session.played++;
     void session.turns.play(prompt, script, settings).then(() => {
       if (this.#settings === settings && script === scripts.at(-1))
-        this.#stage.note('That was the last recorded turn. This session is steered by hand again.', session.channel.id);
+        this.#agent.note('That was the last recorded turn. This session is steered by hand again.', session.channel.id);
       this.review();
-      this.#stage.changed();
+      this.#agent.changed();
     });
     return true;
   }
@@ -91,7 +91,7 @@ export class MockReplay {
 
   #problemOf({ session }: ReplaySettings): string | undefined {
     const recorded = this.#log?.state.sessions[session];
-    return recorded ? versionProblem(recorded.version, this.#stage.version()) : 'The log has no such session.';
+    return recorded ? versionProblem(recorded.version, this.#agent.version()) : 'The log has no such session.';
   }
 
   /** Another tab may have been quicker. */

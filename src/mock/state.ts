@@ -22,7 +22,7 @@ export interface TurnState {
   attachments: Attachment[];
 }
 
-export interface ToolCallState {
+export interface ListedToolCall {
   id: string;
   title: string;
   status: string;
@@ -43,7 +43,7 @@ export interface SessionState {
   /** The open turns, the oldest first. */
   turns: TurnState[];
   /** Those that were sent by hand or by a replay, the latest first. */
-  toolCalls: ToolCallState[];
+  toolCalls: ListedToolCall[];
   commands: CommandState[];
   /** How many turns of the replay this session has begun. */
   played: number;

@@ -1,3 +1,4 @@
+import type { Stats } from 'node:fs';
 import {
   accessSync,
   closeSync,
@@ -42,6 +43,11 @@ export function makeFolder(path: string): void {
     if (codeOf(error) !== 'EEXIST') throw error;
   }
   mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** Undefined for a path that cannot be looked at. */
+export function statOf(path: string): Stats | undefined {
+  return attempt(() => statSync(path));
 }
 
 /** 0 for a file that is missing. */

@@ -1,8 +1,8 @@
-import { type Stats, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
 import { split } from 'shlex';
 import which from 'which';
 import { attempt, TapsError } from '../text/errors.js';
+import { statOf } from './paths.js';
 
 const SEPARATOR = process.platform === 'win32' ? /[/\\]/ : /\//;
 
@@ -36,8 +36,4 @@ export function splitWords(line: string): string[] {
   const words = attempt(() => split(line.replace(/(\\[\\\s'"])|\\/g, (_, escaped?: string) => escaped ?? '\0')));
   if (!words) throw new TapsError('USAGE', 'has a quote that is never closed');
   return words.map((word) => word.replaceAll('\0', '\\'));
-}
-
-export function statOf(path: string): Stats | undefined {
-  return attempt(() => statSync(path));
 }

@@ -87,6 +87,14 @@ export class RunView {
     return new RunSecrets(this.maskKey, redacted).include(this.connections);
   }
 
+  /** A masker that has read the whole run, since a value may be used before it is named as a secret. */
+  allSecrets(redacted?: string[]): RunSecrets {
+    const secrets = this.newSecrets(redacted);
+    for (const frame of this.frames()) secrets.add(frame);
+    for (const observation of this.observations()) secrets.addObservation(observation);
+    return secrets;
+  }
+
   /** `secrets` is shown all that is read, and `onFrame` each frame once it is paired. */
   model(session?: string, secrets?: RunSecrets, onFrame?: (paired: PairedFrame) => void): RunModel {
     const fold = new RunFold().include(this.connections);

@@ -1,6 +1,6 @@
 import type { Call } from '../model/call.js';
 import { hasMask } from '../model/masks.js';
-import { isObject, stringifyJson } from '../text/json.js';
+import { isObject, stringifyJson, withoutUndefined } from '../text/json.js';
 import type { CallExpectation } from './expect/expectation.js';
 
 /** What differs from one run to the next within a text: UUIDs, times, dates, long hexadecimal ids, temporary folders. */
@@ -34,7 +34,7 @@ export function expectationOfCall(call: Call): CallExpectation {
       : undefined,
     evidence: wire ? undefined : 'any',
   };
-  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined));
+  return withoutUndefined(fields);
 }
 
 /** A glob has no escape, but `?` stands for any one character. */

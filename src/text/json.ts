@@ -37,6 +37,10 @@ export function withoutBigints(value: unknown): unknown {
   return JSON.parse(stringifyJson(value));
 }
 
+export function withoutUndefined<Fields extends object>(fields: Fields): Fields {
+  return Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as Fields;
+}
+
 /** One text for all values that differ only in the order of keys. */
 export function canonicalJson(value: unknown): string {
   return stringifySorted(value) ?? 'null';

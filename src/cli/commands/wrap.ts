@@ -4,6 +4,7 @@ import { needsLastingLauncher, planWrap } from '../../hosts/plan.js';
 import { warningsOn } from '../../hosts/wrap-warnings.js';
 import { thisMachine } from '../../shim/machine.js';
 import { locateDatabase } from '../../store/location.js';
+import { withoutUndefined } from '../../text/json.js';
 import { printable } from '../../text/text.js';
 import { defineCommand } from '../command.js';
 import { EDIT_FLAGS, editConfigs, TAP_FLAGS } from '../edit-configs.js';
@@ -22,7 +23,7 @@ export const command = defineCommand({
       tapHttp: args['tap-http'],
       tapFiles: args['tap-files'],
     };
-    const asked: Partial<TapSettings> = Object.fromEntries(Object.entries(given).filter(([, to]) => to !== undefined));
+    const asked: Partial<TapSettings> = withoutUndefined(given);
     const machine = thisMachine();
     await editConfigs(args, {
       verb: 'wrap',

@@ -43,9 +43,7 @@ export function exportedRun(
   if (!mask) return { name, startedAt, connections, frames, observations };
 
   // A secret that only another session names may still be used in this one.
-  const secrets = view.newSecrets(redact);
-  for (const frame of view.frames()) secrets.add(frame);
-  for (const observation of view.observations()) secrets.addObservation(observation);
+  const secrets = view.allSecrets(redact);
   secrets.masker.keepsSettings = keepsSettings;
   secrets.masker.onMask = ({ kind }, text) => onMask?.({ kind, mask: text });
   return {

@@ -1,7 +1,7 @@
 import { basename } from 'node:path';
 import type { RecordedServer } from '../../model/mcp/server-names.js';
 import type { RunModel } from '../../model/run.js';
-import { statOf } from '../../os/programs.js';
+import { statOf } from '../../os/paths.js';
 import { asArray, asObject, asString } from '../../text/json.js';
 import { escapeWord } from '../environment.js';
 import { STDIO_RELAY } from '../faults/injector.js';

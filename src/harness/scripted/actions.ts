@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { commandOn, type ScriptedSetUp, type ToolUse } from '../../model/agents/preset.js';
 import { fullNameOf, type OfferedTool, type ScriptedCall } from '../../model/model-side.js';
-import { statOf } from '../../os/programs.js';
+import { statOf } from '../../os/paths.js';
 import { attempt } from '../../text/errors.js';
 import { parseJson, stringifyJson } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';

@@ -1,12 +1,13 @@
 import { type SummarizedRun, selectRows } from '../../store/derived/queries.js';
 import type { FindingRow } from '../../store/derived/rows.js';
+import { withoutUndefined } from '../../text/json.js';
 import { checkRun } from '../check/check.js';
 import { type CheckOptions, type Finding, type RuleId, ruleIds } from '../check/findings.js';
 import { type CheckReport, RunCheck } from '../check/run-check.js';
 import { outcomeOf } from '../expect/judge.js';
 import type { RunView } from '../run-view.js';
 import type { ChosenRuns } from './chosen-runs.js';
-import { KeptAnswers, withoutUndefined } from './kept-answers.js';
+import { KeptAnswers } from './kept-answers.js';
 import { resultsOfRuns, worstFirst } from './outcomes.js';
 import type { ResultsOfRuns, RunCheckResult } from './results.js';
 

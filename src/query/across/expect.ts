@@ -2,6 +2,7 @@ import type { SummarizedRun } from '../../store/derived/queries.js';
 import { MaskKey } from '../../store/masking/key.js';
 import { RunSecrets } from '../../store/masking/outgoing.js';
 import { codeOf, messageOf } from '../../text/errors.js';
+import { withoutUndefined } from '../../text/json.js';
 import { evaluatorOf, judgeOf, nameOf } from '../expect/evaluate.js';
 import { type Expectation, kindOf } from '../expect/expectation.js';
 import type { AssertionResult, Judgement } from '../expect/judge.js';
@@ -9,7 +10,7 @@ import { validated } from '../expect/validate.js';
 import { isAbsentParty } from '../gaps.js';
 import type { RunView } from '../run-view.js';
 import type { ChosenRuns } from './chosen-runs.js';
-import { KeptAnswers, withoutUndefined } from './kept-answers.js';
+import { KeptAnswers } from './kept-answers.js';
 import { isMiss, resultsOfRuns, worstFirst } from './outcomes.js';
 import type { ResultsOfRuns, RunAssertion, RunOutcome } from './results.js';
 

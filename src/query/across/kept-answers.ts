@@ -48,8 +48,3 @@ export class KeptAnswers<Answer> {
     renewSnapshot(db);
   }
 }
-
-/** An option that is left out and one that is undefined ask the same. */
-export function withoutUndefined<Options extends object>(options: Options): Options {
-  return Object.fromEntries(Object.entries(options).filter(([, value]) => value !== undefined)) as Options;
-}

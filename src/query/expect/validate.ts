@@ -1,4 +1,4 @@
-import { asArray, asObject, isObject } from '../../text/json.js';
+import { asArray, asObject, isObject, withoutUndefined } from '../../text/json.js';
 import { CALL_FILTER, type CallFilter } from '../call-filter.js';
 import { ruleIds } from '../check/findings.js';
 import { describeValue, isJson, type KeyPath, NAME, OptionError, type Shape, validateOptions } from '../options.js';
@@ -75,6 +75,6 @@ export function validated(given: Expectation | readonly Expectation[]): Expectat
   if (all.length === 0) throw new OptionError('expectations', 'the list is empty, so it checks nothing');
   return all.map((expectation) => {
     validateExpectation(expectation);
-    return Object.fromEntries(Object.entries(expectation).filter(([, value]) => value !== undefined));
+    return withoutUndefined(expectation);
   });
 }

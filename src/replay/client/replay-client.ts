@@ -1,10 +1,11 @@
-import { statSync } from 'node:fs';
+import { sizeOf } from '../../os/paths.js';
 import { lacksProgram, Supervised } from '../../os/supervised.js';
 import { within } from '../../os/waits.js';
 import { peerOf } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
 import { reportOn } from '../../query/check/run-check.js';
 import { differences } from '../../query/compare.js';
+import type { ValueChange } from '../../query/diff/changes.js';
 import { diffRuns, diffSideOf, type RunDiff } from '../../query/diff/diff.js';
 import { Recording } from '../../query/recording.js';
 import { type Tap, tapAgent, tapServer } from '../../query/tap-process.js';
@@ -38,7 +39,7 @@ export interface ClientReplay {
 /** A difference that the calls of the two runs do not show. */
 export interface Deviation {
   message: string;
-  differences: { path: string; first: unknown; second: unknown }[];
+  differences: ValueChange[];
 }
 
 const EXIT_GRACE_MS = 2000;
@@ -74,8 +75,7 @@ export async function replayClient(plan: Plan, options: ClientReplayOptions): Pr
 
 /** Adding to a run would compare what it held before, too. */
 export function requireUnused(db: string | undefined, name: string): void {
-  const exists = db !== undefined && statSync(db, { throwIfNoEntry: false })?.size;
-  if (exists && new Recording(db).runs().some((run) => run.name === name))
+  if (db !== undefined && sizeOf(db) > 0 && new Recording(db).runs().some((run) => run.name === name))
     throw new TapsError('USAGE', `There is already a run ${excerpt(name)}. Give --new-run another name.`);
 }
 

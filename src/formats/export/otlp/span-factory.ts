@@ -5,7 +5,7 @@ import { detectResources, envDetector, resourceFromAttributes } from '@opentelem
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import type { Connection } from '../../../protocol/frame.js';
 import { packageVersion } from '../../../shim/version.js';
-import { asString, type JsonObject, stringifyJson } from '../../../text/json.js';
+import { asString, type JsonObject, stringifyJson, withoutUndefined } from '../../../text/json.js';
 
 export interface SpanFields {
   name: string;
@@ -64,7 +64,7 @@ export function spanMaker(run: string, byId: Map<string, Connection>): (fields: 
       endTime,
       duration: hrTimeDuration(startTime, endTime),
       status: errorType ? { code: SpanStatusCode.ERROR, message: errorMessage } : { code: SpanStatusCode.UNSET },
-      attributes: Object.fromEntries(Object.entries(attributes).filter(([, value]) => value !== undefined)),
+      attributes: withoutUndefined(attributes),
       links: linksIn(fields.meta ?? {}),
       events: [],
       ended: true,
