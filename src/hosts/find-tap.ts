@@ -56,7 +56,7 @@ export function serverBehindTap(entry: Entry, { reachesUrl, url }: FoundTap): Se
 }
 
 /** The words that a host would see if every tap were taken out. */
-export function commandWithoutTaps(words: string[]): string[] {
+function commandWithoutTaps(words: string[]): string[] {
   const tap = findTap(words);
   return tap && tap.place.end > tap.place.start ? commandWithoutTaps(withoutTap(words, tap)) : words;
 }

@@ -103,8 +103,8 @@ export function turnsOf(script: ModelScript, within = 'step '): ScriptedTurn[] {
 }
 
 /** A prompt with no steps would get no answer, and steps with no prompt would never be taken. */
-export function requireTurnForEachPrompt(script: ModelScript, prompts: number, at: KeyPath = []): void {
+export function requireTurnForEachPrompt(script: ModelScript, prompts: number): void {
   const { length } = turnsOf(script);
   if (length !== prompts)
-    throw refusal(`the script has ${plural(length, 'turn')} for ${plural(prompts, 'prompt')}; each say ends one`, at);
+    throw refusal(`the script has ${plural(length, 'turn')} for ${plural(prompts, 'prompt')}; each say ends one`, []);
 }

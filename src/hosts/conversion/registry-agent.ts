@@ -94,12 +94,8 @@ export function replacementOf(
   machine: Machine,
 ): string | undefined {
   const { name } = entry;
-  const words = tapOfRegistryAgent(
-    entry,
-    config,
-    { name, mask: true, tapMcp: true, tapFiles: true, ...asked },
-    machine,
-  );
+  const settings = { name, mask: true, tapMcp: true, tapFiles: true, ...asked };
+  const words = tapOfRegistryAgent(entry, config, settings, machine);
   if (words.some(isInRunnerCache)) return undefined;
   const [command, ...args] = [...words, '<AGENT PROGRAM>', '<ITS ARGUMENTS>'].map(quote);
   return `${quote(name)}: { "type": "custom", "command": ${command}, "args": [${args.join(', ')}] }`;

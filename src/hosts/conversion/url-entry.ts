@@ -36,8 +36,7 @@ const ABOUT_CONNECTING =
   /auth(?!or$)|token|header|scope|audience|account|proxy|cert|tls|ssl|socket|request|^(?:command|cmd|args)$/i;
 
 /** What a tap needs to reach a server in the host's place. */
-export interface UrlEntry {
-  url: string;
+interface UrlEntry {
   /** The options that follow the tap's own. */
   flags: string[];
   /** `configured`: the entry speaks of OAuth. `possible`: no header of it can be a credential. */
@@ -107,7 +106,6 @@ export function readUrlEntry(entry: Entry, hosts: Host[]): UrlEntry {
   const hasCredential = [...headers, ...fromVariables].some(({ path }) => /auth|key|token|secret/i.test(path.join()));
   const maySignIn = !hasCredential && !oauth.fixed.TAPS_OAUTH;
   return {
-    url,
     flags: [...(isArgument ? ['--url', url] : []), '--stdio', ...(transport ? ['--transport', transport] : [])],
     signIn: oauth.isConfigured ? 'configured' : maySignIn ? 'possible' : undefined,
     conversion: ([program, ...args]) => ({
