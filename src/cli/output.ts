@@ -95,9 +95,12 @@ export function table(headings: string[], rows: Cell[][]): string[] {
   return [header, ...rows].map((cells) => row(cells, widths));
 }
 
+export function widthOfCell(cell: Cell = ''): number {
+  return widthOf(printable(typeof cell === 'string' ? cell : cell.text));
+}
+
 /** The width of each column that the first row has. */
 export function columnWidths(rows: Cell[][]): number[] {
-  const widthOfCell = (cell: Cell = ''): number => widthOf(printable(typeof cell === 'string' ? cell : cell.text));
   return (rows[0] ?? []).map((_, index) =>
     rows.reduce((widest, cells) => Math.max(widest, widthOfCell(cells[index])), 0),
   );

@@ -8,7 +8,10 @@ import { rowOfChange, writePatches } from '../change-printers.js';
 import { chosenRun, runHeading } from '../chosen-run.js';
 import { defineCommand, usageError, wholeNumberFlag } from '../command.js';
 import { ACROSS_FLAGS, isAcross, JSON_FLAG, RUN_FLAGS } from '../flags.js';
-import { type Cell, columnWidths, jsonLine, paint, row, warn, writeLines } from '../output.js';
+import { type Cell, columnWidths, jsonLine, paint, row, warn, widthOfCell, writeLines } from '../output.js';
+
+/** One long command or path must not push the verdicts of all other rows off the screen. */
+const MAX_ALIGNED_WIDTH = 60;
 
 export const command = defineCommand({
   flags: {
@@ -56,7 +59,8 @@ function* listTurns(turns: TurnChanges[]): Generator<string> {
         { text: one.call === null ? '' : `call ${one.call}`, style: 'dim' },
       ]),
     ];
-    const widths = columnWidths(rows);
+    const aligned = rows.filter((cells) => widthOfCell(cells[1]) <= MAX_ALIGNED_WIDTH);
+    const widths = columnWidths(rows).with(1, columnWidths(aligned)[1] ?? 0);
     for (const cells of rows) yield `  ${row(cells, widths, true)}`.trimEnd();
     const caveats = disk ? caveatsOf(work) : [];
     for (const caveat of caveats) yield `  ${paint('yellow', printable(caveat))}`;
