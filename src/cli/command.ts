@@ -2,7 +2,7 @@ import type { InferredOptionTypes, Options } from 'yargs';
 import { messageOf, TapsError } from '../text/errors.js';
 import { isObject, type JsonObject, parseJson } from '../text/json.js';
 import { excerpt, printable } from '../text/text.js';
-import { parseDuration } from '../text/units.js';
+import { parseDuration, parseSize } from '../text/units.js';
 
 /** `names` takes any number of words; every other positional argument takes one. */
 type Positionals<Name extends string> = { [Key in Name]?: Key extends 'names' ? string[] : string };
@@ -102,6 +102,11 @@ export function numberFlag(describe: string): ValueFlag<number> {
 /** A flag for a time, whose value is in milliseconds. */
 export function durationFlag(describe: string): ValueFlag<number> {
   return parsedFlag(describe, 'a time such as 500ms, 30s, 5m, 2h or 7d', parseDuration);
+}
+
+/** A flag for a size in bytes. The unit is required: a bare 500 that was meant as megabytes would cost every run. */
+export function sizeFlag(describe: string): ValueFlag<number> {
+  return parsedFlag(describe, 'a size such as 800kB, 500MB or 2GiB', parseSize);
 }
 
 export function objectFlag(describe: string): ValueFlag<JsonObject> {

@@ -25,8 +25,10 @@ test('each fault hits its call, is marked, and is not blamed on the server', asy
   ]);
   expect(calls[2].durationMs).toBeGreaterThan(190);
   expect(run.evaluateChecks().findings).toEqual([]);
-  for (const flags of [[], ['--all'], ['--all', '--min-duration', '0']])
-    expect((await taps(['calls', '--db', run.db, ...flags])).stdout).toContain('error (injected crash)');
+  expect((await taps(['calls', '--db', run.db])).stdout).toContain('error (injected crash)');
+  // The first is answered from the derived tables, and the second from the frames.
+  for (const flags of [['--all'], ['--all', '--min-duration', '0']])
+    expect((await taps(['calls', '--db', run.db, ...flags])).stdout).toContain('error (injected error)');
 });
 
 test('a result that was made too long for the SDKs is not blamed on the server', async () => {

@@ -60,7 +60,7 @@ function* listTurns(turns: TurnChanges[]): Generator<string> {
       ]),
     ];
     const aligned = rows.filter((cells) => widthOfCell(cells[1]) <= MAX_ALIGNED_WIDTH);
-    const widths = columnWidths(rows).with(1, columnWidths(aligned)[1] ?? 0);
+    const widths = columnWidths(rows).toSpliced(1, 1, columnWidths(aligned)[1] ?? 0);
     for (const cells of rows) yield `  ${row(cells, widths, true)}`.trimEnd();
     const caveats = disk ? caveatsOf(work) : [];
     for (const caveat of caveats) yield `  ${paint('yellow', printable(caveat))}`;

@@ -2,23 +2,22 @@ import prettyBytes from 'pretty-bytes';
 import { locateDatabase } from '../../store/location.js';
 import { pruneRuns, runsToPrune, type StoredRun } from '../../store/prune.js';
 import { excerpt, formatAge, plural } from '../../text/text.js';
-import { parseDuration, parseSize } from '../../text/units.js';
-import { defineCommand, nameFlag, parsedFlag, repeatable, usageError } from '../command.js';
+import { parseDuration } from '../../text/units.js';
+import { defineCommand, nameFlag, parsedFlag, repeatable, sizeFlag, usageError } from '../command.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
 import { type Cell, jsonLine, numberCell, table, warn, writeLines } from '../output.js';
 import { confirm } from '../user-input.js';
 
 /** What was active more recently than this is deleted only by name, or after a yes. */
 const RECENT_MS = 3_600_000;
-/** Both need their unit: a bare number that was meant as days or megabytes would cost every run. */
+/** The unit is required: a bare 30 that was meant as days would cost every run. */
 const AGE = 'an age with its unit, such as 12h or 30d';
-const SIZE = 'a size such as 800kB, 500MB or 2GiB';
 
 export const command = defineCommand({
   flags: {
     ...DB_FLAG,
     'older-than': parsedFlag('Runs that have been idle for longer than this, such as 30d', AGE, parseAge),
-    'max-size': parsedFlag('The runs idle longest, until the database fits this, such as 500MB', SIZE, parseSize),
+    'max-size': sizeFlag('The runs idle longest, until the database fits this, such as 500MB'),
     run: repeatable(nameFlag('This run; may be given again')),
     'dry-run': { type: 'boolean', describe: 'Only list what would be deleted' },
     yes: { type: 'boolean', alias: 'y', describe: 'Do not ask first, and allow what may delete everything' },
