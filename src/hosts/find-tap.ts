@@ -1,7 +1,10 @@
 import { startsMcpTap, TAP_LAUNCHER } from '../model/tap-words.js';
 import type { Protocol } from '../protocol/frame.js';
 import { parseOptions, type TapOptions } from '../shim/options.js';
+import type { Server } from '../shim/policy-table.js';
 import { attempt } from '../text/errors.js';
+import { asString } from '../text/json.js';
+import { type Entry, variablesOf } from './entries.js';
 
 /** A tap in a command line, whoever wrote it there. */
 export interface FoundTap {
@@ -46,8 +49,14 @@ export function withoutTap(words: string[], { place: { start, end, inWord } }: F
   return words.map((word, index) => (index === inWord ? word.slice(0, start) + word.slice(end) : word));
 }
 
+/** What a host's policy would judge if the entry had no tap. */
+export function serverBehindTap(entry: Entry, { reachesUrl, url }: FoundTap): Server {
+  if (!reachesUrl) return commandWithoutTaps(entry.words ?? []);
+  return url ?? asString(variablesOf(entry).TAPS_URL) ?? '';
+}
+
 /** The words that a host would see if every tap were taken out. */
-export function commandWithoutTaps(words: string[]): string[] {
+function commandWithoutTaps(words: string[]): string[] {
   const tap = findTap(words);
   return tap && tap.place.end > tap.place.start ? commandWithoutTaps(withoutTap(words, tap)) : words;
 }
