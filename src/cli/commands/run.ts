@@ -5,7 +5,7 @@ import { escapeWord } from '../../harness/environment.js';
 import type { AgentChoice } from '../../harness/presets.js';
 import { CHECKS_NAME, type JudgedRun, playScenario } from '../../harness/scenario/play.js';
 import { ratesOf } from '../../harness/scenario/rates.js';
-import { parsePassRate, readScenarioFile, type Scenario } from '../../harness/scenario/scenario.js';
+import { parsePassRate, readScenarioFile, SCENARIO_DEFAULTS, type Scenario } from '../../harness/scenario/scenario.js';
 import { readScriptFile } from '../../harness/scripted/script-file.js';
 import { nameOf } from '../../query/expect/evaluate.js';
 import { worstOf } from '../../query/expect/judge.js';
@@ -19,10 +19,10 @@ import {
   defineCommand,
   durationFlag,
   nameFlag,
+  parsedFlag,
   repeatable,
   textFlag,
   usageError,
-  valueFlag,
   wholeNumberFlag,
 } from '../command.js';
 import { NEW_RUN_FLAGS, runNameOf } from '../flags.js';
@@ -42,11 +42,11 @@ const FLAGS = {
   timeout: durationFlag('For each run (default: 5m)'),
   repeat: wholeNumberFlag('How many runs each agent gets', 1),
   jobs: wholeNumberFlag('How many runs go at once', 1),
-  'pass-rate': valueFlag('The share of runs in which each expectation must hold (default: 1)', (text) => {
-    const rate = parsePassRate(text);
-    if (rate === undefined) throw new Error(`takes a share above 0, such as 0.8 or 80%, not "${excerpt(text)}"`);
-    return rate;
-  }),
+  'pass-rate': parsedFlag(
+    'The share of runs in which each expectation must hold (default: 1)',
+    'a share above 0, such as 0.8 or 80%',
+    parsePassRate,
+  ),
   ...NEW_RUN_FLAGS,
   mask: { type: 'boolean', default: true, describe: '--no-mask stores credentials as they are' },
   ...REPORT_FLAGS,
@@ -125,7 +125,7 @@ function fromFlags(args: Args): Scenario {
     // The shell has already filled in these words.
     agentOf(args, preset, args.command.map(escapeWord)),
   ]);
-  return { agents: new Map(agents), prompts: [], expectations: [], repeat: 1, jobs: 1, passRate: 1 };
+  return { ...SCENARIO_DEFAULTS, agents: new Map(agents), prompts: [], expectations: [] };
 }
 
 function fromFile(file: string, args: Args): Scenario {

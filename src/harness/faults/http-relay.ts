@@ -3,8 +3,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { endToEndHeaders, isEventStream, withHeader } from '../../mcp-tap/http/headers.js';
 import { Upstream } from '../../mcp-tap/http/upstream.js';
+import { linesOf } from '../../os/lines.js';
 import { type HttpServer, startHttpServer } from '../../os/web/http-server.js';
-import { linesOf } from './lines.js';
 import type { Saboteur } from './saboteur.js';
 
 /** Stands between an HTTP server and its tap. With `isLegacy`, responses travel on a stream that a GET has opened. */
@@ -60,8 +60,6 @@ export async function startHttpRelay(url: URL, isLegacy: boolean, saboteur: Sabo
     response.end(event);
   };
 
-  const server = await startHttpServer({ name: 'fault relay' }, (request, response) => {
-    serve(request, response).catch(() => response.destroy());
-  });
+  const server = await startHttpServer({ name: 'fault relay' }, serve);
   return { ...server, close: () => server.close().finally(() => upstream.close()) };
 }

@@ -1,3 +1,4 @@
+import { withoutLf } from '../../os/lines.js';
 import { Pairing } from '../../protocol/exchanges.js';
 import { frameOfLine, MAX_FRAME_BYTES, type Protocol } from '../../protocol/frame.js';
 import type { HttpDetails, HttpEvent } from '../../protocol/http.js';
@@ -80,7 +81,7 @@ export class HttpConnection {
 
   /** Records, for each request that still awaits a response, why none can come any more. */
   abandon(account: Account): void {
-    for (const request of this.#pairing.owedRequests()) {
+    for (const request of this.#pairing.unansweredHttpRequests()) {
       const closingAccount = this.#closingAccounts.get(request);
       if (closingAccount !== null) this.describe(closingAccount ?? account, { request, method: 'POST' });
       this.#closingAccounts.set(request, null);
@@ -90,7 +91,7 @@ export class HttpConnection {
 
 /** A frame is one line. In JSON a line break means what a space does; anything else must not become JSON by it. */
 export function asOneLine(body: Buffer): { line: Buffer; folded: boolean } {
-  const line = body.at(-1) === LF ? body.subarray(0, -1) : body;
+  const line = withoutLf(body);
   if (!line.includes(LF)) return { line, folded: false };
   const isJson = line.length <= MAX_FRAME_BYTES && parseIfPossible(line.toString('latin1')) !== undefined;
   // Byte by byte, since a replacement in a text keeps a record of every match.
