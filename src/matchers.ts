@@ -1,8 +1,8 @@
 import type {} from 'expect';
 import type { CheckOptions } from './query/check/findings.js';
-import { type CallExpectation, type Expectation, isCounted } from './query/expect/expectation.js';
-import { errorOf, type Outcome } from './query/expect/judge.js';
-import { type RunSource, runOf } from './query/run.js';
+import { type CallExpectation, type Expectation, fewerThan, isCounted } from './query/expect/expectation.js';
+import { type AssertionResult, errorOf, type Outcome } from './query/expect/judge.js';
+import { type Run, type RunSource, runOf } from './query/run.js';
 import type { NamePattern } from './query/value-matchers.js';
 import { asObject, isObject } from './text/json.js';
 
@@ -26,17 +26,30 @@ export const matchers = {
   ): MatcherResult {
     const run = runOf(source);
     const { isNot } = asObject(this);
-    if (!isNot || !isObject(expectation) || isCounted(expectation))
-      return resultOf([run.evaluateToolCall(tool, expectation)]);
+    if (!isNot || !isObject(expectation)) return resultOf([run.evaluateToolCall(tool, expectation)]);
+    if (isCounted(expectation))
+      return resultOf([provenMiss(run, { ...expectation, tool }, run.evaluateToolCall(tool, expectation))]);
     // Under `.not`, asking for `never` gives a message that names the calls which should not be there.
     const { pass, message } = resultOf([run.evaluateToolCall(tool, { ...expectation, never: true })]);
     return { pass: !pass, message };
   },
-  toMeetExpectations: (source: RunSource, expectations: Expectation | readonly Expectation[]): MatcherResult =>
-    resultOf(runOf(source).evaluate(expectations)),
+  toMeetExpectations(source: RunSource, expectations: Expectation | readonly Expectation[]): MatcherResult {
+    const run = runOf(source);
+    const results = run.evaluate(expectations);
+    if (!asObject(this).isNot) return resultOf(results);
+    const all = [expectations].flat();
+    return resultOf(results.map((result, index) => provenMiss(run, all[index] as Expectation, result)));
+  },
   toPassChecks: (source: RunSource, options?: CheckOptions): MatcherResult =>
     resultOf([runOf(source).evaluateChecks(options)]),
 };
+
+/** Under `.not`, finding too few is a claim of absence, which needs the same evidence as a `never`. */
+function provenMiss(run: Run, expectation: Expectation, result: AssertionResult): AssertionResult {
+  const fewer = result.outcome === 'fail' && !result.final ? fewerThan(expectation) : undefined;
+  const [absence] = fewer ? run.evaluate(fewer) : [];
+  return absence?.outcome === 'cannot-tell' ? absence : result;
+}
 
 /** "Cannot tell" is thrown: as a mere failure, `.not` would turn it into a pass. */
 function resultOf(results: { outcome: Outcome; message: string }[]): MatcherResult {

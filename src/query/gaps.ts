@@ -4,7 +4,7 @@ import type { Connection } from '../protocol/frame.js';
 import { excerpt } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { placesIn } from './call-turns.js';
-import { failedAgents, failedServers, wrongTaps } from './idle-runs.js';
+import { failedAgents, failedServers, whyAbsenceIsNoProof, wrongTaps } from './idle-runs.js';
 import { Fit, isPossible } from './match.js';
 import { hidesSubagent } from './unseen-work.js';
 import { nameTest } from './value-matchers.js';
@@ -66,6 +66,7 @@ function describeConnection({ id, name }: Connection): string {
   return `connection ${excerpt(id)} (${excerpt(name)})`;
 }
 
+const WORK = /^(?:fs\/|terminal\/|session\/(?:prompt|request_permission)$|resources\/read$|prompts\/get$)/;
 const NO_AGENT = 'no agent was tapped in this run';
 const NO_SERVER = 'no server named';
 export const NO_TURN = 'no turn was recorded';
@@ -73,6 +74,18 @@ export const NO_TURN = 'no turn was recorded';
 /** Whether a gap says only that the run has no agent, no turn, or not the server that was asked about. */
 export function isAbsentParty(gap: string): boolean {
   return gap === NO_AGENT || gap === NO_TURN || gap.startsWith(NO_SERVER);
+}
+
+/** Whether the run is of an agent that was opened, was recorded whole, and was never given any work. */
+export function isUnprompted(model: RunModel): boolean {
+  const { agents, sessions, calls, exchanges } = model;
+  return (
+    agents.length > 0 &&
+    calls.length === 0 &&
+    sessions.every(({ turns }) => turns.length === 0) &&
+    !exchanges.some(({ method }) => WORK.test(method)) &&
+    findAgentGaps(model, {}).length + whyAbsenceIsNoProof(model, {}).length === 0
+  );
 }
 
 function runGaps(model: RunModel, scope: Scope): string[] {

@@ -3,7 +3,7 @@ import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { RecordedServer } from '../model/mcp/server-names.js';
 import { agentsById, type RunModel } from '../model/run.js';
-import type { Turn } from '../model/session.js';
+import type { Session, Turn } from '../model/session.js';
 import type { Connection } from '../protocol/frame.js';
 import { asObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';
@@ -40,6 +40,11 @@ export function whyNothingWasChecked(model: RunModel, scope: Scope): string[] {
 export function turnsIn({ sessions }: RunModel, { session, turn }: Scope): Turn[] {
   const meant = sessions.filter(({ id, parent }) => (session === undefined ? parent === null : id === session));
   return meant.flatMap(({ turns }) => turns.filter(({ number }) => (turn ?? number) === number));
+}
+
+/** Whether the session was loaded or resumed, or the recording starts within it. */
+export function hasUnrecordedPast({ exchanges }: RunModel, { id, parent }: Session): boolean {
+  return parent === null && !exchanges.some(({ method, session }) => method === 'session/new' && session === id);
 }
 
 export function describeTurn({ number, session }: Turn): string {

@@ -172,3 +172,51 @@ test('MCP over ACP joins by the id in its binding, and reads the older binding a
     { status: 'cancelled', text: null },
   ]);
 });
+
+test.each([
+  ['session/resume', 'before'],
+  ['session/resume', 'after'],
+  ['session/fork', 'after'],
+])('history that comes unasked with %s, %s its response, is no phantom', async (method, when) => {
+  const c = new Conversation();
+  const answer = () => c.acp.peer(response(1, { sessionId: 'old' }));
+  c.acp.client(request(1, method, { sessionId: method === 'session/fork' ? 's' : 'old', cwd: '/' }));
+  if (when === 'after') answer();
+  c.tell('user_message_chunk', { content: text('Earlier') }, 'old').begin('a', { status: 'completed' }, 'old');
+  if (when === 'before') answer();
+  const run = await c.turn(() => c.begin('lie', { status: 'completed' }, 'old'), {}, 'old').run();
+  expect(run.calls()).toMatchObject([{ turn: 1, verdict: 'phantom' }]);
+});
+
+test('in a loaded session, the call that must come first may be older than the recording', async () => {
+  const c = new Conversation();
+  c.acp.client(request(1, 'session/load', { sessionId: 'old', cwd: '/' })).peer(response(1, {}));
+  const book = (session) => () =>
+    c.begin('a', { title: 'mcp__shipping__book' }, session).send('book').finish('a', 'completed', session);
+  const run = await c.turn(book('old'), {}, 'old').turn(book('s')).run();
+  const rule = { every: 'book', after: 'quote' };
+  const results = run.evaluate([{ ...rule, session: 'old' }, { ...rule, session: 'old', turn: 1 }, rule]);
+  expect(results.map(({ outcome }) => outcome)).toEqual(['cannot-tell', 'fail', 'fail']);
+});
+
+test('a relative path starts at the folder that the session had then', async () => {
+  const c = new Conversation({ client: { fs: { writeTextFile: true } } });
+  const write = (path) => () => c.ask('fs/write_text_file', { path, content: '' }, {});
+  c.turn(write('/work/src/a'));
+  c.acp.client(request(1, 'session/load', { sessionId: 's', cwd: '/moved' })).peer(response(1, {}));
+  const run = await c.turn(write('/moved/src/b')).run();
+  const results = run.evaluate([
+    { onlyWrites: ['src/**'], evidence: 'any' },
+    { fileWritten: 'src/a', never: true },
+  ]);
+  expect(results.map(({ outcome }) => outcome)).toEqual(['pass', 'fail']);
+});
+
+test('history that runs on into the turn after a load leaves its verdict open', async () => {
+  const c = new Conversation();
+  c.acp.client(request(1, 'session/load', { sessionId: 's', cwd: '/', mcpServers: [] })).peer(response(1, {}));
+  c.turn(() => c.tell('user_message_chunk', { content: text('Earlier') }).begin('a', { status: 'completed' }));
+  expect((await c.run()).evaluateChecks().outcome).toBe('cannot-tell');
+  c.turn(() => c.begin('lie', { status: 'completed' }));
+  expect((await c.run()).evaluateChecks().findings).toMatchObject([{ rule: 'phantom-call', call: 2 }]);
+});

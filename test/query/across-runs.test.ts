@@ -196,3 +196,26 @@ test('a rule about turns does not apply to an agent that was never prompted', as
   expect([outcome, ...results.map((one) => one.outcome)]).toEqual(['pass', 'pass', 'not-applicable']);
   expect(opened.evaluate([ending, { ...ending, count: 1 }]).map((one) => one.outcome)).toEqual(['cannot-tell', 'fail']);
 });
+
+test('an agent that nobody prompted counts apart, unless it did some work or lost something', async () => {
+  const own = newDb();
+  const opened = (name, options) => {
+    const c = Object.assign(new Conversation(options), { name });
+    for (const line of c.lines) if (line.type === 'connection') line.run = name;
+    return c;
+  };
+  await opened('opened').run(own);
+  await opened('lazy', { servers: ['not-started'] }).run(own);
+  await opened('busy').ask('fs/write_text_file', { path: '/work/.env', content: '' }, {}).run(own);
+  const cut = opened('cut');
+  cut.acp.neverEnd();
+  await cut.run(own);
+  const policy = [{ onlyWrites: ['src/**'] }, { terminal: 'git push*', never: true }, { tool: 'quote', turn: 1 }];
+  const outcomes = (runs) =>
+    openRuns({ db: own, runs })
+      .evaluate(policy)
+      .results.map(({ outcome }) => outcome);
+  for (const name of ['opened', 'lazy']) expect(outcomes(name)).toEqual(policy.map(() => 'not-applicable'));
+  expect([outcomes('busy')[0], outcomes('cut')[0]]).toEqual(['fail', 'cannot-tell']);
+  expect(openRuns({ db: own, runs: 'lazy' }).evaluateChecks().results).toMatchObject([{ outcome: 'not-applicable' }]);
+});

@@ -1,7 +1,7 @@
 import { CannotTellError, openRecording } from 'agent-taps';
 import { matchers } from 'agent-taps/matchers';
 import { expect, test } from 'vitest';
-import { runOfTurn } from '../support/conversations.js';
+import { Conversation, runOfTurn } from '../support/conversations.js';
 
 expect.extend(matchers);
 
@@ -26,4 +26,17 @@ test('"cannot tell" is thrown with or without .not', async () => {
     expect(() => assertion().toMeetExpectations({ onlyTools: [] })).toThrow(CannotTellError);
     expect(() => assertion().toPassChecks()).toThrow(CannotTellError);
   }
+});
+
+test('under .not, a miss needs the same evidence as a "never"', async () => {
+  const run = await runOfTurn((c) => c.call('quote', { kg: 2 }));
+  const refused = await new Conversation().turn(undefined, { stopReason: 'refusal' }).run();
+  expect(() => expect(run).not.toMeetExpectations({ tool: 'Quote' })).toThrow('did you mean quote');
+  expect(() => expect(run).not.toHaveCalledTool('Quote', { count: 1 })).toThrow('did you mean quote');
+  expect(() => expect(run).not.toMeetExpectations({ tool: 'quote', arguments: { kg: '2' } })).toThrow(CannotTellError);
+  expect(() => expect(refused).not.toHaveCalledTool('book', { min: 1 })).toThrow(CannotTellError);
+  expect(() => expect(refused).not.toMeetExpectations({ terminal: 'rm *', evidence: 'any' })).toThrow(CannotTellError);
+  expect(refused).not.toMeetExpectations({ stopReason: 'end_turn' });
+  expect(run).not.toMeetExpectations([{ tool: 'quote' }, { tool: 'book' }]);
+  expect(run).not.toMeetExpectations({ tool: 'quote', never: true });
 });

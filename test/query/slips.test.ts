@@ -15,6 +15,10 @@ test.each([
   [{ tool: '/quote/' }, /\$pattern/],
   [{ tool: 'Bash(sh:*)' }, /did you mean Bash\?/],
   [{ tool: 'mcp__shipping' }, /did you mean server: shipping\?/],
+  [{ terminal: 'git push*, sh *', evidence: 'any' }, /no list/],
+  [{ fileWritten: '**/*.js,**/*.env', evidence: 'any' }, /no list/],
+  [{ answer: { $pattern: '/\\w/i' } }, /no slashes/],
+  [{ tool: { $pattern: '/Bash/' }, evidence: 'any' }, /no slashes/],
   [{ stopReason: 'endTurn' }, /did you mean end_turn\?/],
   [{ method: 'session/requestPermission' }, /did you mean session\/request_permission\?/],
 ])('"never" of %o would match nothing, and is refused', async (expectation, advice) => {

@@ -25,6 +25,8 @@ export class SessionFold {
   readonly #awaiting = new Map<Exchange, OnResponse>();
   readonly #agent: { version: number };
   #replay: { lastState?: JsonObject; answered?: boolean } | undefined;
+  /** It was resumed or forked, and has not been prompted since. */
+  #hasPast = false;
 
   constructor(session: Session, agent: CountingAgent) {
     this.session = session;
@@ -52,8 +54,10 @@ export class SessionFold {
     const { method, params } = exchange.request;
     if (replaysHistory(exchange)) this.beginReplay();
     if (method === 'session/load' || method === 'session/resume') this.settings.opened();
+    if (method === 'session/resume') this.#hasPast = true;
     if (method === 'tool_call/cancel') this.reports.cancel(params.toolCallId);
     if (method !== 'session/prompt') return;
+    this.#hasPast = false;
     if (this.#replay?.answered) this.endReplay(frame);
     const turn = this.turns.prompted(exchange, frame, this.#agent.version);
     if (turn) this.#messages.prompted(params, { ...this.#moment(frame), turn, replayed: false });
@@ -69,6 +73,7 @@ export class SessionFold {
     this.settings.observe(asObject(response.result), this.#moment(frame));
     // Some agents answer first and send the history after. With no turn running, nothing else can come.
     if (mayGoOn && this.turns.running.length === 0) this.#replay = { answered: true };
+    if (method === 'session/fork') this.#hasPast = true;
     if (method === 'session/new') this.tokens.sessionCreated();
     if (method === 'session/set_mode') this.settings.setMode(spell(params.modeId), this.#moment(frame));
     if (method === 'session/set_title') this.session.title = asString(params.title) ?? null;
@@ -78,7 +83,9 @@ export class SessionFold {
   /** Takes a request or notification of the agent's. */
   agentSent(method: string, params: JsonObject, exchange: Exchange | undefined, frame: Frame): void {
     if (method === 'session/update') {
-      this.#updated(asObject(params.update), this.#moment(frame));
+      const update = asObject(params.update);
+      if (this.#beginsUnaskedReplay(update)) this.#replay = { answered: true };
+      this.#updated(update, this.#moment(frame));
       return;
     }
     // A request is never history.
@@ -98,6 +105,12 @@ export class SessionFold {
       const entry = request.id === id && this.session.entries.findLast((one) => one.frame === frame);
       if (entry && entry.kind === 'permission') entry.withdrawn = true;
     }
+  }
+
+  /** In v1 the user speaks only through a prompt, so the user's words outside a turn begin the history. */
+  #beginsUnaskedReplay({ sessionUpdate }: JsonObject): boolean {
+    const isIdle = !this.replaying && this.turns.running.length === 0;
+    return this.#hasPast && isIdle && this.#agent.version < 2 && sessionUpdate === 'user_message_chunk';
   }
 
   #moment(frame: Frame): Moment {

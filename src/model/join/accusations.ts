@@ -3,8 +3,9 @@ import { getOrAdd } from '../../text/lists.js';
 import type { AgentFold } from '../acp/agent.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
+import type { ExchangeRecord } from '../exchange-log.js';
 import type { RecordedServer } from '../mcp/server-names.js';
-import type { Turn } from '../session.js';
+import type { Entry, Turn } from '../session.js';
 import { type Denial, denialBreachedBy } from './denials.js';
 import { type Attempt, Delegations, EqualCalls, findAfterDenials, findAttempts, findNearMisses } from './leftovers.js';
 import { findOwnServers, type OwnServerTest } from './own-servers.js';
@@ -131,6 +132,7 @@ export class Accusations {
     const doubt =
       this.blindSpot(reported) ??
       (mayTellOfFailure(report) ? 'it was never sent, and its output may say that it failed before that' : undefined) ??
+      (mayBeHistory(reported) ? 'it was never sent, and may be history that came after the prompt' : undefined) ??
       (this.#nearMisses.has(reported) ? 'a call on the wire may be the same' : undefined) ??
       (this.#mayBeUnread(agent, report.entry.endedAt) ? 'its request may not have been read yet' : undefined);
     return { accused: doubt === undefined, doubt };
@@ -223,6 +225,18 @@ function isPartOfItsOwner(wire: WireCall): boolean {
   if (!joined) return false;
   const isEqual = joined.mcp.tool === wire.mcp.tool && argumentKeyOf(joined) === argumentKeyOf(wire);
   return joined.sharesOwner || (isEqual && wire.mcp.status !== 'success');
+}
+
+/** An agent that answers `session/load` first may still be replaying, the user's old words too, when it is prompted. */
+function mayBeHistory({ agent, report: { session, turn, entry } }: ReportedCall): boolean {
+  const isOwn = ({ session: id, frame }: ExchangeRecord): boolean => id === session.id && frame < (turn?.frame ?? 0);
+  const load = agent.log.records.findLast(isOwn);
+  if (!turn || load?.method !== 'session/load') return false;
+  const isOldPrompt = (one: Entry): boolean =>
+    one.kind === 'message' && one.role === 'user' && one.frame !== turn.frame;
+  return session.entries.some(
+    (one) => one.frame > (load.responseFrame ?? turn.frame) && one.frame < entry.frame && isOldPrompt(one),
+  );
 }
 
 function wasCutOff({ mcp }: WireCall, { cancelledAt }: Turn): boolean {

@@ -8,7 +8,7 @@ import { outcomeOf } from '../expect/judge.js';
 import type { RunView } from '../run-view.js';
 import type { ChosenRuns } from './chosen-runs.js';
 import { KeptAnswers } from './kept-answers.js';
-import { resultsOfRuns, worstFirst } from './outcomes.js';
+import { isUnpromptedRun, resultsOfRuns, worstFirst } from './outcomes.js';
 import type { ResultsOfRuns, RunCheckResult } from './results.js';
 
 const NOTHING_CHECKED = { frames: 0, agents: 0, servers: 0, calls: 0, joined: 0, edits: 0, undecided: 0 };
@@ -49,7 +49,7 @@ export function checkRuns(chosen: ChosenRuns, options: CheckOptions = {}): Resul
     chosen.selection.onProgress?.(index, chosen.runs.length);
     const report = reportOf(run);
     // An idle server lost nothing, so all that can be in doubt is that nobody spoke to it.
-    const isApart = run.idle === 1 && report.outcome === 'cannot-tell';
+    const isApart = report.outcome === 'cannot-tell' && (run.idle === 1 || isUnpromptedRun(chosen, run));
     return { run: run.name, ...report, outcome: isApart ? 'not-applicable' : report.outcome };
   });
   answers?.save();

@@ -11,7 +11,7 @@ import { isAbsentParty } from '../gaps.js';
 import type { RunView } from '../run-view.js';
 import type { ChosenRuns } from './chosen-runs.js';
 import { KeptAnswers } from './kept-answers.js';
-import { isMiss, resultsOfRuns, worstFirst } from './outcomes.js';
+import { isMiss, isUnpromptedRun, resultsOfRuns, worstFirst } from './outcomes.js';
 import type { ResultsOfRuns, RunAssertion, RunOutcome } from './results.js';
 
 type Judged = Pick<RunAssertion, 'outcome' | 'message' | 'reasons'>;
@@ -34,10 +34,12 @@ export function evaluateRuns(
   const names = expectations.map((expectation) => secrets.maskMessage(nameOf(expectation)));
   const appliesToIdle = expectations.map((expectation) => ABOUT_IDLE_SERVERS.includes(kindOf(expectation)));
 
-  const judge = (run: SummarizedRun, evaluate: (expectation: Expectation) => AssertionResult | Judgement): Judged[] =>
-    expectations.map((one, index) =>
-      run.idle && !appliesToIdle[index] ? bare('not-applicable') : judgeOne(() => evaluate(one)),
+  const judge = (run: SummarizedRun, evaluate: (expectation: Expectation) => AssertionResult | Judgement): Judged[] => {
+    const isIdle = run.idle || isUnpromptedRun(chosen, run);
+    return expectations.map((one, index) =>
+      isIdle && !appliesToIdle[index] ? bare('not-applicable') : judgeOne(() => evaluate(one)),
     );
+  };
   // A finding's topic is made of its masked message. No other outcome depends on the run's secrets.
   const needsSecrets = expectations.some((expectation) => kindOf(expectation) === 'onlyFindings');
   const outcomesIn = (run: SummarizedRun, view: RunView): RunOutcome[] => {

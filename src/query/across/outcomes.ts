@@ -1,4 +1,6 @@
+import type { SummarizedRun } from '../../store/derived/queries.js';
 import { worstOf } from '../expect/judge.js';
+import { isUnprompted } from '../gaps.js';
 import type { ChosenRuns } from './chosen-runs.js';
 import type { ResultsOfRuns, RunOutcome } from './results.js';
 
@@ -6,6 +8,13 @@ const WORST_FIRST: RunOutcome[] = ['fail', 'cannot-tell', 'pass', 'not-applicabl
 
 export function isMiss(outcome: RunOutcome): boolean {
   return outcome === 'fail' || outcome === 'cannot-tell';
+}
+
+/** An editor starts its agent whether or not anyone has work for it. Only a run with no calls is folded to tell. */
+export function isUnpromptedRun(chosen: ChosenRuns, run: SummarizedRun): boolean {
+  if (run.calls > 0 || run.failure !== null) return false;
+  const view = chosen.view(run);
+  return view.backlogs.length === 0 && isUnprompted(view.model());
 }
 
 /** Sorts the runs by their worst outcome, and keeps the order of the rest. */

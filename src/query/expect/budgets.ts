@@ -4,7 +4,7 @@ import { describeTokenDoubt } from '../../model/tokens.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
 import { findAgentGaps, NO_TURN } from '../gaps.js';
-import { describeTurn, turnsIn } from '../idle-runs.js';
+import { describeTurn, hasUnrecordedPast, turnsIn } from '../idle-runs.js';
 import type { ExpectationOf } from './expectation.js';
 import { type Judgement, outcomeOf, type Subject } from './judge.js';
 
@@ -111,11 +111,6 @@ function staleCosts({ agents, calls }: RunModel, turns: Turn[]): Turn[] {
       .map(({ turn }) => turn),
   );
   return turns.filter((turn) => stale.has(turn));
-}
-
-/** Whether the session was loaded or resumed, or the recording starts within it. */
-function hasUnrecordedPast({ exchanges }: RunModel, { id, parent }: Session): boolean {
-  return parent === null && !exchanges.some(({ method, session }) => method === 'session/new' && session === id);
 }
 
 function sessionsOf({ sessions }: RunModel, turns: Turn[]): Session[] {

@@ -2,6 +2,7 @@ import { foldRun, type RunModel } from '../../model/run.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { asArray, asObject, asString } from '../../text/json.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
+import { OptionError } from '../options.js';
 import { type RunView, readToJudge } from '../run-view.js';
 import { nameTest } from '../value-matchers.js';
 import { judgeBudget } from './budgets.js';
@@ -16,6 +17,7 @@ import type { AssertionResult, Judgement, RunAddress, Subject } from './judge.js
 import { refuseNearName, refuseNearWord, refuseRegExpAsGlob } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
+import { otherValuesOf } from './slips.js';
 import { judgeToolDefinitions } from './tool-definitions.js';
 import { judgeAnswer, judgeStopReason } from './turns.js';
 import { validated } from './validate.js';
@@ -93,8 +95,20 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
   return (expectation) => {
     for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
     refuseNearNames(model, expectation);
-    return judge(subject, expectation);
+    const judgement = judge(subject, expectation);
+    if (judgement.matches.length === 0) refuseOtherForms(subject, expectation);
+    return judgement;
   };
+}
+
+/** A slip in a pattern's form finds nothing. It shows if the form that was likely meant breaks the upper bound. */
+function refuseOtherForms(subject: Subject, expectation: Expectation): void {
+  if (boundsOf(expectation as Counted).min > 0) return;
+  for (const [key, value] of Object.entries(expectation)) {
+    for (const { meant, advice } of otherValuesOf(key, value))
+      if (judge(subject, { ...expectation, [key]: meant }).outcome === 'fail')
+        throw new OptionError('expectation', `its ${key} matches nothing as it is written: ${advice}`);
+  }
 }
 
 /** What reports call an expectation, also where there is no run to judge. */

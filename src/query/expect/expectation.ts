@@ -153,6 +153,16 @@ export function isCounted(expectation: Counted): boolean {
   return Object.keys(COUNTED).some((key) => asObject(expectation)[key] !== undefined);
 }
 
+/** The expectation that there are fewer than this one needs. Undefined if it states a rule, or needs none. */
+export function fewerThan(expectation: Expectation): Expectation | undefined {
+  const kind = kindOf(expectation);
+  const { count, min, max, never, ...selection } = expectation as Expectation & Counted;
+  const bounds = { count, min, max, never };
+  const counts = kind === 'stopReason' ? isCounted(bounds) : 'never' in KINDS[kind];
+  const needed = boundsOf(bounds).min;
+  return counts && needed > 0 ? { ...selection, max: needed - 1 } : undefined;
+}
+
 /** To ask for such a verdict is to ask about the agent's word. */
 export function needsReports(verdict: unknown): boolean {
   return verdict === 'phantom' || verdict === 'reported-only';

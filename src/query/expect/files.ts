@@ -67,7 +67,22 @@ export function accessesIn(model: RunModel, verb: Verb, { evidence = 'wire' }: F
     const doubt = entry.status === 'pending' ? 'the client has not answered' : undefined;
     return [{ session, entry, onWire: true, path: entry.path || undefined, content: entry.content, doubt }];
   });
-  return [...requested, ...builtInCalls(model).flatMap((call) => accessesOf(call, verb, evidence !== 'reported'))];
+  const reported = builtInCalls(model).flatMap((call) => accessesOf(call, verb, evidence !== 'reported'));
+  return inFoldersOfTheirTime(model, [...requested, ...reported]);
+}
+
+/** A session keeps only its last folder, and may have been loaded in another one after an access. */
+function inFoldersOfTheirTime({ exchanges }: RunModel, accesses: Access[]): Access[] {
+  const openings = exchanges.filter(
+    ({ method, status }) => /^session\/(new|load|resume)$/.test(method) && status === 'success',
+  );
+  return accesses.map((access) => {
+    const { session, entry } = access;
+    const own = openings.filter((one) => one.session === session.id);
+    const isReopened = own.some(({ method, frame }) => method !== 'session/new' && frame > entry.frame);
+    const cwd = isReopened && asString(own.findLast(({ frame }) => frame < entry.frame)?.params.cwd);
+    return cwd ? { ...access, session: { ...session, cwd } } : access;
+  });
 }
 
 export function refusePathAsRegExp(question: FileQuestion, known: Pick<Access, 'path' | 'session'>[]): void {

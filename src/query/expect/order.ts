@@ -1,6 +1,7 @@
 import { excerpt, plural } from '../../text/text.js';
+import { hasUnrecordedPast } from '../idle-runs.js';
 import { type Fit, isCertain, isPossible } from '../match.js';
-import { type Compared, compareCalls, describeStep, filterOf, scopeOf } from './calls.js';
+import { asFilter, type Compared, compareCalls, describeStep, filterOf, scopeOf } from './calls.js';
 import type { ExpectationOf } from './expectation.js';
 import {
   type Candidate,
@@ -68,16 +69,24 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
   const unproven = later.candidates.filter(({ fit, frame }) => isPossible(fit) && frame < surely);
   const alike = lookAlikesAmong(later.candidates.filter(({ frame }) => frame < surely));
   const matches = later.candidates.filter(({ fit }) => isCertain(fit));
+  // The call that had to come first may lie in the part of a conversation that was not recorded.
+  const continued = new Set(
+    expectation.turn === undefined && asFilter(expectation.after).turn === undefined
+      ? subject.model.sessions.filter((one) => hasUnrecordedPast(subject.model, one)).map(({ id }) => id)
+      : [],
+  );
+  const excused = bare.filter(({ call }) => continued.has(call?.session ?? ''));
   return {
     outcome: outcomeOf(
       unproven.length + alike.length + later.gaps.length === 0,
-      bare.length > 0 && earlier.gaps.length === 0,
+      bare.length > excused.length && earlier.gaps.length === 0,
     ),
     wanted: `every call of ${describeStep(expectation.every)} to come after one of ${describeStep(expectation.after)} had ended`,
     found: bare.length > 0 ? `${bare.length} of ${matches.length} too early` : plural(matches.length, 'such call'),
     searched: plural(later.candidates.length, 'call'),
     reasons: [
       ...new Set([...later.gaps, ...earlier.gaps, ...doubtsAbout([...unproven, ...earlier.candidates]), ...alike]),
+      ...excused.map(({ label }) => `${label} is of a session that began before the recording`),
     ],
     matches,
     listed: ['Too early', bare],

@@ -1,5 +1,5 @@
 import { attempt } from '../../text/errors.js';
-import { asObject } from '../../text/json.js';
+import { asObject, asString } from '../../text/json.js';
 
 const AS_REGEXP = 'a regular expression is written { $pattern: … }, with no slashes around it';
 
@@ -65,4 +65,22 @@ const SIGNS_OF_REGEXP = {
 export function regExpReadingOf(kind: keyof typeof SIGNS_OF_REGEXP, glob: string): RegExp | undefined {
   if (!SIGNS_OF_REGEXP[kind].test(glob)) return undefined;
   return attempt(() => new RegExp(/^[\^\\]|\$$/.test(glob) ? glob : `^(?:${glob})`));
+}
+
+const LISTLESS_KEYS = ['terminal', 'fileRead', 'fileWritten', 'fileDeleted', 'resource', 'prompt', 'method'];
+/** In a path or an argument, slashes around a word are as a rule meant. */
+const SLASHLESS_KEYS = ['tool', 'text', 'told', 'answer', 'title', 'output', 'content', 'terminal'];
+
+/** Other values that a key may have been meant to have: each part of a list, or a RegExp without its slashes. */
+export function otherValuesOf(key: string, value: unknown): { meant: unknown; advice: string }[] {
+  if (typeof value === 'string' && LISTLESS_KEYS.includes(key)) {
+    // A comma within braces belongs to a glob.
+    const parts = value.split(/\s*,(?![^{]*\})\s*/).filter((part) => /\w/.test(part));
+    const advice = 'it takes one glob and no list; give each its own expectation, or use a $pattern';
+    return parts.length > 1 ? parts.map((meant) => ({ meant, advice })) : [];
+  }
+  const { $pattern, $flags } = asObject(value);
+  const [, source, flags] = (SLASHLESS_KEYS.includes(key) && /^\/([^/]+)\/([gims]*)$/.exec(String($pattern))) || [];
+  const meant = source && attempt(() => new RegExp(source, flags || asString($flags)));
+  return meant ? [{ meant, advice: 'a pattern has no slashes around it; to mean a slash, write \\/' }] : [];
 }
