@@ -11,9 +11,6 @@ export interface InjectedFault {
   fault: string;
 }
 
-/** The answer of the fault `garbage`. */
-export const GARBAGE = 'This is no JSON, injected by agent-taps.';
-
 /** The harness and a tap each read their own clock. */
 const CLOCK_TOLERANCE_MS = 20;
 

@@ -53,8 +53,8 @@ function pairsOf(calls: CallEvidence[], asked: JsonObject[]): Map<CallEvidence, 
   }
   const pairs = new Map(byId);
   for (const [key, equal] of equalCalls) {
-    // Where only their order joined equal reports to requests, a result could be put beside the wrong one.
-    const guessed = equal.filter(({ call }) => call.basis === 'order');
+    // Where only their order joined equal calls that ran at once, a result could be put beside the wrong one.
+    const guessed = equal.filter((one) => one.call.basis === 'order' && equal.some((other) => overlap(one, other)));
     if (differ(guessed.map(({ call }) => [call.result, call.error]))) for (const one of guessed) pairs.delete(one);
 
     const [open, notes = []] = [equal.filter((one) => !byId.has(one)), unclaimed.get(key)];
@@ -62,6 +62,12 @@ function pairsOf(calls: CallEvidence[], asked: JsonObject[]): Map<CallEvidence, 
       for (const one of open) pairs.set(one, notes[0]);
   }
   return pairs;
+}
+
+function overlap(one: CallEvidence, other: CallEvidence): boolean {
+  const isBefore = (first: CallEvidence, second: CallEvidence): boolean =>
+    (first.frames.at(-1) ?? 0) < (second.frames[0] ?? 0);
+  return one !== other && !isBefore(one, other) && !isBefore(other, one);
 }
 
 function differ(values: unknown[]): boolean {

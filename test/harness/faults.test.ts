@@ -3,7 +3,7 @@ import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { FaultInjector } from '../../src/harness/faults/injector.js';
-import { Conversation, rulesOf } from '../support/conversations.js';
+import { Conversation, outcomesOf, rulesOf } from '../support/conversations.js';
 import { serveLegacySse, serveStreamable } from '../support/http-servers.js';
 import { quote, runWithModel, TOOL } from '../support/model-agent.js';
 import { taps, until } from '../support/processes.js';
@@ -23,12 +23,19 @@ test('each fault hits its call, is marked, and is not blamed on the server', asy
     { fault: 'oversize', status: 'success', text: expect.stringMatching(/^13\.00 USD\n.{5000}$/s) },
     { fault: 'garbage', status: 'pending', told: 'The server sent no JSON.' },
   ]);
+  expect(outcomesOf(run, { tool: TOOL, status: 'success', count: 2 })).toEqual(['pass']);
   expect(calls[2].durationMs).toBeGreaterThan(190);
   expect(run.evaluateChecks().findings).toEqual([]);
   expect((await taps(['calls', '--db', run.db])).stdout).toContain('error (injected crash)');
   // The first is answered from the derived tables, and the second from the frames.
   for (const flags of [['--all'], ['--all', '--min-duration', '0']])
     expect((await taps(['calls', '--db', run.db, ...flags])).stdout).toContain('error (injected error)');
+});
+
+test('a retry after a crash is told apart from the first try, which writes nothing after its turn', async () => {
+  const run = await runWithModel([quote(1), quote(1)], { faults: onceEach(TOOL, ['crash']) });
+  expect(run.calls().map(({ told }) => told)).toEqual(['The server died.', '7.00 USD']);
+  expect(outcomesOf(run, { onlyWrites: [] })).toEqual(['pass']);
 });
 
 test('a result that was made too long for the SDKs is not blamed on the server', async () => {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GARBAGE } from '../../model/injected-faults.js';
+import { GARBAGE } from '../../model/garbage.js';
 import { META_PREFIX } from '../../model/mcp/server.js';
 import { LONGEST_TIMER_MS } from '../../os/waits.js';
 import { attempt } from '../../text/errors.js';

@@ -187,12 +187,12 @@ function durationOf(from: number, to: number | null, timed: boolean): number | n
 }
 
 function doubtAbout(mcp: McpCall, { fold }: RecordedServer): string | undefined {
-  const { connection, unreadableResponse = 0 } = fold;
+  const { connection, unreadableResult = 0 } = fold;
   if (mcp.ambiguous) return 'its request id was shared with another open request';
   if (mcp.status !== 'pending') return undefined;
   if (mcp.taskCompleted) return 'its task ended, and the result was not fetched';
   if (!hasWholeSessions(connection)) return 'its response may be among what was lost';
-  return unreadableResponse > mcp.frames[0]
-    ? `its response may be in frame ${unreadableResponse}, which is no JSON-RPC`
+  return unreadableResult > mcp.frames[0]
+    ? `its response may be in frame ${unreadableResult}, which is no JSON-RPC`
     : undefined;
 }

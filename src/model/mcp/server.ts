@@ -3,6 +3,7 @@ import type { Exchange, PairedFrame } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import { asObject, asString, type JsonObject } from '../../text/json.js';
 import { ExchangeLog } from '../exchange-log.js';
+import { GARBAGE } from '../garbage.js';
 import { type Listing, type McpCall, McpCallFold } from './calls.js';
 
 /** MCP 2026-07-28 has no handshake, and carries what it said under these keys of `_meta`. */
@@ -60,6 +61,8 @@ export class ServerFold {
   unreadableRequest: number | undefined;
   /** The last frame from the server that we cannot read. It may have been a response. */
   unreadableResponse: number | undefined;
+  /** The same, apart from injected garbage, which is known to hold no result. */
+  unreadableResult: number | undefined;
   readonly #list = new ToolList();
   readonly #wire = new McpCallFold();
 
@@ -72,6 +75,7 @@ export class ServerFold {
     const { frame, steps, unreadable } = paired;
     if (unreadable && frame.from === 'client') this.unreadableRequest ??= frame.number;
     else if (unreadable) this.unreadableResponse = frame.number;
+    if (this.unreadableResponse === frame.number && !frame.line.includes(GARBAGE)) this.unreadableResult = frame.number;
     this.log.add(paired);
 
     for (const step of steps) {

@@ -135,9 +135,10 @@ function spreadWriters(writers: Writer[], all: TurnWork[]): void {
 }
 
 function writerOfCall(evidence: CallEvidence): Writer {
-  const { call, reportEnd, wire } = evidence;
+  const { call, reportEnd, wire, death } = evidence;
   const line = typedLineOf(evidence);
-  const isOpen = (wire ? wire.endFrame : reportEnd) === undefined || wire?.endFrame === null;
+  // A server that died has no answer to end its call, and does no more work either.
+  const isOpen = wire && !death?.isCertain ? wire.endFrame === null : reportEnd === undefined;
   const end = isOpen || mayDetach(line) ? Number.POSITIVE_INFINITY : endOfCall(evidence);
   return {
     call: call.number,

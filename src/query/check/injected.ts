@@ -1,4 +1,4 @@
-import { GARBAGE } from '../../model/injected-faults.js';
+import { GARBAGE } from '../../model/garbage.js';
 import type { RunModel } from '../../model/run.js';
 import type { Finding } from './findings.js';
 
@@ -11,6 +11,7 @@ export function injectedInto({ calls }: RunModel): (finding: Finding) => boolean
     hit.some((one) => {
       if (one.connection !== connection) return false;
       if (one.fault === 'garbage' && message.includes(GARBAGE)) return true;
+      if (one.fault === 'garbage' && rule === 'unfinished-call') return one.frame === frame;
       // A crash also ends every other request that is open.
       if (one.fault === 'crash') return rule === 'crashed-call' || rule === 'unanswered-request';
       if (one.fault === 'oversize') return rule === 'oversized-message' && one.endFrame === frame;
