@@ -63,8 +63,9 @@ export function writeLines(lines: Iterable<string>): Promise<void> {
   return writeAll(lines, '\n');
 }
 
+/** The library is slow, so it is not asked about the two signs that our own cells have. */
 export function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : stringWidth(text);
+  return /^[ -~…→]*$/.test(text) ? text.length : stringWidth(text);
 }
 
 /** One line of a table. Cells are escaped here; the last is cut to the terminal unless `whole`. */

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { importRuns, openRecording } from 'agent-taps';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { findRuns } from '../../src/query/listing/listing.js';
 import { read } from '../../src/store/reader.js';
 import { fixture, newDb, taps, tapsJson } from '../support/processes.js';
@@ -75,6 +75,18 @@ test.each([
   ['q.ote', []],
 ])('--grep %j finds %j', (grep, expected) => {
   expect(outline({ grep })).toEqual(expected);
+});
+
+test('--grep reads no chunk again if the words were streamed, and not in this order', () => {
+  const parse = vi.spyOn(JSON, 'parse');
+  onTestFinished(() => parse.mockRestore());
+  const chunksParsedFor = (grep) => {
+    parse.mockClear();
+    find({ grep });
+    return parse.mock.calls.filter(([text]) => text.includes('_chunk"')).length;
+  };
+  find({});
+  expect(['the database', 'e the the data'].map(chunksParsedFor)).toEqual([3, 0]);
 });
 
 test('--grep names the frame to open', async () => {

@@ -2,6 +2,8 @@ import { chmodSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { importRuns, openRecording, openRuns } from 'agent-taps';
 import { beforeAll, expect, test } from 'vitest';
+import { sumTokens } from '../../dist/model/tokens.js';
+import { latencyOf } from '../../dist/query/stats/figures.js';
 import { Conversation, FAILED } from '../support/conversations.js';
 import { bytesIn, lock, query } from '../support/database.js';
 import { fixture, mcpTap, newDb, start, tapsJson } from '../support/processes.js';
@@ -73,6 +75,35 @@ test('the changes and totals of all runs are those of each', () => {
     expect(parts.reduce((sum, { errors }) => sum + errors, 0)).toBe(total.errors);
 });
 
+test.each([0, 1, 2, 3])('the figures since turn %i of a run are those of its turns and calls', async (skipped) => {
+  const c = new Conversation();
+  // The first two turns share a quarter of an hour, and the second has no count of tokens.
+  for (const [index, pause] of [0, 60_000, 86_400_000, 60_000].entries()) {
+    c.at += pause;
+    const usage = index === 1 ? undefined : { inputTokens: 10 ** index, outputTokens: 1, totalTokens: 10 ** index + 1 };
+    const act = (one) => {
+      one.call('quote', { index }).send('book', {}, FAILED);
+      one.tell('usage_update', { used: 1, size: 2, cost: { amount: 2 ** index, currency: 'USD' } });
+    };
+    c.turn(act, { stopReason: 'end_turn', usage });
+  }
+  const run = await c.run();
+  const turns = run.sessions()[0].turns.slice(skipped);
+  const since = turns[0].startedAt;
+  const calls = run.calls().filter(({ startedAt }) => startedAt >= since);
+  const { total, days } = openRuns({ db: run.db, since }).stats();
+  expect(total).toMatchObject({
+    turns: turns.length,
+    tokens: sumTokens(turns.map(({ tokens }) => tokens)),
+    costs: [{ amount: turns.reduce((sum, { cost }) => sum + cost.amount, 0), currency: 'USD' }],
+    calls: 2 * turns.length,
+    errors: turns.length,
+    ...latencyOf(calls.map(({ durationMs }) => durationMs)),
+  });
+  expect(total.tokens.total).toBe([1104, 1102, 1102, 1001][skipped]);
+  expect(days.map((day) => day.calls)).toEqual([[4, 4], [2, 4], [4], [2]][skipped]);
+});
+
 test('a policy judges each run by itself, and a run that it cannot apply to counts apart', async () => {
   const own = newDb();
   await named('good', (c) => c.call('quote')).run(own);
@@ -132,7 +163,7 @@ test('the tables have what a scripted model was told and the injected fault, whi
 
 test('rows of other rules, and tables of another shape, are made anew', async () => {
   const { db: own } = await named('a', (c) => c.call('quote', {}, FAILED)).run();
-  const failed = () => openRuns({ db: own }).stats().total.errors;
+  const failed = () => openRuns({ db: own }).calls({ status: 'error' }).length;
   expect(failed()).toBe(1);
   query(own, "UPDATE calls SET status = 'success'");
   expect(failed()).toBe(0);

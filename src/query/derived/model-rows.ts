@@ -6,6 +6,7 @@ import type { ChangeRow, RunRows, TurnRow } from '../../store/derived/rows.js';
 import { changesOfTurns, listChanges, racedPaths, type TurnChanges } from '../changes/changes.js';
 import { findGaps } from '../gaps.js';
 import { callRow, cut } from './call-rows.js';
+import { packCallTimes } from './call-times.js';
 
 export const MAX_FIRST_PROMPT = 1000;
 const MAX_PROMPT = 200;
@@ -18,11 +19,14 @@ export function rowsOfModel(
   model: RunModel,
   rowIds: number[],
   lastTimeOf: (session: Session) => number | undefined,
-): Pick<RunRows, 'sessions' | 'turns' | 'calls' | 'changes'> {
+): Pick<RunRows, 'sessions' | 'turns' | 'calls' | 'call_times' | 'changes'> {
   const names = new Map(model.connections.map(({ id, name }) => [id, name]));
   const agentOf = (connection: string | null | undefined): string | null => names.get(connection ?? '') ?? null;
   const withId = <Row extends { frame: number }>(row: Row) => ({ ...row, frameId: rowIds[row.frame - 1] ?? null });
   const works = new Map(changesOfTurns(model).map((work) => [work.turn, work]));
+  const calls = model.calls.map((one) =>
+    withId(callRow(one, agentOf(one.reportedOn ?? one.turn?.connection ?? one.server?.fold.connection.parent))),
+  );
   return {
     sessions: model.sessions.map((session) =>
       withId({ ...sessionRow(session, lastTimeOf(session)), agent: agentOf(session.connection) ?? '' }),
@@ -32,9 +36,8 @@ export function rowsOfModel(
       .map((turn) =>
         withId({ ...turnRow(turn), agent: agentOf(turn.connection) ?? '', disk: diskOf(works.get(turn)) }),
       ),
-    calls: model.calls.map((one) =>
-      withId(callRow(one, agentOf(one.reportedOn ?? one.turn?.connection ?? one.server?.fold.connection.parent))),
-    ),
+    calls,
+    call_times: packCallTimes(calls),
     changes: [...works.values()].flatMap((work) => changeRows(work, model)).map(withId),
   };
 }

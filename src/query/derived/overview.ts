@@ -1,15 +1,15 @@
 // Adds up the turns and calls of many runs by day, agent and tool.
 import type { Tokens } from '../../model/session.js';
 import { sumTokens } from '../../model/tokens.js';
-import { selectCallTimings, selectRows } from '../../store/derived/queries.js';
-import type { TurnRow } from '../../store/derived/rows.js';
+import { QUARTER_MS, selectRows, selectTurnSums, type TurnSums } from '../../store/derived/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import { getOrAdd } from '../../text/lists.js';
 import type { CallFigures, Overview, WorkFigures } from '../across/results.js';
 import { latencyOf, roundCost } from '../stats/figures.js';
+import { forEachCall } from './call-times.js';
 
 class Sum {
-  readonly turns: TurnRow[] = [];
+  readonly turns: TurnSums[] = [];
   readonly #durations: number[] = [];
   #calls = 0;
   #errors = 0;
@@ -29,7 +29,8 @@ class Sum {
     for (const { cost, currency } of this.turns)
       if (cost !== null && currency !== null) amounts.set(currency, (amounts.get(currency) ?? 0) + cost);
     const costs = [...amounts].map(([currency, amount]) => roundCost({ amount, currency }));
-    return { ...this.ofCalls(), turns: this.turns.length, tokens: sumTokens(this.turns.map(tokensOf)), costs };
+    const turns = this.turns.reduce((count, sums) => count + sums.turns, 0);
+    return { ...this.ofCalls(), turns, tokens: sumTokens(this.turns.map(tokensOf)), costs };
   }
 }
 
@@ -47,16 +48,20 @@ export function overviewOf(db: Database, runs: { id: number }[], since = Number.
     total,
   ];
 
-  for (const turn of [...selectRows(db, 'turns', runs).values()].flat())
-    if (turn.startedAt >= since) for (const sum of sumsOf(turn.startedAt, turn.agent)) sum.turns.push(turn);
-  for (const [agent, tool, server, startedAt, durationMs, failed] of selectCallTimings(db, runs)) {
-    if (startedAt < since) continue;
-    const ofTool = getOrAdd(
-      getOrAdd(servers, server, () => new Map()),
-      tool,
-      newSum,
-    );
-    for (const sum of [...sumsOf(startedAt, agent), ofTool]) sum.addCall(durationMs, failed);
+  for (const turns of selectTurnSums(db, runs, since))
+    for (const sum of sumsOf(turns.startedAt, turns.agent)) sum.turns.push(turns);
+  for (const row of [...selectRows(db, 'call_times', runs).values()].flat()) {
+    let sums: Sum[] = [];
+    let quarter: number | undefined;
+    forEachCall(row, (startedAt, durationMs, failed) => {
+      if (startedAt < since) return;
+      if (quarter !== quarterOf(startedAt)) {
+        quarter = quarterOf(startedAt);
+        const tools = getOrAdd(servers, row.server, () => new Map<string, Sum>());
+        sums = [...sumsOf(startedAt, row.agent), getOrAdd(tools, row.tool, newSum)];
+      }
+      for (const sum of sums) sum.addCall(durationMs, failed);
+    });
   }
 
   const tools = [...servers].flatMap(([server, own]) =>
@@ -77,26 +82,22 @@ export function overviewOf(db: Database, runs: { id: number }[], since = Number.
   };
 }
 
-function tokensOf(turn: TurnRow): Tokens | null {
-  if (turn.totalTokens === null) return null;
-  return {
-    input: turn.inputTokens ?? 0,
-    output: turn.outputTokens ?? 0,
-    total: turn.totalTokens,
-    cachedRead: turn.cachedReadTokens ?? 0,
-    cachedWrite: turn.cachedWriteTokens ?? 0,
-    mayBePartial: turn.mayBePartial === 1,
-    mayBeCumulative: turn.mayBeCumulative === 1,
-  };
+/** As `sumTokens` would have added the turns up: one with no count makes the sum partial. */
+function tokensOf(sums: TurnSums): Tokens | null {
+  const { turns, counted, input, output, total, cachedRead, cachedWrite } = sums;
+  if (counted === 0) return null;
+  const doubts = { mayBePartial: sums.mayBePartial > 0 || counted < turns, mayBeCumulative: sums.mayBeCumulative > 0 };
+  return { input, output, total, cachedRead, cachedWrite, ...doubts };
 }
 
-/** Every time zone starts its days on a quarter of an hour. */
-const QUARTER_MS = 900_000;
+function quarterOf(at: number): number {
+  return Math.floor(at / QUARTER_MS);
+}
 
 function dayFinder(): (at: number) => string {
   const known = new Map<number, string>();
   return (at) =>
-    getOrAdd(known, Math.floor(at / QUARTER_MS), () => {
+    getOrAdd(known, quarterOf(at), () => {
       const date = new Date(at);
       return [date.getFullYear(), date.getMonth() + 1, date.getDate()]
         .map((part) => String(part).padStart(2, '0'))

@@ -17,7 +17,17 @@ import { rulesVersion } from './rules-version.js';
 import { TextFilter } from './text-filter.js';
 
 const BATCH = 2000;
-const NO_ROWS = { sessions: [], turns: [], calls: [], changes: [], findings: [], text_filters: [], answers: [] };
+const NO_ROWS = {
+  sessions: [],
+  turns: [],
+  calls: [],
+  call_times: [],
+  changes: [],
+  findings: [],
+  text_filters: [],
+  streamed_texts: [],
+  answers: [],
+};
 
 /** Folds a run into its rows, and goes on from there as the run grows. */
 export class RunDerivation {
@@ -106,6 +116,7 @@ export class RunDerivation {
       ...rowsOfModel(model, this.#rowIds, ({ connection, id }) => this.#lastTimes.get(`${connection} ${id}`)),
       findings: findings.map((finding) => ({ ...finding, frameId: this.#rowIds[(finding.frame ?? 0) - 1] ?? null })),
       text_filters: [{ bits: this.#text.toBytes() }],
+      streamed_texts: this.#text.streamedTexts(),
       answers: [],
     };
   }

@@ -1,6 +1,9 @@
 // A Bloom filter of every four neighbouring letters, digits and the like in a run. It lets a search pass over a run
-// that cannot have the text. It may be wrong only in saying that a run may have it.
+// that cannot have the text. It may be wrong only in saying that a run may have it. Common words pass any such filter,
+// so the streamed texts are also kept whole, which spares a search the parsing of each chunk.
+import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Frame } from '../../protocol/frame.js';
+import type { RowOf } from '../../store/derived/rows.js';
 import { chunkOf } from '../listing/chunks.js';
 
 const HASH_BITS = 22;
@@ -8,6 +11,8 @@ const MIN_BYTES = 32;
 /** The filter is halved until it takes at most this share of the text, and then while few of its bits are set. */
 const MAX_SHARE = 1 / 24;
 const SPARSE = 0.08;
+/** Of a run that streamed more characters, no text is kept. */
+const MAX_STREAMED = 2 ** 24;
 
 /** Texts within one line, and texts that the agent streamed in chunks, set different bits. */
 const MULTIPLIERS = { lines: 0x9e3779b1, streams: 0x85ebca6b };
@@ -22,7 +27,9 @@ export class TextFilter {
   readonly #bits = new Uint8Array(2 ** HASH_BITS / 8);
   /** The last characters of each message that is being streamed. */
   readonly #windows = new Map<string, number>();
+  readonly #streams = new Map<string, string>();
   #length = 0;
+  #streamedLength = 0;
 
   add({ connection, from, line, sent }: Frame): void {
     this.#length += line.length;
@@ -32,6 +39,14 @@ export class TextFilter {
     if (!chunk) return;
     const key = `${connection} ${chunk.stream}`;
     this.#windows.set(key, setBits(this.#bits, chunk.text, MULTIPLIERS.streams, this.#windows.get(key)));
+    this.#streamedLength += chunk.text.length;
+    if (this.#streamedLength > MAX_STREAMED) this.#streams.clear();
+    else this.#streams.set(key, (this.#streams.get(key) ?? '') + chunk.text);
+  }
+
+  streamedTexts(): RowOf['streamed_texts'][] {
+    if (this.#streamedLength > MAX_STREAMED) return [];
+    return [{ deflated: deflateRawSync([...this.#streams.values()].join('\n'), { level: constants.Z_BEST_SPEED }) }];
   }
 
   toBytes(): Buffer {
@@ -56,6 +71,11 @@ export function textTest(text: string): (filter: Buffer) => Record<keyof typeof 
     return (filter: Buffer) => wanted.every(([index, byte]) => ((filter[index % filter.length] ?? 0) & byte) === byte);
   });
   return (filter) => ({ lines: inLines?.(filter) ?? true, streams: inStreams?.(filter) ?? true });
+}
+
+/** False only if none of a run's streamed texts has a match. */
+export function mayBeStreamed([row]: RowOf['streamed_texts'][], pattern: RegExp): boolean {
+  return !row || pattern.test(inflateRawSync(row.deflated).toString());
 }
 
 /** `start` and the result hold the last four plain characters, a byte for each. */

@@ -6,7 +6,7 @@ import { type Candidate, selectCandidates } from '../../store/listing-queries.js
 import { type RunRow, selectConnections } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import { escapeRegExp } from '../../text/text.js';
-import { textTest } from '../derived/text-filter.js';
+import { mayBeStreamed, textTest } from '../derived/text-filter.js';
 import { chunkOf } from './chunks.js';
 
 /** The first frame of a session in which a text was found. */
@@ -33,11 +33,12 @@ export function runSearcher(
 ): (run: RunRow) => TextMatch[] {
   const filters = selectRows(db, 'text_filters', runs);
   const mayHave = textTest(text);
-  const { plainPart } = new TextFinder(text);
+  const { plainPart, inText } = new TextFinder(text);
   return (run) => {
     const [filter] = filters.get(run.id) ?? [];
-    const { lines, streams } = filter ? mayHave(filter.bits) : { lines: true, streams: true };
-    if (!lines && !streams) return [];
+    const may = filter ? mayHave(filter.bits) : { lines: true, streams: true };
+    const streams = may.streams && mayBeStreamed(selectRows(db, 'streamed_texts', [run]).get(run.id) ?? [], inText);
+    if (!may.lines && !streams) return [];
     let previous = BEFORE_ALL;
     let frame = 0;
     return searchFrames(db, run, text, selectCandidates(db, run, plainPart, since, streams)).map((match) => {
@@ -91,7 +92,7 @@ const CONTEXT = 40;
 class TextFinder {
   /** A part of the text that every line which has it must have too, letter for letter but for ASCII case. */
   readonly plainPart: string;
-  readonly #inText: RegExp;
+  readonly inText: RegExp;
   readonly #inLine: RegExp;
   readonly #length: number;
   /** For each message that is being streamed, its end so far. */
@@ -100,7 +101,7 @@ class TextFinder {
   constructor(text: string) {
     const parts = text.split(/[^\w .,:;-]/);
     this.plainPart = parts.reduce((longest, part) => (part.length > longest.length ? part : longest));
-    this.#inText = new RegExp(escapeRegExp(text), 'i');
+    this.inText = new RegExp(escapeRegExp(text), 'i');
     this.#inLine = new RegExp(text.replace(/[^\w .,:;-]|\./g, anySpelling), 'i');
     this.#length = text.length;
   }
@@ -119,7 +120,7 @@ class TextFinder {
     const joined = tail + chunk.text;
     this.#tails.set(key, joined.slice(-(this.#length + CONTEXT)));
     const start = Math.max(0, tail.length - this.#length + 1);
-    const match = this.#inText.exec(joined.slice(start));
+    const match = this.inText.exec(joined.slice(start));
     return excerptOf(match && { input: joined, index: start + match.index, 0: match[0] });
   }
 }

@@ -1,9 +1,10 @@
 // Questions to the derived tables. They must have been brought up to date first.
 import type { CallStatus } from '../../model/call.js';
+import type { Tokens } from '../../model/session.js';
 import { append } from '../../text/lists.js';
 import { type ActiveRunRow, LAST_ACTIVE_AT } from '../queries.js';
 import type { Database } from '../sqlite.js';
-import type { RowOf, SummaryRow } from './rows.js';
+import type { RowOf, SummaryRow, TurnRow } from './rows.js';
 import { fieldsOf, type TableName } from './schema.js';
 
 export type SummarizedRun = ActiveRunRow & SummaryRow;
@@ -44,7 +45,7 @@ export function selectSummaries(db: Database, rules: string, filter: RunFilter =
   const sql = `SELECT id, name, started_at AS startedAt, ${LAST_ACTIVE_AT} AS lastActiveAt, ${fieldsOf('summaries')}
     FROM runs JOIN summaries ON run_id = id WHERE ${conditions.filter(Boolean).join(' AND ')}
     ORDER BY started_at DESC, id DESC`;
-  return db.prepare(sql).all({ ...filter, rules }) as SummarizedRun[];
+  return allRows(db, sql, { ...filter, rules });
 }
 
 /** The rows of some runs in one table, by the run's id, each run's in their own order. */
@@ -53,8 +54,8 @@ export function selectRows<Table extends TableName>(
   table: Table,
   runs: { id: number }[],
 ): Map<number, RowOf[Table][]> {
-  const select = db.prepare(`SELECT ${fieldsOf(table)} FROM ${table} WHERE ${OF_RUNS} ORDER BY rowid`);
-  return byRun(select.all({ runs: idsOf(runs) }) as (RowOf[Table] & { runId: number })[]);
+  const sql = `SELECT ${fieldsOf(table)} FROM ${table} WHERE ${OF_RUNS} ORDER BY rowid`;
+  return byRun(allRows<RowOf[Table] & { runId: number }>(db, sql, { runs: idsOf(runs) }));
 }
 
 /** What the filters can be set to, the commonest first. */
@@ -72,21 +73,26 @@ export function selectChoices(db: Database): Record<'tools' | 'rules' | 'agents'
   };
 }
 
-export type CallTiming = [
-  agent: string | null,
-  tool: string,
-  server: string | null,
-  startedAt: number,
-  durationMs: number | null,
-  failed: number,
-];
+/** Every time zone starts its days on a quarter of an hour. */
+export const QUARTER_MS = 900_000;
 
-export function selectCallTimings(db: Database, runs: { id: number }[]): Iterable<CallTiming> {
-  const sql = `SELECT agent, tool, server, started_at, duration_ms, status = 'error' FROM calls WHERE ${OF_RUNS}`;
-  return db
-    .prepare(sql)
-    .raw()
-    .iterate({ runs: idsOf(runs) }) as Iterable<CallTiming>;
+/** The turns of one agent that began in one quarter of an hour, and have one currency or none. */
+export interface TurnSums
+  extends Pick<TurnRow, 'agent' | 'startedAt' | 'cost' | 'currency'>,
+    Record<keyof Tokens, number> {
+  turns: number;
+  /** How many of them have a count of tokens. */
+  counted: number;
+}
+
+export function selectTurnSums(db: Database, runs: { id: number }[], since: number): TurnSums[] {
+  const sql = `SELECT agent, started_at AS startedAt, sum(cost) AS cost, currency, count(*) AS turns,
+      count(total_tokens) AS counted, total(input_tokens) AS input, total(output_tokens) AS output,
+      total(total_tokens) AS total, total(cached_read_tokens) AS cachedRead, total(cached_write_tokens) AS cachedWrite,
+      total(may_be_partial) AS mayBePartial, total(may_be_cumulative) AS mayBeCumulative
+    FROM turns WHERE ${OF_RUNS} AND started_at >= @since
+    GROUP BY floor(started_at / ${QUARTER_MS}), agent, currency ORDER BY min(rowid)`;
+  return db.prepare(sql).all({ runs: idsOf(runs), since }) as TurnSums[];
 }
 
 /** The calls of some runs. With a status, only those that have it or have one of the bits of `doubts`. */
@@ -99,8 +105,8 @@ export function selectCalls(
   if (status === undefined) return selectRows(db, 'calls', runs);
   const wanted = `SELECT rowid FROM calls WHERE status = @status AND +${OF_RUNS}
     UNION ALL SELECT rowid FROM calls WHERE doubts > 0 AND doubts & @doubts AND +${OF_RUNS}`;
-  const select = db.prepare(`SELECT ${fieldsOf('calls')} FROM calls WHERE rowid IN (${wanted}) ORDER BY rowid`);
-  return byRun(select.all({ runs: idsOf(runs), status, doubts }) as (RowOf['calls'] & { runId: number })[]);
+  const sql = `SELECT ${fieldsOf('calls')} FROM calls WHERE rowid IN (${wanted}) ORDER BY rowid`;
+  return byRun(allRows<RowOf['calls'] & { runId: number }>(db, sql, { runs: idsOf(runs), status, doubts }));
 }
 
 export function countIncompleteRuns(db: Database, runs: { id: number }[]): number {
@@ -112,6 +118,18 @@ export function countIncompleteRuns(db: Database, runs: { id: number }[]): numbe
 export function selectAnswers(db: Database, question: string): Map<number, string> {
   const select = db.prepare('SELECT run_id, answer FROM answers WHERE question = ?').raw();
   return new Map(select.all(question) as [number, string][]);
+}
+
+/** The driver takes twice as long to make these objects, and they take several times the memory. */
+function allRows<Row>(db: Database, sql: string, values: object): Row[] {
+  const select = db.prepare(sql).raw();
+  const names = select.columns().map(({ name }) => name);
+  const blank = Object.fromEntries<unknown>(names.map((name) => [name, null]));
+  return (select.all(values) as unknown[][]).map((cells) => {
+    const row = { ...blank };
+    for (let index = 0; index < names.length; index++) row[names[index] as string] = cells[index];
+    return row as Row;
+  });
 }
 
 function idsOf(runs: { id: number }[]): string {

@@ -109,7 +109,9 @@ export interface RowOf {
   calls: CallRow;
   changes: ChangeRow;
   findings: FindingRow;
+  call_times: Pick<CallRow, 'agent' | 'tool' | 'server'> & { times: Buffer };
   text_filters: { bits: Buffer };
+  streamed_texts: { deflated: Buffer };
   answers: { question: string; answer: string };
 }
 

@@ -100,9 +100,18 @@ const COLUMNS = {
   call       INTEGER,
   frame      INTEGER,
   frame_id   INTEGER`,
+  call_times: `
+  run_id INTEGER NOT NULL,
+  agent  TEXT,
+  tool   TEXT NOT NULL,
+  server TEXT,
+  times  BLOB NOT NULL`,
   text_filters: `
   run_id INTEGER PRIMARY KEY,
   bits   BLOB NOT NULL`,
+  streamed_texts: `
+  run_id   INTEGER PRIMARY KEY,
+  deflated BLOB NOT NULL`,
   answers: `
   run_id   INTEGER NOT NULL,
   question TEXT NOT NULL,
@@ -119,6 +128,7 @@ const INDEXES: [name: string, on: string][] = [
   ['calls_by_status', 'calls (status, run_id)'],
   ['calls_by_tool', 'calls (tool, run_id)'],
   ['calls_in_doubt', 'calls (doubts, run_id) WHERE doubts > 0'],
+  ['call_times_by_run', 'call_times (run_id)'],
   ['changes_by_run', 'changes (run_id)'],
   ['findings_by_run', 'findings (run_id)'],
   ['findings_by_rule', 'findings (rule, run_id)'],
