@@ -86,6 +86,26 @@ browserTest('the one failed call among 120 runs is found, and ] walks on from it
   await shows(selected(page), 'list');
 });
 
+browserTest(
+  'a reload keeps the selection, also if the address is written while the server is yet to answer',
+  async () => {
+    const url = await viewerOf(await databaseOf([serverRun('run', NOON, ['list', {}], ['refund', {}, FAILURE])]));
+    const page = await openPage(`${url}#run=run&view=calls&select=call-2`);
+    await shows(selected(page), 'refund');
+    const written = page.waitForEvent('framenavigated');
+    await page.route(url, (route) => written.then(() => route.continue()));
+    await Promise.all([
+      page.waitForEvent('load'),
+      page.evaluate(async () => {
+        document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'Home', bubbles: true }));
+        while (!document.querySelector('#call-1[aria-selected=true]')) await new Promise(requestAnimationFrame);
+        setTimeout(() => location.reload());
+      }),
+    ]);
+    expect(await selected(page).getAttribute('id')).toBe('call-1');
+  },
+);
+
 browserTest('each filter selects among all runs, and idle servers are left out until they are asked for', async () => {
   const idle = new Script('idle', NOON);
   idle

@@ -35,18 +35,22 @@ export const NO_FILTER: Filter = Object.fromEntries([...CHOICES, 'grep', 'sessio
 /** Browsers ignore a page that rewrites its address more often, as a held key would. */
 const REWRITE_MS = 350;
 
-/** Holds the place while the address lags behind it, so that a reload in that moment loses nothing. */
-const UNWRITTEN = 'unwritten-place';
+/** The address lags behind the place, and a reload asks for the address of the moment when it began. */
+const LAST_PLACE = `last place of ${location.pathname}`;
 
-let current = placeIn(unwrittenHash() ?? location.hash);
+let current: Place;
 let redraw = (_place: Place): void => {};
 let rewrite: ReturnType<typeof setTimeout> | undefined;
 
-function unwrittenHash(): string | undefined {
-  const [shown, meant] = attempt(() => sessionStorage.getItem(UNWRITTEN))?.split(' ') ?? [];
-  if (shown !== location.href || meant === undefined) return undefined;
-  history.replaceState(null, '', meant);
-  return meant;
+const [navigation] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
+const lastPlace = navigation?.type === 'reload' && attempt(() => sessionStorage.getItem(LAST_PLACE));
+if (lastPlace) history.replaceState(null, '', lastPlace);
+arriveAt(location.hash);
+
+function arriveAt(hash: string): void {
+  current = placeIn(hash);
+  attempt(() => sessionStorage.setItem(LAST_PLACE, hash));
+  redraw(current);
 }
 
 function placeIn(hash: string): Place {
@@ -84,17 +88,14 @@ export function go(changes: Partial<Place>, how: 'push' | 'replace' = 'push'): v
     history.pushState(null, '', linkTo(changes));
   } else {
     rewrite ??= setTimeout(rewriteAddress, REWRITE_MS);
-    attempt(() => sessionStorage.setItem(UNWRITTEN, `${location.href} ${linkTo(changes)}`));
   }
-  current = placeIn(linkTo(changes));
-  redraw(current);
+  arriveAt(linkTo(changes));
 }
 
 function rewriteAddress(): void {
   clearTimeout(rewrite);
   rewrite = undefined;
   history.replaceState(null, '', linkTo({}));
-  attempt(() => sessionStorage.removeItem(UNWRITTEN));
 }
 
 /** For the one component at the top of the page. */
@@ -104,10 +105,7 @@ export function usePlace(): Place {
   return place;
 }
 
-addEventListener('hashchange', () => {
-  current = placeIn(location.hash);
-  redraw(current);
-});
+addEventListener('hashchange', () => arriveAt(location.hash));
 
 /** The part of the filter that the current view uses. */
 export function filterOf(place: Place): Filter {
