@@ -66,7 +66,7 @@ try {
   await measure('outline of all the other views shown', 1, async () => {
     for (const [key, first] of Object.entries({
       1: '.timeline #call-1',
-      2: '.card',
+      2: '.card.is-message .prose',
       3: '.calls #call-1',
       4: '.changes .empty',
       5: '.findings .empty',
@@ -75,6 +75,10 @@ try {
       await shows(first);
     }
   });
+  await page.keyboard.press('3');
+  await shows('.calls #call-1');
+  await measure('result of a call shown', 1, () => page.click('#call-1').then(() => shows('#details', '13.00 USD')));
+  await page.keyboard.press('Escape');
   await measure('whole run read and checked', 1, () => page.locator('.reading').waitFor({ state: 'detached' }));
   printMemory('before it is live');
   for (const key of ['1', '3', '6']) {

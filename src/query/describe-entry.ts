@@ -26,7 +26,7 @@ export interface EntryDescription {
   error?: JsonObject | null;
 }
 
-const ROLE_LABELS = { user: 'Prompt', agent: 'Message', thought: 'Thought' };
+export const ROLE_LABELS = { user: 'Prompt', agent: 'Message', thought: 'Thought' };
 const FILE_LABELS = { read: 'Read file', write: 'Write file' };
 
 export function describeEntry(entry: Entry): EntryDescription {

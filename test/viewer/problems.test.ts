@@ -122,7 +122,7 @@ async function longRunReadBefore() {
 
 test('the outline of a long run says what the run will say, and is not shown once the run has grown', async () => {
   const db = await longRunReadBefore();
-  const { overview, rows, problem } = liveRuns(db).questions();
+  const { overview, rows, problem, detail } = liveRuns(db).questions();
   const run = 'checkout';
   const answers = () => {
     const { check, counts, sessions } = overview({ run });
@@ -132,12 +132,29 @@ test('the outline of a long run says what the run will say, and is not shown onc
       ),
     );
     const first = problem({ run, view: 'timeline', filter: {}, by: 1 });
-    return [check, { ...counts, frames: 0, stderr: 0 }, sessions.map(({ title }) => title), lists, first];
+    const messages = ['timeline', 'conversation'].map((view) =>
+      rows({ run, view, filter: {}, start: 0, count: 99 })
+        .rows.filter(({ kind }) => kind === 'message')
+        .map(({ session, ...row }) => row),
+    );
+    expect(messages[1]).toHaveLength(6);
+    return [check, { ...counts, frames: 0, stderr: 0 }, sessions.map(({ title }) => title), lists, first, messages];
   };
   expect(overview({ run }).outlined).toBe(true);
   const outlined = answers();
+  const detailOf = (select) => detail({ run, select, limit: 9999 });
+  const shownFrames = detailOf('call-2').blocks.slice(0, -1);
+  const byReport = { run, view: 'calls', filter: { tool: 'edit' }, start: 0, count: 9 };
+  expect(rows(byReport)).toMatchObject({ total: 0, caveat: expect.stringContaining('1 more call may match') });
   await until(() => expect(overview({ run }).read).toBe(1));
   expect(outlined).toEqual(answers());
+  expect(shownFrames).toEqual(
+    detailOf('call-2').frames.map(({ id, frame, from }) => ({
+      ...detailOf(id).forms[0],
+      title: `Frame ${frame}, from the ${from}`,
+    })),
+  );
+  expect(rows(byReport)).toMatchObject({ total: 1, caveat: undefined });
 
   await importRuns(Readable.from([twoSessions('more', 1.8e12).text()]), { db, run });
   expect(liveRuns(db).questions().overview({ run })).toMatchObject({ check: null, counts: { calls: 0 } });

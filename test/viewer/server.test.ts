@@ -91,6 +91,15 @@ test('a live run is read once, and a frame that comes just after a later one sti
   expect(run.isIntact(database.reader)).toBe(false);
 });
 
+test('an open run is read anew once one of its stored frames is masked', async () => {
+  const { db } = await checkout().run();
+  const runs = liveRuns(db);
+  const said = () => runs.questions().rows({ run: 'checkout', view: 'timeline', filter: { grep: 'bought,' }, ...ALL });
+  expect(said().total).toBe(2);
+  query(db, "UPDATE frames SET line = replace(line, 'bought,', '[masked]'), masked = 1 WHERE line LIKE '%bought,%'");
+  expect(said().total).toBe(0);
+});
+
 test('a session that is put into the past of a run that is not open is listed too', async () => {
   const { db } = await checkout().run();
   const runs = liveRuns(db);

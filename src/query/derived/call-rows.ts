@@ -24,7 +24,7 @@ export const DOUBT_OF_STATUS = DOUBTS.status | DOUBTS.odd;
 
 export type RowMatch = 'certain' | 'possible' | 'ruled-out' | 'ask-frames';
 
-export function callRow(evidence: CallEvidence, agent: string | null): Omit<CallRow, 'frameId'> {
+export function callRow(evidence: CallEvidence, agent: string | null): Omit<CallRow, 'frameId' | 'frames'> {
   const { call, account } = evidence;
   const { number, tool, server, kind, status, verdict, exitCode, session, turn, startedAt, durationMs } = call;
   const others = new Set([...account.serverNames, ...account.possibleServerNames].filter((name) => name !== server));

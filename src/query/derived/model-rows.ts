@@ -1,8 +1,8 @@
-// Turns the model of a run into the rows of its sessions, turns, calls and changes.
+// Turns the model of a run into the rows of its sessions, turns, messages, calls and changes.
 import { frameOf } from '../../model/call.js';
 import type { RunModel } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
-import type { ChangeRow, RunRows, TurnRow } from '../../store/derived/rows.js';
+import type { ChangeRow, MessageRow, RunRows, TurnRow } from '../../store/derived/rows.js';
 import { changesOfTurns, listChanges, racedPaths, type TurnChanges } from '../changes/changes.js';
 import { findGaps } from '../gaps.js';
 import { callRow, cut } from './call-rows.js';
@@ -10,6 +10,9 @@ import { packCallTimes } from './call-times.js';
 
 export const MAX_FIRST_PROMPT = 1000;
 const MAX_PROMPT = 200;
+const MAX_MESSAGE = 1000;
+/** A call's arguments are in its first frames and its result in the last. Those between show progress. */
+const FRAMES_AT_EACH_END = 3;
 
 /** What a host asks of a server whether or not it has work for it. */
 const HOUSEKEEPING = /^(?:initialize|ping|server\/discover|logging\/setLevel|subscriptions\/listen|.*\/list)$/;
@@ -19,14 +22,17 @@ export function rowsOfModel(
   model: RunModel,
   rowIds: number[],
   lastTimeOf: (session: Session) => number | undefined,
-): Pick<RunRows, 'sessions' | 'turns' | 'calls' | 'call_times' | 'changes'> {
+): Pick<RunRows, 'sessions' | 'turns' | 'calls' | 'message_texts' | 'call_times' | 'changes'> {
   const names = new Map(model.connections.map(({ id, name }) => [id, name]));
   const agentOf = (connection: string | null | undefined): string | null => names.get(connection ?? '') ?? null;
   const withId = <Row extends { frame: number }>(row: Row) => ({ ...row, frameId: rowIds[row.frame - 1] ?? null });
   const works = new Map(changesOfTurns(model).map((work) => [work.turn, work]));
-  const calls = model.calls.map((one) =>
-    withId(callRow(one, agentOf(one.reportedOn ?? one.turn?.connection ?? one.server?.fold.connection.parent))),
-  );
+  const calls = model.calls.map((one) => {
+    const agent = agentOf(one.reportedOn ?? one.turn?.connection ?? one.server?.fold.connection.parent);
+    const numbers = new Set([...one.frames.slice(0, FRAMES_AT_EACH_END), ...one.frames.slice(-FRAMES_AT_EACH_END)]);
+    const frames = JSON.stringify([...numbers].map((number) => [number, rowIds[number - 1]]));
+    return Object.assign(withId(callRow(one, agent)), { frames });
+  });
   return {
     sessions: model.sessions.map((session) =>
       withId({ ...sessionRow(session, lastTimeOf(session)), agent: agentOf(session.connection) ?? '' }),
@@ -37,6 +43,7 @@ export function rowsOfModel(
         withId({ ...turnRow(turn), agent: agentOf(turn.connection) ?? '', disk: diskOf(works.get(turn)) }),
       ),
     calls,
+    message_texts: model.sessions.flatMap((session) => messageRows(session, agentOf(session.connection) ?? '')),
     call_times: packCallTimes(calls),
     changes: [...works.values()].flatMap((work) => changeRows(work, model)).map(withId),
   };
@@ -78,6 +85,23 @@ function turnRow({ session, number, connection, prompt, startedAt, endedAt, stop
     cost: cost?.amount ?? null,
     currency: cost?.currency ?? null,
   };
+}
+
+function messageRows({ id: session, entries }: Session, agent: string): MessageRow[] {
+  return entries.flatMap((entry) => {
+    if (entry.kind !== 'message') return [];
+    const { turn, role, replayed, at: startedAt, frame } = entry;
+    return {
+      session,
+      turn,
+      agent,
+      role,
+      replayed: Number(replayed),
+      startedAt,
+      text: cut(entry.text, MAX_MESSAGE),
+      frame,
+    };
+  });
 }
 
 function diskOf(work: TurnChanges | undefined): TurnRow['disk'] {

@@ -21,6 +21,7 @@ const NO_ROWS = {
   sessions: [],
   turns: [],
   calls: [],
+  message_texts: [],
   call_times: [],
   changes: [],
   findings: [],

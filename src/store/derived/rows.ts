@@ -1,5 +1,6 @@
 // The rows of the derived tables. `schema.ts` says what each column means.
 import type { CallStatus, Verdict } from '../../model/call.js';
+import type { MessageEntry } from '../../model/session.js';
 
 interface AtFrame {
   frame: number;
@@ -76,6 +77,14 @@ export interface CallRow extends AtFrame {
   doubts: number;
   otherServers: string | null;
   record: string | null;
+  frames: string;
+}
+
+export interface MessageRow extends Pick<MessageEntry, 'turn' | 'role' | 'text' | 'frame'> {
+  session: string;
+  agent: string;
+  replayed: number;
+  startedAt: number;
 }
 
 export interface ChangeRow extends AtFrame {
@@ -109,6 +118,7 @@ export interface RowOf {
   calls: CallRow;
   changes: ChangeRow;
   findings: FindingRow;
+  message_texts: MessageRow;
   call_times: Pick<CallRow, 'agent' | 'tool' | 'server'> & { times: Buffer };
   text_filters: { bits: Buffer };
   streamed_texts: { deflated: Buffer };

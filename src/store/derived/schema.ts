@@ -75,7 +75,8 @@ const COLUMNS = {
   frame_id      INTEGER,
   doubts        INTEGER NOT NULL,  -- internal: where a filter cannot go by these columns
   other_servers TEXT,              -- internal: its server's other names
-  record        TEXT               -- internal: all of a short call that went wrong`,
+  record        TEXT,              -- internal: all of a short call that went wrong
+  frames        TEXT NOT NULL      -- internal: the number and id of its first and last few frames`,
   changes: `
   run_id     INTEGER NOT NULL,
   session    TEXT NOT NULL,
@@ -100,6 +101,16 @@ const COLUMNS = {
   call       INTEGER,
   frame      INTEGER,
   frame_id   INTEGER`,
+  message_texts: `
+  run_id     INTEGER NOT NULL,
+  session    TEXT NOT NULL,
+  turn       INTEGER,
+  agent      TEXT NOT NULL,
+  role       TEXT NOT NULL,
+  replayed   INTEGER NOT NULL,
+  started_at REAL NOT NULL,
+  text       TEXT NOT NULL,        -- up to 1,000 characters
+  frame      INTEGER NOT NULL`,
   call_times: `
   run_id INTEGER NOT NULL,
   agent  TEXT,
@@ -128,6 +139,7 @@ const INDEXES: [name: string, on: string][] = [
   ['calls_by_status', 'calls (status, run_id)'],
   ['calls_by_tool', 'calls (tool, run_id)'],
   ['calls_in_doubt', 'calls (doubts, run_id) WHERE doubts > 0'],
+  ['message_texts_by_run', 'message_texts (run_id)'],
   ['call_times_by_run', 'call_times (run_id)'],
   ['changes_by_run', 'changes (run_id)'],
   ['findings_by_run', 'findings (run_id)'],

@@ -1,6 +1,7 @@
 import type { Frame, RunSummary } from '../../protocol/frame.js';
 import { RunCheck } from '../../query/check/run-check.js';
 import { RunView } from '../../query/run-view.js';
+import { selectRevision } from '../../store/derived/revisions.js';
 import { countFrames, countLateFrames, selectLastFrameTime, selectNextRowIds } from '../../store/frame-positions.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import {
@@ -16,6 +17,8 @@ import { ViewedRun } from '../run/viewed-run.js';
 import type { RunOutline } from './run-outline.js';
 
 const BATCH = 2000;
+/** Each question to the outline waits for the batch that is being read. */
+const BATCH_BEHIND_OUTLINE = 200;
 
 /** Longer than an agent is given to report a call, after which a verdict can change with no new frame. */
 const SILENCE_MS = 6000;
@@ -49,12 +52,14 @@ export class FollowedRun {
   #notBefore = 0;
   #backlogs: string[] = [];
   readonly #sizeAtStart: number;
+  readonly #rewrites: number;
 
   constructor(reader: Reader, row: RunRow) {
     this.#reader = reader;
     this.#row = row;
     this.#lastRowId = selectLastFrameRowId(reader.db);
     this.#sizeAtStart = countFrames(reader.db, row);
+    this.#rewrites = selectRevision(reader.db, row.id).rewrites;
     const view = new RunView(reader, row);
     this.#secrets = view.newSecrets();
     this.viewed = new ViewedRun(view.summary(), (numbers) => this.#read(numbers), {
@@ -68,10 +73,14 @@ export class FollowedRun {
     return this.#sizeAtStart > BATCH;
   }
 
-  /** False once the run is gone, or has got a frame before those that have their numbers. It must then be read anew. */
+  /**
+   * False once the run is gone, has had a stored frame masked, or has got a frame before those that have their numbers.
+   * It must then be read anew.
+   */
   isIntact(reader: Reader | undefined): boolean {
     const row = reader === this.#reader ? selectRun(reader.db, this.#row.name) : undefined;
     if (row?.id !== this.#row.id || row.startedAt !== this.#row.startedAt) return false;
+    if (selectRevision(this.#reader.db, row.id).rewrites !== this.#rewrites) return false;
     const lastRowId = selectLastFrameRowId(this.#reader.db);
     const intact = countLateFrames(this.#reader.db, row, this.#lastRowId, this.#lastAt) === 0;
     this.#lastRowId = lastRowId;
@@ -109,8 +118,9 @@ export class FollowedRun {
 
   /** Reads a few frames. Returns false if there was nothing to do. */
   advance(): boolean {
+    const batch = this.outline ? BATCH_BEHIND_OUTLINE : BATCH;
     const lastRead = this.#rowIds.at(-1) ?? 0;
-    const rowIds = selectNextRowIds(this.#reader.db, this.#row, [this.#lastAt, lastRead], this.#horizon, BATCH);
+    const rowIds = selectNextRowIds(this.#reader.db, this.#row, [this.#lastAt, lastRead], this.#horizon, batch);
     const numbers = rowIds.map((rowId) => this.#rowIds.push(rowId));
     for (const frame of this.#secrets.watch(this.#read(numbers))) {
       this.#checks.add(this.viewed.add(frame));
@@ -119,7 +129,7 @@ export class FollowedRun {
     }
     if (this.viewed.read < 1) this.viewed.read = Math.min(0.99, this.#rowIds.length / (this.#sizeAtStart || 1));
 
-    this.#isBehind = rowIds.length === BATCH || this.#horizon === Number.NEGATIVE_INFINITY;
+    this.#isBehind = rowIds.length === batch || this.#horizon === Number.NEGATIVE_INFINITY;
     return (this.viewed.read < 1 && this.settle()) || rowIds.length > 0;
   }
 

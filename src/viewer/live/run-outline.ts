@@ -1,33 +1,36 @@
-import type { Connection } from '../../protocol/frame.js';
 import type { CallFilter } from '../../query/call-filter.js';
-import { foldFindings } from '../../query/check/check.js';
 import { type Finding, ruleIds } from '../../query/check/findings.js';
-import { describeCount } from '../../query/check/repeats.js';
-import { rowMatcher } from '../../query/derived/call-rows.js';
+import { type RowMatch, rowMatcher } from '../../query/derived/call-rows.js';
 import { selectRows } from '../../store/derived/queries.js';
-import type { CallRow, ChangeRow, SummaryRow, TurnRow } from '../../store/derived/rows.js';
-import type { RunRow } from '../../store/queries.js';
+import type { CallRow, SummaryRow } from '../../store/derived/rows.js';
+import { type RunRow, selectFramesByRowId } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import { append } from '../../text/lists.js';
-import { type Answer, type List, listsFrames, type Overview, type Query, type Row, type RunQuestions } from '../api.js';
+import { plural } from '../../text/text.js';
+import {
+  type Answer,
+  type Block,
+  type List,
+  listsFrames,
+  type Overview,
+  type Query,
+  type RunQuestions,
+} from '../api.js';
 import { checkedOf } from '../checks.js';
 import { textBlock } from '../run/blocks.js';
+import { laidOut } from '../run/details.js';
 import { problemItems, stepAmong } from '../run/problems.js';
 import { sessionLink } from '../run/sessions.js';
 import { callChoices } from '../run/snapshot.js';
 import type { ViewedRun } from '../run/viewed-run.js';
+import { callLine, changeLine, findingLines, type Line, messageLine, turnLine } from './outline-lines.js';
 
-/** It has the id that its item will have, so that a selection outlasts the outline. */
-interface Line extends Row {
-  session: string | null;
-  hasFailed?: boolean;
-  stored?: CallRow;
-}
-
-/** Stands in for a long run while its frames are being read, with the turns, calls, changes and findings of the tables. */
+/** Stands in for a long run while its frames are being read, with what the tables have from the whole of it. */
 export class RunOutline implements RunQuestions {
+  readonly #db: Database;
   readonly #viewed: ViewedRun;
-  readonly #lists: Record<'timeline' | 'calls' | 'changes' | 'findings', Line[]>;
+  readonly #byId = new Map<string, Line>();
+  readonly #lists: Record<'timeline' | 'conversation' | 'calls' | 'changes' | 'findings', Line[]>;
   readonly #known: Pick<Overview, 'sessions' | 'check'> & { [Key in 'counts' | 'choices']: Partial<Overview[Key]> };
 
   constructor(db: Database, run: RunRow & SummaryRow, viewed: ViewedRun) {
@@ -47,13 +50,22 @@ export class RunOutline implements RunQuestions {
       return turn ? [turn, changeLine(change, turn)] : [];
     });
     const findings = findingLines(found, connections, calls);
-    const timeline = [...turns.values(), ...calls, ...findings.filter((line) => line.findings[0]?.call === null)];
+    const messages = rowsOf('message_texts').map((message) => messageLine(message, timed));
+    const timeline = [
+      ...turns.values(),
+      ...messages,
+      ...calls,
+      ...findings.filter((line) => line.findings[0]?.call === null),
+    ];
     timeline.sort((one, other) => (one.frame ?? 0) - (other.frame ?? 0));
 
     const checked = { ...JSON.parse(run.checked), rules: ruleIds() };
     const report = { outcome: run.outcome, findings: found, reasons: JSON.parse(run.reasons), checked };
     this.#viewed = viewed;
-    this.#lists = { timeline, calls, changes: [...new Set(changes)], findings };
+    this.#db = db;
+    const conversation = timeline.filter(({ session, kind }) => session && kind !== 'finding');
+    this.#lists = { timeline, conversation, calls, changes: [...new Set(changes)], findings };
+    for (const lines of [timeline, changes, findings]) for (const line of lines) this.#byId.set(line.id, line);
     this.#known = {
       check: checkedOf(report, connections).summary,
       sessions: rowsOf('sessions').map((row) => ({
@@ -83,12 +95,16 @@ export class RunOutline implements RunQuestions {
     if (listsFrames(query.view)) return this.#viewed.rows(query);
     const { start, count, view } = query;
     const lines = this.#select(query);
-    const rows = lines.slice(start, start + count).map(({ stored, ...row }) => ({
+    const rows = lines.slice(start, start + count).map(({ stored, text, ...row }) => ({
       ...row,
+      ...(view === 'conversation' && !stored && { summary: '', blocks: proseOf(text) }),
       ...(view === 'calls' && { depth: 0 }),
       ...(row.kind === 'finding' && { findings: [] }),
     }));
-    return { total: lines.length, start, rows, searched: 1 };
+    const undecided = view === 'calls' ? this.#select(query, 'ask-frames').length : 0;
+    const caveat =
+      undecided > 0 ? `${plural(undecided, 'more call')} may match, which shows once the run is read` : undefined;
+    return { total: lines.length, start, rows, searched: 1, caveat };
   }
 
   locate(query: Query<'locate'>): number | null {
@@ -106,67 +122,32 @@ export class RunOutline implements RunQuestions {
   }
 
   detail(query: Query<'detail'>): Answer<'detail'> {
-    const line = Object.values(this.#lists)
-      .flat()
-      .find(({ id }) => id === query.select);
+    const line = this.#byId.get(query.select);
     if (!line) return this.#viewed.detail(query);
-    const { stored, ...row } = line;
-    const excerpts = Object.entries({ Arguments: stored?.input, Result: stored?.output });
-    const blocks = excerpts.flatMap(([title, text]) => (text ? textBlock('code', text, query.limit, title) : []));
-    return { row, links: [], blocks: [...blocks, textBlock('prose', 'The rest follows once the run is read.', 99)] };
+    const { stored, text, ...row } = line;
+    const blocks = stored ? this.#framesOf(stored, query.limit) : proseOf(text);
+    return { row, links: [], blocks: [...blocks, ...proseOf('The rest follows once the run is read.')] };
   }
 
-  #select({ view, filter }: List): Line[] {
+  /** They are shown as recorded. To fold only these could pair and judge them otherwise than the whole run does. */
+  #framesOf({ frames }: CallRow, limit: number): Block[] {
+    const places = JSON.parse(frames) as [number: number, rowId: number][];
+    const rowIds = places.map(([, rowId]) => rowId);
+    return Array.from(selectFramesByRowId(this.#db, rowIds), ({ from, line }, index) => {
+      const title = `Frame ${places[index]?.[0]}, from the ${from}`;
+      return laidOut(line, limit, title)[0] ?? textBlock('code', line, limit, title);
+    });
+  }
+
+  #select({ view, filter }: List, wanted: RowMatch = 'certain'): Line[] {
     const { session, tool, server, status, verdict } = filter;
     const matches = rowMatcher({ tool, server, status, verdict } as CallFilter);
-    return this.#lists[view === 'calls' || view === 'changes' || view === 'findings' ? view : 'timeline'].filter(
-      (line) => (!session || line.session === session) && (!line.stored || matches(line.stored) === 'certain'),
+    return this.#lists[view === 'frames' || view === 'stderr' ? 'timeline' : view].filter(
+      (line) => (!session || line.session === session) && (!line.stored || matches(line.stored) === wanted),
     );
   }
 }
 
-function newLine(id: string, kind: string, fields: Partial<Line>): Line {
-  const unknown = { frame: null, at: null, durationMs: null, status: null, session: null };
-  return { id, kind, ...unknown, depth: 0, from: 'agent', lane: '', label: '', summary: '', findings: [], ...fields };
-}
-
-function turnLine({ turn, session, frame, agent, prompt, stopReason, startedAt }: TurnRow, timed: boolean): Line {
-  const words = { lane: agent, label: `Turn ${turn}`, summary: prompt, status: stopReason };
-  return newLine(`turn-${frame}`, 'turn', { ...words, session, frame, at: timed ? startedAt : null });
-}
-
-function callLine(stored: CallRow, findings: Finding[], timed: boolean): Line {
-  const { number, server, turn, verdict, agent, status } = stored;
-  return newLine(`call-${number}`, 'call', {
-    stored,
-    findings,
-    status,
-    hasFailed: status === 'error',
-    call: { number, server, turn, verdict },
-    session: stored.session,
-    frame: stored.frame,
-    at: timed ? stored.startedAt : null,
-    durationMs: timed ? stored.durationMs : null,
-    depth: turn === null ? 0 : 1,
-    from: agent === null ? 'server' : 'agent',
-    lane: agent ?? server ?? '',
-    label: stored.tool,
-    summary: stored.input,
-  });
-}
-
-function changeLine({ path, change, verdict, calls, note, session }: ChangeRow, turn: Line): Line {
-  const words = { label: path, summary: note ?? '', status: verdict };
-  const parts = { kind: change, calls: verdict === 'disk-only' ? [] : JSON.parse(calls) } as Row['change'];
-  const hasFailed = verdict === 'phantom' || verdict === 'contradicted';
-  return newLine(`change-${turn.frame}-${path}`, 'change', { ...words, session, hasFailed, change: parts });
-}
-
-function findingLines(findings: Finding[], connections: Connection[], calls: Line[]): Line[] {
-  const numbered = findings.map((finding, index) => ({ ...finding, id: `finding-${index + 1}` }));
-  return (foldFindings(numbered, connections) as typeof numbered).map((finding) => {
-    const { id, rule, count, message, level, frame, call } = finding;
-    const words = { label: rule + describeCount(count), summary: message, status: level };
-    return newLine(id, 'finding', { ...words, frame, findings: [finding], session: calls[(call ?? 0) - 1]?.session });
-  });
+function proseOf(text: string | undefined): Block[] {
+  return text ? [textBlock('prose', text, text.length)] : [];
 }

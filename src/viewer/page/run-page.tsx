@@ -55,8 +55,8 @@ export function RunPage({ overview, place }: { overview: Overview; place: Place 
       <Toolbar overview={overview} place={place} />
       {isOutline && (
         <p class="reading muted">
-          <progress value={read} /> This is an outline. Messages, commands, details and search follow once the run is
-          read.
+          <progress value={read} /> This is an outline. Permissions, commands, the rest of long messages and search
+          follow once the run is read.
         </p>
       )}
       {view === 'timeline' && read === 1 && <Lanes list={list} first={first} />}

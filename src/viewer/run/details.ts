@@ -152,7 +152,7 @@ export function frameDetail(snapshot: Snapshot, frame: Frame, limit: number): De
   };
 }
 
-function laidOut(line: string, limit: number, title: string): TextBlock[] {
+export function laidOut(line: string, limit: number, title: string): TextBlock[] {
   // Laying out needs no parse, and stops at the limit, so the start of a long line is taken at its word.
   if (line.length > MAX_PARSED ? !line.startsWith('{') : parseIfPossible(line) === undefined) return [];
   return [textBlock('json', indentJson(line, limit), limit, title)];
