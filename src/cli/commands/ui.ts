@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { parseListen } from '../../os/web/address.js';
 import { openBrowser } from '../../os/web/open-browser.js';
 import { locateDatabase } from '../../store/location.js';
@@ -16,6 +17,8 @@ export const command = defineCommand({
   },
   examples: ['taps ui', 'taps ui --db test.db --run checkout', 'taps ui --listen 127.0.0.1:7070 --no-open'],
   async run(args) {
+    // Each join of a live run leaves a model behind, and V8 would let the heap grow fourfold before it collects them.
+    setFlagsFromString('--heap-growing-percent=60');
     const server = await serveViewer(locateDatabase(args.db), { listen: args.listen, anyUser: args['any-user'] });
     const place = Object.entries({ run: runNameOf(args), session: args.session }).filter(([, value]) => value);
     const fragment = place.length > 0 ? `#${new URLSearchParams(place as [string, string][])}` : '';

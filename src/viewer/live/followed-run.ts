@@ -137,10 +137,11 @@ export class FollowedRun {
   settle(): boolean {
     const start = performance.now();
     if (this.#isBehind || !this.#isStale || start < this.#notBefore) return false;
+    // The outline goes first, so that its memory is free for the model.
+    this.outline = undefined;
     this.viewed.settle((model) => checkedOf(this.#checks.report(model, this.#backlogs), model.connections), this.#asOf);
     this.#notBefore = 2 * performance.now() - start;
     this.#isStale = false;
-    this.outline = undefined;
     return true;
   }
 
