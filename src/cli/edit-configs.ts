@@ -4,11 +4,13 @@ import { urlOf } from '../hosts/conversion/url-entry.js';
 import { type Entry, labelOf } from '../hosts/entries.js';
 import { type Config, chooseEntries, findConfigs, mayHoldTap } from '../hosts/find-configs.js';
 import { HOSTS, reloadAdvice } from '../hosts/host-table.js';
-import { recordOf } from '../hosts/listing.js';
 import type { Outcome, Plan } from '../hosts/plan.js';
 import { replaceFile, requireUnchanged } from '../hosts/replace-file.js';
+import { peerOf } from '../protocol/frame.js';
 import { thisMachine } from '../shim/machine.js';
+import { maskCommand } from '../store/masking/command-lines.js';
 import { TapsError } from '../text/errors.js';
+import type { JsonObject } from '../text/json.js';
 import { plural, printable } from '../text/text.js';
 import { choiceFlag, nameFlag, repeatable, usageError } from './command.js';
 import { JSON_FLAG } from './flags.js';
@@ -138,6 +140,22 @@ function doneLine(plan: Plan, verb: Edit['verb']): string {
   );
 }
 
+/** An entry as `--json` gives it. `wrapped` says whether the file, as the command leaves it, has a tap there. */
+function recordOf({ file, host }: Config, { entry, wrapped, reason }: Outcome): JsonObject {
+  return {
+    name: entry.name,
+    host: host.id,
+    file: file.path,
+    project: entry.project ?? null,
+    protocol: entry.protocol,
+    // The command is given as it was found.
+    command: entry.words ? maskCommand(entry.words) : null,
+    disabled: entry.disabled,
+    wrapped,
+    reason: reason ?? null,
+  };
+}
+
 function resultsOf({ config, outcomes }: Plan, verb: Edit['verb'], writes: boolean): string[] {
   return outcomes.map((outcome) => {
     const written = writes && outcome.changes;
@@ -154,7 +172,7 @@ function listingOf(plans: Plan[], { verb, advice }: Edit): string[] {
     `${paint('bold', config.host.title)}  ${printable(config.file.path)}`,
     ...outcomes.flatMap((outcome) => {
       const { entry } = outcome;
-      const cells = ['', labelOf(entry), entry.protocol === 'acp' ? 'agent' : 'server', stateOf(outcome, verb)];
+      const cells = ['', labelOf(entry), peerOf(entry.protocol), stateOf(outcome, verb)];
       return [
         row(cells, [0, Math.min(nameWidth, MAX_NAME_WIDTH), 6], true),
         ...((outcome.reason && advice?.(entry, config)) || []),

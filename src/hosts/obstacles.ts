@@ -1,7 +1,6 @@
 import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join, sep } from 'node:path';
-import { realPath } from '../os/paths.js';
-import { statOf } from '../os/programs.js';
+import { realPath, statOf } from '../os/paths.js';
 import type { Machine } from '../shim/machine.js';
 import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
 import type { Server } from '../shim/policy-table.js';
@@ -9,12 +8,11 @@ import { canUseLauncher } from '../shim/tap-command.js';
 import { attempt } from '../text/errors.js';
 import { asArray, asObject, asString } from '../text/json.js';
 import { readConfigFile } from './config-file.js';
-import { type Entry, variablesOf } from './entries.js';
+import { type Entry, LOCAL_TYPES, variablesOf } from './entries.js';
 import { type Config, findConfigs } from './find-configs.js';
 import { UNKNOWN_HOST } from './host-table.js';
 import { mayReplace } from './replace-file.js';
 
-const LOCAL_TYPES = ['stdio', 'local', 'custom'];
 const CONNECTION_KEYS = /^(?:type|url|headers|oauth|auth|scopes)$|token|_headers$|^oauth_/;
 
 /** Whether a `command` is a program with its arguments, rather than a path with spaces in it. */

@@ -3,8 +3,7 @@ import type { ChosenRuns } from '../../query/across/chosen-runs.js';
 import { listChanges } from '../../query/changes/changes.js';
 import { endOfId, plural } from '../../text/text.js';
 import { rowOfChange, writePatches } from '../change-printers.js';
-import { numberCell } from '../figure-cells.js';
-import { jsonLine, table, warn, writeLines } from '../output.js';
+import { jsonLine, numberCell, table, warn, writeLines } from '../output.js';
 import { type AcrossArgs, fromRuns } from './from-runs.js';
 
 export async function printChanges(
@@ -15,24 +14,17 @@ export async function printChanges(
     return findChanges(chosen, args);
   };
   // Patches apply in the order in which they were made.
-  if (args.patch)
-    return writePatches([
-      ...(await fromRuns(
-        args,
-        (chosen) =>
-          find(chosen)
-            .toReversed()
-            .flatMap(({ turns }) => turns()),
-        true,
-      )),
-    ]);
+  const oldestFirst = (chosen: ChosenRuns) =>
+    find(chosen)
+      .toReversed()
+      .flatMap(({ turns }) => turns());
+  if (args.patch) return writePatches([...(await fromRuns(args, oldestFirst, true))]);
+
   function* linesOf(chosen: ChosenRuns): Generator<string> {
     const found = find(chosen);
     if (args.json) {
       for (const { run, turns } of found)
-        yield* turns()
-          .flatMap(listChanges)
-          .map((change) => jsonLine({ run: run.name, ...change }));
+        for (const change of turns().flatMap(listChanges)) yield jsonLine({ run: run.name, ...change });
       return;
     }
     const rows = found.flatMap(({ run, lines }) =>

@@ -8,7 +8,7 @@ import { rowOfChange, writePatches } from '../change-printers.js';
 import { chosenRun, runHeading } from '../chosen-run.js';
 import { defineCommand, usageError, wholeNumberFlag } from '../command.js';
 import { ACROSS_FLAGS, isAcross, JSON_FLAG, RUN_FLAGS } from '../flags.js';
-import { type Cell, jsonLine, paint, row, warn, widthOf, writeLines } from '../output.js';
+import { type Cell, columnWidths, jsonLine, paint, row, warn, widthOfCell, writeLines } from '../output.js';
 
 /** One long command or path must not push the verdicts of all other rows off the screen. */
 const MAX_ALIGNED_WIDTH = 60;
@@ -60,17 +60,11 @@ function* listTurns(turns: TurnChanges[]): Generator<string> {
       ]),
     ];
     const aligned = rows.filter((cells) => widthOfCell(cells[1]) <= MAX_ALIGNED_WIDTH);
-    const widths = [0, 1, 2].map((column) =>
-      (column === 1 ? aligned : rows).reduce((widest, cells) => Math.max(widest, widthOfCell(cells[column])), 0),
-    );
+    const widths = columnWidths(rows).toSpliced(1, 1, columnWidths(aligned)[1] ?? 0);
     for (const cells of rows) yield `  ${row(cells, widths, true)}`.trimEnd();
     const caveats = disk ? caveatsOf(work) : [];
     for (const caveat of caveats) yield `  ${paint('yellow', printable(caveat))}`;
     if (rows.length + caveats.length === 0)
       yield paint('dim', disk ? '  No file changed, and no command ran.' : '  No edit or command was reported.');
   }
-}
-
-function widthOfCell(cell: Cell = ''): number {
-  return widthOf(printable(typeof cell === 'string' ? cell : cell.text));
 }

@@ -1,20 +1,22 @@
 import prettyBytes from 'pretty-bytes';
 import { locateDatabase } from '../../store/location.js';
 import { pruneRuns, runsToPrune, type StoredRun } from '../../store/prune.js';
-import { parseDuration } from '../../text/parse-duration.js';
 import { excerpt, formatAge, plural } from '../../text/text.js';
-import { defineCommand, nameFlag, repeatable, sizeFlag, usageError, valueFlag } from '../command.js';
+import { parseDuration } from '../../text/units.js';
+import { defineCommand, nameFlag, parsedFlag, repeatable, sizeFlag, usageError } from '../command.js';
 import { DB_FLAG, JSON_FLAG } from '../flags.js';
-import { type Cell, jsonLine, table, warn, writeLines } from '../output.js';
+import { type Cell, jsonLine, numberCell, table, warn, writeLines } from '../output.js';
 import { confirm } from '../user-input.js';
 
 /** What was active more recently than this is deleted only by name, or after a yes. */
 const RECENT_MS = 3_600_000;
+/** The unit is required: a bare 30 that was meant as days would cost every run. */
+const AGE = 'an age with its unit, such as 12h or 30d';
 
 export const command = defineCommand({
   flags: {
     ...DB_FLAG,
-    'older-than': valueFlag('Runs that have been idle for longer than this, such as 30d', parseAge),
+    'older-than': parsedFlag('Runs that have been idle for longer than this, such as 30d', AGE, parseAge),
     'max-size': sizeFlag('The runs idle longest, until the database fits this, such as 500MB'),
     run: repeatable(nameFlag('This run; may be given again')),
     'dry-run': { type: 'boolean', describe: 'Only list what would be deleted' },
@@ -58,12 +60,9 @@ export const command = defineCommand({
   },
 });
 
-/** The unit is required: a bare 30 that was meant as days would cost every run. */
-function parseAge(text: string): number {
+function parseAge(text: string): number | undefined {
   const ms = parseDuration(text);
-  if (ms === undefined || (ms > 0 && /[\d ]$/.test(text)))
-    throw new Error(`takes an age with its unit, such as 12h or 30d, not "${excerpt(text)}"`);
-  return ms;
+  return ms === 0 || !/[\d ]$/.test(text) ? ms : undefined;
 }
 
 function objectionToSize(
@@ -87,7 +86,7 @@ function runTable(runs: StoredRun[]): string[] {
   const rows = runs.map(({ name, lastActiveAt, frames, bytes }): Cell[] => [
     { text: name, style: 'bold' },
     formatAge(lastActiveAt, Date.now()),
-    { text: String(frames), right: true },
+    numberCell(frames),
     prettyBytes(bytes),
   ]);
   return runs.length > 0 ? table(['RUN', 'LAST ACTIVE', 'FRAMES', 'SIZE'], rows) : [];

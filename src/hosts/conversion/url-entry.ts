@@ -2,6 +2,7 @@ import { PLACEHOLDER } from '../../shim/policy-table.js';
 import { maskUrl } from '../../store/masking/command-lines.js';
 import { asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 import type { Entry } from '../entries.js';
+import { LOCAL_TYPES } from '../entries.js';
 import type { Host } from '../host-table.js';
 import { Refusal } from '../splice.js';
 import type { Carried, Conversion } from './convert.js';
@@ -12,7 +13,6 @@ const HEADER_KEYS = ['headers', 'http_headers'];
 /** With these Codex names the variables that hold a token, or the values of headers. */
 const [BEARER_KEY, HEADER_VARIABLES_KEY] = ['bearer_token_env_var', 'env_http_headers'];
 const OAUTH_KEYS = ['oauth', 'auth'];
-const LOCAL_TYPES = ['stdio', 'local', 'custom'];
 
 /** With `remote`, OpenCode tries both, as the tap does when it is given no transport. */
 const TRANSPORTS = new Map([
@@ -36,8 +36,7 @@ const ABOUT_CONNECTING =
   /auth(?!or$)|token|header|scope|audience|account|proxy|cert|tls|ssl|socket|request|^(?:command|cmd|args)$/i;
 
 /** What a tap needs to reach a server in the host's place. */
-export interface UrlEntry {
-  url: string;
+interface UrlEntry {
   /** The options that follow the tap's own. */
   flags: string[];
   /** `configured`: the entry speaks of OAuth. `possible`: no header of it can be a credential. */
@@ -107,7 +106,6 @@ export function readUrlEntry(entry: Entry, hosts: Host[]): UrlEntry {
   const hasCredential = [...headers, ...fromVariables].some(({ path }) => /auth|key|token|secret/i.test(path.join()));
   const maySignIn = !hasCredential && !oauth.fixed.TAPS_OAUTH;
   return {
-    url,
     flags: [...(isArgument ? ['--url', url] : []), '--stdio', ...(transport ? ['--transport', transport] : [])],
     signIn: oauth.isConfigured ? 'configured' : maySignIn ? 'possible' : undefined,
     conversion: ([program, ...args]) => ({

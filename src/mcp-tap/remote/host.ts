@@ -1,6 +1,7 @@
+import { linesOf, withoutLf } from '../../os/lines.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import { Pairing, type Step } from '../../protocol/exchanges.js';
-import { frameOfLine, type Protocol, type Sender } from '../../protocol/frame.js';
+import { frameOfLine, type Protocol, peerOf, type Sender } from '../../protocol/frame.js';
 import { errorOfFailure, type HttpDetails } from '../../protocol/http.js';
 import type { Message } from '../../protocol/message.js';
 import { ownLine, say } from '../../shim/own-lines.js';
@@ -37,7 +38,7 @@ export class Host {
 
   constructor(protocol: Protocol, recorder: Recorder | undefined, secrets: Secrets) {
     this.#protocol = protocol;
-    this.#peer = protocol === 'acp' ? 'agent' : 'server';
+    this.#peer = peerOf(protocol);
     this.#recorder = recorder;
     this.#secrets = secrets;
     this.#pairing = new Pairing(protocol);
@@ -49,7 +50,8 @@ export class Host {
   }
 
   async *lines(): AsyncGenerator<Outgoing> {
-    for await (const bytes of splitLines(process.stdin)) {
+    for await (const line of linesOf(process.stdin)) {
+      const bytes = withoutLf(line);
       if (/^\s*$/.test(bytes.toString('latin1'))) continue;
       const details = this.newRequest('POST');
       const settled = new Promise<void>((resolve) => this.#unsettled.set(details.request, resolve));
@@ -90,9 +92,9 @@ export class Host {
   }
 
   failAll(reason: string): void {
-    const owed = this.#pairing.owedRequests();
-    for (const request of owed) this.fail({ request, method: 'POST' }, reason);
-    if (owed.length === 0) this.report(reason);
+    const open = this.#pairing.unansweredHttpRequests();
+    for (const request of open) this.fail({ request, method: 'POST' }, reason);
+    if (open.length === 0) this.report(reason);
   }
 
   /** Tells the user, and the recording, of something that the tap did or saw. */
@@ -117,18 +119,4 @@ export class Host {
     this.#written = new Promise((resolve) => process.stdout.write(Buffer.concat([line, Buffer.of(LF)]), resolve));
     return this.#written;
   }
-}
-
-/** Unlike `readline`, this keeps bytes that are no UTF-8, and ends a line only at LF. */
-async function* splitLines(input: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  const pieces: Buffer[] = [];
-  for await (const chunk of input) {
-    let start = 0;
-    for (let end = chunk.indexOf(LF); end !== -1; end = chunk.indexOf(LF, start)) {
-      yield Buffer.concat([...pieces.splice(0), chunk.subarray(start, end)]);
-      start = end + 1;
-    }
-    pieces.push(chunk.subarray(start));
-  }
-  yield Buffer.concat(pieces);
 }
