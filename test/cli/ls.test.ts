@@ -89,6 +89,13 @@ test('--grep reads no chunk again if the words were streamed, and not in this or
   expect(['the database', 'e the the data'].map(chunksParsedFor)).toEqual([3, 0]);
 });
 
+test('--grep does not join two chunks that had another between them', async () => {
+  const script = new Script();
+  sessionOn(script.connection('acp', 'agent'), 's').say('notes/').say('old/').say('a and notes');
+  const { db: own } = await script.run();
+  expect(['notes/a', 'notes/old/a'].map((grep) => find({ grep }, own).length)).toEqual([0, 1]);
+});
+
 test('--grep names the frame to open', async () => {
   const frames = openRecording(db).run('long').frames({ grep: 'prompt' });
   expect(find({ grep: 'prompt' })[0].matches).toMatchObject([

@@ -41,7 +41,8 @@ export function runSearcher(
     if (!may.lines && !streams) return [];
     let previous = BEFORE_ALL;
     let frame = 0;
-    return searchFrames(db, run, text, selectCandidates(db, run, plainPart, since, streams)).map((match) => {
+    const candidates = selectCandidates(db, run, plainPart, since, streams);
+    return searchFrames(db, run, text, candidates, streams).map((match) => {
       const rowId = match.frame;
       frame += countFramesBetween(db, run, previous, [match.at, rowId]);
       previous = [match.at, rowId];
@@ -50,13 +51,22 @@ export function runSearcher(
   };
 }
 
-/** Finds a text whatever its case: once for each session, in order of time. A match's `frame` is its candidate's id. */
-export function searchFrames(db: Database, run: RunRow, text: string, candidates: Iterable<Candidate>): TextMatch[] {
+/**
+ * Finds a text whatever its case: once for each session, in order of time. A match's `frame` is its candidate's id.
+ * Chunks are joined only if all of them are among the candidates.
+ */
+export function searchFrames(
+  db: Database,
+  run: RunRow,
+  text: string,
+  candidates: Iterable<Candidate>,
+  hasAllChunks = true,
+): TextMatch[] {
   const finder = new TextFinder(text);
   let place: ReturnType<typeof sessionPlacer> | undefined;
   const firsts = new Map<string | null, TextMatch>();
   for (const [frame, connection, at, from, line, sent] of candidates) {
-    const streamed = from === 'agent' ? finder.inChunks(connection, line) : undefined;
+    const streamed = hasAllChunks && from === 'agent' ? finder.inChunks(connection, line) : undefined;
     const excerpt = streamed ?? finder.inLine(line) ?? finder.inLine(sent ?? '');
     if (excerpt === undefined) continue;
     place ??= sessionPlacer(db, run);
