@@ -24,10 +24,6 @@ export function countLateFrames(db: Database, run: RunRow, rowId: number, at: nu
   return numberOf(db, sql, [rowId, run.id, at]);
 }
 
-export function countConnections(db: Database, run: RunRow): number {
-  return numberOf(db, 'SELECT count(*) FROM connections WHERE run_id = ?', [run.id]);
-}
-
 export function selectLastFrameTime(db: Database, run: RunRow): number {
   return numberOf(db, 'SELECT coalesce(max(at), 0) FROM frames WHERE run_id = ?', [run.id]);
 }

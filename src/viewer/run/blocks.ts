@@ -84,7 +84,7 @@ export function factsOf(values: Record<string, string | number | false | null | 
 }
 
 /** The content of a message, a reported call or a result. It is as recorded, so any part may have any shape. */
-export function contentBlocks(content: unknown, type: 'prose' | 'code', limit: number): Block[] {
+function contentBlocks(content: unknown, type: 'prose' | 'code', limit: number): Block[] {
   const parts = asArray(content);
   const most = Math.ceil(limit / 200);
   const blocks = parts.slice(0, most).map((part) => contentBlock(part, type, limit));
