@@ -65,7 +65,7 @@ export function httpRecorders(
       if (!reported) onFailure(error);
       reported = true;
     });
-    recorder.noteCredentials({ words: [url.href] });
+    recorder.noteCredentials({ words: [url.href], table: Object.entries(process.env) as [string, string][] });
     return recorder;
   };
 }

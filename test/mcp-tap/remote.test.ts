@@ -112,6 +112,16 @@ test('bytes and headers pass exactly, and neither the headers nor a secret addre
   for (const value of [key, pathKey, 'blue']) expect(bytesIn(dirname(user.db)).includes(value)).toBe(false);
 });
 
+test("the password of a login, and a credential in the tap's own environment, are not stored when repeated", async () => {
+  const { origin, next } = await servePuppet();
+  const user = newUser({ TAPS_URL: origin.replace('//', '//me:red-panda-8899@'), DB_PASSWORD: 'blue-heron-7711' });
+  const ended = user.start(undefined).finish(call(1));
+  const given = '{"jsonrpc":"2.0","id":1,"result":{"said":"red-panda-8899 blue-heron-7711"}}';
+  (await next()).reply.writeHead(200, JSON_TYPE).end(given);
+  expect((await ended).stdout).toBe(`${given}\n`);
+  expect(user.run().frames().at(-1).line).toMatch(/"\[masked:\S+\] \[masked:\S+\]"/);
+});
+
 test('each way in which HTTP fails answers its request, and is recorded as no message of the server', async () => {
   const { origin, next } = await servePuppet();
   const user = newUser();

@@ -1,6 +1,6 @@
 import { MASK } from '../../model/masks.js';
 import type { Recorder } from '../../shim/recorder.js';
-import { credentialsInCommand } from '../../store/masking/credentials.js';
+import { credentialsInCommand, credentialsInTable } from '../../store/masking/credentials.js';
 import { isCredential, MIN_REPEATED_LENGTH } from '../../store/masking/names.js';
 import type { Settings } from './settings.js';
 
@@ -17,7 +17,13 @@ export class Secrets {
       name === 'cookie' ? (value.match(/(?<==)[^;]+/g) ?? []) : value.replace(/^[a-z]+ +(?=\S+$)/i, ''),
     );
     const inAddress = (url.pathname + url.search).split(/[/?&=]/).filter((part) => isCredential('', part));
-    this.add(...parts, ...inAddress, ...credentialsInCommand([url.href]), oauth.clientSecret);
+    this.add(
+      ...parts,
+      ...credentialsInTable(telling),
+      ...inAddress,
+      ...credentialsInCommand([url.href]),
+      oauth.clientSecret,
+    );
   }
 
   add(...values: (string | undefined)[]): void {

@@ -23,8 +23,16 @@ export function credentialsOf(secret: Secret, text: string): string[] {
   return [
     ...(secret.setting === undefined || isCredential(secret.setting, value) ? [value] : []),
     ...inner.flatMap((one) => (one.isGuess ? [] : (one.value ?? value.slice(one.start, one.end)))),
+    ...secretOfBasicLogin(whole),
     ...(isCookie ? (value.match(/(?<==)[^\s;]{12,}/g) ?? []) : []),
   ].filter((one) => !hasMask(one) && !DEFAULT_PASSWORD.test(one));
+}
+
+/** A server decodes a login before it repeats it. With no password, the user's name is the key. */
+function secretOfBasicLogin(header: string): string[] {
+  const encoded = /^Basic +([\w+/]+=*)$/i.exec(header)?.[1];
+  const [, user, password] = (encoded && /^([^:]*):(.*)$/.exec(Buffer.from(encoded, 'base64').toString())) || [];
+  return [password || user || []].flat();
 }
 
 export function credentialsInCommand(words: string[]): string[] {
