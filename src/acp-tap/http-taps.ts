@@ -1,6 +1,6 @@
 import type { Listener } from '../mcp-tap/http/listener.js';
 import { httpRecorders, loadListener } from '../mcp-tap/http-tap.js';
-import { ANY_LOOPBACK_PORT, parseUrl } from '../os/web/address.js';
+import { ANY_LOOPBACK_PORT, bareUrl, parseUrl, throughProxy } from '../os/web/address.js';
 import { nameFromUrl } from '../shim/names.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';
 import { headFromOptions } from '../shim/recorder.js';
@@ -24,9 +24,7 @@ export class HttpTaps {
     const key = JSON.stringify([name, url.href]);
     if (!this.#listeners.has(key)) this.#listeners.set(key, this.#start(name, url));
     const listener = await this.#listeners.get(key);
-    if (!listener) return undefined;
-    const { username, password } = url;
-    return Object.assign(new URL(listener.origin + url.pathname + url.search), { username, password }).href;
+    return listener && throughProxy(url, listener.origin);
   }
 
   close(): void {
@@ -44,10 +42,9 @@ export class HttpTaps {
     });
     try {
       // Credentials in the URL stay with the agent, so the port lends them to nobody else on this machine.
-      const bare = new URL(url.origin + url.pathname);
       const listener = await loadListener({
         protocol: 'mcp',
-        url: bare,
+        url: bareUrl(url),
         listen: ANY_LOOPBACK_PORT,
         mask: options.mask,
         openRecorder,

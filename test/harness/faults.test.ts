@@ -102,3 +102,11 @@ test.each([
   expect(await Promise.race([hanging, 'open'])).toBe('open');
   expect(await echo()).toMatchObject({ message: 'fetch failed' });
 });
+
+test('behind the relay a URL keeps its login and its query, so that the tap knows them as credentials', async () => {
+  const injector = new FaultInjector(onceEach('echo', ['error']));
+  onTestFinished(() => injector.close());
+  const given = 'http://me:hunter22@127.0.0.1:1/mcp?api_key=red-panda-8899';
+  const [{ url }] = await injector.behindRelays([{ type: 'http', name: 'shop', url: given, headers: [] }]);
+  expect(url).toMatch(/^http:\/\/me:hunter22@127\.0\.0\.1:\d{2,}\/mcp\?api_key=red-panda-8899$/);
+});

@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { InjectedFault } from '../../model/injected-faults.js';
 import { startsMcpTap } from '../../model/tap-words.js';
+import { bareUrl, throughProxy } from '../../os/web/address.js';
 import { type HttpServer, startHttpServer } from '../../os/web/http-server.js';
 import { TapsError } from '../../text/errors.js';
 import { asObject, parseJson } from '../../text/json.js';
@@ -68,9 +69,10 @@ export class FaultInjector {
     if ('url' in server) {
       const url = new URL(server.url);
       const saboteur = new Saboteur(async (call) => this.#faultFor(server.name, call));
-      const relay = await startHttpRelay(url, server.type === 'sse', saboteur);
+      const relay = await startHttpRelay(bareUrl(url), server.type === 'sse', saboteur);
       this.#listeners.push(relay);
-      return { ...server, url: relay.origin + url.pathname };
+      // The tap must see the credentials in the URL, to mask their repeats.
+      return { ...server, url: throughProxy(url, relay.origin) };
     }
     if (!('command' in server)) return server;
     const { name, command, args } = server;

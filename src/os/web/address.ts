@@ -41,3 +41,13 @@ export function isWildcard(hostname: string): boolean {
 export function withoutBrackets(hostname: string): string {
   return hostname.replace(/^\[|\]$/g, '');
 }
+
+/** A URL without its login and its query, either of which may hold a credential. */
+export function bareUrl({ origin, pathname }: URL): URL {
+  return new URL(origin + pathname);
+}
+
+/** The address that reaches a URL through a proxy of ours. It keeps the login and the query. */
+export function throughProxy({ username, password, pathname, search }: URL, origin: string): string {
+  return Object.assign(new URL(origin + pathname + search), { username, password }).href;
+}
