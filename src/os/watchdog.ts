@@ -1,4 +1,5 @@
 import { type ChildProcess, spawn } from 'node:child_process';
+import { resolve as absolute } from 'node:path';
 import { attempt } from '../text/errors.js';
 import { type ChildPipes, LEND_PIPES, openLentPipes } from './pipes.js';
 import { hasOwnProc } from './proc.js';
@@ -45,6 +46,20 @@ export class Watchdog {
     const shell = this.#shell;
     if (shell?.kill('SIGKILL')) await new Promise((resolve) => shell.once('exit', resolve));
   }
+}
+
+/**
+ * Has a temporary file or folder removed if a signal ends this process. A handler of our own would make Ctrl-C wait for
+ * the end of synchronous work. Returns the function that calls it off.
+ */
+export function removeIfKilled(path: string): () => void {
+  const shell = startHelperShell('read line; rm -rf -- "$1"', ['watchdog', absolute(path)], {
+    detached: true,
+    output: 'ignore',
+  });
+  shell?.unref();
+  // We then stay until it is gone, since a host that is pid 1 may never reap it.
+  return () => shell?.kill('SIGKILL') && shell.ref();
 }
 
 /** Runs a script beside this process. The first word is its name in `ps`. Undefined where there is no shell. */

@@ -1,9 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { Conversation, FAILED, text } from '../support/conversations.js';
 import { withClient } from '../support/mcp.js';
-import { CLI, NODE, newDb, newFolder, parseLines, taps, tapsJson } from '../support/processes.js';
+import { CLI, NODE, newDb, newFolder, parseLines, start, taps, tapsJson, until } from '../support/processes.js';
 import { Script, textResult } from '../support/recordings.js';
 
 const db = newDb();
@@ -109,6 +109,17 @@ test.each([
 ])('%s reads a file with no import', async (line, code, words) => {
   const result = await taps([...line.split(' '), '--file', file], { env: { TAPS_DB: db, TAPS_RUN: 'good' } });
   expect(result).toMatchObject({ code, stdout: expect.stringContaining(words) });
+});
+
+test('the temporary copy of a file goes when a signal ends its reader', async () => {
+  const folder = newFolder();
+  const server = start([NODE, CLI, 'mcp', '--file', file], { env: { TMPDIR: folder } });
+  const copies = () => readdirSync(folder).filter((name) => name.startsWith('agent-taps-copy-'));
+  server.send('{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
+  await server.sees('result');
+  expect(copies()).toHaveLength(1);
+  server.child.kill('SIGTERM');
+  await until(() => expect(copies()).toEqual([]));
 });
 
 test('an expectation file judges a recording file', async () => {

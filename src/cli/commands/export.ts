@@ -5,6 +5,7 @@ import { parseEnv } from 'node:util';
 import type { OtlpOptions } from '../../formats/export/otlp/spans.js';
 import { MASK } from '../../model/masks.js';
 import { realPath } from '../../os/paths.js';
+import { removeIfKilled } from '../../os/watchdog.js';
 import { readText } from '../../query/data-file.js';
 import type { Run } from '../../query/run.js';
 import { refuseToOverwriteDatabase } from '../../store/database-files.js';
@@ -93,12 +94,14 @@ async function writeFile(path: string, db: string, write: (output: Writable) => 
   if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) return write(createWriteStream(path));
   if (!existsSync(dirname(path))) throw new TapsError('USAGE', `There is no folder ${dirname(path)}.`);
   const partial = `${path}.${process.pid}.partial`;
-  const fd = openSync(partial, 'wx', 0o600);
+  const callOff = removeIfKilled(partial);
   try {
+    const fd = openSync(partial, 'wx', 0o600);
     await write(createWriteStream(partial, { fd }));
     renameSync(partial, path);
   } finally {
     rmSync(partial, { force: true });
+    callOff();
   }
 }
 
