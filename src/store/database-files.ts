@@ -5,6 +5,7 @@ import { excerpt } from '../text/text.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
 import { isDefaultDatabase, locateDatabase } from './location.js';
+import { fileBehind } from './stand-ins.js';
 
 const SIDE_FILE = /(?:-wal|-shm|-journal|-key|\.journal)$/i;
 
@@ -17,7 +18,8 @@ const SIDE_FILE_STARTS = [
   /^f5a70[1-6]0[0-2]/, // a segment of a tap's journal
 ];
 
-/** Throws if writing to a path would destroy a database or what belongs to one. `inUse` need not exist yet. */
+/** Throws if writing to a path would destroy a database, what belongs to one, or the file that one stands in for.
+ * `inUse` need not exist yet. */
 export function refuseToOverwriteDatabase(path: string, inUse: string): void {
   const named = [inUse, locateDatabase(undefined)].map((one) => realPath(one));
   const isDatabase = (file: string): boolean =>
@@ -29,6 +31,8 @@ export function refuseToOverwriteDatabase(path: string, inUse: string): void {
     throw new TapsError('USAGE', `${excerpt(path, 300)} ${problem}, and is never overwritten. Name another file.`);
   };
 
+  const input = fileBehind(inUse);
+  if (input !== undefined && realPath(input) === realPath(path)) refuse('is the recording that --file reads');
   // A side file may itself be a link, so the name that was given counts as well as where it leads.
   for (const file of [join(realPath(dirname(path)), basename(path)), realPath(path)]) {
     if (isDatabase(file)) refuse('is a database');

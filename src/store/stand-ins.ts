@@ -6,6 +6,10 @@ export function noteStandIn(db: string, file: string): void {
   files.set(db, file);
 }
 
+export function fileBehind(db: string): string | undefined {
+  return files.get(db);
+}
+
 /** The flags with which a later command reads the same recording. */
 export function flagsToRead(db: string): string[] {
   const file = files.get(db);

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import Database from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { refuseToOverwriteDatabase } from '../../src/store/database-files.js';
+import { sampleOf } from '../formats/logs.js';
 import { newDb, newFolder, taps } from '../support/processes.js';
 import { Script } from '../support/recordings.js';
 
@@ -26,6 +27,17 @@ test.each([
     expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('is never overwritten') });
   }
   expect([db, other].map((file) => readFileSync(file))).toEqual(before);
+});
+
+test.each([
+  ['check', '--junit'],
+  ['export', '--format', 'html'],
+])('taps %s does not overwrite the recording that --file reads', async (...command) => {
+  const file = join(newFolder(), 'server.log');
+  writeFileSync(file, sampleOf('claude-desktop'));
+  const result = await taps([...command, file, '--file', file]);
+  expect(result).toMatchObject({ code: 2, stderr: expect.stringContaining('is never overwritten') });
+  expect(readFileSync(file, 'utf8')).toBe(sampleOf('claude-desktop'));
 });
 
 test('a database and its side files are known under any name', () => {
