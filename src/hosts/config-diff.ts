@@ -4,11 +4,13 @@ import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
 import { applyEdits, type Edit } from '../text/json-walk.js';
 import type { Source } from './config-file.js';
 import { quote, textOf } from './splice.js';
-import type { Node } from './syntax/tree.js';
+import type { Node, Range } from './syntax/tree.js';
 
 const COMMAND_KEYS = ['command', 'cmd', 'path', 'args'];
 const HARMLESS_KEYS = ['type', 'source', 'name'];
 const SECRET_TABLES = /^(?:envs?|environment|(?:http_)?headers)$/;
+
+const COMMENT = /(?:\/\/|#).*|\/\*[\s\S]*?\*\//g;
 
 /** A line of a minified file can be the whole file. */
 const MAX_LINE = 2000;
@@ -36,6 +38,8 @@ export function diffLines(before: Source, after: Source): string[] {
 
 function maskedLines({ text, tree }: Source): string[] {
   const edits: Edit[] = [];
+  const blanks: Edit[] = [];
+  const blank = ({ start, end }: Range): number => blanks.push({ start, end, text: ' '.repeat(end - start) });
   const replace = (node: Node, word: string): void => {
     const lineBreaks = textOf(text, node).replace(/[^\n]/g, '');
     edits.push({ start: node.start, end: node.end, text: quote(word) + lineBreaks });
@@ -44,6 +48,7 @@ function maskedLines({ text, tree }: Source): string[] {
     if (node.kind === 'table') {
       // Under `env` a table is of secrets, unless it is an entry of that name.
       const isEntry = node.members.some((member) => COMMAND_KEYS.includes(member.key));
+      for (const { name } of node.members) blank(name);
       for (const member of node.members) visit(member.value, member.key, SECRET_TABLES.test(key) && !isEntry);
       return;
     }
@@ -52,13 +57,24 @@ function maskedLines({ text, tree }: Source): string[] {
     const isShown = !secret && [...COMMAND_KEYS, ...HARMLESS_KEYS].includes(key);
     const shown = isShown ? maskCommand(words) : [];
     for (const [index, item] of items.entries()) {
+      if (item.kind === 'scalar') blank(item);
       if (item.kind !== 'scalar') visit(item, key, secret);
       else if (shown[index] !== words[index] && (isShown || secret || typeof item.value === 'string'))
         replace(item, shown[index] ?? MASK);
     }
   };
   if (tree) visit(tree, '', false);
-  return applyEdits(text, edits).split(/\r?\n/);
+  return applyEdits(text, [...edits, ...masksInComments(applyEdits(text, blanks))]).split(/\r?\n/);
+}
+
+/** A member that was commented out still has its value. Takes a text whose keys and values are blanked. */
+function masksInComments(text: string): Edit[] {
+  return [...text.matchAll(COMMENT)].flatMap((comment) =>
+    Array.from(comment[0].matchAll(/(?<=[:=] ?)[^ \r\n].*/g), ({ index, 0: value }): Edit => {
+      const start = comment.index + index;
+      return { start, end: start + value.length, text: MASK };
+    }),
+  );
 }
 
 function sharedStart(a: string, b: string): number {

@@ -241,6 +241,12 @@ test('the diff shows the changed lines alone, with no credential, and only a par
   expect(diffLines(long.config.file, long.after)[2]).toMatch(/^\+….{50,150}"command".*mcp-tap/);
 });
 
+test('the diff shows no value of a member that was commented out', () => {
+  const entry = (comment) => `"a": {"command": "x", "args": ["http://b/#c=d"]} /* mine */ // ${comment}`;
+  const { config, after } = edit('wrap', `{"mcpServers": {\n${entry('"X-Old": "s1"')}\n}}`);
+  expect(diffLines(config.file, after)[1]).toBe(`-${entry('"X-Old": [masked]')}`);
+});
+
 test("the caches of package runners are known, and Homebrew's Node is named by its lasting link", () => {
   const cached = [
     '/h/.npm/_npx/1f/node_modules/x',
