@@ -10,6 +10,7 @@ import { asString } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 import { AgentError, describeEnding, describeRefusal } from './agent-error.js';
 import { AgentProcess } from './agent-process.js';
+import type { AgentTurn } from './agent-run.js';
 import { connectV1, connectV2, type Dialect, type PermissionQuestion } from './dialect.js';
 import { type Handshake, shakeHands } from './handshake.js';
 import { type Launch, requireNoPolicy } from './launch.js';
@@ -148,16 +149,27 @@ export class AgentClient {
     const said = this.session?.turns ?? [];
     const stderr = this.process.lastStderrLines();
     // The message goes into logs and JUnit files, and an agent that cannot sign in may well repeat its key.
-    const { command, args, env, servers } = this.#launch;
-    const secrets = new RunSecrets(new MaskKey());
-    secrets.addValue({ command: [command, ...args], env, servers, stderr: stderr.join('\n') });
+    const secrets = this.#secrets({ stderr: stderr.join('\n') });
     return new AgentError(error.code, secrets.maskMessage(error.problem), {
       stderr: stderr.length > 0 ? secrets.maskMessage(stderr.join('\n')).split('\n') : [],
       run: attempt(this.process.tap.run),
-      turns: said.map(({ prompt, answer, stopReason }) => ({ prompt, answer, stopReason })),
+      turns: this.maskTurns(said.map(({ prompt, answer, stopReason }) => ({ prompt, answer, stopReason }))),
       cause: error.cause,
       isExplained: error.isExplained,
     });
+  }
+
+  /** The turns are as they were said, and have not passed the masks of the recording. */
+  maskTurns(turns: AgentTurn[]): AgentTurn[] {
+    return this.#secrets({ turns }).maskValue(turns);
+  }
+
+  /** The secrets of the launch, and those that are named in what is to be shown. */
+  #secrets(shown: object): RunSecrets {
+    const { command, args, env, servers } = this.#launch;
+    const secrets = new RunSecrets(new MaskKey());
+    secrets.addValue({ command: [command, ...args], env, servers, ...shown });
+    return secrets;
   }
 
   /** An agent of v1 may die of the offer of 2, or take no second offer. A new process of it is then offered 1 alone. */

@@ -15,7 +15,12 @@ import { PRESET_NAMES, presetNamed, withPreset } from './presets.js';
 import { requireTurnForEachPrompt, validateScript } from './scripted/script.js';
 import { StandIns } from './stand-ins.js';
 
-export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
+export function runAgent(given: RunAgentOptions): Promise<AgentRun> {
+  return runAndGiveTurns(given, 'as said');
+}
+
+/** A test asserts on the turns as they were said. A report, which may end in a CI log, needs them masked. */
+export async function runAndGiveTurns(given: RunAgentOptions, form: 'as said' | 'masked'): Promise<AgentRun> {
   const options = readRunOptions(given);
   const decide = callbackFor(options.permissions, Object.keys(options.mcpServers ?? {}));
   const baseDir = existingFolder(resolve(options.baseDir ?? ''), 'The baseDir');
@@ -37,7 +42,8 @@ export async function runAgent(given: RunAgentOptions): Promise<AgentRun> {
     if (template) cpSync(template, workspace, { recursive: true, verbatimSymlinks: true });
     const db = options.db && !options.db.startsWith('~') ? resolve(baseDir, options.db) : options.db;
     client = new AgentClient(await standIns.start(baseDir), workspace, { ...options, db, tapFiles: true }, decide);
-    const turns = await converse(client, standIns, options);
+    const said = await converse(client, standIns, options);
+    const turns = form === 'masked' ? client.maskTurns(said) : said;
     standIns.learnCredentials();
     await client.close();
     standIns.record(client);

@@ -194,3 +194,13 @@ test('a command line is split as a shell would split it', () => {
   expect(splitWords(` a 'b "c' "d \\"e"f g\\ h '' C:\\x `)).toEqual(['a', 'b "c', 'd "ef', 'g h', '', 'C:\\x']);
   expect(() => splitWords("a 'b")).toThrow('never closed');
 });
+
+test.each([
+  ['ends well', []],
+  ['crashes', [['crash', 'boom']]],
+])('the turns that are printed hold no credential of the launch, when the agent %s', async (_how, more) => {
+  const flags = ['--env', 'SHOP_KEY=red-panda-8899', '--prompt', steps(['say', 'It is red-panda-8899.'], ...more)];
+  const { stdout } = await taps(['run', '--json', ...flags, '--', NODE, SCRIPTED], folderWith({}));
+  expect(parseLines(stdout)[0].turns[0].answer).toMatch(/^It is \[masked:.*\]\.$/);
+  expect(stdout).not.toContain('red-panda');
+});

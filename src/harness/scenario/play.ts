@@ -9,7 +9,7 @@ import { excerpt } from '../../text/text.js';
 import { AgentError } from '../agent-error.js';
 import type { AgentTurn } from '../agent-run.js';
 import type { RunAgentOptions } from '../options.js';
-import { runAgent } from '../run-agent.js';
+import { runAndGiveTurns } from '../run-agent.js';
 import type { Scenario } from './scenario.js';
 
 /** What reports call a scenario's `checks`. Its result comes after those of the expectations. */
@@ -78,7 +78,7 @@ async function judge(
   { expectations, checks }: Scenario,
 ): Promise<Omit<JudgedRun, 'agent' | 'repeat'>> {
   const began = performance.now();
-  const run = await runAgent(options).catch((error: unknown) => {
+  const run = await runAndGiveTurns(options, 'masked').catch((error: unknown) => {
     if (error instanceof AgentError && error.code !== 'ABORTED') return error;
     throw error;
   });
