@@ -18,8 +18,10 @@ const SIDE_FILE_STARTS = [
   /^f5a70[1-6]0[0-2]/, // a segment of a tap's journal
 ];
 
-/** Throws if writing to a path would destroy a database, what belongs to one, or the file that one stands in for.
- * `inUse` need not exist yet. */
+/**
+ * Throws if writing to a path would destroy a database, what belongs to one, or the file that one stands in for.
+ * `inUse` need not exist yet.
+ */
 export function refuseToOverwriteDatabase(path: string, inUse: string): void {
   const named = [inUse, locateDatabase(undefined)].map((one) => realPath(one));
   const isDatabase = (file: string): boolean =>
