@@ -250,3 +250,22 @@ test('an agent that nobody prompted counts apart, unless it did some work or los
   expect([outcomes('busy')[0], outcomes('cut')[0]]).toEqual(['fail', 'cannot-tell']);
   expect(openRuns({ db: own, runs: 'lazy' }).evaluateChecks().results).toMatchObject([{ outcome: 'not-applicable' }]);
 });
+
+test('a rule on files or kinds applies to a server with no agent only if a call names a path', async () => {
+  const own = newDb();
+  for (const [name, args] of Object.entries({ quotes: { kg: 2 }, files: { path: '/work/.env' } })) {
+    const script = new Script(name);
+    script.server().call(1, 'do', args);
+    await script.run(own);
+  }
+  const onFiles = [{ onlyWrites: ['src/**'] }, { fileDeleted: '**', never: true }, { fileRead: '.env', never: true }];
+  const policy = [...onFiles, { kind: 'execute', after: { status: 'denied' }, never: true, evidence: 'any' }];
+  const outcomes = (runs) =>
+    openRuns({ db: own, runs })
+      .evaluate(policy)
+      .results.map(({ outcome }) => outcome);
+  expect(outcomes('quotes')).toEqual(policy.map(() => 'not-applicable'));
+  expect(outcomes('files')).toEqual([...onFiles.map(() => 'cannot-tell'), 'not-applicable']);
+  const alone = openRecording(own).run('quotes').evaluate(onFiles);
+  expect(alone.map(({ outcome }) => outcome)).toEqual(onFiles.map(() => 'cannot-tell'));
+});

@@ -96,7 +96,7 @@ function deepPathsIn(value: unknown, depth: number): unknown[] {
   return [...pathsIn(asObject(value)), ...membersOf(value).flatMap(([, member]) => deepPathsIn(member, depth - 1))];
 }
 
-function pathsIn(input: JsonObject): unknown[] {
+export function pathsIn(input: JsonObject): unknown[] {
   const holdsPath = (key: string): boolean =>
     PATH_WORD.test(tokensOf(key.replace(/file_?name/i, 'filename')).at(-1) ?? '') || END_OF_MOVE.test(key);
   return Object.entries(input).flatMap(([key, value]) => (holdsPath(key) ? [value].flat() : []));

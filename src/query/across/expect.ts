@@ -36,8 +36,12 @@ export function evaluateRuns(
 
   const judge = (run: SummarizedRun, evaluate: (expectation: Expectation) => AssertionResult | Judgement): Judged[] => {
     const isIdle = run.idle || isUnpromptedRun(chosen, run);
+    // Only an agent's report gives a call its kind.
+    const lacksAgent = (): boolean => chosen.view(run).connections.every(({ protocol }) => protocol === 'mcp');
     return expectations.map((one, index) =>
-      isIdle && !appliesToIdle[index] ? bare('not-applicable') : judgeOne(() => evaluate(one)),
+      (isIdle && !appliesToIdle[index]) || ('kind' in one && lacksAgent())
+        ? bare('not-applicable')
+        : judgeOne(() => evaluate(one)),
     );
   };
   // A finding's topic is made of its masked message. No other outcome depends on the run's secrets.

@@ -1,4 +1,4 @@
-import { localAddressesIn } from '../../model/agents/files.js';
+import { localAddressesIn, pathsIn } from '../../model/agents/files.js';
 import type { Certainty } from '../../model/call.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
@@ -175,9 +175,10 @@ export function compareAccess(access: Access, wanted: FileQuestion, masks: Subje
   return { session, entry, onWire, fit, text: path ?? (entry.kind === 'tool-call' ? (entry.title ?? '') : '') };
 }
 
-/** No report says which files these touch. */
-export function blindSpotsIn({ calls }: RunModel, verb: Verb): BlindSpot[] {
+/** No report says which files these touch. With no agent nothing can pass anyway, so only a call that names a file is news. */
+export function blindSpotsIn({ agents, calls }: RunModel, verb: Verb): BlindSpot[] {
   return calls.flatMap((evidence) => {
+    if (agents.length === 0 && pathsIn(evidence.call.arguments ?? {}).length === 0) return [];
     const what = unseenAccessOf(evidence, verb);
     return what === undefined ? [] : { evidence, reason: `${what}, which may ${verb} any file` };
   });
