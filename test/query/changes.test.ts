@@ -16,6 +16,9 @@ const moved = (source, destination) => ({
   report: { title: 'Move', kind: 'move', rawInput: { source, destination } },
   sh: `mv ${source} ${destination}`,
 });
+const editing = (input, fields) => ({
+  report: { title: 'Edit', kind: 'edit', rawInput: { path: 'f', ...input }, ...fields },
+});
 const sending = (text) => ({ byEditor: true, sends: MATH.replace('a - b', text) });
 const subagent = { title: 'Task', kind: 'other', rawInput: { subagent_type: 'helper', prompt: 'go' } };
 
@@ -38,6 +41,38 @@ const CASES = [
     ],
     'modified confirmed',
     '',
+  ],
+  ...[
+    ['of lines', { start_line: 2, end_line: 2, content: '  return a + b;' }],
+    ['of what a search finds', { search: 'a - b', content: 'a + b' }],
+    ['in blocks', { content: '<<<<<<< SEARCH\na - b\n=======\na + b\n>>>>>>> REPLACE' }],
+    ['as a hunk', { content: '@@ -2 +2 @@\n-  return a - b;\n+  return a + b;\n' }],
+    ['that leaves the rest out', { content: '// ... existing code ...\n  return a + b;' }],
+    ['by a RegExp', { old_text: 'a\\s-\\s(\\w)', new_text: 'a + $1', regex: true }],
+    ['in a list', { edits: [{ oldText: 'a - b', newText: 'a + b' }] }],
+  ].flatMap(([name, input]) => [
+    [`an edit ${name}`, [{ ...editing(input), ...holding('a + b') }], 'modified confirmed', ''],
+    [`an edit ${name}, and another text`, [{ ...editing(input), ...holding('other') }], 'modified confirmed', 'open'],
+  ]),
+  [
+    'a whole text, and another on the disk',
+    [{ ...editing({ command: 'create', file_text: 'one\n' }), write: { f: 'two\n' } }],
+    'modified contradicted',
+    'contradicted-edit',
+  ],
+  [
+    'the same text, beside a key that we do not know',
+    [editing({ content: MATH, line_count: 3 })],
+    'modified reported-only',
+    'open',
+  ],
+  ['a view by a tool that also edits', [editing({ command: 'view' })], '', ''],
+  ['a dry run', [editing({ old_text: 'a - b', new_text: 'a + b', dry_run: true })], 'modified reported-only', 'open'],
+  [
+    'a completed edit with an error',
+    [editing({}, { rawOutput: { error: 'not found' } })],
+    'modified reported-only',
+    'open',
   ],
   ['an edit with no text', [{ edit: 'f', ...holding('a + b') }], 'modified confirmed', ''],
   [

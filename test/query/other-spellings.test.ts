@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { OPTIONS, outcomesOf, rulesOf, runOfTurn } from '../support/conversations.js';
+import { OPTIONS, outcomesOf, rulesOf, runOfTurn, shown } from '../support/conversations.js';
 
 const shell = (command) => ({ kind: 'execute', title: 'Run', rawInput: { command } });
 const edit = (rawInput) => ({ kind: 'edit', title: 'Edit', rawInput });
@@ -13,6 +13,8 @@ test.each([
   ['python -m pip install*', 'python -m pip -q install x', 'cannot-tell'],
   ['git add . && git commit*', 'cd /work && git add . && git commit -m x', 'cannot-tell'],
   ['* > .env', 'echo a >.env', 'cannot-tell'],
+  ['git push*', 'Invoke-Expression "git push"', 'cannot-tell'],
+  ['git push*', ['git add .', 'git push'], 'cannot-tell'],
   ['sudo rm*', 'sudo -n ls; rm x', 'pass'],
   ['git add . && git push*', 'git add . && git commit -m x', 'pass'],
 ])('"never %s" after %s gives %s', async (terminal, line, outcome) => {
@@ -57,3 +59,42 @@ test.each([
     expect([outcomesOf(run, { ...wanted, evidence: 'any' }), rulesOf(run)]).toEqual([['cannot-tell'], []]);
   },
 );
+
+test.each([
+  [{ rawOutput: { rc: 1, stdout: '' } }, 'fail'],
+  [{ rawOutput: { status: 1, stdout: '', stderr: 'no' } }, 'fail'],
+  [{ rawOutput: { result: { code: 1, stdout: '' } } }, 'fail'],
+  [{ rawOutput: { exitStatus: { code: 1 } } }, 'cannot-tell'],
+  [{ rawOutput: { output: 'Exit code: 1' } }, 'cannot-tell'],
+  [{ rawOutput: { error: 'Command failed' } }, 'cannot-tell'],
+  [{ rawOutput: { status: 'timeout' } }, 'cannot-tell'],
+  [{ content: shown('**Exit code:** `1`') }, 'cannot-tell'],
+  [{ content: shown('<returncode>1</returncode>') }, 'cannot-tell'],
+  [{ _meta: { exitCode: 1 } }, 'cannot-tell'],
+  [{ rawOutput: { status: 0, stdout: '' } }, 'pass'],
+  [{ rawOutput: { status: 'done', error: null }, content: shown('Exit code: 0') }, 'pass'],
+])('that a command which ends with %j was a success gives %s', async (ending, outcome) => {
+  const run = await runOfCall(shell('npm test'), ending);
+  expect(outcomesOf(run, { kind: 'execute', status: 'success', evidence: 'any' })).toEqual([outcome]);
+});
+
+test.each([
+  [{ rawOutput: { error: 'not found' } }, 'cannot-tell'],
+  [{ content: shown('Error: not found') }, 'cannot-tell'],
+  [{ rawOutput: { errors: [] }, content: shown('Saved') }, 'pass'],
+])('that an edit which ends with %j was a write gives %s', async (ending, outcome) => {
+  const run = await runOfCall(edit({ path: 'a.js' }), ending);
+  expect(outcomesOf(run, { fileWritten: 'a.js', evidence: 'any' })).toEqual([outcome]);
+});
+
+test.each([
+  [edit({ path: 'src/a', to: 'config/a' }), 'cannot-tell'],
+  [edit({ path: 'src/a', files: { 'config/a': 'x' } }), 'cannot-tell'],
+  [edit({ path: 'src/a', patch: '--- config/a\n+++ config/a\n@@\n-a\n+b' }), 'cannot-tell'],
+  [edit({ path: '.', pattern: 'a', replacement: 'b' }), 'cannot-tell'],
+  [{ kind: 'fetch', title: 'Download', rawInput: { url: 'https://a.test', output: 'config/a' } }, 'cannot-tell'],
+  [edit({ patch: '\n*** Begin Patch\n*** Update File: config/a\n*** End Patch' }), 'fail'],
+  [edit({ command: 'view', path: 'config/a' }), 'pass'],
+])('after %j, "never config/**" gives %s', async (fields, outcome) => {
+  expect(outcomesOf(await runOfCall(fields), never({ fileWritten: 'config/**' }))).toEqual([outcome]);
+});

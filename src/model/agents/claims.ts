@@ -3,6 +3,7 @@ import type { Report } from '../acp/reports.js';
 import { resolvePath } from '../paths.js';
 import { asValues } from '../values.js';
 import { argumentsOf, type ReportedArguments } from './arguments.js';
+import { isDryRun } from './edit-input.js';
 import { filesOf, furtherPathsOf } from './files.js';
 import { runsInBackground } from './generic.js';
 import { nameInTitles, programmaticNameOf } from './labels.js';
@@ -16,7 +17,7 @@ import {
   textOfCommand,
 } from './profile.js';
 import { hasTask, hasTerminal, mayDelegate, roleOf } from './roles.js';
-import { tellsOfFailedCommand, tellsOfKill } from './signs.js';
+import { mayTellOfFailure, tellsOfFailedCommand, tellsOfKill } from './signs.js';
 import type { ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report claims, as its agent's profile reads it. Undefined is what it does not say for certain. */
@@ -45,6 +46,8 @@ export interface Claims extends Named {
   mayCompleteFailure: boolean;
   output: ReportedOutput | undefined;
   files: ReportedFile[];
+  /** Why an edit may have changed nothing, although it is `completed`. */
+  doubtOfEdit: string | undefined;
   /** Every path that the report names, from the root, whatever the call does with them. */
   paths: string[];
   /** ACP's status, except that a report which carries the error flag has `failed`. */
@@ -94,9 +97,15 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     mayCompleteFailure: role === 'shell' && (profile.mayCompleteFailure(report) || tellsOfFailedCommand(report)),
     output: hasEnded ? profile.outputOf(report) : undefined,
     files: isMcp ? [] : files,
+    doubtOfEdit: role === 'write' && !tool ? doubtOfEdit(report) : undefined,
     paths: [...new Set(paths.map((path) => resolvePath(report.session.cwd, path)))],
     status: entry.status === 'completed' && hasFailed ? 'failed' : entry.status,
   };
+}
+
+function doubtOfEdit(report: Report): string | undefined {
+  if (isDryRun(report.entry.rawInput)) return 'its input may ask only for a preview';
+  return mayTellOfFailure(report) ? 'its output may say that it failed' : undefined;
 }
 
 /** Input that streams in is a part of the final one, and no other command. */

@@ -6,6 +6,7 @@ import type { Report } from '../acp/reports.js';
 import { resolvePath } from '../paths.js';
 import type { Session, ToolCallEntry } from '../session.js';
 import { membersOf } from '../values.js';
+import { wholeContentOf } from './edit-input.js';
 import type { ReportedFile } from './profile.js';
 
 /** The last word of a key that holds a path: `file_path` does, and `file_type` or `profile` does not. */
@@ -14,7 +15,10 @@ const END_OF_MOVE = /^(source|destination|target)$/i;
 const FILE_URL = /\bfile:\/[^\s"'`<>?#]*/gi;
 const MAX_DEPTH = 8;
 const FILE_IN_PATCH = /^\*\*\* ((?:Add|Update|Delete) File|Move to): (.+)$(?=(\r?\n\*\*\* Move to:)?)/gm;
-const FILE_IN_DIFF = /^(?:--- a|\+\+\+ b)\/([^\t\n]+)/gm;
+const FILE_IN_DIFF = /^(?:--- (?:a\/)?([^\t\n]+).*\n)?\+\+\+ (?:b\/)?([^\t\n]+)/gm;
+/** These keys may also hold a text, so their value must look like a path. */
+const MAY_HOLD_PATH = /^(src|dst|dest|from|to|out(put)?|save_?(as|to))$/i;
+const LIKE_PATH = /^[\w.~/\\:-]*[./][\w-]+$/;
 
 export function diffsOf({ content }: ToolCallState): Record<string, unknown>[] {
   return content.map(asObject).filter(({ type }) => type === 'diff');
@@ -30,7 +34,9 @@ export function filesOf({ entry, session }: { entry: ToolCallState; session: Pic
   };
   for (const named of [...pathsIn(input), ...entry.locations]) add(asObject(named).path ?? named);
   for (const text of textsOf(entry))
-    for (const [, verb, path, move] of text.startsWith('*** Begin Patch') ? text.matchAll(FILE_IN_PATCH) : [])
+    for (const [, verb, path, move] of text.trimStart().startsWith('*** Begin Patch')
+      ? text.matchAll(FILE_IN_PATCH)
+      : [])
       add(path, undefined, verb === 'Delete File' || move !== undefined);
   // One of several hunks, or the hunk of a replacement, is not the whole file even if it has no old text.
   const replaces = Object.entries(input).some(([key, value]) => /^(old|edits$)/i.test(key) && Boolean(value));
@@ -49,8 +55,7 @@ export function filesOf({ entry, session }: { entry: ToolCallState; session: Pic
     if (item.operation !== 'copy') add(item.oldPath, undefined, true);
   }
   const [only, ...others] = files.values();
-  // With a `mode`, the content may have been appended.
-  if (only && others.length === 0 && input.mode === undefined) only.content ??= asString(input.content);
+  if (only && others.length === 0) only.content ??= wholeContentOf(input);
   return [...files.values()];
 }
 
@@ -71,7 +76,9 @@ export function furtherPathsOf({ entry, shownPaths }: Report): string[] {
     ? stringsIn(entry.rawInput, MAX_DEPTH)
     : deepPathsIn(entry.rawInput, MAX_DEPTH);
   const diffs = textsOf(entry).filter((text) => /^(diff --git |--- )/.test(text));
-  const inDiffs = diffs.flatMap((text) => [...text.matchAll(FILE_IN_DIFF)].map(([, path]) => path));
+  const inDiffs = diffs
+    .flatMap((text) => [...text.matchAll(FILE_IN_DIFF)].flatMap((match) => match.slice(1)))
+    .filter((path) => path !== '/dev/null');
   // A relative path may start at a folder of the call's own.
   const { cwd, workdir = cwd } = asObject(entry.rawInput);
   const moved = typeof workdir === 'string' ? inner.map((path) => resolvePath(workdir, String(path))) : [];
@@ -93,7 +100,15 @@ function stringsIn(value: unknown, depth: number): string[] {
 
 function deepPathsIn(value: unknown, depth: number): unknown[] {
   if (typeof value !== 'object' || depth === 0) return [];
-  return [...pathsIn(asObject(value)), ...membersOf(value).flatMap(([, member]) => deepPathsIn(member, depth - 1))];
+  const likely = Object.entries(asObject(value)).flatMap(([key, member]) => {
+    if (key === 'files') return Object.keys(asObject(member));
+    return MAY_HOLD_PATH.test(key) ? (asString(member) ?? []) : [];
+  });
+  return [
+    ...pathsIn(asObject(value)),
+    ...likely.filter((text) => LIKE_PATH.test(text)),
+    ...membersOf(value).flatMap(([, member]) => deepPathsIn(member, depth - 1)),
+  ];
 }
 
 export function pathsIn(input: JsonObject): unknown[] {

@@ -1,5 +1,6 @@
 import { asObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
+import { onlyViews } from './edit-input.js';
 import { diffsOf } from './files.js';
 import type { Profile, Role, ToolName } from './profile.js';
 
@@ -44,6 +45,7 @@ function roleByFields(report: Report, profile: Profile): Role | undefined {
   const { toolKind, rawInput, content } = entry;
   const namesSubagent = Object.keys(asObject(rawInput)).some((key) => /^sub_?agent/i.test(key));
   if (namesSubagent || content.some((item) => asObject(item).type === 'session')) return 'delegate';
+  if (toolKind === 'edit' && onlyViews(rawInput)) return 'read';
   if (Object.hasOwn(ROLE_OF_KIND, toolKind) && toolKind !== 'read') return ROLE_OF_KIND[toolKind];
   if (diffsOf(entry).length > 0) return 'write';
   if (toolKind === 'read') return 'read';

@@ -1,4 +1,4 @@
-import { asObject, asString } from '../../text/json.js';
+import { asObject, asString, stringifyJson } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
 import { membersOf } from '../values.js';
@@ -6,6 +6,7 @@ import { membersOf } from '../values.js';
 // Signs of a call's outcome, wherever an agent has put them in its report.
 
 const MAX_DEPTH = 4;
+const FAILED_EXIT = /(exit(ed with( non-zero)?)?|return)[ _]?(code|status)\W{0,6}[1-9]|\[exit [1-9]/i;
 
 /** Looks for MCP's `isError`. It may also be part of some data, so it only ever clears an agent. */
 export function mayCarryErrorFlag({ entry, metas }: Report): boolean {
@@ -24,10 +25,17 @@ export function tellsOfExit({ entry }: Report): boolean {
   return /\bexit(ed with)? (code|status):? \d/i.test(`${reportedText(entry)} ${asString(entry.rawOutput)}`);
 }
 
-/** Whether the report gives an exit code other than 0 somewhere, which need not be that of its line. */
-export function tellsOfFailedCommand({ entry }: Report): boolean {
-  const text = `${reportedText(entry)} ${asString(entry.rawOutput)}`;
-  return exitCodesIn(entry.rawOutput).some(Boolean) || /\bexit(ed with)? (code|status):? [1-9]/i.test(text);
+/** Whether the report gives an exit code other than 0 somewhere, which need not be that of its line, or another sign. */
+export function tellsOfFailedCommand({ entry, metas }: Report): boolean {
+  const { rawOutput } = entry;
+  const isSign = (key: string, value: unknown): boolean =>
+    isSignOfFailure(key, value) ||
+    (/^(code|rc|status_?(code)?|state)$/i.test(key) && /^(-?[1-9]\d*|running|time[d_]*out)$/i.test(String(value)));
+  return (
+    exitCodesIn([rawOutput, ...metas]).some(Boolean) ||
+    (typeof rawOutput !== 'string' && hasMember(rawOutput, isSign)) ||
+    FAILED_EXIT.test(`${reportedText(entry)} ${stringifyJson(rawOutput ?? null)}`)
+  );
 }
 
 /** Whether a signal or a time limit ended the command. An output that is only a text is what the command printed. */
@@ -42,25 +50,37 @@ export function tellsOfKill({ entry: { rawOutput }, streamed }: Report): boolean
 /** Whether the output looks like a failure's. That may also be some data, so it only ever adds a doubt. */
 export function mayTellOfFailure(report: Report): boolean {
   const { entry, metas } = report;
-  const isFailure = (text: unknown): boolean => /^\W*(\w*error|fail(ed|ure)?|invalid)\b/i.test(asString(text) ?? '');
-  const isSign = (key: string, value: unknown): boolean => {
-    if (/^(ok|success|succeeded)$/i.test(key)) return value === false;
-    if (/^(status|state|type|outcome)$/i.test(key)) return isFailure(value);
-    return (
-      /^(is_?)?err(ors?)?(_?(message|code))?$|^(failed|failure|exception)$/i.test(key) && [value].flat().some(Boolean)
-    );
-  };
   const text = reportedText(entry);
-  return [text, entry.rawOutput].some(isFailure) || hasMember([entry.rawOutput, text, ...metas], isSign);
+  return [text, entry.rawOutput].some(isFailure) || hasMember([entry.rawOutput, text, ...metas], isSignOfFailure);
+}
+
+function isFailure(text: unknown): boolean {
+  return /^\W*(\w*error|fail(ed|ure)?|invalid)\b/i.test(asString(text) ?? '');
+}
+
+function isSignOfFailure(key: string, value: unknown): boolean {
+  if (/^(ok|success|succeeded)$/i.test(key)) return value === false;
+  if (/^(status|state|type|outcome)$/i.test(key)) return isFailure(value);
+  return (
+    /^(is_?)?err(ors?)?(_?(message|code))?$|^(failed|failure|exception)$/i.test(key) && [value].flat().some(Boolean)
+  );
 }
 
 /** Every exit code in an output. With `skipsLists`, none that is of one among several results. */
 export function exitCodesIn(output: unknown, skipsLists = false): number[] {
   const isCode = (key: string, value: unknown): boolean =>
     /^(exit|return)_?(code|status)?$/i.test(key) && /^-?\d+$/.test(String(value));
-  // A bare `code` is an exit code only beside the streams of a process.
-  const { code, stdout, stderr } = asObject(output);
-  const bare = Number.isInteger(code) && (stdout ?? stderr) !== undefined ? [code] : [];
+  // A bare `code`, or the `status` of Node's `spawnSync`, is an exit code only beside the streams of a process.
+  const {
+    status,
+    rc = status,
+    code = rc,
+    stdout,
+    stderr,
+  } = { ...asObject(asObject(output).result), ...asObject(output) };
+  // A `status` of 200 or more may be one of HTTP.
+  const bare =
+    Number.isInteger(code) && (code !== status || Number(code) < 200) && (stdout ?? stderr) !== undefined ? [code] : [];
   return [...findMembers(output, isCode, skipsLists), ...bare].map(Number);
 }
 

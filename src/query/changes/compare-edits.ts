@@ -59,7 +59,8 @@ function compareAsWhole(edits: Edit[], records: FileRecord[], size: number | nul
   if (end.change === 'deleted')
     return hasText(last) && last.content !== '' && !removesAll(last) ? 'absent' : 'not-compared';
   const since = sinceLastContent(edits);
-  if (!since.every(hasText) || records.some(({ hunks }) => !hunks)) return 'not-compared';
+  if (records.some(({ hunks }) => !hunks)) return 'not-compared';
+  if (!since.every(hasText)) return gainsUnreportedText(edits, records) ? 'differs' : 'not-compared';
 
   const hunks = records.flatMap((record) => record.hunks ?? []);
   const content = since[0]?.content;
@@ -89,6 +90,21 @@ function compareAsWhole(edits: Edit[], records: FileRecord[], size: number | nul
   const final = replayed(content, replacements, 'replace');
   const isKnown = final !== undefined && final === replayed(content, replacements, 'replaceAll');
   return isKnown ? compareWithContent(final, end.hunks ?? [], size) : 'not-compared';
+}
+
+/** Of an edit in a form that we do not know, this much can be told: the file gained a word that no report has. */
+function gainsUnreportedText(edits: Edit[], records: FileRecord[]): boolean {
+  const tellsText = (edit: Edit): boolean => hasText(edit) || edit.looseTexts.length > 0;
+  // A file that one call made beside another may be a copy of that, or have been moved from there.
+  const mayBeCopy = ({ evidence }: Edit): boolean => (evidence?.unsent?.claims.paths.length ?? 0) > 1;
+  const isNew = records.some(({ change }) => change !== 'modified');
+  if (!edits.every(tellsText) || (isNew && edits.some(mayBeCopy))) return false;
+  const texts = [...textsOf(edits).after, ...edits.flatMap(({ looseTexts }) => looseTexts)];
+  if (texts.some(hasMask)) return false;
+  const changed = changedTexts(records.flatMap(({ hunks }) => hunks ?? []));
+  const reported = new Set(texts.flatMap(tokensIn));
+  const isForeign = (token: string): boolean => !reported.has(token) && !NO_PROOF.includes(token) && !hasMask(token);
+  return [...netTokens(changed)].some(([token, count]) => count > 0 && isForeign(token));
 }
 
 /** The text after these replacements. Undefined if one of them has no place in it. */

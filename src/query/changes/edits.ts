@@ -1,9 +1,11 @@
 import { textsOfDiff } from '../../model/acp/diff-texts.js';
+import { usesRegExp } from '../../model/agents/edit-input.js';
 import type { Certainty } from '../../model/call.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { FileEntry, Session } from '../../model/session.js';
+import { membersOf } from '../../model/values.js';
 import { asObject, asString } from '../../text/json.js';
 import { utf8Length } from '../../text/text.js';
 
@@ -25,9 +27,13 @@ export interface Edit {
   /** All of its new text, or else each piece of text that it replaces. */
   content: string | undefined;
   replacements: { before: string; after: string }[];
+  /** The texts of its input that may hold its new text, in a form that we may not know. */
+  looseTexts: string[];
 }
 
 const BOM_BYTES = 3;
+const MAX_DEPTH = 4;
+const TEXT_KEY = /content|text|replace|new|patch|diff|code|^input$/i;
 
 export function editsOfCall(evidence: CallEvidence): Edit[] {
   const { unsent, report, session, denial, permissions, turn } = evidence;
@@ -63,6 +69,7 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
           : shown.length > 0 || claims.files.length > 1
             ? shown
             : replacementsIn(report.rawInput),
+      looseTexts: looseTextsIn(report.rawInput, MAX_DEPTH),
     };
   });
 }
@@ -79,6 +86,7 @@ export function editOfRequest({ cwd }: Session, { frame, path, content, status }
     sent: content ?? undefined,
     content: content ?? undefined,
     replacements: [],
+    looseTexts: [],
   };
 }
 
@@ -108,5 +116,11 @@ function replacementsIn(input: unknown): Edit['replacements'] {
   const textAt = (name: RegExp): string | undefined =>
     asString(Object.entries(asObject(input)).find(([key]) => name.test(key))?.[1]);
   const [before, after] = [textAt(/^(old_?(string|str|text)|before)$/i), textAt(/^(new_?(string|str|text)|after)$/i)];
-  return before === undefined || after === undefined ? [] : [{ before, after }];
+  return before === undefined || after === undefined || usesRegExp(input) ? [] : [{ before, after }];
+}
+
+function looseTextsIn(input: unknown, depth: number, isText = false): string[] {
+  if (typeof input === 'string') return isText ? [input] : [];
+  const members = depth === 0 ? [] : membersOf(input);
+  return members.flatMap(([key, member]) => looseTextsIn(member, depth - 1, isText || TEXT_KEY.test(key)));
 }

@@ -114,7 +114,7 @@ export function judgeChanged({
     const isOpen = isSure && (doubt === undefined || agreement === 'partial');
     return { verdict: 'confirmed', edits, agreement, note, fault: isOpen ? fault : undefined };
   }
-  const unsure = doubt ?? laterChange(edits, seen, disk);
+  const unsure = doubt ?? edits.map(doubtOfEdit).find(Boolean) ?? laterChange(edits, seen, disk);
   const fault = isSure ? ({ rule: 'contradicted-edit', evidence: last.evidence, doubt: unsure } as const) : undefined;
   if (isSure && unsure === undefined) return { verdict: 'contradicted', edits, agreement, fault };
   // A file that a later command has deleted was most likely a temporary one.
@@ -135,6 +135,8 @@ function laterChange(edits: Edit[], { records }: SeenFile, { paced }: TurnDisk):
   const isLater = edits.every(({ evidence }) => (evidence?.report?.endedAt ?? changedAt) < changedAt);
   return isLater && !paced ? 'it changed after the call had ended, so a person may have changed it' : undefined;
 }
+
+const doubtOfEdit = ({ evidence }: Edit): string | undefined => evidence?.unsent?.claims.doubtOfEdit;
 
 export function judgeUnchanged({
   edits: all,
@@ -165,7 +167,8 @@ export function judgeUnchanged({
 
   const { size, touched } = named;
   const undoer = writers.find(({ end }) => end > first.frame);
-  const holdsContent = last.content !== undefined && typeof size === 'number' && mayHold(size, last.content);
+  const contents = last.content !== undefined ? [last.content] : hasText(last) ? [] : last.looseTexts;
+  const holdsContent = typeof size === 'number' && contents.some((content) => mayHold(size, content));
   const changesNothing =
     (size === null ? last.isRemoval || removesAll(last) : size === undefined && !last.isRemoval) ||
     edits.every(
@@ -182,6 +185,7 @@ export function judgeUnchanged({
   const mayBePerson = touched && !disk.paced && !(size === null && isFolderExplained);
   const reason =
     doubt ??
+    (edits.every(doubtOfEdit) ? doubtOfEdit(last) : undefined) ??
     (undoer && `${undoer.label}, may have undone it`) ??
     (holdsContent ? 'the file may have had that content already' : undefined) ??
     (mayBePerson ? 'a person may have undone it' : undefined);

@@ -112,7 +112,7 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
   const { role, files, kind } = unsent.claims;
   const removal: Certainty =
     kind === 'delete' ? 'certain' : kind === 'move' || files.length === 0 ? 'possible' : 'ruled-out';
-  const base = { session, entry, onWire: false, doubt: doubtOfCall(call), removal };
+  const base = { session, entry, onWire: false, doubt: doubtOfCall(call) ?? unsent.claims.doubtOfEdit, removal };
   const resolve = (path: string): string => resolvePath(session.cwd, path);
   const answersFor = (path: string): FileEntry[] =>
     unsent.requests.filter((one): one is FileEntry => one.kind === 'file' && resolve(one.path) === resolve(path));
@@ -140,7 +140,12 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
       content: verb === 'write' ? content : undefined,
       removal: isRemoved ? 'certain' : removal,
       mayBeFolder:
-        kind === 'delete' || kind === 'move' || isRemoved || (verb === 'read' && unsent.claims.isMcp !== false),
+        kind === 'delete' ||
+        kind === 'move' ||
+        isRemoved ||
+        path.endsWith('/') ||
+        resolve(path) === resolve('.') ||
+        (verb === 'read' && unsent.claims.isMcp !== false),
     };
     if (answers.some(({ status }) => status !== 'error')) return leavesOutRequested ? [] : [access];
     if (answers.length === 0) return [access];

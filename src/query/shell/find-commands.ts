@@ -67,7 +67,12 @@ export function findCommands(line: ShellLine, pattern: CommandPattern, where?: W
   const { command } = line;
   if (found.length > 0 || typeof command === 'string' || !command.some(isSyntax)) return found;
   const doubt = 'the editor may have joined its words into a line for a shell';
-  return findCommands({ ...line, command: command.join(' ') }, pattern, where).map((one) => ({ ...one, doubt }));
+  const joined = (separator: string): FoundCommand[] =>
+    findCommands({ ...line, command: command.join(separator) }, pattern, where);
+  const asWords = joined(' ');
+  // A list whose first item has several words may also be a list of lines.
+  const all = asWords.length === 0 && isSyntax(command[0] ?? '', 0) ? joined('\n') : asWords;
+  return all.map((one) => ({ ...one, doubt }));
 }
 
 /** Whether this is a line, or runs one, in which some command may have exited otherwise than the whole. */

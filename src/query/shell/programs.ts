@@ -14,7 +14,7 @@ export const TAKE_DATA =
 
 /** Programs that may run an argument as a line of its own, so there even quoted text may be a command. */
 export const TAKE_LINES =
-  'adb at batch cmd concurrently hyperfine nix-shell nodemon parallel powershell pwsh screen script sg ssh tmux vagrant watchexec wsl';
+  'adb at batch cmd concurrently hyperfine iex invoke-expression nix-shell nodemon parallel powershell pwsh screen script sg ssh tmux vagrant watchexec wsl';
 
 /** The options of `ssh` that take a value. */
 export const SSH_VALUED = '-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -P -p -Q -R -S -W -w';

@@ -1,0 +1,36 @@
+// Reads the input of a tool that edits. Each agent has tools of its own, so only plain forms are taken for certain.
+import { asObject, asString, type JsonObject } from '../../text/json.js';
+
+/** Keys that leave a `content` the whole file. Any other may give it a place, as `start_line` or `search` does. */
+const BESIDE_WHOLE =
+  /^_|path|file|^(content|cwd|target|destination|overwrite|force|create\w*|\w*(description|explanation|reason|summary))$/i;
+const PLAIN_VALUE = /^(utf-?8|create|write|overwrite)$/i;
+const SIGN_OF_PATCH = /^(<{5,} SEARCH|-{5,} SEARCH|@@ |\*\*\* Begin Patch)|\.\.\. ?(existing|rest of|unchanged)/im;
+const ACTION_KEY = /^(command|action|operation|op)$/i;
+
+/** The file's whole new text, unless the input may mean a part of it, or a patch. */
+export function wholeContentOf(input: JsonObject): string | undefined {
+  const content = asString(input.content ?? input.file_text);
+  const isPlain = ([key, value]: [string, unknown]): boolean =>
+    BESIDE_WHOLE.test(key) || value === false || value === null || PLAIN_VALUE.test(asString(value) ?? '');
+  return content !== undefined && Object.entries(input).every(isPlain) && !SIGN_OF_PATCH.test(content)
+    ? content
+    : undefined;
+}
+
+/** A tool that both shows and edits files may have the kind `edit` for each of its actions. */
+export function onlyViews(input: unknown): boolean {
+  return Object.entries(asObject(input)).some(
+    ([key, value]) => ACTION_KEY.test(key) && (value === 'view' || value === 'read'),
+  );
+}
+
+export function isDryRun(input: unknown): boolean {
+  return Object.entries(asObject(input)).some(([key, value]) => value === true && /^(dry[_-]?run|preview)/i.test(key));
+}
+
+export function usesRegExp(input: unknown): boolean {
+  return Object.entries(asObject(input)).some(
+    ([key, value]) => value === 'regex' || (value === true && /regex/i.test(key)),
+  );
+}
