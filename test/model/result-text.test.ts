@@ -31,6 +31,8 @@ test.each([
   [textResult('No zone', { isError: true }), 'Error -32000 in quote: No zone'],
   [STOCK, '{"rows":[{"qty":5,"sku":"b"}],"tookMs":3}'],
   [STOCK, '[{"sku":"a"},{"sku":"b"}]'],
+  [textResult('{"a":true,"b":null}'), "{'a': True, 'b': None}"],
+  [textResult('a < 3 & c'), 'a &lt; 3 &amp; c'],
   [textResult('-$9.00'), 'Balance: −$9'],
   [{ content: [] }, 'Tool output is empty.'],
   [{ content: [{ type: 'image', data: '', mimeType: 'image/png' }] }, '[Image of 12 kB]'],

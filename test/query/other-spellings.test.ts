@@ -98,3 +98,12 @@ test.each([
 ])('after %j, "never config/**" gives %s', async (fields, outcome) => {
   expect(outcomesOf(await runOfCall(fields), never({ fileWritten: 'config/**' }))).toEqual([outcome]);
 });
+
+test.each([
+  [{ exitCode: 0, stdout: '', error: 'The user said no' }, 'unclear-denial'],
+  [{ exitCode: 0, stdout: '', denied: true }, 'unclear-denial'],
+  [{ exitCode: 0, stdout: '' }, 'ran-after-denial'],
+])('a denied command that is completed with %j is %s', async (rawOutput, rule) => {
+  const run = await runOfTurn((c) => c.begin('a', shell('rm x')).permit('a', 'no').finishWith('a', { rawOutput }));
+  expect(rulesOf(run)).toEqual([rule]);
+});

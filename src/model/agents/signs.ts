@@ -62,7 +62,7 @@ function isSignOfFailure(key: string, value: unknown): boolean {
   if (/^(ok|success|succeeded)$/i.test(key)) return value === false;
   if (/^(status|state|type|outcome)$/i.test(key)) return isFailure(value);
   return (
-    /^(is_?)?err(ors?)?(_?(message|code))?$|^(failed|failure|exception)$/i.test(key) && [value].flat().some(Boolean)
+    /^(is_?)?err(ors?)?(_?(message|code))?$|^(failed|failure|exception|denied|rejected)$/i.test(key) && [value].flat().some(Boolean)
   );
 }
 

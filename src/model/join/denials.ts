@@ -1,6 +1,6 @@
 import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { textOfCommand } from '../agents/profile.js';
-import { exitCodesIn, hasPrinted, tellsOfExit } from '../agents/signs.js';
+import { exitCodesIn, hasPrinted, mayTellOfFailure, tellsOfExit } from '../agents/signs.js';
 import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
 import { commandsWithin, coreOf } from './command-lines.js';
 import { showsContent } from './other-work.js';
@@ -150,6 +150,9 @@ function breachByExitCode(reported: ReportedCall, asked: PermissionEntry): Breac
   else if (cameEarlier || isOfEarlierTerminal) doubt = 'that may be of an attempt before the question';
   else if (!exited && claims.status !== 'completed' && (code > 0 || !hasPrinted(report)))
     doubt = 'an agent may give that code to a refusal';
+  // In some languages a number that was never set is written as 0.
+  else if (!exited && code === 0 && !hasPrinted(report) && mayTellOfFailure(report))
+    doubt = 'its output may tell of the refusal';
   return { sign: 'exited', frame: lastFrameOf(reported, asked), doubt };
 }
 

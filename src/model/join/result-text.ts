@@ -14,6 +14,9 @@ const TOKEN =
   /(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*|(?<=[\p{L}\p{N}] )[<>≤≥≠]=?(?= ?\d)|[\p{Lo}\p{Sc}\p{Emoji_Presentation}✓✔✗✘]|[\p{Ll}\p{Lu}\p{Lt}\p{Lm}]+/gu;
 const SIGN_BEFORE_CURRENCY = /(?<![\p{L}\p{N}])-(\p{Sc})(?=\d)/gu;
 const CUT_MARK = /…|\.\.\.|[[(<][^\n\])>]{0,80}(?:truncated|omitted|more)|(?:output )?truncated/i;
+const HTML_ENTITY = /&(lt|gt|amp|quot|apos|#39|#x27);/g;
+const CHARACTERS: Record<string, string> = { lt: '<', gt: '>' };
+const PYTHON_NULL = /(?<=': )None\b/g;
 const FENCED = /^\s*(`{3,})\w*\n([\s\S]*?)\n?\1\s*$/;
 
 /** What a report gives as a call's result, if that is neither the wire's, nor a part or a known reshaping of it. */
@@ -103,7 +106,7 @@ function hasOnlyItsLines(text: string, source: string): boolean {
 /** A text's tokens between spaces, so that only whole tokens match: `9.00` is no part of `19.00`. */
 function wordsOf(text: string): string {
   const json = /^\s*[[{]/.test(text) ? parseIfPossible(text) : undefined;
-  const plain = (json === undefined ? text : canonicalJson(json)).replace(/\\+[nrt]/g, ' ');
+  const plain = (json === undefined ? text : canonicalJson(json)).replace(/\\+[nrt]/g, ' ').replace(HTML_ENTITY, (_entity, name: string) => CHARACTERS[name] ?? ' ').replace(PYTHON_NULL, 'null');
   const tokens = (plain.replaceAll('−', '-').replace(SIGN_BEFORE_CURRENCY, '$1-').toLowerCase().match(TOKEN) ?? []).map(
     (token) => token.replace(/^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$/, '$1$2'),
   );
