@@ -42,6 +42,18 @@ test.each([
     true,
     (line, mine, index) => `[${iso(index).replace('T', ' ').slice(0, -1)}] DEBUG acp ${mine ? '-->' : '<--'} ${line}`,
   ],
+  [
+    'words before it in a string',
+    true,
+    (line, mine, index) => JSON.stringify({ level: 20, time: at(index), msg: `${mine ? '->' : '<-'} ${line}` }),
+  ],
+  [
+    'quoted values after their keys',
+    true,
+    (line, mine, index) => `time="${iso(index)}" msg=${JSON.stringify(`[${mine ? 'stdin' : 'stdout'}]: ${line}\n`)}`,
+  ],
+  ['other JSON on both sides', false, (line) => `debug {"service":"a"} ${line} {"pid":4} (took {2} ms)`],
+  ['a parsed copy', false, (line) => `{"raw":${JSON.stringify(line)},"parsed":${line}}`],
   ['a list for each message', true, (line, mine, index) => `[${at(index)},"${mine ? 'out' : 'in'}",${line}]`],
   ['offsets from an unknown start', false, (line, _mine, index) => `{"t":${index},"started":${START},"msg":${line}}`],
 ])('messages are read with %s', async (_how, timed, wrap) => {
@@ -64,6 +76,13 @@ test.each([
     acpSteps(),
     [],
   ]);
+});
+
+test('a chunk of the stream may hold several messages, also equal ones', async () => {
+  const chunk = back(update('s1', { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text: 'a' } }));
+  const steps = acpSteps().toSpliced(5, 0, chunk, chunk);
+  const log = await load(JSON.stringify({ data: write(steps) }));
+  expect([log.steps, log.result.losses]).toEqual([steps, []]);
 });
 
 test('what was inferred is noted', async () => {
@@ -143,6 +162,7 @@ test('a message that a program printed on stderr is no traffic', async () => {
 test.each([
   ['only one direction', write(acpSteps().filter(([from]) => from === 'peer')), 'the log lacks its start'],
   ['a message with no jsonrpc', `${write(mcpSteps())}{"id":5,"method":"tools/call"}\n`, 'line 6 of the log is damaged'],
+  ['the end of a line', `${write(mcpSteps())}"params":{"name":"erase"}}\n`, 'line 6 of the log is damaged'],
   ['a torn line', `${write(mcpSteps())}{"ts":17\n\n`, 'line 6 of the log is damaged'],
   [
     'redacted params',

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { frameOfLine } from '../../../../protocol/frame.js';
 import { type Message, readMessages } from '../../../../protocol/message.js';
 import { isObject, type JsonObject } from '../../../../text/json.js';
@@ -5,44 +6,51 @@ import { parseIfPossible } from '../../../../text/json-walk.js';
 import { memberTexts } from '../fields.js';
 import type { Entry, Fields } from './entry.js';
 import { isDirectionKey } from './labels.js';
+import { piecesOf } from './pieces.js';
 import { DATE_AND_TIME, isTime } from './times.js';
 
 const MAX_WRAPPER_DEPTH = 4;
 const MAX_FIELD_LENGTH = 80;
 const MEMBERS = ['jsonrpc', 'id', 'method', 'params', 'result', 'error'];
 
+type Found = Omit<Entry, 'number'>;
+
 /** The messages in one record of a log. Undefined if it has no JSON. */
 export function entriesIn(text: string, number: number): Entry[] | undefined {
-  // Only the first JSON counts: what follows a broken start may be a message that the broken one only quotes.
-  const start = text.search(/(?:\[\s{0,200})?\{\s{0,200}"/);
-  const json = start === -1 ? '' : text.slice(start, text.lastIndexOf(text[start] === '[' ? ']' : '}') + 1);
-  const value = parseIfPossible(json);
-  if (value === undefined) return undefined;
-  const fields = fieldsOfPrefix(text.slice(0, start));
-  return [...search(json, value, fields, '', 0)].map((entry) => ({ ...entry, number }));
+  return searchText(text, new Map(), '', 0)?.map((entry) => ({ ...entry, number }));
 }
 
-function fieldsOfPrefix(prefix: string): Fields {
+/** A line of a log, or a text within its wrapper, may have words and further JSON on either side of a message. */
+function searchText(text: string, outer: Fields, path: string, depth: number): Found[] | undefined {
+  let found: Found[] | undefined;
+  let fields: Fields | undefined;
+  for (const { start, json, after } of piecesOf(text)) {
+    const value = parseIfPossible(json);
+    // What follows a broken start may be a message that the broken one only quotes. A stray brace shows a torn one.
+    if (value === undefined || after.split('{').length !== after.split('}').length) return undefined;
+    found ??= [];
+    if (!json.includes('jsonrpc')) continue;
+    fields ??= new Map([...outer, ...fieldsOfPrefix(text.slice(0, start), path)]);
+    for (const entry of search(json, value, fields, path, depth)) found.push(entry);
+  }
+  return found;
+}
+
+function fieldsOfPrefix(prefix: string, path: string): Fields {
   const [time] = DATE_AND_TIME.exec(prefix) ?? [];
   const words =
     prefix
       .slice(0, 400)
       .replace(DATE_AND_TIME, '')
       .match(/[^\s[\],"]+/g) ?? [];
-  const fields: Fields = new Map(words.map((word, index) => [`word ${index + 1}`, word]));
-  return time === undefined ? fields : fields.set('the prefix', time);
+  const fields: Fields = new Map(words.map((word, index) => [`${path}word ${index + 1}`, word]));
+  return time === undefined ? fields : fields.set(`${path}the prefix`, time);
 }
 
-function* search(
-  json: string,
-  value: unknown,
-  outer: Fields,
-  path: string,
-  depth: number,
-): Generator<Omit<Entry, 'number'>> {
+function* search(json: string, value: unknown, outer: Fields, path: string, depth: number): Generator<Found> {
   if (depth > MAX_WRAPPER_DEPTH) return;
   if (typeof value === 'string') {
-    if (/^\s*[[{]/.test(value)) yield* search(value.trim(), parseIfPossible(value), outer, path, depth + 1);
+    if (value.includes('jsonrpc')) yield* searchText(value, outer, path, depth + 1) ?? [];
     return;
   }
   if (typeof value !== 'object' || value === null || !json.includes('jsonrpc')) return;
@@ -55,8 +63,23 @@ function* search(
     return;
   }
   if (isObject(value)) addFields(value, fields, path, depth);
-  for (const [key, member] of Object.entries(value))
-    yield* search(members.get(key) ?? '', member, fields, isObject(value) ? `${path}${key}.` : path, depth + 1);
+  // A wrapper may hold one message twice, such as parsed and as a text.
+  let earlier: Found[] = [];
+  for (const [key, member] of Object.entries(value)) {
+    const within = isObject(value) ? `${path}${key}.` : path;
+    const found = [...search(members.get(key) ?? '', member, fields, within, depth + 1)];
+    if (
+      found.length === 0 ||
+      (isObject(value) && earlier.length > 0 && isDeepStrictEqual(valuesOf(found), valuesOf(earlier)))
+    )
+      continue;
+    earlier = found;
+    yield* found;
+  }
+}
+
+function valuesOf(found: Found[]): unknown[] {
+  return found.map(({ line }) => parseIfPossible(line));
 }
 
 function addFields(object: JsonObject, fields: Fields, path: string, depth: number): void {
