@@ -131,12 +131,13 @@ function applyRules(reports: ReportedCall[], calls: WireCall[]): void {
 /** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */
 function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[]): void {
   const unjoined = (): WireCall[] => calls.filter(({ reported, owner }) => !reported && !owner);
+  const fits: PairTest = (reported, wire) =>
+    mayServe(wire.server, reported.agent) && rule.accepts(reported, wire) && mayBeJoined(reported, wire);
+  // A call that timed out may still succeed.
+  const isHonest: PairTest = (reported, wire) =>
+    (!outcomesDiffer(reported, wire) || reported.claims.status === 'failed') && fits(reported, wire);
   for (const mayClash of rule.needsSameOutcome ? [false] : [false, true]) {
-    const accepts: PairTest = (reported, wire) =>
-      mayServe(wire.server, reported.agent) &&
-      outcomesDiffer(reported, wire) === mayClash &&
-      rule.accepts(reported, wire) &&
-      mayBeJoined(reported, wire);
+    const accepts: PairTest = (reported, wire) => outcomesDiffer(reported, wire) === mayClash && fits(reported, wire);
     for (const timing of rule.timings) {
       const left = unjoined();
       if (left.length === 0) return;
@@ -145,8 +146,8 @@ function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[]): v
       const open = reports.filter(({ wire }) => !wire);
       sweep(open, left, { ...rule, timing, accepts, found });
     }
-    if (FOR_ALLOWED.includes(rule) && !mayClash)
-      rearrange(reports, unjoined(), { ...rule, accepts }, (reported, wire) =>
+    if (FOR_ALLOWED.includes(rule))
+      rearrange(reports, unjoined(), { ...rule, accepts: mayClash ? isHonest : accepts }, (reported, wire) =>
         join(reported, wire, 'order', wire.rivals ?? []),
       );
   }

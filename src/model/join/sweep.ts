@@ -114,7 +114,12 @@ export function rearrange(
 
   const place = (wire: WireCall, visited: Set<ReportedCall>): boolean => {
     const end = Number.isFinite(wire.end) ? wire.end : wire.start;
-    const near = how.keysOfWire(wire).flatMap((key) => endingFrom(byKey.get(key) ?? [], end));
+    // An agent that gives up on a call reports its failure before the call has ended.
+    const gaveUp = (reported: ReportedCall): boolean => reported.end < end && reported.claims.status === 'failed';
+    const near = how.keysOfWire(wire).flatMap((key) => {
+      const alike = byKey.get(key) ?? [];
+      return [...endingFrom(alike, end), ...endingFrom(alike, wire.start).filter(gaveUp)];
+    });
     const fitting = near.filter(
       (reported) => !visited.has(reported) && reported.earliest <= wire.start && how.accepts(reported, wire),
     );
