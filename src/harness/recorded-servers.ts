@@ -5,6 +5,8 @@ import { RunView } from '../query/run-view.js';
 import type { Tap } from '../query/tap-process.js';
 import { read } from '../store/reader.js';
 import { TapsError } from '../text/errors.js';
+import { excerpt } from '../text/text.js';
+import { AgentError } from './agent-error.js';
 
 const POLL_MS = 50;
 /** An agent may well start a server only when it needs it. */
@@ -23,6 +25,14 @@ export function listedServers(tap: Tap, given: McpServer[]): ListedServer[] {
   for (const { names, fold } of serverSide(tap, 0)?.servers ?? [])
     tools.set(names[0], [...(tools.get(names[0]) ?? []), ...fold.definitions.keys()]);
   return [...tools].map(([name, listed]) => ({ names: [name], tools: listed }));
+}
+
+/** `option` names the tool, and would do nothing if that were misspelt. */
+export function requireListedTool(option: string, tool: string, servers: ListedServer[]): void {
+  const tools = servers.flatMap((server) => server.tools);
+  if (tools.includes(tool)) return;
+  const listed = tools.length > 0 ? excerpt(tools.join(', '), 2000) : 'none';
+  throw new AgentError('NOT_OFFERED', `${option} names the tool ${excerpt(tool)}, and the servers listed ${listed}.`);
 }
 
 /** Some agents run their first turn without the tools of a server that is slow to start, so it is waited for here. */

@@ -9,7 +9,7 @@ import { FaultInjector } from './faults/injector.js';
 import { type Launch, planLaunch } from './launch.js';
 import type { RunOptions } from './options.js';
 import { presetNamed } from './presets.js';
-import { type ListedServer, listedServers } from './recorded-servers.js';
+import { type ListedServer, listedServers, requireListedTool } from './recorded-servers.js';
 import { makeHome, type ThrowAwayHome } from './scripted/home.js';
 import { ScriptedModel } from './scripted/scripted-model.js';
 
@@ -67,7 +67,16 @@ export class StandIns {
   /** To be called when the last turn has ended. */
   finish(): void {
     this.#servers = undefined;
-    if (this.#options.faults?.length) this.#faults.requireKnownTools(this.#listedServers());
+    const { faults, cancelAfter } = this.#options;
+    if (faults?.length) this.#faults.requireKnownTools(this.#listedServers());
+    if (
+      typeof cancelAfter === 'object' &&
+      !this.#tap
+        ?.run()
+        .calls({ tool: cancelAfter.tool })
+        .some(({ wire }) => wire)
+    )
+      requireListedTool('cancelAfter', cancelAfter.tool, this.#listedServers());
   }
 
   /** Adds what they noted to the recording, on the connection of the agent's session. */

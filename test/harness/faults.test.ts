@@ -3,11 +3,13 @@ import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { expect, onTestFinished, test } from 'vitest';
 import { FaultInjector } from '../../src/harness/faults/injector.js';
+import { Saboteur } from '../../src/harness/faults/saboteur.js';
 import { Conversation, rulesOf } from '../support/conversations.js';
+import { serve } from '../support/http.js';
 import { serveLegacySse, serveStreamable } from '../support/http-servers.js';
 import { quote, runWithModel, TOOL } from '../support/model-agent.js';
 import { taps, until } from '../support/processes.js';
-import { textResult } from '../support/recordings.js';
+import { callTool, notification, request, textResult } from '../support/recordings.js';
 import { failureOf } from '../support/scripted-agent.js';
 
 const onceEach = (tool, kinds) => kinds.map((fault) => ({ tool, fault, times: 1 }));
@@ -59,6 +61,30 @@ test('cancelAfter takes a time, and a fault of a tool that no server has is refu
     message: expect.stringContaining('shiping_quote, and the servers listed shipping_quote'),
     turns: [{ stopReason: 'cancelled' }],
   });
+});
+
+test('cancelAfter is refused with a tool that no server has', async () => {
+  expect(await failureOf(runWithModel([quote(1)], { cancelAfter: { tool: 'quote' } }))).toMatchObject({
+    code: 'NOT_OFFERED',
+    message: expect.stringContaining('cancelAfter names the tool quote, and the servers listed shipping_quote'),
+  });
+});
+
+test('a cancellation does not overtake its call', async () => {
+  const saboteur = new Saboteur(async () => ({ delay: 5 }));
+  const sent = [callTool(1, TOOL), notification('notifications/cancelled', { requestId: 1 }), request(2, 'ping')];
+  const arrived = [];
+  const relay = async (message) => (await saboteur.fateOf(JSON.stringify(message))) && arrived.push(message.method);
+  await Promise.all(sent.map(relay));
+  expect(arrived).toEqual(['ping', 'tools/call', 'notifications/cancelled']);
+});
+
+test("a redirect to the server's own address does not lead around the faults", async () => {
+  const origin = await serve((_request, reply) => reply.writeHead(307, { Location: `${origin}/mcp/` }).end());
+  const injector = new FaultInjector(onceEach('echo', ['error']));
+  onTestFinished(() => injector.close());
+  const [{ url }] = await injector.behindRelays([{ type: 'http', name: 'python', url: `${origin}/mcp`, headers: [] }]);
+  expect((await fetch(url, { method: 'POST', redirect: 'manual' })).headers.get('location')).toBe(`${url}/`);
 });
 
 test('a timeout names the open call, in place of the last lines on stderr', async () => {

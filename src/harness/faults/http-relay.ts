@@ -29,7 +29,10 @@ export async function startHttpRelay(url: URL, isLegacy: boolean, saboteur: Sabo
     const sent = upstream.send(request).on('error', () => response.destroy());
     response.on('close', () => response.writableEnded || sent.destroy());
     const [answer] = (await once(sent.end(body), 'response')) as [IncomingMessage];
-    const headers = withHeader(endToEndHeaders(answer), 'content-length', undefined);
+    let headers = withHeader(endToEndHeaders(answer), 'content-length', undefined);
+    // A redirect within the server, as from /mcp to /mcp/, must lead here too.
+    const location = answer.headers.location && upstream.follow(answer.headers.location, request)?.forClient;
+    if (location) headers = withHeader(headers, 'location', location);
     response.writeHead(answer.statusCode ?? 502, headers.flat()).flushHeaders();
     if (isEventStream(answer)) return relayEvents(request, answer, response);
     const bytes = await buffer(answer);

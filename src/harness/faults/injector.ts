@@ -8,8 +8,7 @@ import { type HttpServer, startHttpServer } from '../../os/web/http-server.js';
 import { TapsError } from '../../text/errors.js';
 import { asObject, parseJson } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
-import { AgentError } from '../agent-error.js';
-import type { ListedServer } from '../recorded-servers.js';
+import { type ListedServer, requireListedTool } from '../recorded-servers.js';
 import type { Fault, FaultKind } from './faults.js';
 import { startHttpRelay } from './http-relay.js';
 import { type PassingCall, Saboteur } from './saboteur.js';
@@ -46,13 +45,7 @@ export class FaultInjector {
   requireKnownTools(servers: ListedServer[]): void {
     for (const { fault, hits } of this.#faults) {
       const meant = servers.filter(({ names }) => fault.server === undefined || names.includes(fault.server));
-      const tools = meant.flatMap((server) => server.tools);
-      if (hits > 0 || tools.includes(fault.tool)) continue;
-      const listed = tools.length > 0 ? excerpt(tools.join(', '), 2000) : 'none';
-      throw new AgentError(
-        'NOT_OFFERED',
-        `A fault names the tool ${excerpt(fault.tool)}, and the servers listed ${listed}.`,
-      );
+      if (hits === 0) requireListedTool('A fault', fault.tool, meant);
     }
   }
 

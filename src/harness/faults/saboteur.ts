@@ -23,15 +23,23 @@ export class Saboteur {
   readonly #faultFor: (call: PassingCall) => Promise<FaultKind | null>;
   /** The size that the result of each open request must reach, by its id. */
   readonly #sizes = new Map<unknown, number>();
+  /** The fate of each call that is being held back, by its id. */
+  readonly #held = new Map<unknown, Promise<Fate>>();
 
   constructor(faultFor: (call: PassingCall) => Promise<FaultKind | null>) {
     this.#faultFor = faultFor;
   }
 
-  /** Only a call of a tool takes time to decide, so that all else keeps its order. */
+  /** Only a call of a tool takes time to decide, and its cancellation waits behind it. All else keeps its order. */
   fateOf(line: string): Fate | Promise<Fate> {
     const message = messageIn(line);
-    return message.method === 'tools/call' && message.id !== undefined ? this.#fateOfCall(message) : 'forward';
+    const { method, id, params } = message;
+    if (method === 'notifications/cancelled')
+      return this.#held.get(asObject(params).requestId)?.then((): Fate => 'forward') ?? 'forward';
+    if (method !== 'tools/call' || id === undefined) return 'forward';
+    const fate = this.#fateOfCall(message).finally(() => this.#held.delete(id));
+    this.#held.set(id, fate);
+    return fate;
   }
 
   /** A message of the server as the client is to get it. */
