@@ -35,7 +35,7 @@ export class MockAgent {
   readonly #pages = new EventEmitter<{ event: [MockEvent] }>().setMaxListeners(0);
   #client: MockState['client'] = null;
   #capabilities: JsonObject = {};
-  #greeting = '';
+  #url = '';
   #isPublishing = false;
 
   constructor(peer: Peer, onlyVersion?: number) {
@@ -46,7 +46,7 @@ export class MockAgent {
 
   /** Resolves when the client's input ends. `url` is the page's address. */
   async serve(url: string): Promise<void> {
-    this.#greeting = `Steer this agent at ${url}\n\n`;
+    this.#url = url;
     await this.#peer.listen((message) => this.#receive(message));
     this.replay.stop();
   }
@@ -152,7 +152,7 @@ export class MockAgent {
     );
     this.#sessions.set(sessionId, session);
     this.#peer.respond(id, { sessionId, ...session.channel.settings() });
-    session.channel.say(this.#greeting);
+    this.#sendLink(session);
   }
 
   #list({ id, params }: Request): void {
@@ -164,7 +164,12 @@ export class MockAgent {
     if (session.turns.answersRetry(prompt) || this.replay.answers(prompt, session)) return;
     session.turns.openByHand(prompt);
     // Some clients show nothing that comes outside a turn.
-    if (this.#pages.listenerCount('event') === 0) session.channel.say(this.#greeting);
+    if (this.#pages.listenerCount('event') === 0) this.#sendLink(session);
+  }
+
+  /** The link opens the page on this session. */
+  #sendLink({ channel }: MockSession): void {
+    channel.say(`Steer this agent at ${this.#url}#${channel.id}\n\n`);
   }
 
   #unoffered(): Action[] {

@@ -285,6 +285,33 @@ browserTest('the target changes only when the user changes it, and is named on e
   expect(await target.inputValue()).toBe(b);
 });
 
+browserTest(
+  "a session's link steers that session, in any number of tabs, and a double click runs one command",
+  async () => {
+    const { client, page } = await inProcess();
+    const tabs = [];
+    for (const cwd of ['/b', '/c', '/d', '/e', '/f', '/g']) {
+      const { result } = await client.ask(request(cwd, 'session/new', { cwd, mcpServers: [] }));
+      const { params } = await client.next('session/update');
+      tabs.push({ ...result, url: addressIn(params.update.content.text), page: await page.context().newPage() });
+    }
+    for (const tab of tabs) await tab.page.goto(tab.url);
+    const [first] = tabs;
+    const { press, target, shows } = controlsOf(first.page);
+    expect(await target.inputValue()).toBe(first.sessionId);
+
+    await press('Terminal');
+    await first.page.getByLabel('Command', { exact: true }).fill('rm old');
+    await first.page.getByRole('button', { name: 'Run', exact: true }).dblclick();
+    expect((await client.next('terminal/create')).params).toMatchObject({ cwd: '/b' });
+    // The tab that listened for all is closed.
+    await page.close();
+    await client.ask(request('mode', 'session/set_mode', { sessionId: first.sessionId, modeId: 'plan' }));
+    await shows('session/set_mode');
+    expect(await first.page.locator('summary', { hasText: 'terminal/create' }).count()).toBe(1);
+  },
+);
+
 browserTest('each session has its own place in a replay', async () => {
   const { client, sessions, page, inMode, shows, target, load, startReplay } = await inProcess({
     folders: ['/a', '/b'],

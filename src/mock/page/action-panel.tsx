@@ -43,7 +43,13 @@ export function ActionPanel({ session, state: { client, unoffered } }: PanelProp
             <Input key={field.name} id={`${action}-${field.name}`} field={field} session={session} />
           ))}
           <div class="line">
-            <button type="submit" class="primary" disabled={!session || session.closed || !isOffered}>
+            {/* A double click must not run a command twice. */}
+            <button
+              type="submit"
+              class="primary"
+              disabled={!session || session.closed || !isOffered}
+              onClick={FORMS[action].needs ? onlyFirstClick() : undefined}
+            >
               {FORMS[action].submit}
             </button>
             {isOffered ? <TargetName session={session} /> : <span class="muted">The client does not offer this.</span>}

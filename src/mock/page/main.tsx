@@ -1,9 +1,9 @@
 import { type JSX, render } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { listen } from '../../os/web/page/http.js';
 import { Line } from '../../os/web/page/text.js';
 import { MAX_ROWS, type MockEvent, type MockState, type Row } from '../state.js';
 import { ActionPanel } from './action-panel.js';
+import { listenInAllTabs } from './events.js';
 import { ReplayPanel } from './replay-panel.js';
 import { TargetPicker, useTarget, waitsForUser } from './target.js';
 import { TrafficList } from './traffic-list.js';
@@ -15,7 +15,7 @@ function App(): JSX.Element | null {
   useEffect(() => {
     const take = ({ state, rows }: MockEvent): void =>
       setLatest((known) => ({ state, rows: merged(known?.rows ?? [], rows) }));
-    return listen(take, setConnected);
+    listenInAllTabs(take, setConnected);
   }, []);
   if (!latest) return connected ? null : <Stopped />;
   return <Page state={connected ? latest.state : afterEnd(latest.state)} rows={latest.rows} connected={connected} />;
