@@ -31,6 +31,8 @@ test.each([
     `--url ${URL} --stdio`,
     { env_vars: ['TEAM', 'TOKEN'], env: { TAPS_BEARER_FROM: 'TOKEN', TAPS_HEADER_FROM_1: 'X-Team: TEAM' } },
   ],
+  [{ url: URL, bearerTokenEnvVar: 'TOKEN' }, `--url ${URL} --stdio`, { env: { TAPS_BEARER_FROM: 'TOKEN' } }],
+  [{ url: URL, scopes: ['a', 'b'] }, `--url ${URL} --stdio`, { env: { TAPS_OAUTH_SCOPE: 'a b' } }],
   [
     { url: URL, oauth: { enabled: true, clientId: 'me', callbackPort: 8080, scopes: ['a', 'b'] } },
     `--url ${URL} --stdio`,

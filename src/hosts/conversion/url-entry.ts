@@ -12,6 +12,10 @@ const TYPE_KEYS = ['type', 'transport', 'transportType'];
 const HEADER_KEYS = ['headers', 'http_headers'];
 /** With these Codex names the variables that hold a token, or the values of headers. */
 const [BEARER_KEY, HEADER_VARIABLES_KEY] = ['bearer_token_env_var', 'env_http_headers'];
+/** Kimi's key for the first of those. It gives a server all its variables. */
+const KIMI_BEARER_KEY = 'bearerTokenEnvVar';
+/** Codex has the scopes of OAuth in the entry itself. */
+const SCOPES_KEY = 'scopes';
 const OAUTH_KEYS = ['oauth', 'auth'];
 
 /** With `remote`, OpenCode tries both, as the tap does when it is given no transport. */
@@ -71,6 +75,8 @@ export function readUrlEntry(entry: Entry, hosts: Host[]): UrlEntry {
     ...HEADER_KEYS,
     ...OAUTH_KEYS,
     BEARER_KEY,
+    KIMI_BEARER_KEY,
+    SCOPES_KEY,
     HEADER_VARIABLES_KEY,
     variablesKey,
   ];
@@ -82,14 +88,17 @@ export function readUrlEntry(entry: Entry, hosts: Host[]): UrlEntry {
   if (lost) throw new Refusal(`the tap has nothing like its "${lost}"`);
 
   const headers = headersIn(table, HEADER_KEYS, 'TAPS_HEADER');
-  const fromVariables = [...headersIn(table, [HEADER_VARIABLES_KEY], 'TAPS_HEADER_FROM'), ...bearerIn(table)];
+  const fromVariables = [
+    ...headersIn(table, [HEADER_VARIABLES_KEY], 'TAPS_HEADER_FROM'),
+    ...bearerIn(table, BEARER_KEY),
+  ];
+  const allHeaders = [...headers, ...fromVariables, ...bearerIn(table, KIMI_BEARER_KEY)];
   const oauth = oauthOf(table);
   // A placeholder or a query may hold a secret that no pattern knows, and other users can read a command line.
   const isArgument = maskUrl(url) === url && !PLACEHOLDER.test(url) && !/[?@]/.test(url);
   const carried: Carried[] = [
     { variable: 'TAPS_URL', prefix: '', path: [urlKey], value: url, isArgument },
-    ...headers,
-    ...fromVariables,
+    ...allHeaders,
     ...oauth.carried,
     ...carriedVariables(table, variablesKey),
   ];
@@ -103,7 +112,7 @@ export function readUrlEntry(entry: Entry, hosts: Host[]): UrlEntry {
     key,
     isOpenCode ? 'local' : 'stdio',
   ]);
-  const hasCredential = [...headers, ...fromVariables].some(({ path }) => /auth|key|token|secret/i.test(path.join()));
+  const hasCredential = allHeaders.some(({ path }) => /auth|key|token|secret/i.test(path.join()));
   const maySignIn = !hasCredential && !oauth.fixed.TAPS_OAUTH;
   return {
     flags: [...(isArgument ? ['--url', url] : []), '--stdio', ...(transport ? ['--transport', transport] : [])],
@@ -135,14 +144,19 @@ function headersIn(table: JsonObject, keys: string[], stem: string): Carried[] {
     .map(({ path, value }, index) => ({ variable: `${stem}_${index + 1}`, prefix: `${path[1]}: `, path, value }));
 }
 
-function bearerIn({ [BEARER_KEY]: value }: JsonObject): Carried[] {
+function bearerIn(table: JsonObject, key: string): Carried[] {
+  const value = table[key];
   if (isEmpty(value)) return [];
-  if (typeof value !== 'string') throw new Refusal(`its "${BEARER_KEY}" is not a text: put it in quotes`);
-  return [{ variable: 'TAPS_BEARER_FROM', prefix: '', path: [BEARER_KEY], value }];
+  if (typeof value !== 'string') throw new Refusal(`its "${key}" is not a text: put it in quotes`);
+  return [{ variable: 'TAPS_BEARER_FROM', prefix: '', path: [key], value }];
 }
 
 function oauthOf(table: JsonObject): Pick<Conversion, 'carried' | 'fixed'> & { isConfigured: boolean } {
   const result = { carried: [] as Carried[], fixed: {} as Record<string, string>, isConfigured: false };
+  if (!isEmpty(table[SCOPES_KEY])) {
+    result.fixed.TAPS_OAUTH_SCOPE = [table[SCOPES_KEY]].flat().join(' ');
+    result.isConfigured = true;
+  }
   for (const key of OAUTH_KEYS) {
     const settings = table[key];
     const isOff = settings === false || asObject(settings).enabled === false;
