@@ -55,7 +55,7 @@ describe('a value that fits its schema is no mismatch, and one that breaks it st
 });
 
 test.each([
-  [{ $ref: '#/$defs/none' }, []],
+  [{ $ref: '#/$defs/none' }, [expect.stringContaining('must be a place within the schema')]],
   [{ type: 'text' }, [expect.stringContaining('type is "text"')]],
 ])('the broken schema %j is still reported', async (a, ofList) => {
   const findings = await findingsAfter((_, list) => list([tool('t', { properties: { a } })]).call(1, 't', { a: 1 }));

@@ -296,6 +296,15 @@ const CASES = [
   ],
   [
     'setting-not-offered',
+    'is in the mode "yolo"; it listed "ask"',
+    acp((c, bad) =>
+      c
+        .request('session/load', NEW, { modes: { currentModeId: 'ask', availableModes: [{ id: 'ask', name: 'A' }] } })
+        .tell('current_mode_update', { currentModeId: bad ? 'yolo' : 'ask' }),
+    ),
+  ],
+  [
+    'setting-not-offered',
     'model to "huge"; the agent listed "small"',
     acp((c, bad) =>
       c
@@ -496,6 +505,35 @@ const CASES = [
     mcp((s, bad) =>
       s.list([withProperty(bad ? { type: 'array' } : { type: 'array', items: {}, default: [{ type: 'array' }] })]),
     ),
+  ],
+  [
+    'unportable-schema',
+    'a is an array with no items',
+    mcp((s, bad) => s.list([withProperty({ type: ['array', 'null'], items: bad ? undefined : {} })])),
+  ],
+  [
+    'invalid-schema',
+    'a.$ref is "#/$defs/A"; it must be a place within the schema',
+    mcp((s, bad) => {
+      const $defs = { A: {} };
+      const a = { $ref: '#/$defs/A' };
+      return s.list([bad ? withProperty({ ...a, $defs }) : tool({ properties: { a }, $defs })]);
+    }),
+  ],
+  [
+    'invalid-message',
+    'the extra member "error"',
+    mcp((s, bad) => s.client(request(9, 'ping')).peer({ ...response(9, {}), ...(bad && { error: null }) })),
+  ],
+  [
+    'invalid-message',
+    'whose params is null',
+    mcp((s, bad) => s.client({ ...request(9, 'ping'), params: bad ? null : {} }).peer(response(9, {}))),
+  ],
+  [
+    'orphan-response',
+    'a notification gets no response',
+    mcp((s, bad) => s.client(READY).peer({ ...failure(null), error: { code: bad ? -32601 : -32700, message: 'No' } })),
   ],
   [
     'invalid-schema',

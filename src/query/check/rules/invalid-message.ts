@@ -45,8 +45,6 @@ function problemOf({ steps, frame, json }: PairedFrame, handshake: Handshake): s
   return undefined;
 }
 
-const MEMBERS = ['jsonrpc', 'id', 'method', 'params', 'result', 'error'];
-
 /** What is wrong with a line as JSON-RPC. The MCP SDKs drop such a message without a word to its sender. */
 function envelopeProblemOf(
   value: unknown,
@@ -72,7 +70,10 @@ function envelopeProblemOf(
   if (id !== undefined && !isValidId) return `${excerptJson(id)} is no id: that is a string or a whole number`;
   if (protocol === 'acp') return undefined;
   if (typeof id === 'bigint') return 'the official SDKs drop a message whose id is above 2^53';
-  const extra = Object.keys(message).find((key) => !MEMBERS.includes(key));
+  if (params === null) return 'the official SDKs drop a message whose params is null: leave it out';
+  // A serializer that writes every field gives a result an `error` of null.
+  const own = typeof message.method === 'string' ? ['method', 'params'] : [error ? 'error' : 'result'];
+  const extra = Object.keys(message).find((key) => !['jsonrpc', 'id', ...own].includes(key));
   return extra === undefined
     ? undefined
     : `the official SDKs drop a message with the extra member ${excerptJson(extra)}`;

@@ -1,3 +1,4 @@
+import { ERROR } from '../../../protocol/error-codes.js';
 import type { PairedFrame } from '../../../protocol/exchanges.js';
 import { excerptJson } from '../../../text/json.js';
 import type { Rule } from '../rule.js';
@@ -13,8 +14,12 @@ export const orphanResponse = {
 
 function orphansIn({ frame, steps }: PairedFrame): string[] {
   return steps.flatMap(({ message, exchange }) => {
-    // An error with no id is the answer to a line that could not be read.
-    if (message.kind !== 'response' || exchange || (message.id === null && message.error)) return [];
+    if (message.kind !== 'response' || exchange) return [];
+    // An error with no id is the answer to a line that could not be read, unless its method was read. HTTP may refuse anything so.
+    if (message.id === null && message.error)
+      return message.error.code === ERROR.methodNotFound && !frame.http
+        ? `the ${frame.from} sent ${excerptJson(message.error.message)} with no id; a notification gets no response, and a response needs the id of its request`
+        : [];
     return `the ${frame.from} answered id ${excerptJson(message.id)}, which no open request has`;
   });
 }

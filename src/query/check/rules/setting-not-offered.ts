@@ -19,6 +19,11 @@ export const settingNotOffered = {
       const { modes, options } = getOrAdd(sessions, session, () => ({ modes: new Set(), options: new Map() }));
 
       for (const { id } of objectsIn(asObject(result?.modes).availableModes)) modes.add(id);
+      const { currentModeId } = result ? asObject(result.modes) : update;
+      if (isOutside(currentModeId, modes)) {
+        const message = `the agent is in the mode ${quote(currentModeId)}; it listed ${quoteChoices(modes)}`;
+        yield { message, section: 'v1/session-modes' };
+      }
       for (const option of objectsIn((result ?? update).configOptions)) {
         const id = option.configId ?? option.id;
         const values = getOrAdd(options, id, () => new Set());

@@ -17,7 +17,7 @@ export const unportableSchema = {
         const union = ['anyOf', 'oneOf', 'allOf'].find((keyword) => keyword in asObject(inputSchema));
         if (union) yield refused(`inputSchema has ${union} at its top, not within a property`);
         for (const [path, { type, items, prefixItems }] of schemasWithin('inputSchema', inputSchema))
-          if (type === 'array' && items === undefined && prefixItems === undefined)
+          if ([type].flat().includes('array') && items === undefined && prefixItems === undefined)
             yield refused(`${excerpt(path)} is an array with no items`);
       }
     },
