@@ -97,7 +97,12 @@ export function failedAgents({ agents, sessions, exchanges, endings }: RunModel)
   if (exchanges.some(({ method, status }) => SESSION_OPENINGS.includes(method) && status === 'success')) return [];
   return agents.flatMap(({ connection }) => {
     const own = exchanges.filter((exchange) => exchange.connection === connection.id);
-    const failure = failureOf(endings, connection, own, ['initialize', 'proxy/initialize', ...SESSION_OPENINGS]);
+    const failure = failureOf(endings, connection, own, [
+      'initialize',
+      'proxy/initialize',
+      '_proxy/initialize',
+      ...SESSION_OPENINGS,
+    ]);
     return failure ? `agent ${excerpt(connection.name)} ${failure}` : [];
   });
 }

@@ -144,12 +144,14 @@ test.each([
     expect((await taps([command, '--db', db, '--run', format])).stdout).toContain('no DATABASE_URL');
 });
 
-describe("a proxy's connection", () => {
+describe.each(['proxy/', '_proxy/'])("a proxy's connection with methods that start %s", (start) => {
+  const text = textOf('v2-proxy.ndjson').replaceAll('\\"proxy/', `\\"${start}`);
   // The recording's agent never repeats the prompt. That is found once, and not again for its successor.
   const NO_USER_MESSAGE = expect.stringMatching(/^incomplete-turn: .* no user_message/);
 
   test('has the messages within proxy/successor, and one turn', async () => {
-    const log = await load(textOf('v2-proxy.ndjson'));
+    const log = await load(text);
+    expect(log.frames[0].line).toContain(`"${start}initialize"`);
     const prompts = log.run.frames({ method: 'session/prompt', session: 's' });
     expect(prompts.map(({ number, innerMethod }) => [number, innerMethod])).toEqual([
       [9, undefined],
@@ -161,9 +163,7 @@ describe("a proxy's connection", () => {
   });
 
   test('has them checked against their own methods', async () => {
-    const log = await load(
-      textOf('v2-proxy.ndjson').replace('102,\\"result\\":{\\"sessionId', '102,\\"result\\":{\\"session'),
-    );
+    const log = await load(text.replace('102,\\"result\\":{\\"sessionId', '102,\\"result\\":{\\"session'));
     expect(findingsOf(log)).toEqual([
       expect.stringContaining("invalid-message: within proxy/successor, session/new's result is not valid in ACP v2"),
       NO_USER_MESSAGE,

@@ -149,7 +149,7 @@ function breachByExitCode(reported: ReportedCall, asked: PermissionEntry): Breac
   if (wasOnceAllowed(reported)) doubt = ONCE_ALLOWED;
   else if (cameEarlier || isOfEarlierTerminal) doubt = 'that may be of an attempt before the question';
   else if (!exited && claims.status !== 'completed' && (code > 0 || !hasPrinted(report)))
-    doubt = 'an agent may give that code to a refusal';
+    doubt = 'an agent may give that code to a denial';
   return { sign: 'exited', frame: lastFrameOf(reported, asked), doubt };
 }
 
@@ -168,7 +168,7 @@ function breachByReport(reported: ReportedCall, asked: PermissionEntry): Breach 
   if (claims.role === 'shell' && exitCodesIn(report.outputsSinceAsked).some((code) => code >= 0))
     return { sign: 'exited', frame, doubt: MAY_BE_OTHER_CODE };
   if (!isCompleted || closesRefusedCallAs) return undefined;
-  return { sign: 'completed', frame, doubt: 'some agents close a refused call so without running it' };
+  return { sign: 'completed', frame, doubt: 'some agents close a denied call so without running it' };
 }
 
 export function answerFrameOf({ endFrame, frame }: PermissionEntry): number {

@@ -1,7 +1,7 @@
 import type { Ajv2020 } from 'ajv/dist/2020.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Sender } from '../../protocol/frame.js';
-import { stepWithin } from '../../protocol/proxy.js';
+import { stepWithin, withPlainProxyName } from '../../protocol/proxy.js';
 import { asArray, asObject, excerptJson, type JsonObject } from '../../text/json.js';
 import { getOrAdd } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
@@ -88,7 +88,8 @@ export function acpValuesOf(version: number, name: string, key?: string): string
 
 /** A method that no version has is an extension, and no fault. */
 export function acpProblemOf(step: Step, from: Sender, version: number): string | undefined {
-  const method = step.kind === 'response' ? step.exchange?.request.method : step.message.method;
+  const sent = step.kind === 'response' ? step.exchange?.request.method : step.message.method;
+  const method = sent && withPlainProxyName(sent);
   if (method === undefined || method.startsWith('_') || !ACP_VERSIONS.includes(version)) return undefined;
   const label = `${excerpt(method)}${step.kind === 'response' ? "'s result" : ''} is not valid in ACP v${version}`;
   if (!schemaOf(version).has(method)) {

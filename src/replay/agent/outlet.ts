@@ -40,7 +40,7 @@ export class Outlet {
   readonly #move: (text: string) => string;
   /** The live id of each recorded terminal that the client has created and not released. */
   readonly #terminals = new Map<string, string>();
-  #refused = false;
+  #denied = false;
 
   constructor(client: LiveClient, recorded?: RecordedSession, live?: SessionAddress) {
     this.#client = client;
@@ -77,9 +77,9 @@ export class Outlet {
     });
   }
 
-  /** A refusal holds for the rest of its turn. */
+  /** A denial holds for the rest of its turn. */
   beginTurn(): void {
-    this.#refused = false;
+    this.#denied = false;
   }
 
   /** Ends the commands of a turn that was cut short. */
@@ -96,7 +96,7 @@ export class Outlet {
     if (!clientOffers(this.#client.capabilities, method)) return 'the client does not offer it';
     if (kind === 'request' ? HARMLESS_REQUEST.test(method) : !ACTS.test(method)) return undefined;
     if (!this.#client.sideEffects) return 'side effects are not allowed';
-    return this.#refused && params.terminalId === undefined ? 'a permission was refused in this turn' : undefined;
+    return this.#denied && params.terminalId === undefined ? 'a permission was denied in this turn' : undefined;
   }
 
   #substitutes({ method, params }: Outgoing): JsonObject {
@@ -132,7 +132,7 @@ export class Outlet {
     const [recorded, chosen] = [request.response, live].map((response) => chosenKind(request.params, response));
     const allows = (kind = ''): boolean => kind.startsWith('allow');
     if (allows(recorded) === allows(chosen)) return;
-    this.#refused ||= !allows(chosen);
+    this.#denied ||= !allows(chosen);
     // A client that cancels may dismiss the request first.
     const sequel = chosen === 'cancelled' ? '' : ' The turn goes on as recorded.';
     const describe = (kind = 'none of the options'): string => excerpt(kind);

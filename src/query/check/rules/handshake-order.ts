@@ -18,7 +18,7 @@ export const handshakeOrder = {
     return function* ({ kind, method, params, result, fromClient, frame }) {
       // A log or an HTTP session may have begun before its recording. A process that we saw start has not.
       if (needsNone || handshake.connection.command === null) return;
-      needsNone = method.startsWith('proxy/') || `${META_PREFIX}protocolVersion` in asObject(params._meta);
+      needsNone = /^_?proxy\//.test(method) || `${META_PREFIX}protocolVersion` in asObject(params._meta);
       if (method === 'initialize' && kind === 'request') {
         if (stage === 'new') stage = 'asked';
         // A client of ACP may offer another version after the first.

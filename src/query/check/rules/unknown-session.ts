@@ -20,7 +20,7 @@ export const unknownSession = {
     let isProxied = false;
     let suspects: { session: string; frame: number; use: string }[] = [];
     return function* ({ kind, method, session, result, update, frame, fromClient }) {
-      isProxied ||= method.startsWith('proxy/');
+      isProxied ||= /^_?proxy\//.test(method);
       if (isProxied || (handshake.version === undefined && handshake.connection.command === null)) return;
       if (/^session\/(new|fork)$/.test(method) && kind !== 'notification') opening += kind === 'request' ? 1 : -1;
       // Drafts of subagents have announced a child under other names than today's.

@@ -4,7 +4,7 @@ import { asObject } from '../../../../text/json.js';
 import type { Side } from './entry.js';
 
 const OWN_METHODS: Record<Protocol, RegExp> = {
-  acp: /^(?:(?:session|fs|terminal|proxy)\/|authenticate$)/,
+  acp: /^(?:(?:session|fs|terminal|_?proxy)\/|authenticate$)/,
   mcp: /^(?:(?:tools|resources|prompts|sampling|roots)\/|server\/discover$|notifications\/initialized$)/,
 };
 
@@ -14,7 +14,7 @@ const SENDERS: [RegExp, Side][] = [
     /^(?:session\/(?:update|request_permission)|auth\/status_update|terminal\/(?!cancel$).*|(?:fs|elicitation)\/.*)$/,
     'peer',
   ],
-  [/^(?:(?:proxy\/)?initialize|authenticate|logout|(?:session|auth|providers|terminal|tool_call)\/.*)$/, 'client'],
+  [/^(?:(?:_?proxy\/)?initialize|authenticate|logout|(?:session|auth|providers|terminal|tool_call)\/.*)$/, 'client'],
   [
     /^(?:(?:sampling|roots)\/|notifications\/(?:message$|(?:tools|prompts|resources|subscriptions|elicitation)\/))/,
     'peer',
