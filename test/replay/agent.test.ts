@@ -18,11 +18,11 @@ const turn = (agent, id, session, text) =>
     .peer(update(session, chunk(text)))
     .peer(response(id, END));
 
-function recording(write, version = 1) {
+function recording(write, version = 1, settings = {}) {
   const script = new Script();
   const agent = script.connection('acp', 'agent');
   agent.client(request(1, 'initialize', { protocolVersion: version })).peer(response(1, { protocolVersion: version }));
-  write(agent.client(open(2, '/work')).peer(response(2, { sessionId: 's' })), script);
+  write(agent.client(open(2, '/work')).peer(response(2, { sessionId: 's', ...settings })), script);
   return script;
 }
 
@@ -218,7 +218,8 @@ describe('sessions', () => {
   test('other requests get their recorded answer, an empty one, or an error', async () => {
     const usage = (id) => request(id, '_x/usage', { sessionId: 's' });
     const client = await inSession(
-      recording((agent) => turn(agent.client(usage(3)).peer(response(3, { left: 5 })), 4, 's', 'hi')),
+      recording((agent) => turn(agent.client(usage(3)).peer(response(3, { left: 5 })), 4, 's', 'hi'), 1, {
+ modes: { currentModeId: 'ask', availableModes: [{ id: 'ask' }, { id: 'plan' }] } }),
     );
     expect((await client.ask(usage(9))).result).toEqual({ left: 5 });
     expect((await client.ask(request(10, 'session/set_mode', { sessionId: 's', modeId: 'plan' }))).result).toEqual({});
@@ -256,6 +257,15 @@ test('what a real agent would refuse is refused, and takes no recorded session',
   ]);
   client.send('[]');
   expect(await client.settled()).toMatchObject([{ id: null, error: { code: -32600 } }]);
+});
+
+test('a session that was recorded with no modes and no options has none', async () => {
+  const client = await inSession(recording((agent) => turn(agent, 3, 's', 'Hello')));
+  const ask = (method, params) => client.ask(request(1, `session/${method}`, { sessionId: 's', ...params }));
+  expect([await ask('set_mode', { modeId: 'a' }), await ask('set_config_option', { configId: 'b' })]).toMatchObject([
+    { error: { message: 'There is no mode "a". The agent offers [].' } },
+    { error: { message: 'There is no config option "b". The agent offers [].' } },
+  ]);
 });
 
 describe('cancel', () => {

@@ -190,8 +190,10 @@ function offersOf({ openings, model }: RecordedSession): Offers {
   const results = openings.map(({ request }) => asObject(request.response?.result));
   const modes = results.flatMap(modeIdsOf);
   const configOptions = [...results, model].flatMap((each) => asArray(each.configOptions)).map(asObject);
+  // A new session is told all that it has. A mode that came about all the same was of a list that we do not know.
+  const isListed = results.some(({ sessionId }) => sessionId !== undefined);
   return {
-    modes: modes.length > 0 ? modes : undefined,
-    configOptions: configOptions.length > 0 ? configOptions : undefined,
+    modes: modes.length > 0 || (isListed && model.mode === null) ? modes : undefined,
+    configOptions: configOptions.length > 0 || isListed ? configOptions : undefined,
   };
 }
