@@ -156,41 +156,47 @@ test('a server that is down is named in the answer', async () => {
   expect(parseLines(stdout)[0].error.message).toMatch(/^mcp-tap: 127.0.0.1:\d+ did not answer: connect ECONNREFUSED/);
 });
 
-test('a session is kept, listened to, started anew when the server forgets it, and ended', async () => {
-  const { origin, next } = await servePuppet();
-  const user = newUser();
-  const tap = user.start(`${origin}/mcp`);
-  const accepted = async (session) => {
-    const hello = await next();
-    hello.reply.writeHead(200, { ...JSON_TYPE, 'mcp-session-id': session }).end(HELLO);
-    const initialized = await next();
-    initialized.reply.writeHead(202).end();
-    expect([`${hello.body}`, hello.request.headers['mcp-session-id'], `${initialized.body}`]).toEqual([
-      INITIALIZE,
-      undefined,
-      INITIALIZED,
-    ]);
-    const both = [await next(), await next()].toSorted((one, other) => one.body.length - other.body.length);
-    for (const { request } of both)
-      expect(request.headers).toMatchObject({ 'mcp-session-id': session, 'mcp-protocol-version': '2025-06-18' });
-    return both.map(({ reply }) => reply);
-  };
-  tap.send(`${INITIALIZE}\n${INITIALIZED}\n${call(1)}`);
-  const [stream, refused] = await accepted('one');
-  const changed = '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}';
-  stream.writeHead(200, SSE_TYPE).write(event(changed));
-  await tap.sees(changed);
-  refused.writeHead(404).end();
-  (await accepted('two'))[1].writeHead(200, JSON_TYPE).end(answer(1));
-  await tap.sees(answer(1));
+test.each([
+  [404, ''],
+  [400, '{"jsonrpc":"2.0","error":{"code":-32000,"message":"Bad Request: No valid session ID provided"}}'],
+])(
+  'a session is kept, listened to, started anew when the server forgets it with %i, and ended',
+  async (status, body) => {
+    const { origin, next } = await servePuppet();
+    const user = newUser();
+    const tap = user.start(`${origin}/mcp`);
+    const accepted = async (session) => {
+      const hello = await next();
+      hello.reply.writeHead(200, { ...JSON_TYPE, 'mcp-session-id': session }).end(HELLO);
+      const initialized = await next();
+      initialized.reply.writeHead(202).end();
+      expect([`${hello.body}`, hello.request.headers['mcp-session-id'], `${initialized.body}`]).toEqual([
+        INITIALIZE,
+        undefined,
+        INITIALIZED,
+      ]);
+      const both = [await next(), await next()].toSorted((one, other) => one.body.length - other.body.length);
+      for (const { request } of both)
+        expect(request.headers).toMatchObject({ 'mcp-session-id': session, 'mcp-protocol-version': '2025-06-18' });
+      return both.map(({ reply }) => reply);
+    };
+    tap.send(`${INITIALIZE}\n${INITIALIZED}\n${call(1)}`);
+    const [stream, refused] = await accepted('one');
+    const changed = '{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}';
+    stream.writeHead(200, SSE_TYPE).write(event(changed));
+    await tap.sees(changed);
+    refused.writeHead(status).end(body);
+    (await accepted('two'))[1].writeHead(200, JSON_TYPE).end(answer(1));
+    await tap.sees(answer(1));
 
-  tap.child.kill('SIGTERM');
-  const goodbye = await next();
-  goodbye.reply.end();
-  expect(goodbye.request).toMatchObject({ method: 'DELETE', headers: { 'mcp-session-id': 'two' } });
-  expect(await tap.closed).toMatchObject({ signal: 'SIGTERM', stdout: `${HELLO}\n${changed}\n${answer(1)}\n` });
-  expect(outcomesOf(user)).toEqual(['t success ok']);
-});
+    tap.child.kill('SIGTERM');
+    const goodbye = await next();
+    goodbye.reply.end();
+    expect(goodbye.request).toMatchObject({ method: 'DELETE', headers: { 'mcp-session-id': 'two' } });
+    expect(await tap.closed).toMatchObject({ signal: 'SIGTERM', stdout: `${HELLO}\n${changed}\n${answer(1)}\n` });
+    expect(outcomesOf(user)).toEqual(['t success ok']);
+  },
+);
 
 test('an SSE stream that ends fails its open call, and an address in another origin gets nothing', async () => {
   const { origin, next } = await servePuppet();

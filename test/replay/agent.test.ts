@@ -219,7 +219,8 @@ describe('sessions', () => {
     const usage = (id) => request(id, '_x/usage', { sessionId: 's' });
     const client = await inSession(
       recording((agent) => turn(agent.client(usage(3)).peer(response(3, { left: 5 })), 4, 's', 'hi'), 1, {
- modes: { currentModeId: 'ask', availableModes: [{ id: 'ask' }, { id: 'plan' }] } }),
+        modes: { currentModeId: 'ask', availableModes: [{ id: 'ask' }, { id: 'plan' }] },
+      }),
     );
     expect((await client.ask(usage(9))).result).toEqual({ left: 5 });
     expect((await client.ask(request(10, 'session/set_mode', { sessionId: 's', modeId: 'plan' }))).result).toEqual({});

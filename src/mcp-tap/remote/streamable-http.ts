@@ -62,7 +62,7 @@ export class StreamableHttp implements Transport {
       if (isHandshake) this.#session = response.headers.get('mcp-session-id') || undefined;
       return response;
     } catch (error) {
-      const hasEnded = error instanceof Refusal && error.status === 404 && session !== undefined;
+      const hasEnded = error instanceof Refusal && session !== undefined && isOfUnknownSession(error);
       this.#hasEnded ||= hasEnded;
       throw hasEnded ? new SessionEnded(error.message) : error;
     }
@@ -124,4 +124,9 @@ export class StreamableHttp implements Transport {
     for await (const { type, id, data } of readEvents(response, place))
       if (type === 'message') await this.#context.receive(data, { ...details, status: response.status, eventId: id });
   }
+}
+
+/** The specification asks for 404. Servers that follow the SDK's examples answer 400, and name the session as the cause. */
+function isOfUnknownSession({ status, body }: Refusal): boolean {
+  return status === 404 || (status === 400 && /session[ _-]?id/i.test(body.toString()));
 }
