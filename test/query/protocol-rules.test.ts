@@ -508,6 +508,11 @@ const CASES = [
   ],
   [
     'unportable-schema',
+    'the argument "ids[]"',
+    mcp((s, bad) => s.list([tool({ properties: { [bad ? 'ids[]' : 'a.ids']: {} } })])),
+  ],
+  [
+    'unportable-schema',
     'a is an array with no items',
     mcp((s, bad) => s.list([withProperty({ type: ['array', 'null'], items: bad ? undefined : {} })])),
   ],
