@@ -106,7 +106,10 @@ function hasOnlyItsLines(text: string, source: string): boolean {
 /** A text's tokens between spaces, so that only whole tokens match: `9.00` is no part of `19.00`. */
 function wordsOf(text: string): string {
   const json = /^\s*[[{]/.test(text) ? parseIfPossible(text) : undefined;
-  const plain = (json === undefined ? text : canonicalJson(json)).replace(/\\+[nrt]/g, ' ').replace(HTML_ENTITY, (_entity, name: string) => CHARACTERS[name] ?? ' ').replace(PYTHON_NULL, 'null');
+  const plain = (json === undefined ? text : canonicalJson(json))
+    .replace(/\\+[nrt]/g, ' ')
+    .replace(HTML_ENTITY, (_entity, name: string) => CHARACTERS[name] ?? ' ')
+    .replace(PYTHON_NULL, 'null');
   const tokens = (plain.replaceAll('−', '-').replace(SIGN_BEFORE_CURRENCY, '$1-').toLowerCase().match(TOKEN) ?? []).map(
     (token) => token.replace(/^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$/, '$1$2'),
   );
