@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { importRuns, openRecording } from 'agent-taps';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { LineSieve } from '../../dist/acp-tap/disk/line-sieve.js';
 import { MAX_FILES, Walk } from '../../dist/acp-tap/disk/tree.js';
 import { bytesIn, query } from '../support/database.js';
 import { AGENT, brief, COMMIT, editorOn, folderWith, playTurns, sh } from '../support/disk.js';
@@ -416,4 +417,19 @@ test('changes survive a kill, an export, an import and a prune, and leave masked
   await taps(['prune', '--db', db, '--run', 'whole', '--yes']);
   expect(brief(openRecording(db).run('copy').changes())).toEqual(wanted);
   expect(query(db, 'SELECT DISTINCT run_id FROM observations')).toHaveLength(2);
+});
+
+test('the scanner gets whole lines, and each that matters, however the traffic is cut', () => {
+  const needed = ['{"id":1,"result":{}}', '{"sessionUpdate":"tool_call_update"}', '{"sessionUpdate":"state_update"}'];
+  const streamed = '{"sessionUpdate":"agent_message_chunk","messageId":"m"}';
+  expect(new LineSieve().sift(Buffer.from(`${streamed}\n`.repeat(3))).toString()).toBe('');
+  const traffic = fc.array(fc.constantFrom(...needed, streamed, streamed, streamed), { maxLength: 20 });
+  const check = (lines, size) => {
+    const [sieve, bytes] = [new LineSieve(), Buffer.from(lines.map((line) => `${line}\n`).join(''))];
+    let got = '';
+    for (let start = 0; start < bytes.length; start += size) got += sieve.sift(bytes.subarray(start, start + size));
+    const isNeeded = (line) => line !== streamed;
+    expect(got.split('\n').filter(isNeeded)).toEqual([...lines.filter(isNeeded), '']);
+  };
+  fc.assert(fc.property(traffic, fc.integer({ min: 1, max: 300 }), check), { seed: 1, numRuns: 500 });
 });

@@ -7,6 +7,7 @@ import type { Setup } from '../../shim/tap.js';
 import { bundledScript, helperOptions } from '../../shim/tap-command.js';
 import { DISK_STREAM, journalFolder } from '../../store/journal-format.js';
 import { messageOf } from '../../text/errors.js';
+import { LineSieve } from './line-sieve.js';
 
 export interface Heard {
   from: 'client' | 'agent';
@@ -35,11 +36,12 @@ const BATCH_MS = 10;
 const SCANNER_FLAGS = ['--max-semi-space-size=4', '--single-threaded'];
 
 /**
- * The tap's side of `--tap-files`. It hands a copy of the traffic to a scanner in another process, after forwarding it,
+ * The tap's side of `--tap-files`. It hands a copy of the lines that matter to a scanner in another process, after forwarding it,
  * and records the lines that come back. The scanner leaves between turns.
  */
 export class DiskWitness {
   readonly #setup: Setup;
+  readonly #sieves = { client: new LineSieve(), agent: new LineSieve() };
   /** The scanner's memory between its lives. The files have no names, so they go with the tap however it ends. */
   #scratchFiles: number[] | undefined;
   #scanner: { process: ChildProcess; closed: Promise<unknown>; isLeaving: boolean } | undefined;
@@ -54,14 +56,15 @@ export class DiskWitness {
     this.#record({ type: 'start', paced: setup.options.paced === true });
   }
 
-  hear(from: Heard['from'], bytes: Buffer): void {
+  hear(from: Heard['from'], chunk: Buffer): void {
     if (this.#hasFailed || !this.#setup.recorder.isRecording) return;
+    const bytes = this.#sieves[from].sift(chunk);
+    if (bytes.length === 0) return;
     const isAtWork = this.#chunks.length > 0 || this.#scanner?.isLeaving === false;
     if (!isAtWork && from === 'agent' && !bytes.includes(SIGN_OF_OWN_TURN)) return;
     this.#waitingBytes += bytes.length;
     if (this.#waitingBytes > MAX_WAITING_BYTES) this.#fail('its scanner did not keep up with the traffic');
-    else if (this.#chunks.push({ from, bytes: Buffer.from(bytes), at: this.#setup.recorder.now() }) === 1)
-      this.#sendSoon();
+    else if (this.#chunks.push({ from, bytes, at: this.#setup.recorder.now() }) === 1) this.#sendSoon();
   }
 
   /** Gives a scan that is under way, or owed to a turn, a limited time. */
