@@ -7,6 +7,7 @@ import { planReplay } from '../../dist/replay/client/plan.js';
 import { replayClient } from '../../dist/replay/client/replay-client.js';
 import { readRun } from '../../dist/replay/recorded.js';
 import {
+  asTemporaryFolder,
   DEMO_AGENT,
   DEMO_SERVER,
   fixture,
@@ -138,7 +139,7 @@ describe('to a server', () => {
       ),
     );
     const result = await run(replay('client', '--file', file, '--yes', '--', NODE, DEMO_SERVER), '', {
-      env: { HOME: home, TMPDIR: temporary },
+      env: { HOME: home, ...asTemporaryFolder(temporary) },
     });
     expect(result).toMatchObject({ code: 0, stdout: expect.stringContaining('1 call') });
     expect([readdirSync(home), readdirSync(temporary)]).toEqual([[], []]);

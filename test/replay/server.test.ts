@@ -8,7 +8,17 @@ import { CreateMessageRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { tapServer } from 'agent-taps';
 import { describe, expect, test } from 'vitest';
 import { withClient } from '../support/mcp.js';
-import { fixture, mcpTap, NODE, newFolder, parseLines, ROOT, run, start } from '../support/processes.js';
+import {
+  asTemporaryFolder,
+  fixture,
+  mcpTap,
+  NODE,
+  newFolder,
+  parseLines,
+  ROOT,
+  run,
+  start,
+} from '../support/processes.js';
 import { callTool, ndjson, notification, request, response, Script, textResult } from '../support/recordings.js';
 import { fileOf, imported, prompt, replay, serverOf } from './support.js';
 
@@ -280,7 +290,7 @@ describe('as a process', () => {
 
   test('a file leaves nothing behind, and no database is touched', async () => {
     const [home, temporary] = [newFolder(), newFolder()];
-    const env = { HOME: home, TMPDIR: temporary, TAPS_DB: join(home, 'mine.db'), TAPS_RUN: 'another' };
+    const env = { HOME: home, ...asTemporaryFolder(temporary), TAPS_DB: join(home, 'mine.db'), TAPS_RUN: 'another' };
     const result = await run(replay('server', '--file', file()), ndjson(callTool(3, 'a')), { env });
     expect(result).toMatchObject({ code: 0, stderr: '', stdout: ndjson(response(3, textResult('ok'))) });
     expect([readdirSync(home), readdirSync(temporary), existsSync(env.TAPS_DB)]).toEqual([[], [], false]);

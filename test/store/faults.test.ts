@@ -21,6 +21,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { journalFiles, linesOf, lock, query } from '../support/database.js';
 import { killLeavingJournal, rewriteHead } from '../support/journals.js';
 import {
+  asTemporaryFolder,
   CLI,
   copyPackage,
   MCP_TAP,
@@ -304,12 +305,13 @@ test('a read-only copy is read with its journal, and left as it was', async () =
   });
 
   const [before, TMPDIR] = [state(), newFolder()];
-  expect((await taps(['expect', '--db', db, '--tool', 'from_journal', '--count', '1'], { env: { TMPDIR } })).code).toBe(
-    0,
+  expect(
+    (await taps(['expect', '--db', db, '--tool', 'from_journal', '--count', '1'], { env: asTemporaryFolder(TMPDIR) }))
+      .code,
+  ).toBe(0);
+  expect(await tapsJson(['calls', '--db', db, '--run', 'from-rows'], { env: asTemporaryFolder(TMPDIR) })).toMatchObject(
+    [{ tool: 'from_rows' }],
   );
-  expect(await tapsJson(['calls', '--db', db, '--run', 'from-rows'], { env: { TMPDIR } })).toMatchObject([
-    { tool: 'from_rows' },
-  ]);
   expect([state(), readdirSync(TMPDIR)]).toEqual([before, []]);
 });
 

@@ -125,3 +125,6 @@ export function copyPackage(install, built = 'dist') {
   for (const part of [built, 'package.json'])
     cpSync(join(ROOT, part), join(install, part), { recursive: true, filter });
 }
+
+/** Variables for a test of what is left there. A newer Node would keep its compile cache in it, as it is meant to. */
+export const asTemporaryFolder = (TMPDIR) => ({ TMPDIR, NODE_DISABLE_COMPILE_CACHE: '1' });
