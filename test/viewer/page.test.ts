@@ -136,6 +136,7 @@ browserTest('the address holds the run, view, filter and selection, and Back ret
   await checkout('newer', 1_800_000_000_000).run(db);
   const page = await openPage(await viewerOf(db));
   await page.getByRole('link', { name: 'older' }).click();
+  await expect.poll(() => page.title(), { timeout: 30_000 }).toContain('older');
   await page.getByRole('link', { name: 'Calls' }).click();
   await page.getByLabel('Server').selectOption('shipping');
   await page.getByLabel('Search').fill('9.00 usd');
@@ -154,6 +155,25 @@ browserTest('the address holds the run, view, filter and selection, and Back ret
 
   await again.evaluate("location.hash = 'run=newer&select=call-99'");
   await shows(details(again), 'This run has no call 99.');
+});
+
+browserTest('a link that is followed just as the address catches up is not undone', async () => {
+  const { db } = await checkout('older').run();
+  await checkout('newer', 1_800_000_000_000).run(db);
+  const page = await openPage(`${await viewerOf(db)}#run=newer&view=calls`);
+  await page.locator('#call-2').click();
+  await page.waitForURL(/select=call-2/);
+  const timers = await page.getByLabel('Search').evaluate((search) => {
+    const [usual, held] = [window.setTimeout, []];
+    window.setTimeout = (callback) => held.push(callback);
+    Object.assign(search, { value: 'usd' }).dispatchEvent(new Event('input'));
+    window.setTimeout = usual;
+    location.hash = 'run=older';
+    for (const callback of held) callback();
+    return held.length;
+  });
+  expect(timers).toBeGreaterThan(0);
+  await expect.poll(() => page.title(), { timeout: 30_000 }).toBe('older · agent-taps');
 });
 
 browserTest(

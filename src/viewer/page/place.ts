@@ -45,7 +45,9 @@ let rewrite: ReturnType<typeof setTimeout> | undefined;
 const [navigation] = performance.getEntriesByType('navigation') as PerformanceNavigationTiming[];
 const lastPlace = navigation?.type === 'reload' && attempt(() => sessionStorage.getItem(LAST_PLACE));
 if (lastPlace) history.replaceState(null, '', lastPlace);
-arriveAt(location.hash);
+/** A followed link changes the address a moment before its event comes, and must not be undone in between. */
+let knownAddress = location.hash;
+arriveAt(knownAddress);
 
 function arriveAt(hash: string): void {
   current = placeIn(hash);
@@ -83,9 +85,11 @@ export function linkToRun(run: string, session?: string): string {
 
 /** Small steps, such as a key press, replace the last entry of the history instead of adding one. */
 export function go(changes: Partial<Place>, how: 'push' | 'replace' = 'push'): void {
+  if (location.hash !== knownAddress) return;
   if (how === 'push') {
     if (rewrite) rewriteAddress();
     history.pushState(null, '', linkTo(changes));
+    knownAddress = location.hash;
   } else {
     rewrite ??= setTimeout(rewriteAddress, REWRITE_MS);
   }
@@ -95,7 +99,9 @@ export function go(changes: Partial<Place>, how: 'push' | 'replace' = 'push'): v
 function rewriteAddress(): void {
   clearTimeout(rewrite);
   rewrite = undefined;
+  if (location.hash !== knownAddress) return;
   history.replaceState(null, '', linkTo({}));
+  knownAddress = location.hash;
 }
 
 /** For the one component at the top of the page. */
@@ -105,7 +111,10 @@ export function usePlace(): Place {
   return place;
 }
 
-addEventListener('hashchange', () => arriveAt(location.hash));
+addEventListener('hashchange', () => {
+  knownAddress = location.hash;
+  arriveAt(knownAddress);
+});
 
 /** The part of the filter that the current view uses. */
 export function filterOf(place: Place): Filter {
