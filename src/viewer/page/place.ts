@@ -85,7 +85,6 @@ export function linkToRun(run: string, session?: string): string {
 
 /** Small steps, such as a key press, replace the last entry of the history instead of adding one. */
 export function go(changes: Partial<Place>, how: 'push' | 'replace' = 'push'): void {
-  if (location.hash !== knownAddress) return;
   if (how === 'push') {
     if (rewrite) rewriteAddress();
     history.pushState(null, '', linkTo(changes));
