@@ -41,6 +41,18 @@ function paidRun(name, at, amount) {
   return script;
 }
 
+/** Reloads as soon as the first call is selected, before the address has been written. */
+async function pressHomeAndReload(page) {
+  await Promise.all([
+    page.waitForEvent('load'),
+    page.evaluate(async () => {
+      document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'Home', bubbles: true }));
+      while (!document.querySelector('#call-1[aria-selected=true]')) await new Promise(requestAnimationFrame);
+      setTimeout(() => location.reload());
+    }),
+  ]);
+}
+
 browserTest('the one failed call among 120 runs is found, and ] walks on from it with the filters kept', async () => {
   const run = (index) =>
     serverRun(
@@ -75,14 +87,7 @@ browserTest('the one failed call among 120 runs is found, and ] walks on from it
   });
   await page.getByLabel('Status', { exact: true }).selectOption('');
   await counts(page, '2 calls');
-  await Promise.all([
-    page.waitForEvent('load'),
-    page.evaluate(async () => {
-      document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'Home', bubbles: true }));
-      while (!document.querySelector('#call-1[aria-selected=true]')) await new Promise(requestAnimationFrame);
-      setTimeout(() => location.reload());
-    }),
-  ]);
+  await pressHomeAndReload(page);
   await shows(selected(page), 'list');
 });
 
@@ -94,14 +99,7 @@ browserTest(
     await shows(selected(page), 'refund');
     const written = page.waitForEvent('framenavigated');
     await page.route(url, (route) => written.then(() => route.continue()));
-    await Promise.all([
-      page.waitForEvent('load'),
-      page.evaluate(async () => {
-        document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'Home', bubbles: true }));
-        while (!document.querySelector('#call-1[aria-selected=true]')) await new Promise(requestAnimationFrame);
-        setTimeout(() => location.reload());
-      }),
-    ]);
+    await pressHomeAndReload(page);
     expect(await selected(page).getAttribute('id')).toBe('call-1');
   },
 );
