@@ -44,7 +44,6 @@ export async function runAndGiveTurns(given: RunAgentOptions, form: 'as said' | 
     client = new AgentClient(await standIns.start(baseDir), workspace, { ...options, db, tapFiles: true }, decide);
     const said = await converse(client, standIns, options);
     const turns = form === 'masked' ? client.maskTurns(said) : said;
-    standIns.learnCredentials();
     await client.close();
     standIns.record(client);
     const { tap } = client.process;
@@ -55,9 +54,8 @@ export async function runAndGiveTurns(given: RunAgentOptions, form: 'as said' | 
     const answer = turns.at(-1)?.answer ?? '';
     return Object.assign(tap.run(), { sessionId: client.sessionId, turns, answer, workspace, remove });
   } catch (error) {
-    // A recording that cannot be written to must not hide why the run failed.
-    attempt(() => standIns.learnCredentials());
     await client?.close();
+    // A recording that cannot be written to must not hide why the run failed.
     attempt(() => client && standIns.record(client));
     removeWorkspace();
     throw client ? client.explain(error) : error;

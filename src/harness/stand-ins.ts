@@ -1,8 +1,8 @@
 import type { Turn } from '../model/session.js';
 import type { Observation, Observer } from '../protocol/frame.js';
 import type { Tap } from '../query/tap-process.js';
-import type { Fingerprint } from '../store/masking/known-secrets.js';
-import { addObservations, credentialsOfLiveRun } from '../store/observations.js';
+import { KeptCredentials } from '../store/masking/kept-credentials.js';
+import { addObservations } from '../store/observations.js';
 import { stringifyJson } from '../text/json.js';
 import type { AgentClient } from './agent-client.js';
 import { FaultInjector } from './faults/injector.js';
@@ -20,7 +20,7 @@ export class StandIns {
   readonly #options: RunOptions;
   readonly #workspace: string;
   /** What the model is told may repeat a credential of the run. */
-  readonly #credentials: Fingerprint[] = [];
+  #credentials: KeptCredentials | undefined;
   #home: ThrowAwayHome | undefined;
   #launch: Launch | undefined;
   #tap: Tap | undefined;
@@ -48,13 +48,8 @@ export class StandIns {
   beginTurn({ process }: AgentClient, prompt: string): void {
     this.#tap = process.tap;
     this.#servers = undefined;
-    this.learnCredentials();
+    if (this.model) this.#credentials ??= new KeptCredentials(process.tap.db, process.tap.run().name);
     this.model?.beginTurn(prompt);
-  }
-
-  /** The taps forget them when they end. So this is called before the agent is stopped, and before each turn, in which it may die. */
-  learnCredentials(): void {
-    if (this.model && this.#tap) this.#credentials.push(...credentialsOfLiveRun(this.#tap.db, this.#tap.run().name));
   }
 
   endTurn({ session }: AgentClient, turn: Turn): void {
@@ -98,6 +93,7 @@ export class StandIns {
   async close(): Promise<void> {
     await Promise.all([this.model?.close(), this.#faults.close()]);
     this.#home?.remove();
+    this.#credentials?.remove();
   }
 
   /** The recording is read once in a turn, however many steps it has. */

@@ -1,32 +1,30 @@
 import type { Observation } from '../protocol/frame.js';
 import { inImportTransaction } from './imports.js';
 import { JournalPaths, journalFolder } from './journal-format.js';
+import type { KeptCredentials } from './masking/kept-credentials.js';
 import { MaskKey } from './masking/key.js';
 import { knownSecretsOfRun, readFingerprints } from './masking/known-files.js';
-import type { Fingerprint } from './masking/known-secrets.js';
 import { StoredMasker } from './masking/masker.js';
 import { ConnectionWriter } from './rows.js';
 
-/** The fingerprints of the credentials that a run's taps have seen so far. They are gone once its last tap has ended. */
-export function credentialsOfLiveRun(path: string, run: string): Fingerprint[] {
-  return inImportTransaction(path, (db) => {
-    const select = db.prepare(`SELECT journal FROM journal_cursors
-      JOIN connections ON connections.id = connection_id JOIN runs ON runs.id = run_id WHERE runs.name = ?`);
-    const journals = select.pluck().all(run) as string[];
-    return journals.flatMap((key) => readFingerprints(new JournalPaths(journalFolder(db.name), key)));
-  });
-}
+const SELECT_OPEN_JOURNALS = `SELECT journal FROM journal_cursors
+  JOIN connections ON connections.id = connection_id JOIN runs ON runs.id = run_id WHERE runs.name = ?`;
 
 /** Stores what was noted outside a tap, on the connections of a run that are already there. */
 export function addObservations(
   path: string,
   run: string,
   observations: Observation[],
-  credentials: Fingerprint[],
+  kept: KeptCredentials | undefined,
 ): void {
   inImportTransaction(path, (db) => {
     const known = knownSecretsOfRun(run);
-    for (const fingerprint of credentials) known.add(fingerprint);
+    const open = db.prepare(SELECT_OPEN_JOURNALS).pluck().all(run) as string[];
+    const sources = [
+      ...open.map((key) => new JournalPaths(journalFolder(db.name), key)),
+      ...(kept ? [kept.paths] : []),
+    ];
+    for (const fingerprint of sources.flatMap(readFingerprints)) known.add(fingerprint);
     const masker = new StoredMasker(new MaskKey(db.name), known);
     const select = db.prepare(
       'SELECT connections.id FROM connections JOIN runs ON runs.id = run_id WHERE runs.name = ? AND label = ?',

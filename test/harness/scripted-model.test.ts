@@ -151,6 +151,22 @@ test.each([
   expect(readFileSync(db, 'latin1')).not.toContain('red-panda');
 });
 
+test('a credential that first comes in the turn in which the agent dies is masked in what the model was told', async () => {
+  const [agent, server] = ['agent.mjs', 'server.mjs'].map((name) => join(newFolder(), name));
+  const edited = (file, from, to) => readFileSync(file, 'utf8').replace(from, () => to);
+  const login =
+    "send(process.stdout, { method: '_x/login', params: { apiKey: 'red-panda-8899' } }); messages.push({ role: 'user'";
+  const withLogin = edited(MODEL_AGENT.args[0], "messages.push({ role: 'user'", login);
+  writeFileSync(agent, withLogin.replace("return { stopReason: 'end_turn' }", 'process.exit(1)'));
+  writeFileSync(server, edited(BARE_SERVER.args[0], ' USD', ' USD for red-panda-8899'));
+  const db = newDb();
+  const options = { args: [agent, MODEL_AGENT.args[1]], mcpServers: { shipping: { ...BARE_SERVER, args: [server] } } };
+  await expect(runWithModel([quote(2)], { ...options, db })).rejects.toMatchObject({ code: 'AGENT_CRASHED' });
+  const [{ text, told }] = openRecording(db).run().calls();
+  expect([text, told]).toEqual([expect.stringMatching(/^9.00 USD for \[masked:/), text]);
+  expect(existsSync(`${db}.journal`)).toBe(false);
+});
+
 test('taps run takes a model, show says what it was told, and a snapshot repeats the run', async () => {
   const cwd = newFolder();
   const options = { cwd, env: { TAPS_DB: join(cwd, 'test.db') } };

@@ -3,7 +3,7 @@ import { hasMask } from '../../model/masks.js';
 import { secretsInServerArgument } from './command-lines.js';
 import { KnownSecrets } from './known-secrets.js';
 import { withoutScheme } from './named-values.js';
-import { isCredential } from './names.js';
+import { isCredential, isTellingName } from './names.js';
 import type { Secret } from './secret.js';
 import { type Search, secretsInText } from './texts.js';
 
@@ -46,6 +46,11 @@ export function credentialsInTable(table: [name: string, value: string][]): stri
   return table.flatMap(([setting, value]) =>
     credentialsOf({ start: 0, end: value.length, kind: 'named value', setting }, value),
   );
+}
+
+/** A whole environment has many opaque values, such as a commit's id, so here only a telling name or a login counts. */
+export function credentialsInEnvironment(table: [name: string, value: string][]): string[] {
+  return credentialsInTable(table.filter(([name, value]) => isTellingName(name) || /:\/\/.*@/.test(value)));
 }
 
 /** A value that is also part of a name or a folder is in the open, and masking it there would only spoil the evidence. */

@@ -2,6 +2,7 @@
 import { JournalPaths, RecordKind } from '../journal-format.js';
 import { type Position, readSegment } from '../segment-reader.js';
 import { type Database, kept } from '../sqlite.js';
+import { keepersOfRun } from './kept-credentials.js';
 import { MaskKey } from './key.js';
 import { knownSecretsOfRun, readFingerprints, saveFingerprints } from './known-files.js';
 import { StoredMasker } from './masker.js';
@@ -25,12 +26,14 @@ const MAX_LINE = 1024 * 1024;
 /** The credentials of a run, for one step of one of its journals. The caller holds the write transaction. */
 export class JournalCredentials {
   readonly masker: StoredMasker;
+  readonly #run: string;
   readonly #own: JournalPaths;
   readonly #others: JournalPaths[];
 
   constructor(db: Database, connectionId: number, own: JournalPaths) {
     const open = kept(db, SELECT_OPEN).all(connectionId) as OpenJournal[];
-    const known = knownSecretsOfRun(open[0]?.run ?? '');
+    this.#run = open[0]?.run ?? '';
+    const known = knownSecretsOfRun(this.#run);
     this.masker = new StoredMasker(new MaskKey(db.name), known);
     this.#own = own;
     this.#others = open.flatMap(({ journal }) => (journal === own.key ? [] : new JournalPaths(own.folder, journal)));
@@ -44,8 +47,9 @@ export class JournalCredentials {
   /** The journal of a connection that has ended is deleted, so the others of its run take over what it knew. */
   save(hasEnded: boolean): void {
     saveFingerprints(this.#own, this.masker.learnt);
-    const all = hasEnded && this.#others.length > 0 ? readFingerprints(this.#own) : [];
-    for (const other of all.length > 0 ? this.#others : []) {
+    const all = hasEnded ? readFingerprints(this.#own) : [];
+    if (all.length === 0) return;
+    for (const other of [...this.#others, ...keepersOfRun(this.#own.folder, this.#run)]) {
       const digests = new Set(readFingerprints(other).map(([, , , digest]) => digest));
       saveFingerprints(
         other,

@@ -4,11 +4,12 @@ import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { attempt } from '../../text/errors.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 import type { JournalHead, JournalPaths } from '../journal-format.js';
-import { credentialsInCommand, credentialsInTable, isInLabels } from './credentials.js';
+import { credentialsInCommand, credentialsInEnvironment, isInLabels } from './credentials.js';
 import { type Fingerprint, KnownSecrets } from './known-secrets.js';
-import { isTellingName } from './names.js';
 
-const SUFFIX = 'known';
+export function knownFileOf(journal: JournalPaths): string {
+  return journal.file('known');
+}
 
 /** All taps of a run, and whoever ingests their journals, get the same fingerprints. */
 export function knownSecretsOfRun(run: string): KnownSecrets {
@@ -20,18 +21,18 @@ export function knownSecretsOfRun(run: string): KnownSecrets {
 export interface GivenValues {
   /** A command line, or an address as one word. */
   words?: string[];
-  /** Variables or headers. */
+  /** Variables. */
   table?: [name: string, value: string][];
+  /** Values that are known to be credentials. */
+  credentials?: string[];
 }
 
-/** A whole environment has many opaque values, such as a commit's id, so here only a telling name or a login counts. */
 export function noteCredentials(
   journal: JournalPaths,
   { run, name, cwd }: Pick<JournalHead, 'run' | 'name' | 'cwd'>,
-  { words = [], table = [] }: GivenValues,
+  { words = [], table = [], credentials = [] }: GivenValues,
 ): void {
-  const telling = table.filter(([key, value]) => isTellingName(key) || /:\/\/.*@/.test(value));
-  const values = [...credentialsInCommand(words), ...credentialsInTable(telling)];
+  const values = [...credentialsInCommand(words), ...credentialsInEnvironment(table), ...credentials];
   const known = knownSecretsOfRun(run);
   saveFingerprints(
     journal,
@@ -42,11 +43,11 @@ export function noteCredentials(
 export function saveFingerprints(journal: JournalPaths, fingerprints: Fingerprint[]): void {
   // The line break before it ends a line that a kill has torn.
   if (fingerprints.length > 0)
-    attempt(() => appendFileSync(journal.file(SUFFIX), `\n${JSON.stringify(fingerprints)}`, { mode: 0o600 }));
+    attempt(() => appendFileSync(knownFileOf(journal), `\n${JSON.stringify(fingerprints)}`, { mode: 0o600 }));
 }
 
 export function readFingerprints(journal: JournalPaths): Fingerprint[] {
-  const file = journal.file(SUFFIX);
+  const file = knownFileOf(journal);
   const lines = (existsSync(file) && attempt(() => readFileSync(file, 'utf8').split('\n'))) || [];
   return lines.flatMap(parseIfPossible).filter((one): one is Fingerprint => Array.isArray(one) && one.length === 5);
 }
