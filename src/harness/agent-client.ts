@@ -2,9 +2,11 @@ import { RequestError, type RequestPermissionOutcome } from '@agentclientprotoco
 import type { Session, Turn } from '../model/session.js';
 import { lacksProgram } from '../os/supervised.js';
 import { unlessAborted, within } from '../os/waits.js';
+import { RunView } from '../query/run-view.js';
 import { createTap, type TapAgentOptions } from '../query/tap-process.js';
 import { MaskKey } from '../store/masking/key.js';
 import { RunSecrets } from '../store/masking/outgoing.js';
+import { read } from '../store/reader.js';
 import { attempt } from '../text/errors.js';
 import { asString } from '../text/json.js';
 import { excerpt } from '../text/text.js';
@@ -149,11 +151,12 @@ export class AgentClient {
     const said = this.session?.turns ?? [];
     const stderr = this.process.lastStderrLines();
     // The message goes into logs and JUnit files, and an agent that cannot sign in may well repeat its key.
-    const secrets = this.#secrets({ stderr: stderr.join('\n') });
+    const turns = said.map(({ prompt, answer, stopReason }) => ({ prompt, answer, stopReason }));
+    const secrets = this.#secrets({ stderr: stderr.join('\n'), turns });
     return new AgentError(error.code, secrets.maskMessage(error.problem), {
       stderr: stderr.length > 0 ? secrets.maskMessage(stderr.join('\n')).split('\n') : [],
       run: attempt(this.process.tap.run),
-      turns: this.maskTurns(said.map(({ prompt, answer, stopReason }) => ({ prompt, answer, stopReason }))),
+      turns: secrets.maskValue(turns),
       cause: error.cause,
       isExplained: error.isExplained,
     });
@@ -164,10 +167,13 @@ export class AgentClient {
     return this.#secrets({ turns }).maskValue(turns);
   }
 
-  /** The secrets of the launch, and those that are named in what is to be shown. */
+  /** The secrets of the launch and of the run, and those that are named in what is to be shown. */
   #secrets(shown: object): RunSecrets {
     const { command, args, env, servers } = this.#launch;
-    const secrets = new RunSecrets(new MaskKey());
+    const { db, run } = this.process.tap;
+    const recorded = attempt(() => read(db, (reader) => RunView.open(reader, run().name).allSecrets()));
+    const secrets = recorded ?? new RunSecrets(new MaskKey());
+    for (const frame of this.transcript.framesWithCredentials) secrets.add(frame);
     secrets.addValue({ command: [command, ...args], env, servers, ...shown });
     return secrets;
   }

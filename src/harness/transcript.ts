@@ -5,14 +5,17 @@ import { Sessions } from '../model/acp/sessions.js';
 import type { Profile } from '../model/agents/profile.js';
 import type { Session, Turn } from '../model/session.js';
 import { Pairing } from '../protocol/exchanges.js';
-import type { Connection, Sender } from '../protocol/frame.js';
+import type { Connection, Frame, Sender } from '../protocol/frame.js';
 import { frameOfLine } from '../protocol/frame.js';
+import { mayHoldCredential } from '../store/masking/masker.js';
 
 /** The folds read no more of a connection than this. */
 const CONNECTION = { id: '1', protocol: 'acp' } as Connection;
 
 /** What has been said so far, folded by the same rules as a recording, and there even if the recording is not. */
 export class Transcript {
+  /** The recording has only masks in the place of the credentials that these may hold. */
+  readonly framesWithCredentials: Frame[] = [];
   readonly #sessions = new Sessions();
   readonly #fold = new AgentFold(CONNECTION, this.#sessions);
   readonly #pairing = new Pairing('acp');
@@ -67,6 +70,7 @@ export class Transcript {
 
   #add(from: Sender, message: AnyMessage): void {
     const frame = { ...frameOfLine(JSON.stringify(message), from), number: ++this.#count, connection: CONNECTION.id };
+    if (mayHoldCredential(frame.line)) this.framesWithCredentials.push(frame);
     this.#fold.add(this.#pairing.add(frame));
     for (const check of this.#waiting) check();
   }

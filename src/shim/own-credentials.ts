@@ -1,4 +1,4 @@
-import { ANY_STEM, MIN_REPEATED_LENGTH } from '../store/masking/names.js';
+import { ANY_STEM, isShortButDistinct, MIN_REPEATED_LENGTH, MIN_SHORT_LENGTH } from '../store/masking/names.js';
 import type { Recorder } from './recorder.js';
 
 /** By then the child has started, and is mostly waiting for its client. */
@@ -13,6 +13,7 @@ export class OwnCredentials {
   #note: (() => void) | undefined;
   /** Each stretch of a value that is long enough to be a credential. */
   readonly #parts = new Set<string>();
+  readonly #shortParts: string[] = [];
 
   constructor(recorder: Recorder, command: string[], maskedCommand: string[], env: NodeJS.ProcessEnv) {
     const table = Object.entries(env).filter(mayBeCredential) as [string, string][];
@@ -22,6 +23,7 @@ export class OwnCredentials {
     ];
     if (values.length === 0) return;
     for (const value of values) for (const part of partsOf(Buffer.from(value))) this.#parts.add(part);
+    this.#shortParts = values.flatMap((value) => [value, ...value.split(/[:=@]/)]).filter(isShortButDistinct);
     this.#note = (): void => {
       this.#note = undefined;
       recorder.noteCredentials({ words: command, table });
@@ -33,13 +35,14 @@ export class OwnCredentials {
   beforeRecording(chunk: Buffer): void {
     if (!this.#note) return;
     const isSearchable = chunk.length <= MAX_SEARCHED_BYTES && chunk.at(-1) === 0x0a;
-    if (!isSearchable || partsOf(chunk).some((part) => this.#parts.has(part))) this.#note();
+    const hasShortPart = this.#shortParts.some((part) => chunk.includes(part));
+    if (!isSearchable || hasShortPart || partsOf(chunk).some((part) => this.#parts.has(part))) this.#note();
   }
 }
 
 function mayBeCredential([name, value = '']: [string, string | undefined]): boolean {
   return (
-    value.length >= MIN_REPEATED_LENGTH &&
+    value.length >= MIN_SHORT_LENGTH &&
     name !== 'PWD' &&
     name !== 'OLDPWD' &&
     (ANY_STEM.test(name) || /:\/\/.*@/.test(value))

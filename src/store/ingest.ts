@@ -18,6 +18,7 @@ import { filesOf, holdsNothing, type Journal, listJournals, readJournal, removeJ
 import { selectRunOfJournal } from './queries.js';
 import { addConnection, setParent } from './rows.js';
 import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
+import { isUnattended, wipeIngested } from './unattended-journals.js';
 
 export interface IngestOptions {
   /** How long to wait for a locked database while no process makes progress. */
@@ -27,7 +28,7 @@ export interface IngestOptions {
   /** The part of the disk's reserve to leave free. A tenth unless given: someone is waiting for these rows. */
   reserveShare?: number;
   /** Whose frames to ingest; everyone's unless given. Every connection is registered regardless. */
-  wants?: (run: string | undefined, dead: boolean) => boolean;
+  wants?: (run: string | undefined, isAbandoned: boolean) => boolean;
 }
 
 /** A journal that holds more than the database shows. */
@@ -74,7 +75,8 @@ export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[
   // Servers go before their agent, so that a turn never looks finished while its calls are missing.
   for (const journal of journals.toReversed()) {
     const run = journal.head?.run;
-    const wanted = connectionId(db, journal.paths.key) !== undefined && (options.wants?.(run, journal.dead) ?? true);
+    const isAbandoned = journal.dead || isUnattended(journal);
+    const wanted = connectionId(db, journal.paths.key) !== undefined && (options.wants?.(run, isAbandoned) ?? true);
     if (!wanted || backlogs.some((backlog) => backlog.isTransient && backlog.run === run)) continue;
     try {
       drain(database, journal, timeout, options.reserveShare ?? 0.1);
@@ -193,6 +195,7 @@ function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, r
   if (!cursor) removeJournal(paths);
   // An ingest that was killed between its commit and its tidying leaves spent segments.
   else for (const segment of journal.segments) if (segment < cursor.segment) removeFile(paths.segment(segment));
+  if (cursor && isUnattended(journal)) attempt(() => wipeIngested(journal, cursor));
 }
 
 /** A doubt is taken back first, so that a loss that the step finds takes its place. */

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import type { Connection, Frame, Observer, Sender } from '../protocol/frame.js';
+import { latestFrameId, maskEarlierFrames, type Stretch } from './masking/earlier-frames.js';
 import { textOfBytes } from './masking/escapes.js';
 import { maskHttp } from './masking/http.js';
 import { MaskKey } from './masking/key.js';
@@ -76,6 +77,8 @@ export class ConnectionWriter {
   #insertBatch: Statement | undefined;
   /** The values of plain frames that wait for a batch to fill. */
   #waiting: (number | string)[] = [];
+  /** Frames up to here were written before a credential was known. */
+  #unaware: Stretch | undefined;
   #lastAt = Number.NEGATIVE_INFINITY;
 
   constructor(db: Database, id: number, masker = new StoredMasker(new MaskKey(db.name))) {
@@ -99,6 +102,7 @@ export class ConnectionWriter {
   /** The usual frame: a whole line of UTF-8. */
   addText(at: number, from: Sender, line: string): void {
     const stored = this.#masking?.lines.line(line) ?? line;
+    this.#noteNewCredentials();
     this.#masking?.streams.add(at, from, stored);
     if (stored !== line) {
       this.#insertWaiting();
@@ -114,6 +118,7 @@ export class ConnectionWriter {
   addBytes(at: number, from: Sender, line: Buffer, details: FrameDetails = {}): void {
     const maskedLine = this.#masked(line);
     const maskedSent = details.sent && this.#masked(details.sent);
+    this.#noteNewCredentials();
     const masked = details.masked || maskedLine !== line || maskedSent !== details.sent;
     const flags = [masked, details.cut, details.unterminated].map((flag) => (flag ? 1 : 0));
     const sent = maskedSent ? toColumn(maskedSent) : null;
@@ -121,7 +126,8 @@ export class ConnectionWriter {
     const column = toColumn(maskedLine);
     if (typeof column === 'string') this.#masking?.streams.add(at, from, column);
     this.#insertWaiting();
-    this.#insertDetailed.run(at, from, column, sent, ...flags, http, details.note ?? null);
+    const note = details.note === undefined ? null : this.#maskedText(details.note);
+    this.#insertDetailed.run(at, from, column, sent, ...flags, http, note);
     if (at > this.#lastAt) this.#lastAt = at;
   }
 
@@ -132,7 +138,10 @@ export class ConnectionWriter {
 
   /** Marks the connection incomplete. An earlier reason is kept. */
   markLoss(reason: string): void {
-    kept(this.#db, 'UPDATE connections SET loss = coalesce(loss, ?) WHERE id = ?').run(reason, this.#id);
+    kept(this.#db, 'UPDATE connections SET loss = coalesce(loss, ?) WHERE id = ?').run(
+      this.#maskedText(reason),
+      this.#id,
+    );
   }
 
   end(at: number, exitCode: number | null, signal: string | null): void {
@@ -144,6 +153,10 @@ export class ConnectionWriter {
   flush(): void {
     this.#insertWaiting();
     this.#masking?.streams.mask();
+    this.#noteNewCredentials();
+    if (this.#masking && this.#unaware)
+      maskEarlierFrames(this.#db, this.#runId, this.#unaware, this.#masking.lines.masker);
+    this.#unaware = undefined;
     if (!Number.isFinite(this.#lastAt)) return;
     kept(this.#db, 'UPDATE runs SET last_frame_at = max(coalesce(last_frame_at, @at), @at) WHERE id = @id').run({
       at: this.#lastAt,
@@ -151,8 +164,20 @@ export class ConnectionWriter {
     });
   }
 
+  #noteNewCredentials(): void {
+    if (!this.#masking?.lines.hasNews) return;
+    this.#masking.lines.hasNews = false;
+    this.#insertWaiting();
+    const last = latestFrameId(this.#db);
+    this.#unaware = { first: this.#unaware?.first ?? last, last };
+  }
+
   #insertWaiting(): void {
     while (this.#waiting.length > 0) this.#insertPlain.run(...this.#waiting.splice(0, PLAIN_VALUES));
+  }
+
+  #maskedText(text: string): string {
+    return this.#masking?.lines.masker.text(text) ?? text;
   }
 
   #masked(bytes: Buffer): Buffer {

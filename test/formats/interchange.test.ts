@@ -200,6 +200,21 @@ describe('bad input is refused with its cause, and nothing is imported', () => {
     expect(contentOf(db)).toEqual(before);
   });
 
+  test.each([
+    [ndjson({ ...frame, http: 'Authorization: Bearer SECRET-1' }), '"http" cannot be "Authorization: Bearer [masked]"'],
+    [ndjson({ ...frame, at: `${'x '.repeat(20)}ghp_SECRET${'a1'.repeat(15)}` }), 'x [masked]"'],
+    [ndjson({ ...frame, at: 'serve -e GH=SECRET-2' }), '"serve -e GH=[masked]"'],
+    [ndjson({ ...frame, connection: 'pg://u:SECRET@h' }), 'connection pg://u:[masked]@h was not declared'],
+    ['{"type":"frame","password":SECRET-3}\n', "it is no JSON (Unexpected token 'S')"],
+    ['SECRET-4\n', 'it is no JSON'],
+  ])('and without its secret: %s', async (line, problem) => {
+    const file = join(newFolder(), 'in.ndjson');
+    writeFileSync(file, sample() + line);
+    const { message } = await importRuns(file, { db: newDb() }).catch((error) => error);
+    expect(message).toContain(problem);
+    expect(message).not.toContain('SECRET');
+  });
+
   test('a missing file creates no database', async () => {
     const db = newDb();
     expect(await taps(['import', 'missing.ndjson', '--db', db])).toMatchObject({

@@ -204,3 +204,13 @@ test.each([
   expect(parseLines(stdout)[0].turns[0].answer).toMatch(/^It is \[masked:.*\]\.$/);
   expect(stdout).not.toContain('red-panda');
 });
+
+test('nor do they hold a secret that only the run shows to be one', async () => {
+  const agent = join(newFolder(), 'agent.mjs');
+  const reveal = `update({ sessionUpdate: 'tool_call', toolCallId: 'a', title: 'Read', rawOutput: 'DB_PASSWORD=red-panda-1' }),
+    update({ sessionUpdate: 'session_info_update', _meta: { apiKey: 'red-panda-2' } })`;
+  writeFileSync(agent, readFileSync(SCRIPTED, 'utf8').replace('const STEPS = {', `$& reveal: () => (${reveal}),`));
+  const prompt = steps(['reveal'], ['say', 'Use red-panda-1 or red-panda-2.']);
+  const { stdout } = await taps(['run', '--json', '--prompt', prompt, '--', NODE, agent], folderWith({}));
+  expect(parseLines(stdout)[0].turns[0].answer).toMatch(/^Use \[masked:\S+\] or \[masked:\S+\]\.$/);
+});

@@ -23,6 +23,7 @@ import {
   tapFor,
   tappedPuppet,
 } from '../support/http.js';
+import { plainMasks } from '../support/masks.js';
 import { newDb, newFolder } from '../support/processes.js';
 import { callTool, notification, request } from '../support/recordings.js';
 
@@ -236,6 +237,22 @@ describe('credentials', () => {
     const echo = JSON.stringify({ jsonrpc: '2.0', id: 1, result: { content: [{ type: 'text', text: `Hi ${key}` }] } });
     await roundTrip(puppet, callTool(1, 'a'), [200, JSON_TYPE, echo], { headers: { authorization: `Bearer ${key}` } });
     expect(puppet.tap.run().calls()[0].text).toMatch(/^Hi \[masked/);
+  });
+
+  test('are known by their look under any name, unless the header names the request or repeats an argument', async () => {
+    const puppet = await tappedPuppet();
+    const keys = { 'x-gate': 'k7Qw2Lp9Xz4Rt6Vb', 'x-shop': 'Custom m3Nb8Vc1Xz5Lk9Jh' };
+    const others = {
+      'x-request-id': 'r1Qw2Lp9Xz4Rt6',
+      'sentry-trace': '0a1b2c3d4e5f6a7b',
+      'mcp-param-sku': 'SKU123456789x',
+    };
+    const rest = Object.values(others).join(' ');
+    const text = `${Object.values(keys).join(' ')} ${rest} e1Tag2Of3File4`;
+    const echo = JSON.stringify({ jsonrpc: '2.0', id: 1, result: { content: [{ type: 'text', text }] } });
+    const reply = [200, { ...JSON_TYPE, etag: 'e1Tag2Of3File4' }, echo];
+    await roundTrip(puppet, callTool(1, 'a'), reply, { headers: { ...keys, ...others } });
+    expect(plainMasks(puppet.tap.run().calls()[0].text)).toBe(`[masked] Custom [masked] ${rest} e1Tag2Of3File4`);
   });
 
   test('are kept with --no-mask', async () => {

@@ -6,6 +6,7 @@ import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, fromJsonSchema, McpServer } from '@modelcontextprotocol/server';
 import { runAgent } from 'agent-taps';
 import { expect, test } from 'vitest';
+import { QUOTED_BODY_BYTES } from '../../src/mcp-tap/http/response-log.js';
 import { readSettings } from '../../src/mcp-tap/remote/settings.js';
 import { parseOptions } from '../../src/shim/options.js';
 import { bytesIn } from '../support/database.js';
@@ -120,6 +121,26 @@ test("the password of a login, and a credential in the tap's own environment, ar
   (await next()).reply.writeHead(200, JSON_TYPE).end(given);
   expect((await ended).stdout).toBe(`${given}\n`);
   expect(user.run().frames().at(-1).line).toMatch(/"\[masked:\S+\] \[masked:\S+\]"/);
+});
+
+test("the tap's words on a refusal repeat no secret, in any spelling, nor the start of one that is cut off", async () => {
+  const { origin, next } = await servePuppet();
+  const user = newUser({ TAPS_HEADER_1: 'X-Api-Key: SECRET/sent+1', DB_PASSWORD: 'SECRET-own-7711', MY_TOKEN: 'x7Q!' });
+  const tap = user.start(origin);
+  const refusals = [
+    ['SECRET-own-7711 and x7Q! are wrong', '[masked] and [masked] are wrong'],
+    ['SECRET%2Fsent%2B1 "SECRET\\/sent+1"', '[masked] "[masked]"'],
+    [`ghp_SECRET${'a1'.repeat(15)} pg://u:SECRET@h`, '[masked] pg://u:[masked]@h'],
+    [`${'.'.repeat(QUOTED_BODY_BYTES - 10)}SECRET-own-7711`, '.[masked]…'],
+  ];
+  for (const [id, [body, shown]] of refusals.entries()) {
+    tap.send(call(id));
+    (await next()).reply.writeHead(403).end(body);
+    await tap.sees(JSON.stringify(shown).slice(1));
+  }
+  const { stdout, stderr } = await tap.finish();
+  expect(stderr).toContain(refusals[0][1]);
+  expect(stdout + stderr).not.toContain('SECRET');
 });
 
 test('each way in which HTTP fails answers its request, and is recorded as no message of the server', async () => {

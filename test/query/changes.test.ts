@@ -1,8 +1,9 @@
 import { rmSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { importRuns, openRecording, readExpectations } from 'agent-taps';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { mayDetach } from '../../dist/query/changes/writers.js';
+import { bytesIn } from '../support/database.js';
 import { brief, COMMIT, editorOn, folderWith, playTurns, sh } from '../support/disk.js';
 import { fixture, newDb, newFolder, taps, tapsJson } from '../support/processes.js';
 
@@ -788,6 +789,22 @@ test('an export masks a changed value whose name stands on a line that did not c
   const { stdout } = await taps(['export', '--db', db]);
   expect(stdout).toContain('DB_PASSWORD');
   expect(stdout).not.toContain('hunter77');
+});
+
+test('an export masks a changed value whose name stands beyond its patch, and a repeat of it', async () => {
+  const lines = (count, line) => Array.from({ length: count }, (_, index) => line(index));
+  const workspace = folderWith({
+    'block.yaml': ['token: |', ...lines(400, (n) => `  line${n}hunter77`), '  old1hunter77', 'port: 1\n'].join('\n'),
+    'keys.json': JSON.stringify({ apiKeys: [...lines(9, (n) => `${n}hunter77`), 'old2hunter77'] }, null, 1),
+    quoted: ['SIGNING_KEY="first', ...lines(9, (n) => `${n}xhunter77`), 'old3hunter77"\n'].join('\n'),
+    repeat: ['DB_PASSWORD=4hunter77', ...lines(9, String), 'old login 4hunter77 pg://u:red-panda@h\n'].join('\n'),
+  });
+  const run = await playTurns(workspace, [[{ run: 'sed -i s/old/new/ *' }]]);
+  const { stdout } = await taps(['export', '--db', run.db]);
+  expect(stdout).toMatch(/port: 1.*new login \[masked:/s);
+  expect(stdout).not.toContain('hunter77');
+  expect(run.changes().at(-1).patch).toContain('new login 4hunter77');
+  expect(bytesIn(dirname(run.db)).includes('red-panda')).toBe(false);
 });
 
 test('a command outlives its turn only if its line starts something apart', async () => {

@@ -2,7 +2,7 @@ import { chmodSync, cpSync, existsSync, readFileSync, renameSync, rmSync, writeF
 import { dirname, join } from 'node:path';
 import { importRuns, openRecording } from 'agent-taps';
 import { describe, expect, test } from 'vitest';
-import { journalFiles, query } from '../support/database.js';
+import { journalFiles, lock, query } from '../support/database.js';
 import { rewriteHead } from '../support/journals.js';
 import { mcpTap, newDb, newFolder, start, taps, until } from '../support/processes.js';
 import { callTool, ndjson } from '../support/recordings.js';
@@ -69,6 +69,15 @@ describe('a copy that was made while its tap ran is incomplete', () => {
     await tap.echo(ndjson(callTool(2, 'erase')));
     await kill(tap);
     expect(await never(copy)).toBe(CANNOT_TELL);
+  });
+
+  test('before its first ingest, in a run whose other connection is complete', async () => {
+    const db = newDb();
+    await start(mcpTap(db, ['cat'], ['--run', 'r'])).finish(ndjson(callTool(1, 'quote')));
+    expect(await never(db)).toBe(HOLDS);
+    lock(db);
+    await start(mcpTap(db, ['cat'], ['--run', 'r'])).echo(ndjson(callTool(1, 'quote')));
+    expect(await never(await until(() => copyOf(db)))).toBe(CANNOT_TELL);
   });
 
   test('also when it is read-only, imported, or put back in the place of the original', async () => {

@@ -11,6 +11,7 @@ import {
   statSync,
   symlinkSync,
   truncateSync,
+  utimesSync,
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -18,7 +19,7 @@ import { dirname, join } from 'node:path';
 import { openRecording } from 'agent-taps';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { journalFiles, linesOf, lock, query } from '../support/database.js';
+import { bytesIn, journalFiles, linesOf, lock, query } from '../support/database.js';
 import { killLeavingJournal, rewriteHead } from '../support/journals.js';
 import {
   asTemporaryFolder,
@@ -275,6 +276,17 @@ describe('a journal with no database', () => {
     const db = await journalOnly('line\n');
     editHead(db, (head) => ({ ...head, process: { ...head.process, ...identity } }));
     expect(openRecording(db).runs()[0].live).toBe(live);
+  });
+
+  test('from a container that was killed whole is ingested and wiped by the next tap', async () => {
+    const token = `ghp_${'a1B2'.repeat(9)}`;
+    const db = await journalOnly(`${token}\n`);
+    editHead(db, (head) => ({ ...head, run: 'gone', process: { ...head.process, pidNamespace: 'pid:[1]' } }));
+    for (const file of journalFiles(db)) if (file.endsWith('.segment')) utimesSync(file, 1, 1);
+    await run(mcpTap(db, ['true']));
+    expect(bytesIn(dirname(db)).includes(token)).toBe(false);
+    expect(linesOf(db, {}, 'gone')).toEqual(Array(2).fill(expect.stringMatching(/^\[masked:/)));
+    expect(openRecording(db).run('gone').summary()).toMatchObject({ live: true, complete: true });
   });
 
   test.each([

@@ -47,6 +47,13 @@ test.each([
   '12\t- name: DB_PASSWORD\n13\t  value: «hunter2»',
   'db_password_prod: «hunter2»\nopenai_key = "«a1b2c3d4e5f6a7b8c9»"\nissue_key = "SHOP-12"',
   'the value «hunter2-Xq7» is used before DB_PASSWORD=«hunter2-Xq7» names it',
+  'DB_PASSWORD=«123»\nAPI_TOKEN=«12345»\npassword: «007»\nLED_PIN=101\n# pass: 120',
+  'password: «a!b#c»',
+  'DB_PASSWORD=«x7Q!»\nAPI_KEY=«ab12»\nrefused «x7Q!» and «ab12», but not ab123 or slab12',
+  'DB_PASSWORD=«root»\nPIN_SECRET=«4711»\nthe root of 4711',
+  'API_KEY=«ab12»\nMY_TOKEN=«ab12-more»\nboth «ab12-more» and «ab12»',
+  'SIGNING_KEY="«one\ntwo»"\nMODE="fast"',
+  'token: |\n  «one\n\n  two»\nnext: 1',
   'SECRET="«a&b c1»" and in a URL ?x=«a%26b%20c1»',
 ])('masks %j', (text) => {
   for (const form of FORMS) expect(maskOutgoing(form(withSecrets(text)))).toBe(form(withMasks(text)));
@@ -77,6 +84,9 @@ test.each(['{"password": 12345678}', 'It is {"password":12345678}'])('%s stays J
 });
 
 test('masks a number under the name of a password as a string', () => {
+  expect(maskOutgoing('{"arguments":{"password":123,"apiKey":12345,"pin":101}}')).toBe(
+    '{"arguments":{"password":"[masked]","apiKey":"[masked]","pin":101}}',
+  );
   expect(maskOutgoing('{"arguments":{"pin":4711,"token":12}}')).toBe('{"arguments":{"pin":"[masked]","token":12}}');
 });
 

@@ -68,6 +68,15 @@ test("the credentials of a tap's command and environment are masked where its ch
   expect(statSync(`${db}-key`).mode & 0o777).toBe(0o600);
 });
 
+test.each([
+  [{ DB_PASSWORD: 'x7Q!' }, []],
+  [{}, ['--password=x7Q!']],
+])("a short credential of a tap's own is masked where its child repeats it: %j %j", async (env, words) => {
+  const db = newDb();
+  await run(mcpTap(db, ['sh', '-c', 'printf "no x%sQ!\\n" 7 >&2', ...words]), '', { env });
+  expect(linesIn(db)).toEqual(['no [masked]']);
+});
+
 test('a credential is remembered from one ingest to the next, though it is not on disk meanwhile', async () => {
   const db = newDb();
   const tap = start(acpTap(db, ['cat']));
@@ -78,6 +87,16 @@ test('a credential is remembered from one ingest to the next, though it is not o
   await until(() => expect(bytesIn(dirname(db)).includes('opaqueValue123')).toBe(false));
   await tap.finish('opaqueValue123 in production, /work/shop-app-2024\n');
   expect(linesIn(db).at(-1)).toBe('[masked] in production, /work/shop-app-2024');
+});
+
+test('a credential is also masked where it was stored before a message showed it to be one', async () => {
+  const db = newDb();
+  const tap = start(acpTap(db, ['cat']));
+  tap.child.stdin.write('signed in with red-panda-8899\n');
+  await until(() => expect(linesIn(db)).toHaveLength(2));
+  await tap.finish(`again red-panda-8899\n${ndjson(request(1, '_x/login', { apiKey: 'red-panda-8899' }))}`);
+  expect(linesIn(db, { from: 'agent' }).slice(0, 2)).toEqual(['signed in with [masked]', 'again [masked]']);
+  expect(bytesIn(dirname(db)).includes('red-panda')).toBe(false);
 });
 
 test('what an agent was given for a server is masked on the stderr of that server', async () => {

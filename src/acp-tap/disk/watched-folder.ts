@@ -9,6 +9,7 @@ import {
   TICK_MS,
 } from '../../model/disk/records.js';
 import { foldersUpFrom, realPath } from '../../os/paths.js';
+import { secretsNamedElsewhere } from '../../store/masking/patches.js';
 import { attempt, codeOf, messageOf } from '../../text/errors.js';
 import type { ContentStore } from './content-store.js';
 import { FileReader, type Reading } from './file-reader.js';
@@ -172,7 +173,10 @@ class Scan {
     this.#patchedBytes += (before?.size ?? 0) + (now?.size ?? 0);
     if (this.#patchedBytes > MAX_PATCHED_BYTES || (now && !read?.text)) return { noPatch: 'quota' };
     const old = before?.offset === undefined ? '' : this.#tools.contents.read(before.offset, before.size).toString();
-    return hunksBetween(old, read?.text?.toString() ?? '');
+    const text = read?.text?.toString() ?? '';
+    const patch = hunksBetween(old, text);
+    const hidden = patch.isWhole || !patch.hunks?.length ? [] : secretsNamedElsewhere(patch.hunks, [old, text]);
+    return hidden.length > 0 ? { ...patch, namedElsewhere: hidden } : patch;
   }
 
   /** A time before the last scan or in the future is of another clock, as on a network disk. Now is late enough. */

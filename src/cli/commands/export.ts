@@ -9,7 +9,7 @@ import { removeIfKilled } from '../../os/watchdog.js';
 import { readText } from '../../query/data-file.js';
 import type { Run } from '../../query/run.js';
 import { refuseToOverwriteDatabase } from '../../store/database-files.js';
-import { isStandIn, isTellingName, MIN_REPEATED_LENGTH } from '../../store/masking/names.js';
+import { isShortButDistinct, isStandIn, isTellingName, MIN_REPEATED_LENGTH } from '../../store/masking/names.js';
 import { TapsError } from '../../text/errors.js';
 import { getOrAdd } from '../../text/lists.js';
 import { excerpt, formatAge, plural } from '../../text/text.js';
@@ -119,7 +119,10 @@ function valuesOfDotenv(path: string): string[] {
   ))
     variables.push([key, bare ?? quoted?.replace(/\\(["\\$`])/g, '$1') ?? '']);
   return variables
-    .filter(([key, value]) => !isStandIn(value) && (value.length >= MIN_REPEATED_LENGTH || isTellingName(key)))
+    .filter(
+      ([key, value]) =>
+        !isStandIn(value) && (value.length >= MIN_REPEATED_LENGTH || isShortButDistinct(value) || isTellingName(key)),
+    )
     .map(([, value]) => value);
 }
 

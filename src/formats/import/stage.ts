@@ -1,4 +1,5 @@
 import { sendersOf } from '../../protocol/frame.js';
+import { maskQuoted } from '../../store/masking/quoted.js';
 import { StagedFrames } from '../../store/staged-frames.js';
 import { excerpt } from '../../text/text.js';
 import type { InterchangeLine, LineOf } from '../interchange.js';
@@ -61,11 +62,12 @@ export class Stage {
       // Exports that were joined into one file use the same ids again, and maybe the same run names.
       this.finish();
     } else if (line.type === 'connection') {
-      if (this.#connections.has(line.id)) fail(`connection ${excerpt(line.id)} is declared twice`);
+      if (this.#connections.has(line.id)) fail(`connection ${excerpt(maskQuoted(line.id))} is declared twice`);
       this.#addConnection(line);
     } else {
       const connection =
-        this.#connections.get(line.connection) ?? fail(`connection ${excerpt(line.connection)} was not declared`);
+        this.#connections.get(line.connection) ??
+        fail(`connection ${excerpt(maskQuoted(line.connection))} was not declared`);
       const { protocol } = connection.head;
       if (line.type === 'end') Object.assign(connection, { end: line, loss: connection.loss ?? line.loss });
       else if (line.type === 'observation') this.frames.addObservation(connection.key, line);

@@ -3,8 +3,7 @@ import { Pairing } from '../../protocol/exchanges.js';
 import { frameOfLine, MAX_FRAME_BYTES, type Protocol } from '../../protocol/frame.js';
 import type { HttpDetails, HttpEvent } from '../../protocol/http.js';
 import type { Recorder } from '../../shim/recorder.js';
-import { maskHttp } from '../../store/masking/http.js';
-import { isTellingName } from '../../store/masking/names.js';
+import { credentialsInHeaders, maskHttp } from '../../store/masking/http.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 
 const [LF, CR, SPACE] = [0x0a, 0x0d, 0x20];
@@ -32,8 +31,11 @@ export class HttpConnection {
   readonly #pairing: Pairing;
   /** For HTTP requests that are over and still await a response, what to record if none comes. Null records nothing. */
   readonly #closingAccounts = new Map<number, Account | null>();
-  /** What the last request had that may hold credentials. The next one mostly has the same. */
-  #lastGiven = '';
+  /** What each side sent last that may hold credentials. It mostly sends the same again. */
+  readonly #lastGiven: Record<Side, Required<Pick<HttpDetails, 'path' | 'headers'>>> = {
+    client: { path: '', headers: {} },
+    server: { path: '', headers: {} },
+  };
   #requests = 0;
 
   constructor(protocol: Protocol, recorder: Recorder, mask: boolean) {
@@ -50,7 +52,7 @@ export class HttpConnection {
   add(from: Side, body: Buffer, details: HttpDetails, unterminated = false): boolean {
     const { line, folded } = asOneLine(body);
     const http = folded ? { ...details, folded } : details;
-    this.#noteCredentials(details);
+    this.#noteCredentials(from, details);
     // A token comes with every request, so it is kept out of the journal as well.
     this.recorder.httpFrame(from === 'client' ? 0 : 1, line, {
       http: this.mask ? maskHttp(http) : http,
@@ -60,11 +62,13 @@ export class HttpConnection {
     return !this.#pairing.add({ ...frameOfLine(line.toString(), from), unterminated, http }).unreadable;
   }
 
-  #noteCredentials({ headers = {}, path = '' }: HttpDetails): void {
-    const given = { words: [path], table: Object.entries(headers).filter(([name]) => isTellingName(name)) };
-    const text = JSON.stringify(given);
-    if (text !== this.#lastGiven && (path || given.table.length > 0)) this.recorder.noteCredentials(given);
-    if (path) this.#lastGiven = text;
+  #noteCredentials(from: Side, { headers = {}, path = '' }: HttpDetails): void {
+    const last = this.#lastGiven[from];
+    const fresh = Object.entries(headers).filter(([name, value]) => value !== last.headers[name]);
+    const credentials = credentialsInHeaders(Object.fromEntries(fresh), from);
+    const words = path && path !== last.path ? [path] : [];
+    if (words.length + credentials.length > 0) this.recorder.noteCredentials({ words, credentials });
+    if (path || fresh.length > 0) this.#lastGiven[from] = { path, headers };
   }
 
   describe({ from, event, line }: Account, details: HttpDetails): void {

@@ -9,7 +9,7 @@ import type { ServerEvent } from './event-stream.js';
 import { compressionOf, headerTable, isEventStream, sessionOf } from './headers.js';
 import { legacySession, type RequestLog } from './request-log.js';
 
-const QUOTED_BODY_BYTES = 4096;
+export const QUOTED_BODY_BYTES = 4096;
 
 /** Records what came of one HTTP request: the server's messages, and why an awaited response did not come. */
 export class ResponseLog {

@@ -48,7 +48,7 @@ export async function carryAndRecord(tap: RemoteTap): Promise<never> {
     process.stdout.on('error', () => resolve(0));
   });
   const { recorder, ingest } = startRecording(tap, settings);
-  const secrets = new Secrets(settings, recorder);
+  const secrets = new Secrets(settings, tap.options.mask, recorder);
   const host = new Host(tap.protocol, recorder, secrets);
   const link = tap.connect(host, settings, secrets);
 

@@ -36,7 +36,7 @@ async function signInOnly(options: RemoteTapOptions): Promise<never> {
   } catch (error) {
     exitWith(2, messageOf(error));
   }
-  const secrets = new Secrets(settings);
+  const secrets = new Secrets(settings, options.mask);
   if (!settings.maySignIn) exitWith(2, 'no sign-in would be used, with an Authorization header or TAPS_OAUTH=off');
   try {
     await new Authorizer(options, settings, secrets).signInAnew(await findChallenge(new Endpoint(settings)));

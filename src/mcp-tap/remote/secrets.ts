@@ -1,15 +1,21 @@
 import { MASK } from '../../model/masks.js';
 import type { Recorder } from '../../shim/recorder.js';
-import { credentialsInCommand, credentialsInTable } from '../../store/masking/credentials.js';
-import { isCredential, MIN_REPEATED_LENGTH } from '../../store/masking/names.js';
+import { credentialsInCommand, credentialsInEnvironment, credentialsInTable } from '../../store/masking/credentials.js';
+import { maskExcerpts } from '../../store/masking/excerpts.js';
+import { isCredential } from '../../store/masking/names.js';
+import { maskQuoted } from '../../store/masking/quoted.js';
+import { maskValues } from '../../store/masking/repeats.js';
 import type { Settings } from './settings.js';
 
 /** The credentials that the tap itself sends. No frame holds them, unless a peer repeats them. */
 export class Secrets {
   readonly #values = new Set<string>();
   readonly #recorder: Recorder | undefined;
+  /** False with `--no-mask`, which still keeps back what the tap itself sends. */
+  readonly #masksAll: boolean;
 
-  constructor({ url, headers, oauth }: Settings, recorder?: Recorder) {
+  constructor({ url, headers, oauth }: Settings, mask: boolean, recorder?: Recorder) {
+    this.#masksAll = mask;
     this.#recorder = recorder;
     const telling = Object.entries(headers).filter(([name, value]) => isCredential(name, value));
     // A scheme such as `Bearer`, and the name of a cookie, are no secrets.
@@ -27,15 +33,21 @@ export class Secrets {
   }
 
   add(...values: (string | undefined)[]): void {
-    for (const value of values) {
-      if (value === undefined || value.length < MIN_REPEATED_LENGTH || this.#values.has(value)) continue;
-      this.#values.add(value);
-      this.#recorder?.noteCredentials({ table: [['token', value]] });
-    }
+    const credentials = values.flatMap((value) => (!value || this.#values.has(value) ? [] : value));
+    for (const value of credentials) this.#values.add(value);
+    this.#recorder?.noteCredentials({ credentials });
   }
 
-  /** For a refusal, as in "the token … has expired", which also goes to the host and into its logs. */
+  /** For a peer's own error, as in "the token … has expired". It goes on to the host, so all else in it stays. */
+  maskSentIn(message: string): string {
+    return maskValues(message, [...this.#values]);
+  }
+
+  /** For the tap's own words, which go into the host's logs. They may quote a refusal, and cut it short. */
   maskIn(text: string): string {
-    return [...this.#values].reduce((masked, value) => masked.replaceAll(value, MASK), text);
+    const environment = Object.entries(process.env) as [string, string][];
+    const values = [...this.#values, ...(this.#masksAll ? credentialsInEnvironment(environment) : [])];
+    const masked = maskExcerpts(maskValues(text, values), values, () => MASK);
+    return this.#masksAll ? maskQuoted(masked) : masked;
   }
 }

@@ -82,7 +82,7 @@ export class ServerLink implements Link {
       const refusal = error instanceof Refusal ? error : undefined;
       const details = { ...message.details, status: refusal?.status };
       if (isRequest && refusal && isErrorResponse(refusal.body))
-        await receive(Buffer.from(this.#secrets.maskIn(refusal.body.toString('latin1')), 'latin1'), details);
+        await receive(Buffer.from(this.#secrets.maskSentIn(refusal.body.toString('latin1')), 'latin1'), details);
       if (!isRequest || host.awaits(message)) host.fail(details, messageOf(error));
     }
   }

@@ -45,6 +45,8 @@ export interface FileRecord {
   hunks?: Hunk[];
   /** The hunks hold all of the new content. */
   isWhole?: boolean;
+  /** Texts in the hunks that the rest of the file shows to be secrets. An export masks them. */
+  namedElsewhere?: string[];
   noPatch?: WhyNoPatch;
 }
 

@@ -94,6 +94,8 @@ export class StoredMasker {
   readonly masker: Masker;
   /** The fingerprints of the credentials that it has come to know. */
   readonly learnt: Fingerprint[] = [];
+  /** Is set with each new one, for whoever masks it in the frames that are stored already. */
+  hasNews = false;
 
   constructor(key: Pick<MaskKey, 'maskOf'>, known = new KnownSecrets()) {
     this.masker = new Masker({ level: 'stored', known, redacted: [] }, key);
@@ -113,8 +115,14 @@ export class StoredMasker {
   learn(credentials: string[]): boolean {
     const count = this.learnt.length;
     for (const value of credentials) this.learnt.push(...this.masker.search.known.learn(value));
+    this.hasNews ||= this.learnt.length > count;
     return this.learnt.length > count;
   }
+}
+
+/** False only for a line in which nothing is masked before it is stored, apart from repeats. */
+export function mayHoldCredential(line: string): boolean {
+  return mayHoldSecret(line, { level: 'stored', known: new KnownSecrets(), redacted: [] });
 }
 
 /** A line as it would be stored, with no fingerprints: for comparing lines that different keys may have masked. */

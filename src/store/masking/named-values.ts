@@ -1,10 +1,19 @@
 // Finds values under telling names in any text: dotenv files, YAML, headers, connection strings, commands and code.
 import { secretsInArgument } from './command-lines.js';
-import { ANY_STEM, isNameOfSecret, isPasswordName, isRandomKey, isTellingName, NAME_STEMS } from './names.js';
+import {
+  ANY_STEM,
+  hidesShortNumbers,
+  isNameOfSecret,
+  isPasswordName,
+  isRandomKey,
+  isTellingName,
+  NAME_STEMS,
+} from './names.js';
 import { endOfMatch, moved, type Secret } from './secret.js';
 import { secretsInQueries } from './urls.js';
 
 const MAX_VALUE = 4096;
+const MAX_BLOCK = 1024 * 1024;
 /** The end of a name, maybe a closing quote or a type, and what joins it to its value. */
 const NAME_AND_SIGN = new RegExp(
   `((?:${NAME_STEMS})[\\w-]{0,40})(?:: ?(?:string|(?:Optional\\[)?str\\]?)|["'\`*]{0,2}\\]?)[ \\t]{0,40}(:=|=>|=(?![=~])|:(?!:|//))\\*{0,2}([ \\t]{0,40})`,
@@ -19,7 +28,10 @@ const END_OF_VARIABLE = /\s|\\[nr]|;(?=\s|$)|&&/;
 const COLOUR = /\p{Cc}\[[\d;]{0,20}[mK]/gu;
 const CODE =
   /^(?:[\w$]+(?:\??\.[\w$]+|::\w+|->\w+)*(?:\(|\[(?!masked)|<\w+[>,])|[A-Za-z_$]+(?:\??\.[A-Za-z_$]+)+!?$|[{[(]|(?:await|new|async|function|typeof|this|self|lambda)$)/;
-const YAML_BLOCK = /^[|>][+-]?\r?\n( +)(\S.*(?:\r?\n\1.*)*)/;
+const YAML_BLOCK = /^[|>][+-]?\r?\n( +)(\S.*(?:(?:\r?\n){1,3}\1.*)*)/;
+const START_OF_BLOCK = /^[|>][+-]?\r?\n/;
+/** In a dotenv file, the closing quote may end a later line. */
+const QUOTED_LINES = /^(["'])([^"'\n]*\n[^"']*)(?=\1[ \t]*(?:\r?\n|$))/;
 const PHRASE = /^[^\s;]+(?: [\w!?.'-]+)+(?=\s*(?:#.*)?$)/;
 const SCHEME = /^(?:Bearer|Basic|Token|Digest|Bot|Api-?Key|Key|SSWS|Splunk|Negotiate|NTLM|OAuth|JWT) +/i;
 const BEARER = /\bBearer ([\w.~+/=-]{16}[\w.~+/=-]*)/gi;
@@ -104,8 +116,11 @@ function valueAfter(text: string, match: RegExpExecArray): Secret | undefined {
   // A test runner prints `PASS: name`.
   if ((!isTellingName(name) && !isRandomKey(name, random)) || name + sign === 'PASS:') return undefined;
 
-  const [before, rest] = [earlier.slice(0, earlier.length - beginning.length), text.slice(offset, offset + MAX_VALUE)];
-  const [opening = '', quote = '', quoted] = QUOTED.exec(rest) ?? [];
+  const before = earlier.slice(0, earlier.length - beginning.length);
+  const isBlock = START_OF_BLOCK.test(text.slice(offset, offset + 4));
+  const rest = text.slice(offset, offset + (isBlock ? MAX_BLOCK : MAX_VALUE));
+  const isInDotenv = sign + gap === '=' && !/[a-z]/.test(name) && LINE_START.test(before);
+  const [opening = '', quote = '', quoted] = (isInDotenv && QUOTED_LINES.exec(rest)) || QUOTED.exec(rest) || [];
   // The quote may be the one that ends a text such as "Password: ".
   if (quoted !== undefined && ((before.endsWith(quote) && !whole.includes(quote)) || /^[\s,)]/.test(quoted)))
     return undefined;
@@ -147,7 +162,7 @@ function bareValue(assignment: Assignment): Value | undefined {
   const after = line.slice(start + word.length);
   const isPassword = isPasswordName(name);
   if (/^\$[({]|^\{\{/.test(word) || (!isVariable && isCode(word, after, assignment))) return undefined;
-  if (/^\d*$/.test(word) && word.length < (isPassword ? 4 : 8)) return undefined;
+  if (/^\d*$/.test(word) && word.length < (hidesShortNumbers(name) ? 3 : isPassword ? 4 : 8)) return undefined;
 
   const isWord = /^[A-Za-z][a-z]*[.:]?$/.test(word);
   const isSetting = (sign === '=' && !isSpaced) || (startsLine && /^\s*(?:#.*)?$/.test(after));
@@ -162,10 +177,12 @@ function isCode(word: string, after: string, { name, sign, isSpaced, before }: A
   // A password in a file of settings may have a bracket in it.
   const isSetting =
     LINE_START.test(before) && after === '' && (sign === ':' || !isSpaced) && /^(?:[A-Z]|[a-z]+\d)/.test(word);
+  // So may it have a sign after each letter.
+  const letters = isPasswordName(name) && /^(?:"|$)/.test(after) ? /[\p{L}\p{N}].*[\p{L}\p{N}]/u : /[\p{L}\p{N}]{2}/u;
   if (
     (CODE.test(word) && !(isSetting && isPasswordName(name) && word.includes('('))) ||
     isNameOfSecret(word) ||
-    !/[\p{L}\p{N}]{2}/u.test(word)
+    !letters.test(word)
   )
     return true;
   if (!/^[A-Za-z_$]+$/.test(word)) return false;

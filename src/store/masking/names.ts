@@ -31,6 +31,13 @@ const NAME_WORDS =
 
 /** A shorter value may be anywhere by chance. */
 export const MIN_REPEATED_LENGTH = 6;
+export const MIN_SHORT_LENGTH = 4;
+
+/** Such as `x7Q!`. Unlike a word or a number, it does not stand by itself in a text by chance. */
+export function isShortButDistinct(value: string): boolean {
+  const isShort = value.length >= MIN_SHORT_LENGTH && value.length < MIN_REPEATED_LENGTH;
+  return isShort && /[a-z]/i.test(value) && /[^A-Za-z_./-]|[a-z][A-Z]/.test(value) && !/\s/.test(value);
+}
 
 function wordsOf(name: string): string {
   return name
@@ -41,6 +48,12 @@ function wordsOf(name: string): string {
 
 export function isPasswordName(name: string): boolean {
   return PASSWORD.test(wordsOf(name).replace(SAME_VALUE, '')) && !/^(?:PWD|pwd)$/.test(name);
+}
+
+/** Of the telling names, those that count nothing. Under another, a short number is no secret, as in `pass: 120`. */
+export function hidesShortNumbers(name: string): boolean {
+  const words = wordsOf(name).replace(SAME_VALUE, '');
+  return /(?:passw(?:or)?d|pass-?phrase|secret|api-?key)$/.test(words) || /^[A-Z\d]+_[A-Z\d_]+(?<!PIN)$/.test(name);
 }
 
 /** For a key, a variable or a header, wherever it stands. */

@@ -1,7 +1,7 @@
 // The second level: what never leaves the database, in an export, a snapshot or a message.
 import { isUtf8 } from 'node:buffer';
-import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord } from '../../model/disk/records.js';
+import { hasMask } from '../../model/masks.js';
 import type { Connection, Frame, Observation } from '../../protocol/frame.js';
 import { attempt } from '../../text/errors.js';
 import { parseJson, stringifyJson } from '../../text/json.js';
@@ -14,9 +14,10 @@ import type { MaskKey } from './key.js';
 import { KnownSecrets } from './known-secrets.js';
 import { mayHoldSecret, secretsInLine } from './lines.js';
 import { Masker } from './masker.js';
+import { secretsInHunks } from './patches.js';
 import type { Secret } from './secret.js';
 import { editPiece, editsOfPieces, Streams, secretsInStream } from './streams.js';
-import { type Search, secretsInText } from './texts.js';
+import type { Search } from './texts.js';
 
 const MAX_LABELS = 1000;
 const MAX_VALUES = 100_000;
@@ -53,8 +54,9 @@ export class RunSecrets {
 
   addObservation({ line }: Observation): void {
     this.#addLine(line);
-    if (line.includes('"same"') && mayHoldSecret(line, this.#survey))
-      for (const text of attempt(() => bothSidesIn(line)) ?? []) this.#addSideOfHunk(text);
+    if (line.includes('"namedElsewhere"') || (line.includes('"same"') && mayHoldSecret(line, this.#survey)))
+      for (const value of attempt(() => secretsOfPatch(line)) ?? [])
+        if (this.#values.size < MAX_VALUES) this.#values.add(value);
     this.#masker = undefined;
   }
 
@@ -131,12 +133,6 @@ export class RunSecrets {
     for (const label of labels) if (this.#labels.size < MAX_LABELS) this.#labels.add(label);
   }
 
-  /** A patch parts a changed line from the name before it, and from the other lines of its value. */
-  #addSideOfHunk(text: string): void {
-    for (const value of secretsInText(text, this.#survey).flatMap((secret) => credentialsOf(secret, text)))
-      for (const piece of value.split('\n')) if (this.#values.size < MAX_VALUES) this.#values.add(piece.trim());
-  }
-
   #note(text: string, secrets: Secret[]): void {
     for (const value of secrets.flatMap((secret) => credentialsOf(secret, text)))
       if (this.#values.size < MAX_VALUES) this.#values.add(value);
@@ -148,9 +144,9 @@ export class RunSecrets {
 }
 
 /** Throws for a line that is no record of a file. */
-function bothSidesIn(line: string): string[] {
-  const { hunks = [] } = parseJson(line) as FileRecord;
-  return [...sideOf(hunks, 'removed'), ...sideOf(hunks, 'added')];
+function secretsOfPatch(line: string): string[] {
+  const { hunks = [], namedElsewhere = [] } = parseJson(line) as FileRecord;
+  return [...secretsInHunks(hunks), ...namedElsewhere.filter((value) => !hasMask(value))];
 }
 
 function asPayload(value: unknown): string {

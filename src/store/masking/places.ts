@@ -1,6 +1,6 @@
 // Tells what each value of a message is, by the keys that lead to it.
 import { type Span, walkJson } from '../../text/json-walk.js';
-import { isPasswordName, isTellingName } from './names.js';
+import { hidesShortNumbers, isPasswordName, isTellingName } from './names.js';
 
 /**
  * `setting`: the value of a variable or a header. `pair`: one as `NAME=value`. `named`: under a telling key.
@@ -90,7 +90,9 @@ export function isOfServer(place: Place): boolean {
 
 /** A number under a key such as `token` counts something. */
 export function mayBeSecretNumber(place: Place, digits: string): boolean {
-  return place.zone === 'named' ? digits.length >= 4 && isPasswordName(nameOf(place)) : !place.inPayload;
+  if (place.zone !== 'named') return !place.inPayload;
+  const name = nameOf(place);
+  return hidesShortNumbers(name) ? digits.length >= 3 : digits.length >= 4 && isPasswordName(name);
 }
 
 function zoneOf(parent: Place, key: string | number, inPayload: boolean): Zone {

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { MASK } from '../../../model/masks.js';
 import { nameFromCommand } from '../../../shim/names.js';
 import { maskCommand } from '../../../store/masking/command-lines.js';
+import { maskQuoted } from '../../../store/masking/quoted.js';
 import { TapsError } from '../../../text/errors.js';
 import { excerpt } from '../../../text/text.js';
 import { timeSchema } from '../../interchange.js';
@@ -45,7 +46,7 @@ export async function read(job: ReadingJob): Promise<void> {
     } else if (part.key === 'session') {
       session = validated(sessionSchema, JSON.parse(part.json), input, 'its session');
     } else if (part.key === 'version') {
-      const problem = `is an acp-devtools export of version ${excerpt(part.json)}, and only version 1 can be read`;
+      const problem = `is an acp-devtools export of version ${excerpt(maskQuoted(part.json))}, and only version 1 can be read`;
       if (Number(part.json) !== 1) throw new TapsError('NEWER_FORMAT', `${input.name} ${problem}.`);
       versionIsKnown = true;
     }

@@ -1,5 +1,7 @@
 import { z } from 'zod';
-import { attempt } from '../../../text/errors.js';
+import { maskCommand } from '../../../store/masking/command-lines.js';
+import { maskQuoted } from '../../../store/masking/quoted.js';
+import { attempt, messageOf } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
 import { walkJson } from '../../../text/json-walk.js';
 import { excerpt } from '../../../text/text.js';
@@ -49,7 +51,14 @@ export function tryParse(text: string): unknown {
   return attempt(() => JSON.parse(text));
 }
 
+/** A parser quotes the text around a fault, and cuts it so that a secret there cannot be recognised. */
+export function noJson(error: unknown): string {
+  const [problem = ''] = messageOf(error).split(/, (?:\.\.\.)?"|^"/, 1);
+  return `it is no JSON${problem && ` (${excerpt(problem)})`}`;
+}
+
 function shown(value: unknown): string {
-  if (typeof value !== 'object' || value === null) return excerpt(JSON.stringify(value), 60);
+  if (typeof value === 'string') return excerpt(JSON.stringify(maskQuoted(maskCommand([value]).join())), 60);
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   return Array.isArray(value) ? 'this array' : 'this object';
 }

@@ -1,11 +1,10 @@
 import { NOT_TEXT } from '../../../text/decode.js';
-import { messageOf, TapsError } from '../../../text/errors.js';
+import { TapsError } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
-import { excerpt } from '../../../text/text.js';
 import { ExportCheck } from '../../integrity.js';
 import { INTERCHANGE_FORMAT, lineSchema } from '../../interchange.js';
 import type { ReadingJob } from '../stage.js';
-import { validated } from './fields.js';
+import { noJson, validated } from './fields.js';
 
 const NOT_OURS = 'is not an agent-taps export: it does not start with a line of "type":"recording"';
 
@@ -22,8 +21,7 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
       value = JSON.parse(text.trim());
     } catch (error) {
       if (!started) break;
-      if (terminated || !text.trimStart().startsWith('{'))
-        throw input.refusal(`it is no JSON (${excerpt(messageOf(error))})`, number);
+      if (terminated || !text.trimStart().startsWith('{')) throw input.refusal(noJson(error), number);
       return stage.markCutOff();
     }
     if (!started && asObject(value).type !== 'recording') break;

@@ -1,8 +1,7 @@
 import { jsonParser, type Token } from 'stream-json/core/parser.js';
 import { NOT_TEXT } from '../../../text/decode.js';
-import { messageOf } from '../../../text/errors.js';
-import { excerpt } from '../../../text/text.js';
 import { CUT_OFF, type ReadingJob } from '../stage.js';
+import { noJson } from './fields.js';
 import type { Log } from './log.js';
 
 /** A value as compact JSON, with its numbers as they were written. */
@@ -40,7 +39,7 @@ export async function* readJsonDocument(
         const parsed = parse(piece);
         tokens = typeof parsed === 'symbol' ? [] : parsed.values;
       } catch (error) {
-        throw input.refusal(`it is no JSON (${excerpt(messageOf(error))})`);
+        throw input.refusal(noJson(error));
       }
       for (const token of tokens) {
         const part = splitter.add(token);
