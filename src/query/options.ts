@@ -75,7 +75,7 @@ export function validateOptions<Fields extends Shape, Needed extends keyof Field
 
 /**
  * Words one of zod's issues. An unknown key comes first, since it may explain a missing one. The value of an `option`
- * is quoted; that of a `key` in a file is not, since it may be a credential and its line is named.
+ * is quoted, unless it is a place for credentials. That of a `key` in a file never is, since its line is named.
  */
 export function firstProblem(
   { issues }: z.core.$ZodError,
@@ -93,7 +93,8 @@ export function firstProblem(
   }
   const subject = excerpt(toDotPath(keyPath)) || 'it';
   if (input === undefined) return { problem: `${subject} is missing`, keyPath };
-  const given = noun === 'option' && message.startsWith('must be') ? `, not ${describeValue(input)}` : '';
+  const mayBeSecret = noun === 'key' || keyPath.some((key) => /^(?:env|headers|mcpServers)$/.test(String(key)));
+  const given = !mayBeSecret && message.startsWith('must be') ? `, not ${describeValue(input)}` : '';
   return { problem: `${subject} ${message}${given}`, keyPath };
 }
 

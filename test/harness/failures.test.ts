@@ -151,3 +151,13 @@ test.each([
   child.kill('SIGKILL');
   await until(() => expect(pids.filter((pid) => !isGone(pid))).toEqual([]));
 });
+
+test.each([
+  { env: { GH: 'SECRET-1', PORT: null } },
+  { mcpServers: { shop: { url: 'http://127.0.0.1:1/', headers: ['X-Gate: SECRET-1'] } } },
+  { mcpServers: [{ command: 'shop', env: { GH: 'SECRET-1' } }] },
+])('a bad option that may hold a credential is not quoted: %j', async (options) => {
+  const { code, message } = await failureOf(runScripted('hello', options));
+  expect([code, message]).toEqual(['USAGE', expect.stringContaining('must be')]);
+  expect(message).not.toContain('SECRET');
+});
