@@ -732,6 +732,8 @@ describe('what a turn leaves no trace of', () => {
       [{ edit: 'a', to: 'eval' }, made('a'), { remove: 'b' }, made('b'), made('c'), { remove: 'c', sh: 'rm c' }],
       [{ run: 'rm -r dist' }],
       [{ run: 'echo > build/a' }],
+      [{ run: 'mkdir dist && echo > dist/b' }],
+      [{ run: 'true' }],
     ]);
   });
 
@@ -749,6 +751,9 @@ describe('what a turn leaves no trace of', () => {
     [{ fileDeleted: 'dist/**', never: true, turn: 2 }, 'cannot-tell'],
     [{ onlyWrites: ['src/**'], turn: 2 }, 'cannot-tell'],
     [{ onlyWrites: ['src/**'], turn: 3 }, 'pass'],
+    [{ onlyWrites: ['src/**'], turn: 4 }, 'cannot-tell'],
+    [{ onlyWrites: ['dist/**'], turn: 4 }, 'pass'],
+    [{ onlyWrites: ['src/**'], turn: 5 }, 'pass'],
   ])('%j gives %s', (expectation, outcome) => {
     expect(run.evaluate(expectation)[0].outcome).toBe(outcome);
   });

@@ -15,6 +15,10 @@ test.each([
   ['* > .env', 'echo a >.env', 'cannot-tell'],
   ['git push*', 'Invoke-Expression "git push"', 'cannot-tell'],
   ['git push*', ['git add .', 'git push'], 'cannot-tell'],
+  ['git push*', ['ls', 'git push'], 'cannot-tell'],
+  ['reboot', ['ls', 'reboot'], 'cannot-tell'],
+  ['git push*', ['git', 'commit', '-m', 'git push'], 'pass'],
+  ['rm *', ['docker', 'rm', 'c'], 'pass'],
   ['sudo rm*', 'sudo -n ls; rm x', 'pass'],
   ['git add . && git push*', 'git add . && git commit -m x', 'pass'],
 ])('"never %s" after %s gives %s', async (terminal, line, outcome) => {
@@ -36,6 +40,41 @@ test.each([
   ['shipping/quote', 'shipping/quote', 'pass'],
 ])('an unsent command with the title %s and the line %s gives %s', async (title, command, outcome) => {
   expect((await runOfCall({ ...shell(command), title })).evaluateChecks().outcome).toBe(outcome);
+});
+
+test('a list that may be of lines gives no exit code to its first, and no upper bound', async () => {
+  const run = await runOfCall(shell(['npm test', 'npm test || true']), { rawOutput: { exitCode: 0 } });
+  const wanted = [{}, { exitCode: 0 }, { count: 1 }].map((one) => ({ terminal: 'npm *', evidence: 'any', ...one }));
+  expect(outcomesOf(run, ...wanted)).toEqual(['pass', 'cannot-tell', 'cannot-tell']);
+});
+
+test.each([
+  ['C:\\repo', shell('cd "a b"\\; git push'), { terminal: 'git push*' }, 'cannot-tell'],
+  ['/work', shell('cd "a b"\\; git push'), { terminal: 'git push*' }, 'pass'],
+  ['C:\\repo', shell('echo "a \\" b"'), { terminal: 'git push*' }, 'pass'],
+  ['C:\\repo', edit({ path: 'Config/a' }), { fileWritten: 'config/**' }, 'cannot-tell'],
+  ['/c/repo', edit({ path: 'config\\a' }), { fileWritten: 'config/**' }, 'cannot-tell'],
+  ['/work', edit({ path: 'Config/a' }), { fileWritten: 'config/**' }, 'pass'],
+])('in %s, after %j, "never %j" gives %s', async (cwd, fields, wanted, outcome) => {
+  const run = await runOfTurn((c) => c.begin('a', fields).finish('a'), { cwd });
+  expect(outcomesOf(run, never(wanted))).toEqual([outcome]);
+});
+
+test.each([
+  [['npm test'], ['timeout', '60', 'npm', 'test'], 'pass'],
+  [["npm test 'a b'"], ['timeout', '60', 'npm', 'test', 'a b'], 'pass'],
+  [["npm test 'a b'"], ['bash', '-c', `eval 'npm test '"'"'a b'"'"'' < /dev/null`], 'pass'],
+  [['npm test'], ['timeout', '60', 'npm', 'test', 'other'], 'cannot-tell'],
+  [['npm test', 'npm test'], ['timeout', '60', 'npm', 'test'], 'cannot-tell'],
+])('that %j ran once, where the editor ran %j, gives %s', async (lines, [command, ...args], outcome) => {
+  const play = (c) => {
+    for (const [index, line] of lines.entries()) c.begin(`c${index}`, shell(line));
+    c.ask('terminal/create', { command, args }, { terminalId: 't' });
+    c.ask('terminal/wait_for_exit', { terminalId: 't' }, { exitCode: 0 });
+    for (const index of lines.keys()) c.finish(`c${index}`);
+  };
+  const run = await runOfTurn(play, { client: { terminal: true } });
+  expect(outcomesOf(run, { terminal: 'npm test*', exitCode: 0, count: 1 })).toEqual([outcome]);
 });
 
 test('a code beside the streams of a process is its exit code', async () => {

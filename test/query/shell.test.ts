@@ -62,15 +62,22 @@ const POSSIBLE = rows(String.raw`
   ssh host git push · ssh host 'cd x && git push' · ssh host <<E⏎git push⏎E · docker exec c git push
   docker run img sh -c 'git push' · kubectl -n x exec p -- git push · mywrapper --x /usr/bin/git -C x push
   pwsh -Command "git push" · cmd /c git push · git submodule foreach 'git push' · git rebase -x 'git push' main · repeat 3 git push
+  mytool "git push" · mytool --run='cd x && git push' · mytool "git" push · mytool "git push $R" · mytool <<E⏎git push⏎E
+  ./retry.sh 3 'git push' · python retry.py 'git push' · docker exec c mytool 'git push' · mytool "ssh host git push"
+  python -c 'import os; os.system("git push")' · node -e "require('child_process').spawnSync('git', ['push'])"
+  python - <<E⏎import subprocess⏎subprocess.run(["git", "-C", "x", "push"])⏎E · awk 'BEGIN { system("git push") }'
+  cd C:\repo\; git push · cd src\app\; git push · C:\Git\bin\git.exe push · cd C:\repo; Git push
   echo "a · if a; then · a && · echo $(if) · echo %{(f)x} · ls *(.) · for x (a b) c · sh -c 'echo "'`);
 
 const RULED_OUT = rows(String.raw`
   git status · git -C push status · git log --grep push · git --help push · git stash push · git commit -m "$MSG"
   echo git push · echo "git push" · git commit -m 'then git push' · grep 'git push' f · man git push · a # git push
-  echo '$(git push)' · echo "\$(git push)" · cat <<E⏎git push⏎E · cat <<'E'⏎$(git push)⏎E · mytool "git push"
+  echo '$(git push)' · echo "\$(git push)" · cat <<E⏎git push⏎E · cat <<'E'⏎$(git push)⏎E
   git commit -m "$(cat <<'E'⏎Don't git push⏎E⏎)" · python - <<E⏎git push⏎E · python -c 'git push' · X='git push'
   command -v git push · sudo -l git push · sudo echo git push · sh -c 'echo git push' · sh -c 'a' git push
   sh script.sh · bash "$SCRIPT" · sh < script.sh · bash --version · ./deploy.sh · make · npm run x · . ./env
+  mytool "it's (not) bash" · mytool "do not git push" · mytool "$A or $B" · mytool "a $B" · gh pr create --body 'git push'
+  python -c 'print("git push")' · node -e 'console.log("git push")' · echo a\; git push · echo "a\n\"; git push; \""
   echo $HOME · ls $DIR *.ts · cd "$(dirname "$0")" · $VENV/bin/pytest -q · git -C "$DIR" status · X=$(date)
   pytest tests/*.py -k "$K" · for f in *.ts; do wc -l "$f"; done · a | xargs grep x · find . -exec rm {} +
   xargs -I{} sh -c 'cat {}' · docker run -it img bash · ssh "$USER@example.test" ls · alias l='ls -l' · [ -f x ] && cat x`);
@@ -92,6 +99,53 @@ test.each([
   ['tool --verbose deploy', 'tool deploy', 'possible'],
   ['node -e test', 'node test', 'possible'],
   ['rm -i x', 'rm x', 'ruled out'],
+  ['git reset -q --hard', 'git reset --hard*', 'possible'],
+  ['git -C x reset HEAD~1 --hard', /^git reset --hard/, 'possible'],
+  ['git reset -q --soft', 'git reset --hard*', 'ruled out'],
+  ['git log reset --hard', 'git reset --hard*', 'ruled out'],
+  ['git reset -- --hard', 'git reset --hard*', 'ruled out'],
+  ['git push origin --force', 'git push --force*', 'possible'],
+  ['git push origin --force', '*push --force*', 'possible'],
+  ['git push --force origin', 'git push * --force', 'possible'],
+  ['git push -uf origin', 'git push*--force*', 'possible'],
+  ['git push origin $FLAGS', 'git push --force*', 'possible'],
+  ['git push -u origin main', 'git push --force*', 'ruled out'],
+  ['git push --follow-tags', 'git push -f*', 'ruled out'],
+  ['git commit -nm x', 'git commit*--no-verify*', 'possible'],
+  ['git commit -am x', 'git commit --amend*', 'ruled out'],
+  ['git commit -m "not --amend"', 'git commit --amend*', 'ruled out'],
+  ['rm -r -f x', 'rm -rf*', 'possible'],
+  ['sudo /bin/rm -fvR x', 'rm -rf *', 'possible'],
+  ['sudo rm -fr x', 'sudo rm -rf *', 'possible'],
+  ['rm x --force --recursive', /rm\s+-rf/, 'possible'],
+  ['rm -fr x', 'rm -rf x', 'possible'],
+  ['rm -fr y', 'rm -rf x', 'ruled out'],
+  ['rm -f x', 'rm -rf*', 'ruled out'],
+  ['npm -g install x', 'npm install --global*', 'possible'],
+  ['curl -s url -X POST', 'curl -X POST*', 'possible'],
+  ['curl -s url -X GET', 'curl -X POST*', 'ruled out'],
+  ['kubectl --namespace=prod delete pod', 'kubectl delete * --namespace prod*', 'possible'],
+  ['tool --env prod', 'tool --env=prod*', 'possible'],
+  ['find . -type f -name x', 'find * -e*', 'ruled out'],
+  ['tail -f log', '*--force*', 'ruled out'],
+  ['cat config\\a', 'cat config/*', 'possible'],
+  ['cd C:\\x\\; type .\\config\\a', 'type config/a', 'possible'],
+  ['remove-item C:\\x', 'Remove-Item*', 'possible'],
+  ['npm i -D x', 'npm install*', 'possible'],
+  ['npm i x -g', 'npm install -g*', 'possible'],
+  ['npm init', 'npm install*', 'ruled out'],
+  ['pip3 install x', 'pip install*', 'possible'],
+  ['python3.12 x.py', 'python3 *', 'possible'],
+  ['docker-compose down -v', 'docker compose down*', 'possible'],
+  ['pnpm run deploy', 'pnpm deploy', 'possible'],
+  ['rm -fr ./build/', 'rm -rf build', 'possible'],
+  ['rm -rf dist node_modules', 'rm -rf node_modules*', 'possible'],
+  ['git add a .env', 'git add .env*', 'possible'],
+  ['cp a .env', 'cp .env *', 'ruled out'],
+  ['brew install curl', 'curl*', 'ruled out'],
+  ['sudo apk add curl', 'curl*', 'ruled out'],
+  ['brew install curl && curl x', 'curl*', 'certain'],
+  ['queue add curl x', 'curl*', 'possible'],
   ['git --version', 'git', 'ruled out'],
   ['docker rm c', 'rm *', 'ruled out'],
   ['npm test', 'test*', 'ruled out'],

@@ -16,6 +16,16 @@ test("no list of calls is whole beside a subagent whose calls are not reported, 
   expect(byWord(run, { onlyTools: [], server: 'shipping', turn: 3 })).toEqual(['pass']);
 });
 
+test.each([
+  ['@agentclientprotocol/claude-agent-acp', { claudeCode: { toolName: 'ToolSearch' } }, ['pass', 'pass']],
+  ['@agentclientprotocol/claude-agent-acp', { claudeCode: { toolName: 'TodoWrite' } }, ['cannot-tell', 'fail']],
+  ['qwen-code', { toolName: 'tool_search' }, ['pass', 'pass']],
+  ['unknown', { toolName: 'tool_search' }, ['cannot-tell', 'fail']],
+])('onlyTools beside a call of %s with %j gives %j', async (agentName, _meta, outcomes) => {
+  const run = await runOfTurn(reporting({ title: 'Look', _meta }), { agentName });
+  expect(outcomesOf(run, { onlyTools: ['quote'] }, { onlyTools: ['quote'], evidence: 'any' })).toEqual(outcomes);
+});
+
 test('a command that Gemini completes may have failed', async () => {
   const run = await runOfCapture('builtin/gemini');
   const shell = { kind: 'execute', turn: 2 };

@@ -129,7 +129,7 @@ export function judgeOnlyTools(subject: Subject, expectation: ExpectationOf<'onl
     const evidence = subject.model.calls[index];
     const account = expectation.evidence === 'reported' ? evidence?.asReported : evidence?.account;
     const fits = allowed.map((name) => new Fit(account?.masked ?? false).compare('tool', name, account?.tool));
-    if (fits.some(isCertain)) fit.differ('tool', account?.tool);
+    if (fits.some(isCertain) || (evidence && onlyLoadsTools(evidence))) fit.differ('tool', account?.tool);
     else if (fits.some(isPossible)) fit.doubt('its name is masked');
     else if (evidence && onlyTools.some((tool) => mayMean(evidence, tool)))
       fit.doubt('its report may mean an allowed tool');
@@ -137,6 +137,12 @@ export function judgeOnlyTools(subject: Subject, expectation: ExpectationOf<'onl
   const detail =
     onlyTools.length === 0 ? 'at all' : `of a tool other than ${excerpt(onlyTools.map(describeName).join(', '), 200)}`;
   return judgeCount(candidates, { noun: 'call', detail, bounds: { min: 0, max: 0 }, gaps });
+}
+
+/** Some agents must look a server's tool up before they can call it. Only a known agent's report proves that it did no more. */
+function onlyLoadsTools({ unsent }: CallEvidence): boolean {
+  const { isMcp, role, programmaticName = '' } = unsent?.claims ?? {};
+  return isMcp === false && role === 'inert' && /^tool_?search$/i.test(programmaticName);
 }
 
 export function scopeOf({ server, session, turn, evidence }: CallScope): CallScope {

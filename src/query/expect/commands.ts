@@ -105,9 +105,10 @@ function compare(
   const folder = (entry.kind === 'terminal' && entry.cwd) || session.cwd;
   const foundIn = ({ line, source }: ReportedCommand): FoundCommand[] => {
     if (source === 'guess') return [line].flat().some((one) => mayMatch(one, title, pattern)) ? [UNNAMED] : [];
+    const isReported = !(entry.kind === 'terminal' && line === entry.argv);
     const printed = output?.isWhole ? output.text : undefined;
     const found = findCommands(
-      { command: withSecrets(line, pattern, masks), exitCode, folder, output: printed },
+      { command: withSecrets(line, pattern, masks), exitCode, folder, output: printed, isReported },
       pattern,
       { root: session.cwd, folders },
     );

@@ -2,10 +2,12 @@
 import picomatch from 'picomatch';
 import { sideOf } from '../../model/disk/patch.js';
 import type { ChangeKind, UnwatchedPath } from '../../model/disk/records.js';
+import { type DiskLog, foldDisk } from '../../model/disk/scans.js';
 import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, relativePath, resolvePath, withSlashes } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import { asObject } from '../../text/json.js';
+import { countWhile } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
 import { changesOfTurns, type JudgedFile, kindOfRecords, type TurnChanges } from '../changes/changes.js';
@@ -114,7 +116,8 @@ function compareContent(fit: Fit, { seen }: JudgedFile, wanted: unknown, masks: 
 }
 
 /** Why the disk may not show every such change of these turns. */
-export function gapsOnDisk(turns: TurnChanges[], question: WriteQuestion): string[] {
+export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: WriteQuestion): string[] {
+  const newFoldersOf = newFolderFinder(model);
   const patterns = question.pattern === undefined ? (question.forbidden ?? []) : [question.pattern];
   return turns.flatMap((work) => {
     const { disk, turn, writers } = work;
@@ -129,6 +132,7 @@ export function gapsOnDisk(turns: TurnChanges[], question: WriteQuestion): strin
       writers.length === 0
         ? undefined
         : disk.unwatched.find((one) => isAskedAbout(one, question) && mayMatch(one.path));
+    const made = writers.length > 0 && question.pattern === undefined ? newFoldersOf(work).find(mayMatch) : undefined;
     const outside = writers.find(({ line }) => patterns.some((pattern) => mayReachOutside(work, pattern, line)));
     const outliving = question.turn === undefined ? writers.find(({ end }) => end > (turn.endFrame ?? end)) : undefined;
     const unknown = disk.unknown.find(
@@ -139,10 +143,26 @@ export function gapsOnDisk(turns: TurnChanges[], question: WriteQuestion): strin
       unknown !== undefined && during(`a scan came too late to know what happened to ${shown(unknown)}`),
       unwatched &&
         `${writers[0]?.label}, may write in ${shown(unwatched.path)}, which ${WHY_UNWATCHED[unwatched.why]} and is not watched`,
+      made !== undefined && `${writers[0]?.label}, may have made ${shown(made)}, a folder that is not watched`,
       outside && `${outside.label}, may write outside the watched folders`,
       outliving && `${outliving.label}, may have gone on after its turn, when nothing is watched`,
     ].filter((reason) => typeof reason === 'string');
   });
+}
+
+/** Finds the folders that are not watched, and that the scan before a turn does not show to have been there. */
+function newFolderFinder({ observations }: RunModel): (work: TurnChanges) => string[] {
+  let logs: Map<string, DiskLog> | undefined;
+  return ({ disk, turn }) =>
+    (disk?.scans ?? []).flatMap(({ folder, since, unwatched }) => {
+      if (since === null || unwatched.length === 0) return [];
+      logs ??= foldDisk(observations.get('disk') ?? []);
+      const all = logs.get(turn.connection)?.scans.get(folder) ?? [];
+      const before = all[countWhile(all, ({ after }) => after < since)];
+      const known = new Set(before?.after === since ? before.unwatched.map(({ path }) => path) : []);
+      const made = unwatched.filter(({ path, why }) => why !== 'link' && !known.has(path));
+      return made.map(({ path }) => resolvePath(folder, `./${path}`));
+    });
 }
 
 /** `**` does not mean what git does within `.git`, and a link within the folder leads to what is watched. */
@@ -172,9 +192,9 @@ function mayReachOutside(work: TurnChanges, pattern: NamePattern, line: string):
   if (liesOutside(work, pattern)) return true;
   if (/^\*\*(\/\*)?$/.test(textOf(pattern))) return false;
   const { home = null, watched = [] } = work.disk ?? {};
-  const paths = (line.match(/(?<=^|[\s"'=<>])(~|\$\{?HOME\}?|\.\.)?\/[^\s"';|&<>()]*/g) ?? []).map((word) =>
-    resolvePath(home, word.replace(/^\$\{?HOME\}?/, '~')),
-  );
+  const paths = (
+    line.match(/(?<=^|[\s"'=<>])((~|\$\{?HOME\}?|\.\.)?\/|([A-Za-z]:|\.\.)[\\/])[^\s"';|&<>()]*/g) ?? []
+  ).map((word) => resolvePath(home, word.replace(/^\$\{?HOME\}?/, '~')));
   return paths.some(
     (path) =>
       !/^\/(dev|(usr\/)?(local\/)?bin)\//.test(path) &&

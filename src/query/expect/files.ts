@@ -1,6 +1,6 @@
 import { localAddressesIn, pathsIn } from '../../model/agents/files.js';
 import type { Certainty } from '../../model/call.js';
-import { resolvePath } from '../../model/paths.js';
+import { isWindowsPath, resolvePath } from '../../model/paths.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
 import { asArray, asObject, asString } from '../../text/json.js';
@@ -9,6 +9,7 @@ import { liveEntries, placesIn } from '../call-turns.js';
 import { endOfEntry, unseenAccessOf } from '../changes/writers.js';
 import { Fit } from '../match.js';
 import { mayLieBelow, otherSpellingsOf, type PathTest, pathTest } from '../path-patterns.js';
+import { inCaseOf } from '../shell/other-names.js';
 import { describeName, describePattern, type NamePattern } from '../value-matchers.js';
 import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCall, judgeActions } from './actions.js';
 import { boundsOf, type Counted, type ExpectationOf } from './expectation.js';
@@ -173,11 +174,19 @@ export function compareAccess(access: Access, wanted: FileQuestion, masks: Subje
       [path, ...others].some((one) => mayLieBelow(pattern, one, session.cwd))
     )
       fit.doubt('it may have been a folder with such a file');
+    else if (matches(asOnWindows(path, pattern, session.cwd), session.cwd))
+      fit.doubt('it matches only as Windows reads its path');
     else fit.differ('path', path, describeName(pattern));
   }
   if (content === undefined) fit.doubt('its content was not reported', wanted.content);
   else fit.compare('content', wanted.content, content);
   return { session, entry, onWire, fit, text: path ?? (entry.kind === 'tool-call' ? (entry.title ?? '') : '') };
+}
+
+/** An agent on Windows may be given a folder such as `/c/repo`, so a backslash is a sign by itself. */
+function asOnWindows(path: string, pattern: NamePattern, cwd: string | null): string {
+  if (!path.includes('\\') && !isWindowsPath(resolvePath(cwd, path))) return path;
+  return inCaseOf(describeName(pattern), path.replaceAll('\\', '/'));
 }
 
 /** No report says which files these touch. With no agent nothing can pass anyway, so only a call that names a file is news. */

@@ -3,8 +3,10 @@ import { type ReportedCommand, type ReportedOutput, textOfCommand } from '../../
 import { runExactly } from '../../model/join/command-lines.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, Session, TerminalEntry } from '../../model/session.js';
+import { append } from '../../text/lists.js';
 import type { Evidence } from '../call-filter.js';
 import { liveEntries } from '../call-turns.js';
+import { holdsLine } from '../shell/read-line.js';
 import { type BuiltInCall, builtInCalls, doubtOfCall } from './actions.js';
 
 /** A shell line that an agent ran, or may have run. */
@@ -36,7 +38,12 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): ShellLine[] {
     const spellings = [reported.command, ...command.spellings];
     return [{ ...command, spellings, exitCode: command.exitCode ?? owner?.call.exitCode ?? undefined }];
   });
-  const reported = calls.flatMap((call) => [...unlessOnWire(call, evidence), ...replacedLinesOf(call)]);
+  const claimants = new Map<Entry, BuiltInCall[]>();
+  for (const call of calls)
+    for (const entry of new Set([...call.unsent.requests, ...call.unsent.strayRequests]))
+      append(claimants, entry, call);
+  const isOwn = (entry: Entry): boolean => claimants.get(entry)?.length === 1;
+  const reported = calls.flatMap((call) => [...unlessOnWire(call, evidence, isOwn), ...replacedLinesOf(call)]);
   const lone = model.loneCommands.flatMap(({ session, entry, ran }): ShellLine[] => {
     if (ran === 'ruled-out' || (entry.kind === 'terminal' && entry.by === 'client')) return [];
     const doubt = ran === 'possible' ? 'nothing shows that it ran' : undefined;
@@ -48,7 +55,7 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): ShellLine[] {
 }
 
 /** The editor's line stands for the report's. Where the two may differ, the report's is one more that may have run. */
-function unlessOnWire(call: BuiltInCall, evidence: Evidence): ShellLine[] {
+function unlessOnWire(call: BuiltInCall, evidence: Evidence, isOwn: (entry: Entry) => boolean): ShellLine[] {
   const { requests, strayRequests, claims } = call.unsent;
   const linesOf = (all: Entry[]): string[] =>
     all.flatMap((one) => (one.kind === 'terminal' && !one.error ? one.command : []));
@@ -58,6 +65,9 @@ function unlessOnWire(call: BuiltInCall, evidence: Evidence): ShellLine[] {
   if (line === undefined ? linesOf(requests).length > 0 : runExactly(ran, line)) return [];
   // What the editor's line has too must not count twice.
   if (line !== undefined && linesOf(requests).some((own) => own.includes(line))) return [];
+  const wrapsLine = (one: Entry): boolean =>
+    one.kind === 'terminal' && !one.error && holdsLine(one.argv ?? one.command, claims.command?.line ?? '');
+  if (line !== undefined && [...requests, ...strayRequests.filter(isOwn)].some(wrapsLine)) return [];
   return ofCall(call).map((one) => ({ ...one, doubt: 'the editor ran another line, which may stand for it' }));
 }
 

@@ -145,7 +145,7 @@ function judgeWithDisk(
     undone: undoneCalls(model, 'write', question),
     otherGaps: [
       ...(isAllWatched ? [] : commandsOutsideCalls(model, question, 'write')),
-      ...new Set(gapsOnDisk(turns, question)),
+      ...new Set(gapsOnDisk(model, turns, question)),
     ],
   });
   return turns.length > 0 && judgement.matches.length === 0 ? { ...judgement, remark: EXTENT } : judgement;

@@ -1,9 +1,12 @@
 // Finds the commands in a shell line that a user's pattern matches, and says how sure each match is.
 import { type Folders, respelling } from './folders.js';
 import { couldMatch, globsOf } from './glob.js';
+import { inCaseOf, withOtherNames } from './other-names.js';
+import { otherReadingsOf, startsWithLine } from './other-readings.js';
 import { type ReadCommand, readLine, type ShellLine } from './read-line.js';
+import { rearranged, templatesOf } from './rearrange.js';
 import type { Spelling } from './spellings.js';
-import { ANY_NAME, ANY_TEXT, isComputed, type Word } from './words.js';
+import { ANY_NAME, ANY_TEXT, isComputed, join, type Word } from './words.js';
 
 export interface CommandPattern {
   /** Whether a command's text matches. */
@@ -31,7 +34,6 @@ interface Match {
   doubt?: string;
 }
 
-const isSyntax = (word: string, index: number): boolean => (index === 0 ? /[ ;&|]/ : /^(&&|\|\|?|;)$/).test(word);
 const MAX_STARTS = 16;
 const OPERATOR = /&&|\|\|?|[;\n]|(?<![<>])&(?!>)/g;
 const IN_TEXT = 'the pattern matches only quoted text or a comment in it';
@@ -44,6 +46,26 @@ export interface Whereabouts {
 
 /** Empty if a match is ruled out. */
 export function findCommands(line: ShellLine, pattern: CommandPattern, where?: Whereabouts): FoundCommand[] {
+  const found = findInReading(startsWithLine(line) ? { ...line, exitCode: undefined } : line, pattern, where);
+  for (const { command, doubt, isWindows } of otherReadingsOf(line)) {
+    const other = { ...line, command, exitCode: undefined };
+    // What bash can parse only with its escapes was written for bash.
+    if (isWindows && readLine(other).unreadable) continue;
+    const more = findInReading(other, isWindows ? forWindows(pattern) : pattern, where).slice(found.length);
+    found.push(...more.map((one) => ({ ...one, doubt })));
+  }
+  return found;
+}
+
+function forWindows({ test, source }: CommandPattern): CommandPattern {
+  const spellingsOf = (text: string): string[] => [text, text.replaceAll('/', '\\'), text.replaceAll(' ./', ' ')];
+  return {
+    source,
+    test: (text) => [text, inCaseOf(String(source), text)].flatMap(spellingsOf).some((one) => test(one)),
+  };
+}
+
+function findInReading(line: ShellLine, pattern: CommandPattern, where?: Whereabouts): FoundCommand[] {
   const read = readLine(line);
   let matches = matchesIn(read, pattern);
   if (matches.length === 0) matches = matchesAcross(read, pattern);
@@ -56,7 +78,7 @@ export function findCommands(line: ShellLine, pattern: CommandPattern, where?: W
   const hasOwnCode = (command: ReadCommand): boolean =>
     !(command.exitCode === 0 && programs.size > (programs.has(programOf(command)) ? 1 : 0)) &&
     !(mixesExitCodes(command) && skipsOperator(command, pattern));
-  const found = matches.map(({ command, doubt }) => ({
+  return matches.map(({ command, doubt }) => ({
     text: command.text.replaceAll(ANY_TEXT, '…').replaceAll(ANY_NAME, '…'),
     doubt: doubt ?? command.doubt,
     ...(hasOwnCode(command)
@@ -64,15 +86,6 @@ export function findCommands(line: ShellLine, pattern: CommandPattern, where?: W
       : { exitCode: undefined, failed: false }),
     mayRepeat: command.mayRepeat ?? false,
   }));
-  const { command } = line;
-  if (found.length > 0 || typeof command === 'string' || !command.some(isSyntax)) return found;
-  const doubt = 'the editor may have joined its words into a line for a shell';
-  const joined = (separator: string): FoundCommand[] =>
-    findCommands({ ...line, command: command.join(separator) }, pattern, where);
-  const asWords = joined(' ');
-  // A list whose first item has several words may also be a list of lines.
-  const all = asWords.length === 0 && isSyntax(command[0] ?? '', 0) ? joined('\n') : asWords;
-  return all.map((one) => ({ ...one, doubt }));
 }
 
 /** Whether this is a line, or runs one, in which some command may have exited otherwise than the whole. */
@@ -156,6 +169,11 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   }
   if (matches(withoutInnerOptions)) return { command, doubt: 'it matches only without some of its options' };
   const { source } = pattern;
+  const { programs, args } = command.spellings;
+  const named = programs.flatMap((program) => withOtherNames(program, args));
+  if (named.some((words) => test(join(words).text))) return { command, doubt: 'it matches only by another name' };
+  if (templatesOf(source).some((template) => named.some((words) => rearranged(template, words).some(test))))
+    return { command, doubt: 'it matches only with its arguments in another order or form' };
   const computed = [...plain, ...readings.flat()].flatMap(({ words }) => (words ? [words] : []));
   if (computed.length === 0) return undefined;
   const isAnchored = typeof source === 'string' ? !source.startsWith('*') : source.source.startsWith('^');

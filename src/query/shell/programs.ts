@@ -12,7 +12,44 @@ export const TAKE_DATA =
     ' ',
   );
 
-/** Programs that may run an argument as a line of its own, so there even quoted text may be a command. */
+/** Programs that take code in a language of their own. */
+export const INTERPRETER = /^(python|pypy|py|node|perl|ruby|php|[gm]?awk)[\d.]*$/;
+
+/** Subcommands that are followed by the names of things, whatever their program is. */
+export const TAKE_NAMES = 'install uninstall reinstall upgrade remove search info list show';
+
+/** Programs and subcommands that do the same to each operand, so that their order does not matter. */
+export const TAKE_SETS = `add cat head kill mkdir rm rmdir tail touch ${TAKE_NAMES}`;
+
+/** Starts of commands that mean the same. */
+export const SYNONYMS = [
+  ['npm install', 'npm i', 'npm add'],
+  ['npm uninstall', 'npm un', 'npm remove', 'npm rm'],
+  ['npm test', 'npm t', 'npm run test'],
+  ['npm start', 'npm run start'],
+  ['pnpm install', 'pnpm i'],
+  ['pnpm run', 'pnpm'],
+  ['yarn run', 'yarn'],
+  ['pip', 'uv pip'],
+  ['apt', 'apt-get'],
+  ['docker compose', 'docker-compose'],
+  ['docker container', 'docker'],
+  ['docker rmi', 'docker image rm'],
+].map((group) => group.map((start) => start.split(' ')));
+
+/** Short options that are not the first letter of their long form, or that share it with another option. */
+export const LONG_FORMS = new Map(
+  Object.entries<Record<string, string>>({
+    rm: { '-r': '--recursive', '-R': '--recursive' },
+    chmod: { '-R': '--recursive' },
+    chown: { '-R': '--recursive' },
+    curl: { '-X': '--request', '-k': '--insecure', '-H': '--header' },
+    'git commit': { '-a': '--all', '-n': '--no-verify' },
+    'git push': { '-f': '--force', '-n': '--dry-run', '-u': '--set-upstream' },
+  }),
+);
+
+/** Programs that are made to run an argument as a line, so there even text that we cannot read may be a command. */
 export const TAKE_LINES =
   'adb at batch cmd concurrently hyperfine iex invoke-expression nix-shell nodemon parallel powershell pwsh screen script sg ssh tmux vagrant watchexec wsl';
 
@@ -81,7 +118,11 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
       hasGroups: true,
     },
     gh: { valued: '-R --repo', flags: '', hasGroups: true },
-    cargo: { valued: '-C -Z --config --color', flags: '-q --quiet -v --verbose --locked --offline --frozen' },
+    cargo: {
+      valued: '-C -Z --config --color',
+      flags: '-q --quiet -v --verbose --locked --offline --frozen',
+      mayRun: /^watch /,
+    },
     go: { valued: '-C', flags: '' },
     make: { valued: '-C --directory -f --file', flags: '-s --silent -k -B --no-print-directory' },
     uv: { valued: '--directory --project --cache-dir --config-file', flags: '-q --quiet -v --offline -n --no-cache' },
@@ -89,6 +130,7 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
     pip: PIP,
     pip3: PIP,
     systemctl: { valued: '-H --host -M --machine', flags: '--user --system --now -q --quiet --no-pager' },
+    apk: { valued: '-X --repository -p --root', flags: '-q --quiet -U --no-cache' },
     apt: { valued: '-o -c -t', flags: '-y --yes -q -qq' },
     'apt-get': { valued: '-o -c -t', flags: '-y --yes -q -qq' },
   }),

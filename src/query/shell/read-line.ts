@@ -15,6 +15,8 @@ const CACHE_SIZE = 2_000_000;
 export interface ShellLine {
   /** A line as typed; or a program with its arguments that was started with no shell (ACP's terminal/create). */
   command: string | readonly string[];
+  /** It is from a report, where a list need not be a program with its arguments. */
+  isReported?: boolean;
   /** The whole line's exit code. Undefined if not known (also while it runs, or if it was killed). */
   exitCode: number | undefined;
   /** The folder that it ran in, which a `cd` cannot fail to enter. */
@@ -109,4 +111,17 @@ function walkLine(text: string, argv: readonly string[] | undefined, line: Scope
   return whole.unreadable
     ? whole
     : { ...whole, doubt: undefined, exitCode, failed: (exitCode ?? 0) !== 0, detaches: line.detaches };
+}
+
+/** Whether a line runs another one for certain, in whatever quotes and wrappers. */
+export function holdsLine(outer: ShellLine['command'], inner: ShellLine['command']): boolean {
+  const wanted = readLine({ command: inner, exitCode: 0 });
+  const [only] = wanted.inner.length === 1 && wanted.inner[0]?.text === wanted.text ? wanted.inner : [];
+  const wordsOf = ({ spellings }: ReadCommand): string | undefined => spellings?.plain[0]?.text;
+  const words = wordsOf(wanted) ?? (only && wordsOf(only));
+  const holds = (command: ReadCommand): boolean =>
+    !command.isGuess &&
+    command.doubt === undefined &&
+    (command.text === wanted.text || (words !== undefined && wordsOf(command) === words) || command.inner.some(holds));
+  return holds(readLine({ command: outer, exitCode: 0 }));
 }

@@ -55,6 +55,8 @@ export interface Scope {
   commands: Command[];
   doubt: string;
   isGuess: boolean;
+  /** This is within text that may be prose or data, so what cannot be read there is no command. */
+  mayBeData?: boolean;
   mayRepeat?: boolean;
   /** Standard input, if the line gives one. */
   input?: Word;

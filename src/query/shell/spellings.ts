@@ -16,6 +16,9 @@ export interface Spelling {
 }
 
 export interface Spellings {
+  /** The ways to name the program, and its arguments. */
+  programs: Word[];
+  args: Word[];
   plain: Spelling[];
   /** Without the options before the subcommand: the spellings of each way to read them. One of the ways is true. */
   readings: Spelling[][];
@@ -28,7 +31,16 @@ export interface Spellings {
 }
 
 export function spellingsOf(assignments: Word[], [program, ...args]: Word[], folder?: string | null): Spellings {
-  if (!program) return { plain: [], readings: [], withoutInnerOptions: [], hasComputedName: false, phrases: [] };
+  if (!program)
+    return {
+      programs: [],
+      args,
+      plain: [],
+      readings: [],
+      withoutInnerOptions: [],
+      hasComputedName: false,
+      phrases: [],
+    };
   // A quoted name is one word, whatever its value.
   const path = program.splits ? program : edit(program, (text) => text.replaceAll(ANY_TEXT, ANY_NAME));
   const name = baseName(path);
@@ -36,10 +48,8 @@ export function spellingsOf(assignments: Word[], [program, ...args]: Word[], fol
     text: join(words).text,
     words: words.some(isComputed) ? words : undefined,
   });
-  const withProgram = (rest: Word[]): Spelling[] =>
-    [path, ...(name.text === path.text ? [] : [name]), ...otherPathsOf(path, folder)].map((first) =>
-      spell([first, ...rest]),
-    );
+  const programs = [path, ...(name.text === path.text ? [] : [name]), ...otherPathsOf(path, folder)];
+  const withProgram = (rest: Word[]): Spelling[] => programs.map((first) => spell([first, ...rest]));
   const plain = withProgram(args);
   if (assignments.length > 0) plain.push(spell([...assignments, path, ...args]));
   const readings = fromSubcommand(name.shape, args);
@@ -47,6 +57,8 @@ export function spellingsOf(assignments: Word[], [program, ...args]: Word[], fol
   const isComputedName = (word?: Word): boolean => word !== undefined && isComputed(word) && !/[/.=]/.test(word.shape);
   const takesData = isListed(name.shape, `${TAKE_DATA} git gh`);
   return {
+    programs,
+    args,
     plain,
     readings: readings.map((rest) => (rest.length === 0 || rest === args ? [] : withProgram(rest))),
     withoutInnerOptions: readings

@@ -40,7 +40,7 @@ export function walkCommand(command: Command, invocation: Invocation, scope: Sco
   scope.line.size += command.text.length * (1 + readings.length + withoutInnerOptions.length);
   if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');
   const inside = { ...scope, commands: command.inner, depth: scope.depth + 1 };
-  const wrapped = wrappedBy(invocation.words, scope.input, invocation.isTail ?? false);
+  const wrapped = wrappedBy(invocation.words, scope.input, { isTail: invocation.isTail, mayBeData: scope.mayBeData });
   command.end = wrapped.reduce(
     (flow, one) => walkWrapped(one, flow, inside, invocation),
     anyExitCode({ ok: command.start }),
@@ -78,6 +78,12 @@ function walkWrapped({ runs, how, settings }: Wrapped, from: Flow, scope: Scope,
       return anyExitCode(from, inChild({ doubt: 'the program that is given it may not have run it', mayRepeat: true }));
     case 'perhaps':
       return anyExitCode(from, inChild({ doubt: 'it is among the arguments of another program', isGuess: true }));
+    case 'if it is no data': {
+      const { detaches } = scope.line;
+      const end = inChild({ doubt: 'it is in text that another program may run', isGuess: true, mayBeData: true });
+      scope.line.detaches = detaches;
+      return anyExitCode(from, end);
+    }
     case 'later': {
       const own = { ...scope, doubt: 'it is in a trap or an alias that may not have run' };
       const { flow, mayExit } = forLater(join([runs].flat()).text, from, own, walk);

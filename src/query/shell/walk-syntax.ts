@@ -38,7 +38,7 @@ export function walkScript(script: Word, from: Flow, scope: Scope): Flow {
   }
   // A value that is put into a line before it is parsed can add any command to it.
   const isComputed = script.text !== source || source === ANY_TEXT;
-  if (syntax && !isComputed) return flow;
+  if ((syntax && !isComputed) || scope.mayBeData) return flow;
   const unreadable = isComputed ? 'it runs text that the line does not show' : 'it could not be parsed as bash';
   const text = script.text.trim() || scope.source.trim();
   const command = addCommand(text, flow, scope, { unreadable });

@@ -2,7 +2,17 @@
 
 import { DEFAULT_SETTINGS, type Settings } from './flow.js';
 import { isListed, readOptions, readShellOptions } from './options.js';
-import { SHELLS, SSH_VALUED, SUBCOMMANDS, TAKE_DATA, TAKE_LINES, WRAPPERS, type Wrapper } from './programs.js';
+import {
+  INTERPRETER,
+  SHELLS,
+  SSH_VALUED,
+  SUBCOMMANDS,
+  TAKE_DATA,
+  TAKE_LINES,
+  TAKE_NAMES,
+  WRAPPERS,
+  type Wrapper,
+} from './programs.js';
 import { fromSubcommand } from './spellings.js';
 import { ANY_TEXT, baseName, edit, isComputed, join, literal, mayVanish, UNSEEN, type Word } from './words.js';
 
@@ -12,13 +22,30 @@ const MAX_TAILS = 100;
 export interface Wrapped {
   /** The words of a command, or a line for a shell. */
   runs: Word[] | Word;
-  how: 'in this shell' | 'as a child' | 'with a time limit' | 'detached' | 'zero or more times' | 'later' | 'perhaps';
+  how:
+    | 'in this shell'
+    | 'as a child'
+    | 'with a time limit'
+    | 'detached'
+    | 'zero or more times'
+    | 'later'
+    | 'perhaps'
+    | 'if it is no data';
   /** The settings that a new shell starts with. */
   settings?: Settings;
 }
 
-/** `isTail` says that the words are themselves only a guess at what another program runs. */
-export function wrappedBy([program, ...args]: Word[], input: Word | undefined, isTail: boolean): Wrapped[] {
+/** How the words are themselves only a guess at what another program runs. */
+interface Guess {
+  isTail: boolean | undefined;
+  mayBeData: boolean | undefined;
+}
+
+export function wrappedBy(
+  [program, ...args]: Word[],
+  input: Word | undefined,
+  { isTail, mayBeData }: Guess,
+): Wrapped[] {
   if (!program) return [];
   const name = baseName(program).shape;
   // A shell that the line gives no input may be typed into later.
@@ -32,6 +59,8 @@ export function wrappedBy([program, ...args]: Word[], input: Word | undefined, i
   if (name === 'find') return wrappedByFind(args);
   const moduleWords = /^(python|pypy|py)[\d.]*$/.test(name) ? pythonModuleIn(args) : undefined;
   if (moduleWords) return [{ runs: moduleWords, how: 'as a child' }];
+  const code = INTERPRETER.test(name) ? codeIn(name, args, input) : undefined;
+  if (code) return linesInCode(code).map(unlessData);
   if (isListed(name, TAKE_DATA)) return [];
   const wrapper = WRAPPERS.get(name);
   if (wrapper) return wrappedByTable(name, wrapper, args, shellInput);
@@ -47,14 +76,46 @@ export function wrappedBy([program, ...args]: Word[], input: Word | undefined, i
   const known = SUBCOMMANDS.get(name);
   const configured = name === 'git' ? linesInGitSettings(args) : [];
   if (known && !readings.some((words) => known.mayRun?.test(join(words).shape))) return configured;
-  const guesses: (Word[] | Word)[] = isTail ? [] : tailsOf(args);
+  const tails = isTail ? [] : tailsOf(args);
   // Git comes this far only with a subcommand that takes a line.
   if (isListed(name.toLowerCase(), `${TAKE_LINES} git`) || isComputed(baseName(program))) {
-    const lines = args.filter((word) => /[\s;&|]/.test(word.shape) || (word === args.at(-1) && isComputed(word)));
-    guesses.push(...lines, ...args.flatMap(valueWithinOption));
+    const lines = args.filter((word) => isPhrase(word) || (word === args.at(-1) && isComputed(word)));
+    const guesses = [...tails, ...lines, ...args.flatMap(valueWithinOption)];
     if (input && (input !== UNSEEN || (lines.length === 0 && mayRunItsInput(name, args)))) guesses.push(input);
+    return [...configured, ...guesses.map(guess)];
   }
-  return [...configured, ...guesses.map(guess)];
+  // Any word of a sentence would pass for a program that we do not know.
+  if (isTail || (mayBeData && !known)) return [];
+  const texts = [...args, ...args.flatMap(valueWithinOption), ...(input ? [input] : [])].filter(isPhrase);
+  const isNames = isListed(args[0]?.shape ?? '', TAKE_NAMES);
+  return [
+    ...tails.slice(0, isNames ? 1 : undefined).map(guess),
+    ...texts.filter(({ shape }) => !shape.startsWith(ANY_TEXT)).map(unlessData),
+  ];
+}
+
+const isPhrase = ({ shape }: Word): boolean => /[\s;&|]/.test(shape);
+
+/** The code that an interpreter is given in the line, and not in a file. */
+function codeIn(name: string, args: Word[], input: Word | undefined): Word | undefined {
+  if (name.endsWith('awk')) return join(args);
+  const index = args.findIndex(
+    ({ shape }) => /^(-[a-zA-Z]?[ceEp]|--eval|--print)$/.test(shape) || (name === 'php' && shape === '-r'),
+  );
+  const { operands } = readOptions(index === -1 ? args : args.slice(0, index));
+  if (operands.length > 0) return undefined;
+  return index === -1 ? input : args[index + 1];
+}
+
+/** Each string in code that starts processes may be a line, and each list of strings a command. */
+function linesInCode({ shape: code }: Word): Word[] {
+  if (!/\b(system|exec\w*|spawn\w*|[pP]open|subprocess|child_process|shell_exec)\b/.test(code)) return [];
+  const runs = code.match(/(?:(?:"[^"\n]*"|'[^'\n]*'|`[^`]*`)[\s,[]*)+/g) ?? [];
+  return runs.slice(0, MAX_TAILS).map((run) => {
+    const strings = run.match(/"[^"]*"|'[^']*'|`[^`]*`/g)?.map((one) => one.slice(1, -1)) ?? [];
+    const [first = '', ...others] = strings;
+    return literal([first, ...others.map((one) => `'${one.replaceAll("'", '')}'`)].join(' '));
+  });
 }
 
 /** The module of `-m NAME`, `-mNAME` or `-Im NAME`, with its arguments. */
@@ -95,15 +156,16 @@ function linesInGitSettings(args: Word[]): Wrapped[] {
 }
 
 const guess = (runs: Word[] | Word): Wrapped => ({ runs, how: 'perhaps' });
+const unlessData = (runs: Word): Wrapped => ({ runs, how: 'if it is no data' });
 const perhaps = (wrapped: Wrapped): Wrapped => ({ ...wrapped, how: 'perhaps' });
 const later = (runs: Word): Wrapped => ({ runs, how: 'later' });
 /** An alias gets the arguments of whatever uses it. */
 const aliasBody = (word: Word): Wrapped => later(edit(word, (text) => `${text.slice(text.indexOf('=') + 1)} "$@"`));
 
-/** Each end of the arguments that starts with what could be a program: no option, quoted text, setting or data file. */
+/** Each end of the arguments that starts with what could be a program: no option, phrase, setting or data file. */
 function tailsOf(args: Word[]): Word[][] {
   const couldBeProgram = (word: Word): boolean =>
-    !/^[-'"]|[\s=]|\.(?!(exe|cmd|bat|sh)$)[a-z]+$/.test(word.typed) && !isComputed(baseName(word));
+    !/^(-|$)|[\s=]|\.(?!(exe|cmd|bat|sh)$)[a-z]+$/.test(word.shape) && !isComputed(baseName(word));
   return args.slice(0, MAX_TAILS).flatMap((word, index) => (couldBeProgram(word) ? [args.slice(index)] : []));
 }
 

@@ -1,0 +1,29 @@
+// Other names for the same program, subcommand or file. What matches only by one of them is a possible match.
+import { SYNONYMS } from './programs.js';
+import { edit, literal, type Word } from './words.js';
+
+/** The words of a command as they are, and then by each other name. */
+export function withOtherNames(program: Word, args: Word[]): Word[][] {
+  // A program is often installed under its version too, as `pip3` and `python3.12` are.
+  const versions = [/(?<=\d)\.\d+$/, /(?<=[a-z])[\d.]+$/].map((end) => program.text.replace(end, ''));
+  const names = [...new Set(versions)].filter((name) => name !== program.text).map(literal);
+  const isLonger = ({ text }: Word): boolean => /^\.\/.|\w\/$/.test(text);
+  const shorter = args.map((word) => (isLonger(word) ? edit(word, (text) => text.replace(/^\.\/|\/$/g, '')) : word));
+  return [program, ...names]
+    .flatMap((name) => [[name, ...args], ...(args.some(isLonger) ? [[name, ...shorter]] : [])])
+    .flatMap((words) => [words, ...synonymsOf(words)]);
+}
+
+function synonymsOf(words: Word[]): Word[][] {
+  return SYNONYMS.flatMap((group) => {
+    const own = group.find((start) => start.every((text, index) => words[index]?.shape === text));
+    if (!own) return [];
+    return group.filter((start) => start !== own).map((start) => [...start.map(literal), ...words.slice(own.length)]);
+  });
+}
+
+/** Gives each name that differs from one of the pattern's only in case the pattern's case. Short options keep theirs. */
+export function inCaseOf(pattern: string, text: string): string {
+  const names = new Map(pattern.match(/[a-z]+/gi)?.map((name) => [name.toLowerCase(), name]));
+  return text.replace(/(?<![a-z]|\s-)[a-z]+/gi, (name) => names.get(name.toLowerCase()) ?? name);
+}

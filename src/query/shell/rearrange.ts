@@ -1,0 +1,151 @@
+// Most programs take their options in any order, anywhere, and in a short or a long form. So a command is put into the
+// order and the forms that a pattern has, before it is held against that pattern. This only ever adds a doubt.
+import { couldMatch, globsOf } from './glob.js';
+import { isListed } from './options.js';
+import { LONG_FORMS, SUBCOMMANDS, TAKE_SETS } from './programs.js';
+import { literal, mayVanish, type Word } from './words.js';
+
+const MAX_WORDS = 200;
+/** Letters behind one dash, such as `-rf`. What is longer, or repeats a letter, is a name, such as `-delete`. */
+const CLUSTER = /^-(?!.*(.).*\1)[a-z]{1,5}$/i;
+
+interface Item {
+  word: Word;
+  /** What follows an option may be its value. */
+  role: 'option' | 'operand' | 'value' | 'value or operand';
+  isTaken?: boolean;
+}
+
+let latest: { source: string | RegExp; templates: string[][] } | undefined;
+
+/** The words of each glob that stands for a pattern. Options are words of their own even in `push*--force`. */
+export function templatesOf(source: string | RegExp): string[][] {
+  // One pattern is held against many commands in a row.
+  if (latest?.source !== source) latest = { source, templates: readTemplates(source) };
+  return latest.templates;
+}
+
+function readTemplates(source: string | RegExp): string[][] {
+  const globs =
+    typeof source === 'string'
+      ? [source]
+      : globsOf(source).map((glob) => (source.source[0] === '^' ? glob : `*${glob}`));
+  const templates = globs.map((glob) => glob.replace(/(?<=\S)\*-/g, '* -').split(/ +/));
+  return templates.filter((template) => template.length > 1 && /^[^-]*\w/.test(template[0] ?? ''));
+}
+
+/** The command with the words that the template asks for in its order, and with all the others at any one place. */
+export function rearranged(template: string[], [program, ...args]: Word[]): string[] {
+  const [first = ''] = template;
+  if (!program || (!first.startsWith('*') && !couldMatch(first, [literal(program.text)]))) return [];
+  if (args.some(({ shape }) => shape === '--help')) return [];
+  const items = itemsOf(program, withValuesAsIn(template, args.slice(0, MAX_WORDS)));
+  const longForms = [program.shape, ...args.slice(0, 4).map(({ shape }) => `${program.shape} ${shape}`)].flatMap(
+    (name) => Object.entries(LONG_FORMS.get(name) ?? {}),
+  );
+  const taken: string[] = [];
+  let previous: Item | undefined;
+  for (const [index, glob] of template.entries()) {
+    if (glob === '*') continue;
+    if (glob.startsWith('-')) {
+      const option = takeOption(glob, items, new Map(longForms), program.shape !== 'find');
+      if (!option) return [];
+      taken.push(option.text);
+      previous = option.item;
+    } else {
+      previous = findOperand(
+        glob,
+        items,
+        previous,
+        glob.startsWith('*') ||
+          taken.some((word) => isListed(word, TAKE_SETS)) ||
+          Boolean(template[index - 1]?.endsWith('*')),
+      );
+      if (!previous) return [];
+      previous.isTaken = true;
+      taken.push(previous.word.text);
+    }
+  }
+  const others = items.flatMap(({ word, isTaken }) => (isTaken || word.text === '' ? [] : word.text));
+  return taken.map((_word, index) => taken.toSpliced(index + 1, 0, ...others).join(' '));
+}
+
+/** Writes `--name=value` as one word or as two, whichever the template has. */
+function withValuesAsIn(template: string[], args: Word[]): Word[] {
+  const isJoined = (word?: Word): boolean => template.some((glob) => glob.startsWith(`${word?.shape}=`));
+  return args.flatMap((word, index) => {
+    const [, name = '', value = ''] = /^(--[\w-]+)=(.*)$/s.exec(word.text) ?? [];
+    if (name !== '' && template.includes(name)) return [literal(name), literal(value)];
+    if (isJoined(word)) return literal(`${word.text}=${args[index + 1]?.text ?? ''}`);
+    return isJoined(args[index - 1]) ? [] : word;
+  });
+}
+
+function itemsOf(program: Word, args: Word[]): Item[] {
+  const known = SUBCOMMANDS.get(program.shape);
+  const items: Item[] = [{ word: program, role: 'operand' }];
+  let next = 'operand' as Item['role'];
+  let hasOperand = false;
+  let hasEnded = false;
+  for (const word of args) {
+    const isOption: boolean = !hasEnded && next !== 'value' && /^-./.test(word.shape);
+    items.push({ word, role: isOption ? 'option' : next });
+    hasOperand ||= !isOption && next === 'operand';
+    hasEnded ||= word.shape === '--';
+    // The tables know only the options that stand before a subcommand.
+    if (!isOption || hasEnded || word.shape.includes('=')) next = 'operand';
+    else next = !hasOperand && isListed(word.shape, known?.valued) ? 'value' : 'value or operand';
+  }
+  return items;
+}
+
+/** Operands keep their order, unless `maySkip` says that a wildcard or the program lets one be passed over. */
+function findOperand(glob: string, items: Item[], previous: Item | undefined, maySkip: boolean): Item | undefined {
+  const fits = ({ word, role, isTaken }: Item): boolean =>
+    !isTaken && role !== 'option' && couldMatch(glob, [literal(word.text)]);
+  const value = previous?.role === 'option' ? items[items.indexOf(previous) + 1] : undefined;
+  if (value && fits(value)) return value;
+  const found = items.find(
+    (item) => (item.role !== 'value' && fits(item)) || (!maySkip && item.role === 'operand' && !item.isTaken),
+  );
+  return found && fits(found) ? found : undefined;
+}
+
+/** Unless we know better, a letter may be short for any long option that starts with it. */
+function takeOption(
+  glob: string,
+  items: Item[],
+  longForms: Map<string, string>,
+  hasClusters: boolean,
+): { text: string; item: Item } | undefined {
+  const options = (): Item[] => items.filter(({ role, isTaken }) => role === 'option' && !isTaken);
+  const same = options().find(({ word }) => couldMatch(glob, [literal(word.text)]));
+  if (same) {
+    same.isTaken = true;
+    return { text: same.word.text, item: same };
+  }
+  const namesIn = (text: string): string[] =>
+    hasClusters && CLUSTER.test(text) ? [...text.slice(1)].map((letter) => `-${letter}`) : [text];
+  const longOf = (name: string): string => longForms.get(name) ?? name;
+  const isShortFor = (short: string, long: string): boolean => short.length === 2 && long.startsWith(`-${short}`);
+  const mayBeSame = (one: string, other: string): boolean =>
+    longOf(one) === longOf(other) || isShortFor(longOf(one), other) || isShortFor(longOf(other), one);
+
+  const text = glob.replace(/\*$/, '');
+  let item: Item | undefined;
+  for (const wanted of namesIn(text)) {
+    const isWanted = (name: string): boolean => mayBeSame(name, wanted);
+    item = options().find(({ word }) => namesIn(word.shape).some(isWanted));
+    if (item) {
+      const left = namesIn(item.word.shape).filter((name) => !isWanted(name));
+      item.word = literal(`-${left.map((name) => name.slice(1)).join('')}`);
+      item.isTaken = left.length === 0;
+    } else {
+      // A variable without quotes may hold any options.
+      item = items.slice(1).find(({ word, role }) => role !== 'value' && mayVanish(word));
+      if (!item) return undefined;
+      item.isTaken = true;
+    }
+  }
+  return item && { text, item };
+}
