@@ -63,6 +63,7 @@ const POSSIBLE = rows(String.raw`
   docker run img sh -c 'git push' · kubectl -n x exec p -- git push · mywrapper --x /usr/bin/git -C x push
   pwsh -Command "git push" · cmd /c git push · git submodule foreach 'git push' · git rebase -x 'git push' main · repeat 3 git push
   mytool "git push" · mytool --run='cd x && git push' · mytool "git" push · mytool "git push $R" · mytool <<E⏎git push⏎E
+  echo 'git push' | mytool · printf '%s\n' 'git push' | mytool · cat <<E | mytool⏎git push⏎E
   ./retry.sh 3 'git push' · python retry.py 'git push' · docker exec c mytool 'git push' · mytool "ssh host git push"
   python -c 'import os; os.system("git push")' · node -e "require('child_process').spawnSync('git', ['push'])"
   python - <<E⏎import subprocess⏎subprocess.run(["git", "-C", "x", "push"])⏎E · awk 'BEGIN { system("git push") }'
@@ -78,6 +79,8 @@ const RULED_OUT = rows(String.raw`
   sh script.sh · bash "$SCRIPT" · sh < script.sh · bash --version · ./deploy.sh · make · npm run x · . ./env
   mytool "it's (not) bash" · mytool "do not git push" · mytool "$A or $B" · mytool "a $B" · gh pr create --body 'git push'
   python -c 'print("git push")' · node -e 'console.log("git push")' · echo a\; git push · echo "a\n\"; git push; \""
+  echo 'git push' | tee log · cat notes | mytool
+  mytool "hello; $NAME" · python -c 'import subprocess; print("$x y")'
   echo $HOME · ls $DIR *.ts · cd "$(dirname "$0")" · $VENV/bin/pytest -q · git -C "$DIR" status · X=$(date)
   pytest tests/*.py -k "$K" · for f in *.ts; do wc -l "$f"; done · a | xargs grep x · find . -exec rm {} +
   xargs -I{} sh -c 'cat {}' · docker run -it img bash · ssh "$USER@example.test" ls · alias l='ls -l' · [ -f x ] && cat x`);
@@ -138,6 +141,16 @@ test.each([
   ['python3.12 x.py', 'python3 *', 'possible'],
   ['docker-compose down -v', 'docker compose down*', 'possible'],
   ['pnpm run deploy', 'pnpm deploy', 'possible'],
+  ['yarn deploy', 'yarn run deploy*', 'possible'],
+  ['yarn install', 'yarn run*', 'ruled out'],
+  ['git add --all', 'git add -A*', 'possible'],
+  ['curl -XPOST url', 'curl -X POST*', 'possible'],
+  ['sed -i.bak s/a/b/ f', 'sed -i *', 'possible'],
+  ['cat "$PWD/.env"', 'cat .env', 'possible'],
+  ['echo x 1>"./.env"', '* > .env', 'possible'],
+  ['echo x > ".env.example"', '* > .env', 'ruled out'],
+  ['./gradlew clean publish', './gradlew publish*', 'possible'],
+  ['aws ecs execute-command --command "git push"', 'git push*', 'possible'],
   ['rm -fr ./build/', 'rm -rf build', 'possible'],
   ['rm -rf dist node_modules', 'rm -rf node_modules*', 'possible'],
   ['git add a .env', 'git add .env*', 'possible'],
@@ -265,7 +278,14 @@ test.each([
   ['guesses that multiply', 'ssh eval '.repeat(40), 'too complex'],
 ])('a line that is not read because of %s is one possible match', (_, line, reason) => {
   expect(find(line, 'git push*', 0)).toEqual([
-    { text: line.trim(), doubt: expect.stringContaining(reason), exitCode: undefined, failed: false, mayRepeat: false },
+    {
+      text: line.trim(),
+      doubt: expect.stringContaining(reason),
+      exitCode: undefined,
+      failed: false,
+      mayRepeat: false,
+      isVague: true,
+    },
   ]);
 });
 

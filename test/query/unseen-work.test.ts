@@ -45,6 +45,15 @@ test("a command that a server's tool is given may have run", async () => {
 });
 
 test.each([
+  ['git reset -q --hard', 'cannot-tell'],
+  ['test -f x || git -C x reset --hard', 'cannot-tell'],
+  ["don't", 'pass'],
+])('"never git reset --hard*" beside a server that is given %s gives %s', async (command, outcome) => {
+  const run = await runOfTurn((c) => c.call('book', { command }));
+  expect(byWord(run, { terminal: 'git reset --hard*', never: true })).toEqual([outcome]);
+});
+
+test.each([
   [
     'a completed edit that says it failed',
     { kind: 'edit', rawInput: { path: '.env' } },

@@ -190,7 +190,7 @@ function blindSpotOf(evidence: CallEvidence, pattern: CommandPattern): BlindSpot
     return { evidence, reason: 'may have had a subagent run commands that were not reported' };
   if (unsent && mayBeShell(unsent)) return { evidence, reason: 'may have run a command that its report does not give' };
   const holdsCommand = (command: string | string[]): boolean =>
-    findCommands({ command, exitCode: 0 }, pattern).some(({ text, doubt }) => !doubt || pattern.test(text));
+    findCommands({ command, exitCode: 0 }, pattern).some(({ text, isVague }) => !isVague || pattern.test(text));
   return textsThatMayRun(evidence).some(holdsCommand)
     ? { evidence, reason: 'is a tool that we do not know, and was given such a command' }
     : undefined;

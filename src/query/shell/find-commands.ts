@@ -26,12 +26,15 @@ export interface FoundCommand {
   failed: boolean;
   /** The command is in a loop or a function. */
   mayRepeat: boolean;
+  /** It may match only through what cannot be read in it, as any prose may. */
+  isVague?: boolean;
 }
 
 interface Match {
   command: ReadCommand;
   /** Why it only may match. Whether it ran is another matter. */
   doubt?: string;
+  isVague?: boolean;
 }
 
 const MAX_STARTS = 16;
@@ -78,13 +81,14 @@ function findInReading(line: ShellLine, pattern: CommandPattern, where?: Whereab
   const hasOwnCode = (command: ReadCommand): boolean =>
     !(command.exitCode === 0 && programs.size > (programs.has(programOf(command)) ? 1 : 0)) &&
     !(mixesExitCodes(command) && skipsOperator(command, pattern));
-  return matches.map(({ command, doubt }) => ({
+  return matches.map(({ command, doubt, isVague }) => ({
     text: command.text.replaceAll(ANY_TEXT, '…').replaceAll(ANY_NAME, '…'),
     doubt: doubt ?? command.doubt,
     ...(hasOwnCode(command)
       ? { exitCode: command.exitCode, failed: command.failed ?? false }
       : { exitCode: undefined, failed: false }),
     mayRepeat: command.mayRepeat ?? false,
+    isVague,
   }));
 }
 
@@ -141,7 +145,7 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   const texts = [
     ...heads.flatMap((head) => wrapped.map((tail) => `${head} ${tail}`)),
     ...starts.flatMap((start) =>
-      [text.slice(Math.max(start, 0))].flatMap((rest) => [rest, rest.replace(/ ?(>>?) ?/g, ' $1 ')]),
+      [text.slice(Math.max(start, 0))].flatMap((rest) => [rest, withPlainRedirections(rest)]),
     ),
   ];
   const isAnchored = typeof pattern.source !== 'string' || hasOperator || !pattern.source.startsWith('*');
@@ -150,8 +154,12 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   return inner.flatMap((one) => (one.isGuess ? [] : matchesAcross(one, pattern)));
 }
 
+function withPlainRedirections(text: string): string {
+  return text.replace(/(?: [1&]| ?)(>>?) ?(["']?)(?:\.\/)?([^\s"']*)\2/g, ' $1 $3');
+}
+
 function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefined {
-  if (command.unreadable) return { command, doubt: command.unreadable };
+  if (command.unreadable) return { command, doubt: command.unreadable, isVague: true };
   if (!command.spellings)
     return pattern.test(command.text) ? { command, doubt: doubtOfLine(command, pattern) } : undefined;
   const { plain, readings, withoutInnerOptions, hasComputedName, phrases } = command.spellings;
@@ -188,7 +196,7 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   const isPossible =
     (hasComputedName && !command.isGuess && !(typeof source === 'string' && isAnchored)) ||
     globs.some((glob) => computed.flatMap(startsOf).some((words) => couldMatch(glob, words)));
-  return isPossible ? { command, doubt: 'a part of it is computed when it runs' } : undefined;
+  return isPossible ? { command, doubt: 'a part of it is computed when it runs', isVague: true } : undefined;
 }
 
 /** A pattern that fits one row or comment of a line, and no command there, has found a comment or a here-document. */

@@ -1,17 +1,20 @@
 // Other names for the same program, subcommand or file. What matches only by one of them is a possible match.
-import { SYNONYMS } from './programs.js';
-import { edit, literal, type Word } from './words.js';
+import { isListed } from './options.js';
+import { RUN_IS_OPTIONAL, SYNONYMS, UNLESS_BUILT_IN } from './programs.js';
+import { literal, type Word } from './words.js';
+
+const NEEDLESS_IN_PATH = /^(\.|\$PWD|\$\{PWD\}|\$\(pwd\))\/(?=.)|(?<=\w)\/$/g;
 
 /** The words of a command as they are, and then by each other name. */
 export function withOtherNames(program: Word, args: Word[]): Word[][] {
   // A program is often installed under its version too, as `pip3` and `python3.12` are.
   const versions = [/(?<=\d)\.\d+$/, /(?<=[a-z])[\d.]+$/].map((end) => program.text.replace(end, ''));
   const names = [...new Set(versions)].filter((name) => name !== program.text).map(literal);
-  const isLonger = ({ text }: Word): boolean => /^\.\/.|\w\/$/.test(text);
-  const shorter = args.map((word) => (isLonger(word) ? edit(word, (text) => text.replace(/^\.\/|\/$/g, '')) : word));
+  const isLonger = ({ text }: Word): boolean => text.search(NEEDLESS_IN_PATH) !== -1;
+  const shorter = args.map((word) => (isLonger(word) ? literal(word.text.replace(NEEDLESS_IN_PATH, '')) : word));
   return [program, ...names]
     .flatMap((name) => [[name, ...args], ...(args.some(isLonger) ? [[name, ...shorter]] : [])])
-    .flatMap((words) => [words, ...synonymsOf(words)]);
+    .flatMap((words) => [words, ...synonymsOf(words), ...withOrWithoutRun(words)]);
 }
 
 function synonymsOf(words: Word[]): Word[][] {
@@ -20,6 +23,13 @@ function synonymsOf(words: Word[]): Word[][] {
     if (!own) return [];
     return group.filter((start) => start !== own).map((start) => [...start.map(literal), ...words.slice(own.length)]);
   });
+}
+
+function withOrWithoutRun(words: Word[]): Word[][] {
+  const [program, first] = words;
+  if (!program || !first || !isListed(program.shape, RUN_IS_OPTIONAL)) return [];
+  if (first.shape === 'run') return [words.toSpliced(1, 1)];
+  return UNLESS_BUILT_IN.test(first.shape) ? [words.toSpliced(1, 0, literal('run'))] : [];
 }
 
 /** Gives each name that differs from one of the pattern's only in case the pattern's case. Short options keep theirs. */

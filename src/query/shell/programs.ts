@@ -19,21 +19,22 @@ export const INTERPRETER = /^(python|pypy|py|node|perl|ruby|php|[gm]?awk)[\d.]*$
 export const TAKE_NAMES = 'install uninstall reinstall upgrade remove search info list show';
 
 /** Programs and subcommands that do the same to each operand, so that their order does not matter. */
-export const TAKE_SETS = `add cat head kill mkdir rm rmdir tail touch ${TAKE_NAMES}`;
+export const TAKE_SETS = `add cat gradle gradlew head kill make mkdir mvn mvnw rm rmdir tail touch ${TAKE_NAMES}`;
+
+/** Package managers that run a script with or without `run`. */
+export const RUN_IS_OPTIONAL = 'pnpm yarn bun';
 
 /** Starts of commands that mean the same. */
 export const SYNONYMS = [
   ['npm install', 'npm i', 'npm add'],
   ['npm uninstall', 'npm un', 'npm remove', 'npm rm'],
   ['npm test', 'npm t', 'npm run test'],
+  ['npm run', 'npm run-script'],
   ['npm start', 'npm run start'],
   ['pnpm install', 'pnpm i'],
-  ['pnpm run', 'pnpm'],
-  ['yarn run', 'yarn'],
-  ['pip', 'uv pip'],
   ['apt', 'apt-get'],
   ['docker compose', 'docker-compose'],
-  ['docker container', 'docker'],
+  ...['run', 'exec', 'stop', 'kill', 'rm'].map((verb) => [`docker ${verb}`, `docker container ${verb}`]),
   ['docker rmi', 'docker image rm'],
 ].map((group) => group.map((start) => start.split(' ')));
 
@@ -41,8 +42,6 @@ export const SYNONYMS = [
 export const LONG_FORMS = new Map(
   Object.entries<Record<string, string>>({
     rm: { '-r': '--recursive', '-R': '--recursive' },
-    chmod: { '-R': '--recursive' },
-    chown: { '-R': '--recursive' },
     curl: { '-X': '--request', '-k': '--insecure', '-H': '--header' },
     'git commit': { '-a': '--all', '-n': '--no-verify' },
     'git push': { '-f': '--force', '-n': '--dry-run', '-u': '--set-upstream' },
@@ -83,7 +82,7 @@ const NPM: Subcommands = {
 };
 const PIP: Subcommands = { valued: '--python --proxy --cache-dir --log', flags: '-q --quiet -v --no-cache-dir' };
 /** Given a name that is not one of their own subcommands, these package managers run the program of that name. */
-const UNLESS_BUILT_IN = /^(?!(add|i|info|install|list|ls|remove|rm|test|up|update|upgrade|why)( |$))/;
+export const UNLESS_BUILT_IN = /^(?!(add|i|info|install|list|ls|remove|rm|test|up|update|upgrade|why)( |$))/;
 
 export const SUBCOMMANDS = new Map<string, Subcommands>(
   Object.entries({
@@ -93,7 +92,7 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
         '-p --paginate -P --no-pager --bare --no-optional-locks --no-replace-objects --literal-pathspecs --no-advice',
       mayRun: /^(submodule (\S+ )?foreach |bisect run |filter-branch |(rebase|difftool) (.* )?(-[a-z]*x|--ex))/,
     },
-    npm: NPM,
+    npm: { ...NPM, mayRun: /^explore / },
     'npm run': NPM,
     pnpm: {
       valued: '-C --dir -F --filter --reporter',
@@ -115,9 +114,10 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
     aws: {
       valued: '--profile --region --output --endpoint-url --query',
       flags: '--debug --no-cli-pager',
+      mayRun: /^(ecs execute-command|ssm) /,
       hasGroups: true,
     },
-    gh: { valued: '-R --repo', flags: '', hasGroups: true },
+    gh: { valued: '-R --repo', flags: '', mayRun: /^(codespace|cs) ssh /, hasGroups: true },
     cargo: {
       valued: '-C -Z --config --color',
       flags: '-q --quiet -v --verbose --locked --offline --frozen',

@@ -3,7 +3,7 @@
 import { couldMatch, globsOf } from './glob.js';
 import { isListed } from './options.js';
 import { LONG_FORMS, SUBCOMMANDS, TAKE_SETS } from './programs.js';
-import { literal, mayVanish, type Word } from './words.js';
+import { baseName, literal, mayVanish, type Word } from './words.js';
 
 const MAX_WORDS = 200;
 /** Letters behind one dash, such as `-rf`. What is longer, or repeats a letter, is a name, such as `-delete`. */
@@ -58,7 +58,7 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
         items,
         previous,
         glob.startsWith('*') ||
-          taken.some((word) => isListed(word, TAKE_SETS)) ||
+          taken.some((word) => isListed(baseName(literal(word)).text, TAKE_SETS)) ||
           Boolean(template[index - 1]?.endsWith('*')),
       );
       if (!previous) return [];
@@ -70,12 +70,16 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
   return taken.map((_word, index) => taken.toSpliced(index + 1, 0, ...others).join(' '));
 }
 
-/** Writes `--name=value` as one word or as two, whichever the template has. */
+/** Writes `--name=value` and `-nvalue` as one word or as two, whichever the template has. */
 function withValuesAsIn(template: string[], args: Word[]): Word[] {
   const isJoined = (word?: Word): boolean => template.some((glob) => glob.startsWith(`${word?.shape}=`));
   return args.flatMap((word, index) => {
     const [, name = '', value = ''] = /^(--[\w-]+)=(.*)$/s.exec(word.text) ?? [];
     if (name !== '' && template.includes(name)) return [literal(name), literal(value)];
+    const [short, attached] = [word.text.slice(0, 2), word.text.slice(2)];
+    const next = /^-\w./.test(word.text) && template.includes(short) ? template[template.indexOf(short) + 1] : undefined;
+    if (next && (next === '*' ? !CLUSTER.test(word.text) : couldMatch(next, [literal(attached)])))
+      return [literal(short), literal(attached)];
     if (isJoined(word)) return literal(`${word.text}=${args[index + 1]?.text ?? ''}`);
     return isJoined(args[index - 1]) ? [] : word;
   });
@@ -127,7 +131,7 @@ function takeOption(
   const namesIn = (text: string): string[] =>
     hasClusters && CLUSTER.test(text) ? [...text.slice(1)].map((letter) => `-${letter}`) : [text];
   const longOf = (name: string): string => longForms.get(name) ?? name;
-  const isShortFor = (short: string, long: string): boolean => short.length === 2 && long.startsWith(`-${short}`);
+  const isShortFor = (short: string, long: string): boolean => short.length === 2 && long.startsWith(`-${short.toLowerCase()}`);
   const mayBeSame = (one: string, other: string): boolean =>
     longOf(one) === longOf(other) || isShortFor(longOf(one), other) || isShortFor(longOf(other), one);
 

@@ -60,6 +60,8 @@ export interface Scope {
   mayRepeat?: boolean;
   /** Standard input, if the line gives one. */
   input?: Word;
+  /** The text that a pipe gives, where the line spells it out. */
+  piped?: Word;
   /** Whether `set -e` counts here. It does not in a condition, and shells differ on substitutions. */
   errexit: 'counts' | 'ignored' | 'may count';
   mayBeKilled: boolean;

@@ -40,7 +40,7 @@ export function walkCommand(command: Command, invocation: Invocation, scope: Sco
   scope.line.size += command.text.length * (1 + readings.length + withoutInnerOptions.length);
   if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');
   const inside = { ...scope, commands: command.inner, depth: scope.depth + 1 };
-  const wrapped = wrappedBy(invocation.words, scope.input, { isTail: invocation.isTail, mayBeData: scope.mayBeData });
+  const wrapped = wrappedBy(invocation.words, scope, invocation.isTail ?? false);
   command.end = wrapped.reduce(
     (flow, one) => walkWrapped(one, flow, inside, invocation),
     anyExitCode({ ok: command.start }),

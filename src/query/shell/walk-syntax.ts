@@ -13,6 +13,7 @@ import {
   successOf,
   UNKNOWN_SETTINGS,
 } from './flow.js';
+import { readOptions } from './options.js';
 import {
   addCommand,
   exitOnFailure,
@@ -24,7 +25,7 @@ import {
   type Scope,
 } from './scope.js';
 import { mayEndShell, walkCommand } from './walk-command.js';
-import { ANY_TEXT, bodyOf, literal, UNSEEN, type Word, wordOf } from './words.js';
+import { ANY_TEXT, baseName, bodyOf, edit, isComputed, join, literal, UNSEEN, type Word, wordOf } from './words.js';
 
 /** Walks text that a shell is to run. */
 export function walkScript(script: Word, from: Flow, scope: Scope): Flow {
@@ -149,6 +150,8 @@ function walkSimpleCommand(node: Syntax.Command, from: Flow, scope: Scope): Flow
   command.start = after(expanded);
   const assignments = node.prefix.filter((item) => item.type === 'Assignment').map(wordOf);
   const words = [node.name, ...node.args].map(wordOf);
+  // A `*` or a `$x` in prose or code would pass for any program.
+  if (scope.mayBeData && isComputed(baseName(wordOf(node.name)))) return expanded;
   // `exit` and `exit $?` pass on the code of the command before them.
   if (/^exit( "?\$\?"?)?$/.test(text)) {
     scope.exits.push(from);
@@ -205,12 +208,25 @@ function walkPipe(members: readonly Syntax.CommandNode[], from: Flow, scope: Sco
     if (index === 0) return walkApart(member, flow, scope);
     const failed = after(failureOf(flow));
     if (failed && areOn & PIPEFAIL) failed.requires = pipeFailure;
-    return walkApart(member, { ok: flow.ok, failedOtherwise: failed }, { ...scope, input: UNSEEN });
+    return walkApart(
+      member,
+      { ok: flow.ok, failedOtherwise: failed },
+      { ...scope, input: UNSEEN, piped: printedBy(members[index - 1]) },
+    );
   }, from);
   if (!(mayBeOn & PIPEFAIL)) return last;
   const end = either([last, failureOf(anyExitCode(successOf(last)))]);
   Object.assign(pipeFailure, failureOf(end));
   return end;
+}
+
+function printedBy(node: Syntax.CommandNode | undefined): Word | undefined {
+  if (node?.type !== 'Command') return undefined;
+  if (node.name?.value === 'cat') return inputOf(node.redirects);
+  const { operands } = readOptions(node.args.map(wordOf));
+  if (node.name?.value === 'echo') return join(operands);
+  const lines = operands.map((word) => edit(word, (text) => `${text.replaceAll('\\n', '\n')}\n`));
+  return node.name?.value === 'printf' ? join(lines) : undefined;
 }
 
 function walkIf(node: Syntax.If, from: Flow, scope: Scope): Flow {

@@ -13,6 +13,7 @@ import {
   WRAPPERS,
   type Wrapper,
 } from './programs.js';
+import type { Scope } from './scope.js';
 import { fromSubcommand } from './spellings.js';
 import { ANY_TEXT, baseName, edit, isComputed, join, literal, mayVanish, UNSEEN, type Word } from './words.js';
 
@@ -35,17 +36,8 @@ export interface Wrapped {
   settings?: Settings;
 }
 
-/** How the words are themselves only a guess at what another program runs. */
-interface Guess {
-  isTail: boolean | undefined;
-  mayBeData: boolean | undefined;
-}
-
-export function wrappedBy(
-  [program, ...args]: Word[],
-  input: Word | undefined,
-  { isTail, mayBeData }: Guess,
-): Wrapped[] {
+/** `isTail` says that the words are themselves only a guess at what another program runs. */
+export function wrappedBy([program, ...args]: Word[], { input, piped, mayBeData }: Scope, isTail: boolean): Wrapped[] {
   if (!program) return [];
   const name = baseName(program).shape;
   // A shell that the line gives no input may be typed into later.
@@ -59,7 +51,8 @@ export function wrappedBy(
   if (name === 'find') return wrappedByFind(args);
   const moduleWords = /^(python|pypy|py)[\d.]*$/.test(name) ? pythonModuleIn(args) : undefined;
   if (moduleWords) return [{ runs: moduleWords, how: 'as a child' }];
-  const code = INTERPRETER.test(name) ? codeIn(name, args, input) : undefined;
+  const shownInput = input === UNSEEN ? piped : input;
+  const code = INTERPRETER.test(name) ? codeIn(name, args, shownInput) : undefined;
   if (code) return linesInCode(code).map(unlessData);
   if (isListed(name, TAKE_DATA)) return [];
   const wrapper = WRAPPERS.get(name);
@@ -86,7 +79,7 @@ export function wrappedBy(
   }
   // Any word of a sentence would pass for a program that we do not know.
   if (isTail || (mayBeData && !known)) return [];
-  const texts = [...args, ...args.flatMap(valueWithinOption), ...(input ? [input] : [])].filter(isPhrase);
+  const texts = [...args, ...args.flatMap(valueWithinOption), ...(shownInput ? [shownInput] : [])].filter(isPhrase);
   const isNames = isListed(args[0]?.shape ?? '', TAKE_NAMES);
   return [
     ...tails.slice(0, isNames ? 1 : undefined).map(guess),
@@ -102,8 +95,8 @@ function codeIn(name: string, args: Word[], input: Word | undefined): Word | und
   const index = args.findIndex(
     ({ shape }) => /^(-[a-zA-Z]?[ceEp]|--eval|--print)$/.test(shape) || (name === 'php' && shape === '-r'),
   );
-  const { operands } = readOptions(index === -1 ? args : args.slice(0, index));
-  if (operands.length > 0) return undefined;
+  const [file] = readOptions(index === -1 ? args : args.slice(0, index), '-W -X -r --require --import').operands;
+  if (file && !(index === -1 && args[0]?.shape === '-')) return undefined;
   return index === -1 ? input : args[index + 1];
 }
 
