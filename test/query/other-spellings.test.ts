@@ -65,6 +65,7 @@ test.each([
   [["npm test 'a b'"], ['timeout', '60', 'npm', 'test', 'a b'], 'pass'],
   [["npm test 'a b'"], ['bash', '-c', `eval 'npm test '"'"'a b'"'"'' < /dev/null`], 'pass'],
   [['npm test'], ['timeout', '60', 'npm', 'test', 'other'], 'cannot-tell'],
+  [['npm test > log'], ['timeout', '60', 'npm', 'test'], 'cannot-tell'],
   [['npm test', 'npm test'], ['timeout', '60', 'npm', 'test'], 'cannot-tell'],
 ])('that %j ran once, where the editor ran %j, gives %s', async (lines, [command, ...args], outcome) => {
   const play = (c) => {

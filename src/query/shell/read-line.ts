@@ -118,7 +118,8 @@ export function holdsLine(outer: ShellLine['command'], inner: ShellLine['command
   const wanted = readLine({ command: inner, exitCode: 0 });
   const [only] = wanted.inner.length === 1 && wanted.inner[0]?.text === wanted.text ? wanted.inner : [];
   const wordsOf = ({ spellings }: ReadCommand): string | undefined => spellings?.plain[0]?.text;
-  const words = wordsOf(wanted) ?? (only && wordsOf(only));
+  // Equal words say nothing of a redirection or an assignment.
+  const words = wordsOf(wanted) ?? (only && !/[<>]|^\w+=/.test(only.text) ? wordsOf(only) : undefined);
   const holds = (command: ReadCommand): boolean =>
     !command.isGuess &&
     command.doubt === undefined &&

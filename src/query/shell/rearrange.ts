@@ -77,7 +77,8 @@ function withValuesAsIn(template: string[], args: Word[]): Word[] {
     const [, name = '', value = ''] = /^(--[\w-]+)=(.*)$/s.exec(word.text) ?? [];
     if (name !== '' && template.includes(name)) return [literal(name), literal(value)];
     const [short, attached] = [word.text.slice(0, 2), word.text.slice(2)];
-    const next = /^-\w./.test(word.text) && template.includes(short) ? template[template.indexOf(short) + 1] : undefined;
+    const next =
+      /^-\w./.test(word.text) && template.includes(short) ? template[template.indexOf(short) + 1] : undefined;
     if (next && (next === '*' ? !CLUSTER.test(word.text) : couldMatch(next, [literal(attached)])))
       return [literal(short), literal(attached)];
     if (isJoined(word)) return literal(`${word.text}=${args[index + 1]?.text ?? ''}`);
@@ -131,7 +132,8 @@ function takeOption(
   const namesIn = (text: string): string[] =>
     hasClusters && CLUSTER.test(text) ? [...text.slice(1)].map((letter) => `-${letter}`) : [text];
   const longOf = (name: string): string => longForms.get(name) ?? name;
-  const isShortFor = (short: string, long: string): boolean => short.length === 2 && long.startsWith(`-${short.toLowerCase()}`);
+  const isShortFor = (short: string, long: string): boolean =>
+    short.length === 2 && long.startsWith(`-${short.toLowerCase()}`);
   const mayBeSame = (one: string, other: string): boolean =>
     longOf(one) === longOf(other) || isShortFor(longOf(one), other) || isShortFor(longOf(other), one);
 
