@@ -17,9 +17,9 @@ test("no list of calls is whole beside a subagent whose calls are not reported, 
 });
 
 test.each([
-  ['@agentclientprotocol/claude-agent-acp', { claudeCode: { toolName: 'ToolSearch' } }, ['pass', 'pass']],
+  ['@agentclientprotocol/claude-agent-acp', { claudeCode: { toolName: 'ToolSearch' } }, ['pass', 'fail']],
   ['@agentclientprotocol/claude-agent-acp', { claudeCode: { toolName: 'TodoWrite' } }, ['cannot-tell', 'fail']],
-  ['qwen-code', { toolName: 'tool_search' }, ['pass', 'pass']],
+  ['qwen-code', { toolName: 'tool_search' }, ['pass', 'fail']],
   ['unknown', { toolName: 'tool_search' }, ['cannot-tell', 'fail']],
 ])('onlyTools beside a call of %s with %j gives %j', async (agentName, _meta, outcomes) => {
   const run = await runOfTurn(reporting({ title: 'Look', _meta }), { agentName });

@@ -125,11 +125,12 @@ export function judgeOnlyTools(subject: Subject, expectation: ExpectationOf<'onl
   const { onlyTools } = expectation;
   const { candidates, gaps } = compareCalls(subject, scopeOf(expectation));
   const allowed = onlyTools.map(nameMatcher);
+  const isOfWire = (expectation.evidence ?? 'wire') === 'wire';
   for (const [index, { fit }] of candidates.entries()) {
     const evidence = subject.model.calls[index];
     const account = expectation.evidence === 'reported' ? evidence?.asReported : evidence?.account;
     const fits = allowed.map((name) => new Fit(account?.masked ?? false).compare('tool', name, account?.tool));
-    if (fits.some(isCertain) || (evidence && onlyLoadsTools(evidence))) fit.differ('tool', account?.tool);
+    if (fits.some(isCertain) || (isOfWire && evidence && onlyLoadsTools(evidence))) fit.differ('tool', account?.tool);
     else if (fits.some(isPossible)) fit.doubt('its name is masked');
     else if (evidence && onlyTools.some((tool) => mayMean(evidence, tool)))
       fit.doubt('its report may mean an allowed tool');
