@@ -1,6 +1,6 @@
 import type { Call } from '../../model/call.js';
 import { type SummarizedRun, selectCalls } from '../../store/derived/queries.js';
-import type { CallRow } from '../../store/derived/rows.js';
+import type { CallRow } from '../../store/derived/schema.js';
 import { parseJson } from '../../text/json.js';
 import type { CallFilter } from '../call-filter.js';
 import { DOUBT_OF_STATUS, excerptsOf, rowMatcher } from '../derived/call-rows.js';

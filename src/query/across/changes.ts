@@ -20,10 +20,7 @@ export function findChanges(chosen: ChosenRuns, scope: Scope): ChangesOfRun[] {
   return chosen.runs.flatMap((run) => {
     const lines = (rowsOfRuns.get(run.id) ?? [])
       .filter(isMeant)
-      .map(
-        ({ session, turn, path, change, verdict, calls, note }) =>
-          ({ session, turn, path, change, verdict, calls: JSON.parse(calls), note }) as ChangesOfRun['lines'][number],
-      );
+      .map((row) => ({ ...row, calls: JSON.parse(row.calls) }) as ChangesOfRun['lines'][number]);
     const turns = (): TurnChanges[] =>
       changesOfTurns(chosen.view(run).model()).filter(({ turn }) => isMeant({ ...turn, turn: turn.number }));
     return lines.length > 0 ? { run, lines, turns } : [];

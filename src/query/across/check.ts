@@ -1,5 +1,5 @@
 import { type SummarizedRun, selectRows } from '../../store/derived/queries.js';
-import type { FindingRow } from '../../store/derived/rows.js';
+import type { FindingRow } from '../../store/derived/schema.js';
 import { withoutUndefined } from '../../text/json.js';
 import { checkRun } from '../check/check.js';
 import { type CheckOptions, type Finding, type RuleId, ruleIds } from '../check/findings.js';

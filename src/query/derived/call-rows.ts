@@ -1,7 +1,7 @@
 // A call as a row, and what a filter can tell from that row alone.
 import { type Call, frameOf } from '../../model/call.js';
 import type { CallEvidence } from '../../model/run.js';
-import type { CallRow } from '../../store/derived/rows.js';
+import type { CallRow } from '../../store/derived/schema.js';
 import { stringifyJson } from '../../text/json.js';
 import type { CallFilter } from '../call-filter.js';
 import { nameTest } from '../value-matchers.js';

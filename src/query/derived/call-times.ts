@@ -1,5 +1,5 @@
 // The figures of a run's calls, packed into one row for each tool. To read a row for each call takes ten times as long.
-import type { CallRow, RowOf } from '../../store/derived/rows.js';
+import type { CallRow, RowOf } from '../../store/derived/schema.js';
 import { append } from '../../text/lists.js';
 
 /** Three doubles: its start, its duration or NaN, and 1 if it failed. */

@@ -2,7 +2,7 @@
 import { frameOf } from '../../model/call.js';
 import type { RunModel } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
-import type { ChangeRow, MessageRow, RunRows, TurnRow } from '../../store/derived/rows.js';
+import type { ChangeRow, MessageRow, RunRows, TurnRow } from '../../store/derived/schema.js';
 import { changesOfTurns, listChanges, racedPaths, type TurnChanges } from '../changes/changes.js';
 import { findGaps } from '../gaps.js';
 import { callRow, cut } from './call-rows.js';
@@ -22,7 +22,7 @@ export function rowsOfModel(
   model: RunModel,
   rowIds: number[],
   lastTimeOf: (session: Session) => number | undefined,
-): Pick<RunRows, 'sessions' | 'turns' | 'calls' | 'message_texts' | 'call_times' | 'changes'> {
+): Omit<RunRows, 'summaries'> {
   const names = new Map(model.connections.map(({ id, name }) => [id, name]));
   const agentOf = (connection: string | null | undefined): string | null => names.get(connection ?? '') ?? null;
   const withId = <Row extends { frame: number }>(row: Row) => ({ ...row, frameId: rowIds[row.frame - 1] ?? null });
@@ -111,19 +111,9 @@ function diskOf(work: TurnChanges | undefined): TurnRow['disk'] {
 }
 
 function changeRows(work: TurnChanges, model: RunModel): Omit<ChangeRow, 'frameId'>[] {
-  return listChanges(work).map(({ session, turn, path, change, verdict, calls, note }) => {
-    const report = verdict === 'disk-only' ? undefined : model.calls[(calls[0] ?? 0) - 1];
+  return listChanges(work).map(({ patch, commands, calls, ...change }) => {
+    const report = change.verdict === 'disk-only' ? undefined : model.calls[(calls[0] ?? 0) - 1];
     const frame = report ? frameOf(report.call) : work.turn.frame;
-    return {
-      session,
-      turn,
-      startedAt: work.turn.startedAt,
-      path,
-      change,
-      verdict,
-      calls: JSON.stringify(calls),
-      note,
-      frame,
-    };
+    return { ...change, startedAt: work.turn.startedAt, calls: JSON.stringify(calls), frame };
   });
 }

@@ -3,7 +3,7 @@ import { GRACE_MS } from '../../model/join/accusations.js';
 import { RunFold } from '../../model/run.js';
 import type { Connection } from '../../protocol/frame.js';
 import type { Revision } from '../../store/derived/revisions.js';
-import type { RunRows } from '../../store/derived/rows.js';
+import type { RunRows } from '../../store/derived/schema.js';
 import { BEFORE_ALL, countFramesBetween, type Position, selectNextRowIds } from '../../store/frame-positions.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { selectFramesByRowId, selectObservations } from '../../store/queries.js';
@@ -17,18 +17,6 @@ import { rulesVersion } from './rules-version.js';
 import { TextFilter } from './text-filter.js';
 
 const BATCH = 2000;
-const NO_ROWS = {
-  sessions: [],
-  turns: [],
-  calls: [],
-  message_texts: [],
-  call_times: [],
-  changes: [],
-  findings: [],
-  text_filters: [],
-  streamed_texts: [],
-  answers: [],
-};
 
 /** Folds a run into its rows, and goes on from there as the run grows. */
 export class RunDerivation {
@@ -118,7 +106,6 @@ export class RunDerivation {
       findings: findings.map((finding) => ({ ...finding, frameId: this.#rowIds[(finding.frame ?? 0) - 1] ?? null })),
       text_filters: [{ bits: this.#text.toBytes() }],
       streamed_texts: this.#text.streamedTexts(),
-      answers: [],
     };
   }
 }
@@ -128,5 +115,5 @@ export function rowsOfFailure(error: unknown, { revision }: Revision): RunRows {
   const failure = `it cannot be read: ${messageOf(error)}`;
   const counts = { settled: 0, lastFrameId: null, idle: 0, calls: 0, failedCalls: 0, errors: 0, warnings: 0 };
   const check = { outcome: 'cannot-tell', reasons: JSON.stringify([failure]), checked: '{}' } as const;
-  return { ...NO_ROWS, summaries: [{ rules: rulesVersion(), revision, ...counts, ...check, failure }] };
+  return { summaries: [{ rules: rulesVersion(), revision, ...counts, ...check, failure }] };
 }

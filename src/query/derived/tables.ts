@@ -1,6 +1,6 @@
 import { type RunFilter, type SummarizedRun, selectSummaries } from '../../store/derived/queries.js';
 import { type RunState, selectOutdatedRuns, selectRevision } from '../../store/derived/revisions.js';
-import type { RunRows } from '../../store/derived/rows.js';
+import type { RunRows } from '../../store/derived/schema.js';
 import {
   dropShadows,
   ensureTables,

@@ -3,7 +3,7 @@
 // so the streamed texts are also kept whole, which spares a search the parsing of each chunk.
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Frame } from '../../protocol/frame.js';
-import type { RowOf } from '../../store/derived/rows.js';
+import type { RowOf } from '../../store/derived/schema.js';
 import { chunkOf } from '../listing/chunks.js';
 
 const HASH_BITS = 22;

@@ -1,6 +1,6 @@
 import type { RunSummary } from '../../protocol/frame.js';
 import { type SummarizedRun, selectRows } from '../../store/derived/queries.js';
-import type { SessionRow } from '../../store/derived/rows.js';
+import type { SessionRow } from '../../store/derived/schema.js';
 import type { Reader } from '../../store/reader.js';
 import { ChosenRuns, type Selection } from '../across/chosen-runs.js';
 import { runSearcher, type TextMatch } from './search.js';

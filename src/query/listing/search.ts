@@ -1,6 +1,6 @@
 import type { Sender } from '../../protocol/frame.js';
 import { selectRows } from '../../store/derived/queries.js';
-import type { TurnRow } from '../../store/derived/rows.js';
+import type { TurnRow } from '../../store/derived/schema.js';
 import { BEFORE_ALL, countFramesBetween } from '../../store/frame-positions.js';
 import { type Candidate, selectCandidates } from '../../store/listing-queries.js';
 import { type RunRow, selectConnections } from '../../store/queries.js';

@@ -11,7 +11,6 @@ export interface RunState extends RunRow {
   revision: number;
   /** The revision that its rows were made from. Null if it has none by these rules. */
   derived: number | null;
-  settled: number | null;
 }
 
 export function selectRevision(db: Database, runId: number): Revision {
@@ -27,7 +26,7 @@ export function selectOutdatedRuns(
   alsoNames: string[],
 ): RunState[] {
   const sql = `SELECT id, name, started_at AS startedAt, coalesce(revisions.revision, 0) AS revision,
-      summaries.revision AS derived, settled
+      summaries.revision AS derived
     FROM runs LEFT JOIN revisions ON revisions.run_id = id LEFT JOIN summaries ON summaries.run_id = id AND rules = @rules
     WHERE (derived IS NOT coalesce(revisions.revision, 0) OR NOT settled OR name IN (SELECT value FROM json_each(@names)))
       AND (@since IS NULL OR ${LAST_ACTIVE_AT} >= @since)

@@ -3,8 +3,8 @@ import { withinSpareDisk } from '../disk.js';
 import { after, type Database, isBusy, kept, retryWhileBusy } from '../sqlite.js';
 import { listDerivedTables, MARK } from './own-tables.js';
 import { type Revision, selectRevision } from './revisions.js';
-import type { RunRows } from './rows.js';
-import { columnsOf, definitionOf, indexDefinitions, TABLE_NAMES, type TableName } from './schema.js';
+import type { RunRows } from './schema.js';
+import { definitionOf, fieldNamesOf, indexDefinitions, TABLE_NAMES, type TableName } from './schema.js';
 
 const LOCK_TIMEOUT_MS = 1000;
 const MAX_ANSWERS_PER_RUN = 16;
@@ -16,14 +16,10 @@ export interface MadeFromRun extends Revision {
 
 /** Makes the tables if they are missing or differ. False if they cannot be had in the file. No transaction may be open. */
 export function ensureTables(db: Database): boolean {
-  const areCurrent = (): boolean => {
-    const own = new Map(listDerivedTables(db).map(({ name, sql }) => [name, sql]));
-    return TABLE_NAMES.every((table) => own.get(table) === definitionOf(table));
-  };
-  if (areCurrent()) return true;
+  if (areCurrent(db)) return true;
   try {
     return tryToWrite(db, () => {
-      if (areCurrent()) return;
+      if (areCurrent(db)) return;
       for (const { name } of listDerivedTables(db)) db.exec(`DROP TABLE main."${name}"`);
       db.exec([...TABLE_NAMES.map((table) => definitionOf(table)), indexDefinitions('main')].join(';\n'));
     });
@@ -34,13 +30,17 @@ export function ensureTables(db: Database): boolean {
   }
 }
 
+function areCurrent(db: Database): boolean {
+  const own = new Map(listDerivedTables(db).map(({ name, sql }) => [name, sql]));
+  return TABLE_NAMES.every((table) => own.get(table) === definitionOf(table));
+}
+
 /**
  * Hides the tables behind copies in memory, which this connection can write while it holds one instant of a database
  * that is locked or full.
  */
 export function shadowTables(db: Database): void {
-  const own = new Map(listDerivedTables(db).map(({ name, sql }) => [name, sql]));
-  const isUsable = TABLE_NAMES.every((table) => own.get(table) === definitionOf(table));
+  const isUsable = areCurrent(db);
   for (const table of TABLE_NAMES) {
     db.exec(definitionOf(table, 'TEMP TABLE'));
     if (isUsable) db.exec(`INSERT INTO temp.${table} SELECT * FROM main.${table}`);
@@ -85,7 +85,7 @@ export function replaceRows(db: Database, { runId, rewrites }: MadeFromRun, rows
   if (newer.get(runId, rules, revision)) return;
   for (const table of TABLE_NAMES) {
     kept(db, `DELETE FROM ${table} WHERE run_id = ?`).run(runId);
-    insertRows(db, table, runId, rows[table]);
+    insertRows(db, table, runId, rows[table] ?? []);
   }
 }
 
@@ -106,7 +106,7 @@ export function addAnswer(
 
 function insertRows(db: Database, table: TableName, runId: number, rows: object[]): void {
   if (rows.length === 0) return;
-  const values = columnsOf(table).map(([column, field]) => (column === 'run_id' ? '?' : `@${field}`));
-  const insert = kept(db, `INSERT INTO ${table} VALUES (${values.join(', ')})`);
+  const values = fieldNamesOf(table).map((field) => `@${field}`);
+  const insert = kept(db, `INSERT INTO ${table} VALUES (?, ${values.join(', ')})`);
   for (const row of rows) insert.run(runId, row);
 }

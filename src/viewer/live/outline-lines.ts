@@ -4,7 +4,7 @@ import { foldFindings } from '../../query/check/check.js';
 import type { Finding } from '../../query/check/findings.js';
 import { describeCount } from '../../query/check/repeats.js';
 import { ROLE_LABELS } from '../../query/describe-entry.js';
-import type { CallRow, ChangeRow, MessageRow, TurnRow } from '../../store/derived/rows.js';
+import type { CallRow, ChangeRow, MessageRow, TurnRow } from '../../store/derived/schema.js';
 import type { Row } from '../api.js';
 import { SUMMARY_LENGTH } from '../run/frame-index.js';
 import { EDITOR } from '../run/snapshot.js';

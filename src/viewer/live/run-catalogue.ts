@@ -6,7 +6,7 @@ import { DerivedTables } from '../../query/derived/tables.js';
 import { RunView } from '../../query/run-view.js';
 import { type RunFilter, type SummarizedRun, selectChoices, selectRows } from '../../store/derived/queries.js';
 import { selectRevision } from '../../store/derived/revisions.js';
-import type { SessionRow } from '../../store/derived/rows.js';
+import type { SessionRow } from '../../store/derived/schema.js';
 import { type RunRow, selectConnections, selectRuns } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
 import type { Answer, Query } from '../api.js';

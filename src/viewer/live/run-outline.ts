@@ -2,7 +2,7 @@ import type { CallFilter } from '../../query/call-filter.js';
 import { type Finding, ruleIds } from '../../query/check/findings.js';
 import { type RowMatch, rowMatcher } from '../../query/derived/call-rows.js';
 import { selectRows } from '../../store/derived/queries.js';
-import type { CallRow, SummaryRow } from '../../store/derived/rows.js';
+import type { CallRow, SummaryRow } from '../../store/derived/schema.js';
 import { type RunRow, selectFramesByRowId } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import { append } from '../../text/lists.js';
