@@ -1,6 +1,6 @@
 import type { Call, CallStatus, Verdict } from '../model/call.js';
 import type { CallLine } from '../query/across/calls.js';
-import { excerptJson, stringifyJson } from '../text/json.js';
+import { textsOf } from '../query/derived/call-rows.js';
 import { endOfId, excerpt } from '../text/text.js';
 import { type Cell, numberCell, onTerminal, type Style, table, timeCell } from './output.js';
 
@@ -47,10 +47,8 @@ export function callCells(call: Omit<CallLine, 'input' | 'output'>, withSession:
   ];
 }
 
-/** A call's arguments and result. They come from the report if the call is not on the wire. */
-function describeValues({ arguments: values, text, result, error, reported, wire }: Call): string {
-  const limit = onTerminal ? 40 : 200;
-  const input = values === null ? excerpt(reported?.title ?? '', limit) : excerptJson(values, limit);
-  const output = (wire ? text : reported?.text) || (result || error ? stringifyJson(result ?? error) : '');
-  return output ? `${input} → ${excerpt(output, 200)}`.trim() : input;
+function describeValues(call: Call): string {
+  const { input, output } = textsOf(call);
+  const shown = excerpt(input, onTerminal ? 40 : 200);
+  return output ? `${shown} → ${excerpt(output, 200)}`.trim() : shown;
 }

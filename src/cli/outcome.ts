@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import type { InferredOptionTypes } from 'yargs';
+import type { RunOutcome } from '../query/across/results.js';
 import type { Outcome } from '../query/expect/judge.js';
 import type { JunitSuite } from '../query/junit.js';
 import { refuseToOverwriteDatabase } from '../store/database-files.js';
@@ -9,7 +10,8 @@ import { choiceFlag, nameFlag, usageError } from './command.js';
 import { JSON_FLAG } from './flags.js';
 import { jsonLine, OUTCOME_STYLE, paint, write, writeLines } from './output.js';
 
-const OUTCOME_WORDS = { pass: 'holds', fail: 'FAILS', 'cannot-tell': 'CANNOT TELL' };
+export const OUTCOME_WORDS = { pass: 'holds', fail: 'FAILS', 'cannot-tell': 'CANNOT TELL' };
+const COUNTED_AS = { fail: 'failed', 'cannot-tell': 'cannot be told', 'not-applicable': 'not applicable' };
 
 export const REPORT_FLAGS = {
   ...JSON_FLAG,
@@ -52,13 +54,17 @@ export function resultLines(results: { name: string; outcome: Outcome; message: 
     if (outcome === 'pass') return [heading, ...details.slice(1).map((line) => `     ${line}`)];
     return [heading, ...details.map((line) => line && `    ${line}`), ''];
   });
-  const count = (wanted: Outcome): number => results.filter(({ outcome }) => outcome === wanted).length;
-  const unmet = [
-    count('fail') > 0 && `${count('fail')} failed`,
-    count('cannot-tell') > 0 && `${count('cannot-tell')} cannot be told`,
-  ];
-  const sum = [`${count('pass')} of ${plural(results.length, 'expectation')} held`, ...unmet]
-    .filter(Boolean)
-    .join(', ');
+  const misses = results.filter(({ outcome }) => outcome !== 'pass');
+  const held = `${results.length - misses.length} of ${plural(results.length, 'expectation')} held`;
+  const sum = misses.length > 0 ? `${held}, ${countOutcomes(misses, 'held')}` : held;
   return [...lines, ...(lines.at(-1) === '' ? [] : ['']), `${sum}.`];
+}
+
+/** Such as "3 passed, 1 failed". A run passes its checks, and an expectation holds. */
+export function countOutcomes(results: { outcome: RunOutcome }[], pass: 'passed' | 'held'): string {
+  const counts = Object.entries({ pass, ...COUNTED_AS }).flatMap(([wanted, word]) => {
+    const { length } = results.filter(({ outcome }) => outcome === wanted);
+    return length > 0 ? `${length} ${word}` : [];
+  });
+  return counts.join(', ');
 }

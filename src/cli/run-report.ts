@@ -3,7 +3,7 @@ import type { Miss, Rate } from '../harness/scenario/rates.js';
 import type { Call } from '../model/call.js';
 import type { JunitSuite } from '../query/junit.js';
 import type { Run } from '../query/run.js';
-import { commandLine, excerpt, formatDuration, plural, printable, printableLines } from '../text/text.js';
+import { excerpt, formatDuration, plural, printable, printableLines, tapsCommand } from '../text/text.js';
 import { callTable } from './call-table.js';
 import { resultLines } from './outcome.js';
 import { type Cell, OUTCOME_STYLE, paint, table } from './output.js';
@@ -34,13 +34,13 @@ export function* runLines({ run, turns, results, error, durationMs, workspace }:
   if (!error && results.length === 0) yield* checkLines(run);
   if (results.length > 0) yield* ['', ...resultLines(results)];
   if (workspace && results.some(({ outcome }) => outcome !== 'pass')) yield `\nIts workspace: ${printable(workspace)}`;
-  if (error) yield `  See it: ${commandLine(['taps', 'frames', '--db', run.db, '--run', run.name])}`;
+  if (error) yield `  See it: ${tapsCommand(['frames'], { db: run.db, run: run.name })}`;
 }
 
 /** With nothing to assert, a run that lied would look as good as any other. */
 function* checkLines(run: Run): Generator<string> {
   if (run.evaluateChecks().outcome !== 'fail') return;
-  const command = commandLine(['taps', 'check', '--db', run.db, '--run', run.name]);
+  const command = tapsCommand(['check'], { db: run.db, run: run.name });
   yield* ['', paint('yellow', `This run fails its checks. See why: ${command}`)];
 }
 

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { extname } from 'node:path';
 import { type DecodedText, decodeText } from '../text/decode.js';
-import { codeOf, messageOf, TapsError } from '../text/errors.js';
+import { TapsError, whyUnreadable } from '../text/errors.js';
 import { JSONC } from './syntax/jsonc.js';
 import { TOML } from './syntax/toml.js';
 import { type Parsed, type Syntax, SyntaxProblem } from './syntax/tree.js';
@@ -47,8 +47,7 @@ function readText(path: string): DecodedText {
     if (!statSync(path).isFile()) throw new Error('it is not a file');
     return decodeText(readFileSync(path));
   } catch (error) {
-    const cause = codeOf(error) === 'ENOENT' ? 'there is no such file' : messageOf(error);
-    throw new TapsError('UNREADABLE', `${path} cannot be read: ${cause}`);
+    throw new TapsError('UNREADABLE', `${path} cannot be read: ${whyUnreadable(error)}`);
   }
 }
 

@@ -62,6 +62,12 @@ function withExtensions(folder: string, manifest: string): string[] {
   return [join(folder, 'settings.json'), ...filesIn(pathsIn(join(folder, 'extensions')), [manifest])];
 }
 
+/** An administrator's settings for Gemini CLI or its like. */
+function systemSettings(machine: Machine, folder: string, onMac: string): string {
+  const others = { darwin: `Library/Application Support/${onMac}`, win32: `ProgramData/${folder}` };
+  return join(systemPath(machine, `etc/${folder}`, others), 'settings.json');
+}
+
 /** A file that several hosts read counts as that of the first. */
 export const HOSTS: Host[] = [
   {
@@ -138,12 +144,7 @@ export const HOSTS: Host[] = [
     sections: [MCP_SERVERS],
     userFiles: ({ env, home }) => withExtensions(join(env.GEMINI_CLI_HOME || home, '.gemini'), 'gemini-extension.json'),
     projectFiles: ['.gemini/settings.json'],
-    systemFiles(machine) {
-      const darwin = 'Library/Application Support/GeminiCli';
-      return [
-        join(systemPath(machine, 'etc/gemini-cli', { darwin, win32: 'ProgramData/gemini-cli' }), 'settings.json'),
-      ];
-    },
+    systemFiles: (machine) => [systemSettings(machine, 'gemini-cli', 'GeminiCli')],
   },
   {
     id: 'qwen',
@@ -151,10 +152,7 @@ export const HOSTS: Host[] = [
     sections: [MCP_SERVERS],
     userFiles: ({ env, home }) => withExtensions(env.QWEN_HOME || join(home, '.qwen'), 'qwen-extension.json'),
     projectFiles: ['.qwen/settings.json', '.mcp.json'],
-    systemFiles(machine) {
-      const darwin = 'Library/Application Support/QwenCode';
-      return [join(systemPath(machine, 'etc/qwen-code', { darwin, win32: 'ProgramData/qwen-code' }), 'settings.json')];
-    },
+    systemFiles: (machine) => [systemSettings(machine, 'qwen-code', 'QwenCode')],
   },
   {
     id: 'kimi',

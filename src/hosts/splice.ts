@@ -1,7 +1,5 @@
-import type { Edit } from '../text/json-walk.js';
-import { applyEdits } from '../text/json-walk.js';
-import type { Source } from './config-file.js';
-import { parseSource } from './config-file.js';
+import { applyEdits, type Edit } from '../text/json-walk.js';
+import { parseSource, type Source } from './config-file.js';
 import type { Launch } from './entries.js';
 import type { FoundTap } from './find-tap.js';
 import { type List, type Member, memberOf, type Node, nodeAt, type Range, SyntaxProblem } from './syntax/tree.js';

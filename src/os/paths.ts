@@ -1,4 +1,3 @@
-import type { Stats } from 'node:fs';
 import {
   accessSync,
   closeSync,
@@ -9,6 +8,7 @@ import {
   readlinkSync,
   readSync,
   realpathSync,
+  type Stats,
   statSync,
 } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';

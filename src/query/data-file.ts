@@ -3,7 +3,7 @@ import jsonc from 'jsonc-parser';
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import type { ZodMiniType } from 'zod/mini';
 import { decodeText } from '../text/decode.js';
-import { codeOf, messageOf, TapsError } from '../text/errors.js';
+import { messageOf, TapsError, whyUnreadable } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import { firstProblem, type KeyPath } from './options.js';
 import { explainFault, findSlip, type Slip } from './yaml-slips.js';
@@ -14,12 +14,6 @@ export interface DataFile {
   /** An error that names the file and the line of a key. */
   problemAt(keyPath: KeyPath, problem: string): TapsError;
 }
-
-const REASONS: Record<string, string> = {
-  ENOENT: 'there is no such file',
-  EISDIR: 'it is a folder',
-  EACCES: 'permission denied',
-};
 
 /** JSON is read as the YAML that it also is, which gives both their line numbers. `-` is standard input. */
 export function readDataFile(path: string): DataFile {
@@ -88,9 +82,7 @@ export function readText(path: string, name: string): string {
   try {
     return decodeText(readFileSync(path === '-' ? 0 : path)).text.replace(/\r\n?/g, '\n');
   } catch (error) {
-    throw new TapsError('UNREADABLE', `Cannot read ${name}: ${REASONS[codeOf(error)] ?? messageOf(error)}`, {
-      cause: error,
-    });
+    throw new TapsError('UNREADABLE', `Cannot read ${name}: ${whyUnreadable(error)}`, { cause: error });
   }
 }
 

@@ -5,6 +5,7 @@ import type { RecordedServer } from '../model/mcp/server-names.js';
 import { agentsById, type RunModel } from '../model/run.js';
 import type { Session, Turn } from '../model/session.js';
 import type { Connection } from '../protocol/frame.js';
+import { isInitialize } from '../protocol/proxy.js';
 import { asObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 import type { Scope } from './call-filter.js';
@@ -12,8 +13,9 @@ import type { Scope } from './call-filter.js';
 // A run may be recorded whole although its work was never done: an agent or server failed to start, had the wrong
 // tap, or refused its prompt. Finding nothing bad in such a run proves nothing.
 
-const SERVER_OPENINGS = ['initialize', 'server/discover', 'tools/list'];
+const opensServer = (method: string): boolean => ['initialize', 'server/discover', 'tools/list'].includes(method);
 const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];
+const opensAgent = (method: string): boolean => isInitialize(method) || SESSION_OPENINGS.includes(method);
 
 /** Why an expectation cannot hold on what was not found. */
 export function whyAbsenceIsNoProof(model: RunModel, scope: Scope): string[] {
@@ -92,7 +94,7 @@ export function failedServers({ endings }: RunModel, servers: RecordedServer[]):
     const [name] = server.names;
     const { connection, log, serverId } = server.fold;
     if (serverId !== null || keysOf(server).some((key) => going.has(key))) return [];
-    const failure = failureOf(endings, connection, log.records, SERVER_OPENINGS);
+    const failure = failureOf(endings, connection, log.records, opensServer);
     return failure ? `server ${excerpt(name)} ${failure}` : [];
   });
 }
@@ -102,12 +104,7 @@ export function failedAgents({ agents, sessions, exchanges, endings }: RunModel)
   if (exchanges.some(({ method, status }) => SESSION_OPENINGS.includes(method) && status === 'success')) return [];
   return agents.flatMap(({ connection }) => {
     const own = exchanges.filter((exchange) => exchange.connection === connection.id);
-    const failure = failureOf(endings, connection, own, [
-      'initialize',
-      'proxy/initialize',
-      '_proxy/initialize',
-      ...SESSION_OPENINGS,
-    ]);
+    const failure = failureOf(endings, connection, own, opensAgent);
     return failure ? `agent ${excerpt(connection.name)} ${failure}` : [];
   });
 }
@@ -116,10 +113,10 @@ function failureOf(
   endings: Endings,
   connection: Connection,
   exchanges: ExchangeRecord[],
-  openings: string[],
+  opens: (method: string) => boolean,
 ): string | undefined {
   const { live, exitCode, signal } = connection;
-  const refused = exchanges.findLast(({ method, status }) => status === 'error' && openings.includes(method));
+  const refused = exchanges.findLast(({ method, status }) => status === 'error' && opens(method));
   if (refused)
     return `never got going: its ${refused.method} failed${refused.error ? `: ${excerpt(describeError(refused.error), 200)}` : ''}`;
   if (live || exchanges.some(({ from, responseFrame }) => from !== 'client' || responseFrame !== null))

@@ -21,7 +21,7 @@ import {
 } from '../store/queries.js';
 import { type Reader, read } from '../store/reader.js';
 import { CannotTellError, TapsError } from '../text/errors.js';
-import { commandLine, excerpt, formatAge } from '../text/text.js';
+import { commandLine, excerpt, flagWords, formatAge } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { changesOfTurns, type TurnChanges } from './changes/changes.js';
 import type { RunAddress } from './expect/judge.js';
@@ -217,7 +217,7 @@ function openUncontested(reader: Reader, name: string): RunView {
 }
 
 function askForName(problem: string, names: string[]): string {
-  const flags = names.map((name) => commandLine(name.startsWith('-') ? [`--run=${name}`] : ['--run', name]));
+  const flags = names.map((name) => commandLine(flagWords({ run: name })));
   return `Name the run to judge: ${problem}. Add ${flags.join(' or ')} (or set TAPS_RUN, or use run(name) in the library).`;
 }
 

@@ -1,9 +1,13 @@
 import type { ExchangeRecord } from '../model/exchange-log.js';
+import { hasMask } from '../model/masks.js';
 import type { RunModel } from '../model/run.js';
 import { CannotTellError } from '../text/errors.js';
-import { asObject, asString, canonicalJson } from '../text/json.js';
+import { asObject, asString, canonicalJson, type JsonObject, stringifyJson } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 import { listChanges } from './changes/changes.js';
+import { reportOn } from './check/run-check.js';
+import { labelOf, newFindings } from './diff/findings.js';
+import { listingsOf } from './diff/tools.js';
 import { turnsWithDisk } from './expect/disk-evidence.js';
 import { judge } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
@@ -11,7 +15,6 @@ import type { Subject } from './expect/judge.js';
 import { turnsIn } from './idle-runs.js';
 import type { RunView } from './run-view.js';
 import { escapeGlob, expectationOfCall, steady } from './snapshot.js';
-import { comparedBesideCalls } from './snapshot-comparison.js';
 import type { NamePattern } from './value-matchers.js';
 
 export interface Snapshot {
@@ -62,7 +65,7 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
   const wanted = calls
     .filter(({ call }) => call.wire || call.status === 'denied')
     .map(({ call }) => expectationOfCall(secrets.maskValue(call)));
-  const distinct = [...new Map(wanted.map((one) => [canonicalJson(one), one])).values()];
+  const distinct = withoutDuplicates(wanted);
   for (const one of distinct.slice(0, MAX_DISTINCT_CALLS)) keep(everLooser(one));
 
   // Calls that overlapped may start in another order next time.
@@ -87,7 +90,7 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
       : []),
     ...[...doubts].slice(0, 3).map((doubt) => `Some expectations are left out or loosened: ${doubt}.`),
   ];
-  return { expectations: [...new Map(expectations.map((one) => [canonicalJson(one), one])).values()], remarks };
+  return { expectations: withoutDuplicates(expectations), remarks };
 }
 
 /** Each file that the disk shows as changed, and that no other did. */
@@ -114,7 +117,7 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
       .flatMap(({ params: { [key]: name }, status }) =>
         typeof name === 'string' && steady(name) === name ? { name: escapeGlob(name), status } : [],
       );
-    return [...new Map(uses.map((use) => [canonicalJson(use), use])).values()].slice(0, MAX_ORDER);
+    return withoutDuplicates(uses).slice(0, MAX_ORDER);
   };
   for (const { name, status } of named('resources/read', 'uri')) yield { resource: name, status };
   for (const { name, status } of named('prompts/get', 'name')) yield { prompt: name, status };
@@ -127,4 +130,25 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
       : { stopReason, count: turns.filter((turn) => turn.stopReason === stopReason).length };
   if (model.agents.length === 0 || model.servers.length === 0) return;
   for (const verdict of ['phantom', 'contradicted', 'unreported'] as const) yield { verdict, never: true };
+}
+
+/** What `taps diff` compares beside the calls, as expectations: the findings, and the tools of each server. */
+function* comparedBesideCalls(subject: Subject, session: string | undefined): Generator<Expectation> {
+  yield { onlyFindings: newFindings([], reportOn(subject, session).findings).map(labelOf) };
+
+  // A secret must not be written, and a mask in its place could not be compared.
+  const isKept = ([key, value]: [string, unknown]): boolean =>
+    key !== 'name' && !hasMask(stringifyJson(subject.secrets?.maskValue(value) ?? value));
+  const fieldsOf = (definition: unknown): JsonObject =>
+    Object.fromEntries(Object.entries(asObject(definition)).filter(isKept));
+  for (const [server, { definitions, listed }] of listingsOf(subject.model))
+    if (listed)
+      yield {
+        server,
+        toolDefinitions: Object.fromEntries([...definitions].map(([tool, one]) => [tool, fieldsOf(one)])),
+      };
+}
+
+function withoutDuplicates<Value>(values: Value[]): Value[] {
+  return [...new Map(values.map((value) => [canonicalJson(value), value])).values()];
 }

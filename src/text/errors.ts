@@ -66,6 +66,16 @@ export function codeOf(error: unknown): string {
   return typeof error === 'object' && error !== null && 'code' in error ? String(error.code) : '';
 }
 
+const READ_PROBLEMS: Record<string, string> = {
+  ENOENT: 'there is no such file',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission denied',
+};
+
+export function whyUnreadable(error: unknown): string {
+  return READ_PROBLEMS[codeOf(error)] ?? messageOf(error);
+}
+
 /** Undefined where the action fails, for whatever reason. */
 export function attempt<Result>(action: () => Result): Result | undefined {
   try {

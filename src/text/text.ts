@@ -39,6 +39,18 @@ export function commandLine(words: string[]): string {
   return printable(words.map(quote).join(' '));
 }
 
+/** Flags with no value are left out. A value that starts with a dash is joined to its flag, or it would be taken for one. */
+export function flagWords(flags: Record<string, string | null | undefined>): string[] {
+  return Object.entries(flags).flatMap(([flag, value]) => {
+    if (!value) return [];
+    return value.startsWith('-') ? `--${flag}=${value}` : [`--${flag}`, value];
+  });
+}
+
+export function tapsCommand(words: string[], flags: Parameters<typeof flagWords>[0]): string {
+  return commandLine(['taps', ...words, ...flagWords(flags)]);
+}
+
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&');
 }

@@ -1,6 +1,8 @@
 // What the page asks about all the runs of a database.
+
 import type { RunSummary } from '../protocol/frame.js';
 import type { Overview as Figures } from '../query/across/results.js';
+import type { CallRow } from '../store/derived/schema.js';
 
 /** The filters of the list of runs that offer a list of values. */
 export const RUN_CHOICES = ['with-status', 'with-finding', 'with-tool', 'agent', 'folder', 'when'] as const;
@@ -38,14 +40,7 @@ export interface RunList {
   runs: ListedRun[];
 }
 
-export interface ComparedCall {
-  number: number;
-  tool: string;
-  server: string | null;
-  status: string;
-  input: string;
-  output: string;
-}
+export type ComparedCall = Pick<CallRow, 'number' | 'tool' | 'status' | 'input' | 'output'>;
 
 /** A call of either run or of both, or else a tool's definition or a new finding, which `label` names. */
 export interface ComparedRow {

@@ -1,12 +1,11 @@
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { EXPORT_RULES, type ExportedRun, exportedRun } from '../formats/export/exported-run.js';
+import { type ExportedRun, exportedRun } from '../formats/export/exported-run.js';
 import type { ExportOptions } from '../formats/export/options.js';
 import { RunFold } from '../model/run.js';
 import { builtPage } from '../os/web/page-html.js';
 import type { Frame } from '../protocol/frame.js';
 import { RunCheck } from '../query/check/run-check.js';
-import { validateOptions } from '../query/options.js';
 import type { Run } from '../query/run.js';
 import { RunView } from '../query/run-view.js';
 import { readEach } from '../store/reader.js';
@@ -23,7 +22,6 @@ const KEPT_OF_LONGER = 65_536;
 
 /** Writes the viewer as one file with a run in it, and ends the stream. It holds only what an export of the run holds. */
 export async function exportHtml(run: Run, output: Writable, options: ExportOptions = {}): Promise<void> {
-  validateOptions('export options', options, EXPORT_RULES);
   const parts = readEach(run.db, (reader) => {
     const view = RunView.open(reader, run.name);
     return partsOf(exportedRun(view, options), view.asOf);

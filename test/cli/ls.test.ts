@@ -1,7 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { importRuns, openRecording } from 'agent-taps';
 import { beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { findRuns } from '../../src/query/listing/listing.js';
+import { ChosenRuns } from '../../src/query/across/chosen-runs.js';
+import { listRuns } from '../../src/query/listing/listing.js';
 import { read } from '../../src/store/reader.js';
 import { fixture, newDb, taps, tapsJson } from '../support/processes.js';
 import { request, response, Script, textResult } from '../support/recordings.js';
@@ -10,7 +11,7 @@ import { sessionOn } from '../support/turns.js';
 const DAY = 86_400_000;
 const START = Date.UTC(2023, 10, 14, 12);
 const db = newDb();
-const find = (filter, path = db) => read(path, (reader) => findRuns(reader, filter));
+const find = (filter = {}, path = db) => read(path, (reader) => listRuns(new ChosenRuns(reader, filter), filter.grep));
 const outline = (filter) => find(filter).map(({ name, sessions }) => [name, ...sessions.map(({ id }) => id)]);
 
 beforeAll(async () => {

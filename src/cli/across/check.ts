@@ -1,15 +1,16 @@
 import { checkRuns } from '../../query/across/check.js';
+import { isMiss } from '../../query/across/outcomes.js';
 import type { RunCheckResult } from '../../query/across/results.js';
 import type { CheckOptions } from '../../query/check/findings.js';
 import type { JunitSuite } from '../../query/junit.js';
 import { locateDatabase } from '../../store/location.js';
 import { flagsToRead } from '../../store/stand-ins.js';
 import { append } from '../../text/lists.js';
-import { commandLine, excerpt, plural } from '../../text/text.js';
-import { printsText } from '../outcome.js';
+import { excerpt, plural, tapsCommand } from '../../text/text.js';
+import { countOutcomes, printsText } from '../outcome.js';
 import { type Cell, numberCell, table, warn } from '../output.js';
 import { judgeRuns } from './from-runs.js';
-import { countOutcomes, type JudgingArgs, printVerdict } from './verdict.js';
+import { type JudgingArgs, printVerdict } from './verdict.js';
 
 /** A noisy server warns in each of its runs, so runs that only warn are cut short. */
 const MAX_WARNING_RUNS = 20;
@@ -33,11 +34,12 @@ export async function printChecks(
   warn(totalOf(results));
 }
 
-function linesOf(results: RunCheckResult[], args: JudgingArgs): string[] {
-  const misses = results.filter(({ outcome }) => outcome === 'fail' || outcome === 'cannot-tell');
+function linesOf(results: RunCheckResult[], { db }: JudgingArgs): string[] {
+  const misses = results.filter(({ outcome }) => isMiss(outcome));
   const warning = results.slice(misses.length).filter(({ findings }) => findings.length > 0);
   const shown = [...misses, ...warning.slice(0, MAX_WARNING_RUNS)];
   if (!shown[0]) return [totalOf(results)];
+  const source = db === undefined ? [] : flagsToRead(locateDatabase(db));
   return [
     ...table(['RUN', 'LEVEL', 'RULE', 'COUNT', 'FIRST'], shown.flatMap(rowsOf)),
     ...(warning.length > MAX_WARNING_RUNS
@@ -45,7 +47,7 @@ function linesOf(results: RunCheckResult[], args: JudgingArgs): string[] {
       : []),
     '',
     totalOf(results),
-    `See one: ${commandToCheck(args, shown[0].run)}`,
+    `See one: ${tapsCommand(['check', ...source], { run: shown[0].run })}`,
   ];
 }
 
@@ -76,9 +78,4 @@ function rowsOf({ run, outcome, findings, reasons }: RunCheckResult): Cell[][] {
 
 function totalOf(results: RunCheckResult[]): string {
   return `Checked ${plural(results.length, 'run')}: ${countOutcomes(results, 'passed')}.`;
-}
-
-function commandToCheck({ db }: JudgingArgs, run: string): string {
-  const source = db === undefined ? [] : flagsToRead(locateDatabase(db));
-  return commandLine(['taps', 'check', ...source, ...(run.startsWith('-') ? [`--run=${run}`] : ['--run', run])]);
 }

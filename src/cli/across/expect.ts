@@ -6,19 +6,12 @@ import type { JunitSuite } from '../../query/junit.js';
 import { append } from '../../text/lists.js';
 import { plural, printable, printableLines } from '../../text/text.js';
 import { usageError } from '../command.js';
-import { printsText } from '../outcome.js';
-import { type Cell, table } from '../output.js';
+import { countOutcomes, OUTCOME_WORDS, printsText } from '../outcome.js';
+import { type Cell, OUTCOME_STYLE, table } from '../output.js';
 import { judgeRuns } from './from-runs.js';
-import { countOutcomes, type JudgingArgs, printVerdict } from './verdict.js';
+import { type JudgingArgs, printVerdict } from './verdict.js';
 
 const MAX_PASSING_RUNS = 10;
-
-const CELLS: Record<RunOutcome, Cell> = {
-  pass: { text: 'holds', style: 'green' },
-  fail: { text: 'FAILS', style: 'red' },
-  'cannot-tell': { text: 'CANNOT TELL', style: 'yellow' },
-  'not-applicable': { text: '-', style: 'dim' },
-};
 
 export async function printExpectations(
   args: JudgingArgs & { wait: number | undefined },
@@ -41,7 +34,7 @@ function linesOf(names: string[], runs: [string, RunAssertion[]][]): string[] {
     runs.filter(([, results]) => results.some(({ outcome }) => test(outcome)));
   const [misses, applying] = [having(isMiss), having((outcome) => outcome !== 'not-applicable')];
   const shown = applying.slice(0, misses.length + MAX_PASSING_RUNS);
-  const rows = shown.map(([run, results]) => [run, ...results.map(({ outcome }) => CELLS[outcome])]);
+  const rows = shown.map(([run, results]) => [run, ...results.map(cellOf)]);
   const resultsOf = (index: number) => runs.flatMap(([, results]) => results[index] ?? []);
   const explanation = misses[0]?.[1].find(({ outcome }) => isMiss(outcome))?.message;
   return [
@@ -56,6 +49,11 @@ function linesOf(names: string[], runs: [string, RunAssertion[]][]): string[] {
     ...names.map((name, index) => `#${index + 1}  ${printable(name)}: ${countOutcomes(resultsOf(index), 'held')}`),
     ...(explanation ? ['', printableLines(explanation)] : []),
   ];
+}
+
+function cellOf({ outcome }: RunAssertion): Cell {
+  if (outcome === 'not-applicable') return { text: '-', style: 'dim' };
+  return { text: OUTCOME_WORDS[outcome], style: OUTCOME_STYLE[outcome] };
 }
 
 function suiteOf([run, results]: [string, RunAssertion[]]): JunitSuite {

@@ -5,7 +5,7 @@ import { TapsError } from '../../text/errors.js';
 import { excerpt } from '../../text/text.js';
 import { parseDuration } from '../../text/units.js';
 import { warn } from '../output.js';
-import { withProgress } from './progress.js';
+import { withProgress } from '../progress.js';
 
 export interface AcrossArgs extends Record<'db' | 'since' | 'runs', string | undefined> {
   run?: string | undefined;

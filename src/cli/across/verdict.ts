@@ -1,27 +1,11 @@
-import type { ResultsOfRuns, RunOutcome } from '../../query/across/results.js';
+import type { ResultsOfRuns } from '../../query/across/results.js';
 import type { JunitSuite } from '../../query/junit.js';
 import { printable } from '../../text/text.js';
-import type { ReportArgs } from '../outcome.js';
-import { printReport, printsText } from '../outcome.js';
+import { printReport, printsText, type ReportArgs } from '../outcome.js';
 import { EXIT, paint, warn } from '../output.js';
 import type { AcrossArgs } from './from-runs.js';
 
 export type JudgingArgs = AcrossArgs & ReportArgs;
-
-const WORDS: Record<Exclude<RunOutcome, 'pass'>, string> = {
-  fail: 'failed',
-  'cannot-tell': 'cannot be told',
-  'not-applicable': 'not applicable',
-};
-
-/** Such as "3 passed, 1 failed". A run passes its checks, and an expectation holds. */
-export function countOutcomes(results: { outcome: RunOutcome }[], pass: 'passed' | 'held'): string {
-  const counts = Object.entries({ pass, ...WORDS }).flatMap(([wanted, word]) => {
-    const { length } = results.filter(({ outcome }) => outcome === wanted);
-    return length > 0 ? `${length} ${word}` : [];
-  });
-  return counts.join(', ');
-}
 
 /** Sets the exit status, and adds to each kind of report what cannot be told of the runs as a whole. */
 export async function printVerdict(

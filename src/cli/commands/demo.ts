@@ -1,7 +1,7 @@
 import { catchLie, DEMO_PROMPT, LYING_PROMPT, recordDemo } from '../../demo/editor.js';
 import { locateDatabase } from '../../store/location.js';
 import { stringifyJson } from '../../text/json.js';
-import { commandLine, printable } from '../../text/text.js';
+import { commandLine, flagWords, printable } from '../../text/text.js';
 import { callTable } from '../call-table.js';
 import { defineCommand } from '../command.js';
 import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';
@@ -31,16 +31,10 @@ export const command = defineCommand({
     const lie = await catchLie();
     // Under npm, `taps` may well not be on the user's PATH.
     const program = process.env.npm_command ? ['npx', 'taps'] : ['taps'];
-    const place = [...(args.db ? ['--db', run.db] : []), '--run', run.name];
+    const place = flagWords({ db: args.db && run.db, run: run.name });
     const taps = (name: string, ...words: string[]): string => commandLine([...program, name, ...place, ...words]);
     const { server, status, text } = EXPECTED;
-    const flags = { server, args: stringifyJson(EXPECTED.arguments), status, text, count: String(count) };
-    const assertion = taps(
-      'expect',
-      '--tool',
-      TOOL,
-      ...Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, value]),
-    );
+    const flags = { tool: TOOL, server, args: stringifyJson(EXPECTED.arguments), status, text, count: String(count) };
     await writeLines([
       paint('bold', 'editor ⇄ acp-tap ⇄ demo-agent ⇄ mcp-tap ⇄ shipping'),
       `  Prompt: ${DEMO_PROMPT}`,
@@ -49,7 +43,7 @@ export const command = defineCommand({
       paint('bold', `Recorded in ${printable(run.db)}, with the agent's report held against the wire:`),
       ...callTable(run.calls()),
       '',
-      `$ ${assertion}`,
+      `$ ${taps('expect', ...flagWords(flags))}`,
       ...outcomeLines(result),
       '',
       paint('bold', 'Asked for an edit, the demo agent lies. taps check holds its report against the disk:'),

@@ -1,13 +1,12 @@
 import { importRuns } from '../../formats/import/import.js';
 import type { ImportedRun, ImportProgress } from '../../formats/import/options.js';
 import { IMPORT_FORMATS } from '../../formats/import/readers/table.js';
-import { commandLine, excerpt, plural, printable } from '../../text/text.js';
+import { excerpt, plural, printable, tapsCommand } from '../../text/text.js';
 import { choiceFlag, defineCommand, nameFlag } from '../command.js';
 import { JSON_FLAG, NEW_RUN_FLAGS, runNameOf } from '../flags.js';
 import { jsonLine, paint, writeLines } from '../output.js';
+import { progressLine } from '../progress.js';
 
-const PROGRESS_INTERVAL_MS = 100;
-const CLEAR_LINE = '\r\u001b[K';
 const LOSSES_SHOWN = 3;
 
 export const command = defineCommand({
@@ -26,10 +25,10 @@ export const command = defineCommand({
   ],
   async run(args) {
     const { file = '-', db, mask, format, tz } = args;
-    const onProgress = process.stderr.isTTY && process.env.TERM !== 'dumb' ? progressLine() : undefined;
-    const clearProgress = (): unknown => onProgress && process.stderr.write(CLEAR_LINE);
+    const line = progressLine();
+    const onProgress = line && ((progress: ImportProgress) => line.show(describeProgress(progress)));
     const options = { db, run: runNameOf(args), mask, format, tz, onProgress };
-    const runs = await importRuns(file === '-' ? process.stdin : file, options).finally(clearProgress);
+    const runs = await importRuns(file === '-' ? process.stdin : file, options).finally(line?.clear);
     await writeLines(runs.flatMap((run) => (args.json ? jsonLine(run) : describe(run, db))));
   },
 });
@@ -47,18 +46,11 @@ function describe(run: ImportedRun, db: string | undefined): string[] {
     ...run.losses.slice(0, LOSSES_SHOWN).map((loss) => `  Incomplete: ${excerpt(loss)}`),
     ...(unshown > 0 ? [`  and ${plural(unshown, 'more reason')}`] : []),
     // An imported run keeps its own times, so it may not be the newest run.
-    `  See it: ${commandLine(['taps', 'calls', ...(db ? ['--db', db] : []), '--run', run.name])}`,
+    `  See it: ${tapsCommand(['calls'], { db, run: run.name })}`,
   ];
 }
 
-/** Writes over one line of the terminal. */
-function progressLine(): (progress: ImportProgress) => void {
-  let shownAt = Number.NEGATIVE_INFINITY;
-  return ({ phase, frames, share }) => {
-    if (performance.now() - shownAt < PROGRESS_INTERVAL_MS) return;
-    shownAt = performance.now();
-    const percent = share === null ? '' : `${Math.floor(share * 100)}%, `;
-    const verb = phase === 'reading' ? 'Reading' : 'Writing';
-    process.stderr.write(`${CLEAR_LINE}${verb}: ${percent}${plural(frames, 'frame')}`);
-  };
+function describeProgress({ phase, frames, share }: ImportProgress): string {
+  const percent = share === null ? '' : `${Math.floor(share * 100)}%, `;
+  return `${phase === 'reading' ? 'Reading' : 'Writing'}: ${percent}${plural(frames, 'frame')}`;
 }

@@ -5,10 +5,10 @@ import { locateDatabase } from '../../store/location.js';
 import { readEach } from '../../store/reader.js';
 import { queryRows, type SqlValue } from '../../store/user-query.js';
 import { printable } from '../../text/text.js';
-import { withProgress } from '../across/progress.js';
 import { defineCommand } from '../command.js';
 import { JSON_FLAG, READ_FLAGS } from '../flags.js';
 import { type Cell, jsonLine, row, warn, widthOf, writeLines } from '../output.js';
+import { withProgress } from '../progress.js';
 
 /** The columns get their widths from the first rows, so that the rest can stream. */
 const MEASURED_ROWS = 100;

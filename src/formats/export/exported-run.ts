@@ -1,4 +1,3 @@
-import * as z from 'zod/mini';
 import { frameOf } from '../../model/call.js';
 import { diskOfSession } from '../../model/disk/one-session.js';
 import { noteIn } from '../../model/notes.js';
@@ -6,7 +5,6 @@ import { type CallEvidence, foldRun, type RunModel } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
 import { type Frame, lossOfSessionExport, type Observation, type RunSummary } from '../../protocol/frame.js';
 import { sessionsWithin } from '../../query/call-turns.js';
-import { FLAG, FUNCTION, NAME } from '../../query/options.js';
 import type { RunView } from '../../query/run-view.js';
 import { CannotTellError, TapsError } from '../../text/errors.js';
 import { countWhile } from '../../text/lists.js';
@@ -14,13 +12,6 @@ import type { ExportOptions } from './options.js';
 
 /** What a server says of itself is the same for every session, and calls are joined by it. */
 const INTRODUCTION = /^(initialize|server\/discover|.*\/list)$/;
-
-export const EXPORT_RULES = {
-  session: NAME,
-  mask: FLAG,
-  redact: z.array(NAME, 'must be a list of texts, none of them empty'),
-  onMask: FUNCTION,
-};
 
 /** A run as it leaves the database, for as long as the view's reader is open. */
 export interface ExportedRun extends Pick<RunSummary, 'name' | 'startedAt' | 'connections'> {

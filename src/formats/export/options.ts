@@ -1,13 +1,17 @@
 // This type is public, so it stays apart from the code that needs SQLite's.
+import * as z from 'zod/mini';
+import { FLAG, FUNCTION, NAME, type Options } from '../../query/options.js';
 import type { Secret } from '../../store/masking/secret.js';
 
-export interface ExportOptions {
+export const EXPORT_OPTIONS = {
   /** Leaves out the other sessions, and their calls. */
-  session?: string;
+  session: NAME,
   /** False exports the frames as they are stored. */
-  mask?: boolean;
+  mask: FLAG,
   /** Texts to mask wherever they occur, such as a secret in free prose. */
-  redact?: string[];
+  redact: z.array(NAME, 'must be a list of texts, none of them empty'),
   /** Is told of each mask that the export makes. Equal secrets have equal masks. */
-  onMask?: (masked: { kind: Secret['kind']; mask: string }) => void;
-}
+  onMask: FUNCTION as z.ZodMiniType<(masked: { kind: Secret['kind']; mask: string }) => void>,
+};
+
+export interface ExportOptions extends Options<typeof EXPORT_OPTIONS> {}

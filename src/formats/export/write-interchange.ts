@@ -10,8 +10,8 @@ import { readEach } from '../../store/reader.js';
 import { printableLines, slicesOf } from '../../text/text.js';
 import { withIntegrity } from '../integrity.js';
 import { INTERCHANGE_FORMAT, type InterchangeLine, type LineOf } from '../interchange.js';
-import { EXPORT_RULES, type ExportedRun, exportedRun } from './exported-run.js';
-import type { ExportOptions } from './options.js';
+import { type ExportedRun, exportedRun } from './exported-run.js';
+import { EXPORT_OPTIONS, type ExportOptions } from './options.js';
 
 /** A write for each line would cost more than making the line. */
 const WRITE_CHARACTERS = 65_536;
@@ -20,7 +20,7 @@ const STAND_IN = randomUUID().repeat(2000);
 
 /** Writes a run in the interchange format, and ends the stream. */
 export async function exportRun(run: Run, output: Writable, options: ExportOptions = {}): Promise<void> {
-  validateOptions('export options', options, EXPORT_RULES);
+  validateOptions('export options', options, EXPORT_OPTIONS);
   const lines = readEach(run.db, (reader) => linesOf(exportedRun(RunView.open(reader, run.name), options, true)));
   const longLines: string[] = [];
   const source = Readable.from(setAside(withIntegrity(lines), longLines), { highWaterMark: 1 });

@@ -3,7 +3,7 @@ import { open } from 'node:fs/promises';
 import { realPath } from '../../os/paths.js';
 import { journalFolder } from '../../store/journal-format.js';
 import { type DecodedChunk, decodeChunks, type Encoding, encodingOf, NOT_TEXT } from '../../text/decode.js';
-import { codeOf, messageOf, TapsError } from '../../text/errors.js';
+import { codeOf, TapsError, whyUnreadable } from '../../text/errors.js';
 
 /** A format is told from this much of the input. */
 const HEAD_BYTES = 1024 * 1024;
@@ -129,9 +129,7 @@ export class Input {
       yield* file.createReadStream();
     } catch (error) {
       if (codeOf(error) === 'ENOENT' && this.hasJournal) return;
-      const reasons: Record<string, string> = { ENOENT: 'there is no such file', EISDIR: 'it is a folder' };
-      const reason = reasons[codeOf(error)] ?? messageOf(error);
-      throw new TapsError('UNREADABLE', `${path} cannot be read: ${reason}`, { cause: error });
+      throw new TapsError('UNREADABLE', `${path} cannot be read: ${whyUnreadable(error)}`, { cause: error });
     }
   }
 }

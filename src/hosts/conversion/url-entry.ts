@@ -1,8 +1,7 @@
 import { PLACEHOLDER } from '../../shim/policy-table.js';
 import { maskUrl } from '../../store/masking/command-lines.js';
 import { asObject, asString, isObject, type JsonObject } from '../../text/json.js';
-import type { Entry } from '../entries.js';
-import { LOCAL_TYPES } from '../entries.js';
+import { type Entry, LOCAL_TYPES } from '../entries.js';
 import type { Host } from '../host-table.js';
 import { Refusal } from '../splice.js';
 import type { Carried, Conversion } from './convert.js';

@@ -18,8 +18,8 @@ export interface Access {
 export interface PageServerOptions extends Access {
   /** The source folder whose `page/main.tsx` is served. */
   page: string;
-  /** Each answers `POST /api/<name>`, JSON to JSON. `signal` aborts when the page no longer waits. */
-  routes: Record<string, (body: unknown, signal: AbortSignal) => unknown>;
+  /** Each answers `POST /api/<name>`, JSON to JSON. */
+  routes: Record<string, (body: unknown) => unknown>;
   /** Called for each page that listens for events. Returns what to do when that page has gone. */
   onListener?: (send: (event: unknown) => void) => () => void;
 }
@@ -88,10 +88,8 @@ export async function servePage(options: PageServerOptions): Promise<PageServer>
       const leave = options.onListener((event) => response.write(`data: ${stringifyJson(event)}\n\n`));
       response.once('close', leave);
     } else if (route) {
-      const left = new AbortController();
-      response.once('close', () => left.abort());
       readBody(request)
-        .then(async (body) => stringifyJson((await route(body, left.signal)) ?? null))
+        .then(async (body) => stringifyJson((await route(body)) ?? null))
         .then(
           (json) => start(200, 'application/json').end(json),
           (error) => start(error instanceof TapsError ? 400 : 500, 'text/plain').end(messageOf(error)),

@@ -16,6 +16,7 @@ import { findChanges } from './changes.js';
 import { checkRuns } from './check.js';
 import { ChosenRuns } from './chosen-runs.js';
 import { evaluateRuns } from './expect.js';
+import { isMiss } from './outcomes.js';
 import type { Overview, ResultsOfRuns, RunAssertion, RunCheckResult, RunOutcome } from './results.js';
 
 export interface RunSelection {
@@ -127,7 +128,7 @@ function passed<Result extends { outcome: RunOutcome }>(
   judged: ResultsOfRuns<Result>,
   describe: (result: Result) => string,
 ): ResultsOfRuns<Result> {
-  const misses = judged.results.filter(({ outcome }) => outcome === 'fail' || outcome === 'cannot-tell');
+  const misses = judged.results.filter(({ outcome }) => isMiss(outcome));
   const messages = [
     ...misses.slice(0, MAX_EXPLAINED).map(describe),
     ...(misses.length > MAX_EXPLAINED ? [`and ${misses.length - MAX_EXPLAINED} more`] : []),

@@ -22,6 +22,7 @@ const BEYOND_FRAMES = DOUBTS.status | DOUBTS.kind | DOUBTS.exitCode;
 /** A call with one of these bits may match a filter on another status than its own. */
 export const DOUBT_OF_STATUS = DOUBTS.status | DOUBTS.odd;
 
+type CallTexts = Pick<CallRow, 'input' | 'output'>;
 export type RowMatch = 'certain' | 'possible' | 'ruled-out' | 'ask-frames';
 
 export function callRow(evidence: CallEvidence, agent: string | null): Omit<CallRow, 'frameId' | 'frames'> {
@@ -42,20 +43,17 @@ export function callRow(evidence: CallEvidence, agent: string | null): Omit<Call
   };
 }
 
-/** They come from the report if the call is not on the wire. */
-export function excerptsOf({
-  arguments: values,
-  text,
-  result,
-  error,
-  reported,
-  wire,
-}: Call): Pick<CallRow, 'input' | 'output'> {
-  const output = (wire ? text : reported?.text) || (result || error ? stringifyJson(result ?? error) : '');
+/** A call's arguments and result as text. They come from the report if the call is not on the wire. */
+export function textsOf({ arguments: values, text, result, error, reported, wire }: Call): CallTexts {
   return {
-    input: cut(values === null ? (reported?.title ?? '') : stringifyJson(values), MAX_EXCERPT),
-    output: cut(output, MAX_EXCERPT),
+    input: values === null ? (reported?.title ?? '') : stringifyJson(values),
+    output: (wire ? text : reported?.text) || (result || error ? stringifyJson(result ?? error) : ''),
   };
+}
+
+export function excerptsOf(call: Call): CallTexts {
+  const { input, output } = textsOf(call);
+  return { input: cut(input, MAX_EXCERPT), output: cut(output, MAX_EXCERPT) };
 }
 
 /** Half of a character would not come back from the database as it went in. */

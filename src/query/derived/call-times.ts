@@ -21,7 +21,7 @@ export function packCallTimes(calls: CallRow[]): RowOf['call_times'][] {
 
 export function forEachCall(
   { times }: RowOf['call_times'],
-  action: (startedAt: number, durationMs: number | null, failed: number) => void,
+  action: (startedAt: number, durationMs: number | null, failed: boolean) => void,
 ): void {
   const view = new DataView(times.buffer, times.byteOffset, times.length);
   for (let offset = 0; offset < times.length; offset += BYTES_PER_CALL) {
@@ -29,7 +29,7 @@ export function forEachCall(
     action(
       view.getFloat64(offset, true),
       Number.isNaN(durationMs) ? null : durationMs,
-      view.getFloat64(offset + 16, true),
+      view.getFloat64(offset + 16, true) === 1,
     );
   }
 }

@@ -4,33 +4,20 @@ import { sumTokens } from '../../model/tokens.js';
 import { QUARTER_MS, selectRows, selectTurnSums, type TurnSums } from '../../store/derived/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import { getOrAdd } from '../../text/lists.js';
-import type { CallFigures, Overview, WorkFigures } from '../across/results.js';
-import { latencyOf, roundCost } from '../stats/figures.js';
+import type { Overview, WorkFigures } from '../across/results.js';
+import { sumCosts, Tally } from '../stats/figures.js';
 import { forEachCall } from './call-times.js';
 
-class Sum {
+/** The calls of a day or an agent, with its turns. */
+class Sum extends Tally {
   readonly turns: TurnSums[] = [];
-  readonly #durations: number[] = [];
-  #calls = 0;
-  #errors = 0;
-
-  addCall(durationMs: number | null, failed: number): void {
-    this.#calls++;
-    this.#errors += failed;
-    if (durationMs !== null) this.#durations.push(durationMs);
-  }
-
-  ofCalls(): CallFigures {
-    return { calls: this.#calls, errors: this.#errors, ...latencyOf(this.#durations) };
-  }
 
   ofWork(): WorkFigures {
-    const amounts = new Map<string, number>();
-    for (const { cost, currency } of this.turns)
-      if (cost !== null && currency !== null) amounts.set(currency, (amounts.get(currency) ?? 0) + cost);
-    const costs = [...amounts].map(([currency, amount]) => roundCost({ amount, currency }));
+    const costs = this.turns.flatMap(({ cost, currency }) =>
+      cost === null || currency === null ? [] : { amount: cost, currency },
+    );
     const turns = this.turns.reduce((count, sums) => count + sums.turns, 0);
-    return { ...this.ofCalls(), turns, tokens: sumTokens(this.turns.map(tokensOf)), costs };
+    return { ...this.figures(), turns, tokens: sumTokens(this.turns.map(tokensOf)), costs: sumCosts(costs) };
   }
 }
 
@@ -60,13 +47,13 @@ export function overviewOf(db: Database, runs: { id: number }[], since = Number.
         const tools = getOrAdd(servers, row.server, () => new Map<string, Sum>());
         sums = [...sumsOf(startedAt, row.agent), getOrAdd(tools, row.tool, newSum)];
       }
-      for (const sum of sums) sum.addCall(durationMs, failed);
+      for (const sum of sums) sum.add(failed, durationMs);
     });
   }
 
   const tools = [...servers].flatMap(([server, own]) =>
     [...own].map(([tool, sum]) => {
-      const { calls, ...figures } = sum.ofCalls();
+      const { calls, ...figures } = sum.figures();
       return { type: 'tool' as const, tool, server, count: calls, ...figures };
     }),
   );

@@ -1,10 +1,12 @@
 // A Bloom filter of every four neighbouring letters, digits and the like in a run. It lets a search pass over a run
 // that cannot have the text. It may be wrong only in saying that a run may have it. Common words pass any such filter,
 // so the streamed texts are also kept whole, which spares a search the parsing of each chunk.
+
 import { constants, deflateRawSync, inflateRawSync } from 'node:zlib';
 import type { Frame } from '../../protocol/frame.js';
 import type { RowOf } from '../../store/derived/schema.js';
-import { chunkOf } from '../listing/chunks.js';
+import { asObject, asString } from '../../text/json.js';
+import { parseIfPossible } from '../../text/json-walk.js';
 
 const HASH_BITS = 22;
 const MIN_BYTES = 32;
@@ -96,4 +98,13 @@ function density(words: Uint32Array): number {
   let count = 0;
   for (let word of words) for (; word !== 0; word &= word - 1) count++;
   return count / (words.length * 32);
+}
+
+/** The text that a line of an agent adds to a streamed message, if it does. */
+export function chunkOf(line: string): { stream: string; text: string } | undefined {
+  if (!line.includes('_chunk"')) return undefined;
+  const { sessionId, update } = asObject(asObject(parseIfPossible(line)).params);
+  const { sessionUpdate, content } = asObject(update);
+  const text = asString(asObject(content).text);
+  return text === undefined ? undefined : { stream: `${asString(sessionId)} ${asString(sessionUpdate)}`, text };
 }

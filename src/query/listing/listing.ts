@@ -1,15 +1,8 @@
 import type { RunSummary } from '../../protocol/frame.js';
 import { type SummarizedRun, selectRows } from '../../store/derived/queries.js';
 import type { SessionRow } from '../../store/derived/schema.js';
-import type { Reader } from '../../store/reader.js';
-import { ChosenRuns, type Selection } from '../across/chosen-runs.js';
+import type { ChosenRuns } from '../across/chosen-runs.js';
 import { runSearcher, type TextMatch } from './search.js';
-
-/** With `since`, also only the sessions that were active at that time or later. */
-export interface ListingFilter extends Selection {
-  /** Runs and sessions that have this text in a frame, and runs that have it in their name. */
-  grep?: string | undefined;
-}
 
 export interface ListedRun
   extends RunSummary,
@@ -22,11 +15,10 @@ export interface ListedRun
   matches?: TextMatch[];
 }
 
-/** The runs with their sessions, newest first. */
-export function findRuns(reader: Reader, filter: ListingFilter = {}): ListedRun[] {
-  return listRuns(new ChosenRuns(reader, filter), filter.grep);
-}
-
+/**
+ * The runs with those of their sessions that were active in the chosen time, newest first. With `grep`, only runs and
+ * sessions that have this text in a frame, and runs that have it in their name.
+ */
 export function listRuns(chosen: ChosenRuns, grep?: string, runs = chosen.runs): ListedRun[] {
   const { since } = chosen.selection;
   const sessionRows = selectRows(chosen.reader.db, 'sessions', runs);

@@ -6,8 +6,7 @@ import { type Candidate, selectCandidates } from '../../store/listing-queries.js
 import { type RunRow, selectConnections } from '../../store/queries.js';
 import type { Database } from '../../store/sqlite.js';
 import { escapeRegExp } from '../../text/text.js';
-import { mayBeStreamed, textTest } from '../derived/text-filter.js';
-import { chunkOf } from './chunks.js';
+import { chunkOf, mayBeStreamed, textTest } from '../derived/text-filter.js';
 
 /** The first frame of a session in which a text was found. */
 export interface TextMatch {

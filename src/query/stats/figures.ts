@@ -1,23 +1,11 @@
 import type { CallEvidence } from '../../model/run.js';
 import type { Cost, Session, Turn } from '../../model/session.js';
-import { append } from '../../text/lists.js';
+import { append, getOrAdd } from '../../text/lists.js';
 import { elapsedMs } from '../../text/text.js';
+import type { CallFigures } from '../across/results.js';
 import { turnsOfCalls } from '../call-turns.js';
 
-export interface Figures {
-  count: number;
-  errors: number;
-  /** Percentiles of the known durations, by nearest rank. Null if none is known. */
-  p50Ms: number | null;
-  p95Ms: number | null;
-  maxMs: number | null;
-  bytes: number;
-}
-
-interface Tally<Subject> extends Pick<Figures, 'count' | 'errors' | 'bytes'> {
-  subject: Subject;
-  durations: number[];
-}
+export type Figures = Omit<CallFigures, 'calls'> & { count: number; bytes: number };
 
 /** The last three add up to the first. All are null for a turn that has not ended, or has no times. */
 interface TurnTimes {
@@ -79,29 +67,39 @@ function covered(intervals: Interval[], [from, to]: Interval): number {
   return roundMs(total);
 }
 
+/** Counts and times calls or requests. */
+export class Tally {
+  readonly #durations: number[] = [];
+  #calls = 0;
+  #errors = 0;
+
+  add(failed: boolean, durationMs: number | null): void {
+    this.#calls++;
+    if (failed) this.#errors++;
+    if (durationMs !== null) this.#durations.push(durationMs);
+  }
+
+  figures(): CallFigures {
+    return { calls: this.#calls, errors: this.#errors, ...latencyOf(this.#durations) };
+  }
+}
+
 /** Figures for each of any number of subjects, such as tools. */
 export class Tallies<Subject extends object> {
-  readonly #tallies = new Map<string, Tally<Subject>>();
+  readonly #bySubject = new Map<string, { subject: Subject; tally: Tally; bytes: number }>();
 
   add(subject: Subject, failed: boolean, durationMs: number | null, bytes: number): void {
-    const key = JSON.stringify(subject);
-    const tally = this.#tallies.get(key) ?? { subject, count: 0, errors: 0, bytes: 0, durations: [] };
-    this.#tallies.set(key, tally);
-    tally.count++;
-    tally.bytes += bytes;
-    if (failed) tally.errors++;
-    if (durationMs !== null) tally.durations.push(durationMs);
+    const own = getOrAdd(this.#bySubject, JSON.stringify(subject), () => ({ subject, tally: new Tally(), bytes: 0 }));
+    own.tally.add(failed, durationMs);
+    own.bytes += bytes;
   }
 
   /** The most frequent first. */
   list(): (Subject & Figures)[] {
-    const listed = [...this.#tallies.values()].map(({ subject, count, errors, bytes, durations }) => ({
-      ...subject,
-      count,
-      errors,
-      ...latencyOf(durations),
-      bytes,
-    }));
+    const listed = [...this.#bySubject.values()].map(({ subject, tally, bytes }) => {
+      const { calls, ...figures } = tally.figures();
+      return { ...subject, count: calls, ...figures, bytes };
+    });
     return listed.sort((a, b) => b.count - a.count);
   }
 }
@@ -119,7 +117,14 @@ function roundMs(ms: number): number {
   return elapsedMs(0, ms);
 }
 
+/** One cost for each currency. */
+export function sumCosts(costs: Cost[]): Cost[] {
+  const amounts = new Map<string, number>();
+  for (const { amount, currency } of costs) amounts.set(currency, (amounts.get(currency) ?? 0) + amount);
+  return [...amounts].map(([currency, amount]) => roundCost({ amount, currency }));
+}
+
 /** Drops the noise that adding and subtracting amounts leaves. */
-export function roundCost({ amount, currency }: Cost): Cost {
+function roundCost({ amount, currency }: Cost): Cost {
   return { amount: Number(amount.toFixed(10)), currency };
 }

@@ -6,7 +6,7 @@ import { readMessages } from '../../protocol/message.js';
 import { asString } from '../../text/json.js';
 import { sessionsWithin } from '../call-turns.js';
 import type { RunView } from '../run-view.js';
-import { roundCost, Tallies, turnStats } from './figures.js';
+import { sumCosts, Tallies, turnStats } from './figures.js';
 
 export type RunStats = ReturnType<typeof runStats>;
 
@@ -71,17 +71,14 @@ function sessionStats({ id, turns, context, cost }: Session) {
   return { type: 'session', session: id, turns: turns.length, tokens, context, cost };
 }
 
-/** It has one cost for each currency. */
 export function totalOf(sessions: Session[], calls: RunModel['calls']) {
   const turns = sessions.flatMap((session) => session.turns);
-  const costs = new Map<string, number>();
-  for (const { cost } of sessions) if (cost) costs.set(cost.currency, (costs.get(cost.currency) ?? 0) + cost.amount);
   return {
     type: 'total',
     calls: calls.length,
     errors: calls.filter(({ call }) => call.status === 'error').length,
     turns: turns.length,
     tokens: sumTokens(turns.map(({ tokens }) => tokens)),
-    costs: [...costs].map(([currency, amount]) => roundCost({ amount, currency })),
+    costs: sumCosts(sessions.flatMap(({ cost }) => cost ?? [])),
   };
 }

@@ -4,8 +4,7 @@ import type { Tokens } from '../../model/session.js';
 import { append } from '../../text/lists.js';
 import { type ActiveRunRow, LAST_ACTIVE_AT } from '../queries.js';
 import type { Database } from '../sqlite.js';
-import type { RowOf, SummaryRow, TurnRow } from './schema.js';
-import { fieldsOf, type TableName } from './schema.js';
+import { fieldsOf, type RowOf, type SummaryRow, type TableName, type TurnRow } from './schema.js';
 
 export type SummarizedRun = ActiveRunRow & SummaryRow;
 

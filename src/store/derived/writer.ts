@@ -3,8 +3,7 @@ import { withinSpareDisk } from '../disk.js';
 import { after, type Database, isBusy, kept, retryWhileBusy } from '../sqlite.js';
 import { listDerivedTables, MARK } from './own-tables.js';
 import { type Revision, selectRevision } from './revisions.js';
-import type { RunRows } from './schema.js';
-import { definitionOf, fieldNamesOf, indexDefinitions, TABLE_NAMES, type TableName } from './schema.js';
+import { definitionOf, fieldNamesOf, indexDefinitions, type RunRows, TABLE_NAMES, type TableName } from './schema.js';
 
 const LOCK_TIMEOUT_MS = 1000;
 const MAX_ANSWERS_PER_RUN = 16;

@@ -23,7 +23,7 @@ const MAX_FRAMES = 200_000;
 const MAX_DIFFERENCES = 20;
 const MAX_DOUBTS = 10;
 
-type CallPair = Omit<CallChange, 'change'> & Pick<ComparedRow, 'change'>;
+type CallPair = Omit<CallChange, 'change' | 'tool' | 'server'> & Pick<ComparedRow, 'change'>;
 
 /** Sets two runs side by side, with the differences that `taps diff` finds. It keeps the last result. */
 export class Comparer {
@@ -78,18 +78,8 @@ function alignedRows(first: RunModel, second: RunModel, changes: CallChange[]): 
   const dropped = changes.filter(({ change }) => change === 'dropped').reverse();
   const rows: ComparedRow[] = [];
   for (const { call } of second.calls) {
-    const { tool, server } = call;
     const own: CallPair[] = changesOf.get(call) ?? [
-      {
-        type: 'call',
-        change: 'same',
-        tool,
-        server,
-        certain: true,
-        differences: [],
-        first: unchanged.pop() ?? null,
-        second: call,
-      },
+      { type: 'call', change: 'same', certain: true, differences: [], first: unchanged.pop() ?? null, second: call },
     ];
     const place = own.some(({ change }) => change === 'reordered') ? 0 : (own[0]?.first?.number ?? 0);
     while ((dropped.at(-1)?.first?.number ?? place) < place) rows.push(rowOf(dropped.pop() as CallChange));
@@ -120,15 +110,9 @@ function labelOf(change: Exclude<Change, CallChange> | CallPair): string {
 }
 
 function briefCall(call: Call | null): ComparedCall | null {
-  return (
-    call && {
-      number: call.number,
-      tool: call.tool.slice(0, 200),
-      server: call.server,
-      status: call.status,
-      ...excerptsOf(call),
-    }
-  );
+  if (!call) return null;
+  const { number, tool, status } = call;
+  return { number, tool: tool.slice(0, 200), status, ...excerptsOf(call) };
 }
 
 /** A figure that a run does not have is empty. */

@@ -9,6 +9,7 @@ import { selectRevision } from '../../store/derived/revisions.js';
 import type { SessionRow } from '../../store/derived/schema.js';
 import { type RunRow, selectConnections, selectRuns } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
+import { parseDuration } from '../../text/units.js';
 import type { Answer, Query } from '../api.js';
 import type { ListedRun, RunsFilter } from '../database-api.js';
 import { listedRun, sessionLink } from '../run/sessions.js';
@@ -18,12 +19,11 @@ const SLICE_MS = 50;
 /** Once the tables are up to date, they rest for this many times as long as the last refresh took. */
 const PAUSE_FACTOR = 10;
 
-const HOUR_MS = 3_600_000;
-const PERIODS: [value: string, label: string, ms: number][] = [
-  ['1h', 'Last hour', HOUR_MS],
-  ['24h', 'Last 24 hours', 24 * HOUR_MS],
-  ['7d', 'Last 7 days', 7 * 24 * HOUR_MS],
-  ['30d', 'Last 30 days', 30 * 24 * HOUR_MS],
+const PERIODS: [age: string, label: string][] = [
+  ['1h', 'Last hour'],
+  ['24h', 'Last 24 hours'],
+  ['7d', 'Last 7 days'],
+  ['30d', 'Last 30 days'],
 ];
 
 type Candidate = RunRow & { summary: SummarizedRun | undefined };
@@ -98,7 +98,7 @@ export class RunCatalogue {
       'with-tool': plain(tools.sort()),
       agent: plain(agents.sort()),
       folder: plain(folders.sort()),
-      when: PERIODS.map(([value, label]) => [value, label]),
+      when: PERIODS,
     };
   }
 
@@ -159,7 +159,7 @@ function isFound({ title, prompt, cwd, session }: SessionRow, filter: RunsFilter
 /** `when` is one of the periods, or a local day such as `2026-12-24`. */
 function periodOf(when: string | undefined): Pick<RunFilter, 'since' | 'until'> {
   if (!when) return {};
-  const [, , ms] = PERIODS.find(([value]) => value === when) ?? [];
+  const ms = PERIODS.some(([age]) => age === when) && parseDuration(when);
   if (ms) return { since: Date.now() - ms };
   const day = DateTime.fromISO(when).startOf('day');
   return day.isValid ? { since: day.toMillis(), until: day.plus({ days: 1 }).toMillis() } : { until: -1 };

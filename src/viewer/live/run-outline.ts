@@ -84,10 +84,8 @@ export class RunOutline implements RunQuestions {
 
   overview(): Overview {
     const [own, known] = [this.#viewed.overview(), this.#known];
-    const [counts, choices] = [
-      { ...own.counts, ...known.counts },
-      { ...own.choices, ...known.choices },
-    ];
+    const counts = { ...own.counts, ...known.counts };
+    const choices = { ...own.choices, ...known.choices };
     return { ...own, ...known, counts, choices, outlined: true };
   }
 

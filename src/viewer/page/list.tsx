@@ -1,8 +1,8 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { useContext, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { Line } from '../../os/web/page/text.js';
+import { tapsCommand } from '../../text/text.js';
 import { type List, listsFrames, type Page, type View } from '../api.js';
-import { tapsCommand } from '../run/assertions.js';
 import { CopyButton, useKeys } from './controls.js';
 import { formatCount } from './marks.js';
 import { currentPlace, go, linkTo, NO_FILTER } from './place.js';

@@ -139,13 +139,9 @@ function Figures({ headings, rows }: FiguresProps): JSX.Element | null {
         {rows.slice(0, MAX_ROWS).map(({ name, link, cells }, index) => (
           <tr key={index}>
             <td class="clip">
-              {link ? (
-                <a href={link}>
-                  <Line text={name} />
-                </a>
-              ) : (
+              <a href={link}>
                 <Line text={name} />
-              )}
+              </a>
             </td>
             {cells.map((cell, column) => (
               <td key={column}>

@@ -4,7 +4,7 @@ import type { CallExpectation } from '../../query/expect/expectation.js';
 import { expectationOfCall } from '../../query/snapshot.js';
 import { indentJson } from '../../text/indent-json.js';
 import { stringifyJson } from '../../text/json.js';
-import { commandLine, printable, printableLines } from '../../text/text.js';
+import { commandLine, printable, printableLines, tapsCommand } from '../../text/text.js';
 import type { Fact } from '../api.js';
 
 /** An exported file has no database. */
@@ -23,15 +23,6 @@ export function assertionsOf(call: Call, findings: Finding[], address: RunAddres
     ['JavaScript', `run.assert(${printableLines(withBigints(indentJson(json, Number.POSITIVE_INFINITY)))});`],
     ['YAML', `- ${entry.join('\n  ')}`],
   ];
-}
-
-/** Flags with no value are left out. */
-export function tapsCommand(words: string[], flags: Record<string, string | null | undefined>): string {
-  const given = Object.entries(flags).flatMap(([flag, value]) => {
-    // A value that starts with a dash would be taken for a flag.
-    return value ? (value.startsWith('-') ? [`--${flag}=${value}`] : [`--${flag}`, value]) : [];
-  });
-  return commandLine(['taps', ...words, ...given]);
 }
 
 /** Undefined if a flag cannot say it, as for a text with a line break. */

@@ -77,9 +77,9 @@ export function hexBlock(bytes: Uint8Array, limit: number, title: string): TextB
 }
 
 /** A list of facts, without those that have no value. */
-export function factsOf(values: Record<string, string | number | false | null | undefined>): Fact[] {
+export function factsOf(values: JsonObject): Fact[] {
   return Object.entries(values).flatMap(([name, value]): Fact[] =>
-    value || value === 0 ? [[name, String(value).slice(0, 2000)]] : [],
+    value || value === 0 ? [[name, spell(value).slice(0, 2000)]] : [],
   );
 }
 
@@ -125,18 +125,8 @@ function partOf(value: unknown): JsonObject {
 }
 
 function linkBlock({ uri, name, title, description, mimeType, size }: JsonObject): Block {
-  const members = Object.entries({
-    Link: uri,
-    Name: name,
-    Title: title,
-    About: description,
-    Type: mimeType,
-    Size: size,
-  });
-  return {
-    type: 'facts',
-    facts: factsOf(Object.fromEntries(members.map(([key, value]) => [key, spell(value ?? '')]))),
-  };
+  const facts = factsOf({ Link: uri, Name: name, Title: title, About: description, Type: mimeType, Size: size });
+  return { type: 'facts', facts };
 }
 
 function contentBlock(value: unknown, type: 'prose' | 'code', limit: number): Block {

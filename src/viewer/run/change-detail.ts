@@ -11,7 +11,7 @@ import { differsInPart } from '../../query/changes/compare-edits.js';
 import type { Edit } from '../../query/changes/edits.js';
 import { factsOf as factsOfTurn } from '../../query/changes/facts.js';
 import type { ChangeVerdict } from '../../query/changes/judge-file.js';
-import type { Block, Detail, Link } from '../api.js';
+import type { Block, Detail, Link, View } from '../api.js';
 import { diffBlock, factsOf, textBlock } from './blocks.js';
 import { headlineOf } from './headlines.js';
 import type { Item } from './items.js';
@@ -49,7 +49,7 @@ export function changeDetail(snapshot: Snapshot, work: TurnChanges, file: Judged
       Note: note,
       Session: session,
     }),
-    links: limited(links, 'calls'),
+    links: limited(links, 'more calls', 'calls'),
     blocks: [...(needsReport ? reportedBlocks(file.edits, limit) : []), ...onDisk],
   };
 }
@@ -84,22 +84,18 @@ export function changesOfCall({ changes }: Snapshot, call: number, limit: number
 }
 
 function linksTo(items: Item[], prefix: string): Link[] {
-  const links = items.slice(0, MAX_LINKS).map(({ id, subject }) => {
+  const links = items.slice(0, MAX_LINKS + 1).map(({ id, subject }) => {
     const { label, status } = headlineOf(subject);
     return { id, text: `${prefix}${label.slice(0, 200)}, ${status}` };
   });
-  const next = items[MAX_LINKS];
-  const text = `${(items.length - MAX_LINKS).toLocaleString('en-US')} more`;
-  return next ? [...links, { id: next.id, text, view: 'changes' }] : links;
+  return limited(links, 'more', 'changes', items.length);
 }
 
-function limited(links: Link[], noun: string): Link[] {
+/** The first few links, and one to the view that has the others. */
+function limited(links: Link[], more: string, view: View, count = links.length): Link[] {
   const next = links[MAX_LINKS];
-  if (!next) return links;
-  return [
-    ...links.slice(0, MAX_LINKS),
-    { id: next.id, text: `${links.length - MAX_LINKS} more ${noun}`, view: 'calls' },
-  ];
+  const text = `${(count - MAX_LINKS).toLocaleString('en-US')} ${more}`;
+  return next ? [...links.slice(0, MAX_LINKS), { id: next.id, text, view }] : links;
 }
 
 function diskBlocks(file: JudgedFile, path: string, limit: number, title: string): Block[] {

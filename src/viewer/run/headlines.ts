@@ -16,7 +16,12 @@ export interface Headline extends Pick<EntryDescription, 'label' | 'summary' | '
   start: number;
 }
 
+/** It is the agent's and has no time, unless the subject says otherwise. */
 export function headlineOf(subject: Subject): Headline {
+  return { by: 'agent', start: 0, ...describeSubject(subject) };
+}
+
+function describeSubject(subject: Subject): Partial<Headline> & Pick<Headline, 'label' | 'summary'> {
   switch (subject.kind) {
     case 'turn': {
       const { number, tokens, cost, error, stopReason, startedAt: start, endedAt: end } = subject.turn;
@@ -24,13 +29,13 @@ export function headlineOf(subject: Subject): Headline {
       const count = tokens && `${tokens.total.toLocaleString('en-US')} tokens${doubt && ` (${doubt})`}`;
       const summary = [count, cost && describeCost(cost)].filter(Boolean).join(', ');
       const status = error ? 'error' : (stopReason ?? (end === null ? 'pending' : null));
-      return { label: `Turn ${number}`, summary, status, by: 'agent', start, end };
+      return { label: `Turn ${number}`, summary, status, start, end };
     }
     case 'entry': {
       const headline = describeEntry(subject.entry);
       const label = subject.entry.replayed ? `${headline.label} (history)` : headline.label;
       const status = headline.status && statusInOurWords(headline.status);
-      return { by: 'agent', start: subject.entry.at, ...headline, label, status };
+      return { start: subject.entry.at, ...headline, label, status };
     }
     case 'call':
     case 'wire': {
@@ -42,7 +47,6 @@ export function headlineOf(subject: Subject): Headline {
           label: call.tool,
           summary,
           status: statusOfReport(call, report),
-          by: 'agent',
           start: report.at,
           end: report.endedAt,
         };
@@ -61,28 +65,17 @@ export function headlineOf(subject: Subject): Headline {
     case 'finding': {
       const { rule, message, level } = subject.finding;
       const count = subject.repeats.reduce((sum, { findings }) => sum + (findings?.[0]?.count ?? 0), 0);
-      return { label: rule + describeCount(count), summary: message, status: level, by: 'agent', start: 0 };
+      return { label: rule + describeCount(count), summary: message, status: level };
     }
     case 'facts':
-      return {
-        label: 'Facts',
-        summary: factsOf(subject.work).join(' · ') || 'cannot tell what changed',
-        by: 'agent',
-        start: 0,
-      };
+      return { label: 'Facts', summary: factsOf(subject.work).join(' · ') || 'cannot tell what changed' };
     case 'change': {
       const { path = '', note, verdict } = describeFile(subject.work, subject.file) ?? {};
-      return { label: path, summary: note ?? '', status: verdict, by: 'agent', start: 0 };
+      return { label: path, summary: note ?? '', status: verdict };
     }
     case 'command':
-      return {
-        label: subject.command.command,
-        summary: '',
-        status: describeOutcome(subject.command),
-        by: 'agent',
-        start: 0,
-      };
+      return { label: subject.command.command, summary: '', status: describeOutcome(subject.command) };
     case 'caveat':
-      return { label: '', summary: subject.text, status: 'cannot tell', by: 'agent', start: 0 };
+      return { label: '', summary: subject.text, status: 'cannot tell' };
   }
 }

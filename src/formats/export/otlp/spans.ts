@@ -8,12 +8,11 @@ import type { Turn } from '../../../model/session.js';
 import { agentNameIn } from '../../../protocol/acp.js';
 import type { Connection } from '../../../protocol/frame.js';
 import { sessionsWithin, turnsOfCalls } from '../../../query/call-turns.js';
-import { FLAG, validateOptions } from '../../../query/options.js';
 import type { Run } from '../../../query/run.js';
 import { RunView } from '../../../query/run-view.js';
 import { read } from '../../../store/reader.js';
 import { asObject, asString, type JsonObject, stringifyJson } from '../../../text/json.js';
-import { EXPORT_RULES, exportedRun } from '../exported-run.js';
+import { exportedRun } from '../exported-run.js';
 import type { ExportOptions } from '../options.js';
 import { type SpanFields, spanMaker } from './span-factory.js';
 
@@ -33,7 +32,6 @@ interface WireFacts {
 
 /** A trace for each turn, with its calls below it. A call outside any turn is a trace of its own. */
 export function spansOfRun(run: Run, options: OtlpOptions = {}): ReadableSpan[] {
-  validateOptions('export options', options, { ...EXPORT_RULES, payloads: FLAG });
   const { session, payloads = false, ...masking } = options;
   const { name, model } = read(run.db, (reader) => {
     const view = RunView.open(reader, run.name);

@@ -1,12 +1,8 @@
 import { parseJson, stringifyJson } from '../../../text/json.js';
 
 /** Calls a route of the server that served this page. The page's own query is the token. */
-export async function post<Answer>(route: string, body: unknown = {}, signal?: AbortSignal): Promise<Answer> {
-  const response = await fetch(`/api/${route}${location.search}`, {
-    method: 'POST',
-    body: stringifyJson(body),
-    signal,
-  });
+export async function post<Answer>(route: string, body: unknown): Promise<Answer> {
+  const response = await fetch(`/api/${route}${location.search}`, { method: 'POST', body: stringifyJson(body) });
   const text = await response.text();
   if (!response.ok) throw new Error(text);
   return parseJson(text) as Answer;

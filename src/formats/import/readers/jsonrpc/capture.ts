@@ -1,5 +1,4 @@
-import type { Protocol, Sender } from '../../../../protocol/frame.js';
-import { peerOf } from '../../../../protocol/frame.js';
+import { type Protocol, peerOf, type Sender } from '../../../../protocol/frame.js';
 import { excerptJson } from '../../../../text/json.js';
 import { getOrAdd } from '../../../../text/lists.js';
 import { excerpt } from '../../../../text/text.js';

@@ -2,16 +2,18 @@ import { isDeepStrictEqual } from 'node:util';
 import { frameOfLine } from '../../../../protocol/frame.js';
 import { type Message, readMessages } from '../../../../protocol/message.js';
 import { isObject, type JsonObject } from '../../../../text/json.js';
-import { parseIfPossible } from '../../../../text/json-walk.js';
+import { endOfString, parseIfPossible } from '../../../../text/json-walk.js';
 import { memberTexts } from '../fields.js';
 import type { Entry, Fields } from './entry.js';
 import { isDirectionKey } from './labels.js';
-import { piecesOf } from './pieces.js';
 import { DATE_AND_TIME, isTime } from './times.js';
 
 const MAX_WRAPPER_DEPTH = 4;
 const MAX_FIELD_LENGTH = 80;
 const MEMBERS = ['jsonrpc', 'id', 'method', 'params', 'result', 'error'];
+
+/** The start of an object or of a list of them, or one that is quoted, as loggers of `key="value"` write it. */
+const START = /(?:\[\s{0,200})?\{\s{0,200}"|"[^"{]{0,200}\{\\"/g;
 
 type Found = Omit<Entry, 'number'>;
 
@@ -103,4 +105,28 @@ function withoutWrapperMembers(
   addFields(Object.fromEntries(extra), fields, '', 1);
   const own = [...members].filter(([key]) => MEMBERS.includes(key));
   return `{${own.map(([key, text]) => `"${key}":${text}`).join()}}`;
+}
+
+/** The JSON values in a text, each with the words that follow it. The last one may be broken. */
+function* piecesOf(text: string): Generator<{ start: number; json: string; after: string }> {
+  const starts = new RegExp(START);
+  for (let start = starts.exec(text)?.index; start !== undefined; ) {
+    const end = endOfValue(text, start);
+    starts.lastIndex = end;
+    const next = starts.exec(text)?.index;
+    yield { start, json: text.slice(start, end), after: text.slice(end, next) };
+    start = next;
+  }
+}
+
+function endOfValue(text: string, start: number): number {
+  const marks = /[{}[\]"]/g;
+  marks.lastIndex = start;
+  let depth = 0;
+  for (let match = marks.exec(text); match; match = marks.exec(text)) {
+    if (match[0] === '"') marks.lastIndex = endOfString(text, match.index);
+    else depth += '{['.includes(match[0]) ? 1 : -1;
+    if (depth === 0) return marks.lastIndex;
+  }
+  return text.length;
 }

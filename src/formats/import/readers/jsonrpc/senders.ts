@@ -1,5 +1,4 @@
-import type { MethodMessage, RequestId, Response } from '../../../../protocol/message.js';
-import { asRequestId } from '../../../../protocol/message.js';
+import { asRequestId, type MethodMessage, type RequestId, type Response } from '../../../../protocol/message.js';
 import { type Entry, opposite, type Side } from './entry.js';
 import { fitOf, senderOfMethod } from './methods.js';
 
