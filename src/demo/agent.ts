@@ -20,9 +20,8 @@ interface Shipping {
   client: Client;
 }
 
-/** Each session's server that has the tool. */
-const sessions = new Map<string, Shipping | undefined>();
-const folders = new Map<string, string>();
+/** Each session's folder, and its server that has the tool. */
+const sessions = new Map<string, { cwd: string; shipping: Shipping | undefined }>();
 const clients: Client[] = [];
 let callCount = 0;
 
@@ -49,7 +48,7 @@ async function findShipping(servers: acp.McpServer[], cwd: string): Promise<Ship
 
 /** Returns the answer for the user. */
 async function quote(editor: acp.AgentContext, sessionId: string, prompt: string): Promise<string> {
-  const { name: server, client: shipping } = sessions.get(sessionId) ?? {};
+  const { name: server, client: shipping } = sessions.get(sessionId)?.shipping ?? {};
   const weight = /(\d+(?:\.\d+)?) ?kg/i.exec(prompt)?.[1];
   if (!shipping) return `I was given no server with ${TOOL}.`;
   if (weight === undefined) return 'Ask me something like "Quote 2 kg, zone local".';
@@ -103,7 +102,7 @@ function reportEdit(editor: acp.AgentContext, sessionId: string, title: string, 
 }
 
 async function pretendToFix(editor: acp.AgentContext, sessionId: string, file: string): Promise<string> {
-  const path = resolve(folders.get(sessionId) ?? '', file);
+  const path = resolve(sessions.get(sessionId)?.cwd ?? '', file);
   await reportEdit(editor, sessionId, 'Edit', { path, oldText: 'return a - b;', newText: 'return a + b;' });
   return `I have fixed ${file}.`;
 }
@@ -111,7 +110,7 @@ async function pretendToFix(editor: acp.AgentContext, sessionId: string, file: s
 /** It asks no permission, so it only adds a file to the session's own folder, and overwrites none. */
 async function addFile(editor: acp.AgentContext, sessionId: string, file: string, line: string): Promise<string> {
   if (file !== basename(file)) return 'I only add files to the working folder itself.';
-  const path = resolve(folders.get(sessionId) ?? '', file);
+  const path = resolve(sessions.get(sessionId)?.cwd ?? '', file);
   const newText = `${line}\n`;
   try {
     await writeFile(path, newText, { flag: 'wx' });
@@ -141,8 +140,7 @@ const connection = acp
   .onRequest('session/new', async ({ params }) => {
     const shipping = await findShipping(params.mcpServers, params.cwd);
     const sessionId = `session-${sessions.size + 1}`;
-    sessions.set(sessionId, shipping);
-    folders.set(sessionId, params.cwd);
+    sessions.set(sessionId, { cwd: params.cwd, shipping });
     return { sessionId };
   })
   .onRequest('session/prompt', async ({ params: { sessionId, prompt }, client }) => {

@@ -21,6 +21,11 @@ browserTest('it waits for a database, and then follows a tap while the list is a
   const db = newDb();
   const page = await openPage(await viewerOf(db));
   await shows(page, 'Waiting for the first run');
+  const background = () => page.evaluate(() => getComputedStyle(document.documentElement).backgroundColor);
+  for (const colour of ['rgb(22, 24, 29)', 'rgb(255, 255, 255)']) {
+    await page.keyboard.press('t');
+    expect(await background()).toBe(colour);
+  }
 
   const tap = start(mcpTap(db, ['cat'], ['--run', 'first', '--name', 'echo']));
   tap.send(ndjson(callTool(1, 'shipping_quote', { zone: 'local' })));

@@ -126,9 +126,9 @@ export function CopyButton({ text, label, quiet, shortcut }: CopyProps): JSX.Ele
 }
 
 function toggleTheme(): void {
-  const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
-  dataset.theme = dark ? 'light' : 'dark';
+  const { style } = document.documentElement;
+  const dark = style.colorScheme ? style.colorScheme === 'dark' : matchMedia('(prefers-color-scheme: dark)').matches;
+  style.colorScheme = dark ? 'light' : 'dark';
 }
 
 /** The page follows the system until this is pressed. */
