@@ -106,6 +106,7 @@ export class RunDerivation {
       findings: findings.map((finding) => ({ ...finding, frameId: this.#rowIds[(finding.frame ?? 0) - 1] ?? null })),
       text_filters: [{ bits: this.#text.toBytes() }],
       streamed_texts: this.#text.streamedTexts(),
+      answers: [],
     };
   }
 }
