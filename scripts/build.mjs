@@ -16,9 +16,10 @@ await build({
   entryPoints: {
     'acp-tap': 'src/acp-tap/main.ts',
     'mcp-tap': 'src/mcp-tap/main.ts',
-    'http-tap': 'src/mcp-tap/http/listener.ts',
+    'http-tap': 'src/mcp-tap/http/main.ts',
     'mcp-remote': 'src/mcp-tap/remote/main.ts',
     'acp-remote': 'src/acp-tap/remote/main.ts',
+    'failed-start': 'src/shim/failed-start.ts',
     'known-files': 'src/store/masking/known-files.ts',
     'ingest-worker': 'src/shim/ingest-worker.ts',
     'late-ingest': 'src/shim/late-ingest.ts',

@@ -1,10 +1,12 @@
 import type { Listener } from '../mcp-tap/http/listener.js';
-import { httpRecorders, loadListener } from '../mcp-tap/http-tap.js';
+import type * as http from '../mcp-tap/http/main.js';
+import { httpRecorders } from '../mcp-tap/http-tap.js';
 import { ANY_LOOPBACK_PORT, bareUrl, parseUrl, throughProxy } from '../os/web/address.js';
 import { nameFromUrl } from '../shim/names.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';
 import { headFromOptions } from '../shim/recorder.js';
 import type { Setup } from '../shim/tap.js';
+import { loadBundle } from '../shim/tap-command.js';
 import { messageOf } from '../text/errors.js';
 
 /** The HTTP taps of `--tap-http`: one for each name and address that the agent is given, for as long as it runs. */
@@ -42,7 +44,7 @@ export class HttpTaps {
     });
     try {
       // Credentials in the URL stay with the agent, so the port lends them to nobody else on this machine.
-      const listener = await loadListener({
+      const listener = await loadBundle<typeof http>('http-tap').startListener({
         protocol: 'mcp',
         url: bareUrl(url),
         listen: ANY_LOOPBACK_PORT,

@@ -6,7 +6,6 @@ import type { HttpTapOptions } from '../shim/options.js';
 import { say, warnNotRecording } from '../shim/own-lines.js';
 import { headFromOptions, Recorder } from '../shim/recorder.js';
 import type { TapKind } from '../shim/tap.js';
-import { loadBundle } from '../shim/tap-command.js';
 import { maskUrl } from '../store/masking/command-lines.js';
 import { parseListen, parseUpstream } from './http/addresses.js';
 import type { Listener, ListenerOptions } from './http/listener.js';
@@ -45,10 +44,6 @@ async function start(
   const origin = /^ws/i.test(options.url) ? listener.origin.replace('http', 'ws') : listener.origin;
   say(protocol, `listening on ${origin}${url.pathname}`);
   return { listener, ingest };
-}
-
-export function loadListener(options: ListenerOptions): Promise<Listener> {
-  return loadBundle<typeof import('./http/listener.js')>('http-tap').startListener(options);
 }
 
 /** Opens the recorders of one HTTP server's connections. They share a worker, and a failure is reported once. */

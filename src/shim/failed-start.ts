@@ -1,3 +1,4 @@
+// The ends of a tap that starts nothing. This file is also the entry of the `failed-start` bundle.
 import { existsSync, writeSync } from 'node:fs';
 import { realPath, startOfFile } from '../os/paths.js';
 import { parseUrl } from '../os/web/address.js';
@@ -13,11 +14,18 @@ import { type RecordingOptions, type ScannedWords, scanWords } from './options.j
 import { ownLine } from './own-lines.js';
 import { headFromOptions, Recorder } from './recorder.js';
 import { isTerminal } from './streams.js';
+import { usage } from './usage.js';
+import { packageVersion } from './version.js';
 
 const EXIT_CODE = 2;
 const APPLICATION_ID_OFFSET = 68;
 
 type FindDestination = (options: RecordingOptions) => Destination;
+
+export function exitWithAnswer(protocol: Protocol, asked: 'help' | 'version'): never {
+  writeSync(1, asked === 'help' ? usage(protocol) : `${packageVersion()}\n`);
+  process.exit(0);
+}
 
 /** Ends a tap that cannot start. It leaves a failed connection, or else the run before it would be judged in its place. */
 export async function exitWithUsage(protocol: Protocol, destination: FindDestination, error: unknown): Promise<never> {

@@ -9,7 +9,7 @@ export interface CommandLine {
   args: string[];
 }
 
-type LazyBundle = 'http-tap' | `${Protocol}-remote` | 'known-files' | 'disk-witness';
+type LazyBundle = 'http-tap' | `${Protocol}-remote` | 'failed-start' | 'known-files' | 'disk-witness';
 type Helper = 'ingest-worker' | 'late-ingest' | 'disk-scanner';
 
 /** A file of `dist/bin`. This module runs from a folder beside it, or bundled within it. */

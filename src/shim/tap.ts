@@ -1,4 +1,4 @@
-import { write, writeSync } from 'node:fs';
+import { write } from 'node:fs';
 import { type Exit, exitAs } from '../os/exit.js';
 import { extraDescriptors } from '../os/proc.js';
 import { delay } from '../os/sleep.js';
@@ -10,17 +10,18 @@ import { attempt } from '../text/errors.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { type Child, childStreams, startChild } from './child.js';
 import { childEnvironment } from './child-environment.js';
-import { exitWithUsage } from './failed-start.js';
+import { sharpenClockSoon, startWithRoughClock } from './clock.js';
+import type * as failedStart from './failed-start.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand } from './names.js';
-import { type AnyTapOptions, parseOptions, type RecordingOptions, type TapOptions, usage } from './options.js';
+import { type AnyTapOptions, parseOptions, type RecordingOptions, type TapOptions } from './options.js';
 import { OwnCredentials } from './own-credentials.js';
 import { ownLine, warnNotRecording } from './own-lines.js';
 import { headFromOptions, Recorder } from './recorder.js';
 import { type Direction, Relay } from './relay.js';
 import { startWithSignals } from './signals.js';
 import { isTerminal, ownErrors, ownInput, ownOutput, type Sink } from './streams.js';
-import { packageVersion } from './version.js';
+import { loadBundle } from './tap-command.js';
 
 /** What a tap has set up before it starts its child. */
 export interface Setup {
@@ -66,6 +67,7 @@ async function handOverTerminal(kind: TapKind, options: TapOptions): Promise<Exi
 
 async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit> {
   const extra = extraDescriptors();
+  startWithRoughClock();
   const setup = startRecording(kind, options);
   const recorder = setup?.recorder;
   const watchdog = setup?.ingest.watchdog ?? new Watchdog({ lendsPipes: true });
@@ -97,6 +99,7 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const input = streams && new Relay(ownInput(), heard('client', fromClient), streams.stdin);
   const output = streams && new Relay(streams.stdout, heard('child', plain(1)), ownOutput());
   const errors = streams && new Relay(streams.stderr, plain(2), errorsWithRoomToWarn(setup));
+  sharpenClockSoon();
 
   const exit = await exitOf(child, kind.protocol, setup);
   input?.close();
@@ -161,10 +164,9 @@ export function readOptions({ protocol, destination }: TapKind): AnyTapOptions |
   try {
     const options = parseOptions(protocol, process.argv.slice(2));
     if (typeof options === 'object') return options;
-    writeSync(1, options === 'help' ? usage(protocol) : `${packageVersion()}\n`);
-    process.exit(0);
+    return loadBundle<typeof failedStart>('failed-start').exitWithAnswer(protocol, options);
   } catch (error) {
-    void exitWithUsage(protocol, destination, error);
+    void loadBundle<typeof failedStart>('failed-start').exitWithUsage(protocol, destination, error);
     return undefined;
   }
 }

@@ -1,9 +1,31 @@
-import { crc32 } from 'node:zlib';
+const POLYNOMIAL = 0xedb88320;
+const afterOneBit = (sum: number): number => (sum >>> 1) ^ (POLYNOMIAL & -(sum & 1));
+const AFTER_FOUR_BITS = new Int32Array(16).map((_, bits) => afterOneBit(afterOneBit(afterOneBit(afterOneBit(bits)))));
+
+/** Enough for a tap's start. Loading `node:zlib` takes far longer than summing these bytes here. */
+let bytesBeforeZlib = 2048;
+let zlib: typeof import('node:zlib') | undefined;
 
 /** The CRC-32 of some data, going on from that of what came before it. */
 export function checksumOf(data: string | Uint8Array, before = 0): number {
   // For some empty buffers zlib gives 0, and forgets what came before.
-  return data.length === 0 ? before : crc32(data, before);
+  if (data.length === 0) return before;
+  if (!zlib && data.length <= bytesBeforeZlib) {
+    bytesBeforeZlib -= data.length;
+    return ownCrc32(typeof data === 'string' ? Buffer.from(data) : data, before);
+  }
+  zlib ??= process.getBuiltinModule('node:zlib');
+  return zlib.crc32(data, before);
+}
+
+function ownCrc32(bytes: Uint8Array, before: number): number {
+  let sum = ~before;
+  for (let at = 0; at < bytes.length; at++) {
+    sum ^= bytes[at] ?? 0;
+    sum = (sum >>> 4) ^ (AFTER_FOUR_BITS[sum & 15] ?? 0);
+    sum = (sum >>> 4) ^ (AFTER_FOUR_BITS[sum & 15] ?? 0);
+  }
+  return ~sum >>> 0;
 }
 
 export function checksumText(checksum: number): string {
