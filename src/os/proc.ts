@@ -44,6 +44,12 @@ export function hasOwnProc(): boolean {
   return isOwnProc;
 }
 
+/** False only if the process has a handler for no signal, and waits for none. */
+export function mayHandleSignals(pid: number | undefined): boolean {
+  const status = hasOwnProc() ? readProc(`${pid}/status`) : undefined;
+  return !['SigBlk', 'SigCgt'].every((mask) => status?.includes(`${mask}:\t${'0'.repeat(16)}\n`));
+}
+
 /** The value of a variable in the environment that a process started with. Another user's process shows none. */
 export function startingVariable(pid: number, name: string): string | undefined {
   return `\0${readProc(`${pid}/environ`)}`.split(`\0${name}=`)[1]?.split('\0', 1)[0];

@@ -1,6 +1,4 @@
 const MICROSECOND = 0.001;
-/** By then the tap has started its child, and waits for it. */
-const START_MS = 5;
 
 let isStarting = false;
 
@@ -12,12 +10,10 @@ export function startWithRoughClock(): void {
   isStarting = true;
 }
 
-/** Call this when the child has started. */
-export function sharpenClockSoon(): void {
-  setTimeout(() => {
-    isStarting = false;
-    performance.now();
-  }, START_MS).unref();
+export function sharpenClock(): void {
+  isStarting = false;
+  // Loads it now, and not while a frame waits.
+  performance.now();
 }
 
 /**

@@ -33,10 +33,20 @@ export class SignalWitness {
   /** The signals that the shell got, and that nobody has asked about. */
   #sightings: string[] = [];
   #timer: NodeJS.Timeout | undefined;
+  #hasStarted = false;
 
   constructor(signals: NodeJS.Signals[]) {
     this.#signals = signals;
-    this.#start();
+  }
+
+  get hasStarted(): boolean {
+    return this.#hasStarted;
+  }
+
+  /** Does nothing the second time, or after `dismiss`. */
+  start(): void {
+    if (!this.#hasStarted) this.#startShell();
+    this.#hasStarted = true;
   }
 
   /** Answers whether the group got a signal that we have just caught, or undefined if it cannot tell. Answers keep their order. */
@@ -50,12 +60,13 @@ export class SignalWitness {
   }
 
   dismiss(): void {
+    this.#hasStarted = true;
     this.#shell?.kill('SIGKILL');
     this.#shell = undefined;
     while (this.#questions.length > 0) this.#answerOldest(undefined);
   }
 
-  #start(): void {
+  #startShell(): void {
     const names = this.#signals.map((signal) => signal.slice('SIG'.length));
     const shell = startHelperShell(SCRIPT, ['signal-witness', ...names], { detached: false, output: 'pipe' });
     this.#shell = shell;
@@ -70,7 +81,7 @@ export class SignalWitness {
       // The shell dies of a signal that comes before it has set its traps.
       if (signal) this.#hear(signal);
       this.dismiss();
-      if (signal) this.#start();
+      if (signal) this.#startShell();
     });
   }
 
@@ -106,7 +117,7 @@ export class SignalWitness {
   #onSilence(): void {
     if (this.#questions.length > 0) {
       this.dismiss();
-      this.#start();
+      this.#startShell();
     }
     this.#sightings = [];
   }

@@ -10,7 +10,7 @@ import { attempt } from '../text/errors.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { type Child, childStreams, startChild } from './child.js';
 import { childEnvironment } from './child-environment.js';
-import { sharpenClockSoon, startWithRoughClock } from './clock.js';
+import { sharpenClock, startWithRoughClock } from './clock.js';
 import type * as failedStart from './failed-start.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand } from './names.js';
@@ -49,6 +49,8 @@ export interface TapKind {
 
 /** Once its child has ended, a tap that was told to stop waits this long for a reader that takes nothing. */
 const DELIVERY_GRACE_MS = 2000;
+/** What the first bytes do not need is done this much later, while the child is mostly still starting. */
+const REST_OF_START_MS = 4;
 
 /** The whole life of a tap that runs a command. */
 export async function runTap(kind: TapKind, options: TapOptions): Promise<never> {
@@ -60,6 +62,7 @@ async function handOverTerminal(kind: TapKind, options: TapOptions): Promise<Exi
   const stdio = [0, 1, 2, ...extraDescriptors()];
   const watchdog = new Watchdog();
   const child = startWithSignals(() => startChild(options.command, { env: childEnvironment(), stdio }, watchdog));
+  child.watchGroup();
   const exit = await exitOf(child, kind.protocol, undefined);
   await watchdog.dismiss();
   return exit;
@@ -81,6 +84,7 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
 
   const plain = (stream: StreamNumber): Direction => ({
     chunk(bytes) {
+      if (stream !== 0) child.beforeOutput();
       credentials?.beforeRecording(bytes);
       recorder?.chunk(stream, bytes);
       return bytes;
@@ -99,7 +103,10 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const input = streams && new Relay(ownInput(), heard('client', fromClient), streams.stdin);
   const output = streams && new Relay(streams.stdout, heard('child', plain(1)), ownOutput());
   const errors = streams && new Relay(streams.stderr, plain(2), errorsWithRoomToWarn(setup));
-  sharpenClockSoon();
+  setTimeout(() => {
+    child.watchGroup();
+    sharpenClock();
+  }, REST_OF_START_MS).unref();
 
   const exit = await exitOf(child, kind.protocol, setup);
   input?.close();

@@ -136,3 +136,14 @@ test('a tap leaves no helper behind, whether it ends or is killed', async () => 
     await until(() => expect(family.filter((pid) => !isGone(pid))).toEqual([]));
   }
 });
+
+test('a child that is ready at once gets a signal to the group once', async () => {
+  const quick = `trap '' INT; exec 3<&0; cat <&3 &
+    trap 'echo SIGINT' INT; trap 'echo "fence 1."' USR2; echo "child $$ of $PPID ready"
+    for signal in 1 2 3; do wait; done`;
+  for (let round = 0; round < 5; round++) {
+    const { toGroup, received } = await listening(mcpTap(newDb(), ['sh', '-c', quick]));
+    await toGroup('SIGINT');
+    expect(received()).toEqual(['SIGINT']);
+  }
+});
