@@ -422,12 +422,13 @@ test('changes survive a kill, an export, an import and a prune, and leave masked
 test('the scanner gets whole lines, and each that matters, however the traffic is cut', () => {
   const needed = ['{"id":1,"result":{}}', '{"sessionUpdate":"tool_call_update"}', '{"sessionUpdate":"state_update"}'];
   const streamed = '{"sessionUpdate":"agent_message_chunk","messageId":"m"}';
-  expect(new LineSieve().sift(Buffer.from(`${streamed}\n`.repeat(3))).toString()).toBe('');
+  expect(new LineSieve().sift(Buffer.from(`${streamed}\n`.repeat(3)), 'all')).toBeUndefined();
   const traffic = fc.array(fc.constantFrom(...needed, streamed, streamed, streamed), { maxLength: 20 });
   const check = (lines, size) => {
     const [sieve, bytes] = [new LineSieve(), Buffer.from(lines.map((line) => `${line}\n`).join(''))];
     let got = '';
-    for (let start = 0; start < bytes.length; start += size) got += sieve.sift(bytes.subarray(start, start + size));
+    for (let start = 0; start < bytes.length; start += size)
+      got += sieve.sift(bytes.subarray(start, start + size), 'all') ?? '';
     const isNeeded = (line) => line !== streamed;
     expect(got.split('\n').filter(isNeeded)).toEqual([...lines.filter(isNeeded), '']);
   };

@@ -1,4 +1,4 @@
-import { diffLines } from 'diff';
+import { diffLines } from 'diff/lib/diff/line.js';
 import type { FileRecord, Hunk, HunkPart } from '../../model/disk/records.js';
 
 const CONTEXT_LINES = 3;

@@ -1,17 +1,11 @@
 // The process beside a tap that scans the sessions' folders. It gets the traffic as orders, and prints its records.
-import { fstatSync, ftruncateSync, readSync, writeFileSync, writeSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import type { DiskRecord } from '../../model/disk/records.js';
-import { attempt } from '../../text/errors.js';
 import { ContentStore } from './content-store.js';
+import { loadState, saveState } from './saved-state.js';
 import { TurnWatch } from './turn-watch.js';
-import { type FolderState, scanFolder } from './watched-folder.js';
+import { scanFolder } from './watched-folder.js';
 import type { ScannerOrder } from './witness.js';
-
-/** What one life of the scanner leaves to the next. */
-interface SavedState {
-  sessions: [id: string, folders: string[]][];
-  folders: [folder: string, FolderState][];
-}
 
 const CONTENTS_FD = 3;
 const STATE_FD = 4;
@@ -19,9 +13,8 @@ const IDLE_MS = 2000;
 
 const [db = '', pacedWord] = process.argv.slice(2);
 const tapPid = process.ppid;
-const saved = loadState();
-const folders = new Map(saved.folders);
-const watch = new TurnWatch(new Map(saved.sessions), pacedWord === 'true', print);
+const { sessions, folders } = loadState(STATE_FD);
+const watch = new TurnWatch(sessions, pacedWord === 'true', print);
 const contents = new ContentStore(CONTENTS_FD, db);
 let lastOrder: ScannerOrder | undefined;
 let idleTimer: NodeJS.Timeout | undefined;
@@ -69,19 +62,7 @@ function print(record: DiskRecord): void {
 }
 
 function offerToLeave(lastOrderNumber: number): void {
-  if (!isSaved) {
-    const state: SavedState = { sessions: [...watch.sessions], folders: [...folders] };
-    const bytes = Buffer.from(JSON.stringify(state));
-    // With no room for its state, the scanner stays.
-    if (attempt(() => writeSync(STATE_FD, bytes, 0, bytes.length, 0)) !== bytes.length) return;
-    ftruncateSync(STATE_FD, bytes.length);
-    isSaved = true;
-  }
-  process.send?.(lastOrderNumber);
-}
-
-function loadState(): SavedState {
-  const bytes = Buffer.allocUnsafe(fstatSync(STATE_FD).size);
-  readSync(STATE_FD, bytes, 0, bytes.length, 0);
-  return bytes.length > 0 ? (JSON.parse(bytes.toString()) as SavedState) : { sessions: [], folders: [] };
+  isSaved ||= saveState(STATE_FD, { sessions, folders });
+  // With no room for its state, the scanner stays.
+  if (isSaved) process.send?.(lastOrderNumber);
 }

@@ -26,14 +26,12 @@ export interface ScannerOrder {
   isLast: boolean;
 }
 
-/** In ACP 2 an agent can begin a turn by itself. */
-const SIGN_OF_OWN_TURN = 'state_update';
 const MAX_WAITING_BYTES = 128 * 1024 * 1024;
 const EXIT_BUDGET_MS = 3000;
 /** Dense traffic goes to the scanner in batches, since an order for each frame would double a round trip. */
 const BATCH_MS = 10;
-/** A small heap for new objects, and no threads on the cores that the traffic needs. */
-const SCANNER_FLAGS = ['--max-semi-space-size=4', '--single-threaded'];
+/** A small heap for new objects, no full collection while a tree is read, and none on the cores that the traffic needs. */
+const SCANNER_FLAGS = ['--max-semi-space-size=4', '--initial-old-space-size=64', '--single-threaded-gc'];
 
 /**
  * The tap's side of `--tap-files`. It hands a copy of the lines that matter to a scanner in another process, after forwarding it,
@@ -58,10 +56,9 @@ export class DiskWitness {
 
   hear(from: Heard['from'], chunk: Buffer): void {
     if (this.#hasFailed || !this.#setup.recorder.isRecording) return;
-    const bytes = this.#sieves[from].sift(chunk);
-    if (bytes.length === 0) return;
     const isAtWork = this.#chunks.length > 0 || this.#scanner?.isLeaving === false;
-    if (!isAtWork && from === 'agent' && !bytes.includes(SIGN_OF_OWN_TURN)) return;
+    const bytes = this.#sieves[from].sift(chunk, isAtWork || from === 'client' ? 'all' : 'own-turn');
+    if (!bytes) return;
     this.#waitingBytes += bytes.length;
     if (this.#waitingBytes > MAX_WAITING_BYTES) this.#fail('its scanner did not keep up with the traffic');
     else if (this.#chunks.push({ from, bytes, at: this.#setup.recorder.now() }) === 1) this.#sendSoon();
