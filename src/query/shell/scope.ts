@@ -55,9 +55,13 @@ export interface Scope {
   commands: Command[];
   doubt: string;
   isGuess: boolean;
+  /** This is within text that may be prose or data, so what cannot be read there is no command. */
+  mayBeData?: boolean;
   mayRepeat?: boolean;
   /** Standard input, if the line gives one. */
   input?: Word;
+  /** The text that a pipe gives, where the line spells it out. */
+  piped?: Word;
   /** Whether `set -e` counts here. It does not in a condition, and shells differ on substitutions. */
   errexit: 'counts' | 'ignored' | 'may count';
   mayBeKilled: boolean;
