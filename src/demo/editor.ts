@@ -1,6 +1,6 @@
 import type { AgentRun } from '../harness/agent-run.js';
+import { runAgent } from '../harness/api.js';
 import { demoAgent } from '../harness/presets.js';
-import { runAgent } from '../harness/run-agent.js';
 import type { Finding } from '../query/check/findings.js';
 import { newRunName } from '../shim/names.js';
 

@@ -29,7 +29,8 @@ export type { AgentRun, RunAgentOptions };
  * every turn ended. The SDK is loaded on first use.
  */
 export async function runAgent(options: RunAgentOptions): Promise<AgentRun> {
-  return (await import('./run-agent.js')).runAgent(options);
+  const { driveAgent } = await import('./run-agent.js');
+  return (await driveAgent(options)).run;
 }
 
 /** Serves tasks and mock tools over MCP's Streamable HTTP, behind a tap. */

@@ -6,7 +6,7 @@ import { OptionError, oneOf, validateOptions } from '../query/options.js';
 import { attempt } from '../text/errors.js';
 import { AgentClient } from './agent-client.js';
 import { AgentError } from './agent-error.js';
-import type { AgentRun } from './agent-run.js';
+import type { AgentRun, AgentTurn } from './agent-run.js';
 import { converse } from './conversation.js';
 import { existingFolder } from './launch.js';
 import { RUN_OPTIONS, type RunAgentOptions, type RunOptions } from './options.js';
@@ -15,12 +15,8 @@ import { PRESET_NAMES, presetNamed, withPreset } from './presets.js';
 import { requireTurnForEachPrompt, validateScript } from './scripted/script.js';
 import { StandIns } from './stand-ins.js';
 
-export function runAgent(given: RunAgentOptions): Promise<AgentRun> {
-  return runAndGiveTurns(given, 'as said');
-}
-
-/** A test asserts on the turns as they were said. A report, which may end in a CI log, needs them masked. */
-export async function runAndGiveTurns(given: RunAgentOptions, form: 'as said' | 'masked'): Promise<AgentRun> {
+/** A test asserts on the run's turns, which are as they were said. A report, which may end in a CI log, shows the masked ones. */
+export async function driveAgent(given: RunAgentOptions): Promise<{ run: AgentRun; maskedTurns: AgentTurn[] }> {
   const options = readRunOptions(given);
   const decide = callbackFor(options.permissions, Object.keys(options.mcpServers ?? {}));
   const baseDir = existingFolder(resolve(options.baseDir ?? ''), 'The baseDir');
@@ -42,8 +38,7 @@ export async function runAndGiveTurns(given: RunAgentOptions, form: 'as said' | 
     if (template) cpSync(template, workspace, { recursive: true, verbatimSymlinks: true });
     const db = options.db && !options.db.startsWith('~') ? resolve(baseDir, options.db) : options.db;
     client = new AgentClient(await standIns.start(baseDir), workspace, { ...options, db, tapFiles: true }, decide);
-    const said = await converse(client, standIns, options);
-    const turns = form === 'masked' ? client.maskTurns(said) : said;
+    const turns = await converse(client, standIns, options);
     standIns.learnCredentials();
     await client.close();
     standIns.record(client);
@@ -53,7 +48,8 @@ export async function runAndGiveTurns(given: RunAgentOptions, form: 'as said' | 
       removeWorkspace();
     };
     const answer = turns.at(-1)?.answer ?? '';
-    return Object.assign(tap.run(), { sessionId: client.sessionId, turns, answer, workspace, remove });
+    const run = Object.assign(tap.run(), { sessionId: client.sessionId, turns, answer, workspace, remove });
+    return { run, maskedTurns: client.maskTurns(turns) };
   } catch (error) {
     // A recording that cannot be written to must not hide why the run failed.
     attempt(() => standIns.learnCredentials());

@@ -9,7 +9,7 @@ import { excerpt } from '../../text/text.js';
 import { AgentError } from '../agent-error.js';
 import type { AgentTurn } from '../agent-run.js';
 import type { RunAgentOptions } from '../options.js';
-import { runAndGiveTurns } from '../run-agent.js';
+import { driveAgent } from '../run-agent.js';
 import type { Scenario } from './scenario.js';
 
 /** What reports call a scenario's `checks`. Its result comes after those of the expectations. */
@@ -78,21 +78,24 @@ async function judge(
   { expectations, checks }: Scenario,
 ): Promise<Omit<JudgedRun, 'agent' | 'repeat'>> {
   const began = performance.now();
-  const run = await runAndGiveTurns(options, 'masked').catch((error: unknown) => {
+  const ended = await driveAgent(options).catch((error: unknown) => {
     if (error instanceof AgentError && error.code !== 'ABORTED') return error;
     throw error;
   });
   const durationMs = Math.round(performance.now() - began);
-  if (run instanceof AgentError)
-    return { outcome: 'fail', run: run.run, durationMs, turns: run.turns, error: run, results: [], workspace: null };
+  if (ended instanceof AgentError) {
+    const { run, turns } = ended;
+    return { outcome: 'fail', run, durationMs, turns, error: ended, results: [], workspace: null };
+  }
 
+  const { run, maskedTurns } = ended;
   const results = expectations.length > 0 ? run.evaluate(expectations) : [];
   if (checks) results.push(resultOfChecks(run, checks === 'strict'));
   const outcome = worstOf(results.map((result) => result.outcome));
   const hasFiles = Boolean(attempt(() => readdirSync(run.workspace))?.length);
   const kept = options.workspace !== undefined || (outcome !== 'pass' && hasFiles);
   if (!kept) run.remove();
-  return { outcome, run, durationMs, turns: run.turns, results, workspace: kept ? run.workspace : null };
+  return { outcome, run, durationMs, turns: maskedTurns, results, workspace: kept ? run.workspace : null };
 }
 
 function resultOfChecks(run: Run, strict: boolean): AssertionResult {
