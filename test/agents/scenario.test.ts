@@ -11,6 +11,10 @@ import { TOOL } from './plan.mjs';
 
 const EXAMPLE = join(ROOT, 'examples/scripted-model');
 const REPEATS = process.env.TAPS_TEST_REPEATS ?? '1';
+if (!/^[1-9]\d*$/.test(REPEATS)) throw new Error(`TAPS_TEST_REPEATS must be a whole number above 0, not "${REPEATS}".`);
+const EXAMPLE_RUNS = ['shipping.test.mjs', ...(isInstalled('pytest') ? ['test_shipping.py'] : [])].flatMap((file) =>
+  Array.from({ length: Number(REPEATS) }, (_, index) => [file, index + 1]),
+);
 
 function filesIn(folder) {
   const paths = readdirSync(folder, { recursive: true }).filter((path) => path !== 'new');
@@ -41,19 +45,16 @@ describe.each(AGENTS)('%s', (agent) => {
     expect([code, parseLines(stdout)[0].error]).toMatchObject([1, { code: 'SCRIPT_FAILED', message }]);
   });
 
-  test.each(['shipping.test.mjs', ...(isInstalled('pytest') ? ['test_shipping.py'] : [])])(
-    'passes the example %s, by the command that it gives',
-    async (file) => {
-      const folder = newFolder();
-      const [, command] = /^(?:\/\/|#) ([^,\n]+)/.exec(readFileSync(join(EXAMPLE, file), 'utf8'));
-      // The agent's Node may be another than the one that has the addon of SQLite.
-      writeFileSync(join(folder, 'taps'), `#!/bin/sh\nexec '${NODE}' '${CLI}' "$@"\n`, { mode: 0o755 });
-      const line = command.replace('npx vitest', `'${NODE}' node_modules/vitest/vitest.mjs`);
-      const env = { AGENTS: agent, PYTHONDONTWRITEBYTECODE: '1', PYTEST_ADDOPTS: '-p no:cacheprovider' };
-      const { code, stdout, stderr } = await offline(['sh', '-c', `PATH="$0:$PATH" ${line}`, folder], folder, env);
-      expect([code, stdout + stderr]).toEqual([0, expect.stringContaining('1 passed')]);
-    },
-  );
+  test.each(EXAMPLE_RUNS)('passes the example %s by the command that it gives, run %i', async (file) => {
+    const folder = newFolder();
+    const [, command] = /^(?:\/\/|#) ([^,\n]+)/.exec(readFileSync(join(EXAMPLE, file), 'utf8'));
+    // The agent's Node may be another than the one that has the addon of SQLite.
+    writeFileSync(join(folder, 'taps'), `#!/bin/sh\nexec '${NODE}' '${CLI}' "$@"\n`, { mode: 0o755 });
+    const line = command.replace('npx vitest', `'${NODE}' node_modules/vitest/vitest.mjs`);
+    const env = { AGENTS: agent, PYTHONDONTWRITEBYTECODE: '1', PYTEST_ADDOPTS: '-p no:cacheprovider' };
+    const { code, stdout, stderr } = await offline(['sh', '-c', `PATH="$0:$PATH" ${line}`, folder], folder, env);
+    expect([code, stdout + stderr]).toEqual([0, expect.stringContaining('1 passed')]);
+  });
 
   test('takes every kind of step, does nothing that is denied, and can be repeated by another', {
     timeout: 300_000,
@@ -86,7 +87,7 @@ describe.each(AGENTS)('%s', (agent) => {
     );
 
     const [scenario, again] = [join(folder, 'scenario.yaml'), join(folder, 'again')];
-    await taps(['snapshot', '--db', run.db, '--scenario', scenario]);
+    await taps(['snapshot', '--db', run.db, '--scenario', scenario, '--allow-side-effects']);
     writeFileSync(
       scenario,
       stringify({ ...parse(readFileSync(scenario, 'utf8')), agents: { gemini: null }, workspace: again }),

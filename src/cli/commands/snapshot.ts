@@ -25,6 +25,10 @@ export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
     scenario: nameFlag('Write a scenario to this file, which repeats the calls with a scripted model'),
+    'allow-side-effects': {
+      type: 'boolean',
+      describe: 'With --scenario, also repeat commands, and calls of tools that are marked as destructive',
+    },
     json: { type: 'boolean', describe: 'Write JSON, as for a file that ends in .json, and not YAML' },
     force: { type: 'boolean', describe: 'Replace the file if it exists' },
   },
@@ -37,9 +41,11 @@ export const command = defineCommand({
   async run({ output: named, scenario, ...args }) {
     if (named !== undefined && scenario !== undefined)
       throw usageError('Give a file or --scenario, not both.', 'snapshot');
+    const sideEffects = args['allow-side-effects'] === true;
+    if (sideEffects && scenario === undefined) throw usageError('--allow-side-effects needs --scenario.', 'snapshot');
     const file = scenario ?? named ?? '-';
     if (file !== '-') refuseToOverwriteDatabase(file, locateDatabase(args.db));
-    const make = scenario === undefined ? expectationFile : await scenarioMaker();
+    const make = scenario === undefined ? expectationFile : await scenarioMaker(sideEffects);
     for (const written of fromRun(chosenRun(args), (view) => [make(view, args.session)])) {
       const text =
         args.json || file.endsWith('.json') ? `${printable(stringifyJson(written.value))}\n` : asYaml(written);
@@ -67,7 +73,7 @@ function expectationFile(view: RunView, session: string | undefined): Written {
 }
 
 /** The harness is loaded only for a scenario. */
-async function scenarioMaker(): Promise<typeof expectationFile> {
+async function scenarioMaker(sideEffects: boolean): Promise<typeof expectationFile> {
   const { scenarioOfRun } = await import('../../harness/scenario/from-run.js');
   const { PRESETS } = await import('../../harness/presets.js');
   const heading = [
@@ -75,7 +81,7 @@ async function scenarioMaker(): Promise<typeof expectationFile> {
     `# The agents can be any of ${PRESETS.map(({ name }) => name).join(', ')}.`,
   ];
   return (view, session) => {
-    const { scenario, remarks } = scenarioOfRun(view, session);
+    const { scenario, remarks } = scenarioOfRun(view, { session, sideEffects });
     return { heading, value: scenario, summary: `a scenario of ${plural(scenario.prompts.length, 'turn')}`, remarks };
   };
 }

@@ -36,6 +36,11 @@ export function builtInStepsOf(evidence: CallEvidence): Action[] {
   return isRead ? files.flatMap(({ path }) => within(path)).map((read) => ({ read })) : [];
 }
 
+/** Whether its step would be a line that the agent wrote. */
+export function isTypedCommand({ unsent }: CallEvidence): boolean {
+  return unsent?.claims.command?.source === 'typed';
+}
+
 function stepsOfCommand({ line, folder: ranIn = '.' }: ReportedCommand, cwd: string, folder: string): Action[] {
   const start = relativePath(folder, resolvePath(folder, ranIn));
   const typed = typeof line === 'string' ? line : line.map(quote).join(' ');

@@ -11,7 +11,7 @@ import { append } from '../../text/lists.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { McpServerOptions } from '../options.js';
 import type { Action, ModelScript } from '../scripted/script.js';
-import { builtInStepsOf } from './built-in-steps.js';
+import { builtInStepsOf, isTypedCommand } from './built-in-steps.js';
 import { serverOptionsOf } from './recorded-server-options.js';
 
 /** The keys of a scenario file. */
@@ -28,6 +28,12 @@ interface RepeatedCall {
   steps: Action[];
 }
 
+export interface ScenarioChoices {
+  session: string | undefined;
+  /** Commands and the calls of destructive tools are repeated too. */
+  sideEffects?: boolean;
+}
+
 /** This one runs on every Node that we do. */
 const DEFAULT_AGENT = 'gemini';
 const NO_TURN = { prompt: 'Repeat the recorded calls.', answer: 'Done.' };
@@ -35,18 +41,23 @@ const NO_TURN = { prompt: 'Repeat the recorded calls.', answer: 'Done.' };
 /** A scenario that repeats a run's calls. It names no folder, so the agent's own tools work in an empty one. */
 export function scenarioOfRun(
   view: RunView,
-  session: string | undefined,
+  { session, sideEffects }: ScenarioChoices,
 ): { scenario: WrittenScenario; remarks: string[] } {
   const secrets = view.newSecrets();
   const model = view.model(session, secrets);
   const meant = model.calls.filter(
     ({ places }) => session === undefined || places.some((one) => one.session === session),
   );
-  const repeated = meant
+  const repeatable = meant
     .map((evidence) => ({ evidence, steps: stepsOfCall(evidence) }))
     .filter(({ steps }) => steps.length > 0);
+  const repeated = repeatable.filter(({ evidence }) => sideEffects || !mayDoHarm(evidence));
+  const heldBack = repeatable.length - repeated.length;
   if (repeated.length === 0) {
-    const lack = 'it has no call that a tapped server answered, and no command, read or edit that can be repeated';
+    const lack =
+      heldBack > 0
+        ? 'it has only commands and calls of destructive tools, which need --allow-side-effects'
+        : 'it has no call that a tapped server answered, and no command, read or edit that can be repeated';
     throw new CannotTellError(`Cannot make a scenario of run ${excerpt(view.row.name)}: ${lack}.`);
   }
 
@@ -66,14 +77,19 @@ export function scenarioOfRun(
   });
   const expect = expectationsOf(onWire.map(({ call }) => secrets.maskValue(call)));
   const steps = repeated.flatMap((one) => one.steps);
-  const commands = steps.filter((step) => 'shell' in step).length;
+  const commands = repeated.filter(({ evidence }) => isTypedCommand(evidence)).length;
+  const writing = onWire.filter(({ wire }) => wire?.definition?.annotations?.readOnlyHint !== true);
+  const tools = [...new Set(writing.map(({ call }) => secrets.maskMessage(call.tool)))];
 
   const unknown = started.filter(([, options]) => !options).map(([name]) => excerpt(name));
-  const others = meant.length - repeated.length;
+  const others = meant.length - repeatable.length;
   const remarks = [
     others > 0 &&
       `Left out ${plural(others, 'call')} that did not run, had a fault injected, left the session's folder, or fit no kind of step.`,
+    heldBack > 0 &&
+      `Left out ${plural(heldBack, 'call')} that ran a command or a destructive tool. With --allow-side-effects, each run really repeats those.`,
     commands > 0 && `It will really run ${plural(commands, 'command')}, so read it first.`,
+    tools.length > 0 && `It will really call ${excerpt(tools.join(', '), 500)}, which no server marks as read-only.`,
     steps.some((step) => !('call' in step || 'write' in step)) &&
       'It starts in an empty folder. If its steps need your files, set copyFrom to a folder that has them as they were.',
     unknown.length > 0 && `The recording does not say how to start ${unknown.join(', ')}; give it in mcpServers.`,
@@ -84,6 +100,12 @@ export function scenarioOfRun(
     scenario: { ...masked, ...(expect.length > 0 && { expect }) },
     remarks: remarks.flatMap((remark) => remark || []),
   };
+}
+
+/** The words of a command do not show its reach: `make` may deploy, and `git push` names no path. */
+function mayDoHarm(evidence: CallEvidence): boolean {
+  const { destructiveHint, readOnlyHint } = evidence.wire?.definition?.annotations ?? {};
+  return isTypedCommand(evidence) || (destructiveHint === true && readOnlyHint !== true);
 }
 
 /** A subagent's call is repeated in the turn that started the subagent. */
