@@ -4,7 +4,7 @@ import { clientOffers, sessionIdOf } from '../protocol/acp.js';
 import { ERROR } from '../protocol/error-codes.js';
 import type { PairedFrame } from '../protocol/exchanges.js';
 import type { MethodMessage, Request } from '../protocol/message.js';
-import { refusalOf } from '../replay/agent/refusals.js';
+import { refusalsOf } from '../replay/agent/refusals.js';
 import type { Peer } from '../replay/peer.js';
 import { packageVersion } from '../shim/version.js';
 import { TapsError } from '../text/errors.js';
@@ -102,7 +102,7 @@ export class MockAgent {
     if (message.kind !== 'request') return;
 
     const { id } = message;
-    const refusal = refusalOf(message, session?.channel.offers());
+    const [refusal] = refusalsOf(message, { version: this.#version, signIns: [], ...session?.channel.offers() });
     if (!(this.#version < 2 ? V1_METHODS : V2_METHODS).test(method))
       this.#peer.fail(
         id,
@@ -111,7 +111,6 @@ export class MockAgent {
       );
     else if (refusal) this.#peer.fail(id, ERROR.invalidParams, refusal);
     else if (method === 'initialize') this.#greet(message);
-    else if (method === 'authenticate') this.#peer.respond(id, {});
     else if (method === 'session/new') this.#open(message);
     else if (method === 'session/list') this.#list(message);
     else if (!session || (session.closed && method !== 'session/resume'))

@@ -3,7 +3,7 @@ import { configIdOf } from '../model/acp/settings.js';
 import { updateOf, valuesOfOption } from '../protocol/acp.js';
 import type { MethodMessage } from '../protocol/message.js';
 import type { LiveClient, SessionAddress } from '../replay/agent/outlet.js';
-import type { Offers } from '../replay/agent/refusals.js';
+import type { SessionOffers } from '../replay/agent/refusals.js';
 import type { Answer, Peer } from '../replay/peer.js';
 import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
 import type { ListedToolCall } from './state.js';
@@ -64,7 +64,7 @@ export class SessionChannel {
     return { modes: { currentModeId: this.mode, availableModes: MODES.map((id) => ({ id, name: nameOf(id) })) } };
   }
 
-  offers(): Required<Offers> {
+  offers(): Required<SessionOffers> {
     const modes = this.version < 2 ? MODES : valuesOfOption(this.#modeOption() ?? {});
     return { modes, configOptions: this.configOptions };
   }

@@ -6,6 +6,7 @@ import { isInitialize } from './proxy.js';
 type LinkedMessage = Message & { request?: Request | undefined };
 
 export const OPENS_SESSION = /^session\/(?:new|load|resume|fork)$/;
+export const SIGNS_IN = /^(?:authenticate|auth\/login)$/;
 
 /** The session that a message belongs to. A response that creates a session belongs to the new one. */
 export function sessionIdOf(message: LinkedMessage, request = message.request): string | undefined {
@@ -62,6 +63,12 @@ export function valuesOfOption({ type, options }: JsonObject): unknown[] {
 /** The modes in the result that opens a session of v1, which may list them apart from its config options. */
 export function modeIdsOf({ modes }: JsonObject): unknown[] {
   return asArray(asObject(modes).availableModes).map((mode) => asObject(mode).id);
+}
+
+/** The ways to sign in that a client may send to the agent. It runs one of the type terminal by itself. */
+export function signInIdsOf({ authMethods }: JsonObject): unknown[] {
+  const methods = asArray(authMethods).map(asObject);
+  return methods.filter(({ type }) => type !== 'terminal').map(({ id, methodId }) => methodId ?? id);
 }
 
 /** From the result of `initialize`, in ACP 1 or 2. */

@@ -240,6 +240,9 @@ test('what a real agent would refuse is refused, and takes no recorded session',
 
   expect(await errorOf('new', { mcpServers: [] })).toEqual(refused('cwd, and got none'));
   expect(await errorOf('load', { sessionId: 's', cwd: '.' })).toEqual(refused('cwd, and got "."'));
+  for (const method of ['new', 'load'])
+    expect(await errorOf(method, { sessionId: 's', cwd: '/a' })).toEqual(refused('needs mcpServers'));
+  expect(await errorOf('resume', { sessionId: 's', cwd: '/a', mcpServers: {} })).toEqual(refused('needs a list'));
   expect((await client.ask(open(1, 'C:\\live'))).result.sessionId).toBe('s');
   expect([
     await errorOf('set_mode', { sessionId: 's', modeId: 'plan' }),
@@ -258,6 +261,46 @@ test('what a real agent would refuse is refused, and takes no recorded session',
   ]);
   client.send('[]');
   expect(await client.settled()).toMatchObject([{ id: null, error: { code: -32600 } }]);
+});
+
+test.each([
+  [1, 'authenticate', 'id'],
+  [2, 'auth/login', 'methodId'],
+])('in v%i, %s takes the methods that were offered, or that the recorded agent took', async (version, method, key) => {
+  const script = new Script();
+  const authMethods = [{ [key]: 'key' }, { [key]: 'tui', type: 'terminal' }];
+  const agent = script
+    .connection('acp', 'agent')
+    .client(request(1, 'initialize', { protocolVersion: version }))
+    .peer(response(1, { protocolVersion: version, authMethods }))
+    .client(request(2, method, { methodId: 'unlisted' }))
+    .peer(response(2, {}));
+  turn(agent.client(open(3)).peer(response(3, { sessionId: 's' })), 4, 's', 'Hello');
+  const client = await agentOf(script);
+  const errors = [];
+  for (const methodId of ['key', 'unlisted', 'tui', 'other'])
+    errors.push((await client.ask(request(1, method, { methodId }))).error);
+  expect(errors).toMatchObject([
+    undefined,
+    undefined,
+    { code: -32602, message: 'There is no auth method "tui". The agent offers ["key"].' },
+    { code: -32602, message: 'There is no auth method "other". The agent offers ["key"].' },
+  ]);
+});
+
+test.each([
+  [{ cwd: '/work' }, { cwd: '/live' }, 'in /live/a'],
+  [{}, {}, 'in /work/a'],
+  [{}, { cwd: '/live' }, 'in /work/a'],
+  [{ cwd: '.' }, { cwd: '.' }, 'in /work/a'],
+])('where the recorded agent opened a session for %j, it opens one for %j', async (recorded, live, answer) => {
+  const script = new Script();
+  const agent = script.connection('acp', 'agent').client(request(1, 'session/new', recorded));
+  turn(agent.peer(response(1, { sessionId: 's' })), 2, 's', 'in /work/a');
+  const client = await agentOf(script);
+  expect((await client.ask(request(1, 'session/new', { cwd: 'other' }))).error.message).toContain('as its cwd');
+  expect((await client.ask(request(2, 'session/new', live))).result).toEqual({ sessionId: 's' });
+  expect(said(await client.exchange(prompt(3, 's')))).toEqual([answer]);
 });
 
 test('a session that was recorded with no modes and no options has none', async () => {

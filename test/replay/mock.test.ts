@@ -508,6 +508,9 @@ browserTest('what a real agent would refuse is refused, and the page shows why',
   for (const [method, params, why] of [
     ['session/new', { mcpServers: [] }, 'as its cwd, and got none'],
     ['session/new', { cwd: 'src', mcpServers: [] }, 'as its cwd, and got "src"'],
+    ['session/new', { cwd: '/b' }, 'needs mcpServers in ACP v1'],
+    ['session/new', { cwd: '/b', mcpServers: {} }, 'needs a list as its mcpServers'],
+    ['authenticate', { methodId: 'key' }, 'There is no auth method "key"'],
     ['session/set_mode', { sessionId: sessions[0], modeId: 'yolo' }, 'There is no mode "yolo"'],
     ['session/prompt', { sessionId: sessions[0], prompt: 'Hi' }, 'needs a list'],
   ]) {
@@ -645,7 +648,9 @@ test('--acp-version 1 holds for a client that offers 2, and a --file that cannot
 test('nothing reaches the client without the token, from another site, or beyond its capabilities', async () => {
   const mock = start([NODE, CLI, 'mock']);
   const url = new URL(addressIn(await mock.sees('\n', 'stderr')));
-  mock.send(ndjson(request(1, 'initialize', { protocolVersion: 1 }), request(2, 'session/new', { cwd: '/' })));
+  mock.send(
+    ndjson(request(1, 'initialize', { protocolVersion: 1 }), request(2, 'session/new', { cwd: '/', mcpServers: [] })),
+  );
   const session = parseLines(await mock.sees('Steer'))[1].result.sessionId;
   const act = (search, headers = {}, action = 'message') =>
     new Promise((resolve) =>

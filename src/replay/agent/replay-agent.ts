@@ -1,5 +1,5 @@
 import { configIdOf } from '../../model/acp/settings.js';
-import { modeIdsOf, OPENS_SESSION } from '../../protocol/acp.js';
+import { modeIdsOf, OPENS_SESSION, signInIdsOf } from '../../protocol/acp.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import type { MethodMessage, Request, RequestId } from '../../protocol/message.js';
 import { TapsError } from '../../text/errors.js';
@@ -11,7 +11,7 @@ import { Playback, type Reporter } from '../playback.js';
 import type { RecordedRun } from '../recorded.js';
 import { LiveSession } from './live-session.js';
 import { type LiveClient, Outlet } from './outlet.js';
-import { type Offers, refusalOf } from './refusals.js';
+import { refusalsOf, type SessionOffers } from './refusals.js';
 import {
   type RecordedAgent,
   type RecordedSession,
@@ -95,9 +95,21 @@ export class AgentReplay {
     const refusal =
       !binding && NEEDS_SESSION.test(request.method)
         ? `There is no session ${excerptJson(request.params.sessionId ?? null)}.`
-        : refusalOf(request, binding && offersOf(binding.recorded));
+        : this.#refusalOf(request, binding);
     if (refusal !== undefined) this.#client.peer.fail(request.id, ERROR.invalidParams, refusal);
     return refusal !== undefined;
+  }
+
+  /** What the recorded agent let its client get away with, the live client may do too. */
+  #refusalOf(request: Request, binding: Binding | undefined): string | undefined {
+    const { version, requests } = this.#agent;
+    const greeting = this.#scriptFor({ method: 'initialize', params: {} })?.request.response?.result;
+    const offers = { version, signIns: signInIdsOf(asObject(greeting)), ...(binding && offersOf(binding.recorded)) };
+    const accepted = requests.filter(
+      ({ request: { method, response } }) => method === request.method && !response?.error,
+    );
+    const tolerated = accepted.flatMap((script) => refusalsOf(script.request, offers));
+    return refusalsOf(request, offers).find((refusal) => !tolerated.includes(refusal));
   }
 
   #greet({ protocolVersion, clientCapabilities }: JsonObject): void {
@@ -111,7 +123,7 @@ export class AgentReplay {
 
   #open(request: Request): void {
     const wanted = /\/(?:load|resume)$/.test(request.method) ? asString(request.params.sessionId) : undefined;
-    const binding = this.#bindings.get(wanted) ?? this.#bind(wanted, String(request.params.cwd));
+    const binding = this.#bindings.get(wanted) ?? this.#bind(wanted, asString(request.params.cwd) ?? '');
     binding.live.open(binding.recorded, request);
   }
 
@@ -144,15 +156,20 @@ export class AgentReplay {
     }
   }
 
-  /** Any other request gets the recorded answer to an equal request, by preference one that succeeded. */
+  /** Any other request gets its recorded answer, if there is one. */
   #answer(request: Request, binding: Binding | undefined): void {
-    const keyOf = ({ method, params: { sessionId: _id, _meta, ...rest } }: Request): string =>
+    const script = this.#scriptFor(request);
+    if (script) this.#playAnswer(script, request.id, binding);
+    else if (!this.#refuses(request, binding)) this.#improvise(request, binding);
+  }
+
+  /** That of an equal request, by preference one that succeeded. */
+  #scriptFor(request: Pick<Request, 'method' | 'params'>): RequestScript | undefined {
+    const keyOf = ({ method, params: { sessionId: _id, _meta, ...rest } }: typeof request): string =>
       canonicalJson([method, method === 'initialize' ? null : rest]);
     const equals = this.#agent.requests.filter((script) => keyOf(script.request) === keyOf(request));
     const succeeded = equals.filter((each) => !each.request.response?.error);
-    const script = succeeded.at(request.method === 'initialize' ? -1 : 0) ?? equals[0];
-    if (script) this.#playAnswer(script, request.id, binding);
-    else if (!this.#refuses(request, binding)) this.#improvise(request, binding);
+    return succeeded.at(request.method === 'initialize' ? -1 : 0) ?? equals[0];
   }
 
   #playAnswer(script: RequestScript, id: RequestId, binding: Binding | undefined): void {
@@ -186,7 +203,7 @@ export class AgentReplay {
 }
 
 /** What the recording shows of a session's modes and options. A log that starts late may show none. */
-function offersOf({ openings, model }: RecordedSession): Offers {
+function offersOf({ openings, model }: RecordedSession): SessionOffers {
   const results = openings.map(({ request }) => asObject(request.response?.result));
   const modes = results.flatMap(modeIdsOf);
   const configOptions = [...results, model].flatMap((each) => asArray(each.configOptions)).map(asObject);
