@@ -40,7 +40,14 @@ test.each([
   [
     'cline-ran-after-denial',
     'fail',
-    ['capability-not-offered', ...unannounced(5), 'ran-after-denial', ...unannounced(2), 'undeclared-argument'],
+    [
+      'capability-not-offered',
+      'setting-not-offered',
+      ...unannounced(5),
+      'ran-after-denial',
+      ...unannounced(2),
+      'undeclared-argument',
+    ],
     expect.any(Array),
   ],
   [

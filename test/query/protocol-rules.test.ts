@@ -107,6 +107,14 @@ const select = (currentValue, key = 'id') => ({
   currentValue,
   options: [{ group: 'g', groupId: 'g', name: 'G', options: [{ value: 'small', name: 'S' }] }],
 });
+const askAndCancel = (c, bad, subject) =>
+  c
+    .ask(
+      'session/request_permission',
+      { ...subject, options: bad ? [] : OPTIONS },
+      { outcome: { outcome: 'cancelled' } },
+    )
+    .cancel();
 const sample = (s, messages) =>
   s.peer(request('q', 'sampling/createMessage', { messages, maxTokens: 1 })).client(failure('q'));
 const USE = { role: 'assistant', content: { type: 'tool_use', id: 'u', name: 't', input: {} } };
@@ -308,7 +316,7 @@ const CASES = [
     'model to "huge"; the agent listed "small"',
     acp((c, bad) =>
       c
-        .tell('config_option_update', { configOptions: [select('own')] })
+        .tell('config_option_update', { configOptions: [select('small')] })
         .request(
           'session/set_config_option',
           { configId: 'model', value: bad ? 'huge' : 'small' },
@@ -334,6 +342,34 @@ const CASES = [
     'the value "own"',
     v2((c, bad) => c.tell('config_option_update', { configOptions: [select(bad ? 'own' : 'small', 'configId')] })),
   ],
+  [
+    'setting-not-offered',
+    'gave model the value "own"; it listed "small"',
+    acp((c, bad) => c.tell('config_option_update', { configOptions: [select(bad ? 'own' : 'small')] })),
+  ],
+  [
+    'empty-options',
+    'with no options',
+    acp((c, bad) => c.turn(() => askAndCancel(c, bad, { toolCall: { toolCallId: 'a' } }), { stopReason: 'cancelled' })),
+  ],
+  [
+    'invalid-message',
+    'params.options',
+    v2((c, bad) => c.turn(() => askAndCancel(c.echo(), bad, { title: 'Go on?' }), { stopReason: 'cancelled' })),
+  ],
+  ...[
+    [2, 'a\nb\nc', 'a\r\nb\r\n'],
+    [1, 'a\n\n', 'a'],
+    [0, 'a', ''],
+  ].map(([limit, long, short]) => [
+    'ignored-read-limit',
+    `"/a" has a line count of ${limit + 1}; the agent set a limit of ${limit}`,
+    acp((c, bad) =>
+      c
+        .ask('fs/read_text_file', { path: '/a', limit: null }, { content: long })
+        .ask('fs/read_text_file', { path: '/a', line: 3, limit }, { content: bad ? long : short }),
+    ),
+  ]),
   [
     'relative-path',
     'locations.path is "a.ts"',
@@ -494,11 +530,11 @@ const CASES = [
     'has " " in it; MCP advises against that',
     mcp((s, bad) => s.list([tool({}, { name: bad ? 'a b' : 'a-b_C1' })])),
   ],
-  [
+  ...[{ oneOf: [{}] }, { not: { required: ['b'] } }, { enum: [{}] }].map((schema) => [
     'unportable-schema',
-    'oneOf at its top',
-    mcp((s, bad) => s.list([bad ? tool({ oneOf: [{}] }) : withProperty({ oneOf: [{}] })])),
-  ],
+    `${Object.keys(schema)[0]} at its top`,
+    mcp((s, bad) => s.list([bad ? tool(schema) : withProperty(schema)])),
+  ]),
   [
     'unportable-schema',
     'inputSchema.properties.a is an array with no items',

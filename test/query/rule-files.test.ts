@@ -52,7 +52,7 @@ test('real agents break these rules of protocol, and no others', async () => {
   expect(found).toEqual({
     'claude-agent-acp': [],
     'claude-agent-acp.acp-v2': [],
-    cline: ['capability-not-offered', 'unannounced-call', 'undeclared-argument'],
+    cline: ['capability-not-offered', 'setting-not-offered', 'unannounced-call', 'undeclared-argument'],
     'codex-acp': [],
     'gemini-cli': [],
     goose: ['early-update', 'undeclared-argument'],

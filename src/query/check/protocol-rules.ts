@@ -4,8 +4,10 @@ import { deletedSessionListed } from './rules/deleted-session-listed.js';
 import { duplicateId } from './rules/duplicate-id.js';
 import { duplicateName } from './rules/duplicate-name.js';
 import { earlyUpdate } from './rules/early-update.js';
+import { emptyOptions } from './rules/empty-options.js';
 import { handshakeOrder } from './rules/handshake-order.js';
 import { ignoredCancel } from './rules/ignored-cancel.js';
+import { ignoredReadLimit } from './rules/ignored-read-limit.js';
 import { incompleteTurn } from './rules/incomplete-turn.js';
 import { invalidCacheHint } from './rules/invalid-cache-hint.js';
 import { invalidCancel } from './rules/invalid-cancel.js';
@@ -62,8 +64,10 @@ export const PROTOCOL_RULES = [
   ignoredCancel,
   incompleteTurn,
   optionNotOffered,
+  emptyOptions,
   settingNotOffered,
   relativePath,
+  ignoredReadLimit,
   unannouncedCall,
   duplicateId,
   duplicateName,

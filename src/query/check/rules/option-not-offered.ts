@@ -1,4 +1,5 @@
 import { compareMasked } from '../../../model/masks.js';
+import { SIGNS_IN, signInIdsOf } from '../../../protocol/acp.js';
 import { asObject, spell } from '../../../text/json.js';
 import { objectsIn, quote, quoteChoices } from '../message.js';
 import type { Rule } from '../rule.js';
@@ -11,17 +12,8 @@ export const optionNotOffered = {
   watchMessages() {
     let signIns: unknown[] | undefined;
     return function* ({ kind, method, params, result }) {
-      if (method === 'initialize' && result)
-        // The client runs a method of the type terminal by itself.
-        signIns = objectsIn(result.authMethods).flatMap(({ type, id, methodId }) =>
-          type === 'terminal' ? [] : [methodId ?? id],
-        );
-      if (
-        kind === 'request' &&
-        (method === 'authenticate' || method === 'auth/login') &&
-        signIns &&
-        isOutside(params.methodId, signIns)
-      ) {
+      if (method === 'initialize' && result) signIns = signInIdsOf(result);
+      if (kind === 'request' && SIGNS_IN.test(method) && signIns && isOutside(params.methodId, signIns)) {
         const message = `the client sent ${method} with ${quote(params.methodId)}; for that the agent offered ${quoteChoices(signIns)}`;
         yield { message, section: 'authentication' };
       }

@@ -14,7 +14,7 @@ export const settingNotOffered = {
   watchMessages() {
     // A list may change while a request is on its way, so whatever was ever listed counts.
     const sessions = new Map<string, { modes: Set<unknown>; options: Map<unknown, Set<unknown>> }>();
-    return function* ({ kind, method, params, session, result, update, version }) {
+    return function* ({ kind, method, params, session, result, update }) {
       if (session === undefined) return;
       const { modes, options } = getOrAdd(sessions, session, () => ({ modes: new Set(), options: new Map() }));
 
@@ -29,7 +29,7 @@ export const settingNotOffered = {
         const values = getOrAdd(options, id, () => new Set());
         for (const choice of objectsIn(option.options))
           for (const { value } of choice.options ? objectsIn(choice.options) : [choice]) values.add(value);
-        if (version === 2 && isOutside(option.currentValue, values))
+        if (isOutside(option.currentValue, values))
           yield `the agent gave ${excerpt(spell(id), 40)} the value ${quote(option.currentValue)}; it listed ${quoteChoices(values)}`;
       }
 

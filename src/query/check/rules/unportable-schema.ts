@@ -9,15 +9,15 @@ export const unportableSchema = {
   id: 'unportable-schema',
   level: 'warning',
   explanation:
-    'Legal, but model APIs refuse an `inputSchema` with a union at its top, a name such as `ids[]`, or an array with no `items`.',
+    'Legal, but model APIs refuse an `inputSchema` with a union, `enum` or `not` at its top, a name such as `ids[]`, or an array with no `items`.',
   sections: { mcp: 'server/tools#tool' },
   watchMessages: () =>
     function* (message) {
       for (const { name, inputSchema } of toolsIn(message)) {
         const refused = (what: string): string =>
           `${excerpt(name, 60)}: ${what}; that is legal, but model APIs refuse it, and a client then drops the tool or fails its whole request`;
-        const union = ['anyOf', 'oneOf', 'allOf'].find((keyword) => keyword in asObject(inputSchema));
-        if (union) yield refused(`inputSchema has ${union} at its top, not within a property`);
+        const atTop = ['anyOf', 'oneOf', 'allOf', 'enum', 'not'].find((keyword) => keyword in asObject(inputSchema));
+        if (atTop) yield refused(`inputSchema has ${atTop} at its top, not within a property`);
         for (const key of Object.keys(asObject(asObject(inputSchema).properties)))
           if (!/^[\w.-]{1,64}$/.test(key) && !hasMask(key))
             yield refused(`the argument ${quote(key)} is not named with 1 to 64 letters, digits, _, . and -`);
