@@ -7,6 +7,11 @@ const PRICE = textResult('9.00 USD', { structuredContent: { currency: 'USD', amo
 const ROWS = textResult(Array.from({ length: 500 }, (_, row) => `row ${row} costs ${row * 3}`).join('\n'));
 const STOCK = textResult('[{"sku":"a","qty":0},{"sku":"b","qty":5}]');
 const rows = ROWS.content[0].text;
+/** As Kimi Code and Qwen Code show a result that they saved to a file. */
+const previewsOf = (whole) => [
+  `Tool output exceeded 5000 characters; it is in a file.\noutput_size_chars: 9000\n\n[preview: chars [0, 50)]\n${whole.slice(0, 50)}\n\n[elided: chars [50, 8970)]\n\n[preview: chars [8970, 9000)]\n${whole.slice(-30)}`,
+  `Tool output was too large.\nIt is in /tmp/1.output\n\nTruncated part of the output:\n${whole.slice(0, 50)}...\n\n---\n... [CONTENT TRUNCATED] ...\n---\n\n...${whole.slice(-30)}`,
+];
 
 const runOf = (result, fields) =>
   runOfTurn((c) =>
@@ -27,6 +32,7 @@ test.each([
   [ROWS, rows.slice(0, 1003)],
   [ROWS, `${rows.slice(0, 14)}… [6000 more characters]`],
   [ROWS, 'row 1 costs 3\nrow 400 costs 1200'],
+  ...previewsOf(rows).map((preview) => [ROWS, preview]),
   [textResult('a\nb'), '"a\\nb"'],
   [textResult('No zone', { isError: true }), 'Error -32000 in quote: No zone'],
   [STOCK, '{"rows":[{"qty":5,"sku":"b"}],"tookMs":3}'],
@@ -52,6 +58,9 @@ test.each([
   [textResult('{"from":1,"to":2}'), '{"from":2,"to":1}'],
   [ROWS, rows.replace('costs 300\n', 'costs 3\n')],
   [ROWS, 'The result was too large, and is in a file.'],
+  [ROWS, 'Tool output was too large, and is in a file.'],
+  ...previewsOf(rows.replace('costs 3\n', 'costs 4\n')).map((preview) => [ROWS, preview]),
+  ...previewsOf(rows.replace('costs 1497', 'costs 7')).map((preview) => [ROWS, preview]),
   [textResult('No zone', { isError: true }), 'Out of credit'],
   [STOCK, '[{"sku":"a","qty":5},{"sku":"b","qty":0}]'],
   [textResult('{"a":{"qty":0},"b":{"qty":5}}'), '{"a":{"qty":5},"b":{"qty":0}}'],

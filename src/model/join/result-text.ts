@@ -14,6 +14,10 @@ const TOKEN =
   /(?:(?<![\p{L}\p{N}])-)?\d+(?:[.,]\d+)*|(?<=[\p{L}\p{N}] )[<>≤≥≠]=?(?= ?\d)|[\p{Lo}\p{Sc}\p{Emoji_Presentation}✓✔✗✘]|[\p{Ll}\p{Lu}\p{Lt}\p{Lm}]+/gu;
 const SIGN_BEFORE_CURRENCY = /(?<![\p{L}\p{N}])-(\p{Sc})(?=\d)/gu;
 const CUT_MARK = /…|\.\.\.|[[(<][^\n\])>]{0,80}(?:truncated|omitted|more)|(?:output )?truncated/i;
+/** From a line that says so, to the end of its paragraph. */
+const TOO_LARGE_NOTE = /^(?:tool )?output (?:exceeded|(?:was |is )?too (?:large|long)).*(?:\n.+)*/im;
+/** A line that says which part of a result follows, or is missing. */
+const PART_HEADING = /^\W*(?:\[(?:preview|elided|content truncated)[^\]]*\]|truncated part[a-z ]*:)$/i;
 const HTML_ENTITY = /&(lt|gt|amp|quot|apos|#39|#x27);/g;
 const CHARACTERS: Record<string, string> = { lt: '<', gt: '>' };
 const PYTHON_NULL = /(?<=': )None\b/g;
@@ -80,6 +84,7 @@ function isAccountOf(reported: string, result: JsonObject): boolean {
 
   return (
     isCutShort(text, isPart) ||
+    isPreview(text, texts.join('')) ||
     hasOnlyItsLines(text, sources[0] ?? '') ||
     isPartOfJson(parseIfPossible(text), [result, ...texts.map(parseIfPossible)])
   );
@@ -93,6 +98,22 @@ function isCutShort(text: string, isPart: (words: string) => boolean): boolean {
   const rest = text.slice(mark).replace(/^(…|\.\.\.)/, '');
   const isNote = /^\W*[[(<]|truncated|omitted|more/i.test(rest);
   return start !== ' ' && isPart(start.trimEnd()) && (isNote || isPart(wordsOf(rest).replace(/^ \S+/, '')));
+}
+
+/** Whether a text has a note that the result was too large, and otherwise only pieces of it, in their order. */
+function isPreview(text: string, whole: string): boolean {
+  if (whole.length <= text.length || !TOO_LARGE_NOTE.test(text)) return false;
+  const pieces = text
+    .replace(TOO_LARGE_NOTE, '')
+    .split('\n')
+    .map((line) => line.replace(/^\.\.\. ?| ?\.\.\.$/g, ''))
+    .filter((line) => !/^-*$/.test(line) && !PART_HEADING.test(line));
+  let position = 0;
+  const follows = (piece: string): boolean => {
+    position = whole.indexOf(piece, position);
+    return position !== -1;
+  };
+  return pieces.length > 0 && pieces.every(follows);
 }
 
 function hasOnlyItsLines(text: string, source: string): boolean {
