@@ -9,7 +9,7 @@ const outdir = join(root, 'dist', 'cli');
 
 /** Packages that go into the bundle, without the parts that we do not call. The others are loaded from node_modules. */
 const BUNDLED_PACKAGES =
-  /^(?:yargs|diff\/lib\/patch\/parse\.js|ms|pretty-bytes|safe-stable-stringify|zod\/(?:mini|v4\/.+))$/;
+  /^(?:yargs(?:-parser)?|diff\/lib\/patch\/parse\.js|ms|pretty-bytes|safe-stable-stringify|zod\/(?:mini|v4\/.+))$/;
 
 /**
  * Packages whose functions few runs call. Each gets a file of its own, loaded on first use: the Unicode tables of

@@ -17,6 +17,8 @@ export interface Command<Flags extends Record<string, Options> = Record<string, 
   run(args: InferredOptionTypes<Flags> & Positionals<Name> & { command: string[] }): Promise<void>;
 }
 
+export const HELP_FLAG = { alias: 'h', type: 'boolean', describe: 'Show help' } as const;
+
 /** Gives `run` the types of the flags and positional arguments. */
 export function defineCommand<const Flags extends Record<string, Options>, Name extends string = never>(
   command: Command<Flags, Name>,

@@ -5,6 +5,7 @@ import { excerpt, printableLines } from '../text/text.js';
 import { usageError } from './command.js';
 import { COMMANDS, findCommand, listCommands } from './command-table.js';
 import { EXIT } from './output.js';
+import { runCommand } from './run-command.js';
 
 const GUIDES = join(import.meta.dirname, '../../docs/guides');
 
@@ -36,7 +37,7 @@ async function main(words: string[]): Promise<void> {
   const [first, ...rest] = words;
   if (first === 'help') return main([...rest, '--help']);
   const entry = findCommand(words);
-  if (entry) return (await import('./run-command.js')).runCommand(entry, words.slice(entry.name.split(' ').length));
+  if (entry) return runCommand(entry, words.slice(entry.name.split(' ').length));
 
   const family = COMMANDS.filter(({ name }) => name.startsWith(`${first} `));
   const asksForHelp = ['--help', '-h'].includes((family.length > 0 ? rest[0] : first) ?? '');
