@@ -1,4 +1,4 @@
-// Replaces dist/cli, as tsc wrote it, with a bundle split by command. Loading yargs and a hundred small modules one by
+// Replaces dist/cli, as tsc wrote it, with a bundle split by command. Loading hundreds of small modules one by
 // one took most of the time of a short command. The library keeps its own files, and shares no process with the CLI.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
@@ -15,23 +15,30 @@ const BUNDLED_PACKAGES =
  * Packages whose functions few runs call. Each gets a file of its own, loaded on first use: the Unicode tables of
  * string-width alone take longer to load than a command takes to run.
  */
-const LAZY_PACKAGES = ['cliui', 'picomatch', 'string-width', 'unbash'];
+const LAZY_PACKAGES = ['picomatch', 'string-width', 'unbash'];
+
+/** Modules of Node that are as slow to load, and that reading a recording mostly does without. */
+const LAZY_BUILT_INS = ['node:crypto', 'node:child_process'];
 
 /** The functions that we import from them by name. @type {Record<string, string[] | undefined>} */
-const NAMED_EXPORTS = { unbash: ['parse', 'forEachChild'] };
+const NAMED_EXPORTS = {
+  unbash: ['parse', 'forEachChild'],
+  'node:crypto': ['createHash', 'createHmac', 'randomBytes', 'randomUUID', 'timingSafeEqual'],
+  'node:child_process': ['execFile', 'execFileSync', 'spawn', 'spawnSync'],
+};
 
 /** @type {import('esbuild').Plugin} */
 const plugin = {
   name: 'cli',
   setup(bundler) {
     bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
-      if (path === 'core' || path === 'assert' || LAZY_PACKAGES.includes(path)) return { path, namespace: 'made-up' };
+      if (['core', ...LAZY_PACKAGES, ...LAZY_BUILT_INS].includes(path)) return { path, namespace: 'made-up' };
       return kind !== 'entry-point' && isOurs(importer) && !BUNDLED_PACKAGES.test(path)
         ? { external: true }
         : undefined;
     });
     bundler.onLoad({ filter: /./, namespace: 'made-up' }, ({ path }) => ({
-      contents: { core: CORE, assert: ASSERT }[path] ?? standInFor(path),
+      contents: path === 'core' ? CORE : standInFor(path),
       resolveDir: outdir,
     }));
     bundler.onLoad({ filter: /\.js$/ }, ({ path }) =>
@@ -43,17 +50,13 @@ const plugin = {
 /** Each of our modules imports this first, which puts what nearly all commands need into one file instead of thirty. */
 const CORE = "import './run-command.js'; import './commands/expect.js';";
 
-/** All that yargs takes from Node's module, which is slow to load and so is left until an assertion fails. */
-const ASSERT = `const real = () => process.getBuiltinModule('node:assert');
-  export const strictEqual = (...args) => void (args[0] === args[1] || real().strictEqual(...args));
-  export const notStrictEqual = (...args) => void (args[0] !== args[1] || real().notStrictEqual(...args));`;
-
 /** @param {string} name */
 function standInFor(name) {
   const named = (NAMED_EXPORTS[name] ?? []).map((key) => `export const ${key} = (...args) => load().${key}(...args);`);
+  const file = LAZY_BUILT_INS.includes(name) ? name : `./${name}.cjs`;
   return `let exported;
     function load() {
-      exported ??= process.getBuiltinModule('node:module').createRequire(import.meta.url)('./${name}.cjs');
+      exported ??= process.getBuiltinModule('node:module').createRequire(import.meta.url)('${file}');
       return exported.default ?? exported;
     }
     ${named.join('\n')}
