@@ -1,5 +1,6 @@
-import { type Change, changeToShow, listChanges, patchesOfTurns, type TurnChanges } from '../query/changes/changes.js';
+import { type Change, changeToShow, listChanges, patchesOfTurns } from '../query/changes/changes.js';
 import type { ChangeVerdict } from '../query/changes/judge-file.js';
+import type { TurnChanges } from '../query/changes/judge-turns.js';
 import { excerpt, printableLines } from '../text/text.js';
 import { type Cell, onTerminal, paint, type Style, warn, writeAll, writeLines } from './output.js';
 

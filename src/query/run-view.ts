@@ -23,7 +23,7 @@ import { type Reader, read } from '../store/reader.js';
 import { CannotTellError, TapsError } from '../text/errors.js';
 import { commandLine, excerpt, formatAge } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
-import { changesOfTurns, type TurnChanges } from './changes/changes.js';
+import { changesOfTurns, type TurnChanges } from './changes/judge-turns.js';
 import type { RunAddress } from './expect/judge.js';
 import { validateFilter } from './expect/validate.js';
 import { turnsIn } from './idle-runs.js';

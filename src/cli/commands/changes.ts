@@ -1,6 +1,7 @@
 import { caveatsOf, NOT_WATCHED } from '../../query/changes/caveats.js';
-import { listChanges, type TurnChanges } from '../../query/changes/changes.js';
+import { listChanges } from '../../query/changes/changes.js';
 import { describeOutcome } from '../../query/changes/facts.js';
+import type { TurnChanges } from '../../query/changes/judge-turns.js';
 import { readScanned, turnsOfView } from '../../query/run-view.js';
 import { excerpt, printable } from '../../text/text.js';
 import { STATUS_STYLE } from '../call-table.js';

@@ -1,7 +1,8 @@
 import { type SummarizedRun, selectRows } from '../../store/derived/queries.js';
 import { plural } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
-import { type Change, changesOfTurns, type TurnChanges } from '../changes/changes.js';
+import type { Change } from '../changes/changes.js';
+import { changesOfTurns, type TurnChanges } from '../changes/judge-turns.js';
 import type { ChosenRuns } from './chosen-runs.js';
 
 export interface ChangesOfRun {

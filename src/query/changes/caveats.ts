@@ -1,5 +1,6 @@
 import { excerpt } from '../../text/text.js';
-import { racedPaths, type TurnChanges } from './changes.js';
+import { racedPaths } from './changes.js';
+import type { TurnChanges } from './judge-turns.js';
 
 const MAX_RACED = 5;
 

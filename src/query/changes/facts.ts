@@ -1,6 +1,7 @@
 import type { CallEvidence } from '../../model/run.js';
 import { excerpt, plural } from '../../text/text.js';
-import { kindOfRecords, racedPaths, type TurnChanges } from './changes.js';
+import { kindOfRecords, racedPaths } from './changes.js';
+import type { TurnChanges } from './judge-turns.js';
 import type { Command } from './turn-work.js';
 
 const MAX_FAILED_COMMANDS = 3;

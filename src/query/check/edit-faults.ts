@@ -1,8 +1,8 @@
 import { relativePath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import { excerpt } from '../../text/text.js';
-import { changesOfTurns } from '../changes/changes.js';
 import type { EditFault } from '../changes/judge-file.js';
+import { changesOfTurns } from '../changes/judge-turns.js';
 import { atReport, type Fault } from './rule.js';
 
 const PROBLEMS: Record<EditFault, (file: string) => string> = {

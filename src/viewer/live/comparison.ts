@@ -1,6 +1,7 @@
 import type { Call } from '../../model/call.js';
 import type { RunModel } from '../../model/run.js';
-import { changesOfTurns, kindOfFile } from '../../query/changes/changes.js';
+import { kindOfFile } from '../../query/changes/changes.js';
+import { changesOfTurns } from '../../query/changes/judge-turns.js';
 import { excerptsOf } from '../../query/derived/call-rows.js';
 import { describeCost } from '../../query/describe-entry.js';
 import type { CallChange, Change, DiffSide } from '../../query/diff/changes.js';

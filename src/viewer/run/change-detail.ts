@@ -1,16 +1,10 @@
 import { caveatsOf } from '../../query/changes/caveats.js';
-import {
-  changeToShow,
-  describeFile,
-  type JudgedFile,
-  patchOfFile,
-  pathOfFile,
-  type TurnChanges,
-} from '../../query/changes/changes.js';
+import { changeToShow, describeFile, patchOfFile, pathOfFile } from '../../query/changes/changes.js';
 import { differsInPart } from '../../query/changes/compare-edits.js';
 import type { Edit } from '../../query/changes/edits.js';
 import { factsOf as factsOfTurn } from '../../query/changes/facts.js';
 import type { ChangeVerdict } from '../../query/changes/judge-file.js';
+import type { JudgedFile, TurnChanges } from '../../query/changes/judge-turns.js';
 import type { Block, Detail, Link } from '../api.js';
 import { diffBlock, factsOf, textBlock } from './blocks.js';
 import { headlineOf } from './headlines.js';

@@ -1,14 +1,9 @@
 import { relativePath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import { caveatsOf, NOT_WATCHED } from '../../query/changes/caveats.js';
-import {
-  changesOfTurns,
-  type JudgedFile,
-  kindOfFile,
-  pathOfFile,
-  type TurnChanges,
-} from '../../query/changes/changes.js';
+import { kindOfFile, pathOfFile } from '../../query/changes/changes.js';
 import { factsOf } from '../../query/changes/facts.js';
+import { changesOfTurns, type JudgedFile, type TurnChanges } from '../../query/changes/judge-turns.js';
 import { append } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
 import type { Item, Items, Subject } from './items.js';

@@ -2,7 +2,7 @@ import type { ExchangeRecord } from '../../model/exchange-log.js';
 import type { SessionOfFrame } from '../../model/frame-filter.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, Session, Turn } from '../../model/session.js';
-import type { JudgedFile, TurnChanges } from '../../query/changes/changes.js';
+import type { JudgedFile, TurnChanges } from '../../query/changes/judge-turns.js';
 import type { Finding } from '../../query/check/findings.js';
 import { repeatKey } from '../../query/check/repeats.js';
 import { getOrAdd } from '../../text/lists.js';

@@ -1,6 +1,6 @@
 import { excerpt } from '../../../text/text.js';
-import { changesOfTurns } from '../../changes/changes.js';
 import { describeOutcome, isAccused, lastCommandOf } from '../../changes/facts.js';
+import { changesOfTurns } from '../../changes/judge-turns.js';
 import type { Rule } from '../rule.js';
 
 export const endedOnFailedCommand = {

@@ -2,8 +2,8 @@ import { frameOf } from '../../../model/call.js';
 import { relativePath } from '../../../model/paths.js';
 import type { CallEvidence } from '../../../model/run.js';
 import { excerpt } from '../../../text/text.js';
-import { changesOfTurns, type TurnChanges } from '../../changes/changes.js';
 import { isAccused, isFailedEdit } from '../../changes/facts.js';
+import { changesOfTurns, type TurnChanges } from '../../changes/judge-turns.js';
 import { atReport, type Rule } from '../rule.js';
 
 export const endedOnFailedEdit = {
