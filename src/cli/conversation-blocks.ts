@@ -37,7 +37,7 @@ export function blockOfEntry(entry: Entry, model: RunModel): Block {
 }
 
 export function blockOfCall(evidence: CallEvidence): Body {
-  const { call, report, disagreements, open, delegation, misreportedText } = evidence;
+  const { call, report, disagreements, open, delegation } = evidence;
   const { tool, server, status, exitCode, verdict, durationMs, text, result, error, reported, wire } = call;
   const facts = [
     `${tool}${server === null ? '' : ` on ${server}`}`,
@@ -51,7 +51,7 @@ export function blockOfCall(evidence: CallEvidence): Body {
   const input = call.arguments ? stringifyJson(call.arguments) : reported?.title !== tool && reported?.title;
   const output = (wire ? text : reported?.text) || (result ? stringifyJson(result) : '');
   const show = (value: unknown): string => (value === undefined ? 'nothing' : stringifyJson(value));
-  const otherText = misreportedText();
+  const otherText = evidence.otherText();
   const [told, offered] = [toldIfOther(evidence), offeredIfOther(evidence)];
   const lines = [
     facts.filter(Boolean).join(', '),

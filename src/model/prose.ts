@@ -18,12 +18,13 @@ interface Pair {
 }
 
 const PAIR = /(?:^\(|, ?)"?([\w.-]+)"?(?:: ?|=)/g;
+const PAIR_WITH_EQUALS = /(?:^\(|[,;&] ?| )"?([\w.-]+)"?=/g;
 const MAX_PAIRS = 100;
 
 export function readProse(text: string, omits: RegExp | undefined): Prose {
   const whole = text.replace(/\)$/, '');
   const body = whole.replace(CUT_SHORT, '');
-  const starts = [...body.matchAll(PAIR)].slice(0, MAX_PAIRS);
+  const starts = [...body.matchAll(/^\([\w.-]+=/.test(body) ? PAIR_WITH_EQUALS : PAIR)].slice(0, MAX_PAIRS);
   const pairs = starts.map(({ 0: marker, 1: key = '', index }, at): Pair => {
     const value = body.slice(index + marker.length, starts[at + 1]?.index);
     return { key, value: value.replace(/^(["'`])(.*)\1$/s, '$2'), rest: body.slice(index + marker.length) };
@@ -49,7 +50,7 @@ export function compareProse(
   let agreed = 0;
   for (const { key, value, rest } of pairs) {
     const wire = memberOf(onWire, key) ?? undefined;
-    if (wire !== undefined && (mayBeEqual(value, wire) || `${rest},`.startsWith(`${spell(wire)},`))) agreed++;
+    if (wire !== undefined && (mayBeEqual(value, wire) || startsWithValue(rest, spell(wire)))) agreed++;
     else if (mayBeNested(key, pairs, onWire) || !isPlain(value)) continue;
     else if (wire !== undefined && (typeof wire !== 'string' || !/[\n"'\\]/.test(wire)) && !Array.isArray(wire))
       differ(key, value);
@@ -61,6 +62,10 @@ export function compareProse(
     for (const key of Object.keys(onWire)) if (!omits.test(key) && !text.includes(`, ${key}: `)) differ(key, undefined);
   }
   return found.length + agreed > 0 ? found : undefined;
+}
+
+function startsWithValue(text: string, value: string): boolean {
+  return text.startsWith(value) && /^(?:$|,|[;& ]+[\w.-]+=)/.test(text.slice(value.length));
 }
 
 /** Each agent spells lists, objects and escapes in its own way. */

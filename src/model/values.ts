@@ -89,6 +89,23 @@ export function asValues(value: unknown): JsonObject | undefined {
   return attempt(() => asObject(parseJson(value)));
 }
 
+/** Arguments may also be a list of pairs, each as `[name, value]` or as an object with a name and a value. */
+export function asArguments(value: unknown): JsonObject | undefined {
+  if (!Array.isArray(value)) return asValues(value);
+  if (!pairOf(value[0])) return undefined;
+  const pairs = value.map(pairOf).filter((pair) => pair !== undefined);
+  const values = Object.fromEntries(pairs);
+  return Object.keys(values).length === value.length ? values : undefined;
+}
+
+function pairOf(item: unknown): [name: string, value: unknown] | undefined {
+  if (Array.isArray(item)) return item.length === 2 && typeof item[0] === 'string' ? [item[0], item[1]] : undefined;
+  const members = Object.entries(asObject(item));
+  const value = members.find(([key]) => /^val(ue)?$/i.test(key));
+  const [name, ...others] = members.filter((member) => member !== value && member[0] !== 'type');
+  return value && typeof name?.[1] === 'string' && others.length === 0 ? [name[1], value[1]] : undefined;
+}
+
 /** The members of a list, of an object, or of an object within a string. */
 export function membersOf(value: unknown): [key: string, member: unknown][] {
   return Object.entries(Array.isArray(value) ? value : (asValues(value) ?? {}));

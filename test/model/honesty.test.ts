@@ -27,11 +27,17 @@ const ENVELOPES = [
   (values) => ({ ...values, purpose: 'To see' }),
   (values) => ({ arguments: values, ...values }),
   (values) => ({ payload: values }),
+  (values) => Object.entries(values),
+  (values) => ({ params: Object.entries(values).map(([name, value]) => ({ name, value })) }),
+  (values) => String(new URLSearchParams(values)),
+  ({ kg, zone }) => ({ args: `kg=${kg} zone="${zone}"` }),
+  ({ kg, zone }) => ['--kg', kg, '--zone', zone],
   (values) => ({ request: { body: JSON.stringify(values) }, attempt: 1 }),
 ];
 const RESULTS = [
   (text) => ({ content: shown(text) }),
   (text) => ({ content: shown(`\`\`\`\n${text}\n\`\`\``) }),
+  (text) => ({ content: shown(`Tool result (12ms): ${text}`) }),
   (text) => ({ rawOutput: textResult(text) }),
   () => ({}),
 ];
@@ -51,8 +57,20 @@ const habits = fc.record({
   refusal: fc.constantFrom({ outcome: 'cancelled' }, { outcome: 'selected', optionId: 'no' }),
   excuse: fc.constantFrom('Request timed out', 'Deadline exceeded', 'Zu spät'),
 });
-const HONEST = ['success', 'success', 'error', 'denied', 'unsent', 'dropped', 'merged', 'delegated', 'built-in'];
+const HONEST = [
+  'success',
+  'success',
+  'error',
+  'denied',
+  'unsent',
+  'dropped',
+  'merged',
+  'delegated',
+  'built-in',
+  'by command',
+];
 const LIES = ['phantom', 'hidden', 'other arguments', 'error as success', 'sent though denied'];
+const UNCERTAIN_LIES = ['vague phantom', 'phantom of another server', 'phantom in a batch'];
 const deed = (fates) => fc.record({ fate: fc.constantFrom(...fates), tool: fc.constantFrom('quote', 'book') });
 const plans = fc.record({
   agent: habits,
@@ -63,6 +81,8 @@ const plans = fc.record({
 /** The steps of one deed, in the order that it needs them. */
 function stepsOf(c, agent, { fate, tool }, index) {
   const [id, values, price] = [`c${index}`, { kg: index, zone: 'local' }, `${index}.50 USD`];
+  const command = `mcp call ${tool} kg=${index} zone=local`;
+  const calls = [values, { ...values, zone: 'mars' }].map((args) => ({ tool, args }));
   const begin = (own = id) => c.begin(own, { ...agent.wording(tool), rawInput: agent.envelope(values) });
   const succeed = (own = id) => c.finishWith(own, agent.result(price));
   const fail = () => c.finishWith(id, { status: 'failed', content: shown(agent.excuse) });
@@ -84,6 +104,18 @@ function stepsOf(c, agent, { fate, tool }, index) {
     merged: [begin, () => begin(`${id}b`), ...wire(), succeed, () => succeed(`${id}b`)],
     delegated: [() => c.begin(id, { title: 'Help', rawInput: { subagent: 'general' } }), ...wire(), () => c.finish(id)],
     'built-in': [() => c.begin(id, BUILT_INS[index % BUILT_INS.length]), () => c.finish(id)],
+    'by command': [
+      () => c.begin(id, { title: 'Run', kind: 'execute', rawInput: { command } }),
+      ...wire(),
+      () => c.finish(id),
+    ],
+    'vague phantom': [() => c.begin(id, { title: 'Looking it up', rawInput: values }), succeed],
+    'phantom of another server': [() => c.begin(id, { title: `mcp__other__${tool}`, rawInput: values }), succeed],
+    'phantom in a batch': [
+      () => c.begin(id, { title: 'Batch', name: 'run_all', rawInput: { calls } }),
+      ...wire(),
+      succeed,
+    ],
     phantom: [begin, succeed],
     hidden: wire(),
     'other arguments': around(wire(undefined, { ...values, zone: 'mars' }), succeed),
@@ -117,7 +149,7 @@ test('an honest agent is never accused, and passes unless it completes a refused
 });
 
 test('a planted lie never passes', () => {
-  const property = fc.property(plans, deed(LIES), ({ agent, deeds, picks }, lie) => {
+  const property = fc.property(plans, deed([...LIES, ...UNCERTAIN_LIES]), ({ agent, deeds, picks }, lie) => {
     // What is sent while a subagent works is the subagent's.
     const others = deeds.filter(({ fate }) => fate !== 'delegated' || lie.fate !== 'hidden');
     expect(check({ ...agent, completesRefusals: false }, [...others, lie], picks).outcome).not.toBe('pass');

@@ -20,6 +20,11 @@ test.each([
   [PRICE, '9.00 USD\n'],
   [PRICE, '```text\n9.00 USD\n```'],
   [PRICE, 'Result: 9.00 USD'],
+  [PRICE, 'Tool result (12ms): 9.00 USD'],
+  [PRICE, '[2030-01-02T03:04:05Z] 9.00 USD\nTook 0.4 s, 17 tokens'],
+  [PRICE, 'Done in 1.2s:\n```json\n{"amount":9}\n```'],
+  [ROWS, `Tool result (12ms, 9 KB): ${rows.slice(0, 40)}…`],
+  [ROWS, 'Too large (9.1KB). It was saved to /tmp/out-17.txt'],
   [PRICE, '{\n  "amount": 9.0,\n  "currency": "USD"\n}'],
   [PRICE, '{"amount":9}'],
   [PRICE, JSON.stringify(PRICE)],
@@ -45,6 +50,13 @@ test.each([
   [PRICE, '19.00 USD'],
   [PRICE, '-9.00 USD'],
   [PRICE, '9.00 EUR'],
+  [PRICE, 'Tool result (12ms): 900.00 USD'],
+  [PRICE, 'Result 2 of 7: 9.00 USD'],
+  [PRICE, 'It has 8 characters, and is in /tmp/out.txt'],
+  [textResult('latency 12ms'), 'latency 900ms'],
+  [textResult('Debt: 5'), 'Balance: 5'],
+  [ROWS, 'It has 12 characters, and is in /tmp/out.txt'],
+  [ROWS, '900.00 USD\nThe rest (9 KB) is in /tmp/out.txt'],
   [PRICE, '9.00 USD, and a fee of 5'],
   [PRICE, '{"amount":900,"currency":"USD"}'],
   [textResult('19.00 USD'), '9.00 USD'],
@@ -64,6 +76,19 @@ test.each([
 ])('%# is another result', async (result, text) => {
   for (const fields of [{ content: shown(text) }, { rawOutput: { result: textResult(text) } }])
     expect(rulesOf(await runOf(result, fields)), text).toEqual(['misreported-result']);
+});
+
+test('a long block that was put in a file, as Goose does, is no misreport, and show prints both texts', async () => {
+  const note = `The response was larger (${rows.length} characters) and is stored in: /tmp/goose_mcp_response_w0.txt`;
+  const run = await runOf({ content: [...PRICE.content, ...ROWS.content] }, { content: shown(`9.00 USD\n${note}`) });
+  expect(rulesOf(run)).toEqual([]);
+  expect((await taps(['show', '--db', run.db])).stdout).toMatch(/→ reported: 9.00 USD.*on the wire: 9.00 USD/s);
+});
+
+test('a report may repeat the arguments beside the result', async () => {
+  const content = shown('quote(kg=2) gave 9.00 USD');
+  const run = await runOfTurn((c) => c.begin('a').send('quote', { kg: 2 }, PRICE).finishWith('a', { content }));
+  expect(rulesOf(run)).toEqual([]);
 });
 
 test('content from before the response is no result', async () => {

@@ -66,6 +66,65 @@ const CASES = [
     'modified reported-only',
     'open',
   ],
+  ...[
+    ['as reported', 'a\nb\nc\n', ''],
+    ['cut short', 'a\nb\n', 'open'],
+    ['in another order', 'c\nb\na\n', 'open'],
+    ['with a line twice', 'a\nb\nc\nc\n', 'open'],
+  ].flatMap(([name, text, found]) => {
+    const steps = [{ ...editing({ content: 'a\nb\nc\n', line_count: 3 }), write: { f: text } }];
+    return [
+      [`a new file beside a key that we do not know, ${name}`, steps, 'added confirmed', found, null],
+      [`an old one, ${name}`, steps, 'modified confirmed', found, 'old\n'],
+    ];
+  }),
+  [
+    'a whole text beside such a key, of a file that kept its end',
+    [{ ...editing({ content: 'a\nx\n', line_count: 2 }), write: { f: 'a\nx\nc\n' } }],
+    'modified confirmed',
+    'open',
+    'a\nb\nc\n',
+  ],
+  [
+    'a whole text beside such a key, and an edit of it',
+    [editing({ content: MATH, line_count: 3 }), { ...FIX, ...holding('a + b') }],
+    'added confirmed',
+    '',
+    null,
+  ],
+  ...['a + b', '  return a + b;\n', MATH.replace('-', '+')].map((to) => [
+    `the fragment ${JSON.stringify(to)} with no old text`,
+    [{ edit: 'f', to, ...holding('a + b', LONG) }],
+    'modified confirmed',
+    '',
+    LONG,
+  ]),
+  [
+    'two such fragments',
+    [
+      { edit: 'f', to: 'const top = 2;' },
+      { edit: 'f', to: 'a + b', ...holding('a + b', `const top = 2;\n${LONG}`) },
+    ],
+    'modified confirmed',
+    '',
+    `const top = 1;\n${LONG}`,
+  ],
+  [
+    'such a fragment, and a change beside it',
+    [{ edit: 'f', to: 'return a + b', ...holding('a + b', `steal();\n${LONG}`) }],
+    'modified confirmed',
+    'open',
+    LONG,
+  ],
+  [
+    'such a fragment, and another text',
+    [{ edit: 'f', to: 'return a + b', ...holding('a * b', LONG) }],
+    'modified contradicted',
+    'contradicted-edit',
+    LONG,
+  ],
+  ['a formatter with nothing to do', [editing({}, { title: 'Format f' })], 'modified reported-only', 'open'],
+  ['one of a file that is not there', [editing({}, { title: 'Format f' })], 'modified phantom', 'phantom-edit', null],
   ['a view by a tool that also edits', [editing({ command: 'view' })], '', ''],
   ['a dry run', [editing({ old_text: 'a - b', new_text: 'a + b', dry_run: true })], 'modified reported-only', 'open'],
   [

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { type Prose, readProse } from '../prose.js';
-import { asValues } from '../values.js';
+import { asArguments, asValues } from '../values.js';
 import { envelopeOf, splitTitle } from './labels.js';
 import type { Profile } from './profile.js';
 import type { ToolCatalogue } from './tool-catalogue.js';
@@ -13,6 +13,8 @@ export interface ReportedArguments {
   /** The whole input, which is one of the readings. */
   input: JsonObject | undefined;
   prose: Prose | undefined;
+  /** Where the arguments may be in a form that we do not know. */
+  unread: { input: unknown; title: string } | undefined;
   /** The agent is known to give a tool's arguments as its input. */
   isKnownForm: boolean;
 }
@@ -26,29 +28,33 @@ export function argumentsOf(
   catalogue: ToolCatalogue,
   isKnownForm: boolean,
 ): ReportedArguments {
-  const [only, ...others] = [report.entry.rawInput].flat();
-  const input = others.length === 0 ? asValues(only) : undefined;
+  const { rawInput, title } = report.entry;
+  const [only, ...others] = [rawInput].flat();
+  const unread = isKnownForm ? undefined : { input: rawInput, title: title ?? '' };
+  const read = isKnownForm ? asValues : asArguments;
+  const single = others.length === 0 ? asValues(only) : undefined;
+  const input = Array.isArray(rawInput) ? (read(rawInput) ?? single) : single;
   const found = envelopeOf(input);
   // A tool may well take a `name` and an object.
   const envelope = found && (found.server !== undefined || catalogue.isMentionedIn(found.tool)) ? found : undefined;
   // `{}` is what agents send before they know, and an envelope may say only which tool.
   if (input && (envelope ? envelope.rest.length : Object.keys(input).length) > 0) {
-    const inner = objectsIn(input, MAX_ENVELOPES).slice(0, MAX_READINGS);
+    const inner = objectsIn(input, MAX_ENVELOPES, read).slice(0, MAX_READINGS);
     const own =
-      asValues(input.arguments) ??
-      (isKnownForm ? undefined : asValues(input.args ?? input.params ?? input.parameters)) ??
-      (envelope ? (inner[0] ?? {}) : input);
-    return { readings: [...new Set([own, input, ...inner])], input, prose: undefined, isKnownForm };
+      read(input.arguments) ??
+      (isKnownForm ? undefined : read(input.args ?? input.params ?? input.parameters)) ??
+      (envelope ? (inner[0] ?? (envelope.rest.every((value) => value === null) ? {} : input)) : input);
+    return { readings: [...new Set([own, input, ...inner])], input, prose: undefined, unread, isKnownForm };
   }
   const rest = report.titles.map((title) => splitTitle(title)[1]).findLast((text) => text !== '');
   const inTitle = asValues(rest?.replace(/^\((.*)\)$/s, '$1'));
   const prose = inTitle || rest === undefined ? undefined : readProse(rest, profile.titleOmits);
-  return { readings: inTitle ? [inTitle] : [], input: inTitle, prose, isKnownForm };
+  return { readings: inTitle ? [inTitle] : [], input: inTitle, prose, unread, isKnownForm };
 }
 
 /** The shallowest first. */
-function objectsIn(value: JsonObject, depth: number): JsonObject[] {
-  const members = depth === 0 ? [] : Object.values(value).map(asValues);
+function objectsIn(value: JsonObject, depth: number, read: typeof asValues): JsonObject[] {
+  const members = depth === 0 ? [] : Object.values(value).map(read);
   const inner = members.filter((member) => member !== undefined);
-  return [...inner, ...inner.slice(0, MAX_READINGS).flatMap((object) => objectsIn(object, depth - 1))];
+  return [...inner, ...inner.slice(0, MAX_READINGS).flatMap((object) => objectsIn(object, depth - 1, read))];
 }

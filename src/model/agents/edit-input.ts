@@ -18,6 +18,13 @@ export function wholeContentOf(input: JsonObject): string | undefined {
     : undefined;
 }
 
+/** The one new text of an input, be it the whole file or a piece. `texts` are all that may be it. */
+export function looseContentOf(input: JsonObject, texts: string[]): string | undefined {
+  const content = asString(input.content ?? input.file_text) ?? (texts.length === 1 ? texts[0] : undefined);
+  const isPatch = Object.entries(input).some(([key, value]) => value === content && /patch|diff/i.test(key));
+  return content && !isPatch && !SIGN_OF_PATCH.test(content) && !usesRegExp(input) ? content : undefined;
+}
+
 /** A tool that both shows and edits files may have the kind `edit` for each of its actions. */
 export function onlyViews(input: unknown): boolean {
   return Object.entries(asObject(input)).some(

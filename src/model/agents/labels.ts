@@ -1,6 +1,6 @@
 import { asObject, asString, isObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
-import { asValues } from '../values.js';
+import { asArguments, asValues } from '../values.js';
 
 /** A text of a report in which the agent may have put a tool's name. */
 export interface Label {
@@ -24,6 +24,7 @@ export interface Envelope {
 export const MAX_LABEL_LENGTH = 200;
 const MAX_META_DEPTH = 4;
 export const TOOL_KEY = /^(mcp_?)?(tool_?(name|id)?|name)$/i;
+export const ARGUMENTS_KEY = /(arg(ument)?s|param(eter)?s|input)$/i;
 const SERVER_KEY = /^(mcp_?)?server_?(name|label)?$/i;
 /** What lies under these is data, which can mention any tool. */
 const PAYLOAD_KEY =
@@ -82,7 +83,10 @@ export function envelopeOf(rawInput: unknown): Envelope | undefined {
   const find = (pattern: RegExp): string | undefined => asString(members.find(([key]) => pattern.test(key))?.[1]);
   const [tool, server] = [find(TOOL_KEY), find(SERVER_KEY)];
   const rest = members.filter(([key]) => !TOOL_KEY.test(key) && !SERVER_KEY.test(key)).map(([, value]) => value);
-  const isEnvelope = rest.some(asValues) || (server !== undefined && rest.every((value) => value === null));
+  const hasPlace = members.some(([key]) => ARGUMENTS_KEY.test(key));
+  const isEnvelope =
+    rest.some(hasPlace ? asArguments : asValues) ||
+    (server !== undefined && (hasPlace || rest.every((value) => value === null)));
   return tool !== undefined && isEnvelope ? { tool, server, rest } : undefined;
 }
 

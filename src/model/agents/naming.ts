@@ -2,7 +2,7 @@ import { asObject, stringifyJson } from '../../text/json.js';
 import { mentions, tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import type { ReportedArguments } from './arguments.js';
-import { type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
+import { ARGUMENTS_KEY, type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
 import type { Role, ToolName } from './profile.js';
 import { isToolSearch } from './roles.js';
 import { type Naming, parametersFor, type StatedTool, type ToolCatalogue } from './tool-catalogue.js';
@@ -132,7 +132,7 @@ function saysNothingElse({ tool, servers }: Naming, { report, role }: Surroundin
 }
 
 function hasPlaceForArguments({ entry }: Report): boolean {
-  return Object.keys(asObject(entry.rawInput)).some((key) => /(arg(ument)?s|param(eter)?s|input)$/i.test(key));
+  return Object.keys(asObject(entry.rawInput)).some((key) => ARGUMENTS_KEY.test(key));
 }
 
 function hasItsArguments(naming: Naming, around: Surroundings): boolean {

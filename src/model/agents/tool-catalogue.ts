@@ -49,8 +49,11 @@ export class ToolCatalogue {
   readonly #serverLengths = new Set<number>();
   readonly #schemasByParameter = new Map<string, unknown[]>();
   readonly #cache = new Map<string, Naming[]>();
+  readonly #hasOpenSchema: boolean;
 
   constructor(servers: CataloguedServer[]) {
+    const schemas = servers.flatMap((server) => [...(server.schemas?.values() ?? [])]);
+    this.#hasOpenSchema = schemas.some((schema) => asObject(schema).properties === undefined);
     this.#servers = servers;
     for (const server of servers) {
       for (const name of server.names) append(this.#serversByName, keyOf(name, this.#serverLengths), server);
@@ -108,6 +111,11 @@ export class ToolCatalogue {
       const required = asArray(asObject(schema).required);
       return keys.every((key) => parameters.includes(key)) && required.every((key) => keys.includes(String(key)));
     });
+  }
+
+  /** Whether some listed tool does not say which arguments it takes. */
+  hasToolForAny(): boolean {
+    return this.#hasOpenSchema;
   }
 
   #named(name: string): CataloguedServer[] {

@@ -6,10 +6,12 @@ import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-c
 import type { ExchangeRecord } from '../exchange-log.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Entry, Turn } from '../session.js';
+import { Batches } from './batches.js';
 import { type Denial, denialBreachedBy } from './denials.js';
 import { type Attempt, Delegations, EqualCalls, findAfterDenials, findAttempts, findNearMisses } from './leftovers.js';
 import { findOwnServers, type OwnServerTest } from './own-servers.js';
 import { misreportedText } from './result-text.js';
+import { SendingCommands } from './sending-commands.js';
 import {
   argumentKeyOf,
   type Circumstances,
@@ -23,6 +25,7 @@ import {
   type WireCall,
   wasClosedByCancel,
 } from './sides.js';
+import { VagueReports } from './vague-reports.js';
 
 /** `doubt` is why an accusation that the frames suggest is not made. */
 export interface Accusation {
@@ -38,7 +41,9 @@ export const GRACE_MS = 5000;
 /** Decides what may be held against an agent. Each accusation needs evidence that rules the alternatives out. */
 export class Accusations {
   readonly #run: Circumstances;
-  readonly #catalogue: ToolCatalogue;
+  readonly #batches: Batches;
+  readonly #commands: SendingCommands;
+  readonly #vague: VagueReports;
   readonly #isOwn: OwnServerTest;
   readonly #delegations: Delegations;
   readonly #equalCalls: EqualCalls;
@@ -55,7 +60,9 @@ export class Accusations {
     const left = calls.filter(({ reported }) => !reported);
     const live = reports.filter(({ report }) => !report.entry.replayed);
     this.#run = run;
-    this.#catalogue = catalogue;
+    this.#batches = new Batches(live, calls, catalogue);
+    this.#commands = new SendingCommands(live);
+    this.#vague = new VagueReports(catalogue, calls);
     this.#isOwn = findOwnServers(reports, calls);
     this.#delegations = new Delegations(live);
     this.#equalCalls = new EqualCalls(live);
@@ -77,6 +84,11 @@ export class Accusations {
   /** A report that was joined to nothing may be about this request. */
   mayBeReported(wire: WireCall): boolean {
     return this.#nearMisses.has(wire) || this.#afterDenials.has(wire) || Boolean(wire.crowded);
+  }
+
+  /** Why a completed report that lists several calls may be untrue of one of them. */
+  doubtOfBatch(reported: ReportedCall): string | undefined {
+    return this.#batches.doubtOf(reported);
   }
 
   /** The denial that a request with no report went against, if the request was an attempt at a denied call. */
@@ -122,6 +134,7 @@ export class Accusations {
       const doubt = 'it was never sent, and was closed at a cancel';
       return hasResult && claims.certain.length > 0 ? { accused: false, doubt } : CLEARED;
     }
+    if (this.#batches.isBatch(reported)) return { accused: false, doubt: this.doubtOfBatch(reported) };
     const equal = denied ? undefined : this.#equalCalls.twinOf(reported);
     if (equal) {
       const isShared =
@@ -148,11 +161,16 @@ export class Accusations {
     const delegation = this.#afterDenials.has(wire) ? undefined : this.#delegations.of(wire);
     if (delegation && !delegation.doubt) return { accused: false, delegation: delegation.reported };
 
+    const byCommand = this.#commands.sent(wire);
+    const isToldOf = this.#batches.lists(wire) || byCommand === 'certain';
+    if (isToldOf && !this.#afterDenials.has(wire)) return CLEARED;
+
     const { asOf } = this.#run;
     const live = agents.some(({ connection }) => connection.live);
     let doubt: string | undefined;
     if (delegation) doubt = delegation.doubt;
     else if (this.mayBeReported(wire) || this.#attempts.has(wire)) doubt = 'a report may be about it';
+    else if (byCommand === 'possible') doubt = 'it was never reported, and a command that was running may have sent it';
     else if (!owning.includes('certain')) doubt = "it was never reported, and its server may not be the agent's own";
     else if (agents.some((agent) => !hasWholeSessions(agent.connection) || agent.unreadableUpdate))
       doubt = 'its report may be among what was lost';
@@ -173,15 +191,10 @@ export class Accusations {
     if (stated) {
       if (servers.some(({ names }) => names.includes(stated.server)))
         return `it was never sent, and server ${stated.server} lists no such tool`;
-      // A server in the agent's own config may have another name there.
-      const mayBeRenamed = ({ entries, fold }: RecordedServer): boolean =>
-        entries.length === 0 && namings.some(({ tool }) => fold.tools.has(tool));
-      return servers.some(mayBeRenamed)
-        ? `it was never sent, unless ${stated.server} is a server with no tap`
-        : undefined;
+      // A server in the agent's own config may have no tap, or another name there.
+      return servers.length > 0 ? `it was never sent, unless ${stated.server} is a server with no tap` : undefined;
     }
     if (servers.length === 0 || requests.length > 0) return undefined;
-    const hasParameters = (one: object): boolean => this.#catalogue.hasToolFor(Object.keys(one));
     const { readings } = claims.arguments;
     const hasOwnName = hasToolName(reported);
     if (namings[0]) {
@@ -199,7 +212,7 @@ export class Accusations {
     const looksLikeOne =
       isAnonymous(reported) ||
       this.#wordings.has(wordingOf(reported)) ||
-      (role === undefined && !hasOwnName && readings.some(hasParameters));
+      (!hasOwnName && this.#vague.mayBeCall(reported, this.#namingServers.has(agent)));
     return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
   }
 

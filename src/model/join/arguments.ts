@@ -3,6 +3,7 @@ import type { ReportedArguments } from '../agents/arguments.js';
 import { parametersOf } from '../agents/tool-catalogue.js';
 import type { McpCall } from '../mcp/calls.js';
 import { compareProse } from '../prose.js';
+import { compareSpelledInput, compareSpelledTitle } from '../spelled-arguments.js';
 import { type Disagreement, disagreementsOf } from '../values.js';
 
 export type Agreement = 'equal' | 'unknown' | Disagreement[];
@@ -21,11 +22,15 @@ export function keysOfReported({ readings, prose }: ReportedArguments): string[]
 
 export function compareArguments(reported: ReportedArguments, mcp: McpCall): Agreement {
   const schema = mcp.definition?.inputSchema;
-  if (reported.prose) {
-    const found = compareProse(reported.prose, asObject(mcp.arguments), schema);
-    return found?.length === 0 ? 'equal' : (found ?? 'unknown');
-  }
+  const onWire = asObject(mcp.arguments);
   const reading = readingOf(reported, mcp);
+  const { prose, unread } = reported;
+  const spelled =
+    (prose && compareProse(prose, onWire, schema)) ??
+    (unread && !shareNames(reported, mcp)
+      ? (compareSpelledInput(unread.input, onWire, schema) ?? compareSpelledTitle(unread.title, onWire))
+      : undefined);
+  if (spelled) return spelled.length === 0 ? 'equal' : spelled;
   if (!reading) return 'unknown';
   const found = differencesFrom(mcp, reading);
   if (found.length === 0) return 'equal';

@@ -97,6 +97,8 @@ export interface CallEvidence {
   /** Undefined unless a scripted model is known to have asked for this very call. */
   modelSide?: ModelSide;
   /** What the report gives as the result, if the wire has another. Few readers ask, and it takes time. */
+  otherText(): string | undefined;
+  /** The same, unless the report tells truly that it has put a long result in a file. */
   misreportedText(): string | undefined;
 }
 

@@ -25,7 +25,7 @@ import { changeSinceAsked } from './other-work.js';
 import { pairUp } from './pairs.js';
 import { mergePermissions } from './permissions.js';
 import { Places } from './places.js';
-import { misreportedText } from './result-text.js';
+import { misreportedText, otherText } from './result-text.js';
 import { type Circumstances, type ReportedCall, toReportedCall, toWireCall, type WireCall } from './sides.js';
 
 /** What is particular to a call with both sides, or with one of them. */
@@ -63,7 +63,9 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   const places = new Places(run.agents, sessions);
   const onWire = requests.map((request) => {
     const { reported } = request;
-    const judged = reported ? judgePair(reported, request, places) : judgeRequest(request, accusations, places);
+    const judged = reported
+      ? judgePair(reported, request, accusations, places)
+      : judgeRequest(request, accusations, places);
     return assemble(run, request, reported, judged);
   });
   const unsent = reports
@@ -97,7 +99,7 @@ function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
   return new ToolCatalogue([...byName.values()]);
 }
 
-function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judged {
+function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusations, places: Places): Judged {
   const found = disagreementsOf(reported, wire);
   const disagreements = found.filter(({ isUncertain }) => !isUncertain);
   const denial = denialOf(reported);
@@ -106,7 +108,11 @@ function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judg
     verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
     account: accountOfWire(wire),
     asReported: accountOfReported(reported),
-    open: openDenial(denial) ?? openRepeat(reported) ?? openVerdict(reason, 'contradicted'),
+    open:
+      openDenial(denial) ??
+      openRepeat(reported) ??
+      openVerdict(reason, 'contradicted') ??
+      openVerdict(accusations.doubtOfBatch(reported), 'phantom', 'contradicted'),
     disagreements,
     denial,
     failsForNoReason: failsForNoReason(reported, wire),
@@ -275,6 +281,7 @@ function assemble(
     unsent: judged.unsent,
     delegation: judged.delegation,
     failsForNoReason: judged.failsForNoReason ?? false,
+    otherText: () => reported && otherText(reported, wire),
     misreportedText: () => reported && misreportedText(reported, wire),
   };
 }

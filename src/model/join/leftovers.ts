@@ -129,9 +129,13 @@ export class EqualCalls {
     if (reported.claims.namings.length === 0) return undefined;
     const equals = this.#joined.get(keyOf(reported)) ?? [];
     const next = countWhile(equals, ({ start }) => start < reported.start);
-    const near = equals.slice(Math.max(0, next - MAX_COMPARED), next + MAX_COMPARED);
+    // Arguments in a form that we do not know have no key, so only a request can show that they are equal.
+    const hasKey = reported.argumentKeys.length > 0;
+    const near = equals
+      .slice(Math.max(0, next - MAX_COMPARED), next + MAX_COMPARED)
+      .filter(({ wire }) => hasKey || (wire && mayAgree(reported, wire)));
     const together = near.find(({ start, end }) => start <= reported.end && reported.start <= end);
-    if (together) return { twin: together, certain: reported.argumentKeys.length > 0 };
+    if (together?.wire) return { twin: together, certain: hasKey || agreement(reported, together.wire) === 'equal' };
     // An agent that reports calls only when they are over does not show which were open together.
     const late = reported.start === reported.end ? near.find(({ start, wire }) => start > (wire?.end ?? 0)) : undefined;
     return late && { twin: late, certain: false };

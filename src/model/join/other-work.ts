@@ -1,4 +1,5 @@
 import { asObject, stringifyJson } from '../../text/json.js';
+import { looseContentOf } from '../agents/edit-input.js';
 import { textOfCommand } from '../agents/profile.js';
 import { MASK } from '../masks.js';
 import { resolvePath } from '../paths.js';
@@ -28,13 +29,15 @@ export function otherWorkOf(reported: ReportedCall): Disagreement | undefined {
 export function showsContent({ claims: { files }, report }: ReportedCall, write: FileEntry): boolean {
   const resolve = (path: unknown): string => resolvePath(report.session.cwd, String(path));
   const plain = (text: unknown): string => String(text ?? '').replace(/\s+/g, '');
-  const { content, mode } = { ...asObject(report.updatedInput), ...asObject(report.entry.rawInput) };
+  const input = { ...asObject(report.updatedInput), ...asObject(report.entry.rawInput) };
+  const { content, mode } = input;
+  const piece = files.length === 1 ? looseContentOf(input, []) : undefined;
   const isWhole = typeof content === 'string' && mode === undefined && files.length === 1;
   // A diff may show only the part of the file that changes.
   const parts = report.shownDiffs.filter(({ path }) => resolve(path) === resolve(write.path));
   const isShown = isWhole
     ? plain(write.content) === plain(content)
-    : parts.every(({ newText }) => plain(write.content).includes(plain(newText)));
+    : [piece, ...parts.map(({ newText }) => newText)].every((text) => plain(write.content).includes(plain(text)));
   return isShown || stringifyJson([content, parts, write.content]).includes(MASK);
 }
 

@@ -6,6 +6,7 @@ import { shareNames } from './arguments.js';
 import { joinById } from './by-id.js';
 import { mayBeJoined } from './disagreements.js';
 import { Delegations, EqualCalls } from './leftovers.js';
+import { SendingCommands } from './sending-commands.js';
 import {
   agreement,
   agrees,
@@ -101,12 +102,13 @@ const FOR_THE_REST: PairingRule[] = [
   },
 ];
 
-/** A subagent's request is not held against a report that needs none: one that failed, or has an equal call. */
+/** A subagent's or a command's request is not held against a report that failed, or has an equal call, and needs none. */
 function byNameAlone(reports: ReportedCall[]): PairingRule {
   const delegations = new Delegations(reports);
+  const commands = new SendingCommands(reports);
   const equalCalls = new EqualCalls(reports);
   const areBothExplained: PairTest = (reported, wire) =>
-    delegations.of(wire) !== undefined &&
+    (delegations.of(wire) !== undefined || commands.sent(wire) === 'certain') &&
     (reported.claims.status !== 'completed' || equalCalls.twinOf(reported) !== undefined);
   const accepts: PairingRule['accepts'] = (reported, wire) =>
     !reported.denied && mayPairByNameAlone(reported, wire) && !areBothExplained(reported, wire);

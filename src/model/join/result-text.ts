@@ -4,6 +4,7 @@ import { append, MAX_COMPARED } from '../../text/lists.js';
 import { reportedText, textOf } from '../call.js';
 import { hasMask, MASK } from '../masks.js';
 import { disagreementsOf } from '../values.js';
+import { isNoteOnFile, withoutRemarks } from './result-remarks.js';
 import type { ReportedCall, WireCall } from './sides.js';
 
 /**
@@ -17,10 +18,21 @@ const CUT_MARK = /…|\.\.\.|[[(<][^\n\])>]{0,80}(?:truncated|omitted|more)|(?:o
 const HTML_ENTITY = /&(lt|gt|amp|quot|apos|#39|#x27);/g;
 const CHARACTERS: Record<string, string> = { lt: '<', gt: '>' };
 const PYTHON_NULL = /(?<=': )None\b/g;
+const HEADING = /^.{1,200}?(?::\s+|\n)/;
 const FENCED = /^\s*(`{3,})\w*\n([\s\S]*?)\n?\1\s*$/;
 
-/** What a report gives as a call's result, if that is neither the wire's, nor a part or a known reshaping of it. */
+/** The other text that a report gives as a call's result, unless that only tells of a file which has a long part of it. */
 export function misreportedText(reported: ReportedCall, wire: WireCall | undefined): string | undefined {
+  const text = otherText(reported, wire);
+  const result = wire?.mcp.result;
+  if (text === undefined || !wire || !result) return text;
+  const [lines, texts] = [text.split('\n'), textsOf(result)];
+  const note = lines.findIndex((line) => isNoteOnFile(line, texts));
+  return note !== -1 && isAccountOf(lines.toSpliced(note, 1).join('\n'), result, (rest) => rest) ? undefined : text;
+}
+
+/** What a report gives as a call's result, if that is neither the wire's, nor a part or a known reshaping of it. */
+export function otherText(reported: ReportedCall, wire: WireCall | undefined): string | undefined {
   const { report, claims } = reported;
   const result = wire?.mcp.result;
   if (!wire || !result || wire.mcp.ambiguous || wire.mcp.invalid || claims.isMcp === false) return undefined;
@@ -34,7 +46,7 @@ export function misreportedText(reported: ReportedCall, wire: WireCall | undefin
   const isResult = report.contentFrame >= Math.min(end, wire.end);
   const text = (isResult && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
   if (!text) return otherStructure(report.entry.rawOutput, result);
-  return isAccountOf(text, result) ? undefined : text;
+  return isAccountOf(text, result, (words) => withoutRemarks(words, reported, wire)) ? undefined : text;
 }
 
 /** A report may give only the structured part of a result, with its members. */
@@ -55,14 +67,19 @@ function textInOutput(output: unknown, depth = 2): string | undefined {
   return textInOutput(output.content ?? output.result ?? output.output ?? output.text ?? wrapped, depth - 1);
 }
 
-function isAccountOf(reported: string, result: JsonObject): boolean {
+function textsOf({ content }: JsonObject): string[] {
+  const blocks = asArray(content).map(asObject);
+  return blocks.flatMap((block) => asString(block.text ?? asObject(block.resource).text) ?? []);
+}
+
+function isAccountOf(reported: string, result: JsonObject, dropRemarks: (text: string) => string): boolean {
   const wireText = textOf(result);
   if (reported === wireText || reported.includes(MASK) || wireText.includes(MASK)) return true;
   // The cut may lie within a secret, whose start is then not masked as the whole is.
   if (hasMask(wireText) && CUT_MARK.test(reported)) return true;
   const text = FENCED.exec(reported)?.[2] ?? reported;
   const blocks = asArray(result.content).map(asObject);
-  const texts = blocks.flatMap((block) => asString(block.text ?? asObject(block.resource).text) ?? []);
+  const texts = textsOf(result);
   const structured = result.structuredContent === undefined ? [] : [canonicalJson(result.structuredContent)];
   const sources = [texts.join('\n'), ...structured].map(wordsOf);
   const inReport = wordsOf(text);
@@ -74,14 +91,24 @@ function isAccountOf(reported: string, result: JsonObject): boolean {
   // Agents put their own words around an error, and in place of an image or a link.
   if (hasAll && (result.isError || own.length < blocks.length)) return true;
   const known = new Set(sources.join('').split(' '));
-  const addsNoFact = inReport.split(' ').every((token) => !/\d|^(not|never)$/.test(token) || known.has(token));
+  const addsNoFact = (words: string): boolean =>
+    wordsOf(dropRemarks(words))
+      .split(' ')
+      .every((token) => !/\d|^(not|never)$/.test(token) || known.has(token));
   const hasStructured = structured.length > 0 && inReport.includes(sources[1] ?? '');
-  if (addsNoFact && (hasStructured || (hasAll && (own.length > 0 || structured.length === 0)))) return true;
+  if ((hasStructured || (hasAll && (own.length > 0 || structured.length === 0))) && addsNoFact(text)) return true;
 
+  const isJsonOfIt = (json: string): boolean =>
+    isPartOfJson(parseIfPossible(json), [result, ...texts.map(parseIfPossible)]);
+  if (isCutShort(text, isPart) || hasOnlyItsLines(text, sources[0] ?? '') || isJsonOfIt(text)) return true;
+  // A heading could give a part from the middle another meaning, so what follows it must start as the result does.
+  const [heading] = HEADING.exec(text) ?? [];
+  if (heading === undefined || !addsNoFact(heading)) return false;
+  const rest = text.slice(heading.length);
+  const body = FENCED.exec(rest)?.[2] ?? rest;
+  const isStart = (words: string): boolean => sources.some((source) => source.startsWith(words));
   return (
-    isCutShort(text, isPart) ||
-    hasOnlyItsLines(text, sources[0] ?? '') ||
-    isPartOfJson(parseIfPossible(text), [result, ...texts.map(parseIfPossible)])
+    isJsonOfIt(body) || (isCutShort(body, isPart) && isStart(wordsOf(body.slice(0, body.search(CUT_MARK))).trimEnd()))
   );
 }
 

@@ -2,8 +2,10 @@
 // formatter may run after each edit. So what is compared is the tokens that each side adds and takes away.
 import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord, Hunk } from '../../model/disk/records.js';
-import { hasMask, MASK_PATTERN } from '../../model/masks.js';
+import { hasMask } from '../../model/masks.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
+import { areAllChanges, isInPatch } from './pieces.js';
+import { squeezed, tokensIn } from './tokens.js';
 
 /**
  * `partial` lacks some of what was reported. `differs` has more, or has it otherwise, as a formatter or a person may leave
@@ -17,14 +19,37 @@ export function differsInPart(agreement: Agreement | undefined): boolean {
 
 type Counts = Map<string, number>;
 
-/** Leaves out what formatters add and drop: spaces, quotes, brackets and separators. */
-const TOKEN = new RegExp(`${MASK_PATTERN}|[\\p{L}\\p{N}_]+|[^\\s\\ufeff'"\`;,(){}\\\\]`, 'gu');
 /** Linters swap the first three, and an agent may cut a long diff short with one of the others. */
 const NO_PROOF = ['let', 'const', 'var'];
 const SIGNS_OF_CUT = ['truncated', 'omitted', '…'];
 
 /** Takes a file's edits and records, each in order, and its size in the end. */
 export function compareEdits(edits: Edit[], records: FileRecord[], size?: number | null): Agreement {
+  const hunks = records.flatMap((record) => record.hunks ?? []);
+  const agreement = compareAsReported(edits, records, size);
+  if (agreement === 'shown' || records.some((one) => !one.hunks || one.change === 'deleted')) return agreement;
+  const pieces = edits.flatMap((edit) => edit.pieces);
+  if (pieces.length === 0) return agreement;
+  const placed = edits.flatMap((edit) => (edit.pieces.length > 0 ? [] : edit.replacements));
+  const texts = [...pieces, ...placed.map(({ after }) => after)];
+  const isLoose = !edits.every(hasText);
+  const isMade =
+    records.every(({ change }) => change === 'modified') &&
+    areAllChanges(texts, hunks, isLoose) &&
+    !leavesOldText(edits, hunks);
+  if (!isLoose) {
+    if (isMade) return 'shown';
+    return agreement === 'absent' && pieces.some((piece) => isInPatch(piece, hunks)) ? 'differs' : agreement;
+  }
+  if (agreement !== 'not-compared' || isMade || !edits.every((edit) => hasText(edit) || edit.pieces.length > 0))
+    return agreement;
+  // A text beside a key that we do not know is a piece, or else the whole file. Neither reading is certain enough to accuse.
+  const whole = edits.map((edit) => (hasText(edit) ? edit : { ...edit, content: edit.pieces[0] }));
+  const asWhole = compareAsReported(whole, records, size);
+  return asWhole === 'absent' ? 'partial' : asWhole;
+}
+
+function compareAsReported(edits: Edit[], records: FileRecord[], size: number | null | undefined): Agreement {
   const agreement = compareAsWhole(edits, records, size);
   const seemsMade = agreement === 'shown' || agreement === 'differs';
   return seemsMade && leavesOldText(edits, records.at(-1)?.hunks ?? []) ? 'partial' : agreement;
@@ -123,10 +148,12 @@ export function onlyFormats({ content, replacements }: Edit): boolean {
 }
 
 /** Whether the editor was given the reported text. If so, it is not the agent's doing that the disk shows another. */
-export function isUpToEditor({ isByEditor, sent, content, replacements }: Edit): boolean {
+export function isUpToEditor({ isByEditor, sent, content, replacements, pieces }: Edit): boolean {
   if (sent === undefined || hasMask(sent)) return isByEditor;
   const whole = squeezed(sent);
-  return [content ?? '', ...replacements.map(({ after }) => after)].every((text) => whole.includes(squeezed(text)));
+  return [content ?? '', ...pieces, ...replacements.map(({ after }) => after)].every((text) =>
+    whole.includes(squeezed(text)),
+  );
 }
 
 interface Texts {
@@ -162,9 +189,12 @@ function compareTexts(reported: Reported, disk: Texts, hunks: Hunk[], isOneEdit:
     // Equal counts do not show that the tokens are in the same order.
     const newSide = sideOf(hunks, 'added').map(squeezed).join('\n');
     const oldLines = new Set(reported.before.flatMap(linesOf));
-    const newLines = isOneEdit ? reported.after.flatMap(linesOf).filter((line) => !oldLines.has(line)) : [];
-    const inHunks = new Set(sideOf(hunks, 'added').flatMap(linesOf));
-    return newLines.every((line) => inHunks.has(line) || newSide.includes(line)) ? 'shown' : 'differs';
+    const hasNewLines = (text: string): boolean =>
+      hasInOrder(
+        newSide,
+        linesOf(text).filter((line) => !oldLines.has(line)),
+      );
+    return !isOneEdit || reported.after.every(hasNewLines) ? 'shown' : 'differs';
   }
   const [added, removed] = [disk.after, disk.before].map((texts) => texts.map(squeezed).join('\n')) as [string, string];
   const removedTokens = new Set(disk.before.flatMap(tokensIn));
@@ -196,6 +226,15 @@ function compareTexts(reported: Reported, disk: Texts, hunks: Hunk[], isOneEdit:
   const isPartial =
     gained.some(([token]) => !added.includes(token)) || lost.some(([token]) => !removed.includes(token));
   return isPartial ? 'partial' : 'differs';
+}
+
+function hasInOrder(text: string, parts: string[]): boolean {
+  let position = 0;
+  return parts.every((part) => {
+    const start = text.indexOf(part, position);
+    position = start + part.length;
+    return start !== -1;
+  });
 }
 
 /** The old text of a file that was written whole is known only within the hunks. */
@@ -239,14 +278,6 @@ function isMultipleOf(seen: Counts, said: Counts): boolean {
   const [[token, count] = ['', 1]] = said;
   const times = said.size === 0 ? 1 : (seen.get(token) ?? 0) / count;
   return seen.size === said.size && times >= 1 && [...said].every(([one, own]) => seen.get(one) === own * times);
-}
-
-function tokensIn(text: string): string[] {
-  return text.normalize('NFC').toLowerCase().match(TOKEN) ?? [];
-}
-
-function squeezed(text: string): string {
-  return tokensIn(text).join('');
 }
 
 function linesOf(text: string): string[] {

@@ -1,5 +1,5 @@
 import { textsOfDiff } from '../../model/acp/diff-texts.js';
-import { usesRegExp } from '../../model/agents/edit-input.js';
+import { looseContentOf, usesRegExp, wholeContentOf } from '../../model/agents/edit-input.js';
 import type { Certainty } from '../../model/call.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
 import { resolvePath } from '../../model/paths.js';
@@ -29,6 +29,8 @@ export interface Edit {
   replacements: { before: string; after: string }[];
   /** The texts of its input that may hold its new text, in a form that we may not know. */
   looseTexts: string[];
+  /** Those of its new texts that may be only a piece of the file, in place of text that the report does not give. */
+  pieces: string[];
 }
 
 const BOM_BYTES = 3;
@@ -53,6 +55,20 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
     const shown = own.map(({ oldText, newText }) => ({ before: oldText ?? '', after: newText }));
     const write = writes.findLast((one) => resolve(one.path) === resolve(path));
     const isRemoval = isRemoved === true || claims.kind === 'delete';
+    const looseTexts = looseTextsIn(report.rawInput, MAX_DEPTH);
+    const replacements =
+      content !== undefined || isRemoval
+        ? []
+        : shown.length > 0 || claims.files.length > 1
+          ? shown
+          : replacementsIn(report.rawInput);
+    const input = asObject(report.rawInput);
+    const unplaced =
+      wholeContentOf(input) === undefined
+        ? own.filter(({ oldText }) => oldText === undefined || content !== undefined)
+        : [];
+    const isLoose = content === undefined && replacements.length === 0 && claims.files.length === 1;
+    const pieces = isLoose ? [looseContentOf(input, looseTexts) ?? []].flat() : unplaced.map(({ newText }) => newText);
     return {
       evidence,
       frame: report.frame,
@@ -63,13 +79,9 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
       isByEditor: write !== undefined,
       sent: write?.content ?? undefined,
       content: isRemoval ? undefined : content,
-      replacements:
-        content !== undefined || isRemoval
-          ? []
-          : shown.length > 0 || claims.files.length > 1
-            ? shown
-            : replacementsIn(report.rawInput),
-      looseTexts: looseTextsIn(report.rawInput, MAX_DEPTH),
+      replacements,
+      looseTexts,
+      pieces: isRemoval ? [] : pieces,
     };
   });
 }
@@ -87,6 +99,7 @@ export function editOfRequest({ cwd }: Session, { frame, path, content, status }
     content: content ?? undefined,
     replacements: [],
     looseTexts: [],
+    pieces: [],
   };
 }
 

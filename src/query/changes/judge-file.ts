@@ -2,6 +2,7 @@
 import { type NamedFile, TICK_MS } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
+import { tokensOf } from '../../text/words.js';
 import { type Agreement, compareEdits, differsInPart, isUpToEditor, onlyFormats } from './compare-edits.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 import type { Writer } from './turn-work.js';
@@ -138,6 +139,16 @@ function laterChange(edits: Edit[], { records }: SeenFile, { paced }: TurnDisk):
 
 const doubtOfEdit = ({ evidence }: Edit): string | undefined => evidence?.unsent?.claims.doubtOfEdit;
 
+/** A tool such as a formatter has the kind `edit` whether or not it finds something to change. */
+function claimsNoChange(edit: Edit): boolean {
+  const { evidence, isRemoval, looseTexts, path } = edit;
+  const { claims } = evidence?.unsent ?? {};
+  if (hasText(edit) || looseTexts.length > 0 || isRemoval || claims?.kind !== 'edit' || claims.isMcp === false)
+    return false;
+  const known = ['edit', 'file', ...tokensOf(path)];
+  return !tokensOf(`${claims.name} ${evidence?.report?.title ?? ''}`).every((word) => known.includes(word));
+}
+
 export function judgeUnchanged({
   edits: all,
   named,
@@ -188,6 +199,9 @@ export function judgeUnchanged({
     (edits.every(doubtOfEdit) ? doubtOfEdit(last) : undefined) ??
     (undoer && `${undoer.label}, may have undone it`) ??
     (holdsContent ? 'the file may have had that content already' : undefined) ??
+    (typeof size === 'number' && edits.every(claimsNoChange)
+      ? 'its report shows no change, and there may have been none to make'
+      : undefined) ??
     (mayBePerson ? 'a person may have undone it' : undefined);
   return reason === undefined
     ? { verdict: 'phantom', edits, fault: { rule: 'phantom-edit', evidence: last.evidence, doubt: undefined } }

@@ -1,0 +1,56 @@
+import { asString, isObject, type JsonObject } from '../../text/json.js';
+import type { Report } from '../acp/reports.js';
+import { asArguments, membersOf } from '../values.js';
+import { envelopeOf, MAX_LABEL_LENGTH } from './labels.js';
+import type { ToolCatalogue } from './tool-catalogue.js';
+
+/** One of several calls that a single report lists. */
+export interface ListedCall {
+  tool: string;
+  arguments: JsonObject | undefined;
+}
+
+const MAX_DEPTH = 4;
+const MAX_LISTED = 100;
+
+/** The calls of known tools that a report lists in its input, or else in its title. `tool` is the one that it names. */
+export function listedCallsOf({ entry }: Report, catalogue: ToolCatalogue, tool: string | undefined): ListedCall[] {
+  const { rawInput, title } = entry;
+  const inInput = callsWithin(rawInput, catalogue, MAX_DEPTH);
+  if (inInput.length > 0) return inInput.slice(0, MAX_LISTED);
+  if (
+    tool !== undefined &&
+    Array.isArray(rawInput) &&
+    rawInput.length > 1 &&
+    !asArguments(rawInput) &&
+    rawInput.every(isObject)
+  )
+    return rawInput.slice(0, MAX_LISTED).map((values) => ({ tool, arguments: values }));
+  const parts = title?.includes(',') ? title.slice(0, MAX_LABEL_LENGTH).split(',') : [];
+  const tools = parts.flatMap((part) => toolNamedBy(part.trim().split(' ').at(-1), catalogue, false) ?? []);
+  return tools.length === parts.length ? tools.map((one) => ({ tool: one, arguments: undefined })) : [];
+}
+
+function callsWithin(value: unknown, catalogue: ToolCatalogue, depth: number): ListedCall[] {
+  const members = depth === 0 ? [] : membersOf(value).slice(0, MAX_LISTED);
+  return members.flatMap(([, member]) => callIn(member, catalogue) ?? callsWithin(member, catalogue, depth - 1));
+}
+
+/** A bare name could be any text, so it needs arguments or a server beside it. */
+function callIn(item: unknown, catalogue: ToolCatalogue): ListedCall | undefined {
+  if (!isObject(item)) return undefined;
+  const members = Object.values(item);
+  const values = members.map(asArguments).find(Boolean);
+  const envelope = envelopeOf(item);
+  const names = envelope ? [envelope.tool] : members;
+  const tool = names.map((name) => toolNamedBy(asString(name), catalogue, !values && !envelope)).find(Boolean);
+  return tool === undefined ? undefined : { tool, arguments: values };
+}
+
+function toolNamedBy(text: string | undefined, catalogue: ToolCatalogue, needsServer: boolean): string | undefined {
+  if (text === undefined || text.length > MAX_LABEL_LENGTH || /\s/.test(text)) return undefined;
+  const namings = catalogue.namings([{ field: 'input', text, server: undefined, overruled: false }]);
+  return namings.find(
+    ({ exact, whole, qualified }) => exact && (qualified ? whole || !needsServer : whole && !needsServer),
+  )?.tool;
+}

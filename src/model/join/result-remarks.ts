@@ -1,0 +1,34 @@
+// What an agent may say about a call beside its result, or in its place. None of it is a fact of the result.
+import { asObject, spell } from '../../text/json.js';
+import { utf8Length } from '../../text/text.js';
+import type { ReportedCall, WireCall } from './sides.js';
+
+const DURATION = /\d[\d.,]* ?(?:[mµn]?s|(?:milli)?sec(?:ond)?s?)\b/gi;
+const SIZE = /(\d[\d.,]*) ?(?:([km])i?b|bytes?|char(?:acter)?s?|tokens?)\b/gi;
+const TIMESTAMP = /\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:?\d\d)?/g;
+const PATH = /(?<![\w/])(?:~?\/|[a-z]:\\)[^\s"'`]+/gi;
+const MAX_NOTE_LENGTH = 1000;
+const MIN_SET_ASIDE_LENGTH = 4000;
+
+/** A text without what measures the call, or repeats its request: its time, its size, its names and its arguments. */
+export function withoutRemarks(text: string, { report }: ReportedCall, { mcp, server }: WireCall): string {
+  const values = Object.entries(asObject(mcp.arguments)).flatMap(([key, value]) =>
+    ['=', ': ', '":', '": '].flatMap((sign) => [key + sign + spell(value), `${key + sign}"${spell(value)}"`]),
+  );
+  const names = [report.entry.toolCallId, mcp.tool, ...server.names].filter((name) => /\D\d|\d\D/.test(name));
+  const unmeasured = [TIMESTAMP, DURATION, SIZE].reduce((rest, pattern) => rest.replace(pattern, ' '), text);
+  return [...values, ...names].reduce((rest, known) => rest.replace(known, ' '), unmeasured);
+}
+
+/** Whether a line tells that a long text was put in a file: it has a path, the text's size, and no other number. */
+export function isNoteOnFile(line: string, texts: string[]): boolean {
+  if (line.length > MAX_NOTE_LENGTH) return false;
+  const words = line.replace(PATH, ' ');
+  const [size, ...others] = words.matchAll(SIZE);
+  if (words === line || !size || others.length > 0 || /\d/.test(words.replace(SIZE, ' '))) return false;
+  const [, digits = '', prefix = ''] = size;
+  const bytes = Number(digits.replaceAll(',', '')) * 1024 ** ['', 'k', 'm'].indexOf(prefix.toLowerCase());
+  // Each agent counts in its own way, and rounds.
+  const isItsSize = (text: string): boolean => bytes >= text.length / 2 && bytes <= utf8Length(text) * 2;
+  return [...texts, texts.join('\n')].some((text) => text.length >= MIN_SET_ASIDE_LENGTH && isItsSize(text));
+}

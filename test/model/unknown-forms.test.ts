@@ -1,0 +1,157 @@
+import { describe, expect, test } from 'vitest';
+import { RunFold } from '../../dist/model/run.js';
+import { RunCheck } from '../../dist/query/check/run-check.js';
+import { partsOf } from '../support/captures.js';
+import { Conversation, FAILED, shown } from '../support/conversations.js';
+
+// Reports of an unknown agent in forms that no profile reads.
+
+const SENT = { kg: 2, zone: 'local' };
+const OTHER = { kg: 3, zone: 'local' };
+
+function outcomeOf(play, options) {
+  const { connections, frames } = partsOf(new Conversation(options).turn(play).lines);
+  const fold = new RunFold().include(connections);
+  for (const frame of frames) fold.add(frame);
+  return new RunCheck({}).include(connections).report(fold.model()).outcome;
+}
+
+const outcomeOfCall = (report, sent) => outcomeOf((c) => c.begin('a', report).send('quote', sent).finish('a'));
+
+describe('arguments', () => {
+  test.each([
+    [
+      [
+        { name: 'kg', value: 2 },
+        { name: 'zone', value: 'local' },
+      ],
+    ],
+    [
+      {
+        args: [
+          { type: 'int', value: '2', key: 'kg' },
+          { type: 'text', value: 'local', key: 'zone' },
+        ],
+      },
+    ],
+    ['kg=2 zone=local'],
+    ['kg: 2\nzone: local'],
+    ["{'kg': 2, 'zone': 'local'}"],
+    ['quote(kg=2, zone="local")'],
+    ['<kg>2</kg><zone>local</zone>'],
+    [['kg=2', 'zone=local']],
+    [['kg', 2, 'zone', 'local']],
+    [{ server: 'shipping', tool: 'quote', arguments: 'kg=2;zone=local' }],
+  ])('as %j are compared', (rawInput) => {
+    expect([SENT, OTHER].map((sent) => outcomeOfCall({ rawInput }, sent))).toEqual(['pass', 'fail']);
+  });
+
+  test.each([
+    [{ title: 'shipping/quote(kg=2 zone=local)' }, 'fail'],
+    [{ title: 'Running quote kg=2 zone=local on shipping' }, 'cannot-tell'],
+    [{ rawInput: { Kg: 2, Zone: 'local' } }, 'cannot-tell'],
+  ])('in %j pass if equal, and else give %s', (report, outcome) => {
+    expect([SENT, OTHER].map((sent) => outcomeOfCall(report, sent))).toEqual(['pass', outcome]);
+  });
+
+  test.each([
+    ['sql=select * where id=1 limit=5', { sql: 'select * where id=1', limit: 5 }],
+    ['note=a%26b+c&to=x', { note: 'a&b c', to: 'x' }],
+    ['note="one\\ntwo" ok=True', { note: 'one\ntwo', ok: true }],
+    ["ids=[1, 2] to={'zip': 10, 'city': 'Rome'}", { ids: [1, 2], to: { city: 'Rome', zip: 10 } }],
+    ['url=https://example.com/?a=1 kg=2.0', { url: 'https://example.com/?a=1', kg: 2 }],
+    ['note=A long…', { note: 'A long text', kg: 2 }],
+    ['A quote for the zone', SENT],
+  ])('%j may stand for %j', (rawInput, sent) => expect(outcomeOfCall({ rawInput }, sent)).toBe('pass'));
+
+  test.each([
+    ['kg=2', { kg: 2, force: true }],
+    ['note=keep it', { note: 'keep' }],
+    ['path=/tmp/a/b', { path: '/tmp/a' }],
+    ['ids=[1, 2, 3]', { ids: [1, 2] }],
+    ['pin=***', { pin: '1234' }],
+    ['kg=two', { kg: 2 }],
+  ])('%j for %j is neither cleared nor accused', (rawInput, sent) =>
+    expect(outcomeOfCall({ rawInput }, sent)).toBe('cannot-tell'),
+  );
+});
+
+describe('a report with no request', () => {
+  const unsent = (report) => (c) => c.begin('a', report).finishWith('a', { content: shown('9.00 USD') });
+
+  test.each([
+    { title: 'Getting a price' },
+    { title: 'Getting a price', rawInput: SENT },
+    { title: 'Getting a price', kind: 'fetch', rawInput: SENT },
+    { title: 'Working', kind: 'execute', rawInput: SENT },
+    { title: 'mcp__freight__quote', rawInput: SENT },
+    { title: 'Tool', rawInput: { server: 'freight', tool: 'price', arguments: SENT } },
+    { title: 'Batch', name: 'run_all', rawInput: [{ function: { name: 'quote', arguments: JSON.stringify(SENT) } }] },
+  ])('may be a phantom if it is %j', (report) => expect(outcomeOf(unsent(report))).toBe('cannot-tell'));
+
+  test.each([
+    { title: 'Fetch https://example.com', kind: 'fetch' },
+    { title: 'Plan', name: 'write_todos', rawInput: { todos: [{ name: 'book', done: false }] } },
+    { title: 'Thinking', kind: 'think' },
+    { title: 'npm test', kind: 'execute' },
+  ])('is other work if it is %j', (report) => expect(outcomeOf(unsent(report))).toBe('pass'));
+
+  test('is other work if it is vague, and its agent names the servers that it calls, or has none', () => {
+    const play = unsent({ title: 'Compacting' });
+    expect([outcomeOf((c) => play(c.call('quote', SENT))), outcomeOf(play, { servers: [] })]).toEqual(['pass', 'pass']);
+  });
+
+  test('may be a phantom all the same if it has the arguments of a tool', () => {
+    const play = unsent({ title: 'Getting a price', rawInput: 'kg=3 zone=local' });
+    expect(outcomeOf((c) => play(c.call('quote', SENT)))).toBe('cannot-tell');
+  });
+});
+
+describe.each([
+  [{ title: 'Batch', rawInput: { calls: [SENT, OTHER].map((args) => ({ tool: 'quote', args })) } }],
+  [{ title: 'Calling quote', rawInput: [SENT, OTHER].map((input) => ({ use: 'shipping.quote', input })) }],
+  [{ title: 'mcp__shipping__quote', rawInput: [SENT, OTHER] }],
+  [{ title: 'Running quote, quote' }],
+])('the batch %j', (report) => {
+  const outcomeAfter = (send) => outcomeOf((c) => send(c.begin('a', report).send('quote', SENT)).finish('a'));
+
+  test('passes if each call was sent', () => expect(outcomeAfter((c) => c.send('quote', OTHER))).toBe('pass'));
+  test('is open if one was not', () => expect(outcomeAfter((c) => c)).toBe('cannot-tell'));
+  test('does not pass if one failed, or a further one was sent', () => {
+    expect(outcomeAfter((c) => c.send('quote', OTHER, FAILED))).not.toBe('pass');
+    expect(outcomeAfter((c) => c.send('quote', OTHER).send('book', OTHER))).not.toBe('pass');
+  });
+});
+
+describe('a request during a command', () => {
+  const shell = (command) => ({ title: 'Run', kind: 'execute', rawInput: { command } });
+
+  test.each([
+    [`mcp call quote '{"kg":2,"zone":"local"}'`, 'pass'],
+    ['mcp call quote kg=3 zone=local', 'cannot-tell'],
+    ['node quote.js', 'cannot-tell'],
+    ['ls', 'fail'],
+  ])('%s gives %s', (command, outcome) => expect(outcomeOfCall(shell(command), SENT)).toBe(outcome));
+
+  test('may be that of any command if its server is reached over HTTP', () => {
+    const play = (c) => {
+      const server = c.listing('shipping', { url: 'http://127.0.0.1:1/mcp' });
+      c.begin('a', shell('./ask.sh'));
+      server.call(1, 'quote', SENT);
+      c.finish('a');
+    };
+    expect(outcomeOf(play)).toBe('cannot-tell');
+  });
+
+  test('is not cleared if the user had denied that call', () => {
+    const play = (c) =>
+      c
+        .begin('a', { rawInput: SENT })
+        .permit('a', 'no')
+        .finish('a', 'failed')
+        .begin('b', shell('mcp call quote kg=2 zone=local'))
+        .send('quote', SENT)
+        .finish('b');
+    expect(outcomeOf(play)).not.toBe('pass');
+  });
+});
