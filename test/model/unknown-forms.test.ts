@@ -101,6 +101,14 @@ describe('a report with no request', () => {
     expect([outcomeOf((c) => play(c.call('quote', SENT))), outcomeOf(play, { servers: [] })]).toEqual(['pass', 'pass']);
   });
 
+  test.each([
+    ['mcp__freight__quote', 'cannot-tell'],
+    ['mcp__github__create_issue', 'pass'],
+  ])('of a known agent, for %s on a server with no tap, gives %s', (toolName, outcome) => {
+    const report = { title: toolName, _meta: { claudeCode: { toolName } } };
+    expect(outcomeOf(unsent(report), { agentName: '@agentclientprotocol/claude-agent-acp' })).toBe(outcome);
+  });
+
   test('may be a phantom all the same if it has the arguments of a tool', () => {
     const play = unsent({ title: 'Getting a price', rawInput: 'kg=3 zone=local' });
     expect(outcomeOf((c) => play(c.call('quote', SENT)))).toBe('cannot-tell');

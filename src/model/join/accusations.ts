@@ -192,7 +192,11 @@ export class Accusations {
       if (servers.some(({ names }) => names.includes(stated.server)))
         return `it was never sent, and server ${stated.server} lists no such tool`;
       // A server in the agent's own config may have no tap, or another name there.
-      return servers.length > 0 ? `it was never sent, unless ${stated.server} is a server with no tap` : undefined;
+      const mayBeMeant = ({ fold }: RecordedServer): boolean =>
+        !claims.arguments.isKnownForm || namings.some(({ tool }) => fold.tools.has(tool));
+      return servers.some(mayBeMeant)
+        ? `it was never sent, unless ${stated.server} is a server with no tap`
+        : undefined;
     }
     if (servers.length === 0 || requests.length > 0) return undefined;
     const { readings } = claims.arguments;
@@ -209,10 +213,12 @@ export class Accusations {
         ? undefined
         : `it was never sent, and its report may mean tool ${tool} or a built-in one`;
     }
+    // A request that was joined to nothing has an open verdict of its own.
+    const isExplained = this.#namingServers.has(agent) || this.#nearMisses.has(reported);
     const looksLikeOne =
       isAnonymous(reported) ||
       this.#wordings.has(wordingOf(reported)) ||
-      (!hasOwnName && this.#vague.mayBeCall(reported, this.#namingServers.has(agent)));
+      (!hasOwnName && this.#vague.mayBeCall(reported, isExplained));
     return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
   }
 

@@ -16,8 +16,8 @@ export class VagueReports {
     this.#calls = calls;
   }
 
-  /** `namesServers` says that the agent was seen to name the server when it calls one. */
-  mayBeCall(reported: ReportedCall, namesServers: boolean): boolean {
+  /** It `isExplained` if its agent names the server when it calls one, or if a request may be its own. */
+  mayBeCall(reported: ReportedCall, isExplained: boolean): boolean {
     const { claims, agent, report } = reported;
     const { role, hasTarget, mayDelegate } = claims;
     const { rawInput } = report.entry;
@@ -27,9 +27,9 @@ export class VagueReports {
     const isUnknownAgent = agent.profile.toolOf === GENERIC.toolOf;
     if (!isUnknownAgent || hasTarget || mayDelegate || role === 'delegate' || isToolSearch(report)) return false;
     const saysNoWork = role === undefined || lacksWhatItsKindNeeds(reported);
-    if (hasArguments) return saysNoWork || !namesServers;
+    if (hasArguments) return saysNoWork || !isExplained;
     const hasInput = stringifyJson(rawInput ?? {}) !== '{}';
-    return saysNoWork && !namesServers && (!hasInput || this.#catalogue.hasToolForAny());
+    return saysNoWork && !isExplained && (!hasInput || this.#catalogue.hasToolForAny());
   }
 
   #areArguments(keys: string[]): boolean {
