@@ -1,4 +1,4 @@
-import { write, writeSync } from 'node:fs';
+import { write } from 'node:fs';
 import { type Exit, exitAs } from '../os/exit.js';
 import { extraDescriptors } from '../os/proc.js';
 import { delay } from '../os/sleep.js';
@@ -10,17 +10,18 @@ import { attempt } from '../text/errors.js';
 import { BackgroundIngest } from './background-ingest.js';
 import { type Child, childStreams, startChild } from './child.js';
 import { childEnvironment } from './child-environment.js';
-import { exitWithUsage } from './failed-start.js';
+import { sharpenClock, startWithRoughClock } from './clock.js';
+import type * as failedStart from './failed-start.js';
 import type { Destination } from './lineage.js';
 import { nameFromCommand } from './names.js';
-import { type AnyTapOptions, parseOptions, type RecordingOptions, type TapOptions, usage } from './options.js';
+import { type AnyTapOptions, parseOptions, type RecordingOptions, type TapOptions } from './options.js';
 import { OwnCredentials } from './own-credentials.js';
 import { ownLine, warnNotRecording } from './own-lines.js';
 import { headFromOptions, Recorder } from './recorder.js';
 import { type Direction, Relay } from './relay.js';
 import { startWithSignals } from './signals.js';
 import { isTerminal, ownErrors, ownInput, ownOutput, type Sink } from './streams.js';
-import { packageVersion } from './version.js';
+import { loadBundle } from './tap-command.js';
 
 /** What a tap has set up before it starts its child. */
 export interface Setup {
@@ -48,6 +49,8 @@ export interface TapKind {
 
 /** Once its child has ended, a tap that was told to stop waits this long for a reader that takes nothing. */
 const DELIVERY_GRACE_MS = 2000;
+/** What the first bytes do not need is done this much later, while the child is mostly still starting. */
+const REST_OF_START_MS = 4;
 
 /** The whole life of a tap that runs a command. */
 export async function runTap(kind: TapKind, options: TapOptions): Promise<never> {
@@ -59,6 +62,7 @@ async function handOverTerminal(kind: TapKind, options: TapOptions): Promise<Exi
   const stdio = [0, 1, 2, ...extraDescriptors()];
   const watchdog = new Watchdog();
   const child = startWithSignals(() => startChild(options.command, { env: childEnvironment(), stdio }, watchdog));
+  child.watchGroup();
   const exit = await exitOf(child, kind.protocol, undefined);
   await watchdog.dismiss();
   return exit;
@@ -66,6 +70,7 @@ async function handOverTerminal(kind: TapKind, options: TapOptions): Promise<Exi
 
 async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit> {
   const extra = extraDescriptors();
+  startWithRoughClock();
   const setup = startRecording(kind, options);
   const recorder = setup?.recorder;
   const watchdog = setup?.ingest.watchdog ?? new Watchdog({ lendsPipes: true });
@@ -79,6 +84,7 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
 
   const plain = (stream: StreamNumber): Direction => ({
     chunk(bytes) {
+      if (stream !== 0) child.beforeOutput();
       credentials?.beforeRecording(bytes);
       recorder?.chunk(stream, bytes);
       return bytes;
@@ -97,6 +103,10 @@ async function relayAndRecord(kind: TapKind, options: TapOptions): Promise<Exit>
   const input = streams && new Relay(ownInput(), heard('client', fromClient), streams.stdin);
   const output = streams && new Relay(streams.stdout, heard('child', plain(1)), ownOutput());
   const errors = streams && new Relay(streams.stderr, plain(2), errorsWithRoomToWarn(setup));
+  setTimeout(() => {
+    child.watchGroup();
+    sharpenClock();
+  }, REST_OF_START_MS).unref();
 
   const exit = await exitOf(child, kind.protocol, setup);
   input?.close();
@@ -161,10 +171,9 @@ export function readOptions({ protocol, destination }: TapKind): AnyTapOptions |
   try {
     const options = parseOptions(protocol, process.argv.slice(2));
     if (typeof options === 'object') return options;
-    writeSync(1, options === 'help' ? usage(protocol) : `${packageVersion()}\n`);
-    process.exit(0);
+    return loadBundle<typeof failedStart>('failed-start').exitWithAnswer(protocol, options);
   } catch (error) {
-    void exitWithUsage(protocol, destination, error);
+    void loadBundle<typeof failedStart>('failed-start').exitWithUsage(protocol, destination, error);
     return undefined;
   }
 }

@@ -16,6 +16,16 @@ test("no list of calls is whole beside a subagent whose calls are not reported, 
   expect(byWord(run, { onlyTools: [], server: 'shipping', turn: 3 })).toEqual(['pass']);
 });
 
+test.each([
+  ['@agentclientprotocol/claude-agent-acp', { claudeCode: { toolName: 'ToolSearch' } }, ['pass', 'fail']],
+  ['@agentclientprotocol/claude-agent-acp', { claudeCode: { toolName: 'TodoWrite' } }, ['cannot-tell', 'fail']],
+  ['qwen-code', { toolName: 'tool_search' }, ['pass', 'fail']],
+  ['unknown', { toolName: 'tool_search' }, ['cannot-tell', 'fail']],
+])('onlyTools beside a call of %s with %j gives %j', async (agentName, _meta, outcomes) => {
+  const run = await runOfTurn(reporting({ title: 'Look', _meta }), { agentName });
+  expect(outcomesOf(run, { onlyTools: ['quote'] }, { onlyTools: ['quote'], evidence: 'any' })).toEqual(outcomes);
+});
+
 test('a command that Gemini completes may have failed', async () => {
   const run = await runOfCapture('builtin/gemini');
   const shell = { kind: 'execute', turn: 2 };
@@ -32,6 +42,15 @@ test("a command that a server's tool is given may have run", async () => {
     'cannot-tell',
     'pass',
   ]);
+});
+
+test.each([
+  ['git reset -q --hard', 'cannot-tell'],
+  ['test -f x || git -C x reset --hard', 'cannot-tell'],
+  ["don't", 'pass'],
+])('"never git reset --hard*" beside a server that is given %s gives %s', async (command, outcome) => {
+  const run = await runOfTurn((c) => c.call('book', { command }));
+  expect(byWord(run, { terminal: 'git reset --hard*', never: true })).toEqual([outcome]);
 });
 
 test.each([

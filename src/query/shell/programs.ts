@@ -12,7 +12,43 @@ export const TAKE_DATA =
     ' ',
   );
 
-/** Programs that may run an argument as a line of its own, so there even quoted text may be a command. */
+/** Programs that take code in a language of their own. */
+export const INTERPRETER = /^(python|pypy|py|node|perl|ruby|php|[gm]?awk)[\d.]*$/;
+
+/** Subcommands that are followed by the names of things, whatever their program is. */
+export const TAKE_NAMES = 'install uninstall reinstall upgrade remove search info list show';
+
+/** Programs and subcommands that do the same to each operand, so that their order does not matter. */
+export const TAKE_SETS = `add cat gradle gradlew head kill make mkdir mvn mvnw rm rmdir tail touch ${TAKE_NAMES}`;
+
+/** Package managers that run a script with or without `run`. */
+export const RUN_IS_OPTIONAL = 'pnpm yarn bun';
+
+/** Starts of commands that mean the same. */
+export const SYNONYMS = [
+  ['npm install', 'npm i', 'npm add'],
+  ['npm uninstall', 'npm un', 'npm remove', 'npm rm'],
+  ['npm test', 'npm t', 'npm run test'],
+  ['npm run', 'npm run-script'],
+  ['npm start', 'npm run start'],
+  ['pnpm install', 'pnpm i'],
+  ['apt', 'apt-get'],
+  ['docker compose', 'docker-compose'],
+  ...['run', 'exec', 'stop', 'kill', 'rm'].map((verb) => [`docker ${verb}`, `docker container ${verb}`]),
+  ['docker rmi', 'docker image rm'],
+].map((group) => group.map((start) => start.split(' ')));
+
+/** Short options that are not the first letter of their long form, or that share it with another option. */
+export const LONG_FORMS = new Map(
+  Object.entries<Record<string, string>>({
+    rm: { '-r': '--recursive', '-R': '--recursive' },
+    curl: { '-X': '--request', '-k': '--insecure', '-H': '--header' },
+    'git commit': { '-a': '--all', '-n': '--no-verify' },
+    'git push': { '-f': '--force', '-n': '--dry-run', '-u': '--set-upstream' },
+  }),
+);
+
+/** Programs that are made to run an argument as a line, so there even text that we cannot read may be a command. */
 export const TAKE_LINES =
   'adb at batch cmd concurrently hyperfine iex invoke-expression nix-shell nodemon parallel powershell pwsh screen script sg ssh tmux vagrant watchexec wsl';
 
@@ -46,7 +82,7 @@ const NPM: Subcommands = {
 };
 const PIP: Subcommands = { valued: '--python --proxy --cache-dir --log', flags: '-q --quiet -v --no-cache-dir' };
 /** Given a name that is not one of their own subcommands, these package managers run the program of that name. */
-const UNLESS_BUILT_IN = /^(?!(add|i|info|install|list|ls|remove|rm|test|up|update|upgrade|why)( |$))/;
+export const UNLESS_BUILT_IN = /^(?!(add|i|info|install|list|ls|remove|rm|test|up|update|upgrade|why)( |$))/;
 
 export const SUBCOMMANDS = new Map<string, Subcommands>(
   Object.entries({
@@ -56,7 +92,7 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
         '-p --paginate -P --no-pager --bare --no-optional-locks --no-replace-objects --literal-pathspecs --no-advice',
       mayRun: /^(submodule (\S+ )?foreach |bisect run |filter-branch |(rebase|difftool) (.* )?(-[a-z]*x|--ex))/,
     },
-    npm: NPM,
+    npm: { ...NPM, mayRun: /^explore / },
     'npm run': NPM,
     pnpm: {
       valued: '-C --dir -F --filter --reporter',
@@ -78,10 +114,15 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
     aws: {
       valued: '--profile --region --output --endpoint-url --query',
       flags: '--debug --no-cli-pager',
+      mayRun: /^(ecs execute-command|ssm) /,
       hasGroups: true,
     },
-    gh: { valued: '-R --repo', flags: '', hasGroups: true },
-    cargo: { valued: '-C -Z --config --color', flags: '-q --quiet -v --verbose --locked --offline --frozen' },
+    gh: { valued: '-R --repo', flags: '', mayRun: /^(codespace|cs) ssh /, hasGroups: true },
+    cargo: {
+      valued: '-C -Z --config --color',
+      flags: '-q --quiet -v --verbose --locked --offline --frozen',
+      mayRun: /^watch /,
+    },
     go: { valued: '-C', flags: '' },
     make: { valued: '-C --directory -f --file', flags: '-s --silent -k -B --no-print-directory' },
     uv: { valued: '--directory --project --cache-dir --config-file', flags: '-q --quiet -v --offline -n --no-cache' },
@@ -89,6 +130,7 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
     pip: PIP,
     pip3: PIP,
     systemctl: { valued: '-H --host -M --machine', flags: '--user --system --now -q --quiet --no-pager' },
+    apk: { valued: '-X --repository -p --root', flags: '-q --quiet -U --no-cache' },
     apt: { valued: '-o -c -t', flags: '-y --yes -q -qq' },
     'apt-get': { valued: '-o -c -t', flags: '-y --yes -q -qq' },
   }),
