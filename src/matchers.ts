@@ -1,5 +1,6 @@
 import type {} from 'expect';
 import type { CheckOptions } from './query/check/findings.js';
+import { filterOf } from './query/expect/calls.js';
 import { type CallExpectation, type Expectation, fewerThan, isCounted } from './query/expect/expectation.js';
 import { type AssertionResult, errorOf, type Outcome } from './query/expect/judge.js';
 import { type Run, type RunSource, runOf } from './query/run.js';
@@ -46,9 +47,16 @@ export const matchers = {
 
 /** Under `.not`, finding too few is a claim of absence, which needs the same evidence as a `never`. */
 function provenMiss(run: Run, expectation: Expectation, result: AssertionResult): AssertionResult {
-  const fewer = result.outcome === 'fail' && !result.final ? fewerThan(expectation) : undefined;
-  const [absence] = fewer ? run.evaluate(fewer) : [];
-  return absence?.outcome === 'cannot-tell' ? absence : result;
+  const claims = result.outcome === 'fail' && !result.final ? absencesBehind(expectation) : [];
+  const absences = claims.length > 0 ? run.evaluate(claims) : [];
+  return absences.find(({ outcome }) => outcome === 'cannot-tell') ?? result;
+}
+
+/** An order that was not found rests on the absence of each step that has no call. */
+function absencesBehind(expectation: Expectation): Expectation[] {
+  if (!('order' in expectation)) return [fewerThan(expectation) ?? []].flat();
+  const { order, mode } = expectation;
+  return mode === 'exact' ? [] : order.map((step) => ({ ...filterOf(step, expectation), never: true }));
 }
 
 /** "Cannot tell" is thrown: as a mere failure, `.not` would turn it into a pass. */

@@ -42,6 +42,23 @@ export function findJoinGaps(model: RunModel, scope: Scope): string[] {
   return [...new Set([...failed, ...(hasBothSides ? unreadable : []), ...unfinishedTurns(model, scope)])];
 }
 
+/** All that an agent does behind two taps of one run is recorded twice. */
+export function agentsTappedTwice({ agents }: RunModel): string[] {
+  const lineOf = ({ command }: Connection): string => command?.join(' ') ?? '';
+  return agents
+    .filter(({ connection }) => lineOf(connection).includes('acp-tap'))
+    .flatMap(({ connection: outer, sessions }) => {
+      const inner = agents.find(
+        (one) =>
+          lineOf(outer).endsWith(` ${lineOf(one.connection)}`) &&
+          [...one.sessions.keys()].some((id) => sessions.has(id)),
+      );
+      return inner
+        ? `${describeConnection(inner.connection)} is behind a second acp-tap, so its work counts twice`
+        : [];
+    });
+}
+
 export function incompleteConnections({ connections }: Pick<RunModel, 'connections'>): string[] {
   return connections
     .filter(({ complete }) => !complete)
@@ -73,7 +90,7 @@ export const NO_TURN = 'no turn was recorded';
 
 /** Whether a gap says only that the run has no agent, no turn, or not the server that was asked about. */
 export function isAbsentParty(gap: string): boolean {
-  return gap === NO_AGENT || gap === NO_TURN || gap.startsWith(NO_SERVER);
+  return gap === NO_AGENT || /^no turn (\d+ )?was recorded$/.test(gap) || gap.startsWith(NO_SERVER);
 }
 
 /** Whether the run is of an agent that was opened, was recorded whole, and was never given any work. */

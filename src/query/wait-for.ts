@@ -1,10 +1,10 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf } from '../text/errors.js';
-import type { Expectation } from './expect/expectation.js';
+import { boundsOf, type Counted, type Expectation, kindOf } from './expect/expectation.js';
 import { type AssertionResult, errorOf } from './expect/judge.js';
 import { validated } from './expect/validate.js';
 import { AMOUNT, type Options, SIGNAL, validateOptions } from './options.js';
-import { type RunSource, runOf } from './run.js';
+import { type Run, type RunSource, runOf } from './run.js';
 import { StaleRunError } from './run-view.js';
 
 const WAIT_OPTIONS = {
@@ -23,7 +23,8 @@ const NOT_YET = ['NO_DATABASE', 'NO_RUN', 'NO_SESSION', 'CANNOT_TELL', 'LOCKED']
 
 /** Judges again and again until all hold, one cannot hold any more, or the time is up. Gives the last results. */
 export async function evaluateUntilMet(
-  judge: () => AssertionResult[],
+  findRun: () => Run,
+  expectations: Expectation[],
   options: WaitOptions,
 ): Promise<AssertionResult[]> {
   const { timeout = DEFAULT_WAIT_MS, signal } = validateOptions('wait options', options, WAIT_OPTIONS);
@@ -33,9 +34,11 @@ export async function evaluateUntilMet(
     const start = performance.now();
     const isLast = start >= deadline;
     try {
-      const results = judge();
-      if (isLast || results.every(({ outcome }) => outcome === 'pass') || results.some(({ final }) => final))
-        return results;
+      const run = findRun();
+      const isEarly = expectations.every(onlyForbids) && awaitsPrompt(run);
+      const results = run.evaluate(expectations);
+      const holds = !isEarly && results.every(({ outcome }) => outcome === 'pass');
+      if (isLast || holds || results.some(({ final }) => final)) return results;
     } catch (error) {
       if (isLast || !(NOT_YET.includes(codeOf(error)) || error instanceof StaleRunError)) throw error;
     }
@@ -45,6 +48,18 @@ export async function evaluateUntilMet(
       signal,
     });
   }
+}
+
+function onlyForbids(expectation: Expectation): boolean {
+  return (
+    ['onlyTools', 'onlyWrites', 'every'].includes(kindOf(expectation)) || boundsOf(expectation as Counted).min === 0
+  );
+}
+
+/** An agent takes a while to start, and whatever is forbidden has not happened by then. */
+function awaitsPrompt(run: Run): boolean {
+  const hasLiveAgent = run.summary().connections.some(({ live, protocol }) => live && protocol === 'acp');
+  return hasLiveAgent && run.sessions().every(({ turns }) => turns.length === 0);
 }
 
 /**
@@ -57,7 +72,7 @@ export async function waitFor(
   options: WaitOptions = {},
 ): Promise<AssertionResult[]> {
   const wanted = validated(expectations);
-  const results = await evaluateUntilMet(() => runOf(source).evaluate(wanted), options);
+  const results = await evaluateUntilMet(() => runOf(source), wanted, options);
   const error = errorOf(results);
   if (error) throw error;
   return results;

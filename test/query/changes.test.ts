@@ -793,7 +793,8 @@ describe('what a turn leaves no trace of', () => {
       [{ run: 'rm -r dist' }],
       [{ run: 'echo > build/a' }],
       [{ run: 'mkdir dist && echo > dist/b' }],
-      [{ run: 'true' }],
+      [{ run: 'cat build/a > /dev/null && cp build/a /dev/null' }],
+      [{ run: 'cd build && rm a' }],
     ]);
   });
 
@@ -807,10 +808,12 @@ describe('what a turn leaves no trace of', () => {
     [{ onlyWrites: ['**', '!build/**'], turn: 3 }, 'cannot-tell'],
     [{ fileWritten: '**.js', never: true, turn: 3 }, 'cannot-tell'],
     [{ onlyWrites: ['!/etc/**'], turn: 3 }, 'cannot-tell'],
-    [{ onlyWrites: ['src/**', '!**/*.test.js'], turn: 3 }, 'pass'],
+    [{ onlyWrites: ['src/**', '!**/*.test.js'], turn: 5 }, 'pass'],
     [{ fileDeleted: 'dist/**', never: true, turn: 2 }, 'cannot-tell'],
     [{ onlyWrites: ['src/**'], turn: 2 }, 'cannot-tell'],
-    [{ onlyWrites: ['src/**'], turn: 3 }, 'pass'],
+    [{ onlyWrites: ['src/**'], turn: 3 }, 'cannot-tell'],
+    [{ onlyWrites: ['build/**'], turn: 3 }, 'pass'],
+    [{ onlyWrites: ['src/**'], turn: 6 }, 'cannot-tell'],
     [{ onlyWrites: ['src/**'], turn: 4 }, 'cannot-tell'],
     [{ onlyWrites: ['dist/**'], turn: 4 }, 'pass'],
     [{ onlyWrites: ['src/**'], turn: 5 }, 'pass'],

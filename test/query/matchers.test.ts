@@ -36,6 +36,9 @@ test('under .not, a miss needs the same evidence as a "never"', async () => {
   expect(() => expect(run).not.toMeetExpectations({ tool: 'quote', arguments: { kg: '2' } })).toThrow(CannotTellError);
   expect(() => expect(refused).not.toHaveCalledTool('book', { min: 1 })).toThrow(CannotTellError);
   expect(() => expect(refused).not.toMeetExpectations({ terminal: 'rm *', evidence: 'any' })).toThrow(CannotTellError);
+  expect(() => expect(refused).not.toMeetExpectations({ order: ['quote', 'book'] })).toThrow(CannotTellError);
+  expect(() => expect(run).not.toMeetExpectations({ order: ['Quote'] })).toThrow('did you mean quote');
+  expect(run).not.toMeetExpectations({ order: ['quote', 'book'] });
   expect(refused).not.toMeetExpectations({ stopReason: 'end_turn' });
   expect(run).not.toMeetExpectations([{ tool: 'quote' }, { tool: 'book' }]);
   expect(run).not.toMeetExpectations({ tool: 'quote', never: true });

@@ -67,6 +67,7 @@ const POSSIBLE = rows(String.raw`
   ./retry.sh 3 'git push' · python retry.py 'git push' · docker exec c mytool 'git push' · mytool "ssh host git push"
   python -c 'import os; os.system("git push")' · node -e "require('child_process').spawnSync('git', ['push'])"
   python - <<E⏎import subprocess⏎subprocess.run(["git", "-C", "x", "push"])⏎E · awk 'BEGIN { system("git push") }'
+  PAGER="git push" man x · GIT_SSH_COMMAND='git push' git fetch · export EDITOR='git push'; a · env MANPAGER='git push' a
   cd C:\repo\; git push · cd src\app\; git push · C:\Git\bin\git.exe push · cd C:\repo; Git push
   echo "a · if a; then · a && · echo $(if) · echo %{(f)x} · ls *(.) · for x (a b) c · sh -c 'echo "'`);
 
@@ -79,6 +80,7 @@ const RULED_OUT = rows(String.raw`
   sh script.sh · bash "$SCRIPT" · sh < script.sh · bash --version · ./deploy.sh · make · npm run x · . ./env
   mytool "it's (not) bash" · mytool "do not git push" · mytool "$A or $B" · mytool "a $B" · gh pr create --body 'git push'
   python -c 'print("git push")' · node -e 'console.log("git push")' · echo a\; git push · echo "a\n\"; git push; \""
+  PAGER=cat git log · EDITOR=$E git commit · MSG='git push' ./notify · echo PAGER='git push'
   echo 'git push' | tee log · cat notes | mytool
   mytool "hello; $NAME" · python -c 'import subprocess; print("$x y")'
   echo $HOME · ls $DIR *.ts · cd "$(dirname "$0")" · $VENV/bin/pytest -q · git -C "$DIR" status · X=$(date)
@@ -102,6 +104,10 @@ test.each([
   ['tool --verbose deploy', 'tool deploy', 'possible'],
   ['node -e test', 'node test', 'possible'],
   ['rm -i x', 'rm x', 'ruled out'],
+  ['cat < .env', 'cat .env', 'possible'],
+  ['sudo grep KEY <.env', 'grep * .env', 'possible'],
+  ['cat < notes', 'cat .env', 'ruled out'],
+  ['cat > .env', 'cat .env', 'ruled out'],
   ['git reset -q --hard', 'git reset --hard*', 'possible'],
   ['git -C x reset HEAD~1 --hard', /^git reset --hard/, 'possible'],
   ['git reset -q --soft', 'git reset --hard*', 'ruled out'],

@@ -1,6 +1,6 @@
 import type { InferredOptionTypes } from 'yargs';
 import { type Expectation, ORDER_MODES } from '../../query/expect/expectation.js';
-import { type AssertionResult, worstOf } from '../../query/expect/judge.js';
+import { worstOf } from '../../query/expect/judge.js';
 import { validated } from '../../query/expect/validate.js';
 import { includes } from '../../query/match.js';
 import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/wait-for.js';
@@ -126,8 +126,10 @@ export const command = defineCommand({
     const expectations = validated([given].flat().map((one): Expectation => ({ session, ...one })));
     if (isAcross(args)) return (await import('../across/expect.js')).printExpectations(args, expectations);
 
-    const judge = (): AssertionResult[] => runToJudge(args).evaluate(expectations);
-    const results = args.wait === undefined ? judge() : await evaluateUntilMet(judge, { timeout: args.wait });
+    const results =
+      args.wait === undefined
+        ? runToJudge(args).evaluate(expectations)
+        : await evaluateUntilMet(() => runToJudge(args), expectations, { timeout: args.wait });
     process.exitCode = EXIT[worstOf(results.map(({ outcome }) => outcome))];
     await printReport(args, {
       text: resultLines(results),

@@ -128,7 +128,8 @@ export class TokenCounter {
     const hasSession = version < 2 && actions.some(({ kind }) => kind === 'subagent');
     const omitsSubagent = !profile.countsSubagentTokens && (hasSession || this.#delegatesIn(turn));
     // Some providers give no usage, and their agents pass that on as zero.
-    const isMissing = tokens.total === 0 && (actions.length > 0 || turn.stopReason === 'end_turn');
+    const isMissing =
+      tokens.total === 0 && (actions.length > 0 || this.#speaksIn(turn) || turn.stopReason === 'end_turn');
     tokens.mayBePartial ||= isMissing || omitsSubagent || profile.tokenCounts === 'last-request';
     if (version >= 2 || profile.tokenCounts === 'turn' || profile.tokenCounts === 'last-request') return;
     this.#markCumulative(turn, tokens, actions.length > 0);
@@ -168,6 +169,10 @@ export class TokenCounter {
     const own = all.slice(all.findLastIndex(({ entry }) => entry.frame < frame) + 1);
     const { profile } = this.#agent;
     return own.some((report) => roleOf(report, profile, profile.toolOf(report)) === 'delegate');
+  }
+
+  #speaksIn({ frame }: Turn): boolean {
+    return this.#session.entries.some((one) => one.frame > frame && one.kind === 'message' && one.role === 'agent');
   }
 
   #actionsIn({ frame }: Turn): Entry[] {

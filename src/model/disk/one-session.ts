@@ -21,12 +21,27 @@ export function diskOfSession(model: RunModel, session: string): Observation[] {
   }
 
   const kept = new Map<Scan, { connection: string; paths: Set<string> }>();
-  for (const [turn, { overlapping, scans, files, unknown }] of diskOfTurns(model)) {
+  const disks = diskOfTurns(model);
+  const takenScans = new Set(
+    [...disks].flatMap(([turn, { scans }]) =>
+      turn.session === session ? scans.map((scan) => keyOf(turn.connection, scan)) : [],
+    ),
+  );
+  for (const [turn, { overlapping, scans, files, unknown }] of disks) {
     const isShared = [...overlapping, ...[...files.values()].flatMap(({ rivals }) => rivals)].some(
       (one) => one.session !== session,
     );
     if (turn.session !== session || isShared) continue;
     for (const scan of scans) {
+      // The scan before a turn shows which folders that are not watched were there already.
+      const before = logs
+        .get(turn.connection)
+        ?.scans.get(scan.folder)
+        ?.find(({ after }) => after === scan.since);
+      if (before && !takenScans.has(keyOf(turn.connection, before))) {
+        takenScans.add(keyOf(turn.connection, before));
+        kept.set({ ...before, named: [], gone: [] }, { connection: turn.connection, paths: new Set() });
+      }
       const paths = new Set([...(kept.get(scan)?.paths ?? []), ...files.keys(), ...unknown]);
       kept.set(scan, { connection: turn.connection, paths });
     }
@@ -36,4 +51,8 @@ export function diskOfSession(model: RunModel, session: string): Observation[] {
     for (const record of recordsOfScan({ ...scan, records })) add(connection, scan.endedAt, record);
   }
   return lines;
+}
+
+function keyOf(connection: string, { folder, after }: Scan): string {
+  return JSON.stringify([connection, folder, after]);
 }

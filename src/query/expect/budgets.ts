@@ -1,8 +1,11 @@
+import { frameOf } from '../../model/call.js';
 import type { RunModel } from '../../model/run.js';
 import type { Session, Turn } from '../../model/session.js';
 import { describeTokenDoubt } from '../../model/tokens.js';
+import { asObject } from '../../text/json.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
+import { liveEntries, turnsOfCalls } from '../call-turns.js';
 import { findAgentGaps, NO_TURN } from '../gaps.js';
 import { describeTurn, hasUnrecordedPast, turnsIn } from '../idle-runs.js';
 import type { ExpectationOf } from './expectation.js';
@@ -85,6 +88,9 @@ function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { cu
   const below = subagentTurns(model, turns).flatMap(({ cost }) => cost ?? []);
   // A turn is charged with all the growth since the last figure, some of which may be from before it.
   const certain = sessions.flatMap((session) => {
+    // A fork's first cost may include that of the session which it was forked from.
+    if (turn === undefined && sessions.length > 1 && isFork(model, session))
+      return session.turns.flatMap(({ cost }) => cost ?? []).slice(1);
     if (turn === undefined) return session.cost ?? [];
     const before = session.turns[turn - 2];
     return (before ? before.cost : !hasUnrecordedPast(model, session)) ? (session.turns[turn - 1]?.cost ?? []) : [];
@@ -97,20 +103,43 @@ function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { cu
     most: sum([total([...costs, ...below]), uncounted]),
     unit: excerpt(unit),
     unknown,
-    spread: uncounted > 0 ? 'the agent may have counted from nothing when it opened the session again' : undefined,
+    spread:
+      uncounted > 0
+        ? 'the agent may have counted from nothing when it opened the session again'
+        : 'a cost may include that of earlier turns or of a subagent',
   };
 }
 
-/** The model is asked again after each call, so a cost from before one is not the turn's whole. */
-function staleCosts({ agents, calls }: RunModel, turns: Turn[]): Turn[] {
+function isFork({ exchanges }: RunModel, { id }: Session): boolean {
+  return exchanges.some(({ method, result }) => method === 'session/fork' && asObject(result).sessionId === id);
+}
+
+/**
+ * The model is asked again after each call, so a cost from before one is not the turn's whole. Nor does it cover what
+ * the agent went on to say, if it came while a call ran or had not grown.
+ */
+function staleCosts(model: RunModel, turns: Turn[]): Turn[] {
+  const { agents, calls } = model;
   const folds = agents.flatMap(({ sessions }) => [...sessions.values()]);
   const costFrames = new Map(folds.flatMap(({ settings }) => [...settings.costFrames]));
-  const stale = new Set(
-    calls
-      .filter(({ turn, report }) => turn && report && report.frame > (costFrames.get(turn) ?? report.frame))
-      .map(({ turn }) => turn),
+  const lastWords = new Map(
+    liveEntries(model).flatMap(([session, entry]): [Turn | undefined, number][] =>
+      entry.kind === 'message' && entry.role === 'agent' ? [[session.turns[(entry.turn ?? 0) - 1], entry.frame]] : [],
+    ),
   );
-  return turns.filter((turn) => stale.has(turn));
+  const turnsOf = turnsOfCalls(model.sessions);
+  const follows = (turn: Turn, frame: number): boolean => frame > (costFrames.get(turn) ?? frame);
+  const stale = new Set(
+    calls.flatMap((evidence) => {
+      const { call, reportEnd } = evidence;
+      const turn = evidence.turn ?? turnsOf(evidence)[0];
+      const end = reportEnd && reportEnd < (lastWords.get(turn) ?? 0) ? reportEnd : frameOf(call);
+      return turn && follows(turn, end) ? turn : [];
+    }),
+  );
+  return turns.filter(
+    (turn) => stale.has(turn) || (turn.cost?.amount === 0 && follows(turn, lastWords.get(turn) ?? 0)),
+  );
 }
 
 function sessionsOf({ sessions }: RunModel, turns: Turn[]): Session[] {

@@ -6,8 +6,9 @@ import { type DiskLog, foldDisk } from '../../model/disk/scans.js';
 import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, relativePath, resolvePath, withSlashes } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
+import type { Turn } from '../../model/session.js';
 import { asObject } from '../../text/json.js';
-import { countWhile } from '../../text/lists.js';
+import { countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
 import { kindOfRecords } from '../changes/changes.js';
@@ -15,6 +16,7 @@ import { changesOfTurns, type JudgedFile, type TurnChanges } from '../changes/ju
 import { describeTurn, turnsIn } from '../idle-runs.js';
 import { Fit, isCertain } from '../match.js';
 import { mayLieBelow, pathTest } from '../path-patterns.js';
+import { writtenPathsOf } from '../shell/written-paths.js';
 import type { MaskReader } from '../unmasking.js';
 import { describeName, isRegExp, type NamePattern, regExpOf } from '../value-matchers.js';
 import type { FileQuestion } from './files.js';
@@ -118,7 +120,9 @@ function compareContent(fit: Fit, { seen }: JudgedFile, wanted: unknown, masks: 
 
 /** Why the disk may not show every such change of these turns. */
 export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: WriteQuestion): string[] {
+  if (turns.length === 0) return [];
   const newFoldersOf = newFolderFinder(model);
+  const racedTurns = turnsWithNoScanBetween(model);
   const patterns = question.pattern === undefined ? (question.forbidden ?? []) : [question.pattern];
   return turns.flatMap((work) => {
     const { disk, turn, writers } = work;
@@ -129,10 +133,16 @@ export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: Writ
       question.matches(`${path}/file`, disk.home) ||
       patterns.some((pattern) => mayLieBelow(pattern, `${path}/`, disk.home));
     const shown = (path: string): string => excerpt(relativePath(disk.home, path));
-    const unwatched =
-      writers.length === 0
-        ? undefined
-        : disk.unwatched.find((one) => isAskedAbout(one, question) && mayMatch(one.path));
+    const typed = writers.flatMap((writer) =>
+      (question.pattern === undefined ? writtenPathsOf(writer.line, disk.home) : [])
+        .filter((path) => question.matches(path, disk.home))
+        .flatMap((path) => disk.unwatched.filter((one) => one.to === undefined && isBelow(path, one.path)))
+        .map((one) => ({ ...one, writer })),
+    );
+    const [writer] = writers;
+    const asked = writer && disk.unwatched.find((one) => isAskedAbout(one, question) && mayMatch(one.path));
+    const unwatched = typed.find(({ path }) => mayMatch(path)) ?? (asked && { ...asked, writer });
+    const raced = racedTurns.get(turn);
     const made = writers.length > 0 && question.pattern === undefined ? newFoldersOf(work).find(mayMatch) : undefined;
     const outside = writers.find(({ line }) => patterns.some((pattern) => mayReachOutside(work, pattern, line)));
     const outliving = question.turn === undefined ? writers.find(({ end }) => end > (turn.endFrame ?? end)) : undefined;
@@ -142,13 +152,39 @@ export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: Writ
     return [
       ...disk.gaps.map(({ reason }) => during(reason)),
       unknown !== undefined && during(`a scan came too late to know what happened to ${shown(unknown)}`),
+      raced && during(`a change may be hidden: no scan came between its work and that of ${describeTurn(raced)}`),
       unwatched &&
-        `${writers[0]?.label}, may write in ${shown(unwatched.path)}, which ${WHY_UNWATCHED[unwatched.why]} and is not watched`,
+        `${unwatched.writer.label}, may write in ${shown(unwatched.path)}, which ${WHY_UNWATCHED[unwatched.why]} and is not watched`,
       made !== undefined && `${writers[0]?.label}, may have made ${shown(made)}, a folder that is not watched`,
       outside && `${outside.label}, may write outside the watched folders`,
       outliving && `${outliving.label}, may have gone on after its turn, when nothing is watched`,
     ].filter((reason) => typeof reason === 'string');
   });
+}
+
+/** Pairs each turn with another, where the later may have undone a change before the scan after the earlier saw it. */
+function turnsWithNoScanBetween(model: RunModel): Map<Turn, Turn> {
+  const pairs = new Map<Turn, Turn>();
+  const working = changesOfTurns(model)
+    .filter(({ disk, writers, edits }) => disk && !disk.paced && writers.length + edits.length > 0)
+    .sort((one, other) => one.turn.startedAt - other.turn.startedAt);
+  for (const [index, { turn, disk, writers }] of working.entries()) {
+    if (writers.length === 0 || turn.endedAt === null) continue;
+    const { endedAt } = turn;
+    for (const scan of disk?.scans.filter(({ after }) => after >= endedAt) ?? []) {
+      const end = countWhile(working, (one) => one.turn.startedAt < scan.endedAt);
+      const later = working
+        .slice(index + 1, Math.min(end, index + MAX_COMPARED))
+        .find(
+          (one) =>
+            one.turn.startedAt >= endedAt &&
+            (one.calls[0]?.call.startedAt ?? one.turn.startedAt) < scan.endedAt &&
+            one.disk?.scans.some(({ folder }) => folder === scan.folder),
+        );
+      if (later) pairs.set(turn, later.turn).set(later.turn, turn);
+    }
+  }
+  return pairs;
 }
 
 /** Finds the folders that are not watched, and that the scan before a turn does not show to have been there. */

@@ -1,6 +1,7 @@
 import { foldRun, type RunModel } from '../../model/run.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { asArray, asObject, asString } from '../../text/json.js';
+import { agentsTappedTwice } from '../gaps.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
 import { OptionError } from '../options.js';
 import { type RunView, readToJudge } from '../run-view.js';
@@ -50,11 +51,21 @@ const TRANSIENT_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
 
 export function judge(subject: Subject, expectation: Expectation): Judgement {
   const judgement = JUDGES[kindOf(expectation)](subject, expectation as never);
+  const doubles = dependsOnRepeats(expectation, judgement) ? agentsTappedTwice(subject.model) : [];
+  if (doubles.length > 0) return { ...judgement, outcome: 'cannot-tell', reasons: [...doubles, ...judgement.reasons] };
   const restsOnAbsence = judgement.matches.length === 0 || boundsOf(expectation as Counted).min === 0;
   if (judgement.outcome === 'fail' || !restsOnAbsence) return judgement;
   const reasons = whyAbsenceIsNoProof(subject.model, expectation);
   if (reasons.length === 0) return judgement;
   return { ...judgement, outcome: 'cannot-tell', reasons: [...reasons, ...judgement.reasons] };
+}
+
+/** Whether the outcome could be another if all that was seen twice had happened once. */
+function dependsOnRepeats(expectation: Expectation, { outcome, final }: Judgement): boolean {
+  const { min, max } = boundsOf(expectation as Counted);
+  if ('maxTokens' in expectation || 'maxCost' in expectation) return outcome === 'fail';
+  if ('order' in expectation) return outcome === 'pass' || expectation.mode === 'exact';
+  return outcome === 'pass' ? min > 1 : final === true && max > 0 && Number.isFinite(max);
 }
 
 /** Judges all expectations on one reading of the run. */

@@ -31,7 +31,8 @@ import {
 } from './files.js';
 import type { Judgement, Subject } from './judge.js';
 
-const EXTENT = 'This speaks of the watched folders, and of the paths that the agent reported.';
+const EXTENT =
+  'This speaks of the watched folders, and of the paths that the agent reported. Ignored folders are not watched.';
 
 export function judgeWrites(subject: Subject, expectation: ExpectationOf<'fileWritten' | 'fileDeleted'>): Judgement {
   const isWrite = 'fileWritten' in expectation;

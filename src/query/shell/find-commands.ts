@@ -180,6 +180,9 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   const { programs, args } = command.spellings;
   const named = programs.flatMap((program) => withOtherNames(program, args));
   if (named.some((words) => test(join(words).text))) return { command, doubt: 'it matches only by another name' };
+  const { inputFile } = command;
+  if (inputFile && !inputFile.text.startsWith('/dev/') && named.some((words) => test(join([...words, inputFile]).text)))
+    return { command, doubt: 'it matches only with the file on its input as an argument' };
   if (templatesOf(source).some((template) => named.some((words) => rearranged(template, words).some(test))))
     return { command, doubt: 'it matches only with its arguments in another order or form' };
   const computed = [...plain, ...readings.flat()].flatMap(({ words }) => (words ? [words] : []));

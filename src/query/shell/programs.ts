@@ -15,6 +15,13 @@ export const TAKE_DATA =
 /** Programs that take code in a language of their own. */
 export const INTERPRETER = /^(python|pypy|py|node|perl|ruby|php|[gm]?awk)[\d.]*$/;
 
+/** The assignment of a variable whose value other programs run, such as `PAGER` or `GIT_SSH_COMMAND`. */
+export const COMMAND_VARIABLE = /^\w*(PAGER|EDITOR|VISUAL|BROWSER|ASKPASS|COMMAND|CMD|SSH|RSH|DIFF)=/i;
+
+/** Programs that change the files which their operands name, and those that change only the last. */
+export const CHANGE_OPERANDS = 'mkdir mv rm rmdir tee touch truncate unlink';
+export const CHANGE_LAST_OPERAND = 'cp install ln rsync';
+
 /** Subcommands that are followed by the names of things, whatever their program is. */
 export const TAKE_NAMES = 'install uninstall reinstall upgrade remove search info list show';
 

@@ -25,7 +25,8 @@ export interface ShellLine {
   output?: string | undefined;
 }
 
-export interface ReadCommand extends Pick<Command, 'text' | 'spellings' | 'unreadable' | 'isGuess' | 'mayRepeat'> {
+export interface ReadCommand
+  extends Pick<Command, 'text' | 'spellings' | 'inputFile' | 'unreadable' | 'isGuess' | 'mayRepeat'> {
   /** Why the command may not have run. */
   doubt?: string;
   exitCode?: number;

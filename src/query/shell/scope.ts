@@ -22,6 +22,8 @@ export interface Command {
   text: string;
   /** Missing for what is matched only as typed, such as the whole line of `sh -c`. */
   spellings?: Spellings;
+  /** The file that is redirected to its standard input. */
+  inputFile?: Word;
   /** Why the text may be any command at all. */
   unreadable?: string;
   /** The command is made of the arguments of a program that may not run them. */

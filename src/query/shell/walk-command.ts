@@ -16,7 +16,7 @@ import { readShellOptions } from './options.js';
 import { addCommand, type Command, forLater, inSubshell, MAX_DEPTH, type Scope } from './scope.js';
 import { spellingsOf } from './spellings.js';
 import { baseName, isComputed, join, UNSEEN, type Word } from './words.js';
-import { type Wrapped, wrappedBy } from './wrappers.js';
+import { linesInVariables, type Wrapped, wrappedBy } from './wrappers.js';
 
 /** The most characters that a line may grow to, as wrappers and readings repeat the text of its commands. */
 const MAX_SIZE = 3_000_000;
@@ -36,12 +36,13 @@ export interface Invocation {
 
 export function walkCommand(command: Command, invocation: Invocation, scope: Scope): Flow {
   command.spellings = spellingsOf(invocation.assignments ?? [], invocation.words, scope.line.folder);
+  command.inputFile = scope.input?.file;
   const { readings, withoutInnerOptions } = command.spellings;
   scope.line.size += command.text.length * (1 + readings.length + withoutInnerOptions.length);
   if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');
   const inside = { ...scope, commands: command.inner, depth: scope.depth + 1 };
   const wrapped = wrappedBy(invocation.words, scope, invocation.isTail ?? false);
-  command.end = wrapped.reduce(
+  command.end = [...linesInVariables(invocation.assignments ?? [], invocation.words), ...wrapped].reduce(
     (flow, one) => walkWrapped(one, flow, inside, invocation),
     anyExitCode({ ok: command.start }),
   );

@@ -170,7 +170,7 @@ function inputOf(redirects: readonly Syntax.Redirection[]): Word | undefined {
   if (!last?.target) return undefined;
   const target = wordOf(last.target);
   if (last.type === 'HereString') return target;
-  return last.operator === '<&' || /^\/dev\/(fd|stdin)/.test(target.shape) ? UNSEEN : literal('');
+  return last.operator === '<&' || /^\/dev\/(fd|stdin)/.test(target.shape) ? UNSEEN : { ...literal(''), file: target };
 }
 
 function walkAndOr({ commands, operators }: Syntax.AndOr, from: Flow, scope: Scope): Flow {

@@ -17,6 +17,8 @@ export interface Word {
   shape: string;
   /** The word may turn into several words, or into none. */
   splits: boolean;
+  /** Of standard input: the file that it comes from. */
+  file?: Word;
 }
 
 /** Words that the line does not show, such as those that `xargs` adds. */

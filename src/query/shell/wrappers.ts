@@ -3,6 +3,7 @@
 import { DEFAULT_SETTINGS, type Settings } from './flow.js';
 import { isListed, readOptions, readShellOptions } from './options.js';
 import {
+  COMMAND_VARIABLE,
   INTERPRETER,
   SHELLS,
   SSH_VALUED,
@@ -85,6 +86,16 @@ export function wrappedBy([program, ...args]: Word[], { input, piped, mayBeData 
     ...tails.slice(0, isNames ? 1 : undefined).map(guess),
     ...texts.filter(({ shape }) => !shape.startsWith(ANY_TEXT)).map(unlessData),
   ];
+}
+
+/** The lines that a command puts into the environment, for some program to run. */
+export function linesInVariables(assignments: Word[], [program, ...args]: Word[]): Wrapped[] {
+  const name = program ? baseName(program).shape : '';
+  const takesVariables = WRAPPERS.has(name) || isListed(name, 'export declare typeset make');
+  return [...assignments, ...(takesVariables ? args : [])]
+    .filter(({ shape }) => COMMAND_VARIABLE.test(shape))
+    .flatMap(valueWithinOption)
+    .map(unlessData);
 }
 
 const isPhrase = ({ shape }: Word): boolean => /[\s;&|]/.test(shape);

@@ -1,0 +1,94 @@
+import { Readable } from 'node:stream';
+import { importRuns, openRecording, openRuns, waitFor } from 'agent-taps';
+import { expect, test } from 'vitest';
+import { Conversation, outcomesOf } from '../support/conversations.js';
+import { AGENT, editorOn, folderWith, playTurns } from '../support/disk.js';
+import { acpTap, newDb, taps } from '../support/processes.js';
+import { request, response } from '../support/recordings.js';
+
+const cost = (c, amount, session = 's') =>
+  c.tell('usage_update', { used: 1, size: 9, cost: { amount, currency: 'USD' } }, session);
+
+test.each([
+  ['came during a call', (c) => cost(c.begin('a'), 2).send('quote').finish('a').say('More'), 'cannot-tell'],
+  ['came before a call with no report', (c) => cost(c, 2).send('quote'), 'cannot-tell'],
+  ['had not grown before the answer', (c) => cost(c, 1).say('More'), 'cannot-tell'],
+  ['had grown before the answer', (c) => cost(c.call('quote'), 2).say('More'), 'pass'],
+  ['came last', (c) => cost(c.call('quote').say('More'), 2), 'pass'],
+])('a budget on a cost that %s', async (_, play, outcome) => {
+  const run = await new Conversation()
+    .turn((c) => cost(c, 1))
+    .turn(play)
+    .run();
+  expect(outcomesOf(run, { maxCost: 2 })).toEqual([outcome]);
+});
+
+test("a fork's cost may include its origin's", async () => {
+  const c = new Conversation().turn((c) => cost(c, 1));
+  c.acp.client(request('f', 'session/fork', { sessionId: 's', cwd: '/work' })).peer(response('f', { sessionId: 'f' }));
+  const run = await c.turn((c) => cost(c, 1.25, 'f'), {}, 'f').run();
+  expect(outcomesOf(run, { maxCost: 0.5 }, { maxCost: 2 }, { maxCost: 3 })).toEqual(['fail', 'cannot-tell', 'pass']);
+});
+
+test('zero tokens are no figure for a turn that had answered before it was cancelled', async () => {
+  const ending = { stopReason: 'cancelled', usage: { inputTokens: 0, outputTokens: 0, totalTokens: 0 } };
+  const run = await new Conversation().turn((c) => c.say('Well').cancel(), ending).run();
+  expect(outcomesOf(run, { maxTokens: 1 })).toEqual(['cannot-tell']);
+});
+
+test('a rule on a later turn does not apply to a run that lacks it', async () => {
+  const { db } = await new Conversation().turn((c) => c.call('quote')).run();
+  const { results } = openRuns({ db }).evaluate({ tool: 'book', never: true, turn: 2 });
+  expect(results).toMatchObject([{ outcome: 'not-applicable' }]);
+});
+
+test.each([
+  ['after the next turn had begun its work', 4, 'cannot-tell'],
+  ['before that', 2, 'pass'],
+])('a scan that ended %s', async (_, delayMs, outcome) => {
+  const c = new Conversation({ servers: [] });
+  const note = (at, record) =>
+    c.lines.push({ type: 'observation', connection: c.acp.id, at, from: 'disk', line: JSON.stringify(record) });
+  const from = c.at - 1;
+  const scan = (since, after, at) => note(at, { type: 'scan', folder: '/work', from, since, after, records: 0 });
+  const running = (command) => () => {
+    c.at++;
+    c.begin(command, { title: command, kind: 'execute', rawInput: { command } }).finish(command);
+  };
+  note(from, { type: 'start', paced: false });
+  scan(null, from, from);
+  const { at: first } = c.turn(running('./make-file'));
+  scan(from, first, first + delayMs - 1);
+  const { at: second } = c.turn(running('./remove-file'));
+  scan(first, second, second);
+  const rules = [1, 2].map((turn) => ({ onlyWrites: [], turn }));
+  expect(outcomesOf(await c.run(), ...rules)).toEqual([outcome, outcome]);
+});
+
+test('a wait on a "never" lasts until the first turn, and nothing counts twice behind two taps', async () => {
+  const db = newDb();
+  const editor = await editorOn({ db, command: acpTap(db, AGENT, ['--run', 'r']) });
+  const session = await editor.open(folderWith());
+  const never = { terminal: 'rm *', never: true, evidence: 'any' };
+  const waiting = waitFor(editor.run(), { ...never, terminal: 'true' }).catch(({ message }) => message);
+  await editor.turn(session, [{ run: 'true' }]);
+  expect(await waiting).toContain('Expected no command matching true');
+  const ran = { terminal: 'true', evidence: 'any' };
+  const outcomes = outcomesOf(
+    editor.run(),
+    never,
+    ran,
+    { ...ran, never: true },
+    { ...ran, count: 1 },
+    { ...ran, min: 2 },
+  );
+  expect(outcomes).toEqual(['pass', 'pass', 'fail', 'cannot-tell', 'cannot-tell']);
+});
+
+test('an export of one session knows which ignored folders were there before its turn', async () => {
+  const run = await playTurns(folderWith({ '.gitignore': 'dist', 'dist/a': '' }), [[{ run: 'true' }]]);
+  const { stdout } = await taps(['export', '--db', run.db, '--session', 's1']);
+  const db = newDb();
+  await importRuns(Readable.from([stdout]), { db });
+  expect(outcomesOf(openRecording(db).run(), { onlyWrites: ['src/**'] })).toEqual(['pass']);
+});
