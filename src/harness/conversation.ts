@@ -1,5 +1,9 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { foldDisk } from '../model/disk/scans.js';
 import type { Turn } from '../model/session.js';
 import { unlessAborted, within } from '../os/waits.js';
+import { RunView } from '../query/run-view.js';
+import { read } from '../store/reader.js';
 import { attempt } from '../text/errors.js';
 import { excerpt, formatDuration } from '../text/text.js';
 import type { AgentClient } from './agent-client.js';
@@ -7,11 +11,11 @@ import { AgentError, during } from './agent-error.js';
 import type { AgentTurn } from './agent-run.js';
 import { type CancelAfter, cancelIsDue } from './cancel-after.js';
 import type { RunOptions } from './options.js';
-import { scanned } from './scans.js';
 import type { StandIns } from './stand-ins.js';
 
 const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 const MAX_NAMED_CALLS = 5;
+const POLL_MS = 10;
 
 /** Starts the agent and takes it through the prompts, unless the time runs out or the run is stopped. */
 export async function converse(client: AgentClient, standIns: StandIns, options: RunOptions): Promise<AgentTurn[]> {
@@ -72,4 +76,20 @@ function timedOut(client: AgentClient, timeout: number): AgentError {
     });
   const problem = `The agent timed out after ${formatDuration(timeout)}${during(client.activity)}.${open.join('')}`;
   return new AgentError('TIMEOUT', problem, { isExplained: open.length > 0 });
+}
+
+/** Waits until the tap has scanned the workspace since that time, or cannot. Scans then come exactly between turns. */
+async function scanned({ process: { tap }, workspace, sessionId, gone }: AgentClient, since: number): Promise<void> {
+  const { name } = tap.run();
+  const isDone = (view: RunView): boolean => {
+    const logs = foldDisk(view.observations());
+    // Other agents may be adding to the same run.
+    const waitedFor = view.connections.filter(({ id, live, complete, cwd }) => {
+      const log = logs.get(id);
+      const isOurs = log?.paced && cwd === workspace && (log.sessions.size === 0 || log.sessions.has(sessionId));
+      return live && complete && isOurs && log.failure === undefined;
+    });
+    return waitedFor.every(({ id }) => (logs.get(id)?.scans.get(workspace)?.at(-1)?.after ?? -1) >= since);
+  };
+  while (!gone.aborted && !read(tap.db, (reader) => isDone(RunView.open(reader, name)))) await sleep(POLL_MS);
 }

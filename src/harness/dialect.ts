@@ -1,4 +1,5 @@
 import * as acp from '@agentclientprotocol/sdk';
+import { clientOffers } from '../protocol/acp.js';
 import { asObject, asString } from '../text/json.js';
 import { CLIENT_INFO } from './handshake.js';
 import type { Terminals } from './terminals.js';
@@ -36,19 +37,19 @@ interface Services {
 /** With `capabilities`, a request for what they do not offer is answered as by an editor that has no such method. */
 export async function connectV1(stream: acp.Stream, services: Services, capabilities?: object): Promise<Dialect> {
   const { permission, workspace, terminals } = services;
-  const offers = (flag: unknown): boolean => capabilities === undefined || flag === true;
-  const { fs, terminal } = asObject(capabilities);
+  const offers = (method: string): boolean =>
+    capabilities === undefined || clientOffers(asObject(capabilities), method);
   const client = acp
     .client(CLIENT_INFO)
     .onRequest('session/request_permission', async ({ params: { sessionId, toolCall, options }, signal }) => {
       const { toolCallId, title = null } = toolCall;
       return { outcome: await permission({ sessionId, toolCallId, title, command: null, options }, signal) };
     });
-  if (offers(asObject(fs).readTextFile))
+  if (offers('fs/read_text_file'))
     client.onRequest('fs/read_text_file', ({ params }) => readTextFile(workspace(), params));
-  if (offers(asObject(fs).writeTextFile))
+  if (offers('fs/write_text_file'))
     client.onRequest('fs/write_text_file', ({ params }) => writeTextFile(workspace(), params));
-  if (offers(terminal))
+  if (offers('terminal/create'))
     client
       .onRequest('terminal/create', ({ params }) => terminals.create(workspace(), params))
       .onRequest('terminal/output', ({ params }) => terminals.find(params).output())

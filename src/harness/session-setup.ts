@@ -1,7 +1,7 @@
 import type { McpServer } from '@agentclientprotocol/sdk';
 import { configIdOf } from '../model/acp/settings.js';
 import { modeIdsOf, valuesOfOption } from '../protocol/acp.js';
-import { asArray, asObject, type JsonObject } from '../text/json.js';
+import { asObject, asObjects, type JsonObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 import { AgentError, notOffered } from './agent-error.js';
 import type { Dialect } from './dialect.js';
@@ -16,7 +16,7 @@ interface Setting {
 
 /** Reads the `configOptions` in a response of either version. */
 function settingsOf(response: unknown): Setting[] {
-  const options = asArray(asObject(response).configOptions).map(asObject);
+  const options = asObjects(asObject(response).configOptions);
   return options.map((option) => ({
     id: configIdOf(option),
     isMode: option.category === 'mode' || configIdOf(option) === 'mode',

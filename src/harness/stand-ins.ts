@@ -1,5 +1,5 @@
 import type { Turn } from '../model/session.js';
-import type { Observation, Observer } from '../protocol/frame.js';
+import type { Observer } from '../protocol/frame.js';
 import type { Tap } from '../query/tap-process.js';
 import { KeptCredentials } from '../store/masking/kept-credentials.js';
 import { addObservations } from '../store/observations.js';
@@ -85,9 +85,9 @@ export class StandIns {
     const connection = run.sessions().findLast(({ id }) => id === session)?.connection;
     if (connection === undefined) return;
     const observations = notes.flatMap(([from, own]) =>
-      own.map(({ at, note }): Observation => ({ connection, at, from, line: stringifyJson({ session, ...note }) })),
+      own.map(({ at, note }) => ({ at, from, line: stringifyJson({ session, ...note }) })),
     );
-    addObservations(tap.db, run.name, observations, this.#credentials);
+    addObservations(tap.db, run.name, connection, observations, this.#credentials);
   }
 
   async close(): Promise<void> {

@@ -12,7 +12,7 @@ import { describeEntry } from '../query/describe-entry.js';
 import { listRuns } from '../query/listing/listing.js';
 import { runSearcher, searchFrames } from '../query/listing/search.js';
 import { selectRows } from '../store/derived/queries.js';
-import type { Candidate } from '../store/listing-queries.js';
+import type { Candidate } from '../store/queries.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import type { ItemsOf } from './paging.js';

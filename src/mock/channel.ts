@@ -5,7 +5,7 @@ import type { MethodMessage } from '../protocol/message.js';
 import type { LiveClient, SessionAddress } from '../replay/agent/outlet.js';
 import type { SessionOffers } from '../replay/agent/refusals.js';
 import type { Answer, Peer } from '../replay/peer.js';
-import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
+import { asObject, asObjects, asString, type JsonObject } from '../text/json.js';
 import type { ListedToolCall } from './state.js';
 
 const MODES = ['ask', 'code', 'plan'];
@@ -50,7 +50,7 @@ export class SessionChannel {
     if (this.version >= 2 && CONVERSATION.test(String(sessionUpdate))) this.#history.push(update);
     if (sessionUpdate === 'current_mode_update') this.mode = asString(currentModeId) ?? this.mode;
     if (sessionUpdate === 'config_option_update') {
-      this.configOptions = asArray(configOptions).map(asObject);
+      this.configOptions = asObjects(configOptions);
       this.mode = asString(this.#modeOption()?.currentValue) ?? this.mode;
     }
     if (sessionUpdate === 'tool_call' || sessionUpdate === 'tool_call_update') this.#noteToolCall(update);

@@ -18,6 +18,13 @@ export interface Reporter {
   miss(message: string): void;
 }
 
+export interface ReplayOptions {
+  speed: number;
+  /** Leaves out what belongs to other sessions. */
+  session?: string;
+  reporter: Reporter;
+}
+
 /** The MCP SDKs drop a notice of progress that they read together with its response. */
 const AFTER_PROGRESS_MS = 25;
 

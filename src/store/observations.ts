@@ -10,11 +10,12 @@ import { ConnectionWriter } from './rows.js';
 const SELECT_OPEN_JOURNALS = `SELECT journal FROM journal_cursors
   JOIN connections ON connections.id = connection_id JOIN runs ON runs.id = run_id WHERE runs.name = ?`;
 
-/** Stores what was noted outside a tap, on the connections of a run that are already there. */
+/** Stores what was noted outside a tap, on a connection of a run that is already there. */
 export function addObservations(
   path: string,
   run: string,
-  observations: Observation[],
+  connection: string,
+  observations: Omit<Observation, 'connection'>[],
   kept: KeptCredentials | undefined,
 ): void {
   inImportTransaction(path, (db) => {
@@ -29,10 +30,7 @@ export function addObservations(
     const select = db.prepare(
       'SELECT connections.id FROM connections JOIN runs ON runs.id = run_id WHERE runs.name = ? AND label = ?',
     );
-    for (const label of new Set(observations.map(({ connection }) => connection))) {
-      const writer = new ConnectionWriter(db, select.pluck().get(run, label) as number, masker);
-      for (const { connection, at, from, line } of observations)
-        if (connection === label) writer.addObservation(at, from, line);
-    }
+    const writer = new ConnectionWriter(db, select.pluck().get(run, connection) as number, masker);
+    for (const { at, from, line } of observations) writer.addObservation(at, from, line);
   });
 }

@@ -95,7 +95,7 @@ export function runsToPrune(path: string, criteria: PruneCriteria): StoredRun[] 
 
 function planPrune(db: Database, { runs: names, before, maxBytes }: PruneCriteria): StoredRun[] {
   const inUse = runsInUse(db);
-  const rows = selectRunsWithActivity(db, 'longest idle');
+  const rows = selectRunsWithActivity(db);
   for (const name of names ?? []) {
     const why = inUse.get(name);
     if (why) throw new TapsError('USAGE', `Run ${excerpt(name)} cannot be deleted: ${why}. Nothing was deleted.`);
@@ -121,14 +121,14 @@ function planPrune(db: Database, { runs: names, before, maxBytes }: PruneCriteri
 /** How many runs may be deleted at all. */
 function countIdleRuns(db: Database): number {
   const inUse = runsInUse(db);
-  return selectRunsWithActivity(db, 'longest idle').filter(({ name }) => !inUse.has(name)).length;
+  return selectRunsWithActivity(db).filter(({ name }) => !inUse.has(name)).length;
 }
 
 /** Deletes all in one transaction, save any that has been used since it was chosen. Returns those deleted. */
 function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
   const deleteAll = db.transaction(() => {
     const inUse = runsInUse(db);
-    const rows = new Map(selectRunsWithActivity(db, 'longest idle').map((row) => [row.name, row]));
+    const rows = new Map(selectRunsWithActivity(db).map((row) => [row.name, row]));
     return runs.filter(({ name, lastActiveAt }) => {
       const row = rows.get(name);
       if (row?.lastActiveAt !== lastActiveAt || inUse.has(name)) return false;

@@ -30,13 +30,12 @@ const PRESUMED_ALIVE_MS = 3_600_000;
 const MAX_IDLE_MS = 7 * 86_400_000;
 
 const SELECT_RUN = 'SELECT id, name, started_at AS startedAt FROM runs';
-const NEWEST_FIRST = 'ORDER BY started_at DESC, id DESC';
 const FRAME_COLUMNS = 'label, at, sender, line, sent, masked, cut, unterminated, http, note';
 const SELECT_FRAME = `SELECT ${FRAME_COLUMNS} FROM frames`;
 const JOIN_CONNECTION = 'CROSS JOIN connections ON connections.id = connection_id';
 
 export function selectRuns(db: Database, limit = -1): RunRow[] {
-  return db.prepare(`${SELECT_RUN} ${NEWEST_FIRST} LIMIT ?`).all(limit) as RunRow[];
+  return db.prepare(`${SELECT_RUN} ORDER BY started_at DESC, id DESC LIMIT ?`).all(limit) as RunRow[];
 }
 
 /** The runs that a tap is still adding to. */
@@ -112,7 +111,7 @@ export function selectObservations(db: Database, run: RunRow, skipped = 0): Iter
 }
 
 export function selectLastFrameRowId(db: Database): number {
-  return db.prepare('SELECT coalesce(max(id), 0) FROM frames').pluck().get() as number;
+  return kept(db, 'SELECT coalesce(max(id), 0) FROM frames').pluck().get() as number;
 }
 
 function* toFrames(db: Database, sql: string, parameters: (number | string)[], count: number): Generator<Frame> {
@@ -148,10 +147,9 @@ export interface ActiveRunRow extends RunRow {
 export const LAST_ACTIVE_AT = `max(coalesce(last_frame_at, runs.started_at), coalesce(
   (SELECT max(coalesce(ended_at, started_at)) FROM connections WHERE run_id = runs.id), runs.started_at))`;
 
-/** Every run, with the time of its last activity. */
-export function selectRunsWithActivity(db: Database, first: 'newest' | 'longest idle'): ActiveRunRow[] {
-  const order = first === 'newest' ? NEWEST_FIRST : 'ORDER BY lastActiveAt, id';
-  const sql = `SELECT id, name, started_at AS startedAt, ${LAST_ACTIVE_AT} AS lastActiveAt FROM runs ${order}`;
+/** Every run, with the time of its last activity, the longest idle first. */
+export function selectRunsWithActivity(db: Database): ActiveRunRow[] {
+  const sql = `SELECT id, name, started_at AS startedAt, ${LAST_ACTIVE_AT} AS lastActiveAt FROM runs ORDER BY lastActiveAt, id`;
   return db.prepare(sql).all() as ActiveRunRow[];
 }
 
@@ -159,4 +157,25 @@ export function selectRunsWithActivity(db: Database, first: 'newest' | 'longest 
 export function selectRunOfJournal(db: Database, key: string): string | undefined {
   const select = db.prepare('SELECT runs.name FROM connections JOIN runs ON runs.id = run_id WHERE journal = ?');
   return select.pluck().get(key) as string | undefined;
+}
+
+export type Candidate = [id: number, connection: string, at: number, from: Sender, line: string, sent: string | null];
+
+/** For `taps ls --grep`: the frames that may have a text. With `mayBeStreamed`, any line of an agent may hold a part of it. */
+export function selectCandidates(
+  db: Database,
+  run: RunRow,
+  text: string,
+  since: number,
+  mayBeStreamed: boolean,
+): Iterable<Candidate> {
+  const sql = `
+    SELECT frames.id, label, at, sender, CAST(line AS TEXT), CAST(sent AS TEXT)
+    FROM frames CROSS JOIN connections ON connections.id = connection_id
+    WHERE frames.run_id = @run AND at >= @since AND (
+      (@streamed AND sender = 'agent') OR line LIKE @like OR sent LIKE @like
+      OR typeof(line) = 'blob' OR (sender = 'stderr' AND instr(line, char(0))))
+    ORDER BY at, frames.id`;
+  const values = { run: run.id, since, like: `%${text}%`, streamed: Number(mayBeStreamed) };
+  return kept(db, sql).raw().iterate(values) as Iterable<Candidate>;
 }

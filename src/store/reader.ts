@@ -6,7 +6,7 @@ import { type Backlog, type IngestOptions, ingest } from './ingest.js';
 import { journalFolder } from './journal-format.js';
 import { listJournals } from './journal-reader.js';
 import { copyRecording, isReadOnly } from './read-only-copy.js';
-import { after, type Database, explainFailure, isBusy } from './sqlite.js';
+import { after, type Database, endSnapshot, explainFailure, isBusy } from './sqlite.js';
 import type { TemporaryDatabase } from './temporary-database.js';
 
 /** How long a reader waits for a locked database. */
@@ -38,7 +38,7 @@ export class Reader {
   }
 
   refresh(wants?: IngestOptions['wants']): void {
-    if (this.db.inTransaction) this.db.exec('COMMIT');
+    endSnapshot(this.db);
     this.backlogs = ingest(this.#database, { timeoutMs: LOCK_TIMEOUT_MS, wants });
     this.db.exec('BEGIN');
   }
@@ -114,7 +114,7 @@ export class WatchedDatabase {
     } catch (error) {
       throw reader.explain(error);
     } finally {
-      if (reader.db.inTransaction) reader.db.exec('COMMIT');
+      endSnapshot(reader.db);
     }
   }
 

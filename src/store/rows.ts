@@ -1,11 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import type { Connection, Frame, Observer, Sender } from '../protocol/frame.js';
-import { latestFrameId, maskEarlierFrames, type Stretch } from './masking/earlier-frames.js';
+import { maskEarlierFrames, type Stretch } from './masking/earlier-frames.js';
 import { textOfBytes } from './masking/escapes.js';
 import { maskHttp } from './masking/http.js';
 import { MaskKey } from './masking/key.js';
 import { StoredMasker } from './masking/masker.js';
 import { StoredStreams } from './masking/stored-streams.js';
+import { selectLastFrameRowId } from './queries.js';
 import { type Database, kept, type Statement } from './sqlite.js';
 
 export type NewConnection = Pick<
@@ -21,11 +22,8 @@ export type NewConnection = Pick<
     source?: string;
   };
 
-export interface FrameDetails extends Pick<Frame, 'http' | 'note'> {
+export interface FrameDetails extends Partial<Pick<Frame, 'http' | 'note' | 'masked' | 'cut' | 'unterminated'>> {
   sent?: Buffer;
-  masked?: boolean;
-  cut?: boolean;
-  unterminated?: boolean;
 }
 
 /** Adds a connection, and its run if that is new. Returns the connection's row id. */
@@ -168,7 +166,7 @@ export class ConnectionWriter {
     if (!this.#masking?.lines.hasNews) return;
     this.#masking.lines.hasNews = false;
     this.#insertWaiting();
-    const last = latestFrameId(this.#db);
+    const last = selectLastFrameRowId(this.#db);
     this.#unaware = { first: this.#unaware?.first ?? last, last };
   }
 

@@ -6,13 +6,17 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Recorded values can have any shape, so they are read through this function and the next three. */
+/** Recorded values can have any shape, so they are read through this function and the next four. */
 export function asObject(value: unknown): JsonObject {
   return isObject(value) ? value : {};
 }
 
 export function asArray(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
+}
+
+export function asObjects(value: unknown): JsonObject[] {
+  return asArray(value).map(asObject);
 }
 
 export function asString(value: unknown): string | undefined {

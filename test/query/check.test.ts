@@ -1,6 +1,6 @@
 import { AssertionFailedError, CannotTellError } from 'agent-taps';
 import { expect, test } from 'vitest';
-import { allRules } from '../../dist/query/check/all-rules.js';
+import { allRules } from '../../dist/query/check/rules.js';
 import { Conversation, FAILED, outcomesOf, rulesOf, runOfTurn, text } from '../support/conversations.js';
 import { query } from '../support/database.js';
 import { callTool, failure, notification, request, response, Script, textResult } from '../support/recordings.js';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { RunFold } from '../../dist/model/run.js';
-import { allRules } from '../../dist/query/check/all-rules.js';
+import { allRules } from '../../dist/query/check/rules.js';
 import { RunCheck } from '../../dist/query/check/run-check.js';
 import { partsOf } from '../support/captures.js';
 import { Conversation, given, OPTIONS, text } from '../support/conversations.js';

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { allRules } from '../../dist/query/check/all-rules.js';
+import { allRules } from '../../dist/query/check/rules.js';
 import { newDb } from '../support/processes.js';
 
 test('the table in docs/checks.md is the one that scripts/write-rules.mjs writes', () => {

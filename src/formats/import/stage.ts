@@ -1,5 +1,5 @@
 import { sendersOf } from '../../protocol/frame.js';
-import { maskQuoted } from '../../store/masking/quoted.js';
+import { maskQuoted } from '../../store/masking/masker.js';
 import { StagedFrames } from '../../store/staged-frames.js';
 import { excerpt } from '../../text/text.js';
 import type { InterchangeLine, LineOf } from '../interchange.js';

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { RecordedServer } from '../../model/mcp/server-names.js';
 import type { RunModel } from '../../model/run.js';
 import { statOf } from '../../os/paths.js';
-import { asArray, asObject, asString } from '../../text/json.js';
+import { asArray, asObject, asObjects, asString } from '../../text/json.js';
 import { escapeWord } from '../environment.js';
 import { STDIO_RELAY } from '../faults/injector.js';
 import { IN_FOLDER } from '../launch.js';
@@ -15,7 +15,7 @@ export function serverOptionsOf(
 ): McpServerOptions | undefined {
   const { command: recorded, cwd, url } = fold.connection;
   const entry = exchanges
-    .flatMap(({ params }) => asArray(params.mcpServers).map(asObject))
+    .flatMap(({ params }) => asObjects(params.mcpServers))
     .findLast(({ name }) => names.some((own) => own === name));
   if (url !== null)
     return { url, type: entry?.type === 'sse' ? 'sse' : undefined, headers: references(entry?.headers) };

@@ -32,7 +32,7 @@ export interface Listener {
 /** How long a request or an idle socket may last is for the two sides to decide. */
 const LIMITS = { requestTimeout: 0, keepAliveTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES };
 
-/** Starts a recording reverse proxy for one server. This file is the entry of the `http-tap` bundle. */
+/** Starts a recording reverse proxy for one server. */
 export async function startListener(options: ListenerOptions): Promise<Listener> {
   const { protocol, url, listen, mask, openRecorder, tunnel } = options;
   const name = `${protocol}-tap`;

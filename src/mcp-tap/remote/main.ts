@@ -15,17 +15,8 @@ import { readSettings, type Settings } from './settings.js';
 /** Runs `mcp-tap --stdio` or `--sign-in`. This file is the entry of the `mcp-remote` bundle. */
 export async function run(options: RemoteTapOptions): Promise<never> {
   if (options.mode === 'sign-in') return signInOnly(options);
-  const connect = (host: Host, settings: Settings, secrets: Secrets): Link => {
-    const authorizer = settings.maySignIn ? new Authorizer(options, settings, secrets) : undefined;
-    const link = new ServerLink(new Endpoint(settings, authorizer), host, secrets, options.transport);
-    return {
-      send: (message) => link.send(message),
-      close() {
-        if (authorizer?.unfinished) host.failAll(authorizer.unfinished);
-        return Promise.all([link.close(), authorizer?.close()]);
-      },
-    };
-  };
+  const connect = (host: Host, settings: Settings, secrets: Secrets): Link =>
+    new ServerLink(options, settings, host, secrets);
   return carryAndRecord({ protocol: 'mcp', options, destination: inheritedDestination, connect });
 }
 

@@ -1,6 +1,6 @@
 import type { Step } from '../../protocol/exchanges.js';
 import type { Message } from '../../protocol/message.js';
-import { asArray, asObject, asString, memberOf } from '../../text/json-shapes.js';
+import { asObject, asObjects, asString, memberOf } from '../../text/json-shapes.js';
 
 const VERSION_KEY = 'io.modelcontextprotocol/protocolVersion';
 
@@ -26,7 +26,7 @@ export class MessageHeaders {
     const { protocolVersion, tools } = asObject(message.result);
     if (exchange?.request.method === 'initialize') this.#revision = asString(protocolVersion);
     if (exchange?.request.method !== 'tools/list') return;
-    for (const { name, inputSchema } of asArray(tools).map(asObject)) this.#inputSchemas.set(name, inputSchema);
+    for (const { name, inputSchema } of asObjects(tools)) this.#inputSchemas.set(name, inputSchema);
   }
 
   of(message: Message | undefined): Record<string, string | undefined> {

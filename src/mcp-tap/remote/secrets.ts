@@ -2,8 +2,8 @@ import { MASK } from '../../model/masks.js';
 import type { Recorder } from '../../shim/recorder.js';
 import { credentialsInCommand, credentialsInEnvironment, credentialsInTable } from '../../store/masking/credentials.js';
 import { maskExcerpts } from '../../store/masking/excerpts.js';
+import { maskQuoted } from '../../store/masking/masker.js';
 import { isCredential } from '../../store/masking/names.js';
-import { maskQuoted } from '../../store/masking/quoted.js';
 import { maskValues } from '../../store/masking/repeats.js';
 import type { Settings } from './settings.js';
 

@@ -6,13 +6,15 @@ import type { RemoteTapOptions } from '../../shim/options.js';
 import { messageOf } from '../../text/errors.js';
 import { excerptJson } from '../../text/json.js';
 import { isErrorResponse } from '../http/response-log.js';
-import type { Endpoint } from './endpoint.js';
+import { Endpoint } from './endpoint.js';
 import type { Host, Outgoing } from './host.js';
 import { LegacySse } from './legacy-sse.js';
 import type { Link } from './life.js';
 import { MessageHeaders, revisionIn } from './message-headers.js';
+import { Authorizer } from './oauth/authorizer.js';
 import { Refusal } from './responses.js';
 import type { Secrets } from './secrets.js';
+import type { Settings } from './settings.js';
 import { StreamableHttp } from './streamable-http.js';
 import { methodOf, SessionEnded, type Transport, type TransportContext } from './transport.js';
 
@@ -26,6 +28,7 @@ const REPEATED_HANDSHAKE_MS = 10_000;
 export class ServerLink implements Link {
   readonly #context: TransportContext;
   readonly #secrets: Secrets;
+  readonly #authorizer: Authorizer | undefined;
   readonly #headers = new MessageHeaders();
   #transport: Transport;
   #mayTrySse: boolean;
@@ -38,13 +41,14 @@ export class ServerLink implements Link {
   #cancelsByDropping = false;
   #isClosed = false;
 
-  constructor(endpoint: Endpoint, host: Host, secrets: Secrets, transport: RemoteTapOptions['transport']) {
+  constructor(options: RemoteTapOptions, settings: Settings, host: Host, secrets: Secrets) {
+    this.#authorizer = settings.maySignIn ? new Authorizer(options, settings, secrets) : undefined;
     const receive = (body: Buffer, details: HttpDetails): Promise<void> =>
       host.deliver(body, details, (step) => this.#headers.learn(step));
-    this.#context = { endpoint, host, receive };
+    this.#context = { endpoint: new Endpoint(settings, this.#authorizer), host, receive };
     this.#secrets = secrets;
-    this.#transport = new (transport === 'sse' ? LegacySse : StreamableHttp)(this.#context);
-    this.#mayTrySse = transport === undefined;
+    this.#transport = new (options.transport === 'sse' ? LegacySse : StreamableHttp)(this.#context);
+    this.#mayTrySse = options.transport === undefined;
   }
 
   async send(message: Outgoing): Promise<unknown> {
@@ -67,9 +71,11 @@ export class ServerLink implements Link {
     return method === 'subscriptions/listen' ? undefined : message.settled;
   }
 
-  close(): Promise<void> {
+  close(): Promise<unknown> {
+    const unfinished = this.#authorizer?.unfinished;
+    if (unfinished) this.#context.host.failAll(unfinished);
     this.#isClosed = true;
-    return this.#transport.close();
+    return Promise.all([this.#transport.close(), this.#authorizer?.close()]);
   }
 
   async #carry(message: Outgoing, signal?: AbortSignal): Promise<void> {

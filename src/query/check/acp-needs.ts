@@ -1,6 +1,6 @@
 import { OPENS_SESSION } from '../../protocol/acp.js';
-import { asArray, asObject, type JsonObject, spell } from '../../text/json.js';
-import { type CheckedMessage, objectsIn } from './message.js';
+import { asArray, asObject, asObjects, type JsonObject, spell } from '../../text/json.js';
+import type { CheckedMessage } from './message.js';
 import { lookUp, type Need, type Use } from './needs.js';
 
 const ACP_V1: Record<string, Need> = {
@@ -54,9 +54,9 @@ export function acpUsesOf({ kind, method, params, result, update, version }: Che
     const name = spell(update.sessionUpdate);
     for (const path of version === 1 ? lookUp(V1_UPDATES, name) : []) uses.push([name, [['client', path]]]);
   } else if (kind !== 'response') uses.push([method, needsOfRequest(method, params, version)]);
-  if (version === 1 && objectsIn((result ?? update).configOptions).some(({ type }) => type === 'boolean'))
+  if (version === 1 && asObjects((result ?? update).configOptions).some(({ type }) => type === 'boolean'))
     uses.push(['a config option of the type boolean', [['client', 'session.configOptions.boolean']]]);
-  if (method === 'initialize' && objectsIn(result?.authMethods).some(({ type }) => type === 'terminal'))
+  if (method === 'initialize' && asObjects(result?.authMethods).some(({ type }) => type === 'terminal'))
     uses.push(['a way to sign in of the type terminal', [['client', 'auth.terminal']]]);
   return uses;
 }

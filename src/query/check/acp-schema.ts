@@ -80,11 +80,7 @@ class AcpSchema {
 
 export const ACP_VERSIONS = [1, 2];
 const schemas = new Map<number, AcpSchema>();
-const schemaOf = (version: number): AcpSchema => getOrAdd(schemas, version, () => new AcpSchema(version));
-
-export function acpValuesOf(version: number, name: string, key?: string): string[] {
-  return schemaOf(version).valuesOf(name, key);
-}
+export const acpSchemaOf = (version: number): AcpSchema => getOrAdd(schemas, version, () => new AcpSchema(version));
 
 /** A method that no version has is an extension, and no fault. */
 export function acpProblemOf(step: Step, from: Sender, version: number): string | undefined {
@@ -92,14 +88,14 @@ export function acpProblemOf(step: Step, from: Sender, version: number): string 
   const method = sent && withPlainProxyName(sent);
   if (method === undefined || method.startsWith('_') || !ACP_VERSIONS.includes(version)) return undefined;
   const label = `${excerpt(method)}${step.kind === 'response' ? "'s result" : ''} is not valid in ACP v${version}`;
-  if (!schemaOf(version).has(method)) {
-    const isOfAnother = step.kind !== 'response' && ACP_VERSIONS.some((other) => schemaOf(other).has(method));
+  if (!acpSchemaOf(version).has(method)) {
+    const isOfAnother = step.kind !== 'response' && ACP_VERSIONS.some((other) => acpSchemaOf(other).has(method));
     return isOfAnother ? `${label}: that version has no such method` : undefined;
   }
   const requestedByClient = (from === 'client') !== (step.kind === 'response');
   // The SDKs take null for an empty result.
   const value = step.kind === 'response' ? (step.message.result ?? {}) : step.message.params;
-  const problem = schemaOf(version).problemOf(method, requestedByClient ? 'agent' : 'client', step.kind, value);
+  const problem = acpSchemaOf(version).problemOf(method, requestedByClient ? 'agent' : 'client', step.kind, value);
   if (problem) return `${label}: ${problem}`;
   const inner = stepWithin(step);
   // A greeting may have the form of another version than the one that its answer fixes.

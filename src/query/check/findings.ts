@@ -1,6 +1,6 @@
 import type { Outcome } from '../expect/judge.js';
-import { allRules } from './all-rules.js';
 import type { Fault } from './rule.js';
+import { allRules } from './rules.js';
 
 export const LEVELS = ['error', 'warning', 'off'] as const;
 export type Level = (typeof LEVELS)[number];

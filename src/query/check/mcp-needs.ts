@@ -1,7 +1,7 @@
 import { META_PREFIX } from '../../model/mcp/server.js';
-import { asObject, type JsonObject, spell } from '../../text/json.js';
+import { asObject, asObjects, type JsonObject, spell } from '../../text/json.js';
 import { STATELESS } from './mcp-schema.js';
-import { type CheckedMessage, objectsIn } from './message.js';
+import type { CheckedMessage } from './message.js';
 import { lookUp, type Need, type Use } from './needs.js';
 
 const MCP: Record<string, Need> = {
@@ -33,7 +33,7 @@ const NOTICES: Record<string, Need> = {
 /** A result may hold requests for input. */
 export function mcpUsesOf({ kind, method, params, result, revision }: CheckedMessage): Use[] {
   if (kind !== 'response') return [[method, needsOf(method, params, revision)]];
-  const inputs = objectsIn(Object.values(asObject(result?.inputRequests))).map(
+  const inputs = asObjects(Object.values(asObject(result?.inputRequests))).map(
     (input): Use => [spell(input.method), needsOf(spell(input.method), asObject(input.params), STATELESS)],
   );
   return revision >= STATELESS && result?.resultType === 'task'

@@ -2,7 +2,7 @@ import { sessionIdOf, updateOf } from '../../protocol/acp.js';
 import type { Step } from '../../protocol/exchanges.js';
 import type { Frame } from '../../protocol/frame.js';
 import { describesHttp } from '../../protocol/http.js';
-import { asArray, asNumber, asObject, asString, excerptJson, type JsonObject } from '../../text/json.js';
+import { asNumber, asObject, asObjects, asString, excerptJson, type JsonObject } from '../../text/json.js';
 import type { Handshake } from './handshake.js';
 
 /** One message, with what most rules ask of it worked out once. */
@@ -56,14 +56,10 @@ export function isConversation({ sessionUpdate }: JsonObject): boolean {
   return typeof sessionUpdate === 'string' && CONVERSATION.test(sessionUpdate);
 }
 
-export function objectsIn(list: unknown): JsonObject[] {
-  return asArray(list).map(asObject);
-}
-
 /** The tools on one page of a server's list. */
 export function toolsIn({ method, result }: CheckedMessage): (JsonObject & { name: string })[] {
   if (method !== 'tools/list') return [];
-  return objectsIn(result?.tools).filter(
+  return asObjects(result?.tools).filter(
     (tool): tool is JsonObject & { name: string } => typeof tool.name === 'string',
   );
 }

@@ -10,7 +10,6 @@ import { outcomeOf, type Subject } from '../expect/judge.js';
 import { findJoinGaps } from '../gaps.js';
 import { whyNothingWasChecked } from '../idle-runs.js';
 import { FLAG, NAME, OBJECT, oneOf, validateOptions } from '../options.js';
-import { allRules } from './all-rules.js';
 import { ConnectionWatch } from './connection-watch.js';
 import { allEditFaults, countComparedEdits } from './edit-faults.js';
 import { type CheckOptions, type CheckResult, type Finding, LEVELS, type RuleId, ruleIds } from './findings.js';
@@ -18,6 +17,7 @@ import { injectedInto } from './injected.js';
 import { topicOf } from './repeats.js';
 import { type CheckedRun, type Fault, nameOf, type Rule } from './rule.js';
 import { incompleteRecording } from './rules/incomplete-recording.js';
+import { allRules } from './rules.js';
 import { addressOf } from './sections.js';
 import { ToolSchemas } from './tool-schemas.js';
 

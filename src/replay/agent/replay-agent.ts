@@ -3,11 +3,11 @@ import { modeIdsOf, OPENS_SESSION, signInIdsOf } from '../../protocol/acp.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import type { MethodMessage, Request, RequestId } from '../../protocol/message.js';
 import { TapsError } from '../../text/errors.js';
-import { asArray, asObject, asString, canonicalJson, excerptJson, type JsonObject } from '../../text/json.js';
+import { asObject, asObjects, asString, canonicalJson, excerptJson, type JsonObject } from '../../text/json.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { Party } from '../choose.js';
 import type { Peer } from '../peer.js';
-import { Playback, type Reporter } from '../playback.js';
+import { Playback, type ReplayOptions, type Reporter } from '../playback.js';
 import type { RecordedRun } from '../recorded.js';
 import { LiveSession } from './live-session.js';
 import { type LiveClient, Outlet } from './outlet.js';
@@ -20,12 +20,9 @@ import {
   type TurnScript,
 } from './scripts.js';
 
-export interface AgentReplayOptions {
-  speed: number;
+export interface AgentReplayOptions extends ReplayOptions {
   /** Recorded writes and commands reach the client. */
   sideEffects: boolean;
-  session?: string;
-  reporter: Reporter;
 }
 
 interface Binding {
@@ -47,7 +44,8 @@ export class AgentReplay {
   readonly #client: LiveClient;
   readonly #reporter: Reporter;
   readonly #bindings = new Map<unknown, Binding>();
-  readonly #answering = new Map<Playback, Promise<unknown>>();
+  /** Resolves once each answer that was begun has been played. */
+  #answered: Promise<unknown> = Promise.resolve();
   /** The recorded sessions that no live one has taken yet. */
   #untaken: RecordedSession[];
 
@@ -72,8 +70,7 @@ export class AgentReplay {
   /** Resolves when the client's input has ended and all that it asked has been answered. */
   async serve(): Promise<void> {
     await this.#client.peer.listen((message) => this.#receive(message));
-    for (const playback of this.#answering.keys()) playback.hurry();
-    await Promise.all([...this.#answering.values(), ...[...this.#bindings.values()].map(({ live }) => live.finish())]);
+    await Promise.all([this.#answered, ...[...this.#bindings.values()].map(({ live }) => live.finish())]);
   }
 
   #receive(message: MethodMessage): void {
@@ -178,10 +175,7 @@ export class AgentReplay {
     // At once: signing in, say, took as long as a person needed.
     const playback = new Playback(script, 0);
     const played = playback.play((message) => outlet.send(message, id, playback));
-    this.#answering.set(
-      playback,
-      played.then(() => this.#answering.delete(playback)),
-    );
+    this.#answered = this.#answered.then(() => played);
   }
 
   #improvise({ id, method, params }: Request, binding: Binding | undefined): void {
@@ -192,9 +186,9 @@ export class AgentReplay {
         version >= 2 ? { info, capabilities: { session: {} } } : { agentInfo: info, agentCapabilities: {} };
       peer.respond(id, { protocolVersion: version, ...identity });
     } else if (method === 'session/set_config_option') {
-      const configOptions = asArray(binding?.recorded.model.configOptions)
-        .map(asObject)
-        .map((option) => (configIdOf(option) === params.configId ? { ...option, currentValue: params.value } : option));
+      const configOptions = asObjects(binding?.recorded.model.configOptions).map((option) =>
+        configIdOf(option) === params.configId ? { ...option, currentValue: params.value } : option,
+      );
       peer.respond(id, { configOptions });
     } else if (method === 'session/list') peer.respond(id, { sessions: [] });
     else if (ACKNOWLEDGED.test(method)) peer.respond(id, {});
@@ -206,7 +200,7 @@ export class AgentReplay {
 function offersOf({ openings, model }: RecordedSession): SessionOffers {
   const results = openings.map(({ request }) => asObject(request.response?.result));
   const modes = results.flatMap(modeIdsOf);
-  const configOptions = [...results, model].flatMap((each) => asArray(each.configOptions)).map(asObject);
+  const configOptions = [...results, model].flatMap((each) => asObjects(each.configOptions));
   // A new session is told all that it has. A mode that came about all the same was of a list that we do not know.
   const isListed = results.some(({ sessionId }) => sessionId !== undefined);
   return {

@@ -2,7 +2,7 @@ import { chosenKind, updateOf } from '../../protocol/acp.js';
 import type { MethodMessage, Notification, Request } from '../../protocol/message.js';
 import { emptyToolCall, mergeToolCallUpdate, type ToolCallState } from '../../protocol/tool-calls.js';
 import { withPlainMasks } from '../../store/masking/masker.js';
-import { asArray, asObject, canonicalJson, type JsonObject, parseJson } from '../../text/json.js';
+import { asObject, asObjects, canonicalJson, type JsonObject, parseJson } from '../../text/json.js';
 import { append } from '../../text/lists.js';
 import { acpVersionOf, type Recorded, type RecordedRequest } from '../recorded.js';
 
@@ -74,7 +74,7 @@ export class RecordedAnswers {
 export function permissionOutcome(live: Request, recorded: RecordedRequest | undefined): JsonObject {
   const kind = (recorded && chosenKind(recorded.params, recorded.response)) ?? 'reject_once';
   const { optionId } = asObject(asObject(recorded?.response?.result).outcome);
-  const options = asArray(live.params.options).map(asObject);
+  const options = asObjects(live.params.options);
   const ofKind = options.filter((option) => option.kind === kind);
   const chosen = ofKind.find((option) => option.optionId === optionId) ?? ofKind[0];
   return chosen ? { outcome: 'selected', optionId: chosen.optionId } : { outcome: 'cancelled' };

@@ -3,7 +3,7 @@ import { foldRun, type RunModel } from '../../model/run.js';
 import { OPENS_SESSION } from '../../protocol/acp.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
 import { TapsError } from '../../text/errors.js';
-import { asArray, asObject, asString, excerptJson, type JsonObject, parseJson } from '../../text/json.js';
+import { asArray, asObject, asObjects, asString, excerptJson, type JsonObject, parseJson } from '../../text/json.js';
 import { commandLine, excerpt, printable } from '../../text/text.js';
 import { framesOfOtherSessions, type Party } from '../choose.js';
 import {
@@ -106,7 +106,7 @@ function actionsOf(method: string, params: JsonObject): string[] {
   if (method === 'tools/call')
     return [`call ${excerpt(String(params.name))} ${excerptJson(params.arguments ?? {}, 2000)}`];
   if (method !== 'session/prompt') return [`${excerpt(method)} ${excerptJson(rest, 2000)}`, ...servers];
-  const blocks = asArray(params.prompt).map(asObject);
+  const blocks = asObjects(params.prompt);
   const text = blocks.map((block) => asString(block.text) ?? `[${String(block.uri ?? block.type)}]`).join(' ');
   return [`prompt ${excerptJson(text, 2000)}`, ...servers];
 }
@@ -116,12 +116,10 @@ function serverAction({ name, command, args, env, url }: JsonObject): string {
   const label = excerpt(String(name));
   if (command === undefined)
     return `have the agent connect to server ${label}: ${printable(String(url ?? 'over ACP'))}`;
-  const variables = asArray(env)
-    .map(asObject)
-    .map(
-      (variable) =>
-        `${variable.name}=${variable.value === process.env[String(variable.name)] ? '(yours)' : variable.value}`,
-    );
+  const variables = asObjects(env).map(
+    (variable) =>
+      `${variable.name}=${variable.value === process.env[String(variable.name)] ? '(yours)' : variable.value}`,
+  );
   return `have the agent start server ${label}: ${commandLine([...variables, command, ...asArray(args)].map(String))}`;
 }
 
@@ -130,8 +128,7 @@ function unmasked(line: string): string {
   if (!line.includes(MASK)) return line;
   const servers = asArray(asObject(asObject(parseJson(line)).params).mcpServers).map(asObject);
   const filled = (rows: unknown, own: NodeJS.ProcessEnv): JsonObject[] =>
-    asArray(rows)
-      .map(asObject)
+    asObjects(rows)
       .map((row) => (row.value === MASK ? { ...row, value: asString(own[String(row.name)]) } : row))
       .filter(({ value }) => value !== undefined);
   const values = servers.flatMap(({ env, headers }, index) => [

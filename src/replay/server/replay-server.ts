@@ -7,18 +7,11 @@ import { asObject, type JsonObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { framesOfOtherSessions, type Party } from '../choose.js';
 import type { Peer } from '../peer.js';
-import { isCancelling, Playback, type Reporter } from '../playback.js';
+import { isCancelling, Playback, type ReplayOptions } from '../playback.js';
 import { isClientRequest, messagesOf, type Recorded, type RecordedRequest, type RecordedRun } from '../recorded.js';
 import { setValues } from '../rewrite.js';
 import { describe, ScriptMatcher, versionOf } from './matching.js';
 import { cutServerScripts, isFalseStart, isOpening, isSubscription, type ServerScript } from './scripts.js';
-
-export interface ServerReplayOptions {
-  speed: number;
-  /** Leaves out the calls of other sessions. */
-  session?: string;
-  reporter: Reporter;
-}
 
 /** What a server says of itself, for a client that opens in a way that the recording does not hold. */
 interface Greeting extends Record<'capabilities' | 'serverInfo' | 'instructions', unknown> {
@@ -29,13 +22,13 @@ interface Greeting extends Record<'capabilities' | 'serverInfo' | 'instructions'
 /** Stands in for a recorded MCP server. */
 export class ServerReplay {
   readonly #peer: Peer;
-  readonly #options: ServerReplayOptions;
+  readonly #options: ReplayOptions;
   readonly #matcher: ScriptMatcher;
   readonly #greeting: Greeting;
   readonly #playing = new Map<Playback, Promise<unknown>>();
   readonly #unanswered = new Map<unknown, Playback>();
 
-  constructor(run: RecordedRun, party: Party, peer: Peer, options: ServerReplayOptions) {
+  constructor(run: RecordedRun, party: Party, peer: Peer, options: ReplayOptions) {
     const foreign = framesOfOtherSessions(run, options.session);
     const scripts = party.connections
       .flatMap((connection) => cutServerScripts(messagesOf(run, [connection])))

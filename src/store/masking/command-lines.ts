@@ -15,14 +15,14 @@ const SHELL_WORD = /(?=\S)([^\s"']*)(?:"([^"]*)"?|'([^']*)'?)?/g;
 const MAX_QUOTE_DEPTH = 3;
 
 export function maskCommand(words: string[]): string[] {
-  return words.map((word, index) => masked(word, secretsInServerArgument(word, words[index - 1] ?? '')));
+  return words.map((word, index) => maskAt(word, secretsInServerArgument(word, words[index - 1] ?? '')));
 }
 
 export function maskUrl(url: string): string {
-  return masked(url, [...secretsInUrls(url), ...keysInAddress(url)]);
+  return maskAt(url, [...secretsInUrls(url), ...keysInAddress(url)]);
 }
 
-function masked(text: string, secrets: Secret[]): string {
+export function maskAt(text: string, secrets: Secret[]): string {
   const found = secrets.filter(({ start, end }) => start < end);
   return applyEdits(
     text,

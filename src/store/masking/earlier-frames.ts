@@ -18,10 +18,6 @@ type Row = [id: number, line: string, sent: string | Buffer | null];
 const SELECT_BACKWARDS = `SELECT frames.id, line, sent FROM frames CROSS JOIN connections ON connections.id = connection_id
   WHERE frames.id BETWEEN ? AND ? AND +frames.run_id = ? AND mask AND typeof(line) = 'text' ORDER BY frames.id DESC`;
 
-export function latestFrameId(db: Database): number {
-  return kept(db, 'SELECT coalesce(max(id), 0) FROM frames').pluck().get() as number;
-}
-
 /** Masks the known credentials in a run's frames of that stretch, and in those shortly before it. */
 export function maskEarlierFrames(db: Database, run: number, { first, last }: Stretch, masker: Masker): void {
   const mask = (line: string): string => (masker.search.known.occurIn(line) ? masker.line(line) : line);

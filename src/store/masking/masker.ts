@@ -129,3 +129,8 @@ export function mayHoldCredential(line: string): boolean {
 export function withPlainMasks(line: string): string {
   return replaceMasks(new StoredMasker({ maskOf: () => MASK }).line(line), () => MASK);
 }
+
+/** For a text from outside any recording that an error quotes. Mask it before it is cut, which hides a secret's shape. */
+export function maskQuoted(text: string): string {
+  return new Masker({ level: 'outgoing', known: new KnownSecrets(), redacted: [] }, { maskOf: () => MASK }).text(text);
+}

@@ -1,6 +1,5 @@
-import { MASK } from '../../model/masks.js';
 import { attempt } from '../../text/errors.js';
-import { applyEdits } from '../../text/json-walk.js';
+import { maskAt } from './command-lines.js';
 import { KnownSecrets } from './known-secrets.js';
 import { MIN_REPEATED_LENGTH } from './names.js';
 import { repeatedIn } from './texts.js';
@@ -16,9 +15,5 @@ export function maskValues(text: string, values: string[]): string {
       if (value.length >= MIN_REPEATED_LENGTH) redacted.push(form);
       else known.learn(form);
   }
-  const found = repeatedIn(text, { level: 'stored', known, redacted });
-  return applyEdits(
-    text,
-    Array.from(found, ({ start, end }) => ({ start, end, text: MASK })),
-  );
+  return maskAt(text, [...repeatedIn(text, { level: 'stored', known, redacted })]);
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { MASK } from '../../../model/masks.js';
 import { nameFromCommand } from '../../../shim/names.js';
 import { maskCommand } from '../../../store/masking/command-lines.js';
-import { maskQuoted } from '../../../store/masking/quoted.js';
+import { maskQuoted } from '../../../store/masking/masker.js';
 import { TapsError } from '../../../text/errors.js';
 import { excerpt } from '../../../text/text.js';
 import { timeSchema } from '../../interchange.js';

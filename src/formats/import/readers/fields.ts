@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { maskCommand } from '../../../store/masking/command-lines.js';
-import { maskQuoted } from '../../../store/masking/quoted.js';
+import { maskQuoted } from '../../../store/masking/masker.js';
 import { attempt, messageOf } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
 import { walkJson } from '../../../text/json-walk.js';

@@ -1,5 +1,5 @@
 import type { OfferedTool } from '../../../model/model-side.js';
-import { asArray, asObject, asString, type JsonObject } from '../../../text/json.js';
+import { asObject, asObjects, asString, type JsonObject } from '../../../text/json.js';
 
 /** One API through which agents reach a model. */
 export interface Api {
@@ -29,10 +29,6 @@ export type Reply = { text: string; calls?: undefined } | { text?: undefined; ca
 /** Every reply claims these, so that a run's count of tokens is the same each time. */
 export const TOKENS = { input: 10, output: 5, total: 15 };
 
-export function objectsOf(list: unknown): JsonObject[] {
-  return asArray(list).map(asObject);
-}
-
 /** Each API names the schema in its own way. */
 export function toolOf(declaration: unknown): OfferedTool {
   const { name, type, description, parameters, input_schema, parametersJsonSchema } = asObject(declaration);
@@ -47,7 +43,7 @@ export function toolOf(declaration: unknown): OfferedTool {
 export function textOfContent(content: unknown): string {
   return (
     asString(content) ??
-    objectsOf(content)
+    asObjects(content)
       .map(({ text, type }) => asString(text) ?? `[${asString(type) ?? 'data'}]`)
       .join('\n')
   );

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { stringifyJson } from '../../../text/json.js';
-import { type Api, latestOf, objectsOf, TOKENS, textOfContent, toolOf } from './api.js';
+import { asObjects, stringifyJson } from '../../../text/json.js';
+import { type Api, latestOf, TOKENS, textOfContent, toolOf } from './api.js';
 
 /** OpenAI's Chat Completions API. */
 export const CHAT_COMPLETIONS: Api = {
   path: /\/chat\/completions$/,
   read(body) {
-    const messages = objectsOf(body.messages);
+    const messages = asObjects(body.messages);
     return {
-      tools: objectsOf(body.tools).map((tool) => toolOf(tool.function ?? tool)),
+      tools: asObjects(body.tools).map((tool) => toolOf(tool.function ?? tool)),
       results: messages
         .filter(({ role }) => role === 'tool')
         .map(({ tool_call_id, content }) => ({ id: String(tool_call_id), text: textOfContent(content) })),

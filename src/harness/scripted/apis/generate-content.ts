@@ -1,15 +1,15 @@
-import { asObject, isObject, spell } from '../../../text/json.js';
-import { type Api, latestOf, objectsOf, TOKENS, toolOf } from './api.js';
+import { asObject, asObjects, isObject, spell } from '../../../text/json.js';
+import { type Api, latestOf, TOKENS, toolOf } from './api.js';
 
 /** Google's generateContent API. */
 export const GENERATE_CONTENT: Api = {
   path: /:(?:streamG|g)enerateContent$/,
   read(body) {
-    const contents = objectsOf(body.contents);
+    const contents = asObjects(body.contents);
     return {
-      tools: objectsOf(body.tools).flatMap((group) => objectsOf(group.functionDeclarations).map(toolOf)),
+      tools: asObjects(body.tools).flatMap((group) => asObjects(group.functionDeclarations).map(toolOf)),
       results: contents
-        .flatMap(({ parts }) => objectsOf(parts))
+        .flatMap(({ parts }) => asObjects(parts))
         .flatMap(({ functionResponse: result }) => {
           if (!isObject(result)) return [];
           const { output, error } = asObject(result.response);

@@ -1,16 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { stringifyJson } from '../../../text/json.js';
-import { type Api, latestOf, objectsOf, TOKENS, textOfContent, toolOf } from './api.js';
+import { asObjects, stringifyJson } from '../../../text/json.js';
+import { type Api, latestOf, TOKENS, textOfContent, toolOf } from './api.js';
 
 /** Anthropic's Messages API. */
 export const MESSAGES: Api = {
   path: /\/messages$/,
   read(body) {
-    const messages = objectsOf(body.messages);
+    const messages = asObjects(body.messages);
     return {
-      tools: objectsOf(body.tools).map(toolOf),
+      tools: asObjects(body.tools).map(toolOf),
       results: messages
-        .flatMap(({ content }) => objectsOf(content))
+        .flatMap(({ content }) => asObjects(content))
         .filter(({ type }) => type === 'tool_result')
         .map(({ tool_use_id, content }) => ({ id: String(tool_use_id), text: textOfContent(content) })),
       latest: latestOf(messages, ({ role }) => role === 'assistant'),

@@ -1,19 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { stringifyJson } from '../../../text/json.js';
-import { type Api, latestOf, objectsOf, TOKENS, textOfContent, toolOf } from './api.js';
+import { asObjects, stringifyJson } from '../../../text/json.js';
+import { type Api, latestOf, TOKENS, textOfContent, toolOf } from './api.js';
 
 /** OpenAI's Responses API. Tools may come in namespaces, and a call then names its namespace. */
 export const RESPONSES: Api = {
   path: /\/responses$/,
   read(body) {
-    const input = typeof body.input === 'string' ? [{ role: 'user', content: body.input }] : objectsOf(body.input);
+    const input = typeof body.input === 'string' ? [{ role: 'user', content: body.input }] : asObjects(body.input);
     return {
-      tools: objectsOf(body.tools).flatMap((tool) =>
+      tools: asObjects(body.tools).flatMap((tool) =>
         tool.type === 'namespace'
-          ? objectsOf(tool.tools).map((member) => ({ ...toolOf(member), namespace: String(tool.name) }))
+          ? asObjects(tool.tools).map((member) => ({ ...toolOf(member), namespace: String(tool.name) }))
           : toolOf(tool),
       ),
-      results: objectsOf(input)
+      results: asObjects(input)
         .filter(({ type }) => type === 'function_call_output')
         .map(({ call_id, output }) => ({ id: String(call_id), text: textOfContent(output) })),
       latest: latestOf(input, ({ role, type }) => role === 'assistant' || type === 'function_call'),

@@ -1,4 +1,5 @@
-import { objectsIn, quote } from '../message.js';
+import { asObjects } from '../../../text/json.js';
+import { quote } from '../message.js';
 import type { Rule } from '../rule.js';
 
 export const deletedSessionListed = {
@@ -14,7 +15,7 @@ export const deletedSessionListed = {
       if (method === 'session/delete') deletedAt.set(session, frame.number);
       else deletedAt.delete(session);
       if (method !== 'session/list') return;
-      for (const { sessionId } of objectsIn(result.sessions))
+      for (const { sessionId } of asObjects(result.sessions))
         if ((deletedAt.get(sessionId) ?? Number.POSITIVE_INFINITY) < (step.exchange?.frame ?? 0))
           yield `the agent listed session ${quote(sessionId)}, which it had deleted; it must be left out`;
     };

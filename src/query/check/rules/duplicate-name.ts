@@ -1,6 +1,6 @@
 import { hasMask } from '../../../model/masks.js';
-import { asString } from '../../../text/json.js';
-import { objectsIn, quote } from '../message.js';
+import { asObjects, asString } from '../../../text/json.js';
+import { quote } from '../message.js';
 import type { Rule } from '../rule.js';
 
 /** ACP v1 has `id` for some of these keys. */
@@ -27,7 +27,7 @@ export const duplicateName = {
       for (const [list, key, since] of LISTS[connection.protocol]) {
         if (!Array.isArray(holder[list]) || version < since) continue;
         const names = new Set<string>();
-        for (const item of objectsIn(holder[list])) {
+        for (const item of asObjects(holder[list])) {
           const name = asString(item[key] ?? item.id);
           if (name === undefined || hasMask(name)) continue;
           if (names.has(name))

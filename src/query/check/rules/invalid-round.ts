@@ -1,9 +1,9 @@
 import { MASK } from '../../../model/masks.js';
-import { asObject, asString, canonicalJson, spell } from '../../../text/json.js';
+import { asObject, asObjects, asString, canonicalJson, spell } from '../../../text/json.js';
 import { getOrAdd } from '../../../text/lists.js';
 import { excerpt } from '../../../text/text.js';
 import { STATELESS } from '../mcp-schema.js';
-import { objectsIn, quote } from '../message.js';
+import { quote } from '../message.js';
 import type { Rule } from '../rule.js';
 
 const MAY_ASK = ['tools/call', 'prompts/get', 'resources/read'];
@@ -37,7 +37,7 @@ export const invalidRound = {
         yield `the server answered ${excerpt(method)} with input_required, which is only for ${MAY_ASK.join(', ')}`;
       if (result.inputRequests === undefined && result.requestState === undefined)
         yield 'an input_required result has neither inputRequests nor requestState; it needs one of them';
-      for (const input of objectsIn(Object.values(asObject(result.inputRequests))))
+      for (const input of asObjects(Object.values(asObject(result.inputRequests))))
         if (!INPUTS.includes(spell(input.method)))
           yield `the server asked for the input ${quote(input.method)}; it may ask for ${INPUTS.join(', ')}`;
     };

@@ -1,5 +1,5 @@
-import { asObject, type JsonObject } from '../../../text/json.js';
-import { objectsIn, quote } from '../message.js';
+import { asObject, asObjects, type JsonObject } from '../../../text/json.js';
+import { quote } from '../message.js';
 import type { Rule } from '../rule.js';
 
 export const invalidSampling = {
@@ -12,15 +12,15 @@ export const invalidSampling = {
     function* ({ kind, method, params, result, revision }) {
       if (revision < '2025-11-25') return;
       const requests =
-        kind === 'request' ? [{ method, params }] : objectsIn(Object.values(asObject(result?.inputRequests)));
+        kind === 'request' ? [{ method, params }] : asObjects(Object.values(asObject(result?.inputRequests)));
       for (const request of requests)
         if (request.method === 'sampling/createMessage')
-          yield* problemsOf(objectsIn(asObject(request.params).messages));
+          yield* problemsOf(asObjects(asObject(request.params).messages));
     },
 } as const satisfies Rule;
 
 function* problemsOf(messages: JsonObject[]): Iterable<string> {
-  const contents = messages.map(({ content }) => objectsIn([content].flat()));
+  const contents = messages.map(({ content }) => asObjects([content].flat()));
   for (const [index, blocks] of contents.entries()) {
     const other = blocks.find(({ type }) => type !== 'tool_result');
     if (other && blocks.some(({ type }) => type === 'tool_result'))

@@ -1,7 +1,7 @@
 import { compareMasked } from '../../../model/masks.js';
 import { SIGNS_IN, signInIdsOf } from '../../../protocol/acp.js';
-import { asObject, spell } from '../../../text/json.js';
-import { objectsIn, quote, quoteChoices } from '../message.js';
+import { asObject, asObjects, spell } from '../../../text/json.js';
+import { quote, quoteChoices } from '../message.js';
 import type { Rule } from '../rule.js';
 
 export const optionNotOffered = {
@@ -19,7 +19,7 @@ export const optionNotOffered = {
       }
       if (method !== 'session/request_permission' || !result || !Array.isArray(params.options)) return;
       const { outcome, optionId } = asObject(result.outcome);
-      const offered = objectsIn(params.options).map((option) => option.optionId);
+      const offered = asObjects(params.options).map((option) => option.optionId);
       if (outcome === 'selected' && isOutside(optionId, offered))
         yield `the client chose the option ${quote(optionId)}; the agent offered ${quoteChoices(offered)}`;
     };

@@ -1,7 +1,7 @@
 import { isAbsolutePath } from '../../../model/paths.js';
-import { asArray, asObject, asString, type JsonObject, spell } from '../../../text/json.js';
+import { asArray, asObject, asObjects, asString, type JsonObject, spell } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
-import { type CheckedMessage, objectsIn, quote } from '../message.js';
+import { type CheckedMessage, quote } from '../message.js';
 import type { Rule } from '../rule.js';
 
 type Place = [field: string, value: unknown];
@@ -29,7 +29,7 @@ function placesIn({ kind, method, params, result, update }: CheckedMessage): Pla
     return /^(tool_call|terminal_update|subagent_update)/.test(spell(update.sessionUpdate))
       ? [...foldersOf(update), ...placesOfCall(update)]
       : [];
-  if (kind === 'response') return method === 'session/list' ? objectsIn(result?.sessions).flatMap(foldersOf) : [];
+  if (kind === 'response') return method === 'session/list' ? asObjects(result?.sessions).flatMap(foldersOf) : [];
   if (method.startsWith('fs/'))
     return [
       ['path', params.path],
@@ -41,7 +41,7 @@ function placesIn({ kind, method, params, result, update }: CheckedMessage): Pla
   }
   if (!/^(session\/(new|load|resume|fork|list|options)|terminal\/create)$/.test(method)) return [];
   // A program's bare name is no path: agents look it up as a shell does.
-  const programs = objectsIn(params.mcpServers).filter(({ command }) => /[\\/]/.test(asString(command) ?? ''));
+  const programs = asObjects(params.mcpServers).filter(({ command }) => /[\\/]/.test(asString(command) ?? ''));
   return [...foldersOf(params), ...programs.map(({ command }): Place => ['mcpServers.command', command])];
 }
 
@@ -50,14 +50,14 @@ function foldersOf({ cwd, additionalDirectories }: JsonObject): Place[] {
 }
 
 function placesOfCall({ locations, content }: JsonObject): Place[] {
-  const diffs = objectsIn([content].flat()).filter(({ type }) => type === 'diff');
+  const diffs = asObjects([content].flat()).filter(({ type }) => type === 'diff');
   return [
-    ...objectsIn(locations).flatMap(({ path, line }): Place[] => [
+    ...asObjects(locations).flatMap(({ path, line }): Place[] => [
       ['locations.path', path],
       ['locations.line', line],
     ]),
     ...diffs
-      .flatMap((diff) => [diff, ...objectsIn(diff.changes)])
+      .flatMap((diff) => [diff, ...asObjects(diff.changes)])
       .flatMap(({ path, oldPath }): Place[] => [
         ['content.path', path],
         ['content.oldPath', oldPath],

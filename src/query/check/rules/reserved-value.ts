@@ -1,5 +1,5 @@
 import { getOrAdd } from '../../../text/lists.js';
-import { acpValuesOf } from '../acp-schema.js';
+import { acpSchemaOf } from '../acp-schema.js';
 import { quote, quoteChoices } from '../message.js';
 import type { Rule } from '../rule.js';
 
@@ -36,7 +36,7 @@ export const reservedValue = {
       for (const [field, union, tag] of [OF_ANY_UPDATE, ...(FIELDS.get(update.sessionUpdate) ?? [])]) {
         const value = update[field];
         if (typeof value !== 'string' || value.startsWith('_')) continue;
-        const allowed = getOrAdd(known, union, () => acpValuesOf(version, union, tag));
+        const allowed = getOrAdd(known, union, () => acpSchemaOf(version).valuesOf(union, tag));
         if (!allowed.includes(value))
           yield `the agent sent the ${field} ${quote(value)}; a value of its own must start with _, and ACP has ${quoteChoices(allowed)}`;
       }

@@ -1,8 +1,9 @@
 import { hasMask } from '../../../model/masks.js';
-import { asObject, spell } from '../../../text/json.js';
+import { modeIdsOf } from '../../../protocol/acp.js';
+import { asObject, asObjects, spell } from '../../../text/json.js';
 import { getOrAdd } from '../../../text/lists.js';
 import { excerpt } from '../../../text/text.js';
-import { objectsIn, quote, quoteChoices } from '../message.js';
+import { quote, quoteChoices } from '../message.js';
 import type { Rule } from '../rule.js';
 
 export const settingNotOffered = {
@@ -18,17 +19,17 @@ export const settingNotOffered = {
       if (session === undefined) return;
       const { modes, options } = getOrAdd(sessions, session, () => ({ modes: new Set(), options: new Map() }));
 
-      for (const { id } of objectsIn(asObject(result?.modes).availableModes)) modes.add(id);
+      for (const id of modeIdsOf(result ?? {})) modes.add(id);
       const { currentModeId } = result ? asObject(result.modes) : update;
       if (isOutside(currentModeId, modes)) {
         const message = `the agent is in the mode ${quote(currentModeId)}; it listed ${quoteChoices(modes)}`;
         yield { message, section: 'v1/session-modes' };
       }
-      for (const option of objectsIn((result ?? update).configOptions)) {
+      for (const option of asObjects((result ?? update).configOptions)) {
         const id = option.configId ?? option.id;
         const values = getOrAdd(options, id, () => new Set());
-        for (const choice of objectsIn(option.options))
-          for (const { value } of choice.options ? objectsIn(choice.options) : [choice]) values.add(value);
+        for (const choice of asObjects(option.options))
+          for (const { value } of choice.options ? asObjects(choice.options) : [choice]) values.add(value);
         if (isOutside(option.currentValue, values))
           yield `the agent gave ${excerpt(spell(id), 40)} the value ${quote(option.currentValue)}; it listed ${quoteChoices(values)}`;
       }
