@@ -50,8 +50,9 @@ function checkTypes(folder) {
 
 try {
   run(scratch, 'git', 'clone', '--quiet', join(import.meta.dirname, '..'), clone);
-  requirePass('in a fresh clone', clone, run(clone, 'npm', 'start'));
+  // First, since a guide packs a clone in which nothing is installed.
   const tarball = run(clone, 'npm', 'pack', '--silent', '--pack-destination', scratch).trim();
+  requirePass('in a fresh clone', clone, run(clone, 'npm', 'start'));
   installAndRun('from the tarball', join(scratch, tarball));
   checkTypes(join(scratch, 'from-the-tarball'));
   installAndRun('from a git URL', `git+${pathToFileURL(clone)}`);
