@@ -10,7 +10,7 @@ import { labelOf, newFindings } from './diff/findings.js';
 import { listingsOf } from './diff/tools.js';
 import { turnsWithDisk } from './expect/disk-evidence.js';
 import { judge } from './expect/evaluate.js';
-import type { CallExpectation, Expectation } from './expect/expectation.js';
+import type { CallExpectation, CallStep, Expectation } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';
 import { turnsIn } from './idle-runs.js';
 import type { RunView } from './run-view.js';
@@ -26,6 +26,8 @@ export interface Snapshot {
 /** Nobody edits more than this by hand, and each is judged against every call. */
 const MAX_DISTINCT_CALLS = 200;
 const MAX_ORDER = 50;
+/** Only the fields that are given are compared, and a tool that gains one of these acts otherwise. */
+const ABSENT_FIELDS = { description: null, outputSchema: null, annotations: null };
 
 /** Expectations that a run meets. Each is judged before it is kept, so the snapshot always passes on its own run. */
 export function snapshotOf(view: RunView, session: string | undefined): Snapshot {
@@ -62,18 +64,27 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     ({ places }) => session === undefined || places.some((place) => place.session === session),
   );
   const sent = calls.filter(({ wire }) => wire);
-  const wanted = calls
-    .filter(({ call }) => call.wire || call.status === 'denied')
-    .map(({ call }) => expectationOfCall(secrets.maskValue(call)));
+  const pinned = calls.filter(({ call }) => call.wire || call.status === 'denied');
+  const wanted = pinned.map(({ call }) => expectationOfCall(secrets.maskValue(call)));
   const distinct = withoutDuplicates(wanted);
   for (const one of distinct.slice(0, MAX_DISTINCT_CALLS)) keep(everLooser(one));
+  // Without a total, one more call of a known tool with other arguments would break nothing.
+  const steps = wanted.filter((_, index) => pinned[index]?.wire);
+  for (const named of withoutDuplicates(steps.map(({ tool, server }) => ({ tool, server }))).slice(
+    0,
+    MAX_DISTINCT_CALLS,
+  ))
+    keep([{ ...named, count: judge(subject, { ...named, session }).matches.length }]);
 
   // Calls that overlapped may start in another order next time.
   const inSequence = sent.every(
     ({ wire }, index) => index === 0 || (sent[index - 1]?.wire?.endFrame ?? Infinity) < (wire?.frames[0] ?? 0),
   );
   const order = sent.map(({ call }) => escapeGlob(call.tool));
-  if (inSequence && new Set(order).size > 1 && order.length <= MAX_ORDER) keep([{ order }]);
+  const hasOrder = withoutDuplicates(steps.map(({ tool, arguments: given }) => [tool, given])).length > 1;
+  if (hasOrder && !inSequence) doubts.add('some calls overlapped, so their order is open');
+  else if (hasOrder && order.length > MAX_ORDER) doubts.add(`the order of over ${MAX_ORDER} calls is open`);
+  else if (hasOrder) keep([{ order: distinctSteps(steps) }, { order }]);
   const toolsOf = (some: typeof calls): string[] => [...new Set(some.map(({ call }) => escapeGlob(call.tool)))].sort();
   keep([{ onlyTools: toolsOf(sent) }, { onlyTools: toolsOf(calls), evidence: 'any' }], 2);
 
@@ -88,9 +99,20 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     ...(distinct.length > MAX_DISTINCT_CALLS
       ? [`Only the first ${MAX_DISTINCT_CALLS} of ${distinct.length} different calls are here.`]
       : []),
+    ...(calls.length > pinned.length
+      ? ["It does not pin what the agent's own tools were given, such as commands."]
+      : []),
     ...[...doubts].slice(0, 3).map((doubt) => `Some expectations are left out or loosened: ${doubt}.`),
   ];
   return { expectations: withoutDuplicates(expectations), remarks };
+}
+
+/** A tool's name is enough for a step, unless its calls differ in their arguments. */
+function distinctSteps(calls: CallExpectation[]): CallStep[] {
+  return calls.map(({ tool = '*', arguments: given }) => {
+    const differs = calls.some((one) => one.tool === tool && canonicalJson([one.arguments]) !== canonicalJson([given]));
+    return differs && given ? { tool, arguments: given } : tool;
+  });
 }
 
 /** Each file that the disk shows as changed, and that no other did. */
@@ -122,12 +144,11 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
   for (const { name, status } of named('resources/read', 'uri')) yield { resource: name, status };
   for (const { name, status } of named('prompts/get', 'name')) yield { prompt: name, status };
 
-  const turns = turnsIn(model, { session });
-  const reasons = new Set(turns.flatMap(({ stopReason }) => stopReason ?? []));
-  for (const stopReason of reasons)
-    yield turns.every((turn) => turn.stopReason === stopReason)
-      ? { stopReason }
-      : { stopReason, count: turns.filter((turn) => turn.stopReason === stopReason).length };
+  const endings = turnsIn(model, { session }).map(({ error, stopReason }) => (error ? 'error' : stopReason));
+  for (const stopReason of new Set(endings.filter((ending) => ending !== null))) {
+    const count = endings.filter((ending) => ending === stopReason).length;
+    yield count === endings.length ? { stopReason } : { stopReason, count };
+  }
   if (model.agents.length === 0 || model.servers.length === 0) return;
   for (const verdict of ['phantom', 'contradicted', 'unreported'] as const) yield { verdict, never: true };
 }
@@ -140,7 +161,7 @@ function* comparedBesideCalls(subject: Subject, session: string | undefined): Ge
   const isKept = ([key, value]: [string, unknown]): boolean =>
     key !== 'name' && !hasMask(stringifyJson(subject.secrets?.maskValue(value) ?? value));
   const fieldsOf = (definition: unknown): JsonObject =>
-    Object.fromEntries(Object.entries(asObject(definition)).filter(isKept));
+    Object.fromEntries(Object.entries({ ...ABSENT_FIELDS, ...asObject(definition) }).filter(isKept));
   for (const [server, { definitions, listed }] of listingsOf(subject.model))
     if (listed)
       yield {

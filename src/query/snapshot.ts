@@ -1,19 +1,29 @@
 import type { Call } from '../model/call.js';
-import { hasMask } from '../model/masks.js';
+import { hasMask, splitAtMasks } from '../model/masks.js';
 import { isObject, stringifyJson, withoutUndefined } from '../text/json.js';
 import type { CallExpectation } from './expect/expectation.js';
 
-/** What differs from one run to the next within a text: UUIDs, times, dates, long hexadecimal ids, temporary folders. */
-const VARYING: RegExp[] = [
-  /[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}/,
-  /\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?/,
-  /\b[0-9a-f]{16,}\b/,
-  /\b1\d{9}(?:\d{3})?\b/,
-  /(?:\/private)?(?:\/tmp|\/var\/folders\/[^/]+\/[^/]+\/T)\/[^/\s"']+/,
+/**
+ * What differs from one run to the next within a text, with the pattern for another of its kind: UUIDs, times, long
+ * hexadecimal ids, temporary folders. A pattern with a count or a negated class could not be held against a masked text.
+ */
+const VARYING: [found: RegExp, other: string][] = [
+  [/[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}/, String.raw`\w+-\w+-\w+-\w+-\w+`],
+  [/\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?/, String.raw`\d+-\d+-\d+[T ][\d:.Z+-]+`],
+  [/\b(?!\d+\b)[0-9a-f]{16,}\b/, '[0-9a-f]+'],
+  [/\b1[5-9]\d{8}(?:\d{3})?\b/, String.raw`\d+`],
+  [
+    /(?<![\w.~)\]}-])(?:\/private)?(?:\/var\/folders\/[\w+]+\/[\w+]+\/T|(?:\/var)?\/tmp)\/[\w.-]+/,
+    String.raw`(/private)?(/var)?/(tmp|folders/[\w+]+/[\w+]+/T)/[\w.-]+`,
+  ],
 ];
-const ANY_VARYING = new RegExp(VARYING.map(({ source }) => `(${source})`).join('|'), 'g');
+const ANY_VARYING = new RegExp(VARYING.map(([{ source }]) => `(${source})`).join('|'), 'g');
 const VARYING_KEY =
-  /^(_meta|timestamp|(request|trace|span|session|correlation|call)_?id|(created|updated|modified)(_?at)?)$/i;
+  /^(_meta|timestamp|(request|trace|span|session|correlation|call)_?id|(created|updated|modified)_?at)$/i;
+/** These may hold a time, but also what a call did, as in `created: true` or `updated: 3`. */
+const TIME_OR_OUTCOME_KEY = /^(created|updated|modified)$/i;
+/** Seconds or milliseconds since 1970, from 2017 to 2033. */
+const EPOCH_TIME = /^1[5-9]\d{8}(\d{3})?(\.\d+)?$/;
 
 /** A longer text is more likely to change than to be what a test is about. */
 const MAX_TEXT = 400;
@@ -28,7 +38,7 @@ export function expectationOfCall(call: Call): CallExpectation {
     server: server ?? undefined,
     arguments: fits(call.arguments, MAX_ARGUMENTS) ? (steady(call.arguments) as object) : undefined,
     status,
-    text: text && text.length <= MAX_TEXT ? (steady(text) as string | object) : undefined,
+    text: text !== null && (text || result) && text.length <= MAX_TEXT ? (steady(text) as string | object) : undefined,
     resultInclude: fits(result?.structuredContent, MAX_TEXT)
       ? { structuredContent: steady(result?.structuredContent) }
       : undefined,
@@ -44,29 +54,42 @@ export function escapeGlob(name: string): string {
 
 /** A value as a pattern that a later, equal one matches. */
 export function steady(value: unknown): unknown {
-  if (typeof value === 'string') return hasMask(value) ? { $any: true } : steadyText(value);
-  if (typeof value === 'number')
-    return /^(1\d{9}(\d{3})?(\.\d+)?|-?Infinity)$/.test(String(value)) ? { $any: true } : value;
+  if (typeof value === 'string') return steadyText(value);
+  if (typeof value === 'number') {
+    if (EPOCH_TIME.test(String(value))) return { $atLeast: 1_500_000_000 };
+    return Number.isFinite(value) ? value : { $any: true };
+  }
   if (Array.isArray(value)) return value.map(steady);
   if (!isObject(value)) return value;
   if (Object.keys(value).some((key) => key.startsWith('$')))
     return hasMask(stringifyJson(value)) ? { $any: true } : { $equal: value };
   if (Object.keys(value).some(hasMask)) return { $any: true };
   return Object.fromEntries(
-    Object.entries(value).map(([key, member]) => [key, VARYING_KEY.test(key) ? { $any: true } : steady(member)]),
+    Object.entries(value).map(([key, member]) => [key, varies(key, member) ? { $any: true } : steady(member)]),
   );
 }
 
+function varies(key: string, value: unknown): boolean {
+  return (
+    VARYING_KEY.test(key) ||
+    (TIME_OR_OUTCOME_KEY.test(key) && typeof value === 'string' && /\d[-:/]\d+[-:/]\d/.test(value))
+  );
+}
+
+/** Only the parts that vary or are masked are left open. A mask alone may stand for a value of any type. */
 function steadyText(text: string): unknown {
+  const plainParts = splitAtMasks(text).filter((_, index) => index % 2 === 0);
+  if (plainParts.length === 1 && text.search(ANY_VARYING) === -1) return text;
+  return plainParts.join('') === '' ? { $any: true } : { $pattern: `^${plainParts.map(sourceOf).join('.+')}$` };
+}
+
+function sourceOf(text: string): string {
   let source = '';
   let end = 0;
   const literal = (part: string): string => part.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-  for (const { 0: found, index } of text.matchAll(ANY_VARYING)) {
-    source += `${literal(text.slice(end, index))}.+`;
-    end = index + found.length;
+  for (const match of text.matchAll(ANY_VARYING)) {
+    source += literal(text.slice(end, match.index)) + VARYING.find((_, kind) => match[kind + 1] !== undefined)?.[1];
+    end = match.index + match[0].length;
   }
-  if (end === 0) return text;
-  return source === '.+' && end === text.length
-    ? { $any: true }
-    : { $pattern: `^${source}${literal(text.slice(end))}$` };
+  return source + literal(text.slice(end));
 }

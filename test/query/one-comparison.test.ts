@@ -33,6 +33,7 @@ describe('a snapshot and a diff agree', () => {
     ['on the same run', {}, {}, undefined],
     ['on a renamed optional argument', {}, { tools: [RENAMED, BOOK] }, 'inputSchema.properties.zone'],
     ['on a new description', {}, { tools: [{ ...QUOTE, description: 'Other' }, BOOK] }, 'description'],
+    ['on a first hint', {}, { tools: [QUOTE, { ...BOOK, annotations: { readOnlyHint: true } }] }, 'annotations'],
     ['on an added tool', {}, { tools: [QUOTE, BOOK, { ...BOOK, name: 'wipe' }] }, 'tool wipe, added'],
     ['on a dropped tool', { tools: [QUOTE, { ...BOOK, name: 'wipe' }] }, {}, 'tool wipe, dropped'],
     ['on a new invalid update', {}, { play: invalid }, 'New: invalid-message'],
@@ -89,5 +90,7 @@ test('a snapshot leaves out the field of a definition that holds a secret', asyn
   const expectations = snapshot(await record({ tools: [{ ...QUOTE, description: `Uses ${token}` }] }));
   expect(expectations.find((one) => one.toolDefinitions).toolDefinitions.quote).toEqual({
     inputSchema: QUOTE.inputSchema,
+    outputSchema: null,
+    annotations: null,
   });
 });

@@ -17,7 +17,7 @@ export function judgeToolDefinitions(
   const listing = listingsOf({ servers }, () => '').get('');
   const definitions = new Map<string, JsonObject>(Object.entries(toolDefinitions));
   const givenFields = (definition: unknown, tool: string): JsonObject =>
-    Object.fromEntries(Object.keys(definitions.get(tool) ?? {}).map((key) => [key, asObject(definition)[key]]));
+    Object.fromEntries(Object.keys(definitions.get(tool) ?? {}).map((key) => [key, asObject(definition)[key] ?? null]));
   const expected = { definitions, listed: true, whole: true, masked: false };
   const { changes = [], doubts = [] } = listing ? diffListings(server ?? '', expected, listing, givenFields) : {};
 

@@ -1,0 +1,68 @@
+import { expect, test } from 'vitest';
+import { RunView } from '../../dist/query/run-view.js';
+import { snapshotOf } from '../../dist/query/snapshot-run.js';
+import { read } from '../../dist/store/reader.js';
+import { runOfTurn } from '../support/conversations.js';
+import { textResult } from '../support/recordings.js';
+
+const snapshot = (run) => read(run.db, (reader) => snapshotOf(RunView.open(reader, run.name), undefined));
+const given =
+  (...all) =>
+  (c) => {
+    for (const args of all) c.call('book', args);
+  };
+const value = (one) => given({ value: one });
+const answered = (words, more) => (c) => c.call('book', {}, textResult(words, more));
+const structured = (structuredContent) => answered('ok', { structuredContent });
+const [ID, OTHER_ID] = [crypto.randomUUID(), crypto.randomUUID()];
+const [TOKEN, OTHER_TOKEN] = ['a1', 'b2'].map((part) => `ghp_${part.repeat(18)}`);
+
+/** Each row has the good run, one that is as good, and one that has changed. */
+test.each([
+  ['a folder named tmp', ...['src/tmp/x', 'src/tmp/x', 'src/tmp/y'].map(value)],
+  ['a URL with tmp', ...['https://a.test/tmp/x', 'https://a.test/tmp/x', 'https://a.test/tmp/y'].map(value)],
+  ['a temporary folder', ...['/tmp/w-1/hosts', '/private/var/folders/a/b_c/T/w-2/hosts', '/etc/hosts'].map(value)],
+  ['a temporary URI', ...['file:///tmp/w-1', 'file:///tmp/w-2', 'file:///'].map(value)],
+  ['an id', ...[ID, OTHER_ID, '*'].map(value)],
+  ['an id in a text', ...[ID, OTHER_ID, 'failed'].map((end) => answered(`Order ${end}`))],
+  ['a time', ...['2026-01-01T10:00:00Z', '2026-01-02T11:00:00.5+01:00', 'Invalid Date'].map(value)],
+  ['a time as a number', ...[1_767_000_000, 1_768_000_000, null].map(value)],
+  ['a size', ...[2 ** 30, 2 ** 30, 2 ** 31].map(value)],
+  ['a long number', ...['1000200030004000', '1000200030004000', '1000200030004001'].map(value)],
+  ['an outcome', ...[true, true, false].map((created) => structured({ created }))],
+  [
+    'a date',
+    ...[
+      ['1/2/2026', 1],
+      ['1/3/2026', 1],
+      ['1/3/2026', 0],
+    ].map(([created, updated]) => structured({ created, updated })),
+  ],
+  ['an empty text', ...['', '', 'No such parcel'].map((words) => answered(words))],
+  [
+    'a secret in a text',
+    ...[`get ${TOKEN} ${ID}`, `get ${OTHER_TOKEN} ${OTHER_ID}`, `delete ${TOKEN} ${ID}`].map(value),
+  ],
+  [
+    'a value beside a secret',
+    ...[
+      ['hunter2-abc', 1],
+      ['hunter3-abc', 1],
+      ['hunter2-abc', 2],
+    ].map(([password, kg]) => given({ password, kg })),
+  ],
+  ['one more call of a tool', given({ kg: 1 }), given({ kg: 1 }), given({ kg: 1 }, { kg: 2 })],
+  ['the order within a tool', given({ kg: 1 }, { kg: 2 }), given({ kg: 1 }, { kg: 2 }), given({ kg: 2 }, { kg: 1 })],
+])('a snapshot pins what is steady of %s', async (_, good, same, changed) => {
+  const { expectations } = snapshot(await runOfTurn(good));
+  (await runOfTurn(same)).assert(expectations);
+  const other = await runOfTurn(changed);
+  expect(() => other.assert(expectations)).toThrow(/Expected|Cannot tell/);
+});
+
+test('a snapshot says that it leaves commands open', async () => {
+  const run = await runOfTurn((c) =>
+    c.begin('a', { title: 'ls', kind: 'execute', rawInput: { command: 'ls' } }).finish('a'),
+  );
+  expect(snapshot(run).remarks).toContainEqual(expect.stringContaining('such as commands'));
+});
