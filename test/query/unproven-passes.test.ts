@@ -227,3 +227,14 @@ test.each([
     outcome === 'fail',
   ]);
 });
+
+test.each([
+  [['read', 'edit'], 'cannot-tell'],
+  [['edit', 'read'], 'fail'],
+])('every, of calls that were announced together and ended as %j, gives %s', async (ends, outcome) => {
+  const run = await runOfTurn((c) => {
+    for (const kind of ['read', 'edit']) c.begin(kind, { title: kind, kind, status: 'pending' });
+    for (const kind of ends) c.finish(kind);
+  });
+  expect(outcomesOf(run, { every: { kind: 'edit' }, after: { kind: 'read' }, evidence: 'any' })).toEqual([outcome]);
+});

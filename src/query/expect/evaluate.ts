@@ -22,6 +22,7 @@ import { otherValuesOf } from './slips.js';
 import { judgeToolDefinitions } from './tool-definitions.js';
 import { judgeAnswer, judgeStopReason } from './turns.js';
 import { validated } from './validate.js';
+import { withOtherValues } from './value-slips.js';
 import { judgeOnlyWrites, judgeWrites } from './writes.js';
 
 const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> = {
@@ -114,12 +115,18 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
 
 /** A slip in a pattern's form finds nothing. It shows if the form that was likely meant breaks the upper bound. */
 function refuseOtherForms(subject: Subject, expectation: Expectation): void {
-  if (boundsOf(expectation as Counted).min > 0) return;
+  if (boundsOf(expectation as Counted).min > 0 && !('every' in expectation)) return;
   for (const [key, value] of Object.entries(expectation)) {
     for (const { meant, advice } of otherValuesOf(key, value))
       if (judge(subject, { ...expectation, [key]: meant }).outcome === 'fail')
         throw new OptionError('expectation', `its ${key} matches nothing as it is written: ${advice}`);
   }
+  const other = withOtherValues(expectation);
+  if (other && judge(subject, other.meant as Expectation).outcome === 'fail')
+    throw new OptionError(
+      'expectation',
+      `a value matches nothing as it is written: ${other.advice}. To mean it as it is, give it as $equal or $pattern`,
+    );
 }
 
 /** What reports call an expectation, also where there is no run to judge. */

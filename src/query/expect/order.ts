@@ -65,7 +65,13 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
     }, Number.POSITIVE_INFINITY);
   const [surely, possibly] = [firstEnd(isCertain), firstEnd(isPossible)];
 
-  const bare = later.candidates.filter(({ fit, frame }) => isCertain(fit) && frame < possibly);
+  const early = later.candidates.filter(({ fit, frame }) => isCertain(fit) && frame < possibly);
+  // An agent may announce several of its own calls at once, and then run them one by one.
+  const mayHaveWaited = ({ call }: Candidate): boolean => {
+    const { wire, reportEnd } = subject.model.calls[(call?.number ?? 0) - 1] ?? {};
+    return !wire && (reportEnd ?? Number.POSITIVE_INFINITY) > possibly;
+  };
+  const bare = early.filter((one) => !mayHaveWaited(one));
   const unproven = later.candidates.filter(({ fit, frame }) => isPossible(fit) && frame < surely);
   const alike = lookAlikesAmong(later.candidates.filter(({ frame }) => frame < surely));
   const matches = later.candidates.filter(({ fit }) => isCertain(fit));
@@ -86,6 +92,7 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
     searched: plural(later.candidates.length, 'call'),
     reasons: [
       ...new Set([...later.gaps, ...earlier.gaps, ...doubtsAbout([...unproven, ...earlier.candidates]), ...alike]),
+      ...early.filter(mayHaveWaited).map(({ label }) => `${label} was announced too early, but may have begun later`),
       ...excused.map(({ label }) => `${label} is of a session that began before the recording`),
     ],
     matches,

@@ -67,7 +67,16 @@ export function regExpReadingOf(kind: keyof typeof SIGNS_OF_REGEXP, glob: string
   return attempt(() => new RegExp(/^[\^\\]|\$$/.test(glob) ? glob : `^(?:${glob})`));
 }
 
-const LISTLESS_KEYS = ['terminal', 'fileRead', 'fileWritten', 'fileDeleted', 'resource', 'prompt', 'method'];
+const LISTLESS_KEYS = [
+  'terminal',
+  'fileRead',
+  'fileWritten',
+  'fileDeleted',
+  'resource',
+  'prompt',
+  'method',
+  'stopReason',
+];
 /** In a path or an argument, slashes around a word are as a rule meant. */
 const SLASHLESS_KEYS = ['tool', 'text', 'told', 'answer', 'title', 'output', 'content', 'terminal'];
 
