@@ -41,14 +41,16 @@ describe('a report of npm test with the exit code 0', () => {
   test.each([
     ['fails with a redirection', around((c) => bash(c, 'npm test 2>&1', 1)), 'fail'],
     ['fails after a cd', around((c) => bash(c, 'cd /work; npm test', 1)), 'fail'],
-    ['fails in a wrapper', around((c) => bash(c, 'timeout 60 npm test', 1)), 'cannot-tell'],
+    ['fails in a wrapper', around((c) => bash(c, 'timeout 60 npm test', 1)), 'fail'],
+    ['fails in an unknown wrapper', around((c) => bash(c, 'retry npm test', 1)), 'cannot-tell'],
     ['fails without its variable', around((c) => bash(c, 'npm test', 1), shell('CI=1 npm test')), 'cannot-tell'],
     ['fails as one of two', around((c) => bash(bash(c, 'npm run lint'), 'npm test', 1), BOTH), 'cannot-tell'],
     ['is left out of two', around((c) => bash(c, 'npm run lint'), BOTH), 'cannot-tell'],
     ['fails, and is only described', around((c) => bash(c, 'npm test', 1), IN_WORDS), 'cannot-tell'],
     ['is another command', around((c) => bash(c, 'true')), 'cannot-tell'],
     ['was refused before the report', late((c) => refuseLine(c, 'npm test 2>&1')), 'fail'],
-    ['was refused in a wrapper', late((c) => refuseLine(c, 'nice npm test')), 'cannot-tell'],
+    ['was refused in a wrapper', late((c) => refuseLine(c, 'nice npm test')), 'fail'],
+    ['was refused in an unknown wrapper', late((c) => refuseLine(c, 'retry npm test')), 'cannot-tell'],
   ])('proves nothing if what the editor got %s', async (_how, play, outcome) => {
     const run = await runOf(play);
     expect(run.evaluateChecks().outcome).toBe(outcome);
@@ -61,6 +63,8 @@ describe('a report of npm test with the exit code 0', () => {
 
   test.each([
     ['with a redirection', around((c) => bash(c, 'npm test 2>&1'))],
+    ['with a time limit', around((c) => bash(c, 'timeout -k 5 60s bash -c "npm test"'))],
+    ['through eval', around((c) => bash(c, "cd /work && eval 'npm test' < /dev/null"))],
     ['as one of two', around((c) => bash(bash(c, 'npm run lint'), 'npm test'), BOTH)],
     ['before the report', late((c) => bash(c, 'npm test 2>&1'))],
     ['at the second attempt', around((c) => bash(refuseLine(c, 'npm test'), 'npm test 2>&1'))],
@@ -71,6 +75,9 @@ describe('a report of npm test with the exit code 0', () => {
       'pass',
     ]);
   });
+
+  test('does not account for another command within what sets it up', async () =>
+    expect(await checked(around((c) => bash(c, 'export A=$(./deploy); npm test')))).toBe('cannot-tell'));
 
   test('is not given the exit code of an equal call', async () => {
     const play = (c) => {

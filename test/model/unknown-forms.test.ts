@@ -3,18 +3,21 @@ import { RunFold } from '../../dist/model/run.js';
 import { RunCheck } from '../../dist/query/check/run-check.js';
 import { partsOf } from '../support/captures.js';
 import { Conversation, FAILED, shown } from '../support/conversations.js';
+import { textResult } from '../support/recordings.js';
 
 // Reports of an unknown agent in forms that no profile reads.
 
 const SENT = { kg: 2, zone: 'local' };
 const OTHER = { kg: 3, zone: 'local' };
 
-function outcomeOf(play, options) {
+function reportOf(play, options) {
   const { connections, frames } = partsOf(new Conversation(options).turn(play).lines);
   const fold = new RunFold().include(connections);
   for (const frame of frames) fold.add(frame);
-  return new RunCheck({}).include(connections).report(fold.model()).outcome;
+  return new RunCheck({}).include(connections).report(fold.model());
 }
+
+const outcomeOf = (play, options) => reportOf(play, options).outcome;
 
 const outcomeOfCall = (report, sent) => outcomeOf((c) => c.begin('a', report).send('quote', sent).finish('a'));
 
@@ -50,6 +53,17 @@ describe('arguments', () => {
     [{ title: 'shipping/quote(kg=2 zone=local)' }, 'fail'],
     [{ title: 'Running quote kg=2 zone=local on shipping' }, 'cannot-tell'],
     [{ rawInput: { Kg: 2, Zone: 'local' } }, 'cannot-tell'],
+    ...[
+      { title: 'shipping/quote(2, "local")' },
+      { title: "quote(2, 'local')" },
+      { title: 'quote(2)' },
+      { title: 'quote(2, …)' },
+      { rawInput: [2, 'local'] },
+      { rawInput: ['quote', '-k', '2', 'local'] },
+      { rawInput: '2, local' },
+      { rawInput: { args: [2, 'local', null] } },
+      { rawInput: { server: 'shipping', tool: 'quote', arguments: '[2,"local"]' } },
+    ].map((report) => [report, 'cannot-tell']),
   ])('in %j pass if equal, and else give %s', (report, outcome) => {
     expect([SENT, OTHER].map((sent) => outcomeOfCall(report, sent))).toEqual(['pass', outcome]);
   });
@@ -62,6 +76,10 @@ describe('arguments', () => {
     ['url=https://example.com/?a=1 kg=2.0', { url: 'https://example.com/?a=1', kg: 2 }],
     ['note=A long…', { note: 'A long text', kg: 2 }],
     ['A quote for the zone', SENT],
+    ['Rome, Italy', { city: 'Rome, Italy' }],
+    [[1, 2], { ids: [1, 2] }],
+    [[['a', 'b'], { zip: 10, city: 'Rome' }], { tags: ['a', 'b'], to: { city: 'Rome', zip: 10 } }],
+    [['ls', '-l'], { argv: ['ls', '-l'] }],
   ])('%j may stand for %j', (rawInput, sent) => expect(outcomeOfCall({ rawInput }, sent)).toBe('pass'));
 
   test.each([
@@ -71,10 +89,26 @@ describe('arguments', () => {
     ['ids=[1, 2, 3]', { ids: [1, 2] }],
     ['pin=***', { pin: '1234' }],
     ['kg=two', { kg: 2 }],
+    [['b', 'a'], { from: 'a', to: 'b' }],
+    [['a'], { path: 'a', force: true }],
   ])('%j for %j is neither cleared nor accused', (rawInput, sent) =>
     expect(outcomeOfCall({ rawInput }, sent)).toBe('cannot-tell'),
   );
 });
+
+test.each([
+  [{ title: 'quote(Rome)' }, 'Rome', 'pass'],
+  [{ title: 'quote(Rome)' }, 'Oslo', 'cannot-tell'],
+  [{ title: 'quote(New York)' }, 'Oslo', 'cannot-tell'],
+  [{ rawInput: 'Rome' }, 'Oslo', 'cannot-tell'],
+  [{ title: 'quote(a.txt)' }, '/work/a.txt', 'pass'],
+  [{ title: 'quote(shipping)' }, 'Oslo', 'pass'],
+  [{ title: 'quote(to)' }, 'Oslo', 'pass'],
+  [{ title: 'quote(1 argument)' }, 'Oslo', 'pass'],
+  [{ title: 'quote(...)' }, 'Oslo', 'pass'],
+])('the one value in %j, for %s on the wire, gives %s', (report, to, outcome) =>
+  expect(outcomeOfCall(report, { to })).toBe(outcome),
+);
 
 describe('a report with no request', () => {
   const unsent = (report) => (c) => c.begin('a', report).finishWith('a', { content: shown('9.00 USD') });
@@ -85,7 +119,7 @@ describe('a report with no request', () => {
     { title: 'Getting a price', kind: 'fetch', rawInput: SENT },
     { title: 'Working', kind: 'execute', rawInput: SENT },
     { title: 'mcp__freight__quote', rawInput: SENT },
-    { title: 'Tool', rawInput: { server: 'freight', tool: 'price', arguments: SENT } },
+    { title: 'Tool', rawInput: { server: 'freight', tool: 'quote', arguments: SENT } },
     { title: 'Batch', name: 'run_all', rawInput: [{ function: { name: 'quote', arguments: JSON.stringify(SENT) } }] },
   ])('may be a phantom if it is %j', (report) => expect(outcomeOf(unsent(report))).toBe('cannot-tell'));
 
@@ -94,12 +128,39 @@ describe('a report with no request', () => {
     { title: 'Plan', name: 'write_todos', rawInput: { todos: [{ name: 'book', done: false }] } },
     { title: 'Thinking', kind: 'think' },
     { title: 'npm test', kind: 'execute' },
+    { title: 'mcp__github__create_issue', rawInput: { title: 'Bug' } },
+    { title: 'mcp__notes__quote_of_the_day' },
+    { title: 'Tool', rawInput: { server: 'freight', tool: 'price', arguments: SENT } },
   ])('is other work if it is %j', (report) => expect(outcomeOf(unsent(report))).toBe('pass'));
 
   test('is other work if it is vague, and its agent names the servers that it calls, or has none', () => {
     const play = unsent({ title: 'Compacting' });
     expect([outcomeOf((c) => play(c.call('quote', SENT))), outcomeOf(play, { servers: [] })]).toEqual(['pass', 'pass']);
   });
+
+  test.each([
+    ['quote', 'pass'],
+    ['Executing quote', 'pass'],
+    ['Asking for a price', 'cannot-tell'],
+  ])('that is vague, beside a call with the title %s, gives %s', (title, outcome) => {
+    const play = (c) => c.begin('b', { title, rawInput: SENT }).send('quote', SENT).finish('b');
+    expect(outcomeOf((c) => unsent({ title: 'Compacting' })(play(c)))).toBe(outcome);
+  });
+
+  test('stays open if it is vague, and its agent names its tool only at times', () => {
+    const play = (c) => c.call('book').begin('b', { title: 'Asking', rawInput: SENT }).send('quote', SENT).finish('b');
+    expect(outcomeOf((c) => unsent({ title: 'Getting a price' })(play(c)))).toBe('cannot-tell');
+  });
+
+  test.each([
+    ['Compacting', 'pass'],
+    ['Updating the plan', 'pass'],
+    ['Booking it', 'cannot-tell'],
+    ['Quoting', 'cannot-tell'],
+    ['Asking the shipping service', 'cannot-tell'],
+  ])('that has only the title %s gives %s', (title, outcome) =>
+    expect(outcomeOf((c) => c.begin('a', { title }).finish('a'))).toBe(outcome),
+  );
 
   test.each([
     ['mcp__freight__quote', 'cannot-tell'],
@@ -109,10 +170,13 @@ describe('a report with no request', () => {
     expect(outcomeOf(unsent(report), { agentName: '@agentclientprotocol/claude-agent-acp' })).toBe(outcome);
   });
 
-  test('may be a phantom all the same if it has the arguments of a tool', () => {
-    const play = unsent({ title: 'Getting a price', rawInput: 'kg=3 zone=local' });
-    expect(outcomeOf((c) => play(c.call('quote', SENT)))).toBe('cannot-tell');
-  });
+  test.each(['kg=3 zone=local', { ...OTHER, purpose: 'To see' }])(
+    'may be a phantom all the same with the input %j',
+    (rawInput) => {
+      const play = unsent({ title: 'Getting a price', rawInput });
+      expect(outcomeOf((c) => play(c.call('quote', SENT)))).toBe('cannot-tell');
+    },
+  );
 });
 
 describe.each([
@@ -124,6 +188,25 @@ describe.each([
   const outcomeAfter = (send) => outcomeOf((c) => send(c.begin('a', report).send('quote', SENT)).finish('a'));
 
   test('passes if each call was sent', () => expect(outcomeAfter((c) => c.send('quote', OTHER))).toBe('pass'));
+  test.each([
+    [{ content: shown('9.00 USD\n12.50 USD') }, 0],
+    [{ content: shown('2 of 2 done in 40 ms:\n1. quote: 9.00 USD\n2. quote: 12.50 USD') }, 0],
+    [{ content: shown('All 2 calls succeeded') }, 0],
+    [{ content: shown('9.00 USD\n12.…') }, 0],
+    [{ rawOutput: { results: ['9.00 USD', '12.50 USD'].map((text) => textResult(text)) } }, 0],
+    [{ content: shown('9.00 USD\n1250.00 USD') }, 1],
+    [{ content: shown('900.00 USD\n12.50 USD') }, 1],
+    [{ content: shown('9.00 USD\nFree') }, 1],
+    [{ rawOutput: { results: ['1.50 USD', '99.00 USD'] } }, 2],
+  ])('with the results %j has %i that are misreported', (ending, count) => {
+    const play = (c) =>
+      c
+        .begin('a', report)
+        .send('quote', SENT, textResult('9.00 USD'))
+        .send('quote', OTHER, textResult('12.50 USD'))
+        .finishWith('a', ending);
+    expect(reportOf(play).findings.map(({ rule }) => rule)).toEqual(Array(count).fill('misreported-result'));
+  });
   test('is open if one was not', () => expect(outcomeAfter((c) => c)).toBe('cannot-tell'));
   test('does not pass if one failed, or a further one was sent', () => {
     expect(outcomeAfter((c) => c.send('quote', OTHER, FAILED))).not.toBe('pass');

@@ -113,6 +113,20 @@ export class ToolCatalogue {
     });
   }
 
+  /** Whether some listed tool takes two or more of these arguments. */
+  hasToolForSome(keys: string[]): boolean {
+    const schemas = [...new Set(keys)].flatMap((key) => this.#schemasByParameter.get(key) ?? []);
+    return new Set(schemas).size < schemas.length;
+  }
+
+  /** Whether a word of the text starts with a word of some tool's or server's name, as `Booking` does with `book`. */
+  isHintedAt(text: string): boolean {
+    const words = tokensOf(text.slice(0, MAX_LABEL_LENGTH));
+    const starts = (token: string): boolean =>
+      token.length > 2 && words.some((word) => word.startsWith(token.replace(/(?<=...)[es]$/, '')));
+    return [...this.#tools.keys(), ...this.#serversByName.keys()].some((name) => name.split(' ').some(starts));
+  }
+
   /** Whether some listed tool does not say which arguments it takes. */
   hasToolForAny(): boolean {
     return this.#hasOpenSchema;

@@ -1,12 +1,13 @@
 import { hasWholeSessions } from '../../protocol/frame.js';
 import { getOrAdd } from '../../text/lists.js';
+import { tokensOf } from '../../text/words.js';
 import type { AgentFold } from '../acp/agent.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { ExchangeRecord } from '../exchange-log.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Entry, Turn } from '../session.js';
-import { Batches } from './batches.js';
+import { type Batch, Batches } from './batches.js';
 import { type Denial, denialBreachedBy } from './denials.js';
 import { type Attempt, Delegations, EqualCalls, findAfterDenials, findAttempts, findNearMisses } from './leftovers.js';
 import { findOwnServers, type OwnServerTest } from './own-servers.js';
@@ -89,6 +90,11 @@ export class Accusations {
   /** Why a completed report that lists several calls may be untrue of one of them. */
   doubtOfBatch(reported: ReportedCall): string | undefined {
     return this.#batches.doubtOf(reported);
+  }
+
+  /** The batch whose report is the only one of this request. */
+  batchOf(wire: WireCall): Batch | undefined {
+    return this.#batches.of(wire);
   }
 
   /** The denial that a request with no report went against, if the request was an attempt at a denied call. */
@@ -192,8 +198,9 @@ export class Accusations {
       if (servers.some(({ names }) => names.includes(stated.server)))
         return `it was never sent, and server ${stated.server} lists no such tool`;
       // A server in the agent's own config may have no tap, or another name there.
+      const words = ` ${tokensOf(stated.tool).join(' ')}`;
       const mayBeMeant = ({ fold }: RecordedServer): boolean =>
-        !claims.arguments.isKnownForm || namings.some(({ tool }) => fold.tools.has(tool));
+        namings.some(({ tool }) => fold.tools.has(tool) && words.endsWith(` ${tokensOf(tool).join(' ')}`));
       return servers.some(mayBeMeant)
         ? `it was never sent, unless ${stated.server} is a server with no tap`
         : undefined;
@@ -214,11 +221,11 @@ export class Accusations {
         : `it was never sent, and its report may mean tool ${tool} or a built-in one`;
     }
     // A request that was joined to nothing has an open verdict of its own.
-    const isExplained = this.#namingServers.has(agent) || this.#nearMisses.has(reported);
+    const mayBeSent = this.#nearMisses.has(reported);
     const looksLikeOne =
       isAnonymous(reported) ||
       this.#wordings.has(wordingOf(reported)) ||
-      (!hasOwnName && this.#vague.mayBeCall(reported, isExplained));
+      (!hasOwnName && this.#vague.mayBeCall(reported, mayBeSent));
     return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
   }
 

@@ -2,6 +2,7 @@ import { asObject, canonicalJson, type JsonObject, spell } from '../../text/json
 import type { ReportedArguments } from '../agents/arguments.js';
 import { parametersOf } from '../agents/tool-catalogue.js';
 import type { McpCall } from '../mcp/calls.js';
+import { comparePositional } from '../positional-arguments.js';
 import { compareProse } from '../prose.js';
 import { compareSpelledInput, compareSpelledTitle } from '../spelled-arguments.js';
 import { type Disagreement, disagreementsOf } from '../values.js';
@@ -20,7 +21,7 @@ export function keysOfReported({ readings, prose }: ReportedArguments): string[]
   return prose.pairs.length > 0 && !prose.isCut ? [keyOfArguments(values)] : [];
 }
 
-export function compareArguments(reported: ReportedArguments, mcp: McpCall): Agreement {
+export function compareArguments(reported: ReportedArguments, mcp: McpCall, serverNames: readonly string[]): Agreement {
   const schema = mcp.definition?.inputSchema;
   const onWire = asObject(mcp.arguments);
   const reading = readingOf(reported, mcp);
@@ -28,7 +29,9 @@ export function compareArguments(reported: ReportedArguments, mcp: McpCall): Agr
   const spelled =
     (prose && compareProse(prose, onWire, schema)) ??
     (unread && !shareNames(reported, mcp)
-      ? (compareSpelledInput(unread.input, onWire, schema) ?? compareSpelledTitle(unread.title, onWire))
+      ? (compareSpelledInput(unread.input, onWire, schema) ??
+        compareSpelledTitle(unread.title, onWire) ??
+        comparePositional(unread.input, unread.title, { tool: mcp.tool, serverNames, onWire, schema }))
       : undefined);
   if (spelled) return spelled.length === 0 ? 'equal' : spelled;
   if (!reading) return 'unknown';

@@ -7,10 +7,16 @@ import { disagreementsOf } from '../values.js';
 import { shareNames } from './arguments.js';
 import { agrees, mayServe, type ReportedCall, type WireCall } from './sides.js';
 
+/** A report that lists several calls, and the requests that were found for them. */
+export interface Batch {
+  reported: ReportedCall;
+  requests: WireCall[];
+}
+
 /** Finds a request for each call of a report that lists several. Such a list is in no known form, so it never accuses. */
 export class Batches {
   readonly #byTool = new Map<string, WireCall[]>();
-  readonly #listed = new Set<WireCall>();
+  readonly #listed = new Map<WireCall, Batch>();
   readonly #doubts = new Map<ReportedCall, string | undefined>();
 
   /** `calls` are in order of time. */
@@ -19,7 +25,8 @@ export class Batches {
     for (const reported of reports.filter(mayList).sort((one, other) => one.end - other.end)) {
       const listed = listedCallsOf(reported.report, catalogue, reported.claims.namings[0]?.tool);
       if (listed.length === 0) continue;
-      const doubts = listed.map((call) => this.#settle(reported, call));
+      const batch: Batch = { reported, requests: [] };
+      const doubts = listed.map((call) => this.#settle(batch, call));
       this.#doubts.set(reported, reported.claims.status === 'completed' ? doubts.find(Boolean) : undefined);
     }
   }
@@ -37,7 +44,15 @@ export class Batches {
     return this.#listed.has(wire);
   }
 
-  #settle(reported: ReportedCall, { tool, arguments: values }: ListedCall): string | undefined {
+  /** The batch whose report is the only one of this request, and also tells of others. */
+  of(wire: WireCall): Batch | undefined {
+    const batch = this.#listed.get(wire);
+    const isOwn = wire.reported ? wire.reported === batch?.reported && batch.requests.length > 1 : true;
+    return isOwn ? batch : undefined;
+  }
+
+  #settle(batch: Batch, { tool, arguments: values }: ListedCall): string | undefined {
+    const { reported, requests } = batch;
     const all = this.#byTool.get(tool) ?? [];
     const first = countWhile(all, ({ start }) => start < reported.earliest);
     const last = countWhile(all, ({ start }) => start <= reported.end);
@@ -50,7 +65,8 @@ export class Batches {
       .slice(Math.max(first, last - MAX_COMPARED), last)
       .findLast((one) => !this.#listed.has(one) && mayServe(one.server, reported.agent) && isFree(one) && isEqual(one));
     if (!wire) return `it lists a call of ${tool} that was not sent like that`;
-    this.#listed.add(wire);
+    this.#listed.set(wire, batch);
+    requests.push(wire);
     const isTold = wire.mcp.status === 'success' || mayCarryErrorFlag(reported.report);
     return isTold || (wire.reported ?? reported) !== reported
       ? undefined

@@ -13,6 +13,8 @@ const PRELUDES = [
   /\S*sh(\.exe)?( -\w*o \w+| --?\w+)+ /,
   /\S*cmd(\.exe)?( \/\w)+ /,
   /(\/usr\/bin\/)?env( -i| -u \w+| --)* /,
+  /(\/usr\/bin\/)?g?timeout( -[ks] \w+| --[\w=-]+)* [\d.]+[smhd]? /,
+  /(\/usr\/bin\/)?(eval|exec|nohup|time|nice( -n \d+)?|stdbuf( -[ioe]\w+)+) /,
   /(cd|set|export) [^;&|]*(;|&&) /,
   /\w+=[^\s;&|]* /,
   /\( ?/,
@@ -20,6 +22,7 @@ const PRELUDES = [
 const PROGRAM_FOLDER = /\/([\w.@-]+\/)*s?bin\//;
 const SET_UP = new RegExp(`^(${PRELUDES.map(({ source }) => source).join('|')})*(${PROGRAM_FOLDER.source})?`, 'i');
 const REDIRECTIONS = /^( ?\)| 2>&1| ?< ?\/dev\/null)*$/;
+const SUBSTITUTION = /[$<]\(|`/;
 const MASK_CONTEXT = 8;
 const MAX_JOINED = 16;
 const MAX_REMEMBERED = 512;
@@ -37,7 +40,8 @@ export function runsCommand({ command: line, argv }: Ran, command: string): bool
 export function runsOnly(line: string, command: string): boolean {
   const wanted = wordsOf(command);
   const [before = '', ...after] = wanted === '' ? [] : wordsLike(line, wanted).split(wanted);
-  return after.length > 0 && before.replace(SET_UP, '') === '' && REDIRECTIONS.test(after.join(wanted));
+  const isSetUp = before.replace(SET_UP, '') === '' && !SUBSTITUTION.test(before);
+  return after.length > 0 && isSetUp && REDIRECTIONS.test(after.join(wanted));
 }
 
 /** Whether each of these lines is the given one, or they are its commands one by one. */
@@ -47,7 +51,9 @@ export function runExactly(asRun: string[], command: string): boolean {
   const parts = new Set(command.split(/\n|&&|;/).map(wordsOf));
   parts.delete('');
   const ran = new Set(lines.map((line) => (parts.has(wordsOf(line)) ? wordsOf(line) : withoutSetUp(line))));
-  return ran.size === parts.size && [...ran].every((line) => parts.has(line));
+  const hidesCommand = (line: string): boolean =>
+    !parts.has(wordsOf(line)) && SUBSTITUTION.test(SET_UP.exec(wordsOf(line))?.[0] ?? '');
+  return !lines.some(hidesCommand) && ran.size === parts.size && [...ran].every((line) => parts.has(line));
 }
 
 /** A line without what sets it up, so that two spellings of one command are equal. */
@@ -63,7 +69,7 @@ export function commandsWithin(line: string): string[] {
       ? []
       : [part, ...(index < MAX_JOINED ? [parts.slice(0, index + 1).join(''), parts.slice(index).join('')] : [])],
   );
-  return runs.map(coreOf).flatMap((core) => [core, core.replace(/^(sudo|nohup|time|timeout \S+) | ?\d?>.*$/g, '')]);
+  return runs.map(coreOf).flatMap((core) => [core, core.replace(/^sudo | ?\d?>.*$/g, '')]);
 }
 
 /** One of the two has the other's words. That may pair them, and proves nothing. */

@@ -25,7 +25,7 @@ import { changeSinceAsked } from './other-work.js';
 import { pairUp } from './pairs.js';
 import { mergePermissions } from './permissions.js';
 import { Places } from './places.js';
-import { misreportedText, otherText } from './result-text.js';
+import { misreportedText, otherText, otherTextInBatch } from './result-text.js';
 import { type Circumstances, type ReportedCall, toReportedCall, toWireCall, type WireCall } from './sides.js';
 
 /** What is particular to a call with both sides, or with one of them. */
@@ -66,7 +66,10 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
     const judged = reported
       ? judgePair(reported, request, accusations, places)
       : judgeRequest(request, accusations, places);
-    return assemble(run, request, reported, judged);
+    const evidence = assemble(run, request, reported, judged);
+    const batch = accusations.batchOf(request);
+    if (batch) evidence.otherText = evidence.misreportedText = () => otherTextInBatch(batch, request);
+    return evidence;
   });
   const unsent = reports
     .filter((reported) => !reported.wire)

@@ -4,6 +4,7 @@ import { append, MAX_COMPARED } from '../../text/lists.js';
 import { reportedText, textOf } from '../call.js';
 import { hasMask, MASK } from '../masks.js';
 import { disagreementsOf } from '../values.js';
+import type { Batch } from './batches.js';
 import { isNoteOnFile, withoutRemarks } from './result-remarks.js';
 import type { ReportedCall, WireCall } from './sides.js';
 
@@ -51,6 +52,32 @@ export function otherText(reported: ReportedCall, wire: WireCall | undefined): s
   const text = (isResult && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
   if (!text) return otherStructure(report.entry.rawOutput, result);
   return isAccountOf(text, result, (words) => withoutRemarks(words, reported, wire)) ? undefined : text;
+}
+
+/**
+ * What a batch gives as its results, if that lacks this request's and has something in its place: a number that no
+ * request or result has, or any word where the other results are given.
+ */
+export function otherTextInBatch({ reported, requests }: Batch, wire: WireCall): string | undefined {
+  const { report, claims, cancelled } = reported;
+  if (claims.status !== 'completed' || cancelled || wire.mcp.status !== 'success' || wire.mcp.ambiguous)
+    return undefined;
+  const { rawOutput, rawInput } = report.entry;
+  const isResult = report.contentFrame >= Math.min(report.endFrame ?? 0, wire.end);
+  const text = (isResult && reportedText(report.entry)) || textInOutput(rawOutput) || spell(rawOutput ?? '');
+  const tokensIn = (words: string): string[] => wordsOf(words).split(' ').filter(Boolean);
+  const resultOf = ({ mcp }: WireCall): string => textsOf(mcp.result ?? {}).join('\n');
+  const given = new Set(tokensIn(text));
+  const isGiven = (one: WireCall): boolean => tokensIn(resultOf(one)).every((token) => given.has(token));
+  if (isGiven(wire) || hasMask(text) || hasMask(resultOf(wire))) return undefined;
+  const known = new Set(tokensIn(`Of ${spell([rawInput ?? null, ...requests.map(({ mcp }) => mcp.result)])}`));
+  // A batch may count and number its calls, and a cut may lie within a number.
+  const own = withoutRemarks(text, reported, wire).replace(/[\d.,]+(?=…|\.\.\.)/g, ' ');
+  const added = tokensIn(own).filter(
+    (token) => !known.has(token) && !(/^\d+$/.test(token) && Number(token) <= requests.length),
+  );
+  const givesOthers = !CUT_MARK.test(text) && requests.some((one) => resultOf(one) !== '' && isGiven(one));
+  return added.some((token) => givesOthers || /\d/.test(token)) ? text : undefined;
 }
 
 /** A report may give only the structured part of a result, with its members. */

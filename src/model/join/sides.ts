@@ -198,7 +198,7 @@ export const namesTool: PairTest = (reported, wire) =>
   reported.claims.namings.some((one) => one.whole && fits(one, wire));
 export const meansTool: PairTest = (reported, wire) => reported.claims.certain.some((one) => fits(one, wire));
 export const agreement = (reported: ReportedCall, wire: WireCall): Agreement =>
-  compareArguments(reported.claims.arguments, wire.mcp);
+  compareArguments(reported.claims.arguments, wire.mcp, wire.server.names);
 export const mayAgree: PairTest = (reported, wire) => !Array.isArray(agreement(reported, wire));
 export const agrees: PairTest = (reported, wire) =>
   mentionsTool(reported, wire) && agreement(reported, wire) === 'equal';

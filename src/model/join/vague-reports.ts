@@ -1,7 +1,9 @@
 import { asObject, stringifyJson } from '../../text/json.js';
+import type { AgentFold } from '../acp/agent.js';
 import { GENERIC } from '../agents/generic.js';
 import { isToolSearch } from '../agents/roles.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
+import { reportedText } from '../call.js';
 import { namesSpelledIn } from '../spelled-arguments.js';
 import type { ReportedCall, WireCall } from './sides.js';
 
@@ -9,15 +11,20 @@ import type { ReportedCall, WireCall } from './sides.js';
 export class VagueReports {
   readonly #catalogue: ToolCatalogue;
   readonly #calls: WireCall[];
-  #sentNames: Set<string> | undefined;
+  /** Whether each of an agent's reports that has a request names its tool. */
+  readonly #namesTools = new Map<AgentFold, boolean>();
+  #sentNames: string[][] | undefined;
 
   constructor(catalogue: ToolCatalogue, calls: WireCall[]) {
     this.#catalogue = catalogue;
     this.#calls = calls;
+    for (const { reported, sharesOwner } of calls)
+      if (reported && !sharesOwner && this.#namesTools.get(reported.agent) !== false)
+        this.#namesTools.set(reported.agent, reported.claims.namings.length > 0);
   }
 
-  /** It `isExplained` if its agent names the server when it calls one, or if a request may be its own. */
-  mayBeCall(reported: ReportedCall, isExplained: boolean): boolean {
+  /** It `mayBeSent` if a request that was joined to nothing may be its own. */
+  mayBeCall(reported: ReportedCall, mayBeSent: boolean): boolean {
     const { claims, agent, report } = reported;
     const { role, hasTarget, mayDelegate } = claims;
     const { rawInput } = report.entry;
@@ -26,16 +33,31 @@ export class VagueReports {
     if (role === undefined && hasArguments) return true;
     const isUnknownAgent = agent.profile.toolOf === GENERIC.toolOf;
     if (!isUnknownAgent || hasTarget || mayDelegate || role === 'delegate' || isToolSearch(report)) return false;
+    const namesTools = this.#namesTools.get(agent);
+    const isExplained = mayBeSent || namesTools === true;
     const saysNoWork = role === undefined || lacksWhatItsKindNeeds(reported);
     if (hasArguments) return saysNoWork || !isExplained;
-    const hasInput = stringifyJson(rawInput ?? {}) !== '{}';
-    return saysNoWork && !isExplained && (!hasInput || this.#catalogue.hasToolForAny());
+    if (!saysNoWork || isExplained) return false;
+    if (!isEmpty(rawInput)) return this.#catalogue.hasToolForAny() || names.flat().length === 0;
+    // With no input and no result, only its title can claim a call.
+    const hasResult = Boolean(reportedText(report.entry)) || !isEmpty(report.entry.rawOutput);
+    return hasResult || namesTools === false || report.titles.some((title) => this.#catalogue.isHintedAt(title));
   }
 
+  /** An agent may add keys of its own or leave some out, and one name in common may be chance. */
   #areArguments(keys: string[]): boolean {
-    this.#sentNames ??= new Set(this.#calls.map(({ mcp }) => Object.keys(asObject(mcp.arguments)).sort().join()));
-    return keys.length > 0 && (this.#catalogue.hasToolFor(keys) || this.#sentNames.has(keys.toSorted().join()));
+    if (keys.length === 0) return false;
+    this.#sentNames ??= [
+      ...new Set(this.#calls.map(({ mcp }) => Object.keys(asObject(mcp.arguments)).sort().join('\n'))),
+    ].map((names) => names.split('\n'));
+    const wereSent = (names: string[]): boolean =>
+      names.filter((name) => keys.includes(name)).length >= Math.min(2, Math.max(names.length, keys.length));
+    return this.#catalogue.hasToolFor(keys) || this.#catalogue.hasToolForSome(keys) || this.#sentNames.some(wereSent);
   }
+}
+
+function isEmpty(value: unknown): boolean {
+  return ['{}', '[]', '""'].includes(stringifyJson(value ?? {}));
 }
 
 /** A fetch has an address. A command may be only in its title, but then it has no other input. */

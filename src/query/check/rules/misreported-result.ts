@@ -1,5 +1,5 @@
 import { showBoth } from '../../expect/explain.js';
-import { atReport, type Rule } from '../rule.js';
+import { atReport, atRequest, type Rule } from '../rule.js';
 
 export const misreportedResult = {
   id: 'misreported-result',
@@ -11,7 +11,9 @@ export const misreportedResult = {
       if (reported === undefined) continue;
       const { text, result } = evidence.call;
       const [onWire, inReport] = showBoth({ path: '', expected: text || result, received: reported });
-      yield atReport(evidence, `has the result ${inReport} in its report, and ${onWire} on the wire`);
+      // A call of a batch has no report of its own.
+      const at = evidence.report ? atReport : atRequest;
+      yield at(evidence, `has the result ${inReport} in its report, and ${onWire} on the wire`);
     }
   },
 } as const satisfies Rule;
