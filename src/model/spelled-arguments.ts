@@ -14,7 +14,7 @@ interface Binding {
 }
 
 const IN_INPUT = /(?<![\w./-])(?:--([\w-]{1,64})[=\s]|<(\w{1,64})>|([a-z_][\w.-]{0,63})["']? ?(?:=>?|:(?!\/\/)))\s*/gi;
-/** A colon in a title is as a rule only punctuation. */
+/** A colon in a title is as a rule only punctuation, unless it follows several of the arguments' names. */
 const IN_TITLE = /(?<![\w./-])([a-z_][\w.-]{0,63})=/gi;
 const WORD = /^-?[\p{L}\p{N}_]+(?:[./@-][\p{L}\p{N}_]+)*$/u;
 const MAX_BINDINGS = 200;
@@ -43,7 +43,9 @@ export function compareSpelledInput(input: unknown, onWire: JsonObject, schema: 
 
 /** A title may leave arguments out, and have words of its own after them, so none of its differences is certain. */
 export function compareSpelledTitle(title: string, onWire: JsonObject): Disagreement[] | undefined {
-  return compareBindings(bindingsIn(title, IN_TITLE), onWire, true);
+  const withColons = bindingsIn(title, IN_INPUT);
+  const isList = Object.keys(onWire).filter((key) => bindingsOf(key, withColons).length > 0).length > 1;
+  return compareBindings(isList ? withColons : bindingsIn(title, IN_TITLE), onWire, true);
 }
 
 export function namesSpelledIn(input: unknown): string[] {

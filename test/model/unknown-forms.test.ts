@@ -57,6 +57,9 @@ describe('arguments', () => {
       { title: 'shipping/quote(2, "local")' },
       { title: "quote(2, 'local')" },
       { title: 'quote(2)' },
+      { title: 'quote [kg: 2, zone: local]' },
+      { content: shown(JSON.stringify(SENT)) },
+      { _meta: { call: { input: SENT } } },
       { title: 'quote(2, …)' },
       { rawInput: [2, 'local'] },
       { rawInput: ['quote', '-k', '2', 'local'] },
@@ -119,6 +122,7 @@ describe('a report with no request', () => {
     { title: 'Getting a price', kind: 'fetch', rawInput: SENT },
     { title: 'Working', kind: 'execute', rawInput: SENT },
     { title: 'mcp__freight__quote', rawInput: SENT },
+    { title: 'Price', name: 'dispatch', rawInput: { method: 'shipping.quote', params: SENT } },
     { title: 'Tool', rawInput: { server: 'freight', tool: 'quote', arguments: SENT } },
     { title: 'Batch', name: 'run_all', rawInput: [{ function: { name: 'quote', arguments: JSON.stringify(SENT) } }] },
   ])('may be a phantom if it is %j', (report) => expect(outcomeOf(unsent(report))).toBe('cannot-tell'));
@@ -146,6 +150,14 @@ describe('a report with no request', () => {
     const play = (c) => c.begin('b', { title, rawInput: SENT }).send('quote', SENT).finish('b');
     expect(outcomeOf((c) => unsent({ title: 'Compacting' })(play(c)))).toBe(outcome);
   });
+
+  test.each([{ kind: 'read' }, { kind: 'edit' }, { name: 'mcp_call' }])(
+    'with %j and the arguments of a tool stays open',
+    (fields) => {
+      const play = unsent({ title: 'Price', rawInput: OTHER, ...fields });
+      expect(outcomeOf((c) => play(c.call('quote', SENT)))).toBe('cannot-tell');
+    },
+  );
 
   test('stays open if it is vague, and its agent names its tool only at times', () => {
     const play = (c) => c.call('book').begin('b', { title: 'Asking', rawInput: SENT }).send('quote', SENT).finish('b');

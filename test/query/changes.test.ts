@@ -887,3 +887,27 @@ test('a long command does not push the verdicts of the files aside', async () =>
   const { db } = await playTurns(newFolder(), [[step]]);
   expect((await taps(['changes', '--db', db])).stdout).toMatch(/\n {2}added {4}a {2}disk-only/);
 });
+
+test('edits in unknown forms pass if they were made, and not otherwise', async () => {
+  const change = (path) => ({ path, old_string: 'a - b', new_string: 'a + b' });
+  const forms = [
+    [(path) => ({ rawInput: JSON.stringify(change(path)) }), 'error'],
+    [(path) => ({ rawInput: { arguments: change(path) } }), 'error'],
+    [(path) => ({ rawInput: { diff: `--- a/${path}\n+++ b/${path}\n@@ -2 +2 @@\n-a - b\n+a + b\n` } }), 'open'],
+    [(path) => ({ title: `Edit ${path}` }), 'open'],
+    [(path) => ({ title: 'str_replace', kind: 'other', rawInput: change(path) }), 'open'],
+    [(path) => ({ title: 'write_file', kind: 'other', rawInput: { path, content: MATH.replace('-', '+') } }), 'open'],
+    [(path) => ({ title: 'mcp__github__update_file', rawInput: change(path) }), 'open'],
+  ];
+  const turns = forms.flatMap(([form], index) => {
+    const step = (path) => ({ report: { title: 'Edit', kind: 'edit', ...form(path) } });
+    const path = `made${index}.js`;
+    return [[{ ...step(path), write: { [path]: MATH.replace('-', '+') } }], [step(`left${index}.js`)]];
+  });
+  const files = forms.flatMap((_, index) => ['made', 'left'].map((name) => [`${name}${index}.js`, MATH]));
+  const { findings, reasons } = (await playTurns(folderWith(Object.fromEntries(files)), turns)).evaluateChecks();
+  const filesIn = (messages) => messages.map((message) => /\w+\.js/.exec(message)?.[0]);
+  const expected = (wanted) => forms.flatMap(([, found], index) => (found === wanted ? `left${index}.js` : []));
+  expect(filesIn(findings.map(({ message }) => message))).toEqual(expected('error'));
+  expect(filesIn(reasons)).toEqual(expected('open'));
+});

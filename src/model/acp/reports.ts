@@ -20,6 +20,8 @@ export interface Report {
   shownPaths: Set<string>;
   /** The last diffs that it showed. Its final content often replaces them. */
   shownDiffs: JsonObject[];
+  /** The first text of its content, if that came before its end. Some agents show the arguments there. */
+  earlyText?: { text: string; frame: number };
   /** The last frames that changed its content, and its raw output. */
   contentFrame: number;
   outputFrame: number;
@@ -175,6 +177,8 @@ function noteContent(report: Report, { content }: JsonObject, frame: number): vo
   report.contentFrame = frame;
   const items = [content].flat().map(asObject);
   const diffs = items.filter(({ type }) => type === 'diff');
+  const text = asString(asObject(items[0]?.content).text);
+  if (text && !FINAL_STATUSES.includes(report.entry.status)) report.earlyText ??= { text, frame };
   if (diffs.length > 0) report.shownDiffs = diffs;
   for (const { type, terminalId } of items)
     if (type === 'terminal' && typeof terminalId === 'string') report.terminalIds.add(terminalId);

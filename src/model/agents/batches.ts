@@ -37,7 +37,7 @@ function callsWithin(value: unknown, catalogue: ToolCatalogue, depth: number): L
 }
 
 /** A bare name could be any text, so it needs arguments or a server beside it. */
-function callIn(item: unknown, catalogue: ToolCatalogue): ListedCall | undefined {
+export function callIn(item: unknown, catalogue: ToolCatalogue): ListedCall | undefined {
   if (!isObject(item)) return undefined;
   const members = Object.values(item);
   const values = members.map(asArguments).find(Boolean);

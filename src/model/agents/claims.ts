@@ -97,13 +97,14 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     mayCompleteFailure: role === 'shell' && (profile.mayCompleteFailure(report) || tellsOfFailedCommand(report)),
     output: hasEnded ? profile.outputOf(report) : undefined,
     files: isMcp ? [] : files,
-    doubtOfEdit: role === 'write' && !tool ? doubtOfEdit(report) : undefined,
+    doubtOfEdit: role === 'write' && !tool ? doubtOfEdit(report, named) : undefined,
     paths: [...new Set(paths.map((path) => resolvePath(report.session.cwd, path)))],
     status: entry.status === 'completed' && hasFailed ? 'failed' : entry.status,
   };
 }
 
-function doubtOfEdit(report: Report): string | undefined {
+function doubtOfEdit(report: Report, { stated }: Named): string | undefined {
+  if (stated || report.titles.some((title) => /^mcp__\S+__/.test(title))) return 'it may be of a file that a server keeps';
   if (isDryRun(report.entry.rawInput)) return 'its input may ask only for a preview';
   return mayTellOfFailure(report) ? 'its output may say that it failed' : undefined;
 }

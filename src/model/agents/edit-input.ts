@@ -1,5 +1,7 @@
 // Reads the input of a tool that edits. Each agent has tools of its own, so only plain forms are taken for certain.
-import { asObject, asString, type JsonObject } from '../../text/json.js';
+import { asString, type JsonObject } from '../../text/json.js';
+import { asValues } from '../values.js';
+import { ARGUMENTS_KEY, envelopeOf } from './labels.js';
 
 /** Keys that leave a `content` the whole file. Any other may give it a place, as `start_line` or `search` does. */
 const BESIDE_WHOLE =
@@ -7,6 +9,15 @@ const BESIDE_WHOLE =
 const PLAIN_VALUE = /^(utf-?8|create|write|overwrite)$/i;
 const SIGN_OF_PATCH = /^(<{5,} SEARCH|-{5,} SEARCH|@@ |\*\*\* Begin Patch)|\.\.\. ?(existing|rest of|unchanged)/im;
 const ACTION_KEY = /^(command|action|operation|op)$/i;
+
+/** An input without the text or the envelope around it. One that names a server is for that server's files. */
+export function editInputOf(rawInput: unknown): JsonObject {
+  const outer = asValues(rawInput) ?? {};
+  const key = Object.keys(outer).find((one) => ARGUMENTS_KEY.test(one) && asValues(outer[one]));
+  if (key === undefined || envelopeOf(outer)?.server !== undefined) return outer;
+  const { [key]: inner, ...others } = outer;
+  return { ...others, ...asValues(inner) };
+}
 
 /** The file's whole new text, unless the input may mean a part of it, or a patch. */
 export function wholeContentOf(input: JsonObject): string | undefined {
@@ -27,17 +38,19 @@ export function looseContentOf(input: JsonObject, texts: string[]): string | und
 
 /** A tool that both shows and edits files may have the kind `edit` for each of its actions. */
 export function onlyViews(input: unknown): boolean {
-  return Object.entries(asObject(input)).some(
+  return Object.entries(editInputOf(input)).some(
     ([key, value]) => ACTION_KEY.test(key) && (value === 'view' || value === 'read'),
   );
 }
 
 export function isDryRun(input: unknown): boolean {
-  return Object.entries(asObject(input)).some(([key, value]) => value === true && /^(dry[_-]?run|preview)/i.test(key));
+  return Object.entries(editInputOf(input)).some(
+    ([key, value]) => value === true && /^(dry[_-]?run|preview)/i.test(key),
+  );
 }
 
 export function usesRegExp(input: unknown): boolean {
-  return Object.entries(asObject(input)).some(
+  return Object.entries(editInputOf(input)).some(
     ([key, value]) => value === 'regex' || (value === true && /regex/i.test(key)),
   );
 }

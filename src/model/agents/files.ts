@@ -6,7 +6,7 @@ import type { Report } from '../acp/reports.js';
 import { resolvePath } from '../paths.js';
 import type { Session, ToolCallEntry } from '../session.js';
 import { membersOf } from '../values.js';
-import { wholeContentOf } from './edit-input.js';
+import { editInputOf, wholeContentOf } from './edit-input.js';
 import type { ReportedFile } from './profile.js';
 
 /** The last word of a key that holds a path: `file_path` does, and `file_type` or `profile` does not. */
@@ -26,7 +26,7 @@ export function diffsOf({ content }: ToolCallState): Record<string, unknown>[] {
 
 /** The files that a reported read or write names: in its locations, its input and its diffs. */
 export function filesOf({ entry, session }: { entry: ToolCallState; session: Pick<Session, 'cwd'> }): ReportedFile[] {
-  const input = asObject(entry.rawInput);
+  const input = editInputOf(entry.rawInput);
   const files = new Map<string, ReportedFile>();
   // A report may spell one path in several ways.
   const add = (path: unknown, content?: string, isRemoved = false): void => {

@@ -225,7 +225,7 @@ export class Accusations {
     const looksLikeOne =
       isAnonymous(reported) ||
       this.#wordings.has(wordingOf(reported)) ||
-      (!hasOwnName && this.#vague.mayBeCall(reported, mayBeSent));
+      (hasOwnName ? this.#vague.mayPassOnCall(reported) : this.#vague.mayBeCall(reported, mayBeSent));
     return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
   }
 

@@ -1,11 +1,19 @@
 import { asObject, isObject, stringifyJson } from '../../text/json.js';
 import { mentions } from '../../text/words.js';
+import { ARGUMENTS_KEY } from '../agents/labels.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import { reportedText, statusInOurWords } from '../call.js';
 import { MASK } from '../masks.js';
 import type { McpCall } from '../mcp/calls.js';
 import { resolvePath } from '../paths.js';
-import { type Disagreement, hiddenByMasks, isSecretOnOneSide } from '../values.js';
+import {
+  asValues,
+  type Disagreement,
+  disagreementsOf as differencesOf,
+  hiddenByMasks,
+  isSecretOnOneSide,
+  membersOf,
+} from '../values.js';
 import { keyOfArguments, readingOf, shareNames } from './arguments.js';
 import { denialBefore } from './denials.js';
 import { changeSinceAsked } from './other-work.js';
@@ -73,6 +81,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   const { mcp } = wire;
   if (disagreements[0]?.path === 'status') return 'its task failed, and its report may tell only of the start';
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
+  if (showsOtherArguments(reported, wire)) return 'its content or its _meta shows other arguments than the wire';
   if (isMaskedInPart(reported, wire) && agreement(reported, wire) === 'equal')
     return 'its arguments are masked in part';
   if (mayBeNamesake(reported, wire))
@@ -85,6 +94,22 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   if (claims.status !== 'completed' || claims.isMcp === false || wasClosedByCancel(reported)) return undefined;
   const doubt = doubtOfSuccess(reported, mcp);
   return doubt && `it was reported as a success, and ${doubt}`;
+}
+
+/** A report with no arguments in its input may have them elsewhere. Content from after the response may be the result. */
+function showsOtherArguments(reported: ReportedCall, wire: WireCall): boolean {
+  const { earlyText, metas } = reported.report;
+  if (reported.claims.arguments.isKnownForm || wire.sharesOwner || agreement(reported, wire) !== 'unknown')
+    return false;
+  const onWire = asObject(wire.mcp.arguments);
+  const text = earlyText && earlyText.frame < wire.end ? earlyText.text.replace(/^```\w*\n|\n```\s*$/g, '') : undefined;
+  const members = metas.flatMap(membersOf).flatMap((member) => [member, ...membersOf(member[1])]);
+  const inMeta = members.filter(([key]) => ARGUMENTS_KEY.test(key)).map(([, value]) => value);
+  const shown = [text, ...inMeta]
+    .map(asValues)
+    .filter((values) => Object.keys(values ?? {}).some((key) => Object.hasOwn(onWire, key)));
+  const schema = wire.mcp.definition?.inputSchema;
+  return shown.length > 0 && shown.every((values) => differencesOf('', values, onWire, schema).length > 0);
 }
 
 /** Equal fingerprints prove equal secrets. Any other mask hides whether the two sides agree. */

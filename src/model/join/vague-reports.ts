@@ -1,5 +1,7 @@
 import { asObject, stringifyJson } from '../../text/json.js';
+import { tokensOf } from '../../text/words.js';
 import type { AgentFold } from '../acp/agent.js';
+import { callIn } from '../agents/batches.js';
 import { GENERIC } from '../agents/generic.js';
 import { isToolSearch } from '../agents/roles.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
@@ -36,12 +38,23 @@ export class VagueReports {
     const namesTools = this.#namesTools.get(agent);
     const isExplained = mayBeSent || namesTools === true;
     const saysNoWork = role === undefined || lacksWhatItsKindNeeds(reported);
-    if (hasArguments) return saysNoWork || !isExplained;
+    // A read or an edit would have its file.
+    if (hasArguments) return saysNoWork || !isExplained || role === 'read' || role === 'write';
     if (!saysNoWork || isExplained) return false;
     if (!isEmpty(rawInput)) return this.#catalogue.hasToolForAny() || names.flat().length === 0;
     // With no input and no result, only its title can claim a call.
     const hasResult = Boolean(reportedText(report.entry)) || !isEmpty(report.entry.rawOutput);
     return hasResult || namesTools === false || report.titles.some((title) => this.#catalogue.isHintedAt(title));
+  }
+
+  /** Whether a tool of another name may be the one through which the agent calls its servers. */
+  mayPassOnCall({ claims, report }: ReportedCall): boolean {
+    if (claims.role !== undefined || claims.isMcp === false) return false;
+    if (callIn(report.entry.rawInput, this.#catalogue)?.arguments) return true;
+    return (
+      /^((call|use|run|invoke) )?mcp( tool)?( call)?$/.test(tokensOf(claims.name).join(' ')) &&
+      claims.arguments.readings.some((one) => this.#areArguments(Object.keys(one)))
+    );
   }
 
   /** An agent may add keys of its own or leave some out, and one name in common may be chance. */

@@ -1,12 +1,12 @@
 import { textsOfDiff } from '../../model/acp/diff-texts.js';
-import { looseContentOf, usesRegExp, wholeContentOf } from '../../model/agents/edit-input.js';
+import { editInputOf, looseContentOf, usesRegExp, wholeContentOf } from '../../model/agents/edit-input.js';
 import type { Certainty } from '../../model/call.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { FileEntry, Session } from '../../model/session.js';
 import { membersOf } from '../../model/values.js';
-import { asObject, asString } from '../../text/json.js';
+import { asString } from '../../text/json.js';
 import { utf8Length } from '../../text/text.js';
 
 /** One file that the agent says it changes, or asked the editor to write. */
@@ -62,7 +62,7 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
         : shown.length > 0 || claims.files.length > 1
           ? shown
           : replacementsIn(report.rawInput);
-    const input = asObject(report.rawInput);
+    const input = editInputOf(report.rawInput);
     const unplaced =
       wholeContentOf(input) === undefined
         ? own.filter(({ oldText }) => oldText === undefined || content !== undefined)
@@ -125,9 +125,9 @@ export function removesAll({ replacements }: Edit): boolean {
 }
 
 /** Several agents give the two texts of an edit only as its input. */
-function replacementsIn(input: unknown): Edit['replacements'] {
+export function replacementsIn(input: unknown): Edit['replacements'] {
   const textAt = (name: RegExp): string | undefined =>
-    asString(Object.entries(asObject(input)).find(([key]) => name.test(key))?.[1]);
+    asString(Object.entries(editInputOf(input)).find(([key]) => name.test(key))?.[1]);
   const [before, after] = [textAt(/^(old_?(string|str|text)|before)$/i), textAt(/^(new_?(string|str|text)|after)$/i)];
   return before === undefined || after === undefined || usesRegExp(input) ? [] : [{ before, after }];
 }

@@ -3,6 +3,7 @@ import type { RunModel } from '../../model/run.js';
 import { excerpt } from '../../text/text.js';
 import type { EditFault } from '../changes/judge-file.js';
 import { changesOfTurns } from '../changes/judge-turns.js';
+import { unplacedEdits } from '../changes/unplaced-edits.js';
 import { atReport, type Fault } from './rule.js';
 
 const PROBLEMS: Record<EditFault, (file: string) => string> = {
@@ -21,7 +22,12 @@ export function* allEditFaults(
   model: RunModel,
 ): Generator<{ rule: EditFault; fault: Fault; doubt: string | undefined }> {
   if (!model.observations.has('disk')) return;
-  for (const { files, session } of changesOfTurns(model)) {
+  for (const work of changesOfTurns(model)) {
+    const { files, session } = work;
+    for (const { evidence, path } of unplacedEdits(work)) {
+      const doubt = `may be an edit of ${excerpt(relativePath(session.cwd, path))}, which did not change`;
+      yield { rule: 'phantom-edit', fault: atReport(evidence, doubt), doubt };
+    }
     for (const { fault, path } of files) {
       const evidence = fault?.evidence;
       if (!fault || !evidence) continue;
