@@ -104,7 +104,8 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
 }
 
 function doubtOfEdit(report: Report, { stated }: Named): string | undefined {
-  if (stated || report.titles.some((title) => /^mcp__\S+__/.test(title))) return 'it may be of a file that a server keeps';
+  if (stated || report.titles.some((title) => /^mcp__\S+__/.test(title)))
+    return 'it may be of a file that a server keeps';
   if (isDryRun(report.entry.rawInput)) return 'its input may ask only for a preview';
   return mayTellOfFailure(report) ? 'its output may say that it failed' : undefined;
 }
