@@ -17,7 +17,7 @@ test.each([
   [never({ path: { $regex: 'env' } }), 'only operators'],
   [never({ kg: { $gt: 1 } }), 'only operators'],
   [never({ force: 'yes' }), 'true or false'],
-  [never({ flags: ['-f'] }), 'must be whole'],
+  [never({ flags: ['-r', '-f*'] }), 'no glob'],
   [never({ 'to.zone': 'far' }), 'no path'],
   [{ tool: 'book', textInclude: 'Err*', max: 0 }, 'no glob'],
   [{ answer: '*Hello*', never: true }, 'no glob'],

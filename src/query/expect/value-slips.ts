@@ -20,13 +20,9 @@ export function withOtherValues(given: object): Reading | undefined {
     if (reading) advices.push(reading.advice);
     return reading ? reading.meant : value;
   };
-  const reread = (value: unknown, subset: boolean): unknown => {
+  const reread = (value: unknown): unknown => {
     if (isOperator(value) || typeof value === 'string') return take(readingOfText(value), value);
-    if (Array.isArray(value)) {
-      const items = value.map((item) => reread(item, subset));
-      const advice = 'a list must be whole; for some of its items write { $include: [ … ] }';
-      return subset && items.length > 0 ? take({ meant: { $include: items }, advice }, items) : items;
-    }
+    if (Array.isArray(value)) return value.map(reread);
     if (!isPlainObject(value)) return value;
     const entries = Object.entries(asObject(value));
     if (entries.length > 0 && entries.every(([key]) => key.startsWith('$')))
@@ -34,18 +30,18 @@ export function withOtherValues(given: object): Reading | undefined {
     return Object.fromEntries(
       entries.map(([key, member]) => {
         const [, first, rest = ''] = /^(\w+)\.(\w.*)$/.exec(key) ?? [];
-        if (first === undefined) return [key, reread(member, subset)];
+        if (first === undefined) return [key, reread(member)];
         const advice = 'a key with a dot is no path; write { a: { b: … } }';
-        return [first, take({ meant: reread({ [rest]: member }, subset), advice }, member)];
+        return [first, take({ meant: reread({ [rest]: member }), advice }, member)];
       }),
     );
   };
   for (const [key, value] of Object.entries(fields)) {
     const whole = PART_KEY.exec(key)?.[1];
-    if (VALUE_KEY.test(key)) fields[key] = reread(value, key.endsWith('Include'));
+    if (VALUE_KEY.test(key)) fields[key] = reread(value);
     else if (key === 'every' && isPlainObject(value)) fields[key] = take(withOtherValues(asObject(value)), value);
     else if (whole && fields[whole] === undefined) {
-      fields[whole] = reread({ $include: value }, false);
+      fields[whole] = reread({ $include: value });
       delete fields[key];
     }
   }
