@@ -14,7 +14,8 @@ const VARYING: [found: RegExp, other: string][] = [
   [/\b1[5-9]\d{8}(?:\d{3})?\b/, String.raw`\d+`],
   [
     /(?<![\w.~)\]}-])(?:\/private)?(?:\/var\/folders\/[\w+]+\/[\w+]+\/T|(?:\/var)?\/tmp)\/[\w.-]+/,
-    String.raw`(/private)?(/var)?/(tmp|folders/[\w+]+/[\w+]+/T)/[\w.-]+`,
+    // Our own workspaces are known by their name, wherever TMPDIR puts them.
+    String.raw`((/private)?(/var)?/(tmp|folders/[\w+]+/[\w+]+/T)/|/.+/agent-taps-)[\w.-]+`,
   ],
 ];
 const ANY_VARYING = new RegExp(VARYING.map(([{ source }]) => `(${source})`).join('|'), 'g');

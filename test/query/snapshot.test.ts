@@ -22,6 +22,7 @@ test.each([
   ['a folder named tmp', ...['src/tmp/x', 'src/tmp/x', 'src/tmp/y'].map(value)],
   ['a URL with tmp', ...['https://a.test/tmp/x', 'https://a.test/tmp/x', 'https://a.test/tmp/y'].map(value)],
   ['a temporary folder', ...['/tmp/w-1/hosts', '/private/var/folders/a/b_c/T/w-2/hosts', '/etc/hosts'].map(value)],
+  ['a workspace of ours', ...['/tmp/agent-taps-a/x', '/scratch/agent-taps-b/x', '/scratch/b/x'].map(value)],
   ['a temporary URI', ...['file:///tmp/w-1', 'file:///tmp/w-2', 'file:///'].map(value)],
   ['an id', ...[ID, OTHER_ID, '*'].map(value)],
   ['an id in a text', ...[ID, OTHER_ID, 'failed'].map((end) => answered(`Order ${end}`))],

@@ -22,7 +22,7 @@ async function expectMaskedRows(db) {
 /** A tap whose timers never fire, so that it starts no worker. */
 function withNoWorker([node, ...words]) {
   const preload = join(newFolder(), 'no-timers.cjs');
-  writeFileSync(preload, 'globalThis.setTimeout = () => ({});');
+  writeFileSync(preload, 'globalThis.setTimeout = () => ({ unref() {} });');
   return [node, '--require', preload, ...words];
 }
 
