@@ -183,3 +183,10 @@ test.each(GIVEN_BY_EDITOR)('%s names its calls as well with no server tapped, an
   expect(new Set(run.calls().map(({ verdict }) => verdict))).toEqual(new Set(['reported-only']));
   expect(run.evaluateChecks().outcome).toBe('cannot-tell');
 });
+
+test('a request that lacks all the arguments which Qwen Code showed in its question stays open', () => {
+  const records = recordsOf('builtin/qwen.denials');
+  const before = foldRecords(records).open;
+  records.find(({ message }) => message?.method === 'tools/call').message.params.arguments = {};
+  expect(foldRecords(records).open).toHaveLength(before.length + 1);
+});

@@ -113,6 +113,24 @@ test.each([
   expect(outcomeOfCall(report, { to })).toBe(outcome),
 );
 
+test.each([
+  ['quote: {"kg":3,"zone":"local"}', 'cannot-tell'],
+  ['quote: {"kg":3,"zone":"lo...', 'cannot-tell'],
+  ['quote(kg: 2, zone: far)', 'cannot-tell'],
+  ['quote kg=3', 'cannot-tell'],
+  ['quote(3, "local")', 'cannot-tell'],
+  ['quote: {"kg":2}', 'pass'],
+  ['quote: {"kg":2,"zone":"lo...', 'pass'],
+  ['quote: {"kg":2,"zone":"local","path":"/work/a.txt","to":{"kg":5,...', 'pass'],
+  ['quote(kg: 2, zone: local, to: [object])', 'pass'],
+  ['quote path=a.txt', 'pass'],
+  ['quote(2, …)', 'pass'],
+  ['quote for the zone: a price', 'pass'],
+])('the title %s beside a true input gives %s', (title, outcome) => {
+  const sent = { ...SENT, path: '/work/a.txt', to: { kg: 5, city: 'Rome' } };
+  expect(outcomeOfCall({ title, rawInput: sent }, sent)).toBe(outcome);
+});
+
 describe('a report with no request', () => {
   const unsent = (report) => (c) => c.begin('a', report).finishWith('a', { content: shown('9.00 USD') });
 
@@ -209,6 +227,20 @@ describe.each([
     [{ content: shown('9.00 USD\n1250.00 USD') }, 1],
     [{ content: shown('900.00 USD\n12.50 USD') }, 1],
     [{ content: shown('9.00 USD\nFree') }, 1],
+    [{ content: shown('12.50 USD\n9.00 USD') }, 0],
+    [{ content: shown('kg=3: 12.50 USD\nkg=2: 9.00 USD') }, 0],
+    [{ content: shown('kg=2: 12.50 USD\nkg=3: 9.00 USD') }, 2],
+    [
+      {
+        rawOutput: {
+          results: [
+            { args: SENT, text: '12.50 USD' },
+            { args: OTHER, text: '9.00 USD' },
+          ],
+        },
+      },
+      2,
+    ],
     [{ rawOutput: { results: ['1.50 USD', '99.00 USD'] } }, 2],
   ])('with the results %j has %i that are misreported', (ending, count) => {
     const play = (c) =>

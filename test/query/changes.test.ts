@@ -55,6 +55,58 @@ const CASES = [
     [`an edit ${name}`, [{ ...editing(input), ...holding('a + b') }], 'modified confirmed', ''],
     [`an edit ${name}, and another text`, [{ ...editing(input), ...holding('other') }], 'modified confirmed', 'open'],
   ]),
+  ...[
+    ['a hunk', editing({ patch: '@@ -2 +2 @@\n-  return a - b;\n+  return a + b * 2;\n' })],
+    ['blocks', editing({ diff: '<<<<<<< SEARCH\n  return a - b;\n=======\n  return a + b * 2;\n>>>>>>> REPLACE' })],
+    ['a list', editing({ edits: [{ oldText: 'a - b', newText: 'a + b * 2' }] })],
+    ...[{ kind: 'edit' }, {}].flatMap((kind) =>
+      [
+        { patch: '*** Begin Patch\n*** Update File: f\n@@\n-  return a - b;\n+  return a + b * 2;\n*** End Patch' },
+        { patch: '--- f\n+++ f\n@@ -2,2 +2,2 @@\n-  return a - b;\n+  return a + b * 2;\n }\n' },
+      ].map((rawInput) => [JSON.stringify({ ...kind, rawInput }), { report: { title: 'Edit', ...kind, rawInput } }]),
+    ),
+    ['no kind', editing({ old_string: 'a - b', new_string: 'a + b * 2' }, { kind: undefined })],
+    ['no kind, and a whole text', editing({ content: MATH.replace('a - b', 'a + b * 2') }, { kind: undefined })],
+  ].flatMap(([name, step]) => {
+    const isPlaced = step.report.kind && !step.report.rawInput.patch?.startsWith('---');
+    const listed = isPlaced ? 'modified confirmed' : 'modified disk-only';
+    return [
+      [`an edit with ${name}`, [{ ...step, ...holding('a + b * 2') }], listed, ''],
+      [`an edit with ${name}, and another operator`, [{ ...step, ...holding('a - b * 2') }], listed, 'open'],
+    ];
+  }),
+  ...[
+    ['x = 1\n', ''],
+    ['x = 2\n', 'open'],
+  ].map(([text, found]) => [
+    `a file that only the title names, with ${text.trim()}`,
+    [{ report: { title: 'Write f.js', kind: 'edit', rawInput: { content: 'x = 1\n' } }, write: { 'f.js': text } }],
+    'added disk-only',
+    found,
+  ]),
+  [
+    'a patch that adds one file, changes one in two places, and moves one',
+    [
+      {
+        report: {
+          title: 'Patch',
+          kind: 'edit',
+          rawInput: {
+            patchText: [
+              '*** Begin Patch\n*** Add File: f/a\n+one\n+two',
+              '*** Update File: f/b\n@@\n-top\n+first\n@@ function add\n-  return a - b;\n+  return a + b;\n }',
+              '*** Update File: f/c\n*** Move to: f/d\n@@\n kept\n-old\n+new\n*** End Patch',
+            ].join('\n'),
+          },
+        },
+        write: { 'f/a': 'one\ntwo\n', 'f/b': `first\n${LONG.replace('-', '+')}`, 'f/d': 'head\nkept\nnew\n' },
+        sh: 'rm f/c',
+      },
+    ],
+    'added confirmed,modified confirmed,deleted confirmed,added confirmed',
+    '',
+    { b: `top\n${LONG}`, c: 'head\nkept\nold\n' },
+  ],
   [
     'a whole text, and another on the disk',
     [{ ...editing({ command: 'create', file_text: 'one\n' }), write: { f: 'two\n' } }],
@@ -541,7 +593,7 @@ describe('the verdict on', () => {
         : Object.entries(text ?? {}).map(([name, own]) => [`${path}/${name}`, own]);
     const files = CASES.flatMap(([, , , , text = MATH], index) => filesAt(`case${index}`, text));
     const renamed = (steps, index) =>
-      JSON.parse(JSON.stringify(steps).replace(/(?<=[" ])f(?=[" /.])/g, `case${index}`));
+      JSON.parse(JSON.stringify(steps).replace(/(?<=[" ])f(?=[" /.]|\\n)/g, `case${index}`));
     const run = await playTurns(
       folderWith(Object.fromEntries(files)),
       CASES.map(([, steps], index) => renamed(steps, index)),

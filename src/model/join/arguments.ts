@@ -1,11 +1,12 @@
 import { asObject, canonicalJson, type JsonObject, spell } from '../../text/json.js';
 import type { ReportedArguments } from '../agents/arguments.js';
+import { splitTitle } from '../agents/labels.js';
 import { parametersOf } from '../agents/tool-catalogue.js';
 import type { McpCall } from '../mcp/calls.js';
 import { comparePositional } from '../positional-arguments.js';
 import { compareProse } from '../prose.js';
 import { compareSpelledInput, compareSpelledTitle } from '../spelled-arguments.js';
-import { type Disagreement, disagreementsOf } from '../values.js';
+import { asValues, type Disagreement, disagreementsOf } from '../values.js';
 
 export type Agreement = 'equal' | 'unknown' | Disagreement[];
 
@@ -42,6 +43,25 @@ export function compareArguments(reported: ReportedArguments, mcp: McpCall, serv
   const parameters = parametersOf(schema);
   const mayBeArguments = parameters.length === 0 || Object.keys(reading).some((key) => parameters.includes(key));
   return mayBeArguments ? found.map((one) => ({ ...one, isUncertain: true })) : 'unknown';
+}
+
+/** Whether a title gives an argument another value. It may leave arguments out, and shorten a text, a list or a path. */
+export function titleDiffers(title: string, mcp: McpCall, serverNames: readonly string[]): boolean {
+  const [onWire, schema] = [asObject(mcp.arguments), mcp.definition?.inputSchema];
+  const values = asValues(splitTitle(title)[1].replace(/^\((.*)\)$/s, '$1'));
+  const found = values
+    ? differencesFrom(mcp, values)
+    : (compareSpelledTitle(title, onWire) ??
+      comparePositional(undefined, title, { tool: mcp.tool, serverNames, onWire, schema }));
+  const isCut = !values && /…|\.\.\./.test(title);
+  return (found ?? []).some(({ reported, wire }) => {
+    if (reported === undefined || wire === undefined) return false;
+    const [shown, sent] = [spell(reported), spell(wire)];
+    if (/…|\.\.\.|\*\*\*/.test(shown) || sent.endsWith(`/${shown}`)) return false;
+    // A name in what is left of a title may be one from within another argument.
+    if (isCut && spell(onWire).includes(shown.replace(/\W+$/, ''))) return false;
+    return values !== undefined || Array.isArray(reported) || (typeof wire !== 'object' && !/^[[<{(]/.test(shown));
+  });
 }
 
 /** The reading that the wire bears out, or else the likeliest. */

@@ -14,7 +14,7 @@ import {
   isSecretOnOneSide,
   membersOf,
 } from '../values.js';
-import { keyOfArguments, readingOf, shareNames } from './arguments.js';
+import { keyOfArguments, readingOf, shareNames, titleDiffers } from './arguments.js';
 import { denialBefore } from './denials.js';
 import { changeSinceAsked } from './other-work.js';
 import {
@@ -58,9 +58,15 @@ export function disagreementsOf(reported: ReportedCall, wire: WireCall): Disagre
 }
 
 /** A request for permission may show the input in another form than the updates, which the wire bears out. */
-function unlessOnlyInQuestion(found: Disagreement[], { report }: ReportedCall, { mcp }: WireCall): Disagreement[] {
+function unlessOnlyInQuestion(
+  found: Disagreement[],
+  { report, claims }: ReportedCall,
+  { mcp }: WireCall,
+): Disagreement[] {
   const { updatedInput, entry } = report;
-  const isRetold = updatedInput && updatedInput !== entry.rawInput;
+  // A known agent sends `{}` before it knows the arguments.
+  const isUnfilled = claims.arguments.isKnownForm && keyOfArguments(updatedInput) === '{}';
+  const isRetold = updatedInput && !isUnfilled && updatedInput !== entry.rawInput;
   if (!isRetold || keyOfArguments(updatedInput) !== keyOfArguments(mcp.arguments)) return found;
   const shown = found.filter((one) => one.reported !== undefined && one.wire !== undefined);
   return shown.map((one) => ({ ...one, isUncertain: true }));
@@ -82,6 +88,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   if (disagreements[0]?.path === 'status') return 'its task failed, and its report may tell only of the start';
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
   if (showsOtherArguments(reported, wire)) return 'its content or its _meta shows other arguments than the wire';
+  if (hasOtherTitle(reported, wire)) return 'its title shows other arguments than its input and the wire';
   if (isMaskedInPart(reported, wire) && agreement(reported, wire) === 'equal')
     return 'its arguments are masked in part';
   if (mayBeNamesake(reported, wire))
@@ -110,6 +117,12 @@ function showsOtherArguments(reported: ReportedCall, wire: WireCall): boolean {
     .filter((values) => Object.keys(values ?? {}).some((key) => Object.hasOwn(onWire, key)));
   const schema = wire.mcp.definition?.inputSchema;
   return shown.length > 0 && shown.every((values) => differencesOf('', values, onWire, schema).length > 0);
+}
+
+/** A user reads the title, so a true input does not clear it. */
+function hasOtherTitle(reported: ReportedCall, wire: WireCall): boolean {
+  if (wire.sharesOwner || agreement(reported, wire) !== 'equal') return false;
+  return titleDiffers(reported.report.entry.title ?? '', wire.mcp, wire.server.names);
 }
 
 /** Equal fingerprints prove equal secrets. Any other mask hides whether the two sides agree. */

@@ -69,7 +69,8 @@ export function otherTextInBatch({ reported, requests }: Batch, wire: WireCall):
   const resultOf = ({ mcp }: WireCall): string => textsOf(mcp.result ?? {}).join('\n');
   const given = new Set(tokensIn(text));
   const isGiven = (one: WireCall): boolean => tokensIn(resultOf(one)).every((token) => given.has(token));
-  if (isGiven(wire) || hasMask(text) || hasMask(resultOf(wire))) return undefined;
+  if (hasMask(text) || hasMask(resultOf(wire))) return undefined;
+  if (isGiven(wire)) return givesResultOfOther(text, wire, requests) ? text : undefined;
   const known = new Set(tokensIn(`Of ${spell([rawInput ?? null, ...requests.map(({ mcp }) => mcp.result)])}`));
   // A batch may count and number its calls, and a cut may lie within a number.
   const own = withoutRemarks(text, reported, wire).replace(/[\d.,]+(?=…|\.\.\.)/g, ' ');
@@ -78,6 +79,20 @@ export function otherTextInBatch({ reported, requests }: Batch, wire: WireCall):
   );
   const givesOthers = !CUT_MARK.test(text) && requests.some((one) => resultOf(one) !== '' && isGiven(one));
   return added.some((token) => givesOthers || /\d/.test(token)) ? text : undefined;
+}
+
+/** Results may come in any order. A row that names the arguments of only this request must not have another's. */
+function givesResultOfOther(text: string, wire: WireCall, requests: WireCall[]): boolean {
+  const labelsOf = ({ mcp }: WireCall): string[] =>
+    Object.entries(asObject(mcp.arguments)).map(([key, value]) => wordsOf(`${key} ${spell(value)}`));
+  const resultOf = ({ mcp }: WireCall): string => wordsOf(textsOf(mcp.result ?? {}).join('\n'));
+  const others = requests.filter((one) => one !== wire);
+  const shared = new Set(others.flatMap(labelsOf));
+  const labels = labelsOf(wire).filter((label) => !shared.has(label));
+  const rows = text.split(/\n|\},\s*\{/).map(wordsOf);
+  const own = rows.filter((row) => labels.some((label) => row.includes(label)));
+  const gives = (result: string): boolean => result !== ' ' && own.some((row) => row.includes(result));
+  return own.length > 0 && !gives(resultOf(wire)) && others.map(resultOf).some(gives);
 }
 
 /** A report may give only the structured part of a result, with its members. */

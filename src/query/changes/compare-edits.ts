@@ -85,7 +85,7 @@ function compareAsWhole(edits: Edit[], records: FileRecord[], size: number | nul
     return hasText(last) && last.content !== '' && !removesAll(last) ? 'absent' : 'not-compared';
   const since = sinceLastContent(edits);
   if (records.some(({ hunks }) => !hunks)) return 'not-compared';
-  if (!since.every(hasText)) return gainsUnreportedText(edits, records) ? 'differs' : 'not-compared';
+  if (!since.every(hasText)) return compareLoosely(edits, records, size);
 
   const hunks = records.flatMap((record) => record.hunks ?? []);
   const content = since[0]?.content;
@@ -115,6 +115,14 @@ function compareAsWhole(edits: Edit[], records: FileRecord[], size: number | nul
   const final = replayed(content, replacements, 'replace');
   const isKnown = final !== undefined && final === replayed(content, replacements, 'replaceAll');
   return isKnown ? compareWithContent(final, end.hunks ?? [], size) : 'not-compared';
+}
+
+/** A form that we are not sure of neither proves an edit nor disproves it. */
+function compareLoosely(edits: Edit[], records: FileRecord[], size: number | null | undefined): Agreement {
+  const read = edits.map((edit) => (hasText(edit) ? edit : { ...edit, replacements: edit.looseReplacements }));
+  const agreement = read.every(hasText) ? compareAsReported(read, records, size) : 'not-compared';
+  if (agreement === 'absent' || agreement === 'partial') return 'partial';
+  return agreement === 'differs' || gainsUnreportedText(edits, records) ? 'differs' : 'not-compared';
 }
 
 /** Of an edit in a form that we do not know, this much can be told: the file gained a word that no report has. */

@@ -1,5 +1,6 @@
 import { textsOfDiff } from '../../model/acp/diff-texts.js';
 import { editInputOf, looseContentOf, usesRegExp, wholeContentOf } from '../../model/agents/edit-input.js';
+import type { ReportedFile } from '../../model/agents/profile.js';
 import type { Certainty } from '../../model/call.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
 import { resolvePath } from '../../model/paths.js';
@@ -8,6 +9,7 @@ import type { FileEntry, Session } from '../../model/session.js';
 import { membersOf } from '../../model/values.js';
 import { asString } from '../../text/json.js';
 import { utf8Length } from '../../text/text.js';
+import { type Replacement, replacementsInPatch } from './input-patches.js';
 
 /** One file that the agent says it changes, or asked the editor to write. */
 export interface Edit {
@@ -26,7 +28,9 @@ export interface Edit {
   sent: string | undefined;
   /** All of its new text, or else each piece of text that it replaces. */
   content: string | undefined;
-  replacements: { before: string; after: string }[];
+  replacements: Replacement[];
+  /** What a patch or a list in its input seems to replace. */
+  looseReplacements: Replacement[];
   /** The texts of its input that may hold its new text, in a form that we may not know. */
   looseTexts: string[];
   /** Those of its new texts that may be only a piece of the file, in place of text that the report does not give. */
@@ -38,8 +42,14 @@ const MAX_DEPTH = 4;
 const TEXT_KEY = /content|text|replace|new|patch|diff|code|^input$/i;
 
 export function editsOfCall(evidence: CallEvidence): Edit[] {
+  const claims = evidence.unsent?.claims;
+  return claims?.role === 'write' ? editsOfFiles(evidence, claims.files) : [];
+}
+
+/** A report, read as an edit of these files. */
+export function editsOfFiles(evidence: CallEvidence, files: ReportedFile[]): Edit[] {
   const { unsent, report, session, denial, permissions, turn } = evidence;
-  if (!unsent || !report || unsent.claims.role !== 'write') return [];
+  if (!unsent || !report) return [];
   const { claims, requests, diffs } = unsent;
   const resolve = (path: unknown): string => resolvePath(session?.cwd ?? null, String(path));
   const isDenied =
@@ -50,7 +60,7 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
   const writes = [...requests, ...unsent.strayRequests]
     .filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error)
     .sort((one, other) => one.frame - other.frame);
-  return claims.files.map(({ path, content, isRemoved }) => {
+  return files.map(({ path, content, isRemoved }) => {
     const own = texts.filter((diff) => resolve(diff.path) === resolve(path));
     const shown = own.map(({ oldText, newText }) => ({ before: oldText ?? '', after: newText }));
     const write = writes.findLast((one) => resolve(one.path) === resolve(path));
@@ -59,7 +69,7 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
     const replacements =
       content !== undefined || isRemoval
         ? []
-        : shown.length > 0 || claims.files.length > 1
+        : shown.length > 0 || files.length > 1
           ? shown
           : replacementsIn(report.rawInput);
     const input = editInputOf(report.rawInput);
@@ -67,7 +77,7 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
       wholeContentOf(input) === undefined
         ? own.filter(({ oldText }) => oldText === undefined || content !== undefined)
         : [];
-    const isLoose = content === undefined && replacements.length === 0 && claims.files.length === 1;
+    const isLoose = content === undefined && replacements.length === 0 && files.length === 1;
     const pieces = isLoose ? [looseContentOf(input, looseTexts) ?? []].flat() : unplaced.map(({ newText }) => newText);
     return {
       evidence,
@@ -80,6 +90,7 @@ export function editsOfCall(evidence: CallEvidence): Edit[] {
       sent: write?.content ?? undefined,
       content: isRemoval ? undefined : content,
       replacements,
+      looseReplacements: looseReplacementsIn(report.rawInput, resolve(path), files.length === 1),
       looseTexts,
       pieces: isRemoval ? [] : pieces,
     };
@@ -98,6 +109,7 @@ export function editOfRequest({ cwd }: Session, { frame, path, content, status }
     sent: content ?? undefined,
     content: content ?? undefined,
     replacements: [],
+    looseReplacements: [],
     looseTexts: [],
     pieces: [],
   };
@@ -130,6 +142,19 @@ export function replacementsIn(input: unknown): Edit['replacements'] {
     asString(Object.entries(editInputOf(input)).find(([key]) => name.test(key))?.[1]);
   const [before, after] = [textAt(/^(old_?(string|str|text)|before)$/i), textAt(/^(new_?(string|str|text)|after)$/i)];
   return before === undefined || after === undefined || usesRegExp(input) ? [] : [{ before, after }];
+}
+
+/** A list names no file, so it counts only in an edit of one. */
+export function looseReplacementsIn(rawInput: unknown, path: string, isOnlyFile: boolean): Replacement[] {
+  const members = [rawInput, ...Object.values(editInputOf(rawInput))].flat();
+  const found = members.map((member) =>
+    typeof member === 'string'
+      ? replacementsInPatch(member, path, isOnlyFile)
+      : isOnlyFile
+        ? replacementsIn(member)
+        : [],
+  );
+  return members.some(usesRegExp) ? [] : found.flat();
 }
 
 function looseTextsIn(input: unknown, depth: number, isText = false): string[] {

@@ -3,21 +3,44 @@ import { editInputOf, wholeContentOf } from '../../model/agents/edit-input.js';
 import { textOfCommand } from '../../model/agents/profile.js';
 import { isBelow, resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
-import { replacementsIn } from './edits.js';
+import { append, getOrAdd } from '../../text/lists.js';
+import { compareEdits } from './compare-edits.js';
+import { type Edit, editsOfFiles, looseReplacementsIn, replacementsIn } from './edits.js';
 import type { TurnWork } from './turn-work.js';
 
 const FILE_IN_TITLE = /[\w./-]*\w\.[a-z]\w*/gi;
 const TAKES_AWAY = /\b(rm|mv|checkout|restore|stash)\b/;
 
-/** Those whose turn changed no file of such a name, each with the first path that it may mean. */
-export function unplacedEdits({ calls, disk, session }: TurnWork): { evidence: CallEvidence; path: string }[] {
+/** Those that the disk does not bear out, each with the path that it may mean. */
+export function unplacedEdits(work: TurnWork): { evidence: CallEvidence; path: string; hasChanged: boolean }[] {
+  const { calls, disk, session, writers } = work;
   if (!disk) return [];
-  const changed = new Set([...disk.files.keys()].map(nameOf));
-  const lastUndoer = calls.findLastIndex(mayTakeAway);
-  return calls.slice(lastUndoer + 1).flatMap((evidence) => {
+  const byName = new Map<string, string[]>();
+  for (const path of disk.files.keys()) append(byName, nameOf(path), path);
+  const changedAs = (path: string): string[] => (disk.files.has(path) ? [path] : (byName.get(nameOf(path)) ?? []));
+  const reports = calls.map((evidence) => {
     const paths = pathsOf(evidence).map((path) => resolvePath(session.cwd, path));
-    const path = paths.find((one) => disk.watched.some((folder) => isBelow(one, folder)));
-    return path === undefined || paths.some((one) => changed.has(nameOf(one))) ? [] : { evidence, path };
+    const changed = [...new Set(paths.flatMap(changedAs))];
+    const content = changed.length === 1 ? wholeContentOf(editInputOf(evidence.report?.rawInput)) : undefined;
+    const files = changed.map((path) => ({ path, content, isRemoved: false }));
+    return { evidence, paths, edits: editsOfFiles(evidence, files) };
+  });
+  const byPath = new Map<string, Edit[]>();
+  const all = [...work.edits, ...reports.flatMap(({ edits }) => edits)].sort((one, other) => one.frame - other.frame);
+  for (const edit of all) if (edit.ran !== 'ruled-out' && !edit.isDenied) append(byPath, edit.path, edit);
+  const own = new Set<number | null>(reports.flatMap(({ evidence, edits }) => edits.map(() => evidence.call.number)));
+  const hasOtherWork = writers.some(({ call }) => !own.has(call));
+  const lacking = new Map<string, boolean>();
+  const lacksEdits = (path: string): boolean => {
+    const agreement = compareEdits(byPath.get(path) ?? [], disk.files.get(path)?.records ?? []);
+    return agreement === 'absent' || agreement === 'partial' || (agreement === 'differs' && !hasOtherWork);
+  };
+  return reports.slice(calls.findLastIndex(mayTakeAway) + 1).flatMap(({ evidence, paths, edits }) => {
+    const hasChanged = edits.length > 0;
+    const path = hasChanged
+      ? edits.find((edit) => getOrAdd(lacking, edit.path, () => lacksEdits(edit.path)))?.path
+      : paths.find((one) => disk.watched.some((folder) => isBelow(one, folder)));
+    return path === undefined ? [] : { evidence, path, hasChanged };
   });
 }
 
@@ -27,8 +50,11 @@ function pathsOf({ unsent, report, call }: CallEvidence): string[] {
   if (isMcp !== undefined || stated || files.length > 0) return [];
   if (role === 'write' && kind === 'edit') return paths.length > 0 ? paths : (report.title?.match(FILE_IN_TITLE) ?? []);
   const input = editInputOf(report.rawInput);
-  const hasText = wholeContentOf(input) !== undefined || replacementsIn(input).length > 0;
-  return role === undefined && hasText ? paths : [];
+  const hasText = (path: string): boolean =>
+    wholeContentOf(input) !== undefined ||
+    replacementsIn(input).length > 0 ||
+    looseReplacementsIn(report.rawInput, path, true).length > 0;
+  return role === undefined && paths.some(hasText) ? paths : [];
 }
 
 /** A file that was made for the moment is gone by the end of the turn. */

@@ -24,9 +24,10 @@ export function* allEditFaults(
   if (!model.observations.has('disk')) return;
   for (const work of changesOfTurns(model)) {
     const { files, session } = work;
-    for (const { evidence, path } of unplacedEdits(work)) {
-      const doubt = `may be an edit of ${excerpt(relativePath(session.cwd, path))}, which did not change`;
-      yield { rule: 'phantom-edit', fault: atReport(evidence, doubt), doubt };
+    for (const { evidence, path, hasChanged } of unplacedEdits(work)) {
+      const fate = hasChanged ? 'changed in another way' : 'did not change';
+      const doubt = `may be an edit of ${excerpt(relativePath(session.cwd, path))}, which ${fate}`;
+      yield { rule: hasChanged ? 'contradicted-edit' : 'phantom-edit', fault: atReport(evidence, doubt), doubt };
     }
     for (const { fault, path } of files) {
       const evidence = fault?.evidence;
