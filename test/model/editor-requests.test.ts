@@ -90,6 +90,21 @@ describe('a report of npm test with the exit code 0', () => {
   });
 });
 
+test.each([
+  ['npm run lint', 'pass'],
+  ['make deploy', 'cannot-tell'],
+])('a failed call of two commands whose own terminal ran %s gives %s', async (line, outcome) => {
+  const terminalId = 'own';
+  const play = (c) =>
+    c
+      .begin('a', BOTH)
+      .ask('terminal/create', { command: 'bash', args: ['-c', line] }, { terminalId })
+      .ask('terminal/wait_for_exit', { terminalId }, { exitCode: 1 })
+      .finishWith('a', { status: 'failed', content: [{ type: 'terminal', terminalId }] })
+      .releaseTerminals();
+  expect(await checked(play)).toBe(outcome);
+});
+
 test('a completed command is no certain success beside a failure that may be its own', async () => {
   const run = await runOf((c) => bash(c.begin('a', IN_WORDS), 'npm test', 1).finish('a'));
   expect(byWord(run, { kind: 'execute', status: 'success' })).toEqual(['cannot-tell']);

@@ -5,16 +5,17 @@ import { MASK } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry } from '../session.js';
 import { type Disagreement, disagreementsOf } from '../values.js';
-import { runExactly, runsOnly } from './command-lines.js';
+import { commandsWithin, coreOf, runExactly, runsOnly } from './command-lines.js';
 import type { ReportedCall } from './sides.js';
 
 /** Where the editor was asked for something else than the report says. An agent may rewrite a command or format a file. */
-export function otherWorkOf(reported: ReportedCall): Disagreement | undefined {
+export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Disagreement | undefined {
   const { claims, requests, strayRequests, report } = reported;
   const all = [...requests, ...strayRequests].sort((one, other) => one.frame - other.frame);
   const ran = all.flatMap((one) => (one.kind === 'terminal' ? one.command : []));
   const line = claims.command?.source === 'typed' ? textOfCommand(claims.command) : '';
-  if (line !== '' && !runExactly(ran, line)) return { path: 'command', reported: line, wire: ran.join('\n') };
+  const isPart = (one: string): boolean => commandsWithin(line).includes(coreOf(one));
+  if (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart))) return { path: 'command', reported: line, wire: ran.join('\n') };
 
   const writes = all.filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error);
   const lastWrites = new Map(writes.map((write) => [resolvePath(report.session.cwd, write.path), write]));
