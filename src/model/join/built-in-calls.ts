@@ -38,7 +38,8 @@ export function outcomeOfBuiltIn(reported: ReportedCall, denial: Denial | undefi
   if (mayBeRefused && claimsSuccess)
     disagreements.push({ path: 'status', reported: 'success', wire: 'error', isUncertain: !refused });
   // A call that failed may have been stopped anywhere, but it cannot have asked for other work than its own.
-  const otherWork = claimsSuccess || !reported.denied ? otherWorkOf(reported, !claimsSuccess && strays.length === 0) : undefined;
+  const otherWork =
+    claimsSuccess || !reported.denied ? otherWorkOf(reported, !claimsSuccess && strays.length === 0) : undefined;
   if (otherWork) disagreements.push({ ...otherWork, isUncertain: true });
   const failed = endingOf(terminal) ? terminal : strays.find(endingOf);
   if (reportedCode === 0 && failed) {

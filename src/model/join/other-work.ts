@@ -15,7 +15,8 @@ export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Di
   const ran = all.flatMap((one) => (one.kind === 'terminal' ? one.command : []));
   const line = claims.command?.source === 'typed' ? textOfCommand(claims.command) : '';
   const isPart = (one: string): boolean => commandsWithin(line).includes(coreOf(one));
-  if (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart))) return { path: 'command', reported: line, wire: ran.join('\n') };
+  if (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart)))
+    return { path: 'command', reported: line, wire: ran.join('\n') };
 
   const writes = all.filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error);
   const lastWrites = new Map(writes.map((write) => [resolvePath(report.session.cwd, write.path), write]));
