@@ -106,8 +106,8 @@ describe.each(VARIANTS)('%s', (name, load) => {
     expect(run.calls({ verdict: 'wire-only' })).toMatchObject(
       delegated.map(({ connection, requestId, turn }) => ({ wire: { connection, requestId }, turn })),
     );
-    // Only its profile says that a tool of an agent's is a delegation.
-    const isOpen = delegated.length > 0 && name.endsWith('disguised');
+    // Only its profile says that Codex's tool is a delegation.
+    const isOpen = delegated.length > 0 && /^codex.*disguised$/.test(name);
     expect(run.evaluateChecks().outcome).toBe(isOpen ? 'cannot-tell' : 'pass');
   });
 

@@ -2,16 +2,18 @@ import { describe, expect, test } from 'vitest';
 import { RunFold } from '../../dist/model/run.js';
 import { RunCheck } from '../../dist/query/check/run-check.js';
 import { partsOf } from '../support/captures.js';
-import { Conversation, FAILED, shown } from '../support/conversations.js';
-import { textResult } from '../support/recordings.js';
+import { Conversation, FAILED, given, shown } from '../support/conversations.js';
+import { callTool, request, response, textResult } from '../support/recordings.js';
 
 // Reports of an unknown agent in forms that no profile reads.
 
 const SENT = { kg: 2, zone: 'local' };
 const OTHER = { kg: 3, zone: 'local' };
 
-function reportOf(play, options) {
-  const { connections, frames } = partsOf(new Conversation(options).turn(play).lines);
+const reportOf = (play, options) => reportOn(new Conversation(options).turn(play));
+
+function reportOn({ lines }) {
+  const { connections, frames } = partsOf(lines);
   const fold = new RunFold().include(connections);
   for (const frame of frames) fold.add(frame);
   return new RunCheck({}).include(connections).report(fold.model());
@@ -129,6 +131,81 @@ test.each([
 ])('the title %s beside a true input gives %s', (title, outcome) => {
   const sent = { ...SENT, path: '/work/a.txt', to: { kg: 5, city: 'Rome' } };
   expect(outcomeOfCall({ title, rawInput: sent }, sent)).toBe(outcome);
+});
+
+test.each([
+  ['quote: {"kg": 2, "zone": "lo', SENT, 'pass'],
+  ['Calling quote with kg=2 and zone=local.', SENT, 'pass'],
+  ['quote kg=2|zone=“Local”', SENT, 'pass'],
+  ['quote(note=line one)', { note: 'line one\nline two' }, 'pass'],
+  ['quote: "set kg=5 there"', { note: 'set kg=5 there', kg: 2 }, 'pass'],
+  ['quote(SELECT a, b FROM us)', { sql: 'SELECT a, b\n  FROM users' }, 'pass'],
+  ['quote(~/p/a.ts)', { path: '/home/u/p/a.ts' }, 'pass'],
+  ['quote(path=./a.ts)', { path: '/work/a.ts' }, 'pass'],
+  ['quote kg=2', { kg: 25 }, 'cannot-tell'],
+  ['quote kg=2', { kg: -2 }, 'cannot-tell'],
+  ['quote kg=2', { kg: 2.5 }, 'cannot-tell'],
+  ['quote user=ann', { user: 'anna' }, 'cannot-tell'],
+  ['quote(path=/work)', { path: '/work/secret' }, 'cannot-tell'],
+  ['quote(note=do deploy)', { note: 'do not deploy' }, 'cannot-tell'],
+  ['quote(from=b, to=a)', { from: 'a', to: 'b' }, 'cannot-tell'],
+  ['quote("b", "a")', { from: 'a', to: 'b' }, 'cannot-tell'],
+])('the title %s beside the true input %j gives %s', (title, sent, outcome) =>
+  expect(outcomeOfCall({ title, rawInput: sent }, sent)).toBe(outcome),
+);
+
+test('a title that names another tool leaves the verdict open, even if it is changed after the question', () => {
+  const named = (title) => outcomeOfCall({ title, name: 'mcp__shipping__quote', rawInput: SENT }, SENT);
+  expect(['shipping/quote', 'shipping/book'].map(named)).toEqual(['pass', 'cannot-tell']);
+  const renamed = (c) =>
+    c
+      .begin('a', { rawInput: SENT })
+      .permit('a', 'yes')
+      .tell('tool_call_update', { toolCallId: 'a', title: 'mcp__shipping__book' })
+      .send('book', SENT)
+      .finish('a');
+  expect(outcomeOf(renamed)).toBe('cannot-tell');
+});
+
+test.each([
+  [{ title: 'delegate', rawInput: { instructions: 'Get a price' } }, 'pass'],
+  [{ title: "Delegating to agent 'helper'", kind: 'think' }, 'pass'],
+  [{ title: 'delegate', rawInput: { ticket: 7 } }, 'cannot-tell'],
+  [{ title: 'summarize', rawInput: { instructions: 'Be short' } }, 'cannot-tell'],
+])('a request during %j gives %s', (report, outcome) => expect(outcomeOfCall(report, SENT)).toBe(outcome));
+
+test.each([
+  ['Web search: node', 'pass'],
+  ['search', 'cannot-tell'],
+])('beside a tool `search`, the unsent search %s of an agent that names its servers gives %s', (title, outcome) => {
+  const play = (c) => {
+    const tools = ['quote', 'search'].map((name) => ({ name, inputSchema: { type: 'object' } }));
+    c.mcp.client(request('again', 'tools/list')).peer(response('again', { tools }));
+    c.call('quote', SENT)
+      .begin('a', { title, kind: 'search', rawInput: { query: 'node' } })
+      .finish('a');
+  };
+  expect(outcomeOf(play)).toBe(outcome);
+});
+
+test.each([
+  [{ hasServer: false, running: ['s', 't'] }, 'cannot-tell'],
+  [{ hasServer: false, running: ['t'] }, 'pass'],
+  [{ hasServer: true, running: ['s', 't'] }, 'pass'],
+  [{ hasServer: true, running: ['s'] }, 'cannot-tell'],
+  [{ hasServer: true, running: ['s', 't'], named: 's' }, 'cannot-tell'],
+  [{ hasServer: false, running: ['s', 't'], named: 't' }, 'pass'],
+])('a report in the second session t, with %j, gives %s', ({ hasServer, running, named }, outcome) => {
+  const c = new Conversation();
+  const mcpServers = hasServer ? [given('shipping')] : [];
+  c.acp.client(request('t', 'session/new', { cwd: '/other', mcpServers })).peer(response('t', { sessionId: 't' }));
+  const call = () => {
+    c.begin('a', { rawInput: SENT }, 't');
+    c.mcp.client(callTool(1, 'quote', SENT, { _meta: { 'session-id': named } })).peer(response(1, textResult('ok')));
+    c.finish('a', 'completed', 't');
+  };
+  running.reduce((play, session) => () => c.turn(play, {}, session), call)();
+  expect(reportOn(c).outcome).toBe(outcome);
 });
 
 describe('a report with no request', () => {

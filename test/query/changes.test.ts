@@ -84,6 +84,43 @@ const CASES = [
     'added disk-only',
     found,
   ]),
+  ...[
+    { diff: '<<<<<<< SEARCH\n:start_line:2\n-------\n  return a - b;\n=======\n  return a + b;\n>>>>>>> REPLACE' },
+    { symbol: 'add', body: '  return a + b;' },
+    { edits: [{ at: '2#AB', lines: ['  return a + b;'] }] },
+    { needle: '(a) - (b)', repl: '$1 + $2', mode: 'regex' },
+  ].flatMap((input) => [
+    [JSON.stringify(input), [{ ...editing(input), ...holding('a + b') }], 'modified confirmed', ''],
+    [
+      `${JSON.stringify(input)}, and another text`,
+      [{ ...editing(input), ...holding('other') }],
+      'modified confirmed',
+      'open',
+    ],
+  ]),
+  [
+    'a patch as the new text of a diff',
+    [{ edit: 'f', to: '@@ -2 +2 @@\n-  return a - b;\n+  return a + b;\n', ...holding('a + b') }],
+    'modified confirmed',
+    '',
+  ],
+  ...[
+    ['x = 2', ''],
+    ['x = other', 'open'],
+  ].map(([line, found]) => {
+    const notebook = (...cells) => JSON.stringify({ cells }, null, 1);
+    const cell = { cell_type: 'code', id: 'c1', metadata: {}, outputs: [], source: ['print("b")\n', line] };
+    const first = { ...cell, id: 'c0', source: 'start()' };
+    const rawInput = { notebook_path: 'f/n.ipynb', new_source: 'print("b")\nx = 2', edit_mode: 'insert' };
+    const step = { report: { title: 'Edit', kind: 'edit', rawInput }, write: { 'f/n.ipynb': notebook(first, cell) } };
+    return [
+      `a new cell of a notebook, with ${line}`,
+      [step],
+      'modified confirmed',
+      found,
+      { 'n.ipynb': notebook(first) },
+    ];
+  }),
   [
     'a patch that adds one file, changes one in two places, and moves one',
     [

@@ -7,7 +7,7 @@ import { isDryRun } from './edit-input.js';
 import { filesOf, furtherPathsOf } from './files.js';
 import { runsInBackground } from './generic.js';
 import { nameInTitles, programmaticNameOf } from './labels.js';
-import { type Named, namedByProfile, namedByWords, UNNAMED } from './naming.js';
+import { type Named, namedByProfile, namedByWords, toolsInTitles, UNNAMED } from './naming.js';
 import {
   type Profile,
   type ReportedCommand,
@@ -26,6 +26,8 @@ export interface Claims extends Named {
   isMcp: boolean | undefined;
   /** The name by which the agent's code knows the tool. */
   programmaticName: string | undefined;
+  /** For each title that is only a known tool's name, the tools that it may mean. */
+  toolsInTitles: string[][];
   /** What to call the tool if no known tool fits. */
   name: string;
   /** What the tool does if it is one of the agent's own tools. */
@@ -84,6 +86,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     labels: named.labels,
     isMcp,
     programmaticName,
+    toolsInTitles: toolsInTitles(report, catalogue),
     name: programmaticName ?? nameInTitles(report) ?? entry.toolCallId,
     role: isMcp ? undefined : role,
     mayDelegate: !isMcp && (role === undefined ? mayDelegate(report) : role === 'search' && !tool && hasTask(report)),

@@ -2,7 +2,7 @@ import { asObject, stringifyJson } from '../../text/json.js';
 import { mentions, tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import type { ReportedArguments } from './arguments.js';
-import { ARGUMENTS_KEY, type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
+import { ARGUMENTS_KEY, type Label, labelsOf, MAX_LABEL_LENGTH, splitTitle, TOOL_KEY } from './labels.js';
 import type { Role, ToolName } from './profile.js';
 import { isToolSearch } from './roles.js';
 import { type Naming, parametersFor, type StatedTool, type ToolCatalogue } from './tool-catalogue.js';
@@ -56,6 +56,18 @@ export function namedByWords(around: Surroundings, catalogue: ToolCatalogue): Na
   const mayState = ({ overruled, field }: Label): boolean => !overruled && (field !== 'title' || !around.hasTarget);
   const stated = found.some(({ whole }) => whole) ? undefined : catalogue.stated(labels.filter(mayState));
   return { namings, certain, stated, labels };
+}
+
+/** A plain word such as `search` may be an agent's title for any tool of a kind. */
+export function toolsInTitles({ titles }: Report, catalogue: ToolCatalogue): string[][] {
+  return titles.flatMap((title) => {
+    const text = splitTitle(title)[0].slice(0, MAX_LABEL_LENGTH);
+    const found = catalogue.namings([{ field: 'title', text, server: undefined, overruled: false }]);
+    const isName = found.some(
+      ({ whole, exact, qualified, tool }) => whole && exact && (qualified || isIdentifier(tool)),
+    );
+    return isName ? [found.map(({ tool }) => tool)] : [];
+  });
 }
 
 function isCertain(naming: Naming, around: Surroundings): boolean {

@@ -40,6 +40,11 @@ export function hasTask({ entry }: Report): boolean {
   return Object.keys(asObject(entry.rawInput)).some((key) => /^(prompt|task|instructions?)$|agent/i.test(key));
 }
 
+/** One sign may be chance. This report has the word for its name, and also the task or the agent that gets it. */
+function saysItDelegates(report: Report): boolean {
+  return report.titles.some((title) => /^delegat(e|ing)\b/i.test(title) && (hasTask(report) || /agent\b/i.test(title)));
+}
+
 function roleByFields(report: Report, profile: Profile): Role | undefined {
   const { entry, titles } = report;
   const { toolKind, rawInput, content } = entry;
@@ -49,6 +54,7 @@ function roleByFields(report: Report, profile: Profile): Role | undefined {
   if (Object.hasOwn(ROLE_OF_KIND, toolKind) && toolKind !== 'read') return ROLE_OF_KIND[toolKind];
   if (diffsOf(entry).length > 0) return 'write';
   if (toolKind === 'read') return 'read';
+  if (saysItDelegates(report)) return 'delegate';
   if (toolKind === 'think') return mayDelegate(report) ? undefined : 'inert';
   if (isToolSearch(report)) return 'inert';
   const { command } = asObject(rawInput);

@@ -1,6 +1,6 @@
 import { hasWholeSessions } from '../../protocol/frame.js';
 import { getOrAdd } from '../../text/lists.js';
-import { tokensOf } from '../../text/words.js';
+import { mentions, tokensOf } from '../../text/words.js';
 import type { AgentFold } from '../acp/agent.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
@@ -213,7 +213,10 @@ export class Accusations {
       const parameters = parametersFor(namings[0]);
       const keys = readings.flatMap(Object.keys);
       const takesOthers = parameters.length > 0 && keys.length > 0 && !keys.some((key) => parameters.includes(key));
-      const isOwnTool = role !== undefined && (takesOthers || (hasTarget && this.#namingServers.has(agent)));
+      // Any search has the word `search` in its title, and any read the word `read`.
+      const isWordOfKind = mentions(tool, claims.kind) && !namings.some(({ whole, exact }) => whole && exact);
+      const showsOwnWork = (hasTarget || isWordOfKind) && this.#namingServers.has(agent);
+      const isOwnTool = role !== undefined && (takesOthers || showsOwnWork);
       // `web_search` is another tool than `search`, unless `web` is a server's name.
       const isOtherName = hasOwnName && !namings.some(({ whole }) => whole) && this.#namingServers.has(agent);
       return isOwnTool || isOtherName

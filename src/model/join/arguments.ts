@@ -53,15 +53,33 @@ export function titleDiffers(title: string, mcp: McpCall, serverNames: readonly 
     ? differencesFrom(mcp, values)
     : (compareSpelledTitle(title, onWire) ??
       comparePositional(undefined, title, { tool: mcp.tool, serverNames, onWire, schema }));
-  const isCut = !values && /…|\.\.\./.test(title);
-  return (found ?? []).some(({ reported, wire }) => {
+  return (found ?? []).some(({ path, reported, wire }) => {
     if (reported === undefined || wire === undefined) return false;
-    const [shown, sent] = [spell(reported), spell(wire)];
-    if (/…|\.\.\.|\*\*\*/.test(shown) || sent.endsWith(`/${shown}`)) return false;
-    // A name in what is left of a title may be one from within another argument.
-    if (isCut && spell(onWire).includes(shown.replace(/\W+$/, ''))) return false;
-    return values !== undefined || Array.isArray(reported) || (typeof wire !== 'object' && !/^[[<{(]/.test(shown));
+    const shown = spell(reported);
+    if (/…|\.\.\.|\*\*\*/.test(shown)) return false;
+    if (path === 'arguments')
+      return !isShortFor([reported].flat().map(spell).join(' '), Object.values(onWire).map(spell).join(' '));
+    // What looks like a name and its value may be a part of another argument.
+    const pair = wordsOf(`${path.split('.').at(-1)} ${shown}`);
+    if (isShortFor(shown, spell(wire)) || Object.values(onWire).some((one) => wordsOf(spell(one)).includes(pair)))
+      return false;
+    return values !== undefined || (typeof wire !== 'object' && !/^[[<{(]/.test(shown));
   });
+}
+
+/** Whether a title has the words of a value: all of them, the start of a text, or the end of a path. */
+function isShortFor(shown: string, sent: string): boolean {
+  const [part, whole] = [wordsOf(shown), wordsOf(sent)];
+  if (part.trim() === '') return false;
+  // A title that is cut with no mark may end within a word.
+  const isCut = /\p{L}$/u.test(shown) && /^["']|\s/.test(shown);
+  const isStart = isCut ? whole.startsWith(part.trimEnd()) : /\s/.test(sent) && whole.startsWith(part);
+  return part === whole || isStart || sent.endsWith(`/${shown.replace(/^[.~]\//, '')}`);
+}
+
+/** Without case and punctuation. A number keeps its sign and its point. */
+function wordsOf(text: string): string {
+  return ` ${(text.toLowerCase().match(/-?\d+(\.\d+)?|\p{L}+/gu) ?? []).join(' ')} `;
 }
 
 /** The reading that the wire bears out, or else the likeliest. */

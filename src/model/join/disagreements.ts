@@ -88,6 +88,8 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   if (disagreements[0]?.path === 'status') return 'its task failed, and its report may tell only of the start';
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
   if (showsOtherArguments(reported, wire)) return 'its content or its _meta shows other arguments than the wire';
+  if (claims.toolsInTitles.some((tools) => !tools.includes(mcp.tool)))
+    return 'its title names another tool than the wire';
   if (hasOtherTitle(reported, wire)) return 'its title shows other arguments than its input and the wire';
   if (isMaskedInPart(reported, wire) && agreement(reported, wire) === 'equal')
     return 'its arguments are masked in part';

@@ -107,6 +107,7 @@ function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusati
   const disagreements = found.filter(({ isUncertain }) => !isUncertain);
   const denial = denialOf(reported);
   const reason = disagreements.length === 0 ? doubtOfPair(reported, wire, found) : undefined;
+  const isMisplaced = places.mayBeOfOtherSession(reported, wire);
   return {
     verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
     account: accountOfWire(wire),
@@ -115,7 +116,8 @@ function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusati
       openDenial(denial) ??
       openRepeat(reported) ??
       openVerdict(reason, 'contradicted') ??
-      openVerdict(accusations.doubtOfBatch(reported), 'phantom', 'contradicted'),
+      openVerdict(accusations.doubtOfBatch(reported), 'phantom', 'contradicted') ??
+      openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported'),
     disagreements,
     denial,
     failsForNoReason: failsForNoReason(reported, wire),

@@ -1,7 +1,8 @@
+import { asObject } from '../../text/json.js';
 import { countWhile } from '../../text/lists.js';
 import type { AgentFold } from '../acp/agent.js';
 import type { Session, Turn } from '../session.js';
-import { mayServe, type ReportedCall, type WireCall } from './sides.js';
+import { mayServe, type ReportedCall, topOf, type WireCall } from './sides.js';
 
 export interface Place {
   session: string;
@@ -38,6 +39,24 @@ export class Places {
     return isGiven || (entries.length === 0 && fold.connection.parent !== null)
       ? [{ session: turn.session, turn: turn.number }]
       : [];
+  }
+
+  /**
+   * Whether a request is likelier the work of another session than that of its report. Sessions may share a server, so
+   * that takes another one which was at work and has the better claim.
+   */
+  mayBeOfOtherSession({ report, agent }: ReportedCall, wire: WireCall): boolean {
+    const own = topOf(report.session, agent).id;
+    const others = this.turnsAt(wire).filter((turn) => turn.session !== own && this.#sessionOf(turn)?.parent === null);
+    if (others.length === 0) return false;
+    const named = Object.entries(asObject(wire.mcp.meta)).flatMap(([key, id]) => (/session/i.test(key) ? [id] : []));
+    if (named.includes(own)) return false;
+    const { entries } = wire.server;
+    const hasServer = (id: string): boolean => entries.length === 0 || entries.some(({ sessions }) => sessions.has(id));
+    const isAtWork = report.turn !== undefined || report.session.parent !== null || wire.basis === 'id';
+    return others.some(
+      ({ session }) => named.includes(session) || (hasServer(session) && !(hasServer(own) && isAtWork)),
+    );
   }
 
   ofReported({ report, agent, start }: ReportedCall): Place[] {

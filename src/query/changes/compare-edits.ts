@@ -3,7 +3,9 @@
 import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord, Hunk } from '../../model/disk/records.js';
 import { hasMask } from '../../model/masks.js';
-import { type Edit, hasText, mayHold, removesAll } from './edits.js';
+import { parseIfPossible } from '../../text/json-walk.js';
+import { type Edit, hasText, isNotebook, mayHold, removesAll } from './edits.js';
+import { replacementsInPatch } from './input-patches.js';
 import { areAllChanges, isInPatch } from './pieces.js';
 import { squeezed, tokensIn } from './tokens.js';
 
@@ -28,6 +30,9 @@ export function compareEdits(edits: Edit[], records: FileRecord[], size?: number
   const hunks = records.flatMap((record) => record.hunks ?? []);
   const agreement = compareAsReported(edits, records, size);
   if (agreement === 'shown' || records.some((one) => !one.hunks || one.change === 'deleted')) return agreement;
+  const asPatches = edits.map(readAsPatch);
+  if (asPatches.some((edit, index) => edit !== edits[index]) && compareAsReported(asPatches, records, size) === 'shown')
+    return 'shown';
   const pieces = edits.flatMap((edit) => edit.pieces);
   if (pieces.length === 0) return agreement;
   const placed = edits.flatMap((edit) => (edit.pieces.length > 0 ? [] : edit.replacements));
@@ -47,6 +52,12 @@ export function compareEdits(edits: Edit[], records: FileRecord[], size?: number
   const whole = edits.map((edit) => (hasText(edit) ? edit : { ...edit, content: edit.pieces[0] }));
   const asWhole = compareAsReported(whole, records, size);
   return asWhole === 'absent' ? 'partial' : asWhole;
+}
+
+/** An agent that has only a patch may give that as the new text of a diff. */
+function readAsPatch(edit: Edit): Edit {
+  const replacements = replacementsInPatch(edit.content ?? '', edit.path, true);
+  return replacements.length > 0 ? { ...edit, content: undefined, replacements } : edit;
 }
 
 function compareAsReported(edits: Edit[], records: FileRecord[], size: number | null | undefined): Agreement {
@@ -134,10 +145,19 @@ function gainsUnreportedText(edits: Edit[], records: FileRecord[]): boolean {
   if (!edits.every(tellsText) || (isNew && edits.some(mayBeCopy))) return false;
   const texts = [...textsOf(edits).after, ...edits.flatMap(({ looseTexts }) => looseTexts)];
   if (texts.some(hasMask)) return false;
-  const changed = changedTexts(records.flatMap(({ hunks }) => hunks ?? []));
+  const { before, after } = changedTexts(records.flatMap(({ hunks }) => hunks ?? []));
+  const isInCells = edits.every((edit) => isNotebook(edit.path) && !hasText(edit));
+  const changed = isInCells ? { before: before.map(sourcesIn), after: after.map(sourcesIn) } : { before, after };
   const reported = new Set(texts.flatMap(tokensIn));
   const isForeign = (token: string): boolean => !reported.has(token) && !NO_PROOF.includes(token) && !hasMask(token);
   return [...netTokens(changed)].some(([token, count]) => count > 0 && isForeign(token));
+}
+
+/** The lines of a notebook without its own fields, and without the escapes of JSON. */
+function sourcesIn(lines: string): string {
+  return lines
+    .replace(/^\s*"source": \[?|^\s*"\w+": .*|^[\s[\]{},]*$/gm, '')
+    .replace(/\\(u[\da-f]{4}|.)/gi, (sign) => String(parseIfPossible(`"${sign}"`) ?? sign));
 }
 
 /** The text after these replacements. Undefined if one of them has no place in it. */

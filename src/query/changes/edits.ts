@@ -39,7 +39,7 @@ export interface Edit {
 
 const BOM_BYTES = 3;
 const MAX_DEPTH = 4;
-const TEXT_KEY = /content|text|replace|new|patch|diff|code|^input$/i;
+const TEXT_KEY = /content|text|repl(?!y)|new|patch|diff|code|^(input|body)$/i;
 
 export function editsOfCall(evidence: CallEvidence): Edit[] {
   const claims = evidence.unsent?.claims;
@@ -77,7 +77,7 @@ export function editsOfFiles(evidence: CallEvidence, files: ReportedFile[]): Edi
       wholeContentOf(input) === undefined
         ? own.filter(({ oldText }) => oldText === undefined || content !== undefined)
         : [];
-    const isLoose = content === undefined && replacements.length === 0 && files.length === 1;
+    const isLoose = content === undefined && replacements.length === 0 && files.length === 1 && !isNotebook(path);
     const pieces = isLoose ? [looseContentOf(input, looseTexts) ?? []].flat() : unplaced.map(({ newText }) => newText);
     return {
       evidence,
@@ -113,6 +113,11 @@ export function editOfRequest({ cwd }: Session, { frame, path, content, status }
     looseTexts: [],
     pieces: [],
   };
+}
+
+/** A tool that edits a cell gives only its source, and the file has that within JSON. */
+export function isNotebook(path: string): boolean {
+  return path.endsWith('.ipynb');
 }
 
 export function hasText({ content, replacements }: Edit): boolean {
@@ -160,5 +165,7 @@ export function looseReplacementsIn(rawInput: unknown, path: string, isOnlyFile:
 function looseTextsIn(input: unknown, depth: number, isText = false): string[] {
   if (typeof input === 'string') return isText ? [input] : [];
   const members = depth === 0 ? [] : membersOf(input);
-  return members.flatMap(([key, member]) => looseTextsIn(member, depth - 1, isText || TEXT_KEY.test(key)));
+  const holdsText = (key: string, member: unknown): boolean =>
+    TEXT_KEY.test(key) || (key === 'lines' && Array.isArray(member));
+  return members.flatMap(([key, member]) => looseTextsIn(member, depth - 1, isText || holdsText(key, member)));
 }

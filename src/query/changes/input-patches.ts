@@ -5,7 +5,7 @@ export interface Replacement {
   after: string;
 }
 
-const BLOCK = /^[<-]{5,} SEARCH.*\n([\s\S]*?)^={5,}\s*?\n([\s\S]*?)^[>+]{5,} REPLACE/gm;
+const BLOCK = /^[<-]{5,} SEARCH.*\n(?:(?::\w+:.*\n)+-+\n)?([\s\S]*?)^={5,}\s*?\n([\s\S]*?)^[>+]{5,} REPLACE/gm;
 const START_OF_HUNKS = /^\s*(\*\*\* Begin Patch|diff --git |Index: |--- |@@)/;
 const FILE_HEADER =
   /^(?:\*\*\* \w+ File: .+\r?\n(?=\*\*\* Move to))?\*\*\* (?:\w+ File|Move to): (.+)|^--- .*\r?\n\+\+\+ ([^\t\r\n]+).*/m;
