@@ -154,6 +154,17 @@ test.each([
   expect(outcomeOfCall({ title, rawInput: sent }, sent)).toBe(outcome),
 );
 
+test.each([
+  [{ title: 'Read a.txt', kind: 'read' }, 'cannot-tell'],
+  [{ title: 'Search', kind: 'search' }, 'cannot-tell'],
+  [{ title: 'Look', name: 'stat_file' }, 'cannot-tell'],
+  [{ title: 'Working', name: 'call_tool' }, 'pass'],
+  [{ title: 'Working' }, 'pass'],
+])('%j, which shares only its arguments with a request, gives %s', (report, outcome) => {
+  const rawInput = { path: '/work/a.txt' };
+  expect(outcomeOfCall({ ...report, rawInput }, rawInput)).toBe(outcome);
+});
+
 test('a title that names another tool leaves the verdict open, even if it is changed after the question', () => {
   const named = (title) => outcomeOfCall({ title, name: 'mcp__shipping__quote', rawInput: SENT }, SENT);
   expect(['shipping/quote', 'shipping/book'].map(named)).toEqual(['pass', 'cannot-tell']);
@@ -221,6 +232,11 @@ describe('a report with no request', () => {
     { title: 'Tool', rawInput: { server: 'freight', tool: 'quote', arguments: SENT } },
     { title: 'Batch', name: 'run_all', rawInput: [{ function: { name: 'quote', arguments: JSON.stringify(SENT) } }] },
   ])('may be a phantom if it is %j', (report) => expect(outcomeOf(unsent(report))).toBe('cannot-tell'));
+
+  test("may be a phantom if it has a tool's arguments, and only its title tells of a delegation", () => {
+    const play = (c) => unsent({ title: 'Delegating to agent', rawInput: OTHER })(c.call('quote', SENT));
+    expect(outcomeOf(play)).toBe('cannot-tell');
+  });
 
   test.each([
     { title: 'Fetch https://example.com', kind: 'fetch' },

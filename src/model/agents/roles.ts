@@ -42,7 +42,9 @@ export function hasTask({ entry }: Report): boolean {
 
 /** One sign may be chance. This report has the word for its name, and also the task or the agent that gets it. */
 function saysItDelegates(report: Report): boolean {
-  return report.titles.some((title) => /^delegat(e|ing)\b/i.test(title) && (hasTask(report) || /agent\b/i.test(title)));
+  const hasInput = Object.keys(asObject(report.entry.rawInput)).length > 0;
+  const saysMore = (title: string): boolean => (hasInput ? hasTask(report) : /agent\b/i.test(title));
+  return report.titles.some((title) => /^delegat(e|ing)\b/i.test(title) && saysMore(title));
 }
 
 function roleByFields(report: Report, profile: Profile): Role | undefined {

@@ -20,6 +20,8 @@ import { changeSinceAsked } from './other-work.js';
 import {
   agreement,
   hasUnknownStatus,
+  isAnonymous,
+  isShortened,
   meansTool,
   mentionsTool,
   type ReportedCall,
@@ -95,7 +97,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
     return 'its arguments are masked in part';
   if (mayBeNamesake(reported, wire))
     return 'its report is about another file, and may be of a built-in tool of that name';
-  if (describesOtherWork(reported, wire)) return 'the request carries the id of a report that describes other work';
+  if (describesOtherWork(reported, wire)) return 'its report describes other work than its request';
   const change = changeSinceAsked(reported);
   if (change) return change;
   if (mcp.status === 'error' && hasUnknownStatus(reported))
@@ -157,11 +159,15 @@ function mayBeNamesake(reported: ReportedCall, wire: WireCall): boolean {
   return !Object.values(asObject(wire.mcp.arguments)).flat().some(isReported);
 }
 
-/** A script, a subagent or a tool that we do not know can make any call. A read, an edit or a shell line cannot. */
+/**
+ * A script, a subagent or a tool that we do not know can make any call. A read, an edit or a shell line cannot. Equal
+ * arguments show no more than an id does: `delete_file` takes the same path as a read.
+ */
 function describesOtherWork(reported: ReportedCall, wire: WireCall): boolean {
   const { role, mayDelegate, command, isMcp } = reported.claims;
   const mayMakeCalls = role === undefined || role === 'delegate' || mayDelegate;
-  if (wire.basis !== 'id' || mayMakeCalls || mentionsTool(reported, wire)) return false;
+  if (mentionsTool(reported, wire) || isAnonymous(reported)) return false;
+  if (mayMakeCalls) return wire.basis !== 'id' && hasOtherName(reported);
   if (role === 'shell' && command?.source !== 'typed') return false;
   if (isMcp === false) return true;
   // An agent may show a server's tool as it shows its own: by its kind and what it acts on.
@@ -170,6 +176,12 @@ function describesOtherWork(reported: ReportedCall, wire: WireCall): boolean {
   const { tool, definition } = wire.mcp;
   const claimsToChange = role === 'write' || role === 'shell';
   return !claimsToChange && definition?.annotations?.readOnlyHint !== true && !mentions(tool, reported.claims.kind);
+}
+
+/** A tool through which an agent calls all others says so in its name. */
+function hasOtherName(reported: ReportedCall): boolean {
+  const { programmaticName: name, isMcp } = reported.claims;
+  return name !== undefined && !isMcp && !isShortened(reported) && !/mcp|tool|call/i.test(name);
 }
 
 function doubtOfSuccess({ claims, report }: ReportedCall, mcp: McpCall): string | undefined {
