@@ -56,7 +56,8 @@ function provenMiss(run: Run, expectation: Expectation, result: AssertionResult)
 function absencesBehind(expectation: Expectation): Expectation[] {
   if (!('order' in expectation)) return [fewerThan(expectation) ?? []].flat();
   const { order, mode } = expectation;
-  return mode === 'exact' ? [] : order.map((step) => ({ ...filterOf(step, expectation), never: true }));
+  // Any other call disproves an exact order.
+  return (mode === 'exact' ? ['*'] : order).map((step) => ({ ...filterOf(step, expectation), never: true }));
 }
 
 /** "Cannot tell" is thrown: as a mere failure, `.not` would turn it into a pass. */

@@ -14,6 +14,8 @@ export interface Difference {
   hidden?: boolean;
   /** What was expected, in words, if it was not one value. */
   wanted?: string;
+  /** Why it may be what was meant all the same. It does not match, but no upper bound can rest on that. */
+  nearMiss?: string;
 }
 
 export interface Comparison {

@@ -4,7 +4,8 @@ import type { Place } from '../model/join/places.js';
 import { attempt } from '../text/errors.js';
 import { mentions } from '../text/words.js';
 import type { CallFilter, Scope } from './call-filter.js';
-import { type Difference, differences } from './compare.js';
+import { type Difference, differences, looksAlike } from './compare.js';
+import { hasTextWithin } from './other-texts.js';
 import { type MaskReader, watchingMasks } from './unmasking.js';
 import { decide, type NamePattern, nameMatcher, nameTest } from './value-matchers.js';
 
@@ -34,6 +35,13 @@ export class Fit {
   /** Notes a difference that no comparison of two values shows. `wanted` says in words what was expected. */
   differ(path: string, received: unknown, wanted?: string): this {
     this.differences.push({ path, expected: undefined, received, wanted });
+    return this;
+  }
+
+  /** Marks the differences in these fields as near misses. */
+  missNearly(reason: string, ...fields: string[]): this {
+    for (const difference of this.differences)
+      if (fields.includes(difference.path.replace(/[.[].*/s, ''))) difference.nearMiss ??= reason;
     return this;
   }
 
@@ -87,6 +95,7 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
     fit.doubt('an equal call ran in another turn at the same time', filter.session, filter.turn);
   matchValues(fit, account, filter, masks);
   fit.and(matchTold(evidence, filter, masks));
+  if (fit.differences.length > 0) markNearMisses(fit, evidence, account, filter, masks);
 
   if (call.kind === null) fit.doubt('no report gives its kind', filter.kind);
   else fit.compare('kind', filter.kind, call.kind);
@@ -165,6 +174,32 @@ function matchValues(fit: Fit, account: Account, filter: CallFilter, masks?: Mas
   else fit.compare('durationMs', { $atLeast: minDurationMs, $atMost: maxDurationMs }, account.durationMs);
 }
 
+/** What is not in a call's text may be elsewhere in its answer, or in an answer that was never fetched. */
+function markNearMisses(
+  fit: Fit,
+  evidence: CallEvidence,
+  account: Account,
+  filter: CallFilter,
+  masks?: MaskReader,
+): void {
+  const { call, report, modelSide } = evidence;
+  const wire = account.result === undefined ? undefined : evidence.wire;
+  const holds = (value: unknown, whole: unknown, part: string | undefined, isMasked: boolean): boolean =>
+    (whole ?? part) !== undefined &&
+    hasTextWithin(value, (text) =>
+      isPossible(new Fit(isMasked, masks).compare('', whole, text).compare('', includes(part), text)),
+    );
+  const answer = wire ? [wire.result, wire.error] : [report?.content, report?.rawOutput, call.error];
+  if (holds(answer, filter.text, filter.textInclude, account.masked))
+    fit.missNearly('such a text is elsewhere in its answer', 'text');
+  if (holds(modelSide?.told, filter.told, filter.toldInclude, true))
+    fit.missNearly('the model was told such a text with escapes', 'told');
+
+  if (wire?.taskId === undefined || wire.result || wire.error || wire.status === 'cancelled') return;
+  const mayEndSo = account.status === 'pending' && (filter.status === 'success' || filter.status === 'error');
+  fit.missNearly("its task's result was not fetched", 'text', 'result', ...(mayEndSo ? ['status'] : []));
+}
+
 /** Only a scripted model shows what it was told. Its words may be masked where no frame of the call is. */
 function matchTold({ modelSide }: CallEvidence, { told, toldInclude }: CallFilter, masks?: MaskReader): Fit {
   const fit = new Fit(true, masks);
@@ -183,6 +218,13 @@ function matchUnsent(fit: Fit, { call, unsent }: CallEvidence, { status, server 
 
 export function includes(text: string | undefined): object | undefined {
   return text === undefined ? undefined : { $include: text };
+}
+
+/** Why something that does not match may be what was meant. Undefined if it differs plainly, or not at all. */
+export function whyNearMiss({ differences: all }: Fit): string | undefined {
+  const [first] = all;
+  if (!first || !all.every((one) => one.nearMiss ?? looksAlike(one))) return undefined;
+  return first.nearMiss ?? `its ${first.path} differs only in type or in Unicode form`;
 }
 
 export function isDoubtful(fit: Fit): boolean {

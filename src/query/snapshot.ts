@@ -1,6 +1,6 @@
 import type { Call } from '../model/call.js';
 import { hasMask, splitAtMasks } from '../model/masks.js';
-import { isObject, stringifyJson, withoutUndefined } from '../text/json.js';
+import { asArray, asObject, isObject, type JsonObject, stringifyJson, withoutUndefined } from '../text/json.js';
 import type { CallExpectation } from './expect/expectation.js';
 
 /**
@@ -40,12 +40,22 @@ export function expectationOfCall(call: Call): CallExpectation {
     arguments: fits(call.arguments, MAX_ARGUMENTS) ? (steady(call.arguments) as object) : undefined,
     status,
     text: text !== null && (text || result) && text.length <= MAX_TEXT ? (steady(text) as string | object) : undefined,
-    resultInclude: fits(result?.structuredContent, MAX_TEXT)
-      ? { structuredContent: steady(result?.structuredContent) }
-      : undefined,
+    result: resultBesideText(asObject(result)),
     evidence: wire ? undefined : 'any',
   };
   return withoutUndefined(fields);
+}
+
+/** Pins what a result has beside its text, if that is short. It is no `resultInclude`, which would let keys be added. */
+function resultBesideText(result: JsonObject): CallExpectation['result'] {
+  const hasOtherBlocks = asArray(result.content).some((block) => asObject(block).type !== 'text');
+  const pinned = ['structuredContent', ...(hasOtherBlocks ? ['content'] : [])].filter(
+    (key) => result[key] !== undefined && stringifyJson(result[key]).length <= MAX_TEXT,
+  );
+  if (pinned.length === 0) return undefined;
+  return Object.fromEntries(
+    Object.entries(result).map(([key, value]) => [key, pinned.includes(key) ? steady(value) : { $any: true }]),
+  );
 }
 
 /** A glob has no escape, but `?` stands for any one character. */

@@ -31,6 +31,11 @@ test.each([
   ['a size', ...[2 ** 30, 2 ** 30, 2 ** 31].map(value)],
   ['a long number', ...['1000200030004000', '1000200030004000', '1000200030004001'].map(value)],
   ['an outcome', ...[true, true, false].map((created) => structured({ created }))],
+  ['the keys of a result', ...[{ id: ID }, { id: OTHER_ID }, { id: ID, fee: 1 }].map(structured)],
+  [
+    'an embedded resource',
+    ...['a', 'a', 'b'].map((text) => answered('', { content: [{ type: 'resource', resource: { uri: 'x:y', text } }] })),
+  ],
   [
     'a date',
     ...[

@@ -53,6 +53,8 @@ export class McpCallFold {
   readonly #byExchange = new WeakMap<Exchange, McpCall>();
   readonly #byTask = new Map<string, McpCall>();
   readonly #byProgressToken = new Map<unknown, McpCall>();
+  /** The calls whose only error is the answer to a `tasks/result`, which may be the fetch's and not the task's. */
+  readonly #failedFetches = new WeakSet<McpCall>();
   readonly #rounds = new Rounds<McpCall>();
 
   /** Returns the call that this step starts, if it starts one. */
@@ -139,6 +141,8 @@ export class McpCallFold {
       this.#byTask.set(taskId, call);
       updateTask(call, result.resultType === 'task' ? result : asObject(result.task), frame);
     } else if ((result.resultType ?? 'complete') === 'complete') {
+      if (!response.error && this.#failedFetches.delete(call)) Object.assign(call, { status: 'pending', error: null });
+      if (response.error && method === 'tasks/result' && call.status === 'pending') this.#failedFetches.add(call);
       finish(call, response.result, response.error, frame);
       call.droppable = call.status === 'success' && response.hasExtraMembers;
     }
@@ -156,9 +160,11 @@ function updateTask(call: McpCall, task: JsonObject, frame: Frame): void {
   if (task.status === 'cancelled') settle(call, 'cancelled', frame);
   else if (task.status !== 'completed' && task.status !== 'failed') return;
   else if (isObject(task.error)) finish(call, undefined, task.error, frame);
-  else if (task.result !== undefined) finish(call, task.result, null, frame);
-  else if (task.status === 'failed') settle(call, 'error', frame);
-  else call.taskCompleted = true;
+  else {
+    if (task.status === 'failed') settle(call, 'error', frame);
+    if (task.result !== undefined) finish(call, task.result, null, frame);
+    else if (task.status === 'completed') call.taskCompleted = true;
+  }
 }
 
 function finish(call: McpCall, result: unknown, error: JsonObject | null, frame: Frame): void {

@@ -7,7 +7,7 @@ import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, CallScope } from '../call-filter.js';
 import { turnsOfCalls } from '../call-turns.js';
 import { findGaps } from '../gaps.js';
-import { Fit, isCertain, isPossible, matchCall, mayMean } from '../match.js';
+import { Fit, isCertain, isPossible, matchCall, mayMean, whyNearMiss } from '../match.js';
 import { isJson } from '../options.js';
 import {
   describeName,
@@ -76,31 +76,41 @@ function requireEarlierCall(subject: Subject, candidates: Candidate[], filter: C
   const turns = calls.map((evidence) => turnsOf(evidence).at(-1));
   const endOf = ({ denial, wire, reportEnd }: CallEvidence): number =>
     denial?.frame ?? (wire ? wire.endFrame : reportEnd) ?? Number.POSITIVE_INFINITY;
+  /** A call whose end was not seen may have ended at once. */
+  const earliestEndOf = (evidence: CallEvidence): number => {
+    const { call, wire, onWire } = evidence;
+    const mayHaveEnded = !wire || onWire?.outcomeDoubt !== undefined || wire.taskId !== undefined;
+    return mayHaveEnded && !Number.isFinite(endOf(evidence)) ? frameOf(call) : endOf(evidence);
+  };
   /** For each turn, the two such calls that ended first: a call does not come after itself. */
-  const firstEnds = (test: (fit: Fit) => boolean): Map<Turn | undefined, CallEvidence[]> => {
+  const firstEnds = (test: (fit: Fit) => boolean, end = earliestEndOf): Map<Turn | undefined, CallEvidence[]> => {
     const firsts = new Map<Turn | undefined, CallEvidence[]>();
     for (const [index, evidence] of calls.entries()) {
       if (!test((earlier.candidates[index] as Candidate).fit)) continue;
       const known = [...(firsts.get(turns[index]) ?? []), evidence];
-      firsts.set(turns[index], known.sort((one, other) => endOf(one) - endOf(other)).slice(0, 2));
+      firsts.set(turns[index], known.sort((one, other) => end(one) - end(other)).slice(0, 2));
     }
     return firsts;
   };
-  const [surely, possibly] = [firstEnds(isCertain), firstEnds(isPossible)];
+  const [surely, possibly] = [firstEnds(isCertain, endOf), firstEnds(isPossible)];
+  const nearly = firstEnds((fit) => whyNearMiss(fit) !== undefined);
   for (const [index, { fit, frame }] of candidates.entries()) {
     const [own, turn] = [calls[index] as CallEvidence, turns[index]];
-    const follows = (others: CallEvidence[] = [], start: number): boolean =>
-      others.some((one) => one !== own && endOf(one) < start);
+    const follows = (others: CallEvidence[] = [], start: number, end = endOf): boolean =>
+      others.some((one) => one !== own && end(one) < start);
     if (turn && follows(surely.get(turn), frame)) continue;
     // With no agent there are no turns, and the whole run counts as one.
     if (sessions.length === 0 && follows(surely.get(undefined), frame)) continue;
     // A call may be announced long before it runs, and one with no turn may be of any.
-    const others = turn
-      ? [...(possibly.get(turn) ?? []), ...(possibly.get(undefined) ?? [])]
-      : [...possibly.values()].flat();
-    if (follows(others, own.wire ? frame : endOf(own)) || earlier.gaps.length > 0)
-      fit.doubt('it may not have come after such a call');
+    const mayFollow = (firsts: typeof possibly): boolean => {
+      const others = turn
+        ? [...(firsts.get(turn) ?? []), ...(firsts.get(undefined) ?? [])]
+        : [...firsts.values()].flat();
+      return follows(others, own.wire ? frame : endOf(own), earliestEndOf);
+    };
+    if (mayFollow(possibly) || earlier.gaps.length > 0) fit.doubt('it may not have come after such a call');
     else fit.differ('after', undefined, `a call of ${describeStep(filter)} earlier in its turn`);
+    if (mayFollow(nearly)) fit.missNearly('it came after a call that nearly matches', 'after');
   }
   return earlier.gaps;
 }

@@ -5,7 +5,6 @@ import { agentsTappedTwice } from '../gaps.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
 import { OptionError } from '../options.js';
 import { type RunView, readToJudge } from '../run-view.js';
-import { nameTest } from '../value-matchers.js';
 import { judgeBudget } from './budgets.js';
 import { asFilter, judgeCalls, judgeOnlyTools } from './calls.js';
 import { judgeCommands } from './commands.js';
@@ -15,7 +14,7 @@ import { explain } from './explain.js';
 import { judgeReads } from './files.js';
 import { judgeOnlyFindings } from './findings.js';
 import type { AssertionResult, Judgement, RunAddress, Subject } from './judge.js';
-import { refuseNearName, refuseNearWord, refuseRegExpAsGlob } from './near-names.js';
+import { refuseNearName, refuseNearUri, refuseNearWord } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
 import { otherValuesOf } from './slips.js';
@@ -152,7 +151,8 @@ function refuseNearNames(model: RunModel, expectation: Expectation): void {
   if (glob !== undefined) {
     const [asked, key] = resource === undefined ? ['prompts/get', 'name'] : ['resources/read', 'uri'];
     const names = model.exchanges.flatMap((one) => (one.method === asked && asString(one.params[key])) || []);
-    refuseRegExpAsGlob('name', glob, (one) => names.some(nameTest(one)));
+    if (resource === undefined) refuseNearWord('prompt', glob, names);
+    else refuseNearUri(glob, names);
   }
   if (typeof method === 'string')
     refuseNearWord('method', method, [...new Set(model.exchanges.map((one) => one.method))]);

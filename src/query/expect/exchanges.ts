@@ -26,6 +26,15 @@ const ACP_METHOD =
 const MCP_METHOD =
   /^(tools|resources|prompts|sampling|roots|logging|completion|tasks|notifications|subscriptions|server)\/|^ping$/;
 
+const ACP_SAMPLES = [
+  ...['new', 'load', 'prompt', 'update', 'cancel', 'set_mode', 'request_permission'].map((one) => `session/${one}`),
+  ...['fs/read_text_file', 'fs/write_text_file', 'terminal/create', 'terminal/kill', 'authenticate', 'initialize'],
+];
+const MCP_SAMPLES = [
+  ...['tools/list', 'tools/call', 'resources/list', 'resources/read', 'prompts/list', 'prompts/get', 'tasks/get'],
+  ...['sampling/createMessage', 'roots/list', 'notifications/message', 'notifications/cancelled', 'initialize'],
+];
+
 export function judgeResources(subject: Subject, expectation: ExpectationOf<'resource'>): Judgement {
   const { resource } = expectation;
   const candidates = compareAll(subject, lastRounds(subject, 'resources/read'), expectation, (fit, { params }) =>
@@ -53,21 +62,29 @@ export function judgeMethods(subject: Subject, expectation: ExpectationOf<'metho
   const messages = [...model.exchanges, ...notificationsOf(subject, isMeant)].sort(
     (one, other) => one.frame - other.frame,
   );
-  const candidates = compareAll(subject, messages, expectation, (fit, message) =>
+  const candidates = compareAll(subject, messages, expectation, (fit, message) => {
     fit
       .compare('method', name, message.method)
       .compare('from', from, message.from)
       .compare('params', params, message.params)
-      .compare('params', paramsInclude, message.params, true),
-  );
-  const isAcp = ACP_METHOD.test(describeName(method)) || from === 'agent';
-  const isMcp = MCP_METHOD.test(describeName(method)) || server !== undefined || from === 'server';
+      .compare('params', paramsInclude, message.params, true);
+    if (from === 'agent' && message.protocol === 'mcp' && message.from === 'client')
+      fit.missNearly('in MCP, the agent is the client', 'from');
+  });
+  // A pattern is of the protocol whose methods it matches, unless it matches some of each.
+  const [mayBeAcp, mayBeMcp] = [ACP_SAMPLES.some(isMeant), MCP_SAMPLES.some(isMeant)];
+  const isAcp = ACP_METHOD.test(describeName(method)) || from === 'agent' || (mayBeAcp && !mayBeMcp);
+  const isMcp =
+    MCP_METHOD.test(describeName(method)) || server !== undefined || from === 'server' || (mayBeMcp && !mayBeAcp);
   const gaps = [
     ...backlogs,
     ...(isAcp || (!isMcp && model.agents.length > 0) ? findAgentGaps(model, expectation) : []),
     ...(isAcp
       ? []
-      : [...findGaps(model, { server, session: expectation.session }), ...unreadableAnswers(subject, server)]),
+      : [
+          ...(isMcp ? serverGaps(model, expectation) : findGaps(model, { session: expectation.session })),
+          ...unreadableAnswers(subject, server),
+        ]),
   ];
   const counting = { noun: 'message', detail: `of method ${describeName(method)}`, bounds: boundsOf(expectation) };
   return judgeCount(candidates, { ...counting, gaps: [...new Set(gaps)] });
@@ -80,9 +97,25 @@ function judgeOfServers(
   noun: string,
   of: NamePattern,
 ): Judgement {
-  const gaps = [...backlogs, ...findGaps(model, { server: fields.server, session: fields.session })];
-  if (model.servers.length === 0 && gaps.length === 0) gaps.push('no server was tapped in this run');
+  const gaps = [...backlogs, ...serverGaps(model, fields)];
   return judgeCount(candidates, { noun, detail: `of ${describeName(of)}`, bounds: boundsOf(fields), gaps });
+}
+
+/** No report tells of these messages, so any server that had no tap may have had them. */
+function serverGaps(model: Subject['model'], { server, session }: Pick<Fields, 'server' | 'session'>): string[] {
+  const gaps = findGaps(model, { server, session });
+  if (server !== undefined || gaps.length > 0) return gaps;
+  if (model.servers.length === 0) return ['no server was tapped in this run'];
+  const untapped = model.calls.find(
+    ({ call, wire }) =>
+      !wire &&
+      call.server !== null &&
+      (session ?? call.session) === call.session &&
+      !model.servers.some((one) => mayBeNamed(one, call.server ?? '')),
+  )?.call;
+  return untapped
+    ? [`call ${untapped.number} is reported on server ${excerpt(untapped.server ?? '')}, which had no tap`]
+    : [];
 }
 
 /** All rounds of `input_required` are one read. */

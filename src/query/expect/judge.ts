@@ -4,8 +4,7 @@ import type { Frame } from '../../protocol/frame.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { AssertionFailedError, CannotTellError, type TapsError } from '../../text/errors.js';
 import { plural } from '../../text/text.js';
-import { looksAlike } from '../compare.js';
-import { type Fit, isCertain, isDoubtful } from '../match.js';
+import { type Fit, isCertain, isDoubtful, whyNearMiss } from '../match.js';
 import type { MaskReader } from '../unmasking.js';
 import type { Bounds } from './expectation.js';
 
@@ -102,11 +101,10 @@ export function doubtsAbout(candidates: Candidate[]): string[] {
 
 /** A slip in a value would let an upper bound hold, where it makes a lower one fail. */
 export function lookAlikesAmong(candidates: Candidate[]): string[] {
-  return candidates.flatMap(({ label, fit: { differences } }) =>
-    differences[0] && differences.every(looksAlike)
-      ? `${label} may match: its ${differences[0].path} differs only in type or in Unicode form`
-      : [],
-  );
+  return candidates.flatMap(({ label, fit }) => {
+    const reason = whyNearMiss(fit);
+    return reason ? `${label} may match: ${reason}` : [];
+  });
 }
 
 /** A call of the right tool is nearer than any call of another. */

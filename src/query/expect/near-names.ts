@@ -1,4 +1,5 @@
 import type { RunModel } from '../../model/run.js';
+import { attempt } from '../../text/errors.js';
 import { excerptJson } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { tokensOf } from '../../text/words.js';
@@ -30,11 +31,22 @@ export function refuseNearName({ servers, calls }: RunModel, name: string): void
   refuseRegExpAsGlob('name', name, (one) => [...tools].some(nameTest(one)));
 }
 
-/** Refuses a method or a stop reason that the run has only in another spelling. */
+/** Refuses a method, a prompt or a stop reason that the run has only in another spelling. */
 export function refuseNearWord(noun: string, name: string, known: string[]): void {
   const near = known.some(nameTest(name)) ? undefined : known.find((one) => isAlike(name, one));
   if (near !== undefined) throw refusal(noun, name, `${excerpt(near)}?`);
   refuseRegExpAsGlob('name', name, (one) => known.some(nameTest(one)));
+}
+
+/** Refuses a URI that was read only with escapes, with a scheme and folders before it, or as a template's instance. */
+export function refuseNearUri(uri: string, known: string[]): void {
+  const glob = uri.replace(/\{[^{}]*\}/g, '*');
+  const tests = [glob, `*/${glob.replace(/^\.?\//, '')}`].map(nameTest);
+  const isNear = (one: string): boolean =>
+    tests.some((test) => test(one) || test(attempt(() => decodeURIComponent(one)) ?? one));
+  const near = known.some(nameTest(uri)) ? undefined : known.find(isNear);
+  if (near !== undefined) throw refusal('resource', uri, `${excerpt(near)}?`);
+  refuseRegExpAsGlob('name', uri, (one) => known.some(nameTest(one)));
 }
 
 /** A glob that finds nothing, where the same text would find something as a RegExp, is likely a slip. */

@@ -1,5 +1,5 @@
 import { mayBeNamed } from '../../model/mcp/server-names.js';
-import { asObject, type JsonObject } from '../../text/json.js';
+import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { ToolChange } from '../diff/changes.js';
 import { diffListings, listingsOf } from '../diff/tools.js';
@@ -21,12 +21,31 @@ export function judgeToolDefinitions(
   const expected = { definitions, listed: true, whole: true, masked: false };
   const { changes = [], doubts = [] } = listing ? diffListings(server ?? '', expected, listing, givenFields) : {};
 
+  // The listing has each tool's last definition, but the agent may have been given another before.
+  const otherLists = servers
+    .flatMap(({ fold }) => fold.log.records)
+    .filter(({ method, status }) => method === 'tools/list' && status === 'success')
+    .flatMap(({ params, result, masked, responseFrame }) => {
+      const { tools, nextCursor } = asObject(result);
+      const page = new Map(asArray(tools).map((tool) => [asString(asObject(tool).name) ?? '', tool]));
+      const whole =
+        new Set(servers.map(({ names }) => names[0])).size === 1 && typeof (params.cursor ?? nextCursor) !== 'string';
+      const [change] = diffListings(
+        '',
+        expected,
+        { definitions: page, listed: true, whole, masked },
+        givenFields,
+      ).changes;
+      return change ? `the list in frame ${responseFrame} differs in ${excerpt(change.tool)}` : [];
+    });
+
   const whose = server === undefined ? 'the servers' : excerpt(server);
   const gaps = [...backlogs, ...findGaps(model, { server })];
   const reasons = [
     ...gaps,
     ...(listing?.whole ? [] : [`the run has no whole list of the tools of ${whose}`]),
     ...doubts,
+    ...otherLists,
   ];
   const certain = changes.filter(({ change }) => change !== 'dropped' || gaps.length === 0);
   const listedIn = servers.flatMap(({ fold }) => fold.log.records).findLast(({ method }) => method === 'tools/list');

@@ -5,6 +5,7 @@ import { liveEntries } from '../call-turns.js';
 import { findAgentGaps, NO_TURN } from '../gaps.js';
 import { turnsIn } from '../idle-runs.js';
 import { Fit, includes, isCertain, isPossible } from '../match.js';
+import { hasTextWithin } from '../other-texts.js';
 import { describePattern } from '../value-matchers.js';
 import { boundsOf, type ExpectationOf, isCounted } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
@@ -16,8 +17,20 @@ export function judgeAnswer(
   const part = 'answerInclude' in expectation ? includes(expectation.answerInclude) : undefined;
   const wanted = part ?? ('answer' in expectation ? expectation.answer : undefined);
   const agents = agentsById(model);
+  const attached = liveEntries(model).flatMap(([{ turns }, entry]) =>
+    entry.kind === 'message' && entry.role === 'agent'
+      ? entry.content
+          .filter(({ type }) => type !== 'text')
+          .map((block) => ({ turn: turns[(entry.turn ?? 0) - 1], block }))
+      : [],
+  );
+  const attachmentsOf = (turn: Turn): unknown[] =>
+    attached.filter((one) => one.turn === turn).map(({ block }) => block);
   const candidates = turnsIn(model, expectation).map((turn) => {
     const fit = new Fit(true, masks).compare('answer', wanted, turn.answer);
+    const isWanted = (text: string): boolean => isPossible(new Fit(true, masks).compare('answer', wanted, text));
+    if (hasTextWithin(attachmentsOf(turn), isWanted))
+      fit.missNearly('such a text is in a resource that it gave', 'answer');
     const agent = agents.get(turn.connection);
     const isWhole = agent?.connection.complete && !agent.unreadableUpdate && turn.endFrame !== null;
     // What an answer includes so far, it will still include.

@@ -39,7 +39,8 @@ export function withOtherValues(given: object): Reading | undefined {
   for (const [key, value] of Object.entries(fields)) {
     const whole = PART_KEY.exec(key)?.[1];
     if (VALUE_KEY.test(key)) fields[key] = reread(value);
-    else if (key === 'every' && isPlainObject(value)) fields[key] = take(withOtherValues(asObject(value)), value);
+    else if ((key === 'every' || (key === 'after' && !('every' in fields))) && isPlainObject(value))
+      fields[key] = take(withOtherValues(asObject(value)), value);
     else if (whole && fields[whole] === undefined) {
       fields[whole] = reread({ $include: value });
       delete fields[key];

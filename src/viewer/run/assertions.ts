@@ -27,14 +27,14 @@ export function assertionsOf(call: Call, findings: Finding[], address: RunAddres
 
 /** Undefined if a flag cannot say it, as for a text with a line break. */
 function withFlags(expectation: CallExpectation, address: RunAddress): string | undefined {
-  const { arguments: args, resultInclude, ...plain } = expectation;
+  const { arguments: args, result, ...plain } = expectation;
   const isWord = (value: unknown): boolean => typeof value === 'string' && printable(value) === value;
   if (!Object.values(plain).every(isWord)) return undefined;
   return tapsCommand(['expect'], {
     ...address,
     ...(plain as Record<string, string>),
     args: args && stringifyJson(args),
-    'result-include': resultInclude && stringifyJson(resultInclude),
+    result: result && stringifyJson(result),
   });
 }
 
