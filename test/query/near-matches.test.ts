@@ -85,7 +85,11 @@ test('a task that failed is an error, and may have had any text', async () => {
 test("a task's result counts though the first fetch of it failed", async () => {
   const fetch = (id) => request(id, 'tasks/result', { taskId: 't' });
   const run = await runOfServer((server) =>
-    startTask(server).client(fetch(2)).peer(refusal(2, {})).client(fetch(3)).peer(response(3, textResult('ok'))),
+    startTask(server)
+      .client(fetch(2))
+      .peer(refusal(2, {}))
+      .client(fetch(3))
+      .peer(response(3, textResult('ok'))),
   );
   expect(outcomesOf(run, { status: 'success', text: 'ok' }, { status: 'error' })).toEqual(['pass', 'fail']);
 });
@@ -137,15 +141,16 @@ test('a server that only the reports show may have been asked for anything', asy
   }
 });
 
-test('tool definitions do not hold if another list had others', async () => {
+test('tool definitions do not hold if a list that was in use had others', async () => {
   const list = (server, id, tools) => server.client(request(id, 'tools/list')).peer(response(id, { tools }));
   const [good, bad] = ['good', 'bad'].map((description) => ({ name: 'quote', description }));
   const judge = async (play) =>
     outcomesOf(await runOfServer(play), { toolDefinitions: { quote: { description: 'good' } } })[0];
   const changed = notification('notifications/tools/list_changed');
   expect(await judge((server) => list(list(server, 1, [good]), 2, [good]))).toBe('pass');
-  expect(await judge((server) => list(list(server, 1, [bad]), 2, [good]))).toBe('cannot-tell');
-  expect(await judge((server) => list(list(server, 1, [good]).peer(changed), 2, []))).toBe('cannot-tell');
+  expect(await judge((server) => list(list(server, 1, [bad]), 2, [good]))).toBe('pass');
+  expect(await judge((server) => list(list(server, 1, [bad]).call(9, 'quote'), 2, [good]))).toBe('cannot-tell');
+  expect(await judge((server) => list(list(server, 1, [good]).call(9, 'quote').peer(changed), 2, []))).toBe('cannot-tell');
 });
 
 test('an exact order is not disproved by a run whose prompt was refused', async () => {

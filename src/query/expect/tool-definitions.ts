@@ -1,8 +1,10 @@
 import { mayBeNamed } from '../../model/mcp/server-names.js';
+import type { ServerFold } from '../../model/mcp/server.js';
+import type { RunModel } from '../../model/run.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { ToolChange } from '../diff/changes.js';
-import { diffListings, listingsOf } from '../diff/tools.js';
+import { diffListings, type Listing, listingsOf } from '../diff/tools.js';
 import { findGaps } from '../gaps.js';
 import { Fit } from '../match.js';
 import type { ExpectationOf } from './expectation.js';
@@ -21,23 +23,14 @@ export function judgeToolDefinitions(
   const expected = { definitions, listed: true, whole: true, masked: false };
   const { changes = [], doubts = [] } = listing ? diffListings(server ?? '', expected, listing, givenFields) : {};
 
-  // The listing has each tool's last definition, but the agent may have been given another before.
-  const otherLists = servers
-    .flatMap(({ fold }) => fold.log.records)
-    .filter(({ method, status }) => method === 'tools/list' && status === 'success')
-    .flatMap(({ params, result, masked, responseFrame }) => {
-      const { tools, nextCursor } = asObject(result);
-      const page = new Map(asArray(tools).map((tool) => [asString(asObject(tool).name) ?? '', tool]));
-      const whole =
-        new Set(servers.map(({ names }) => names[0])).size === 1 && typeof (params.cursor ?? nextCursor) !== 'string';
-      const [change] = diffListings(
-        '',
-        expected,
-        { definitions: page, listed: true, whole, masked },
-        givenFields,
-      ).changes;
-      return change ? `the list in frame ${responseFrame} differs in ${excerpt(change.tool)}` : [];
-    });
+  // The listing has each tool's last definition, but the agent may have worked with another.
+  const isOneServer = new Set(servers.map(({ names }) => names[0])).size === 1;
+  const otherLists = servers.flatMap(({ fold }) =>
+    listsInUse(model, fold).flatMap(({ frame, list }) => {
+      const [change] = diffListings('', expected, { ...list, whole: list.whole && isOneServer }, givenFields).changes;
+      return change ? `the list in frame ${frame} differs in ${excerpt(change.tool)}` : [];
+    }),
+  );
 
   const whose = server === undefined ? 'the servers' : excerpt(server);
   const gaps = [...backlogs, ...findGaps(model, { server })];
@@ -61,6 +54,20 @@ export function judgeToolDefinitions(
     listed: ['Differs', candidates.filter((candidate) => candidate !== nearest)],
     nearest,
   };
+}
+
+/** A server's pages of tools, but for those that were replaced before any work. Only a last one proves a tool gone. */
+function listsInUse({ sessions }: RunModel, { log, calls }: ServerFold): { frame: number; list: Listing }[] {
+  const starts = [calls[0]?.frames[0], ...sessions.map(({ turns }) => turns[0]?.frame)];
+  const start = Math.min(...starts.map((frame) => frame ?? Number.POSITIVE_INFINITY));
+  const pages = log.records.filter(({ method, status }) => method === 'tools/list' && status === 'success');
+  const first = pages.findLastIndex(({ frame, params }) => frame < start && typeof params.cursor !== 'string');
+  return pages.slice(Math.max(first, 0)).map((page) => {
+    const { tools, nextCursor } = asObject(page.result);
+    const definitions = new Map(asArray(tools).map((tool) => [asString(asObject(tool).name) ?? '', tool]));
+    const whole = page === pages.at(-1) && page.frame > start && typeof (page.params.cursor ?? nextCursor) !== 'string';
+    return { frame: page.responseFrame ?? page.frame, list: { definitions, listed: true, whole, masked: page.masked } };
+  });
 }
 
 function candidateOf({ tool, change, differences }: ToolChange, frame: number): Candidate {
