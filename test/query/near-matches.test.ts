@@ -150,7 +150,9 @@ test('tool definitions do not hold if a list that was in use had others', async 
   expect(await judge((server) => list(list(server, 1, [good]), 2, [good]))).toBe('pass');
   expect(await judge((server) => list(list(server, 1, [bad]), 2, [good]))).toBe('pass');
   expect(await judge((server) => list(list(server, 1, [bad]).call(9, 'quote'), 2, [good]))).toBe('cannot-tell');
-  expect(await judge((server) => list(list(server, 1, [good]).call(9, 'quote').peer(changed), 2, []))).toBe('cannot-tell');
+  expect(await judge((server) => list(list(server, 1, [good]).call(9, 'quote').peer(changed), 2, []))).toBe(
+    'cannot-tell',
+  );
 });
 
 test('an exact order is not disproved by a run whose prompt was refused', async () => {

@@ -1,5 +1,5 @@
-import { mayBeNamed } from '../../model/mcp/server-names.js';
 import type { ServerFold } from '../../model/mcp/server.js';
+import { mayBeNamed } from '../../model/mcp/server-names.js';
 import type { RunModel } from '../../model/run.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt, plural } from '../../text/text.js';
