@@ -1,7 +1,7 @@
 import { attempt } from '../../text/errors.js';
 import { asObject, asString } from '../../text/json.js';
 
-const AS_REGEXP = 'a regular expression is written { $pattern: … }, with no slashes around it';
+export const AS_REGEXP = 'a regular expression is written { $pattern: … }, with no slashes around it';
 
 /** A `./` at the start of a RegExp or of one of its branches, unless it is optional. */
 const STARTS_WITH_DOT = /(^|\^|\((\?[:!])?|\|)\\\.\\?\/(?!\)[?*]|[|?])/;

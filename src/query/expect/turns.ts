@@ -1,5 +1,6 @@
 import { agentsById } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
+import { append } from '../../text/lists.js';
 import { excerpt, plural } from '../../text/text.js';
 import { liveEntries } from '../call-turns.js';
 import { findAgentGaps, NO_TURN } from '../gaps.js';
@@ -17,19 +18,15 @@ export function judgeAnswer(
   const part = 'answerInclude' in expectation ? includes(expectation.answerInclude) : undefined;
   const wanted = part ?? ('answer' in expectation ? expectation.answer : undefined);
   const agents = agentsById(model);
-  const attached = liveEntries(model).flatMap(([{ turns }, entry]) =>
-    entry.kind === 'message' && entry.role === 'agent'
-      ? entry.content
-          .filter(({ type }) => type !== 'text')
-          .map((block) => ({ turn: turns[(entry.turn ?? 0) - 1], block }))
-      : [],
-  );
-  const attachmentsOf = (turn: Turn): unknown[] =>
-    attached.filter((one) => one.turn === turn).map(({ block }) => block);
+  const attachments = new Map<Turn | undefined, unknown[]>();
+  for (const [{ turns }, entry] of liveEntries(model))
+    if (entry.kind === 'message' && entry.role === 'agent')
+      for (const block of entry.content)
+        if (block.type !== 'text') append(attachments, turns[(entry.turn ?? 0) - 1], block);
   const candidates = turnsIn(model, expectation).map((turn) => {
     const fit = new Fit(true, masks).compare('answer', wanted, turn.answer);
     const isWanted = (text: string): boolean => isPossible(new Fit(true, masks).compare('answer', wanted, text));
-    if (hasTextWithin(attachmentsOf(turn), isWanted))
+    if (hasTextWithin(attachments.get(turn) ?? [], isWanted))
       fit.missNearly('such a text is in a resource that it gave', 'answer');
     const agent = agents.get(turn.connection);
     const isWhole = agent?.connection.complete && !agent.unreadableUpdate && turn.endFrame !== null;

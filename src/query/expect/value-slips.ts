@@ -2,6 +2,7 @@ import { attempt } from '../../text/errors.js';
 import { asObject, asString } from '../../text/json.js';
 import { isPlainObject } from '../options.js';
 import { isOperator, nameMatcher, OPERATORS } from '../value-matchers.js';
+import { AS_REGEXP } from './slips.js';
 
 /** What was likely meant, and how to write that. */
 export interface Reading {
@@ -62,8 +63,7 @@ function readingOfText(value: unknown): Reading | undefined {
   // Without a sign of a RegExp, `/etc/` is a folder.
   const [, source, flags] = /^\/(.*(?:[\\^$|]|\.[*+]).*)\/([gims]*)$/.exec(text) ?? /^\/(.+)\/(i)$/.exec(text) ?? [];
   const regExp = source && attempt(() => new RegExp(source, flags || asString($flags)));
-  if (regExp)
-    return { meant: regExp, advice: 'a regular expression is written { $pattern: … }, with no slashes around it' };
+  if (regExp) return { meant: regExp, advice: AS_REGEXP };
   if ($pattern !== undefined) return undefined;
 
   if (/\w/.test(text) && /^\*(?!\*)|^\*\*\/|(?<!\*)\*$|\/\*\*$/.test(text))
