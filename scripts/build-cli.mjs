@@ -1,97 +1,52 @@
-// Replaces dist/cli, as tsc wrote it, with a bundle split by command. Loading hundreds of small modules one by
-// one took most of the time of a short command. The library keeps its own files, and shares no process with the CLI.
+// Replaces dist/cli, as tsc wrote it, with a bundle. A short command spends most of its time on loading code, so the
+// bundle has few files, is CommonJS, and loads each file on first use. The library shares no process with the CLI.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, relative, sep } from 'node:path';
-import { build } from 'esbuild';
+import { join, sep } from 'node:path';
+import { transform } from 'esbuild';
+import { rolldown } from 'rolldown';
+import { viteDynamicImportVarsPlugin, viteImportGlobPlugin } from 'rolldown/experimental';
 
-const root = join(import.meta.dirname, '..');
-const outdir = join(root, 'dist', 'cli');
+const dist = join(import.meta.dirname, '..', 'dist');
+const outdir = join(dist, 'cli');
 
-/** Packages that go into the bundle, without the parts that we do not call. The others are loaded from node_modules. */
-const BUNDLED_PACKAGES =
-  /^(?:yargs(?:-parser)?|diff\/lib\/patch\/parse\.js|ms|pretty-bytes|safe-stable-stringify|zod\/(?:mini|v4\/.+))$/;
+/** Packages that go into the bundle. The others are loaded from node_modules. */
+const BUNDLED_PACKAGES = [
+  // Most commands need these.
+  /^(?:yargs(?:-parser)?|diff\/lib\/patch\/parse\.js|ms|picomatch|pretty-bytes|safe-stable-stringify|string-width|zod\/(?:mini|v4\/.+))$/,
+  // These are ES modules only, which `require` cannot load on every Node that we support.
+  /^(?:@agentclientprotocol\/sdk|p-limit|shlex|stream-json|toml-eslint-parser|unbash)(?:\/|$)/,
+];
+
+/** All that `taps expect` imports is the file `core`, but for these parts, which an expectation of a call often does without. */
+const PARTS = {
+  shell: /\/query\/shell\/|\/unbash\//,
+  changes: /\/query\/changes\/|\/patch\/parse\.js/,
+  check: /\/query\/(?:check|diff)\//,
+  disk: /\/model\/disk\//,
+  judges: /\/query\/(?:path-patterns|expect\/(?!(?:calls|evaluate|expectation|explain|judge|slips|validate)\.js))/,
+  results: /\/model\/(?:prose|join\/(?:built-in-calls|result-text|result-remarks))\.js/,
+  ingest:
+    /\/store\/(?:ingest-step|journal-loss|rows|framer|segment-reader|temporary-database)|\/os\/(?:watchdog|pipes)/,
+  masking: /\/store\/masking\/(?!key\.js)/,
+  globs: /\/picomatch\//,
+  // yargs has a copy of its own, which belongs with the help.
+  width: /(?<!node_modules\/[^/]+)\/node_modules\/(?:string-width|get-east-asian-width|strip-ansi|ansi-regex)\//,
+};
 
 /**
- * Packages whose functions few runs call. Each gets a file of its own, loaded on first use: the Unicode tables of
- * string-width alone take longer to load than a command takes to run.
+ * Stands before the code of each file, and puts off the loading of our other files and of Node's modules. It runs in
+ * the bundle. After the first use of an export, the stand-in simply inherits from the exports.
+ * @param {NodeJS.Require} requireNow
  */
-const LAZY_PACKAGES = ['picomatch', 'string-width', 'unbash'];
-
-/** Modules of Node that are as slow to load, and that reading a recording mostly does without. */
-const LAZY_BUILT_INS = ['node:crypto', 'node:child_process'];
-
-/** The functions that we import from them by name. @type {Record<string, string[] | undefined>} */
-const NAMED_EXPORTS = {
-  unbash: ['parse', 'forEachChild'],
-  'node:crypto': ['createHash', 'createHmac', 'randomBytes', 'randomUUID', 'timingSafeEqual'],
-  'node:child_process': ['execFile', 'execFileSync', 'spawn', 'spawnSync'],
-};
-
-/** @type {import('esbuild').Plugin} */
-const plugin = {
-  name: 'cli',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^[^./]/ }, ({ path, importer, kind }) => {
-      if (['core', ...LAZY_PACKAGES, ...LAZY_BUILT_INS].includes(path)) return { path, namespace: 'made-up' };
-      return kind !== 'entry-point' && isOurs(importer) && !BUNDLED_PACKAGES.test(path)
-        ? { external: true }
-        : undefined;
-    });
-    bundler.onLoad({ filter: /./, namespace: 'made-up' }, ({ path }) => ({
-      contents: path === 'core' ? CORE : standInFor(path),
-      resolveDir: outdir,
-    }));
-    bundler.onLoad({ filter: /\.js$/ }, ({ path }) =>
-      isOurs(path) ? { contents: `import 'core';${keepingItsPlace(path)}` } : undefined,
+function requireOnFirstUse(requireNow) {
+  return (/** @type {string} */ name) => {
+    if (!/^(?:\.\/|node:)/.test(name)) return requireNow(name);
+    /** @type {object} */
+    const standIn = Object.create(
+      new Proxy({}, { get: (_, key) => Object.setPrototypeOf(standIn, requireNow(name))[key] }),
     );
-  },
-};
-
-/** Each of our modules imports this first, which puts what nearly all commands need into one file instead of thirty. */
-const CORE = "import './run-command.js'; import './commands/expect.js';";
-
-/** @param {string} name */
-function standInFor(name) {
-  const named = (NAMED_EXPORTS[name] ?? []).map((key) => `export const ${key} = (...args) => load().${key}(...args);`);
-  const file = LAZY_BUILT_INS.includes(name) ? name : `./${name}.cjs`;
-  return `let exported;
-    function load() {
-      exported ??= process.getBuiltinModule('node:module').createRequire(import.meta.url)('${file}');
-      return exported.default ?? exported;
-    }
-    ${named.join('\n')}
-    export default new Proxy(() => {}, { apply: (_, __, args) => load()(...args), get: (_, key) => load()[key] });`;
-}
-
-/** @param {string} path */
-function isOurs(path) {
-  return path.startsWith(join(root, 'dist') + sep);
-}
-
-/** A module's source, with `import.meta` still naming its own file: modules find scripts and pages by it. @param {string} path */
-function keepingItsPlace(path) {
-  const source = readFileSync(path, 'utf8');
-  if (!source.includes('import.meta')) return source;
-  const place = JSON.stringify(relative(outdir, path).replaceAll(sep, '/'));
-  return `${source.replaceAll('import.meta', 'ownPlace()')}
-    function ownPlace() {
-      const url = new URL(${place}, import.meta.url).href;
-      const filename = process.getBuiltinModule('node:url').fileURLToPath(url);
-      return { url, filename, dirname: process.getBuiltinModule('node:path').dirname(filename) };
-    }`;
-}
-
-/** The licence of each package that some of these files belong to. @param {string[]} inputs */
-function licencesOf(inputs) {
-  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
-  const notices = [...folders].map((folder) => {
-    const read = (/** @type {string} */ file) => readFileSync(join(root, folder, file), 'utf8');
-    const { name, version } = JSON.parse(read('package.json'));
-    const licence = readdirSync(join(root, folder)).find((file) => /^licen[cs]e/i.test(file));
-    if (!licence) throw new Error(`${name} cannot be bundled: it has no licence file.`);
-    return `${name} ${version}\n\n${read(licence).trim()}\n`;
-  });
-  return ['The files of this folder include these packages.\n', ...new Set(notices.sort())].join('\n---\n\n');
+    return standIn;
+  };
 }
 
 /** It comes before all other code, which needs this function even to load. */
@@ -100,43 +55,72 @@ const NODE_CHECK = `if (!process.getBuiltinModule) {
   process.exit(2);
 }`;
 
-/** @satisfies {import('esbuild').BuildOptions} */
-const shared = {
-  absWorkingDir: root,
-  outdir,
-  bundle: true,
+/** @param {string} path */
+const isOurs = (path) => path.startsWith(dist + sep);
+
+/** @param {string} path */
+const partOf = (path) => Object.entries(PARTS).find(([, pattern]) => pattern.test(path.replaceAll(sep, '/')))?.[0];
+
+/** @type {Set<string> | undefined} */
+let core;
+
+/** The file that a module goes into. The bundler places those that get none. @type {import('rolldown').CodeSplittingNameFunction} */
+function fileOf(path, graph) {
+  if (!core) {
+    core = new Set([join(outdir, 'dispatch.js'), join(outdir, 'commands', 'expect.js')]);
+    for (const member of core)
+      for (const imported of graph.getModuleInfo(member)?.importedIds ?? []) if (!partOf(imported)) core.add(imported);
+  }
+  return core.has(path) ? 'core' : partOf(path);
+}
+
+/** Top-level names stay, for the stack traces in bug reports. @param {string} source */
+async function quickToParse(source) {
+  // V8 checks each Unicode class of a RegExp literal while it parses, which takes milliseconds. So those become calls.
+  const supported = { 'regexp-unicode-property-escapes': false };
+  const { code } = await transform(source, { minify: true, lineLimit: 200, target: 'node20', supported });
+  // esbuild leaves other characters than ASCII in a RegExp, and one of them doubles the size of the file in memory.
+  return code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** The licence of each package that some of these files belong to. @param {string[]} inputs */
+function licencesOf(inputs) {
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules[/\\](?:@[^/\\]+[/\\])?[^/\\]+/.exec(input) ?? []));
+  const notices = [...folders].map((folder) => {
+    const read = (/** @type {string} */ file) => readFileSync(join(folder, file), 'utf8');
+    const { name, version } = JSON.parse(read('package.json'));
+    const licence = readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+    if (!licence) throw new Error(`${name} cannot be bundled: it has no licence file.`);
+    return `${name} ${version}\n\n${read(licence).trim()}\n`;
+  });
+  return ['The files of this folder include these packages.\n', ...new Set(notices.sort())].join('\n---\n\n');
+}
+
+const bundle = await rolldown({
+  input: join(outdir, 'main.js'),
   platform: 'node',
-  target: 'node20',
-  // Less to parse. Names stay, for the stack traces in bug reports.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 200,
-  metafile: true,
-  write: false,
-  logLevel: 'warning',
-};
-const bundles = await Promise.all([
-  build({
-    ...shared,
-    entryPoints: ['dist/cli/main.js'],
-    format: 'esm',
-    external: ['./dispatch.js'],
-    banner: { js: NODE_CHECK },
-  }),
-  build({
-    ...shared,
-    entryPoints: ['dist/cli/dispatch.js'],
-    format: 'esm',
-    splitting: true,
-    plugins: [plugin],
-  }),
-  build({ ...shared, entryPoints: LAZY_PACKAGES, format: 'cjs', outExtension: { '.js': '.cjs' } }),
-]);
+  preserveEntrySignatures: false,
+  external: (name, importer = '', isResolved) =>
+    !isResolved &&
+    /^[\w@]/.test(name) &&
+    (isOurs(importer) || name.startsWith('zod')) &&
+    !BUNDLED_PACKAGES.some((names) => names.test(name)),
+  treeshake: { moduleSideEffects: 'no-external' },
+  // These two find the commands, which are imported by their names.
+  plugins: [viteDynamicImportVarsPlugin(), viteImportGlobPlugin()],
+  // yargs uses `import.meta` for config files, which we have none of.
+  checks: { emptyImportMeta: false },
+});
+const { output } = await bundle.generate({
+  format: 'cjs',
+  chunkFileNames: '[name].js',
+  intro: ({ isEntry }) => (isEntry ? NODE_CHECK : `require = (${requireOnFirstUse})(require);`),
+  codeSplitting: { includeDependenciesRecursively: false, groups: [{ name: fileOf, debugName: 'parts' }] },
+});
+const files = output.filter((file) => file.type === 'chunk');
 
 rmSync(outdir, { recursive: true });
 mkdirSync(outdir);
-for (const { path, contents } of bundles.flatMap(({ outputFiles }) => outputFiles)) writeFileSync(path, contents);
-writeFileSync(
-  join(outdir, 'LICENSES.txt'),
-  licencesOf(bundles.flatMap(({ metafile }) => Object.keys(metafile.inputs))),
-);
+for (const { fileName, code } of files) writeFileSync(join(outdir, fileName), await quickToParse(code));
+writeFileSync(join(outdir, 'package.json'), '{ "type": "commonjs" }\n');
+writeFileSync(join(outdir, 'LICENSES.txt'), licencesOf(files.flatMap(({ moduleIds }) => moduleIds)));

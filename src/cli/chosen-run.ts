@@ -1,4 +1,5 @@
 import type { RunSummary } from '../protocol/frame.js';
+import type { RunAddress } from '../query/expect/judge.js';
 import { Recording } from '../query/recording.js';
 import { Run } from '../query/run.js';
 import { RunView } from '../query/run-view.js';
@@ -30,8 +31,12 @@ export function chosenRun(args: RunFlags): Run {
 
 /** Unlike `chosenRun`, it leaves finding a named run, and refusing an ambiguous one, to the assertion that reads it. */
 export function runToJudge(args: RunFlags): Run {
+  return new Run(addressToJudge(args));
+}
+
+export function addressToJudge(args: RunFlags): RunAddress {
   const [path, name] = [locateDatabase(args.db), runNameOf(args)];
-  return name === undefined ? new Recording(path).run() : new Run({ path, name, guessed: false });
+  return { path, name: name ?? new Recording(path).run().name, guessed: name === undefined };
 }
 
 /** Output made from a run, after a warning about anything that its recording lacks. */

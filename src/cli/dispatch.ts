@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { packageFile } from '../os/package-files.js';
 import { packageVersion } from '../shim/version.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import { excerpt, printableLines } from '../text/text.js';
@@ -7,7 +7,7 @@ import { COMMANDS, findCommand, listCommands } from './command-table.js';
 import { EXIT } from './output.js';
 import { runCommand } from './run-command.js';
 
-const GUIDES = join(import.meta.dirname, '../../docs/guides');
+const GUIDES = packageFile('docs', 'guides');
 
 const HELP = `taps <command> [options]
 

@@ -3,4 +3,4 @@
 const modules: object & { enableCompileCache?(): void } = process.getBuiltinModule('node:module');
 modules.enableCompileCache?.();
 
-await import('./dispatch.js');
+void import('./dispatch.js');

@@ -1,6 +1,6 @@
-import { join } from 'node:path';
 import type { Preset } from '../model/agents/preset.js';
 import { PROFILES } from '../model/agents/profiles.js';
+import { packageFile } from '../os/package-files.js';
 import type { AgentOptions } from './options.js';
 
 /** An agent by its preset, its command, or both. */
@@ -8,7 +8,7 @@ export interface AgentChoice extends Partial<AgentOptions> {
   agent?: string | undefined;
 }
 
-const demoScript = (name: string): string => join(import.meta.dirname, '..', 'demo', `${name}.js`);
+const demoScript = (name: string): string => packageFile('dist', 'demo', `${name}.js`);
 
 export const demoAgent: AgentOptions = {
   command: process.execPath,

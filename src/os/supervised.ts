@@ -1,7 +1,7 @@
 import type { ChildProcessWithoutNullStreams } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import crossSpawn from 'cross-spawn';
+import { packageFile } from './package-files.js';
 import { listProcesses } from './process-table.js';
 import { ProcessTree, TREE_VARIABLE } from './process-tree.js';
 import { Watchdog } from './watchdog.js';
@@ -37,7 +37,7 @@ export class Supervised {
     if (child.pid === undefined) return;
 
     const root = { pid: child.pid, startTime: listProcesses([child.pid])?.[0]?.startTime ?? '', marker };
-    const reaper = [process.execPath, join(import.meta.dirname, 'reaper.js'), JSON.stringify(root)];
+    const reaper = [process.execPath, packageFile('dist', 'os', 'reaper.js'), JSON.stringify(root)];
     this.#tree = new ProcessTree(root);
     // A library must leave the signals of its host alone, so it cannot clean up in a handler of its own.
     this.#watchdog = new Watchdog({ cleanUp: 'exec "$@"', words: reaper });

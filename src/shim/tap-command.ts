@@ -1,6 +1,6 @@
 import type { SpawnOptions } from 'node:child_process';
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
+import { packageFile } from '../os/package-files.js';
 import type { Protocol } from '../protocol/frame.js';
 import { ACP_SWITCHES, type TapOptions } from './options.js';
 
@@ -12,13 +12,12 @@ export interface CommandLine {
 type LazyBundle = 'http-tap' | `${Protocol}-remote` | 'failed-start' | 'known-files' | 'disk-witness';
 type Helper = 'ingest-worker' | 'late-ingest' | 'disk-scanner';
 
-/** A file of `dist/bin`. This module runs from a folder beside it, or bundled within it. */
 export function bundledScript(name: `${Protocol}-tap` | LazyBundle | Helper): string {
-  return join(import.meta.dirname, '..', 'bin', `${name}.cjs`);
+  return packageFile('dist', 'bin', `${name}.cjs`);
 }
 
 export const SHELL = '/bin/sh';
-export const BUNDLED_LAUNCHER = join(import.meta.dirname, '..', 'bin', 'tap-launcher.sh');
+export const BUNDLED_LAUNCHER = packageFile('dist', 'bin', 'tap-launcher.sh');
 
 /**
  * Whether a shell can stand before a command with these variables, and do it no harm. That of Windows would read the

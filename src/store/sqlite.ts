@@ -53,8 +53,9 @@ export function retryWhileBusy<Result>(action: () => Result, giveUp: () => boole
 
 /** For `retryWhileBusy`: true once this many milliseconds have passed. */
 export function after(ms: number): () => boolean {
-  const deadline = performance.now() + ms;
-  return () => performance.now() >= deadline;
+  // Node takes a millisecond to load `performance`.
+  const deadline = process.uptime() + ms / 1000;
+  return () => process.uptime() >= deadline;
 }
 
 /** Turns an error of SQLite or the system into one that names the file. Any other error is returned as it is. */

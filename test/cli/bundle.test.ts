@@ -1,9 +1,11 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import Module from 'node:module';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { importRuns } from 'agent-taps';
 import { expect, test } from 'vitest';
 import { copyPackage, fixture, NODE, newDb, newFolder, ROOT, run } from '../support/processes.js';
+
+const FOLDER = join(ROOT, 'dist/cli');
 
 /** The CLI of an installation that has no package but the SQLite driver, so that loading any other one fails. */
 function bareCli(install = newFolder()) {
@@ -19,10 +21,43 @@ test('taps expect starts without loading any package but the SQLite driver', asy
   expect(await bareCli()('expect', '--db', db, '--tool', 'shipping_quote')).toMatchObject({ code: 0, stderr: '' });
 });
 
+test('an expectation of a call that holds loads only the core, and the reader of results', async () => {
+  const [db, preload] = [newDb(), join(newFolder(), 'list-files.cjs')];
+  await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
+  writeFileSync(preload, "process.on('exit', () => console.error(Object.keys(require.cache).join('\\n')));");
+  const { stderr } = await run([
+    NODE,
+    '-r',
+    preload,
+    join(FOLDER, 'main.js'),
+    'expect',
+    '--db',
+    db,
+    '--tool',
+    'shipping_quote',
+  ]);
+  const files = stderr.split('\n').filter((file) => file.startsWith(FOLDER));
+  expect(files.map((file) => basename(file))).toEqual(['main.js', 'core.js', 'rolldown-runtime.js', 'results.js']);
+});
+
+test('any file of the bundle can be the first after the core, on a Node that cannot require an ES module', async () => {
+  const script = `const folder = process.argv[1];
+    process.argv[2] = '--version';
+    require(folder + '/core.js');
+    const first = new Set(Object.keys(require.cache));
+    for (const file of fs.readdirSync(folder).filter((name) => name.endsWith('.js') && name !== 'main.js')) {
+      require(folder + '/' + file);
+      for (const loaded in require.cache) if (loaded.startsWith(folder) && !first.has(loaded)) delete require.cache[loaded];
+    }`;
+  expect(await run([NODE, '--no-experimental-require-module', '-e', script, FOLDER])).toMatchObject({
+    code: 0,
+    stderr: '',
+  });
+});
+
 test('the bundle has only the parts of zod that we call', () => {
-  const folder = join(ROOT, 'dist/cli');
-  const withLocales = readdirSync(folder).filter((file) =>
-    /Ung.{1,4}ltige/.test(readFileSync(join(folder, file), 'utf8')),
+  const withLocales = readdirSync(FOLDER).filter((file) =>
+    /Ung.{1,6}ltige/.test(readFileSync(join(FOLDER, file), 'utf8')),
   );
   expect(withLocales).toEqual([]);
 });

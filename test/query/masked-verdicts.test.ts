@@ -224,6 +224,20 @@ describe('what leaves the database', () => {
     expect(leaksIn((await taps(['calls', '--db', db, '--json'])).stdout)).toEqual(SECRETS);
   });
 
+  test.each([
+    { tool: 'book', argumentsInclude: { password: SECRETS[0] } },
+    { tool: 'book', name: `books with ${SECRETS[0]}` },
+    { tool: 'book', after: { tool: 'quote', argumentsInclude: { password: SECRETS[0] } } },
+    { tool: 'book', text: SECRETS[0], never: true },
+  ])('has no secret in the message of an expectation that holds: %j', async (expectation) => {
+    const run = await secretRun();
+    const { code, stdout } = await taps(['expect', '-', '--db', run.db], {
+      input: JSON.stringify([expectation, expectation]),
+    });
+    expect([code, leaksIn(stdout)]).toEqual([0, []]);
+    expect(stdout).toContain(`holds  ${run.evaluate(expectation)[0].name}\n`);
+  });
+
   test.each([['interchange'], ['html'], ['otlp', '--payloads']])(
     'has no value of a dotenv file in the format %s',
     async (...format) => {

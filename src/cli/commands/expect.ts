@@ -1,10 +1,11 @@
 import type { InferredOptionTypes } from 'yargs';
+import { evaluate, evaluateToPrint } from '../../query/expect/evaluate.js';
 import { type Expectation, ORDER_MODES } from '../../query/expect/expectation.js';
 import { worstOf } from '../../query/expect/judge.js';
 import { validated } from '../../query/expect/validate.js';
 import { includes } from '../../query/match.js';
 import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/wait-for.js';
-import { runToJudge } from '../chosen-run.js';
+import { addressToJudge, runToJudge } from '../chosen-run.js';
 import {
   choiceFlag,
   defineCommand,
@@ -19,7 +20,7 @@ import {
   wholeNumberFlag,
 } from '../command.js';
 import { ACROSS_FLAGS, CALL_FLAGS, callFilterOf, isAcross, patternOrText, RUN_FLAGS } from '../flags.js';
-import { printReport, REPORT_FLAGS, resultLines } from '../outcome.js';
+import { printReport, printsText, REPORT_FLAGS, resultLines } from '../outcome.js';
 import { EXIT } from '../output.js';
 
 function namesFlag(describe: string): ValueFlag<string[]> {
@@ -128,7 +129,7 @@ export const command = defineCommand({
 
     const results =
       args.wait === undefined
-        ? runToJudge(args).evaluate(expectations)
+        ? (printsText(args) ? evaluateToPrint : evaluate)(addressToJudge(args), expectations)
         : await evaluateUntilMet(() => runToJudge(args), expectations, { timeout: args.wait });
     process.exitCode = EXIT[worstOf(results.map(({ outcome }) => outcome))];
     await printReport(args, {

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { InjectedFault } from '../../model/injected-faults.js';
 import { startsMcpTap } from '../../model/tap-words.js';
+import { packageFile } from '../../os/package-files.js';
 import { bareUrl, throughProxy } from '../../os/web/address.js';
 import { type HttpServer, startHttpServer } from '../../os/web/http-server.js';
 import { TapsError } from '../../text/errors.js';
@@ -14,7 +14,7 @@ import type { Fault, FaultKind } from './faults.js';
 import { startHttpRelay } from './http-relay.js';
 import { type PassingCall, Saboteur } from './saboteur.js';
 
-export const STDIO_RELAY = join(import.meta.dirname, 'stdio-relay.js');
+export const STDIO_RELAY = packageFile('dist', 'harness', 'faults', 'stdio-relay.js');
 
 /** Puts a relay between each server and its tap, and decides which calls go wrong. The taps know nothing of it. */
 export class FaultInjector {

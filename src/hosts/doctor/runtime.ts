@@ -1,4 +1,5 @@
 import { createRequire } from 'node:module';
+import { packageFile } from '../../os/package-files.js';
 import { bundledScript } from '../../shim/tap-command.js';
 import { sqliteVersion } from '../../store/inspect.js';
 import { messageOf } from '../../text/errors.js';
@@ -6,7 +7,7 @@ import { INSTALL_COMMAND, isInRunnerCache, vanishedPaths } from '../installation
 import { type Diagnosis, diagnoser } from './diagnosis.js';
 
 const require = createRequire(import.meta.filename);
-const manifest = require('../../../package.json') as { version: string; engines: { node: string } };
+const manifest = require(packageFile('package.json')) as { version: string; engines: { node: string } };
 
 export function checkNode(version = process.versions.node): Diagnosis {
   const say = diagnoser('node');

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
+import { packageFile } from '../package-files.js';
 
 export interface BuiltPage {
   /** The document up to its script. Blocks of data may stand between the two parts. */
@@ -13,8 +14,7 @@ const ICON =
 
 /** The page of a source folder as one document, which may run its own script and load nothing from anywhere. */
 export function builtPage(folder: string, connectsTo: "'self'" | "'none'"): BuiltPage {
-  const asset = (type: string): string =>
-    readFileSync(new URL(`../../pages/${folder}.${type}`, import.meta.url), 'utf8');
+  const asset = (type: string): string => readFileSync(packageFile('dist', 'pages', `${folder}.${type}`), 'utf8');
   const hash = (text: string): string => `'sha256-${createHash('sha256').update(text).digest('base64')}'`;
   const script = asset('js');
   const style = asset('css');

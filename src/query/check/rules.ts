@@ -1,3 +1,4 @@
+import { packageFile } from '../../os/package-files.js';
 import { loadLibrary } from './libraries.js';
 import type * as Protocol from './protocol-rules.js';
 import { contradictedCall } from './rules/contradicted-call.js';
@@ -38,6 +39,6 @@ const RULES = [
 
 /** Findings at the same frame are listed in this order. The rules of protocol would slow the start of every assertion. */
 export function allRules() {
-  const { PROTOCOL_RULES } = loadLibrary<typeof Protocol>('../../../dist/bin/protocol-rules.cjs');
+  const { PROTOCOL_RULES } = loadLibrary<typeof Protocol>(packageFile('dist', 'bin', 'protocol-rules.cjs'));
   return [...RULES, ...PROTOCOL_RULES, incompleteRecording];
 }

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { packageFile } from '../../os/package-files.js';
 import { attempt } from '../../text/errors.js';
 
 /** The rules take schemas and matchers from these, and an install may pick other versions than the build had. */
@@ -22,7 +23,7 @@ let version: string | undefined;
 export function rulesVersion(): string {
   if (version) return version;
   const hash = createHash('sha256');
-  hash.update(readFileSync(join(import.meta.dirname, '..', '..', '..', 'dist', 'rules-version.txt')));
+  hash.update(readFileSync(packageFile('dist', 'rules-version.txt')));
   const folders = createRequire(import.meta.url).resolve.paths('ajv') ?? [];
   for (const name of PACKAGES) hash.update(installedVersion(name, folders));
   version = hash.digest('hex').slice(0, 16);

@@ -10,7 +10,7 @@ import { asFilter, judgeCalls, judgeOnlyTools } from './calls.js';
 import { judgeCommands } from './commands.js';
 import { judgeMethods, judgePrompts, judgeResources } from './exchanges.js';
 import { boundsOf, type Counted, type Expectation, type Kind, kindOf } from './expectation.js';
-import { explain } from './explain.js';
+import { explain, type RunLocation } from './explain.js';
 import { judgeReads } from './files.js';
 import { judgeOnlyFindings } from './findings.js';
 import type { AssertionResult, Judgement, RunAddress, Subject } from './judge.js';
@@ -24,33 +24,36 @@ import { validated } from './validate.js';
 import { withOtherValues } from './value-slips.js';
 import { judgeOnlyWrites, judgeWrites } from './writes.js';
 
-const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> = {
-  call: judgeCalls,
-  onlyTools: judgeOnlyTools,
-  order: judgeOrder,
-  every: judgeEvery,
-  answer: judgeAnswer,
-  answerInclude: judgeAnswer,
-  stopReason: judgeStopReason,
-  permission: judgePermissions,
-  fileRead: judgeReads,
-  fileWritten: judgeWrites,
-  fileDeleted: judgeWrites,
-  onlyWrites: judgeOnlyWrites,
-  terminal: judgeCommands,
-  resource: judgeResources,
-  prompt: judgePrompts,
-  method: judgeMethods,
-  toolDefinitions: judgeToolDefinitions,
-  onlyFindings: judgeOnlyFindings,
-  maxTokens: judgeBudget,
-  maxCost: judgeBudget,
+/** Each is behind a function, so that the CLI loads only the judge that it needs. */
+const JUDGES: Record<Kind, () => (subject: Subject, expectation: never) => Judgement> = {
+  call: () => judgeCalls,
+  onlyTools: () => judgeOnlyTools,
+  order: () => judgeOrder,
+  every: () => judgeEvery,
+  answer: () => judgeAnswer,
+  answerInclude: () => judgeAnswer,
+  stopReason: () => judgeStopReason,
+  permission: () => judgePermissions,
+  fileRead: () => judgeReads,
+  fileWritten: () => judgeWrites,
+  fileDeleted: () => judgeWrites,
+  onlyWrites: () => judgeOnlyWrites,
+  terminal: () => judgeCommands,
+  resource: () => judgeResources,
+  prompt: () => judgePrompts,
+  method: () => judgeMethods,
+  toolDefinitions: () => judgeToolDefinitions,
+  onlyFindings: () => judgeOnlyFindings,
+  maxTokens: () => judgeBudget,
+  maxCost: () => judgeBudget,
 };
+
+type PrintedResult = Pick<AssertionResult, 'name' | 'outcome' | 'message'>;
 
 const TRANSIENT_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
 
 export function judge(subject: Subject, expectation: Expectation): Judgement {
-  const judgement = JUDGES[kindOf(expectation)](subject, expectation as never);
+  const judgement = JUDGES[kindOf(expectation)]()(subject, expectation as never);
   const doubles = dependsOnRepeats(expectation, judgement) ? agentsTappedTwice(subject.model) : [];
   if (doubles.length > 0) return { ...judgement, outcome: 'cannot-tell', reasons: [...doubles, ...judgement.reasons] };
   const restsOnAbsence = judgement.matches.length === 0 || boundsOf(expectation as Counted).min === 0;
@@ -74,29 +77,58 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
   return readToJudge(address, (view) => expectations.map(evaluatorOf(view, expectations)));
 }
 
+/**
+ * Like `evaluate`, for a caller that only prints the outcome. Half of the time goes into the search for the run's
+ * secrets, and the commonest assertion holds with a message that has nothing to mask.
+ */
+export function evaluateToPrint(address: RunAddress, expectations: Expectation[]): PrintedResult[] {
+  return readToJudge(address, (view) => {
+    if (!expectations.every(passQuotesNoValue)) return expectations.map(evaluatorOf(view, expectations));
+    const judgements = expectations.map(judgeOf(view));
+    if (judgements.every(({ outcome, remark }) => outcome === 'pass' && remark === undefined))
+      return judgements.map((one) => ({ name: one.wanted, outcome: 'pass', message: explain(one, placeOf(view)) }));
+    const secrets = view.allSecrets();
+    secrets.addValue(expectations);
+    return expectations.map((expectation, index) =>
+      resultOf(expectation, judgements[index] as Judgement, view, secrets),
+    );
+  });
+}
+
+/** A pass then gives only a count and the name of a tool, which is never taken for a secret. */
+function passQuotesNoValue(expectation: Expectation): boolean {
+  const { name, after, tool } = asObject(expectation);
+  const isCall = kindOf(expectation) === 'call' && typeof tool === 'string' && boundsOf(expectation as Counted).min > 0;
+  return isCall && name === undefined && after === undefined;
+}
+
 /** Folds a run, and returns a function that judges one of these valid expectations on it. */
 export function evaluatorOf(view: RunView, expectations: Expectation[]): (expectation: Expectation) => AssertionResult {
   const secrets = view.newSecrets();
   const judgeOnRun = judgeOf(view, secrets);
   secrets.addValue(expectations);
-  const where = { db: view.path, run: view.row.name, startedAt: view.row.startedAt };
-  return (expectation) => {
-    const judgement = judgeOnRun(expectation);
-    const { outcome, matches, reasons, final = false } = judgement;
-    const calls = matches.flatMap(({ call }) => call ?? []);
-    const result = {
-      name: secrets.maskMessage(nameOf(expectation)),
-      outcome,
-      message: secrets.maskMessage(explain(judgement, where)),
-      run: view.row.name,
-      calls,
-      reasons: outcome === 'cannot-tell' ? reasons.map((reason) => secrets.maskMessage(reason)) : [],
-      final: outcome === 'fail' && final && !isAboutTransientState(expectation),
-    };
-    // A test gets the calls as they are stored. As JSON, they go into logs.
-    const toJSON = (): AssertionResult => ({ ...result, calls: calls.map((call) => secrets.maskValue(call)) });
-    return Object.defineProperty(result, 'toJSON', { value: toJSON });
+  return (expectation) => resultOf(expectation, judgeOnRun(expectation), view, secrets);
+}
+
+function placeOf({ path, row }: RunView): RunLocation {
+  return { db: path, run: row.name, startedAt: row.startedAt };
+}
+
+function resultOf(expectation: Expectation, judgement: Judgement, view: RunView, secrets: RunSecrets): AssertionResult {
+  const { outcome, matches, reasons, final = false } = judgement;
+  const calls = matches.flatMap(({ call }) => call ?? []);
+  const result = {
+    name: secrets.maskMessage(nameOf(expectation)),
+    outcome,
+    message: secrets.maskMessage(explain(judgement, placeOf(view))),
+    run: view.row.name,
+    calls,
+    reasons: outcome === 'cannot-tell' ? reasons.map((reason) => secrets.maskMessage(reason)) : [],
+    final: outcome === 'fail' && final && !isAboutTransientState(expectation),
   };
+  // A test gets the calls as they are stored. As JSON, they go into logs.
+  const toJSON = (): AssertionResult => ({ ...result, calls: calls.map((call) => secrets.maskValue(call)) });
+  return Object.defineProperty(result, 'toJSON', { value: toJSON });
 }
 
 /** Like `evaluatorOf`, in half the time if there are no `secrets` to look for. What it says is not masked. */
