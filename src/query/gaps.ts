@@ -1,15 +1,21 @@
 import { mayBeNamed } from '../model/mcp/server-names.js';
 import type { RunModel } from '../model/run.js';
+import type { Turn } from '../model/session.js';
 import type { Connection } from '../protocol/frame.js';
 import { excerpt } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { placesIn } from './call-turns.js';
-import { failedAgents, failedServers, whyAbsenceIsNoProof, wrongTaps } from './idle-runs.js';
-import { Fit, isPossible } from './match.js';
+import { describeTurn, failedAgents, failedServers, whyAbsenceIsNoProof, wrongTaps } from './idle-runs.js';
+import { mayBeIn } from './match.js';
 import { hidesSubagent } from './unseen-work.js';
 import { nameTest } from './value-matchers.js';
 
 type Wanted = Pick<CallFilter, 'tool' | 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status' | 'kind'>;
+
+const WORK = /^(?:fs\/|terminal\/|session\/(?:prompt|request_permission)$|resources\/read$|prompts\/get$)/;
+const NO_AGENT = 'no agent was tapped in this run';
+const NO_SERVER = 'no server named';
+export const NO_TURN = 'no turn was recorded';
 
 /** The reasons why a run may have had matching calls that its recording does not show. */
 export function findGaps(model: RunModel, filter: Wanted): string[] {
@@ -83,11 +89,6 @@ function describeConnection({ id, name }: Connection): string {
   return `connection ${excerpt(id)} (${excerpt(name)})`;
 }
 
-const WORK = /^(?:fs\/|terminal\/|session\/(?:prompt|request_permission)$|resources\/read$|prompts\/get$)/;
-const NO_AGENT = 'no agent was tapped in this run';
-const NO_SERVER = 'no server named';
-export const NO_TURN = 'no turn was recorded';
-
 /** Whether a gap says only that the run has no agent, no turn, or not the server that was asked about. */
 export function isAbsentParty(gap: string): boolean {
   return gap === NO_AGENT || /^no turn (\d+ )?was recorded$/.test(gap) || gap.startsWith(NO_SERVER);
@@ -139,7 +140,7 @@ function workWithNoCall(model: RunModel, filter: Wanted): string[] {
   if ((tool ?? server ?? verdict) !== undefined || status === 'denied' || evidence === 'reported') return [];
   return model.unreportedRequests
     .filter(({ entry }) => kind === (entry.kind === 'file' ? 'edit' : 'execute'))
-    .filter(({ session, entry }) => isPossible(new Fit(false).place(filter, placesIn(model, session, entry))))
+    .filter(({ session, entry }) => mayBeIn(filter, placesIn(model, session, entry)))
     .map(({ entry }) => `the editor was asked for such work in frame ${entry.frame}, and no report is about that`);
 }
 
@@ -147,13 +148,8 @@ function serverGaps(model: RunModel, filter: Wanted): string[] {
   const { server } = filter;
   const meant = model.servers.filter((one) => server === undefined || mayBeNamed(one, server));
   const missing = missingServers(model, filter);
-  const unknown = server !== undefined && missing.length + meant.length === 0 ? [noSuchServer(model, server)] : [];
-  return [
-    ...missing,
-    ...unknown,
-    ...failedServers(model, meant),
-    ...meant.flatMap(({ fold }) => unreadableRequest(fold)),
-  ];
+  if (server !== undefined && missing.length + meant.length === 0) return [noSuchServer(model, server)];
+  return [...missing, ...failedServers(model, meant), ...meant.flatMap(({ fold }) => unreadableRequest(fold))];
 }
 
 /** A misspelt name would match nothing, and prove nothing. */
@@ -171,30 +167,24 @@ function noSuchServer({ servers, calls }: RunModel, server: string): string {
 }
 
 function unreadableRequest(fold: { connection: Connection; unreadableRequest: number | undefined }): string[] {
-  return unreadableFrame(fold.unreadableRequest, `sent to ${describeConnection(fold.connection)}`);
+  return unreadableFrame(fold.unreadableRequest, 'to', fold.connection);
 }
 
 function unreadableUpdates({ agents }: RunModel): string[] {
-  return agents.flatMap((one) =>
-    unreadableFrame(one.unreadableUpdate, `sent by ${describeConnection(one.connection)}`),
-  );
+  return agents.flatMap(({ unreadableUpdate, connection }) => unreadableFrame(unreadableUpdate, 'by', connection));
 }
 
-function unreadableFrame(frame: number | undefined, way: string): string[] {
-  return frame === undefined ? [] : [`frame ${frame}, ${way}, is no JSON-RPC that we can read`];
+function unreadableFrame(frame: number | undefined, way: 'to' | 'by', connection: Connection): string[] {
+  if (frame === undefined) return [];
+  return [`frame ${frame}, sent ${way} ${describeConnection(connection)}, is no JSON-RPC that we can read`];
 }
 
 function unfinishedTurns({ runningTurns, sessions }: RunModel, { session, turn }: Scope): string[] {
   const children = new Set(sessions.filter(({ parent }) => parent !== null).map(({ id }) => id));
-  const gaps = runningTurns
-    .filter(
-      (running) =>
-        children.has(running.session) ||
-        ((session ?? running.session) === running.session && (turn ?? running.number) === running.number),
-    )
-    .map((running) => `turn ${running.number} of session ${excerpt(running.session)} is still running`);
-  const meant = sessions.filter(({ id }) => (session ?? id) === id);
-  return turn !== undefined && !meant.some(({ turns }) => turns.length >= turn)
-    ? [...gaps, `no turn ${turn} was recorded`]
-    : gaps;
+  const isMeant = (one: Turn): boolean =>
+    (session ?? one.session) === one.session && (turn ?? one.number) === one.number;
+  const running = runningTurns.filter((one) => children.has(one.session) || isMeant(one));
+  const gaps = running.map((one) => `${describeTurn(one)} is still running`);
+  const isRecorded = turn === undefined || sessions.some(({ turns }) => turns.some(isMeant));
+  return isRecorded ? gaps : [...gaps, `no turn ${turn} was recorded`];
 }

@@ -14,7 +14,7 @@ import type { Scope } from './call-filter.js';
 // tap, or refused its prompt. Finding nothing bad in such a run proves nothing.
 
 const opensServer = (method: string): boolean => ['initialize', 'server/discover', 'tools/list'].includes(method);
-const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];
+export const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];
 const opensAgent = (method: string): boolean => isInitialize(method) || SESSION_OPENINGS.includes(method);
 
 /** Why an expectation cannot hold on what was not found. */

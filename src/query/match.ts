@@ -32,6 +32,11 @@ export class Fit {
     return this;
   }
 
+  /** Compares an object with one that it must equal, and with one that it must include. */
+  compareObject(path: string, whole: unknown, part: unknown, received: unknown): this {
+    return this.compare(path, whole, received).compare(path, part, received, true);
+  }
+
   /** Notes a difference that no comparison of two values shows. `wanted` says in words what was expected. */
   differ(path: string, received: unknown, wanted?: string): this {
     this.differences.push({ path, expected: undefined, received, wanted });
@@ -45,7 +50,7 @@ export class Fit {
     return this;
   }
 
-  /** Takes in the comparison of something from other frames. */
+  /** Adds the differences and doubts of another comparison. */
   and(other: Fit): this {
     this.differences.push(...other.differences);
     this.doubts.push(...other.doubts);
@@ -58,12 +63,17 @@ export class Fit {
     return this;
   }
 
-  /** `places` are its own and those of the sessions above it. */
+  /** Compares the session and the turn. A subagent's work has its own place, and one in each session above it. */
   place({ session, turn }: Scope, places: Place[]): this {
     if (places.length === 0) return this.doubt('it cannot be placed in one turn', session, turn);
     const place = places.find((one) => one.session === session) ?? places.at(-1);
     return this.compare('session', session, place?.session).compare('turn', turn, place?.turn);
   }
+}
+
+/** Whether something in these places may lie within the scope. */
+export function mayBeIn(scope: Scope, places: Place[]): boolean {
+  return isPossible(new Fit(false).place(scope, places));
 }
 
 export type Match = Fit & { evidence: CallEvidence };
@@ -146,10 +156,7 @@ function matchValues(fit: Fit, account: Account, filter: CallFilter, masks?: Mas
   const { status, result, resultInclude, text, textInclude, minDurationMs, maxDurationMs } = filter;
   if (account.arguments === undefined)
     fit.doubt('the agent did not report its arguments', filter.arguments, filter.argumentsInclude);
-  else
-    fit
-      .compare('arguments', filter.arguments, account.arguments)
-      .compare('arguments', filter.argumentsInclude, account.arguments, true);
+  else fit.compareObject('arguments', filter.arguments, filter.argumentsInclude, account.arguments);
 
   if (account.outcomeDoubt !== undefined) {
     fit.doubt(account.outcomeDoubt, status, result, resultInclude, text, textInclude, minDurationMs, maxDurationMs);
@@ -157,7 +164,7 @@ function matchValues(fit: Fit, account: Account, filter: CallFilter, masks?: Mas
   }
   fit.compare('status', status, account.status);
   if (account.result === undefined) fit.doubt('a report has no result', result, resultInclude);
-  else fit.compare('result', result, account.result).compare('result', resultInclude, account.result, true);
+  else fit.compareObject('result', result, resultInclude, account.result);
   if (account.text === undefined) fit.doubt('the agent did not report its text', text, textInclude);
   else {
     const byText = new Fit(account.masked, masks)

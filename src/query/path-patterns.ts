@@ -31,10 +31,8 @@ function withWindowsSeparators(pattern: NamePattern): NamePattern {
 /** Whether a pattern may match something within this path, if that is a folder. */
 export function mayLieBelow(given: NamePattern, path: string, cwd: string | null): boolean {
   const pattern = isWindowsPath(cwd ?? '') ? withWindowsSeparators(given) : given;
-  const [folder, home] = [
-    `${resolvePath(cwd, path)}/`.replace('//', '/'),
-    `${resolvePath(cwd, '.')}/`.replace('//', '/'),
-  ];
+  const withEndSlash = (one: string): string => `${resolvePath(cwd, one)}/`.replace('//', '/');
+  const [folder, home] = [withEndSlash(path), withEndSlash('.')];
   // A name with an extension is as a rule that of a file, but `conf.d` is a folder, and so is the session's.
   const hasExtension = /[^/]\.(?!d$)\w+$/.test(path) && !home.startsWith(folder);
   if (typeof pattern !== 'string')
@@ -87,10 +85,8 @@ function globTest(pattern: string): Test {
     .replace(/(?<=\/)\*\*(?=\.)/g, '**/*');
   // A name at the end may be a folder's. Brackets may be part of a name, as in `app/[...slug]`.
   const globs = /(^|\/)[^*?/]+$/.test(glob) ? [glob, `${glob}/**`.replace(/^\.\//, '')] : [glob];
-  const matches = picomatch([...globs, ...globs.map((one) => one.replace(/[[\]]/g, '\\$&'))], {
-    dot: true,
-    nonegate: true,
-  });
+  const literally = globs.map((one) => one.replace(/[[\]]/g, '\\$&'));
+  const matches = picomatch([...globs, ...literally], { dot: true, nonegate: true });
   return (absolute, relative) => {
     // Within the folder, the names of the folders above it are no part of a path.
     const reachesOut = pattern.startsWith('**') && relative.startsWith('..');
@@ -117,7 +113,7 @@ function regExpTest(pattern: RegExp): Test {
 const UNKNOWN_FOLDER = /^(~[\w.-]*|\$[A-Z_]+|\$\{\w+\}|%\w+%)(?=[/\\]|$)/;
 const USUAL_HOME = /^([A-Z]:)?\/(root|(home|Users)\/[^/]+)$/;
 
-/** The paths that this one may stand for: below each folder that the session's folder or the pattern lies in. */
+/** What a path such as `~/x` may stand for: its home may be any folder above the session's, or above the pattern's. */
 export function otherSpellingsOf(path: string, pattern: NamePattern, cwd: string | null): string[] {
   if (!UNKNOWN_FOLDER.test(path)) return [];
   const rest = path.replace(UNKNOWN_FOLDER, '').replaceAll('\\', '/');

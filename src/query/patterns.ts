@@ -60,41 +60,28 @@ export const OBJECT_PATTERN: z.ZodMiniType<object> = z.union(
   'must be an object of JSON values',
 );
 
-/** `undefined`, a Date or a Map has nothing to compare, and would match too much. */
+/** Refuses bad operators, and what is no JSON: `undefined`, a Date or a Map would match too much. */
 export function validatePattern(what: string, value: unknown, at: KeyPath, field: string): void {
   const misspelt = Object.keys(asObject(value)).find(
-    (key) => !OPERATORS.includes(key) && OPERATORS.some((operator) => isAlike(key, operator)),
+    (key) => !OPERATORS.includes(key) && OPERATORS.some((operator) => isMisspelling(key, operator)),
   );
-  if (misspelt)
-    throw new OptionError(what, `${describeValue(misspelt)} is no operator; those are ${OPERATORS.join(', ')}`, [
-      ...at,
-      misspelt,
-    ]);
+  const refuse = (problem: string, ...keys: KeyPath): Error => new OptionError(what, problem, [...at, ...keys]);
+  if (misspelt) throw refuse(`${describeValue(misspelt)} is no operator; those are ${OPERATORS.join(', ')}`, misspelt);
   if (isOperator(value)) validateOperator(what, value, at, field);
   else if (matcherOf(value)) return;
   else if (Array.isArray(value) || isPlainObject(value)) {
     for (const [key, member] of Object.entries(value))
       validatePattern(what, member, [...at, Array.isArray(value) ? Number(key) : key], field);
-  } else if (!isJson(value)) {
-    throw new OptionError(
-      what,
-      `${field} must be an object of JSON values and patterns, and holds ${describeValue(value)}`,
-      at,
-    );
-  }
+  } else if (!isJson(value))
+    throw refuse(`${field} must be an object of JSON values and patterns, and holds ${describeValue(value)}`);
 }
 
 /** A tool's own keys may start with a dollar too, so only near misses are refused: case, or a letter more or less. */
-function isAlike(key: string, operator: string): boolean {
-  const [shorter = '', longer = ''] = [key.toLowerCase(), operator.toLowerCase()].sort(
-    (one, other) => one.length - other.length,
-  );
-  return (
-    shorter === longer ||
-    (longer.length > 5 &&
-      key[0] === '$' &&
-      [...longer].some((_, at) => longer.slice(0, at) + longer.slice(at + 1) === shorter))
-  );
+function isMisspelling(key: string, operator: string): boolean {
+  const [one, other] = [key.toLowerCase(), operator.toLowerCase()];
+  const lacksLetter = (shorter: string, longer: string): boolean =>
+    longer.length > 5 && [...longer].some((_, at) => longer.slice(0, at) + longer.slice(at + 1) === shorter);
+  return one === other || (key[0] === '$' && (lacksLetter(one, other) || lacksLetter(other, one)));
 }
 
 function validateOperator(what: string, operator: JsonObject, at: KeyPath, field: string): void {

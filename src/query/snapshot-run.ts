@@ -10,6 +10,7 @@ import { labelOf, newFindings } from './diff/findings.js';
 import { listingsOf } from './diff/tools.js';
 import { turnsWithDisk } from './expect/disk-evidence.js';
 import { judge } from './expect/evaluate.js';
+import { FETCHES } from './expect/exchanges.js';
 import type { CallExpectation, CallStep, Expectation } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';
 import { turnsIn } from './idle-runs.js';
@@ -133,7 +134,7 @@ function* expectationsOfChanges(model: RunModel, session: string | undefined): G
 }
 
 function* otherExpectations(model: RunModel, session: string | undefined): Generator<Expectation> {
-  const named = (method: string, key: string): { name: string; status: ExchangeRecord['status'] }[] => {
+  const named = ({ method, key }: typeof FETCHES.prompt): { name: string; status: ExchangeRecord['status'] }[] => {
     const uses = model.exchanges
       .filter((exchange) => exchange.method === method && !exchange.retried)
       .flatMap(({ params: { [key]: name }, status }) =>
@@ -141,8 +142,8 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
       );
     return withoutDuplicates(uses).slice(0, MAX_ORDER);
   };
-  for (const { name, status } of named('resources/read', 'uri')) yield { resource: name, status };
-  for (const { name, status } of named('prompts/get', 'name')) yield { prompt: name, status };
+  for (const { name, status } of named(FETCHES.resource)) yield { resource: name, status };
+  for (const { name, status } of named(FETCHES.prompt)) yield { prompt: name, status };
 
   const endings = turnsIn(model, { session }).map(({ error, stopReason }) => (error ? 'error' : stopReason));
   for (const stopReason of new Set(endings.filter((ending) => ending !== null))) {

@@ -14,6 +14,11 @@ const MAX_DEPTH = 20;
 /** Of the programs, and of the lists of arguments, that are combined within one object. */
 const MAX_COMBINED = 8;
 
+/** Whether a reported call was stopped, or is of a tapped server, which would have got its request. */
+export function didNothing({ ran, claims, blindSpot }: Unsent): boolean {
+  return ran === 'ruled-out' || (claims.isMcp === true && !blindSpot);
+}
+
 /** Most agents do not report what a subagent does with their own tools, and no tap sees that. */
 export function hidesSubagent({ claims, profile, ran }: Unsent): boolean {
   return ran !== 'ruled-out' && (claims.role === 'delegate' ? !profile.reportsSubagentCalls : claims.mayDelegate);

@@ -1,6 +1,6 @@
 import { TapsError } from '../text/errors.js';
 import { asObject, isObject, type JsonObject, stringifyJson } from '../text/json.js';
-import { excerpt } from '../text/text.js';
+import { escapeRegExp, excerpt } from '../text/text.js';
 
 /** A name, a glob with `*` and `?`, or a pattern. */
 export type NamePattern = string | RegExp | { $pattern: string; $flags?: string };
@@ -73,11 +73,8 @@ export function matcherOf(expected: unknown): ValueMatcher | undefined {
 /** In a name, `*` stands for any text and `?` for one character. */
 export function nameMatcher(name: unknown): unknown {
   if (typeof name !== 'string' || !/[*?]/.test(name)) return name;
-  const source = name
-    .replace(/[\\^$.+()[\]{}|/]/g, '\\$&')
-    .replace(/\*+/g, '.*')
-    .replaceAll('?', '.');
-  return new RegExp(`^${source}$`, 'su');
+  const parts = name.split(/\*+/).map((part) => part.split('?').map(escapeRegExp).join('.'));
+  return new RegExp(`^${parts.join('.*')}$`, 'su');
 }
 
 export function nameTest(name: NamePattern): (text: string) => boolean {

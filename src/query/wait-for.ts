@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf } from '../text/errors.js';
-import { boundsOf, type Counted, type Expectation, kindOf } from './expect/expectation.js';
+import { boundsOf, type Expectation, kindOf } from './expect/expectation.js';
 import { type AssertionResult, errorOf } from './expect/judge.js';
 import { validated } from './expect/validate.js';
 import { AMOUNT, type Options, SIGNAL, validateOptions } from './options.js';
@@ -51,9 +51,7 @@ export async function evaluateUntilMet(
 }
 
 function onlyForbids(expectation: Expectation): boolean {
-  return (
-    ['onlyTools', 'onlyWrites', 'every'].includes(kindOf(expectation)) || boundsOf(expectation as Counted).min === 0
-  );
+  return ['onlyTools', 'onlyWrites', 'every'].includes(kindOf(expectation)) || boundsOf(expectation).min === 0;
 }
 
 /** An agent takes a while to start, and whatever is forbidden has not happened by then. */

@@ -65,14 +65,12 @@ export function describeFile(work: TurnChanges, file: JudgedFile): Omit<Change, 
   const { verdict, edits } = file;
   const change = kindOfFile(work, file);
   if (!verdict || !change) return undefined;
-  const own = edits.map(({ evidence }) => evidence?.call.number);
-  const calls = [...own, ...(verdict === 'disk-only' ? work.writers.map(({ call }) => call) : [])].flatMap(
-    (call) => call ?? [],
-  );
+  const calls = edits.flatMap(({ evidence }) => evidence?.call.number ?? []);
+  if (verdict === 'disk-only') calls.push(...work.writers.flatMap(({ call }) => call ?? []));
   const noPatch = recordsOf(file)?.find((record) => record.noPatch)?.noPatch;
   const notes = [
     file.note,
-    describeFault(file),
+    file.fault?.rule === 'ran-after-denial' && 'a call about it was denied',
     verdict === 'disk-only' && describeCandidates(work, file),
     noPatch && `no patch, since ${WHY_NO_PATCH[noPatch]}`,
   ];
@@ -124,10 +122,6 @@ function kindOfEdits(edits: Edit[], disk: TurnDisk | undefined): ChangeKind {
   return first?.content !== undefined && (named?.size ?? null) === null ? 'added' : 'modified';
 }
 
-function describeFault({ fault }: JudgedFile): string | undefined {
-  return fault?.rule === 'ran-after-denial' ? 'a call about it was denied' : undefined;
-}
-
 function describeCandidates({ writers, disk }: TurnChanges, { seen, fault }: JudgedFile): string | undefined {
   if (fault?.rule === 'ran-after-denial' && fault.doubt === undefined) return undefined;
   const named = [
@@ -141,9 +135,13 @@ function describeCandidates({ writers, disk }: TurnChanges, { seen, fault }: Jud
   return `may be from ${named.filter(Boolean).join('; or ')}`;
 }
 
-/** The files that may have changed during a turn, or just outside it. They are no changes of the turn. */
+/** Whether a file may have changed during the turn, or just outside it. Then it is no change of the turn. */
+export function hasRaced({ verdict, seen }: JudgedFile): boolean {
+  return seen !== undefined && (verdict === undefined || verdict === 'reported-only');
+}
+
 export function racedPaths({ files, disk, session }: TurnChanges): string[] {
-  const raced = files.filter(({ verdict, seen }) => seen && (verdict === undefined || verdict === 'reported-only'));
+  const raced = files.filter(hasRaced);
   const home = disk?.home ?? resolvePath(session.cwd, '.');
   return [...raced.map(({ path }) => path), ...(disk?.unknown ?? [])].map((path) => relativePath(home, path));
 }

@@ -1,6 +1,7 @@
 import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
+import { fileNameOf } from './edits.js';
 import type { Writer } from './turn-work.js';
 import { typedLineOf } from './writers.js';
 
@@ -16,7 +17,7 @@ export function deniedCommandBehind(
   const commands = denied.filter((one) => typedLineOf(one) !== '');
   if (commands.length === 0) return undefined;
   const isDeleted = files.get(path)?.records.at(-1)?.change === 'deleted';
-  const namesIt = (line: string): boolean => line.includes(path.slice(path.lastIndexOf('/') + 1));
+  const namesIt = (line: string): boolean => line.includes(fileNameOf(path));
   // A glob stands for its whole folder.
   const holdsIt = (word: string): boolean => isBelow(path, resolvePath(home, word.replace(/(^|\/)[^/*]*\*.*/, '$1')));
   const deletesIt = (line: string): boolean =>

@@ -60,25 +60,21 @@ export function editsOfFiles(evidence: CallEvidence, files: ReportedFile[]): Edi
   const writes = [...requests, ...unsent.strayRequests]
     .filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error)
     .sort((one, other) => one.frame - other.frame);
+  const input = editInputOf(report.rawInput);
+  const isInputWhole = wholeContentOf(input) !== undefined;
+  const looseTexts = looseTextsIn(report.rawInput, MAX_DEPTH);
   return files.map(({ path, content, isRemoved }) => {
     const own = texts.filter((diff) => resolve(diff.path) === resolve(path));
     const shown = own.map(({ oldText, newText }) => ({ before: oldText ?? '', after: newText }));
     const write = writes.findLast((one) => resolve(one.path) === resolve(path));
     const isRemoval = isRemoved === true || claims.kind === 'delete';
-    const looseTexts = looseTextsIn(report.rawInput, MAX_DEPTH);
-    const replacements =
-      content !== undefined || isRemoval
-        ? []
-        : shown.length > 0 || files.length > 1
-          ? shown
-          : replacementsIn(report.rawInput);
-    const input = editInputOf(report.rawInput);
-    const unplaced =
-      wholeContentOf(input) === undefined
-        ? own.filter(({ oldText }) => oldText === undefined || content !== undefined)
-        : [];
+    const given = shown.length > 0 || files.length > 1 ? shown : replacementsIn(report.rawInput);
+    const replacements = content !== undefined || isRemoval ? [] : given;
+    const diffPieces = isInputWhole ? [] : own.filter(({ oldText }) => oldText === undefined || content !== undefined);
     const isLoose = content === undefined && replacements.length === 0 && files.length === 1 && !isNotebook(path);
-    const pieces = isLoose ? [looseContentOf(input, looseTexts) ?? []].flat() : unplaced.map(({ newText }) => newText);
+    const pieces = isLoose
+      ? [looseContentOf(input, looseTexts) ?? []].flat()
+      : diffPieces.map(({ newText }) => newText);
     return {
       evidence,
       frame: report.frame,
@@ -115,6 +111,10 @@ export function editOfRequest({ cwd }: Session, { frame, path, content, status }
   };
 }
 
+export function fileNameOf(path: string): string {
+  return path.slice(path.lastIndexOf('/') + 1);
+}
+
 /** A tool that edits a cell gives only its source, and the file has that within JSON. */
 export function isNotebook(path: string): boolean {
   return path.endsWith('.ipynb');
@@ -142,24 +142,21 @@ export function removesAll({ replacements }: Edit): boolean {
 }
 
 /** Several agents give the two texts of an edit only as its input. */
-export function replacementsIn(input: unknown): Edit['replacements'] {
+export function replacementsIn(input: unknown): Replacement[] {
   const textAt = (name: RegExp): string | undefined =>
     asString(Object.entries(editInputOf(input)).find(([key]) => name.test(key))?.[1]);
   const [before, after] = [textAt(/^(old_?(string|str|text)|before)$/i), textAt(/^(new_?(string|str|text)|after)$/i)];
   return before === undefined || after === undefined || usesRegExp(input) ? [] : [{ before, after }];
 }
 
-/** A list names no file, so it counts only in an edit of one. */
+/** What a patch or a list of edits in the input replaces. Such a list names no file, so it needs `isOnlyFile`. */
 export function looseReplacementsIn(rawInput: unknown, path: string, isOnlyFile: boolean): Replacement[] {
   const members = [rawInput, ...Object.values(editInputOf(rawInput))].flat();
-  const found = members.map((member) =>
-    typeof member === 'string'
-      ? replacementsInPatch(member, path, isOnlyFile)
-      : isOnlyFile
-        ? replacementsIn(member)
-        : [],
-  );
-  return members.some(usesRegExp) ? [] : found.flat();
+  if (members.some(usesRegExp)) return [];
+  return members.flatMap((member) => {
+    if (typeof member === 'string') return replacementsInPatch(member, path, isOnlyFile);
+    return isOnlyFile ? replacementsIn(member) : [];
+  });
 }
 
 function looseTextsIn(input: unknown, depth: number, isText = false): string[] {

@@ -1,14 +1,15 @@
 // Holds the edits of one file in one turn against what the disk shows of it. Only certainty accuses.
+
 import { type NamedFile, TICK_MS } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
-import { type Agreement, compareEdits, differsInPart, isUpToEditor, onlyFormats } from './compare-edits.js';
+import { compareEdits, differsInPart, isUpToEditor, onlyFormats } from './compare-edits.js';
+import type { Agreement } from './compare-texts.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 import type { Writer } from './turn-work.js';
 
-export const CHANGE_VERDICTS = ['confirmed', 'phantom', 'contradicted', 'disk-only', 'reported-only'] as const;
-export type ChangeVerdict = (typeof CHANGE_VERDICTS)[number];
+export type ChangeVerdict = 'confirmed' | 'phantom' | 'contradicted' | 'disk-only' | 'reported-only';
 
 export type EditFault = 'phantom-edit' | 'contradicted-edit' | 'ran-after-denial';
 
@@ -25,13 +26,12 @@ export interface FileJudgement {
 
 export interface FileCase {
   edits: Edit[];
-  seen: SeenFile | undefined;
   named: NamedFile | undefined;
   disk: TurnDisk;
   writers: Writer[];
   /** Why something that is no writer may have touched the file, or the disk may not tell. */
   doubt: string | undefined;
-  /** A change of a file beside it explains why their folder changed, and nobody had the time to change it too. */
+  /** Its folder's new time is explained by a file beside it, and the turn ended too soon for a person to delete it. */
   isFolderExplained: boolean;
   /** A later deletion or move may have taken the file away, and does not name it. */
   mayBeTakenAway: boolean;
@@ -41,22 +41,16 @@ export interface FileCase {
 
 const RACED = 'a scan raced with the change, which may have come before or after the turn';
 
-export function judgeChanged({
-  edits: all,
-  seen,
-  named,
-  disk,
-  writers,
-  deniedCommand,
-  doubt: otherDoubt,
-}: FileCase & { seen: SeenFile }): FileJudgement {
+export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
+  const { edits: all, named, disk, writers, deniedCommand } = file;
   const { records, within } = seen;
   const edits = all.filter(({ ran, isDenied }) => ran !== 'ruled-out' && !isDenied);
   const doubt =
     (within < records.length ? RACED : undefined) ??
-    otherDoubt ??
+    file.doubt ??
     (writers[0] && `${writers[0].label}, may have changed it`);
   const agreement = compareEdits(edits, records, named?.size);
+  const unexplained = within > 0 ? 'disk-only' : undefined;
 
   const denied = all.findLast(({ isDenied }) => isDenied);
   if (denied && agreement !== 'shown') {
@@ -78,23 +72,16 @@ export function judgeChanged({
       (mayBeAllowed ? 'an allowed edit may have made that change' : undefined) ??
       (isCertain ? laterChange(tried, seen, disk) : 'a person may have changed it');
     if (isShown || mayBeShown) {
-      const verdict = edits.length > 0 ? 'confirmed' : within > 0 ? 'disk-only' : undefined;
+      const verdict = edits.length > 0 ? 'confirmed' : unexplained;
       return { verdict, edits: tried, fault: { rule: 'ran-after-denial', evidence: denied.evidence, doubt: unsure } };
     }
   }
 
   const last = edits.at(-1);
   if (!last) {
-    const fault = {
-      rule: 'ran-after-denial',
-      evidence: deniedCommand,
-      doubt: 'it changed, and this denied command may have done that',
-    } as const;
-    return {
-      verdict: within > 0 ? 'disk-only' : undefined,
-      edits,
-      fault: deniedCommand && fault,
-    };
+    const guess = 'it changed, and this denied command may have done that';
+    const fault = deniedCommand && ({ rule: 'ran-after-denial', evidence: deniedCommand, doubt: guess } as const);
+    return { verdict: unexplained, edits, fault };
   }
   const byEditor = edits.some(isUpToEditor);
   if (agreement === 'shown' || agreement === 'not-compared' || (byEditor && differsInPart(agreement))) {
@@ -104,30 +91,22 @@ export function judgeChanged({
     return { verdict: 'confirmed', edits, agreement, note };
   }
   const isSure = !byEditor && edits.every(({ ran }) => ran === 'certain');
+  const contradiction = (unsure: string | undefined): FileJudgement['fault'] =>
+    isSure ? { rule: 'contradicted-edit', evidence: last.evidence, doubt: unsure } : undefined;
   if (differsInPart(agreement)) {
     const note = 'the file differs from the report in part';
-    const fault = {
-      rule: 'contradicted-edit',
-      evidence: last.evidence,
-      doubt: `${note}, as after a formatter or a person's edit`,
-    } as const;
     // Other work explains what the file has beyond the edit. It does not show that the missing part was ever there.
-    const isOpen = isSure && (doubt === undefined || agreement === 'partial');
-    return { verdict: 'confirmed', edits, agreement, note, fault: isOpen ? fault : undefined };
+    const isOpen = doubt === undefined || agreement === 'partial';
+    const fault = isOpen ? contradiction(`${note}, as after a formatter or a person's edit`) : undefined;
+    return { verdict: 'confirmed', edits, agreement, note, fault };
   }
   const unsure = doubt ?? edits.map(doubtOfEdit).find(Boolean) ?? laterChange(edits, seen, disk);
-  const fault = isSure ? ({ rule: 'contradicted-edit', evidence: last.evidence, doubt: unsure } as const) : undefined;
+  const fault = contradiction(unsure);
   if (isSure && unsure === undefined) return { verdict: 'contradicted', edits, agreement, fault };
   // A file that a later command has deleted was most likely a temporary one.
   const isCleanedUp = records.at(-1)?.change === 'deleted' && writers.some(({ end }) => end > last.frame);
   const note = 'it does not show the reported edit';
-  return {
-    verdict: within > 0 ? 'disk-only' : 'reported-only',
-    edits,
-    agreement,
-    note,
-    fault: isCleanedUp ? undefined : fault,
-  };
+  return { verdict: unexplained ?? 'reported-only', edits, agreement, note, fault: isCleanedUp ? undefined : fault };
 }
 
 /** In an editor, what a file got after its edits had ended may be the work of a person, or of another agent. */
@@ -149,28 +128,21 @@ function claimsNoChange(edit: Edit): boolean {
   return !tokensOf(`${claims.name} ${evidence?.report?.title ?? ''}`).every((word) => known.includes(word));
 }
 
-export function judgeUnchanged({
-  edits: all,
-  named,
-  disk,
-  writers,
-  doubt,
-  isFolderExplained,
-  mayBeTakenAway,
-}: FileCase): FileJudgement {
-  const edits = all.filter(({ ran, isDenied }) => ran === 'certain' && !isDenied);
+export function judgeUnchanged(file: FileCase): FileJudgement {
+  const { named, disk, writers, doubt, isFolderExplained, mayBeTakenAway } = file;
+  const edits = file.edits.filter(({ ran }) => ran === 'certain');
   const [first, last] = [edits[0], edits.at(-1)];
   if (!first || !last) return { verdict: undefined, edits };
-  const open = (reason: string): FileJudgement => ({
-    verdict: 'reported-only',
+  const phantom = (unsure: string | undefined): FileJudgement => ({
+    verdict: unsure === undefined ? 'phantom' : 'reported-only',
     edits,
-    note: reason,
-    fault: { rule: 'phantom-edit', evidence: last.evidence, doubt: reason },
+    note: unsure,
+    fault: { rule: 'phantom-edit', evidence: last.evidence, doubt: unsure },
   });
   if (!named)
     return doubt === undefined
       ? { verdict: 'reported-only', edits, note: 'the disk was not watched there' }
-      : open(doubt);
+      : phantom(doubt);
   if (edits.some(({ isByEditor }) => isByEditor))
     return named.touched
       ? { verdict: undefined, edits }
@@ -180,12 +152,11 @@ export function judgeUnchanged({
   const undoer = writers.find(({ end }) => end > first.frame);
   const contents = last.content !== undefined ? [last.content] : hasText(last) ? [] : last.looseTexts;
   const holdsContent = typeof size === 'number' && contents.some((content) => mayHold(size, content));
+  const keepsText = (edit: Edit): boolean =>
+    edit.content === undefined && hasText(edit) && edit.replacements.every(({ before, after }) => before === after);
   const changesNothing =
     (size === null ? last.isRemoval || removesAll(last) : size === undefined && !last.isRemoval) ||
-    edits.every(
-      (edit) =>
-        edit.content === undefined && hasText(edit) && edit.replacements.every(({ before, after }) => before === after),
-    );
+    edits.every(keepsText);
   const isWrittenBack =
     touched &&
     (size === null
@@ -203,7 +174,5 @@ export function judgeUnchanged({
       ? 'its report shows no change, and there may have been none to make'
       : undefined) ??
     (mayBePerson ? 'a person may have undone it' : undefined);
-  return reason === undefined
-    ? { verdict: 'phantom', edits, fault: { rule: 'phantom-edit', evidence: last.evidence, doubt: undefined } }
-    : open(reason);
+  return phantom(reason);
 }

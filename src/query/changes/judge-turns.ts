@@ -1,4 +1,3 @@
-// Judges the files of each turn: finds the edits and the doubts of each, and holds them against the disk.
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
@@ -66,7 +65,7 @@ function doubtAboutAgent(connection: Connection | undefined, isProvenLocal: bool
 
 function listReported({ edits }: TurnWork): JudgedFile[] {
   const byPath = new Map<string, Edit[]>();
-  for (const edit of edits) if (edit.ran === 'certain' && !edit.isDenied) append(byPath, edit.path, edit);
+  for (const edit of edits) if (edit.ran === 'certain') append(byPath, edit.path, edit);
   return [...byPath].map(([path, own]) => ({ path, seen: undefined, verdict: 'reported-only', edits: own }));
 }
 
@@ -78,12 +77,14 @@ function judgeFiles(
 ): JudgedFile[] {
   const { turn, writers } = work;
   const byPath = editsByPath(work.edits, disk);
+  const folderOf = (path: string): string => path.slice(0, path.lastIndexOf('/'));
   const folders = new Set([...disk.files.keys()].map(folderOf));
   const unexplained = new Set(before?.files.flatMap(({ path, edits }) => (edits.length === 0 ? path : [])));
   const denied = work.calls.filter(({ call }) => call.status === 'denied');
   const [other] = disk.overlapping;
+  const gap = disk.gaps.find(({ cause }) => cause !== 'refused');
   const turnDoubt =
-    disk.gaps.find(({ cause }) => cause !== 'refused')?.reason ??
+    gap?.reason ??
     agentDoubt ??
     (other && `${describeTurn(other)} ran at the same time`) ??
     (disk.headMoved ? "git's HEAD moved during the turn" : undefined);
@@ -94,7 +95,6 @@ function judgeFiles(
     const isLate = edits.some(
       ({ evidence }) => (evidence?.reportEnd ?? 0) > (turn.endFrame ?? Number.POSITIVE_INFINITY),
     );
-    const isUnwatched = !seen && !named && !disk.gaps.some(({ cause }) => cause !== 'refused');
     const doubt =
       turnDoubt ??
       (edits.length > 0 && disk.unknown.some((one) => isBelow(path, one))
@@ -107,16 +107,15 @@ function judgeFiles(
     const sinceEdit = (turn.endedAt ?? Number.POSITIVE_INFINITY) - (edits[0]?.evidence?.report?.at ?? 0);
     const facts = {
       edits,
-      seen,
       named: final,
       disk,
       writers,
-      doubt: isUnwatched ? undefined : doubt,
+      doubt: seen || named || gap ? doubt : undefined,
       isFolderExplained: folders.has(folderOf(path)) && sinceEdit < REACTION_MS,
       mayBeTakenAway: named?.size === null && mayBeTakenAway(path, edits, work, disk),
       deniedCommand: deniedCommandBehind(path, denied, writers, disk),
     };
-    return { path, seen, ...(seen ? judgeChanged({ ...facts, seen }) : judgeUnchanged(facts)) };
+    return { path, seen, ...(seen ? judgeChanged(facts, seen) : judgeUnchanged(facts)) };
   });
 }
 
@@ -139,7 +138,7 @@ function mayBeTakenAway(path: string, own: Edit[], { edits, writers }: TurnWork,
   });
 }
 
-/** An edit goes by the file that its path leads to. That of a folder, such as a move, is one of each changed file within. */
+/** Groups edits by the file that their path leads to. An edit of a folder, such as a move, counts for each changed file in it. */
 function editsByPath(edits: Edit[], { named, files }: TurnDisk): Map<string, Edit[]> {
   const byPath = new Map<string, Edit[]>();
   const realOf = ({ path }: Edit): string => (files.has(path) ? path : (named.get(path)?.path ?? path));
@@ -157,7 +156,7 @@ function editsByPath(edits: Edit[], { named, files }: TurnDisk): Map<string, Edi
   return byPath;
 }
 
-/** A change that may be of two turns is of the one that reported it. */
+/** Where turns ran at the same time, a change belongs only to the one that reported it. */
 function dropWhatOthersExplain(turns: TurnChanges[]): void {
   const explained = new Map<Turn, Map<string, JudgedFile>>();
   for (const { turn, files } of turns)
@@ -173,8 +172,4 @@ function dropWhatOthersExplain(turns: TurnChanges[]): void {
         edits.length > 0 || !seen?.rivals.some((rival) => isAll(explained.get(rival)?.get(path))),
     );
   }
-}
-
-function folderOf(path: string): string {
-  return path.slice(0, path.lastIndexOf('/'));
 }

@@ -80,23 +80,10 @@ export function workOfTurns(model: RunModel): TurnWork[] {
   }
   for (const { session, entry, ran, denial } of model.loneCommands) {
     const [line, exitCode] = [entry.command ?? '', entry.kind === 'terminal' ? entry.exitCode : null];
-    const status =
-      ran === 'ruled-out'
-        ? denial
-          ? 'denied'
-          : 'error'
-        : exitCode === null
-          ? 'pending'
-          : exitCode
-            ? 'error'
-            : 'success';
-    workOfEntry(session, entry)?.commands.push({
-      call: null,
-      command: line,
-      status,
-      exitCode,
-      frame: entry.endFrame ?? entry.frame,
-    });
+    const ending = exitCode === null ? 'pending' : exitCode === 0 ? 'success' : 'error';
+    const status = ran !== 'ruled-out' ? ending : denial ? 'denied' : 'error';
+    const frame = entry.endFrame ?? entry.frame;
+    workOfEntry(session, entry)?.commands.push({ call: null, command: line, status, exitCode, frame });
     const end = mayDetach(line) ? Number.POSITIVE_INFINITY : endOfEntry(entry);
     if (ran !== 'ruled-out')
       writers.push({ call: null, label: `the command ${excerpt(line, 60)}`, line, start: entry.frame, end });
@@ -124,13 +111,8 @@ function spreadWriters(writers: Writer[], all: TurnWork[]): void {
     const first = countWhile(writers, ({ start }) => start < frame);
     carried = [...carried, ...writers.slice(next, first)].filter(({ end }) => end > frame).slice(-MAX_CARRIED);
     next = first;
-    work.writers = [
-      ...carried,
-      ...writers.slice(
-        first,
-        countWhile(writers, ({ start }) => start < (endFrame ?? start + 1)),
-      ),
-    ];
+    const last = countWhile(writers, ({ start }) => start < (endFrame ?? Number.POSITIVE_INFINITY));
+    work.writers = [...carried, ...writers.slice(first, last)];
   }
 }
 

@@ -1,11 +1,12 @@
 // Finds reports that look like an edit and do not say so for certain, so that no file's verdict covers them.
+
 import { editInputOf, wholeContentOf } from '../../model/agents/edit-input.js';
 import { textOfCommand } from '../../model/agents/profile.js';
 import { isBelow, resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import { append, getOrAdd } from '../../text/lists.js';
 import { compareEdits } from './compare-edits.js';
-import { type Edit, editsOfFiles, looseReplacementsIn, replacementsIn } from './edits.js';
+import { type Edit, editsOfFiles, fileNameOf, looseReplacementsIn, replacementsIn } from './edits.js';
 import type { TurnWork } from './turn-work.js';
 
 const FILE_IN_TITLE = /[\w./-]*\w\.[a-z]\w*/gi;
@@ -16,8 +17,8 @@ export function unplacedEdits(work: TurnWork): { evidence: CallEvidence; path: s
   const { calls, disk, session, writers } = work;
   if (!disk) return [];
   const byName = new Map<string, string[]>();
-  for (const path of disk.files.keys()) append(byName, nameOf(path), path);
-  const changedAs = (path: string): string[] => (disk.files.has(path) ? [path] : (byName.get(nameOf(path)) ?? []));
+  for (const path of disk.files.keys()) append(byName, fileNameOf(path), path);
+  const changedAs = (path: string): string[] => (disk.files.has(path) ? [path] : (byName.get(fileNameOf(path)) ?? []));
   const reports = calls.map((evidence) => {
     const paths = pathsOf(evidence).map((path) => resolvePath(session.cwd, path));
     const changed = [...new Set(paths.flatMap(changedAs))];
@@ -61,8 +62,4 @@ function pathsOf({ unsent, report, call }: CallEvidence): string[] {
 function mayTakeAway({ unsent }: CallEvidence): boolean {
   const { kind, command } = unsent?.claims ?? {};
   return kind === 'delete' || kind === 'move' || (command !== undefined && TAKES_AWAY.test(textOfCommand(command)));
-}
-
-function nameOf(path: string): string {
-  return path.slice(path.lastIndexOf('/') + 1);
 }

@@ -1,12 +1,11 @@
 import { runsInBackground } from '../../model/agents/generic.js';
 import { textOfCommand } from '../../model/agents/profile.js';
 import { runExactly } from '../../model/join/command-lines.js';
-import type { Unsent } from '../../model/join/evidence.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { Entry, FileEntry } from '../../model/session.js';
 import { excerpt } from '../../text/text.js';
 import { type ReadCommand, readLine } from '../shell/read-line.js';
-import { textsThatMayRun } from '../unseen-work.js';
+import { didNothing, textsThatMayRun } from '../unseen-work.js';
 
 // Work that may touch files which no report names, and how long it lasts.
 
@@ -18,9 +17,8 @@ export function unseenAccessOf(evidence: CallEvidence, verb: FileEntry['action']
   const { unsent, wire } = evidence;
   if (!unsent)
     return verb === 'write' && wire?.definition?.annotations?.readOnlyHint === true ? undefined : "ran a server's tool";
-  const { role, isMcp, command, kind } = unsent.claims;
-  // A tapped server would have got the request.
-  if (unsent.ran === 'ruled-out' || (isMcp && !unsent.blindSpot)) return undefined;
+  const { role, command, kind } = unsent.claims;
+  if (didNothing(unsent)) return undefined;
   if (command?.source === 'typed') return `ran the command ${excerpt(textOfCommand(command), 80)}`;
   if (role === 'shell' || unsent.terminals.length > 0) return 'ran a command';
   if (role !== undefined && textsThatMayRun(evidence).some((text) => /\s/.test(String(text))))
@@ -48,8 +46,9 @@ export function typedLineOf({ unsent }: CallEvidence): string {
 }
 
 /** The last frame at which a call may have been at work. */
-export function endOfCall({ unsent, report, reportEnd, wire }: CallEvidence): number {
-  if (unsent && onlyWaits(unsent)) return 0;
+export function endOfCall(evidence: CallEvidence): number {
+  const { unsent, report, reportEnd, wire } = evidence;
+  if (unsent && onlyWaits(typedLineOf(evidence), unsent.requests)) return 0;
   const terminals = [...(unsent?.requests ?? []), ...(unsent?.terminals ?? [])].filter(
     ({ kind }) => kind === 'terminal',
   );
@@ -59,8 +58,7 @@ export function endOfCall({ unsent, report, reportEnd, wire }: CallEvidence): nu
 }
 
 /** A line such as `sleep 5; exit 1` does nothing, however long it lasts. */
-function onlyWaits({ claims: { command }, requests }: Unsent): boolean {
-  const line = command?.source === 'typed' ? textOfCommand(command) : '';
+function onlyWaits(line: string, requests: Entry[]): boolean {
   const ran = requests.flatMap((one) => (one.kind === 'terminal' ? one.command : []));
   return line.split(/;|&&/).every((part) => /^(sleep|exit) [\d.]+[smh]?$/.test(part.trim())) && runExactly(ran, line);
 }

@@ -1,4 +1,5 @@
 import { frameOf } from '../../model/call.js';
+import type { Place } from '../../model/join/places.js';
 import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Entry, Session } from '../../model/session.js';
 import type { JsonObject } from '../../text/json.js';
@@ -7,10 +8,9 @@ import type { Evidence, Scope } from '../call-filter.js';
 import { placesIn } from '../call-turns.js';
 import { endOfCall } from '../changes/writers.js';
 import { findAgentGaps } from '../gaps.js';
-import { Fit, isPossible } from '../match.js';
+import { type Fit, isPossible, mayBeIn } from '../match.js';
 import { boundsOf, type Counted } from './expectation.js';
-import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
-import { workInScope } from './work-in-scope.js';
+import { type Candidate, type Judgement, judgeCount, type Subject, type Wording } from './judge.js';
 
 // What expectations about files and about commands have in common.
 
@@ -35,10 +35,9 @@ export interface BlindSpot {
   reason: string;
 }
 
-export interface ActionKind {
-  noun: string;
-  /** What is wanted, after the noun. */
-  detail: string;
+/** All that a run shows of one kind of action. */
+export interface ActionKind extends Wording {
+  /** Whether an editor with these capabilities does this for the agent, so that a tap sees it. */
   isOffered(clientCapabilities: JsonObject): boolean;
   actions: Action[];
   blindSpots: BlindSpot[];
@@ -61,7 +60,6 @@ export function judgeActions(
       if (!onWire && evidence === 'wire') fit.doubt('only the agent reported it (--evidence any takes its word)');
       return { fit, label, details: () => excerpt(text), frame: entry.frame };
     });
-  const isInScope = ({ places }: CallEvidence): boolean => isPossible(new Fit(false).place(expectation, places));
   const isAtWork = workInScope(model, expectation);
   const inScope = blindSpots.filter(({ evidence: one }) => isAtWork(one.places, frameOf(one.call), endOfCall(one)));
   const gaps = [
@@ -75,10 +73,10 @@ export function judgeActions(
   ];
   if (evidence === 'wire' && model.agents.some(({ clientCapabilities }) => !isOffered(clientCapabilities)))
     gaps.push('the client does not do this for the agent, so no tap could see it (--evidence any takes its word)');
-  const judgement = judgeCount(candidates, { noun, detail, bounds: boundsOf(expectation), gaps });
-  const stopped = undone.filter(isInScope).map(({ call }): Candidate => {
+  const judgement = judgeCount(candidates, expectation, gaps, { noun, detail });
+  const stopped = undone.flatMap(({ call, places }) => {
     const details = (): string => `${excerpt(call.tool, 60)}, ${call.status}`;
-    return { fit: new Fit(false), label: `call ${call.number}`, details, frame: frameOf(call) };
+    return mayBeIn(expectation, places) ? { label: `call ${call.number}`, details, frame: frameOf(call) } : [];
   });
   // A call that would have matched, but was denied or failed, explains more than an unrelated nearest miss.
   if (stopped.length > 0 && judgement.matches.length < boundsOf(expectation).min && !isNear(judgement.nearest))
@@ -88,6 +86,20 @@ export function judgeActions(
 
 function isNear(miss: Candidate | undefined): boolean {
   return miss?.fit.differences.every(({ path }) => !['terminal', 'path', 'turn', 'session'].includes(path)) ?? false;
+}
+
+/** Makes a test of whether some work went on within the scope. Work that began in an earlier turn may have. */
+export function workInScope({ sessions }: RunModel, scope: Scope) {
+  const wanted = new Map(
+    sessions.flatMap(({ id, turns }) => turns.filter(({ number }) => number === scope.turn).map((turn) => [id, turn])),
+  );
+  return (places: Place[], firstFrame: number, lastFrame: number): boolean => {
+    const reached = places.map((place) => {
+      const turn = wanted.get(place.session);
+      return turn && firstFrame < turn.frame && turn.frame < lastFrame ? { ...place, turn: turn.number } : place;
+    });
+    return mayBeIn(scope, reached);
+  };
 }
 
 /** The calls that no server got, and that may have done their work. */

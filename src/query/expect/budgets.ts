@@ -28,7 +28,7 @@ export function judgeBudget(
   const turns = turnsIn(model, expectation);
   const limit = 'maxTokens' in expectation ? expectation.maxTokens : expectation.maxCost;
   const { least, most, unit, unknown, spread } =
-    'maxTokens' in expectation ? tokensOf(model, turns) : costOf(model, turns, expectation);
+    'maxTokens' in expectation ? spentTokens(model, turns) : spentCost(model, turns, expectation);
   const gaps = [...backlogs, ...findAgentGaps(model, expectation), ...unknown];
   if (turns.length === 0 && gaps.length === 0) gaps.push(NO_TURN);
   const straddles = least <= limit && most > limit;
@@ -46,9 +46,9 @@ export function judgeBudget(
   };
 }
 
-function tokensOf(model: RunModel, turns: Turn[]): Spending {
+function spentTokens(model: RunModel, turns: Turn[]): Spending {
   const chosen = new Set(turns);
-  const counters = model.agents.flatMap(({ sessions }) => [...sessions.values()].map(({ tokens }) => tokens));
+  const counters = foldsOf(model).map(({ tokens }) => tokens);
   const all = [...turns, ...subagentTurns(model, turns)];
   const ceilings = new Map(counters.flatMap((counter) => [...counter.ceilings]));
   const unknown = all.flatMap((turn) => {
@@ -67,8 +67,9 @@ function tokensOf(model: RunModel, turns: Turn[]): Spending {
   };
 }
 
-function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { currency?: string }): Spending {
-  const sessions = sessionsOf(model, turns);
+function spentCost(model: RunModel, turns: Turn[], { currency, turn }: Scope & { currency?: string }): Spending {
+  const chosen = new Set(turns);
+  const sessions = model.sessions.filter((session) => session.turns.some((one) => chosen.has(one)));
   const costs = (turn === undefined ? sessions : turns).flatMap(({ cost }) => cost ?? []);
   const unit = currency ?? costs[0]?.currency ?? '';
   const total = (some: typeof costs): number =>
@@ -95,8 +96,7 @@ function costOf(model: RunModel, turns: Turn[], { currency, turn }: Scope & { cu
     const before = session.turns[turn - 2];
     return (before ? before.cost : !hasUnrecordedPast(model, session)) ? (session.turns[turn - 1]?.cost ?? []) : [];
   });
-  const folds = model.agents.flatMap((agent) => [...agent.sessions.values()]);
-  const possible = new Map(folds.flatMap(({ settings }) => [...settings.possibleCosts]));
+  const possible = new Map(foldsOf(model).flatMap(({ settings }) => [...settings.possibleCosts]));
   const uncounted = sum(turns.map((one) => possible.get(one) ?? 0));
   return {
     least: total(certain),
@@ -115,13 +115,11 @@ function isFork({ exchanges }: RunModel, { id }: Session): boolean {
 }
 
 /**
- * The model is asked again after each call, so a cost from before one is not the turn's whole. Nor does it cover what
- * the agent went on to say, if it came while a call ran or had not grown.
+ * The turns that went on spending after their last cost. A call that follows the cost makes the agent ask its model again.
+ * Words that follow it are unpaid for, if the cost came while a call ran or had not grown.
  */
 function staleCosts(model: RunModel, turns: Turn[]): Turn[] {
-  const { agents, calls } = model;
-  const folds = agents.flatMap(({ sessions }) => [...sessions.values()]);
-  const costFrames = new Map(folds.flatMap(({ settings }) => [...settings.costFrames]));
+  const costFrames = new Map(foldsOf(model).flatMap(({ settings }) => [...settings.costFrames]));
   const lastWords = new Map(
     liveEntries(model).flatMap(([session, entry]): [Turn | undefined, number][] =>
       entry.kind === 'message' && entry.role === 'agent' ? [[session.turns[(entry.turn ?? 0) - 1], entry.frame]] : [],
@@ -130,7 +128,7 @@ function staleCosts(model: RunModel, turns: Turn[]): Turn[] {
   const turnsOf = turnsOfCalls(model.sessions);
   const follows = (turn: Turn, frame: number): boolean => frame > (costFrames.get(turn) ?? frame);
   const stale = new Set(
-    calls.flatMap((evidence) => {
+    model.calls.flatMap((evidence) => {
       const { call, reportEnd } = evidence;
       const turn = evidence.turn ?? turnsOf(evidence)[0];
       const end = reportEnd && reportEnd < (lastWords.get(turn) ?? 0) ? reportEnd : frameOf(call);
@@ -142,9 +140,8 @@ function staleCosts(model: RunModel, turns: Turn[]): Turn[] {
   );
 }
 
-function sessionsOf({ sessions }: RunModel, turns: Turn[]): Session[] {
-  const chosen = new Set(turns);
-  return sessions.filter((session) => session.turns.some((turn) => chosen.has(turn)));
+function foldsOf({ agents }: RunModel) {
+  return agents.flatMap(({ sessions }) => [...sessions.values()]);
 }
 
 function subagentTurns({ sessions }: RunModel, turns: Turn[]): Turn[] {

@@ -20,19 +20,21 @@ import {
 import { boundsOf, type CallExpectation, type CallStep, type ExpectationOf, needsReports } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
+export type CallCandidate = Candidate & { evidence: CallEvidence };
+
 /** All of a run's calls, in order, each compared with one filter. */
 export interface Compared {
-  candidates: Candidate[];
+  candidates: CallCandidate[];
   gaps: string[];
 }
 
 export function compareCalls({ model, backlogs, masks }: Subject, given: CallFilter): Compared {
   const filter = { ...given, evidence: given.evidence ?? (needsReports(given.verdict) ? 'any' : 'wire') };
-  const candidates = model.calls.map((evidence): Candidate => {
+  const candidates = model.calls.map((evidence): CallCandidate => {
     const { call } = evidence;
     const details = (): string => describeCall(call, model.sessions.length > 1);
     const fit = matchToAssert(evidence, filter, masks);
-    return { fit, label: `call ${call.number}`, details, frame: frameOf(call), call };
+    return { fit, label: `call ${call.number}`, details, frame: frameOf(call), call, evidence };
   });
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
 }
@@ -54,22 +56,20 @@ export function judgeCalls(subject: Subject, expectation: CallExpectation): Judg
   const { tool, server, status, verdict, after } = expectation;
   if (after !== undefined)
     gaps.push(...requireEarlierCall(subject, candidates, filterOf(after, { ...expectation, server: undefined })));
-  const bounds = boundsOf(expectation);
   const others = [server && `on ${excerpt(server)}`, (verdict ?? status) && `that is ${verdict ?? status}`];
   // "No call of quote" would say too much, where only some calls of it are ruled out.
-  const shown = bounds.max === 0 ? [...others, ...describeValues(expectation)] : tool === undefined ? others : [];
+  const isBan = boundsOf(expectation).max === 0;
   const detail = [
     tool !== undefined && `of ${describeName(tool)}`,
-    ...shown,
+    ...(isBan || tool === undefined ? others : []),
+    isBan && describeValues(expectation),
     after !== undefined && `after one of ${describeStep(after)} in its turn`,
-  ]
-    .filter(Boolean)
-    .join(' ');
-  return judgeCount(candidates, { noun: 'call', detail, bounds, gaps: [...new Set(gaps)] });
+  ];
+  return judgeCount(candidates, expectation, [...new Set(gaps)], { noun: 'call', detail });
 }
 
 /** Rules out each candidate that no such call has ended before, within its turn. Returns the gaps of those calls. */
-function requireEarlierCall(subject: Subject, candidates: Candidate[], filter: CallFilter): string[] {
+function requireEarlierCall(subject: Subject, candidates: CallCandidate[], filter: CallFilter): string[] {
   const { calls, sessions } = subject.model;
   const earlier = compareCalls(subject, filter);
   const turnsOf = turnsOfCalls(sessions);
@@ -85,8 +85,8 @@ function requireEarlierCall(subject: Subject, candidates: Candidate[], filter: C
   /** For each turn, the two such calls that ended first: a call does not come after itself. */
   const firstEnds = (test: (fit: Fit) => boolean, end = earliestEndOf): Map<Turn | undefined, CallEvidence[]> => {
     const firsts = new Map<Turn | undefined, CallEvidence[]>();
-    for (const [index, evidence] of calls.entries()) {
-      if (!test((earlier.candidates[index] as Candidate).fit)) continue;
+    for (const [index, { fit, evidence }] of earlier.candidates.entries()) {
+      if (!test(fit)) continue;
       const known = [...(firsts.get(turns[index]) ?? []), evidence];
       firsts.set(turns[index], known.sort((one, other) => end(one) - end(other)).slice(0, 2));
     }
@@ -94,13 +94,12 @@ function requireEarlierCall(subject: Subject, candidates: Candidate[], filter: C
   };
   const [surely, possibly] = [firstEnds(isCertain, endOf), firstEnds(isPossible)];
   const nearly = firstEnds((fit) => whyNearMiss(fit) !== undefined);
-  for (const [index, { fit, frame }] of candidates.entries()) {
-    const [own, turn] = [calls[index] as CallEvidence, turns[index]];
+  for (const [index, { fit, frame, evidence: own }] of candidates.entries()) {
+    const turn = turns[index];
     const follows = (others: CallEvidence[] = [], start: number, end = endOf): boolean =>
       others.some((one) => one !== own && end(one) < start);
-    if (turn && follows(surely.get(turn), frame)) continue;
     // With no agent there are no turns, and the whole run counts as one.
-    if (sessions.length === 0 && follows(surely.get(undefined), frame)) continue;
+    if ((turn || sessions.length === 0) && follows(surely.get(turn), frame)) continue;
     // A call may be announced long before it runs, and one with no turn may be of any.
     const mayFollow = (firsts: typeof possibly): boolean => {
       const others = turn
@@ -115,7 +114,7 @@ function requireEarlierCall(subject: Subject, candidates: Candidate[], filter: C
   return earlier.gaps;
 }
 
-function describeValues(filter: CallFilter): string[] {
+function describeValues(filter: CallFilter): string | false {
   const { kind, exitCode, text, textInclude, told, toldInclude } = filter;
   const objects = (['arguments', 'argumentsInclude', 'result', 'resultInclude'] as const).flatMap((key) => {
     const value = filter[key];
@@ -128,7 +127,7 @@ function describeValues(filter: CallFilter): string[] {
     (text ?? textInclude) !== undefined && `text ${describePattern(text ?? { $include: textInclude })}`,
     (told ?? toldInclude) !== undefined && `told ${describePattern(told ?? { $include: toldInclude })}`,
   ].filter(Boolean);
-  return parts.length > 0 ? [`with ${parts.join(' and ')}`] : [];
+  return parts.length > 0 && `with ${parts.join(' and ')}`;
 }
 
 export function judgeOnlyTools(subject: Subject, expectation: ExpectationOf<'onlyTools'>): Judgement {
@@ -136,18 +135,16 @@ export function judgeOnlyTools(subject: Subject, expectation: ExpectationOf<'onl
   const { candidates, gaps } = compareCalls(subject, scopeOf(expectation));
   const allowed = onlyTools.map(nameMatcher);
   const isOfWire = (expectation.evidence ?? 'wire') === 'wire';
-  for (const [index, { fit }] of candidates.entries()) {
-    const evidence = subject.model.calls[index];
-    const account = expectation.evidence === 'reported' ? evidence?.asReported : evidence?.account;
+  for (const { fit, evidence } of candidates) {
+    const account = expectation.evidence === 'reported' ? evidence.asReported : evidence.account;
     const fits = allowed.map((name) => new Fit(account?.masked ?? false).compare('tool', name, account?.tool));
-    if (fits.some(isCertain) || (isOfWire && evidence && onlyLoadsTools(evidence))) fit.differ('tool', account?.tool);
+    if (fits.some(isCertain) || (isOfWire && onlyLoadsTools(evidence))) fit.differ('tool', account?.tool);
     else if (fits.some(isPossible)) fit.doubt('its name is masked');
-    else if (evidence && onlyTools.some((tool) => mayMean(evidence, tool)))
-      fit.doubt('its report may mean an allowed tool');
+    else if (onlyTools.some((tool) => mayMean(evidence, tool))) fit.doubt('its report may mean an allowed tool');
   }
   const detail =
     onlyTools.length === 0 ? 'at all' : `of a tool other than ${excerpt(onlyTools.map(describeName).join(', '), 200)}`;
-  return judgeCount(candidates, { noun: 'call', detail, bounds: { min: 0, max: 0 }, gaps });
+  return judgeCount(candidates, { never: true }, gaps, { noun: 'call', detail: [detail] });
 }
 
 /** Some agents must look a server's tool up before they can call it. Only a known agent's report proves that it did no more. */
@@ -160,7 +157,7 @@ export function scopeOf({ server, session, turn, evidence }: CallScope): CallSco
   return { server, session, turn, evidence };
 }
 
-/** What a step says goes before what its expectation says for all steps. */
+/** A step's own fields override those that its expectation gives for all steps. */
 export function filterOf(step: CallStep, scope: CallScope): CallFilter {
   const own = Object.entries(asFilter(step)).filter(([, value]) => value !== undefined);
   return { ...scopeOf(scope), ...Object.fromEntries(own) };

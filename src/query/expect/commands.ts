@@ -6,18 +6,17 @@ import type { Session } from '../../model/session.js';
 import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { Fit, isCertain, isPossible } from '../match.js';
-import { OptionError } from '../options.js';
 import { type CommandPattern, type FoundCommand, findCommands } from '../shell/find-commands.js';
 import { type Folders, foldersAfter } from '../shell/folders.js';
 import { ANY_TEXT } from '../shell/words.js';
 import { literalsOf, reveal } from '../unmasking.js';
-import { hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
+import { didNothing, hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern, type NamePattern, nameTest, regExpOf } from '../value-matchers.js';
 import { type Action, type BlindSpot, judgeActions } from './actions.js';
 import { boundsOf, type ExpectationOf } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
-import { type ShellLine, shellLinesOf } from './shell-lines.js';
-import { otherReadingsOf } from './slips.js';
+import { type RecordedLine, shellLinesOf } from './shell-lines.js';
+import { refuseMisreadGlob } from './slips.js';
 
 const UNNAMED: FoundCommand = {
   text: '',
@@ -34,15 +33,16 @@ export function judgeCommands(subject: Subject, expectation: ExpectationOf<'term
   const actions = withFolders(commands).flatMap(([command, folders]) =>
     compare(command, folders, pattern, expectation, subject.masks),
   );
-  if (typeof terminal === 'string' && boundsOf(expectation).min === 0) refuseOtherForm(commands, terminal);
-  const conditions = [
+  if (typeof terminal === 'string' && boundsOf(expectation).min === 0)
+    refuseMisreadGlob('command', terminal, (one) => isTypedIn(commands, commandPattern(one)));
+  const detail = [
     `matching ${describeName(terminal)}`,
     exitCode !== undefined && `with exit code ${exitCode}`,
     output !== undefined && `with output ${describePattern(output)}`,
   ];
   const judgement = judgeActions(subject, expectation, {
     noun: 'command',
-    detail: conditions.filter(Boolean).join(' '),
+    detail,
     isOffered: (offered) => offered.terminal === true,
     actions,
     blindSpots: subject.model.calls.flatMap((call) => blindSpotOf(call, pattern) ?? []),
@@ -51,23 +51,12 @@ export function judgeCommands(subject: Subject, expectation: ExpectationOf<'term
   return { ...judgement, remark: 'This sees what the agent typed, and not the inside of a script.' };
 }
 
-/** A glob that finds nothing, where the same text would find a command for another tool, is likely a slip. */
-function refuseOtherForm(commands: ShellLine[], glob: string): void {
-  const finds = (terminal: NamePattern): boolean => {
-    const pattern = commandPattern(terminal);
-    const typed = commands.flatMap(({ spellings }) => spellings.filter(({ source }) => source === 'typed'));
-    return typed.some(({ line }) => findCommands({ command: line, exitCode: 0 }, pattern).some(({ doubt }) => !doubt));
-  };
-  const other = otherReadingsOf(glob).find(finds);
-  if (other === undefined || finds(glob)) return;
-  const meant = typeof other === 'string' ? other : `{ $pattern: '${other.source}' }`;
-  throw new OptionError(
-    'expectation',
-    `the glob ${excerpt(glob)} has only * and ?, and matches no command; did you mean ${excerpt(meant)}?`,
-  );
+function isTypedIn(commands: RecordedLine[], pattern: CommandPattern): boolean {
+  const typed = commands.flatMap(({ spellings }) => spellings.filter(({ source }) => source === 'typed'));
+  return typed.some(({ line }) => findCommands({ command: line, exitCode: 0 }, pattern).some(({ doubt }) => !doubt));
 }
 
-/** A glob that ends in ` *` also takes the command with no arguments. The end of a YAML block is no part of it. */
+/** A glob that ends in ` *` also takes the command with no arguments. The line break that ends a YAML block is dropped. */
 function commandPattern(terminal: NamePattern): CommandPattern {
   if (typeof terminal !== 'string') return { test: nameTest(terminal), source: regExpOf(terminal) };
   // A glob that was pasted from a page may have no-break spaces.
@@ -77,7 +66,7 @@ function commandPattern(terminal: NamePattern): CommandPattern {
 }
 
 /** Each line with the folders in which it may have run. An agent's own shell may stay where an earlier line left it. */
-function withFolders(commands: ShellLine[]): [ShellLine, Folders][] {
+function withFolders(commands: RecordedLine[]): [RecordedLine, Folders][] {
   const entered = new Map<Session, Folders>();
   return commands
     .toSorted((one, other) => one.entry.frame - other.entry.frame)
@@ -94,7 +83,7 @@ function withFolders(commands: ShellLine[]): [ShellLine, Folders][] {
 
 /** One action for each command that may match, or else one for the line. */
 function compare(
-  command: ShellLine,
+  command: RecordedLine,
   folders: Folders,
   pattern: CommandPattern,
   expectation: ExpectationOf<'terminal'>,
@@ -157,7 +146,7 @@ function withSecrets(line: string | string[], { source }: CommandPattern, masks:
 }
 
 function compareFound(
-  { doubt, output }: ShellLine,
+  { doubt, output }: RecordedLine,
   found: FoundCommand,
   wanted: ExpectationOf<'terminal'>,
   masks: Subject['masks'],
@@ -185,7 +174,7 @@ function withPlainLineEnds(text: string): string {
 
 function blindSpotOf(evidence: CallEvidence, pattern: CommandPattern): BlindSpot | undefined {
   const { unsent } = evidence;
-  if (unsent?.ran === 'ruled-out' || (unsent?.claims.isMcp && !unsent.blindSpot)) return undefined;
+  if (unsent && didNothing(unsent)) return undefined;
   if (unsent && hidesSubagent(unsent))
     return { evidence, reason: 'may have had a subagent run commands that were not reported' };
   if (unsent && mayBeShell(unsent)) return { evidence, reason: 'may have run a command that its report does not give' };

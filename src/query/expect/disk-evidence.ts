@@ -1,4 +1,5 @@
 // What the disk adds to an expectation about writes: the files that changed, and which blind spots it covers.
+
 import picomatch from 'picomatch';
 import { sideOf } from '../../model/disk/patch.js';
 import type { ChangeKind, UnwatchedPath } from '../../model/disk/records.js';
@@ -11,7 +12,8 @@ import { asObject } from '../../text/json.js';
 import { countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
-import { kindOfRecords } from '../changes/changes.js';
+import { hasRaced, kindOfRecords } from '../changes/changes.js';
+import { fileNameOf } from '../changes/edits.js';
 import { changesOfTurns, type JudgedFile, type TurnChanges } from '../changes/judge-turns.js';
 import { describeTurn, turnsIn } from '../idle-runs.js';
 import { Fit, isCertain } from '../match.js';
@@ -21,10 +23,10 @@ import type { MaskReader } from '../unmasking.js';
 import { describeName, isRegExp, type NamePattern, regExpOf } from '../value-matchers.js';
 import type { FileQuestion } from './files.js';
 
-/** With no `pattern`, it speaks of the watched folders alone. */
+/** That of `onlyWrites` has no `pattern`, and is only about the watched folders. */
 export interface WriteQuestion extends FileQuestion {
   kinds: ChangeKind[];
-  /** With no `pattern`, the globs that it forbids by name. */
+  /** The globs that `onlyWrites` excludes with a `!`. */
   forbidden?: string[];
 }
 
@@ -75,10 +77,9 @@ export function matchesOnDisk(
       const fit = new Fit(true, masks);
       const cwd = work.disk?.home ?? null;
       const rival = seen.rivals.find((one) => !inScope.has(one));
-      if (verdict === undefined || verdict === 'reported-only')
-        fit.doubt('a scan raced with it, so it may have come before or after the turn');
+      if (hasRaced(file)) fit.doubt('a scan raced with it, so it may have come before or after the turn');
       else if (rival && edits.length === 0) fit.doubt(`${describeTurn(rival)} ran at the same time`);
-      if (!spellingsOf(path, work).some((spelling) => question.matches(...spelling))) {
+      if (!question.matches(path, cwd) && !matchesByRealPath(path, work, question)) {
         const aliases = work.disk?.unwatched.flatMap(({ path: link, to }) =>
           to && isBelow(path, to) ? link + path.slice(to.length) : [],
         );
@@ -92,14 +93,9 @@ export function matchesOnDisk(
 }
 
 /** A change is also known by the real path of its folder. */
-function spellingsOf(path: string, { disk }: TurnChanges): [path: string, folder: string | null][] {
-  const { home = null, realHome } = disk ?? {};
-  return home && realHome && isBelow(path, home)
-    ? [
-        [path, home],
-        [realHome + path.slice(home.length), realHome],
-      ]
-    : [[path, home]];
+function matchesByRealPath(path: string, { disk }: TurnChanges, { matches }: WriteQuestion): boolean {
+  if (!disk?.realHome || !disk.home || !isBelow(path, disk.home)) return false;
+  return matches(disk.realHome + path.slice(disk.home.length), disk.realHome);
 }
 
 /** A patch has all of a new or small file, and else a part. What a part includes, the whole includes too. */
@@ -162,7 +158,7 @@ export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: Writ
   });
 }
 
-/** Pairs each turn with another, where the later may have undone a change before the scan after the earlier saw it. */
+/** Pairs of turns with no scan between their work. The later may have undone a change of the earlier, unseen. */
 function turnsWithNoScanBetween(model: RunModel): Map<Turn, Turn> {
   const pairs = new Map<Turn, Turn>();
   const working = changesOfTurns(model)
@@ -202,19 +198,19 @@ function newFolderFinder({ observations }: RunModel): (work: TurnChanges) => str
     });
 }
 
-/** `**` does not mean what git does within `.git`, and a link within the folder leads to what is watched. */
+/** Whether an unwatched path matters to a question. `.git` does only by name, and a link to a watched place never. */
 function isAskedAbout(
   { path, why, to, isGone }: TurnDisk['unwatched'][number],
   { pattern, kinds, forbidden = [] }: WriteQuestion,
 ): boolean {
   if (isGone && why !== 'link' && kinds.includes('deleted')) return true;
-  const name = path.slice(path.lastIndexOf('/') + 1);
+  const name = fileNameOf(path);
   if (pattern === undefined)
     return why === 'unreadable' || (to === undefined && forbidden.some((glob) => glob.split(/[/{,}]/).includes(name)));
   return why === 'repository' ? new RegExp(`\\${name}\\b`).test(textOf(pattern)) : to === undefined;
 }
 
-/** Whether a pattern names files that no scan sees. One that starts with `**` does so if it is about a home's own. */
+/** Whether a pattern names files that no scan sees. So does one for a dot folder anywhere, which is likely in the home. */
 export function liesOutside({ disk }: TurnChanges, pattern: NamePattern | undefined): boolean {
   if (pattern === undefined || !disk) return false;
   const text = textOf(pattern);

@@ -1,27 +1,26 @@
-import { foldRun, type RunModel } from '../../model/run.js';
+import { foldRun } from '../../model/run.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
-import { asArray, asObject, asString } from '../../text/json.js';
+import { asArray, asObject } from '../../text/json.js';
 import { agentsTappedTwice } from '../gaps.js';
 import { whyAbsenceIsNoProof } from '../idle-runs.js';
 import { OptionError } from '../options.js';
 import { type RunView, readToJudge } from '../run-view.js';
 import { judgeBudget } from './budgets.js';
-import { asFilter, judgeCalls, judgeOnlyTools } from './calls.js';
+import { judgeCalls, judgeOnlyTools } from './calls.js';
 import { judgeCommands } from './commands.js';
-import { judgeMethods, judgePrompts, judgeResources } from './exchanges.js';
-import { boundsOf, type Counted, type Expectation, type Kind, kindOf } from './expectation.js';
+import { judgeFetches, judgeMethods } from './exchanges.js';
+import { boundsOf, type Expectation, type Kind, kindOf } from './expectation.js';
 import { explain } from './explain.js';
 import { judgeReads } from './files.js';
 import { judgeOnlyFindings } from './findings.js';
 import type { AssertionResult, Judgement, RunAddress, Subject } from './judge.js';
-import { refuseNearName, refuseNearUri, refuseNearWord } from './near-names.js';
+import { refuseNearNames } from './near-names.js';
 import { judgeEvery, judgeOrder } from './order.js';
 import { judgePermissions } from './permissions.js';
-import { otherValuesOf } from './slips.js';
 import { judgeToolDefinitions } from './tool-definitions.js';
 import { judgeAnswer, judgeStopReason } from './turns.js';
 import { validated } from './validate.js';
-import { withOtherValues } from './value-slips.js';
+import { otherMeaningsOf } from './value-slips.js';
 import { judgeOnlyWrites, judgeWrites } from './writes.js';
 
 const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> = {
@@ -38,8 +37,8 @@ const JUDGES: Record<Kind, (subject: Subject, expectation: never) => Judgement> 
   fileDeleted: judgeWrites,
   onlyWrites: judgeOnlyWrites,
   terminal: judgeCommands,
-  resource: judgeResources,
-  prompt: judgePrompts,
+  resource: judgeFetches,
+  prompt: judgeFetches,
   method: judgeMethods,
   toolDefinitions: judgeToolDefinitions,
   onlyFindings: judgeOnlyFindings,
@@ -51,18 +50,17 @@ const TRANSIENT_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
 
 export function judge(subject: Subject, expectation: Expectation): Judgement {
   const judgement = JUDGES[kindOf(expectation)](subject, expectation as never);
-  const doubles = dependsOnRepeats(expectation, judgement) ? agentsTappedTwice(subject.model) : [];
-  if (doubles.length > 0) return { ...judgement, outcome: 'cannot-tell', reasons: [...doubles, ...judgement.reasons] };
-  const restsOnAbsence = judgement.matches.length === 0 || boundsOf(expectation as Counted).min === 0;
-  if (judgement.outcome === 'fail' || !restsOnAbsence) return judgement;
-  const reasons = whyAbsenceIsNoProof(subject.model, expectation);
-  if (reasons.length === 0) return judgement;
-  return { ...judgement, outcome: 'cannot-tell', reasons: [...reasons, ...judgement.reasons] };
+  const restsOnAbsence = judgement.matches.length === 0 || boundsOf(expectation).min === 0;
+  let doubts = dependsOnRepeats(expectation, judgement) ? agentsTappedTwice(subject.model) : [];
+  if (doubts.length === 0 && judgement.outcome !== 'fail' && restsOnAbsence)
+    doubts = whyAbsenceIsNoProof(subject.model, expectation);
+  if (doubts.length === 0) return judgement;
+  return { ...judgement, outcome: 'cannot-tell', reasons: [...doubts, ...judgement.reasons] };
 }
 
 /** Whether the outcome could be another if all that was seen twice had happened once. */
 function dependsOnRepeats(expectation: Expectation, { outcome, final }: Judgement): boolean {
-  const { min, max } = boundsOf(expectation as Counted);
+  const { min, max } = boundsOf(expectation);
   if ('maxTokens' in expectation || 'maxCost' in expectation) return outcome === 'fail';
   if ('order' in expectation) return outcome === 'pass' || expectation.mode === 'exact';
   return outcome === 'pass' ? min > 1 : final === true && max > 0 && Number.isFinite(max);
@@ -114,18 +112,9 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
 
 /** A slip in a pattern's form finds nothing. It shows if the form that was likely meant breaks the upper bound. */
 function refuseOtherForms(subject: Subject, expectation: Expectation): void {
-  if (boundsOf(expectation as Counted).min > 0 && !('every' in expectation)) return;
-  for (const [key, value] of Object.entries(expectation)) {
-    for (const { meant, advice } of otherValuesOf(key, value))
-      if (judge(subject, { ...expectation, [key]: meant }).outcome === 'fail')
-        throw new OptionError('expectation', `its ${key} matches nothing as it is written: ${advice}`);
-  }
-  const other = withOtherValues(expectation);
-  if (other && judge(subject, other.meant as Expectation).outcome === 'fail')
-    throw new OptionError(
-      'expectation',
-      `a value matches nothing as it is written: ${other.advice}. To mean it as it is, give it as $equal or $pattern`,
-    );
+  if (boundsOf(expectation).min > 0 && !('every' in expectation)) return;
+  for (const { meant, advice } of otherMeaningsOf(expectation))
+    if (judge(subject, meant as Expectation).outcome === 'fail') throw new OptionError('expectation', advice);
 }
 
 /** What reports call an expectation, also where there is no run to judge. */
@@ -138,32 +127,6 @@ export function nameOf(expectation: Expectation): string {
 function isAboutTransientState(expectation: Expectation): boolean {
   const { status, permission, verdict } = asObject(expectation);
   return [status, permission, verdict].some((state) => TRANSIENT_STATES.includes(String(state)));
-}
-
-function refuseNearNames(model: RunModel, expectation: Expectation): void {
-  const tool = toolThatMayBeAbsent(expectation);
-  if (typeof tool === 'string') refuseNearName(model, tool);
-  if (boundsOf(expectation as Counted).min > 0) return;
-  const earlier = 'after' in expectation && expectation.after ? asFilter(expectation.after).tool : undefined;
-  if (typeof earlier === 'string') refuseNearName(model, earlier);
-  const { method, stopReason, resource, prompt } = asObject(expectation);
-  const glob = asString(resource ?? prompt);
-  if (glob !== undefined) {
-    const [asked, key] = resource === undefined ? ['prompts/get', 'name'] : ['resources/read', 'uri'];
-    const names = model.exchanges.flatMap((one) => (one.method === asked && asString(one.params[key])) || []);
-    if (resource === undefined) refuseNearWord('prompt', glob, names);
-    else refuseNearUri(glob, names);
-  }
-  if (typeof method === 'string')
-    refuseNearWord('method', method, [...new Set(model.exchanges.map((one) => one.method))]);
-  const stopReasons = model.sessions.flatMap(({ turns }) => turns.flatMap((turn) => turn.stopReason ?? []));
-  if (typeof stopReason === 'string') refuseNearWord('stop reason', stopReason, stopReasons);
-}
-
-/** The tool of an expectation that holds if there is no call of it. */
-function toolThatMayBeAbsent(expectation: Expectation): unknown {
-  if ('every' in expectation) return asFilter(expectation.every).tool;
-  return 'tool' in expectation && boundsOf(expectation as Counted).min === 0 ? expectation.tool : undefined;
 }
 
 function sessionsNamedBy(expectation: Expectation): string[] {

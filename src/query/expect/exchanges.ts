@@ -3,13 +3,13 @@ import { hasCrashed } from '../../model/endings.js';
 import type { ExchangeRecord } from '../../model/exchange-log.js';
 import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js';
 import { pairFrames } from '../../protocol/exchanges.js';
-import { asObject, asString, type JsonObject } from '../../text/json.js';
+import { asObject, asString } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { placesIn } from '../call-turns.js';
 import { findAgentGaps, findGaps } from '../gaps.js';
 import { Fit, isPossible } from '../match.js';
-import { describeName, type NamePattern, nameMatcher } from '../value-matchers.js';
-import { boundsOf, type ExpectationOf } from './expectation.js';
+import { describeName, nameMatcher } from '../value-matchers.js';
+import type { ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
 /** A request with its outcome, or a notification, which has none. */
@@ -19,7 +19,7 @@ type Message = Pick<
 > &
   Partial<ExchangeRecord>;
 
-type Fields = Omit<ExpectationOf<'resource'>, 'resource'>;
+type Fetch = Partial<ExpectationOf<'resource'> & ExpectationOf<'prompt'>>;
 
 const ACP_METHOD =
   /^(session|fs|terminal|auth|providers|tool_call|mcp|nes|document|proxy|\$)\/|^(authenticate|logout)$/;
@@ -35,23 +35,25 @@ const MCP_SAMPLES = [
   ...['sampling/createMessage', 'roots/list', 'notifications/message', 'notifications/cancelled', 'initialize'],
 ];
 
-export function judgeResources(subject: Subject, expectation: ExpectationOf<'resource'>): Judgement {
-  const { resource } = expectation;
-  const candidates = compareAll(subject, lastRounds(subject, 'resources/read'), expectation, (fit, { params }) =>
-    fit.compare('resource', nameMatcher(resource), params.uri),
-  );
-  return judgeOfServers(subject, expectation, candidates, 'read', resource);
-}
+/** For each thing that a client fetches from a server: the method, the parameter that names it, and our word for that. */
+export const FETCHES = {
+  resource: { method: 'resources/read', key: 'uri', noun: 'read' },
+  prompt: { method: 'prompts/get', key: 'name', noun: 'use' },
+};
 
-export function judgePrompts(subject: Subject, expectation: ExpectationOf<'prompt'>): Judgement {
-  const { prompt, arguments: equal, argumentsInclude } = expectation;
-  const candidates = compareAll(subject, lastRounds(subject, 'prompts/get'), expectation, (fit, { params }) =>
-    fit
-      .compare('prompt', nameMatcher(prompt), params.name)
-      .compare('arguments', equal, params.arguments ?? {})
-      .compare('arguments', argumentsInclude, params.arguments ?? {}, true),
-  );
-  return judgeOfServers(subject, expectation, candidates, 'use', prompt);
+export function judgeFetches(subject: Subject, expectation: Fetch): Judgement {
+  const { model, backlogs } = subject;
+  const kind = expectation.resource === undefined ? 'prompt' : 'resource';
+  const { method, key, noun } = FETCHES[kind];
+  const { [kind]: name = '', arguments: equal, argumentsInclude } = expectation;
+  // All rounds of `input_required` are one fetch.
+  const requests = model.exchanges.filter((one) => one.method === method && one.protocol === 'mcp' && !one.retried);
+  const candidates = compareAll(subject, requests, expectation, (fit, { params }) => {
+    fit.compare(kind, nameMatcher(name), params[key]);
+    fit.compareObject('arguments', equal, argumentsInclude, params.arguments ?? {});
+  });
+  const gaps = [...backlogs, ...gapsOfMessages(model, expectation)];
+  return judgeCount(candidates, expectation, gaps, { noun, detail: [`of ${describeName(name)}`] });
 }
 
 export function judgeMethods(subject: Subject, expectation: ExpectationOf<'method'>): Judgement {
@@ -66,8 +68,7 @@ export function judgeMethods(subject: Subject, expectation: ExpectationOf<'metho
     fit
       .compare('method', name, message.method)
       .compare('from', from, message.from)
-      .compare('params', params, message.params)
-      .compare('params', paramsInclude, message.params, true);
+      .compareObject('params', params, paramsInclude, message.params);
     if (from === 'agent' && message.protocol === 'mcp' && message.from === 'client')
       fit.missNearly('in MCP, the agent is the client', 'from');
   });
@@ -76,59 +77,34 @@ export function judgeMethods(subject: Subject, expectation: ExpectationOf<'metho
   const isAcp = ACP_METHOD.test(describeName(method)) || from === 'agent' || (mayBeAcp && !mayBeMcp);
   const isMcp =
     MCP_METHOD.test(describeName(method)) || server !== undefined || from === 'server' || (mayBeMcp && !mayBeAcp);
-  const gaps = [
-    ...backlogs,
-    ...(isAcp || (!isMcp && model.agents.length > 0) ? findAgentGaps(model, expectation) : []),
-    ...(isAcp
-      ? []
-      : [
-          ...(isMcp ? serverGaps(model, expectation) : findGaps(model, { session: expectation.session })),
-          ...unreadableAnswers(subject, server),
-        ]),
-  ];
-  const counting = { noun: 'message', detail: `of method ${describeName(method)}`, bounds: boundsOf(expectation) };
-  return judgeCount(candidates, { ...counting, gaps: [...new Set(gaps)] });
-}
-
-function judgeOfServers(
-  { model, backlogs }: Subject,
-  fields: Fields,
-  candidates: Candidate[],
-  noun: string,
-  of: NamePattern,
-): Judgement {
-  const gaps = [...backlogs, ...serverGaps(model, fields)];
-  return judgeCount(candidates, { noun, detail: `of ${describeName(of)}`, bounds: boundsOf(fields), gaps });
+  const gaps = [...backlogs];
+  if (isAcp || (!isMcp && model.agents.length > 0)) gaps.push(...findAgentGaps(model, expectation));
+  if (!isAcp) {
+    gaps.push(...(isMcp ? gapsOfMessages(model, expectation) : findGaps(model, { session: expectation.session })));
+    gaps.push(...unreadableAnswers(subject, server));
+  }
+  const detail = [`of method ${describeName(method)}`];
+  return judgeCount(candidates, expectation, [...new Set(gaps)], { noun: 'message', detail });
 }
 
 /** No report tells of these messages, so any server that had no tap may have had them. */
-function serverGaps(model: Subject['model'], { server, session }: Pick<Fields, 'server' | 'session'>): string[] {
+function gapsOfMessages(model: Subject['model'], { server, session }: Fetch): string[] {
   const gaps = findGaps(model, { server, session });
   if (server !== undefined || gaps.length > 0) return gaps;
   if (model.servers.length === 0) return ['no server was tapped in this run'];
-  const untapped = model.calls.find(
-    ({ call, wire }) =>
-      !wire &&
-      call.server !== null &&
-      (session ?? call.session) === call.session &&
-      !model.servers.some((one) => mayBeNamed(one, call.server ?? '')),
-  )?.call;
-  return untapped
-    ? [`call ${untapped.number} is reported on server ${excerpt(untapped.server ?? '')}, which had no tap`]
-    : [];
-}
-
-/** All rounds of `input_required` are one read. */
-function lastRounds({ model }: Subject, method: string): ExchangeRecord[] {
-  return model.exchanges.filter(
-    (exchange) => exchange.method === method && exchange.protocol === 'mcp' && !exchange.retried,
-  );
+  for (const { call, wire } of model.calls) {
+    const { number, server: name } = call;
+    if (wire || name === null || (session ?? call.session) !== call.session) continue;
+    if (!model.servers.some((one) => mayBeNamed(one, name)))
+      return [`call ${number} is reported on server ${excerpt(name)}, which had no tap`];
+  }
+  return [];
 }
 
 function compareAll(
   { model, masks }: Subject,
   messages: Message[],
-  fields: Fields,
+  fields: Fetch,
   compare: (fit: Fit, message: Message) => void,
 ): Candidate[] {
   const serverOf = new Map<Message | string, RecordedServer>();
@@ -167,11 +143,7 @@ function compareAll(
     const mayBeAnswered = lossy.has(message.connection) || (server?.fold.unreadableResponse ?? 0) > message.frame;
     if (ambiguous.has(message) || (message.status === 'pending' && mayBeAnswered))
       fit.doubt('its response is not known', status, result, resultInclude);
-    else
-      fit
-        .compare('status', status, outcome)
-        .compare('result', result, message.result)
-        .compare('result', resultInclude, message.result, true);
+    else fit.compare('status', status, outcome).compareObject('result', result, resultInclude, message.result);
     const details = (): string =>
       `${excerpt(message.method)} from the ${message.from}${outcome ? `, ${outcome}` : ''}${dead ? `: the process ${model.endings.describe(dead, 'meanwhile')}` : ''}`;
     return { fit, label: `frame ${message.frame}`, details, frame: message.frame };
@@ -190,20 +162,14 @@ function* notificationsOf({ model, frames }: Subject, isMeant: (method: string) 
       const common = { connection, frame: number, masked, session: sessionOf(step) ?? null };
       if (isMeant(method)) yield { ...common, protocol: protocols.get(connection) ?? 'mcp', from, method, params };
       const inner = method === 'mcp/message' ? asString(params.method) : undefined;
-      const innerParams: JsonObject = asObject(params.params);
+      const sender = from === 'client' ? 'server' : 'client';
       if (inner !== undefined && isMeant(inner))
-        yield {
-          ...common,
-          protocol: 'mcp',
-          from: from === 'client' ? 'server' : 'client',
-          method: inner,
-          params: innerParams,
-        };
+        yield { ...common, protocol: 'mcp', from: sender, method: inner, params: asObject(params.params) };
     }
   }
 }
 
-/** A server sends requests and notifications too. */
+/** A server's line that we cannot read may have been a request or a notification of its own. */
 function unreadableAnswers({ model }: Subject, name: string | undefined): string[] {
   return model.servers
     .filter(

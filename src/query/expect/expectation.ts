@@ -144,7 +144,8 @@ export interface Bounds {
   max: number;
 }
 
-export function boundsOf({ count, min, max, never }: Counted): Bounds {
+export function boundsOf(expectation: Counted | Expectation): Bounds {
+  const { count, min, max, never } = expectation as Counted;
   const exact = never ? 0 : count;
   return { min: exact ?? min ?? (max === undefined ? 1 : 0), max: exact ?? max ?? Number.POSITIVE_INFINITY };
 }
@@ -157,13 +158,12 @@ export function isCounted(expectation: Counted): boolean {
 export function fewerThan(expectation: Expectation): Expectation | undefined {
   const kind = kindOf(expectation);
   const { count, min, max, never, ...selection } = expectation as Expectation & Counted;
-  const bounds = { count, min, max, never };
-  const counts = kind === 'stopReason' ? isCounted(bounds) : 'never' in KINDS[kind];
-  const needed = boundsOf(bounds).min;
+  const counts = kind === 'stopReason' ? isCounted({ count, min, max, never }) : 'never' in KINDS[kind];
+  const needed = boundsOf(expectation).min;
   return counts && needed > 0 ? { ...selection, max: needed - 1 } : undefined;
 }
 
-/** To ask for such a verdict is to ask about the agent's word. */
+/** A call with such a verdict is only in the agent's reports, and never on the wire. */
 export function needsReports(verdict: unknown): boolean {
   return verdict === 'phantom' || verdict === 'reported-only';
 }

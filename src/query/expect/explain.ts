@@ -2,7 +2,7 @@ import { flagsToRead } from '../../store/stand-ins.js';
 import { excerptJson } from '../../text/json.js';
 import { commandLine, excerpt, formatAge, printable } from '../../text/text.js';
 import type { Difference } from '../compare.js';
-import type { Candidate, Judgement } from './judge.js';
+import type { Judgement, Listed } from './judge.js';
 
 export interface RunLocation {
   db: string;
@@ -15,16 +15,8 @@ const VALUE_WIDTH = 120;
 
 /** The one text for every assertion's outcome. It is bounded, and recorded text in it is escaped. */
 export function explain(judgement: Judgement, where: RunLocation): string {
-  const {
-    outcome,
-    wanted,
-    found,
-    searched,
-    reasons,
-    nearest,
-    remark,
-    listed: [heading, listed] = ['', []],
-  } = judgement;
+  const { outcome, wanted, found, searched, reasons, nearest, remark } = judgement;
+  const [heading, listed] = judgement.listed ?? ['', []];
   const headline = `${wanted}, found ${found} (run ${excerpt(where.run)}, ${formatAge(where.startedAt, Date.now())}, ${searched} searched)`;
   if (outcome === 'pass') {
     const more = remark === undefined ? [] : [list(`  ${heading}: `, listed, describe), `  ${remark}`];
@@ -55,7 +47,7 @@ export function showBoth({ expected, received, wanted }: Difference): [string, s
   return [`…${show(expected.slice(common - 20))}`, `…${show(received.slice(common - 20))}`];
 }
 
-function describe({ label, details }: Candidate): string {
+function describe({ label, details }: Listed): string {
   return `${label}, ${details()}`;
 }
 

@@ -1,21 +1,29 @@
 import { localAddressesIn, pathsIn } from '../../model/agents/files.js';
 import type { Certainty } from '../../model/call.js';
 import { isWindowsPath, resolvePath } from '../../model/paths.js';
-import type { CallEvidence, RunModel } from '../../model/run.js';
+import type { RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
 import { asArray, asObject, asString } from '../../text/json.js';
 import type { Evidence, Scope } from '../call-filter.js';
 import { liveEntries, placesIn } from '../call-turns.js';
 import { endOfEntry, unseenAccessOf } from '../changes/writers.js';
+import { SESSION_OPENINGS } from '../idle-runs.js';
 import { Fit } from '../match.js';
 import { mayLieBelow, otherSpellingsOf, type PathTest, pathTest } from '../path-patterns.js';
 import { inCaseOf } from '../shell/other-names.js';
 import { describeName, describePattern, type NamePattern } from '../value-matchers.js';
-import { type Action, type BlindSpot, type BuiltInCall, builtInCalls, doubtOfCall, judgeActions } from './actions.js';
+import {
+  type Action,
+  type BlindSpot,
+  type BuiltInCall,
+  builtInCalls,
+  doubtOfCall,
+  judgeActions,
+  workInScope,
+} from './actions.js';
 import { boundsOf, type Counted, type ExpectationOf } from './expectation.js';
-import type { Judgement, Subject } from './judge.js';
-import { refuseRegExpAsGlob } from './near-names.js';
-import { workInScope } from './work-in-scope.js';
+import type { Judgement, Subject, Wording } from './judge.js';
+import { refuseMisreadGlob } from './slips.js';
 
 /** One file that was read or written, or may have been. */
 export interface Access {
@@ -49,14 +57,14 @@ export function judgeReads(subject: Subject, expectation: ExpectationOf<'fileRea
   const question = { ...expectation, pattern: expectation.fileRead, matches: pathTest(expectation.fileRead) };
   const accesses = accessesIn(model, 'read', question);
   refusePathAsRegExp(question, accesses);
+  const unproven = workWithoutAccess(model, 'read', question);
   return judgeActions(subject, expectation, {
     noun: 'read',
     detail: describeQuestion(question),
     isOffered: (offered) => asObject(offered.fs).readTextFile === true,
     actions: accesses.map((access) => compareAccess(access, question, masks)),
-    blindSpots: blindSpotsIn(model, 'read'),
-    undone: undoneCalls(model, 'read', question),
-    otherGaps: [...commandsOutsideCalls(model, question, 'read'), ...resourcesRead(model, question)],
+    ...unproven,
+    otherGaps: [...unproven.otherGaps, ...resourcesRead(model, question)],
   });
 }
 
@@ -74,9 +82,7 @@ export function accessesIn(model: RunModel, verb: Verb, { evidence = 'wire' }: F
 
 /** A session keeps only its last folder, and may have been loaded in another one after an access. */
 function inFoldersOfTheirTime({ exchanges }: RunModel, accesses: Access[]): Access[] {
-  const openings = exchanges.filter(
-    ({ method, status }) => /^session\/(new|load|resume)$/.test(method) && status === 'success',
-  );
+  const openings = exchanges.filter(({ method, status }) => SESSION_OPENINGS.includes(method) && status === 'success');
   return accesses.map((access) => {
     const { session, entry } = access;
     const own = openings.filter((one) => one.session === session.id);
@@ -88,23 +94,14 @@ function inFoldersOfTheirTime({ exchanges }: RunModel, accesses: Access[]): Acce
 
 export function refusePathAsRegExp(question: FileQuestion, known: Pick<Access, 'path' | 'session'>[]): void {
   if (typeof question.pattern !== 'string' || boundsOf(question).min > 0) return;
-  refuseRegExpAsGlob('path', question.pattern, (one) => {
+  refuseMisreadGlob('path', question.pattern, (one) => {
     const test = pathTest(one);
     return known.some(({ path, session }) => path !== undefined && test(path, session.cwd));
   });
 }
 
-export function describeQuestion({ pattern = '', content }: FileQuestion): string {
-  return `of ${describeName(pattern)}${content === undefined ? '' : ` with content ${describePattern(content)}`}`;
-}
-
-export function undoneCalls({ calls }: RunModel, verb: Verb, { matches }: FileQuestion): CallEvidence[] {
-  return calls.filter(
-    ({ unsent, session }) =>
-      unsent?.ran === 'ruled-out' &&
-      unsent.claims.role === verb &&
-      unsent.claims.paths.some((path) => matches(path, session?.cwd ?? null)),
-  );
+export function describeQuestion({ pattern = '', content }: FileQuestion): Wording['detail'] {
+  return [`of ${describeName(pattern)}`, content !== undefined && `with content ${describePattern(content)}`];
 }
 
 /** With `leavesOutRequested`, a file that the editor was asked for is judged by that request. */
@@ -135,18 +132,14 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
   const possible = further.map((path) => ({ ...base, path, doubt: 'its report only mentions that file' }));
   const accesses = files.flatMap(({ path, content, isRemoved }): Access[] => {
     const answers = answersFor(path);
+    const isTakenAway = kind === 'delete' || kind === 'move' || isRemoved;
+    const isFolder = path.endsWith('/') || resolve(path) === resolve('.');
     const access: Access = {
       ...base,
       path,
       content: verb === 'write' ? content : undefined,
       removal: isRemoved ? 'certain' : removal,
-      mayBeFolder:
-        kind === 'delete' ||
-        kind === 'move' ||
-        isRemoved ||
-        path.endsWith('/') ||
-        resolve(path) === resolve('.') ||
-        (verb === 'read' && unsent.claims.isMcp !== false),
+      mayBeFolder: isTakenAway || isFolder || (verb === 'read' && unsent.claims.isMcp !== false),
     };
     if (answers.some(({ status }) => status !== 'error')) return leavesOutRequested ? [] : [access];
     if (answers.length === 0) return [access];
@@ -158,29 +151,27 @@ function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean):
 }
 
 export function compareAccess(access: Access, wanted: FileQuestion, masks: Subject['masks']): Action {
-  const { pattern = '**', matches } = wanted;
   const { session, entry, onWire, path, content, doubt } = access;
   const fit = new Fit(true, masks);
   if (doubt !== undefined) fit.doubt(doubt);
-  const others = path === undefined ? [] : otherSpellingsOf(path, pattern, session.cwd);
   if (path === undefined) fit.doubt(`its ${onWire ? 'request' : 'report'} does not say which file`);
-  else if (path.includes('*')) fit.doubt('its report gives a pattern of files');
-  else if (others.some((other) => matches(other, session.cwd) !== matches(path, session.cwd)))
-    fit.doubt('the recording does not say which folder its path starts at');
-  else if (!matches(path, session.cwd)) {
-    if (
-      access.mayBeFolder &&
-      wanted.pattern !== undefined &&
-      [path, ...others].some((one) => mayLieBelow(pattern, one, session.cwd))
-    )
-      fit.doubt('it may have been a folder with such a file');
-    else if (matches(asOnWindows(path, pattern, session.cwd), session.cwd))
-      fit.doubt('it matches only as Windows reads its path');
-    else fit.differ('path', path, describeName(pattern));
-  }
+  else comparePath(fit, path, access, wanted);
   if (content === undefined) fit.doubt('its content was not reported', wanted.content);
   else fit.compare('content', wanted.content, content);
   return { session, entry, onWire, fit, text: path ?? (entry.kind === 'tool-call' ? (entry.title ?? '') : '') };
+}
+
+function comparePath(fit: Fit, path: string, { session: { cwd }, mayBeFolder }: Access, wanted: FileQuestion): Fit {
+  const { pattern = '**', matches } = wanted;
+  if (path.includes('*')) return fit.doubt('its report gives a pattern of files');
+  const others = otherSpellingsOf(path, pattern, cwd);
+  if (others.some((other) => matches(other, cwd) !== matches(path, cwd)))
+    return fit.doubt('the recording does not say which folder its path starts at');
+  if (matches(path, cwd)) return fit;
+  if (mayBeFolder && wanted.pattern !== undefined && [path, ...others].some((one) => mayLieBelow(pattern, one, cwd)))
+    return fit.doubt('it may have been a folder with such a file');
+  if (matches(asOnWindows(path, pattern, cwd), cwd)) return fit.doubt('it matches only as Windows reads its path');
+  return fit.differ('path', path, describeName(pattern));
 }
 
 /** An agent on Windows may be given a folder such as `/c/repo`, so a backslash is a sign by itself. */
@@ -189,26 +180,29 @@ function asOnWindows(path: string, pattern: NamePattern, cwd: string | null): st
   return inCaseOf(describeName(pattern), path.replaceAll('\\', '/'));
 }
 
-/** No report says which files these touch. With no agent nothing can pass anyway, so only a call that names a file is news. */
-export function blindSpotsIn({ agents, calls }: RunModel, verb: Verb): BlindSpot[] {
-  return calls.flatMap((evidence) => {
-    if (agents.length === 0 && pathsIn(evidence.call.arguments ?? {}).length === 0) return [];
+/** The work that is no access: the calls that were stopped, and all that may touch any file without naming it. */
+export function workWithoutAccess(model: RunModel, verb: Verb, question: FileQuestion) {
+  const undone = model.calls.filter(
+    ({ unsent, session }) =>
+      unsent?.ran === 'ruled-out' &&
+      unsent.claims.role === verb &&
+      unsent.claims.paths.some((path) => question.matches(path, session?.cwd ?? null)),
+  );
+  const blindSpots = model.calls.flatMap((evidence): BlindSpot[] => {
+    // A run with no agent already has a gap, so there only a call that names a file is worth a mention.
+    if (model.agents.length === 0 && pathsIn(evidence.call.arguments ?? {}).length === 0) return [];
     const what = unseenAccessOf(evidence, verb);
-    return what === undefined ? [] : { evidence, reason: `${what}, which may ${verb} any file` };
+    return what === undefined ? [] : [{ evidence, reason: `${what}, which may ${verb} any file` }];
   });
-}
-
-export function commandsOutsideCalls(model: RunModel, scope: Scope, verb: Verb): string[] {
   const subagents = liveEntries(model).flatMap(([session, entry]) =>
     entry.kind === 'subagent' ? { session, entry } : [],
   );
-  const isAtWork = workInScope(model, scope);
-  return [...model.loneCommands.filter(({ ran }) => ran !== 'ruled-out'), ...subagents]
+  const isAtWork = workInScope(model, question);
+  const otherGaps = [...model.loneCommands.filter(({ ran }) => ran !== 'ruled-out'), ...subagents]
     .filter(({ session, entry }) => isAtWork(placesIn(model, session, entry), entry.frame, endOfEntry(entry)))
-    .map(
-      ({ entry }) =>
-        `the ${entry.kind === 'subagent' ? 'subagent' : 'command'} in frame ${entry.frame} may ${verb} any file`,
-    );
+    .map(({ entry: { kind, frame } }) => `the ${kind === 'subagent' ? kind : 'command'} in frame ${frame}`)
+    .map((work) => `${work} may ${verb} any file`);
+  return { undone, blindSpots, otherGaps };
 }
 
 /** A server's resource may be a file, also within a prompt. Its address may be on another machine, so this proves no read. */

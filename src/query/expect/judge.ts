@@ -6,7 +6,7 @@ import { AssertionFailedError, CannotTellError, type TapsError } from '../../tex
 import { plural } from '../../text/text.js';
 import { type Fit, isCertain, isDoubtful, whyNearMiss } from '../match.js';
 import type { MaskReader } from '../unmasking.js';
-import type { Bounds } from './expectation.js';
+import { type Bounds, boundsOf, type Counted } from './expectation.js';
 
 export type Outcome = 'pass' | 'fail' | 'cannot-tell';
 
@@ -20,16 +20,17 @@ export interface Subject {
   secrets?: RunSecrets;
 }
 
-/** One recorded thing, compared with what is wanted. */
-export interface Candidate {
-  fit: Fit;
+/** One recorded thing that a message may list. */
+export interface Listed {
   /** What a message calls it, such as `call 2`. */
   label: string;
   /** The rest of its description. Only those that are shown need one. */
   details(): string;
   frame: number;
-  call?: Call;
 }
+
+/** Such a thing, compared with what is wanted. */
+export type Candidate = Listed & { fit: Fit; call?: Call };
 
 export interface Judgement {
   outcome: Outcome;
@@ -43,7 +44,7 @@ export interface Judgement {
   /** What matches for certain. */
   matches: Candidate[];
   /** What to list, and under which word. */
-  listed?: [heading: string, candidates: Candidate[]];
+  listed?: [heading: string, things: Listed[]];
   nearest?: Candidate | undefined;
   /** The frame to look at, if not that of the nearest or of the first listed. */
   frame?: number | undefined;
@@ -53,16 +54,17 @@ export interface Judgement {
   final?: boolean;
 }
 
-export interface Counting {
-  /** Singular, such as `call`; and what follows it, such as `of shipping_quote`. */
+/** What a message calls the things that are counted. */
+export interface Wording {
+  /** Singular, such as `call`. */
   noun: string;
-  detail: string;
-  bounds: Bounds;
-  gaps: string[];
+  /** The phrases that follow it, such as `of shipping_quote`. Those that are no text are left out. */
+  detail: (string | false | undefined)[];
 }
 
 /** The true count lies between the certain matches and all that could be. An answer must hold for that whole range. */
-export function judgeCount(candidates: Candidate[], { noun, detail, bounds, gaps }: Counting): Judgement {
+export function judgeCount(candidates: Candidate[], counted: Counted, gaps: string[], wording: Wording): Judgement {
+  const bounds = boundsOf(counted);
   const matches = candidates.filter(({ fit }) => isCertain(fit));
   const doubts = doubtsAbout(candidates);
   const alike = Number.isFinite(bounds.max) ? lookAlikesAmong(candidates) : [];
@@ -71,9 +73,9 @@ export function judgeCount(candidates: Candidate[], { noun, detail, bounds, gaps
   const nearest = matches.length < bounds.min ? findNearest(candidates) : undefined;
   return {
     outcome: outcomeOf(matches.length >= bounds.min && most + alike.length <= bounds.max, tooMany || most < bounds.min),
-    wanted: `${describeBounds(bounds, noun)} ${detail}`.trim(),
+    wanted: [describeBounds(bounds, wording.noun), ...wording.detail].filter(Boolean).join(' ').trim(),
     found: String(matches.length),
-    searched: plural(candidates.length, noun),
+    searched: plural(candidates.length, wording.noun),
     reasons: [...gaps, ...doubts, ...alike],
     matches,
     listed: nearest ? undefined : ['Matched', matches],
@@ -99,7 +101,7 @@ export function doubtsAbout(candidates: Candidate[]): string[] {
     .map(({ label, fit }) => `${label} may match, but ${fit.doubts[0]}`);
 }
 
-/** A slip in a value would let an upper bound hold, where it makes a lower one fail. */
+/** Names the near misses. A slip in a value makes a lower bound fail, which is noticed, but lets an upper one hold. */
 export function lookAlikesAmong(candidates: Candidate[]): string[] {
   return candidates.flatMap(({ label, fit }) => {
     const reason = whyNearMiss(fit);

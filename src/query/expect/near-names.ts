@@ -1,14 +1,35 @@
+// A slip in a name matches nothing, which is just what an expectation of absence wants. So near misses are refused.
+
 import type { RunModel } from '../../model/run.js';
 import { attempt } from '../../text/errors.js';
-import { excerptJson } from '../../text/json.js';
+import { asObject, asString, excerptJson } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { tokensOf } from '../../text/words.js';
 import { OptionError } from '../options.js';
-import { type NamePattern, nameTest } from '../value-matchers.js';
-import { regExpReadingOf } from './slips.js';
+import { nameTest } from '../value-matchers.js';
+import { asFilter } from './calls.js';
+import { FETCHES } from './exchanges.js';
+import { boundsOf, type CallStep, type Expectation } from './expectation.js';
+import { refuseMisreadGlob } from './slips.js';
 
-/** A slip in a name matches no call, which is just what an expectation of absence wants. */
-export function refuseNearName({ servers, calls }: RunModel, name: string): void {
+export function refuseNearNames(model: RunModel, expectation: Expectation): void {
+  const { tool, every, after, method, stopReason, resource, prompt } = asObject(expectation);
+  const allowsNone = boundsOf(expectation).min === 0;
+  for (const step of allowsNone ? [tool, after] : [every]) {
+    const name = step && asFilter(step as CallStep).tool;
+    if (typeof name === 'string') refuseNearTool(model, name);
+  }
+  if (!allowsNone) return;
+  const fetched = ({ method: asked, key }: typeof FETCHES.prompt): string[] =>
+    model.exchanges.flatMap((one) => (one.method === asked && asString(one.params[key])) || []);
+  const stopReasons = model.sessions.flatMap(({ turns }) => turns.flatMap((turn) => turn.stopReason ?? []));
+  refuseNearWord('resource', resource, fetched(FETCHES.resource), isNearUri);
+  refuseNearWord('prompt', prompt, fetched(FETCHES.prompt));
+  refuseNearWord('method', method, [...new Set(model.exchanges.map((one) => one.method))]);
+  refuseNearWord('stop reason', stopReason, stopReasons);
+}
+
+function refuseNearTool({ servers, calls }: RunModel, name: string): void {
   const tools = new Set([...servers.flatMap(({ fold }) => [...fold.tools]), ...calls.map(({ call }) => call.tool)]);
   if ([...tools].some(nameTest(name))) return;
   const serverNames = [...servers.flatMap(({ names }) => names), ...calls.flatMap(({ call }) => call.server ?? [])];
@@ -28,35 +49,22 @@ export function refuseNearName({ servers, calls }: RunModel, name: string): void
       ? undefined
       : serverNames.find((one) => (/^mcp[\W_]/i.test(name) && /^\*?$/.test(prefix)) || isAlike(prefix, one));
   if (server) throw refusal('tool', name, `server: ${excerpt(server)}?`);
-  refuseRegExpAsGlob('name', name, (one) => [...tools].some(nameTest(one)));
+  refuseMisreadGlob('name', name, (one) => [...tools].some(nameTest(one)));
 }
 
-/** Refuses a method, a prompt or a stop reason that the run has only in another spelling. */
-export function refuseNearWord(noun: string, name: string, known: string[]): void {
-  const near = known.some(nameTest(name)) ? undefined : known.find((one) => isAlike(name, one));
+/** Refuses a name that the run has only in another spelling. */
+function refuseNearWord(noun: string, name: unknown, known: string[], isNear = isAlike): void {
+  if (typeof name !== 'string' || known.some(nameTest(name))) return;
+  const near = known.find((one) => isNear(name, one));
   if (near !== undefined) throw refusal(noun, name, `${excerpt(near)}?`);
-  refuseRegExpAsGlob('name', name, (one) => known.some(nameTest(one)));
+  refuseMisreadGlob('name', name, (one) => known.some(nameTest(one)));
 }
 
-/** Refuses a URI that was read only with escapes, with a scheme and folders before it, or as a template's instance. */
-export function refuseNearUri(uri: string, known: string[]): void {
+/** Whether a URI was read with escapes, with a scheme and folders before it, or as an instance of this template. */
+function isNearUri(uri: string, read: string): boolean {
   const glob = uri.replace(/\{[^{}]*\}/g, '*');
-  const tests = [glob, `*/${glob.replace(/^\.?\//, '')}`].map(nameTest);
-  const isNear = (one: string): boolean =>
-    tests.some((test) => test(one) || test(attempt(() => decodeURIComponent(one)) ?? one));
-  const near = known.some(nameTest(uri)) ? undefined : known.find(isNear);
-  if (near !== undefined) throw refusal('resource', uri, `${excerpt(near)}?`);
-  refuseRegExpAsGlob('name', uri, (one) => known.some(nameTest(one)));
-}
-
-/** A glob that finds nothing, where the same text would find something as a RegExp, is likely a slip. */
-export function refuseRegExpAsGlob(kind: 'name' | 'path', glob: string, finds: (one: NamePattern) => boolean): void {
-  const meant = regExpReadingOf(kind, glob);
-  if (!meant || !finds(meant) || finds(glob)) return;
-  throw new OptionError(
-    'expectation',
-    `${excerpt(glob)} is read as a glob, and matches no ${kind}; did you mean { $pattern: '${excerpt(meant.source)}' }?`,
-  );
+  const spellings = [read, attempt(() => decodeURIComponent(read)) ?? read];
+  return [glob, `*/${glob.replace(/^\.?\//, '')}`].some((one) => spellings.some(nameTest(one)));
 }
 
 function refusal(noun: string, name: string, suggestion: string): Error {

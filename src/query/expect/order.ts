@@ -1,17 +1,9 @@
 import { excerpt, plural } from '../../text/text.js';
 import { hasUnrecordedPast } from '../idle-runs.js';
 import { type Fit, isCertain, isPossible } from '../match.js';
-import { asFilter, type Compared, compareCalls, describeStep, filterOf, scopeOf } from './calls.js';
+import { asFilter, type CallCandidate, type Compared, compareCalls, describeStep, filterOf, scopeOf } from './calls.js';
 import type { ExpectationOf } from './expectation.js';
-import {
-  type Candidate,
-  doubtsAbout,
-  findNearest,
-  type Judgement,
-  lookAlikesAmong,
-  outcomeOf,
-  type Subject,
-} from './judge.js';
+import { doubtsAbout, findNearest, type Judgement, lookAlikesAmong, outcomeOf, type Subject } from './judge.js';
 
 type Test = (fit: Fit) => boolean;
 
@@ -54,23 +46,18 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
   const later = compareCalls(subject, filterOf(expectation.every, expectation));
   const earlier = compareCalls(subject, filterOf(expectation.after, expectation));
   const firstEnd = (test: Test): number =>
-    earlier.candidates.reduce((first, { fit }, index) => {
-      const { wire, reportEnd, onWire } = subject.model.calls[index] ?? {};
+    earlier.candidates.reduce((first, { fit, evidence: { wire, reportEnd, onWire } }) => {
       // The end of a call may be among what was lost.
-      const end =
-        test === isPossible && onWire?.outcomeDoubt
-          ? wire?.frames[0]
-          : (wire?.endFrame ?? (wire ? undefined : reportEnd));
+      const mayBeLost = test === isPossible && onWire?.outcomeDoubt;
+      const end = mayBeLost ? wire?.frames[0] : wire ? wire.endFrame : reportEnd;
       return test(fit) ? Math.min(first, end ?? first) : first;
     }, Number.POSITIVE_INFINITY);
   const [surely, possibly] = [firstEnd(isCertain), firstEnd(isPossible)];
 
   const early = later.candidates.filter(({ fit, frame }) => isCertain(fit) && frame < possibly);
   // An agent may announce several of its own calls at once, and then run them one by one.
-  const mayHaveWaited = ({ call }: Candidate): boolean => {
-    const { wire, reportEnd } = subject.model.calls[(call?.number ?? 0) - 1] ?? {};
-    return !wire && (reportEnd ?? Number.POSITIVE_INFINITY) > possibly;
-  };
+  const mayHaveWaited = ({ evidence: { wire, reportEnd } }: CallCandidate): boolean =>
+    !wire && (reportEnd ?? Number.POSITIVE_INFINITY) > possibly;
   const bare = early.filter((one) => !mayHaveWaited(one));
   const unproven = later.candidates.filter(({ fit, frame }) => isPossible(fit) && frame < surely);
   const alike = lookAlikesAmong(later.candidates.filter(({ frame }) => frame < surely));
@@ -104,7 +91,7 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
 function assignInOrder(steps: Compared[], test: Test): number[] {
   let next = 0;
   return steps.map(({ candidates }) => {
-    while (next < candidates.length && !test((candidates[next] as Candidate).fit)) next++;
+    while (next < candidates.length && !test((candidates[next] as CallCandidate).fit)) next++;
     return next < candidates.length ? next++ : -1;
   });
 }
@@ -126,8 +113,8 @@ function assignInAnyOrder(steps: Compared[], test: Test): number[] {
   return taken;
 }
 
-/** The first call that has no step left for it, whatever was lost. */
-function firstMisfit(scope: Compared, steps: Compared[]): Candidate | undefined {
+/** The first certain call that fits none of the remaining steps, even if the steps that it skips were lost calls. */
+function firstMisfit(scope: Compared, steps: Compared[]): CallCandidate | undefined {
   let step = 0;
   return scope.candidates.find(({ fit }, index) => {
     if (!isCertain(fit)) return false;

@@ -6,7 +6,7 @@ import { liveEntries, placesIn } from '../call-turns.js';
 import { findAgentGaps, unknownServer } from '../gaps.js';
 import { Fit, matchCall } from '../match.js';
 import { describeName, describePattern } from '../value-matchers.js';
-import { boundsOf, type ExpectationOf } from './expectation.js';
+import type { ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
 export function judgePermissions(
@@ -41,10 +41,5 @@ export function judgePermissions(
     title !== undefined && `with title ${describePattern(title)}`,
     permission !== 'any' && `that is ${permission}`,
   ];
-  return judgeCount(candidates, {
-    noun: 'permission request',
-    detail: detail.filter(Boolean).join(' '),
-    bounds: boundsOf(expectation),
-    gaps,
-  });
+  return judgeCount(candidates, expectation, gaps, { noun: 'permission request', detail });
 }

@@ -10,7 +10,7 @@ import { holdsLine } from '../shell/read-line.js';
 import { type BuiltInCall, builtInCalls, doubtOfCall } from './actions.js';
 
 /** A shell line that an agent ran, or may have run. */
-export interface ShellLine {
+export interface RecordedLine {
   session: Session;
   entry: Entry;
   onWire: boolean;
@@ -23,12 +23,12 @@ export interface ShellLine {
 }
 
 /** From the editor's terminals, the reports of calls, and what belongs to neither; each line once. */
-export function shellLinesOf(model: RunModel, evidence: Evidence): ShellLine[] {
+export function shellLinesOf(model: RunModel, evidence: Evidence): RecordedLine[] {
   const calls = builtInCalls(model);
   const owners = new Map(
     calls.flatMap((call) => call.unsent.requests.map((entry): [Entry, BuiltInCall] => [entry, call])),
   );
-  const byEditor = liveEntries(model).flatMap(([session, entry]): ShellLine[] => {
+  const byEditor = liveEntries(model).flatMap(([session, entry]): RecordedLine[] => {
     if (entry.kind !== 'terminal' || entry.by !== 'client' || entry.error || evidence === 'reported') return [];
     const command = ofTerminal(session, entry, entry.terminalId === null ? 'the client has not answered' : undefined);
     const owner = owners.get(entry);
@@ -44,7 +44,7 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): ShellLine[] {
       append(claimants, entry, call);
   const isOwn = (entry: Entry): boolean => claimants.get(entry)?.length === 1;
   const reported = calls.flatMap((call) => [...unlessOnWire(call, evidence, isOwn), ...replacedLinesOf(call)]);
-  const lone = model.loneCommands.flatMap(({ session, entry, ran }): ShellLine[] => {
+  const lone = model.loneCommands.flatMap(({ session, entry, ran }): RecordedLine[] => {
     if (ran === 'ruled-out' || (entry.kind === 'terminal' && entry.by === 'client')) return [];
     const doubt = ran === 'possible' ? 'nothing shows that it ran' : undefined;
     if (entry.kind === 'terminal') return [ofTerminal(session, entry, doubt)];
@@ -54,8 +54,8 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): ShellLine[] {
   return [...byEditor, ...reported, ...lone];
 }
 
-/** The editor's line stands for the report's. Where the two may differ, the report's is one more that may have run. */
-function unlessOnWire(call: BuiltInCall, evidence: Evidence, isOwn: (entry: Entry) => boolean): ShellLine[] {
+/** A reported line that the editor ran is counted there. If the editor ran another, the reported one may have run too. */
+function unlessOnWire(call: BuiltInCall, evidence: Evidence, isOwn: (entry: Entry) => boolean): RecordedLine[] {
   const { requests, strayRequests, claims } = call.unsent;
   const linesOf = (all: Entry[]): string[] =>
     all.flatMap((one) => (one.kind === 'terminal' && !one.error ? one.command : []));
@@ -71,12 +71,12 @@ function unlessOnWire(call: BuiltInCall, evidence: Evidence, isOwn: (entry: Entr
   return ofCall(call).map((one) => ({ ...one, doubt: 'the editor ran another line, which may stand for it' }));
 }
 
-function replacedLinesOf({ session, report: entry, unsent }: BuiltInCall): ShellLine[] {
+function replacedLinesOf({ session, report: entry, unsent }: BuiltInCall): RecordedLine[] {
   const doubt = 'its report later gave another command';
   return unsent.claims.replacedCommands.map((line) => ({ session, entry, onWire: false, spellings: [line], doubt }));
 }
 
-function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | undefined): ShellLine {
+function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | undefined): RecordedLine {
   const { by, argv, command, exitCode, signal, output, truncated } = entry;
   // An empty output may be one that was never fetched.
   const isWhole = !truncated && (exitCode ?? signal) !== null && output !== '';
@@ -92,24 +92,16 @@ function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | unde
   };
 }
 
-function ofCall(evidence: BuiltInCall): ShellLine[] {
+function ofCall(evidence: BuiltInCall): RecordedLine[] {
   const { session, report: entry, call, unsent } = evidence;
-  const { command, output } = unsent.claims;
+  const { command, output: reported } = unsent.claims;
   const doubt = doubtOfCall(evidence);
   const terminals = unsent.terminals.map((terminal) => ofTerminal(session, terminal, doubt));
   const [terminal] = terminals;
   if (!command || terminals.length > 1) return terminals;
   const spellings = [command, ...(terminal?.spellings ?? [])];
   const typed = spellings.filter(({ source }) => source === 'typed');
-  return [
-    {
-      session,
-      entry,
-      onWire: false,
-      spellings: typed.length > 0 ? typed : [command],
-      exitCode: call.exitCode ?? undefined,
-      output: output?.isWhole ? output : (terminal?.output ?? output),
-      doubt,
-    },
-  ];
+  const exitCode = call.exitCode ?? undefined;
+  const output = reported?.isWhole ? reported : (terminal?.output ?? reported);
+  return [{ session, entry, onWire: false, spellings: typed.length > 0 ? typed : [command], exitCode, output, doubt }];
 }

@@ -1,5 +1,12 @@
+// Patterns in the form of another tool. Here they would match nothing, and so let a `never` hold.
+
 import { attempt } from '../../text/errors.js';
-import { asObject, asString } from '../../text/json.js';
+import { asObject } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
+import { OptionError } from '../options.js';
+import type { NamePattern } from '../value-matchers.js';
+
+type GlobKind = 'name' | 'path' | 'command';
 
 export const AS_REGEXP = 'a regular expression is written { $pattern: … }, with no slashes around it';
 
@@ -23,7 +30,7 @@ const OF_TOOLS: [form: RegExp, advice: string][] = [
   [/\{[\w*-]*,[\w*,-]*\}/, 'the glob of a tool has only * and ?; give a $pattern such as ^(delete|drop)_'],
 ];
 
-const SLIPS = {
+const SLIPS: Record<string, typeof OF_PATHS> = {
   terminal: OF_COMMANDS,
   fileRead: OF_PATHS,
   fileWritten: OF_PATHS,
@@ -32,27 +39,36 @@ const SLIPS = {
   tool: OF_TOOLS,
 };
 
-/** What is wrong with a pattern in the form of another tool, which here would match nothing. */
-export function slipIn(key: keyof typeof SLIPS, pattern: unknown): string | undefined {
+/** What is wrong with the pattern that an expectation has at this key, whatever the run. */
+export function slipIn(key: string, pattern: unknown): string | undefined {
+  const forms = SLIPS[key];
+  if (!forms) return undefined;
   const { $pattern } = asObject(pattern);
-  const isPath = SLIPS[key] === OF_PATHS;
   const source = pattern instanceof RegExp ? pattern.source : $pattern;
-  if (isPath && typeof source === 'string' && STARTS_WITH_DOT.test(source))
+  if (forms === OF_PATHS && typeof source === 'string' && STARTS_WITH_DOT.test(source))
     return 'a relative path has no ./ before it';
   if (typeof $pattern === 'string')
     return $pattern.startsWith('/^') || (key === 'terminal' && /^\/.* .*\/$/.test($pattern)) ? AS_REGEXP : undefined;
-  if (typeof pattern !== 'string') return undefined;
-  return SLIPS[key].find(([form]) => form.test(pattern))?.[1];
+  return forms.find(([form]) => typeof pattern === 'string' && form.test(pattern))?.[1];
 }
 
-/** What the glob of a command would mean to another tool. Such a text may also be meant as it is. */
-export function otherReadingsOf(glob: string): (string | RegExp)[] {
+/** Refuses a glob that finds nothing, if the same text finds something as another tool would read it. */
+export function refuseMisreadGlob(kind: GlobKind, glob: string, finds: (pattern: NamePattern) => boolean): void {
+  const meant = (kind === 'command' ? readingsOfCommand(glob) : readingsAsRegExp(kind, glob)).find(finds);
+  if (meant === undefined || finds(glob)) return;
+  const shown = excerpt(glob);
+  const problem = kind === 'command' ? `the glob ${shown} has only * and ?` : `${shown} is read as a glob`;
+  const advice = typeof meant === 'string' ? excerpt(meant) : `{ $pattern: '${excerpt(meant.source)}' }`;
+  throw new OptionError('expectation', `${problem}, and matches no ${kind}; did you mean ${advice}?`);
+}
+
+/** As a permission rule such as `Bash(git push:*)`, or as a RegExp. */
+function readingsOfCommand(glob: string): (string | RegExp)[] {
   const asGlobs = [/^\w+\((.*)\)$/.exec(glob)?.[1] ?? glob].flatMap((one) => [one, one.replace(/:\*$/, ' *')]);
   const withBraces = glob.replace(/\{([^{}]*,[^{}]*)\}/g, (_, list: string) => `(${list.replaceAll(',', '|')})`);
   const source =
     /^\/(.+)\/i?$/.exec(glob)?.[1] ?? (/^\^|\.[*+]|\\[sbw]|\(.*\|/.test(withBraces) ? `^${withBraces}` : undefined);
-  const asRegExp = source === undefined ? undefined : attempt(() => new RegExp(source, glob.endsWith('/i') ? 'i' : ''));
-  return [...asGlobs.filter((one) => one !== glob), ...(asRegExp ? [asRegExp] : [])];
+  return [...asGlobs.filter((one) => one !== glob), ...regExpIfValid(source, glob.endsWith('/i') ? 'i' : '')];
 }
 
 /** What shows a RegExp. In a path, `.*` and brackets are as a rule meant as a glob's. */
@@ -61,35 +77,10 @@ const SIGNS_OF_REGEXP = {
   path: /\.\+|\\[.dw/]|\$$|\||\w\/\.\*$|^\.\*.+\.\*$/,
 };
 
-/** The RegExp that the glob of a name or a path may have been meant as. */
-export function regExpReadingOf(kind: keyof typeof SIGNS_OF_REGEXP, glob: string): RegExp | undefined {
-  if (!SIGNS_OF_REGEXP[kind].test(glob)) return undefined;
-  return attempt(() => new RegExp(/^[\^\\]|\$$/.test(glob) ? glob : `^(?:${glob})`));
+function readingsAsRegExp(kind: 'name' | 'path', glob: string): RegExp[] {
+  return SIGNS_OF_REGEXP[kind].test(glob) ? regExpIfValid(/^[\^\\]|\$$/.test(glob) ? glob : `^(?:${glob})`) : [];
 }
 
-const LISTLESS_KEYS = [
-  'terminal',
-  'fileRead',
-  'fileWritten',
-  'fileDeleted',
-  'resource',
-  'prompt',
-  'method',
-  'stopReason',
-];
-/** In a path or an argument, slashes around a word are as a rule meant. */
-const SLASHLESS_KEYS = ['tool', 'text', 'told', 'answer', 'title', 'output', 'content', 'terminal'];
-
-/** Other values that a key may have been meant to have: each part of a list, or a RegExp without its slashes. */
-export function otherValuesOf(key: string, value: unknown): { meant: unknown; advice: string }[] {
-  if (typeof value === 'string' && LISTLESS_KEYS.includes(key)) {
-    // A comma within braces belongs to a glob.
-    const parts = value.split(/\s*,(?![^{]*\})\s*/).filter((part) => /\w/.test(part));
-    const advice = 'it takes one glob and no list; give each its own expectation, or use a $pattern';
-    return parts.length > 1 ? parts.map((meant) => ({ meant, advice })) : [];
-  }
-  const { $pattern, $flags } = asObject(value);
-  const [, source, flags] = (SLASHLESS_KEYS.includes(key) && /^\/([^/]+)\/([gims]*)$/.exec(String($pattern))) || [];
-  const meant = source && attempt(() => new RegExp(source, flags || asString($flags)));
-  return meant ? [{ meant, advice: 'a pattern has no slashes around it; to mean a slash, write \\/' }] : [];
+export function regExpIfValid(source: string | undefined, flags?: string): RegExp[] {
+  return source ? (attempt(() => [new RegExp(source, flags)]) ?? []) : [];
 }

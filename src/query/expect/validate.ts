@@ -28,13 +28,11 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
 
   if (kind === 'call' && !Object.keys(CALL_FILTER).some((key) => key !== 'evidence' && has(key)))
     throw refuse('it does not say which calls are meant; for all of them, give tool "*"');
-  for (const key of ['terminal', 'fileRead', 'fileWritten', 'fileDeleted', 'onlyWrites', 'tool'] as const) {
-    const slip = [value[key]]
-      .flat()
-      .map((pattern) => slipIn(key, pattern))
-      .find(Boolean);
-    if (slip) throw refuse(slip, key);
-  }
+  for (const [key, patterns] of Object.entries(value))
+    for (const pattern of [patterns].flat()) {
+      const slip = slipIn(key, pattern);
+      if (slip) throw refuse(slip, key);
+    }
   for (const [index, label] of asArray(value.onlyFindings).entries())
     if (!ruleIds().some((rule) => label === rule || String(label).startsWith(`${rule}: `)))
       throw refuse(`${describeValue(label)} starts with no rule of taps check`, 'onlyFindings', index);

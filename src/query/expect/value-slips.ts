@@ -1,20 +1,48 @@
-import { attempt } from '../../text/errors.js';
+// Values that may be meant as they are, or as another tool would read them. Only the run can show that one is a slip.
+
 import { asObject, asString } from '../../text/json.js';
 import { isPlainObject } from '../options.js';
 import { isOperator, nameMatcher, OPERATORS } from '../value-matchers.js';
-import { AS_REGEXP } from './slips.js';
+import { AS_REGEXP, regExpIfValid } from './slips.js';
 
 /** What was likely meant, and how to write that. */
-export interface Reading {
+interface Reading {
   meant: unknown;
   advice: string;
 }
 
 const VALUE_KEY = /^(?:(?:arguments|result|params)(?:Include)?|text|told|answer|title|output|content)$/;
 const PART_KEY = /^(text|told|answer)Include$/;
+const GLOB_KEY = /^(terminal|fileRead|fileWritten|fileDeleted|resource|prompt|method|stopReason)$/;
+/** In a path or an argument, slashes around a word are as a rule meant. */
+const SLASHLESS_KEY = /^(tool|text|told|answer|title|output|content|terminal)$/;
+
+/** The expectations that this one may have been meant as, each with what to tell its writer. */
+export function* otherMeaningsOf(given: object): Generator<Reading> {
+  for (const [key, value] of Object.entries(given))
+    for (const { meant, advice } of readingsOfField(key, value))
+      yield { meant: { ...given, [key]: meant }, advice: `its ${key} matches nothing as it is written: ${advice}` };
+  const other = withOtherValues(given);
+  const advice = `${other?.advice}. To mean it as it is, give it as $equal or $pattern`;
+  if (other) yield { meant: other.meant, advice: `a value matches nothing as it is written: ${advice}` };
+}
+
+/** Each part of what looks like a list, or a RegExp without its slashes. */
+function readingsOfField(key: string, value: unknown): Reading[] {
+  if (typeof value === 'string' && GLOB_KEY.test(key)) {
+    // A comma within braces belongs to a glob.
+    const parts = value.split(/\s*,(?![^{]*\})\s*/).filter((part) => /\w/.test(part));
+    const advice = 'it takes one glob and no list; give each its own expectation, or use a $pattern';
+    return parts.length > 1 ? parts.map((meant) => ({ meant, advice })) : [];
+  }
+  const { $pattern, $flags } = asObject(value);
+  const [, source, flags] = (SLASHLESS_KEY.test(key) && /^\/([^/]+)\/([gims]*)$/.exec(String($pattern))) || [];
+  const advice = 'a pattern has no slashes around it; to mean a slash, write \\/';
+  return regExpIfValid(source, flags || asString($flags)).map((meant) => ({ meant, advice }));
+}
 
 /** The same expectation or step with its values read as another tool would read them, if they look so. */
-export function withOtherValues(given: object): Reading | undefined {
+function withOtherValues(given: object): Reading | undefined {
   const fields = { ...asObject(given) };
   const advices: string[] = [];
   const take = (reading: Reading | undefined, value: unknown): unknown => {
@@ -50,7 +78,7 @@ export function withOtherValues(given: object): Reading | undefined {
   return advices[0] === undefined ? undefined : { meant: fields, advice: [...new Set(advices)].join('; ') };
 }
 
-/** A tool may take a query with operators of its own, and then it is given an object there. */
+/** Stands for a foreign operator such as `$gt`. Where the call has an object too, the operator is the tool's own. */
 function isNoObject(value: unknown): boolean {
   return !isPlainObject(value);
 }
@@ -62,7 +90,7 @@ function readingOfText(value: unknown): Reading | undefined {
   if (text === undefined) return undefined;
   // Without a sign of a RegExp, `/etc/` is a folder.
   const [, source, flags] = /^\/(.*(?:[\\^$|]|\.[*+]).*)\/([gims]*)$/.exec(text) ?? /^\/(.+)\/(i)$/.exec(text) ?? [];
-  const regExp = source && attempt(() => new RegExp(source, flags || asString($flags)));
+  const [regExp] = regExpIfValid(source, flags || asString($flags));
   if (regExp) return { meant: regExp, advice: AS_REGEXP };
   if ($pattern !== undefined) return undefined;
 

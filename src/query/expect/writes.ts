@@ -22,12 +22,10 @@ import { boundsOf, type ExpectationOf } from './expectation.js';
 import {
   type Access,
   accessesIn,
-  blindSpotsIn,
-  commandsOutsideCalls,
   compareAccess,
   describeQuestion,
   refusePathAsRegExp,
-  undoneCalls,
+  workWithoutAccess,
 } from './files.js';
 import type { Judgement, Subject } from './judge.js';
 
@@ -60,10 +58,9 @@ export function judgeWrites(subject: Subject, expectation: ExpectationOf<'fileWr
 export function judgeOnlyWrites(subject: Subject, expectation: ExpectationOf<'onlyWrites'>): Judgement {
   const { onlyWrites } = expectation;
   const isExclusion = (one: unknown): boolean => typeof one === 'string' && /^!(?!\()/.test(one);
-  const [allowed, kept] = [
-    onlyWrites.filter((one) => !isExclusion(one)).map(pathTest),
-    onlyWrites.filter(isExclusion).map(pathTest),
-  ];
+  const exclusions = onlyWrites.filter(isExclusion);
+  const allowed = onlyWrites.filter((one) => !isExclusion(one)).map(pathTest);
+  const kept = exclusions.map(pathTest);
   const isAllowed = (path: string, cwd: string | null): boolean =>
     (allowed.length === 0 ? kept.length > 0 : allowed.some((test) => test(path, cwd))) &&
     kept.every((test) => test(path, cwd));
@@ -73,34 +70,26 @@ export function judgeOnlyWrites(subject: Subject, expectation: ExpectationOf<'on
     pattern: undefined,
     matches: (path, cwd) => !isAllowed(path, cwd),
     kinds: [...CHANGE_KINDS],
-    forbidden: onlyWrites.filter(isExclusion).map((one) => String(one).slice(1)),
+    forbidden: exclusions.map((one) => String(one).slice(1)),
   };
-  // The agent's own word is enough to show that it went too far.
-  const accesses = accessesIn(subject.model, 'write', question).map((access) => ({ ...access, isAdmitted: true }));
+  const accesses = accessesIn(subject.model, 'write', question);
   const detail =
     onlyWrites.length === 0 ? 'at all' : `outside ${excerpt(onlyWrites.map(describeName).join(', '), 200)}`;
-  const judgement = judgeWithDisk(subject, question, accesses, { noun: 'write', detail, isOffered: () => false });
   return {
-    ...judgement,
-    remark: judgement.remark ?? 'This speaks of the paths that the agent reported: no folder was watched.',
+    remark: 'This speaks of the paths that the agent reported: no folder was watched.',
+    ...judgeWithDisk(subject, question, accesses, { noun: 'write', detail: [detail], isOffered: () => false }),
   };
 }
 
 function asRemoval(access: Access): Access[] {
-  const { removal = 'ruled-out', doubt } = access;
-  if (removal === 'ruled-out') return [];
-  return [
-    {
-      ...access,
-      doubt: doubt ?? (removal === 'possible' ? 'its report does not say whether the file is gone' : undefined),
-    },
-  ];
+  if (access.removal !== 'possible') return access.removal === 'certain' ? [access] : [];
+  return [{ ...access, doubt: access.doubt ?? 'its report does not say whether the file is gone' }];
 }
 
 function judgeWithDisk(
   subject: Subject,
   question: WriteQuestion,
-  accesses: (Access & { isAdmitted?: boolean })[],
+  accesses: Access[],
   words: Pick<ActionKind, 'noun' | 'detail' | 'isOffered'>,
 ): Judgement {
   const { model, masks } = subject;
@@ -118,9 +107,10 @@ function judgeWithDisk(
   for (const access of accesses) {
     const file = fileOf(access);
     const isDisproved = file?.verdict === 'phantom' || file?.verdict === 'contradicted';
-    const onWire = access.onWire || access.isAdmitted === true;
+    // For `onlyWrites`, the agent's own word is enough to show that it went too far.
+    const onWire = access.onWire || question.pattern === undefined;
     const action = { ...compareAccess(access, question, masks), onWire };
-    // Under the default evidence the disk stands for the reports of a file, unless a later edit has covered one up.
+    // By default a confirmed file counts once, from the disk. A matching report that a later edit overwrote counts too.
     const isCoveredUp =
       !onWire && isCertain(action.fit) && !matching.has(file) && access.entry.frame !== file?.edits.at(-1)?.frame;
     const isShown = file?.verdict === 'confirmed' && evidence === 'wire' && !isCoveredUp;
@@ -134,21 +124,19 @@ function judgeWithDisk(
   };
   const placed = new Set(turns.flatMap(({ disk, calls }) => (disk ? calls : [])));
   const isAllWatched = turns.length > 0 && turns.every(({ disk }) => disk);
+  const { undone, blindSpots, otherGaps } = workWithoutAccess(model, 'write', question);
   const judgement = judgeActions(subject, question, {
     ...words,
     isOffered: (offered) =>
       (isAllWatched && !turns.some((one) => liesOutside(one, question.pattern))) || words.isOffered(offered),
     actions: [...[...byFile.values()].flat(), ...fromDisk],
-    // Of one turn the disk shows all, whenever the work began.
-    blindSpots: blindSpotsIn(model, 'write').filter(
+    // Where the disk was watched it shows what a call wrote, even if that call began before the turn in question.
+    blindSpots: blindSpots.filter(
       ({ evidence: one }) =>
         !(isAllWatched && question.turn !== undefined) && !placed.has(one) && !isInWatchedTurn(frameOf(one.call)),
     ),
-    undone: undoneCalls(model, 'write', question),
-    otherGaps: [
-      ...(isAllWatched ? [] : commandsOutsideCalls(model, question, 'write')),
-      ...new Set(gapsOnDisk(model, turns, question)),
-    ],
+    undone,
+    otherGaps: [...(isAllWatched ? [] : otherGaps), ...new Set(gapsOnDisk(model, turns, question))],
   });
   return turns.length > 0 && judgement.matches.length === 0 ? { ...judgement, remark: EXTENT } : judgement;
 }
@@ -156,14 +144,10 @@ function judgeWithDisk(
 /** Finds what the disk says of the file of a report or a request. */
 function fileFinder(turns: TurnChanges[]): (access: Access) => JudgedFile | undefined {
   const byEdit = new Map<string, JudgedFile>();
-  for (const { files } of turns) {
-    for (const file of files) {
-      for (const { frame, path, evidence } of file.edits) {
-        const frames = [frame, ...(evidence?.unsent?.requests ?? []).map((request) => request.frame)];
-        for (const one of frames) byEdit.set(`${one} ${path}`, file);
-      }
-    }
-  }
+  for (const file of turns.flatMap(({ files }) => files))
+    for (const edit of file.edits)
+      for (const { frame } of [edit, ...(edit.evidence?.unsent?.requests ?? [])])
+        byEdit.set(`${frame} ${edit.path}`, file);
   return ({ entry, path, session }) => byEdit.get(`${entry.frame} ${resolvePath(session.cwd, path ?? '')}`);
 }
 
@@ -171,16 +155,11 @@ function fileFinder(turns: TurnChanges[]): (access: Access) => JudgedFile | unde
 function addToOthers({ work, file, fit }: DiskMatch, others: Action[], takesReports: boolean): Action[] {
   const counts = ({ onWire }: Action): boolean => onWire || takesReports;
   if (others.some((one) => counts(one) && isCertain(one.fit))) return [];
+  const isOnlyByEditor = work.writers.length === 0 && file.edits.every(({ isByEditor }) => isByEditor);
   const twin = others.findIndex((one) => isPossible(one.fit));
   if (isPossible(fit) && twin !== -1) others.splice(twin, 1);
   // With nothing else at work, the file holds what the editor was last given.
-  else if (
-    !isCertain(fit) &&
-    work.writers.length === 0 &&
-    others.some(({ onWire }) => onWire) &&
-    file.edits.every(({ isByEditor }) => isByEditor)
-  )
-    return [];
+  else if (!isCertain(fit) && isOnlyByEditor && others.some(({ onWire }) => onWire)) return [];
   const { turn, session, disk } = work;
   const entry = { frame: file.edits.at(-1)?.frame ?? turn.endFrame ?? turn.frame, turn: turn.number };
   const text = `${relativePath(disk?.home ?? null, file.path)} was ${kindOfRecords(file.seen?.records ?? []) ?? 'added and deleted'}`;

@@ -99,7 +99,7 @@ function mixesExitCodes({ spellings, inner, exitCode }: ReadCommand): boolean {
   );
 }
 
-/** Whether a wildcard takes in an operator that may give the line the exit code of a command which the pattern does not spell. */
+/** Whether a wildcard of the pattern spans an operator such as `;`. The exit code may then be another command's. */
 function skipsOperator({ text, exitCode }: ReadCommand, pattern: CommandPattern): boolean {
   const operators = [...text.matchAll(OPERATOR)].filter(([operator]) => operator !== '&&' || exitCode !== 0);
   return operators.some(
@@ -109,6 +109,7 @@ function skipsOperator({ text, exitCode }: ReadCommand, pattern: CommandPattern)
   );
 }
 
+/** The commands that match if their paths are spelled from the pattern's folder. */
 function matchesElsewhere(command: ReadCommand, pattern: CommandPattern, respell: (text: string) => string[]): Match[] {
   if (command.isGuess) return [];
   const texts = (command.spellings?.plain ?? []).slice(0, 1).flatMap(({ text }) => respell(text));
@@ -125,7 +126,7 @@ function matchesIn(command: ReadCommand, pattern: CommandPattern): Match[] {
   if (!own) return inner;
   const plain = inner.filter((match) => match.doubt === undefined && !match.command.isGuess);
   if (plain.length === 0) return inner.some(({ doubt }) => doubt === IN_TEXT) ? inner : [own];
-  // What matches only because it holds a match is left out, or `sh -c 'a || true'` would lend `a` its exit code.
+  // A wrapper that matches only through its inner command is left out, or `sh -c 'a || true'` would lend `a` its exit code.
   const needsProgram = command.spellings && !pattern.test(command.text.replace(/^\S+\s*/, ''));
   return needsProgram ? [own, ...inner] : inner;
 }
@@ -142,12 +143,9 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   const wrapped = inner.flatMap(textsOf).slice(0, MAX_STARTS * MAX_STARTS);
   const hasOperator = typeof pattern.source === 'string' && /[&;|>]/.test(pattern.source);
   const starts = hasOperator && !spellings ? inner.slice(0, MAX_STARTS).map((one) => text.indexOf(one.text)) : [];
-  const texts = [
-    ...heads.flatMap((head) => wrapped.map((tail) => `${head} ${tail}`)),
-    ...starts.flatMap((start) =>
-      [text.slice(Math.max(start, 0))].flatMap((rest) => [rest, withPlainRedirections(rest)]),
-    ),
-  ];
+  const rests = starts.map((start) => text.slice(Math.max(start, 0)));
+  const joined = heads.flatMap((head) => wrapped.map((tail) => `${head} ${tail}`));
+  const texts = [...joined, ...rests, ...rests.map(withPlainRedirections)];
   const isAnchored = typeof pattern.source !== 'string' || hasOperator || !pattern.source.startsWith('*');
   if (isAnchored && texts.some((one) => pattern.test(one)))
     return [{ command, doubt: 'it matches only if it is spelled otherwise' }];
@@ -162,22 +160,22 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   if (command.unreadable) return { command, doubt: command.unreadable, isVague: true };
   if (!command.spellings)
     return pattern.test(command.text) ? { command, doubt: doubtOfLine(command, pattern) } : undefined;
-  const { plain, readings, withoutInnerOptions, hasComputedName, phrases } = command.spellings;
+  const { programs, args, plain, readings, withoutInnerOptions, hasComputedName, phrases } = command.spellings;
   // The dot of a RegExp would stop at the first line of a commit message.
   const test = (text: string): boolean =>
     pattern.test(text) || (text.includes('\n') && pattern.test(text.replaceAll('\n', ' ')));
+  const all = [...plain, ...readings.flat()];
   const matches = (spellings: Spelling[]): boolean => spellings.some(({ text }) => test(text));
-  if (test(command.text) || matches(plain) || readings.some(matches)) {
+  if (test(command.text) || matches(all)) {
     const isInPhrase = (phrase: string): boolean => test(phrase) && !test(phrase.replace(/\s/g, '\0'));
     const withoutPhrases = (text: string): string => phrases.reduce((rest, one) => rest.replaceAll(one, '""'), text);
-    if (phrases.some(isInPhrase) && ![...plain, ...readings.flat()].some(({ text }) => test(withoutPhrases(text))))
+    if (phrases.some(isInPhrase) && !all.some(({ text }) => test(withoutPhrases(text))))
       return { command, doubt: IN_TEXT };
     const isSure = test(command.text) || matches(plain) || readings.every(matches);
     return isSure ? { command } : { command, doubt: 'its options can be read in several ways' };
   }
   if (matches(withoutInnerOptions)) return { command, doubt: 'it matches only without some of its options' };
   const { source } = pattern;
-  const { programs, args } = command.spellings;
   const named = programs.flatMap((program) => withOtherNames(program, args));
   if (named.some((words) => test(join(words).text))) return { command, doubt: 'it matches only by another name' };
   const { inputFile } = command;
@@ -185,24 +183,22 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
     return { command, doubt: 'it matches only with the file on its input as an argument' };
   if (templatesOf(source).some((template) => named.some((words) => rearranged(template, words).some(test))))
     return { command, doubt: 'it matches only with its arguments in another order or form' };
-  const computed = [...plain, ...readings.flat()].flatMap(({ words }) => (words ? [words] : []));
+  const computed = all.flatMap(({ words }) => (words ? [words] : []));
   if (computed.length === 0) return undefined;
   const isAnchored = typeof source === 'string' ? !source.startsWith('*') : source.source.startsWith('^');
   const globs = typeof source === 'string' ? [source.replace(/^\*+/, '')] : globsOf(source);
   // Any computed argument could hold all of a pattern that is not anchored, so a known word must start the match.
   const startsOf = (words: Word[]): Word[][] =>
-    isAnchored
-      ? [words]
-      : words
-          .slice(0, MAX_STARTS)
-          .flatMap((word, index) => (index > 0 && isComputed(word) ? [] : [words.slice(index)]));
+    words
+      .slice(0, isAnchored ? 1 : MAX_STARTS)
+      .flatMap((word, index) => (index > 0 && isComputed(word) ? [] : [words.slice(index)]));
   const isPossible =
     (hasComputedName && !command.isGuess && !(typeof source === 'string' && isAnchored)) ||
     globs.some((glob) => computed.flatMap(startsOf).some((words) => couldMatch(glob, words)));
   return isPossible ? { command, doubt: 'a part of it is computed when it runs', isVague: true } : undefined;
 }
 
-/** A pattern that fits one row or comment of a line, and no command there, has found a comment or a here-document. */
+/** If a pattern fits one row of a line and no command has that row, it has found a comment or a here-document. */
 function doubtOfLine({ text, inner }: ReadCommand, pattern: CommandPattern): string | undefined {
   const isText = (part: string): boolean =>
     part !== text && !/[;&|]/.test(part) && pattern.test(part) && !inner.some((one) => one.text.includes(part.trim()));

@@ -143,8 +143,21 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
   }),
 );
 
+/** How one command runs another. The last two are guesses: at a program's arguments, and at its text. */
+export type Manner =
+  | 'in this shell'
+  | 'as a child'
+  | 'with a time limit'
+  | 'detached'
+  | 'zero or more times'
+  | 'later'
+  | 'perhaps'
+  | 'if it is no data';
+
 /** A program that runs the command which follows its options. Each text is a list of options. */
 export interface Wrapper {
+  /** As a child, unless given. */
+  how?: Manner;
   valued?: string;
   /** How many words stand between the options and the command. */
   skips?: number;
@@ -154,7 +167,8 @@ export interface Wrapper {
   line?: string;
   /** Options with which, given no command, the program starts a shell that reads standard input. */
   shell?: string;
-  /** Options with which the program does not wait for the command. */
+  /** Options with which the program waits for the command, and those with which it does not. */
+  waits?: string;
   detaches?: string;
   /** Options with which the program may give up before it runs the command. */
   mayGiveUp?: string;
@@ -180,26 +194,27 @@ export const WRAPPERS = new Map<string, Wrapper>(
     su: SU,
     runuser: SU,
     env: { valued: '-u --unset -C --chdir -P -a --argv0', line: '-S --split-string' },
-    timeout: { valued: '-s --signal -k --kill-after', skips: 1 },
+    timeout: { how: 'with a time limit', valued: '-s --signal -k --kill-after', skips: 1 },
     nice: { valued: '-n --adjustment' },
     ionice: { valued: '-c --class -n --classdata', inert: '-p --pid' },
     nohup: {},
     time: { valued: '-f --format -o --output' },
-    command: { inert: '-v -V' },
-    builtin: {},
+    command: { how: 'in this shell', inert: '-v -V' },
+    builtin: { how: 'in this shell' },
     exec: { valued: '-a' },
     noglob: {},
     stdbuf: { valued: '-i --input -o --output -e --error' },
-    setsid: {},
+    setsid: { how: 'detached', waits: '-w --wait' },
     flock: {
       valued: '-w --wait --timeout -E --conflict-exit-code',
       skips: 1,
       line: '-c --command',
       mayGiveUp: '-n --nb --nonblock -w --wait --timeout',
     },
-    watch: { valued: '-n --interval -q --equexit' },
+    watch: { how: 'detached', valued: '-n --interval -q --equexit' },
     busybox: {},
     xargs: {
+      how: 'zero or more times',
       valued: '-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars -R -S',
     },
     'cross-env': {},

@@ -49,16 +49,7 @@ export function readLine({ command, exitCode, folder, output }: ShellLine): Read
   const key = JSON.stringify([command, exitCode, folder, cdMayFail]);
   let read = cache.get(key);
   if (read) return read;
-  const line = {
-    exitCode,
-    folder,
-    cdMayFail,
-    size: 0,
-    functions: new Set<string>(),
-    functionsMayExit: false,
-    detaches: false,
-    walkScript,
-  };
+  const line = { exitCode, folder, cdMayFail, size: 0, functions: new Set<string>(), walkScript };
   try {
     read = walkLine(text, typeof command === 'string' || command.length < 2 ? undefined : command, line);
   } catch {

@@ -53,14 +53,9 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
       taken.push(option.text);
       previous = option.item;
     } else {
-      previous = findOperand(
-        glob,
-        items,
-        previous,
-        glob.startsWith('*') ||
-          taken.some((word) => isListed(baseName(literal(word)).text, TAKE_SETS)) ||
-          Boolean(template[index - 1]?.endsWith('*')),
-      );
+      const followsWildcard = glob.startsWith('*') || Boolean(template[index - 1]?.endsWith('*'));
+      const takesSet = taken.some((word) => isListed(baseName(literal(word)).text, TAKE_SETS));
+      previous = findOperand(glob, items, previous, followsWildcard || takesSet);
       if (!previous) return [];
       previous.isTaken = true;
       taken.push(previous.word.text);

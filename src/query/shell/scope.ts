@@ -45,9 +45,9 @@ export interface Scope {
     /** The characters of all commands so far. Wrappers repeat them, so this can exceed the line's length. */
     size: number;
     functions: Set<string>;
-    functionsMayExit: boolean;
+    functionsMayExit?: boolean;
     /** Something is started that the shell does not wait for. */
-    detaches: boolean;
+    detaches?: boolean;
     /** The walk of a line, for the wrappers that take one. */
     walkScript(script: Word, from: Flow, scope: Scope): Flow;
   };

@@ -30,17 +30,7 @@ export interface Spellings {
   phrases: string[];
 }
 
-export function spellingsOf(assignments: Word[], [program, ...args]: Word[], folder?: string | null): Spellings {
-  if (!program)
-    return {
-      programs: [],
-      args,
-      plain: [],
-      readings: [],
-      withoutInnerOptions: [],
-      hasComputedName: false,
-      phrases: [],
-    };
+export function spellingsOf(assignments: Word[], program: Word, args: Word[], folder?: string | null): Spellings {
   // A quoted name is one word, whatever its value.
   const path = program.splits ? program : edit(program, (text) => text.replaceAll(ANY_TEXT, ANY_NAME));
   const name = baseName(path);

@@ -30,23 +30,25 @@ export interface Invocation {
   words: Word[];
   /** Another program starts it, so it is never a function or a builtin such as `exit`. */
   isProgram?: boolean;
-  /** The words are the end of another program's arguments, whose shorter ends are tried anyway. */
+  /** The words are a guess at what another program runs. Their own arguments are guessed at too, so not again here. */
   isTail?: boolean;
 }
 
 export function walkCommand(command: Command, invocation: Invocation, scope: Scope): Flow {
-  command.spellings = spellingsOf(invocation.assignments ?? [], invocation.words, scope.line.folder);
+  const { assignments = [], isTail = false } = invocation;
+  const [program, ...args] = invocation.words;
+  command.end = anyExitCode({ ok: command.start });
+  if (!program) return command.end;
+  command.spellings = spellingsOf(assignments, program, args, scope.line.folder);
   command.inputFile = scope.input?.file;
   const { readings, withoutInnerOptions } = command.spellings;
   scope.line.size += command.text.length * (1 + readings.length + withoutInnerOptions.length);
   if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');
   const inside = { ...scope, commands: command.inner, depth: scope.depth + 1 };
-  const wrapped = wrappedBy(invocation.words, scope, invocation.isTail ?? false);
-  command.end = [...linesInVariables(invocation.assignments ?? [], invocation.words), ...wrapped].reduce(
-    (flow, one) => walkWrapped(one, flow, inside, invocation),
-    anyExitCode({ ok: command.start }),
-  );
-  return invocation.isProgram ? command.end : affectShell(invocation.words, wrapped.length > 0, command.end, scope);
+  const wrapped = wrappedBy(program, args, scope, isTail);
+  for (const one of [...linesInVariables(assignments, program, args), ...wrapped])
+    command.end = walkWrapped(one, command.end, inside, invocation);
+  return invocation.isProgram ? command.end : affectShell(program, args, wrapped.length > 0, command.end, scope);
 }
 
 function walkWrapped({ runs, how, settings }: Wrapped, from: Flow, scope: Scope, outer: Invocation): Flow {
@@ -102,8 +104,7 @@ export function mayEndShell(end: Flow, scope: Scope): Flow {
 }
 
 /** Returns the paths on which the shell goes on to the next command. */
-function affectShell([program, ...args]: Word[], wrapsCommand: boolean, end: Flow, scope: Scope): Flow {
-  if (!program) return end;
+function affectShell(program: Word, args: Word[], wrapsCommand: boolean, end: Flow, scope: Scope): Flow {
   const { functions, functionsMayExit } = scope.line;
   if (functions.has(program.text)) return functionsMayExit ? mayEndShell(end, scope) : end;
   const leave = (ways: Flow[], flow: Flow): Flow => {

@@ -208,11 +208,8 @@ function walkPipe(members: readonly Syntax.CommandNode[], from: Flow, scope: Sco
     if (index === 0) return walkApart(member, flow, scope);
     const failed = after(failureOf(flow));
     if (failed && areOn & PIPEFAIL) failed.requires = pipeFailure;
-    return walkApart(
-      member,
-      { ok: flow.ok, failedOtherwise: failed },
-      { ...scope, input: UNSEEN, piped: printedBy(members[index - 1]) },
-    );
+    const piped = printedBy(members[index - 1]);
+    return walkApart(member, { ok: flow.ok, failedOtherwise: failed }, { ...scope, input: UNSEEN, piped });
   }, from);
   if (!(mayBeOn & PIPEFAIL)) return last;
   const end = either([last, failureOf(anyExitCode(successOf(last)))]);

@@ -5,6 +5,7 @@ import { isListed, readOptions, readShellOptions } from './options.js';
 import {
   COMMAND_VARIABLE,
   INTERPRETER,
+  type Manner,
   SHELLS,
   SSH_VALUED,
   SUBCOMMANDS,
@@ -24,22 +25,14 @@ const MAX_TAILS = 100;
 export interface Wrapped {
   /** The words of a command, or a line for a shell. */
   runs: Word[] | Word;
-  how:
-    | 'in this shell'
-    | 'as a child'
-    | 'with a time limit'
-    | 'detached'
-    | 'zero or more times'
-    | 'later'
-    | 'perhaps'
-    | 'if it is no data';
+  how: Manner;
   /** The settings that a new shell starts with. */
   settings?: Settings;
 }
 
 /** `isTail` says that the words are themselves only a guess at what another program runs. */
-export function wrappedBy([program, ...args]: Word[], { input, piped, mayBeData }: Scope, isTail: boolean): Wrapped[] {
-  if (!program) return [];
+export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boolean): Wrapped[] {
+  const { input, piped, mayBeData } = scope;
   const name = baseName(program).shape;
   // A shell that the line gives no input may be typed into later.
   const shellInput = input ?? (isTail ? literal('') : UNSEEN);
@@ -66,7 +59,8 @@ export function wrappedBy([program, ...args]: Word[], { input, piped, mayBeData 
       return wrapper && words.length >= length ? wrappedByTable(name, wrapper, words.slice(length), shellInput) : [];
     }),
   );
-  if (viaSubcommand.length > 0) return readings.length === 1 ? viaSubcommand : viaSubcommand.map(perhaps);
+  if (viaSubcommand.length > 0)
+    return readings.length === 1 ? viaSubcommand : viaSubcommand.map(({ runs }) => guess(runs));
   const known = SUBCOMMANDS.get(name);
   const configured = name === 'git' ? linesInGitSettings(args) : [];
   if (known && !readings.some((words) => known.mayRun?.test(join(words).shape))) return configured;
@@ -89,8 +83,8 @@ export function wrappedBy([program, ...args]: Word[], { input, piped, mayBeData 
 }
 
 /** The lines that a command puts into the environment, for some program to run. */
-export function linesInVariables(assignments: Word[], [program, ...args]: Word[]): Wrapped[] {
-  const name = program ? baseName(program).shape : '';
+export function linesInVariables(assignments: Word[], program: Word, args: Word[]): Wrapped[] {
+  const name = baseName(program).shape;
   const takesVariables = WRAPPERS.has(name) || isListed(name, 'export declare typeset make');
   return [...assignments, ...(takesVariables ? args : [])]
     .filter(({ shape }) => COMMAND_VARIABLE.test(shape))
@@ -161,7 +155,6 @@ function linesInGitSettings(args: Word[]): Wrapped[] {
 
 const guess = (runs: Word[] | Word): Wrapped => ({ runs, how: 'perhaps' });
 const unlessData = (runs: Word): Wrapped => ({ runs, how: 'if it is no data' });
-const perhaps = (wrapped: Wrapped): Wrapped => ({ ...wrapped, how: 'perhaps' });
 const later = (runs: Word): Wrapped => ({ runs, how: 'later' });
 /** An alias gets the arguments of whatever uses it. */
 const aliasBody = (word: Word): Wrapped => later(edit(word, (text) => `${text.slice(text.indexOf('=') + 1)} "$@"`));
@@ -191,7 +184,7 @@ function isScript(file: Word | undefined): boolean {
 }
 
 /** A script is not looked into, unless its file only stands for a pipe. */
-function scriptFile(file: Word | undefined, input: Word, how: Wrapped['how']): Wrapped[] {
+function scriptFile(file: Word | undefined, input: Word, how: Manner): Wrapped[] {
   if (file?.shape === '/dev/stdin') return [{ runs: input, how }];
   return file?.shape.startsWith('/dev/fd/') ? [{ runs: UNSEEN, how }] : [];
 }
@@ -223,12 +216,10 @@ function wrappedByTable(name: string, wrapper: Wrapper, args: Word[], input: Wor
     [...options, ...second.options].find(([option]) => isListed(option, list))?.[1];
   if (valueOfAny(`--help --version ${wrapper.inert ?? ''}`)) return [];
 
-  let how: Wrapped['how'] = 'as a child';
-  if (name === 'command' || name === 'builtin') how = 'in this shell';
-  if (name === 'timeout') how = 'with a time limit';
-  if (name === 'watch' || (name === 'setsid' && !valueOfAny('-w --wait')) || valueOfAny(wrapper.detaches))
-    how = 'detached';
-  if (name === 'xargs' || valueOfAny(wrapper.mayGiveUp)) how = 'zero or more times';
+  let { how = 'as a child' } = wrapper;
+  if (valueOfAny(wrapper.waits)) how = 'as a child';
+  if (valueOfAny(wrapper.detaches)) how = 'detached';
+  if (valueOfAny(wrapper.mayGiveUp)) how = 'zero or more times';
 
   const line = valueOfAny(wrapper.line);
   if (line) return [{ runs: isListed(name, 'env pnpm') ? join([line, ...second.operands]) : line, how }];
