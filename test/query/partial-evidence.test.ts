@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { Conversation, outcomesOf } from '../support/conversations.js';
 import { AGENT, editorOn, folderWith, playTurns } from '../support/disk.js';
 import { acpTap, newDb, taps } from '../support/processes.js';
-import { request, response } from '../support/recordings.js';
+import { request, response, Script } from '../support/recordings.js';
 
 const cost = (c, amount, session = 's') =>
   c.tell('usage_update', { used: 1, size: 9, cost: { amount, currency: 'USD' } }, session);
@@ -91,4 +91,15 @@ test('an export of one session knows which ignored folders were there before its
   const db = newDb();
   await importRuns(Readable.from([stdout]), { db });
   expect(outcomesOf(openRecording(db).run(), { onlyWrites: ['src/**'] })).toEqual(['pass']);
+});
+
+test.each([
+  ['tools/other', 'pass'],
+  [/setLevel/, 'pass'],
+  ['session/other', 'cannot-tell'],
+  ['*/kill', 'cannot-tell'],
+])('with no agent tapped, a "never" of the method %s gives %s', async (method, outcome) => {
+  const script = new Script();
+  script.server().call(1, 'quote', {});
+  expect(outcomesOf(await script.run(), { method, never: true })).toEqual([outcome]);
 });

@@ -7,8 +7,8 @@ import { asObject, asString } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { placesIn } from '../call-turns.js';
 import { findAgentGaps, findGaps } from '../gaps.js';
-import { Fit, isPossible } from '../match.js';
-import { describeName, nameMatcher } from '../value-matchers.js';
+import { Fit } from '../match.js';
+import { describeName, type NamePattern, nameMatcher, nameTest } from '../value-matchers.js';
 import type { ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
@@ -21,19 +21,16 @@ type Message = Pick<
 
 type Fetch = Partial<ExpectationOf<'resource'> & ExpectationOf<'prompt'>>;
 
-const ACP_METHOD =
-  /^(session|fs|terminal|auth|providers|tool_call|mcp|nes|document|proxy|\$)\/|^(authenticate|logout)$/;
-const MCP_METHOD =
-  /^(tools|resources|prompts|sampling|roots|logging|completion|tasks|notifications|subscriptions|server)\/|^ping$/;
-
-const ACP_SAMPLES = [
-  ...['new', 'load', 'prompt', 'update', 'cancel', 'set_mode', 'request_permission'].map((one) => `session/${one}`),
-  ...['fs/read_text_file', 'fs/write_text_file', 'terminal/create', 'terminal/kill', 'authenticate', 'initialize'],
-];
-const MCP_SAMPLES = [
-  ...['tools/list', 'tools/call', 'resources/list', 'resources/read', 'prompts/list', 'prompts/get', 'tasks/get'],
-  ...['sampling/createMessage', 'roots/list', 'notifications/message', 'notifications/cancelled', 'initialize'],
-];
+/** Some methods of each protocol, and at least one of each family. Spaces separate them. */
+const METHODS = {
+  acp: `initialize authenticate logout session/new session/load session/prompt session/update session/cancel
+    session/set_mode session/request_permission fs/read_text_file fs/write_text_file terminal/create terminal/kill
+    auth/login providers/list tool_call/cancel mcp/message nes/start document/didOpen proxy/successor $/cancel_request
+    elicitation/create elicitation/complete`,
+  mcp: `initialize ping tools/list tools/call resources/list resources/read prompts/list prompts/get tasks/get
+    sampling/createMessage roots/list logging/setLevel completion/complete notifications/message notifications/cancelled
+    subscriptions/listen server/discover elicitation/create`,
+};
 
 /** For each thing that a client fetches from a server: the method, the parameter that names it, and our word for that. */
 export const FETCHES = {
@@ -60,10 +57,8 @@ export function judgeMethods(subject: Subject, expectation: ExpectationOf<'metho
   const { model, backlogs } = subject;
   const { method, from, params, paramsInclude, server } = expectation;
   const name = nameMatcher(method);
-  const isMeant = (one: string): boolean => isPossible(new Fit(false).compare('method', name, one));
-  const messages = [...model.exchanges, ...notificationsOf(subject, isMeant)].sort(
-    (one, other) => one.frame - other.frame,
-  );
+  const messages = [...model.exchanges, ...notificationsOf(subject, nameTest(method))];
+  messages.sort((one, other) => one.frame - other.frame);
   const candidates = compareAll(subject, messages, expectation, (fit, message) => {
     fit
       .compare('method', name, message.method)
@@ -72,11 +67,9 @@ export function judgeMethods(subject: Subject, expectation: ExpectationOf<'metho
     if (from === 'agent' && message.protocol === 'mcp' && message.from === 'client')
       fit.missNearly('in MCP, the agent is the client', 'from');
   });
-  // A pattern is of the protocol whose methods it matches, unless it matches some of each.
-  const [mayBeAcp, mayBeMcp] = [ACP_SAMPLES.some(isMeant), MCP_SAMPLES.some(isMeant)];
-  const isAcp = ACP_METHOD.test(describeName(method)) || from === 'agent' || (mayBeAcp && !mayBeMcp);
-  const isMcp =
-    MCP_METHOD.test(describeName(method)) || server !== undefined || from === 'server' || (mayBeMcp && !mayBeAcp);
+  const protocol = protocolOf(method);
+  const isAcp = protocol === 'acp' || from === 'agent';
+  const isMcp = protocol === 'mcp' || server !== undefined || from === 'server';
   const gaps = [...backlogs];
   if (isAcp || (!isMcp && model.agents.length > 0)) gaps.push(...findAgentGaps(model, expectation));
   if (!isAcp) {
@@ -85,6 +78,15 @@ export function judgeMethods(subject: Subject, expectation: ExpectationOf<'metho
   }
   const detail = [`of method ${describeName(method)}`];
   return judgeCount(candidates, expectation, [...new Set(gaps)], { noun: 'message', detail });
+}
+
+/** The one protocol that has such a method, or others of its family. Undefined if both have, or neither. */
+function protocolOf(method: NamePattern): string | undefined {
+  const test = nameTest(method);
+  const family = typeof method === 'string' ? /^[^/]+\//.exec(method)?.[0] : undefined;
+  const isMeant = (one: string): boolean => test(one) || (family !== undefined && one.startsWith(family));
+  const [first, second] = Object.entries(METHODS).filter(([, methods]) => methods.split(/\s+/).some(isMeant));
+  return second ? undefined : first?.[0];
 }
 
 /** No report tells of these messages, so any server that had no tap may have had them. */
