@@ -658,6 +658,16 @@ describe('the verdict on', () => {
   });
 });
 
+test('an edit with no text is not said to have been compared', async () => {
+  const run = await playTurns(folderWith({ f: MATH }), [[{ ...editing({}), ...holding('other') }]]);
+  expect(run.changes()).toMatchObject([
+    { verdict: 'confirmed', note: 'how it changed was not compared with the report' },
+  ]);
+  const { checked, message } = run.evaluateChecks();
+  expect(checked.edits).toBe(0);
+  expect(message).toContain('no call was compared');
+});
+
 test('an edit that is shown as a patch, as in ACP 2, is compared by its hunks', async () => {
   const patched = (path, operation, hunk, text) => {
     const patch = { format: 'git_patch', text: `--- ${path}\n+++ ${path}\n${hunk}` };

@@ -70,6 +70,7 @@ export function describeFile(work: TurnChanges, file: JudgedFile): Omit<Change, 
   const noPatch = recordsOf(file)?.find((record) => record.noPatch)?.noPatch;
   const notes = [
     file.note,
+    file.agreement === 'not-compared' && 'how it changed was not compared with the report',
     file.fault?.rule === 'ran-after-denial' && 'a call about it was denied',
     verdict === 'disk-only' && describeCandidates(work, file),
     noPatch && `no patch, since ${WHY_NO_PATCH[noPatch]}`,

@@ -43,5 +43,8 @@ export function* allEditFaults(
 export function countComparedEdits(model: RunModel, session: string | undefined): number {
   const turns = model.observations.has('disk') ? changesOfTurns(model) : [];
   const files = turns.flatMap((work) => ((session ?? work.session.id) === work.session.id ? work.files : []));
-  return files.filter(({ verdict = '' }) => ['confirmed', 'phantom', 'contradicted'].includes(verdict)).length;
+  return files.filter(
+    ({ verdict = '', agreement }) =>
+      agreement !== 'not-compared' && ['confirmed', 'phantom', 'contradicted'].includes(verdict),
+  ).length;
 }
