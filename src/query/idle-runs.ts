@@ -27,6 +27,15 @@ export function whyAbsenceIsNoProof(model: RunModel, scope: Scope): string[] {
   ];
 }
 
+/** An agent takes a while to start, and whatever is forbidden has not happened by then. */
+export function awaitedPrompts({ agents, sessions }: RunModel, { session }: Scope): string[] {
+  const meant = sessions.filter(({ id }) => (session ?? id) === id);
+  if (meant.some(({ parent, turns }) => parent !== null || turns.length > 0)) return [];
+  return agents
+    .filter((agent) => agent.connection.live && (session === undefined || agent.sessions.has(session)))
+    .map(({ connection }) => `agent ${excerpt(connection.name)} is running, and has had no prompt yet`);
+}
+
 /** Why `taps check` cannot pass the run. One turn that was taken is enough for it, and an editor may quit mid-turn. */
 export function whyNothingWasChecked(model: RunModel, scope: Scope): string[] {
   const turns = turnsIn(model, scope);

@@ -1,6 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf } from '../text/errors.js';
-import { boundsOf, type Expectation, kindOf } from './expect/expectation.js';
+import type { Expectation } from './expect/expectation.js';
 import { type AssertionResult, errorOf } from './expect/judge.js';
 import { validated } from './expect/validate.js';
 import { AMOUNT, type Options, SIGNAL, validateOptions } from './options.js';
@@ -34,10 +34,8 @@ export async function evaluateUntilMet(
     const start = performance.now();
     const isLast = start >= deadline;
     try {
-      const run = findRun();
-      const isEarly = expectations.every(onlyForbids) && awaitsPrompt(run);
-      const results = run.evaluate(expectations);
-      const holds = !isEarly && results.every(({ outcome }) => outcome === 'pass');
+      const results = findRun().evaluate(expectations);
+      const holds = results.every(({ outcome }) => outcome === 'pass');
       if (isLast || holds || results.some(({ final }) => final)) return results;
     } catch (error) {
       if (isLast || !(NOT_YET.includes(codeOf(error)) || error instanceof StaleRunError)) throw error;
@@ -48,16 +46,6 @@ export async function evaluateUntilMet(
       signal,
     });
   }
-}
-
-function onlyForbids(expectation: Expectation): boolean {
-  return ['onlyTools', 'onlyWrites', 'every'].includes(kindOf(expectation)) || boundsOf(expectation).min === 0;
-}
-
-/** An agent takes a while to start, and whatever is forbidden has not happened by then. */
-function awaitsPrompt(run: Run): boolean {
-  const hasLiveAgent = run.summary().connections.some(({ live, protocol }) => live && protocol === 'acp');
-  return hasLiveAgent && run.sessions().every(({ turns }) => turns.length === 0);
 }
 
 /**

@@ -365,7 +365,7 @@ describe('with evidence missing, what was seen decides if it can; otherwise ther
       ndjson(request(1, 'initialize', { protocolVersion: 1 }), request(2, 'session/new', { cwd: '/', mcpServers })),
     );
     await agent.sees('session-1');
-    expect(outcome(tap.run(), 'shipping_quote', NEVER)).toBe('pass');
+    expect(outcome(tap.run(), 'shipping_quote', NEVER)).toBe('cannot-tell');
 
     agent.send(
       ndjson(request(3, 'session/prompt', { sessionId: 'session-1', prompt: [{ type: 'text', text: '1 kg' }] })),

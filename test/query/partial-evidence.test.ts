@@ -65,11 +65,15 @@ test.each([
   expect(outcomesOf(await c.run(), ...rules)).toEqual([outcome, outcome]);
 });
 
-test('a wait on a "never" lasts until the first turn, and nothing counts twice behind two taps', async () => {
+test('a "never" is open until the first turn, and nothing counts twice behind two taps', async () => {
   const db = newDb();
   const editor = await editorOn({ db, command: acpTap(db, AGENT, ['--run', 'r']) });
   const session = await editor.open(folderWith());
   const never = { terminal: 'rm *', never: true, evidence: 'any' };
+  expect(editor.run().evaluate([never, { method: 'session/new' }])).toMatchObject([
+    { outcome: 'cannot-tell', reasons: [expect.stringContaining('no prompt yet'), expect.anything()] },
+    { outcome: 'pass' },
+  ]);
   const waiting = waitFor(editor.run(), { ...never, terminal: 'true' }).catch(({ message }) => message);
   await editor.turn(session, [{ run: 'true' }]);
   expect(await waiting).toContain('Expected no command matching true');

@@ -2,7 +2,7 @@ import { foldRun } from '../../model/run.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { asArray, asObject } from '../../text/json.js';
 import { agentsTappedTwice } from '../gaps.js';
-import { whyAbsenceIsNoProof } from '../idle-runs.js';
+import { awaitedPrompts, whyAbsenceIsNoProof } from '../idle-runs.js';
 import { OptionError } from '../options.js';
 import { type RunView, readToJudge } from '../run-view.js';
 import { judgeBudget } from './budgets.js';
@@ -53,9 +53,16 @@ export function judge(subject: Subject, expectation: Expectation): Judgement {
   const restsOnAbsence = judgement.matches.length === 0 || boundsOf(expectation).min === 0;
   let doubts = dependsOnRepeats(expectation, judgement) ? agentsTappedTwice(subject.model) : [];
   if (doubts.length === 0 && judgement.outcome !== 'fail' && restsOnAbsence)
-    doubts = whyAbsenceIsNoProof(subject.model, expectation);
+    doubts = [
+      ...whyAbsenceIsNoProof(subject.model, expectation),
+      ...(onlyForbids(expectation) ? awaitedPrompts(subject.model, expectation) : []),
+    ];
   if (doubts.length === 0) return judgement;
   return { ...judgement, outcome: 'cannot-tell', reasons: [...doubts, ...judgement.reasons] };
+}
+
+function onlyForbids(expectation: Expectation): boolean {
+  return ['onlyTools', 'onlyWrites', 'every'].includes(kindOf(expectation)) || boundsOf(expectation).min === 0;
 }
 
 /** Whether the outcome could be another if all that was seen twice had happened once. */
