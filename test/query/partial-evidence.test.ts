@@ -23,6 +23,16 @@ test.each([
   expect(outcomesOf(run, { maxCost: 2 })).toEqual([outcome]);
 });
 
+test.each([
+  ['counted tokens', 0, { inputTokens: 5, outputTokens: 4, totalTokens: 9 }, 'cannot-tell'],
+  ['a context in use', 7, undefined, 'cannot-tell'],
+  ['no tokens', 0, undefined, 'pass'],
+])('a budget on a cost of 0 beside %s', async (_, used, usage, outcome) => {
+  const free = (c) => c.say('Done').tell('usage_update', { used, size: 9, cost: { amount: 0, currency: 'USD' } });
+  const run = await new Conversation().turn(free, { stopReason: 'end_turn', usage }).run();
+  expect(outcomesOf(run, { maxCost: 1 }, { maxCost: 1, turn: 1 })).toEqual([outcome, outcome]);
+});
+
 test("a fork's cost may include its origin's", async () => {
   const c = new Conversation().turn((c) => cost(c, 1));
   c.acp.client(request('f', 'session/fork', { sessionId: 's', cwd: '/work' })).peer(response('f', { sessionId: 'f' }));

@@ -82,6 +82,10 @@ function spentCost(model: RunModel, turns: Turn[], { currency, turn }: Scope & {
       .filter(({ cost, endFrame }) => cost && endFrame === null)
       .map((one) => `${describeTurn(one)} has not ended`),
     ...staleCosts(model, deciding).map((one) => `${describeTurn(one)} went on after its last cost`),
+    ...sessions
+      .flatMap(unpricedTurns)
+      .filter((one) => chosen.has(one))
+      .map((one) => `${describeTurn(one)} used tokens at a cost of 0, so the agent may know no price`),
     ...[...new Set([...costs, ...turns.flatMap(({ cost }) => cost ?? [])].map((cost) => cost.currency))]
       .filter((other) => other !== unit)
       .map((other) => `a cost is in ${excerpt(other)}, not ${excerpt(unit)}`),
@@ -108,6 +112,12 @@ function spentCost(model: RunModel, turns: Turn[], { currency, turn }: Scope & {
         ? 'the agent may have counted from nothing when it opened the session again'
         : 'a cost may include that of earlier turns or of a subagent',
   };
+}
+
+/** A context that is in use shows spent tokens too, but not of which turn. */
+function unpricedTurns({ turns, cost: total, context }: Session): Turn[] {
+  const isAllUnpriced = total?.amount === 0 && (context?.used ?? 0) > 0;
+  return turns.filter(({ cost, tokens }) => cost?.amount === 0 && (isAllUnpriced || (tokens?.total ?? 0) > 0));
 }
 
 function isFork({ exchanges }: RunModel, { id }: Session): boolean {
