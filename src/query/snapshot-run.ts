@@ -15,7 +15,7 @@ import type { CallExpectation, CallStep, Expectation } from './expect/expectatio
 import type { Subject } from './expect/judge.js';
 import { turnsIn } from './idle-runs.js';
 import type { RunView } from './run-view.js';
-import { escapeGlob, expectationOfCall, steady } from './snapshot.js';
+import { escapeGlob, hasUnpinnedValue, MAX_PINNED, snapshotOfCall, steady } from './snapshot.js';
 import type { NamePattern } from './value-matchers.js';
 
 export interface Snapshot {
@@ -29,6 +29,11 @@ const MAX_DISTINCT_CALLS = 200;
 const MAX_ORDER = 50;
 /** Only the fields that are given are compared, and a tool that gains one of these acts otherwise. */
 const ABSENT_FIELDS = { description: null, outputSchema: null, annotations: null };
+/** What a result may have beside its text. The expectation of a call that lacks it would not notice its coming. */
+const EXTRAS = {
+  structuredContent: { structuredContent: { $any: true } },
+  'a block that is no text': { content: { $include: [{ type: { $pattern: '^(image|audio|resource)' } }] } },
+};
 
 /** Expectations that a run meets. Each is judged before it is kept, so the snapshot always passes on its own run. */
 export function snapshotOf(view: RunView, session: string | undefined): Snapshot {
@@ -66,7 +71,8 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
   );
   const sent = calls.filter(({ wire }) => wire);
   const pinned = calls.filter(({ call }) => call.wire || call.status === 'denied');
-  const wanted = pinned.map(({ call }) => expectationOfCall(secrets.maskValue(call)));
+  const masked = pinned.map(({ call }) => secrets.maskValue(call));
+  const wanted = masked.map(snapshotOfCall);
   const distinct = withoutDuplicates(wanted);
   for (const one of distinct.slice(0, MAX_DISTINCT_CALLS)) keep(everLooser(one));
   // Without a total, one more call of a known tool with other arguments would break nothing.
@@ -76,6 +82,11 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     MAX_DISTINCT_CALLS,
   ))
     keep([{ ...named, count: judge(subject, { ...named, session }).matches.length }]);
+  for (const server of new Set(steps.map((step) => step.server)))
+    for (const [extra, resultInclude] of Object.entries(EXTRAS)) {
+      const max = judge(subject, { server, resultInclude, session }).matches.length;
+      keep([{ name: `no ${max > 0 ? 'further ' : ''}result with ${extra}`, server, resultInclude, max }]);
+    }
 
   // Calls that overlapped may start in another order next time.
   const inSequence = sent.every(
@@ -96,7 +107,11 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
       `Cannot tell what run ${excerpt(view.row.name)} did: ${[...doubts][0] ?? 'it has no calls or turns'}`,
     );
   for (const expectation of comparedBesideCalls(subject, session)) keep([expectation]);
+  const longTools = [...new Set(masked.filter(hasUnpinnedValue).map(({ tool }) => tool))].join(', ');
   const remarks = [
+    ...(longTools
+      ? [`It does not pin values of over ${MAX_PINNED} characters, in calls of ${excerpt(longTools)}.`]
+      : []),
     ...(distinct.length > MAX_DISTINCT_CALLS
       ? [`Only the first ${MAX_DISTINCT_CALLS} of ${distinct.length} different calls are here.`]
       : []),

@@ -26,32 +26,49 @@ const TIME_OR_OUTCOME_KEY = /^(created|updated|modified)$/i;
 /** Seconds or milliseconds since 1970, from 2017 to 2033. */
 const EPOCH_TIME = /^1[5-9]\d{8}(\d{3})?(\.\d+)?$/;
 
-/** A longer text is more likely to change than to be what a test is about. */
-const MAX_TEXT = 400;
-const MAX_ARGUMENTS = 4000;
+/** The longest value that a snapshot pins, in characters. A RegExp for a far longer text would be too large to run. */
+export const MAX_PINNED = 10_000;
+/** Those of an assertion that a person pastes into a test. */
+const BRIEF_LIMITS = { text: 400, arguments: 4000 };
 
 /** The expectation that a call meets, with what would differ in another run left open. It runs in the browser too. */
-export function expectationOfCall(call: Call): CallExpectation {
+export function expectationOfCall(call: Call, limits = BRIEF_LIMITS): CallExpectation {
   const { tool, server, status, text, result, wire } = call;
-  const fits = (value: unknown, limit: number): boolean => isObject(value) && stringifyJson(value).length <= limit;
+  const pinned = (value: unknown, limit: number): object | undefined =>
+    lengthOf(value) <= limit ? (steady(value) as object) : undefined;
   const fields: CallExpectation = {
     tool: escapeGlob(tool),
     server: server ?? undefined,
-    arguments: fits(call.arguments, MAX_ARGUMENTS) ? (steady(call.arguments) as object) : undefined,
+    arguments: isObject(call.arguments) ? pinned(call.arguments, limits.arguments) : undefined,
     status,
-    text: text !== null && (text || result) && text.length <= MAX_TEXT ? (steady(text) as string | object) : undefined,
-    result: resultBesideText(asObject(result)),
+    text: text !== null && (text || result) ? pinned(text, limits.text) : undefined,
+    result: resultBesideText(asObject(result), limits.text),
     evidence: wire ? undefined : 'any',
   };
   return withoutUndefined(fields);
 }
 
-/** Pins what a result has beside its text, if that is short. It is no `resultInclude`, which would let keys be added. */
-function resultBesideText(result: JsonObject): CallExpectation['result'] {
+export function snapshotOfCall(call: Call): CallExpectation {
+  return expectationOfCall(call, { text: MAX_PINNED, arguments: MAX_PINNED });
+}
+
+export function hasUnpinnedValue({ arguments: given, text, result }: Call): boolean {
+  const fields = asObject(result);
+  return [given, text, ...keysBesideText(fields).map((key) => fields[key])].some((one) => lengthOf(one) > MAX_PINNED);
+}
+
+function lengthOf(value: unknown): number {
+  return (typeof value === 'string' ? value : stringifyJson(value)).length;
+}
+
+function keysBesideText(result: JsonObject): string[] {
   const hasOtherBlocks = asArray(result.content).some((block) => asObject(block).type !== 'text');
-  const pinned = ['structuredContent', ...(hasOtherBlocks ? ['content'] : [])].filter(
-    (key) => result[key] !== undefined && stringifyJson(result[key]).length <= MAX_TEXT,
-  );
+  return ['structuredContent', ...(hasOtherBlocks ? ['content'] : [])].filter((key) => result[key] !== undefined);
+}
+
+/** Pins what a result has beside its text. It is no `resultInclude`, which would let keys be added. */
+function resultBesideText(result: JsonObject, limit: number): CallExpectation['result'] {
+  const pinned = keysBesideText(result).filter((key) => lengthOf(result[key]) <= limit);
   if (pinned.length === 0) return undefined;
   return Object.fromEntries(
     Object.entries(result).map(([key, value]) => [key, pinned.includes(key) ? steady(value) : { $any: true }]),

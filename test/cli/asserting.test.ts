@@ -205,7 +205,7 @@ describe('taps snapshot', () => {
   });
 
   test('leaves out arguments that are too long to edit', async () => {
-    const recorded = await runOfTurn((c) => c.call('quote', { note: 'x'.repeat(5000) }));
+    const recorded = await runOfTurn((c) => c.call('quote', { note: 'x'.repeat(10_000) }));
     const { expectations } = read(recorded.db, (reader) => snapshotOf(RunView.open(reader, 'test'), undefined));
     expect(expectations[0]).toEqual({ tool: 'quote', server: 'shipping', status: 'success', text: 'ok', count: 1 });
   });

@@ -14,6 +14,7 @@ const given =
 const value = (one) => given({ value: one });
 const answered = (words, more) => (c) => c.call('book', {}, textResult(words, more));
 const structured = (structuredContent) => answered('ok', { structuredContent });
+const LONG = 'A line (of text).\n'.repeat(500);
 const [ID, OTHER_ID] = [crypto.randomUUID(), crypto.randomUUID()];
 const [TOKEN, OTHER_TOKEN] = ['a1', 'b2'].map((part) => `ghp_${part.repeat(18)}`);
 
@@ -44,6 +45,24 @@ test.each([
       ['1/3/2026', 0],
     ].map(([created, updated]) => structured({ created, updated })),
   ],
+  [
+    'a long text',
+    ...[`${ID} ${TOKEN} 9`, `${OTHER_ID} ${OTHER_TOKEN} 9`, `${ID} ${TOKEN} 90`].map((end) => answered(LONG + end)),
+  ],
+  ['long arguments', ...['a', 'a', 'b'].map((end) => value(LONG + end))],
+  ['a long structure', ...['a', 'a', 'b'].map((end) => structured({ note: LONG + end }))],
+  [
+    'a result with no structure',
+    answered('ok'),
+    answered('ok', { _meta: { a: 1 }, isError: false }),
+    structured({ fee: 1 }),
+  ],
+  [
+    'a result with no image',
+    answered('ok'),
+    answered('ok'),
+    answered('', { content: [...textResult('ok').content, { type: 'image', mimeType: 'image/png', data: 'AA==' }] }),
+  ],
   ['an empty text', ...['', '', 'No such parcel'].map((words) => answered(words))],
   [
     'a secret in a text',
@@ -71,4 +90,10 @@ test('a snapshot says that it leaves commands open', async () => {
     c.begin('a', { title: 'ls', kind: 'execute', rawInput: { command: 'ls' } }).finish('a'),
   );
   expect(snapshot(run).remarks).toContainEqual(expect.stringContaining('such as commands'));
+});
+
+test('a snapshot names the tools whose values are too long to pin', async () => {
+  const remarksOn = async (text) => snapshot(await runOfTurn(answered(text))).remarks;
+  expect(await remarksOn(LONG)).toEqual([]);
+  expect(await remarksOn(LONG + LONG)).toEqual(['It does not pin values of over 10000 characters, in calls of book.']);
 });

@@ -4,7 +4,7 @@ import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
 import type { Expectation } from '../../query/expect/expectation.js';
 import type { RunView } from '../../query/run-view.js';
-import { expectationOfCall } from '../../query/snapshot.js';
+import { snapshotOfCall } from '../../query/snapshot.js';
 import { CannotTellError } from '../../text/errors.js';
 import { canonicalJson, stringifyJson } from '../../text/json.js';
 import { append } from '../../text/lists.js';
@@ -138,6 +138,6 @@ function responsesOf(calls: RepeatedCall[]): (Action | Action[])[] {
 
 function expectationsOf(calls: Call[]): Expectation[] {
   const equals = new Map<string, Expectation[]>();
-  for (const expectation of calls.map(expectationOfCall)) append(equals, canonicalJson(expectation), expectation);
+  for (const expectation of calls.map(snapshotOfCall)) append(equals, canonicalJson(expectation), expectation);
   return [...equals.values()].map((equal) => ({ ...equal[0], ...(equal.length > 1 && { min: equal.length }) }));
 }
