@@ -292,3 +292,17 @@ test('a $pattern stands wherever a glob does', async () => {
   ])
     expect(() => run.evaluate(bad)).toThrow('Bad expectation');
 });
+
+test('a "never wrote" that rests on a hint of the server says so', async () => {
+  const tools = [{ name: 'quote', inputSchema: { type: 'object' }, annotations: { readOnlyHint: true } }];
+  const c = new Conversation();
+  c.mcp.client(request(1, 'tools/list')).peer(response(1, { tools }));
+  const run = await c
+    .turn((c) => c.call('quote'))
+    .turn()
+    .run();
+  const rules = [{ fileWritten: 'a', never: true }, { onlyWrites: [] }, { onlyWrites: [], turn: 2 }];
+  const results = run.assert(rules.map((rule) => ({ ...rule, evidence: 'any' })));
+  const remark = "That quote wrote nothing is its server's own word";
+  expect(results.map(({ message }) => message.includes(remark))).toEqual([true, true, false]);
+});

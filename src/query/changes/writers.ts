@@ -14,9 +14,8 @@ const DETACHING_PROGRAM = /^(\w+=\S*\s+)*(\S*\/)?(nohup|setsid|disown|tmux|scree
 
 /** Says what a call did that may read or write any file. Undefined for a call that cannot. */
 export function unseenAccessOf(evidence: CallEvidence, verb: FileEntry['action']): string | undefined {
-  const { unsent, wire } = evidence;
-  if (!unsent)
-    return verb === 'write' && wire?.definition?.annotations?.readOnlyHint === true ? undefined : "ran a server's tool";
+  const { unsent } = evidence;
+  if (!unsent) return verb === 'write' && isMarkedReadOnly(evidence) ? undefined : "ran a server's tool";
   const { role, command, kind } = unsent.claims;
   if (didNothing(unsent)) return undefined;
   if (command?.source === 'typed') return `ran the command ${excerpt(textOfCommand(command), 80)}`;
@@ -28,6 +27,10 @@ export function unseenAccessOf(evidence: CallEvidence, verb: FileEntry['action']
   if (role === 'write' && verb === 'read' && ['read', 'search', 'fetch'].includes(kind))
     return `ran a ${kind} that shows a diff`;
   return role === undefined ? 'ran a tool that we do not know' : undefined;
+}
+
+export function isMarkedReadOnly({ wire }: CallEvidence): boolean {
+  return wire?.definition?.annotations?.readOnlyHint === true;
 }
 
 /** Whether a line may leave a process behind when it ends. */

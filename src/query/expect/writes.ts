@@ -1,12 +1,14 @@
 import { frameOf } from '../../model/call.js';
 import { CHANGE_KINDS } from '../../model/disk/records.js';
 import { relativePath, resolvePath } from '../../model/paths.js';
+import type { CallEvidence } from '../../model/run.js';
 import { asObject } from '../../text/json.js';
 import { append, countWhile } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
 import { kindOfRecords } from '../changes/changes.js';
 import type { JudgedFile, TurnChanges } from '../changes/judge-turns.js';
-import { isCertain, isPossible } from '../match.js';
+import { isMarkedReadOnly } from '../changes/writers.js';
+import { isCertain, isPossible, mayBeIn } from '../match.js';
 import { pathTest } from '../path-patterns.js';
 import { describeName } from '../value-matchers.js';
 import { type Action, type ActionKind, judgeActions } from './actions.js';
@@ -31,6 +33,7 @@ import type { Judgement, Subject } from './judge.js';
 
 const EXTENT =
   'This speaks of the watched folders, and of the paths that the agent reported. Ignored folders are not watched.';
+const NO_EXTENT = 'This speaks of the paths that the agent reported: no folder was watched.';
 
 export function judgeWrites(subject: Subject, expectation: ExpectationOf<'fileWritten' | 'fileDeleted'>): Judgement {
   const isWrite = 'fileWritten' in expectation;
@@ -75,10 +78,7 @@ export function judgeOnlyWrites(subject: Subject, expectation: ExpectationOf<'on
   const accesses = accessesIn(subject.model, 'write', question);
   const detail =
     onlyWrites.length === 0 ? 'at all' : `outside ${excerpt(onlyWrites.map(describeName).join(', '), 200)}`;
-  return {
-    remark: 'This speaks of the paths that the agent reported: no folder was watched.',
-    ...judgeWithDisk(subject, question, accesses, { noun: 'write', detail: [detail], isOffered: () => false }),
-  };
+  return judgeWithDisk(subject, question, accesses, { noun: 'write', detail: [detail], isOffered: () => false });
 }
 
 function asRemoval(access: Access): Access[] {
@@ -124,21 +124,31 @@ function judgeWithDisk(
   };
   const placed = new Set(turns.flatMap(({ disk, calls }) => (disk ? calls : [])));
   const isAllWatched = turns.length > 0 && turns.every(({ disk }) => disk);
+  // Where the disk was watched it shows what a call wrote, even if that call began before the turn in question.
+  const isUnwatched = (one: CallEvidence): boolean =>
+    !(isAllWatched && question.turn !== undefined) && !placed.has(one) && !isInWatchedTurn(frameOf(one.call));
   const { undone, blindSpots, otherGaps } = workWithoutAccess(model, 'write', question);
   const judgement = judgeActions(subject, question, {
     ...words,
     isOffered: (offered) =>
       (isAllWatched && !turns.some((one) => liesOutside(one, question.pattern))) || words.isOffered(offered),
     actions: [...[...byFile.values()].flat(), ...fromDisk],
-    // Where the disk was watched it shows what a call wrote, even if that call began before the turn in question.
-    blindSpots: blindSpots.filter(
-      ({ evidence: one }) =>
-        !(isAllWatched && question.turn !== undefined) && !placed.has(one) && !isInWatchedTurn(frameOf(one.call)),
-    ),
+    blindSpots: blindSpots.filter(({ evidence: one }) => isUnwatched(one)),
     undone,
     otherGaps: [...(isAllWatched ? [] : otherGaps), ...new Set(gapsOnDisk(model, turns, question))],
   });
-  return turns.length > 0 && judgement.matches.length === 0 ? { ...judgement, remark: EXTENT } : judgement;
+  const trusted = model.calls.filter(
+    (one) => isMarkedReadOnly(one) && mayBeIn(question, one.places) && isUnwatched(one),
+  );
+  const tools = excerpt([...new Set(trusted.map(({ call }) => call.tool))].join(', '));
+  const remarks = [
+    turns.length > 0 && judgement.matches.length === 0 && EXTENT,
+    turns.length === 0 && question.pattern === undefined && NO_EXTENT,
+    Number.isFinite(boundsOf(question).max) &&
+      tools &&
+      `That ${tools} wrote nothing is its server's own word (readOnlyHint).`,
+  ];
+  return { ...judgement, remark: remarks.filter(Boolean).join(' ') || undefined };
 }
 
 /** Finds what the disk says of the file of a report or a request. */
