@@ -117,3 +117,15 @@ test.each([
   script.server().call(1, 'quote', {});
   expect(outcomesOf(await script.run(), { method, never: true })).toEqual([outcome]);
 });
+
+test.each([
+  ['mise exec -- pytest -q', 'pass'],
+  ['mise x python@3.12 -C app -- pytest', 'pass'],
+  ['direnv exec . pytest', 'pass'],
+  ['mise exec -- echo pytest', 'fail'],
+  ['mise exec -c pytest', 'cannot-tell'],
+])('that %s ran pytest gives %s', async (command, outcome) => {
+  const report = { title: command, kind: 'execute', rawInput: { command } };
+  const run = await new Conversation().turn((c) => c.begin('a', report).finish('a')).run();
+  expect(outcomesOf(run, { terminal: 'pytest *', evidence: 'any' })).toEqual([outcome]);
+});

@@ -161,6 +161,8 @@ export interface Wrapper {
   valued?: string;
   /** How many words stand between the options and the command. */
   skips?: number;
+  /** The command follows a `--`, before which may stand any words. */
+  needsDashes?: boolean;
   /** Options with which the program runs nothing. */
   inert?: string;
   /** Options whose value is a line for a shell. */
@@ -237,5 +239,11 @@ export const WRAPPERS = new Map<string, Wrapper>(
     'pipx run': { valued: '--spec --python' },
     'conda run': { valued: '-n --name -p --prefix --cwd' },
     'bundle exec': {},
+    'asdf exec': {},
+    'pyenv exec': {},
+    'rbenv exec': {},
+    'direnv exec': { skips: 1 },
+    'mise exec': { needsDashes: true },
+    'mise x': { needsDashes: true },
   }),
 );

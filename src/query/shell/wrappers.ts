@@ -208,7 +208,9 @@ function withPlaceholder(words: Word[], placeholder: string): Word[] {
 
 function wrappedByTable(name: string, wrapper: Wrapper, args: Word[], input: Word): Wrapped[] {
   const valued = `${wrapper.valued ?? ''} ${wrapper.line ?? ''}`;
-  const { options, operands } = readOptions(args, valued);
+  const from = wrapper.needsDashes ? args.findIndex(({ shape }) => shape === '--') : 0;
+  if (from === -1) return [];
+  const { options, operands } = readOptions(args.slice(from), valued);
   // `su USER -c LINE` and `flock FILE -c LINE` have more options after their first operand.
   const isSu = name === 'su' || (name === 'runuser' && !options.has('-u'));
   const second = readOptions(operands.slice(isSu ? 1 : (wrapper.skips ?? 0)), valued);
