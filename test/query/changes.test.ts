@@ -213,7 +213,8 @@ const CASES = [
     'contradicted-edit',
     LONG,
   ],
-  ['a formatter with nothing to do', [editing({}, { title: 'Format f' })], 'modified reported-only', 'open'],
+  ['a formatter with nothing to do', [editing({}, { title: 'Format f' })], '', ''],
+  ['one that was to do more', [editing({}, { title: 'Fix and format f' })], 'modified reported-only', 'open'],
   ['one of a file that is not there', [editing({}, { title: 'Format f' })], 'modified phantom', 'phantom-edit', null],
   ['a view by a tool that also edits', [editing({ command: 'view' })], '', ''],
   ['a dry run', [editing({ old_text: 'a - b', new_text: 'a + b', dry_run: true })], 'modified reported-only', 'open'],
@@ -1012,4 +1013,23 @@ test('edits in unknown forms pass if they were made, and not otherwise', async (
   const expected = (wanted) => forms.flatMap(([, found], index) => (found === wanted ? `left${index}.js` : []));
   expect(filesIn(findings.map(({ message }) => message))).toEqual(expected('error'));
   expect(filesIn(reasons)).toEqual(expected('open'));
+});
+
+test("a tool's new cache leaves onlyWrites open only if the command or the rule names it", async () => {
+  const workspace = folderWith({
+    '.gitignore': '__pycache__\n',
+    'make.sh': 'mkdir -p "$1/__pycache__"; touch "$1/__pycache__/a"',
+    'a/x': '',
+    'b/x': '',
+  });
+  const run = await playTurns(workspace, [
+    [{ run: 'sh make.sh a' }],
+    [{ run: 'mkdir b/__pycache__; touch b/__pycache__/a' }],
+  ]);
+  const results = run.evaluate([
+    { onlyWrites: ['src/**'], turn: 1 },
+    { onlyWrites: ['**', '!**/__pycache__/**'], turn: 1 },
+    { onlyWrites: ['src/**'], turn: 2 },
+  ]);
+  expect(results.map(({ outcome }) => outcome)).toEqual(['pass', 'cannot-tell', 'cannot-tell']);
 });

@@ -45,6 +45,9 @@ const WHY_UNWATCHED: Record<UnwatchedPath['why'], string> = {
   unreadable: 'cannot be read',
 };
 
+/** Tools make these for themselves wherever they first run, so a new one says no more than an old one. */
+const CACHE_FOLDER = /(^|\/)(__pycache__|\.(pytest|mypy|ruff)_cache)$/;
+
 /** The turns in the scope, if any of them had the disk witness. */
 export function turnsWithDisk(model: RunModel, scope: Scope): TurnChanges[] {
   if (!model.observations.has('disk')) return [];
@@ -193,7 +196,9 @@ function newFolderFinder({ observations }: RunModel): (work: TurnChanges) => str
       const all = logs.get(turn.connection)?.scans.get(folder) ?? [];
       const before = all[countWhile(all, ({ after }) => after < since)];
       const known = new Set(before?.after === since ? before.unwatched.map(({ path }) => path) : []);
-      const made = unwatched.filter(({ path, why }) => why !== 'link' && !known.has(path));
+      const made = unwatched.filter(
+        ({ path, why }) => why !== 'link' && !known.has(path) && !(why === 'ignored' && CACHE_FOLDER.test(path)),
+      );
       return made.map(({ path }) => resolvePath(folder, `./${path}`));
     });
 }
