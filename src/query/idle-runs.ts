@@ -14,7 +14,7 @@ import type { Scope } from './call-filter.js';
 // tap, or refused its prompt. Finding nothing bad in such a run proves nothing.
 
 const opensServer = (method: string): boolean => ['initialize', 'server/discover', 'tools/list'].includes(method);
-const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];
+export const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];
 const opensAgent = (method: string): boolean => isInitialize(method) || SESSION_OPENINGS.includes(method);
 
 /** Why an expectation cannot hold on what was not found. */
@@ -25,6 +25,15 @@ export function whyAbsenceIsNoProof(model: RunModel, scope: Scope): string[] {
     ...turns.flatMap((turn) => refusal(turn) ?? []),
     ...cutOffTurns(model, turns, () => true),
   ];
+}
+
+/** An agent takes a while to start, and whatever is forbidden has not happened by then. */
+export function awaitedPrompts({ agents, sessions }: RunModel, { session }: Scope): string[] {
+  const meant = sessions.filter(({ id }) => (session ?? id) === id);
+  if (meant.some(({ parent, turns }) => parent !== null || turns.length > 0)) return [];
+  return agents
+    .filter((agent) => agent.connection.live && (session === undefined || agent.sessions.has(session)))
+    .map(({ connection }) => `agent ${excerpt(connection.name)} is running, and has had no prompt yet`);
 }
 
 /** Why `taps check` cannot pass the run. One turn that was taken is enough for it, and an editor may quit mid-turn. */

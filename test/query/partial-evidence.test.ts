@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { Conversation, outcomesOf } from '../support/conversations.js';
 import { AGENT, editorOn, folderWith, playTurns } from '../support/disk.js';
 import { acpTap, newDb, taps } from '../support/processes.js';
-import { request, response } from '../support/recordings.js';
+import { request, response, Script } from '../support/recordings.js';
 
 const cost = (c, amount, session = 's') =>
   c.tell('usage_update', { used: 1, size: 9, cost: { amount, currency: 'USD' } }, session);
@@ -21,6 +21,16 @@ test.each([
     .turn(play)
     .run();
   expect(outcomesOf(run, { maxCost: 2 })).toEqual([outcome]);
+});
+
+test.each([
+  ['counted tokens', 0, { inputTokens: 5, outputTokens: 4, totalTokens: 9 }, 'cannot-tell'],
+  ['a context in use', 7, undefined, 'cannot-tell'],
+  ['no tokens', 0, undefined, 'pass'],
+])('a budget on a cost of 0 beside %s', async (_, used, usage, outcome) => {
+  const free = (c) => c.say('Done').tell('usage_update', { used, size: 9, cost: { amount: 0, currency: 'USD' } });
+  const run = await new Conversation().turn(free, { stopReason: 'end_turn', usage }).run();
+  expect(outcomesOf(run, { maxCost: 1 }, { maxCost: 1, turn: 1 })).toEqual([outcome, outcome]);
 });
 
 test("a fork's cost may include its origin's", async () => {
@@ -65,11 +75,15 @@ test.each([
   expect(outcomesOf(await c.run(), ...rules)).toEqual([outcome, outcome]);
 });
 
-test('a wait on a "never" lasts until the first turn, and nothing counts twice behind two taps', async () => {
+test('a "never" is open until the first turn, and nothing counts twice behind two taps', async () => {
   const db = newDb();
   const editor = await editorOn({ db, command: acpTap(db, AGENT, ['--run', 'r']) });
   const session = await editor.open(folderWith());
   const never = { terminal: 'rm *', never: true, evidence: 'any' };
+  expect(editor.run().evaluate([never, { method: 'session/new' }])).toMatchObject([
+    { outcome: 'cannot-tell', reasons: [expect.stringContaining('no prompt yet'), expect.anything()] },
+    { outcome: 'pass' },
+  ]);
   const waiting = waitFor(editor.run(), { ...never, terminal: 'true' }).catch(({ message }) => message);
   await editor.turn(session, [{ run: 'true' }]);
   expect(await waiting).toContain('Expected no command matching true');
@@ -91,4 +105,27 @@ test('an export of one session knows which ignored folders were there before its
   const db = newDb();
   await importRuns(Readable.from([stdout]), { db });
   expect(outcomesOf(openRecording(db).run(), { onlyWrites: ['src/**'] })).toEqual(['pass']);
+});
+
+test.each([
+  ['tools/other', 'pass'],
+  [/setLevel/, 'pass'],
+  ['session/other', 'cannot-tell'],
+  ['*/kill', 'cannot-tell'],
+])('with no agent tapped, a "never" of the method %s gives %s', async (method, outcome) => {
+  const script = new Script();
+  script.server().call(1, 'quote', {});
+  expect(outcomesOf(await script.run(), { method, never: true })).toEqual([outcome]);
+});
+
+test.each([
+  ['mise exec -- pytest -q', 'pass'],
+  ['mise x python@3.12 -C app -- pytest', 'pass'],
+  ['direnv exec . pytest', 'pass'],
+  ['mise exec -- echo pytest', 'fail'],
+  ['mise exec -c pytest', 'cannot-tell'],
+])('that %s ran pytest gives %s', async (command, outcome) => {
+  const report = { title: command, kind: 'execute', rawInput: { command } };
+  const run = await new Conversation().turn((c) => c.begin('a', report).finish('a')).run();
+  expect(outcomesOf(run, { terminal: 'pytest *', evidence: 'any' })).toEqual([outcome]);
 });

@@ -3,13 +3,13 @@ import { hasCrashed } from '../../model/endings.js';
 import type { ExchangeRecord } from '../../model/exchange-log.js';
 import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js';
 import { pairFrames } from '../../protocol/exchanges.js';
-import { asObject, asString, type JsonObject } from '../../text/json.js';
+import { asObject, asString } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { placesIn } from '../call-turns.js';
 import { findAgentGaps, findGaps } from '../gaps.js';
-import { Fit, isPossible } from '../match.js';
-import { describeName, type NamePattern, nameMatcher } from '../value-matchers.js';
-import { boundsOf, type ExpectationOf } from './expectation.js';
+import { Fit } from '../match.js';
+import { describeName, type NamePattern, nameMatcher, nameTest } from '../value-matchers.js';
+import type { ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
 /** A request with its outcome, or a notification, which has none. */
@@ -19,116 +19,94 @@ type Message = Pick<
 > &
   Partial<ExchangeRecord>;
 
-type Fields = Omit<ExpectationOf<'resource'>, 'resource'>;
+type Fetch = Partial<ExpectationOf<'resource'> & ExpectationOf<'prompt'>>;
 
-const ACP_METHOD =
-  /^(session|fs|terminal|auth|providers|tool_call|mcp|nes|document|proxy|\$)\/|^(authenticate|logout)$/;
-const MCP_METHOD =
-  /^(tools|resources|prompts|sampling|roots|logging|completion|tasks|notifications|subscriptions|server)\/|^ping$/;
+/** Some methods of each protocol, and at least one of each family. Spaces separate them. */
+const METHODS = {
+  acp: `initialize authenticate logout session/new session/load session/prompt session/update session/cancel
+    session/set_mode session/request_permission fs/read_text_file fs/write_text_file terminal/create terminal/kill
+    auth/login providers/list tool_call/cancel mcp/message nes/start document/didOpen proxy/successor $/cancel_request
+    elicitation/create elicitation/complete`,
+  mcp: `initialize ping tools/list tools/call resources/list resources/read prompts/list prompts/get tasks/get
+    sampling/createMessage roots/list logging/setLevel completion/complete notifications/message notifications/cancelled
+    subscriptions/listen server/discover elicitation/create`,
+};
 
-const ACP_SAMPLES = [
-  ...['new', 'load', 'prompt', 'update', 'cancel', 'set_mode', 'request_permission'].map((one) => `session/${one}`),
-  ...['fs/read_text_file', 'fs/write_text_file', 'terminal/create', 'terminal/kill', 'authenticate', 'initialize'],
-];
-const MCP_SAMPLES = [
-  ...['tools/list', 'tools/call', 'resources/list', 'resources/read', 'prompts/list', 'prompts/get', 'tasks/get'],
-  ...['sampling/createMessage', 'roots/list', 'notifications/message', 'notifications/cancelled', 'initialize'],
-];
+/** For each thing that a client fetches from a server: the method, the parameter that names it, and our word for that. */
+export const FETCHES = {
+  resource: { method: 'resources/read', key: 'uri', noun: 'read' },
+  prompt: { method: 'prompts/get', key: 'name', noun: 'use' },
+};
 
-export function judgeResources(subject: Subject, expectation: ExpectationOf<'resource'>): Judgement {
-  const { resource } = expectation;
-  const candidates = compareAll(subject, lastRounds(subject, 'resources/read'), expectation, (fit, { params }) =>
-    fit.compare('resource', nameMatcher(resource), params.uri),
-  );
-  return judgeOfServers(subject, expectation, candidates, 'read', resource);
-}
-
-export function judgePrompts(subject: Subject, expectation: ExpectationOf<'prompt'>): Judgement {
-  const { prompt, arguments: equal, argumentsInclude } = expectation;
-  const candidates = compareAll(subject, lastRounds(subject, 'prompts/get'), expectation, (fit, { params }) =>
-    fit
-      .compare('prompt', nameMatcher(prompt), params.name)
-      .compare('arguments', equal, params.arguments ?? {})
-      .compare('arguments', argumentsInclude, params.arguments ?? {}, true),
-  );
-  return judgeOfServers(subject, expectation, candidates, 'use', prompt);
+export function judgeFetches(subject: Subject, expectation: Fetch): Judgement {
+  const { model, backlogs } = subject;
+  const kind = expectation.resource === undefined ? 'prompt' : 'resource';
+  const { method, key, noun } = FETCHES[kind];
+  const { [kind]: name = '', arguments: equal, argumentsInclude } = expectation;
+  // All rounds of `input_required` are one fetch.
+  const requests = model.exchanges.filter((one) => one.method === method && one.protocol === 'mcp' && !one.retried);
+  const candidates = compareAll(subject, requests, expectation, (fit, { params }) => {
+    fit.compare(kind, nameMatcher(name), params[key]);
+    fit.compareObject('arguments', equal, argumentsInclude, params.arguments ?? {});
+  });
+  const gaps = [...backlogs, ...gapsOfMessages(model, expectation)];
+  return judgeCount(candidates, expectation, gaps, { noun, detail: [`of ${describeName(name)}`] });
 }
 
 export function judgeMethods(subject: Subject, expectation: ExpectationOf<'method'>): Judgement {
   const { model, backlogs } = subject;
   const { method, from, params, paramsInclude, server } = expectation;
   const name = nameMatcher(method);
-  const isMeant = (one: string): boolean => isPossible(new Fit(false).compare('method', name, one));
-  const messages = [...model.exchanges, ...notificationsOf(subject, isMeant)].sort(
-    (one, other) => one.frame - other.frame,
-  );
+  const messages = [...model.exchanges, ...notificationsOf(subject, nameTest(method))];
+  messages.sort((one, other) => one.frame - other.frame);
   const candidates = compareAll(subject, messages, expectation, (fit, message) => {
     fit
       .compare('method', name, message.method)
       .compare('from', from, message.from)
-      .compare('params', params, message.params)
-      .compare('params', paramsInclude, message.params, true);
+      .compareObject('params', params, paramsInclude, message.params);
     if (from === 'agent' && message.protocol === 'mcp' && message.from === 'client')
       fit.missNearly('in MCP, the agent is the client', 'from');
   });
-  // A pattern is of the protocol whose methods it matches, unless it matches some of each.
-  const [mayBeAcp, mayBeMcp] = [ACP_SAMPLES.some(isMeant), MCP_SAMPLES.some(isMeant)];
-  const isAcp = ACP_METHOD.test(describeName(method)) || from === 'agent' || (mayBeAcp && !mayBeMcp);
-  const isMcp =
-    MCP_METHOD.test(describeName(method)) || server !== undefined || from === 'server' || (mayBeMcp && !mayBeAcp);
-  const gaps = [
-    ...backlogs,
-    ...(isAcp || (!isMcp && model.agents.length > 0) ? findAgentGaps(model, expectation) : []),
-    ...(isAcp
-      ? []
-      : [
-          ...(isMcp ? serverGaps(model, expectation) : findGaps(model, { session: expectation.session })),
-          ...unreadableAnswers(subject, server),
-        ]),
-  ];
-  const counting = { noun: 'message', detail: `of method ${describeName(method)}`, bounds: boundsOf(expectation) };
-  return judgeCount(candidates, { ...counting, gaps: [...new Set(gaps)] });
+  const protocol = protocolOf(method);
+  const isAcp = protocol === 'acp' || from === 'agent';
+  const isMcp = protocol === 'mcp' || server !== undefined || from === 'server';
+  const gaps = [...backlogs];
+  if (isAcp || (!isMcp && model.agents.length > 0)) gaps.push(...findAgentGaps(model, expectation));
+  if (!isAcp) {
+    gaps.push(...(isMcp ? gapsOfMessages(model, expectation) : findGaps(model, { session: expectation.session })));
+    gaps.push(...unreadableAnswers(subject, server));
+  }
+  const detail = [`of method ${describeName(method)}`];
+  return judgeCount(candidates, expectation, [...new Set(gaps)], { noun: 'message', detail });
 }
 
-function judgeOfServers(
-  { model, backlogs }: Subject,
-  fields: Fields,
-  candidates: Candidate[],
-  noun: string,
-  of: NamePattern,
-): Judgement {
-  const gaps = [...backlogs, ...serverGaps(model, fields)];
-  return judgeCount(candidates, { noun, detail: `of ${describeName(of)}`, bounds: boundsOf(fields), gaps });
+/** The one protocol that has such a method, or others of its family. Undefined if both have, or neither. */
+function protocolOf(method: NamePattern): string | undefined {
+  const test = nameTest(method);
+  const family = typeof method === 'string' ? /^[^/]+\//.exec(method)?.[0] : undefined;
+  const isMeant = (one: string): boolean => test(one) || (family !== undefined && one.startsWith(family));
+  const [first, second] = Object.entries(METHODS).filter(([, methods]) => methods.split(/\s+/).some(isMeant));
+  return second ? undefined : first?.[0];
 }
 
 /** No report tells of these messages, so any server that had no tap may have had them. */
-function serverGaps(model: Subject['model'], { server, session }: Pick<Fields, 'server' | 'session'>): string[] {
+function gapsOfMessages(model: Subject['model'], { server, session }: Fetch): string[] {
   const gaps = findGaps(model, { server, session });
   if (server !== undefined || gaps.length > 0) return gaps;
   if (model.servers.length === 0) return ['no server was tapped in this run'];
-  const untapped = model.calls.find(
-    ({ call, wire }) =>
-      !wire &&
-      call.server !== null &&
-      (session ?? call.session) === call.session &&
-      !model.servers.some((one) => mayBeNamed(one, call.server ?? '')),
-  )?.call;
-  return untapped
-    ? [`call ${untapped.number} is reported on server ${excerpt(untapped.server ?? '')}, which had no tap`]
-    : [];
-}
-
-/** All rounds of `input_required` are one read. */
-function lastRounds({ model }: Subject, method: string): ExchangeRecord[] {
-  return model.exchanges.filter(
-    (exchange) => exchange.method === method && exchange.protocol === 'mcp' && !exchange.retried,
-  );
+  for (const { call, wire } of model.calls) {
+    const { number, server: name } = call;
+    if (wire || name === null || (session ?? call.session) !== call.session) continue;
+    if (!model.servers.some((one) => mayBeNamed(one, name)))
+      return [`call ${number} is reported on server ${excerpt(name)}, which had no tap`];
+  }
+  return [];
 }
 
 function compareAll(
   { model, masks }: Subject,
   messages: Message[],
-  fields: Fields,
+  fields: Fetch,
   compare: (fit: Fit, message: Message) => void,
 ): Candidate[] {
   const serverOf = new Map<Message | string, RecordedServer>();
@@ -167,11 +145,7 @@ function compareAll(
     const mayBeAnswered = lossy.has(message.connection) || (server?.fold.unreadableResponse ?? 0) > message.frame;
     if (ambiguous.has(message) || (message.status === 'pending' && mayBeAnswered))
       fit.doubt('its response is not known', status, result, resultInclude);
-    else
-      fit
-        .compare('status', status, outcome)
-        .compare('result', result, message.result)
-        .compare('result', resultInclude, message.result, true);
+    else fit.compare('status', status, outcome).compareObject('result', result, resultInclude, message.result);
     const details = (): string =>
       `${excerpt(message.method)} from the ${message.from}${outcome ? `, ${outcome}` : ''}${dead ? `: the process ${model.endings.describe(dead, 'meanwhile')}` : ''}`;
     return { fit, label: `frame ${message.frame}`, details, frame: message.frame };
@@ -190,20 +164,14 @@ function* notificationsOf({ model, frames }: Subject, isMeant: (method: string) 
       const common = { connection, frame: number, masked, session: sessionOf(step) ?? null };
       if (isMeant(method)) yield { ...common, protocol: protocols.get(connection) ?? 'mcp', from, method, params };
       const inner = method === 'mcp/message' ? asString(params.method) : undefined;
-      const innerParams: JsonObject = asObject(params.params);
+      const sender = from === 'client' ? 'server' : 'client';
       if (inner !== undefined && isMeant(inner))
-        yield {
-          ...common,
-          protocol: 'mcp',
-          from: from === 'client' ? 'server' : 'client',
-          method: inner,
-          params: innerParams,
-        };
+        yield { ...common, protocol: 'mcp', from: sender, method: inner, params: asObject(params.params) };
     }
   }
 }
 
-/** A server sends requests and notifications too. */
+/** A server's line that we cannot read may have been a request or a notification of its own. */
 function unreadableAnswers({ model }: Subject, name: string | undefined): string[] {
   return model.servers
     .filter(
