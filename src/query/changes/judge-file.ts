@@ -118,14 +118,14 @@ function laterChange(edits: Edit[], { records }: SeenFile, { paced }: TurnDisk):
 
 const doubtOfEdit = ({ evidence }: Edit): string | undefined => evidence?.unsent?.claims.doubtOfEdit;
 
-/** What an edit with no text says that it does, beyond editing its file. It may have found nothing to change. */
-function purposeOf(edit: Edit): string[] {
+/** A tool such as a formatter has the kind `edit` whether or not it finds something to change. */
+function claimsNoChange(edit: Edit): boolean {
   const { evidence, isRemoval, looseTexts, path } = edit;
   const { claims } = evidence?.unsent ?? {};
   if (hasText(edit) || looseTexts.length > 0 || isRemoval || claims?.kind !== 'edit' || claims.isMcp === false)
-    return [];
+    return false;
   const known = ['edit', 'file', ...tokensOf(path)];
-  return tokensOf(`${claims.name} ${evidence?.report?.title ?? ''}`).filter((word) => !known.includes(word));
+  return !tokensOf(`${claims.name} ${evidence?.report?.title ?? ''}`).every((word) => known.includes(word));
 }
 
 export function judgeUnchanged(file: FileCase): FileJudgement {
@@ -164,19 +164,15 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
       : writers.length > 0 || edits.length > 1 || holdsContent || onlyFormats(last));
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
-  const purposes = typeof size === 'number' ? edits.map(purposeOf) : [[]];
-  const mayNeedNoChange = purposes.every((words) => words.length > 0);
-  // To have formatted a file is no claim to have changed it.
-  if (mayNeedNoChange && purposes.flat().every((word) => /^format(s|ted|ting)?$/.test(word)))
-    return { verdict: undefined, edits };
-
   const mayBePerson = touched && !disk.paced && !(size === null && isFolderExplained);
   const reason =
     doubt ??
     (edits.every(doubtOfEdit) ? doubtOfEdit(last) : undefined) ??
     (undoer && `${undoer.label}, may have undone it`) ??
     (holdsContent ? 'the file may have had that content already' : undefined) ??
-    (mayNeedNoChange ? 'its report shows no change, and there may have been none to make' : undefined) ??
+    (typeof size === 'number' && edits.every(claimsNoChange)
+      ? 'its report shows no change, and there may have been none to make'
+      : undefined) ??
     (mayBePerson ? 'a person may have undone it' : undefined);
   return phantom(reason);
 }
