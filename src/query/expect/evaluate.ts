@@ -142,16 +142,16 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
   const subject = { model, backlogs: view.backlogs, frames: () => view.frames(), masks: view.maskKey, secrets };
   return (expectation) => {
     for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
-    refuseNearNames(model, expectation);
+    const mayHoldByAbsence = boundsOf(expectation).min === 0 || 'every' in expectation;
+    if (mayHoldByAbsence) refuseNearNames(model, expectation);
     const judgement = judge(subject, expectation);
-    if (judgement.matches.length === 0) refuseOtherForms(subject, expectation);
+    if (mayHoldByAbsence && judgement.matches.length === 0) refuseOtherForms(subject, expectation);
     return judgement;
   };
 }
 
 /** A slip in a pattern's form finds nothing. It shows if the form that was likely meant breaks the upper bound. */
 function refuseOtherForms(subject: Subject, expectation: Expectation): void {
-  if (boundsOf(expectation).min > 0 && !('every' in expectation)) return;
   for (const { meant, advice } of otherMeaningsOf(expectation))
     if (judge(subject, meant as Expectation).outcome === 'fail') throw new OptionError('expectation', advice);
 }
