@@ -1,6 +1,6 @@
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import type { RequestId } from '../protocol/message.js';
-import { asArray, asObject, asString, type JsonObject } from '../text/json.js';
+import { asObject, asObjects, asString, type JsonObject } from '../text/json.js';
 import type { ToolCallEntry } from './session.js';
 
 export const CALL_STATUSES = ['success', 'error', 'cancelled', 'denied', 'pending'] as const;
@@ -108,8 +108,7 @@ export function frameOf({ wire, reported }: Call): number {
 }
 
 export function textOf(result: JsonObject): string {
-  return asArray(result.content)
-    .map(asObject)
+  return asObjects(result.content)
     .filter((block) => block.type === 'text')
     .map((block) => asString(block.text) ?? '')
     .join('\n');

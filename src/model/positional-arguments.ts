@@ -1,9 +1,10 @@
 // Holds values that a report gives with no names, as in `quote(2, "local")`, against the wire's arguments.
+
 import { asObject, isObject, type JsonObject, memberOf, spell } from '../text/json.js';
 import { parseIfPossible } from '../text/json-walk.js';
 import { mentions } from '../text/words.js';
 import { ARGUMENTS_KEY, splitTitle } from './agents/labels.js';
-import { CUT_SHORT, type Disagreement, mayBeEqual } from './values.js';
+import { CUT_SHORT, type Disagreement, defaultOf, mayBeEqual, parametersOf } from './values.js';
 
 interface Sent {
   tool: string;
@@ -26,7 +27,7 @@ export function comparePositional(input: unknown, title: string, sent: Sent): Di
   if (!given) return undefined;
   // A title may show only the main arguments.
   const mayLeaveOut = !inInput || CUT_SHORT.test(spell(given.at(-1) ?? ''));
-  const [listed, named] = [Object.keys(propertiesOf(sent)), Object.keys(sent.onWire)];
+  const [listed, named] = [parametersOf(sent.schema), Object.keys(sent.onWire)];
   const orders = [[...new Set([...listed, ...named])], named];
   const values = leavesOf(given);
   const fits = orders.some((names) => areInOrder(values, names, sent, mayLeaveOut));
@@ -54,7 +55,7 @@ function listInText(text: string, sent: Sent): unknown[] | undefined {
   // Each agent spells lists, objects and escapes in its own way.
   if (/[[{\\]/.test(body)) return undefined;
   const items = (body.match(/\s*(?:"[^"]*"|'[^']*'|[^,]+)/g) ?? []).map((item) => item.trim());
-  const names = [sent.tool, ...sent.serverNames, ...Object.keys({ ...propertiesOf(sent), ...sent.onWire })];
+  const names = [sent.tool, ...sent.serverNames, ...parametersOf(sent.schema), ...Object.keys(sent.onWire)];
   const values = items.filter((item) => isSent(item, sent) || !(names.includes(item) || NAMED.test(item)));
   const isValue = (item: string): boolean => body !== text || LITERAL.test(item) || isSent(item, sent);
   return values.some(isValue) ? values.map((item) => item.replace(/^(["'`])(.*)\1$/s, '$2')) : undefined;
@@ -63,7 +64,7 @@ function listInText(text: string, sent: Sent): unknown[] | undefined {
 function areInOrder(values: unknown[], names: string[], sent: Sent, mayLeaveOut: boolean): boolean {
   let next = 0;
   for (const name of names) {
-    const fallback = asObject(memberOf(propertiesOf(sent), name)).default;
+    const fallback = defaultOf(sent.schema, name);
     const value = memberOf(sent.onWire, name) ?? fallback;
     for (const leaf of leavesOf(value)) {
       if (next < values.length && mayShow(values[next], leaf)) next++;
@@ -82,18 +83,10 @@ function isSent(item: unknown, { onWire }: Sent): boolean {
   return leavesOf(onWire).some((leaf) => mayBeEqual(item, leaf));
 }
 
-function propertiesOf({ schema }: Sent): JsonObject {
-  return asObject(asObject(schema).properties);
-}
-
 /** The members of an object come in the order of their names, which both sides share. */
 function leavesOf(value: unknown, depth = MAX_DEPTH): unknown[] {
   if (typeof value !== 'object' || value === null || depth === 0)
     return NO_VALUE.test(spell(value ?? '')) ? [] : [value];
-  const members = Array.isArray(value)
-    ? value
-    : Object.keys(value)
-        .sort()
-        .map((key) => memberOf(asObject(value), key));
-  return members.flatMap((member) => leavesOf(member, depth - 1));
+  const names = Array.isArray(value) ? Object.keys(value) : Object.keys(value).sort();
+  return names.flatMap((name) => leavesOf(Reflect.get(value, name), depth - 1));
 }

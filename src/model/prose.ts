@@ -1,6 +1,6 @@
-import { asObject, type JsonObject, memberOf, spell } from '../text/json.js';
+import { type JsonObject, memberOf, spell } from '../text/json.js';
 import { replaceMasks } from './masks.js';
-import { CUT_SHORT, type Disagreement, mayBeEqual } from './values.js';
+import { CUT_SHORT, type Disagreement, defaultOf, mayBeEqual, parametersOf } from './values.js';
 
 /** Arguments as a title spells them, such as `(weight_kg: 2, zone: local)`. It may leave some out, or be cut short. */
 export interface Prose {
@@ -33,6 +33,10 @@ export function readProse(text: string, omits: RegExp | undefined): Prose {
   return { pairs: isCut ? pairs.slice(0, -1) : pairs, isCut, omits };
 }
 
+export function valuesOfProse({ pairs }: Prose): JsonObject {
+  return Object.fromEntries(pairs.map(({ key, value }) => [key, value]));
+}
+
 /** Holds a title's arguments against the wire's. Undefined if the title gives nothing that can be compared. */
 export function compareProse(
   { pairs, isCut, omits }: Prose,
@@ -40,13 +44,10 @@ export function compareProse(
   schema: unknown,
 ): Disagreement[] | undefined {
   const found: Disagreement[] = [];
-  const differ = (key: string, reported: unknown): number =>
-    found.push({
-      path: `arguments.${key}`,
-      reported,
-      wire: memberOf(onWire, key),
-      isUncertain: !Object.hasOwn(onWire, key),
-    });
+  const differ = (key: string, reported: unknown): void => {
+    const wire = memberOf(onWire, key);
+    found.push({ path: `arguments.${key}`, reported, wire, isUncertain: wire === undefined });
+  };
   let agreed = 0;
   for (const { key, value, rest } of pairs) {
     const wire = memberOf(onWire, key) ?? undefined;
@@ -54,7 +55,7 @@ export function compareProse(
     else if (mayBeNested(key, pairs, onWire) || !isPlain(value)) continue;
     else if (wire !== undefined && (typeof wire !== 'string' || !/[\n"'\\]/.test(wire)) && !Array.isArray(wire))
       differ(key, value);
-    else if (wire === undefined && !/^(null|none|undefined)$/i.test(value) && isParameter(key, schema))
+    else if (wire === undefined && !/^(null|none|undefined)$/i.test(value) && isParameterWithoutDefault(key, schema))
       differ(key, value);
   }
   if (omits && !isCut && agreed > 0) {
@@ -79,8 +80,7 @@ function mayBeNested(key: string, pairs: Pair[], onWire: JsonObject): boolean {
   return pairs.filter((pair) => pair.key === key).length > 1 || Object.values(onWire).some(isWithin);
 }
 
-/** A title may also show such things as progress. */
-function isParameter(key: string, schema: unknown): boolean {
-  const own = memberOf(asObject(asObject(schema).properties), key);
-  return own !== undefined && asObject(own).default === undefined;
+/** Whether the tool takes this argument and has no default for it. A title may also show other things, such as progress. */
+function isParameterWithoutDefault(key: string, schema: unknown): boolean {
+  return parametersOf(schema).includes(key) && defaultOf(schema, key) === undefined;
 }

@@ -158,6 +158,8 @@ export interface TerminalEntry extends EntryBase {
   error: JsonObject | null;
 }
 
+export type EditorRequest = FileEntry | TerminalEntry;
+
 /** A change of mode (`name` is `mode`) or of a config option. */
 export interface SettingEntry extends EntryBase {
   kind: 'setting';

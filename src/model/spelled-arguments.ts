@@ -1,9 +1,10 @@
 // Holds arguments in a form that we do not know against the wire's, such as `kg=2 zone=local` or `--kg 2`. No form is
 // parsed. The wire gives the names, and where a text binds one of them to a value, that must be the wire's value.
+
 import { attempt } from '../text/errors.js';
-import { asObject, type JsonObject, memberOf, spell } from '../text/json.js';
-import { tokensOf } from '../text/words.js';
-import { CUT_SHORT, type Disagreement, disagreementsOf, mayBeEqual } from './values.js';
+import { asObject, type JsonObject, spell } from '../text/json.js';
+import { plainWordsOf, tokensOf } from '../text/words.js';
+import { CUT_SHORT, type Disagreement, defaultOf, disagreementsOf, mayBeEqual } from './values.js';
 
 interface Binding {
   name: string;
@@ -27,9 +28,7 @@ export function compareSpelledInput(input: unknown, onWire: JsonObject, schema: 
   const found = compareBindings(bindings, onWire, false);
   if (!found) return undefined;
   const needed = Object.keys(onWire).filter(
-    (key) =>
-      onWire[key] !== null &&
-      !mayBeEqual(asObject(memberOf(asObject(asObject(schema).properties), key)).default, onWire[key]),
+    (key) => onWire[key] !== null && !mayBeEqual(defaultOf(schema, key), onWire[key]),
   );
   const missing = needed.filter((key) => bindingsOf(key, bindings).length === 0);
   // A sentence about the call may bind a name too. A list of the arguments has each of them, and only once.
@@ -86,16 +85,16 @@ function shows({ value, rest }: Binding, wire: unknown, mayGoOn: boolean): boole
     return true;
   if (typeof wire !== 'object' && !/[\n\t"'\\<>&]/.test(sent)) return false;
   // Each agent spells lists, objects and escapes in its own way.
-  const wordsOf = (text: string): string[] => tokensOf(text.replace(/\\+[nrt]|&\w+;/g, ' '));
-  const words = wordsOf(sent);
-  const given = wordsOf(rest).slice(0, words.length);
+  const unescapedTokensOf = (text: string): string[] => tokensOf(text.replace(/\\+[nrt]|&\w+;/g, ' '));
+  const words = unescapedTokensOf(sent);
+  const given = unescapedTokensOf(rest).slice(0, words.length);
   const ordered = (list: string[]): string => (typeof wire === 'string' ? list : list.toSorted()).join(' ');
-  return ordered(given) === ordered(words) && (mayGoOn || wordsOf(value).length <= words.length);
+  return ordered(given) === ordered(words) && (mayGoOn || unescapedTokensOf(value).length <= words.length);
 }
 
 function bindingsOf(key: string, bindings: Binding[]): Binding[] {
-  const own = tokensOf(key).join(' ');
-  return bindings.filter(({ name }) => tokensOf(name).join(' ') === own);
+  const own = plainWordsOf(key);
+  return bindings.filter(({ name }) => plainWordsOf(name) === own);
 }
 
 function bindingsIn(text: string, pattern: RegExp): Binding[] {

@@ -31,7 +31,7 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
       if (onWire === undefined && own === undefined) return [];
       const found = disagreementsOf(`${path}.${key}`, inReport ?? fallback, onWire ?? fallback, own);
       // One that only the wire has, and that the tool does not declare, may have been added on the way.
-      const isAdded = inReport === undefined && own === undefined && Object.keys(asObject(properties)).length > 0;
+      const isAdded = inReport === undefined && own === undefined && parametersOf(schema).length > 0;
       return onWire === undefined || isAdded ? found.map((one) => ({ ...one, isUncertain: true })) : found;
     });
   }
@@ -63,6 +63,14 @@ export function mayBeEqual(reported: unknown, wire: unknown): boolean {
   if (typeof wire === 'boolean') return inReport.toLowerCase() === onWire;
   const cut = typeof reported === 'string' ? inReport.search(CUT_SHORT) : -1;
   return cut >= 0 && onWire.length > cut && onWire.startsWith(inReport.slice(0, cut));
+}
+
+export function parametersOf(schema: unknown): string[] {
+  return Object.keys(asObject(asObject(schema).properties));
+}
+
+export function defaultOf(schema: unknown, parameter: string): unknown {
+  return asObject(memberOf(asObject(asObject(schema).properties), parameter)).default;
 }
 
 /** Where a mask leaves it open that two values, which may be equal, are so. */

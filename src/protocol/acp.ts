@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, type JsonObject } from '../text/json-shapes.js';
+import { asArray, asObject, asObjects, asString, type JsonObject } from '../text/json-shapes.js';
 import type { Message, Request, Response } from './message.js';
 import { isInitialize } from './proxy.js';
 
@@ -49,8 +49,7 @@ export function clientOffers(capabilities: JsonObject, method: string): boolean 
 export function chosenKind(params: JsonObject, response: Response | undefined): string | undefined {
   const { outcome, optionId } = asObject(asObject(response?.result).outcome);
   if (outcome !== 'selected') return asString(outcome);
-  const options = asArray(params.options).map(asObject);
-  return asString(options.find((option) => option.optionId === optionId)?.kind);
+  return asString(asObjects(params.options).find((option) => option.optionId === optionId)?.kind);
 }
 
 /** The values that a config option can take. They may come in groups. */
@@ -62,12 +61,12 @@ export function valuesOfOption({ type, options }: JsonObject): unknown[] {
 
 /** The modes in the result that opens a session of v1, which may list them apart from its config options. */
 export function modeIdsOf({ modes }: JsonObject): unknown[] {
-  return asArray(asObject(modes).availableModes).map((mode) => asObject(mode).id);
+  return asObjects(asObject(modes).availableModes).map(({ id }) => id);
 }
 
 /** The ways to sign in that a client may send to the agent. It runs one of the type terminal by itself. */
 export function signInIdsOf({ authMethods }: JsonObject): unknown[] {
-  const methods = asArray(authMethods).map(asObject);
+  const methods = asObjects(authMethods);
   return methods.filter(({ type }) => type !== 'terminal').map(({ id, methodId }) => methodId ?? id);
 }
 

@@ -1,3 +1,4 @@
+import { attempt } from '../text/errors.js';
 import { asObject, isObject, type JsonObject, parseJson } from '../text/json.js';
 import { isTooComplex } from '../text/json-walk.js';
 import type { Frame } from './frame.js';
@@ -45,13 +46,8 @@ export interface Reading {
 export function readMessages(frame: Frame): Reading {
   const line = frame.sent ?? frame.line;
   if (frame.from === 'stderr' || describesHttp(frame) || line.trim() === '') return { messages: [], unreadable: false };
-  if (isTooComplex(line)) return { messages: [], unreadable: true };
-  let value: unknown;
-  try {
-    value = parseJson(line);
-  } catch {
-    return { messages: [], unreadable: true };
-  }
+  const value = isTooComplex(line) ? undefined : attempt(() => parseJson(line));
+  if (value === undefined) return { messages: [], unreadable: true };
   const items: unknown[] = Array.isArray(value) ? value : [value];
   const messages = items.map(classify).filter((message) => message !== undefined);
   return { messages, unreadable: frame.cut || messages.length < items.length, json: value };

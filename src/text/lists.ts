@@ -20,6 +20,12 @@ export function countWhile<Item>(items: readonly Item[], test: (item: Item) => b
   return low;
 }
 
+/** The last `MAX_COMPARED` of the items that `countWhile` counts. */
+export function lastWhile<Item>(items: readonly Item[], test: (item: Item) => boolean): Item[] {
+  const end = countWhile(items, test);
+  return items.slice(Math.max(0, end - MAX_COMPARED), end);
+}
+
 /** The value of a key, which is made and stored if the map has none. */
 export function getOrAdd<Key, Value>(map: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
   if (!map.has(key)) map.set(key, make());

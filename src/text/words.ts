@@ -2,7 +2,12 @@ import { isAscii } from './text.js';
 
 /** Whether a text has the words of a name, side by side. */
 export function mentions(text: string, name: string): boolean {
-  return ` ${tokensOf(text).join(' ')} `.includes(` ${tokensOf(name).join(' ')} `);
+  return ` ${plainWordsOf(text)} `.includes(` ${plainWordsOf(name)} `);
+}
+
+/** The same for `getQuote`, `get_quote` and `Get quote`. */
+export function plainWordsOf(text: string): string {
+  return tokensOf(text).join(' ');
 }
 
 export function tokensOf(text: string): string[] {

@@ -1,9 +1,10 @@
 import { AcpVersion } from '../../protocol/acp.js';
 import type { Exchange, PairedFrame, Step } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
+import { hasWholeSessions } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
 import { isInitialize } from '../../protocol/proxy.js';
-import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
+import { asArray, asObject, asObjects, asString, type JsonObject } from '../../text/json.js';
 import { getOrAdd } from '../../text/lists.js';
 import { GENERIC } from '../agents/generic.js';
 import { profileOf } from '../agents/profiles.js';
@@ -57,6 +58,10 @@ export class AgentFold {
 
   get version(): number {
     return this.#version.value;
+  }
+
+  get mayLackReports(): boolean {
+    return !hasWholeSessions(this.connection) || this.unreadableUpdate !== undefined;
   }
 
   runningTurns(): Turn[] {
@@ -149,8 +154,7 @@ export class AgentFold {
 
   /** Notes the request's `mcpServers`, and returns them. */
   #serversGivenBy({ request, frame }: Exchange): GivenServer[] {
-    return asArray(request.params.mcpServers).map((value) => {
-      const entry = asObject(value);
+    return asObjects(request.params.mcpServers).map((entry) => {
       const name = asString(entry.name) ?? '';
       const program = asString(entry.command);
       const command =

@@ -1,7 +1,7 @@
 import type { PermissionOption } from '@agentclientprotocol/sdk';
 import type { Frame } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
-import { asArray, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
+import { asObject, asObjects, asString, isObject, type JsonObject } from '../../text/json.js';
 import type { FileEntry, PermissionEntry } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 import type { Report } from './reports.js';
@@ -33,7 +33,7 @@ export function permissionRequested(
     title: asString(params.title) ?? report?.entry.title ?? null,
     command: subject.type === 'command' ? (asString(subject.command) ?? null) : null,
     terminalId: asString(subject.terminalId) ?? null,
-    options: asArray(params.options).map(asObject) as PermissionOption[],
+    options: asObjects(params.options) as PermissionOption[],
     optionId: null,
     outcome: 'pending',
     withdrawn: false,

@@ -1,6 +1,6 @@
 import { parsePatch } from 'diff/lib/patch/parse.js';
 import { attempt } from '../../text/errors.js';
-import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
+import { asObject, asObjects, asString, type JsonObject } from '../../text/json.js';
 
 /** A piece of a file before and after an edit. With no old text, it may be all of a new file. */
 export interface DiffText {
@@ -14,7 +14,7 @@ export function textsOfDiff({ path, oldText, newText, changes, patch }: JsonObje
   if (typeof newText === 'string') return [{ path, oldText: asString(oldText), newText }];
   const { format, text } = asObject(patch);
   const files = format === 'git_patch' ? attempt(() => parsePatch(asString(text) ?? '')) : undefined;
-  const operations = new Map(asArray(changes).map((change) => [asObject(change).path, asObject(change).operation]));
+  const operations = new Map(asObjects(changes).map((change) => [change.path, change.operation]));
   // The hunks of a moved or copied file are about another file's text.
   return (files ?? [])
     .filter(({ newFileName }) => ['add', 'modify'].includes(String(operations.get(newFileName))))

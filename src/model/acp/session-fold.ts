@@ -2,7 +2,7 @@ import type { PlanEntry } from '@agentclientprotocol/sdk';
 import type { Exchange } from '../../protocol/exchanges.js';
 import type { Frame } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
-import { asArray, asObject, asString, type JsonObject, spell } from '../../text/json.js';
+import { asObject, asObjects, asString, type JsonObject, spell } from '../../text/json.js';
 import type { Entry, Session } from '../session.js';
 import { fileRequested, type OnResponse, permissionRequested, subjectOf } from './client-requests.js';
 import { Messages } from './messages.js';
@@ -150,7 +150,7 @@ export class SessionFold {
       case 'plan_update':
       case 'plan_removed': {
         const plan = asObject(update.plan ?? update);
-        const steps = asArray(plan.entries).map(asObject) as PlanEntry[];
+        const steps = asObjects(plan.entries) as PlanEntry[];
         entries.push({ kind: 'plan', ...base, entries: steps, text: asString(plan.content) ?? null });
         break;
       }

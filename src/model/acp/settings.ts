@@ -1,5 +1,5 @@
 import type { SessionConfigOption } from '@agentclientprotocol/sdk';
-import { asArray, asNumber, asObject, asString, type JsonObject, spell } from '../../text/json.js';
+import { asNumber, asObject, asObjects, asString, type JsonObject, spell } from '../../text/json.js';
 import type { Session, Turn } from '../session.js';
 import { entryAt, type Moment } from './moment.js';
 
@@ -31,7 +31,7 @@ export class Settings {
     if (!Array.isArray(fields.configOptions)) return;
 
     const before = new Map(this.#session.configOptions.map((option) => [configIdOf(option), option.currentValue]));
-    this.#session.configOptions = asArray(fields.configOptions).map(asObject) as SessionConfigOption[];
+    this.#session.configOptions = asObjects(fields.configOptions) as SessionConfigOption[];
     for (const option of this.#session.configOptions) {
       const { category, currentValue } = option;
       const id = configIdOf(option);

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../text/json.js';
+import { asObject, canonicalJson, spell } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
-import { type Prose, readProse } from '../prose.js';
+import { type Prose, readProse, valuesOfProse } from '../prose.js';
 import { asArguments, asValues } from '../values.js';
 import { envelopeOf, splitTitle } from './labels.js';
 import type { Profile } from './profile.js';
@@ -39,7 +40,7 @@ export function argumentsOf(
   const envelope = found && (found.server !== undefined || catalogue.isMentionedIn(found.tool)) ? found : undefined;
   // `{}` is what agents send before they know, and an envelope may say only which tool.
   if (input && (envelope ? envelope.rest.length : Object.keys(input).length) > 0) {
-    const inner = objectsIn(input, MAX_ENVELOPES, read).slice(0, MAX_READINGS);
+    const inner = wrappedObjectsIn(input, MAX_ENVELOPES, read).slice(0, MAX_READINGS);
     const own =
       read(input.arguments) ??
       (isKnownForm ? undefined : read(input.args ?? input.params ?? input.parameters)) ??
@@ -47,14 +48,34 @@ export function argumentsOf(
     return { readings: [...new Set([own, input, ...inner])], input, prose: undefined, unread, isKnownForm };
   }
   const rest = report.titles.map((title) => splitTitle(title)[1]).findLast((text) => text !== '');
-  const inTitle = asValues(rest?.replace(/^\((.*)\)$/s, '$1'));
+  const inTitle = valuesAfterName(rest);
   const prose = inTitle || rest === undefined ? undefined : readProse(rest, profile.titleOmits);
   return { readings: inTitle ? [inTitle] : [], input: inTitle, prose, unread, isKnownForm };
 }
 
-/** The shallowest first. */
-function objectsIn(value: JsonObject, depth: number, read: typeof asValues): JsonObject[] {
+/** The JSON that follows the name in a title such as `quote({"kg":2})`. */
+export function valuesAfterName(rest: string | undefined): JsonObject | undefined {
+  return asValues(rest?.replace(/^\((.*)\)$/s, '$1'));
+}
+
+export function argumentNamesOf({ readings, prose }: ReportedArguments): string[] {
+  return prose ? prose.pairs.map(({ key }) => key) : readings.flatMap(Object.keys);
+}
+
+/** Equal arguments have equal keys, also where one side has `2` and the other `"2"`. */
+export function keyOfArguments(values: unknown): string {
+  const members = Object.entries(asObject(values)).filter(([, value]) => value !== null);
+  return canonicalJson(Object.fromEntries(members.map(([key, value]) => [key, spell(value)])));
+}
+
+export function keysOfReported({ readings, prose }: ReportedArguments): string[] {
+  if (prose === undefined) return readings.map(keyOfArguments);
+  return prose.pairs.length > 0 && !prose.isCut ? [keyOfArguments(valuesOfProse(prose))] : [];
+}
+
+/** The objects that an input may wrap, the shallowest first. */
+function wrappedObjectsIn(value: JsonObject, depth: number, read: typeof asValues): JsonObject[] {
   const members = depth === 0 ? [] : Object.values(value).map(read);
   const inner = members.filter((member) => member !== undefined);
-  return [...inner, ...inner.slice(0, MAX_READINGS).flatMap((object) => objectsIn(object, depth - 1, read))];
+  return [...inner, ...inner.slice(0, MAX_READINGS).flatMap((object) => wrappedObjectsIn(object, depth - 1, read))];
 }

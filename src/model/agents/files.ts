@@ -1,5 +1,5 @@
 import type { ToolCallState } from '../../protocol/tool-calls.js';
-import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
+import { asObject, asObjects, asString, type JsonObject } from '../../text/json.js';
 import { tokensOf } from '../../text/words.js';
 import { textsOfDiff } from '../acp/diff-texts.js';
 import type { Report } from '../acp/reports.js';
@@ -61,7 +61,7 @@ export function filesOf({ entry, session }: { entry: ToolCallState; session: Pic
 
 /** The changes that a diff of ACP 2 lists. That of a new file gets its text. */
 function changesOf(diff: JsonObject): JsonObject[] {
-  const changes = asArray(diff.changes).map(asObject);
+  const changes = asObjects(diff.changes);
   const texts = changes.some(({ operation }) => operation === 'add') ? textsOfDiff(diff) : [];
   const added = new Map(texts.map(({ path, newText }) => [path, newText]));
   return changes.map((change) =>

@@ -1,7 +1,8 @@
 import { asObject, stringifyJson } from '../../text/json.js';
-import { mentions, tokensOf } from '../../text/words.js';
+import { mentions, plainWordsOf, tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import type { ReportedArguments } from './arguments.js';
+import { argumentNamesOf } from './arguments.js';
 import { ARGUMENTS_KEY, type Label, labelsOf, MAX_LABEL_LENGTH, splitTitle, TOOL_KEY } from './labels.js';
 import type { Role, ToolName } from './profile.js';
 import { isToolSearch } from './roles.js';
@@ -39,8 +40,8 @@ export function namedByProfile({ mcp, server }: Extract<ToolName, { mcp: string 
   if (certain.length > 0) return { namings: certain, certain, stated: undefined, labels };
   const stated = catalogue.stated(labels);
   // The agent may know a recorded server by another name than we do.
-  const words = tokensOf(stated?.tool ?? mcp).join(' ');
-  const namings = found.filter(({ tool }) => words.endsWith(tokensOf(tool).join(' ')));
+  const words = plainWordsOf(stated?.tool ?? mcp);
+  const namings = found.filter(({ tool }) => words.endsWith(plainWordsOf(tool)));
   return { namings: namings.filter(({ qualified }) => !qualified), certain, stated, labels };
 }
 
@@ -94,7 +95,7 @@ function isCallInPhrase(naming: Naming, around: Surroundings): boolean {
   const names = servers.flatMap((server) => server.names);
   const isQualified = (word: string): boolean =>
     word.includes(tool) && names.some((name) => mentions(word.replace(tool, ' '), name));
-  const mayBeAny = parametersFor(naming).length === 0 && keysOf(around).length > 0;
+  const mayBeAny = parametersFor(naming).length === 0 && argumentNamesOf(around.arguments).length > 0;
   const hasArguments = (mayBeAny || hasItsArguments(naming, around)) && !asksAbout(naming, around);
   return !around.hasTarget && around.role !== 'search' && hasArguments && label.text.split(' ').some(isQualified);
 }
@@ -149,11 +150,7 @@ function hasPlaceForArguments({ entry }: Report): boolean {
 
 function hasItsArguments(naming: Naming, around: Surroundings): boolean {
   const parameters = parametersFor(naming);
-  return keysOf(around).some((key) => parameters.includes(key));
-}
-
-function keysOf({ arguments: { readings, prose } }: Surroundings): string[] {
-  return prose ? prose.pairs.map(({ key }) => key) : readings.flatMap(Object.keys);
+  return argumentNamesOf(around.arguments).some((key) => parameters.includes(key));
 }
 
 /** Unlike a plain word, such a name does not turn up in a sentence by chance. */

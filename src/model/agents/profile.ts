@@ -78,6 +78,7 @@ export interface Profile {
   otherTokenTotalOf(meta: JsonObject): number;
 }
 
-export function textOfCommand({ line }: ReportedCommand): string {
-  return typeof line === 'string' ? line : line.join(' ');
+/** Empty for a call that has no command. */
+export function textOfCommand(command: ReportedCommand | undefined): string {
+  return [command?.line ?? ''].flat().join(' ');
 }

@@ -1,4 +1,5 @@
-import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
+import { agentNameIn } from '../../protocol/acp.js';
+import { asObjects, asString, type JsonObject } from '../../text/json.js';
 import { CLAUDE } from './claude.js';
 import { CLINE } from './cline.js';
 import { CODEX } from './codex.js';
@@ -14,10 +15,7 @@ import { QWEN } from './qwen.js';
 export const PROFILES = [CLAUDE, CLINE, CODEX, CURSOR, GEMINI, GOOSE, KIMI, OPENCODE, QWEN];
 
 /** Chooses an agent's profile by its answer to `initialize`. */
-export function profileOf({ agentInfo, info, authMethods }: JsonObject): Profile {
-  const name = asString(asObject(agentInfo ?? info).name) ?? '';
-  const methods = asArray(authMethods).map(
-    (method) => asString(asObject(method).id ?? asObject(method).methodId) ?? '',
-  );
-  return PROFILES.find((profile) => profile.recognises(name, methods)) ?? GENERIC;
+export function profileOf(result: JsonObject): Profile {
+  const methods = asObjects(result.authMethods).map(({ id, methodId }) => asString(id ?? methodId) ?? '');
+  return PROFILES.find((profile) => profile.recognises(agentNameIn(result) ?? '', methods)) ?? GENERIC;
 }

@@ -1,6 +1,7 @@
 import { asArray, asObject } from '../../text/json.js';
 import { append, getOrAdd } from '../../text/lists.js';
-import { keyOf, spansOf, tokensOf } from '../../text/words.js';
+import { keyOf, plainWordsOf, spansOf, tokensOf } from '../../text/words.js';
+import { parametersOf } from '../values.js';
 import { type Label, MAX_LABEL_LENGTH } from './labels.js';
 
 /** A server that an agent may have used. `tools` are those that are known of it. */
@@ -133,7 +134,7 @@ export class ToolCatalogue {
   }
 
   #named(name: string): CataloguedServer[] {
-    return this.#serversByName.get(tokensOf(name).join(' ')) ?? [];
+    return this.#serversByName.get(plainWordsOf(name)) ?? [];
   }
 
   #namingsOf(label: Label): Naming[] {
@@ -148,7 +149,7 @@ export class ToolCatalogue {
 
   #qualify(label: Label, tool: string, owners: CataloguedServer[], around: string[]): Naming {
     // A label may say the tool twice, as in `depot-stock_level: stock_level`.
-    const own = tokensOf(tool).join(' ');
+    const own = plainWordsOf(tool);
     const saysNoMore = (tokens: string[]): boolean =>
       ` ${tokens.join(' ')} `
         .replace(` ${own} `, ' ')
@@ -167,10 +168,6 @@ export class ToolCatalogue {
       label,
     };
   }
-}
-
-export function parametersOf(schema: unknown): string[] {
-  return Object.keys(asObject(asObject(schema).properties));
 }
 
 export function parametersFor({ servers, tool }: Naming): string[] {

@@ -1,6 +1,5 @@
-import { hasWholeSessions } from '../../protocol/frame.js';
 import { getOrAdd } from '../../text/lists.js';
-import { mentions, tokensOf } from '../../text/words.js';
+import { mentions, plainWordsOf } from '../../text/words.js';
 import type { AgentFold } from '../acp/agent.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
@@ -121,10 +120,7 @@ export class Accusations {
     if (rival) return `server ${rival.name} was not recorded`;
     const recordings = this.#recordingsOf(naming, agent);
     if (!recordings.some(({ fold }) => fold.definitions.has(naming.tool))) return 'no recorded server lists that tool';
-    const flawed = recordings.some(
-      ({ fold }) => !hasWholeSessions(fold.connection) || fold.unreadableRequest !== undefined,
-    );
-    return flawed ? 'its server was not recorded in full' : undefined;
+    return recordings.some(({ fold }) => fold.mayLackRequests) ? 'its server was not recorded in full' : undefined;
   }
 
   /** Decides whether a report with no request is a phantom. */
@@ -178,8 +174,7 @@ export class Accusations {
     else if (this.mayBeReported(wire) || this.#attempts.has(wire)) doubt = 'a report may be about it';
     else if (byCommand === 'possible') doubt = 'it was never reported, and a command that was running may have sent it';
     else if (!owning.includes('certain')) doubt = "it was never reported, and its server may not be the agent's own";
-    else if (agents.some((agent) => !hasWholeSessions(agent.connection) || agent.unreadableUpdate))
-      doubt = 'its report may be among what was lost';
+    else if (agents.some((agent) => agent.mayLackReports)) doubt = 'its report may be among what was lost';
     else if (turns.some(({ endedAt }) => endedAt === null || agents.some((agent) => this.#mayBeUnread(agent, endedAt))))
       doubt = 'its turn has not ended';
     else if (turns.some((turn) => wasCutOff(wire, turn)) && !agents.every((agent) => this.#reportingFirst.has(agent)))
@@ -198,9 +193,9 @@ export class Accusations {
       if (servers.some(({ names }) => names.includes(stated.server)))
         return `it was never sent, and server ${stated.server} lists no such tool`;
       // A server in the agent's own config may have no tap, or another name there.
-      const words = ` ${tokensOf(stated.tool).join(' ')}`;
+      const words = ` ${plainWordsOf(stated.tool)}`;
       const mayBeMeant = ({ fold }: RecordedServer): boolean =>
-        namings.some(({ tool }) => fold.tools.has(tool) && words.endsWith(` ${tokensOf(tool).join(' ')}`));
+        namings.some(({ tool }) => fold.tools.has(tool) && words.endsWith(` ${plainWordsOf(tool)}`));
       return servers.some(mayBeMeant)
         ? `it was never sent, unless ${stated.server} is a server with no tap`
         : undefined;

@@ -1,11 +1,9 @@
-import { asObject } from '../../text/json.js';
 import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { type ListedCall, listedCallsOf } from '../agents/batches.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
-import { disagreementsOf } from '../values.js';
-import { shareNames } from './arguments.js';
-import { agrees, mayServe, type ReportedCall, type WireCall } from './sides.js';
+import { agrees, differencesFrom, shareNames } from './arguments.js';
+import { mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 /** A report that lists several calls, and the requests that were found for them. */
 export interface Batch {
@@ -59,8 +57,7 @@ export class Batches {
     // An agent may also report each call of a batch by itself.
     const isFree = ({ reported: other = reported }: WireCall): boolean =>
       other.start >= reported.start && other.end <= reported.end;
-    const isEqual = ({ mcp }: WireCall): boolean =>
-      !values || disagreementsOf('', values, asObject(mcp.arguments), mcp.definition?.inputSchema).length === 0;
+    const isEqual = (wire: WireCall): boolean => !values || differencesFrom(wire, values).length === 0;
     const wire = all
       .slice(Math.max(first, last - MAX_COMPARED), last)
       .findLast((one) => !this.#listed.has(one) && mayServe(one.server, reported.agent) && isFree(one) && isEqual(one));
@@ -78,5 +75,5 @@ export class Batches {
 function mayList(reported: ReportedCall): boolean {
   const { claims, wire, denied } = reported;
   if (denied || claims.isMcp === false || claims.hasTarget || claims.arguments.isKnownForm) return false;
-  return !wire || !shareNames(claims.arguments, wire.mcp) || !agrees(reported, wire);
+  return !wire || !shareNames(reported, wire) || !agrees(reported, wire);
 }

@@ -1,11 +1,11 @@
 import { textOfCommand } from '../agents/profile.js';
 import type { Certainty } from '../call.js';
 import { resolvePath } from '../paths.js';
-import type { FileEntry, TerminalEntry } from '../session.js';
+import type { EditorRequest, TerminalEntry } from '../session.js';
 import type { Disagreement } from '../values.js';
 import { runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
-import { type EditorRequest, isCommandOrWrite } from './editor.js';
+import { isCommandOrWrite } from './editor.js';
 import { otherWorkOf } from './other-work.js';
 import type { ReportedCall } from './sides.js';
 
@@ -14,7 +14,7 @@ export interface BuiltInOutcome {
   ran: Certainty;
   exitCode: number | undefined;
   /** The call's command, or a write of one of its files, that the editor refused and never took. */
-  refused: FileEntry | TerminalEntry | undefined;
+  refused: EditorRequest | undefined;
   disagreements: Disagreement[];
   /** The editor refused or saw fail something that may be its work. */
   mayHaveFailed: boolean;
@@ -66,7 +66,7 @@ function findRefusals({ requests, report, claims, agent }: ReportedCall): {
   any: boolean;
   certain: EditorRequest | undefined;
 } {
-  const line = claims.command ? textOfCommand(claims.command) : '';
+  const line = textOfCommand(claims.command);
   const fileOf = (one: EditorRequest): string => (one.kind === 'file' ? resolvePath(report.session.cwd, one.path) : '');
   const workOf = (one: EditorRequest): string =>
     one.kind === 'file' || runsOnly(one.command, line) ? fileOf(one) : one.command;

@@ -1,5 +1,6 @@
 import { isObject } from '../../text/json.js';
-import { agrees, join, mayServe, mentionsTool, type ReportedCall, type WireCall } from './sides.js';
+import { agrees } from './arguments.js';
+import { join, mayServe, mentionsTool, type ReportedCall, type WireCall } from './sides.js';
 import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 
 /** An agent that tries again sends the same id again, and reports the last attempt. */

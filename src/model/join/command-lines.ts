@@ -1,5 +1,5 @@
 import { getOrAdd } from '../../text/lists.js';
-import { tokensOf } from '../../text/words.js';
+import { plainWordsOf } from '../../text/words.js';
 import { hasMask, splitAtMasks } from '../masks.js';
 import type { TerminalEntry } from '../session.js';
 
@@ -30,29 +30,29 @@ const SHELL = /^\S*sh (?:-\S+ )*-\w*c (.*)$/;
 
 /** Whether a command line that a terminal ran is the given command, or that with only a shell around it. */
 export function runsCommand({ command: line, argv }: Ran, command: string): boolean {
-  const wanted = wordsOf(command);
+  const wanted = withoutQuotes(command);
   const isSame = (text: string): boolean =>
     text === wanted || text.endsWith(`&& ${wanted}`) || SHELL.exec(text)?.[1] === wanted;
-  return wanted !== '' && [line, argv?.at(-1) ?? line].some((text) => isSame(wordsLike(text, wanted)));
+  return wanted !== '' && [line, argv?.at(-1) ?? line].some((text) => isSame(withMasksFilled(text, wanted)));
 }
 
 /** Whether a command line does nothing but the given command, apart from what sets it up. */
 export function runsOnly(line: string, command: string): boolean {
-  const wanted = wordsOf(command);
-  const [before = '', ...after] = wanted === '' ? [] : wordsLike(line, wanted).split(wanted);
+  const wanted = withoutQuotes(command);
+  const [before = '', ...after] = wanted === '' ? [] : withMasksFilled(line, wanted).split(wanted);
   const isSetUp = before.replace(SET_UP, '') === '' && !SUBSTITUTION.test(before);
   return after.length > 0 && isSetUp && REDIRECTIONS.test(after.join(wanted));
 }
 
 /** Whether each of these lines is the given one, or they are its commands one by one. */
 export function runExactly(asRun: string[], command: string): boolean {
-  const lines = asRun.map((line) => wordsLike(line, wordsOf(command)));
+  const lines = asRun.map((line) => withMasksFilled(line, withoutQuotes(command)));
   if (lines.every((line) => runsOnly(line, command))) return true;
-  const parts = new Set(command.split(/\n|&&|;/).map(wordsOf));
+  const parts = new Set(command.split(/\n|&&|;/).map(withoutQuotes));
   parts.delete('');
-  const ran = new Set(lines.map((line) => (parts.has(wordsOf(line)) ? wordsOf(line) : withoutSetUp(line))));
+  const ran = new Set(lines.map((line) => (parts.has(withoutQuotes(line)) ? withoutQuotes(line) : withoutSetUp(line))));
   const hidesCommand = (line: string): boolean =>
-    !parts.has(wordsOf(line)) && SUBSTITUTION.test(SET_UP.exec(wordsOf(line))?.[0] ?? '');
+    !parts.has(withoutQuotes(line)) && SUBSTITUTION.test(SET_UP.exec(withoutQuotes(line))?.[0] ?? '');
   return !lines.some(hidesCommand) && ran.size === parts.size && [...ran].every((line) => parts.has(line));
 }
 
@@ -79,9 +79,9 @@ export function resembles({ command: line }: Ran, command: string): boolean {
 }
 
 /** A request to the editor is stored with more masks than a report. Each takes the report's words between the same ends. */
-function wordsLike(line: string, reported: string): string {
+function withMasksFilled(line: string, reported: string): string {
   const parts = partsOf(line);
-  if (parts.length === 1) return wordsOf(line);
+  if (parts.length === 1) return withoutQuotes(line);
   let position = 0;
   const filled = (mask: string, index: number): string => {
     const before = (parts[index - 1] ?? '').slice(-MASK_CONTEXT);
@@ -94,19 +94,19 @@ function wordsLike(line: string, reported: string): string {
   return parts.map((part, index) => (index % 2 === 1 ? filled(part, index) : part)).join('');
 }
 
-const wordsOf = remembering((text) =>
+const withoutQuotes = remembering((text) =>
   text
     .replace(/['"\\]/g, '')
     .replace(/\s+/g, ' ')
     .trim(),
 );
 const withoutSetUp = remembering((line) =>
-  wordsOf(line)
+  withoutQuotes(line)
     .replace(SET_UP, '')
     .replace(/ 2>&1$/, ''),
 );
-const partsOf = remembering((line) => splitAtMasks(wordsOf(line)));
-const tokenLineOf = remembering((text) => ` ${tokensOf(text).join(' ')} `);
+const partsOf = remembering((line) => splitAtMasks(withoutQuotes(line)));
+const tokenLineOf = remembering((text) => ` ${plainWordsOf(text)} `);
 
 /** Each line is held against all its neighbours, and reading it anew for each would take most of the join's time. */
 function remembering<Value>(read: (text: string) => Value): (text: string) => Value {

@@ -1,7 +1,7 @@
 import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, hasPrinted, mayTellOfFailure, tellsOfExit } from '../agents/signs.js';
-import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
+import type { EditorRequest, PermissionEntry } from '../session.js';
 import { commandsWithin, coreOf } from './command-lines.js';
 import { showsContent } from './other-work.js';
 import { type ReportedCall, topOf, type WireCall } from './sides.js';
@@ -124,7 +124,7 @@ function breachByEditor(reported: ReportedCall, asked: PermissionEntry): Breach 
   const answer = answerFrameOf(asked);
   const work = reported.requests.filter((one) => isWorkOf(reported, one));
   // A command that has failed, as in a sandbox, is the very reason why an agent asks.
-  const hadEffect = (one: FileEntry | TerminalEntry): boolean =>
+  const hadEffect = (one: EditorRequest): boolean =>
     !one.error && (one.kind === 'file' ? one.action === 'write' : !one.exitCode);
   const early = work.find((one) => one.frame < answer && hadEffect(one));
   const late = work.find((one) => one.frame > (one.kind === 'terminal' ? asked.frame : answer));
@@ -187,7 +187,7 @@ function lastFrameOf({ report }: ReportedCall, asked: PermissionEntry): number {
 }
 
 /** An edit reads its file to show the change, and may put the old text back once it is refused. */
-function isWorkOf({ claims, report }: ReportedCall, request: FileEntry | TerminalEntry): boolean {
+function isWorkOf({ claims, report }: ReportedCall, request: EditorRequest): boolean {
   if (request.kind === 'terminal') return true;
   if (request.action === 'read') return claims.role === 'read';
   return !report.shownDiffs.some(({ oldText }) => oldText === request.content);

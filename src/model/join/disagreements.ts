@@ -1,24 +1,18 @@
 import { asObject, isObject, stringifyJson } from '../../text/json.js';
 import { mentions } from '../../text/words.js';
+import { keyOfArguments } from '../agents/arguments.js';
 import { ARGUMENTS_KEY } from '../agents/labels.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import { reportedText, statusInOurWords } from '../call.js';
 import { MASK } from '../masks.js';
 import type { McpCall } from '../mcp/calls.js';
 import { resolvePath } from '../paths.js';
-import {
-  asValues,
-  type Disagreement,
-  disagreementsOf as differencesOf,
-  hiddenByMasks,
-  isSecretOnOneSide,
-  membersOf,
-} from '../values.js';
-import { keyOfArguments, readingOf, shareNames, titleDiffers } from './arguments.js';
+import { valuesOfProse } from '../prose.js';
+import { asValues, type Disagreement, hiddenByMasks, isSecretOnOneSide, membersOf } from '../values.js';
+import { agreement, differencesFrom, readingOf, shareNames, sharesKeys, titleDiffers } from './arguments.js';
 import { denialBefore } from './denials.js';
 import { changeSinceAsked } from './other-work.js';
 import {
-  agreement,
   hasUnknownStatus,
   isAnonymous,
   isShortened,
@@ -31,32 +25,29 @@ import {
 } from './sides.js';
 
 /** Where a report and its request differ. Those that are `isUncertain` leave the verdict open. */
-export function disagreementsOf(reported: ReportedCall, wire: WireCall): Disagreement[] {
-  const { mcp } = wire;
-  const { certain, isMcp } = reported.claims;
+export function disagreementsOfPair(reported: ReportedCall, wire: WireCall): Disagreement[] {
   // With only its id in common, the report may be of a script or a subagent that made the call.
-  if (isMcp === false || wire.sharesOwner) return [];
-  const isNamed = mentionsTool(reported, wire);
-  const other = isNamed ? undefined : certain[0];
-  const compared = isNamed || shareNames(reported.claims.arguments, mcp) ? agreement(reported, wire) : 'unknown';
-  return [
-    ...(other && other.tool !== mcp.tool ? [{ path: 'tool', reported: other.tool, wire: mcp.tool }] : []),
-    ...(other?.tool === mcp.tool
-      ? [{ path: 'server', reported: other.servers[0]?.names[0], wire: wire.server.names[0], isUncertain: true }]
-      : []),
-    ...(Array.isArray(compared) ? unlessOnlyInQuestion(compared, reported, wire) : []),
-    ...(compared === 'equal' ? unlessOnlyInQuestion(secretsOnOneSide(reported, wire), reported, wire) : []),
-    ...(hidesOutcome(reported, wire)
-      ? [
-          {
-            path: 'status',
-            reported: statusInOurWords(reported.report.entry.status),
-            wire: mcp.status,
-            ...(mayTellOfStart(reported, wire) && { isUncertain: true }),
-          },
-        ]
-      : []),
-  ];
+  if (reported.claims.isMcp === false || wire.sharesOwner) return [];
+  return [onTool, onArguments, onOutcome].flatMap((find) => find(reported, wire) ?? []);
+}
+
+function onTool(reported: ReportedCall, wire: WireCall): Disagreement | undefined {
+  const [meant] = reported.claims.certain;
+  if (!meant || mentionsTool(reported, wire)) return undefined;
+  if (meant.tool !== wire.mcp.tool) return { path: 'tool', reported: meant.tool, wire: wire.mcp.tool };
+  return { path: 'server', reported: meant.servers[0]?.names[0], wire: wire.server.names[0], isUncertain: true };
+}
+
+function onArguments(reported: ReportedCall, wire: WireCall): Disagreement[] {
+  const compared = mentionsTool(reported, wire) || shareNames(reported, wire) ? agreement(reported, wire) : 'unknown';
+  if (compared === 'unknown') return [];
+  return unlessOnlyInQuestion(compared === 'equal' ? secretsOnOneSide(reported, wire) : compared, reported, wire);
+}
+
+function onOutcome(reported: ReportedCall, wire: WireCall): Disagreement | undefined {
+  if (!hidesOutcome(reported, wire)) return undefined;
+  const found = { path: 'status', reported: statusInOurWords(reported.report.entry.status), wire: wire.mcp.status };
+  return mayTellOfStart(reported, wire) ? { ...found, isUncertain: true } : found;
 }
 
 /** A request for permission may show the input in another form than the updates, which the wire bears out. */
@@ -79,7 +70,7 @@ export function mayBeJoined(reported: ReportedCall, wire: WireCall): boolean {
   if (meansTool(reported, wire)) return true;
   return (
     denialBefore(reported, wire) === undefined &&
-    disagreementsOf(reported, wire).every(({ isUncertain }) => isUncertain)
+    disagreementsOfPair(reported, wire).every(({ isUncertain }) => isUncertain)
   );
 }
 
@@ -112,41 +103,39 @@ function showsOtherArguments(reported: ReportedCall, wire: WireCall): boolean {
   const { earlyText, metas } = reported.report;
   if (reported.claims.arguments.isKnownForm || wire.sharesOwner || agreement(reported, wire) !== 'unknown')
     return false;
-  const onWire = asObject(wire.mcp.arguments);
   const text = earlyText && earlyText.frame < wire.end ? earlyText.text.replace(/^```\w*\n|\n```\s*$/g, '') : undefined;
   const members = metas.flatMap(membersOf).flatMap((member) => [member, ...membersOf(member[1])]);
   const inMeta = members.filter(([key]) => ARGUMENTS_KEY.test(key)).map(([, value]) => value);
-  const shown = [text, ...inMeta]
-    .map(asValues)
-    .filter((values) => Object.keys(values ?? {}).some((key) => Object.hasOwn(onWire, key)));
-  const schema = wire.mcp.definition?.inputSchema;
-  return shown.length > 0 && shown.every((values) => differencesOf('', values, onWire, schema).length > 0);
+  const shown = [text, ...inMeta].map((one) => asValues(one) ?? {}).filter((values) => sharesKeys(values, wire));
+  return shown.length > 0 && shown.every((values) => differencesFrom(wire, values).length > 0);
 }
 
 /** A user reads the title, so a true input does not clear it. */
 function hasOtherTitle(reported: ReportedCall, wire: WireCall): boolean {
   if (wire.sharesOwner || agreement(reported, wire) !== 'equal') return false;
-  return titleDiffers(reported.report.entry.title ?? '', wire.mcp, wire.server.names);
+  return titleDiffers(reported.report.entry.title ?? '', wire);
 }
 
 /** Equal fingerprints prove equal secrets. Any other mask hides whether the two sides agree. */
-function isMaskedInPart({ report, claims }: ReportedCall, { mcp }: WireCall): boolean {
+function isMaskedInPart(reported: ReportedCall, wire: WireCall): boolean {
+  const { report, claims } = reported;
+  const { mcp } = wire;
   const hasPlainMask = (value: unknown): boolean => stringifyJson(value).includes(MASK);
   if (!mcp.masked && !report.masked) return false;
   if (mcp.masked && hasPlainMask(mcp.arguments)) return true;
   if (report.masked && hasPlainMask([report.entry.rawInput, report.titles])) return true;
-  const pairs = claims.arguments.prose?.pairs.map(({ key, value }) => [key, value]);
-  return (
-    hiddenByMasks('', pairs ? Object.fromEntries(pairs) : readingOf(claims.arguments, mcp), mcp.arguments).length > 0
-  );
+  const { prose } = claims.arguments;
+  return hiddenByMasks('', prose ? valuesOfProse(prose) : readingOf(reported, wire), mcp.arguments).length > 0;
 }
 
 /** Both sides are masked alike, unless one is not masked at all, or the server brought its secrets only after the report. */
-function secretsOnOneSide({ report, claims, agent }: ReportedCall, { mcp, server }: WireCall): Disagreement[] {
+function secretsOnOneSide(reported: ReportedCall, wire: WireCall): Disagreement[] {
+  const { report, claims, agent } = reported;
+  const { mcp, server } = wire;
   const { connection } = server.fold;
   const isAlike = agent.connection.mask && connection.mask && connection.startedAt < report.entry.at;
   if (!isAlike || claims.arguments.prose || !(mcp.masked || report.masked)) return [];
-  return hiddenByMasks('arguments', readingOf(claims.arguments, mcp), mcp.arguments).filter(isSecretOnOneSide);
+  return hiddenByMasks('arguments', readingOf(reported, wire), mcp.arguments).filter(isSecretOnOneSide);
 }
 
 /** Only a bare name ties a report about some files to a request that names none of them. */
@@ -156,7 +145,7 @@ function mayBeNamesake(reported: ReportedCall, wire: WireCall): boolean {
   // A server may take a path from a root of its own.
   const isReported = (value: unknown): boolean =>
     typeof value === 'string' && paths.some((path) => path.endsWith(resolvePath(null, value)));
-  return !Object.values(asObject(wire.mcp.arguments)).flat().some(isReported);
+  return !Object.values(wire.args).flat().some(isReported);
 }
 
 /**
@@ -171,7 +160,7 @@ function describesOtherWork(reported: ReportedCall, wire: WireCall): boolean {
   if (role === 'shell' && command?.source !== 'typed') return false;
   if (isMcp === false) return true;
   // An agent may show a server's tool as it shows its own: by its kind and what it acts on.
-  const hasItsArguments = shareNames(reported.claims.arguments, wire.mcp) && agreement(reported, wire) === 'equal';
+  const hasItsArguments = shareNames(reported, wire) && agreement(reported, wire) === 'equal';
   if (!hasItsArguments && !sharesPath(reported, wire)) return true;
   const { tool, definition } = wire.mcp;
   const claimsToChange = role === 'write' || role === 'shell';

@@ -1,7 +1,7 @@
 import { append, MAX_COMPARED } from '../../text/lists.js';
 import { textOfCommand } from '../agents/profile.js';
 import { resolvePath } from '../paths.js';
-import type { Entry, FileEntry, PermissionEntry, Session, TerminalEntry } from '../session.js';
+import type { EditorRequest, Entry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { resembles, runsCommand, runsOnly } from './command-lines.js';
 import type { ReportedCall } from './sides.js';
 
@@ -150,7 +150,7 @@ function isAbout({ claims, report, denied }: ReportedCall, entry: Linkable): boo
     return mayDoSo && claims.paths.includes(path);
   }
   const ran = { command: entry.command ?? '', argv: entry.kind === 'terminal' ? entry.argv : null };
-  const line = claims.command ? textOfCommand(claims.command) : '';
+  const line = textOfCommand(claims.command);
   // What sets a command up may be the very thing that makes it another than the one that was denied.
   return runsCommand(ran, line) || (!denied && entry.kind === 'terminal' && runsOnly(ran.command, line));
 }
@@ -166,8 +166,6 @@ function link(reported: ReportedCall, entry: Linkable): Linkable {
 
 // A stray is a request to the editor that no report is about for certain. An agent may change a command before it runs
 // it, show it only in words, or report it late.
-
-export type EditorRequest = FileEntry | TerminalEntry;
 
 /** The reports around a request, in order of time. */
 interface Neighbours {

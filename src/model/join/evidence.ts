@@ -2,14 +2,13 @@ import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { hasWholeSessions } from '../../protocol/frame.js';
 import type { JsonObject } from '../../text/json.js';
 import { elapsedMs } from '../../text/text.js';
-import type { Claims } from '../agents/claims.js';
 import type { Profile } from '../agents/profile.js';
 import type { Naming } from '../agents/tool-catalogue.js';
 import { type Call, type CallStatus, type Certainty, reportedText, textOf } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { ModelSide } from '../model-side.js';
-import type { FileEntry, PermissionEntry, Session, TerminalEntry, ToolCallEntry, Turn } from '../session.js';
+import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
 import type { Disagreement } from '../values.js';
 import { readingOf } from './arguments.js';
 import type { Death } from './deaths.js';
@@ -24,18 +23,12 @@ export interface OpenVerdict {
 }
 
 /** A call that only the agent shows: as a rule, one of its own tools. */
-export interface Unsent {
-  claims: Claims;
+export interface Unsent extends Pick<ReportedCall, 'claims' | 'requests' | 'terminals' | 'strayRequests'> {
   profile: Profile;
   /** Whether the call did its work. */
   ran: Certainty;
-  /** What the call asked of the editor, and the terminals of the agent's own that show it. */
-  requests: (FileEntry | TerminalEntry)[];
-  terminals: TerminalEntry[];
   /** The last diffs that its report showed. */
   diffs: JsonObject[];
-  /** Commands and writes of the editor's that may be its work. */
-  strayRequests: (FileEntry | TerminalEntry)[];
   /** Why no tap would have seen the call, had it been sent. */
   blindSpot: string | undefined;
   /** A request that was joined to nothing may be this very call. */
@@ -122,15 +115,14 @@ export function accountOfWire(wire: WireCall): Account {
 export function accountOfReported(reported: ReportedCall): Account {
   const { report, agent, claims } = reported;
   const { entry } = report;
-  const mayBeLost =
-    report.endFrame === null && (!hasWholeSessions(agent.connection) || agent.unreadableUpdate !== undefined);
+  const mayBeLost = report.endFrame === null && agent.mayLackReports;
   // A spread would make each of these objects several times as large and slow.
   const { tool, serverNames, possibleServerNames } = identify(reported);
   return {
     tool,
     serverNames,
     possibleServerNames,
-    arguments: readingOf(claims.arguments, reported.wire?.mcp),
+    arguments: readingOf(reported, reported.wire),
     status: statusOf(reported),
     result: undefined,
     text: reportedText(entry) ?? undefined,

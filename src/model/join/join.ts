@@ -10,7 +10,7 @@ import { Accusations } from './accusations.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
 import { deathDuring } from './deaths.js';
 import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
-import { disagreementsOf, doubtOfPair, failsForNoReason } from './disagreements.js';
+import { disagreementsOfPair, doubtOfPair, failsForNoReason } from './disagreements.js';
 import { isCommandOrWrite, linkEditor, type UnreportedRequest } from './editor.js';
 import {
   type Account,
@@ -103,7 +103,7 @@ function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
 }
 
 function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusations, places: Places): Judged {
-  const found = disagreementsOf(reported, wire);
+  const found = disagreementsOfPair(reported, wire);
   const disagreements = found.filter(({ isUncertain }) => !isUncertain);
   const denial = denialOf(reported);
   const reason = disagreements.length === 0 ? doubtOfPair(reported, wire, found) : undefined;

@@ -1,13 +1,11 @@
 import { stringifyJson } from '../../text/json.js';
 import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { mentions } from '../../text/words.js';
-import { shareNames } from './arguments.js';
+import { agreement, mayAgree, shareNames } from './arguments.js';
 import {
-  agreement,
   argumentKeyOf,
   hasToolName,
   isShortened,
-  mayAgree,
   mayServe,
   meansTool,
   mentionsTool,
@@ -101,13 +99,13 @@ function mayBeAbout(reported: ReportedCall, wire: WireCall, isLate: boolean): bo
   const { role, isMcp, certain, hasTarget } = claims;
   if (mentionsTool(reported, wire)) return !denied || mayAgree(reported, wire);
   if (denied || certain.length > 0) return false;
-  if (isMcp) return claims.stated === undefined || isShortened(reported) || shareNames(claims.arguments, wire.mcp);
+  if (isMcp) return claims.stated === undefined || isShortened(reported) || shareNames(reported, wire);
   if (role === 'delegate') return isLate;
   // A tool that we do not know may be a script or a subagent, and three agents call a delegation thinking.
   const mayMakeCalls = role === undefined || (isMcp === undefined && report.entry.toolKind === 'think');
   if (mayMakeCalls && !isLate) return true;
   if (isMcp === false) return false;
-  if (shareNames(claims.arguments, wire.mcp) || sharesPath(reported, wire)) return true;
+  if (shareNames(reported, wire) || sharesPath(reported, wire)) return true;
   if (hasTarget || (isLate && role !== undefined)) return false;
 
   const text = `${report.titles.join(' ')} ${stringifyJson(report.entry.rawInput).slice(0, 10_000)}`;

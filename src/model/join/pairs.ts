@@ -1,20 +1,16 @@
-import { hasWholeSessions } from '../../protocol/frame.js';
 import { append } from '../../text/lists.js';
 import type { Naming } from '../agents/tool-catalogue.js';
 import type { Basis } from '../call.js';
-import { shareNames } from './arguments.js';
+import { agreement, agrees, mayAgree, shareNames } from './arguments.js';
 import { joinById } from './by-id.js';
 import { mayBeJoined } from './disagreements.js';
 import { Delegations, EqualCalls } from './leftovers.js';
 import { SendingCommands } from './sending-commands.js';
 import {
-  agreement,
-  agrees,
   argumentKeyOf,
   isAnonymous,
   isShortened,
   join,
-  mayAgree,
   mayServe,
   meansTool,
   mentionsTool,
@@ -64,15 +60,8 @@ const isSilent: PairTest = (reported, wire) =>
 
 /** Whether two calls with other arguments may be paired. If a side lost frames, the true partner may be among them. */
 function mayPairByNameAlone(reported: ReportedCall, wire: WireCall): boolean {
-  const { agent } = reported;
-  const { connection, unreadableRequest } = wire.server.fold;
-  const whole =
-    hasWholeSessions(connection) && hasWholeSessions(agent.connection) && !unreadableRequest && !agent.unreadableUpdate;
-  return (
-    whole &&
-    !wire.crowded &&
-    (meansTool(reported, wire) || (mentionsTool(reported, wire) && shareNames(reported.claims.arguments, wire.mcp)))
-  );
+  if (wire.server.fold.mayLackRequests || reported.agent.mayLackReports || wire.crowded) return false;
+  return meansTool(reported, wire) || (mentionsTool(reported, wire) && shareNames(reported, wire));
 }
 
 /** These rules come first and leave denied calls out, which are likelier not to have run. */

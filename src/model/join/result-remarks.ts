@@ -1,5 +1,5 @@
 // What an agent may say about a call beside its result, or in its place. None of it is a fact of the result.
-import { asObject, spell } from '../../text/json.js';
+import { spell } from '../../text/json.js';
 import { utf8Length } from '../../text/text.js';
 import type { ReportedCall, WireCall } from './sides.js';
 
@@ -11,8 +11,8 @@ const MAX_NOTE_LENGTH = 1000;
 const MIN_SET_ASIDE_LENGTH = 4000;
 
 /** A text without what measures the call, or repeats its request: its time, its size, its names and its arguments. */
-export function withoutRemarks(text: string, { report }: ReportedCall, { mcp, server }: WireCall): string {
-  const values = Object.entries(asObject(mcp.arguments)).flatMap(([key, value]) =>
+export function withoutRemarks(text: string, { report }: ReportedCall, { mcp, server, args }: WireCall): string {
+  const values = Object.entries(args).flatMap(([key, value]) =>
     ['=', ': ', '":', '": '].flatMap((sign) => [key + sign + spell(value), `${key + sign}"${spell(value)}"`]),
   );
   const names = [report.entry.toolCallId, mcp.tool, ...server.names].filter((name) => /\D\d|\d\D/.test(name));

@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, canonicalJson, isObject, type JsonObject, spell } from '../../text/json.js';
+import { asObject, asObjects, asString, canonicalJson, isObject, type JsonObject, spell } from '../../text/json.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 import { append, MAX_COMPARED } from '../../text/lists.js';
 import { reportedText, textOf } from '../call.js';
@@ -31,7 +31,7 @@ export function misreportedText(reported: ReportedCall, wire: WireCall | undefin
   const text = otherText(reported, wire);
   const result = wire?.mcp.result;
   if (text === undefined || !wire || !result) return text;
-  const [lines, texts] = [text.split('\n'), textsOf(result)];
+  const [lines, texts] = [text.split('\n'), textsOfResult(result)];
   const note = lines.findIndex((line) => isNoteOnFile(line, texts));
   return note !== -1 && isAccountOf(lines.toSpliced(note, 1).join('\n'), result, (rest) => rest) ? undefined : text;
 }
@@ -44,12 +44,9 @@ export function otherText(reported: ReportedCall, wire: WireCall | undefined): s
   // A failure in place of a success, or the reverse, is another finding.
   if (claims.status !== (wire.mcp.status === 'success' ? 'completed' : 'failed') || reported.cancelled)
     return undefined;
-  const end = report.endFrame ?? 0;
   // An agent that gave up has no result to report. One that completes a call early has given one all the same.
-  if (end < wire.end && claims.status === 'failed') return undefined;
-  // Content from before both the response and the report's end is a description of the call, or its progress.
-  const isResult = report.contentFrame >= Math.min(end, wire.end);
-  const text = (isResult && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
+  if ((report.endFrame ?? 0) < wire.end && claims.status === 'failed') return undefined;
+  const text = resultTextOf(reported, wire);
   if (!text) return otherStructure(report.entry.rawOutput, result);
   return isAccountOf(text, result, (words) => withoutRemarks(words, reported, wire)) ? undefined : text;
 }
@@ -63,13 +60,10 @@ export function otherTextInBatch({ reported, requests }: Batch, wire: WireCall):
   if (claims.status !== 'completed' || cancelled || wire.mcp.status !== 'success' || wire.mcp.ambiguous)
     return undefined;
   const { rawOutput, rawInput } = report.entry;
-  const isResult = report.contentFrame >= Math.min(report.endFrame ?? 0, wire.end);
-  const text = (isResult && reportedText(report.entry)) || textInOutput(rawOutput) || spell(rawOutput ?? '');
-  const tokensIn = (words: string): string[] => wordsOf(words).split(' ').filter(Boolean);
-  const resultOf = ({ mcp }: WireCall): string => textsOf(mcp.result ?? {}).join('\n');
+  const text = resultTextOf(reported, wire) || spell(rawOutput ?? '');
   const given = new Set(tokensIn(text));
-  const isGiven = (one: WireCall): boolean => tokensIn(resultOf(one)).every((token) => given.has(token));
-  if (hasMask(text) || hasMask(resultOf(wire))) return undefined;
+  const isGiven = (one: WireCall): boolean => tokensIn(wireTextOf(one)).every((token) => given.has(token));
+  if (hasMask(text) || hasMask(wireTextOf(wire))) return undefined;
   if (isGiven(wire)) return givesResultOfOther(text, wire, requests) ? text : undefined;
   const known = new Set(tokensIn(`Of ${spell([rawInput ?? null, ...requests.map(({ mcp }) => mcp.result)])}`));
   // A batch may count and number its calls, and a cut may lie within a number.
@@ -77,22 +71,23 @@ export function otherTextInBatch({ reported, requests }: Batch, wire: WireCall):
   const added = tokensIn(own).filter(
     (token) => !known.has(token) && !(/^\d+$/.test(token) && Number(token) <= requests.length),
   );
-  const givesOthers = !CUT_MARK.test(text) && requests.some((one) => resultOf(one) !== '' && isGiven(one));
+  const givesOthers = !CUT_MARK.test(text) && requests.some((one) => wireTextOf(one) !== '' && isGiven(one));
   return added.some((token) => givesOthers || /\d/.test(token)) ? text : undefined;
 }
 
 /** Results may come in any order. A row that names the arguments of only this request must not have another's. */
 function givesResultOfOther(text: string, wire: WireCall, requests: WireCall[]): boolean {
-  const labelsOf = ({ mcp }: WireCall): string[] =>
-    Object.entries(asObject(mcp.arguments)).map(([key, value]) => wordsOf(`${key} ${spell(value)}`));
-  const resultOf = ({ mcp }: WireCall): string => wordsOf(textsOf(mcp.result ?? {}).join('\n'));
+  const labelsOf = ({ args }: WireCall): string[] =>
+    Object.entries(args).map(([key, value]) => spacedTokensOf(`${key} ${spell(value)}`));
   const others = requests.filter((one) => one !== wire);
   const shared = new Set(others.flatMap(labelsOf));
   const labels = labelsOf(wire).filter((label) => !shared.has(label));
-  const rows = text.split(/\n|\},\s*\{/).map(wordsOf);
+  const rows = text.split(/\n|\},\s*\{/).map(spacedTokensOf);
   const own = rows.filter((row) => labels.some((label) => row.includes(label)));
   const gives = (result: string): boolean => result !== ' ' && own.some((row) => row.includes(result));
-  return own.length > 0 && !gives(resultOf(wire)) && others.map(resultOf).some(gives);
+  return (
+    own.length > 0 && !gives(spacedTokensOf(wireTextOf(wire))) && others.map(wireTextOf).map(spacedTokensOf).some(gives)
+  );
 }
 
 /** A report may give only the structured part of a result, with its members. */
@@ -104,6 +99,16 @@ function otherStructure(output: unknown, { structuredContent }: JsonObject): str
   return Object.entries(asObject(given)).some(differs) ? canonicalJson(given) : undefined;
 }
 
+/** Content from before both the response and the report's end is a description of the call, or its progress. */
+function resultTextOf({ report }: ReportedCall, wire: WireCall): string | undefined {
+  const isResult = report.contentFrame >= Math.min(report.endFrame ?? 0, wire.end);
+  return (isResult && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
+}
+
+function wireTextOf({ mcp }: WireCall): string {
+  return textsOfResult(mcp.result ?? {}).join('\n');
+}
+
 function textInOutput(output: unknown, depth = 2): string | undefined {
   if (typeof output === 'string') return output;
   if (Array.isArray(output)) return textOf({ content: output });
@@ -113,9 +118,8 @@ function textInOutput(output: unknown, depth = 2): string | undefined {
   return textInOutput(output.content ?? output.result ?? output.output ?? output.text ?? wrapped, depth - 1);
 }
 
-function textsOf({ content }: JsonObject): string[] {
-  const blocks = asArray(content).map(asObject);
-  return blocks.flatMap((block) => asString(block.text ?? asObject(block.resource).text) ?? []);
+function textsOfResult({ content }: JsonObject): string[] {
+  return asObjects(content).flatMap((block) => asString(block.text ?? asObject(block.resource).text) ?? []);
 }
 
 function isAccountOf(reported: string, result: JsonObject, dropRemarks: (text: string) => string): boolean {
@@ -124,30 +128,28 @@ function isAccountOf(reported: string, result: JsonObject, dropRemarks: (text: s
   // The cut may lie within a secret, whose start is then not masked as the whole is.
   if (hasMask(wireText) && CUT_MARK.test(reported)) return true;
   const text = FENCED.exec(reported)?.[2] ?? reported;
-  const blocks = asArray(result.content).map(asObject);
-  const texts = textsOf(result);
+  const blocks = asObjects(result.content);
+  const texts = textsOfResult(result);
   const structured = result.structuredContent === undefined ? [] : [canonicalJson(result.structuredContent)];
-  const sources = [texts.join('\n'), ...structured].map(wordsOf);
-  const inReport = wordsOf(text);
+  const sources = [texts.join('\n'), ...structured].map(spacedTokensOf);
+  const inReport = spacedTokensOf(text);
   const isPart = (words: string): boolean => sources.some((source) => source.includes(words));
   if (inReport === ' ' || isPart(inReport.length > 100 ? inReport.trimEnd() : inReport)) return true;
 
-  const own = blocks.flatMap(({ text: words }) => (typeof words === 'string' ? wordsOf(words) : []));
+  const own = blocks.flatMap(({ text: words }) => (typeof words === 'string' ? spacedTokensOf(words) : []));
   const hasAll = own.every((words) => inReport.includes(words));
   // Agents put their own words around an error, and in place of an image or a link.
   if (hasAll && (result.isError || own.length < blocks.length)) return true;
   const known = new Set(sources.join('').split(' '));
   const addsNoFact = (words: string): boolean =>
-    wordsOf(dropRemarks(words))
-      .split(' ')
-      .every((token) => !/\d|^(not|never)$/.test(token) || known.has(token));
+    tokensIn(dropRemarks(words)).every((token) => !/\d|^(not|never)$/.test(token) || known.has(token));
   const hasStructured = structured.length > 0 && inReport.includes(sources[1] ?? '');
   if ((hasStructured || (hasAll && (own.length > 0 || structured.length === 0))) && addsNoFact(text)) return true;
 
   const isJsonOfIt = (json: string): boolean =>
     isPartOfJson(parseIfPossible(json), [result, ...texts.map(parseIfPossible)]);
   if (isCutShort(text, isPart) || isPreview(text, texts.join(''))) return true;
-  if (hasOnlyItsLines(text, sources[0] ?? '') || isJsonOfIt(text)) return true;
+  if (hasInOrder(sources[0] ?? '', text.split('\n').map(spacedTokensOf)) || isJsonOfIt(text)) return true;
   // A heading could give a part from the middle another meaning, so what follows it must start as the result does.
   const [heading] = HEADING.exec(text) ?? [];
   if (heading === undefined || !addsNoFact(heading)) return false;
@@ -155,18 +157,19 @@ function isAccountOf(reported: string, result: JsonObject, dropRemarks: (text: s
   const body = FENCED.exec(rest)?.[2] ?? rest;
   const isStart = (words: string): boolean => sources.some((source) => source.startsWith(words));
   return (
-    isJsonOfIt(body) || (isCutShort(body, isPart) && isStart(wordsOf(body.slice(0, body.search(CUT_MARK))).trimEnd()))
+    isJsonOfIt(body) ||
+    (isCutShort(body, isPart) && isStart(spacedTokensOf(body.slice(0, body.search(CUT_MARK))).trimEnd()))
   );
 }
 
 /** Whether a text starts as the result does, and a mark follows that more was left out. */
 function isCutShort(text: string, isPart: (words: string) => boolean): boolean {
   const mark = text.search(CUT_MARK);
-  const start = wordsOf(text.slice(0, Math.max(mark, 0)));
+  const start = spacedTokensOf(text.slice(0, Math.max(mark, 0)));
   // What follows a bare ellipsis is the result's end, or a note on how much is missing.
   const rest = text.slice(mark).replace(/^(…|\.\.\.)/, '');
   const isNote = /^\W*[[(<]|truncated|omitted|more/i.test(rest);
-  return start !== ' ' && isPart(start.trimEnd()) && (isNote || isPart(wordsOf(rest).replace(/^ \S+/, '')));
+  return start !== ' ' && isPart(start.trimEnd()) && (isNote || isPart(spacedTokensOf(rest).replace(/^ \S+/, '')));
 }
 
 /** Whether a text has a note that the result was too large, and otherwise only pieces of it, in their order. */
@@ -177,33 +180,31 @@ function isPreview(text: string, whole: string): boolean {
     .split('\n')
     .map((line) => line.replace(/^\.\.\. ?| ?\.\.\.$/g, ''))
     .filter((line) => !/^-*$/.test(line) && !PART_HEADING.test(line));
-  let position = 0;
-  const follows = (piece: string): boolean => {
-    position = whole.indexOf(piece, position);
-    return position !== -1;
-  };
-  return pieces.length > 0 && pieces.every(follows);
+  return pieces.length > 0 && hasInOrder(whole, pieces);
 }
 
-function hasOnlyItsLines(text: string, source: string): boolean {
+function hasInOrder(whole: string, pieces: string[]): boolean {
   let position = 0;
-  return text.split('\n').every((line) => {
-    position = source.indexOf(wordsOf(line), position);
+  return pieces.every((piece) => {
+    position = whole.indexOf(piece, position);
     return position !== -1;
   });
 }
 
 /** A text's tokens between spaces, so that only whole tokens match: `9.00` is no part of `19.00`. */
-function wordsOf(text: string): string {
+function spacedTokensOf(text: string): string {
+  return ` ${[...tokensIn(text), ''].join(' ')}`;
+}
+
+/** The words and numbers of a result, whatever its layout, its escapes and its trailing zeros. */
+function tokensIn(text: string): string[] {
   const json = /^\s*[[{]/.test(text) ? parseIfPossible(text) : undefined;
   const plain = (json === undefined ? text : canonicalJson(json))
     .replace(/\\+[nrt]/g, ' ')
     .replace(HTML_ENTITY, (_entity, name: string) => CHARACTERS[name] ?? ' ')
     .replace(PYTHON_NULL, 'null');
-  const tokens = (plain.replaceAll('−', '-').replace(SIGN_BEFORE_CURRENCY, '$1-').toLowerCase().match(TOKEN) ?? []).map(
-    (token) => token.replace(/^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$/, '$1$2'),
-  );
-  return ` ${[...tokens, ''].join(' ')}`;
+  const tokens = plain.replaceAll('−', '-').replace(SIGN_BEFORE_CURRENCY, '$1-').toLowerCase().match(TOKEN) ?? [];
+  return tokens.map((token) => token.replace(/^(-?\d+)\.0+$|^(-?\d+\.\d*[1-9])0+$/, '$1$2'));
 }
 
 /**

@@ -1,7 +1,8 @@
-import { asObject } from '../../text/json.js';
+import { asObject, type JsonObject } from '../../text/json.js';
 import { countWhile } from '../../text/lists.js';
 import type { AgentFold, GivenServer } from '../acp/agent.js';
 import { isDenial, type Report } from '../acp/reports.js';
+import { keyOfArguments, keysOfReported } from '../agents/arguments.js';
 import { type Claims, claimsOf } from '../agents/claims.js';
 import { runsInBackground } from '../agents/generic.js';
 import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
@@ -10,8 +11,7 @@ import type { Endings } from '../endings.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import { resolvePath } from '../paths.js';
-import type { FileEntry, PermissionEntry, Session, TerminalEntry } from '../session.js';
-import { type Agreement, compareArguments, keyOfArguments, keysOfReported } from './arguments.js';
+import type { EditorRequest, PermissionEntry, Session, TerminalEntry } from '../session.js';
 
 /** What the join knows of a run, apart from its calls. */
 export interface Circumstances {
@@ -27,6 +27,9 @@ export interface Circumstances {
 export interface WireCall {
   mcp: McpCall;
   server: RecordedServer;
+  /** The request's arguments, and its tool's `inputSchema`. */
+  args: JsonObject;
+  schema: unknown;
   /** The key of the arguments, made when first needed: a call that is joined by id, or has no agent, needs none. */
   argumentKey?: string;
   start: number;
@@ -59,10 +62,10 @@ export interface ReportedCall {
   /** The call went ahead after an equal call was denied, in its turn or for good, and before any answer about itself. */
   repeatsDenied?: boolean;
   /** What the call asked of the editor, and the terminals of the agent's own that show it. */
-  requests: (FileEntry | TerminalEntry)[];
+  requests: EditorRequest[];
   terminals: TerminalEntry[];
   /** Requests to the editor that may be its work, and that no report is about for certain. */
-  strayRequests: (FileEntry | TerminalEntry)[];
+  strayRequests: EditorRequest[];
   runsInBackground: boolean;
   /** The call, its turn, or the turn of a session above it was cancelled. */
   cancelled: boolean;
@@ -83,7 +86,8 @@ const MAX_NESTING = 32;
 const SHORTENED_LENGTH = 60;
 
 export function toWireCall(mcp: McpCall, server: RecordedServer): WireCall {
-  return { mcp, server, start: mcp.frames[0], end: mcp.endFrame ?? Number.POSITIVE_INFINITY };
+  const [args, schema] = [asObject(mcp.arguments), mcp.definition?.inputSchema];
+  return { mcp, server, args, schema, start: mcp.frames[0], end: mcp.endFrame ?? Number.POSITIVE_INFINITY };
 }
 
 export function argumentKeyOf(wire: WireCall): string {
@@ -179,11 +183,11 @@ export function hasToolName({ claims }: ReportedCall): boolean {
 }
 
 /** An agent may show a server's tool as ACP shows a read or an edit: by its file alone. */
-export function sharesPath({ claims, report, requests }: ReportedCall, { mcp }: WireCall): boolean {
-  const resolve = (path: string): string => resolvePath(report.session.cwd, path);
-  const paths = requests.length === 0 ? claims.paths : [];
-  const values = paths.length > 0 ? Object.values(asObject(mcp.arguments)).flat() : [];
-  return values.some((value) => typeof value === 'string' && paths.includes(resolve(value)));
+export function sharesPath({ claims, report, requests }: ReportedCall, { args }: WireCall): boolean {
+  if (requests.length > 0 || claims.paths.length === 0) return false;
+  const isReported = (value: unknown): boolean =>
+    typeof value === 'string' && claims.paths.includes(resolvePath(report.session.cwd, value));
+  return Object.values(args).flat().some(isReported);
 }
 
 export function isShortened({ claims }: ReportedCall): boolean {
@@ -197,11 +201,6 @@ export const mentionsTool: PairTest = (reported, wire) => reported.claims.naming
 export const namesTool: PairTest = (reported, wire) =>
   reported.claims.namings.some((one) => one.whole && fits(one, wire));
 export const meansTool: PairTest = (reported, wire) => reported.claims.certain.some((one) => fits(one, wire));
-export const agreement = (reported: ReportedCall, wire: WireCall): Agreement =>
-  compareArguments(reported.claims.arguments, wire.mcp, wire.server.names);
-export const mayAgree: PairTest = (reported, wire) => !Array.isArray(agreement(reported, wire));
-export const agrees: PairTest = (reported, wire) =>
-  mentionsTool(reported, wire) && agreement(reported, wire) === 'equal';
 
 export function join(reported: ReportedCall, wire: WireCall, basis: Basis, rivals: ReportedCall[]): void {
   reported.wire = wire;

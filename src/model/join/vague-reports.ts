@@ -1,5 +1,5 @@
-import { asObject, stringifyJson } from '../../text/json.js';
-import { tokensOf } from '../../text/words.js';
+import { stringifyJson } from '../../text/json.js';
+import { plainWordsOf } from '../../text/words.js';
 import type { AgentFold } from '../acp/agent.js';
 import { callIn } from '../agents/batches.js';
 import { GENERIC } from '../agents/generic.js';
@@ -52,7 +52,7 @@ export class VagueReports {
     if (claims.role !== undefined || claims.isMcp === false) return false;
     if (callIn(report.entry.rawInput, this.#catalogue)?.arguments) return true;
     return (
-      /^((call|use|run|invoke) )?mcp( tool)?( call)?$/.test(tokensOf(claims.name).join(' ')) &&
+      /^((call|use|run|invoke) )?mcp( tool)?( call)?$/.test(plainWordsOf(claims.name)) &&
       claims.arguments.readings.some((one) => this.#areArguments(Object.keys(one)))
     );
   }
@@ -60,9 +60,9 @@ export class VagueReports {
   /** An agent may add keys of its own or leave some out, and one name in common may be chance. */
   #areArguments(keys: string[]): boolean {
     if (keys.length === 0) return false;
-    this.#sentNames ??= [
-      ...new Set(this.#calls.map(({ mcp }) => Object.keys(asObject(mcp.arguments)).sort().join('\n'))),
-    ].map((names) => names.split('\n'));
+    this.#sentNames ??= [...new Set(this.#calls.map(({ args }) => Object.keys(args).sort().join('\n')))].map((names) =>
+      names.split('\n'),
+    );
     const wereSent = (names: string[]): boolean =>
       names.filter((name) => keys.includes(name)).length >= Math.min(2, Math.max(names.length, keys.length));
     return this.#catalogue.hasToolFor(keys) || this.#catalogue.hasToolForSome(keys) || this.#sentNames.some(wereSent);

@@ -1,6 +1,7 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Exchange, PairedFrame } from '../../protocol/exchanges.js';
 import type { Connection, Frame } from '../../protocol/frame.js';
+import { hasWholeSessions } from '../../protocol/frame.js';
 import { asObject, asString, type JsonObject } from '../../text/json.js';
 import { ExchangeLog } from '../exchange-log.js';
 import { GARBAGE } from '../garbage.js';
@@ -69,6 +70,10 @@ export class ServerFold {
   constructor(connection: Connection, serverId: string | null = null) {
     this.connection = connection;
     this.serverId = serverId;
+  }
+
+  get mayLackRequests(): boolean {
+    return !hasWholeSessions(this.connection) || this.unreadableRequest !== undefined;
   }
 
   add(paired: PairedFrame): void {
