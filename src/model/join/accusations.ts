@@ -1,23 +1,19 @@
 import { getOrAdd } from '../../text/lists.js';
-import { mentions, plainWordsOf } from '../../text/words.js';
 import type { AgentFold } from '../acp/agent.js';
 import { mayTellOfFailure } from '../agents/signs.js';
-import { type Naming, parametersFor, type ToolCatalogue } from '../agents/tool-catalogue.js';
+import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { ExchangeRecord } from '../exchange-log.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { Entry, Turn } from '../session.js';
-import { type Batch, Batches } from './batches.js';
 import { type Denial, denialBreachedBy } from './denials.js';
-import { type Attempt, Delegations, EqualCalls, findAfterDenials, findAttempts, findNearMisses } from './leftovers.js';
+import { IndirectSenders } from './indirect-senders.js';
+import { EqualCalls, findAfterDenials, findAttempts, findNearMisses } from './leftovers.js';
 import { findOwnServers, type OwnServerTest } from './own-servers.js';
 import { misreportedText } from './result-text.js';
-import { SendingCommands } from './sending-commands.js';
 import {
   argumentKeyOf,
   type Circumstances,
-  hasToolName,
   hasUnknownStatus,
-  isAnonymous,
   isSame,
   mayServe,
   meansTool,
@@ -41,18 +37,14 @@ export const GRACE_MS = 5000;
 /** Decides what may be held against an agent. Each accusation needs evidence that rules the alternatives out. */
 export class Accusations {
   readonly #run: Circumstances;
-  readonly #batches: Batches;
-  readonly #commands: SendingCommands;
+  readonly #senders: IndirectSenders;
   readonly #vague: VagueReports;
   readonly #isOwn: OwnServerTest;
-  readonly #delegations: Delegations;
   readonly #equalCalls: EqualCalls;
   readonly #nearMisses: Set<ReportedCall | WireCall>;
   readonly #afterDenials: Set<WireCall>;
-  readonly #attempts: Map<WireCall, Attempt>;
-  /** How the calls that the wire confirms were worded, and which agents named a server in one. */
-  readonly #wordings = new Set<string>();
-  readonly #namingServers = new Set<AgentFold>();
+  readonly #attempts: Map<WireCall, ReportedCall[]>;
+  /** The agents that were seen to report a call before it was over. */
   readonly #reportingFirst = new Set<AgentFold>();
   readonly #recordings = new Map<string, RecordedServer[]>();
 
@@ -60,20 +52,15 @@ export class Accusations {
     const left = calls.filter(({ reported }) => !reported);
     const live = reports.filter(({ report }) => !report.entry.replayed);
     this.#run = run;
-    this.#batches = new Batches(live, calls, catalogue);
-    this.#commands = new SendingCommands(live);
-    this.#vague = new VagueReports(catalogue, calls);
+    this.#senders = new IndirectSenders(live);
+    this.#vague = new VagueReports(run.servers, catalogue, calls);
     this.#isOwn = findOwnServers(reports, calls);
-    this.#delegations = new Delegations(live);
     this.#equalCalls = new EqualCalls(live);
     this.#nearMisses = findNearMisses(reports, left);
     this.#afterDenials = findAfterDenials(live, left);
     this.#attempts = findAttempts(live, left);
-    for (const reported of live.filter(({ wire }) => wire)) {
-      if (reported.start < (reported.wire?.end ?? 0)) this.#reportingFirst.add(reported.agent);
-      if (reported.claims.certain.length > 0) this.#namingServers.add(reported.agent);
-      else this.#wordings.add(wordingOf(reported));
-    }
+    for (const { reported, end } of calls)
+      if (reported && reported.start < end) this.#reportingFirst.add(reported.agent);
   }
 
   /** A request that was joined to nothing may be the very call that this report names. */
@@ -86,21 +73,10 @@ export class Accusations {
     return this.#nearMisses.has(wire) || this.#afterDenials.has(wire) || Boolean(wire.crowded);
   }
 
-  /** Why a completed report that lists several calls may be untrue of one of them. */
-  doubtOfBatch(reported: ReportedCall): string | undefined {
-    return this.#batches.doubtOf(reported);
-  }
-
-  /** The batch whose report is the only one of this request. */
-  batchOf(wire: WireCall): Batch | undefined {
-    return this.#batches.of(wire);
-  }
-
   /** The denial that a request with no report went against, if the request was an attempt at a denied call. */
   denialOfAttempt(wire: WireCall): Denial | undefined {
-    const attempt = this.#attempts.get(wire);
-    const denials = (wire.owner ? [wire.owner] : (attempt?.reports ?? [])).map((reported) => {
-      const isCertain = wire.owner !== undefined || (attempt?.isRepeated && meansTool(reported, wire));
+    const denials = (wire.owner ? [wire.owner] : (this.#attempts.get(wire) ?? [])).map((reported) => {
+      const isCertain = wire.owner !== undefined || (this.#wasRepeated(wire) && meansTool(reported, wire));
       const doubt = isCertain ? undefined : 'the request may be of another call';
       return denialBreachedBy(reported, { sign: 'sent', frame: wire.start, doubt });
     });
@@ -136,14 +112,15 @@ export class Accusations {
       const doubt = 'it was never sent, and was closed at a cancel';
       return hasResult && claims.certain.length > 0 ? { accused: false, doubt } : CLEARED;
     }
-    if (this.#batches.isBatch(reported)) return { accused: false, doubt: this.doubtOfBatch(reported) };
+    if (reported.batch) return { accused: false, doubt: reported.batch.doubt };
     const equal = denied ? undefined : this.#equalCalls.twinOf(reported);
     if (equal) {
       const isShared =
         equal.certain && agent.profile.mergesEqualCalls !== false && !misreportedText(reported, equal.twin.wire);
       return isShared ? CLEARED : { accused: false, doubt: 'the request of an equal call may have answered it too' };
     }
-    if (claims.certain.length === 0) return { accused: false, doubt: this.#suspicionOf(reported) };
+    if (claims.certain.length === 0)
+      return { accused: false, doubt: this.#vague.doubtOf(reported, this.#nearMisses.has(reported)) };
     const doubt =
       this.blindSpot(reported) ??
       (mayTellOfFailure(report) ? 'it was never sent, and its output may say that it failed before that' : undefined) ??
@@ -158,13 +135,13 @@ export class Accusations {
     const agents = this.#run.agents.filter((agent) => mayServe(wire.server, agent));
     const owning = agents.map((agent) => this.#isOwn(wire.server, agent));
     const isStranger = !owning.includes('certain') && wire.server.fold.connection.parent === null && turns.length === 0;
-    const isAttempt = isPartOfItsOwner(wire) || this.#attempts.get(wire)?.isRepeated;
+    const isAttempt = isPartOfItsOwner(wire) || this.#wasRepeated(wire);
     if (isAttempt || isStranger || owning.every((one) => one === 'ruled-out')) return CLEARED;
-    const delegation = this.#afterDenials.has(wire) ? undefined : this.#delegations.of(wire);
+    const delegation = this.#afterDenials.has(wire) ? undefined : this.#senders.delegationOf(wire);
     if (delegation && !delegation.doubt) return { accused: false, delegation: delegation.reported };
 
-    const byCommand = this.#commands.sent(wire);
-    const isToldOf = this.#batches.lists(wire) || byCommand === 'certain';
+    const byCommand = this.#senders.byCommand(wire);
+    const isToldOf = wire.batch !== undefined || byCommand === 'certain';
     if (isToldOf && !this.#afterDenials.has(wire)) return CLEARED;
 
     const { asOf } = this.#run;
@@ -184,47 +161,10 @@ export class Accusations {
     return { accused: doubt === undefined, doubt };
   }
 
-  /** Why a completed report that names no tool for certain may be of one that a recorded server never got. */
-  #suspicionOf(reported: ReportedCall): string | undefined {
-    const { claims, agent, requests } = reported;
-    const { stated, namings, role, hasTarget } = claims;
-    const servers = this.#run.servers.filter((server) => mayServe(server, agent));
-    if (stated) {
-      if (servers.some(({ names }) => names.includes(stated.server)))
-        return `it was never sent, and server ${stated.server} lists no such tool`;
-      // A server in the agent's own config may have no tap, or another name there.
-      const words = ` ${plainWordsOf(stated.tool)}`;
-      const mayBeMeant = ({ fold }: RecordedServer): boolean =>
-        namings.some(({ tool }) => fold.tools.has(tool) && words.endsWith(` ${plainWordsOf(tool)}`));
-      return servers.some(mayBeMeant)
-        ? `it was never sent, unless ${stated.server} is a server with no tap`
-        : undefined;
-    }
-    if (servers.length === 0 || requests.length > 0) return undefined;
-    const { readings } = claims.arguments;
-    const hasOwnName = hasToolName(reported);
-    if (namings[0]) {
-      const { tool } = namings[0];
-      const parameters = parametersFor(namings[0]);
-      const keys = readings.flatMap(Object.keys);
-      const takesOthers = parameters.length > 0 && keys.length > 0 && !keys.some((key) => parameters.includes(key));
-      // Any search has the word `search` in its title, and any read the word `read`.
-      const isWordOfKind = mentions(tool, claims.kind) && !namings.some(({ whole, exact }) => whole && exact);
-      const showsOwnWork = (hasTarget || isWordOfKind) && this.#namingServers.has(agent);
-      const isOwnTool = role !== undefined && (takesOthers || showsOwnWork);
-      // `web_search` is another tool than `search`, unless `web` is a server's name.
-      const isOtherName = hasOwnName && !namings.some(({ whole }) => whole) && this.#namingServers.has(agent);
-      return isOwnTool || isOtherName
-        ? undefined
-        : `it was never sent, and its report may mean tool ${tool} or a built-in one`;
-    }
-    // A request that was joined to nothing has an open verdict of its own.
-    const mayBeSent = this.#nearMisses.has(reported);
-    const looksLikeOne =
-      isAnonymous(reported) ||
-      this.#wordings.has(wordingOf(reported)) ||
-      (hasOwnName ? this.#vague.mayPassOnCall(reported) : this.#vague.mayBeCall(reported, mayBeSent));
-    return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
+  /** Whether a failed request was sent again with equal arguments, and reported then. */
+  #wasRepeated(wire: WireCall): boolean {
+    const reports = this.#attempts.get(wire) ?? [];
+    return reports.some((reported) => reported.wire && argumentKeyOf(reported.wire) === argumentKeyOf(wire));
   }
 
   #mayBeUnread({ connection }: AgentFold, at: number | null): boolean {
@@ -265,8 +205,4 @@ function mayBeHistory({ agent, report: { session, turn, entry } }: ReportedCall)
 
 function wasCutOff({ mcp }: WireCall, { cancelledAt }: Turn): boolean {
   return cancelledAt !== null && (mcp.endedAt ?? cancelledAt) >= cancelledAt;
-}
-
-function wordingOf({ agent, claims, report }: ReportedCall): string {
-  return `${agent.connection.id} ${claims.kind} ${claims.programmaticName} ${report.titles[0]}`;
 }

@@ -1,24 +1,24 @@
 import { isObject } from '../../text/json.js';
 import { agrees } from './arguments.js';
 import { join, mayServe, mentionsTool, type ReportedCall, type WireCall } from './sides.js';
-import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
+import { LATE, type Matching, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
+
+const BY_ID: Matching = {
+  keysOfReported: ({ report }) => [report.entry.toolCallId],
+  keysOfWire: ({ mcp }) => [...new Set(idsIn(mcp.meta).map(([, id]) => id))],
+  accepts: (reported, wire) => mayServe(wire.server, reported.agent) && isIdOf(reported, wire),
+};
 
 /** An agent that tries again sends the same id again, and reports the last attempt. */
 export function joinById(reports: ReportedCall[], all: WireCall[]): void {
   const calls = all.filter(({ mcp }) => idsIn(mcp.meta).length > 0);
   for (const timing of [OVERLAPPING, LATE, SAME_TURN]) {
     const left = calls.filter(({ owner }) => !owner);
-    sweep(reports, left, {
-      timing,
-      keysOfReported: ({ report }) => [report.entry.toolCallId],
-      keysOfWire: ({ mcp }) => [...new Set(idsIn(mcp.meta).map(([, id]) => id))],
-      accepts: (reported, wire) => mayServe(wire.server, reported.agent) && isIdOf(reported, wire),
-      found(wire, candidates) {
-        // Sessions may share an id, and a model may use one twice.
-        const fitting = candidates.length === 1 ? candidates : candidates.filter((reported) => agrees(reported, wire));
-        if (fitting.length === 1) wire.owner = fitting[0];
-      },
-    });
+    for (const [wire, candidates] of sweep(reports, left, timing, BY_ID)) {
+      // Sessions may share an id, and a model may use one twice.
+      const fitting = candidates.length === 1 ? candidates : candidates.filter((reported) => agrees(reported, wire));
+      if (fitting.length === 1) wire.owner = fitting[0];
+    }
   }
   const latestFirst = calls.toReversed();
   for (const isBest of [agrees, () => true]) {

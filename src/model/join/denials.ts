@@ -1,4 +1,4 @@
-import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
+import { append, countWhile, lastWhile } from '../../text/lists.js';
 import { textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, hasPrinted, mayTellOfFailure, tellsOfExit } from '../agents/signs.js';
 import type { EditorRequest, PermissionEntry } from '../session.js';
@@ -49,10 +49,8 @@ function isDecision({ isDenial }: ReportedCall, asked: PermissionEntry): boolean
 
 /** The question about this call whose answer was in force at a frame. */
 function decisionAt(reported: ReportedCall, frame: number): PermissionEntry | undefined {
-  const asked = countWhile(reported.permissions, (one) => one.frame < frame);
-  return reported.permissions
-    .slice(Math.max(0, asked - MAX_COMPARED), asked)
-    .findLast((one) => isDecision(reported, one) && answerFrameOf(one) < frame);
+  const asked = lastWhile(reported.permissions, (one) => one.frame < frame);
+  return asked.findLast((one) => isDecision(reported, one) && answerFrameOf(one) < frame);
 }
 
 /** The denial that was in force when this sign came, if any was. */
@@ -65,18 +63,18 @@ export function denialBreachedBy(reported: ReportedCall, breach: Breach): Denial
 /** What went ahead after one denial, and before the answer to the last question. */
 function earlierBreachesOf(reported: ReportedCall): (Denial | undefined)[] {
   const { wire, requests, strayRequests, terminals, report, permissions } = reported;
-  const signOf = (sign: Breach['sign'], doubt?: string) => {
-    return ({ frame }: { frame: number }): Breach => ({ sign, frame, doubt });
-  };
   const work = requests.filter((one) => isWorkOf(reported, one));
   const firstWrite = work.find((one) => one.kind === 'file' && one.action === 'write' && !one.error);
-  const mayUndo = firstWrite !== undefined && !denialBreachedBy(reported, signOf('asked')(firstWrite));
-  const exits = report.earlierOutputs.filter(({ outputs }) => exitCodesIn(outputs).some((code) => code >= 0));
-  const signs = [
-    ...(wire ? [{ frame: wire.start }] : []).map(signOf('sent')),
-    ...work.map(signOf('asked', mayUndo ? MAY_UNDO : undefined)),
-    ...strayRequests.map(signOf('asked', MAY_BE_OTHER)),
-    ...[...terminals.filter(({ exitCode }) => exitCode !== null), ...exits].map(signOf('exited', MAY_BE_OTHER_CODE)),
+  const mayUndo = firstWrite !== undefined && !denialBreachedBy(reported, { sign: 'asked', frame: firstWrite.frame });
+  const exits = [
+    ...terminals.filter(({ exitCode }) => exitCode !== null),
+    ...report.earlierOutputs.filter(({ outputs }) => exitCodesIn(outputs).some((code) => code >= 0)),
+  ];
+  const signs: Breach[] = [
+    ...(wire ? [{ sign: 'sent', frame: wire.start } as const] : []),
+    ...work.map(({ frame }): Breach => ({ sign: 'asked', frame, doubt: mayUndo ? MAY_UNDO : undefined })),
+    ...strayRequests.map(({ frame }): Breach => ({ sign: 'asked', frame, doubt: MAY_BE_OTHER })),
+    ...exits.map(({ frame }): Breach => ({ sign: 'exited', frame, doubt: MAY_BE_OTHER_CODE })),
   ];
   const lastDenied = reported.denied ? permissions.at(-1)?.endFrame : undefined;
   return signs

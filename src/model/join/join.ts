@@ -7,6 +7,7 @@ import type { McpCall } from '../mcp/calls.js';
 import type { ServerFold } from '../mcp/server.js';
 import type { Session, ToolCallEntry } from '../session.js';
 import { Accusations } from './accusations.js';
+import { batchOnlyOf, markBatches } from './batches.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
 import { deathDuring } from './deaths.js';
 import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
@@ -57,17 +58,16 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   const { unlinked, unreported } = linkEditor(reports, sessions);
   const loneCommands = loneCommandsOf(unlinked);
   pairUp(reports, requests);
+  markBatches(reports, requests, catalogue);
   markRepeatsOfDenied(reports);
 
   const accusations = new Accusations(run, catalogue, withHistory, requests);
   const places = new Places(run.agents, sessions);
   const onWire = requests.map((request) => {
     const { reported } = request;
-    const judged = reported
-      ? judgePair(reported, request, accusations, places)
-      : judgeRequest(request, accusations, places);
+    const judged = reported ? judgePair(reported, request, places) : judgeRequest(request, accusations, places);
     const evidence = assemble(run, request, reported, judged);
-    const batch = accusations.batchOf(request);
+    const batch = batchOnlyOf(request);
     if (batch) evidence.otherText = evidence.misreportedText = () => otherTextInBatch(batch, request);
     return evidence;
   });
@@ -102,7 +102,7 @@ function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
   return new ToolCatalogue([...byName.values()]);
 }
 
-function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusations, places: Places): Judged {
+function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judged {
   const found = disagreementsOfPair(reported, wire);
   const disagreements = found.filter(({ isUncertain }) => !isUncertain);
   const denial = denialOf(reported);
@@ -116,7 +116,7 @@ function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusati
       openDenial(denial) ??
       openRepeat(reported) ??
       openVerdict(reason, 'contradicted') ??
-      openVerdict(accusations.doubtOfBatch(reported), 'phantom', 'contradicted') ??
+      openVerdict(reported.batch?.doubt, 'phantom', 'contradicted') ??
       openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported'),
     disagreements,
     denial,

@@ -9,6 +9,7 @@ import {
   mayServe,
   meansTool,
   mentionsTool,
+  type PairTest,
   type ReportedCall,
   sharesPath,
   type WireCall,
@@ -17,70 +18,39 @@ import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 
 const ALL = { keysOfReported: () => [''], keysOfWire: () => [''] };
 
-/** What the pairing left over on one side, and may be what it left over on the other after all. */
+/** The reports and requests that were joined to nothing, and that may belong together all the same. */
 export function findNearMisses(reports: ReportedCall[], left: WireCall[]): Set<ReportedCall | WireCall> {
-  const found = new Set<ReportedCall | WireCall>();
-  for (const timing of [OVERLAPPING, LATE, SAME_TURN]) {
-    sweep(reports, left, {
-      ...ALL,
-      timing,
-      accepts: (reported, wire) =>
-        mayServe(wire.server, reported.agent) &&
-        (timing === SAME_TURN ? mayBeClosedEarly(reported, wire) : mayBeAbout(reported, wire, timing === LATE)),
-      found: (wire, candidates) => {
-        for (const side of [wire, ...candidates]) found.add(side);
-      },
-    });
-  }
-  return found;
+  const found = [OVERLAPPING, LATE, SAME_TURN].flatMap((timing) => {
+    const accepts: PairTest = (reported, wire) =>
+      mayServe(wire.server, reported.agent) &&
+      (timing === SAME_TURN ? mayBeClosedEarly(reported, wire) : mayBeAbout(reported, wire, timing === LATE));
+    return [...sweep(reports, left, timing, { ...ALL, accepts })];
+  });
+  return new Set(found.flat(2));
 }
 
 /** The requests that may be of a call which the user denied earlier in the turn. */
 export function findAfterDenials(reports: ReportedCall[], left: WireCall[]): Set<WireCall> {
-  const found = new Set<WireCall>();
   const denied = reports.filter((reported) => reported.denied);
-  sweep(denied, left, {
+  const found = sweep(denied, left, SAME_TURN, {
     keysOfReported: ({ claims, argumentKeys }) => [...claims.namings.map(({ tool }) => tool), ...argumentKeys],
     keysOfWire: (wire) => [wire.mcp.tool, ...(argumentKeyOf(wire) === '{}' ? [] : [argumentKeyOf(wire)])],
-    timing: SAME_TURN,
     accepts: (reported, wire) =>
       mayServe(wire.server, reported.agent) &&
       reported.start < wire.start &&
       (mentionsTool(reported, wire) || (reported.claims.namings.length === 0 && reported.claims.isMcp !== false)) &&
       mayAgree(reported, wire),
-    found: (wire) => found.add(wire),
   });
-  return found;
+  return new Set([...found].map(([wire]) => wire));
 }
 
-/** A request that failed while a report of its tool was open. */
-export interface Attempt {
-  /** The next attempt was equal. */
-  isRepeated: boolean;
-  reports: ReportedCall[];
-}
-
-export function findAttempts(reports: ReportedCall[], left: WireCall[]): Map<WireCall, Attempt> {
-  const found = new Map<WireCall, Attempt>();
+/** Each failed request that may be an earlier attempt at a joined call, with the reports of those calls. */
+export function findAttempts(reports: ReportedCall[], left: WireCall[]): Map<WireCall, ReportedCall[]> {
   const failed = left.filter(({ mcp }) => mcp.status !== 'success');
-  if (failed.length === 0) return found;
-  const joined = new Map(
-    reports.flatMap((reported) =>
-      reported.wire ? [[{ ...reported, wire: undefined } as ReportedCall, reported.wire]] : [],
-    ),
-  );
-  sweep([...joined.keys()], failed, {
-    ...ALL,
-    timing: OVERLAPPING,
-    accepts: (reported, wire) =>
-      reported.start < wire.start && mentionsTool(reported, wire) && mayAgree(reported, wire),
-    found: (wire, candidates) =>
-      found.set(wire, {
-        isRepeated: candidates.some((reported) => argumentKeyOf(joined.get(reported) ?? wire) === argumentKeyOf(wire)),
-        reports: candidates,
-      }),
-  });
-  return found;
+  const joined = reports.filter(({ wire }) => wire);
+  const accepts: PairTest = (reported, wire) =>
+    reported.start < wire.start && mentionsTool(reported, wire) && mayAgree(reported, wire);
+  return new Map(sweep(joined, failed, OVERLAPPING, { ...ALL, accepts, takesJoined: true }));
 }
 
 /** An agent may complete a call before it sends it. With no arguments in the report, that is too little to join the two. */
@@ -143,43 +113,4 @@ export class EqualCalls {
 function keyOf({ agent, earliest, claims, argumentKeys }: ReportedCall): string {
   const [naming] = claims.namings;
   return `${agent.connection.id} ${earliest} ${naming?.servers[0]?.names[0]} ${naming?.tool} ${argumentKeys[0]}`;
-}
-
-/** The report of a subagent that made a call. `doubt` is why it only may have. */
-export interface Delegation {
-  reported: ReportedCall;
-  doubt?: string | undefined;
-}
-
-/** Finds the delegation that a call with no report belongs to. Most agents report nothing of what a subagent does. */
-export class Delegations {
-  readonly #all: ReportedCall[];
-
-  constructor(reports: ReportedCall[]) {
-    const delegations = reports.filter(({ claims, denied, wire }) => claims.role === 'delegate' && !denied && !wire);
-    this.#all = delegations.sort((one, other) => one.start - other.start);
-  }
-
-  of(wire: WireCall): Delegation | undefined {
-    const begun = countWhile(this.#all, ({ start }) => start < wire.end);
-    const near = this.#all.slice(Math.max(0, begun - MAX_COMPARED), begun).reverse();
-    const found = near.flatMap((reported) =>
-      mayServe(wire.server, reported.agent) ? (relate(reported, wire) ?? []) : [],
-    );
-    return found.find(({ doubt }) => doubt === undefined) ?? found[0];
-  }
-}
-
-function relate(reported: ReportedCall, wire: WireCall): Delegation | undefined {
-  const { profile } = reported.agent;
-  const isFromSubagent = profile.isFromSubagent(wire.mcp.meta);
-  if (isFromSubagent !== undefined) return isFromSubagent ? { reported } : undefined;
-  if (wire.start < reported.earliest) return undefined;
-  const inBackground = reported.runsInBackground;
-  if (wire.start > (inBackground ? reported.latest : reported.end))
-    return inBackground
-      ? { reported, doubt: 'a subagent that an earlier turn left running may have made it' }
-      : undefined;
-  const doubt = 'it was sent while a subagent was at work, whose calls this agent reports as a rule';
-  return { reported, doubt: profile.reportsSubagentCalls ? doubt : undefined };
 }

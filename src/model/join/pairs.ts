@@ -4,8 +4,8 @@ import type { Basis } from '../call.js';
 import { agreement, agrees, mayAgree, shareNames } from './arguments.js';
 import { joinById } from './by-id.js';
 import { mayBeJoined } from './disagreements.js';
-import { Delegations, EqualCalls } from './leftovers.js';
-import { SendingCommands } from './sending-commands.js';
+import { IndirectSenders } from './indirect-senders.js';
+import { EqualCalls } from './leftovers.js';
 import {
   argumentKeyOf,
   isAnonymous,
@@ -20,14 +20,13 @@ import {
   type ReportedCall,
   type WireCall,
 } from './sides.js';
-import { AROUND, LATE, OVERLAPPING, rearrange, SAME_TURN, type Sweep, sweep, type Timing } from './sweep.js';
+import { AROUND, LATE, type Matching, OVERLAPPING, rearrange, SAME_TURN, sweep, type Timing } from './sweep.js';
 
-type Keys = Pick<Sweep, 'keysOfReported' | 'keysOfWire'>;
+type Keys = Pick<Matching, 'keysOfReported' | 'keysOfWire'>;
 
-interface PairingRule extends Keys {
+interface PairingRule extends Matching {
   basis: Basis;
   timings: Timing[];
-  accepts(reported: ReportedCall, wire: WireCall): boolean;
   /** The report does not name the tool, so the two must at least have the same outcome. */
   needsSameOutcome?: boolean;
 }
@@ -91,15 +90,17 @@ const FOR_THE_REST: PairingRule[] = [
   },
 ];
 
-/** A subagent's or a command's request is not held against a report that failed, or has an equal call, and needs none. */
+/**
+ * Pairs calls of one tool whose arguments differ. It leaves the two apart if each is explained without the other: the
+ * request by a subagent or a command, and the report by its failure or by an equal call.
+ */
 function byNameAlone(reports: ReportedCall[]): PairingRule {
-  const delegations = new Delegations(reports);
-  const commands = new SendingCommands(reports);
+  const senders = new IndirectSenders(reports);
   const equalCalls = new EqualCalls(reports);
   const areBothExplained: PairTest = (reported, wire) =>
-    (delegations.of(wire) !== undefined || commands.sent(wire) === 'certain') &&
+    (senders.delegationOf(wire) !== undefined || senders.byCommand(wire) === 'certain') &&
     (reported.claims.status !== 'completed' || equalCalls.twinOf(reported) !== undefined);
-  const accepts: PairingRule['accepts'] = (reported, wire) =>
+  const accepts: PairTest = (reported, wire) =>
     !reported.denied && mayPairByNameAlone(reported, wire) && !areBothExplained(reported, wire);
   return { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts };
 }
@@ -132,15 +133,11 @@ function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[]): v
     for (const timing of rule.timings) {
       const left = unjoined();
       if (left.length === 0) return;
-      const found: Sweep['found'] = (wire, [reported, ...others]) =>
-        join(reported, wire, rule.basis, timing === LATE ? [] : others);
       const open = reports.filter(({ wire }) => !wire);
-      sweep(open, left, { ...rule, timing, accepts, found });
+      for (const [wire, [reported, ...others]] of sweep(open, left, timing, { ...rule, accepts }))
+        if (reported) join(reported, wire, rule.basis, timing === LATE ? [] : others);
     }
-    if (FOR_ALLOWED.includes(rule))
-      rearrange(reports, unjoined(), { ...rule, accepts: mayClash ? isHonest : accepts }, (reported, wire) =>
-        join(reported, wire, 'order', wire.rivals ?? []),
-      );
+    if (FOR_ALLOWED.includes(rule)) rearrange(reports, unjoined(), { ...rule, accepts: mayClash ? isHonest : accepts });
   }
 }
 

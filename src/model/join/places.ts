@@ -14,10 +14,12 @@ export class Places {
   readonly #agents: AgentFold[];
   /** The turns that have not begun yet, the next one last. */
   readonly #coming: Turn[];
+  readonly #ofSubagents: Set<Turn>;
   #running: Turn[] = [];
 
   constructor(agents: AgentFold[], sessions: Session[]) {
     this.#agents = agents;
+    this.#ofSubagents = new Set(sessions.flatMap(({ parent, turns }) => (parent === null ? [] : turns)));
     this.#coming = sessions.flatMap(({ turns }) => turns).sort((one, other) => other.frame - one.frame);
   }
 
@@ -32,7 +34,7 @@ export class Places {
 
   /** Places a call that has no report. A server that was given only to other sessions may be working for them. */
   ofWire({ server }: WireCall, turns: Turn[]): Place[] {
-    const [turn, ...others] = turns.filter((running) => this.#sessionOf(running)?.parent === null);
+    const [turn, ...others] = turns.filter((running) => !this.#ofSubagents.has(running));
     if (!turn || others.length > 0) return [];
     const { entries, fold } = server;
     const isGiven = entries.some(({ sessions }) => sessions.has(turn.session));
@@ -47,7 +49,7 @@ export class Places {
    */
   mayBeOfOtherSession({ report, agent }: ReportedCall, wire: WireCall): boolean {
     const own = topOf(report.session, agent).id;
-    const others = this.turnsAt(wire).filter((turn) => turn.session !== own && this.#sessionOf(turn)?.parent === null);
+    const others = this.turnsAt(wire).filter((turn) => turn.session !== own && !this.#ofSubagents.has(turn));
     if (others.length === 0) return false;
     const named = Object.entries(asObject(wire.mcp.meta)).flatMap(([key, id]) => (/session/i.test(key) ? [id] : []));
     if (named.includes(own)) return false;
@@ -63,10 +65,6 @@ export class Places {
     const parentOf = ({ parent }: Session): Session | undefined =>
       parent === null ? undefined : agent.sessions.get(parent)?.session;
     return placesOf(report.session, report.turn?.number ?? null, start, parentOf);
-  }
-
-  #sessionOf({ connection, session }: Turn): Session | undefined {
-    return this.#agents.find((agent) => agent.connection.id === connection)?.sessions.get(session)?.session;
   }
 }
 

@@ -4,9 +4,8 @@ import { append, MAX_COMPARED } from '../../text/lists.js';
 import { reportedText, textOf } from '../call.js';
 import { hasMask, MASK } from '../masks.js';
 import { disagreementsOf } from '../values.js';
-import type { Batch } from './batches.js';
 import { isNoteOnFile, withoutRemarks } from './result-remarks.js';
-import type { ReportedCall, WireCall } from './sides.js';
+import type { Batch, ReportedCall, WireCall } from './sides.js';
 
 /**
  * A number with its sign and decimals, a comparison with a number, or a word. Signs of currencies, pictures, and letters

@@ -45,6 +45,7 @@ export interface WireCall {
   rivals?: ReportedCall[];
   /** More reports were open than the join compares, so it proves nothing that none was joined to this request. */
   crowded?: boolean;
+  batch?: Batch;
 }
 
 /** A call as an agent reports it. */
@@ -78,6 +79,15 @@ export interface ReportedCall {
   earliest: number;
   latest: number;
   wire?: WireCall;
+  batch?: Batch;
+}
+
+/** A report that lists several calls, and the requests that were found for them. */
+export interface Batch {
+  reported: ReportedCall;
+  requests: WireCall[];
+  /** Why its status `completed` may be untrue of one of them. */
+  doubt?: string | undefined;
 }
 
 const MAX_NESTING = 32;

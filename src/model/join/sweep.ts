@@ -1,12 +1,13 @@
 import { countWhile, MAX_COMPARED } from '../../text/lists.js';
 import type { ReportedCall, WireCall } from './sides.js';
+import { join, type PairTest } from './sides.js';
 
 /** How a report and a call on the wire lie to each other in time, the likeliest for a true pair first. */
 export interface Timing {
   /** The frames within which a report is a candidate. */
   opens(reported: ReportedCall): number;
   closes(reported: ReportedCall): number;
-  fits(reported: ReportedCall, wire: WireCall): boolean;
+  fits: PairTest;
 }
 
 /** The report is open when the response comes. */
@@ -37,13 +38,13 @@ export const SAME_TURN: Timing = {
   fits: (reported, wire) => reported.earliest <= wire.start,
 };
 
-export interface Sweep {
-  timing: Timing;
+/** Which reports are candidates for a request: those that share a key with it, and are accepted. */
+export interface Matching {
   keysOfReported(reported: ReportedCall): string[];
   keysOfWire(wire: WireCall): string[];
-  accepts(reported: ReportedCall, wire: WireCall): boolean;
-  /** Takes each call that has candidates, with the likeliest first. It may join them. */
-  found(wire: WireCall, candidates: [ReportedCall, ...ReportedCall[]]): void;
+  accepts: PairTest;
+  /** Reports that have a request already are candidates too. */
+  takesJoined?: boolean;
 }
 
 interface ListNode {
@@ -51,10 +52,14 @@ interface ListNode {
   next: ListNode | undefined;
 }
 
-/** Goes through the calls in order, and finds for each the open reports that have its key. */
-export function sweep(reports: ReportedCall[], calls: WireCall[], how: Sweep): void {
+/** Yields each request that has candidates, in order, with the likeliest first. The caller may join them as it goes. */
+export function* sweep(
+  reports: ReportedCall[],
+  calls: WireCall[],
+  timing: Timing,
+  how: Matching,
+): Generator<[WireCall, ReportedCall[]]> {
   if (calls.length === 0) return;
-  const { timing } = how;
   const heads = new Map<string, { next: ListNode | undefined }>();
   const byOpening = reports.toSorted(
     (one, other) => timing.opens(other) - timing.opens(one) || other.start - one.start,
@@ -71,7 +76,7 @@ export function sweep(reports: ReportedCall[], calls: WireCall[], how: Sweep): v
       let before = heads.get(key);
       for (let compared = 0, concurrent = 0; before?.next && timing.opens(before.next.reported) <= wire.end; ) {
         const { reported, next } = before.next;
-        if (reported.wire || timing.closes(reported) < wire.start) {
+        if ((reported.wire && !how.takesJoined) || timing.closes(reported) < wire.start) {
           before.next = next;
           continue;
         }
@@ -84,8 +89,8 @@ export function sweep(reports: ReportedCall[], calls: WireCall[], how: Sweep): v
         before = before.next;
       }
     }
-    const [first, ...others] = candidates.sort((one, other) => one.end - other.end || one.start - other.start);
-    if (first) how.found(wire, [first, ...others]);
+    candidates.sort((one, other) => one.end - other.end || one.start - other.start);
+    if (candidates.length > 0) yield [wire, candidates];
   }
 }
 
@@ -97,12 +102,7 @@ const MAX_VISITED = 64;
  * Among equal calls, taking the likeliest report for each can leave a call and a report over that do not fit each other,
  * where another pairing has a place for all. This moves pairs along until it does, so that neither is accused.
  */
-export function rearrange(
-  reports: ReportedCall[],
-  left: WireCall[],
-  how: Pick<Sweep, 'keysOfReported' | 'keysOfWire' | 'accepts'>,
-  join: (reported: ReportedCall, wire: WireCall) => void,
-): void {
+export function rearrange(reports: ReportedCall[], left: WireCall[], how: Matching): void {
   const wanted = new Set(reports.filter(({ wire }) => !wire).flatMap(how.keysOfReported));
   if (wanted.size === 0) return;
   const starts = left.filter((wire) => how.keysOfWire(wire).some((key) => wanted.has(key)));
@@ -129,7 +129,7 @@ export function rearrange(
       reported.wire !== undefined &&
       place(reported.wire, visited.add(reported));
     const reported = fitting.find((one) => !one.wire) ?? fitting.find(yields);
-    if (reported) join(reported, wire);
+    if (reported) join(reported, wire, 'order', wire.rivals ?? []);
     return reported !== undefined;
   };
   for (const wire of starts) place(wire, new Set());

@@ -1,32 +1,87 @@
 import { stringifyJson } from '../../text/json.js';
-import { plainWordsOf } from '../../text/words.js';
+import { mentions, plainWordsOf } from '../../text/words.js';
 import type { AgentFold } from '../acp/agent.js';
 import { callIn } from '../agents/batches.js';
 import { GENERIC } from '../agents/generic.js';
 import { isToolSearch } from '../agents/roles.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
+import { parametersFor } from '../agents/tool-catalogue.js';
 import { reportedText } from '../call.js';
+import type { RecordedServer } from '../mcp/server-names.js';
 import { namesSpelledIn } from '../spelled-arguments.js';
 import type { ReportedCall, WireCall } from './sides.js';
+import { hasToolName, isAnonymous, mayServe } from './sides.js';
 
 /** Tells whether a report that names no tool may be of a server's. It takes a sign of other work to rule that out. */
 export class VagueReports {
+  readonly #servers: RecordedServer[];
   readonly #catalogue: ToolCatalogue;
   readonly #calls: WireCall[];
   /** Whether each of an agent's reports that has a request names its tool. */
   readonly #namesTools = new Map<AgentFold, boolean>();
+  /** The agents that named a server in a report that has a request, and the wordings of the other such reports. */
+  readonly #namingServers = new Set<AgentFold>();
+  readonly #wordings = new Set<string>();
   #sentNames: string[][] | undefined;
 
-  constructor(catalogue: ToolCatalogue, calls: WireCall[]) {
+  constructor(servers: RecordedServer[], catalogue: ToolCatalogue, calls: WireCall[]) {
+    this.#servers = servers;
     this.#catalogue = catalogue;
     this.#calls = calls;
-    for (const { reported, sharesOwner } of calls)
-      if (reported && !sharesOwner && this.#namesTools.get(reported.agent) !== false)
-        this.#namesTools.set(reported.agent, reported.claims.namings.length > 0);
+    for (const { reported, sharesOwner } of calls) {
+      if (!reported) continue;
+      const { agent, claims } = reported;
+      if (claims.certain.length > 0) this.#namingServers.add(agent);
+      else this.#wordings.add(wordingOf(reported));
+      if (!sharesOwner && this.#namesTools.get(agent) !== false) this.#namesTools.set(agent, claims.namings.length > 0);
+    }
   }
 
-  /** It `mayBeSent` if a request that was joined to nothing may be its own. */
-  mayBeCall(reported: ReportedCall, mayBeSent: boolean): boolean {
+  /**
+   * Why a completed report that names no tool for certain may be of one that a recorded server never got.
+   * It `mayBeSent` if a request that was joined to nothing may be its own. That request has an open verdict of its own.
+   */
+  doubtOf(reported: ReportedCall, mayBeSent: boolean): string | undefined {
+    const { claims, agent, requests } = reported;
+    const { stated, namings, role, hasTarget } = claims;
+    const servers = this.#servers.filter((server) => mayServe(server, agent));
+    if (stated) {
+      if (servers.some(({ names }) => names.includes(stated.server)))
+        return `it was never sent, and server ${stated.server} lists no such tool`;
+      // A server in the agent's own config may have no tap, or another name there.
+      const words = ` ${plainWordsOf(stated.tool)}`;
+      const mayBeMeant = ({ fold }: RecordedServer): boolean =>
+        namings.some(({ tool }) => fold.tools.has(tool) && words.endsWith(` ${plainWordsOf(tool)}`));
+      return servers.some(mayBeMeant)
+        ? `it was never sent, unless ${stated.server} is a server with no tap`
+        : undefined;
+    }
+    if (servers.length === 0 || requests.length > 0) return undefined;
+    const { readings } = claims.arguments;
+    const hasOwnName = hasToolName(reported);
+    if (namings[0]) {
+      const { tool } = namings[0];
+      const parameters = parametersFor(namings[0]);
+      const keys = readings.flatMap(Object.keys);
+      const takesOthers = parameters.length > 0 && keys.length > 0 && !keys.some((key) => parameters.includes(key));
+      // Any search has the word `search` in its title, and any read the word `read`.
+      const isWordOfKind = mentions(tool, claims.kind) && !namings.some(({ whole, exact }) => whole && exact);
+      const showsOwnWork = (hasTarget || isWordOfKind) && this.#namingServers.has(agent);
+      const isOwnTool = role !== undefined && (takesOthers || showsOwnWork);
+      // `web_search` is another tool than `search`, unless `web` is a server's name.
+      const isOtherName = hasOwnName && !namings.some(({ whole }) => whole) && this.#namingServers.has(agent);
+      return isOwnTool || isOtherName
+        ? undefined
+        : `it was never sent, and its report may mean tool ${tool} or a built-in one`;
+    }
+    const looksLikeOne =
+      isAnonymous(reported) ||
+      this.#wordings.has(wordingOf(reported)) ||
+      (hasOwnName ? this.#mayPassOnCall(reported) : this.#mayBeCall(reported, mayBeSent));
+    return looksLikeOne ? 'it was never sent, and its report looks like that of an MCP tool' : undefined;
+  }
+
+  #mayBeCall(reported: ReportedCall, mayBeSent: boolean): boolean {
     const { claims, agent, report } = reported;
     const { role, hasTarget, mayDelegate } = claims;
     const { rawInput } = report.entry;
@@ -48,7 +103,7 @@ export class VagueReports {
   }
 
   /** Whether a tool of another name may be the one through which the agent calls its servers. */
-  mayPassOnCall({ claims, report }: ReportedCall): boolean {
+  #mayPassOnCall({ claims, report }: ReportedCall): boolean {
     if (claims.role !== undefined || claims.isMcp === false) return false;
     if (callIn(report.entry.rawInput, this.#catalogue)?.arguments) return true;
     return (
@@ -77,4 +132,8 @@ function isEmpty(value: unknown): boolean {
 function lacksWhatItsKindNeeds({ claims: { kind, arguments: values }, report }: ReportedCall): boolean {
   if (kind === 'execute') return values.readings.length > 0;
   return kind === 'fetch' && !stringifyJson([report.titles, report.entry.rawInput ?? null]).includes('://');
+}
+
+function wordingOf({ agent, claims, report }: ReportedCall): string {
+  return `${agent.connection.id} ${claims.kind} ${claims.programmaticName} ${report.titles[0]}`;
 }

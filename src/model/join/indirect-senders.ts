@@ -1,0 +1,70 @@
+import { spell } from '../../text/json.js';
+import { lastWhile } from '../../text/lists.js';
+import { mentions } from '../../text/words.js';
+import { textOfCommand } from '../agents/profile.js';
+import type { Certainty } from '../call.js';
+import { mayServe, type ReportedCall, type WireCall } from './sides.js';
+
+/** The report of a subagent that made a call. `doubt` is why it only may have. */
+interface Delegation {
+  reported: ReportedCall;
+  doubt?: string | undefined;
+}
+
+/** Finds the subagent or the command, such as one of `curl`, that sent a request which has no report of its own. */
+export class IndirectSenders {
+  readonly #delegations: ReportedCall[];
+  readonly #commands: ReportedCall[];
+
+  constructor(reports: ReportedCall[]) {
+    const unsent = reports.filter(({ denied, wire }) => !denied && !wire).sort((one, other) => one.start - other.start);
+    this.#delegations = unsent.filter(({ claims }) => claims.role === 'delegate');
+    this.#commands = unsent.filter(({ claims }) => claims.role === 'shell');
+  }
+
+  /** Most agents report nothing of what a subagent does. */
+  delegationOf(wire: WireCall): Delegation | undefined {
+    const found = begunBefore(wire, this.#delegations).flatMap((reported) => asDelegation(reported, wire) ?? []);
+    return found.findLast(({ doubt }) => doubt === undefined) ?? found.at(-1);
+  }
+
+  byCommand(wire: WireCall): Certainty {
+    const running = begunBefore(wire, this.#commands).filter((one) => one.runsInBackground || wire.start < one.end);
+    if (running.some((command) => spellsCall(command, wire))) return 'certain';
+    return running.some((command) => mayReach(command, wire)) ? 'possible' : 'ruled-out';
+  }
+}
+
+function begunBefore(wire: WireCall, reports: ReportedCall[]): ReportedCall[] {
+  return lastWhile(reports, ({ start }) => start < wire.end).filter(({ agent }) => mayServe(wire.server, agent));
+}
+
+function asDelegation(reported: ReportedCall, wire: WireCall): Delegation | undefined {
+  const { profile } = reported.agent;
+  const isFromSubagent = profile.isFromSubagent(wire.mcp.meta);
+  if (isFromSubagent !== undefined) return isFromSubagent ? { reported } : undefined;
+  if (wire.start < reported.earliest) return undefined;
+  const inBackground = reported.runsInBackground;
+  if (wire.start > (inBackground ? reported.latest : reported.end))
+    return inBackground
+      ? { reported, doubt: 'a subagent that an earlier turn left running may have made it' }
+      : undefined;
+  const doubt = 'it was sent while a subagent was at work, whose calls this agent reports as a rule';
+  return { reported, doubt: profile.reportsSubagentCalls ? doubt : undefined };
+}
+
+/** The line says all that a report of the call would. A tool's name alone may be any word. */
+function spellsCall(command: ReportedCall, { mcp, server, args }: WireCall): boolean {
+  const isInLine = (text: string): boolean => mentions(textOfCommand(command.claims.command), text);
+  const values = Object.values(args).map(spell);
+  const hasMore = values.length > 0 || [...server.names, 'tools/call'].some(isInLine);
+  return hasMore && [mcp.tool, ...values].every(isInLine);
+}
+
+/** Only the agent holds the pipes of a server that it had started before, unless it lends them to a program. */
+function mayReach(command: ReportedCall, { mcp, server }: WireCall): boolean {
+  const { url, startedAt } = server.fold.connection;
+  return (
+    mentions(textOfCommand(command.claims.command), mcp.tool) || url !== null || startedAt >= command.report.entry.at
+  );
+}
