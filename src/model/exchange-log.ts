@@ -85,7 +85,7 @@ export class ExchangeLog {
     if (exchange.ambiguous) this.ambiguous.add(record);
     if (this.#protocol === 'acp') record.session = sessionOf(step) ?? null;
     record.bytes += utf8Length(frame.line);
-    end(record, step.message, statusOf(record, step.message), frame);
+    end(record, step.message, statusOfResponse(record, step.message), frame);
     if (this.#protocol === 'acp') return;
     if (result.resultType !== 'input_required') this.#askedByTask(result, frame);
     else this.#rounds.await(record.params, result, { round: record, inputs: this.#inputsOf(result, frame) });
@@ -133,7 +133,7 @@ export class ExchangeLog {
 }
 
 /** A late response does not undo a cancellation. */
-function statusOf({ status, method, params }: ExchangeRecord, response: Response): ExchangeRecord['status'] {
+function statusOfResponse({ status, method, params }: ExchangeRecord, response: Response): ExchangeRecord['status'] {
   const result = asObject(response.result);
   if (status === 'cancelled' || response.error?.code === ERROR.cancelled) return 'cancelled';
   if (response.error || result.isError || (method === 'mcp/message' && result.error)) return 'error';

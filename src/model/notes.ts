@@ -6,7 +6,3 @@ import { asObject, type JsonObject, parseJson } from '../text/json.js';
 export function noteIn({ line }: Observation): JsonObject {
   return asObject(attempt(() => parseJson(line)));
 }
-
-export function notesIn(observations: Observation[]): (Observation & { note: JsonObject })[] {
-  return observations.map((observation) => ({ ...observation, note: noteIn(observation) }));
-}

@@ -46,10 +46,8 @@ export function isBelow(path: string, folder: string): boolean {
 
 /** The way from a folder to a path, for people and for patches. One on another drive stays as it is. */
 export function relativePath(folder: string | null, path: string): string {
-  const [from, to] = [resolvePath(folder, '.'), path].map((one) => one.replace(/\/$/, '').split('/')) as [
-    string[],
-    string[],
-  ];
+  const namesOf = (one: string): string[] => one.replace(/\/$/, '').split('/');
+  const [from, to] = [namesOf(resolvePath(folder, '.')), namesOf(path)];
   const shared = from.findIndex((name, index) => name !== to[index]);
   if (folder === null || shared === 0) return path;
   const rest = shared === -1 ? to.slice(from.length) : [...from.slice(shared).map(() => '..'), ...to.slice(shared)];

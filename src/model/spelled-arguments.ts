@@ -23,7 +23,7 @@ const MAX_DEPTH = 6;
 
 /** Undefined if the input binds none of the wire's names. */
 export function compareSpelledInput(input: unknown, onWire: JsonObject, schema: unknown): Disagreement[] | undefined {
-  const text = linesOf(input, onWire, MAX_DEPTH).join('\n');
+  const text = spelledLinesOf(input, onWire, MAX_DEPTH).join('\n');
   const bindings = bindingsIn(text, IN_INPUT);
   const found = compareBindings(bindings, onWire, false);
   if (!found) return undefined;
@@ -110,10 +110,10 @@ function bindingsIn(text: string, pattern: RegExp): Binding[] {
 }
 
 /** In a flat list, a name is an item before its value. */
-function linesOf(value: unknown, onWire: JsonObject, depth: number): string[] {
+function spelledLinesOf(value: unknown, onWire: JsonObject, depth: number): string[] {
   if (typeof value !== 'object') return value === undefined ? [] : [String(value)];
   if (depth === 0) return [];
-  const inner = (member: unknown): string[] => linesOf(member, onWire, depth - 1);
+  const inner = (member: unknown): string[] => spelledLinesOf(member, onWire, depth - 1);
   if (Array.isArray(value))
     return value.flatMap((item) =>
       typeof item === 'string' && Object.hasOwn(onWire, item) ? `${item}=` : inner(item),

@@ -4,13 +4,14 @@ import { asObject, asString, canonicalJson, type JsonObject } from '../text/json
 import { append } from '../text/lists.js';
 import type { CallEvidence } from './join/evidence.js';
 import { fullNameOf, type OfferedTool } from './model-side.js';
-import { noteIn, notesIn } from './notes.js';
+import { noteIn } from './notes.js';
 
 /** Each tool once for each way in which it was described. */
 export function offeredTools(observations: Observation[] = []): OfferedTool[] {
-  return notesIn(observations)
-    .filter(({ note }) => note.type === 'tool')
-    .map(({ note: { name, namespace, description, schema = null } }) => ({
+  return observations
+    .map(noteIn)
+    .filter(({ type }) => type === 'tool')
+    .map(({ name, namespace, description, schema = null }) => ({
       name: asString(name) ?? '',
       ...(typeof namespace === 'string' && { namespace }),
       description: asString(description) ?? null,

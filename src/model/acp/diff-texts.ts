@@ -19,11 +19,15 @@ export function textsOfDiff({ path, oldText, newText, changes, patch }: JsonObje
   return (files ?? [])
     .filter(({ newFileName }) => ['add', 'modify'].includes(String(operations.get(newFileName))))
     .flatMap(({ newFileName, hunks }) =>
-      hunks.map(({ lines }) => ({ path: newFileName, oldText: sideOf(lines, '-'), newText: sideOf(lines, '+') })),
+      hunks.map(({ lines }) => ({
+        path: newFileName,
+        oldText: textOfMarkedLines(lines, '-'),
+        newText: textOfMarkedLines(lines, '+'),
+      })),
     );
 }
 
-function sideOf(lines: string[], sign: string): string {
+function textOfMarkedLines(lines: string[], sign: string): string {
   // A line that starts with a backslash says that the one before it has no line break.
   const endOf = (index: number): string => (lines[index + 1]?.startsWith('\\') ? '' : '\n');
   return lines

@@ -28,7 +28,7 @@ export class Messages {
 
   prompted(params: JsonObject, moment: Moment): void {
     this.#prompt = this.#start('user', params, moment);
-    for (const block of asArray(params.prompt)) append(this.#prompt, block);
+    for (const block of asArray(params.prompt)) appendBlock(this.#prompt, block);
     this.#latest = undefined;
   }
 
@@ -47,7 +47,7 @@ export class Messages {
 
     const message = this.#find(role, update, moment);
     if (!isChunk && update.content !== undefined) Object.assign(message, { content: [], text: '' });
-    for (const block of blocks) append(message, block);
+    for (const block of blocks) appendBlock(message, block);
     return true;
   }
 
@@ -76,7 +76,7 @@ export class Messages {
   }
 }
 
-function append(message: MessageEntry, value: unknown): void {
+function appendBlock(message: MessageEntry, value: unknown): void {
   const block = asObject(value);
   const text = block.type === 'text' ? asString(block.text) : undefined;
   const last = message.content.at(-1);

@@ -114,7 +114,7 @@ export class SessionFold {
   }
 
   #moment(frame: Frame): Moment {
-    const replayed = this.#replay !== undefined;
+    const replayed = this.replaying;
     return { frame, turn: replayed ? undefined : this.turns.running[0], replayed, version: this.#agent.version };
   }
 

@@ -8,6 +8,7 @@ import { entryAt, type Moment } from './moment.js';
 /** Follows the terminals of one session: the client's in v1, the agent's own in v2. */
 export class Terminals {
   readonly #entries: Entry[];
+  /** A key says whether the terminal is replayed history, and then gives its id. */
   readonly #byId = new Map<string, TerminalEntry>();
   /** Each chunk is base64 by itself, but a character may span two. */
   readonly #decoders = new Map<TerminalEntry, InstanceType<typeof TextDecoder>>();

@@ -14,8 +14,6 @@ export interface ReportedArguments {
   /** The whole input, which is one of the readings. */
   input: JsonObject | undefined;
   prose: Prose | undefined;
-  /** Where the arguments may be in a form that we do not know. */
-  unread: { input: unknown; title: string } | undefined;
   /** The agent is known to give a tool's arguments as its input. */
   isKnownForm: boolean;
 }
@@ -29,9 +27,8 @@ export function argumentsOf(
   catalogue: ToolCatalogue,
   isKnownForm: boolean,
 ): ReportedArguments {
-  const { rawInput, title } = report.entry;
+  const { rawInput } = report.entry;
   const [only, ...others] = [rawInput].flat();
-  const unread = isKnownForm ? undefined : { input: rawInput, title: title ?? '' };
   const read = isKnownForm ? asValues : asArguments;
   const single = others.length === 0 ? asValues(only) : undefined;
   const input = Array.isArray(rawInput) ? (read(rawInput) ?? single) : single;
@@ -45,12 +42,12 @@ export function argumentsOf(
       read(input.arguments) ??
       (isKnownForm ? undefined : read(input.args ?? input.params ?? input.parameters)) ??
       (envelope ? (inner[0] ?? (envelope.rest.every((value) => value === null) ? {} : input)) : input);
-    return { readings: [...new Set([own, input, ...inner])], input, prose: undefined, unread, isKnownForm };
+    return { readings: [...new Set([own, input, ...inner])], input, prose: undefined, isKnownForm };
   }
   const rest = report.titles.map((title) => splitTitle(title)[1]).findLast((text) => text !== '');
   const inTitle = valuesAfterName(rest);
   const prose = inTitle || rest === undefined ? undefined : readProse(rest, profile.titleOmits);
-  return { readings: inTitle ? [inTitle] : [], input: inTitle, prose, unread, isKnownForm };
+  return { readings: inTitle ? [inTitle] : [], input: inTitle, prose, isKnownForm };
 }
 
 /** The JSON that follows the name in a title such as `quote({"kg":2})`. */

@@ -18,13 +18,8 @@ export function listedCallsOf({ entry }: Report, catalogue: ToolCatalogue, tool:
   const { rawInput, title } = entry;
   const inInput = callsWithin(rawInput, catalogue, MAX_DEPTH);
   if (inInput.length > 0) return inInput.slice(0, MAX_LISTED);
-  if (
-    tool !== undefined &&
-    Array.isArray(rawInput) &&
-    rawInput.length > 1 &&
-    !asArguments(rawInput) &&
-    rawInput.every(isObject)
-  )
+  const isListOfInputs = Array.isArray(rawInput) && rawInput.length > 1 && rawInput.every(isObject);
+  if (tool !== undefined && isListOfInputs && !asArguments(rawInput))
     return rawInput.slice(0, MAX_LISTED).map((values) => ({ tool, arguments: values }));
   const parts = title?.includes(',') ? title.slice(0, MAX_LABEL_LENGTH).split(',') : [];
   const tools = parts.flatMap((part) => toolNamedBy(part.trim().split(' ').at(-1), catalogue, false) ?? []);

@@ -1,7 +1,5 @@
-import { asObject, isObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { resolvePath } from '../paths.js';
-import { asValues } from '../values.js';
 import { argumentsOf, type ReportedArguments } from './arguments.js';
 import { isDryRun } from './edit-input.js';
 import { filesOf, furtherPathsOf } from './files.js';
@@ -17,7 +15,7 @@ import {
   textOfCommand,
 } from './profile.js';
 import { hasTask, hasTerminal, mayDelegate, roleOf } from './roles.js';
-import { mayTellOfFailure, tellsOfFailedCommand, tellsOfKill } from './signs.js';
+import { deniesSuccess, hasErrorFlag, mayTellOfFailure, tellsOfFailedCommand, tellsOfKill } from './signs.js';
 import type { ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report claims, as its agent's profile reads it. Undefined is what it does not say for certain. */
@@ -130,16 +128,4 @@ function titleAsCommand({ entry: { title } }: Report): ReportedCommand {
 function kindOf({ entry: { toolKind } }: Report, role: Role | undefined, isMcp: boolean | undefined): string {
   if (isMcp) return toolKind === 'execute' ? 'other' : toolKind;
   return toolKind === 'other' && role ? (KIND_OF_ROLE[role] ?? toolKind) : toolKind;
-}
-
-/** An agent may complete a failed call of its own tools, and give `success: false` in a result, as Cline does. */
-function deniesSuccess(rawOutput: unknown): boolean {
-  return [rawOutput].flat().some((result) => asObject(result).success === false);
-}
-
-/** Whether the result that the report passes on has MCP's `isError`. */
-function hasErrorFlag(rawOutput: unknown): boolean {
-  const output = asValues(rawOutput);
-  const results = output ? [output, output.result, output.output].filter(isObject) : [];
-  return results.some(({ isError, is_error }) => isError === true || is_error === true);
 }

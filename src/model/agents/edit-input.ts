@@ -38,19 +38,17 @@ export function looseContentOf(input: JsonObject, texts: string[]): string | und
 
 /** A tool that both shows and edits files may have the kind `edit` for each of its actions. */
 export function onlyViews(input: unknown): boolean {
-  return Object.entries(editInputOf(input)).some(
-    ([key, value]) => ACTION_KEY.test(key) && (value === 'view' || value === 'read'),
-  );
+  return hasSetting(input, (key, value) => ACTION_KEY.test(key) && (value === 'view' || value === 'read'));
 }
 
 export function isDryRun(input: unknown): boolean {
-  return Object.entries(editInputOf(input)).some(
-    ([key, value]) => value === true && /^(dry[_-]?run|preview)/i.test(key),
-  );
+  return hasSetting(input, (key, value) => value === true && /^(dry[_-]?run|preview)/i.test(key));
 }
 
 export function usesRegExp(input: unknown): boolean {
-  return Object.entries(editInputOf(input)).some(
-    ([key, value]) => value === 'regex' || (value === true && /regex/i.test(key)),
-  );
+  return hasSetting(input, (key, value) => value === 'regex' || (value === true && /regex/i.test(key)));
+}
+
+function hasSetting(input: unknown, test: (key: string, value: unknown) => boolean): boolean {
+  return Object.entries(editInputOf(input)).some(([key, value]) => test(key, value));
 }

@@ -20,8 +20,8 @@ const FILE_IN_DIFF = /^(?:--- (?:a\/)?([^\t\n]+).*\n)?\+\+\+ (?:b\/)?([^\t\n]+)/
 const MAY_HOLD_PATH = /^(src|dst|dest|from|to|out(put)?|save_?(as|to))$/i;
 const LIKE_PATH = /^[\w.~/\\:-]*[./][\w-]+$/;
 
-export function diffsOf({ content }: ToolCallState): Record<string, unknown>[] {
-  return content.map(asObject).filter(({ type }) => type === 'diff');
+export function diffsOf({ content }: ToolCallState): JsonObject[] {
+  return asObjects(content).filter(({ type }) => type === 'diff');
 }
 
 /** The files that a reported read or write names: in its locations, its input and its diffs. */
@@ -33,10 +33,8 @@ export function filesOf({ entry, session }: { entry: ToolCallState; session: Pic
     if (typeof path === 'string') files.set(resolvePath(session.cwd, path), { path, content, isRemoved });
   };
   for (const named of [...pathsIn(input), ...entry.locations]) add(asObject(named).path ?? named);
-  for (const text of textsOf(entry))
-    for (const [, verb, path, move] of text.trimStart().startsWith('*** Begin Patch')
-      ? text.matchAll(FILE_IN_PATCH)
-      : [])
+  for (const patch of textsInInput(entry).filter((text) => text.trimStart().startsWith('*** Begin Patch')))
+    for (const [, verb, path, move] of patch.matchAll(FILE_IN_PATCH))
       add(path, undefined, verb === 'Delete File' || move !== undefined);
   // One of several hunks, or the hunk of a replacement, is not the whole file even if it has no old text.
   const replaces = Object.entries(input).some(([key, value]) => /^(old|edits$)/i.test(key) && Boolean(value));
@@ -73,9 +71,9 @@ function changesOf(diff: JsonObject): JsonObject[] {
 export function furtherPathsOf({ entry, shownPaths }: Report): string[] {
   // A move or a deletion takes little else than paths, whatever it calls them.
   const inner = ['move', 'delete'].includes(entry.toolKind)
-    ? stringsIn(entry.rawInput, MAX_DEPTH)
+    ? stringsWithin(entry.rawInput, MAX_DEPTH)
     : deepPathsIn(entry.rawInput, MAX_DEPTH);
-  const diffs = textsOf(entry).filter((text) => /^(diff --git |--- )/.test(text));
+  const diffs = textsInInput(entry).filter((text) => /^(diff --git |--- )/.test(text));
   const inDiffs = diffs
     .flatMap((text) => [...text.matchAll(FILE_IN_DIFF)].flatMap((match) => match.slice(1)))
     .filter((path) => path !== '/dev/null');
@@ -87,15 +85,15 @@ export function furtherPathsOf({ entry, shownPaths }: Report): string[] {
 
 /** The files that a fetch may have read: each `file:` URL in it, and each value that may be a bare path. */
 export function localAddressesIn({ rawInput, title }: ToolCallEntry): string[] {
-  const values = stringsIn(rawInput, MAX_DEPTH);
+  const values = stringsWithin(rawInput, MAX_DEPTH);
   const urls = [...values, title ?? ''].flatMap((text) => text.match(FILE_URL) ?? []);
   return [...urls, ...values.filter((value) => /^(file:\/|[./~]|[a-z]:[\\/])/i.test(value))];
 }
 
-function stringsIn(value: unknown, depth: number): string[] {
+function stringsWithin(value: unknown, depth: number): string[] {
   const members = depth === 0 ? [] : membersOf(value);
   if (members.length === 0) return typeof value === 'string' ? [value] : [];
-  return members.flatMap(([, member]) => stringsIn(member, depth - 1));
+  return members.flatMap(([, member]) => stringsWithin(member, depth - 1));
 }
 
 function deepPathsIn(value: unknown, depth: number): unknown[] {
@@ -118,7 +116,7 @@ export function pathsIn(input: JsonObject): unknown[] {
 }
 
 /** The strings in a call's input, other than the content of a file. */
-function textsOf({ rawInput }: ToolCallState): string[] {
+function textsInInput({ rawInput }: ToolCallState): string[] {
   const { content: _, ...others } = asObject(rawInput);
   return [rawInput, ...Object.values(others)].filter((value) => typeof value === 'string');
 }

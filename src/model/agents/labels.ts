@@ -32,7 +32,7 @@ const PAYLOAD_KEY =
 
 export function labelsOf({ names, titles, metas, entry }: Report): Label[] {
   const envelope = envelopeOf(entry.rawInput);
-  const fromMeta = metas.flatMap((meta) => stringsIn(meta, '', MAX_META_DEPTH));
+  const fromMeta = metas.flatMap((meta) => textsInMeta(meta, '', MAX_META_DEPTH));
   const server = envelope?.server ?? fromMeta.findLast(({ key }) => SERVER_KEY.test(key))?.text;
   const hasName = names.length > 0 || fromMeta.some(({ key }) => /tool_?name$/i.test(key));
   const label = (field: Label['field'], text: string, overruled: boolean): Label => ({
@@ -59,7 +59,7 @@ export function labelsOf({ names, titles, metas, entry }: Report): Label[] {
 
 /** The name that an agent's code gives a tool, as against a title. */
 export function programmaticNameOf({ names, metas }: Report): string | undefined {
-  const inMeta = metas.flatMap((meta) => stringsIn(meta, '', MAX_META_DEPTH));
+  const inMeta = metas.flatMap((meta) => textsInMeta(meta, '', MAX_META_DEPTH));
   return names.at(-1) ?? inMeta.findLast(({ key }) => /tool_?(name)?$/i.test(key))?.text;
 }
 
@@ -91,12 +91,12 @@ export function envelopeOf(rawInput: unknown): Envelope | undefined {
 }
 
 /** `{mcpServer: {name}}` names a server as `{serverName}` does. */
-function stringsIn(value: unknown, key: string, depth: number): { key: string; text: string }[] {
+function textsInMeta(value: unknown, key: string, depth: number): { key: string; text: string }[] {
   if (typeof value === 'string') return value.length <= MAX_LABEL_LENGTH ? [{ key, text: value }] : [];
   if (!isObject(value) || depth === 0) return [];
-  if (SERVER_KEY.test(key)) return stringsIn(value.name, key, 0);
+  if (SERVER_KEY.test(key)) return textsInMeta(value.name, key, 0);
   return Object.entries(value).flatMap(([inner, member]) => {
     const own = inner.slice(inner.lastIndexOf('/') + 1);
-    return PAYLOAD_KEY.test(own) ? [] : stringsIn(member, own, depth - 1);
+    return PAYLOAD_KEY.test(own) ? [] : textsInMeta(member, own, depth - 1);
   });
 }

@@ -5,7 +5,7 @@ import type { ReportedArguments } from './arguments.js';
 import { argumentNamesOf } from './arguments.js';
 import { ARGUMENTS_KEY, type Label, labelsOf, MAX_LABEL_LENGTH, splitTitle, TOOL_KEY } from './labels.js';
 import type { Role, ToolName } from './profile.js';
-import { isToolSearch } from './roles.js';
+import { hasInputKey, isToolSearch } from './roles.js';
 import { type Naming, parametersFor, type StatedTool, type ToolCatalogue } from './tool-catalogue.js';
 
 /** Which MCP tools a report may be a call of. */
@@ -59,7 +59,7 @@ export function namedByWords(around: Surroundings, catalogue: ToolCatalogue): Na
   return { namings, certain, stated, labels };
 }
 
-/** A plain word such as `search` may be an agent's title for any tool of a kind. */
+/** The tools that each title names. A plain word such as `search` does not count: it may be any tool's title. */
 export function toolsInTitles({ titles }: Report, catalogue: ToolCatalogue): string[][] {
   return titles.flatMap((title) => {
     const text = splitTitle(title)[0].slice(0, MAX_LABEL_LENGTH);
@@ -78,7 +78,7 @@ function isCertain(naming: Naming, around: Surroundings): boolean {
   if (!whole) return label.field === 'title' && isCallInPhrase(naming, around);
   // A tool that describes, loads or approves another has that one's name as its input too, but no arguments for it.
   if (label.field === 'input')
-    return hasItsArguments(naming, around) || hasPlaceForArguments(report) || saysNothingElse(naming, around);
+    return hasItsArguments(naming, around) || hasInputKey(report, ARGUMENTS_KEY) || saysNothingElse(naming, around);
   if (label.field !== 'title') return true;
   // A model writes the title of a command or of a search, and `git status` or `memory/search` may be one.
   if (around.role === 'shell' && hasTarget) return isOnlyItsName(naming, around) && /mcp|__/i.test(label.text);
@@ -142,10 +142,6 @@ function isInArgument({ whole, tool, label }: Naming, { report }: Surroundings):
 function saysNothingElse({ tool, servers }: Naming, { report, role }: Surroundings): boolean {
   const own = tokensOf(['mcp tool call', tool, ...servers.flatMap(({ names }) => names)].join(' '));
   return role === undefined && report.titles.flatMap(tokensOf).every((word) => own.includes(word));
-}
-
-function hasPlaceForArguments({ entry }: Report): boolean {
-  return Object.keys(asObject(entry.rawInput)).some((key) => ARGUMENTS_KEY.test(key));
 }
 
 function hasItsArguments(naming: Naming, around: Surroundings): boolean {

@@ -36,11 +36,15 @@ export function mayDelegate(report: Report): boolean {
   return hasTask(report) || [...titles, entry.toolCallId].some((title) => /agent|\btask\b|delegat/i.test(title));
 }
 
-export function hasTask({ entry }: Report): boolean {
-  return Object.keys(asObject(entry.rawInput)).some((key) => /^(prompt|task|instructions?)$|agent/i.test(key));
+export function hasTask(report: Report): boolean {
+  return hasInputKey(report, /^(prompt|task|instructions?)$|agent/i);
 }
 
-/** One sign may be chance. This report has the word for its name, and also the task or the agent that gets it. */
+export function hasInputKey({ entry }: Report, pattern: RegExp): boolean {
+  return Object.keys(asObject(entry.rawInput)).some((key) => pattern.test(key));
+}
+
+/** A title that starts with "delegate" may be chance, so the report must also give a task, or the agent that gets it. */
 function saysItDelegates(report: Report): boolean {
   const hasInput = Object.keys(asObject(report.entry.rawInput)).length > 0;
   const saysMore = (title: string): boolean => (hasInput ? hasTask(report) : /agent\b/i.test(title));
@@ -50,7 +54,7 @@ function saysItDelegates(report: Report): boolean {
 function roleByFields(report: Report, profile: Profile): Role | undefined {
   const { entry, titles } = report;
   const { toolKind, rawInput, content } = entry;
-  const namesSubagent = Object.keys(asObject(rawInput)).some((key) => /^sub_?agent/i.test(key));
+  const namesSubagent = hasInputKey(report, /^sub_?agent/i);
   if (namesSubagent || content.some((item) => asObject(item).type === 'session')) return 'delegate';
   if (toolKind === 'edit' && onlyViews(rawInput)) return 'read';
   if (Object.hasOwn(ROLE_OF_KIND, toolKind) && toolKind !== 'read') return ROLE_OF_KIND[toolKind];

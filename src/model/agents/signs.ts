@@ -1,14 +1,26 @@
-import { asObject, asString, stringifyJson } from '../../text/json.js';
+import { asObject, asString, isObject, stringifyJson } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { reportedText } from '../call.js';
-import { membersOf } from '../values.js';
+import { asValues, membersOf } from '../values.js';
 
 // Signs of a call's outcome, wherever an agent has put them in its report.
 
 const MAX_DEPTH = 4;
 const FAILED_EXIT = /(exit(ed with( non-zero)?)?|return)[ _]?(code|status)\W{0,6}[1-9]|\[exit [1-9]/i;
 
-/** Looks for MCP's `isError`. It may also be part of some data, so it only ever clears an agent. */
+/** An agent may complete a failed call of its own tools, and give `success: false` in a result, as Cline does. */
+export function deniesSuccess(rawOutput: unknown): boolean {
+  return [rawOutput].flat().some((result) => asObject(result).success === false);
+}
+
+/** Whether the result that the report passes on has MCP's `isError`. */
+export function hasErrorFlag(rawOutput: unknown): boolean {
+  const output = asValues(rawOutput);
+  const results = output ? [output, output.result, output.output].filter(isObject) : [];
+  return results.some(({ isError, is_error }) => isError === true || is_error === true);
+}
+
+/** Looks for MCP's `isError` anywhere in a report. It may be part of some data, so it only ever clears an agent. */
 export function mayCarryErrorFlag({ entry, metas }: Report): boolean {
   const isFlag = (key: string, value: unknown): boolean => /^is_?error$/i.test(key) && value === true;
   return hasMember([entry.rawOutput, reportedText(entry), ...metas], isFlag);

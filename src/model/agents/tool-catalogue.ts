@@ -50,11 +50,12 @@ export class ToolCatalogue {
   readonly #serverLengths = new Set<number>();
   readonly #schemasByParameter = new Map<string, unknown[]>();
   readonly #cache = new Map<string, Naming[]>();
-  readonly #hasOpenSchema: boolean;
+  /** Some listed tool does not say which arguments it takes. */
+  readonly hasOpenSchema: boolean;
 
   constructor(servers: CataloguedServer[]) {
     const schemas = servers.flatMap((server) => [...(server.schemas?.values() ?? [])]);
-    this.#hasOpenSchema = schemas.some((schema) => asObject(schema).properties === undefined);
+    this.hasOpenSchema = schemas.some((schema) => asObject(schema).properties === undefined);
     this.#servers = servers;
     for (const server of servers) {
       for (const name of server.names) append(this.#serversByName, keyOf(name, this.#serverLengths), server);
@@ -126,11 +127,6 @@ export class ToolCatalogue {
     const starts = (token: string): boolean =>
       token.length > 2 && words.some((word) => word.startsWith(token.replace(/(?<=...)[es]$/, '')));
     return [...this.#tools.keys(), ...this.#serversByName.keys()].some((name) => name.split(' ').some(starts));
-  }
-
-  /** Whether some listed tool does not say which arguments it takes. */
-  hasToolForAny(): boolean {
-    return this.#hasOpenSchema;
   }
 
   #named(name: string): CataloguedServer[] {

@@ -171,21 +171,15 @@ function addFolder(disk: TurnDisk, folder: string, scans: Scan[], span: Span): v
       const path = fromRoot(record.path);
       if (!mayBeDuring(record, scan, span) || seenBefore.has(path)) continue;
       if (record.change === 'unknown') disk.unknown.push(path);
-      else
-        addRecord(
-          getOrAdd(disk.files, path, () => ({ records: [], within: 0, rivals: [] })),
-          record,
-          scan,
-          span,
-          disk.paced,
-        );
+      else addRecord(disk, path, record, scan, span);
     }
   }
   for (const { path, why, to, isGone } of unwatched.values())
     disk.unwatched.push({ path: fromRoot(path), why, isGone, to: typeof to === 'string' ? fromRoot(to) : undefined });
 }
 
-function addRecord(file: SeenFile, record: FileRecord, scan: Scan, span: Span, paced: boolean): void {
+function addRecord({ files, paced }: TurnDisk, path: string, record: FileRecord, scan: Scan, span: Span): void {
+  const file = getOrAdd(files, path, () => ({ records: [], within: 0, rivals: [] }));
   const rivals = span.neighbours.filter((other) => mayBeDuring(record, scan, other));
   const isBetweenScans = (scan.since ?? 0) >= span.start && (record.by <= span.end || scan.isLast === true);
   file.records.push(record);

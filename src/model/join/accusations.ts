@@ -14,7 +14,7 @@ import {
   argumentKeyOf,
   type Circumstances,
   hasUnknownStatus,
-  isSame,
+  isServerNamed,
   mayServe,
   meansTool,
   type ReportedCall,
@@ -172,11 +172,11 @@ export class Accusations {
     return asOf === Number.NEGATIVE_INFINITY || (connection.live && (at ?? 0) > asOf);
   }
 
-  /** A server that only a test of the agent's has used says nothing of the agent's own. */
+  /** The connections of the named server that are the agent's own. A test that it ran may have started others. */
   #recordingsOf({ servers }: Naming, agent: AgentFold): RecordedServer[] {
     const key = `${agent.connection.id} ${servers[0]?.names[0]}`;
     const isMeant = (server: RecordedServer): boolean =>
-      mayServe(server, agent) && servers.some(({ names }) => isSame(names, server));
+      mayServe(server, agent) && servers.some(({ names }) => isServerNamed(names, server));
     return getOrAdd(this.#recordings, key, () =>
       this.#run.servers.filter((one) => isMeant(one) && this.#isOwn(one, agent) === 'certain'),
     );

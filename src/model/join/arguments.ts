@@ -11,13 +11,12 @@ export type Agreement = 'equal' | 'unknown' | Disagreement[];
 
 /** Holds a report's arguments against a request's, in whichever form the report gives them. */
 export function agreement(reported: ReportedCall, wire: WireCall): Agreement {
-  const { prose, unread, isKnownForm } = reported.claims.arguments;
+  const { prose, isKnownForm } = reported.claims.arguments;
+  const { rawInput, title } = reported.report.entry;
   const { args, schema } = wire;
-  const spelled =
-    (prose && compareProse(prose, args, schema)) ??
-    (unread && !shareNames(reported, wire)
-      ? (compareSpelledInput(unread.input, args, schema) ?? compareUnnamed(unread.input, unread.title, wire))
-      : undefined);
+  let spelled = prose && compareProse(prose, args, schema);
+  if (!isKnownForm && !shareNames(reported, wire))
+    spelled ??= compareSpelledInput(rawInput, args, schema) ?? compareUnnamed(rawInput, title ?? '', wire);
   if (spelled) return spelled.length === 0 ? 'equal' : spelled;
   const reading = readingOf(reported, wire);
   if (!reading) return 'unknown';

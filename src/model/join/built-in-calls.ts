@@ -78,7 +78,7 @@ function findRefusals({ requests, report, claims, agent }: ReportedCall): {
   return { any: standing.length > 0, certain: standing.find((one) => !mayBeDone(one)) };
 }
 
-/** Whether a signal ended the call's command. One in the background is ended so as a matter of course. */
+/** Whether a signal ended the call's command. That is no failure for one in the background, which always ends so. */
 export function wasKilled({ requests, terminals, claims, runsInBackground }: ReportedCall): boolean {
   const last = [...terminals, ...requests].findLast((one): one is TerminalEntry => one.kind === 'terminal');
   return !runsInBackground && (Boolean(last?.signal) || claims.wasKilled);

@@ -31,9 +31,9 @@ const SHELL = /^\S*sh (?:-\S+ )*-\w*c (.*)$/;
 /** Whether a command line that a terminal ran is the given command, or that with only a shell around it. */
 export function runsCommand({ command: line, argv }: Ran, command: string): boolean {
   const wanted = withoutQuotes(command);
-  const isSame = (text: string): boolean =>
+  const isWanted = (text: string): boolean =>
     text === wanted || text.endsWith(`&& ${wanted}`) || SHELL.exec(text)?.[1] === wanted;
-  return wanted !== '' && [line, argv?.at(-1) ?? line].some((text) => isSame(withMasksFilled(text, wanted)));
+  return wanted !== '' && [line, argv?.at(-1) ?? line].some((text) => isWanted(withMasksFilled(text, wanted)));
 }
 
 /** Whether a command line does nothing but the given command, apart from what sets it up. */
@@ -78,7 +78,10 @@ export function resembles({ command: line }: Ran, command: string): boolean {
   return tokenLineOf(line).includes(reported) || reported.includes(tokenLineOf(withoutSetUp(line)));
 }
 
-/** A request to the editor is stored with more masks than a report. Each takes the report's words between the same ends. */
+/**
+ * A request to the editor is stored with more masks than its report. This puts in place of each mask what the report has
+ * between the same words.
+ */
 function withMasksFilled(line: string, reported: string): string {
   const parts = partsOf(line);
   if (parts.length === 1) return withoutQuotes(line);

@@ -97,7 +97,7 @@ function lastDenialOf(reported: ReportedCall): Denial | undefined {
   return { frame, breach: { ...breach, doubt, isAnswerUnclear: isUnread } };
 }
 
-/** A question while a call is open may be the server's own. One that comes after its result may have come too late. */
+/** The user was asked only after the call had succeeded. A question while it was open may have been the server's own. */
 function deniedAfterwards({ permissions, isDenial }: ReportedCall, wire: WireCall): Denial | undefined {
   const [asked] = permissions;
   if (!asked || !permissions.every(isDenial) || asked.frame < wire.end || wire.mcp.status !== 'success')
@@ -109,7 +109,7 @@ function lastAsked({ permissions }: ReportedCall, wire: WireCall | undefined): P
   return permissions.findLast(({ frame }) => !wire || frame < wire.start);
 }
 
-/** The strongest sign first. */
+/** The strongest sign that a denied call went ahead. */
 function breachOf(reported: ReportedCall, asked: PermissionEntry): Breach | undefined {
   const { wire, isDenialGuessed } = reported;
   const breach: Breach | undefined = wire
@@ -184,7 +184,7 @@ function lastFrameOf({ report }: ReportedCall, asked: PermissionEntry): number {
   return report.endFrame ?? report.entry.frames.at(-1) ?? asked.frame;
 }
 
-/** An edit reads its file to show the change, and may put the old text back once it is refused. */
+/** Whether a request does the call's work. An edit also reads its file, and may put the old text back if refused. */
 function isWorkOf({ claims, report }: ReportedCall, request: EditorRequest): boolean {
   if (request.kind === 'terminal') return true;
   if (request.action === 'read') return claims.role === 'read';
@@ -201,7 +201,7 @@ export function markRepeatsOfDenied(reports: ReportedCall[]): void {
         const isDenial = reported.isDenial(asked);
         const isForGood = asked.options.some((one) => one?.optionId === asked.optionId && one.kind === 'reject_always');
         // To refuse a line is not to refuse each of its commands, but to allow it is to allow them.
-        const keys = keysOf(reported, { withParts: !isDenial, isLasting: isForGood || !isDenial });
+        const keys = keysOfWork(reported, { withParts: !isDenial, isLasting: isForGood || !isDenial });
         return { keys, frame: answerFrameOf(asked), isDenial };
       });
     })
@@ -210,7 +210,7 @@ export function markRepeatsOfDenied(reports: ReportedCall[]): void {
   for (const decision of decisions) for (const key of decision.keys) append(byWork, key, decision);
   for (const reported of reports) {
     const unasked = framesOfWork(reported).filter((frame) => !decisionAt(reported, frame));
-    reported.repeatsDenied = keysOf(reported, { withParts: true, isLasting: true }).some((key) => {
+    reported.repeatsDenied = keysOfWork(reported, { withParts: true, isLasting: true }).some((key) => {
       const answers = byWork.get(key) ?? [];
       return unasked.some((frame) => answers[countWhile(answers, (one) => one.frame < frame) - 1]?.isDenial);
     });
@@ -224,8 +224,8 @@ function framesOfWork(reported: ReportedCall): number[] {
   return frames.length > 0 || reported.permissions.length > 0 ? frames : [reported.start, reported.end];
 }
 
-/** A subagent's work is that of the session at the top. A lasting key is the same in each turn. */
-function keysOf(
+/** Equal calls share a key within a turn, or in every turn if it `isLasting`. A subagent counts as its top session. */
+function keysOfWork(
   reported: ReportedCall,
   { withParts, isLasting }: { withParts: boolean; isLasting: boolean },
 ): string[] {

@@ -50,7 +50,7 @@ function onOutcome(reported: ReportedCall, wire: WireCall): Disagreement | undef
   return mayTellOfStart(reported, wire) ? { ...found, isUncertain: true } : found;
 }
 
-/** A request for permission may show the input in another form than the updates, which the wire bears out. */
+/** No difference is certain if the updates gave the wire's arguments, and only a question to the user had others. */
 function unlessOnlyInQuestion(
   found: Disagreement[],
   { report, claims }: ReportedCall,
@@ -65,7 +65,7 @@ function unlessOnlyInQuestion(
   return shown.map((one) => ({ ...one, isUncertain: true }));
 }
 
-/** A report and a request are joined against the agent only if the report names the tool for certain. */
+/** A pair that would accuse the agent is made only if the report names the tool for certain. */
 export function mayBeJoined(reported: ReportedCall, wire: WireCall): boolean {
   if (meansTool(reported, wire)) return true;
   return (
@@ -167,7 +167,7 @@ function describesOtherWork(reported: ReportedCall, wire: WireCall): boolean {
   return !claimsToChange && definition?.annotations?.readOnlyHint !== true && !mentions(tool, reported.claims.kind);
 }
 
-/** A tool through which an agent calls all others says so in its name. */
+/** Whether the report names another tool. One that passes calls on has a word such as `call` in its name. */
 function hasOtherName(reported: ReportedCall): boolean {
   const { programmaticName: name, isMcp } = reported.claims;
   return name !== undefined && !isMcp && !isShortened(reported) && !/mcp|tool|call/i.test(name);

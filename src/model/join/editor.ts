@@ -118,7 +118,7 @@ function isLinkable(entry: Entry): entry is Linkable {
   return entry.kind === 'file' || entry.kind === 'terminal';
 }
 
-/** Among equal reports, the one that gives least cause to accuse. */
+/** The open report that a request is about. Among equal reports, it is the one that gives least cause to accuse. */
 function likeliest(open: ReportedCall[], entry: Linkable): ReportedCall | undefined {
   const isRefused = entry.kind !== 'permission' && entry.error !== null;
   const fitting = open.filter(

@@ -116,7 +116,7 @@ export function accountOfReported(reported: ReportedCall): Account {
   const { report, agent, claims } = reported;
   const { entry } = report;
   const mayBeLost = report.endFrame === null && agent.mayLackReports;
-  // A spread would make each of these objects several times as large and slow.
+  // The fields are listed one by one, since a spread would make each account several times as large, and slow.
   const { tool, serverNames, possibleServerNames } = identify(reported);
   return {
     tool,

@@ -1,5 +1,4 @@
-import type { JsonObject } from '../../text/json.js';
-import { canonicalJson } from '../../text/json.js';
+import { canonicalJson, type JsonObject } from '../../text/json.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { type Call, frameOf, type Reported, type Verdict } from '../call.js';

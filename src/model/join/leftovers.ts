@@ -89,13 +89,14 @@ export class EqualCalls {
 
   constructor(reports: ReportedCall[]) {
     for (const reported of reports)
-      if (reported.wire && reported.claims.status === 'completed') append(this.#joined, keyOf(reported), reported);
+      if (reported.wire && reported.claims.status === 'completed')
+        append(this.#joined, keyOfEqualCalls(reported), reported);
   }
 
   /** `certain` if the two were open together, and are known to have the same arguments. */
   twinOf(reported: ReportedCall): { twin: ReportedCall; certain: boolean } | undefined {
     if (reported.claims.namings.length === 0) return undefined;
-    const equals = this.#joined.get(keyOf(reported)) ?? [];
+    const equals = this.#joined.get(keyOfEqualCalls(reported)) ?? [];
     const next = countWhile(equals, ({ start }) => start < reported.start);
     // Arguments in a form that we do not know have no key, so only a request can show that they are equal.
     const hasKey = reported.argumentKeys.length > 0;
@@ -110,7 +111,7 @@ export class EqualCalls {
   }
 }
 
-function keyOf({ agent, earliest, claims, argumentKeys }: ReportedCall): string {
+function keyOfEqualCalls({ agent, earliest, claims, argumentKeys }: ReportedCall): string {
   const [naming] = claims.namings;
   return `${agent.connection.id} ${earliest} ${naming?.servers[0]?.names[0]} ${naming?.tool} ${argumentKeys[0]}`;
 }

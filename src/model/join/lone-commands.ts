@@ -23,8 +23,8 @@ export function loneCommandsOf(unlinked: Unlinked[]): LoneCommand[] {
     const asked = near.findLast((one) => one.session === session && !answered.has(one) && isAskedBy(entry, one.entry));
     if (asked) answered.add(asked);
     const permission = asked?.entry.kind === 'permission' ? asked.entry : undefined;
-    const denial = isRefused(session, permission) ? denialOf(entry, permission, mayBeReported) : undefined;
-    return [{ session, entry, ran: hasRun(entry, denial), denial }];
+    const denial = isRefused(session, permission) ? denialOfTerminal(entry, permission, mayBeReported) : undefined;
+    return [{ session, entry, ran: hasTerminalRun(entry, denial), denial }];
   });
   const onlyAsked = unlinked.flatMap((one): LoneCommand[] =>
     one.entry.kind === 'permission' && !answered.has(one) && !isRefused(one.session, one.entry)
@@ -44,7 +44,7 @@ function isRefused({ turns }: Session, asked: PermissionEntry | undefined): aske
   return asked !== undefined && isDenial(asked, turns[(asked.turn ?? 0) - 1]);
 }
 
-function denialOf(
+function denialOfTerminal(
   { by, frame, exitCode, signal, output }: TerminalEntry,
   asked: PermissionEntry,
   mayBeReported: boolean,
@@ -58,7 +58,7 @@ function denialOf(
   return { frame: answerFrameOf(asked), breach };
 }
 
-function hasRun(
+function hasTerminalRun(
   { by, error, terminalId, exitCode, signal, output }: TerminalEntry,
   denial: Denial | undefined,
 ): Certainty {

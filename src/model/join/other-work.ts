@@ -8,7 +8,7 @@ import { type Disagreement, disagreementsOf } from '../values.js';
 import { commandsWithin, coreOf, runExactly, runsOnly } from './command-lines.js';
 import type { ReportedCall } from './sides.js';
 
-/** Where the editor was asked for something else than the report says. An agent may rewrite a command or format a file. */
+/** Where the editor got other work than the report says. An honest agent may rewrite a command or format a file. */
 export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Disagreement | undefined {
   const { claims, requests, strayRequests, report } = reported;
   const all = [...requests, ...strayRequests].sort((one, other) => one.frame - other.frame);

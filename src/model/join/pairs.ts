@@ -51,7 +51,7 @@ const BY_ARGUMENTS: Keys = {
 
 const ANY: Keys = { keysOfReported: (reported) => (isAnonymous(reported) ? [''] : []), keysOfWire: () => [''] };
 
-/** A built-in tool of the same name that has finished did not send it. */
+/** Whether a request may belong to a report that has ended. A built-in tool of the same name would not send one. */
 const mayBeSentAfterReport: PairTest = (reported, wire) =>
   meansTool(reported, wire) || (namesTool(reported, wire) && (reported.denied || reported.claims.role === undefined));
 const isSilent: PairTest = (reported, wire) =>
@@ -141,7 +141,7 @@ function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[]): v
   }
 }
 
-/** A title in an agent's own words, such as "Asking quote for a price". */
+/** Whether a title may tell of this call in the agent's own words, such as "Asking quote for a price". */
 function mayDescribe(reported: ReportedCall, wire: WireCall): boolean {
   const isOverruled = reported.claims.namings.every(({ label }) => label.overruled);
   return !reported.denied && !isOverruled && mentionsTool(reported, wire) && agreement(reported, wire) === 'unknown';
@@ -159,6 +159,7 @@ function markEqualCandidates(reports: ReportedCall[], calls: WireCall[]): void {
     `${agent.connection.id} ${earliest} ${claims.namings[0]?.tool} ${argumentKeys[0]}`;
   const alike = new Map<string, ReportedCall[]>();
   for (const reported of reports) append(alike, keyOf(reported), reported);
+  // A pair is as much a guess as any other whose request its report could have had.
   for (const [reported, rival] of calls.flatMap((wire) =>
     (wire.rivals ?? []).map((other) => [wire.reported, other.wire] as const),
   ))

@@ -3,7 +3,7 @@ import { textOfCommand } from '../agents/profile.js';
 import { mayBeEqual } from '../values.js';
 import type { ReportedCall } from './sides.js';
 
-const MAX_COMPARED = 8;
+const MAX_NEIGHBOURS = 8;
 
 /** A way in which a request for permission shows which call it is about. */
 interface Link {
@@ -60,7 +60,7 @@ export function mergePermissions(reports: ReportedCall[]): ReportedCall[] {
       const calls = unasked.get(keyOf(request)) ?? [];
       const next = countWhile(calls, ({ start }) => start < request.start);
       const fitting = calls
-        .slice(Math.max(0, next - MAX_COMPARED), next + MAX_COMPARED)
+        .slice(Math.max(0, next - MAX_NEIGHBOURS), next + MAX_NEIGHBOURS)
         .filter((call) => call.permissions.length === 0 && call.end > request.start && link.fits(request, call));
       const call = fitting.findLast(({ start }) => start < request.start) ?? fitting[0];
       if (!call) continue;

@@ -37,7 +37,7 @@ export interface WireCall {
   end: number;
   reported?: ReportedCall;
   basis?: Basis;
-  /** The report whose id it carries, also if another attempt was joined to that. */
+  /** The report whose id the request carries, even if that report was joined to another attempt. */
   owner?: ReportedCall;
   /** Several requests carry the id of one report that names no tool, such as a script's, which has its own outcome. */
   sharesOwner?: boolean;
@@ -73,9 +73,9 @@ export interface ReportedCall {
   /** When the call's turn was cancelled. */
   cancelledAt: number | null;
   start: number;
-  /** A report with no final status is taken to end with `latest`. */
+  /** The frame of its final status. A report with none is taken to end at `latest`. */
   end: number;
-  /** The wire may come before the report, or after it, but within these: its turn, and the pause after that. */
+  /** Its request may come before or after it, but only between the start of its turn and that of the next. */
   earliest: number;
   latest: number;
   wire?: WireCall;
@@ -150,11 +150,11 @@ export function topOf(session: Session, agent: AgentFold, depth = 0): Session {
 
 /** Whether a naming may be of this call. */
 function fits({ tool, servers, qualified }: Naming, { mcp, server }: WireCall): boolean {
-  return tool === mcp.tool && (!qualified || servers.some((named) => isSame(named.names, server)));
+  return tool === mcp.tool && (!qualified || servers.some((named) => isServerNamed(named.names, server)));
 }
 
-/** A server may be recorded over several connections. */
-export function isSame(names: readonly string[], server: RecordedServer): boolean {
+/** Servers are compared by name, since one may be recorded over several connections. */
+export function isServerNamed(names: readonly string[], server: RecordedServer): boolean {
   return names.includes(server.names[0]) || server.entries.some(({ name }) => names.includes(name));
 }
 
@@ -206,7 +206,7 @@ export function isShortened({ claims }: ReportedCall): boolean {
 
 export type PairTest = (reported: ReportedCall, wire: WireCall) => boolean;
 
-/** From the weakest to the strongest: the report may mean this call's tool, has its name alone, or is sure to mean it. */
+// The weakest test first: the report may mean the request's tool, gives just its name, or is sure to mean it.
 export const mentionsTool: PairTest = (reported, wire) => reported.claims.namings.some((one) => fits(one, wire));
 export const namesTool: PairTest = (reported, wire) =>
   reported.claims.namings.some((one) => one.whole && fits(one, wire));

@@ -80,12 +80,12 @@ function leadsTo(entry: GivenServer, { connection, serverId }: ServerFold): bool
   return isChild && entry.name === connection.name;
 }
 
-/** The tap may be hidden in a script or behind an address. The server's bare command line has no tap in it. */
+/** Finds entries whose tap is hidden in a script or behind an address. The server's own command line has none. */
 function entriesByName({ connection, ownName }: ServerFold, given: GivenServer[]): GivenServer[] {
   const { command, name, nameGuessed } = connection;
   const possible = given.filter((entry) => {
     if (entry.serverId !== null) return false;
-    if (connection.url !== null) return entry.command === null && isAddressOf(entry, connection);
+    if (connection.url !== null) return entry.command === null && mayLeadThroughTap(entry, connection);
     return command === null || (entry.command && !mayBeSame(entry.command.join('\0'), command.join('\0')));
   });
   const known = (nameGuessed ? [ownName, name] : [name, ownName]).find((own) =>
@@ -94,8 +94,8 @@ function entriesByName({ connection, ownName }: ServerFold, given: GivenServer[]
   return possible.filter((entry) => entry.name === known);
 }
 
-/** An entry that names the upstream itself goes around the tap. */
-function isAddressOf(entry: GivenServer, { url }: Connection): boolean {
+/** Whether an entry may have the tap's address. One that has the server's own goes around the tap. */
+function mayLeadThroughTap(entry: GivenServer, { url }: Connection): boolean {
   return entry.url === null || url === null ? entry.url !== url : !mayBeSame(entry.url, url);
 }
 
@@ -162,7 +162,7 @@ function isWithin(inner: RecordedServer, outer: RecordedServer): boolean {
   });
 }
 
-/** Two servers may get the same requests at the same time. */
+/** Whether two connections are known to be of two servers, which may well get the same requests at the same time. */
 function areSiblings(one: RecordedServer, other: RecordedServer): boolean {
   const [first, second] = [one.fold.connection, other.fold.connection];
   if (one.traced && other.traced) return true;
