@@ -286,6 +286,23 @@ describe('a report with no request', () => {
   );
 
   test.each([
+    [{ title: 'Getting a price', content: shown('9.00 USD') }, 'cannot-tell'],
+    [{ title: 'Quoting' }, 'cannot-tell'],
+    [{ title: 'Updating the plan' }, 'pass'],
+    [{ title: 'Updating the plan', kind: 'think', content: shown('Done') }, 'pass'],
+  ])('that is %j, with an input that fits no tool, gives %s', (report, outcome) => {
+    const play = (c) => {
+      const tools = ['quote', 'book'].map((name) => ({
+        name,
+        inputSchema: { type: 'object', properties: { kg: {} } },
+      }));
+      c.mcp.client(request('again', 'tools/list')).peer(response('again', { tools }));
+      c.begin('a', { ...report, rawInput: { weight: 2 } }).finish('a');
+    };
+    expect(outcomeOf(play)).toBe(outcome);
+  });
+
+  test.each([
     ['mcp__freight__quote', 'cannot-tell'],
     ['mcp__github__create_issue', 'pass'],
   ])('of a known agent, for %s on a server with no tap, gives %s', (toolName, outcome) => {

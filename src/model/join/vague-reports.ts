@@ -96,8 +96,9 @@ export class VagueReports {
     // A read or an edit would have its file.
     if (hasArguments) return saysNoWork || !isExplained || role === 'read' || role === 'write';
     if (!saysNoWork || isExplained) return false;
-    if (!isEmpty(rawInput)) return this.#catalogue.hasOpenSchema || names.flat().length === 0;
-    // With no input and no result, only its title can claim a call.
+    if (!isEmpty(rawInput) && (this.#catalogue.hasOpenSchema || names.flat().length === 0)) return true;
+    // A call that was made up may have made-up arguments, so an input that fits no tool says no more than none.
+    // With no result either, only its title can claim a call.
     const hasResult = Boolean(reportedText(report.entry)) || !isEmpty(report.entry.rawOutput);
     return hasResult || namesTools === false || report.titles.some((title) => this.#catalogue.isHintedAt(title));
   }
