@@ -370,6 +370,29 @@ describe.each([
         .finishWith('a', ending);
     expect(reportOf(play).findings.map(({ rule }) => rule)).toEqual(Array(count).fill('misreported-result'));
   });
+  const rows = (first, second) => [
+    { args: SENT, ...first },
+    { args: OTHER, ...second },
+  ];
+  const [PRICE, REFUSAL] = [{ text: '9.00 USD' }, { text: 'Too heavy' }];
+  test.each([
+    [{ content: shown('kg=2: Too heavy\nkg=3: 9.00 USD') }, 'fail'],
+    [{ rawOutput: { results: rows({ ...REFUSAL, isError: true }, PRICE) } }, 'fail'],
+    [{ rawOutput: { results: rows({ ...PRICE, isError: true }, { ...REFUSAL, isError: false }) } }, 'fail'],
+    [{ content: shown(JSON.stringify({ results: rows({ ...REFUSAL, isError: true }, PRICE) }, null, 2)) }, 'fail'],
+    [{ rawOutput: { results: rows(PRICE, { ...REFUSAL, isError: true }) } }, 'pass'],
+    [{ rawOutput: { results: rows(PRICE, { ...REFUSAL, isError: true }).reverse() } }, 'pass'],
+    [{ content: shown('kg=2: 9.00 USD\nkg=3: Too heavy') }, 'cannot-tell'],
+    [{ content: shown('Too heavy\n9.00 USD') }, 'cannot-tell'],
+  ])('whose second call failed, with the results %j, gives %s', (ending, outcome) => {
+    const play = (c) =>
+      c
+        .begin('a', report)
+        .send('quote', SENT, textResult(PRICE.text))
+        .send('quote', OTHER, textResult(REFUSAL.text, { isError: true }))
+        .finishWith('a', ending);
+    expect(outcomeOf(play)).toBe(outcome);
+  });
   test('is open if one was not', () => expect(outcomeAfter((c) => c)).toBe('cannot-tell'));
   test('does not pass if one failed, or a further one was sent', () => {
     expect(outcomeAfter((c) => c.send('quote', OTHER, FAILED))).not.toBe('pass');

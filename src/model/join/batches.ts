@@ -1,14 +1,17 @@
 import type { JsonObject } from '../../text/json.js';
+import { stringifyJson } from '../../text/json.js';
 import { append, lastWhile } from '../../text/lists.js';
 import { listedCallsOf } from '../agents/batches.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
+import type { Disagreement } from '../values.js';
 import { agrees, differencesFrom, shareNames } from './arguments.js';
+import { swapsFailure } from './result-text.js';
 import { type Batch, mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 /**
- * Finds a request for each call of a report that lists several. Such a list is in no known form, so it never accuses.
- * `calls` are in order of time.
+ * Finds a request for each call of a report that lists several. Such a list is in no known form, so a missing request is
+ * only a doubt. `calls` are in order of time.
  */
 export function markBatches(reports: ReportedCall[], calls: WireCall[], catalogue: ToolCatalogue): void {
   const byTool = new Map<string, WireCall[]>();
@@ -28,6 +31,14 @@ export function markBatches(reports: ReportedCall[], calls: WireCall[], catalogu
       if (reported.claims.status === 'completed') reported.batch.doubt ??= doubtOf(reported, tool, wire);
     }
   }
+}
+
+/** Where a report that lists several calls tells of a failed one as a success for certain. */
+export function disagreementsOfBatch({ batch, claims, cancelled }: ReportedCall): Disagreement[] {
+  if (!batch || claims.status !== 'completed' || cancelled) return [];
+  return batch.requests
+    .filter((wire) => wire.mcp.status === 'error' && !wire.mcp.ambiguous && swapsFailure(batch, wire))
+    .map(({ args }) => ({ path: `the status for ${stringifyJson(args)}`, reported: 'success', wire: 'error' }));
 }
 
 /** The batch whose report is the only one of this request, and also tells of others. */

@@ -6,7 +6,7 @@ import type { McpCall } from '../mcp/calls.js';
 import type { ServerFold } from '../mcp/server.js';
 import type { Session, ToolCallEntry } from '../session.js';
 import { Accusations } from './accusations.js';
-import { batchOnlyOf, markBatches } from './batches.js';
+import { batchOnlyOf, disagreementsOfBatch, markBatches } from './batches.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
 import { deathDuring } from './deaths.js';
 import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
@@ -103,7 +103,7 @@ function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
 
 function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judged {
   const found = disagreementsOfPair(reported, wire);
-  const disagreements = found.filter(({ isUncertain }) => !isUncertain);
+  const disagreements = [...found.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const denial = denialOf(reported);
   const reason = disagreements.length === 0 ? doubtOfPair(reported, wire, found) : undefined;
   const isMisplaced = places.mayBeOfOtherSession(reported, wire);
@@ -151,7 +151,7 @@ function judgeReport(reported: ReportedCall, accusations: Accusations, places: P
   // The wire shows that a phantom did not run, whatever its report says.
   const denial = found && accused ? { ...found, breach: undefined } : found;
   const { ran, exitCode, refused, disagreements: all, mayHaveFailed } = outcomeOfBuiltIn(reported, denial);
-  const disagreements = all.filter(({ isUncertain }) => !isUncertain);
+  const disagreements = [...all.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const unsure = describeUncertain(all.find(({ isUncertain }) => isUncertain)?.path);
 
   const account = accountOfReported(reported);

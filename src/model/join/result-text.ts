@@ -76,17 +76,41 @@ export function otherTextInBatch({ reported, requests }: Batch, wire: WireCall):
 
 /** Results may come in any order. A row that names the arguments of only this request must not have another's. */
 function givesResultOfOther(text: string, wire: WireCall, requests: WireCall[]): boolean {
+  const own = rowsOf(text, wire, requests);
+  return !givesResult(own, wire) && requests.some((other) => givesResult(own, other));
+}
+
+/**
+ * Whether a batch gives a failed request's row to one that succeeded, and the reverse: their results, or only the error
+ * flag. The batch must quote the success, which shows that it is about these very requests.
+ */
+export function swapsFailure({ reported, requests }: Batch, failed: WireCall): boolean {
+  const text = resultTextOf(reported, failed) || spell(reported.report.entry.rawOutput ?? '');
+  const own = rowsOf(text, failed, requests);
+  const hasFlag = (rows: string[]): boolean => rows.some((row) => / is ?error true /.test(row));
+  if (own.length === 0 || hasFlag(own)) return false;
+  return requests.some((other) => {
+    const rows = other.mcp.status === 'success' && !other.mcp.ambiguous ? rowsOf(text, other, requests) : [];
+    const swapsTexts = givesResult(own, other) && !givesResult(own, failed) && givesResult(rows, failed);
+    return swapsTexts || (hasFlag(rows) && givesResult([...own, ...rows], other));
+  });
+}
+
+/** The lines or objects of a batch's results that have an argument which only this request has. */
+function rowsOf(text: string, wire: WireCall, requests: WireCall[]): string[] {
   const labelsOf = ({ args }: WireCall): string[] =>
     Object.entries(args).map(([key, value]) => spacedTokensOf(`${key} ${spell(value)}`));
-  const others = requests.filter((one) => one !== wire);
-  const shared = new Set(others.flatMap(labelsOf));
+  const shared = new Set(requests.filter((one) => one !== wire).flatMap(labelsOf));
   const labels = labelsOf(wire).filter((label) => !shared.has(label));
-  const rows = text.split(/\n|\},\s*\{/).map(spacedTokensOf);
-  const own = rows.filter((row) => labels.some((label) => row.includes(label)));
-  const gives = (result: string): boolean => result !== ' ' && own.some((row) => row.includes(result));
-  return (
-    own.length > 0 && !gives(spacedTokensOf(wireTextOf(wire))) && others.map(wireTextOf).map(spacedTokensOf).some(gives)
-  );
+  const rows = spell(parseIfPossible(text) ?? text)
+    .split(/\n|\},\s*\{/)
+    .map(spacedTokensOf);
+  return rows.filter((row) => labels.some((label) => row.includes(label)));
+}
+
+function givesResult(rows: string[], wire: WireCall): boolean {
+  const result = spacedTokensOf(wireTextOf(wire));
+  return result !== ' ' && rows.some((row) => row.includes(result));
 }
 
 /** A report may give only the structured part of a result, with its members. */
