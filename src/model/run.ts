@@ -3,6 +3,7 @@ import type { Connection, Frame, Observation, Observer } from '../protocol/frame
 import { append } from '../text/lists.js';
 import { AgentFold, type GivenServer } from './acp/agent.js';
 import { Sessions } from './acp/sessions.js';
+import { diskOfTurns, mayHaveChanged, type TurnDisk } from './disk/turn-disk.js';
 import { Endings } from './endings.js';
 import type { ExchangeRecord } from './exchange-log.js';
 import { markInjectedFaults } from './injected-faults.js';
@@ -95,11 +96,18 @@ export class RunFold {
     const { servers, unrecorded, secondTaps } = nameServers(agents, [...tapped, ...tunnelled]);
     const endings = this.#endings;
     const sessions = this.#sessions.current();
-    const joined = joinCalls({ agents, servers, unrecorded, endings, asOf }, sessions);
+    const connections = [...this.#connections.values()];
+    // Few runs have a refused write, and only those need the disk here.
+    let disks: Map<Turn, TurnDisk> | undefined;
+    const mayBeOnDisk = (path: string, frame: number): boolean => {
+      disks ??= diskOfTurns({ connections, sessions, observations: this.#observations });
+      return mayHaveChanged(disks, path, frame);
+    };
+    const joined = joinCalls({ agents, servers, unrecorded, endings, mayBeOnDisk, asOf }, sessions);
     joinModelSides(joined.calls, this.#observations.get('model'));
     markInjectedFaults(joined.calls, this.#observations.get('faults'));
     return {
-      connections: [...this.#connections.values()],
+      connections,
       hasMessages: this.#hasMessages,
       folds,
       agents,

@@ -36,7 +36,7 @@ export const playTurns = (workspace, turns, options = {}) =>
 export const brief = (changes) => changes.map(({ change, path, verdict }) => `${change} ${path} ${verdict}`);
 
 /** An editor behind a passive tap. It holds a step with `pause` back until `whilePaused` has ended. */
-export async function editorOn({ db = newDb(), command = AGENT, flags = [], env } = {}) {
+export async function editorOn({ db = newDb(), command = AGENT, flags = [], env, refusesWrites = false } = {}) {
   const tap = start(acpTap(db, command, ['--tap-files', '--run', 'r', ...flags]), { env });
   const send = (message) => tap.send(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   const answers = new Map();
@@ -45,6 +45,7 @@ export async function editorOn({ db = newDb(), command = AGENT, flags = [], env 
     const { id, method, params, result } = JSON.parse(line);
     if (!method) return answers.get(id)(result);
     if (method === '_test/pause') await pauses.get(params.sessionId)();
+    if (refusesWrites && method === 'fs/write_text_file') return send({ id, error: { code: -32603, message: 'No' } });
     const denial = { outcome: { outcome: 'selected', optionId: 'no' } };
     if (id !== undefined) send({ id, result: method === 'session/request_permission' ? denial : {} });
   });

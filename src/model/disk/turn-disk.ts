@@ -1,7 +1,7 @@
+import type { Connection, Observation, Observer } from '../../protocol/frame.js';
 import { countWhile, getOrAdd, MAX_COMPARED } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
 import { isBelow, resolvePath } from '../paths.js';
-import type { RunModel } from '../run.js';
 import type { Session, Turn } from '../session.js';
 import { type FileRecord, type NamedFile, TICK_MS, type UnwatchedPath } from './records.js';
 import { type DiskLog, foldDisk, type Scan } from './scans.js';
@@ -54,8 +54,22 @@ interface Span {
   neighbours: Span[];
 }
 
+interface RecordedRun {
+  connections: Connection[];
+  sessions: Session[];
+  observations: Map<Observer, Observation[]>;
+}
+
+/** Whether a file changed during a turn that was running at a frame, or the scan that would show it is still to come. */
+export function mayHaveChanged(disks: Map<Turn, TurnDisk>, path: string, frame: number): boolean {
+  return [...disks].some(([turn, { files, named, gaps }]) => {
+    const wasRunning = turn.frame < frame && frame < (turn.endFrame ?? Number.POSITIVE_INFINITY);
+    return wasRunning && (files.has(named.get(path)?.path ?? path) || gaps.some(({ cause }) => cause === 'pending'));
+  });
+}
+
 /** The turns of each agent that had the disk witness. A subagent's turns are a part of the turn above them. */
-export function diskOfTurns({ sessions, observations, connections }: RunModel): Map<Turn, TurnDisk> {
+export function diskOfTurns({ sessions, observations, connections }: RecordedRun): Map<Turn, TurnDisk> {
   const logs = foldDisk(observations.get('disk') ?? []);
   if (logs.size === 0) return new Map();
   const byId = new Map(connections.map((connection) => [connection.id, connection]));

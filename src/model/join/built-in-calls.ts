@@ -7,7 +7,7 @@ import { runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
 import { isCommandOrWrite } from './editor.js';
 import { otherWorkOf } from './other-work.js';
-import type { ReportedCall } from './sides.js';
+import type { Circumstances, ReportedCall } from './sides.js';
 
 /** What became of a call that no server got. The editor's answers outrank the report. */
 export interface BuiltInOutcome {
@@ -20,13 +20,17 @@ export interface BuiltInOutcome {
   mayHaveFailed: boolean;
 }
 
-export function outcomeOfBuiltIn(reported: ReportedCall, denial: Denial | undefined): BuiltInOutcome {
+export function outcomeOfBuiltIn(
+  run: Circumstances,
+  reported: ReportedCall,
+  denial: Denial | undefined,
+): BuiltInOutcome {
   const { claims, requests, strayRequests, terminals, report } = reported;
   const terminal = requests.findLast((one): one is TerminalEntry => one.kind === 'terminal' && !one.error);
   const byEditor = terminal?.exitCode;
   const reportedCode =
     claims.exitCode ?? (reported.runsInBackground ? undefined : terminals.at(-1)?.exitCode) ?? undefined;
-  const refusals = findRefusals(reported);
+  const refusals = findRefusals(run, reported);
   const refused = refusals.certain;
   const strays = reported.denied ? [] : strayRequests;
   const mayBeRefused = refusals.any || strays.some(({ error }) => error);
@@ -59,10 +63,14 @@ function endingOf(request: EditorRequest | undefined): number | string | undefin
 }
 
 /**
- * A refusal stands unless the same work was taken later. It is `certain` if the editor took no part of that work.
- * A read that the editor refuses is no such thing: agents then read the file themselves, as they do with an image.
+ * A refusal stands unless the same work was taken later. It is `certain` if the editor took no part of that work,
+ * and the agent cannot have written the file by itself. A refused read does not count: agents then read the file
+ * themselves, as they do with an image.
  */
-function findRefusals({ requests, report, claims, agent }: ReportedCall): {
+function findRefusals(
+  run: Circumstances,
+  { requests, report, claims, agent }: ReportedCall,
+): {
   any: boolean;
   certain: EditorRequest | undefined;
 } {
@@ -73,8 +81,10 @@ function findRefusals({ requests, report, claims, agent }: ReportedCall): {
   const work = requests.filter(isCommandOrWrite);
   const standing = [...new Map(work.map((one) => [workOf(one), one])).values()].filter(({ error }) => error);
   const taken = new Set(work.filter(({ error }) => !error).map(fileOf));
+  const mayBeWritten = (one: EditorRequest): boolean =>
+    claims.status === 'completed' && run.mayBeOnDisk(fileOf(one), one.frame);
   const mayBeDone = (one: EditorRequest): boolean =>
-    taken.has(fileOf(one)) || (one.kind === 'file' && agent.profile.writesBesideEditor === true);
+    taken.has(fileOf(one)) || (one.kind === 'file' && (agent.profile.writesBesideEditor === true || mayBeWritten(one)));
   return { any: standing.length > 0, certain: standing.find((one) => !mayBeDone(one)) };
 }
 

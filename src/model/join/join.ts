@@ -72,7 +72,7 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   });
   const unsent = reports
     .filter((reported) => !reported.wire)
-    .map((reported) => assemble(run, undefined, reported, judgeReport(reported, accusations, places)));
+    .map((reported) => assemble(run, undefined, reported, judgeReport(run, reported, accusations, places)));
 
   const calls = [...onWire, ...unsent].sort((one, other) => frameOf(one.call) - frameOf(other.call));
   for (const [index, { call, report }] of calls.entries()) {
@@ -143,14 +143,14 @@ function judgeRequest(wire: WireCall, accusations: Accusations, places: Places):
   };
 }
 
-function judgeReport(reported: ReportedCall, accusations: Accusations, places: Places): Judged {
+function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Accusations, places: Places): Judged {
   const { claims, agent, requests, terminals } = reported;
   const { accused, doubt } = accusations.phantom(reported);
   const blindSpot = accusations.blindSpot(reported);
   const found = denialOf(reported);
   // The wire shows that a phantom did not run, whatever its report says.
   const denial = found && accused ? { ...found, breach: undefined } : found;
-  const { ran, exitCode, refused, disagreements: all, mayHaveFailed } = outcomeOfBuiltIn(reported, denial);
+  const { ran, exitCode, refused, disagreements: all, mayHaveFailed } = outcomeOfBuiltIn(run, reported, denial);
   const disagreements = [...all.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const unsure = describeUncertain(all.find(({ isUncertain }) => isUncertain)?.path);
 

@@ -19,6 +19,8 @@ export interface Circumstances {
   servers: RecordedServer[];
   unrecorded: GivenServer[];
   endings: Endings;
+  /** Whether the disk witness leaves room for a write of this file at this frame. False without that witness. */
+  mayBeOnDisk(path: string, frame: number): boolean;
   /** Every frame before this time has been read. */
   asOf: number;
 }
