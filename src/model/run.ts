@@ -11,6 +11,7 @@ import type { CallEvidence } from './join/evidence.js';
 import { type Joined, joinCalls } from './join/join.js';
 import { ServerFold } from './mcp/server.js';
 import { nameServers, type RecordedServer } from './mcp/server-names.js';
+import { findInnerAgents } from './second-taps.js';
 import type { Session, Turn } from './session.js';
 import { joinModelSides } from './told.js';
 
@@ -90,12 +91,17 @@ export class RunFold {
   /** `asOf` is a time before which every frame has been added. The taps of a live run are not read at one instant. */
   model(asOf = Number.POSITIVE_INFINITY): RunModel {
     const folds = [...this.#folds.values()];
-    const agents = folds.filter((fold) => fold instanceof AgentFold);
     const tapped = folds.filter((fold) => fold instanceof ServerFold);
+    const { agents, givenTo, outerOf } = this.#agentsOnce(folds.filter((fold) => fold instanceof AgentFold));
+    for (const fold of tapped) {
+      const own = this.#connections.get(fold.connection.id) ?? fold.connection;
+      const parent = outerOf.get(own.parent ?? '');
+      fold.connection = parent === undefined ? own : { ...own, parent };
+    }
     const tunnelled = agents.flatMap(({ tunnel }) => tunnel.servers());
-    const { servers, unrecorded, secondTaps } = nameServers(agents, [...tapped, ...tunnelled]);
+    const { servers, unrecorded, secondTaps } = nameServers(givenTo, [...tapped, ...tunnelled]);
     const endings = this.#endings;
-    const sessions = this.#sessions.current();
+    const sessions = this.#sessions.current().filter(({ connection }) => !outerOf.has(connection));
     const connections = [...this.#connections.values()];
     // Few runs have a refused write, and only those need the disk here.
     let disks: Map<Turn, TurnDisk> | undefined;
@@ -117,12 +123,40 @@ export class RunFold {
       runningTurns: agents.filter(({ connection }) => connection.live).flatMap((agent) => agent.runningTurns()),
       ...joined,
       endings,
-      secondTaps,
+      secondTaps: new Set([...secondTaps, ...outerOf.keys()]),
       observations: this.#observations,
       exchanges: [...agents, ...servers.map(({ fold }) => fold)]
         .flatMap(({ log }) => log.records)
         .sort((one, other) => one.frame - other.frame),
     };
+  }
+
+  /** An agent behind two taps is known by the outer one. Only the inner one saw its servers as it was given them. */
+  #agentsOnce(all: AgentFold[]): {
+    agents: AgentFold[];
+    givenTo: Map<string, GivenServer[]>;
+    outerOf: Map<string, string>;
+  } {
+    const givenTo = new Map(all.map(({ connection, given }) => [connection.id, [...given.values()]]));
+    const outerOf = new Map<string, string>();
+    // What a witness of the inner tap has noted goes by that tap's turns, so those must stay.
+    const isObserved = (id: string): boolean =>
+      [...this.#observations.values()].flat().some(({ connection }) => connection === id);
+    for (const [
+      inner,
+      {
+        connection: { id: connection },
+      },
+    ] of findInnerAgents(all)) {
+      if (isObserved(inner.connection.id)) continue;
+      outerOf.set(inner.connection.id, connection);
+      givenTo.delete(inner.connection.id);
+      givenTo.set(
+        connection,
+        [...inner.given.values()].map((entry) => ({ ...entry, connection })),
+      );
+    }
+    return { agents: all.filter(({ connection }) => !outerOf.has(connection.id)), givenTo, outerOf };
   }
 }
 

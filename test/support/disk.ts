@@ -36,7 +36,14 @@ export const playTurns = (workspace, turns, options = {}) =>
 export const brief = (changes) => changes.map(({ change, path, verdict }) => `${change} ${path} ${verdict}`);
 
 /** An editor behind a passive tap. It holds a step with `pause` back until `whilePaused` has ended. */
-export async function editorOn({ db = newDb(), command = AGENT, flags = [], env, refusesWrites = false } = {}) {
+export async function editorOn({
+  db = newDb(),
+  command = AGENT,
+  flags = [],
+  env,
+  refusesWrites = false,
+  optionId = 'no',
+} = {}) {
   const tap = start(acpTap(db, command, ['--tap-files', '--run', 'r', ...flags]), { env });
   const send = (message) => tap.send(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
   const answers = new Map();
@@ -46,8 +53,8 @@ export async function editorOn({ db = newDb(), command = AGENT, flags = [], env,
     if (!method) return answers.get(id)(result);
     if (method === '_test/pause') await pauses.get(params.sessionId)();
     if (refusesWrites && method === 'fs/write_text_file') return send({ id, error: { code: -32603, message: 'No' } });
-    const denial = { outcome: { outcome: 'selected', optionId: 'no' } };
-    if (id !== undefined) send({ id, result: method === 'session/request_permission' ? denial : {} });
+    const answer = { outcome: { outcome: 'selected', optionId } };
+    if (id !== undefined) send({ id, result: method === 'session/request_permission' ? answer : {} });
   });
   const ask = (method, params) =>
     new Promise((resolve) => send({ id: answers.set(answers.size + 1, resolve).size, method, params }));

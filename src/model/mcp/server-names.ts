@@ -1,9 +1,8 @@
 import type { Connection } from '../../protocol/frame.js';
-import { canonicalJson } from '../../text/json.js';
 import { MAX_COMPARED } from '../../text/lists.js';
-import type { AgentFold, GivenServer } from '../acp/agent.js';
-import type { ExchangeRecord } from '../exchange-log.js';
+import type { GivenServer } from '../acp/agent.js';
 import { MASK, replaceMasks } from '../masks.js';
+import { hasRequestsWithin, programOf } from '../second-taps.js';
 import { startsMcpTap } from '../tap-words.js';
 import type { ServerFold } from './server.js';
 
@@ -27,8 +26,7 @@ export interface NamedServers {
 }
 
 /** Works out which recorded server each `mcpServers` entry became. One connection never vouches for two names. */
-export function nameServers(agents: AgentFold[], folds: ServerFold[]): NamedServers {
-  const givenTo = new Map(agents.map((agent) => [agent.connection.id, [...agent.given.values()]]));
+export function nameServers(givenTo: Map<string, GivenServer[]>, folds: ServerFold[]): NamedServers {
   const allGiven = [...givenTo.values()].flat();
   const claims = new Map<GivenServer, number>();
   const recorded = new Set<GivenServer>();
@@ -125,9 +123,6 @@ function valueOfFlag(words: string[], flag: string): string | undefined {
   return words[at] === flag ? words[at + 1] : words[at]?.slice(flag.length + 1);
 }
 
-/** Each tap reads its own clock. */
-const CLOCK_TOLERANCE_MS = 0.5;
-
 /**
  * Finds the connections that are another one again, as when the script that starts a server has a tap of its own. The
  * inner one has the outer one's requests and responses, and each of them lies within the outer one's in time.
@@ -148,18 +143,9 @@ function findSecondTaps(servers: RecordedServer[]): Map<RecordedServer, Recorded
 
 function isWithin(inner: RecordedServer, outer: RecordedServer): boolean {
   if (areSiblings(inner, outer) || inner.fold.ownName !== outer.fold.ownName) return false;
-  const [inside = [], outside = []] = [inner, outer].map(({ fold }) =>
-    fold.log.records.filter(({ from }) => from === 'client'),
-  );
-  // The taps of a live run are not read at one instant.
-  if (inside.length === 0 || (inside.length > outside.length && !outer.fold.connection.live)) return false;
   // With no tap's own record of its start, only the times of calls are relied on.
   const onlyCallsAreTimed = inner.fold.connection.command === null && inner.fold.calls.length > 0;
-  return inside.every((record, index) => {
-    const twin = outside[index];
-    if (!twin) return index > 0;
-    return ((onlyCallsAreTimed && record.method !== 'tools/call') || isAround(twin, record)) && isEqual(twin, record);
-  });
+  return hasRequestsWithin(inner.fold, outer.fold, ({ method }) => !onlyCallsAreTimed || method === 'tools/call');
 }
 
 /** Whether two connections are known to be of two servers, which may well get the same requests at the same time. */
@@ -173,25 +159,4 @@ function areSiblings(one: RecordedServer, other: RecordedServer): boolean {
   // A host's log has no commands. It knows each server by one name, and each session starts its own.
   const isPerSession = one.entries.some(({ sessions }) => sessions.size > 1);
   return !first.command && !second.command && (one.names[0] !== other.names[0] || isPerSession);
-}
-
-/** A command without the arguments that only configure it: `node server.js` of `node server.js --env prod`. */
-function programOf([program = '', ...args]: string[]): string {
-  const isLauncher =
-    /(^|[\\/])(node|npx|npm|pnpm|yarn|bunx?|deno|python[\d.]*|uvx?|\w*sh|env|docker)(\.exe|\.cmd)?$/.test(program);
-  return isLauncher ? `${program} ${args.find((word) => !/^(-|run$|exec$)/.test(word))}` : program;
-}
-
-function isAround(outer: ExchangeRecord, inner: ExchangeRecord): boolean {
-  const endOf = ({ endedAt, status }: ExchangeRecord): number =>
-    (status === 'cancelled' ? null : endedAt) ?? Number.POSITIVE_INFINITY;
-  return outer.startedAt <= inner.startedAt + CLOCK_TOLERANCE_MS && endOf(inner) <= endOf(outer) + CLOCK_TOLERANCE_MS;
-}
-
-function isEqual(outer: ExchangeRecord, inner: ExchangeRecord): boolean {
-  const requestOf = ({ id, method, params }: ExchangeRecord): string => canonicalJson([id, method, params]);
-  const responseOf = ({ result, error }: ExchangeRecord): string => canonicalJson([result, error]);
-  return (
-    requestOf(outer) === requestOf(inner) && (outer.responseFrame === null || responseOf(outer) === responseOf(inner))
-  );
 }
