@@ -270,15 +270,6 @@ describe('a report with no request', () => {
     },
   );
 
-  test.each([
-    ['was denied', (c) => c.begin('b', { rawInput: SENT }).permit('b', 'no').finish('b', 'failed')],
-    ['is of a server with no tap', (c) => c.begin('b', { title: 'mcp__github__create_issue' }).finish('b')],
-  ])('is other work if it is vague, and its agent names the tool of a call that %s', (_which, play) => {
-    const step = unsent({ title: 'Compacting' });
-    const alsoVague = (c) => play(c).begin('c', { title: 'Asking', rawInput: OTHER }).send('quote', OTHER).finish('c');
-    expect([play, alsoVague].map((one) => outcomeOf((c) => step(one(c))))).toEqual(['pass', 'cannot-tell']);
-  });
-
   test('stays open if it is vague, and its agent names its tool only at times', () => {
     const play = (c) => c.call('book').begin('b', { title: 'Asking', rawInput: SENT }).send('quote', SENT).finish('b');
     expect(outcomeOf((c) => unsent({ title: 'Getting a price' })(play(c)))).toBe('cannot-tell');

@@ -53,7 +53,7 @@ export class Accusations {
     const live = reports.filter(({ report }) => !report.entry.replayed);
     this.#run = run;
     this.#senders = new IndirectSenders(live);
-    this.#vague = new VagueReports(run.servers, catalogue, live, calls);
+    this.#vague = new VagueReports(run.servers, catalogue, calls);
     this.#isOwn = findOwnServers(reports, calls);
     this.#equalCalls = new EqualCalls(live);
     this.#nearMisses = findNearMisses(reports, left);

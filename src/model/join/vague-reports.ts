@@ -17,19 +17,17 @@ export class VagueReports {
   readonly #servers: RecordedServer[];
   readonly #catalogue: ToolCatalogue;
   readonly #calls: WireCall[];
-  /** Whether each of an agent's reports that is known to be of a server's tool names that tool. */
+  /** Whether each of an agent's reports that has a request names its tool. */
   readonly #namesTools = new Map<AgentFold, boolean>();
   /** The agents that named a server in a report that has a request, and the wordings of the other such reports. */
   readonly #namingServers = new Set<AgentFold>();
   readonly #wordings = new Set<string>();
   #sentNames: string[][] | undefined;
 
-  constructor(servers: RecordedServer[], catalogue: ToolCatalogue, reports: ReportedCall[], calls: WireCall[]) {
+  constructor(servers: RecordedServer[], catalogue: ToolCatalogue, calls: WireCall[]) {
     this.#servers = servers;
     this.#catalogue = catalogue;
     this.#calls = calls;
-    // A call that was denied, or is of a server with no tap, shows how its agent names a tool as well as one that was sent.
-    for (const { agent, claims } of reports) if (claims.isMcp || claims.stated) this.#namesTools.set(agent, true);
     for (const { reported, sharesOwner } of calls) {
       if (!reported) continue;
       const { agent, claims } = reported;
