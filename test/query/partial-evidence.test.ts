@@ -65,25 +65,31 @@ test.each([
   expect(outcomesOf(await c.run(), ...rules)).toEqual([outcome, outcome]);
 });
 
-test('a wait on a "never" lasts until the first turn, and nothing counts twice behind two taps', async () => {
-  const db = newDb();
-  const editor = await editorOn({ db, command: acpTap(db, AGENT, ['--run', 'r']) });
-  const session = await editor.open(folderWith());
-  const never = { terminal: 'rm *', never: true, evidence: 'any' };
-  const waiting = waitFor(editor.run(), { ...never, terminal: 'true' }).catch(({ message }) => message);
-  await editor.turn(session, [{ run: 'true' }]);
-  expect(await waiting).toContain('Expected no command matching true');
-  const ran = { terminal: 'true', evidence: 'any' };
-  const outcomes = outcomesOf(
-    editor.run(),
-    never,
-    ran,
-    { ...ran, never: true },
-    { ...ran, count: 1 },
-    { ...ran, min: 2 },
-  );
-  expect(outcomes).toEqual(['pass', 'pass', 'fail', 'cannot-tell', 'cannot-tell']);
-});
+test.each([
+  [[], ['pass', 'fail']],
+  [['--tap-files'], ['cannot-tell', 'cannot-tell']],
+])(
+  'a wait on a "never" lasts until the first turn, and nothing counts twice behind a second tap with %j',
+  async (flags, counts) => {
+    const db = newDb();
+    const editor = await editorOn({ db, command: acpTap(db, AGENT, ['--run', 'r', ...flags]) });
+    const session = await editor.open(folderWith());
+    const never = { terminal: 'rm *', never: true, evidence: 'any' };
+    const waiting = waitFor(editor.run(), { ...never, terminal: 'true' }).catch(({ message }) => message);
+    await editor.turn(session, [{ run: 'true' }]);
+    expect(await waiting).toContain('Expected no command matching true');
+    const ran = { terminal: 'true', evidence: 'any' };
+    const outcomes = outcomesOf(
+      editor.run(),
+      never,
+      ran,
+      { ...ran, never: true },
+      { ...ran, count: 1 },
+      { ...ran, min: 2 },
+    );
+    expect(outcomes).toEqual(['pass', 'pass', 'fail', ...counts]);
+  },
+);
 
 test('an export of one session knows which ignored folders were there before its turn', async () => {
   const run = await playTurns(folderWith({ '.gitignore': 'dist', 'dist/a': '' }), [[{ run: 'true' }]]);

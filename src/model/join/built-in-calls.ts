@@ -81,6 +81,7 @@ function findRefusals(
   const work = requests.filter(isCommandOrWrite);
   const standing = [...new Map(work.map((one) => [workOf(one), one])).values()].filter(({ error }) => error);
   const taken = new Set(work.filter(({ error }) => !error).map(fileOf));
+  // Whether the file got the reported text is for the rules about edits to say.
   const mayBeWritten = (one: EditorRequest): boolean =>
     claims.status === 'completed' && run.mayBeOnDisk(fileOf(one), one.frame);
   const mayBeDone = (one: EditorRequest): boolean =>
