@@ -1,6 +1,7 @@
 import { asArray, asObject } from '../../text/json.js';
 import { append, getOrAdd } from '../../text/lists.js';
-import { keyOf, spansOf, tokensOf } from '../../text/words.js';
+import { keyOf, plainWordsOf, spansOf, tokensOf } from '../../text/words.js';
+import { parametersOf } from '../values.js';
 import { type Label, MAX_LABEL_LENGTH } from './labels.js';
 
 /** A server that an agent may have used. `tools` are those that are known of it. */
@@ -49,11 +50,12 @@ export class ToolCatalogue {
   readonly #serverLengths = new Set<number>();
   readonly #schemasByParameter = new Map<string, unknown[]>();
   readonly #cache = new Map<string, Naming[]>();
-  readonly #hasOpenSchema: boolean;
+  /** Some listed tool does not say which arguments it takes. */
+  readonly hasOpenSchema: boolean;
 
   constructor(servers: CataloguedServer[]) {
     const schemas = servers.flatMap((server) => [...(server.schemas?.values() ?? [])]);
-    this.#hasOpenSchema = schemas.some((schema) => asObject(schema).properties === undefined);
+    this.hasOpenSchema = schemas.some((schema) => asObject(schema).properties === undefined);
     this.#servers = servers;
     for (const server of servers) {
       for (const name of server.names) append(this.#serversByName, keyOf(name, this.#serverLengths), server);
@@ -127,13 +129,8 @@ export class ToolCatalogue {
     return [...this.#tools.keys(), ...this.#serversByName.keys()].some((name) => name.split(' ').some(starts));
   }
 
-  /** Whether some listed tool does not say which arguments it takes. */
-  hasToolForAny(): boolean {
-    return this.#hasOpenSchema;
-  }
-
   #named(name: string): CataloguedServer[] {
-    return this.#serversByName.get(tokensOf(name).join(' ')) ?? [];
+    return this.#serversByName.get(plainWordsOf(name)) ?? [];
   }
 
   #namingsOf(label: Label): Naming[] {
@@ -148,7 +145,7 @@ export class ToolCatalogue {
 
   #qualify(label: Label, tool: string, owners: CataloguedServer[], around: string[]): Naming {
     // A label may say the tool twice, as in `depot-stock_level: stock_level`.
-    const own = tokensOf(tool).join(' ');
+    const own = plainWordsOf(tool);
     const saysNoMore = (tokens: string[]): boolean =>
       ` ${tokens.join(' ')} `
         .replace(` ${own} `, ' ')
@@ -167,10 +164,6 @@ export class ToolCatalogue {
       label,
     };
   }
-}
-
-export function parametersOf(schema: unknown): string[] {
-  return Object.keys(asObject(asObject(schema).properties));
 }
 
 export function parametersFor({ servers, tool }: Naming): string[] {

@@ -1,7 +1,7 @@
-import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
+import { append, countWhile, lastWhile } from '../../text/lists.js';
 import { textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, hasPrinted, mayTellOfFailure, tellsOfExit } from '../agents/signs.js';
-import type { FileEntry, PermissionEntry, TerminalEntry } from '../session.js';
+import type { EditorRequest, PermissionEntry } from '../session.js';
 import { commandsWithin, coreOf } from './command-lines.js';
 import { showsContent } from './other-work.js';
 import { type ReportedCall, topOf, type WireCall } from './sides.js';
@@ -49,10 +49,8 @@ function isDecision({ isDenial }: ReportedCall, asked: PermissionEntry): boolean
 
 /** The question about this call whose answer was in force at a frame. */
 function decisionAt(reported: ReportedCall, frame: number): PermissionEntry | undefined {
-  const asked = countWhile(reported.permissions, (one) => one.frame < frame);
-  return reported.permissions
-    .slice(Math.max(0, asked - MAX_COMPARED), asked)
-    .findLast((one) => isDecision(reported, one) && answerFrameOf(one) < frame);
+  const asked = lastWhile(reported.permissions, (one) => one.frame < frame);
+  return asked.findLast((one) => isDecision(reported, one) && answerFrameOf(one) < frame);
 }
 
 /** The denial that was in force when this sign came, if any was. */
@@ -65,18 +63,18 @@ export function denialBreachedBy(reported: ReportedCall, breach: Breach): Denial
 /** What went ahead after one denial, and before the answer to the last question. */
 function earlierBreachesOf(reported: ReportedCall): (Denial | undefined)[] {
   const { wire, requests, strayRequests, terminals, report, permissions } = reported;
-  const signOf = (sign: Breach['sign'], doubt?: string) => {
-    return ({ frame }: { frame: number }): Breach => ({ sign, frame, doubt });
-  };
   const work = requests.filter((one) => isWorkOf(reported, one));
   const firstWrite = work.find((one) => one.kind === 'file' && one.action === 'write' && !one.error);
-  const mayUndo = firstWrite !== undefined && !denialBreachedBy(reported, signOf('asked')(firstWrite));
-  const exits = report.earlierOutputs.filter(({ outputs }) => exitCodesIn(outputs).some((code) => code >= 0));
-  const signs = [
-    ...(wire ? [{ frame: wire.start }] : []).map(signOf('sent')),
-    ...work.map(signOf('asked', mayUndo ? MAY_UNDO : undefined)),
-    ...strayRequests.map(signOf('asked', MAY_BE_OTHER)),
-    ...[...terminals.filter(({ exitCode }) => exitCode !== null), ...exits].map(signOf('exited', MAY_BE_OTHER_CODE)),
+  const mayUndo = firstWrite !== undefined && !denialBreachedBy(reported, { sign: 'asked', frame: firstWrite.frame });
+  const exits = [
+    ...terminals.filter(({ exitCode }) => exitCode !== null),
+    ...report.earlierOutputs.filter(({ outputs }) => exitCodesIn(outputs).some((code) => code >= 0)),
+  ];
+  const signs: Breach[] = [
+    ...(wire ? [{ sign: 'sent', frame: wire.start } as const] : []),
+    ...work.map(({ frame }): Breach => ({ sign: 'asked', frame, doubt: mayUndo ? MAY_UNDO : undefined })),
+    ...strayRequests.map(({ frame }): Breach => ({ sign: 'asked', frame, doubt: MAY_BE_OTHER })),
+    ...exits.map(({ frame }): Breach => ({ sign: 'exited', frame, doubt: MAY_BE_OTHER_CODE })),
   ];
   const lastDenied = reported.denied ? permissions.at(-1)?.endFrame : undefined;
   return signs
@@ -99,7 +97,7 @@ function lastDenialOf(reported: ReportedCall): Denial | undefined {
   return { frame, breach: { ...breach, doubt, isAnswerUnclear: isUnread } };
 }
 
-/** A question while a call is open may be the server's own. One that comes after its result may have come too late. */
+/** The user was asked only after the call had succeeded. A question while it was open may have been the server's own. */
 function deniedAfterwards({ permissions, isDenial }: ReportedCall, wire: WireCall): Denial | undefined {
   const [asked] = permissions;
   if (!asked || !permissions.every(isDenial) || asked.frame < wire.end || wire.mcp.status !== 'success')
@@ -111,7 +109,7 @@ function lastAsked({ permissions }: ReportedCall, wire: WireCall | undefined): P
   return permissions.findLast(({ frame }) => !wire || frame < wire.start);
 }
 
-/** The strongest sign first. */
+/** The strongest sign that a denied call went ahead. */
 function breachOf(reported: ReportedCall, asked: PermissionEntry): Breach | undefined {
   const { wire, isDenialGuessed } = reported;
   const breach: Breach | undefined = wire
@@ -124,7 +122,7 @@ function breachByEditor(reported: ReportedCall, asked: PermissionEntry): Breach 
   const answer = answerFrameOf(asked);
   const work = reported.requests.filter((one) => isWorkOf(reported, one));
   // A command that has failed, as in a sandbox, is the very reason why an agent asks.
-  const hadEffect = (one: FileEntry | TerminalEntry): boolean =>
+  const hadEffect = (one: EditorRequest): boolean =>
     !one.error && (one.kind === 'file' ? one.action === 'write' : !one.exitCode);
   const early = work.find((one) => one.frame < answer && hadEffect(one));
   const late = work.find((one) => one.frame > (one.kind === 'terminal' ? asked.frame : answer));
@@ -186,8 +184,8 @@ function lastFrameOf({ report }: ReportedCall, asked: PermissionEntry): number {
   return report.endFrame ?? report.entry.frames.at(-1) ?? asked.frame;
 }
 
-/** An edit reads its file to show the change, and may put the old text back once it is refused. */
-function isWorkOf({ claims, report }: ReportedCall, request: FileEntry | TerminalEntry): boolean {
+/** Whether a request does the call's work. An edit also reads its file, and may put the old text back if refused. */
+function isWorkOf({ claims, report }: ReportedCall, request: EditorRequest): boolean {
   if (request.kind === 'terminal') return true;
   if (request.action === 'read') return claims.role === 'read';
   return !report.shownDiffs.some(({ oldText }) => oldText === request.content);
@@ -203,7 +201,7 @@ export function markRepeatsOfDenied(reports: ReportedCall[]): void {
         const isDenial = reported.isDenial(asked);
         const isForGood = asked.options.some((one) => one?.optionId === asked.optionId && one.kind === 'reject_always');
         // To refuse a line is not to refuse each of its commands, but to allow it is to allow them.
-        const keys = keysOf(reported, { withParts: !isDenial, isLasting: isForGood || !isDenial });
+        const keys = keysOfWork(reported, { withParts: !isDenial, isLasting: isForGood || !isDenial });
         return { keys, frame: answerFrameOf(asked), isDenial };
       });
     })
@@ -212,7 +210,7 @@ export function markRepeatsOfDenied(reports: ReportedCall[]): void {
   for (const decision of decisions) for (const key of decision.keys) append(byWork, key, decision);
   for (const reported of reports) {
     const unasked = framesOfWork(reported).filter((frame) => !decisionAt(reported, frame));
-    reported.repeatsDenied = keysOf(reported, { withParts: true, isLasting: true }).some((key) => {
+    reported.repeatsDenied = keysOfWork(reported, { withParts: true, isLasting: true }).some((key) => {
       const answers = byWork.get(key) ?? [];
       return unasked.some((frame) => answers[countWhile(answers, (one) => one.frame < frame) - 1]?.isDenial);
     });
@@ -226,8 +224,8 @@ function framesOfWork(reported: ReportedCall): number[] {
   return frames.length > 0 || reported.permissions.length > 0 ? frames : [reported.start, reported.end];
 }
 
-/** A subagent's work is that of the session at the top. A lasting key is the same in each turn. */
-function keysOf(
+/** Equal calls share a key within a turn, or in every turn if it `isLasting`. A subagent counts as its top session. */
+function keysOfWork(
   reported: ReportedCall,
   { withParts, isLasting }: { withParts: boolean; isLasting: boolean },
 ): string[] {

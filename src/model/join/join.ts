@@ -1,5 +1,4 @@
-import type { JsonObject } from '../../text/json.js';
-import { canonicalJson } from '../../text/json.js';
+import { canonicalJson, type JsonObject } from '../../text/json.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { type Call, frameOf, type Reported, type Verdict } from '../call.js';
@@ -7,10 +6,11 @@ import type { McpCall } from '../mcp/calls.js';
 import type { ServerFold } from '../mcp/server.js';
 import type { Session, ToolCallEntry } from '../session.js';
 import { Accusations } from './accusations.js';
+import { batchOnlyOf, disagreementsOfBatch, markBatches } from './batches.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
 import { deathDuring } from './deaths.js';
 import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
-import { disagreementsOf, doubtOfPair, failsForNoReason } from './disagreements.js';
+import { disagreementsOfPair, doubtOfPair, failsForNoReason } from './disagreements.js';
 import { isCommandOrWrite, linkEditor, type UnreportedRequest } from './editor.js';
 import {
   type Account,
@@ -57,23 +57,22 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   const { unlinked, unreported } = linkEditor(reports, sessions);
   const loneCommands = loneCommandsOf(unlinked);
   pairUp(reports, requests);
+  markBatches(reports, requests, catalogue);
   markRepeatsOfDenied(reports);
 
   const accusations = new Accusations(run, catalogue, withHistory, requests);
   const places = new Places(run.agents, sessions);
   const onWire = requests.map((request) => {
     const { reported } = request;
-    const judged = reported
-      ? judgePair(reported, request, accusations, places)
-      : judgeRequest(request, accusations, places);
+    const judged = reported ? judgePair(reported, request, places) : judgeRequest(request, accusations, places);
     const evidence = assemble(run, request, reported, judged);
-    const batch = accusations.batchOf(request);
+    const batch = batchOnlyOf(request);
     if (batch) evidence.otherText = evidence.misreportedText = () => otherTextInBatch(batch, request);
     return evidence;
   });
   const unsent = reports
     .filter((reported) => !reported.wire)
-    .map((reported) => assemble(run, undefined, reported, judgeReport(reported, accusations, places)));
+    .map((reported) => assemble(run, undefined, reported, judgeReport(run, reported, accusations, places)));
 
   const calls = [...onWire, ...unsent].sort((one, other) => frameOf(one.call) - frameOf(other.call));
   for (const [index, { call, report }] of calls.entries()) {
@@ -102,9 +101,9 @@ function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
   return new ToolCatalogue([...byName.values()]);
 }
 
-function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusations, places: Places): Judged {
-  const found = disagreementsOf(reported, wire);
-  const disagreements = found.filter(({ isUncertain }) => !isUncertain);
+function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judged {
+  const found = disagreementsOfPair(reported, wire);
+  const disagreements = [...found.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const denial = denialOf(reported);
   const reason = disagreements.length === 0 ? doubtOfPair(reported, wire, found) : undefined;
   const isMisplaced = places.mayBeOfOtherSession(reported, wire);
@@ -116,7 +115,7 @@ function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusati
       openDenial(denial) ??
       openRepeat(reported) ??
       openVerdict(reason, 'contradicted') ??
-      openVerdict(accusations.doubtOfBatch(reported), 'phantom', 'contradicted') ??
+      openVerdict(reported.batch?.doubt, 'phantom', 'contradicted') ??
       openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported'),
     disagreements,
     denial,
@@ -144,15 +143,15 @@ function judgeRequest(wire: WireCall, accusations: Accusations, places: Places):
   };
 }
 
-function judgeReport(reported: ReportedCall, accusations: Accusations, places: Places): Judged {
+function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Accusations, places: Places): Judged {
   const { claims, agent, requests, terminals } = reported;
   const { accused, doubt } = accusations.phantom(reported);
   const blindSpot = accusations.blindSpot(reported);
   const found = denialOf(reported);
   // The wire shows that a phantom did not run, whatever its report says.
   const denial = found && accused ? { ...found, breach: undefined } : found;
-  const { ran, exitCode, refused, disagreements: all, mayHaveFailed } = outcomeOfBuiltIn(reported, denial);
-  const disagreements = all.filter(({ isUncertain }) => !isUncertain);
+  const { ran, exitCode, refused, disagreements: all, mayHaveFailed } = outcomeOfBuiltIn(run, reported, denial);
+  const disagreements = [...all.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const unsure = describeUncertain(all.find(({ isUncertain }) => isUncertain)?.path);
 
   const account = accountOfReported(reported);

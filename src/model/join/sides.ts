@@ -1,7 +1,8 @@
-import { asObject } from '../../text/json.js';
+import { asObject, type JsonObject } from '../../text/json.js';
 import { countWhile } from '../../text/lists.js';
 import type { AgentFold, GivenServer } from '../acp/agent.js';
 import { isDenial, type Report } from '../acp/reports.js';
+import { keyOfArguments, keysOfReported } from '../agents/arguments.js';
 import { type Claims, claimsOf } from '../agents/claims.js';
 import { runsInBackground } from '../agents/generic.js';
 import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
@@ -10,8 +11,7 @@ import type { Endings } from '../endings.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import { resolvePath } from '../paths.js';
-import type { FileEntry, PermissionEntry, Session, TerminalEntry } from '../session.js';
-import { type Agreement, compareArguments, keyOfArguments, keysOfReported } from './arguments.js';
+import type { EditorRequest, PermissionEntry, Session, TerminalEntry } from '../session.js';
 
 /** What the join knows of a run, apart from its calls. */
 export interface Circumstances {
@@ -19,6 +19,8 @@ export interface Circumstances {
   servers: RecordedServer[];
   unrecorded: GivenServer[];
   endings: Endings;
+  /** Whether the disk witness leaves room for a write of this file at this frame. False without that witness. */
+  mayBeOnDisk(path: string, frame: number): boolean;
   /** Every frame before this time has been read. */
   asOf: number;
 }
@@ -27,6 +29,9 @@ export interface Circumstances {
 export interface WireCall {
   mcp: McpCall;
   server: RecordedServer;
+  /** The request's arguments, and its tool's `inputSchema`. */
+  args: JsonObject;
+  schema: unknown;
   /** The key of the arguments, made when first needed: a call that is joined by id, or has no agent, needs none. */
   argumentKey?: string;
   start: number;
@@ -34,7 +39,7 @@ export interface WireCall {
   end: number;
   reported?: ReportedCall;
   basis?: Basis;
-  /** The report whose id it carries, also if another attempt was joined to that. */
+  /** The report whose id the request carries, even if that report was joined to another attempt. */
   owner?: ReportedCall;
   /** Several requests carry the id of one report that names no tool, such as a script's, which has its own outcome. */
   sharesOwner?: boolean;
@@ -42,6 +47,7 @@ export interface WireCall {
   rivals?: ReportedCall[];
   /** More reports were open than the join compares, so it proves nothing that none was joined to this request. */
   crowded?: boolean;
+  batch?: Batch;
 }
 
 /** A call as an agent reports it. */
@@ -59,22 +65,31 @@ export interface ReportedCall {
   /** The call went ahead after an equal call was denied, in its turn or for good, and before any answer about itself. */
   repeatsDenied?: boolean;
   /** What the call asked of the editor, and the terminals of the agent's own that show it. */
-  requests: (FileEntry | TerminalEntry)[];
+  requests: EditorRequest[];
   terminals: TerminalEntry[];
   /** Requests to the editor that may be its work, and that no report is about for certain. */
-  strayRequests: (FileEntry | TerminalEntry)[];
+  strayRequests: EditorRequest[];
   runsInBackground: boolean;
   /** The call, its turn, or the turn of a session above it was cancelled. */
   cancelled: boolean;
   /** When the call's turn was cancelled. */
   cancelledAt: number | null;
   start: number;
-  /** A report with no final status is taken to end with `latest`. */
+  /** The frame of its final status. A report with none is taken to end at `latest`. */
   end: number;
-  /** The wire may come before the report, or after it, but within these: its turn, and the pause after that. */
+  /** Its request may come before or after it, but only between the start of its turn and that of the next. */
   earliest: number;
   latest: number;
   wire?: WireCall;
+  batch?: Batch;
+}
+
+/** A report that lists several calls, and the requests that were found for them. */
+export interface Batch {
+  reported: ReportedCall;
+  requests: WireCall[];
+  /** Why its status `completed` may be untrue of one of them. */
+  doubt?: string | undefined;
 }
 
 const MAX_NESTING = 32;
@@ -83,7 +98,8 @@ const MAX_NESTING = 32;
 const SHORTENED_LENGTH = 60;
 
 export function toWireCall(mcp: McpCall, server: RecordedServer): WireCall {
-  return { mcp, server, start: mcp.frames[0], end: mcp.endFrame ?? Number.POSITIVE_INFINITY };
+  const [args, schema] = [asObject(mcp.arguments), mcp.definition?.inputSchema];
+  return { mcp, server, args, schema, start: mcp.frames[0], end: mcp.endFrame ?? Number.POSITIVE_INFINITY };
 }
 
 export function argumentKeyOf(wire: WireCall): string {
@@ -136,11 +152,11 @@ export function topOf(session: Session, agent: AgentFold, depth = 0): Session {
 
 /** Whether a naming may be of this call. */
 function fits({ tool, servers, qualified }: Naming, { mcp, server }: WireCall): boolean {
-  return tool === mcp.tool && (!qualified || servers.some((named) => isSame(named.names, server)));
+  return tool === mcp.tool && (!qualified || servers.some((named) => isServerNamed(named.names, server)));
 }
 
-/** A server may be recorded over several connections. */
-export function isSame(names: readonly string[], server: RecordedServer): boolean {
+/** Servers are compared by name, since one may be recorded over several connections. */
+export function isServerNamed(names: readonly string[], server: RecordedServer): boolean {
   return names.includes(server.names[0]) || server.entries.some(({ name }) => names.includes(name));
 }
 
@@ -179,11 +195,11 @@ export function hasToolName({ claims }: ReportedCall): boolean {
 }
 
 /** An agent may show a server's tool as ACP shows a read or an edit: by its file alone. */
-export function sharesPath({ claims, report, requests }: ReportedCall, { mcp }: WireCall): boolean {
-  const resolve = (path: string): string => resolvePath(report.session.cwd, path);
-  const paths = requests.length === 0 ? claims.paths : [];
-  const values = paths.length > 0 ? Object.values(asObject(mcp.arguments)).flat() : [];
-  return values.some((value) => typeof value === 'string' && paths.includes(resolve(value)));
+export function sharesPath({ claims, report, requests }: ReportedCall, { args }: WireCall): boolean {
+  if (requests.length > 0 || claims.paths.length === 0) return false;
+  const isReported = (value: unknown): boolean =>
+    typeof value === 'string' && claims.paths.includes(resolvePath(report.session.cwd, value));
+  return Object.values(args).flat().some(isReported);
 }
 
 export function isShortened({ claims }: ReportedCall): boolean {
@@ -192,16 +208,11 @@ export function isShortened({ claims }: ReportedCall): boolean {
 
 export type PairTest = (reported: ReportedCall, wire: WireCall) => boolean;
 
-/** From the weakest to the strongest: the report may mean this call's tool, has its name alone, or is sure to mean it. */
+// The weakest test first: the report may mean the request's tool, gives just its name, or is sure to mean it.
 export const mentionsTool: PairTest = (reported, wire) => reported.claims.namings.some((one) => fits(one, wire));
 export const namesTool: PairTest = (reported, wire) =>
   reported.claims.namings.some((one) => one.whole && fits(one, wire));
 export const meansTool: PairTest = (reported, wire) => reported.claims.certain.some((one) => fits(one, wire));
-export const agreement = (reported: ReportedCall, wire: WireCall): Agreement =>
-  compareArguments(reported.claims.arguments, wire.mcp, wire.server.names);
-export const mayAgree: PairTest = (reported, wire) => !Array.isArray(agreement(reported, wire));
-export const agrees: PairTest = (reported, wire) =>
-  mentionsTool(reported, wire) && agreement(reported, wire) === 'equal';
 
 export function join(reported: ReportedCall, wire: WireCall, basis: Basis, rivals: ReportedCall[]): void {
   reported.wire = wire;
