@@ -8,7 +8,7 @@ import { callTable } from './call-table.js';
 import { resultLines } from './outcome.js';
 import { type Cell, OUTCOME_STYLE, paint, table } from './output.js';
 
-export function progressLine(
+export function finishedRunLine(
   { agent, repeat, outcome, run, durationMs, error }: JudgedRun,
   done: number,
   total: number,

@@ -3,7 +3,7 @@ import { MASK } from '../model/masks.js';
 import { maskCommand, maskUrl } from '../store/masking/command-lines.js';
 import { applyEdits, type Edit } from '../text/json-walk.js';
 import type { Source } from './config-file.js';
-import { quote, textOf } from './splice.js';
+import { quote, textInRange } from './splice.js';
 import type { Node, Range } from './syntax/tree.js';
 
 const COMMAND_KEYS = ['command', 'cmd', 'path', 'args'];
@@ -41,7 +41,7 @@ function maskedLines({ text, tree }: Source): string[] {
   const blanks: Edit[] = [];
   const blank = ({ start, end }: Range): number => blanks.push({ start, end, text: ' '.repeat(end - start) });
   const replace = (node: Node, word: string): void => {
-    const lineBreaks = textOf(text, node).replace(/[^\n]/g, '');
+    const lineBreaks = textInRange(text, node).replace(/[^\n]/g, '');
     edits.push({ start: node.start, end: node.end, text: quote(word) + lineBreaks });
   };
   const visit = (node: Node, key: string, secret: boolean): void => {

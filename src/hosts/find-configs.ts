@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, join, resolve, sep } from 'node:path';
 import { foldersUpFrom, realPath } from '../os/paths.js';
 import type { Machine } from '../shim/machine.js';
-import { mentions } from '../shim/policy.js';
+import { fileMentions } from '../shim/policy.js';
 import { attempt, TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import { type ConfigFile, readConfigFile } from './config-file.js';
@@ -71,7 +71,7 @@ export function findConfigs(machine: Machine, { files, host }: Search): Survey {
 
 /** Searches the bare text of a config that does not parse. One that cannot even be opened is no file that `wrap` wrote to. */
 export function mayHoldTap({ path }: UnreadableConfig): boolean {
-  return attempt(() => statSync(path).isFile() && mentions(path, /(?:acp|mcp)-tap/)) ?? false;
+  return attempt(() => statSync(path).isFile() && fileMentions(path, /(?:acp|mcp)-tap/)) ?? false;
 }
 
 function knownPlaces(machine: Machine): Place[] {

@@ -4,7 +4,7 @@ import {
   appData,
   editorFolders,
   type Machine,
-  pathsIn,
+  pathsInFolder,
   systemPath,
   VS_CODE_BUILDS,
   xdgConfig,
@@ -59,7 +59,7 @@ function filesIn(folders: (string | undefined)[], names: string[]): string[] {
 
 /** The settings in a folder of Gemini CLI or its like, and the manifests of its extensions. */
 function withExtensions(folder: string, manifest: string): string[] {
-  return [join(folder, 'settings.json'), ...filesIn(pathsIn(join(folder, 'extensions')), [manifest])];
+  return [join(folder, 'settings.json'), ...filesIn(pathsInFolder(join(folder, 'extensions')), [manifest])];
 }
 
 /** An administrator's settings for Gemini CLI or its like. */
@@ -104,7 +104,7 @@ export const HOSTS: Host[] = [
     sections: [MCP_SERVERS],
     userFiles(machine) {
       const packages = join(machine.env.LOCALAPPDATA || join(machine.home, 'AppData/Local'), 'Packages');
-      const packaged = machine.platform === 'win32' ? pathsIn(packages, /^Claude_/) : [];
+      const packaged = machine.platform === 'win32' ? pathsInFolder(packages, /^Claude_/) : [];
       const folders = [...packaged.map((folder) => join(folder, 'LocalCache/Roaming')), appData(machine)];
       return folders.map((folder) => join(folder, 'Claude/claude_desktop_config.json'));
     },
@@ -167,7 +167,7 @@ export const HOSTS: Host[] = [
     sections: [['mcp', 'mcp_servers']],
     userFiles({ env, home }) {
       const folder = env.CODEX_HOME || join(home, '.codex');
-      return [join(folder, 'config.toml'), ...pathsIn(folder, /\.config\.toml$/)];
+      return [join(folder, 'config.toml'), ...pathsInFolder(folder, /\.config\.toml$/)];
     },
     projectFiles: ['.codex/config.toml'],
     mergesEntries: true,

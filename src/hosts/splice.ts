@@ -36,7 +36,7 @@ function itemRanges({ items, dashes }: List): Range[] {
   return items.map(({ start, end }, index) => ({ start: dashes?.[index] ?? start, end }));
 }
 
-export function textOf(text: string, { start, end }: Range): string {
+export function textInRange(text: string, { start, end }: Range): string {
   return text.slice(start, end);
 }
 
@@ -70,13 +70,13 @@ export function spliceIn(source: Source, launch: Launch, prefix: string[]): Edit
   if (program.value.kind === 'list') return [prepend(text, program.value, prefix.map(quote))];
 
   const [first = '', ...rest] = prefix;
-  const original = textOf(text, program.value);
+  const original = textInRange(text, program.value);
   const bare = isBare(original);
   const tokens = [...rest.map(quote), bare && /[,[\]{}]/.test(original) ? quote(original) : original];
   const replaced = { ...program.value, text: bare && syntax.mayBeBare?.(first) ? first : quote(first) };
   if (args?.value.kind === 'list') return [replaced, prepend(text, args.value, tokens)];
 
-  const stood = args && textOf(text, args.value);
+  const stood = args && textInRange(text, args.value);
   const list = `[${' '.repeat(NO_ARGS.indexOf(stood) + 1)}${tokens.join(', ')}]`;
   if (!args) return [{ ...replaced, text: replaced.text + argsKeyAfter(source, program) + list }];
   return [replaced, { ...args.value, text: stood === '' ? ` ${list}` : list }];
@@ -99,7 +99,7 @@ function prepend(text: string, list: List, tokens: string[]): Edit {
 
 /** The text of a new `args` key, spelled like the program's key, with its dotted start if it has one. */
 function argsKeyAfter({ text, syntax }: Source, { start, name, value, inBraces }: Member): string {
-  const mark = isBare(textOf(text, name)) ? '' : text.charAt(name.start);
+  const mark = isBare(textInRange(text, name)) ? '' : text.charAt(name.start);
   const between = text.slice(name.end, value.start);
   const assignment = /^[ \t]*[:=][ \t]*$/.test(between) ? between : syntax.name === 'TOML' ? ' = ' : ': ';
   const gap = `${inBraces ? ',' : ''}${breakBefore(text, start) ?? ' '}`;
@@ -123,8 +123,8 @@ export function spliceOut(source: Source, launch: Launch, { start, end, inWord }
   if (start > 0) return removeItems(text, list, start - 1, end - 1);
 
   const word = String(next.value);
-  const bare = isBare(textOf(text, program.value)) && source.syntax.mayBeBare?.(word);
-  const restored = { ...program.value, text: bare ? word : textOf(text, next) };
+  const bare = isBare(textInRange(text, program.value)) && source.syntax.mayBeBare?.(word);
+  const restored = { ...program.value, text: bare ? word : textInRange(text, next) };
   return [restored, ...(end < list.items.length ? removeItems(text, list, 0, end) : empty(text, list, args, nodes))];
 }
 
@@ -176,7 +176,7 @@ function removeMember(text: string, { start, value, inBraces }: Member, before: 
 function cutFromWord(text: string, node: Node | undefined, start: number, end: number): Edit {
   if (node?.kind !== 'scalar') throw new Refusal('no command follows its tap');
   const word = String(node.value);
-  const [token, cut] = [textOf(text, node), word.slice(start, end)];
+  const [token, cut] = [textInRange(text, node), word.slice(start, end)];
   const spelled = [escaped(cut), cut].find((spelling) => token.split(spelling).length === 2);
   return { ...node, text: spelled ? token.replace(spelled, '') : quote(word.slice(0, start) + word.slice(end)) };
 }

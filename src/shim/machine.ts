@@ -32,7 +32,7 @@ export function appData(machine: Machine): string {
 /** The user folders of editors that are built on VS Code, each with those of its profiles. */
 export function editorFolders(machine: Machine, editors: string[]): string[] {
   const folders = editors.map((editor) => join(appData(machine), editor, 'User'));
-  return folders.flatMap((folder) => [folder, ...pathsIn(join(folder, 'profiles'))]);
+  return folders.flatMap((folder) => [folder, ...pathsInFolder(join(folder, 'profiles'))]);
 }
 
 /** A path in a folder that an administrator fills. `posix` serves each system that `others` does not name. */
@@ -42,7 +42,7 @@ export function systemPath({ platform, env }: Machine, posix: string, others: Pa
 }
 
 /** The paths in a folder whose names match; none if it cannot be listed. */
-export function pathsIn(folder: string, pattern = /./): string[] {
+export function pathsInFolder(folder: string, pattern = /./): string[] {
   const names = attempt(() => readdirSync(folder).sort()) ?? [];
   return names.filter((name) => pattern.test(name)).map((name) => join(folder, name));
 }

@@ -1,6 +1,14 @@
 import { join } from 'node:path';
 import { isObject, type JsonObject } from '../text/json-shapes.js';
-import { appData, editorFolders, type Machine, pathsIn, systemPath, VS_CODE_BUILDS, xdgConfig } from './machine.js';
+import {
+  appData,
+  editorFolders,
+  type Machine,
+  pathsInFolder,
+  systemPath,
+  VS_CODE_BUILDS,
+  xdgConfig,
+} from './machine.js';
 
 /** What one host or another would expand. */
 export const PLACEHOLDER = /\$[{\w]|\{(?:env|file):|%\w+%/;
@@ -91,7 +99,7 @@ export function gooseConfig(machine: Machine): string {
 }
 
 function managedSettingsIn(folder: string): string[] {
-  return [join(folder, 'managed-settings.json'), ...pathsIn(join(folder, 'managed-settings.d'), /\.json$/)];
+  return [join(folder, 'managed-settings.json'), ...pathsInFolder(join(folder, 'managed-settings.d'), /\.json$/)];
 }
 
 /**

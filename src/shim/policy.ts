@@ -43,7 +43,7 @@ export function policyAgainst(
 function ruleIn(file: string, { key, applies }: Policy, server: Server, readRules: ReadRules): string | undefined {
   const subject = typeof server === 'string' ? 'URL' : 'command';
   try {
-    if (!existsSync(file) || !mentions(file, key)) return undefined;
+    if (!existsSync(file) || !fileMentions(file, key)) return undefined;
     if (!applies(asObject(readRules(file)), server)) return undefined;
     return `the policy in ${file} matches servers by their ${subject}, which a tap would change`;
   } catch {
@@ -52,6 +52,6 @@ function ruleIn(file: string, { key, applies }: Policy, server: Server, readRule
 }
 
 /** Searches a file that may not parse for a word in ASCII. Without the zero bytes, that works for UTF-16 too. */
-export function mentions(file: string, word: RegExp): boolean {
+export function fileMentions(file: string, word: RegExp): boolean {
   return word.test(readFileSync(file, 'latin1').replaceAll('\0', ''));
 }

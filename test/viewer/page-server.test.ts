@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { expect, onTestFinished, test } from 'vitest';
-import { parseListen } from '../../dist/os/web/address.js';
+import { parsePageAddress } from '../../dist/os/web/address.js';
 import { servePage } from '../../dist/os/web/page-server.js';
 import { browserTest, openPage } from '../support/browser.js';
 
@@ -48,18 +48,20 @@ test('a route takes and gives JSON, and a bad request is told why', async () => 
 
 test('a port in use is named', async () => {
   const { host } = await serve();
-  await expect(serve({ listen: parseListen(host) })).rejects.toThrow(`Cannot listen on ${host}: the port is in use.`);
+  await expect(serve({ listen: parsePageAddress(host) })).rejects.toThrow(
+    `Cannot listen on ${host}: the port is in use.`,
+  );
 });
 
 test('--listen takes only loopback', () => {
-  expect(['8080', ':8080', 'localhost:1', '[::1]:0'].map(parseListen)).toEqual([
+  expect(['8080', ':8080', 'localhost:1', '[::1]:0'].map(parsePageAddress)).toEqual([
     { host: '127.0.0.1', port: 8080 },
     { host: '127.0.0.1', port: 8080 },
     { host: 'localhost', port: 1 },
     { host: '[::1]', port: 0 },
   ]);
   for (const value of ['0.0.0.0:80', 'example.test:80', '127.0.0.1:65536', ''])
-    expect(() => parseListen(value)).toThrow('takes HOST:PORT');
+    expect(() => parsePageAddress(value)).toThrow('takes HOST:PORT');
 });
 
 browserTest('a page runs its own script and no other', async () => {

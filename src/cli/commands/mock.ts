@@ -1,13 +1,13 @@
 import { MockAgent } from '../../mock/agent.js';
 import { serveMockPage } from '../../mock/serve.js';
-import { parseListen } from '../../os/web/address.js';
+import { parsePageAddress } from '../../os/web/address.js';
 import { Peer } from '../../replay/peer.js';
 import { choiceFlag, defineCommand, nameFlag, valueFlag } from '../command.js';
 import { ANY_USER_FLAG } from '../flags.js';
 
 export const command = defineCommand({
   flags: {
-    listen: valueFlag('Serve the page at HOST:PORT, on loopback (default: any free port)', parseListen),
+    listen: valueFlag('Serve the page at HOST:PORT, on loopback (default: any free port)', parsePageAddress),
     file: nameFlag('Have this log loaded in the page, in any format that taps import knows'),
     'acp-version': choiceFlag('Speak only this version (default: the one that the client asks for)', ['1', '2']),
     ...ANY_USER_FLAG,

@@ -28,7 +28,7 @@ import {
 import { NEW_RUN_FLAGS, runNameOf } from '../flags.js';
 import { printReport, REPORT_FLAGS } from '../outcome.js';
 import { EXIT } from '../output.js';
-import { junitSuite, progressLine, rateJson, rateLines, runJson, runLines } from '../run-report.js';
+import { finishedRunLine, junitSuite, rateJson, rateLines, runJson, runLines } from '../run-report.js';
 import { interruptible } from '../user-input.js';
 
 const FLAGS = {
@@ -73,7 +73,7 @@ async function play(args: Args, signal: AbortSignal): Promise<void> {
   const alone = total === 1 && args.file === undefined;
   let done = 0;
   const onRun = (judged: JudgedRun): void => {
-    if (!alone) process.stderr.write(`${progressLine(judged, ++done, total)}\n`);
+    if (!alone) process.stderr.write(`${finishedRunLine(judged, ++done, total)}\n`);
     else if (judged.error)
       process.stderr.write(`taps: ${judged.error.code}: ${printableLines(judged.error.message)}\n`);
   };

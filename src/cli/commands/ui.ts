@@ -1,5 +1,5 @@
 import { setFlagsFromString } from 'node:v8';
-import { parseListen } from '../../os/web/address.js';
+import { parsePageAddress } from '../../os/web/address.js';
 import { openBrowser } from '../../os/web/open-browser.js';
 import { locateDatabase } from '../../store/location.js';
 import { serveViewer } from '../../viewer/server.js';
@@ -10,7 +10,7 @@ import { jsonLine, onTerminal, paint, write } from '../output.js';
 export const command = defineCommand({
   flags: {
     ...RUN_FLAGS,
-    listen: valueFlag('HOST:PORT on loopback (default: 127.0.0.1, any free port)', parseListen),
+    listen: valueFlag('HOST:PORT on loopback (default: 127.0.0.1, any free port)', parsePageAddress),
     open: { type: 'boolean', default: true, describe: 'On a terminal, open a browser; --no-open does not' },
     ...ANY_USER_FLAG,
     ...JSON_FLAG,

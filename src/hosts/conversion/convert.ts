@@ -2,7 +2,7 @@ import { asObject, isObject, type JsonObject } from '../../text/json.js';
 import { applyEdits, type Edit } from '../../text/json-walk.js';
 import type { Source } from '../config-file.js';
 import { valueAt } from '../entries.js';
-import { escaped, textOf } from '../splice.js';
+import { escaped, textInRange } from '../splice.js';
 import { nodeAt, type Range } from '../syntax/tree.js';
 import { encodeNote, holeFor, NOTE_VARIABLE, type Note } from './note.js';
 import { applyReplacement, type Replacement, replacementEdits } from './replace-members.js';
@@ -65,7 +65,7 @@ function layoutOf(source: Source, conversion: Conversion): Note['layout'] {
   return edits.map((piece) => {
     const within = holes.filter(({ start, end }) => start >= piece.start && end <= piece.end);
     const moved = within.map(({ start, end, text }) => ({ start: start - piece.start, end: end - piece.start, text }));
-    return [placeOf(piece) - origin, applyEdits(textOf(source.text, piece), moved)];
+    return [placeOf(piece) - origin, applyEdits(textInRange(source.text, piece), moved)];
   });
 }
 
@@ -74,7 +74,7 @@ function holesIn({ text, tree }: Source, { path, carried }: Conversion): Edit[] 
   return carried.flatMap(({ path: inner, value }, index) => {
     const node = nodeAt(tree, [...path, ...inner]);
     const spelling = escaped(value);
-    const offset = node && spelling !== '' ? textOf(text, node).indexOf(spelling) : -1;
+    const offset = node && spelling !== '' ? textInRange(text, node).indexOf(spelling) : -1;
     if (!node || offset === -1) return [];
     return { start: node.start + offset, end: node.start + offset + spelling.length, text: holeFor(index) };
   });

@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { z } from 'zod';
 import { findProgram } from '../../os/programs.js';
-import { type Machine, pathsIn } from '../../shim/machine.js';
+import { type Machine, pathsInFolder } from '../../shim/machine.js';
 import { attempt } from '../../text/errors.js';
 import { readConfigFile } from '../config-file.js';
 import type { Entry } from '../entries.js';
@@ -129,7 +129,7 @@ function registryPath({ file }: Config, { platform, env, home }: Machine): strin
 /** Zed names a download's folder after its version. Earlier builds used only a hash, and then the newest is the one in use. */
 function downloadedProgram(agentFolder: string, version: string, command: string): string | undefined {
   const versioned = `v_${version.replace(/[^\w.-]/g, '-')}_`;
-  const folders = pathsIn(agentFolder)
+  const folders = pathsInFolder(agentFolder)
     .filter((folder) => basename(folder).startsWith(versioned) || /^v_[\da-f]+$/.test(basename(folder)))
     .filter((folder) => !command.includes('..') && existsSync(join(folder, command)))
     .sort((one, other) => statSync(other).mtimeMs - statSync(one).mtimeMs);

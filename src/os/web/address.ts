@@ -17,7 +17,7 @@ export function readAddress(text: string): Address | undefined {
 }
 
 /** The value of `--listen` for a page. A bare host takes any free port. */
-export function parseListen(text: string): Address {
+export function parsePageAddress(text: string): Address {
   const address = readAddress(text) ?? readAddress(`${text}:0`);
   if (text && address && ['127.0.0.1', 'localhost', '[::1]'].includes(address.host)) return address;
   throw new Error(`takes HOST:PORT with a host of 127.0.0.1, localhost or [::1], not "${excerpt(text)}"`);

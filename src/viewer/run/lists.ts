@@ -16,7 +16,7 @@ export interface FrameList {
 }
 
 /** The frames that `taps frames` prints for the same filter, as far as a search has come. */
-export function selectFrames(snapshot: Snapshot, connections: Connection[], view: View, filter: Filter): FrameList {
+export function listFrames(snapshot: Snapshot, connections: Connection[], view: View, filter: Filter): FrameList {
   const { frames } = snapshot;
   const { method, connection, session, grep } = filter;
   const from = view === 'stderr' ? 'stderr' : filter.from;

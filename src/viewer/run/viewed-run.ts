@@ -22,7 +22,7 @@ import { cardBlocks, frameDetail, itemDetail } from './details.js';
 import { FrameIndex, type ReadFrames, range } from './frame-index.js';
 import type { Item } from './items.js';
 import { lanesOf } from './lanes.js';
-import { type FrameList, selectFrames, selectItems } from './lists.js';
+import { type FrameList, listFrames, selectItems } from './lists.js';
 import { problemFrames, problemItems, stepAmong } from './problems.js';
 import { Snapshot } from './snapshot.js';
 
@@ -167,7 +167,7 @@ export class ViewedRun implements RunQuestions {
   #framesOf({ view, filter }: List): FrameList {
     const key = JSON.stringify([view, filter, this.frames.count]);
     if (this.#frameList?.[0] !== key || this.#frameList[1].searched < 1)
-      this.#frameList = [key, selectFrames(this.#snapshot, this.#summary.connections, view, filter)];
+      this.#frameList = [key, listFrames(this.#snapshot, this.#summary.connections, view, filter)];
     return this.#frameList[1];
   }
 

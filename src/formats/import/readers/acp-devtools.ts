@@ -7,7 +7,7 @@ import { TapsError } from '../../../text/errors.js';
 import { excerpt } from '../../../text/text.js';
 import { timeSchema } from '../../interchange.js';
 import type { ReadingJob } from '../stage.js';
-import { validated } from './fields.js';
+import { parseBySchema } from './fields.js';
 import { readJsonDocument } from './json-document.js';
 import { Log, type LogConnection, Sequence } from './log.js';
 
@@ -36,7 +36,7 @@ export async function read(job: ReadingJob): Promise<void> {
   for await (const part of readJsonDocument(job, log, 'messages')) {
     if (part.kind === 'item') {
       const place = `message ${sequence.count + 1}`;
-      const { seq, timestamp: at, direction, raw } = validated(messageSchema, JSON.parse(part.json), input, place);
+      const { seq, timestamp: at, direction, raw } = parseBySchema(messageSchema, JSON.parse(part.json), input, place);
       const masked = raw.includes(REDACTED);
       const note = masked ? 'acp-devtools redacted it, and wrote it anew' : undefined;
       const from = direction === 'editor-to-agent' ? 'client' : 'agent';
@@ -44,7 +44,7 @@ export async function read(job: ReadingJob): Promise<void> {
       connection ??= log.connect({ at });
       connection.add({ at, from, line: raw.replaceAll(REDACTED, `"${MASK}"`), masked, note });
     } else if (part.key === 'session') {
-      session = validated(sessionSchema, JSON.parse(part.json), input, 'its session');
+      session = parseBySchema(sessionSchema, JSON.parse(part.json), input, 'its session');
     } else if (part.key === 'version') {
       const problem = `is an acp-devtools export of version ${excerpt(maskQuoted(part.json))}, and only version 1 can be read`;
       if (Number(part.json) !== 1) throw new TapsError('NEWER_FORMAT', `${input.name} ${problem}.`);

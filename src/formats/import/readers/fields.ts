@@ -14,7 +14,7 @@ export const zonedTimeSchema = z
   .refine((stamp) => ZONED_TIME.test(stamp) && !Number.isNaN(Date.parse(stamp)), 'not an RFC 3339 time');
 
 /** A value that fits the schema; otherwise an error that names the field. */
-export function validated<Value>(
+export function parseBySchema<Value>(
   schema: z.ZodType<Value>,
   value: unknown,
   input: Input,

@@ -4,7 +4,7 @@ import { asObject } from '../../../text/json.js';
 import { ExportCheck } from '../../integrity.js';
 import { INTERCHANGE_FORMAT, lineSchema } from '../../interchange.js';
 import type { ReadingJob } from '../stage.js';
-import { noJson, validated } from './fields.js';
+import { noJson, parseBySchema } from './fields.js';
 
 const NOT_OURS = 'is not an agent-taps export: it does not start with a line of "type":"recording"';
 
@@ -26,7 +26,7 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
     }
     if (!started && asObject(value).type !== 'recording') break;
 
-    const line = validated(lineSchema, value, input, number);
+    const line = parseBySchema(lineSchema, value, input, number);
     if (line.type === 'recording' && line.format > INTERCHANGE_FORMAT) {
       const formats = `it has format ${line.format}, and this one reads up to ${INTERCHANGE_FORMAT}`;
       throw new TapsError(

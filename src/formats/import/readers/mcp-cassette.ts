@@ -6,7 +6,7 @@ import { TapsError } from '../../../text/errors.js';
 import { asObject } from '../../../text/json.js';
 import type { Input, TextLine } from '../input.js';
 import type { ReadingJob } from '../stage.js';
-import { memberTexts, tryParse, validated, zonedTimeSchema } from './fields.js';
+import { memberTexts, parseBySchema, tryParse, zonedTimeSchema } from './fields.js';
 import { readJsonDocument } from './json-document.js';
 import { Log, type LogConnection, type LogFrame, Sequence } from './log.js';
 import { hidesItsShape, withOurMasks } from './redactions.js';
@@ -63,7 +63,7 @@ async function readLines(input: Input, log: Log): Promise<void> {
     const value = asObject(tryParse(text));
     if (value.type === 'header') {
       requireVersion(input, value.cassetteVersion);
-      const { startedAt, command, url } = validated(headerSchema, value, input, number);
+      const { startedAt, command, url } = parseBySchema(headerSchema, value, input, number);
       flush();
       current = { connection: log.connect({ at: startedAt }), startedAt };
       current.connection.describe(command ? { command, name: nameFromCommand(maskCommand(command)) } : { url });
@@ -71,7 +71,7 @@ async function readLines(input: Input, log: Log): Promise<void> {
     }
     if (!current && text.includes('"cassetteVersion"')) throw input.refusal('its header is no JSON', number);
     if (!current || !['frame', 'raw', 'chunks'].some((type) => type === value.type)) return false;
-    const { t, dir, data = '', chunks, origin } = validated(entrySchema, value, input, number);
+    const { t, dir, data = '', chunks, origin } = parseBySchema(entrySchema, value, input, number);
     // Such an entry is from a later replay, with that replay's clock and ids.
     if (origin === 'live') {
       current.connection.lose(`line ${number} was added by a replay, and was left out`);
@@ -98,7 +98,7 @@ async function readDocument(job: ReadingJob, log: Log): Promise<void> {
   const sequence = new Sequence();
   let opened: { connection: LogConnection; startedAt: number } | undefined;
   const open = (): NonNullable<typeof opened> => {
-    const { recorded_at: startedAt, server_url: url } = validated(documentSchema, head, input, undefined);
+    const { recorded_at: startedAt, server_url: url } = parseBySchema(documentSchema, head, input, undefined);
     const connection = log.connect({ at: startedAt });
     connection.describe({ url });
     return { connection, startedAt };
@@ -110,7 +110,7 @@ async function readDocument(job: ReadingJob, log: Log): Promise<void> {
     } else {
       opened ??= open();
       const place = `message ${sequence.count + 1}`;
-      const message = validated(messageSchema, JSON.parse(part.json), input, place);
+      const message = parseBySchema(messageSchema, JSON.parse(part.json), input, place);
       const { seq, t_offset_ms, sender, payload, redacted } = message;
       const line = typeof payload === 'string' ? payload : (memberTexts(part.json).get('payload') ?? '');
       sequence.add(seq + 1);

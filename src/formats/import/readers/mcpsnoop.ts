@@ -3,7 +3,7 @@ import { MASK } from '../../../model/masks.js';
 import { asObject } from '../../../text/json.js';
 import type { TextLine } from '../input.js';
 import type { ReadingJob } from '../stage.js';
-import { memberTexts, tryParse, validated, zonedTimeSchema } from './fields.js';
+import { memberTexts, parseBySchema, tryParse, zonedTimeSchema } from './fields.js';
 import { Log, type LogConnection, type LogFrame, Sequence } from './log.js';
 import { hidesItsShape } from './redactions.js';
 import { Sockets } from './sockets.js';
@@ -60,7 +60,7 @@ export async function read({ input, stage }: ReadingJob): Promise<void> {
   function readLine({ text, number }: TextLine): boolean {
     const value = asObject(tryParse(text.trim()));
     if (!('session_id' in value && 'direction' in value)) return false;
-    const entry = validated(entrySchema, value, input, number);
+    const entry = parseBySchema(entrySchema, value, input, number);
     const at = timeOf(entry.ts);
     const { connection, sockets } = captureOf(entry, at);
     if (entry.direction === 'meta') {

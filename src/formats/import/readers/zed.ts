@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { asObject } from '../../../text/json.js';
 import type { ReadingJob } from '../stage.js';
-import { memberTexts, validated } from './fields.js';
+import { memberTexts, parseBySchema } from './fields.js';
 import { readJsonDocument } from './json-document.js';
 import { Launches } from './launches.js';
 import { Log } from './log.js';
@@ -25,7 +25,7 @@ export async function read(job: ReadingJob): Promise<void> {
   let count = 0;
   for await (const part of readJsonDocument(job, log)) {
     if (part.kind === 'member') throw input.refusal('it is no JSON array');
-    const entry = validated(entrySchema, JSON.parse(part.json), input, `message ${++count}`);
+    const entry = parseBySchema(entrySchema, JSON.parse(part.json), input, `message ${++count}`);
     // Zed writes `params` for every message, if only as null.
     if (entry.params === undefined) log.lose(`message ${count} of the log has lost its "params"`);
     const from = SENDERS[entry._direction];
