@@ -13,6 +13,7 @@ const SCENARIOS = [
   'full-disk',
   'lost-database',
   'torn-journal',
+  'flipped-bits',
   'clock',
   'disk',
   'derived',

@@ -91,5 +91,5 @@ async function scanned({ process: { tap }, workspace, sessionId, gone }: AgentCl
     });
     return waitedFor.every(({ id }) => (logs.get(id)?.scans.get(workspace)?.at(-1)?.after ?? -1) >= since);
   };
-  while (!gone.aborted && !read(tap.db, (reader) => isDone(RunView.open(reader, name)))) await sleep(POLL_MS);
+  while (!gone.aborted && !read(tap.db, (reader) => isDone(RunView.glance(reader, name)))) await sleep(POLL_MS);
 }

@@ -65,7 +65,7 @@ function serverSide(tap: Tap, since: number): RunModel | undefined {
   try {
     const { name } = tap.run();
     return read(tap.db, (reader) => {
-      const view = RunView.open(reader, name);
+      const view = RunView.glance(reader, name);
       const servers = view.connections.filter(({ protocol, startedAt }) => protocol === 'mcp' && startedAt >= since);
       return foldRun(servers, servers.length > 0 ? view.frames() : []);
     });

@@ -65,7 +65,7 @@ export async function* followFrames(
   let count = 0;
   try {
     for (; !signal?.aborted; await delay(POLL_MS)) {
-      const view = RunView.open(reader, name);
+      const view = rowId === undefined ? RunView.open(reader, name) : RunView.glance(reader, name);
       const lastRowId = selectLastFrameRowId(reader.db);
       if (lastRowId === rowId) continue;
       // Made only if this run has new frames: finding a session's frames reads the whole run.

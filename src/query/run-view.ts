@@ -20,6 +20,7 @@ import {
   selectRuns,
 } from '../store/queries.js';
 import { type Reader, read } from '../store/reader.js';
+import { checkedRun } from '../store/row-checksums.js';
 import { CannotTellError, TapsError } from '../text/errors.js';
 import { commandLine, excerpt, flagWords, formatAge } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
@@ -60,8 +61,15 @@ export class RunView {
     this.backlogs = [...new Set(reasons)].map((reason) => `a journal could not be ingested: ${reason}`);
   }
 
-  /** Ingests what the run's taps have recorded up to now. */
+  /** Ingests what the run's taps have recorded up to now, and checks its rows for damage. */
   static open(reader: Reader, name: string): RunView {
+    const asOf = Date.now();
+    reader.refresh((run) => (run ?? name) === name);
+    return new RunView(reader, checkedRun(reader.db, findRun(reader, name)), asOf);
+  }
+
+  /** Like `open` without the check, which reads the whole run: for those who poll, and give no verdict. */
+  static glance(reader: Reader, name: string): RunView {
     const asOf = Date.now();
     reader.refresh((run) => (run ?? name) === name);
     return new RunView(reader, findRun(reader, name), asOf);
@@ -207,7 +215,7 @@ function openUncontested(reader: Reader, name: string): RunView {
   if (unread)
     throw new CannotTellError(`Cannot tell which run is meant: a journal could not be ingested: ${unread.reason}`);
 
-  const view = new RunView(reader, row, asOf);
+  const view = new RunView(reader, checkedRun(reader.db, row), asOf);
   const endedAt = view.connections.reduce((latest, one) => Math.max(latest, one.endedAt ?? asOf), row.startedAt);
   if (asOf - endedAt > STALE_AFTER_MS && isDefaultDatabase(reader.path)) {
     const age = `the newest in the default database, ${excerpt(name)}, ended ${formatAge(endedAt, asOf)}`;

@@ -1,3 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { ownIdentity } from '../os/process-identity.js';
+import { type ClockSetting, jumpBetween, readClockSetting } from '../os/steady-clock.js';
+import { type ClockNote, type JournalHead, JournalPaths, journalFolder } from '../store/journal-format.js';
+import { attempt } from '../text/errors.js';
+
 const MICROSECOND = 0.001;
 
 let isStarting = false;
@@ -16,14 +22,43 @@ export function sharpenClock(): void {
   performance.now();
 }
 
+/** The setting that a tap's clock starts from: its agent's, so that both go on alike if the wall clock is set back. */
+export function firstClockSetting(db: string, parent: string | null): ClockSetting {
+  if (parent === null) return readClockSetting();
+  const file = new JournalPaths(journalFolder(db), parent).head;
+  const head = attempt(() => JSON.parse(readFileSync(file, 'utf8')) as Partial<JournalHead>);
+  return (head?.process?.boot === ownIdentity().boot && head?.clock) || readClockSetting();
+}
+
 /**
- * Wall-clock time with sub-millisecond digits, which never steps back. The monotonic clock gives the digits; it stands
- * still during sleep, so it is set anew whenever the wall clock disagrees with it.
+ * The time, which follows the wall clock forwards, as over a sleep. When that is set back, it goes on by the steady
+ * clock, and is ahead from then on. `onChange` is told of both.
  */
-export function createClock(): () => number {
-  let origin: number | undefined;
+export function createClock(first = readClockSetting(), onChange = (_note: ClockNote): void => {}): () => number {
+  const wallNow = createWallClock();
+  let setting = first;
+  let wasAhead = false;
   let last = 0;
-  const preciseNow = (): number => {
+  return () => {
+    const present = readClockSetting();
+    const jump = jumpBetween(setting, present);
+    if (jump > 0) {
+      [setting, wasAhead] = [present, false];
+      onChange(present);
+    } else if (jump < 0 && !wasAhead) {
+      wasAhead = true;
+      onChange({ since: present.since, origin: setting.origin, ahead: true });
+    }
+    last = Math.max(jump < 0 ? setting.origin + present.since : wallNow(), last + MICROSECOND);
+    return last;
+  };
+}
+
+/** Node's precise clock gives the digits below a millisecond. It is set anew whenever the wall clock disagrees with it. */
+function createWallClock(): () => number {
+  let origin: number | undefined;
+  return () => {
+    if (isStarting) return Date.now();
     const source = performance;
     origin ??= source.timeOrigin;
     const wall = Date.now();
@@ -32,9 +67,5 @@ export function createClock(): () => number {
     if (now >= wall - 1 && (now <= wall + 2 || now <= Date.now() + 2)) return now;
     origin = Date.now() + 0.5 - source.now();
     return origin + source.now();
-  };
-  return () => {
-    last = Math.max(isStarting ? Date.now() : preciseNow(), last + MICROSECOND);
-    return last;
   };
 }

@@ -1,7 +1,9 @@
+import { appendFileSync } from 'node:fs';
 import type { Exit } from '../os/exit.js';
 import { ownIdentity } from '../os/process-identity.js';
 import type { Protocol } from '../protocol/frame.js';
 import {
+  type ClockNote,
   type HttpFrameRecord,
   JOURNAL_FORMAT,
   type JournalHead,
@@ -12,7 +14,7 @@ import { JournalWriter } from '../store/journal-writer.js';
 import type * as knownFiles from '../store/masking/known-files.js';
 import { attempt } from '../text/errors.js';
 import type { BackgroundIngest } from './background-ingest.js';
-import { createClock } from './clock.js';
+import { createClock, firstClockSetting } from './clock.js';
 import type { Destination } from './lineage.js';
 import { newJournalKey, newRunName } from './names.js';
 import type { RecordingOptions } from './options.js';
@@ -26,7 +28,9 @@ const PIECE_BYTES = 512 * 1024;
 export class Recorder {
   /** Names this connection to the taps below it. */
   readonly key: string;
-  readonly now = createClock();
+  readonly now: () => number;
+  /** These are written before the next record. */
+  readonly #clockNotes: ClockNote[] = [];
   readonly #head: JournalHead;
   readonly #onFailure: (error: unknown) => void;
   readonly #ingest: BackgroundIngest;
@@ -36,6 +40,7 @@ export class Recorder {
   readonly #seal = (): void => this.#guarded((journal) => this.#replaceIfOrphaned(journal).seal());
 
   constructor(ingest: BackgroundIngest, head: Omit<JournalHead, 'at'>, onFailure: (error: unknown) => void) {
+    this.now = createClock(head.clock, (note) => this.#clockNotes.push(note));
     this.#head = { ...head, at: this.now() };
     this.key = newJournalKey(this.#head.at);
     this.#onFailure = onFailure;
@@ -103,7 +108,10 @@ export class Recorder {
     if (this.#stopped) return;
     this.#guarded((journal) => {
       const current = this.#ingest.isIdle ? this.#replaceIfOrphaned(journal) : journal;
-      current.append(kind, stream, this.now(), payload);
+      const at = this.now();
+      while (this.#clockNotes.length > 0)
+        appendFileSync(current.paths.clock, `\n${JSON.stringify(this.#clockNotes.shift())}`, { mode: 0o600 });
+      current.append(kind, stream, at, payload);
     });
     this.#ingest.schedule();
   }
@@ -145,10 +153,17 @@ function inTwoParts(first: Buffer, second: Buffer): Buffer {
 export function headFromOptions(
   protocol: Protocol,
   { name: givenName, mask }: RecordingOptions,
-  { run, parent }: Destination,
+  { db, run, parent }: Destination,
   guessName: () => string,
 ): Omit<JournalHead, 'at' | 'command' | 'cwd'> {
   const name = givenName ?? guessName();
   const naming = { run: run ?? newRunName(name), protocol, name, nameGuessed: givenName === undefined };
-  return { format: JOURNAL_FORMAT, ...naming, parent, mask, process: ownIdentity() };
+  return {
+    format: JOURNAL_FORMAT,
+    ...naming,
+    parent,
+    mask,
+    process: ownIdentity(),
+    clock: firstClockSetting(db, parent),
+  };
 }

@@ -1,5 +1,5 @@
 // Counts and finds a run's frames by their order, without reading their lines.
-import type { RunRow } from './queries.js';
+import { isUndamaged, type RunRow } from './queries.js';
 import { type Database, kept } from './sqlite.js';
 
 /** Frames are in order of time, and then of row id. */
@@ -9,7 +9,8 @@ export const BEFORE_ALL: Position = [Number.NEGATIVE_INFINITY, 0];
 
 /** How many frames come after `after`, up to and with `last`. */
 export function countFramesBetween(db: Database, run: RunRow, after: Position, last: Position): number {
-  const sql = 'SELECT count(*) FROM frames WHERE run_id = ? AND (at, id) > (?, ?) AND (at, id) <= (?, ?)';
+  const sql = `SELECT count(*) FROM frames WHERE run_id = ? AND (at, id) > (?, ?) AND (at, id) <= (?, ?)
+    AND ${isUndamaged(run, 'frames')}`;
   return numberOf(db, sql, [run.id, after, last].flat());
 }
 
@@ -30,7 +31,8 @@ export function selectLastFrameTime(db: Database, run: RunRow): number {
 
 /** The row ids of the frames after a position, up to the time `until`. */
 export function selectNextRowIds(db: Database, run: RunRow, after: Position, until: number, limit: number): number[] {
-  const sql = 'SELECT id FROM frames WHERE run_id = ? AND (at, id) > (?, ?) AND at <= ? ORDER BY at, id LIMIT ?';
+  const sql = `SELECT id FROM frames WHERE run_id = ? AND (at, id) > (?, ?) AND at <= ? AND ${isUndamaged(run, 'frames')}
+    ORDER BY at, id LIMIT ?`;
   return kept(db, sql).pluck().all(run.id, after, until, limit) as number[];
 }
 

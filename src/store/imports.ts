@@ -6,6 +6,7 @@ import { TapsError } from '../text/errors.js';
 import { openDatabase } from './database.js';
 import { ingest } from './ingest.js';
 import { isReadOnly } from './read-only-copy.js';
+import { keepDamage, withChecksums } from './row-checksums.js';
 import type { NewConnection } from './rows.js';
 import { after, type Database, explainFailure, retryWhileBusy } from './sqlite.js';
 import type { StagedFrame } from './staged-frames.js';
@@ -41,7 +42,7 @@ export function inImportTransaction<Result>(path: string, write: (db: Database) 
       // A run that is only in a journal so far already has its name, and may be the very run that is imported.
       ingest(database, { timeoutMs: LOCK_TIMEOUT_MS });
       retryWhileBusy(() => database.db.exec('BEGIN IMMEDIATE'), after(LOCK_TIMEOUT_MS));
-      const result = write(database.db);
+      const result = withChecksums(database.db, () => write(database.db));
       database.db.exec('COMMIT');
       return result;
     } finally {
@@ -87,6 +88,8 @@ export function selectLosses(db: Database, run: string): string[] {
 /** Empties a connection so that it can be written anew, since its last frame may have been cut. Returns its id. */
 export function resetConnection(db: Database, stored: StoredConnection, fresh: NewConnection): number {
   const { name, nameGuessed, command, mask, startedAt } = fresh;
+  for (const table of ['frames', 'observations'] as const)
+    keepDamage(db, { table, run: stored.runId, first: 0, last: Number.MAX_SAFE_INTEGER });
   db.prepare(`DELETE FROM ${FRAMES_OF_CONNECTION}`).run(stored);
   db.prepare('DELETE FROM observations WHERE run_id = @runId AND connection_id = @id').run(stored);
   db.prepare(

@@ -1,5 +1,6 @@
 import { type Protocol, sendersOf } from '../protocol/frame.js';
 import { attempt } from '../text/errors.js';
+import { noteClock } from './clocks.js';
 import { Framer, type SavedPartial } from './framer.js';
 import { endMarkBytes, type HttpFrameRecord, RecordKind } from './journal-format.js';
 import { DAMAGED, DOUBTS, lossAtEnd, lossInFiles, lossInSegment } from './journal-loss.js';
@@ -15,10 +16,13 @@ export interface Cursor extends Position {
   at: number;
   /** One for each stream. */
   partials: (SavedPartial | null)[];
+  /** See `JournalCredentials`. */
+  searched?: number;
 }
 
 export interface OpenConnection {
   id: number;
+  run: number;
   protocol: Protocol;
   loss: string | null;
   cursor: Cursor;
@@ -35,9 +39,11 @@ export interface StepOutcome {
 export function findOpenConnection(db: Database, key: string): OpenConnection | undefined {
   const row = kept(
     db,
-    'SELECT id, protocol, loss, state FROM connections JOIN journal_cursors ON connection_id = id WHERE journal = ?',
+    'SELECT id, run_id AS run, protocol, loss, state FROM connections JOIN journal_cursors ON connection_id = id WHERE journal = ?',
   ).get(key) as (Omit<OpenConnection, 'cursor'> & { state: string }) | undefined;
-  return row && { id: row.id, protocol: row.protocol, loss: row.loss, cursor: JSON.parse(row.state) as Cursor };
+  return (
+    row && { id: row.id, run: row.run, protocol: row.protocol, loss: row.loss, cursor: JSON.parse(row.state) as Cursor }
+  );
 }
 
 export function saveCursor(db: Database, id: number, cursor: Cursor): void {
@@ -62,7 +68,7 @@ export function noteAlive(db: Database, keys: string[], at: number): void {
 }
 
 /** Turns the next stretch of a journal into rows. The caller holds the write transaction. */
-export function ingestStep(db: Database, journal: Journal, { id, protocol, cursor }: OpenConnection): StepOutcome {
+export function ingestStep(db: Database, journal: Journal, { id, run, protocol, cursor }: OpenConnection): StepOutcome {
   const { paths } = journal;
   const credentials = new JournalCredentials(db, id, paths);
   const writer = new ConnectionWriter(db, id, credentials.masker);
@@ -83,6 +89,7 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
   if (loss) writer.markLoss(loss);
   if (ended || gap) for (const framer of framers) framer.end(loss !== undefined);
   writer.flush();
+  noteClock(db, run, journal);
   credentials.save(ended);
   if (ended) {
     writer.end(exit ? lastRecordAt : at, exit?.code ?? null, exit?.signal ?? null);
@@ -94,7 +101,7 @@ export function ingestStep(db: Database, journal: Journal, { id, protocol, curso
   const partials = framers.map((framer, stream) => framer.save(`${stream}-${cursor.segment}-${cursor.offset}.part`));
   const offset = read.stop === 'damaged' ? Math.max(0, read.size - endMarkBytes(cursor.format)) : read.offset;
   const next = advance ? { segment: cursor.segment + 1, offset: 0 } : { offset };
-  saveCursor(db, id, { ...cursor, ...next, at, partials });
+  saveCursor(db, id, { ...cursor, ...next, at, partials, searched: credentials.searched });
 
   const spent = cursor.partials.flatMap((old, stream) =>
     old && old.file !== partials[stream]?.file ? [paths.file(old.file)] : [],

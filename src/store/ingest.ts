@@ -16,6 +16,7 @@ import { endMarkBytes, type JournalHead, JournalPaths, journalFolder, removeFile
 import { DOUBTS, doubtAbout } from './journal-loss.js';
 import { filesOf, holdsNothing, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
 import { selectRunOfJournal } from './queries.js';
+import { withChecksums } from './row-checksums.js';
 import { addConnection, setParent } from './rows.js';
 import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
 import { isUnattended, wipeIngested } from './unattended-journals.js';
@@ -137,7 +138,7 @@ function connectionId(db: Database, key: string | null): number | undefined {
 function register(db: Database, journals: Journal[], timeout: LockTimeout): void {
   const isNew = ({ head, paths }: Journal): boolean =>
     head !== undefined && connectionId(db, paths.key) === undefined && existsSync(paths.head);
-  const addAll = db.transaction(() => {
+  const addNew = (): void => {
     let latestStart = Number.NEGATIVE_INFINITY;
     for (const journal of journals) {
       if (!journal.head || !isNew(journal)) continue;
@@ -149,7 +150,8 @@ function register(db: Database, journals: Journal[], timeout: LockTimeout): void
       .filter(({ head, dead }) => head && !dead && head.at < latestStart && sharesPidNamespace(head.process))
       .map(({ paths }) => paths.key);
     if (alive.length > 0) noteAlive(db, alive, latestStart + MICROSECOND);
-  });
+  };
+  const addAll = db.transaction(() => withChecksums(db, addNew));
   const hasNewLiveTap = journals.some((journal) => !journal.dead && isNew(journal));
   retryWhileBusy(() => journals.some(isNew) && addAll.immediate(), timeout.giveUp);
   // Then a copy of the main file alone also shows that a connection was open.
@@ -170,7 +172,9 @@ function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, r
   const step = db.transaction(() => {
     const connection = findOpenConnection(db, paths.key);
     if (!connection || !needsStep(connection, journal)) return undefined;
-    return withinSpareDisk(database, reserveShare, () => stepAndJudge(db, journal, connection));
+    return withinSpareDisk(database, reserveShare, () =>
+      withChecksums(db, () => stepAndJudge(db, journal, connection), connection.run),
+    );
   });
   let position: string | undefined;
   const tryStep = (): ReturnType<typeof step> => {

@@ -1,6 +1,7 @@
 import { statSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ProcessIdentity } from '../os/process-identity.js';
+import type { ClockSetting } from '../os/steady-clock.js';
 import type { Frame, Protocol } from '../protocol/frame.js';
 import { attempt } from '../text/errors.js';
 import { checksumOf, checksumText } from './checksum.js';
@@ -25,7 +26,12 @@ export interface JournalHead {
   process: ProcessIdentity;
   /** The `fileIdentity` of its `.intact` file, which no copy shares. From format 2 on. */
   original?: string;
+  /** What its clock starts from. Older taps do not give it. */
+  clock?: ClockSetting;
 }
+
+/** A line of a `.clock` file: the tap follows a later setting or, with `ahead`, has found the wall clock set back. */
+export type ClockNote = ClockSetting & { ahead?: true };
 
 /** The content of a `.head` file. Its last field is a checksum of the others. */
 export function headText(paths: JournalPaths, fields: object): string {
@@ -115,6 +121,10 @@ export class JournalPaths {
 
   get progress(): string {
     return this.file('progress');
+  }
+
+  get clock(): string {
+    return this.file('clock');
   }
 
   segment(number: number): string {

@@ -33,7 +33,7 @@ export interface Journal {
   lastSegmentBytes: number;
 }
 
-const FILE_NAME = /^([0-9a-z]+-[0-9a-z]+)\.(?:head|intact|progress|known|(\d+)\.segment|[\d-]+\.part)$/;
+const FILE_NAME = /^([0-9a-z]+-[0-9a-z]+)\.(?:head|intact|progress|known|clock|(\d+)\.segment|[\d-]+\.part)$/;
 
 /** The journals in a folder, oldest first, which puts an agent before its servers. */
 export function listJournals(folder: string): Journal[] {

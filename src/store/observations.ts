@@ -1,4 +1,5 @@
 import type { Observation } from '../protocol/frame.js';
+import { noteWallClockTimes } from './clocks.js';
 import { inImportTransaction } from './imports.js';
 import { JournalPaths, journalFolder } from './journal-format.js';
 import type { KeptCredentials } from './masking/kept-credentials.js';
@@ -28,9 +29,13 @@ export function addObservations(
     for (const fingerprint of sources.flatMap(readFingerprints)) known.add(fingerprint);
     const masker = new StoredMasker(new MaskKey(db.name), known);
     const select = db.prepare(
-      'SELECT connections.id FROM connections JOIN runs ON runs.id = run_id WHERE runs.name = ? AND label = ?',
+      'SELECT connections.id, run_id AS runId FROM connections JOIN runs ON runs.id = run_id WHERE runs.name = ? AND label = ?',
     );
-    const writer = new ConnectionWriter(db, select.pluck().get(run, connection) as number, masker);
+    const { id, runId } = select.get(run, connection) as { id: number; runId: number };
+    const writer = new ConnectionWriter(db, id, masker);
     for (const { at, from, line } of observations) writer.addObservation(at, from, line);
+    writer.flush();
+    // A fault is matched with its call by time.
+    if (observations.some(({ from }) => from === 'faults')) noteWallClockTimes(db, runId);
   });
 }

@@ -133,6 +133,8 @@ function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
       const row = rows.get(name);
       if (row?.lastActiveAt !== lastActiveAt || inUse.has(name)) return false;
       deleteDerivedRows(db, row.id);
+      // First, or a trigger would clear a checksum for each row.
+      db.prepare('DELETE FROM checksums WHERE run_id = ?').run(row.id);
       db.prepare('DELETE FROM frames WHERE run_id = ?').run(row.id);
       db.prepare('DELETE FROM observations WHERE run_id = ?').run(row.id);
       db.prepare('DELETE FROM connections WHERE run_id = ?').run(row.id);

@@ -1,10 +1,15 @@
 import type { Connection, Frame, Observation, Sender } from '../protocol/frame.js';
+import { TapsError } from '../text/errors.js';
+import { parseIfPossible } from '../text/json-walk.js';
+import type { Batch } from './row-checksums.js';
 import { type Database, kept } from './sqlite.js';
 
 export interface RunRow {
   id: number;
   name: string;
   startedAt: number;
+  /** Set by `checkedRun`. These rows are left out, and every connection of the run is incomplete. */
+  damaged?: Batch[];
 }
 
 /** SQLite has no booleans, and keeps a list as JSON. */
@@ -28,6 +33,8 @@ type FrameRow = [
 const PRESUMED_ALIVE_MS = 3_600_000;
 /** The ends of connections have no index, so a run that has ended is looked for only if it was active this recently. */
 const MAX_IDLE_MS = 7 * 86_400_000;
+
+const DAMAGED = 'the database was damaged where it holds this run';
 
 const SELECT_RUN = 'SELECT id, name, started_at AS startedAt FROM runs';
 const FRAME_COLUMNS = 'label, at, sender, line, sent, masked, cut, unterminated, http, note';
@@ -74,21 +81,34 @@ export function selectConnections(db: Database, run: RunRow): Connection[] {
          started_at AS startedAt, ended_at AS endedAt, exit_code AS exitCode, signal, loss
        FROM connections own WHERE run_id = ? ORDER BY started_at, own.id`,
   ).all(run.id) as ConnectionRow[];
+  if (run.damaged && rows.length === 0)
+    throw new TapsError('UNREADABLE', `${db.name} is damaged: a run has lost its connections`);
   return rows.map(({ loss, ...row }) => ({
     ...row,
     nameGuessed: row.nameGuessed === 1,
-    command: row.command === null ? null : (JSON.parse(row.command) as string[]),
+    command: (parseIfPossible(String(row.command)) ?? null) as string[] | null,
     mask: row.mask === 1,
     timed: row.timed === 1,
     live: row.endedAt === null,
-    complete: loss === null,
-    loss,
+    complete: loss === null && !run.damaged,
+    loss: loss ?? (run.damaged ? DAMAGED : null),
   }));
+}
+
+/** A condition for a query. Nothing is known of rows whose connections are damaged. */
+export function isUndamaged({ damaged }: RunRow, table: 'frames' | 'observations'): string {
+  if (!damaged) return 'true';
+  if (damaged.some((batch) => batch.table === 'connections')) return 'false';
+  const cases = damaged.flatMap((batch) =>
+    batch.table === table ? `WHEN ${table}.id BETWEEN ${Number(batch.first)} AND ${Number(batch.last)} THEN false` : [],
+  );
+  return cases.length > 0 ? `CASE ${cases.join(' ')} ELSE true END` : 'true';
 }
 
 /** A run's frames in order of time, one row at a time. */
 export function selectFrames(db: Database, run: RunRow): Generator<Frame> {
-  return toFrames(db, `${SELECT_FRAME} ${JOIN_CONNECTION} WHERE frames.run_id = ? ORDER BY at, frames.id`, [run.id], 0);
+  const sql = `${SELECT_FRAME} ${JOIN_CONNECTION} WHERE frames.run_id = ? AND ${isUndamaged(run, 'frames')} ORDER BY at, frames.id`;
+  return toFrames(db, sql, [run.id], 0);
 }
 
 /** The frames added after a row id, numbered on from `count`. It reads the new rows only, however long the run is. */
@@ -106,7 +126,7 @@ export function selectFramesByRowId(db: Database, rowIds: number[]): Generator<F
 /** A run's observations in the order of their rows, without the first `skipped`. */
 export function selectObservations(db: Database, run: RunRow, skipped = 0): Iterable<Observation> {
   const sql = `SELECT label AS connection, at, witness AS "from", line FROM observations ${JOIN_CONNECTION}
-    WHERE observations.run_id = ? ORDER BY observations.id LIMIT -1 OFFSET ?`;
+    WHERE observations.run_id = ? AND ${isUndamaged(run, 'observations')} ORDER BY observations.id LIMIT -1 OFFSET ?`;
   return db.prepare(sql).iterate(run.id, skipped) as Iterable<Observation>;
 }
 

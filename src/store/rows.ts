@@ -1,12 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import type { Connection, Frame, Observer, Sender } from '../protocol/frame.js';
-import { maskEarlierFrames, type Stretch } from './masking/earlier-frames.js';
+import { maskConnection, maskEarlierRows, maskKnownInJson, type Stretch } from './masking/earlier-rows.js';
 import { textOfBytes } from './masking/escapes.js';
 import { maskHttp } from './masking/http.js';
 import { MaskKey } from './masking/key.js';
 import { StoredMasker } from './masking/masker.js';
 import { StoredStreams } from './masking/stored-streams.js';
 import { selectLastFrameRowId } from './queries.js';
+import { keepDamage, sumPlainFrames } from './row-checksums.js';
 import { type Database, kept, type Statement } from './sqlite.js';
 
 export type NewConnection = Pick<
@@ -59,7 +60,7 @@ function freeLabel(db: Database, runId: number, wanted: string | undefined): str
 }
 
 /** One statement for this many frames takes less than half the time of one for each. */
-const BATCH_FRAMES = 32;
+const BATCH_FRAMES = 128;
 const PLAIN_VALUES = 3;
 
 /** Writes one connection's rows within the caller's transaction. Every frame passes here, and is masked here. */
@@ -107,7 +108,8 @@ export class ConnectionWriter {
       this.#insertDetailed.run(at, from, stored, null, 1, 0, 0, null, null);
     } else if (this.#waiting.push(at, from, line) === BATCH_FRAMES * PLAIN_VALUES) {
       this.#insertBatch ??= kept(this.#db, this.#batchSql);
-      this.#insertBatch.run(...this.#waiting);
+      const { lastInsertRowid } = this.#insertBatch.run(...this.#waiting);
+      sumPlainFrames(this.#db, this.#runId, this.#id, Number(lastInsertRowid), this.#waiting);
       this.#waiting = [];
     }
     if (at > this.#lastAt) this.#lastAt = at;
@@ -120,7 +122,7 @@ export class ConnectionWriter {
     const masked = details.masked || maskedLine !== line || maskedSent !== details.sent;
     const flags = [masked, details.cut, details.unterminated].map((flag) => (flag ? 1 : 0));
     const sent = maskedSent ? toColumn(maskedSent) : null;
-    const http = details.http ? JSON.stringify(this.#masking ? maskHttp(details.http) : details.http) : null;
+    const http = details.http ? this.#httpColumn(details.http) : null;
     const column = toColumn(maskedLine);
     if (typeof column === 'string') this.#masking?.streams.add(at, from, column);
     this.#insertWaiting();
@@ -143,6 +145,7 @@ export class ConnectionWriter {
   }
 
   end(at: number, exitCode: number | null, signal: string | null): void {
+    keepDamage(this.#db, { table: 'connections', run: this.#runId, first: this.#id, last: this.#id });
     const update = kept(this.#db, 'UPDATE connections SET ended_at = ?, exit_code = ?, signal = ? WHERE id = ?');
     update.run(at, exitCode, signal, this.#id);
   }
@@ -152,8 +155,9 @@ export class ConnectionWriter {
     this.#insertWaiting();
     this.#masking?.streams.mask();
     this.#noteNewCredentials();
-    if (this.#masking && this.#unaware)
-      maskEarlierFrames(this.#db, this.#runId, this.#unaware, this.#masking.lines.masker);
+    const masker = this.#masking?.lines.masker;
+    if (masker && this.#unaware) maskEarlierRows(this.#db, this.#runId, this.#unaware, masker);
+    else if (masker) maskConnection(this.#db, this.#runId, this.#id, masker);
     this.#unaware = undefined;
     if (!Number.isFinite(this.#lastAt)) return;
     kept(this.#db, 'UPDATE runs SET last_frame_at = max(coalesce(last_frame_at, @at), @at) WHERE id = @id').run({
@@ -172,6 +176,12 @@ export class ConnectionWriter {
 
   #insertWaiting(): void {
     while (this.#waiting.length > 0) this.#insertPlain.run(...this.#waiting.splice(0, PLAIN_VALUES));
+  }
+
+  #httpColumn(http: NonNullable<Frame['http']>): string {
+    return this.#masking
+      ? maskKnownInJson(JSON.stringify(maskHttp(http)), this.#masking.lines.masker)
+      : JSON.stringify(http);
   }
 
   #maskedText(text: string): string {

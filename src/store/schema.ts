@@ -22,6 +22,24 @@ END;
 `;
 }).join('');
 
+/** A part of the third migration. Whoever changes a row through SQL means to, so that is no damage. */
+export const CLEARING_OF_CHECKSUMS = ['connections', 'frames', 'observations']
+  .flatMap((table) =>
+    ['UPDATE', 'DELETE'].map(
+      (event) => `CREATE TRIGGER ${table}_${event.toLowerCase()}_checksum AFTER ${event} ON ${table} BEGIN
+  UPDATE checksums SET checksum = NULL WHERE run_id = old.run_id AND of_table = '${table}' AND checksum >= 0 AND last_id =
+    (SELECT min(last_id) FROM checksums WHERE run_id = old.run_id AND of_table = '${table}' AND last_id >= old.id);
+END;
+`,
+    ),
+  )
+  .concat(`CREATE TRIGGER runs_delete_internal AFTER DELETE ON runs BEGIN
+  DELETE FROM checksums WHERE run_id = old.id;
+  DELETE FROM clocks WHERE run_id = old.id;
+END;
+`)
+  .join('');
+
 /** Each entry takes a database from one `user_version` to the next. A released entry never changes. */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -98,6 +116,28 @@ CREATE TABLE revisions (
   rewrites INTEGER NOT NULL DEFAULT 0   -- the changes that did more than add
 );
 ${COUNTING_OF_REVISIONS}`,
+  `
+-- Internal: a CRC-32 for each batch of a run's rows. Triggers clear it when SQL changes one of them.
+CREATE TABLE checksums (
+  run_id   INTEGER NOT NULL,
+  of_table TEXT NOT NULL,
+  last_id  INTEGER NOT NULL,
+  first_id INTEGER NOT NULL,
+  checksum INTEGER,
+  PRIMARY KEY (run_id, of_table, last_id)
+) WITHOUT ROWID;
+CREATE INDEX checksums_cleared ON checksums (checksum) WHERE checksum IS NULL;
+
+-- Internal: how the clocks of a run's taps were set.
+CREATE TABLE clocks (
+  run_id INTEGER NOT NULL,
+  since  REAL NOT NULL,
+  origin REAL NOT NULL,
+  boot   TEXT NOT NULL,
+  ahead  INTEGER NOT NULL,
+  UNIQUE (run_id, since, origin)
+);
+${CLEARING_OF_CHECKSUMS}`,
 ];
 
 export const SCHEMA_VERSION = MIGRATIONS.length;

@@ -8,7 +8,7 @@ import { NODE, tapCommand, taps } from '../support/processes.mjs';
 import { EchoClient } from '../support/traffic.mjs';
 
 const HOUR_MS = 3_600_000;
-const JUMPS_MS = [5, 1000, HOUR_MS, 24 * 365 * HOUR_MS];
+const JUMPS_MS = [10, 1000, HOUR_MS, 24 * 365 * HOUR_MS];
 /** The wall clock has whole milliseconds only. */
 const SLACK_MS = 3;
 
@@ -30,25 +30,28 @@ export async function scenario({ random, quick, folder }) {
   const client = start('jumping');
   await client.trip(0);
   const jumps = quick ? 20 : 1000;
-  /** When each call was sent and when it was back, by the shifted clock. */
-  const windows = [{ from: 0, to: Date.now() }];
+  /** When each call was sent and when it was back, by the true clock. */
+  const windows = [{ from: 0, to: Date.now(), shift }];
   for (let jump = 0; jump < jumps; jump++) {
     setShift(shift + random.pick(JUMPS_MS) * (shift < 0 ? random.pick([-1, 1, 1]) : random.pick([-1, 1])));
-    const from = Date.now() + shift;
+    const from = Date.now();
     await client.trip(0);
-    windows.push({ from, to: Date.now() + shift });
+    windows.push({ from, to: Date.now(), shift });
   }
   await client.requireUnharmed();
 
   const run = openRecording(db).run('jumping');
   requireAllRecorded(run, client);
   const frames = run.frames();
-  let latest = 0;
-  for (const [index, { from, to }] of windows.entries()) {
-    latest = Math.max(latest, to);
+  let lead = Number.NEGATIVE_INFINITY;
+  for (const [index, { from, to, shift }] of windows.entries()) {
+    lead = Math.max(lead, shift);
     const [call, echo] = frames.slice(2 * index, 2 * index + 2);
     assert(call?.from === 'client' && echo?.from === 'server', `the frames of call ${index + 1} are out of order`);
-    assert(call.at >= from - SLACK_MS && call.at <= latest + SLACK_MS, `call ${index + 1} has the wrong time`);
+    assert(
+      call.at >= from + lead - SLACK_MS && call.at <= to + lead + SLACK_MS,
+      `call ${index + 1} has the wrong time`,
+    );
   }
 
   setShift(-HOUR_MS);
@@ -57,5 +60,5 @@ export async function scenario({ random, quick, folder }) {
   await next.requireUnharmed();
   const { code } = await taps(db, 'expect', '--tool', 'ping', '--min', '2');
   assert.notEqual(code, 0, 'an assertion that named no run passed on the run before the last');
-  return [`${jumps} jumps of up to a year: every frame in order, and timed right unless the clock was behind`];
+  return [`${jumps} jumps of up to a year: every frame in order, and timed by the clock's highest setting`];
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 
 import { dirname, join } from 'node:path';
 import { importRuns, readExpectations } from 'agent-taps';
 import { beforeAll, expect, test } from 'vitest';
-import { COUNTING_OF_REVISIONS, MIGRATIONS } from '../../src/store/schema.js';
+import { CLEARING_OF_CHECKSUMS, COUNTING_OF_REVISIONS, MIGRATIONS } from '../../src/store/schema.js';
 import { blocksOf, textOf, userShell } from '../support/docs.js';
 import {
   DEMO_SERVER,
@@ -88,7 +88,9 @@ test('the examples of expectation files are valid', async () => {
 
 test('the documented schema is the real one, and the example queries work in sqlite3 and Python', async () => {
   const [schema, ...queries] = blocksOf('docs/database.md', 'sql');
-  expect(schema.trim()).toBe(MIGRATIONS.join('').replace(COUNTING_OF_REVISIONS, '').trim());
+  expect(schema.trim()).toBe(
+    MIGRATIONS.join('').replace(COUNTING_OF_REVISIONS, '').replace(CLEARING_OF_CHECKSUMS, '').trim(),
+  );
   await taps(['ls'], options);
   const results = [];
   for (const query of queries) results.push(await run(['sqlite3', db], query));

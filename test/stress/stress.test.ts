@@ -7,7 +7,18 @@ import { NODE, newFolder, ROOT, run } from '../support/processes.js';
 const MAIN = join(ROOT, 'stress/main.mjs');
 const stress = (...args) => run([NODE, MAIN, ...args]);
 const outcomesIn = (stdout) => stdout.match(/^(ok|skipped|FAILED) \S+/gm);
-const SCENARIOS = ['kills', 'crowd', 'lost-database', 'torn-journal', 'clock', 'disk', 'derived', 'hostile', 'fuzz'];
+const SCENARIOS = [
+  'kills',
+  'crowd',
+  'lost-database',
+  'torn-journal',
+  'flipped-bits',
+  'clock',
+  'disk',
+  'derived',
+  'hostile',
+  'fuzz',
+];
 
 test('the quick slice, as the docs give it, holds in each scenario that any machine can play', {
   timeout: 600_000,

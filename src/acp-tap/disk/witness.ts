@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { openSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import type { DiskRecord } from '../../model/disk/records.js';
+import { type DiskRecord, TICK_MS } from '../../model/disk/records.js';
 import { delay } from '../../os/sleep.js';
 import type { Setup } from '../../shim/tap.js';
 import { bundledScript, helperOptions } from '../../shim/tap-command.js';
@@ -119,7 +119,11 @@ export class DiskWitness {
       else this.#fail(`its scanner ended (${messageOf(cause)})`);
     });
     const scanner = { process: child, closed, isLeaving: false };
-    child.stdout?.on('data', (bytes: Buffer) => this.#hasFailed || recorder.chunk(DISK_STREAM, bytes));
+    child.stdout?.on('data', (bytes: Buffer) => {
+      // The times of files are then no longer those of frames, so a change could be taken for one before its turn.
+      if (recorder.now() > Date.now() + TICK_MS / 2) this.#fail('the clock was set back');
+      if (!this.#hasFailed) recorder.chunk(DISK_STREAM, bytes);
+    });
     child.on('message', (number) => {
       if (number !== this.#orders || this.#chunks.length > 0 || scanner.isLeaving) return;
       scanner.isLeaving = true;

@@ -243,7 +243,9 @@ function compareTexts(reported: Reported, disk: Texts, hunks: Hunk[], isOneEdit:
       ? missing.length === gained.length || (missing.length > 0 && hasOtherText)
       : lost.length > 0 && !lost.some(([token]) => removed.includes(token));
   const mayBeCut = missing.some(([token]) => SIGNS_OF_CUT.includes(token));
-  const isMaskedOnOneSide = [...said.keys(), ...seen.keys()].some(
+  // A mask in the report does not explain why the disk lacks the report's other words.
+  const lacksOpenText = missing.some(([token]) => !hasMask(token) && !added.includes(token));
+  const isMaskedOnOneSide = [...(lacksOpenText ? [] : said.keys()), ...seen.keys()].some(
     (token) => hasMask(token) && said.has(token) !== seen.has(token),
   );
   // If one of several edits replaced every occurrence of its text, nothing says how many there were.

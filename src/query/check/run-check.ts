@@ -1,4 +1,5 @@
 import { frameOf } from '../../model/call.js';
+import { isOutOfOrder } from '../../model/clocks.js';
 import { FrameSessions } from '../../model/frame-filter.js';
 import type { OpenVerdict } from '../../model/join/evidence.js';
 import type { RunModel } from '../../model/run.js';
@@ -98,7 +99,7 @@ export class RunCheck {
     const calls = model.calls.filter(
       ({ places }) => this.#session === undefined || places.some(({ session }) => session === this.#session),
     );
-    const hasError = findings.some(({ level }) => level === 'error');
+    const hasError = findings.some(({ level }) => level === 'error') && !isOutOfOrder(model.connections);
     return {
       outcome: outcomeOf(reasons.length === 0, hasError),
       findings,

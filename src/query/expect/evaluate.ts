@@ -1,3 +1,4 @@
+import { CLOCKS_DISAGREE, isOutOfOrder } from '../../model/clocks.js';
 import { foldRun, type RunModel } from '../../model/run.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { asArray, asObject, asString } from '../../text/json.js';
@@ -107,6 +108,7 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
     for (const session of sessionsNamedBy(expectation)) view.requireSession(model, session);
     refuseNearNames(model, expectation);
     const judgement = judge(subject, expectation);
+    if (isOutOfOrder(model.connections)) return { ...judgement, outcome: 'cannot-tell', reasons: [CLOCKS_DISAGREE] };
     if (judgement.matches.length === 0) refuseOtherForms(subject, expectation);
     return judgement;
   };

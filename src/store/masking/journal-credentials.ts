@@ -29,6 +29,7 @@ export class JournalCredentials {
   readonly #run: string;
   readonly #own: JournalPaths;
   readonly #others: JournalPaths[];
+  readonly #listed: number;
 
   constructor(db: Database, connectionId: number, own: JournalPaths) {
     const open = kept(db, SELECT_OPEN).all(connectionId) as OpenJournal[];
@@ -37,11 +38,24 @@ export class JournalCredentials {
     this.masker = new StoredMasker(new MaskKey(db.name), known);
     this.#own = own;
     this.#others = open.flatMap(({ journal }) => (journal === own.key ? [] : new JournalPaths(own.folder, journal)));
-    for (const paths of [own, ...this.#others])
-      for (const fingerprint of readFingerprints(paths)) known.add(fingerprint);
+    const files = open.map(({ journal, state }) => ({
+      isOwn: journal === own.key,
+      fingerprints: readFingerprints(new JournalPaths(own.folder, journal)),
+      searched: (JSON.parse(state) as { searched?: number }).searched ?? 0,
+    }));
+    for (const { fingerprints, searched } of files) for (const one of fingerprints.slice(0, searched)) known.add(one);
+    // The rest came from a tap's command or environment, or from a connection that has ended.
+    for (const { fingerprints, isOwn } of files.sort((a, b) => Number(b.isOwn) - Number(a.isOwn)))
+      for (const one of fingerprints) if (known.add(one) && isOwn) this.masker.hasNews = true;
+    this.#listed = files[0]?.fingerprints.length ?? 0;
 
     const parent = open.find(({ isParent }) => isParent);
     if (parent) this.#readAhead(parent);
+  }
+
+  /** How many of its journal's fingerprints the stored rows have been searched for, once this step commits. */
+  get searched(): number {
+    return this.#listed + this.masker.learnt.length;
   }
 
   /** The journal of a connection that has ended is deleted, so the others of its run take over what it knew. */

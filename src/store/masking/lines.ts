@@ -56,6 +56,11 @@ export function mayHoldSecret(line: string, search: Search): boolean {
 function mayHoldSecretInText(text: string, { level, known, redacted }: Search): boolean {
   if (SIGN_IN_TEXT.test(text) || redacted.length > 0 || (level === 'outgoing' && SIGN_OF_NAME.test(text))) return true;
   if (text.includes('=') && /(?:password|pwd)=/i.test(text)) return true;
+  return mayHoldKnown(text, known);
+}
+
+/** Takes text with or without escapes. */
+export function mayHoldKnown(text: string, known: Search['known']): boolean {
   if (known.isEmpty) return false;
   return (
     known.occurIn(text) ||

@@ -1,6 +1,7 @@
 // Masks, in rows that are written already, the secrets that came in pieces.
 import { type Frame, frameOfLine, type Sender } from '../../protocol/frame.js';
 import { deleteDerivedRows } from '../derived/own-tables.js';
+import { keepDamage } from '../row-checksums.js';
 import { type Database, kept } from '../sqlite.js';
 import type { Masker } from './masker.js';
 import { editPiece, editsOfPieces, SIGN_OF_PIECE } from './streams.js';
@@ -58,6 +59,7 @@ export class StoredStreams {
 
     for (const [id, own] of edits) {
       const [, from, line] = kept(this.#db, 'SELECT id, sender, line FROM frames WHERE id = ?').raw().get(id) as Row;
+      keepDamage(this.#db, { table: 'frames', run: this.#ids.run, first: id, last: id });
       kept(this.#db, 'UPDATE frames SET line = ?, masked = 1 WHERE id = ?').run(editPiece({ from, line }, own), id);
     }
     deleteDerivedRows(this.#db, this.#ids.run);

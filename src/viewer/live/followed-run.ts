@@ -12,6 +12,7 @@ import {
   selectRun,
 } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
+import { checkedRun } from '../../store/row-checksums.js';
 import { checkedOf } from '../checks.js';
 import { ViewedRun } from '../run/viewed-run.js';
 import type { RunOutline } from './run-outline.js';
@@ -56,11 +57,11 @@ export class FollowedRun {
 
   constructor(reader: Reader, row: RunRow) {
     this.#reader = reader;
-    this.#row = row;
+    this.#row = checkedRun(reader.db, row);
     this.#lastRowId = selectLastFrameRowId(reader.db);
     this.#sizeAtStart = countFrames(reader.db, row);
     this.#rewrites = selectRevision(reader.db, row.id).rewrites;
-    const view = new RunView(reader, row);
+    const view = new RunView(reader, this.#row);
     this.#secrets = view.newSecrets();
     this.viewed = new ViewedRun(view.summary(), (numbers) => this.#read(numbers), {
       db: reader.path,

@@ -4,6 +4,7 @@ import { realPath } from '../../../os/paths.js';
 import { selectConnections, selectFrames, selectObservations, selectRuns } from '../../../store/queries.js';
 import { copyRecording } from '../../../store/read-only-copy.js';
 import { type Reader, readEach } from '../../../store/reader.js';
+import { checkedRun } from '../../../store/row-checksums.js';
 import { findDamage } from '../../../store/sqlite.js';
 import { type TemporaryDatabase, temporaryDatabase } from '../../../store/temporary-database.js';
 import { TapsError } from '../../../text/errors.js';
@@ -35,7 +36,8 @@ function* linesOf(reader: Reader, input: Input, copy: TemporaryDatabase): Genera
   const damage = findDamage(reader.db, 'integrity_check');
   if (damage) throw input.refusal(`it is damaged: ${damage}`);
 
-  for (const run of selectRuns(reader.db).toReversed()) {
+  for (const row of selectRuns(reader.db).toReversed()) {
+    const run = checkedRun(reader.db, row);
     const connections = selectConnections(reader.db, run);
     yield { type: 'recording', format: 1 };
     for (const connection of connections)
