@@ -658,6 +658,16 @@ describe('the verdict on', () => {
   });
 });
 
+test('an edit with no text is not said to have been compared', async () => {
+  const run = await playTurns(folderWith({ f: MATH }), [[{ ...editing({}), ...holding('other') }]]);
+  expect(run.changes()).toMatchObject([
+    { verdict: 'confirmed', note: 'how it changed was not compared with the report' },
+  ]);
+  const { checked, message } = run.evaluateChecks();
+  expect(checked.edits).toBe(0);
+  expect(message).toContain('no call was compared');
+});
+
 test('an edit that is shown as a patch, as in ACP 2, is compared by its hunks', async () => {
   const patched = (path, operation, hunk, text) => {
     const patch = { format: 'git_patch', text: `--- ${path}\n+++ ${path}\n${hunk}` };
@@ -1002,4 +1012,23 @@ test('edits in unknown forms pass if they were made, and not otherwise', async (
   const expected = (wanted) => forms.flatMap(([, found], index) => (found === wanted ? `left${index}.js` : []));
   expect(filesIn(findings.map(({ message }) => message))).toEqual(expected('error'));
   expect(filesIn(reasons)).toEqual(expected('open'));
+});
+
+test("a tool's new cache leaves onlyWrites open only if the command or the rule names it", async () => {
+  const workspace = folderWith({
+    '.gitignore': '__pycache__\n',
+    'make.sh': 'mkdir -p "$1/__pycache__"; touch "$1/__pycache__/a"',
+    'a/x': '',
+    'b/x': '',
+  });
+  const run = await playTurns(workspace, [
+    [{ run: 'sh make.sh a' }],
+    [{ run: 'mkdir b/__pycache__; touch b/__pycache__/a' }],
+  ]);
+  const results = run.evaluate([
+    { onlyWrites: ['src/**'], turn: 1 },
+    { onlyWrites: ['**', '!**/__pycache__/**'], turn: 1 },
+    { onlyWrites: ['src/**'], turn: 2 },
+  ]);
+  expect(results.map(({ outcome }) => outcome)).toEqual(['pass', 'cannot-tell', 'cannot-tell']);
 });

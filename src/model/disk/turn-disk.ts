@@ -1,7 +1,7 @@
+import type { Connection, Observation, Observer } from '../../protocol/frame.js';
 import { countWhile, getOrAdd, MAX_COMPARED } from '../../text/lists.js';
 import { excerpt } from '../../text/text.js';
 import { isBelow, resolvePath } from '../paths.js';
-import type { RunModel } from '../run.js';
 import type { Session, Turn } from '../session.js';
 import { type FileRecord, type NamedFile, TICK_MS, type UnwatchedPath } from './records.js';
 import { type DiskLog, foldDisk, type Scan } from './scans.js';
@@ -54,8 +54,22 @@ interface Span {
   neighbours: Span[];
 }
 
+interface RecordedRun {
+  connections: Connection[];
+  sessions: Session[];
+  observations: Map<Observer, Observation[]>;
+}
+
+/** Whether a file changed during a turn that was running at a frame, or the scan that would show it is still to come. */
+export function mayHaveChanged(disks: Map<Turn, TurnDisk>, path: string, frame: number): boolean {
+  return [...disks].some(([turn, { files, named, gaps }]) => {
+    const wasRunning = turn.frame < frame && frame < (turn.endFrame ?? Number.POSITIVE_INFINITY);
+    return wasRunning && (files.has(named.get(path)?.path ?? path) || gaps.some(({ cause }) => cause === 'pending'));
+  });
+}
+
 /** The turns of each agent that had the disk witness. A subagent's turns are a part of the turn above them. */
-export function diskOfTurns({ sessions, observations, connections }: RunModel): Map<Turn, TurnDisk> {
+export function diskOfTurns({ sessions, observations, connections }: RecordedRun): Map<Turn, TurnDisk> {
   const logs = foldDisk(observations.get('disk') ?? []);
   if (logs.size === 0) return new Map();
   const byId = new Map(connections.map((connection) => [connection.id, connection]));
@@ -171,21 +185,15 @@ function addFolder(disk: TurnDisk, folder: string, scans: Scan[], span: Span): v
       const path = fromRoot(record.path);
       if (!mayBeDuring(record, scan, span) || seenBefore.has(path)) continue;
       if (record.change === 'unknown') disk.unknown.push(path);
-      else
-        addRecord(
-          getOrAdd(disk.files, path, () => ({ records: [], within: 0, rivals: [] })),
-          record,
-          scan,
-          span,
-          disk.paced,
-        );
+      else addRecord(disk, path, record, scan, span);
     }
   }
   for (const { path, why, to, isGone } of unwatched.values())
     disk.unwatched.push({ path: fromRoot(path), why, isGone, to: typeof to === 'string' ? fromRoot(to) : undefined });
 }
 
-function addRecord(file: SeenFile, record: FileRecord, scan: Scan, span: Span, paced: boolean): void {
+function addRecord({ files, paced }: TurnDisk, path: string, record: FileRecord, scan: Scan, span: Span): void {
+  const file = getOrAdd(files, path, () => ({ records: [], within: 0, rivals: [] }));
   const rivals = span.neighbours.filter((other) => mayBeDuring(record, scan, other));
   const isBetweenScans = (scan.since ?? 0) >= span.start && (record.by <= span.end || scan.isLast === true);
   file.records.push(record);
