@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { closeSync, constants, openSync, readFileSync, writeSync } from 'node:fs';
 import { isObserver, MAX_FRAME_BYTES, type Observer, type Sender } from '../protocol/frame.js';
 import { codeOf } from '../text/errors.js';
@@ -94,13 +94,14 @@ export class Framer {
 
   /** Whole lines, with no LF after the last. */
   #addLines(lines: Buffer, at: number): void {
-    const isText = isUtf8(lines);
+    // Latin-1 is the quickest to decode.
+    const encoding = isAscii(lines) ? 'latin1' : isUtf8(lines) && 'utf8';
     for (let start = 0; start <= lines.length; ) {
       const lf = lines.indexOf(LF, start);
       const end = lf === -1 ? lines.length : lf;
       // Line by line: a string of the whole chunk would outlive young collections, and grow the heap.
       if (isObserver(this.#from)) this.#writer.addObservation(at, this.#from, lines.toString('utf8', start, end));
-      else if (isText) this.#writer.addText(at, this.#from, lines.toString('utf8', start, end));
+      else if (encoding) this.#writer.addText(at, this.#from, lines.toString(encoding, start, end));
       else this.#writer.addBytes(at, this.#from, lines.subarray(start, end));
       start = end + 1;
     }

@@ -49,6 +49,8 @@ const TABLES = {
     key: 'id',
   },
 };
+/** What the two comparisons in a frame's `number` add. */
+const TEXTS_OF_FRAME = 2;
 const TABLE_NAMES = Object.keys(TABLES) as SummedTable[];
 
 const SELECT_BATCHES =
@@ -75,26 +77,30 @@ export function withChecksums<Result>(db: Database, write: () => Result, run?: n
   return result;
 }
 
-/**
- * Gives the checksum of `measure` to frames that have only a time, a sender and a line, in that order in `values`.
- * To read them back would take a fifth more time than ingest does.
- */
+/** Frames that have nothing but a time, a sender and a line of text, column by column. */
+export interface PlainFrames {
+  times: number[];
+  senders: string[];
+  lines: string[];
+}
+
+/** Stores the checksum that `measure` would give. To read these rows back would slow ingest by a quarter. */
 export function sumPlainFrames(
   db: Database,
-  run: number,
-  connection: number,
-  last: number,
-  values: (number | string)[],
+  ids: { run: number; connection: number; last: number },
+  { times, senders, lines }: PlainFrames,
 ): void {
-  const [senders, lines] = [[] as unknown[], [] as unknown[]];
   let total = 0;
-  for (let index = 0; index < values.length; index += 3) {
-    total += connection + 2 + (Math.trunc(Number(values[index]) * TIME_STEPS) % TIME_MODULUS);
-    senders.push(values[index + 1]);
-    lines.push(values[index + 2]);
+  let ofTime = 0;
+  let before = Number.NaN;
+  for (const at of times) {
+    // The remainder is slow, and the frames of a chunk share their time.
+    if (at !== before) ofTime = Math.trunc(at * TIME_STEPS) % TIME_MODULUS;
+    before = at;
+    total += ids.connection + ofTime + TEXTS_OF_FRAME;
   }
   const checksum = checksumOfColumns([lines.length, total, senders.join(), lines.join(), null, null, null]);
-  save(db, { table: 'frames', run, first: last + 1 - lines.length, last }, checksum);
+  save(db, { table: 'frames', run: ids.run, first: ids.last + 1 - lines.length, last: ids.last }, checksum);
 }
 
 /** To be called before rows are changed, so that their new checksum does not vouch for earlier damage beside them. */
@@ -168,10 +174,8 @@ function sumRange(db: Database, table: SummedTable, first: number, last: number)
 }
 
 function save(db: Database, batch: Batch, checksum = measure(db, batch).checksum): void {
-  kept(db, 'INSERT OR REPLACE INTO checksums VALUES (@run, @table, @last, @first, @checksum)').run({
-    ...batch,
-    checksum,
-  });
+  const insert = kept(db, 'INSERT OR REPLACE INTO checksums VALUES (?, ?, ?, ?, ?)');
+  insert.run(batch.run, batch.table, batch.last, batch.first, checksum);
 }
 
 function lastIdOf(db: Database, table: SummedTable): number {

@@ -7,7 +7,7 @@ import { MaskKey } from './masking/key.js';
 import { StoredMasker } from './masking/masker.js';
 import { StoredStreams } from './masking/stored-streams.js';
 import { selectLastFrameRowId } from './queries.js';
-import { keepDamage, sumPlainFrames } from './row-checksums.js';
+import { keepDamage, type PlainFrames, sumPlainFrames } from './row-checksums.js';
 import { type Database, kept, type Statement } from './sqlite.js';
 
 export type NewConnection = Pick<
@@ -59,9 +59,13 @@ function freeLabel(db: Database, runId: number, wanted: string | undefined): str
   return String(number);
 }
 
-/** One statement for this many frames takes less than half the time of one for each. */
+/** One statement for many frames takes less than half the time of one for each. A full batch also gets its checksum. */
 const BATCH_FRAMES = 128;
-const PLAIN_VALUES = 3;
+const FEWER_FRAMES = 16;
+const PLAIN_COLUMNS = 'run_id, connection_id, at, sender, line';
+/** SQLite takes a number in less time than a text. */
+const SENDERS: unknown[] = ['client', 'server', 'agent', 'stderr'] satisfies Sender[];
+const SENDER_BY_NUMBER = `CASE ? ${SENDERS.map((sender, number) => `WHEN ${number} THEN '${sender}'`).join(' ')} END`;
 
 /** Writes one connection's rows within the caller's transaction. Every frame passes here, and is masked here. */
 export class ConnectionWriter {
@@ -70,12 +74,11 @@ export class ConnectionWriter {
   readonly #runId: number;
   /** Undefined for a connection that is recorded with `--no-mask`. */
   readonly #masking: { lines: StoredMasker; streams: StoredStreams } | undefined;
-  readonly #insertPlain: Statement;
   readonly #insertDetailed: Statement;
-  readonly #batchSql: string;
-  #insertBatch: Statement | undefined;
-  /** The values of plain frames that wait for a batch to fill. */
-  #waiting: (number | string)[] = [];
+  /** By their number of frames. */
+  readonly #plainInserts = new Map<number, Statement>();
+  /** Frames that wait for a batch to fill. */
+  #waiting: PlainFrames = { times: [], senders: [], lines: [] };
   /** Frames up to here were written before a credential was known. */
   #unaware: Stretch | undefined;
   #lastAt = Number.NEGATIVE_INFINITY;
@@ -88,13 +91,10 @@ export class ConnectionWriter {
     this.#runId = row.run_id;
     const streams = new StoredStreams(db, { run: row.run_id, connection: id }, masker.masker);
     this.#masking = row.mask === 1 ? { lines: masker, streams } : undefined;
-    const columns = 'run_id, connection_id, at, sender, line';
-    const values = `${Number(row.run_id)}, ${id}, ?, ?, ?`;
-    this.#insertPlain = kept(db, `INSERT INTO frames (${columns}) VALUES (${values})`);
-    this.#batchSql = `INSERT INTO frames (${columns}) VALUES ${Array(BATCH_FRAMES).fill(`(${values})`).join()}`;
     this.#insertDetailed = kept(
       db,
-      `INSERT INTO frames (${columns}, sent, masked, cut, unterminated, http, note) VALUES (${values}, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO frames (${PLAIN_COLUMNS}, sent, masked, cut, unterminated, http, note)
+       VALUES (${Number(row.run_id)}, ${id}, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     );
   }
 
@@ -106,11 +106,10 @@ export class ConnectionWriter {
     if (stored !== line) {
       this.#insertWaiting();
       this.#insertDetailed.run(at, from, stored, null, 1, 0, 0, null, null);
-    } else if (this.#waiting.push(at, from, line) === BATCH_FRAMES * PLAIN_VALUES) {
-      this.#insertBatch ??= kept(this.#db, this.#batchSql);
-      const { lastInsertRowid } = this.#insertBatch.run(...this.#waiting);
-      sumPlainFrames(this.#db, this.#runId, this.#id, Number(lastInsertRowid), this.#waiting);
-      this.#waiting = [];
+    } else {
+      this.#waiting.times.push(at);
+      this.#waiting.senders.push(from);
+      if (this.#waiting.lines.push(line) === BATCH_FRAMES) this.#insertWaiting();
     }
     if (at > this.#lastAt) this.#lastAt = at;
   }
@@ -175,7 +174,32 @@ export class ConnectionWriter {
   }
 
   #insertWaiting(): void {
-    while (this.#waiting.length > 0) this.#insertPlain.run(...this.#waiting.splice(0, PLAIN_VALUES));
+    const waiting = this.#waiting;
+    const { length } = waiting.lines;
+    if (length === 0) return;
+    this.#waiting = { times: [], senders: [], lines: [] };
+    if (length === BATCH_FRAMES) {
+      const last = this.#insertPlain(waiting, 0, length);
+      sumPlainFrames(this.#db, { run: this.#runId, connection: this.#id, last }, waiting);
+      return;
+    }
+    let start = 0;
+    for (const count of [FEWER_FRAMES, 1])
+      for (; start + count <= length; start += count) this.#insertPlain(waiting, start, count);
+  }
+
+  /** Returns the last row's id. `OR FAIL` spares SQLite a journal for the statement: an error ends the transaction. */
+  #insertPlain({ times, senders, lines }: PlainFrames, start: number, count: number): number {
+    const values: unknown[] = [];
+    for (let index = start; index < start + count; index++)
+      values.push(times[index], SENDERS.indexOf(senders[index]), lines[index]);
+    let insert = this.#plainInserts.get(count);
+    if (!insert) {
+      const row = `(${Number(this.#runId)}, ${this.#id}, ?, ${SENDER_BY_NUMBER}, ?)`;
+      insert = kept(this.#db, `INSERT OR FAIL INTO frames (${PLAIN_COLUMNS}) VALUES ${Array(count).fill(row)}`);
+      this.#plainInserts.set(count, insert);
+    }
+    return Number(insert.run(...values).lastInsertRowid);
   }
 
   #httpColumn(http: NonNullable<Frame['http']>): string {

@@ -69,7 +69,7 @@ export function compareTexts(edits: Edit[], hunks: Hunk[], disk = changedTexts(h
       : lost.length > 0 && !lost.some((token) => removed.includes(token));
   const mayBeCut = missing.some((token) => SIGNS_OF_CUT.includes(token));
   // A mask in the report does not explain why the disk lacks the report's other words.
-  const lacksOpenText = missing.some(([token]) => !hasMask(token) && !added.includes(token));
+  const lacksOpenText = missing.some((token) => !hasMask(token) && !added.includes(token));
   const isMaskedOnOneSide = [...(lacksOpenText ? [] : said.keys()), ...seen.keys()].some(
     (token) => hasMask(token) && said.has(token) !== seen.has(token),
   );

@@ -26,10 +26,11 @@ const MAX_LINE = 1024 * 1024;
 /** The credentials of a run, for one step of one of its journals. The caller holds the write transaction. */
 export class JournalCredentials {
   readonly masker: StoredMasker;
+  /** How many of its journal's fingerprints the stored rows have been searched for, once this step commits. */
+  readonly searched: number;
   readonly #run: string;
   readonly #own: JournalPaths;
   readonly #others: JournalPaths[];
-  readonly #listed: number;
 
   constructor(db: Database, connectionId: number, own: JournalPaths) {
     const open = kept(db, SELECT_OPEN).all(connectionId) as OpenJournal[];
@@ -47,15 +48,10 @@ export class JournalCredentials {
     // The rest came from a tap's command or environment, or from a connection that has ended.
     for (const { fingerprints, isOwn } of files.sort((a, b) => Number(b.isOwn) - Number(a.isOwn)))
       for (const one of fingerprints) if (known.add(one) && isOwn) this.masker.hasNews = true;
-    this.#listed = files[0]?.fingerprints.length ?? 0;
+    this.searched = files[0]?.fingerprints.length ?? 0;
 
     const parent = open.find(({ isParent }) => isParent);
     if (parent) this.#readAhead(parent);
-  }
-
-  /** How many of its journal's fingerprints the stored rows have been searched for, once this step commits. */
-  get searched(): number {
-    return this.#listed + this.masker.learnt.length;
   }
 
   /** The journal of a connection that has ended is deleted, so the others of its run take over what it knew. */

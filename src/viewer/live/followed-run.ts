@@ -20,6 +20,8 @@ import type { RunOutline } from './run-outline.js';
 const BATCH = 2000;
 /** Each question to the outline waits for the batch that is being read. */
 const BATCH_BEHIND_OUTLINE = 200;
+/** A longer run is checked for damage before its first verdict, so that its first view need not wait. */
+const MAX_CHECKED_AT_ONCE = 100_000;
 
 /** Longer than an agent is given to report a call, after which a verdict can change with no new frame. */
 const SILENCE_MS = 6000;
@@ -52,14 +54,16 @@ export class FollowedRun {
   /** Nothing is answered while the calls are joined, so as much time is left before the next join. */
   #notBefore = 0;
   #backlogs: string[] = [];
+  #awaitsCheck: boolean;
   readonly #sizeAtStart: number;
   readonly #rewrites: number;
 
   constructor(reader: Reader, row: RunRow) {
     this.#reader = reader;
-    this.#row = checkedRun(reader.db, row);
     this.#lastRowId = selectLastFrameRowId(reader.db);
     this.#sizeAtStart = countFrames(reader.db, row);
+    this.#awaitsCheck = this.#sizeAtStart > MAX_CHECKED_AT_ONCE;
+    this.#row = this.#awaitsCheck ? row : checkedRun(reader.db, row);
     this.#rewrites = selectRevision(reader.db, row.id).rewrites;
     const view = new RunView(reader, this.#row);
     this.#secrets = view.newSecrets();
@@ -138,6 +142,9 @@ export class FollowedRun {
   settle(): boolean {
     const start = performance.now();
     if (this.#isBehind || !this.#isStale || start < this.#notBefore) return false;
+    if (this.#awaitsCheck && checkedRun(this.#reader.db, this.#row).damaged)
+      throw new Error('its rows in the database are damaged; taps show has the rest of it');
+    this.#awaitsCheck = false;
     // The outline goes first, so that its memory is free for the model.
     this.outline = undefined;
     this.viewed.settle((model) => checkedOf(this.#checks.report(model, this.#backlogs), model.connections), this.#asOf);
