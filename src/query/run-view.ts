@@ -71,7 +71,7 @@ export class RunView {
   /** Like `open` without the check, which reads the whole run: for those who poll, and give no verdict. */
   static glance(reader: Reader, name: string): RunView {
     const asOf = Date.now();
-    reader.refresh((run) => (run ?? name) === name);
+    reader.refresh((run) => (run ?? name) === name, { isPolling: true });
     return new RunView(reader, findRun(reader, name), asOf);
   }
 

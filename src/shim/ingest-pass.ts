@@ -22,7 +22,13 @@ export function ingestPass(db: string, own: string, shouldStop: () => boolean): 
     if (shouldStop()) return 'failed';
     database ??= openDatabase(db, after(LOCK_TIMEOUT_MS));
     const wants = (run: string | undefined, dead: boolean): boolean => dead || run === own;
-    const backlogs = ingest(database, { timeoutMs: LOCK_TIMEOUT_MS, shouldStop, wants, reserveShare: 0.5 });
+    const backlogs = ingest(database, {
+      timeoutMs: LOCK_TIMEOUT_MS,
+      shouldStop,
+      wants,
+      reserveShare: 0.5,
+      isPolling: true,
+    });
     const left = backlogs.filter(({ run }) => run === own);
     if (left.length === 0) return 'done';
     return left.every((backlog) => backlog.isTransient) ? 'blocked' : 'failed';

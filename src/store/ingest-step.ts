@@ -5,9 +5,10 @@ import { Framer, type SavedPartial } from './framer.js';
 import { endMarkBytes, type HttpFrameRecord, RecordKind } from './journal-format.js';
 import { DAMAGED, DOUBTS, lossAtEnd, lossInFiles, lossInSegment } from './journal-loss.js';
 import type { Journal } from './journal-reader.js';
+import { joinUnsearched, type Unsearched } from './masking/earlier-rows.js';
 import { JournalCredentials } from './masking/journal-credentials.js';
 import { ConnectionWriter } from './rows.js';
-import { type JournalRecord, type Position, readSegment } from './segment-reader.js';
+import { type JournalRecord, type Position, readSegment, startOfLastRecord } from './segment-reader.js';
 import { type Database, kept } from './sqlite.js';
 
 /** How far a journal has been ingested. It commits together with the rows, which makes ingest exactly-once. */
@@ -18,6 +19,8 @@ export interface Cursor extends Position {
   partials: (SavedPartial | null)[];
   /** See `JournalCredentials`. */
   searched?: number;
+  /** The rows that were too far back when a credential became known. The connection does not end before they are masked. */
+  unsearched?: Unsearched | undefined;
 }
 
 export interface OpenConnection {
@@ -33,6 +36,8 @@ export interface StepOutcome {
   caughtUp: boolean;
   /** Journal files that may be deleted once the transaction has committed. */
   spent: string[];
+  /** Only the connection's end is left, for a step after the search of its `unsearched` rows. */
+  awaitsSearch?: boolean;
 }
 
 /** Undefined once the connection has ended. */
@@ -68,7 +73,12 @@ export function noteAlive(db: Database, keys: string[], at: number): void {
 }
 
 /** Turns the next stretch of a journal into rows. The caller holds the write transaction. */
-export function ingestStep(db: Database, journal: Journal, { id, run, protocol, cursor }: OpenConnection): StepOutcome {
+export function ingestStep(
+  db: Database,
+  journal: Journal,
+  { id, run, protocol, cursor }: OpenConnection,
+  hasSearched: boolean,
+): StepOutcome {
   const { paths } = journal;
   const credentials = new JournalCredentials(db, id, paths);
   const writer = new ConnectionWriter(db, id, credentials.masker);
@@ -88,26 +98,30 @@ export function ingestStep(db: Database, journal: Journal, { id, run, protocol, 
   const loss = lossInFiles(journal) ?? gap ?? (ended ? lossAtEnd(journal, end, exit !== undefined) : undefined);
   if (loss) writer.markLoss(loss);
   if (ended || gap) for (const framer of framers) framer.end(loss !== undefined);
-  writer.flush();
+  const unsearched = joinUnsearched(cursor.unsearched, writer.flush());
+  // What is new after the search comes from another connection of the run, which searches for it itself.
+  const awaitsSearch = ended && unsearched !== undefined && !hasSearched;
   noteClock(db, run, journal);
-  credentials.save(ended);
-  if (ended) {
+  credentials.save(ended && !awaitsSearch);
+  if (ended && !awaitsSearch) {
     writer.end(exit ? lastRecordAt : at, exit?.code ?? null, exit?.signal ?? null);
     kept(db, 'DELETE FROM journal_cursors WHERE connection_id = ?').run(id);
     return { caughtUp: true, spent: [] };
   }
 
-  const advance = sealed && read.stop !== 'more';
+  const advance = sealed && !ended && read.stop !== 'more';
   const partials = framers.map((framer, stream) => framer.save(`${stream}-${cursor.segment}-${cursor.offset}.part`));
   const offset = read.stop === 'damaged' ? Math.max(0, read.size - endMarkBytes(cursor.format)) : read.offset;
-  const next = advance ? { segment: cursor.segment + 1, offset: 0 } : { offset };
-  saveCursor(db, id, { ...cursor, ...next, at, partials, searched: credentials.searched });
+  const next = advance
+    ? { segment: cursor.segment + 1, offset: 0 }
+    : { offset: exit ? startOfLastRecord(read, cursor) : offset };
+  saveCursor(db, id, { ...cursor, ...next, at, partials, searched: credentials.searched, unsearched });
 
   const spent = cursor.partials.flatMap((old, stream) =>
     old && old.file !== partials[stream]?.file ? [paths.file(old.file)] : [],
   );
   if (advance) spent.push(paths.segment(cursor.segment));
-  return { caughtUp: !advance && read.stop !== 'more', spent };
+  return { caughtUp: !ended && !advance && read.stop !== 'more', spent, awaitsSearch };
 }
 
 /** Returns how the child ended, if the records say. */

@@ -15,6 +15,7 @@ import {
 import { endMarkBytes, type JournalHead, JournalPaths, journalFolder, removeFile } from './journal-format.js';
 import { DOUBTS, doubtAbout } from './journal-loss.js';
 import { filesOf, holdsNothing, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
+import { searchEarlierRows } from './late-search.js';
 import { selectRunOfJournal } from './queries.js';
 import { withChecksums } from './row-checksums.js';
 import { addConnection, setParent } from './rows.js';
@@ -30,6 +31,8 @@ export interface IngestOptions {
   reserveShare?: number;
   /** Whose frames to ingest; everyone's unless given. Every connection is registered regardless. */
   wants?: (run: string | undefined, isAbandoned: boolean) => boolean;
+  /** For those who ingest again and again: a long run is searched for a late credential only at its connection's end. */
+  isPolling?: boolean;
 }
 
 /** A journal that holds more than the database shows. */
@@ -50,6 +53,8 @@ class Stopped extends Error {}
 /** A tap that was killed while it made its files leaves empty ones. */
 const LITTER_AGE_MS = 60_000;
 const MICROSECOND = 0.001;
+
+const awaitingCheckpoint = new WeakSet<Database>();
 
 /** Turns what the journals held when it was called into rows, exactly once. Returns what it had to leave. */
 export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[] {
@@ -80,7 +85,7 @@ export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[
     const wanted = connectionId(db, journal.paths.key) !== undefined && (options.wants?.(run, isAbandoned) ?? true);
     if (!wanted || backlogs.some((backlog) => backlog.isTransient && backlog.run === run)) continue;
     try {
-      drain(database, journal, timeout, options.reserveShare ?? 0.1);
+      drain(database, journal, timeout, options);
     } catch (error) {
       leave(journal, error);
     }
@@ -155,8 +160,15 @@ function register(db: Database, journals: Journal[], timeout: LockTimeout): void
   const hasNewLiveTap = journals.some((journal) => !journal.dead && isNew(journal));
   retryWhileBusy(() => journals.some(isNew) && addAll.immediate(), timeout.giveUp);
   // Then a copy of the main file alone also shows that a connection was open.
-  if (hasNewLiveTap) attempt(() => db.pragma('wal_checkpoint(PASSIVE)'));
+  if (hasNewLiveTap) awaitingCheckpoint.add(db);
+  if (awaitingCheckpoint.has(db) && attempt(() => checkpoint(db))) awaitingCheckpoint.delete(db);
   timeout.restart();
+}
+
+/** False if a reader of an earlier instant kept some of the log out of the main file. */
+function checkpoint(db: Database): boolean {
+  const [busy, inLog, moved] = db.prepare('PRAGMA wal_checkpoint(PASSIVE)').raw().get() as number[];
+  return busy === 0 && moved === inLog;
 }
 
 function addFromHead(db: Database, key: string, head: JournalHead): void {
@@ -166,14 +178,20 @@ function addFromHead(db: Database, key: string, head: JournalHead): void {
   saveCursor(db, id, { format: head.format, segment: 0, offset: 0, at: head.at, partials: [null, null, null] });
 }
 
-function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, reserveShare: number): void {
+function drain(
+  database: OpenDatabase,
+  journal: Journal,
+  timeout: LockTimeout,
+  { reserveShare = 0.1, isPolling }: IngestOptions,
+): void {
   const { db, isStillAtPath } = database;
   const { paths } = journal;
+  let hasSearched = false;
   const step = db.transaction(() => {
     const connection = findOpenConnection(db, paths.key);
     if (!connection || !needsStep(connection, journal)) return undefined;
     return withinSpareDisk(database, reserveShare, () =>
-      withChecksums(db, () => stepAndJudge(db, journal, connection), connection.run),
+      withChecksums(db, () => stepAndJudge(db, journal, connection, hasSearched), connection.run),
     );
   });
   let position: string | undefined;
@@ -186,6 +204,12 @@ function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, r
     if (timeout.shouldStop()) throw new Stopped('ingest was told to stop');
     return step.immediate();
   };
+  const search = (): void =>
+    searchEarlierRows(db, paths, (transaction) => {
+      if (timeout.shouldStop()) throw new Stopped('ingest was told to stop');
+      timeout.restart();
+      return retryWhileBusy(transaction, timeout.giveUp);
+    });
 
   for (let caughtUp = false; !caughtUp; ) {
     const outcome = retryWhileBusy(tryStep, timeout.giveUp);
@@ -193,6 +217,8 @@ function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, r
     if (outcome) timeout.restart();
     for (const file of outcome?.spent ?? []) removeFile(file);
     caughtUp = outcome?.caughtUp ?? true;
+    hasSearched ||= outcome?.awaitsSearch === true;
+    if (outcome?.awaitsSearch || (caughtUp && !isPolling)) search();
   }
 
   const cursor = findOpenConnection(db, paths.key)?.cursor;
@@ -203,9 +229,11 @@ function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, r
 }
 
 /** A doubt is taken back first, so that a loss that the step finds takes its place. */
-function stepAndJudge(db: Database, journal: Journal, connection: OpenConnection): StepOutcome {
+function stepAndJudge(db: Database, journal: Journal, connection: OpenConnection, hasSearched: boolean): StepOutcome {
   if (connection.loss !== null) setDoubt(db, connection.id, undefined);
-  const outcome = isBehind(connection, journal) ? ingestStep(db, journal, connection) : { caughtUp: true, spent: [] };
+  const outcome = isBehind(connection, journal)
+    ? ingestStep(db, journal, connection, hasSearched)
+    : { caughtUp: true, spent: [] };
   const open = findOpenConnection(db, journal.paths.key);
   const doubt = open && doubtAbout(journal, outcome.caughtUp ? open.cursor : undefined);
   if (doubt) setDoubt(db, connection.id, doubt);

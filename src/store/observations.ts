@@ -2,6 +2,7 @@ import type { Observation } from '../protocol/frame.js';
 import { noteWallClockTimes } from './clocks.js';
 import { inImportTransaction } from './imports.js';
 import { JournalPaths, journalFolder } from './journal-format.js';
+import { maskAll } from './masking/earlier-rows.js';
 import type { KeptCredentials } from './masking/kept-credentials.js';
 import { MaskKey } from './masking/key.js';
 import { knownSecretsOfRun, readFingerprints } from './masking/known-files.js';
@@ -34,7 +35,7 @@ export function addObservations(
     const { id, runId } = select.get(run, connection) as { id: number; runId: number };
     const writer = new ConnectionWriter(db, id, masker);
     for (const { at, from, line } of observations) writer.addObservation(at, from, line);
-    writer.flush();
+    maskAll(db, runId, writer.flush(), masker.masker);
     // A fault is matched with its call by time.
     if (observations.some(({ from }) => from === 'faults')) noteWallClockTimes(db, runId);
   });

@@ -37,9 +37,9 @@ export class Reader {
     return this.#database.db;
   }
 
-  refresh(wants?: IngestOptions['wants']): void {
+  refresh(wants?: IngestOptions['wants'], { isPolling = false } = {}): void {
     endSnapshot(this.db);
-    this.backlogs = ingest(this.#database, { timeoutMs: LOCK_TIMEOUT_MS, wants });
+    this.backlogs = ingest(this.#database, { timeoutMs: LOCK_TIMEOUT_MS, wants, isPolling });
     this.db.exec('BEGIN');
   }
 
@@ -108,7 +108,7 @@ export class WatchedDatabase {
     this.#identity ??= identityOf(this.path);
     const { reader } = this;
     try {
-      reader.refresh();
+      reader.refresh(undefined, { isPolling: true });
       const changes = reader.db.prepare('SELECT data_version, total_changes() FROM pragma_data_version').raw().get();
       return JSON.stringify([this.#identity, changes, reader.backlogs]);
     } catch (error) {

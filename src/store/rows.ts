@@ -1,6 +1,12 @@
 import { isUtf8 } from 'node:buffer';
 import type { Connection, Frame, Observer, Sender } from '../protocol/frame.js';
-import { maskConnection, maskEarlierRows, maskKnownInJson, type Stretch } from './masking/earlier-rows.js';
+import {
+  maskConnection,
+  maskEarlierRows,
+  maskKnownInJson,
+  type Stretch,
+  type Unsearched,
+} from './masking/earlier-rows.js';
 import { textOfBytes } from './masking/escapes.js';
 import { maskHttp } from './masking/http.js';
 import { MaskKey } from './masking/key.js';
@@ -149,20 +155,21 @@ export class ConnectionWriter {
     update.run(at, exitCode, signal, this.#id);
   }
 
-  /** To be called before the transaction commits. */
-  flush(): void {
+  /** To be called before the transaction commits. Returns the run's rows that were too far back to be masked now. */
+  flush(): Unsearched | undefined {
     this.#insertWaiting();
     this.#masking?.streams.mask();
     this.#noteNewCredentials();
     const masker = this.#masking?.lines.masker;
-    if (masker && this.#unaware) maskEarlierRows(this.#db, this.#runId, this.#unaware, masker);
-    else if (masker) maskConnection(this.#db, this.#runId, this.#id, masker);
+    const unsearched = masker && this.#unaware && maskEarlierRows(this.#db, this.#runId, this.#unaware, masker);
+    if (masker && !this.#unaware) maskConnection(this.#db, this.#runId, this.#id, masker);
     this.#unaware = undefined;
-    if (!Number.isFinite(this.#lastAt)) return;
+    if (!Number.isFinite(this.#lastAt)) return unsearched;
     kept(this.#db, 'UPDATE runs SET last_frame_at = max(coalesce(last_frame_at, @at), @at) WHERE id = @id').run({
       at: this.#lastAt,
       id: this.#runId,
     });
+    return unsearched;
   }
 
   #noteNewCredentials(): void {

@@ -69,6 +69,11 @@ export function readSegment(
   }
 }
 
+/** Where the last record of a read starts. */
+export function startOfLastRecord({ records, offset }: SegmentRead, { format = 1 }: Position): number {
+  return offset - (records.at(-1)?.payload.length ?? 0) - (format === 1 ? CHECKSUM_OFFSET : HEADER_BYTES);
+}
+
 function fill(fd: number, buffer: Buffer, offset: number, size: number): Buffer {
   const wanted = Math.min(buffer.length, size - offset);
   for (let filled = 0; filled < wanted; ) {

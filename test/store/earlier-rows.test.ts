@@ -1,11 +1,15 @@
 import { dirname } from 'node:path';
-import { openRecording } from 'agent-taps';
-import { expect, test } from 'vitest';
-import { bytesIn, query } from '../support/database.js';
+import { Readable } from 'node:stream';
+import { importRuns, openRecording } from 'agent-taps';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { openDatabase } from '../../src/store/database.js';
+import { ingest } from '../../src/store/ingest.js';
+import { bytesIn, journalFiles, query } from '../support/database.js';
 import { brief, editorOn, folderWith } from '../support/disk.js';
+import { journalOf, pretendKilled } from '../support/journals.js';
 import { plainMasks } from '../support/masks.js';
 import { mcpTap, newDb, run } from '../support/processes.js';
-import { request, Script } from '../support/recordings.js';
+import { ndjson, request, Script } from '../support/recordings.js';
 
 const SECRET = 'opaque-value-1';
 const login = (accessToken = SECRET) => request(1, '_x/login', { accessToken });
@@ -53,4 +57,67 @@ test("a credential from a later tap's environment is masked in what its run has 
   await run(mcpTap(db, ['sh', '-c', 'cat', SECRET], ['--run', 'r', '--name', 'a']), `${SECRET}\n`);
   await run(mcpTap(db, ['cat'], ['--run', 'r']), 'no line end', { env: { MY_API_KEY: SECRET } });
   expect([openRecording(db).run().summary().complete, isStored(db)]).toEqual([true, false]);
+});
+
+describe.each([
+  ['frames', 'x\n'.repeat(25_000)],
+  ['bytes', `${'x'.repeat(500_000)}\n`.repeat(20)],
+])('a credential that was used very many %s before it was named', (_unit, filler) => {
+  const uses = (db) => query(db, "SELECT 1 FROM frames WHERE line LIKE '%opaque%'").length;
+
+  /** Ingests as a tap's worker does. The credential is named by the last line, which has yet to be ingested. */
+  function longRun(lastLine = ndjson(login())) {
+    const db = newDb();
+    const journal = journalOf(db);
+    const database = openDatabase(db, () => true);
+    onTestFinished(() => void database.db.close());
+    const poll = (options?) => ingest(database, { timeoutMs: 1000, isPolling: true, ...options });
+    journal.chunk(`use ${SECRET}\n${filler}`);
+    poll();
+    journal.chunk(lastLine);
+    return { db, journal, poll };
+  }
+
+  test.each([
+    ['exits', (journal) => journal.exit(7), 7],
+    ['is killed', pretendKilled, null],
+  ])('is masked when its tap %s, even if that ends its line', (_how, end, exitCode) => {
+    const { db, journal, poll } = longRun(JSON.stringify(login()));
+    end(journal);
+    expect([uses(db), poll(), uses(db), journalFiles(db)]).toEqual([1, [], 0, []]);
+    expect(query(db, 'SELECT count(*) AS count FROM frames')).toEqual([{ count: filler.split('\n').length + 1 }]);
+    expect(openRecording(db).run().summary().connections).toMatchObject([{ complete: true, live: false, exitCode }]);
+  });
+
+  test('is masked by the next ingest, if the last was stopped in its search', () => {
+    const { db, journal, poll } = longRun();
+    journal.exit(0);
+    let asked = 0;
+    expect([poll({ shouldStop: () => ++asked > 1 }), uses(db)]).toMatchObject([[{ isTransient: true }], 1]);
+    expect([poll(), uses(db), journalFiles(db)]).toEqual([[], 0, []]);
+  });
+
+  test('is masked for whoever reads the live run, and costs its tap no search', () => {
+    const { db, poll } = longRun();
+    expect([poll(), uses(db)]).toEqual([[], 1]);
+    expect([openRecording(db).run().summary(), uses(db)]).toMatchObject([{ complete: true, live: true }, 0]);
+  });
+});
+
+test('an import masks a credential in frames and observations, however far back they are', async () => {
+  const script = new Script();
+  const server = script.server().stderr(SECRET);
+  const observe = (told) =>
+    script.lines.push({ type: 'observation', connection: '1', at: 1, from: 'model', line: JSON.stringify({ told }) });
+  observe(SECRET);
+  for (const long of Array(3).fill('x'.repeat(2_200_000))) {
+    server.stderr(long);
+    observe(long);
+  }
+  const recorded = await script.run();
+  expect(isStored(recorded.db)).toBe(true);
+  const later = new Script('later');
+  later.server('b').client(login());
+  await importRuns(Readable.from([ndjson(...later.lines)]), { db: recorded.db, run: recorded.name });
+  expect([recorded.summary().connections.length, isStored(recorded.db)]).toEqual([2, false]);
 });

@@ -1,10 +1,24 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { expect } from 'vitest';
-import { headText, JournalPaths } from '../../src/store/journal-format.js';
+import { expect, onTestFinished } from 'vitest';
+import { ownIdentity } from '../../src/os/process-identity.js';
+import { headText, JournalPaths, RecordKind } from '../../src/store/journal-format.js';
+import { JournalWriter } from '../../src/store/journal-writer.js';
 import { journalFiles } from './database.js';
 import { isGone, until } from './processes.js';
+
+/** A server's journal that the test writes itself, so that no worker or watchdog touches it. */
+export function journalOf(db, run = 'r', key = '1-server') {
+  const naming = { run, protocol: 'mcp', name: 'server', parent: null, command: [], cwd: null };
+  const writer = new JournalWriter(db, key, { ...naming, mask: true, at: Date.now(), process: ownIdentity() });
+  onTestFinished(() => writer.close());
+  return {
+    paths: writer.paths,
+    chunk: (text) => writer.append(RecordKind.chunk, 0, Date.now(), Buffer.from(text)),
+    exit: (code) => writer.append(RecordKind.exit, 0, Date.now(), Buffer.from(String(code))),
+  };
+}
 
 /** Changes a journal's head as if its tap had written it so. */
 export function rewriteHead(file, edit) {

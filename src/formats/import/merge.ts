@@ -2,6 +2,7 @@ import { receivedBytes, rewrittenBytes } from '../../protocol/frame.js';
 import { resetConnection, selectLosses } from '../../store/imports.js';
 import { maskCommand, maskUrl } from '../../store/masking/command-lines.js';
 import { credentialsInCommand, isInLabels } from '../../store/masking/credentials.js';
+import { joinUnsearched, maskAll, type Unsearched } from '../../store/masking/earlier-rows.js';
 import { MaskKey } from '../../store/masking/key.js';
 import { StoredMasker } from '../../store/masking/masker.js';
 import { selectRun } from '../../store/queries.js';
@@ -73,15 +74,18 @@ function write({ db, stage }: Sides, run: StagedRun, twins: Twins, mask: boolean
     onFrame();
   }
 
+  let unsearched: Unsearched | undefined;
   for (const connection of changed) {
     const { key, head, end, lastAt, loss, parent } = connection;
     const [writer, id, parentId] = [writers.get(key), ids.get(connection), parent && ids.get(parent)];
     for (const { at, from, line } of stage.frames.selectObservations(key)) writer?.addObservation(at, from, line);
     writer?.end(end?.at ?? Math.max(head.at, lastAt), end?.exitCode ?? null, end?.signal ?? null);
     if (loss !== null) writer?.markLoss(loss);
-    writer?.flush();
+    unsearched = joinUnsearched(unsearched, writer?.flush());
     if (id !== undefined && parentId !== undefined) setParent(db, id, parentId);
   }
+  const stored = selectRun(db, run.name);
+  if (stored) maskAll(db, stored.id, unsearched, masker.masker);
 }
 
 function rowOf(connection: StagedConnection, run: string, mask: boolean): NewConnection {

@@ -27,7 +27,7 @@ const MAX_LINE = 1024 * 1024;
 export class JournalCredentials {
   readonly masker: StoredMasker;
   /** How many of its journal's fingerprints the stored rows have been searched for, once this step commits. */
-  readonly searched: number;
+  searched: number;
   readonly #run: string;
   readonly #own: JournalPaths;
   readonly #others: JournalPaths[];
@@ -56,7 +56,11 @@ export class JournalCredentials {
 
   /** The journal of a connection that has ended is deleted, so the others of its run take over what it knew. */
   save(hasEnded: boolean): void {
-    saveFingerprints(this.#own, this.masker.learnt);
+    const { learnt } = this.masker;
+    saveFingerprints(this.#own, learnt);
+    // The count differs if the tap has added some of its own meanwhile.
+    if (learnt.length > 0 && readFingerprints(this.#own).length === this.searched + learnt.length)
+      this.searched += learnt.length;
     const all = hasEnded ? readFingerprints(this.#own) : [];
     if (all.length === 0) return;
     for (const other of [...this.#others, ...keepersOfRun(this.#own.folder, this.#run)]) {
