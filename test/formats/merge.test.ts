@@ -4,8 +4,9 @@ import { Readable } from 'node:stream';
 import { importRuns, openRecording } from 'agent-taps';
 import Database from 'better-sqlite3';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { bytesIn, journalFiles, linesOf, lock, query } from '../support/database.js';
-import { mcpTap, newDb, run, start, taps } from '../support/processes.js';
+import { bytesIn, journalFiles, linesOf, query } from '../support/database.js';
+import { journalOf } from '../support/journals.js';
+import { mcpTap, newDb, start, taps } from '../support/processes.js';
 import { callTool, ndjson, request, Script } from '../support/recordings.js';
 import { FORMATS, LINE_FORMATS, LOGS, load, out, START, sampleOf } from './logs.js';
 
@@ -162,9 +163,9 @@ describe('another database', () => {
     const writer = new Database(source);
     onTestFinished(() => void writer.close());
     writer.exec("UPDATE runs SET name = 'in-wal'");
-    const release = lock(source);
-    await run(mcpTap(source, ['cat'], ['--run', 'in-journal']), 'waiting\n');
-    release();
+    const journal = journalOf(source, 'in-journal');
+    journal.chunk('waiting\nwaiting\n');
+    journal.exit(0);
     expect(journalFiles(source)).not.toEqual([]);
 
     const before = bytesIn(dirname(source));

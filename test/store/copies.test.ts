@@ -1,14 +1,18 @@
 import { chmodSync, cpSync, existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { importRuns, openRecording } from 'agent-taps';
-import { describe, expect, test } from 'vitest';
+import Database from 'better-sqlite3';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { openDatabase } from '../../src/store/database.js';
+import { ingest } from '../../src/store/ingest.js';
 import { journalFiles, lock, query } from '../support/database.js';
-import { rewriteHead } from '../support/journals.js';
+import { journalOf, rewriteHead } from '../support/journals.js';
 import { mcpTap, newDb, newFolder, start, taps, until } from '../support/processes.js';
 import { callTool, ndjson } from '../support/recordings.js';
 
 const [HOLDS, FAILS, CANNOT_TELL] = [0, 1, 3];
 const never = async (db) => (await taps(['expect', '--db', db, '--run', 'r', '--tool', 'erase', '--never'])).code;
+const isMainFile = (path) => !/(\.journal|-wal|-shm)$/.test(path);
 const fileOf = (db, end) => journalFiles(db).find((file) => file.endsWith(end));
 
 function copyOf(db, filter = (_path) => true) {
@@ -59,16 +63,32 @@ describe('a copy that was made while its tap ran is incomplete', () => {
   test.each([
     ['with its journal', () => true],
     ['without its journal', (path) => !path.endsWith('.journal')],
-    ['of the main file alone', (path) => !/(\.journal|-wal|-shm)$/.test(path)],
+    ['of the main file alone', isMainFile],
   ])('%s, after its first frames were stored', async (_what, filter) => {
     const db = newDb();
     const tap = start(mcpTap(db, ['cat'], ['--run', 'r']));
     await tap.echo(ndjson(callTool(1, 'quote')));
     await until(() => expect(query(db, 'SELECT 1 FROM frames')).toHaveLength(2));
-    const copy = await until(() => copyOf(db, filter));
+    const copy = await until(() => {
+      // Our own query can keep the connection out of the main file for a while.
+      expect(query(copyOf(db, isMainFile), 'SELECT 1 FROM connections')).toHaveLength(1);
+      return copyOf(db, filter);
+    });
     await tap.echo(ndjson(callTool(2, 'erase')));
     await kill(tap);
     expect(await never(copy)).toBe(CANNOT_TELL);
+  });
+
+  test('of the main file alone, also if a reader was at work when its tap started', async () => {
+    const db = newDb();
+    const database = openDatabase(db, () => true);
+    const reader = new Database(db).exec('BEGIN; SELECT * FROM runs');
+    onTestFinished(() => void database.db.close());
+    journalOf(db).chunk(ndjson(callTool(1, 'quote')));
+    ingest(database, { timeoutMs: 1000 });
+    reader.close();
+    ingest(database, { timeoutMs: 1000 });
+    expect(await never(copyOf(db, isMainFile))).toBe(CANNOT_TELL);
   });
 
   test('before its first ingest, in a run whose other connection is complete', async () => {

@@ -91,6 +91,21 @@ test('a live run is read once, and a frame that comes just after a later one sti
   expect(run.isIntact(database.reader)).toBe(false);
 });
 
+test('a damaged run of over 100,000 frames is shown at once, and refused before it gets a verdict', async () => {
+  const { db } = await checkout().run();
+  query(
+    db,
+    `WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 100000)
+     INSERT INTO frames (run_id, connection_id, at, sender, line) SELECT 1, 1, 1.9e12, 'stderr', '' FROM numbers`,
+  );
+  writeFileSync(db, readFileSync(db, 'latin1').replaceAll('bought,', 'boughs,'), 'latin1');
+  const runs = liveRuns(db);
+  const viewed = runs.open('checkout');
+  expect(linesIn(viewed)).not.toEqual([]);
+  await until(() => expect(() => runs.open('checkout')).toThrow('its rows in the database are damaged'));
+  expect(viewed.read).toBeLessThan(1);
+});
+
 test('an open run is read anew once one of its stored frames is masked', async () => {
   const { db } = await checkout().run();
   const runs = liveRuns(db);
