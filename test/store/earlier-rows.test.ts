@@ -9,7 +9,7 @@ import { brief, editorOn, folderWith } from '../support/disk.js';
 import { journalOf, pretendKilled } from '../support/journals.js';
 import { plainMasks } from '../support/masks.js';
 import { mcpTap, newDb, run } from '../support/processes.js';
-import { ndjson, request, Script } from '../support/recordings.js';
+import { ndjson, request, Script, update } from '../support/recordings.js';
 
 const SECRET = 'opaque-value-1';
 const login = (accessToken = SECRET) => request(1, '_x/login', { accessToken });
@@ -121,3 +121,21 @@ test('an import masks a credential in frames and observations, however far back 
   await importRuns(Readable.from([ndjson(...later.lines)]), { db: recorded.db, run: recorded.name });
   expect([recorded.summary().connections.length, isStored(recorded.db)]).toEqual([2, false]);
 });
+
+test.each([0, 10_000])(
+  'a credential that was streamed in pieces is masked when it is named %i frames later',
+  async (gap) => {
+    const db = newDb();
+    const [agent, server] = [journalOf(db, 'r', 'acp'), journalOf(db)];
+    const chunk = (text) => update('s', { sessionUpdate: 'agent_message_chunk', content: { type: 'text', text } });
+    agent.chunk(ndjson(...['use opaque-', 'val', 'ue-1 now'].map(chunk)), 1);
+    agent.exit(0);
+    const recorded = openRecording(db).run('r');
+    const said = () =>
+      recorded.frames({ from: 'agent' }).map(({ line }) => JSON.parse(plainMasks(line)).params.update.content.text);
+    expect(said().join('')).toBe(`use ${SECRET} now`);
+    server.chunk('x\n'.repeat(gap) + ndjson(login()));
+    server.exit(0);
+    expect([said(), recorded.summary().complete]).toEqual([['use [masked]', '', ' now'], true]);
+  },
+);

@@ -8,14 +8,19 @@ import { JournalWriter } from '../../src/store/journal-writer.js';
 import { journalFiles } from './database.js';
 import { isGone, until } from './processes.js';
 
-/** A server's journal that the test writes itself, so that no worker or watchdog touches it. */
-export function journalOf(db, run = 'r', key = '1-server') {
-  const naming = { run, protocol: 'mcp', name: 'server', parent: null, command: [], cwd: null };
-  const writer = new JournalWriter(db, key, { ...naming, mask: true, at: Date.now(), process: ownIdentity() });
+/** A journal that the test writes itself, so that no worker or watchdog touches it. */
+export function journalOf(db, run = 'r', protocol = 'mcp') {
+  const naming = { run, protocol, name: protocol, parent: null, command: [], cwd: null };
+  const writer = new JournalWriter(db, `1-${protocol}`, {
+    ...naming,
+    mask: true,
+    at: Date.now(),
+    process: ownIdentity(),
+  });
   onTestFinished(() => writer.close());
   return {
     paths: writer.paths,
-    chunk: (text) => writer.append(RecordKind.chunk, 0, Date.now(), Buffer.from(text)),
+    chunk: (text, stream = 0) => writer.append(RecordKind.chunk, stream, Date.now(), Buffer.from(text)),
     exit: (code) => writer.append(RecordKind.exit, 0, Date.now(), Buffer.from(String(code))),
   };
 }

@@ -6,6 +6,7 @@ import { type Database, kept } from '../sqlite.js';
 import { textOfBytes } from './escapes.js';
 import { mayHoldKnown } from './lines.js';
 import type { Masker } from './masker.js';
+import { maskEarlierPieces } from './stored-streams.js';
 
 /** Reading all of a long run for each new credential would make ingest take the square of its length. The rest waits. */
 const MAX_ROWS = 10_000;
@@ -70,9 +71,10 @@ function upTo(id: number): Stretch {
 }
 
 /** Returns the lowest id that it covered, if the run has rows below that. */
-function maskLatest(db: Database, masker: Masker, table: SummedTable, bounds: Bounds): number | undefined {
+function maskLatest(db: Database, masker: Masker, table: SummedTable, bounds: Bounds & Stretch): number | undefined {
   const stoppedAt = maskRows(db, masker, table, LATEST_ROWS[table], bounds);
   const lowest = stoppedAt ?? (table === 'frames' ? bounds.first - MAX_ROWS : 0);
+  if (table === 'frames') maskEarlierPieces(db, bounds.run, [lowest, bounds.last], masker);
   const earlier = kept(db, `SELECT 1 FROM ${table} WHERE run_id = ? AND +id < ? LIMIT 1`);
   return lowest > 1 && earlier.get(bounds.run, lowest) ? lowest : undefined;
 }

@@ -54,15 +54,7 @@ export class StoredStreams {
     this.#look();
     if (!this.#isSuspect) return;
     this.#isSuspect = false;
-    const edits = editsOfPieces(this.#frames(SEARCH_FRAMES, this.#times.last), this.#masker);
-    if (edits.size === 0) return;
-
-    for (const [id, own] of edits) {
-      const [, from, line] = kept(this.#db, 'SELECT id, sender, line FROM frames WHERE id = ?').raw().get(id) as Row;
-      keepDamage(this.#db, { table: 'frames', run: this.#ids.run, first: id, last: id });
-      kept(this.#db, 'UPDATE frames SET line = ?, masked = 1 WHERE id = ?').run(editPiece({ from, line }, own), id);
-    }
-    deleteDerivedRows(this.#db, this.#ids.run);
+    maskPieces(this.#db, this.#ids.run, this.#frames(SEARCH_FRAMES, this.#times.last), this.#masker);
   }
 
   #look(): void {
@@ -80,9 +72,40 @@ export class StoredStreams {
       WHERE run_id = @run AND at BETWEEN coalesce((SELECT min(at) FROM (${earlier})), @first) AND @until
         AND connection_id = @connection AND sender <> 'server' AND typeof(line) = 'text' ORDER BY at, id`;
     const values = { ...this.#ids, count, until, first: this.#times.first };
-    for (const [number, from, line] of kept(this.#db, sql).raw().iterate(values) as Iterable<Row>)
-      yield Object.assign(frameOfLine(line, from), { number });
+    for (const row of kept(this.#db, sql).raw().iterate(values) as Iterable<Row>) yield frameOfRow(row);
   }
+}
+
+/** Masks the known credentials that came in pieces, if they start within a range of a run's frames. */
+export function maskEarlierPieces(db: Database, run: number, [first, last]: [number, number], masker: Masker): void {
+  const sql = `SELECT id, sender, line FROM frames WHERE id BETWEEN ? AND ? AND connection_id = ?
+    AND sender IN ('agent', 'client') AND typeof(line) = 'text' ORDER BY id`;
+  const ofAgents = `SELECT DISTINCT connection_id FROM frames WHERE id BETWEEN ? AND ? AND +run_id = ? AND sender = 'agent'
+    AND (SELECT mask FROM connections WHERE connections.id = connection_id)`;
+  for (const agent of kept(db, ofAgents).pluck().all(first, last, run)) {
+    const read = function* <Item>(toItem: (row: Row) => Item): Generator<Item> {
+      for (const row of kept(db, sql)
+        .raw()
+        .iterate(first, last + GLANCE_FRAMES, agent))
+        yield toItem(row as Row);
+    };
+    const text = [...read(([, from, line]) => roughPiece(from, line) ?? '')].join('');
+    if (masker.search.known.occurIn(text)) maskPieces(db, run, read(frameOfRow), masker);
+  }
+}
+
+function maskPieces(db: Database, run: number, frames: Iterable<Frame>, masker: Masker): void {
+  const edits = editsOfPieces(frames, masker);
+  for (const [id, own] of edits) {
+    const [, from, line] = kept(db, 'SELECT id, sender, line FROM frames WHERE id = ?').raw().get(id) as Row;
+    keepDamage(db, { table: 'frames', run, first: id, last: id });
+    kept(db, 'UPDATE frames SET line = ?, masked = 1 WHERE id = ?').run(editPiece({ from, line }, own), id);
+  }
+  if (edits.size > 0) deleteDerivedRows(db, run);
+}
+
+function frameOfRow([number, from, line]: Row): Frame {
+  return Object.assign(frameOfLine(line, from), { number });
 }
 
 function roughPiece(from: Sender, line: string): string | undefined {
