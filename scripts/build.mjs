@@ -21,6 +21,8 @@ await build({
     'acp-remote': 'src/acp-tap/remote/main.ts',
     'failed-start': 'src/shim/failed-start.ts',
     'known-files': 'src/store/masking/known-files.ts',
+    traces: 'src/store/traces.ts',
+    'exact-bytes': 'src/shim/exact-bytes.ts',
     'ingest-worker': 'src/shim/ingest-worker.ts',
     'late-ingest': 'src/shim/late-ingest.ts',
     'protocol-rules': 'src/query/check/protocol-rules.ts',

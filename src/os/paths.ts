@@ -67,7 +67,7 @@ export function startOfFile(file: string, length: number): Buffer {
   return start;
 }
 
-export function mayAccess(path: string, mode: number): boolean {
+export function mayAccess(path: string | Buffer, mode: number): boolean {
   try {
     accessSync(path, mode);
     return true;

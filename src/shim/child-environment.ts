@@ -2,7 +2,7 @@
 export const NODE_VARIABLES = ['NODE_OPTIONS', 'NODE_DEBUG', 'NODE_V8_COVERAGE'];
 
 /** In base64, the whole environment that the launcher was started with. */
-const WHOLE_ENVIRONMENT = 'TAPS_CHILD_ENVIRONMENT';
+export const WHOLE_ENVIRONMENT = 'TAPS_CHILD_ENVIRONMENT';
 
 /** The name under which a variable reaches the child without acting on the tap. */
 export function setAsideName(name: string): string {

@@ -2,10 +2,14 @@ import { type ChildProcess, type SpawnOptions, spawn } from 'node:child_process'
 import { closeSync } from 'node:fs';
 import type { Exit } from '../os/exit.js';
 import type { ChildPipes } from '../os/pipes.js';
+import { hasOwnProc, readProc } from '../os/proc.js';
 import type { Watchdog } from '../os/watchdog.js';
-import { codeOf } from '../text/errors.js';
+import { attempt, codeOf } from '../text/errors.js';
+import type * as exactBytes from './exact-bytes.js';
+import type { Launch } from './exact-bytes.js';
 import type { TapOptions } from './options.js';
 import { childInput, type OpenSource, pipeSink, pipeSource, type Sink, streamSource } from './streams.js';
+import { loadBundle } from './tap-command.js';
 
 export interface Child {
   /** Undefined if the command could not be started. */
@@ -23,7 +27,7 @@ export interface StartFailure {
 /** Starts the command so that it cannot outlive us. */
 export function startChild(
   [program, ...args]: TapOptions['command'],
-  options: SpawnOptions,
+  options: SpawnOptions & Pick<Launch, 'env'>,
   watchdog: Watchdog,
 ): Child {
   let child: ChildProcess | undefined;
@@ -31,7 +35,8 @@ export function startChild(
     const failed = (error: unknown): void => resolve(describeFailure(program, error));
     // Some failures, such as ENOTDIR, are thrown rather than emitted.
     try {
-      child = spawnerForPlatform()(program, args, options);
+      const launch = exactLaunch({ program, args, env: options.env });
+      child = spawnerForPlatform()(launch.program, launch.args, { ...options, env: launch.env });
     } catch (error) {
       failed(error);
       return;
@@ -43,6 +48,14 @@ export function startChild(
   // From here on the pid may be given to another process.
   void ended.then(() => watchdog.watch(undefined));
   return { process: child?.pid === undefined ? undefined : child, ended };
+}
+
+/** Node reads a byte that is not UTF-8 as U+FFFD. */
+function exactLaunch(launch: Launch): Launch {
+  if (!hasOwnProc()) return launch;
+  const texts = [launch.program, ...launch.args, ...Object.entries(launch.env), readProc('self/environ')];
+  if (!texts.join().includes('\ufffd')) return launch;
+  return attempt(() => loadBundle<typeof exactBytes>('exact-bytes').withExactBytes(launch)) ?? launch;
 }
 
 /** On Windows, cross-spawn resolves PATHEXT and runs `.cmd` files through the shell with their arguments quoted. */

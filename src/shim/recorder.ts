@@ -12,6 +12,7 @@ import {
 } from '../store/journal-format.js';
 import { JournalWriter } from '../store/journal-writer.js';
 import type * as knownFiles from '../store/masking/known-files.js';
+import type * as traces from '../store/traces.js';
 import { attempt } from '../text/errors.js';
 import type { BackgroundIngest } from './background-ingest.js';
 import { createClock, firstClockSetting } from './clock.js';
@@ -35,6 +36,8 @@ export class Recorder {
   readonly #onFailure: (error: unknown) => void;
   readonly #ingest: BackgroundIngest;
   #journal: JournalWriter | undefined;
+  /** Stands in for a journal that could not be made. */
+  #trace: JournalWriter | undefined;
   /** Set after a failure, and after `end`. */
   #stopped = false;
   readonly #seal = (): void => this.#guarded((journal) => this.#replaceIfOrphaned(journal).seal());
@@ -50,6 +53,9 @@ export class Recorder {
       ingest.sealers.add(this.#seal);
       ingest.schedule();
     } catch (error) {
+      this.#trace = attempt(() =>
+        loadBundle<typeof traces>('traces').leaveTrace(ingest.db, this.key, this.#head, error),
+      );
       this.#fail(error);
     }
   }
@@ -97,6 +103,8 @@ export class Recorder {
     this.#append(RecordKind.exit, 0, Buffer.from(String(exit)));
     this.#stopped = true;
     this.#ingest.sealers.delete(this.#seal);
+    attempt(() => this.#trace?.append(RecordKind.exit, 0, this.now(), Buffer.from(String(exit))));
+    attempt(() => this.#trace?.close());
     try {
       this.#journal?.close();
     } catch {

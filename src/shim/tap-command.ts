@@ -9,7 +9,8 @@ export interface CommandLine {
   args: string[];
 }
 
-type LazyBundle = 'http-tap' | `${Protocol}-remote` | 'failed-start' | 'known-files' | 'disk-witness';
+type LazyBundle =
+  'http-tap' | `${Protocol}-remote` | 'failed-start' | 'known-files' | 'traces' | 'exact-bytes' | 'disk-witness';
 type Helper = 'ingest-worker' | 'late-ingest' | 'disk-scanner';
 
 export function bundledScript(name: `${Protocol}-tap` | LazyBundle | Helper): string {

@@ -14,12 +14,21 @@ import {
 } from './ingest-step.js';
 import { endMarkBytes, type JournalHead, JournalPaths, journalFolder, removeFile } from './journal-format.js';
 import { DOUBTS, doubtAbout } from './journal-loss.js';
-import { filesOf, holdsNothing, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
+import {
+  filesOf,
+  holdsNothing,
+  type Journal,
+  listJournals,
+  oldestFirst,
+  readJournal,
+  removeJournal,
+} from './journal-reader.js';
 import { searchEarlierRows } from './late-search.js';
 import { selectRunOfJournal } from './queries.js';
 import { withChecksums } from './row-checksums.js';
 import { addConnection, setParent } from './rows.js';
 import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
+import { journalFoldersOf } from './traces.js';
 import { isUnattended, wipeIngested } from './unattended-journals.js';
 
 export interface IngestOptions {
@@ -109,9 +118,10 @@ function findJournals({ db, path }: OpenDatabase, backlogs: Backlog[]): Journal[
   // The database is read before the folder: a connection that is open here had its head by then.
   const selectOpen = db.prepare('SELECT journal FROM journal_cursors CROSS JOIN connections ON id = connection_id');
   const open = selectOpen.pluck().all() as string[];
-  const journals = new Map(listJournals(folder).map((journal) => [journal.paths.key, journal]));
+  const all = journalFoldersOf(path).flatMap(listJournals).sort(oldestFirst);
+  const journals = new Map(all.map((journal) => [journal.paths.key, journal]));
   for (const key of open) {
-    const paths = new JournalPaths(folder, key);
+    const paths = journals.get(key)?.paths ?? new JournalPaths(folder, key);
     const listed = journals.get(key) ?? { paths, head: undefined, segments: [], lastSegment: -1, lastSegmentBytes: 0 };
     if (!existsSync(paths.head)) journals.set(key, { ...listed, fault: undefined, dead: true });
   }

@@ -43,7 +43,11 @@ export function listJournals(folder: string): Journal[] {
   measure(folder, agents);
   const added = readJournals(folder, known);
   measure(folder, [...known.filter(({ head }) => head?.protocol !== 'acp'), ...added]);
-  return [...known, ...added].sort((a, b) => (a.paths.key < b.paths.key ? -1 : 1));
+  return [...known, ...added].sort(oldestFirst);
+}
+
+export function oldestFirst(one: Journal, other: Journal): number {
+  return one.paths.key < other.paths.key ? -1 : 1;
 }
 
 function readJournals(folder: string, except: Journal[]): Journal[] {

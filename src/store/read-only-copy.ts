@@ -6,6 +6,7 @@ import { replaceProgress, TapState } from './journal-progress.js';
 import { type Journal, listJournals } from './journal-reader.js';
 import { KEY_SUFFIX } from './masking/key.js';
 import { type TemporaryDatabase, temporaryDatabase } from './temporary-database.js';
+import { journalFoldersOf } from './traces.js';
 
 /** The mode counts also for root, who could ignore it. */
 export function isReadOnly(database: string): boolean {
@@ -24,8 +25,7 @@ export function copyRecording(database: string): TemporaryDatabase {
   const { path, remove } = temporaryDatabase(basename(database));
   try {
     // The journal goes first: what is ingested meanwhile is then in the database that follows.
-    const journal = journalFolder(database);
-    if (existsSync(journal)) copyJournals(journal, journalFolder(path));
+    for (const folder of journalFoldersOf(database).filter(existsSync)) copyJournals(folder, journalFolder(path));
     for (const suffix of ['', '-wal', KEY_SUFFIX]) copyWritable(database + suffix, path + suffix);
   } catch (error) {
     remove();
@@ -36,7 +36,7 @@ export function copyRecording(database: string): TemporaryDatabase {
 
 function copyJournals(from: string, to: string): void {
   const journals = listJournals(from);
-  mkdirSync(to);
+  mkdirSync(to, { recursive: true });
   for (const name of readdirSync(from)) copyWritable(join(from, name), join(to, name));
   for (const journal of journals) vouchForCopy(journal, to);
 }

@@ -1,4 +1,5 @@
 // Several processes ingest one run, a step at a time, so what one has learnt of its credentials must reach the next.
+import { existsSync } from 'node:fs';
 import { JournalPaths, RecordKind } from '../journal-format.js';
 import { type Position, readSegment } from '../segment-reader.js';
 import { type Database, kept } from '../sqlite.js';
@@ -63,7 +64,9 @@ export class JournalCredentials {
       this.searched += learnt.length;
     const all = hasEnded ? readFingerprints(this.#own) : [];
     if (all.length === 0) return;
-    for (const other of [...this.#others, ...keepersOfRun(this.#own.folder, this.#run)]) {
+    // A tap that left only a trace has no journal here.
+    const others = this.#others.filter(({ head }) => existsSync(head));
+    for (const other of [...others, ...keepersOfRun(this.#own.folder, this.#run)]) {
       const digests = new Set(readFingerprints(other).map(([, , , digest]) => digest));
       saveFingerprints(
         other,
