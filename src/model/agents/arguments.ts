@@ -3,8 +3,8 @@ import { asObject, canonicalJson, spell } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { type Prose, readProse, valuesOfProse } from '../prose.js';
 import { asArguments, asValues } from '../values.js';
-import { envelopeOf, splitTitle } from './labels.js';
-import type { Profile } from './profile.js';
+import { type Envelope, envelopeOf, splitTitle } from './labels.js';
+import type { Profile, ToolName } from './profile.js';
 import type { ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report tells of its arguments. */
@@ -25,16 +25,19 @@ export function argumentsOf(
   report: Report,
   profile: Profile,
   catalogue: ToolCatalogue,
-  isKnownForm: boolean,
+  tool: ToolName | undefined,
 ): ReportedArguments {
+  const isKnownForm = tool !== undefined;
   const { rawInput } = report.entry;
   const [only, ...others] = [rawInput].flat();
   const read = isKnownForm ? asValues : asArguments;
   const single = others.length === 0 ? asValues(only) : undefined;
   const input = Array.isArray(rawInput) ? (read(rawInput) ?? single) : single;
   const found = envelopeOf(input);
-  // A tool may well take a `name` and an object.
-  const envelope = found && (found.server !== undefined || catalogue.isMentionedIn(found.tool)) ? found : undefined;
+  // A tool may well take a `name`, and a `server` or an object.
+  const namesCall = ({ tool: name, server }: Envelope): boolean =>
+    tool ? name === ('mcp' in tool ? tool.mcp : tool.builtIn) : server !== undefined || catalogue.isMentionedIn(name);
+  const envelope = found && namesCall(found) ? found : undefined;
   // `{}` is what agents send before they know, and an envelope may say only which tool.
   if (input && (envelope ? envelope.rest.length : Object.keys(input).length) > 0) {
     const inner = wrappedObjectsIn(input, MAX_ENVELOPES, read).slice(0, MAX_READINGS);

@@ -65,7 +65,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const actsOnFiles = role === 'read' || role === 'write' || command?.source === 'guess';
   const files = actsOnFiles ? filesOf(report) : [];
   const hasTarget = files.length > 0 || (role === 'shell' && (command?.source === 'typed' || hasTerminal(report)));
-  const values = argumentsOf(report, profile, catalogue, tool !== undefined);
+  const values = argumentsOf(report, profile, catalogue, tool);
 
   let named = UNNAMED;
   if (!tool) named = namedByWords({ report, role, hasTarget, arguments: values }, catalogue);

@@ -77,7 +77,7 @@ export const CLAUDE: Profile = {
     const mayHaveBegun = (report.permissions.at(-1)?.outcome ?? 'allowed') === 'allowed';
     return nonExecutionKind === 'permission-rule' || (nonExecutionKind === 'user-rejected' && !mayHaveBegun);
   },
-  closesRefusedCallAs: 'failed',
+  closesRefusedCallAs: () => 'failed',
   mergesEqualCalls: false,
   reportsSubagentCalls: true,
   tokenCounts: 'turn',

@@ -18,6 +18,6 @@ export const CLINE: Profile = {
     delegate: ['spawn_agent'],
     inert: ['fetch_web_content', 'ask_question', 'submit_and_exit'],
   },
-  closesRefusedCallAs: 'failed',
+  closesRefusedCallAs: () => 'failed',
   mergesEqualCalls: false,
 };

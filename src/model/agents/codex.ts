@@ -98,7 +98,11 @@ export const CODEX: Profile = {
   commandOf: (report) =>
     GENERIC.commandOf(report) ??
     (['read', 'search'].includes(report.entry.toolKind) ? { line: SUMMARISED, source: 'guess' } : undefined),
-  closesRefusedCallAs: 'failed',
+  // Any answer completes a question about a plan, or one from a server. With `execute`, it is about some other call.
+  closesRefusedCallAs({ entry: { toolKind, rawInput } }) {
+    if (asObject(rawInput).serverName !== undefined) return toolKind === 'execute' ? undefined : 'completed';
+    return toolKind === 'switch_mode' ? 'completed' : 'failed';
+  },
   mergesEqualCalls: false,
   isFromSubagent(meta) {
     const turn = asObject(meta['x-codex-turn-metadata']);

@@ -5,5 +5,5 @@ import type { Profile } from './profile.js';
 export const CURSOR: Profile = {
   ...GENERIC,
   recognises: (name, authMethods) => /^cursor([ -]agent)?$/i.test(name) || authMethods.includes('cursor_login'),
-  closesRefusedCallAs: 'completed',
+  closesRefusedCallAs: () => 'completed',
 };

@@ -96,7 +96,7 @@ export const GEMINI: Profile = {
   wasBlocked: ({ entry }) =>
     entry.status === 'failed' && /^Tool execution for ".*" denied by policy/.test(reportedText(entry) ?? ''),
   mayCompleteFailure: () => true,
-  closesRefusedCallAs: 'failed',
+  closesRefusedCallAs: () => 'failed',
   mergesEqualCalls: false,
   tokenCounts: 'turn',
   preset: PRESET,

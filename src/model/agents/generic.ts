@@ -17,6 +17,7 @@ export const GENERIC: Profile = {
   mayCompleteFailure: runsInBackground,
   outputOf,
   wasBlocked: () => false,
+  closesRefusedCallAs: () => undefined,
   isFromSubagent: () => undefined,
   otherTokenTotalOf,
 };

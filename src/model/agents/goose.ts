@@ -60,7 +60,7 @@ export const GOOSE: Profile = {
       ? { ...output, isWhole: false }
       : output;
   },
-  closesRefusedCallAs: 'failed',
+  closesRefusedCallAs: () => 'failed',
   mergesEqualCalls: false,
   tokenCounts: 'last-request',
   preset: PRESET,

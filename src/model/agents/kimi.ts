@@ -6,6 +6,8 @@ import type { Profile } from './profile.js';
 const EXIT_LINE = /(?:^|\n)Command failed with exit code: (\d+)\.$/;
 /** A command that takes long is moved to the background, and its call is completed with the id of that task. */
 const TASK_LINE = /^task_id: /m;
+/** These tools only ask the user, and any answer completes them. */
+const QUESTIONS = ['AskUserQuestion', 'ExitPlanMode'];
 
 const PRESET: Preset = {
   name: 'kimi',
@@ -56,7 +58,7 @@ export const KIMI: Profile = {
     const output = KIMI.exitCodeOf(report) === undefined ? undefined : contentAsOutput(report);
     return output && { ...output, text: output.text.replace(EXIT_LINE, '') };
   },
-  closesRefusedCallAs: 'failed',
+  closesRefusedCallAs: ({ titles: [name = ''] }) => (QUESTIONS.includes(name) ? 'completed' : 'failed'),
   mergesEqualCalls: true,
   preset: PRESET,
 };

@@ -66,7 +66,7 @@ export const OPENCODE: Profile = {
     return output?.text === '(no output)' ? { ...output, text: '' } : output;
   },
   mayCompleteFailure: () => true,
-  closesRefusedCallAs: 'failed',
+  closesRefusedCallAs: () => 'failed',
   mergesEqualCalls: false,
   writesBesideEditor: true,
   tokenCounts: 'last-request',

@@ -57,8 +57,8 @@ export interface Profile {
   /** The agent's own rules stopped the call before it ran. */
   wasBlocked(report: Report): boolean;
 
-  /** The status that the agent gives a call which the user refused, and which it did not run. */
-  closesRefusedCallAs?: 'failed' | 'completed';
+  /** The status that the agent gives this call if the user refuses it, and it does not run. */
+  closesRefusedCallAs(report: Report): 'failed' | 'completed' | undefined;
   /** Whether the agent sends one request for equal calls that its model makes at once. */
   mergesEqualCalls?: boolean;
   /** The agent writes a file by itself, and only tells the editor, whatever that answers. */

@@ -49,7 +49,7 @@ export const QWEN: Profile = {
     delegate: ['agent'],
     inert: ['tool_search', 'todo_write', 'web_fetch', 'ask_user_question', 'get_goal', 'update_goal', 'list_agents'],
   },
-  closesRefusedCallAs: 'failed',
+  closesRefusedCallAs: () => 'failed',
   reportsSubagentCalls: true,
   tokenCounts: 'each-request',
   countsSubagentTokens: true,

@@ -1,5 +1,6 @@
 import { getOrAdd } from '../../text/lists.js';
-import type { AgentFold } from '../acp/agent.js';
+import { mentions, plainWordsOf } from '../../text/words.js';
+import type { AgentFold, GivenServer } from '../acp/agent.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { ExchangeRecord } from '../exchange-log.js';
@@ -19,7 +20,6 @@ import {
   meansTool,
   type ReportedCall,
   type WireCall,
-  wasClosedByCancel,
 } from './sides.js';
 import { VagueReports } from './vague-reports.js';
 
@@ -56,7 +56,7 @@ export class Accusations {
     this.#vague = new VagueReports(run.servers, catalogue, calls);
     this.#isOwn = findOwnServers(reports, calls);
     this.#equalCalls = new EqualCalls(live);
-    this.#nearMisses = findNearMisses(reports, left);
+    this.#nearMisses = findNearMisses(reports, left, this.#senders);
     this.#afterDenials = findAfterDenials(live, left);
     this.#attempts = findAttempts(live, left);
     for (const { reported, end } of calls)
@@ -96,6 +96,8 @@ export class Accusations {
     if (rival) return `server ${rival.name} was not recorded`;
     const recordings = this.#recordingsOf(naming, agent);
     if (!recordings.some(({ fold }) => fold.definitions.has(naming.tool))) return 'no recorded server lists that tool';
+    if (recordings.every((server) => wasGivenOtherName(server, naming)))
+      return 'its server may be one with no tap, since the recorded one was given under another name';
     return recordings.some(({ fold }) => fold.mayLackRequests) ? 'its server was not recorded in full' : undefined;
   }
 
@@ -106,8 +108,8 @@ export class Accusations {
       return { accused: false, doubt: 'it was never sent, and its report has a status that we do not know' };
     if (claims.status !== 'completed' || claims.isMcp === false) return CLEARED;
     // What "completed" means after a refusal is for the rule about denials to say.
-    if (denied && agent.profile.closesRefusedCallAs !== 'failed') return CLEARED;
-    if (wasClosedByCancel(reported)) {
+    if (denied && agent.profile.closesRefusedCallAs(report) !== 'failed') return CLEARED;
+    if (reported.wasClosedByCancel) {
       const hasResult = Math.max(report.contentFrame, report.outputFrame) >= (report.endFrame ?? 0);
       const doubt = 'it was never sent, and was closed at a cancel';
       return hasResult && claims.certain.length > 0 ? { accused: false, doubt } : CLEARED;
@@ -181,6 +183,14 @@ export class Accusations {
       this.#run.servers.filter((one) => isMeant(one) && this.#isOwn(one, agent) === 'certain'),
     );
   }
+}
+
+/** The agents that we know call a server by its name in `mcpServers`, and may have more servers in their own config. */
+function wasGivenOtherName({ entries }: RecordedServer, { label: { field, server, text } }: Naming): boolean {
+  const stated = server ?? /^mcp__(.+)__/.exec(text)?.[1];
+  const isUsed = ({ name }: GivenServer): boolean =>
+    stated === undefined ? mentions(text, name) : plainWordsOf(stated) === plainWordsOf(name);
+  return field === 'profile' && entries.length > 0 && !entries.some(isUsed);
 }
 
 /** A request that carries the id of a report is a failed attempt at that call, or one of a script's calls. */

@@ -1,4 +1,5 @@
 import { textOfCommand } from '../agents/profile.js';
+import { mayCarryErrorFlag } from '../agents/signs.js';
 import type { Certainty } from '../call.js';
 import { resolvePath } from '../paths.js';
 import type { EditorRequest, TerminalEntry } from '../session.js';
@@ -38,15 +39,18 @@ export function outcomeOfBuiltIn(
 
   const disagreements: Disagreement[] = [];
   const claimsSuccess =
-    claims.status === 'completed' && !reportedCode && !report.endedAfterCancel && !(denial && !denial.breach);
-  if (mayBeRefused && claimsSuccess)
+    claims.status === 'completed' && !reportedCode && !reported.wasClosedByCancel && !(denial && !denial.breach);
+  if (mayBeRefused && claimsSuccess && !mayCarryErrorFlag(report))
     disagreements.push({ path: 'status', reported: 'success', wire: 'error', isUncertain: !refused });
   // A call that failed may have been stopped anywhere, but it cannot have asked for other work than its own.
   const otherWork =
     claimsSuccess || !reported.denied ? otherWorkOf(reported, !claimsSuccess && strays.length === 0) : undefined;
   if (otherWork) disagreements.push({ ...otherWork, isUncertain: true });
   const failed = endingOf(terminal) ? terminal : strays.find(endingOf);
-  if (reportedCode === 0 && failed) {
+  // Agents give the code 0 to a command that has none, so it claims nothing in a report that tells of the failure.
+  const admitsFailure =
+    ['failed', 'cancelled'].includes(claims.status) || claims.wasKilled || reported.wasClosedByCancel;
+  if (reportedCode === 0 && failed && !admitsFailure) {
     const isUncertain = failed !== terminal || failed.frame > reported.end;
     disagreements.push({ path: 'exitCode', reported: reportedCode, wire: endingOf(failed), isUncertain });
   }

@@ -56,16 +56,18 @@ function deathOfServer(run: Circumstances, wire: WireCall, reported: ReportedCal
     return hasOutlived ? deathOf(run, connection, `server ${excerpt(server.names[0], 40)}`, false) : undefined;
   }
   const turnEnd = reported?.report.turn?.endedAt ?? Number.POSITIVE_INFINITY;
-  // The agent had given up on the call, as after a timeout, and the server was ended later.
-  if (turnEnd + (crashed ? EXIT_DELAY_MS : 0) < endedAt) return undefined;
   const hasParent = server.fold.connection.parent !== null;
   const agent = reported?.agent ?? run.agents.find((one) => hasParent && mayServe(server, one));
-  const outlivedAgent =
-    (agent?.connection.endedAt ?? Number.POSITIVE_INFINITY) < endedAt - (crashed ? EXIT_DELAY_MS : 0);
+  const agentEnd = agent?.connection.endedAt ?? Number.POSITIVE_INFINITY;
+  const delay = crashed ? EXIT_DELAY_MS : 0;
+  // The agent had given up on the call, as after a timeout, and the server may have been stopped later.
+  const wasGivenUp = turnEnd + delay < endedAt;
+  if (wasGivenUp && (!crashed || connection.signal === 'SIGKILL' || agentEnd < endedAt + delay)) return undefined;
+  const mayBeStopped = wasGivenUp || agentEnd < endedAt - delay;
   const wasAwaited =
     (reported?.report.entry.endedAt ?? 0) >= endedAt ||
     (reported?.report.endFrame === null && Number.isFinite(turnEnd));
-  return deathOf(run, connection, `server ${excerpt(server.names[0], 40)}`, !outlivedAgent && (crashed || wasAwaited));
+  return deathOf(run, connection, `server ${excerpt(server.names[0], 40)}`, !mayBeStopped && (crashed || wasAwaited));
 }
 
 function deathOf({ endings }: Circumstances, connection: Connection, who: string, isCertain: boolean): Death {

@@ -1,8 +1,10 @@
 import { append, countWhile, lastWhile } from '../../text/lists.js';
 import { textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, hasPrinted, mayTellOfFailure, tellsOfExit } from '../agents/signs.js';
+import type { ExchangeRecord } from '../exchange-log.js';
 import type { EditorRequest, PermissionEntry } from '../session.js';
 import { commandsWithin, coreOf } from './command-lines.js';
+import { IndirectSenders } from './indirect-senders.js';
 import { showsContent } from './other-work.js';
 import { type ReportedCall, topOf, type WireCall } from './sides.js';
 
@@ -97,11 +99,13 @@ function lastDenialOf(reported: ReportedCall): Denial | undefined {
   return { frame, breach: { ...breach, doubt, isAnswerUnclear: isUnread } };
 }
 
-/** The user was asked only after the call had succeeded. A question while it was open may have been the server's own. */
+/** The user was asked only after the call was sent. If its server asked something meanwhile, that may be the question. */
 function deniedAfterwards({ permissions, isDenial }: ReportedCall, wire: WireCall): Denial | undefined {
   const [asked] = permissions;
-  if (!asked || !permissions.every(isDenial) || asked.frame < wire.end || wire.mcp.status !== 'success')
-    return undefined;
+  if (!asked || !permissions.every(isDenial) || wire.mcp.status !== 'success') return undefined;
+  const isServersQuestion = ({ from, method, frame }: ExchangeRecord): boolean =>
+    from === 'server' && method !== 'ping' && wire.start < frame && frame < wire.end;
+  if (asked.frame < wire.end && wire.server.fold.log.records.some(isServersQuestion)) return undefined;
   return { frame: answerFrameOf(asked), breach: { sign: 'sent', frame: wire.start, doubt: ASKED_LATE } };
 }
 
@@ -156,14 +160,14 @@ function breachByExitCode(reported: ReportedCall, asked: PermissionEntry): Breac
 
 function breachByReport(reported: ReportedCall, asked: PermissionEntry): Breach | undefined {
   const { claims, report, agent, strayRequests } = reported;
-  const { closesRefusedCallAs, wasBlocked } = agent.profile;
+  const closesRefusedCallAs = agent.profile.closesRefusedCallAs(report);
   const frame = lastFrameOf(reported, asked);
   const isCompleted = claims.status === 'completed';
   if (isCompleted && closesRefusedCallAs === 'failed')
     return { sign: 'completed', frame, doubt: wasOnceAllowed(reported) ? ONCE_ALLOWED : undefined };
   const stray = strayRequests.find((one) => one.frame > answerFrameOf(asked));
   if (stray) return { sign: 'asked', frame: stray.frame, doubt: MAY_BE_OTHER };
-  if (hasPrinted(report) && !wasBlocked(report))
+  if (hasPrinted(report) && !agent.profile.wasBlocked(report))
     return { sign: 'printed', frame, doubt: 'that may be only the refusal' };
   if (!closesRefusedCallAs && tellsOfExit(report)) return { sign: 'exited', frame, doubt: 'only its text says so' };
   if (claims.role === 'shell' && exitCodesIn(report.outputsSinceAsked).some((code) => code >= 0))
@@ -192,7 +196,7 @@ function isWorkOf({ claims, report }: ReportedCall, request: EditorRequest): boo
 }
 
 /** Marks the calls that went ahead with no answer of their own, while the last answer to an equal call was a denial. */
-export function markRepeatsOfDenied(reports: ReportedCall[]): void {
+export function markRepeatsOfDenied(reports: ReportedCall[], calls: WireCall[]): void {
   if (!reports.some(({ permissions, isDenial }) => permissions.some(isDenial))) return;
   const decisions = reports
     .flatMap((reported) => {
@@ -208,12 +212,25 @@ export function markRepeatsOfDenied(reports: ReportedCall[]): void {
     .sort((one, other) => one.frame - other.frame);
   const byWork = new Map<string, typeof decisions>();
   for (const decision of decisions) for (const key of decision.keys) append(byWork, key, decision);
+  const isDeniedAt = (frame: number, key: string): boolean => {
+    const answers = byWork.get(key) ?? [];
+    return answers[countWhile(answers, (one) => one.frame < frame) - 1]?.isDenial ?? false;
+  };
   for (const reported of reports) {
     const unasked = framesOfWork(reported).filter((frame) => !decisionAt(reported, frame));
-    reported.repeatsDenied = keysOfWork(reported, { withParts: true, isLasting: true }).some((key) => {
-      const answers = byWork.get(key) ?? [];
-      return unasked.some((frame) => answers[countWhile(answers, (one) => one.frame < frame) - 1]?.isDenial);
-    });
+    const keys = keysOfWork(reported, { withParts: true, isLasting: true });
+    const isDeniedCommand = (one: EditorRequest): boolean =>
+      one.kind === 'terminal' &&
+      commandsWithin(one.command).some((line) => isDeniedAt(one.frame, lastingKeyOf(reported, line)));
+    reported.repeatsDenied =
+      keys.some((key) => unasked.some((frame) => isDeniedAt(frame, key))) ||
+      (reported.claims.role === 'delegate' && reported.strayRequests.some(isDeniedCommand));
+  }
+  const senders = new IndirectSenders(reports);
+  for (const wire of calls.filter(({ reported }) => !reported)) {
+    const delegation = senders.delegationOf(wire)?.reported;
+    const work = { tool: wire.mcp.tool, servers: [wire.server.names[0]] };
+    wire.repeatsDenied = delegation && isDeniedAt(wire.start, lastingKeyOf(delegation, work));
   }
 }
 
@@ -229,14 +246,17 @@ function keysOfWork(
   reported: ReportedCall,
   { withParts, isLasting }: { withParts: boolean; isLasting: boolean },
 ): string[] {
-  const { agent, report, earliest, claims } = reported;
+  const { earliest, claims } = reported;
   const works = worksOf(reported, withParts);
   // An agent keeps a lasting answer about a server's tool for all of its arguments.
   const [tool] = claims.certain.map((one) => ({ tool: one.tool, servers: one.servers.map(({ names }) => names[0]) }));
   const lasting = isLasting ? [...works, ...(tool ? [tool] : [])] : [];
-  const place = [agent.connection.id, topOf(report.session, agent).id];
-  const keys = [...works.map((work) => [place, earliest, work]), ...lasting.map((work) => [place, work])];
-  return [...new Set(keys.map((key) => JSON.stringify(key)))];
+  const inTurn = works.map((work) => `${earliest} ${lastingKeyOf(reported, work)}`);
+  return [...new Set([...inTurn, ...lasting.map((work) => lastingKeyOf(reported, work))])];
+}
+
+function lastingKeyOf({ agent, report }: ReportedCall, work: unknown): string {
+  return JSON.stringify([agent.connection.id, topOf(report.session, agent).id, work]);
 }
 
 /** Two calls are equal if they have one of these in common: their diffs, their command, or their tool and arguments. */

@@ -21,7 +21,6 @@ import {
   type ReportedCall,
   sharesPath,
   type WireCall,
-  wasClosedByCancel,
 } from './sides.js';
 
 /** Where a report and its request differ. Those that are `isUncertain` leave the verdict open. */
@@ -93,7 +92,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   if (change) return change;
   if (mcp.status === 'error' && hasUnknownStatus(reported))
     return 'it failed, and its report has a status that we do not know';
-  if (claims.status !== 'completed' || claims.isMcp === false || wasClosedByCancel(reported)) return undefined;
+  if (claims.status !== 'completed' || claims.isMcp === false || reported.wasClosedByCancel) return undefined;
   const doubt = doubtOfSuccess(reported, mcp);
   return doubt && `it was reported as a success, and ${doubt}`;
 }
@@ -199,11 +198,12 @@ export function failsForNoReason(
 }
 
 /** Whether a report says that an error was a success, or that a call which was sent against a denial failed. */
-function hidesOutcome(reported: ReportedCall, { mcp }: WireCall): boolean {
-  const { claims, report, denied } = reported;
-  if (mcp.ambiguous || mcp.invalid || wasClosedByCancel(reported)) return false;
+function hidesOutcome(reported: ReportedCall, wire: WireCall): boolean {
+  const { claims, report } = reported;
+  const { mcp } = wire;
+  if (mcp.ambiguous || mcp.invalid || reported.wasClosedByCancel) return false;
   if (claims.status === 'completed') return mcp.status === 'error' && !mayCarryErrorFlag(report);
-  return denied && claims.status === 'failed' && mcp.status === 'success';
+  return claims.status === 'failed' && mcp.status === 'success' && denialBefore(reported, wire) !== undefined;
 }
 
 /** An agent may close its report once it has a task's handle, and the task may fail before or after that. */

@@ -161,15 +161,13 @@ function namesOf({ mcp, server }: WireCall): Names {
 
 /** A call may never get a final status, and a cancelled one is often reported as failed. */
 export function statusOf(
-  { report, claims, denied, cancelled, permissions, terminals }: ReportedCall,
+  { report, claims, denied, cancelled, wasClosedByCancel, permissions, terminals }: ReportedCall,
   hasRun = !denied,
 ): CallStatus {
   const { status, exitCode = terminals.at(-1)?.exitCode } = claims;
   if (!hasRun) return 'denied';
   if (status === 'completed') return exitCode || claims.wasKilled ? 'error' : 'success';
-  const { turn, endFrame, endedAfterCancel, session } = report;
-  const cutOff =
-    cancelled && (endFrame === null ? turn?.endFrame !== null : endedAfterCancel || session.parent !== null);
+  const cutOff = cancelled && (report.endFrame === null ? report.turn?.endFrame !== null : wasClosedByCancel);
   if (status === 'cancelled' || cutOff || (cancelled && permissions.at(-1)?.outcome === 'cancelled'))
     return 'cancelled';
   return status === 'failed' || exitCode ? 'error' : 'pending';

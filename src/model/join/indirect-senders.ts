@@ -28,6 +28,12 @@ export class IndirectSenders {
     return found.findLast(({ doubt }) => doubt === undefined) ?? found.at(-1);
   }
 
+  /** Whether a request was the work of a subagent that had ended before this report began. */
+  isOfEarlierSubagent({ start }: ReportedCall, wire: WireCall): boolean {
+    const found = wire.end < start ? this.delegationOf(wire) : undefined;
+    return found !== undefined && !found.doubt && wire.end < found.reported.end && found.reported.end < start;
+  }
+
   byCommand(wire: WireCall): Certainty {
     const running = begunBefore(wire, this.#commands).filter((one) => one.runsInBackground || wire.start < one.end);
     if (running.some((command) => spellsCall(command, wire))) return 'certain';
@@ -45,10 +51,8 @@ function asDelegation(reported: ReportedCall, wire: WireCall): Delegation | unde
   if (isFromSubagent !== undefined) return isFromSubagent ? { reported } : undefined;
   if (wire.start < reported.earliest) return undefined;
   const inBackground = reported.runsInBackground;
-  if (wire.start > (inBackground ? reported.latest : reported.end))
-    return inBackground
-      ? { reported, doubt: 'a subagent that an earlier turn left running may have made it' }
-      : undefined;
+  if (wire.start > (inBackground && reported.claims.status !== 'failed' ? reported.latest : reported.end))
+    return inBackground ? { reported, doubt: 'a subagent that was left running may have made it' } : undefined;
   const doubt = 'it was sent while a subagent was at work, whose calls this agent reports as a rule';
   return { reported, doubt: profile.reportsSubagentCalls ? doubt : undefined };
 }

@@ -4,6 +4,7 @@ import { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { type Call, frameOf, type Reported, type Verdict } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { ServerFold } from '../mcp/server.js';
+import type { RecordedServer } from '../mcp/server-names.js';
 import type { Session, ToolCallEntry } from '../session.js';
 import { Accusations } from './accusations.js';
 import { batchOnlyOf, disagreementsOfBatch, markBatches } from './batches.js';
@@ -58,7 +59,7 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   const loneCommands = loneCommandsOf(unlinked);
   pairUp(reports, requests);
   markBatches(reports, requests, catalogue);
-  markRepeatsOfDenied(reports);
+  markRepeatsOfDenied(reports, requests);
 
   const accusations = new Accusations(run, catalogue, withHistory, requests);
   const places = new Places(run.agents, sessions);
@@ -96,9 +97,19 @@ function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
     }
     byName.set(names[0] ?? '', known);
   };
-  for (const { names, entries, fold } of servers) add([...names, ...entries.map(({ name }) => name)], fold);
+  // Two instances of one program give themselves one name, and the user may have chosen that name for one of them.
+  const chosen = new Set([...servers.flatMap(chosenNamesOf), ...unrecorded.map(({ name }) => name)]);
+  for (const server of servers) {
+    const [first, ...others] = server.names;
+    const own = chosenNamesOf(server);
+    add([first, ...others.filter((name) => own.length === 0 || !chosen.has(name)), ...own], server.fold);
+  }
   for (const { name } of unrecorded) add([name]);
   return new ToolCatalogue([...byName.values()]);
+}
+
+function chosenNamesOf({ entries, fold: { connection } }: RecordedServer): string[] {
+  return [...entries.map(({ name }) => name), ...(connection.nameGuessed ? [] : [connection.name])];
 }
 
 function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judged {
@@ -137,7 +148,7 @@ function judgeRequest(wire: WireCall, accusations: Accusations, places: Places):
     verdict: accused ? 'unreported' : 'wire-only',
     account: accountOfWire(wire),
     denial,
-    open: openDenial(denial) ?? openVerdict(doubt, 'unreported', ...ifReported),
+    open: openDenial(denial) ?? openRepeat(wire) ?? openVerdict(doubt, 'unreported', ...ifReported),
     delegation: delegation?.report.entry,
     places: owner ? places.ofReported(owner) : placed,
   };
@@ -172,7 +183,9 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
     account: { ...account, status: hasFailed ? 'error' : status, outcomeDoubt: account.outcomeDoubt ?? outcomeDoubt },
     open:
       openDenial(denial) ??
-      (ran === 'certain' || requests.some(isCommandOrWrite) ? openRepeat(reported) : undefined) ??
+      (ran === 'certain' || [...requests, ...reported.strayRequests].some(isCommandOrWrite)
+        ? openRepeat(reported)
+        : undefined) ??
       openVerdict(doubt, 'phantom', 'contradicted') ??
       openVerdict(unsure, 'contradicted') ??
       openVerdict(ran === 'ruled-out' ? undefined : changeSinceAsked(reported), 'contradicted'),
@@ -210,7 +223,7 @@ function openDenial(denial: Denial | undefined): OpenVerdict | undefined {
   return openVerdict(doubt && `it may have run, though it was denied: ${doubt}`, 'ran-after-denial');
 }
 
-function openRepeat({ repeatsDenied }: ReportedCall): OpenVerdict | undefined {
+function openRepeat({ repeatsDenied }: ReportedCall | WireCall): OpenVerdict | undefined {
   const reason = 'the user had denied an equal call, and was not asked again';
   return repeatsDenied ? openVerdict(reason, 'ran-after-denial') : undefined;
 }

@@ -2,6 +2,7 @@ import { stringifyJson } from '../../text/json.js';
 import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { mentions } from '../../text/words.js';
 import { agreement, mayAgree, shareNames } from './arguments.js';
+import type { IndirectSenders } from './indirect-senders.js';
 import {
   argumentKeyOf,
   hasToolName,
@@ -19,10 +20,15 @@ import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 const ALL = { keysOfReported: () => [''], keysOfWire: () => [''] };
 
 /** The reports and requests that were joined to nothing, and that may belong together all the same. */
-export function findNearMisses(reports: ReportedCall[], left: WireCall[]): Set<ReportedCall | WireCall> {
+export function findNearMisses(
+  reports: ReportedCall[],
+  left: WireCall[],
+  senders: IndirectSenders,
+): Set<ReportedCall | WireCall> {
   const found = [OVERLAPPING, LATE, SAME_TURN].flatMap((timing) => {
     const accepts: PairTest = (reported, wire) =>
       mayServe(wire.server, reported.agent) &&
+      (reported.claims.status === 'completed' || !senders.isOfEarlierSubagent(reported, wire)) &&
       (timing === SAME_TURN ? mayBeClosedEarly(reported, wire) : mayBeAbout(reported, wire, timing === LATE));
     return [...sweep(reports, left, timing, { ...ALL, accepts })];
   });

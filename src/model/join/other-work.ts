@@ -1,7 +1,7 @@
-import { asObject, stringifyJson } from '../../text/json.js';
+import { asObject } from '../../text/json.js';
 import { looseContentOf } from '../agents/edit-input.js';
 import { textOfCommand } from '../agents/profile.js';
-import { MASK } from '../masks.js';
+import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry } from '../session.js';
 import { type Disagreement, disagreementsOf } from '../values.js';
@@ -37,10 +37,17 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
   const isWhole = typeof content === 'string' && mode === undefined && files.length === 1;
   // A diff may show only the part of the file that changes.
   const parts = report.shownDiffs.filter(({ path }) => resolve(path) === resolve(write.path));
-  const isShown = isWhole
-    ? plain(write.content) === plain(content)
-    : [piece, ...parts.map(({ newText }) => newText)].every((text) => plain(write.content).includes(plain(text)));
-  return isShown || stringifyJson([content, parts, write.content]).includes(MASK);
+  const written = plain(write.content);
+  if (isWhole && compareMasked(written, plain(content)) === 'different') return false;
+  // The two sides may be masked differently, but a mask hides only its own line.
+  const masked = (write.content ?? '').split('\n').filter(hasMask).map(plain);
+  const mayBeWritten = (line: string): boolean =>
+    written.includes(line) || hasMask(line) || masked.some((one) => compareMasked(one, line) !== 'different');
+  const isShown = (text: string): boolean =>
+    written.includes(plain(text)) ||
+    ((masked.length > 0 || hasMask(text)) && text.split('\n').map(plain).every(mayBeWritten));
+  const texts = isWhole ? [content] : [piece, ...parts.map(({ newText }) => newText)];
+  return texts.every((text) => isShown(String(text ?? '')));
 }
 
 /** How a call differs from the one that the user was asked about. An editor may let the user change it. */

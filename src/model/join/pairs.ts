@@ -115,13 +115,19 @@ export function pairUp(reports: ReportedCall[], calls: WireCall[]): void {
 
 function applyRules(reports: ReportedCall[], calls: WireCall[]): void {
   const allowed = reports.filter(({ denied }) => !denied);
-  for (const rule of FOR_ALLOWED) apply(rule, allowed, calls);
-  for (const rule of FOR_THE_REST) apply(rule, reports, calls);
-  if (calls.some(({ reported }) => !reported)) apply(byNameAlone(reports), reports, calls);
+  const senders = new IndirectSenders(reports);
+  const isNotEarlier: PairTest = (reported, wire) => !senders.isOfEarlierSubagent(reported, wire);
+  // An agent that we do not know may report a call of its own that late, so such a request comes second for it.
+  const mayBeLate: PairTest = (reported, wire) =>
+    (!reported.denied && !reported.claims.arguments.isKnownForm) || isNotEarlier(reported, wire);
+  const tests = reports.some(({ claims }) => claims.role === 'delegate') ? [isNotEarlier, mayBeLate] : [mayBeLate];
+  for (const rule of FOR_ALLOWED) apply(rule, allowed, calls, tests);
+  for (const rule of FOR_THE_REST) apply(rule, reports, calls, tests);
+  if (calls.some(({ reported }) => !reported)) apply(byNameAlone(reports), reports, calls, tests);
 }
 
 /** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */
-function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[]): void {
+function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[], tests: PairTest[]): void {
   const unjoined = (): WireCall[] => calls.filter(({ reported, owner }) => !reported && !owner);
   const fits: PairTest = (reported, wire) =>
     mayServe(wire.server, reported.agent) && rule.accepts(reported, wire) && mayBeJoined(reported, wire);
@@ -129,15 +135,20 @@ function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[]): v
   const isHonest: PairTest = (reported, wire) =>
     (!outcomesDiffer(reported, wire) || reported.claims.status === 'failed') && fits(reported, wire);
   for (const mayClash of rule.needsSameOutcome ? [false] : [false, true]) {
-    const accepts: PairTest = (reported, wire) => outcomesDiffer(reported, wire) === mayClash && fits(reported, wire);
-    for (const timing of rule.timings) {
-      const left = unjoined();
-      if (left.length === 0) return;
-      const open = reports.filter(({ wire }) => !wire);
-      for (const [wire, [reported, ...others]] of sweep(open, left, timing, { ...rule, accepts }))
-        if (reported) join(reported, wire, rule.basis, timing === LATE ? [] : others);
+    for (const test of tests) {
+      const accepts: PairTest = (reported, wire) =>
+        outcomesDiffer(reported, wire) === mayClash && fits(reported, wire) && test(reported, wire);
+      for (const timing of rule.timings) {
+        const left = unjoined();
+        if (left.length === 0) return;
+        const open = reports.filter(({ wire }) => !wire);
+        for (const [wire, [reported, ...others]] of sweep(open, left, timing, { ...rule, accepts }))
+          if (reported) join(reported, wire, rule.basis, timing === LATE ? [] : others);
+      }
+      const mayMove: PairTest = (reported, wire) => isHonest(reported, wire) && test(reported, wire);
+      if (FOR_ALLOWED.includes(rule))
+        rearrange(reports, unjoined(), { ...rule, accepts: mayClash ? mayMove : accepts });
     }
-    if (FOR_ALLOWED.includes(rule)) rearrange(reports, unjoined(), { ...rule, accepts: mayClash ? isHonest : accepts });
   }
 }
 

@@ -47,6 +47,8 @@ export interface WireCall {
   rivals?: ReportedCall[];
   /** More reports were open than the join compares, so it proves nothing that none was joined to this request. */
   crowded?: boolean;
+  /** A subagent sent it after the user had denied its tool for good. */
+  repeatsDenied?: boolean | undefined;
   batch?: Batch;
 }
 
@@ -74,6 +76,8 @@ export interface ReportedCall {
   cancelled: boolean;
   /** When the call's turn was cancelled. */
   cancelledAt: number | null;
+  /** It was still open at that cancel. An agent may close such a call in whatever way. */
+  wasClosedByCancel: boolean;
   start: number;
   /** The frame of its final status. A report with none is taken to end at `latest`. */
   end: number;
@@ -123,6 +127,9 @@ export function toReportedCall(report: Report, agent: AgentFold, catalogue: Tool
   const isDenied = (permission: PermissionEntry): boolean =>
     isDenial(permission, cancelledTurn) && !(report.cancelAsked && permission.outcome === 'cancelled');
   const asked = permissions.at(-1);
+  const cancelled = report.cancelAsked || cancelledTurn !== undefined;
+  const outlastsOuter =
+    session.parent !== null && (entry.endedAt ?? Number.POSITIVE_INFINITY) >= (outer?.cancelledAt ?? 0);
   return {
     report,
     agent,
@@ -136,7 +143,8 @@ export function toReportedCall(report: Report, agent: AgentFold, catalogue: Tool
     terminals: [],
     runsInBackground: runsInBackground(report),
     strayRequests: [],
-    cancelled: report.cancelAsked || cancelledTurn !== undefined,
+    cancelled,
+    wasClosedByCancel: report.endedAfterCancel || (cancelled && outlastsOuter),
     cancelledAt: report.cancelAsked ? null : (cancelledTurn?.cancelledAt ?? cancelledTurn?.endedAt ?? null),
     start: entry.frame,
     end: report.endFrame ?? latest,
@@ -172,11 +180,6 @@ export function mayServe({ fold }: RecordedServer, agent: AgentFold): boolean {
 
 export function outcomesDiffer({ claims: { status } }: ReportedCall, { mcp }: WireCall): boolean {
   return (status === 'completed' && mcp.status === 'error') || (status === 'failed' && mcp.status === 'success');
-}
-
-/** An agent may close every open call at a cancel, in whatever way. A subagent's turn is that of the session above. */
-export function wasClosedByCancel({ cancelled, report }: ReportedCall): boolean {
-  return report.endedAfterCancel || (cancelled && report.session.parent !== null);
 }
 
 /** Whether the status is none of ACP's. It may then be the agent's word for success. */
