@@ -149,6 +149,13 @@ describe("a subagent's request", () => {
     expect(run.evaluateChecks().outcome).toBe('pass');
   });
 
+  test('does not prove that an equal call went ahead after its denial', async () => {
+    const play = (status) => (c) =>
+      c.begin('d', TASK).begin('a', QUOTE).permit('a', 'no').send('quote', ZONE).finish('a', status).finish('d');
+    expect(await resultOf(turn(play('failed')))).toBe('cannot-tell');
+    expect(await resultOf(turn(play('completed')))).toBe('ran-after-denial');
+  });
+
   test('does not confirm a later report of a known agent', async () => {
     expect(await resultOf(turn((c) => delegated(c).begin('a', QUOTE).finish('a'), KIMI))).toBe('cannot-tell');
   });
@@ -203,3 +210,28 @@ test.each([
     expect(await resultOf(conversation)).toBe(result);
   },
 );
+
+describe('a failed request before the report of its retry', () => {
+  const attempt = (c, meanwhile = () => {}) => {
+    c.mcp.client(callTool(1, 'quote', ZONE));
+    meanwhile();
+    c.mcp.peer(failure(1));
+    return c;
+  };
+  test.each([
+    ['cannot-tell', (c) => attempt(c, () => c.begin('a', QUOTE)).send('quote', ZONE).finish('a')],
+    ['cannot-tell', (c) => attempt(c).send('quote', ZONE).begin('a', QUOTE).finish('a')],
+    ['unreported-call', (c) => attempt(c).call('quote', ZONE)],
+  ])('gives %s', async (result, play) => {
+    expect(await resultOf(turn(play))).toBe(result);
+  });
+});
+
+test('an id does not confirm a report that names a tool which its server lacks', async () => {
+  const play = (c) => {
+    c.begin('a', { ...QUOTE, title: 'Price', name: 'mcp__shipping__get_price' });
+    c.mcp.client(callTool(1, 'book', ZONE, { _meta: { callId: 'a' } })).peer(response(1, textResult('ok')));
+    c.finish('a');
+  };
+  expect(await resultOf(turn(play, CLAUDE))).toBe('cannot-tell');
+});

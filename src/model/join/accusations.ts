@@ -8,7 +8,7 @@ import type { RecordedServer } from '../mcp/server-names.js';
 import type { Entry, Turn } from '../session.js';
 import { type Denial, denialBreachedBy } from './denials.js';
 import { IndirectSenders } from './indirect-senders.js';
-import { EqualCalls, findAfterDenials, findAttempts, findNearMisses } from './leftovers.js';
+import { EqualCalls, findAfterDenials, findAttempts, findEarlyAttempts, findNearMisses } from './leftovers.js';
 import { findOwnServers, type OwnServerTest } from './own-servers.js';
 import { misreportedText } from './result-text.js';
 import {
@@ -44,6 +44,7 @@ export class Accusations {
   readonly #nearMisses: Set<ReportedCall | WireCall>;
   readonly #afterDenials: Set<WireCall>;
   readonly #attempts: Map<WireCall, ReportedCall[]>;
+  readonly #earlyAttempts: Set<WireCall>;
   /** The agents that were seen to report a call before it was over. */
   readonly #reportingFirst = new Set<AgentFold>();
   readonly #recordings = new Map<string, RecordedServer[]>();
@@ -59,6 +60,7 @@ export class Accusations {
     this.#nearMisses = findNearMisses(reports, left, this.#senders);
     this.#afterDenials = findAfterDenials(live, left);
     this.#attempts = findAttempts(live, left);
+    this.#earlyAttempts = findEarlyAttempts(live, left);
     for (const { reported, end } of calls)
       if (reported && reported.start < end) this.#reportingFirst.add(reported.agent);
   }
@@ -150,7 +152,7 @@ export class Accusations {
     const live = agents.some(({ connection }) => connection.live);
     let doubt: string | undefined;
     if (delegation) doubt = delegation.doubt;
-    else if (this.mayBeReported(wire) || this.#attempts.has(wire)) doubt = 'a report may be about it';
+    else if (this.mayBeReported(wire) || this.#attempts.has(wire) || this.#earlyAttempts.has(wire)) doubt = 'a report may be about it';
     else if (byCommand === 'possible') doubt = 'it was never reported, and a command that was running may have sent it';
     else if (!owning.includes('certain')) doubt = "it was never reported, and its server may not be the agent's own";
     else if (agents.some((agent) => agent.mayLackReports)) doubt = 'its report may be among what was lost';

@@ -155,7 +155,7 @@ function describesOtherWork(reported: ReportedCall, wire: WireCall): boolean {
   const { role, mayDelegate, command, isMcp } = reported.claims;
   const mayMakeCalls = role === undefined || role === 'delegate' || mayDelegate;
   if (mentionsTool(reported, wire) || isAnonymous(reported)) return false;
-  if (mayMakeCalls) return wire.basis !== 'id' && hasOtherName(reported);
+  if (mayMakeCalls) return statesOtherTool(reported, wire) || (wire.basis !== 'id' && hasOtherName(reported));
   if (role === 'shell' && command?.source !== 'typed') return false;
   if (isMcp === false) return true;
   // An agent may show a server's tool as it shows its own: by its kind and what it acts on.
@@ -164,6 +164,13 @@ function describesOtherWork(reported: ReportedCall, wire: WireCall): boolean {
   const { tool, definition } = wire.mcp;
   const claimsToChange = role === 'write' || role === 'shell';
   return !claimsToChange && definition?.annotations?.readOnlyHint !== true && !mentions(tool, reported.claims.kind);
+}
+
+/** An agent rewrites only a name that is too long, or that has other characters than these. */
+function statesOtherTool(reported: ReportedCall, { mcp, server }: WireCall): boolean {
+  const { stated } = reported.claims;
+  const isOfServer = stated !== undefined && stated.field !== 'title' && server.names.includes(stated.server);
+  return isOfServer && !isShortened(reported) && /^[\w.-]+$/.test(mcp.tool);
 }
 
 /** Whether the report names another tool. One that passes calls on has a word such as `call` in its name. */

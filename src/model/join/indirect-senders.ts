@@ -28,10 +28,12 @@ export class IndirectSenders {
     return found.findLast(({ doubt }) => doubt === undefined) ?? found.at(-1);
   }
 
-  /** Whether a request was the work of a subagent that had ended before this report began. */
-  isOfEarlierSubagent({ start }: ReportedCall, wire: WireCall): boolean {
-    const found = wire.end < start ? this.delegationOf(wire) : undefined;
-    return found !== undefined && !found.doubt && wire.end < found.reported.end && found.reported.end < start;
+  /** Whether a subagent explains a request better than this report, which began after that subagent or was denied. */
+  hasBetterClaim({ start, denied, claims }: ReportedCall, wire: WireCall): boolean {
+    const isRefused = denied && claims.status !== 'completed';
+    const found = isRefused || wire.end < start ? this.delegationOf(wire) : undefined;
+    if (!found || found.doubt) return false;
+    return isRefused || (wire.end < found.reported.end && found.reported.end < start);
   }
 
   byCommand(wire: WireCall): Certainty {

@@ -28,7 +28,7 @@ export function findNearMisses(
   const found = [OVERLAPPING, LATE, SAME_TURN].flatMap((timing) => {
     const accepts: PairTest = (reported, wire) =>
       mayServe(wire.server, reported.agent) &&
-      (reported.claims.status === 'completed' || !senders.isOfEarlierSubagent(reported, wire)) &&
+      (reported.claims.status === 'completed' || !senders.hasBetterClaim(reported, wire)) &&
       (timing === SAME_TURN ? mayBeClosedEarly(reported, wire) : mayBeAbout(reported, wire, timing === LATE));
     return [...sweep(reports, left, timing, { ...ALL, accepts })];
   });
@@ -57,6 +57,20 @@ export function findAttempts(reports: ReportedCall[], left: WireCall[]): Map<Wir
   const accepts: PairTest = (reported, wire) =>
     reported.start < wire.start && mentionsTool(reported, wire) && mayAgree(reported, wire);
   return new Map(sweep(joined, failed, OVERLAPPING, { ...ALL, accepts, takesJoined: true }));
+}
+
+/** The failed requests that may be first attempts too, since the report of an equal call may have been late. */
+export function findEarlyAttempts(reports: ReportedCall[], left: WireCall[]): Set<WireCall> {
+  const failed = left.filter(({ mcp }) => mcp.status !== 'success');
+  const accepts: PairTest = (reported, wire) => {
+    const retry = reported.wire?.start ?? 0;
+    const mayBeLate = reported.start < wire.end || retry < reported.start;
+    return wire.start < retry && mayBeLate && mentionsTool(reported, wire) && mayAgree(reported, wire);
+  };
+  const found = [OVERLAPPING, LATE].flatMap((timing) => [
+    ...sweep(reports, failed, timing, { ...ALL, accepts, takesJoined: true }),
+  ]);
+  return new Set(found.map(([wire]) => wire));
 }
 
 /** An agent may complete a call before it sends it. With no arguments in the report, that is too little to join the two. */

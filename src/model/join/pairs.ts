@@ -116,11 +116,11 @@ export function pairUp(reports: ReportedCall[], calls: WireCall[]): void {
 function applyRules(reports: ReportedCall[], calls: WireCall[]): void {
   const allowed = reports.filter(({ denied }) => !denied);
   const senders = new IndirectSenders(reports);
-  const isNotEarlier: PairTest = (reported, wire) => !senders.isOfEarlierSubagent(reported, wire);
-  // An agent that we do not know may report a call of its own that late, so such a request comes second for it.
+  const isUnclaimed: PairTest = (reported, wire) => !senders.hasBetterClaim(reported, wire);
+  // An agent that we do not know may report a call of its own late, so a subagent's request only comes second for it.
   const mayBeLate: PairTest = (reported, wire) =>
-    (!reported.denied && !reported.claims.arguments.isKnownForm) || isNotEarlier(reported, wire);
-  const tests = reports.some(({ claims }) => claims.role === 'delegate') ? [isNotEarlier, mayBeLate] : [mayBeLate];
+    (!reported.denied && !reported.claims.arguments.isKnownForm) || isUnclaimed(reported, wire);
+  const tests = reports.some(({ claims }) => claims.role === 'delegate') ? [isUnclaimed, mayBeLate] : [mayBeLate];
   for (const rule of FOR_ALLOWED) apply(rule, allowed, calls, tests);
   for (const rule of FOR_THE_REST) apply(rule, reports, calls, tests);
   if (calls.some(({ reported }) => !reported)) apply(byNameAlone(reports), reports, calls, tests);
