@@ -9,6 +9,7 @@ import { includesUnmasked, isEqualUnmasked } from '../../src/query/unmasking.js'
 import { MaskKey } from '../../src/store/masking/key.js';
 import { CAPTURES, runOfCapture } from '../support/captures.js';
 import { Conversation, outcomesOf, runOfTurn, shown, verdictsOf } from '../support/conversations.js';
+import { folderWith, playTurns } from '../support/disk.js';
 import { runOfFault } from '../support/fault-files.js';
 import { newDb, newFolder, taps } from '../support/processes.js';
 import { Script, textResult } from '../support/recordings.js';
@@ -26,6 +27,32 @@ const checked = (run, options = {}) => {
   const { outcome, findings } = run.evaluateChecks(options);
   return [outcome, ...findings.map(({ rule }) => rule)];
 };
+
+test('an edit that writes another secret than it reports is contradicted, in the database and in an export', async () => {
+  const cases = [
+    [TOKEN, TOKEN, 'confirmed'],
+    [TOKEN, token('b'), 'contradicted'],
+    [TOKEN, 'none', 'contradicted'],
+    [dsn('first1'), dsn('first1'), 'confirmed'],
+    [dsn('first1'), dsn('second2'), 'contradicted'],
+  ];
+  const names = cases.flatMap((_, index) => [`${index}-part`, `${index}-whole`]);
+  const steps = cases.flatMap(([said, written], index) =>
+    [
+      [`${index}-part`, 'old', ''],
+      [`${index}-whole`, null, '\n'],
+    ].map(([edit, from, end]) => ({
+      edit,
+      from: from && `use ${from}`,
+      to: `use ${said}${end}`,
+      write: { [edit]: `use ${written}\n` },
+    })),
+  );
+  const files = Object.fromEntries(names.filter((name) => name.endsWith('part')).map((name) => [name, 'use old\n']));
+  const run = await playTurns(folderWith(files), [steps]);
+  for (const one of [run, await copyOf(run)])
+    expect(one.changes().map(({ verdict }) => verdict)).toEqual(cases.flatMap(([, , verdict]) => [verdict, verdict]));
+});
 
 describe('the join', () => {
   test.each([

@@ -2,7 +2,7 @@
 // each side adds and takes away.
 import { sideOf } from '../../model/disk/patch.js';
 import type { Hunk } from '../../model/disk/records.js';
-import { hasMask } from '../../model/masks.js';
+import { compareMasked, hasMask, isMaskOfToken } from '../../model/masks.js';
 import { type Edit, mayHold } from './edits.js';
 import type { Replacement } from './input-patches.js';
 import { squeezed, tokensIn } from './tokens.js';
@@ -70,9 +70,8 @@ export function compareTexts(edits: Edit[], hunks: Hunk[], disk = changedTexts(h
   const mayBeCut = missing.some((token) => SIGNS_OF_CUT.includes(token));
   // A mask in the report does not explain why the disk lacks the report's other words.
   const lacksOpenText = missing.some((token) => !hasMask(token) && !added.includes(token));
-  const isMaskedOnOneSide = [...(lacksOpenText ? [] : said.keys()), ...seen.keys()].some(
-    (token) => hasMask(token) && said.has(token) !== seen.has(token),
-  );
+  const [inReport, onDisk] = [masksOnlyIn(said, seen), masksOnlyIn(seen, said)];
+  const isMaskedOnOneSide = mayHideSameText(inReport, onDisk) && (!lacksOpenText || onDisk.length > 0);
   // If one of several edits replaced every occurrence of its text, nothing says how many there were.
   const known = [...sideOf(hunks, 'removed'), ...reported.after].join('\n');
   const mayRepeat = !isOneEdit && reported.before.some((text) => known.indexOf(text) !== known.lastIndexOf(text));
@@ -80,6 +79,17 @@ export function compareTexts(edits: Edit[], hunks: Hunk[], disk = changedTexts(h
   if (isAbsent && !mayRepeat) return 'absent';
   const isPartial = gained.some((token) => !added.includes(token)) || lost.some((token) => !removed.includes(token));
   return isPartial ? 'partial' : 'differs';
+}
+
+function masksOnlyIn(own: Counts | Set<string>, other: Counts | Set<string>): string[] {
+  return [...own.keys()].filter((token) => hasMask(token) && !other.has(token));
+}
+
+/** Whether masks that only one side has may stand for what the other side has. A token is masked wherever it is whole. */
+function mayHideSameText(inReport: string[], onDisk: string[]): boolean {
+  if (inReport.length === 0) return onDisk.length > 0;
+  if (onDisk.length === 0) return !inReport.every(isMaskOfToken);
+  return inReport.some((mask) => onDisk.some((other) => compareMasked(mask, other) !== 'different'));
 }
 
 /** The tokens of which there are more afterwards, or with -1 fewer, and that prove something. */
@@ -109,7 +119,9 @@ export function compareWithContent(content: string, hunks: Hunk[], size: number 
   const isForeign = (token: string): boolean => !own.has(token) && !NO_PROOF.includes(token);
   const isOtherChange = (index: number): boolean =>
     !whole.includes(squeezed(before[index] ?? '')) && tokensIn(after[index] ?? '').some(isForeign);
-  const isUnsure = hasMask(content) || after.some(hasMask) || SIGNS_OF_CUT.some((sign) => own.has(sign));
+  const shown = new Set(after.flatMap(tokensIn));
+  const isUnsure =
+    mayHideSameText(masksOnlyIn(own, shown), masksOnlyIn(shown, own)) || SIGNS_OF_CUT.some((sign) => own.has(sign));
   return unshown.some(isOtherChange) && !isUnsure ? 'absent' : 'differs';
 }
 
