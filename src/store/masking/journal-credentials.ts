@@ -26,6 +26,8 @@ const MAX_LINE = 1024 * 1024;
 /** The credentials of a run, for one step of one of its journals. The caller holds the write transaction. */
 export class JournalCredentials {
   readonly masker: StoredMasker;
+  /** How many of its journal's fingerprints the stored rows have been searched for, once this step commits. */
+  readonly searched: number;
   readonly #run: string;
   readonly #own: JournalPaths;
   readonly #others: JournalPaths[];
@@ -37,8 +39,16 @@ export class JournalCredentials {
     this.masker = new StoredMasker(new MaskKey(db.name), known);
     this.#own = own;
     this.#others = open.flatMap(({ journal }) => (journal === own.key ? [] : new JournalPaths(own.folder, journal)));
-    for (const paths of [own, ...this.#others])
-      for (const fingerprint of readFingerprints(paths)) known.add(fingerprint);
+    const files = open.map(({ journal, state }) => ({
+      isOwn: journal === own.key,
+      fingerprints: readFingerprints(new JournalPaths(own.folder, journal)),
+      searched: (JSON.parse(state) as { searched?: number }).searched ?? 0,
+    }));
+    for (const { fingerprints, searched } of files) for (const one of fingerprints.slice(0, searched)) known.add(one);
+    // The rest came from a tap's command or environment, or from a connection that has ended.
+    for (const { fingerprints, isOwn } of files.sort((a, b) => Number(b.isOwn) - Number(a.isOwn)))
+      for (const one of fingerprints) if (known.add(one) && isOwn) this.masker.hasNews = true;
+    this.searched = files[0]?.fingerprints.length ?? 0;
 
     const parent = open.find(({ isParent }) => isParent);
     if (parent) this.#readAhead(parent);
