@@ -219,7 +219,13 @@ describe('a failed request before the report of its retry', () => {
     return c;
   };
   test.each([
-    ['cannot-tell', (c) => attempt(c, () => c.begin('a', QUOTE)).send('quote', ZONE).finish('a')],
+    [
+      'cannot-tell',
+      (c) =>
+        attempt(c, () => c.begin('a', QUOTE))
+          .send('quote', ZONE)
+          .finish('a'),
+    ],
     ['cannot-tell', (c) => attempt(c).send('quote', ZONE).begin('a', QUOTE).finish('a')],
     ['unreported-call', (c) => attempt(c).call('quote', ZONE)],
   ])('gives %s', async (result, play) => {
@@ -234,4 +240,15 @@ test('an id does not confirm a report that names a tool which its server lacks',
     c.finish('a');
   };
   expect(await resultOf(turn(play, CLAUDE))).toBe('cannot-tell');
+});
+
+test.each([
+  ['cannot-tell', 'The tool is still running, and was moved to the background.'],
+  ['contradicted-call', '9.00 USD'],
+])('a call that fails after its report gives %s for %j', async (result, rawOutput) => {
+  const play = (c) => {
+    c.begin('a', QUOTE).mcp.client(callTool(1, 'quote', ZONE));
+    c.finishWith('a', { rawOutput }).mcp.peer(response(1, FAILED));
+  };
+  expect(await resultOf(turn(play))).toBe(result);
 });

@@ -152,7 +152,8 @@ export class Accusations {
     const live = agents.some(({ connection }) => connection.live);
     let doubt: string | undefined;
     if (delegation) doubt = delegation.doubt;
-    else if (this.mayBeReported(wire) || this.#attempts.has(wire) || this.#earlyAttempts.has(wire)) doubt = 'a report may be about it';
+    else if (this.mayBeReported(wire) || this.#attempts.has(wire) || this.#earlyAttempts.has(wire))
+      doubt = 'a report may be about it';
     else if (byCommand === 'possible') doubt = 'it was never reported, and a command that was running may have sent it';
     else if (!owning.includes('certain')) doubt = "it was never reported, and its server may not be the agent's own";
     else if (agents.some((agent) => agent.mayLackReports)) doubt = 'its report may be among what was lost';

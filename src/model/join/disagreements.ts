@@ -213,10 +213,15 @@ function hidesOutcome(reported: ReportedCall, wire: WireCall): boolean {
   return claims.status === 'failed' && mcp.status === 'success' && denialBefore(reported, wire) !== undefined;
 }
 
-/** An agent may close its report once it has a task's handle, and the task may fail before or after that. */
+/**
+ * An agent may close its report once it has a task's handle, and the task may fail before or after that. It may also move
+ * a slow call to the background, as Claude can.
+ */
 function mayTellOfStart({ claims, report }: ReportedCall, { mcp: { taskId, frames }, end }: WireCall): boolean {
   const [, handle = end] = frames;
-  if (taskId === undefined || claims.status !== 'completed' || handle >= end) return false;
+  if (claims.status !== 'completed') return false;
   const told = `${reportedText(report.entry)} ${stringifyJson(report.entry.rawOutput ?? null)}`;
-  return (report.endFrame ?? end) < end || mentions(told, taskId);
+  const isEarly = (report.endFrame ?? end) < end;
+  if (taskId === undefined || handle >= end) return isEarly && mentions(told, 'background');
+  return isEarly || mentions(told, taskId);
 }
