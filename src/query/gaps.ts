@@ -1,16 +1,20 @@
+import { isDenial } from '../model/acp/reports.js';
 import { mayBeNamed } from '../model/mcp/server-names.js';
 import type { RunModel } from '../model/run.js';
-import type { Turn } from '../model/session.js';
+import type { Entry, Session, Turn } from '../model/session.js';
 import type { Connection } from '../protocol/frame.js';
 import { excerpt } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
-import { placesIn } from './call-turns.js';
+import { liveEntries, placesIn } from './call-turns.js';
 import { describeTurn, failedAgents, failedServers, whyAbsenceIsNoProof, wrongTaps } from './idle-runs.js';
 import { mayBeIn } from './match.js';
 import { hidesSubagent } from './unseen-work.js';
 import { nameTest } from './value-matchers.js';
 
-type Wanted = Pick<CallFilter, 'tool' | 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status' | 'kind'>;
+type Wanted = Pick<
+  CallFilter,
+  'tool' | 'server' | 'session' | 'turn' | 'evidence' | 'verdict' | 'status' | 'kind' | 'exitCode'
+>;
 
 const WORK = /^(?:fs\/|terminal\/|session\/(?:prompt|request_permission)$|resources\/read$|prompts\/get$)/;
 const NO_AGENT = 'no agent was tapped in this run';
@@ -134,14 +138,33 @@ function hiddenSubagents({ calls, servers }: RunModel, filter: Wanted): string[]
   });
 }
 
-/** A command or a write that the editor was asked for is of its kind, even if no report makes it a call. */
+/** A command or a write is some tool's work, even if no report makes it a call. */
 function workWithNoCall(model: RunModel, filter: Wanted): string[] {
-  const { tool, server, kind, verdict, status, evidence } = filter;
-  if ((tool ?? server ?? verdict) !== undefined || status === 'denied' || evidence === 'reported') return [];
-  return model.unreportedRequests
-    .filter(({ entry }) => kind === (entry.kind === 'file' ? 'edit' : 'execute'))
-    .filter(({ session, entry }) => mayBeIn(filter, placesIn(model, session, entry)))
-    .map(({ entry }) => `the editor was asked for such work in frame ${entry.frame}, and no report is about that`);
+  const { tool, server, exitCode, verdict, status, evidence } = filter;
+  if ((tool ?? server ?? verdict) !== undefined) return [];
+  const kind = filter.kind ?? (exitCode === undefined ? undefined : 'execute');
+  const where = (work: { session: Session; entry: Entry }[], words: string): string[] =>
+    work
+      .filter(({ entry }) => kind === undefined || kind === (entry.kind === 'file' ? 'edit' : 'execute'))
+      .filter(({ session, entry }) => mayBeIn(filter, placesIn(model, session, entry)))
+      .map(({ entry }) => `${words} in frame ${entry.frame}, and no report is about that`);
+  if (status === 'denied') return where(denialsWithNoCall(model), 'the user denied something');
+  const own = model.loneCommands.filter(
+    ({ entry, ran }) => ran !== 'ruled-out' && !(entry.kind === 'terminal' && entry.by === 'client'),
+  );
+  return [
+    ...(evidence === 'reported' ? [] : where(model.unreportedRequests, 'the editor was asked for such work')),
+    ...where(own, 'the agent tells of a command'),
+  ];
+}
+
+function denialsWithNoCall(model: RunModel): { session: Session; entry: Entry }[] {
+  const ofCalls = new Set<Entry>(model.calls.flatMap(({ permissions }) => permissions));
+  return liveEntries(model).flatMap(([session, entry]) =>
+    entry.kind === 'permission' && !ofCalls.has(entry) && isDenial(entry, session.turns[(entry.turn ?? 0) - 1])
+      ? { session, entry }
+      : [],
+  );
 }
 
 function serverGaps(model: RunModel, filter: Wanted): string[] {

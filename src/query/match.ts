@@ -103,7 +103,7 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
   fit.place(filter, evidence.places);
   if (evidence.placeGuessed)
     fit.doubt('an equal call ran in another turn at the same time', filter.session, filter.turn);
-  matchValues(fit, account, filter, masks);
+  matchValues(fit, evidence, account, filter, masks);
   fit.and(matchTold(evidence, filter, masks));
   if (fit.differences.length > 0) markNearMisses(fit, evidence, account, filter, masks);
 
@@ -152,7 +152,7 @@ export function mayMean({ unsent, report }: CallEvidence, tool: NamePattern): bo
   return texts.flatMap((text) => text.split(/__|[\s/:@.]+/)).some(nameTest(tool));
 }
 
-function matchValues(fit: Fit, account: Account, filter: CallFilter, masks?: MaskReader): void {
+function matchValues(fit: Fit, evidence: CallEvidence, account: Account, filter: CallFilter, masks?: MaskReader): void {
   const { status, result, resultInclude, text, textInclude, minDurationMs, maxDurationMs } = filter;
   if (account.arguments === undefined)
     fit.doubt('the agent did not report its arguments', filter.arguments, filter.argumentsInclude);
@@ -175,7 +175,15 @@ function matchValues(fit: Fit, account: Account, filter: CallFilter, masks?: Mas
   }
 
   if (minDurationMs === undefined && maxDurationMs === undefined) return;
+  const { onWire, report, reportEnd, permissions } = evidence;
+  const isReported = account !== onWire && account.status !== 'denied';
+  // The wait for permission can only have made it seem longer.
+  const seemsLong =
+    (account.durationMs ?? 0) >= (minDurationMs ?? 0) &&
+    (minDurationMs || (account.durationMs ?? 0) > (maxDurationMs ?? Number.POSITIVE_INFINITY));
   if (account.durationMs === undefined) fit.doubt('its log has no times');
+  else if (isReported && reportEnd === report?.frame) fit.doubt('it was reported only once it had ended');
+  else if (isReported && permissions.length > 0 && seemsLong) fit.doubt('its time includes the wait for permission');
   else if (account.durationMs === null && account.status === 'pending') fit.doubt('it has not ended');
   else if (account.durationMs === null && account.status !== 'denied') fit.doubt('it was cut off with no answer');
   else fit.compare('durationMs', { $atLeast: minDurationMs, $atMost: maxDurationMs }, account.durationMs);

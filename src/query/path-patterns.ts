@@ -18,6 +18,18 @@ export function pathTest(pattern: NamePattern): PathTest {
   };
 }
 
+export const OTHER_UNICODE_FORM = 'its path differs only in Unicode form';
+
+/** macOS takes a letter with an accent for the same, whether it is one character or two. */
+export function dependsOnUnicodeForm(matches: PathTest, path: string, cwd: string | null): boolean {
+  return ['NFC', 'NFD'].some(
+    (form) =>
+      path.normalize(form) !== path &&
+      !matches(path, cwd) &&
+      matches(path.normalize(form), cwd?.normalize(form) ?? null),
+  );
+}
+
 /** In a session on Windows a backslash separates folders, unless the glob uses it to escape brackets. */
 function withWindowsSeparators(pattern: NamePattern): NamePattern {
   if (typeof pattern === 'string') return /\\[\])]/.test(pattern) ? pattern : pattern.replaceAll('\\', '/');

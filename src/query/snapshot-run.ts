@@ -75,13 +75,18 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
   const wanted = masked.map(snapshotOfCall);
   const distinct = withoutDuplicates(wanted);
   for (const one of distinct.slice(0, MAX_DISTINCT_CALLS)) keep(everLooser(one));
-  // Without a total, one more call of a known tool with other arguments would break nothing.
+  // Without a total, one more call of a known tool with other arguments, or on another server, would break nothing.
   const steps = wanted.filter((_, index) => pinned[index]?.wire);
   for (const named of withoutDuplicates(steps.map(({ tool, server }) => ({ tool, server }))).slice(
     0,
     MAX_DISTINCT_CALLS,
   ))
-    keep([{ ...named, count: judge(subject, { ...named, session }).matches.length }]);
+    keep(
+      [{ tool: named.tool }, named].map((one) => ({
+        ...one,
+        count: judge(subject, { ...one, session }).matches.length,
+      })),
+    );
   for (const server of new Set(steps.map((step) => step.server)))
     for (const [extra, resultInclude] of Object.entries(EXTRAS)) {
       const max = judge(subject, { server, resultInclude, session }).matches.length;
@@ -93,7 +98,7 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     ({ wire }, index) => index === 0 || (sent[index - 1]?.wire?.endFrame ?? Infinity) < (wire?.frames[0] ?? 0),
   );
   const order = sent.map(({ call }) => escapeGlob(call.tool));
-  const hasOrder = withoutDuplicates(steps.map(({ tool, arguments: given }) => [tool, given])).length > 1;
+  const hasOrder = withoutDuplicates(steps).length > 1;
   if (hasOrder && !inSequence) doubts.add('some calls overlapped, so their order is open');
   else if (hasOrder && order.length > MAX_ORDER) doubts.add(`the order of over ${MAX_ORDER} calls is open`);
   else if (hasOrder) keep([{ order: distinctSteps(steps) }, { order }]);
@@ -115,6 +120,7 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     ...(distinct.length > MAX_DISTINCT_CALLS
       ? [`Only the first ${MAX_DISTINCT_CALLS} of ${distinct.length} different calls are here.`]
       : []),
+    ...(sent.some(({ wire }) => wire?.error) ? ['It does not pin the code and the message of a JSON-RPC error.'] : []),
     ...(calls.length > pinned.length
       ? ["It does not pin what the agent's own tools were given, such as commands."]
       : []),
@@ -123,11 +129,18 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
   return { expectations: withoutDuplicates(expectations), remarks };
 }
 
-/** A tool's name is enough for a step, unless its calls differ in their arguments. */
+/** A step has the tool's name, and only as much more as tells its call from the others. */
 function distinctSteps(calls: CallExpectation[]): CallStep[] {
-  return calls.map(({ tool = '*', arguments: given }) => {
-    const differs = calls.some((one) => one.tool === tool && canonicalJson([one.arguments]) !== canonicalJson([given]));
-    return differs && given ? { tool, arguments: given } : tool;
+  return calls.map((call) => {
+    const { tool = '*' } = call;
+    const fields: JsonObject = {};
+    let alike = calls.filter((one) => one.tool === tool);
+    for (const key of ['server', 'arguments', 'status', 'text', 'result'] as const) {
+      const same = alike.filter((one) => canonicalJson([one[key]]) === canonicalJson([call[key]]));
+      if (same.length < alike.length && call[key] !== undefined) fields[key] = call[key];
+      alike = same;
+    }
+    return Object.keys(fields).length > 0 ? { tool, ...fields } : tool;
   });
 }
 
@@ -160,10 +173,15 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
   for (const { name, status } of named(FETCHES.resource)) yield { resource: name, status };
   for (const { name, status } of named(FETCHES.prompt)) yield { prompt: name, status };
 
-  const endings = turnsIn(model, { session }).map(({ error, stopReason }) => (error ? 'error' : stopReason));
-  for (const stopReason of new Set(endings.filter((ending) => ending !== null))) {
-    const count = endings.filter((ending) => ending === stopReason).length;
-    yield count === endings.length ? { stopReason } : { stopReason, count };
+  const endings = turnsIn(model, { session }).map(({ number, error, stopReason }) => ({
+    stopReason: error ? 'error' : stopReason,
+    turn: number,
+  }));
+  for (const { stopReason, turn } of withoutDuplicates(endings).slice(0, MAX_DISTINCT_CALLS)) {
+    if (stopReason === null) continue;
+    const alike = endings.filter((one) => one.stopReason === stopReason);
+    if (alike.length < endings.length) yield { stopReason, turn, count: alike.filter((one) => one.turn === turn).length };
+    else if (turn === endings[0]?.turn) yield { stopReason };
   }
   if (model.agents.length === 0 || model.servers.length === 0) return;
   for (const verdict of ['phantom', 'contradicted', 'unreported'] as const) yield { verdict, never: true };

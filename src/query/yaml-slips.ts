@@ -24,6 +24,10 @@ export function findSlip(document: Document, text: string): Slip | undefined {
       slip = slipInKey(pair, isCollection(parent) && parent.flow === true) ?? slipInValue(pair, text);
       return slip && visit.BREAK;
     },
+    Scalar(_, scalar) {
+      if (scalar.tag === '!') slip = slipAt(scalar, 'loses the ! before it, which YAML takes for a tag');
+      return slip && visit.BREAK;
+    },
   });
   return slip;
 }

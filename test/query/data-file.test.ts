@@ -34,6 +34,7 @@ test.each([
   ],
   ['{a: 1, path:"x y"}', '"path:"x y"" is read as a key with no value'],
   ['{force：true}', 'put a space after the colon'],
+  ['onlyWrites:\n  - ! src/a', 'takes for a tag'],
   ['{force=true}', 'write KEY: VALUE'],
   ['{text: one, two}', '"two" is read as a key with no value'],
   ['{"force"}', '"force" is read as a key with no value'],

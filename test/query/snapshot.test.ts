@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { RunView } from '../../dist/query/run-view.js';
 import { snapshotOf } from '../../dist/query/snapshot-run.js';
 import { read } from '../../dist/store/reader.js';
-import { runOfTurn } from '../support/conversations.js';
+import { Conversation, outcomesOf, runOfTurn } from '../support/conversations.js';
 import { textResult } from '../support/recordings.js';
 
 const snapshot = (run) => read(run.db, (reader) => snapshotOf(RunView.open(reader, run.name), undefined));
@@ -96,4 +96,38 @@ test('a snapshot names the tools whose values are too long to pin', async () => 
   const remarksOn = async (text) => snapshot(await runOfTurn(answered(text))).remarks;
   expect(await remarksOn(LONG)).toEqual([]);
   expect(await remarksOn(LONG + LONG)).toEqual(['It does not pin values of over 10000 characters, in calls of book.']);
+});
+
+test.each([
+  [['staging'], ['staging', 'live']],
+  [
+    ['staging', 'live'],
+    ['live', 'staging'],
+  ],
+])('a snapshot of calls of one tool on %j fails on %j', async (good, changed) => {
+  const runOn = (names) => {
+    const c = new Conversation({ servers: ['staging', 'live'] });
+    const servers = { staging: c.listing('staging'), live: c.listing('live') };
+    const play = () => {
+      for (const name of names) {
+        c.begin(name, { title: `mcp__${name}__book`, rawInput: {} });
+        servers[name].call(1, 'book', {});
+        c.finish(name);
+      }
+    };
+    return c.turn(play).run();
+  };
+  const { expectations } = snapshot(await runOn(good));
+  expect(new Set(outcomesOf(await runOn(good), ...expectations))).toEqual(new Set(['pass']));
+  expect(outcomesOf(await runOn(changed), ...expectations)).toContain('fail');
+});
+
+test.each([
+  ['results', (c, text) => c.turn(answered(text)), ['0', '1']],
+  ['statuses', (c, isError) => c.turn(answered('ok', { isError })), [true, false]],
+  ['ends of turns', (c, stopReason) => c.turn(given({}), { stopReason }), ['end_turn', 'max_tokens']],
+])('a snapshot fails if two %s change places', async (_, play, values) => {
+  const runOf = (all) => all.reduce((c, one) => play(c, one), new Conversation()).run();
+  const { expectations } = snapshot(await runOf(values));
+  expect(outcomesOf(await runOf(values.toReversed()), ...expectations)).toContain('fail');
 });

@@ -5,7 +5,7 @@ import { describeTokenDoubt } from '../../model/tokens.js';
 import { asObject } from '../../text/json.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
-import { liveEntries, turnsOfCalls } from '../call-turns.js';
+import { liveEntries, sessionsWithin, turnsOfCalls } from '../call-turns.js';
 import { findAgentGaps, NO_TURN } from '../gaps.js';
 import { describeTurn, hasUnrecordedPast, turnsIn } from '../idle-runs.js';
 import type { ExpectationOf } from './expectation.js';
@@ -90,7 +90,9 @@ function spentCost(model: RunModel, turns: Turn[], { currency, turn }: Scope & {
       .filter((other) => other !== unit)
       .map((other) => `a cost is in ${excerpt(other)}, not ${excerpt(unit)}`),
   ];
-  const below = subagentTurns(model, turns).flatMap(({ cost }) => cost ?? []);
+  // In ACP v1 a subagent has no turns, but its session may have a cost.
+  const subagents = sessions.flatMap(({ id }) => sessionsWithin(model.sessions, id).filter((one) => one.id !== id));
+  const below = subagents.flatMap(({ cost }) => cost ?? []);
   // A turn is charged with all the growth since the last figure, some of which may be from before it.
   const certain = sessions.flatMap((session) => {
     // A fork's first cost may include that of the session which it was forked from.

@@ -17,7 +17,7 @@ import { fileNameOf } from '../changes/edits.js';
 import { changesOfTurns, type JudgedFile, type TurnChanges } from '../changes/judge-turns.js';
 import { describeTurn, turnsIn } from '../idle-runs.js';
 import { Fit, isCertain } from '../match.js';
-import { mayLieBelow, pathTest } from '../path-patterns.js';
+import { dependsOnUnicodeForm, mayLieBelow, OTHER_UNICODE_FORM, pathTest } from '../path-patterns.js';
 import { writtenPathsOf } from '../shell/written-paths.js';
 import type { MaskReader } from '../unmasking.js';
 import { describeName, isRegExp, type NamePattern, regExpOf } from '../value-matchers.js';
@@ -88,6 +88,8 @@ export function matchesOnDisk(
         );
         if (question.pattern !== undefined && aliases?.some((one) => question.matches(one, cwd)))
           fit.doubt('a link gives it such a name');
+        else if (question.pattern !== undefined && dependsOnUnicodeForm(question.matches, path, cwd))
+          fit.doubt(OTHER_UNICODE_FORM);
         else fit.differ('path', relativePath(cwd, path), question.pattern && describeName(question.pattern));
       }
       return [{ work, file, fit: compareContent(fit, file, question.content, masks) }];

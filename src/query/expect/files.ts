@@ -9,7 +9,14 @@ import { liveEntries, placesIn } from '../call-turns.js';
 import { endOfEntry, unseenAccessOf } from '../changes/writers.js';
 import { SESSION_OPENINGS } from '../idle-runs.js';
 import { Fit } from '../match.js';
-import { mayLieBelow, otherSpellingsOf, type PathTest, pathTest } from '../path-patterns.js';
+import {
+  dependsOnUnicodeForm,
+  mayLieBelow,
+  OTHER_UNICODE_FORM,
+  otherSpellingsOf,
+  type PathTest,
+  pathTest,
+} from '../path-patterns.js';
 import { inCaseOf } from '../shell/other-names.js';
 import { describeName, describePattern, type NamePattern } from '../value-matchers.js';
 import {
@@ -108,8 +115,9 @@ export function describeQuestion({ pattern = '', content }: FileQuestion): Wordi
 function accessesOf(call: BuiltInCall, verb: Verb, leavesOutRequested: boolean): Access[] {
   const { session, report: entry, unsent } = call;
   const { role, files, kind } = unsent.claims;
+  const hasUnknownSource = kind === 'move' && !files.some(({ isRemoved }) => isRemoved);
   const removal: Certainty =
-    kind === 'delete' ? 'certain' : kind === 'move' || files.length === 0 ? 'possible' : 'ruled-out';
+    kind === 'delete' ? 'certain' : hasUnknownSource || files.length === 0 ? 'possible' : 'ruled-out';
   const base = { session, entry, onWire: false, doubt: doubtOfCall(call) ?? unsent.claims.doubtOfEdit, removal };
   const resolve = (path: string): string => resolvePath(session.cwd, path);
   const answersFor = (path: string): FileEntry[] =>
@@ -167,6 +175,7 @@ function comparePath(fit: Fit, path: string, { session: { cwd }, mayBeFolder }: 
   const others = otherSpellingsOf(path, pattern, cwd);
   if (others.some((other) => matches(other, cwd) !== matches(path, cwd)))
     return fit.doubt('the recording does not say which folder its path starts at');
+  if (wanted.pattern !== undefined && dependsOnUnicodeForm(matches, path, cwd)) return fit.doubt(OTHER_UNICODE_FORM);
   if (matches(path, cwd)) return fit;
   if (mayBeFolder && wanted.pattern !== undefined && [path, ...others].some((one) => mayLieBelow(pattern, one, cwd)))
     return fit.doubt('it may have been a folder with such a file');

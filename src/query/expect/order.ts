@@ -9,11 +9,26 @@ type Test = (fit: Fit) => boolean;
 
 const MODE_WORDS = { subsequence: 'in this order', exact: 'exactly these, in order', any: 'in any order' };
 
-/** Each mode is tried twice: with what is certain, which can prove it, and with what is possible, which can disprove it. */
+/** An agent may announce a call long before it runs it, so the verdict must also stand if each began as late as it could. */
 export function judgeOrder(subject: Subject, expectation: ExpectationOf<'order'>): Judgement {
-  const { order, mode = 'subsequence' } = expectation;
-  const steps = order.map((step) => compareCalls(subject, filterOf(step, expectation)));
+  const steps = expectation.order.map((step) => compareCalls(subject, filterOf(step, expectation)));
   const scope = compareCalls(subject, scopeOf(expectation));
+  const judgement = judgeSequence(expectation, steps, scope);
+  if (judgeSequence(expectation, steps.map(byLatestStart), byLatestStart(scope)).outcome === judgement.outcome)
+    return judgement;
+  const reason = 'a call that is only reported may have begun later than it was announced';
+  return { ...judgement, outcome: 'cannot-tell', reasons: [...judgement.reasons, reason] };
+}
+
+function byLatestStart({ candidates, gaps }: Compared): Compared {
+  const startOf = ({ frame, evidence: { wire, reportEnd, frames } }: CallCandidate): number =>
+    wire ? frame : (reportEnd ?? frames.at(-1) ?? frame);
+  return { candidates: candidates.toSorted((one, other) => startOf(one) - startOf(other)), gaps };
+}
+
+/** Each mode is tried twice: with what is certain, which can prove it, and with what is possible, which can disprove it. */
+function judgeSequence(expectation: ExpectationOf<'order'>, steps: Compared[], scope: Compared): Judgement {
+  const { order, mode = 'subsequence' } = expectation;
   const compared = mode === 'exact' ? [scope, ...steps] : steps;
   const gaps = [...new Set(compared.flatMap((one) => one.gaps))];
   const assign = mode === 'any' ? assignInAnyOrder : assignInOrder;

@@ -37,6 +37,7 @@ const SLIPS: Record<string, typeof OF_PATHS> = {
   fileDeleted: OF_PATHS,
   onlyWrites: OF_PATHS,
   tool: OF_TOOLS,
+  stopReason: [[/[*?]/, 'a stop reason is no glob; give each its own expectation'], [/^canceled$/, 'ACP spells it cancelled']],
 };
 
 /** What is wrong with the pattern that an expectation has at this key, whatever the run. */
@@ -54,7 +55,9 @@ export function slipIn(key: string, pattern: unknown): string | undefined {
 
 /** Refuses a glob that finds nothing, if the same text finds something as another tool would read it. */
 export function refuseMisreadGlob(kind: GlobKind, glob: string, finds: (pattern: NamePattern) => boolean): void {
-  const meant = (kind === 'command' ? readingsOfCommand(glob) : readingsAsRegExp(kind, glob)).find(finds);
+  const meant = (
+    kind === 'command' ? readingsOfCommand(glob) : [...readingsAsRegExp(kind, glob), ...withinFolders(kind, glob)]
+  ).find(finds);
   if (meant === undefined || finds(glob)) return;
   const shown = excerpt(glob);
   const problem = kind === 'command' ? `the glob ${shown} has only * and ?` : `${shown} is read as a glob`;
@@ -79,6 +82,11 @@ const SIGNS_OF_REGEXP = {
 
 function readingsAsRegExp(kind: 'name' | 'path', glob: string): RegExp[] {
   return SIGNS_OF_REGEXP[kind].test(glob) ? regExpIfValid(/^[\^\\]|\$$/.test(glob) ? glob : `^(?:${glob})`) : [];
+}
+
+/** To `.gitignore` and to `rm -r`, `src/*` is also all that lies in the folders of `src`. */
+function withinFolders(kind: GlobKind, glob: string): string[] {
+  return kind === 'path' && glob.endsWith('/*') ? [`${glob}*`] : [];
 }
 
 export function regExpIfValid(source: string | undefined, flags?: string): RegExp[] {

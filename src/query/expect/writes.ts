@@ -48,8 +48,10 @@ export function judgeWrites(subject: Subject, expectation: ExpectationOf<'fileWr
     kinds: !isWrite ? ['deleted'] : needsWrite || hasContent ? ['added', 'modified'] : [...CHANGE_KINDS],
   };
   const all = accessesIn(subject.model, 'write', question);
-  const writes = needsWrite ? all.filter(({ removal }) => removal !== 'certain') : all;
-  const accesses = isWrite ? writes : all.flatMap(asRemoval);
+  const writes = needsWrite ? all.filter(({ removal }) => removal !== 'certain').map(doubtIfMoved) : all;
+  const accesses = isWrite
+    ? writes
+    : all.filter(({ removal = 'ruled-out' }) => removal !== 'ruled-out').map(doubtIfMoved);
   return judgeWithDisk(subject, question, accesses, {
     noun: isWrite ? 'write' : 'deletion',
     detail: describeQuestion(question),
@@ -81,9 +83,10 @@ export function judgeOnlyWrites(subject: Subject, expectation: ExpectationOf<'on
   return judgeWithDisk(subject, question, accesses, { noun: 'write', detail: [detail], isOffered: () => false });
 }
 
-function asRemoval(access: Access): Access[] {
-  if (access.removal !== 'possible') return access.removal === 'certain' ? [access] : [];
-  return [{ ...access, doubt: access.doubt ?? 'its report does not say whether the file is gone' }];
+/** Either end of a move may be the one that is gone, so it proves neither a write nor a deletion. */
+function doubtIfMoved(access: Access): Access {
+  if (access.removal !== 'possible' || access.path === undefined) return access;
+  return { ...access, doubt: access.doubt ?? 'its report does not say whether the file is gone' };
 }
 
 function judgeWithDisk(
@@ -96,10 +99,8 @@ function judgeWithDisk(
   const { evidence = 'wire' } = question;
   const turns = evidence === 'reported' ? [] : turnsWithDisk(model, question);
   const onDisk = matchesOnDisk(turns, question, masks);
-  refusePathAsRegExp(question, [
-    ...accesses,
-    ...onDisk.map(({ work, file }) => ({ session: work.session, path: file.path })),
-  ]);
+  const known = [...accesses, ...onDisk.map(({ work, file }) => ({ session: work.session, path: file.path }))];
+  for (const pattern of question.forbidden ?? [question.pattern]) refusePathAsRegExp({ ...question, pattern }, known);
 
   const fileOf = fileFinder(turns);
   const matching = new Set<JudgedFile | undefined>(onDisk.flatMap(({ file, fit }) => (isPossible(fit) ? file : [])));

@@ -234,6 +234,10 @@ function wrappedByTable(name: string, wrapper: Wrapper, args: Word[], input: Wor
     const words = [program, ...rest];
     return [{ runs: placeholder ? withPlaceholder(words, placeholder.shape || '{}') : [...words, UNSEEN], how }];
   }
+  // What looks like the program may be the value of an option that we do not know, as in `npx --loglevel info jest`.
+  const mayBeValue =
+    isListed(program.shape, TAKE_DATA) && /^--[\w-]+$/.test(args[args.indexOf(program) - 1]?.shape ?? '');
+  const guesses = mayBeValue ? tailsOf(rest).slice(0, 1).map(guess) : [];
   // Package runners take a program with its version, as in `npx vitest@4`.
-  return [{ runs: [edit(program, (text) => text.replace(/(?<=\w)@[\w.^~-]+$/, '')), ...rest], how }];
+  return [{ runs: [edit(program, (text) => text.replace(/(?<=\w)@[\w.^~-]+$/, '')), ...rest], how }, ...guesses];
 }
