@@ -1,10 +1,11 @@
 import { asObject, stringifyJson } from '../../text/json.js';
-import { mentions, tokensOf } from '../../text/words.js';
+import { mentions, plainWordsOf, tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import type { ReportedArguments } from './arguments.js';
+import { argumentNamesOf } from './arguments.js';
 import { ARGUMENTS_KEY, type Label, labelsOf, MAX_LABEL_LENGTH, splitTitle, TOOL_KEY } from './labels.js';
 import type { Role, ToolName } from './profile.js';
-import { isToolSearch } from './roles.js';
+import { hasInputKey, isToolSearch } from './roles.js';
 import { type Naming, parametersFor, type StatedTool, type ToolCatalogue } from './tool-catalogue.js';
 
 /** Which MCP tools a report may be a call of. */
@@ -39,8 +40,8 @@ export function namedByProfile({ mcp, server }: Extract<ToolName, { mcp: string 
   if (certain.length > 0) return { namings: certain, certain, stated: undefined, labels };
   const stated = catalogue.stated(labels);
   // The agent may know a recorded server by another name than we do.
-  const words = tokensOf(stated?.tool ?? mcp).join(' ');
-  const namings = found.filter(({ tool }) => words.endsWith(tokensOf(tool).join(' ')));
+  const words = plainWordsOf(stated?.tool ?? mcp);
+  const namings = found.filter(({ tool }) => words.endsWith(plainWordsOf(tool)));
   return { namings: namings.filter(({ qualified }) => !qualified), certain, stated, labels };
 }
 
@@ -58,7 +59,7 @@ export function namedByWords(around: Surroundings, catalogue: ToolCatalogue): Na
   return { namings, certain, stated, labels };
 }
 
-/** A plain word such as `search` may be an agent's title for any tool of a kind. */
+/** The tools that each title names. A plain word such as `search` does not count: it may be any tool's title. */
 export function toolsInTitles({ titles }: Report, catalogue: ToolCatalogue): string[][] {
   return titles.flatMap((title) => {
     const text = splitTitle(title)[0].slice(0, MAX_LABEL_LENGTH);
@@ -77,7 +78,7 @@ function isCertain(naming: Naming, around: Surroundings): boolean {
   if (!whole) return label.field === 'title' && isCallInPhrase(naming, around);
   // A tool that describes, loads or approves another has that one's name as its input too, but no arguments for it.
   if (label.field === 'input')
-    return hasItsArguments(naming, around) || hasPlaceForArguments(report) || saysNothingElse(naming, around);
+    return hasItsArguments(naming, around) || hasInputKey(report, ARGUMENTS_KEY) || saysNothingElse(naming, around);
   if (label.field !== 'title') return true;
   // A model writes the title of a command or of a search, and `git status` or `memory/search` may be one.
   if (around.role === 'shell' && hasTarget) return isOnlyItsName(naming, around) && /mcp|__/i.test(label.text);
@@ -94,7 +95,7 @@ function isCallInPhrase(naming: Naming, around: Surroundings): boolean {
   const names = servers.flatMap((server) => server.names);
   const isQualified = (word: string): boolean =>
     word.includes(tool) && names.some((name) => mentions(word.replace(tool, ' '), name));
-  const mayBeAny = parametersFor(naming).length === 0 && keysOf(around).length > 0;
+  const mayBeAny = parametersFor(naming).length === 0 && argumentNamesOf(around.arguments).length > 0;
   const hasArguments = (mayBeAny || hasItsArguments(naming, around)) && !asksAbout(naming, around);
   return !around.hasTarget && around.role !== 'search' && hasArguments && label.text.split(' ').some(isQualified);
 }
@@ -143,17 +144,9 @@ function saysNothingElse({ tool, servers }: Naming, { report, role }: Surroundin
   return role === undefined && report.titles.flatMap(tokensOf).every((word) => own.includes(word));
 }
 
-function hasPlaceForArguments({ entry }: Report): boolean {
-  return Object.keys(asObject(entry.rawInput)).some((key) => ARGUMENTS_KEY.test(key));
-}
-
 function hasItsArguments(naming: Naming, around: Surroundings): boolean {
   const parameters = parametersFor(naming);
-  return keysOf(around).some((key) => parameters.includes(key));
-}
-
-function keysOf({ arguments: { readings, prose } }: Surroundings): string[] {
-  return prose ? prose.pairs.map(({ key }) => key) : readings.flatMap(Object.keys);
+  return argumentNamesOf(around.arguments).some((key) => parameters.includes(key));
 }
 
 /** Unlike a plain word, such a name does not turn up in a sentence by chance. */

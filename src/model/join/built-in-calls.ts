@@ -1,32 +1,36 @@
 import { textOfCommand } from '../agents/profile.js';
 import type { Certainty } from '../call.js';
 import { resolvePath } from '../paths.js';
-import type { FileEntry, TerminalEntry } from '../session.js';
+import type { EditorRequest, TerminalEntry } from '../session.js';
 import type { Disagreement } from '../values.js';
 import { runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
-import { type EditorRequest, isCommandOrWrite } from './editor.js';
+import { isCommandOrWrite } from './editor.js';
 import { otherWorkOf } from './other-work.js';
-import type { ReportedCall } from './sides.js';
+import type { Circumstances, ReportedCall } from './sides.js';
 
 /** What became of a call that no server got. The editor's answers outrank the report. */
 export interface BuiltInOutcome {
   ran: Certainty;
   exitCode: number | undefined;
   /** The call's command, or a write of one of its files, that the editor refused and never took. */
-  refused: FileEntry | TerminalEntry | undefined;
+  refused: EditorRequest | undefined;
   disagreements: Disagreement[];
   /** The editor refused or saw fail something that may be its work. */
   mayHaveFailed: boolean;
 }
 
-export function outcomeOfBuiltIn(reported: ReportedCall, denial: Denial | undefined): BuiltInOutcome {
+export function outcomeOfBuiltIn(
+  run: Circumstances,
+  reported: ReportedCall,
+  denial: Denial | undefined,
+): BuiltInOutcome {
   const { claims, requests, strayRequests, terminals, report } = reported;
   const terminal = requests.findLast((one): one is TerminalEntry => one.kind === 'terminal' && !one.error);
   const byEditor = terminal?.exitCode;
   const reportedCode =
     claims.exitCode ?? (reported.runsInBackground ? undefined : terminals.at(-1)?.exitCode) ?? undefined;
-  const refusals = findRefusals(reported);
+  const refusals = findRefusals(run, reported);
   const refused = refusals.certain;
   const strays = reported.denied ? [] : strayRequests;
   const mayBeRefused = refusals.any || strays.some(({ error }) => error);
@@ -59,26 +63,33 @@ function endingOf(request: EditorRequest | undefined): number | string | undefin
 }
 
 /**
- * A refusal stands unless the same work was taken later. It is `certain` if the editor took no part of that work.
- * A read that the editor refuses is no such thing: agents then read the file themselves, as they do with an image.
+ * A refusal stands unless the same work was taken later. It is `certain` if the editor took no part of that work,
+ * and the agent cannot have written the file by itself. A refused read does not count: agents then read the file
+ * themselves, as they do with an image.
  */
-function findRefusals({ requests, report, claims, agent }: ReportedCall): {
+function findRefusals(
+  run: Circumstances,
+  { requests, report, claims, agent }: ReportedCall,
+): {
   any: boolean;
   certain: EditorRequest | undefined;
 } {
-  const line = claims.command ? textOfCommand(claims.command) : '';
+  const line = textOfCommand(claims.command);
   const fileOf = (one: EditorRequest): string => (one.kind === 'file' ? resolvePath(report.session.cwd, one.path) : '');
   const workOf = (one: EditorRequest): string =>
     one.kind === 'file' || runsOnly(one.command, line) ? fileOf(one) : one.command;
   const work = requests.filter(isCommandOrWrite);
   const standing = [...new Map(work.map((one) => [workOf(one), one])).values()].filter(({ error }) => error);
   const taken = new Set(work.filter(({ error }) => !error).map(fileOf));
+  // Whether the file got the reported text is for the rules about edits to say.
+  const mayBeWritten = (one: EditorRequest): boolean =>
+    claims.status === 'completed' && run.mayBeOnDisk(fileOf(one), one.frame);
   const mayBeDone = (one: EditorRequest): boolean =>
-    taken.has(fileOf(one)) || (one.kind === 'file' && agent.profile.writesBesideEditor === true);
+    taken.has(fileOf(one)) || (one.kind === 'file' && (agent.profile.writesBesideEditor === true || mayBeWritten(one)));
   return { any: standing.length > 0, certain: standing.find((one) => !mayBeDone(one)) };
 }
 
-/** Whether a signal ended the call's command. One in the background is ended so as a matter of course. */
+/** Whether a signal ended the call's command. That is no failure for one in the background, which always ends so. */
 export function wasKilled({ requests, terminals, claims, runsInBackground }: ReportedCall): boolean {
   const last = [...terminals, ...requests].findLast((one): one is TerminalEntry => one.kind === 'terminal');
   return !runsInBackground && (Boolean(last?.signal) || claims.wasKilled);

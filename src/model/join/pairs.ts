@@ -1,20 +1,16 @@
-import { hasWholeSessions } from '../../protocol/frame.js';
 import { append } from '../../text/lists.js';
 import type { Naming } from '../agents/tool-catalogue.js';
 import type { Basis } from '../call.js';
-import { shareNames } from './arguments.js';
+import { agreement, agrees, mayAgree, shareNames } from './arguments.js';
 import { joinById } from './by-id.js';
 import { mayBeJoined } from './disagreements.js';
-import { Delegations, EqualCalls } from './leftovers.js';
-import { SendingCommands } from './sending-commands.js';
+import { IndirectSenders } from './indirect-senders.js';
+import { EqualCalls } from './leftovers.js';
 import {
-  agreement,
-  agrees,
   argumentKeyOf,
   isAnonymous,
   isShortened,
   join,
-  mayAgree,
   mayServe,
   meansTool,
   mentionsTool,
@@ -24,14 +20,13 @@ import {
   type ReportedCall,
   type WireCall,
 } from './sides.js';
-import { AROUND, LATE, OVERLAPPING, rearrange, SAME_TURN, type Sweep, sweep, type Timing } from './sweep.js';
+import { AROUND, LATE, type Matching, OVERLAPPING, rearrange, SAME_TURN, sweep, type Timing } from './sweep.js';
 
-type Keys = Pick<Sweep, 'keysOfReported' | 'keysOfWire'>;
+type Keys = Pick<Matching, 'keysOfReported' | 'keysOfWire'>;
 
-interface PairingRule extends Keys {
+interface PairingRule extends Matching {
   basis: Basis;
   timings: Timing[];
-  accepts(reported: ReportedCall, wire: WireCall): boolean;
   /** The report does not name the tool, so the two must at least have the same outcome. */
   needsSameOutcome?: boolean;
 }
@@ -56,7 +51,7 @@ const BY_ARGUMENTS: Keys = {
 
 const ANY: Keys = { keysOfReported: (reported) => (isAnonymous(reported) ? [''] : []), keysOfWire: () => [''] };
 
-/** A built-in tool of the same name that has finished did not send it. */
+/** Whether a request may belong to a report that has ended. A built-in tool of the same name would not send one. */
 const mayBeSentAfterReport: PairTest = (reported, wire) =>
   meansTool(reported, wire) || (namesTool(reported, wire) && (reported.denied || reported.claims.role === undefined));
 const isSilent: PairTest = (reported, wire) =>
@@ -64,15 +59,8 @@ const isSilent: PairTest = (reported, wire) =>
 
 /** Whether two calls with other arguments may be paired. If a side lost frames, the true partner may be among them. */
 function mayPairByNameAlone(reported: ReportedCall, wire: WireCall): boolean {
-  const { agent } = reported;
-  const { connection, unreadableRequest } = wire.server.fold;
-  const whole =
-    hasWholeSessions(connection) && hasWholeSessions(agent.connection) && !unreadableRequest && !agent.unreadableUpdate;
-  return (
-    whole &&
-    !wire.crowded &&
-    (meansTool(reported, wire) || (mentionsTool(reported, wire) && shareNames(reported.claims.arguments, wire.mcp)))
-  );
+  if (wire.server.fold.mayLackRequests || reported.agent.mayLackReports || wire.crowded) return false;
+  return meansTool(reported, wire) || (mentionsTool(reported, wire) && shareNames(reported, wire));
 }
 
 /** These rules come first and leave denied calls out, which are likelier not to have run. */
@@ -102,15 +90,17 @@ const FOR_THE_REST: PairingRule[] = [
   },
 ];
 
-/** A subagent's or a command's request is not held against a report that failed, or has an equal call, and needs none. */
+/**
+ * Pairs calls of one tool whose arguments differ. It leaves the two apart if each is explained without the other: the
+ * request by a subagent or a command, and the report by its failure or by an equal call.
+ */
 function byNameAlone(reports: ReportedCall[]): PairingRule {
-  const delegations = new Delegations(reports);
-  const commands = new SendingCommands(reports);
+  const senders = new IndirectSenders(reports);
   const equalCalls = new EqualCalls(reports);
   const areBothExplained: PairTest = (reported, wire) =>
-    (delegations.of(wire) !== undefined || commands.sent(wire) === 'certain') &&
+    (senders.delegationOf(wire) !== undefined || senders.byCommand(wire) === 'certain') &&
     (reported.claims.status !== 'completed' || equalCalls.twinOf(reported) !== undefined);
-  const accepts: PairingRule['accepts'] = (reported, wire) =>
+  const accepts: PairTest = (reported, wire) =>
     !reported.denied && mayPairByNameAlone(reported, wire) && !areBothExplained(reported, wire);
   return { basis: 'name', ...BY_TOOL, timings: IN_ORDER, accepts };
 }
@@ -143,19 +133,15 @@ function apply(rule: PairingRule, reports: ReportedCall[], calls: WireCall[]): v
     for (const timing of rule.timings) {
       const left = unjoined();
       if (left.length === 0) return;
-      const found: Sweep['found'] = (wire, [reported, ...others]) =>
-        join(reported, wire, rule.basis, timing === LATE ? [] : others);
       const open = reports.filter(({ wire }) => !wire);
-      sweep(open, left, { ...rule, timing, accepts, found });
+      for (const [wire, [reported, ...others]] of sweep(open, left, timing, { ...rule, accepts }))
+        if (reported) join(reported, wire, rule.basis, timing === LATE ? [] : others);
     }
-    if (FOR_ALLOWED.includes(rule))
-      rearrange(reports, unjoined(), { ...rule, accepts: mayClash ? isHonest : accepts }, (reported, wire) =>
-        join(reported, wire, 'order', wire.rivals ?? []),
-      );
+    if (FOR_ALLOWED.includes(rule)) rearrange(reports, unjoined(), { ...rule, accepts: mayClash ? isHonest : accepts });
   }
 }
 
-/** A title in an agent's own words, such as "Asking quote for a price". */
+/** Whether a title may tell of this call in the agent's own words, such as "Asking quote for a price". */
 function mayDescribe(reported: ReportedCall, wire: WireCall): boolean {
   const isOverruled = reported.claims.namings.every(({ label }) => label.overruled);
   return !reported.denied && !isOverruled && mentionsTool(reported, wire) && agreement(reported, wire) === 'unknown';
@@ -173,6 +159,7 @@ function markEqualCandidates(reports: ReportedCall[], calls: WireCall[]): void {
     `${agent.connection.id} ${earliest} ${claims.namings[0]?.tool} ${argumentKeys[0]}`;
   const alike = new Map<string, ReportedCall[]>();
   for (const reported of reports) append(alike, keyOf(reported), reported);
+  // A pair is as much a guess as any other whose request its report could have had.
   for (const [reported, rival] of calls.flatMap((wire) =>
     (wire.rivals ?? []).map((other) => [wire.reported, other.wire] as const),
   ))
