@@ -139,7 +139,7 @@ function hiddenSubagents({ calls, servers }: RunModel, filter: Wanted): string[]
 }
 
 /** A command or a write is some tool's work, even if no report makes it a call. */
-function workWithNoCall(model: RunModel, filter: Wanted): string[] {
+export function workWithNoCall(model: RunModel, filter: Wanted): string[] {
   const { tool, server, exitCode, verdict, status, evidence } = filter;
   if ((tool ?? server ?? verdict) !== undefined) return [];
   const kind = filter.kind ?? (exitCode === undefined ? undefined : 'execute');
@@ -149,6 +149,7 @@ function workWithNoCall(model: RunModel, filter: Wanted): string[] {
       .filter(({ session, entry }) => mayBeIn(filter, placesIn(model, session, entry)))
       .map(({ entry }) => `${words} in frame ${entry.frame}, and no report is about that`);
   if (status === 'denied') return where(denialsWithNoCall(model), 'the user denied something');
+  if (kind === undefined) return [];
   const own = model.loneCommands.filter(
     ({ entry, ran }) => ran !== 'ruled-out' && !(entry.kind === 'terminal' && entry.by === 'client'),
   );

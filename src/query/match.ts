@@ -178,9 +178,7 @@ function matchValues(fit: Fit, evidence: CallEvidence, account: Account, filter:
   const { onWire, report, reportEnd, permissions } = evidence;
   const isReported = account !== onWire && account.status !== 'denied';
   // The wait for permission can only have made it seem longer.
-  const seemsLong =
-    (account.durationMs ?? 0) >= (minDurationMs ?? 0) &&
-    (minDurationMs || (account.durationMs ?? 0) > (maxDurationMs ?? Number.POSITIVE_INFINITY));
+  const seemsLong = (account.durationMs ?? 0) >= (minDurationMs || (maxDurationMs ?? Number.POSITIVE_INFINITY));
   if (account.durationMs === undefined) fit.doubt('its log has no times');
   else if (isReported && reportEnd === report?.frame) fit.doubt('it was reported only once it had ended');
   else if (isReported && permissions.length > 0 && seemsLong) fit.doubt('its time includes the wait for permission');
@@ -197,14 +195,21 @@ function markNearMisses(
   filter: CallFilter,
   masks?: MaskReader,
 ): void {
-  const { call, report, modelSide } = evidence;
+  const { call, server, report, modelSide } = evidence;
   const wire = account.result === undefined ? undefined : evidence.wire;
   const holds = (value: unknown, whole: unknown, part: string | undefined, isMasked: boolean): boolean =>
     (whole ?? part) !== undefined &&
     hasTextWithin(value, (text) =>
       isPossible(new Fit(isMasked, masks).compare('', whole, text).compare('', includes(part), text)),
     );
-  const answer = wire ? [wire.result, wire.error] : [report?.content, report?.rawOutput, call.error];
+  // A cancelled call has no result, but its server may have answered all the same.
+  const late =
+    wire?.status === 'cancelled'
+      ? server?.fold.log.records.find(({ frame, id }) => frame === call.wire?.frame && id === call.wire.requestId)
+      : undefined;
+  const answer = wire
+    ? [wire.result, wire.error, late?.result, late?.error]
+    : [report?.content, report?.rawOutput, call.error];
   if (holds(answer, filter.text, filter.textInclude, account.masked))
     fit.missNearly('such a text is elsewhere in its answer', 'text');
   if (holds(modelSide?.told, filter.told, filter.toldInclude, true))

@@ -180,7 +180,8 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
   for (const { stopReason, turn } of withoutDuplicates(endings).slice(0, MAX_DISTINCT_CALLS)) {
     if (stopReason === null) continue;
     const alike = endings.filter((one) => one.stopReason === stopReason);
-    if (alike.length < endings.length) yield { stopReason, turn, count: alike.filter((one) => one.turn === turn).length };
+    if (alike.length < endings.length)
+      yield { stopReason, turn, count: alike.filter((one) => one.turn === turn).length };
     else if (turn === endings[0]?.turn) yield { stopReason };
   }
   if (model.agents.length === 0 || model.servers.length === 0) return;

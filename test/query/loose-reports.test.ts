@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Conversation, OPTIONS, outcomesOf, runOfTurn } from '../support/conversations.js';
+import { callTool, notification, response, textResult } from '../support/recordings.js';
 
 const any = (fields) => ({ ...fields, evidence: 'any' });
 const never = (fields) => any({ ...fields, never: true });
@@ -137,4 +138,17 @@ test.each([
 ])('"never jest" in %s gives %s', async (command, outcome) => {
   const run = await runOfTurn((c) => announce(c, 'b').finishWith('b', { rawInput: { command } }), CLAUDE);
   expect(outcomesOf(run, never({ terminal: 'jest*' }))).toEqual([outcome]);
+});
+
+test('a forbidden text may be in an answer that came after the cancel', async () => {
+  const run = await runOfTurn(({ mcp }) =>
+    mcp
+      .client(callTool(5, 'quote'))
+      .client(notification('notifications/cancelled', { requestId: 5 }))
+      .peer(response(5, textResult('late'))),
+  );
+  expect(outcomesOf(run, never({ textInclude: 'late' }), never({ textInclude: 'early' }))).toEqual([
+    'cannot-tell',
+    'pass',
+  ]);
 });

@@ -6,7 +6,7 @@ import { excerptJson } from '../../text/json.js';
 import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, CallScope } from '../call-filter.js';
 import { turnsOfCalls } from '../call-turns.js';
-import { findGaps } from '../gaps.js';
+import { findGaps, workWithNoCall } from '../gaps.js';
 import { Fit, isCertain, isPossible, matchCall, mayMean, whyNearMiss } from '../match.js';
 import { isJson } from '../options.js';
 import {
@@ -135,6 +135,9 @@ export function judgeOnlyTools(subject: Subject, expectation: ExpectationOf<'onl
   const { candidates, gaps } = compareCalls(subject, scopeOf(expectation));
   const allowed = onlyTools.map(nameMatcher);
   const isOfWire = (expectation.evidence ?? 'wire') === 'wire';
+  if (!isOfWire)
+    for (const kind of ['edit', 'execute'])
+      gaps.push(...workWithNoCall(subject.model, { ...scopeOf(expectation), kind }));
   for (const { fit, evidence } of candidates) {
     const account = expectation.evidence === 'reported' ? evidence.asReported : evidence.account;
     const fits = allowed.map((name) => new Fit(account?.masked ?? false).compare('tool', name, account?.tool));

@@ -37,7 +37,10 @@ const SLIPS: Record<string, typeof OF_PATHS> = {
   fileDeleted: OF_PATHS,
   onlyWrites: OF_PATHS,
   tool: OF_TOOLS,
-  stopReason: [[/[*?]/, 'a stop reason is no glob; give each its own expectation'], [/^canceled$/, 'ACP spells it cancelled']],
+  stopReason: [
+    [/[*?]/, 'a stop reason is no glob; give each its own expectation'],
+    [/^canceled$/, 'ACP spells it cancelled'],
+  ],
 };
 
 /** What is wrong with the pattern that an expectation has at this key, whatever the run. */
