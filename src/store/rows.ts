@@ -1,12 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import type { Connection, Frame, Observer, Sender } from '../protocol/frame.js';
-import { maskEarlierFrames, type Stretch } from './masking/earlier-frames.js';
+import { maskConnection, maskEarlierRows, maskKnownInJson, type Stretch } from './masking/earlier-rows.js';
 import { textOfBytes } from './masking/escapes.js';
 import { maskHttp } from './masking/http.js';
 import { MaskKey } from './masking/key.js';
 import { StoredMasker } from './masking/masker.js';
 import { StoredStreams } from './masking/stored-streams.js';
 import { selectLastFrameRowId } from './queries.js';
+import { keepDamage, type PlainFrames, sumPlainFrames } from './row-checksums.js';
 import { type Database, kept, type Statement } from './sqlite.js';
 
 export type NewConnection = Pick<
@@ -58,9 +59,13 @@ function freeLabel(db: Database, runId: number, wanted: string | undefined): str
   return String(number);
 }
 
-/** One statement for this many frames takes less than half the time of one for each. */
-const BATCH_FRAMES = 32;
-const PLAIN_VALUES = 3;
+/** One statement for many frames takes less than half the time of one for each. A full batch also gets its checksum. */
+const BATCH_FRAMES = 128;
+const FEWER_FRAMES = 16;
+const PLAIN_COLUMNS = 'run_id, connection_id, at, sender, line';
+/** SQLite takes a number in less time than a text. */
+const SENDERS: unknown[] = ['client', 'server', 'agent', 'stderr'] satisfies Sender[];
+const SENDER_BY_NUMBER = `CASE ? ${SENDERS.map((sender, number) => `WHEN ${number} THEN '${sender}'`).join(' ')} END`;
 
 /** Writes one connection's rows within the caller's transaction. Every frame passes here, and is masked here. */
 export class ConnectionWriter {
@@ -69,12 +74,11 @@ export class ConnectionWriter {
   readonly #runId: number;
   /** Undefined for a connection that is recorded with `--no-mask`. */
   readonly #masking: { lines: StoredMasker; streams: StoredStreams } | undefined;
-  readonly #insertPlain: Statement;
   readonly #insertDetailed: Statement;
-  readonly #batchSql: string;
-  #insertBatch: Statement | undefined;
-  /** The values of plain frames that wait for a batch to fill. */
-  #waiting: (number | string)[] = [];
+  /** By their number of frames. */
+  readonly #plainInserts = new Map<number, Statement>();
+  /** Frames that wait for a batch to fill. */
+  #waiting: PlainFrames = { times: [], senders: [], lines: [] };
   /** Frames up to here were written before a credential was known. */
   #unaware: Stretch | undefined;
   #lastAt = Number.NEGATIVE_INFINITY;
@@ -87,13 +91,10 @@ export class ConnectionWriter {
     this.#runId = row.run_id;
     const streams = new StoredStreams(db, { run: row.run_id, connection: id }, masker.masker);
     this.#masking = row.mask === 1 ? { lines: masker, streams } : undefined;
-    const columns = 'run_id, connection_id, at, sender, line';
-    const values = `${Number(row.run_id)}, ${id}, ?, ?, ?`;
-    this.#insertPlain = kept(db, `INSERT INTO frames (${columns}) VALUES (${values})`);
-    this.#batchSql = `INSERT INTO frames (${columns}) VALUES ${Array(BATCH_FRAMES).fill(`(${values})`).join()}`;
     this.#insertDetailed = kept(
       db,
-      `INSERT INTO frames (${columns}, sent, masked, cut, unterminated, http, note) VALUES (${values}, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO frames (${PLAIN_COLUMNS}, sent, masked, cut, unterminated, http, note)
+       VALUES (${Number(row.run_id)}, ${id}, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     );
   }
 
@@ -105,10 +106,10 @@ export class ConnectionWriter {
     if (stored !== line) {
       this.#insertWaiting();
       this.#insertDetailed.run(at, from, stored, null, 1, 0, 0, null, null);
-    } else if (this.#waiting.push(at, from, line) === BATCH_FRAMES * PLAIN_VALUES) {
-      this.#insertBatch ??= kept(this.#db, this.#batchSql);
-      this.#insertBatch.run(...this.#waiting);
-      this.#waiting = [];
+    } else {
+      this.#waiting.times.push(at);
+      this.#waiting.senders.push(from);
+      if (this.#waiting.lines.push(line) === BATCH_FRAMES) this.#insertWaiting();
     }
     if (at > this.#lastAt) this.#lastAt = at;
   }
@@ -120,7 +121,7 @@ export class ConnectionWriter {
     const masked = details.masked || maskedLine !== line || maskedSent !== details.sent;
     const flags = [masked, details.cut, details.unterminated].map((flag) => (flag ? 1 : 0));
     const sent = maskedSent ? toColumn(maskedSent) : null;
-    const http = details.http ? JSON.stringify(this.#masking ? maskHttp(details.http) : details.http) : null;
+    const http = details.http ? this.#httpColumn(details.http) : null;
     const column = toColumn(maskedLine);
     if (typeof column === 'string') this.#masking?.streams.add(at, from, column);
     this.#insertWaiting();
@@ -143,6 +144,7 @@ export class ConnectionWriter {
   }
 
   end(at: number, exitCode: number | null, signal: string | null): void {
+    keepDamage(this.#db, { table: 'connections', run: this.#runId, first: this.#id, last: this.#id });
     const update = kept(this.#db, 'UPDATE connections SET ended_at = ?, exit_code = ?, signal = ? WHERE id = ?');
     update.run(at, exitCode, signal, this.#id);
   }
@@ -152,8 +154,9 @@ export class ConnectionWriter {
     this.#insertWaiting();
     this.#masking?.streams.mask();
     this.#noteNewCredentials();
-    if (this.#masking && this.#unaware)
-      maskEarlierFrames(this.#db, this.#runId, this.#unaware, this.#masking.lines.masker);
+    const masker = this.#masking?.lines.masker;
+    if (masker && this.#unaware) maskEarlierRows(this.#db, this.#runId, this.#unaware, masker);
+    else if (masker) maskConnection(this.#db, this.#runId, this.#id, masker);
     this.#unaware = undefined;
     if (!Number.isFinite(this.#lastAt)) return;
     kept(this.#db, 'UPDATE runs SET last_frame_at = max(coalesce(last_frame_at, @at), @at) WHERE id = @id').run({
@@ -171,7 +174,38 @@ export class ConnectionWriter {
   }
 
   #insertWaiting(): void {
-    while (this.#waiting.length > 0) this.#insertPlain.run(...this.#waiting.splice(0, PLAIN_VALUES));
+    const waiting = this.#waiting;
+    const { length } = waiting.lines;
+    if (length === 0) return;
+    this.#waiting = { times: [], senders: [], lines: [] };
+    if (length === BATCH_FRAMES) {
+      const last = this.#insertPlain(waiting, 0, length);
+      sumPlainFrames(this.#db, { run: this.#runId, connection: this.#id, last }, waiting);
+      return;
+    }
+    let start = 0;
+    for (const count of [FEWER_FRAMES, 1])
+      for (; start + count <= length; start += count) this.#insertPlain(waiting, start, count);
+  }
+
+  /** Returns the last row's id. `OR FAIL` spares SQLite a journal for the statement: an error ends the transaction. */
+  #insertPlain({ times, senders, lines }: PlainFrames, start: number, count: number): number {
+    const values: unknown[] = [];
+    for (let index = start; index < start + count; index++)
+      values.push(times[index], SENDERS.indexOf(senders[index]), lines[index]);
+    let insert = this.#plainInserts.get(count);
+    if (!insert) {
+      const row = `(${Number(this.#runId)}, ${this.#id}, ?, ${SENDER_BY_NUMBER}, ?)`;
+      insert = kept(this.#db, `INSERT OR FAIL INTO frames (${PLAIN_COLUMNS}) VALUES ${Array(count).fill(row)}`);
+      this.#plainInserts.set(count, insert);
+    }
+    return Number(insert.run(...values).lastInsertRowid);
+  }
+
+  #httpColumn(http: NonNullable<Frame['http']>): string {
+    return this.#masking
+      ? maskKnownInJson(JSON.stringify(maskHttp(http)), this.#masking.lines.masker)
+      : JSON.stringify(http);
   }
 
   #maskedText(text: string): string {

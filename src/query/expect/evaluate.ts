@@ -1,3 +1,4 @@
+import { CLOCKS_DISAGREE, isOutOfOrder } from '../../model/clocks.js';
 import { foldRun } from '../../model/run.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { asArray, asObject } from '../../text/json.js';
@@ -145,6 +146,7 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
     const mayHoldByAbsence = boundsOf(expectation).min === 0 || 'every' in expectation;
     if (mayHoldByAbsence) refuseNearNames(model, expectation);
     const judgement = judge(subject, expectation);
+    if (isOutOfOrder(model.connections)) return { ...judgement, outcome: 'cannot-tell', reasons: [CLOCKS_DISAGREE] };
     if (mayHoldByAbsence && judgement.matches.length === 0) refuseOtherForms(subject, expectation);
     return judgement;
   };
