@@ -97,7 +97,7 @@ export class WatchedDatabase {
   }
 
   /** Ingests what the taps have recorded, and returns a text that differs whenever the content may. */
-  refresh(): string {
+  refresh(options?: Pick<IngestOptions, 'isPolling'>): string {
     if (this.reader && this.#identity !== identityOf(this.path)) this.close();
     try {
       this.reader ??= new Reader(this.path);
@@ -108,7 +108,7 @@ export class WatchedDatabase {
     this.#identity ??= identityOf(this.path);
     const { reader } = this;
     try {
-      reader.refresh(undefined, { isPolling: true });
+      reader.refresh(undefined, options);
       const changes = reader.db.prepare('SELECT data_version, total_changes() FROM pragma_data_version').raw().get();
       return JSON.stringify([this.#identity, changes, reader.backlogs]);
     } catch (error) {

@@ -4,6 +4,7 @@ import { importRuns, openRecording } from 'agent-taps';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { openDatabase } from '../../src/store/database.js';
 import { ingest } from '../../src/store/ingest.js';
+import { WatchedDatabase } from '../../src/store/reader.js';
 import { bytesIn, journalFiles, query } from '../support/database.js';
 import { brief, editorOn, folderWith } from '../support/disk.js';
 import { journalOf, pretendKilled } from '../support/journals.js';
@@ -59,6 +60,12 @@ test("a credential from a later tap's environment is masked in what its run has 
   expect([openRecording(db).run().summary().complete, isStored(db)]).toEqual([true, false]);
 });
 
+function refreshWatched(db) {
+  const watched = new WatchedDatabase(db);
+  watched.refresh();
+  watched.close();
+}
+
 describe.each([
   ['frames', 'x\n'.repeat(25_000)],
   ['bytes', `${'x'.repeat(500_000)}\n`.repeat(20)],
@@ -97,10 +104,14 @@ describe.each([
     expect([poll(), uses(db), journalFiles(db)]).toEqual([[], 0, []]);
   });
 
-  test('is masked for whoever reads the live run, and costs its tap no search', () => {
+  test.each([
+    ['a command', (db) => openRecording(db).run().summary()],
+    ['taps mcp', refreshWatched],
+  ])('is masked when %s reads the live run, and costs its tap no search', (_who, read) => {
     const { db, poll } = longRun();
     expect([poll(), uses(db)]).toEqual([[], 1]);
-    expect([openRecording(db).run().summary(), uses(db)]).toMatchObject([{ complete: true, live: true }, 0]);
+    read(db);
+    expect([uses(db), openRecording(db).run().summary()]).toMatchObject([0, { complete: true, live: true }]);
   });
 });
 

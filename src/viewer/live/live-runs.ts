@@ -99,7 +99,7 @@ export class LiveRuns {
     this.#problem = undefined;
     this.#attempt(() => {
       this.#asOf = Date.now();
-      this.#content = this.#database.refresh();
+      this.#content = this.#database.refresh({ isPolling: true });
       this.#eachRun((run) => {
         // The frames of the last poll have been shown by now, and have not had to wait for this.
         if (run.settle()) this.#changed = true;
