@@ -3,6 +3,7 @@
 import { lstatSync, mkdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { attempt, messageOf } from '../text/errors.js';
+import { checksumOf, checksumText } from './checksum.js';
 import { type JournalHead, journalFolder, RecordKind } from './journal-format.js';
 import { JournalWriter } from './journal-writer.js';
 
@@ -50,6 +51,7 @@ function isPrivate(folder: string): boolean {
   return !process.geteuid || (stats.uid === process.geteuid() && (stats.mode & 0o077) === 0);
 }
 
+/** Every reader works this out, and `node:crypto` is slow to load. */
 function placeIn(folder: string, database: string): string {
-  return join(folder, process.getBuiltinModule('node:crypto').createHash('sha256').update(database).digest('hex'));
+  return join(folder, checksumText(checksumOf(database)));
 }
