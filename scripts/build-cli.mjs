@@ -2,9 +2,9 @@
 // bundle has few files, is CommonJS, and loads each file on first use. The library shares no process with the CLI.
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, sep } from 'node:path';
-import { transform } from 'esbuild';
 import { rolldown } from 'rolldown';
 import { viteDynamicImportVarsPlugin, viteImportGlobPlugin } from 'rolldown/experimental';
+import { quickToParse } from './quick-to-parse.mjs';
 
 const dist = join(import.meta.dirname, '..', 'dist');
 const outdir = join(dist, 'cli');
@@ -72,15 +72,6 @@ function fileOf(path, graph) {
       for (const imported of graph.getModuleInfo(member)?.importedIds ?? []) if (!partOf(imported)) core.add(imported);
   }
   return core.has(path) ? 'core' : partOf(path);
-}
-
-/** Top-level names stay, for the stack traces in bug reports. @param {string} source */
-async function quickToParse(source) {
-  // V8 checks each Unicode class of a RegExp literal while it parses, which takes milliseconds. So those become calls.
-  const supported = { 'regexp-unicode-property-escapes': false };
-  const { code } = await transform(source, { minify: true, lineLimit: 200, target: 'node20', supported });
-  // esbuild leaves other characters than ASCII in a RegExp, and one of them doubles the size of the file in memory.
-  return code.replace(/[\x80-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
 /** The licence of each package that some of these files belong to. @param {string[]} inputs */

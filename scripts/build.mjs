@@ -1,9 +1,10 @@
 // Builds dist/: the library file by file with its types, each tap as one script, the CLI and the pages.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, copyFileSync, readFileSync, rmSync } from 'node:fs';
+import { chmodSync, copyFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { build } from 'esbuild';
+import { quickToParse } from './quick-to-parse.mjs';
 
 process.chdir(join(import.meta.dirname, '..'));
 rmSync('dist', { recursive: true, force: true });
@@ -12,7 +13,7 @@ const typescript = dirname(createRequire(import.meta.url).resolve('typescript/pa
 execFileSync(process.execPath, [join(typescript, 'bin', 'tsc')], { stdio: 'inherit' });
 
 // One CommonJS file starts several milliseconds sooner than a graph of ES modules.
-await build({
+const { outputFiles } = await build({
   entryPoints: {
     'acp-tap': 'src/acp-tap/main.ts',
     'mcp-tap': 'src/mcp-tap/main.ts',
@@ -26,6 +27,7 @@ await build({
     'ingest-worker': 'src/shim/ingest-worker.ts',
     'late-ingest': 'src/shim/late-ingest.ts',
     'protocol-rules': 'src/query/check/protocol-rules.ts',
+    'server-policy': 'src/acp-tap/server-policy.ts',
     'disk-witness': 'src/acp-tap/disk/witness.ts',
     'disk-scanner': 'src/acp-tap/disk/scanner.ts',
   },
@@ -36,14 +38,13 @@ await build({
   platform: 'node',
   format: 'cjs',
   target: 'node20',
-  // Less to parse. Names stay, for the stack traces in bug reports.
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 200,
+  write: false,
   // Only `createRequire` gets the URL, and it takes a path as well.
   define: { 'import.meta.dirname': '__dirname', 'import.meta.filename': '__filename', 'import.meta.url': '__filename' },
   logLevel: 'warning',
 });
+mkdirSync('dist/bin');
+for (const { path, text } of outputFiles) writeFileSync(path, await quickToParse(text));
 
 copyFileSync('src/shim/tap-launcher.sh', 'dist/bin/tap-launcher.sh');
 

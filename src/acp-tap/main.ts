@@ -7,12 +7,15 @@ import type * as diskWitness from './disk/witness.js';
 import { HttpTaps } from './http-taps.js';
 import type * as remote from './remote/main.js';
 import { RewritingDirection } from './rewriting-direction.js';
-import { mayTapServer } from './server-policy.js';
+import type * as policy from './server-policy.js';
 import { type StdioEntry, type Taps, tapServersIn } from './tap-servers.js';
 
 let httpTaps: HttpTaps | undefined;
 let agentName: AgentName | undefined;
 let disk: diskWitness.DiskWitness | undefined;
+
+const mayTapServer: typeof policy.mayTapServer = (...args) =>
+  loadBundle<typeof policy>('server-policy').mayTapServer(...args);
 
 const kind: TapKind = {
   protocol: 'acp',

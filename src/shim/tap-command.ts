@@ -10,7 +10,14 @@ export interface CommandLine {
 }
 
 type LazyBundle =
-  'http-tap' | `${Protocol}-remote` | 'failed-start' | 'known-files' | 'traces' | 'exact-bytes' | 'disk-witness';
+  | 'http-tap'
+  | `${Protocol}-remote`
+  | 'failed-start'
+  | 'known-files'
+  | 'traces'
+  | 'exact-bytes'
+  | 'server-policy'
+  | 'disk-witness';
 type Helper = 'ingest-worker' | 'late-ingest' | 'disk-scanner';
 
 export function bundledScript(name: `${Protocol}-tap` | LazyBundle | Helper): string {
