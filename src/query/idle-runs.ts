@@ -4,6 +4,7 @@ import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { RecordedServer } from '../model/mcp/server-names.js';
 import { agentsById, type RunModel } from '../model/run.js';
 import type { Session, Turn } from '../model/session.js';
+import { ERROR } from '../protocol/error-codes.js';
 import type { Connection } from '../protocol/frame.js';
 import { isInitialize } from '../protocol/proxy.js';
 import { asObject } from '../text/json.js';
@@ -89,10 +90,19 @@ function cutOffTurns(model: RunModel, turns: Turn[], counts: typeof hasCrashed):
   });
 }
 
+/** A server that is asked for its tools has got going once it says which it has. A probe or a crash is no start. */
+function isGoing({ fold: { calls, log, connection } }: RecordedServer): boolean {
+  if (calls.length > 0) return true;
+  const lists = log.records.filter(({ method }) => method === 'tools/list');
+  if (lists.length > 0)
+    return lists.some(({ status, error }) => status === 'success' || error?.code === ERROR.methodNotFound);
+  const isEnough = (method: string): boolean =>
+    !opensServer(method) || (method === 'initialize' && !hasCrashed(connection));
+  return log.records.some(({ from, status, method }) => from === 'client' && status === 'success' && isEnough(method));
+}
+
 /** A server that was started several times needs to have got going once. */
 export function failedServers({ endings }: RunModel, servers: RecordedServer[]): string[] {
-  const isGoing = ({ fold }: RecordedServer): boolean =>
-    fold.calls.length > 0 || fold.log.records.some(({ from, status }) => from === 'client' && status === 'success');
   // A start that failed has not given the server's own name, so it is known by its command too.
   const keysOf = ({ names: [name], fold: { connection } }: RecordedServer): string[] => [
     name,
@@ -108,10 +118,13 @@ export function failedServers({ endings }: RunModel, servers: RecordedServer[]):
   });
 }
 
+/** The same holds for an agent. */
 export function failedAgents({ agents, sessions, exchanges, endings }: RunModel): string[] {
-  if (sessions.some(({ turns }) => turns.length > 0)) return [];
-  if (exchanges.some(({ method, status }) => SESSION_OPENINGS.includes(method) && status === 'success')) return [];
+  const opened = exchanges.filter(({ method, status }) => SESSION_OPENINGS.includes(method) && status === 'success');
+  const ids = new Set([...opened, ...sessions.flatMap(({ turns }) => turns)].map(({ connection }) => connection));
+  const going = new Set(agents.flatMap(({ connection: { id, name } }) => (ids.has(id) ? name : [])));
   return agents.flatMap(({ connection }) => {
+    if (going.has(connection.name)) return [];
     const own = exchanges.filter((exchange) => exchange.connection === connection.id);
     const failure = failureOf(endings, connection, own, opensAgent);
     return failure ? `agent ${excerpt(connection.name)} ${failure}` : [];
@@ -128,8 +141,13 @@ function failureOf(
   const refused = exchanges.findLast(({ method, status }) => status === 'error' && opens(method));
   if (refused)
     return `never got going: its ${refused.method} failed${refused.error ? `: ${excerpt(describeError(refused.error), 200)}` : ''}`;
-  if (live || exchanges.some(({ from, responseFrame }) => from !== 'client' || responseFrame !== null))
-    return undefined;
+  if (live) return undefined;
+  if (exchanges.some(({ from, responseFrame }) => from !== 'client' || responseFrame !== null)) {
+    // A host may kill a process that it has only probed.
+    const isIdle = exchanges.every(({ responseFrame }) => responseFrame !== null);
+    const hasFailed = hasCrashed(connection) && !(isIdle && signal === 'SIGKILL');
+    return hasFailed ? endings.describe(connection, 'before it had got going') : undefined;
+  }
   const wasExpected = exitCode || signal || exchanges.some(({ method }) => method === 'initialize');
   return wasExpected
     ? endings.describe({ ...connection, exitCode: exitCode || null }, 'before it had answered')

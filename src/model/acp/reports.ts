@@ -42,6 +42,8 @@ export interface Report {
   outputsSinceAsked: unknown[];
   /** The outputs from before each request for permission, with the frame of the last of them. */
   earlierOutputs: { frame: number; outputs: unknown[] }[];
+  /** It was begun again after its end, or with another input, so its id may be that of several calls. */
+  mayBeSeveral?: boolean;
   masked: boolean;
 }
 
@@ -71,7 +73,11 @@ export class Reports {
     if (entry.frames.at(-1) !== number) entry.frames.push(number);
     report.masked ||= masked;
 
+    if (beginsAgain(report, fields)) report.mayBeSeveral = true;
+    const earlierStatus = entry.status;
     mergeToolCallUpdate(entry, fields, moment.version);
+    // A call that failed and was tried again ends with its last status.
+    if (earlierStatus === 'failed' && entry.status === 'completed') [report.endFrame, entry.endedAt] = [null, null];
     remember(report.names, asString(fields.name));
     remember(report.titles, asString(fields.title));
     remember(report.metas, isObject(fields._meta) ? fields._meta : undefined);
@@ -165,6 +171,13 @@ function isAnotherCall(
   const isAnnouncedLate = asked !== undefined && isDenial(asked, known.turn) && known.titles.includes(spell(title));
   if (sessionUpdate === 'tool_call') return laterTurn || (reopens && !isAnnouncedLate) || hasOtherInput;
   return laterTurn && typeof title === 'string' && typeof status === 'string' && (reopens || hasOtherInput);
+}
+
+/** A request for permission has no `sessionUpdate`, and may begin a call too. */
+function beginsAgain({ endFrame, entry }: Report, { sessionUpdate = 'tool_call', rawInput }: JsonObject): boolean {
+  if (sessionUpdate !== 'tool_call') return false;
+  const hadInput = Object.keys(asObject(entry.rawInput)).length > 0;
+  return endFrame !== null || (hadInput && isObject(rawInput) && spell(rawInput) !== spell(entry.rawInput));
 }
 
 function remember<Value>(versions: Value[], value: Value | undefined): void {

@@ -8,7 +8,14 @@ import type { RecordedServer } from '../mcp/server-names.js';
 import type { Entry, Turn } from '../session.js';
 import { type Denial, denialBreachedBy } from './denials.js';
 import { IndirectSenders } from './indirect-senders.js';
-import { EqualCalls, findAfterDenials, findAttempts, findEarlyAttempts, findNearMisses } from './leftovers.js';
+import {
+  EqualCalls,
+  findAfterDenials,
+  findAttempts,
+  findEarlyAttempts,
+  findNearMisses,
+  findUnderSharedIds,
+} from './leftovers.js';
 import { findOwnServers, type OwnServerTest } from './own-servers.js';
 import { misreportedText } from './result-text.js';
 import {
@@ -43,6 +50,7 @@ export class Accusations {
   readonly #equalCalls: EqualCalls;
   readonly #nearMisses: Set<ReportedCall | WireCall>;
   readonly #afterDenials: Set<WireCall>;
+  readonly #underSharedIds: Set<WireCall>;
   readonly #attempts: Map<WireCall, ReportedCall[]>;
   readonly #earlyAttempts: Set<WireCall>;
   /** The agents that were seen to report a call before it was over. */
@@ -59,6 +67,7 @@ export class Accusations {
     this.#equalCalls = new EqualCalls(live);
     this.#nearMisses = findNearMisses(reports, left, this.#senders);
     this.#afterDenials = findAfterDenials(live, left);
+    this.#underSharedIds = findUnderSharedIds(live, left);
     this.#attempts = findAttempts(live, left);
     this.#earlyAttempts = findEarlyAttempts(live, left);
     for (const { reported, end } of calls)
@@ -72,7 +81,12 @@ export class Accusations {
 
   /** A report that was joined to nothing may be about this request. */
   mayBeReported(wire: WireCall): boolean {
-    return this.#nearMisses.has(wire) || this.#afterDenials.has(wire) || Boolean(wire.crowded);
+    return (
+      this.#nearMisses.has(wire) ||
+      this.#afterDenials.has(wire) ||
+      this.#underSharedIds.has(wire) ||
+      Boolean(wire.crowded)
+    );
   }
 
   /** The denial that a request with no report went against, if the request was an attempt at a denied call. */

@@ -8,7 +8,7 @@ import { runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
 import { isCommandOrWrite } from './editor.js';
 import { otherWorkOf } from './other-work.js';
-import type { Circumstances, ReportedCall } from './sides.js';
+import { type Circumstances, hasUnknownStatus, type ReportedCall } from './sides.js';
 
 /** What became of a call that no server got. The editor's answers outrank the report. */
 export interface BuiltInOutcome {
@@ -19,6 +19,8 @@ export interface BuiltInOutcome {
   disagreements: Disagreement[];
   /** The editor refused or saw fail something that may be its work. */
   mayHaveFailed: boolean;
+  /** It claims a success, and the editor never answered its write or command, or never gave the exit code 0. */
+  lacksResult: boolean;
 }
 
 export function outcomeOfBuiltIn(
@@ -40,8 +42,8 @@ export function outcomeOfBuiltIn(
   const disagreements: Disagreement[] = [];
   const claimsSuccess =
     claims.status === 'completed' && !reportedCode && !reported.wasClosedByCancel && !(denial && !denial.breach);
-  if (mayBeRefused && claimsSuccess && !mayCarryErrorFlag(report))
-    disagreements.push({ path: 'status', reported: 'success', wire: 'error', isUncertain: !refused });
+  if (mayBeRefused && (claimsSuccess || hasUnknownStatus(reported)) && !mayCarryErrorFlag(report))
+    disagreements.push({ path: 'status', reported: 'success', wire: 'error', isUncertain: !refused || !claimsSuccess });
   // A call that failed may have been stopped anywhere, but it cannot have asked for other work than its own.
   const otherWork =
     claimsSuccess || !reported.denied ? otherWorkOf(reported, !claimsSuccess && strays.length === 0) : undefined;
@@ -54,11 +56,20 @@ export function outcomeOfBuiltIn(
     const isUncertain = failed !== terminal || failed.frame > reported.end;
     disagreements.push({ path: 'exitCode', reported: reportedCode, wire: endingOf(failed), isUncertain });
   }
-  const mayHaveFailed = !refused && !reportedCode && (mayBeRefused || (failed !== undefined && failed !== terminal));
+  const isCodeUnfounded = reportedCode === 0 && !admitsFailure && terminal?.exitCode === null && !failed;
+  const lacksResult = claimsSuccess && (isCodeUnfounded || [...requests, ...strays].some(isUnanswered));
+  const mayHaveFailed =
+    !refused && !reportedCode && (mayBeRefused || lacksResult || (failed !== undefined && failed !== terminal));
   // Qwen Code gives the code 0 beside the signal that killed a command.
   const isNoCode = ran === 'ruled-out' || mayHaveFailed || (reportedCode === 0 && wasKilled(reported));
   const exitCode = byEditor ?? (isNoCode ? undefined : reportedCode);
-  return { ran, exitCode, refused, disagreements, mayHaveFailed };
+  return { ran, exitCode, refused, disagreements, mayHaveFailed, lacksResult };
+}
+
+/** An agent may read a file itself, so a read needs no answer. */
+function isUnanswered(request: EditorRequest): boolean {
+  if (!isCommandOrWrite(request) || request.error) return false;
+  return request.kind === 'file' ? request.status === 'pending' : request.terminalId === null;
 }
 
 /** The exit code or the signal of a command that failed. */
@@ -113,12 +124,13 @@ function hasRun(
   if (denial && !denial.breach) return reported.isDenialGuessed || wasOnceAllowed(reported) ? 'possible' : 'ruled-out';
   if (agent.profile.wasBlocked(report)) return 'ruled-out';
   const hasTerminal = requests.some((one) => one.kind === 'terminal' && one.terminalId !== null);
+  if (requests.some(isUnanswered) && !hasTerminal) return 'possible';
   if (requests.length === 0 && reported.strayRequests.some(({ error }) => error)) return 'possible';
   // A command that is completed has run, even if its result says that it failed.
   const status = claims.role === 'shell' ? report.entry.status : claims.status;
   // An agent may close a call so when its question is cancelled with the turn.
-  const isUnanswered = reported.permissions.at(-1)?.outcome === 'cancelled' && requests.length === 0;
-  if ((status === 'completed' && !isUnanswered) || hasExited || hasTerminal) return 'certain';
+  const wasCalledOff = reported.permissions.at(-1)?.outcome === 'cancelled' && requests.length === 0;
+  if ((status === 'completed' && !wasCalledOff) || hasExited || hasTerminal) return 'certain';
   // An edit of one file fails as a whole. Anything else may have done some of its work.
   const isAtomic = (claims.role === 'read' || claims.role === 'write') && claims.files.length <= 1;
   return claims.status === 'failed' && isAtomic && !cancelled ? 'ruled-out' : 'possible';

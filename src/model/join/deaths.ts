@@ -26,11 +26,12 @@ export function deathDuring(
 
 function deathOfAgent(
   run: Circumstances,
-  { agent: { connection, version }, report, permissions }: ReportedCall,
+  { agent: { connection, version }, report, permissions, turn }: ReportedCall,
 ): Death | undefined {
   if (!hasExitStatus(connection) || !hasWholeSessions(connection)) return undefined;
-  // In v2 a call may go on in the background after its turn.
-  const isAtWork = report.turn?.endFrame === null || (version >= 2 && hasCrashed(connection));
+  // An agent may fail its prompt as it dies, and in v2 a call may go on in the background after its turn.
+  const diedWithTurn = Boolean(turn?.error) && (connection.endedAt ?? 0) <= (turn?.endedAt ?? 0) + EXIT_DELAY_MS;
+  const isAtWork = turn?.endFrame === null || ((diedWithTurn || version >= 2) && hasCrashed(connection));
   if (report.endFrame !== null || !isAtWork) return undefined;
   // People close their editor on a question that they do not want to answer.
   if (!hasCrashed(connection) && permissions.at(-1)?.outcome === 'pending') return undefined;

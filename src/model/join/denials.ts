@@ -16,8 +16,8 @@ export interface Denial {
 }
 
 export interface Breach {
-  /** The call was sent to its server, asked of the editor, given an exit code or output, or only shown as done. */
-  sign: 'sent' | 'asked' | 'exited' | 'printed' | 'completed';
+  /** The call was sent to its server, asked of the editor, given an exit code, output or a subagent, or only shown as done. */
+  sign: 'sent' | 'asked' | 'exited' | 'printed' | 'delegated' | 'completed';
   frame: number;
   /** Why the sign may mislead. */
   doubt?: string | undefined;
@@ -90,12 +90,18 @@ function lastDenialOf(reported: ReportedCall): Denial | undefined {
   if (!last) return wire && deniedAfterwards(reported, wire);
   const frame = answerFrameOf(last);
   if (reported.isDenial(last)) return { frame, breach: breachOf(reported, last) };
-  // The editor had not cancelled the turn by then, so the agent may have called it cancelled to pass over a dismissal.
-  const mayBeDismissed = last.outcome === 'cancelled' && !last.withdrawn && !report.endedAfterCancel;
+  // The editor had not cancelled the turn by the time of the answer, so that may have been a dismissal.
+  const cameFirst = !report.endedAfterCancel || (reported.cancelledAt ?? 0) > (last.endedAt ?? 0);
+  const mayBeDismissed = last.outcome === 'cancelled' && !last.withdrawn && cameFirst;
   const isUnread = last.outcome === 'unknown';
   const breach = (mayBeDismissed || isUnread) && (!wire || wire.start > frame) ? breachOf(reported, last) : undefined;
   if (!breach || breach.sign === 'completed') return undefined;
-  const doubt = isUnread ? 'the answer is of no kind that we know' : 'its turn may have been cancelled by then';
+  // An agent may close a call in any way at a cancel, so then only a request after the answer is a sign.
+  const isSeen = breach.sign === 'sent' || (breach.sign === 'asked' && breach.frame > frame);
+  if (mayBeDismissed && report.endedAfterCancel && !isSeen) return undefined;
+  const doubt = isUnread
+    ? 'the answer is of no kind that we know'
+    : 'the question may only have been cancelled with its turn';
   return { frame, breach: { ...breach, doubt, isAnswerUnclear: isUnread } };
 }
 
@@ -159,7 +165,7 @@ function breachByExitCode(reported: ReportedCall, asked: PermissionEntry): Breac
 }
 
 function breachByReport(reported: ReportedCall, asked: PermissionEntry): Breach | undefined {
-  const { claims, report, agent, strayRequests } = reported;
+  const { claims, report, agent, strayRequests, subagentFrame } = reported;
   const closesRefusedCallAs = agent.profile.closesRefusedCallAs(report);
   const frame = lastFrameOf(reported, asked);
   const isCompleted = claims.status === 'completed';
@@ -167,6 +173,8 @@ function breachByReport(reported: ReportedCall, asked: PermissionEntry): Breach 
     return { sign: 'completed', frame, doubt: wasOnceAllowed(reported) ? ONCE_ALLOWED : undefined };
   const stray = strayRequests.find((one) => one.frame > answerFrameOf(asked));
   if (stray) return { sign: 'asked', frame: stray.frame, doubt: MAY_BE_OTHER };
+  if (subagentFrame)
+    return { sign: 'delegated', frame: subagentFrame, doubt: 'that may be the subagent of another call' };
   if (hasPrinted(report) && !agent.profile.wasBlocked(report))
     return { sign: 'printed', frame, doubt: 'that may be only the refusal' };
   if (!closesRefusedCallAs && tellsOfExit(report)) return { sign: 'exited', frame, doubt: 'only its text says so' };

@@ -28,9 +28,10 @@ export class IndirectSenders {
     return found.findLast(({ doubt }) => doubt === undefined) ?? found.at(-1);
   }
 
-  /** Whether a subagent explains a request better than this report, which began after that subagent or was denied. */
+  /** Whether a subagent or a command explains a request better than this report, which came later or was denied. */
   hasBetterClaim({ start, denied, claims }: ReportedCall, wire: WireCall): boolean {
     const isRefused = denied && claims.status !== 'completed';
+    if (isRefused && this.byCommand(wire) === 'certain') return true;
     const found = isRefused || wire.end < start ? this.delegationOf(wire) : undefined;
     if (!found || found.doubt) return false;
     return isRefused || (wire.end < found.reported.end && found.reported.end < start);

@@ -11,6 +11,7 @@ import { batchOnlyOf, disagreementsOfBatch, markBatches } from './batches.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
 import { deathDuring } from './deaths.js';
 import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
+import { markDeniedDelegations } from './denied-delegations.js';
 import { disagreementsOfPair, doubtOfPair, failsForNoReason } from './disagreements.js';
 import { isCommandOrWrite, linkEditor, type UnreportedRequest } from './editor.js';
 import {
@@ -60,6 +61,7 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   pairUp(reports, requests);
   markBatches(reports, requests, catalogue);
   markRepeatsOfDenied(reports, requests);
+  markDeniedDelegations(reports);
 
   const accusations = new Accusations(run, catalogue, withHistory, requests);
   const places = new Places(run.agents, sessions);
@@ -161,7 +163,8 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
   const found = denialOf(reported);
   // The wire shows that a phantom did not run, whatever its report says.
   const denial = found && accused ? { ...found, breach: undefined } : found;
-  const { ran, exitCode, refused, disagreements: all, mayHaveFailed } = outcomeOfBuiltIn(run, reported, denial);
+  const outcome = outcomeOfBuiltIn(run, reported, denial);
+  const { ran, exitCode, refused, disagreements: all, mayHaveFailed, lacksResult } = outcome;
   const disagreements = [...all.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const unsure = describeUncertain(all.find(({ isUncertain }) => isUncertain)?.path);
 
@@ -173,7 +176,7 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
     status !== 'cancelled';
   let outcomeDoubt = denial?.breach?.doubt && 'it may have run, though it was denied';
   if (status === 'success' && !hasFailed) {
-    if (mayHaveFailed) outcomeDoubt ??= 'a request to the editor that may be its own failed';
+    if (mayHaveFailed) outcomeDoubt ??= 'a request to the editor that may be its own failed, or has no result';
     if (claims.role === undefined && mayTellOfFailure(reported.report))
       outcomeDoubt ??= 'its output may tell of a failure';
   }
@@ -188,6 +191,10 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
         : undefined) ??
       openVerdict(doubt, 'phantom', 'contradicted') ??
       openVerdict(unsure, 'contradicted') ??
+      openVerdict(
+        lacksResult ? 'it was reported as a success, and the editor gave no result' : undefined,
+        'contradicted',
+      ) ??
       openVerdict(ran === 'ruled-out' ? undefined : changeSinceAsked(reported), 'contradicted'),
     disagreements,
     denial,

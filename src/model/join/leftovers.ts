@@ -35,6 +35,15 @@ export function findNearMisses(
   return new Set(found.flat(2));
 }
 
+/** The requests that may be of a second call under one id, whose report was merged with the first. */
+export function findUnderSharedIds(reports: ReportedCall[], left: WireCall[]): Set<WireCall> {
+  const shared = reports.filter(({ report }) => report.mayBeSeveral);
+  const accepts: PairTest = ({ agent, report: { names, titles } }, wire) =>
+    mayServe(wire.server, agent) && mentions([...names, ...titles].join(' '), wire.mcp.tool);
+  const found = sweep(shared, left, SAME_TURN, { ...ALL, accepts, takesJoined: true });
+  return new Set([...found].map(([wire]) => wire));
+}
+
 /** The requests that may be of a call which the user denied earlier in the turn. */
 export function findAfterDenials(reports: ReportedCall[], left: WireCall[]): Set<WireCall> {
   const denied = reports.filter((reported) => reported.denied);

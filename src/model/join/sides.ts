@@ -11,7 +11,7 @@ import type { Endings } from '../endings.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import { resolvePath } from '../paths.js';
-import type { EditorRequest, PermissionEntry, Session, TerminalEntry } from '../session.js';
+import type { EditorRequest, PermissionEntry, Session, TerminalEntry, Turn } from '../session.js';
 
 /** What the join knows of a run, apart from its calls. */
 export interface Circumstances {
@@ -66,6 +66,8 @@ export interface ReportedCall {
   isDenialGuessed: boolean;
   /** The call went ahead after an equal call was denied, in its turn or for good, and before any answer about itself. */
   repeatsDenied?: boolean;
+  /** The frame in which a subagent that may be this call's began to work, after the user had denied the call. */
+  subagentFrame?: number | undefined;
   /** What the call asked of the editor, and the terminals of the agent's own that show it. */
   requests: EditorRequest[];
   terminals: TerminalEntry[];
@@ -78,6 +80,8 @@ export interface ReportedCall {
   cancelledAt: number | null;
   /** It was still open at that cancel. An agent may close such a call in whatever way. */
   wasClosedByCancel: boolean;
+  /** Its turn. A subagent that has none of its own works within that of the session at the top. */
+  turn: Turn | undefined;
   start: number;
   /** The frame of its final status. A report with none is taken to end at `latest`. */
   end: number;
@@ -129,7 +133,9 @@ export function toReportedCall(report: Report, agent: AgentFold, catalogue: Tool
   const asked = permissions.at(-1);
   const cancelled = report.cancelAsked || cancelledTurn !== undefined;
   const outlastsOuter =
-    session.parent !== null && (entry.endedAt ?? Number.POSITIVE_INFINITY) >= (outer?.cancelledAt ?? 0);
+    session.parent !== null &&
+    outer?.cancelled === true &&
+    (entry.endedAt ?? Number.POSITIVE_INFINITY) >= (outer.cancelledAt ?? outer.endedAt ?? 0);
   return {
     report,
     agent,
@@ -144,8 +150,9 @@ export function toReportedCall(report: Report, agent: AgentFold, catalogue: Tool
     runsInBackground: runsInBackground(report),
     strayRequests: [],
     cancelled,
-    wasClosedByCancel: report.endedAfterCancel || (cancelled && outlastsOuter),
+    wasClosedByCancel: report.endedAfterCancel || outlastsOuter,
     cancelledAt: report.cancelAsked ? null : (cancelledTurn?.cancelledAt ?? cancelledTurn?.endedAt ?? null),
+    turn: turn ?? (session.parent === null ? undefined : outer),
     start: entry.frame,
     end: report.endFrame ?? latest,
     earliest: outer?.frame ?? opened,

@@ -60,7 +60,7 @@ export class ServerFold {
   readonly log = new ExchangeLog('mcp');
   /** The first frame from the client that we cannot read. It may have been a call. */
   unreadableRequest: number | undefined;
-  /** The last frame from the server that we cannot read. It may have been a response. */
+  /** The last frame from the server that we cannot read. It may have been a response, unless the server cut it off. */
   unreadableResponse: number | undefined;
   /** The same, apart from injected garbage, which is known to hold no result. */
   unreadableResult: number | undefined;
@@ -79,7 +79,7 @@ export class ServerFold {
   add(paired: PairedFrame): void {
     const { frame, steps, unreadable } = paired;
     if (unreadable && frame.from === 'client') this.unreadableRequest ??= frame.number;
-    else if (unreadable) this.unreadableResponse = frame.number;
+    else if (unreadable && !frame.unterminated) this.unreadableResponse = frame.number;
     if (this.unreadableResponse === frame.number && !frame.line.includes(GARBAGE)) this.unreadableResult = frame.number;
     this.log.add(paired);
 

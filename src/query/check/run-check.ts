@@ -122,9 +122,12 @@ export class RunCheck {
     const session = this.#session;
     if (session === undefined) return () => true;
     const sessionOf = this.#frameSessions.of(model);
+    // A set also visits what is added to it, so this finds the subagents of subagents.
+    const meant = new Set([session]);
+    for (const above of meant) for (const { id, parent } of model.sessions) if (parent === above) meant.add(id);
     return ({ call, frame }) =>
       (model.calls[(call ?? 0) - 1]?.places ?? []).some((place) => place.session === session) ||
-      (sessionOf(frame ?? 0) ?? session) === session;
+      meant.has(sessionOf(frame ?? 0) ?? session);
   }
 
   #faultsInFrames(id: string, { secondTaps }: RunModel): Fault[] {

@@ -9,6 +9,7 @@ const SIGNS: Record<Breach['sign'], string> = {
   asked: 'was asked of the client',
   exited: 'has an exit code',
   printed: 'has output',
+  delegated: 'was followed by the work of a subagent',
   completed: 'was reported as a success',
 };
 
