@@ -14,11 +14,21 @@ import {
 } from './ingest-step.js';
 import { endMarkBytes, type JournalHead, JournalPaths, journalFolder, removeFile } from './journal-format.js';
 import { DOUBTS, doubtAbout } from './journal-loss.js';
-import { filesOf, holdsNothing, type Journal, listJournals, readJournal, removeJournal } from './journal-reader.js';
+import {
+  filesOf,
+  holdsNothing,
+  type Journal,
+  listJournals,
+  oldestFirst,
+  readJournal,
+  removeJournal,
+} from './journal-reader.js';
+import { searchEarlierRows } from './late-search.js';
 import { selectRunOfJournal } from './queries.js';
 import { withChecksums } from './row-checksums.js';
 import { addConnection, setParent } from './rows.js';
 import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
+import { journalFoldersOf } from './traces.js';
 import { isUnattended, wipeIngested } from './unattended-journals.js';
 
 export interface IngestOptions {
@@ -30,6 +40,8 @@ export interface IngestOptions {
   reserveShare?: number;
   /** Whose frames to ingest; everyone's unless given. Every connection is registered regardless. */
   wants?: (run: string | undefined, isAbandoned: boolean) => boolean;
+  /** For those who ingest again and again: a long run is searched for a late credential only at its connection's end. */
+  isPolling?: boolean;
 }
 
 /** A journal that holds more than the database shows. */
@@ -50,6 +62,8 @@ class Stopped extends Error {}
 /** A tap that was killed while it made its files leaves empty ones. */
 const LITTER_AGE_MS = 60_000;
 const MICROSECOND = 0.001;
+
+const awaitingCheckpoint = new WeakSet<Database>();
 
 /** Turns what the journals held when it was called into rows, exactly once. Returns what it had to leave. */
 export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[] {
@@ -80,7 +94,7 @@ export function ingest(database: OpenDatabase, options: IngestOptions): Backlog[
     const wanted = connectionId(db, journal.paths.key) !== undefined && (options.wants?.(run, isAbandoned) ?? true);
     if (!wanted || backlogs.some((backlog) => backlog.isTransient && backlog.run === run)) continue;
     try {
-      drain(database, journal, timeout, options.reserveShare ?? 0.1);
+      drain(database, journal, timeout, options);
     } catch (error) {
       leave(journal, error);
     }
@@ -104,9 +118,10 @@ function findJournals({ db, path }: OpenDatabase, backlogs: Backlog[]): Journal[
   // The database is read before the folder: a connection that is open here had its head by then.
   const selectOpen = db.prepare('SELECT journal FROM journal_cursors CROSS JOIN connections ON id = connection_id');
   const open = selectOpen.pluck().all() as string[];
-  const journals = new Map(listJournals(folder).map((journal) => [journal.paths.key, journal]));
+  const all = journalFoldersOf(path).flatMap(listJournals).sort(oldestFirst);
+  const journals = new Map(all.map((journal) => [journal.paths.key, journal]));
   for (const key of open) {
-    const paths = new JournalPaths(folder, key);
+    const paths = journals.get(key)?.paths ?? new JournalPaths(folder, key);
     const listed = journals.get(key) ?? { paths, head: undefined, segments: [], lastSegment: -1, lastSegmentBytes: 0 };
     if (!existsSync(paths.head)) journals.set(key, { ...listed, fault: undefined, dead: true });
   }
@@ -155,8 +170,15 @@ function register(db: Database, journals: Journal[], timeout: LockTimeout): void
   const hasNewLiveTap = journals.some((journal) => !journal.dead && isNew(journal));
   retryWhileBusy(() => journals.some(isNew) && addAll.immediate(), timeout.giveUp);
   // Then a copy of the main file alone also shows that a connection was open.
-  if (hasNewLiveTap) attempt(() => db.pragma('wal_checkpoint(PASSIVE)'));
+  if (hasNewLiveTap) awaitingCheckpoint.add(db);
+  if (awaitingCheckpoint.has(db) && attempt(() => checkpoint(db))) awaitingCheckpoint.delete(db);
   timeout.restart();
+}
+
+/** False if a reader of an earlier instant kept some of the log out of the main file. */
+function checkpoint(db: Database): boolean {
+  const [busy, inLog, moved] = db.prepare('PRAGMA wal_checkpoint(PASSIVE)').raw().get() as number[];
+  return busy === 0 && moved === inLog;
 }
 
 function addFromHead(db: Database, key: string, head: JournalHead): void {
@@ -166,14 +188,20 @@ function addFromHead(db: Database, key: string, head: JournalHead): void {
   saveCursor(db, id, { format: head.format, segment: 0, offset: 0, at: head.at, partials: [null, null, null] });
 }
 
-function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, reserveShare: number): void {
+function drain(
+  database: OpenDatabase,
+  journal: Journal,
+  timeout: LockTimeout,
+  { reserveShare = 0.1, isPolling }: IngestOptions,
+): void {
   const { db, isStillAtPath } = database;
   const { paths } = journal;
+  let hasSearched = false;
   const step = db.transaction(() => {
     const connection = findOpenConnection(db, paths.key);
     if (!connection || !needsStep(connection, journal)) return undefined;
     return withinSpareDisk(database, reserveShare, () =>
-      withChecksums(db, () => stepAndJudge(db, journal, connection), connection.run),
+      withChecksums(db, () => stepAndJudge(db, journal, connection, hasSearched), connection.run),
     );
   });
   let position: string | undefined;
@@ -186,6 +214,12 @@ function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, r
     if (timeout.shouldStop()) throw new Stopped('ingest was told to stop');
     return step.immediate();
   };
+  const search = (): void =>
+    searchEarlierRows(db, paths, (transaction) => {
+      if (timeout.shouldStop()) throw new Stopped('ingest was told to stop');
+      timeout.restart();
+      return retryWhileBusy(transaction, timeout.giveUp);
+    });
 
   for (let caughtUp = false; !caughtUp; ) {
     const outcome = retryWhileBusy(tryStep, timeout.giveUp);
@@ -193,6 +227,8 @@ function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, r
     if (outcome) timeout.restart();
     for (const file of outcome?.spent ?? []) removeFile(file);
     caughtUp = outcome?.caughtUp ?? true;
+    hasSearched ||= outcome?.awaitsSearch === true;
+    if (outcome?.awaitsSearch || (caughtUp && !isPolling)) search();
   }
 
   const cursor = findOpenConnection(db, paths.key)?.cursor;
@@ -203,9 +239,11 @@ function drain(database: OpenDatabase, journal: Journal, timeout: LockTimeout, r
 }
 
 /** A doubt is taken back first, so that a loss that the step finds takes its place. */
-function stepAndJudge(db: Database, journal: Journal, connection: OpenConnection): StepOutcome {
+function stepAndJudge(db: Database, journal: Journal, connection: OpenConnection, hasSearched: boolean): StepOutcome {
   if (connection.loss !== null) setDoubt(db, connection.id, undefined);
-  const outcome = isBehind(connection, journal) ? ingestStep(db, journal, connection) : { caughtUp: true, spent: [] };
+  const outcome = isBehind(connection, journal)
+    ? ingestStep(db, journal, connection, hasSearched)
+    : { caughtUp: true, spent: [] };
   const open = findOpenConnection(db, journal.paths.key);
   const doubt = open && doubtAbout(journal, outcome.caughtUp ? open.cursor : undefined);
   if (doubt) setDoubt(db, connection.id, doubt);

@@ -1,4 +1,5 @@
 // Several processes ingest one run, a step at a time, so what one has learnt of its credentials must reach the next.
+import { existsSync } from 'node:fs';
 import { JournalPaths, RecordKind } from '../journal-format.js';
 import { type Position, readSegment } from '../segment-reader.js';
 import { type Database, kept } from '../sqlite.js';
@@ -27,7 +28,7 @@ const MAX_LINE = 1024 * 1024;
 export class JournalCredentials {
   readonly masker: StoredMasker;
   /** How many of its journal's fingerprints the stored rows have been searched for, once this step commits. */
-  readonly searched: number;
+  searched: number;
   readonly #run: string;
   readonly #own: JournalPaths;
   readonly #others: JournalPaths[];
@@ -56,10 +57,16 @@ export class JournalCredentials {
 
   /** The journal of a connection that has ended is deleted, so the others of its run take over what it knew. */
   save(hasEnded: boolean): void {
-    saveFingerprints(this.#own, this.masker.learnt);
+    const { learnt } = this.masker;
+    saveFingerprints(this.#own, learnt);
+    // The count differs if the tap has added some of its own meanwhile.
+    if (learnt.length > 0 && readFingerprints(this.#own).length === this.searched + learnt.length)
+      this.searched += learnt.length;
     const all = hasEnded ? readFingerprints(this.#own) : [];
     if (all.length === 0) return;
-    for (const other of [...this.#others, ...keepersOfRun(this.#own.folder, this.#run)]) {
+    // A tap that left only a trace has no journal here.
+    const others = this.#others.filter(({ head }) => existsSync(head));
+    for (const other of [...others, ...keepersOfRun(this.#own.folder, this.#run)]) {
       const digests = new Set(readFingerprints(other).map(([, , , digest]) => digest));
       saveFingerprints(
         other,
