@@ -138,9 +138,10 @@ function failureOf(
   opens: (method: string) => boolean,
 ): string | undefined {
   const { live, exitCode, signal } = connection;
-  const refused = exchanges.findLast(({ method, status }) => status === 'error' && opens(method));
-  if (refused)
-    return `never got going: its ${refused.method} failed${refused.error ? `: ${excerpt(describeError(refused.error), 200)}` : ''}`;
+  // A client whose probe is refused goes on with `initialize`.
+  const last = exchanges.findLast(({ method, responseFrame }) => responseFrame !== null && opens(method));
+  if (last?.status === 'error')
+    return `never got going: its ${last.method} failed${last.error ? `: ${excerpt(describeError(last.error), 200)}` : ''}`;
   if (live) return undefined;
   if (exchanges.some(({ from, responseFrame }) => from !== 'client' || responseFrame !== null)) {
     // A host may kill a process that it has only probed.

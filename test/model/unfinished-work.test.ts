@@ -68,6 +68,16 @@ describe('a start', () => {
   });
 });
 
+test('a crash after a refused probe is told with its exit status and its last stderr', async () => {
+  const script = new Script();
+  const server = script.server().client(request('d', 'server/discover')).peer(failure('d', -32601));
+  server.client(request('i', 'initialize')).peer(response('i', {})).client(request('l', 'tools/list'));
+  server.stderr('no database').end({ exitCode: 7 });
+  expect((await script.run()).evaluateChecks().reasons).toEqual([
+    'server shipping exited with 7 before it had got going; its last stderr: no database',
+  ]);
+});
+
 describe('a death with a call open', () => {
   const crash = (play) => {
     const c = new Conversation();
