@@ -36,6 +36,9 @@ export const CALL_FILTER = {
   argumentsInclude: OBJECT_PATTERN,
   result: OBJECT_PATTERN as z.ZodMiniType<ValuePattern<NonNullable<Call['result']>>>,
   resultInclude: OBJECT_PATTERN,
+  /** The JSON-RPC error, with its `code`, `message` and `data`. A result with `isError` has none. */
+  error: OBJECT_PATTERN as z.ZodMiniType<ValuePattern<NonNullable<Call['error']>>>,
+  errorInclude: OBJECT_PATTERN,
   /** The result's text blocks, joined by LF. */
   text: TEXT_PATTERN,
   textInclude: NAME,

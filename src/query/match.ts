@@ -153,18 +153,23 @@ export function mayMean({ unsent, report }: CallEvidence, tool: NamePattern): bo
 }
 
 function matchValues(fit: Fit, evidence: CallEvidence, account: Account, filter: CallFilter, masks?: MaskReader): void {
-  const { status, result, resultInclude, text, textInclude, minDurationMs, maxDurationMs } = filter;
+  const { status, result, resultInclude, error, errorInclude, text, textInclude, minDurationMs, maxDurationMs } =
+    filter;
+  const answer = [result, resultInclude, error, errorInclude];
   if (account.arguments === undefined)
     fit.doubt('the agent did not report its arguments', filter.arguments, filter.argumentsInclude);
   else fit.compareObject('arguments', filter.arguments, filter.argumentsInclude, account.arguments);
 
   if (account.outcomeDoubt !== undefined) {
-    fit.doubt(account.outcomeDoubt, status, result, resultInclude, text, textInclude, minDurationMs, maxDurationMs);
+    fit.doubt(account.outcomeDoubt, status, ...answer, text, textInclude, minDurationMs, maxDurationMs);
     return;
   }
   fit.compare('status', status, account.status);
-  if (account.result === undefined) fit.doubt('a report has no result', result, resultInclude);
-  else fit.compareObject('result', result, resultInclude, account.result);
+  if (account.result === undefined) fit.doubt('a report has no result', ...answer);
+  else
+    fit
+      .compareObject('result', result, resultInclude, account.result)
+      .compareObject('error', error, errorInclude, evidence.call.error);
   if (account.text === undefined) fit.doubt('the agent did not report its text', text, textInclude);
   else {
     const byText = new Fit(account.masked, masks)
@@ -212,12 +217,14 @@ function markNearMisses(
     : [report?.content, report?.rawOutput, call.error];
   if (holds(answer, filter.text, filter.textInclude, account.masked))
     fit.missNearly('such a text is elsewhere in its answer', 'text');
+  if (late?.error && isPossible(new Fit(true, masks).compareObject('', filter.error, filter.errorInclude, late.error)))
+    fit.missNearly('it got such an error after it was cancelled', 'error');
   if (holds(modelSide?.told, filter.told, filter.toldInclude, true))
     fit.missNearly('the model was told such a text with escapes', 'told');
 
   if (wire?.taskId === undefined || wire.result || wire.error || wire.status === 'cancelled') return;
   const mayEndSo = account.status === 'pending' && (filter.status === 'success' || filter.status === 'error');
-  fit.missNearly("its task's result was not fetched", 'text', 'result', ...(mayEndSo ? ['status'] : []));
+  fit.missNearly("its task's result was not fetched", 'text', 'result', 'error', ...(mayEndSo ? ['status'] : []));
 }
 
 /** Only a scripted model shows what it was told. Its words may be masked where no frame of the call is. */

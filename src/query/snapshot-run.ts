@@ -120,7 +120,6 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
     ...(distinct.length > MAX_DISTINCT_CALLS
       ? [`Only the first ${MAX_DISTINCT_CALLS} of ${distinct.length} different calls are here.`]
       : []),
-    ...(sent.some(({ wire }) => wire?.error) ? ['It does not pin the code and the message of a JSON-RPC error.'] : []),
     ...(calls.length > pinned.length
       ? ["It does not pin what the agent's own tools were given, such as commands."]
       : []),
@@ -135,7 +134,7 @@ function distinctSteps(calls: CallExpectation[]): CallStep[] {
     const { tool = '*' } = call;
     const fields: JsonObject = {};
     let alike = calls.filter((one) => one.tool === tool);
-    for (const key of ['server', 'arguments', 'status', 'text', 'result'] as const) {
+    for (const key of ['server', 'arguments', 'status', 'text', 'result', 'errorInclude'] as const) {
       const same = alike.filter((one) => canonicalJson([one[key]]) === canonicalJson([call[key]]));
       if (same.length < alike.length && call[key] !== undefined) fields[key] = call[key];
       alike = same;

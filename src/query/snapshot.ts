@@ -33,7 +33,7 @@ const BRIEF_LIMITS = { text: 400, arguments: 4000 };
 
 /** The expectation that a call meets, with what would differ in another run left open. It runs in the browser too. */
 export function expectationOfCall(call: Call, limits = BRIEF_LIMITS): CallExpectation {
-  const { tool, server, status, text, result, wire } = call;
+  const { tool, server, status, text, result, error, wire } = call;
   const pinned = (value: unknown, limit: number): object | undefined =>
     lengthOf(value) <= limit ? (steady(value) as object) : undefined;
   const fields: CallExpectation = {
@@ -43,6 +43,14 @@ export function expectationOfCall(call: Call, limits = BRIEF_LIMITS): CallExpect
     status,
     text: text !== null && (text || result) ? pinned(text, limits.text) : undefined,
     result: resultBesideText(asObject(result), limits.text),
+    // A failure with no code is in our own words, and `data` often holds a stack.
+    errorInclude:
+      wire && error?.code !== undefined
+        ? withoutUndefined({
+            code: error.code,
+            message: typeof error.message === 'string' ? pinned(error.message, limits.text) : undefined,
+          })
+        : undefined,
     evidence: wire ? undefined : 'any',
   };
   return withoutUndefined(fields);
@@ -52,9 +60,11 @@ export function snapshotOfCall(call: Call): CallExpectation {
   return expectationOfCall(call, { text: MAX_PINNED, arguments: MAX_PINNED });
 }
 
-export function hasUnpinnedValue({ arguments: given, text, result }: Call): boolean {
+export function hasUnpinnedValue({ arguments: given, text, result, error }: Call): boolean {
   const fields = asObject(result);
-  return [given, text, ...keysBesideText(fields).map((key) => fields[key])].some((one) => lengthOf(one) > MAX_PINNED);
+  return [given, text, error?.message ?? '', ...keysBesideText(fields).map((key) => fields[key])].some(
+    (one) => lengthOf(one) > MAX_PINNED,
+  );
 }
 
 function lengthOf(value: unknown): number {

@@ -134,6 +134,10 @@ test('a stop reason that no turn can have is refused', async () => {
 test.each([
   ['npx --loglevel info jest', 'cannot-tell'],
   ['uv run --no-extra test jest', 'cannot-tell'],
+  ['poetry run -C test jest', 'fail'],
+  ['pnpm exec -C test jest', 'fail'],
+  ['pdm run -p test jest', 'fail'],
+  ['poetry run -q echo jest', 'pass'],
   ['sudo echo jest', 'pass'],
 ])('"never jest" in %s gives %s', async (command, outcome) => {
   const run = await runOfTurn((c) => announce(c, 'b').finishWith('b', { rawInput: { command } }), CLAUDE);

@@ -3,7 +3,7 @@ import { RunView } from '../../dist/query/run-view.js';
 import { snapshotOf } from '../../dist/query/snapshot-run.js';
 import { read } from '../../dist/store/reader.js';
 import { Conversation, outcomesOf, runOfTurn } from '../support/conversations.js';
-import { textResult } from '../support/recordings.js';
+import { callTool, textResult } from '../support/recordings.js';
 
 const snapshot = (run) => read(run.db, (reader) => snapshotOf(RunView.open(reader, run.name), undefined));
 const given =
@@ -14,6 +14,11 @@ const given =
 const value = (one) => given({ value: one });
 const answered = (words, more) => (c) => c.call('book', {}, textResult(words, more));
 const structured = (structuredContent) => answered('ok', { structuredContent });
+const failed = (code, message, data) => (c) => {
+  c.begin('a', { title: 'mcp__shipping__book', rawInput: {} });
+  c.mcp.client(callTool(1, 'book')).peer({ jsonrpc: '2.0', id: 1, error: { code, message, data } });
+  c.finish('a', 'failed');
+};
 const LONG = 'A line (of text).\n'.repeat(500);
 const [ID, OTHER_ID] = [crypto.randomUUID(), crypto.randomUUID()];
 const [TOKEN, OTHER_TOKEN] = ['a1', 'b2'].map((part) => `ghp_${part.repeat(18)}`);
@@ -76,6 +81,9 @@ test.each([
       ['hunter2-abc', 2],
     ].map(([password, kg]) => given({ password, kg })),
   ],
+  ["an error's code", failed(-32602, 'No', { stack: 'a' }), failed(-32602, 'No', { stack: 'b' }), failed(-32603, 'No')],
+  ["an error's message", ...[ID, OTHER_ID, 'database'].map((end) => failed(-32602, `No ${end}`))],
+  ['an error that is no result', failed(-32602, 'No'), failed(-32602, 'No'), answered('No', { isError: true })],
   ['one more call of a tool', given({ kg: 1 }), given({ kg: 1 }), given({ kg: 1 }, { kg: 2 })],
   ['the order within a tool', given({ kg: 1 }, { kg: 2 }), given({ kg: 1 }, { kg: 2 }), given({ kg: 2 }, { kg: 1 })],
 ])('a snapshot pins what is steady of %s', async (_, good, same, changed) => {

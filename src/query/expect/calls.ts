@@ -39,6 +39,22 @@ export function compareCalls({ model, backlogs, masks }: Subject, given: CallFil
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
 }
 
+/** For a step that must have happened. What was denied did not, so it matches only a step that asks for a denial. */
+export function compareStep(subject: Subject, filter: CallFilter): Compared {
+  const compared = compareCalls(subject, filter);
+  if (filter.status !== undefined) return compared;
+  for (const {
+    fit,
+    evidence: { call, denial, unsent },
+  } of compared.candidates) {
+    if (!denial || !unsent || unsent.ran === 'certain') continue;
+    if (unsent.ran === 'possible') fit.doubt('it was denied, and may not have run');
+    else if (filter.where) fit.doubt('it was denied, and only status: denied says that such a call is meant');
+    else fit.differ('status', call.status, 'a call that was not denied');
+  }
+  return compared;
+}
+
 /** A completed command with no exit code may have failed. With some agents, "completed" says nothing of it at all. */
 function matchToAssert(evidence: CallEvidence, filter: CallFilter, masks: Subject['masks']): Fit {
   const { call, unsent } = evidence;
@@ -71,7 +87,7 @@ export function judgeCalls(subject: Subject, expectation: CallExpectation): Judg
 /** Rules out each candidate that no such call has ended before, within its turn. Returns the gaps of those calls. */
 function requireEarlierCall(subject: Subject, candidates: CallCandidate[], filter: CallFilter): string[] {
   const { calls, sessions } = subject.model;
-  const earlier = compareCalls(subject, filter);
+  const earlier = compareStep(subject, filter);
   const turnsOf = turnsOfCalls(sessions);
   const turns = calls.map((evidence) => turnsOf(evidence).at(-1));
   const endOf = ({ denial, wire, reportEnd }: CallEvidence): number =>
@@ -116,7 +132,9 @@ function requireEarlierCall(subject: Subject, candidates: CallCandidate[], filte
 
 function describeValues(filter: CallFilter): string | false {
   const { kind, exitCode, text, textInclude, told, toldInclude } = filter;
-  const objects = (['arguments', 'argumentsInclude', 'result', 'resultInclude'] as const).flatMap((key) => {
+  const objects = (
+    ['arguments', 'argumentsInclude', 'result', 'resultInclude', 'error', 'errorInclude'] as const
+  ).flatMap((key) => {
     const value = filter[key];
     return value === undefined ? [] : `${key} ${isJson(value) ? excerptJson(value, 80) : 'as given'}`;
   });

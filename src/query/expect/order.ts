@@ -1,7 +1,16 @@
 import { excerpt, plural } from '../../text/text.js';
 import { hasUnrecordedPast } from '../idle-runs.js';
 import { type Fit, isCertain, isPossible } from '../match.js';
-import { asFilter, type CallCandidate, type Compared, compareCalls, describeStep, filterOf, scopeOf } from './calls.js';
+import {
+  asFilter,
+  type CallCandidate,
+  type Compared,
+  compareCalls,
+  compareStep,
+  describeStep,
+  filterOf,
+  scopeOf,
+} from './calls.js';
 import type { ExpectationOf } from './expectation.js';
 import { doubtsAbout, findNearest, type Judgement, lookAlikesAmong, outcomeOf, type Subject } from './judge.js';
 
@@ -11,7 +20,7 @@ const MODE_WORDS = { subsequence: 'in this order', exact: 'exactly these, in ord
 
 /** An agent may announce a call long before it runs it, so the verdict must also stand if each began as late as it could. */
 export function judgeOrder(subject: Subject, expectation: ExpectationOf<'order'>): Judgement {
-  const steps = expectation.order.map((step) => compareCalls(subject, filterOf(step, expectation)));
+  const steps = expectation.order.map((step) => compareStep(subject, filterOf(step, expectation)));
   const scope = compareCalls(subject, scopeOf(expectation));
   const judgement = judgeSequence(expectation, steps, scope);
   if (judgeSequence(expectation, steps.map(byLatestStart), byLatestStart(scope)).outcome === judgement.outcome)
@@ -59,7 +68,7 @@ function judgeSequence(expectation: ExpectationOf<'order'>, steps: Compared[], s
 
 export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>): Judgement {
   const later = compareCalls(subject, filterOf(expectation.every, expectation));
-  const earlier = compareCalls(subject, filterOf(expectation.after, expectation));
+  const earlier = compareStep(subject, filterOf(expectation.after, expectation));
   const firstEnd = (test: Test): number =>
     earlier.candidates.reduce((first, { fit, evidence: { wire, reportEnd, onWire } }) => {
       // The end of a call may be among what was lost.

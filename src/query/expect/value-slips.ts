@@ -11,7 +11,7 @@ interface Reading {
   advice: string;
 }
 
-const VALUE_KEY = /^(?:(?:arguments|result|params)(?:Include)?|text|told|answer|title|output|content)$/;
+const VALUE_KEY = /^(?:(?:arguments|result|error|params)(?:Include)?|text|told|answer|title|output|content)$/;
 const PART_KEY = /^(text|told|answer)Include$/;
 const GLOB_KEY = /^(terminal|fileRead|fileWritten|fileDeleted|resource|prompt|method|stopReason)$/;
 /** In a path or an argument, slashes around a word are as a rule meant. */

@@ -235,7 +235,7 @@ export const WRAPPERS = new Map<string, Wrapper>(
     'uv tool run': UV,
     'poetry run': {},
     'pipenv run': {},
-    'pdm run': {},
+    'pdm run': { valued: '-p --project --venv' },
     'pipx run': { valued: '--spec --python' },
     'conda run': { valued: '-n --name -p --prefix --cwd' },
     'bundle exec': {},

@@ -207,7 +207,8 @@ function withPlaceholder(words: Word[], placeholder: string): Word[] {
 }
 
 function wrappedByTable(name: string, wrapper: Wrapper, args: Word[], input: Word): Wrapped[] {
-  const valued = `${wrapper.valued ?? ''} ${wrapper.line ?? ''}`;
+  // A program's own options may also follow its subcommand, as in `poetry run -C test pytest`.
+  const valued = [wrapper.valued, wrapper.line, SUBCOMMANDS.get(name)?.valued].join(' ');
   const from = wrapper.needsDashes ? args.findIndex(({ shape }) => shape === '--') : 0;
   if (from === -1) return [];
   const { options, operands } = readOptions(args.slice(from), valued);
