@@ -1,8 +1,9 @@
 import type {} from 'expect';
 import type { CheckOptions } from './query/check/findings.js';
 import { filterOf } from './query/expect/calls.js';
-import { type CallExpectation, type Expectation, fewerThan, isCounted } from './query/expect/expectation.js';
+import { boundsOf, type CallExpectation, type Expectation, fewerThan, isCounted } from './query/expect/expectation.js';
 import { type AssertionResult, errorOf, type Outcome } from './query/expect/judge.js';
+import { refuseExtraArguments } from './query/options.js';
 import { type Run, type RunSource, runOf } from './query/run.js';
 import type { NamePattern } from './query/value-matchers.js';
 import { asObject, isObject } from './text/json.js';
@@ -23,8 +24,9 @@ interface MatcherResult {
 export const matchers = {
   toHaveCalledTool(
     source: RunSource,
-    ...[tool, expectation = {}]: Parameters<TapsMatchers['toHaveCalledTool']>
+    ...[tool, expectation = {}, ...extra]: Parameters<TapsMatchers['toHaveCalledTool']>
   ): MatcherResult {
+    refuseExtraArguments(extra);
     const run = runOf(source);
     const { isNot } = asObject(this);
     if (!isNot || !isObject(expectation)) return resultOf([run.evaluateToolCall(tool, expectation)]);
@@ -34,7 +36,12 @@ export const matchers = {
     const { pass, message } = resultOf([run.evaluateToolCall(tool, { ...expectation, never: true })]);
     return { pass: !pass, message };
   },
-  toMeetExpectations(source: RunSource, expectations: Expectation | readonly Expectation[]): MatcherResult {
+  toMeetExpectations(
+    source: RunSource,
+    expectations: Expectation | readonly Expectation[],
+    ...extra: never[]
+  ): MatcherResult {
+    refuseExtraArguments(extra);
     const run = runOf(source);
     const results = run.evaluate(expectations);
     if (!asObject(this).isNot) return resultOf(results);
@@ -49,6 +56,9 @@ export const matchers = {
 function provenMiss(run: Run, expectation: Expectation, result: AssertionResult): AssertionResult {
   const claims = result.outcome === 'fail' && !result.final ? absencesBehind(expectation) : [];
   const absences = claims.length > 0 ? run.evaluate(claims) : [];
+  // A deletion is no write, and yet breaks a `never`.
+  const isLowerBound = !('order' in expectation) && boundsOf(expectation).max === Number.POSITIVE_INFINITY;
+  if (isLowerBound && absences[0]?.outcome === 'fail') return { ...absences[0], outcome: 'pass' };
   return absences.find(({ outcome }) => outcome === 'cannot-tell') ?? result;
 }
 

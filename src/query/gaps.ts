@@ -6,8 +6,15 @@ import type { Connection } from '../protocol/frame.js';
 import { excerpt } from '../text/text.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { liveEntries, placesIn } from './call-turns.js';
-import { describeTurn, failedAgents, failedServers, whyAbsenceIsNoProof, wrongTaps } from './idle-runs.js';
-import { mayBeIn } from './match.js';
+import {
+  describeTurn,
+  failedAgents,
+  failedServers,
+  NO_PROMPT_YET,
+  whyAbsenceIsNoProof,
+  wrongTaps,
+} from './idle-runs.js';
+import { mayBeIn, mayMean } from './match.js';
 import { hidesSubagent } from './unseen-work.js';
 import { nameTest } from './value-matchers.js';
 
@@ -95,7 +102,12 @@ function describeConnection({ id, name }: Connection): string {
 
 /** Whether a gap says only that the run has no agent, no turn, or not the server that was asked about. */
 export function isAbsentParty(gap: string): boolean {
-  return gap === NO_AGENT || /^no turn (\d+ )?was recorded$/.test(gap) || gap.startsWith(NO_SERVER);
+  return (
+    gap === NO_AGENT ||
+    /^no turn (\d+ )?was recorded$/.test(gap) ||
+    gap.endsWith(NO_PROMPT_YET) ||
+    gap.startsWith(NO_SERVER)
+  );
 }
 
 /** Whether the run is of an agent that was opened, was recorded whole, and was never given any work. */
@@ -186,6 +198,9 @@ export function unknownServer(model: RunModel, { server }: Wanted): string[] {
 function noSuchServer({ servers, calls }: RunModel, server: string): string {
   const reported = calls.find(({ account }) => account.serverNames.includes(server));
   if (reported) return `call ${reported.call.number} is reported on server ${excerpt(server)}, which had no tap`;
+  const mention = calls.find((one) => mayMean(one, server));
+  if (mention)
+    return `the report of call ${mention.call.number} mentions ${excerpt(server)}, and no such server had a tap`;
   const recorded = [...new Set(servers.map(({ names }) => names[0]))].join(', ');
   return `${NO_SERVER} ${excerpt(server)} was recorded${recorded && `; the run has ${excerpt(recorded)}`}`;
 }

@@ -14,6 +14,7 @@ import type { Scope } from './call-filter.js';
 // tap, or refused its prompt. Finding nothing bad in such a run proves nothing.
 
 const opensServer = (method: string): boolean => ['initialize', 'server/discover', 'tools/list'].includes(method);
+export const NO_PROMPT_YET = 'is running, and has had no prompt yet';
 export const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];
 const opensAgent = (method: string): boolean => isInitialize(method) || SESSION_OPENINGS.includes(method);
 
@@ -33,7 +34,7 @@ export function awaitedPrompts({ agents, sessions }: RunModel, { session }: Scop
   if (meant.some(({ parent, turns }) => parent !== null || turns.length > 0)) return [];
   return agents
     .filter((agent) => agent.connection.live && (session === undefined || agent.sessions.has(session)))
-    .map(({ connection }) => `agent ${excerpt(connection.name)} is running, and has had no prompt yet`);
+    .map(({ connection }) => `agent ${excerpt(connection.name)} ${NO_PROMPT_YET}`);
 }
 
 /** Why `taps check` cannot pass the run. One turn that was taken is enough for it, and an editor may quit mid-turn. */

@@ -73,6 +73,15 @@ export function validateOptions<Fields extends Shape, Needed extends keyof Field
   throw new OptionError(what, problem, [...at, ...keyPath]);
 }
 
+/** An object after the last parameter would go unchecked. The index and the list that `map` adds do no harm. */
+export function refuseExtraArguments([extra]: unknown[]): void {
+  if (typeof extra === 'object' && extra !== null)
+    throw new OptionError(
+      'expectation',
+      `the last argument, ${describeValue(extra)}, would be ignored; give one object, or one list`,
+    );
+}
+
 /**
  * Words one of zod's issues. An unknown key comes first, since it may explain a missing one. The value of an `option`
  * is quoted, unless it is a place for credentials. That of a `key` in a file never is, since its line is named.

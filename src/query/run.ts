@@ -16,7 +16,7 @@ import { evaluate } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
 import { type AssertionResult, errorOf, type RunAddress } from './expect/judge.js';
 import { filterFrames, followFrames } from './frames.js';
-import { describeValue, OptionError, validateOptions } from './options.js';
+import { describeValue, OptionError, refuseExtraArguments, validateOptions } from './options.js';
 import { listCalls, RunView, readScanned, readToJudge, turnsOfView } from './run-view.js';
 import type { NamePattern } from './value-matchers.js';
 
@@ -102,13 +102,15 @@ export class Run {
   assertToolCall<const Wanted extends CallExpectation = CallExpectation>(
     tool: NamePattern,
     expectation?: Wanted & Record<Exclude<keyof Wanted, keyof CallExpectation>, never>,
+    ...extra: never[]
   ): Found<Wanted> {
-    const [result] = passed([this.evaluateToolCall(tool, expectation)], this.assertToolCall);
+    const [result] = passed([this.evaluateToolCall(tool, expectation, ...extra)], this.assertToolCall);
     return result?.calls as Found<Wanted>;
   }
 
   /** Judges as `assertToolCall` does, and returns the result instead of throwing. */
-  evaluateToolCall(tool: NamePattern, expectation: CallExpectation = {}): AssertionResult {
+  evaluateToolCall(tool: NamePattern, expectation: CallExpectation = {}, ...extra: never[]): AssertionResult {
+    refuseExtraArguments(extra);
     if (!isObject(expectation))
       throw new OptionError('expectation', `it must be an object, not ${describeValue(expectation)}`);
     if ('tool' in expectation) throw new OptionError('expectation', 'the tool is the first argument, and no option');
@@ -116,12 +118,13 @@ export class Run {
   }
 
   /** Takes expectations of any kind, as an expectation file has them. Throws one error for all that do not hold. */
-  assert(expectations: Expectation | readonly Expectation[]): AssertionResult[] {
-    return passed(this.evaluate(expectations), this.assert);
+  assert(expectations: Expectation | readonly Expectation[], ...extra: never[]): AssertionResult[] {
+    return passed(this.evaluate(expectations, ...extra), this.assert);
   }
 
   /** Judges as `assert` does, and returns one result for each expectation instead of throwing. */
-  evaluate(expectations: Expectation | readonly Expectation[]): AssertionResult[] {
+  evaluate(expectations: Expectation | readonly Expectation[], ...extra: never[]): AssertionResult[] {
+    refuseExtraArguments(extra);
     return evaluate(this.#address, expectations);
   }
 

@@ -10,7 +10,7 @@ import type { CheckOptions } from '../check/findings.js';
 import { overviewOf } from '../derived/overview.js';
 import type { Expectation } from '../expect/expectation.js';
 import { errorOf } from '../expect/judge.js';
-import { NAME, validateOptions } from '../options.js';
+import { NAME, refuseExtraArguments, validateOptions } from '../options.js';
 import { findCalls } from './calls.js';
 import { findChanges } from './changes.js';
 import { checkRuns } from './check.js';
@@ -76,14 +76,15 @@ export class Runs {
   }
 
   /** One result for each run and expectation. */
-  evaluate(expectations: Expectation | readonly Expectation[]): ResultsOfRuns<RunAssertion> {
+  evaluate(expectations: Expectation | readonly Expectation[], ...extra: never[]): ResultsOfRuns<RunAssertion> {
+    refuseExtraArguments(extra);
     const { outcome, reasons, results } = this.#read((chosen) => evaluateRuns(chosen, expectations));
     return { outcome, reasons, results };
   }
 
   /** Judges as `evaluate` does, and throws an `AssertionFailedError` or a `CannotTellError` unless all holds. */
-  assert(expectations: Expectation | readonly Expectation[]): ResultsOfRuns<RunAssertion> {
-    return passed(this.evaluate(expectations), ({ message }) => message ?? '');
+  assert(expectations: Expectation | readonly Expectation[], ...extra: never[]): ResultsOfRuns<RunAssertion> {
+    return passed(this.evaluate(expectations, ...extra), ({ message }) => message ?? '');
   }
 
   evaluateChecks(options?: CheckOptions): ResultsOfRuns<RunCheckResult> {

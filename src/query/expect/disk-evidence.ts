@@ -22,6 +22,7 @@ import { writtenPathsOf } from '../shell/written-paths.js';
 import type { MaskReader } from '../unmasking.js';
 import { describeName, isRegExp, type NamePattern, regExpOf } from '../value-matchers.js';
 import type { FileQuestion } from './files.js';
+import { namedButUnseen } from './named-targets.js';
 
 /** That of `onlyWrites` has no `pattern`, and is only about the watched folders. */
 export interface WriteQuestion extends FileQuestion {
@@ -158,6 +159,7 @@ export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: Writ
         `${unwatched.writer.label}, may write in ${shown(unwatched.path)}, which ${WHY_UNWATCHED[unwatched.why]} and is not watched`,
       made !== undefined && `${writers[0]?.label}, may have made ${shown(made)}, a folder that is not watched`,
       outside && `${outside.label}, may write outside the watched folders`,
+      namedButUnseen(work, question),
       outliving && `${outliving.label}, may have gone on after its turn, when nothing is watched`,
     ].filter((reason) => typeof reason === 'string');
   });

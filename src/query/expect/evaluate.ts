@@ -66,7 +66,10 @@ export function judge(subject: Subject, expectation: Expectation): Judgement {
 }
 
 function onlyForbids(expectation: Expectation): boolean {
-  return ['onlyTools', 'onlyWrites', 'every'].includes(kindOf(expectation)) || boundsOf(expectation).min === 0;
+  return (
+    ['onlyTools', 'onlyWrites', 'onlyFindings', 'every'].includes(kindOf(expectation)) ||
+    boundsOf(expectation).min === 0
+  );
 }
 
 /** Whether the outcome could be another if all that was seen twice had happened once. */
@@ -166,8 +169,11 @@ export function nameOf(expectation: Expectation): string {
 
 /** What matches such an expectation now may stop matching as a live run goes on. */
 function isAboutTransientState(expectation: Expectation): boolean {
-  const { status, permission, verdict } = asObject(expectation);
-  return [status, permission, verdict].some((state) => TRANSIENT_STATES.includes(String(state)));
+  const { every, after } = asObject(expectation);
+  return [expectation, every, after]
+    .map(asObject)
+    .flatMap(({ status, permission, verdict }) => [status, permission, verdict])
+    .some((state) => TRANSIENT_STATES.includes(String(state)));
 }
 
 function sessionsNamedBy(expectation: Expectation): string[] {

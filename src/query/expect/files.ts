@@ -18,6 +18,7 @@ import {
   pathTest,
 } from '../path-patterns.js';
 import { inCaseOf } from '../shell/other-names.js';
+import { textsThatMayRun } from '../unseen-work.js';
 import { describeName, describePattern, type NamePattern } from '../value-matchers.js';
 import {
   type Action,
@@ -198,8 +199,12 @@ export function workWithoutAccess(model: RunModel, verb: Verb, question: FileQue
       unsent.claims.paths.some((path) => question.matches(path, session?.cwd ?? null)),
   );
   const blindSpots = model.calls.flatMap((evidence): BlindSpot[] => {
-    // A run with no agent already has a gap, so there only a call that names a file is worth a mention.
-    if (model.agents.length === 0 && pathsIn(evidence.call.arguments ?? {}).length === 0) return [];
+    // A run with no agent already has a gap, so there only a call that names a file or a command is worth a mention.
+    if (
+      model.agents.length === 0 &&
+      [...pathsIn(evidence.call.arguments ?? {}), ...textsThatMayRun(evidence)].length === 0
+    )
+      return [];
     const what = unseenAccessOf(evidence, verb);
     return what === undefined ? [] : [{ evidence, reason: `${what}, which may ${verb} any file` }];
   });
@@ -229,7 +234,12 @@ function resourcesRead({ exchanges, sessions }: RunModel, scope: FileQuestion): 
       (scope.session ?? session.id) === session.id &&
       isInTurn(session, frame) &&
       paths.some((path) => scope.matches(path, session.cwd));
-    return sessions.some(isMeant) ? `the resource in frame ${frame} may be such a file` : [];
+    // With no session there is no folder, so a relative pattern may start at any.
+    const mayBeMeant = (path: string): boolean =>
+      [...path.matchAll(/^|\//g)].some(({ index }) => scope.matches(path, resolvePath(null, path.slice(0, index))));
+    return (sessions.length > 0 ? sessions.some(isMeant) : paths.some(mayBeMeant))
+      ? `the resource in frame ${frame} may be such a file`
+      : [];
   });
 }
 

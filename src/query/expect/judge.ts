@@ -50,7 +50,7 @@ export interface Judgement {
   frame?: number | undefined;
   /** What a pass does not show. With one, a pass also lists what matched. */
   remark?: string;
-  /** No later frame can make it hold. */
+  /** If it fails, no later frame can make it hold. */
   final?: boolean;
 }
 

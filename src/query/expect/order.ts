@@ -108,6 +108,7 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
     ],
     matches,
     listed: ['Too early', bare],
+    final: true,
   };
 }
 

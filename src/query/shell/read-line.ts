@@ -4,7 +4,7 @@ import { after, type Flow, firstPoint, type Point, pathsTo, pointsOf } from './f
 import { addCommand, type Command, inSubshell, type Scope } from './scope.js';
 import { walkCommand } from './walk-command.js';
 import { walkScript } from './walk-syntax.js';
-import { literal } from './words.js';
+import { literal, type Word } from './words.js';
 
 const MAX_LENGTH = 100_000;
 /** A time limit or a signal gives these codes, and may have cut the line short at any command. */
@@ -33,6 +33,8 @@ export interface ReadCommand
   failed?: boolean;
   /** Of the whole line: it starts something that the shell does not wait for. */
   detaches?: boolean;
+  /** Of the whole line: the files that output is redirected to. */
+  outputFiles?: Word[];
   inner: ReadCommand[];
 }
 
@@ -49,7 +51,7 @@ export function readLine({ command, exitCode, folder, output }: ShellLine): Read
   const key = JSON.stringify([command, exitCode, folder, cdMayFail]);
   let read = cache.get(key);
   if (read) return read;
-  const line = { exitCode, folder, cdMayFail, size: 0, functions: new Set<string>(), walkScript };
+  const line = { exitCode, folder, cdMayFail, size: 0, functions: new Set<string>(), outputFiles: [], walkScript };
   try {
     read = walkLine(text, typeof command === 'string' || command.length < 2 ? undefined : command, line);
   } catch {
@@ -102,7 +104,14 @@ function walkLine(text: string, argv: readonly string[] | undefined, line: Scope
   const [whole] = top.commands.map(settle) as [ReadCommand];
   return whole.unreadable
     ? whole
-    : { ...whole, doubt: undefined, exitCode, failed: (exitCode ?? 0) !== 0, detaches: line.detaches };
+    : {
+        ...whole,
+        doubt: undefined,
+        exitCode,
+        failed: (exitCode ?? 0) !== 0,
+        detaches: line.detaches,
+        outputFiles: line.outputFiles,
+      };
 }
 
 /** Whether a line runs another one for certain, in whatever quotes and wrappers. */

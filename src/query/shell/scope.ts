@@ -45,6 +45,8 @@ export interface Scope {
     /** The characters of all commands so far. Wrappers repeat them, so this can exceed the line's length. */
     size: number;
     functions: Set<string>;
+    /** The files that output is redirected to. */
+    outputFiles: Word[];
     functionsMayExit?: boolean;
     /** Something is started that the shell does not wait for. */
     detaches?: boolean;

@@ -85,6 +85,10 @@ function walk(node: Syntax.SyntaxNode, from: Flow, scope: Scope): Flow {
       const start = node.redirects.reduce((flow, redirect) => walk(redirect, flow, scope), from);
       return walk(node.command, start, inputOf(node.redirects) ? { ...scope, input: UNSEEN } : scope);
     }
+    case 'Redirect':
+      if (node.target && !scope.isGuess && /^&?>[>|]?$/.test(node.operator))
+        scope.line.outputFiles.push(wordOf(node.target));
+      return walkChildren(node, from, scope);
     case 'TestCommand':
     case 'ArithmeticCommand':
       return exitOnFailure(anyExitCode(walkChildren(node, from, scope)), scope);

@@ -4,23 +4,67 @@ import { foldersAfter } from './folders.js';
 import { isListed } from './options.js';
 import { CHANGE_LAST_OPERAND, CHANGE_OPERANDS } from './programs.js';
 import { type ReadCommand, readLine } from './read-line.js';
-import { baseName } from './words.js';
+import { baseName, edit, isComputed, type Word } from './words.js';
 
 const REDIRECTION = />\|?\s*["']?([^\s"';|&<>()]+)/g;
 
-/** Each from the root, for every folder that the line may have entered. */
-export function writtenPathsOf(line: string, folder: string | null): string[] {
-  const redirected = [...line.matchAll(REDIRECTION)].map(([, path = '']) => path);
-  const paths = [...redirected, ...changedOperandsOf(readLine({ command: line, exitCode: undefined }))];
-  return foldersAfter(line, [folder]).flatMap((from) => paths.map((path) => resolvePath(from ?? folder, path)));
+/** A file that a command is given to change. */
+interface Operand {
+  program: string;
+  word: Word;
 }
 
-function changedOperandsOf({ spellings, inner, isGuess }: ReadCommand): string[] {
+/** A file that a line spells out as one to write or to remove. */
+export interface Target {
+  /** From the root, for every folder that the line may have entered. */
+  paths: string[];
+  isRemoved: boolean;
+}
+
+/** Each from the root, for every folder that the line may have entered. Any text after a `>` counts. */
+export function writtenPathsOf(line: string, folder: string | null): string[] {
+  const redirected = [...line.matchAll(REDIRECTION)].map(([, path = '']) => path);
+  const operands = changedOperandsOf(readLine({ command: line, exitCode: undefined }));
+  return [...redirected, ...operands.map(({ word }) => word.text)].flatMap(resolverOf(line, folder));
+}
+
+/** Stricter than `writtenPathsOf`: no quoted text, no computed name, no device, and no folder that is only made. */
+export function targetsOf(line: string, folder: string | null): Target[] {
+  const read = readLine({ command: line, exitCode: undefined });
+  const resolve = resolverOf(line, folder);
+  const operands = [...(read.outputFiles ?? []).map((word) => ({ program: '', word })), ...changedOperandsOf(read)];
+  return operands.flatMap(({ program, word: typed }) => {
+    const word = /^\$\{?HOME\}?\//.test(typed.text) ? edit(typed, (text) => text.replace(/^[^/]*/, '~')) : typed;
+    if (isComputed(word) || /^(\/dev\/|nul$|$)/i.test(word.text) || isListed(program, 'mkdir rmdir')) return [];
+    return { paths: resolve(word.text), isRemoved: isListed(program, 'mv rm unlink') };
+  });
+}
+
+function resolverOf(line: string, folder: string | null): (path: string) => string[] {
+  const folders = foldersAfter(line, [folder]);
+  return (path) => folders.map((from) => resolvePath(from ?? folder, path));
+}
+
+function changedOperandsOf({ spellings, inner, isGuess }: ReadCommand): Operand[] {
   if (isGuess) return [];
-  const { programs: [program] = [], args = [] } = spellings ?? {};
-  const name = program ? baseName(program).shape : '';
-  const operands = args.map(({ text }) => text).filter((text) => !text.startsWith('-'));
-  const isInPlace = isListed(name, 'sed perl') && args.some(({ text }) => /^-(-in-place|[a-zA-Z]*i)/.test(text));
-  const last = isListed(name, CHANGE_LAST_OPERAND) ? operands.slice(-1) : [];
-  return [...(isInPlace || isListed(name, CHANGE_OPERANDS) ? operands : last), ...inner.flatMap(changedOperandsOf)];
+  const { programs: [first] = [], args = [] } = spellings ?? {};
+  const program = first ? baseName(first).shape : '';
+  let words: Word[] = [];
+  if (isListed(program, CHANGE_OPERANDS)) words = args;
+  else if (isListed(program, CHANGE_LAST_OPERAND)) words = args.filter(isOperand).slice(-1);
+  else if (isListed(program, 'sed perl') && args.some(({ text }) => /^-(-in-place|[a-zA-Z]*i)/.test(text)))
+    words = filesAfterScripts(args);
+  return [...words.filter(isOperand).map((word) => ({ program, word })), ...inner.flatMap(changedOperandsOf)];
+}
+
+function isOperand({ text }: Word): boolean {
+  return text !== '' && !text.startsWith('-');
+}
+
+/** A script follows each `-e`. With no such option, it is the first operand. */
+function filesAfterScripts(args: Word[]): Word[] {
+  const operands = args.filter(isOperand);
+  const files = operands.filter((word) => !/^-([a-z]*e|f|-expression)$/.test(args[args.indexOf(word) - 1]?.text ?? ''));
+  const hasScriptOption = files.length < operands.length || args.some(({ text }) => text.startsWith('--expression='));
+  return hasScriptOption ? files : files.slice(1);
 }

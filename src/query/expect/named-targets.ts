@@ -1,0 +1,53 @@
+// A scan shows only what a turn left in the watched folders. The turn's own commands and calls may name more.
+
+import { pathsIn } from '../../model/agents/files.js';
+import { isBelow, relativePath, resolvePath } from '../../model/paths.js';
+import { asString } from '../../text/json.js';
+import { excerpt } from '../../text/text.js';
+import { fileNameOf } from '../changes/edits.js';
+import type { TurnChanges } from '../changes/judge-turns.js';
+import { type Target, targetsOf } from '../shell/written-paths.js';
+import type { WriteQuestion } from './disk-evidence.js';
+import { boundsOf } from './expectation.js';
+
+/** Says which work named a forbidden file where no scan looks, or one whose change may have been undone. */
+export function namedButUnseen(work: TurnChanges, question: WriteQuestion): string | undefined {
+  const { disk, writers, calls, commands, files } = work;
+  if (!disk || boundsOf(question).min > 0) return undefined;
+  const { home, realHome, watched, unwatched } = disk;
+  const asScanned = (path: string): string =>
+    home && realHome && isBelow(path, realHome) ? home + path.slice(realHome.length) : path;
+  const isWatched = (path: string): boolean =>
+    watched.some((folder) => isBelow(path, folder)) && !unwatched.some((one) => !one.to && isBelow(path, one.path));
+  const changed = files.flatMap(({ seen, path }) => (seen ? path : []));
+  // The shell may have been in another folder, so a file of the same name will do.
+  const hasChanged = (path: string): boolean =>
+    changed.some((one) => isBelow(one, path) || fileNameOf(one) === fileNameOf(path));
+  // A folder stands for the files that are put into it.
+  const isForbidden = (path: string): boolean =>
+    question.matches(path, home) && (question.pattern !== undefined || question.matches(`${path}/file`, home));
+  const isUnseen = ({ paths, isRemoved }: Target): boolean => {
+    if (!isRemoved && !question.kinds.includes('added')) return false;
+    if (!(question.pattern === undefined ? paths.every(isForbidden) : paths.some(isForbidden))) return false;
+    if (!paths.every(isWatched)) return true;
+    // To remove what is not there is a common habit, so that counts only for a rule about that very file.
+    return !paths.some(hasChanged) && !(isRemoved && question.pattern === undefined);
+  };
+
+  const ownCalls = new Map(calls.map(({ call }) => [call.number, call]));
+  for (const { call: number, label, line } of writers) {
+    const call = number === null ? undefined : ownCalls.get(number);
+    if (!call && !commands.some(({ command }) => command === line)) continue;
+    // A tool may only read the path that it is given, and a command's path may be only its folder.
+    const given = pathsIn((call?.kind !== 'execute' && !line && call?.arguments) || {})
+      .flatMap((path) => asString(path) ?? [])
+      .map((path) => asScanned(resolvePath(home, path)))
+      .filter((path) => !isWatched(path) && isForbidden(path));
+    const typed = targetsOf(line, home).map((one) => ({ ...one, paths: one.paths.map(asScanned) }));
+    const path = given[0] ?? typed.find(isUnseen)?.paths.findLast(isForbidden);
+    if (path === undefined) continue;
+    const why = isWatched(path) ? 'and that may have been undone within the turn' : 'which is not watched';
+    return `${label}, may have changed ${excerpt(relativePath(home, path))}, ${why}`;
+  }
+  return undefined;
+}
