@@ -1,10 +1,29 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import { expect } from 'vitest';
-import { headText, JournalPaths } from '../../src/store/journal-format.js';
+import { expect, onTestFinished } from 'vitest';
+import { ownIdentity } from '../../src/os/process-identity.js';
+import { headText, JournalPaths, RecordKind } from '../../src/store/journal-format.js';
+import { JournalWriter } from '../../src/store/journal-writer.js';
 import { journalFiles } from './database.js';
 import { isGone, until } from './processes.js';
+
+/** A journal that the test writes itself, so that no worker or watchdog touches it. */
+export function journalOf(db, run = 'r', protocol = 'mcp') {
+  const naming = { run, protocol, name: protocol, parent: null, command: [], cwd: null };
+  const writer = new JournalWriter(db, `1-${protocol}`, {
+    ...naming,
+    mask: true,
+    at: Date.now(),
+    process: ownIdentity(),
+  });
+  onTestFinished(() => writer.close());
+  return {
+    paths: writer.paths,
+    chunk: (text, stream = 0) => writer.append(RecordKind.chunk, stream, Date.now(), Buffer.from(text)),
+    exit: (code) => writer.append(RecordKind.exit, 0, Date.now(), Buffer.from(String(code))),
+  };
+}
 
 /** Changes a journal's head as if its tap had written it so. */
 export function rewriteHead(file, edit) {

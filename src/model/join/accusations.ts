@@ -1,5 +1,6 @@
 import { getOrAdd } from '../../text/lists.js';
-import type { AgentFold } from '../acp/agent.js';
+import { mentions, plainWordsOf } from '../../text/words.js';
+import type { AgentFold, GivenServer } from '../acp/agent.js';
 import { mayTellOfFailure } from '../agents/signs.js';
 import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { ExchangeRecord } from '../exchange-log.js';
@@ -7,7 +8,7 @@ import type { RecordedServer } from '../mcp/server-names.js';
 import type { Entry, Turn } from '../session.js';
 import { type Denial, denialBreachedBy } from './denials.js';
 import { IndirectSenders } from './indirect-senders.js';
-import { EqualCalls, findAfterDenials, findAttempts, findNearMisses } from './leftovers.js';
+import { EqualCalls, findAfterDenials, findAttempts, findEarlyAttempts, findNearMisses } from './leftovers.js';
 import { findOwnServers, type OwnServerTest } from './own-servers.js';
 import { misreportedText } from './result-text.js';
 import {
@@ -19,7 +20,6 @@ import {
   meansTool,
   type ReportedCall,
   type WireCall,
-  wasClosedByCancel,
 } from './sides.js';
 import { VagueReports } from './vague-reports.js';
 
@@ -44,6 +44,7 @@ export class Accusations {
   readonly #nearMisses: Set<ReportedCall | WireCall>;
   readonly #afterDenials: Set<WireCall>;
   readonly #attempts: Map<WireCall, ReportedCall[]>;
+  readonly #earlyAttempts: Set<WireCall>;
   /** The agents that were seen to report a call before it was over. */
   readonly #reportingFirst = new Set<AgentFold>();
   readonly #recordings = new Map<string, RecordedServer[]>();
@@ -56,9 +57,10 @@ export class Accusations {
     this.#vague = new VagueReports(run.servers, catalogue, calls);
     this.#isOwn = findOwnServers(reports, calls);
     this.#equalCalls = new EqualCalls(live);
-    this.#nearMisses = findNearMisses(reports, left);
+    this.#nearMisses = findNearMisses(reports, left, this.#senders);
     this.#afterDenials = findAfterDenials(live, left);
     this.#attempts = findAttempts(live, left);
+    this.#earlyAttempts = findEarlyAttempts(live, left);
     for (const { reported, end } of calls)
       if (reported && reported.start < end) this.#reportingFirst.add(reported.agent);
   }
@@ -96,6 +98,8 @@ export class Accusations {
     if (rival) return `server ${rival.name} was not recorded`;
     const recordings = this.#recordingsOf(naming, agent);
     if (!recordings.some(({ fold }) => fold.definitions.has(naming.tool))) return 'no recorded server lists that tool';
+    if (recordings.every((server) => wasGivenOtherName(server, naming)))
+      return 'its server may be one with no tap, since the recorded one was given under another name';
     return recordings.some(({ fold }) => fold.mayLackRequests) ? 'its server was not recorded in full' : undefined;
   }
 
@@ -106,8 +110,8 @@ export class Accusations {
       return { accused: false, doubt: 'it was never sent, and its report has a status that we do not know' };
     if (claims.status !== 'completed' || claims.isMcp === false) return CLEARED;
     // What "completed" means after a refusal is for the rule about denials to say.
-    if (denied && agent.profile.closesRefusedCallAs !== 'failed') return CLEARED;
-    if (wasClosedByCancel(reported)) {
+    if (denied && agent.profile.closesRefusedCallAs(report) !== 'failed') return CLEARED;
+    if (reported.wasClosedByCancel) {
       const hasResult = Math.max(report.contentFrame, report.outputFrame) >= (report.endFrame ?? 0);
       const doubt = 'it was never sent, and was closed at a cancel';
       return hasResult && claims.certain.length > 0 ? { accused: false, doubt } : CLEARED;
@@ -148,7 +152,8 @@ export class Accusations {
     const live = agents.some(({ connection }) => connection.live);
     let doubt: string | undefined;
     if (delegation) doubt = delegation.doubt;
-    else if (this.mayBeReported(wire) || this.#attempts.has(wire)) doubt = 'a report may be about it';
+    else if (this.mayBeReported(wire) || this.#attempts.has(wire) || this.#earlyAttempts.has(wire))
+      doubt = 'a report may be about it';
     else if (byCommand === 'possible') doubt = 'it was never reported, and a command that was running may have sent it';
     else if (!owning.includes('certain')) doubt = "it was never reported, and its server may not be the agent's own";
     else if (agents.some((agent) => agent.mayLackReports)) doubt = 'its report may be among what was lost';
@@ -181,6 +186,14 @@ export class Accusations {
       this.#run.servers.filter((one) => isMeant(one) && this.#isOwn(one, agent) === 'certain'),
     );
   }
+}
+
+/** The agents that we know call a server by its name in `mcpServers`, and may have more servers in their own config. */
+function wasGivenOtherName({ entries }: RecordedServer, { label: { field, server, text } }: Naming): boolean {
+  const stated = server ?? /^mcp__(.+)__/.exec(text)?.[1];
+  const isUsed = ({ name }: GivenServer): boolean =>
+    stated === undefined ? mentions(text, name) : plainWordsOf(stated) === plainWordsOf(name);
+  return field === 'profile' && entries.length > 0 && !entries.some(isUsed);
 }
 
 /** A request that carries the id of a report is a failed attempt at that call, or one of a script's calls. */

@@ -21,7 +21,6 @@ import {
   type ReportedCall,
   sharesPath,
   type WireCall,
-  wasClosedByCancel,
 } from './sides.js';
 
 /** Where a report and its request differ. Those that are `isUncertain` leave the verdict open. */
@@ -93,7 +92,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   if (change) return change;
   if (mcp.status === 'error' && hasUnknownStatus(reported))
     return 'it failed, and its report has a status that we do not know';
-  if (claims.status !== 'completed' || claims.isMcp === false || wasClosedByCancel(reported)) return undefined;
+  if (claims.status !== 'completed' || claims.isMcp === false || reported.wasClosedByCancel) return undefined;
   const doubt = doubtOfSuccess(reported, mcp);
   return doubt && `it was reported as a success, and ${doubt}`;
 }
@@ -156,7 +155,7 @@ function describesOtherWork(reported: ReportedCall, wire: WireCall): boolean {
   const { role, mayDelegate, command, isMcp } = reported.claims;
   const mayMakeCalls = role === undefined || role === 'delegate' || mayDelegate;
   if (mentionsTool(reported, wire) || isAnonymous(reported)) return false;
-  if (mayMakeCalls) return wire.basis !== 'id' && hasOtherName(reported);
+  if (mayMakeCalls) return statesOtherTool(reported, wire) || (wire.basis !== 'id' && hasOtherName(reported));
   if (role === 'shell' && command?.source !== 'typed') return false;
   if (isMcp === false) return true;
   // An agent may show a server's tool as it shows its own: by its kind and what it acts on.
@@ -165,6 +164,13 @@ function describesOtherWork(reported: ReportedCall, wire: WireCall): boolean {
   const { tool, definition } = wire.mcp;
   const claimsToChange = role === 'write' || role === 'shell';
   return !claimsToChange && definition?.annotations?.readOnlyHint !== true && !mentions(tool, reported.claims.kind);
+}
+
+/** An agent rewrites only a name that is too long, or that has other characters than these. */
+function statesOtherTool(reported: ReportedCall, { mcp, server }: WireCall): boolean {
+  const { stated } = reported.claims;
+  const isOfServer = stated !== undefined && stated.field !== 'title' && server.names.includes(stated.server);
+  return isOfServer && !isShortened(reported) && /^[\w.-]+$/.test(mcp.tool);
 }
 
 /** Whether the report names another tool. One that passes calls on has a word such as `call` in its name. */
@@ -199,17 +205,23 @@ export function failsForNoReason(
 }
 
 /** Whether a report says that an error was a success, or that a call which was sent against a denial failed. */
-function hidesOutcome(reported: ReportedCall, { mcp }: WireCall): boolean {
-  const { claims, report, denied } = reported;
-  if (mcp.ambiguous || mcp.invalid || wasClosedByCancel(reported)) return false;
+function hidesOutcome(reported: ReportedCall, wire: WireCall): boolean {
+  const { claims, report } = reported;
+  const { mcp } = wire;
+  if (mcp.ambiguous || mcp.invalid || reported.wasClosedByCancel) return false;
   if (claims.status === 'completed') return mcp.status === 'error' && !mayCarryErrorFlag(report);
-  return denied && claims.status === 'failed' && mcp.status === 'success';
+  return claims.status === 'failed' && mcp.status === 'success' && denialBefore(reported, wire) !== undefined;
 }
 
-/** An agent may close its report once it has a task's handle, and the task may fail before or after that. */
+/**
+ * An agent may close its report once it has a task's handle, and the task may fail before or after that. It may also move
+ * a slow call to the background, as Claude can.
+ */
 function mayTellOfStart({ claims, report }: ReportedCall, { mcp: { taskId, frames }, end }: WireCall): boolean {
   const [, handle = end] = frames;
-  if (taskId === undefined || claims.status !== 'completed' || handle >= end) return false;
+  if (claims.status !== 'completed') return false;
   const told = `${reportedText(report.entry)} ${stringifyJson(report.entry.rawOutput ?? null)}`;
-  return (report.endFrame ?? end) < end || mentions(told, taskId);
+  const isEarly = (report.endFrame ?? end) < end;
+  if (taskId === undefined || handle >= end) return isEarly && mentions(told, 'background');
+  return isEarly || mentions(told, taskId);
 }
