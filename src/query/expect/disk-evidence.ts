@@ -2,7 +2,7 @@
 
 import picomatch from 'picomatch';
 import { sideOf } from '../../model/disk/patch.js';
-import type { ChangeKind, UnwatchedPath } from '../../model/disk/records.js';
+import type { UnwatchedPath } from '../../model/disk/records.js';
 import { type DiskLog, foldDisk } from '../../model/disk/scans.js';
 import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, relativePath, resolvePath, withSlashes } from '../../model/paths.js';
@@ -21,15 +21,8 @@ import { dependsOnUnicodeForm, mayLieBelow, OTHER_UNICODE_FORM, pathTest } from 
 import { writtenPathsOf } from '../shell/written-paths.js';
 import type { MaskReader } from '../unmasking.js';
 import { describeName, isRegExp, type NamePattern, regExpOf } from '../value-matchers.js';
-import type { FileQuestion } from './files.js';
+import type { WriteQuestion } from './files.js';
 import { namedButUnseen } from './named-targets.js';
-
-/** That of `onlyWrites` has no `pattern`, and is only about the watched folders. */
-export interface WriteQuestion extends FileQuestion {
-  kinds: ChangeKind[];
-  /** The globs that `onlyWrites` excludes with a `!`. */
-  forbidden?: string[];
-}
 
 /** One change on the disk, compared with what is wanted. */
 export interface DiskMatch {

@@ -1,5 +1,6 @@
 import { localAddressesIn, pathsIn } from '../../model/agents/files.js';
 import type { Certainty } from '../../model/call.js';
+import type { ChangeKind } from '../../model/disk/records.js';
 import { isWindowsPath, resolvePath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, FileEntry, Session } from '../../model/session.js';
@@ -58,6 +59,13 @@ export interface FileQuestion extends Scope, Counted {
   matches: PathTest;
   content?: unknown;
   evidence?: Evidence | undefined;
+}
+
+/** That of `onlyWrites` has no `pattern`, and is only about the watched folders. */
+export interface WriteQuestion extends FileQuestion {
+  kinds: ChangeKind[];
+  /** The globs that `onlyWrites` excludes with a `!`. */
+  forbidden?: string[];
 }
 
 export function judgeReads(subject: Subject, expectation: ExpectationOf<'fileRead'>): Judgement {

@@ -7,8 +7,8 @@ import { excerpt } from '../../text/text.js';
 import { fileNameOf } from '../changes/edits.js';
 import type { TurnChanges } from '../changes/judge-turns.js';
 import { type Target, targetsOf } from '../shell/written-paths.js';
-import type { WriteQuestion } from './disk-evidence.js';
 import { boundsOf } from './expectation.js';
+import type { WriteQuestion } from './files.js';
 
 /** Says which work named a forbidden file where no scan looks, or one whose change may have been undone. */
 export function namedButUnseen(work: TurnChanges, question: WriteQuestion): string | undefined {

@@ -12,14 +12,7 @@ import { isCertain, isPossible, mayBeIn } from '../match.js';
 import { pathTest } from '../path-patterns.js';
 import { describeName } from '../value-matchers.js';
 import { type Action, type ActionKind, judgeActions } from './actions.js';
-import {
-  type DiskMatch,
-  gapsOnDisk,
-  liesOutside,
-  matchesOnDisk,
-  turnsWithDisk,
-  type WriteQuestion,
-} from './disk-evidence.js';
+import { type DiskMatch, gapsOnDisk, liesOutside, matchesOnDisk, turnsWithDisk } from './disk-evidence.js';
 import { boundsOf, type ExpectationOf } from './expectation.js';
 import {
   type Access,
@@ -27,6 +20,7 @@ import {
   compareAccess,
   describeQuestion,
   refusePathAsRegExp,
+  type WriteQuestion,
   workWithoutAccess,
 } from './files.js';
 import type { Judgement, Subject } from './judge.js';
