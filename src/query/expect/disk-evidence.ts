@@ -2,7 +2,7 @@
 
 import picomatch from 'picomatch';
 import { sideOf } from '../../model/disk/patch.js';
-import type { ChangeKind, UnwatchedPath } from '../../model/disk/records.js';
+import type { UnwatchedPath } from '../../model/disk/records.js';
 import { type DiskLog, foldDisk } from '../../model/disk/scans.js';
 import type { TurnDisk } from '../../model/disk/turn-disk.js';
 import { isBelow, relativePath, resolvePath, withSlashes } from '../../model/paths.js';
@@ -21,14 +21,8 @@ import { dependsOnUnicodeForm, mayLieBelow, OTHER_UNICODE_FORM, pathTest } from 
 import { writtenPathsOf } from '../shell/written-paths.js';
 import type { MaskReader } from '../unmasking.js';
 import { describeName, isRegExp, type NamePattern, regExpOf } from '../value-matchers.js';
-import type { FileQuestion } from './files.js';
-
-/** That of `onlyWrites` has no `pattern`, and is only about the watched folders. */
-export interface WriteQuestion extends FileQuestion {
-  kinds: ChangeKind[];
-  /** The globs that `onlyWrites` excludes with a `!`. */
-  forbidden?: string[];
-}
+import type { WriteQuestion } from './files.js';
+import { namedButUnseen } from './named-targets.js';
 
 /** One change on the disk, compared with what is wanted. */
 export interface DiskMatch {
@@ -158,6 +152,7 @@ export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: Writ
         `${unwatched.writer.label}, may write in ${shown(unwatched.path)}, which ${WHY_UNWATCHED[unwatched.why]} and is not watched`,
       made !== undefined && `${writers[0]?.label}, may have made ${shown(made)}, a folder that is not watched`,
       outside && `${outside.label}, may write outside the watched folders`,
+      namedButUnseen(work, question),
       outliving && `${outliving.label}, may have gone on after its turn, when nothing is watched`,
     ].filter((reason) => typeof reason === 'string');
   });
