@@ -1,10 +1,14 @@
 import type { Connection, Frame } from '../protocol/frame.js';
 import { excerpt } from '../text/text.js';
+import type { Turn } from './session.js';
 
 const LINES_KEPT = 5;
 /** A host ends its agents and servers with these as a matter of course. A shell passes them on as 128 and more. */
 const STOP_SIGNALS = ['SIGHUP', 'SIGINT', 'SIGTERM', 'SIGPIPE'];
 const STOP_CODES = [0, 129, 130, 141, 143];
+
+/** A client sees a process's output end before the tap has seen the process end. */
+export const EXIT_DELAY_MS = 2000;
 
 /** Keeps the last lines that each connection's process wrote to stderr, to say how it ended. */
 export class Endings {
@@ -28,6 +32,11 @@ export class Endings {
 /** A log, or a tap that was itself killed, does not say how the process ended. */
 export function hasExitStatus({ live, exitCode, signal }: Connection): boolean {
   return !live && (exitCode !== null || signal !== null);
+}
+
+/** An agent may fail its prompt as it crashes, and the tap of a remote agent fails it in the agent's place. */
+export function hasCrashedWith({ error, endedAt }: Turn, connection: Connection): boolean {
+  return error !== null && hasCrashed(connection) && (connection.endedAt ?? 0) <= (endedAt ?? 0) + EXIT_DELAY_MS;
 }
 
 /** Whether the process ended in another way than one that is told to stop. */

@@ -50,6 +50,19 @@ export function isSelfContained({ http }: Frame): boolean {
   return http?.sessionless === true && http.method === 'POST';
 }
 
+const BROKEN_OFF = /^the response broke off/;
+const NEVER_ANSWERED =
+  /^(the server ended its stream|(the stream|the session|HTTP 200[^:]*) ended with no answer(,|$))|did not answer: (socket hang up|other side closed|read ECONNRESET)$/;
+
+/**
+ * Whether the tap says that a server took a request and then went away, which is all that HTTP shows of a crash. A server
+ * that refuses a request, cannot be reached, or ends a stream in order that it be resumed has not done so.
+ */
+export function tellsOfBreak({ http, line }: Frame): boolean {
+  if (http?.event === 'interruption') return BROKEN_OFF.test(line);
+  return http?.event === 'failure' && (BROKEN_OFF.test(line) || NEVER_ANSWERED.test(line));
+}
+
 /** The error that an HTTP failure stands for: the JSON-RPC error in its body, or else the frame's own words. */
 export function errorOfFailure({ line }: Frame): JsonObject {
   const { jsonrpc, error } = asObject(parseIfPossible(line.slice(line.indexOf('{'))));

@@ -1,4 +1,4 @@
-import { type Endings, hasCrashed } from '../model/endings.js';
+import { type Endings, hasCrashed, hasCrashedWith } from '../model/endings.js';
 import { describeError } from '../model/error-words.js';
 import type { ExchangeRecord } from '../model/exchange-log.js';
 import type { RecordedServer } from '../model/mcp/server-names.js';
@@ -24,7 +24,7 @@ export function whyAbsenceIsNoProof(model: RunModel, scope: Scope): string[] {
   return [
     ...notBegun(model),
     ...turns.flatMap((turn) => refusal(turn) ?? []),
-    ...cutOffTurns(model, turns, () => true),
+    ...cutOffTurns(model, turns, ({ endFrame }) => endFrame === null),
   ];
 }
 
@@ -44,7 +44,9 @@ export function whyNothingWasChecked(model: RunModel, scope: Scope): string[] {
   return [
     ...notBegun(model),
     ...(refusals.length === turns.length ? refusals : []),
-    ...cutOffTurns(model, turns, hasCrashed),
+    ...cutOffTurns(model, turns, (turn, agent) =>
+      turn.endFrame === null ? hasCrashed(agent) : hasCrashedWith(turn, agent),
+    ),
   ];
 }
 
@@ -81,11 +83,11 @@ function refusal(turn: Turn): string | undefined {
   return `the prompt of ${describeTurn(turn)} failed${turn.error ? `: ${excerpt(describeError(turn.error), 200)}` : ''}`;
 }
 
-function cutOffTurns(model: RunModel, turns: Turn[], counts: typeof hasCrashed): string[] {
+function cutOffTurns(model: RunModel, turns: Turn[], isCutOff: (turn: Turn, agent: Connection) => boolean): string[] {
   const agents = agentsById(model);
   return turns.flatMap((turn) => {
     const connection = agents.get(turn.connection)?.connection;
-    if (turn.endFrame !== null || !connection || connection.live || !counts(connection)) return [];
+    if (!connection || connection.live || !isCutOff(turn, connection)) return [];
     return `agent ${excerpt(connection.name)} ${model.endings.describe(connection, `in the middle of ${describeTurn(turn)}`)}`;
   });
 }

@@ -1,45 +1,72 @@
 import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
+import { spell } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
-import { hasCrashed, hasExitStatus } from '../endings.js';
+import { EXIT_DELAY_MS, hasCrashed, hasCrashedWith, hasExitStatus } from '../endings.js';
+import type { Turn } from '../session.js';
 import { type Circumstances, mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 /** A process that ended with a call open. */
 export interface Death {
   /** Who ended, with its exit status and its last stderr. */
   message: string;
-  /** If false, the process may have been told to stop by its client. */
   isCertain: boolean;
+  /** What else may have happened, if it is not certain. */
+  doubt: string;
 }
 
-/** An agent sees its server's output end before the tap has seen the process end. */
-const EXIT_DELAY_MS = 2000;
+const NEVER = Number.POSITIVE_INFINITY;
 
+/** `turns` were running when a request with no report was sent. */
 export function deathDuring(
   run: Circumstances,
   wire: WireCall | undefined,
   reported: ReportedCall | undefined,
+  turns: Turn[] = reported?.report.turn ? [reported.report.turn] : [],
 ): Death | undefined {
   const ofAgent = reported && !reported.cancelled ? deathOfAgent(run, reported) : undefined;
-  const ofServer = wire && deathOfServer(run, wire, reported);
+  const ofServer = wire && deathOfServer(run, wire, reported, turns);
   return ofServer?.isCertain ? ofServer : (ofAgent ?? ofServer);
 }
 
 function deathOfAgent(
   run: Circumstances,
-  { agent: { connection, version }, report, permissions, turn }: ReportedCall,
+  { agent: { connection, version }, report, permissions, denied, turn }: ReportedCall,
 ): Death | undefined {
-  if (!hasExitStatus(connection) || !hasWholeSessions(connection)) return undefined;
-  // An agent may fail its prompt as it dies, and in v2 a call may go on in the background after its turn.
-  const diedWithTurn = Boolean(turn?.error) && (connection.endedAt ?? 0) <= (turn?.endedAt ?? 0) + EXIT_DELAY_MS;
-  const isAtWork = turn?.endFrame === null || ((diedWithTurn || version >= 2) && hasCrashed(connection));
-  if (report.endFrame !== null || !isAtWork) return undefined;
-  // People close their editor on a question that they do not want to answer.
-  if (!hasCrashed(connection) && permissions.at(-1)?.outcome === 'pending') return undefined;
-  return deathOf(run, connection, `agent ${excerpt(connection.name, 40)}`, hasCrashed(connection));
+  if (report.endFrame !== null || !hasWholeSessions(connection)) return undefined;
+  const crashed = hasCrashed(connection);
+  // People close their editor on a question that they do not want to answer, or have just refused.
+  if (!crashed && (denied || permissions.at(-1)?.outcome === 'pending')) return undefined;
+  const who = `agent ${excerpt(connection.name, 40)}`;
+  // An error with no code is the tap's own account of HTTP. The exit status is then the tap's too.
+  if (connection.url !== null && turn?.error && turn.error.code === undefined)
+    return breakOf(who, spell(turn.error.message));
+  // In v2 a call may go on in the background after its turn.
+  const mayBeInBackground = version >= 2 && !denied;
+  const isAtWork =
+    turn?.endFrame === null || (turn && hasCrashedWith(turn, connection)) || (crashed && mayBeInBackground);
+  return isAtWork && hasExitStatus(connection) ? deathOf(run, connection, who, crashed) : undefined;
 }
 
-function deathOfServer(run: Circumstances, wire: WireCall, reported: ReportedCall | undefined): Death | undefined {
+function deathOfServer(
+  run: Circumstances,
+  wire: WireCall,
+  reported: ReportedCall | undefined,
+  turns: Turn[],
+): Death | undefined {
   const { mcp, server } = wire;
+  const who = `server ${excerpt(server.names[0], 40)}`;
+  const cancelledAt = reported
+    ? reported.cancelled
+      ? (reported.cancelledAt ?? 0)
+      : NEVER
+    : lastOf(turns, 'cancelledAt');
+  const failedAt = reported?.claims.status === 'failed' ? (reported.report.entry.endedAt ?? NEVER) : NEVER;
+  const turnEnd = lastOf(turns, 'endedAt');
+  if (mcp.httpBreak) {
+    const { at, line } = mcp.httpBreak;
+    return Math.min(cancelledAt, turnEnd, failedAt + EXIT_DELAY_MS) < at ? undefined : breakOf(who, line);
+  }
+
   const { serverId, unreadableResponse = 0 } = server.fold;
   // A script between two taps may hide how the server ended.
   const connection = server.innerTaps.find(hasCrashed) ?? server.fold.connection;
@@ -50,27 +77,42 @@ function deathOfServer(run: Circumstances, wire: WireCall, reported: ReportedCal
   if (mcp.waitsFor === 'input' || (!crashed && (mcp.waitsFor === 'task' || mayBeAnswered))) return undefined;
 
   const endedAt = connection.endedAt ?? 0;
-  if (reported?.cancelled && (reported.cancelledAt ?? 0) <= endedAt) return undefined;
+  if (cancelledAt <= endedAt) return undefined;
   // A log does not say how a server ended, but an agent may have gone on after it.
   if (!hasExitStatus(connection)) {
     const hasOutlived = connection.endedAt !== null && (reported?.report.entry.endedAt ?? 0) > endedAt;
-    return hasOutlived ? deathOf(run, connection, `server ${excerpt(server.names[0], 40)}`, false) : undefined;
+    return hasOutlived ? deathOf(run, connection, who, false) : undefined;
   }
-  const turnEnd = reported?.report.turn?.endedAt ?? Number.POSITIVE_INFINITY;
   const hasParent = server.fold.connection.parent !== null;
   const agent = reported?.agent ?? run.agents.find((one) => hasParent && mayServe(server, one));
-  const agentEnd = agent?.connection.endedAt ?? Number.POSITIVE_INFINITY;
+  const agentEnd = agent?.connection.endedAt ?? NEVER;
   const delay = crashed ? EXIT_DELAY_MS : 0;
   // The agent had given up on the call, as after a timeout, and the server may have been stopped later.
-  const wasGivenUp = turnEnd + delay < endedAt;
+  const wasGivenUp = Math.min(turnEnd + delay, failedAt + EXIT_DELAY_MS) < endedAt;
   if (wasGivenUp && (!crashed || connection.signal === 'SIGKILL' || agentEnd < endedAt + delay)) return undefined;
-  const mayBeStopped = wasGivenUp || agentEnd < endedAt - delay;
+  // An agent whose editor quits stops its servers, and a server that is at work may then exit with any status.
+  const hasQuit = turnEnd === NEVER && failedAt === NEVER && agentEnd < endedAt + delay;
+  const mayBeStopped = wasGivenUp || hasQuit || agentEnd < endedAt - delay;
   const wasAwaited =
     (reported?.report.entry.endedAt ?? 0) >= endedAt ||
     (reported?.report.endFrame === null && Number.isFinite(turnEnd));
-  return deathOf(run, connection, `server ${excerpt(server.names[0], 40)}`, !mayBeStopped && (crashed || wasAwaited));
+  return deathOf(run, connection, who, !mayBeStopped && (crashed || wasAwaited));
+}
+
+/** When the last of these turns was cancelled, or ended. */
+function lastOf(turns: Turn[], time: 'cancelledAt' | 'endedAt'): number {
+  return turns.length === 0 ? NEVER : Math.max(...turns.map((turn) => turn[time] ?? NEVER));
+}
+
+function breakOf(who: string, account: string): Death {
+  const message = `the connection to ${who} broke while the call was open: ${excerpt(account, 200)}`;
+  return { message, isCertain: false, doubt: 'HTTP does not tell a crash from a fault of the network' };
 }
 
 function deathOf({ endings }: Circumstances, connection: Connection, who: string, isCertain: boolean): Death {
-  return { message: `${who} ${endings.describe(connection, 'while the call was open')}`, isCertain };
+  return {
+    message: `${who} ${endings.describe(connection, 'while the call was open')}`,
+    isCertain,
+    doubt: 'it may have been told to stop',
+  };
 }

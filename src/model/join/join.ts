@@ -5,7 +5,7 @@ import { type Call, frameOf, type Reported, type Verdict } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { ServerFold } from '../mcp/server.js';
 import type { RecordedServer } from '../mcp/server-names.js';
-import type { Session, ToolCallEntry } from '../session.js';
+import type { Session, ToolCallEntry, Turn } from '../session.js';
 import { Accusations } from './accusations.js';
 import { batchOnlyOf, disagreementsOfBatch, markBatches } from './batches.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
@@ -37,6 +37,8 @@ interface Judged extends Partial<CallEvidence> {
   verdict: Verdict;
   exitCode?: number | undefined;
   error?: JsonObject | null | undefined;
+  /** For a request with no report: the turns that were running when it was sent. */
+  turns?: Turn[];
 }
 
 export interface Joined {
@@ -153,6 +155,7 @@ function judgeRequest(wire: WireCall, accusations: Accusations, places: Places):
     open: openDenial(denial) ?? openRepeat(wire) ?? openVerdict(doubt, 'unreported', ...ifReported),
     delegation: delegation?.report.entry,
     places: owner ? places.ofReported(owner) : placed,
+    turns,
   };
 }
 
@@ -252,8 +255,9 @@ function assemble(
   const { asReported } = judged;
   const mcp = wire?.mcp;
   const report = reported?.report.entry;
-  const death = deathDuring(run, wire, reported);
-  const isCutOff = death !== undefined && judged.account.status === 'pending';
+  const death = deathDuring(run, wire, reported, judged.turns);
+  // A stream that broke off may yet be resumed.
+  const isCutOff = death !== undefined && judged.account.status === 'pending' && !mcp?.httpBreak;
   const account: Account = isCutOff ? { ...judged.account, status: 'error', outcomeDoubt: undefined } : judged.account;
   const invalid = mcp?.invalid && `its result is no valid tool result: ${mcp.invalid}`;
   const problem = isCutOff ? death.message : invalid;

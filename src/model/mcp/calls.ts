@@ -1,8 +1,10 @@
 import type { Tool } from '@modelcontextprotocol/sdk/types.js';
 import type { Exchange, Step } from '../../protocol/exchanges.js';
 import type { Frame } from '../../protocol/frame.js';
+import { describesHttp, httpRequestOf, tellsOfBreak } from '../../protocol/http.js';
 import type { RequestId, Response } from '../../protocol/message.js';
 import { asNumber, asObject, asString, isObject, type JsonObject, spell } from '../../text/json.js';
+import { append } from '../../text/lists.js';
 import type { Progress } from '../call.js';
 import { Rounds } from './rounds.js';
 
@@ -39,6 +41,8 @@ export interface McpCall {
   droppable?: boolean;
   /** Why its result is no tool result. One client refuses such a result, and another takes it for an empty one. */
   invalid?: string;
+  /** The tap's account of how its HTTP request broke, unless an answer came after that. */
+  httpBreak?: Frame | undefined;
   /** The id of the task that it became. */
   taskId?: string;
   /** The call's task is over, whether or not the result was seen. */
@@ -52,6 +56,7 @@ export interface McpCall {
 export class McpCallFold {
   readonly #byExchange = new WeakMap<Exchange, McpCall>();
   readonly #byTask = new Map<string, McpCall>();
+  readonly #byHttpRequest = new Map<number | undefined, McpCall[]>();
   readonly #byProgressToken = new Map<unknown, McpCall>();
   /** The calls whose only error is the answer to a `tasks/result`, which may be the fetch's and not the task's. */
   readonly #failedFetches = new WeakSet<McpCall>();
@@ -81,6 +86,13 @@ export class McpCallFold {
     return undefined;
   }
 
+  /** Takes each frame before its steps, since one that only interrupts a stream has none. */
+  noteBreak(frame: Frame): void {
+    if (!tellsOfBreak(frame)) return;
+    for (const call of this.#byHttpRequest.get(httpRequestOf(frame)) ?? [])
+      if (call.status === 'pending' && call.waitsFor === 'response') call.httpBreak ??= frame;
+  }
+
   #request(step: Step, params: JsonObject, frame: Frame): McpCall | undefined {
     const continued = this.#rounds.take(params);
     const call: McpCall = continued ?? {
@@ -104,6 +116,7 @@ export class McpCallFold {
     const { progressToken } = asObject(params._meta);
     if (progressToken !== undefined) this.#byProgressToken.set(progressToken, call);
     if (step.exchange) this.#attach(call, step.exchange, frame);
+    if (step.exchange?.httpRequest) append(this.#byHttpRequest, step.exchange.httpRequest, call);
     return continued ? undefined : call;
   }
 
@@ -126,6 +139,7 @@ export class McpCallFold {
     const call = this.#byExchange.get(exchange);
     if (!call) return;
     note(call, frame).ambiguous ||= exchange.ambiguous;
+    if (call.httpBreak && !describesHttp(frame)) call.httpBreak = undefined;
     const { method, params } = exchange.request;
     const result = asObject(response.result);
     const taskId = asString(result.resultType === 'task' ? result.taskId : params.task && asObject(result.task).taskId);

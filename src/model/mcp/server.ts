@@ -82,6 +82,7 @@ export class ServerFold {
     else if (unreadable && !frame.unterminated) this.unreadableResponse = frame.number;
     if (this.unreadableResponse === frame.number && !frame.line.includes(GARBAGE)) this.unreadableResult = frame.number;
     this.log.add(paired);
+    this.#wire.noteBreak(frame);
 
     for (const step of steps) {
       if (step.kind === 'response' && frame.from === 'server') {

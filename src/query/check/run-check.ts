@@ -189,7 +189,7 @@ export function* openVerdicts(model: RunModel): Generator<Suspicion> {
     if (open)
       yield { rules: open.mayBe.map((one) => RULE_OF[one]), message: about(excerpt(open.reason, 200)), ...place };
     else if (death && !death.isCertain)
-      yield { rules: ['crashed-call'], message: about(`${death.message}; it may have been told to stop`), ...place };
+      yield { rules: ['crashed-call'], message: about(`${death.message}; ${death.doubt}`), ...place };
   }
   for (const { session, entry, denial } of loneCommands) {
     if (!denial?.breach?.doubt) continue;
