@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { Conversation } from '../support/conversations.js';
+import { Conversation, rulesOf } from '../support/conversations.js';
 import {
   answer,
   deadOrigin,
@@ -162,4 +162,20 @@ describe('a server with a URL', () => {
     await roundTrip(puppet, undefined, [200, SSE_TYPE, event(answer(1), 'id: 2\n')], resuming);
     expect([tap.run().calls()[0].status, outcomeOf(tap.run())]).toEqual(['success', 'pass']);
   });
+});
+
+test.each([
+  ['leaves its call open', undefined, 'cannot-tell', ['unfinished-call']],
+  ['is not held against the server if it was injected', 'crash', 'pass', []],
+])('an HTTP connection that breaks %s', async (_how, fault, outcome, rules) => {
+  const http = { request: 1, method: 'POST' };
+  const c = new Conversation().turn((c) => {
+    c.begin('a', QUOTE).mcp.client(callTool(1, 'quote', ZONE), { http });
+    const line = JSON.stringify({ server: 'shipping', tool: 'quote', requestId: 1, fault });
+    if (fault) c.lines.push({ type: 'observation', connection: '1', at: c.at++, from: 'faults', line });
+    c.mcp.peer('the response broke off', { http: { ...http, event: 'failure' } });
+    c.finish('a', 'failed');
+  });
+  const run = await c.run();
+  expect([outcomeOf(run), rulesOf(run)]).toEqual([outcome, rules]);
 });

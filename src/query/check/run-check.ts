@@ -89,7 +89,9 @@ export class RunCheck {
 
     const isError = (id: RuleId): boolean => this.#rules.some((rule) => rule.id === id && rule.level === 'error');
     const scope = { session: this.#session };
-    const open = [...openVerdicts(model)].filter(isMeant);
+    const open = [...openVerdicts(model)].filter(
+      (one) => isMeant(one) && !one.rules.every((rule) => isInjected({ ...one, rule })),
+    );
     const reasons = [
       ...gaps.map(({ message }) => message),
       ...findJoinGaps(model, scope),
