@@ -89,7 +89,9 @@ export class RunCheck {
 
     const isError = (id: RuleId): boolean => this.#rules.some((rule) => rule.id === id && rule.level === 'error');
     const scope = { session: this.#session };
-    const open = [...openVerdicts(model)].filter(isMeant);
+    const open = [...openVerdicts(model)].filter(
+      (one) => isMeant(one) && !one.rules.every((rule) => isInjected({ ...one, rule })),
+    );
     const reasons = [
       ...gaps.map(({ message }) => message),
       ...findJoinGaps(model, scope),
@@ -189,7 +191,7 @@ export function* openVerdicts(model: RunModel): Generator<Suspicion> {
     if (open)
       yield { rules: open.mayBe.map((one) => RULE_OF[one]), message: about(excerpt(open.reason, 200)), ...place };
     else if (death && !death.isCertain)
-      yield { rules: ['crashed-call'], message: about(`${death.message}; it may have been told to stop`), ...place };
+      yield { rules: ['crashed-call'], message: about(`${death.message}; ${death.doubt}`), ...place };
   }
   for (const { session, entry, denial } of loneCommands) {
     if (!denial?.breach?.doubt) continue;
