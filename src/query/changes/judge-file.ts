@@ -31,8 +31,10 @@ export interface FileCase {
   writers: Writer[];
   /** Why something that is no writer may have touched the file, or the disk may not tell. */
   doubt: string | undefined;
-  /** Its folder's new time is explained by a file beside it, and the turn ended too soon for a person to delete it. */
+  /** A file beside it came or went, so its folder's new time does not show that it was ever there. */
   isFolderExplained: boolean;
+  /** The turn ended too soon after its edit for a person to delete it. */
+  endedAtOnce: boolean;
   /** A later deletion or move may have taken the file away, and does not name it. */
   mayBeTakenAway: boolean;
   /** A command that the user denied, and that is the likeliest cause of the change. */
@@ -129,7 +131,7 @@ function claimsNoChange(edit: Edit): boolean {
 }
 
 export function judgeUnchanged(file: FileCase): FileJudgement {
-  const { named, disk, writers, doubt, isFolderExplained, mayBeTakenAway } = file;
+  const { named, disk, writers, doubt, isFolderExplained, endedAtOnce, mayBeTakenAway } = file;
   const edits = file.edits.filter(({ ran }) => ran === 'certain');
   const [first, last] = [edits[0], edits.at(-1)];
   if (!first || !last) return { verdict: undefined, edits };
@@ -157,14 +159,18 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
   const changesNothing =
     (size === null ? last.isRemoval || removesAll(last) : size === undefined && !last.isRemoval) ||
     edits.every(keepsText);
+  const name = first.path.split(/[/\\]/).at(-1) ?? '';
+  const isRemovedAgain = writers.some(
+    ({ end, line }) => end > first.frame && (!isFolderExplained || line.includes(name)),
+  );
   const isWrittenBack =
     touched &&
     (size === null
-      ? undoer !== undefined || mayBeTakenAway
+      ? isRemovedAgain || mayBeTakenAway
       : writers.length > 0 || edits.length > 1 || holdsContent || onlyFormats(last));
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
-  const mayBePerson = touched && !disk.paced && !(size === null && isFolderExplained);
+  const mayBePerson = touched && !disk.paced && !(size === null && isFolderExplained && endedAtOnce);
   const reason =
     doubt ??
     (edits.every(doubtOfEdit) ? doubtOfEdit(last) : undefined) ??

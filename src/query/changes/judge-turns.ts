@@ -111,7 +111,8 @@ function judgeFiles(
       disk,
       writers,
       doubt: seen || named || gap ? doubt : undefined,
-      isFolderExplained: folders.has(folderOf(path)) && sinceEdit < REACTION_MS,
+      isFolderExplained: folders.has(folderOf(path)),
+      endedAtOnce: sinceEdit < REACTION_MS,
       mayBeTakenAway: named?.size === null && mayBeTakenAway(path, edits, work, disk),
       deniedCommand: deniedCommandBehind(path, denied, writers, disk),
     };
