@@ -44,6 +44,11 @@ export function findGaps(model: RunModel, filter: Wanted): string[] {
   return [...new Set(gaps)];
 }
 
+/** The reasons why the recording may lack an MCP message. What an agent does with its own tools is none. */
+export function findServerGaps(model: RunModel, { server, session }: Pick<Wanted, 'server' | 'session'>): string[] {
+  return [...new Set([...serverGaps(model, { server, session }), ...runGaps(model, { session })])];
+}
+
 /** The reasons why the recording may lack something that crossed an ACP connection. */
 export function findAgentGaps(model: RunModel, scope: Scope): string[] {
   return model.agents.length === 0

@@ -52,7 +52,22 @@ export function mayLieBelow(given: NamePattern, path: string, cwd: string | null
   if (pattern.startsWith('!')) return !hasExtension && pathTest(pattern)(`${path}/file`, cwd);
   const { base, glob } = picomatch.scan(withSlashes(pattern));
   const start = `${resolvePath(cwd, base)}/`;
-  return start.startsWith(folder) || (/\/|\*\*/.test(glob) && folder.startsWith(start) && !hasExtension);
+  if (start.startsWith(folder)) return true;
+  return (
+    /\/|\*\*/.test(glob) && folder.startsWith(start) && !hasExtension && mayEnter(glob, folder.slice(start.length))
+  );
+}
+
+/** Whether each name in a folder's path fits the glob's part at that depth, up to a part that may span several. */
+function mayEnter(glob: string, folder: string): boolean {
+  const names = folder.split('/');
+  for (const [depth, part] of glob.split('/').entries()) {
+    const name = names[depth];
+    const isCutOff = part.split(/[{(]/).length !== part.split(/[})]/).length;
+    if (!name || !part || part.includes('**') || isCutOff) return true;
+    if (!globTest(part)(name, name, '')) return false;
+  }
+  return true;
 }
 
 /** A RegExp with no anchor can match in any folder. Both folders end in a slash. */

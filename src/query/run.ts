@@ -158,8 +158,10 @@ export type RunSource = Run | { run(): Run };
 
 /** A run is known by its methods and not its class, since a test runner may load this package more than once. */
 export function runOf(source: RunSource): Run {
-  const { evaluate, run } = asObject(source);
-  if (typeof evaluate === 'function') return source as Run;
+  const { evaluateToolCall, run, assert } = asObject(source);
+  if (typeof evaluateToolCall === 'function') return source as Run;
   if (typeof run === 'function') return run.call(source);
+  if (typeof assert === 'function')
+    throw new OptionError('run', 'it must be one run; for many, call assert() or assertChecks() on openRuns()');
   throw new OptionError('run', `it must be a run, a tap or a recording, not ${describeValue(source)}`);
 }

@@ -104,6 +104,10 @@ export function snapshotOf(view: RunView, session: string | undefined): Snapshot
   else if (hasOrder) keep([{ order: distinctSteps(steps) }, { order }]);
   const toolsOf = (some: typeof calls): string[] => [...new Set(some.map(({ call }) => escapeGlob(call.tool)))].sort();
   keep([{ onlyTools: toolsOf(sent) }, { onlyTools: toolsOf(calls), evidence: 'any' }], 2);
+  // A subagent leaves the agent's own tools open, but not those of a server.
+  if (!expectations.some((one) => 'onlyTools' in one))
+    for (const server of new Set(model.servers.map(({ names }) => names[0])))
+      keep([{ server, onlyTools: toolsOf(sent.filter(({ account }) => account.serverNames.includes(server))) }]);
 
   for (const alternatives of expectationsOfChanges(model, session)) keep(alternatives);
   for (const expectation of otherExpectations(model, session)) keep([expectation]);

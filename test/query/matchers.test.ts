@@ -1,4 +1,4 @@
-import { CannotTellError, openRecording } from 'agent-taps';
+import { CannotTellError, openRecording, openRuns } from 'agent-taps';
 import { matchers } from 'agent-taps/matchers';
 import { expect, test } from 'vitest';
 import { Conversation, runOfTurn } from '../support/conversations.js';
@@ -42,4 +42,14 @@ test('under .not, a miss needs the same evidence as a "never"', async () => {
   expect(refused).not.toMeetExpectations({ stopReason: 'end_turn' });
   expect(run).not.toMeetExpectations([{ tool: 'quote' }, { tool: 'book' }]);
   expect(run).not.toMeetExpectations({ tool: 'quote', never: true });
+});
+
+test('the matchers refuse many runs, and say how to assert on them', async () => {
+  const runs = openRuns({ db: (await runOfTurn((c) => c.call('quote'))).db });
+  const advice = 'call assert() or assertChecks() on openRuns()';
+  for (const assertion of [() => expect(runs), () => expect(runs).not]) {
+    expect(() => assertion().toMeetExpectations({ tool: 'quote' })).toThrow(advice);
+    expect(() => assertion().toHaveCalledTool('quote')).toThrow(advice);
+    expect(() => assertion().toPassChecks()).toThrow(advice);
+  }
 });

@@ -28,6 +28,9 @@ const TURNS = [
   [{ run: 'echo "a > b" 2>&1 >/dev/null; mkdir -p docs; rm -f none; cp keep src' }, ONLY_SRC, 'pass'],
   [{ run: "cd src && cat > b <<'EOF'\nx => y > /z\nEOF" }, ONLY_SRC, 'pass'],
   [{ says: "sed -i '/x/d' src/a; sed -i '' -e '/x/d' -e /y/d src/a; perl -pi -e s/a/b/ src/a" }, ONLY_SRC, 'pass'],
+  [{ run: 'cd docs && ls; cd ../src && echo x > c' }, never('docs/**'), 'pass'],
+  [{ run: 'cd src && echo x > d && cd ..' }, { fileWritten: 'src/**', max: 1 }, 'pass'],
+  [{ says: 'cd src; cd ../.. && echo x > d' }, never('**/d'), 'cannot-tell'],
   [{ run: 'rm keep' }, never('keep'), 'fail'],
 ];
 

@@ -139,3 +139,18 @@ test.each([
   const { expectations } = snapshot(await runOf(values));
   expect(outcomesOf(await runOf(values.toReversed()), ...expectations)).toContain('fail');
 });
+
+test("beside a subagent, a snapshot still notices a call of another of a server's tools", async () => {
+  const delegating = (...tools) =>
+    runOfTurn(
+      (c) => {
+        c.begin('a', { title: 'task', kind: 'think', rawInput: { prompt: 'Look' } }).finish('a');
+        for (const tool of tools) c.send(tool);
+      },
+      { agentName: 'OpenCode' },
+    );
+  const { expectations } = snapshot(await delegating('quote'));
+  expect(expectations).toContainEqual({ server: 'shipping', onlyTools: ['quote'] });
+  expect(outcomesOf(await delegating('quote'), ...expectations)).not.toContain('fail');
+  expect(outcomesOf(await delegating('quote', 'book'), ...expectations)).toContain('fail');
+});

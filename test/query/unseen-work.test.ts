@@ -178,3 +178,13 @@ test('a command that was only started in the background is no certain success', 
   const run = await runOfTurn(reporting({ title: 'Run', kind: 'execute', rawInput }));
   expect(byWord(run, { status: 'success' })).toEqual(['cannot-tell']);
 });
+
+test('a subagent hides no message of a tapped server', async () => {
+  const run = await runOfCapture('gemini-cli-0.72.0.subagent');
+  const bans = [{ method: 'sampling/createMessage' }, { method: 'elicitation/*' }, { resource: '*' }, { prompt: '*' }];
+  const tools = run.exchanges().find(({ method }) => method === 'tools/list').result.tools;
+  const toolDefinitions = Object.fromEntries(tools.map(({ name }) => [name, {}]));
+  expect(outcomesOf(run, ...bans.map((one) => ({ ...one, never: true })), { toolDefinitions })).toEqual(
+    Array(5).fill('pass'),
+  );
+});

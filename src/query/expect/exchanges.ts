@@ -6,7 +6,7 @@ import { pairFrames } from '../../protocol/exchanges.js';
 import { asObject, asString } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { placesIn } from '../call-turns.js';
-import { findAgentGaps, findGaps } from '../gaps.js';
+import { findAgentGaps, findServerGaps } from '../gaps.js';
 import { Fit } from '../match.js';
 import { describeName, type NamePattern, nameMatcher, nameTest } from '../value-matchers.js';
 import type { ExpectationOf } from './expectation.js';
@@ -73,7 +73,7 @@ export function judgeMethods(subject: Subject, expectation: ExpectationOf<'metho
   const gaps = [...backlogs];
   if (isAcp || (!isMcp && model.agents.length > 0)) gaps.push(...findAgentGaps(model, expectation));
   if (!isAcp) {
-    gaps.push(...(isMcp ? gapsOfMessages(model, expectation) : findGaps(model, { session: expectation.session })));
+    gaps.push(...(isMcp ? gapsOfMessages(model, expectation) : findServerGaps(model, expectation)));
     gaps.push(...unreadableAnswers(subject, server));
   }
   const detail = [`of method ${describeName(method)}`];
@@ -91,7 +91,7 @@ function protocolOf(method: NamePattern): string | undefined {
 
 /** No report tells of these messages, so any server that had no tap may have had them. */
 function gapsOfMessages(model: Subject['model'], { server, session }: Fetch): string[] {
-  const gaps = findGaps(model, { server, session });
+  const gaps = findServerGaps(model, { server, session });
   if (server !== undefined || gaps.length > 0) return gaps;
   if (model.servers.length === 0) return ['no server was tapped in this run'];
   for (const { call, wire } of model.calls) {

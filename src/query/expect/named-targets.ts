@@ -29,7 +29,7 @@ export function namedButUnseen(work: TurnChanges, question: WriteQuestion): stri
   const isUnseen = ({ paths, isRemoved }: Target): boolean => {
     if (!isRemoved && !question.kinds.includes('added')) return false;
     if (!(question.pattern === undefined ? paths.every(isForbidden) : paths.some(isForbidden))) return false;
-    if (!paths.every(isWatched)) return true;
+    if (!paths.filter(isForbidden).every(isWatched)) return true;
     // To remove what is not there is a common habit, so that counts only for a rule about that very file.
     return !paths.some(hasChanged) && !(isRemoved && question.pattern === undefined);
   };

@@ -5,7 +5,7 @@ import { asArray, asObject, asString, type JsonObject } from '../../text/json.js
 import { excerpt, plural } from '../../text/text.js';
 import type { ToolChange } from '../diff/changes.js';
 import { diffListings, type Listing, listingsOf } from '../diff/tools.js';
-import { findGaps } from '../gaps.js';
+import { findServerGaps } from '../gaps.js';
 import { Fit } from '../match.js';
 import type { ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, outcomeOf, type Subject } from './judge.js';
@@ -33,7 +33,7 @@ export function judgeToolDefinitions(
   );
 
   const whose = server === undefined ? 'the servers' : excerpt(server);
-  const gaps = [...backlogs, ...findGaps(model, { server })];
+  const gaps = [...backlogs, ...findServerGaps(model, { server })];
   const reasons = [
     ...gaps,
     ...(listing?.whole ? [] : [`the run has no whole list of the tools of ${whose}`]),

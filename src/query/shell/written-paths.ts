@@ -6,7 +6,8 @@ import { CHANGE_LAST_OPERAND, CHANGE_OPERANDS } from './programs.js';
 import { type ReadCommand, readLine } from './read-line.js';
 import { baseName, edit, isComputed, type Word } from './words.js';
 
-const REDIRECTION = />\|?\s*["']?([^\s"';|&<>()]+)/g;
+/** An arrow, as in a commit message or in code, is none. */
+const REDIRECTION = /(?<![-=])>\|?\s*["']?([^\s"';|&<>()]+)/g;
 
 /** A file that a command is given to change. */
 interface Operand {
@@ -21,11 +22,12 @@ export interface Target {
   isRemoved: boolean;
 }
 
-/** Each from the root, for every folder that the line may have entered. Any text after a `>` counts. */
+/** Each from the root, for every folder that the line may have entered. In text, only what looks like a path counts. */
 export function writtenPathsOf(line: string, folder: string | null): string[] {
-  const redirected = [...line.matchAll(REDIRECTION)].map(([, path = '']) => path);
-  const operands = changedOperandsOf(readLine({ command: line, exitCode: undefined }));
-  return [...redirected, ...operands.map(({ word }) => word.text)].flatMap(resolverOf(line, folder));
+  const read = readLine({ command: line, exitCode: undefined });
+  const inText = [...line.matchAll(REDIRECTION)].map(([, path = '']) => path).filter((path) => /[./\\]/.test(path));
+  const words = [...(read.outputFiles ?? []), ...changedOperandsOf(read).map(({ word }) => word)];
+  return [...inText, ...words.map(({ text }) => text)].flatMap(resolverOf(line, folder));
 }
 
 /** Stricter than `writtenPathsOf`: no quoted text, no computed name, no device, and no folder that is only made. */
