@@ -1,10 +1,11 @@
 // Finds the commands in a shell line that a user's pattern matches, and says how sure each match is.
+import { nameTest } from '../value-matchers.js';
 import { type Folders, respelling } from './folders.js';
 import { couldMatch, globsOf } from './glob.js';
 import { inCaseOf, withOtherNames } from './other-names.js';
 import { otherReadingsOf, startsWithLine } from './other-readings.js';
 import { type ReadCommand, readLine, type ShellLine } from './read-line.js';
-import { rearranged, templatesOf } from './rearrange.js';
+import { rearranged, templatesOf, withLongOptions } from './rearrange.js';
 import type { Spelling } from './spellings.js';
 import { ANY_NAME, ANY_TEXT, isComputed, join, type Word } from './words.js';
 
@@ -181,8 +182,15 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   const { inputFile } = command;
   if (inputFile && !inputFile.text.startsWith('/dev/') && named.some((words) => test(join([...words, inputFile]).text)))
     return { command, doubt: 'it matches only with the file on its input as an argument' };
-  if (templatesOf(source).some((template) => named.some((words) => rearranged(template, words).some(test))))
+  const otherForms = (words: Word[]): string[] => [
+    withLongOptions(words),
+    ...templatesOf(source).flatMap((template) => rearranged(template, words)),
+  ];
+  if (named.some((words) => otherForms(words).some(test)))
     return { command, doubt: 'it matches only with its arguments in another order or form' };
+  const unquoted = typeof source === 'string' ? source.replace(/(["'])([^"']*\w[^"']*)(?:\1|$)/g, '$2') : source;
+  if (unquoted !== source && all.some(({ text }) => nameTest(unquoted)(text)))
+    return { command, doubt: 'it matches only with other quotes' };
   const computed = all.flatMap(({ words }) => (words ? [words] : []));
   if (computed.length === 0) return undefined;
   const isAnchored = typeof source === 'string' ? !source.startsWith('*') : source.source.startsWith('^');

@@ -40,15 +40,13 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
   if (!program || (!first.startsWith('*') && !couldMatch(first, [literal(program.text)]))) return [];
   if (args.some(({ shape }) => shape === '--help')) return [];
   const items = itemsOf(program, withValuesAsIn(template, args.slice(0, MAX_WORDS)));
-  const longForms = [program.shape, ...args.slice(0, 4).map(({ shape }) => `${program.shape} ${shape}`)].flatMap(
-    (name) => Object.entries(LONG_FORMS.get(name) ?? {}),
-  );
+  const longForms = longFormsOf([program, ...args]);
   const taken: string[] = [];
   let previous: Item | undefined;
   for (const [index, glob] of template.entries()) {
     if (glob === '*') continue;
     if (glob.startsWith('-')) {
-      const option = takeOption(glob, items, new Map(longForms), program.shape !== 'find');
+      const option = takeOption(glob, items, longForms, program.shape !== 'find');
       if (!option) return [];
       taken.push(option.text);
       previous = option.item;
@@ -63,6 +61,18 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
   }
   const others = items.flatMap(({ word, isTaken }) => (isTaken || word.text === '' ? [] : word.text));
   return taken.map((_word, index) => taken.toSpliced(index + 1, 0, ...others).join(' '));
+}
+
+/** The command with the long options that we know in place of their letters, for a pattern that names no program. */
+export function withLongOptions(words: Word[]): string {
+  const longForms = longFormsOf(words);
+  const inLongForm = (text: string): string[] => [...text.slice(1)].map((one) => longForms.get(`-${one}`) ?? `-${one}`);
+  return words.flatMap(({ text }) => (longForms.size > 0 && CLUSTER.test(text) ? inLongForm(text) : text)).join(' ');
+}
+
+function longFormsOf([program, ...args]: Word[]): Map<string, string> {
+  const names = [`${program?.shape}`, ...args.slice(0, 4).map(({ shape }) => `${program?.shape} ${shape}`)];
+  return new Map(names.flatMap((name) => Object.entries(LONG_FORMS.get(name) ?? {})));
 }
 
 /** Writes `--name=value` and `-nvalue` as one word or as two, whichever the template has. */
