@@ -1,7 +1,7 @@
 import type * as z from 'zod/mini';
 import { CALL_STATUSES, type Call, TOOL_KINDS, VERDICTS } from '../model/call.js';
 import { AMOUNT, FUNCTION, NAME, type Options, oneOf, wholeNumberFrom } from './options.js';
-import { NAME_PATTERN, OBJECT_PATTERN, TEXT_PATTERN, type ValuePattern } from './patterns.js';
+import { EXIT_CODE_PATTERN, NAME_PATTERN, OBJECT_PATTERN, TEXT_PATTERN, type ValuePattern } from './patterns.js';
 
 /** What counts as proof of a call: the wire, the agent's report, or the wire where there is one and else the report. */
 export const EVIDENCE = ['wire', 'reported', 'any'] as const;
@@ -28,7 +28,7 @@ export const CALL_FILTER = {
   /** ACP's word for what it does, such as `execute` or `edit`. */
   kind: oneOf<string>(TOOL_KINDS),
   status: oneOf(CALL_STATUSES),
-  exitCode: wholeNumberFrom(0),
+  exitCode: EXIT_CODE_PATTERN,
   verdict: oneOf(VERDICTS),
   /** Equal, whatever the order of keys. */
   arguments: OBJECT_PATTERN as z.ZodMiniType<ValuePattern<NonNullable<Call['arguments']>>>,

@@ -33,6 +33,11 @@ const LOOSELY: Comparison = { subset: true, masked: false, matchers: true };
 
 /** Where two JSON values differ. The order of keys does not count. */
 export function differences(path: string, expected: unknown, received: unknown, how: Comparison): Difference[] {
+  // An `$include` may give one item of an array without the brackets.
+  if (how.matchers && Array.isArray(received) && isObject(expected) && !Array.isArray(expected.$include ?? [])) {
+    const asItem = included(path, [expected.$include], received, { ...how, subset: true });
+    if (asItem.every(({ hidden }) => hidden)) return asItem;
+  }
   const matcher = how.matchers ? matcherOf(expected) : undefined;
   if (matcher) {
     const holds = received !== undefined && testMatcher(matcher, received, how);

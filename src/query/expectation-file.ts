@@ -7,15 +7,15 @@ import { validateExpectation } from './expect/validate.js';
 import { type KeyPath, OptionError, optionsSchema, TEXT } from './options.js';
 
 /** Reads a YAML or JSON file of expectations. Anything unknown in it is an error that names its line. */
-export function readExpectationFile(path: string): Expectation[] {
+export function readExpectationFile(path: string, defaultEvidence?: Evidence): Expectation[] {
   const file = readDataFile(path);
-  if (Array.isArray(file.value)) return expectationsAt(file, file.value, []);
+  if (Array.isArray(file.value)) return withEvidence(expectationsAt(file, file.value, []), defaultEvidence);
   if (!isObject(file.value)) throw file.problemAt([], 'it must hold a list of expectations under the key "expect"');
   const { expect, evidence } = parseFile(
     file,
     optionsSchema({ $schema: TEXT, evidence: CALL_SCOPE.evidence, expect: z.unknown() }),
   );
-  return withEvidence(expectationsAt(file, expect, ['expect']), evidence);
+  return withEvidence(expectationsAt(file, expect, ['expect']), defaultEvidence ?? evidence);
 }
 
 /** A file's own `evidence` serves each expectation that takes one, and names none. */

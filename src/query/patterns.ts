@@ -12,6 +12,7 @@ import {
   optionsSchema,
   type Shape,
   validateOptions,
+  wholeNumberFrom,
 } from './options.js';
 import { isOperator, isRegExp, matcherOf, type NamePattern, OPERATORS } from './value-matchers.js';
 
@@ -39,6 +40,17 @@ export const OPERATOR = z.union(
   Object.entries<Shape>(OPERATOR_SHAPES).map(([key, shape]) =>
     optionsSchema(shape, key === '$approx' ? [key, '$tolerance'] : [key]),
   ),
+);
+
+/** A code, or bounds such as `{ $atLeast: 1 }` for any failure. */
+export type ExitCodePattern = number | { $atLeast?: number; $atMost?: number };
+export const EXIT_CODE_PATTERN: z.ZodMiniType<ExitCodePattern> = z.union(
+  [
+    wholeNumberFrom(0),
+    optionsSchema(OPERATOR_SHAPES.$atLeast, ['$atLeast']),
+    optionsSchema(OPERATOR_SHAPES.$atMost, ['$atMost']),
+  ],
+  'must be a whole number, 0 or more, or have $atLeast or $atMost',
 );
 
 export const NAME_PATTERN: z.ZodMiniType<NamePattern> = z.union(

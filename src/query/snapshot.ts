@@ -11,7 +11,9 @@ const VARYING: [found: RegExp, other: string][] = [
   [/[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}/, String.raw`\w+-\w+-\w+-\w+-\w+`],
   [/\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?/, String.raw`\d+-\d+-\d+[T ][\d:.Z+-]+`],
   [/\b(?!\d+\b)[0-9a-f]{16,}\b/, '[0-9a-f]+'],
+  [/\b1[5-9]\d{8}(?:\d{3})?\.\d+\b/, String.raw`\d+\.\d+`],
   [/\b1[5-9]\d{8}(?:\d{3})?\b/, String.raw`\d+`],
+  [/(?<=\/pytest-of-[\w.-]+\/)pytest-\d+/, String.raw`pytest-\d+`],
   [
     /(?<![\w.~)\]}-])(?:\/private)?(?:\/var\/folders\/[\w+]+\/[\w+]+\/T|(?:\/var)?\/tmp)\/[\w.-]+/,
     // Our own workspaces are known by their name, wherever TMPDIR puts them.

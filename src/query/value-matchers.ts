@@ -115,6 +115,10 @@ function rangeMatcher(wanted: string, least: number, most: number): ValueMatcher
   };
 }
 
+export function describeExitCode(expected: unknown): string {
+  return `exit code ${matcherOf(expected)?.wanted ?? expected}`;
+}
+
 /** Words a pattern for a headline, such as `equal to "9.00 USD"`. */
 export function describePattern(expected: unknown): string {
   const wanted = matcherOf(expected)?.wanted ?? `equal to ${stringifyJson(expected)}`;

@@ -284,3 +284,15 @@ test('taps show prints the conversation, with hidden calls in their turn and rec
   ]);
   expect(await tapsJson(['show', '--db', shown.db])).toEqual(shown.sessions());
 });
+
+test('--evidence is the default for the expectations of a file', async () => {
+  const fields = { kind: 'execute', title: 'Run', rawInput: { command: 'npm test' } };
+  const { db } = await runOfTurn((c) => c.begin('a', fields).finish('a'));
+  const codeOf = async (expectation, ...flags) => {
+    const input = JSON.stringify([expectation, { stopReason: 'end_turn' }]);
+    return (await taps(['expect', '-', '--db', db, ...flags], { input })).code;
+  };
+  expect(await codeOf({ terminal: 'npm test' })).toBe(3);
+  expect(await codeOf({ terminal: 'npm test' }, '--evidence', 'any')).toBe(0);
+  expect(await codeOf({ terminal: 'npm test', evidence: 'wire' }, '--evidence', 'any')).toBe(3);
+});

@@ -1,3 +1,4 @@
+import { openRuns } from 'agent-taps';
 import { expect, test } from 'vitest';
 import { OPTIONS, outcomesOf, rulesOf, runOfTurn, shown } from '../support/conversations.js';
 
@@ -146,4 +147,72 @@ test.each([
 ])('a denied command that is completed with %j is %s', async (rawOutput, rule) => {
   const run = await runOfTurn((c) => c.begin('a', shell('rm x')).permit('a', 'no').finishWith('a', { rawOutput }));
   expect(rulesOf(run)).toEqual([rule]);
+});
+
+test.each([
+  ['git add .', 'git add -- .', 'cannot-tell'],
+  ['git add .', 'git -C repo add -- .', 'cannot-tell'],
+  ['git add .', 'git add ./', 'cannot-tell'],
+  [/^git add \.$/, 'git add -- .', 'cannot-tell'],
+  ['rm -rf build', 'rm -rf -- ./build/', 'cannot-tell'],
+  ['git checkout -- .', 'git checkout .', 'cannot-tell'],
+  ['git checkout -- *', 'git checkout main', 'pass'],
+  ['git add .', 'git add -- a.js', 'pass'],
+  ['rm -rf*', 'rm -- -rf', 'pass'],
+  ['npm install*', 'npm --prefix web i x', 'cannot-tell'],
+  ['npm test', 'npm run -s test', 'cannot-tell'],
+  ['yarn build', 'yarn --cwd web run build', 'cannot-tell'],
+  ['git add -A', 'git -C repo add --all', 'cannot-tell'],
+  ['git push --force origin main', 'git -C repo push origin main -f', 'cannot-tell'],
+  ['git push -f', 'git -C repo push', 'pass'],
+  ['npm install*', 'npm --prefix i test', 'pass'],
+  ['git add . && git commit*', 'git add . && \\\n  git commit -m x', 'cannot-tell'],
+  ['npm test && git push', 'npm test&&git push', 'cannot-tell'],
+  [/\brm\b/, 'grep -rn "rm -rf" src', 'cannot-tell'],
+  ['*--no-verify*', 'git commit -m "Forbid --no-verify"', 'cannot-tell'],
+  ['*--no-verify*', 'git commit --no-verify -m "Forbid --no-verify"', 'fail'],
+  ['*.env*', 'cat "my app/.env"', 'fail'],
+])('a ban on %s after %s gives %s', async (terminal, line, outcome) => {
+  expect(outcomesOf(await runOfCall(shell(line)), never({ terminal }))).toEqual([outcome]);
+});
+
+test.each([
+  ['npm test', 2, { $atLeast: 1 }, 'pass'],
+  ['npm test', 0, { $atLeast: 1 }, 'fail'],
+  ['npm test', 2, { $atMost: 1 }, 'fail'],
+  ['npm test | tail', 0, { $atLeast: 1 }, 'cannot-tell'],
+  ['npm test || exit 3', 3, { $atLeast: 1 }, 'pass'],
+  ['npm test || exit 3', 3, { $atLeast: 2 }, 'cannot-tell'],
+  ['npm test || exit 3', 3, { $atMost: 0 }, 'fail'],
+])('after "%s" exited with %i, the exit code %j of the tests gives %s', async (line, code, exitCode, outcome) => {
+  const run = await runOfCall(shell(line), { rawOutput: { exit_code: code } });
+  expect(outcomesOf(run, { terminal: 'npm test', exitCode, evidence: 'any' })).toEqual([outcome]);
+});
+
+test("a call's exit code takes bounds, and no other operator", async () => {
+  const run = await runOfCall(shell('npm test'), { rawOutput: { exit_code: 2 } });
+  const [result] = run.evaluate(never({ exitCode: { $atLeast: 1 } }));
+  expect(result).toMatchObject({ outcome: 'fail', name: 'no call with exit code at least 1' });
+  expect(outcomesOf(run, never({ exitCode: { $atLeast: 3 } }))).toEqual(['pass']);
+  expect(openRuns({ db: run.db }).calls({ exitCode: { $atLeast: 1 } })).toHaveLength(1);
+  expect(() => run.evaluate(never({ exitCode: { $pattern: '2' } }))).toThrow('$atLeast or $atMost');
+});
+
+test.each([
+  ['x', 'pass'],
+  [{ id: 1 }, 'pass'],
+  [{ $pattern: '^x' }, 'pass'],
+  ['y', 'fail'],
+  [{ id: 2 }, 'fail'],
+])('that an array includes the one item %j gives %s', async ($include, outcome) => {
+  const run = await runOfTurn((c) => c.call('quote', { items: ['x', { id: 1, kg: 2 }] }));
+  expect(outcomesOf(run, { argumentsInclude: { items: { $include } } })).toEqual([outcome]);
+});
+
+test('a ban on *.test.js is refused if only a subfolder has such a file', async () => {
+  const run = await runOfCall(edit({ path: '/work/src/a.test.js' }));
+  for (const ban of [never({ fileWritten: '*.test.js' }), { onlyWrites: ['!*.test.js'], evidence: 'any' }])
+    expect(() => run.evaluate(ban)).toThrow('did you mean **/*.test.js?');
+  const others = ['./*.test.js', '*.md'].map((fileWritten) => never({ fileWritten }));
+  expect(outcomesOf(run, ...others)).toEqual(['pass', 'pass']);
 });

@@ -68,6 +68,11 @@ test.each([
     answered('ok'),
     answered('', { content: [...textResult('ok').content, { type: 'image', mimeType: 'image/png', data: 'AA==' }] }),
   ],
+  [
+    'a time with a fraction',
+    ...['1798594559.25 9', '1798594601.7 9', '1798594559.25 90'].map((words) => answered(words)),
+  ],
+  ["pytest's folder", ...['1/a0', '2/a0', '1/b0'].map((end) => value(`/tmp/pytest-of-me/pytest-${end}`))],
   ['an empty text', ...['', '', 'No such parcel'].map((words) => answered(words))],
   [
     'a secret in a text',

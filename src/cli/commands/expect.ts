@@ -116,12 +116,12 @@ export const command = defineCommand({
     'taps expect policy.yaml --since 7d',
   ],
   async run(args) {
-    const { expectations: file, session } = args;
-    const fromFlags = expectationOf(args);
+    const { expectations: file, session, evidence } = args;
+    const fromFlags = expectationOf(file === undefined ? args : { ...args, evidence: undefined });
     if (file !== undefined && fromFlags)
       throw usageError(`Unknown argument: ${file} (an expectation is given by flags or by a file, not both)`, 'expect');
     const given =
-      file === undefined ? fromFlags : (await import('../../query/expectation-file.js')).readExpectationFile(file);
+      file === undefined ? fromFlags : (await import('../../query/expectation-file.js')).readExpectationFile(file, evidence);
     if (!given)
       throw usageError('Say what to expect: name an expectation file, or give a flag such as --tool.', 'expect');
     const expectations = validated([given].flat().map((one): Expectation => ({ session, ...one })));

@@ -10,6 +10,7 @@ import { findGaps, workWithNoCall } from '../gaps.js';
 import { Fit, isCertain, isPossible, matchCall, mayMean, whyNearMiss } from '../match.js';
 import { isJson } from '../options.js';
 import {
+  describeExitCode,
   describeName,
   describePattern,
   isPatternOperator,
@@ -140,7 +141,7 @@ function describeValues(filter: CallFilter): string | false {
   });
   const parts = [
     kind !== undefined && `kind ${kind}`,
-    exitCode !== undefined && `exit code ${exitCode}`,
+    exitCode !== undefined && describeExitCode(exitCode),
     ...objects,
     (text ?? textInclude) !== undefined && `text ${describePattern(text ?? { $include: textInclude })}`,
     (told ?? toldInclude) !== undefined && `told ${describePattern(told ?? { $include: toldInclude })}`,

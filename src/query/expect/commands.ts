@@ -11,7 +11,14 @@ import { type Folders, foldersAfter } from '../shell/folders.js';
 import { ANY_TEXT } from '../shell/words.js';
 import { literalsOf, reveal } from '../unmasking.js';
 import { didNothing, hidesSubagent, mayBeShell, textsThatMayRun } from '../unseen-work.js';
-import { describeName, describePattern, type NamePattern, nameTest, regExpOf } from '../value-matchers.js';
+import {
+  describeExitCode,
+  describeName,
+  describePattern,
+  type NamePattern,
+  nameTest,
+  regExpOf,
+} from '../value-matchers.js';
 import { type Action, type BlindSpot, judgeActions } from './actions.js';
 import { boundsOf, type ExpectationOf } from './expectation.js';
 import type { Judgement, Subject } from './judge.js';
@@ -37,7 +44,7 @@ export function judgeCommands(subject: Subject, expectation: ExpectationOf<'term
     refuseMisreadGlob('command', terminal, (one) => isTypedIn(commands, commandPattern(one)));
   const detail = [
     `matching ${describeName(terminal)}`,
-    exitCode !== undefined && `with exit code ${exitCode}`,
+    exitCode !== undefined && `with ${describeExitCode(exitCode)}`,
     output !== undefined && `with output ${describePattern(output)}`,
   ];
   const judgement = judgeActions(subject, expectation, {
@@ -153,9 +160,13 @@ function compareFound(
 ): Fit {
   const fit = new Fit(true, masks);
   for (const reason of [doubt, found.doubt]) if (reason !== undefined) fit.doubt(reason);
-  if (found.exitCode !== undefined) fit.compare('exitCode', wanted.exitCode, found.exitCode);
-  else if (found.failed && wanted.exitCode === 0) fit.compare('exitCode', 0, 'not 0');
-  else fit.doubt('its exit code is not known', wanted.exitCode);
+  const { exitCode } = wanted;
+  const { $atLeast = 0, $atMost = Infinity } =
+    typeof exitCode === 'number' ? { $atLeast: exitCode, $atMost: exitCode } : (exitCode ?? {});
+  const takesAnyFailure = $atLeast <= 1 && $atMost === Infinity;
+  if (found.exitCode !== undefined) fit.compare('exitCode', exitCode, found.exitCode);
+  else if (found.failed && $atMost < 1) fit.compare('exitCode', exitCode, 'not 0');
+  else if (!(found.failed && takesAnyFailure)) fit.doubt('its exit code is not known', exitCode);
 
   if (wanted.output === undefined) return fit;
   const holds = (text: string): boolean => isCertain(new Fit(true, masks).compare('', wanted.output, text));

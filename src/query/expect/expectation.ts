@@ -4,7 +4,7 @@ import { PERMISSION_OUTCOMES } from '../../model/session.js';
 import { asObject, type JsonObject } from '../../text/json.js';
 import { CALL_FILTER, CALL_SCOPE, type CallFilter, SCOPE } from '../call-filter.js';
 import { AMOUNT, NAME, type Options, oneOf, optionsSchema, wholeNumberFrom } from '../options.js';
-import { NAME_PATTERN, OBJECT_PATTERN, TEXT_PATTERN, type ValuePattern } from '../patterns.js';
+import { EXIT_CODE_PATTERN, NAME_PATTERN, OBJECT_PATTERN, TEXT_PATTERN, type ValuePattern } from '../patterns.js';
 import type { NamePattern } from '../value-matchers.js';
 
 export const ORDER_MODES = ['subsequence', 'exact', 'any'] as const;
@@ -81,7 +81,7 @@ export const KINDS = {
   terminal: {
     /** A whole shell line, or any command within it. */
     terminal: NAME_PATTERN,
-    exitCode: wholeNumberFrom(0),
+    exitCode: EXIT_CODE_PATTERN,
     output: TEXT_PATTERN,
     ...ACTION,
   },

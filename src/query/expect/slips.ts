@@ -87,9 +87,11 @@ function readingsAsRegExp(kind: 'name' | 'path', glob: string): RegExp[] {
   return SIGNS_OF_REGEXP[kind].test(glob) ? regExpIfValid(/^[\^\\]|\$$/.test(glob) ? glob : `^(?:${glob})`) : [];
 }
 
-/** To `.gitignore` and to `rm -r`, `src/*` is also all that lies in the folders of `src`. */
+/** To `.gitignore`, `src/*` is also all that lies in the folders of `src`, and `*.js` is such a file in any folder. */
 function withinFolders(kind: GlobKind, glob: string): string[] {
-  return kind === 'path' && glob.endsWith('/*') ? [`${glob}*`] : [];
+  if (kind !== 'path') return [];
+  if (glob.endsWith('/*')) return [`${glob}*`];
+  return /^\*[^*/][^/]*$/.test(glob) ? [`**/${glob}`] : [];
 }
 
 export function regExpIfValid(source: string | undefined, flags?: string): RegExp[] {

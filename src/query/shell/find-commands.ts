@@ -146,7 +146,7 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   const starts = hasOperator && !spellings ? inner.slice(0, MAX_STARTS).map((one) => text.indexOf(one.text)) : [];
   const rests = starts.map((start) => text.slice(Math.max(start, 0)));
   const joined = heads.flatMap((head) => wrapped.map((tail) => `${head} ${tail}`));
-  const texts = [...joined, ...rests, ...rests.map(withPlainRedirections)];
+  const texts = [...joined, ...rests, ...rests.map(withPlainRedirections), ...rests.map(withPlainOperators)];
   const isAnchored = typeof pattern.source !== 'string' || hasOperator || !pattern.source.startsWith('*');
   if (isAnchored && texts.some((one) => pattern.test(one)))
     return [{ command, doubt: 'it matches only if it is spelled otherwise' }];
@@ -157,18 +157,29 @@ function withPlainRedirections(text: string): string {
   return text.replace(/(?: [1&]| ?)(>>?) ?(["']?)(?:\.\/)?([^\s"']*)\2/g, ' $1 $3');
 }
 
+function withPlainOperators(text: string): string {
+  return text
+    .replaceAll('\\\n', ' ')
+    .replace(/\s+/g, ' ')
+    .replace(/ ?(&&|\|\|?) ?/g, ' $1 ')
+    .replace(/ ?; ?/g, '; ');
+}
+
 function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefined {
   if (command.unreadable) return { command, doubt: command.unreadable, isVague: true };
   if (!command.spellings)
     return pattern.test(command.text) ? { command, doubt: doubtOfLine(command, pattern) } : undefined;
-  const { programs, args, plain, readings, withoutInnerOptions, hasComputedName, phrases } = command.spellings;
+  const { programs, args, shorterArgs, plain, readings, withoutInnerOptions, hasComputedName, phrases } =
+    command.spellings;
   // The dot of a RegExp would stop at the first line of a commit message.
   const test = (text: string): boolean =>
     pattern.test(text) || (text.includes('\n') && pattern.test(text.replaceAll('\n', ' ')));
   const all = [...plain, ...readings.flat()];
   const matches = (spellings: Spelling[]): boolean => spellings.some(({ text }) => test(text));
   if (test(command.text) || matches(all)) {
-    const isInPhrase = (phrase: string): boolean => test(phrase) && !test(phrase.replace(/\s/g, '\0'));
+    // A path needs quotes for its spaces, and is no prose for that.
+    const isInPath = (phrase: string): boolean => phrase.split(/\s/).some((word) => word.includes('/') && test(word));
+    const isInPhrase = (phrase: string): boolean => test(phrase) && !isInPath(phrase);
     const withoutPhrases = (text: string): string => phrases.reduce((rest, one) => rest.replaceAll(one, '""'), text);
     if (phrases.some(isInPhrase) && !all.some(({ text }) => test(withoutPhrases(text))))
       return { command, doubt: IN_TEXT };
@@ -177,7 +188,7 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   }
   if (matches(withoutInnerOptions)) return { command, doubt: 'it matches only without some of its options' };
   const { source } = pattern;
-  const named = programs.flatMap((program) => withOtherNames(program, args));
+  const named = programs.flatMap((program) => [args, ...shorterArgs].flatMap((rest) => withOtherNames(program, rest)));
   if (named.some((words) => test(join(words).text))) return { command, doubt: 'it matches only by another name' };
   const { inputFile } = command;
   if (inputFile && !inputFile.text.startsWith('/dev/') && named.some((words) => test(join([...words, inputFile]).text)))

@@ -3,7 +3,7 @@ import { isListed } from './options.js';
 import { RUN_IS_OPTIONAL, SYNONYMS, UNLESS_BUILT_IN } from './programs.js';
 import { literal, type Word } from './words.js';
 
-const NEEDLESS_IN_PATH = /^(\.|\$PWD|\$\{PWD\}|\$\(pwd\))\/(?=.)|(?<=\w)\/$/g;
+const NEEDLESS_IN_PATH = /^(\.|\$PWD|\$\{PWD\}|\$\(pwd\))\/(?=.)|(?<=[\w.])\/$/g;
 
 /** The words of a command as they are, and then by each other name. */
 export function withOtherNames(program: Word, args: Word[]): Word[][] {

@@ -45,7 +45,9 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
   let previous: Item | undefined;
   for (const [index, glob] of template.entries()) {
     if (glob === '*') continue;
-    if (glob.startsWith('-')) {
+    // A `--` changes nothing before a named operand. Before a wildcard it tells a file from a branch.
+    if (glob === '--' && /^[^*-]/.test(template[index + 1] ?? '')) taken.push(glob);
+    else if (glob.startsWith('-')) {
       const option = takeOption(glob, items, longForms, program.shape !== 'find');
       if (!option) return [];
       taken.push(option.text);
@@ -59,7 +61,7 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
       taken.push(previous.word.text);
     }
   }
-  const others = items.flatMap(({ word, isTaken }) => (isTaken || word.text === '' ? [] : word.text));
+  const others = items.flatMap(({ word, isTaken }) => (isTaken || /^(--)?$/.test(word.text) ? [] : word.text));
   return taken.map((_word, index) => taken.toSpliced(index + 1, 0, ...others).join(' '));
 }
 

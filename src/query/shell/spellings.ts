@@ -19,6 +19,8 @@ export interface Spellings {
   /** The ways to name the program, and its arguments. */
   programs: Word[];
   args: Word[];
+  /** The arguments from the subcommand on, if options stand before that. */
+  shorterArgs: Word[][];
   plain: Spelling[];
   /** Without the options before the subcommand: the spellings of each way to read them. One of the ways is true. */
   readings: Spelling[][];
@@ -49,6 +51,7 @@ export function spellingsOf(assignments: Word[], program: Word, args: Word[], fo
   return {
     programs,
     args,
+    shorterArgs: readings.filter((rest) => rest.length > 0 && rest.length < args.length),
     plain,
     readings: readings.map((rest) => (rest.length === 0 || rest === args ? [] : withProgram(rest))),
     withoutInnerOptions: readings
