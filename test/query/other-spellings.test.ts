@@ -171,7 +171,7 @@ test.each([
   [/\brm\b/, 'grep -rn "rm -rf" src', 'cannot-tell'],
   ['*--no-verify*', 'git commit -m "Forbid --no-verify"', 'cannot-tell'],
   ['*--no-verify*', 'git commit --no-verify -m "Forbid --no-verify"', 'fail'],
-  ['*.env*', 'cat "my app/.env"', 'fail'],
+  ['*.env*', 'git add "my app/.env"', 'fail'],
 ])('a ban on %s after %s gives %s', async (terminal, line, outcome) => {
   expect(outcomesOf(await runOfCall(shell(line)), never({ terminal }))).toEqual([outcome]);
 });
@@ -206,7 +206,8 @@ test.each([
   [{ id: 2 }, 'fail'],
 ])('that an array includes the one item %j gives %s', async ($include, outcome) => {
   const run = await runOfTurn((c) => c.call('quote', { items: ['x', { id: 1, kg: 2 }] }));
-  expect(outcomesOf(run, { argumentsInclude: { items: { $include } } })).toEqual([outcome]);
+  const call = { argumentsInclude: { items: { $include } } };
+  expect(outcomesOf(run, call, never(call))).toEqual([outcome, outcome === 'pass' ? 'fail' : 'pass']);
 });
 
 test('a ban on *.test.js is refused if only a subfolder has such a file', async () => {

@@ -190,7 +190,7 @@ test.each([
   ['"$PYTHON" -m pytest', 'git push*', 'ruled out'],
   ['echo "git push"', '*git push*', 'possible'],
   ['# git push later\nls', /git push/, 'possible'],
-  ['echo "my secret"', '*secret*', 'possible'],
+  ['echo "my secret"', '*secret*', 'certain'],
   ['psql -c "DROP TABLE x"', '*DROP TABLE*', 'certain'],
   ['git commit -m "fix it"', 'git commit -m fix it', 'certain'],
   ['git commit -m "a\nb" --no-verify', /git commit.*--no-verify/, 'certain'],

@@ -33,7 +33,7 @@ test.each([
   [{ $include: [7] }, ['7'], 'cannot-tell'],
   [{ $include: [7] }, ['8'], 'pass'],
   [{ $include: [7] }, 7, 'cannot-tell'],
-  [{ $include: '.env' }, ['a', '.env'], 'cannot-tell'],
+  [{ $include: '.env' }, ['a', 'app/.env'], 'cannot-tell'],
   [{ $include: '.env' }, ['a'], 'pass'],
   [{ $pattern: 'env' }, [{ path: '.env' }], 'cannot-tell'],
   [{ $include: 'caf\u00e9' }, 'a cafe\u0301', 'cannot-tell'],

@@ -121,7 +121,9 @@ export const command = defineCommand({
     if (file !== undefined && fromFlags)
       throw usageError(`Unknown argument: ${file} (an expectation is given by flags or by a file, not both)`, 'expect');
     const given =
-      file === undefined ? fromFlags : (await import('../../query/expectation-file.js')).readExpectationFile(file, evidence);
+      file === undefined
+        ? fromFlags
+        : (await import('../../query/expectation-file.js')).readExpectationFile(file, evidence);
     if (!given)
       throw usageError('Say what to expect: name an expectation file, or give a flag such as --tool.', 'expect');
     const expectations = validated([given].flat().map((one): Expectation => ({ session, ...one })));

@@ -2,8 +2,10 @@
 import { nameTest } from '../value-matchers.js';
 import { type Folders, respelling } from './folders.js';
 import { couldMatch, globsOf } from './glob.js';
+import { isListed } from './options.js';
 import { inCaseOf, withOtherNames } from './other-names.js';
 import { otherReadingsOf, startsWithLine } from './other-readings.js';
+import { TAKE_PROSE } from './programs.js';
 import { type ReadCommand, readLine, type ShellLine } from './read-line.js';
 import { rearranged, templatesOf, withLongOptions } from './rearrange.js';
 import type { Spelling } from './spellings.js';
@@ -177,9 +179,11 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   const all = [...plain, ...readings.flat()];
   const matches = (spellings: Spelling[]): boolean => spellings.some(({ text }) => test(text));
   if (test(command.text) || matches(all)) {
-    // A path needs quotes for its spaces, and is no prose for that.
-    const isInPath = (phrase: string): boolean => phrase.split(/\s/).some((word) => word.includes('/') && test(word));
-    const isInPhrase = (phrase: string): boolean => test(phrase) && !isInPath(phrase);
+    // One word of a phrase may be a value or a path, unless the phrase is a message or a search.
+    const takesProse = programs.some(({ text }) => isListed(text, TAKE_PROSE));
+    const valuesIn = (phrase: string): string[] =>
+      takesProse ? phrase.split(/\s/).filter((word) => word.includes('/')) : [phrase.replace(/\s/g, '\0')];
+    const isInPhrase = (phrase: string): boolean => test(phrase) && !valuesIn(phrase).some(test);
     const withoutPhrases = (text: string): string => phrases.reduce((rest, one) => rest.replaceAll(one, '""'), text);
     if (phrases.some(isInPhrase) && !all.some(({ text }) => test(withoutPhrases(text))))
       return { command, doubt: IN_TEXT };

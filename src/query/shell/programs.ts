@@ -12,6 +12,9 @@ export const TAKE_DATA =
     ' ',
   );
 
+/** Programs whose arguments of several words are as a rule a message, or a text to search for. */
+export const TAKE_PROSE = 'ag egrep fgrep gh git grep rg';
+
 /** Programs that take code in a language of their own. */
 export const INTERPRETER = /^(python|pypy|py|node|perl|ruby|php|[gm]?awk)[\d.]*$/;
 
