@@ -199,3 +199,25 @@ test('a request whose words or path have another form may still be any such thin
     ...outcomesOf(unnamed, { fileWritten: '.env', never: true }),
   ]).toEqual(['fail', 'cannot-tell']);
 });
+
+test('a command that ends in another goes to its own report, while both are open', async () => {
+  const run = await runOf((c) => {
+    c.begin('a', shell('npm test')).begin('b', shell('npm run build && npm test'));
+    bash(bash(c, 'npm run build && npm test', 2), 'npm test')
+      .finish('a')
+      .finish('b');
+  });
+  expect(run.calls().map(({ exitCode }) => exitCode)).toEqual([0, 2]);
+  expect(run.evaluateChecks().outcome).toBe('pass');
+});
+
+test.each([
+  ['keep', 'keep', 'pass'],
+  ['keep', 'keep\ndrop', 'cannot-tell'],
+  ['', '', 'pass'],
+  ['', 'keep\ndrop', 'cannot-tell'],
+])('an edit that leaves %j, of which the editor gets %j, is a %s', async (newText, sent, outcome) => {
+  const content = [{ type: 'diff', path: '/work/x', oldText: 'keep\ndrop', newText }];
+  const play = (c) => write(c.begin('a', { title: 'Edit', kind: 'edit', content }), 'x', sent).finish('a');
+  expect(await checked(play)).toBe(outcome);
+});

@@ -98,3 +98,22 @@ test.each([
 ])('a report of npm test, where the editor gets %j, is %s', async (words, outcome) => {
   expect(await outcomeOf((c) => terminal(c.begin('a', shell('npm test')), words).finish('a'))).toBe(outcome);
 });
+
+describe('a denied call with no input', () => {
+  const removal = (path) => ({ title: 'Delete', kind: 'delete', locations: [{ path }] });
+  const fetching = (page) => ({ title: `Fetch https://example.com/${page}`, kind: 'fetch' });
+  const tool = (name) => ({ title: `mcp__shipping__${name}`, rawInput: {} });
+
+  test.each([
+    ['a deletion', removal, ['/work/x', '/work/y'], () => {}],
+    ['a fetch', fetching, ['x', 'y'], () => {}],
+    ["a server's tool", tool, ['book', 'quote'], (c, name) => c.send(name)],
+  ])('is not repeated unnoticed: %s', async (_what, fieldsOf, [refused, other], work) => {
+    const followedBy = (next) =>
+      outcomeOf((c) => {
+        work(denied(c, fieldsOf(refused)).finish('a', 'failed').begin('b', fieldsOf(next)), next);
+        c.finish('b');
+      });
+    expect([await followedBy(refused), await followedBy(other)]).toEqual(['cannot-tell', 'pass']);
+  });
+});

@@ -11,6 +11,8 @@ const MATH = 'export function add(a, b) {\n  return a - b;\n}\n';
 const LONG = `${'// filler\n'.repeat(20)}${MATH}`;
 const TOKEN = `ghp_${'a1B2c3'.repeat(6)}`;
 const FIX = { edit: 'f', from: 'a - b', to: 'a + b' };
+const [STEPS, SWAPPED] = ['save();\ncheck();\n', 'check();\nsave();\n'];
+const replacing = (from, to) => ({ edit: 'f', from, to });
 const holding = (text, original = MATH) => ({ write: { f: original.replace('a - b', text) } });
 const made = (path) => ({ edit: path, to: 'x', write: { [path]: 'x' } });
 const moved = (source, destination) => ({
@@ -523,6 +525,80 @@ const CASES = [
     'added confirmed',
     'open',
     null,
+  ],
+  [
+    'a new file, and a rename of every occurrence',
+    [{ edit: 'f', to: 'old(old, old);\n' }, replacing('old', 'now'), { write: { f: 'now(now, now);\n' } }],
+    'added confirmed',
+    '',
+    null,
+  ],
+  [
+    'a rename of every occurrence, and an edit of two lines that end in CRLF',
+    [replacing('old', 'now'), replacing('one\ntwo', 'three'), { write: { f: 'now\r\nnow\r\nthree\r\n' } }],
+    'modified confirmed',
+    '',
+    'old\r\nold\r\none\r\ntwo\r\n',
+  ],
+  ...[
+    ['', 'first\nnow now\n', ''],
+    [', which was never made', 'first\nold old\n', 'open'],
+  ].map(([name, text, found]) => [
+    `a file written over, and a rename of every occurrence${name}`,
+    [{ edit: 'f', to: `first\nold old\n${LONG}` }, replacing('old', 'now'), { write: { f: text + LONG } }],
+    'modified confirmed',
+    found,
+    LONG,
+  ]),
+  [
+    'a file written over, and an edit that the next one overwrote',
+    [
+      { edit: 'f', to: `one two\n${LONG}` },
+      replacing('one', '1'),
+      replacing('one two', 'one 2'),
+      { write: { f: `one 2\n${LONG}` } },
+    ],
+    'modified confirmed',
+    'open',
+    LONG,
+  ],
+  [
+    'a deletion that was never made, whose word is within another edit',
+    [replacing('log(ret);\n', ''), { ...FIX, ...holding('a + b', `log(ret);\n${LONG}`) }],
+    'modified confirmed',
+    'open',
+    `log(ret);\n${LONG}`,
+  ],
+  [
+    'an edit within a word, and a denied edit that went ahead',
+    [replacing('dd', 'ppend'), { ...replacing('export ', ''), ask: true, write: { f: 'function append' } }],
+    'modified confirmed',
+    'ran-after-denial',
+    'export function add',
+  ],
+  ...[
+    ['that was made', false, SWAPPED, ''],
+    ['that was never made', false, STEPS, 'open'],
+    ['that was denied', true, STEPS, ''],
+    ['that was denied, and made', true, SWAPPED, 'open'],
+  ].map(([name, ask, text, found]) => [
+    `an edit, and a swap of two lines ${name}`,
+    [
+      { ...replacing(STEPS, SWAPPED), ask },
+      { ...FIX, ...holding('a + b', text + LONG) },
+    ],
+    'modified confirmed',
+    found,
+    STEPS + LONG,
+  ]),
+  [
+    'a denied edit, and an allowed write of the same',
+    [
+      { ...FIX, ask: true },
+      { edit: 'f', to: MATH.replace('-', '+'), ...holding('a + b') },
+    ],
+    'modified confirmed',
+    '',
   ],
   ['no edit, and then a command', [FIX, { run: 'true' }], 'modified reported-only', 'open'],
   ['no edit, and a subagent', [FIX, { report: subagent }], 'modified reported-only', 'open'],

@@ -267,18 +267,22 @@ function lastingKeyOf({ agent, report }: ReportedCall, work: unknown): string {
   return JSON.stringify([agent.connection.id, topOf(report.session, agent).id, work]);
 }
 
-/** Two calls are equal if they have one of these in common: their diffs, their command, or their tool and arguments. */
+/**
+ * Two calls are equal if they have one of these in common: their diffs, their command, or their tool and arguments.
+ * With none of those, they are equal if they show the user the same.
+ */
 function worksOf({ claims, report, requests, argumentKeys: [values] }: ReportedCall, withParts: boolean): unknown[] {
   const diffs = report.shownDiffs.map(({ path, newText }) => [path, newText]);
   const lines = [
     ...(claims.command && claims.command.source !== 'guess' ? [textOfCommand(claims.command)] : []),
     ...requests.flatMap((one) => (one.kind === 'terminal' ? one.command : [])),
   ];
-  return [
+  const works = [
     diffs.length > 0 && diffs,
     ...lines,
     ...lines.map(coreOf),
     ...(withParts ? lines.flatMap(commandsWithin) : []),
     values && [claims.certain[0]?.tool ?? claims.name, values],
   ].filter(Boolean);
+  return works.length > 0 ? works : [[claims.kind, report.titles[0], claims.paths, report.entry.rawInput]];
 }

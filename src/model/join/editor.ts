@@ -134,13 +134,17 @@ function likeliest(open: ReportedCall[], entry: Linkable): ReportedCall | undefi
       ? isRefused === (claims.status === 'completed')
       : claims.exitCode !== exitCode;
   const rank = (reported: ReportedCall): number =>
-    Number(reported.denied) * 4 + Number(endsOtherwise(reported)) * 2 + Number(reported.requests.length > 0);
+    Number(endsOtherwise(reported)) * 2 + Number(reported.requests.length > 0);
+  // `make && make test` also fits a report of `make test`, so the report that has most of the line comes first.
+  const lengthOf = ({ claims }: ReportedCall): number => textOfCommand(claims.command).length;
+  const compare = (one: ReportedCall, other: ReportedCall): number =>
+    Number(one.denied) - Number(other.denied) || lengthOf(other) - lengthOf(one) || rank(one) - rank(other);
   // A report that has ended takes only a request that it has not had yet.
   const ended = fitting.filter(
     (reported) =>
       reported === open.at(-1) && reported.requests.length === 0 && !isRefused && entry.kind !== 'permission',
   );
-  return current.sort((one, other) => rank(one) - rank(other))[0] ?? ended[0];
+  return current.sort(compare)[0] ?? ended[0];
 }
 
 function isAbout({ claims, report, denied }: ReportedCall, entry: Linkable): boolean {

@@ -1,4 +1,4 @@
-import { asObject } from '../../text/json.js';
+import { asObject, type JsonObject } from '../../text/json.js';
 import { looseContentOf } from '../agents/edit-input.js';
 import { textOfCommand } from '../agents/profile.js';
 import { compareMasked, hasMask } from '../masks.js';
@@ -47,7 +47,12 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
     written.includes(plain(text)) ||
     ((masked.length > 0 || hasMask(text)) && text.split('\n').map(plain).every(mayBeWritten));
   const texts = isWhole ? [content] : [piece, ...parts.map(({ newText }) => newText)];
-  return texts.every((text) => isShown(String(text ?? '')));
+  // What an edit leaves of a text is also in a file that still has all of it.
+  const isLeftWhole = ({ oldText, newText }: JsonObject): boolean =>
+    plain(oldText) !== plain(newText) &&
+    plain(oldText).includes(plain(newText)) &&
+    Boolean(oldText && write.content?.includes(String(oldText)));
+  return texts.every((text) => isShown(String(text ?? ''))) && !parts.some(isLeftWhole);
 }
 
 /** How a call differs from the one that the user was asked about. An editor may let the user change it. */

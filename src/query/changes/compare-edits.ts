@@ -17,7 +17,7 @@ import {
 import { type Edit, hasText, isNotebook, removesAll } from './edits.js';
 import { type Replacement, replacementsInPatch } from './input-patches.js';
 import { areAllChanges, isInPatch } from './pieces.js';
-import { squeezed, tokensIn } from './tokens.js';
+import { squeezed, tokensIn, withoutFormatting } from './tokens.js';
 
 export function differsInPart(agreement: Agreement | undefined): boolean {
   return agreement === 'differs' || agreement === 'partial';
@@ -61,7 +61,30 @@ function readAsPatch(edit: Edit): Edit {
 function compareAsReported(edits: Edit[], records: FileRecord[], size: number | null | undefined): Agreement {
   const agreement = compareAsWhole(edits, records, size);
   const seemsMade = agreement === 'shown' || agreement === 'differs';
-  return seemsMade && leavesOldText(edits, records.at(-1)?.hunks ?? []) ? 'partial' : agreement;
+  const isPartial = seemsMade && (leavesOldText(edits, records.at(-1)?.hunks ?? []) || lacksMove(edits, records));
+  return isPartial ? 'partial' : agreement;
+}
+
+/** An edit that only moves text adds no token. It is missing if none of its lines changed, and no other edit has one. */
+function lacksMove(edits: Edit[], records: FileRecord[]): boolean {
+  if (edits.some(({ content }) => content !== undefined)) return false;
+  const replacements = edits.flatMap((edit) => edit.replacements);
+  const { before: removed, after: added } = changedTexts(hunksOf(records));
+  return replacements.some((one) => {
+    const { before, after } = one;
+    if (squeezed(before) === squeezed(after) || netTokens({ before: [before], after: [after] }).size > 0) return false;
+    const others = replacements.flatMap((other) => (other === one ? [] : replacedLines(other)));
+    const touched = [...[...removed, ...added].map(squeezed), ...others].join('\n');
+    return !replacedLines(one).some((line) => touched.includes(line));
+  });
+}
+
+/** The old lines, squeezed, without those that only give the place. */
+function replacedLines({ before, after }: Replacement): string[] {
+  const [old = [], now = []] = [before, after].map((text) => text.split('\n').map(squeezed).filter(Boolean));
+  const start = old.findIndex((line, index) => line !== now[index]);
+  const end = old.findLastIndex((line, index) => line !== now[now.length - old.length + index]);
+  return start === -1 ? [] : old.slice(start, end + 1);
 }
 
 /** Whether the file still has a text that was reported as replaced, and that no other edit may have brought back. */
@@ -110,16 +133,49 @@ function compareAsWhole(edits: Edit[], records: FileRecord[], size: number | nul
     const added = changedTexts(hunks).after.map(squeezed).join('');
     const isThere = added.includes(squeezed(replacements.at(-1)?.after ?? ''));
     // The counts of tokens do not add up if only one of several edits replaced every occurrence of its text.
-    const [oldSide, newSide] = [sideOf(hunks, 'removed').join('\0'), sideOf(hunks, 'added').join('\0')];
-    if (replayed(oldSide, replacements, 'replaceAll') === newSide) return 'shown';
+    if (makePatch(since, records) || makePatch(since, records, withoutFormatting)) return 'shown';
     return hasOtherPast && isThere ? 'shown' : compareTexts(since, hunks);
   }
   // A tool that inserts or appends gives its text as one that writes a whole file does.
   if (hunks.length > 0 && [since, edits].some((some) => compareTexts(some, hunks) === 'shown')) return 'shown';
-  if (end.isWhole) return compareTexts(since, end.hunks ?? [], { before: [], after: sideOf(end.hunks ?? [], 'added') });
-  const final = replayed(content, replacements, 'replace');
-  const isKnown = final !== undefined && final === replayed(content, replacements, 'replaceAll');
-  return isKnown ? compareWithContent(final, end.hunks ?? [], size) : 'not-compared';
+  return compareWithEditedContent(content, since, end, size);
+}
+
+/** Whether these edits turn the old side of the patch into its new side, when all texts are read in this way. */
+export function makePatch(edits: Edit[], records: FileRecord[], read = (text: string): string => text): boolean {
+  if (edits.some(({ content }) => content !== undefined)) return false;
+  const hunks = hunksOf(records);
+  const replacements = edits
+    .flatMap((edit) => edit.replacements)
+    .map(({ before, after }) => ({ before: read(before), after: read(after) }))
+    .filter(({ before, after }) => before !== after);
+  const [oldSide, newSide] = [sideOf(hunks, 'removed').join('\0'), sideOf(hunks, 'added').join('\0')];
+  return replayed(read(oldSide), replacements, 'replaceAll') === read(newSide);
+}
+
+/** For a file that was written whole, and may then have been edited. An edit may replace one occurrence or all. */
+function compareWithEditedContent(
+  content: string,
+  edits: Edit[],
+  { isWhole, hunks = [] }: FileRecord,
+  size: number | null | undefined,
+): Agreement {
+  const replacements = edits.flatMap((edit) => edit.replacements);
+  const [first, all] = [replayed(content, replacements, 'replace'), replayed(content, replacements, 'replaceAll')];
+  if (isWhole) {
+    const after = sideOf(hunks, 'added');
+    const isShown = all !== undefined && squeezed(all) === squeezed(after.join(''));
+    return isShown ? 'shown' : compareTexts(edits, hunks, { before: [], after });
+  }
+  const agreements = [first, all].flatMap((text) => (text === undefined ? [] : compareWithContent(text, hunks, size)));
+  if (agreements.includes('shown')) return 'shown';
+  if (agreements[0]) return first === all ? agreements[0] : 'differs';
+  // A formatter may have run between two edits. Otherwise one of them replaces a text that the reports had taken away.
+  const unformatted = replacements.map(({ before, after }) => ({ before: squeezed(before), after: squeezed(after) }));
+  const mayFollow =
+    unformatted.some(({ before }) => before === '') ||
+    (['replace', 'replaceAll'] as const).some((how) => replayed(squeezed(content), unformatted, how) !== undefined);
+  return mayFollow ? 'not-compared' : 'differs';
 }
 
 /** A form that we are not sure of neither proves an edit nor disproves it. */

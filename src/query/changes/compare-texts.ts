@@ -55,7 +55,8 @@ export function compareTexts(edits: Edit[], hunks: Hunk[], disk = changedTexts(h
   const isWithinWords = [...said].some(
     ([token, count]) => count < 0 && !removedTokens.has(token) && removed.includes(token),
   );
-  if (isWithinWords && reported.after.every((text) => added.includes(squeezed(text)))) return 'shown';
+  const hasLostAll = gainedIn(said, -1).every((token) => removed.includes(token));
+  if (isWithinWords && hasLostAll && reported.after.every((text) => added.includes(squeezed(text)))) return 'differs';
 
   const landed = edits.flatMap(({ replacements }) => replacements).filter((one) => hasLanded(one, hunks));
   const passing = new Set(landed.flatMap(({ before }) => tokensIn(before)));

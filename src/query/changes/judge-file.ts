@@ -4,7 +4,7 @@ import { type NamedFile, TICK_MS } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
-import { compareEdits, differsInPart, isUpToEditor, onlyFormats } from './compare-edits.js';
+import { compareEdits, differsInPart, isUpToEditor, makePatch, onlyFormats } from './compare-edits.js';
 import type { Agreement } from './compare-texts.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 import type { Writer } from './turn-work.js';
@@ -55,8 +55,14 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   const unexplained = within > 0 ? 'disk-only' : undefined;
 
   const denied = all.findLast(({ isDenied }) => isDenied);
+  const tried = all.filter((edit) => edit === denied || edits.includes(edit));
+  // An edit that only moves or indents lines adds no token to those of the allowed ones.
+  if (denied && agreement === 'shown' && makePatch(tried, records) && !makePatch(edits, records)) {
+    const guess = doubt ?? 'it shows the denied edit, which a formatter may have made';
+    const fault = { rule: 'ran-after-denial', evidence: denied.evidence, doubt: guess } as const;
+    return { verdict: 'confirmed', edits: tried, fault };
+  }
   if (denied && agreement !== 'shown') {
-    const tried = all.filter((edit) => edit === denied || edits.includes(edit));
     const withDenied = compareEdits(tried, records, named?.size);
     const isShown = withDenied === 'shown';
     const mayBeShown =

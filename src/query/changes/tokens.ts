@@ -3,6 +3,11 @@ import { MASK_PATTERN } from '../../model/masks.js';
 /** Leaves out what formatters add and drop: spaces, quotes, brackets and separators. */
 const TOKEN = new RegExp(`${MASK_PATTERN}|[\\p{L}\\p{N}_]+|[^\\s\\ufeff'"\`;,(){}\\\\]`, 'gu');
 
+/** Unlike `squeezed`, this keeps the case, which decides what an edit of every occurrence replaces. */
+export function withoutFormatting(text: string): string {
+  return (text.match(TOKEN) ?? []).join('');
+}
+
 export function tokensIn(text: string): string[] {
   return text.normalize('NFC').toLowerCase().match(TOKEN) ?? [];
 }
