@@ -39,7 +39,7 @@ export const matchers = {
   toMeetExpectations(
     source: RunSource,
     expectations: Expectation | readonly Expectation[],
-    ...extra: never[]
+    ...extra: unknown[]
   ): MatcherResult {
     refuseExtraArguments(extra);
     const run = runOf(source);
