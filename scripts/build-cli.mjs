@@ -25,8 +25,11 @@ const PARTS = {
   disk: /\/model\/disk\//,
   judges: /\/query\/(?:path-patterns|expect\/(?!(?:calls|evaluate|expectation|explain|judge|slips|validate)\.js))/,
   results: /\/model\/(?:prose|join\/(?:built-in-calls|result-text|result-remarks))\.js/,
-  ingest:
-    /\/store\/(?:ingest-step|journal-loss|rows|framer|segment-reader|temporary-database)|\/os\/(?:watchdog|pipes)/,
+  ingest: /\/store\/(?:ingest-step|journal-(?:loss|progress|writer)|rows|framer|segment-reader|late-search|clocks)\.js/,
+  processes:
+    /\/os\/(?:watchdog|pipes|proc|process-identity)\.js|\/store\/(?:temporary-database|unattended-journals)\.js/,
+  frames: /\/query\/frames\.js|\/model\/frame-filter\.js/,
+  unmasking: /\/query\/(?:unmasking|other-texts)\.js/,
   masking: /\/store\/masking\/(?!key\.js)/,
   globs: /\/picomatch\//,
   // yargs has a copy of its own, which belongs with the help.
