@@ -126,6 +126,8 @@ export function checkedRun<Run extends { id: number }>(db: Database, run: Run): 
   return damaged.length > 0 ? { ...run, damaged } : run;
 }
 
+type Column = number | string | Buffer | null;
+
 interface Measure {
   rows: number;
   keys: number;
@@ -147,15 +149,18 @@ function isIndexed(db: Database, table: SummedTable, run: number, measured: Meas
 }
 
 /** SQLite joins each column of the batch, which takes a fraction of the time of handing over its rows. */
-function measure(db: Database, batch: Batch, key?: string): Measure {
+function measure(db: Database, batch: Batch, key?: string, as: 'TEXT' | 'BLOB' = 'TEXT'): Measure {
   const { number, texts } = TABLES[batch.table];
-  const sql = `SELECT ${key ? `total(${key})` : 0}, count(*), total(${number}), ${texts.replace(/\w+/g, 'CAST(group_concat($&) AS BLOB)')}
+  const sql = `SELECT ${key ? `total(${key})` : 0}, count(*), total(${number}), ${texts.replace(/\w+/g, `CAST(group_concat($&) AS ${as})`)}
     FROM ${batch.table} NOT INDEXED WHERE id BETWEEN @first AND @last AND run_id = @run`;
-  const [keys, ...columns] = kept(db, sql).raw().get(batch) as [number, rows: number, ...(number | Buffer | null)[]];
+  const [keys, ...columns] = kept(db, sql).raw().get(batch) as [number, rows: number, ...Column[]];
+  // Buffers would pile up uncollected, so they are only for bytes that a string cannot hold.
+  if (columns.some((column) => typeof column === 'string' && column.includes('\ufffd')))
+    return measure(db, batch, key, 'BLOB');
   return { rows: columns[0], keys, checksum: checksumOfColumns(columns) };
 }
 
-function checksumOfColumns(columns: (number | string | Buffer | null)[]): number {
+function checksumOfColumns(columns: Column[]): number {
   return columns.reduce<number>(
     (sum, column) => checksumOf(typeof column === 'number' ? `${column},` : (column ?? '-'), sum),
     0,
