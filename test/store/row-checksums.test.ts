@@ -33,8 +33,8 @@ test.each([
   ['a sender', 'frames', 'client', 'clienu'],
   ['an observation', 'observations', 'noted', 'voted'],
   ['a connection', 'connections', 'shipping', 'shopping'],
-  // The header of an entry: a small number, a time of six bytes, and a row id. The run's id turns from 1 to 0.
-  ['the index of frames', 'frames_by_run', Buffer.of(4, 9, 5, 9), Buffer.of(4, 8)],
+  // The start of an entry's header: its length, and the type that stands for the run's id 1. That turns into 0.
+  ['the index of frames', 'frames_by_run', Buffer.of(4, 9), Buffer.of(4, 8)],
 ])('damage to %s makes the run incomplete, and accuses nobody', async (_what, object, from, to) => {
   const recorded = await booking().run();
   expect(recorded.summary().complete).toBe(true);
