@@ -61,11 +61,16 @@ export class RunView {
     this.backlogs = [...new Set(reasons)].map((reason) => `a journal could not be ingested: ${reason}`);
   }
 
+  /** A view without the run's damaged rows. Finding them reads the whole run. */
+  static checked(reader: Reader, row: RunRow, asOf?: number): RunView {
+    return new RunView(reader, checkedRun(reader.db, row), asOf);
+  }
+
   /** Ingests what the run's taps have recorded up to now, and checks its rows for damage. */
   static open(reader: Reader, name: string): RunView {
     const asOf = Date.now();
     reader.refresh((run) => (run ?? name) === name);
-    return new RunView(reader, checkedRun(reader.db, findRun(reader, name)), asOf);
+    return RunView.checked(reader, findRun(reader, name), asOf);
   }
 
   /** Like `open` without the check, which reads the whole run: for those who poll, and give no verdict. */
@@ -215,7 +220,7 @@ function openUncontested(reader: Reader, name: string): RunView {
   if (unread)
     throw new CannotTellError(`Cannot tell which run is meant: a journal could not be ingested: ${unread.reason}`);
 
-  const view = new RunView(reader, checkedRun(reader.db, row), asOf);
+  const view = RunView.checked(reader, row, asOf);
   const endedAt = view.connections.reduce((latest, one) => Math.max(latest, one.endedAt ?? asOf), row.startedAt);
   if (asOf - endedAt > STALE_AFTER_MS && isDefaultDatabase(reader.path)) {
     const age = `the newest in the default database, ${excerpt(name)}, ended ${formatAge(endedAt, asOf)}`;

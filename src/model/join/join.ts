@@ -1,14 +1,12 @@
 import { canonicalJson, type JsonObject } from '../../text/json.js';
 import { mayTellOfFailure } from '../agents/signs.js';
-import { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { type Call, frameOf, type Reported, type Verdict } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
-import type { ServerFold } from '../mcp/server.js';
-import type { RecordedServer } from '../mcp/server-names.js';
 import type { Session, ToolCallEntry, Turn } from '../session.js';
 import { Accusations } from './accusations.js';
 import { batchOnlyOf, disagreementsOfBatch, markBatches } from './batches.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
+import { catalogueOf } from './catalogue.js';
 import { deathDuring } from './deaths.js';
 import { type Denial, denialOf, markRepeatsOfDenied } from './denials.js';
 import { markDeniedDelegations } from './denied-delegations.js';
@@ -85,35 +83,6 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
     if (report) report.call = call.number;
   }
   return { calls, loneCommands, unreportedRequests: unreported };
-}
-
-/** A server that was recorded over several connections is one entry. */
-function catalogueOf({ servers, unrecorded }: Circumstances): ToolCatalogue {
-  type Entry = { names: string[]; tools: Set<string>; titles: Map<string, string>; schemas: Map<string, unknown> };
-  const byName = new Map<string, Entry>();
-  const add = (names: string[], fold?: ServerFold): void => {
-    const known = byName.get(names[0] ?? '') ?? { names: [], tools: new Set(), titles: new Map(), schemas: new Map() };
-    known.names = [...new Set([...known.names, ...names])];
-    for (const tool of fold?.tools ?? []) known.tools.add(tool);
-    for (const { name, title, annotations, inputSchema } of fold?.definitions.values() ?? []) {
-      known.schemas.set(name, inputSchema);
-      for (const words of [title, annotations?.title]) if (typeof words === 'string') known.titles.set(words, name);
-    }
-    byName.set(names[0] ?? '', known);
-  };
-  // Two instances of one program give themselves one name, and the user may have chosen that name for one of them.
-  const chosen = new Set([...servers.flatMap(chosenNamesOf), ...unrecorded.map(({ name }) => name)]);
-  for (const server of servers) {
-    const [first, ...others] = server.names;
-    const own = chosenNamesOf(server);
-    add([first, ...others.filter((name) => own.length === 0 || !chosen.has(name)), ...own], server.fold);
-  }
-  for (const { name } of unrecorded) add([name]);
-  return new ToolCatalogue([...byName.values()]);
-}
-
-function chosenNamesOf({ entries, fold: { connection } }: RecordedServer): string[] {
-  return [...entries.map(({ name }) => name), ...(connection.nameGuessed ? [] : [connection.name])];
 }
 
 function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judged {

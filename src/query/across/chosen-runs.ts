@@ -2,7 +2,6 @@ import { sleepSync } from '../../os/sleep.js';
 import type { SummarizedRun } from '../../store/derived/queries.js';
 import { selectLiveRuns } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
-import { checkedRun } from '../../store/row-checksums.js';
 import { TapsError } from '../../text/errors.js';
 import { excerpt } from '../../text/text.js';
 import { DerivedTables, type RefreshOptions } from '../derived/tables.js';
@@ -59,6 +58,6 @@ export class ChosenRuns {
   }
 
   view(run: SummarizedRun): RunView {
-    return new RunView(this.reader, checkedRun(this.reader.db, run), this.#asOf);
+    return RunView.checked(this.reader, run, this.#asOf);
   }
 }

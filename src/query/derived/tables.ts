@@ -11,7 +11,6 @@ import {
 } from '../../store/derived/writer.js';
 import { selectRun, selectRuns } from '../../store/queries.js';
 import type { Reader } from '../../store/reader.js';
-import { checkedRun } from '../../store/row-checksums.js';
 import { after, endSnapshot, renewSnapshot } from '../../store/sqlite.js';
 import { codeOf } from '../../text/errors.js';
 import { RunView } from '../run-view.js';
@@ -134,7 +133,7 @@ export class DerivedTables {
     if (row?.id !== id) return [];
     const from = { runId: id, ...selectRevision(db, id) };
     try {
-      const view = new RunView(this.reader, checkedRun(db, row), asOf);
+      const view = RunView.checked(this.reader, row, asOf);
       const fold = known?.canExtend(db, view, from) ? known : new RunDerivation(view, from);
       const rows = fold.read(db, view, timeIsUp) ? fold.rows(view, from) : undefined;
       if (!rows || (view.summary().live && !rows.summaries[0].idle)) this.#folds.set(id, fold);

@@ -11,7 +11,6 @@ import { totalOf } from '../../query/stats/stats.js';
 import { selectRevision } from '../../store/derived/revisions.js';
 import { countFrames } from '../../store/frame-positions.js';
 import type { Reader } from '../../store/reader.js';
-import { checkedRun } from '../../store/row-checksums.js';
 import { TapsError } from '../../text/errors.js';
 import { excerptJson } from '../../text/json.js';
 import { append } from '../../text/lists.js';
@@ -39,8 +38,8 @@ export class Comparer {
       const command = commandLine(['taps', 'diff', '--db', reader.path, ...names]);
       if (long) throw new TapsError('USAGE', `Run ${excerpt(long.name)} is too long to compare here. Use: ${command}`);
       const whole = comparisonOf(
-        diffSideOfView(new RunView(reader, checkedRun(reader.db, rows[0]))),
-        diffSideOfView(new RunView(reader, checkedRun(reader.db, rows[1]))),
+        diffSideOfView(RunView.checked(reader, rows[0])),
+        diffSideOfView(RunView.checked(reader, rows[1])),
       );
       this.#last = { key, whole };
     }
