@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { describeParent, ownDestination, PARENT_VARIABLE } from '../shim/lineage.js';
+import { say } from '../shim/own-lines.js';
 import { readOptions, runTap, type TapKind } from '../shim/tap.js';
 import { type CommandLine, loadBundle, stayAsleepWhenIdle, tapPrefix } from '../shim/tap-command.js';
+import { messageOf } from '../text/errors.js';
 import { AgentName } from './agent-name.js';
 import type * as diskWitness from './disk/witness.js';
 import { HttpTaps } from './http-taps.js';
@@ -14,8 +16,15 @@ let httpTaps: HttpTaps | undefined;
 let agentName: AgentName | undefined;
 let disk: diskWitness.DiskWitness | undefined;
 
-const mayTapServer: typeof policy.mayTapServer = (...args) =>
-  loadBundle<typeof policy>('server-policy').mayTapServer(...args);
+/** The policies load on first use, to keep the start short. By then the installation may be gone, with its `mcp-tap`. */
+const mayTapServer: typeof policy.mayTapServer = (name, ...rest) => {
+  try {
+    return loadBundle<typeof policy>('server-policy').mayTapServer(name, ...rest);
+  } catch (error) {
+    say('acp', `server ${name ?? 'with no name'} is not tapped: ${messageOf(error)}`);
+    return false;
+  }
+};
 
 const kind: TapKind = {
   protocol: 'acp',

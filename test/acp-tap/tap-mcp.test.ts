@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
 import * as acp from '@agentclientprotocol/sdk/experimental/v2';
@@ -8,7 +9,20 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { RewritingDirection } from '../../src/acp-tap/rewriting-direction.js';
 import { tapServersIn } from '../../src/acp-tap/tap-servers.js';
-import { acpTap, DEMO_SERVER, fixture, MCP_TAP, NODE, newDb, ROOT, run, start, taps } from '../support/processes.js';
+import {
+  acpTap,
+  copyPackage,
+  DEMO_SERVER,
+  fixture,
+  MCP_TAP,
+  NODE,
+  newDb,
+  newFolder,
+  ROOT,
+  run,
+  start,
+  taps,
+} from '../support/processes.js';
 import { ndjson, request } from '../support/recordings.js';
 
 const rewrite = (line) =>
@@ -160,4 +174,19 @@ test('works between an ACP v2 client and agent of the official SDK', async () =>
     });
   agent.stdin.end();
   await once(agent, 'exit');
+});
+
+test('a running tap still forwards a new session after its installation was removed', async () => {
+  const install = newFolder();
+  copyPackage(install, 'dist/bin');
+  const tapped = start([NODE, join(install, 'dist/bin/acp-tap.cjs'), '--db', newDb(), '--tap-mcp', '--', 'cat']);
+  await tapped.echo('started\n');
+  rmSync(join(install, 'dist'), { recursive: true });
+  const mcpServers = [{ name: 'shipping', command: 'serve', args: [], env: [] }];
+  const line = ndjson(request(1, 'session/new', { cwd: '/', mcpServers }));
+  expect(await tapped.finish(line)).toMatchObject({
+    code: 0,
+    stdout: `started\n${line}`,
+    stderr: expect.stringContaining('server shipping is not tapped'),
+  });
 });
