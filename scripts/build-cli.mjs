@@ -12,7 +12,7 @@ const outdir = join(dist, 'cli');
 /** Packages that go into the bundle. The others are loaded from node_modules. */
 const BUNDLED_PACKAGES = [
   // Most commands need these.
-  /^(?:yargs(?:-parser)?|diff\/lib\/patch\/parse\.js|ms|picomatch|pretty-bytes|safe-stable-stringify|string-width|zod\/(?:mini|v4\/.+))$/,
+  /^(?:yargs|diff\/lib\/patch\/parse\.js|ms|picomatch|pretty-bytes|safe-stable-stringify|string-width|zod\/(?:mini|v4\/.+))$/,
   // These are ES modules only, which `require` cannot load on every Node that we support.
   /^(?:@agentclientprotocol\/sdk|p-limit|shlex|stream-json|toml-eslint-parser|unbash)(?:\/|$)/,
 ];

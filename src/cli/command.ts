@@ -39,7 +39,7 @@ export interface ValueFlag<Value> {
   values?: readonly string[];
 }
 
-/** A flag with one value. Values are parsed here and not by yargs, which reads an empty string as the number 0. */
+/** A flag with one value. */
 export function valueFlag<Value>(describe: string, parse: (text: string) => Value): ValueFlag<Value> {
   const coerce = (value: unknown): Value => {
     if (typeof value === 'string') return parse(value);

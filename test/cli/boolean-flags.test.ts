@@ -1,41 +1,49 @@
 import { openRecording } from 'agent-taps';
 import { expect, test } from 'vitest';
-import { spellOutBooleans } from '../../src/cli/boolean-flags.js';
+import { textFlag } from '../../src/cli/command.js';
+import { parseArguments } from '../../src/cli/parse-arguments.js';
 import { ACP_TAP, MCP_TAP, NODE, newDb, run, taps } from '../support/processes.js';
 import { Script } from '../support/recordings.js';
 
 const FLAGS = {
   'dry-run': { type: 'boolean' },
   yes: { type: 'boolean', alias: 'y' },
-  help: { type: 'boolean', alias: 'h' },
-  text: { type: 'string', nargs: 1 },
+  text: textFlag(''),
 };
-const spelt = (line) => spellOutBooleans(line.split(' '), FLAGS, (problem) => new Error(problem)).join(' ');
+const parsed = (line) =>
+  parseArguments({ name: 'x', positionals: '[word]' }, { flags: FLAGS, command: 'Any' }, line.split(' '));
 
 test.each([
-  ...['', '=1', '=yes', '=on', '=TRUE', ' true'].map((value) => [`--dry-run${value}`, '--dry-run=true']),
-  ...['=0', '=no', '=Off', '=false', ' false'].map((value) => [`--dry-run${value}`, '--dry-run=false']),
-  ['--no-dry-run', '--dry-run=false'],
-  ['-y=1 --y --yes', '--yes=true --yes=true --yes=true'],
-  ['-yh', '--yes=true --help=true'],
-  ['--yes 1', '--yes=true 1'],
-  ['--text --yes=maybe -', '--text --yes=maybe -'],
-  ['--yes -- agent --yes=maybe', '--yes=true -- agent --yes=maybe'],
-])('%s means %s', (given, meant) => {
-  expect(spelt(given)).toBe(meant);
+  ...['', '=1', '=yes', '=on', '=TRUE', ' true'].map((value) => [`--dry-run${value}`, { 'dry-run': true }]),
+  ...['=0', '=no', '=Off', '=false', ' false'].map((value) => [`--dry-run${value}`, { 'dry-run': false }]),
+  ['--no-dry-run', { 'dry-run': false }],
+  ['-y --yes', { yes: true }],
+  ['--yes 1', { yes: true, word: '1' }],
+  ['--text --yes=maybe -', { text: '--yes=maybe', word: '-' }],
+  ['--text="quoted"', { text: '"quoted"' }],
+  ['--yes -- agent --yes=maybe', { yes: true, command: ['agent', '--yes=maybe'] }],
+])('%s means %j', (given, meant) => {
+  expect(parsed(given)).toEqual({ command: [], ...meant });
+});
+
+test.each(['-h', '-yh', '--text a --text b --help'])('%s asks for help', (given) => {
+  expect(parsed(given)).toBe('help');
 });
 
 test.each([
   ['--dry-run=', '--dry-run takes true, false or no value; not ""'],
   ['--dry-run=maybe', 'not "maybe"'],
-  ['-y=2', '-y takes true, false or no value'],
+  ['-y=0', 'Unknown argument: -y=0\n'],
+  ['-match', 'Unknown argument: -match\n'],
+  ['--no-text', 'Unknown argument: no-text\n'],
+  ['--constructor x', 'Unknown argument: constructor\n'],
   ['-y0', 'Unknown argument: -y0'],
   ['--no-dry-run=false', '--no-dry-run takes no value'],
   ['--no-dry-run false', '--no-dry-run takes no value'],
   ['--dry-run --dry-run=0', '--dry-run was given as both true and false'],
   ['-y --no-yes', '--yes was given as both true and false'],
 ])('%s is refused', (given, problem) => {
-  expect(() => spelt(given)).toThrow(problem);
+  expect(() => parsed(given)).toThrow(problem);
 });
 
 test('a dry run deletes nothing, however it is spelt', async () => {

@@ -104,7 +104,7 @@ export const command = defineCommand({
     wait: {
       type: 'string',
       describe: wait.describe,
-      coerce: (value: unknown) => (value === '' ? DEFAULT_WAIT_MS : wait.coerce(value)),
+      coerce: (value: unknown) => (value ? wait.coerce(value) : DEFAULT_WAIT_MS),
     },
     ...REPORT_FLAGS,
   },
