@@ -23,6 +23,7 @@ const PARTS = {
   changes: /\/query\/changes\/|\/patch\/parse\.js/,
   check: /\/query\/(?:check|diff)\//,
   disk: /\/model\/disk\//,
+  misses: /\/query\/expect\/(?:near-names|value-slips)\.js/,
   judges: /\/query\/(?:path-patterns|expect\/(?!(?:calls|evaluate|expectation|explain|judge|slips|validate)\.js))/,
   results: /\/model\/(?:prose|join\/(?:built-in-calls|result-text|result-remarks))\.js/,
   ingest: /\/store\/(?:ingest-step|journal-(?:loss|progress|writer)|rows|framer|segment-reader|late-search|clocks)\.js/,
@@ -91,9 +92,10 @@ function licencesOf(inputs) {
 }
 
 const bundle = await rolldown({
-  input: join(outdir, 'main.js'),
+  // As an entry, the core has plain exports. Getters for its hundreds of names would take milliseconds to define.
+  input: { main: join(outdir, 'main.js'), core: join(outdir, 'dispatch.js') },
   platform: 'node',
-  preserveEntrySignatures: false,
+  preserveEntrySignatures: 'allow-extension',
   external: (name, importer = '', isResolved) =>
     !isResolved &&
     /^[\w@]/.test(name) &&
@@ -108,7 +110,7 @@ const bundle = await rolldown({
 const { output } = await bundle.generate({
   format: 'cjs',
   chunkFileNames: '[name].js',
-  intro: ({ isEntry }) => (isEntry ? NODE_CHECK : `require = (${requireOnFirstUse})(require);`),
+  intro: ({ name }) => (name === 'main' ? NODE_CHECK : `require = (${requireOnFirstUse})(require);`),
   codeSplitting: { includeDependenciesRecursively: false, groups: [{ name: fileOf, debugName: 'parts' }] },
 });
 const files = output.filter((file) => file.type === 'chunk');

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import type { Writable } from 'node:stream';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
@@ -9,12 +10,12 @@ import { excerpt } from '../text/text.js';
 import { BridgedAgent } from './bridged-agent.js';
 import type { BridgeSettings } from './settings.js';
 
-/** Serves on our own stdin and stdout until the input ends or `signal` aborts, and then ends every agent. */
-export async function serveBridge(settings: BridgeSettings, signal: AbortSignal): Promise<void> {
+/** Serves on our own stdin and on `output` until the input ends or `signal` aborts, and then ends every agent. */
+export async function serveBridge(settings: BridgeSettings, output: Writable, signal: AbortSignal): Promise<void> {
   const connections = new Map<string, BridgedAgent>();
   const server = bridgeServer(settings, connections);
   const ended = once(process.stdin, 'end', { signal }).catch(() => {});
-  await server.connect(new StdioServerTransport());
+  await server.connect(new StdioServerTransport(process.stdin, output));
   await ended;
   await server.close();
   await Promise.all([...connections.values()].map((agent) => agent.close()));

@@ -4,7 +4,7 @@ import { messageOf, TapsError } from '../text/errors.js';
 import { excerpt, printableLines } from '../text/text.js';
 import { usageError } from './command.js';
 import { COMMANDS, findCommand, listCommands } from './command-table.js';
-import { EXIT } from './output.js';
+import { EXIT, write } from './output.js';
 import { runCommand } from './run-command.js';
 
 const GUIDES = packageFile('docs', 'guides');
@@ -25,12 +25,6 @@ Each job has a guide in ${GUIDES}
 Exit status: 0 holds, 1 fails, 2 bad usage or unreadable input, 3 cannot tell.
 `;
 
-// A reader such as `head` may leave early; that is no error, and the status so far stands.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') printError(error);
-  process.exit();
-});
-
 main(process.argv.slice(2)).catch(printError);
 
 async function main(words: string[]): Promise<void> {
@@ -41,8 +35,8 @@ async function main(words: string[]): Promise<void> {
 
   const family = COMMANDS.filter(({ name }) => name.startsWith(`${first} `));
   const asksForHelp = ['--help', '-h'].includes((family.length > 0 ? rest[0] : first) ?? '');
-  if (asksForHelp) process.stdout.write(family.length > 0 ? listCommands(family) : HELP);
-  else if (first === '--version') process.stdout.write(`${packageVersion()}\n`);
+  if (asksForHelp) await write(family.length > 0 ? listCommands(family) : HELP);
+  else if (first === '--version') await write(`${packageVersion()}\n`);
   else if (family.length > 0) throw usageError(`Name one of: ${family.map(({ name }) => name).join(', ')}.`, first);
   else if (first === undefined) throw usageError('Name a command.');
   else if (first.startsWith('-')) throw usageError(`Name a command before ${excerpt(first)}.`);

@@ -1,6 +1,10 @@
 import { once } from 'node:events';
+import { writeSync } from 'node:fs';
+import type { Writable } from 'node:stream';
 import { styleText } from 'node:util';
 import stringWidth from 'string-width';
+import { isTerminal } from '../shim/streams.js';
+import { attempt, codeOf } from '../text/errors.js';
 import { stringifyJson } from '../text/json.js';
 import { formatDuration, printable } from '../text/text.js';
 
@@ -14,7 +18,7 @@ export const OUTCOME_STYLE = { pass: 'green', fail: 'red', 'cannot-tell': 'yello
 
 const BATCH_BYTES = 64 * 1024;
 
-export const onTerminal = process.stdout.isTTY === true;
+export const onTerminal = isTerminal(1);
 const coloured = onTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 
 /** For text that is already printable. */
@@ -30,8 +34,26 @@ export function warn(message: string): void {
   process.stderr.write(`taps: ${printable(message)}\n`);
 }
 
+let stream: Writable | undefined;
+let hasWritten = false;
+
+/** Standard output. A reader such as `head` may leave early; that is no error, and the status so far stands. */
+export function outputStream(): Writable {
+  stream ??= process.stdout.on('error', (error) => {
+    if (codeOf(error) === 'EPIPE') process.exit();
+    warn(error.message);
+    process.exit(EXIT.unusable);
+  });
+  return stream;
+}
+
 export async function write(chunk: string | Buffer): Promise<void> {
-  if (!process.stdout.write(chunk)) await once(process.stdout, 'drain');
+  let bytes = typeof chunk === 'string' ? Buffer.from(chunk) : chunk;
+  // Most commands write once, and setting up the stream takes longer than that. It gets the rest, and any error.
+  if (!hasWritten && !stream && !onTerminal && bytes.length <= BATCH_BYTES)
+    bytes = bytes.subarray(attempt(() => writeSync(1, bytes)));
+  hasWritten = true;
+  if (bytes.length > 0 && !outputStream().write(bytes)) await once(outputStream(), 'drain');
 }
 
 /** Writes in batches and waits for a slow reader, so that memory stays flat. */

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import type { Writable } from 'node:stream';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
@@ -35,12 +36,12 @@ const PLACE = { session: name("A session's id"), turn: TURN.optional() };
 
 type Question = z.infer<z.ZodObject<typeof RUNS>> & { session?: string | undefined };
 
-/** Serves on our own stdin and stdout until the input ends or `signal` aborts. */
-export async function serveRecordings(path: string, signal: AbortSignal): Promise<void> {
+/** Serves on our own stdin and on `output` until the input ends or `signal` aborts. */
+export async function serveRecordings(path: string, output: Writable, signal: AbortSignal): Promise<void> {
   const database = new WatchedDatabase(path);
   const server = recordingsServer(answerer(database));
   const ended = once(process.stdin, 'end', { signal }).catch(() => {});
-  await server.connect(new StdioServerTransport());
+  await server.connect(new StdioServerTransport(process.stdin, output));
   await ended;
   await server.close();
   database.close();

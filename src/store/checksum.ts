@@ -1,9 +1,11 @@
 const POLYNOMIAL = 0xedb88320;
 const afterOneBit = (sum: number): number => (sum >>> 1) ^ (POLYNOMIAL & -(sum & 1));
 const AFTER_FOUR_BITS = new Int32Array(16).map((_, bits) => afterOneBit(afterOneBit(afterOneBit(afterOneBit(bits)))));
+const afterFourBits = (sum: number): number => (sum >>> 4) ^ (AFTER_FOUR_BITS[sum & 15] ?? 0);
+const AFTER_A_BYTE = new Int32Array(256).map((_, byte) => afterFourBits(afterFourBits(byte)));
 
-/** Enough for a tap's start. Loading `node:zlib` takes far longer than summing these bytes here. */
-let bytesBeforeZlib = 2048;
+/** Enough for a tap's start, or for a short run. Loading `node:zlib` takes longer than summing these bytes here. */
+let bytesBeforeZlib = 32 * 1024;
 let zlib: typeof import('node:zlib') | undefined;
 
 /** The CRC-32 of some data, going on from that of what came before it. */
@@ -20,11 +22,7 @@ export function checksumOf(data: string | Uint8Array, before = 0): number {
 
 function ownCrc32(bytes: Uint8Array, before: number): number {
   let sum = ~before;
-  for (let at = 0; at < bytes.length; at++) {
-    sum ^= bytes[at] ?? 0;
-    sum = (sum >>> 4) ^ (AFTER_FOUR_BITS[sum & 15] ?? 0);
-    sum = (sum >>> 4) ^ (AFTER_FOUR_BITS[sum & 15] ?? 0);
-  }
+  for (let at = 0; at < bytes.length; at++) sum = (sum >>> 8) ^ (AFTER_A_BYTE[(sum ^ (bytes[at] ?? 0)) & 255] ?? 0);
   return ~sum >>> 0;
 }
 

@@ -21,23 +21,16 @@ test('taps expect starts without loading any package but the SQLite driver', asy
   expect(await bareCli()('expect', '--db', db, '--tool', 'shipping_quote')).toMatchObject({ code: 0, stderr: '' });
 });
 
-test('an expectation of a call that holds loads only the core, and the reader of results', async () => {
+test.each([
+  ['--tool shipping_quote', []],
+  ['--tool wipe --never', ['misses.js']],
+])('taps expect %s holds, and loads little more than the core', async (flags, more) => {
   const [db, preload] = [newDb(), join(newFolder(), 'list-files.cjs')];
   await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
   writeFileSync(preload, "process.on('exit', () => console.error(Object.keys(require.cache).join('\\n')));");
-  const { stderr } = await run([
-    NODE,
-    '-r',
-    preload,
-    join(FOLDER, 'main.js'),
-    'expect',
-    '--db',
-    db,
-    '--tool',
-    'shipping_quote',
-  ]);
+  const { code, stderr } = await run([NODE, '-r', preload, join(FOLDER, 'main.js'), 'expect', '--db', db, ...flags.split(' ')]);
   const files = stderr.split('\n').filter((file) => file.startsWith(FOLDER));
-  expect(files.map((file) => basename(file))).toEqual(['main.js', 'core.js', 'rolldown-runtime.js', 'results.js']);
+  expect([code, ...files.map((file) => basename(file))]).toEqual([0, 'main.js', 'core.js', 'rolldown-runtime.js', 'results.js', ...more]);
 });
 
 test('any file of the bundle can be the first after the core, on a Node that cannot require an ES module', async () => {

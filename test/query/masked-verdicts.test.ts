@@ -256,6 +256,9 @@ describe('what leaves the database', () => {
     { tool: 'book', name: `books with ${SECRETS[0]}` },
     { tool: 'book', after: { tool: 'quote', argumentsInclude: { password: SECRETS[0] } } },
     { tool: 'book', text: SECRETS[0], never: true },
+    { tool: 'book', argumentsInclude: { note: SECRETS[0] }, max: 0 },
+    { tool: 'book', argumentsInclude: { note: SECRETS[0] }, max: 5 },
+    { tool: 'wipe', never: true },
   ])('has no secret in the message of an expectation that holds: %j', async (expectation) => {
     const run = await secretRun();
     const { code, stdout } = await taps(['expect', '-', '--db', run.db], {

@@ -8,5 +8,5 @@ test("the checksum is zlib's, for the first bytes of a process and for later one
   const sameAsZlib = fc.property(data, fc.nat(2 ** 32 - 1), (one, before) => {
     expect(checksumOf(one, before)).toBe(crc32(one, before));
   });
-  fc.assert(sameAsZlib, { seed: 1, numRuns: 1000 });
+  fc.assert(sameAsZlib, { seed: 1, numRuns: 5000 });
 });

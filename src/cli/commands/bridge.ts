@@ -4,6 +4,7 @@ import { newRunName } from '../../shim/names.js';
 import { locateDatabase } from '../../store/location.js';
 import { defineCommand, durationFlag, nameFlag } from '../command.js';
 import { NEW_RUN_FLAGS, runNameOf } from '../flags.js';
+import { outputStream } from '../output.js';
 import { interruptible } from '../user-input.js';
 
 /** MCP clients commonly give up on a call after a minute. */
@@ -30,6 +31,6 @@ export const command = defineCommand({
       manual: args.manual ?? false,
       maxWaitMs: args['max-wait'] ?? DEFAULT_MAX_WAIT_MS,
     };
-    return interruptible((signal) => serveBridge(settings, signal));
+    return interruptible((signal) => serveBridge(settings, outputStream(), signal));
   },
 });

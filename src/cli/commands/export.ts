@@ -16,7 +16,7 @@ import { excerpt, formatAge, plural } from '../../text/text.js';
 import { chosenRun } from '../chosen-run.js';
 import { choiceFlag, defineCommand, nameFlag, repeatable, usageError, valueFlag } from '../command.js';
 import { RUN_FLAGS, runNameOf } from '../flags.js';
-import { warn } from '../output.js';
+import { outputStream, warn } from '../output.js';
 
 const FORMATS = ['interchange', 'html', 'otlp'] as const;
 
@@ -67,7 +67,7 @@ export const command = defineCommand({
     const options = { session, mask, redact, onMask, ...(format === 'otlp' && { payloads }) };
     const write = (output: Writable): Promise<void> => WRITERS[format](run, output, options);
     if (endpoint) await send(run, endpoint, options);
-    else if (file === '-') await write(process.stdout);
+    else if (file === '-') await write(outputStream());
     else await writeFile(realPath(resolve(file)), run.db, write);
     if (mask) warn(describeMasked(kindOfSecret, places));
     if (process.stderr.isTTY && runNameOf(args) === undefined)
@@ -85,7 +85,7 @@ async function send(run: Run, endpoint: URL, options: OtlpOptions): Promise<void
   const spans = await spansOf(run, options);
   await (await loadOtlp()).sendSpans(spans, endpoint);
   if (spans.length === 0) warn('nothing was sent: there is no turn and no call');
-  else process.stdout.write(`Sent ${plural(spans.length, 'span')} to ${endpoint.origin}.\n`);
+  else outputStream().write(`Sent ${plural(spans.length, 'span')} to ${endpoint.origin}.\n`);
 }
 
 /** A file is replaced only by a whole export. */

@@ -4,6 +4,7 @@ import { parsePageAddress } from '../../os/web/address.js';
 import { Peer } from '../../replay/peer.js';
 import { choiceFlag, defineCommand, nameFlag, valueFlag } from '../command.js';
 import { ANY_USER_FLAG } from '../flags.js';
+import { outputStream } from '../output.js';
 
 export const command = defineCommand({
   flags: {
@@ -14,7 +15,7 @@ export const command = defineCommand({
   },
   examples: ['taps mock', 'taps mock --listen 127.0.0.1:7400 --file acp-transport.log'],
   async run({ listen, file, 'acp-version': version, 'any-user': anyUser }) {
-    const agent = new MockAgent(new Peer('acp', 'agent', process.stdin, process.stdout), version && Number(version));
+    const agent = new MockAgent(new Peer('acp', 'agent', process.stdin, outputStream()), version && Number(version));
     const page = await serveMockPage(agent, { listen, anyUser });
     process.stderr.write(`Steer the mock agent at ${page.url}\n`);
     if (process.stdin.isTTY)

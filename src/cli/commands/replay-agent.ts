@@ -1,6 +1,7 @@
 import { AgentReplay } from '../../replay/agent/replay-agent.js';
 import { Peer } from '../../replay/peer.js';
 import { defineCommand, numberFlag } from '../command.js';
+import { outputStream } from '../output.js';
 import { AGENT_FLAG, recordedParty, SOURCE_FLAGS, stderrReporter } from '../replay-source.js';
 
 export const command = defineCommand({
@@ -19,6 +20,6 @@ export const command = defineCommand({
     const reporter = stderrReporter();
     const { run, party } = await recordedParty(args, { protocol: 'acp', name });
     const options = { speed, session, sideEffects: args['allow-side-effects'] === true, reporter };
-    await new AgentReplay(run, party, new Peer('acp', 'agent', process.stdin, process.stdout), options).serve();
+    await new AgentReplay(run, party, new Peer('acp', 'agent', process.stdin, outputStream()), options).serve();
   },
 });

@@ -1,6 +1,7 @@
 import { Peer } from '../../replay/peer.js';
 import { ServerReplay } from '../../replay/server/replay-server.js';
 import { defineCommand, numberFlag } from '../command.js';
+import { outputStream } from '../output.js';
 import { recordedParty, SERVER_FLAG, SOURCE_FLAGS, stderrReporter } from '../replay-source.js';
 
 export const command = defineCommand({
@@ -14,7 +15,7 @@ export const command = defineCommand({
     const { server: name, session, speed = 0 } = args;
     const reporter = stderrReporter();
     const { run, party } = await recordedParty(args, { protocol: 'mcp', name });
-    const peer = new Peer('mcp', 'server', process.stdin, process.stdout);
+    const peer = new Peer('mcp', 'server', process.stdin, outputStream());
     await new ServerReplay(run, party, peer, { speed, session, reporter }).serve();
   },
 });

@@ -131,7 +131,8 @@ function requireEarlierCall(subject: Subject, candidates: CallCandidate[], filte
   return earlier.gaps;
 }
 
-function describeValues(filter: CallFilter): string | false {
+/** A ban's message has this, and no other message of a call that holds has a value in it. */
+export function describeValues(filter: CallFilter): string | false {
   const { kind, exitCode, text, textInclude, told, toldInclude } = filter;
   const objects = (
     ['arguments', 'argumentsInclude', 'result', 'resultInclude', 'error', 'errorInclude'] as const

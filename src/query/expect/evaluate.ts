@@ -2,12 +2,13 @@ import { CLOCKS_DISAGREE, isOutOfOrder } from '../../model/clocks.js';
 import { foldRun } from '../../model/run.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { asArray, asObject } from '../../text/json.js';
+import type { CallFilter } from '../call-filter.js';
 import { agentsTappedTwice } from '../gaps.js';
 import { awaitedPrompts, whyAbsenceIsNoProof } from '../idle-runs.js';
 import { OptionError } from '../options.js';
 import { type RunView, readToJudge } from '../run-view.js';
 import { judgeBudget } from './budgets.js';
-import { judgeCalls, judgeOnlyTools } from './calls.js';
+import { describeValues, judgeCalls, judgeOnlyTools } from './calls.js';
 import { judgeCommands } from './commands.js';
 import { judgeFetches, judgeMethods } from './exchanges.js';
 import { boundsOf, type Expectation, type Kind, kindOf } from './expectation.js';
@@ -88,7 +89,7 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
 
 /**
  * Like `evaluate`, for a caller that only prints the outcome. Half of the time goes into the search for the run's
- * secrets, and the commonest assertion holds with a message that has nothing to mask.
+ * secrets, and the commonest assertions hold with a message that has nothing to mask.
  */
 export function evaluateToPrint(address: RunAddress, expectations: Expectation[]): PrintedResult[] {
   return readToJudge(address, (view) => {
@@ -104,11 +105,12 @@ export function evaluateToPrint(address: RunAddress, expectations: Expectation[]
   });
 }
 
-/** A pass then gives only a count and the name of a tool, which is never taken for a secret. */
+/** A pass then gives only a count and the names of a tool and a server, which are never taken for secrets. */
 function passQuotesNoValue(expectation: Expectation): boolean {
   const { name, after, tool } = asObject(expectation);
-  const isCall = kindOf(expectation) === 'call' && typeof tool === 'string' && boundsOf(expectation).min > 0;
-  return isCall && name === undefined && after === undefined;
+  if (kindOf(expectation) !== 'call' || typeof tool !== 'string' || name !== undefined || after !== undefined)
+    return false;
+  return boundsOf(expectation).max > 0 || !describeValues(expectation as CallFilter);
 }
 
 /** Folds a run, and returns a function that judges one of these valid expectations on it. */

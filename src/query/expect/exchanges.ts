@@ -9,7 +9,7 @@ import { placesIn } from '../call-turns.js';
 import { findAgentGaps, findServerGaps } from '../gaps.js';
 import { Fit } from '../match.js';
 import { describeName, type NamePattern, nameMatcher, nameTest } from '../value-matchers.js';
-import type { ExpectationOf } from './expectation.js';
+import { type ExpectationOf, FETCHES } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
 /** A request with its outcome, or a notification, which has none. */
@@ -30,12 +30,6 @@ const METHODS = {
   mcp: `initialize ping tools/list tools/call resources/list resources/read prompts/list prompts/get tasks/get
     sampling/createMessage roots/list logging/setLevel completion/complete notifications/message notifications/cancelled
     subscriptions/listen server/discover elicitation/create`,
-};
-
-/** For each thing that a client fetches from a server: the method, the parameter that names it, and our word for that. */
-export const FETCHES = {
-  resource: { method: 'resources/read', key: 'uri', noun: 'read' },
-  prompt: { method: 'prompts/get', key: 'name', noun: 'use' },
 };
 
 export function judgeFetches(subject: Subject, expectation: Fetch): Judgement {

@@ -115,6 +115,12 @@ export const KINDS = {
   call: { ...CALL_FILTER, after: STEP, ...COUNTED },
 };
 
+/** For each thing that a client fetches from a server: the method, the parameter that names it, and our word for that. */
+export const FETCHES = {
+  resource: { method: 'resources/read', key: 'uri', noun: 'read' },
+  prompt: { method: 'prompts/get', key: 'name', noun: 'use' },
+};
+
 export type Kind = keyof typeof KINDS;
 
 /** An expectation of one of these kinds. The key that names its kind must be given, and with `every` also `after`. */

@@ -8,8 +8,7 @@ import { tokensOf } from '../../text/words.js';
 import { OptionError } from '../options.js';
 import { nameTest } from '../value-matchers.js';
 import { asFilter } from './calls.js';
-import { FETCHES } from './exchanges.js';
-import { boundsOf, type CallStep, type Expectation } from './expectation.js';
+import { boundsOf, type CallStep, type Expectation, FETCHES } from './expectation.js';
 import { refuseMisreadGlob } from './slips.js';
 
 export function refuseNearNames(model: RunModel, expectation: Expectation): void {
