@@ -18,6 +18,12 @@ export function pathTest(pattern: NamePattern): PathTest {
   };
 }
 
+/** How a glob starts decides where it looks, so each member of a list at its start is a glob of its own. */
+export function branchesOf(pattern: NamePattern): string[] {
+  const [, list, rest] = (typeof pattern === 'string' && /^\{([^{}]*,[^{}]*)\}(.*)$/s.exec(pattern)) || [];
+  return list?.split(',').map((start) => start + rest).filter(Boolean) ?? [];
+}
+
 export const OTHER_UNICODE_FORM = 'its path differs only in Unicode form';
 
 /** macOS takes a letter with an accent for the same, whether it is one character or two. */
@@ -43,6 +49,8 @@ function withWindowsSeparators(pattern: NamePattern): NamePattern {
 /** Whether a pattern may match something within this path, if that is a folder. */
 export function mayLieBelow(given: NamePattern, path: string, cwd: string | null): boolean {
   const pattern = isWindowsPath(cwd ?? '') ? withWindowsSeparators(given) : given;
+  const branches = branchesOf(pattern);
+  if (branches.length > 0) return branches.some((one) => mayLieBelow(one, path, cwd));
   const withEndSlash = (one: string): string => `${resolvePath(cwd, one)}/`.replace('//', '/');
   const [folder, home] = [withEndSlash(path), withEndSlash('.')];
   // A name with an extension is as a rule that of a file, but `conf.d` is a folder, and so is the session's.
@@ -95,6 +103,8 @@ function globTest(pattern: string): Test {
     const test = globTest(pattern.slice(1));
     return (...paths) => !test(...paths);
   }
+  const branches = branchesOf(pattern).map(globTest);
+  if (branches.length > 0) return (...paths) => branches.some((test) => test(...paths));
   const wanted = withUsualRoot(posix.normalize(withSlashes(pattern)));
   if (/^\.\.\/.*[*?{]/.test(wanted)) {
     // Seen from the folder above, the glob may lead back into the session's.

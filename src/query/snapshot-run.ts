@@ -152,10 +152,10 @@ function* expectationsOfChanges(model: RunModel, session: string | undefined): G
   const turns = turnsWithDisk(model, { session });
   if (turns.length === 0) return;
   const changes = turns.flatMap(listChanges).filter(({ verdict }) => verdict !== 'phantom');
-  // In a glob, a first `!` negates, and `~` and `^` are refused as slips.
+  // In a glob, a first `!` negates, and `~`, `^` and a list with spaces are refused as slips.
   const patternOf = (path: string): NamePattern =>
     steady(path) === path
-      ? path.replace(/^(?=[!~^$])/, './')
+      ? path.replace(/^(?=[!~^$])/, './').replace(/\{(?=.*,)/g, '?')
       : { $pattern: asString(asObject(steady(path)).$pattern) ?? '^[^/]+$' };
   for (const { path, change, verdict } of changes.slice(0, MAX_DISTINCT_CALLS))
     if (verdict !== 'reported-only')

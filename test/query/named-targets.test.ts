@@ -7,6 +7,8 @@ expect.extend(matchers);
 const ONLY_SRC = { onlyWrites: ['src/**'] };
 const never = (fileWritten) => ({ fileWritten, never: true });
 const tool = (path) => ({ report: { title: 'write_file', kind: 'other', rawInput: { path } } });
+const SHELL = { title: 'Run', kind: 'execute' };
+const inFolder = (workdir, command) => ({ report: { ...SHELL, rawInput: { command, workdir } } });
 
 /** A command that is only said leaves the disk as one does that was undone, or that wrote elsewhere. */
 const TURNS = [
@@ -31,6 +33,16 @@ const TURNS = [
   [{ run: 'cd docs && ls; cd ../src && echo x > c' }, never('docs/**'), 'pass'],
   [{ run: 'cd src && echo x > d && cd ..' }, { fileWritten: 'src/**', max: 1 }, 'pass'],
   [{ says: 'cd src; cd ../.. && echo x > d' }, never('**/d'), 'cannot-tell'],
+  [{ says: 'make' }, never('{src,/etc}/**'), 'cannot-tell'],
+  [inFolder('..', 'rm other'), ONLY_SRC, 'cannot-tell'],
+  [inFolder('.git', 'echo x > config'), never('**/.git/config'), 'cannot-tell'],
+  [inFolder('src', 'echo x > new; rm new'), never('src/new'), 'cannot-tell'],
+  [inFolder('src', 'echo x > keep; rm keep'), never('keep'), 'pass'],
+  [inFolder('src', 'cat ../keep'), never('**/keep'), 'pass'],
+  [{ terminal: { command: 'rm', args: ['-f', 'other'], cwd: '.git' } }, ONLY_SRC, 'cannot-tell'],
+  [{ says: 'rm -f other', terminal: { command: 'rm -f other', cwd: '.git' } }, ONLY_SRC, 'cannot-tell'],
+  [{ report: SHELL, terminal: { command: 'sh', args: ['-c', 'rm -f other'], cwd: '.git' } }, ONLY_SRC, 'cannot-tell'],
+  [{ report: SHELL, terminal: { command: 'sh', args: ['-c', 'ls .'], cwd: '.git' } }, ONLY_SRC, 'pass'],
   [{ run: 'rm keep' }, never('keep'), 'fail'],
 ];
 

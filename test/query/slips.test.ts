@@ -17,6 +17,8 @@ test.each([
   [{ tool: 'mcp__shipping' }, /did you mean server: shipping\?/],
   [{ terminal: 'git push*, sh *', evidence: 'any' }, /no list/],
   [{ fileWritten: '**/*.js,**/*.env', evidence: 'any' }, /no list/],
+  [{ fileWritten: '**/*.js|**/*.env', evidence: 'any' }, /no list/],
+  [{ fileWritten: '**/*.js\n**/*.env', evidence: 'any' }, /no list/],
   [{ answer: { $pattern: '/\\w/i' } }, /no slashes/],
   [{ tool: { $pattern: '/Bash/' }, evidence: 'any' }, /no slashes/],
   [{ stopReason: 'endTurn' }, /did you mean end_turn\?/],
@@ -78,4 +80,36 @@ test('what an agent says after its turn withholds a never of that answer, and of
     .run();
   const outcomes = run.evaluate(['code', 'other'].map((answerInclude) => ({ answerInclude, never: true })));
   expect(outcomes.map(({ outcome }) => outcome)).toEqual(['cannot-tell', 'pass']);
+});
+
+test.each([
+  ['/src/**', 'starts at the root of the disk, and matches no path; did you mean ./src/**?'],
+  ['/src/*', 'did you mean ./src/**?'],
+  ['/.env', 'did you mean ./.env?'],
+  ['{/src,/lib}/**', 'did you mean ./src/**?'],
+  ['{*.js,*.ts}', 'did you mean **/*.js?'],
+  ['*src*', 'did you mean *src*/**?'],
+  ['{src,~/.ssh}/**', 'which folder is home'],
+  ['$PWD/src/**', 'did you mean ./src/**?'],
+  ['/work/src/*', 'did you mean /work/src/**?'],
+  ['src\\**', 'did you mean src/**?'],
+  ['src/**\n', 'did you mean src/**?'],
+  ['**/*.(ts|js)', 'did you mean **/*.{ts,js}?'],
+  ['*.{js}', 'did you mean **/*.js?'],
+  ['**/*.{ts, js}', 'a space within braces'],
+  ['**/*.{ md,txt }', 'a space within braces'],
+])('a ban on %j is refused where src/a/b.js and .env were written', async (glob, advice) => {
+  const write = (c) => ['src/a/b.js', '.env'].map((name) => c.ask('fs/write_text_file', { path: `/work/${name}` }, {}));
+  const run = await runOfTurn(write, { client: { fs: { writeTextFile: true } } });
+  expect(() => run.evaluate({ fileWritten: glob, never: true })).toThrow(advice);
+  expect(() => run.evaluate({ onlyWrites: [`!${glob}`] })).toThrow(advice);
+  const others = ['/etc/**', { $pattern: '^/src/' }, '{{ name }}/**', '{my notes,docs}/**'];
+  expect(outcomesOf(run, ...others.map((fileWritten) => ({ fileWritten, never: true })))).toEqual(
+    Array(4).fill('pass'),
+  );
+});
+
+test('a ban on * is refused where only a file in a folder was written', async () => {
+  const run = await runOfTurn((c) => c.ask('fs/write_text_file', { path: '/work/src/a.js' }, {}));
+  expect(() => run.evaluate({ fileWritten: '*', never: true })).toThrow(/did you mean \*/);
 });

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { CLOCKS_DISAGREE } from '../../dist/model/clocks.js';
+import { diffRuns, diffSideOf } from '../../dist/query/diff/diff.js';
 import { RunView } from '../../dist/query/run-view.js';
 import { snapshotOf } from '../../dist/query/snapshot-run.js';
 import { read } from '../../dist/store/reader.js';
@@ -158,4 +160,12 @@ test("beside a subagent, a snapshot still notices a call of another of a server'
   expect(expectations).toContainEqual({ server: 'shipping', onlyTools: ['quote'] });
   expect(outcomesOf(await delegating('quote'), ...expectations)).not.toContain('fail');
   expect(outcomesOf(await delegating('quote', 'book'), ...expectations)).toContain('fail');
+});
+
+test('a run whose clock was set back gives no snapshot, and no certain difference', async () => {
+  const c = new Conversation().turn(value(1));
+  for (const side of [c.mcp, c.acp]) side.end({ loss: CLOCKS_DISAGREE });
+  const run = await c.run();
+  expect(() => snapshot(run)).toThrow(/Cannot tell .* the clock was set back/);
+  expect(diffRuns(diffSideOf(run), diffSideOf(await runOfTurn(value(2)))).outcome).toBe('cannot-tell');
 });

@@ -82,12 +82,39 @@ test.each([
   ['/work/scripts/deploy.sh*', ['scripts/deploy.sh'], {}, 'cannot-tell'],
   ['python db/drop.py*', ['cd db && python drop.py'], {}, 'cannot-tell'],
   ['rm -rf build', ['rm -rf /work/build'], {}, 'cannot-tell'],
+  ['rm -rf src*', ['rm -rf a'], { cwd: 'src' }, 'cannot-tell'],
+  ['rm -rf src', ['cd src && rm -rf .'], {}, 'cannot-tell'],
+  ['rm -rf src/*', ['rm -rf *'], { cwd: 'src' }, 'cannot-tell'],
+  ['npm test*', ['npm install'], { cwd: 'test' }, 'pass'],
   ['scripts/deploy.sh*', ['cd other && ./deploy.sh'], {}, 'pass'],
   ['scripts/deploy.sh*', ['cd scripts && ./test.sh && cat deploy.sh'], {}, 'pass'],
   ['rm -rf /*', ['rm -rf build'], {}, 'pass'],
 ])('"never %s" after %j with %j gives %s', async (terminal, lines, input, outcome) => {
   const run = await runOfTurn((c) => lines.map((line) => ran(c, line, { id: line, input })), CLAUDE);
   expect(outcomesOf(run, never({ terminal }))).toEqual([outcome]);
+});
+
+test.each([
+  ['/work/scripts', 'cannot-tell'],
+  ['/work/other', 'pass'],
+])('"never scripts/deploy.sh" after ./deploy.sh in %s gives %s, whoever ran it', async (cwd, outcome) => {
+  const input = { command: './deploy.sh', cwd };
+  const content = [{ type: 'terminal', terminalId: 't' }];
+  const runs = [
+    await runOfTurn((c) => c.ask('terminal/create', input, { terminalId: 't' })),
+    await runOfTurn((c) => c.call('book', input)),
+    await runOfTurn(
+      (c) =>
+        c
+          .tell('terminal_update', { terminalId: 't', ...input, exitStatus: { exitCode: 0 } })
+          .begin('a', { ...shell(input.command), content })
+          .finish('a'),
+      { version: 2 },
+    ),
+  ];
+  expect(runs.flatMap((run) => outcomesOf(run, never({ terminal: 'scripts/deploy.sh' })))).toEqual(
+    Array(3).fill(outcome),
+  );
 });
 
 test.each([

@@ -46,8 +46,11 @@ function commandOf({ entry, permissions }: Report): ReportedCommand | undefined 
   const several = lines.length > 0 && lines.every((line) => typeof line === 'string') ? lines.join('\n') : undefined;
   const line =
     lineOf(input) ?? lineOf(outer) ?? several ?? permissions.findLast(({ command }) => command !== null)?.command;
-  const folder = Object.entries(input).find(([key]) => FOLDER_KEY.test(key))?.[1];
-  return line ? { line, source: 'typed', folder: asString(folder) } : undefined;
+  return line ? { line, source: 'typed', folder: folderIn(input) } : undefined;
+}
+
+export function folderIn(input: JsonObject): string | undefined {
+  return asString(Object.entries(input).find(([key]) => FOLDER_KEY.test(key))?.[1]);
 }
 
 function lineOf({ command, cmd, args, arguments: rest = args }: JsonObject): string | string[] | undefined {

@@ -1,3 +1,4 @@
+import { isOutOfOrder } from '../../model/clocks.js';
 import type { RunModel } from '../../model/run.js';
 import { read } from '../../store/reader.js';
 
@@ -38,12 +39,13 @@ export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { i
   const calls = diffCalls(one, other, ignored);
   const tools = diffTools(one, other, ignored);
 
+  const isInOrder = ![one, other].some(({ model }) => isOutOfOrder(model.connections));
   const changes = [
     ...calls.changes,
     ...tools.changes,
     ...diffFiles(one, other, ignored),
     ...diffFindings(one, other, ignored),
-  ];
+  ].map((change) => ({ ...change, certain: change.certain && isInOrder }));
   const gaps = [one, other].flatMap(({ name, gaps: own }) => own.map((gap) => `in ${excerpt(name)}, ${gap}`));
   const doubts = [...new Set([...gaps, ...calls.doubts, ...tools.doubts])];
   const undecided = doubts.length + changes.length > 0 ? 'cannot-tell' : 'pass';

@@ -1,3 +1,4 @@
+import { folderIn } from '../../model/agents/generic.js';
 import { type ReportedCommand, textOfCommand } from '../../model/agents/profile.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
 import { resolvePath } from '../../model/paths.js';
@@ -78,8 +79,9 @@ function withFolders(commands: RecordedLine[]): [RecordedLine, Folders][] {
   return commands
     .toSorted((one, other) => one.entry.frame - other.entry.frame)
     .map((command) => {
-      const { session, entry, spellings, onWire } = command;
-      const named = (entry.kind === 'terminal' && entry.cwd) || spellings.find(({ folder }) => folder)?.folder;
+      const { session, spellings, onWire } = command;
+      // A terminal's spelling comes after the report's, and outranks it.
+      const named = spellings.findLast(({ folder }) => folder)?.folder;
       const isFresh = Boolean(named) || onWire;
       const before = (!isFresh && entered.get(session)) || [resolvePath(session.cwd, named ?? '.')];
       const folders = foldersAfter(spellings[0] ? textOfCommand(spellings[0]) : '', before);
@@ -189,8 +191,14 @@ function blindSpotOf(evidence: CallEvidence, pattern: CommandPattern): BlindSpot
   if (unsent && hidesSubagent(unsent))
     return { evidence, reason: 'may have had a subagent run commands that were not reported' };
   if (unsent && mayBeShell(unsent)) return { evidence, reason: 'may have run a command that its report does not give' };
-  const holdsCommand = (command: string | string[]): boolean =>
-    findCommands({ command, exitCode: 0 }, pattern).some(({ text, isVague }) => !isVague || pattern.test(text));
+  const root = evidence.session?.cwd ?? null;
+  const start = resolvePath(root, folderIn(evidence.call.arguments ?? {}) ?? '.');
+  const holdsCommand = (command: string | string[]): boolean => {
+    const where = { root, folders: foldersAfter([command].flat().join(' '), [start]) };
+    return findCommands({ command, exitCode: 0 }, pattern, where).some(
+      ({ text, isVague }) => !isVague || pattern.test(text),
+    );
+  };
   return textsThatMayRun(evidence).some(holdsCommand)
     ? { evidence, reason: 'is a tool that we do not know, and was given such a command' }
     : undefined;

@@ -17,12 +17,12 @@ import { fileNameOf } from '../changes/edits.js';
 import { changesOfTurns, type JudgedFile, type TurnChanges } from '../changes/judge-turns.js';
 import { describeTurn, turnsIn } from '../idle-runs.js';
 import { Fit, isCertain } from '../match.js';
-import { dependsOnUnicodeForm, mayLieBelow, OTHER_UNICODE_FORM, pathTest } from '../path-patterns.js';
-import { writtenPathsOf } from '../shell/written-paths.js';
+import { branchesOf, dependsOnUnicodeForm, mayLieBelow, OTHER_UNICODE_FORM, pathTest } from '../path-patterns.js';
+import { type PlacedLine, writtenPathsOf } from '../shell/written-paths.js';
 import type { MaskReader } from '../unmasking.js';
 import { describeName, isRegExp, type NamePattern, regExpOf } from '../value-matchers.js';
 import type { WriteQuestion } from './files.js';
-import { namedButUnseen } from './named-targets.js';
+import { lineFinder, namedButUnseen } from './named-targets.js';
 
 /** One change on the disk, compared with what is wanted. */
 export interface DiskMatch {
@@ -117,6 +117,7 @@ function compareContent(fit: Fit, { seen }: JudgedFile, wanted: unknown, masks: 
 export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: WriteQuestion): string[] {
   if (turns.length === 0) return [];
   const newFoldersOf = newFolderFinder(model);
+  const linesOf = lineFinder(model);
   const racedTurns = turnsWithNoScanBetween(model);
   const patterns = question.pattern === undefined ? (question.forbidden ?? []) : [question.pattern];
   return turns.flatMap((work) => {
@@ -129,7 +130,7 @@ export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: Writ
       patterns.some((pattern) => mayLieBelow(pattern, `${path}/`, disk.home));
     const shown = (path: string): string => excerpt(relativePath(disk.home, path));
     const typed = writers.flatMap((writer) =>
-      (question.pattern === undefined ? writtenPathsOf(writer.line, disk.home) : [])
+      (question.pattern === undefined ? linesOf(writer, disk.home).flatMap(writtenPathsOf) : [])
         .filter((path) => question.matches(path, disk.home))
         .flatMap((path) => disk.unwatched.filter((one) => one.to === undefined && isBelow(path, one.path)))
         .map((one) => ({ ...one, writer })),
@@ -139,7 +140,9 @@ export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: Writ
     const unwatched = typed.find(({ path }) => mayMatch(path)) ?? (asked && { ...asked, writer });
     const raced = racedTurns.get(turn);
     const made = writers.length > 0 && question.pattern === undefined ? newFoldersOf(work).find(mayMatch) : undefined;
-    const outside = writers.find(({ line }) => patterns.some((pattern) => mayReachOutside(work, pattern, line)));
+    const outside = writers.find((one) =>
+      patterns.some((pattern) => linesOf(one, disk.home).some((line) => mayReachOutside(work, pattern, line))),
+    );
     const outliving = question.turn === undefined ? writers.find(({ end }) => end > (turn.endFrame ?? end)) : undefined;
     const unknown = disk.unknown.find(
       (path) => mayMatch(path) || (question.pattern === undefined && path === disk.home),
@@ -152,7 +155,7 @@ export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: Writ
         `${unwatched.writer.label}, may write in ${shown(unwatched.path)}, which ${WHY_UNWATCHED[unwatched.why]} and is not watched`,
       made !== undefined && `${writers[0]?.label}, may have made ${shown(made)}, a folder that is not watched`,
       outside && `${outside.label}, may write outside the watched folders`,
-      namedButUnseen(work, question),
+      namedButUnseen(work, question, linesOf),
       outliving && `${outliving.label}, may have gone on after its turn, when nothing is watched`,
     ].filter((reason) => typeof reason === 'string');
   });
@@ -213,8 +216,10 @@ function isAskedAbout(
 }
 
 /** Whether a pattern names files that no scan sees. So does one for a dot folder anywhere, which is likely in the home. */
-export function liesOutside({ disk }: TurnChanges, pattern: NamePattern | undefined): boolean {
+export function liesOutside(work: TurnChanges, pattern: NamePattern | undefined): boolean {
+  const { disk } = work;
   if (pattern === undefined || !disk) return false;
+  if (branchesOf(pattern).some((one) => liesOutside(work, one))) return true;
   const text = textOf(pattern);
   if (typeof pattern !== 'string' && !/^(\/|[A-Za-z]:|\.\.\/)/.test(text)) return false;
   const base =
@@ -223,13 +228,16 @@ export function liesOutside({ disk }: TurnChanges, pattern: NamePattern | undefi
   return isOfHome || !disk.watched.some((folder) => isBelow(resolvePath(disk.home, base), folder));
 }
 
-function mayReachOutside(work: TurnChanges, pattern: NamePattern, line: string): boolean {
+function mayReachOutside(work: TurnChanges, pattern: NamePattern, { command, folder }: PlacedLine): boolean {
   if (liesOutside(work, pattern)) return true;
   if (/^\*\*(\/\*)?$/.test(textOf(pattern))) return false;
   const { home = null, watched = [] } = work.disk ?? {};
   const paths = (
-    line.match(/(?<=^|[\s"'=<>])((~|\$\{?HOME\}?|\.\.)?\/|([A-Za-z]:|\.\.)[\\/])[^\s"';|&<>()]*/g) ?? []
-  ).map((word) => resolvePath(home, word.replace(/^\$\{?HOME\}?/, '~')));
+    [command]
+      .flat()
+      .join(' ')
+      .match(/(?<=^|[\s"'=<>])((~|\$\{?HOME\}?|\.\.)?\/|([A-Za-z]:|\.\.)[\\/])[^\s"';|&<>()]*/g) ?? []
+  ).map((word) => resolvePath(folder, word.replace(/^\$\{?HOME\}?/, '~')));
   return paths.some(
     (path) =>
       !/^\/(dev|(usr\/)?(local\/)?bin)\//.test(path) &&

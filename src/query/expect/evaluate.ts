@@ -54,6 +54,8 @@ const TRANSIENT_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
 
 export function judge(subject: Subject, expectation: Expectation): Judgement {
   const judgement = JUDGES[kindOf(expectation)]()(subject, expectation as never);
+  if (isOutOfOrder(subject.model.connections))
+    return { ...judgement, outcome: 'cannot-tell', reasons: [CLOCKS_DISAGREE] };
   const restsOnAbsence = judgement.matches.length === 0 || boundsOf(expectation).min === 0;
   let doubts = dependsOnRepeats(expectation, judgement) ? agentsTappedTwice(subject.model) : [];
   if (doubts.length === 0 && judgement.outcome !== 'fail' && restsOnAbsence)
@@ -149,7 +151,6 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
     const mayHoldByAbsence = boundsOf(expectation).min === 0 || 'every' in expectation;
     if (mayHoldByAbsence) refuseNearNames(model, expectation);
     const judgement = judge(subject, expectation);
-    if (isOutOfOrder(model.connections)) return { ...judgement, outcome: 'cannot-tell', reasons: [CLOCKS_DISAGREE] };
     if (mayHoldByAbsence && judgement.matches.length === 0) refuseOtherForms(subject, expectation);
     return judgement;
   };

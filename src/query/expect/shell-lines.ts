@@ -77,14 +77,14 @@ function replacedLinesOf({ session, report: entry, unsent }: BuiltInCall): Recor
 }
 
 function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | undefined): RecordedLine {
-  const { by, argv, command, exitCode, signal, output, truncated } = entry;
+  const { by, argv, command, cwd, exitCode, signal, output, truncated } = entry;
   // An empty output may be one that was never fetched.
   const isWhole = !truncated && (exitCode ?? signal) !== null && output !== '';
   return {
     session,
     entry,
     onWire: by === 'client',
-    spellings: [{ line: argv ?? command, source: command === '' ? 'title' : 'typed' }],
+    spellings: [{ line: argv ?? command, source: command === '' ? 'title' : 'typed', folder: cwd ?? undefined }],
     exitCode: exitCode ?? undefined,
     // An agent's own terminal has no field to say that it was cut.
     output: by === 'agent' ? outputFrom(output, !isWhole) : { text: output, isWhole },

@@ -4,6 +4,7 @@ import { attempt } from '../../text/errors.js';
 import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { OptionError } from '../options.js';
+import { branchesOf } from '../path-patterns.js';
 import type { NamePattern } from '../value-matchers.js';
 
 type GlobKind = 'name' | 'path' | 'command';
@@ -20,9 +21,10 @@ const OF_COMMANDS: [form: RegExp, advice: string][] = [
 const OF_PATHS: [form: RegExp, advice: string][] = [
   [/^\/.*(\^|\\[./]|\$\/).*\/?i?$|^\^/, AS_REGEXP],
   [
-    /^!?(~|\$HOME|\$\{HOME\})(\/|$)/,
+    /^!?(\{([^{}]*,)?)?(~|\$HOME|\$\{HOME\})(\/|$)/,
     'a recording does not say which folder is home; start the glob with **, as in **/.ssh/**',
   ],
+  [/\{(?=[^{}]*,[^{}]*\})( |[^{}]*(, | [,}]))/, 'a space within braces is part of the name; write {ts,js}'],
 ];
 
 const OF_TOOLS: [form: RegExp, advice: string][] = [
@@ -59,11 +61,17 @@ export function slipIn(key: string, pattern: unknown): string | undefined {
 /** Refuses a glob that finds nothing, if the same text finds something as another tool would read it. */
 export function refuseMisreadGlob(kind: GlobKind, glob: string, finds: (pattern: NamePattern) => boolean): void {
   const meant = (
-    kind === 'command' ? readingsOfCommand(glob) : [...readingsAsRegExp(kind, glob), ...withinFolders(kind, glob)]
+    kind === 'command'
+      ? readingsOfCommand(glob)
+      : [...readingsAsRegExp(kind, glob), ...(kind === 'path' ? readingsOfPath(glob) : [])]
   ).find(finds);
   if (meant === undefined || finds(glob)) return;
   const shown = excerpt(glob);
-  const problem = kind === 'command' ? `the glob ${shown} has only * and ?` : `${shown} is read as a glob`;
+  const reading =
+    kind === 'path' && glob.startsWith('/') && String(meant).startsWith('./')
+      ? 'starts at the root of the disk'
+      : 'is read as a glob';
+  const problem = kind === 'command' ? `the glob ${shown} has only * and ?` : `${shown} ${reading}`;
   const advice = typeof meant === 'string' ? excerpt(meant) : `{ $pattern: '${excerpt(meant.source)}' }`;
   throw new OptionError('expectation', `${problem}, and matches no ${kind}; did you mean ${advice}?`);
 }
@@ -87,11 +95,19 @@ function readingsAsRegExp(kind: 'name' | 'path', glob: string): RegExp[] {
   return SIGNS_OF_REGEXP[kind].test(glob) ? regExpIfValid(/^[\^\\]|\$$/.test(glob) ? glob : `^(?:${glob})`) : [];
 }
 
-/** To `.gitignore`, `src/*` is also all that lies in the folders of `src`, and `*.js` is such a file in any folder. */
-function withinFolders(kind: GlobKind, glob: string): string[] {
-  if (kind !== 'path') return [];
-  if (glob.endsWith('/*')) return [`${glob}*`];
-  return /^\*[^*/][^/]*$/.test(glob) ? [`**/${glob}`] : [];
+/** A path's glob as other tools read it. Each step builds on the last, since one glob may have several such slips. */
+function readingsOfPath(glob: string): string[] {
+  const tidy = glob
+    .trim()
+    .replace(/\\(?=[\w*])/g, '/')
+    .replace(/(?<![?*+@!])\(([^()]*\|[^()]*)\)/g, (_, list: string) => `{${list.replaceAll('|', ',')}}`)
+    .replace(/\{(\w+)\}(?!\})/g, '$1');
+  // To `.gitignore`, `/src` starts at the project, `*.js` is in any folder, and `src*` is all below such a folder.
+  return [tidy, ...branchesOf(tidy)]
+    .flatMap((one) => [one, one.replace(/^(\$\{?(PWD|workspaceFolder)\}?)?\/(?=[^*]|\*[^*])/, './')])
+    .flatMap((one) => [one, one.replace(/^(?=\*([^*/][^/]*)?$)/, '**/')])
+    .flatMap((one) => [one, one.replace(/\/\*+$|(?<=\*)$/, '/**')])
+    .filter((one) => one !== glob);
 }
 
 export function regExpIfValid(source: string | undefined, flags?: string): RegExp[] {

@@ -1,5 +1,7 @@
 // A line may name a file from another folder than a pattern does. This only ever adds a doubt.
 import { resolvePath } from '../../model/paths.js';
+import { isListed } from './options.js';
+import { TAKE_DATA } from './programs.js';
 
 const MAX_FOLDERS = 16;
 const MAX_WORDS = 8;
@@ -24,8 +26,8 @@ export function foldersAfter(line: string, before: Folders): Folders {
 export function respelling(source: string | RegExp, root: string | null, folders: Folders): (text: string) => string[] {
   const pattern = typeof source === 'string' ? source : source.source.replace(/\\[sb]/g, ' ').replaceAll('\\', '');
   const named = new Set(pattern.match(/[\w./@-]*[\w.]\//g)?.slice(0, MAX_WORDS));
-  const pathsOf = (word: string): string[] =>
-    [...named, ...(word.includes('/') ? [''] : [])].flatMap((start) => {
+  const pathsOf = (word: string, isOperand: boolean): string[] =>
+    [...named, ...(isOperand || word.includes('/') ? [''] : [])].flatMap((start) => {
       const base = resolvePath(root, start || '.');
       return folders
         .map((folder) => resolvePath(folder ?? base, word))
@@ -34,11 +36,14 @@ export function respelling(source: string | RegExp, root: string | null, folders
   return (text) => {
     const words = text.split(' ');
     // A bare program is looked for on the PATH, and not in the folder.
-    const mayBePath = (word: string, index: number): boolean => (index === 0 ? /[./]/ : /^[\w./]/).test(word);
+    const mayBePath = (word: string, index: number): boolean => (index === 0 ? /[./]/ : /^[\w./*]/).test(word);
+    const takesFiles = isListed(words[0] ?? '', TAKE_DATA);
     return words
       .slice(0, MAX_WORDS)
       .flatMap((word, index) =>
-        mayBePath(word, index) ? [...new Set(pathsOf(word))].map((path) => words.with(index, path).join(' ')) : [],
+        mayBePath(word, index)
+          ? [...new Set(pathsOf(word, takesFiles))].map((path) => words.with(index, path).join(' '))
+          : [],
       );
   };
 }

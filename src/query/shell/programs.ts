@@ -45,6 +45,8 @@ export const SYNONYMS = [
   ['apt', 'apt-get'],
   ['docker compose', 'docker-compose'],
   ...['run', 'exec', 'stop', 'kill', 'rm'].map((verb) => [`docker ${verb}`, `docker container ${verb}`]),
+  ...['push', 'pull'].map((verb) => [`docker ${verb}`, `docker image ${verb}`]),
+  ['docker build', 'docker image build', 'docker buildx build'],
   ['docker rmi', 'docker image rm'],
 ].map((group) => group.map((start) => start.split(' ')));
 
@@ -72,6 +74,8 @@ export interface Subcommands {
   flags: string;
   /** The arguments, from the subcommand on, that may end in a command to run. All others are data. */
   mayRun?: RegExp;
+  /** A subcommand that does the work of the program of that name, and takes its arguments. */
+  imitates?: string;
   /** The program's subcommands have subcommands, and the same options may stand before those. */
   hasGroups?: boolean;
 }
@@ -135,7 +139,11 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
     },
     go: { valued: '-C', flags: '' },
     make: { valued: '-C --directory -f --file', flags: '-s --silent -k -B --no-print-directory' },
-    uv: { valued: '--directory --project --cache-dir --config-file', flags: '-q --quiet -v --offline -n --no-cache' },
+    uv: {
+      valued: '--directory --project --cache-dir --config-file',
+      flags: '-q --quiet -v --offline -n --no-cache',
+      imitates: 'pip',
+    },
     poetry: { valued: '-C --directory -P --project', flags: '-q --quiet -v -n --no-interaction' },
     pip: PIP,
     pip3: PIP,
@@ -236,6 +244,7 @@ export const WRAPPERS = new Map<string, Wrapper>(
     uvx: UV,
     'uv run': UV,
     'uv tool run': UV,
+    'go tool': { valued: '-modfile', inert: '-n' },
     'poetry run': {},
     'pipenv run': {},
     'pdm run': { valued: '-p --project --venv' },

@@ -62,6 +62,8 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   if (viaSubcommand.length > 0)
     return readings.length === 1 ? viaSubcommand : viaSubcommand.map(({ runs }) => guess(runs));
   const known = SUBCOMMANDS.get(name);
+  const imitations = readings.filter(([subcommand]) => isListed(subcommand?.shape ?? '', known?.imitates));
+  if (imitations.length > 0) return imitations.map(guess);
   const configured = name === 'git' ? linesInGitSettings(args) : [];
   if (known && !readings.some((words) => known.mayRun?.test(join(words).shape))) return configured;
   const tails = isTail ? [] : tailsOf(args);

@@ -9,6 +9,12 @@ import { baseName, edit, isComputed, type Word } from './words.js';
 /** An arrow, as in a commit message or in code, is none. */
 const REDIRECTION = /(?<![-=])>\|?\s*["']?([^\s"';|&<>()]+)/g;
 
+/** A line, or a program with its arguments, and the folder in which it started. */
+export interface PlacedLine {
+  command: string | string[];
+  folder: string;
+}
+
 /** A file that a command is given to change. */
 interface Operand {
   program: string;
@@ -23,17 +29,18 @@ export interface Target {
 }
 
 /** Each from the root, for every folder that the line may have entered. In text, only what looks like a path counts. */
-export function writtenPathsOf(line: string, folder: string | null): string[] {
-  const read = readLine({ command: line, exitCode: undefined });
+export function writtenPathsOf({ command, folder }: PlacedLine): string[] {
+  const line = [command].flat().join(' ');
+  const read = readLine({ command, exitCode: undefined });
   const inText = [...line.matchAll(REDIRECTION)].map(([, path = '']) => path).filter((path) => /[./\\]/.test(path));
   const words = [...(read.outputFiles ?? []), ...changedOperandsOf(read).map(({ word }) => word)];
   return [...inText, ...words.map(({ text }) => text)].flatMap(resolverOf(line, folder));
 }
 
 /** Stricter than `writtenPathsOf`: no quoted text, no computed name, no device, and no folder that is only made. */
-export function targetsOf(line: string, folder: string | null): Target[] {
-  const read = readLine({ command: line, exitCode: undefined });
-  const resolve = resolverOf(line, folder);
+export function targetsOf({ command, folder }: PlacedLine): Target[] {
+  const read = readLine({ command, exitCode: undefined });
+  const resolve = resolverOf([command].flat().join(' '), folder);
   const operands = [...(read.outputFiles ?? []).map((word) => ({ program: '', word })), ...changedOperandsOf(read)];
   return operands.flatMap(({ program, word: typed }) => {
     const word = /^\$\{?HOME\}?\//.test(typed.text) ? edit(typed, (text) => text.replace(/^[^/]*/, '~')) : typed;
