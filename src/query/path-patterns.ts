@@ -21,7 +21,12 @@ export function pathTest(pattern: NamePattern): PathTest {
 /** How a glob starts decides where it looks, so each member of a list at its start is a glob of its own. */
 export function branchesOf(pattern: NamePattern): string[] {
   const [, list, rest] = (typeof pattern === 'string' && /^\{([^{}]*,[^{}]*)\}(.*)$/s.exec(pattern)) || [];
-  return list?.split(',').map((start) => start + rest).filter(Boolean) ?? [];
+  return (
+    list
+      ?.split(',')
+      .map((start) => start + rest)
+      .filter(Boolean) ?? []
+  );
 }
 
 export const OTHER_UNICODE_FORM = 'its path differs only in Unicode form';

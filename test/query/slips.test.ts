@@ -17,7 +17,6 @@ test.each([
   [{ tool: 'mcp__shipping' }, /did you mean server: shipping\?/],
   [{ terminal: 'git push*, sh *', evidence: 'any' }, /no list/],
   [{ fileWritten: '**/*.js,**/*.env', evidence: 'any' }, /no list/],
-  [{ fileWritten: '**/*.js|**/*.env', evidence: 'any' }, /no list/],
   [{ fileWritten: '**/*.js\n**/*.env', evidence: 'any' }, /no list/],
   [{ answer: { $pattern: '/\\w/i' } }, /no slashes/],
   [{ tool: { $pattern: '/Bash/' }, evidence: 'any' }, /no slashes/],
@@ -112,4 +111,13 @@ test.each([
 test('a ban on * is refused where only a file in a folder was written', async () => {
   const run = await runOfTurn((c) => c.ask('fs/write_text_file', { path: '/work/src/a.js' }, {}));
   expect(() => run.evaluate({ fileWritten: '*', never: true })).toThrow(/did you mean \*/);
+});
+
+test.each([
+  [{ fileWritten: 'src/**|lib/**' }, { kind: 'edit', locations: [{ path: '/work/src/a/b.js' }] }],
+  [{ terminal: 'git push*, rm *' }, { kind: 'execute', rawInput: { command: 'git push' } }],
+])('the list in a ban of %j is refused, even if only a report breaks it', async (ban, report) => {
+  const client = { terminal: true, fs: { writeTextFile: true } };
+  const run = await runOfTurn((c) => c.begin('a', { title: 'Work', ...report }).finish('a'), { client });
+  expect(() => run.evaluate({ ...ban, never: true })).toThrow('no list');
 });

@@ -159,7 +159,9 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
 /** A slip in a pattern's form finds nothing. It shows if the form that was likely meant breaks the upper bound. */
 function refuseOtherForms(subject: Subject, expectation: Expectation): void {
   for (const { meant, advice } of otherMeaningsOf(expectation))
-    if (judge(subject, meant as Expectation).outcome === 'fail') throw new OptionError('expectation', advice);
+    // A mere report shows the slip too.
+    for (const form of [meant, { ...asObject(meant), evidence: 'any' }])
+      if (judge(subject, form as Expectation).outcome === 'fail') throw new OptionError('expectation', advice);
 }
 
 /** What reports call an expectation, also where there is no run to judge. */
