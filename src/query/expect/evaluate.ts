@@ -158,8 +158,8 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
 
 /** A slip in a pattern's form finds nothing. It shows if the form that was likely meant breaks the upper bound. */
 function refuseOtherForms(subject: Subject, expectation: Expectation): void {
+  // A mere report shows the slip too.
   for (const { meant, advice } of otherMeaningsOf(expectation))
-    // A mere report shows the slip too.
     for (const form of [meant, { ...asObject(meant), evidence: 'any' }])
       if (judge(subject, form as Expectation).outcome === 'fail') throw new OptionError('expectation', advice);
 }
