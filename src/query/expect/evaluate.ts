@@ -55,6 +55,8 @@ const TRANSIENT_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
 
 export function judge(subject: Subject, expectation: Expectation): Judgement {
   const judgement = JUDGES[kindOf(expectation)]()(subject, expectation as never);
+  if (isOutOfOrder(subject.model.connections))
+    return { ...judgement, outcome: 'cannot-tell', reasons: [CLOCKS_DISAGREE] };
   const restsOnAbsence = judgement.matches.length === 0 || boundsOf(expectation).min === 0;
   let doubts = dependsOnRepeats(expectation, judgement) ? agentsTappedTwice(subject.model) : [];
   if (doubts.length === 0 && judgement.outcome !== 'fail' && restsOnAbsence)
@@ -151,7 +153,6 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
     const mayHoldByAbsence = boundsOf(expectation).min === 0 || 'every' in expectation;
     if (mayHoldByAbsence) refuseNearNames(model, expectation);
     const judgement = judge(subject, expectation);
-    if (isOutOfOrder(model.connections)) return { ...judgement, outcome: 'cannot-tell', reasons: [CLOCKS_DISAGREE] };
     if (mayHoldByAbsence && judgement.matches.length === 0) refuseOtherForms(subject, expectation);
     return judgement;
   };
@@ -159,8 +160,10 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
 
 /** A slip in a pattern's form finds nothing. It shows if the form that was likely meant breaks the upper bound. */
 function refuseOtherForms(subject: Subject, expectation: Expectation): void {
+  // A mere report shows the slip too.
   for (const { meant, advice } of otherMeaningsOf(expectation))
-    if (judge(subject, meant as Expectation).outcome === 'fail') throw new OptionError('expectation', advice);
+    for (const form of [meant, { ...asObject(meant), evidence: 'any' }])
+      if (judge(subject, form as Expectation).outcome === 'fail') throw new OptionError('expectation', advice);
 }
 
 /** What reports call an expectation, also where there is no run to judge. */
