@@ -28,9 +28,25 @@ test.each([
   const [db, preload] = [newDb(), join(newFolder(), 'list-files.cjs')];
   await importRuns(fixture('captures/gemini-cli-0.72.0.ndjson'), { db });
   writeFileSync(preload, "process.on('exit', () => console.error(Object.keys(require.cache).join('\\n')));");
-  const { code, stderr } = await run([NODE, '-r', preload, join(FOLDER, 'main.js'), 'expect', '--db', db, ...flags.split(' ')]);
+  const { code, stderr } = await run([
+    NODE,
+    '-r',
+    preload,
+    join(FOLDER, 'main.js'),
+    'expect',
+    '--db',
+    db,
+    ...flags.split(' '),
+  ]);
   const files = stderr.split('\n').filter((file) => file.startsWith(FOLDER));
-  expect([code, ...files.map((file) => basename(file))]).toEqual([0, 'main.js', 'core.js', 'rolldown-runtime.js', 'results.js', ...more]);
+  expect([code, ...files.map((file) => basename(file))]).toEqual([
+    0,
+    'main.js',
+    'core.js',
+    'rolldown-runtime.js',
+    'results.js',
+    ...more,
+  ]);
 });
 
 test('any file of the bundle can be the first after the core, on a Node that cannot require an ES module', async () => {
