@@ -4,7 +4,7 @@ import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
-import { packageVersion } from '../shim/version.js';
+import { packageVersion } from '../os/package-files.js';
 import { TapsError } from '../text/errors.js';
 import { excerpt } from '../text/text.js';
 import { BridgedAgent } from './bridged-agent.js';

@@ -1,11 +1,12 @@
-import { packageFile } from '../os/package-files.js';
-import { packageVersion } from '../shim/version.js';
+import { packageFile, packageVersion } from '../os/package-files.js';
+import { noteStandIn } from '../store/stand-ins.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import { excerpt, printableLines } from '../text/text.js';
 import { usageError } from './command.js';
-import { COMMANDS, findCommand, listCommands } from './command-table.js';
+import { COMMANDS, type CommandEntry, findCommand, listCommands, loadCommand } from './command-table.js';
+import { READ_FLAGS } from './flags.js';
 import { EXIT, write } from './output.js';
-import { runCommand } from './run-command.js';
+import { parseArguments } from './parse-arguments.js';
 
 const GUIDES = packageFile('docs', 'guides');
 
@@ -41,6 +42,23 @@ async function main(words: string[]): Promise<void> {
   else if (first === undefined) throw usageError('Name a command.');
   else if (first.startsWith('-')) throw usageError(`Name a command before ${excerpt(first)}.`);
   else throw usageError(`Unknown command: ${excerpt(first)}`);
+}
+
+/** Parses the words that follow a command's name, and runs it. */
+async function runCommand(entry: CommandEntry, words: string[]): Promise<void> {
+  const command = await loadCommand(entry);
+  const args = parseArguments(entry, command, words);
+  if (args === 'help') return write(await (await import('./help.js')).helpOn(entry, command));
+  const { file, db } = args;
+  if (typeof file !== 'string' || command.flags.file !== READ_FLAGS.file) return command.run(args);
+  if (db !== undefined) throw usageError('--file cannot be combined with --db', entry.name);
+  // This variable names a run of the usual database.
+  delete process.env.TAPS_RUN;
+  const { withImported } = await import('../formats/import/temporary.js');
+  await withImported({ name: file, input: file, mask: true }, (standIn) => {
+    noteStandIn(standIn, file);
+    return command.run({ ...args, ...{ db: standIn } });
+  });
 }
 
 /** Status 1 is kept for an expectation that fails, so even a fault of ours gives 2. */

@@ -1,7 +1,7 @@
 import { EventEmitter, once } from 'node:events';
 import { type AnyMessage, type InitializeRequest, RequestError, type Stream } from '@agentclientprotocol/sdk';
+import { packageVersion } from '../os/package-files.js';
 import { agentNameIn } from '../protocol/acp.js';
-import { packageVersion } from '../shim/version.js';
 import { asObject, excerptJson, isObject, type JsonObject } from '../text/json.js';
 import { AgentError } from './agent-error.js';
 

@@ -5,10 +5,10 @@ import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { z } from 'zod';
 import { CALL_STATUSES, VERDICTS } from '../model/call.js';
+import { packageVersion } from '../os/package-files.js';
 import { ChosenRuns } from '../query/across/chosen-runs.js';
 import { ruleIds } from '../query/check/findings.js';
 import { DerivedTables } from '../query/derived/tables.js';
-import { packageVersion } from '../shim/version.js';
 import { WatchedDatabase } from '../store/reader.js';
 import { endSnapshot } from '../store/sqlite.js';
 import { TapsError } from '../text/errors.js';

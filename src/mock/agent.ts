@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { EventEmitter } from 'node:events';
+import { packageVersion } from '../os/package-files.js';
 import { clientOffers, sessionIdOf } from '../protocol/acp.js';
 import { ERROR } from '../protocol/error-codes.js';
 import type { PairedFrame } from '../protocol/exchanges.js';
 import type { MethodMessage, Request } from '../protocol/message.js';
 import { refusalsOf } from '../replay/agent/refusals.js';
 import type { Peer } from '../replay/peer.js';
-import { packageVersion } from '../shim/version.js';
 import { TapsError } from '../text/errors.js';
 import { asObject, asString, excerptJson, type JsonObject } from '../text/json.js';
 import { excerpt } from '../text/text.js';

@@ -6,7 +6,7 @@ import { mentions } from '../text/words.js';
 import { ARGUMENTS_KEY, splitTitle } from './agents/labels.js';
 import { CUT_SHORT, type Disagreement, defaultOf, mayBeEqual, parametersOf } from './values.js';
 
-interface Sent {
+interface WireRequest {
   tool: string;
   serverNames: readonly string[];
   onWire: JsonObject;
@@ -20,7 +20,7 @@ const NO_VALUE = /^(null|none|nil|undefined|)$/i;
 const MAX_DEPTH = 6;
 
 /** Undefined if the report gives no such values. The order of a tool's parameters is a guess, so no difference is certain. */
-export function comparePositional(input: unknown, title: string, sent: Sent): Disagreement[] | undefined {
+export function comparePositional(input: unknown, title: string, sent: WireRequest): Disagreement[] | undefined {
   const inInput = listIn(input, sent);
   const [name, rest] = splitTitle(title);
   const given = inInput ?? (mentions(name, sent.tool) && rest.startsWith('(') ? listInText(rest, sent) : undefined);
@@ -34,7 +34,7 @@ export function comparePositional(input: unknown, title: string, sent: Sent): Di
   return fits ? [] : [{ path: 'arguments', reported: given, wire: sent.onWire, isUncertain: true }];
 }
 
-function listIn(input: unknown, sent: Sent): unknown[] | undefined {
+function listIn(input: unknown, sent: WireRequest): unknown[] | undefined {
   const members = Object.entries(asObject(input));
   if (members.length > 0 && members.every(([key]) => NUMBERED_KEY.test(key))) return members.map(([, value]) => value);
   const list = isObject(input) ? members.find(([key]) => ARGUMENTS_KEY.test(key))?.[1] : input;
@@ -47,7 +47,7 @@ function listIn(input: unknown, sent: Sent): unknown[] | undefined {
 }
 
 /** A text may as well describe the call, so it needs brackets, or an item that is a literal, one word, or was sent. */
-function listInText(text: string, sent: Sent): unknown[] | undefined {
+function listInText(text: string, sent: WireRequest): unknown[] | undefined {
   const body = text.replace(/^(?:[\w./-]*\(|\[)(.*)[)\]]$/s, '$1');
   if (isSent(body, sent)) return [body];
   const parsed = parseIfPossible(`[${body}]`);
@@ -61,7 +61,7 @@ function listInText(text: string, sent: Sent): unknown[] | undefined {
   return values.some(isValue) ? values.map((item) => item.replace(/^(["'`])(.*)\1$/s, '$2')) : undefined;
 }
 
-function areInOrder(values: unknown[], names: string[], sent: Sent, mayLeaveOut: boolean): boolean {
+function areInOrder(values: unknown[], names: string[], sent: WireRequest, mayLeaveOut: boolean): boolean {
   let next = 0;
   for (const name of names) {
     const fallback = defaultOf(sent.schema, name);
@@ -79,7 +79,7 @@ function mayShow(value: unknown, leaf: unknown): boolean {
   return mayBeEqual(value, leaf) || (typeof value === 'string' && spell(leaf).endsWith(`/${value}`));
 }
 
-function isSent(item: unknown, { onWire }: Sent): boolean {
+function isSent(item: unknown, { onWire }: WireRequest): boolean {
   return leavesOf(onWire).some((leaf) => mayBeEqual(item, leaf));
 }
 

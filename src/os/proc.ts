@@ -55,6 +55,11 @@ export function startingVariable(pid: number, name: string): string | undefined 
   return `\0${readProc(`${pid}/environ`)}`.split(`\0${name}=`)[1]?.split('\0', 1)[0];
 }
 
+/** The bytes of our own arguments or variables as we got them, each ended by a zero. */
+export function startingWords(list: 'cmdline' | 'environ'): Buffer {
+  return attempt(() => readFileSync(`/proc/self/${list}`)) ?? Buffer.alloc(0);
+}
+
 /** The pids that have a write lock which starts at this byte of a file. Undefined where the system does not say. */
 export function lockHolders(file: string, byte: number): number[] | undefined {
   const [locks, inode] = [readProc('locks'), attempt(() => statSync(file, { bigint: true }).ino)];

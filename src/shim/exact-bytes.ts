@@ -2,8 +2,9 @@
 // gives them to the child without the shell's own variables. Each takes the place of the last, so the pid is the child's.
 import { isUtf8 } from 'node:buffer';
 import { spawnSync } from 'node:child_process';
-import { constants, readFileSync, statSync } from 'node:fs';
+import { constants, statSync } from 'node:fs';
 import { mayAccess } from '../os/paths.js';
+import { startingWords } from '../os/proc.js';
 import { attempt } from '../text/errors.js';
 import { setAsideName, WHOLE_ENVIRONMENT } from './child-environment.js';
 
@@ -34,14 +35,14 @@ export function withExactBytes({ program, args, env }: Launch): Launch | undefin
 
 /** The command is the end of our own command line. */
 function exactCommand(command: string[]): Buffer[] {
-  const given = wordsOf(readFileSync('/proc/self/cmdline')).slice(-command.length);
+  const given = wordsOf(startingWords('cmdline')).slice(-command.length);
   return command.map((word, index) => (given[index]?.toString() === word ? given[index] : Buffer.from(word)));
 }
 
 /** Each as `NAME=value`. Node does not even list a variable whose name is not UTF-8. */
 function exactVariables(env: NodeJS.ProcessEnv): Buffer[] {
   const whole = process.env[WHOLE_ENVIRONMENT];
-  const given = wordsOf(whole === undefined ? readFileSync('/proc/self/environ') : Buffer.from(whole, 'base64'));
+  const given = wordsOf(whole === undefined ? startingWords('environ') : Buffer.from(whole, 'base64'));
   const nameOf = (variable: Buffer): Buffer => variable.subarray(0, Math.max(0, variable.indexOf('=')));
   const oddlyNamed = given.filter((variable) => !isUtf8(nameOf(variable)));
   const others = Object.entries(env).flatMap(([name, value]) => {

@@ -1,5 +1,6 @@
 // The ends of a tap that starts nothing. This file is also the entry of the `failed-start` bundle.
 import { existsSync, writeSync } from 'node:fs';
+import { packageVersion } from '../os/package-files.js';
 import { realPath, startOfFile } from '../os/paths.js';
 import { parseUrl } from '../os/web/address.js';
 import type { Protocol } from '../protocol/frame.js';
@@ -15,7 +16,6 @@ import { ownLine } from './own-lines.js';
 import { headFromOptions, Recorder } from './recorder.js';
 import { isTerminal } from './streams.js';
 import { usage } from './usage.js';
-import { packageVersion } from './version.js';
 
 const EXIT_CODE = 2;
 const APPLICATION_ID_OFFSET = 68;

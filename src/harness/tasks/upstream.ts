@@ -1,8 +1,8 @@
 import { EventEmitter, once } from 'node:events';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
+import { packageVersion } from '../../os/package-files.js';
 import { startHttpServer } from '../../os/web/http-server.js';
-import { packageVersion } from '../../shim/version.js';
 import { asObject } from '../../text/json.js';
 import { INSTRUCTIONS, type ServedTool } from './tools.js';
 

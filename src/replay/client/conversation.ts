@@ -1,12 +1,12 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { LATEST_PROTOCOL_VERSION } from '@modelcontextprotocol/sdk/types.js';
 import { describeError } from '../../model/error-words.js';
+import { packageVersion } from '../../os/package-files.js';
 import { within } from '../../os/waits.js';
 import { chosenKind, OPENS_SESSION, sessionIdOf } from '../../protocol/acp.js';
 import { ERROR } from '../../protocol/error-codes.js';
 import type { MethodMessage, Response } from '../../protocol/message.js';
 import { RunningTurns } from '../../protocol/turns.js';
-import { packageVersion } from '../../shim/version.js';
 import { asObject, type JsonObject } from '../../text/json.js';
 import { excerpt, formatDuration } from '../../text/text.js';
 import type { Answer, Peer } from '../peer.js';

@@ -3,8 +3,8 @@ import { type Attributes, type HrTime, type Link, type SpanKind, SpanStatusCode,
 import { hrTimeDuration, parseTraceParent, TraceState } from '@opentelemetry/core';
 import { detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
+import { packageVersion } from '../../../os/package-files.js';
 import type { Connection } from '../../../protocol/frame.js';
-import { packageVersion } from '../../../shim/version.js';
 import { asString, type JsonObject, stringifyJson, withoutUndefined } from '../../../text/json.js';
 
 export interface SpanFields {
