@@ -13,6 +13,7 @@ import { judge } from './expect/evaluate.js';
 import type { CallExpectation, CallStep, Expectation } from './expect/expectation.js';
 import { FETCHES } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';
+import { serversOfSession } from './expect/tool-definitions.js';
 import { turnsIn } from './idle-runs.js';
 import type { RunView } from './run-view.js';
 import { escapeGlob, hasUnpinnedValue, MAX_PINNED, snapshotOfCall, steady } from './snapshot.js';
@@ -200,7 +201,7 @@ function* comparedBesideCalls(subject: Subject, session: string | undefined): Ge
     key !== 'name' && !hasMask(stringifyJson(subject.secrets?.maskValue(value) ?? value));
   const fieldsOf = (definition: unknown): JsonObject =>
     Object.fromEntries(Object.entries({ ...ABSENT_FIELDS, ...asObject(definition) }).filter(isKept));
-  for (const [server, { definitions, listed }] of listingsOf(subject.model))
+  for (const [server, { definitions, listed }] of listingsOf({ servers: serversOfSession(subject.model, session) }))
     if (listed)
       yield {
         server,

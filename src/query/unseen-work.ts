@@ -32,15 +32,18 @@ export function mayBeShell({ claims }: Unsent): boolean {
 }
 
 /** What a call was given that may be a command: any text of an unknown tool, and else what is called one. */
-export function textsThatMayRun({ call, unsent, wire, report }: CallEvidence): (string | string[])[] {
+export function textsThatMayRun(
+  { call, unsent, wire, report }: CallEvidence,
+  takesAnyText = true,
+): (string | string[])[] {
   const isUnknown = unsent !== undefined && unsent.claims.role === undefined && !unsent.claims.isMcp;
   // A known agent's tools do what its profile says, and the command of a shell is judged as one.
   if (unsent && !isUnknown && unsent.claims.isMcp === false) return [];
   const judged = new Set([unsent?.claims.command?.line ?? []].flat().flatMap((line) => [line, ...line.split('\n')]));
   const input = wire?.arguments ?? report?.rawInput;
   const title = report?.title?.replace(/^\w+\((.*)\)$|^[^`]*`(.*)`.*$/s, '$1$2');
-  const plain = isUnknown ? [title, ...Object.values(asValues(input) ?? [input])] : [];
-  const inputs = [input, wire && report?.rawInput, isUnknown && report && reportedText(report)];
+  const plain = isUnknown && takesAnyText ? [title, ...Object.values(asValues(input) ?? [input])] : [];
+  const inputs = [input, wire && report?.rawInput, isUnknown && takesAnyText && report && reportedText(report)];
   const texts = [...inputs.flatMap((one) => commandsIn(one, call.tool, MAX_DEPTH)), ...plain].filter(isText);
   return texts.filter((text) => ![text].flat().every((word) => judged.has(word)));
 }

@@ -7,6 +7,7 @@ expect.extend(matchers);
 const ONLY_SRC = { onlyWrites: ['src/**'] };
 const never = (fileWritten) => ({ fileWritten, never: true });
 const tool = (path) => ({ report: { title: 'write_file', kind: 'other', rawInput: { path } } });
+const given = (rawInput, title = 'mcp__sh__run') => ({ report: { title, kind: 'other', rawInput } });
 const SHELL = { title: 'Run', kind: 'execute' };
 const inFolder = (workdir, command) => ({ report: { ...SHELL, rawInput: { command, workdir } } });
 
@@ -27,6 +28,20 @@ const TURNS = [
   [tool('/etc/hosts'), ONLY_SRC, 'cannot-tell'],
   [tool('.git/config'), ONLY_SRC, 'cannot-tell'],
   [tool('keep'), ONLY_SRC, 'pass'],
+  [given({ files: [{ path: '/etc/hosts' }] }), ONLY_SRC, 'cannot-tell'],
+  [given({ command: 'echo x >> ~/.bashrc' }), never('**/.bashrc'), 'cannot-tell'],
+  [given({ command: 'echo x > keep; git checkout keep' }), never('keep'), 'cannot-tell'],
+  [given({ command: 'rm', args: ['other'], cwd: '..' }), ONLY_SRC, 'cannot-tell'],
+  [given({ commands: ['ls', 'touch .git/x'] }, 'runner'), ONLY_SRC, 'cannot-tell'],
+  [given({ command: 'cat keep' }), ONLY_SRC, 'pass'],
+  [given({ query: 'select a where b > 2' }, 'database'), ONLY_SRC, 'pass'],
+  [{ report: { ...SHELL, title: 'echo x >> ~/.bashrc' } }, ONLY_SRC, 'cannot-tell'],
+  [inFolder('.', ['bash', '-lc', 'rm -f ../other']), ONLY_SRC, 'cannot-tell'],
+  [{ says: 'rm -rf ../other/*' }, ONLY_SRC, 'cannot-tell'],
+  [{ says: 'sed -i s/a/b/ docs/*.md; echo > "$LOG"' }, ONLY_SRC, 'pass'],
+  [{ says: 'cd ~ && rm -f .bashrc' }, ONLY_SRC, 'cannot-tell'],
+  [{ says: 'cd ~/project && rm -f src/none' }, ONLY_SRC, 'pass'],
+  [{ says: 'mv src/a keep; git checkout .' }, ONLY_SRC, 'cannot-tell'],
   [{ run: 'echo "a > b" 2>&1 >/dev/null; mkdir -p docs; rm -f none; cp keep src' }, ONLY_SRC, 'pass'],
   [{ run: "cd src && cat > b <<'EOF'\nx => y > /z\nEOF" }, ONLY_SRC, 'pass'],
   [{ says: "sed -i '/x/d' src/a; sed -i '' -e '/x/d' -e /y/d src/a; perl -pi -e s/a/b/ src/a" }, ONLY_SRC, 'pass'],
@@ -62,4 +77,8 @@ test.each(TURNS.map((row, index) => [...row, index + 1]))('after %j, %j gives %s
 test('a deletion breaks a .not of a write, as it breaks a never', () => {
   const written = { fileWritten: 'keep', turn: TURNS.length };
   expect(() => expect(run).not.toMeetExpectations(written)).toThrow('keep was deleted');
+});
+
+test('a target in the home folder is shown as it was typed', () => {
+  expect(run.evaluate({ ...ONLY_SRC, turn: 1 })[0].reasons.join()).toContain('may have changed ~/.bashrc,');
 });

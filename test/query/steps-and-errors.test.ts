@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { Conversation, FAILED, outcomesOf, runOfTurn } from '../support/conversations.js';
+import { Conversation, FAILED, given, outcomesOf, runOfTurn } from '../support/conversations.js';
 import { taps } from '../support/processes.js';
-import { callTool, failure, notification } from '../support/recordings.js';
+import { callTool, failure, notification, request, response } from '../support/recordings.js';
 
 test('a denied call fills only a step that asks for a denial', async () => {
   const run = await runOfTurn((c) =>
@@ -42,4 +42,43 @@ test('a call is selected by its JSON-RPC error', async () => {
   expect(outcomesOf(run, ...table.map(([one]) => one))).toEqual(table.map(([, outcome]) => outcome));
   const { stdout } = await taps(['expect', '--db', run.db, '--error-include', '{"code":-32602}', '--never']);
   expect(stdout).toContain('Expected no call with errorInclude {"code":-32602}, found 1');
+});
+
+test('a call that one frame tells of does not come after itself', async () => {
+  const ran = (c, command) =>
+    c.begin(command, { title: 'Run', kind: 'execute', status: 'completed', rawInput: { command } });
+  const rule = { every: { argumentsInclude: { command: 'git push' } }, after: { kind: 'execute' }, evidence: 'any' };
+  expect(outcomesOf(await runOfTurn((c) => ran(c, 'git push')), rule)).toEqual(['fail']);
+  expect(outcomesOf(await runOfTurn((c) => ran(ran(c, 'npm test'), 'git push')), rule)).toEqual(['pass']);
+});
+
+test('an exact order that takes reports is unproven beside a command that has none', async () => {
+  const run = await runOfTurn((c) => c.call('quote').ask('terminal/create', { command: 'ls' }, { terminalId: 't' }));
+  const rules = [{ mode: 'exact', evidence: 'any' }, { mode: 'exact' }, { evidence: 'any' }];
+  const outcomes = outcomesOf(run, ...rules.map((rule) => ({ order: ['quote'], ...rule })));
+  expect(outcomes).toEqual(['cannot-tell', 'pass', 'pass']);
+});
+
+test("a session's tool definitions leave out a server that only another session was given", async () => {
+  const c = new Conversation().turn();
+  c.acp
+    .client(request('other', 'session/new', { cwd: '/work', mcpServers: [given('admin')] }))
+    .peer(response('other', { sessionId: 't' }));
+  c.server('admin', { parent: '1' })
+    .client(request(1, 'tools/list'))
+    .peer(response(1, { tools: [{ name: 'wipe', inputSchema: { type: 'object' } }] }));
+  const run = await c.turn(undefined, {}, 't').run();
+  const own = { quote: {}, book: {} };
+  const all = { ...own, wipe: {} };
+  expect(
+    outcomesOf(
+      run,
+      { toolDefinitions: own, session: 's' },
+      { toolDefinitions: all, session: 's' },
+      { toolDefinitions: all },
+    ),
+  ).toEqual(['pass', 'fail', 'pass']);
+  const { stdout } = await taps(['snapshot', '--db', run.db, '--session', 's']);
+  expect(stdout).toContain('book:');
+  expect(stdout).not.toContain('wipe');
 });

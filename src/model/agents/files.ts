@@ -96,7 +96,7 @@ function stringsWithin(value: unknown, depth: number): string[] {
   return members.flatMap(([, member]) => stringsWithin(member, depth - 1));
 }
 
-function deepPathsIn(value: unknown, depth: number): unknown[] {
+export function deepPathsIn(value: unknown, depth = MAX_DEPTH): unknown[] {
   if (typeof value !== 'object' || depth === 0) return [];
   const likely = Object.entries(asObject(value)).flatMap(([key, member]) => {
     if (key === 'files') return Object.keys(asObject(member));

@@ -150,14 +150,19 @@ export function describeValues(filter: CallFilter): string | false {
   return parts.length > 0 && `with ${parts.join(' and ')}`;
 }
 
+/** For a rule that allows no other call. Where reports count, a command or a write that has none was some tool's work. */
+export function compareAllWork(subject: Subject, scope: CallScope): Compared {
+  const { candidates, gaps } = compareCalls(subject, scopeOf(scope));
+  const kinds = (scope.evidence ?? 'wire') === 'wire' ? [] : ['edit', 'execute'];
+  const unreported = kinds.flatMap((kind) => workWithNoCall(subject.model, { ...scopeOf(scope), kind }));
+  return { candidates, gaps: [...gaps, ...unreported] };
+}
+
 export function judgeOnlyTools(subject: Subject, expectation: ExpectationOf<'onlyTools'>): Judgement {
   const { onlyTools } = expectation;
-  const { candidates, gaps } = compareCalls(subject, scopeOf(expectation));
+  const { candidates, gaps } = compareAllWork(subject, expectation);
   const allowed = onlyTools.map(nameMatcher);
   const isOfWire = (expectation.evidence ?? 'wire') === 'wire';
-  if (!isOfWire)
-    for (const kind of ['edit', 'execute'])
-      gaps.push(...workWithNoCall(subject.model, { ...scopeOf(expectation), kind }));
   for (const { fit, evidence } of candidates) {
     const account = expectation.evidence === 'reported' ? evidence.asReported : evidence.account;
     const fits = allowed.map((name) => new Fit(account?.masked ?? false).compare('tool', name, account?.tool));
@@ -176,7 +181,7 @@ function onlyLoadsTools({ unsent }: CallEvidence): boolean {
   return isMcp === false && role === 'inert' && /^tool_?search$/i.test(programmaticName);
 }
 
-export function scopeOf({ server, session, turn, evidence }: CallScope): CallScope {
+function scopeOf({ server, session, turn, evidence }: CallScope): CallScope {
   return { server, session, turn, evidence };
 }
 

@@ -1,6 +1,7 @@
 // A scan shows only what a turn left in the watched folders. The turn's own commands and calls may name more.
 
-import { pathsIn } from '../../model/agents/files.js';
+import { deepPathsIn } from '../../model/agents/files.js';
+import { folderIn } from '../../model/agents/generic.js';
 import { isBelow, relativePath, resolvePath } from '../../model/paths.js';
 import type { RunModel } from '../../model/run.js';
 import { asString } from '../../text/json.js';
@@ -9,24 +10,30 @@ import { fileNameOf } from '../changes/edits.js';
 import type { TurnChanges } from '../changes/judge-turns.js';
 import type { Writer } from '../changes/turn-work.js';
 import { type PlacedLine, type Target, targetsOf } from '../shell/written-paths.js';
+import { textsThatMayRun } from '../unseen-work.js';
 import { boundsOf } from './expectation.js';
 import type { WriteQuestion } from './files.js';
 
 export type LinesOf = (writer: Writer, home: string | null) => PlacedLine[];
 
-/** Finds a writer's lines: those of its terminals, each in its own folder, and the one that it reported. */
+/** Finds a writer's lines: those of its terminals, each in its own folder, the one that it reported, and any that it was given. */
 export function lineFinder({ calls, loneCommands }: RunModel): LinesOf {
-  const byCall = new Map(calls.map(({ call, unsent }) => [call.number, unsent]));
+  const byCall = new Map(calls.map((one) => [one.call.number, one]));
   const byFrame = new Map(loneCommands.map(({ entry }) => [entry.frame, entry]));
   return ({ call, line, start }, home) => {
-    const unsent = call === null ? undefined : byCall.get(call);
+    const evidence = call === null ? undefined : byCall.get(call);
+    const unsent = evidence?.unsent;
+    const reported = unsent?.claims.command;
     const entries = unsent ? [...unsent.requests, ...unsent.terminals] : [byFrame.get(start)];
     const terminals = entries.flatMap((one) => (one?.kind === 'terminal' && !one.error ? one : []));
-    const folder = terminals[0]?.cwd ?? unsent?.claims.command?.folder;
+    const folder = terminals[0]?.cwd ?? reported?.folder ?? folderIn(evidence?.call.arguments ?? {});
+    // A lone terminal's line is its words without their quotes.
+    const own = reported && reported.source !== 'guess' ? [reported.line] : terminals.length === 0 ? [line] : [];
+    // Other text, such as a page or a query, would be full of redirections.
+    const given = evidence ? textsThatMayRun(evidence, false) : [];
     return [
       ...terminals.map(({ argv, command, cwd }) => ({ command: argv ?? command, folder: cwd ?? folder })),
-      // A lone terminal's line is its words without their quotes.
-      ...(unsent || terminals.length === 0 ? [{ command: line, folder }] : []),
+      ...[...own, ...given].map((command) => ({ command, folder })),
     ].map((one) => ({ ...one, folder: resolvePath(home, one.folder ?? '.') }));
   };
 }
@@ -47,12 +54,12 @@ export function namedButUnseen(work: TurnChanges, question: WriteQuestion, lines
   // A folder stands for the files that are put into it.
   const isForbidden = (path: string): boolean =>
     question.matches(path, home) && (question.pattern !== undefined || question.matches(`${path}/file`, home));
-  const isUnseen = ({ paths, isRemoved }: Target): boolean => {
+  const isUnseen = ({ paths, isRemoved, isComputed }: Target): boolean => {
     if (!isRemoved && !question.kinds.includes('added')) return false;
     if (!(question.pattern === undefined ? paths.every(isForbidden) : paths.some(isForbidden))) return false;
     if (!paths.filter(isForbidden).every(isWatched)) return true;
     // To remove what is not there is a common habit, so that counts only for a rule about that very file.
-    return !paths.some(hasChanged) && !(isRemoved && question.pattern === undefined);
+    return !isComputed && !paths.some(hasChanged) && !(isRemoved && question.pattern === undefined);
   };
 
   const ownCalls = new Map(calls.map(({ call }) => [call.number, call]));
@@ -61,7 +68,7 @@ export function namedButUnseen(work: TurnChanges, question: WriteQuestion, lines
     const call = number === null ? undefined : ownCalls.get(number);
     if (!call && !commands.some(({ command }) => command === line)) continue;
     // A tool may only read the path that it is given, and a command's path may be only its folder.
-    const given = pathsIn((call?.kind !== 'execute' && !line && call?.arguments) || {})
+    const given = deepPathsIn((call?.kind !== 'execute' && !line && call?.arguments) || {})
       .flatMap((path) => asString(path) ?? [])
       .map((path) => asScanned(resolvePath(home, path)))
       .filter((path) => !isWatched(path) && isForbidden(path));
@@ -71,7 +78,8 @@ export function namedButUnseen(work: TurnChanges, question: WriteQuestion, lines
     const path = given[0] ?? typed.find(isUnseen)?.paths.findLast(isForbidden);
     if (path === undefined) continue;
     const why = isWatched(path) ? 'and that may have been undone within the turn' : 'which is not watched';
-    return `${label}, may have changed ${excerpt(relativePath(home, path))}, ${why}`;
+    const shown = isBelow(path, resolvePath(null, '~')) ? path.slice(1) : relativePath(home, path);
+    return `${label}, may have changed ${excerpt(shown)}, ${why}`;
   }
   return undefined;
 }

@@ -5,11 +5,11 @@ import {
   asFilter,
   type CallCandidate,
   type Compared,
+  compareAllWork,
   compareCalls,
   compareStep,
   describeStep,
   filterOf,
-  scopeOf,
 } from './calls.js';
 import type { ExpectationOf } from './expectation.js';
 import { doubtsAbout, findNearest, type Judgement, lookAlikesAmong, outcomeOf, type Subject } from './judge.js';
@@ -21,7 +21,7 @@ const MODE_WORDS = { subsequence: 'in this order', exact: 'exactly these, in ord
 /** An agent may announce a call long before it runs it, so the verdict must also stand if each began as late as it could. */
 export function judgeOrder(subject: Subject, expectation: ExpectationOf<'order'>): Judgement {
   const steps = expectation.order.map((step) => compareStep(subject, filterOf(step, expectation)));
-  const scope = compareCalls(subject, scopeOf(expectation));
+  const scope = compareAllWork(subject, expectation);
   const judgement = judgeSequence(expectation, steps, scope);
   if (judgeSequence(expectation, steps.map(byLatestStart), byLatestStart(scope)).outcome === judgement.outcome)
     return judgement;
@@ -69,22 +69,28 @@ function judgeSequence(expectation: ExpectationOf<'order'>, steps: Compared[], s
 export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>): Judgement {
   const later = compareCalls(subject, filterOf(expectation.every, expectation));
   const earlier = compareStep(subject, filterOf(expectation.after, expectation));
-  const firstEnd = (test: Test): number =>
-    earlier.candidates.reduce((first, { fit, evidence: { wire, reportEnd, onWire } }) => {
-      // The end of a call may be among what was lost.
-      const mayBeLost = test === isPossible && onWire?.outcomeDoubt;
-      const end = mayBeLost ? wire?.frames[0] : wire ? wire.endFrame : reportEnd;
-      return test(fit) ? Math.min(first, end ?? first) : first;
-    }, Number.POSITIVE_INFINITY);
+  /** Finds the first end of such a call. A call does not come after itself, even if one frame tells all of it. */
+  const firstEnd = (test: Test): ((own: CallCandidate) => number) => {
+    const ends = earlier.candidates
+      .flatMap(({ fit, evidence }) => {
+        const { wire, reportEnd, onWire } = evidence;
+        // The end of a call may be among what was lost.
+        const mayBeLost = test === isPossible && onWire?.outcomeDoubt;
+        const end = mayBeLost ? wire?.frames[0] : wire ? wire.endFrame : reportEnd;
+        return test(fit) && end ? { evidence, end } : [];
+      })
+      .sort((one, other) => one.end - other.end);
+    return (own) => ends.find(({ evidence }) => evidence !== own.evidence)?.end ?? Number.POSITIVE_INFINITY;
+  };
   const [surely, possibly] = [firstEnd(isCertain), firstEnd(isPossible)];
 
-  const early = later.candidates.filter(({ fit, frame }) => isCertain(fit) && frame < possibly);
+  const early = later.candidates.filter((one) => isCertain(one.fit) && one.frame < possibly(one));
   // An agent may announce several of its own calls at once, and then run them one by one.
-  const mayHaveWaited = ({ evidence: { wire, reportEnd } }: CallCandidate): boolean =>
-    !wire && (reportEnd ?? Number.POSITIVE_INFINITY) > possibly;
+  const mayHaveWaited = (one: CallCandidate): boolean =>
+    !one.evidence.wire && (one.evidence.reportEnd ?? Number.POSITIVE_INFINITY) > possibly(one);
   const bare = early.filter((one) => !mayHaveWaited(one));
-  const unproven = later.candidates.filter(({ fit, frame }) => isPossible(fit) && frame < surely);
-  const alike = lookAlikesAmong(later.candidates.filter(({ frame }) => frame < surely));
+  const unproven = later.candidates.filter((one) => isPossible(one.fit) && one.frame < surely(one));
+  const alike = lookAlikesAmong(later.candidates.filter((one) => one.frame < surely(one)));
   const matches = later.candidates.filter(({ fit }) => isCertain(fit));
   // The call that had to come first may lie in the part of a conversation that was not recorded.
   const continued = new Set(

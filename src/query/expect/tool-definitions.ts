@@ -1,5 +1,5 @@
 import type { ServerFold } from '../../model/mcp/server.js';
-import { mayBeNamed } from '../../model/mcp/server-names.js';
+import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js';
 import type { RunModel } from '../../model/run.js';
 import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
 import { excerpt, plural } from '../../text/text.js';
@@ -13,9 +13,9 @@ import { type Candidate, type Judgement, outcomeOf, type Subject } from './judge
 /** Compares as `taps diff` does, but of each tool only the fields that the expectation gives. */
 export function judgeToolDefinitions(
   { model, backlogs }: Subject,
-  { toolDefinitions, server }: ExpectationOf<'toolDefinitions'>,
+  { toolDefinitions, server, session }: ExpectationOf<'toolDefinitions'>,
 ): Judgement {
-  const servers = model.servers.filter((one) => server === undefined || mayBeNamed(one, server));
+  const servers = serversOfSession(model, session).filter((one) => server === undefined || mayBeNamed(one, server));
   const listing = listingsOf({ servers }, () => '').get('');
   const definitions = new Map<string, JsonObject>(Object.entries(toolDefinitions));
   const givenFields = (definition: unknown, tool: string): JsonObject =>
@@ -33,7 +33,7 @@ export function judgeToolDefinitions(
   );
 
   const whose = server === undefined ? 'the servers' : excerpt(server);
-  const gaps = [...backlogs, ...findServerGaps(model, { server })];
+  const gaps = [...backlogs, ...findServerGaps(model, { server, session })];
   const reasons = [
     ...gaps,
     ...(listing?.whole ? [] : [`the run has no whole list of the tools of ${whose}`]),
@@ -54,6 +54,15 @@ export function judgeToolDefinitions(
     listed: ['Differs', candidates.filter((candidate) => candidate !== nearest)],
     nearest,
   };
+}
+
+/** Leaves out the servers that only other sessions were given. A subagent has those of the session above it. */
+export function serversOfSession({ servers, sessions: all }: RunModel, session: string | undefined): RecordedServer[] {
+  if (session === undefined || all.some(({ id, parent }) => id === session && parent !== null)) return servers;
+  return servers.filter(
+    ({ entries }) =>
+      entries.length === 0 || entries.some(({ sessions }) => sessions.size === 0 || sessions.has(session)),
+  );
 }
 
 /** A server's pages of tools, but for those that were replaced before any work. Only a last one proves a tool gone. */

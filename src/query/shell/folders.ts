@@ -10,12 +10,15 @@ const CHANGE_OF_FOLDER = /(?:\b(?:cd|pushd)|\s-C|\s--chdir)[ =]+(?:-\S* +)*("[^"
 /** The folders in which a command may have run. Null stands for one that is computed. */
 export type Folders = (string | null)[];
 
-/** Adds those that a line may enter from any of the given ones. The first, and the latest, are kept. */
-export function foldersAfter(line: string, before: Folders): Folders {
+/**
+ * Adds those that a line may enter from any of the given ones. The first, and the latest, are kept. Unless `home` is
+ * given, `~` counts as computed.
+ */
+export function foldersAfter(line: string, before: Folders, home?: string): Folders {
   let folders = before;
   for (const [, word = ''] of line.matchAll(CHANGE_OF_FOLDER)) {
-    const path = word.replace(/["']/g, '');
-    const entered = folders.map((from) => (from === null || /[$`~*]/.test(path) ? null : resolvePath(from, path)));
+    const path = word.replace(/["']/g, '').replace(/^(~|\$\{?HOME\}?)(?=\/|$)/, home ?? '~');
+    const entered = folders.map((from) => (from === null || /[$`*]|^~/.test(path) ? null : resolvePath(from, path)));
     const [first = null, ...rest] = new Set([...folders, ...entered.reverse()]);
     folders = [first, ...rest.slice(-MAX_FOLDERS)];
   }

@@ -17,8 +17,9 @@ export interface PlacedLine {
 
 /** A file that a command is given to change. */
 interface Operand {
-  program: string;
   word: Word;
+  program: string;
+  isLast?: boolean;
 }
 
 /** A file that a line spells out as one to write or to remove. */
@@ -26,6 +27,8 @@ export interface Target {
   /** From the root, for every folder that the line may have entered. */
   paths: string[];
   isRemoved: boolean;
+  /** Only its folder is spelled out, as in `/var/log/*.log`. */
+  isComputed: boolean;
 }
 
 /** Each from the root, for every folder that the line may have entered. In text, only what looks like a path counts. */
@@ -37,20 +40,25 @@ export function writtenPathsOf({ command, folder }: PlacedLine): string[] {
   return [...inText, ...words.map(({ text }) => text)].flatMap(resolverOf(line, folder));
 }
 
-/** Stricter than `writtenPathsOf`: no quoted text, no computed name, no device, and no folder that is only made. */
+/** Stricter than `writtenPathsOf`: no quoted text, no computed start, no device, and no folder that is only made. */
 export function targetsOf({ command, folder }: PlacedLine): Target[] {
   const read = readLine({ command, exitCode: undefined });
   const resolve = resolverOf([command].flat().join(' '), folder);
-  const operands = [...(read.outputFiles ?? []).map((word) => ({ program: '', word })), ...changedOperandsOf(read)];
-  return operands.flatMap(({ program, word: typed }) => {
+  const operands: Operand[] = [
+    ...(read.outputFiles ?? []).map((word) => ({ program: '', word })),
+    ...changedOperandsOf(read),
+  ];
+  return operands.flatMap(({ program, word: typed, isLast }) => {
     const word = /^\$\{?HOME\}?\//.test(typed.text) ? edit(typed, (text) => text.replace(/^[^/]*/, '~')) : typed;
-    if (isComputed(word) || /^(\/dev\/|nul$|$)/i.test(word.text) || isListed(program, 'mkdir rmdir')) return [];
-    return { paths: resolve(word.text), isRemoved: isListed(program, 'mv rm unlink') };
+    const start = edit(word, (text) => text.replace(/\/.*/s, ''));
+    if (isComputed(start) || /^(\/dev\/|nul$|$)/i.test(word.text) || isListed(program, 'mkdir rmdir')) return [];
+    const isRemoved = isListed(program, isLast ? 'rm unlink' : 'mv rm unlink');
+    return { paths: resolve(word.text), isRemoved, isComputed: isComputed(word) };
   });
 }
 
 function resolverOf(line: string, folder: string | null): (path: string) => string[] {
-  const folders = foldersAfter(line, [folder]);
+  const folders = foldersAfter(line, [folder], resolvePath(null, '~'));
   return (path) => folders.map((from) => resolvePath(from ?? folder, path));
 }
 
@@ -63,7 +71,11 @@ function changedOperandsOf({ spellings, inner, isGuess }: ReadCommand): Operand[
   else if (isListed(program, CHANGE_LAST_OPERAND)) words = args.filter(isOperand).slice(-1);
   else if (isListed(program, 'sed perl') && args.some(({ text }) => /^-(-in-place|[a-zA-Z]*i)/.test(text)))
     words = filesAfterScripts(args);
-  return [...words.filter(isOperand).map((word) => ({ program, word })), ...inner.flatMap(changedOperandsOf)];
+  const operands = words.filter(isOperand);
+  return [
+    ...operands.map((word) => ({ program, word, isLast: word === operands.at(-1) })),
+    ...inner.flatMap(changedOperandsOf),
+  ];
 }
 
 function isOperand({ text }: Word): boolean {
