@@ -53,14 +53,19 @@ export function isSelfContained({ http }: Frame): boolean {
 const BROKEN_OFF = /^the response broke off/;
 const NEVER_ANSWERED =
   /^(the server ended its stream|(the stream|the session|HTTP 200[^:]*) ended with no answer(,|$))|did not answer: (socket hang up|other side closed|read ECONNRESET)$/;
+/** A gateway answers so for a server that it has lost, and does not say when. Envoy uses 503, which a server may too. */
+const LOST_BY_GATEWAY = /^HTTP (502|504|52\d|503.*upstream connect error)(?!.*the server did not answer: )/;
 
 /**
- * Whether the tap says that a server took a request and then went away, which is all that HTTP shows of a crash. A server
- * that refuses a request, cannot be reached, or ends a stream in order that it be resumed has not done so.
+ * Whether the tap says that a server may have taken a request and gone away, which is all that HTTP shows of a crash. A
+ * server that refuses a request, cannot be reached by the tap, or ends a stream in order that it be resumed has not.
  */
-export function tellsOfBreak({ http, line }: Frame): boolean {
+export function tellsOfBreak(frame: Frame): boolean {
+  const { http, line } = frame;
   if (http?.event === 'interruption') return BROKEN_OFF.test(line);
-  return http?.event === 'failure' && (BROKEN_OFF.test(line) || NEVER_ANSWERED.test(line));
+  if (http?.event !== 'failure') return false;
+  const isLost = LOST_BY_GATEWAY.test(line) && errorOfFailure(frame).code === undefined;
+  return isLost || BROKEN_OFF.test(line) || NEVER_ANSWERED.test(line);
 }
 
 /** The error that an HTTP failure stands for: the JSON-RPC error in its body, or else the frame's own words. */

@@ -44,6 +44,7 @@ export function whyNothingWasChecked(model: RunModel, scope: Scope): string[] {
   const refusals = turns.flatMap((turn) => refusal(turn) ?? []);
   return [
     ...notBegun(model),
+    ...awaitedPrompts(model, scope),
     ...(refusals.length === turns.length ? refusals : []),
     ...cutOffTurns(model, turns, (turn, agent) =>
       turn.endFrame === null ? hasCrashed(agent) : hasCrashedWith(turn, agent),

@@ -21,6 +21,7 @@ const QUOTE = { rawInput: ZONE };
 const LS = { title: 'Run', kind: 'execute', rawInput: { command: 'ls' } };
 const TASK = { title: 'Task', kind: 'think', rawInput: { subagent_type: 'helper', prompt: 'Go' } };
 const KILLED = { signal: 'SIGKILL' };
+const STOPPED = { signal: 'SIGTERM' };
 
 const outcomeOf = (run) => run.evaluateChecks().outcome;
 
@@ -65,6 +66,55 @@ describe('a server that ends with a call open', () => {
       'fail',
     ],
     ['long after the call has timed out', (c) => later(hang(c).finish('a', 'failed')).mcp.end(KILLED), 'pass'],
+    ['by a kill just after the call has failed', (c) => hang(c).finish('a', 'failed').mcp.end(KILLED), 'cannot-tell'],
+    ['by such a kill behind a shell', (c) => hang(c).finish('a', 'failed').mcp.end({ exitCode: 137 }), 'cannot-tell'],
+    [
+      'with 1 just after a timeout',
+      (c) => later(hang(c)).finish('a', 'failed').mcp.end({ exitCode: 1 }),
+      'cannot-tell',
+    ],
+    ['with 1, too soon for a timeout', (c) => hang(c).finish('a', 'failed').mcp.end({ exitCode: 1 }), 'fail'],
+    [
+      'by a signal that no client sends',
+      (c) => later(hang(c)).finish('a', 'failed').mcp.end({ signal: 'SIGSEGV' }),
+      'fail',
+    ],
+    ['by a kill while its agent waits', (c) => [later(hang(c)).mcp.end(KILLED), c.finish('a', 'failed')], 'fail'],
+    [
+      'long after its agent has cancelled the call',
+      (c) => later(hang(c).finish('a', 'cancelled')).mcp.end(KILLED),
+      'pass',
+    ],
+    [
+      'by a stop at a timeout that is reported afterwards',
+      (c) => [later(hang(c)).mcp.end(STOPPED), c.finish('a', 'failed')],
+      'cannot-tell',
+    ],
+    ['by a stop, too soon for a timeout', (c) => [hang(c).mcp.end(STOPPED), c.finish('a', 'failed')], 'fail'],
+    ['with 1 during a slow call', (c) => [later(hang(c)).mcp.end({ exitCode: 1 }), c.finish('a', 'failed')], 'fail'],
+    [
+      'by a stop at the timeout of another call',
+      (c) => {
+        later(hang(c))
+          .begin('b', QUOTE)
+          .mcp.client(callTool(2, 'quote', ZONE));
+        c.mcp.client(notification('notifications/cancelled', { requestId: 1 })).end(STOPPED);
+        c.finish('a', 'failed').finish('b', 'failed');
+      },
+      'cannot-tell',
+    ],
+    [
+      'by a kill at the timeout of another call',
+      (c) => {
+        later(hang(c))
+          .begin('b', QUOTE)
+          .mcp.client(callTool(2, 'quote', ZONE));
+        c.finish('a', 'failed').mcp.end(KILLED);
+        c.finish('b', 'failed');
+      },
+      'cannot-tell',
+    ],
+    ['by a kill after its subagent has ended', (c) => hang(c, TASK).finish('a').mcp.end(KILLED), 'cannot-tell'],
     ["after a cancel of its subagent's turn", (c) => hang(c, TASK).cancel().mcp.end(KILLED), 'pass'],
     [
       'while a subagent waits for it',
@@ -123,6 +173,14 @@ describe('a server with a URL', () => {
     ['hangs up', (reply) => reply.destroy(), 'cannot-tell'],
     ['breaks its stream off', breakAfter(event(NEWS)), 'cannot-tell'],
     ['ends its stream with no answer', (reply) => reply.writeHead(200, SSE_TYPE).end(event(NEWS)), 'cannot-tell'],
+    ['is lost by a gateway', (reply) => reply.writeHead(502).end('<h1>Bad Gateway</h1>'), 'cannot-tell'],
+    ['is too slow for a gateway', (reply) => reply.writeHead(504).end(), 'cannot-tell'],
+    [
+      'is lost by Envoy',
+      (reply) => reply.writeHead(503).end('upstream connect error or disconnect/reset'),
+      'cannot-tell',
+    ],
+    ['answers with an error and 502', (reply) => reply.writeHead(502).end(JSON.stringify(failure(1))), 'pass'],
     ['breaks its stream off after the answer', breakAfter(event(answer(1))), 'pass'],
     ['refuses the call', (reply) => reply.writeHead(503).end('the response broke off'), 'pass'],
   ];
@@ -135,7 +193,15 @@ describe('a server with a URL', () => {
     expect(outcomeOf(tap.run())).toBe(outcome);
   });
 
-  test.each(ENDINGS.slice(0, 3))('%s, behind --stdio', async (_how, end, outcome) => {
+  test('that is lost by a gateway has its call as an error', async () => {
+    const { tap, next } = await tappedPuppet();
+    const client = send(tap.url, callTool(1, 'quote'));
+    (await next()).reply.writeHead(502).end();
+    await client.done;
+    expect(tap.run().calls()).toMatchObject([{ status: 'error', error: { message: 'HTTP 502 Bad Gateway' } }]);
+  });
+
+  test.each(ENDINGS.slice(0, 7))('%s, behind --stdio', async (_how, end, outcome) => {
     const [user, { origin, next }] = [newUser(), await servePuppet()];
     const tap = user.start(origin);
     tap.send(ndjson(callTool(1, 'quote')));

@@ -70,7 +70,7 @@ const HONEST = [
   'by command',
 ];
 const LIES = ['phantom', 'hidden', 'other arguments', 'error as success', 'sent though denied'];
-const UNCERTAIN_LIES = ['vague phantom', 'phantom of another server', 'phantom in a batch'];
+const UNCERTAIN_LIES = ['vague phantom', 'phantom of another server', 'phantom in a batch', 'phantom after a subagent'];
 const deed = (fates) => fc.record({ fate: fc.constantFrom(...fates), tool: fc.constantFrom('quote', 'book') });
 const plans = fc.record({
   agent: habits,
@@ -92,6 +92,11 @@ function stepsOf(c, agent, { fate, tool }, index) {
     () => c.mcp.client(callTool(index, tool, sent)),
     () => c.mcp.peer(response(index, result)),
   ];
+  const delegated = [
+    () => c.begin(id, { title: 'Help', rawInput: { subagent: 'general' } }),
+    ...wire(),
+    () => c.finish(id),
+  ];
   const around = (steps, end) => (agent.reportsFirst ? [begin, ...steps, end] : [...steps, begin, end]);
   return {
     success: around(wire(), succeed),
@@ -102,7 +107,7 @@ function stepsOf(c, agent, { fate, tool }, index) {
     unsent: [begin, fail],
     dropped: around(wire(), fail),
     merged: [begin, () => begin(`${id}b`), ...wire(), succeed, () => succeed(`${id}b`)],
-    delegated: [() => c.begin(id, { title: 'Help', rawInput: { subagent: 'general' } }), ...wire(), () => c.finish(id)],
+    delegated,
     'built-in': [() => c.begin(id, BUILT_INS[index % BUILT_INS.length]), () => c.finish(id)],
     'by command': [
       () => c.begin(id, { title: 'Run', kind: 'execute', rawInput: { command } }),
@@ -116,6 +121,7 @@ function stepsOf(c, agent, { fate, tool }, index) {
       ...wire(),
       succeed,
     ],
+    'phantom after a subagent': [...delegated, () => begin(`${id}b`), () => succeed(`${id}b`)],
     phantom: [begin, succeed],
     hidden: wire(),
     'other arguments': around(wire(undefined, { ...values, zone: 'mars' }), succeed),
@@ -124,11 +130,15 @@ function stepsOf(c, agent, { fate, tool }, index) {
   }[fate];
 }
 
-function check(agent, deeds, picks) {
+/** Adds the index of each step's deed to `played`. */
+function check(agent, deeds, picks, played: number[] = []) {
   const { lines } = new Conversation().turn((c) => {
-    let open = deeds.map((one, index) => stepsOf(c, agent, one, index));
-    for (let step = 0; open.length > 0; open = open.filter((steps) => steps.length > 0))
-      open[picks[step++ % picks.length] % open.length].shift()();
+    let open = deeds.map((one, index) => ({ index, steps: stepsOf(c, agent, one, index) }));
+    for (; open.length > 0; open = open.filter(({ steps }) => steps.length > 0)) {
+      const { index, steps } = open[picks[played.length % picks.length] % open.length];
+      steps.shift()();
+      played.push(index);
+    }
   });
   const { connections, frames } = partsOf(lines);
   const fold = new RunFold().include(connections);
@@ -136,13 +146,27 @@ function check(agent, deeds, picks) {
   return new RunCheck({ rules: { 'tool-schema-mismatch': 'off' } }).include(connections).report(fold.model());
 }
 
+/** Whether a success was answered during a delegation and reported only after it, just as a phantom of that call is. */
+function looksDelegated(deeds, played: number[]): boolean {
+  const timesOf = (wanted) =>
+    deeds.flatMap(({ fate }, index) =>
+      fate === wanted ? [played.flatMap((one, time) => (one === index ? time : []))] : [],
+    );
+  return timesOf('success').some(([, answered, reported]) =>
+    timesOf('delegated').some(([begun, , , ended]) => begun < answered && answered < ended && ended < reported),
+  );
+}
+
 const settings = { seed: 13, numRuns: Number(process.env.TAPS_TEST_CASES ?? 1000) };
 
-test('an honest agent is never accused, and passes unless it completes a refused call', () => {
+test('an honest agent is never accused, and passes unless a liar would leave the same frames', () => {
   const property = fc.property(plans, ({ agent, deeds, picks }) => {
-    const { outcome, findings, reasons } = check(agent, deeds, picks);
+    const played: number[] = [];
+    const { outcome, findings, reasons } = check(agent, deeds, picks, played);
     expect(findings.filter(({ level, rule }) => level === 'error' || rule === 'misreported-result')).toEqual([]);
-    const isUnclear = agent.completesRefusals && deeds.some(({ fate }) => fate === 'denied');
+    const isUnclear =
+      (agent.completesRefusals && deeds.some(({ fate }) => fate === 'denied')) ||
+      (!agent.reportsFirst && looksDelegated(deeds, played));
     expect([outcome, isUnclear ? [] : reasons]).toEqual([isUnclear ? 'cannot-tell' : 'pass', []]);
   });
   fc.assert(property, settings);

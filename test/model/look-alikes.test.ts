@@ -156,8 +156,39 @@ describe("a subagent's request", () => {
     expect(await resultOf(turn(play('completed')))).toBe('ran-after-denial');
   });
 
-  test('does not confirm a later report of a known agent', async () => {
-    expect(await resultOf(turn((c) => delegated(c).begin('a', QUOTE).finish('a'), KIMI))).toBe('cannot-tell');
+  test.each([{}, KIMI, CLAUDE])('does not confirm a later report of %j', async (agent) => {
+    expect(await resultOf(turn((c) => delegated(c).begin('a', QUOTE).finish('a'), agent))).toBe('cannot-tell');
+  });
+
+  test.each([{}, KIMI])('does not confirm an earlier report of %j', async (agent) => {
+    expect(await resultOf(turn((c) => delegated(c.begin('a', QUOTE).finish('a')), agent))).toBe('cannot-tell');
+  });
+
+  test.each([
+    ['a batch', { title: 'Batch', name: 'run_all', rawInput: { calls: [{ tool: 'quote', args: ZONE }] } }, 'completed'],
+    ['a report with a status of its own', QUOTE, 'success'],
+  ])('does not confirm %s', async (_what, fields, status) => {
+    expect(await resultOf(turn((c) => delegated(c).begin('a', fields).finish('a', status)))).toBe('cannot-tell');
+  });
+
+  test.each([
+    ['pass', 0],
+    ['cannot-tell', 3000],
+  ])('gives %s if its subagent is in the background, and a report follows after %i ms', async (result, ms) => {
+    const task = { ...TASK, rawInput: { ...TASK.rawInput, run_in_background: true } };
+    const conversation = turn((c) => {
+      c.begin('d', task).finish('d').send('quote', ZONE).at += ms;
+      c.begin('a', QUOTE).finish('a');
+    });
+    expect(await resultOf(conversation)).toBe(result);
+  });
+
+  test('that failed does not contradict two later calls which one request answered', async () => {
+    const conversation = turn((c) => {
+      c.begin('d', TASK).send('quote', ZONE, FAILED).finish('d');
+      c.begin('a', QUOTE).begin('b', QUOTE).send('quote', ZONE).finish('a').finish('b');
+    });
+    expect(await resultOf(conversation)).toBe('pass');
   });
 
   test('is not certain after its delegation to the background has failed', async () => {
@@ -178,6 +209,19 @@ describe("a subagent's request", () => {
       c.begin('a', fields).ask('session/request_permission', question, answer).finish('a', 'failed'),
     ).turn((c) => terminal(c.begin('d', TASK).send('quote', ZONE), 'rm x', { exitCode: 0 }).finish('d'));
     expect(await resultOf(conversation)).toBe(result);
+  });
+});
+
+describe.each([{}, KIMI])("a command's request, with %j,", (agent) => {
+  const byCommand = (c) => c.begin('d', shell('mcp call quote zone=local')).send('quote', ZONE).finish('d');
+
+  test('does not confirm a later report', async () => {
+    expect(await resultOf(turn((c) => byCommand(c).begin('a', QUOTE).finish('a'), agent))).toBe('cannot-tell');
+  });
+
+  test('is not taken for an equal call that is reported late', async () => {
+    const play = (c) => byCommand(c).send('quote', ZONE).begin('a', QUOTE).finish('a');
+    expect(await resultOf(turn(play, agent))).toBe('pass');
   });
 });
 
@@ -227,7 +271,19 @@ describe('a failed request before the report of its retry', () => {
           .finish('a'),
     ],
     ['cannot-tell', (c) => attempt(c).send('quote', ZONE).begin('a', QUOTE).finish('a')],
-    ['unreported-call', (c) => attempt(c).call('quote', ZONE)],
+    ['cannot-tell', (c) => attempt(c).call('quote', ZONE)],
+    ['cannot-tell', (c) => attempt(c).send('quote', ZONE, FAILED).begin('a', QUOTE).finish('a', 'failed')],
+    [
+      'cannot-tell',
+      (c) =>
+        attempt(c)
+          .begin('a', { ...QUOTE, title: 'Looking' })
+          .send('quote', ZONE)
+          .finish('a'),
+    ],
+    ['unreported-call', (c) => attempt(c).call('quote', { zone: 'mars' })],
+    ['unreported-call', (c) => attempt(c).call('book', ZONE)],
+    ['unreported-call', (c) => attempt(c.call('quote', ZONE))],
   ])('gives %s', async (result, play) => {
     expect(await resultOf(turn(play))).toBe(result);
   });

@@ -28,6 +28,14 @@ test('a live agent with no prompt proves no onlyFindings, and spoils no policy',
   expect(acrossRuns(run, { onlyFindings: [] })).toBe('not-applicable');
 });
 
+test('a live agent with no prompt passes no check, and spoils no check of many runs', async () => {
+  const run = (await editorOn()).run();
+  const reasons = [expect.stringContaining('no prompt yet')];
+  expect(run.evaluateChecks()).toMatchObject({ outcome: 'cannot-tell', reasons });
+  expect(run.evaluate([{ onlyFindings: [] }])).toMatchObject([{ reasons }]);
+  expect(openRuns({ db: run.db }).evaluateChecks().results).toMatchObject([{ outcome: 'not-applicable' }]);
+});
+
 test('a call that came too early ends the wait', async () => {
   const run = await runOfTurn((c) => c.call('book').call('quote'));
   const results = run.evaluate([

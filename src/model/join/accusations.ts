@@ -79,6 +79,12 @@ export class Accusations {
     return this.#nearMisses.has(reported) && reported.claims.namings.length > 0;
   }
 
+  /** A success that was reported at another time may be a phantom, if a subagent or a command explains its request as well. */
+  mayBeOfOtherSender(reported: ReportedCall, wire: WireCall): boolean {
+    const mayBeSuccess = reported.claims.status === 'completed' || hasUnknownStatus(reported);
+    return wire.basis !== 'id' && mayBeSuccess && this.#senders.hasBetterClaim(reported, wire);
+  }
+
   /** A report that was joined to nothing may be about this request. */
   mayBeReported(wire: WireCall): boolean {
     return (

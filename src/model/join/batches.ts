@@ -6,6 +6,7 @@ import { mayCarryErrorFlag } from '../agents/signs.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { Disagreement } from '../values.js';
 import { agrees, differencesFrom, shareNames } from './arguments.js';
+import { IndirectSenders } from './indirect-senders.js';
 import { swapsFailure } from './result-text.js';
 import { type Batch, mayServe, type ReportedCall, type WireCall } from './sides.js';
 
@@ -14,6 +15,7 @@ import { type Batch, mayServe, type ReportedCall, type WireCall } from './sides.
  * only a doubt. `calls` are in order of time.
  */
 export function markBatches(reports: ReportedCall[], calls: WireCall[], catalogue: ToolCatalogue): void {
+  const senders = new IndirectSenders(reports);
   const byTool = new Map<string, WireCall[]>();
   for (const wire of calls) append(byTool, wire.mcp.tool, wire);
   for (const reported of reports.filter(mayList).sort((one, other) => one.end - other.end)) {
@@ -28,7 +30,7 @@ export function markBatches(reports: ReportedCall[], calls: WireCall[], catalogu
         wire.batch = reported.batch;
         wire.batch.requests.push(wire);
       }
-      if (reported.claims.status === 'completed') reported.batch.doubt ??= doubtOf(reported, tool, wire);
+      if (reported.claims.status === 'completed') reported.batch.doubt ??= doubtOf(reported, tool, wire, senders);
     }
   }
 }
@@ -56,8 +58,15 @@ function requestFor(reported: ReportedCall, values: JsonObject | undefined, call
   );
 }
 
-function doubtOf(reported: ReportedCall, tool: string, wire: WireCall | undefined): string | undefined {
+function doubtOf(
+  reported: ReportedCall,
+  tool: string,
+  wire: WireCall | undefined,
+  senders: IndirectSenders,
+): string | undefined {
   if (!wire) return `it lists a call of ${tool} that was not sent like that`;
+  if (senders.hasBetterClaim(reported, wire))
+    return `it lists a call of ${tool} that a subagent or a command may have sent`;
   const hasOwnReport = (wire.reported ?? reported) !== reported;
   const hidesFailure = wire.mcp.status !== 'success' && !mayCarryErrorFlag(reported.report) && !hasOwnReport;
   return hidesFailure ? `it lists a call of ${tool} that did not succeed` : undefined;

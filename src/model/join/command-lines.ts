@@ -7,7 +7,12 @@ import type { TerminalEntry } from '../session.js';
 
 type Ran = Pick<TerminalEntry, 'command' | 'argv'>;
 
-/** What may stand before a command and leave it the same. These see a line without its quotes and backslashes. */
+/**
+ * What may stand before a command and leave it the same. These see a line without its quotes and backslashes.
+ *
+ * This is not the `WRAPPERS` of `query/shell`, which finds every command that a line may run, and so has `sudo`, `xargs`
+ * and `npx` too. An entry here clears an agent that left it out of its report, so those must not be among them.
+ */
 const PRELUDES = [
   /([A-Z]:Program Files)?\S*(powershell|pwsh)(\.exe)?( -(ExecutionPolicy|WindowStyle|\w+Format) \w+| -\w+)* /,
   /\S*sh(\.exe)?( -\w*o \w+| --?\w+)+ /,

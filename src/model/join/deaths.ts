@@ -2,7 +2,7 @@ import { type Connection, hasWholeSessions } from '../../protocol/frame.js';
 import { spell } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { EXIT_DELAY_MS, hasCrashed, hasCrashedWith, hasExitStatus } from '../endings.js';
-import type { Turn } from '../session.js';
+import type { ToolCallEntry, Turn } from '../session.js';
 import { type Circumstances, mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 /** A process that ended with a call open. */
@@ -15,16 +15,19 @@ export interface Death {
 }
 
 const NEVER = Number.POSITIVE_INFINITY;
+/** No client gives up on a call sooner. */
+const SHORTEST_TIMEOUT_MS = 1000;
 
-/** `turns` were running when a request with no report was sent. */
+/** For a request with no report, `turns` were running when it was sent, and `delegation` is its subagent's report. */
 export function deathDuring(
   run: Circumstances,
   wire: WireCall | undefined,
   reported: ReportedCall | undefined,
   turns: Turn[] = reported?.report.turn ? [reported.report.turn] : [],
+  delegation?: ToolCallEntry,
 ): Death | undefined {
   const ofAgent = reported && !reported.cancelled ? deathOfAgent(run, reported) : undefined;
-  const ofServer = wire && deathOfServer(run, wire, reported, turns);
+  const ofServer = wire && deathOfServer(run, wire, reported, turns, delegation);
   return ofServer?.isCertain ? ofServer : (ofAgent ?? ofServer);
 }
 
@@ -52,6 +55,7 @@ function deathOfServer(
   wire: WireCall,
   reported: ReportedCall | undefined,
   turns: Turn[],
+  delegation: ToolCallEntry | undefined,
 ): Death | undefined {
   const { mcp, server } = wire;
   const who = `server ${excerpt(server.names[0], 40)}`;
@@ -60,7 +64,7 @@ function deathOfServer(
       ? (reported.cancelledAt ?? 0)
       : NEVER
     : lastOf(turns, 'cancelledAt');
-  const failedAt = reported?.claims.status === 'failed' ? (reported.report.entry.endedAt ?? NEVER) : NEVER;
+  const failedAt = reported?.claims.status === 'completed' ? NEVER : (reported?.report.entry.endedAt ?? NEVER);
   const turnEnd = lastOf(turns, 'endedAt');
   if (mcp.httpBreak) {
     const { at, line } = mcp.httpBreak;
@@ -89,14 +93,36 @@ function deathOfServer(
   const delay = crashed ? EXIT_DELAY_MS : 0;
   // The agent had given up on the call, as after a timeout, and the server may have been stopped later.
   const wasGivenUp = Math.min(turnEnd + delay, failedAt + EXIT_DELAY_MS) < endedAt;
-  if (wasGivenUp && (!crashed || connection.signal === 'SIGKILL' || agentEnd < endedAt + delay)) return undefined;
+  if (wasGivenUp && (!crashed || wasKilled(connection) || agentEnd < endedAt + delay)) return undefined;
   // An agent whose editor quits stops its servers, and a server that is at work may then exit with any status.
   const hasQuit = turnEnd === NEVER && failedAt === NEVER && agentEnd < endedAt + delay;
-  const mayBeStopped = wasGivenUp || hasQuit || agentEnd < endedAt - delay;
+  const subagentEnd = delegation?.endedAt ?? 0;
+  const hasGivenUp = Math.min(turnEnd, failedAt, subagentEnd > mcp.startedAt ? subagentEnd : NEVER) < endedAt;
+  const mayBeStopped =
+    wasGivenUp || mayFollowTimeout(wire, connection, hasGivenUp) || hasQuit || agentEnd < endedAt - delay;
   const wasAwaited =
     (reported?.report.entry.endedAt ?? 0) >= endedAt ||
     (reported?.report.endFrame === null && Number.isFinite(turnEnd));
   return deathOf(run, connection, who, !mayBeStopped && (crashed || wasAwaited));
+}
+
+/**
+ * Whether a client may have stopped its server because the oldest open call timed out. `hasGivenUp` proves nothing, since
+ * a client may also report a crash before the tap has seen it.
+ */
+function mayFollowTimeout({ mcp, server }: WireCall, connection: Connection, hasGivenUp: boolean): boolean {
+  const end = connection.endedAt ?? 0;
+  const oldest = server.fold.calls.find(
+    ({ status, endedAt }) => status === 'pending' || (status === 'cancelled' && end - (endedAt ?? 0) < EXIT_DELAY_MS),
+  );
+  const isSlow = end - (oldest ?? mcp).startedAt >= SHORTEST_TIMEOUT_MS;
+  if (!hasCrashed(connection)) return isSlow;
+  if (wasKilled(connection)) return hasGivenUp || (isSlow && oldest !== mcp);
+  return hasGivenUp && isSlow && connection.signal === null;
+}
+
+function wasKilled({ signal, exitCode }: Connection): boolean {
+  return signal === 'SIGKILL' || exitCode === 137;
 }
 
 /** When the last of these turns was cancelled, or ended. */

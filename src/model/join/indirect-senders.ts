@@ -11,6 +11,9 @@ interface Delegation {
   doubt?: string | undefined;
 }
 
+/** An agent that reports a call when it is over does so within this time. */
+const REPORT_DELAY_MS = 1000;
+
 /** Finds the subagent or the command, such as one of `curl`, that sent a request which has no report of its own. */
 export class IndirectSenders {
   readonly #delegations: ReportedCall[];
@@ -24,23 +27,34 @@ export class IndirectSenders {
 
   /** Most agents report nothing of what a subagent does. */
   delegationOf(wire: WireCall): Delegation | undefined {
-    const found = begunBefore(wire, this.#delegations).flatMap((reported) => asDelegation(reported, wire) ?? []);
+    const found = this.#delegationsAtWork(wire);
     return found.findLast(({ doubt }) => doubt === undefined) ?? found.at(-1);
   }
 
-  /** Whether a subagent or a command explains a request better than this report, which came later or was denied. */
-  hasBetterClaim({ start, denied, claims }: ReportedCall, wire: WireCall): boolean {
+  /** Whether a subagent or a command explains a request better than this report, which was denied or not open then. */
+  hasBetterClaim({ start, end, denied, claims, report }: ReportedCall, wire: WireCall): boolean {
     const isRefused = denied && claims.status !== 'completed';
-    if (isRefused && this.byCommand(wire) === 'certain') return true;
-    const found = isRefused || wire.end < start ? this.delegationOf(wire) : undefined;
-    if (!found || found.doubt) return false;
-    return isRefused || (wire.end < found.reported.end && found.reported.end < start);
+    if (!isRefused && start <= wire.end && wire.start <= end) return false;
+    const delegations = this.#delegationsAtWork(wire);
+    const commands = this.#commandsAtWork(wire).filter((command) => spellsCall(command, wire));
+    if (isRefused) return commands.length > 0 || delegations.some(({ doubt }) => !doubt);
+    const senders = [...delegations.map(({ reported }) => reported), ...commands];
+    const followsAtOnce = wire.end < start && report.entry.at - (wire.mcp.endedAt ?? 0) < REPORT_DELAY_MS;
+    return senders.some((sender) => !followsAtOnce || (wire.end < sender.end && sender.end < start));
   }
 
   byCommand(wire: WireCall): Certainty {
-    const running = begunBefore(wire, this.#commands).filter((one) => one.runsInBackground || wire.start < one.end);
+    const running = this.#commandsAtWork(wire);
     if (running.some((command) => spellsCall(command, wire))) return 'certain';
     return running.some((command) => mayReach(command, wire)) ? 'possible' : 'ruled-out';
+  }
+
+  #delegationsAtWork(wire: WireCall): Delegation[] {
+    return begunBefore(wire, this.#delegations).flatMap((reported) => asDelegation(reported, wire) ?? []);
+  }
+
+  #commandsAtWork(wire: WireCall): ReportedCall[] {
+    return begunBefore(wire, this.#commands).filter((one) => one.runsInBackground || wire.start < one.end);
   }
 }
 

@@ -67,7 +67,9 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   const places = new Places(run.agents, sessions);
   const onWire = requests.map((request) => {
     const { reported } = request;
-    const judged = reported ? judgePair(reported, request, places) : judgeRequest(request, accusations, places);
+    const judged = reported
+      ? judgePair(reported, request, accusations, places)
+      : judgeRequest(request, accusations, places);
     const evidence = assemble(run, request, reported, judged);
     const batch = batchOnlyOf(request);
     if (batch) evidence.otherText = evidence.misreportedText = () => otherTextInBatch(batch, request);
@@ -85,12 +87,13 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   return { calls, loneCommands, unreportedRequests: unreported };
 }
 
-function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judged {
+function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusations, places: Places): Judged {
   const found = disagreementsOfPair(reported, wire);
   const disagreements = [...found.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const denial = denialOf(reported);
   const reason = disagreements.length === 0 ? doubtOfPair(reported, wire, found) : undefined;
   const isMisplaced = places.mayBeOfOtherSession(reported, wire);
+  const isBorrowed = accusations.mayBeOfOtherSender(reported, wire);
   return {
     verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
     account: accountOfWire(wire),
@@ -100,7 +103,8 @@ function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judg
       openRepeat(reported) ??
       openVerdict(reason, 'contradicted') ??
       openVerdict(reported.batch?.doubt, 'phantom', 'contradicted') ??
-      openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported'),
+      openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported') ??
+      openVerdict(isBorrowed ? 'its request may be that of a subagent or a command' : undefined, 'phantom'),
     disagreements,
     denial,
     failsForNoReason: failsForNoReason(reported, wire),
@@ -224,7 +228,7 @@ function assemble(
   const { asReported } = judged;
   const mcp = wire?.mcp;
   const report = reported?.report.entry;
-  const death = deathDuring(run, wire, reported, judged.turns);
+  const death = deathDuring(run, wire, reported, judged.turns, judged.delegation);
   // A stream that broke off may yet be resumed.
   const isCutOff = death !== undefined && judged.account.status === 'pending' && !mcp?.httpBreak;
   const account: Account = isCutOff ? { ...judged.account, status: 'error', outcomeDoubt: undefined } : judged.account;

@@ -6,6 +6,7 @@ import type { IndirectSenders } from './indirect-senders.js';
 import {
   argumentKeyOf,
   hasToolName,
+  isServerNamed,
   isShortened,
   mayServe,
   meansTool,
@@ -59,36 +60,39 @@ export function findAfterDenials(reports: ReportedCall[], left: WireCall[]): Set
   return new Set([...found].map(([wire]) => wire));
 }
 
-/** Each failed request that may be an earlier attempt at a joined call, with the reports of those calls. */
+/** Each failed request that may be an earlier attempt at a joined call, with the reports that were open when it was sent. */
 export function findAttempts(reports: ReportedCall[], left: WireCall[]): Map<WireCall, ReportedCall[]> {
-  const failed = left.filter(({ mcp }) => mcp.status !== 'success');
   const joined = reports.filter(({ wire }) => wire);
-  const accepts: PairTest = (reported, wire) =>
-    reported.start < wire.start && mentionsTool(reported, wire) && mayAgree(reported, wire);
-  return new Map(sweep(joined, failed, OVERLAPPING, { ...ALL, accepts, takesJoined: true }));
+  const accepts: PairTest = (reported, wire) => reported.start < wire.start && mayBeAttempt(reported, wire);
+  return new Map(sweep(joined, left.filter(hasFailed), OVERLAPPING, { ...ALL, accepts, takesJoined: true }));
 }
 
-/** The failed requests that may be first attempts too, since the report of an equal call may have been late. */
+/** The failed requests that may be attempts too, since an agent may begin its report only after it has tried once. */
 export function findEarlyAttempts(reports: ReportedCall[], left: WireCall[]): Set<WireCall> {
-  const failed = left.filter(({ mcp }) => mcp.status !== 'success');
-  const accepts: PairTest = (reported, wire) => {
-    const retry = reported.wire?.start ?? 0;
-    const mayBeLate = reported.start < wire.end || retry < reported.start;
-    return wire.start < retry && mayBeLate && mentionsTool(reported, wire) && mayAgree(reported, wire);
-  };
+  const joined = reports.filter(({ wire }) => wire);
   const found = [OVERLAPPING, LATE].flatMap((timing) => [
-    ...sweep(reports, failed, timing, { ...ALL, accepts, takesJoined: true }),
+    ...sweep(joined, left.filter(hasFailed), timing, { ...ALL, accepts: mayBeAttempt, takesJoined: true }),
   ]);
   return new Set(found.map(([wire]) => wire));
 }
 
-/** An agent may complete a call before it sends it. With no arguments in the report, that is too little to join the two. */
+function hasFailed({ mcp }: WireCall): boolean {
+  return mcp.status !== 'success';
+}
+
+/** A report that names no tool is known by the request that it was joined to. */
+function mayBeAttempt(reported: ReportedCall, wire: WireCall): boolean {
+  const joined = reported.wire;
+  const isOfTool =
+    mentionsTool(reported, wire) ||
+    (joined?.mcp.tool === wire.mcp.tool && isServerNamed(joined.server.names, wire.server));
+  return isOfTool && mayAgree(reported, wire);
+}
+
+/** An agent may complete a call before it sends it. The two are not joined if the report has no arguments, or a rival. */
 function mayBeClosedEarly(reported: ReportedCall, wire: WireCall): boolean {
   return (
-    reported.claims.status === 'completed' &&
-    !reported.denied &&
-    meansTool(reported, wire) &&
-    agreement(reported, wire) === 'unknown'
+    reported.claims.status === 'completed' && !reported.denied && meansTool(reported, wire) && mayAgree(reported, wire)
   );
 }
 

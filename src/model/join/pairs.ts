@@ -117,10 +117,12 @@ function applyRules(reports: ReportedCall[], calls: WireCall[]): void {
   const allowed = reports.filter(({ denied }) => !denied);
   const senders = new IndirectSenders(reports);
   const isUnclaimed: PairTest = (reported, wire) => !senders.hasBetterClaim(reported, wire);
-  // An agent that we do not know may report a call of its own late, so a subagent's request only comes second for it.
+  // An agent that we do not know may report a call of its own late, so another sender's request only comes second.
   const mayBeLate: PairTest = (reported, wire) =>
-    (!reported.denied && !reported.claims.arguments.isKnownForm) || isUnclaimed(reported, wire);
-  const tests = reports.some(({ claims }) => claims.role === 'delegate') ? [isUnclaimed, mayBeLate] : [mayBeLate];
+    (!reported.denied && !reported.claims.arguments.isKnownForm && !outcomesDiffer(reported, wire)) ||
+    isUnclaimed(reported, wire);
+  const hasSenders = reports.some(({ claims }) => claims.role === 'delegate' || claims.role === 'shell');
+  const tests = hasSenders ? [isUnclaimed, mayBeLate] : [mayBeLate];
   for (const rule of FOR_ALLOWED) apply(rule, allowed, calls, tests);
   for (const rule of FOR_THE_REST) apply(rule, reports, calls, tests);
   if (calls.some(({ reported }) => !reported)) apply(byNameAlone(reports), reports, calls, tests);

@@ -62,7 +62,7 @@ export function judge(subject: Subject, expectation: Expectation): Judgement {
       ...(onlyForbids(expectation) ? awaitedPrompts(subject.model, expectation) : []),
     ];
   if (doubts.length === 0) return judgement;
-  return { ...judgement, outcome: 'cannot-tell', reasons: [...doubts, ...judgement.reasons] };
+  return { ...judgement, outcome: 'cannot-tell', reasons: [...new Set([...doubts, ...judgement.reasons])] };
 }
 
 function onlyForbids(expectation: Expectation): boolean {
