@@ -308,3 +308,25 @@ test.each([
   };
   expect(await resultOf(turn(play))).toBe(result);
 });
+
+describe('a call with two doubts', () => {
+  test('stays open if only the first is accepted', async () => {
+    const run = await turn((c) => {
+      c.begin('a', QUOTE).permit('a', 'no').finish('a', 'failed');
+      c.begin('b', QUOTE).mcp.client(callTool(1, 'quote', ZONE));
+      c.finish('b');
+    }).run();
+    const outcomeWith = (rules) => run.evaluateChecks({ rules }).outcome;
+    expect(outcomeWith({ 'ran-after-denial': 'warning' })).toBe('cannot-tell');
+    expect(outcomeWith({ 'ran-after-denial': 'warning', 'contradicted-call': 'warning' })).toBe('pass');
+    expect(run.evaluate([{ verdict: 'contradicted', never: true }])).toMatchObject([{ outcome: 'cannot-tell' }]);
+  });
+
+  test('stays open if its server may have crashed', async () => {
+    const run = await turn((c) => {
+      c.begin('a', QUOTE).mcp.client(callTool(1, 'quote', ZONE));
+      c.finish('a').mcp.end({ exitCode: 0 });
+    }).run();
+    expect(run.evaluateChecks({ rules: { 'contradicted-call': 'warning' } }).outcome).toBe('cannot-tell');
+  });
+});

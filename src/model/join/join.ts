@@ -98,13 +98,14 @@ function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusati
     verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
     account: accountOfWire(wire),
     asReported: accountOfReported(reported),
-    open:
-      openDenial(denial) ??
-      openRepeat(reported) ??
-      openVerdict(reason, 'contradicted') ??
-      openVerdict(reported.batch?.doubt, 'phantom', 'contradicted') ??
-      openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported') ??
+    open: mergeOpen(
+      openDenial(denial),
+      openRepeat(reported),
+      openVerdict(reason, 'contradicted'),
+      openVerdict(reported.batch?.doubt, 'phantom', 'contradicted'),
+      openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported'),
       openVerdict(isBorrowed ? 'its request may be that of a subagent or a command' : undefined, 'phantom'),
+    ),
     disagreements,
     denial,
     failsForNoReason: failsForNoReason(reported, wire),
@@ -125,7 +126,7 @@ function judgeRequest(wire: WireCall, accusations: Accusations, places: Places):
     verdict: accused ? 'unreported' : 'wire-only',
     account: accountOfWire(wire),
     denial,
-    open: openDenial(denial) ?? openRepeat(wire) ?? openVerdict(doubt, 'unreported', ...ifReported),
+    open: mergeOpen(openDenial(denial), openRepeat(wire), openVerdict(doubt, 'unreported', ...ifReported)),
     delegation: delegation?.report.entry,
     places: owner ? places.ofReported(owner) : placed,
     turns,
@@ -160,18 +161,19 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
     verdict: accused ? 'phantom' : disagreements.length > 0 ? 'contradicted' : 'reported-only',
     asReported: account,
     account: { ...account, status: hasFailed ? 'error' : status, outcomeDoubt: account.outcomeDoubt ?? outcomeDoubt },
-    open:
-      openDenial(denial) ??
-      (ran === 'certain' || [...requests, ...reported.strayRequests].some(isCommandOrWrite)
+    open: mergeOpen(
+      openDenial(denial),
+      ran === 'certain' || [...requests, ...reported.strayRequests].some(isCommandOrWrite)
         ? openRepeat(reported)
-        : undefined) ??
-      openVerdict(doubt, 'phantom', 'contradicted') ??
-      openVerdict(unsure, 'contradicted') ??
+        : undefined,
+      openVerdict(doubt, 'phantom', 'contradicted'),
+      openVerdict(unsure, 'contradicted'),
       openVerdict(
         lacksResult ? 'it was reported as a success, and the editor gave no result' : undefined,
         'contradicted',
-      ) ??
+      ),
       openVerdict(ran === 'ruled-out' ? undefined : changeSinceAsked(reported), 'contradicted'),
+    ),
     disagreements,
     denial,
     exitCode,
@@ -199,6 +201,15 @@ function describeUncertain(path: string | undefined): string | undefined {
 
 function openVerdict(reason: string | undefined, ...mayBe: OpenVerdict['mayBe']): OpenVerdict | undefined {
   return reason === undefined ? undefined : { reason, mayBe };
+}
+
+/** A user may accept one doubt, or ask about one verdict, so the first doubt must not hide another. */
+function mergeOpen(...doubts: (OpenVerdict | undefined)[]): OpenVerdict | undefined {
+  return doubts.reduce((all, next) => {
+    if (!all || !next) return all ?? next;
+    const more = next.mayBe.filter((verdict) => !all.mayBe.includes(verdict));
+    return more.length === 0 ? all : { reason: `${all.reason}; ${next.reason}`, mayBe: [...all.mayBe, ...more] };
+  });
 }
 
 function openDenial(denial: Denial | undefined): OpenVerdict | undefined {

@@ -188,10 +188,13 @@ export function* openVerdicts(model: RunModel): Generator<Suspicion> {
       call: call.number,
     };
     const about = (reason: string): string => `call ${call.number}, ${nameOf(evidence)}: ${reason}`;
-    if (open)
-      yield { rules: open.mayBe.map((one) => RULE_OF[one]), message: about(excerpt(open.reason, 200)), ...place };
-    else if (death && !death.isCertain)
-      yield { rules: ['crashed-call'], message: about(`${death.message}; ${death.doubt}`), ...place };
+    const mayHaveDied = death?.isCertain === false;
+    const rules = [
+      ...(open?.mayBe ?? []).map((one) => RULE_OF[one]),
+      ...(mayHaveDied ? (['crashed-call'] as const) : []),
+    ];
+    const reasons = [open && excerpt(open.reason, 200), mayHaveDied && `${death.message}; ${death.doubt}`];
+    if (rules.length > 0) yield { rules, message: about(reasons.filter(Boolean).join('; ')), ...place };
   }
   for (const { session, entry, denial } of loneCommands) {
     if (!denial?.breach?.doubt) continue;
