@@ -1,11 +1,12 @@
-import { packageFile } from '../os/package-files.js';
-import { packageVersion } from '../shim/version.js';
+import { packageFile, packageVersion } from '../os/package-files.js';
+import { noteStandIn } from '../store/stand-ins.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import { excerpt, printableLines } from '../text/text.js';
 import { usageError } from './command.js';
-import { COMMANDS, findCommand, listCommands } from './command-table.js';
-import { EXIT } from './output.js';
-import { runCommand } from './run-command.js';
+import { COMMANDS, type CommandEntry, findCommand, listCommands, loadCommand } from './command-table.js';
+import { READ_FLAGS } from './flags.js';
+import { EXIT, write } from './output.js';
+import { parseArguments } from './parse-arguments.js';
 
 const GUIDES = packageFile('docs', 'guides');
 
@@ -25,12 +26,6 @@ Each job has a guide in ${GUIDES}
 Exit status: 0 holds, 1 fails, 2 bad usage or unreadable input, 3 cannot tell.
 `;
 
-// A reader such as `head` may leave early; that is no error, and the status so far stands.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') printError(error);
-  process.exit();
-});
-
 main(process.argv.slice(2)).catch(printError);
 
 async function main(words: string[]): Promise<void> {
@@ -41,12 +36,29 @@ async function main(words: string[]): Promise<void> {
 
   const family = COMMANDS.filter(({ name }) => name.startsWith(`${first} `));
   const asksForHelp = ['--help', '-h'].includes((family.length > 0 ? rest[0] : first) ?? '');
-  if (asksForHelp) process.stdout.write(family.length > 0 ? listCommands(family) : HELP);
-  else if (first === '--version') process.stdout.write(`${packageVersion()}\n`);
+  if (asksForHelp) await write(family.length > 0 ? listCommands(family) : HELP);
+  else if (first === '--version') await write(`${packageVersion()}\n`);
   else if (family.length > 0) throw usageError(`Name one of: ${family.map(({ name }) => name).join(', ')}.`, first);
   else if (first === undefined) throw usageError('Name a command.');
   else if (first.startsWith('-')) throw usageError(`Name a command before ${excerpt(first)}.`);
   else throw usageError(`Unknown command: ${excerpt(first)}`);
+}
+
+/** Parses the words that follow a command's name, and runs it. */
+async function runCommand(entry: CommandEntry, words: string[]): Promise<void> {
+  const command = await loadCommand(entry);
+  const args = parseArguments(entry, command, words);
+  if (args === 'help') return write(await (await import('./help.js')).helpOn(entry, command));
+  const { file, db } = args;
+  if (typeof file !== 'string' || command.flags.file !== READ_FLAGS.file) return command.run(args);
+  if (db !== undefined) throw usageError('--file cannot be combined with --db', entry.name);
+  // This variable names a run of the usual database.
+  delete process.env.TAPS_RUN;
+  const { withImported } = await import('../formats/import/temporary.js');
+  await withImported({ name: file, input: file, mask: true }, (standIn) => {
+    noteStandIn(standIn, file);
+    return command.run({ ...args, ...{ db: standIn } });
+  });
 }
 
 /** Status 1 is kept for an expectation that fails, so even a fault of ours gives 2. */
