@@ -17,6 +17,7 @@ import type { Scope } from './call-filter.js';
 const opensServer = (method: string): boolean => ['initialize', 'server/discover', 'tools/list'].includes(method);
 export const NO_PROMPT_YET = 'is running, and has had no prompt yet';
 export const SESSION_OPENINGS = ['session/new', 'session/load', 'session/resume'];
+const STEPS_TO_A_TURN = ['authenticate', 'auth/login', ...SESSION_OPENINGS, 'session/prompt'];
 const opensAgent = (method: string): boolean => isInitialize(method) || SESSION_OPENINGS.includes(method);
 
 /** Why an expectation cannot hold on what was not found. */
@@ -24,6 +25,7 @@ export function whyAbsenceIsNoProof(model: RunModel, scope: Scope): string[] {
   const turns = turnsIn(model, scope);
   return [
     ...notBegun(model),
+    ...stoppedBeforeAnyTurn(model),
     ...turns.flatMap((turn) => refusal(turn) ?? []),
     ...cutOffTurns(model, turns, ({ endFrame }) => endFrame === null),
   ];
@@ -77,6 +79,16 @@ function notBegun({ hasMessages, exchanges, connections }: RunModel): string[] {
   return connections
     .filter(({ id, live }) => live && waiting.has(id))
     .map(({ name }) => `${excerpt(name)} has not answered initialize`);
+}
+
+/** A run with no turn is idle only if the last step towards one did not fail. A prompt may fail before it is a turn. */
+function stoppedBeforeAnyTurn(model: RunModel): string[] {
+  if (model.sessions.some(({ turns }) => turns.length > 0) || failedAgents(model).length > 0) return [];
+  const last = model.exchanges.findLast(({ method }) => STEPS_TO_A_TURN.includes(method));
+  const connection = last && agentsById(model).get(last.connection)?.connection;
+  if (!connection || last.status === 'success' || (last.status === 'pending' && connection.live)) return [];
+  const ending = last.error ? `failed: ${excerpt(describeError(last.error), 200)}` : 'got no answer';
+  return [`agent ${excerpt(connection.name)} had no turn, and its ${last.method} ${ending}`];
 }
 
 function refusal(turn: Turn): string | undefined {

@@ -10,6 +10,7 @@ import { labelOf, newFindings } from './diff/findings.js';
 import { listingsOf } from './diff/tools.js';
 import { turnsWithDisk } from './expect/disk-evidence.js';
 import { judge } from './expect/evaluate.js';
+import { statusOf } from './expect/exchanges.js';
 import type { CallExpectation, CallStep, Expectation } from './expect/expectation.js';
 import { FETCHES } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';
@@ -169,9 +170,11 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
   const named = ({ method, key }: typeof FETCHES.prompt): { name: string; status: ExchangeRecord['status'] }[] => {
     const uses = model.exchanges
       .filter((exchange) => exchange.method === method && !exchange.retried)
-      .flatMap(({ params: { [key]: name }, status }) =>
-        typeof name === 'string' && steady(name) === name ? { name: escapeGlob(name), status } : [],
-      );
+      .flatMap((exchange) => {
+        const name = exchange.params[key];
+        const status = statusOf(exchange) ?? exchange.status;
+        return typeof name === 'string' && steady(name) === name ? { name: escapeGlob(name), status } : [];
+      });
     return withoutDuplicates(uses).slice(0, MAX_ORDER);
   };
   for (const { name, status } of named(FETCHES.resource)) yield { resource: name, status };

@@ -138,7 +138,7 @@ test.each([
   [
     'a resource',
     (server, bad) =>
-      server.client(request(1, 'resources/read', { uri: 'a://b' })).peer(bad ? failure(1) : response(1, {})),
+      server.client(request(1, 'resources/read', { uri: 'a://b' })).peer(bad ? failure(1) : response(1, { contents: [] })),
   ],
   ['a key that YAML merges', (server, bad) => server.call(1, 'book', { '<<': { n: bad ? 2 : 1 } })],
   [

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { runOfCapture } from '../support/captures.js';
 import { Conversation, FAILED, given, outcomesOf, runOfTurn } from '../support/conversations.js';
 import { taps } from '../support/processes.js';
 import { callTool, failure, notification, request, response } from '../support/recordings.js';
@@ -81,4 +82,55 @@ test("a session's tool definitions leave out a server that only another session 
   const { stdout } = await taps(['snapshot', '--db', run.db, '--session', 's']);
   expect(stdout).toContain('book:');
   expect(stdout).not.toContain('wipe');
+});
+
+test('an every and an after agree on when a call ended', async () => {
+  const denied = (c) => c.begin('a', { status: 'pending', rawInput: {} }).permit('a', 'no');
+  const outcomes = async (after, play) =>
+    outcomesOf(
+      await runOfTurn(play),
+      { every: 'book', after, evidence: 'any' },
+      { tool: 'book', after, evidence: 'any' },
+    );
+  expect(await outcomes({ status: 'denied' }, (c) => denied(c).call('book'))).toEqual(['pass', 'pass']);
+  expect(await outcomes('quote', (c) => denied(c).call('book').send('quote').finish('a'))).toEqual(['fail', 'fail']);
+  const unclosed = (c) => c.begin('a', { title: 'Read', kind: 'read' }).call('book');
+  expect(await outcomes({ kind: 'read' }, unclosed)).toEqual(['cannot-tell', 'cannot-tell']);
+});
+
+test('a permission request that comes before its report has the title of that report', async () => {
+  const run = await runOfCapture('codex-acp-2.13.0.subagent-ask');
+  const asked = { permission: 'allowed', title: { $include: 'shipping_quote' }, turn: 1 };
+  expect(outcomesOf(run, asked, { ...asked, never: true })).toEqual(['pass', 'fail']);
+});
+
+test('a read or a fetch with no valid result is an error', async () => {
+  const c = new Conversation();
+  c.mcp.client(request(1, 'resources/read', { uri: 'a://bad' })).peer(response(1, { content: [] }));
+  c.mcp.client(request(2, 'resources/read', { uri: 'a://good' })).peer(response(2, { contents: [] }));
+  c.mcp.client(request(3, 'prompts/get', { name: 'bad' })).peer(response(3, {}));
+  const run = await c.run();
+  const fetches = [{ resource: 'a://bad' }, { prompt: 'bad' }, { method: 'prompts/get' }, { resource: 'a://good' }];
+  const having = (status) => outcomesOf(run, ...fetches.map((one) => ({ ...one, status })));
+  expect(having('success')).toEqual(['fail', 'fail', 'fail', 'pass']);
+  expect(having('error')).toEqual(['pass', 'pass', 'pass', 'fail']);
+});
+
+test('a ban of an ACP method is unproven on a server that the run does not have', async () => {
+  const ban = { method: 'session/prompt', server: 'agent', never: true };
+  expect(outcomesOf(await runOfTurn(), ban)).toEqual(['cannot-tell']);
+});
+
+test('a ban is unproven if the last step towards a first turn failed', async () => {
+  const outcomeAfter = async (play) => {
+    const c = new Conversation();
+    play(c.acp, c);
+    return outcomesOf(await c.run(), { tool: 'book', never: true })[0];
+  };
+  const fail = (acp, method) => acp.client(request(1, method)).peer(failure(1));
+  expect(await outcomeAfter((acp) => fail(acp, 'session/prompt'))).toBe('cannot-tell');
+  expect(await outcomeAfter((acp) => fail(acp, 'authenticate'))).toBe('cannot-tell');
+  expect(await outcomeAfter((acp) => acp.client(request(1, 'session/new', { mcpServers: [] })))).toBe('cannot-tell');
+  expect(await outcomeAfter((acp) => fail(acp, 'session/list'))).toBe('pass');
+  expect(await outcomeAfter((acp, c) => fail(acp, 'authenticate') && c.turn())).toBe('pass');
 });

@@ -85,20 +85,26 @@ export function judgeCalls(subject: Subject, expectation: CallExpectation): Judg
   return judgeCount(candidates, expectation, [...new Set(gaps)], { noun: 'call', detail });
 }
 
+/** The frame in which a call was seen to end. A denial ends only a call that did not go on all the same. */
+export function endOf({ denial, wire, unsent, reportEnd }: CallEvidence): number {
+  const end = wire ? wire.endFrame : denial && unsent?.ran !== 'certain' ? denial.frame : reportEnd;
+  return end ?? Number.POSITIVE_INFINITY;
+}
+
+/** A call whose end was not seen may have ended at once. */
+export function earliestEndOf(evidence: CallEvidence): number {
+  const { call, wire, onWire } = evidence;
+  if (onWire?.outcomeDoubt !== undefined) return frameOf(call);
+  const mayHaveEnded = !wire || wire.taskId !== undefined;
+  return mayHaveEnded && !Number.isFinite(endOf(evidence)) ? frameOf(call) : endOf(evidence);
+}
+
 /** Rules out each candidate that no such call has ended before, within its turn. Returns the gaps of those calls. */
 function requireEarlierCall(subject: Subject, candidates: CallCandidate[], filter: CallFilter): string[] {
   const { calls, sessions } = subject.model;
   const earlier = compareStep(subject, filter);
   const turnsOf = turnsOfCalls(sessions);
   const turns = calls.map((evidence) => turnsOf(evidence).at(-1));
-  const endOf = ({ denial, wire, reportEnd }: CallEvidence): number =>
-    denial?.frame ?? (wire ? wire.endFrame : reportEnd) ?? Number.POSITIVE_INFINITY;
-  /** A call whose end was not seen may have ended at once. */
-  const earliestEndOf = (evidence: CallEvidence): number => {
-    const { call, wire, onWire } = evidence;
-    const mayHaveEnded = !wire || onWire?.outcomeDoubt !== undefined || wire.taskId !== undefined;
-    return mayHaveEnded && !Number.isFinite(endOf(evidence)) ? frameOf(call) : endOf(evidence);
-  };
   /** For each turn, the two such calls that ended first: a call does not come after itself. */
   const firstEnds = (test: (fit: Fit) => boolean, end = earliestEndOf): Map<Turn | undefined, CallEvidence[]> => {
     const firsts = new Map<Turn | undefined, CallEvidence[]>();

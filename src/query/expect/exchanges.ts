@@ -6,7 +6,7 @@ import { pairFrames } from '../../protocol/exchanges.js';
 import { asObject, asString } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { placesIn } from '../call-turns.js';
-import { findAgentGaps, findServerGaps } from '../gaps.js';
+import { findAgentGaps, findServerGaps, unknownServer } from '../gaps.js';
 import { Fit } from '../match.js';
 import { describeName, type NamePattern, nameMatcher, nameTest } from '../value-matchers.js';
 import { type ExpectationOf, FETCHES } from './expectation.js';
@@ -66,7 +66,8 @@ export function judgeMethods(subject: Subject, expectation: ExpectationOf<'metho
   const isMcp = protocol === 'mcp' || server !== undefined || from === 'server';
   const gaps = [...backlogs];
   if (isAcp || (!isMcp && model.agents.length > 0)) gaps.push(...findAgentGaps(model, expectation));
-  if (!isAcp) {
+  if (isAcp) gaps.push(...unknownServer(model, { server }));
+  else {
     gaps.push(...(isMcp ? gapsOfMessages(model, expectation) : findServerGaps(model, expectation)));
     gaps.push(...unreadableAnswers(subject, server));
   }
@@ -95,6 +96,13 @@ function gapsOfMessages(model: Subject['model'], { server, session }: Fetch): st
       return [`call ${number} is reported on server ${excerpt(name)}, which had no tap`];
   }
   return [];
+}
+
+/** A read or a fetch that got no list of contents or messages has not succeeded. */
+export function statusOf({ method, status, result }: Message): Message['status'] {
+  const fetch = Object.values(FETCHES).find((one) => one.method === method);
+  const list = fetch && asObject(result)[fetch.list];
+  return status === 'success' && fetch && !Array.isArray(list) ? 'error' : status;
 }
 
 function compareAll(
@@ -135,7 +143,7 @@ function compareAll(
 
     const dead =
       message.status === 'pending' && message.from === 'client' ? crashed.get(message.connection) : undefined;
-    const outcome = dead ? 'error' : message.status;
+    const outcome = dead ? 'error' : statusOf(message);
     const mayBeAnswered = lossy.has(message.connection) || (server?.fold.unreadableResponse ?? 0) > message.frame;
     if (ambiguous.has(message) || (message.status === 'pending' && mayBeAnswered))
       fit.doubt('its response is not known', status, result, resultInclude);

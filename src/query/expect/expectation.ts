@@ -115,10 +115,10 @@ export const KINDS = {
   call: { ...CALL_FILTER, after: STEP, ...COUNTED },
 };
 
-/** For each thing that a client fetches from a server: the method, the parameter that names it, and our word for that. */
+/** For each thing that a client fetches: the method, the parameter that names it, its result's list, and our word. */
 export const FETCHES = {
-  resource: { method: 'resources/read', key: 'uri', noun: 'read' },
-  prompt: { method: 'prompts/get', key: 'name', noun: 'use' },
+  resource: { method: 'resources/read', key: 'uri', list: 'contents', noun: 'read' },
+  prompt: { method: 'prompts/get', key: 'name', list: 'messages', noun: 'use' },
 };
 
 export type Kind = keyof typeof KINDS;

@@ -9,6 +9,8 @@ import {
   compareCalls,
   compareStep,
   describeStep,
+  earliestEndOf,
+  endOf,
   filterOf,
 } from './calls.js';
 import type { ExpectationOf } from './expectation.js';
@@ -70,19 +72,13 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
   const later = compareCalls(subject, filterOf(expectation.every, expectation));
   const earlier = compareStep(subject, filterOf(expectation.after, expectation));
   /** Finds the first end of such a call. A call does not come after itself, even if one frame tells all of it. */
-  const firstEnd = (test: Test): ((own: CallCandidate) => number) => {
+  const firstEnd = (test: Test, endIn: typeof endOf): ((own: CallCandidate) => number) => {
     const ends = earlier.candidates
-      .flatMap(({ fit, evidence }) => {
-        const { wire, reportEnd, onWire } = evidence;
-        // The end of a call may be among what was lost.
-        const mayBeLost = test === isPossible && onWire?.outcomeDoubt;
-        const end = mayBeLost ? wire?.frames[0] : wire ? wire.endFrame : reportEnd;
-        return test(fit) && end ? { evidence, end } : [];
-      })
+      .flatMap(({ fit, evidence }) => (test(fit) ? { evidence, end: endIn(evidence) } : []))
       .sort((one, other) => one.end - other.end);
     return (own) => ends.find(({ evidence }) => evidence !== own.evidence)?.end ?? Number.POSITIVE_INFINITY;
   };
-  const [surely, possibly] = [firstEnd(isCertain), firstEnd(isPossible)];
+  const [surely, possibly] = [firstEnd(isCertain, endOf), firstEnd(isPossible, earliestEndOf)];
 
   const early = later.candidates.filter((one) => isCertain(one.fit) && one.frame < possibly(one));
   // An agent may announce several of its own calls at once, and then run them one by one.
@@ -110,6 +106,9 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
     reasons: [
       ...new Set([...later.gaps, ...earlier.gaps, ...doubtsAbout([...unproven, ...earlier.candidates]), ...alike]),
       ...early.filter(mayHaveWaited).map(({ label }) => `${label} was announced too early, but may have begun later`),
+      ...unproven
+        .filter((one) => isCertain(one.fit) && possibly(one) < one.frame)
+        .map(({ label }) => `${label} may not have come after such a call`),
       ...excused.map(({ label }) => `${label} is of a session that began before the recording`),
     ],
     matches,

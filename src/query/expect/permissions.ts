@@ -23,16 +23,16 @@ export function judgePermissions(
     if (entry.kind !== 'permission') return [];
     const call = callOf.get(entry);
     const fit = call ? matchCall(call, { tool, server }) : new Fit(false).doubt('it names no tool call', tool, server);
-    fit
-      .place(expectation, placesIn(model, session, entry))
-      .and(new Fit(true, masks).compare('title', title, entry.title));
+    // A request with no title may come before the report that gives its call one.
+    const ownTitle = entry.title ?? call?.report?.title;
+    fit.place(expectation, placesIn(model, session, entry)).and(new Fit(true, masks).compare('title', title, ownTitle));
     const turn = session.turns[(entry.turn ?? 0) - 1];
     const isLost = entry.outcome === 'pending' && lossy.has(session.connection);
     if (permission !== 'any' && (isLost || (entry.outcome === 'unknown' && permission !== 'unknown')))
       fit.doubt('its answer is not known');
     else if (permission !== 'any' && !(permission === 'denied' && isDenial(entry, turn)))
       fit.compare('permission', permission, entry.outcome);
-    const details = (): string => `"${excerpt(entry.title ?? '')}", ${entry.outcome}`;
+    const details = (): string => `"${excerpt(ownTitle ?? '')}", ${entry.outcome}`;
     return [{ fit, label: `the request in frame ${entry.frame}`, details, frame: entry.frame }];
   });
   const detail = [
