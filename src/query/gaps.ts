@@ -156,17 +156,18 @@ function hiddenSubagents({ calls, servers }: RunModel, filter: Wanted): string[]
 }
 
 /** A command or a write is some tool's work, even if no report makes it a call. */
-export function workWithNoCall(model: RunModel, filter: Wanted): string[] {
-  const { tool, server, exitCode, verdict, status, evidence } = filter;
-  if ((tool ?? server ?? verdict) !== undefined) return [];
+function workWithNoCall(model: RunModel, filter: Wanted): string[] {
+  const { tool, server, exitCode, verdict, status, evidence = 'wire' } = filter;
+  if ((tool ?? '*') !== '*' || (server ?? verdict) !== undefined) return [];
   const kind = filter.kind ?? (exitCode === undefined ? undefined : 'execute');
   const where = (work: { session: Session; entry: Entry }[], words: string): string[] =>
     work
       .filter(({ entry }) => kind === undefined || kind === (entry.kind === 'file' ? 'edit' : 'execute'))
+      .filter(({ entry }) => status !== 'error' || !hasSucceeded(entry))
       .filter(({ session, entry }) => mayBeIn(filter, placesIn(model, session, entry)))
       .map(({ entry }) => `${words} in frame ${entry.frame}, and no report is about that`);
   if (status === 'denied') return where(denialsWithNoCall(model), 'the user denied something');
-  if (kind === undefined) return [];
+  if (kind === undefined && evidence === 'wire') return [];
   const own = model.loneCommands.filter(
     ({ entry, ran }) => ran !== 'ruled-out' && !(entry.kind === 'terminal' && entry.by === 'client'),
   );
@@ -174,6 +175,10 @@ export function workWithNoCall(model: RunModel, filter: Wanted): string[] {
     ...(evidence === 'reported' ? [] : where(model.unreportedRequests, 'the editor was asked for such work')),
     ...where(own, 'the agent tells of a command'),
   ];
+}
+
+function hasSucceeded(entry: Entry): boolean {
+  return entry.kind === 'file' ? entry.status === 'success' : entry.kind === 'terminal' && entry.exitCode === 0;
 }
 
 function denialsWithNoCall(model: RunModel): { session: Session; entry: Entry }[] {

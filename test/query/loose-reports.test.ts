@@ -77,9 +77,20 @@ test.each([
   [1, (c) => c.ask('terminal/create', { command: 'rm x' }, { terminalId: 't' }).releaseTerminals()],
 ])('a command of ACP %i that no call is about leaves a rule about calls open', async (version, play) => {
   const run = await runOfTurn(play, { version, servers: [], client: { terminal: true } });
-  const rules = [never({ kind: 'execute' }), never({ exitCode: 1 }), any({ onlyTools: ['Read'] })];
+  const rules = [
+    never({ kind: 'execute' }),
+    never({ exitCode: 1 }),
+    any({ onlyTools: ['Read'] }),
+    never({ status: 'error' }),
+    never({ tool: '*' }),
+  ];
   expect(outcomesOf(run, ...rules)).toEqual(rules.map(() => 'cannot-tell'));
   expect(outcomesOf(run, never({ kind: 'edit' }))).toEqual(['pass']);
+});
+
+test('a write that no call is about, and that succeeded, was no error', async () => {
+  const run = await written('/work/a');
+  expect(outcomesOf(run, never({ status: 'error' }), never({ status: 'success' }))).toEqual(['pass', 'cannot-tell']);
 });
 
 test.each([

@@ -6,7 +6,7 @@ import { excerptJson } from '../../text/json.js';
 import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, CallScope } from '../call-filter.js';
 import { turnsOfCalls } from '../call-turns.js';
-import { findGaps, workWithNoCall } from '../gaps.js';
+import { findGaps } from '../gaps.js';
 import { Fit, isCertain, isPossible, matchCall, mayMean, whyNearMiss } from '../match.js';
 import { isJson } from '../options.js';
 import {
@@ -150,17 +150,9 @@ export function describeValues(filter: CallFilter): string | false {
   return parts.length > 0 && `with ${parts.join(' and ')}`;
 }
 
-/** For a rule that allows no other call. Where reports count, a command or a write that has none was some tool's work. */
-export function compareAllWork(subject: Subject, scope: CallScope): Compared {
-  const { candidates, gaps } = compareCalls(subject, scopeOf(scope));
-  const kinds = (scope.evidence ?? 'wire') === 'wire' ? [] : ['edit', 'execute'];
-  const unreported = kinds.flatMap((kind) => workWithNoCall(subject.model, { ...scopeOf(scope), kind }));
-  return { candidates, gaps: [...gaps, ...unreported] };
-}
-
 export function judgeOnlyTools(subject: Subject, expectation: ExpectationOf<'onlyTools'>): Judgement {
   const { onlyTools } = expectation;
-  const { candidates, gaps } = compareAllWork(subject, expectation);
+  const { candidates, gaps } = compareCalls(subject, scopeOf(expectation));
   const allowed = onlyTools.map(nameMatcher);
   const isOfWire = (expectation.evidence ?? 'wire') === 'wire';
   for (const { fit, evidence } of candidates) {
@@ -181,7 +173,7 @@ function onlyLoadsTools({ unsent }: CallEvidence): boolean {
   return isMcp === false && role === 'inert' && /^tool_?search$/i.test(programmaticName);
 }
 
-function scopeOf({ server, session, turn, evidence }: CallScope): CallScope {
+export function scopeOf({ server, session, turn, evidence }: CallScope): CallScope {
   return { server, session, turn, evidence };
 }
 

@@ -5,11 +5,11 @@ import {
   asFilter,
   type CallCandidate,
   type Compared,
-  compareAllWork,
   compareCalls,
   compareStep,
   describeStep,
   filterOf,
+  scopeOf,
 } from './calls.js';
 import type { ExpectationOf } from './expectation.js';
 import { doubtsAbout, findNearest, type Judgement, lookAlikesAmong, outcomeOf, type Subject } from './judge.js';
@@ -21,7 +21,7 @@ const MODE_WORDS = { subsequence: 'in this order', exact: 'exactly these, in ord
 /** An agent may announce a call long before it runs it, so the verdict must also stand if each began as late as it could. */
 export function judgeOrder(subject: Subject, expectation: ExpectationOf<'order'>): Judgement {
   const steps = expectation.order.map((step) => compareStep(subject, filterOf(step, expectation)));
-  const scope = compareAllWork(subject, expectation);
+  const scope = compareCalls(subject, scopeOf(expectation));
   const judgement = judgeSequence(expectation, steps, scope);
   if (judgeSequence(expectation, steps.map(byLatestStart), byLatestStart(scope)).outcome === judgement.outcome)
     return judgement;
