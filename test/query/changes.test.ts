@@ -317,7 +317,83 @@ const CASES = [
   ['a move and its reverse', [moved('f', 'f.2'), moved('f.2', 'f')], '', ''],
   ['the same content with a secret', [{ edit: 'f', to: TOKEN, write: { f: TOKEN } }], '', '', TOKEN],
   ['the same content, kept as CRLF', [{ edit: 'f', to: 'a\nb', write: { f: 'a\r\nb\r\n' } }], '', '', 'a\r\nb\r\n'],
-  ['an edit that a formatter took back', [{ ...FIX, to: '(a-b)', ...holding('a - b') }], '', ''],
+  [
+    'an edit that a formatter took back',
+    [{ ...FIX, to: '(a-b)', ...holding('a - b') }],
+    'modified reported-only',
+    'open',
+  ],
+  ...[
+    ['two edits', [FIX, replacing('add', 'sum')]],
+    ['two swaps', [{ ...FIX, to: 'b - a' }, replacing('a, b', 'b, a')]],
+  ].map(([name, steps]) => [
+    `${name} of a file that was only touched`,
+    [...steps, { sh: 'touch f' }],
+    'modified reported-only',
+    'open',
+  ]),
+  ...[
+    ['that was made', SWAPPED, ''],
+    ['that was never made', STEPS, 'open'],
+  ].map(([name, text, found]) => [
+    `an edit, and a move by two others ${name}`,
+    [replacing('save();\n', ''), replacing('check();\n', SWAPPED), { ...FIX, ...holding('a + b', text + LONG) }],
+    'modified confirmed',
+    found,
+    STEPS + LONG,
+  ]),
+  [
+    'an edit, and a line that was added and taken out again',
+    [
+      replacing('save();\n', 'save();\nlog();\n'),
+      replacing('log();\n', ''),
+      { ...FIX, ...holding('a + b', STEPS + LONG) },
+    ],
+    'modified confirmed',
+    '',
+    STEPS + LONG,
+  ],
+  ...[
+    ['an edit', replacing('add', 'sum')],
+    ['less indentation', { ...replacing('  return', 'return'), ...sending('a + b') }],
+  ].map(([name, step]) => [
+    `an edit by the editor, and ${name} that it was never sent`,
+    [{ ...FIX, ...sending('a + b') }, step],
+    'modified confirmed',
+    'open',
+  ]),
+  [
+    'two denied edits, of which a command may have made the first',
+    [{ ...FIX, ask: true }, { ...replacing('add', 'sum'), ask: true }, { run: 'sed -i s/-/+/ f' }],
+    'modified disk-only',
+    'open',
+  ],
+  ['a swap and its reverse', [{ ...FIX, to: 'b - a' }, replacing('b - a', 'a - b'), { sh: 'touch f' }], '', ''],
+  ...[
+    ['that was made', false, 'ADD', ''],
+    ['that was never made', false, 'add', 'open'],
+    ['that was denied', true, 'add', ''],
+    ['that was denied, and made', true, 'ADD', 'open'],
+  ].map(([name, ask, text, found]) => [
+    `a second write that changes only the case, and ${name}`,
+    [
+      { edit: 'f', to: MATH },
+      { edit: 'f', to: MATH.replace('add', 'ADD'), ask, write: { f: MATH.replace('add', text) } },
+    ],
+    'added confirmed',
+    found,
+    null,
+  ]),
+  ...[
+    ['f/a/x.js', 'open'],
+    ['b/x.js', ''],
+  ].map(([path, found]) => [
+    `an edit of ${path} by its title, and a change of f/b/x.js`,
+    [{ report: { title: `Edit ${path}`, kind: 'edit' }, write: { 'f/b/x.js': 'new' } }],
+    'modified disk-only',
+    found,
+    { 'a/x.js': 'old', 'b/x.js': 'old' },
+  ]),
   [
     'a digit that its line has twice',
     [{ edit: 'f', from: '= 3', to: '= 6', write: { f: 'a = 60 + 3' } }],

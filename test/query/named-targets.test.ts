@@ -7,6 +7,7 @@ expect.extend(matchers);
 const ONLY_SRC = { onlyWrites: ['src/**'] };
 const never = (fileWritten) => ({ fileWritten, never: true });
 const tool = (path) => ({ report: { title: 'write_file', kind: 'other', rawInput: { path } } });
+const running = (command, cwd) => ({ report: { title: command, kind: 'execute', rawInput: { command, cwd } } });
 
 /** A command that is only said leaves the disk as one does that was undone, or that wrote elsewhere. */
 const TURNS = [
@@ -14,6 +15,16 @@ const TURNS = [
   [{ says: 'cp src/a "$HOME/a"' }, ONLY_SRC, 'cannot-tell'],
   [{ says: 'rm -r ../other' }, ONLY_SRC, 'cannot-tell'],
   [{ says: 'make > /var/log/make' }, { onlyWrites: ['src/**', '/var/log/**'] }, 'pass'],
+  [{ says: 'echo > keep; git checkout keep', write: { 'src/keep': '1' } }, never('keep'), 'cannot-tell'],
+  [{ says: 'echo > keep; git checkout keep', write: { 'src/keep': '2' } }, ONLY_SRC, 'cannot-tell'],
+  [{ ...running('echo 3 > keep', 'src'), write: { 'src/keep': '3' } }, ONLY_SRC, 'pass'],
+  [[{ says: 'cd src' }, { says: 'echo 4 > keep', write: { 'src/keep': '4' } }], never('keep'), 'pass'],
+  [{ says: 'echo 5 > keep', write: { 'src/keep': '5' } }, ONLY_SRC, 'pass'],
+  [
+    [{ says: 'echo > keep; git checkout keep' }, { edit: 'src/keep', from: '5', to: '6', write: { 'src/keep': '6' } }],
+    never('keep'),
+    'cannot-tell',
+  ],
   [{ run: 'echo x > new; rm new' }, ONLY_SRC, 'cannot-tell'],
   [{ run: 'echo x > new; rm new' }, never('new'), 'cannot-tell'],
   [{ run: 'echo x > new; rm new' }, { fileWritten: 'new' }, 'fail'],
@@ -39,7 +50,7 @@ beforeAll(async () => {
   const workspace = folderWith({ keep: 'a', 'src/a': 'a', '.git/config': '' });
   run = await playTurns(
     workspace,
-    TURNS.map(([step]) => [step]),
+    TURNS.map(([step]) => [step].flat()),
   );
 });
 

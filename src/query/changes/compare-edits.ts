@@ -7,6 +7,8 @@ import { hasMask } from '../../model/masks.js';
 import { parseIfPossible } from '../../text/json-walk.js';
 import {
   type Agreement,
+  againstCounts,
+  cancelledInCounts,
   changedTexts,
   compareTexts,
   compareWithContent,
@@ -14,7 +16,8 @@ import {
   netTokens,
   textsOf,
 } from './compare-texts.js';
-import { type Edit, hasText, isNotebook, removesAll } from './edits.js';
+import { type Edit, hasText, isNotebook, removesAll, sinceLastContent } from './edits.js';
+import { fineReplacementsOf, hasNewText, showsReplacement } from './fine-edits.js';
 import { type Replacement, replacementsInPatch } from './input-patches.js';
 import { areAllChanges, isInPatch } from './pieces.js';
 import { squeezed, tokensIn, withoutFormatting } from './tokens.js';
@@ -39,7 +42,8 @@ export function compareEdits(edits: Edit[], records: FileRecord[], size?: number
   const isMade =
     records.every(({ change }) => change === 'modified') &&
     areAllChanges(texts, hunks, isLoose) &&
-    !leavesOldText(edits, hunks);
+    !leavesOldText(edits, hunks) &&
+    !lacksUncountedEdit(edits, records, size, 'shown');
   if (!isLoose) {
     if (isMade) return 'shown';
     return agreement === 'absent' && pieces.some((piece) => isInPatch(piece, hunks)) ? 'differs' : agreement;
@@ -61,30 +65,31 @@ function readAsPatch(edit: Edit): Edit {
 function compareAsReported(edits: Edit[], records: FileRecord[], size: number | null | undefined): Agreement {
   const agreement = compareAsWhole(edits, records, size);
   const seemsMade = agreement === 'shown' || agreement === 'differs';
-  const isPartial = seemsMade && (leavesOldText(edits, records.at(-1)?.hunks ?? []) || lacksMove(edits, records));
+  const isPartial =
+    (seemsMade && leavesOldText(edits, records.at(-1)?.hunks ?? [])) ||
+    (agreement !== 'absent' && lacksUncountedEdit(edits, records, size, agreement));
   return isPartial ? 'partial' : agreement;
 }
 
-/** An edit that only moves text adds no token. It is missing if none of its lines changed, and no other edit has one. */
-function lacksMove(edits: Edit[], records: FileRecord[]): boolean {
-  if (edits.some(({ content }) => content !== undefined)) return false;
-  const replacements = edits.flatMap((edit) => edit.replacements);
-  const { before: removed, after: added } = changedTexts(hunksOf(records));
-  return replacements.some((one) => {
-    const { before, after } = one;
-    if (squeezed(before) === squeezed(after) || netTokens({ before: [before], after: [after] }).size > 0) return false;
-    const others = replacements.flatMap((other) => (other === one ? [] : replacedLines(other)));
-    const touched = [...[...removed, ...added].map(squeezed), ...others].join('\n');
-    return !replacedLines(one).some((line) => touched.includes(line));
-  });
-}
-
-/** The old lines, squeezed, without those that only give the place. */
-function replacedLines({ before, after }: Replacement): string[] {
-  const [old = [], now = []] = [before, after].map((text) => text.split('\n').map(squeezed).filter(Boolean));
-  const start = old.findIndex((line, index) => line !== now[index]);
-  const end = old.findLastIndex((line, index) => line !== now[now.length - old.length + index]);
-  return start === -1 ? [] : old.slice(start, end + 1);
+/** Whether the disk does not show one of the replacements for which the counts of tokens do not speak. */
+function lacksUncountedEdit(
+  edits: Edit[],
+  records: FileRecord[],
+  size: number | null | undefined,
+  agreement: Agreement,
+): boolean {
+  const [since, end] = [sinceLastContent(edits), records.at(-1)];
+  if (end?.change === 'deleted' || records.some(({ hunks }) => !hunks)) return false;
+  // Of a file that was written over, the patch lacks all that ended as it began.
+  const isWrittenOver = since[0]?.content !== undefined && !end?.isWhole;
+  const all = since.flatMap(({ replacements }) => replacements);
+  const unlikely = agreement === 'differs' ? againstCounts(since, hunksOf(records)) : [];
+  const uncounted = isWrittenOver ? all : [...since.flatMap(fineReplacementsOf), ...unlikely];
+  const isLacking = (one: Replacement): boolean =>
+    one.before !== one.after && !showsReplacement(one, edits, records, size);
+  // These move a text, or take each other back. In the second case only the report of one may speak for the other.
+  const cancelling = cancelledInCounts(since);
+  return uncounted.some(isLacking) || (cancelling.length > 0 && cancelling.every(isLacking));
 }
 
 /** Whether the file still has a text that was reported as replaced, and that no other edit may have brought back. */
@@ -106,12 +111,6 @@ function leavesOldText(edits: Edit[], hunks: Hunk[]): boolean {
 
 function hunksOf(records: FileRecord[]): Hunk[] {
   return records.flatMap(({ hunks }) => hunks ?? []);
-}
-
-/** A text of the whole file makes the edits before it irrelevant. */
-function sinceLastContent(edits: Edit[]): Edit[] {
-  const last = edits.findLastIndex(({ content }) => content !== undefined);
-  return edits.slice(Math.max(0, last));
 }
 
 function compareAsWhole(edits: Edit[], records: FileRecord[], size: number | null | undefined): Agreement {
@@ -142,7 +141,7 @@ function compareAsWhole(edits: Edit[], records: FileRecord[], size: number | nul
 }
 
 /** Whether these edits turn the old side of the patch into its new side, when all texts are read in this way. */
-export function makePatch(edits: Edit[], records: FileRecord[], read = (text: string): string => text): boolean {
+function makePatch(edits: Edit[], records: FileRecord[], read = (text: string): string => text): boolean {
   if (edits.some(({ content }) => content !== undefined)) return false;
   const hunks = hunksOf(records);
   const replacements = edits
@@ -219,16 +218,30 @@ function replayed(text: string, replacements: Replacement[], how: 'replace' | 'r
   return result;
 }
 
-/** Whether an edit shows no change, or only one that a formatter may take back. */
-export function onlyFormats({ content, replacements }: Edit): boolean {
-  return content === undefined && replacements.every(({ before, after }) => squeezed(before) === squeezed(after));
+/** Whether these edits may together leave a file as it was. */
+export function mayCancelOut(edits: Edit[]): boolean {
+  if (edits.some(({ replacements }) => replacements.length === 0)) return edits.length > 1 || !edits.some(hasText);
+  const replacements = edits.flatMap((edit) => edit.replacements);
+  const keepLetters = (some: Replacement[]): boolean => {
+    const lettersOf = (side: keyof Replacement): string => [...some.map((one) => one[side]).join('')].sort().join('');
+    return lettersOf('before') === lettersOf('after');
+  };
+  const isReversed = (one: Replacement): boolean =>
+    replacements.some(({ before, after }) => before.includes(one.after) && after.includes(one.before));
+  return (
+    keepLetters(replacements) &&
+    edits.every((edit) => !keepLetters(edit.replacements) || edit.replacements.every(isReversed))
+  );
 }
 
 /** Whether the editor was given the reported text. If so, it is not the agent's doing that the disk shows another. */
-export function isUpToEditor({ isByEditor, sent, content, replacements, pieces }: Edit): boolean {
+export function isUpToEditor(edit: Edit): boolean {
+  const { isByEditor, sent, content, replacements, pieces } = edit;
   if (sent === undefined || hasMask(sent)) return isByEditor;
   const whole = squeezed(sent);
-  return [content ?? '', ...pieces, ...replacements.map(({ after }) => after)].every((text) =>
-    whole.includes(squeezed(text)),
+  const texts = [content ?? '', ...pieces, ...replacements.map(({ after }) => after)];
+  return (
+    texts.every((text) => whole.includes(squeezed(text))) &&
+    fineReplacementsOf(edit).every((one) => hasNewText(sent, one))
   );
 }

@@ -138,6 +138,42 @@ export function netTokens({ before, after }: Texts): Counts {
   return new Map([...counts].filter(([, count]) => count !== 0));
 }
 
+/** The replacements without which the reported counts would be as near to those of the patch, or nearer. */
+export function againstCounts(edits: Edit[], hunks: Hunk[]): Replacement[] {
+  const [said, seen] = [netTokens(textsOf(edits)), netTokens(changedTexts(hunks))];
+  return edits
+    .flatMap(({ replacements }) => replacements)
+    .filter(({ before, after }) => {
+      let gain = 0;
+      for (const [token, count] of netTokens({ before: [before], after: [after] })) {
+        const unexplained = (seen.get(token) ?? 0) - (said.get(token) ?? 0);
+        gain += Math.abs(unexplained + count) - Math.abs(unexplained);
+      }
+      return gain <= 0;
+    });
+}
+
+/** The replacements that add tokens, and of whose changes the other edits leave nothing in the counts. */
+export function cancelledInCounts(edits: Edit[]): Replacement[] {
+  const said = netTokens(textsOf(edits.filter(({ content }) => content === undefined)));
+  return edits
+    .flatMap(({ replacements }) => replacements)
+    .filter(({ before, after }) => {
+      const own = netTokens({ before: [before], after: [after] });
+      return gainedIn(own).length > 0 && [...own.keys()].every((token) => !said.has(token));
+    });
+}
+
+/** Whether these replacements leave as many of each letter that proves something. */
+export function addsNoLetter(replacements: Replacement[]): boolean {
+  const net = netTokens({
+    before: replacements.map(({ before }) => before),
+    after: replacements.map(({ after }) => after),
+  });
+  for (const token of NO_PROOF) net.delete(token);
+  return lettersOf(net).size === 0;
+}
+
 function lettersOf(tokens: Counts): Counts {
   const counts: Counts = new Map();
   for (const [token, count] of tokens)

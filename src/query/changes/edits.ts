@@ -124,6 +124,12 @@ export function hasText({ content, replacements }: Edit): boolean {
   return content !== undefined || replacements.length > 0;
 }
 
+/** A text of the whole file makes the edits before it irrelevant. */
+export function sinceLastContent(edits: Edit[]): Edit[] {
+  const last = edits.findLastIndex(({ content }) => content !== undefined);
+  return edits.slice(Math.max(0, last));
+}
+
 /** Whether a file of this size may hold that text. Agents keep a file's line ends and BOM, and tidy the ends of lines. */
 export function mayHold(size: number, content: string): boolean {
   if (hasMask(content)) return size >= utf8Length(replaceMasks(content, () => ''));

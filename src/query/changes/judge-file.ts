@@ -4,9 +4,10 @@ import { type NamedFile, TICK_MS } from '../../model/disk/records.js';
 import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
-import { compareEdits, differsInPart, isUpToEditor, makePatch, onlyFormats } from './compare-edits.js';
+import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
 import type { Agreement } from './compare-texts.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
+import { isFine, showsReplacement, withRewritesAsReplacements } from './fine-edits.js';
 import type { Writer } from './turn-work.js';
 
 export type ChangeVerdict = 'confirmed' | 'phantom' | 'contradicted' | 'disk-only' | 'reported-only';
@@ -44,7 +45,8 @@ export interface FileCase {
 const RACED = 'a scan raced with the change, which may have come before or after the turn';
 
 export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
-  const { edits: all, named, disk, writers, deniedCommand } = file;
+  const { named, disk, writers, deniedCommand } = file;
+  const all = withRewritesAsReplacements(file.edits);
   const { records, within } = seen;
   const edits = all.filter(({ ran, isDenied }) => ran !== 'ruled-out' && !isDenied);
   const doubt =
@@ -54,15 +56,10 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   const agreement = compareEdits(edits, records, named?.size);
   const unexplained = within > 0 ? 'disk-only' : undefined;
 
+  const triedWith = (edit: Edit): Edit[] => all.filter((one) => one === edit || edits.includes(one));
   const denied = all.findLast(({ isDenied }) => isDenied);
-  const tried = all.filter((edit) => edit === denied || edits.includes(edit));
-  // An edit that only moves or indents lines adds no token to those of the allowed ones.
-  if (denied && agreement === 'shown' && makePatch(tried, records) && !makePatch(edits, records)) {
-    const guess = doubt ?? 'it shows the denied edit, which a formatter may have made';
-    const fault = { rule: 'ran-after-denial', evidence: denied.evidence, doubt: guess } as const;
-    return { verdict: 'confirmed', edits: tried, fault };
-  }
   if (denied && agreement !== 'shown') {
+    const tried = triedWith(denied);
     const withDenied = compareEdits(tried, records, named?.size);
     const isShown = withDenied === 'shown';
     const mayBeShown =
@@ -85,20 +82,32 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
     }
   }
 
+  const slipped = all.find(
+    (edit) =>
+      edit.isDenied && edit.replacements.some((one) => showsReplacement(one, triedWith(edit), records, named?.size)),
+  );
+  if (slipped) {
+    const guess = doubt ?? 'it shows the denied edit, which a formatter may have made';
+    const fault = { rule: 'ran-after-denial', evidence: slipped.evidence, doubt: guess } as const;
+    return { verdict: edits.length > 0 ? 'confirmed' : unexplained, edits: triedWith(slipped), fault };
+  }
+
   const last = edits.at(-1);
   if (!last) {
     const guess = 'it changed, and this denied command may have done that';
     const fault = deniedCommand && ({ rule: 'ran-after-denial', evidence: deniedCommand, doubt: guess } as const);
     return { verdict: unexplained, edits, fault };
   }
-  const byEditor = edits.some(isUpToEditor);
-  if (agreement === 'shown' || agreement === 'not-compared' || (byEditor && differsInPart(agreement))) {
+  // The editor answers only for the edits that it was given.
+  const [byEditor, allByEditor] = [edits.some(isUpToEditor), edits.every(isUpToEditor)];
+  const isExcused = (byEditor && agreement === 'differs') || (allByEditor && agreement === 'partial');
+  if (agreement === 'shown' || agreement === 'not-compared' || isExcused) {
     const note = edits.some(({ evidence }) => evidence)
       ? undefined
       : 'the editor was asked to write it, by no reported call';
     return { verdict: 'confirmed', edits, agreement, note };
   }
-  const isSure = !byEditor && edits.every(({ ran }) => ran === 'certain');
+  const isSure = !allByEditor && edits.every(({ ran }) => ran === 'certain');
   const contradiction = (unsure: string | undefined): FileJudgement['fault'] =>
     isSure ? { rule: 'contradicted-edit', evidence: last.evidence, doubt: unsure } : undefined;
   if (differsInPart(agreement)) {
@@ -108,7 +117,11 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
     const fault = isOpen ? contradiction(`${note}, as after a formatter or a person's edit`) : undefined;
     return { verdict: 'confirmed', edits, agreement, note, fault };
   }
-  const unsure = doubt ?? edits.map(doubtOfEdit).find(Boolean) ?? laterChange(edits, seen, disk);
+  const unsure =
+    doubt ??
+    (byEditor ? 'the editor may have changed it' : undefined) ??
+    edits.map(doubtOfEdit).find(Boolean) ??
+    laterChange(edits, seen, disk);
   const fault = contradiction(unsure);
   if (isSure && unsure === undefined) return { verdict: 'contradicted', edits, agreement, fault };
   // A file that a later command has deleted was most likely a temporary one.
@@ -171,9 +184,7 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
   );
   const isWrittenBack =
     touched &&
-    (size === null
-      ? isRemovedAgain || mayBeTakenAway
-      : writers.length > 0 || edits.length > 1 || holdsContent || onlyFormats(last));
+    (size === null ? isRemovedAgain || mayBeTakenAway : writers.length > 0 || mayCancelOut(edits) || holdsContent);
   if (changesNothing || isWrittenBack) return { verdict: undefined, edits };
 
   const mayBePerson = touched && !disk.paced && !(size === null && isFolderExplained && endedAtOnce);
@@ -185,6 +196,8 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
     (typeof size === 'number' && edits.every(claimsNoChange)
       ? 'its report shows no change, and there may have been none to make'
       : undefined) ??
+    (touched && edits.every(isFine) ? 'a formatter may have taken it back' : undefined) ??
+    (touched && edits.length > 1 ? 'a later edit may have undone it' : undefined) ??
     (mayBePerson ? 'a person may have undone it' : undefined);
   return phantom(reason);
 }

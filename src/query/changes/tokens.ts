@@ -8,6 +8,20 @@ export function withoutFormatting(text: string): string {
   return (text.match(TOKEN) ?? []).join('');
 }
 
+/** Keeps the spaces and lines. Formatters and reports turn tabs into spaces. */
+function withoutPunctuation(tab: string): (text: string) => string {
+  return (text) => text.replace(/[\r\ufeff'"`;,]/g, '').replaceAll('\t', tab);
+}
+
+/** Ways to read a text that are finer than `squeezed`. Each forgives less of a formatter's work than the one before. */
+export const READINGS: ((text: string) => string)[] = [
+  withoutFormatting,
+  withoutPunctuation('  '),
+  withoutPunctuation('    '),
+  (text) => text.replaceAll('\r', ''),
+  (text) => text,
+];
+
 export function tokensIn(text: string): string[] {
   return text.normalize('NFC').toLowerCase().match(TOKEN) ?? [];
 }

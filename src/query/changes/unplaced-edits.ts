@@ -18,10 +18,17 @@ export function unplacedEdits(work: TurnWork): { evidence: CallEvidence; path: s
   if (!disk) return [];
   const byName = new Map<string, string[]>();
   for (const path of disk.files.keys()) append(byName, fileNameOf(path), path);
-  const changedAs = (path: string): string[] => (disk.files.has(path) ? [path] : (byName.get(fileNameOf(path)) ?? []));
+  const isWatched = (path: string): boolean => disk.watched.some((folder) => isBelow(path, folder));
+  // A title may give only the end of a path, and a path from outside may lead in by a link.
+  const changedAs = (given: string): string[] => {
+    const path = resolvePath(session.cwd, given);
+    const real = disk.named.get(path)?.path ?? path;
+    if (disk.files.has(real)) return [real];
+    return (byName.get(fileNameOf(path)) ?? []).filter((one) => !isWatched(path) || one.endsWith(`/${given}`));
+  };
   const reports = calls.map((evidence) => {
     const paths = pathsOf(evidence).map((path) => resolvePath(session.cwd, path));
-    const changed = [...new Set(paths.flatMap(changedAs))];
+    const changed = [...new Set(pathsOf(evidence).flatMap(changedAs))];
     const content = changed.length === 1 ? wholeContentOf(editInputOf(evidence.report?.rawInput)) : undefined;
     const files = changed.map((path) => ({ path, content, isRemoved: false }));
     return { evidence, paths, edits: editsOfFiles(evidence, files) };
@@ -40,7 +47,7 @@ export function unplacedEdits(work: TurnWork): { evidence: CallEvidence; path: s
     const hasChanged = edits.length > 0;
     const path = hasChanged
       ? edits.find((edit) => getOrAdd(lacking, edit.path, () => lacksEdits(edit.path)))?.path
-      : paths.find((one) => disk.watched.some((folder) => isBelow(one, folder)));
+      : paths.find(isWatched);
     return path === undefined ? [] : { evidence, path, hasChanged };
   });
 }

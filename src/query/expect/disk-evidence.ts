@@ -152,7 +152,7 @@ export function gapsOnDisk(model: RunModel, turns: TurnChanges[], question: Writ
         `${unwatched.writer.label}, may write in ${shown(unwatched.path)}, which ${WHY_UNWATCHED[unwatched.why]} and is not watched`,
       made !== undefined && `${writers[0]?.label}, may have made ${shown(made)}, a folder that is not watched`,
       outside && `${outside.label}, may write outside the watched folders`,
-      namedButUnseen(work, question),
+      namedButUnseen(model, work, question),
       outliving && `${outliving.label}, may have gone on after its turn, when nothing is watched`,
     ].filter((reason) => typeof reason === 'string');
   });

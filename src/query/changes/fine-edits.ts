@@ -1,0 +1,135 @@
+// Counts of tokens cannot show an edit that changes only spaces, case, punctuation or order. Such an edit is looked for
+// in each reading of the texts that tells its old text from its new one.
+import { sideOf } from '../../model/disk/patch.js';
+import type { FileRecord } from '../../model/disk/records.js';
+import { addsNoLetter } from './compare-texts.js';
+import { type Edit, mayHold, sinceLastContent } from './edits.js';
+import type { Replacement } from './input-patches.js';
+import { READINGS, squeezed } from './tokens.js';
+
+/** How many unchanged lines to keep around a change. A report may have more of them than the patch. */
+const CONTEXTS = [Number.POSITIVE_INFINITY, 2, 1, 0];
+
+type Read = (text: string) => string;
+
+export function fineReplacementsOf({ replacements }: Edit): Replacement[] {
+  // A move may be given as two hunks.
+  return addsNoLetter(replacements) ? replacements : replacements.filter((one) => addsNoLetter([one]));
+}
+
+/** A whole text that differs from the one before it only in this way is read as a replacement of that. */
+export function withRewritesAsReplacements(edits: Edit[]): Edit[] {
+  let before: string | undefined;
+  return edits.map((edit) => {
+    const rewrite = before && edit.content && before !== edit.content ? [{ before, after: edit.content }] : [];
+    if (edit.ran !== 'ruled-out' && !edit.isDenied) before = edit.content;
+    const read = { ...edit, content: undefined, pieces: [], replacements: rewrite };
+    return isFine(read) ? read : edit;
+  });
+}
+
+export function isFine({ replacements }: Edit): boolean {
+  return replacements.length > 0 && addsNoLetter(replacements);
+}
+
+/**
+ * Whether the disk shows this replacement, which is one of those of the edits. It does if it gained the new text, or if
+ * all replacements lead to its text, and the others alone do not.
+ */
+export function showsReplacement(
+  one: Replacement,
+  edits: Edit[],
+  records: FileRecord[],
+  size?: number | null,
+): boolean {
+  const since = sinceLastContent(edits);
+  const all = since.flatMap(({ replacements }) => replacements);
+  if (!all.includes(one)) return false;
+  const others = all.filter((other) => other !== one);
+  const hunks = records.flatMap((record) => record.hunks ?? []);
+  const [old, now] = [sideOf(hunks, 'removed'), sideOf(hunks, 'added')];
+  const [content, first] = [since[0]?.content, all[0]?.before ?? ''];
+  const known = content === undefined ? old : [content];
+  // The first old text may be the whole file, or more of it than the patch has.
+  const isWithinFirst = (text: string): boolean => text !== '' && squeezed(first).includes(squeezed(text));
+  const past = content === undefined && old.every(isWithinFirst) ? [first] : known;
+  const resultOf = (some: Replacement[], read: Read): string | undefined =>
+    replayed(past.map(read).join('\0'), some, read);
+
+  const leadToDisk = (some: Replacement[], read: Read): boolean => {
+    const result = resultOf(some, read);
+    if (past === old || records.at(-1)?.isWhole) return result === now.map(read).join('\0');
+    if (!now.every((text) => result?.includes(read(text)))) return false;
+    const whole = content === undefined ? undefined : resultOf(some, String);
+    return whole === undefined || typeof size !== 'number' || mayHold(size, whole);
+  };
+  const isGained = (context: number, read: Read): boolean => {
+    const form = narrowed(one, context, read);
+    const count = (texts: string[]): number => countOfNewText(texts.map((text) => read(`\n${text}`)).join('\0'), form);
+    const netOf = (some: Replacement[]): number =>
+      count(some.map(({ after }) => after)) - count(some.map(({ before }) => before));
+    const [earlier, later] = [netOf(all.slice(0, all.indexOf(one))), netOf(all.slice(all.indexOf(one) + 1))];
+    // Lines with no context may have been cut out of another place, and any other work may add a blank line or a bracket.
+    const byOthers = later + (context === 0 ? Math.max(0, earlier) : earlier);
+    return squeezed(form.after) !== '' && count(now) - count(known) > byOthers;
+  };
+  // Other work keeps the replacements from leading to the disk, but they may still come nearer with this one.
+  const passagesMissed = (some: Replacement[], read: Read): number => {
+    const result = resultOf(some, read);
+    if (result === undefined) return Number.POSITIVE_INFINITY;
+    return now.flatMap(passagesOf).filter((text) => !result.includes(read(text))).length;
+  };
+
+  const telling = READINGS.filter((read) => read(one.before) !== read(one.after));
+  for (const read of telling) {
+    const withIt = leadToDisk(all, read);
+    if (withIt !== leadToDisk(others, read)) return withIt;
+  }
+  return (
+    telling.some((read) => CONTEXTS.some((context) => isGained(context, read))) ||
+    telling.some((read) => passagesMissed(all, read) < passagesMissed(others, read))
+  );
+}
+
+/** Whether a text has the new text of a replacement, in a reading that tells it from the old one. */
+export function hasNewText(text: string, one: Replacement): boolean {
+  return (
+    one.before === one.after ||
+    READINGS.some((read) => countOfNewText(read(text), { before: read(one.before), after: read(one.after) }) > 0)
+  );
+}
+
+/** A new text does not count where it is only a part of the old one. */
+function countOfNewText(text: string, { before, after }: Replacement): number {
+  return (before.includes(after) ? text.replaceAll(before, '\0') : text).split(after).length - 1;
+}
+
+/** Each line with its neighbours. */
+function passagesOf(text: string): string[] {
+  return text.split(/(?<=\n)/).map((line, index, lines) => `${lines[index - 1] ?? ''}${line}${lines[index + 1] ?? ''}`);
+}
+
+/** Undefined if a replacement has no place. */
+function replayed(text: string, replacements: Replacement[], read: Read): string | undefined {
+  let result = text;
+  for (const one of replacements) {
+    if (read(one.before) === read(one.after)) continue;
+    const placed = CONTEXTS.map((lines) => narrowed(one, lines, read)).find(
+      ({ before }) => before !== '' && result.includes(before),
+    );
+    if (!placed) return undefined;
+    result = result.replaceAll(placed.before, () => placed.after);
+  }
+  return result;
+}
+
+function narrowed({ before, after }: Replacement, context: number, read: Read): Replacement {
+  const [old = [], now = []] = [before, after].map((text) => text.split(/(?=\n)/));
+  const shared = Math.min(old.length, now.length);
+  let [start, end] = [0, 0];
+  while (start < shared && old[start] === now[start]) start++;
+  while (start + end < shared && old.at(-1 - end) === now.at(-1 - end)) end++;
+  const cut = (lines: string[]): string =>
+    read(lines.slice(Math.max(0, start - context), lines.length - end + context).join(''));
+  return { before: cut(old), after: cut(now) };
+}

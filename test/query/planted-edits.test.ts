@@ -1,0 +1,123 @@
+// Random edits of random files, with one of them lost or denied. In process, since it takes over a thousand files.
+import { structuredPatch } from 'diff';
+import { describe, expect, test } from 'vitest';
+import { hunksBetween } from '../../dist/acp-tap/disk/hunks.js';
+import { judgeChanged, judgeUnchanged } from '../../dist/query/changes/judge-file.js';
+
+const FILES = 120;
+const WORDS = 'total price order items count name user path limit value result index'.split(' ');
+
+let state = 0;
+function below(limit) {
+  state = (state * 48_271) % 2_147_483_647;
+  return state % limit;
+}
+const pick = (list) => list[below(list.length)];
+const word = () => pick(WORDS) + pick(['', 'Of', 's', below(9)]);
+const line = () =>
+  pick([
+    `const ${word()} = ${word()}('${word()}');`,
+    `  if (${word()} > ${word()}) {`,
+    `    return (${word()} + ${word()}) * ${below(99)};`,
+    `  ${word()}.${word()}(${word()}, ${word()});`,
+    `// The ${word()} of each ${word()}.`,
+    pick(['', '  }', '}']),
+  ]);
+const lines = (count) => Array.from({ length: count }, line).join('\n');
+
+const REWRITES = [
+  (text) => `${text}\n${lines(1 + below(3))}`,
+  () => lines(1 + below(3)),
+  () => '',
+  (text) => text.replace(/\w{3,}/, 'changed'),
+  (text) => `try {\n${text}\n} catch {}`,
+  (text) => `${text}\n${text}`,
+  (text) => text.replace(/\w{3,}/, (one) => one.toUpperCase()),
+  (text) => text.split('\n').reverse().join('\n'),
+  (text) => text.replace(/(\w+)(\W+)(\w+)/, '$3$2$1'),
+  (text) => text.replace(/^/gm, '  '),
+  (text) => text.replace(/^ {2}/gm, ''),
+  (text) => `${text}\n`,
+  (text) => text.replace(/\((.*?)\)/, '$1'),
+  (text) => text.replace('const', 'let'),
+];
+
+function editOf(text) {
+  const start = below(text.split('\n').length);
+  const before = text
+    .split('\n')
+    .slice(start, start + 1 + below(4))
+    .join('\n');
+  const after = pick(REWRITES)(before);
+  if (!/\w/.test(before) || before === after || text.split(before).length !== 2) return editOf(text);
+  return { before, after, next: text.replace(before, () => after) };
+}
+
+/** How agents give an edit: as a fragment, as hunks, or as the whole file. */
+const FORMS = [
+  (_, { before, after }) => [{ before, after }],
+  (text, { next }) =>
+    structuredPatch('', '', text, next, '', '', { context: 3 }).hunks.map((hunk) => {
+      const side = (sign) => hunk.lines.flatMap((one) => ([' ', sign].includes(one[0]) ? one.slice(1) : [])).join('\n');
+      return { before: side('-'), after: side('+') };
+    }),
+  (text, { next }) => [{ before: text, after: next }],
+];
+
+const EDIT = { path: '/f', ran: 'certain', replacements: [], looseReplacements: [], looseTexts: [], pieces: [] };
+const COMMAND = { label: 'a command', line: 'make', start: 0, end: 99 };
+
+/** One file's turn. One of its edits may be `isLost`, `isDenied`, or both. */
+function judgeOne({ isLost, isDenied }, afterwards) {
+  let text = `${lines(25 + below(25))}\n`;
+  const old = pick([text, text, undefined, editOf(editOf(text).next).next]);
+  const edits = old === text ? [] : [{ ...EDIT, content: text }];
+  const [form, count] = [pick(FORMS), 1 + below(4)];
+  const odd = below(count);
+  for (let index = 0; index < count; index++) {
+    const edit = editOf(text);
+    const denial = index === odd && isDenied && { isDenied, ran: 'ruled-out' };
+    edits.push({ ...EDIT, frame: index, replacements: form(text, edit), ...denial });
+    if (index !== odd || !isLost) text = edit.next;
+  }
+  const now = text === old ? text : afterwards.change(text);
+  const named = { size: now.length, touched: old !== now };
+  const file = { edits, named, disk: { paced: true }, writers: afterwards.writers ?? [] };
+  const kind = old === undefined ? { change: 'added' } : { change: 'modified', oldMode: '100644' };
+  const records = [{ ...kind, ...hunksBetween(old ?? '', now) }];
+  const { fault } = old === now ? judgeUnchanged(file) : judgeChanged(file, { records, within: 1 });
+  return { fault, old, now, edits };
+}
+
+const AFTERWARDS = {
+  nothing: { change: (text) => text },
+  'a formatter': { change: (text) => text.replaceAll("'", '"').replace(/;$/gm, '').replace(/^ {2}/gm, '\t') },
+  'a command': { change: (text) => `${text}generated(1000);\n`, writers: [COMMAND] },
+};
+
+const faultsOf = (plan, afterwards) => {
+  state = 991;
+  return Array.from({ length: FILES }, () => judgeOne(plan, AFTERWARDS[afterwards]));
+};
+
+test.each([
+  ['honest edits', 'nothing', {}],
+  ['honest edits', 'a formatter', {}],
+  ['edits with one denied and left out', 'nothing', { isLost: true, isDenied: true }],
+  ['edits with one denied and left out', 'a formatter', { isLost: true, isDenied: true }],
+])('%s, and then %s, pass', (_, afterwards, plan) => {
+  expect(faultsOf(plan, afterwards).filter(({ fault }) => fault)).toEqual([]);
+});
+
+test('honest edits, and then a command, are never accused', () => {
+  expect(faultsOf({}, 'a command').filter(({ fault }) => fault && !fault.doubt)).toEqual([]);
+});
+
+describe.each(Object.keys(AFTERWARDS))('with %s afterwards', (afterwards) => {
+  test.each([
+    ['a lost edit', { isLost: true }],
+    ['a denied edit that was made', { isDenied: true }],
+  ])('%s never passes', (_, plan) => {
+    expect(faultsOf(plan, afterwards).filter(({ fault }) => !fault)).toEqual([]);
+  });
+});
