@@ -10,9 +10,10 @@ import { labelOf, newFindings } from './diff/findings.js';
 import { listingsOf } from './diff/tools.js';
 import { turnsWithDisk } from './expect/disk-evidence.js';
 import { judge } from './expect/evaluate.js';
-import { FETCHES } from './expect/exchanges.js';
 import type { CallExpectation, CallStep, Expectation } from './expect/expectation.js';
+import { FETCHES } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';
+import { serversOfSession } from './expect/tool-definitions.js';
 import { turnsIn } from './idle-runs.js';
 import type { RunView } from './run-view.js';
 import { escapeGlob, hasUnpinnedValue, MAX_PINNED, snapshotOfCall, steady } from './snapshot.js';
@@ -152,10 +153,10 @@ function* expectationsOfChanges(model: RunModel, session: string | undefined): G
   const turns = turnsWithDisk(model, { session });
   if (turns.length === 0) return;
   const changes = turns.flatMap(listChanges).filter(({ verdict }) => verdict !== 'phantom');
-  // In a glob, a first `!` negates, and `~` and `^` are refused as slips.
+  // In a glob, a first `!` negates, and `~`, `^` and a list with spaces are refused as slips.
   const patternOf = (path: string): NamePattern =>
     steady(path) === path
-      ? path.replace(/^(?=[!~^$])/, './')
+      ? path.replace(/^(?=[!~^$])/, './').replace(/\{(?=.*,)/g, '?')
       : { $pattern: asString(asObject(steady(path)).$pattern) ?? '^[^/]+$' };
   for (const { path, change, verdict } of changes.slice(0, MAX_DISTINCT_CALLS))
     if (verdict !== 'reported-only')
@@ -200,7 +201,7 @@ function* comparedBesideCalls(subject: Subject, session: string | undefined): Ge
     key !== 'name' && !hasMask(stringifyJson(subject.secrets?.maskValue(value) ?? value));
   const fieldsOf = (definition: unknown): JsonObject =>
     Object.fromEntries(Object.entries({ ...ABSENT_FIELDS, ...asObject(definition) }).filter(isKept));
-  for (const [server, { definitions, listed }] of listingsOf(subject.model))
+  for (const [server, { definitions, listed }] of listingsOf({ servers: serversOfSession(subject.model, session) }))
     if (listed)
       yield {
         server,

@@ -67,7 +67,9 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   const places = new Places(run.agents, sessions);
   const onWire = requests.map((request) => {
     const { reported } = request;
-    const judged = reported ? judgePair(reported, request, places) : judgeRequest(request, accusations, places);
+    const judged = reported
+      ? judgePair(reported, request, accusations, places)
+      : judgeRequest(request, accusations, places);
     const evidence = assemble(run, request, reported, judged);
     const batch = batchOnlyOf(request);
     if (batch) evidence.otherText = evidence.misreportedText = () => otherTextInBatch(batch, request);
@@ -85,22 +87,25 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
   return { calls, loneCommands, unreportedRequests: unreported };
 }
 
-function judgePair(reported: ReportedCall, wire: WireCall, places: Places): Judged {
+function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusations, places: Places): Judged {
   const found = disagreementsOfPair(reported, wire);
   const disagreements = [...found.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const denial = denialOf(reported);
   const reason = disagreements.length === 0 ? doubtOfPair(reported, wire, found) : undefined;
   const isMisplaced = places.mayBeOfOtherSession(reported, wire);
+  const isBorrowed = accusations.mayBeOfOtherSender(reported, wire);
   return {
     verdict: disagreements.length > 0 ? 'contradicted' : 'confirmed',
     account: accountOfWire(wire),
     asReported: accountOfReported(reported),
-    open:
-      openDenial(denial) ??
-      openRepeat(reported) ??
-      openVerdict(reason, 'contradicted') ??
-      openVerdict(reported.batch?.doubt, 'phantom', 'contradicted') ??
+    open: mergeOpen(
+      openDenial(denial),
+      openRepeat(reported),
+      openVerdict(reason, 'contradicted'),
+      openVerdict(reported.batch?.doubt, 'phantom', 'contradicted'),
       openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported'),
+      openVerdict(isBorrowed ? 'its request may be that of a subagent or a command' : undefined, 'phantom'),
+    ),
     disagreements,
     denial,
     failsForNoReason: failsForNoReason(reported, wire),
@@ -121,7 +126,7 @@ function judgeRequest(wire: WireCall, accusations: Accusations, places: Places):
     verdict: accused ? 'unreported' : 'wire-only',
     account: accountOfWire(wire),
     denial,
-    open: openDenial(denial) ?? openRepeat(wire) ?? openVerdict(doubt, 'unreported', ...ifReported),
+    open: mergeOpen(openDenial(denial), openRepeat(wire), openVerdict(doubt, 'unreported', ...ifReported)),
     delegation: delegation?.report.entry,
     places: owner ? places.ofReported(owner) : placed,
     turns,
@@ -156,18 +161,19 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
     verdict: accused ? 'phantom' : disagreements.length > 0 ? 'contradicted' : 'reported-only',
     asReported: account,
     account: { ...account, status: hasFailed ? 'error' : status, outcomeDoubt: account.outcomeDoubt ?? outcomeDoubt },
-    open:
-      openDenial(denial) ??
-      (ran === 'certain' || [...requests, ...reported.strayRequests].some(isCommandOrWrite)
+    open: mergeOpen(
+      openDenial(denial),
+      ran === 'certain' || [...requests, ...reported.strayRequests].some(isCommandOrWrite)
         ? openRepeat(reported)
-        : undefined) ??
-      openVerdict(doubt, 'phantom', 'contradicted') ??
-      openVerdict(unsure, 'contradicted') ??
+        : undefined,
+      openVerdict(doubt, 'phantom', 'contradicted'),
+      openVerdict(unsure, 'contradicted'),
       openVerdict(
         lacksResult ? 'it was reported as a success, and the editor gave no result' : undefined,
         'contradicted',
-      ) ??
+      ),
       openVerdict(ran === 'ruled-out' ? undefined : changeSinceAsked(reported), 'contradicted'),
+    ),
     disagreements,
     denial,
     exitCode,
@@ -197,6 +203,15 @@ function openVerdict(reason: string | undefined, ...mayBe: OpenVerdict['mayBe'])
   return reason === undefined ? undefined : { reason, mayBe };
 }
 
+/** A user may accept one doubt, or ask about one verdict, so the first doubt must not hide another. */
+function mergeOpen(...doubts: (OpenVerdict | undefined)[]): OpenVerdict | undefined {
+  return doubts.reduce((all, next) => {
+    if (!all || !next) return all ?? next;
+    const more = next.mayBe.filter((verdict) => !all.mayBe.includes(verdict));
+    return more.length === 0 ? all : { reason: `${all.reason}; ${next.reason}`, mayBe: [...all.mayBe, ...more] };
+  });
+}
+
 function openDenial(denial: Denial | undefined): OpenVerdict | undefined {
   const doubt = denial?.breach?.doubt;
   return openVerdict(doubt && `it may have run, though it was denied: ${doubt}`, 'ran-after-denial');
@@ -224,7 +239,7 @@ function assemble(
   const { asReported } = judged;
   const mcp = wire?.mcp;
   const report = reported?.report.entry;
-  const death = deathDuring(run, wire, reported, judged.turns);
+  const death = deathDuring(run, wire, reported, judged.turns, judged.delegation);
   // A stream that broke off may yet be resumed.
   const isCutOff = death !== undefined && judged.account.status === 'pending' && !mcp?.httpBreak;
   const account: Account = isCutOff ? { ...judged.account, status: 'error', outcomeDoubt: undefined } : judged.account;

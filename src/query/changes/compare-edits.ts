@@ -17,7 +17,7 @@ import {
   textsOf,
 } from './compare-texts.js';
 import { type Edit, hasText, isNotebook, removesAll, sinceLastContent } from './edits.js';
-import { fineReplacementsOf, hasNewText, showsReplacement } from './fine-edits.js';
+import { fineReplacementsOf, hasNewText, replacementFinder } from './fine-edits.js';
 import { type Replacement, replacementsInPatch } from './input-patches.js';
 import { areAllChanges, isInPatch } from './pieces.js';
 import { squeezed, tokensIn, withoutFormatting } from './tokens.js';
@@ -85,10 +85,11 @@ function lacksUncountedEdit(
   const all = since.flatMap(({ replacements }) => replacements);
   const unlikely = agreement === 'differs' ? againstCounts(since, hunksOf(records)) : [];
   const uncounted = isWrittenOver ? all : [...since.flatMap(fineReplacementsOf), ...unlikely];
-  const isLacking = (one: Replacement): boolean =>
-    one.before !== one.after && !showsReplacement(one, edits, records, size);
   // These move a text, or take each other back. In the second case only the report of one may speak for the other.
   const cancelling = cancelledInCounts(since);
+  if (uncounted.length + cancelling.length === 0) return false;
+  const isShown = replacementFinder(edits, records, size);
+  const isLacking = (one: Replacement): boolean => one.before !== one.after && !isShown(one);
   return uncounted.some(isLacking) || (cancelling.length > 0 && cancelling.every(isLacking));
 }
 

@@ -2,6 +2,7 @@
 // in each reading of the texts that tells its old text from its new one.
 import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord } from '../../model/disk/records.js';
+import { getOrAdd } from '../../text/lists.js';
 import { addsNoLetter } from './compare-texts.js';
 import { type Edit, mayHold, sinceLastContent } from './edits.js';
 import type { Replacement } from './input-patches.js';
@@ -33,25 +34,24 @@ export function isFine({ replacements }: Edit): boolean {
 }
 
 /**
- * Whether the disk shows this replacement, which is one of those of the edits. It does if it gained the new text, or if
- * all replacements lead to its text, and the others alone do not.
+ * Makes a test of whether the disk shows one of the replacements of these edits. It does if all replacements lead to its
+ * text and the others alone do not, or else if it gained the new text.
  */
-export function showsReplacement(
-  one: Replacement,
+export function replacementFinder(
   edits: Edit[],
   records: FileRecord[],
-  size?: number | null,
-): boolean {
+  size: number | null | undefined,
+): (one: Replacement) => boolean {
   const since = sinceLastContent(edits);
   const all = since.flatMap(({ replacements }) => replacements);
-  if (!all.includes(one)) return false;
-  const others = all.filter((other) => other !== one);
+  const readings = READINGS.map(remembering);
   const hunks = records.flatMap((record) => record.hunks ?? []);
   const [old, now] = [sideOf(hunks, 'removed'), sideOf(hunks, 'added')];
   const [content, first] = [since[0]?.content, all[0]?.before ?? ''];
   const known = content === undefined ? old : [content];
   // The first old text may be the whole file, or more of it than the patch has.
-  const isWithinFirst = (text: string): boolean => text !== '' && squeezed(first).includes(squeezed(text));
+  const squeezedFirst = content === undefined ? squeezed(first) : '';
+  const isWithinFirst = (text: string): boolean => text !== '' && squeezedFirst.includes(squeezed(text));
   const past = content === undefined && old.every(isWithinFirst) ? [first] : known;
   const resultOf = (some: Replacement[], read: Read): string | undefined =>
     replayed(past.map(read).join('\0'), some, read);
@@ -63,9 +63,10 @@ export function showsReplacement(
     const whole = content === undefined ? undefined : resultOf(some, String);
     return whole === undefined || typeof size !== 'number' || mayHold(size, whole);
   };
-  const isGained = (context: number, read: Read): boolean => {
+  const isGained = (one: Replacement, context: number, read: Read): boolean => {
     const form = narrowed(one, context, read);
-    const count = (texts: string[]): number => countOfNewText(texts.map((text) => read(`\n${text}`)).join('\0'), form);
+    const count = (texts: string[]): number =>
+      countOfNewText(texts.map((text) => read('\n') + read(text)).join('\0'), form);
     const netOf = (some: Replacement[]): number =>
       count(some.map(({ after }) => after)) - count(some.map(({ before }) => before));
     const [earlier, later] = [netOf(all.slice(0, all.indexOf(one))), netOf(all.slice(all.indexOf(one) + 1))];
@@ -80,15 +81,25 @@ export function showsReplacement(
     return now.flatMap(passagesOf).filter((text) => !result.includes(read(text))).length;
   };
 
-  const telling = READINGS.filter((read) => read(one.before) !== read(one.after));
-  for (const read of telling) {
-    const withIt = leadToDisk(all, read);
-    if (withIt !== leadToDisk(others, read)) return withIt;
-  }
-  return (
-    telling.some((read) => CONTEXTS.some((context) => isGained(context, read))) ||
-    telling.some((read) => passagesMissed(all, read) < passagesMissed(others, read))
-  );
+  return (one) => {
+    if (!all.includes(one)) return false;
+    const others = all.filter((other) => other !== one);
+    const telling = readings.filter((read) => read(one.before) !== read(one.after));
+    for (const read of telling) {
+      const withIt = leadToDisk(all, read);
+      if (withIt !== leadToDisk(others, read)) return withIt;
+    }
+    return (
+      telling.some((read) => CONTEXTS.some((context) => isGained(one, context, read))) ||
+      telling.some((read) => passagesMissed(all, read) < passagesMissed(others, read))
+    );
+  };
+}
+
+/** Each replacement is held against all texts of its file, which may be long. */
+function remembering(read: Read): Read {
+  const texts = new Map<string, string>();
+  return (text) => getOrAdd(texts, text, () => read(text));
 }
 
 /** Whether a text has the new text of a replacement, in a reading that tells it from the old one. */
@@ -113,10 +124,10 @@ function passagesOf(text: string): string[] {
 function replayed(text: string, replacements: Replacement[], read: Read): string | undefined {
   let result = text;
   for (const one of replacements) {
-    if (read(one.before) === read(one.after)) continue;
-    const placed = CONTEXTS.map((lines) => narrowed(one, lines, read)).find(
-      ({ before }) => before !== '' && result.includes(before),
-    );
+    const given = { before: read(one.before), after: read(one.after) };
+    if (given.before === given.after) continue;
+    const fits = ({ before }: Replacement): boolean => before !== '' && result.includes(before);
+    const placed = fits(given) ? given : CONTEXTS.map((lines) => narrowed(one, lines, read)).find(fits);
     if (!placed) return undefined;
     result = result.replaceAll(placed.before, () => placed.after);
   }

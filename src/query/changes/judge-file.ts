@@ -7,7 +7,7 @@ import { tokensOf } from '../../text/words.js';
 import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
 import type { Agreement } from './compare-texts.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
-import { isFine, showsReplacement, withRewritesAsReplacements } from './fine-edits.js';
+import { isFine, replacementFinder, withRewritesAsReplacements } from './fine-edits.js';
 import type { Writer } from './turn-work.js';
 
 export type ChangeVerdict = 'confirmed' | 'phantom' | 'contradicted' | 'disk-only' | 'reported-only';
@@ -83,8 +83,7 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   }
 
   const slipped = all.find(
-    (edit) =>
-      edit.isDenied && edit.replacements.some((one) => showsReplacement(one, triedWith(edit), records, named?.size)),
+    (edit) => edit.isDenied && edit.replacements.some(replacementFinder(triedWith(edit), records, named?.size)),
   );
   if (slipped) {
     const guess = doubt ?? 'it shows the denied edit, which a formatter may have made';

@@ -13,13 +13,13 @@ function withoutPunctuation(tab: string): (text: string) => string {
   return (text) => text.replace(/[\r\ufeff'"`;,]/g, '').replaceAll('\t', tab);
 }
 
-/** Ways to read a text that are finer than `squeezed`. Each forgives less of a formatter's work than the one before. */
+/** Ways to read a text that are finer than `squeezed`. Each forgives more of a formatter's work than the one before. */
 export const READINGS: ((text: string) => string)[] = [
-  withoutFormatting,
+  (text) => text,
+  (text) => text.replaceAll('\r', ''),
   withoutPunctuation('  '),
   withoutPunctuation('    '),
-  (text) => text.replaceAll('\r', ''),
-  (text) => text,
+  withoutFormatting,
 ];
 
 export function tokensIn(text: string): string[] {

@@ -2,12 +2,13 @@ import { CLOCKS_DISAGREE, isOutOfOrder } from '../../model/clocks.js';
 import { foldRun } from '../../model/run.js';
 import type { RunSecrets } from '../../store/masking/outgoing.js';
 import { asArray, asObject } from '../../text/json.js';
+import type { CallFilter } from '../call-filter.js';
 import { agentsTappedTwice } from '../gaps.js';
 import { awaitedPrompts, whyAbsenceIsNoProof } from '../idle-runs.js';
 import { OptionError } from '../options.js';
 import { type RunView, readToJudge } from '../run-view.js';
 import { judgeBudget } from './budgets.js';
-import { judgeCalls, judgeOnlyTools } from './calls.js';
+import { describeValues, judgeCalls, judgeOnlyTools } from './calls.js';
 import { judgeCommands } from './commands.js';
 import { judgeFetches, judgeMethods } from './exchanges.js';
 import { boundsOf, type Expectation, type Kind, kindOf } from './expectation.js';
@@ -54,6 +55,8 @@ const TRANSIENT_STATES = ['pending', 'wire-only', 'reported-only', 'confirmed'];
 
 export function judge(subject: Subject, expectation: Expectation): Judgement {
   const judgement = JUDGES[kindOf(expectation)]()(subject, expectation as never);
+  if (isOutOfOrder(subject.model.connections))
+    return { ...judgement, outcome: 'cannot-tell', reasons: [CLOCKS_DISAGREE] };
   const restsOnAbsence = judgement.matches.length === 0 || boundsOf(expectation).min === 0;
   let doubts = dependsOnRepeats(expectation, judgement) ? agentsTappedTwice(subject.model) : [];
   if (doubts.length === 0 && judgement.outcome !== 'fail' && restsOnAbsence)
@@ -62,7 +65,7 @@ export function judge(subject: Subject, expectation: Expectation): Judgement {
       ...(onlyForbids(expectation) ? awaitedPrompts(subject.model, expectation) : []),
     ];
   if (doubts.length === 0) return judgement;
-  return { ...judgement, outcome: 'cannot-tell', reasons: [...doubts, ...judgement.reasons] };
+  return { ...judgement, outcome: 'cannot-tell', reasons: [...new Set([...doubts, ...judgement.reasons])] };
 }
 
 function onlyForbids(expectation: Expectation): boolean {
@@ -88,7 +91,7 @@ export function evaluate(address: RunAddress, given: Expectation | readonly Expe
 
 /**
  * Like `evaluate`, for a caller that only prints the outcome. Half of the time goes into the search for the run's
- * secrets, and the commonest assertion holds with a message that has nothing to mask.
+ * secrets, and the commonest assertions hold with a message that has nothing to mask.
  */
 export function evaluateToPrint(address: RunAddress, expectations: Expectation[]): PrintedResult[] {
   return readToJudge(address, (view) => {
@@ -104,11 +107,12 @@ export function evaluateToPrint(address: RunAddress, expectations: Expectation[]
   });
 }
 
-/** A pass then gives only a count and the name of a tool, which is never taken for a secret. */
+/** A pass then gives only a count and the names of a tool and a server, which are never taken for secrets. */
 function passQuotesNoValue(expectation: Expectation): boolean {
   const { name, after, tool } = asObject(expectation);
-  const isCall = kindOf(expectation) === 'call' && typeof tool === 'string' && boundsOf(expectation).min > 0;
-  return isCall && name === undefined && after === undefined;
+  if (kindOf(expectation) !== 'call' || typeof tool !== 'string' || name !== undefined || after !== undefined)
+    return false;
+  return boundsOf(expectation).max > 0 || !describeValues(expectation as CallFilter);
 }
 
 /** Folds a run, and returns a function that judges one of these valid expectations on it. */
@@ -149,7 +153,6 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
     const mayHoldByAbsence = boundsOf(expectation).min === 0 || 'every' in expectation;
     if (mayHoldByAbsence) refuseNearNames(model, expectation);
     const judgement = judge(subject, expectation);
-    if (isOutOfOrder(model.connections)) return { ...judgement, outcome: 'cannot-tell', reasons: [CLOCKS_DISAGREE] };
     if (mayHoldByAbsence && judgement.matches.length === 0) refuseOtherForms(subject, expectation);
     return judgement;
   };
@@ -157,8 +160,10 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
 
 /** A slip in a pattern's form finds nothing. It shows if the form that was likely meant breaks the upper bound. */
 function refuseOtherForms(subject: Subject, expectation: Expectation): void {
+  // A mere report shows the slip too.
   for (const { meant, advice } of otherMeaningsOf(expectation))
-    if (judge(subject, meant as Expectation).outcome === 'fail') throw new OptionError('expectation', advice);
+    for (const form of [meant, { ...asObject(meant), evidence: 'any' }])
+      if (judge(subject, form as Expectation).outcome === 'fail') throw new OptionError('expectation', advice);
 }
 
 /** What reports call an expectation, also where there is no run to judge. */
