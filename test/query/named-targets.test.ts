@@ -17,6 +17,16 @@ const TURNS = [
   [{ says: 'cp src/a "$HOME/a"' }, ONLY_SRC, 'cannot-tell'],
   [{ says: 'rm -r ../other' }, ONLY_SRC, 'cannot-tell'],
   [{ says: 'make > /var/log/make' }, { onlyWrites: ['src/**', '/var/log/**'] }, 'pass'],
+  [{ says: 'echo > keep; git checkout keep', write: { 'src/keep': '1' } }, never('keep'), 'cannot-tell'],
+  [{ says: 'echo > keep; git checkout keep', write: { 'src/keep': '2' } }, ONLY_SRC, 'cannot-tell'],
+  [{ ...inFolder('src', 'echo 3 > keep'), write: { 'src/keep': '3' } }, ONLY_SRC, 'pass'],
+  [[{ says: 'cd src' }, { says: 'echo 4 > keep', write: { 'src/keep': '4' } }], never('keep'), 'pass'],
+  [{ says: 'echo 5 > keep', write: { 'src/keep': '5' } }, ONLY_SRC, 'pass'],
+  [
+    [{ says: 'echo > keep; git checkout keep' }, { edit: 'src/keep', from: '5', to: '6', write: { 'src/keep': '6' } }],
+    never('keep'),
+    'cannot-tell',
+  ],
   [{ run: 'echo x > new; rm new' }, ONLY_SRC, 'cannot-tell'],
   [{ run: 'echo x > new; rm new' }, never('new'), 'cannot-tell'],
   [{ run: 'echo x > new; rm new' }, { fileWritten: 'new' }, 'fail'],
@@ -66,7 +76,7 @@ beforeAll(async () => {
   const workspace = folderWith({ keep: 'a', 'src/a': 'a', '.git/config': '' });
   run = await playTurns(
     workspace,
-    TURNS.map(([step]) => [step]),
+    TURNS.map(([step]) => [step].flat()),
   );
 });
 
