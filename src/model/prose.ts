@@ -1,10 +1,14 @@
 import { type JsonObject, memberOf, spell } from '../text/json.js';
-import { replaceMasks } from './masks.js';
+import { hasMask, replaceMasks } from './masks.js';
 import { CUT_SHORT, type Disagreement, defaultOf, mayBeEqual, parametersOf } from './values.js';
 
 /** Arguments as a title spells them, such as `(weight_kg: 2, zone: local)`. It may leave some out, or be cut short. */
 export interface Prose {
   pairs: Pair[];
+  /** The last pair of a title that is cut short. */
+  cutPair: Pair | undefined;
+  /** All the pairs, each after a comma. */
+  text: string;
   isCut: boolean;
   /** The agent is known to spell every argument but these. */
   omits: RegExp | undefined;
@@ -17,8 +21,10 @@ interface Pair {
   rest: string;
 }
 
-const PAIR = /(?:^\(|, ?)"?([\w.-]+)"?(?:: ?|=)/g;
+const PAIR = /(?:^\(|, ?)"?([\w$@.-]+)"?(?:: ?|=)/g;
 const PAIR_WITH_EQUALS = /(?:^\(|[,;&] ?| )"?([\w.-]+)"?=/g;
+/** What stands for a value and says nothing of it, such as `[2 items]`. */
+const PLACEHOLDER = /^(?:<[^<>]*>|[[{(](?:\d+ \w+|(?:object|array)\b.*)[\]})])$/i;
 const MAX_PAIRS = 100;
 
 export function readProse(text: string, omits: RegExp | undefined): Prose {
@@ -30,7 +36,8 @@ export function readProse(text: string, omits: RegExp | undefined): Prose {
     return { key, value: value.replace(/^(["'`])(.*)\1$/s, '$2'), rest: body.slice(index + marker.length) };
   });
   const isCut = body !== whole;
-  return { pairs: isCut ? pairs.slice(0, -1) : pairs, isCut, omits };
+  const cutPair = isCut ? pairs.pop() : undefined;
+  return { pairs, cutPair, text: `, ${body.slice(1)}`, isCut, omits };
 }
 
 export function valuesOfProse({ pairs }: Prose): JsonObject {
@@ -39,14 +46,14 @@ export function valuesOfProse({ pairs }: Prose): JsonObject {
 
 /** Holds a title's arguments against the wire's. Undefined if the title gives nothing that can be compared. */
 export function compareProse(
-  { pairs, isCut, omits }: Prose,
+  { pairs, cutPair, text, isCut, omits }: Prose,
   onWire: JsonObject,
   schema: unknown,
 ): Disagreement[] | undefined {
   const found: Disagreement[] = [];
-  const differ = (key: string, reported: unknown): void => {
+  const differ = (key: string, reported: unknown, isUncertain = false): void => {
     const wire = memberOf(onWire, key);
-    found.push({ path: `arguments.${key}`, reported, wire, isUncertain: wire === undefined });
+    found.push({ path: `arguments.${key}`, reported, wire, isUncertain: isUncertain || wire === undefined });
   };
   let agreed = 0;
   for (const { key, value, rest } of pairs) {
@@ -58,11 +65,41 @@ export function compareProse(
     else if (wire === undefined && !/^(null|none|undefined)$/i.test(value) && isParameterWithoutDefault(key, schema))
       differ(key, value);
   }
-  if (omits && !isCut && agreed > 0) {
-    const text = `, ${pairs[0]?.key}: ${pairs[0]?.rest}`;
+  if (omits && !isCut && agreed > 0)
     for (const key of Object.keys(onWire)) if (!omits.test(key) && !text.includes(`, ${key}: `)) differ(key, undefined);
+
+  // A value in a spelling that we cannot read accuses nobody, but it must still have the wire's words.
+  const all = cutPair ? [...pairs, { ...cutPair, value: `${cutPair.value}…` }] : pairs;
+  for (const [key, wire] of Object.entries(onWire)) {
+    const own = all.filter((pair) => pair.key === key);
+    const isSpelled = omits?.test(key) === false && !isCut && all.length < MAX_PAIRS;
+    if (!own[0] || found.some(({ path }) => path === `arguments.${key}`)) continue;
+    if ((isSpelled || !mayBeNested(key, all, onWire)) && !own.some((pair) => mayShow(pair, wire, isSpelled)))
+      differ(key, own[0].value, true);
   }
   return found.length + agreed > 0 ? found : undefined;
+}
+
+/** Unless the value `isSpelled` in full, a placeholder or its first line may stand for it. */
+function mayShow({ value, rest }: Pair, wire: unknown, isSpelled: boolean): boolean {
+  const sent = spell(wire);
+  if (mayBeEqual(value, wire) || startsWithValue(rest, sent) || hasMask(value) || hasMask(sent)) return true;
+  if (!isSpelled && (PLACEHOLDER.test(value) || sent.startsWith(`${value}\n`))) return true;
+  // The keys of an object may come in any order.
+  const hasKeys = typeof wire === 'object' && sent.includes('{');
+  const words = wordsOf(sent);
+  const isSent = (word: string, index: number): boolean => (hasKeys ? words.includes(word) : word === words[index]);
+  const [start = '', ...cutOff] = value.split(/…|\.\.\./);
+  // A cut may lie within a word, or within the next name.
+  if (cutOff.length > 0 && wordsOf(start.replace(/(?<![\p{L}\d])[\p{L}\d]+$/u, '')).every(isSent)) return true;
+  const given = wordsOf(rest).slice(0, Math.max(words.length, wordsOf(value).length));
+  return hasKeys ? given.sort().join() === words.sort().join() : given.join() === words.join();
+}
+
+/** The words, numbers and comparisons of a value, whatever its brackets, its escapes and its way to write a null. */
+function wordsOf(text: string): string[] {
+  const plain = text.replace(/\\+[nrt]|\b(?:null|none)\b|(?<=\d)\.0\b/gi, ' ');
+  return plain.toLowerCase().match(/-?\d+|\p{L}+|[<>!*]/gu) ?? [];
 }
 
 function startsWithValue(text: string, value: string): boolean {

@@ -423,3 +423,120 @@ describe('a request during a command', () => {
     expect(outcomeOf(play)).not.toBe('pass');
   });
 });
+
+describe.each(['gemini-cli', 'unknown'])('a title of %s', (agentName) => {
+  const id = 'mcp_shipping_quote__1';
+  const outcomeOfTitle = (title, sent) =>
+    outcomeOf((c) => c.begin(id, { title }).send('quote', sent).finish(id), { agentName });
+
+  test.each([
+    ['sql: SELECT count(*) FROM t', { sql: 'SELECT count(*) FROM t' }, { sql: 'DROP TABLE t' }],
+    ['sql: SELECT 1', { sql: 'SELECT 1' }, { sql: "DELETE FROM t WHERE a='b'" }],
+    ['sql: WHERE a < 1', { sql: 'WHERE a < 1' }, { sql: 'WHERE a > 1' }],
+    ['note: one\ntwo', { note: 'one\ntwo' }, { note: 'one\nthree' }],
+    ['note: hello wor...', { note: 'hello world' }, { note: 'goodbye world' }],
+    ['paths: [a.txt]', { paths: ['a.txt'] }, { paths: ['b.txt'] }],
+    ['ids: [1, 2]', { ids: [1, 2] }, { ids: [1, 2, 3] }],
+    ['ids: [1, 2]', { ids: [1, 2] }, { ids: [1] }],
+    ['ids: [1, 2]', { ids: [1, 2] }, { ids: [1, -2] }],
+    [
+      'to: (dry: true, at: null, b: [])',
+      { to: { dry: true, at: null, b: [] } },
+      { to: { dry: false, at: null, b: [] } },
+    ],
+    [
+      'rows: [(z: C:\\new, a: 1), (z: x\ny, a: 2)]',
+      {
+        rows: [
+          { z: 'C:\\new', a: 1 },
+          { z: 'x\ny', a: 2 },
+        ],
+      },
+      { rows: [] },
+    ],
+  ])('with %j is held against the wire by its words', (spelled, sent, other) => {
+    expect(outcomeOfTitle(`quote(${spelled})`, sent)).toBe('pass');
+    expect(outcomeOfTitle(`quote(kg: 2, ${spelled})`, { kg: 2, ...sent })).toBe('pass');
+    expect(outcomeOfTitle(`quote(${spelled})`, other)).toBe('cannot-tell');
+    expect(outcomeOfTitle(`quote(kg: 2, ${spelled})`, { kg: 2, ...other })).toBe('cannot-tell');
+  });
+
+  test.each(['$top', 'größe', 'page size'])('may start with the name %s', (name) =>
+    expect(outcomeOfTitle(`quote(${name}: 5, kg: 2)`, { [name]: 5, kg: 2 })).toBe('pass'),
+  );
+
+  test('may have only an empty text', () => expect(outcomeOfTitle('quote(note: )', { note: '' })).toBe('pass'));
+});
+
+test.each([
+  ['quote(to: [2 items], kg: 2)', ['a', 'b']],
+  ['quote(to: {...}, kg: 2)', { a: 1 }],
+  ["quote(to={'a': None, 'b': True, 'c': 1.0}, kg=2)", { a: null, b: true, c: 1 }],
+  ['quote(to: line one, kg: 2)', 'line one\nline two'],
+  ['quote(to: [a, b], k...)', ['a', 'b']],
+])('the title %s of an unknown agent stands for %j', (title, to) =>
+  expect(outcomeOfCall({ title }, { to, kg: 2 })).toBe('pass'),
+);
+
+test.each([
+  ['kubectl get pods', 'kubectl get pods', 'pass'],
+  ['wait(seconds: 5)', 'wait(seconds: 5)', 'pass'],
+  ['quote(command: ls, seconds: 5)', 'ls', 'pass'],
+  ['kubectl get pods', 'kubectl delete pods', 'cannot-tell'],
+])("Gemini's title %s for the command %s of an MCP tool gives %s", (title, command, outcome) => {
+  const id = 'mcp_shipping_quote__1';
+  const play = (c) => c.begin(id, { title }).send('quote', { command, seconds: 5 }).finish(id);
+  expect(outcomeOf(play, { agentName: 'gemini-cli' })).toBe(outcome);
+});
+
+test.each([
+  [{ id: 'call_1', input: { id: 7 } }, { id: 7 }, { id: 8 }],
+  [{ type: 'function', function: { arguments: '{"type":"box"}' } }, { type: 'box' }, { type: 'bag' }],
+])('the envelope %j is not accused for a key that an argument has too', (rawInput, sent, other) =>
+  expect([sent, other].map((one) => outcomeOfCall({ rawInput }, one))).toEqual(['cannot-tell', 'fail']),
+);
+
+test.each([
+  [{ content: shown(`\`\`\`json\n${JSON.stringify(FAILED, null, 2)}\n\`\`\``) }, 'pass'],
+  [{ content: [...shown('Result:'), ...shown(JSON.stringify(FAILED))] }, 'pass'],
+  [{ rawOutput: { output: JSON.stringify(FAILED) } }, 'pass'],
+  [{ rawOutput: { output: JSON.stringify({ ...FAILED, isError: false }) } }, 'fail'],
+  [{ content: shown('no') }, 'fail'],
+])('an error that is completed with %j gives %s', (fields, outcome) =>
+  expect(outcomeOf((c) => c.begin('a').send('quote', SENT, FAILED).finishWith('a', fields))).toBe(outcome),
+);
+
+describe('one request for two reports', () => {
+  const both = (c, one = SENT, other = one) => c.begin('a', { rawInput: one }).begin('b', { rawInput: other });
+  const flagged = { _meta: { isError: true } };
+
+  test.each([
+    [{ ...SENT, call_id: 'b' }, 'cannot-tell'],
+    [{ ...OTHER, call_id: 'b' }, 'fail'],
+    [{ ...SENT, express: true }, 'fail'],
+  ])('of which the second has %j gives %s', (second, outcome) => {
+    const play = (c) =>
+      both(c, { ...SENT, call_id: 'a' }, second)
+        .send('quote', SENT)
+        .finish('a')
+        .finish('b');
+    expect(outcomeOf(play)).toBe(outcome);
+  });
+
+  test.each([
+    [flagged, 'pass'],
+    [{}, 'cannot-tell'],
+  ])('that failed, and the second ends with %j, gives %s', (fields, outcome) => {
+    const play = (c) => both(c).send('quote', SENT, FAILED).finishWith('a', flagged).finishWith('b', fields);
+    expect(outcomeOf(play)).toBe(outcome);
+  });
+});
+
+test('a failed request is an attempt at a call only until that has succeeded', () => {
+  const outcomeOfResults = (first, second) =>
+    outcomeOf((c) =>
+      c.begin('a', { rawInput: SENT }).send('quote', SENT, first).send('quote', SENT, second).finish('a'),
+    );
+  expect(outcomeOfResults(FAILED, textResult('ok'))).toBe('pass');
+  expect(outcomeOfResults(textResult('ok'), FAILED)).toBe('cannot-tell');
+});

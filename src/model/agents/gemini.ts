@@ -84,6 +84,7 @@ export const GEMINI: Profile = {
   },
   builtIns: BUILT_INS,
   titleOmits: /^(description|explanation|reason|thought|wait_for_previous)$/i,
+  titleArgument: 'command',
   commandOf({ entry: { title } }) {
     const [, line = title?.replace(/ \[background\]$/, ''), folder] = DECORATED.exec(title ?? '') ?? [];
     return line ? { line, source: 'typed', folder } : undefined;

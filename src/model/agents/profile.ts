@@ -48,6 +48,8 @@ export interface Profile {
   builtIns: Partial<Record<Role, string[]>>;
   /** The agent's titles spell every argument of an MCP tool but these. */
   titleOmits?: RegExp;
+  /** If an MCP call has this argument, its title is only that text. */
+  titleArgument?: string;
 
   commandOf(report: Report): ReportedCommand | undefined;
   exitCodeOf(report: Report): number | undefined;

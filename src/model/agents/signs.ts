@@ -6,6 +6,8 @@ import { asValues, membersOf } from '../values.js';
 // Signs of a call's outcome, wherever an agent has put them in its report.
 
 const MAX_DEPTH = 4;
+/** Also in JSON within a text, which may be in a code fence, among other words, or cut short. */
+const ERROR_FLAG = /"is_?error\\*" ?: ?true\b/i;
 const FAILED_EXIT = /(exit(ed with( non-zero)?)?|return)[ _]?(code|status)\W{0,6}[1-9]|\[exit [1-9]/i;
 
 /** An agent may complete a failed call of its own tools, and give `success: false` in a result, as Cline does. */
@@ -22,8 +24,7 @@ export function hasErrorFlag(rawOutput: unknown): boolean {
 
 /** Looks for MCP's `isError` anywhere in a report. It may be part of some data, so it only ever clears an agent. */
 export function mayCarryErrorFlag({ entry, metas }: Report): boolean {
-  const isFlag = (key: string, value: unknown): boolean => /^is_?error$/i.test(key) && value === true;
-  return hasMember([entry.rawOutput, reportedText(entry), ...metas], isFlag);
+  return ERROR_FLAG.test(stringifyJson([entry.rawOutput ?? null, reportedText(entry), ...metas]));
 }
 
 /** Whether the command has written to its terminal or its stdout. */

@@ -1,7 +1,7 @@
 import { getOrAdd } from '../../text/lists.js';
 import { mentions, plainWordsOf } from '../../text/words.js';
 import type { AgentFold, GivenServer } from '../acp/agent.js';
-import { mayTellOfFailure } from '../agents/signs.js';
+import { mayCarryErrorFlag, mayTellOfFailure } from '../agents/signs.js';
 import type { Naming, ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { ExchangeRecord } from '../exchange-log.js';
 import type { RecordedServer } from '../mcp/server-names.js';
@@ -139,8 +139,10 @@ export class Accusations {
     if (reported.batch) return { accused: false, doubt: reported.batch.doubt };
     const equal = denied ? undefined : this.#equalCalls.twinOf(reported);
     if (equal) {
-      const isShared =
-        equal.certain && agent.profile.mergesEqualCalls !== false && !misreportedText(reported, equal.twin.wire);
+      const { wire } = equal.twin;
+      const hasItsOutcome =
+        (wire?.mcp.status === 'success' || mayCarryErrorFlag(report)) && !misreportedText(reported, wire);
+      const isShared = equal.certain && agent.profile.mergesEqualCalls !== false && hasItsOutcome;
       return isShared ? CLEARED : { accused: false, doubt: 'the request of an equal call may have answered it too' };
     }
     if (claims.certain.length === 0)
@@ -189,7 +191,9 @@ export class Accusations {
   /** Whether a failed request was sent again with equal arguments, and reported then. */
   #wasRepeated(wire: WireCall): boolean {
     const reports = this.#attempts.get(wire) ?? [];
-    return reports.some((reported) => reported.wire && argumentKeyOf(reported.wire) === argumentKeyOf(wire));
+    return reports.some(
+      ({ wire: last }) => last && wire.start < last.end && argumentKeyOf(last) === argumentKeyOf(wire),
+    );
   }
 
   #mayBeUnread({ connection }: AgentFold, at: number | null): boolean {

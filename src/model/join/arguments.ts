@@ -1,20 +1,20 @@
 import { type JsonObject, spell } from '../../text/json.js';
 import { argumentNamesOf, valuesAfterName } from '../agents/arguments.js';
-import { splitTitle } from '../agents/labels.js';
+import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
 import { comparePositional } from '../positional-arguments.js';
 import { compareProse } from '../prose.js';
 import { compareSpelledInput, compareSpelledTitle } from '../spelled-arguments.js';
-import { type Disagreement, disagreementsOf, parametersOf } from '../values.js';
+import { asValues, type Disagreement, disagreementsOf, mayBeEqual, parametersOf } from '../values.js';
 import { mentionsTool, type PairTest, type ReportedCall, type WireCall } from './sides.js';
 
 export type Agreement = 'equal' | 'unknown' | Disagreement[];
 
 /** Holds a report's arguments against a request's, in whichever form the report gives them. */
 export function agreement(reported: ReportedCall, wire: WireCall): Agreement {
-  const { prose, isKnownForm } = reported.claims.arguments;
+  const { prose, readings, isKnownForm } = reported.claims.arguments;
   const { rawInput, title } = reported.report.entry;
   const { args, schema } = wire;
-  let spelled = prose && compareProse(prose, args, schema);
+  let spelled = compareTitleArgument(reported, wire) ?? (prose && compareProse(prose, args, schema));
   if (!isKnownForm && !shareNames(reported, wire))
     spelled ??= compareSpelledInput(rawInput, args, schema) ?? compareUnnamed(rawInput, title ?? '', wire);
   if (spelled) return spelled.length === 0 ? 'equal' : spelled;
@@ -22,16 +22,31 @@ export function agreement(reported: ReportedCall, wire: WireCall): Agreement {
   if (!reading) return 'unknown';
   const found = differencesFrom(wire, reading);
   if (found.length === 0) return 'equal';
+  const uncertain = found.map((one) => ({ ...one, isUncertain: true }));
+  // A key of an envelope, such as `id` or `type`, may by chance be the name of an argument.
+  const wrapsArguments = ([key, value]: [string, unknown]): boolean =>
+    ARGUMENTS_KEY.test(key) && differencesFrom(wire, asValues(value) ?? {}).length === 0;
+  if (!isKnownForm && readings.flatMap(Object.entries).some(wrapsArguments)) return uncertain;
   if (isKnownForm || Object.keys(reading).length === 0 || sharesKeys(reading, wire)) return found;
   // With no name in common, the input may be no arguments at all, such as a description of the call.
   const parameters = parametersOf(schema);
   const mayBeArguments = parameters.length === 0 || Object.keys(reading).some((key) => parameters.includes(key));
-  return mayBeArguments ? found.map((one) => ({ ...one, isUncertain: true })) : 'unknown';
+  return mayBeArguments ? uncertain : 'unknown';
 }
 
 export const mayAgree: PairTest = (reported, wire) => !Array.isArray(agreement(reported, wire));
 export const agrees: PairTest = (reported, wire) =>
   mentionsTool(reported, wire) && agreement(reported, wire) === 'equal';
+
+/** For an agent whose title is one of the arguments. Another version of it may name the tool there, or give JSON. */
+function compareTitleArgument({ agent, report }: ReportedCall, { args, mcp }: WireCall): Disagreement[] | undefined {
+  const key = agent.profile.titleArgument;
+  const [wire, { title }] = [key && args[key], report.entry];
+  if (typeof wire !== 'string' || wire.trim() === '' || !title || report.entry.rawInput) return undefined;
+  if (mayBeEqual(title, wire)) return [];
+  const isOtherForm = ['{', `${mcp.tool}(`, `${mcp.tool} (`].some((start) => title.startsWith(start));
+  return isOtherForm ? undefined : [{ path: `arguments.${key}`, reported: title, wire, isUncertain: true }];
+}
 
 /** For an input that has none of the wire's names: by the names in the title, or else by the order of the values. */
 function compareUnnamed(

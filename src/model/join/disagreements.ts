@@ -1,7 +1,7 @@
 import { asObject, isObject, stringifyJson } from '../../text/json.js';
 import { mentions } from '../../text/words.js';
 import { keyOfArguments } from '../agents/arguments.js';
-import { ARGUMENTS_KEY } from '../agents/labels.js';
+import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import { reportedText, statusInOurWords } from '../call.js';
 import { MASK } from '../masks.js';
@@ -111,8 +111,9 @@ function showsOtherArguments(reported: ReportedCall, wire: WireCall): boolean {
 
 /** A user reads the title, so a true input does not clear it. */
 function hasOtherTitle(reported: ReportedCall, wire: WireCall): boolean {
-  if (wire.sharesOwner || agreement(reported, wire) !== 'equal') return false;
-  return titleDiffers(reported.report.entry.title ?? '', wire);
+  const title = reported.report.entry.title ?? '';
+  const isCompared = splitTitle(title)[1] !== '' && Boolean(reported.claims.arguments.prose?.pairs.length);
+  return !isCompared && !wire.sharesOwner && agreement(reported, wire) === 'equal' && titleDiffers(title, wire);
 }
 
 /** Equal fingerprints prove equal secrets. Any other mask hides whether the two sides agree. */

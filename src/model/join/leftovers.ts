@@ -1,7 +1,8 @@
 import { stringifyJson } from '../../text/json.js';
 import { append, countWhile, MAX_COMPARED } from '../../text/lists.js';
 import { mentions } from '../../text/words.js';
-import { agreement, mayAgree, shareNames } from './arguments.js';
+import { argumentNamesOf } from '../agents/arguments.js';
+import { agreement, agrees, mayAgree, shareNames } from './arguments.js';
 import type { IndirectSenders } from './indirect-senders.js';
 import {
   argumentKeyOf,
@@ -118,33 +119,48 @@ function mayBeAbout(reported: ReportedCall, wire: WireCall, isLate: boolean): bo
 
 /** Finds, for a report with no request, an equal call whose request may have answered both. */
 export class EqualCalls {
+  /** By their tool and arguments, and by their tool alone. */
   readonly #joined = new Map<string, ReportedCall[]>();
 
   constructor(reports: ReportedCall[]) {
     for (const reported of reports)
       if (reported.wire && reported.claims.status === 'completed')
-        append(this.#joined, keyOfEqualCalls(reported), reported);
+        for (const key of keysOfEqualCalls(reported)) append(this.#joined, key, reported);
   }
 
   /** `certain` if the two were open together, and are known to have the same arguments. */
   twinOf(reported: ReportedCall): { twin: ReportedCall; certain: boolean } | undefined {
     if (reported.claims.namings.length === 0) return undefined;
-    const equals = this.#joined.get(keyOfEqualCalls(reported)) ?? [];
-    const next = countWhile(equals, ({ start }) => start < reported.start);
+    const [equals = [], ofTool = []] = keysOfEqualCalls(reported).map((key) => {
+      const all = this.#joined.get(key) ?? [];
+      const next = countWhile(all, ({ start }) => start < reported.start);
+      return all.slice(Math.max(0, next - MAX_COMPARED), next + MAX_COMPARED);
+    });
     // Arguments in a form that we do not know have no key, so only a request can show that they are equal.
     const hasKey = reported.argumentKeys.length > 0;
-    const near = equals
-      .slice(Math.max(0, next - MAX_COMPARED), next + MAX_COMPARED)
-      .filter(({ wire }) => hasKey || (wire && mayAgree(reported, wire)));
-    const together = near.find(({ start, end }) => start <= reported.end && reported.start <= end);
+    const near = equals.filter(({ wire }) => hasKey || (wire && mayAgree(reported, wire)));
+    const isTogether = ({ start, end }: ReportedCall): boolean => start <= reported.end && reported.start <= end;
+    const together = near.find(isTogether);
     if (together?.wire) return { twin: together, certain: hasKey || agreement(reported, together.wire) === 'equal' };
     // An agent that reports calls only when they are over does not show which were open together.
     const late = reported.start === reported.end ? near.find(({ start, wire }) => start > (wire?.end ?? 0)) : undefined;
-    return late && { twin: late, certain: false };
+    // Each report may have a note of its own beside the same arguments, such as its id.
+    const hasOtherNote = (other: ReportedCall): boolean =>
+      isTogether(other) &&
+      other.wire !== undefined &&
+      agrees(reported, other.wire) &&
+      namesOfInput(other) === namesOfInput(reported);
+    const twin = late ?? ofTool.find(hasOtherNote);
+    return twin && { twin, certain: false };
   }
 }
 
-function keyOfEqualCalls({ agent, earliest, claims, argumentKeys }: ReportedCall): string {
+function namesOfInput({ claims }: ReportedCall): string {
+  return argumentNamesOf(claims.arguments).sort().join('\n');
+}
+
+function keysOfEqualCalls({ agent, earliest, claims, argumentKeys }: ReportedCall): string[] {
   const [naming] = claims.namings;
-  return `${agent.connection.id} ${earliest} ${naming?.servers[0]?.names[0]} ${naming?.tool} ${argumentKeys[0]}`;
+  const tool = `${agent.connection.id} ${earliest} ${naming?.servers[0]?.names[0]} ${naming?.tool}`;
+  return [`${tool} ${argumentKeys[0]}`, tool];
 }
