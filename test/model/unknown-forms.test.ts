@@ -540,3 +540,6 @@ test('a failed request is an attempt at a call only until that has succeeded', (
   expect(outcomeOfResults(FAILED, textResult('ok'))).toBe('pass');
   expect(outcomeOfResults(textResult('ok'), FAILED)).toBe('cannot-tell');
 });
+
+test('a title is compared also where it spells a name in its own way', () =>
+  expect(outcomeOfCall({ title: 'quote(Kg: 3, zone: local)' }, SENT)).toBe('cannot-tell'));

@@ -112,7 +112,8 @@ function showsOtherArguments(reported: ReportedCall, wire: WireCall): boolean {
 /** A user reads the title, so a true input does not clear it. */
 function hasOtherTitle(reported: ReportedCall, wire: WireCall): boolean {
   const title = reported.report.entry.title ?? '';
-  const isCompared = splitTitle(title)[1] !== '' && Boolean(reported.claims.arguments.prose?.pairs.length);
+  const pairs = splitTitle(title)[1] === '' ? [] : (reported.claims.arguments.prose?.pairs ?? []);
+  const isCompared = pairs.length > 0 && pairs.every(({ key }) => Object.hasOwn(wire.args, key));
   return !isCompared && !wire.sharesOwner && agreement(reported, wire) === 'equal' && titleDiffers(title, wire);
 }
 
