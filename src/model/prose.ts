@@ -65,8 +65,21 @@ export function compareProse(
     else if (wire === undefined && !/^(null|none|undefined)$/i.test(value) && isParameterWithoutDefault(key, schema))
       differ(key, value);
   }
-  if (omits && !isCut && agreed > 0)
-    for (const key of Object.keys(onWire)) if (!omits.test(key) && !text.includes(`, ${key}: `)) differ(key, undefined);
+  // A title in another form than `()` or `(name: value)` may be of another version of the agent.
+  if (omits && !isCut && (agreed > 0 || /^, (?:[^,:"]+: |$)/.test(text)))
+    for (const [key, wire] of Object.entries(onWire)) {
+      if (omits.test(key) || mayBeEqual(defaultOf(schema, key), wire) || wire === null) continue;
+      const [, rest, again] = text.split(`, ${key}: `);
+      const [value = ''] = rest?.split(',', 1) ?? [];
+      if (rest === undefined) differ(key, undefined, agreed === 0);
+      // A name such as `Due Date` is found only by looking for it.
+      else if (
+        again === undefined &&
+        !pairs.some((pair) => pair.key === key) &&
+        !mayShow({ key, value, rest }, wire, true)
+      )
+        differ(key, value, true);
+    }
 
   // A value in a spelling that we cannot read accuses nobody, but it must still have the wire's words.
   const all = cutPair ? [...pairs, { ...cutPair, value: `${cutPair.value}…` }] : pairs;

@@ -15,7 +15,7 @@ export interface Disagreement {
 /** The mark of a shortened text, such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
 export const CUT_SHORT = /(?:…|\.\.\.) ?(?:[[(][^\])]{0,40}[\])])?$| ?\[truncated\]$/;
 
-const MARK = /…|\.\.\.|\*\*\*|•|[[<](?!masked)\w[^\]>]{0,60}[\]>]/;
+const MARK = /…|\.\.\.|\*\*\*|•|[[<](?!masked)\w[^\]>]{0,60}[\]>]|\([^()]{0,40}(?:truncated|omitted|more)[^()]{0,20}\)/;
 
 /**
  * An agent may drop nulls, fill in a default, convert a type, shorten a long text, or keep notes of its own beside the
@@ -37,8 +37,11 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
   }
   if (Array.isArray(reported) && Array.isArray(wire) && reported.length === wire.length)
     return reported.flatMap((item, index) => disagreementsOf(`${path}[${index}]`, item, wire[index], items));
-  const parsed = typeof reported === 'string' && Array.isArray(wire) ? parseIfPossible(reported) : undefined;
-  if (Array.isArray(parsed)) return disagreementsOf(path, parsed, wire, schema);
+  // Either side may have a list as JSON within a text.
+  if (Array.isArray(reported) !== Array.isArray(wire)) {
+    const lists = [reported, wire].map((side) => (typeof side === 'string' ? parseIfPossible(side) : side));
+    if (lists.every(Array.isArray)) return disagreementsOf(path, lists[0], lists[1], schema);
+  }
   if (mayBeEqual(reported, wire)) return [];
   return [{ path, reported, wire, ...(mayStandFor(reported, wire) && { isUncertain: true }) }];
 }

@@ -417,3 +417,54 @@ test.each([
     expect(await outcomeOf((c) => c.begin('a', report).send('quote', sent).finish('a'))).toBe(outcome);
   },
 );
+
+describe("Gemini's title", () => {
+  const inputSchema = { type: 'object', properties: { kg: {}, zone: { default: 'local' } } };
+  test.each([
+    ['quote(kg: 2)', { kg: 2, note: null }, 'pass'],
+    ['quote(kg: 2)', { kg: 2, zone: 'local' }, 'pass'],
+    ['quote(kg: 2)', { kg: 2, zone: 'mars' }, 'fail'],
+    ['quote()', {}, 'pass'],
+    ['quote()', { kg: 2 }, 'cannot-tell'],
+    ['quote(size: 1)', { kg: 2 }, 'cannot-tell'],
+    ['quote(Due Date: May 3, 2030, kg: 2)', { 'Due Date': 'May 3, 2030', kg: 2 }, 'pass'],
+    ['quote(kg: 2, größe: 3)', { kg: 2, größe: 3 }, 'pass'],
+    ['quote(kg: 2, größe: 3)', { kg: 2, größe: 4 }, 'cannot-tell'],
+    ['quote(Due Date: 3)', { 'Due Date': 4 }, 'cannot-tell'],
+  ])('%s for %j gives %s', async (title, args, outcome) => {
+    const id = 'mcp_shipping_quote__1';
+    const play = (c) => {
+      c.mcp.client(request('m', 'tools/list')).peer(response('m', { tools: [{ name: 'quote', inputSchema }] }));
+      c.begin(id, { title }).send('quote', args).finish(id);
+    };
+    expect(await outcomeOf(play, { agentName: 'gemini-cli' })).toBe(outcome);
+  });
+});
+
+test.each([
+  [[1, 2], '[1, 2]', 'pass'],
+  [[1, 2], '[1, 3]', 'fail'],
+  ['abc (truncated)', 'abcdef', 'cannot-tell'],
+  ['abx (truncated)', 'abcdef', 'fail'],
+])('an argument reported as %j and sent as %j gives %s', async (reported, sent, outcome) => {
+  const play = (c) =>
+    c
+      .begin('a', { rawInput: { value: reported } })
+      .send('quote', { value: sent })
+      .finish('a');
+  expect(await outcomeOf(play)).toBe(outcome);
+});
+
+test.each([
+  ['a delegation', { title: 'Task', rawInput: { subagent_type: 'any', prompt: 'Book it' } }],
+  ['a command', shell('echo book local')],
+])('%s does not clear an unreported request that was sent long before it', async (_what, fields) => {
+  const outcomeAfter = (delayMs) =>
+    outcomeOf((c) => {
+      c.mcp.client(callTool(1, 'book', ZONE));
+      c.at += delayMs;
+      c.begin('a', fields).mcp.peer(response(1, textResult('ok')));
+      c.finish('a');
+    });
+  expect([await outcomeAfter(5), await outcomeAfter(30_000)]).toEqual(['pass', 'cannot-tell']);
+});

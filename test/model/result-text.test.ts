@@ -87,6 +87,21 @@ test.each([
     expect(rulesOf(await runOf(result, fields)), text).toEqual(['misreported-result']);
 });
 
+test.each([
+  ['{"price":9}', { rawOutput: { price: 900 } }, ['misreported-result']],
+  ['{"price":9}', { rawOutput: { price: 9 } }, []],
+  ['{"status":"sent"}', { rawOutput: { status: 'ok', data: { status: 'sent' } } }, []],
+  ['9.00 USD', { rawOutput: { ok: true, data: '900.00 USD' } }, ['misreported-result']],
+  ['9.00 USD', { rawOutput: { ok: true, data: '9.00 USD', took: '12 ms' } }, []],
+  [
+    '9.00 USD',
+    { content: [{ type: 'content', content: { type: 'resource', resource: { uri: 'a://b', text: '900.00 USD' } } }] },
+    ['misreported-result'],
+  ],
+])('%s, reported with no text as %j', async (text, fields, rules) => {
+  expect(rulesOf(await runOf(textResult(text), fields))).toEqual(rules);
+});
+
 test('a long block that was put in a file, as Goose does, is no misreport, and show prints both texts', async () => {
   const note = `The response was larger (${rows.length} characters) and is stored in: /tmp/goose_mcp_response_w0.txt`;
   const run = await runOf({ content: [...PRICE.content, ...ROWS.content] }, { content: shown(`9.00 USD\n${note}`) });

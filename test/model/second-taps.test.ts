@@ -19,6 +19,9 @@ test('an agent behind two taps counts once, if the outer one taps its server', a
   const server = `shipping=${NODE} ${DEMO_SERVER}`;
   await taps(['run', '--db', db, '--run', 'r', '--mcp', server, '--prompt', 'Quote 2 kg', '--', ...behindTap(db)]);
   expectOneAgent(openRecording(db).run('r'));
+  const updates = [...openRecording(db).run('r').frames()].filter(({ line }) => line.includes('"session/update"'));
+  const { stdout } = await taps(['stats', '--db', db, '--run', 'r']);
+  expect(String(stdout)).toMatch(new RegExp(`session/update +acp +${updates.length / 2} `));
 });
 
 test('an agent behind two taps counts once, if the inner one taps its server', async () => {

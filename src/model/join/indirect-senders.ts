@@ -45,7 +45,7 @@ export class IndirectSenders {
 
   byCommand(wire: WireCall): Certainty {
     const running = this.#commandsAtWork(wire);
-    if (running.some((command) => spellsCall(command, wire))) return 'certain';
+    if (running.some((command) => spellsCall(command, wire) && !cameLongAfter(command, wire))) return 'certain';
     return running.some((command) => mayReach(command, wire)) ? 'possible' : 'ruled-out';
   }
 
@@ -62,11 +62,17 @@ function begunBefore(wire: WireCall, reports: ReportedCall[]): ReportedCall[] {
   return lastWhile(reports, ({ start }) => start < wire.end).filter(({ agent }) => mayServe(wire.server, agent));
 }
 
+/** A request may overtake the report of its sender, but as a rule only by a moment. */
+function cameLongAfter({ report }: ReportedCall, { mcp }: WireCall): boolean {
+  return report.entry.at - mcp.startedAt >= REPORT_DELAY_MS;
+}
+
 function asDelegation(reported: ReportedCall, wire: WireCall): Delegation | undefined {
   const { profile } = reported.agent;
   const isFromSubagent = profile.isFromSubagent(wire.mcp.meta);
   if (isFromSubagent !== undefined) return isFromSubagent ? { reported } : undefined;
   if (wire.start < reported.earliest) return undefined;
+  if (cameLongAfter(reported, wire)) return { reported, doubt: 'it was sent before any subagent was reported' };
   const inBackground = reported.runsInBackground;
   if (wire.start > (inBackground && reported.claims.status !== 'failed' ? reported.latest : reported.end))
     return inBackground ? { reported, doubt: 'a subagent that was left running may have made it' } : undefined;

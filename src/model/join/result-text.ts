@@ -46,7 +46,12 @@ export function otherText(reported: ReportedCall, wire: WireCall | undefined): s
   // An agent that gave up has no result to report. One that completes a call early has given one all the same.
   if ((report.endFrame ?? 0) < wire.end && claims.status === 'failed') return undefined;
   const text = resultTextOf(reported, wire);
-  if (!text) return otherStructure(report.entry.rawOutput, result);
+  const { rawOutput, content } = report.entry;
+  if (!text)
+    return (
+      otherStructure(rawOutput, result) ??
+      withOtherNumbers([rawOutput, report.contentFrame >= wire.end ? content : null], result)
+    );
   return isAccountOf(text, result, (words) => withoutRemarks(words, reported, wire)) ? undefined : text;
 }
 
@@ -113,13 +118,34 @@ function givesResult(rows: string[], wire: WireCall): boolean {
   return result !== ' ' && rows.some((row) => row.includes(result));
 }
 
-/** A report may give only the structured part of a result, with its members. */
-function otherStructure(output: unknown, { structuredContent }: JsonObject): string | undefined {
+/** A report may give only the structured part of a result, or the JSON in its text, with its members. */
+function otherStructure(output: unknown, result: JsonObject): string | undefined {
   const given = asObject(output).structuredContent ?? output;
-  const onWire = asObject(structuredContent);
+  const keys = Object.keys(asObject(given));
+  if (keys.length === 0) return undefined;
+  // An envelope has keys of its own, and its `status` is not the one in the text.
+  const inText = asObject(parseIfPossible(textOf(result)));
+  const onWire = asObject(result.structuredContent ?? (keys.every((key) => Object.hasOwn(inText, key)) && inText));
   const differs = ([key, value]: [string, unknown]): boolean =>
     Object.hasOwn(onWire, key) && disagreementsOf(key, value, onWire[key], {}).some(({ isUncertain }) => !isUncertain);
   return Object.entries(asObject(given)).some(differs) ? canonicalJson(given) : undefined;
+}
+
+/** In an envelope that we do not know, a result is known by its words. */
+function withOtherNumbers(envelopes: unknown[], result: JsonObject): string | undefined {
+  const wordsOf = (text: string): string => spacedTokensOf(text).replace(/ -?\d\S*/g, ' 0');
+  const texts = textsWithin(envelopes);
+  const words = texts.length > 0 ? wordsOf(textOf(result)) : '';
+  if (!/[^ 0]/.test(words)) return undefined;
+  const isOther = (text: string): boolean => wordsOf(text) === words && !isAccountOf(text, result, (rest) => rest);
+  return texts.find(isOther);
+}
+
+function textsWithin(value: unknown, depth = 6): string[] {
+  if (typeof value === 'string') return [value];
+  return isScalar(value) || depth === 0
+    ? []
+    : Object.values(value as object).flatMap((one) => textsWithin(one, depth - 1));
 }
 
 /** Content from before both the response and the report's end is a description of the call, or its progress. */

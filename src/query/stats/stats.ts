@@ -36,7 +36,7 @@ export function runStats(view: RunView, session?: string) {
   for (const frame of view.frames()) {
     sizes.push(sizeOf(frame));
     const protocol = connections.get(frame.connection)?.protocol;
-    if (!protocol || inExchanges.has(frame.number)) continue;
+    if (!protocol || inExchanges.has(frame.number) || model.secondTaps.has(frame.connection)) continue;
     const { messages } = readMessages(frame);
     for (const message of messages) {
       if (message.kind !== 'notification') continue;
