@@ -10,6 +10,12 @@ import { Rounds } from './mcp/rounds.js';
 
 export const EXCHANGE_STATUSES = ['success', 'error', 'cancelled', 'pending', 'interim'] as const;
 
+/** For each thing that a client fetches: the method, the parameter that names it, its result's list, and our word. */
+export const FETCHES = {
+  resource: { method: 'resources/read', key: 'uri', list: 'contents', noun: 'read' },
+  prompt: { method: 'prompts/get', key: 'name', list: 'messages', noun: 'use' },
+};
+
 /** A request with its response, as recorded. */
 export interface ExchangeRecord {
   connection: string;
@@ -27,7 +33,7 @@ export interface ExchangeRecord {
   endedAt: number | null;
   result: unknown;
   error: JsonObject | null;
-  /** A result with `isError` is an error. `interim` asks for input, or is the handle of a task. */
+  /** A result with `isError` is an error, and so is an invalid one of a call or a fetch. `interim` asks for input, or is the handle of a task. */
   status: (typeof EXCHANGE_STATUSES)[number];
   /** A later request took this round up. */
   retried: boolean;
@@ -139,6 +145,8 @@ function statusOfResponse({ status, method, params }: ExchangeRecord, response: 
   if (response.error || result.isError || (method === 'mcp/message' && result.error)) return 'error';
   const isInterim = ['input_required', 'task'].includes(spell(result.resultType)) || (params.task && result.task);
   if (isInterim) return 'interim';
+  const fetch = Object.values(FETCHES).find((one) => one.method === method);
+  if (fetch && !Array.isArray(result[fetch.list])) return 'error';
   return method === 'tools/call' && problemOfToolResult(response.result) ? 'error' : 'success';
 }
 

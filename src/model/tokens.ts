@@ -23,7 +23,8 @@ export function readUsage(value: unknown): Tokens | null {
   return {
     input,
     output,
-    total: Math.max(total ?? 0, input + output),
+    // Thoughts that outnumber the output cannot be a part of it.
+    total: Math.max(total ?? 0, input + output + (thought > output ? thought : 0)),
     cachedRead,
     cachedWrite,
     mayBePartial: total === undefined && (input < given + cached || thought > 0),

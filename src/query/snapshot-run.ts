@@ -1,4 +1,4 @@
-import type { ExchangeRecord } from '../model/exchange-log.js';
+import { type ExchangeRecord, FETCHES } from '../model/exchange-log.js';
 import { hasMask } from '../model/masks.js';
 import type { RunModel } from '../model/run.js';
 import { CannotTellError } from '../text/errors.js';
@@ -10,9 +10,7 @@ import { labelOf, newFindings } from './diff/findings.js';
 import { listingsOf } from './diff/tools.js';
 import { turnsWithDisk } from './expect/disk-evidence.js';
 import { judge } from './expect/evaluate.js';
-import { statusOf } from './expect/exchanges.js';
 import type { CallExpectation, CallStep, Expectation } from './expect/expectation.js';
-import { FETCHES } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';
 import { serversOfSession } from './expect/tool-definitions.js';
 import { turnsIn } from './idle-runs.js';
@@ -170,9 +168,8 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
   const named = ({ method, key }: typeof FETCHES.prompt): { name: string; status: ExchangeRecord['status'] }[] => {
     const uses = model.exchanges
       .filter((exchange) => exchange.method === method && !exchange.retried)
-      .flatMap((exchange) => {
-        const name = exchange.params[key];
-        const status = statusOf(exchange) ?? exchange.status;
+      .flatMap(({ params, status }) => {
+        const name = params[key];
         return typeof name === 'string' && steady(name) === name ? { name: escapeGlob(name), status } : [];
       });
     return withoutDuplicates(uses).slice(0, MAX_ORDER);

@@ -31,6 +31,7 @@ describe('cached tokens', () => {
     ['read included, written apart', { cachedReadTokens: 60, cachedWriteTokens: 500, totalTokens: 605 }, 600, 605],
     ['too many to be included, and left out of the total', { cachedReadTokens: 900, totalTokens: 105 }, 1000, 1005],
     ['too many to be included, with no total', { cachedReadTokens: 900 }, 1000, 1005],
+    ['none, with thoughts left out of the total', { thoughtTokens: 9000, totalTokens: 105 }, 100, 9105],
     ['null', { cachedReadTokens: null, totalTokens: 0 }, 100, 105],
   ])('%s', (_, fields, input, total) => {
     const tokens = readUsage({ inputTokens: 100, outputTokens: 5, ...fields });

@@ -1,6 +1,6 @@
 import { sessionOf } from '../../model/acp/sessions.js';
 import { hasCrashed } from '../../model/endings.js';
-import type { ExchangeRecord } from '../../model/exchange-log.js';
+import { type ExchangeRecord, FETCHES } from '../../model/exchange-log.js';
 import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js';
 import { pairFrames } from '../../protocol/exchanges.js';
 import { asObject, asString } from '../../text/json.js';
@@ -9,7 +9,7 @@ import { placesIn } from '../call-turns.js';
 import { findAgentGaps, findServerGaps, unknownServer } from '../gaps.js';
 import { Fit } from '../match.js';
 import { describeName, type NamePattern, nameMatcher, nameTest } from '../value-matchers.js';
-import { type ExpectationOf, FETCHES } from './expectation.js';
+import type { ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
 
 /** A request with its outcome, or a notification, which has none. */
@@ -98,13 +98,6 @@ function gapsOfMessages(model: Subject['model'], { server, session }: Fetch): st
   return [];
 }
 
-/** A read or a fetch that got no list of contents or messages has not succeeded. */
-export function statusOf({ method, status, result }: Message): Message['status'] {
-  const fetch = Object.values(FETCHES).find((one) => one.method === method);
-  const list = fetch && asObject(result)[fetch.list];
-  return status === 'success' && fetch && !Array.isArray(list) ? 'error' : status;
-}
-
 function compareAll(
   { model, masks }: Subject,
   messages: Message[],
@@ -143,7 +136,7 @@ function compareAll(
 
     const dead =
       message.status === 'pending' && message.from === 'client' ? crashed.get(message.connection) : undefined;
-    const outcome = dead ? 'error' : statusOf(message);
+    const outcome = dead ? 'error' : message.status;
     const mayBeAnswered = lossy.has(message.connection) || (server?.fold.unreadableResponse ?? 0) > message.frame;
     if (ambiguous.has(message) || (message.status === 'pending' && mayBeAnswered))
       fit.doubt('its response is not known', status, result, resultInclude);

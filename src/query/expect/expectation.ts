@@ -115,12 +115,6 @@ export const KINDS = {
   call: { ...CALL_FILTER, after: STEP, ...COUNTED },
 };
 
-/** For each thing that a client fetches: the method, the parameter that names it, its result's list, and our word. */
-export const FETCHES = {
-  resource: { method: 'resources/read', key: 'uri', list: 'contents', noun: 'read' },
-  prompt: { method: 'prompts/get', key: 'name', list: 'messages', noun: 'use' },
-};
-
 export type Kind = keyof typeof KINDS;
 
 /** An expectation of one of these kinds. The key that names its kind must be given, and with `every` also `after`. */

@@ -1,5 +1,6 @@
 // A slip in a name matches nothing, which is just what an expectation of absence wants. So near misses are refused.
 
+import { FETCHES } from '../../model/exchange-log.js';
 import type { RunModel } from '../../model/run.js';
 import { attempt } from '../../text/errors.js';
 import { asObject, asString, excerptJson } from '../../text/json.js';
@@ -8,7 +9,7 @@ import { tokensOf } from '../../text/words.js';
 import { OptionError } from '../options.js';
 import { nameTest } from '../value-matchers.js';
 import { asFilter } from './calls.js';
-import { boundsOf, type CallStep, type Expectation, FETCHES } from './expectation.js';
+import { boundsOf, type CallStep, type Expectation } from './expectation.js';
 import { refuseMisreadGlob } from './slips.js';
 
 export function refuseNearNames(model: RunModel, expectation: Expectation): void {
