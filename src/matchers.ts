@@ -54,7 +54,7 @@ export const matchers = {
 
 /** Under `.not`, finding too few is a claim of absence, which needs the same evidence as a `never`. */
 function provenMiss(run: Run, expectation: Expectation, result: AssertionResult): AssertionResult {
-  const claims = result.outcome === 'fail' && !result.final ? absencesBehind(expectation) : [];
+  const claims = result.outcome === 'fail' && !result.final ? absencesBehind(run, expectation) : [];
   const absences = claims.length > 0 ? run.evaluate(claims) : [];
   // A deletion is no write, and yet breaks a `never`.
   const isLowerBound = !('order' in expectation) && boundsOf(expectation).max === Number.POSITIVE_INFINITY;
@@ -62,12 +62,14 @@ function provenMiss(run: Run, expectation: Expectation, result: AssertionResult)
   return absences.find(({ outcome }) => outcome === 'cannot-tell') ?? result;
 }
 
-/** An order that was not found rests on the absence of each step that has no call. */
-function absencesBehind(expectation: Expectation): Expectation[] {
+/** An order that was not found rests on there being no further call for any step. */
+function absencesBehind(run: Run, expectation: Expectation): Expectation[] {
   if (!('order' in expectation)) return [fewerThan(expectation) ?? []].flat();
   const { order, mode } = expectation;
   // Any other call disproves an exact order.
-  return (mode === 'exact' ? ['*'] : order).map((step) => ({ ...filterOf(step, expectation), never: true }));
+  if (mode === 'exact') return [{ ...filterOf('*', expectation), never: true }];
+  const steps = order.map((step) => filterOf(step, expectation));
+  return run.evaluate(steps).map(({ calls }, index) => ({ ...steps[index], max: calls.length }));
 }
 
 /** "Cannot tell" is thrown: as a mere failure, `.not` would turn it into a pass. */

@@ -1,8 +1,10 @@
 import { reportedText } from '../model/call.js';
 import type { Unsent } from '../model/join/evidence.js';
-import type { CallEvidence } from '../model/run.js';
+import { mayBeNamed } from '../model/mcp/server-names.js';
+import type { CallEvidence, RunModel } from '../model/run.js';
 import { asValues, membersOf } from '../model/values.js';
 import { asArray } from '../text/json.js';
+import { excerpt } from '../text/text.js';
 import { tokensOf } from '../text/words.js';
 
 // Signs that a call did more than its report shows. They only ever add a doubt.
@@ -22,6 +24,17 @@ export function didNothing({ ran, claims, blindSpot }: Unsent): boolean {
 /** Most agents do not report what a subagent does with their own tools, and no tap sees that. */
 export function hidesSubagent({ claims, profile, ran }: Unsent): boolean {
   return ran !== 'ruled-out' && (claims.role === 'delegate' ? !profile.reportsSubagentCalls : claims.mayDelegate);
+}
+
+/** An agent may have servers of its own, of which only a report tells. Gives the first such report. */
+export function untappedServerInReports({ calls, servers }: RunModel, session: string | undefined): string[] {
+  for (const { call, wire } of calls) {
+    const { number, server: name } = call;
+    if (wire || name === null || (session ?? call.session) !== call.session) continue;
+    if (!servers.some((one) => mayBeNamed(one, name)))
+      return [`call ${number} is reported on server ${excerpt(name)}, which had no tap`];
+  }
+  return [];
 }
 
 /** Whether an unknown tool has the name of a shell, and its report shows no input. */

@@ -1,5 +1,5 @@
 import { sessionOf } from '../../model/acp/sessions.js';
-import { hasCrashed } from '../../model/endings.js';
+import { hasCrashed, hasExitStatus } from '../../model/endings.js';
 import type { ExchangeRecord } from '../../model/exchange-log.js';
 import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js';
 import { pairFrames } from '../../protocol/exchanges.js';
@@ -8,6 +8,7 @@ import { excerpt } from '../../text/text.js';
 import { placesIn } from '../call-turns.js';
 import { findAgentGaps, findServerGaps, unknownServer } from '../gaps.js';
 import { Fit } from '../match.js';
+import { untappedServerInReports } from '../unseen-work.js';
 import { describeName, type NamePattern, nameMatcher, nameTest } from '../value-matchers.js';
 import { type ExpectationOf, FETCHES } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
@@ -31,6 +32,9 @@ const METHODS = {
     sampling/createMessage roots/list logging/setLevel completion/complete notifications/message notifications/cancelled
     subscriptions/listen server/discover elicitation/create`,
 };
+
+/** The requests whose answer is awaited. Others, such as a subscription, may stay open to the end. */
+const WORK = ['tools/call', FETCHES.resource.method, FETCHES.prompt.method];
 
 export function judgeFetches(subject: Subject, expectation: Fetch): Judgement {
   const { model, backlogs } = subject;
@@ -68,7 +72,8 @@ export function judgeMethods(subject: Subject, expectation: ExpectationOf<'metho
   if (isAcp || (!isMcp && model.agents.length > 0)) gaps.push(...findAgentGaps(model, expectation));
   if (isAcp) gaps.push(...unknownServer(model, { server }));
   else {
-    gaps.push(...(isMcp ? gapsOfMessages(model, expectation) : findServerGaps(model, expectation)));
+    if (isMcp) gaps.push(...gapsOfMessages(model, expectation));
+    else gaps.push(...findServerGaps(model, expectation), ...untappedServerInReports(model, expectation.session));
     gaps.push(...unreadableAnswers(subject, server));
   }
   const detail = [`of method ${describeName(method)}`];
@@ -88,14 +93,7 @@ function protocolOf(method: NamePattern): string | undefined {
 function gapsOfMessages(model: Subject['model'], { server, session }: Fetch): string[] {
   const gaps = findServerGaps(model, { server, session });
   if (server !== undefined || gaps.length > 0) return gaps;
-  if (model.servers.length === 0) return ['no server was tapped in this run'];
-  for (const { call, wire } of model.calls) {
-    const { number, server: name } = call;
-    if (wire || name === null || (session ?? call.session) !== call.session) continue;
-    if (!model.servers.some((one) => mayBeNamed(one, name)))
-      return [`call ${number} is reported on server ${excerpt(name)}, which had no tap`];
-  }
-  return [];
+  return model.servers.length === 0 ? ['no server was tapped in this run'] : untappedServerInReports(model, session);
 }
 
 /** A read or a fetch that got no list of contents or messages has not succeeded. */
@@ -118,7 +116,7 @@ function compareAll(
   }
   const ambiguous = new Set<Message>(model.servers.flatMap(({ fold }) => [...fold.log.ambiguous]));
   const lossy = new Set(model.connections.filter(({ complete }) => !complete).map(({ id }) => id));
-  const crashed = new Map(model.connections.filter(hasCrashed).map((one) => [one.id, one]));
+  const ended = new Map(model.connections.filter(hasExitStatus).map((one) => [one.id, one]));
   const { status, result, resultInclude, server: name, session } = fields;
 
   return messages.map((message): Candidate => {
@@ -141,13 +139,20 @@ function compareAll(
     else if (model.sessions.length > 1 || server?.fold.connection.parent === null)
       fit.doubt('it cannot be placed in one session', session);
 
-    const dead =
-      message.status === 'pending' && message.from === 'client' ? crashed.get(message.connection) : undefined;
+    const gone = message.status === 'pending' && message.from === 'client' ? ended.get(message.connection) : undefined;
+    // A script between two taps may hide how the server ended.
+    const dead = gone && [...(server?.innerTaps ?? []), gone].find(hasCrashed);
     const outcome = dead ? 'error' : statusOf(message);
     const mayBeAnswered = lossy.has(message.connection) || (server?.fold.unreadableResponse ?? 0) > message.frame;
     if (ambiguous.has(message) || (message.status === 'pending' && mayBeAnswered))
       fit.doubt('its response is not known', status, result, resultInclude);
-    else fit.compare('status', status, outcome).compareObject('result', result, resultInclude, message.result);
+    else {
+      // An ordinary exit may be a death, or the end of a server that was told to stop.
+      if (gone && !dead && status === 'error' && WORK.includes(message.method))
+        fit.doubt(`the process ${model.endings.describe(gone, 'before it had answered')}`);
+      else fit.compare('status', status, outcome);
+      fit.compareObject('result', result, resultInclude, message.result);
+    }
     const details = (): string =>
       `${excerpt(message.method)} from the ${message.from}${outcome ? `, ${outcome}` : ''}${dead ? `: the process ${model.endings.describe(dead, 'meanwhile')}` : ''}`;
     return { fit, label: `frame ${message.frame}`, details, frame: message.frame };

@@ -7,6 +7,7 @@ import type { ToolChange } from '../diff/changes.js';
 import { diffListings, type Listing, listingsOf } from '../diff/tools.js';
 import { findServerGaps } from '../gaps.js';
 import { Fit } from '../match.js';
+import { untappedServerInReports } from '../unseen-work.js';
 import type { ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, outcomeOf, type Subject } from './judge.js';
 
@@ -34,6 +35,7 @@ export function judgeToolDefinitions(
 
   const whose = server === undefined ? 'the servers' : excerpt(server);
   const gaps = [...backlogs, ...findServerGaps(model, { server, session })];
+  if (server === undefined && gaps.length === 0) gaps.push(...untappedServerInReports(model, session));
   const reasons = [
     ...gaps,
     ...(listing?.whole ? [] : [`the run has no whole list of the tools of ${whose}`]),

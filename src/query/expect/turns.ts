@@ -51,6 +51,8 @@ export function judgeStopReason({ model, backlogs }: Subject, expectation: Expec
   const candidates = turnsIn(model, expectation).map((turn) => {
     const fit = new Fit(false);
     if (turn.endFrame === null && gaps.length > 0) return candidateOf(turn, fit.doubt('its end was not recorded'));
+    if (turn.endFrame !== null && (turn.error ?? turn.stopReason) === null)
+      return candidateOf(turn, fit.doubt('the agent did not say why it stopped'));
     return candidateOf(turn, fit.compare('stopReason', stopReason, turn.error ? 'error' : turn.stopReason));
   });
   // An editor starts its agent long before anyone prompts it.

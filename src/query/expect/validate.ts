@@ -60,6 +60,9 @@ function validateFields(what: string, fields: object, shape: Shape, at: KeyPath)
     else validatePattern(what, value, [...at, key], key);
   }
   validateOptions(what, fields, shape, { at });
+  const { minDurationMs, maxDurationMs } = asObject(fields);
+  if (Number(minDurationMs) > Number(maxDurationMs))
+    throw new OptionError(what, 'minDurationMs is greater than maxDurationMs', [...at, 'minDurationMs']);
 }
 
 function validateStep(step: unknown, at: KeyPath): void {
