@@ -15,7 +15,7 @@ import {
   wrongTaps,
 } from './idle-runs.js';
 import { mayBeIn, mayMean } from './match.js';
-import { hidesSubagent } from './unseen-work.js';
+import { hidesSubagent, untappedServerInReports } from './unseen-work.js';
 import { nameTest } from './value-matchers.js';
 
 type Wanted = Pick<
@@ -38,6 +38,7 @@ export function findGaps(model: RunModel, filter: Wanted): string[] {
     ...(needsAgent || evidence === 'any' ? unreadableUpdates(model) : []),
     ...(needsAgent && model.agents.length === 0 ? [NO_AGENT] : []),
     ...hiddenSubagents(model, filter),
+    ...unseenServerCalls(model, filter),
     ...workWithNoCall(model, filter),
     ...runGaps(model, filter),
   ];
@@ -153,6 +154,16 @@ function hiddenSubagents({ calls, servers }: RunModel, filter: Wanted): string[]
     );
     return isMeant && isInScope ? `call ${call.number} ran a subagent, whose own tools are not reported` : [];
   });
+}
+
+/** Neither the wire nor a report shows what a subagent asks of a server that has no tap. */
+function unseenServerCalls(model: RunModel, filter: Wanted): string[] {
+  if ((filter.server ?? filter.verdict) !== undefined || filter.status === 'denied') return [];
+  const hider = model.calls.find(({ unsent, places }) => unsent && hidesSubagent(unsent) && mayBeIn(filter, places));
+  if (!hider) return [];
+  return untappedServerInReports(model, filter.session).map(
+    (reason) => `${reason}, and the subagent of call ${hider.call.number} may have used it`,
+  );
 }
 
 /** A command or a write is some tool's work, even if no report makes it a call. */

@@ -1,15 +1,14 @@
 import { type Call, frameOf } from '../../model/call.js';
 import { describeError } from '../../model/error-words.js';
-import type { CallEvidence, RunModel } from '../../model/run.js';
+import type { CallEvidence } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
 import { excerptJson } from '../../text/json.js';
 import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, CallScope } from '../call-filter.js';
 import { turnsOfCalls } from '../call-turns.js';
 import { findGaps } from '../gaps.js';
-import { Fit, isCertain, isPossible, matchCall, mayBeIn, mayMean, whyNearMiss } from '../match.js';
+import { Fit, isCertain, isPossible, matchCall, mayMean, whyNearMiss } from '../match.js';
 import { isJson } from '../options.js';
-import { hidesSubagent, untappedServerInReports } from '../unseen-work.js';
 import {
   describeExitCode,
   describeName,
@@ -38,17 +37,7 @@ export function compareCalls({ model, backlogs, masks }: Subject, given: CallFil
     const fit = matchToAssert(evidence, filter, masks);
     return { fit, label: `call ${call.number}`, details, frame: frameOf(call), call, evidence };
   });
-  return { candidates, gaps: [...backlogs, ...findGaps(model, filter), ...unseenServerCalls(model, filter)] };
-}
-
-/** Neither the wire nor a report shows what a subagent asks of a server that has no tap. */
-function unseenServerCalls(model: RunModel, filter: CallFilter): string[] {
-  if ((filter.server ?? filter.verdict) !== undefined || filter.status === 'denied') return [];
-  const hider = model.calls.find(({ unsent, places }) => unsent && hidesSubagent(unsent) && mayBeIn(filter, places));
-  if (!hider) return [];
-  return untappedServerInReports(model, filter.session).map(
-    (reason) => `${reason}, and the subagent of call ${hider.call.number} may have used it`,
-  );
+  return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
 }
 
 /** For a step that must have happened. What was denied did not, so it matches only a step that asks for a denial. */
