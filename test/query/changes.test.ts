@@ -14,6 +14,7 @@ const FIX = { edit: 'f', from: 'a - b', to: 'a + b' };
 const [STEPS, SWAPPED] = ['save();\ncheck();\n', 'check();\nsave();\n'];
 const replacing = (from, to) => ({ edit: 'f', from, to });
 const holding = (text, original = MATH) => ({ write: { f: original.replace('a - b', text) } });
+const importing = (...names) => names.map((name) => `import ${name} from '${name}';\n`).join('') + MATH;
 const made = (path) => ({ edit: path, to: 'x', write: { [path]: 'x' } });
 const moved = (source, destination) => ({
   report: { title: 'Move', kind: 'move', rawInput: { source, destination } },
@@ -367,6 +368,45 @@ const CASES = [
     [{ ...FIX, ask: true }, { ...replacing('add', 'sum'), ask: true }, { run: 'sed -i s/-/+/ f' }],
     'modified disk-only',
     'open',
+  ],
+  ...[
+    ['as reported', 'a / b', ''],
+    ['in another order', 'b / a', 'open'],
+  ].map(([name, text, found]) => [
+    `two edits, of which one has its words ${name}`,
+    [replacing('a - b', 'a / b'), { ...replacing('add', 'ratio'), ...holding(text, MATH.replace('add', 'ratio')) }],
+    'modified confirmed',
+    found,
+  ]),
+  [
+    'two edits whose values the file has the other way round',
+    [replacing('a = 0', 'a = 1'), { ...replacing('b = 0', 'b = 2'), write: { f: 'a = 2\nb = 1\n' } }],
+    'modified confirmed',
+    'open',
+    'a = 0\nb = 0\n',
+  ],
+  ...[
+    ['a fragment', 'save();\n', 'lock();\nsave();\n'],
+    ['the whole file', `open();\n${STEPS}`, `open();\nlock();\n${STEPS}`],
+  ].flatMap(([form, from, to]) =>
+    [
+      ['in its place', `open();\nlock();\n${STEPS}`, ''],
+      ['in another place', `open();\n${STEPS}lock();\n`, 'open'],
+      ['twice', `open();\nlock();\nlock();\n${STEPS}`, 'open'],
+    ].map(([name, f, found]) => [
+      `a new line that is given in ${form}, and that the file has ${name}`,
+      [{ ...replacing(from, to), write: { f } }],
+      'modified confirmed',
+      found,
+      `open();\n${STEPS}`,
+    ]),
+  ),
+  [
+    'a new import that a formatter sorts',
+    [{ ...replacing("'c';\n", "'c';\nimport b from 'b';\n"), write: { f: importing('a', 'b', 'c') } }],
+    'modified confirmed',
+    '',
+    importing('a', 'c'),
   ],
   ['a swap and its reverse', [{ ...FIX, to: 'b - a' }, replacing('b - a', 'a - b'), { sh: 'touch f' }], '', ''],
   ...[

@@ -16,6 +16,7 @@ import {
   netTokens,
   textsOf,
 } from './compare-texts.js';
+import { withShortContexts } from './context.js';
 import { type Edit, hasText, isNotebook, removesAll, sinceLastContent } from './edits.js';
 import { fineReplacementsOf, hasNewText, replacementFinder } from './fine-edits.js';
 import { type Replacement, replacementsInPatch } from './input-patches.js';
@@ -27,7 +28,8 @@ export function differsInPart(agreement: Agreement | undefined): boolean {
 }
 
 /** Takes a file's edits and records, each in order, and its final size. A reading that the disk shows wins. */
-export function compareEdits(edits: Edit[], records: FileRecord[], size?: number | null): Agreement {
+export function compareEdits(given: Edit[], records: FileRecord[], size?: number | null): Agreement {
+  const edits = withShortContexts(given);
   const hunks = hunksOf(records);
   const agreement = compareAsReported(edits, records, size);
   if (agreement === 'shown' || records.some((one) => !one.hunks || one.change === 'deleted')) return agreement;
@@ -165,7 +167,7 @@ function compareWithEditedContent(
   if (isWhole) {
     const after = sideOf(hunks, 'added');
     const isShown = all !== undefined && squeezed(all) === squeezed(after.join(''));
-    return isShown ? 'shown' : compareTexts(edits, hunks, { before: [], after });
+    return isShown ? 'shown' : compareTexts(edits, hunks, true);
   }
   const agreements = [first, all].flatMap((text) => (text === undefined ? [] : compareWithContent(text, hunks, size)));
   if (agreements.includes('shown')) return 'shown';

@@ -5,7 +5,8 @@ import type { Hunk } from '../../model/disk/records.js';
 import { compareMasked, hasMask, isMaskOfToken } from '../../model/masks.js';
 import { type Edit, mayHold } from './edits.js';
 import type { Replacement } from './input-patches.js';
-import { squeezed, tokensIn } from './tokens.js';
+import { hasNewLines, hasSameNeighbours } from './token-order.js';
+import { linesOf, squeezed, tokensIn } from './tokens.js';
 
 /** The file `differs` if it has more than was reported, is `partial` if it lacks some, and `absent` means another change. */
 export type Agreement = 'shown' | 'differs' | 'partial' | 'absent' | 'not-compared';
@@ -39,16 +40,23 @@ function hasLanded({ before, after }: Replacement, hunks: Hunk[]): boolean {
   return newLines.length > 0 && newLines.every((line) => added.has(line)) && !isLeft;
 }
 
-export function compareTexts(edits: Edit[], hunks: Hunk[], disk = changedTexts(hunks)): Agreement {
-  const [reported, isOneEdit] = [textsOf(edits), edits.length === 1];
+/** With `isWhole`, the edits and the patch both give all of the file, so its old text does not count. */
+export function compareTexts(edits: Edit[], hunks: Hunk[], isWhole = false): Agreement {
+  const patch = isWhole ? [{ skip: 0, parts: [{ added: sideOf(hunks, 'added').join('') }] }] : hunks;
+  const [reported, disk, isOneEdit] = [textsOf(edits), changedTexts(patch), edits.length === 1];
   const [said, seen] = [netTokens(reported), netTokens(disk)];
   // A fragment may begin or end within a word, and then only the letters add up.
-  if (isMultipleOf(seen, said) || isMultipleOf(lettersOf(seen), lettersOf(said))) {
-    // Equal counts do not show that the tokens are in the same order.
-    const newSide = sideOf(hunks, 'added').map(squeezed).join('\n');
-    const oldLines = new Set(reported.before.flatMap(linesOf));
-    const newLines = reported.after.map((text) => linesOf(text).filter((line) => !oldLines.has(line)));
-    return !isOneEdit || newLines.every((lines) => hasInOrder(newSide, lines)) ? 'shown' : 'differs';
+  const times = multipleOf(seen, said) ?? multipleOf(lettersOf(seen), lettersOf(said));
+  if (times !== undefined) {
+    const all = edits.flatMap(({ content, replacements }) =>
+      content === undefined ? replacements : { before: '', after: content },
+    );
+    const cut = [...said.keys(), ...seen.keys()].filter((token) => seen.get(token) !== (said.get(token) ?? 0) * times);
+    const oldSide = sideOf(patch, 'removed').map(squeezed).join('\n');
+    const isRepeated = ({ before }: Replacement): boolean =>
+      squeezed(before) !== '' && oldSide.split(squeezed(before)).length > times;
+    const isInPlace = hasNewLines(all, patch) && hasSameNeighbours(all, times, patch, cut);
+    return isInPlace && (times === 1 || all.some(isRepeated)) ? 'shown' : 'differs';
   }
   const [added, removed] = [disk.after, disk.before].map((texts) => texts.map(squeezed).join('\n')) as [string, string];
   const removedTokens = new Set(disk.before.flatMap(tokensIn));
@@ -96,15 +104,6 @@ function mayHideSameText(inReport: string[], onDisk: string[]): boolean {
 /** The tokens of which there are more afterwards, or with -1 fewer, and that prove something. */
 export function gainedIn(counts: Counts, sign: 1 | -1 = 1): string[] {
   return [...counts].flatMap(([token, count]) => (count * sign > 0 && !NO_PROOF.includes(token) ? token : []));
-}
-
-function hasInOrder(text: string, parts: string[]): boolean {
-  let position = 0;
-  return parts.every((part) => {
-    const start = text.indexOf(part, position);
-    position = start + part.length;
-    return start !== -1;
-  });
 }
 
 /** The old text of a file that was written whole is known only within the hunks. */
@@ -181,13 +180,10 @@ function lettersOf(tokens: Counts): Counts {
   return new Map([...counts].filter(([, count]) => count !== 0));
 }
 
-/** An edit may replace every occurrence of its text. */
-function isMultipleOf(seen: Counts, said: Counts): boolean {
+/** How many times the patch has the reported counts. An edit may replace every occurrence of its text. */
+function multipleOf(seen: Counts, said: Counts): number | undefined {
   const [[token, count] = ['', 1]] = said;
   const times = said.size === 0 ? 1 : (seen.get(token) ?? 0) / count;
-  return seen.size === said.size && times >= 1 && [...said].every(([one, own]) => seen.get(one) === own * times);
-}
-
-function linesOf(text: string): string[] {
-  return text.split('\n').map(squeezed);
+  const fits = seen.size === said.size && times >= 1 && [...said].every(([one, own]) => seen.get(one) === own * times);
+  return fits ? times : undefined;
 }

@@ -4,12 +4,15 @@ import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord } from '../../model/disk/records.js';
 import { getOrAdd } from '../../text/lists.js';
 import { addsNoLetter } from './compare-texts.js';
+import { narrowed } from './context.js';
 import { type Edit, mayHold, sinceLastContent } from './edits.js';
 import type { Replacement } from './input-patches.js';
 import { READINGS, squeezed } from './tokens.js';
 
 /** How many unchanged lines to keep around a change. A report may have more of them than the patch. */
 const CONTEXTS = [Number.POSITIVE_INFINITY, 2, 1, 0];
+/** To leave each replacement out in turn takes time in the cube of their number. Beyond this, that comes last. */
+const MAX_REPLAYED = 50;
 
 type Read = (text: string) => string;
 
@@ -44,7 +47,6 @@ export function replacementFinder(
 ): (one: Replacement) => boolean {
   const since = sinceLastContent(edits);
   const all = since.flatMap(({ replacements }) => replacements);
-  const readings = READINGS.map(remembering);
   const hunks = records.flatMap((record) => record.hunks ?? []);
   const [old, now] = [sideOf(hunks, 'removed'), sideOf(hunks, 'added')];
   const [content, first] = [since[0]?.content, all[0]?.before ?? ''];
@@ -53,18 +55,25 @@ export function replacementFinder(
   const squeezedFirst = content === undefined ? squeezed(first) : '';
   const isWithinFirst = (text: string): boolean => text !== '' && squeezedFirst.includes(squeezed(text));
   const past = content === undefined && old.every(isWithinFirst) ? [first] : known;
-  const resultOf = (some: Replacement[], read: Read): string | undefined =>
-    replayed(past.map(read).join('\0'), some, read);
+  const isExact = past === old || records.at(-1)?.isWhole;
+  const readings = READINGS.map(remembering);
+  const resultWithout = (one: Replacement | undefined, read: Read): string | undefined =>
+    replayed(
+      past.map(read).join('\0'),
+      all.filter((other) => other !== one),
+      read,
+    );
 
-  const leadToDisk = (some: Replacement[], read: Read): boolean => {
-    const result = resultOf(some, read);
-    if (past === old || records.at(-1)?.isWhole) return result === now.map(read).join('\0');
+  const leadToDisk = (without: Replacement | undefined, read: Read): boolean => {
+    const result = resultWithout(without, read);
+    if (isExact) return result === now.map(read).join('\0');
     if (!now.every((text) => result?.includes(read(text)))) return false;
-    const whole = content === undefined ? undefined : resultOf(some, String);
+    const whole = content === undefined ? undefined : resultWithout(without, String);
     return whole === undefined || typeof size !== 'number' || mayHold(size, whole);
   };
+  const allLeadToDisk = remembering((read: Read) => leadToDisk(undefined, read));
   const isGained = (one: Replacement, context: number, read: Read): boolean => {
-    const form = narrowed(one, context, read);
+    const form = readAs(narrowed(one, context), read);
     const count = (texts: string[]): number =>
       countOfNewText(texts.map((text) => read('\n') + read(text)).join('\0'), form);
     const netOf = (some: Replacement[]): number =>
@@ -75,39 +84,38 @@ export function replacementFinder(
     return squeezed(form.after) !== '' && count(now) - count(known) > byOthers;
   };
   // Other work keeps the replacements from leading to the disk, but they may still come nearer with this one.
-  const passagesMissed = (some: Replacement[], read: Read): number => {
-    const result = resultOf(some, read);
+  const passagesMissed = (without: Replacement | undefined, read: Read): number => {
+    const result = resultWithout(without, read);
     if (result === undefined) return Number.POSITIVE_INFINITY;
     return now.flatMap(passagesOf).filter((text) => !result.includes(read(text))).length;
   };
+  const missedByAll = remembering((read: Read) => passagesMissed(undefined, read));
 
   return (one) => {
     if (!all.includes(one)) return false;
-    const others = all.filter((other) => other !== one);
     const telling = readings.filter((read) => read(one.before) !== read(one.after));
-    for (const read of telling) {
-      const withIt = leadToDisk(all, read);
-      if (withIt !== leadToDisk(others, read)) return withIt;
-    }
-    return (
-      telling.some((read) => CONTEXTS.some((context) => isGained(one, context, read))) ||
-      telling.some((read) => passagesMissed(all, read) < passagesMissed(others, read))
-    );
+    if (isExact && telling[0] && allLeadToDisk(telling[0])) return true;
+    const gained = (): boolean => telling.some((read) => CONTEXTS.some((context) => isGained(one, context, read)));
+    if (all.length > MAX_REPLAYED && gained()) return true;
+    const deciding = telling.find((read) => allLeadToDisk(read) !== leadToDisk(one, read));
+    if (deciding) return allLeadToDisk(deciding);
+    return gained() || telling.some((read) => missedByAll(read) < passagesMissed(one, read));
   };
 }
 
 /** Each replacement is held against all texts of its file, which may be long. */
-function remembering(read: Read): Read {
-  const texts = new Map<string, string>();
-  return (text) => getOrAdd(texts, text, () => read(text));
+function remembering<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => getOrAdd(known, key, () => compute(key));
+}
+
+function readAs({ before, after }: Replacement, read: Read): Replacement {
+  return { before: read(before), after: read(after) };
 }
 
 /** Whether a text has the new text of a replacement, in a reading that tells it from the old one. */
 export function hasNewText(text: string, one: Replacement): boolean {
-  return (
-    one.before === one.after ||
-    READINGS.some((read) => countOfNewText(read(text), { before: read(one.before), after: read(one.after) }) > 0)
-  );
+  return one.before === one.after || READINGS.some((read) => countOfNewText(read(text), readAs(one, read)) > 0);
 }
 
 /** A new text does not count where it is only a part of the old one. */
@@ -124,23 +132,12 @@ function passagesOf(text: string): string[] {
 function replayed(text: string, replacements: Replacement[], read: Read): string | undefined {
   let result = text;
   for (const one of replacements) {
-    const given = { before: read(one.before), after: read(one.after) };
+    const given = readAs(one, read);
     if (given.before === given.after) continue;
     const fits = ({ before }: Replacement): boolean => before !== '' && result.includes(before);
-    const placed = fits(given) ? given : CONTEXTS.map((lines) => narrowed(one, lines, read)).find(fits);
+    const placed = fits(given) ? given : CONTEXTS.map((lines) => readAs(narrowed(one, lines), read)).find(fits);
     if (!placed) return undefined;
     result = result.replaceAll(placed.before, () => placed.after);
   }
   return result;
-}
-
-function narrowed({ before, after }: Replacement, context: number, read: Read): Replacement {
-  const [old = [], now = []] = [before, after].map((text) => text.split(/(?=\n)/));
-  const shared = Math.min(old.length, now.length);
-  let [start, end] = [0, 0];
-  while (start < shared && old[start] === now[start]) start++;
-  while (start + end < shared && old.at(-1 - end) === now.at(-1 - end)) end++;
-  const cut = (lines: string[]): string =>
-    read(lines.slice(Math.max(0, start - context), lines.length - end + context).join(''));
-  return { before: cut(old), after: cut(now) };
 }

@@ -6,6 +6,7 @@ import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
 import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
 import type { Agreement } from './compare-texts.js';
+import { withShortContexts } from './context.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 import { isFine, replacementFinder, withRewritesAsReplacements } from './fine-edits.js';
 import type { Writer } from './turn-work.js';
@@ -42,6 +43,7 @@ export interface FileCase {
   deniedCommand: CallEvidence | undefined;
 }
 
+const BY_FORMATTER = 'it shows the denied edit, which a formatter may have made';
 const RACED = 'a scan raced with the change, which may have come before or after the turn';
 
 export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
@@ -75,6 +77,7 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
       doubt ??
       guess ??
       (mayBeAllowed ? 'an allowed edit may have made that change' : undefined) ??
+      (edits.length > 0 && isFine(denied) ? BY_FORMATTER : undefined) ??
       (isCertain ? laterChange(tried, seen, disk) : 'a person may have changed it');
     if (isShown || mayBeShown) {
       const verdict = edits.length > 0 ? 'confirmed' : unexplained;
@@ -82,11 +85,13 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
     }
   }
 
-  const slipped = all.find(
-    (edit) => edit.isDenied && edit.replacements.some(replacementFinder(triedWith(edit), records, named?.size)),
-  );
+  const hasSlipped = (edit: Edit): boolean => {
+    const tried = withShortContexts(triedWith(edit));
+    return tried.some((one) => one.isDenied && one.replacements.some(replacementFinder(tried, records, named?.size)));
+  };
+  const slipped = all.find((edit) => edit.isDenied && hasSlipped(edit));
   if (slipped) {
-    const guess = doubt ?? 'it shows the denied edit, which a formatter may have made';
+    const guess = doubt ?? BY_FORMATTER;
     const fault = { rule: 'ran-after-denial', evidence: slipped.evidence, doubt: guess } as const;
     return { verdict: edits.length > 0 ? 'confirmed' : unexplained, edits: triedWith(slipped), fault };
   }

@@ -74,7 +74,13 @@ function spansOf(piece: string, { text, changes, startsFile, endsFile }: Passage
   return starts.map((start): Span => [start, start + piece.length]).filter(meetsChange);
 }
 
-function passageOf({ skip, parts }: Hunk): Passage {
+/** Whether the file ends with this hunk. */
+export function reachesEnd({ parts }: Hunk): boolean {
+  return (parts.at(-1)?.same ?? '').split('\n').length - 1 < CONTEXT_LINES;
+}
+
+function passageOf(hunk: Hunk): Passage {
+  const { skip, parts } = hunk;
   const changes: Span[] = [];
   let [text, before, after] = ['', '', ''];
   for (const { same, removed = '', added = '' } of [...parts, { same: '' }]) {
@@ -88,8 +94,7 @@ function passageOf({ skip, parts }: Hunk): Passage {
     text += after + squeezed(same);
     [before, after] = ['', ''];
   }
-  const linesAfter = (parts.at(-1)?.same ?? '').split('\n').length - 1;
-  return { text, parts, changes, startsFile: skip === 0, endsFile: linesAfter < CONTEXT_LINES };
+  return { text, parts, changes, startsFile: skip === 0, endsFile: reachesEnd(hunk) };
 }
 
 /** How many letters two texts have in common at their start, or with -1 at their end. */

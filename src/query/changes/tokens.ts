@@ -29,3 +29,8 @@ export function tokensIn(text: string): string[] {
 export function squeezed(text: string): string {
   return tokensIn(text).join('');
 }
+
+/** Each line, squeezed. */
+export function linesOf(text: string): string[] {
+  return text.split('\n').map(squeezed);
+}
