@@ -1,4 +1,4 @@
-import type { ExchangeRecord } from '../model/exchange-log.js';
+import { type ExchangeRecord, FETCHES } from '../model/exchange-log.js';
 import { hasMask } from '../model/masks.js';
 import type { RunModel } from '../model/run.js';
 import { CannotTellError } from '../text/errors.js';
@@ -11,7 +11,6 @@ import { listingsOf } from './diff/tools.js';
 import { turnsWithDisk } from './expect/disk-evidence.js';
 import { judge } from './expect/evaluate.js';
 import type { CallExpectation, CallStep, Expectation } from './expect/expectation.js';
-import { FETCHES } from './expect/expectation.js';
 import type { Subject } from './expect/judge.js';
 import { serversOfSession } from './expect/tool-definitions.js';
 import { turnsIn } from './idle-runs.js';
@@ -169,9 +168,10 @@ function* otherExpectations(model: RunModel, session: string | undefined): Gener
   const named = ({ method, key }: typeof FETCHES.prompt): { name: string; status: ExchangeRecord['status'] }[] => {
     const uses = model.exchanges
       .filter((exchange) => exchange.method === method && !exchange.retried)
-      .flatMap(({ params: { [key]: name }, status }) =>
-        typeof name === 'string' && steady(name) === name ? { name: escapeGlob(name), status } : [],
-      );
+      .flatMap(({ params, status }) => {
+        const name = params[key];
+        return typeof name === 'string' && steady(name) === name ? { name: escapeGlob(name), status } : [];
+      });
     return withoutDuplicates(uses).slice(0, MAX_ORDER);
   };
   for (const { name, status } of named(FETCHES.resource)) yield { resource: name, status };

@@ -1,14 +1,15 @@
 import { type Call, frameOf } from '../../model/call.js';
 import { describeError } from '../../model/error-words.js';
-import type { CallEvidence } from '../../model/run.js';
+import type { CallEvidence, RunModel } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
 import { excerptJson } from '../../text/json.js';
 import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, CallScope } from '../call-filter.js';
 import { turnsOfCalls } from '../call-turns.js';
 import { findGaps } from '../gaps.js';
-import { Fit, isCertain, isPossible, matchCall, mayMean, whyNearMiss } from '../match.js';
+import { Fit, isCertain, isPossible, matchCall, mayBeIn, mayMean, whyNearMiss } from '../match.js';
 import { isJson } from '../options.js';
+import { hidesSubagent, untappedServerInReports } from '../unseen-work.js';
 import {
   describeExitCode,
   describeName,
@@ -37,7 +38,17 @@ export function compareCalls({ model, backlogs, masks }: Subject, given: CallFil
     const fit = matchToAssert(evidence, filter, masks);
     return { fit, label: `call ${call.number}`, details, frame: frameOf(call), call, evidence };
   });
-  return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
+  return { candidates, gaps: [...backlogs, ...findGaps(model, filter), ...unseenServerCalls(model, filter)] };
+}
+
+/** Neither the wire nor a report shows what a subagent asks of a server that has no tap. */
+function unseenServerCalls(model: RunModel, filter: CallFilter): string[] {
+  if ((filter.server ?? filter.verdict) !== undefined || filter.status === 'denied') return [];
+  const hider = model.calls.find(({ unsent, places }) => unsent && hidesSubagent(unsent) && mayBeIn(filter, places));
+  if (!hider) return [];
+  return untappedServerInReports(model, filter.session).map(
+    (reason) => `${reason}, and the subagent of call ${hider.call.number} may have used it`,
+  );
 }
 
 /** For a step that must have happened. What was denied did not, so it matches only a step that asks for a denial. */
@@ -85,20 +96,26 @@ export function judgeCalls(subject: Subject, expectation: CallExpectation): Judg
   return judgeCount(candidates, expectation, [...new Set(gaps)], { noun: 'call', detail });
 }
 
+/** The frame in which a call was seen to end. A denial ends only a call that did not go on all the same. */
+export function endOf({ denial, wire, unsent, reportEnd }: CallEvidence): number {
+  const end = wire ? wire.endFrame : denial && unsent?.ran !== 'certain' ? denial.frame : reportEnd;
+  return end ?? Number.POSITIVE_INFINITY;
+}
+
+/** A call whose end was not seen may have ended at once. */
+export function earliestEndOf(evidence: CallEvidence): number {
+  const { call, wire, onWire } = evidence;
+  if (onWire?.outcomeDoubt !== undefined) return frameOf(call);
+  const mayHaveEnded = !wire || wire.taskId !== undefined;
+  return mayHaveEnded && !Number.isFinite(endOf(evidence)) ? frameOf(call) : endOf(evidence);
+}
+
 /** Rules out each candidate that no such call has ended before, within its turn. Returns the gaps of those calls. */
 function requireEarlierCall(subject: Subject, candidates: CallCandidate[], filter: CallFilter): string[] {
   const { calls, sessions } = subject.model;
   const earlier = compareStep(subject, filter);
   const turnsOf = turnsOfCalls(sessions);
   const turns = calls.map((evidence) => turnsOf(evidence).at(-1));
-  const endOf = ({ denial, wire, reportEnd }: CallEvidence): number =>
-    denial?.frame ?? (wire ? wire.endFrame : reportEnd) ?? Number.POSITIVE_INFINITY;
-  /** A call whose end was not seen may have ended at once. */
-  const earliestEndOf = (evidence: CallEvidence): number => {
-    const { call, wire, onWire } = evidence;
-    const mayHaveEnded = !wire || onWire?.outcomeDoubt !== undefined || wire.taskId !== undefined;
-    return mayHaveEnded && !Number.isFinite(endOf(evidence)) ? frameOf(call) : endOf(evidence);
-  };
   /** For each turn, the two such calls that ended first: a call does not come after itself. */
   const firstEnds = (test: (fit: Fit) => boolean, end = earliestEndOf): Map<Turn | undefined, CallEvidence[]> => {
     const firsts = new Map<Turn | undefined, CallEvidence[]>();
