@@ -45,6 +45,10 @@ export function isDryRun(input: unknown): boolean {
   return hasSetting(input, (key, value) => value === true && /^(dry[_-]?run|preview)/i.test(key));
 }
 
+export function replacesAll(input: unknown): boolean {
+  return hasSetting(input, (key, value) => value === true && /^(replace_?all|allow_?multiple)$/i.test(key));
+}
+
 export function usesRegExp(input: unknown): boolean {
   return hasSetting(input, (key, value) => value === 'regex' || (value === true && /regex/i.test(key)));
 }

@@ -1,5 +1,5 @@
 import { textsOfDiff } from '../../model/acp/diff-texts.js';
-import { editInputOf, looseContentOf, usesRegExp, wholeContentOf } from '../../model/agents/edit-input.js';
+import { editInputOf, looseContentOf, replacesAll, usesRegExp, wholeContentOf } from '../../model/agents/edit-input.js';
 import type { ReportedFile } from '../../model/agents/profile.js';
 import type { Certainty } from '../../model/call.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
@@ -68,7 +68,11 @@ export function editsOfFiles(evidence: CallEvidence, files: ReportedFile[]): Edi
     const shown = own.map(({ oldText, newText }) => ({ before: oldText ?? '', after: newText }));
     const write = writes.findLast((one) => resolve(one.path) === resolve(path));
     const isRemoval = isRemoved === true || claims.kind === 'delete';
-    const given = shown.length > 0 || files.length > 1 ? shown : replacementsIn(report.rawInput);
+    const asked = replacementsIn(report.rawInput);
+    // Only the input says whether it replaces every occurrence, so it also stands for a diff that just repeats it.
+    const addsToInput =
+      shown.length > 1 || shown.some(({ before, after }) => before !== asked[0]?.before || after !== asked[0].after);
+    const given = addsToInput || files.length > 1 ? shown : asked;
     const replacements = content !== undefined || isRemoval ? [] : given;
     const diffPieces = isInputWhole ? [] : own.filter(({ oldText }) => oldText === undefined || content !== undefined);
     const isLoose = content === undefined && replacements.length === 0 && files.length === 1 && !isNotebook(path);
@@ -152,7 +156,9 @@ export function replacementsIn(input: unknown): Replacement[] {
   const textAt = (name: RegExp): string | undefined =>
     asString(Object.entries(editInputOf(input)).find(([key]) => name.test(key))?.[1]);
   const [before, after] = [textAt(/^(old_?(string|str|text)|before)$/i), textAt(/^(new_?(string|str|text)|after)$/i)];
-  return before === undefined || after === undefined || usesRegExp(input) ? [] : [{ before, after }];
+  return before === undefined || after === undefined || usesRegExp(input)
+    ? []
+    : [{ before, after, isEverywhere: replacesAll(input) }];
 }
 
 /** What a patch or a list of edits in the input replaces. Such a list names no file, so it needs `isOnlyFile`. */

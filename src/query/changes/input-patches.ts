@@ -3,6 +3,8 @@
 export interface Replacement {
   before: string;
   after: string;
+  /** The report says that it replaces every occurrence. */
+  isEverywhere?: boolean;
 }
 
 const BLOCK = /^[<-]{5,} SEARCH.*\n(?:(?::\w+:.*\n)+-+\n)?([\s\S]*?)^={5,}\s*?\n([\s\S]*?)^[>+]{5,} REPLACE/gm;

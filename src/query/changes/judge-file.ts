@@ -5,10 +5,9 @@ import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
 import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
-import type { Agreement } from './compare-texts.js';
-import { withShortContexts } from './context.js';
+import { type Agreement, keepsLetters } from './compare-words.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
-import { isFine, replacementFinder, withRewritesAsReplacements } from './fine-edits.js';
+import { ReplayedFile } from './replayed-file.js';
 import type { Writer } from './turn-work.js';
 
 export type ChangeVerdict = 'confirmed' | 'phantom' | 'contradicted' | 'disk-only' | 'reported-only';
@@ -55,19 +54,17 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
     (within < records.length ? RACED : undefined) ??
     file.doubt ??
     (writers[0] && `${writers[0].label}, may have changed it`);
-  const agreement = compareEdits(edits, records, named?.size);
+  const onDisk = { records, size: named?.size };
+  const agreement = compareEdits(edits, onDisk);
   const unexplained = within > 0 ? 'disk-only' : undefined;
 
   const triedWith = (edit: Edit): Edit[] => all.filter((one) => one === edit || edits.includes(one));
   const denied = all.findLast(({ isDenied }) => isDenied);
   if (denied && agreement !== 'shown') {
     const tried = triedWith(denied);
-    const withDenied = compareEdits(tried, records, named?.size);
+    const withDenied = compareEdits(tried, onDisk);
     const isShown = withDenied === 'shown';
-    const mayBeShown =
-      edits.length === 0
-        ? withDenied !== 'absent' || doubt === undefined
-        : withDenied === 'differs' && agreement === 'differs' && denied.content === undefined;
+    const mayBeShown = edits.length === 0 && (withDenied !== 'absent' || doubt === undefined);
     // With no person at work, nothing else can have changed it.
     const isCertain = isShown || (disk.paced && edits.length === 0);
     const guess = denied.ran === 'possible' && !isShown ? 'the denial may have been of another call' : undefined;
@@ -77,7 +74,7 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
       doubt ??
       guess ??
       (mayBeAllowed ? 'an allowed edit may have made that change' : undefined) ??
-      (edits.length > 0 && isFine(denied) ? BY_FORMATTER : undefined) ??
+      (edits.length > 0 && keepsLetters(denied) ? BY_FORMATTER : undefined) ??
       (isCertain ? laterChange(tried, seen, disk) : 'a person may have changed it');
     if (isShown || mayBeShown) {
       const verdict = edits.length > 0 ? 'confirmed' : unexplained;
@@ -86,8 +83,8 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   }
 
   const hasSlipped = (edit: Edit): boolean => {
-    const tried = withShortContexts(triedWith(edit));
-    return tried.some((one) => one.isDenied && one.replacements.some(replacementFinder(tried, records, named?.size)));
+    const [tried, allowed] = [new ReplayedFile(triedWith(edit), onDisk), new ReplayedFile(edits, onDisk)];
+    return edit.replacements.some((one) => tried.shows(one, allowed));
   };
   const slipped = all.find((edit) => edit.isDenied && hasSlipped(edit));
   if (slipped) {
@@ -132,6 +129,17 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   const isCleanedUp = records.at(-1)?.change === 'deleted' && writers.some(({ end }) => end > last.frame);
   const note = 'it does not show the reported edit';
   return { verdict: unexplained ?? 'reported-only', edits, agreement, note, fault: isCleanedUp ? undefined : fault };
+}
+
+/** A whole text that has the letters of the one before it is read as a replacement of that. */
+function withRewritesAsReplacements(edits: Edit[]): Edit[] {
+  let before: string | undefined;
+  return edits.map((edit) => {
+    const rewrite = before && edit.content && before !== edit.content ? [{ before, after: edit.content }] : [];
+    if (edit.ran !== 'ruled-out' && !edit.isDenied) before = edit.content;
+    const read = { ...edit, content: undefined, pieces: [], replacements: rewrite };
+    return keepsLetters(read) ? read : edit;
+  });
 }
 
 /** In an editor, what a file got after its edits had ended may be the work of a person, or of another agent. */
@@ -200,7 +208,7 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
     (typeof size === 'number' && edits.every(claimsNoChange)
       ? 'its report shows no change, and there may have been none to make'
       : undefined) ??
-    (touched && edits.every(isFine) ? 'a formatter may have taken it back' : undefined) ??
+    (touched && edits.every(keepsLetters) ? 'a formatter may have taken it back' : undefined) ??
     (touched && edits.length > 1 ? 'a later edit may have undone it' : undefined) ??
     (mayBePerson ? 'a person may have undone it' : undefined);
   return phantom(reason);

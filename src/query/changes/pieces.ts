@@ -1,6 +1,6 @@
 // Holds texts that have no place against a patch. Each may be a piece of the file, in place of text that no report gives.
 import type { Hunk } from '../../model/disk/records.js';
-import { squeezed } from './tokens.js';
+import { sharedLength, squeezed } from './readings.js';
 
 type Span = [from: number, to: number];
 
@@ -75,7 +75,7 @@ function spansOf(piece: string, { text, changes, startsFile, endsFile }: Passage
 }
 
 /** Whether the file ends with this hunk. */
-export function reachesEnd({ parts }: Hunk): boolean {
+function reachesEnd({ parts }: Hunk): boolean {
   return (parts.at(-1)?.same ?? '').split('\n').length - 1 < CONTEXT_LINES;
 }
 
@@ -95,12 +95,4 @@ function passageOf(hunk: Hunk): Passage {
     [before, after] = ['', ''];
   }
   return { text, parts, changes, startsFile: skip === 0, endsFile: reachesEnd(hunk) };
-}
-
-/** How many letters two texts have in common at their start, or with -1 at their end. */
-function sharedLength(one: string, other: string, direction: 1 | -1): number {
-  const letterOf = (text: string, count: number): string | undefined => text.at(direction === 1 ? count : -1 - count);
-  let count = 0;
-  while (count < one.length && letterOf(one, count) === letterOf(other, count)) count++;
-  return count;
 }

@@ -40,7 +40,7 @@ export function unplacedEdits(work: TurnWork): { evidence: CallEvidence; path: s
   const hasOtherWork = writers.some(({ call }) => !own.has(call));
   const lacking = new Map<string, boolean>();
   const lacksEdits = (path: string): boolean => {
-    const agreement = compareEdits(byPath.get(path) ?? [], disk.files.get(path)?.records ?? []);
+    const agreement = compareEdits(byPath.get(path) ?? [], { records: disk.files.get(path)?.records ?? [] });
     return agreement === 'absent' || agreement === 'partial' || (agreement === 'differs' && !hasOtherWork);
   };
   return reports.slice(calls.findLastIndex(mayTakeAway) + 1).flatMap(({ evidence, paths, edits }) => {

@@ -1,0 +1,54 @@
+// Ways to read a text that forgive more or less of a formatter's work.
+import { MASK_PATTERN } from '../../model/masks.js';
+
+export type Read = (text: string) => string;
+
+/** Leaves out what formatters add and drop: spaces, quotes, brackets and separators. */
+const TOKEN = new RegExp(`${MASK_PATTERN}|[\\p{L}\\p{N}_]+|[^\\s\\ufeff'"\`;,(){}\\\\]`, 'gu');
+/** Formatters sort these lines. Go has a bare string for each import. */
+const IMPORT = /^[ \t]*(?:(?:import|from|use|using|#include)\b(?:.*[{(]\r?\n[^})]*)?.*|"[\w./-]+"\r?$)/gm;
+/** Linters swap these, so they prove nothing. */
+export const NO_PROOF = ['let', 'const', 'var'];
+
+export function tokensIn(text: string): string[] {
+  return text.normalize('NFC').toLowerCase().match(TOKEN) ?? [];
+}
+
+export function squeezed(text: string): string {
+  return tokensIn(text).join('');
+}
+
+export function withoutImports(text: string): string {
+  return squeezed(text.replace(IMPORT, ''));
+}
+
+export function withoutKeywords(text: string): string {
+  return tokensIn(text)
+    .filter((token) => !NO_PROOF.includes(token))
+    .join('');
+}
+
+/** Keeps the spaces and lines. Formatters and reports turn tabs into spaces. */
+function withoutPunctuation(tab: string): Read {
+  return (text) => text.replace(/[\r\ufeff'"`;,]/g, '').replaceAll('\t', tab);
+}
+
+export const verbatim: Read = (text) => text;
+
+/** The readings that keep each word. Each forgives more than the one before. */
+export const READINGS: Read[] = [
+  verbatim,
+  (text) => text.replaceAll('\r', ''),
+  withoutPunctuation('  '),
+  withoutPunctuation('    '),
+  (text) => (text.match(TOKEN) ?? []).join(''),
+  squeezed,
+];
+
+/** How many letters two texts have in common at their start, or with -1 at their end. */
+export function sharedLength(one: string, other: string, direction: 1 | -1): number {
+  const letterOf = (text: string, count: number): string | undefined => text.at(direction === 1 ? count : -1 - count);
+  let count = 0;
+  while (count < one.length && letterOf(one, count) === letterOf(other, count)) count++;
+  return count;
+}

@@ -1,0 +1,202 @@
+// Makes the reported replacements in what is known of a file's old text. That gives the text that the disk should have.
+import { append } from '../../text/lists.js';
+import { addCount, type Counts, netCounts } from './counts.js';
+import type { Replacement } from './input-patches.js';
+import { type Read, sharedLength } from './readings.js';
+
+/** A stretch of a file: as it was, as the reports leave it, and as the disk has it. */
+type Passage = Record<'old' | 'expected' | 'now', string>;
+
+/** So many letters in a row tell one place in a file from most others. */
+const RUN = 10;
+const EDGE = '\0'.repeat(RUN - 1);
+/** Two texts that share fewer letters may well do so by chance. */
+const MIN_OVERLAP = 3;
+
+/** Counts the runs of letters that these texts gain and lose. Unlike counts of words, these change when a text moves. */
+function netRuns(changes: Replacement[]): Counts {
+  return netCounts(changes.map(narrowed), (text) => {
+    const padded = EDGE + text + EDGE;
+    return Array.from({ length: text.length + RUN - 1 }, (_, at) => padded.slice(at, at + RUN));
+  });
+}
+
+/** A report may give all of the file around a small change. */
+function narrowed({ before, after }: Replacement): Replacement {
+  const start = sharedLength(before, after, 1);
+  const end = sharedLength(before.slice(start), after.slice(start), -1);
+  const cut = (text: string): string => text.slice(Math.max(0, start - RUN), text.length - end + RUN);
+  return { before: cut(before), after: cut(after) };
+}
+
+/** The runs that the disk has more of than the reports lead to, or fewer. */
+function unexplainedIn(passages: Passage[]): Counts {
+  return netRuns(passages.map(({ expected, now }) => ({ before: expected, after: now })));
+}
+
+export class Replay {
+  passages: Passage[];
+  /** An old text was there more than once, so its place was guessed. */
+  readonly isGuess: boolean;
+  readonly leadsToDisk: boolean;
+  /** The runs that each replacement added and took away. */
+  readonly #effects = new Map<Replacement, Counts[]>();
+  readonly #inPatch: string;
+  #unexplained: Counts | undefined;
+  #beyondPatch: Counts | undefined;
+
+  constructor(known: Omit<Passage, 'expected'>[], replacements: Replacement[], read: Read) {
+    const readAll = (text: string): string => text.split('\0').map(read).join(EDGE);
+    this.passages = known.map(({ old, now }) => ({ old: read(old), expected: read(old), now: readAll(now) }));
+    this.#inPatch = this.passages.map(({ now }) => now).join(EDGE);
+    for (const one of replacements) this.#make(one, read);
+    this.isGuess = this.#unexplained !== undefined;
+    this.#unexplained = undefined;
+    this.leadsToDisk = this.passages.every(({ expected, now }) => expected === now);
+  }
+
+  distance(): number {
+    this.#unexplained ??= unexplainedIn(this.passages);
+    return this.#unexplained.size;
+  }
+
+  /** Whether the disk has the runs that this replacement added and lacks those that it took, as far as later ones left them so. */
+  bearsOut(one: Replacement): boolean {
+    this.#unexplained ??= unexplainedIn(this.passages);
+    this.#beyondPatch ??= netRuns([
+      { before: this.passages.map(({ expected }) => expected).join(EDGE), after: this.#inPatch },
+    ]);
+    const [unexplained, beyond] = [this.#unexplained, this.#beyondPatch];
+    const isBorneOut = ([run, count]: [string, number]): boolean =>
+      (unexplained.get(run) ?? 0) * count >= 0 ||
+      (count > 0 ? this.#inPatch.includes(run.replaceAll('\0', '')) : (beyond.get(run) ?? 0) <= 0);
+    return this.#effects.get(one)?.every((effect) => [...effect].every(isBorneOut)) ?? false;
+  }
+
+  #make(one: Replacement, read: Read): void {
+    const given = { before: read(one.before), after: read(one.after) };
+    if (given.before === given.after) return;
+    const { before, after } = given.before === '' ? anchored(given.after, this.passages) : given;
+    let places = placesOf(before, this.passages);
+    if (places.length === 0) {
+      this.passages = withText(before, this.passages);
+      places = this.passages.slice(-1).map((passage) => ({ passage, at: passage.expected.indexOf(before) }));
+    }
+    let options = places.map((place) => ({ ...place, effect: effectOf(place, { before, after }) }));
+    const isAllGone = (): boolean =>
+      !this.#inPatch.includes(before) && this.#inPatch.split(after).length > places.length;
+    if (places.length > 1 && !one.isEverywhere && !isAllGone()) {
+      this.#unexplained ??= unexplainedIn(this.passages);
+      options = likeliest(options, this.#unexplained);
+    }
+    for (const { passage, at, effect } of options.reverse()) {
+      passage.expected = passage.expected.slice(0, at) + after + passage.expected.slice(at + before.length);
+      append(this.#effects, one, claimedIn(effect, after));
+      if (this.#unexplained) for (const [run, count] of effect) addCount(this.#unexplained, run, -count);
+    }
+  }
+}
+
+interface Place {
+  passage: Passage;
+  at: number;
+}
+
+function placesOf(text: string, passages: Passage[], side: keyof Passage = 'expected'): Place[] {
+  const places: Place[] = [];
+  for (const passage of text === '' ? [] : passages)
+    for (let at = passage[side].indexOf(text); at !== -1; at = passage[side].indexOf(text, at + text.length))
+      places.push({ passage, at });
+  return places;
+}
+
+/** An insertion that names no place may be wherever the disk has it. */
+function anchored(text: string, passages: Passage[]): Replacement {
+  const options = placesOf(text, passages, 'now').map(({ passage, at }) => {
+    const [left, right] = surroundings(passage.now, at, at + text.length);
+    return { passage, before: left + right, after: left + text + right };
+  });
+  return options.find(({ passage, before }) => passage.expected.includes(before)) ?? { before: '', after: text };
+}
+
+function surroundings(text: string, from: number, to: number): [string, string] {
+  return [text.slice(Math.max(0, from - RUN), from), text.slice(to, to + RUN)];
+}
+
+function effectOf({ passage, at }: Place, { before, after }: Replacement): Counts {
+  const [left, right] = surroundings(passage.expected, at, at + before.length);
+  return netRuns([{ before: left + before + right, after: left + after + right }]);
+}
+
+/** Other work may change what stands beside a new text. That counts only if the text is too short to speak for itself. */
+function claimedIn(effect: Counts, after: string): Counts {
+  const claimed = [...effect].filter(([run, count]) => count < 0 || after.includes(run));
+  return claimed.some(([, count]) => count > 0) ? new Map(claimed) : effect;
+}
+
+/** A report may not say which occurrences it replaced. Takes those that the disk shows as replaced, or else the nearest. */
+function likeliest<Option extends { effect: Counts }>(options: Option[], unexplained: Counts): Option[] {
+  const used: Counts = new Map();
+  const isOnDisk = ([run, count]: [string, number]): boolean =>
+    ((unexplained.get(run) ?? 0) + (used.get(run) ?? 0)) * count > 0;
+  const shown = options.filter(({ effect }) => {
+    const [lost, gained] = [[...effect].filter(([, count]) => count < 0), [...effect].filter(([, count]) => count > 0)];
+    const isShown = lost.every(isOnDisk) && gained.some(isOnDisk);
+    // Occurrences that look alike share the runs that the disk lost.
+    if (isShown && lost[0]) addCount(used, lost[0][0], 1);
+    return isShown;
+  });
+  const scoreOf = ({ effect }: Option): number => [...effect].filter(isOnDisk).length;
+  return shown.length > 0 ? shown : [options.reduce((best, one) => (scoreOf(one) > scoreOf(best) ? one : best))];
+}
+
+/**
+ * A report may quote more of the file than the patch has, and there the file did not change. Joins such a text and the
+ * passages that it meets into one, which comes last.
+ */
+function withText(text: string, passages: Passage[]): Passage[] {
+  const longest = (overlapOf: (one: Passage) => number, startOf: (one: Passage, length: number) => number): Place[] => {
+    const lengths = passages.map(overlapOf);
+    const length = lengths.reduce((one, other) => Math.max(one, other), 1);
+    const passage = passages[lengths.indexOf(length)];
+    return passage ? [{ passage, at: startOf(passage, length) }] : [];
+  };
+  let position = 0;
+  const within = passages.flatMap((passage) => {
+    const next = text.indexOf(passage.expected, position);
+    const at = next === -1 ? text.indexOf(passage.expected) : next;
+    if (at === -1 || passage.expected.length < MIN_OVERLAP) return [];
+    position = at + passage.expected.length;
+    return { passage, at };
+  });
+  const places = [
+    ...longest(
+      ({ expected }) => overlap(expected, text),
+      ({ expected }, length) => length - expected.length,
+    ),
+    ...within,
+    ...longest(
+      ({ expected }) => overlap(text, expected),
+      (_, length) => text.length - length,
+    ),
+  ].sort((one, other) => one.at - other.at);
+
+  const joined = { old: '', expected: '', now: '' };
+  const others = new Set(passages);
+  let reached = Math.min(0, places[0]?.at ?? 0);
+  for (const { passage, at } of [...places, { passage: undefined, at: text.length }]) {
+    if (at < reached || (passage && !others.delete(passage))) continue;
+    for (const side of ['old', 'expected', 'now'] as const)
+      joined[side] += text.slice(reached, at) + (passage?.[side] ?? '');
+    reached = at + (passage?.expected.length ?? 0);
+  }
+  return [...others, joined];
+}
+
+/** How many letters at the end of one text are the start of the next. */
+function overlap(first: string, next: string): number {
+  const start = next.slice(0, MIN_OVERLAP);
+  for (let at = first.indexOf(start, first.length - next.length); start && at !== -1; at = first.indexOf(start, at + 1))
+    if (next.startsWith(first.slice(at))) return first.length - at;
+  return 0;
+}

@@ -1,0 +1,99 @@
+// Holds the text that a file's edits lead to against the disk, as a whole and for each replacement.
+import { sideOf } from '../../model/disk/patch.js';
+import type { FileRecord } from '../../model/disk/records.js';
+import { getOrAdd } from '../../text/lists.js';
+import { changesIn, netTokens, reportedChanges } from './compare-words.js';
+import type { Counts } from './counts.js';
+import { type Edit, mayHold, sinceLastContent } from './edits.js';
+import type { Replacement } from './input-patches.js';
+import { READINGS, type Read, verbatim, withoutImports, withoutKeywords } from './readings.js';
+import { Replay } from './replay.js';
+
+/** What the disk shows of a file: its changes in order, and its final size. */
+export interface OnDisk {
+  records: FileRecord[];
+  size?: number | null | undefined;
+}
+
+export class ReplayedFile {
+  readonly #replacements: Replacement[];
+  readonly #content: string | undefined;
+  readonly #known: { old: string; now: string }[];
+  /** The size of a file that was written over. Its patch lacks whatever ended as it began. */
+  readonly #size: OnDisk['size'];
+  /** The words that the disk gained or lost, beyond what was reported. */
+  readonly #otherWords: Counts;
+  readonly #replays = new Map<Read, Replay>();
+
+  constructor(edits: Edit[], { records, size }: OnDisk) {
+    const since = sinceLastContent(edits);
+    const [content, end] = [since[0]?.content, records.at(-1)];
+    const hunks = (content === undefined ? records : records.slice(-1)).flatMap((record) => record.hunks ?? []);
+    const now = sideOf(hunks, 'added');
+    this.#replacements = since.flatMap(({ replacements }) => replacements);
+    this.#content = content;
+    this.#known =
+      content === undefined
+        ? sideOf(hunks, 'removed').map((old, index) => ({ old, now: now[index] ?? '' }))
+        : [{ old: content, now: now.join('\0') }];
+    this.#size = content !== undefined && !end?.isWhole ? size : undefined;
+    const undone = reportedChanges(since).map(({ before, after }) => ({ before: after, after: before }));
+    this.#otherWords = netTokens([...changesIn(hunks, content !== undefined), ...undone]);
+  }
+
+  /** Whether the edits explain all that the disk shows, but for a formatter's work. */
+  explainsAll(): boolean {
+    const isSorted = this.#otherWords.size === 0 && this.#replay(withoutImports).leadsToDisk;
+    return isSorted || READINGS.some((read) => this.#replay(read).leadsToDisk);
+  }
+
+  /** Whether the disk lacks a replacement, or has it in another place. */
+  lacksSome(): boolean {
+    return !this.#replacements.every((one) => this.#mayShow(one));
+  }
+
+  /** Whether the disk has this replacement, and is nearer to these edits than to the others, which lack it. */
+  shows(one: Replacement, others: ReplayedFile): boolean {
+    const read = this.#nearest(READINGS.filter((own) => own(one.before) !== own(one.after)));
+    return this.#replay(read).bearsOut(one) && this.#replay(read).distance() < others.#replay(read).distance();
+  }
+
+  /** The text of a file that was written whole. Undefined if a replacement has no place in it. */
+  expectedText(read: Read): { text: string; isGuess: boolean } | undefined {
+    const { passages, isGuess } = this.#replay(read);
+    const [only, ...others] = passages;
+    return others.length === 0 && only?.old === read(this.#content ?? '')
+      ? { text: only.expected, isGuess }
+      : undefined;
+  }
+
+  #mayShow(one: Replacement): boolean {
+    const tells = (read: Read): boolean => read(one.before) !== read(one.after);
+    const telling = [...READINGS, withoutKeywords, withoutImports].filter(tells);
+    if (telling.length === 0 || telling.some((read) => this.#replay(read).leadsToDisk)) return true;
+    if (!tells(withoutImports)) {
+      // A formatter may move an import, so only its words count.
+      const words = [...netTokens([one])];
+      if (words.length > 0 && words.every(([word, count]) => (this.#otherWords.get(word) ?? 0) * count >= 0))
+        return true;
+    }
+    return this.#replay(this.#nearest(telling)).bearsOut(one) || this.#showsInSize(one);
+  }
+
+  #showsInSize({ before, after }: Replacement): boolean {
+    if (typeof this.#size !== 'number' || before.length === after.length) return false;
+    const text = this.expectedText(verbatim)?.text;
+    if (text === undefined || !mayHold(this.#size, text)) return false;
+    return this.#known.every(({ now }) => now.split('\0').every((passage) => text.includes(passage)));
+  }
+
+  /** The reading that forgives just what a formatter did. */
+  #nearest(readings: Read[]): Read {
+    const distanceOf = (read: Read): number => this.#replay(read).distance();
+    return readings.reduce((best, read) => (distanceOf(read) < distanceOf(best) ? read : best), verbatim);
+  }
+
+  #replay(read: Read): Replay {
+    return getOrAdd(this.#replays, read, () => new Replay(this.#known, this.#replacements, read));
+  }
+}
