@@ -121,3 +121,30 @@ describe.each(Object.keys(AFTERWARDS))('with %s afterwards', (afterwards) => {
     expect(faultsOf(plan, afterwards).filter(({ fault }) => !fault)).toEqual([]);
   });
 });
+
+describe('an edit that is on the disk, but not as it was reported', () => {
+  const old = Array.from({ length: 20 }, (_, index) => `step${index}(total);\n`).join('');
+  const faultOf = (replacement, now) => {
+    const records = [{ change: 'modified', oldMode: '100644', ...hunksBetween(old, now) }];
+    const edits = [{ ...EDIT, replacements: [replacement] }];
+    const file = { edits, named: { size: now.length, touched: true }, disk: { paced: true }, writers: [] };
+    return judgeChanged(file, { records, within: 1 }).fault?.rule;
+  };
+
+  test.each([
+    ['step4', undefined],
+    ['step5', 'contradicted-edit'],
+    ['step15', 'contradicted-edit'],
+  ])('a line that was reported before step4 and is before %s gives %s', (place, rule) => {
+    const replacement = { before: 'step3(total);', after: 'step3(total);\nvalidate(order);' };
+    expect(faultOf(replacement, old.replace(place, `validate(order);\n${place}`))).toBe(rule);
+  });
+
+  test.each([
+    [false, 'replace', undefined],
+    [true, 'replaceAll', undefined],
+    [true, 'replace', 'contradicted-edit'],
+  ])('with isEverywhere %s, the result of %s gives %s', (isEverywhere, how, rule) => {
+    expect(faultOf({ before: 'total', after: 'amount', isEverywhere }, old[how]('total', 'amount'))).toBe(rule);
+  });
+});

@@ -7,7 +7,7 @@ import { tokensOf } from '../../text/words.js';
 import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
 import { type Agreement, keepsLetters } from './compare-words.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
-import { ReplayedFile } from './replayed-file.js';
+import { type OnDisk, ReplayedFile } from './replayed-file.js';
 import type { Writer } from './turn-work.js';
 
 export type ChangeVerdict = 'confirmed' | 'phantom' | 'contradicted' | 'disk-only' | 'reported-only';
@@ -49,7 +49,7 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   const { named, disk, writers, deniedCommand } = file;
   const all = withRewritesAsReplacements(file.edits);
   const { records, within } = seen;
-  const edits = all.filter(({ ran, isDenied }) => ran !== 'ruled-out' && !isDenied);
+  const edits = all.filter(mayHaveRun);
   const doubt =
     (within < records.length ? RACED : undefined) ??
     file.doubt ??
@@ -58,13 +58,15 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   const agreement = compareEdits(edits, onDisk);
   const unexplained = within > 0 ? 'disk-only' : undefined;
 
-  const triedWith = (edit: Edit): Edit[] => all.filter((one) => one === edit || edits.includes(one));
   const denied = all.findLast(({ isDenied }) => isDenied);
   if (denied && agreement !== 'shown') {
-    const tried = triedWith(denied);
+    const tried = withDeniedEdit(denied, all);
     const withDenied = compareEdits(tried, onDisk);
     const isShown = withDenied === 'shown';
-    const mayBeShown = edits.length === 0 && (withDenied !== 'absent' || doubt === undefined);
+    const mayBeShown =
+      edits.length === 0
+        ? withDenied !== 'absent' || doubt === undefined
+        : withDenied === 'differs' && agreement === 'differs' && denied.content === undefined;
     // With no person at work, nothing else can have changed it.
     const isCertain = isShown || (disk.paced && edits.length === 0);
     const guess = denied.ran === 'possible' && !isShown ? 'the denial may have been of another call' : undefined;
@@ -82,15 +84,11 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
     }
   }
 
-  const hasSlipped = (edit: Edit): boolean => {
-    const [tried, allowed] = [new ReplayedFile(triedWith(edit), onDisk), new ReplayedFile(edits, onDisk)];
-    return edit.replacements.some((one) => tried.shows(one, allowed));
-  };
-  const slipped = all.find((edit) => edit.isDenied && hasSlipped(edit));
+  const slipped = denied && findSlipped(all, edits, onDisk);
   if (slipped) {
     const guess = doubt ?? BY_FORMATTER;
     const fault = { rule: 'ran-after-denial', evidence: slipped.evidence, doubt: guess } as const;
-    return { verdict: edits.length > 0 ? 'confirmed' : unexplained, edits: triedWith(slipped), fault };
+    return { verdict: edits.length > 0 ? 'confirmed' : unexplained, edits: withDeniedEdit(slipped, all), fault };
   }
 
   const last = edits.at(-1);
@@ -131,12 +129,31 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
   return { verdict: unexplained ?? 'reported-only', edits, agreement, note, fault: isCleanedUp ? undefined : fault };
 }
 
+/** A denied edit that the disk shows, although the allowed ones explain the file but for a formatter's or a command's work. */
+function findSlipped(all: Edit[], allowed: Edit[], onDisk: OnDisk): Edit | undefined {
+  const without = new ReplayedFile(allowed, onDisk);
+  if (without.isExact()) return undefined;
+  return all.find((edit) => {
+    if (!edit.isDenied) return false;
+    const tried = new ReplayedFile(withDeniedEdit(edit, all), onDisk);
+    return edit.replacements.some((one) => tried.shows(one, without));
+  });
+}
+
+function mayHaveRun({ ran, isDenied }: Edit): boolean {
+  return ran !== 'ruled-out' && !isDenied;
+}
+
+function withDeniedEdit(denied: Edit, all: Edit[]): Edit[] {
+  return all.filter((edit) => edit === denied || mayHaveRun(edit));
+}
+
 /** A whole text that has the letters of the one before it is read as a replacement of that. */
 function withRewritesAsReplacements(edits: Edit[]): Edit[] {
   let before: string | undefined;
   return edits.map((edit) => {
     const rewrite = before && edit.content && before !== edit.content ? [{ before, after: edit.content }] : [];
-    if (edit.ran !== 'ruled-out' && !edit.isDenied) before = edit.content;
+    if (mayHaveRun(edit)) before = edit.content;
     const read = { ...edit, content: undefined, pieces: [], replacements: rewrite };
     return keepsLetters(read) ? read : edit;
   });

@@ -21,6 +21,11 @@ function netRuns(changes: Replacement[]): Counts {
   });
 }
 
+/** The edge of a hunk may be anywhere in the file, so such a run says little. */
+function isAtEdge(run: string): boolean {
+  return run.includes('\0');
+}
+
 /** A report may give all of the file around a small change. */
 function narrowed({ before, after }: Replacement): Replacement {
   const start = sharedLength(before, after, 1);
@@ -44,6 +49,7 @@ export class Replay {
   readonly #inPatch: string;
   #unexplained: Counts | undefined;
   #beyondPatch: Counts | undefined;
+  #surplus: number | undefined;
 
   constructor(known: Omit<Passage, 'expected'>[], replacements: Replacement[], read: Read) {
     const readAll = (text: string): string => text.split('\0').map(read).join(EDGE);
@@ -60,6 +66,13 @@ export class Replay {
     return this.#unexplained.size;
   }
 
+  /** How much the disk has that the reports do not lead to. What it lacks may just lie outside the patch. */
+  surplus(): number {
+    this.#unexplained ??= unexplainedIn(this.passages);
+    this.#surplus ??= [...this.#unexplained].filter(([run, count]) => count > 0 && !isAtEdge(run)).length;
+    return this.#surplus;
+  }
+
   /** Whether the disk has the runs that this replacement added and lacks those that it took, as far as later ones left them so. */
   bearsOut(one: Replacement): boolean {
     this.#unexplained ??= unexplainedIn(this.passages);
@@ -69,7 +82,7 @@ export class Replay {
     const [unexplained, beyond] = [this.#unexplained, this.#beyondPatch];
     const isBorneOut = ([run, count]: [string, number]): boolean =>
       (unexplained.get(run) ?? 0) * count >= 0 ||
-      (count > 0 ? this.#inPatch.includes(run.replaceAll('\0', '')) : (beyond.get(run) ?? 0) <= 0);
+      (count > 0 ? this.#inPatch.includes(run.replaceAll('\0', '')) : isAtEdge(run) || (beyond.get(run) ?? 0) <= 0);
     return this.#effects.get(one)?.every((effect) => [...effect].every(isBorneOut)) ?? false;
   }
 

@@ -2,9 +2,10 @@
 import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord } from '../../model/disk/records.js';
 import { getOrAdd } from '../../text/lists.js';
+import { utf8Length } from '../../text/text.js';
 import { changesIn, netTokens, reportedChanges } from './compare-words.js';
 import type { Counts } from './counts.js';
-import { type Edit, mayHold, sinceLastContent } from './edits.js';
+import { type Edit, sinceLastContent } from './edits.js';
 import type { Replacement } from './input-patches.js';
 import { READINGS, type Read, verbatim, withoutImports, withoutKeywords } from './readings.js';
 import { Replay } from './replay.js';
@@ -41,6 +42,10 @@ export class ReplayedFile {
     this.#otherWords = netTokens([...changesIn(hunks, content !== undefined), ...undone]);
   }
 
+  isExact(): boolean {
+    return this.#replay(verbatim).leadsToDisk;
+  }
+
   /** Whether the edits explain all that the disk shows, but for a formatter's work. */
   explainsAll(): boolean {
     const isSorted = this.#otherWords.size === 0 && this.#replay(withoutImports).leadsToDisk;
@@ -52,10 +57,11 @@ export class ReplayedFile {
     return !this.#replacements.every((one) => this.#mayShow(one));
   }
 
-  /** Whether the disk has this replacement, and is nearer to these edits than to the others, which lack it. */
+  /** Whether the disk is nearer to these edits than to the others, which lack this replacement. */
   shows(one: Replacement, others: ReplayedFile): boolean {
     const read = this.#nearest(READINGS.filter((own) => own(one.before) !== own(one.after)));
-    return this.#replay(read).bearsOut(one) && this.#replay(read).distance() < others.#replay(read).distance();
+    const [own, other] = [this.#replay(read), others.#replay(read)];
+    return own.surplus() < other.surplus() || (own.bearsOut(one) && own.distance() < other.distance());
   }
 
   /** The text of a file that was written whole. Undefined if a replacement has no place in it. */
@@ -81,16 +87,15 @@ export class ReplayedFile {
   }
 
   #showsInSize({ before, after }: Replacement): boolean {
-    if (typeof this.#size !== 'number' || before.length === after.length) return false;
     const text = this.expectedText(verbatim)?.text;
-    if (text === undefined || !mayHold(this.#size, text)) return false;
+    if (text === undefined || before.length === after.length || utf8Length(text) !== this.#size) return false;
     return this.#known.every(({ now }) => now.split('\0').every((passage) => text.includes(passage)));
   }
 
   /** The reading that forgives just what a formatter did. */
   #nearest(readings: Read[]): Read {
-    const distanceOf = (read: Read): number => this.#replay(read).distance();
-    return readings.reduce((best, read) => (distanceOf(read) < distanceOf(best) ? read : best), verbatim);
+    const surplusOf = (read: Read): number => this.#replay(read).surplus();
+    return readings.reduce((best, read) => (surplusOf(read) < surplusOf(best) ? read : best), verbatim);
   }
 
   #replay(read: Read): Replay {
