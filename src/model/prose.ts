@@ -1,6 +1,15 @@
 import { type JsonObject, memberOf, spell } from '../text/json.js';
+import { parseIfPossible } from '../text/json-walk.js';
 import { hasMask, replaceMasks } from './masks.js';
-import { CUT_SHORT, type Disagreement, defaultOf, mayBeEqual, parametersOf } from './values.js';
+import {
+  CUT_SHORT,
+  type Disagreement,
+  defaultOf,
+  isUndeclared,
+  mayBeEqual,
+  mayBeNormalised,
+  parametersOf,
+} from './values.js';
 
 /** Arguments as a title spells them, such as `(weight_kg: 2, zone: local)`. It may leave some out, or be cut short. */
 export interface Prose {
@@ -33,7 +42,7 @@ export function readProse(text: string, omits: RegExp | undefined): Prose {
   const starts = [...body.matchAll(/^\([\w.-]+=/.test(body) ? PAIR_WITH_EQUALS : PAIR)].slice(0, MAX_PAIRS);
   const pairs = starts.map(({ 0: marker, 1: key = '', index }, at): Pair => {
     const value = body.slice(index + marker.length, starts[at + 1]?.index);
-    return { key, value: value.replace(/^(["'`])(.*)\1$/s, '$2'), rest: body.slice(index + marker.length) };
+    return { key, value: value.replace(/^(["'`])(.*)\1$/s, '$2'), rest: whole.slice(index + marker.length) };
   });
   const isCut = body !== whole;
   const cutPair = isCut ? pairs.pop() : undefined;
@@ -61,7 +70,7 @@ export function compareProse(
     if (wire !== undefined && (mayBeEqual(value, wire) || startsWithValue(rest, spell(wire)))) agreed++;
     else if (mayBeNested(key, pairs, onWire) || !isPlain(value)) continue;
     else if (wire !== undefined && (typeof wire !== 'string' || !/[\n"'\\]/.test(wire)) && !Array.isArray(wire))
-      differ(key, value);
+      differ(key, value, mayBeNormalised(value, wire) || mayBeNormalised(parseIfPossible(value), wire));
     else if (wire === undefined && !/^(null|none|undefined)$/i.test(value) && isParameterWithoutDefault(key, schema))
       differ(key, value);
   }
@@ -71,7 +80,7 @@ export function compareProse(
       if (omits.test(key) || mayBeEqual(defaultOf(schema, key), wire) || wire === null) continue;
       const [, rest, again] = text.split(`, ${key}: `);
       const [value = ''] = rest?.split(',', 1) ?? [];
-      if (rest === undefined) differ(key, undefined, agreed === 0);
+      if (rest === undefined) differ(key, undefined, agreed === 0 || isUndeclared(key, schema));
       // A name such as `Due Date` is found only by looking for it.
       else if (
         again === undefined &&
@@ -115,13 +124,16 @@ function wordsOf(text: string): string[] {
   return plain.toLowerCase().match(/-?\d+|\p{L}+|[<>!*]/gu) ?? [];
 }
 
-function startsWithValue(text: string, value: string): boolean {
+/** Whether the rest of a title starts with this value, or is cut short within it. */
+function startsWithValue(rest: string, value: string): boolean {
+  const text = rest.replace(CUT_SHORT, '');
+  if (text !== rest && value.startsWith(text.replace(/^["'`]/, ''))) return true;
   return text.startsWith(value) && /^(?:$|,|[;& ]+[\w.-]+=)/.test(text.slice(value.length));
 }
 
-/** Each agent spells lists, objects and escapes in its own way. */
+/** Each agent spells lists, objects and escapes in its own way. A quote that is still open means that the value goes on. */
 function isPlain(value: string): boolean {
-  return value !== '' && !/[[\]{}()<>\\…]|\.\.\./.test(replaceMasks(value, () => 'mask'));
+  return value !== '' && !/^["'`]|[[\]{}()<>\\…]|\.\.\./.test(replaceMasks(value, () => 'mask'));
 }
 
 /** A name that also occurs within another value may have been read from there. */

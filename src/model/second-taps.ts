@@ -53,6 +53,10 @@ export function hasRequestsWithin(inner: Tapped, outer: Tapped, isTimed = (_reco
 
 /** A command without the arguments that only configure it: `node server.js` of `node server.js --env prod`. */
 export function programOf([program = '', ...args]: string[]): string {
+  // A tap is known by what it runs, so that the taps of a chain differ from each other.
+  const end = args.indexOf('--');
+  const isTap = [program, ...args.slice(0, end)].some((word) => /(^|[\\/])(mcp|acp)-tap(\.\w+)?$/.test(word));
+  if (end !== -1 && isTap) return `tap ${programOf(args.slice(end + 1))}`;
   const isLauncher =
     /(^|[\\/])(node|npx|npm|pnpm|yarn|bunx?|deno|python[\d.]*|uvx?|\w*sh|env|docker)(\.exe|\.cmd)?$/.test(program);
   return isLauncher ? `${program} ${args.find((word) => !/^(-|run$|exec$)/.test(word))}` : program;

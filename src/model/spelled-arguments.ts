@@ -3,6 +3,7 @@
 
 import { attempt } from '../text/errors.js';
 import { asObject, type JsonObject, spell } from '../text/json.js';
+import { parseIfPossible } from '../text/json-walk.js';
 import { plainWordsOf, tokensOf } from '../text/words.js';
 import { CUT_SHORT, type Disagreement, defaultOf, disagreementsOf, mayBeEqual } from './values.js';
 
@@ -71,7 +72,8 @@ function isOtherWord({ reported, wire }: Disagreement): boolean {
   const [said, sent] = [spell(reported).toLowerCase(), spell(wire).toLowerCase()];
   const isText = typeof wire === 'string' || /^(-?[\d.]+|true|false)$/.test(said);
   const isComparable = isText && wire !== null && (typeof wire === 'boolean') === /^(true|false)$/.test(said);
-  return isComparable && WORD.test(said) && WORD.test(sent) && disagreementsOf('', said, sent, {}).length > 0;
+  const differs = disagreementsOf('', parseIfPossible(said) ?? said, sent, {}).some(({ isUncertain }) => !isUncertain);
+  return isComparable && WORD.test(said) && WORD.test(sent) && differs;
 }
 
 function shows({ value, rest }: Binding, wire: unknown, mayGoOn: boolean): boolean {

@@ -31,19 +31,40 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
       if (onWire === undefined && own === undefined) return [];
       const found = disagreementsOf(`${path}.${key}`, inReport ?? fallback, onWire ?? fallback, own);
       // One that only the wire has, and that the tool does not declare, may have been added on the way.
-      const isAdded = inReport === undefined && own === undefined && parametersOf(schema).length > 0;
+      const isAdded = inReport === undefined && isUndeclared(key, schema);
       return onWire === undefined || isAdded ? found.map((one) => ({ ...one, isUncertain: true })) : found;
     });
   }
-  if (Array.isArray(reported) && Array.isArray(wire) && reported.length === wire.length)
-    return reported.flatMap((item, index) => disagreementsOf(`${path}[${index}]`, item, wire[index], items));
+  if (Array.isArray(reported) && Array.isArray(wire)) {
+    const compare = (shown: unknown[]): Disagreement[] =>
+      shown.flatMap((item, index) => disagreementsOf(`${path}[${index}]`, item, wire[index], items));
+    if (reported.length === wire.length) return compare(reported);
+    const cut = reported.length < wire.length ? reported.findIndex(isNoteOfCut) : -1;
+    if (cut !== -1) return [...compare(reported.slice(0, cut)), { path, reported, wire, isUncertain: true }];
+  }
   // Either side may have a list as JSON within a text.
   if (Array.isArray(reported) !== Array.isArray(wire)) {
     const lists = [reported, wire].map((side) => (typeof side === 'string' ? parseIfPossible(side) : side));
     if (lists.every(Array.isArray)) return disagreementsOf(path, lists[0], lists[1], schema);
   }
   if (mayBeEqual(reported, wire)) return [];
-  return [{ path, reported, wire, ...(mayStandFor(reported, wire) && { isUncertain: true }) }];
+  const isUncertain = mayStandFor(reported, wire) || mayBeNormalised(reported, wire);
+  return [{ path, reported, wire, ...(isUncertain && { isUncertain }) }];
+}
+
+/** Whether an item of a list says that more were left out, as `…`, `... 3 more items` or `[+3 more]` do. */
+function isNoteOfCut(item: unknown): boolean {
+  return typeof item === 'string' && /^\W*(…|\.\.\.|(and )?\d+ more\b|truncated\W*$)/.test(item);
+}
+
+/** Whether a client may have made one value of the other: in its outer spaces, line ends, Unicode form or type. */
+export function mayBeNormalised(reported: unknown, wire: unknown): boolean {
+  if ([reported, wire].some((side) => side === undefined || typeof side === 'object')) return false;
+  const [inReport = '', onWire = ''] = [reported, wire].map((side) =>
+    spell(side).trim().normalize().replaceAll('\r\n', '\n'),
+  );
+  if (typeof reported === 'number') return onWire !== '' && Number(onWire) === reported;
+  return typeof reported === 'boolean' ? inReport === onWire.toLowerCase() : inReport === onWire;
 }
 
 /** Whether the report has the wire's text up to a mark such as `***` or `[hidden]`, which the wire lacks. */
@@ -52,7 +73,8 @@ function mayStandFor(reported: unknown, wire: unknown): boolean {
   if (!mark) return false;
   const [start, onWire] = [mark.input.slice(0, mark.index).trimEnd(), spell(wire)];
   if (hasMask(onWire)) return compareMasked(start + MASK, onWire) !== 'different';
-  return onWire.startsWith(start) && !onWire.slice(start.length).trimStart().startsWith(mark[0].charAt(0));
+  const hasMark = typeof wire === 'string' && wire.slice(start.length).trimStart().startsWith(mark[0].charAt(0));
+  return onWire.startsWith(start) && !hasMark;
 }
 
 export function mayBeEqual(reported: unknown, wire: unknown): boolean {
@@ -70,6 +92,11 @@ export function mayBeEqual(reported: unknown, wire: unknown): boolean {
 
 export function parametersOf(schema: unknown): string[] {
   return Object.keys(asObject(asObject(schema).properties));
+}
+
+export function isUndeclared(key: string, schema: unknown): boolean {
+  const parameters = parametersOf(schema);
+  return parameters.length > 0 && !parameters.includes(key);
 }
 
 export function defaultOf(schema: unknown, parameter: string): unknown {

@@ -102,6 +102,40 @@ describe('arguments', () => {
 });
 
 test.each([
+  [' x\n', 'x', 'cannot-tell'],
+  ['a\r\nb', 'a\nb', 'cannot-tell'],
+  ['e\u0301', '\u00e9', 'cannot-tell'],
+  [2, '2.0', 'cannot-tell'],
+  [true, 'True', 'cannot-tell'],
+  [[1, 2, '…'], [1, 2, 3, 4], 'cannot-tell'],
+  [[1, '... 3 more items'], [1, 2, 3, 4], 'cannot-tell'],
+  [[9, '…'], [1, 2, 3], 'fail'],
+  ['1.10', '1.1', 'fail'],
+  [' ', 0, 'fail'],
+])('an argument that is reported as %j and sent as %j gives %s', (reported, sent, outcome) =>
+  expect(outcomeOfCall({ rawInput: { value: reported } }, { value: sent })).toBe(outcome),
+);
+
+test('two calls that are open together are not crossed because the client trims their arguments', () => {
+  const play = (c) =>
+    c
+      .begin('a', { rawInput: { to: 'x ' } })
+      .begin('b', { rawInput: { to: 'y ' } })
+      .send('quote', { to: 'y' })
+      .send('quote', { to: 'x' })
+      .finish('a')
+      .finish('b');
+  expect(reportOf(play)).toMatchObject({ outcome: 'cannot-tell', findings: [] });
+});
+
+test.each([
+  ['glass, this: side up', 'pass'],
+  ['stone, this: side up', 'cannot-tell'],
+])('a title that is cut short within a quoted text, for %j on the wire, gives %s', (note, outcome) =>
+  expect(outcomeOfCall({ title: 'shipping/quote(note: "glass, this: si...' }, { note })).toBe(outcome),
+);
+
+test.each([
   [{ title: 'quote(Rome)' }, 'Rome', 'pass'],
   [{ title: 'quote(Rome)' }, 'Oslo', 'cannot-tell'],
   [{ title: 'quote(New York)' }, 'Oslo', 'cannot-tell'],

@@ -186,9 +186,12 @@ describe('a name that nearly is a tool', () => {
 });
 
 describe('a server behind two taps', () => {
-  test('counts once', async () => {
-    const [db, script] = [newDb(), join(newFolder(), 'server.sh')];
-    writeFileSync(script, `#!/bin/sh\nexec ${mcpTap(db, [NODE, DEMO_SERVER]).join(' ')}\n`);
+  test.each([1, 2])('counts once, with %i within a script', async (inner) => {
+    const [db, folder] = [newDb(), newFolder()];
+    let command = [NODE, DEMO_SERVER];
+    for (let depth = 0; depth < inner; depth++) command = mcpTap(db, command);
+    const script = join(folder, 'server.sh');
+    writeFileSync(script, `#!/bin/sh\nexec ${command.join(' ')}\n`);
     chmodSync(script, 0o755);
     await taps([
       'run',
@@ -205,7 +208,7 @@ describe('a server behind two taps', () => {
       DEMO_AGENT,
     ]);
     const found = openRecording(db).run('r');
-    expect(found.summary().connections).toHaveLength(3);
+    expect(found.summary().connections).toHaveLength(2 + inner);
     const once = [{ tool: 'shipping_quote' }, { method: 'tools/call' }, { method: 'notifications/initialized' }];
     expect(outcomesOf(found, ...once.map((one) => ({ ...one, count: 1 })))).toEqual(['pass', 'pass', 'pass']);
     expect(found.evaluateChecks()).toMatchObject({ outcome: 'pass', findings: [] });

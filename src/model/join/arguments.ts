@@ -34,7 +34,11 @@ export function agreement(reported: ReportedCall, wire: WireCall): Agreement {
   return mayBeArguments ? uncertain : 'unknown';
 }
 
-export const mayAgree: PairTest = (reported, wire) => !Array.isArray(agreement(reported, wire));
+/** A difference that an honest agent could have caused does not tell two calls apart. */
+export const mayAgree: PairTest = (reported, wire) => {
+  const found = agreement(reported, wire);
+  return !Array.isArray(found) || found.every(({ isUncertain }) => isUncertain);
+};
 export const agrees: PairTest = (reported, wire) =>
   mentionsTool(reported, wire) && agreement(reported, wire) === 'equal';
 

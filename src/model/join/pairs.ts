@@ -125,7 +125,11 @@ function applyRules(reports: ReportedCall[], calls: WireCall[]): void {
   const tests = hasSenders ? [isUnclaimed, mayBeLate] : [mayBeLate];
   for (const rule of FOR_ALLOWED) apply(rule, allowed, calls, tests);
   for (const rule of FOR_THE_REST) apply(rule, reports, calls, tests);
-  if (calls.some(({ reported }) => !reported)) apply(byNameAlone(reports), reports, calls, tests);
+  if (calls.every(({ reported }) => reported)) return;
+  // Pairs that may agree go first, so that no contradiction comes from crossing two calls that were open together.
+  const rule = byNameAlone(reports);
+  const accepts: PairTest = (reported, wire) => mayAgree(reported, wire) && rule.accepts(reported, wire);
+  for (const one of [{ ...rule, accepts }, rule]) apply(one, reports, calls, tests);
 }
 
 /** Pairs whose outcomes agree go first, so that no contradiction comes from our choice among equals. */

@@ -49,7 +49,7 @@ export function otherText(reported: ReportedCall, wire: WireCall | undefined): s
   const { rawOutput, content } = report.entry;
   if (!text)
     return (
-      otherStructure(rawOutput, result) ??
+      otherValue(rawOutput, result) ??
       withOtherNumbers([rawOutput, report.contentFrame >= wire.end ? content : null], result)
     );
   return isAccountOf(text, result, (words) => withoutRemarks(words, reported, wire)) ? undefined : text;
@@ -118,17 +118,36 @@ function givesResult(rows: string[], wire: WireCall): boolean {
   return result !== ' ' && rows.some((row) => row.includes(result));
 }
 
+/** A report may give a result as a value of JSON, by itself or in an envelope. */
+function otherValue(output: unknown, result: JsonObject, depth = 3): string | undefined {
+  const text = textOf(result);
+  const onWire = parseIfPossible(text);
+  if (isObject(output)) {
+    const members = asObject(result.structuredContent ?? onWire);
+    const isEnvelope = depth > 0 && Object.keys(output).some((key) => !Object.hasOwn(members, key));
+    const inner = output.structuredContent ?? output.result ?? output.output ?? output.data ?? output.value;
+    const own = output.structuredContent ? undefined : otherStructure(output, result);
+    return own ?? (isEnvelope ? otherValue(inner, result, depth - 1) : undefined);
+  }
+  const given = typeof output === 'string' ? parseIfPossible(output) : output;
+  // A value of another type than the result may be the agent's own, such as a code or a flag.
+  const isComparable =
+    typeof given === 'number'
+      ? typeof onWire !== 'object' && /\d/.test(text) && !/\d,\d/.test(text)
+      : [given, onWire].every(Array.isArray) || [given, onWire].every((side) => typeof side === 'boolean');
+  return isComparable && !isAccountOf(spell(given), result, (rest) => rest) ? spell(given) : undefined;
+}
+
 /** A report may give only the structured part of a result, or the JSON in its text, with its members. */
-function otherStructure(output: unknown, result: JsonObject): string | undefined {
-  const given = asObject(output).structuredContent ?? output;
-  const keys = Object.keys(asObject(given));
+function otherStructure(given: JsonObject, result: JsonObject): string | undefined {
+  const keys = Object.keys(given);
   if (keys.length === 0) return undefined;
   // An envelope has keys of its own, and its `status` is not the one in the text.
   const inText = asObject(parseIfPossible(textOf(result)));
   const onWire = asObject(result.structuredContent ?? (keys.every((key) => Object.hasOwn(inText, key)) && inText));
   const differs = ([key, value]: [string, unknown]): boolean =>
     Object.hasOwn(onWire, key) && disagreementsOf(key, value, onWire[key], {}).some(({ isUncertain }) => !isUncertain);
-  return Object.entries(asObject(given)).some(differs) ? canonicalJson(given) : undefined;
+  return Object.entries(given).some(differs) ? canonicalJson(given) : undefined;
 }
 
 /** In an envelope that we do not know, a result is known by its words. */

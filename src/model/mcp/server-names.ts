@@ -151,7 +151,8 @@ function isWithin(inner: RecordedServer, outer: RecordedServer): boolean {
 /** Whether two connections are known to be of two servers, which may well get the same requests at the same time. */
 function areSiblings(one: RecordedServer, other: RecordedServer): boolean {
   const [first, second] = [one.fold.connection, other.fold.connection];
-  if (one.traced && other.traced) return true;
+  // An entry's command may hold several taps, and then it leads to each of them.
+  if (one.traced && other.traced && !one.entries.some((entry) => other.entries.includes(entry))) return true;
   if (one.entries.length > 0 && other.entries.length > 0 && one.entries[0]?.name !== other.entries[0]?.name)
     return true;
   if (first.command && second.command) return programOf(first.command) === programOf(second.command);
