@@ -128,7 +128,7 @@ function globTest(pattern: string): Test {
   // A name at the end may be a folder's. Brackets may be part of a name, as in `app/[...slug]`.
   const globs = /(^|\/)[^*?/]+$/.test(glob) ? [glob, `${glob}/**`.replace(/^\.\//, '')] : [glob];
   const literally = globs.map((one) => one.replace(/[[\]]/g, '\\$&'));
-  const matches = picomatch([...globs, ...literally], { dot: true, nonegate: true });
+  const matches = picomatch([...globs, ...literally], { dot: true, nonegate: true, posix: true });
   return (absolute, relative) => {
     // Within the folder, the names of the folders above it are no part of a path.
     const reachesOut = pattern.startsWith('**') && relative.startsWith('..');

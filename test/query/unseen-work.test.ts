@@ -96,6 +96,7 @@ test.each([
   ['/w', '/w/config/db/a.yml', 'config'],
   ['/w', '/w/a/dist/x.js', '*/dist'],
   ['/w', '/w/a.js', '.'],
+  ['/w', '/w/src/b.js', 'src/[!_]*.js'],
   ['/w', '/w/app/[...slug]/page.tsx', 'app/[...slug]/**'],
   ['/w', '~/.bashrc', '!./**'],
 ])('in %s, a write of %s is one of %s', async (cwd, path, fileWritten) => {
@@ -103,6 +104,17 @@ test.each([
     reporting({ title: 'Edit', kind: 'edit', locations: [{ path }] }),
   );
   expect(byWord(await conversation.run(), { fileWritten })).toEqual(['pass']);
+});
+
+test.each([
+  [0, 10, 'cannot-tell'],
+  [10, 5000, 'cannot-tell'],
+  [10, 25, 'pass'],
+])('a budget on an input of %i tokens, beside a context of %i, gives %s', async (inputTokens, used, outcome) => {
+  const usage = { inputTokens, outputTokens: 10, totalTokens: inputTokens + 10 };
+  const play = (c) => c.say('Done.').tell('usage_update', { used, size: 9000 });
+  const run = await new Conversation().turn(play, { usage }).run();
+  expect(run.evaluate({ maxTokens: 100 })[0].outcome).toBe(outcome);
 });
 
 test('a budget cannot pass on a count of zero, or on a cost from before the last call', async () => {

@@ -127,9 +127,9 @@ export class TokenCounter {
     // In v1 a subagent has no turns, and so no counts of its own.
     const hasSession = version < 2 && actions.some(({ kind }) => kind === 'subagent');
     const omitsSubagent = !profile.countsSubagentTokens && (hasSession || this.#delegatesIn(turn));
-    // Some providers give no usage, and their agents pass that on as zero.
-    const isMissing =
-      tokens.total === 0 && (actions.length > 0 || this.#speaksIn(turn) || turn.stopReason === 'end_turn');
+    // Some providers give no usage or only a part of it, and their agents pass the rest on as zero.
+    const isTooLow = tokens.input === 0 || tokens.total * CONTEXT_MARGIN < (this.#updates.get(turn)?.context ?? 0);
+    const isMissing = isTooLow && (actions.length > 0 || this.#speaksIn(turn) || turn.stopReason === 'end_turn');
     tokens.mayBePartial ||= isMissing || omitsSubagent || profile.tokenCounts === 'last-request';
     if (version >= 2 || profile.tokenCounts === 'turn' || profile.tokenCounts === 'last-request') return;
     this.#markCumulative(turn, tokens, actions.length > 0);

@@ -8,7 +8,7 @@ import { otherReadingsOf, startsWithLine } from './other-readings.js';
 import { TAKE_PROSE } from './programs.js';
 import { type ReadCommand, readLine, type ShellLine } from './read-line.js';
 import { rearranged, templatesOf, withLongOptions } from './rearrange.js';
-import type { Spelling } from './spellings.js';
+import type { Spelling, Spellings } from './spellings.js';
 import { ANY_NAME, ANY_TEXT, isComputed, join, type Word } from './words.js';
 
 export interface CommandPattern {
@@ -42,6 +42,7 @@ interface Match {
 
 const MAX_STARTS = 16;
 const OPERATOR = /&&|\|\|?|[;\n]|(?<![<>])&(?!>)/g;
+const COMMENT = /(?<=^|\s)#.*/g;
 const IN_TEXT = 'the pattern matches only quoted text or a comment in it';
 
 /** The folder at which a pattern's paths start, and those in which the line's may. */
@@ -139,11 +140,12 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   const { text, spellings, inner } = command;
   const textsOf = (one: ReadCommand): string[] => {
     const { plain = [], readings = [], withoutInnerOptions = [] } = one.spellings ?? {};
-    const own = [...plain, ...readings.flat(), ...withoutInnerOptions].map((spelling) => spelling.text);
+    const named = one.spellings ? byEachName(one.spellings).map(join) : [];
+    const own = [...plain, ...readings.flat(), ...withoutInnerOptions, ...named].map((spelling) => spelling.text);
     return one.isGuess ? [] : [...own, ...one.inner.flatMap(textsOf)];
   };
   const heads = (spellings?.plain ?? []).flatMap((one) => [1, 2].map((count) => one.text.split(' ', count).join(' ')));
-  const wrapped = inner.flatMap(textsOf).slice(0, MAX_STARTS * MAX_STARTS);
+  const wrapped = [...new Set(heads.length > 0 ? inner.flatMap(textsOf) : [])].slice(0, MAX_STARTS * MAX_STARTS);
   const hasOperator = typeof pattern.source === 'string' && /[&;|>]/.test(pattern.source);
   const starts = hasOperator && !spellings ? inner.slice(0, MAX_STARTS).map((one) => text.indexOf(one.text)) : [];
   const rests = starts.map((start) => text.slice(Math.max(start, 0)));
@@ -153,6 +155,10 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   if (isAnchored && texts.some((one) => pattern.test(one)))
     return [{ command, doubt: 'it matches only if it is spelled otherwise' }];
   return inner.flatMap((one) => (one.isGuess ? [] : matchesAcross(one, pattern)));
+}
+
+function byEachName({ programs, args, shorterArgs }: Spellings): Word[][] {
+  return programs.flatMap((program) => [args, ...shorterArgs].flatMap((rest) => withOtherNames(program, rest)));
 }
 
 function withPlainRedirections(text: string): string {
@@ -170,9 +176,8 @@ function withPlainOperators(text: string): string {
 function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefined {
   if (command.unreadable) return { command, doubt: command.unreadable, isVague: true };
   if (!command.spellings)
-    return pattern.test(command.text) ? { command, doubt: doubtOfLine(command, pattern) } : undefined;
-  const { programs, args, shorterArgs, plain, readings, withoutInnerOptions, hasComputedName, phrases } =
-    command.spellings;
+    return pattern.test(command.text) ? { command, doubt: doubtOfText(command, pattern) } : undefined;
+  const { programs, plain, readings, withoutInnerOptions, hasComputedName, phrases } = command.spellings;
   // The dot of a RegExp would stop at the first line of a commit message.
   const test = (text: string): boolean =>
     pattern.test(text) || (text.includes('\n') && pattern.test(text.replaceAll('\n', ' ')));
@@ -184,19 +189,19 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
     const valuesIn = (phrase: string): string[] =>
       takesProse ? phrase.split(/\s/).filter((word) => word.includes('/')) : [phrase.replace(/\s/g, '\0')];
     const isInPhrase = (phrase: string): boolean => test(phrase) && !valuesIn(phrase).some(test);
-    const withoutPhrases = (text: string): string => phrases.reduce((rest, one) => rest.replaceAll(one, '""'), text);
-    if (phrases.some(isInPhrase) && !all.some(({ text }) => test(withoutPhrases(text))))
+    if (phrases.some(isInPhrase) && !all.some(({ text }) => test(without(text, phrases))))
       return { command, doubt: IN_TEXT };
+    if (!matches(all)) return { command, doubt: doubtOfText(command, pattern) };
     const isSure = test(command.text) || matches(plain) || readings.every(matches);
     return isSure ? { command } : { command, doubt: 'its options can be read in several ways' };
   }
   if (matches(withoutInnerOptions)) return { command, doubt: 'it matches only without some of its options' };
   const { source } = pattern;
-  const named = programs.flatMap((program) => [args, ...shorterArgs].flatMap((rest) => withOtherNames(program, rest)));
+  const named = byEachName(command.spellings);
   if (named.some((words) => test(join(words).text))) return { command, doubt: 'it matches only by another name' };
-  const { inputFile } = command;
-  if (inputFile && !inputFile.text.startsWith('/dev/') && named.some((words) => test(join([...words, inputFile]).text)))
-    return { command, doubt: 'it matches only with the file on its input as an argument' };
+  const { input } = command;
+  if (input?.text && !input.text.startsWith('/dev/') && named.some((words) => test(join([...words, input]).text)))
+    return { command, doubt: 'it matches only with its input as an argument' };
   const otherForms = (words: Word[]): string[] => [
     withLongOptions(words),
     ...templatesOf(source).flatMap((template) => rearranged(template, words)),
@@ -221,9 +226,15 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   return isPossible ? { command, doubt: 'a part of it is computed when it runs', isVague: true } : undefined;
 }
 
-/** If a pattern fits one row of a line and no command has that row, it has found a comment or a here-document. */
-function doubtOfLine({ text, inner }: ReadCommand, pattern: CommandPattern): string | undefined {
-  const isText = (part: string): boolean =>
-    part !== text && !/[;&|]/.test(part) && pattern.test(part) && !inner.some((one) => one.text.includes(part.trim()));
-  return text.split(/\n|(?:^|\s)#/).some(isText) ? IN_TEXT : undefined;
+/** Whether the pattern finds all that it looks for within one quoted text or comment, and not without these. */
+function doubtOfText({ text, quoted = [] }: ReadCommand, pattern: CommandPattern): string | undefined {
+  const rest = without(text, quoted);
+  const isInText = [...quoted, ...(rest.match(COMMENT) ?? [])].some((one) => pattern.test(one));
+  return isInText && !pattern.test(rest.replace(COMMENT, '')) ? IN_TEXT : undefined;
+}
+
+/** The longest go first, since one text may be a part of another. */
+function without(whole: string, texts: string[]): string {
+  const longestFirst = [...new Set(texts)].filter(Boolean).sort((one, other) => other.length - one.length);
+  return longestFirst.reduce((rest, text) => rest.replaceAll(text, '""'), whole);
 }

@@ -16,7 +16,7 @@ export const TAKE_DATA =
 export const TAKE_PROSE = 'ag egrep fgrep gh git grep rg';
 
 /** Programs that take code in a language of their own. */
-export const INTERPRETER = /^(python|pypy|py|node|perl|ruby|php|[gm]?awk)[\d.]*$/;
+export const INTERPRETER = /^(python|pypy|py|node|tsx|ts-node|perl|ruby|php|[gm]?awk)[\d.]*$/;
 
 /** The assignment of a variable whose value other programs run, such as `PAGER` or `GIT_SSH_COMMAND`. */
 export const COMMAND_VARIABLE = /^\w*(PAGER|EDITOR|VISUAL|BROWSER|ASKPASS|COMMAND|CMD|SSH|RSH|DIFF)=/i;

@@ -26,7 +26,7 @@ export interface ShellLine {
 }
 
 export interface ReadCommand
-  extends Pick<Command, 'text' | 'spellings' | 'inputFile' | 'unreadable' | 'isGuess' | 'mayRepeat'> {
+  extends Pick<Command, 'text' | 'spellings' | 'input' | 'quoted' | 'unreadable' | 'isGuess' | 'mayRepeat'> {
   /** Why the command may not have run. */
   doubt?: string;
   exitCode?: number;

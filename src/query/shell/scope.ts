@@ -22,8 +22,10 @@ export interface Command {
   text: string;
   /** Missing for what is matched only as typed, such as the whole line of `sh -c`. */
   spellings?: Spellings;
-  /** The file that is redirected to its standard input. */
-  inputFile?: Word;
+  /** The file that is redirected to its standard input, or the text that the line puts there. */
+  input?: Word;
+  /** The here-documents and the quoted phrases within it, as typed. */
+  quoted?: string[];
   /** Why the text may be any command at all. */
   unreadable?: string;
   /** The command is made of the arguments of a program that may not run them. */

@@ -1,7 +1,7 @@
 // The ways to write one simple command that all mean the same.
 import { resolvePath } from '../../model/paths.js';
 import { isListed } from './options.js';
-import { SHELLS, SUBCOMMANDS, TAKE_DATA, WRAPPERS } from './programs.js';
+import { INTERPRETER, SHELLS, SUBCOMMANDS, TAKE_DATA, WRAPPERS } from './programs.js';
 import { ANY_NAME, ANY_TEXT, baseName, edit, isComputed, join, literal, type Word } from './words.js';
 
 /** Each unknown option can add a reading. The last ones are kept, since most options that precede a word own it. */
@@ -28,7 +28,7 @@ export interface Spellings {
   withoutInnerOptions: Spelling[];
   /** The program's name or its subcommand is computed. */
   hasComputedName: boolean;
-  /** The arguments of several words, if the program is known not to run them. */
+  /** The assignments of several words, and such arguments of a program that is known to take data or code. */
   phrases: string[];
 }
 
@@ -47,7 +47,7 @@ export function spellingsOf(assignments: Word[], program: Word, args: Word[], fo
   const readings = fromSubcommand(name.shape, args);
   // A path or a file's name is no subcommand.
   const isComputedName = (word?: Word): boolean => word !== undefined && isComputed(word) && !/[/.=]/.test(word.shape);
-  const takesData = isListed(name.shape, `${TAKE_DATA} git gh`);
+  const takesData = isListed(name.shape, TAKE_DATA) || SUBCOMMANDS.has(name.shape) || INTERPRETER.test(name.shape);
   return {
     programs,
     args,
@@ -60,7 +60,7 @@ export function spellingsOf(assignments: Word[], program: Word, args: Word[], fo
       .flatMap(withProgram),
     hasComputedName:
       isComputed(name) || (SUBCOMMANDS.has(name.shape) && readings.some(([subcommand]) => isComputedName(subcommand))),
-    phrases: takesData ? args.map(({ text }) => text).filter((text) => /\s/.test(text)) : [],
+    phrases: [...assignments, ...(takesData ? args : [])].map(({ text }) => text).filter((text) => /\s/.test(text)),
   };
 }
 

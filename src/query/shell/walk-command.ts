@@ -12,7 +12,8 @@ import {
   UNKNOWN_SETTINGS,
   withAnyFailure,
 } from './flow.js';
-import { readShellOptions } from './options.js';
+import { isListed, readShellOptions } from './options.js';
+import { TAKE_DATA } from './programs.js';
 import { addCommand, type Command, forLater, inSubshell, MAX_DEPTH, type Scope } from './scope.js';
 import { spellingsOf } from './spellings.js';
 import { baseName, isComputed, join, UNSEEN, type Word } from './words.js';
@@ -40,7 +41,8 @@ export function walkCommand(command: Command, invocation: Invocation, scope: Sco
   command.end = anyExitCode({ ok: command.start });
   if (!program) return command.end;
   command.spellings = spellingsOf(assignments, program, args, scope.line.folder);
-  command.inputFile = scope.input?.file;
+  const shownInput = scope.input === UNSEEN ? scope.piped : scope.input;
+  command.input = scope.input?.file ?? (isListed(baseName(program).shape, TAKE_DATA) ? undefined : shownInput);
   const { readings, withoutInnerOptions } = command.spellings;
   scope.line.size += command.text.length * (1 + readings.length + withoutInnerOptions.length);
   if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');

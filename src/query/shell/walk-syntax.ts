@@ -25,7 +25,19 @@ import {
   type Scope,
 } from './scope.js';
 import { mayEndShell, walkCommand } from './walk-command.js';
-import { ANY_TEXT, baseName, bodyOf, edit, isComputed, join, literal, UNSEEN, type Word, wordOf } from './words.js';
+import {
+  ANY_TEXT,
+  baseName,
+  bodyOf,
+  edit,
+  isComputed,
+  join,
+  literal,
+  quotedIn,
+  UNSEEN,
+  type Word,
+  wordOf,
+} from './words.js';
 
 /** Walks text that a shell is to run. */
 export function walkScript(script: Word, from: Flow, scope: Scope): Flow {
@@ -33,7 +45,7 @@ export function walkScript(script: Word, from: Flow, scope: Scope): Flow {
   const syntax = source === ANY_TEXT ? undefined : parseScript(source);
   let flow = from;
   if (syntax) {
-    const whole = addCommand(source.trim(), from, scope);
+    const whole = addCommand(source.trim(), from, scope, { quoted: quotedIn(syntax) });
     flow = walk(syntax, anyExitCode({ ok: whole.start }), { ...scope, source, commands: whole.inner });
     whole.end = flow;
   }
@@ -142,7 +154,7 @@ function textOf(node: Syntax.SyntaxNode, scope: Scope): string {
 
 function walkSimpleCommand(node: Syntax.Command, from: Flow, scope: Scope): Flow {
   const text = textOf(node, scope);
-  const command = addCommand(text, from, scope);
+  const command = addCommand(text, from, scope, { quoted: quotedIn(node) });
   const inside = { ...scope, commands: command.inner };
   if (!node.name) {
     // A bare assignment exits as its last substitution does.
@@ -191,7 +203,7 @@ function walkPipeline(node: Syntax.Pipeline, from: Flow, outer: Scope): Flow {
   const text = textOf(node, outer);
   // A pattern may name `time`, or a whole pipe within a longer line.
   const isNamed = node.prefixes.length > negations || (node.commands.length > 1 && text !== outer.source.trim());
-  const whole = isNamed ? addCommand(text, from, outer) : undefined;
+  const whole = isNamed ? addCommand(text, from, outer, { quoted: quotedIn(node) }) : undefined;
   const scope: Scope = { ...outer, commands: whole?.inner ?? outer.commands };
   const [first, ...others] = node.commands;
   // Within a negated group, `set -e` counts or not by when it was set.

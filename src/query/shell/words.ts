@@ -1,5 +1,12 @@
 // The words of a command, with marks for the parts that only the running shell knows.
-import type { Assignment, HereDoc, Word as SyntaxWord, WordPart } from 'unbash';
+import {
+  type Assignment,
+  forEachChild,
+  type HereDoc,
+  type SyntaxNode,
+  type Word as SyntaxWord,
+  type WordPart,
+} from 'unbash';
 
 // Unicode keeps both code points free of characters, so real text does not hold them.
 export const ANY_TEXT = '\uffff';
@@ -66,6 +73,14 @@ export function bodyOf({ body, delimiter, operator }: HereDoc): Word {
   const plain = delimiter?.quoted ? body.text : body.text.replace(/\\([$`\\])/g, '$1');
   const word = body.parts ? { ...literal(plain), shape: shapeOf(body.parts) } : literal(plain);
   return operator === '<<-' ? edit(word, (text) => text.replace(/^\t+/gm, '')) : word;
+}
+
+/** The here-documents, and the words with a space in them, as typed. */
+export function quotedIn(node: SyntaxNode, found: string[] = []): string[] {
+  if (node.type === 'HereDoc') found.push(node.body.text);
+  else if (node.type !== 'Word') forEachChild(node, (child) => void quotedIn(child, found));
+  else if (/\s/.test(node.text)) found.push(node.text);
+  return found;
 }
 
 function shapeOf(parts: readonly WordPart[]): string {

@@ -22,6 +22,12 @@ import { ANY_TEXT, baseName, edit, isComputed, join, literal, mayVanish, UNSEEN,
 /** How many of an unknown program's arguments are tried as the start of a command. */
 const MAX_TAILS = 100;
 
+const STARTS_PROCESS = /\b(system|exec\w*|spawn\w*|[pP]open|subprocess|child_process|shell_exec)\b/;
+const STRING = /"""[\s\S]*?"""|'''[\s\S]*?'''|"[^"\n]*"|'[^'\n]*'|`[^`]*`/.source;
+/** A string, or a plain expression that is a member of a list. */
+const ITEM = new RegExp(`${STRING}|${/(?<![\w.*])[\w.*]+(?:\([^()]*\))?(?=\s*[,\]])/.source}`, 'g');
+const LIST = new RegExp(`(?:${STRING})(?:[\\s,[]*(?:${ITEM.source}))*`, 'g');
+
 export interface Wrapped {
   /** The words of a command, or a line for a shell. */
   runs: Word[] | Word;
@@ -47,7 +53,7 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   if (moduleWords) return [{ runs: moduleWords, how: 'as a child' }];
   const shownInput = input === UNSEEN ? piped : input;
   const code = INTERPRETER.test(name) ? codeIn(name, args, shownInput) : undefined;
-  if (code) return linesInCode(code).map(unlessData);
+  if (code) return linesInCode(name, code).map(unlessData);
   if (isListed(name, TAKE_DATA)) return [];
   const wrapper = WRAPPERS.get(name);
   if (wrapper) return wrappedByTable(name, wrapper, args, shellInput);
@@ -107,14 +113,16 @@ function codeIn(name: string, args: Word[], input: Word | undefined): Word | und
   return index === -1 ? input : args[index + 1];
 }
 
-/** Each string in code that starts processes may be a line, and each list of strings a command. */
-function linesInCode({ shape: code }: Word): Word[] {
-  if (!/\b(system|exec\w*|spawn\w*|[pP]open|subprocess|child_process|shell_exec)\b/.test(code)) return [];
-  const runs = code.match(/(?:(?:"[^"\n]*"|'[^'\n]*'|`[^`]*`)[\s,[]*)+/g) ?? [];
-  return runs.slice(0, MAX_TAILS).map((run) => {
-    const strings = run.match(/"[^"]*"|'[^']*'|`[^`]*`/g)?.map((one) => one.slice(1, -1)) ?? [];
-    const [first = '', ...others] = strings;
-    return literal([first, ...others.map((one) => `'${one.replaceAll("'", '')}'`)].join(' '));
+/** Each string in code that starts processes may be a line, and each list that starts with a string a command. */
+function linesInCode(name: string, { shape: code }: Word): Word[] {
+  const hasBackticks = /^(perl|ruby|php)/.test(name) && code.includes('`');
+  if (!hasBackticks && !STARTS_PROCESS.test(code)) return [];
+  return (code.match(LIST) ?? []).slice(0, MAX_TAILS).map((list) => {
+    // A variable, or a gap in a template, may hold anything.
+    const [first = '', ...others] = [...list.matchAll(ITEM)].map(([item]) =>
+      /^["'`]/.test(item) ? item.replace(/^("""|'''|.)(.*)\1$/s, '$2').replace(/[$#]?\{[^{}]+\}/g, '$x') : '$x',
+    );
+    return literal([first, ...others.map((one) => `"${one.replace(/["`\\]/g, '')}"`)].join(' '));
   });
 }
 
