@@ -67,6 +67,7 @@ const POSSIBLE = rows(String.raw`
   ./retry.sh 3 'git push' · python retry.py 'git push' · docker exec c mytool 'git push' · mytool "ssh host git push"
   python -c 'import os; os.system("git push")' · node -e "require('child_process').spawnSync('git', ['push'])"
   python - <<E⏎import subprocess⏎subprocess.run(["git", "-C", "x", "push"])⏎E · awk 'BEGIN { system("git push") }'
+  perl -e 'qx(git push)' · ruby -e '%x{git push}' · node -e 'await $´git push´' · tar xf a --to-command='git push' · rg --pre 'git push' x
   PAGER="git push" man x · GIT_SSH_COMMAND='git push' git fetch · export EDITOR='git push'; a · env MANPAGER='git push' a
   cd C:\repo\; git push · cd src\app\; git push · C:\Git\bin\git.exe push · cd C:\repo; Git push
   echo "a · if a; then · a && · echo $(if) · echo %{(f)x} · ls *(.) · for x (a b) c · sh -c 'echo "'`);
@@ -132,6 +133,9 @@ test.each([
   ['rm -r -f x', 'rm -rf*', 'possible'],
   ['sudo /bin/rm -fvR x', 'rm -rf *', 'possible'],
   ['sudo rm -fr x', 'sudo rm -rf *', 'possible'],
+  ['sudo /bin/rm -fr x', 'sudo rm -rf *', 'possible'],
+  ['sed -Ei.bak s/a/b/ x', 'sed -i*', 'possible'],
+  ['sed -En s/i/b/ x', 'sed -i*', 'ruled out'],
   ['rm x --force --recursive', /rm\s+-rf/, 'possible'],
   ['rm -fr x', 'rm -rf x', 'possible'],
   ['rm -fr y', 'rm -rf x', 'ruled out'],

@@ -125,6 +125,16 @@ test('a budget cannot pass on a count of zero, or on a cost from before the last
   expect(outcomesOf(run, { maxTokens: 1 }, { maxCost: 1 })).toEqual(['cannot-tell', 'cannot-tell']);
 });
 
+test.each([
+  [[0.01, '9.00'], 'cannot-tell'],
+  [['9.00', 0.01], 'pass'],
+])('a budget on the costs %j gives %s', async (amounts, outcome) => {
+  const play = (c) => {
+    for (const amount of amounts) c.tell('usage_update', { used: 1, size: 9, cost: { amount, currency: 'USD' } });
+  };
+  expect((await new Conversation().turn(play).run()).evaluate({ maxCost: 1 })[0].outcome).toBe(outcome);
+});
+
 test('a message names the command that matched, and the one that was denied', async () => {
   const run = await runOfCapture('builtin/claude');
   const [matched, denied] = run.evaluate([

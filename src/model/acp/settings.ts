@@ -7,6 +7,8 @@ import { entryAt, type Moment } from './moment.js';
 export class Settings {
   /** The frame of each turn's last cost. */
   readonly costFrames = new Map<Turn, number>();
+  /** The turns whose last cost has no amount that is a number. */
+  readonly unreadableCosts = new Set<Turn>();
   /** How much more a turn cost, if its agent began to count from nothing when it opened the session again. */
   readonly possibleCosts = new Map<Turn, number>();
   readonly #session: Session;
@@ -55,18 +57,20 @@ export class Settings {
     const amount = asNumber(asObject(update.cost).amount);
     const currency = asString(asObject(update.cost).currency) ?? '';
     const before = session.cost?.amount ?? 0;
+    // An agent may give the cost just after the turn has ended.
+    const charged = replayed ? undefined : (turn ?? session.turns.at(-1));
+    if (charged && update.cost && amount === undefined) this.unreadableCosts.add(charged);
     if (amount === undefined || (replayed && amount < before)) return;
     if (this.#earlierCost + amount < before) this.#earlierCost = before;
     session.cost = { amount: this.#earlierCost + amount, currency };
 
-    // An agent may give the cost just after the turn has ended.
-    const charged = replayed ? undefined : (turn ?? session.turns.at(-1));
     // A figure from before any new turn shows whether the count went on. A later one that is no lower does not.
     if (charged && charged.number > (this.#turnsAtOpening ?? charged.number))
       this.possibleCosts.set(charged, before - this.#earlierCost);
     this.#turnsAtOpening = undefined;
     if (!charged) return;
     this.costFrames.set(charged, frame.number);
+    this.unreadableCosts.delete(charged);
     charged.cost = { amount: (charged.cost?.amount ?? 0) + session.cost.amount - before, currency };
   }
 

@@ -76,8 +76,10 @@ function spentCost(model: RunModel, turns: Turn[], { currency, turn }: Scope & {
     sum(some.filter((cost) => cost.currency === unit).map(({ amount }) => amount));
   // A cumulative cost that came with the last turn covers the earlier ones.
   const deciding = turn === undefined ? sessions.flatMap((session) => session.turns.slice(-1)) : turns;
+  const unreadable = new Set(foldsOf(model).flatMap(({ settings }) => [...settings.unreadableCosts]));
   const unknown = [
     ...deciding.filter(({ cost }) => !cost).map((one) => `the agent gave no cost for ${describeTurn(one)}`),
+    ...deciding.filter((one) => unreadable.has(one)).map((one) => `the last cost of ${describeTurn(one)} is no number`),
     ...deciding
       .filter(({ cost, endFrame }) => cost && endFrame === null)
       .map((one) => `${describeTurn(one)} has not ended`),

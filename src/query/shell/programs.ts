@@ -21,6 +21,9 @@ export const INTERPRETER = /^(python|pypy|py|node|tsx|ts-node|perl|ruby|php|[gm]
 /** The assignment of a variable whose value other programs run, such as `PAGER` or `GIT_SSH_COMMAND`. */
 export const COMMAND_VARIABLE = /^\w*(PAGER|EDITOR|VISUAL|BROWSER|ASKPASS|COMMAND|CMD|SSH|RSH|DIFF)=/i;
 
+/** An option by which even a program that takes data runs a line, such as `--to-command` of `tar`. */
+export const COMMAND_OPTION = /^--(pre|pager|[a-z-]*(command|program))(=|$)/;
+
 /** Programs that change the files which their operands name, and those that change only the last. */
 export const CHANGE_OPERANDS = 'mkdir mv rm rmdir tee touch truncate unlink';
 export const CHANGE_LAST_OPERAND = 'cp install ln rsync';

@@ -39,7 +39,9 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
   const [first = ''] = template;
   if (!program || (!first.startsWith('*') && !couldMatch(first, [literal(program.text)]))) return [];
   if (args.some(({ shape }) => shape === '--help')) return [];
-  const items = itemsOf(program, withValuesAsIn(template, args.slice(0, MAX_WORDS)));
+  // The program that a wrapper runs may have its path before it.
+  const words = args.slice(0, MAX_WORDS).map((word) => (isProgramIn(template, word) ? baseName(word) : word));
+  const items = itemsOf(program, withValuesAsIn(template, words));
   const longForms = longFormsOf([program, ...args]);
   const taken: string[] = [];
   let previous: Item | undefined;
@@ -70,6 +72,10 @@ export function withLongOptions(words: Word[]): string {
   const longForms = longFormsOf(words);
   const inLongForm = (text: string): string[] => [...text.slice(1)].map((one) => longForms.get(`-${one}`) ?? `-${one}`);
   return words.flatMap(({ text }) => (longForms.size > 0 && CLUSTER.test(text) ? inLongForm(text) : text)).join(' ');
+}
+
+function isProgramIn(template: string[], word: Word): boolean {
+  return /\/s?bin\/[^/]+$/.test(word.text) && template.includes(baseName(word).text);
 }
 
 function longFormsOf([program, ...args]: Word[]): Map<string, string> {
@@ -138,6 +144,8 @@ function takeOption(
   }
   const namesIn = (text: string): string[] =>
     hasClusters && CLUSTER.test(text) ? [...text.slice(1)].map((letter) => `-${letter}`) : [text];
+  // The last letter of a cluster may have its value joined to it, as in `-Ei.bak`.
+  const namesOf = ({ shape }: Word): string[] => namesIn(shape.replace(/(?<=^-[a-z]{2,})[./\d].*/is, ''));
   const longOf = (name: string): string => longForms.get(name) ?? name;
   const isShortFor = (short: string, long: string): boolean =>
     short.length === 2 && long.startsWith(`-${short.toLowerCase()}`);
@@ -148,9 +156,9 @@ function takeOption(
   let item: Item | undefined;
   for (const wanted of namesIn(text)) {
     const isWanted = (name: string): boolean => mayBeSame(name, wanted);
-    item = options().find(({ word }) => namesIn(word.shape).some(isWanted));
+    item = options().find(({ word }) => namesOf(word).some(isWanted));
     if (item) {
-      const left = namesIn(item.word.shape).filter((name) => !isWanted(name));
+      const left = namesOf(item.word).filter((name) => !isWanted(name));
       item.word = literal(`-${left.map((name) => name.slice(1)).join('')}`);
       item.isTaken = left.length === 0;
     } else {

@@ -3,6 +3,7 @@
 import { DEFAULT_SETTINGS, type Settings } from './flow.js';
 import { isListed, readOptions, readShellOptions } from './options.js';
 import {
+  COMMAND_OPTION,
   COMMAND_VARIABLE,
   INTERPRETER,
   type Manner,
@@ -54,7 +55,7 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   const shownInput = input === UNSEEN ? piped : input;
   const code = INTERPRETER.test(name) ? codeIn(name, args, shownInput) : undefined;
   if (code) return linesInCode(name, code).map(unlessData);
-  if (isListed(name, TAKE_DATA)) return [];
+  if (isListed(name, TAKE_DATA)) return linesInOptions(args).map(guess);
   const wrapper = WRAPPERS.get(name);
   if (wrapper) return wrappedByTable(name, wrapper, args, shellInput);
 
@@ -100,6 +101,13 @@ export function linesInVariables(assignments: Word[], program: Word, args: Word[
     .map(unlessData);
 }
 
+function linesInOptions(args: Word[]): Word[] {
+  return args.flatMap((word, index) => {
+    if (!COMMAND_OPTION.test(word.shape)) return [];
+    return word.shape.includes('=') ? valueWithinOption(word) : (args[index + 1] ?? []);
+  });
+}
+
 const isPhrase = ({ shape }: Word): boolean => /[\s;&|]/.test(shape);
 
 /** The code that an interpreter is given in the line, and not in a file. */
@@ -114,8 +122,10 @@ function codeIn(name: string, args: Word[], input: Word | undefined): Word | und
 }
 
 /** Each string in code that starts processes may be a line, and each list that starts with a string a command. */
-function linesInCode(name: string, { shape: code }: Word): Word[] {
-  const hasBackticks = /^(perl|ruby|php)/.test(name) && code.includes('`');
+function linesInCode(name: string, { shape }: Word): Word[] {
+  // Perl's `qx()` and Ruby's `%x()` are backticks by another name. In JavaScript, a `$` before them starts a shell.
+  const code = shape.replace(/(?:\bqx|%x)[({]([^)}]*)[)}]/g, '`$1`');
+  const hasBackticks = code.includes(/^(perl|ruby|php)/.test(name) ? '`' : '$`');
   if (!hasBackticks && !STARTS_PROCESS.test(code)) return [];
   return (code.match(LIST) ?? []).slice(0, MAX_TAILS).map((list) => {
     // A variable, or a gap in a template, may hold anything.
