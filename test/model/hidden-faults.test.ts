@@ -468,3 +468,116 @@ test.each([
     });
   expect([await outcomeAfter(5), await outcomeAfter(30_000)]).toEqual(['pass', 'cannot-tell']);
 });
+
+describe('equal calls whose reports fit only out of their order', () => {
+  const quote = (c, id) => c.begin(id, { rawInput: ZONE });
+  test.each([
+    [
+      'swapped outcomes',
+      (c) =>
+        quote(quote(c, 'a').send('quote', ZONE, FAILED).finish('a'), 'b')
+          .send('quote', ZONE)
+          .finish('b', 'failed'),
+    ],
+    [
+      'a success after a failure',
+      (c) => quote(quote(c, 'a').send('quote', ZONE).finish('a', 'failed'), 'b').finish('b'),
+    ],
+  ])('stay open with %s', async (_what, play) => {
+    expect(await outcomeOf(play)).toBe('cannot-tell');
+  });
+});
+
+test.each([
+  ['ls', 'cd /work\nrm x && ls', 'cannot-tell'],
+  ['ls', 'cd . > x && ls', 'cannot-tell'],
+  ['echo a rm x', 'echo a\nrm x', 'cannot-tell'],
+  ['ls', './deploy.sh --force ls', 'cannot-tell'],
+  ['make', 'ssh -v make', 'cannot-tell'],
+  ['rm -r "my dir"', 'rm -r my dir', 'cannot-tell'],
+  ['echo "a; rm x"', "sh -c 'echo a; rm x'", 'cannot-tell'],
+  ['git commit --message="a b"', "git commit '--message=a b'", 'pass'],
+  ['rm -r "my dir"', 'rm -r my\\ dir', 'pass'],
+  ['cd x &&\n  make \\\n  all\n', 'bash -l -c "cd x && make all"', 'pass'],
+  ['make', 'set -e\ncd /work 2>/dev/null && make', 'pass'],
+])('a command reported as %j and run as %j gives %s', async (reported, ran, outcome) => {
+  expect(await outcomeOf((c) => terminal(c.begin('a', shell(reported)), ran).finish('a'))).toBe(outcome);
+});
+
+test.each([
+  ['one\nb\ntwo a', 'pass'],
+  ['one\nb\ntwo b', 'pass'],
+  ['b', 'cannot-tell'],
+  ['one\nb\ntwo a\nmore', 'cannot-tell'],
+])('an edit of a file that the editor gave, written as %j, gives %s', async (content, outcome) => {
+  const play = (c) =>
+    c
+      .begin('a', DIFF)
+      .ask('fs/read_text_file', { path: '/work/x' }, { content: 'one\na\ntwo a' })
+      .ask('fs/write_text_file', { path: '/work/x', content }, {})
+      .finish('a');
+  expect(await outcomeOf(play)).toBe(outcome);
+});
+
+describe('a verdict stays open', () => {
+  const read = (rawInput) => ({ title: 'Read', kind: 'read', rawInput });
+  const diff = (path, newText) => ({ ...DIFF, content: [{ type: 'diff', path, oldText: 'a', newText }] });
+  const again = (c, first, second) => c.begin('a', first).permit('a', 'no').finish('a', 'failed').begin('b', second);
+  const changed = (c, first, second) =>
+    c
+      .begin('a', first)
+      .permit('a', 'yes')
+      .finishWith('a', { ...second, status: 'in_progress' });
+  test.each([
+    [
+      'a denied command is repeated, prints and fails',
+      (c) =>
+        again(c, shell('rm x'), shell('rm x')).finishWith('b', { status: 'failed', rawOutput: { stdout: 'gone' } }),
+    ],
+    [
+      'a denied read is repeated, reaches the editor and fails',
+      (c) =>
+        again(c, read({ path: 'x' }), read({ path: 'x' }))
+          .ask('fs/read_text_file', { path: '/work/x' }, { content: '' })
+          .finish('b', 'failed'),
+    ],
+    [
+      'a denied read is repeated under another path',
+      (c) => again(c, read({ path: '/work/x' }), read({ path: 'x' })).finish('b'),
+    ],
+    ['a denied edit is repeated under another path', (c) => again(c, DIFF, diff('/work/./x', 'b')).finish('b')],
+    [
+      'an allowed call gains an argument',
+      (c) =>
+        changed(c, { rawInput: ZONE }, { rawInput: { ...ZONE, force: true } })
+          .send('quote', { ...ZONE, force: true })
+          .finish('a'),
+    ],
+    [
+      'an allowed edit writes another text',
+      (c) =>
+        changed(c, DIFF, diff('/work/x', 'c'))
+          .ask('fs/write_text_file', { path: '/work/x', content: 'c' }, {})
+          .finish('a'),
+    ],
+  ])('if %s', async (_what, play) => {
+    expect(await outcomeOf(play)).toBe('cannot-tell');
+  });
+});
+
+test.each([
+  [['-r', 'my dir'], 'pass'],
+  [['-r', 'my', 'dir'], 'cannot-tell'],
+])('a quoted text that the editor gets as %j gives %s', async (args, outcome) => {
+  expect(await outcomeOf((c) => terminal(c.begin('a', shell('rm -r "my dir"')), 'rm', ...args).finish('a'))).toBe(outcome);
+});
+
+test('a denied call that is repeated with another note stays open', async () => {
+  const tools = [{ name: 'quote', inputSchema: { type: 'object', properties: { zone: {} } } }];
+  const play = (c) => {
+    c.mcp.client(request('again', 'tools/list')).peer(response('again', { tools }));
+    c.begin('a', { rawInput: { ...ZONE, note: 'a' } }).permit('a', 'no').finish('a', 'failed');
+    c.begin('b', { rawInput: { ...ZONE, note: 'b' } }).send('quote', ZONE).finish('b');
+  };
+  expect(await outcomeOf(play)).toBe('cannot-tell');
+});

@@ -44,7 +44,12 @@ export function permissionRequested(
   if (report) {
     report.earlierOutputs.push({ frame: report.outputFrame, outputs: report.outputsSinceAsked });
     const askedPathCount = report.shownPaths.size;
-    Object.assign(report, { askedInput: report.entry.rawInput, askedPathCount, outputsSinceAsked: [] });
+    Object.assign(report, {
+      askedInput: report.entry.rawInput,
+      askedDiffs: report.shownDiffs,
+      askedPathCount,
+      outputsSinceAsked: [],
+    });
   }
   const onResponse: OnResponse = ({ result }, frame) => {
     const { outcome, optionId } = asObject(asObject(result).outcome);

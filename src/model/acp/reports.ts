@@ -33,6 +33,7 @@ export interface Report {
   permissions: PermissionEntry[];
   /** The input as the user saw it, at the last request for permission. */
   askedInput?: unknown;
+  askedDiffs?: JsonObject[];
   /** How many of `shownPaths` it had by then. */
   askedPathCount?: number;
   /** The input as the updates gave it. A request for permission may show another. */

@@ -12,6 +12,7 @@ import {
   EqualCalls,
   findAfterDenials,
   findAttempts,
+  findCrossed,
   findEarlyAttempts,
   findNearMisses,
   findUnderSharedIds,
@@ -50,6 +51,7 @@ export class Accusations {
   readonly #equalCalls: EqualCalls;
   readonly #nearMisses: Set<ReportedCall | WireCall>;
   readonly #afterDenials: Set<WireCall>;
+  readonly #crossed: Set<WireCall>;
   readonly #underSharedIds: Set<WireCall>;
   readonly #attempts: Map<WireCall, ReportedCall[]>;
   readonly #earlyAttempts: Set<WireCall>;
@@ -67,6 +69,7 @@ export class Accusations {
     this.#equalCalls = new EqualCalls(live);
     this.#nearMisses = findNearMisses(reports, left, this.#senders);
     this.#afterDenials = findAfterDenials(live, left);
+    this.#crossed = findCrossed(live, calls);
     this.#underSharedIds = findUnderSharedIds(live, left);
     this.#attempts = findAttempts(live, left);
     this.#earlyAttempts = findEarlyAttempts(live, left);
@@ -79,10 +82,12 @@ export class Accusations {
     return this.#nearMisses.has(reported) && reported.claims.namings.length > 0;
   }
 
-  /** A success that was reported at another time may be a phantom, if a subagent or a command explains its request as well. */
+  /** A success that was reported at another time may be a phantom, if something else explains its request as well. */
   mayBeOfOtherSender(reported: ReportedCall, wire: WireCall): boolean {
     const mayBeSuccess = reported.claims.status === 'completed' || hasUnknownStatus(reported);
-    return wire.basis !== 'id' && mayBeSuccess && this.#senders.hasBetterClaim(reported, wire);
+    return (
+      wire.basis !== 'id' && mayBeSuccess && (this.#crossed.has(wire) || this.#senders.hasBetterClaim(reported, wire))
+    );
   }
 
   /** A report that was joined to nothing may be about this request. */

@@ -15,12 +15,12 @@ type Ran = Pick<TerminalEntry, 'command' | 'argv'>;
  */
 const PRELUDES = [
   /([A-Z]:Program Files)?\S*(powershell|pwsh)(\.exe)?( -(ExecutionPolicy|WindowStyle|\w+Format) \w+| -\w+)* /,
-  /\S*sh(\.exe)?( -\w*o \w+| --?\w+)+ /,
+  /\S*(?<!\.)sh(\.exe)?( -\w*o \w+| --?\w+)* -\w*c\w*( --?\w*)* /,
   /\S*cmd(\.exe)?( \/\w)+ /,
   /(\/usr\/bin\/)?env( -i| -u \w+| --)* /,
   /(\/usr\/bin\/)?g?timeout( -[ks] \w+| --[\w=-]+)* [\d.]+[smhd]? /,
   /(\/usr\/bin\/)?(eval|exec|nohup|time|nice( -n \d+)?|stdbuf( -[ioe]\w+)+) /,
-  /(cd|set|export) [^;&|]*(;|&&) /,
+  /(cd|set|export) [^;&|>]*(2?> ?\/dev\/null ?)?(;|&&) /,
   /\w+=[^\s;&|]* /,
   /\( ?/,
 ];
@@ -28,6 +28,7 @@ const PROGRAM_FOLDER = /\/([\w.@-]+\/)*s?bin\//;
 const SET_UP = new RegExp(`^(${PRELUDES.map(({ source }) => source).join('|')})*(${PROGRAM_FOLDER.source})?`, 'i');
 const REDIRECTIONS = /^( ?\)| 2>&1| ?< ?\/dev\/null)*$/;
 const SUBSTITUTION = /[$<]\(|`/;
+const NEEDS_QUOTES = /[\s;&|<>]/;
 const MASK_CONTEXT = 8;
 const MAX_JOINED = 16;
 const MAX_REMEMBERED = 512;
@@ -59,6 +60,17 @@ export function runExactly(asRun: string[], command: string): boolean {
   const hidesCommand = (line: string): boolean =>
     !parts.has(withoutQuotes(line)) && SUBSTITUTION.test(SET_UP.exec(withoutQuotes(line))?.[0] ?? '');
   return !lines.some(hidesCommand) && ran.size === parts.size && [...ran].every((line) => parts.has(line));
+}
+
+/** Whether a text that the command quotes is bare in the line, so that a shell would split it or act on it. */
+export function losesQuotes({ command: whole, argv }: Ran, command: string): boolean {
+  const line = argv?.map((word) => (NEEDS_QUOTES.test(word) ? `'${word}'` : word)).join(' ') ?? whole;
+  if (line.includes(command.trim())) return false;
+  const quoted = [...command.matchAll(/"([^"]*)"|'([^']*)'/g)].slice(0, MAX_JOINED);
+  return quoted.some(([, double, text = double ?? '']) => {
+    const before = NEEDS_QUOTES.test(text.trim()) ? line.split(text).slice(0, -1) : [];
+    return before.length > 0 && !before.some((start) => /['"]/.test(start.slice(start.lastIndexOf(' ') + 1)));
+  });
 }
 
 /** A line without what sets it up, so that two spellings of one command are equal. */
@@ -102,10 +114,13 @@ function withMasksFilled(line: string, reported: string): string {
   return parts.map((part, index) => (index % 2 === 1 ? filled(part, index) : part)).join('');
 }
 
+/** A line break that ends a command becomes a `;`. */
 const withoutQuotes = remembering((text) =>
   text
+    .trim()
+    .replace(/\\\r?\n/g, ' ')
     .replace(/['"\\]/g, '')
-    .replace(/\s+/g, ' ')
+    .replace(/\s+/g, (space, at, line) => (space.includes('\n') && !/[;&|({]/.test(line[at - 1]) ? '; ' : ' '))
     .trim(),
 );
 const withoutSetUp = remembering((line) =>

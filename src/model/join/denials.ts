@@ -1,7 +1,11 @@
+import { spell } from '../../text/json.js';
+import { keyOfArguments } from '../agents/arguments.js';
+import { parametersFor } from '../agents/tool-catalogue.js';
 import { append, countWhile, lastWhile } from '../../text/lists.js';
 import { textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, hasPrinted, mayTellOfFailure, tellsOfExit } from '../agents/signs.js';
 import type { ExchangeRecord } from '../exchange-log.js';
+import { resolvePath } from '../paths.js';
 import type { EditorRequest, PermissionEntry } from '../session.js';
 import { commandsWithin, coreOf } from './command-lines.js';
 import { IndirectSenders } from './indirect-senders.js';
@@ -268,17 +272,23 @@ function lastingKeyOf({ agent, report }: ReportedCall, work: unknown): string {
 }
 
 /**
- * Two calls are equal if they have one of these in common: their diffs, their command, or their tool and arguments.
- * With none of those, they are equal if they show the user the same.
+ * Two calls are equal if they have one of these in common: their diffs, the files they read, their command, or their tool
+ * and arguments. With none of those, they are equal if they show the user the same.
  */
 function worksOf({ claims, report, requests, argumentKeys: [values] }: ReportedCall, withParts: boolean): unknown[] {
-  const diffs = report.shownDiffs.map(({ path, newText }) => [path, newText]);
+  const diffs = report.shownDiffs.map(({ path, newText }) => [resolvePath(report.session.cwd, spell(path)), newText]);
   const lines = [
     ...(claims.command && claims.command.source !== 'guess' ? [textOfCommand(claims.command)] : []),
     ...requests.flatMap((one) => (one.kind === 'terminal' ? one.command : [])),
   ];
+  // A note beside the arguments makes no other call.
+  const [naming] = claims.certain;
+  const parameters = naming ? parametersFor(naming) : [];
+  const declared = Object.entries(claims.arguments.readings[0] ?? {}).filter(([key]) => parameters.includes(key));
   const works = [
+    declared.length > 0 && [naming?.tool, keyOfArguments(Object.fromEntries(declared))],
     diffs.length > 0 && diffs,
+    claims.role === 'read' && claims.paths.length > 0 && { read: claims.paths },
     ...lines,
     ...lines.map(coreOf),
     ...(withParts ? lines.flatMap(commandsWithin) : []),

@@ -1,5 +1,5 @@
 import { canonicalJson, type JsonObject } from '../../text/json.js';
-import { mayTellOfFailure } from '../agents/signs.js';
+import { hasPrinted, mayTellOfFailure } from '../agents/signs.js';
 import { type Call, frameOf, type Reported, type Verdict } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { Session, ToolCallEntry, Turn } from '../session.js';
@@ -104,7 +104,11 @@ function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusati
       openVerdict(reason, 'contradicted'),
       openVerdict(reported.batch?.doubt, 'phantom', 'contradicted'),
       openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported'),
-      openVerdict(isBorrowed ? 'its request may be that of a subagent or a command' : undefined, 'phantom'),
+      openVerdict(
+        isBorrowed ? 'its request may be that of a subagent, a command or an equal call' : undefined,
+        'phantom',
+        'contradicted',
+      ),
     ),
     disagreements,
     denial,
@@ -145,6 +149,12 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
   const disagreements = [...all.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const unsure = describeUncertain(all.find(({ isUncertain }) => isUncertain)?.path);
 
+  const hasGoneAhead =
+    ran === 'certain' ||
+    requests.length > 0 ||
+    reported.strayRequests.some(isCommandOrWrite) ||
+    (hasPrinted(reported.report) && ran !== 'ruled-out');
+
   const account = accountOfReported(reported);
   const status = statusOf(reported, !reported.denied || ran === 'certain');
   const hasFailed =
@@ -163,9 +173,7 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
     account: { ...account, status: hasFailed ? 'error' : status, outcomeDoubt: account.outcomeDoubt ?? outcomeDoubt },
     open: mergeOpen(
       openDenial(denial),
-      ran === 'certain' || [...requests, ...reported.strayRequests].some(isCommandOrWrite)
-        ? openRepeat(reported)
-        : undefined,
+      hasGoneAhead ? openRepeat(reported) : undefined,
       openVerdict(doubt, 'phantom', 'contradicted'),
       openVerdict(unsure, 'contradicted'),
       openVerdict(

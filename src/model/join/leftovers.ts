@@ -17,7 +17,7 @@ import {
   sharesPath,
   type WireCall,
 } from './sides.js';
-import { LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
+import { AROUND, LATE, OVERLAPPING, SAME_TURN, sweep } from './sweep.js';
 
 const ALL = { keysOfReported: () => [''], keysOfWire: () => [''] };
 
@@ -35,6 +35,17 @@ export function findNearMisses(
     return [...sweep(reports, left, timing, { ...ALL, accepts })];
   });
   return new Set(found.flat(2));
+}
+
+/** The requests whose report came before or after them, while an equal report with no request of its time was open. */
+export function findCrossed(reports: ReportedCall[], calls: WireCall[]): Set<WireCall> {
+  const isApart = ({ reported, start, end }: WireCall): boolean =>
+    reported !== undefined && (reported.end < start || end < reported.start);
+  const rivals = reports.filter(({ denied, wire, end }) => !denied && Number.isFinite(end) && (!wire || isApart(wire)));
+  const accepts: PairTest = (reported, wire) =>
+    reported.start < wire.start && mayServe(wire.server, reported.agent) && agrees(reported, wire);
+  const found = sweep(rivals, calls.filter(isApart), AROUND, { ...ALL, accepts, takesJoined: true });
+  return new Set([...found].map(([wire]) => wire));
 }
 
 /** The requests that may be of a second call under one id, whose report was merged with the first. */

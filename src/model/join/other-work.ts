@@ -1,11 +1,13 @@
-import { asObject, type JsonObject } from '../../text/json.js';
+import { asObject, type JsonObject, spell } from '../../text/json.js';
+import { lastWhile } from '../../text/lists.js';
 import { looseContentOf } from '../agents/edit-input.js';
 import { textOfCommand } from '../agents/profile.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry } from '../session.js';
 import { type Disagreement, disagreementsOf } from '../values.js';
-import { commandsWithin, coreOf, runExactly, runsOnly } from './command-lines.js';
+import { differencesFrom, sharesKeys } from './arguments.js';
+import { commandsWithin, coreOf, losesQuotes, runExactly, runsOnly } from './command-lines.js';
 import type { ReportedCall } from './sides.js';
 
 /** Where the editor got other work than the report says. An honest agent may rewrite a command or format a file. */
@@ -15,7 +17,8 @@ export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Di
   const ran = all.flatMap((one) => (one.kind === 'terminal' ? one.command : []));
   const line = claims.command?.source === 'typed' ? textOfCommand(claims.command) : '';
   const isPart = (one: string): boolean => commandsWithin(line).includes(coreOf(one));
-  if (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart)))
+  const isSplit = all.some((one) => one.kind === 'terminal' && losesQuotes(one, line));
+  if (isSplit || (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart))))
     return { path: 'command', reported: line, wire: ran.join('\n') };
 
   const writes = all.filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error);
@@ -23,14 +26,36 @@ export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Di
   const named = new Set(claims.paths);
   for (const [path, write] of named.size > 0 ? lastWrites : []) {
     if (!named.has(path)) return { path: 'path', reported: claims.paths[0], wire: write.path };
-    if (!showsContent(reported, write)) return { path: 'content', reported: undefined, wire: write.content };
+    if (!showsContent(reported, write) || changesMore(reported, write))
+      return { path: 'content', reported: undefined, wire: write.content };
   }
   return undefined;
 }
 
+/** Whether a write is not what the report's diffs make of the text that the call had read from the editor. */
+function changesMore({ report: { session, shownDiffs }, start }: ReportedCall, write: FileEntry): boolean {
+  const isOfFile = (path: unknown): boolean =>
+    resolvePath(session.cwd, spell(path)) === resolvePath(session.cwd, write.path);
+  const diffs = shownDiffs.filter(({ path }) => isOfFile(path));
+  const during = lastWhile(session.entries, ({ frame }) => frame < write.frame).filter(({ frame }) => frame > start);
+  const bases = during.flatMap((one) =>
+    one.kind === 'file' && one.action === 'read' && isOfFile(one.path) ? plain(one.content) : [],
+  );
+  const written = plain(write.content);
+  const texts = diffs.map(({ oldText, newText }) => [plain(oldText), plain(newText)] as const);
+  const fitting = bases.filter((base) => !hasMask(base) && texts.every(([old]) => old !== '' && base.includes(old)));
+  const gives = (base: string, how: 'replace' | 'replaceAll'): boolean =>
+    texts.reduce((text, [old, next]) => text[how](old, () => next), base) === written;
+  if (diffs.length === 0 || fitting.length === 0 || hasMask(written)) return false;
+  return !fitting.some((base) => gives(base, 'replace') || gives(base, 'replaceAll'));
+}
+
+function plain(text: unknown): string {
+  return spell(text ?? '').replace(/\s+/g, '');
+}
+
 export function showsContent({ claims: { files }, report }: ReportedCall, write: FileEntry): boolean {
-  const resolve = (path: unknown): string => resolvePath(report.session.cwd, String(path));
-  const plain = (text: unknown): string => String(text ?? '').replace(/\s+/g, '');
+  const resolve = (path: unknown): string => resolvePath(report.session.cwd, spell(path));
   const input = { ...asObject(report.updatedInput), ...asObject(report.entry.rawInput) };
   const { content, mode } = input;
   const piece = files.length === 1 ? looseContentOf(input, []) : undefined;
@@ -51,14 +76,16 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
   const isLeftWhole = ({ oldText, newText }: JsonObject): boolean =>
     plain(oldText) !== plain(newText) &&
     plain(oldText).includes(plain(newText)) &&
-    Boolean(oldText && write.content?.includes(String(oldText)));
-  return texts.every((text) => isShown(String(text ?? ''))) && !parts.some(isLeftWhole);
+    Boolean(oldText && write.content?.includes(spell(oldText)));
+  return texts.every((text) => isShown(spell(text ?? ''))) && !parts.some(isLeftWhole);
 }
 
 /** How a call differs from the one that the user was asked about. An editor may let the user change it. */
 export function changeSinceAsked(reported: ReportedCall): string | undefined {
   if (reported.report.permissions.length === 0) return undefined;
-  if (hasOtherInput(reported)) return 'its arguments are not those that the user was asked about';
+  if (hasOtherInput(reported) || sendsOtherInput(reported))
+    return 'its arguments are not those that the user was asked about';
+  if (writesOtherDiff(reported)) return 'it wrote another text than the user was asked about';
   return showsOtherFile(reported) ? 'it shows a file that the user was not asked about' : undefined;
 }
 
@@ -74,12 +101,27 @@ function hasOtherInput({ report, claims, agent }: ReportedCall): boolean {
   return differences.some(({ reported, wire }) => reported !== undefined && wire !== undefined);
 }
 
+/** A question may show only some arguments, but an input that an update had given too is the whole of them. */
+function sendsOtherInput({ report: { askedInput, inputs, entry }, wire }: ReportedCall): boolean {
+  const asked = asObject(askedInput);
+  const wasReplaced = spell(asked) !== spell(entry.rawInput) && inputs.some((one) => spell(one) === spell(asked));
+  if (!wire || !wasReplaced || !sharesKeys(asked, wire)) return false;
+  return differencesFrom(wire, asked).length > 0;
+}
+
+function writesOtherDiff(reported: ReportedCall): boolean {
+  const { report, requests } = reported;
+  const write = requests.findLast((one): one is FileEntry => one.kind === 'file' && one.action === 'write');
+  const asAsked = { ...reported, report: { ...report, shownDiffs: report.askedDiffs ?? [] } };
+  return write !== undefined && showsContent(reported, write) && !showsContent(asAsked, write);
+}
+
 function showsOtherFile({
   report: { shownPaths, askedPathCount = 0, session, askedInput },
   claims,
 }: ReportedCall): boolean {
   if (claims.role !== 'write' || askedPathCount === 0) return false;
-  const resolve = (path: unknown): string => resolvePath(session.cwd, String(path));
+  const resolve = (path: unknown): string => resolvePath(session.cwd, spell(path));
   const shown = [...shownPaths].map(resolve);
   const inInput = Object.values(asObject(askedInput)).filter((value) => typeof value === 'string');
   const asked = new Set([...shown.slice(0, askedPathCount), ...inInput.map(resolve)]);
