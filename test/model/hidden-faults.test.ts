@@ -569,15 +569,21 @@ test.each([
   [['-r', 'my dir'], 'pass'],
   [['-r', 'my', 'dir'], 'cannot-tell'],
 ])('a quoted text that the editor gets as %j gives %s', async (args, outcome) => {
-  expect(await outcomeOf((c) => terminal(c.begin('a', shell('rm -r "my dir"')), 'rm', ...args).finish('a'))).toBe(outcome);
+  expect(await outcomeOf((c) => terminal(c.begin('a', shell('rm -r "my dir"')), 'rm', ...args).finish('a'))).toBe(
+    outcome,
+  );
 });
 
 test('a denied call that is repeated with another note stays open', async () => {
   const tools = [{ name: 'quote', inputSchema: { type: 'object', properties: { zone: {} } } }];
   const play = (c) => {
     c.mcp.client(request('again', 'tools/list')).peer(response('again', { tools }));
-    c.begin('a', { rawInput: { ...ZONE, note: 'a' } }).permit('a', 'no').finish('a', 'failed');
-    c.begin('b', { rawInput: { ...ZONE, note: 'b' } }).send('quote', ZONE).finish('b');
+    c.begin('a', { rawInput: { ...ZONE, note: 'a' } })
+      .permit('a', 'no')
+      .finish('a', 'failed');
+    c.begin('b', { rawInput: { ...ZONE, note: 'b' } })
+      .send('quote', ZONE)
+      .finish('b');
   };
   expect(await outcomeOf(play)).toBe('cannot-tell');
 });

@@ -1,9 +1,9 @@
 import { spell } from '../../text/json.js';
-import { keyOfArguments } from '../agents/arguments.js';
-import { parametersFor } from '../agents/tool-catalogue.js';
 import { append, countWhile, lastWhile } from '../../text/lists.js';
+import { keyOfArguments } from '../agents/arguments.js';
 import { textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, hasPrinted, mayTellOfFailure, tellsOfExit } from '../agents/signs.js';
+import { parametersFor } from '../agents/tool-catalogue.js';
 import type { ExchangeRecord } from '../exchange-log.js';
 import { resolvePath } from '../paths.js';
 import type { EditorRequest, PermissionEntry } from '../session.js';
