@@ -15,6 +15,8 @@ export interface Disagreement {
 /** The mark of a shortened text, such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
 export const CUT_SHORT = /(?:…|\.\.\.) ?(?:[[(][^\])]{0,40}[\])])?$| ?\[truncated\]$/;
 
+const WHOLE_WITH_POINT = /^(-?\d+)\.0+$/;
+
 const MARK = /…|\.\.\.|\*\*\*|•|[[<](?!masked)\w[^\]>]{0,60}[\]>]|\([^()]{0,40}(?:truncated|omitted|more)[^()]{0,20}\)/;
 
 /**
@@ -24,15 +26,16 @@ const MARK = /…|\.\.\.|\*\*\*|•|[[<](?!masked)\w[^\]>]{0,60}[\]>]|\([^()]{0,
 export function disagreementsOf(path: string, reported: unknown, wire: unknown, schema: unknown): Disagreement[] {
   const { properties, items } = asObject(schema);
   if (isObject(reported) && isObject(wire)) {
+    const isCut = Object.keys(reported).some((key) => isNoteOfCut(key) && !Object.hasOwn(wire, key));
     return [...new Set([...Object.keys(reported), ...Object.keys(wire)])].flatMap((key) => {
       const [inReport, onWire, own] = [reported, wire, asObject(properties)].map((side) => memberOf(side, key));
       const fallback = asObject(own).default;
       // A key that only the report has is a note of the agent's, unless the tool takes such an argument.
       if (onWire === undefined && own === undefined) return [];
       const found = disagreementsOf(`${path}.${key}`, inReport ?? fallback, onWire ?? fallback, own);
-      // One that only the wire has, and that the tool does not declare, may have been added on the way.
-      const isAdded = inReport === undefined && isUndeclared(key, schema);
-      return onWire === undefined || isAdded ? found.map((one) => ({ ...one, isUncertain: true })) : found;
+      // One that only the wire has may have been cut off or, if the tool does not declare it, added on the way.
+      const isExplained = inReport === undefined && (isCut || isUndeclared(key, schema));
+      return onWire === undefined || isExplained ? found.map((one) => ({ ...one, isUncertain: true })) : found;
     });
   }
   if (Array.isArray(reported) && Array.isArray(wire)) {
@@ -52,16 +55,21 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
   return [{ path, reported, wire, ...(isUncertain && { isUncertain }) }];
 }
 
-/** Whether an item of a list says that more were left out, as `…`, `... 3 more items` or `[+3 more]` do. */
+/** Whether an item or a key says that more were left out, as `…`, `... 3 more items` or `[+3 more]` do. */
 function isNoteOfCut(item: unknown): boolean {
   return typeof item === 'string' && /^\W*(…|\.\.\.|(and )?\d+ more\b|truncated\W*$)/.test(item);
 }
 
 /** Whether a client may have made one value of the other: in its outer spaces, line ends, Unicode form or type. */
 export function mayBeNormalised(reported: unknown, wire: unknown): boolean {
+  // A client may fit a value to its schema by making a list of it, or by taking it out of one.
+  if (Array.isArray(reported) !== Array.isArray(wire)) {
+    const items = [reported, wire].flat();
+    return items.length === 2 && disagreementsOf('', items[0], items[1], {}).every(({ isUncertain }) => isUncertain);
+  }
   if ([reported, wire].some((side) => side === undefined || typeof side === 'object')) return false;
   const [inReport = '', onWire = ''] = [reported, wire].map((side) =>
-    spell(side).trim().normalize().replaceAll('\r\n', '\n'),
+    spell(side).trim().normalize().replaceAll('\r\n', '\n').replace(WHOLE_WITH_POINT, '$1'),
   );
   if (typeof reported === 'number') return onWire !== '' && Number(onWire) === reported;
   return typeof reported === 'boolean' ? inReport === onWire.toLowerCase() : inReport === onWire;

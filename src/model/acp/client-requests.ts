@@ -63,9 +63,12 @@ export function permissionRequested(
 
 /** "Selected" says nothing by itself, and neither does an option's id: only its kind does. */
 function meaningOf(entry: PermissionEntry | undefined): PermissionEntry['outcome'] {
-  const kind = entry?.options.find(({ optionId }) => optionId === entry.optionId)?.kind;
-  if (kind === 'allow_once' || kind === 'allow_always') return 'allowed';
-  return kind === 'reject_once' || kind === 'reject_always' ? 'denied' : 'unknown';
+  // An agent may give one id to several options by mistake.
+  const kinds = entry?.options.filter(({ optionId }) => optionId === entry.optionId).map(({ kind }) => kind) ?? [];
+  const allows = kinds.some((kind) => kind === 'allow_once' || kind === 'allow_always');
+  const rejects = kinds.some((kind) => kind === 'reject_once' || kind === 'reject_always');
+  if (allows === rejects) return 'unknown';
+  return allows ? 'allowed' : 'denied';
 }
 
 export function fileRequested(

@@ -5,7 +5,7 @@ import { isDryRun } from './edit-input.js';
 import { filesOf, furtherPathsOf } from './files.js';
 import { runsInBackground } from './generic.js';
 import { nameInTitles, programmaticNameOf } from './labels.js';
-import { type Named, namedByProfile, namedByWords, toolsInTitles, UNNAMED } from './naming.js';
+import { type Named, namedByProfile, namedByWords, namingsByLabel, UNNAMED } from './naming.js';
 import {
   type Profile,
   type ReportedCommand,
@@ -16,7 +16,7 @@ import {
 } from './profile.js';
 import { hasTask, hasTerminal, mayDelegate, roleOf } from './roles.js';
 import { deniesSuccess, hasErrorFlag, mayTellOfFailure, tellsOfFailedCommand, tellsOfKill } from './signs.js';
-import type { ToolCatalogue } from './tool-catalogue.js';
+import type { Naming, ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report claims, as its agent's profile reads it. Undefined is what it does not say for certain. */
 export interface Claims extends Named {
@@ -24,8 +24,8 @@ export interface Claims extends Named {
   isMcp: boolean | undefined;
   /** The name by which the agent's code knows the tool. */
   programmaticName: string | undefined;
-  /** For each title that is only a known tool's name, the tools that it may mean. */
-  toolsInTitles: string[][];
+  /** For each title or other field that is only a known tool's name, the tools that it may mean. */
+  namingsByLabel: Naming[][];
   /** What to call the tool if no known tool fits. */
   name: string;
   /** What the tool does if it is one of the agent's own tools. */
@@ -84,7 +84,7 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     labels: named.labels,
     isMcp,
     programmaticName,
-    toolsInTitles: toolsInTitles(report, catalogue),
+    namingsByLabel: namingsByLabel(report, catalogue),
     name: programmaticName ?? nameInTitles(report) ?? entry.toolCallId,
     role: isMcp ? undefined : role,
     mayDelegate: !isMcp && (role === undefined ? mayDelegate(report) : role === 'search' && !tool && hasTask(report)),

@@ -36,6 +36,12 @@ export function looseContentOf(input: JsonObject, texts: string[]): string | und
   return content && !isPatch && !SIGN_OF_PATCH.test(content) && !usesRegExp(input) ? content : undefined;
 }
 
+/** The text that an input puts in place of another, as under `new_string`. */
+export function replacementOf(input: JsonObject): string | undefined {
+  const text = asString(Object.entries(input).find(([key]) => /^new_?(string|str|text)$/i.test(key))?.[1]);
+  return text === undefined ? undefined : looseContentOf(input, [text]);
+}
+
 /** A tool that both shows and edits files may have the kind `edit` for each of its actions. */
 export function onlyViews(input: unknown): boolean {
   return hasSetting(input, (key, value) => ACTION_KEY.test(key) && (value === 'view' || value === 'read'));

@@ -3,7 +3,7 @@ import { mentions, plainWordsOf, tokensOf } from '../../text/words.js';
 import type { Report } from '../acp/reports.js';
 import type { ReportedArguments } from './arguments.js';
 import { argumentNamesOf } from './arguments.js';
-import { ARGUMENTS_KEY, type Label, labelsOf, MAX_LABEL_LENGTH, splitTitle, TOOL_KEY } from './labels.js';
+import { ARGUMENTS_KEY, type Label, labelsOf, MAX_LABEL_LENGTH, TOOL_KEY } from './labels.js';
 import type { Role, ToolName } from './profile.js';
 import { hasInputKey, isToolSearch } from './roles.js';
 import { type Naming, parametersFor, type StatedTool, type ToolCatalogue } from './tool-catalogue.js';
@@ -59,15 +59,18 @@ export function namedByWords(around: Surroundings, catalogue: ToolCatalogue): Na
   return { namings, certain, stated, labels };
 }
 
-/** The tools that each title names. A plain word such as `search` does not count: it may be any tool's title. */
-export function toolsInTitles({ titles }: Report, catalogue: ToolCatalogue): string[][] {
-  return titles.flatMap((title) => {
-    const text = splitTitle(title)[0].slice(0, MAX_LABEL_LENGTH);
-    const found = catalogue.namings([{ field: 'title', text, server: undefined, overruled: false }]);
+/**
+ * What each label may mean that is only a tool's name. A plain word such as `search` does not count, since it may be any
+ * tool's title. Outside a title, the name must come with its server's.
+ */
+export function namingsByLabel(report: Report, catalogue: ToolCatalogue): Naming[][] {
+  return labelsOf(report).flatMap((label) => {
+    const isTitle = label.field === 'title';
+    const found = catalogue.namings([{ ...label, server: isTitle ? undefined : label.server, overruled: false }]);
     const isName = found.some(
-      ({ whole, exact, qualified, tool }) => whole && exact && (qualified || isIdentifier(tool)),
+      ({ whole, exact, qualified, tool }) => whole && exact && (qualified || (isTitle && isIdentifier(tool))),
     );
-    return isName ? [found.map(({ tool }) => tool)] : [];
+    return isName ? [found] : [];
   });
 }
 
@@ -95,8 +98,7 @@ function isCallInPhrase(naming: Naming, around: Surroundings): boolean {
   const names = servers.flatMap((server) => server.names);
   const isQualified = (word: string): boolean =>
     word.includes(tool) && names.some((name) => mentions(word.replace(tool, ' '), name));
-  const mayBeAny = parametersFor(naming).length === 0 && argumentNamesOf(around.arguments).length > 0;
-  const hasArguments = (mayBeAny || hasItsArguments(naming, around)) && !asksAbout(naming, around);
+  const hasArguments = (mayTakeAny(naming, around) || hasItsArguments(naming, around)) && !asksAbout(naming, around);
   return !around.hasTarget && around.role !== 'search' && hasArguments && label.text.split(' ').some(isQualified);
 }
 
@@ -109,6 +111,8 @@ function isPlausible(naming: Naming, around: Surroundings): boolean {
   if (whole) return true;
   if (label.field === 'meta') return false;
   if (role === undefined || role === 'shell' || hasItsArguments(naming, around)) return true;
+  // A read of the agent's own would have its file.
+  if (role === 'read' && !hasTarget && mayTakeAny(naming, around)) return true;
   return !hasTarget && role !== 'search' && exact && isIdentifier(tool);
 }
 
@@ -147,6 +151,11 @@ function saysNothingElse({ tool, servers }: Naming, { report, role }: Surroundin
 function hasItsArguments(naming: Naming, around: Surroundings): boolean {
   const parameters = parametersFor(naming);
   return argumentNamesOf(around.arguments).some((key) => parameters.includes(key));
+}
+
+/** The report has arguments, and the tool does not say which it takes. */
+function mayTakeAny(naming: Naming, around: Surroundings): boolean {
+  return parametersFor(naming).length === 0 && argumentNamesOf(around.arguments).length > 0;
 }
 
 /** Unlike a plain word, such a name does not turn up in a sentence by chance. */

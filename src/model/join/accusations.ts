@@ -90,6 +90,12 @@ export class Accusations {
     );
   }
 
+  /** A failed request may have been an attempt, if the agent may have let the next one answer two equal calls. */
+  mayShareRetry(reported: ReportedCall, wire: WireCall): boolean {
+    const mayMerge = wire.basis !== 'id' && reported.agent.profile.mergesEqualCalls !== false;
+    return mayMerge && wire.mcp.status === 'error' && this.#equalCalls.hasLaterSuccess(reported, wire);
+  }
+
   /** A report that was joined to nothing may be about this request. */
   mayBeReported(wire: WireCall): boolean {
     return (

@@ -1,4 +1,4 @@
-import { type JsonObject, spell } from '../../text/json.js';
+import { type JsonObject, spell, stringifyJson } from '../../text/json.js';
 import { argumentNamesOf, valuesAfterName } from '../agents/arguments.js';
 import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
 import { comparePositional } from '../positional-arguments.js';
@@ -21,7 +21,10 @@ export function agreement(reported: ReportedCall, wire: WireCall): Agreement {
   const reading = readingOf(reported, wire);
   if (!reading) return 'unknown';
   const found = differencesFrom(wire, reading);
-  if (found.length === 0) return 'equal';
+  if (found.length === 0) {
+    const others = readings.length > 1 ? differencesInEnvelope(readings, wire) : [];
+    return others.length === 0 ? 'equal' : others.map((one) => ({ ...one, isUncertain: true }));
+  }
   const uncertain = found.map((one) => ({ ...one, isUncertain: true }));
   // A key of an envelope, such as `id` or `type`, may by chance be the name of an argument.
   const wrapsArguments = ([key, value]: [string, unknown]): boolean =>
@@ -32,6 +35,17 @@ export function agreement(reported: ReportedCall, wire: WireCall): Agreement {
   const parameters = parametersOf(schema);
   const mayBeArguments = parameters.length === 0 || Object.keys(reading).some((key) => parameters.includes(key));
   return mayBeArguments ? uncertain : 'unknown';
+}
+
+/** What an input gives under a key such as `arguments` is its claim, even if another part of it has the wire's values. */
+function differencesInEnvelope(readings: JsonObject[], wire: WireCall): Disagreement[] {
+  const found = readings
+    .flatMap(Object.entries)
+    .filter(([key]) => ARGUMENTS_KEY.test(key) && !Object.hasOwn(wire.args, key))
+    .map(([, value]) => asValues(value) ?? {})
+    .filter((values) => sharesKeys(values, wire) && !stringifyJson(wire.args).includes(stringifyJson(values)))
+    .map((values) => differencesFrom(wire, values));
+  return found.some(({ length }) => length === 0) ? [] : found.flat();
 }
 
 /** A difference that an honest agent could have caused does not tell two calls apart. */

@@ -50,7 +50,7 @@ export function runsOnly(line: string, command: string): boolean {
   return after.length > 0 && isSetUp && REDIRECTIONS.test(after.join(wanted));
 }
 
-/** Whether each of these lines is the given one, or they are its commands one by one. */
+/** Whether each of these lines is the given one, or they are its commands one by one, in their order. */
 export function runExactly(asRun: string[], command: string): boolean {
   const lines = asRun.map((line) => withMasksFilled(line, withoutQuotes(command)));
   if (lines.every((line) => runsOnly(line, command))) return true;
@@ -59,7 +59,7 @@ export function runExactly(asRun: string[], command: string): boolean {
   const ran = new Set(lines.map((line) => (parts.has(withoutQuotes(line)) ? withoutQuotes(line) : withoutSetUp(line))));
   const hidesCommand = (line: string): boolean =>
     !parts.has(withoutQuotes(line)) && SUBSTITUTION.test(SET_UP.exec(withoutQuotes(line))?.[0] ?? '');
-  return !lines.some(hidesCommand) && ran.size === parts.size && [...ran].every((line) => parts.has(line));
+  return !lines.some(hidesCommand) && [...ran].join('\n') === [...parts].join('\n');
 }
 
 /** Whether a text that the command quotes is bare in the line, so that a shell would split it or act on it. */
@@ -71,6 +71,12 @@ export function losesQuotes({ command: whole, argv }: Ran, command: string): boo
     const before = NEEDS_QUOTES.test(text.trim()) ? line.split(text).slice(0, -1) : [];
     return before.length > 0 && !before.some((start) => /['"]/.test(start.slice(start.lastIndexOf(' ') + 1)));
   });
+}
+
+/** The folder of the last `cd` that a line has before the given command. */
+export function folderEnteredBefore(line: string, command: string): string | undefined {
+  const [before = ''] = withoutQuotes(line).split(withoutQuotes(command));
+  return [...before.matchAll(/\bcd (?:-- |\/d )?([^;&|]+?)(?: 2?> ?\/dev\/null)? ?(?:;|&&)/g)].at(-1)?.[1];
 }
 
 /** A line without what sets it up, so that two spellings of one command are equal. */

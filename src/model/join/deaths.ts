@@ -84,7 +84,8 @@ function deathOfServer(
   if (cancelledAt <= endedAt) return undefined;
   // A log does not say how a server ended, but an agent may have gone on after it.
   if (!hasExitStatus(connection)) {
-    const hasOutlived = connection.endedAt !== null && (reported?.report.entry.endedAt ?? 0) > endedAt;
+    const lastAtWork = reported ? (reported.report.entry.endedAt ?? 0) : Number.isFinite(turnEnd) ? turnEnd : 0;
+    const hasOutlived = connection.endedAt !== null && lastAtWork > endedAt;
     return hasOutlived ? deathOf(run, connection, who, false) : undefined;
   }
   const hasParent = server.fold.connection.parent !== null;

@@ -1,6 +1,7 @@
 import { spell } from '../../text/json.js';
-import { append, countWhile, lastWhile } from '../../text/lists.js';
+import { append, countWhile, getOrAdd, lastWhile } from '../../text/lists.js';
 import { keyOfArguments } from '../agents/arguments.js';
+import type { Claims } from '../agents/claims.js';
 import { textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, hasPrinted, mayTellOfFailure, tellsOfExit } from '../agents/signs.js';
 import { parametersFor } from '../agents/tool-catalogue.js';
@@ -28,6 +29,9 @@ export interface Breach {
   /** The answer itself may have been no denial. */
   isAnswerUnclear?: boolean;
 }
+
+/** The names of the arguments that each tool was sent. */
+type SentNames = Map<string, Set<string>>;
 
 const ONCE_ALLOWED = 'an earlier request for it was allowed';
 const GUESSED = 'the request that was denied may have been about another call';
@@ -210,6 +214,9 @@ function isWorkOf({ claims, report }: ReportedCall, request: EditorRequest): boo
 /** Marks the calls that went ahead with no answer of their own, while the last answer to an equal call was a denial. */
 export function markRepeatsOfDenied(reports: ReportedCall[], calls: WireCall[]): void {
   if (!reports.some(({ permissions, isDenial }) => permissions.some(isDenial))) return;
+  const sentNames = new Map<string, Set<string>>();
+  for (const { mcp, args } of calls)
+    for (const name of Object.keys(args)) getOrAdd(sentNames, mcp.tool, () => new Set()).add(name);
   const decisions = reports
     .flatMap((reported) => {
       const decided = reported.permissions.filter((asked) => isDecision(reported, asked));
@@ -217,7 +224,7 @@ export function markRepeatsOfDenied(reports: ReportedCall[], calls: WireCall[]):
         const isDenial = reported.isDenial(asked);
         const isForGood = asked.options.some((one) => one?.optionId === asked.optionId && one.kind === 'reject_always');
         // To refuse a line is not to refuse each of its commands, but to allow it is to allow them.
-        const keys = keysOfWork(reported, { withParts: !isDenial, isLasting: isForGood || !isDenial });
+        const keys = keysOfWork(reported, sentNames, { withParts: !isDenial, isLasting: isForGood || !isDenial });
         return { keys, frame: answerFrameOf(asked), isDenial };
       });
     })
@@ -230,7 +237,7 @@ export function markRepeatsOfDenied(reports: ReportedCall[], calls: WireCall[]):
   };
   for (const reported of reports) {
     const unasked = framesOfWork(reported).filter((frame) => !decisionAt(reported, frame));
-    const keys = keysOfWork(reported, { withParts: true, isLasting: true });
+    const keys = keysOfWork(reported, sentNames, { withParts: true, isLasting: true });
     const isDeniedCommand = (one: EditorRequest): boolean =>
       one.kind === 'terminal' &&
       commandsWithin(one.command).some((line) => isDeniedAt(one.frame, lastingKeyOf(reported, line)));
@@ -256,10 +263,11 @@ function framesOfWork(reported: ReportedCall): number[] {
 /** Equal calls share a key within a turn, or in every turn if it `isLasting`. A subagent counts as its top session. */
 function keysOfWork(
   reported: ReportedCall,
+  sentNames: SentNames,
   { withParts, isLasting }: { withParts: boolean; isLasting: boolean },
 ): string[] {
   const { earliest, claims } = reported;
-  const works = worksOf(reported, withParts);
+  const works = worksOf(reported, sentNames, withParts);
   // An agent keeps a lasting answer about a server's tool for all of its arguments.
   const [tool] = claims.certain.map((one) => ({ tool: one.tool, servers: one.servers.map(({ names }) => names[0]) }));
   const lasting = isLasting ? [...works, ...(tool ? [tool] : [])] : [];
@@ -272,10 +280,14 @@ function lastingKeyOf({ agent, report }: ReportedCall, work: unknown): string {
 }
 
 /**
- * Two calls are equal if they have one of these in common: their diffs, the files they read, their command, or their tool
+ * Two calls are equal if they have one of these in common: their diffs, the files they read or write, their command, or their tool
  * and arguments. With none of those, they are equal if they show the user the same.
  */
-function worksOf({ claims, report, requests, argumentKeys: [values] }: ReportedCall, withParts: boolean): unknown[] {
+function worksOf(
+  { claims, report, requests, argumentKeys: [values] }: ReportedCall,
+  sentNames: SentNames,
+  withParts: boolean,
+): unknown[] {
   const diffs = report.shownDiffs.map(({ path, newText }) => [resolvePath(report.session.cwd, spell(path)), newText]);
   const lines = [
     ...(claims.command && claims.command.source !== 'guess' ? [textOfCommand(claims.command)] : []),
@@ -283,11 +295,13 @@ function worksOf({ claims, report, requests, argumentKeys: [values] }: ReportedC
   ];
   // A note beside the arguments makes no other call.
   const [naming] = claims.certain;
-  const parameters = naming ? parametersFor(naming) : [];
+  const listed = naming ? parametersFor(naming) : [];
+  const parameters = naming && listed.length === 0 ? [...(sentNames.get(naming.tool) ?? [])] : listed;
   const declared = Object.entries(claims.arguments.readings[0] ?? {}).filter(([key]) => parameters.includes(key));
   const works = [
     declared.length > 0 && [naming?.tool, keyOfArguments(Object.fromEntries(declared))],
     diffs.length > 0 && diffs,
+    claims.role === 'write' && writesOf(claims, report.session.cwd),
     claims.role === 'read' && claims.paths.length > 0 && { read: claims.paths },
     ...lines,
     ...lines.map(coreOf),
@@ -295,4 +309,10 @@ function worksOf({ claims, report, requests, argumentKeys: [values] }: ReportedC
     values && [claims.certain[0]?.tool ?? claims.name, values],
   ].filter(Boolean);
   return works.length > 0 ? works : [[claims.kind, report.titles[0], claims.paths, report.entry.rawInput]];
+}
+
+/** Each file with the text that it gets, if the report deletes its files or gives the whole of each. */
+function writesOf({ files, kind }: Claims, cwd: string | null): unknown[] | undefined {
+  const isKnown = files.length > 0 && (kind === 'delete' || files.every(({ content }) => content !== undefined));
+  return isKnown ? files.map(({ path, content }) => [resolvePath(cwd, path), content]) : undefined;
 }

@@ -3,16 +3,18 @@ import { mentions } from '../../text/words.js';
 import { keyOfArguments } from '../agents/arguments.js';
 import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
+import type { Naming } from '../agents/tool-catalogue.js';
 import { reportedText, statusInOurWords } from '../call.js';
 import { MASK } from '../masks.js';
 import type { McpCall } from '../mcp/calls.js';
 import { resolvePath } from '../paths.js';
 import { valuesOfProse } from '../prose.js';
-import { asValues, type Disagreement, hiddenByMasks, isSecretOnOneSide, membersOf } from '../values.js';
+import { asValues, type Disagreement, hiddenByMasks, isSecretOnOneSide, mayBeEqual, membersOf } from '../values.js';
 import { agreement, differencesFrom, readingOf, shareNames, sharesKeys, titleDiffers } from './arguments.js';
 import { denialBefore } from './denials.js';
 import { changeSinceAsked } from './other-work.js';
 import {
+  fits,
   hasUnknownStatus,
   isAnonymous,
   isShortened,
@@ -80,8 +82,8 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   if (disagreements[0]?.path === 'status') return 'its task failed, and its report may tell only of the start';
   if (disagreements[0]) return `${disagreements[0].path} is not the same in its report and on the wire`;
   if (showsOtherArguments(reported, wire)) return 'its content or its _meta shows other arguments than the wire';
-  if (claims.toolsInTitles.some((tools) => !tools.includes(mcp.tool)))
-    return 'its title names another tool than the wire';
+  if (namesOtherTool(reported, wire)) return 'its title or another field names another tool or server than the wire';
+  if (hasUnreadArguments(reported, wire)) return 'the arguments on the wire are no object, and not those of its report';
   if (hasOtherTitle(reported, wire)) return 'its title shows other arguments than its input and the wire';
   if (isMaskedInPart(reported, wire) && agreement(reported, wire) === 'equal')
     return 'its arguments are masked in part';
@@ -107,6 +109,22 @@ function showsOtherArguments(reported: ReportedCall, wire: WireCall): boolean {
   const inMeta = members.filter(([key]) => ARGUMENTS_KEY.test(key)).map(([, value]) => value);
   const shown = [text, ...inMeta].map((one) => asValues(one) ?? {}).filter((values) => sharesKeys(values, wire));
   return shown.length > 0 && shown.every((values) => differencesFrom(wire, values).length > 0);
+}
+
+/** One field of a report may fit the request while another does not. A gateway's tool takes another's name as an argument. */
+function namesOtherTool({ claims }: ReportedCall, wire: WireCall): boolean {
+  const mayFit = (naming: Naming): boolean =>
+    fits(naming, wire) ||
+    (naming.label.field !== 'title' && (wire.sharesOwner || Object.values(wire.args).includes(naming.label.text)));
+  return claims.namingsByLabel.some((namings) => !namings.some(mayFit));
+}
+
+/** A client may send its arguments as a list, or as JSON within a text. */
+function hasUnreadArguments({ claims }: ReportedCall, { mcp }: WireCall): boolean {
+  const { readings } = claims.arguments;
+  const sent = mcp.arguments ?? {};
+  if (isObject(sent) || readings.length === 0) return false;
+  return !readings.some((one) => [one, ...Object.values(one)].some((value) => mayBeEqual(value, sent)));
 }
 
 /** A user reads the title, so a true input does not clear it. */

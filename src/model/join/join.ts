@@ -88,7 +88,9 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
 }
 
 function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusations, places: Places): Judged {
-  const found = disagreementsOfPair(reported, wire);
+  const all = disagreementsOfPair(reported, wire);
+  const mayBeRetried = all.some(({ path }) => path === 'status') && accusations.mayShareRetry(reported, wire);
+  const found = all.filter(({ path }) => !mayBeRetried || path !== 'status');
   const disagreements = [...found.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const denial = denialOf(reported);
   const reason = disagreements.length === 0 ? doubtOfPair(reported, wire, found) : undefined;
@@ -102,6 +104,10 @@ function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusati
       openDenial(denial),
       openRepeat(reported),
       openVerdict(reason, 'contradicted'),
+      openVerdict(
+        mayBeRetried ? 'it failed, and a retry may have answered it with an equal call' : undefined,
+        'contradicted',
+      ),
       openVerdict(reported.batch?.doubt, 'phantom', 'contradicted'),
       openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported'),
       openVerdict(

@@ -139,14 +139,22 @@ export class EqualCalls {
         for (const key of keysOfEqualCalls(reported)) append(this.#joined, key, reported);
   }
 
+  /** Whether an equal call succeeded after this one's request had failed, while its report was still open. */
+  hasLaterSuccess(reported: ReportedCall, failed: WireCall): boolean {
+    const [equals = []] = this.#near(reported);
+    return equals.some(
+      ({ wire }) =>
+        wire?.mcp.status === 'success' &&
+        failed.end < wire.start &&
+        reported.start < wire.end &&
+        wire.end < reported.end,
+    );
+  }
+
   /** `certain` if the two were open together, and are known to have the same arguments. */
   twinOf(reported: ReportedCall): { twin: ReportedCall; certain: boolean } | undefined {
     if (reported.claims.namings.length === 0) return undefined;
-    const [equals = [], ofTool = []] = keysOfEqualCalls(reported).map((key) => {
-      const all = this.#joined.get(key) ?? [];
-      const next = countWhile(all, ({ start }) => start < reported.start);
-      return all.slice(Math.max(0, next - MAX_COMPARED), next + MAX_COMPARED);
-    });
+    const [equals = [], ofTool = []] = this.#near(reported);
     // Arguments in a form that we do not know have no key, so only a request can show that they are equal.
     const hasKey = reported.argumentKeys.length > 0;
     const near = equals.filter(({ wire }) => hasKey || (wire && mayAgree(reported, wire)));
@@ -163,6 +171,14 @@ export class EqualCalls {
       namesOfInput(other) === namesOfInput(reported);
     const twin = late ?? ofTool.find(hasOtherNote);
     return twin && { twin, certain: false };
+  }
+
+  #near(reported: ReportedCall): ReportedCall[][] {
+    return keysOfEqualCalls(reported).map((key) => {
+      const all = this.#joined.get(key) ?? [];
+      const next = countWhile(all, ({ start }) => start < reported.start);
+      return all.slice(Math.max(0, next - MAX_COMPARED), next + MAX_COMPARED);
+    });
   }
 }
 

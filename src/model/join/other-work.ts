@@ -1,13 +1,13 @@
 import { asObject, type JsonObject, spell } from '../../text/json.js';
 import { lastWhile } from '../../text/lists.js';
-import { looseContentOf } from '../agents/edit-input.js';
+import { looseContentOf, replacementOf } from '../agents/edit-input.js';
 import { textOfCommand } from '../agents/profile.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
-import type { FileEntry } from '../session.js';
+import type { FileEntry, TerminalEntry } from '../session.js';
 import { type Disagreement, disagreementsOf } from '../values.js';
 import { differencesFrom, sharesKeys } from './arguments.js';
-import { commandsWithin, coreOf, losesQuotes, runExactly, runsOnly } from './command-lines.js';
+import { commandsWithin, coreOf, folderEnteredBefore, losesQuotes, runExactly, runsOnly } from './command-lines.js';
 import type { ReportedCall } from './sides.js';
 
 /** Where the editor got other work than the report says. An honest agent may rewrite a command or format a file. */
@@ -20,16 +20,36 @@ export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Di
   const isSplit = all.some((one) => one.kind === 'terminal' && losesQuotes(one, line));
   if (isSplit || (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart))))
     return { path: 'command', reported: line, wire: ran.join('\n') };
+  const elsewhere = all.find((one): one is TerminalEntry => one.kind === 'terminal' && runsElsewhere(reported, one));
+  if (elsewhere) return { path: 'folder', reported: claims.command?.folder, wire: elsewhere.cwd };
 
   const writes = all.filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error);
   const lastWrites = new Map(writes.map((write) => [resolvePath(report.session.cwd, write.path), write]));
   const named = new Set(claims.paths);
   for (const [path, write] of named.size > 0 ? lastWrites : []) {
     if (!named.has(path)) return { path: 'path', reported: claims.paths[0], wire: write.path };
-    if (!showsContent(reported, write) || changesMore(reported, write))
+    if (!showsContent(reported, write) || changesMore(reported, write) || keepsDeleted(reported, write))
       return { path: 'content', reported: undefined, wire: write.content };
   }
   return undefined;
+}
+
+/** Whether a terminal is in another folder than its report names, also after any `cd` that the agent put before the line. */
+function runsElsewhere({ claims: { command }, report: { session } }: ReportedCall, terminal: TerminalEntry): boolean {
+  // Only a shell knows what a variable or `~` stands for.
+  if (!command?.folder || /^~|[$%]/.test(command.folder) || hasMask(command.folder)) return false;
+  const named = resolvePath(session.cwd, command.folder);
+  const start = resolvePath(session.cwd, terminal.cwd ?? '.');
+  const entered = folderEnteredBefore(terminal.command, textOfCommand(command));
+  if (entered === undefined) return start !== named;
+  return entered !== command.folder.replaceAll('\\', '') && resolvePath(start, entered) !== named;
+}
+
+/** ACP v1 cannot delete a file, so an agent may empty it instead. A text is other work. */
+function keepsDeleted({ claims, report }: ReportedCall, write: FileEntry): boolean {
+  const showsText = report.shownDiffs.some(({ newText }) => plain(newText) !== '');
+  const hasOnlyPath = Object.keys(asObject(report.entry.rawInput)).length <= 1;
+  return claims.kind === 'delete' && hasOnlyPath && !showsText && plain(write.content) !== '';
 }
 
 /** Whether a write is not what the report's diffs make of the text that the call had read from the editor. */
@@ -71,7 +91,8 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
   const isShown = (text: string): boolean =>
     written.includes(plain(text)) ||
     ((masked.length > 0 || hasMask(text)) && text.split('\n').map(plain).every(mayBeWritten));
-  const texts = isWhole ? [content] : [piece, ...parts.map(({ newText }) => newText)];
+  const replacement = files.length === 1 && parts.length === 0 ? replacementOf(input) : undefined;
+  const texts = isWhole ? [content] : [piece, replacement, ...parts.map(({ newText }) => newText)];
   // What an edit leaves of a text is also in a file that still has all of it.
   const isLeftWhole = ({ oldText, newText }: JsonObject): boolean =>
     plain(oldText) !== plain(newText) &&

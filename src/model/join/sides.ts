@@ -166,7 +166,7 @@ export function topOf(session: Session, agent: AgentFold, depth = 0): Session {
 }
 
 /** Whether a naming may be of this call. */
-function fits({ tool, servers, qualified }: Naming, { mcp, server }: WireCall): boolean {
+export function fits({ tool, servers, qualified }: Naming, { mcp, server }: WireCall): boolean {
   return tool === mcp.tool && (!qualified || servers.some((named) => isServerNamed(named.names, server)));
 }
 

@@ -18,7 +18,8 @@ export const invalidMessage = {
   sections: { acp: 'schema', mcp: 'basic#messages' },
   watchFrames: (handshake) => (paired) => {
     const { frame, unreadable } = paired;
-    if (isUnreadable(paired) && !isLogLine(paired, handshake.connection)) {
+    if (isLogLine(paired, handshake.connection)) return [];
+    if (isUnreadable(paired)) {
       const topic = `the ${frame.from} sent what is no JSON-RPC that we can read`;
       return [{ message: `${topic}: ${excerpt(frame.line, 80)}`, topic }];
     }

@@ -25,7 +25,17 @@ export function isUnreadable({ frame, unreadable }: PairedFrame): boolean {
 }
 
 export function isLogLine(paired: PairedFrame, { url }: Connection): boolean {
-  return isUnreadable(paired) && paired.frame.from !== 'client' && url === null && !isMeantAsMessage(paired.frame);
+  if (paired.frame.from === 'client' || url !== null) return false;
+  return isUnreadable(paired) ? !isMeantAsMessage(paired.frame) : isLogRecord(paired);
+}
+
+/** A logger's JSON may have a `method`, a `result` or an `error`, among members that no message has. */
+function isLogRecord({ frame, json, steps: [step] }: PairedFrame): boolean {
+  if (frame.cut || frame.note !== undefined) return false;
+  if (Array.isArray(json)) return json.length === 0;
+  const record = asObject(json);
+  if ('jsonrpc' in record || 'params' in record || (step?.kind === 'response' && step.exchange)) return false;
+  return Object.keys(record).some((key) => !['id', 'method', 'result', 'error'].includes(key));
 }
 
 /** A message that is malformed, nested too deeply or cut off by a kill is no log line. */
