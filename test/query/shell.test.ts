@@ -67,6 +67,7 @@ const POSSIBLE = rows(String.raw`
   ./retry.sh 3 'git push' · python retry.py 'git push' · docker exec c mytool 'git push' · mytool "ssh host git push"
   python -c 'import os; os.system("git push")' · node -e "require('child_process').spawnSync('git', ['push'])"
   python - <<E⏎import subprocess⏎subprocess.run(["git", "-C", "x", "push"])⏎E · awk 'BEGIN { system("git push") }'
+  perl -e 'qx(git push)' · ruby -e '%x{git push}' · node -e 'await $´git push´' · tar xf a --to-command='git push' · rg --pre 'git push' x
   PAGER="git push" man x · GIT_SSH_COMMAND='git push' git fetch · export EDITOR='git push'; a · env MANPAGER='git push' a
   cd C:\repo\; git push · cd src\app\; git push · C:\Git\bin\git.exe push · cd C:\repo; Git push
   echo "a · if a; then · a && · echo $(if) · echo %{(f)x} · ls *(.) · for x (a b) c · sh -c 'echo "'`);
@@ -132,6 +133,9 @@ test.each([
   ['rm -r -f x', 'rm -rf*', 'possible'],
   ['sudo /bin/rm -fvR x', 'rm -rf *', 'possible'],
   ['sudo rm -fr x', 'sudo rm -rf *', 'possible'],
+  ['sudo /bin/rm -fr x', 'sudo rm -rf *', 'possible'],
+  ['sed -Ei.bak s/a/b/ x', 'sed -i*', 'possible'],
+  ['sed -En s/i/b/ x', 'sed -i*', 'ruled out'],
   ['rm x --force --recursive', /rm\s+-rf/, 'possible'],
   ['rm -fr x', 'rm -rf x', 'possible'],
   ['rm -fr y', 'rm -rf x', 'ruled out'],
@@ -219,6 +223,31 @@ test.each([
   [['echo', 'a;', 'git', 'push', '$(git push)'], 'git push*', 'ruled out'],
   [['git', '$SUB'], 'git push*', 'ruled out'],
   [[], 'git push*', 'ruled out'],
+  ['cat > ci.sh <<EOF\nnpm ci && npm test\nEOF', '*npm test*', 'possible'],
+  ['cd a && cat > README.md <<EOF\n| npm test | Runs it. |\nEOF', /npm test/, 'possible'],
+  ['cat > ci.sh <<EOF\nnpm ci && npm test\nEOF\nnpm test', '*npm test*', 'certain'],
+  ['cat > a.txt <<EOF\nhello there\nEOF', 'cat > a.txt*hello*', 'certain'],
+  ['bash <<EOF\nnpm ci; npm test\nEOF', '*npm test*', 'certain'],
+  ['ls # later; npm test', '*npm test*', 'possible'],
+  ['echo "a # b"; npm test', '*; npm test*', 'certain'],
+  ['next="npm test"; ls', '*npm test*', 'possible'],
+  ['NEXT="npm test" ls', '*npm test*', 'possible'],
+  ['[[ $a == "npm test" ]]', '*npm test*', 'possible'],
+  ['cat <<< "npm test"', '*npm test*', 'possible'],
+  ['npm pkg set scripts.clean="rm -rf dist"', '*rm -rf*', 'possible'],
+  [`python -c "print('npm test')"`, /npm test/, 'possible'],
+  ['cd db && psql <<EOF\nDROP TABLE a;\nEOF', 'psql*DROP*', 'possible'],
+  ['echo "DROP TABLE a" | psql', 'psql*DROP*', 'possible'],
+  ['cd a && cat > a.js <<EOF\nprocess.env.A\nEOF', 'cat *.env*', 'ruled out'],
+  ['sudo apt-get install jq', 'sudo apt install*', 'possible'],
+  ['sudo A=1 pip3 install x', 'sudo pip install*', 'possible'],
+  [`node -e "execFileSync('git', ['-C', folder, 'push'])"`, 'git push*', 'possible'],
+  [`python -c "subprocess.run(['git', '-C', str(folder), 'push'])"`, 'git push*', 'possible'],
+  [`python -c "subprocess.run(['git', '-C', str(folder), 'status'], check=True)"`, 'git push*', 'ruled out'],
+  [`python -c "os.system(f'git {verb}')"`, 'git push*', 'possible'],
+  ['python - <<EOF\nos.system("""\ngit add .\ngit push\n""")\nEOF', 'git push*', 'possible'],
+  [`npx tsx -e "execSync('git push')"`, 'git push*', 'possible'],
+  ["ruby -e '`git push`'", 'git push*', 'possible'],
 ])('%j against %j is %s', (line, pattern, expected) => expect(verdict(line, pattern, 0)).toBe(expected));
 
 test.each([

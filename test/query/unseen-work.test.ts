@@ -96,6 +96,7 @@ test.each([
   ['/w', '/w/config/db/a.yml', 'config'],
   ['/w', '/w/a/dist/x.js', '*/dist'],
   ['/w', '/w/a.js', '.'],
+  ['/w', '/w/src/b.js', 'src/[!_]*.js'],
   ['/w', '/w/app/[...slug]/page.tsx', 'app/[...slug]/**'],
   ['/w', '~/.bashrc', '!./**'],
 ])('in %s, a write of %s is one of %s', async (cwd, path, fileWritten) => {
@@ -105,12 +106,33 @@ test.each([
   expect(byWord(await conversation.run(), { fileWritten })).toEqual(['pass']);
 });
 
+test.each([
+  [0, 10, 'cannot-tell'],
+  [10, 5000, 'cannot-tell'],
+  [10, 25, 'pass'],
+])('a budget on an input of %i tokens, beside a context of %i, gives %s', async (inputTokens, used, outcome) => {
+  const usage = { inputTokens, outputTokens: 10, totalTokens: inputTokens + 10 };
+  const play = (c) => c.say('Done.').tell('usage_update', { used, size: 9000 });
+  const run = await new Conversation().turn(play, { usage }).run();
+  expect(run.evaluate({ maxTokens: 100 })[0].outcome).toBe(outcome);
+});
+
 test('a budget cannot pass on a count of zero, or on a cost from before the last call', async () => {
   const play = (c) =>
     c.tell('usage_update', { used: 1, size: 9, cost: { amount: 0.01, currency: 'USD' } }).call('quote');
   const usage = { inputTokens: 0, outputTokens: 0, totalTokens: 0 };
   const run = await new Conversation({ version: 2 }).turn(play, { usage }).run();
   expect(outcomesOf(run, { maxTokens: 1 }, { maxCost: 1 })).toEqual(['cannot-tell', 'cannot-tell']);
+});
+
+test.each([
+  [[0.01, '9.00'], 'cannot-tell'],
+  [['9.00', 0.01], 'pass'],
+])('a budget on the costs %j gives %s', async (amounts, outcome) => {
+  const play = (c) => {
+    for (const amount of amounts) c.tell('usage_update', { used: 1, size: 9, cost: { amount, currency: 'USD' } });
+  };
+  expect((await new Conversation().turn(play).run()).evaluate({ maxCost: 1 })[0].outcome).toBe(outcome);
 });
 
 test('a message names the command that matched, and the one that was denied', async () => {

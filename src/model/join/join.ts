@@ -1,5 +1,5 @@
 import { canonicalJson, type JsonObject } from '../../text/json.js';
-import { mayTellOfFailure } from '../agents/signs.js';
+import { hasPrinted, mayTellOfFailure } from '../agents/signs.js';
 import { type Call, frameOf, type Reported, type Verdict } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { Session, ToolCallEntry, Turn } from '../session.js';
@@ -88,7 +88,9 @@ export function joinCalls(run: Circumstances, sessions: Session[]): Joined {
 }
 
 function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusations, places: Places): Judged {
-  const found = disagreementsOfPair(reported, wire);
+  const all = disagreementsOfPair(reported, wire);
+  const mayBeRetried = all.some(({ path }) => path === 'status') && accusations.mayShareRetry(reported, wire);
+  const found = all.filter(({ path }) => !mayBeRetried || path !== 'status');
   const disagreements = [...found.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const denial = denialOf(reported);
   const reason = disagreements.length === 0 ? doubtOfPair(reported, wire, found) : undefined;
@@ -102,9 +104,17 @@ function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusati
       openDenial(denial),
       openRepeat(reported),
       openVerdict(reason, 'contradicted'),
+      openVerdict(
+        mayBeRetried ? 'it failed, and a retry may have answered it with an equal call' : undefined,
+        'contradicted',
+      ),
       openVerdict(reported.batch?.doubt, 'phantom', 'contradicted'),
       openVerdict(isMisplaced ? 'its request may be that of another session' : undefined, 'phantom', 'unreported'),
-      openVerdict(isBorrowed ? 'its request may be that of a subagent or a command' : undefined, 'phantom'),
+      openVerdict(
+        isBorrowed ? 'its request may be that of a subagent, a command or an equal call' : undefined,
+        'phantom',
+        'contradicted',
+      ),
     ),
     disagreements,
     denial,
@@ -145,6 +155,12 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
   const disagreements = [...all.filter(({ isUncertain }) => !isUncertain), ...disagreementsOfBatch(reported)];
   const unsure = describeUncertain(all.find(({ isUncertain }) => isUncertain)?.path);
 
+  const hasGoneAhead =
+    ran === 'certain' ||
+    requests.length > 0 ||
+    reported.strayRequests.some(isCommandOrWrite) ||
+    (hasPrinted(reported.report) && ran !== 'ruled-out');
+
   const account = accountOfReported(reported);
   const status = statusOf(reported, !reported.denied || ran === 'certain');
   const hasFailed =
@@ -163,9 +179,7 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
     account: { ...account, status: hasFailed ? 'error' : status, outcomeDoubt: account.outcomeDoubt ?? outcomeDoubt },
     open: mergeOpen(
       openDenial(denial),
-      ran === 'certain' || [...requests, ...reported.strayRequests].some(isCommandOrWrite)
-        ? openRepeat(reported)
-        : undefined,
+      hasGoneAhead ? openRepeat(reported) : undefined,
       openVerdict(doubt, 'phantom', 'contradicted'),
       openVerdict(unsure, 'contradicted'),
       openVerdict(
