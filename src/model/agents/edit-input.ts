@@ -9,6 +9,15 @@ const BESIDE_WHOLE =
 const PLAIN_VALUE = /^(utf-?8|create|write|overwrite)$/i;
 const SIGN_OF_PATCH = /^(<{5,} SEARCH|-{5,} SEARCH|@@ |\*\*\* Begin Patch)|\.\.\. ?(existing|rest of|unchanged)/im;
 const ACTION_KEY = /^(command|action|operation|op)$/i;
+const OLD_TEXT_KEY = /^(old_?(string|str|text)|before)$/i;
+const NEW_TEXT_KEY = /^(new_?(string|str|text)|after)$/i;
+
+export interface Replacement {
+  before: string;
+  after: string;
+  /** The report says that it replaces every occurrence. */
+  isEverywhere?: boolean;
+}
 
 /** An input without the text or the envelope around it. One that names a server is for that server's files. */
 export function editInputOf(rawInput: unknown): JsonObject {
@@ -36,10 +45,18 @@ export function looseContentOf(input: JsonObject, texts: string[]): string | und
   return content && !isPatch && !SIGN_OF_PATCH.test(content) && !usesRegExp(input) ? content : undefined;
 }
 
-/** The text that an input puts in place of another, as under `new_string`. */
-export function replacementOf(input: JsonObject): string | undefined {
-  const text = asString(Object.entries(input).find(([key]) => /^new_?(string|str|text)$/i.test(key))?.[1]);
-  return text === undefined ? undefined : looseContentOf(input, [text]);
+/** Several agents give the two texts of an edit only as its input. */
+export function replacementsIn(input: unknown): Replacement[] {
+  const [before, after] = [textAt(input, OLD_TEXT_KEY), textAt(input, NEW_TEXT_KEY)];
+  const isEverywhere = hasSetting(
+    input,
+    (key, value) => value === true && /^(replace_?all|allow_?multiple)$/i.test(key),
+  );
+  return before === undefined || after === undefined || usesRegExp(input) ? [] : [{ before, after, isEverywhere }];
+}
+
+function textAt(input: unknown, name: RegExp): string | undefined {
+  return asString(Object.entries(editInputOf(input)).find(([key]) => name.test(key))?.[1]);
 }
 
 /** A tool that both shows and edits files may have the kind `edit` for each of its actions. */
@@ -49,10 +66,6 @@ export function onlyViews(input: unknown): boolean {
 
 export function isDryRun(input: unknown): boolean {
   return hasSetting(input, (key, value) => value === true && /^(dry[_-]?run|preview)/i.test(key));
-}
-
-export function replacesAll(input: unknown): boolean {
-  return hasSetting(input, (key, value) => value === true && /^(replace_?all|allow_?multiple)$/i.test(key));
 }
 
 export function usesRegExp(input: unknown): boolean {

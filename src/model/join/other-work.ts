@@ -1,6 +1,6 @@
 import { asObject, type JsonObject, spell } from '../../text/json.js';
 import { lastWhile } from '../../text/lists.js';
-import { looseContentOf, replacementOf } from '../agents/edit-input.js';
+import { looseContentOf, replacementsIn } from '../agents/edit-input.js';
 import { textOfCommand } from '../agents/profile.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
@@ -78,10 +78,11 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
   const resolve = (path: unknown): string => resolvePath(report.session.cwd, spell(path));
   const input = { ...asObject(report.updatedInput), ...asObject(report.entry.rawInput) };
   const { content, mode } = input;
-  const piece = files.length === 1 ? looseContentOf(input, []) : undefined;
   const isWhole = typeof content === 'string' && mode === undefined && files.length === 1;
   // A diff may show only the part of the file that changes.
   const parts = report.shownDiffs.filter(({ path }) => resolve(path) === resolve(write.path));
+  const newTexts = parts.length === 0 ? replacementsIn(input).map(({ after }) => after) : [];
+  const piece = files.length === 1 ? looseContentOf(input, newTexts) : undefined;
   const written = plain(write.content);
   if (isWhole && compareMasked(written, plain(content)) === 'different') return false;
   // The two sides may be masked differently, but a mask hides only its own line.
@@ -91,8 +92,7 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
   const isShown = (text: string): boolean =>
     written.includes(plain(text)) ||
     ((masked.length > 0 || hasMask(text)) && text.split('\n').map(plain).every(mayBeWritten));
-  const replacement = files.length === 1 && parts.length === 0 ? replacementOf(input) : undefined;
-  const texts = isWhole ? [content] : [piece, replacement, ...parts.map(({ newText }) => newText)];
+  const texts = isWhole ? [content] : [piece, ...parts.map(({ newText }) => newText)];
   // What an edit leaves of a text is also in a file that still has all of it.
   const isLeftWhole = ({ oldText, newText }: JsonObject): boolean =>
     plain(oldText) !== plain(newText) &&

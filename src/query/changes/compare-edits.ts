@@ -1,5 +1,6 @@
 // Chooses how to read a file's edits: as fragments, patches, loose pieces or the whole file.
 
+import type { Replacement } from '../../model/agents/edit-input.js';
 import type { FileRecord, Hunk } from '../../model/disk/records.js';
 import { hasMask } from '../../model/masks.js';
 import { parseIfPossible } from '../../text/json-walk.js';
@@ -14,7 +15,7 @@ import {
   reportedChanges,
 } from './compare-words.js';
 import { type Edit, hasText, isNotebook, removesAll, sinceLastContent } from './edits.js';
-import { type Replacement, replacementsInPatch } from './input-patches.js';
+import { replacementsInPatch } from './input-patches.js';
 import { areAllChanges, isInPatch } from './pieces.js';
 import { READINGS, squeezed, tokensIn, verbatim } from './readings.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';

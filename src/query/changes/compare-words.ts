@@ -1,10 +1,11 @@
 // Says how far a file is from its reports, by the words that each side adds and takes away. Only this can accuse.
+
+import type { Replacement } from '../../model/agents/edit-input.js';
 import { sideOf } from '../../model/disk/patch.js';
 import type { Hunk } from '../../model/disk/records.js';
 import { compareMasked, hasMask, isMaskOfToken } from '../../model/masks.js';
 import { addCount, type Counts, netCounts } from './counts.js';
 import { type Edit, mayHold } from './edits.js';
-import type { Replacement } from './input-patches.js';
 import { NO_PROOF, squeezed, tokensIn } from './readings.js';
 
 /** The file `differs` if it has more than was reported, is `partial` if it lacks some, and `absent` means another change. */

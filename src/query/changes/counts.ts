@@ -1,4 +1,4 @@
-import type { Replacement } from './input-patches.js';
+import type { Replacement } from '../../model/agents/edit-input.js';
 
 /** How many more of each thing there are afterwards. No count is zero. */
 export type Counts = Map<string, number>;

@@ -1,5 +1,12 @@
 import { textsOfDiff } from '../../model/acp/diff-texts.js';
-import { editInputOf, looseContentOf, replacesAll, usesRegExp, wholeContentOf } from '../../model/agents/edit-input.js';
+import {
+  editInputOf,
+  looseContentOf,
+  type Replacement,
+  replacementsIn,
+  usesRegExp,
+  wholeContentOf,
+} from '../../model/agents/edit-input.js';
 import type { ReportedFile } from '../../model/agents/profile.js';
 import type { Certainty } from '../../model/call.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
@@ -9,7 +16,7 @@ import type { FileEntry, Session } from '../../model/session.js';
 import { membersOf } from '../../model/values.js';
 import { asString } from '../../text/json.js';
 import { utf8Length } from '../../text/text.js';
-import { type Replacement, replacementsInPatch } from './input-patches.js';
+import { replacementsInPatch } from './input-patches.js';
 
 /** One file that the agent says it changes, or asked the editor to write. */
 export interface Edit {
@@ -149,16 +156,6 @@ export function mayHold(size: number, content: string): boolean {
 /** ACP v1 can show a deletion only as a diff to an empty text. */
 export function removesAll({ replacements }: Edit): boolean {
   return replacements.length > 0 && replacements.every(({ after }) => after === '');
-}
-
-/** Several agents give the two texts of an edit only as its input. */
-export function replacementsIn(input: unknown): Replacement[] {
-  const textAt = (name: RegExp): string | undefined =>
-    asString(Object.entries(editInputOf(input)).find(([key]) => name.test(key))?.[1]);
-  const [before, after] = [textAt(/^(old_?(string|str|text)|before)$/i), textAt(/^(new_?(string|str|text)|after)$/i)];
-  return before === undefined || after === undefined || usesRegExp(input)
-    ? []
-    : [{ before, after, isEverywhere: replacesAll(input) }];
 }
 
 /** What a patch or a list of edits in the input replaces. Such a list names no file, so it needs `isOnlyFile`. */

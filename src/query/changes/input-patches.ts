@@ -1,11 +1,5 @@
 // Reads a patch that an edit has in its input. Its tool may apply it loosely, so it can raise a doubt but never accuses.
-
-export interface Replacement {
-  before: string;
-  after: string;
-  /** The report says that it replaces every occurrence. */
-  isEverywhere?: boolean;
-}
+import type { Replacement } from '../../model/agents/edit-input.js';
 
 const BLOCK = /^[<-]{5,} SEARCH.*\n(?:(?::\w+:.*\n)+-+\n)?([\s\S]*?)^={5,}\s*?\n([\s\S]*?)^[>+]{5,} REPLACE/gm;
 const START_OF_HUNKS = /^\s*(\*\*\* Begin Patch|diff --git |Index: |--- |@@)/;

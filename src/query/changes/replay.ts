@@ -1,7 +1,8 @@
 // Makes the reported replacements in what is known of a file's old text. That gives the text that the disk should have.
+
+import type { Replacement } from '../../model/agents/edit-input.js';
 import { append } from '../../text/lists.js';
 import { addCount, type Counts, netCounts } from './counts.js';
-import type { Replacement } from './input-patches.js';
 import { type Read, sharedLength } from './readings.js';
 
 /** A stretch of a file: as it was, as the reports leave it, and as the disk has it. */
@@ -19,11 +20,6 @@ function netRuns(changes: Replacement[]): Counts {
     const padded = EDGE + text + EDGE;
     return Array.from({ length: text.length + RUN - 1 }, (_, at) => padded.slice(at, at + RUN));
   });
-}
-
-/** The edge of a hunk may be anywhere in the file, so such a run says little. */
-function isAtEdge(run: string): boolean {
-  return run.includes('\0');
 }
 
 /** A report may give all of the file around a small change. */
@@ -47,11 +43,14 @@ export class Replay {
   /** The runs that each replacement added and took away. */
   readonly #effects = new Map<Replacement, Counts[]>();
   readonly #inPatch: string;
+  /** The reports give all of the file and the patch only some, so the edges of its hunks say nothing. */
+  readonly #isPartial: boolean;
   #unexplained: Counts | undefined;
   #beyondPatch: Counts | undefined;
   #surplus: number | undefined;
 
-  constructor(known: Omit<Passage, 'expected'>[], replacements: Replacement[], read: Read) {
+  constructor(known: Omit<Passage, 'expected'>[], replacements: Replacement[], read: Read, isPartial: boolean) {
+    this.#isPartial = isPartial;
     const readAll = (text: string): string => text.split('\0').map(read).join(EDGE);
     this.passages = known.map(({ old, now }) => ({ old: read(old), expected: read(old), now: readAll(now) }));
     this.#inPatch = this.passages.map(({ now }) => now).join(EDGE);
@@ -69,7 +68,7 @@ export class Replay {
   /** How much the disk has that the reports do not lead to. What it lacks may just lie outside the patch. */
   surplus(): number {
     this.#unexplained ??= unexplainedIn(this.passages);
-    this.#surplus ??= [...this.#unexplained].filter(([run, count]) => count > 0 && !isAtEdge(run)).length;
+    this.#surplus ??= [...this.#unexplained].filter(([run, count]) => count > 0 && !this.#isCutOff(run)).length;
     return this.#surplus;
   }
 
@@ -82,8 +81,14 @@ export class Replay {
     const [unexplained, beyond] = [this.#unexplained, this.#beyondPatch];
     const isBorneOut = ([run, count]: [string, number]): boolean =>
       (unexplained.get(run) ?? 0) * count >= 0 ||
-      (count > 0 ? this.#inPatch.includes(run.replaceAll('\0', '')) : isAtEdge(run) || (beyond.get(run) ?? 0) <= 0);
+      (count > 0
+        ? this.#inPatch.includes(run.replaceAll('\0', ''))
+        : this.#isCutOff(run) || (beyond.get(run) ?? 0) <= 0);
     return this.#effects.get(one)?.every((effect) => [...effect].every(isBorneOut)) ?? false;
+  }
+
+  #isCutOff(run: string): boolean {
+    return this.#isPartial && run.includes('\0');
   }
 
   #make(one: Replacement, read: Read): void {

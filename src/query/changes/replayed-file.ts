@@ -1,4 +1,6 @@
 // Holds the text that a file's edits lead to against the disk, as a whole and for each replacement.
+
+import type { Replacement } from '../../model/agents/edit-input.js';
 import { sideOf } from '../../model/disk/patch.js';
 import type { FileRecord } from '../../model/disk/records.js';
 import { getOrAdd } from '../../text/lists.js';
@@ -6,7 +8,6 @@ import { utf8Length } from '../../text/text.js';
 import { changesIn, netTokens, reportedChanges } from './compare-words.js';
 import type { Counts } from './counts.js';
 import { type Edit, sinceLastContent } from './edits.js';
-import type { Replacement } from './input-patches.js';
 import { READINGS, type Read, verbatim, withoutImports, withoutKeywords } from './readings.js';
 import { Replay } from './replay.js';
 
@@ -20,7 +21,8 @@ export class ReplayedFile {
   readonly #replacements: Replacement[];
   readonly #content: string | undefined;
   readonly #known: { old: string; now: string }[];
-  /** The size of a file that was written over. Its patch lacks whatever ended as it began. */
+  /** The patch of such a file lacks whatever ended as it began. */
+  readonly #isWrittenOver: boolean;
   readonly #size: OnDisk['size'];
   /** The words that the disk gained or lost, beyond what was reported. */
   readonly #otherWords: Counts;
@@ -37,7 +39,8 @@ export class ReplayedFile {
       content === undefined
         ? sideOf(hunks, 'removed').map((old, index) => ({ old, now: now[index] ?? '' }))
         : [{ old: content, now: now.join('\0') }];
-    this.#size = content !== undefined && !end?.isWhole ? size : undefined;
+    this.#isWrittenOver = content !== undefined && !end?.isWhole;
+    this.#size = size;
     const undone = reportedChanges(since).map(({ before, after }) => ({ before: after, after: before }));
     this.#otherWords = netTokens([...changesIn(hunks, content !== undefined), ...undone]);
   }
@@ -87,7 +90,7 @@ export class ReplayedFile {
   }
 
   #showsInSize({ before, after }: Replacement): boolean {
-    const text = this.expectedText(verbatim)?.text;
+    const text = this.#isWrittenOver ? this.expectedText(verbatim)?.text : undefined;
     if (text === undefined || before.length === after.length || utf8Length(text) !== this.#size) return false;
     return this.#known.every(({ now }) => now.split('\0').every((passage) => text.includes(passage)));
   }
@@ -99,6 +102,6 @@ export class ReplayedFile {
   }
 
   #replay(read: Read): Replay {
-    return getOrAdd(this.#replays, read, () => new Replay(this.#known, this.#replacements, read));
+    return getOrAdd(this.#replays, read, () => new Replay(this.#known, this.#replacements, read, this.#isWrittenOver));
   }
 }

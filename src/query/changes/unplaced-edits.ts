@@ -1,12 +1,12 @@
 // Finds reports that look like an edit and do not say so for certain, so that no file's verdict covers them.
 
-import { editInputOf, wholeContentOf } from '../../model/agents/edit-input.js';
+import { editInputOf, replacementsIn, wholeContentOf } from '../../model/agents/edit-input.js';
 import { textOfCommand } from '../../model/agents/profile.js';
 import { isBelow, resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import { append, getOrAdd } from '../../text/lists.js';
 import { compareEdits } from './compare-edits.js';
-import { type Edit, editsOfFiles, fileNameOf, looseReplacementsIn, replacementsIn } from './edits.js';
+import { type Edit, editsOfFiles, fileNameOf, looseReplacementsIn } from './edits.js';
 import type { TurnWork } from './turn-work.js';
 
 const FILE_IN_TITLE = /[\w./-]*\w\.[a-z]\w*/gi;
