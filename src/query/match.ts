@@ -7,6 +7,7 @@ import type { CallFilter, Scope } from './call-filter.js';
 import { type Difference, differences, looksAlike } from './compare.js';
 import { hasTextWithin } from './other-texts.js';
 import { type MaskReader, watchingMasks } from './unmasking.js';
+import { textsThatMayRun } from './unseen-work.js';
 import { decide, type NamePattern, nameMatcher, nameTest } from './value-matchers.js';
 
 /** How one recorded thing compares with what is wanted. It matches if both lists are empty, and may match with only doubts. */
@@ -109,6 +110,15 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
 
   if (call.kind === null) fit.doubt('no report gives its kind', filter.kind);
   else fit.compare('kind', filter.kind, call.kind);
+  // `other` is also the kind of a report that gives none.
+  if (
+    filter.kind === 'execute' &&
+    call.kind === 'other' &&
+    unsent &&
+    !unsent.claims.isMcp &&
+    (unsent.claims.command || textsThatMayRun(evidence, false).length > 0)
+  )
+    fit.missNearly('its kind is other, and it was given a command', 'kind');
   if (call.exitCode === null && unsent?.claims.role === 'shell' && unsent.ran !== 'ruled-out')
     fit.doubt('its exit code is not known', filter.exitCode);
   else fit.compare('exitCode', filter.exitCode, call.exitCode);

@@ -69,6 +69,21 @@ const POSSIBLE = rows(String.raw`
   python - <<E⏎import subprocess⏎subprocess.run(["git", "-C", "x", "push"])⏎E · awk 'BEGIN { system("git push") }'
   perl -e 'qx(git push)' · ruby -e '%x{git push}' · node -e 'await $´git push´' · tar xf a --to-command='git push' · rg --pre 'git push' x
   PAGER="git push" man x · GIT_SSH_COMMAND='git push' git fetch · export EDITOR='git push'; a · env MANPAGER='git push' a
+  sed -n '1e git push' a · sed -i.orig -e p -e 's/x/y/ge' a · sed '/a/{e⏎}' · sed --expression='$e git push' · sed -ne ':a;e git push'
+  python - <<E⏎def git(*args): subprocess.run(["git", *args])⏎git("push")⏎E · python -c 'subprocess.run(sys.argv[1:])' a
+  python -c 'os.system("git " + verb)' · python -c 'subprocess.run([GIT, "push"])' · python -c 'pexpect.run("git push")'
+  python -c 'os.execvp("git", ["git", "push"])' · python -c 'os.system("cd a\ngit push")' · python -c 'os.system(f"{a} b")'
+  python -c 'os.system("git commit -m \"a\" && git push")' · python -c 'from subprocess import run as r; r(a)'
+  node -e 'const {execSync: x} = require("child_process"); x(a)' · node -e 'spawnSync("git", args)' · perl -e 'system qw(git push)'
+  ruby -e 'system *%w[git push]' · php -r 'passthru("git push");' · awk '{ system($0) }' · awk '{ print "git push" | "sh" }'
+  awk '{ c | getline }' · python -uBc 'os.system("git push")' · python -c"os.system('git push')" · node --eval='execSync("git push")'
+  node --input-type module -e 'execSync("git push")' · perl -I lib -e 'a;' -e 'system("git push")' · python -c "$CODE" · curl x | python
+  python /dev/stdin <<E⏎os.system("git push")⏎E · lua -e 'os.execute("git push")' · Rscript -e 'system2("git", "push")'
+  vim -c '!git push' · psql -c '\! git push' · sqlite3 db '.shell git push' · make -f - <<E⏎all:⏎ git push⏎E
+  cat > p.sh <<E⏎git push⏎E⏎sh p.sh · echo 'git push' | tee p; bash p · echo 'git push' > p; echo a >> p; ./p
+  cat > /tmp/p.py <<E⏎os.system("git push")⏎E⏎python /tmp/p.py · echo 'git push' | tee log | mytool
+  git config alias.p push · git config --global core.pager 'git push' · parallel git ::: push · parallel -j 2 git {} ::: push
+  npm run retry -- git push · cargo run -- git push · docker run --entrypoint git --rm img push · tar c --checkpoint-action=exec='git push'
   cd C:\repo\; git push · cd src\app\; git push · C:\Git\bin\git.exe push · cd C:\repo; Git push
   echo "a · if a; then · a && · echo $(if) · echo %{(f)x} · ls *(.) · for x (a b) c · sh -c 'echo "'`);
 
@@ -82,6 +97,13 @@ const RULED_OUT = rows(String.raw`
   mytool "it's (not) bash" · mytool "do not git push" · mytool "$A or $B" · mytool "a $B" · gh pr create --body 'git push'
   python -c 'print("git push")' · node -e 'console.log("git push")' · echo a\; git push · echo "a\n\"; git push; \""
   PAGER=cat git log · EDITOR=$E git commit · MSG='git push' ./notify · echo PAGER='git push'
+  sed -i 's/else/e git push/g' else · sed -n '/error/,/end/p' e · sed -i '' -E 's|a|e|; y/e/f/' e · sed '1i else' · sed -f e e
+  sed -n "$A,$B p" e · sed -e :next -e 'b next' · sed '\,e,d' · sed -i.save 's/a/b/w else' e · sed -ie 's/a/b/' e
+  awk '/system|spawn/ { print $1 | "sort" }' "$FILE" · perl -pe 's/exec/spawn/' · node -e '/a/.exec(b); c({ system: d })'
+  python -c 'import subprocess; subprocess.run(["ls", f], cwd=d); platform.system(); db.execute(q)' · echo $(python -V)
+  python -c 'subprocess.run([sys.executable, "-m", "pytest"])' · python -c 's.replace("subprocess.run(a)", b)' · a | python b.py
+  node -e 'const { execSync } = require("child_process"); execSync("ls", { cwd })' · git config user.name 'git push'
+  cat > p.sh <<E⏎git push⏎E⏎chmod +x p.sh; git add p.sh · echo 'git push' > ls; ls
   echo 'git push' | tee log · cat notes | mytool
   mytool "hello; $NAME" · python -c 'import subprocess; print("$x y")'
   echo $HOME · ls $DIR *.ts · cd "$(dirname "$0")" · $VENV/bin/pytest -q · git -C "$DIR" status · X=$(date)
@@ -324,7 +346,7 @@ test.each([
       doubt: expect.stringContaining(reason),
       exitCode: undefined,
       failed: false,
-      mayRepeat: false,
+      mayRepeat: true,
       isVague: true,
     },
   ]);

@@ -7,7 +7,7 @@ import { entryAt, type Moment } from './moment.js';
 export class Settings {
   /** The frame of each turn's last cost. */
   readonly costFrames = new Map<Turn, number>();
-  /** The turns whose last cost has no amount that is a number. */
+  /** The turns whose last cost has no amount that is a number from zero up. */
   readonly unreadableCosts = new Set<Turn>();
   /** How much more a turn cost, if its agent began to count from nothing when it opened the session again. */
   readonly possibleCosts = new Map<Turn, number>();
@@ -54,7 +54,9 @@ export class Settings {
     const [used, size] = [asNumber(update.used), asNumber(update.size)];
     if (used !== undefined && size !== undefined) session.context = { used, size };
 
-    const amount = asNumber(asObject(update.cost).amount);
+    const given = asNumber(asObject(update.cost).amount);
+    // A price below zero stands for one that is not known.
+    const amount = given !== undefined && given >= 0 ? given : undefined;
     const currency = asString(asObject(update.cost).currency) ?? '';
     const before = session.cost?.amount ?? 0;
     // An agent may give the cost just after the turn has ended.

@@ -68,7 +68,10 @@ export function judgeActions(
     ...inScope.map(({ evidence: { call }, reason }) => `call ${call.number}, ${excerpt(call.tool, 60)}, ${reason}`),
     ...actions
       .filter(({ fit, mayRepeat }) => mayRepeat && isPossible(fit))
-      .map(({ entry }) => `the ${noun} in frame ${entry.frame} may have run more than once`),
+      .map(
+        ({ entry }) =>
+          `the ${noun} in frame ${entry.frame} may ${noun === 'command' ? 'have run more than once' : 'stand for several'}`,
+      ),
     ...otherGaps,
   ];
   if (evidence === 'wire' && model.agents.some(({ clientCapabilities }) => !isOffered(clientCapabilities)))

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util';
 import { folderIn } from '../../model/agents/generic.js';
 import { type ReportedCommand, textOfCommand } from '../../model/agents/profile.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
@@ -31,7 +32,7 @@ const UNNAMED: FoundCommand = {
   doubt: 'its report does not give the command',
   exitCode: undefined,
   failed: false,
-  mayRepeat: false,
+  mayRepeat: true,
 };
 
 export function judgeCommands(subject: Subject, expectation: ExpectationOf<'terminal'>): Judgement {
@@ -175,6 +176,8 @@ function compareFound(
   // What a part of the output includes, the whole includes too.
   const isEnough = output?.isWhole || asObject(wanted.output).$include;
   if (output && isEnough && (holds(output.text) || holds(withPlainLineEnds(output.text)))) return fit;
+  if (output && holds(withPlainLineEnds(stripVTControlCharacters(output.text))))
+    return fit.doubt('its output matches only without its colours, or only in part');
   if (output?.isWhole) return fit.compare('output', wanted.output, output.text);
   return fit.doubt('not all of its output was recorded');
 }

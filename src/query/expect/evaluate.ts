@@ -153,7 +153,8 @@ export function judgeOf(view: RunView, secrets?: RunSecrets): (expectation: Expe
     const mayHoldByAbsence = boundsOf(expectation).min === 0 || 'every' in expectation;
     if (mayHoldByAbsence) refuseNearNames(model, expectation);
     const judgement = judge(subject, expectation);
-    if (mayHoldByAbsence && judgement.matches.length === 0) refuseOtherForms(subject, expectation);
+    if ((mayHoldByAbsence || 'onlyWrites' in expectation) && judgement.matches.length === 0)
+      refuseOtherForms(subject, expectation);
     return judgement;
   };
 }

@@ -9,7 +9,7 @@ import type { Evidence, Scope } from '../call-filter.js';
 import { liveEntries, placesIn } from '../call-turns.js';
 import { endOfEntry, unseenAccessOf } from '../changes/writers.js';
 import { SESSION_OPENINGS } from '../idle-runs.js';
-import { Fit } from '../match.js';
+import { Fit, isPossible } from '../match.js';
 import {
   dependsOnUnicodeForm,
   mayLieBelow,
@@ -50,6 +50,9 @@ export interface Access {
   doubt: string | undefined;
 }
 
+const AS_PATTERN = 'its report gives a pattern of files';
+const AS_FOLDER = 'it may have been a folder with such a file';
+
 type Verb = FileEntry['action'];
 
 /** The files that a question is about. */
@@ -57,6 +60,8 @@ export interface FileQuestion extends Scope, Counted {
   /** Undefined where `matches` stands for no single pattern. */
   pattern: NamePattern | undefined;
   matches: PathTest;
+  /** The globs that `onlyWrites` excludes with a `!`. */
+  forbidden?: string[];
   content?: unknown;
   evidence?: Evidence | undefined;
 }
@@ -64,8 +69,6 @@ export interface FileQuestion extends Scope, Counted {
 /** That of `onlyWrites` has no `pattern`, and is only about the watched folders. */
 export interface WriteQuestion extends FileQuestion {
   kinds: ChangeKind[];
-  /** The globs that `onlyWrites` excludes with a `!`. */
-  forbidden?: string[];
 }
 
 export function judgeReads(subject: Subject, expectation: ExpectationOf<'fileRead'>): Judgement {
@@ -172,23 +175,35 @@ export function compareAccess(access: Access, wanted: FileQuestion, masks: Subje
   const fit = new Fit(true, masks);
   if (doubt !== undefined) fit.doubt(doubt);
   if (path === undefined) fit.doubt(`its ${onWire ? 'request' : 'report'} does not say which file`);
-  else comparePath(fit, path, access, wanted);
+  else fit.and(comparePaths(path, access, wanted));
   if (content === undefined) fit.doubt('its content was not reported', wanted.content);
   else fit.compare('content', wanted.content, content);
-  return { session, entry, onWire, fit, text: path ?? (entry.kind === 'tool-call' ? (entry.title ?? '') : '') };
+  const text = path ?? (entry.kind === 'tool-call' ? (entry.title ?? '') : '');
+  const mayBeSeveral =
+    (path === undefined && !onWire) || fit.doubts.some((one) => one === AS_PATTERN || one === AS_FOLDER);
+  return { session, entry, onWire, fit, text, mayRepeat: mayBeSeveral };
+}
+
+/** What `onlyWrites` excludes is a ban, and is doubted as any other is. */
+function comparePaths(path: string, access: Access, wanted: FileQuestion): Fit {
+  const bans = (wanted.forbidden ?? []).map((pattern) => ({ pattern, matches: pathTest(pattern) }));
+  const own = comparePath(new Fit(true), path, access, wanted);
+  return [own, ...bans.map((ban) => comparePath(new Fit(true), path, access, ban))].find(isPossible) ?? own;
 }
 
 function comparePath(fit: Fit, path: string, { session: { cwd }, mayBeFolder }: Access, wanted: FileQuestion): Fit {
   const { pattern = '**', matches } = wanted;
-  if (path.includes('*')) return fit.doubt('its report gives a pattern of files');
+  if (/\*|\{[^{}]*,[^{}]*\}/.test(path)) return fit.doubt(AS_PATTERN);
   const others = otherSpellingsOf(path, pattern, cwd);
   if (others.some((other) => matches(other, cwd) !== matches(path, cwd)))
     return fit.doubt('the recording does not say which folder its path starts at');
   if (wanted.pattern !== undefined && dependsOnUnicodeForm(matches, path, cwd)) return fit.doubt(OTHER_UNICODE_FORM);
   if (matches(path, cwd)) return fit;
   if (mayBeFolder && wanted.pattern !== undefined && [path, ...others].some((one) => mayLieBelow(pattern, one, cwd)))
-    return fit.doubt('it may have been a folder with such a file');
+    return fit.doubt(AS_FOLDER);
   if (matches(asOnWindows(path, pattern, cwd), cwd)) return fit.doubt('it matches only as Windows reads its path');
+  if (matches(path.replace(/^@|(:\d+|#L\d+)([-:]L?\d+)?$/g, ''), cwd))
+    return fit.doubt('it matches only without the @ or the numbers of lines in its path');
   return fit.differ('path', path, describeName(pattern));
 }
 

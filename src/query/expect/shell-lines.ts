@@ -3,9 +3,11 @@ import { type ReportedCommand, type ReportedOutput, textOfCommand } from '../../
 import { runExactly } from '../../model/join/command-lines.js';
 import type { RunModel } from '../../model/run.js';
 import type { Entry, Session, TerminalEntry } from '../../model/session.js';
+import { asObjects, asString } from '../../text/json.js';
 import { append } from '../../text/lists.js';
 import type { Evidence } from '../call-filter.js';
 import { liveEntries } from '../call-turns.js';
+import { COMMAND_VARIABLE } from '../shell/programs.js';
 import { holdsLine } from '../shell/read-line.js';
 import { type BuiltInCall, builtInCalls, doubtOfCall } from './actions.js';
 
@@ -51,7 +53,22 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RecordedLine[
     const spellings = [{ line: entry.command ?? '', source: 'typed' } as const];
     return [{ session, entry, onWire: false, spellings, doubt }];
   });
-  return [...byEditor, ...reported, ...lone];
+  return [...byEditor, ...linesInEnvironments(model, byEditor), ...reported, ...lone];
+}
+
+/** A terminal may be given a variable such as `PAGER` apart from its line. */
+function linesInEnvironments({ exchanges }: RunModel, lines: RecordedLine[]): RecordedLine[] {
+  const environments = new Map(
+    exchanges.filter(({ method }) => method === 'terminal/create').map(({ frame, params }) => [frame, params.env]),
+  );
+  const doubt = 'it is the value of a variable that another program may run';
+  return lines.flatMap(({ session, entry, onWire }) =>
+    asObjects(environments.get(entry.frame)).flatMap(({ name, value }): RecordedLine[] =>
+      typeof value === 'string' && value !== '' && COMMAND_VARIABLE.test(`${asString(name)}=`)
+        ? [{ session, entry, onWire, spellings: [{ line: value, source: 'typed' }], doubt }]
+        : [],
+    ),
+  );
 }
 
 /** A reported line that the editor ran is counted there. If the editor ran another, the reported one may have run too. */

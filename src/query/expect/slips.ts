@@ -82,7 +82,12 @@ function readingsOfCommand(glob: string): (string | RegExp)[] {
   const withBraces = glob.replace(/\{([^{}]*,[^{}]*)\}/g, (_, list: string) => `(${list.replaceAll(',', '|')})`);
   const source =
     /^\/(.+)\/i?$/.exec(glob)?.[1] ?? (/^\^|\.[*+]|\\[sbw]|\(.*\|/.test(withBraces) ? `^${withBraces}` : undefined);
-  return [...asGlobs.filter((one) => one !== glob), ...regExpIfValid(source, glob.endsWith('/i') ? 'i' : '')];
+  const branches = /^[^*]*\w\|\w[^*]*$/.test(glob) ? regExpIfValid(`^(${glob})`) : [];
+  return [
+    ...asGlobs.filter((one) => one !== glob),
+    ...branches,
+    ...regExpIfValid(source, glob.endsWith('/i') ? 'i' : ''),
+  ];
 }
 
 /** What shows a RegExp. In a path, `.*` and brackets are as a rule meant as a glob's. */

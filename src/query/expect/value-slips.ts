@@ -1,6 +1,6 @@
 // Values that may be meant as they are, or as another tool would read them. Only the run can show that one is a slip.
 
-import { asObject, asString } from '../../text/json.js';
+import { asArray, asObject, asString } from '../../text/json.js';
 import { isPlainObject } from '../options.js';
 import { isOperator, nameMatcher, OPERATORS } from '../value-matchers.js';
 import { AS_REGEXP, regExpIfValid } from './slips.js';
@@ -36,6 +36,12 @@ function readingsOfField(key: string, value: unknown): Reading[] {
     const advice = 'it takes one glob and no list; give each its own expectation, or use a $pattern';
     return parts.length > 1 ? parts.map((meant) => ({ meant, advice })) : [];
   }
+  if (key === 'onlyWrites')
+    return asArray(value).flatMap((one) => {
+      const parts = typeof one === 'string' && one.startsWith('!') ? readingsOfField('fileWritten', one.slice(1)) : [];
+      const advice = 'each of its items is one glob; write [ "!a/**", "!b/**" ]';
+      return parts.map(({ meant }) => ({ meant: [String(meant).replace(/^!?/, '!')], advice }));
+    });
   const { $pattern, $flags } = asObject(value);
   const [, source, flags] = (SLASHLESS_KEY.test(key) && /^\/([^/]+)\/([gims]*)$/.exec(String($pattern))) || [];
   const advice = 'a pattern has no slashes around it; to mean a slash, write \\/';

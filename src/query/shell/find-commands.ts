@@ -27,7 +27,7 @@ export interface FoundCommand {
   exitCode: number | undefined;
   /** The command is known to have exited non-zero if it ran (set also when exitCode > 0). */
   failed: boolean;
-  /** The command is in a loop or a function. */
+  /** The command is in a loop or a function, or we cannot see how often it is run. */
   mayRepeat: boolean;
   /** It may match only through what cannot be read in it, as any prose may. */
   isVague?: boolean;
@@ -91,7 +91,7 @@ function findInReading(line: ShellLine, pattern: CommandPattern, where?: Whereab
     ...(hasOwnCode(command)
       ? { exitCode: command.exitCode, failed: command.failed ?? false }
       : { exitCode: undefined, failed: false }),
-    mayRepeat: command.mayRepeat ?? false,
+    mayRepeat: Boolean(command.mayRepeat || command.isGuess || command.unreadable),
     isVague,
   }));
 }

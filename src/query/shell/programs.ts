@@ -22,7 +22,7 @@ export const INTERPRETER = /^(python|pypy|py|node|tsx|ts-node|perl|ruby|php|[gm]
 export const COMMAND_VARIABLE = /^\w*(PAGER|EDITOR|VISUAL|BROWSER|ASKPASS|COMMAND|CMD|SSH|RSH|DIFF)=/i;
 
 /** An option by which even a program that takes data runs a line, such as `--to-command` of `tar`. */
-export const COMMAND_OPTION = /^--(pre|pager|[a-z-]*(command|program))(=|$)/;
+export const COMMAND_OPTION = /^--(pre|pager|checkpoint-action=exec|[a-z-]*(command|program))(=|$)/;
 
 /** Programs that change the files which their operands name, and those that change only the last. */
 export const CHANGE_OPERANDS = 'mkdir mv rm rmdir tee touch truncate unlink';
@@ -109,7 +109,7 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
         '-p --paginate -P --no-pager --bare --no-optional-locks --no-replace-objects --literal-pathspecs --no-advice',
       mayRun: /^(submodule (\S+ )?foreach |bisect run |filter-branch |(rebase|difftool) (.* )?(-[a-z]*x|--ex))/,
     },
-    npm: { ...NPM, mayRun: /^explore / },
+    npm: { ...NPM, mayRun: /^(explore|run\S* .* --) / },
     'npm run': NPM,
     pnpm: {
       valued: '-C --dir -F --filter --reporter',
@@ -138,9 +138,9 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
     cargo: {
       valued: '-C -Z --config --color',
       flags: '-q --quiet -v --verbose --locked --offline --frozen',
-      mayRun: /^watch /,
+      mayRun: /^(watch|run) /,
     },
-    go: { valued: '-C', flags: '' },
+    go: { valued: '-C', flags: '', mayRun: /^run / },
     make: { valued: '-C --directory -f --file', flags: '-s --silent -k -B --no-print-directory' },
     uv: {
       valued: '--directory --project --cache-dir --config-file',

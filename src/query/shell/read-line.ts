@@ -51,7 +51,16 @@ export function readLine({ command, exitCode, folder, output }: ShellLine): Read
   const key = JSON.stringify([command, exitCode, folder, cdMayFail]);
   let read = cache.get(key);
   if (read) return read;
-  const line = { exitCode, folder, cdMayFail, size: 0, functions: new Set<string>(), outputFiles: [], walkScript };
+  const line = {
+    exitCode,
+    folder,
+    cdMayFail,
+    size: 0,
+    functions: new Set<string>(),
+    outputFiles: [],
+    writtenTexts: new Map(),
+    walkScript,
+  };
   try {
     read = walkLine(text, typeof command === 'string' || command.length < 2 ? undefined : command, line);
   } catch {

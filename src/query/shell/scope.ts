@@ -49,6 +49,8 @@ export interface Scope {
     functions: Set<string>;
     /** The files that output is redirected to. */
     outputFiles: Word[];
+    /** What the line spells out for a file, by the file's name. */
+    writtenTexts: Map<string, Word>;
     functionsMayExit?: boolean;
     /** Something is started that the shell does not wait for. */
     detaches?: boolean;

@@ -17,7 +17,7 @@ import { TAKE_DATA } from './programs.js';
 import { addCommand, type Command, forLater, inSubshell, MAX_DEPTH, type Scope } from './scope.js';
 import { spellingsOf } from './spellings.js';
 import { baseName, isComputed, join, UNSEEN, type Word } from './words.js';
-import { linesInVariables, type Wrapped, wrappedBy } from './wrappers.js';
+import { linesInVariables, linesInWrittenScripts, type Wrapped, wrappedBy } from './wrappers.js';
 
 /** The most characters that a line may grow to, as wrappers and readings repeat the text of its commands. */
 const MAX_SIZE = 3_000_000;
@@ -48,8 +48,9 @@ export function walkCommand(command: Command, invocation: Invocation, scope: Sco
   if (scope.depth > MAX_DEPTH || scope.line.size > MAX_SIZE) throw new RangeError('Too many commands within commands');
   const inside = { ...scope, commands: command.inner, depth: scope.depth + 1 };
   const wrapped = wrappedBy(program, args, scope, isTail);
-  for (const one of [...linesInVariables(assignments, program, args), ...wrapped])
-    command.end = walkWrapped(one, command.end, inside, invocation);
+  const written = scope.isGuess ? [] : linesInWrittenScripts(program, args, scope);
+  for (const one of [...linesInVariables(assignments, program, args), ...written, ...wrapped])
+    command.end = walkWrapped(one, command.end, one.mayRepeat ? { ...inside, mayRepeat: true } : inside, invocation);
   return invocation.isProgram ? command.end : affectShell(program, args, wrapped.length > 0, command.end, scope);
 }
 

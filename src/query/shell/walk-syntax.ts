@@ -168,12 +168,26 @@ function walkSimpleCommand(node: Syntax.Command, from: Flow, scope: Scope): Flow
   const words = [node.name, ...node.args].map(wordOf);
   // A `*` or a `$x` in prose or code would pass for any program.
   if (scope.mayBeData && isComputed(baseName(wordOf(node.name)))) return expanded;
+  noteWrittenText(node, scope);
   // `exit` and `exit $?` pass on the code of the command before them.
   if (/^exit( "?\$\?"?)?$/.test(text)) {
     scope.exits.push(from);
     return {};
   }
   return walkCommand(command, { assignments, words }, { ...scope, input: inputOf(node.redirects) ?? scope.input });
+}
+
+function noteWrittenText(node: Syntax.Command, { line: { writtenTexts }, piped }: Scope): void {
+  const text = printedBy(node, piped);
+  if (!text) return;
+  const targets = node.redirects.flatMap(
+    (one) => (one.type === 'Redirect' && one.operator.startsWith('>') && one.target) || [],
+  );
+  for (const file of [...targets, ...(node.name?.value === 'tee' ? node.args : [])]) {
+    const name = baseName(wordOf(file)).text;
+    const earlier = writtenTexts.get(name);
+    writtenTexts.set(name, earlier ? join([earlier, literal('\n'), text]) : text);
+  }
 }
 
 /** What the redirections put on standard input. A file is a script that we do not look into, so it reads as empty. */
@@ -220,11 +234,12 @@ function walkPipeline(node: Syntax.Pipeline, from: Flow, outer: Scope): Flow {
 function walkPipe(members: readonly Syntax.CommandNode[], from: Flow, scope: Scope): Flow {
   const { mayBeOn, areOn } = after(from) ?? DEFAULT_SETTINGS;
   const pipeFailure: Flow = {};
+  let piped: Word | undefined;
   const last = members.reduce((flow, member, index) => {
     if (index === 0) return walkApart(member, flow, scope);
     const failed = after(failureOf(flow));
     if (failed && areOn & PIPEFAIL) failed.requires = pipeFailure;
-    const piped = printedBy(members[index - 1]);
+    piped = printedBy(members[index - 1], piped);
     return walkApart(member, { ok: flow.ok, failedOtherwise: failed }, { ...scope, input: UNSEEN, piped });
   }, from);
   if (!(mayBeOn & PIPEFAIL)) return last;
@@ -233,9 +248,9 @@ function walkPipe(members: readonly Syntax.CommandNode[], from: Flow, scope: Sco
   return end;
 }
 
-function printedBy(node: Syntax.CommandNode | undefined): Word | undefined {
+function printedBy(node: Syntax.CommandNode | undefined, piped: Word | undefined): Word | undefined {
   if (node?.type !== 'Command') return undefined;
-  if (node.name?.value === 'cat') return inputOf(node.redirects);
+  if (node.name?.value === 'cat' || node.name?.value === 'tee') return inputOf(node.redirects) ?? piped;
   const { operands } = readOptions(node.args.map(wordOf));
   if (node.name?.value === 'echo') return join(operands);
   const lines = operands.map((word) => edit(word, (text) => `${text.replaceAll('\\n', '\n')}\n`));

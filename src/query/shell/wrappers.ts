@@ -1,6 +1,7 @@
 // Finds what a command runs in its turn, such as the `git push` of `sudo git push`.
 
 import { DEFAULT_SETTINGS, type Settings } from './flow.js';
+import { linesInCode } from './inline-code.js';
 import { isListed, readOptions, readShellOptions } from './options.js';
 import {
   COMMAND_OPTION,
@@ -17,17 +18,17 @@ import {
   type Wrapper,
 } from './programs.js';
 import type { Scope } from './scope.js';
+import { linesInSed } from './sed-script.js';
 import { fromSubcommand } from './spellings.js';
 import { ANY_TEXT, baseName, edit, isComputed, join, literal, mayVanish, UNSEEN, type Word } from './words.js';
 
 /** How many of an unknown program's arguments are tried as the start of a command. */
 const MAX_TAILS = 100;
 
-const STARTS_PROCESS = /\b(system|exec\w*|spawn\w*|[pP]open|subprocess|child_process|shell_exec)\b/;
-const STRING = /"""[\s\S]*?"""|'''[\s\S]*?'''|"[^"\n]*"|'[^'\n]*'|`[^`]*`/.source;
-/** A string, or a plain expression that is a member of a list. */
-const ITEM = new RegExp(`${STRING}|${/(?<![\w.*])[\w.*]+(?:\([^()]*\))?(?=\s*[,\]])/.source}`, 'g');
-const LIST = new RegExp(`(?:${STRING})(?:[\\s,[]*(?:${ITEM.source}))*`, 'g');
+/** An option that is followed by code, or has it joined. */
+const CODE_OPTION = /^(-[a-zA-Z]*[ceEp]$|-[ceE]|--(eval|print)(=|$))/;
+/** How editors, debuggers and the clients of databases are told to run a line. */
+const SHELL_ESCAPE = /^[ \t]*(?:[\\:+]?!|\.?(?:shell|system|spawn) )(.+)/gm;
 
 export interface Wrapped {
   /** The words of a command, or a line for a shell. */
@@ -35,6 +36,7 @@ export interface Wrapped {
   how: Manner;
   /** The settings that a new shell starts with. */
   settings?: Settings;
+  mayRepeat?: boolean;
 }
 
 /** `isTail` says that the words are themselves only a guess at what another program runs. */
@@ -53,8 +55,10 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   const moduleWords = /^(python|pypy|py)[\d.]*$/.test(name) ? pythonModuleIn(args) : undefined;
   if (moduleWords) return [{ runs: moduleWords, how: 'as a child' }];
   const shownInput = input === UNSEEN ? piped : input;
-  const code = INTERPRETER.test(name) ? codeIn(name, args, shownInput) : undefined;
-  if (code) return linesInCode(name, code).map(unlessData);
+  const code = INTERPRETER.test(name) ? codeIn(name, args, shownInput ?? input) : undefined;
+  const inCode = code?.texts.flatMap((text) => wrappedByCode(name, text)) ?? [];
+  if (code?.isAll) return inCode;
+  if (name === 'sed' || name === 'gsed') return linesInSed(args).map(guess);
   if (isListed(name, TAKE_DATA)) return linesInOptions(args).map(guess);
   const wrapper = WRAPPERS.get(name);
   if (wrapper) return wrappedByTable(name, wrapper, args, shellInput);
@@ -72,22 +76,25 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   const imitations = readings.filter(([subcommand]) => isListed(subcommand?.shape ?? '', known?.imitates));
   if (imitations.length > 0) return imitations.map(guess);
   const configured = name === 'git' ? linesInGitSettings(args) : [];
+  if (name === 'make' && shownInput) return [unlessData(edit(shownInput, (text) => text.replace(/^\t[@-]/gm, '')))];
   if (known && !readings.some((words) => known.mayRun?.test(join(words).shape))) return configured;
-  const tails = isTail ? [] : tailsOf(args);
+  const tails = isTail ? [] : [...tailsOf(args), ...withEntrypoint(args)];
   // Git comes this far only with a subcommand that takes a line.
   if (isListed(name.toLowerCase(), `${TAKE_LINES} git`) || isComputed(baseName(program))) {
     const lines = args.filter((word) => isPhrase(word) || (word === args.at(-1) && isComputed(word)));
     const guesses = [...tails, ...lines, ...args.flatMap(valueWithinOption)];
+    if (name === 'parallel') guesses.push(...tailsOf(templateOfParallel(args)));
     if (input && (input !== UNSEEN || (lines.length === 0 && mayRunItsInput(name, args)))) guesses.push(input);
     return [...configured, ...guesses.map(guess)];
   }
   // Any word of a sentence would pass for a program that we do not know.
-  if (isTail || (mayBeData && !known)) return [];
+  if (isTail || (mayBeData && !known)) return inCode;
   const texts = [...args, ...args.flatMap(valueWithinOption), ...(shownInput ? [shownInput] : [])].filter(isPhrase);
   const isNames = isListed(args[0]?.shape ?? '', TAKE_NAMES);
   return [
+    ...inCode,
     ...tails.slice(0, isNames ? 1 : undefined).map(guess),
-    ...texts.filter(({ shape }) => !shape.startsWith(ANY_TEXT)).map(unlessData),
+    ...texts.filter(({ shape }) => !shape.startsWith(ANY_TEXT)).flatMap(wrappedByText),
   ];
 }
 
@@ -104,35 +111,60 @@ export function linesInVariables(assignments: Word[], program: Word, args: Word[
 function linesInOptions(args: Word[]): Word[] {
   return args.flatMap((word, index) => {
     if (!COMMAND_OPTION.test(word.shape)) return [];
-    return word.shape.includes('=') ? valueWithinOption(word) : (args[index + 1] ?? []);
+    return word.shape.includes('=') ? edit(word, (text) => text.replace(COMMAND_OPTION, '')) : (args[index + 1] ?? []);
   });
 }
 
 const isPhrase = ({ shape }: Word): boolean => /[\s;&|]/.test(shape);
 
-/** The code that an interpreter is given in the line, and not in a file. */
-function codeIn(name: string, args: Word[], input: Word | undefined): Word | undefined {
-  if (name.endsWith('awk')) return join(args);
-  const index = args.findIndex(
-    ({ shape }) => /^(-[a-zA-Z]?[ceEp]|--eval|--print)$/.test(shape) || (name === 'php' && shape === '-r'),
-  );
-  const [file] = readOptions(index === -1 ? args : args.slice(0, index), '-W -X -r --require --import').operands;
-  if (file && !(index === -1 && args[0]?.shape === '-')) return undefined;
-  return index === -1 ? input : args[index + 1];
+/** The code that an interpreter is given in the line. `isAll` says that it is given no file to run. */
+function codeIn(name: string, args: Word[], input: Word | undefined): { texts: Word[]; isAll: boolean } {
+  if (name.endsWith('awk')) return { texts: args, isAll: true };
+  const isOption = ({ shape }: Word): boolean => CODE_OPTION.test(shape) || (name === 'php' && shape === '-r');
+  const index = args.findIndex(isOption);
+  const before = index === -1 ? args : args.slice(0, index);
+  const end = before.findIndex(({ shape }) => shape === '-' || shape === '/dev/stdin');
+  const { operands } = readOptions(end === -1 ? before : before.slice(0, end), '-W -X -r --require --import');
+  // What follows an option that we do not know may be its value, and no file.
+  if (operands.length > 0 && operands[0] === args[0]) return { texts: [], isAll: false };
+  const isAll = operands.length === 0;
+  if (index === -1 || end !== -1) {
+    const isRead = input !== UNSEEN || (isAll && (args.length === 0 || end !== -1));
+    return input && isRead ? { texts: [input], isAll } : { texts: [], isAll: false };
+  }
+  const texts = args.flatMap((word, at) => {
+    if (!isOption(word)) return [];
+    const joined = edit(word, (text) => text.replace(CODE_OPTION, '').replace(/^-r$/, ''));
+    return joined.shape === '' ? (args[at + 1] ?? []) : joined;
+  });
+  return { texts: isAll ? texts : texts.filter(({ shape }) => shape !== ANY_TEXT), isAll };
 }
 
-/** Each string in code that starts processes may be a line, and each list that starts with a string a command. */
-function linesInCode(name: string, { shape }: Word): Word[] {
-  // Perl's `qx()` and Ruby's `%x()` are backticks by another name. In JavaScript, a `$` before them starts a shell.
-  const code = shape.replace(/(?:\bqx|%x)[({]([^)}]*)[)}]/g, '`$1`');
-  const hasBackticks = code.includes(/^(perl|ruby|php)/.test(name) ? '`' : '$`');
-  if (!hasBackticks && !STARTS_PROCESS.test(code)) return [];
-  return (code.match(LIST) ?? []).slice(0, MAX_TAILS).map((list) => {
-    // A variable, or a gap in a template, may hold anything.
-    const [first = '', ...others] = [...list.matchAll(ITEM)].map(([item]) =>
-      /^["'`]/.test(item) ? item.replace(/^("""|'''|.)(.*)\1$/s, '$2').replace(/[$#]?\{[^{}]+\}/g, '$x') : '$x',
-    );
-    return literal([first, ...others.map((one) => `"${one.replace(/["`\\]/g, '')}"`)].join(' '));
+function wrappedByCode(name: string, code: Word): Wrapped[] {
+  // An operand of awk that is computed is as a rule a file.
+  if (name.endsWith('awk') && code.shape === ANY_TEXT) return [];
+  const { started, mentioned } = linesInCode(name, code);
+  return [...started.map(guess), ...mentioned.map(unlessData)];
+}
+
+/** Text for a program that we do not know may be a line, or hold one in that program's own language. */
+function wrappedByText(text: Word): Wrapped[] {
+  const { started, mentioned } = /\w\(/.test(text.shape) ? linesInCode('', text) : { started: [], mentioned: [] };
+  const escaped = [...text.shape.matchAll(SHELL_ESCAPE)].slice(0, MAX_TAILS).map(([, line = '']) => literal(line));
+  return [text, ...escaped, ...started, ...mentioned].map(unlessData);
+}
+
+/** A script that the line itself has written is as plain to see as a here-document. */
+export function linesInWrittenScripts(program: Word, args: Word[], { line }: Scope): Wrapped[] {
+  const name = baseName(program).shape;
+  const isInterpreter = INTERPRETER.test(name);
+  // A shell hands a script with a dot or a slash in its name on as a program.
+  const operands = isListed(name, `${SHELLS} source .`) ? args.filter((word) => !isScript(word)) : [];
+  return (isInterpreter ? args : [program, ...operands]).flatMap((file) => {
+    const text = line.writtenTexts.get(baseName(file).text);
+    if (!text || (file === program && !isScript(program))) return [];
+    const language = isInterpreter ? name : /^#!.*[/ ](\w+)\n/.exec(text.shape)?.[1];
+    return language && INTERPRETER.test(language) ? wrappedByCode(language, text) : [unlessData(text)];
   });
 }
 
@@ -153,17 +185,33 @@ function valueWithinOption(word: Word): Word[] {
   return options.map((option) => edit(word, (text) => text.replace(option, '')));
 }
 
+/** The image stands between `--entrypoint PROGRAM` and that program's arguments. */
+function withEntrypoint(args: Word[]): Word[][] {
+  const index = args.findIndex(({ shape }) => /^--entrypoint(=|$)/.test(shape));
+  const [option, ...rest] = index === -1 ? [] : args.slice(index, index + MAX_TAILS);
+  const program = option && (valueWithinOption(option)[0] ?? rest.shift());
+  return program ? rest.map((_word, image) => [program, ...rest.slice(image + 1)]) : [];
+}
+
+/** GNU parallel puts each of its inputs in the place of `{}`, or else at the end. */
+function templateOfParallel(args: Word[]): Word[] {
+  const end = args.findIndex(({ shape }) => shape.startsWith(':::'));
+  return [...withPlaceholder(end === -1 ? args : args.slice(0, end), '{}'), UNSEEN];
+}
+
 /** With no command among its arguments, such a program reads commands from a pipe, as a shell does. */
 function mayRunItsInput(name: string, args: Word[]): boolean {
   return name === 'ssh' ? readOptions(args, SSH_VALUED).operands.length < 2 : isListed(name.toLowerCase(), TAKE_LINES);
 }
 
-/** `-c alias.NAME=…` makes a subcommand, and a setting such as `core.pager` is a line. */
+/** `-c alias.NAME=…` or `git config` makes a subcommand, and a setting such as `core.pager` is a line. */
 function linesInGitSettings(args: Word[]): Wrapped[] {
   const { operands } = readOptions(args, SUBCOMMANDS.get('git')?.valued);
   const settings = args
     .slice(0, args.length - operands.length)
     .filter((_word, index) => args[index - 1]?.shape === '-c');
+  const [key, stored] = operands.slice(-2);
+  if (operands[0]?.shape === 'config' && key && stored) settings.push(edit(stored, (text) => `${key.text}=${text}`));
   return settings.flatMap((setting) => {
     const [value] = valueWithinOption(setting);
     if (!value || !/^alias\.|(command|cmd|editor|pager|helper|program|fsmonitor)=/i.test(setting.shape)) return [];
@@ -249,7 +297,8 @@ function wrappedByTable(name: string, wrapper: Wrapper, args: Word[], input: Wor
   const start = second.operands.findIndex(({ shape }) => !/^\w+=/.test(shape));
   const [program, ...rest] = start === -1 || isSu ? [] : second.operands.slice(start);
   if (!program) return isSu || valueOfAny(wrapper.shell) ? [{ runs: input, how }] : [];
-  if (name === 'watch' && !valueOfAny('-x --exec')) return [{ runs: join([program, ...rest]), how }];
+  if (name === 'watch')
+    return [{ runs: valueOfAny('-x --exec') ? [program, ...rest] : join([program, ...rest]), how, mayRepeat: true }];
   if (name === 'xargs') {
     const placeholder = valueOfAny('-I -J -i --replace');
     const words = [program, ...rest];
