@@ -352,6 +352,12 @@ test.each([
   ]);
 });
 
+test('long code, and a script that is written and run thousands of times, are read in time', () => {
+  const lines = [`awk '${'a'.repeat(90_000)}'`, `python -c '${'\\"'.repeat(45_000)}'`];
+  for (const line of [...lines, 'echo a >> p;'.repeat(1000) + './p;'.repeat(1000)])
+    expect(verdict(line, 'git push*', 0)).toBe('ruled out');
+}, 20_000);
+
 test('a list of thousands of commands is still read', () => {
   expect(verdict(`${'a && '.repeat(15_000)}git push`, 'git push', 0)).toBe('certain');
 });

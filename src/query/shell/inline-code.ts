@@ -1,13 +1,16 @@
 // Finds the processes that code within a line may start, such as that of `python -c`. The code is only skimmed.
 
-import { ANY_TEXT, literal, UNSEEN, type Word } from './words.js';
+import { readOptions } from './options.js';
+import { ANY_TEXT, edit, literal, UNSEEN, type Word } from './words.js';
 
 /** Beyond this many, the rest may be any command. */
 const MAX_LINES = 100;
 
+/** An option that is followed by code, or has it joined. */
+const CODE_OPTION = /^(-[a-zA-Z]*[ceEp]$|-[ceE]|--(eval|print)(=|$))/;
 const STRING = /"""[\s\S]*?"""|'''[\s\S]*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|`[^`]*`/.source;
 /** A string with the letters that Python puts before it, or a line that is a comment. */
-const TEXT = new RegExp(`(?:\\b[bfr]{1,2})?(${STRING})|^[ \\t]*(?:#|//).*`, 'gm');
+const TEXT = new RegExp(`(?:\\b[bfr]{1,2})?(?<!\\\\)(${STRING})|^[ \\t]*(?:#|//).*`, 'gm');
 /** In an outline, each string is its number in quotes. */
 const NUMBERED = /"(\d+)"/g;
 
@@ -29,6 +32,29 @@ export interface StartedLines {
   started: Word[];
   /** The other strings of such code, and its lists that start with a string. */
   mentioned: Word[];
+}
+
+/** The code that an interpreter is given in the line. `isAll` says that it is given no file to run. */
+export function codeIn(name: string, args: Word[], input: Word | undefined): { texts: Word[]; isAll: boolean } {
+  if (name.endsWith('awk')) return { texts: args, isAll: true };
+  const isOption = ({ shape }: Word): boolean => CODE_OPTION.test(shape) || (name === 'php' && shape === '-r');
+  const index = args.findIndex(isOption);
+  const before = index === -1 ? args : args.slice(0, index);
+  const end = before.findIndex(({ shape }) => shape === '-' || shape === '/dev/stdin');
+  const { operands } = readOptions(end === -1 ? before : before.slice(0, end), '-W -X -r --require --import');
+  // What follows an option that we do not know may be its value, and no file.
+  if (operands.length > 0 && operands[0] === args[0]) return { texts: [], isAll: false };
+  const isAll = operands.length === 0;
+  if (index === -1 || end !== -1) {
+    const isRead = input !== UNSEEN || (isAll && (args.length === 0 || end !== -1));
+    return input && isRead ? { texts: [input], isAll } : { texts: [], isAll: false };
+  }
+  const texts = args.flatMap((word, at) => {
+    if (!isOption(word)) return [];
+    const joined = edit(word, (text) => text.replace(CODE_OPTION, '').replace(/^-r$/, ''));
+    return joined.shape === '' ? (args[at + 1] ?? []) : joined;
+  });
+  return { texts: isAll ? texts : texts.filter(({ shape }) => shape !== ANY_TEXT), isAll };
 }
 
 export function linesInCode(language: string, { shape }: Word): StartedLines {
@@ -70,8 +96,8 @@ function outlineOf(language: string, source: string): Outline {
   });
   if (!language.endsWith('awk')) return { code, strings };
   const withPipes = code
-    .replace(/("\d+"|\w+|\))\s*\|&?\s*getline/g, ' system($1 x)')
-    .replace(/(\bprintf?\b[^;}|\n]*)\|(?!\|)&?([^;}\n]*)/g, '$1 system($2)');
+    .replace(/("\d+"|[\w)])\s*\|&?\s*getline/g, ' system($1 x)')
+    .replace(/(\bprintf?\b[^;}|\n]{0,500})\|(?!\|)&?([^;}\n]*)/g, '$1 system($2)');
   return { code: withPipes, strings };
 }
 

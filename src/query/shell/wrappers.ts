@@ -1,7 +1,7 @@
 // Finds what a command runs in its turn, such as the `git push` of `sudo git push`.
 
 import { DEFAULT_SETTINGS, type Settings } from './flow.js';
-import { linesInCode } from './inline-code.js';
+import { codeIn, linesInCode } from './inline-code.js';
 import { isListed, readOptions, readShellOptions } from './options.js';
 import {
   COMMAND_OPTION,
@@ -25,8 +25,6 @@ import { ANY_TEXT, baseName, edit, isComputed, join, literal, mayVanish, UNSEEN,
 /** How many of an unknown program's arguments are tried as the start of a command. */
 const MAX_TAILS = 100;
 
-/** An option that is followed by code, or has it joined. */
-const CODE_OPTION = /^(-[a-zA-Z]*[ceEp]$|-[ceE]|--(eval|print)(=|$))/;
 /** How editors, debuggers and the clients of databases are told to run a line. */
 const SHELL_ESCAPE = /^[ \t]*(?:[\\:+]?!|\.?(?:shell|system|spawn) )(.+)/gm;
 
@@ -117,29 +115,6 @@ function linesInOptions(args: Word[]): Word[] {
 
 const isPhrase = ({ shape }: Word): boolean => /[\s;&|]/.test(shape);
 
-/** The code that an interpreter is given in the line. `isAll` says that it is given no file to run. */
-function codeIn(name: string, args: Word[], input: Word | undefined): { texts: Word[]; isAll: boolean } {
-  if (name.endsWith('awk')) return { texts: args, isAll: true };
-  const isOption = ({ shape }: Word): boolean => CODE_OPTION.test(shape) || (name === 'php' && shape === '-r');
-  const index = args.findIndex(isOption);
-  const before = index === -1 ? args : args.slice(0, index);
-  const end = before.findIndex(({ shape }) => shape === '-' || shape === '/dev/stdin');
-  const { operands } = readOptions(end === -1 ? before : before.slice(0, end), '-W -X -r --require --import');
-  // What follows an option that we do not know may be its value, and no file.
-  if (operands.length > 0 && operands[0] === args[0]) return { texts: [], isAll: false };
-  const isAll = operands.length === 0;
-  if (index === -1 || end !== -1) {
-    const isRead = input !== UNSEEN || (isAll && (args.length === 0 || end !== -1));
-    return input && isRead ? { texts: [input], isAll } : { texts: [], isAll: false };
-  }
-  const texts = args.flatMap((word, at) => {
-    if (!isOption(word)) return [];
-    const joined = edit(word, (text) => text.replace(CODE_OPTION, '').replace(/^-r$/, ''));
-    return joined.shape === '' ? (args[at + 1] ?? []) : joined;
-  });
-  return { texts: isAll ? texts : texts.filter(({ shape }) => shape !== ANY_TEXT), isAll };
-}
-
 function wrappedByCode(name: string, code: Word): Wrapped[] {
   // An operand of awk that is computed is as a rule a file.
   if (name.endsWith('awk') && code.shape === ANY_TEXT) return [];
@@ -163,6 +138,8 @@ export function linesInWrittenScripts(program: Word, args: Word[], { line }: Sco
   return (isInterpreter ? args : [program, ...operands]).flatMap((file) => {
     const text = line.writtenTexts.get(baseName(file).text);
     if (!text || (file === program && !isScript(program))) return [];
+    // One reading is enough, since what is only possible may also repeat.
+    line.writtenTexts.delete(baseName(file).text);
     const language = isInterpreter ? name : /^#!.*[/ ](\w+)\n/.exec(text.shape)?.[1];
     return language && INTERPRETER.test(language) ? wrappedByCode(language, text) : [unlessData(text)];
   });
