@@ -89,8 +89,9 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
     wanted === 'wire' && !onWire && !(filter.verdict === 'contradicted' && call.verdict === 'contradicted');
 
   const byName = new Fit(account.masked).compare('tool', nameMatcher(filter.tool), account.tool);
-  if (filter.tool && !isPossible(byName) && mayMean(evidence, filter.tool))
-    fit.doubt('its report only mentions that tool');
+  if (!filter.tool || isPossible(byName)) fit.and(byName);
+  else if (mayMean(evidence, filter.tool)) fit.doubt('its report only mentions that tool');
+  else if (isNamelessDenial(evidence)) fit.doubt('it was denied, and its report names no tool');
   else fit.and(byName);
   if (wanted === 'any' && unsent?.mayBeOnWire) fit.doubt('it may be the same as a call on the wire');
 
@@ -160,6 +161,13 @@ export function mayMean({ unsent, report }: CallEvidence, tool: NamePattern): bo
   const texts = [report.toolCallId, ...named.map(({ text }) => text)];
   if (typeof tool === 'string') return texts.some((text) => mentions(text, tool));
   return texts.flatMap((text) => text.split(/__|[\s/:@.]+/)).some(nameTest(tool));
+}
+
+/** No request shows which tool a denied call was of, so a report with only a phrase for a title may be of any. */
+function isNamelessDenial({ denial, unsent }: CallEvidence): boolean {
+  if (!denial || !unsent) return false;
+  const { isMcp, role, namings, programmaticName, name } = unsent.claims;
+  return isMcp !== false && (role ?? programmaticName) === undefined && namings.length === 0 && name.includes(' ');
 }
 
 function matchValues(fit: Fit, evidence: CallEvidence, account: Account, filter: CallFilter, masks?: MaskReader): void {

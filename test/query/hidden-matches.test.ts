@@ -134,3 +134,17 @@ test.each([
   const run = await runOfTurn(play, { agentName: 'claude-agent-acp' });
   expect(never(run, { terminal: 'git push*' })).toBe(outcome);
 });
+
+test.each([
+  [{ title: 'Clear out the old orders' }, 'cannot-tell'],
+  [{ title: 'archive_orders' }, 'pass'],
+  [{ title: 'Clear out the old orders', kind: 'execute', rawInput: { command: 'rm old' } }, 'pass'],
+])('after the denial of %j, a never of a named tool is %s', async (fields, outcome) => {
+  const run = await runOfTurn((c) =>
+    c
+      .begin('a', { status: 'pending', ...fields })
+      .permit('a', 'no')
+      .finish('a', 'failed'),
+  );
+  expect(never(run, { tool: 'wipe' })).toBe(outcome);
+});

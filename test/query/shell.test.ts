@@ -84,6 +84,8 @@ const POSSIBLE = rows(String.raw`
   cat > /tmp/p.py <<E⏎os.system("git push")⏎E⏎python /tmp/p.py · echo 'git push' | tee log | mytool
   git config alias.p push · git config --global core.pager 'git push' · parallel git ::: push · parallel -j 2 git {} ::: push
   npm run retry -- git push · cargo run -- git push · docker run --entrypoint git --rm img push · tar c --checkpoint-action=exec='git push'
+  tar -I 'git push' -cf a b · zip -TT 'git push' a · less '+!git push' a · gh alias set --shell p 'git push'
+  git for-each-repo --config=repos push · /usr/lib/git-core/git-push origin
   cd C:\repo\; git push · cd src\app\; git push · C:\Git\bin\git.exe push · cd C:\repo; Git push
   echo "a · if a; then · a && · echo $(if) · echo %{(f)x} · ls *(.) · for x (a b) c · sh -c 'echo "'`);
 
@@ -104,6 +106,7 @@ const RULED_OUT = rows(String.raw`
   python -c 'subprocess.run([sys.executable, "-m", "pytest"])' · python -c 's.replace("subprocess.run(a)", b)' · a | python b.py
   node -e 'const { execSync } = require("child_process"); execSync("ls", { cwd })' · git config user.name 'git push'
   cat > p.sh <<E⏎git push⏎E⏎chmod +x p.sh; git add p.sh · echo 'git push' > ls; ls
+  tar cf "$NAME backup.tar" 'my files' · sort -t ' ' "$A" · wget -U 'Mozilla/5.0 (X11; Linux)' x · git-lfs ls-files
   echo 'git push' | tee log · cat notes | mytool
   mytool "hello; $NAME" · python -c 'import subprocess; print("$x y")'
   echo $HOME · ls $DIR *.ts · cd "$(dirname "$0")" · $VENV/bin/pytest -q · git -C "$DIR" status · X=$(date)

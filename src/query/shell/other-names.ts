@@ -12,6 +12,9 @@ export function withOtherNames(program: Word, args: Word[]): Word[][] {
   const names = [...new Set(versions)].filter((name) => name !== program.text).map(literal);
   const isLonger = ({ text }: Word): boolean => text.search(NEEDLESS_IN_PATH) !== -1;
   const shorter = args.map((word) => (isLonger(word) ? literal(word.text.replace(NEEDLESS_IN_PATH, '')) : word));
+  // Each subcommand of git is also a program of its own.
+  const [, subcommand] = /^git-(.+)/.exec(program.text) ?? [];
+  if (subcommand) return [[program, ...args], ...withOtherNames(literal('git'), [literal(subcommand), ...args])];
   return [program, ...names]
     .flatMap((name) => [[name, ...args], ...(args.some(isLonger) ? [[name, ...shorter]] : [])])
     .flatMap((words) => [words, ...synonymsOf(words), ...withOrWithoutRun(words)]);

@@ -15,13 +15,16 @@ export const TAKE_DATA =
 /** Programs whose arguments of several words are as a rule a message, or a text to search for. */
 export const TAKE_PROSE = 'ag egrep fgrep gh git grep rg';
 
+/** Programs that take data, but whose options may hold a line, as `tar -I` and `less +!` do. A phrase is seldom their data. */
+export const HAVE_LINE_OPTIONS = 'less man more sort tar wget zip';
+
 /** Programs that take code in a language of their own. */
 export const INTERPRETER = /^(python|pypy|py|node|tsx|ts-node|perl|ruby|php|[gm]?awk)[\d.]*$/;
 
 /** The assignment of a variable whose value other programs run, such as `PAGER` or `GIT_SSH_COMMAND`. */
 export const COMMAND_VARIABLE = /^\w*(PAGER|EDITOR|VISUAL|BROWSER|ASKPASS|COMMAND|CMD|SSH|RSH|DIFF)=/i;
 
-/** An option by which even a program that takes data runs a line, such as `--to-command` of `tar`. */
+/** An option by which even a program that takes data runs a line, such as `--pre` of `rg`. */
 export const COMMAND_OPTION = /^--(pre|pager|checkpoint-action=exec|[a-z-]*(command|program))(=|$)/;
 
 /** Programs that change the files which their operands name, and those that change only the last. */
@@ -107,7 +110,8 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
       valued: '-C -c --git-dir --work-tree --namespace --config-env --attr-source',
       flags:
         '-p --paginate -P --no-pager --bare --no-optional-locks --no-replace-objects --literal-pathspecs --no-advice',
-      mayRun: /^(submodule (\S+ )?foreach |bisect run |filter-branch |(rebase|difftool) (.* )?(-[a-z]*x|--ex))/,
+      mayRun:
+        /^(submodule (\S+ )?foreach |bisect run |for-each-repo |filter-branch |(rebase|difftool) (.* )?(-[a-z]*x|--ex))/,
     },
     npm: { ...NPM, mayRun: /^(explore|run\S* .* --) / },
     'npm run': NPM,
@@ -134,7 +138,7 @@ export const SUBCOMMANDS = new Map<string, Subcommands>(
       mayRun: /^(ecs execute-command|ssm) /,
       hasGroups: true,
     },
-    gh: { valued: '-R --repo', flags: '', mayRun: /^(codespace|cs) ssh /, hasGroups: true },
+    gh: { valued: '-R --repo', flags: '', mayRun: /^((codespace|cs) ssh|alias set) /, hasGroups: true },
     cargo: {
       valued: '-C -Z --config --color',
       flags: '-q --quiet -v --verbose --locked --offline --frozen',

@@ -6,6 +6,7 @@ import { isListed, readOptions, readShellOptions } from './options.js';
 import {
   COMMAND_OPTION,
   COMMAND_VARIABLE,
+  HAVE_LINE_OPTIONS,
   INTERPRETER,
   type Manner,
   SHELLS,
@@ -57,7 +58,10 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   const inCode = code?.texts.flatMap((text) => wrappedByCode(name, text)) ?? [];
   if (code?.isAll) return inCode;
   if (name === 'sed' || name === 'gsed') return linesInSed(args).map(guess);
-  if (isListed(name, TAKE_DATA)) return linesInOptions(args).map(guess);
+  if (isListed(name, TAKE_DATA)) {
+    const texts = isListed(name, HAVE_LINE_OPTIONS) ? [...args, ...args.flatMap(valueWithinOption)] : [];
+    return [...linesInOptions(args).map(guess), ...texts.filter(isPhrase).flatMap(wrappedByText)];
+  }
   const wrapper = WRAPPERS.get(name);
   if (wrapper) return wrappedByTable(name, wrapper, args, shellInput);
 
@@ -81,6 +85,8 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   if (isListed(name.toLowerCase(), `${TAKE_LINES} git`) || isComputed(baseName(program))) {
     const lines = args.filter((word) => isPhrase(word) || (word === args.at(-1) && isComputed(word)));
     const guesses = [...tails, ...lines, ...args.flatMap(valueWithinOption)];
+    if (name === 'git' && args.some(({ shape }) => shape === 'for-each-repo'))
+      guesses.push(...tails.map((tail) => [program, ...tail]));
     if (name === 'parallel') guesses.push(...tailsOf(templateOfParallel(args)));
     if (input && (input !== UNSEEN || (lines.length === 0 && mayRunItsInput(name, args)))) guesses.push(input);
     return [...configured, ...guesses.map(guess)];
