@@ -88,15 +88,17 @@ export function matchCall(evidence: CallEvidence, filter: CallFilter, masks?: Ma
   const lacksWire =
     wanted === 'wire' && !onWire && !(filter.verdict === 'contradicted' && call.verdict === 'contradicted');
 
+  // No request shows which tool a denied call was of.
+  const isNamelessDenial = Boolean(evidence.denial) && namesNoTool(evidence);
   const byName = new Fit(account.masked).compare('tool', nameMatcher(filter.tool), account.tool);
   if (!filter.tool || isPossible(byName)) fit.and(byName);
   else if (mayMean(evidence, filter.tool)) fit.doubt('its report only mentions that tool');
-  else if (isNamelessDenial(evidence)) fit.doubt('it was denied, and its report names no tool');
+  else if (isNamelessDenial) fit.doubt('it was denied, and its report names no tool');
   else fit.and(byName);
   if (wanted === 'any' && unsent?.mayBeOnWire) fit.doubt('it may be the same as a call on the wire');
 
   if (filter.server !== undefined && !account.serverNames.includes(filter.server)) {
-    if (!account.possibleServerNames.includes(filter.server))
+    if (!account.possibleServerNames.includes(filter.server) && !isNamelessDenial)
       fit.compare('server', filter.server, account.serverNames[0]);
     else if (onWire) fit.doubt('servers with the same command cannot be told apart; give each tap a --name');
     else fit.doubt('its report does not say which server it is on');
@@ -163,11 +165,12 @@ export function mayMean({ unsent, report }: CallEvidence, tool: NamePattern): bo
   return texts.flatMap((text) => text.split(/__|[\s/:@.]+/)).some(nameTest(tool));
 }
 
-/** No request shows which tool a denied call was of, so a report with only a phrase for a title may be of any. */
-function isNamelessDenial({ denial, unsent }: CallEvidence): boolean {
-  if (!denial || !unsent) return false;
+/** Whether a report has no request, and only a phrase or its id for a name. It may then be of any tool. */
+export function namesNoTool({ unsent, report }: CallEvidence): boolean {
+  if (!unsent) return false;
   const { isMcp, role, namings, programmaticName, name } = unsent.claims;
-  return isMcp !== false && (role ?? programmaticName) === undefined && namings.length === 0 && name.includes(' ');
+  const isNoName = name.includes(' ') || name === report?.toolCallId;
+  return isMcp !== false && (role ?? programmaticName) === undefined && namings.length === 0 && isNoName;
 }
 
 function matchValues(fit: Fit, evidence: CallEvidence, account: Account, filter: CallFilter, masks?: MaskReader): void {

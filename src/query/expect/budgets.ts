@@ -7,7 +7,7 @@ import { excerpt, plural } from '../../text/text.js';
 import type { Scope } from '../call-filter.js';
 import { liveEntries, sessionsWithin, turnsOfCalls } from '../call-turns.js';
 import { findAgentGaps, NO_TURN } from '../gaps.js';
-import { describeTurn, hasUnrecordedPast, turnsIn } from '../idle-runs.js';
+import { describeTurn, hasUnrecordedPast, SESSION_OPENINGS, turnsIn } from '../idle-runs.js';
 import type { ExpectationOf } from './expectation.js';
 import { type Judgement, outcomeOf, type Subject } from './judge.js';
 
@@ -67,7 +67,8 @@ function spentTokens(model: RunModel, turns: Turn[]): Spending {
   };
 }
 
-function spentCost(model: RunModel, turns: Turn[], { currency, turn }: Scope & { currency?: string }): Spending {
+function spentCost(model: RunModel, turns: Turn[], scope: Scope & { currency?: string }): Spending {
+  const { currency, turn } = scope;
   const chosen = new Set(turns);
   const sessions = model.sessions.filter((session) => session.turns.some((one) => chosen.has(one)));
   const costs = (turn === undefined ? sessions : turns).flatMap(({ cost }) => cost ?? []);
@@ -94,7 +95,8 @@ function spentCost(model: RunModel, turns: Turn[], { currency, turn }: Scope & {
   ];
   // In ACP v1 a subagent has no turns, but its session may have a cost.
   const subagents = sessions.flatMap(({ id }) => sessionsWithin(model.sessions, id).filter((one) => one.id !== id));
-  const below = subagents.flatMap(({ cost }) => cost ?? []);
+  const unprompted = (scope.session ?? turn) === undefined ? unpromptedSessions(model) : [];
+  const below = [...subagents, ...unprompted].flatMap(({ cost }) => cost ?? []);
   // A turn is charged with all the growth since the last figure, some of which may be from before it.
   const certain = sessions.flatMap((session) => {
     // A fork's first cost may include that of the session which it was forked from.
@@ -116,6 +118,18 @@ function spentCost(model: RunModel, turns: Turn[], { currency, turn }: Scope & {
         ? 'the agent may have counted from nothing when it opened the session again'
         : 'a cost may include that of earlier turns or of a subagent',
   };
+}
+
+/** Such a session may be a subagent's, with no link to its parent. The cost of one that was opened again is its past. */
+function unpromptedSessions(model: RunModel): Session[] {
+  const reopened = new Set(
+    model.exchanges.flatMap(({ method, session }) =>
+      method !== 'session/new' && SESSION_OPENINGS.includes(method) ? session : [],
+    ),
+  );
+  return model.sessions.filter(
+    (one) => one.cost && one.parent === null && one.turns.length === 0 && !reopened.has(one.id) && !isFork(model, one),
+  );
 }
 
 /** A context that is in use shows spent tokens too, but not of which turn. */
@@ -144,7 +158,9 @@ function staleCosts(model: RunModel, turns: Turn[]): Turn[] {
   const stale = new Set(
     model.calls.flatMap((evidence) => {
       const { call, reportEnd } = evidence;
-      const turn = evidence.turn ?? turnsOf(evidence)[0];
+      // Work that goes on after a turn is paid for by the next cost too.
+      const turn =
+        evidence.turn ?? turnsOf(evidence)[0] ?? evidence.session?.turns.findLast(({ frame }) => frame < frameOf(call));
       const end = reportEnd && reportEnd < (lastWords.get(turn) ?? 0) ? reportEnd : frameOf(call);
       return turn && follows(turn, end) ? turn : [];
     }),

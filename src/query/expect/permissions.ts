@@ -2,9 +2,10 @@ import { isDenial } from '../../model/acp/reports.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { Entry } from '../../model/session.js';
 import { excerpt } from '../../text/text.js';
+import type { CallFilter } from '../call-filter.js';
 import { liveEntries, placesIn } from '../call-turns.js';
 import { findAgentGaps, unknownServer } from '../gaps.js';
-import { Fit, matchCall } from '../match.js';
+import { Fit, isPossible, matchCall, namesNoTool } from '../match.js';
 import { describeName, describePattern } from '../value-matchers.js';
 import type { ExpectationOf } from './expectation.js';
 import { type Candidate, type Judgement, judgeCount, type Subject } from './judge.js';
@@ -22,7 +23,7 @@ export function judgePermissions(
   const candidates = liveEntries(model).flatMap(([session, entry]): Candidate[] => {
     if (entry.kind !== 'permission') return [];
     const call = callOf.get(entry);
-    const fit = call ? matchCall(call, { tool, server }) : new Fit(false).doubt('it names no tool call', tool, server);
+    const fit = compareTool(call, { tool, server });
     // A request with no title may come before the report that gives its call one.
     const ownTitle = entry.title ?? call?.report?.title;
     fit.place(expectation, placesIn(model, session, entry)).and(new Fit(true, masks).compare('title', title, ownTitle));
@@ -42,4 +43,10 @@ export function judgePermissions(
     permission !== 'any' && `that is ${permission}`,
   ];
   return judgeCount(candidates, expectation, gaps, { noun: 'permission request', detail });
+}
+
+function compareTool(call: CallEvidence | undefined, wanted: Pick<CallFilter, 'tool' | 'server'>): Fit {
+  const fit = call && matchCall(call, wanted);
+  if (fit && (isPossible(fit) || !namesNoTool(call))) return fit;
+  return new Fit(false).doubt('it names no tool', wanted.tool, wanted.server);
 }

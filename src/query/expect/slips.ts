@@ -39,6 +39,9 @@ const SLIPS: Record<string, typeof OF_PATHS> = {
   fileDeleted: OF_PATHS,
   onlyWrites: OF_PATHS,
   tool: OF_TOOLS,
+  every: OF_TOOLS,
+  after: OF_TOOLS,
+  onlyTools: [[/^!/, 'only the glob of a path can be negated; to forbid a tool, give it a never of its own']],
   stopReason: [
     [/[*?]/, 'a stop reason is no glob; give each its own expectation'],
     [/^canceled$/, 'ACP spells it cancelled'],
@@ -49,7 +52,9 @@ const SLIPS: Record<string, typeof OF_PATHS> = {
 export function slipIn(key: string, pattern: unknown): string | undefined {
   const forms = SLIPS[key];
   if (!forms) return undefined;
-  const { $pattern } = asObject(pattern);
+  const { $pattern, tool } = asObject(pattern);
+  // A step may be a selection of calls.
+  if (tool !== undefined) return slipIn('tool', tool);
   const source = pattern instanceof RegExp ? pattern.source : $pattern;
   if (forms === OF_PATHS && typeof source === 'string' && STARTS_WITH_DOT.test(source))
     return 'a relative path has no ./ before it';

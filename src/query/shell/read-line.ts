@@ -99,8 +99,8 @@ function walkLine(text: string, argv: readonly string[] | undefined, line: Scope
   const isExplained = paths.onSome.has(first);
   if (!isExplained) paths = pathsTo(after(end));
 
-  const settle = ({ start, end, doubt, inner, ...rest }: Command): ReadCommand => {
-    const ways = isExplained ? pointsOf(end).filter((point) => paths.onSome.has(point)) : [];
+  const settle = ({ start, end, doubt, inner, isFunction, ...rest }: Command): ReadCommand => {
+    const ways = isExplained && !isFunction ? pointsOf(end).filter((point) => paths.onSome.has(point)) : [];
     const isOnly = (way: Point | undefined): boolean => ways.length === 1 && ways[0] === way;
     return {
       ...rest,

@@ -3,7 +3,7 @@
 import { couldMatch, globsOf } from './glob.js';
 import { isListed } from './options.js';
 import { LONG_FORMS, SUBCOMMANDS, TAKE_SETS } from './programs.js';
-import { baseName, literal, mayVanish, type Word } from './words.js';
+import { baseName, edit, literal, mayVanish, type Word } from './words.js';
 
 const MAX_WORDS = 200;
 /** Letters behind one dash, such as `-rf`. What is longer, or repeats a letter, is a name, such as `-delete`. */
@@ -41,8 +41,9 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
   if (args.some(({ shape }) => shape === '--help')) return [];
   // The program that a wrapper runs may have its path before it.
   const words = args.slice(0, MAX_WORDS).map((word) => (isProgramIn(template, word) ? baseName(word) : word));
-  const items = itemsOf(program, withValuesAsIn(template, words));
   const longForms = longFormsOf([program, ...args]);
+  const inFull = withNamesInFull([...template, ...longForms.values()], words);
+  const items = itemsOf(program, withValuesAsIn(template, inFull));
   const taken: string[] = [];
   let previous: Item | undefined;
   for (const [index, glob] of template.entries()) {
@@ -71,7 +72,20 @@ export function rearranged(template: string[], [program, ...args]: Word[]): stri
 export function withLongOptions(words: Word[]): string {
   const longForms = longFormsOf(words);
   const inLongForm = (text: string): string[] => [...text.slice(1)].map((one) => longForms.get(`-${one}`) ?? `-${one}`);
-  return words.flatMap(({ text }) => (longForms.size > 0 && CLUSTER.test(text) ? inLongForm(text) : text)).join(' ');
+  return withNamesInFull([...longForms.values()], words)
+    .flatMap(({ text }) => (longForms.size > 0 && CLUSTER.test(text) ? inLongForm(text) : text))
+    .join(' ');
+}
+
+/** Many programs take the start of a long option for the whole. `--force` is no start of `--force-with-lease`. */
+function withNamesInFull(globs: string[], words: Word[]): Word[] {
+  const names = globs.flatMap((glob) => /^--[\w-]+/.exec(glob) ?? []);
+  return words.map((word) => {
+    const [start] = /^--\w[\w-]*(?==|$)/.exec(word.text) ?? [];
+    if (start === undefined || names.includes(start)) return word;
+    const name = names.find((one) => one.startsWith(start) && one[start.length] !== '-');
+    return name ? edit(word, (text) => name + text.slice(start.length)) : word;
+  });
 }
 
 function isProgramIn(template: string[], word: Word): boolean {

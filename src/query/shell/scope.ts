@@ -30,6 +30,8 @@ export interface Command {
   unreadable?: string;
   /** The command is made of the arguments of a program that may not run them. */
   isGuess: boolean;
+  /** It calls a function that the line defines, so its exit code is not that of a program of this name. */
+  isFunction?: boolean;
   mayRepeat?: boolean;
   /** The reason to give if it turns out not to be on every path. */
   doubt: string;

@@ -41,6 +41,7 @@ export function walkCommand(command: Command, invocation: Invocation, scope: Sco
   command.end = anyExitCode({ ok: command.start });
   if (!program) return command.end;
   command.spellings = spellingsOf(assignments, program, args, scope.line.folder);
+  if (!invocation.isProgram && scope.line.functions.has(program.text)) command.isFunction = true;
   const shownInput = scope.input === UNSEEN ? scope.piped : scope.input;
   command.input = scope.input?.file ?? (isListed(baseName(program).shape, TAKE_DATA) ? undefined : shownInput);
   const { readings, withoutInnerOptions } = command.spellings;

@@ -223,7 +223,11 @@ function wrappedByShell(args: Word[], input: Word): Wrapped[] {
   const how = runsNothing ? 'zero or more times' : 'as a child';
   const [first] = operands;
   if (names.has('c') || names.has('--command')) return first ? [{ runs: first, how, settings }] : [];
-  if (!first || names.has('s')) return [{ runs: input, how, settings }];
+  if (!first || names.has('s'))
+    return [
+      { runs: input, how, settings },
+      ...(input.file && isScript(input.file) ? [guess([input.file, ...operands])] : []),
+    ];
   // A computed word that has more after it may be `-c`.
   if (mayVanish(first) && operands.length > 1) return [{ runs: UNSEEN, how }];
   if (isScript(first)) return [{ runs: operands, how }];
