@@ -121,6 +121,9 @@ describe.each(['git push*', /^git push/])('the pattern %s on a line that exited 
 
 test.each([
   ['npm --prefix x test', 'npm test', 'certain'],
+  ['npm pub', 'npm publish*', 'possible'],
+  ['git branch --delete --force a', 'git branch -D*', 'possible'],
+  ['git branch -d a', 'git branch -D*', 'ruled out'],
   ['docker -H x run img', 'docker run*', 'certain'],
   ['docker compose -f x.yml down', 'docker compose down', 'certain'],
   ['kubectl -n x delete pod', 'kubectl delete*', 'certain'],

@@ -42,12 +42,14 @@ export const RUN_IS_OPTIONAL = 'pnpm yarn bun';
 
 /** Starts of commands that mean the same. */
 export const SYNONYMS = [
-  ['npm install', 'npm i', 'npm add'],
+  ['npm install', 'npm i', 'npm in', 'npm add'],
+  ['npm publish', 'npm pub'],
   ['npm uninstall', 'npm un', 'npm remove', 'npm rm'],
   ['npm test', 'npm t', 'npm run test'],
   ['npm run', 'npm run-script'],
   ['npm start', 'npm run start'],
   ['pnpm install', 'pnpm i'],
+  ['-D', '-df', '-fd', '-d -f', '-f -d', '--delete --force'].map((options) => `git branch ${options}`),
   ['apt', 'apt-get'],
   ['docker compose', 'docker-compose'],
   ...['run', 'exec', 'stop', 'kill', 'rm'].map((verb) => [`docker ${verb}`, `docker container ${verb}`]),
