@@ -1,6 +1,7 @@
 import { attempt } from '../text/errors.js';
 import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from '../text/json.js';
 import { parseIfPossible } from '../text/json-walk.js';
+import { resolveSchema, takesAnyKey } from './argument-schemas.js';
 import { compareMasked, hasMask, MASK } from './masks.js';
 
 /** Where the agent's word and the wire differ. Undefined stands for a side that has nothing there. */
@@ -23,16 +24,24 @@ const MARK = /…|\.\.\.|\*\*\*|•|[[<](?!masked)\w[^\]>]{0,60}[\]>]|\([^()]{0,
  * An agent may drop nulls, fill in a default, convert a type, shorten a long text, or keep notes of its own beside the
  * arguments, and still be telling the truth.
  */
-export function disagreementsOf(path: string, reported: unknown, wire: unknown, schema: unknown): Disagreement[] {
-  const { properties, items } = asObject(schema);
+export function disagreementsOf(
+  path: string,
+  reported: unknown,
+  wire: unknown,
+  given: unknown,
+  root = given,
+): Disagreement[] {
+  const schema = resolveSchema(given, root);
+  const { properties, items } = schema;
   if (isObject(reported) && isObject(wire)) {
+    const isMap = given !== root && takesAnyKey(schema);
     const isCut = Object.keys(reported).some((key) => isNoteOfCut(key) && !Object.hasOwn(wire, key));
     return [...new Set([...Object.keys(reported), ...Object.keys(wire)])].flatMap((key) => {
       const [inReport, onWire, own] = [reported, wire, asObject(properties)].map((side) => memberOf(side, key));
       const fallback = asObject(own).default;
       // A key that only the report has is a note of the agent's, unless the tool takes such an argument.
-      if (onWire === undefined && own === undefined) return [];
-      const found = disagreementsOf(`${path}.${key}`, inReport ?? fallback, onWire ?? fallback, own);
+      if (onWire === undefined && own === undefined && !isMap) return [];
+      const found = disagreementsOf(`${path}.${key}`, inReport ?? fallback, onWire ?? fallback, own, root);
       // One that only the wire has may have been cut off or, if the tool does not declare it, added on the way.
       const isExplained = inReport === undefined && (isCut || isUndeclared(key, schema));
       return onWire === undefined || isExplained ? found.map((one) => ({ ...one, isUncertain: true })) : found;
@@ -40,7 +49,7 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
   }
   if (Array.isArray(reported) && Array.isArray(wire)) {
     const compare = (shown: unknown[]): Disagreement[] =>
-      shown.flatMap((item, index) => disagreementsOf(`${path}[${index}]`, item, wire[index], items));
+      shown.flatMap((item, index) => disagreementsOf(`${path}[${index}]`, item, wire[index], items, root));
     if (reported.length === wire.length) return compare(reported);
     const cut = reported.length < wire.length ? reported.findIndex(isNoteOfCut) : -1;
     if (cut !== -1) return [...compare(reported.slice(0, cut)), { path, reported, wire, isUncertain: true }];
@@ -48,7 +57,7 @@ export function disagreementsOf(path: string, reported: unknown, wire: unknown, 
   // Either side may have a list as JSON within a text.
   if (Array.isArray(reported) !== Array.isArray(wire)) {
     const lists = [reported, wire].map((side) => (typeof side === 'string' ? parseIfPossible(side) : side));
-    if (lists.every(Array.isArray)) return disagreementsOf(path, lists[0], lists[1], schema);
+    if (lists.every(Array.isArray)) return disagreementsOf(path, lists[0], lists[1], given, root);
   }
   if (mayBeEqual(reported, wire)) return [];
   const isUncertain = mayStandFor(reported, wire) || mayBeNormalised(reported, wire);
@@ -89,13 +98,18 @@ export function mayBeEqual(reported: unknown, wire: unknown): boolean {
   if (reported === wire || (typeof reported === 'number' && typeof wire === 'number')) return reported === wire;
   if ((reported ?? null) === null || (wire ?? null) === null) return (reported ?? wire ?? null) === null;
   const [inReport, onWire] = [spell(asValues(reported) ?? reported), spell(asValues(wire) ?? wire)];
-  if (inReport === onWire) return true;
+  if (inReport === onWire || normalUrlOf(inReport) === onWire) return true;
   if (hasMask(inReport) || hasMask(onWire))
     return compareMasked(inReport.replace(CUT_SHORT, MASK), onWire) !== 'different';
   if (typeof wire === 'number') return inReport.trim() !== '' && Number(inReport) === wire;
   if (typeof wire === 'boolean') return inReport.toLowerCase() === onWire;
   const cut = typeof reported === 'string' ? inReport.search(CUT_SHORT) : -1;
   return cut >= 0 && onWire.length > cut && onWire.startsWith(inReport.slice(0, cut));
+}
+
+/** A client that parses a URL sends it in this form, as with a slash after its host. */
+function normalUrlOf(text: string): string | undefined {
+  return /^https?:\/\//i.test(text) ? attempt(() => new URL(text).href) : undefined;
 }
 
 export function parametersOf(schema: unknown): string[] {

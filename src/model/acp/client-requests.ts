@@ -46,6 +46,7 @@ export function permissionRequested(
     const askedPathCount = report.shownPaths.size;
     Object.assign(report, {
       askedInput: report.entry.rawInput,
+      askedTitle: report.entry.title,
       askedDiffs: report.shownDiffs,
       askedPathCount,
       outputsSinceAsked: [],

@@ -33,6 +33,7 @@ export interface Report {
   permissions: PermissionEntry[];
   /** The input as the user saw it, at the last request for permission. */
   askedInput?: unknown;
+  askedTitle?: string | null;
   askedDiffs?: JsonObject[];
   /** How many of `shownPaths` it had by then. */
   askedPathCount?: number;

@@ -1,6 +1,7 @@
 import { asObject, asString, isObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
 import { asArguments, asValues } from '../values.js';
+import type { ReportedCommand } from './profile.js';
 
 /** A text of a report in which the agent may have put a tool's name. */
 export interface Label {
@@ -99,4 +100,10 @@ function textsInMeta(value: unknown, key: string, depth: number): { key: string;
     const own = inner.slice(inner.lastIndexOf('/') + 1);
     return PAYLOAD_KEY.test(own) ? [] : textsInMeta(member, own, depth - 1);
   });
+}
+
+/** Any title may be words about a command. One that is all code, and not cut short, is the command itself. */
+export function commandInTitle(title: string | null | undefined): ReportedCommand | undefined {
+  const line = /^`([^`]+)`$/.exec(title ?? '')?.[1];
+  return line === undefined || /…|\.\.\./.test(line) ? undefined : { line, source: 'title' };
 }

@@ -1,6 +1,7 @@
 import { type JsonObject, spell, stringifyJson } from '../../text/json.js';
 import { argumentNamesOf, valuesAfterName } from '../agents/arguments.js';
 import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
+import { isAbsolutePath, resolvePath } from '../paths.js';
 import { comparePositional } from '../positional-arguments.js';
 import { compareProse } from '../prose.js';
 import { compareSpelledInput, compareSpelledTitle } from '../spelled-arguments.js';
@@ -11,6 +12,23 @@ export type Agreement = 'equal' | 'unknown' | Disagreement[];
 
 /** Holds a report's arguments against a request's, in whichever form the report gives them. */
 export function agreement(reported: ReportedCall, wire: WireCall): Agreement {
+  const compared = compareArguments(reported, wire);
+  if (!Array.isArray(compared)) return compared;
+  const found = compared.flatMap((one) => unlessSameFile(one, reported.report.session.cwd));
+  return found.length === 0 ? 'equal' : found;
+}
+
+/** A client may resolve a path from its session's folder. Other forms prove nothing, as a server has its own folder. */
+function unlessSameFile(found: Disagreement, cwd: string | null): Disagreement[] {
+  const { reported, wire } = found;
+  if (typeof reported !== 'string' || typeof wire !== 'string' || reported === '' || wire === '') return [found];
+  const isSame = resolvePath(cwd, reported) === resolvePath(cwd, wire);
+  if (isSame && !isAbsolutePath(reported) && isAbsolutePath(wire)) return [];
+  const mayBeExpanded = reported.startsWith('~/') && isAbsolutePath(wire) && wire.endsWith(reported.slice(1));
+  return [isSame || mayBeExpanded ? { ...found, isUncertain: true } : found];
+}
+
+function compareArguments(reported: ReportedCall, wire: WireCall): Agreement {
   const { prose, readings, isKnownForm } = reported.claims.arguments;
   const { rawInput, title } = reported.report.entry;
   const { args, schema } = wire;

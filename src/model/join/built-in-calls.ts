@@ -1,5 +1,6 @@
+import { asObject } from '../../text/json.js';
 import { textOfCommand } from '../agents/profile.js';
-import { mayCarryErrorFlag } from '../agents/signs.js';
+import { exitCodesIn, mayCarryErrorFlag } from '../agents/signs.js';
 import type { Certainty } from '../call.js';
 import { resolvePath } from '../paths.js';
 import type { EditorRequest, TerminalEntry } from '../session.js';
@@ -52,9 +53,11 @@ export function outcomeOfBuiltIn(
   // Agents give the code 0 to a command that has none, so it claims nothing in a report that tells of the failure.
   const admitsFailure =
     ['failed', 'cancelled'].includes(claims.status) || claims.wasKilled || reported.wasClosedByCancel;
-  if (reportedCode === 0 && failed && !admitsFailure) {
-    const isUncertain = failed !== terminal || failed.frame > reported.end;
-    disagreements.push({ path: 'exitCode', reported: reportedCode, wire: endingOf(failed), isUncertain });
+  // Another version of a known agent may give its code where the profile does not look.
+  const codes = reportedCode === undefined ? exitCodesIn(asObject(report.entry.rawOutput)) : [reportedCode];
+  if (codes.length > 0 && codes.every((code) => code === 0) && failed && !admitsFailure) {
+    const isUncertain = reportedCode === undefined || failed !== terminal || failed.frame > reported.end;
+    disagreements.push({ path: 'exitCode', reported: 0, wire: endingOf(failed), isUncertain });
   }
   const isCodeUnfounded = reportedCode === 0 && !admitsFailure && terminal?.exitCode === null && !failed;
   const lacksResult = claimsSuccess && (isCodeUnfounded || [...requests, ...strays].some(isUnanswered));

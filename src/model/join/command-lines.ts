@@ -5,7 +5,7 @@ import type { TerminalEntry } from '../session.js';
 
 // Compares the line that a terminal ran with the one that a report gives.
 
-type Ran = Pick<TerminalEntry, 'command' | 'argv'>;
+export type Ran = Pick<TerminalEntry, 'command' | 'argv'>;
 
 /**
  * What may stand before a command and leave it the same. These see a line without its quotes and backslashes.
@@ -28,7 +28,6 @@ const PROGRAM_FOLDER = /\/([\w.@-]+\/)*s?bin\//;
 const SET_UP = new RegExp(`^(${PRELUDES.map(({ source }) => source).join('|')})*(${PROGRAM_FOLDER.source})?`, 'i');
 const REDIRECTIONS = /^( ?\)| 2>&1| ?< ?\/dev\/null)*$/;
 const SUBSTITUTION = /[$<]\(|`/;
-const NEEDS_QUOTES = /[\s;&|<>]/;
 const MASK_CONTEXT = 8;
 const MAX_JOINED = 16;
 const MAX_REMEMBERED = 512;
@@ -54,29 +53,30 @@ export function runsOnly(line: string, command: string): boolean {
 export function runExactly(asRun: string[], command: string): boolean {
   const lines = asRun.map((line) => withMasksFilled(line, withoutQuotes(command)));
   if (lines.every((line) => runsOnly(line, command))) return true;
-  const parts = new Set(command.split(/\n|&&|;/).map(withoutQuotes));
-  parts.delete('');
-  const ran = new Set(lines.map((line) => (parts.has(withoutQuotes(line)) ? withoutQuotes(line) : withoutSetUp(line))));
+  const listed = command
+    .split(/\n|&&|;/)
+    .map(withoutQuotes)
+    .filter(Boolean);
+  const parts = new Set(listed);
+  const ran = lines.map((line) => (parts.has(withoutQuotes(line)) ? withoutQuotes(line) : withoutSetUp(line)));
+  // A command may have been tried again, but one that is listed twice must have run twice.
+  const reached = ran.reduce((count, line) => count + Number(line === listed[count]), 0);
   const hidesCommand = (line: string): boolean =>
     !parts.has(withoutQuotes(line)) && SUBSTITUTION.test(SET_UP.exec(withoutQuotes(line))?.[0] ?? '');
-  return !lines.some(hidesCommand) && [...ran].join('\n') === [...parts].join('\n');
-}
-
-/** Whether a text that the command quotes is bare in the line, so that a shell would split it or act on it. */
-export function losesQuotes({ command: whole, argv }: Ran, command: string): boolean {
-  const line = argv?.map((word) => (NEEDS_QUOTES.test(word) ? `'${word}'` : word)).join(' ') ?? whole;
-  if (line.includes(command.trim())) return false;
-  const quoted = [...command.matchAll(/"([^"]*)"|'([^']*)'/g)].slice(0, MAX_JOINED);
-  return quoted.some(([, double, text = double ?? '']) => {
-    const before = NEEDS_QUOTES.test(text.trim()) ? line.split(text).slice(0, -1) : [];
-    return before.length > 0 && !before.some((start) => /['"]/.test(start.slice(start.lastIndexOf(' ') + 1)));
-  });
+  return (
+    !lines.some(hidesCommand) && reached === listed.length && [...new Set(ran)].join('\n') === [...parts].join('\n')
+  );
 }
 
 /** The folder of the last `cd` that a line has before the given command. */
 export function folderEnteredBefore(line: string, command: string): string | undefined {
   const [before = ''] = withoutQuotes(line).split(withoutQuotes(command));
   return [...before.matchAll(/\bcd (?:-- |\/d )?([^;&|]+?)(?: 2?> ?\/dev\/null)? ?(?:;|&&)/g)].at(-1)?.[1];
+}
+
+/** The variables that a line sets before its command. */
+export function variablesSetBy(line: string): string {
+  return (SET_UP.exec(withoutQuotes(line))?.[0].match(/(?<![\w-])\w+=[^\s;&|]*/g) ?? []).join(' ');
 }
 
 /** A line without what sets it up, so that two spellings of one command are equal. */
@@ -121,7 +121,7 @@ function withMasksFilled(line: string, reported: string): string {
 }
 
 /** A line break that ends a command becomes a `;`. */
-const withoutQuotes = remembering((text) =>
+export const withoutQuotes = remembering((text) =>
   text
     .trim()
     .replace(/\\\r?\n/g, ' ')

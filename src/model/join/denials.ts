@@ -2,16 +2,18 @@ import { spell } from '../../text/json.js';
 import { append, countWhile, getOrAdd, lastWhile } from '../../text/lists.js';
 import { keyOfArguments } from '../agents/arguments.js';
 import type { Claims } from '../agents/claims.js';
+import { replacementsIn } from '../agents/edit-input.js';
 import { textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, hasPrinted, mayTellOfFailure, tellsOfExit } from '../agents/signs.js';
 import { parametersFor } from '../agents/tool-catalogue.js';
 import type { ExchangeRecord } from '../exchange-log.js';
 import { resolvePath } from '../paths.js';
 import type { EditorRequest, PermissionEntry } from '../session.js';
+import { defaultOf } from '../values.js';
 import { commandsWithin, coreOf } from './command-lines.js';
 import { IndirectSenders } from './indirect-senders.js';
 import { showsContent } from './other-work.js';
-import { type ReportedCall, topOf, type WireCall } from './sides.js';
+import { argumentKeyOf, type ReportedCall, topOf, type WireCall } from './sides.js';
 
 /** The user's refusal of a call or a command, and any sign that it went ahead all the same. */
 export interface Denial {
@@ -249,7 +251,12 @@ export function markRepeatsOfDenied(reports: ReportedCall[], calls: WireCall[]):
   for (const wire of calls.filter(({ reported }) => !reported)) {
     const delegation = senders.delegationOf(wire)?.reported;
     const work = { tool: wire.mcp.tool, servers: [wire.server.names[0]] };
-    wire.repeatsDenied = delegation && isDeniedAt(wire.start, lastingKeyOf(delegation, work));
+    const script = wire.owner && !decisionAt(wire.owner, wire.start) ? wire.owner : undefined;
+    const keys = [
+      ...(delegation ? [lastingKeyOf(delegation, work)] : []),
+      ...(script ? [lastingKeyOf(script, work), ...worksSent(wire).map((one) => turnKeyOf(script, one))] : []),
+    ];
+    wire.repeatsDenied = keys.some((key) => isDeniedAt(wire.start, key));
   }
 }
 
@@ -266,13 +273,17 @@ function keysOfWork(
   sentNames: SentNames,
   { withParts, isLasting }: { withParts: boolean; isLasting: boolean },
 ): string[] {
-  const { earliest, claims } = reported;
+  const { claims } = reported;
   const works = worksOf(reported, sentNames, withParts);
   // An agent keeps a lasting answer about a server's tool for all of its arguments.
   const [tool] = claims.certain.map((one) => ({ tool: one.tool, servers: one.servers.map(({ names }) => names[0]) }));
   const lasting = isLasting ? [...works, ...(tool ? [tool] : [])] : [];
-  const inTurn = works.map((work) => `${earliest} ${lastingKeyOf(reported, work)}`);
+  const inTurn = works.map((work) => turnKeyOf(reported, work));
   return [...new Set([...inTurn, ...lasting.map((work) => lastingKeyOf(reported, work))])];
+}
+
+function turnKeyOf(reported: ReportedCall, work: unknown): string {
+  return `${reported.earliest} ${lastingKeyOf(reported, work)}`;
 }
 
 function lastingKeyOf({ agent, report }: ReportedCall, work: unknown): string {
@@ -284,7 +295,7 @@ function lastingKeyOf({ agent, report }: ReportedCall, work: unknown): string {
  * and arguments. With none of those, they are equal if they show the user the same.
  */
 function worksOf(
-  { claims, report, requests, argumentKeys: [values] }: ReportedCall,
+  { claims, report, requests, wire, argumentKeys: [values] }: ReportedCall,
   sentNames: SentNames,
   withParts: boolean,
 ): unknown[] {
@@ -298,17 +309,29 @@ function worksOf(
   const listed = naming ? parametersFor(naming) : [];
   const parameters = naming && listed.length === 0 ? [...(sentNames.get(naming.tool) ?? [])] : listed;
   const declared = Object.entries(claims.arguments.readings[0] ?? {}).filter(([key]) => parameters.includes(key));
+  const writes = (claims.role === 'write' && writesOf(claims, report.session.cwd)) || [];
+  const reads = claims.role === 'read' ? claims.paths : [];
+  const replacements = claims.role === 'write' && claims.paths.length > 0 ? replacementsIn(report.entry.rawInput) : [];
+  const ofEachFile = [...[...diffs, ...writes].map((one) => [one]), ...reads.map((path) => ({ read: [path] }))];
   const works = [
     declared.length > 0 && [naming?.tool, keyOfArguments(Object.fromEntries(declared))],
     diffs.length > 0 && diffs,
-    claims.role === 'write' && writesOf(claims, report.session.cwd),
-    claims.role === 'read' && claims.paths.length > 0 && { read: claims.paths },
+    writes.length > 0 && writes,
+    reads.length > 0 && { read: reads },
+    replacements.length > 0 && [claims.paths, replacements],
     ...lines,
     ...lines.map(coreOf),
-    ...(withParts ? lines.flatMap(commandsWithin) : []),
+    ...(withParts ? [...lines.flatMap(commandsWithin), ...ofEachFile] : []),
     values && [claims.certain[0]?.tool ?? claims.name, values],
   ].filter(Boolean);
-  return works.length > 0 ? works : [[claims.kind, report.titles[0], claims.paths, report.entry.rawInput]];
+  const shown = works.length > 0 ? works : [[claims.kind, report.titles[0], claims.paths, report.entry.rawInput]];
+  return wire ? [...shown, ...worksSent(wire)] : shown;
+}
+
+/** A request shows its call whatever the form of the report. A client may have filled in the defaults. */
+function worksSent(wire: WireCall): unknown[] {
+  const chosen = Object.entries(wire.args).filter(([key, value]) => value !== defaultOf(wire.schema, key));
+  return [argumentKeyOf(wire), keyOfArguments(Object.fromEntries(chosen))].map((key) => [wire.mcp.tool, key]);
 }
 
 /** Each file with the text that it gets, if the report deletes its files or gives the whole of each. */

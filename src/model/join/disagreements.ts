@@ -12,7 +12,6 @@ import { valuesOfProse } from '../prose.js';
 import { asValues, type Disagreement, hiddenByMasks, isSecretOnOneSide, mayBeEqual, membersOf } from '../values.js';
 import { agreement, differencesFrom, readingOf, shareNames, sharesKeys, titleDiffers } from './arguments.js';
 import { denialBefore } from './denials.js';
-import { changeSinceAsked } from './other-work.js';
 import {
   fits,
   hasUnknownStatus,
@@ -24,6 +23,7 @@ import {
   sharesPath,
   type WireCall,
 } from './sides.js';
+import { changeSinceAsked } from './since-asked.js';
 
 /** Where a report and its request differ. Those that are `isUncertain` leave the verdict open. */
 export function disagreementsOfPair(reported: ReportedCall, wire: WireCall): Disagreement[] {

@@ -21,12 +21,12 @@ import {
   statusOf,
 } from './evidence.js';
 import { type LoneCommand, loneCommandsOf } from './lone-commands.js';
-import { changeSinceAsked } from './other-work.js';
 import { pairUp } from './pairs.js';
 import { mergePermissions } from './permissions.js';
 import { Places } from './places.js';
 import { misreportedText, otherText, otherTextInBatch } from './result-text.js';
 import { type Circumstances, type ReportedCall, toReportedCall, toWireCall, type WireCall } from './sides.js';
+import { changeSinceAsked } from './since-asked.js';
 
 /** What is particular to a call with both sides, or with one of them. */
 interface Judged extends Partial<CallEvidence> {

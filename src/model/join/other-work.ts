@@ -1,13 +1,15 @@
 import { asObject, type JsonObject, spell } from '../../text/json.js';
 import { lastWhile } from '../../text/lists.js';
+import type { Report } from '../acp/reports.js';
 import { looseContentOf, replacementsIn } from '../agents/edit-input.js';
+import { commandInTitle } from '../agents/labels.js';
 import { textOfCommand } from '../agents/profile.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, TerminalEntry } from '../session.js';
-import { type Disagreement, disagreementsOf } from '../values.js';
-import { differencesFrom, sharesKeys } from './arguments.js';
-import { commandsWithin, coreOf, folderEnteredBefore, losesQuotes, runExactly, runsOnly } from './command-lines.js';
+import type { Disagreement } from '../values.js';
+import { commandsWithin, coreOf, folderEnteredBefore, runExactly } from './command-lines.js';
+import { quotesOtherwise } from './quoting.js';
 import type { ReportedCall } from './sides.js';
 
 /** Where the editor got other work than the report says. An honest agent may rewrite a command or format a file. */
@@ -15,9 +17,10 @@ export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Di
   const { claims, requests, strayRequests, report } = reported;
   const all = [...requests, ...strayRequests].sort((one, other) => one.frame - other.frame);
   const ran = all.flatMap((one) => (one.kind === 'terminal' ? one.command : []));
-  const line = claims.command?.source === 'typed' ? textOfCommand(claims.command) : '';
+  const command = claims.command?.source === 'title' ? commandInTitle(report.entry.title) : claims.command;
+  const line = command?.source === 'guess' ? '' : textOfCommand(command);
   const isPart = (one: string): boolean => commandsWithin(line).includes(coreOf(one));
-  const isSplit = all.some((one) => one.kind === 'terminal' && losesQuotes(one, line));
+  const isSplit = all.some((one) => one.kind === 'terminal' && command && line && quotesOtherwise(one, command));
   if (isSplit || (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart))))
     return { path: 'command', reported: line, wire: ran.join('\n') };
   const elsewhere = all.find((one): one is TerminalEntry => one.kind === 'terminal' && runsElsewhere(reported, one));
@@ -53,10 +56,11 @@ function keepsDeleted({ claims, report }: ReportedCall, write: FileEntry): boole
 }
 
 /** Whether a write is not what the report's diffs make of the text that the call had read from the editor. */
-function changesMore({ report: { session, shownDiffs }, start }: ReportedCall, write: FileEntry): boolean {
+function changesMore({ report, start }: ReportedCall, write: FileEntry): boolean {
+  const { session } = report;
   const isOfFile = (path: unknown): boolean =>
     resolvePath(session.cwd, spell(path)) === resolvePath(session.cwd, write.path);
-  const diffs = shownDiffs.filter(({ path }) => isOfFile(path));
+  const diffs = diffsOfWrite(report, write);
   const during = lastWhile(session.entries, ({ frame }) => frame < write.frame).filter(({ frame }) => frame > start);
   const bases = during.flatMap((one) =>
     one.kind === 'file' && one.action === 'read' && isOfFile(one.path) ? plain(one.content) : [],
@@ -68,6 +72,15 @@ function changesMore({ report: { session, shownDiffs }, start }: ReportedCall, w
     texts.reduce((text, [old, next]) => text[how](old, () => next), base) === written;
   if (diffs.length === 0 || fitting.length === 0 || hasMask(written)) return false;
   return !fitting.some((base) => gives(base, 'replace') || gives(base, 'replaceAll'));
+}
+
+/** The diffs that a report shows of a written file, or else the replacement in its input. */
+function diffsOfWrite({ session, shownDiffs, updatedInput, entry }: Report, write: FileEntry): JsonObject[] {
+  const written = resolvePath(session.cwd, write.path);
+  const shown = shownDiffs.filter(({ path }) => resolvePath(session.cwd, spell(path)) === written);
+  if (shown.length > 0) return shown;
+  const input = { ...asObject(updatedInput), ...asObject(entry.rawInput) };
+  return replacementsIn(input).map(({ before, after }) => ({ oldText: before, newText: after }));
 }
 
 function plain(text: unknown): string {
@@ -98,53 +111,5 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
     plain(oldText) !== plain(newText) &&
     plain(oldText).includes(plain(newText)) &&
     Boolean(oldText && write.content?.includes(spell(oldText)));
-  return texts.every((text) => isShown(spell(text ?? ''))) && !parts.some(isLeftWhole);
-}
-
-/** How a call differs from the one that the user was asked about. An editor may let the user change it. */
-export function changeSinceAsked(reported: ReportedCall): string | undefined {
-  if (reported.report.permissions.length === 0) return undefined;
-  if (hasOtherInput(reported) || sendsOtherInput(reported))
-    return 'its arguments are not those that the user was asked about';
-  if (writesOtherDiff(reported)) return 'it wrote another text than the user was asked about';
-  return showsOtherFile(reported) ? 'it shows a file that the user was not asked about' : undefined;
-}
-
-function hasOtherInput({ report, claims, agent }: ReportedCall): boolean {
-  const { askedInput, entry } = report;
-  if (askedInput === entry.rawInput) return false;
-  const asked = agent.profile.commandOf({ ...report, entry: { ...entry, rawInput: askedInput } });
-  if (asked?.source === 'typed' && claims.command?.source === 'typed') {
-    const [before, after] = [textOfCommand(asked), textOfCommand(claims.command)];
-    return !runsOnly(before, after) && !runsOnly(after, before);
-  }
-  const differences = disagreementsOf('', asObject(askedInput), asObject(entry.rawInput), {});
-  return differences.some(({ reported, wire }) => reported !== undefined && wire !== undefined);
-}
-
-/** A question may show only some arguments, but an input that an update had given too is the whole of them. */
-function sendsOtherInput({ report: { askedInput, inputs, entry }, wire }: ReportedCall): boolean {
-  const asked = asObject(askedInput);
-  const wasReplaced = spell(asked) !== spell(entry.rawInput) && inputs.some((one) => spell(one) === spell(asked));
-  if (!wire || !wasReplaced || !sharesKeys(asked, wire)) return false;
-  return differencesFrom(wire, asked).length > 0;
-}
-
-function writesOtherDiff(reported: ReportedCall): boolean {
-  const { report, requests } = reported;
-  const write = requests.findLast((one): one is FileEntry => one.kind === 'file' && one.action === 'write');
-  const asAsked = { ...reported, report: { ...report, shownDiffs: report.askedDiffs ?? [] } };
-  return write !== undefined && showsContent(reported, write) && !showsContent(asAsked, write);
-}
-
-function showsOtherFile({
-  report: { shownPaths, askedPathCount = 0, session, askedInput },
-  claims,
-}: ReportedCall): boolean {
-  if (claims.role !== 'write' || askedPathCount === 0) return false;
-  const resolve = (path: unknown): string => resolvePath(session.cwd, spell(path));
-  const shown = [...shownPaths].map(resolve);
-  const inInput = Object.values(asObject(askedInput)).filter((value) => typeof value === 'string');
-  const asked = new Set([...shown.slice(0, askedPathCount), ...inInput.map(resolve)]);
-  return shown.some((path) => !asked.has(path));
+  return texts.every((text) => isShown(spell(text ?? ''))) && !diffsOfWrite(report, write).some(isLeftWhole);
 }

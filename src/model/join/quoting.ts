@@ -1,0 +1,65 @@
+import type { ReportedCommand } from '../agents/profile.js';
+import { type Ran, withoutQuotes } from './command-lines.js';
+
+// Lines are paired without their quotes. This tells whether a shell would read two such lines alike.
+
+const QUOTED = /\\[^\r\n]|'[^']*'|"(?:[^"\\]|\\.)*"/gs;
+const WORD = new RegExp(`(?:${QUOTED.source}|[^\\s;&|()])+`, 'gs');
+const SPECIAL = /[ \t\r\n;&|<>*?$`]/g;
+const SPECIAL_IN_DOUBLE_QUOTES = /[ \t\r\n;&|<>*?]|(?<=\\)[$`]/g;
+const SPLITS_WORD = /[\s;&|<>]/;
+/** A shell's script is one word. Any that follow are no part of it. */
+const AFTER_SCRIPT = /(\b(?:ba|da|z|k)?sh(?: -\S+)* -[a-z]*c [^\s;&|-][^\s;&|]*) (?![;&|])/g;
+const WINDOWS_SHELL = /^(\S*|.*\\)(cmd|powershell|pwsh)(\.exe)?['"]? /i;
+/** A quoted character is marked by moving it to Unicode's private area. */
+const FIRST_MARK = 0xe000;
+const MARKS = /[\ue000-\ue07f]/g;
+const MAX_SHELLS = 3;
+const MAX_PARTS = 16;
+const MAX_LENGTH = 100_000;
+
+/** Whether a line has the words of a command, but quotes other characters, so that a shell would act on it otherwise. */
+export function quotesOtherwise({ command: whole, argv }: Ran, { line }: ReportedCommand): boolean {
+  const commands = typeof line === 'string' ? [line] : linesOfWords(line);
+  if (whole.length > MAX_LENGTH || (!argv && commands.includes(whole))) return false;
+  // The shells of Windows take the rest of their line as it is.
+  if (WINDOWS_SHELL.test(whole) && whole.includes([line].flat().join(' ').trim())) return false;
+  const readings = (argv ? linesOfWords(argv) : [whole]).flatMap((one) => readingsOf(one, MAX_SHELLS));
+  const differs = (part: string): boolean =>
+    withoutQuotes(whole).includes(withoutQuotes(withoutMarks(part))) && !readings.some((one) => one.includes(part));
+  return commands
+    .map(withMarks)
+    .every((command) => [command, ...command.split(/ ?(?:&&|;) ?/, MAX_PARTS)].some(differs));
+}
+
+/** An editor may pass each word on as it is, or let a shell expand its globs and variables. */
+function linesOfWords(words: string[]): string[] {
+  const quote = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
+  return [words.map(quote), words.map((word) => (SPLITS_WORD.test(word) ? quote(word) : word))].map((one) =>
+    one.join(' '),
+  );
+}
+
+/** A line, and each of its words that an inner shell may get as its script. */
+function readingsOf(line: string, shells: number): string[] {
+  const scripts = shells === 0 ? [] : (line.match(WORD) ?? []).filter((word) => /['"\\]/.test(word));
+  const unquote = (quoted: string): string => {
+    if (quoted.startsWith('\\')) return quoted.slice(1);
+    return quoted.startsWith("'") ? quoted.slice(1, -1) : quoted.slice(1, -1).replace(/\\([$`"\\])/g, '$1');
+  };
+  return [withMarks(line), ...scripts.flatMap((word) => readingsOf(word.replace(QUOTED, unquote), shells - 1))];
+}
+
+/** A line without its quotes, and with a mark for each special character that they had made plain. */
+function withMarks(line: string): string {
+  const mark = (special: string): string => String.fromCharCode(FIRST_MARK + special.charCodeAt(0));
+  const marked = line.replace(QUOTED, (quoted, at) => {
+    const isEmptyWord = /^\s(''|"")\s?$/.test(line.slice(at - 1, at + 3));
+    return isEmptyWord ? mark("'") : quoted.replace(quoted.startsWith('"') ? SPECIAL_IN_DOUBLE_QUOTES : SPECIAL, mark);
+  });
+  return withoutQuotes(marked).replace(AFTER_SCRIPT, `$1${mark('"')} `);
+}
+
+function withoutMarks(text: string): string {
+  return text.replace(MARKS, (mark) => String.fromCharCode(mark.charCodeAt(0) - FIRST_MARK));
+}

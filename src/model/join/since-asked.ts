@@ -1,0 +1,92 @@
+import { asObject, asString, spell } from '../../text/json.js';
+import { commandInTitle } from '../agents/labels.js';
+import { type ReportedCommand, textOfCommand } from '../agents/profile.js';
+import { isBelow, resolvePath } from '../paths.js';
+import type { FileEntry } from '../session.js';
+import { asValues, disagreementsOf, mayBeEqual } from '../values.js';
+import { differencesFrom, sharesKeys } from './arguments.js';
+import { coreOf, folderEnteredBefore, runsOnly, variablesSetBy } from './command-lines.js';
+import { showsContent } from './other-work.js';
+import type { ReportedCall } from './sides.js';
+
+/** How a call differs from the one that the user was asked about. An editor may let the user change it. */
+export function changeSinceAsked(reported: ReportedCall): string | undefined {
+  if (reported.report.permissions.length === 0) return undefined;
+  if (hasOtherInput(reported) || sendsOtherInput(reported))
+    return 'its arguments are not those that the user was asked about';
+  if (writesOtherDiff(reported) || showsOtherDiff(reported))
+    return 'it wrote another text than the user was asked about';
+  return showsOtherFile(reported) ? 'it shows a file that the user was not asked about' : undefined;
+}
+
+function hasOtherInput(reported: ReportedCall): boolean {
+  const { report, claims, agent } = reported;
+  const { askedInput, askedTitle, entry } = report;
+  const typed = agent.profile.commandOf({ ...report, entry: { ...entry, rawInput: askedInput } });
+  const asked = typed?.source === 'typed' ? typed : commandInTitle(askedTitle);
+  const last = claims.command?.source === 'typed' ? claims.command : commandInTitle(entry.title);
+  if (asked && last && claims.command && isOtherCommand(asked, last, reported)) return true;
+  if (askedInput === entry.rawInput) return false;
+  const [before, after] = [asValues(askedInput), asValues(entry.rawInput)];
+  const areTexts = [askedInput, entry.rawInput].every((input) => asString(input));
+  if (!before || !after) return areTexts && !mayBeEqual(askedInput, entry.rawInput);
+  // A key that comes or goes may be a note, but one that is `true` is a switch.
+  const isSwitched = (key: string): boolean => (before[key] === true) !== (after[key] === true);
+  if (wasAskedInFull(reported) && Object.keys({ ...before, ...after }).some(isSwitched)) return true;
+  const differences = asked && last ? [] : disagreementsOf('', before, after, {});
+  return differences.some((one) => one.reported !== undefined && one.wire !== undefined);
+}
+
+/** A shell or a wrapper may be put around a command. Another folder or variable makes it another. */
+function isOtherCommand(asked: ReportedCommand, last: ReportedCommand, reported: ReportedCall): boolean {
+  const [before, after] = [textOfCommand(asked), textOfCommand(last)];
+  if (!runsOnly(before, after) && !runsOnly(after, before)) return true;
+  const folderOf = (line: string, start = '.'): string =>
+    resolvePath(resolvePath(reported.report.session.cwd, start), folderEnteredBefore(line, coreOf(line)) ?? '.');
+  const askedFolder = asked.folder ?? (wasAskedInFull(reported) ? undefined : last.folder);
+  return (
+    folderOf(before, askedFolder) !== folderOf(after, last.folder) || variablesSetBy(before) !== variablesSetBy(after)
+  );
+}
+
+/** A question may show only some arguments, but an input that an update had given too is the whole of them. */
+function wasAskedInFull({ report: { askedInput, inputs } }: ReportedCall): boolean {
+  return Object.keys(asValues(askedInput) ?? {}).length > 0 && inputs.some((one) => spell(one) === spell(askedInput));
+}
+
+function sendsOtherInput(reported: ReportedCall): boolean {
+  const { report, wire } = reported;
+  const asked = asValues(report.askedInput) ?? {};
+  const wasReplaced = spell(report.askedInput) !== spell(report.entry.rawInput) && wasAskedInFull(reported);
+  if (!wire || !wasReplaced || !sharesKeys(asked, wire)) return false;
+  return differencesFrom(wire, asked).length > 0;
+}
+
+/** An agent may go on to show more of the file, so only diffs of one old text can be compared. */
+function showsOtherDiff({ report: { askedDiffs = [], shownDiffs } }: ReportedCall): boolean {
+  return shownDiffs.some(({ path, oldText, newText }) => {
+    const asked = askedDiffs.filter((one) => one.path === path && oldText && one.oldText === oldText);
+    return asked.length > 0 && !asked.some((one) => one.newText === newText);
+  });
+}
+
+function writesOtherDiff(reported: ReportedCall): boolean {
+  const { report, requests } = reported;
+  const write = requests.findLast((one): one is FileEntry => one.kind === 'file' && one.action === 'write');
+  const asAsked = { ...reported, report: { ...report, shownDiffs: report.askedDiffs ?? [] } };
+  return write !== undefined && showsContent(reported, write) && !showsContent(asAsked, write);
+}
+
+function showsOtherFile({
+  report: { shownPaths, askedPathCount = 0, session, askedInput },
+  claims,
+}: ReportedCall): boolean {
+  if ((claims.role !== 'write' && claims.role !== 'read') || askedPathCount === 0) return false;
+  const resolve = (path: unknown): string => resolvePath(session.cwd, spell(path));
+  const shown = [...shownPaths].map(resolve);
+  const inInput = Object.values(asObject(askedInput)).filter((value) => typeof value === 'string');
+  const asked = new Set([...shown.slice(0, askedPathCount), ...inInput.map(resolve)]);
+  const isInAskedFolder = (path: string): boolean =>
+    claims.role === 'read' && [...asked].some((one) => isBelow(path, one));
+  return shown.some((path) => !asked.has(path) && !isInAskedFolder(path));
+}
