@@ -9,7 +9,7 @@ const SPECIAL = /[ \t\r\n;&|<>*?$`]/g;
 const SPECIAL_IN_DOUBLE_QUOTES = /[ \t\r\n;&|<>*?]|(?<=\\)[$`]/g;
 const SPLITS_WORD = /[\s;&|<>]/;
 /** A shell's script is one word. Any that follow are no part of it. */
-const AFTER_SCRIPT = /(\b(?:ba|da|z|k)?sh(?: -\S+)* -[a-z]*c [^\s;&|-][^\s;&|]*) (?![;&|])/g;
+const AFTER_SCRIPT = /(\b(?:ba|da|z|k)?sh(?: -\S+){0,8} -[a-z]*c [^\s;&|-][^\s;&|]*) (?![;&|])/g;
 const WINDOWS_SHELL = /^(\S*|.*\\)(cmd|powershell|pwsh)(\.exe)?['"]? /i;
 /** A quoted character is marked by moving it to Unicode's private area. */
 const FIRST_MARK = 0xe000;
@@ -21,7 +21,8 @@ const MAX_LENGTH = 100_000;
 /** Whether a line has the words of a command, but quotes other characters, so that a shell would act on it otherwise. */
 export function quotesOtherwise({ command: whole, argv }: Ran, { line }: ReportedCommand): boolean {
   const commands = typeof line === 'string' ? [line] : linesOfWords(line);
-  if (whole.length > MAX_LENGTH || (!argv && commands.includes(whole))) return false;
+  if ([whole, ...commands].some(({ length }) => length > MAX_LENGTH) || (!argv && commands.includes(whole)))
+    return false;
   // The shells of Windows take the rest of their line as it is.
   if (WINDOWS_SHELL.test(whole) && whole.includes([line].flat().join(' ').trim())) return false;
   const readings = (argv ? linesOfWords(argv) : [whole]).flatMap((one) => readingsOf(one, MAX_SHELLS));
