@@ -64,7 +64,15 @@ const FORMS = [
   (text, { next }) => [{ before: text, after: next }],
 ];
 
-const EDIT = { path: '/f', ran: 'certain', replacements: [], looseReplacements: [], looseTexts: [], pieces: [] };
+const EDIT = {
+  path: '/f',
+  ran: 'certain',
+  replacements: [],
+  overwritten: [],
+  looseReplacements: [],
+  looseTexts: [],
+  pieces: [],
+};
 const COMMAND = { label: 'a command', line: 'make', start: 0, end: 99 };
 
 /** One file's turn. One of its edits may be `isLost`, `isDenied`, or both. */

@@ -14,10 +14,10 @@ import {
   netTokens,
   reportedChanges,
 } from './compare-words.js';
-import { type Edit, hasText, isNotebook, removesAll, sinceLastContent } from './edits.js';
+import { type Edit, hasText, isNotebook, removesAll, sinceLastContent, withDiffsAsReplacements } from './edits.js';
 import { replacementsInPatch } from './input-patches.js';
 import { areAllChanges, isInPatch } from './pieces.js';
-import { READINGS, squeezed, tokensIn, verbatim } from './readings.js';
+import { READINGS, squeezed, verbatim, wordsIn } from './readings.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';
 
 export function differsInPart(agreement: Agreement | undefined): boolean {
@@ -78,6 +78,11 @@ function compareAsReported(edits: Edit[], disk: OnDisk): Agreement {
   const agreement = sinceLastContent(edits).every(hasText)
     ? compareTexts(edits, disk, file)
     : compareLoosely(edits, disk);
+  // The patch of a file that was written over is silent on what stayed as it was, so a lost write shows only by its diffs.
+  const hasDiffs = !end.isWhole && (sinceLastContent(edits)[0]?.overwritten.length ?? 0) > 0;
+  const byDiffs = hasDiffs ? new ReplayedFile(edits.map(withDiffsAsReplacements), disk) : undefined;
+  if (byDiffs?.lacksSome()) return agreement === 'absent' ? agreement : 'partial';
+  if (byDiffs?.explainsAll()) return 'shown';
   return agreement !== 'absent' && file.lacksSome() ? 'partial' : agreement;
 }
 
@@ -133,7 +138,7 @@ function gainsUnreportedText(edits: Edit[], records: FileRecord[]): boolean {
   const changed = isInCells
     ? changes.map(({ before, after }) => ({ before: sourcesIn(before), after: sourcesIn(after) }))
     : changes;
-  const reported = new Set(texts.flatMap(tokensIn));
+  const reported = new Set(texts.flatMap(wordsIn));
   return gainedIn(netTokens(changed)).some((token) => !reported.has(token) && !hasMask(token));
 }
 

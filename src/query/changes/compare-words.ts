@@ -5,8 +5,8 @@ import { sideOf } from '../../model/disk/patch.js';
 import type { Hunk } from '../../model/disk/records.js';
 import { compareMasked, hasMask, isMaskOfToken } from '../../model/masks.js';
 import { addCount, type Counts, netCounts } from './counts.js';
-import { type Edit, mayHold } from './edits.js';
-import { NO_PROOF, squeezed, tokensIn } from './readings.js';
+import { type Edit, mayHold, withDiffsAsReplacements } from './edits.js';
+import { NO_PROOF, squeezed, tokensIn, withoutImports, wordsIn } from './readings.js';
 
 /** The file `differs` if it has more than was reported, is `partial` if it lacks some, and `absent` means another change. */
 export type Agreement = 'shown' | 'differs' | 'partial' | 'absent' | 'not-compared';
@@ -112,18 +112,26 @@ export function compareWithContent(content: string, hunks: Hunk[], size: number 
   const isVerbatim = after.every((text) => content.includes(text));
   if (isVerbatim && typeof size === 'number' && !mayHold(size, content)) return hunks.length > 0 ? 'partial' : 'absent';
   if (unshown.length === 0) return 'shown';
-  const own = new Set(tokensIn(content));
+  const own = new Set(wordsIn(content));
   const isForeign = (token: string): boolean => !own.has(token) && !NO_PROOF.includes(token);
   const isOtherChange = (index: number): boolean =>
-    !whole.includes(squeezed(before[index] ?? '')) && tokensIn(after[index] ?? '').some(isForeign);
-  const shown = new Set(after.flatMap(tokensIn));
+    !whole.includes(squeezed(before[index] ?? '')) && wordsIn(after[index] ?? '').some(isForeign);
+  const shown = new Set(after.flatMap(wordsIn));
   const isUnsure =
     mayHideSameText(masksOnlyIn(own, shown), masksOnlyIn(shown, own)) || SIGNS_OF_CUT.some((sign) => own.has(sign));
-  return unshown.some(isOtherChange) && !isUnsure ? 'absent' : 'differs';
+  if (isUnsure) return 'differs';
+  if (unshown.some(isOtherChange)) return 'absent';
+  // Other work explains the lines that are in neither the old text nor the report. The rest must be as one of them has it.
+  const lacksSome = (index: number): boolean => {
+    const old = squeezed(before[index] ?? '');
+    const known = linesOf(after[index] ?? '').filter((line) => old.includes(line) || whole.includes(line));
+    return !whole.includes(old) && !whole.includes(known.join(''));
+  };
+  return unshown.some(lacksSome) ? 'partial' : 'differs';
 }
 
 export function netTokens(changes: Replacement[]): Counts {
-  return netCounts(changes, tokensIn);
+  return netCounts(changes, wordsIn);
 }
 
 /** Whether an edit changes only spaces, case, punctuation or order, as a formatter does. */
@@ -131,6 +139,19 @@ export function keepsLetters({ replacements }: Pick<Edit, 'replacements'>): bool
   const net = netTokens(replacements);
   for (const token of NO_PROOF) net.delete(token);
   return replacements.length > 0 && lettersOf(net).size === 0;
+}
+
+/** Whether a formatter or a linter may make this edit, or take it back. They also add and remove imports. */
+export function mayBeFormatting(edit: Edit): boolean {
+  const { replacements } = withDiffsAsReplacements(edit);
+  return (
+    keepsLetters({
+      replacements: replacements.map(({ before, after }) => ({
+        before: withoutImports(before),
+        after: withoutImports(after),
+      })),
+    }) || keepsLetters({ replacements })
+  );
 }
 
 function lettersOf(tokens: Counts): Counts {

@@ -36,6 +36,8 @@ export interface Edit {
   /** All of its new text, or else each piece of text that it replaces. */
   content: string | undefined;
   replacements: Replacement[];
+  /** What its diffs show that the `content` replaced. */
+  overwritten: Replacement[];
   /** What a patch or a list in its input seems to replace. */
   looseReplacements: Replacement[];
   /** The texts of its input that may hold its new text, in a form that we may not know. */
@@ -97,6 +99,7 @@ export function editsOfFiles(evidence: CallEvidence, files: ReportedFile[]): Edi
       sent: write?.content ?? undefined,
       content: isRemoval ? undefined : content,
       replacements,
+      overwritten: content !== undefined && !isRemoval && shown.every(({ before }) => before) ? shown : [],
       looseReplacements: looseReplacementsIn(report.rawInput, resolve(path), files.length === 1),
       looseTexts,
       pieces: isRemoval ? [] : pieces,
@@ -116,6 +119,7 @@ export function editOfRequest({ cwd }: Session, { frame, path, content, status }
     sent: content ?? undefined,
     content: content ?? undefined,
     replacements: [],
+    overwritten: [],
     looseReplacements: [],
     looseTexts: [],
     pieces: [],
@@ -133,6 +137,10 @@ export function isNotebook(path: string): boolean {
 
 export function hasText({ content, replacements }: Edit): boolean {
   return content !== undefined || replacements.length > 0;
+}
+
+export function withDiffsAsReplacements(edit: Edit): Edit {
+  return edit.overwritten.length > 0 ? { ...edit, content: undefined, replacements: edit.overwritten } : edit;
 }
 
 /** A text of the whole file makes the edits before it irrelevant. */

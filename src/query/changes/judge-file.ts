@@ -5,7 +5,7 @@ import type { SeenFile, TurnDisk } from '../../model/disk/turn-disk.js';
 import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
 import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
-import { type Agreement, keepsLetters } from './compare-words.js';
+import { type Agreement, changesIn, keepsLetters, mayBeFormatting } from './compare-words.js';
 import { type Edit, hasText, mayHold, removesAll } from './edits.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';
 import type { Writer } from './turn-work.js';
@@ -63,9 +63,12 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
     const tried = withDeniedEdit(denied, all);
     const withDenied = compareEdits(tried, onDisk);
     const isShown = withDenied === 'shown';
+    const isFormatted = records.every(
+      ({ change, hunks }) => change === 'modified' && keepsLetters({ replacements: changesIn(hunks ?? []) }),
+    );
     const mayBeShown =
       edits.length === 0
-        ? withDenied !== 'absent' || doubt === undefined
+        ? withDenied !== 'absent' || (doubt === undefined && !isFormatted)
         : withDenied === 'differs' && agreement === 'differs' && denied.content === undefined;
     // With no person at work, nothing else can have changed it.
     const isCertain = isShown || (disk.paced && edits.length === 0);
@@ -76,7 +79,8 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
       doubt ??
       guess ??
       (mayBeAllowed ? 'an allowed edit may have made that change' : undefined) ??
-      (edits.length > 0 && keepsLetters(denied) ? BY_FORMATTER : undefined) ??
+      (edits.length > 0 && mayBeFormatting(denied) ? BY_FORMATTER : undefined) ??
+      (isFormatted && !isShown ? 'a formatter may have changed it' : undefined) ??
       (isCertain ? laterChange(tried, seen, disk) : 'a person may have changed it');
     if (isShown || mayBeShown) {
       const verdict = edits.length > 0 ? 'confirmed' : unexplained;
@@ -225,7 +229,7 @@ export function judgeUnchanged(file: FileCase): FileJudgement {
     (typeof size === 'number' && edits.every(claimsNoChange)
       ? 'its report shows no change, and there may have been none to make'
       : undefined) ??
-    (touched && edits.every(keepsLetters) ? 'a formatter may have taken it back' : undefined) ??
+    (touched && edits.every(mayBeFormatting) ? 'a formatter may have taken it back' : undefined) ??
     (touched && edits.length > 1 ? 'a later edit may have undone it' : undefined) ??
     (mayBePerson ? 'a person may have undone it' : undefined);
   return phantom(reason);

@@ -11,7 +11,18 @@ const IMPORT = /^[ \t]*(?:(?:import|from|use|using|#include)\b(?:.*[{(]\r?\n[^})
 export const NO_PROOF = ['let', 'const', 'var'];
 
 export function tokensIn(text: string): string[] {
-  return text.normalize('NFC').toLowerCase().match(TOKEN) ?? [];
+  // Formatters fit a table's rule to its column.
+  return text.normalize('NFC').toLowerCase().replace(/-{4,}/g, '---').match(TOKEN) ?? [];
+}
+
+/** Formatters add and drop the idle zeros of `0.50`. Those of version `1.10` are not idle, so this can only excuse. */
+export function wordsIn(text: string): string[] {
+  return tokensIn(
+    text.replace(
+      /(?<![\w.])(\d*)\.(?=\d|(?<=\d\.)\W)(\d*[1-9])?0*(?![\w.])/g,
+      (_, whole, part) => `${whole || 0}${part ? `.${part}` : ''}`,
+    ),
+  );
 }
 
 export function squeezed(text: string): string {

@@ -79,11 +79,14 @@ export class Replay {
       { before: this.passages.map(({ expected }) => expected).join(EDGE), after: this.#inPatch },
     ]);
     const [unexplained, beyond] = [this.#unexplained, this.#beyondPatch];
+    // The runs are counted, since another edit may have put the same text in another place.
+    const isInPatch = (run: string): boolean =>
+      run.includes('\0') || this.#isPartial
+        ? this.#inPatch.includes(run.replaceAll('\0', ''))
+        : (beyond.get(run) ?? 0) >= 0;
     const isBorneOut = ([run, count]: [string, number]): boolean =>
       (unexplained.get(run) ?? 0) * count >= 0 ||
-      (count > 0
-        ? this.#inPatch.includes(run.replaceAll('\0', ''))
-        : this.#isCutOff(run) || (beyond.get(run) ?? 0) <= 0);
+      (count > 0 ? isInPatch(run) : this.#isCutOff(run) || (beyond.get(run) ?? 0) <= 0);
     return this.#effects.get(one)?.every((effect) => [...effect].every(isBorneOut)) ?? false;
   }
 
