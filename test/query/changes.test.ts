@@ -9,6 +9,7 @@ import { fixture, newDb, newFolder, taps, tapsJson } from '../support/processes.
 
 const MATH = 'export function add(a, b) {\n  return a - b;\n}\n';
 const LONG = `${'// filler\n'.repeat(20)}${MATH}`;
+const TWINS = MATH.replace('a, b', 'first, of two') + LONG.replace('a, b', 'second, of two');
 const TOKEN = `ghp_${'a1B2c3'.repeat(6)}`;
 const FIX = { edit: 'f', from: 'a - b', to: 'a + b' };
 const [STEPS, SWAPPED] = ['save();\ncheck();\n', 'check();\nsave();\n'];
@@ -245,6 +246,58 @@ const CASES = [
     'modified confirmed',
     '',
   ],
+  ...[
+    ['1.50', '1.5', 'modified confirmed', 'open'],
+    ['.5', '0.5', 'modified confirmed', 'open'],
+    ['150', '15', 'modified contradicted', 'contradicted-edit'],
+  ].map(([to, onDisk, ...found]) => [`the number ${to} as ${onDisk}`, [{ ...FIX, to, ...holding(onDisk) }], ...found]),
+  [
+    "a table's rule that a formatter fitted",
+    [{ ...FIX, to: '| ------ | c |', ...holding('| --- | c |') }],
+    'modified confirmed',
+    '',
+  ],
+  [
+    'a new import that a linter took back',
+    [{ ...replacing('export', "import a from 'a';\nexport"), write: { f: MATH } }],
+    'modified reported-only',
+    'open',
+  ],
+  [
+    'a denied removal of an import, which a linter then made',
+    [
+      { ...replacing("import b from 'b';\n", ''), ask: true },
+      { ...FIX, ...holding('a + 1'), to: 'a + 1' },
+    ],
+    'modified confirmed',
+    'open',
+    importing('b'),
+  ],
+  ['a denied edit, and a formatter', [{ ...FIX, ask: true }, holding('a-b')], 'modified disk-only', ''],
+  ...[
+    ['an edit', 'a + b'],
+    ['a deletion', ''],
+  ].map(([name, to]) => [
+    `${name} whose twin was lost, and a command`,
+    [
+      replacing('first, of two) {\n  return a - b', `first, of two) {\n  return ${to}`),
+      { ...replacing('second, of two) {\n  return a - b', `second, of two) {\n  return ${to}`), ...holding(to, TWINS) },
+      { run: 'true' },
+    ],
+    'modified confirmed',
+    'open',
+    TWINS,
+  ]),
+  ...[
+    ['beside its lines', LONG.replace('a, b', 'a,b')],
+    ['elsewhere', LONG.replace('filler\n// filler', 'filler\n\n// filler')],
+  ].map(([place, f]) => [
+    `a lost write, and a formatter ${place}`,
+    [{ ...editing({ content: LONG.replace('a - b', 'a - b - 1') }), write: { f } }, { run: 'true' }],
+    'modified confirmed',
+    'open',
+    LONG,
+  ]),
   [
     'two edits of one line',
     [FIX, { edit: 'f', from: 'a + b', to: 'sum(a, b)', ...holding('sum(a, b)') }],
@@ -872,6 +925,22 @@ test('an edit with no text is not said to have been compared', async () => {
   const { checked, message } = run.evaluateChecks();
   expect(checked.edits).toBe(0);
   expect(message).toContain('no call was compared');
+});
+
+test.each([
+  ['+', 0],
+  ['-', 1],
+])('a second write of the same size is held against its diff: %s leaves %i open', async (sign, open) => {
+  const [folder, first] = [folderWith({ f: `// old\n${LONG}` }), `// title\n${LONG}`];
+  const writing = (content, oldText, newText) =>
+    editing({ content }, { content: [{ type: 'diff', path: join(folder, 'f'), oldText, newText }] });
+  const run = await playTurns(folder, [
+    [
+      writing(first, '// old\n// filler', '// title\n// filler'),
+      { ...writing(first.replace('-', '+'), 'a - b', 'a + b'), write: { f: first.replace('-', sign) } },
+    ],
+  ]);
+  expect(run.evaluateChecks().reasons).toHaveLength(open);
 });
 
 test('an edit that is shown as a patch, as in ACP 2, is compared by its hunks', async () => {

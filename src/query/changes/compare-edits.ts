@@ -80,10 +80,10 @@ function compareAsReported(edits: Edit[], disk: OnDisk): Agreement {
     : compareLoosely(edits, disk);
   // The patch of a file that was written over is silent on what stayed as it was, so a lost write shows only by its diffs.
   const hasDiffs = !end.isWhole && (sinceLastContent(edits)[0]?.overwritten.length ?? 0) > 0;
-  const byDiffs = hasDiffs ? new ReplayedFile(edits.map(withDiffsAsReplacements), disk) : undefined;
-  if (byDiffs?.lacksSome()) return agreement === 'absent' ? agreement : 'partial';
-  if (byDiffs?.explainsAll()) return 'shown';
-  return agreement !== 'absent' && file.lacksSome() ? 'partial' : agreement;
+  const byDiffs = hasDiffs ? compareAsReported(edits.map(withDiffsAsReplacements), disk) : undefined;
+  if (byDiffs === 'shown' && agreement !== 'absent') return byDiffs;
+  const lacksSome = byDiffs === 'partial' || byDiffs === 'absent' || file.lacksSome();
+  return agreement !== 'absent' && lacksSome ? 'partial' : agreement;
 }
 
 function compareTexts(edits: Edit[], disk: OnDisk, file: ReplayedFile): Agreement {

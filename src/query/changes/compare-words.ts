@@ -4,8 +4,10 @@ import type { Replacement } from '../../model/agents/edit-input.js';
 import { sideOf } from '../../model/disk/patch.js';
 import type { Hunk } from '../../model/disk/records.js';
 import { compareMasked, hasMask, isMaskOfToken } from '../../model/masks.js';
+import { utf8Length } from '../../text/text.js';
 import { addCount, type Counts, netCounts } from './counts.js';
 import { type Edit, mayHold, withDiffsAsReplacements } from './edits.js';
+import { reachesEnd } from './pieces.js';
 import { NO_PROOF, squeezed, tokensIn, withoutImports, wordsIn } from './readings.js';
 
 /** The file `differs` if it has more than was reported, is `partial` if it lacks some, and `absent` means another change. */
@@ -34,10 +36,14 @@ function linesOf(text: string): string[] {
 }
 
 /** Whether the file gained the new lines, and lacks the old text. A command of the same turn may have written that. */
-function hasLanded({ before, after }: Replacement, added: Set<string>, newSide: string): boolean {
+function hasLanded({ before, after }: Replacement, added: Counts, newSide: string): boolean {
   const oldLines = new Set(linesOf(before));
   const newLines = linesOf(after).filter((line) => line !== '' && !oldLines.has(line));
-  return newLines.length > 0 && newLines.every((line) => added.has(line)) && !newSide.includes(before);
+  if (newLines.length === 0 || !newLines.every((line) => (added.get(line) ?? 0) > 0) || newSide.includes(before))
+    return false;
+  // A line that the file gained speaks for only one edit.
+  for (const line of newLines) addCount(added, line, -1);
+  return true;
 }
 
 /** For edits that do not lead to the disk. With `isWhole`, the edits and the patch both give all of the file, so its old text does not count. */
@@ -56,13 +62,16 @@ export function compareWords(edits: Edit[], hunks: Hunk[], isWhole = false): Agr
   if (isWithinWords && hasLostAll && reported.every(({ after }) => added.includes(squeezed(after)))) return 'differs';
 
   const [addedLines, newSide] = [
-    new Set(changesIn(hunks).flatMap(({ after }) => linesOf(after))),
+    netCounts(
+      changesIn(hunks).map(({ after }) => ({ before: '', after })),
+      linesOf,
+    ),
     sideOf(hunks, 'added').join('\0'),
   ];
   const landed = edits.flatMap(({ replacements }) => replacements).filter((one) => hasLanded(one, addedLines, newSide));
-  const passing = new Set(landed.flatMap(({ before }) => tokensIn(before)));
+  const passing = netTokens(landed.map(({ before }) => ({ before, after: '' })));
   const gained = gainedIn(said);
-  const lost = gainedIn(said, -1).filter((token) => !passing.has(token));
+  const lost = gainedIn(said, -1).filter((token) => (passing.get(token) ?? 0) > (said.get(token) ?? 0));
   const missing = gained.filter((token) => (seen.get(token) ?? 0) <= 0 && !(isWithinWords && added.includes(token)));
   const hasOtherText = gainedIn(seen).some((token) => (said.get(token) ?? 0) <= 0);
   const isAbsent =
@@ -83,7 +92,8 @@ export function compareWords(edits: Edit[], hunks: Hunk[], isWhole = false): Agr
     );
   if (mayBeCut || isMaskedOnOneSide) return 'differs';
   if (isAbsent && !mayRepeat) return 'absent';
-  const isPartial = gained.some((token) => !added.includes(token)) || lost.some((token) => !removed.includes(token));
+  const lacks = (text: string, token: string): boolean => text.split(token).length <= Math.abs(said.get(token) ?? 0);
+  const isPartial = gained.some((token) => lacks(added, token)) || lost.some((token) => lacks(removed, token));
   return isPartial ? 'partial' : 'differs';
 }
 
@@ -107,11 +117,18 @@ export function gainedIn(counts: Counts, sign: 1 | -1 = 1): string[] {
 export function compareWithContent(content: string, hunks: Hunk[], size: number | null | undefined): Agreement {
   const whole = squeezed(content);
   const [before, after] = [sideOf(hunks, 'removed'), sideOf(hunks, 'added')];
-  const unshown = after.flatMap((text, index) => (whole.includes(squeezed(text)) ? [] : index));
+  const fits = (text: string, index: number): boolean =>
+    hunks[index] && reachesEnd(hunks[index]) ? whole.endsWith(text) : whole.includes(text);
+  const unshown = after.flatMap((text, index) => (fits(squeezed(text), index) ? [] : index));
   // With no formatter at work, only the size speaks for the rest of the file.
   const isVerbatim = after.every((text) => content.includes(text));
   if (isVerbatim && typeof size === 'number' && !mayHold(size, content)) return hunks.length > 0 ? 'partial' : 'absent';
-  if (unshown.length === 0) return 'shown';
+  // The same holds if other work changed only passages that the write had left as they were.
+  const others = after.flatMap((text, index) => (content.includes(text) ? [] : { old: before[index] ?? '', text }));
+  const growth = others.reduce((sum, { old, text }) => sum + utf8Length(text) - utf8Length(old), 0);
+  const lacksRest =
+    typeof size === 'number' && others.every(({ old }) => content.includes(old)) && !mayHold(size - growth, content);
+  if (unshown.length === 0) return lacksRest ? 'partial' : 'shown';
   const own = new Set(wordsIn(content));
   const isForeign = (token: string): boolean => !own.has(token) && !NO_PROOF.includes(token);
   const isOtherChange = (index: number): boolean =>
@@ -125,9 +142,9 @@ export function compareWithContent(content: string, hunks: Hunk[], size: number 
   const lacksSome = (index: number): boolean => {
     const old = squeezed(before[index] ?? '');
     const known = linesOf(after[index] ?? '').filter((line) => old.includes(line) || whole.includes(line));
-    return !whole.includes(old) && !whole.includes(known.join(''));
+    return !fits(old, index) && !fits(known.join(''), index);
   };
-  return unshown.some(lacksSome) ? 'partial' : 'differs';
+  return lacksRest || unshown.some(lacksSome) ? 'partial' : 'differs';
 }
 
 export function netTokens(changes: Replacement[]): Counts {

@@ -14,7 +14,6 @@ import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { FileEntry, Session } from '../../model/session.js';
 import { membersOf } from '../../model/values.js';
-import { asString } from '../../text/json.js';
 import { utf8Length } from '../../text/text.js';
 import { replacementsInPatch } from './input-patches.js';
 
@@ -140,7 +139,9 @@ export function hasText({ content, replacements }: Edit): boolean {
 }
 
 export function withDiffsAsReplacements(edit: Edit): Edit {
-  return edit.overwritten.length > 0 ? { ...edit, content: undefined, replacements: edit.overwritten } : edit;
+  return edit.overwritten.length > 0
+    ? { ...edit, content: undefined, replacements: edit.overwritten, overwritten: [] }
+    : edit;
 }
 
 /** A text of the whole file makes the edits before it irrelevant. */

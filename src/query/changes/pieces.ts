@@ -75,7 +75,7 @@ function spansOf(piece: string, { text, changes, startsFile, endsFile }: Passage
 }
 
 /** Whether the file ends with this hunk. */
-function reachesEnd({ parts }: Hunk): boolean {
+export function reachesEnd({ parts }: Hunk): boolean {
   return (parts.at(-1)?.same ?? '').split('\n').length - 1 < CONTEXT_LINES;
 }
 

@@ -73,7 +73,7 @@ export class Replay {
   }
 
   /** Whether the disk has the runs that this replacement added and lacks those that it took, as far as later ones left them so. */
-  bearsOut(one: Replacement): boolean {
+  bearsOut(one: Replacement, mayBeMisplaced = true): boolean {
     this.#unexplained ??= unexplainedIn(this.passages);
     this.#beyondPatch ??= netRuns([
       { before: this.passages.map(({ expected }) => expected).join(EDGE), after: this.#inPatch },
@@ -86,7 +86,7 @@ export class Replay {
         : (beyond.get(run) ?? 0) >= 0;
     const isBorneOut = ([run, count]: [string, number]): boolean =>
       (unexplained.get(run) ?? 0) * count >= 0 ||
-      (count > 0 ? isInPatch(run) : this.#isCutOff(run) || (beyond.get(run) ?? 0) <= 0);
+      (count > 0 ? isInPatch(run) : this.#isCutOff(run) || (mayBeMisplaced && (beyond.get(run) ?? 0) <= 0));
     return this.#effects.get(one)?.every((effect) => [...effect].every(isBorneOut)) ?? false;
   }
 

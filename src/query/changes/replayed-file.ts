@@ -8,7 +8,7 @@ import { utf8Length } from '../../text/text.js';
 import { changesIn, netTokens, reportedChanges } from './compare-words.js';
 import type { Counts } from './counts.js';
 import { type Edit, sinceLastContent } from './edits.js';
-import { READINGS, type Read, verbatim, withoutImports, withoutKeywords } from './readings.js';
+import { READINGS, type Read, squeezed, verbatim, withoutImports, withoutKeywords } from './readings.js';
 import { Replay } from './replay.js';
 
 /** What the disk shows of a file: its changes in order, and its final size. */
@@ -86,7 +86,9 @@ export class ReplayedFile {
       if (words.length > 0 && words.every(([word, count]) => (this.#otherWords.get(word) ?? 0) * count >= 0))
         return true;
     }
-    return this.#replay(this.#nearest(telling)).bearsOut(one) || this.#showsInSize(one);
+    // Other work may have changed the text by which an edit is placed, unless the words lead to the disk.
+    const mayBeMisplaced = !this.#replay(squeezed).leadsToDisk;
+    return this.#replay(this.#nearest(telling)).bearsOut(one, mayBeMisplaced) || this.#showsInSize(one);
   }
 
   #showsInSize({ before, after }: Replacement): boolean {
