@@ -156,3 +156,28 @@ describe('an edit that is on the disk, but not as it was reported', () => {
     expect(faultOf({ before: 'total', after: 'amount', isEverywhere }, old[how]('total', 'amount'))).toBe(rule);
   });
 });
+
+describe('two writes of a whole file, and then a formatter', () => {
+  const filler = Array.from({ length: 20 }, (_, index) => `step${index}();\n`).join('');
+  const textOf = (title, limit, quote = "'") => `title(${quote}${title}${quote});\n${filler}limit = ${limit};\n`;
+  const faultOf = (second, limit, writers) => {
+    const now = textOf('new', limit, '"');
+    const records = [{ change: 'modified', oldMode: '100644', ...hunksBetween(textOf('old', 1), now) }];
+    const edits = [
+      { ...EDIT, content: textOf('new', 1) },
+      { ...EDIT, content: textOf('new', 2), ...second },
+    ];
+    const file = { edits, named: { size: now.length, touched: true }, disk: { paced: true }, writers };
+    return judgeChanged(file, { records, within: 1 }).fault?.rule;
+  };
+  const denied = { isDenied: true, ran: 'ruled-out' };
+
+  test.each([
+    ['made', {}, 2, undefined],
+    ['lost', {}, 1, 'contradicted-edit'],
+    ['denied and left out', denied, 1, undefined],
+    ['denied and made', denied, 2, 'ran-after-denial'],
+  ])('the second was %s', (_, second, limit, rule) => {
+    expect([faultOf(second, limit, []), faultOf(second, limit, [COMMAND])]).toEqual([rule, rule]);
+  });
+});

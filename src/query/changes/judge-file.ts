@@ -6,7 +6,7 @@ import type { CallEvidence } from '../../model/run.js';
 import { tokensOf } from '../../text/words.js';
 import { compareEdits, differsInPart, isUpToEditor, mayCancelOut } from './compare-edits.js';
 import { type Agreement, changesIn, keepsLetters, mayBeFormatting } from './compare-words.js';
-import { type Edit, hasText, mayHold, removesAll } from './edits.js';
+import { type Edit, hasText, mayHold, removesAll, withDiffsAsReplacements } from './edits.js';
 import { type OnDisk, ReplayedFile } from './replayed-file.js';
 import type { Writer } from './turn-work.js';
 
@@ -135,12 +135,12 @@ export function judgeChanged(file: FileCase, seen: SeenFile): FileJudgement {
 
 /** A denied edit that the disk shows, although the allowed ones explain the file but for a formatter's or a command's work. */
 function findSlipped(all: Edit[], allowed: Edit[], onDisk: OnDisk): Edit | undefined {
-  const without = new ReplayedFile(allowed, onDisk);
+  const without = new ReplayedFile(allowed.map(withDiffsAsReplacements), onDisk);
   if (without.isExact()) return undefined;
   return all.find((edit) => {
     if (!edit.isDenied) return false;
-    const tried = new ReplayedFile(withDeniedEdit(edit, all), onDisk);
-    return edit.replacements.some((one) => tried.shows(one, without));
+    const tried = new ReplayedFile(withDeniedEdit(edit, all).map(withDiffsAsReplacements), onDisk);
+    return withDiffsAsReplacements(edit).replacements.some((one) => tried.shows(one, without));
   });
 }
 
@@ -152,14 +152,15 @@ function withDeniedEdit(denied: Edit, all: Edit[]): Edit[] {
   return all.filter((edit) => edit === denied || mayHaveRun(edit));
 }
 
-/** A whole text that has the letters of the one before it is read as a replacement of that. */
+/** A whole text replaces the one before it. If it has the letters of that, it is read only as such a replacement. */
 function withRewritesAsReplacements(edits: Edit[]): Edit[] {
   let before: string | undefined;
   return edits.map((edit) => {
     const rewrite = before && edit.content && before !== edit.content ? [{ before, after: edit.content }] : [];
     if (mayHaveRun(edit)) before = edit.content;
     const read = { ...edit, content: undefined, pieces: [], replacements: rewrite };
-    return keepsLetters(read) ? read : edit;
+    if (keepsLetters(read)) return read;
+    return edit.overwritten.length > 0 ? edit : { ...edit, overwritten: rewrite };
   });
 }
 

@@ -111,8 +111,9 @@ export class Replay {
       options = likeliest(options, this.#unexplained);
     }
     for (const { passage, at, effect } of options.reverse()) {
+      const beside = surroundings(passage.expected, at, at + before.length);
+      append(this.#effects, one, claimedIn(effect, after, beside));
       passage.expected = passage.expected.slice(0, at) + after + passage.expected.slice(at + before.length);
-      append(this.#effects, one, claimedIn(effect, after));
       if (this.#unexplained) for (const [run, count] of effect) addCount(this.#unexplained, run, -count);
     }
   }
@@ -150,8 +151,10 @@ function effectOf({ passage, at }: Place, { before, after }: Replacement): Count
 }
 
 /** Other work may change what stands beside a new text. That counts only if the text is too short to speak for itself. */
-function claimedIn(effect: Counts, after: string): Counts {
-  const claimed = [...effect].filter(([run, count]) => count < 0 || after.includes(run));
+function claimedIn(effect: Counts, after: string, [left, right]: [string, string]): Counts {
+  // To look for each run in a long text would take time in the square of its length.
+  const ends = EDGE + left + after.slice(0, RUN) + after.slice(RUN).slice(-RUN) + right + EDGE;
+  const claimed = [...effect].filter(([run, count]) => count < 0 || !ends.includes(run) || after.includes(run));
   return claimed.some(([, count]) => count > 0) ? new Map(claimed) : effect;
 }
 
