@@ -41,6 +41,8 @@ let hasWritten = false;
 export function outputStream(): Writable {
   stream ??= process.stdout.on('error', (error) => {
     if (codeOf(error) === 'EPIPE') process.exit();
+    // A pipeline also passes on the error of its source. The command fails with that, and gets its exit status.
+    if (!('syscall' in error)) return;
     warn(error.message);
     process.exit(EXIT.unusable);
   });

@@ -6,7 +6,7 @@ import { expect, test } from 'vitest';
 import { answer, deadOrigin, JSON_TYPE, roundTrip, send, servePuppet } from '../support/http.js';
 import { serveLegacySse, serveStreamable } from '../support/http-servers.js';
 import { parseLines, run, start } from '../support/processes.js';
-import { callTool, ndjson, request } from '../support/recordings.js';
+import { callTool, ndjson, request, response } from '../support/recordings.js';
 
 const sessionNew = (id, ...mcpServers) => request(id, 'session/new', { cwd: '/', mcpServers });
 
@@ -31,6 +31,8 @@ test("http and sse entries are recorded below the agent, under the entries' name
     await client.callTool({ name: 'echo', arguments: { message: given[index].name } });
     await client.close();
   }
+  // `cat` sends this back as its answer. With no session, the absence of a call would prove nothing.
+  await agent.echo(ndjson(response(1, { sessionId: 's' })));
   expect(await agent.finish()).toMatchObject({ code: 0, stderr: '' });
   expect((await send(given[0].url).done).error.code).toBe('ECONNREFUSED');
 
