@@ -40,20 +40,27 @@ export function compareCalls({ model, backlogs, masks }: Subject, given: CallFil
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
 }
 
-/** For a step that must have happened. What was denied did not, so it matches only a step that asks for a denial. */
+/** For a step that must have happened. A call that did not, as a denied one, matches only a step that asks for such. */
 export function compareStep(subject: Subject, filter: CallFilter): Compared {
   const compared = compareCalls(subject, filter);
-  if (filter.status !== undefined) return compared;
-  for (const {
-    fit,
-    evidence: { call, denial, unsent },
-  } of compared.candidates) {
-    if (!denial || !unsent || unsent.ran === 'certain') continue;
-    if (unsent.ran === 'possible') fit.doubt('it was denied, and may not have run');
+  for (const { fit, evidence } of compared.candidates) {
+    const { call, denial, unsent } = evidence;
+    if (call.verdict === 'phantom' && filter.evidence === 'any' && filter.verdict === undefined) {
+      if (filter.where) fit.doubt('it was never sent, and only verdict: phantom says that such a call is meant');
+      else fit.differ('verdict', call.verdict, 'a call that was sent');
+    }
+    if (filter.status !== undefined || !unsent || unsent.ran === 'certain') continue;
+    if (!denial) {
+      if (mayNotHaveBegun(evidence)) fit.doubt('it was announced, and may never have begun');
+    } else if (unsent.ran === 'possible') fit.doubt('it was denied, and may not have run');
     else if (filter.where) fit.doubt('it was denied, and only status: denied says that such a call is meant');
     else fit.differ('status', call.status, 'a call that was not denied');
   }
   return compared;
+}
+
+function mayNotHaveBegun({ report, permissions }: CallEvidence): boolean {
+  return report?.status === 'pending' || ['pending', 'cancelled'].includes(permissions.at(-1)?.outcome ?? '');
 }
 
 /** A completed command with no exit code may have failed. With some agents, "completed" says nothing of it at all. */
@@ -195,8 +202,8 @@ export function asFilter(step: CallStep): CallFilter {
 }
 
 export function describeStep(step: CallStep): string {
-  const { tool = 'any tool', status } = asFilter(step);
-  return `${describeName(tool)}${status ? ` (${status})` : ''}`;
+  const { tool, kind, status } = asFilter(step);
+  return `${describeName(tool ?? `any ${kind ? `${kind} ` : ''}tool`)}${status ? ` (${status})` : ''}`;
 }
 
 function describeCall(call: Call, hasSessions: boolean): string {

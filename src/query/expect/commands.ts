@@ -99,7 +99,7 @@ function compare(
   expectation: ExpectationOf<'terminal'>,
   masks: Subject['masks'],
 ): Action[] {
-  const { session, entry, onWire, spellings, exitCode, output } = command;
+  const { session, entry, onWire, spellings, exitCode, mayBeUnfinished, output } = command;
   const title = (entry.kind === 'tool-call' && entry.title) || '';
   const folder = (entry.kind === 'terminal' && entry.cwd) || session.cwd;
   const foundIn = ({ line, source }: ReportedCommand): FoundCommand[] => {
@@ -107,7 +107,7 @@ function compare(
     const isReported = !(entry.kind === 'terminal' && line === entry.argv);
     const printed = output?.isWhole ? output.text : undefined;
     const found = findCommands(
-      { command: withSecrets(line, pattern, masks), exitCode, folder, output: printed, isReported },
+      { command: withSecrets(line, pattern, masks), exitCode, mayBeUnfinished, folder, output: printed, isReported },
       pattern,
       { root: session.cwd, folders },
     );

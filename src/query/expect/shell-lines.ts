@@ -1,4 +1,4 @@
-import { outputFrom } from '../../model/agents/generic.js';
+import { outputFrom, runsInBackground } from '../../model/agents/generic.js';
 import { type ReportedCommand, type ReportedOutput, textOfCommand } from '../../model/agents/profile.js';
 import { runExactly } from '../../model/join/command-lines.js';
 import type { RunModel } from '../../model/run.js';
@@ -19,6 +19,8 @@ export interface RecordedLine {
   /** The editor and the report may each spell it their own way. */
   spellings: ReportedCommand[];
   exitCode?: number;
+  /** It was stopped, or was not seen to end. */
+  mayBeUnfinished?: boolean;
   output?: ReportedOutput;
   /** Why it may not have run. */
   doubt: string | undefined;
@@ -30,9 +32,15 @@ export function shellLinesOf(model: RunModel, evidence: Evidence): RecordedLine[
   const owners = new Map(
     calls.flatMap((call) => call.unsent.requests.map((entry): [Entry, BuiltInCall] => [entry, call])),
   );
+  const kills = new Map<unknown, number[]>();
+  for (const { method, params, frame } of model.exchanges)
+    if (method === 'terminal/kill') append(kills, params.terminalId, frame);
   const byEditor = liveEntries(model).flatMap(([session, entry]): RecordedLine[] => {
     if (entry.kind !== 'terminal' || entry.by !== 'client' || entry.error || evidence === 'reported') return [];
     const command = ofTerminal(session, entry, entry.terminalId === null ? 'the client has not answered' : undefined);
+    // A killed command may exit with any code, as 1 on Windows.
+    const isInTime = (frame: number): boolean => entry.frame < frame && frame < (entry.endFrame ?? Infinity);
+    command.mayBeUnfinished ||= kills.get(entry.terminalId)?.some(isInTime);
     const owner = owners.get(entry);
     const reported = evidence === 'any' && !owner?.open ? owner?.unsent.claims : undefined;
     if (reported?.command?.source !== 'typed' || !entry.command.includes(String(reported.command.line)))
@@ -103,6 +111,7 @@ function ofTerminal(session: Session, entry: TerminalEntry, doubt: string | unde
     onWire: by === 'client',
     spellings: [{ line: argv ?? command, source: command === '' ? 'title' : 'typed', folder: cwd ?? undefined }],
     exitCode: exitCode ?? undefined,
+    mayBeUnfinished: exitCode === null || signal !== null,
     // An agent's own terminal has no field to say that it was cut.
     output: by === 'agent' ? outputFrom(output, !isWhole) : { text: output, isWhole },
     doubt,
@@ -120,5 +129,16 @@ function ofCall(evidence: BuiltInCall): RecordedLine[] {
   const typed = spellings.filter(({ source }) => source === 'typed');
   const exitCode = call.exitCode ?? undefined;
   const output = reported?.isWhole ? reported : (terminal?.output ?? reported);
-  return [{ session, entry, onWire: false, spellings: typed.length > 0 ? typed : [command], exitCode, output, doubt }];
+  const line = { session, entry, onWire: false, spellings: typed.length > 0 ? typed : [command] };
+  return [{ ...line, exitCode, mayBeUnfinished: !hasReachedEnd(evidence, output), output, doubt }];
+}
+
+/** An agent may complete a call whose command it has stopped, or has left running. */
+function hasReachedEnd({ report: entry, call, unsent }: BuiltInCall, output: ReportedOutput | undefined): boolean {
+  const { claims, terminals } = unsent;
+  if (claims.wasKilled || terminals.some(({ signal }) => signal)) return false;
+  if (call.exitCode !== null) return true;
+  if (entry.status !== 'completed' || runsInBackground({ entry })) return false;
+  // A command that the agent moved to the background has no output in its report.
+  return !claims.mayCompleteFailure || Boolean(output?.text);
 }

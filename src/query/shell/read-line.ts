@@ -19,6 +19,8 @@ export interface ShellLine {
   isReported?: boolean;
   /** The whole line's exit code. Undefined if not known (also while it runs, or if it was killed). */
   exitCode: number | undefined;
+  /** It was stopped, or was not seen to end, so it may have got no further than any of its commands. */
+  mayBeUnfinished?: boolean;
   /** The folder that it ran in, which a `cd` cannot fail to enter. */
   folder?: string | null;
   /** All that it printed, if that is known. */
@@ -42,13 +44,14 @@ const cache = new Map<string, ReadCommand>();
 let cachedSize = 0;
 
 /** The whole line, with its commands within it. */
-export function readLine({ command, exitCode, folder, output }: ShellLine): ReadCommand {
+export function readLine({ command, exitCode, mayBeUnfinished, folder, output }: ShellLine): ReadCommand {
   const text = (typeof command === 'string' ? command : command.join(' ')).trim();
   const unreadable = (reason: string): ReadCommand => ({ text, unreadable: reason, isGuess: false, inner: [] });
   if (text.length > MAX_LENGTH) return unreadable('it is too long to be parsed');
   // Every shell names `cd:` in the message of one that fails.
   const cdMayFail = !output || output.includes('cd:') || /2>(?!&1)|&>/.test(text);
-  const key = JSON.stringify([command, exitCode, folder, cdMayFail]);
+  const mayBeKilled = mayBeUnfinished || KILLED_CODES.includes(exitCode ?? 0);
+  const key = JSON.stringify([command, exitCode, mayBeKilled, folder, cdMayFail]);
   let read = cache.get(key);
   if (read) return read;
   const line = {
@@ -62,7 +65,7 @@ export function readLine({ command, exitCode, folder, output }: ShellLine): Read
     walkScript,
   };
   try {
-    read = walkLine(text, typeof command === 'string' || command.length < 2 ? undefined : command, line);
+    read = walkLine(text, typeof command === 'string' || command.length < 2 ? undefined : command, line, mayBeKilled);
   } catch {
     // Our own limits end up here, and so does a stack overflow in the parser.
     read = unreadable('it is too complex to be parsed');
@@ -76,17 +79,22 @@ export function readLine({ command, exitCode, folder, output }: ShellLine): Read
   return read;
 }
 
-function walkLine(text: string, argv: readonly string[] | undefined, line: Scope['line']): ReadCommand {
+function walkLine(
+  text: string,
+  argv: readonly string[] | undefined,
+  line: Scope['line'],
+  mayBeKilled: boolean,
+): ReadCommand {
   const { exitCode } = line;
   const top: Scope = {
     line,
     source: text,
     depth: 0,
     commands: [],
-    doubt: 'something before it may have ended the shell',
+    doubt: mayBeKilled ? 'the line may not have got as far as that' : 'something before it may have ended the shell',
     isGuess: false,
     errexit: 'counts',
-    mayBeKilled: KILLED_CODES.includes(exitCode ?? 0),
+    mayBeKilled,
     exits: [],
   };
   const first = firstPoint();

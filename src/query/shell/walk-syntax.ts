@@ -61,8 +61,11 @@ export function walkScript(script: Word, from: Flow, scope: Scope): Flow {
 
 function walk(node: Syntax.SyntaxNode, from: Flow, scope: Scope): Flow {
   switch (node.type) {
-    case 'Command':
-      return exitOnFailure(walkSimpleCommand(node, from, scope), scope);
+    case 'Command': {
+      // A `cd` takes no time, so no line is stopped there.
+      const mayBeKilled = scope.mayBeKilled && node.name?.value !== 'cd';
+      return exitOnFailure(walkSimpleCommand(node, from, scope), { ...scope, mayBeKilled });
+    }
     case 'Statement':
       if (node.background) scope.line.detaches = true;
       return node.background ? { ok: after(walkApart(node.command, from, scope)) } : walk(node.command, from, scope);
