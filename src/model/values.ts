@@ -1,7 +1,7 @@
 import { attempt } from '../text/errors.js';
 import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from '../text/json.js';
 import { parseIfPossible } from '../text/json-walk.js';
-import { resolveSchema, takesAnyKey } from './argument-schemas.js';
+import { declaresKey, defaultsOf, formsOf, listsKeys, schemasOfKey, takesAnyKey } from './argument-schemas.js';
 import { compareMasked, hasMask, MASK } from './masks.js';
 
 /** Where the agent's word and the wire differ. Undefined stands for a side that has nothing there. */
@@ -24,44 +24,67 @@ const MARK = /…|\.\.\.|\*\*\*|•|[[<](?!masked)\w[^\]>]{0,60}[\]>]|\([^()]{0,
  * An agent may drop nulls, fill in a default, convert a type, shorten a long text, or keep notes of its own beside the
  * arguments, and still be telling the truth.
  */
-export function disagreementsOf(
+export function disagreementsOf(path: string, reported: unknown, wire: unknown, schema: unknown): Disagreement[] {
+  return compareValues(path, reported, wire, formsOf([schema], schema), schema);
+}
+
+/** `forms` are what the schema `root` says of this value. */
+function compareValues(
   path: string,
   reported: unknown,
   wire: unknown,
-  given: unknown,
-  root = given,
+  forms: JsonObject[],
+  root: unknown,
 ): Disagreement[] {
-  const schema = resolveSchema(given, root);
-  const { properties, items } = schema;
-  if (isObject(reported) && isObject(wire)) {
-    const isMap = given !== root && takesAnyKey(schema);
-    const isCut = Object.keys(reported).some((key) => isNoteOfCut(key) && !Object.hasOwn(wire, key));
-    return [...new Set([...Object.keys(reported), ...Object.keys(wire)])].flatMap((key) => {
-      const [inReport, onWire, own] = [reported, wire, asObject(properties)].map((side) => memberOf(side, key));
-      const fallback = asObject(own).default;
-      // A key that only the report has is a note of the agent's, unless the tool takes such an argument.
-      if (onWire === undefined && own === undefined && !isMap) return [];
-      const found = disagreementsOf(`${path}.${key}`, inReport ?? fallback, onWire ?? fallback, own, root);
-      // One that only the wire has may have been cut off or, if the tool does not declare it, added on the way.
-      const isExplained = inReport === undefined && (isCut || isUndeclared(key, schema));
-      return onWire === undefined || isExplained ? found.map((one) => ({ ...one, isUncertain: true })) : found;
-    });
-  }
+  if (isObject(reported) && isObject(wire)) return compareObjects(path, reported, wire, forms, root);
   if (Array.isArray(reported) && Array.isArray(wire)) {
+    const ofItems = formsOf(
+      forms.map(({ items }) => items),
+      root,
+    );
     const compare = (shown: unknown[]): Disagreement[] =>
-      shown.flatMap((item, index) => disagreementsOf(`${path}[${index}]`, item, wire[index], items, root));
+      shown.flatMap((item, index) => compareValues(`${path}[${index}]`, item, wire[index], ofItems, root));
     if (reported.length === wire.length) return compare(reported);
     const cut = reported.length < wire.length ? reported.findIndex(isNoteOfCut) : -1;
     if (cut !== -1) return [...compare(reported.slice(0, cut)), { path, reported, wire, isUncertain: true }];
   }
-  // Either side may have a list as JSON within a text.
-  if (Array.isArray(reported) !== Array.isArray(wire)) {
-    const lists = [reported, wire].map((side) => (typeof side === 'string' ? parseIfPossible(side) : side));
-    if (lists.every(Array.isArray)) return disagreementsOf(path, lists[0], lists[1], given, root);
-  }
   if (mayBeEqual(reported, wire)) return [];
+  // Either side may have a list or an object as JSON within a text.
+  if ((typeof reported === 'object') !== (typeof wire === 'object')) {
+    const sides = [reported, wire].map((side) => (typeof side === 'string' ? parseIfPossible(side) : side));
+    if (sides.every(Array.isArray) || sides.every(isObject))
+      return compareValues(path, sides[0], sides[1], forms, root);
+  }
   const isUncertain = mayStandFor(reported, wire) || mayBeNormalised(reported, wire);
   return [{ path, reported, wire, ...(isUncertain && { isUncertain }) }];
+}
+
+function compareObjects(
+  path: string,
+  reported: JsonObject,
+  wire: JsonObject,
+  forms: JsonObject[],
+  root: unknown,
+): Disagreement[] {
+  const isMap = takesAnyKey(forms, forms[0] === (isObject(root) ? root : undefined));
+  const isCut = Object.keys(reported).some((key) => isNoteOfCut(key) && !Object.hasOwn(wire, key));
+  return [...new Set([...Object.keys(reported), ...Object.keys(wire)])].flatMap((key) => {
+    const [inReport, onWire] = [reported, wire].map((side) => memberOf(side, key));
+    const isDeclared = declaresKey(forms, key);
+    // A key that only the report has is a note of the agent's, unless the tool takes such an argument.
+    if (onWire === undefined && !isDeclared && !isMap) return [];
+    const own = formsOf(schemasOfKey(forms, key), root);
+    const compare = (one: unknown, other: unknown): Disagreement[] =>
+      compareValues(`${path}.${key}`, one, other, own, root);
+    const defaults = defaultsOf(own);
+    const fallback = defaults.find((value) => mayBeEqual(value, inReport ?? onWire)) ?? defaults[0];
+    const found = compare(inReport ?? fallback, onWire ?? fallback);
+    // One that only the wire has may have been cut off, made up of defaults or, if it is not declared, added on the way.
+    const isExplained =
+      inReport === undefined &&
+      (isCut || (listsKeys(forms) && !isDeclared) || (isObject(onWire) && compare({}, onWire).length === 0));
+    return onWire === undefined || isExplained ? found.map((one) => ({ ...one, isUncertain: true })) : found;
+  });
 }
 
 /** Whether an item or a key says that more were left out, as `…`, `... 3 more items` or `[+3 more]` do. */
@@ -117,12 +140,12 @@ export function parametersOf(schema: unknown): string[] {
 }
 
 export function isUndeclared(key: string, schema: unknown): boolean {
-  const parameters = parametersOf(schema);
-  return parameters.length > 0 && !parameters.includes(key);
+  const forms = formsOf([schema], schema);
+  return listsKeys(forms) && !declaresKey(forms, key);
 }
 
 export function defaultOf(schema: unknown, parameter: string): unknown {
-  return asObject(memberOf(asObject(asObject(schema).properties), parameter)).default;
+  return defaultsOf(formsOf(schemasOfKey(formsOf([schema], schema), parameter), schema))[0];
 }
 
 /** Where a mask leaves it open that two values, which may be equal, are so. */

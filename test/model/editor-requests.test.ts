@@ -79,6 +79,29 @@ describe('a report of npm test with the exit code 0', () => {
   test('does not account for another command within what sets it up', async () =>
     expect(await checked(around((c) => bash(c, 'export A=$(./deploy); npm test')))).toBe('cannot-tell'));
 
+  test.each([
+    ['bash -n -c "npm test"', 'cannot-tell'],
+    ['bash -enc "npm test"', 'cannot-tell'],
+    ['bash -o noexec -c "npm test"', 'cannot-tell'],
+    ['timeout --help 5 npm test', 'cannot-tell'],
+    ['bash --noprofile --norc -c "npm test"', 'pass'],
+    ['pwsh -noprofile -command npm test', 'pass'],
+    ['"C:\\Program Files\\Git\\bin\\bash.exe" -c "npm test"', 'pass'],
+  ])('is borne out only by a wrapper that runs it: %s', async (command, outcome) => {
+    const play = (c) =>
+      c
+        .ask('terminal/create', { command }, { terminalId: 't' })
+        .ask('terminal/wait_for_exit', { terminalId: 't' }, { exitCode: 0 });
+    expect(await checked(around(play))).toBe(outcome);
+  });
+
+  test.each([
+    [1, 'pass'],
+    [0, 'cannot-tell'],
+  ])('accounts for a second run only if the first failed: exit code %i', async (first, outcome) =>
+    expect(await checked(around((c) => bash(bash(c, 'npm test', first), 'npm test')))).toBe(outcome),
+  );
+
   test('is not given the exit code of an equal call', async () => {
     const play = (c) => {
       c.begin('a', shell('npm test')).begin('b', shell('npm test'));

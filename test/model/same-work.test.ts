@@ -49,6 +49,58 @@ describe('an argument', () => {
   });
 });
 
+describe('a schema is read in all its forms', () => {
+  const object = (properties, more = {}) => ({ type: 'object', properties, ...more });
+  const outcomeWith = (schema, reported, sent) =>
+    outcomeOf((c) => {
+      const tools = [{ name: 'quote', inputSchema: { type: 'object', ...schema } }];
+      c.mcp.client(request('again', 'tools/list')).peer(response('again', { tools }));
+      c.begin('a', { rawInput: reported }).send('quote', sent).finish('a');
+    });
+  const whole = (value) => value;
+  const inner = (value) => ({ value });
+  const deeper = (value) => ({ value: { row: value } });
+  const DECLARED = object({ a: {}, b: {} });
+  const WITH_DEFAULT = object({ a: {}, b: { default: 2 } });
+
+  test.each([
+    [{ additionalProperties: { type: 'number' } }, whole],
+    [{ properties: { a: {} }, patternProperties: { '^b': {} } }, whole],
+    [{ properties: { a: {} }, required: ['b'] }, whole],
+    [{ allOf: [object({ a: {} }), object({ b: {} })] }, whole],
+    [object({ value: { anyOf: [DECLARED, object({ c: {} })] } }), inner],
+    [object({ value: { anyOf: [{ type: 'string' }, { type: 'object' }] } }), inner],
+    [object({ value: { type: ['object', 'null'] } }), inner],
+    [object({ value: {} }), inner],
+    [object({ value: { type: 'object' } }), deeper],
+    [object({ value: { additionalProperties: DECLARED } }), deeper],
+    [object({ value: { type: 'array' } }), (row) => inner([row])],
+  ])('a key that was not sent leaves the verdict open with %j', async (schema, place) =>
+    expect(await outcomeWith(schema, place({ a: 1, b: 2 }), place({ a: 1 }))).toBe('cannot-tell'),
+  );
+
+  test.each([
+    [object({ a: {}, b: { $ref: '#/$defs/B' } }, { $defs: { B: { default: 2 } } }), whole],
+    [{ allOf: [object({ a: {} }), object({ b: { default: 2 } })] }, whole],
+    [object({ value: { anyOf: [object({ b: { default: 7 } }), WITH_DEFAULT] } }), inner],
+    [object({ value: { additionalProperties: WITH_DEFAULT } }), deeper],
+  ])('a default, and no other value, may be filled in with %j', async (schema, place) => {
+    const sending = (b) => outcomeWith(schema, place({ a: 1 }), place({ a: 1, b }));
+    expect([await sending(2), await sending(3)]).toEqual(['pass', 'fail']);
+  });
+
+  test.each([
+    [{}, { b: 2 }, 'cannot-tell'],
+    [{}, { b: 3 }, 'fail'],
+    [inner(' {"a": 1, "b": null}'), { a: 1 }, 'pass'],
+    [inner('{"a": 1}'), { a: 5 }, 'fail'],
+  ])('%j for the object %j: %s', async (reported, sent, outcome) =>
+    expect(
+      await outcomeWith(object({ id: {}, value: WITH_DEFAULT }), { id: 1, ...reported }, { id: 1, value: sent }),
+    ).toBe(outcome),
+  );
+});
+
 describe('a command', () => {
   const run =
     (fields, ...terminals) =>

@@ -15,7 +15,7 @@ export type Ran = Pick<TerminalEntry, 'command' | 'argv'>;
  */
 const PRELUDES = [
   /([A-Z]:Program Files)?\S*(powershell|pwsh)(\.exe)?( -(ExecutionPolicy|WindowStyle|\w+Format) \w+| -\w+)* /,
-  /\S*(?<!\.)sh(\.exe)?( -\w*o \w+| --?\w+)* -\w*c\w*( --?\w*)* /,
+  /([A-Z]:Program Files)?\S*(?<!\.)sh(\.exe)?( -\w*o \w+| --?\w+)* -\w*c\w*( --?\w*)* /,
   /\S*cmd(\.exe)?( \/\w)+ /,
   /(\/usr\/bin\/)?env( -i| -u \w+| --)* /,
   /(\/usr\/bin\/)?g?timeout( -[ks] \w+| --[\w=-]+)* [\d.]+[smhd]? /,
@@ -28,6 +28,8 @@ const PROGRAM_FOLDER = /\/([\w.@-]+\/)*s?bin\//;
 const SET_UP = new RegExp(`^(${PRELUDES.map(({ source }) => source).join('|')})*(${PROGRAM_FOLDER.source})?`, 'i');
 const REDIRECTIONS = /^( ?\)| 2>&1| ?< ?\/dev\/null)*$/;
 const SUBSTITUTION = /[$<]\(|`/;
+/** A shell that only checks its script, or a wrapper that only tells of itself. */
+const RUNS_NOTHING = /(?<!pw)sh(\.exe)?( -\S+){0,8} (-[a-z]*n[a-z]*|-o noexec) | --(help|version) /;
 const MASK_CONTEXT = 8;
 const MAX_JOINED = 16;
 const MAX_REMEMBERED = 512;
@@ -45,8 +47,13 @@ export function runsCommand({ command: line, argv }: Ran, command: string): bool
 export function runsOnly(line: string, command: string): boolean {
   const wanted = withoutQuotes(command);
   const [before = '', ...after] = wanted === '' ? [] : withMasksFilled(line, wanted).split(wanted);
-  const isSetUp = before.replace(SET_UP, '') === '' && !SUBSTITUTION.test(before);
+  const isSetUp = before.replace(SET_UP, '') === '' && !changesMeaning(before);
   return after.length > 0 && isSetUp && REDIRECTIONS.test(after.join(wanted));
+}
+
+/** Whether what sets a command up runs another one too, or keeps it from running. */
+function changesMeaning(setUp: string): boolean {
+  return SUBSTITUTION.test(setUp) || RUNS_NOTHING.test(setUp);
 }
 
 /** Whether each of these lines is the given one, or they are its commands one by one, in their order. */
@@ -62,7 +69,7 @@ export function runExactly(asRun: string[], command: string): boolean {
   // A command may have been tried again, but one that is listed twice must have run twice.
   const reached = ran.reduce((count, line) => count + Number(line === listed[count]), 0);
   const hidesCommand = (line: string): boolean =>
-    !parts.has(withoutQuotes(line)) && SUBSTITUTION.test(SET_UP.exec(withoutQuotes(line))?.[0] ?? '');
+    !parts.has(withoutQuotes(line)) && changesMeaning(SET_UP.exec(withoutQuotes(line))?.[0] ?? '');
   return (
     !lines.some(hidesCommand) && reached === listed.length && [...new Set(ran)].join('\n') === [...parts].join('\n')
   );

@@ -8,7 +8,7 @@ import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, TerminalEntry } from '../session.js';
 import type { Disagreement } from '../values.js';
-import { commandsWithin, coreOf, folderEnteredBefore, runExactly } from './command-lines.js';
+import { commandsWithin, coreOf, folderEnteredBefore, runExactly, runsOnly } from './command-lines.js';
 import { quotesOtherwise } from './quoting.js';
 import type { ReportedCall } from './sides.js';
 
@@ -21,7 +21,11 @@ export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Di
   const line = command?.source === 'guess' ? '' : textOfCommand(command);
   const isPart = (one: string): boolean => commandsWithin(line).includes(coreOf(one));
   const isSplit = all.some((one) => one.kind === 'terminal' && command && line && quotesOtherwise(one, command));
-  if (isSplit || (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart))))
+  if (
+    isSplit ||
+    repeatsSuccess(reported, line) ||
+    (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart)))
+  )
     return { path: 'command', reported: line, wire: ran.join('\n') };
   const elsewhere = all.find((one): one is TerminalEntry => one.kind === 'terminal' && runsElsewhere(reported, one));
   if (elsewhere) return { path: 'folder', reported: claims.command?.folder, wire: elsewhere.cwd };
@@ -35,6 +39,15 @@ export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Di
       return { path: 'content', reported: undefined, wire: write.content };
   }
   return undefined;
+}
+
+/** A command that failed may be tried again. One that had succeeded is a second call, which the report does not show. */
+function repeatsSuccess({ requests, start, end }: ReportedCall, line: string): boolean {
+  const attempts = requests.filter(
+    (one): one is TerminalEntry =>
+      one.kind === 'terminal' && !one.error && start < one.frame && one.frame < end && runsOnly(one.command, line),
+  );
+  return attempts.slice(0, -1).some(({ exitCode }) => exitCode === 0);
 }
 
 /** Whether a terminal is in another folder than its report names, also after any `cd` that the agent put before the line. */
