@@ -14,8 +14,8 @@ export type Ran = Pick<TerminalEntry, 'command' | 'argv'>;
  * and `npx` too. An entry here clears an agent that left it out of its report, so those must not be among them.
  */
 const PRELUDES = [
-  /([A-Z]:Program Files)?\S*(powershell|pwsh)(\.exe)?( -(ExecutionPolicy|WindowStyle|\w+Format) \w+| -\w+)* /,
-  /([A-Z]:Program Files)?\S*(?<!\.)sh(\.exe)?( -\w*o \w+| --?\w+)* -\w*c\w*( --?\w*)* /,
+  /([A-Z]:Program Files)?\S*(powershell|pwsh)(\.exe)?( -(ExecutionPolicy|WindowStyle|\w+Format) \w+| -(?!File )\w+)* /,
+  /(\S*\/|[A-Z]:(Program Files)?\S*)?(ba|da|a|z|m?k|fi|t?c)?sh(\.exe)?( -\w*o \w+| --?\w+)* -\w*c\w*( --?\w*)* /,
   /\S*cmd(\.exe)?( \/\w)+ /,
   /(\/usr\/bin\/)?env( -i| -u \w+| --)* /,
   /(\/usr\/bin\/)?g?timeout( -[ks] \w+| --[\w=-]+)* [\d.]+[smhd]? /,
