@@ -71,12 +71,10 @@ function keepsDeleted({ claims, report }: ReportedCall, write: FileEntry): boole
 /** Whether a write is not what the report's diffs make of the text that the call had read from the editor. */
 function changesMore({ report, start }: ReportedCall, write: FileEntry): boolean {
   const { session } = report;
-  const isOfFile = (path: unknown): boolean =>
-    resolvePath(session.cwd, spell(path)) === resolvePath(session.cwd, write.path);
   const diffs = diffsOfWrite(report, write);
   const during = lastWhile(session.entries, ({ frame }) => frame < write.frame).filter(({ frame }) => frame > start);
   const bases = during.flatMap((one) =>
-    one.kind === 'file' && one.action === 'read' && isOfFile(one.path) ? plain(one.content) : [],
+    one.kind === 'file' && one.action === 'read' && isFileOf(write, one.path, report) ? plain(one.content) : [],
   );
   const written = plain(write.content);
   const texts = diffs.map(({ oldText, newText }) => [plain(oldText), plain(newText)] as const);
@@ -88,12 +86,22 @@ function changesMore({ report, start }: ReportedCall, write: FileEntry): boolean
 }
 
 /** The diffs that a report shows of a written file, or else the replacement in its input. */
-function diffsOfWrite({ session, shownDiffs, updatedInput, entry }: Report, write: FileEntry): JsonObject[] {
-  const written = resolvePath(session.cwd, write.path);
-  const shown = shownDiffs.filter(({ path }) => resolvePath(session.cwd, spell(path)) === written);
+function diffsOfWrite(report: Report, write: FileEntry): JsonObject[] {
+  const shown = shownDiffsOf(report, write);
   if (shown.length > 0) return shown;
-  const input = { ...asObject(updatedInput), ...asObject(entry.rawInput) };
-  return replacementsIn(input).map(({ before, after }) => ({ oldText: before, newText: after }));
+  return replacementsIn(wholeInputOf(report)).map(({ before, after }) => ({ oldText: before, newText: after }));
+}
+
+function shownDiffsOf(report: Report, write: FileEntry): JsonObject[] {
+  return report.shownDiffs.filter(({ path }) => isFileOf(write, path, report));
+}
+
+function isFileOf(write: FileEntry, path: unknown, { session: { cwd } }: Report): boolean {
+  return resolvePath(cwd, spell(path)) === resolvePath(cwd, write.path);
+}
+
+function wholeInputOf({ updatedInput, entry }: Report): JsonObject {
+  return { ...asObject(updatedInput), ...asObject(entry.rawInput) };
 }
 
 function plain(text: unknown): string {
@@ -101,12 +109,11 @@ function plain(text: unknown): string {
 }
 
 export function showsContent({ claims: { files }, report }: ReportedCall, write: FileEntry): boolean {
-  const resolve = (path: unknown): string => resolvePath(report.session.cwd, spell(path));
-  const input = { ...asObject(report.updatedInput), ...asObject(report.entry.rawInput) };
+  const input = wholeInputOf(report);
   const { content, mode } = input;
   const isWhole = typeof content === 'string' && mode === undefined && files.length === 1;
   // A diff may show only the part of the file that changes.
-  const parts = report.shownDiffs.filter(({ path }) => resolve(path) === resolve(write.path));
+  const parts = shownDiffsOf(report, write);
   const newTexts = parts.length === 0 ? replacementsIn(input).map(({ after }) => after) : [];
   const piece = files.length === 1 ? looseContentOf(input, newTexts) : undefined;
   const written = plain(write.content);
