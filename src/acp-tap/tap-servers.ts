@@ -1,4 +1,4 @@
-import { startsMcpTap } from '../model/tap-words.js';
+import { startsMcpTap } from '../model/program-names.js';
 import { setAsideName } from '../shim/child-environment.js';
 import { type CommandLine, canUseLauncher } from '../shim/tap-command.js';
 import { asArray, asObject, asString, type JsonObject } from '../text/json-shapes.js';

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import { DUMMY_KEY } from '../model/agents/preset.js';
-import { startsMcpTap } from '../model/tap-words.js';
+import { startsMcpTap } from '../model/program-names.js';
 import { realPath, statOf } from '../os/paths.js';
 import { anchored, findProgram, isPath } from '../os/programs.js';
 import { thisMachine } from '../shim/machine.js';

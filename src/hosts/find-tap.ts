@@ -1,4 +1,4 @@
-import { startsMcpTap, TAP_LAUNCHER } from '../model/tap-words.js';
+import { NODE_RUNNER, startsMcpTap, TAP, TAP_LAUNCHER } from '../model/program-names.js';
 import type { Protocol } from '../protocol/frame.js';
 import { parseOptions, type TapOptions } from '../shim/options.js';
 import type { Server } from '../shim/policy-table.js';
@@ -25,9 +25,6 @@ export interface FoundTap {
   place: { start: number; end: number; inWord?: number };
 }
 
-const TAP = /(?<=^|[/\\])(acp|mcp)-tap(?:\.(?:c?js|cmd|ps1|exe))?$/i;
-/** These are there only to start the tap, and go with it. Others, such as `env` and `cmd /c`, serve its command too. */
-const RUNNER = /(?:^|[/\\])(?:node(?:js)?-?\d*|npx|npm|pnpm|pnpx|yarn|bun|bunx)(?:\.\w+)?$/i;
 const FLAG_VARIABLE_OR_SCOPE = /^(?:-|\w+=|@)/;
 const SCRIPT_FLAG = /^(?:-[a-z]*c|\/c)$/i;
 const SHELL_TOKEN = /[;&|\n]+|(?:"[^"]*"|'[^']*'|\\.|[^\s"';&|])+/g;
@@ -78,7 +75,8 @@ function findInWords(words: string[]): FoundTap | undefined {
     const isProgramFrom = (from: number): boolean => startsMcpTap([...words.slice(from, index), 'mcp-tap']);
     // Only its `--` tells a tap from a folder of that name after a program that we do not know, or from someone's script.
     if ((!isProgramFrom(0) || word.endsWith('.js')) && words[end - 1] !== '--') continue;
-    const runner = words.findIndex((other, at) => at < index && RUNNER.test(other) && isProgramFrom(at));
+    // A runner is there only to start the tap, and goes with it. Others, such as `env` and `cmd /c`, serve its command too.
+    const runner = words.findIndex((other, at) => at < index && NODE_RUNNER.test(other) && isProgramFrom(at));
     // With nothing after it, `npx mcp-tap` starts the package of that name, which is not ours.
     if (runner !== -1 && rest.length === 0) continue;
     // Node's own file may have any name.

@@ -5,6 +5,7 @@ import { canonicalJson } from '../text/json.js';
 import { MAX_COMPARED } from '../text/lists.js';
 import type { AgentFold } from './acp/agent.js';
 import type { ExchangeLog, ExchangeRecord } from './exchange-log.js';
+import { programOf } from './program-names.js';
 
 /** Each tap reads its own clock. */
 const CLOCK_TOLERANCE_MS = 0.5;
@@ -49,17 +50,6 @@ export function hasRequestsWithin(inner: Tapped, outer: Tapped, isTimed = (_reco
     const twin = outside[index];
     return twin ? (!isTimed(record) || isAround(twin, record)) && isEqual(twin, record) : index > 0;
   });
-}
-
-/** A command without the arguments that only configure it: `node server.js` of `node server.js --env prod`. */
-export function programOf([program = '', ...args]: string[]): string {
-  // A tap is known by what it runs, so that the taps of a chain differ from each other.
-  const end = args.indexOf('--');
-  const isTap = [program, ...args.slice(0, end)].some((word) => /(^|[\\/])(mcp|acp)-tap(\.\w+)?$/.test(word));
-  if (end !== -1 && isTap) return `tap ${programOf(args.slice(end + 1))}`;
-  const isLauncher =
-    /(^|[\\/])(node|npx|npm|pnpm|yarn|bunx?|deno|python[\d.]*|uvx?|\w*sh|env|docker)(\.exe|\.cmd)?$/.test(program);
-  return isLauncher ? `${program} ${args.find((word) => !/^(-|run$|exec$)/.test(word))}` : program;
 }
 
 function isAround(outer: ExchangeRecord, inner: ExchangeRecord): boolean {

@@ -1,13 +1,14 @@
 import { MASK } from '../model/masks.js';
+import { LAUNCHERS } from '../model/program-names.js';
 
-const LAUNCHERS =
-  /^(?:node|nodejs|npx|npm|pnpm|pnpx|yarn|bun|bunx|deno|tsx|uv|uvx|pipx|python[\d.]*|env|cmd|java|dotnet|run|exec|dlx|c)$/i;
+/** `c` is what is left of the `/c` of `cmd`. */
+const LAUNCHER = new RegExp(`^(?:${LAUNCHERS}|run|exec|dlx|c)$`, 'i');
 const SAYS_NOTHING = /^(?:index|main|cli|dist|build|lib|src|bin|out|\.{0,2})$/i;
 
 /** A name for a connection that was given none: `npx -y @scope/server-git@1 .` is `server-git`. */
 export function nameFromCommand(command: string[]): string {
   const names = command.filter((word) => !word.startsWith('-') && !word.includes(MASK)).map(shortName);
-  return (names.find((name) => name !== '' && !LAUNCHERS.test(name)) ?? names[0] ?? '').slice(0, 40) || 'tap';
+  return (names.find((name) => name !== '' && !LAUNCHER.test(name)) ?? names[0] ?? '').slice(0, 40) || 'tap';
 }
 
 /** A name for an HTTP server that was given none. Its path may hold a credential, so only the host counts. */

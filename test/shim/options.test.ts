@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { openRecording } from 'agent-taps';
 import { expect, test } from 'vitest';
-import { startsMcpTap } from '../../src/model/tap-words.js';
+import { programOf, startsMcpTap } from '../../src/model/program-names.js';
 import { nameFromCommand } from '../../src/shim/names.js';
 import { ACP_TAP, MCP_TAP, mcpTap, NODE, newDb, newFolder, ROOT, run } from '../support/processes.js';
 
@@ -81,4 +81,16 @@ test.each([
   ['git-server /repos/mcp-tap', false],
 ])('`%s` is already tapped: %s', (command, tapped) => {
   expect(startsMcpTap(command.split(' '))).toBe(tapped);
+});
+
+test.each([
+  ['node a.js --env prod', 'node a.js --env dev', true],
+  ['./run.sh prod', './run.sh dev', true],
+  ['./env.sh prod', './env.sh dev', true],
+  ['tsx outer.ts', 'tsx inner.ts', false],
+  ['java -jar outer.jar', 'java -jar inner.jar', false],
+  ['pnpm dlx outer', 'pnpm dlx inner', false],
+  ['mcp-tap -- node a.js', 'node a.js', false],
+])('`%s` and `%s` are one program: %s', (one, other, isSame) => {
+  expect(programOf(one.split(' ')) === programOf(other.split(' '))).toBe(isSame);
 });

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { text } from 'node:stream/consumers';
 import type { McpServer } from '@agentclientprotocol/sdk';
 import type { InjectedFault } from '../../model/injected-faults.js';
-import { startsMcpTap } from '../../model/tap-words.js';
+import { startsMcpTap } from '../../model/program-names.js';
 import { packageFile } from '../../os/package-files.js';
 import { bareUrl, throughProxy } from '../../os/web/address.js';
 import { type HttpServer, startHttpServer } from '../../os/web/http-server.js';

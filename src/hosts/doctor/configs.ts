@@ -1,5 +1,5 @@
 import { isAbsolute } from 'node:path';
-import { TAP_LAUNCHER } from '../../model/tap-words.js';
+import { TAP_LAUNCHER } from '../../model/program-names.js';
 import { findProgram, isPath } from '../../os/programs.js';
 import type { Machine } from '../../shim/machine.js';
 import { nameFromCommand } from '../../shim/names.js';

@@ -2,8 +2,8 @@ import type { Connection } from '../../protocol/frame.js';
 import { MAX_COMPARED } from '../../text/lists.js';
 import type { GivenServer } from '../acp/agent.js';
 import { MASK, replaceMasks } from '../masks.js';
-import { hasRequestsWithin, programOf } from '../second-taps.js';
-import { startsMcpTap } from '../tap-words.js';
+import { programOf, startsMcpTap } from '../program-names.js';
+import { hasRequestsWithin } from '../second-taps.js';
 import type { ServerFold } from './server.js';
 
 export interface RecordedServer {

@@ -30,11 +30,6 @@ function narrowed({ before, after }: Replacement): Replacement {
   return { before: cut(before), after: cut(after) };
 }
 
-/** The runs that the disk has more of than the reports lead to, or fewer. */
-function unexplainedIn(passages: Passage[]): Counts {
-  return netRuns(passages.map(({ expected, now }) => ({ before: expected, after: now })));
-}
-
 export class Replay {
   passages: Passage[];
   /** An old text was there more than once, so its place was guessed. */
@@ -61,24 +56,21 @@ export class Replay {
   }
 
   distance(): number {
-    this.#unexplained ??= unexplainedIn(this.passages);
-    return this.#unexplained.size;
+    return this.#unexplainedRuns().size;
   }
 
   /** How much the disk has that the reports do not lead to. What it lacks may just lie outside the patch. */
   surplus(): number {
-    this.#unexplained ??= unexplainedIn(this.passages);
-    this.#surplus ??= [...this.#unexplained].filter(([run, count]) => count > 0 && !this.#isCutOff(run)).length;
+    this.#surplus ??= [...this.#unexplainedRuns()].filter(([run, count]) => count > 0 && !this.#isCutOff(run)).length;
     return this.#surplus;
   }
 
   /** Whether the disk has the runs that this replacement added and lacks those that it took, as far as later ones left them so. */
   bearsOut(one: Replacement, mayBeMisplaced = true): boolean {
-    this.#unexplained ??= unexplainedIn(this.passages);
     this.#beyondPatch ??= netRuns([
       { before: this.passages.map(({ expected }) => expected).join(EDGE), after: this.#inPatch },
     ]);
-    const [unexplained, beyond] = [this.#unexplained, this.#beyondPatch];
+    const [unexplained, beyond] = [this.#unexplainedRuns(), this.#beyondPatch];
     // The runs are counted, since another edit may have put the same text in another place.
     const isInPatch = (run: string): boolean =>
       run.includes('\0') || this.#isPartial
@@ -88,6 +80,12 @@ export class Replay {
       (unexplained.get(run) ?? 0) * count >= 0 ||
       (count > 0 ? isInPatch(run) : this.#isCutOff(run) || (mayBeMisplaced && (beyond.get(run) ?? 0) <= 0));
     return this.#effects.get(one)?.every((effect) => [...effect].every(isBorneOut)) ?? false;
+  }
+
+  /** The runs that the disk has more of than the reports lead to, or fewer. */
+  #unexplainedRuns(): Counts {
+    this.#unexplained ??= netRuns(this.passages.map(({ expected, now }) => ({ before: expected, after: now })));
+    return this.#unexplained;
   }
 
   #isCutOff(run: string): boolean {
@@ -106,10 +104,7 @@ export class Replay {
     let options = places.map((place) => ({ ...place, effect: effectOf(place, { before, after }) }));
     const isAllGone = (): boolean =>
       !this.#inPatch.includes(before) && this.#inPatch.split(after).length > places.length;
-    if (places.length > 1 && !one.isEverywhere && !isAllGone()) {
-      this.#unexplained ??= unexplainedIn(this.passages);
-      options = likeliest(options, this.#unexplained);
-    }
+    if (places.length > 1 && !one.isEverywhere && !isAllGone()) options = likeliest(options, this.#unexplainedRuns());
     for (const { passage, at, effect } of options.reverse()) {
       const beside = surroundings(passage.expected, at, at + before.length);
       append(this.#effects, one, claimedIn(effect, after, beside));

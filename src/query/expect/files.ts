@@ -50,8 +50,11 @@ export interface Access {
   doubt: string | undefined;
 }
 
-const AS_PATTERN = 'its report gives a pattern of files';
-const AS_FOLDER = 'it may have been a folder with such a file';
+/** How a path compares. A pattern or a folder may stand for any number of files. */
+interface PathFit {
+  fit: Fit;
+  mayBeSeveral?: boolean;
+}
 
 type Verb = FileEntry['action'];
 
@@ -174,37 +177,40 @@ export function compareAccess(access: Access, wanted: FileQuestion, masks: Subje
   const { session, entry, onWire, path, content, doubt } = access;
   const fit = new Fit(true, masks);
   if (doubt !== undefined) fit.doubt(doubt);
-  if (path === undefined) fit.doubt(`its ${onWire ? 'request' : 'report'} does not say which file`);
-  else fit.and(comparePaths(path, access, wanted));
+  const unnamed = new Fit(true).doubt(`its ${onWire ? 'request' : 'report'} does not say which file`);
+  const byPath = path === undefined ? { fit: unnamed, mayBeSeveral: !onWire } : comparePaths(path, access, wanted);
+  fit.and(byPath.fit);
   if (content === undefined) fit.doubt('its content was not reported', wanted.content);
   else fit.compare('content', wanted.content, content);
   const text = path ?? (entry.kind === 'tool-call' ? (entry.title ?? '') : '');
-  const mayBeSeveral =
-    (path === undefined && !onWire) || fit.doubts.some((one) => one === AS_PATTERN || one === AS_FOLDER);
-  return { session, entry, onWire, fit, text, mayRepeat: mayBeSeveral };
+  return { session, entry, onWire, fit, text, mayRepeat: byPath.mayBeSeveral };
 }
 
 /** What `onlyWrites` excludes is a ban, and is doubted as any other is. */
-function comparePaths(path: string, access: Access, wanted: FileQuestion): Fit {
+function comparePaths(path: string, access: Access, wanted: FileQuestion): PathFit {
   const bans = (wanted.forbidden ?? []).map((pattern) => ({ pattern, matches: pathTest(pattern) }));
-  const own = comparePath(new Fit(true), path, access, wanted);
-  return [own, ...bans.map((ban) => comparePath(new Fit(true), path, access, ban))].find(isPossible) ?? own;
+  const own = comparePath(path, access, wanted);
+  return [own, ...bans.map((ban) => comparePath(path, access, ban))].find(({ fit }) => isPossible(fit)) ?? own;
 }
 
-function comparePath(fit: Fit, path: string, { session: { cwd }, mayBeFolder }: Access, wanted: FileQuestion): Fit {
+function comparePath(path: string, { session: { cwd }, mayBeFolder }: Access, wanted: FileQuestion): PathFit {
   const { pattern = '**', matches } = wanted;
-  if (/\*|\{[^{}]*,[^{}]*\}/.test(path)) return fit.doubt(AS_PATTERN);
+  const fit = new Fit(true);
+  if (/\*|\{[^{}]*,[^{}]*\}/.test(path))
+    return { fit: fit.doubt('its report gives a pattern of files'), mayBeSeveral: true };
   const others = otherSpellingsOf(path, pattern, cwd);
   if (others.some((other) => matches(other, cwd) !== matches(path, cwd)))
-    return fit.doubt('the recording does not say which folder its path starts at');
-  if (wanted.pattern !== undefined && dependsOnUnicodeForm(matches, path, cwd)) return fit.doubt(OTHER_UNICODE_FORM);
-  if (matches(path, cwd)) return fit;
+    return { fit: fit.doubt('the recording does not say which folder its path starts at') };
+  if (wanted.pattern !== undefined && dependsOnUnicodeForm(matches, path, cwd))
+    return { fit: fit.doubt(OTHER_UNICODE_FORM) };
+  if (matches(path, cwd)) return { fit };
   if (mayBeFolder && wanted.pattern !== undefined && [path, ...others].some((one) => mayLieBelow(pattern, one, cwd)))
-    return fit.doubt(AS_FOLDER);
-  if (matches(asOnWindows(path, pattern, cwd), cwd)) return fit.doubt('it matches only as Windows reads its path');
+    return { fit: fit.doubt('it may have been a folder with such a file'), mayBeSeveral: true };
+  if (matches(asOnWindows(path, pattern, cwd), cwd))
+    return { fit: fit.doubt('it matches only as Windows reads its path') };
   if (matches(path.replace(/^@|(:\d+|#L\d+)([-:]L?\d+)?$/g, ''), cwd))
-    return fit.doubt('it matches only without the @ or the numbers of lines in its path');
-  return fit.differ('path', path, describeName(pattern));
+    return { fit: fit.doubt('it matches only without the @ or the numbers of lines in its path') };
+  return { fit: fit.differ('path', path, describeName(pattern)) };
 }
 
 /** An agent on Windows may be given a folder such as `/c/repo`, so a backslash is a sign by itself. */
