@@ -20,7 +20,7 @@ interface MatcherResult {
   message(): string;
 }
 
-/** For `expect.extend(matchers)` in Vitest or Jest. */
+/** Pass these to `expect.extend` in Vitest or Jest. */
 export const matchers = {
   toHaveCalledTool(
     source: RunSource,
@@ -85,13 +85,13 @@ declare global {
   namespace Chai {
     interface Assertion extends TapsMatchers {}
   }
-  // `@types/jest` takes them from here.
+  // `@types/jest` takes the matchers' types from here.
   namespace jest {
     interface Matchers<R> extends TapsMatchers<R> {}
   }
 }
 
-// `@jest/globals` takes them from here.
+// `@jest/globals` takes the matchers' types from here.
 declare module 'expect' {
   interface Matchers<R extends void | Promise<void>> extends TapsMatchers<R> {}
 }

@@ -17,7 +17,7 @@ export class AgentName {
     this.#length += kept.length;
   }
 
-  /** Undefined before its answer to `initialize`, or if that has no name. */
+  /** The agent's own name. It is undefined until the agent has answered `initialize`, or if that answer has no name. */
   read(): string | undefined {
     const lines = Buffer.concat(this.#chunks).toString().split('\n');
     for (const line of lines.filter((text) => text.includes('"protocolVersion"'))) {

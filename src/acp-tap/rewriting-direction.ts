@@ -9,7 +9,10 @@ type Rewrite = (line: Buffer) => Buffer | undefined | Promise<Buffer | undefined
 const LF = 0x0a;
 const NOTHING = Buffer.alloc(0);
 const MARKER = Buffer.from('"mcpServers"');
-/** A search stops wherever its first byte is, and JSON is full of quotes. */
+/**
+ * A search pauses at each match of its first byte, and JSON is full of quotes. So the search starts at a rarer letter
+ * of the marker.
+ */
 const MARKER_END = MARKER.subarray(MARKER.indexOf('S'));
 
 /**

@@ -4,7 +4,10 @@ import { hostsOfAgent, policyAgainst } from '../shim/policy.js';
 import type { Server } from '../shim/policy-table.js';
 import { messageOf } from '../text/errors.js';
 
-/** False, with a warning, if the agent of these words judges the server by its command or URL, which a tap would hide. */
+/**
+ * Whether a tap may stand before a server. It may not if the agent judges servers by their command or URL, which a tap
+ * would hide, and then the user is warned.
+ */
 export function mayTapServer(
   name: string | undefined,
   server: Server,

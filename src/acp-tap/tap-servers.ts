@@ -7,9 +7,9 @@ import { applyEdits, type Edit, parseIfPossible, type Span, walkJson } from '../
 /** A stdio entry of `mcpServers`. */
 export interface StdioEntry {
   words: string[];
-  /** The names in its `env`. */
+  /** The names of the variables in the entry's `env`. */
   variables: string[];
-  /** The folder of its session. */
+  /** The folder of the session that the entry was given for. */
   cwd: string | undefined;
 }
 

@@ -6,7 +6,7 @@ import { parseFile, readDataFile } from '../query/data-file.js';
 import { optionsSchema } from '../query/options.js';
 
 export interface BridgeSettings {
-  /** By the key that `initialize_client` takes. */
+  /** The agents, by the key that `initialize_client` takes. */
   agents: Map<string, AgentOptions>;
   /** Where the relative paths of `agents` start. */
   baseDir: string;

@@ -8,18 +8,20 @@ export const DB_FLAG = { db: nameFlag('The database (default: TAPS_DB, else ~/.a
 
 export const JSON_FLAG = { json: { type: 'boolean', describe: 'Print one JSON object per line' } } as const;
 
-/** For commands that serve a page. */
+/** The flag of the commands that serve a page. */
 export const ANY_USER_FLAG = {
   'any-user': { type: 'boolean', describe: 'Also answer other users of this machine, if they have the address' },
 } as const;
 
-/** For commands that only read. `runCommand` turns `--file` into a database, so they need not know of it. */
+/**
+ * The flags of the commands that only read. `runCommand` turns `--file` into a database, so they need not know of it.
+ */
 export const READ_FLAGS = {
   ...DB_FLAG,
   file: nameFlag('Read this file, in any format that taps import knows, in place of a database'),
 };
 
-/** For commands that can read many runs in place of one. */
+/** The flags of the commands that can read many runs in place of one. */
 export const ACROSS_FLAGS = {
   all: { type: 'boolean', describe: 'Every run' },
   since: nameFlag('The runs that were active since then: an age such as 7d, or a date and time'),
@@ -30,14 +32,14 @@ export function isAcross({ all, since, runs }: InferredOptionTypes<typeof ACROSS
   return all === true || since !== undefined || runs !== undefined;
 }
 
-/** For commands that read one run. */
+/** The flags of the commands that read one run. */
 export const RUN_FLAGS = {
   ...READ_FLAGS,
   run: nameFlag('The run (default: TAPS_RUN, else the newest)'),
   session: nameFlag('Only this ACP session'),
 };
 
-/** For commands that make one. */
+/** The flags of the commands that make a run. */
 export const NEW_RUN_FLAGS = {
   ...DB_FLAG,
   run: nameFlag('Add to this run (default: TAPS_RUN, else a new run)'),

@@ -60,7 +60,7 @@ export function resultLines(results: { name: string; outcome: Outcome; message: 
   return [...lines, ...(lines.at(-1) === '' ? [] : ['']), `${sum}.`];
 }
 
-/** Such as "3 passed, 1 failed". A run passes its checks, and an expectation holds. */
+/** Counts outcomes in words, such as "3 passed, 1 failed". A run passes its checks, and an expectation holds. */
 export function countOutcomes(results: { outcome: RunOutcome }[], pass: 'passed' | 'held'): string {
   const counts = Object.entries({ pass, ...COUNTED_AS }).flatMap(([wanted, word]) => {
     const { length } = results.filter(({ outcome }) => outcome === wanted);

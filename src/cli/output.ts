@@ -21,7 +21,7 @@ const BATCH_BYTES = 64 * 1024;
 export const onTerminal = isTerminal(1);
 const coloured = onTerminal && !process.env.NO_COLOR && process.env.TERM !== 'dumb';
 
-/** For text that is already printable. */
+/** Colours a text that is already printable. */
 export function paint(style: Style | undefined, text: string): string {
   return coloured && style && text ? styleText(style, text, { validateStream: false }) : text;
 }

@@ -21,7 +21,10 @@ interface Use {
 
 const TRUE = /^(?:true|yes|on|1)$/i;
 const FALSE = /^(?:false|no|off|0)$/i;
-/** Only these are a boolean's value when they follow as a word of their own. The others may name a run or a file. */
+/**
+ * Only `true` and `false` are a boolean's value when they follow as a word of their own. Other words may name a run or
+ * a file.
+ */
 const SEPARATE_BOOLEAN = /^(?:true|false)$/i;
 
 /** Gives the flags and positional arguments by name, and what follows `--` as `command`. */

@@ -15,7 +15,7 @@ const TOOL = 'shipping_quote';
 const IDENTITY = { name: 'demo-agent', version: '1.0.0' };
 
 interface Shipping {
-  /** Its name in `mcpServers`. */
+  /** The server's name in `mcpServers`. */
   name: string;
   client: Client;
 }
@@ -107,7 +107,7 @@ async function pretendToFix(editor: acp.AgentContext, sessionId: string, file: s
   return `I have fixed ${file}.`;
 }
 
-/** It asks no permission, so it only adds a file to the session's own folder, and overwrites none. */
+/** The demo asks no permission, so it only adds a file to the session's own folder, and overwrites none. */
 async function addFile(editor: acp.AgentContext, sessionId: string, file: string, line: string): Promise<string> {
   if (file !== basename(file)) return 'I only add files to the working folder itself.';
   const path = resolve(sessions.get(sessionId)?.cwd ?? '', file);

@@ -54,7 +54,7 @@ export class ExportCheck {
   #hasEnded = false;
   #fault: string | undefined;
 
-  /** False for a line that came before: a call that is stored twice would count twice. */
+  /** Returns false for a line that came before, since a call that is stored twice would count twice. */
   admit(line: InterchangeLine, lineNumber: number): boolean {
     const { seq } = line;
     const isRepeat = this.#isRepeat(line);

@@ -15,7 +15,7 @@ export const timeSchema = z
 const id = z.union([z.string().min(1), z.number().transform(String)]);
 const flag = z.boolean().optional();
 const base64 = z.base64().optional();
-/** From format 2 on: each line's number within its export, and on the last line a checksum of them all. */
+/** From format 2 on, each line has its number within its export, and the last line has a checksum of them all. */
 const integrity = { seq: z.int().optional().catch(undefined), checksum: z.string().optional().catch(undefined) };
 
 /**

@@ -10,7 +10,7 @@ export interface AgentTurn {
 /** The run of an agent whose turns have all ended. */
 export interface AgentRun extends Run {
   readonly sessionId: string;
-  /** One for each prompt. */
+  /** The run has one turn for each prompt. */
   readonly turns: AgentTurn[];
   /** The answer to the last prompt. */
   readonly answer: string;

@@ -17,7 +17,7 @@ const V1_OFFER: InitializeRequest = {
   },
 };
 const V2_OFFER = { protocolVersion: 2, info: CLIENT_INFO, capabilities: {} };
-/** Each version passes over the fields of the other. */
+/** One offer serves both versions of ACP, since each ignores the fields of the other. */
 const EITHER_OFFER = { ...V1_OFFER, ...V2_OFFER };
 /** A number, as some agents take no other id, and far from those that the SDK counts up. */
 const SECOND_OFFER_ID = 1_000_000;

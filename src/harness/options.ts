@@ -30,7 +30,7 @@ const STDIO_SERVER = {
 const HTTP_SERVER = {
   url: NAME.check(z.describe('The address of an HTTP server')),
   headers: VARIABLES,
-  /** Streamable HTTP, unless `sse`. */
+  /** The server speaks Streamable HTTP, unless this is `sse`. */
   type: oneOf(['http', 'sse']),
 };
 
@@ -97,15 +97,15 @@ export const RUN_OPTIONS = {
   model: z.unknown() as z.ZodMiniType<ModelScript>,
   faults: faultsSchema(),
   cancelAfter: cancelAfterSchema(),
-  /** Several are sent one after another, in one session. */
+  /** Several prompts are sent one after another, in one session. */
   prompt: z.union([NAME, PROMPTS], 'must be a text, or an array of texts'),
   /** The folder that the agent works in. A new temporary one, unless given. */
   workspace: NAME,
   /** A folder whose content the temporary workspace starts with. */
   copyFrom: NAME,
-  /** Relative paths in these options start here. The current folder, unless given. */
+  /** Relative paths in these options start here. The default is the current folder. */
   baseDir: NAME,
-  /** For the whole run, in milliseconds. Five minutes, unless given. */
+  /** The time limit of the whole run, in milliseconds. The default is five minutes. */
   timeout: z.custom<number>(
     (value) => typeof value === 'number' && value > 0,
     'must be a number of milliseconds above 0',
@@ -114,7 +114,7 @@ export const RUN_OPTIONS = {
 };
 
 export interface AgentOptions extends Options<typeof AGENT_OPTIONS, 'command'> {}
-/** It needs a `command` or an `agent`. */
+/** The options of `runAgent`. They need a `command` or an `agent`. */
 export interface RunAgentOptions extends Options<typeof RUN_OPTIONS, 'prompt'> {}
-/** The same, with what the preset adds. */
+/** The options of `runAgent`, with what the preset adds. */
 export interface RunOptions extends Options<typeof RUN_OPTIONS, 'command' | 'prompt'> {}

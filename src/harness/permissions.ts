@@ -14,7 +14,7 @@ export interface PermissionRequest {
   /** `server` and `tool` are null unless the request is for certain about a call of that MCP tool. */
   server: string | null;
   tool: string | null;
-  /** As the agent reported it, if it did. */
+  /** The call's input as the agent reported it, if it did. */
   rawInput: unknown;
   options: PermissionOption[];
 }

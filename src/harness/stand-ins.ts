@@ -59,7 +59,7 @@ export class StandIns {
     this.model?.endTurn(Boolean(wasDenied) || turn.cancelled);
   }
 
-  /** To be called when the last turn has ended. */
+  /** Call this when the last turn has ended. */
   finish(): void {
     this.#servers = undefined;
     const { faults, cancelAfter } = this.#options;

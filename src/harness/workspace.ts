@@ -11,7 +11,7 @@ import { realPath, statOf } from '../os/paths.js';
 /** Where a path really leads, which must be within the workspace. Use the result, and never the path that was asked for. */
 export function confine(workspace: string, path: string): string {
   const root = realPath(workspace);
-  // Not `resolve`: it would take away a `..` together with the link before it.
+  // The two are joined by hand, since `resolve` would take away a `..` together with the link before it.
   const real = realPath(isAbsolute(path) ? path : `${root}${sep}${path}`);
   const way = relative(root, real);
   // `realPath` gives up on a very long chain of links, and the rest of it could lead anywhere.

@@ -14,14 +14,14 @@ export interface Launch {
 export interface Entry {
   name: string;
   protocol: Protocol;
-  /** The keys that lead to it. */
+  /** The keys that lead to the entry in its file. */
   path: string[];
   /** The folder that Claude Code keeps it for. */
   project: string | undefined;
   fields: JsonObject;
   disabled: boolean;
   launch: Launch | undefined;
-  /** Its program and arguments; undefined unless it has a well-formed command line. */
+  /** The entry's program and arguments, if it has a well-formed command line. */
   words: string[] | undefined;
 }
 

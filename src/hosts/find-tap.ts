@@ -11,15 +11,18 @@ export interface FoundTap {
   protocol: Protocol;
   /** What starts it: the words before its options. */
   launcher: string[];
-  /** Undefined if this version does not know them all. */
+  /** The tap's options, or undefined if this version does not know them all. */
   options: TapOptions | undefined;
-  /** The command that it runs. */
+  /** The command that the tap runs. */
   command: string[];
-  /** With `--stdio` it runs no command, and connects to a server. */
+  /** With `--stdio` the tap runs no command, and connects to a server. */
   reachesUrl: boolean;
-  /** The value of its `--url`. */
+  /** The value of the tap's `--url`. */
   url: string | undefined;
-  /** False behind a program that we do not know, such as `docker` or `ssh`, whose paths may be another machine's. */
+  /**
+   * This is false for a tap behind a program that we do not know, such as `docker` or `ssh`, whose paths may be another
+   * machine's.
+   */
   isLocal: boolean;
   /** Where it is: a stretch of the words, or of the text of one word that holds a whole command line. */
   place: { start: number; end: number; inWord?: number };

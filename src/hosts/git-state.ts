@@ -7,7 +7,7 @@ import type { Machine } from '../shim/machine.js';
 export interface GitState {
   /** The root of the repository. */
   repository: string;
-  /** False if the file has yet to be added, or git cannot say. */
+  /** This is false if the file has yet to be added, or git cannot say. */
   tracked: boolean;
 }
 

@@ -19,9 +19,9 @@ export interface Host {
   title: string;
   sections: Section[];
   userFiles(machine: Machine): (string | undefined)[];
-  /** Relative to a project's folder. */
+  /** These paths are relative to a project's folder. */
   projectFiles?: string[];
-  /** They count in every folder above, also outside the repository. */
+  /** The host reads its project files in every folder above the project, also outside the repository. */
   readsAboveRepository?: boolean;
   /** Listed, but edited only when named with `--config`. */
   systemFiles?(machine: Machine): string[];
@@ -117,7 +117,8 @@ export const HOSTS: Host[] = [
     userFiles: ({ env, home }) => [join(env.CLAUDE_CONFIG_DIR || home, '.claude.json')],
     projectFiles: ['.mcp.json'],
     readsAboveRepository: true,
-    // It keeps your own credentials from a server's URL and headers. Its list is not published, so this one is wider.
+    // Claude keeps the user's own credentials out of a server's URL and headers. Its list is not published, so this one
+    // is wider.
     expandsOnlyForUrls:
       /\$\{(?:INPUT_|ANTHROPIC_|CLAUDE_|AWS_|AZURE_|GOOGLE_|CLOUDSDK_|ACTIONS_|OTEL_|CARGO_|CODEARTIFACT_|NPM_|PIP_|UV_|PYPI_|TWINE_|GIT_CONFIG_|GOAUTH|MCP_\w*CLIENT_SECRET|SELF_HOSTED_|ENVIRONMENT_SERVICE_|\w*PROXY)/i,
   },
@@ -223,7 +224,7 @@ export const HOSTS: Host[] = [
   },
 ];
 
-/** For a file whose place and content fit several hosts. */
+/** This stands for the host of a file whose place and content fit several hosts. */
 export const UNKNOWN_HOST: Host = {
   id: 'unknown',
   title: 'unknown host',

@@ -72,7 +72,7 @@ export const LAUNCHER_OR_COMMAND = [
   'exec "$@"',
 ].join('; ');
 
-/** The same for a tap that reaches a URL. It has no command that could start without it. */
+/** The launcher for a tap that reaches a URL. Such a tap has no command that could start without it. */
 export const LAUNCHER_OR_FAILURE = [
   'test -r "$0" && . "$0"',
   'echo "agent-taps: this server is reached through agent-taps, which is not installed here. Install it, then run taps wrap or taps unwrap." >&2',

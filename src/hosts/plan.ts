@@ -30,10 +30,10 @@ import { Refusal } from './splice.js';
 /** What would become of an entry. With neither a change nor a reason, it already is as asked. */
 export interface Outcome {
   entry: Entry;
-  /** Whether it has a tap now. */
+  /** Whether the entry has a tap now. */
   wrapped: boolean;
   changes: boolean;
-  /** Why it cannot be changed. */
+  /** Why the entry cannot be changed. */
   reason: string | undefined;
   /** What the user should know before it is changed. */
   warnings: string[];
@@ -110,7 +110,7 @@ export function planWrap(config: Config, entries: Entry[], request: WrapRequest,
     if (needsRenewing(tap, askedOf(entry))) return renewalFor(entry, tap);
     const lacksTapFiles = tapFiles !== false && isWrittenWithoutTapFiles(tap);
     if (!lacksTapFiles && !lacksLauncher(tap, launcherWords(entry, config, machine))) return undefined;
-    // It works as it is, so it is no failure if it cannot be brought up to date.
+    // The entry works as it is, so it is no failure if it cannot be brought up to date.
     const upgrade = orReason(() => renewalFor(entry, tap));
     return typeof upgrade === 'string' ? undefined : upgrade;
   };

@@ -10,7 +10,7 @@ export interface Insertion {
   launch: Launch;
   /** The words of a tap, up to its `--`. */
   prefix: string[];
-  /** They go into the text of a `command` that holds a whole command line. */
+  /** The tap's words go into the text of a `command` that holds a whole command line. */
   inLine?: boolean;
 }
 

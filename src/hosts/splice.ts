@@ -157,12 +157,12 @@ function empty(text: string, list: List, args: Member, { beforeArgs }: LaunchNod
   return [
     { start: list.start + 1, end: first, text: commentsIn(lead) },
     ...removals,
-    // With no lead, the tail is the inside of a list that was empty before.
+    // If no space stands before the first item, the space after the last is the inside of a list that was empty before.
     { start: last, end: list.end - 1, text: lead === '' ? withoutCommas(tail) : commentsIn(tail) },
   ];
 }
 
-/** Undefined where a comment is in the way. */
+/** The edit that removes a member, or undefined where a comment is in the way. */
 function removeMember(text: string, { start, value, inBraces }: Member, before: Member | undefined): Edit | undefined {
   if (before && /^\s*,\s*$/.test(text.slice(before.value.end, start)))
     return { start: before.value.end, end: value.end, text: '' };

@@ -7,7 +7,7 @@ import { isObject, withoutBigints } from '../text/json.js';
 
 export interface Page {
   items: unknown[];
-  /** Null on the last page. */
+  /** The cursor is null on the last page. */
   nextCursor: string | null;
 }
 

@@ -52,7 +52,9 @@ export class Commands {
     this.#sendKill(command);
   }
 
-  /** It waits for no answer, since nothing may be said of a call after its turn has ended as cancelled. */
+  /**
+   * Cancels without waiting for an answer, since nothing may be said of a call after its turn has ended as cancelled.
+   */
   cancel(): void {
     for (const command of this.#open) {
       command.status = 'stopping';

@@ -3,11 +3,11 @@
 export interface Field {
   name: string;
   label: string;
-  /** One line, unless given. `calls` is a choice among the session's tool calls. */
+  /** The default input is one line. `calls` is a choice among the session's tool calls. */
   input?: 'lines' | 'modes' | 'calls' | 'calls or new' | string[];
   hint?: string;
   optional?: boolean;
-  /** Shares its row with its neighbour. */
+  /** The field shares its row with its neighbour. */
   half?: boolean;
 }
 

@@ -11,7 +11,7 @@ import { type LogState, type MockState, type ReplaySettings, versionProblem } fr
 
 interface LoadedLog {
   state: LogState;
-  /** In the order of the state's sessions. */
+  /** The recorded sessions, in the order of the state's sessions. */
   sessions: RecordedSession[];
 }
 

@@ -14,7 +14,7 @@ export class MockSession {
   readonly turns: Turns;
   readonly commands: Commands;
   closed = false;
-  /** Its place in the replay. */
+  /** How far this session has come in the replay. */
   played = 0;
 
   constructor(client: LiveClient, address: SessionAddress) {

@@ -9,7 +9,7 @@ export type Fields = Partial<Record<string, string>>;
 /** A block of a prompt that is not text. */
 export interface Attachment {
   type: string;
-  /** Its address or media type. */
+  /** The attachment's address or media type. */
   name: string;
   bytes?: number;
 }
@@ -42,7 +42,7 @@ export interface SessionState {
   modes: string[];
   /** The open turns, the oldest first. */
   turns: TurnState[];
-  /** Those that were sent by hand or by a replay, the latest first. */
+  /** The calls that were sent by hand or by a replay, the latest first. */
   toolCalls: ListedToolCall[];
   commands: CommandState[];
   /** How many turns of the replay this session has begun. */
@@ -97,7 +97,7 @@ export interface Row {
   from: 'client' | 'agent' | 'note';
   name: string;
   summary: string;
-  /** Only for a request. */
+  /** Only a request has an answer. */
   answer?: { status: 'waiting' | 'answered' | 'error'; summary: string };
   parts: Partial<Record<Part, Excerpt>>;
 }

@@ -16,7 +16,7 @@ import type { ReplaySettings, TurnState } from './state.js';
 const FAILURE = { code: ERROR.internal, message: 'The mock agent was told to fail.' };
 
 interface OpenTurn extends Pick<TurnState, 'number' | 'by'> {
-  /** One in ACP v1. In v2 a prompt joins the work in progress, and work may begin with none. */
+  /** A turn has one prompt in ACP v1. In v2 a prompt joins the work in progress, and work may begin with none. */
   prompts: Request[];
   isCancelled?: boolean;
 }

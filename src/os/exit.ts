@@ -7,7 +7,7 @@ export type Exit = number | NodeJS.Signals;
 export function exitAs(exit: Exit): never {
   if (typeof exit === 'number') process.exit(exit);
   raise(exit);
-  // Reached as pid 1, which default signal actions do not end.
+  // This line is reached when the process is pid 1, which the default action of a signal does not end.
   process.exit(128 + (process.getBuiltinModule('node:os').constants.signals[exit] ?? 0));
 }
 

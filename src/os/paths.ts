@@ -45,12 +45,12 @@ export function makeFolder(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
-/** Undefined for a path that cannot be looked at. */
+/** A path's status, or undefined if it cannot be looked at. */
 export function statOf(path: string): Stats | undefined {
   return attempt(() => statSync(path));
 }
 
-/** 0 for a file that is missing. */
+/** A file's size, or 0 if it is missing. */
 export function sizeOf(file: string): number {
   return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
 }

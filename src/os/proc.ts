@@ -6,7 +6,7 @@ export interface ProcessStatus {
   pid: number;
   parent: number;
   group: number;
-  /** `ps` does not tell it, so there the group stands in. */
+  /** The process's session. `ps` does not tell it, so without /proc the process group stands in. */
   session: number;
   /** Tells the process from a later one with the same pid. On Linux, clock ticks since boot. */
   startTime: string;
@@ -38,13 +38,13 @@ export function readStatus(pid: number): ProcessStatus | undefined {
 
 let isOwnProc: boolean | undefined;
 
-/** False also with a /proc of another pid namespace, where our pids name other processes. */
+/** Whether /proc exists and is that of our pid namespace. In that of another, our pids name other processes. */
 export function hasOwnProc(): boolean {
   isOwnProc ??= process.platform === 'linux' && readProcLink('self') === String(process.pid);
   return isOwnProc;
 }
 
-/** False only if the process has a handler for no signal, and waits for none. */
+/** Whether a process may react to a signal. This is false only if it has no handler and waits for no signal. */
 export function mayHandleSignals(pid: number | undefined): boolean {
   const status = hasOwnProc() ? readProc(`${pid}/status`) : undefined;
   return !['SigBlk', 'SigCgt'].every((mask) => status?.includes(`${mask}:\t${'0'.repeat(16)}\n`));

@@ -1,13 +1,13 @@
 import { codeOf } from '../text/errors.js';
 import { hasOwnProc, readProc, readProcLink, readStatus } from './proc.js';
 
-/** Enough to tell later whether a process is gone, though pids are reused. Linux has all fields. */
+/** What is needed to tell later whether a process is gone, though pids are reused. Only Linux gives all fields. */
 export interface ProcessIdentity {
   pid: number;
   platform: string;
   boot?: string;
   pidNamespace?: string;
-  /** In clock ticks since boot. */
+  /** When the process started, in clock ticks since boot. */
   startTime?: string;
 }
 
@@ -24,7 +24,7 @@ export function ownIdentity(): ProcessIdentity {
   return own;
 }
 
-/** True only with proof. A process in another pid namespace cannot be judged from here. */
+/** Whether there is proof that a process has ended. One in another pid namespace cannot be judged from here. */
 export function isDead(other: ProcessIdentity): boolean {
   if (!sharesBoot(other)) return true;
   if (!sharesPidNamespace(other)) return false;
@@ -37,7 +37,7 @@ export function isDead(other: ProcessIdentity): boolean {
   return now !== undefined && (now.isZombie || now.startTime !== other.startTime);
 }
 
-/** False only with proof that the process ran on another machine, or before this one last started. */
+/** Whether a process may have run since this machine last started. This is false only with proof that it did not. */
 export function sharesBoot({ platform, boot }: ProcessIdentity): boolean {
   const here = ownIdentity();
   return platform === here.platform && !(boot && here.boot && boot !== here.boot);

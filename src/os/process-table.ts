@@ -17,7 +17,7 @@ export function listProcesses(only?: number[]): ProcessStatus[] | undefined {
     .filter(({ pid }) => only?.includes(pid) ?? true);
 }
 
-/** False where the system does not say. */
+/** Whether a process is in another process group than ours. This is false where the system does not say. */
 export function hasLeftOurGroup(pid: number): boolean {
   return new Set(listProcesses([process.pid, pid])?.map(({ group }) => group)).size > 1;
 }
@@ -36,7 +36,7 @@ export function ancestorVariable(name: string): string | undefined {
   return words.find((word) => word.startsWith(`${name}=`))?.slice(name.length + 1);
 }
 
-/** The nearest first. */
+/** The pids of our ancestors, the nearest first. */
 function ancestors(statusOf: (pid: number) => ProcessStatus | undefined): number[] {
   const pids: number[] = [];
   for (let pid = process.ppid; pid && pids.length < MAX_GENERATIONS; pid = statusOf(pid)?.parent ?? 0) pids.push(pid);

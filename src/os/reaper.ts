@@ -1,4 +1,4 @@
 import { ProcessTree } from './process-tree.js';
 
-// Runs only if the process that started a tree died without ending it.
+// This script runs only if the process that started a tree died without ending it.
 await new ProcessTree(JSON.parse(process.argv[2] ?? '')).end(0);

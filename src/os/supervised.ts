@@ -69,7 +69,7 @@ export class Supervised {
   }
 }
 
-/** A shell or `env` exits so when a script's interpreter, or the program that a wrapper starts, is missing. */
+/** Whether an exit code is the one that a shell or `env` gives when the program that it should start is missing. */
 export function lacksProgram(ending: Ending | undefined): boolean {
   return ending?.exitCode === 126 || ending?.exitCode === 127;
 }

@@ -1,6 +1,6 @@
 import { type EventEmitter, once } from 'node:events';
 
-/** Node's timers fire at once for anything longer. */
+/** Node's timers fire at once if they are given a longer time than this. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** The promise's value, or undefined if it takes longer than `ms`. */

@@ -31,7 +31,7 @@ export class Watchdog {
     this.#shell = startHelperShell(script, ['watchdog', ...words], { detached: true, output: 'ignore' });
   }
 
-  /** Undefined where no pipes can be had. The child then gets sockets. */
+  /** Gives real pipes for the child, or undefined where none can be had. The child then gets sockets. */
   borrowPipes(): ChildPipes | undefined {
     return this.#lends && this.#shell?.pid ? openLentPipes(this.#shell.pid) : undefined;
   }
@@ -58,7 +58,7 @@ export function removeIfKilled(path: string): () => void {
     output: 'ignore',
   });
   shell?.unref();
-  // We then stay until it is gone, since a host that is pid 1 may never reap it.
+  // After killing the shell we stay until it is gone, since a host that is pid 1 may never reap it.
   return () => shell?.kill('SIGKILL') && shell.ref();
 }
 
@@ -69,7 +69,8 @@ export function startHelperShell(
   { detached, output }: { detached: boolean; output: 'pipe' | 'ignore' },
 ): ChildProcess | undefined {
   if (process.platform === 'win32') return undefined;
-  // Only what Node needs to start: variables such as TMOUT and SHELLOPTS would change what the script does.
+  // The shell gets only the variables that Node needs to start. Others, such as TMOUT and SHELLOPTS, would change what
+  // the script does.
   const { ELECTRON_RUN_AS_NODE, LD_LIBRARY_PATH } = process.env;
   const shell = attempt(() =>
     spawn('/bin/sh', ['-c', script, ...words], {

@@ -70,7 +70,7 @@ export function signInIdsOf({ authMethods }: JsonObject): unknown[] {
   return methods.filter(({ type }) => type !== 'terminal').map(({ id, methodId }) => methodId ?? id);
 }
 
-/** From the result of `initialize`, in ACP 1 or 2. */
+/** The agent's name in the result of `initialize`, in ACP 1 or 2. */
 export function agentNameIn(result: unknown): string | undefined {
   const { agentInfo, info } = asObject(result);
   return asString(asObject(agentInfo ?? info).name);

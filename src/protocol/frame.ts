@@ -34,9 +34,12 @@ export interface Connection {
   cwd: string | null;
   /** The address of a server that is reached over HTTP, with its credentials masked. */
   url: string | null;
-  /** False when recorded with `--no-mask`. */
+  /** This is false if the connection was recorded with `--no-mask`. */
   mask: boolean;
-  /** False when imported from a log without times: the times of its frames then give only their order. */
+  /**
+   * This is false if the connection was imported from a log without times. The times of its frames then give only their
+   * order.
+   */
   timed: boolean;
   startedAt: number;
   endedAt: number | null;
@@ -64,7 +67,7 @@ export interface RunSummary {
   startedAt: number;
   /** A tap is still adding to it. */
   live: boolean;
-  /** None of its connections has lost anything. */
+  /** None of the run's connections has lost anything. */
   complete: boolean;
   connections: Connection[];
 }
@@ -77,7 +80,7 @@ export interface Frame {
   /** Epoch milliseconds, with a fraction. */
   at: number;
   from: Sender;
-  /** Without its LF. Bytes that are no UTF-8 read as U+FFFD here, and are exact in `base64`. */
+  /** The line has no LF. Bytes that are no UTF-8 read as U+FFFD here, and are exact in `base64`. */
   line: string;
   base64?: string;
   /** What was forwarded in place of `line`, where `--tap-mcp` changed it. */

@@ -25,10 +25,10 @@ export type HttpDetails = {
   /** The request named no session, so other clients may be using the same ids. */
   sessionless?: boolean;
   event?: HttpEvent;
-  /** On the first frame of a request. */
+  /** Only the first frame of a request has the path. */
   path?: string;
   status?: number;
-  /** On the first frame of a request, and of its response. */
+  /** Only the first frame of a request, and the first of its response, have headers. */
   headers?: Record<string, string>;
   /** The `id` of an SSE event. */
   eventId?: string;

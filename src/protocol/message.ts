@@ -23,7 +23,7 @@ export interface Response {
   kind: 'response';
   id: RequestId;
   result: unknown;
-  /** Null unless the request failed. */
+  /** The error is null unless the request failed. */
   error: JsonObject | null;
   /** Beside its result, the response has more members than `jsonrpc` and `id`. */
   hasExtraMembers?: boolean;
@@ -34,7 +34,10 @@ export type MethodMessage = Request | Notification;
 export type Message = MethodMessage | Response;
 
 export interface Reading {
-  /** One as a rule; several in a batch; none in a blank line, on stderr, or in a frame that describes HTTP. */
+  /**
+   * A frame has one message as a rule, and several in a batch. A blank line, stderr, and a frame that describes HTTP
+   * have none.
+   */
   messages: Message[];
   /** Some of the line is no JSON-RPC to us, though a more lenient peer may have acted on it. */
   unreadable: boolean;

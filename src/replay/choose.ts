@@ -15,7 +15,7 @@ export interface Party {
 }
 
 export interface Choice {
-  /** Either, unless given. */
+  /** If no protocol is given, either will do. */
   protocol?: Protocol;
   name?: string;
   connection?: string;
@@ -31,7 +31,7 @@ export function chooseParty(run: RecordedRun, { protocol, name, connection, sess
     const ids = connectionsNamed(run.model, connection);
     left = left.filter(({ id }) => ids.includes(id));
   }
-  // Of an agent and its servers, the agent is the one that the recorded client started.
+  // Where both an agent and its servers fit, the agent is chosen, since the recorded client started it.
   if (!protocol && connection === undefined) left = left.filter(({ parent }) => parent === null);
 
   const parties = partiesOf(run, left);

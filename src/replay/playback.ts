@@ -54,7 +54,7 @@ export class Playback {
   /** Resolves with whether the script was played to its end. */
   async play(send: Send): Promise<boolean> {
     const answers = new Map<Recorded | undefined, Promise<unknown> | undefined>();
-    // Each time is measured from here, so that late timers do not add up.
+    // Each message's time is measured from this origin, so that late timers do not add up.
     let origin = { recorded: this.#script.at, live: performance.now() };
     let previous: Recorded | undefined;
     for (const message of this.#script.messages) {

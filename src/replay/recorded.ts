@@ -39,7 +39,7 @@ interface Origin {
   /** The message's own JSON text. */
   line: string;
   frame: Frame;
-  /** 0 throughout a log without times. */
+  /** The time is 0 throughout a log without times. */
   at: number;
   fromClient: boolean;
 }

@@ -11,16 +11,22 @@ import { PROCESS_TAG } from './names.js';
 import { warnUnmasked } from './own-lines.js';
 import { bundledScript, helperOptions, stayAsleepWhenIdle } from './tap-command.js';
 
-/** Rows appear within half a second, the worker's start included. Sooner would only take more time from the traffic. */
+/**
+ * With this delay, rows appear within half a second, the worker's start included. A shorter one would only take more
+ * time from the traffic.
+ */
 const DELAY_MS = 300;
 const WORKER_START_MS = 100;
 /** The docs promise that a tap ingests for at most a second at its exit. */
 const EXIT_BUDGET_MS = 900;
 /** A worker that is slow to start, on a busy machine, still gets its time. */
 const START_LIMIT_MS = 5000;
-/** Doubled with each crash, since what caused one may cause the next. */
+/** This delay doubles with each crash, since what caused one may cause the next. */
 const RESTART_DELAY_MS = 500;
-/** A small heap, and no threads that compile or collect on the cores that the traffic needs. */
+/**
+ * These flags give the worker a small heap, and no threads that compile or collect garbage on the cores that the
+ * traffic needs.
+ */
 const WORKER_FLAGS = ['--max-semi-space-size=1', '--single-threaded'];
 const CRASHES: NodeJS.Signals[] = ['SIGSEGV', 'SIGBUS', 'SIGABRT', 'SIGILL', 'SIGFPE', 'SIGTRAP'];
 
@@ -38,7 +44,7 @@ ${KILL_CHILD}
 interface Worker {
   process: ChildProcess;
   started: Promise<unknown>;
-  /** Resolves with its exit code, if it has one. */
+  /** Resolves with the worker's exit code, if it has one. */
   ended: Promise<unknown>;
 }
 
@@ -160,7 +166,7 @@ export class BackgroundIngest {
     });
     let hasStarted = false;
     const started = new Promise((resolve) => child.once('message', resolve));
-    // Its last messages may arrive after `exit`, but not after `close`.
+    // The worker's last messages may arrive after `exit`, but not after `close`.
     const ended = new Promise((resolve) => child.on('close', resolve).on('error', resolve));
     child.on('message', (reply: WorkerMessage) => {
       hasStarted = true;

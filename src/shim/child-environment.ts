@@ -1,7 +1,7 @@
 /** The variables that would act on a tap's own Node. `tap-launcher.sh` sets the same ones aside. */
 export const NODE_VARIABLES = ['NODE_OPTIONS', 'NODE_DEBUG', 'NODE_V8_COVERAGE'];
 
-/** In base64, the whole environment that the launcher was started with. */
+/** This variable holds, in base64, the whole environment that the launcher was started with. */
 export const WHOLE_ENVIRONMENT = 'TAPS_CHILD_ENVIRONMENT';
 
 /** The name under which a variable reaches the child without acting on the tap. */

@@ -12,7 +12,7 @@ import { childInput, type OpenSource, pipeSink, pipeSource, type Sink, streamSou
 import { loadBundle } from './tap-command.js';
 
 export interface Child {
-  /** Undefined if the command could not be started. */
+  /** The process is undefined if the command could not be started. */
   process: ChildProcess | undefined;
   ended: Promise<Exit | StartFailure>;
 }
@@ -50,7 +50,7 @@ export function startChild(
   return { process: child?.pid === undefined ? undefined : child, ended };
 }
 
-/** Node reads a byte that is not UTF-8 as U+FFFD. */
+/** Node reads a byte that is not UTF-8 as U+FFFD, so a command with such bytes is started in another way. */
 function exactLaunch(launch: Launch): Launch {
   if (!hasOwnProc()) return launch;
   const texts = [launch.program, ...launch.args, ...Object.entries(launch.env), readProc('self/environ')];

@@ -18,7 +18,7 @@ export function startWithRoughClock(): void {
 
 export function sharpenClock(): void {
   isStarting = false;
-  // Loads it now, and not while a frame waits.
+  // This call loads Node's precise clock now, and not while a frame waits.
   performance.now();
 }
 

@@ -39,7 +39,7 @@ function exactCommand(command: string[]): Buffer[] {
   return command.map((word, index) => (given[index]?.toString() === word ? given[index] : Buffer.from(word)));
 }
 
-/** Each as `NAME=value`. Node does not even list a variable whose name is not UTF-8. */
+/** Gives each variable as `NAME=value`. Node does not even list a variable whose name is not UTF-8. */
 function exactVariables(env: NodeJS.ProcessEnv): Buffer[] {
   const whole = process.env[WHOLE_ENVIRONMENT];
   const given = wordsOf(whole === undefined ? startingWords('environ') : Buffer.from(whole, 'base64'));

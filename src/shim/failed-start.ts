@@ -1,4 +1,4 @@
-// The ends of a tap that starts nothing. This file is also the entry of the `failed-start` bundle.
+// How a tap ends if it starts no child. This file is also the entry of the `failed-start` bundle.
 import { existsSync, writeSync } from 'node:fs';
 import { packageVersion } from '../os/package-files.js';
 import { realPath, startOfFile } from '../os/paths.js';

@@ -9,7 +9,7 @@ export const PARENT_VARIABLE = 'TAPS_PARENT';
 /** Where a tap records. */
 export interface Destination {
   db: string;
-  /** Undefined for a new run. */
+  /** The run's name is undefined for a new run. */
   run: string | undefined;
   parent: string | null;
 }

@@ -13,7 +13,7 @@ export interface Machine {
 export const VS_CODE_BUILDS = ['Code', 'Code - Insiders', 'VSCodium'];
 
 export function thisMachine(): Machine {
-  // A tap does not pay for this module at its start.
+  // `node:os` is loaded only here, so that a tap does not pay for it at its start.
   const home = process.getBuiltinModule('node:os').homedir();
   return { platform: process.platform, home, cwd: process.cwd(), env: process.env };
 }

@@ -1,7 +1,7 @@
 import { MASK } from '../model/masks.js';
 import { LAUNCHERS } from '../model/program-names.js';
 
-/** `c` is what is left of the `/c` of `cmd`. */
+/** The `c` is what `shortName` leaves of the `/c` of `cmd`. */
 const LAUNCHER = new RegExp(`^(?:${LAUNCHERS}|run|exec|dlx|c)$`, 'i');
 const SAYS_NOTHING = /^(?:index|main|cli|dist|build|lib|src|bin|out|\.{0,2})$/i;
 
@@ -16,7 +16,7 @@ export function nameFromUrl({ hostname }: URL): string {
   return hostname.replace(/[^\w.-]+/g, '-').replace(/^-|-$/g, '');
 }
 
-/** Long enough that two runs in one database do not meet by chance. */
+/** A new run's name ends in enough random letters that two runs in one database do not get the same one. */
 export function newRunName(name: string): string {
   return `${name}-${randomText(8)}`;
 }

@@ -27,7 +27,7 @@ export interface HttpTapOptions extends Omit<TapOptions, 'command'> {
 
 /** A tap that its host starts like a stdio program, and that speaks to a URL. */
 export interface RemoteTapOptions extends Omit<TapOptions, 'command'> {
-  /** Undefined leaves it to `TAPS_URL`. */
+  /** Without a URL here, the tap takes that in `TAPS_URL`. */
   url: string | undefined;
   /** `sign-in` only signs in, and carries no traffic. */
   mode: 'stdio' | 'sign-in';
@@ -62,7 +62,7 @@ export interface ScannedWords {
   /** The options ended at `--`. */
   hasSeparator?: boolean;
   asked?: 'help' | 'version';
-  /** The first mistake. */
+  /** The first mistake in the command line. */
   problem?: string;
 }
 

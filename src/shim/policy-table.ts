@@ -10,7 +10,7 @@ import {
   xdgConfig,
 } from './machine.js';
 
-/** What one host or another would expand. */
+/** Matches a placeholder that one host or another would expand. */
 export const PLACEHOLDER = /\$[{\w]|\{(?:env|file):|%\w+%/;
 
 /** The words that start a server, or its URL. */
@@ -20,11 +20,11 @@ export type Server = string[] | string;
 export interface Policy {
   /** The names of its ACP agent: as a program, in a registry, and in its answer to `initialize`. */
   agent?: RegExp;
-  /** Why the host must see this server as it is, where that needs no file. */
+  /** Says why the host must see this server as it is, where no policy file is needed to know that. */
   builtIn?(server: Server, machine: Machine): string | undefined;
   /** `folders` are those in which the host may be started, and all above them. */
   files(machine: Machine, folders: string[]): string[];
-  /** A file whose text lacks this holds no rules. */
+  /** A file whose text does not match this holds no rules. */
   key: RegExp;
   applies(rules: JsonObject, server: Server): boolean;
 }
@@ -128,7 +128,7 @@ function mayMatchUrl(pattern: string, url: string): boolean {
   return `${new URL(url).hostname} ${url}`.toLowerCase().includes(ending.toLowerCase());
 }
 
-/** At any depth, since Copilot may keep a list within an object. */
+/** Finds a key's values at any depth, since Copilot may keep a list within an object. */
 function valuesIn(value: unknown, key: string): unknown[] {
   if (isObject(value) && value[key] !== undefined) return [value[key]];
   return typeof value === 'object' && value !== null

@@ -7,7 +7,7 @@ import { POLICIES, type Policy, type Server } from './policy-table.js';
 
 /** Who starts a server, and where. */
 export interface Starters {
-  /** Ids of hosts. */
+  /** The ids of the hosts that may start the server. */
   hosts: string[];
   folders: string[];
 }

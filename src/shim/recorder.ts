@@ -30,7 +30,7 @@ export class Recorder {
   /** Names this connection to the taps below it. */
   readonly key: string;
   readonly now: () => number;
-  /** These are written before the next record. */
+  /** These notes are written before the next record. */
   readonly #clockNotes: ClockNote[] = [];
   readonly #head: JournalHead;
   readonly #onFailure: (error: unknown) => void;
@@ -38,7 +38,7 @@ export class Recorder {
   #journal: JournalWriter | undefined;
   /** Stands in for a journal that could not be made. */
   #trace: JournalWriter | undefined;
-  /** Set after a failure, and after `end`. */
+  /** This is set after a failure, and after `end`. */
   #stopped = false;
   readonly #seal = (): void => this.#guarded((journal) => this.#replaceIfOrphaned(journal).seal());
 
@@ -89,7 +89,7 @@ export class Recorder {
     this.#append(RecordKind.httpFrame, stream, inTwoParts(line.subarray(start), Buffer.from(JSON.stringify(record))));
   }
 
-  /** Something passed, or may pass, that the recording will not have. */
+  /** Notes that something passed, or may pass, that the recording will not have. */
   markLoss(reason: string): void {
     this.#append(RecordKind.loss, 0, Buffer.from(reason));
   }
@@ -135,7 +135,7 @@ export class Recorder {
   /** If the journal was deleted or moved, what follows becomes a connection of its own, incomplete from the start. */
   #replaceIfOrphaned(journal: JournalWriter): JournalWriter {
     if (!journal.isOrphaned) return journal;
-    // Wherever it is now, it would otherwise read as that of a tap that was killed here.
+    // The old journal is marked too. Wherever it is now, it would otherwise read as that of a tap that was killed.
     attempt(() => journal.append(RecordKind.loss, 0, this.now(), Buffer.from('it was moved while its tap ran')));
     journal.discard();
     const at = this.now();

@@ -7,7 +7,7 @@ export interface Direction {
   end(): Buffer | Promise<Buffer> | undefined;
 }
 
-/** More than a child can have left in its pipe. Anything beyond comes from a grandchild. */
+/** This is more than a child can have left in its pipe. Anything beyond it comes from a grandchild. */
 const DRAIN_LIMIT_BYTES = 8 * 1024 * 1024;
 
 /** Carries one stream. It reads nothing while a write is unfinished, which is all the backpressure there is. */

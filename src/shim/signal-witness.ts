@@ -28,7 +28,7 @@ interface Question {
 export class SignalWitness {
   readonly #signals: NodeJS.Signals[];
   #shell: ChildProcess | undefined;
-  /** Oldest first. */
+  /** The questions that the shell has not answered yet, oldest first. */
   readonly #questions: Question[] = [];
   /** The signals that the shell got, and that nobody has asked about. */
   #sightings: string[] = [];
@@ -43,7 +43,7 @@ export class SignalWitness {
     return this.#hasStarted;
   }
 
-  /** Does nothing the second time, or after `dismiss`. */
+  /** Starts the shell. A second call does nothing, nor does one after `dismiss`. */
   start(): void {
     if (!this.#hasStarted) this.#startShell();
     this.#hasStarted = true;

@@ -19,7 +19,7 @@ const FORWARDED: NodeJS.Signals[] = [
   'SIGCONT',
 ];
 
-/** A terminal sends these to the whole group. */
+/** A terminal sends these signals to the whole process group. */
 const FROM_TERMINAL: NodeJS.Signals[] = ['SIGINT', 'SIGQUIT', 'SIGWINCH'];
 
 export interface SignalledChild extends Child {

@@ -20,7 +20,7 @@ export interface Source {
 
 export type OpenSource = (listener: SourceListener) => Source;
 
-/** As much as a socket holds, so that a burst takes few reads and few writes to the journal. */
+/** One read takes as much as a socket holds, so that a burst takes few reads and few writes to the journal. */
 const READ_BYTES = 256 * 1024;
 
 export function ownInput(): OpenSource {
@@ -142,7 +142,7 @@ let oneSocketForBoth: boolean | undefined;
  * standard streams of a program that it starts, and offers no other way to.
  */
 function restoreBlocking(fd: number): void {
-  // As under inetd or socat. The other direction is still in use then, and must not block.
+  // Input and output are one socket under inetd or socat. The other direction is still in use then, and must not block.
   oneSocketForBoth ??= fstatSync(0).isSocket() && fstatSync(0).ino === fstatSync(1).ino;
   if (!oneSocketForBoth) spawnSync('/bin/sh', ['-c', ':'], { stdio: [fd, 'ignore', 'ignore'], cwd: '/', env: {} });
 }

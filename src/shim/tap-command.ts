@@ -62,7 +62,7 @@ export function tapFlags(protocol: Protocol, options: Omit<TapOptions, 'command'
 /** How a tap starts a helper of its own in Node. */
 export function helperOptions(): SpawnOptions {
   return {
-    // Neither options nor signals that are meant for the tap's child are meant for it, and loading
+    // Neither the options nor the signals that are meant for the tap's child should reach a helper, and loading
     // certificates would double the time of its start.
     env: { ...process.env, NODE_OPTIONS: '', NODE_EXTRA_CA_CERTS: undefined },
     detached: process.platform !== 'win32',

@@ -14,7 +14,7 @@ export function loadAddon(): typeof BetterSqlite3 {
   const version = attempt(() => (require('better-sqlite3/package.json') as { version: string }).version) ?? '';
   const major = Number.parseInt(version, 10);
   try {
-    // That pair crashes the process instead of throwing.
+    // A newer better-sqlite3 on an older Node crashes the process instead of throwing.
     if (major > FITTING_VERSION) throw new Error(`version ${version} needs Node 22.14, 23.6 or later`);
     const loaded = require('better-sqlite3') as typeof BetterSqlite3;
     // The addon itself loads on first use.

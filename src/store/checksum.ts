@@ -4,7 +4,7 @@ const AFTER_FOUR_BITS = new Int32Array(16).map((_, bits) => afterOneBit(afterOne
 const afterFourBits = (sum: number): number => (sum >>> 4) ^ (AFTER_FOUR_BITS[sum & 15] ?? 0);
 const AFTER_A_BYTE = new Int32Array(256).map((_, byte) => afterFourBits(afterFourBits(byte)));
 
-/** Enough for a tap's start, or for a short run. Loading `node:zlib` takes longer than summing these bytes here. */
+/** This many bytes cover a tap's start, or a short run. Loading `node:zlib` takes longer than summing them here. */
 let bytesBeforeZlib = 32 * 1024;
 let zlib: typeof import('node:zlib') | undefined;
 

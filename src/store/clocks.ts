@@ -23,7 +23,7 @@ export function noteClock(db: Database, run: number, { head, paths }: Journal): 
   if (isShared && mayDisagree(kept(db, SELECT_CLOCKS).all(run) as Row[])) markOutOfOrder(db, run);
 }
 
-/** For times that were taken from the wall clock, outside any tap. */
+/** Marks a run as out of order if it gets times from the wall clock, outside any tap, after that clock was set back. */
 export function noteWallClockTimes(db: Database, run: number): void {
   if (kept(db, 'SELECT 1 FROM clocks WHERE run_id = ? AND ahead').get(run)) markOutOfOrder(db, run);
 }

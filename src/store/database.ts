@@ -63,7 +63,7 @@ function probeReadOnly(path: string): void {
   }
 }
 
-/** 0 for a database with nothing in it. */
+/** The format version of a database, or 0 if it has nothing in it. */
 export function readVersion(db: Database, path: string): number {
   const { application, version, objects } = db
     .prepare(
@@ -85,12 +85,13 @@ export function readVersion(db: Database, path: string): number {
 }
 
 function migrate(db: Database, path: string): void {
-  // It acts only on a new file. With twice SQLite's size, a burst is stored a tenth faster.
+  // This setting acts only on a new file. With pages of twice SQLite's usual size, a burst is stored a tenth faster.
   db.pragma('page_size = 8192');
   db.transaction(() => {
     const version = readVersion(db, path);
     if (version === 0 && statSync(path).size === 0) {
-      // These are left by a deleted database that a tap still has open. Under this lock nobody can be using them for ours.
+      // These two files are left by a deleted database that a tap still has open. Under this lock nobody can be using
+      // them for ours.
       removeFile(`${path}-wal`);
       removeFile(`${path}-shm`);
       // The user may have made the empty file with `touch`, and it may belong to someone else.

@@ -37,7 +37,7 @@ export function withinSpareDisk<Result>(
   const stillInLog = pages * pageBytes - sizeOf(path);
   // Each new page is written twice: to the log, and from there to the database.
   const newPages = Math.floor(Math.max(0, spareBytes(dirname(path), reserveShare) - stillInLog) / 2 / pageBytes);
-  // On a tight disk that happens at once, before a journal can take the room for it.
+  // On a tight disk the log is copied to the database at once, before a journal can take the room for it.
   db.pragma(`wal_autocheckpoint = ${newPages < TIGHT_PAGES ? 1 : CHECKPOINT_PAGES}`);
   db.pragma(`max_page_count = ${Math.min(pages + newPages, NO_LIMIT)}`);
   try {

@@ -17,7 +17,7 @@ export interface SavedPartial {
   length: number;
   cut: boolean;
   at: number;
-  /** Missing if the first release began the file. */
+  /** A file that the first release began has no checksum. */
   checksum?: number;
 }
 

@@ -15,7 +15,7 @@ export interface StoredConnection {
   id: number;
   runId: number;
   protocol: string;
-  /** Null if the name was guessed. */
+  /** The name is null if it was guessed. */
   name: string | null;
   timed: number;
   startedAt: number;

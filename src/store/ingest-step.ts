@@ -15,7 +15,7 @@ import { type Database, kept } from './sqlite.js';
 export interface Cursor extends Position {
   /** When the tap was last known to be alive: at its last record, or at the start of another tap. */
   at: number;
-  /** One for each stream. */
+  /** Each stream has one entry, for its unfinished line. */
   partials: (SavedPartial | null)[];
   /** See `JournalCredentials`. */
   searched?: number;
@@ -40,7 +40,7 @@ export interface StepOutcome {
   awaitsSearch?: boolean;
 }
 
-/** Undefined once the connection has ended. */
+/** Finds a connection by its journal's key, unless it has ended. */
 export function findOpenConnection(db: Database, key: string): OpenConnection | undefined {
   const row = kept(
     db,

@@ -34,23 +34,25 @@ import { isUnattended, wipeIngested } from './unattended-journals.js';
 export interface IngestOptions {
   /** How long to wait for a locked database while no process makes progress. */
   timeoutMs: number;
-  /** Asked before each transaction. */
+  /** This is asked before each transaction. */
   shouldStop?: () => boolean;
   /** The part of the disk's reserve to leave free. A tenth unless given: someone is waiting for these rows. */
   reserveShare?: number;
   /** Whose frames to ingest; everyone's unless given. Every connection is registered regardless. */
   wants?: (run: string | undefined, isAbandoned: boolean) => boolean;
-  /** For those who ingest again and again: a long run is searched for a late credential only at its connection's end. */
+  /**
+   * The caller ingests again and again. A long run is then searched for a late credential only at its connection's end.
+   */
   isPolling?: boolean;
 }
 
 /** A journal that holds more than the database shows. */
 export interface Backlog {
-  /** Undefined if even that cannot be read. */
+  /** The name of the journal's run, unless even that cannot be read. */
   run: string | undefined;
-  /** Whether the database has its connection. */
+  /** Whether the database has the journal's connection. */
   registered: boolean;
-  /** Its tap has marked a loss, or it cannot be read at all, which the database may not show yet. */
+  /** The journal's tap has marked a loss, or the journal cannot be read at all. The database may not show that yet. */
   lost: boolean;
   reason: string;
   /** Trying again soon may help. */
@@ -169,13 +171,13 @@ function register(db: Database, journals: Journal[], timeout: LockTimeout): void
   const addAll = db.transaction(() => withChecksums(db, addNew));
   const hasNewLiveTap = journals.some((journal) => !journal.dead && isNew(journal));
   retryWhileBusy(() => journals.some(isNew) && addAll.immediate(), timeout.giveUp);
-  // Then a copy of the main file alone also shows that a connection was open.
+  // After a checkpoint, a copy of the main file alone also shows that a connection was open.
   if (hasNewLiveTap) awaitingCheckpoint.add(db);
   if (awaitingCheckpoint.has(db) && attempt(() => checkpoint(db))) awaitingCheckpoint.delete(db);
   timeout.restart();
 }
 
-/** False if a reader of an earlier instant kept some of the log out of the main file. */
+/** Copies the log into the main file. Returns false if a reader of an earlier instant kept some of it out. */
 function checkpoint(db: Database): boolean {
   const [busy, inLog, moved] = db.prepare('PRAGMA wal_checkpoint(PASSIVE)').raw().get() as number[];
   return busy === 0 && moved === inLog;

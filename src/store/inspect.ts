@@ -13,9 +13,9 @@ export interface Recorded {
   name: string;
   /** When its newest connection started. */
   at: number;
-  /** Set if that connection exited with an error and had written nothing to stdout. */
+  /** This is set if the newest connection exited with an error and had written nothing to stdout. */
   failure?: { exitCode: number; run: string; db: string };
-  /** Set if that connection has a URL, and no message came from there: why its last request failed. */
+  /** Why the last request failed, if the newest connection has a URL and no message came from there. */
   unreached?: string;
 }
 

@@ -19,7 +19,7 @@ export interface JournalHead {
   parent: string | null;
   command: string[] | null;
   cwd: string | null;
-  /** In place of a command, for an HTTP server. */
+  /** A connection to an HTTP server has a URL in place of a command. */
   url?: string;
   mask: boolean;
   at: number;

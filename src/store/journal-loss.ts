@@ -42,7 +42,10 @@ export function lossAtEnd(journal: Journal, end: Position, hasExit: boolean): st
   return isShort(journal, end) ? DAMAGED : undefined;
 }
 
-/** One of `DOUBTS` for a live tap's journal. `end` is given once it has been read as far as it can be. */
+/**
+ * Gives one of `DOUBTS` if a live tap's journal may lack something. `end` is passed once the journal has been read as
+ * far as it can be.
+ */
 export function doubtAbout(journal: Journal, end: Position | undefined): string | undefined {
   if (journal.copied) return COPIED;
   if (!end || endMarkBytes(end.format) === 0) return undefined;

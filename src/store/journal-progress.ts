@@ -6,9 +6,9 @@ import type { JournalPaths } from './journal-format.js';
 /** What is known of the tap. Any two differ in several bits, since no checksum covers them. */
 export const TapState = {
   running: '-',
-  /** Its watchdog saw it die, so a copy with this mark was made afterwards. */
+  /** The tap's watchdog saw it die, so a copy with this mark was made afterwards. */
   killed: 'K',
-  /** Only in a reader's temporary copy: the tap was alive when that was made. */
+  /** Only a reader's temporary copy has this mark. It says that the tap was alive when the copy was made. */
   snapshot: 's',
 } as const;
 export type TapState = (typeof TapState)[keyof typeof TapState];
@@ -46,7 +46,10 @@ export function replaceProgress(paths: JournalPaths, progress: Progress): void {
   writeFileSync(paths.progress, encode(paths, progress), { mode: 0o600 });
 }
 
-/** Undefined if it is missing or damaged. A read can fall within a write, so a bad one is repeated. */
+/**
+ * Reads a journal's progress, unless that is missing or damaged. A read can fall within a write, so a bad one is
+ * repeated.
+ */
 export function readProgress(paths: JournalPaths): Progress | undefined {
   return readOnce(paths) ?? readOnce(paths) ?? readOnce(paths);
 }

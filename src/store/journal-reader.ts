@@ -18,7 +18,7 @@ import { type Progress, readProgress, TapState } from './journal-progress.js';
 /** One connection's journal, as it stood when it was listed. */
 export interface Journal {
   paths: JournalPaths;
-  /** Missing while a tap is still writing it, and if it is damaged, deleted or of a newer format. */
+  /** The head is missing while a tap is still writing it, and if it is damaged, deleted or of a newer format. */
   head: JournalHead | undefined;
   /** Why there is no head, and the run if that much could be read. */
   fault?: { run: string | undefined; reason: string };
@@ -28,7 +28,7 @@ export interface Journal {
   /** The tap may have recorded more than reached these files. */
   copied?: boolean;
   segments: number[];
-  /** -1 if it has none. */
+  /** The number of the last segment, or -1 if the journal has none. */
   lastSegment: number;
   lastSegmentBytes: number;
 }

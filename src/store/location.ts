@@ -14,7 +14,7 @@ export function locateDatabase(path: string | undefined): string {
   return join(process.getBuiltinModule('node:os').homedir(), chosen.slice(2));
 }
 
-/** True for any name of the default database, such as a link to it. */
+/** Whether a path leads to the default database, also through a link. */
 export function isDefaultDatabase(path: string): boolean {
   return attempt(() => realPath(locateDatabase(DEFAULT_DATABASE))) === realPath(path);
 }

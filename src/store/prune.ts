@@ -26,7 +26,7 @@ export interface PruneCriteria {
 
 export interface StoredRun extends Omit<ActiveRunRow, 'id'> {
   frames: number;
-  /** About how much of the database it takes. */
+  /** About how much of the database the run takes. */
   bytes: number;
 }
 
@@ -47,7 +47,7 @@ const READER_TIMEOUT_MS = 2000;
 /** A frame's other columns, and its entry in the index. */
 const FRAME_OVERHEAD_BYTES = 45;
 const CONNECTION_BYTES = 300;
-/** To rewrite the file is in proportion once this much of it is free. */
+/** Rewriting the whole file is worth its cost once this share of it is free. */
 const FREE_SHARE = 0.25;
 
 /** Deletes runs once `agrees` has allowed it, and wipes their text. No lock is held while it is asked. */
@@ -165,7 +165,7 @@ function tidy(db: Database, file: number, maxBytes = Number.POSITIVE_INFINITY): 
   return obstacle;
 }
 
-/** False if other processes keep a part of the database in its log. */
+/** Clears the unused bytes of the file. Returns false if other processes keep a part of the database in its log. */
 function wipeInPlace(db: Database, file: number): boolean {
   const wipe = db.transaction(() => {
     if (sizeOf(`${db.name}-wal`) > 0 || identityOf(db.name) !== identityOf(file)) return false;

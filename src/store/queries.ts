@@ -163,7 +163,7 @@ export interface ActiveRunRow extends RunRow {
   lastActiveAt: number;
 }
 
-/** For a query on `runs`. */
+/** When a run was last active, as an expression for a query on `runs`. */
 export const LAST_ACTIVE_AT = `max(coalesce(last_frame_at, runs.started_at), coalesce(
   (SELECT max(coalesce(ended_at, started_at)) FROM connections WHERE run_id = runs.id), runs.started_at))`;
 

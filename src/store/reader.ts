@@ -88,7 +88,7 @@ function requireRecording(real: string, path: string): void {
 /** A database that may not exist yet, and may be deleted or replaced. No transaction outlasts a call, so it holds no lock. */
 export class WatchedDatabase {
   readonly path: string;
-  /** Undefined while there is no database. It is another one after the file was replaced. */
+  /** The reader is undefined while there is no database, and is a new one after the file was replaced. */
   reader: Reader | undefined;
   #identity: string | undefined;
 

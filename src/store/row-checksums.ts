@@ -12,7 +12,7 @@ export interface Batch {
   last: number;
 }
 
-/** Null once a row was changed through SQL, until the next writer sums the batch anew. */
+/** The checksum is null once a row was changed through SQL, until the next writer sums the batch anew. */
 type StoredBatch = Batch & { checksum: number | null };
 
 /** No CRC is negative, and the triggers leave this value alone. */
@@ -103,7 +103,7 @@ export function sumPlainFrames(
   save(db, { table: 'frames', run: ids.run, first: ids.last + 1 - lines.length, last: ids.last }, checksum);
 }
 
-/** To be called before rows are changed, so that their new checksum does not vouch for earlier damage beside them. */
+/** Call this before changing rows, so that their new checksum does not vouch for earlier damage beside them. */
 export function keepDamage(db: Database, rows: Batch): void {
   const sql = `${SELECT_BATCHES} WHERE run_id = @run AND of_table = @table AND last_id >= @first AND first_id <= @last
     AND checksum >= 0`;

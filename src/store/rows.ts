@@ -22,7 +22,7 @@ export type NewConnection = Pick<
 > &
   Partial<Pick<Connection, 'url' | 'timed'>> & {
     run: string;
-    /** Kept if the run does not have it yet. */
+    /** The run gets this label if it has none yet. */
     label?: string;
     journal?: string;
     /** The fingerprint of the log that it is imported from. */
@@ -78,10 +78,10 @@ export class ConnectionWriter {
   readonly #db: Database;
   readonly #id: number;
   readonly #runId: number;
-  /** Undefined for a connection that is recorded with `--no-mask`. */
+  /** A connection that is recorded with `--no-mask` has no masking. */
   readonly #masking: { lines: StoredMasker; streams: StoredStreams } | undefined;
   readonly #insertDetailed: Statement;
-  /** By their number of frames. */
+  /** The prepared inserts, by their number of frames. */
   readonly #plainInserts = new Map<number, Statement>();
   /** Frames that wait for a batch to fill. */
   #waiting: PlainFrames = { times: [], senders: [], lines: [] };
@@ -155,7 +155,7 @@ export class ConnectionWriter {
     update.run(at, exitCode, signal, this.#id);
   }
 
-  /** To be called before the transaction commits. Returns the run's rows that were too far back to be masked now. */
+  /** Call this before the transaction commits. It returns the run's rows that were too far back to be masked now. */
   flush(): Unsearched | undefined {
     this.#insertWaiting();
     this.#masking?.streams.mask();

@@ -12,7 +12,7 @@ const WATCHED_CHANGES: [table: string, event: 'INSERT' | 'UPDATE' | 'DELETE', is
   ['observations', 'DELETE', true],
 ];
 
-/** A part of the second migration. */
+/** These triggers are a part of the second migration. */
 export const COUNTING_OF_REVISIONS = WATCHED_CHANGES.map(([table, event, isRewrite]) => {
   const run = `${event === 'INSERT' ? 'new' : 'old'}.${table === 'runs' ? 'id' : 'run_id'}`;
   return `CREATE TRIGGER ${table}_${event.toLowerCase()} AFTER ${event} ON ${table} BEGIN

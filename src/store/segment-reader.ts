@@ -23,7 +23,7 @@ export interface JournalRecord {
   kind: RecordKind;
   stream: StreamNumber;
   at: number;
-  /** Valid only until the next read. */
+  /** This buffer is valid only until the next read. */
   payload: Buffer;
 }
 

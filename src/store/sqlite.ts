@@ -51,7 +51,7 @@ export function retryWhileBusy<Result>(action: () => Result, giveUp: () => boole
   }
 }
 
-/** For `retryWhileBusy`: true once this many milliseconds have passed. */
+/** Makes a test for `retryWhileBusy` that becomes true once this many milliseconds have passed. */
 export function after(ms: number): () => boolean {
   // Node takes a millisecond to load `performance`.
   const deadline = process.uptime() + ms / 1000;

@@ -13,7 +13,9 @@ export function journalFoldersOf(database: string): string[] {
   return [database, ...ofTraces.map((folder) => placeIn(folder, database))].map(journalFolder);
 }
 
-/** Undefined if no temporary folder can be written either. */
+/**
+ * Notes in a temporary folder that a tap could not record. Returns undefined if no such folder can be written either.
+ */
 export function leaveTrace(
   database: string,
   key: string,

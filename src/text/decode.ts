@@ -6,14 +6,14 @@ export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
 
 export interface DecodedText {
   text: string;
-  /** The byte order mark that stood before `text`, or an empty string. */
+  /** The byte order mark that stood before `text` in the file, or an empty string. */
   bom: string;
   encoding: Encoding;
 }
 
 export interface DecodedChunk {
   text: string;
-  /** Some of its bytes stand for no character, and read as U+FFFD. */
+  /** Some bytes of the file stand for no character, and read as U+FFFD. */
   garbled: boolean;
 }
 
@@ -21,7 +21,10 @@ export const NOT_TEXT = 'it is neither UTF-8 nor UTF-16 with a byte order mark: 
 
 const BOM = '\ufeff';
 
-/** Undefined for UTF-16 with no byte order mark, which would pass for UTF-8 with a zero beside each character. */
+/**
+ * The encoding that a file's first bytes show. It is undefined for UTF-16 with no byte order mark, which would pass for
+ * UTF-8 with a zero beside each character.
+ */
 export function encodingOf([first, second]: Uint8Array): Encoding | undefined {
   if (first === 0xff && second === 0xfe) return 'utf-16le';
   if (first === 0xfe && second === 0xff) return 'utf-16be';

@@ -76,7 +76,7 @@ export function whyUnreadable(error: unknown): string {
   return READ_PROBLEMS[codeOf(error)] ?? messageOf(error);
 }
 
-/** Undefined where the action fails, for whatever reason. */
+/** Runs an action and gives its result, or undefined if it throws for whatever reason. */
 export function attempt<Result>(action: () => Result): Result | undefined {
   try {
     return action();

@@ -71,7 +71,7 @@ export function walkJson<State>(text: string, root: State, visitor: JsonVisitor<
   }
 }
 
-/** Code that walks a parsed value may then recurse. */
+/** Values are parsed only to this depth, so that code which walks them may recurse. */
 const MAX_PARSED_DEPTH = 500;
 /** A value takes up to some hundred bytes once parsed, where its text took three. */
 const MAX_PARSED_VALUES = 2_000_000;
@@ -86,14 +86,14 @@ export function isTooComplex(text: string): boolean {
     if (character === '"') index = endOfString(text, index) - 1;
     else if (character === '[' || character === '{') depth++;
     else if (character === ']' || character === '}') depth--;
-    // Each member is followed by one of these.
+    // Each member of an object or list is followed by one of these characters.
     if (character === ',' || character === ']' || character === '}') values++;
     if (depth > MAX_PARSED_DEPTH || values > MAX_PARSED_VALUES) return true;
   }
   return false;
 }
 
-/** Undefined if the text is no JSON, or too complex. */
+/** Parses a text, or gives undefined if it is no JSON or is too complex. */
 export function parseIfPossible(text: string): unknown {
   return isTooComplex(text) ? undefined : attempt(() => JSON.parse(text));
 }

@@ -1,4 +1,4 @@
-// Controls, and the marks that reorder or break a line.
+// Matches control characters, and the marks that reorder or break a line.
 const UNPRINTABLE = /[^ -~\u00a0-\uffff]|[\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 const SLICE_LENGTH = 1024 * 1024;
 /** The escape of each character. Those of the form `\u0007` are added as they are met. */
@@ -28,7 +28,7 @@ export function printableLines(text: string): string {
   return text.split('\n').map(printable).join('\n');
 }
 
-/** Printable, and at most about `limit` characters. */
+/** Makes a text printable, and cuts it to about `limit` characters. */
 export function excerpt(text: string, limit = 120): string {
   return text.length > limit ? `${printable(text.slice(0, limit))}…` : printable(text);
 }

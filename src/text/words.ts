@@ -5,7 +5,7 @@ export function mentions(text: string, name: string): boolean {
   return ` ${plainWordsOf(text)} `.includes(` ${plainWordsOf(name)} `);
 }
 
-/** The same for `getQuote`, `get_quote` and `Get quote`. */
+/** A name's words in lower case, so that `getQuote`, `get_quote` and `Get quote` give one text. */
 export function plainWordsOf(text: string): string {
   return tokensOf(text).join(' ');
 }

@@ -27,11 +27,11 @@ export interface List {
 
 /** One line of a list. Its texts are recorded, and not yet made printable. */
 export interface Row {
-  /** Such as `call-3` or `frame-41`. */
+  /** An id such as `call-3` or `frame-41`. */
   id: string;
   kind: string;
   frame: number | null;
-  /** Null if the recording has no times. */
+  /** The time is null if the recording has no times. */
   at: number | null;
   durationMs: number | null;
   depth: number;
@@ -44,10 +44,10 @@ export interface Row {
   call?: { number: number; server: string | null; turn: number | null; verdict: Verdict | null };
   /** What is unusual about a call, and no finding: a fault that was injected, or what a model was told. */
   remarks?: string[];
-  /** Only in the list of changes. */
+  /** Only a row in the list of changes has this. */
   change?: { kind: ChangeKind | 'unchanged' | 'command' | null; calls: number[] };
   findings: Finding[];
-  /** Only in the conversation. */
+  /** Only a row in the conversation has this. */
   blocks?: Block[];
 }
 
@@ -106,7 +106,7 @@ export interface Page {
 
 export interface Span {
   row: Row;
-  /** Its place in the lanes, counted from 0. Null for a turn, which lies across them all. */
+  /** The span's lane, counted from 0. It is null for a turn, which lies across all lanes. */
   lane: number | null;
   start: number;
   end: number;
@@ -127,7 +127,10 @@ export interface SessionSummary extends SessionLink {
 export interface Overview extends RunSummary {
   /** How much of the run has been read, from 0 to 1. */
   read: number;
-  /** Until it is all, there are only frames to show, or with this also an outline from the derived tables. */
+  /**
+   * An outline from the derived tables can be shown. Without one, there are only frames to show until the whole run is
+   * read.
+   */
   outlined?: boolean;
   counts: Record<'calls' | 'failedCalls' | 'changes' | 'findings' | 'frames' | 'stderr', number>;
   sessions: SessionSummary[];
@@ -135,9 +138,9 @@ export interface Overview extends RunSummary {
   check: Checked['summary'] | null;
 }
 
-/** About one run. */
+/** The questions that the page may ask about one run. */
 export interface RunQuestions {
-  /** Null while there is no such run. */
+  /** The answer is null while there is no such run. */
   overview(query: { run: string }): Overview | null;
   rows(query: List & { start: number; count: number }): Page;
   /** The index of the row that is, or is nearest to, something selected. */

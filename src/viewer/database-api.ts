@@ -20,15 +20,15 @@ export interface SessionLink {
 
 export interface ListedRun extends Omit<RunSummary, 'connections'> {
   names: string[];
-  /** Its latest few sessions, of `sessionCount`. */
+  /** The run's latest few sessions. It has `sessionCount` in all. */
   sessions: SessionLink[];
   sessionCount: number;
-  /** Null until the run has been checked. */
+  /** This is null until the run has been checked. */
   marks: { failedCalls: number; errors: number; warnings: number; cannotTell: boolean } | null;
 }
 
 export interface RunList {
-  /** Null in the offline file. */
+  /** The database is null in the offline file. */
   db: string | null;
   /** The name of the newest run, whatever the filter. */
   newest: string | null;
@@ -45,7 +45,7 @@ export type ComparedCall = Pick<CallRow, 'number' | 'tool' | 'status' | 'input' 
 /** A call of either run or of both, or else a tool's definition or a new finding, which `label` names. */
 export interface ComparedRow {
   change: 'same' | 'added' | 'dropped' | 'reordered' | 'changed';
-  /** False if what a recording lacks could explain the change. */
+  /** This is false if what a recording lacks could explain the change. */
   certain: boolean;
   label: string;
   calls: [ComparedCall | null, ComparedCall | null];
@@ -57,7 +57,7 @@ export interface Comparison {
   doubts: string[];
   figures: [name: string, first: string, second: string][];
   changeCount: number;
-  /** The first rows, of `total`. */
+  /** The first rows. There are `total` in all. */
   rows: ComparedRow[];
   total: number;
 }
@@ -70,7 +70,7 @@ export interface DatabaseQuestions {
   /** The name of the newest run that has a session. */
   runOfSession(query: { session: string }): string | null;
   runChoices(query: object): Record<RunChoice, [value: string, label: string][]>;
-  /** Null while there is no database. */
+  /** The answer is null while there is no database. */
   figures(query: { filter: RunsFilter }): Figures | null;
   comparison(query: { runs: [string, string]; onlyChanges: boolean; limit: number }): Comparison;
 }

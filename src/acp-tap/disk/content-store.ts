@@ -18,7 +18,7 @@ export class ContentStore {
     this.#quota = Math.min(MAX_BYTES, this.#size + spareBytes(dirname(db)) / 4);
   }
 
-  /** Returns where it lies, or undefined if there is no room. */
+  /** Stores a file's content and returns its offset, or undefined if there is no room. */
   add(content: Buffer): number | undefined {
     const offset = this.#size;
     if (offset + content.length > this.#quota) return undefined;

@@ -5,18 +5,18 @@ import type { WhyNoPatch } from '../../model/disk/records.js';
 import type { Entry } from './tree.js';
 
 export interface Reading {
-  /** Undefined for a file that is too large to be read. */
+  /** The hash is undefined for a file that is too large to be read. */
   hash: string | undefined;
-  /** Valid until the next file is read. Undefined if `noPatch` says why it is not kept. */
+  /** This buffer is valid until the next file is read. If the text is not kept, `noPatch` says why. */
   text?: Buffer;
   noPatch?: WhyNoPatch;
-  /** Taken after the reading, so that what was read is no newer. */
+  /** This time is taken after the file was read, so that what was read is no newer. */
   ctime: number;
 }
 
 const MAX_TEXT_BYTES = 1024 * 1024;
 const MAX_HASHED_BYTES = 64 * MAX_TEXT_BYTES;
-/** Of all the large files in one scan. */
+/** One scan hashes at most this many bytes of large files. */
 const HASHING_BUDGET_BYTES = 1024 * MAX_TEXT_BYTES;
 /** A file may have become a pipe or a link since it was listed. */
 const OPEN_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;

@@ -66,7 +66,7 @@ function gitFolderOf(top: string): string {
   return resolve(top, /^gitdir: (.+)/.exec(readSmallFile(join(top, '.git')))?.[1] ?? '.git');
 }
 
-/** Empty for anything else: reading a pipe would wait for ever. */
+/** Gives an empty text for anything but a small regular file, since reading a pipe would wait for ever. */
 function readSmallFile(file: string): string {
   const stats = attempt(() => statSync(file, { throwIfNoEntry: false }));
   const text = stats?.isFile() && stats.size <= MAX_RULES_BYTES && attempt(() => readFileSync(file));

@@ -1,6 +1,6 @@
 const LF = 0x0a;
 
-/** In ACP 2 an agent can begin a turn by itself, which it tells by a state. */
+/** In ACP 2 an agent can begin a turn by itself, and announces that with a `state_update`. */
 const SIGN_OF_STATE = Buffer.from('state_update');
 /** A scanner needs requests and responses, the reports of calls, and those states. Most traffic is streamed text. */
 const SIGNS = [Buffer.from('"id"'), Buffer.from('"tool_call'), SIGN_OF_STATE];

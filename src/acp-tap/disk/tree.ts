@@ -15,21 +15,21 @@ export interface Entry {
   /** No program can set this time back, so it shows a change that keeps the size and `mtime`. */
   ctime: number;
   isExecutable: boolean;
-  /** It was changed so lately that another change could leave all of the above as they are. */
+  /** The entry changed so lately that another change could leave its size and its times as they are. */
   isFresh: boolean;
-  /** The `after` of the last scan that found any of the above changed. */
+  /** The `after` time of the last scan that found this entry changed. */
   noticedAfter: number;
-  /** Undefined for a folder that is not watched. */
+  /** A folder that is not watched has no list of children. */
   children?: Entry[];
   hash?: string;
-  /** Where the content store has its text, or else why it has not. */
+  /** Where the content store keeps the file's text. Without an offset, `noPatch` says why it was not kept. */
   offset?: number;
   noPatch?: WhyNoPatch;
 }
 
 /** A file or link that is new, gone, or may have changed. */
 export interface Difference {
-  /** From the root. */
+  /** The path is relative to the watched folder. */
   path: string;
   before: Entry | undefined;
   now: Entry | undefined;
@@ -82,7 +82,7 @@ export class Walk {
     return relative(this.#options.root, path).replaceAll(sep, '/');
   }
 
-  /** Whether a change by then could be followed by another that leaves the same time. */
+  /** Whether a file that changed at this time could change again within the same tick of the file system's clock. */
   isFresh(ctime: number): boolean {
     return latestTimeOf(ctime) + TICK_MS >= this.#startedAt;
   }
@@ -126,7 +126,7 @@ export class Walk {
     if (!names) return this.#leaveOut(path, 'unreadable', before ?? now);
     const hasNoPast = place.hasNoPast || (before !== undefined && !known);
     if (hasNoPast) this.firstListed.push([path, now]);
-    // To the questions of this turn, it was still not watched.
+    // The folder was not watched when this turn began, so it still counts as ignored for this turn.
     if (before && !known) this.#leaveOut(path, 'ignored', now);
 
     const hasRules = names.includes('.gitignore') || names.includes('.git');
@@ -163,7 +163,7 @@ export class Walk {
 
   #leaveOut(path: string, why: UnwatchedPath['why'], entry: Entry | undefined): Entry | undefined {
     this.unwatched.push({ path: this.relative(path), why });
-    // What happens to it meanwhile will have no known time.
+    // A change that is made while the entry is left out will have no known time.
     return entry && { ...entry, children: undefined, isFresh: true };
   }
 
@@ -209,7 +209,7 @@ export function latestTimeOf(ctime: number): number {
   return ctime % 1000 === 0 ? ctime + COARSE_TICK_MS : ctime;
 }
 
-/** Takes a path that is relative to a folder. */
+/** Whether a path, which is relative to a folder, stays inside that folder. */
 export function isWithin(path: string): boolean {
   return !/^(\.\.(\/|$)|[A-Za-z]:|\/)/.test(path);
 }

@@ -65,7 +65,7 @@ export class TurnWatch {
     this.#makeDue(this.#workingFolders());
   }
 
-  /** The caller scans them now. */
+  /** Returns the folders that are due, and forgets them: the caller must scan them now. */
   takeDue(now: number): DueFolder[] {
     const due = [...this.#due].map((folder) => {
       const working = [...this.#workingSince].filter(([session]) => this.sessions.get(session)?.includes(folder));

@@ -24,7 +24,7 @@ export interface FolderState {
   tree: Entry;
   after: number;
   head: string;
-  /** The list of the last scan, as JSON. */
+  /** The paths that the last scan did not watch, as JSON. */
   unwatched: string;
 }
 
@@ -40,7 +40,7 @@ export interface ScanTools {
   onProgress(): void;
 }
 
-/** Of the changed texts in one scan, old and new. */
+/** One scan makes patches from at most this many bytes of changed text, old and new together. */
 const MAX_PATCHED_BYTES = 32 * 1024 * 1024;
 const MAX_SCAN_MS = 120_000;
 const OWN_SUFFIXES = ['', '-wal', '-shm', '-journal', '-key', '.journal'];
@@ -179,7 +179,10 @@ class Scan {
     return hidden.length > 0 ? { ...patch, namedElsewhere: hidden } : patch;
   }
 
-  /** A time before the last scan or in the future is of another clock, as on a network disk. Now is late enough. */
+  /**
+   * A file's time that lies before the last scan or in the future comes from another clock, as on a network disk. The
+   * present time is used in its place.
+   */
   #trusted(ctime: number): number {
     const now = Date.now() + 1;
     const time = latestTimeOf(ctime);

@@ -12,7 +12,7 @@ import { LineSieve } from './line-sieve.js';
 export interface Heard {
   from: 'client' | 'agent';
   bytes: Buffer;
-  /** Just before its frame's time. */
+  /** A time just before that of the chunk's frame. */
   at: number;
 }
 
@@ -28,9 +28,14 @@ export interface ScannerOrder {
 
 const MAX_WAITING_BYTES = 128 * 1024 * 1024;
 const EXIT_BUDGET_MS = 3000;
-/** Dense traffic goes to the scanner in batches, since an order for each frame would double a round trip. */
+/**
+ * Dense traffic goes to the scanner in batches, since one order for each frame would double the time of a round trip.
+ */
 const BATCH_MS = 10;
-/** A small heap for new objects, no full collection while a tree is read, and none on the cores that the traffic needs. */
+/**
+ * These flags give the scanner a small heap for new objects, and keep V8 from collecting garbage while a tree is read
+ * or on the cores that the traffic needs.
+ */
 const SCANNER_FLAGS = ['--max-semi-space-size=4', '--initial-old-space-size=64', '--single-threaded-gc'];
 
 /**

@@ -9,7 +9,7 @@ import type { Message, RequestId } from '../../protocol/message.js';
 import { messageOf } from '../../text/errors.js';
 import { asObject, asString } from '../../text/json-shapes.js';
 
-/** With these the agent's server says that the connection is over. */
+/** With these HTTP statuses, the agent's server says that the connection is over. */
 const CONNECTION_IS_OVER = [401, 403, 404, 410];
 
 /**

@@ -27,7 +27,7 @@ export async function fromRuns<Item>(
   });
 }
 
-/** For a judgement, which itself says what is missing. */
+/** Hands the chosen runs to a judgement, which itself says if any are missing. */
 export async function judgeRuns<Result>(args: AcrossArgs, judge: (chosen: ChosenRuns) => Result): Promise<Result> {
   const selection = await selectionOf(args);
   return read(locateDatabase(args.db), (reader) =>

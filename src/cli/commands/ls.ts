@@ -9,7 +9,7 @@ import { defineCommand, valueFlag } from '../command.js';
 import { ACROSS_FLAGS, JSON_FLAG, READ_FLAGS } from '../flags.js';
 import { type Cell, jsonLine, paint, row, table, writeLines } from '../output.js';
 
-/** So few idle runs hide nothing. */
+/** Up to this many idle runs are listed one by one, since so few do not hide the others. */
 const MAX_UNFOLDED = 3;
 
 export const command = defineCommand({

@@ -16,7 +16,7 @@ import { warn, write } from '../output.js';
 interface Written {
   heading: string[];
   value: object;
-  /** Completes "Wrote …". */
+  /** The words that complete the message "Wrote …". */
   summary: string;
   remarks: string[];
 }

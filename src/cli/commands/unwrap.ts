@@ -2,7 +2,7 @@ import { planUnwrap } from '../../hosts/plan.js';
 import { defineCommand } from '../command.js';
 import { EDIT_FLAGS, editConfigs, TAP_FLAGS } from '../edit-configs.js';
 
-/** Taken and not used, so that any command line of `wrap` is undone by changing that one word. */
+/** These flags are accepted and not used, so that any command line of `wrap` is undone by changing that one word. */
 const UNUSED_FLAGS = Object.fromEntries(
   Object.entries(TAP_FLAGS).map(([name, flag]) => [name, { ...flag, hidden: true }]),
 ) as object;

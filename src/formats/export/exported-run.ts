@@ -15,7 +15,7 @@ const INTRODUCTION = /^(initialize|server\/discover|.*\/list)$/;
 
 /** A run as it leaves the database, for as long as the view's reader is open. */
 export interface ExportedRun extends Pick<RunSummary, 'name' | 'startedAt' | 'connections'> {
-  /** In order of time. They keep their numbers, so those of one session have gaps. */
+  /** The frames, in order of time. They keep their numbers, so those of one session have gaps. */
   frames(): Iterable<Frame>;
   observations(): Iterable<Observation>;
 }

@@ -6,7 +6,7 @@ import type { Secret } from '../../store/masking/secret.js';
 export const EXPORT_OPTIONS = {
   /** Leaves out the other sessions, and their calls. */
   session: NAME,
-  /** False exports the frames as they are stored. */
+  /** If this is false, the frames are exported as they are stored. */
   mask: FLAG,
   /** Texts to mask wherever they occur, such as a secret in free prose. */
   redact: z.array(NAME, 'must be a list of texts, none of them empty'),

@@ -11,9 +11,9 @@ const HEAD_BYTES = 1024 * 1024;
 const MAX_LINE_CHARACTERS = 500_000_000;
 
 export interface TextLine extends DecodedChunk {
-  /** Counted from 1. */
+  /** The line's number, counted from 1. */
   number: number;
-  /** False for a last line with no line end. */
+  /** This is false for a last line with no line end. */
   terminated: boolean;
 }
 
@@ -21,7 +21,7 @@ export interface TextLine extends DecodedChunk {
 export class Input {
   /** What messages call the input. */
   readonly name: string;
-  /** Undefined unless the input is a regular file, or a database that only has its journal so far. */
+  /** The path is given only if the input is a regular file, or a database that only has its journal so far. */
   path: string | undefined;
   #start: Buffer = Buffer.alloc(0);
   #size = 0;

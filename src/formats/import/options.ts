@@ -6,9 +6,9 @@ export interface ImportOptions {
   db?: string;
   /** Adds everything to this run. Otherwise each run of the input becomes a new one, unless it was imported before. */
   run?: string;
-  /** False stores credentials as they are. */
+  /** If this is false, credentials are stored as they are. */
   mask?: boolean;
-  /** Detected from the content unless given. */
+  /** The format is detected from the content unless it is given. */
   format?: ImportFormat;
   /** The time zone of a log that names none, such as `Europe/Berlin`, `UTC` or `+02:00`. This machine's unless given. */
   tz?: string;

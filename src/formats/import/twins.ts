@@ -139,7 +139,7 @@ function countShared(part: Iterable<StagedFrame>, whole: Iterable<StagedFrame>, 
 /** Either frame may have been masked, and an export masks more than a tap does. */
 function isSame(one: StagedFrame, other: StagedFrame): boolean {
   if (one.from !== other.from) return false;
-  // Of a frame that is cut or unterminated, only the start is known.
+  // Only the start is known of a frame that is cut or unterminated.
   if (one.line === other.line || one.cut || one.unterminated) return true;
   const [first, second] = [withPlainMasks(one.line), withPlainMasks(other.line)];
   return (

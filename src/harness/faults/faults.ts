@@ -26,7 +26,7 @@ function fieldsOf(time: z.ZodMiniType<number>) {
   );
   return {
     tool: NAME,
-    /** Any server, unless given. */
+    /** If no server is given, the fault applies to any. */
     server: NAME,
     fault,
     /** How many calls it hits. All, unless given. */

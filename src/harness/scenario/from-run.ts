@@ -34,7 +34,7 @@ export interface ScenarioChoices {
   sideEffects?: boolean;
 }
 
-/** This one runs on every Node that we do. */
+/** The default is the agent that runs on every Node that we support. */
 const DEFAULT_AGENT = 'gemini';
 const NO_TURN = { prompt: 'Repeat the recorded calls.', answer: 'Done.' };
 

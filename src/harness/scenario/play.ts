@@ -18,17 +18,17 @@ export const CHECKS_NAME = 'the checks pass';
 /** One run of one agent, judged. */
 export interface JudgedRun {
   agent: string;
-  /** Counted from 1 for each agent. */
+  /** The number of this run among its agent's, counted from 1. */
   repeat: number;
   outcome: Outcome;
-  /** Undefined if the agent never started. */
+  /** There is no run if the agent never started. */
   run: Run | undefined;
   durationMs: number;
   turns: AgentTurn[];
   /** Why not every turn ended. The expectations are then not judged. */
   error?: AgentError;
   results: AssertionResult[];
-  /** Null if it was temporary, and is gone. */
+  /** The workspace is null if it was temporary, and is gone. */
   workspace: string | null;
 }
 

@@ -16,7 +16,7 @@ export const WORKSPACE_REFERENCE = `\${TAPS_WORKSPACE}`;
 
 /** What it takes to turn a step into a call of this agent's tools. */
 export interface Stage {
-  /** Undefined for an agent with no preset. */
+  /** An agent with no preset has no set-up. */
   setUp: ScriptedSetUp | undefined;
   workspace: string;
   servers(): ListedServer[];

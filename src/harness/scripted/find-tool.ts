@@ -3,7 +3,7 @@ import type { CallStep } from './script.js';
 
 export interface FoundTool {
   tool: OfferedTool;
-  /** Undefined if the step names the tool just as the model sees it. */
+  /** The server is undefined if the step names the tool just as the model sees it. */
   server?: string | undefined;
 }
 

@@ -55,7 +55,10 @@ const LAST_WORDS = 'Done.';
 const neededOf = (shape: Shape): string[] => Object.keys(shape).filter((key) => !OPTIONAL.includes(key));
 const STEP = z.union(Object.values<Shape>(KINDS).map((shape) => optionsSchema(shape, neededOf(shape))));
 
-/** Only for JSON Schemas. `validateScript` picks the kind first, so that it can name the key that is wrong. */
+/**
+ * This is used only to write JSON Schemas. `validateScript` picks the kind first, so that it can name the key that is
+ * wrong.
+ */
 export const SCRIPT = z
   .array(z.union([STEP, z.array(STEP)]))
   .check(z.minLength(1), z.describe('The steps of a scripted model, in place of a real one'));
@@ -73,7 +76,7 @@ export function validateScript(script: unknown, at: KeyPath = []): asserts scrip
   }
 }
 
-/** Returns its kind. */
+/** Checks one step of a script, and returns its kind. */
 function validateStep(step: unknown, at: KeyPath): string {
   const [kind, shape] = Object.entries<Shape>(KINDS).find(([key]) => isObject(step) && key in step) ?? [];
   if (!kind || !shape)

@@ -27,7 +27,7 @@ export class ScriptedModel {
   readonly #stage: Stage;
   readonly #tools = new Map<string, { at: number; tool: OfferedTool }>();
   readonly #calls: { at: number; call: ScriptedCall }[] = [];
-  /** Those of the running turn: its subagents', the latest first, and then its own. */
+  /** The threads of the running turn: its subagents', the latest first, and then its own. */
   #threads: Opened[] = [];
   #turnNumber = 0;
   #subagents = 0;
@@ -43,7 +43,7 @@ export class ScriptedModel {
     };
   }
 
-  /** Returns its address. */
+  /** Starts the model's server, and returns its address. */
   async listen(): Promise<string> {
     this.#server = await serveModel((request) => this.#replyTo(request));
     return this.#server.origin;
@@ -53,7 +53,7 @@ export class ScriptedModel {
     await this.#server?.close();
   }
 
-  /** To be called before each prompt is sent. */
+  /** Call this before each prompt is sent. */
   beginTurn(prompt: string): void {
     // An agent may expand a command or the mention of a file, so the model need not see such a prompt as it was sent.
     const opening = /^\s*\/|@/.test(prompt) ? '' : prompt.trim();

@@ -81,7 +81,7 @@ export class Thread {
       }
     }
     this.isOver = true;
-    // Only a subagent is offered the tool for this.
+    // Some agents offer a subagent a tool with which it hands in its answer.
     const report = this.#stage.setUp?.report?.(answer);
     const call = report && ifOffered(report, this.#offer);
     if (call) yield* this.#ask([call]);

@@ -9,7 +9,7 @@ export interface Task {
   status: TaskStatus;
   /** What the agent said when it completed the task. */
   result?: string;
-  /** Why the agent gave it up. */
+  /** Why the agent gave the task up. */
   reason?: string;
 }
 
@@ -37,7 +37,7 @@ export interface MockCall {
 }
 
 export interface Mock {
-  /** In the order of their arrival. */
+  /** The calls, in the order of their arrival. */
   readonly calls: readonly MockCall[];
   /** Later calls wait before they run: all of them, or the next `times`. */
   delay(ms: number, options?: { times?: number }): this;
@@ -50,9 +50,9 @@ export interface Mock {
 export interface TaskServerOptions<Tool extends string = string> extends TapServerOptions {
   tasks?: readonly NewTask[];
   tools?: Record<Tool, MockFunction | MockTool>;
-  /** `127.0.0.1` unless given. */
+  /** The default is `127.0.0.1`. */
   host?: string;
-  /** Any free port unless given. */
+  /** The default is any free port. */
   port?: number;
 }
 

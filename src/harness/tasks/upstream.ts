@@ -14,7 +14,10 @@ export interface Upstream {
   close(): Promise<void>;
 }
 
-/** It keeps no sessions, so clients of any revision may come and go, and all see the same tools. */
+/**
+ * Starts a server for these tools. It keeps no sessions, so clients of any revision may come and go, and all see the
+ * same tools.
+ */
 export async function startUpstream(name: string, tools: ServedTool[]): Promise<Upstream> {
   const closing = new AbortController();
   const version = packageVersion();

@@ -10,12 +10,12 @@ import { applyReplacement, type Replacement, replacementEdits } from './replace-
 /** A text of the entry that lives on in a variable of its tap. */
 export interface Carried {
   variable: string;
-  /** What stands before it there. */
+  /** What stands before the text in that variable. */
   prefix: string;
   /** The keys that lead to it in the entry. */
   path: string[];
   value: string;
-  /** It is on the tap's command line, in place of that variable. */
+  /** The text is on the tap's command line, and not in that variable. */
   isArgument?: boolean;
 }
 

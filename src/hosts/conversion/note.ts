@@ -26,7 +26,7 @@ const NOTE = z.object({
 
 export type Note = z.infer<typeof NOTE>;
 
-/** In base64, no host takes a part of it for a placeholder. */
+/** The note is written in base64, so that no host takes a part of it for a placeholder. */
 export function encodeNote(note: Note): string {
   return Buffer.from(JSON.stringify(note)).toString('base64url');
 }

@@ -58,7 +58,7 @@ export function readRegistryAgent(id: string, config: Config, machine: Machine):
 /** The version in Zed's copy of the registry, if that can be read and is later than this one. */
 export function newerVersionOf(id: string, version: string, config: Config, machine: Machine): string | undefined {
   const listed = attempt(() => agentIn(registryPath(config, machine), id).version);
-  // With the tilde, a release comes after its pre-releases.
+  // A tilde is added so that a release sorts after its pre-releases.
   const isLater = listed && `${listed}~`.localeCompare(`${version}~`, 'en', { numeric: true }) > 0;
   return isLater ? listed : undefined;
 }

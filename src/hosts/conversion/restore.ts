@@ -25,7 +25,7 @@ export function conversionNoteOf(entry: Entry): Note | undefined {
   return isAsWritten ? note : undefined;
 }
 
-/** Undefined if the entry was not converted. Refuses where an edit that was made since would be lost. */
+/** How to restore an entry, if it was converted. This refuses where an edit that was made since would be lost. */
 export function restorationOf(entry: Entry): Restoration | undefined {
   const note = conversionNoteOf(entry);
   if (!note || !entry.launch) return undefined;

@@ -9,7 +9,7 @@ import type { Carried, Conversion } from './convert.js';
 const URL_KEYS = ['httpUrl', 'url', 'serverUrl', 'uri'];
 const TYPE_KEYS = ['type', 'transport', 'transportType'];
 const HEADER_KEYS = ['headers', 'http_headers'];
-/** With these Codex names the variables that hold a token, or the values of headers. */
+/** With these keys Codex names the variables that hold a token, or the values of headers. */
 const [BEARER_KEY, HEADER_VARIABLES_KEY] = ['bearer_token_env_var', 'env_http_headers'];
 /** Kimi's key for the first of those. It gives a server all its variables. */
 const KIMI_BEARER_KEY = 'bearerTokenEnvVar';
@@ -25,7 +25,7 @@ const TRANSPORTS = new Map([
   ['remote', undefined],
 ]);
 
-/** By the hosts' keys, in lower case and without underscores. */
+/** The tap's variable for each OAuth key of the hosts. The keys are in lower case and without underscores. */
 const OAUTH_VARIABLES = new Map([
   ['clientid', 'TAPS_OAUTH_CLIENT_ID'],
   ['clientsecret', 'TAPS_OAUTH_CLIENT_SECRET'],

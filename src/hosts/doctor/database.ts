@@ -13,7 +13,7 @@ import { type Diagnose, type Diagnosis, diagnoser } from './diagnosis.js';
 
 export interface DatabaseState {
   diagnoses: Diagnosis[];
-  /** Undefined if it cannot be read. */
+  /** This is undefined if the database cannot be read. */
   recorded: Recorded[] | undefined;
 }
 

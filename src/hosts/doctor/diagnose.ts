@@ -60,7 +60,10 @@ function namedDatabase({ entry, tap }: WrappedEntry): string | undefined {
   return tap.options?.db ?? asString(variablesOf(entry).TAPS_DB);
 }
 
-/** Undefined if it depends on the host's working folder or placeholders. A host does not see our own `TAPS_DB`. */
+/**
+ * The database that an entry records to, unless that depends on the host's working folder or placeholders. A host does
+ * not see our own `TAPS_DB`.
+ */
 function databaseOf(found: WrappedEntry): string | undefined {
   const path = namedDatabase(found) ?? '~/.agent-taps/recordings.db';
   return (isAbsolute(path) || /^~[/\\]/.test(path)) && !PLACEHOLDER.test(path) ? locateDatabase(path) : undefined;

@@ -6,7 +6,7 @@ export interface Diagnosis {
   check: 'node' | 'addon' | 'installation' | 'database' | 'journals' | 'config' | 'entry';
   level: Level;
   message: string;
-  /** How to mend it. */
+  /** How to mend the problem. */
   fix: string | null;
   /** The database or config that it is about. */
   file: string | null;

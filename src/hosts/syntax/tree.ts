@@ -34,7 +34,7 @@ export interface Member {
 export type Node = Scalar | List | Table;
 
 export interface Parsed {
-  /** As the library reads it, apart from `tree`, so that each can check the other. */
+  /** The file's value as the library reads it. It is made apart from `tree`, so that each can check the other. */
   value: unknown;
   tree: Node | undefined;
 }

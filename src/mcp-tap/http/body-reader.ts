@@ -9,9 +9,9 @@ import { EventStreamParser, type ServerEvent, withoutBom } from './event-stream.
 import { compressionOf } from './headers.js';
 
 export interface BodyListener {
-  /** If given, the body is read as an event stream. */
+  /** If this method is given, the body is read as an event stream. */
   event?(event: ServerEvent): void;
-  /** The body, or what an event stream left unfinished. `whole` is false if it broke off. */
+  /** Receives the body, or what an event stream left unfinished. `whole` is false if the body broke off. */
   end(rest: Buffer, whole: boolean): void;
   undecodable(reason: string): void;
 }

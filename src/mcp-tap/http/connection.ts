@@ -31,7 +31,10 @@ export class HttpConnection {
   readonly #pairing: Pairing;
   /** For HTTP requests that are over and still await a response, what to record if none comes. Null records nothing. */
   readonly #closingAccounts = new Map<number, Account | null>();
-  /** What each side sent last that may hold credentials. It mostly sends the same again. */
+  /**
+   * The path and headers that each side sent last. They may hold credentials, and a side mostly sends the same ones
+   * again.
+   */
   readonly #lastGiven: Record<Side, Required<Pick<HttpDetails, 'path' | 'headers'>>> = {
     client: { path: '', headers: {} },
     server: { path: '', headers: {} },
@@ -98,7 +101,7 @@ export function asOneLine(body: Buffer): { line: Buffer; folded: boolean } {
   const line = withoutLf(body);
   if (!line.includes(LF)) return { line, folded: false };
   const isJson = line.length <= MAX_FRAME_BYTES && parseIfPossible(line.toString('latin1')) !== undefined;
-  // Byte by byte, since a replacement in a text keeps a record of every match.
+  // The bytes are copied one by one, since a replacement in a string would keep a record of every match in memory.
   const joined = Buffer.allocUnsafe(line.length);
   let length = 0;
   for (let index = 0; index < line.length; index++) {

@@ -12,7 +12,7 @@ export class Connections {
   readonly protocol: Protocol;
   readonly #openRecorder: () => Recorder;
   readonly #mask: boolean;
-  /** The one that was used last comes last. */
+  /** The open connections, ordered so that the most recently used is last. */
   readonly #open = new Set<HttpConnection>();
   readonly #retired = new Set<HttpConnection>();
   readonly #bySession = new Map<string, HttpConnection>();
@@ -50,7 +50,7 @@ export class Connections {
     return this.#enter(this.#shared);
   }
 
-  /** For a request that may start a session. `endHandshake` must follow. */
+  /** Gives the connection for a request that may start a session. `endHandshake` must follow. */
   enterHandshake(isInitialize: boolean): HttpConnection {
     return isInitialize && this.#stateless ? this.enterShared() : this.#enter(this.#fresh());
   }

@@ -16,7 +16,7 @@ export class EndpointRewriter {
   readonly #forClient: (address: string) => string;
   readonly #parser: EventStreamParser;
   #first: { type: string; data: string } | undefined;
-  /** In Latin-1. Undefined once everything passes. */
+  /** The bytes held back, as Latin-1. This is undefined once all bytes pass straight through. */
   #held: string | undefined = '';
 
   constructor(forClient: (address: string) => string) {

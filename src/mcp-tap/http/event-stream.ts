@@ -1,10 +1,10 @@
 import { BoundedBytes } from './bounded-bytes.js';
 
 export interface ServerEvent {
-  /** `message` unless the event names another. */
+  /** The type is `message` unless the event names another. */
   type: string;
   id: string | undefined;
-  /** Its `data` lines, joined by LF. */
+  /** The event's `data` lines, joined by LF. */
   data: Buffer;
 }
 

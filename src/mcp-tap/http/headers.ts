@@ -3,7 +3,7 @@ import type { Protocol } from '../../protocol/frame.js';
 
 export type Header = [name: string, value: string];
 
-/** These describe one hop, and each side of the tap has its own. */
+/** These headers describe one hop, and each side of the tap has its own. */
 const HOP_BY_HOP =
   /^(?:connection|keep-alive|proxy-connection|proxy-authorization|te|trailer|transfer-encoding|upgrade|expect)$/i;
 
@@ -29,7 +29,7 @@ export function headerTable({ headersDistinct }: IncomingMessage): Record<string
   return Object.fromEntries(entries.map(([name, values = []]) => [name, values.join(', ')]));
 }
 
-/** ACP calls this a connection, and has its own sessions within one. */
+/** The id of a request's HTTP session. ACP calls that a connection, and has its own sessions within one. */
 export function sessionOf({ headersDistinct }: IncomingMessage, protocol: Protocol): string | undefined {
   return headersDistinct[protocol === 'acp' ? 'acp-connection-id' : 'mcp-session-id']?.[0] || undefined;
 }
@@ -38,7 +38,7 @@ export function isEventStream({ headers }: IncomingMessage): boolean {
   return /^text\/event-stream\b/i.test(headers['content-type'] ?? '');
 }
 
-/** Undefined for a body that is sent as it is. */
+/** The body's compression, or undefined for a body that is sent as it is. */
 export function compressionOf({ headers }: IncomingMessage): string | undefined {
   return headers['content-encoding']?.toLowerCase().replace(/^identity$/, '') || undefined;
 }

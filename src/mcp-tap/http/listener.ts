@@ -18,7 +18,7 @@ export interface ListenerOptions {
   mask: boolean;
   /** Starts the recording of another connection. */
   openRecorder(): Recorder;
-  /** With none, no WebSocket passes. */
+  /** Without a tunnel, no WebSocket passes. */
   tunnel?: Tunnel;
 }
 

@@ -16,9 +16,9 @@ export class RequestLog {
   readonly request: IncomingMessage;
   readonly upstream: Upstream;
   readonly connections: Connections;
-  /** False for the likes of a sign-in, whose bodies and queries are credentials and no evidence. */
+  /** This is false for requests such as a sign-in, whose bodies and queries hold credentials and no evidence. */
   isProtocol: boolean;
-  /** What this request may start a session with, until that is decided. */
+  /** The kind of request with which this one may start a session. It is cleared once that is decided. */
   handshake: 'initialize' | 'stream' | undefined;
   readonly sessionless: boolean;
   /** Whether the request carries a message of a legacy SSE session. */

@@ -13,7 +13,7 @@ export const QUOTED_BODY_BYTES = 4096;
 
 /** Records what came of one HTTP request: the server's messages, and why an awaited response did not come. */
 export class ResponseLog {
-  /** Set if the response may start with an address that has to change. */
+  /** The rewriter is set if the response may start with an address that has to change. */
   rewriter: EndpointRewriter | undefined;
   readonly #log: RequestLog;
   /** The status and headers, which go with the response's first frame. */
@@ -94,7 +94,7 @@ export class ResponseLog {
     this.fail(statusLine(response) + (answers ? '' : quoted(body)), status);
   }
 
-  /** Always leaves a frame, whether or not a response is awaited. */
+  /** Records a failure as a frame, whether or not a response is awaited. */
   fail(line: string, status?: number): void {
     if (this.#outcome) return;
     this.#log.endHandshake();
@@ -137,7 +137,7 @@ export class ResponseLog {
     const line = `${statusLine(response)} to ${withoutQuery(location)}`;
     const stays = log.upstream.follow(location, log.request) !== undefined;
     if (!stays && log.isProtocol) this.#lose('the server redirected its client to another origin, around the tap');
-    // After the other redirects a client repeats a POST as a GET, without its message.
+    // After any redirect but 307 and 308, a client repeats a POST as a GET, without its message.
     if (log.request.method === 'POST' && response.statusCode !== 307 && response.statusCode !== 308) {
       this.fail(line, response.statusCode);
       return;

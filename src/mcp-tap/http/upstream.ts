@@ -5,7 +5,7 @@ import { parseUrl, withoutBrackets } from '../../os/web/address.js';
 import { opensWebSocket } from '../../os/web/upgrade.js';
 import { endToEndHeaders, type Header, withHeader } from './headers.js';
 
-/** Shorter than servers commonly keep an idle socket, so that none is reused just as it closes. */
+/** This is shorter than servers commonly keep an idle socket, so that no socket is reused just as it closes. */
 const IDLE_SOCKET_MS = 1500;
 const UPGRADE_HEADERS: Header[] = [
   ['Connection', 'Upgrade'],
@@ -79,7 +79,7 @@ export class Upstream {
   }
 }
 
-/** The tap, as this client calls it. */
+/** The tap's origin, as this client names it. */
 function ownOrigin({ headers }: IncomingMessage): string {
   return `http://${headers.host}`;
 }

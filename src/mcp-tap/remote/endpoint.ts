@@ -8,7 +8,7 @@ import type { Settings } from './settings.js';
 
 export interface EndpointRequest {
   method: 'GET' | 'POST' | 'DELETE';
-  /** Another address within the same origin. */
+  /** The request goes to this address, within the same origin, in place of the endpoint's own. */
   url?: URL;
   /** A header with no value is left out. */
   headers: Record<string, string | undefined>;
@@ -26,7 +26,7 @@ export function postOf({ bytes, isCancelled }: Outgoing, headers: EndpointReques
 }
 
 const MAX_REDIRECTS = 5;
-/** Enough for a token that another tap left, a fresh one, and one with a wider scope. */
+/** A request is tried with up to three tokens: one that another tap left, a fresh one, and one with a wider scope. */
 const MAX_TOKENS = 3;
 
 /** The one origin that a tap sends its headers and tokens to. */
@@ -75,7 +75,7 @@ export class Endpoint {
       if (response.status < 300 || response.status >= 400 || location === null) return response;
       await response.body?.cancel();
       const next = parseUrl(location, url.href);
-      // After the other redirects a client repeats a POST as a GET, without its message.
+      // After any redirect but 307 and 308, a client repeats a POST as a GET, without its message.
       const keepsMessage = method === 'GET' || response.status === 307 || response.status === 308;
       if (next?.origin !== this.url.origin || !keepsMessage || redirects === MAX_REDIRECTS)
         throw new Error(`HTTP ${response.status} to ${withoutQuery(location)} was not followed: correct the URL`);

@@ -14,11 +14,11 @@ const LF = 0x0a;
 
 /** One line of the host's. */
 export interface Outgoing {
-  /** Exact, without the LF. */
+  /** The line's exact bytes, without the LF. */
   bytes: Buffer;
-  /** Several in a batch, and none in a line that is no JSON-RPC. */
+  /** A batch holds several messages, and a line that is no JSON-RPC holds none. */
   messages: Message[];
-  /** Of a request, once the host has cancelled it. */
+  /** Whether the host has cancelled the request in this line. */
   isCancelled(): boolean;
   details: HttpDetails;
   /** Resolves once each request in it is answered, failed or cancelled. */

@@ -4,7 +4,7 @@ import { EventStreamParser, type ServerEvent, withoutBom } from '../http/event-s
 import { quoted } from '../http/response-log.js';
 import { causeOf } from './network.js';
 
-/** The recording could not keep more, and no official client takes as much on stdio. */
+/** The recording could not keep a larger message, and no official client takes one on stdio. */
 const TOO_LARGE = 'a message of over 64 MiB was not passed on';
 
 /** A response that is not 2xx. */

@@ -11,7 +11,7 @@ import type { Settings } from './settings.js';
 export class Secrets {
   readonly #values = new Set<string>();
   readonly #recorder: Recorder | undefined;
-  /** False with `--no-mask`, which still keeps back what the tap itself sends. */
+  /** This is false with `--no-mask`. The credentials that the tap itself sends are masked even then. */
   readonly #masksAll: boolean;
 
   constructor({ url, headers, oauth }: Settings, mask: boolean, recorder?: Recorder) {
@@ -38,12 +38,14 @@ export class Secrets {
     this.#recorder?.noteCredentials({ credentials });
   }
 
-  /** For a peer's own error, as in "the token … has expired". It goes on to the host, so all else in it stays. */
+  /**
+   * Masks a peer's own error, as in "the token … has expired". The error goes on to the host, so all else in it stays.
+   */
   maskSentIn(message: string): string {
     return maskValues(message, [...this.#values]);
   }
 
-  /** For the tap's own words, which go into the host's logs. They may quote a refusal, and cut it short. */
+  /** Masks the tap's own words, which go into the host's logs. They may quote a refusal, and cut it short. */
   maskIn(text: string): string {
     const environment = Object.entries(process.env) as [string, string][];
     const values = [...this.#values, ...(this.#masksAll ? credentialsInEnvironment(environment) : [])];

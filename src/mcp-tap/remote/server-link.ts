@@ -18,7 +18,7 @@ import type { Settings } from './settings.js';
 import { StreamableHttp } from './streamable-http.js';
 import { methodOf, SessionEnded, type Transport, type TransportContext } from './transport.js';
 
-/** With these a server refuses the handshake if it speaks only SSE. */
+/** A server that speaks only SSE refuses the handshake with one of these HTTP statuses. */
 const NOT_STREAMABLE = [400, 404, 405];
 /** A notification is accepted before the next message is sent, so that they keep their order, unless it takes longer. */
 const NOTIFICATION_WAIT_MS = 1000;

@@ -7,11 +7,11 @@ import { excerpt } from '../../text/text.js';
 
 /** What a tap takes from its environment, since other users can read its command line. */
 export interface Settings {
-  /** Has no user and no password: they are among the headers. */
+  /** The URL has no user and no password, since those are sent among the headers. */
   url: URL;
-  /** With names in lower case. */
+  /** The headers' names are in lower case. */
   headers: Record<string, string>;
-  /** With a credential of the user's own, a refusal means that this is wrong. */
+  /** This is false if the user gave a credential, since a refusal then means that the credential is wrong. */
   maySignIn: boolean;
   oauth: { clientId?: string; clientSecret?: string; callbackPort?: number; scope?: string };
 }
@@ -45,7 +45,7 @@ function readHeaders(env: NodeJS.ProcessEnv): Record<string, string> {
   const headers = new Headers();
   const add = (subject: string, line: string): void => headers.append(...splitHeader(subject, line));
   for (const [variable, line] of numbered(env, /^TAPS_HEADER_\d+$/)) add(variable, line);
-  // These name other variables, for a host that passes those on but expands no placeholder.
+  // These variables name other variables, for a host that passes variables on but expands no placeholder.
   for (const [variable, line] of numbered(env, /^TAPS_HEADER_FROM_\d+$/)) {
     const [name, source] = splitHeader(variable, line);
     if (env[source]?.trim()) add(`the header from ${source}`, `${name}: ${env[source]}`);

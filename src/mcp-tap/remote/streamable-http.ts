@@ -19,7 +19,7 @@ export class StreamableHttp implements Transport {
   readonly #context: TransportContext;
   readonly #closed = new AbortController();
   #session: string | undefined;
-  /** Those of the last message, which name the session and the revision. */
+  /** The headers of the last message that name the session and the revision. */
   #sessionHeaders: RequestHeaders = {};
   #isListening = false;
   #hasEnded = false;

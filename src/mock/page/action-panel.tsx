@@ -95,7 +95,9 @@ function Input({ id, field, session }: InputProps): JSX.Element {
 
 type Choices = [value: string, label: string][];
 
-/** It shows the first choice until the user makes one, which then stays however the list grows. */
+/**
+ * A list to choose from. It shows the first choice until the user makes one, which then stays however the list grows.
+ */
 function Choice({
   choices,
   ...shared

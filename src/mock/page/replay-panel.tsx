@@ -6,7 +6,7 @@ import { type LogState, type ReplaySettings, versionProblem } from '../state.js'
 import { onFields, useSending } from './sending.js';
 import type { PanelProps } from './target.js';
 
-/** As base64, this is about what the server takes in one request. */
+/** A file of this size, once in base64, is about what the server takes in one request. */
 const MAX_FILE_BYTES = 90_000_000;
 
 export function ReplayPanel({ session, state }: PanelProps): JSX.Element {

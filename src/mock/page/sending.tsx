@@ -39,7 +39,10 @@ export function onFields(handle: (fields: Fields) => void): (event: SubmitEvent)
   };
 }
 
-/** For a button that has another thing to act on once it has been clicked, such as the next turn. */
+/**
+ * Ignores the second click of a double click, on a button that by then would act on another thing, such as the next
+ * turn.
+ */
 export function onlyFirstClick(handle: () => void = () => {}): (event: MouseEvent) => void {
   return (event) => (event.detail > 1 ? event.preventDefault() : handle());
 }

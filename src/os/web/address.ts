@@ -1,7 +1,7 @@
 import { excerpt } from '../../text/text.js';
 
 export interface Address {
-  /** As in a URL: an IPv6 address is in brackets. */
+  /** The host is written as in a URL, so an IPv6 address is in brackets. */
   host: string;
   /** 0 takes any free port. */
   port: number;
@@ -23,7 +23,7 @@ export function parsePageAddress(text: string): Address {
   throw new Error(`takes HOST:PORT with a host of 127.0.0.1, localhost or [::1], not "${excerpt(text)}"`);
 }
 
-/** Undefined unless the text is an HTTP or HTTPS address. */
+/** Parses an HTTP or HTTPS address. Any other text gives undefined. */
 export function parseUrl(text: string, base?: string): URL | undefined {
   const url = URL.canParse(text, base) ? new URL(text, base) : undefined;
   return url?.protocol === 'http:' || url?.protocol === 'https:' ? url : undefined;

@@ -15,7 +15,7 @@ export interface HttpServer {
 }
 
 export interface HttpServerOptions extends ServerOptions {
-  /** Starts each answer that the guard gives. */
+  /** The server's name, with which each refusal of the host guard starts. */
   name: string;
   listen?: Address;
   takesWebSockets?: boolean;

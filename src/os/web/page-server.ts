@@ -18,7 +18,7 @@ export interface Access {
 export interface PageServerOptions extends Access {
   /** The source folder whose `page/main.tsx` is served. */
   page: string;
-  /** Each answers `POST /api/<name>`, JSON to JSON. */
+  /** Each route answers `POST /api/<name>`, taking and giving JSON. */
   routes: Record<string, (body: unknown) => unknown>;
   /** Called for each page that listens for events. Returns what to do when that page has gone. */
   onListener?: (send: (event: unknown) => void) => () => void;
@@ -27,7 +27,7 @@ export interface PageServerOptions extends Access {
 export interface PageServer {
   /** The page's address, with the token. */
   url: string;
-  /** For a browser's command line. It has no token, and leads to `url` once. */
+  /** The address to put on a browser's command line. It has no token, and leads to `url` once. */
   oneTimeUrl: string;
   close(): Promise<void>;
 }

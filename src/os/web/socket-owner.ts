@@ -3,7 +3,7 @@ import type { Socket } from 'node:net';
 import { release } from 'node:os';
 import { readProc } from '../proc.js';
 
-/** 127.0.0.1, the same within IPv6, and ::1, as the tables of Linux spell them. */
+/** These are 127.0.0.1, the same address within IPv6, and ::1, as the socket tables of Linux spell them. */
 const TABLE_ADDRESSES: Record<string, string[]> = {
   '127.0.0.1': ['0100007F', '0000000000000000FFFF00000100007F'],
   '::1': ['00000000000000000000000001000000'],

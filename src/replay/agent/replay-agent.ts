@@ -160,7 +160,7 @@ export class AgentReplay {
     else if (!this.#refuses(request, binding)) this.#improvise(request, binding);
   }
 
-  /** That of an equal request, by preference one that succeeded. */
+  /** The script of an equal request, by preference of one that succeeded. */
   #scriptFor(request: Pick<Request, 'method' | 'params'>): RequestScript | undefined {
     const keyOf = ({ method, params: { sessionId: _id, _meta, ...rest } }: typeof request): string =>
       canonicalJson([method, method === 'initialize' ? null : rest]);
@@ -172,7 +172,7 @@ export class AgentReplay {
   #playAnswer(script: RequestScript, id: RequestId, binding: Binding | undefined): void {
     const recorded = this.#agent.sessions.find(({ model }) => model.id === script.request.params.sessionId);
     const outlet = new Outlet(this.#client, recorded, binding?.live.address);
-    // At once: signing in, say, took as long as a person needed.
+    // The answer is played with no pauses, since a request such as a sign-in took as long as a person needed.
     const playback = new Playback(script, 0);
     const played = playback.play((message) => outlet.send(message, id, playback));
     this.#answered = this.#answered.then(() => played);

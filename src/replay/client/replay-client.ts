@@ -20,7 +20,7 @@ import type { Plan } from './plan.js';
 
 export interface ClientReplayOptions {
   command: [string, ...string[]];
-  /** Unless given, a temporary one that is kept only if the runs are not the same. */
+  /** The default is a temporary database, which is kept only if the runs are not the same. */
   db: string | undefined;
   run: string;
   mask: boolean;
@@ -32,7 +32,7 @@ export interface ClientReplay {
   outcome: RunDiff['outcome'];
   diff: RunDiff;
   deviations: Deviation[];
-  /** Where the new run is. */
+  /** The database that holds the new run. */
   db: string | null;
 }
 

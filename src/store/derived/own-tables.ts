@@ -1,7 +1,10 @@
 // Finds and empties the derived tables without knowing their columns, which another version may have made.
 import type { Database } from '../sqlite.js';
 
-/** It stands in the definition of each derived table. A user's table of the same name lacks it, and is left alone. */
+/**
+ * This mark stands in the definition of each derived table. A user's table of the same name lacks it, and is left
+ * alone.
+ */
 export const MARK = '( -- derived by agent-taps';
 
 export function listDerivedTables(db: Database): { name: string; sql: string }[] {

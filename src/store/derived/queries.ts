@@ -10,7 +10,7 @@ export type SummarizedRun = ActiveRunRow & SummaryRow;
 
 /** Every field that is given must hold. */
 export interface RunFilter {
-  /** It was active at this time or later, and began before `until`. */
+  /** The run was active at this time or later, and began before `until`. */
   since?: number | undefined;
   until?: number | undefined;
   /** One call of the run has both this tool and this status. */
@@ -27,7 +27,7 @@ export interface RunFilter {
 
 const OF_RUNS = 'run_id IN (SELECT value FROM json_each(@runs))';
 
-/** Newest first. A run that has no rows by these rules yet is left out. */
+/** The summaries of the runs, newest first. A run that has no rows by these rules yet is left out. */
 export function selectSummaries(db: Database, rules: string, filter: RunFilter = {}): SummarizedRun[] {
   const { since, until, tool, status, finding, agent, folder, session } = filter;
   const ofCall = [tool !== undefined && 'tool = @tool', status && 'status = @status'].filter(Boolean).join(' AND ');

@@ -6,9 +6,9 @@ import { MARK } from './own-tables.js';
 interface Column<Value> {
   type: 'TEXT' | 'INTEGER' | 'REAL' | 'BLOB';
   mayBeNull?: boolean;
-  /** It stands beside the column in the table's definition. */
+  /** This comment stands beside the column in the table's definition. */
   comment: string | undefined;
-  /** Never set. It only gives the type that the column has in a row object. */
+  /** This member is never set. It only gives the type that the column has in a row object. */
   value?: Value;
 }
 
@@ -181,7 +181,7 @@ const INDEXES: [name: string, on: string][] = [
   ['answers_by_run', 'answers (run_id, question)'],
 ];
 
-/** As SQLite keeps it in `sqlite_master`. */
+/** A table's definition, as SQLite keeps it in `sqlite_master`. */
 export function definitionOf(table: TableName, kind: 'TABLE' | 'TEMP TABLE' = 'TABLE'): string {
   const runId = `run_id INTEGER ${ONE_ROW_PER_RUN.includes(table) ? 'PRIMARY KEY' : 'NOT NULL'}`;
   const columns = Object.entries<Column<unknown>>(TABLES[table]).map(
@@ -200,7 +200,7 @@ export function fieldNamesOf(table: TableName): string[] {
   return Object.keys(TABLES[table]);
 }
 
-/** For a SELECT whose rows are row objects. */
+/** A table's columns, written for a SELECT whose rows are row objects. */
 export function fieldsOf(table: TableName): string {
   return ['runId', ...fieldNamesOf(table)].map((field) => `${table}."${columnOf(field)}" AS "${field}"`).join(', ');
 }

@@ -7,7 +7,10 @@ import { endOfMatch, moved, type Secret } from './secret.js';
 import { mayHoldToken, tokensIn } from './token-shapes.js';
 import { keysInAddress, passwordsInAddresses, secretsInQueries } from './urls.js';
 
-/** As a word of its own before its value, as in `--headers X-Api-Key VALUE`. */
+/**
+ * Matches the name of a secret header that stands as a word of its own before its value, as in `--headers X-Api-Key
+ * VALUE`.
+ */
 const SECRET_HEADER = /^(?:Authorization|X-[\w-]*(?:Key|Token))$/i;
 
 const PLAIN_WORD = /^[\w@./\\-]*$/;
@@ -35,7 +38,7 @@ export function secretsInUrls(text: string): Secret[] {
   return [...passwordsInAddresses(text), ...secretsInQueries(text), ...tokensIn(text)];
 }
 
-/** For a word of the command that starts a server or an agent, or for its address. */
+/** The secrets in one word of the command that starts a server or an agent, or in its address. */
 export function secretsInServerArgument(word: string, previous: string): Secret[] {
   return [...secretsInArgument(word, previous), ...(word.startsWith('http') ? keysInAddress(word) : [])];
 }

@@ -41,7 +41,7 @@ export function credentialsInCommand(words: string[]): string[] {
   );
 }
 
-/** Of variables or headers. */
+/** The credentials in a table of variables or headers. */
 export function credentialsInTable(table: [name: string, value: string][]): string[] {
   return table.flatMap(([setting, value]) =>
     credentialsOf({ start: 0, end: value.length, kind: 'named value', setting }, value),

@@ -52,7 +52,7 @@ export function maskFurther(db: Database, run: number, rows: Unsearched, masker:
   return byTable((table) => rows[table] && maskLatest(db, masker, table, { run, ...upTo(rows[table] - 1) }));
 }
 
-/** For a caller that holds one long transaction anyway. */
+/** Masks all of a run's rows in one go, for a caller that holds one long transaction anyway. */
 export function maskAll(db: Database, run: number, rows: Unsearched | undefined, masker: Masker): void {
   for (let left = rows; left; ) left = maskFurther(db, run, left, masker);
 }
@@ -84,7 +84,9 @@ export function maskConnection(db: Database, run: number, id: number, masker: Ma
   if (!masker.search.known.isEmpty) maskRows(db, masker, 'connections', 'id = @first', { run, first: id });
 }
 
-/** For JSON that is no message, in which a key such as `headers` must not mask its values. */
+/**
+ * Masks only the known credentials in JSON that is no message. There a key such as `headers` must not mask its values.
+ */
 export function maskKnownInJson(json: string, masker: Masker): string {
   const { known } = masker.search;
   if (!mayHoldKnown(json, known)) return json;

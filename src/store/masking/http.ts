@@ -5,11 +5,11 @@ import { credentialsInTable } from './credentials.js';
 import { isTellingName } from './names.js';
 import { maskValues } from './repeats.js';
 
-/** Any header may carry a credential under a name of its own, so only those that are known not to are kept. */
+/** Any header may carry a credential under a name of its own, so only those that are known to be harmless are kept. */
 const HARMLESS_HEADER =
   /^(?:accept(?:-encoding|-language)?|access-control-.*|allow|cache-control|content-(?:encoding|length|type)|date|host|last-event-id|mcp-(?:method|name|protocol-version)|origin|retry-after|sec-fetch-.*|server|traceparent|user-agent|vary|www-authenticate|x-accel-buffering|x-powered-by)$/i;
 
-/** These look like keys. They name one request, or repeat an argument of it. */
+/** The values of these headers look like keys, but only name one request or repeat an argument of it. */
 const HEADER_OF_ONE_REQUEST =
   /trace|baggage|idempotency|nonce|digest|md5|sha-?256|^(?:b3|cf-ray|if-.*|mcp-param-.*|sec-.*)$/i;
 

@@ -12,7 +12,7 @@ interface OpenJournal {
   run: string;
   journal: string;
   isParent: number;
-  /** Its cursor, as JSON. */
+  /** The connection's cursor, as JSON. */
   state: string;
 }
 

@@ -30,7 +30,10 @@ export class MaskKey {
     return digestOf((this.#read() ?? this.#create()).bytes, text);
   }
 
-  /** Undefined if that cannot be told: the mask has no fingerprint, or was made with another key. */
+  /**
+   * Whether a mask stands for a value. That cannot be told if the mask has no fingerprint, or was made with another
+   * key.
+   */
   standsFor(mask: string, value: string): boolean | undefined {
     if (isMaskOfToken(mask)) return maskOfToken(value) === mask;
     const id = keyIdOf(mask);

@@ -21,7 +21,7 @@ export function knownSecretsOfRun(run: string): KnownSecrets {
 export interface GivenValues {
   /** A command line, or an address as one word. */
   words?: string[];
-  /** Variables. */
+  /** The variables of an environment. */
   table?: [name: string, value: string][];
   /** Values that are known to be credentials. */
   credentials?: string[];

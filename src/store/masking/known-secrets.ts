@@ -2,7 +2,7 @@ import { attempt } from '../../text/errors.js';
 import { isNameOfSecret, isShortButDistinct, isStandIn, MIN_REPEATED_LENGTH, MIN_SHORT_LENGTH } from './names.js';
 import type { Secret } from './secret.js';
 
-/** Enough to find a value again, without the value. */
+/** A fingerprint is enough to find a value again, and does not hold the value. */
 export type Fingerprint = [length: number, startHash: number, endHash: number, digest: string, form: Form];
 
 /** `escaped` has a character that JSON never writes as it is. */
@@ -16,7 +16,7 @@ const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
 /** The values whose hashes cover so many characters. */
 interface Table {
   width: number;
-  /** By the hash of their start, and then by their length and the hash of their end. */
+  /** Indexes the values by the hash of their start, and then by their length and the hash of their end. */
   byStart: Map<number, Map<number, Set<number>>>;
   isStart: Uint8Array;
 }
@@ -54,7 +54,7 @@ export class KnownSecrets {
       .filter((fingerprint) => this.add(fingerprint));
   }
 
-  /** Returns whether it is new. */
+  /** Adds a fingerprint, and returns whether it is new. */
   add([length, startHash, endHash, digest, form]: Fingerprint): boolean {
     if (this.#digests.has(digest) || this.#digests.size >= MAX_KNOWN) return false;
     this.#digests.add(digest);

@@ -16,7 +16,7 @@ import { MAX_NESTING, MAX_SECRETS, repeatedIn, type Search, secretsInText } from
 import { SIGN_OF_TOKEN } from './token-shapes.js';
 
 export interface LineSecret extends Secret {
-  /** Its mask gets no fingerprint. */
+  /** The secret's mask gets no fingerprint. */
   isPlain?: boolean;
   /** The protocol carries it as a credential. */
   isGiven?: boolean;
@@ -52,14 +52,14 @@ export function mayHoldSecret(line: string, search: Search): boolean {
   return (END_OF_KEY.test(line) && SIGN_IN_KEY.test(line)) || mayHoldSecretInText(line, search);
 }
 
-/** Takes text with or without escapes. */
+/** Whether a text, with or without escapes, may hold any secret. */
 function mayHoldSecretInText(text: string, { level, known, redacted }: Search): boolean {
   if (SIGN_IN_TEXT.test(text) || redacted.length > 0 || (level === 'outgoing' && SIGN_OF_NAME.test(text))) return true;
   if (text.includes('=') && /(?:password|pwd)=/i.test(text)) return true;
   return mayHoldKnown(text, known);
 }
 
-/** Takes text with or without escapes. */
+/** Whether a text, with or without escapes, may hold a known credential. */
 export function mayHoldKnown(text: string, known: Search['known']): boolean {
   if (known.isEmpty) return false;
   return (
@@ -95,7 +95,7 @@ export function secretsInLine(line: string, search: Search, depth = 0): LineSecr
   const isJson = isDeep && looksLikeJson(line);
   if (isDeep && !isJson) add(secretsInText(line, search), line.length);
   let position = 0;
-  /** For the keys, and for what lies too deep for the walk. */
+  /** Searches the strings that the walk does not visit: the keys, and what lies too deep. */
   const addStringsBefore = (limit: number): void => {
     for (
       let start = isJson ? line.indexOf('"', position) : -1;
@@ -155,7 +155,10 @@ function anywhere(text: string, search: Search): Secret[] {
   return text.startsWith('data:') && DATA_URL.test(text) ? [] : secretsInText(text, search);
 }
 
-/** For a key, or a word of the protocol: a password such as `completed` must not change what the message means. */
+/**
+ * The secrets in a key, or in a word of the protocol. A password such as `completed` must not change what the message
+ * means.
+ */
 function secretsInStructure(text: string, search: Search): Secret[] {
   return anywhere(text, search).filter(({ kind }) => kind !== 'repeated value' || /\d/.test(text));
 }
@@ -220,7 +223,8 @@ function secretsByPlace(text: string, { place, previous }: PlacedValue): LineSec
     const value = text.slice(own.start);
     return !isStandIn(value) && isCredential(secret.setting ?? '', value) ? [own] : [];
   };
-  // No verdict rests on these, so their masks need no fingerprint, as those of a connection have none.
+  // No verdict rests on a server's URL or arguments, so their masks need no fingerprint. Those of a connection have
+  // none either.
   if ((zone === 'url' || zone === 'argument') && isOfServer(place))
     return secretsInServerArgument(text, zone === 'url' ? '' : previous).map((secret) => ({
       ...secret,

@@ -111,7 +111,7 @@ export class StoredMasker {
     return this.masker.withMasks(line, hasLearnt ? secretsInLine(line, search) : found);
   }
 
-  /** Returns whether any is new. */
+  /** Adds to the known credentials, and returns whether any is new. */
   learn(credentials: string[]): boolean {
     const count = this.learnt.length;
     for (const value of credentials) this.learnt.push(...this.masker.search.known.learn(value));
@@ -120,7 +120,7 @@ export class StoredMasker {
   }
 }
 
-/** False only for a line in which nothing is masked before it is stored, apart from repeats. */
+/** Whether anything in a line may be masked before it is stored, apart from repeats of known credentials. */
 export function mayHoldCredential(line: string): boolean {
   return mayHoldSecret(line, { level: 'stored', known: new KnownSecrets(), redacted: [] });
 }
@@ -130,7 +130,10 @@ export function withPlainMasks(line: string): string {
   return replaceMasks(new StoredMasker({ maskOf: () => MASK }).line(line), () => MASK);
 }
 
-/** For a text from outside any recording that an error quotes. Mask it before it is cut, which hides a secret's shape. */
+/**
+ * Masks a text from outside any recording that an error quotes. Call this before cutting the text, since a cut hides a
+ * secret's shape.
+ */
 export function maskQuoted(text: string): string {
   return new Masker({ level: 'outgoing', known: new KnownSecrets(), redacted: [] }, { maskOf: () => MASK }).text(text);
 }

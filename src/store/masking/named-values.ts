@@ -103,7 +103,7 @@ interface Assignment {
   rest: string;
 }
 
-/** Within an assignment's `rest`. */
+/** Where a value stands within an assignment's `rest`. */
 type Value = [start: number, length: number, isGuess?: boolean];
 
 function valueAfter(text: string, match: RegExpExecArray): Secret | undefined {
@@ -177,7 +177,7 @@ function isCode(word: string, after: string, { name, sign, isSpaced, before }: A
   // A password in a file of settings may have a bracket in it.
   const isSetting =
     LINE_START.test(before) && after === '' && (sign === ':' || !isSpaced) && /^(?:[A-Z]|[a-z]+\d)/.test(word);
-  // So may it have a sign after each letter.
+  // A password may also have a sign after each letter.
   const letters = isPasswordName(name) && /^(?:"|$)/.test(after) ? /[\p{L}\p{N}].*[\p{L}\p{N}]/u : /[\p{L}\p{N}]{2}/u;
   if (
     (CODE.test(word) && !(isSetting && isPasswordName(name) && word.includes('('))) ||

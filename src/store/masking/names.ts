@@ -5,7 +5,7 @@ export const NAME_STEMS =
   'token|secret|pass|pwd|key|credential|auth|cookie|bearer|hook|mnemonic|signature|jwt|salt|(?:pin|pat|otp|sig|pw)(?![a-z])';
 export const ANY_STEM = new RegExp(NAME_STEMS, 'i');
 
-// These are tested on a name in lower case, with `-` between its words.
+// These patterns are tested on a name in lower case, with `-` between its words.
 const PASSWORD = /(?:secrets?|passw(?:or)?d|pass-?phrase|mnemonic|(?:^|-)(?:pass|pwd?|pin|otp)|(?:db|ssh)pass)$/;
 const CREDENTIAL = /(?:token|credentials?|authorization|bearer|cookies?|webhook(?:-ur[li])?|(?:^|-)(?:auth|jwt))$/;
 const KEY =
@@ -33,7 +33,7 @@ const NAME_WORDS =
 export const MIN_REPEATED_LENGTH = 6;
 export const MIN_SHORT_LENGTH = 4;
 
-/** Such as `x7Q!`. Unlike a word or a number, it does not stand by itself in a text by chance. */
+/** Whether a short value, such as `x7Q!`, would not stand in a text by chance, as a word or a number would. */
 export function isShortButDistinct(value: string): boolean {
   const isShort = value.length >= MIN_SHORT_LENGTH && value.length < MIN_REPEATED_LENGTH;
   return isShort && /[a-z]/i.test(value) && /[^A-Za-z_./-]|[a-z][A-Z]/.test(value) && !/\s/.test(value);
@@ -50,13 +50,16 @@ export function isPasswordName(name: string): boolean {
   return PASSWORD.test(wordsOf(name).replace(SAME_VALUE, '')) && !/^(?:PWD|pwd)$/.test(name);
 }
 
-/** Of the telling names, those that count nothing. Under another, a short number is no secret, as in `pass: 120`. */
+/**
+ * Whether even a short number is a secret under this name. Under a name that may count things it is none, as in `pass:
+ * 120`.
+ */
 export function hidesShortNumbers(name: string): boolean {
   const words = wordsOf(name).replace(SAME_VALUE, '');
   return /(?:passw(?:or)?d|pass-?phrase|secret|api-?key)$/.test(words) || /^[A-Z\d]+_[A-Z\d_]+(?<!PIN)$/.test(name);
 }
 
-/** For a key, a variable or a header, wherever it stands. */
+/** Whether the name of a key, a variable or a header says that its value is a secret. */
 export function isTellingName(name: string): boolean {
   if (!ANY_STEM.test(name)) return false;
   const words = wordsOf(name).replace(SAME_VALUE, '');
@@ -64,17 +67,19 @@ export function isTellingName(name: string): boolean {
   if (isPasswordName(name) || CREDENTIAL.test(words) || KEY.test(words)) return true;
   const isVariable = /^(?:[A-Z\d_]+|[Xx]-[\w-]+)$/.test(name) && words.includes('-');
   if (!isVariable || DESCRIPTION.test(words)) return false;
-  // Such as `STRIPE_KEY`, or `API_KEY_STAGING`.
+  // This covers names such as `STRIPE_KEY` and `API_KEY_STAGING`.
   return WEAK_ENDING.test(words) || /(?:^|-)(?:token|secret|passw(?:or)?d|api-?key)-/.test(words);
 }
 
-/** For a flag or a parameter of a URL, where `key` and `sig` say enough. */
+/**
+ * Whether the name of a flag or of a URL's parameter says that its value is a secret. There `key` and `sig` say enough.
+ */
 export function isTellingOption(name: string): boolean {
   if (!ANY_STEM.test(name) || name.startsWith('--no-')) return false;
   return isTellingName(name.replace(/^-+/, '')) || WEAK_ENDING.test(wordsOf(name)) || wordsOf(name) === 'pwd';
 }
 
-/** Such as `openai_key`, whose name alone says too little. */
+/** Whether a value looks like a key, under a name such as `openai_key` that says too little by itself. */
 export function isRandomKey(name: string, value: string): boolean {
   const isRandom =
     /^[\w+/=-]{16,200}$/.test(value) && /[A-Za-z\d]{12}/.test(value) && /\d/.test(value) && /[a-z]/i.test(value);
@@ -85,7 +90,7 @@ export function isStandIn(value: string): boolean {
   return value.trim() === '' || STAND_IN.test(value) || KEYWORD.test(value);
 }
 
-/** Such as `accessToken`, which in code is a variable and not its value. */
+/** Whether a value is itself a name such as `accessToken`, which in code is a variable and no secret. */
 export function isNameOfSecret(value: string): boolean {
   return value.length < 64 && NAME_WORDS.test(wordsOf(value));
 }

@@ -83,7 +83,7 @@ export class RunSecrets {
     return this.#masker;
   }
 
-  /** For our own words, which quote recorded values in excerpts. */
+  /** Masks a message of our own, which may quote recorded values in excerpts. */
   maskMessage(message: string): string {
     const { masker } = this;
     return masker.text(maskExcerpts(message, this.#hiddenValues(), (value) => this.#key.maskOf(value)));

@@ -12,7 +12,7 @@ const SURVEY: Search = { level: 'outgoing', known: new KnownSecrets(), redacted:
 
 /** The secrets of a file's text, each line of one by itself, since a patch may have only some of them. */
 function secretLinesIn(text: string): string[] {
-  // As an argument, a file of JSON is read by its keys.
+  // The text is searched as if it were a tool's argument, so that a file of JSON is read by its keys.
   const line = JSON.stringify({ arguments: text });
   if (!mayHoldSecret(line, SURVEY)) return [];
   return secretsInLine(line, SURVEY).secrets.flatMap((secret) =>

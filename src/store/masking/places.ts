@@ -25,16 +25,19 @@ export interface Place {
   zone: Zone;
   key: string | number;
   parent?: Place;
-  /** It lies in a prompt, in arguments or in a result. These are evidence: a key named `env` in them is the user's own. */
+  /**
+   * The place lies in a prompt, in arguments or in a result. These are evidence: a key named `env` in them is the
+   * user's own.
+   */
   inPayload: boolean;
-  /** Of an object, its member `name` or `key`. Of a list, its first and its latest text. */
+  /** For an object, `name` is its member `name` or `key`. For a list, these two are its first and its latest text. */
   name?: string;
   latest?: string;
 }
 
 export interface PlacedValue extends Span {
   place: Place;
-  /** In a list, the text before it. */
+  /** The text that stands before this value in its list. */
   previous: string;
 }
 

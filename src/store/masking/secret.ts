@@ -7,9 +7,9 @@ export interface Secret {
   value?: string;
   /** The variable or header that it is the value of, if that place alone masks it. It may then be a mere setting. */
   setting?: string;
-  /** It may be prose or code, so the same text elsewhere is left alone. */
+  /** The secret may be only prose or code, so the same text elsewhere is left alone. */
   isGuess?: boolean;
-  /** For a number in JSON: the quote that its mask needs, with the escapes of the strings around it. */
+  /** The quote that the mask of a number in JSON needs, with the escapes of the strings around it. */
   quote?: string;
 }
 

@@ -49,7 +49,7 @@ export class StoredStreams {
     if (this.#length > MAX_HELD) this.#look();
   }
 
-  /** To be called once all of its frames are in the table. */
+  /** Call this once all of the connection's frames are in the table. */
   mask(): void {
     this.#look();
     if (!this.#isSuspect) return;

@@ -36,7 +36,7 @@ const PIECE_PATHS = PIECE_KEYS.map((keys) => `/params/update/${keys.join('/')}`)
 const BASE64_PATH = '/params/update/data';
 export const SIGN_OF_PIECE = /_chunk"|"terminal_output/;
 
-/** More of a private key, after lines of it that are masked already. */
+/** Matches further lines of a private key, after lines of it that are masked already. */
 const MORE_OF_KEY = new RegExp(
   `(?<=${MASK_PATTERN})(?:[A-Za-z\\d+/]{0,76}(?:\\r?\\n(?=\\S*[a-z][A-Z])[A-Za-z\\d+/]{60,76})+(?:\\r?\\n[A-Za-z\\d+/=]*(?=\\r?\\n|$))?|[A-Za-z\\d+/=\\r\\n]{0,160}(?=-----END))(?:\\r?\\n)?(?:-----END [A-Z\\d ]*PRIVATE KEY[A-Z ]*-----)?`,
   'g',

@@ -9,7 +9,7 @@ import { passwordsInAddresses } from './urls.js';
 
 const MARKER = /-----(BEGIN|END) [A-Z\d ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
 const KEY_MATERIAL = /[A-Za-z\d+/]{16}/;
-/** With the line break before it, and maybe a line number. */
+/** Matches one line of a key, with the line break before it and maybe a line number. */
 const KEY_LINE = /(?:\\{1,4}[nrt]|[^A-Za-z"\\]){0,16}[A-Za-z\d+/=]{24}[A-Za-z\d+/=]*/gy;
 /** The last lines of a key whose start is not there. */
 const LAST_LINES = /(?:^|(?<=\n))(?:[A-Za-z\d+/]{64,76}\r?\n){1,200}(?:[A-Za-z\d+/=]{1,76}\r?\n)?$/;
@@ -25,7 +25,7 @@ export interface Search {
   redacted: string[];
 }
 
-/** Each costs time and memory, so a text with more is masked whole. */
+/** Each secret costs time and memory, so a text with more than this many is masked whole. */
 export const MAX_SECRETS = 100_000;
 export const MAX_NESTING = 4;
 
@@ -65,7 +65,7 @@ function* eachSecret(text: string, search: Search, depth: number): Generator<Sec
       if (!isStandIn(value)) yield { ...secret, value };
     }
   }
-  // One that lies within such a string was found there, and here may start within an escape.
+  // A repeat within an escaped string was found when that string was searched. Here it might start within an escape.
   for (const secret of repeatedIn(text, search))
     if (outer === text || /[^q]/.test(outer.slice(secret.start, secret.end))) yield secret;
 }

@@ -10,7 +10,7 @@ const URL_SAFE = '[\\w-]';
 /** `{n,}` would make V8 keep a backtracking entry for each character, and overflow on a very long word. */
 const atLeast = (count: number, character: string): string => `${character}{${count}}${character}*`;
 
-/** These fail within a few characters or match, so they may start anywhere in a name such as `MY_ghp_…`. */
+/** These shapes match or fail within a few characters, so they may start anywhere in a name such as `MY_ghp_…`. */
 const PREFIXED: Shape[] = [
   ['[sr]k_(?:live|test)_', atLeast(16, '\\w')],
   ['whsec_', atLeast(24, ALPHANUMERIC)],
@@ -33,7 +33,7 @@ const PREFIXED: Shape[] = [
   ['SG\\.', `${URL_SAFE}{22}\\.${URL_SAFE}{43}`],
 ];
 
-/** These may read a whole word and then fail, so they are tried only once in each. */
+/** These shapes may read a whole word and then fail, so they are tried only once in each word. */
 const WHOLE_WORDS: Shape[] = [
   ['sk-', `(?=${URL_SAFE}*(?:[A-Z]|\\w{20}))${atLeast(20, URL_SAFE)}`],
   ['eyJ', `${atLeast(8, URL_SAFE)}\\.eyJ${atLeast(4, URL_SAFE)}\\.${URL_SAFE}*`],
@@ -47,7 +47,7 @@ function patterns(shapes: Shape[], wordCharacter: string): string[] {
   return shapes.map(([prefix, rest]) => `${prefix}(?<=(?:(?<!${wordCharacter})|${ESCAPE})${prefix})${rest}`);
 }
 
-/** Of all shapes, Slack's allows the shortest. */
+/** No shape allows a shorter token than Slack's. */
 const MIN_TOKEN_LENGTH = 15;
 
 /** Most prefixes end in a sign, and looking back from each sign is several times quicker than looking for all of them. */

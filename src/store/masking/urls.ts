@@ -5,7 +5,7 @@ import { endOfMatch, type Secret } from './secret.js';
 const MAX_ADDRESS = 2048;
 const PASSWORD = 'URL password';
 const GO_PROTOCOL = /@(?:tcp[46]?|unix|cloudsql)\(/g;
-/** As in `Server=db;Password=…`, or `host=db password=…`. */
+/** Matches the password in `Server=db;Password=…`, or in `host=db password=…`. */
 const PASSWORD_PAIR =
   /(?:(?<=[?&]|\w=[^;\n]{1,128}; ?|\b(?:host|user|dbname|port)=[^\s,]{1,128} )(?:password|pwd)=|\bpassword=(?=[^\s;]{1,128};[A-Z][\w ]{1,32}=))(?:"([^"\n]+)|'([^'\n]+)|\{([^}\n]{6,})(?=\};|\}$)|([^\s;&"'\\=][^\s;&"'\\]*))/gi;
 const ORACLE_LOGIN = /jdbc:oracle:\w+:[\w$#]+\/([^\s@]{1,256})(?=@)/g;
@@ -38,7 +38,7 @@ export function* secretsInQueries(text: string): Generator<Secret> {
   if (text.includes('hook')) for (const match of text.matchAll(WEBHOOK)) yield endOfMatch(match, 'named value');
 }
 
-/** For the address of a server, where a hosted one has its key in the path, or as a query with no `=`. */
+/** The keys in a server's address. A hosted server has its key in the path, or as a query with no `=`. */
 export function* keysInAddress(address: string): Generator<Secret> {
   const start = /^(?:https?:\/\/[^/\s]*)?(?=\/)/i.exec(address)?.[0].length;
   if (start === undefined || /\s/.test(address)) return;

@@ -68,7 +68,10 @@ function comparisonOf(first: DiffSide, second: DiffSide): Comparison {
   };
 }
 
-/** In the order of the second run. The calls that no change names are alike, and in the same order in both. */
+/**
+ * Sets the calls of two runs side by side, in the order of the second. The calls that no change names are alike, and in
+ * the same order in both.
+ */
 function alignedRows(first: RunModel, second: RunModel, changes: CallChange[]): ComparedRow[] {
   const changesOf = new Map<Call | null, CallChange[]>();
   for (const change of changes) for (const call of [change.first, change.second]) append(changesOf, call, change);

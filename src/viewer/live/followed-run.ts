@@ -29,7 +29,7 @@ const SILENCE_MS = 6000;
 /** Feeds a run of the database to a `ViewedRun`, reading each frame once, however the run grows. */
 export class FollowedRun {
   readonly viewed: ViewedRun;
-  /** It answers in place of `viewed` until that has been read. */
+  /** The outline answers in place of `viewed` until the run has been read. */
   outline: RunOutline | undefined;
   /** Why it could not be read to its end. */
   failure: Error | undefined;
@@ -40,7 +40,7 @@ export class FollowedRun {
   /** The row id of each frame, in the order of their numbers. */
   readonly #rowIds: number[] = [];
   #lastAt = Number.NEGATIVE_INFINITY;
-  /** As of the last `look`: the greatest row id of the database, and the time of the run's last frame. */
+  /** The greatest row id of the database, and the time of the run's last frame, as of the last `look`. */
   #lastRowId: number;
   #newestAt: number | undefined;
   /** Frames after this time wait for the next `look`. */
@@ -79,8 +79,8 @@ export class FollowedRun {
   }
 
   /**
-   * False once the run is gone, has had a stored frame masked, or has got a frame before those that have their numbers.
-   * It must then be read anew.
+   * Whether what was read is still good. It is not once the run is gone, has had a stored frame masked, or has got a
+   * frame before those that have their numbers.
    */
   isIntact(reader: Reader | undefined): boolean {
     const row = reader === this.#reader ? selectRun(reader.db, this.#row.name) : undefined;

@@ -9,7 +9,7 @@ import type { Row } from '../api.js';
 import { SUMMARY_LENGTH } from '../run/frame-index.js';
 import { EDITOR } from '../run/snapshot.js';
 
-/** It has the id that its item will have, so that a selection outlasts the outline. */
+/** One line of the outline. It has the id that its item will have, so that a selection outlasts the outline. */
 export interface Line extends Row {
   session: string | null;
   hasFailed?: boolean;

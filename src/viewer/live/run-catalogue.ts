@@ -71,7 +71,7 @@ export class RunCatalogue {
     };
   }
 
-  /** Undefined unless the run's rows were made from all that it has now. */
+  /** A run's summary, if its rows were made from all that the run has now. */
   currentSummaryOf({ id }: RunRow): SummarizedRun | undefined {
     const { revision } = selectRevision(this.reader.db, id);
     return this.#tables.summaries().find((run) => run.id === id && run.revision === revision && run.settled);

@@ -127,7 +127,10 @@ export class RunOutline implements RunQuestions {
     return { row, links: [], blocks: [...blocks, ...proseOf('The rest follows once the run is read.')] };
   }
 
-  /** They are shown as recorded. To fold only these could pair and judge them otherwise than the whole run does. */
+  /**
+   * A call's frames, as they were recorded. To fold only these could pair and judge them otherwise than the whole run
+   * does.
+   */
   #framesOf({ frames }: CallRow, limit: number): Block[] {
     const places = JSON.parse(frames) as [number: number, rowId: number][];
     const rowIds = places.map(([, rowId]) => rowId);

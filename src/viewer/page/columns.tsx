@@ -70,7 +70,7 @@ const connection: Column = ['name', 'Connection', (row) => <Line text={row.lane}
 const status = (heading: string): Column => ['status', heading, (row) => <Mark word={row.status} />, '11.5ch'];
 const subject = (heading: string): Column => ['subject', heading, (row) => <Subject row={row} />];
 
-/** For the frames of what is selected. */
+/** The columns for the frames of what is selected. */
 export const OWN_FRAME_COLUMNS = [frame, time, from];
 
 export const COLUMNS: Record<Exclude<View, 'conversation'>, Column[]> = {

@@ -1,7 +1,7 @@
 import type { Lanes, Span } from '../api.js';
 import type { Axis } from './time-axis.js';
 
-/** In pixels. `room` is how far it is to the next box on the same track. */
+/** A box is measured in pixels. `room` is how far it is to the next box on the same track. */
 export interface Box {
   left: number;
   width: number;

@@ -5,10 +5,10 @@ import { RUN_CHOICES, type RunsFilter } from '../database-api.js';
 
 /** Where the reader is. All of it is in the fragment of the address, so that any state can be linked to. */
 export interface Place extends Filter, RunsFilter {
-  /** In place of a run: `overview`. */
+  /** The page that is shown in place of a run, which can only be `overview`. */
   page?: string;
   run?: string;
-  /** The run to set beside it. */
+  /** The run to set beside the first. */
   compare?: string;
   view: View;
   select?: string;
@@ -17,7 +17,7 @@ export interface Place extends Filter, RunsFilter {
 const RUNS_KEYS = [...RUN_CHOICES, 'find', 'idle'] as const;
 const KEYS = ['page', 'run', 'compare', 'view', 'session', ...CHOICES, 'grep', ...RUNS_KEYS, 'select'] as const;
 
-/** As `select`, it stands for the first problem of the list, until that is known. */
+/** In `select`, this value stands for the first problem of the list, until that is known. */
 export const FIRST_PROBLEM = 'problem';
 
 export const CHOICES_OF: Record<View, Choice[]> = {
@@ -103,7 +103,7 @@ function rewriteAddress(): void {
   knownAddress = location.hash;
 }
 
-/** For the one component at the top of the page. */
+/** Only the one component at the top of the page calls this. */
 export function usePlace(): Place {
   const [place, setPlace] = useState(current);
   redraw = setPlace;

@@ -11,7 +11,7 @@ export interface Scrolling {
   /** Pixels from the top of the whole list, and in view. */
   offset: number;
   height: number;
-  /** Of the element that gives the scroll bar its range. */
+  /** The height of the element that gives the scroll bar its range. */
   contentHeight: number;
   /** Scrolls as little as shows a row. One that was far off is put in the middle. */
   reveal(index: number): void;

@@ -16,7 +16,7 @@ interface Source {
 /** Where the page gets its answers: from the exported file that it is part of, or else from its server. */
 const source: Source = offlineSource() ?? { ask: post, watch: watchServer };
 
-/** It grows whenever an answer may have changed. */
+/** This number grows whenever an answer may have changed. */
 let version = 0;
 
 /** A browser has only six connections to a server, so a tab that is hidden gives its own up. */
@@ -30,7 +30,7 @@ function watchServer(onChange: () => void, onConnected: (connected: boolean) => 
   update();
 }
 
-/** For the one component at the top of the page, which is drawn anew with each change. False while the server is gone. */
+/** Has the component at the top of the page drawn anew with each change. Returns false while the server is gone. */
 export function useSource(): boolean {
   const [, redraw] = useState(version);
   const [connected, setConnected] = useState(true);

@@ -1,7 +1,7 @@
 import type { Span } from '../api.js';
 
 export interface Axis {
-  /** From 0 to 100. */
+  /** Where a time lies on the axis, from 0 to 100. */
   percentOf(time: number): number;
   /** Where a long wait is drawn short. */
   breaks: { at: number; ms: number }[];

@@ -25,7 +25,7 @@ export function assertionsOf(call: Call, findings: Finding[], address: RunAddres
   ];
 }
 
-/** Undefined if a flag cannot say it, as for a text with a line break. */
+/** The expectation as a command with flags, or undefined if a flag cannot say it, as for a text with a line break. */
 function withFlags(expectation: CallExpectation, address: RunAddress): string | undefined {
   const { arguments: args, result, ...plain } = expectation;
   const isWord = (value: unknown): boolean => typeof value === 'string' && printable(value) === value;

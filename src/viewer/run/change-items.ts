@@ -10,7 +10,7 @@ import type { Item, Items, Subject } from './items.js';
 
 /** What each turn did to the disk: its changes, its commands, and why there may be more. Patches are made on demand. */
 export class ChangeItems {
-  /** Each turn that has any of these, followed by them. */
+  /** Each turn that has a change, a command or a caveat, followed by those. */
   readonly list: Item[] = [];
   count = 0;
   /** The sessions that have a turn without the disk. */
@@ -60,7 +60,7 @@ export class ChangeItems {
     return 'evidence' in subject ? this.reportedBy(subject.evidence.call.number).slice(0, 1) : [];
   }
 
-  /** It is said once, and not under each turn. */
+  /** Says that the disk was not watched. That is said once, and not under each turn. */
   caveatOf(session: string | undefined): string | undefined {
     const isUnwatched = session === undefined ? this.#unwatched.size > 0 : this.#unwatched.has(session);
     return isUnwatched ? NOT_WATCHED : undefined;

@@ -35,7 +35,7 @@ export class FrameIndex {
   stderrCount = 0;
   readonly #shapes = new Map<string, Shape>();
   readonly #shapeOf: Shape[] = [];
-  /** From a request to its response, and back. */
+  /** Leads from the frame of a request to that of its response, and back. */
   readonly #partners = new Map<number, number>();
   #search: [grep: string, Search] | undefined;
 

@@ -16,7 +16,7 @@ export interface Headline extends Pick<EntryDescription, 'label' | 'summary' | '
   start: number;
 }
 
-/** It is the agent's and has no time, unless the subject says otherwise. */
+/** A row's headline. It is by the agent and has no time, unless the subject says otherwise. */
 export function headlineOf(subject: Subject): Headline {
   return { by: 'agent', start: 0, ...describeSubject(subject) };
 }

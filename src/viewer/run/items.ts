@@ -24,16 +24,16 @@ export type Subject =
 
 /** Something that happened in a run, in the place where the timeline shows it. */
 export interface Item {
-  /** Made of a frame's or a call's number, so that links stay good. */
+  /** The id is made of a frame's or a call's number, so that links stay good. */
   id: string;
   subject: Subject;
-  /** Its first frame, by which it is ordered. */
+  /** The item's first frame, by which it is ordered. */
   frame: number;
   session: string | null;
   parent?: Item;
   children?: Item[];
   findings?: Finding[];
-  /** It is a call, a command or a turn that ended in an error. */
+  /** The item is a call, a command or a turn that ended in an error. */
   hasFailed?: boolean;
 }
 

@@ -7,7 +7,10 @@ import type { Snapshot } from './snapshot.js';
 
 type Listed = Pick<Item, 'id' | 'findings' | 'hasFailed'>;
 
-/** Of a warning about the traffic only the first counts: its hundreds of repeats would bury a failed call. */
+/**
+ * The items that are problems. Only the first of each warning about the traffic counts, since its hundreds of repeats
+ * would bury a failed call.
+ */
 export function problemItems(list: Listed[]): string[] {
   const seen = new Set<string>();
   const isNew = ({ rule, topic, call }: Finding): boolean =>
@@ -32,7 +35,7 @@ export function problemFrames({ items }: Snapshot, listed: number[] | undefined)
   );
 }
 
-/** After the last comes the first again. */
+/** Steps to the next or previous problem. After the last comes the first again. */
 export function stepAmong(ids: string[], { select, by }: Pick<Query<'problem'>, 'select' | 'by'>): string | null {
   const index = ids.indexOf(select ?? '');
   return ids.at(index === -1 ? Math.min(by, 0) : (index + by) % ids.length) ?? null;

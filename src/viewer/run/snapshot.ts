@@ -136,7 +136,7 @@ export class Snapshot {
       status: status?.slice(0, SUMMARY_LENGTH) ?? null,
       call: call && { number: call.number, server: call.server, turn: call.turn, verdict: call.verdict },
       remarks: subject.kind === 'call' ? remarksOn(subject.evidence) : undefined,
-      // Its row says it already.
+      // The row of a finding already says what was found.
       findings: isFinding ? [] : findings,
     };
   }

@@ -15,7 +15,7 @@ export interface SpanFields {
   identity: unknown[];
   parent?: ReadableSpan;
   startedAt: number;
-  /** Null if the turn or call has not ended. */
+  /** The end is null while the turn or call is open. */
   endedAt: number | null;
   /** The request's `_meta`, which may hold a trace context. */
   meta: JsonObject | null | undefined;

@@ -3,7 +3,7 @@ import { getOrAdd } from '../../../text/lists.js';
 
 export interface AppLine {
   server: string;
-  /** True in `mcp.log`, and false in a server's own log. */
+  /** Whether a line's level stands before the server's name. It does in `mcp.log`, and not in a server's own log. */
   levelFirst: boolean;
   at: number;
   text: string;

@@ -46,7 +46,7 @@ export function memberTexts(object: string): Map<string, string> {
   return members;
 }
 
-/** Undefined for text that is no JSON. */
+/** Parses a text, or gives undefined if it is no JSON. */
 export function tryParse(text: string): unknown {
   return attempt(() => JSON.parse(text));
 }

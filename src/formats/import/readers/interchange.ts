@@ -10,7 +10,7 @@ const NOT_OURS = 'is not an agent-taps export: it does not start with a line of 
 
 export async function read({ input, stage }: ReadingJob): Promise<void> {
   let started = false;
-  /** Undefined for format 1, which has nothing to check. */
+  /** Format 1 has nothing to check, so this stays undefined for it. */
   let check: ExportCheck | undefined;
   for await (const { number, text, garbled, terminated } of input.lines()) {
     // A pasted export may stand in a code fence, below some words.

@@ -5,7 +5,7 @@ import { LocalClock } from './local-clock.js';
 import { Log } from './log.js';
 import { readTextLog } from './text-log.js';
 
-/** In the brackets are the milliseconds since the log began. */
+/** The number in brackets is the milliseconds since the log began. */
 const FRAME = /^\s*(\d{4}-\d\d-\d\d \d\d:\d\d:\d\d,\d{3}) \[ *(\d+)\] +\w+ - AcpTransport - (IN|OUT):(.*)$/s;
 
 export async function read({ input, stage, zone }: ReadingJob): Promise<void> {

@@ -17,7 +17,7 @@ type Announcement = 'logged' | 'started';
 export class Launches {
   readonly #log: Log;
   readonly #head: Omit<LogHead, 'at'>;
-  /** The newest first. */
+  /** The recent connections, the newest first. */
   #recent: LogConnection[] = [];
   readonly #bySession = new Map<string, LogConnection>();
   /** Responses that two launches waited for, with the launch that got them. */

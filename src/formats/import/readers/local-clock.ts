@@ -21,7 +21,7 @@ function toOffset(_whole: string, hours?: string, minutes?: string, onlyHours?: 
 export class LocalClock {
   readonly #zone: string | undefined;
   #minute = '';
-  /** When that minute began: twice in the hour that repeats when summer time ends. */
+  /** When `#minute` began. It began twice if it lies in the hour that repeats when summer time ends. */
   #starts: number[] = [];
   #last = Number.NEGATIVE_INFINITY;
 

@@ -63,7 +63,7 @@ export class Log {
 
 /** One connection of a log. A log does not say what it lacks, so this looks for the signs. */
 export class LogConnection {
-  /** One of its frames is JSON-RPC. */
+  /** At least one frame of this connection is JSON-RPC. */
   hasTraffic = false;
   /** Why the connection is incomplete if it never has traffic. */
   lossIfSilent: string | undefined;

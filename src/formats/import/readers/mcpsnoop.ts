@@ -87,7 +87,7 @@ function contentOf(entry: Entry, json: string): Omit<LogFrame, 'at' | 'from'> {
   const { raw, text = '', redacted, truncated, batch, status } = entry;
   const line = raw === undefined ? text : (memberTexts(json).get('raw') ?? '');
   return {
-    // Without the flag, that text is what a peer sent.
+    // In an entry that is not flagged as redacted, the text for a redaction is what a peer really sent.
     line: redacted ? line.replaceAll(REDACTED, MASK) : line,
     masked: redacted,
     cut: truncated,

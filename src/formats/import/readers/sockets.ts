@@ -11,7 +11,7 @@ export class Sockets {
   /** The POST that carried each open request, by socket and id. */
   readonly #carriers = new Map<string, HttpDetails>();
 
-  /** Undefined for an empty success, which is no frame. */
+  /** Gives a frame its place in HTTP. An empty success is no frame, and gives undefined. */
   place(
     frame: LogFrame,
     socket: string,

@@ -94,7 +94,7 @@ export class TranslatedLaunches {
     }
   }
 
-  /** Undefined unless something sets the name apart from the words around it. */
+  /** The server's name in a title, if something sets it apart from the words around it. */
   #nameIn(title: string): string | undefined {
     const [ascii, more] = OTHER_SCRIPT.test(title) ? (title.match(ASCII_WORDS) ?? []) : [];
     const words = ` ${title.replace(/\.$/, '')} `;

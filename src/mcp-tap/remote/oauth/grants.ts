@@ -32,7 +32,7 @@ export class Grants {
     this.#challenge = refusal ? extractWWWAuthenticateParams(refusal) : {};
   }
 
-  /** False if the user has to sign in. */
+  /** Gets a new access token with the refresh token. Returns false if the user has to sign in. */
   async refresh(): Promise<boolean> {
     const signIn = this.#file.read();
     if (!signIn.tokens?.refresh_token) return false;

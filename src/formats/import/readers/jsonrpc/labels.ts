@@ -2,7 +2,7 @@ import { getOrAdd } from '../../../../text/lists.js';
 import { commonKeys, type Entry, opposite, type Side } from './entry.js';
 
 const DIRECTION_KEY = /(?:^|\.)_?(?:dir|direction|from|sender|side|way)$/i;
-/** These may go with the sides in a short log, and still say nothing of them. */
+/** In a short log, labels such as "request" may happen to go with one side. They still do not name a side. */
 const KIND_OF_MESSAGE = /req|resp|result|notif|error|call|\//i;
 /** A side may send a method that is the other's now and then, which is for `taps check` to find. */
 const MIN_AGREEMENT = 0.75;

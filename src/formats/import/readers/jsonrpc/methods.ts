@@ -46,7 +46,7 @@ export function protocolOfMethod(message: Message): Protocol | undefined {
   return (['acp', 'mcp'] as const).find((protocol) => OWN_METHODS[protocol].test(message.method));
 }
 
-/** For a log that has only its handshake. ACP counts its versions, and MCP dates them. */
+/** Tells the protocol of a log that has only its handshake. ACP counts its versions, and MCP dates them. */
 export function protocolOfVersion(message: Message): Protocol | undefined {
   const { protocolVersion } = message.kind === 'response' ? asObject(message.result) : message.params;
   if (typeof protocolVersion === 'number') return 'acp';

@@ -40,7 +40,7 @@ export async function read(job: ReadingJob): Promise<void> {
     return begun;
   }
 
-  /** False if the record has no message. */
+  /** Reads one record. Returns false if it has no message. */
   function readRecord(text: string, number: number, terminated: boolean): boolean {
     if (OF_AN_EXPORT.test(text))
       throw job.input.refusal('it is part of an agent-taps export that lacks its first line', number);

@@ -17,7 +17,7 @@ export class Senders {
   readonly #unplaced = new Set<RequestId>();
   readonly #lastId: Partial<Record<Side, RequestId>> = {};
 
-  /** Undefined unless the protocol leaves only one side. */
+  /** The sender of a message, if the protocol lets only one side send it. */
   certain({ message }: Entry): Inference | undefined {
     if (message.kind === 'response') return this.#answering(message);
     const side = senderOfMethod(message.method);
@@ -29,7 +29,10 @@ export class Senders {
       : undefined;
   }
 
-  /** For a message that either side may send. Undefined where a wrong guess could change what became of a request. */
+  /**
+   * The likely sender of a message that either side may send. There is none where a wrong guess could change what
+   * became of a request.
+   */
   likely({ message }: Entry): Inference | undefined {
     if (message.kind === 'request') return this.#numbering(message.id);
     const isCancellation = message.kind === 'notification' && CANCELS.test(message.method);

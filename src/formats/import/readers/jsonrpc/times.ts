@@ -5,7 +5,7 @@ export const DATE_AND_TIME =
   /(\d{4})[-/](\d\d)[-/](\d\d)[T ](\d\d:\d\d:\d\d)(?:[.,](\d+))? ?(Z\b|UTC\b|[+-]\d\d:?\d\d)?/;
 const TIME_KEY = /(?:^|[._@])(?:t|ts|at|when)(?:$|_)|time|date|stamp/i;
 
-/** From 2017 to 2100, so that no number is a time in two units. */
+/** These bounds are the years 2017 and 2100, so that no number reads as a time in two units. */
 const [EARLIEST_MS, LATEST_MS] = [1.5e12, 4.1e12];
 const MS_PER_UNIT = [1, 1000, 1e-3, 1e-6];
 
@@ -21,7 +21,10 @@ export function isTime(value: unknown): boolean {
 
 /** Reads each entry's time from the field that holds one throughout a sample. */
 export class Times {
-  /** Undefined for a log without times. Those that count from an unknown start, or have no date, are none. */
+  /**
+   * The key of the field with the times, if the log has one. Times that count from an unknown start, or have no date,
+   * are not used.
+   */
   readonly key: string | undefined;
   readonly first: number | undefined;
   readonly note: string;
@@ -42,7 +45,7 @@ export class Times {
     this.note = this.key === undefined ? 'the log has no dates with times' : `times are from ${this.key}${assumedZone}`;
   }
 
-  /** Undefined if the entry has none. */
+  /** An entry's time, or undefined if it has none. */
   of({ fields }: Entry): number | undefined {
     const value = this.key === undefined ? undefined : fields.get(this.key);
     const [, year, month, day, time, fraction = '', zone] = DATE_AND_TIME.exec(String(value)) ?? [];
