@@ -65,7 +65,7 @@ export interface RunSummary {
   name: string;
   /** Epoch milliseconds. */
   startedAt: number;
-  /** A tap is still adding to it. */
+  /** A tap is still adding to the run. */
   live: boolean;
   /** None of the run's connections has lost anything. */
   complete: boolean;

@@ -15,7 +15,7 @@ interface TurnListener<Turn, Cause> {
 export class TurnBoundaries<Turn, Cause = void> {
   /** The turn of each prompt that has no response yet. */
   readonly unanswered = new Map<Request, Turn>();
-  /** The oldest first. Only v1 can have several. */
+  /** The running turns, the oldest first. Only v1 can have several. */
   running: readonly Turn[] = [];
   readonly #listener: TurnListener<Turn, Cause>;
   readonly #idempotencyKeys = new Set<string>();

@@ -103,7 +103,7 @@ function migrate(db: Database, path: string): void {
   }).immediate();
 }
 
-/** Differs once the file has been deleted or replaced. */
+/** A text that identifies a file. It differs once the file has been deleted or replaced. */
 export function identityOf(file: string | number): string | undefined {
   const stats =
     typeof file === 'number'

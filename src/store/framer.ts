@@ -99,7 +99,8 @@ export class Framer {
     for (let start = 0; start <= lines.length; ) {
       const lf = lines.indexOf(LF, start);
       const end = lf === -1 ? lines.length : lf;
-      // Line by line: a string of the whole chunk would outlive young collections, and grow the heap.
+      // The chunk is decoded line by line, since a string of all of it would outlive young collections, and grow the
+      // heap.
       if (isObserver(this.#from)) this.#writer.addObservation(at, this.#from, lines.toString('utf8', start, end));
       else if (encoding) this.#writer.addText(at, this.#from, lines.toString(encoding, start, end));
       else this.#writer.addBytes(at, this.#from, lines.subarray(start, end));

@@ -36,9 +36,9 @@ export interface IngestOptions {
   timeoutMs: number;
   /** This is asked before each transaction. */
   shouldStop?: () => boolean;
-  /** The part of the disk's reserve to leave free. A tenth unless given: someone is waiting for these rows. */
+  /** The part of the disk's reserve to leave free. The default is a tenth, since someone is waiting for these rows. */
   reserveShare?: number;
-  /** Whose frames to ingest; everyone's unless given. Every connection is registered regardless. */
+  /** Chooses whose frames to ingest; the default is everyone's. Every connection is registered regardless. */
   wants?: (run: string | undefined, isAbandoned: boolean) => boolean;
   /**
    * The caller ingests again and again. A long run is then searched for a late credential only at its connection's end.

@@ -26,7 +26,7 @@ export interface JournalHead {
   process: ProcessIdentity;
   /** The `fileIdentity` of its `.intact` file, which no copy shares. From format 2 on. */
   original?: string;
-  /** What its clock starts from. Older taps do not give it. */
+  /** The setting that the tap's clock starts from. Older taps do not give it. */
   clock?: ClockSetting;
 }
 

@@ -3,7 +3,7 @@ import { attempt } from '../text/errors.js';
 import { checksumOf } from './checksum.js';
 import type { JournalPaths } from './journal-format.js';
 
-/** What is known of the tap. Any two differ in several bits, since no checksum covers them. */
+/** What is known of the tap. Any two of these values differ in several bits, since no checksum covers them. */
 export const TapState = {
   running: '-',
   /** The tap's watchdog saw it die, so a copy with this mark was made afterwards. */

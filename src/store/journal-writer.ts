@@ -32,7 +32,7 @@ import {
 import { TapState, writeProgress } from './journal-progress.js';
 
 const SEGMENT_BYTES = 8 * 1024 * 1024;
-/** Up to here, a copy and a plain write cost less than a vectored one. */
+/** For a payload up to this size, a copy and a plain write cost less than a vectored write. */
 const SMALL_PAYLOAD_BYTES = 8192;
 const OWNER_ONLY = 0o600;
 const OPEN_MARK = Uint8Array.of(EndMark.open);

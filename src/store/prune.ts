@@ -15,7 +15,7 @@ import { read } from './reader.js';
 import { after, type Database, explainFailure, isBusy, retryWhileBusy } from './sqlite.js';
 import { zeroUnusedBytes } from './unused-bytes.js';
 
-/** Runs by name, or else by age, size or both. With none of them, nothing is chosen. */
+/** Chooses runs by name, or else by age, size or both. With no criterion, nothing is chosen. */
 export interface PruneCriteria {
   runs?: string[];
   /** Runs whose last activity was before this time. */
@@ -133,7 +133,7 @@ function deleteRuns(db: Database, runs: StoredRun[]): StoredRun[] {
       const row = rows.get(name);
       if (row?.lastActiveAt !== lastActiveAt || inUse.has(name)) return false;
       deleteDerivedRows(db, row.id);
-      // First, or a trigger would clear a checksum for each row.
+      // The checksums go first, or a trigger would clear one for each deleted row.
       db.prepare('DELETE FROM checksums WHERE run_id = ?').run(row.id);
       db.prepare('DELETE FROM frames WHERE run_id = ?').run(row.id);
       db.prepare('DELETE FROM observations WHERE run_id = ?').run(row.id);

@@ -25,7 +25,7 @@ export type NewConnection = Pick<
     /** The run gets this label if it has none yet. */
     label?: string;
     journal?: string;
-    /** The fingerprint of the log that it is imported from. */
+    /** The fingerprint of the log that the connection is imported from. */
     source?: string;
   };
 

@@ -15,7 +15,10 @@ import { EXPORT_OPTIONS, type ExportOptions } from './options.js';
 
 /** A write for each line would cost more than making the line. */
 const WRITE_CHARACTERS = 65_536;
-/** Stands in for a long line. It is longer than a stream's buffer, so that no more than one long line waits at a time. */
+/**
+ * This text stands in for a long line. It is longer than a stream's buffer, so that no more than one long line waits at
+ * a time.
+ */
 const STAND_IN = randomUUID().repeat(2000);
 
 /** Writes a run in the interchange format, and ends the stream. */

@@ -7,7 +7,7 @@ import { codeOf, TapsError, whyUnreadable } from '../../text/errors.js';
 
 /** A format is told from this much of the input. */
 const HEAD_BYTES = 1024 * 1024;
-/** Above the longest frame with every byte escaped, and below the longest string that Node can hold. */
+/** This limit lies above the longest frame with every byte escaped, and below the longest string that Node can hold. */
 const MAX_LINE_CHARACTERS = 500_000_000;
 
 export interface TextLine extends DecodedChunk {

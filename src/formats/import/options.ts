@@ -2,7 +2,7 @@
 import type { ImportFormat } from './readers/table.js';
 
 export interface ImportOptions {
-  /** `TAPS_DB` or the default database, unless given. */
+  /** The default is `TAPS_DB`, or else the default database. */
   db?: string;
   /** Adds everything to this run. Otherwise each run of the input becomes a new one, unless it was imported before. */
   run?: string;

@@ -80,7 +80,7 @@ export interface TurnSums
   extends Pick<TurnRow, 'agent' | 'startedAt' | 'cost' | 'currency'>,
     Record<keyof Tokens, number> {
   turns: number;
-  /** How many of them have a count of tokens. */
+  /** How many of these turns have a count of tokens. */
   counted: number;
 }
 

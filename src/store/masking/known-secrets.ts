@@ -13,7 +13,7 @@ const MAX_LENGTH = 16_384;
 const MAX_KNOWN = 100_000;
 const WORD_CHARACTER = /[\p{L}\p{N}_]/u;
 
-/** The values whose hashes cover so many characters. */
+/** An index of the values whose hashes cover `width` characters. */
 interface Table {
   width: number;
   /** Indexes the values by the hash of their start, and then by their length and the hash of their end. */
@@ -23,7 +23,7 @@ interface Table {
 
 /** Values that are known to be credentials. Finding all of them in a text takes one pass, and one more for short ones. */
 export class KnownSecrets {
-  /** Whether any can be found in JSON only once its escapes are decoded. */
+  /** Whether any known value can be found in JSON only once its escapes are decoded. */
   needsDecoding = false;
   readonly #digest: (value: string) => string;
   readonly #digests = new Set<string>();

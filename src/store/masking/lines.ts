@@ -18,7 +18,7 @@ import { SIGN_OF_TOKEN } from './token-shapes.js';
 export interface LineSecret extends Secret {
   /** The secret's mask gets no fingerprint. */
   isPlain?: boolean;
-  /** The protocol carries it as a credential. */
+  /** The protocol carries this secret as a credential. */
   isGiven?: boolean;
 }
 

@@ -16,7 +16,7 @@ const MASKS = new RegExp(MASK_PATTERN, 'g');
 
 export class Masker {
   readonly search: Search;
-  /** Is told of each mask that is made. */
+  /** This listener is told of each mask that is made. */
   onMask: ((secret: Secret, mask: string) => void) | undefined;
   /** Leaves the values of variables and headers that are no credentials, such as `production`. */
   keepsSettings = false;
@@ -92,9 +92,9 @@ function joinOverlaps(text: string, secrets: LineSecret[]): LineSecret[] {
  */
 export class StoredMasker {
   readonly masker: Masker;
-  /** The fingerprints of the credentials that it has come to know. */
+  /** The fingerprints of the credentials that this masker has come to know. */
   readonly learnt: Fingerprint[] = [];
-  /** Is set with each new one, for whoever masks it in the frames that are stored already. */
+  /** This is set with each new credential, for whoever masks it in the frames that are stored already. */
   hasNews = false;
 
   constructor(key: Pick<MaskKey, 'maskOf'>, known = new KnownSecrets()) {

@@ -1,6 +1,6 @@
 // Tells by its name, and by its look, whether a value is a credential.
 
-/** Every telling name has one of these. */
+/** Every name that tells of a secret contains one of these stems. */
 export const NAME_STEMS =
   'token|secret|pass|pwd|key|credential|auth|cookie|bearer|hook|mnemonic|signature|jwt|salt|(?:pin|pat|otp|sig|pw)(?![a-z])';
 export const ANY_STEM = new RegExp(NAME_STEMS, 'i');
@@ -13,7 +13,7 @@ const KEY =
 const WEAK_ENDING = /(?:^|-)(?:key|pat|sig|signature|salt)$/;
 const SAME_VALUE =
   /(?:-?\d+|-(?:value|string|hash|confirm(?:ation)?|base(?:-?64)?|b64|data|prod(?:uction)?|staging|dev|test|live|local|old|new))+$/;
-/** A place in a list, or a part of a text. */
+/** Matches the names of tokens that are no secrets, such as a place in a list or a part of a text. */
 const NO_SECRET_TOKEN =
   /(?:^|-)(?:page|paging|pagination|next|prev(?:ious)?|continuation|cursor|progress|sync|resume|cancel(?:lation)?|idempotency|max|min|per|stop|first|last|start|end|eos|bos|pad|unk)-?token$/;
 const NO_SECRET_KEY = /(?:^|-)(?:public|pub|primary|foreign|sort|partition|cache|idempotency|project|hot)-key$/;

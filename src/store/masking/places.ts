@@ -85,7 +85,7 @@ export function nameOf({ key, parent }: Place): string {
   return typeof key === 'string' && !isInRow ? key : parent ? nameOf(parent) : '';
 }
 
-/** Whether it is the address of an entry of `mcpServers`, or a word of its command. */
+/** Whether a value is the address of an entry of `mcpServers`, or a word of its command. */
 export function isOfServer(place: Place): boolean {
   const entry = place.zone === 'argument' ? place.parent?.parent : place.parent;
   return !place.inPayload && entry?.parent?.key === 'mcpServers';

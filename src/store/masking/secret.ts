@@ -5,7 +5,10 @@ export interface Secret {
   kind: 'token' | 'private key' | 'URL password' | 'named value' | 'repeated value' | 'redacted text';
   /** The text without its escapes, if it has any. */
   value?: string;
-  /** The variable or header that it is the value of, if that place alone masks it. It may then be a mere setting. */
+  /**
+   * The variable or header whose value the secret is, if that place alone masks it. The value may then be a mere
+   * setting.
+   */
   setting?: string;
   /** The secret may be only prose or code, so the same text elsewhere is left alone. */
   isGuess?: boolean;

@@ -24,7 +24,7 @@ export class StoredStreams {
   readonly #masker: Masker;
   /** The times of the first piece and of the last. */
   #times = { first: 0, last: 0 };
-  /** The pieces, roughly joined. Undefined before the first. */
+  /** The pieces, roughly joined. This is undefined before the first piece. */
   #joined: string[] | undefined;
   #length = 0;
   #isSuspect = false;

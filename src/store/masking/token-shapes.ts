@@ -39,7 +39,7 @@ const WHOLE_WORDS: Shape[] = [
   ['eyJ', `${atLeast(8, URL_SAFE)}\\.eyJ${atLeast(4, URL_SAFE)}\\.${URL_SAFE}*`],
 ];
 
-/** JSON's within a JSON string, a URL's, or a terminal's colour. */
+/** Matches an escape: of JSON within a JSON string, of a URL, or of a terminal's colour. */
 const ESCAPE = '\\\\[bfnrt]|\\\\u[\\da-fA-F]{4}|%[\\da-fA-F]{2}|\\[[\\d;]{0,20}m';
 
 /** A token starts a word, or follows an escape. That is checked after its prefix, which is far quicker to search for. */
@@ -69,7 +69,10 @@ export function isToken(text: string): boolean {
   return first?.start === 0 && first.end === text.length;
 }
 
-/** Compiles in a tenth of the time of the shapes, which spares most taps a millisecond at their start. */
+/**
+ * A quick test for a token. It compiles in a tenth of the time of the shapes, which spares most taps a millisecond at
+ * their start.
+ */
 export function mayHoldToken(text: string): boolean {
   if (text.length < MIN_TOKEN_LENGTH) return false;
   anyPrefix ??= new RegExp(SIGN_OF_TOKEN);

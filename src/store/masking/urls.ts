@@ -48,7 +48,7 @@ export function* keysInAddress(address: string): Generator<Secret> {
   }
 }
 
-/** Takes what follows `://`. People leave `/`, `#`, `?` and `@` in a password as they are. */
+/** Finds the password in what follows a URL's `://`. People leave `/`, `#`, `?` and `@` in a password as they are. */
 function passwordInUrl(rest: string, isWeb: boolean): [start: number, end: number] | undefined {
   const authority = rest.split(/[/?#]/, 1)[0] ?? '';
   const colon = authority.indexOf(':');

@@ -11,7 +11,7 @@ export interface AppLine {
 
 /** Each log reads the clock by itself. */
 const SAME_MOMENT_MS = 1000;
-/** Far more than anyone pastes, and it bounds memory. */
+/** This limit bounds memory, and is far more than anyone pastes. */
 const MAX_REMEMBERED_LINES = 50_000;
 
 /** Claude Desktop writes each line to two logs, and people paste both. */

@@ -7,7 +7,7 @@ import type { Log } from './log.js';
 /** A value as compact JSON, with its numbers as they were written. */
 export type DocumentPart = { kind: 'item'; json: string } | { kind: 'member'; key: string; json: string };
 
-/** Each message of Zed and of acp-devtools has this key, and other JSON beside the document does not. */
+/** Each message of Zed and of acp-devtools has this key. Other JSON beside the document does not. */
 const MESSAGE_KEY = /"_?direction"\s*:/;
 const CLOSING_FENCE = /^[\r\n]```/;
 

@@ -29,7 +29,10 @@ export class LocalClock {
     this.#zone = zone;
   }
 
-  /** Takes `2026-03-05 14:29:35.529`, and the time since the last one if the log says. NaN for no time. */
+  /**
+   * Reads a time such as `2026-03-05 14:29:35.529`, helped by the time since the last one if the log gives that. A text
+   * that is no time gives NaN.
+   */
   read(stamp: string, elapsedMs = 0): number {
     const minute = stamp.slice(0, 16);
     if (minute !== this.#minute) {

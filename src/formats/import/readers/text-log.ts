@@ -8,7 +8,7 @@ export interface TextLog {
   log: Pick<Log, 'lose'>;
   /** Matches every line that holds a frame. */
   marker: RegExp;
-  /** How each of the log's own lines starts, however little of it there is. With a date, unless given. */
+  /** How each of the log's own lines starts, however little of it there is. The default is a date. */
   lineStart?: RegExp;
   /** Returns true for a line that the reader knows and that is whole. */
   readLine(line: TextLine): boolean;

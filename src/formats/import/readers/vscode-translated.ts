@@ -5,7 +5,7 @@ import { type LogConnection, type LogFrame, messagesOf } from './log.js';
 interface InfoLine {
   at: number;
   text: string;
-  /** How many frames the log had before it. */
+  /** How many frames the log had before this line. */
   frames: number;
 }
 
@@ -14,7 +14,7 @@ interface Launch {
   /** The translation of "Starting server NAME". */
   title: InfoLine | undefined;
   lines: InfoLine[];
-  /** How many frames the log had at its start, and at its last frame. */
+  /** How many frames the log had at the start of this launch, and at its last frame. */
   framesAtStart: number;
   framesAtEnd: number;
 }
@@ -69,7 +69,10 @@ export class TranslatedLaunches {
     });
   }
 
-  /** Takes "Discovered N tools". True if other lines and no frames came since the last one, as when a start went unseen. */
+  /**
+   * Notes a line "Discovered N tools". Returns true if other lines and no frames came since the last such line, as when
+   * a start went unseen.
+   */
   listedInSilence(): boolean {
     const before = this.#lastListing;
     this.#lastListing = { frames: this.#frames, line: this.#lines.at(-1) };

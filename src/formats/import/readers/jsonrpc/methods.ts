@@ -25,7 +25,7 @@ const SENDERS: [RegExp, Side][] = [
   ],
 ];
 
-/** A result of these methods has one of these members. */
+/** For each of these methods, the members of which a result has at least one. */
 const RESULT_MEMBERS = new Map([
   ['initialize', ['protocolVersion']],
   ['session/new', ['sessionId']],
@@ -57,7 +57,10 @@ export function senderOfMethod(method: string): Side | undefined {
   return SENDERS.find(([pattern]) => pattern.test(method))?.[1];
 }
 
-/** 1 if a response has the form of this method's result, -1 if it lacks it, and 0 if its form says nothing. */
+/**
+ * Scores a response against a method: 1 if it has the form of that method's result, -1 if it lacks that form, and 0 if
+ * its form says nothing.
+ */
 export function fitOf({ result, error }: Response, method: string): number {
   const members = RESULT_MEMBERS.get(method);
   if (error || !members) return 0;

@@ -12,7 +12,7 @@ const SAMPLE_CHARACTERS = 8_000_000;
 
 /** Matches a message, also one that lacks its `jsonrpc` or is quoted in a string. */
 const MARKER = /jsonrpc\\?["']?\s{0,9}:|"method\\?"\s{0,9}:\s{0,9}\\?"\w{1,40}\//;
-/** A program may print its own traffic there. */
+/** Matches a label for stderr, where a program may print its own traffic. */
 const STDERR = /^\W*std_?err\W*$/i;
 /** Lines of an export of ours, which say what they lost in ways that this reader does not know. */
 const OF_AN_EXPORT = /^\s*\{"type":"frame","connection":/;
