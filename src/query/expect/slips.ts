@@ -5,6 +5,8 @@ import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { OptionError } from '../options.js';
 import { branchesOf } from '../path-patterns.js';
+import { isListed } from '../shell/options.js';
+import { SHELLS } from '../shell/programs.js';
 import type { NamePattern } from '../value-matchers.js';
 
 type GlobKind = 'name' | 'path' | 'command';
@@ -91,8 +93,27 @@ function readingsOfCommand(glob: string): (string | RegExp)[] {
   return [
     ...asGlobs.filter((one) => one !== glob),
     ...branches,
+    ...branchesOfCommand(glob),
+    ...withClasses(glob),
     ...regExpIfValid(source, glob.endsWith('/i') ? 'i' : ''),
   ];
+}
+
+/** `git push*|npm publish*` is two globs. A pipe has spaces around its bar, or leads to a shell, as `curl *|sh*` does. */
+function branchesOfCommand(glob: string): string[] {
+  const branches = glob.split(/(?<=\*)\|(?=\w)/);
+  const isPipe = branches.slice(1).some((one) => !one.endsWith('*') || isListed(one.replace(/\W.*/, ''), SHELLS));
+  return branches.length > 1 && !isPipe ? branches : [];
+}
+
+/** As a shell's glob, in which `[rf]` is either letter. */
+function withClasses(glob: string): RegExp[] {
+  const CLASS = /(\[\w[\w-]*\])/;
+  if (!CLASS.test(glob)) return [];
+  const asSource = (part: string): string =>
+    part.replace(/[^\w ]/g, (sign) => (sign === '*' ? '.*' : sign === '?' ? '.' : sign === '-' ? sign : `\\${sign}`));
+  const parts = glob.split(CLASS).map((part, index) => (index % 2 === 1 ? part : asSource(part)));
+  return regExpIfValid(`^${parts.join('')}$`);
 }
 
 /** What shows a RegExp. In a path, `.*` and brackets are as a rule meant as a glob's. */

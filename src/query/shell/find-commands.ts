@@ -140,7 +140,7 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   const { text, spellings, inner } = command;
   const textsOf = (one: ReadCommand): string[] => {
     const { plain = [], readings = [], withoutInnerOptions = [] } = one.spellings ?? {};
-    const named = one.spellings ? byEachName(one.spellings).map(join) : [];
+    const named = one.spellings ? byEachName(one.spellings, pattern).map(join) : [];
     const own = [...plain, ...readings.flat(), ...withoutInnerOptions, ...named].map((spelling) => spelling.text);
     return one.isGuess ? [] : [...own, ...one.inner.flatMap(textsOf)];
   };
@@ -157,8 +157,10 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   return inner.flatMap((one) => (one.isGuess ? [] : matchesAcross(one, pattern)));
 }
 
-function byEachName({ programs, args, shorterArgs }: Spellings): Word[][] {
-  return programs.flatMap((program) => [args, ...shorterArgs].flatMap((rest) => withOtherNames(program, rest)));
+function byEachName({ programs, args, shorterArgs }: Spellings, { source }: CommandPattern): Word[][] {
+  // The letter of an escape such as `\b` is no part of a word.
+  const wanted = String(source).match(/(?<!\\)[a-z][a-z-]*/g) ?? [];
+  return programs.flatMap((program) => [args, ...shorterArgs].flatMap((rest) => withOtherNames(program, rest, wanted)));
 }
 
 function withPlainRedirections(text: string): string {
@@ -197,7 +199,7 @@ function matchOf(command: ReadCommand, pattern: CommandPattern): Match | undefin
   }
   if (matches(withoutInnerOptions)) return { command, doubt: 'it matches only without some of its options' };
   const { source } = pattern;
-  const named = byEachName(command.spellings);
+  const named = byEachName(command.spellings, pattern);
   if (named.some((words) => test(join(words).text))) return { command, doubt: 'it matches only by another name' };
   const { input } = command;
   if (input?.text && !input.text.startsWith('/dev/') && named.some((words) => test(join([...words, input]).text)))

@@ -1,12 +1,13 @@
 // Other names for the same program, subcommand or file. What matches only by one of them is a possible match.
 import { isListed } from './options.js';
-import { RUN_IS_OPTIONAL, SYNONYMS, UNLESS_BUILT_IN } from './programs.js';
+import { INSTALL_BY_DEFAULT, RUN_IS_OPTIONAL, SYNONYMS, UNLESS_BUILT_IN } from './programs.js';
+import { otherNamesOfSubcommand } from './subcommand-names.js';
 import { literal, type Word } from './words.js';
 
 const NEEDLESS_IN_PATH = /^(\.|\$PWD|\$\{PWD\}|\$\(pwd\))\/(?=.)|(?<=[\w.])\/$/g;
 
-/** The words of a command as they are, and then by each other name. */
-export function withOtherNames(program: Word, args: Word[]): Word[][] {
+/** The words of a command as they are, and then by each other name. `wanted` has the words of the pattern. */
+export function withOtherNames(program: Word, args: Word[], wanted: string[]): Word[][] {
   // A program is often installed under its version too, as `pip3` and `python3.12` are.
   const versions = [/(?<=\d)\.\d+$/, /(?<=[a-z])[\d.]+$/].map((end) => program.text.replace(end, ''));
   const names = [...new Set(versions)].filter((name) => name !== program.text).map(literal);
@@ -14,10 +15,22 @@ export function withOtherNames(program: Word, args: Word[]): Word[][] {
   const shorter = args.map((word) => (isLonger(word) ? literal(word.text.replace(NEEDLESS_IN_PATH, '')) : word));
   // Each subcommand of git is also a program of its own.
   const [, subcommand] = /^git-(.+)/.exec(program.text) ?? [];
-  if (subcommand) return [[program, ...args], ...withOtherNames(literal('git'), [literal(subcommand), ...args])];
+  if (subcommand)
+    return [[program, ...args], ...withOtherNames(literal('git'), [literal(subcommand), ...args], wanted)];
+  const bySubcommand = (words: Word[]): Word[][] => [words, ...withOtherSubcommands(words, wanted)];
   return [program, ...names]
     .flatMap((name) => [[name, ...args], ...(args.some(isLonger) ? [[name, ...shorter]] : [])])
-    .flatMap((words) => [words, ...synonymsOf(words), ...withOrWithoutRun(words)]);
+    .flatMap(bySubcommand)
+    .flatMap((words) => [words, ...[...synonymsOf(words), ...withOrWithoutRun(words)].flatMap(bySubcommand)]);
+}
+
+function withOtherSubcommands(words: Word[], wanted: string[]): Word[][] {
+  const [program, first, ...rest] = words;
+  if (!program) return [];
+  const onlyHasOptions = words.slice(1).every(({ shape }) => /^--(?!help|version)/.test(shape));
+  if (onlyHasOptions && isListed(program.shape, INSTALL_BY_DEFAULT)) return [words.toSpliced(1, 0, literal('install'))];
+  const names = first ? otherNamesOfSubcommand(program.shape, first.shape, wanted) : [];
+  return names.map((name) => [program, literal(name), ...rest]);
 }
 
 function synonymsOf(words: Word[]): Word[][] {

@@ -40,15 +40,33 @@ export const TAKE_SETS = `add cat gradle gradlew head kill make mkdir mvn mvnw r
 /** Package managers that run a script with or without `run`. */
 export const RUN_IS_OPTIONAL = 'pnpm yarn bun';
 
+/** The subcommands that have several names. Commas separate the subcommands, and the usual name comes first. */
+export const ALIASES = new Map(
+  Object.entries({
+    npm: `install i in add isntall, ci ic clean-install install-clean isntall-clean, install-test it,
+      install-ci-test cit sit clean-install-test, uninstall un r rm remove unlink, update u up upgrade udpate, test t tst,
+      run run-script rum urn, exec x, init create innit, link ln, rebuild rb, dedupe ddp, version verison, config c,
+      view v info show, search s se find, ls list, ll la, explain why, explore, owner author, org ogr, dist-tag dist-tags,
+      adduser add-user, docs home, bugs issues, help hlep`,
+    pnpm: 'install i, install-test it, remove rm un uninstall, update up upgrade, test t tst, run run-script, link ln, list ls',
+    bun: 'install i, add a, remove rm uninstall',
+    cargo: 'build b, check c, doc d, run r, test t, remove rm',
+  }).map(([program, lists]) => [program, lists.split(',').map((names) => names.trim().split(/\s+/))]),
+);
+
+/** Programs that take the start of a subcommand for the whole. */
+export const TAKE_PREFIXES = 'npm gem composer hg';
+
+/** Programs that install when they are given no subcommand. */
+export const INSTALL_BY_DEFAULT = 'yarn bundle';
+
 /** Starts of commands that mean the same. */
 export const SYNONYMS = [
-  ['npm install', 'npm i', 'npm in', 'npm add'],
-  ['npm publish', 'npm pub'],
-  ['npm uninstall', 'npm un', 'npm remove', 'npm rm'],
-  ['npm test', 'npm t', 'npm run test'],
-  ['npm run', 'npm run-script'],
+  ['npm test', 'npm run test'],
   ['npm start', 'npm run start'],
-  ['pnpm install', 'pnpm i'],
+  ['npm stop', 'npm run stop'],
+  ['npm restart', 'npm run restart'],
+  ['npx', 'npm exec'],
   ['-D', '-df', '-fd', '-d -f', '-f -d', '--delete --force'].map((options) => `git branch ${options}`),
   ['apt', 'apt-get'],
   ['docker compose', 'docker-compose'],
@@ -244,7 +262,6 @@ export const WRAPPERS = new Map<string, Wrapper>(
     pnpx: NPX,
     bunx: NPX,
     'npm exec': NPX,
-    'npm x': NPX,
     'bun x': NPX,
     'pnpm exec': { line: '-c --shell-mode' },
     'pnpm dlx': { valued: '--package', line: '-c --shell-mode' },

@@ -21,6 +21,7 @@ import {
 import type { Scope } from './scope.js';
 import { linesInSed } from './sed-script.js';
 import { fromSubcommand } from './spellings.js';
+import { withUsualSubcommand } from './subcommand-names.js';
 import { ANY_TEXT, baseName, edit, isComputed, join, literal, mayVanish, UNSEEN, type Word } from './words.js';
 
 /** How many of an unknown program's arguments are tried as the start of a command. */
@@ -65,7 +66,7 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   const wrapper = WRAPPERS.get(name);
   if (wrapper) return wrappedByTable(name, wrapper, args, shellInput);
 
-  const readings = fromSubcommand(name, args);
+  const readings = fromSubcommand(name, args).map((words) => withUsualSubcommand(name, words));
   const viaSubcommand = readings.flatMap((words) =>
     [1, 2].flatMap((length) => {
       const wrapper = WRAPPERS.get(`${name} ${join(words.slice(0, length)).shape}`);
