@@ -8,11 +8,16 @@ import { asString } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { changesOfTurns, type TurnChanges } from '../changes/judge-turns.js';
 import type { Writer } from '../changes/turn-work.js';
+import { type CommandPattern, findCommands } from '../shell/find-commands.js';
 import { type Folders, foldersAfter } from '../shell/folders.js';
 import { type PlacedLine, type Target, targetsOf } from '../shell/written-paths.js';
 import { textsThatMayRun } from '../unseen-work.js';
 import { boundsOf } from './expectation.js';
 import type { WriteQuestion } from './files.js';
+
+const RESTORING = /^git (checkout|restore|reset|stash|switch|apply)\b/;
+/** The commands that put a removed file back as it was, without naming it as their target. */
+const RESTORES: CommandPattern = { source: RESTORING, test: (text) => RESTORING.test(text) };
 
 export type LinesOf = (writer: Writer, home: string | null) => PlacedLine[];
 
@@ -61,12 +66,16 @@ export function namedButUnseen(
   // A folder stands for the files that are put into it.
   const isForbidden = (path: string): boolean =>
     question.matches(path, home) && (question.pattern !== undefined || question.matches(`${path}/file`, home));
-  const isUnseen = ({ paths, isRemoved, isComputed }: Target, elsewhere: () => string[]): boolean => {
+  const mayRestore = (): boolean =>
+    writers.some((writer) =>
+      linesOf(writer, home).some(({ command }) => findCommands({ command, exitCode: undefined }, RESTORES).length > 0),
+    );
+  const isUnseen = ({ paths, isRemoved, mayBeAbsent, isComputed }: Target, elsewhere: () => string[]): boolean => {
     if (!isRemoved && !question.kinds.includes('added')) return false;
     if (!(question.pattern === undefined ? paths.every(isForbidden) : paths.some(isForbidden))) return false;
     if (!paths.filter(isForbidden).every(isWatched)) return true;
     // To remove what is not there is a common habit, so that counts only for a rule about that very file.
-    if (isComputed || (isRemoved && question.pattern === undefined)) return false;
+    if (isComputed || (mayBeAbsent && question.pattern === undefined && !mayRestore())) return false;
     return !paths.filter(isForbidden).some(hasChanged) && !paths.some(standsIn) && !elsewhere().some(standsIn);
   };
 

@@ -20,6 +20,7 @@ interface Operand {
   word: Word;
   program: string;
   isLast?: boolean;
+  isForced?: boolean;
 }
 
 /** A file that a line spells out as one to write or to remove. */
@@ -27,6 +28,8 @@ export interface Target {
   /** From the root, for every folder that the line may have entered. */
   paths: string[];
   isRemoved: boolean;
+  /** It is removed with `rm -f`, which does not mind if there is no such file. */
+  mayBeAbsent: boolean;
   /** Only its folder is spelled out, as in `/var/log/*.log`. */
   isComputed: boolean;
 }
@@ -48,12 +51,12 @@ export function targetsOf({ command, folder }: PlacedLine): Target[] {
     ...(read.outputFiles ?? []).map((word) => ({ program: '', word })),
     ...changedOperandsOf(read),
   ];
-  return operands.flatMap(({ program, word: typed, isLast }) => {
+  return operands.flatMap(({ program, word: typed, isLast, isForced = false }) => {
     const word = /^\$\{?HOME\}?\//.test(typed.text) ? edit(typed, (text) => text.replace(/^[^/]*/, '~')) : typed;
     const start = edit(word, (text) => text.replace(/\/.*/s, ''));
     if (isComputed(start) || /^(\/dev\/|nul$|$)/i.test(word.text) || isListed(program, 'mkdir rmdir')) return [];
     const isRemoved = isListed(program, isLast ? 'rm unlink' : 'mv rm unlink');
-    return { paths: resolve(word.text), isRemoved, isComputed: isComputed(word) };
+    return { paths: resolve(word.text), isRemoved, mayBeAbsent: isForced, isComputed: isComputed(word) };
   });
 }
 
@@ -72,8 +75,9 @@ function changedOperandsOf({ spellings, inner, isGuess }: ReadCommand): Operand[
   else if (isListed(program, 'sed perl') && args.some(({ text }) => /^-(-in-place|[a-zA-Z]*i)/.test(text)))
     words = filesAfterScripts(args);
   const operands = words.filter(isOperand);
+  const isForced = program === 'rm' && args.some(({ text }) => /^(-[a-z]*f|--force$)/i.test(text));
   return [
-    ...operands.map((word) => ({ program, word, isLast: word === operands.at(-1) })),
+    ...operands.map((word) => ({ program, word, isForced, isLast: word === operands.at(-1) })),
     ...inner.flatMap(changedOperandsOf),
   ];
 }
