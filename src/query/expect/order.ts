@@ -1,8 +1,8 @@
+import type { Session } from '../../model/session.js';
 import { excerpt, plural } from '../../text/text.js';
 import { hasUnrecordedPast } from '../idle-runs.js';
 import { type Fit, isCertain, isPossible } from '../match.js';
 import {
-  asFilter,
   type CallCandidate,
   type Compared,
   compareCalls,
@@ -13,6 +13,7 @@ import {
   filterOf,
   scopeOf,
 } from './calls.js';
+import { firstEndInRun, firstEndInSession, topSessionFinder } from './earlier-calls.js';
 import type { ExpectationOf } from './expectation.js';
 import { doubtsAbout, findNearest, type Judgement, lookAlikesAmong, outcomeOf, type Subject } from './judge.js';
 
@@ -70,13 +71,16 @@ function judgeSequence(expectation: ExpectationOf<'order'>, steps: Compared[], s
 
 export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>): Judgement {
   const later = compareCalls(subject, filterOf(expectation.every, expectation));
-  const earlier = compareStep(subject, filterOf(expectation.after, expectation));
-  /** Finds the first end of such a call. A call does not come after itself, even if one frame tells all of it. */
+  const after = filterOf(expectation.after, expectation);
+  const earlier = compareStep(subject, after);
+  const { model } = subject;
   const firstEnd = (test: Test, endIn: typeof endOf): ((own: CallCandidate) => number) => {
-    const ends = earlier.candidates
-      .flatMap(({ fit, evidence }) => (test(fit) ? { evidence, end: endIn(evidence) } : []))
-      .sort((one, other) => one.end - other.end);
-    return (own) => ends.find(({ evidence }) => evidence !== own.evidence)?.end ?? Number.POSITIVE_INFINITY;
+    const ends = earlier.candidates.flatMap(({ fit, evidence }) =>
+      test(fit) ? { evidence, end: endIn(evidence) } : [],
+    );
+    const find =
+      after.session === undefined ? firstEndInSession(model, ends, test === isPossible) : firstEndInRun(ends);
+    return (own) => find(own.evidence);
   };
   const [surely, possibly] = [firstEnd(isCertain, endOf), firstEnd(isPossible, earliestEndOf)];
 
@@ -89,19 +93,20 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
   const alike = lookAlikesAmong(later.candidates.filter((one) => one.frame < surely(one)));
   const matches = later.candidates.filter(({ fit }) => isCertain(fit));
   // The call that had to come first may lie in the part of a conversation that was not recorded.
-  const continued = new Set(
-    expectation.turn === undefined && asFilter(expectation.after).turn === undefined
-      ? subject.model.sessions.filter((one) => hasUnrecordedPast(subject.model, one)).map(({ id }) => id)
-      : [],
+  const continued = new Set<Session | undefined>(
+    after.turn === undefined ? model.sessions.filter((one) => hasUnrecordedPast(model, one)) : [],
   );
-  const excused = bare.filter(({ call }) => continued.has(call?.session ?? ''));
+  const where = after.session === undefined && model.sessions.length > 1 ? ' within its session' : '';
+  const sessionOf = topSessionFinder(model);
+  const excused = bare.filter(({ evidence }) => continued.has(sessionOf(evidence)));
   return {
     outcome: outcomeOf(
       unproven.length + alike.length + later.gaps.length === 0,
       bare.length > excused.length && earlier.gaps.length === 0,
     ),
     wanted: `every call of ${describeStep(expectation.every)} to come after one of ${describeStep(expectation.after)} had ended`,
-    found: bare.length > 0 ? `${bare.length} of ${matches.length} too early` : plural(matches.length, 'such call'),
+    found:
+      bare.length > 0 ? `${bare.length} of ${matches.length} too early${where}` : plural(matches.length, 'such call'),
     searched: plural(later.candidates.length, 'call'),
     reasons: [
       ...new Set([...later.gaps, ...earlier.gaps, ...doubtsAbout([...unproven, ...earlier.candidates]), ...alike]),
