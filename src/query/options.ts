@@ -73,6 +73,17 @@ export function validateOptions<Fields extends Shape, Needed extends keyof Field
   throw new OptionError(what, problem, [...at, ...keyPath]);
 }
 
+/** A condition that is undefined, as a misspelt property gives it, would be dropped without a word. */
+export function refuseUndefined(what: string, fields: JsonObject, optional: string[], at: KeyPath): void {
+  const key = Object.keys(fields).find((one) => fields[one] === undefined && !optional.includes(one));
+  if (key !== undefined)
+    throw new OptionError(
+      what,
+      `${excerpt(key)} is undefined, so it would not be checked; give it a value, or leave the key out`,
+      [...at, key],
+    );
+}
+
 /** An object after the last parameter would go unchecked. The index and the list that `map` adds do no harm. */
 export function refuseExtraArguments([extra]: unknown[]): void {
   if (typeof extra === 'object' && extra !== null)

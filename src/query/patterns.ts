@@ -10,6 +10,7 @@ import {
   NAME,
   OptionError,
   optionsSchema,
+  refuseUndefined,
   type Shape,
   validateOptions,
   wholeNumberFrom,
@@ -102,6 +103,7 @@ function validateOperator(what: string, operator: JsonObject, at: KeyPath, field
   if (!shape) throw refuse(`an operator needs one of ${Object.keys(OPERATOR_SHAPES).join(', ')}`);
   validateOptions(what, operator, shape, { at });
   if (shape.$approx && operator.$tolerance === undefined) throw refuse('$approx needs a $tolerance');
+  refuseUndefined(what, operator, ['$flags'], at);
   if (/[\b]/.test(String(operator.$pattern)))
     throw refuse('$pattern holds a backspace; for \\b, use single quotes or double the backslash');
   if (shape.$equal && !isJson(operator.$equal)) throw refuse('$equal takes only JSON values');

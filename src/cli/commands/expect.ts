@@ -5,6 +5,7 @@ import { worstOf } from '../../query/expect/judge.js';
 import { validated } from '../../query/expect/validate.js';
 import { includes } from '../../query/match.js';
 import { DEFAULT_WAIT_MS, evaluateUntilMet } from '../../query/wait-for.js';
+import { withoutUndefined } from '../../text/json.js';
 import { addressToJudge, runToJudge } from '../chosen-run.js';
 import {
   choiceFlag,
@@ -126,7 +127,7 @@ export const command = defineCommand({
         : (await import('../../query/expectation-file.js')).readExpectationFile(file, evidence);
     if (!given)
       throw usageError('Say what to expect: name an expectation file, or give a flag such as --tool.', 'expect');
-    const expectations = validated([given].flat().map((one): Expectation => ({ session, ...one })));
+    const expectations = validated([given].flat().map((one): Expectation => withoutUndefined({ session, ...one })));
     if (isAcross(args)) return (await import('../across/expect.js')).printExpectations(args, expectations);
 
     const results =

@@ -2,7 +2,7 @@ import { type Call, frameOf } from '../../model/call.js';
 import { describeError } from '../../model/error-words.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { Turn } from '../../model/session.js';
-import { excerptJson } from '../../text/json.js';
+import { excerptJson, withoutUndefined } from '../../text/json.js';
 import { endOfId, excerpt } from '../../text/text.js';
 import type { CallFilter, CallScope } from '../call-filter.js';
 import { turnsOfCalls } from '../call-turns.js';
@@ -187,13 +187,12 @@ function onlyLoadsTools({ unsent }: CallEvidence): boolean {
 }
 
 export function scopeOf({ server, session, turn, evidence }: CallScope): CallScope {
-  return { server, session, turn, evidence };
+  return withoutUndefined({ server, session, turn, evidence });
 }
 
 /** A step's own fields override those that its expectation gives for all steps. */
 export function filterOf(step: CallStep, scope: CallScope): CallFilter {
-  const own = Object.entries(asFilter(step)).filter(([, value]) => value !== undefined);
-  return { ...scopeOf(scope), ...Object.fromEntries(own) };
+  return { ...scopeOf(scope), ...withoutUndefined(asFilter(step)) };
 }
 
 export function asFilter(step: CallStep): CallFilter {

@@ -1,11 +1,23 @@
 import { asArray, asObject, isObject, withoutUndefined } from '../../text/json.js';
 import { CALL_FILTER, type CallFilter } from '../call-filter.js';
 import { ruleIds } from '../check/findings.js';
-import { describeValue, isJson, type KeyPath, NAME, OptionError, type Shape, validateOptions } from '../options.js';
+import {
+  describeValue,
+  isJson,
+  type KeyPath,
+  NAME,
+  OptionError,
+  refuseUndefined,
+  type Shape,
+  validateOptions,
+} from '../options.js';
 import { validatePattern } from '../patterns.js';
 import { isPatternOperator, isRegExp } from '../value-matchers.js';
 import { boundsOf, COUNTED, type Expectation, KINDS, kindOf, needsReports } from './expectation.js';
 import { slipIn } from './slips.js';
+
+/** These are no conditions, so an undefined one takes its default. */
+const HAVE_DEFAULTS = ['name', 'evidence', 'mode'];
 
 export function validateFilter(filter: CallFilter): void {
   validateFields('filter', filter, CALL_FILTER, []);
@@ -19,6 +31,8 @@ export function validateExpectation(value: unknown, at: KeyPath = []): asserts v
   const kind = kindOf(value);
   const has = (key: string): boolean => value[key] !== undefined;
   const stranger = Object.keys(value).find((key) => key !== 'name' && !Object.hasOwn(KINDS[kind], key));
+  // This comes first, since an undefined key may be the one that names the kind.
+  refuseUndefined('expectation', value, HAVE_DEFAULTS, at);
   if (stranger !== undefined && kind === 'call') {
     const kinds = Object.keys(KINDS).filter((key) => key !== 'call');
     const known = `those of a call are ${Object.keys(KINDS.call).join(', ')}; other kinds start with ${kinds.join(', ')}`;
@@ -67,10 +81,13 @@ function validateFields(what: string, fields: object, shape: Shape, at: KeyPath)
 
 function validateStep(step: unknown, at: KeyPath): void {
   if (isPatternOperator(step)) validatePattern('expectation', step, at, 'a step');
-  else if (isObject(step) && !isRegExp(step)) validateFields('expectation', step, CALL_FILTER, at);
+  else if (isObject(step) && !isRegExp(step)) {
+    validateFields('expectation', step, CALL_FILTER, at);
+    refuseUndefined('expectation', step, HAVE_DEFAULTS, at);
+  }
 }
 
-/** Keys whose value is undefined are left out, so that the kind of each is plain. */
+/** Keys whose value is undefined are left out, so that a default can take their place. */
 export function validated(given: Expectation | readonly Expectation[]): Expectation[] {
   const all: unknown[] = Array.isArray(given) ? given : [given];
   if (all.length === 0) throw new OptionError('expectations', 'the list is empty, so it checks nothing');
