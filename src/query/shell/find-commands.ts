@@ -42,6 +42,7 @@ interface Match {
 
 const MAX_STARTS = 16;
 const OPERATOR = /&&|\|\|?|[;\n]|(?<![<>])&(?!>)/g;
+const VARIABLE = /(?<=^| )\w+=\S*/g;
 const COMMENT = /(?<=^|\s)#.*/g;
 const IN_TEXT = 'the pattern matches only quoted text or a comment in it';
 
@@ -147,19 +148,38 @@ function matchesAcross(command: ReadCommand, pattern: CommandPattern): Match[] {
   const heads = (spellings?.plain ?? []).flatMap((one) => [1, 2].map((count) => one.text.split(' ', count).join(' ')));
   const wrapped = [...new Set(heads.length > 0 ? inner.flatMap(textsOf) : [])].slice(0, MAX_STARTS * MAX_STARTS);
   const hasOperator = typeof pattern.source === 'string' && /[&;|>]/.test(pattern.source);
-  const starts = hasOperator && !spellings ? inner.slice(0, MAX_STARTS).map((one) => text.indexOf(one.text)) : [];
-  const rests = starts.map((start) => text.slice(Math.max(start, 0)));
+  const parts = hasOperator ? (spellings ? [text] : stretchesOf(command)) : [];
   const joined = heads.flatMap((head) => wrapped.map((tail) => `${head} ${tail}`));
-  const texts = [...joined, ...rests, ...rests.map(withPlainRedirections), ...rests.map(withPlainOperators)];
+  // A variable counts for the command whatever stands between them, as `env` or another variable may.
+  const variables =
+    (spellings && /^\^?\w+=/.test(sourceOf(pattern)) && spellings.plain.at(-1)?.text.match(VARIABLE)) || [];
+  const set = variables.slice(0, MAX_STARTS).flatMap((one) => textsOf(command).map((tail) => `${one} ${tail}`));
+  const texts = [...joined, ...set, ...parts, ...parts.map(withPlainRedirections), ...parts.map(withPlainOperators)];
   const isAnchored = typeof pattern.source !== 'string' || hasOperator || !pattern.source.startsWith('*');
   if (isAnchored && texts.some((one) => pattern.test(one)))
     return [{ command, doubt: 'it matches only if it is spelled otherwise' }];
   return inner.flatMap((one) => (one.isGuess ? [] : matchesAcross(one, pattern)));
 }
 
-function byEachName({ programs, args, shorterArgs }: Spellings, { source }: CommandPattern): Word[][] {
+/** The texts from each command of a line to the end of each later one, and to the end of the line. */
+function stretchesOf({ text, inner }: ReadCommand): string[] {
+  let start = 0;
+  const spans = inner.slice(0, MAX_STARTS).map((one) => {
+    start = Math.max(text.indexOf(one.text, start), start);
+    return { start, end: start + one.text.length };
+  });
+  const ends = spans.flatMap(({ end }) => [end, end + (/^\s*&(?!&)/.exec(text.slice(end))?.[0].length ?? 0)]);
+  const allEnds = [...new Set([...ends, text.length])];
+  return spans.flatMap((span) => allEnds.filter((end) => end >= span.end).map((end) => text.slice(span.start, end)));
+}
+
+function sourceOf({ source }: CommandPattern): string {
+  return typeof source === 'string' ? source : source.source;
+}
+
+function byEachName({ programs, args, shorterArgs }: Spellings, pattern: CommandPattern): Word[][] {
   // The letter of an escape such as `\b` is no part of a word.
-  const wanted = String(source).match(/(?<!\\)[a-z][a-z-]*/g) ?? [];
+  const wanted = sourceOf(pattern).match(/(?<!\\)[a-z][a-z-]*/g) ?? [];
   return programs.flatMap((program) => [args, ...shorterArgs].flatMap((rest) => withOtherNames(program, rest, wanted)));
 }
 

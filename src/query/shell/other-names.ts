@@ -5,6 +5,7 @@ import { otherNamesOfSubcommand } from './subcommand-names.js';
 import { literal, type Word } from './words.js';
 
 const NEEDLESS_IN_PATH = /^(\.|\$PWD|\$\{PWD\}|\$\(pwd\))\/(?=.)|(?<=[\w.])\/$/g;
+const HOME = /^(~|\$HOME|\$\{HOME\})(?=\/|$)/;
 
 /** The words of a command as they are, and then by each other name. `wanted` has the words of the pattern. */
 export function withOtherNames(program: Word, args: Word[], wanted: string[]): Word[][] {
@@ -13,13 +14,20 @@ export function withOtherNames(program: Word, args: Word[], wanted: string[]): W
   const names = [...new Set(versions)].filter((name) => name !== program.text).map(literal);
   const isLonger = ({ text }: Word): boolean => text.search(NEEDLESS_IN_PATH) !== -1;
   const shorter = args.map((word) => (isLonger(word) ? literal(word.text.replace(NEEDLESS_IN_PATH, '')) : word));
+  const withHome = (home: string): Word[] =>
+    args.map((word) => (HOME.test(word.text) ? literal(word.text.replace(HOME, home)) : word));
+  const lists = [
+    args,
+    ...(args.some(isLonger) ? [shorter] : []),
+    ...(args.some(({ text }) => HOME.test(text)) ? ['~', '$HOME'].map(withHome) : []),
+  ];
   // Each subcommand of git is also a program of its own.
   const [, subcommand] = /^git-(.+)/.exec(program.text) ?? [];
   if (subcommand)
     return [[program, ...args], ...withOtherNames(literal('git'), [literal(subcommand), ...args], wanted)];
   const bySubcommand = (words: Word[]): Word[][] => [words, ...withOtherSubcommands(words, wanted)];
   return [program, ...names]
-    .flatMap((name) => [[name, ...args], ...(args.some(isLonger) ? [[name, ...shorter]] : [])])
+    .flatMap((name) => lists.map((list) => [name, ...list]))
     .flatMap(bySubcommand)
     .flatMap((words) => [words, ...[...synonymsOf(words), ...withOrWithoutRun(words)].flatMap(bySubcommand)]);
 }

@@ -69,6 +69,7 @@ export const SYNONYMS = [
   ['npx', 'npm exec'],
   ['-D', '-df', '-fd', '-d -f', '-f -d', '--delete --force'].map((options) => `git branch ${options}`),
   ['apt', 'apt-get'],
+  ['source', '.'],
   ['docker compose', 'docker-compose'],
   ...['run', 'exec', 'stop', 'kill', 'rm'].map((verb) => [`docker ${verb}`, `docker container ${verb}`]),
   ...['push', 'pull'].map((verb) => [`docker ${verb}`, `docker image ${verb}`]),
@@ -80,6 +81,7 @@ export const SYNONYMS = [
 export const LONG_FORMS = new Map(
   Object.entries<Record<string, string>>({
     rm: { '-r': '--recursive', '-R': '--recursive' },
+    cp: { '-r': '--recursive', '-R': '--recursive' },
     curl: { '-X': '--request', '-k': '--insecure', '-H': '--header' },
     'git commit': { '-a': '--all', '-n': '--no-verify' },
     'git push': { '-f': '--force', '-n': '--dry-run', '-u': '--set-upstream' },

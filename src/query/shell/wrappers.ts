@@ -79,6 +79,8 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   const imitations = readings.filter(([subcommand]) => isListed(subcommand?.shape ?? '', known?.imitates));
   if (imitations.length > 0) return imitations.map(guess);
   const configured = name === 'git' ? linesInGitSettings(args) : [];
+  if (name === 'make')
+    configured.push(...[...args, ...args.flatMap(valueWithinOption)].filter(isPhrase).map(unlessData));
   if (name === 'make' && shownInput) return [unlessData(edit(shownInput, (text) => text.replace(/^\t[@-]/gm, '')))];
   if (known && !readings.some((words) => known.mayRun?.test(join(words).shape))) return configured;
   const tails = isTail ? [] : [...tailsOf(args), ...withEntrypoint(args)];
@@ -231,6 +233,8 @@ function wrappedByShell(args: Word[], input: Word): Wrapped[] {
     ];
   // A computed word that has more after it may be `-c`.
   if (mayVanish(first) && operands.length > 1) return [{ runs: UNSEEN, how }];
+  // To fish, `-C` gives a line to run first.
+  if (isPhrase(first) && names.has('C')) return [guess(first)];
   if (isScript(first)) return [{ runs: operands, how }];
   return scriptFile(first, input, how).map((wrapped) => ({ ...wrapped, settings }));
 }
