@@ -3,10 +3,11 @@ import type { CheckOptions } from './query/check/findings.js';
 import { filterOf } from './query/expect/calls.js';
 import { boundsOf, type CallExpectation, type Expectation, fewerThan, isCounted } from './query/expect/expectation.js';
 import { type AssertionResult, errorOf, type Outcome } from './query/expect/judge.js';
+import { requireOwnFields } from './query/expect/validate.js';
 import { refuseExtraArguments } from './query/options.js';
 import { type Run, type RunSource, runOf } from './query/run.js';
 import type { NamePattern } from './query/value-matchers.js';
-import { asObject, isObject } from './text/json.js';
+import { asObject } from './text/json.js';
 
 /** What `expect(run)` gains. A tap or a recording can stand for its run. */
 export interface TapsMatchers<Result = void> {
@@ -28,8 +29,8 @@ export const matchers = {
   ): MatcherResult {
     refuseExtraArguments(extra);
     const run = runOf(source);
-    const { isNot } = asObject(this);
-    if (!isNot || !isObject(expectation)) return resultOf([run.evaluateToolCall(tool, expectation)]);
+    requireOwnFields(expectation);
+    if (!asObject(this).isNot) return resultOf([run.evaluateToolCall(tool, expectation)]);
     if (isCounted(expectation))
       return resultOf([provenMiss(run, { ...expectation, tool }, run.evaluateToolCall(tool, expectation))]);
     // Under `.not`, asking for `never` gives a message that names the calls which should not be there.

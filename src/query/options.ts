@@ -84,9 +84,9 @@ export function refuseUndefined(what: string, fields: JsonObject, optional: stri
     );
 }
 
-/** An object after the last parameter would go unchecked. The index and the list that `map` adds do no harm. */
-export function refuseExtraArguments([extra]: unknown[]): void {
-  if (typeof extra === 'object' && extra !== null)
+/** A value after the last parameter would go unchecked. The index and the list that `map` adds do no harm. */
+export function refuseExtraArguments([extra, list]: unknown[]): void {
+  if (extra !== undefined && !(typeof extra === 'number' && Array.isArray(list)))
     throw new OptionError(
       'expectation',
       `the last argument, ${describeValue(extra)}, would be ignored; give one object, or one list`,

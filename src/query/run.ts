@@ -7,7 +7,7 @@ import type { Session } from '../model/session.js';
 import { offeredTools } from '../model/told.js';
 import type { RunSummary } from '../protocol/frame.js';
 import { read, readEach } from '../store/reader.js';
-import { asObject, isObject } from '../text/json.js';
+import { asObject } from '../text/json.js';
 import { type CallFilter, SCOPE, type Scope } from './call-filter.js';
 import { type Change, listChanges } from './changes/changes.js';
 import { checkRun } from './check/check.js';
@@ -15,6 +15,7 @@ import type { CheckOptions, CheckResult } from './check/findings.js';
 import { evaluate } from './expect/evaluate.js';
 import type { CallExpectation, Expectation } from './expect/expectation.js';
 import { type AssertionResult, errorOf, type RunAddress } from './expect/judge.js';
+import { requireOwnFields } from './expect/validate.js';
 import { filterFrames, followFrames } from './frames.js';
 import { describeValue, OptionError, refuseExtraArguments, validateOptions } from './options.js';
 import { listCalls, RunView, readScanned, readToJudge, turnsOfView } from './run-view.js';
@@ -111,8 +112,7 @@ export class Run {
   /** Judges as `assertToolCall` does, and returns the result instead of throwing. */
   evaluateToolCall(tool: NamePattern, expectation: CallExpectation = {}, ...extra: never[]): AssertionResult {
     refuseExtraArguments(extra);
-    if (!isObject(expectation))
-      throw new OptionError('expectation', `it must be an object, not ${describeValue(expectation)}`);
+    requireOwnFields(expectation);
     if ('tool' in expectation) throw new OptionError('expectation', 'the tool is the first argument, and no option');
     return this.evaluate({ ...expectation, tool: tool ?? null })[0] as AssertionResult;
   }

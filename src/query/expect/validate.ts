@@ -1,4 +1,4 @@
-import { asArray, asObject, isObject, withoutUndefined } from '../../text/json.js';
+import { asArray, asObject, isObject, type JsonObject, withoutUndefined } from '../../text/json.js';
 import { CALL_FILTER, type CallFilter } from '../call-filter.js';
 import { ruleIds } from '../check/findings.js';
 import {
@@ -23,11 +23,26 @@ export function validateFilter(filter: CallFilter): void {
   validateFields('filter', filter, CALL_FILTER, []);
 }
 
+/** A RegExp, a promise or a Map has no keys, so it would pass for an object with no conditions. A copy loses inherited ones. */
+export function requireOwnFields(value: unknown, at: KeyPath = []): asserts value is JsonObject {
+  if (!isObject(value) || Object.prototype.toString.call(value) !== '[object Object]')
+    throw new OptionError('expectation', `it must be an object, not ${describeValue(value)}`, at);
+  const inherited = Object.values(KINDS)
+    .flatMap(Object.keys)
+    .find((key) => key in value && !Object.hasOwn(value, key));
+  if (inherited !== undefined)
+    throw new OptionError(
+      'expectation',
+      `${inherited} is inherited, so it would not be checked; give a plain object`,
+      at,
+    );
+}
+
 /** Refuses what would check less than it seems to. */
 export function validateExpectation(value: unknown, at: KeyPath = []): asserts value is Expectation {
   const refuse = (problem: string, ...keys: KeyPath): Error =>
     new OptionError('expectation', problem, [...at, ...keys]);
-  if (!isObject(value)) throw refuse(`it must be an object, not ${describeValue(value)}`);
+  requireOwnFields(value, at);
   const kind = kindOf(value);
   const has = (key: string): boolean => value[key] !== undefined;
   const stranger = Object.keys(value).find((key) => key !== 'name' && !Object.hasOwn(KINDS[kind], key));
@@ -82,6 +97,7 @@ function validateFields(what: string, fields: object, shape: Shape, at: KeyPath)
 function validateStep(step: unknown, at: KeyPath): void {
   if (isPatternOperator(step)) validatePattern('expectation', step, at, 'a step');
   else if (isObject(step) && !isRegExp(step)) {
+    requireOwnFields(step, at);
     validateFields('expectation', step, CALL_FILTER, at);
     refuseUndefined('expectation', step, HAVE_DEFAULTS, at);
   }
@@ -89,7 +105,7 @@ function validateStep(step: unknown, at: KeyPath): void {
 
 /** Keys whose value is undefined are left out, so that a default can take their place. */
 export function validated(given: Expectation | readonly Expectation[]): Expectation[] {
-  const all: unknown[] = Array.isArray(given) ? given : [given];
+  const all: unknown[] = Array.isArray(given) ? [...given] : [given];
   if (all.length === 0) throw new OptionError('expectations', 'the list is empty, so it checks nothing');
   return all.map((expectation) => {
     validateExpectation(expectation);

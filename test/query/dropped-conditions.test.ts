@@ -35,3 +35,25 @@ test('what is no condition takes its default, and a listing may have undefined f
   expect(run.calls({ tool: undefined })).toHaveLength(2);
   expect(run).not.toMeetExpectations({ order: ['book', 'quote'] });
 });
+
+test.each([[/9 USD/], [Promise.resolve({ text: 'x' })], [new Map([['text', 'x']])], [Object.create({ text: 'x' })]])(
+  '%o is refused where its conditions would be lost',
+  (conditions) => {
+    const refusal = /must be an object|is inherited/;
+    expect(() => run.assertToolCall('quote', conditions)).toThrow(refusal);
+    expect(() => expect(run).not.toHaveCalledTool('other', conditions)).toThrow(refusal);
+    if (!(conditions instanceof RegExp)) expect(() => run.assert({ order: [conditions] })).toThrow(refusal);
+  },
+);
+
+test('an instance with its own fields is an expectation', () => {
+  class Quoted {
+    tool = 'quote';
+  }
+  expect(outcomesOf(run, new Quoted())).toEqual(['pass']);
+});
+
+test('a count after the last parameter, and a list of holes, are refused', () => {
+  expect(() => run.assertToolCall('quote', {}, 2)).toThrow('would be ignored');
+  expect(() => run.assert(new Array(2))).toThrow('must be an object');
+});
