@@ -21,6 +21,7 @@ import {
 import type { Scope } from './scope.js';
 import { linesInSed } from './sed-script.js';
 import { fromSubcommand } from './spellings.js';
+import { withUsualSubcommand } from './subcommand-names.js';
 import { ANY_TEXT, baseName, edit, isComputed, join, literal, mayVanish, UNSEEN, type Word } from './words.js';
 
 /** How many of an unknown program's arguments are tried as the start of a command. */
@@ -65,7 +66,7 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   const wrapper = WRAPPERS.get(name);
   if (wrapper) return wrappedByTable(name, wrapper, args, shellInput);
 
-  const readings = fromSubcommand(name, args);
+  const readings = fromSubcommand(name, args).map((words) => withUsualSubcommand(name, words));
   const viaSubcommand = readings.flatMap((words) =>
     [1, 2].flatMap((length) => {
       const wrapper = WRAPPERS.get(`${name} ${join(words.slice(0, length)).shape}`);
@@ -78,6 +79,8 @@ export function wrappedBy(program: Word, args: Word[], scope: Scope, isTail: boo
   const imitations = readings.filter(([subcommand]) => isListed(subcommand?.shape ?? '', known?.imitates));
   if (imitations.length > 0) return imitations.map(guess);
   const configured = name === 'git' ? linesInGitSettings(args) : [];
+  if (name === 'make')
+    configured.push(...[...args, ...args.flatMap(valueWithinOption)].filter(isPhrase).map(unlessData));
   if (name === 'make' && shownInput) return [unlessData(edit(shownInput, (text) => text.replace(/^\t[@-]/gm, '')))];
   if (known && !readings.some((words) => known.mayRun?.test(join(words).shape))) return configured;
   const tails = isTail ? [] : [...tailsOf(args), ...withEntrypoint(args)];
@@ -230,6 +233,8 @@ function wrappedByShell(args: Word[], input: Word): Wrapped[] {
     ];
   // A computed word that has more after it may be `-c`.
   if (mayVanish(first) && operands.length > 1) return [{ runs: UNSEEN, how }];
+  // To fish, `-C` gives a line to run first.
+  if (isPhrase(first) && names.has('C')) return [guess(first)];
   if (isScript(first)) return [{ runs: operands, how }];
   return scriptFile(first, input, how).map((wrapped) => ({ ...wrapped, settings }));
 }
