@@ -16,6 +16,8 @@ export interface Disagreement {
 /** The mark of a shortened text, such as `…`, `... [12 more]` or `[truncated]`, at the end of a text. */
 export const CUT_SHORT = /(?:…|\.\.\.) ?(?:[[(][^\])]{0,40}[\])])?$| ?\[truncated\]$/;
 
+/** A number as JSON writes it. Any other spelling, such as `01234` or `+4412`, says more than its number does. */
+const JSON_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?(e[+-]?\d+)?$/i;
 const WHOLE_WITH_POINT = /^(-?\d+)\.0+$/;
 
 const MARK = /…|\.\.\.|\*\*\*|•|[[<](?!masked)\w[^\]>]{0,60}[\]>]|\([^()]{0,40}(?:truncated|omitted|more)[^()]{0,20}\)/;
@@ -103,7 +105,8 @@ export function mayBeNormalised(reported: unknown, wire: unknown): boolean {
   const [inReport = '', onWire = ''] = [reported, wire].map((side) =>
     spell(side).trim().normalize().replaceAll('\r\n', '\n').replace(WHOLE_WITH_POINT, '$1'),
   );
-  if (typeof reported === 'number') return onWire !== '' && Number(onWire) === reported;
+  if (typeof reported === 'number' || typeof wire === 'number')
+    return inReport !== '' && onWire !== '' && Number(inReport) === Number(onWire);
   return typeof reported === 'boolean' ? inReport === onWire.toLowerCase() : inReport === onWire;
 }
 
@@ -124,10 +127,12 @@ export function mayBeEqual(reported: unknown, wire: unknown): boolean {
   if (inReport === onWire || normalUrlOf(inReport) === onWire) return true;
   if (hasMask(inReport) || hasMask(onWire))
     return compareMasked(inReport.replace(CUT_SHORT, MASK), onWire) !== 'different';
-  if (typeof wire === 'number') return inReport.trim() !== '' && Number(inReport) === wire;
+  if (typeof wire === 'number') return JSON_NUMBER.test(inReport.trim()) && Number(inReport) === wire;
   if (typeof wire === 'boolean') return inReport.toLowerCase() === onWire;
   const cut = typeof reported === 'string' ? inReport.search(CUT_SHORT) : -1;
-  return cut >= 0 && onWire.length > cut && onWire.startsWith(inReport.slice(0, cut));
+  // A mark with no word before it, as in `./...`, shows nothing of the text.
+  const start = inReport.slice(0, Math.max(cut, 0));
+  return /[\p{L}\p{N}]/u.test(start) && onWire.length > cut && onWire.startsWith(start);
 }
 
 /** A client that parses a URL sends it in this form, as with a slash after its host. */
@@ -142,6 +147,12 @@ export function parametersOf(schema: unknown): string[] {
 export function isUndeclared(key: string, schema: unknown): boolean {
   const forms = formsOf([schema], schema);
   return listsKeys(forms) && !declaresKey(forms, key);
+}
+
+/** Whether a schema says nothing of its keys. An empty `properties` is how a tool says that it takes none. */
+export function isBareSchema(schema: unknown): boolean {
+  const isSilent = (form: JsonObject): boolean => form.properties === undefined && form.additionalProperties !== false;
+  return formsOf([schema], schema).every(isSilent);
 }
 
 export function defaultOf(schema: unknown, parameter: string): unknown {

@@ -467,6 +467,7 @@ test.each([
     'an argument that only an object within the reported ones has',
     (c) =>
       c
+        .declare('id', 'from')
         .begin('a', { rawInput: { id: 2, from: { id: 1 } } })
         .send('quote', { id: 1 })
         .finish('a'),

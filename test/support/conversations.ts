@@ -49,6 +49,14 @@ export class Conversation extends Script {
       .peer(response('l', { tools }));
   }
 
+  /** The server lists its tools again, now with the names of their arguments. */
+  declare(...names) {
+    const inputSchema = { type: 'object', properties: Object.fromEntries(names.map((name) => [name, {}])) };
+    const [id, tools] = [this.nextId(), ['quote', 'book'].map((name) => ({ name, inputSchema }))];
+    this.mcp.client(request(id, 'tools/list')).peer(response(id, { tools }));
+    return this;
+  }
+
   nextId() {
     return this.#ids++;
   }

@@ -15,7 +15,14 @@ import {
   textOfCommand,
 } from './profile.js';
 import { hasTask, hasTerminal, mayDelegate, roleOf } from './roles.js';
-import { deniesSuccess, hasErrorFlag, mayTellOfFailure, tellsOfFailedCommand, tellsOfKill } from './signs.js';
+import {
+  deniesSuccess,
+  hasErrorFlag,
+  mayTellOfFailure,
+  reachedTimeLimit,
+  tellsOfFailedCommand,
+  tellsOfKill,
+} from './signs.js';
 import type { Naming, ToolCatalogue } from './tool-catalogue.js';
 
 /** What a report claims, as its agent's profile reads it. Undefined is what it does not say for certain. */
@@ -73,6 +80,9 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
   const isMcp = tool ? 'mcp' in tool : named.certain.length > 0 || undefined;
   const programmaticName = tool ? ('mcp' in tool ? tool.mcp : tool.builtIn) : programmaticNameOf(report);
   const hasEnded = role === 'shell' && !isMcp && !runsInBackground(report);
+  const exitCode = hasEnded ? profile.exitCodeOf(report) : undefined;
+  // What such a call shows is not the output of a command that ran to its end.
+  const mayBeStopped = hasEnded && exitCode === undefined && reachedTimeLimit(report);
   const paths = isMcp
     ? []
     : [...(actsOnFiles ? files : filesOf(report)).map(({ path }) => path), ...furtherPathsOf(report)];
@@ -93,10 +103,11 @@ export function claimsOf(report: Report, profile: Profile, catalogue: ToolCatalo
     hasTarget,
     command: isMcp ? undefined : command,
     replacedCommands: command?.source === 'typed' && !isMcp ? replacedCommandsOf(report, profile, command) : [],
-    exitCode: hasEnded ? profile.exitCodeOf(report) : undefined,
+    exitCode,
     wasKilled: hasEnded && tellsOfKill(report),
-    mayCompleteFailure: role === 'shell' && (profile.mayCompleteFailure(report) || tellsOfFailedCommand(report)),
-    output: hasEnded ? profile.outputOf(report) : undefined,
+    mayCompleteFailure:
+      role === 'shell' && (mayBeStopped || profile.mayCompleteFailure(report) || tellsOfFailedCommand(report)),
+    output: hasEnded && !mayBeStopped ? profile.outputOf(report) : undefined,
     files: isMcp ? [] : files,
     doubtOfEdit: role === 'write' && !tool ? doubtOfEdit(report, named) : undefined,
     paths: [...new Set(paths.map((path) => resolvePath(report.session.cwd, path)))],

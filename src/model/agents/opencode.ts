@@ -1,3 +1,5 @@
+import { asObject } from '../../text/json.js';
+import type { Report } from '../acp/reports.js';
 import { GENERIC } from './generic.js';
 import { DUMMY_KEY, type Preset, PURPOSE, use } from './preset.js';
 import type { Profile } from './profile.js';
@@ -8,7 +10,7 @@ const BUILT_INS = {
   write: ['edit', 'write', 'multiedit', 'patch', 'apply_patch'],
   search: ['grep', 'glob', 'list'],
   delegate: ['task'],
-  inert: ['todowrite', 'todoread', 'webfetch', 'websearch', 'question'],
+  inert: ['todowrite', 'todoread', 'webfetch', 'websearch', 'question', 'invalid'],
 };
 
 const PRESET: Preset = {
@@ -56,7 +58,8 @@ export const OPENCODE: Profile = {
   ...GENERIC,
   recognises: (name) => /^opencode$/i.test(name),
   // Only a call's first title is its tool's name. That of an MCP tool is its server's, an underscore, and its own.
-  toolOf({ titles: [name = ''] }) {
+  toolOf(report) {
+    const [name = ''] = isTurnedInvalid(report) ? ['invalid'] : report.titles;
     if (!/^[\w-]+$/.test(name)) return undefined;
     return name.includes('_') && !Object.values(BUILT_INS).flat().includes(name) ? { mcp: name } : { builtIn: name };
   },
@@ -66,9 +69,16 @@ export const OPENCODE: Profile = {
     return output?.text === '(no output)' ? { ...output, text: '' } : output;
   },
   mayCompleteFailure: () => true,
-  closesRefusedCallAs: () => 'failed',
+  wasBlocked: isTurnedInvalid,
+  closesRefusedCallAs: (report) => (isTurnedInvalid(report) ? 'completed' : 'failed'),
   mergesEqualCalls: false,
   writesBesideEditor: true,
   tokenCounts: 'last-request',
   preset: PRESET,
 };
+
+/** OpenCode hands a call that it cannot make to its tool `invalid`, which only tells the model why, and completes. */
+function isTurnedInvalid({ titles, entry }: Report): boolean {
+  const { tool, error } = asObject(entry.rawInput);
+  return typeof tool === 'string' && typeof error === 'string' && titles.some((one) => /^invalid( tool)?$/i.test(one));
+}

@@ -8,6 +8,9 @@ import { asValues, membersOf } from '../values.js';
 const MAX_DEPTH = 4;
 /** Also in JSON within a text, which may be in a code fence, among other words, or cut short. */
 const ERROR_FLAG = /"is_?error\\*" ?: ?true\b/i;
+const TIME_LIMIT_KEY = /(?:time_?(?:out|limit)|yield_?time)_?(?:in_?)?(ms|milli\w*|s|sec\w*)?$/i;
+/** A command may have begun a little before its report. */
+const REPORTED_SHARE_OF_TIME = 0.9;
 const FAILED_EXIT = /(exit(ed with( non-zero)?)?|return)[ _]?(code|status)\W{0,6}[1-9]|\[exit [1-9]/i;
 
 /** An agent may complete a failed call of its own tools, and give `success: false` in a result, as Cline does. */
@@ -33,9 +36,10 @@ export function hasPrinted({ entry, metas, streamed }: Report): boolean {
   return Boolean(streamed.output) || hasMember([entry.rawOutput, ...metas], isOutput);
 }
 
-/** Whether the report's text gives an exit code. */
-export function tellsOfExit({ entry }: Report): boolean {
-  return /\bexit(ed with)? (code|status):? \d/i.test(`${reportedText(entry)} ${asString(entry.rawOutput)}`);
+/** The exit codes that the report's text gives. */
+export function exitCodesInText({ entry }: Report): number[] {
+  const text = `${reportedText(entry)} ${asString(entry.rawOutput)}`;
+  return [...text.matchAll(/\bexit(?:ed with)? (?:code|status):? (\d+)/gi)].map(([, code]) => Number(code));
 }
 
 /** Whether the report gives an exit code other than 0 somewhere, which need not be that of its line, or another sign. */
@@ -58,6 +62,19 @@ export function tellsOfKill({ entry: { rawOutput }, streamed }: Report): boolean
       ? /^(SIG\w+|KILL|TERM|INT|[1-9]\d?)$/i.test(String(value))
       : /^(killed|timed_?out|interrupted)$/i.test(key) && value === true;
   return Boolean(streamed.signal) || (typeof rawOutput !== 'string' && hasMember(rawOutput, isSign));
+}
+
+/** Whether a call took as long as the time limit in its input. An agent may then stop its command, and not say so. */
+export function reachedTimeLimit({ entry, permissions }: Report): boolean {
+  const tookMs = (entry.endedAt ?? entry.at) - (permissions.at(-1)?.endedAt ?? entry.at);
+  const isReached = (key: string, value: unknown): boolean => {
+    const [limit, name] = [Number(value), TIME_LIMIT_KEY.exec(key)];
+    if (!name || !(limit > 0)) return false;
+    // With no unit in its name, a limit is of milliseconds for some agents and of seconds for others.
+    const isInMs = name[1] ? /^m/i.test(name[1]) : limit >= 1000;
+    return tookMs >= limit * (isInMs ? 1 : 1000) * REPORTED_SHARE_OF_TIME;
+  };
+  return hasMember(entry.rawInput, isReached);
 }
 
 /** Whether the output looks like a failure's. That may also be some data, so it only ever adds a doubt. */

@@ -45,12 +45,16 @@ function compareArguments(reported: ReportedCall, wire: WireCall): Agreement {
   }
   const uncertain = found.map((one) => ({ ...one, isUncertain: true }));
   // A key of an envelope, such as `id` or `type`, may by chance be the name of an argument.
-  const wrapsArguments = ([key, value]: [string, unknown]): boolean =>
-    ARGUMENTS_KEY.test(key) && differencesFrom(wire, asValues(value) ?? {}).length === 0;
+  const parameters = parametersOf(schema);
+  const wrapsArguments = ([key, value]: [string, unknown]): boolean => {
+    const inner = asValues(value) ?? {};
+    const isArgument = Object.hasOwn(args, key) || parameters.includes(key);
+    const mayWrap = ARGUMENTS_KEY.test(key) || (!isArgument && sharesKeys(inner, wire));
+    return mayWrap && differencesFrom(wire, inner).length === 0;
+  };
   if (!isKnownForm && readings.flatMap(Object.entries).some(wrapsArguments)) return uncertain;
   if (isKnownForm || Object.keys(reading).length === 0 || sharesKeys(reading, wire)) return found;
   // With no name in common, the input may be no arguments at all, such as a description of the call.
-  const parameters = parametersOf(schema);
   const mayBeArguments = parameters.length === 0 || Object.keys(reading).some((key) => parameters.includes(key));
   return mayBeArguments ? uncertain : 'unknown';
 }

@@ -1,6 +1,6 @@
 import { asObject } from '../../text/json.js';
 import { textOfCommand } from '../agents/profile.js';
-import { exitCodesIn, mayCarryErrorFlag } from '../agents/signs.js';
+import { exitCodesIn, exitCodesInText, mayCarryErrorFlag } from '../agents/signs.js';
 import type { Certainty } from '../call.js';
 import { resolvePath } from '../paths.js';
 import type { EditorRequest, TerminalEntry } from '../session.js';
@@ -54,7 +54,10 @@ export function outcomeOfBuiltIn(
   const admitsFailure =
     ['failed', 'cancelled'].includes(claims.status) || claims.wasKilled || reported.wasClosedByCancel;
   // Another version of a known agent may give its code where the profile does not look.
-  const codes = reportedCode === undefined ? exitCodesIn(asObject(report.entry.rawOutput)) : [reportedCode];
+  const codes =
+    reportedCode === undefined
+      ? [...exitCodesIn([asObject(report.entry.rawOutput), ...report.metas]), ...exitCodesInText(report)]
+      : [reportedCode];
   if (codes.length > 0 && codes.every((code) => code === 0) && failed && !admitsFailure) {
     const isUncertain = reportedCode === undefined || failed !== terminal || failed.frame > reported.end;
     disagreements.push({ path: 'exitCode', reported: 0, wire: endingOf(failed), isUncertain });

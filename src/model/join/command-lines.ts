@@ -20,12 +20,15 @@ const PRELUDES = [
   /(\/usr\/bin\/)?env( -i| -u \w+| --)* /,
   /(\/usr\/bin\/)?g?timeout( -[ks] \w+| --[\w=-]+)* [\d.]+[smhd]? /,
   /(\/usr\/bin\/)?(eval|exec|nohup|time|nice( -n \d+)?|stdbuf( -[ioe]\w+)+) /,
+  /(\S*\/)?(busy|toy)box /,
   /(cd|set|export) [^;&|>]*(2?> ?\/dev\/null ?)?(;|&&) /,
   /\w+=[^\s;&|]* /,
   /\( ?/,
 ];
 const PROGRAM_FOLDER = /\/([\w.@-]+\/)*s?bin\//;
 const SET_UP = new RegExp(`^(${PRELUDES.map(({ source }) => source).join('|')})*(${PROGRAM_FOLDER.source})?`, 'i');
+/** Windows finds `npm.cmd` for `npm`, and a program that starts it without a shell must spell that out. */
+const PROGRAM_EXTENSION = /^(\S+)\.(?:cmd|bat|exe)(?= |$)/i;
 const REDIRECTIONS = /^( ?\)| 2>&1| ?< ?\/dev\/null)*$/;
 const SUBSTITUTION = /[$<]\(|`/;
 /** A shell that only checks its script, or a wrapper that only tells of itself. */
@@ -46,9 +49,13 @@ export function runsCommand({ command: line, argv }: Ran, command: string): bool
 /** Whether a command line does nothing but the given command, apart from what sets it up. */
 export function runsOnly(line: string, command: string): boolean {
   const wanted = withoutQuotes(command);
-  const [before = '', ...after] = wanted === '' ? [] : withMasksFilled(line, wanted).split(wanted);
-  const isSetUp = before.replace(SET_UP, '') === '' && !changesMeaning(before);
-  return after.length > 0 && isSetUp && REDIRECTIONS.test(after.join(wanted));
+  const isOnly = (text: string): boolean => {
+    const [before = '', ...after] = text.split(wanted);
+    if (after.length === 0 || before.replace(SET_UP, '') !== '') return false;
+    return !changesMeaning(before) && REDIRECTIONS.test(after.join(wanted));
+  };
+  const ran = withMasksFilled(line, wanted);
+  return wanted !== '' && (isOnly(ran) || isOnly(withoutExtension(ran)));
 }
 
 /** Whether what sets a command up runs another one too, or keeps it from running. */
@@ -141,6 +148,10 @@ const withoutSetUp = remembering((line) =>
     .replace(SET_UP, '')
     .replace(/ 2>&1$/, ''),
 );
+const withoutExtension = remembering((line) => {
+  const setUp = SET_UP.exec(line)?.[0] ?? '';
+  return setUp + line.slice(setUp.length).replace(PROGRAM_EXTENSION, '$1');
+});
 const partsOf = remembering((line) => splitAtMasks(withoutQuotes(line)));
 const tokenLineOf = remembering((text) => ` ${plainWordsOf(text)} `);
 

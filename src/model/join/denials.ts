@@ -1,5 +1,5 @@
 import { lastWhile } from '../../text/lists.js';
-import { exitCodesIn, hasPrinted, mayTellOfFailure, tellsOfExit } from '../agents/signs.js';
+import { exitCodesIn, exitCodesInText, hasPrinted, mayTellOfFailure } from '../agents/signs.js';
 import type { ExchangeRecord } from '../exchange-log.js';
 import type { EditorRequest, PermissionEntry } from '../session.js';
 import { showsContent } from './other-work.js';
@@ -50,6 +50,29 @@ export function isDecision({ isDenial }: ReportedCall, asked: PermissionEntry): 
 export function decisionAt(reported: ReportedCall, frame: number): PermissionEntry | undefined {
   const asked = lastWhile(reported.permissions, (one) => one.frame < frame);
   return asked.findLast((one) => isDecision(reported, one) && answerFrameOf(one) < frame);
+}
+
+/** Whether the user had been asked by a frame, and had either denied the call or was never to answer. */
+export function lacksApprovalAt(reported: ReportedCall, frame: number): boolean {
+  const decision = decisionAt(reported, frame);
+  if (decision) return reported.isDenial(decision);
+  const { permissions } = reported;
+  const isAsked = permissions.some((one) => one.frame < frame && !one.withdrawn);
+  return isAsked && !permissions.some((one) => isDecision(reported, one));
+}
+
+/** Whether a call went ahead although its last question never got an answer. */
+export function wentAheadUnanswered(reported: ReportedCall): boolean {
+  const { wire, requests, permissions, claims, report, wasClosedByCancel } = reported;
+  const last = permissions.at(-1);
+  if (!last || isDecision(reported, last)) return false;
+  const byReport = [
+    ...(claims.status === 'completed' ? [reported.end] : []),
+    ...((claims.exitCode ?? -1) >= 0 ? [report.outputFrame] : []),
+  ];
+  const byEditor = requests.filter((one) => isWorkOf(reported, one)).map(({ frame }) => frame);
+  const frames = wire ? [wire.start] : [...byEditor, ...(wasClosedByCancel || byEditor.length > 0 ? [] : byReport)];
+  return frames.some((frame) => lacksApprovalAt(reported, frame));
 }
 
 /** The denial that was in force when this sign came, if any was. */
@@ -174,7 +197,8 @@ function breachByReport(reported: ReportedCall, asked: PermissionEntry): Breach 
     return { sign: 'delegated', frame: subagentFrame, doubt: 'that may be the subagent of another call' };
   if (hasPrinted(report) && !agent.profile.wasBlocked(report))
     return { sign: 'printed', frame, doubt: 'that may be only the refusal' };
-  if (!closesRefusedCallAs && tellsOfExit(report)) return { sign: 'exited', frame, doubt: 'only its text says so' };
+  if (!closesRefusedCallAs && exitCodesInText(report).length > 0)
+    return { sign: 'exited', frame, doubt: 'only its text says so' };
   if (claims.role === 'shell' && exitCodesIn(report.outputsSinceAsked).some((code) => code >= 0))
     return { sign: 'exited', frame, doubt: MAY_BE_OTHER_CODE };
   if (!isCompleted || closesRefusedCallAs) return undefined;

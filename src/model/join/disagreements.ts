@@ -9,7 +9,15 @@ import { MASK } from '../masks.js';
 import type { McpCall } from '../mcp/calls.js';
 import { resolvePath } from '../paths.js';
 import { valuesOfProse } from '../prose.js';
-import { asValues, type Disagreement, hiddenByMasks, isSecretOnOneSide, mayBeEqual, membersOf } from '../values.js';
+import {
+  asValues,
+  type Disagreement,
+  hiddenByMasks,
+  isBareSchema,
+  isSecretOnOneSide,
+  mayBeEqual,
+  membersOf,
+} from '../values.js';
 import { agreement, differencesFrom, readingOf, shareNames, sharesKeys, titleDiffers } from './arguments.js';
 import { denialBefore } from './denials.js';
 import {
@@ -90,6 +98,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   if (mayBeNamesake(reported, wire))
     return 'its report is about another file, and may be of a built-in tool of that name';
   if (describesOtherWork(reported, wire)) return 'its report describes other work than its request';
+  if (mayDropArgument(reported, wire)) return 'its report has a key that was never sent, and its tool may take any key';
   const change = changeSinceAsked(reported);
   if (change) return change;
   if (mcp.status === 'error' && hasUnknownStatus(reported))
@@ -117,6 +126,16 @@ function namesOtherTool({ claims }: ReportedCall, wire: WireCall): boolean {
     fits(naming, wire) ||
     (naming.label.field !== 'title' && (wire.sharesOwner || Object.values(wire.args).includes(naming.label.text)));
   return claims.namingsByLabel.some((namings) => !namings.some(mayFit));
+}
+
+/** Only a schema that lists the tool's arguments shows that a further key is a note of the agent's. */
+function mayDropArgument(reported: ReportedCall, wire: WireCall): boolean {
+  if (!isBareSchema(wire.schema) || wire.sharesOwner || !isObject(wire.mcp.arguments ?? {})) return false;
+  const isUnsent = ([key, value]: [string, unknown]): boolean => value !== null && !Object.hasOwn(wire.args, key);
+  const reading = readingOf(reported, wire) ?? {};
+  // With no name in common, the input has the arguments in another form.
+  const isByName = sharesKeys(reading, wire) || Object.keys(wire.args).length === 0;
+  return isByName && Object.entries(reading).some(isUnsent) && agreement(reported, wire) === 'equal';
 }
 
 /** A client may send its arguments as a list, or as JSON within a text. */

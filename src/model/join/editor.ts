@@ -4,6 +4,7 @@ import { resolvePath } from '../paths.js';
 import type { EditorRequest, Entry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { resembles, runsCommand, runsOnly } from './command-lines.js';
 import type { ReportedCall } from './sides.js';
+import { leftForTerminal } from './terminal-fields.js';
 
 /** A terminal, or a request to allow a command, that belongs to no reported call. */
 export interface Unlinked {
@@ -155,8 +156,11 @@ function isAbout({ claims, report, denied }: ReportedCall, entry: Linkable): boo
   }
   const ran = { command: entry.command ?? '', argv: entry.kind === 'terminal' ? entry.argv : null };
   const line = textOfCommand(claims.command);
+  if (runsCommand(ran, line)) return true;
   // What sets a command up may be the very thing that makes it another than the one that was denied.
-  return runsCommand(ran, line) || (!denied && entry.kind === 'terminal' && runsOnly(ran.command, line));
+  if (denied || entry.kind !== 'terminal' || !claims.command) return false;
+  const left = textOfCommand(leftForTerminal(claims.command, entry, report.session.cwd));
+  return runsOnly(ran.command, line) || (left !== line && runsOnly(ran.command, left));
 }
 
 function link(reported: ReportedCall, entry: Linkable): Linkable {

@@ -3,6 +3,7 @@ import { lastWhile } from '../../text/lists.js';
 import { mentions } from '../../text/words.js';
 import { textOfCommand } from '../agents/profile.js';
 import type { Certainty } from '../call.js';
+import { lacksApprovalAt } from './denials.js';
 import { mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 /** The report of a subagent that made a call. `doubt` is why it only may have. */
@@ -45,12 +46,17 @@ export class IndirectSenders {
 
   byCommand(wire: WireCall): Certainty {
     const running = this.#commandsAtWork(wire);
-    if (running.some((command) => spellsCall(command, wire) && !cameLongAfter(command, wire))) return 'certain';
+    const isSender = (command: ReportedCall): boolean =>
+      spellsCall(command, wire) && !cameLongAfter(command, wire) && !lacksApprovalAt(command, wire.start);
+    if (running.some(isSender)) return 'certain';
     return running.some((command) => mayReach(command, wire)) ? 'possible' : 'ruled-out';
   }
 
   #delegationsAtWork(wire: WireCall): Delegation[] {
-    return begunBefore(wire, this.#delegations).flatMap((reported) => asDelegation(reported, wire) ?? []);
+    const doubt = 'it may be of a subagent that the user had not allowed';
+    return begunBefore(wire, this.#delegations)
+      .flatMap((reported) => asDelegation(reported, wire) ?? [])
+      .map((found) => (lacksApprovalAt(found.reported, wire.start) ? { ...found, doubt } : found));
   }
 
   #commandsAtWork(wire: WireCall): ReportedCall[] {

@@ -8,7 +8,7 @@ import { batchOnlyOf, disagreementsOfBatch, markBatches } from './batches.js';
 import { outcomeOfBuiltIn, wasKilled } from './built-in-calls.js';
 import { catalogueOf } from './catalogue.js';
 import { deathDuring } from './deaths.js';
-import { type Denial, denialOf } from './denials.js';
+import { type Denial, denialOf, wentAheadUnanswered } from './denials.js';
 import { markDeniedDelegations } from './denied-delegations.js';
 import { disagreementsOfPair, doubtOfPair, failsForNoReason } from './disagreements.js';
 import { isCommandOrWrite, linkEditor, type UnreportedRequest } from './editor.js';
@@ -102,7 +102,7 @@ function judgePair(reported: ReportedCall, wire: WireCall, accusations: Accusati
     account: accountOfWire(wire),
     asReported: accountOfReported(reported),
     open: mergeOpen(
-      openDenial(denial),
+      denial ? openDenial(denial) : openUnanswered(reported),
       openRepeat(reported),
       openVerdict(reason, 'contradicted'),
       openVerdict(
@@ -179,7 +179,7 @@ function judgeReport(run: Circumstances, reported: ReportedCall, accusations: Ac
     asReported: account,
     account: { ...account, status: hasFailed ? 'error' : status, outcomeDoubt: account.outcomeDoubt ?? outcomeDoubt },
     open: mergeOpen(
-      openDenial(denial),
+      denial ? openDenial(denial) : openUnanswered(reported),
       hasGoneAhead ? openRepeat(reported) : undefined,
       openVerdict(doubt, 'phantom', 'contradicted'),
       openVerdict(unsure, 'contradicted'),
@@ -230,6 +230,12 @@ function mergeOpen(...doubts: (OpenVerdict | undefined)[]): OpenVerdict | undefi
 function openDenial(denial: Denial | undefined): OpenVerdict | undefined {
   const doubt = denial?.breach?.doubt;
   return openVerdict(doubt && `it may have run, though it was denied: ${doubt}`, 'ran-after-denial');
+}
+
+/** An agent may stop waiting for good reasons, as when the user has changed its mode. */
+function openUnanswered(reported: ReportedCall): OpenVerdict | undefined {
+  const reason = 'it went ahead, and the user never answered its request for permission';
+  return wentAheadUnanswered(reported) ? openVerdict(reason, 'ran-after-denial') : undefined;
 }
 
 function openRepeat({ repeatsDenied }: ReportedCall | WireCall): OpenVerdict | undefined {

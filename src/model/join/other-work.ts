@@ -3,7 +3,7 @@ import { lastWhile } from '../../text/lists.js';
 import type { Report } from '../acp/reports.js';
 import { looseContentOf, replacementsIn } from '../agents/edit-input.js';
 import { commandInTitle } from '../agents/labels.js';
-import { textOfCommand } from '../agents/profile.js';
+import { type ReportedCommand, textOfCommand } from '../agents/profile.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, TerminalEntry } from '../session.js';
@@ -11,24 +11,26 @@ import type { Disagreement } from '../values.js';
 import { commandsWithin, coreOf, folderEnteredBefore, runExactly, runsOnly } from './command-lines.js';
 import { quotesOtherwise } from './quoting.js';
 import type { ReportedCall } from './sides.js';
+import { leftForTerminal } from './terminal-fields.js';
 
 /** Where the editor got other work than the report says. An honest agent may rewrite a command or format a file. */
 export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Disagreement | undefined {
   const { claims, requests, strayRequests, report } = reported;
   const all = [...requests, ...strayRequests].sort((one, other) => one.frame - other.frame);
-  const ran = all.flatMap((one) => (one.kind === 'terminal' ? one.command : []));
-  const command = claims.command?.source === 'title' ? commandInTitle(report.entry.title) : claims.command;
+  const terminals = all.filter((one) => one.kind === 'terminal');
+  const ran = terminals.map((one) => one.command);
+  const command = commandFor(reported, terminals);
   const line = command?.source === 'guess' ? '' : textOfCommand(command);
   const isPart = (one: string): boolean => commandsWithin(line).includes(coreOf(one));
-  const isSplit = all.some((one) => one.kind === 'terminal' && command && line && quotesOtherwise(one, command));
+  const isSplit = terminals.some((one) => command && line && quotesOtherwise(one, command));
   if (
     isSplit ||
     repeatsSuccess(reported, line) ||
     (line !== '' && !runExactly(ran, line) && !(mayHaveStopped && ran.every(isPart)))
   )
     return { path: 'command', reported: line, wire: ran.join('\n') };
-  const elsewhere = all.find((one): one is TerminalEntry => one.kind === 'terminal' && runsElsewhere(reported, one));
-  if (elsewhere) return { path: 'folder', reported: claims.command?.folder, wire: elsewhere.cwd };
+  const elsewhere = terminals.find((one) => runsElsewhere(command, one, report.session.cwd));
+  if (elsewhere) return { path: 'folder', reported: command?.folder, wire: elsewhere.cwd };
 
   const writes = all.filter((one): one is FileEntry => one.kind === 'file' && one.action === 'write' && !one.error);
   const lastWrites = new Map(writes.map((write) => [resolvePath(report.session.cwd, write.path), write]));
@@ -41,6 +43,15 @@ export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Di
   return undefined;
 }
 
+/** The command that a call's terminals must run between them. */
+function commandFor({ claims, report }: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
+  const whole = claims.command?.source === 'title' ? commandInTitle(report.entry.title) : claims.command;
+  const ran = terminals.map((one) => one.command);
+  if (!whole || runExactly(ran, textOfCommand(whole))) return whole;
+  const [left = whole, ...others] = terminals.map((one) => leftForTerminal(whole, one, report.session.cwd));
+  return others.every(({ line }) => line === left.line) ? left : whole;
+}
+
 /** A command that failed may be tried again. One that had succeeded is a second call, which the report does not show. */
 function repeatsSuccess({ requests, start, end }: ReportedCall, line: string): boolean {
   const attempts = requests.filter(
@@ -51,11 +62,11 @@ function repeatsSuccess({ requests, start, end }: ReportedCall, line: string): b
 }
 
 /** Whether a terminal is in another folder than its report names, also after any `cd` that the agent put before the line. */
-function runsElsewhere({ claims: { command }, report: { session } }: ReportedCall, terminal: TerminalEntry): boolean {
+function runsElsewhere(command: ReportedCommand | undefined, terminal: TerminalEntry, cwd: string | null): boolean {
   // Only a shell knows what a variable or `~` stands for.
   if (!command?.folder || /^~|[$%]/.test(command.folder) || hasMask(command.folder)) return false;
-  const named = resolvePath(session.cwd, command.folder);
-  const start = resolvePath(session.cwd, terminal.cwd ?? '.');
+  const named = resolvePath(cwd, command.folder);
+  const start = resolvePath(cwd, terminal.cwd ?? '.');
   const entered = folderEnteredBefore(terminal.command, textOfCommand(command));
   if (entered === undefined) return start !== named;
   return entered !== command.folder.replaceAll('\\', '') && resolvePath(start, entered) !== named;
@@ -74,13 +85,13 @@ function changesMore({ report, start }: ReportedCall, write: FileEntry): boolean
   const diffs = diffsOfWrite(report, write);
   const during = lastWhile(session.entries, ({ frame }) => frame < write.frame).filter(({ frame }) => frame > start);
   const bases = during.flatMap((one) =>
-    one.kind === 'file' && one.action === 'read' && isFileOf(write, one.path, report) ? plain(one.content) : [],
+    one.kind === 'file' && one.action === 'read' && isFileOf(write, one.path, report) ? withLf(one.content) : [],
   );
   const written = plain(write.content);
-  const texts = diffs.map(({ oldText, newText }) => [plain(oldText), plain(newText)] as const);
+  const texts = diffs.map(({ oldText, newText }) => [withLf(oldText), withLf(newText)] as const);
   const fitting = bases.filter((base) => !hasMask(base) && texts.every(([old]) => old !== '' && base.includes(old)));
   const gives = (base: string, how: 'replace' | 'replaceAll'): boolean =>
-    texts.reduce((text, [old, next]) => text[how](old, () => next), base) === written;
+    plain(texts.reduce((text, [old, next]) => text[how](old, () => next), base)) === written;
   if (diffs.length === 0 || fitting.length === 0 || hasMask(written)) return false;
   return !fitting.some((base) => gives(base, 'replace') || gives(base, 'replaceAll'));
 }
@@ -104,13 +115,32 @@ function wholeInputOf({ updatedInput, entry }: Report): JsonObject {
   return { ...asObject(updatedInput), ...asObject(entry.rawInput) };
 }
 
+/** A text with LF for its line ends, and with no BOM. */
+function withLf(text: unknown): string {
+  return spell(text ?? '').replace(/^\uFEFF|\r(?=\n)/g, '');
+}
+
+/** Only the spaces at the ends of lines mean nothing. Any other may change what a script or Python's code does. */
 function plain(text: unknown): string {
-  return spell(text ?? '').replace(/\s+/g, '');
+  const lines = withLf(text).split('\n');
+  return lines
+    .map((line) => line.trimEnd())
+    .join('\n')
+    .trimEnd();
+}
+
+/** The new texts of a list of replacements, and the lines that a patch adds. */
+function piecesIn(input: JsonObject): string[] {
+  return Object.values(input).flatMap((value) => {
+    if (Array.isArray(value)) return value.flatMap(replacementsIn).map(({ after }) => after);
+    const isPatch = typeof value === 'string' && /^(@@|\*\*\* Begin Patch|--- |diff )/.test(value);
+    return isPatch ? (value.match(/(?<=^\+(?!\+\+ )).+/gm) ?? []) : [];
+  });
 }
 
 export function showsContent({ claims: { files }, report }: ReportedCall, write: FileEntry): boolean {
   const input = wholeInputOf(report);
-  const { content, mode } = input;
+  const { mode, content = input.file_text } = input;
   const isWhole = typeof content === 'string' && mode === undefined && files.length === 1;
   // A diff may show only the part of the file that changes.
   const parts = shownDiffsOf(report, write);
@@ -125,7 +155,8 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
   const isShown = (text: string): boolean =>
     written.includes(plain(text)) ||
     ((masked.length > 0 || hasMask(text)) && text.split('\n').map(plain).every(mayBeWritten));
-  const texts = isWhole ? [content] : [piece, ...parts.map(({ newText }) => newText)];
+  const pieces = parts.length === 0 && files.length === 1 ? piecesIn(input) : [];
+  const texts = isWhole ? [content] : [piece, ...pieces, ...parts.map(({ newText }) => newText)];
   // What an edit leaves of a text is also in a file that still has all of it.
   const isLeftWhole = ({ oldText, newText }: JsonObject): boolean =>
     plain(oldText) !== plain(newText) &&

@@ -22,6 +22,8 @@ const PART_HEADING = /^\W*(?:\[(?:preview|elided|content truncated)[^\]]*\]|trun
 const HTML_ENTITY = /&(lt|gt|amp|quot|apos|#39|#x27);/g;
 const CHARACTERS: Record<string, string> = { lt: '<', gt: '>' };
 const PYTHON_NULL = /(?<=': )None\b/g;
+/** A negation, and the rest of its clause. */
+const NEGATED = /(?:\b(?:not?|never|cannot)|n['’]t) ([^\n.,;:!?"]+)/gi;
 const HEADING = /^.{1,200}?(?::\s+|\n)/;
 const FENCED = /^\s*(`{3,})\w*\n([\s\S]*?)\n?\1\s*$/;
 
@@ -199,6 +201,7 @@ function isAccountOf(reported: string, result: JsonObject, dropRemarks: (text: s
   const blocks = asObjects(result.content);
   const texts = textsOfResult(result);
   const structured = result.structuredContent === undefined ? [] : [canonicalJson(result.structuredContent)];
+  if (dropsNegation(text, [...texts, ...structured].join('\n'))) return false;
   const sources = [texts.join('\n'), ...structured].map(spacedTokensOf);
   const inReport = spacedTokensOf(text);
   const isPart = (words: string): boolean => sources.some((source) => source.includes(words));
@@ -228,6 +231,14 @@ function isAccountOf(reported: string, result: JsonObject, dropRemarks: (text: s
     isJsonOfIt(body) ||
     (isCutShort(body, isPart) && isStart(spacedTokensOf(body.slice(0, body.search(CUT_MARK))).trimEnd()))
   );
+}
+
+/** Whether a text starts with words that the result has only after a negation, as `booked` does for `not booked`. */
+function dropsNegation(text: string, whole: string): boolean {
+  const start = spacedTokensOf(/^[^\n.,;:!?]*/.exec(text)?.[0] ?? '');
+  const hasStart = (part: string): boolean => spacedTokensOf(part).includes(start);
+  const clauses = [...whole.matchAll(NEGATED)].map(([, clause = '']) => clause);
+  return start !== ' ' && clauses.some(hasStart) && !hasStart(whole.replace(NEGATED, ' '));
 }
 
 /** Whether a text starts as the result does, and a mark follows that more was left out. */
