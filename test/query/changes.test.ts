@@ -408,13 +408,14 @@ const CASES = [
     STEPS + LONG,
   ],
   ...[
-    ['an edit', replacing('add', 'sum')],
-    ['less indentation', { ...replacing('  return', 'return'), ...sending('a + b') }],
-  ].map(([name, step]) => [
+    ['an edit', replacing('add', 'sum'), 'open'],
+    // Both the disk and the editor's write lack it.
+    ['less indentation', { ...replacing('  return', 'return'), ...sending('a + b') }, 'open,open'],
+  ].map(([name, step, found]) => [
     `an edit by the editor, and ${name} that it was never sent`,
     [{ ...FIX, ...sending('a + b') }, step],
     'modified confirmed',
-    'open',
+    found,
   ]),
   [
     'two denied edits, of which a command may have made the first',
