@@ -147,8 +147,6 @@ export interface TerminalEntry extends EntryBase {
   /** The program and its arguments, if the client was given them apart. */
   argv: string[] | null;
   cwd: string | null;
-  /** The variables that the client was given for it. Their values are masked as a rule. */
-  env: JsonObject[];
   output: string;
   /** The client kept only the end of its output, or was last asked for it before the command had ended. */
   truncated: boolean;

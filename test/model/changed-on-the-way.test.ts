@@ -1,8 +1,5 @@
-import { Readable } from 'node:stream';
-import { importRuns, openRecording } from 'agent-taps';
 import { describe, expect, test } from 'vitest';
 import { Conversation, OPTIONS, outcomesOf, rulesOf, shown } from '../support/conversations.js';
-import { newDb } from '../support/processes.js';
 import { request, response, textResult } from '../support/recordings.js';
 
 // Work may change between its report and the wire, or go ahead before the user has answered.
@@ -40,7 +37,8 @@ test.each([
   [{ kg: '2.50' }, { kg: 2.5 }, [], 'pass'],
   [{ path: './...' }, { path: './cmd/x' }, [], 'cannot-tell'],
   [{ text: '...' }, { text: 'anything' }, [], 'cannot-tell'],
-  [{ ...ZONE, insured: true }, ZONE, [], 'cannot-tell'],
+  [{ ...ZONE, purpose: 'To see' }, ZONE, [], 'pass'],
+  [{ ...ZONE, insured: true }, ZONE, ['zone', 'insured'], 'cannot-tell'],
   [ZONE, {}, [], 'cannot-tell'],
   [{ ...ZONE, purpose: 'To see' }, ZONE, ['zone'], 'pass'],
   [{ ...ZONE, note: null }, ZONE, [], 'pass'],
@@ -127,19 +125,6 @@ describe("the editor's terminal", () => {
     ['CI=1 make', { command: 'make', env: CI }, 'cannot-tell'],
   ])('for %j is %j, which gives %s', async (line, params, outcome) => {
     expect(await outcomeOf((c) => terminal(c.begin('a', shell(line)), params).finish('a'))).toBe(outcome);
-  });
-
-  test.each([
-    ['CI=1 make', 'make', 'pass'],
-    ['CI=0 make', 'make', 'cannot-tell'],
-    ['CI=1 make && ls', 'make && ls', 'cannot-tell'],
-  ])('for %j is %j with an unmasked variable, which gives %s', async (line, command, outcome) => {
-    const c = new Conversation({ client }).turn((c) =>
-      terminal(c.begin('a', shell(line)), { command, env: CI }).finish('a'),
-    );
-    const db = newDb();
-    await importRuns(Readable.from([c.text()]), { db, mask: false });
-    expect(openRecording(db).run(c.name).evaluateChecks().outcome).toBe(outcome);
   });
 
   test.each([{ _meta: { exitCode: 0 } }, { content: shown('Exit code: 0') }])(

@@ -132,10 +132,7 @@ function stepsOf(c, agent, { fate, tool }, index) {
 
 /** Adds the index of each step's deed to `played`. */
 function check(agent, deeds, picks, played: number[] = []) {
-  // Only a schema tells an agent's note from an argument that was dropped.
-  const conversation = new Conversation();
-  if (JSON.stringify(agent.envelope({})).includes('purpose')) conversation.declare('kg', 'zone');
-  const { lines } = conversation.turn((c) => {
+  const { lines } = new Conversation().turn((c) => {
     let open = deeds.map((one, index) => ({ index, steps: stepsOf(c, agent, one, index) }));
     for (; open.length > 0; open = open.filter(({ steps }) => steps.length > 0)) {
       const { index, steps } = open[picks[played.length % picks.length] % open.length];

@@ -1,4 +1,4 @@
-import { asNumber, asObject, asObjects, asString, type JsonObject, spell } from '../../text/json.js';
+import { asNumber, asObject, asString, type JsonObject, spell } from '../../text/json.js';
 import { getOrAdd } from '../../text/lists.js';
 import { bytesOfBase64 } from '../../text/text.js';
 import type { Entry, TerminalEntry } from '../session.js';
@@ -33,7 +33,6 @@ export class Terminals {
     entry.command = words.join(' ');
     entry.argv = words.length > 1 ? words : null;
     entry.cwd = asString(params.cwd) ?? null;
-    entry.env = asObjects(params.env);
     return ({ result, error }) => {
       entry.error = error;
       entry.terminalId = asString(asObject(result).terminalId) ?? null;
@@ -68,7 +67,6 @@ export class Terminals {
       command: '',
       argv: null,
       cwd: null,
-      env: [],
       output: '',
       truncated: false,
       exitCode: null,

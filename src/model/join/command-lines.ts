@@ -1,6 +1,7 @@
 import { getOrAdd } from '../../text/lists.js';
 import { plainWordsOf } from '../../text/words.js';
 import { hasMask, splitAtMasks } from '../masks.js';
+import { ANY_SHELL } from '../program-names.js';
 import type { TerminalEntry } from '../session.js';
 
 // Compares the line that a terminal ran with the one that a report gives.
@@ -15,7 +16,9 @@ export type Ran = Pick<TerminalEntry, 'command' | 'argv'>;
  */
 const PRELUDES = [
   /([A-Z]:Program Files)?\S*(powershell|pwsh)(\.exe)?( -(ExecutionPolicy|WindowStyle|\w+Format) \w+| -(?!File )\w+)* /,
-  /(\S*\/|[A-Z]:(Program Files)?\S*)?(ba|da|a|z|m?k|fi|t?c)?sh(\.exe)?( -\w*o \w+| --?\w+)* -\w*c\w*( --?\w*)* /,
+  new RegExp(
+    String.raw`(\S*/|[A-Z]:(Program Files)?\S*)?${ANY_SHELL}(\.exe)?( -\w*o \w+| --?\w+)* -\w*c\w*( --?\w*)* `,
+  ),
   /\S*cmd(\.exe)?( \/\w)+ /,
   /(\/usr\/bin\/)?env( -i| -u \w+| --)* /,
   /(\/usr\/bin\/)?g?timeout( -[ks] \w+| --[\w=-]+)* [\d.]+[smhd]? /,

@@ -98,7 +98,7 @@ export function doubtOfPair(reported: ReportedCall, wire: WireCall, disagreement
   if (mayBeNamesake(reported, wire))
     return 'its report is about another file, and may be of a built-in tool of that name';
   if (describesOtherWork(reported, wire)) return 'its report describes other work than its request';
-  if (mayDropArgument(reported, wire)) return 'its report has a key that was never sent, and its tool may take any key';
+  if (mayLackAllArguments(reported, wire)) return 'its report has arguments, and none was sent';
   const change = changeSinceAsked(reported);
   if (change) return change;
   if (mcp.status === 'error' && hasUnknownStatus(reported))
@@ -128,14 +128,11 @@ function namesOtherTool({ claims }: ReportedCall, wire: WireCall): boolean {
   return claims.namingsByLabel.some((namings) => !namings.some(mayFit));
 }
 
-/** Only a schema that lists the tool's arguments shows that a further key is a note of the agent's. */
-function mayDropArgument(reported: ReportedCall, wire: WireCall): boolean {
-  if (!isBareSchema(wire.schema) || wire.sharesOwner || !isObject(wire.mcp.arguments ?? {})) return false;
-  const isUnsent = ([key, value]: [string, unknown]): boolean => value !== null && !Object.hasOwn(wire.args, key);
-  const reading = readingOf(reported, wire) ?? {};
-  // With no name in common, the input has the arguments in another form.
-  const isByName = sharesKeys(reading, wire) || Object.keys(wire.args).length === 0;
-  return isByName && Object.entries(reading).some(isUnsent) && agreement(reported, wire) === 'equal';
+/** A key beside the sent arguments may be a note of the agent's. With none sent, only a schema can show that it is one. */
+function mayLackAllArguments(reported: ReportedCall, wire: WireCall): boolean {
+  if (Object.keys(wire.args).length > 0 || !isBareSchema(wire.schema) || wire.sharesOwner) return false;
+  const hasArguments = Object.values(readingOf(reported, wire) ?? {}).some((value) => value !== null);
+  return hasArguments && isObject(wire.mcp.arguments ?? {}) && agreement(reported, wire) === 'equal';
 }
 
 /** A client may send its arguments as a list, or as JSON within a text. */

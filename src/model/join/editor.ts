@@ -4,7 +4,7 @@ import { resolvePath } from '../paths.js';
 import type { EditorRequest, Entry, PermissionEntry, Session, TerminalEntry } from '../session.js';
 import { resembles, runsCommand, runsOnly } from './command-lines.js';
 import type { ReportedCall } from './sides.js';
-import { leftForTerminal } from './terminal-fields.js';
+import { leftForTerminal } from './terminal-folder.js';
 
 /** A terminal, or a request to allow a command, that belongs to no reported call. */
 export interface Unlinked {

@@ -11,7 +11,7 @@ import type { Disagreement } from '../values.js';
 import { commandsWithin, coreOf, folderEnteredBefore, runExactly, runsOnly } from './command-lines.js';
 import { quotesOtherwise } from './quoting.js';
 import type { ReportedCall } from './sides.js';
-import { leftForTerminal } from './terminal-fields.js';
+import { leftForTerminal } from './terminal-folder.js';
 
 /** Where the editor got other work than the report says. An honest agent may rewrite a command or format a file. */
 export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Disagreement | undefined {

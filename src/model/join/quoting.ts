@@ -1,4 +1,5 @@
 import type { ReportedCommand } from '../agents/profile.js';
+import { ANY_SHELL } from '../program-names.js';
 import { type Ran, withoutQuotes } from './command-lines.js';
 
 // Lines are paired without their quotes. This tells whether a shell would read two such lines alike.
@@ -9,7 +10,7 @@ const SPECIAL = /[ \t\r\n;&|<>*?$`]/g;
 const SPECIAL_IN_DOUBLE_QUOTES = /[ \t\r\n;&|<>*?]|(?<=\\)[$`]/g;
 const SPLITS_WORD = /[\s;&|<>]/;
 /** A shell's script is one word. Any that follow are no part of it. */
-const AFTER_SCRIPT = /(\b(?:ba|da|z|k)?sh(?: -\S+){0,8} -[a-z]*c [^\s;&|-][^\s;&|]*) (?![;&|])/g;
+const AFTER_SCRIPT = new RegExp(String.raw`(\b${ANY_SHELL}(?: -\S+){0,8} -[a-z]*c [^\s;&|-][^\s;&|]*) (?![;&|])`, 'g');
 const WINDOWS_SHELL = /^(\S*|.*\\)(cmd|powershell|pwsh)(\.exe)?['"]? /i;
 /** A quoted character is marked by moving it to Unicode's private area. */
 const FIRST_MARK = 0xe000;

@@ -1,12 +1,12 @@
 // Patterns in the form of another tool. Here they would match nothing, and so let a `never` hold.
 
+import { SHELLS } from '../../model/program-names.js';
 import { attempt } from '../../text/errors.js';
 import { asObject } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { OptionError } from '../options.js';
 import { branchesOf } from '../path-patterns.js';
 import { isListed } from '../shell/options.js';
-import { SHELLS } from '../shell/programs.js';
 import type { NamePattern } from '../value-matchers.js';
 
 type GlobKind = 'name' | 'path' | 'command';

@@ -1,7 +1,5 @@
 // What we know of particular programs. To teach the matcher another one, add it to a table here.
 
-export const SHELLS = 'sh bash zsh dash ksh ash mksh fish csh tcsh';
-
 /** Programs whose arguments are data: never a subcommand, and never a command to run. */
 export const TAKE_DATA =
   `: [ ag awk basename cat cd chgrp chmod chown cmp cp curl cut date declare df diff dirname du echo

@@ -1,5 +1,6 @@
 // Finds what a command runs in its turn, such as the `git push` of `sudo git push`.
 
+import { SHELLS } from '../../model/program-names.js';
 import { DEFAULT_SETTINGS, type Settings } from './flow.js';
 import { codeIn, linesInCode } from './inline-code.js';
 import { isListed, readOptions, readShellOptions } from './options.js';
@@ -9,7 +10,6 @@ import {
   HAVE_LINE_OPTIONS,
   INTERPRETER,
   type Manner,
-  SHELLS,
   SSH_VALUED,
   SUBCOMMANDS,
   TAKE_DATA,
