@@ -57,7 +57,7 @@ export interface Reported {
   title: string | null;
   /** The status in ACP's words, such as `completed` or `failed`. */
   status: string;
-  /** Null if the agent did not give the arguments as values. */
+  /** The arguments are null if the agent did not give them as values. */
   arguments: JsonObject | null;
   /** The text blocks of its content, joined by LF. */
   text: string | null;
@@ -70,7 +70,7 @@ export interface Call {
   /** The call's place among the run's calls, counted from 1. */
   number: number;
   tool: string;
-  /** Null for a built-in tool, or if the report does not say. */
+  /** The server is null for a built-in tool, or if the report does not say. */
   server: string | null;
   /** `{}` when the request had none. Null when only a report shows the call, and gives none. */
   arguments: JsonObject | null;

@@ -21,7 +21,7 @@ export interface ExchangeRecord {
   connection: string;
   protocol: Protocol;
   from: Sender;
-  /** For a request within an `input_required` result, its key there. */
+  /** A request within an `input_required` result has its key there as its id. */
   id: RequestId;
   method: string;
   params: JsonObject;

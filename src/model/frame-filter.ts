@@ -29,7 +29,7 @@ export interface FrameFilter {
   session?: string;
   /** A frame's number: that frame, and `context` frames on each side. */
   around?: number;
-  /** 5 unless given. */
+  /** The default is 5. */
   context?: number;
 }
 
@@ -75,9 +75,9 @@ export type SessionOfFrame = (frame: number) => string | null | undefined;
 
 /** Finds the session of each frame that has one: ACP messages, and the MCP frames of calls. */
 export class FrameSessions {
-  /** By frame number. */
+  /** The session of each frame, by the frame's number. */
   readonly #ofMessages: (string | undefined)[] = [];
-  /** Each frame is parsed into a copy of its session's id, of which one is enough. */
+  /** Each frame is parsed into a new copy of its session's id. This keeps one copy of each. */
   readonly #ids = new Map<string, string>();
 
   /** Takes the frames of agents' connections. */

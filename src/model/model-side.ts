@@ -16,7 +16,7 @@ export interface ScriptedCall {
   name: string;
   /** What a `call` step meant by it. */
   meant?: { offeredAs: string; tool: string; server: string | null; arguments: object } | undefined;
-  /** Null if the agent never gave the model a result. */
+  /** This is null if the agent never gave the model a result. */
   told: string | null;
 }
 
@@ -24,7 +24,7 @@ export type ModelNote = ({ type: 'tool' } & OfferedTool) | ({ type: 'call' } & S
 
 /** What is known for certain of the model's side of a call. */
 export interface ModelSide {
-  /** Null if the agent never gave the model a result. */
+  /** This is null if the agent never gave the model a result. */
   told: string | null;
   offered: OfferedTool | undefined;
 }

@@ -1,6 +1,6 @@
 import { attempt } from '../text/errors.js';
 
-/** All that a `file:` URL has before its path. That of Windows starts at its drive. */
+/** Matches all that a `file:` URL has before its path. A path of Windows starts at its drive. */
 const FILE_URL = /^file:(\/\/(localhost(?=\/))?|(?=\/))(\/(?=[a-z]:))?/i;
 
 export function isAbsolutePath(path: string): boolean {

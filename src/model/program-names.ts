@@ -2,7 +2,7 @@
 
 /** Spaces separate them. Each takes a script after `-c`. */
 export const SHELLS = 'sh bash zsh dash ksh ash mksh fish csh tcsh';
-/** The same names, as a part of a RegExp. */
+/** The names of the shells, as a part of a RegExp. */
 export const ANY_SHELL = `(?:${SHELLS.replaceAll(' ', '|')})`;
 const NODE_RUNNERS = 'node(?:js)?-?\\d*|npx|npm|pnpm|pnpx|yarn|bun|bunx';
 /** The names of these programs say nothing of what they start. */
@@ -12,7 +12,7 @@ export const LAUNCHERS = `${NODE_RUNNERS}|deno|tsx|uv|uvx|pipx|python[\\d.]*|env
 const pathOf = (names: string): RegExp =>
   new RegExp(`(?:^|[/\\\\])(?:${names})(?:\\.(?:exe|cmd|bat|ps1|[cm]?js))?$`, 'i');
 
-/** Its group is the tap's protocol. */
+/** Matches the path of a tap. The group is the tap's protocol. */
 export const TAP = /(?<=^|[/\\])(acp|mcp)-tap(?:\.(?:c?js|cmd|ps1|exe))?$/i;
 /** Our own script, which `sh` runs with Node and a tap as its first arguments. */
 export const TAP_LAUNCHER = /(?:^|\/)tap-launcher\.sh$/;

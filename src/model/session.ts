@@ -44,7 +44,7 @@ export interface Tokens {
 
 export interface Turn {
   session: string;
-  /** Counted from 1 within the session. */
+  /** The turn's number, counted from 1 within the session. */
   number: number;
   connection: string;
   /** The text of its prompts, and of the agent's messages; each joined by LF. */
@@ -52,7 +52,7 @@ export interface Turn {
   answer: string;
   frame: number;
   startedAt: number;
-  /** Null while the turn runs, or if the agent never ended it. */
+  /** This is null while the turn runs, or if the agent never ended it. */
   endFrame: number | null;
   endedAt: number | null;
   stopReason: string | null;
@@ -118,7 +118,10 @@ export interface PermissionEntry extends EntryBase {
   terminalId: string | null;
   options: PermissionOption[];
   optionId: string | null;
-  /** By the chosen option's kind. `unknown` is an error, or an option that was not offered or is of another kind. */
+  /**
+   * The outcome follows from the chosen option's kind. `unknown` is an error, or an option that was not offered or is
+   * of another kind.
+   */
   outcome: (typeof PERMISSION_OUTCOMES)[number];
   /** The agent took the request back before it was answered. */
   withdrawn: boolean;

@@ -6,7 +6,7 @@ import type { CallEvidence } from './join/evidence.js';
 import { fullNameOf, type OfferedTool } from './model-side.js';
 import { noteIn } from './notes.js';
 
-/** Each tool once for each way in which it was described. */
+/** The tools that a scripted model was offered, each once for each way in which it was described. */
 export function offeredTools(observations: Observation[] = []): OfferedTool[] {
   return observations
     .map(noteIn)

@@ -10,12 +10,12 @@ export type Evidence = (typeof EVIDENCE)[number];
 export const SCOPE = {
   /** A session includes its subagents. */
   session: NAME,
-  /** Counted from 1 within the session. */
+  /** The turn's number, counted from 1 within the session. */
   turn: wholeNumberFrom(1),
 };
 
 export const CALL_SCOPE = {
-  /** Its `--name`, its name in `mcpServers`, or the name that it gives itself. */
+  /** The server's `--name`, its name in `mcpServers`, or the name that it gives itself. */
   server: NAME,
   ...SCOPE,
   /** `wire` in an assertion, and `any` in a listing, unless given. */
@@ -32,7 +32,7 @@ export const CALL_FILTER = {
   verdict: oneOf(VERDICTS),
   /** Equal, whatever the order of keys. */
   arguments: OBJECT_PATTERN as z.ZodMiniType<ValuePattern<NonNullable<Call['arguments']>>>,
-  /** These keys with these values, at any depth; others may be there too. */
+  /** The arguments have these keys with these values, at any depth. They may have others too. */
   argumentsInclude: OBJECT_PATTERN,
   result: OBJECT_PATTERN as z.ZodMiniType<ValuePattern<NonNullable<Call['result']>>>,
   resultInclude: OBJECT_PATTERN,

@@ -5,16 +5,18 @@ import { includesUnmasked, isEqualUnmasked, type MaskReader, matchesUnmasked, wa
 import { isOperator, matcherOf, type ValueMatcher } from './value-matchers.js';
 
 export interface Difference {
-  /** Such as `arguments.items[0].zone`. */
+  /** A path such as `arguments.items[0].zone`. */
   path: string;
-  /** Undefined where that side has nothing. */
+  /** Each of the two values is undefined where that side has nothing. */
   expected: unknown;
   received: unknown;
   /** The received value was masked, so it may or may not be the expected one. */
   hidden?: boolean;
   /** What was expected, in words, if it was not one value. */
   wanted?: string;
-  /** Why it may be what was meant all the same. It does not match, but no upper bound can rest on that. */
+  /**
+   * Why the received value may be what was meant all the same. It does not match, but no upper bound can rest on that.
+   */
   nearMiss?: string;
 }
 

@@ -8,14 +8,14 @@ export interface Step {
   text: string;
 }
 
-/** Its texts are recorded, and not yet made printable. */
+/** An entry in words. Its texts are recorded, and not yet made printable. */
 export interface EntryDescription {
   label: string;
   summary: string;
   status?: string | null;
   /** Who does the work. The default is the agent. */
   by?: 'client' | 'agent';
-  /** When it ended: null while it goes on, and undefined for what takes no time. */
+  /** When the entry ended. This is null while it goes on, and undefined for what takes no time. */
   end?: number | null;
   /** The steps of a plan, or the options of a permission request. */
   steps?: Step[];

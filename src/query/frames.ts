@@ -68,7 +68,7 @@ export async function* followFrames(
       const view = rowId === undefined ? RunView.open(reader, name) : RunView.glance(reader, name);
       const lastRowId = selectLastFrameRowId(reader.db);
       if (lastRowId === rowId) continue;
-      // Made only if this run has new frames: finding a session's frames reads the whole run.
+      // The selector is made only if this run has new frames, since finding a session's frames reads the whole run.
       let selects: ReturnType<typeof selector> | undefined;
       pairing.include(view.connections);
       for (const frame of rowId === undefined ? view.frames() : selectFramesAfter(reader.db, view.row, rowId, count)) {

@@ -54,7 +54,7 @@ export function whyNothingWasChecked(model: RunModel, scope: Scope): string[] {
   ];
 }
 
-/** With no session named, those of subagents are left out: their turns are not the user's. */
+/** The turns within a scope. With no session named, those of subagents are left out, since they are not the user's. */
 export function turnsIn({ sessions }: RunModel, { session, turn }: Scope): Turn[] {
   const meant = sessions.filter(({ id, parent }) => (session === undefined ? parent === null : id === session));
   return meant.flatMap(({ turns }) => turns.filter(({ number }) => (turn ?? number) === number));
@@ -117,7 +117,7 @@ function isGoing({ fold: { calls, log, connection } }: RecordedServer): boolean 
   return log.records.some(({ from, status, method }) => from === 'client' && status === 'success' && isEnough(method));
 }
 
-/** A server that was started several times needs to have got going once. */
+/** Names the servers that never got going. One that was started several times needs to have got going once. */
 export function failedServers({ endings }: RunModel, servers: RecordedServer[]): string[] {
   // A start that failed has not given the server's own name, so it is known by its command too.
   const keysOf = ({ names: [name], fold: { connection } }: RecordedServer): string[] => [
@@ -134,7 +134,7 @@ export function failedServers({ endings }: RunModel, servers: RecordedServer[]):
   });
 }
 
-/** The same holds for an agent. */
+/** Names the agents that never got going. One that was started several times needs to have got going once. */
 export function failedAgents({ agents, sessions, exchanges, endings }: RunModel): string[] {
   const opened = exchanges.filter(({ method, status }) => SESSION_OPENINGS.includes(method) && status === 'success');
   const ids = new Set([...opened, ...sessions.flatMap(({ turns }) => turns)].map(({ connection }) => connection));

@@ -9,7 +9,7 @@ export interface JunitSuite {
 
 /** "Cannot tell" is an error and not a skip, so that no CI takes it for a pass. */
 export function junitReport(suites: JunitSuite[]): string {
-  // Its types declare a default export, where the module is the builder itself.
+  // The package's types declare a default export, where the module is the builder itself.
   const report = (reports as unknown as Builder).newBuilder();
   for (const { name: suiteName, cases } of suites) {
     const suite = report.testSuite().name(printable(suiteName));

@@ -4,7 +4,7 @@ import { isAbsolutePath, isWindowsPath, resolvePath, withSlashes, withUsualRoot 
 import { globsOf } from './shell/glob.js';
 import { type NamePattern, regExpOf } from './value-matchers.js';
 
-/** Takes a recorded path, and its session's folder. */
+/** Whether a recorded path matches, given its session's folder. */
 export type PathTest = (path: string, folder: string | null) => boolean;
 
 /** A relative pattern starts at the session's folder. */

@@ -15,7 +15,7 @@ export class Recording {
     this.db = db;
   }
 
-  /** Newest first. */
+  /** The runs, newest first. */
   runs(): RunSummary[] {
     return read(this.db, (reader) => {
       reader.refresh();

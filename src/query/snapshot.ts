@@ -23,14 +23,14 @@ const VARYING: [found: RegExp, other: string][] = [
 const ANY_VARYING = new RegExp(VARYING.map(([{ source }]) => `(${source})`).join('|'), 'g');
 const VARYING_KEY =
   /^(_meta|timestamp|(request|trace|span|session|correlation|call)_?id|(created|updated|modified)_?at)$/i;
-/** These may hold a time, but also what a call did, as in `created: true` or `updated: 3`. */
+/** These keys may hold a time, but also what a call did, as in `created: true` or `updated: 3`. */
 const TIME_OR_OUTCOME_KEY = /^(created|updated|modified)$/i;
 /** Seconds or milliseconds since 1970, from 2017 to 2033. */
 const EPOCH_TIME = /^1[5-9]\d{8}(\d{3})?(\.\d+)?$/;
 
 /** The longest value that a snapshot pins, in characters. A RegExp for a far longer text would be too large to run. */
 export const MAX_PINNED = 10_000;
-/** Those of an assertion that a person pastes into a test. */
+/** The limits of length for an assertion that a person pastes into a test. */
 const BRIEF_LIMITS = { text: 400, arguments: 4000 };
 
 /** The expectation that a call meets, with what would differ in another run left open. It runs in the browser too. */

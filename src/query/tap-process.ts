@@ -17,21 +17,24 @@ import type { Run } from './run.js';
 export const TAP_OPTIONS = {
   /** A new database in a temporary folder, unless given. */
   db: NAME,
-  /** A new run, unless given. */
+  /** The default is a new run. */
   run: NAME,
   /** What to call it in the recording. */
   name: NAME,
-  /** False stores credentials as they are. */
+  /** If this is false, credentials are stored as they are. */
   mask: FLAG,
 };
 
 const AGENT_TAP_OPTIONS = {
   ...TAP_OPTIONS,
-  /** Also tap each stdio server that the agent is given. True unless set. */
+  /** Whether to tap each stdio server that the agent is given. The default is true. */
   tapMcp: FLAG,
-  /** Also tap each `http` and `sse` server. False unless set: the changed address can break an OAuth sign-in. */
+  /**
+   * Whether to tap each `http` and `sse` server. The default is false, since the changed address can break an OAuth
+   * sign-in.
+   */
   tapHttp: FLAG,
-  /** Also record what changes in each session's folders. False unless set. */
+  /** Whether to record what changes in each session's folders. The default is false. */
   tapFiles: FLAG,
 };
 

@@ -9,10 +9,10 @@ export interface MaskReader {
   standsFor(mask: string, value: string): boolean | undefined;
 }
 
-/** Undefined is "cannot tell". */
+/** An answer of undefined means "cannot tell". */
 type Answer = boolean | undefined;
 
-/** So many characters on each side of a mask tell where its secret may start and end in another text. */
+/** This many characters on each side of a mask tell where its secret may start and end in another text. */
 const CONTEXT = 12;
 const MAX_TRIES = 20_000;
 const FILLER = '\uffff';

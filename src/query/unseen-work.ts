@@ -1,8 +1,8 @@
+import { asValues, membersOf } from '../model/arguments/values.js';
 import { reportedText } from '../model/call.js';
 import type { Unsent } from '../model/join/evidence.js';
 import { mayBeNamed } from '../model/mcp/server-names.js';
 import type { CallEvidence, RunModel } from '../model/run.js';
-import { asValues, membersOf } from '../model/values.js';
 import { asArray } from '../text/json.js';
 import { excerpt } from '../text/text.js';
 import { tokensOf } from '../text/words.js';
@@ -13,7 +13,7 @@ const COMMAND_KEY = /command|cmd|(?<!de)script/i;
 const SHELL_WORDS = ['bash', 'sh', 'shell', 'terminal', 'powershell', 'exec', 'command', 'commands'];
 const ARGUMENTS_KEY = /arg[sv]|argument|param|flags|options/i;
 const MAX_DEPTH = 20;
-/** Of the programs, and of the lists of arguments, that are combined within one object. */
+/** At most this many programs, and as many lists of arguments, are combined within one object. */
 const MAX_COMBINED = 8;
 
 /** Whether a reported call was stopped, or is of a tapped server, which would have got its request. */

@@ -7,12 +7,12 @@ export type NamePattern = string | RegExp | { $pattern: string; $flags?: string 
 
 /** An expected value that stands for more than one. */
 export interface ValueMatcher {
-  /** Follows "expected". */
+  /** The words that follow "expected" in a message. */
   wanted: string;
   test(received: unknown): boolean;
   /** The test passes whatever a mask stands for. */
   ignoresMasks?: boolean;
-  /** What it looks for in a text, if it is that simple. */
+  /** What the matcher looks for in a text, if it is that simple. */
   part?: string;
   pattern?: RegExp;
 }

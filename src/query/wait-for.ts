@@ -8,7 +8,7 @@ import { type Run, type RunSource, runOf } from './run.js';
 import { StaleRunError } from './run-view.js';
 
 const WAIT_OPTIONS = {
-  /** In milliseconds; 30 seconds unless given. */
+  /** The time to wait, in milliseconds. The default is 30 seconds. */
   timeout: AMOUNT,
   signal: SIGNAL,
 };

@@ -71,7 +71,7 @@ function curlyQuotesIn(scalar: Scalar): Slip | undefined {
     : undefined;
 }
 
-/** Empty for what is quoted, or is no text. */
+/** The text of an unquoted scalar. What is quoted, or is no text, gives an empty string. */
 function plainText({ type, value }: Scalar): string {
   return type === 'PLAIN' && typeof value === 'string' ? value : '';
 }

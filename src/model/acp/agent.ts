@@ -34,7 +34,7 @@ export interface GivenServer {
 /** What the frames of one ACP connection say. */
 export class AgentFold {
   connection: Connection;
-  /** Equal entries count once. */
+  /** The servers that the agent was given. Equal entries count once. */
   readonly given = new Map<string, GivenServer>();
   readonly sessions = new Map<string, SessionFold>();
   /** The first frame from the client that we cannot read. It may have been a prompt, or have named a server. */

@@ -44,7 +44,7 @@ export interface Report {
   outputsSinceAsked: unknown[];
   /** The outputs from before each request for permission, with the frame of the last of them. */
   earlierOutputs: { frame: number; outputs: unknown[] }[];
-  /** It was begun again after its end, or with another input, so its id may be that of several calls. */
+  /** The call was begun again after its end, or with another input, so its id may be that of several calls. */
   mayBeSeveral?: boolean;
   masked: boolean;
 }

@@ -25,7 +25,7 @@ export class SessionFold {
   readonly #awaiting = new Map<Exchange, OnResponse>();
   readonly #agent: { version: number };
   #replay: { lastState?: JsonObject; answered?: boolean } | undefined;
-  /** It was resumed or forked, and has not been prompted since. */
+  /** The session was resumed or forked, and has not been prompted since. */
   #hasPast = false;
 
   constructor(session: Session, agent: CountingAgent) {
@@ -44,7 +44,7 @@ export class SessionFold {
     this.#messages.interrupt();
   }
 
-  /** Of the states in a replay, only the last is the present one. */
+  /** A replay may hold several states, and only its last is the present one. */
   endReplay(frame: Frame): void {
     if (this.#replay?.lastState) this.turns.stateChanged(this.#replay.lastState, frame);
     this.#replay = undefined;
@@ -183,7 +183,7 @@ export class SessionFold {
     }
   }
 
-  /** Takes a `subagent_update` of this session's, which is about the other. */
+  /** Takes a `subagent_update` of this session's, which is about the session `child`. */
   subagentChanged(child: Session, update: JsonObject, frame: Frame): void {
     if (update.title !== undefined) child.title = asString(update.title) ?? null;
     child.cwd = asString(update.cwd) ?? child.cwd ?? this.session.cwd;

@@ -1,8 +1,8 @@
 import type { JsonObject } from '../../text/json.js';
 import { asObject, canonicalJson, spell } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
-import { type Prose, readProse, valuesOfProse } from '../prose.js';
-import { asArguments, asValues } from '../values.js';
+import { type Prose, readProse, valuesOfProse } from '../arguments/prose.js';
+import { asArguments, asValues } from '../arguments/values.js';
 import { type Envelope, envelopeOf, splitTitle } from './labels.js';
 import type { Profile, ToolName } from './profile.js';
 import type { ToolCatalogue } from './tool-catalogue.js';

@@ -1,6 +1,6 @@
 import { asString, isObject, type JsonObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
-import { asArguments, membersOf } from '../values.js';
+import { asArguments, membersOf } from '../arguments/values.js';
 import { envelopeOf, MAX_LABEL_LENGTH } from './labels.js';
 import type { ToolCatalogue } from './tool-catalogue.js';
 

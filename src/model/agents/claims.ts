@@ -39,13 +39,13 @@ export interface Claims extends Named {
   role: Role | undefined;
   /** The call has no role for certain, and looks like a delegation. */
   mayDelegate: boolean;
-  /** ACP's word for its role. */
+  /** ACP's word for the call's role. */
   kind: string;
   arguments: ReportedArguments;
   /** The report gives a command or a path that it acts on. */
   hasTarget: boolean;
   command: ReportedCommand | undefined;
-  /** Other commands that its input had before. */
+  /** The other commands that the call's input had before this one. */
   replacedCommands: ReportedCommand[];
   exitCode: number | undefined;
   wasKilled: boolean;

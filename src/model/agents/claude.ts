@@ -84,7 +84,7 @@ export const CLAUDE: Profile = {
   preset: PRESET,
 };
 
-/** Each update has only some of these fields. */
+/** Merges the fields under `_meta.claudeCode`, since each update has only some of them. */
 function ownMeta({ metas }: Report): JsonObject {
   return Object.assign({}, ...metas.map(({ claudeCode }) => asObject(claudeCode)));
 }

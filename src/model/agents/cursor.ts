@@ -1,7 +1,7 @@
 import { GENERIC } from './generic.js';
 import type { Profile } from './profile.js';
 
-/** From public notes; we have no capture of it. */
+/** This profile is made from public notes. We have no capture of Cursor. */
 export const CURSOR: Profile = {
   ...GENERIC,
   recognises: (name, authMethods) => /^cursor([ -]agent)?$/i.test(name) || authMethods.includes('cursor_login'),

@@ -1,6 +1,6 @@
 // Reads the input of a tool that edits. Each agent has tools of its own, so only plain forms are taken for certain.
 import { asString, type JsonObject } from '../../text/json.js';
-import { asValues } from '../values.js';
+import { asValues } from '../arguments/values.js';
 import { ARGUMENTS_KEY, envelopeOf } from './labels.js';
 
 /** Keys that leave a `content` the whole file. Any other may give it a place, as `start_line` or `search` does. */

@@ -3,9 +3,9 @@ import { asObject, asObjects, asString, type JsonObject } from '../../text/json.
 import { tokensOf } from '../../text/words.js';
 import { textsOfDiff } from '../acp/diff-texts.js';
 import type { Report } from '../acp/reports.js';
+import { membersOf } from '../arguments/values.js';
 import { resolvePath } from '../paths.js';
 import type { Session, ToolCallEntry } from '../session.js';
-import { membersOf } from '../values.js';
 import { editInputOf, wholeContentOf } from './edit-input.js';
 import type { ReportedFile } from './profile.js';
 

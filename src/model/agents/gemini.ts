@@ -16,7 +16,7 @@ const BUILT_INS = {
 /** Older versions put the folder, the model's description and a mark after the command. */
 const DECORATED = /^(.*) \[(?:in|current working directory) ([^\n]*?)\](?: \(.*\))?(?: \[background\])?$/s;
 
-/** Of its 2,000 rows, the last may be empty and left out. */
+/** Gemini runs commands on a screen of 2,000 rows, of which the last may be empty and left out. */
 const SCREEN = { columns: 80, rows: 1999 };
 
 /** Over ACP, Gemini has no way to ask about a subagent or its calls. It would deny the one, and wait for ever on the others. */
@@ -28,7 +28,7 @@ const PRESET: Preset = {
   name: 'gemini',
   command: ['gemini', '--acp'],
   install: 'npm install -g @google/gemini-cli',
-  // These keys are listed by name, so that it does not get similar ones such as `GOOGLE_CLIENT_SECRET`.
+  // These variables are listed by name, so that Gemini does not get similar ones such as `GOOGLE_CLIENT_SECRET`.
   variables: /^GEMINI_|^GOOGLE_(?:API_KEY$|APPLICATION_CREDENTIALS$|CLOUD_(?:PROJECT|LOCATION)|GEMINI_|GENAI_|VERTEX_)/,
   scripted: {
     env: (url) => ({

@@ -1,7 +1,7 @@
 import { asArray, asNumber, asObject, asString, isObject, type JsonObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
+import { asValues } from '../arguments/values.js';
 import { reportedText } from '../call.js';
-import { asValues } from '../values.js';
 import type { Profile, ReportedCommand, ReportedOutput } from './profile.js';
 import { exitCodesIn } from './signs.js';
 
@@ -61,7 +61,7 @@ function lineOf({ command, cmd, args, arguments: rest = args }: JsonObject): str
 }
 
 function exitCodeOf({ entry, streamed }: Report): number | undefined {
-  // Of the results of several commands, none is the code of their line.
+  // If the output has the exit codes of several commands, none of them is the code of the whole line.
   const [given] = exitCodesIn(entry.rawOutput, true);
   return streamed.exitCode ?? (exitCodesIn(entry.rawOutput).every((code) => code === given) ? given : undefined);
 }

@@ -1,6 +1,6 @@
 import { asObject, asString, isObject } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
-import { asArguments, asValues } from '../values.js';
+import { asArguments, asValues } from '../arguments/values.js';
 import type { ReportedCommand } from './profile.js';
 
 /** A text of a report in which the agent may have put a tool's name. */

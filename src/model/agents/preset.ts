@@ -4,7 +4,7 @@ export interface Preset {
   name: string;
   command: [program: string, ...args: string[]];
   install: string;
-  /** Set if the agent mishandles the offer of ACP 2. */
+  /** This is set if the agent mishandles the offer of ACP 2. */
   acpVersion?: 1;
   /** The caller's variables that it gets, unless its model is scripted. */
   variables: RegExp;
@@ -41,7 +41,10 @@ export interface ScriptedSetUp {
 
 export interface ToolSearch {
   find(query: string): ToolUse;
-  /** With these two, what is found is declared in the result of the search, and is called through another tool. */
+  /**
+   * An agent with these two methods declares the tools that it finds in the result of its search, and calls them
+   * through another tool.
+   */
   toolsIn?(told: string): unknown[];
   call?(name: string, given: object): ToolUse;
 }

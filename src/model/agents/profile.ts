@@ -19,19 +19,19 @@ export interface ReportedCommand {
    * left the command unnamed, and `line` lists the programs that it may have been of.
    */
   source: 'typed' | 'title' | 'guess';
-  /** Where it ran, if the report names a folder. */
+  /** Where the command ran, if the report names a folder. */
   folder?: string | undefined;
 }
 
 export interface ReportedOutput {
   text: string;
-  /** If false, the text may be only a part, or have the agent's own words around it. */
+  /** If this is false, the text may be only a part, or have the agent's own words around it. */
   isWhole: boolean;
 }
 
 export interface ReportedFile {
   path: string;
-  /** All of its new content, if the report gives that. */
+  /** The whole new content of the file, if the report gives that. */
   content: string | undefined;
   /** The file was deleted, or moved away. */
   isRemoved?: boolean;
@@ -80,7 +80,7 @@ export interface Profile {
   otherTokenTotalOf(meta: JsonObject): number;
 }
 
-/** Empty for a call that has no command. */
+/** A reported command as one text, which is empty for a call that has no command. */
 export function textOfCommand(command: ReportedCommand | undefined): string {
   return [command?.line ?? ''].flat().join(' ');
 }

@@ -1,12 +1,12 @@
 import { asObject, asString, isObject, stringifyJson } from '../../text/json.js';
 import type { Report } from '../acp/reports.js';
+import { asValues, membersOf } from '../arguments/values.js';
 import { reportedText } from '../call.js';
-import { asValues, membersOf } from '../values.js';
 
 // Signs of a call's outcome, wherever an agent has put them in its report.
 
 const MAX_DEPTH = 4;
-/** Also in JSON within a text, which may be in a code fence, among other words, or cut short. */
+/** Matches the error flag in JSON within a text, which may be in a code fence, among other words, or cut short. */
 const ERROR_FLAG = /"is_?error\\*" ?: ?true\b/i;
 const TIME_LIMIT_KEY = /(?:time_?(?:out|limit)|yield_?time)_?(?:in_?)?(ms|milli\w*|s|sec\w*)?$/i;
 /** A command may have begun a little before its report. */

@@ -1,7 +1,7 @@
 import { asArray, asObject } from '../../text/json.js';
 import { append, getOrAdd } from '../../text/lists.js';
 import { keyOf, plainWordsOf, spansOf, tokensOf } from '../../text/words.js';
-import { parametersOf } from '../values.js';
+import { parametersOf } from '../arguments/values.js';
 import { type Label, MAX_LABEL_LENGTH } from './labels.js';
 
 /** A server that an agent may have used. `tools` are those that are known of it. */

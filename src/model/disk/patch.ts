@@ -34,7 +34,7 @@ export function mergedRecords(records: FileRecord[]): FileRecord[] {
   return [{ ...last, oldMode: first.oldMode, hunks: [{ skip: 0, parts }] }];
 }
 
-/** Undefined if the text is not the one that was changed. */
+/** Applies a record's hunks to a text. Gives undefined if the text is not the one that was changed. */
 function applied(text: string | undefined, { hunks }: FileRecord, isReverse: boolean): string | undefined {
   if (text === undefined || !hunks) return undefined;
   let lines = linesOf(text);

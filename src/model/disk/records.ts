@@ -24,7 +24,7 @@ export interface SessionRecord {
   type: 'session';
   id: string;
   at: number;
-  /** Its own folder, and then the additional ones, as the client gave them. */
+  /** The session's own folder, and then the additional ones, as the client gave them. */
   folders: string[];
 }
 
@@ -39,7 +39,7 @@ export interface FileRecord {
   by: number;
   /** A file that is being emptied shows no content before it gets its new time, so `by` may be too early. */
   isEmpty?: boolean;
-  /** As git writes them: 100644, 100755, or 120000 for a link. */
+  /** The modes are as git writes them: 100644, 100755, or 120000 for a link. */
   oldMode?: string;
   mode?: string;
   hunks?: Hunk[];
@@ -80,9 +80,12 @@ export interface ScanRecord {
   realFolder?: string;
   files?: number;
   ms?: number;
-  /** Left out while it is the same as in the scan before. */
+  /** The list is left out while it is the same as in the scan before. */
   unwatched?: UnwatchedPath[];
-  /** Those of the scan before that are no longer on the list. Only an export, which may lack that scan, has it. */
+  /**
+   * The unwatched paths of the scan before that are no longer on the list. Only an export, which may lack that scan,
+   * has this.
+   */
   gone?: UnwatchedPath[];
   named?: NamedFile[];
   headMoved?: boolean;
@@ -97,12 +100,12 @@ export interface UnwatchedPath {
 
 /** What lies at a watched path that the agent has named in a running turn. */
 export interface NamedFile {
-  /** From the root, as it was named. */
+  /** The absolute path, as the agent named it. */
   named: string;
   /** Within the scanned folder, with its links resolved. */
   path: string;
-  /** Null if there is no such file. A folder has no size. */
+  /** The size is null if there is no such file. A folder has no size. */
   size?: number | null;
-  /** It was written during the turn, if only with the same content. For a missing file, its folder was. */
+  /** The file was written during the turn, if only with the same content. For a missing file, its folder was. */
   touched: boolean;
 }

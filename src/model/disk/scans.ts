@@ -12,7 +12,7 @@ import {
 } from './records.js';
 
 export interface Scan extends Omit<ScanRecord, 'records'> {
-  /** When its last line was recorded. */
+  /** When the scan's last line was recorded. */
   endedAt: number;
   records: FileRecord[];
   unwatched: UnwatchedPath[];
@@ -25,7 +25,7 @@ export interface DiskLog {
   paced: boolean;
   failure: string | undefined;
   sessions: Map<string, SessionRecord[]>;
-  /** By folder, in order. */
+  /** The scans of each folder, in order. */
   scans: Map<string, Scan[]>;
 }
 

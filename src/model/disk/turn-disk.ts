@@ -14,19 +14,19 @@ export interface TurnDisk {
   realHome: string | undefined;
   /** The folders that were scanned before and after the turn, each also by its real path. */
   watched: string[];
-  /** Why the others were not. */
+  /** Why the session's other folders were not watched throughout the turn. */
   gaps: Gap[];
   files: Map<string, SeenFile>;
   /** Files and folders in which anything may have happened. */
   unknown: string[];
-  /** With `isGone`, it was there before the turn and is not after it. */
+  /** The paths that were not watched. One with `isGone` was there before the turn and is not after it. */
   unwatched: (UnwatchedPath & { isGone: boolean })[];
-  /** By the path that the agent gave. */
+  /** The files that the agent named, by the path that it gave. */
   named: Map<string, NamedFile>;
   headMoved: boolean;
   /** The turns of any agent of the run that worked in one of its folders at the same time. */
   overlapping: Turn[];
-  /** All scans that it was read from. */
+  /** All scans that these facts were read from. */
   scans: Scan[];
 }
 
@@ -37,7 +37,7 @@ export interface Gap {
 }
 
 export interface SeenFile {
-  /** One for each scan that found it changed, in order. */
+  /** The file has one record for each scan that found it changed, in order. */
   records: FileRecord[];
   /** How many of them lie within the turn for certain. A scan raced with the others. */
   within: number;
@@ -145,7 +145,7 @@ function diskOfTurn(span: Span, log: DiskLog, isLive: boolean): TurnDisk {
   return disk;
 }
 
-/** From the first scan that may have run into the turn, up to the first that began after it. */
+/** The scans from the first that may have run into the turn, up to the first that began after it. */
 function scansOf(span: Span, all: Scan[]): Scan[] {
   const first = countWhile(all, ({ endedAt }) => endedAt < span.start);
   return all.slice(first, countWhile(all, (scan) => !closes(scan, span)) + 1);

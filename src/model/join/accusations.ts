@@ -18,7 +18,7 @@ import {
   findUnderSharedIds,
 } from './leftovers.js';
 import { findOwnServers, type OwnServerTest } from './own-servers.js';
-import { misreportedText } from './result-text.js';
+import { misreportedText } from './results/other-text.js';
 import {
   argumentKeyOf,
   type Circumstances,

@@ -1,11 +1,11 @@
 import { type JsonObject, spell, stringifyJson } from '../../text/json.js';
 import { argumentNamesOf, valuesAfterName } from '../agents/arguments.js';
 import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
+import { comparePositional } from '../arguments/positional.js';
+import { compareProse } from '../arguments/prose.js';
+import { compareSpelledInput, compareSpelledTitle } from '../arguments/spelled.js';
+import { asValues, type Disagreement, disagreementsOf, mayBeEqual, parametersOf } from '../arguments/values.js';
 import { isAbsolutePath, resolvePath } from '../paths.js';
-import { comparePositional } from '../positional-arguments.js';
-import { compareProse } from '../prose.js';
-import { compareSpelledInput, compareSpelledTitle } from '../spelled-arguments.js';
-import { asValues, type Disagreement, disagreementsOf, mayBeEqual, parametersOf } from '../values.js';
 import { mentionsTool, type PairTest, type ReportedCall, type WireCall } from './sides.js';
 
 export type Agreement = 'equal' | 'unknown' | Disagreement[];
@@ -78,7 +78,10 @@ export const mayAgree: PairTest = (reported, wire) => {
 export const agrees: PairTest = (reported, wire) =>
   mentionsTool(reported, wire) && agreement(reported, wire) === 'equal';
 
-/** For an agent whose title is one of the arguments. Another version of it may name the tool there, or give JSON. */
+/**
+ * Compares the title of an agent that shows one of the arguments there. Another version of that agent may name the tool
+ * in its title, or give JSON.
+ */
 function compareTitleArgument({ agent, report }: ReportedCall, { args, mcp }: WireCall): Disagreement[] | undefined {
   const key = agent.profile.titleArgument;
   const [wire, { title }] = [key && args[key], report.entry];
@@ -88,7 +91,9 @@ function compareTitleArgument({ agent, report }: ReportedCall, { args, mcp }: Wi
   return isOtherForm ? undefined : [{ path: `arguments.${key}`, reported: title, wire, isUncertain: true }];
 }
 
-/** For an input that has none of the wire's names: by the names in the title, or else by the order of the values. */
+/**
+ * Compares an input that has none of the wire's names: by the names in the title, or else by the order of the values.
+ */
 function compareUnnamed(
   input: unknown,
   title: string,
@@ -125,7 +130,7 @@ function isShortFor(shown: string, sent: string): boolean {
   return part === whole || isStart || sent.endsWith(`/${shown.replace(/^[.~]\//, '')}`);
 }
 
-/** Without case and punctuation. A number keeps its sign and its point. */
+/** A text's words and numbers, without case and punctuation. A number keeps its sign and its point. */
 function wordsAndNumbersOf(text: string): string {
   return ` ${(text.toLowerCase().match(/-?\d+(\.\d+)?|\p{L}+/gu) ?? []).join(' ')} `;
 }

@@ -4,10 +4,10 @@ import { append, lastWhile } from '../../text/lists.js';
 import { listedCallsOf } from '../agents/batches.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
-import type { Disagreement } from '../values.js';
+import type { Disagreement } from '../arguments/values.js';
 import { agrees, differencesFrom, shareNames } from './arguments.js';
 import { IndirectSenders } from './indirect-senders.js';
-import { swapsFailure } from './result-text.js';
+import { swapsFailure } from './results/in-batch.js';
 import { type Batch, mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 /**

@@ -1,10 +1,10 @@
 import { asObject } from '../../text/json.js';
 import { textOfCommand } from '../agents/profile.js';
 import { exitCodesIn, exitCodesInText, mayCarryErrorFlag } from '../agents/signs.js';
+import type { Disagreement } from '../arguments/values.js';
 import type { Certainty } from '../call.js';
 import { resolvePath } from '../paths.js';
 import type { EditorRequest, TerminalEntry } from '../session.js';
-import type { Disagreement } from '../values.js';
 import { runsOnly } from './command-lines.js';
 import { type Denial, wasOnceAllowed } from './denials.js';
 import { isCommandOrWrite } from './editor.js';
@@ -20,7 +20,7 @@ export interface BuiltInOutcome {
   disagreements: Disagreement[];
   /** The editor refused or saw fail something that may be its work. */
   mayHaveFailed: boolean;
-  /** It claims a success, and the editor never answered its write or command, or never gave the exit code 0. */
+  /** The report claims a success, and the editor never answered its write or command, or never gave the exit code 0. */
   lacksResult: boolean;
 }
 

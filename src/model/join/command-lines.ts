@@ -112,7 +112,9 @@ export function commandsWithin(line: string): string[] {
   return runs.map(coreOf).flatMap((core) => [core, core.replace(/^sudo | ?\d?>.*$/g, '')]);
 }
 
-/** One of the two has the other's words. That may pair them, and proves nothing. */
+/**
+ * Whether the line that ran has the words of the reported one, or the reverse. That may pair them, and proves nothing.
+ */
 export function resembles({ command: line }: Ran, command: string): boolean {
   const reported = tokenLineOf(command);
   return tokenLineOf(line).includes(reported) || reported.includes(tokenLineOf(withoutSetUp(line)));

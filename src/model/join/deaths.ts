@@ -15,7 +15,7 @@ export interface Death {
 }
 
 const NEVER = Number.POSITIVE_INFINITY;
-/** No client gives up on a call sooner. */
+/** No client gives up on a call sooner than this. */
 const SHORTEST_TIMEOUT_MS = 1000;
 
 /** For a request with no report, `turns` were running when it was sent, and `delegation` is its subagent's report. */

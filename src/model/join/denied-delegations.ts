@@ -1,6 +1,6 @@
 import { append } from '../../text/lists.js';
+import { membersOf } from '../arguments/values.js';
 import type { Entry } from '../session.js';
-import { membersOf } from '../values.js';
 import { answerFrameOf } from './denials.js';
 import type { ReportedCall } from './sides.js';
 

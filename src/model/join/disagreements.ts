@@ -4,11 +4,7 @@ import { keyOfArguments } from '../agents/arguments.js';
 import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
 import { mayCarryErrorFlag } from '../agents/signs.js';
 import type { Naming } from '../agents/tool-catalogue.js';
-import { reportedText, statusInOurWords } from '../call.js';
-import { MASK } from '../masks.js';
-import type { McpCall } from '../mcp/calls.js';
-import { resolvePath } from '../paths.js';
-import { valuesOfProse } from '../prose.js';
+import { valuesOfProse } from '../arguments/prose.js';
 import {
   asValues,
   type Disagreement,
@@ -17,7 +13,11 @@ import {
   isSecretOnOneSide,
   mayBeEqual,
   membersOf,
-} from '../values.js';
+} from '../arguments/values.js';
+import { reportedText, statusInOurWords } from '../call.js';
+import { MASK } from '../masks.js';
+import type { McpCall } from '../mcp/calls.js';
+import { resolvePath } from '../paths.js';
 import { agreement, differencesFrom, readingOf, shareNames, sharesKeys, titleDiffers } from './arguments.js';
 import { denialBefore } from './denials.js';
 import {

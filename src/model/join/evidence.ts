@@ -4,12 +4,12 @@ import type { JsonObject } from '../../text/json.js';
 import { elapsedMs } from '../../text/text.js';
 import type { Profile } from '../agents/profile.js';
 import type { Naming } from '../agents/tool-catalogue.js';
+import type { Disagreement } from '../arguments/values.js';
 import { type Call, type CallStatus, type Certainty, reportedText, textOf } from '../call.js';
 import type { McpCall } from '../mcp/calls.js';
 import type { RecordedServer } from '../mcp/server-names.js';
 import type { ModelSide } from '../model-side.js';
 import type { PermissionEntry, Session, ToolCallEntry, Turn } from '../session.js';
-import type { Disagreement } from '../values.js';
 import { readingOf } from './arguments.js';
 import type { Death } from './deaths.js';
 import type { Denial } from './denials.js';
@@ -83,15 +83,15 @@ export interface CallEvidence {
   denial: Denial | undefined;
   death: Death | undefined;
   unsent: Unsent | undefined;
-  /** For a request with no report: the report of the subagent that made it. */
+  /** The report of the subagent that made a request which has no report of its own. */
   delegation: ToolCallEntry | undefined;
   /** The agent reports a failure, though it had the result of a call that succeeded. */
   failsForNoReason: boolean;
-  /** Undefined unless a scripted model is known to have asked for this very call. */
+  /** This is undefined unless a scripted model is known to have asked for this very call. */
   modelSide?: ModelSide;
   /** What the report gives as the result, if the wire has another. Few readers ask, and it takes time. */
   otherText(): string | undefined;
-  /** The same, unless the report tells truly that it has put a long result in a file. */
+  /** What `otherText` gives, unless the report tells truly that it has put a long result in a file. */
   misreportedText(): string | undefined;
 }
 

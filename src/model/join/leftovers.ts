@@ -130,7 +130,7 @@ function mayBeAbout(reported: ReportedCall, wire: WireCall, isLate: boolean): bo
 
 /** Finds, for a report with no request, an equal call whose request may have answered both. */
 export class EqualCalls {
-  /** By their tool and arguments, and by their tool alone. */
+  /** The joined calls, by their tool and arguments, and by their tool alone. */
   readonly #joined = new Map<string, ReportedCall[]>();
 
   constructor(reports: ReportedCall[]) {

@@ -4,10 +4,10 @@ import type { Report } from '../acp/reports.js';
 import { looseContentOf, replacementsIn } from '../agents/edit-input.js';
 import { commandInTitle } from '../agents/labels.js';
 import { type ReportedCommand, textOfCommand } from '../agents/profile.js';
+import type { Disagreement } from '../arguments/values.js';
 import { compareMasked, hasMask } from '../masks.js';
 import { resolvePath } from '../paths.js';
 import type { FileEntry, TerminalEntry } from '../session.js';
-import type { Disagreement } from '../values.js';
 import { commandsWithin, coreOf, folderEnteredBefore, runExactly, runsOnly } from './command-lines.js';
 import { quotesOtherwise } from './quoting.js';
 import type { ReportedCall } from './sides.js';
@@ -120,7 +120,9 @@ function withLf(text: unknown): string {
   return spell(text ?? '').replace(/^\uFEFF|\r(?=\n)/g, '');
 }
 
-/** Only the spaces at the ends of lines mean nothing. Any other may change what a script or Python's code does. */
+/**
+ * A text without the spaces at the ends of its lines. Any other space may change what a script or Python's code does.
+ */
 function plain(text: unknown): string {
   const lines = withLf(text).split('\n');
   return lines

@@ -11,7 +11,7 @@ interface Known {
   names: Set<string>;
   /** What its MCP client calls itself. */
   clients: Set<string | undefined>;
-  /** When the agent was running a command of its own. */
+  /** The spans in which the agent was running a command of its own. */
   commands: [from: number, to: number][];
 }
 

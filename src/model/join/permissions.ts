@@ -1,6 +1,6 @@
 import { append, countWhile } from '../../text/lists.js';
 import { textOfCommand } from '../agents/profile.js';
-import { mayBeEqual } from '../values.js';
+import { mayBeEqual } from '../arguments/values.js';
 import type { ReportedCall } from './sides.js';
 
 const MAX_NEIGHBOURS = 8;
@@ -19,7 +19,7 @@ const hasSameArguments = ({ argumentKeys: [key = ''] }: ReportedCall, call: Repo
 const hasSameRole = (request: ReportedCall, call: ReportedCall): boolean =>
   (request.claims.role ?? call.claims.role) === call.claims.role;
 
-/** The strongest first. */
+/** The ways to link a request for permission to a call, the strongest first. */
 const LINKS: Link[] = [
   {
     keyOf: nameOf,
@@ -88,7 +88,8 @@ function mayBeAbout(request: ReportedCall, call: ReportedCall): boolean {
   if (command?.source === 'typed') return false;
   const line = commandOf(call);
   if (line && request.report.titles.some((title) => title.includes(line))) return true;
-  // With nothing in common, such as "Allow this?", it must come while the call is open. Codex asks so with `execute`.
+  // A request that has nothing in common with the call, such as "Allow this?", must come while the call is open. Codex
+  // asks so with `execute`.
   const isBlank = shared.length > 0 || Object.keys(own).length === 0;
   const mayHaveRole = command
     ? command.line === '' || shared.length > 0

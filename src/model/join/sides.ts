@@ -78,14 +78,17 @@ export interface ReportedCall {
   cancelled: boolean;
   /** When the call's turn was cancelled. */
   cancelledAt: number | null;
-  /** It was still open at that cancel. An agent may close such a call in whatever way. */
+  /** The call was still open at that cancel. An agent may close such a call in whatever way. */
   wasClosedByCancel: boolean;
-  /** Its turn. A subagent that has none of its own works within that of the session at the top. */
+  /** The call's turn. A subagent that has none of its own works within that of the session at the top. */
   turn: Turn | undefined;
   start: number;
   /** The frame of its final status. A report with none is taken to end at `latest`. */
   end: number;
-  /** Its request may come before or after it, but only between the start of its turn and that of the next. */
+  /**
+   * The call's request may come before or after its report, but only between the start of its turn and that of the
+   * next.
+   */
   earliest: number;
   latest: number;
   wire?: WireCall;

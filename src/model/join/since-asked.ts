@@ -1,9 +1,9 @@
 import { asObject, asString, spell } from '../../text/json.js';
 import { commandInTitle } from '../agents/labels.js';
 import { type ReportedCommand, textOfCommand } from '../agents/profile.js';
+import { asValues, disagreementsOf, mayBeEqual } from '../arguments/values.js';
 import { isBelow, resolvePath } from '../paths.js';
 import type { FileEntry } from '../session.js';
-import { asValues, disagreementsOf, mayBeEqual } from '../values.js';
 import { differencesFrom, sharesKeys } from './arguments.js';
 import { coreOf, folderEnteredBefore, runsOnly, variablesSetBy } from './command-lines.js';
 import { showsContent } from './other-work.js';

@@ -6,9 +6,9 @@ import { GENERIC } from '../agents/generic.js';
 import { isToolSearch } from '../agents/roles.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
 import { parametersFor } from '../agents/tool-catalogue.js';
+import { namesSpelledIn } from '../arguments/spelled.js';
 import { reportedText } from '../call.js';
 import type { RecordedServer } from '../mcp/server-names.js';
-import { namesSpelledIn } from '../spelled-arguments.js';
 import type { ReportedCall, WireCall } from './sides.js';
 import { hasToolName, isAnonymous, mayServe } from './sides.js';
 

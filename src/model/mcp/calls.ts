@@ -35,7 +35,7 @@ export interface McpCall {
   masked: boolean;
   /** The request's id was shared with another open request, so the outcome may be the other's. */
   ambiguous: boolean;
-  /** While it is pending: for the answer to a request, for the end of its task, or for input from its client. */
+  /** What a pending call waits for: the answer to a request, the end of its task, or input from its client. */
   waitsFor: 'response' | 'task' | 'input';
   /** The response has a form that the MCP SDKs drop, so the client may never have had the result. */
   droppable?: boolean;

@@ -47,7 +47,7 @@ class ToolList {
 /** What the frames between one MCP client and its server say. */
 export class ServerFold {
   connection: Connection;
-  /** Set if the server is reached over an ACP connection. */
+  /** The id is set if the server is reached over an ACP connection. */
   readonly serverId: string | null;
   /** The names that the two give themselves. */
   ownName: string | undefined;
@@ -62,7 +62,7 @@ export class ServerFold {
   unreadableRequest: number | undefined;
   /** The last frame from the server that we cannot read. It may have been a response, unless the server cut it off. */
   unreadableResponse: number | undefined;
-  /** The same, apart from injected garbage, which is known to hold no result. */
+  /** The last such frame that may have held a result. Injected garbage is known to hold none. */
   unreadableResult: number | undefined;
   readonly #list = new ToolList();
   readonly #wire = new McpCallFold();

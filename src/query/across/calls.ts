@@ -17,9 +17,9 @@ export type CallLine = Pick<
 export interface CallsOfRun {
   run: SummarizedRun;
   lines: CallLine[];
-  /** The same calls in full, for which the run may have to be folded. */
+  /** Gives the matching calls in full, for which the run may have to be folded. */
   whole(): Call[];
-  /** How many more may match. */
+  /** How many more calls may match. */
   doubtful: number;
 }
 

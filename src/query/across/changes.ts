@@ -8,7 +8,7 @@ import type { ChosenRuns } from './chosen-runs.js';
 export interface ChangesOfRun {
   run: SummarizedRun;
   lines: Omit<Change, 'patch' | 'commands'>[];
-  /** With their patches and commands, for which the run is folded. */
+  /** Gives the turns with their patches and commands, for which the run is folded. */
   turns(): TurnChanges[];
 }
 

@@ -9,7 +9,7 @@ import { RunView, SCAN_POLL_MS } from '../run-view.js';
 import { nameTest } from '../value-matchers.js';
 
 export interface Selection extends Pick<RefreshOptions, 'since' | 'onProgress'> {
-  /** A name, or a glob. */
+  /** A run's name, or a glob of names. */
   runs?: string | undefined;
   /** Only the runs that have this session. */
   session?: string | undefined;
@@ -18,7 +18,7 @@ export interface Selection extends Pick<RefreshOptions, 'since' | 'onProgress'> 
 /** Some runs at one instant, with their derived rows up to date, for as long as the reader is open. */
 export class ChosenRuns {
   readonly reader: Reader;
-  /** Newest first. */
+  /** The runs, newest first. */
   readonly runs: SummarizedRun[];
   readonly selection: Selection;
   /** Why there may be more runs or frames than the database shows. */

@@ -15,7 +15,7 @@ import type { ChosenRuns } from './chosen-runs.js';
  */
 export class KeptAnswers<Answer> {
   readonly #chosen: ChosenRuns;
-  /** Undefined for a question with a function or the like in it, which may answer otherwise next time. */
+  /** There is no digest for a question with a function or the like in it, which may answer otherwise next time. */
   readonly #digest: string | undefined;
   readonly #known: Map<number, string>;
   readonly #new: [from: MadeFromRun, answer: string][] = [];

@@ -21,9 +21,9 @@ export interface RunCheckResult extends Omit<CheckResult, 'message' | 'outcome'>
 }
 
 export interface ResultsOfRuns<Result> {
-  /** The worst of all runs. */
+  /** The worst outcome of all runs. */
   outcome: Outcome;
-  /** Why it cannot be told, apart from what the results of single runs say. */
+  /** Why the outcome cannot be told, apart from what the results of single runs say. */
   reasons: string[];
   /** The runs that fail come first, then those that cannot be told, each newest first. */
   results: Result[];
@@ -41,7 +41,7 @@ export interface CallFigures {
 export interface WorkFigures extends CallFigures {
   turns: number;
   tokens: Tokens | null;
-  /** One for each currency. */
+  /** There is one cost for each currency. */
   costs: Cost[];
 }
 
@@ -49,7 +49,9 @@ export interface WorkFigures extends CallFigures {
 export interface Overview {
   /** Local days such as `2026-12-24`, the oldest first. A day with no turn and no call is left out. */
   days: ({ type: 'day'; day: string } & WorkFigures)[];
-  /** These two are in order of their calls, the most first. The agent is null for a server that ran by itself. */
+  /**
+   * Agents and tools are in order of their calls, the most first. The agent is null for a server that ran by itself.
+   */
   agents: ({ type: 'agent'; agent: string | null } & WorkFigures)[];
   tools: ({ type: 'tool'; tool: string; server: string | null; count: number } & Omit<CallFigures, 'calls'>)[];
   total: { type: 'total'; runs: number } & WorkFigures;

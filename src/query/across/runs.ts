@@ -45,7 +45,7 @@ export class Runs {
     this.#selection = selection;
   }
 
-  /** Newest first. */
+  /** The names of the runs, newest first. */
   names(): string[] {
     return this.#read(({ runs }) => runs.map(({ name }) => name));
   }

@@ -8,12 +8,12 @@ import {
   wholeContentOf,
 } from '../../model/agents/edit-input.js';
 import type { ReportedFile } from '../../model/agents/profile.js';
+import { membersOf } from '../../model/arguments/values.js';
 import type { Certainty } from '../../model/call.js';
 import { hasMask, replaceMasks } from '../../model/masks.js';
 import { resolvePath } from '../../model/paths.js';
 import type { CallEvidence } from '../../model/run.js';
 import type { FileEntry, Session } from '../../model/session.js';
-import { membersOf } from '../../model/values.js';
 import { utf8Length } from '../../text/text.js';
 import { replacementsInPatch } from './input-patches.js';
 

@@ -27,7 +27,7 @@ const ACP_SESSION: Record<string, string> = {
 
 const ACP_CONTENT: Record<string, string> = { image: 'image', audio: 'audio', resource: 'embeddedContext' };
 
-/** The same for the params that open a session. */
+/** The capability that each of these params needs in a request that opens a session. */
 const ACP_SETUP = {
   additionalDirectories: 'additionalDirectories',
   systemPrompt: 'systemPrompt',

@@ -11,7 +11,7 @@ const SUFFIXES = { request: 'Request', notification: 'Notification', response: '
 
 /** The SDK's schema of one ACP version. Its root accepts any params, so each message is held against its own method's. */
 class AcpSchema {
-  /** By method, receiver and kind of message. */
+  /** The name of each definition, by method, receiver and kind of message. */
   readonly #names = new Map<string, string>();
   readonly #methods = new Set<unknown>();
   readonly #updates = new Map<unknown, string>();

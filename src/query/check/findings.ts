@@ -23,7 +23,7 @@ export interface Finding extends Pick<Fault, 'message' | 'frame' | 'connection' 
 }
 
 export interface CheckOptions {
-  /** Only what belongs to this ACP session, or to none. */
+  /** Checks only what belongs to this ACP session, or to none. */
   session?: string;
   /** Every warning is an error, except where `rules` sets a level. */
   strict?: boolean;

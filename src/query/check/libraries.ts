@@ -11,7 +11,10 @@ export function loadLibrary<Exports>(name: string): Exports {
 
 const UNION = /^(anyOf|oneOf|const)$/;
 
-/** Of the errors from all branches of a union, the deepest is the likeliest to be the cause. */
+/**
+ * Describes a validator's errors. Where all branches of a union fail, the deepest error is the likeliest to be the
+ * cause.
+ */
 export function describeErrors(root: string, errors: ErrorObject[] | null | undefined): string {
   const depth = ({ instancePath, keyword }: ErrorObject): number =>
     instancePath.split('/').length - (UNION.test(keyword) ? 0.5 : 0);
@@ -22,7 +25,7 @@ export function describeErrors(root: string, errors: ErrorObject[] | null | unde
   return excerpt(`${place} ${problem}${extra ? ` (${extra})` : ''}`, 200) + describeChoice(error, errors ?? []);
 }
 
-/** For a value that is none of some constants, that value and those. */
+/** Describes a value that is none of the allowed constants, and lists those. */
 function describeChoice(error: ErrorObject | undefined, errors: ErrorObject[]): string {
   const allowed = errors
     .filter(({ instancePath }) => instancePath === error?.instancePath)

@@ -14,14 +14,14 @@ export interface CheckedMessage {
   /** A response has the method and the params of its request. */
   method: string;
   params: JsonObject;
-  /** Only a response without an error has one. */
+  /** Only a response without an error has a result. */
   result: JsonObject | undefined;
-  /** Empty unless this is a `session/update`. */
+  /** The update is empty unless the message is a `session/update`. */
   update: JsonObject;
   session: string | undefined;
-  /** That of ACP, or 0 if it is not known. */
+  /** The version of ACP, or 0 if it is not known. */
   version: number;
-  /** That of MCP, or empty if it is not known. Revisions are dates, and compare as text. */
+  /** The revision of MCP, or empty if it is not known. Revisions are dates, and compare as text. */
   revision: string;
 }
 

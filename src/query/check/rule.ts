@@ -11,7 +11,7 @@ import type { ToolSchemas } from './tool-schemas.js';
 /** One rule of `taps check`. It has `test` to read the whole run, or else `watchFrames` or `watchMessages`. */
 export interface Rule {
   id: string;
-  /** The user may set another. */
+  /** The rule's default level. The user may set another. */
   level: 'error' | 'warning';
   /** The rule's row in `docs/checks.md`, which `scripts/write-rules.mjs` writes. */
   explanation: string;
@@ -20,7 +20,10 @@ export interface Rule {
   test?(run: CheckedRun): Iterable<Fault>;
   /** Called once for each connection. What it returns gets every frame, and says what is wrong with it. */
   watchFrames?(handshake: Handshake): (paired: PairedFrame) => Problem[];
-  /** The same for every message, on the connections of the protocols in `sections`. */
+  /**
+   * Called once for each connection of a protocol in `sections`. What it returns gets every message, and says what is
+   * wrong with it.
+   */
   watchMessages?(handshake: Handshake): (message: CheckedMessage) => Iterable<Problem>;
   /** What these two found is dropped if the connection lost frames. */
   needsEveryFrame?: boolean;
@@ -49,11 +52,11 @@ export interface Fault {
   connection: string | null;
   /** The number of the call that it is about. */
   call: number | null;
-  /** In place of the rule's own section. */
+  /** The section of the specification to cite in place of the rule's own. */
   section?: string;
-  /** In place of `topicOf(message)`, for a message with recorded text that is not quoted. */
+  /** The topic to use in place of `topicOf(message)`, for a message with recorded text that is not quoted. */
   topic?: string;
-  /** More than 1 if it also stands for later faults that were not kept. */
+  /** The count is more than 1 if this fault also stands for later ones that were not kept. */
   count?: number;
 }
 

@@ -18,7 +18,7 @@ import { describeErrors, loadLibrary } from './libraries.js';
 /** A recorded schema may have a pattern or a recursion that never ends. Each gets this long, and a little for each value. */
 const SCHEMA_LIMIT_MS = 1000;
 const VALUE_LIMIT_MS = 0.2;
-/** After this many have run out of time, no more are tried. */
+/** After this many schemas have run out of time, no more are tried. */
 const MAX_TIMEOUTS = 3;
 
 /** The member `key` of a call or of a result, with the schema that it must follow. */

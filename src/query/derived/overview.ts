@@ -69,7 +69,7 @@ export function overviewOf(db: Database, runs: { id: number }[], since = Number.
   };
 }
 
-/** As `sumTokens` would have added the turns up: one with no count makes the sum partial. */
+/** Adds the turns' tokens up as `sumTokens` would: a turn with no count makes the sum partial. */
 function tokensOf(sums: TurnSums): Tokens | null {
   const { turns, counted, input, output, total, cachedRead, cachedWrite } = sums;
   if (counted === 0) return null;

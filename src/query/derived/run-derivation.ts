@@ -37,7 +37,10 @@ export class RunDerivation {
     this.#rewrites = rewrites;
   }
 
-  /** False if the run's past has changed: a row was rewritten, or a frame or connection came before known ones. */
+  /**
+   * Whether the fold can take the run's new frames. It cannot if a row was rewritten, or a frame or connection came
+   * before known ones.
+   */
   canExtend(db: Database, view: RunView, { rewrites }: Revision): boolean {
     const lasting = (connection: Connection | undefined): string =>
       JSON.stringify({ ...connection, live: null, endedAt: null, exitCode: null, signal: null });

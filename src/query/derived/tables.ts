@@ -20,7 +20,7 @@ import { RunDerivation, rowsOfFailure } from './run-derivation.js';
 export interface RefreshOptions {
   /** A time before the journals were last ingested. */
   asOf: number;
-  /** Only the runs that were active since then, and whose name passes this test. */
+  /** Only the runs that were active since this time, and whose name passes `wants`, are refreshed. */
   since?: number | undefined;
   wants?: ((name: string) => boolean) | undefined;
   /** Stop after about this long. The next refresh goes on from there. */
@@ -68,7 +68,7 @@ export class DerivedTables {
     return selectSummaries(this.reader.db, rulesVersion(), filter);
   }
 
-  /** Undefined if the file would not take or keep the rows. */
+  /** Brings the tables in the file up to date. Gives undefined if the file would not take or keep the rows. */
   #refreshInFile(options: RefreshOptions, timeIsUp: () => boolean): number | undefined {
     const { db } = this.reader;
     renewSnapshot(db);
@@ -124,7 +124,7 @@ export class DerivedTables {
     return selectOutdatedRuns(db, rulesVersion(), since, behind).filter(({ name }) => wants(name));
   }
 
-  /** Undefined if the time is up first, and empty if the run has gone meanwhile. */
+  /** Makes a run's rows. Gives undefined if the time is up first, and an empty list if the run has gone meanwhile. */
   #derive({ id, name }: RunState, asOf: number, timeIsUp: () => boolean): Made[] | undefined {
     const { db } = this.reader;
     const known = this.#folds.get(id);

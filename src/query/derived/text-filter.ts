@@ -13,7 +13,7 @@ const MIN_BYTES = 32;
 /** The filter is halved until it takes at most this share of the text, and then while few of its bits are set. */
 const MAX_SHARE = 1 / 24;
 const SPARSE = 0.08;
-/** Of a run that streamed more characters, no text is kept. */
+/** No streamed text is kept for a run that streamed more characters than this. */
 const MAX_STREAMED = 2 ** 24;
 
 /** Texts within one line, and texts that the agent streamed in chunks, set different bits. */
@@ -75,7 +75,7 @@ export function textTest(text: string): (filter: Buffer) => Record<keyof typeof 
   return (filter) => ({ lines: inLines?.(filter) ?? true, streams: inStreams?.(filter) ?? true });
 }
 
-/** False only if none of a run's streamed texts has a match. */
+/** Whether one of a run's streamed texts may have a match. */
 export function mayBeStreamed([row]: RowOf['streamed_texts'][], pattern: RegExp): boolean {
   return !row || pattern.test(inflateRawSync(row.deflated).toString());
 }

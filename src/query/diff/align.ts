@@ -9,7 +9,7 @@ export interface Keyed {
 }
 
 export interface Alignment<Item> {
-  /** In the order of the first list. A pair is `moved` if it is out of order with most others. */
+  /** The pairs are in the order of the first list. A pair is `moved` if it is out of order with most others. */
   pairs: { first: Item; second: Item; moved: boolean }[];
   dropped: Item[];
   added: Item[];

@@ -16,13 +16,13 @@ import {
 interface KeyedCall extends Keyed {
   call: Call;
   masked: boolean;
-  /** Its server, tool and arguments. */
+  /** The call's server, tool and arguments. */
   request: string;
-  /** What is compared. */
+  /** The fields that are compared. */
   fields: JsonObject;
   /** Why its outcome is not known. */
   outcomeDoubt: string | undefined;
-  /** Its run has others with the same tool and arguments. */
+  /** The call's run has other calls with the same tool and arguments. */
   repeated: boolean;
 }
 

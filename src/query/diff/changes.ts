@@ -18,7 +18,7 @@ export interface DiffSide {
 
 /** A side, with what is worked out about it before the comparison. */
 export interface PreparedSide extends DiffSide {
-  /** Why it may have had calls that its recording does not show. */
+  /** Why this side may have had calls that its recording does not show. */
   gaps: string[];
   /** The name by which the first run knows one of this side's servers. */
   commonName(server: string): string;
@@ -34,7 +34,7 @@ export interface ValueChange {
 interface ChangeBase {
   tool: string;
   server: string | null;
-  /** False if what a recording lacks could explain it. */
+  /** This is false if what a recording lacks could explain the change. */
   certain: boolean;
   differences: ValueChange[];
 }

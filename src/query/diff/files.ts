@@ -9,7 +9,10 @@ interface ChangedFiles {
   isWhole: boolean;
 }
 
-/** As in a snapshot: which files were written, and which deleted. A run that did not watch the disk says nothing of it. */
+/**
+ * Compares which files were written and which deleted, as a snapshot does. A run that did not watch the disk says
+ * nothing of that.
+ */
 export function diffFiles(one: PreparedSide, other: PreparedSide, ignored: Ignored): FileChange[] {
   if (ignored.has('files')) return [];
   const [first, second] = [changedFilesOf(one), changedFilesOf(other)];

@@ -6,9 +6,9 @@ import { compareValues, type Ignored, type PartDiff, type PreparedSide, type Too
 /** What a run shows of one server's tools, over all its connections. */
 export interface Listing {
   definitions: Map<string, unknown>;
-  /** It was asked for its tools. */
+  /** The server was asked for its tools. */
   listed: boolean;
-  /** To the last page. */
+  /** The list was read to its last page. */
   whole: boolean;
   masked: boolean;
 }

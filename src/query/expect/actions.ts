@@ -22,9 +22,9 @@ export interface Action {
   onWire: boolean;
   /** What a message calls it, if not by its frame. */
   label?: string;
-  /** How it compares with what is wanted, apart from its place and its witness. */
+  /** How the action compares with what is wanted, apart from its place and its witness. */
   fit: Fit;
-  /** Its path, or its command. */
+  /** The action's path, or its command. */
   text: string;
   mayRepeat?: boolean;
 }

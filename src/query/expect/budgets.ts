@@ -120,7 +120,10 @@ function spentCost(model: RunModel, turns: Turn[], scope: Scope & { currency?: s
   };
 }
 
-/** Such a session may be a subagent's, with no link to its parent. The cost of one that was opened again is its past. */
+/**
+ * The sessions that had no prompt. One may be a subagent's, with no link to its parent. The cost of one that was opened
+ * again is its past.
+ */
 function unpromptedSessions(model: RunModel): Session[] {
   const reopened = new Set(
     model.exchanges.flatMap(({ method, session }) =>

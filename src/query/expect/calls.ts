@@ -40,7 +40,10 @@ export function compareCalls({ model, backlogs, masks }: Subject, given: CallFil
   return { candidates, gaps: [...backlogs, ...findGaps(model, filter)] };
 }
 
-/** For a step that must have happened. A call that did not, as a denied one, matches only a step that asks for such. */
+/**
+ * Compares calls with a step that must have happened. A call that did not, as a denied one, matches only a step that
+ * asks for such.
+ */
 export function compareStep(subject: Subject, filter: CallFilter): Compared {
   const compared = compareCalls(subject, filter);
   for (const { fit, evidence } of compared.candidates) {

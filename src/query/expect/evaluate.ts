@@ -25,7 +25,7 @@ import { validated } from './validate.js';
 import { otherMeaningsOf } from './value-slips.js';
 import { judgeOnlyWrites, judgeWrites } from './writes.js';
 
-/** Each is behind a function, so that the CLI loads only the judge that it needs. */
+/** Each judge is behind a function, so that the CLI loads only the one that it needs. */
 const JUDGES: Record<Kind, () => (subject: Subject, expectation: never) => Judgement> = {
   call: () => judgeCalls,
   onlyTools: () => judgeOnlyTools,

@@ -33,7 +33,7 @@ export const COUNTED = {
   count: wholeNumberFrom(0),
   min: wholeNumberFrom(0),
   max: wholeNumberFrom(0),
-  /** The same as a count of 0. */
+  /** `never` means a count of 0. */
   never: z.literal(true, 'must be true'),
 };
 
@@ -64,7 +64,7 @@ export const KINDS = {
   /** Every turn ended for this reason, unless a count is given. */
   stopReason: { stopReason: NAME, ...SCOPE, ...COUNTED },
   permission: {
-    /** How the request was answered. */
+    /** How the request for permission was answered. */
     permission: oneOf(['any', ...PERMISSION_OUTCOMES]),
     tool: NAME_PATTERN,
     server: NAME,
@@ -98,7 +98,7 @@ export const KINDS = {
     ...EXCHANGE,
   },
   method: {
-    /** Any request or notification of either protocol. */
+    /** The method of any request or notification, in either protocol. */
     method: NAME_PATTERN,
     from: oneOf(['client', 'agent', 'server']),
     params: JSON_PATTERN,

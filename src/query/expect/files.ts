@@ -39,14 +39,14 @@ export interface Access {
   session: Session;
   entry: Entry;
   onWire: boolean;
-  /** Each of these two is missing if the report or the request does not give it. */
+  /** The path and the content are each missing if the report or the request does not give them. */
   path?: string;
   content?: string | null;
-  /** It was moved, deleted, or read by a tool that we do not know, and may have been a folder. */
+  /** The path was moved, deleted, or read by a tool that we do not know, and may have been a folder. */
   mayBeFolder?: boolean;
   /** Whether the file is gone afterwards. */
   removal?: Certainty;
-  /** Why it may not have happened. */
+  /** Why the access may not have happened. */
   doubt: string | undefined;
 }
 
@@ -60,7 +60,7 @@ type Verb = FileEntry['action'];
 
 /** The files that a question is about. */
 export interface FileQuestion extends Scope, Counted {
-  /** Undefined where `matches` stands for no single pattern. */
+  /** The pattern is undefined where `matches` stands for no single one. */
   pattern: NamePattern | undefined;
   matches: PathTest;
   /** The globs that `onlyWrites` excludes with a `!`. */
@@ -69,7 +69,7 @@ export interface FileQuestion extends Scope, Counted {
   evidence?: Evidence | undefined;
 }
 
-/** That of `onlyWrites` has no `pattern`, and is only about the watched folders. */
+/** A question about writes. That of `onlyWrites` has no `pattern`, and is only about the watched folders. */
 export interface WriteQuestion extends FileQuestion {
   kinds: ChangeKind[];
 }

@@ -29,19 +29,19 @@ export interface Listed {
   frame: number;
 }
 
-/** Such a thing, compared with what is wanted. */
+/** A recorded thing, compared with what is wanted. */
 export type Candidate = Listed & { fit: Fit; call?: Call };
 
 export interface Judgement {
   outcome: Outcome;
-  /** Completes "Expected …, found …". */
+  /** `wanted` and `found` complete the message "Expected …, found …". */
   wanted: string;
   found: string;
   /** How much was looked through, such as `3 calls`. */
   searched: string;
   /** Why the truth may differ from what was found. */
   reasons: string[];
-  /** What matches for certain. */
+  /** The things that match for certain. */
   matches: Candidate[];
   /** What to list, and under which word. */
   listed?: [heading: string, things: Listed[]];
@@ -50,13 +50,13 @@ export interface Judgement {
   frame?: number | undefined;
   /** What a pass does not show. With one, a pass also lists what matched. */
   remark?: string;
-  /** If it fails, no later frame can make it hold. */
+  /** The expectation fails, and no later frame can make it hold. */
   final?: boolean;
 }
 
 /** What a message calls the things that are counted. */
 export interface Wording {
-  /** Singular, such as `call`. */
+  /** The thing that is counted, in the singular, such as `call`. */
   noun: string;
   /** The phrases that follow it, such as `of shipping_quote`. Those that are no text are left out. */
   detail: (string | false | undefined)[];
@@ -133,13 +133,13 @@ export interface AssertionResult {
   run: string;
   /** The calls that match for certain. */
   calls: Call[];
-  /** With `cannot-tell`, the evidence that is missing. */
+  /** The evidence that is missing, if the outcome is `cannot-tell`. */
   reasons: string[];
-  /** It fails, and nothing that a live run may still do would mend that. */
+  /** The expectation fails, and nothing that a live run may still do would mend that. */
   final: boolean;
 }
 
-/** One error for all that do not hold, if there are any. */
+/** One error for all the results that do not hold, if there are any. */
 export function errorOf(results: Pick<AssertionResult, 'outcome' | 'message'>[]): TapsError | undefined {
   const unmet = results.filter(({ outcome }) => outcome !== 'pass');
   if (unmet.length === 0) return undefined;

@@ -122,7 +122,7 @@ export function judgeEvery(subject: Subject, expectation: ExpectationOf<'every'>
   };
 }
 
-/** For each step the index of its call, or -1. */
+/** Gives for each step the index of its call, or -1. */
 function assignInOrder(steps: Compared[], test: Test): number[] {
   let next = 0;
   return steps.map(({ candidates }) => {

@@ -9,7 +9,10 @@ const kinds = Object.entries<Shape>(KINDS).map(([kind, fields]) => {
   return kind === 'call' ? schema.check(z.meta({ minProperties: 1 })) : schema;
 });
 
-/** Only for JSON Schemas. `validateExpectation` picks the kind first, so that it can name the key that is wrong. */
+/**
+ * This is used only to write JSON Schemas. `validateExpectation` picks the kind first, so that it can name the key that
+ * is wrong.
+ */
 export const EXPECTATION = z.union(kinds);
 
 /** The content of `schemas/expectations.schema.json`. */

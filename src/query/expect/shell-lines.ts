@@ -19,14 +19,16 @@ export interface RecordedLine {
   /** The editor and the report may each spell it their own way. */
   spellings: ReportedCommand[];
   exitCode?: number;
-  /** It was stopped, or was not seen to end. */
+  /** The line was stopped, or was not seen to end. */
   mayBeUnfinished?: boolean;
   output?: ReportedOutput;
-  /** Why it may not have run. */
+  /** Why the line may not have run. */
   doubt: string | undefined;
 }
 
-/** From the editor's terminals, the reports of calls, and what belongs to neither; each line once. */
+/**
+ * The lines of the editor's terminals, of the reports of calls, and those that belong to neither. Each is listed once.
+ */
 export function shellLinesOf(model: RunModel, evidence: Evidence): RecordedLine[] {
   const calls = builtInCalls(model);
   const owners = new Map(

@@ -83,7 +83,7 @@ export function refuseMisreadGlob(kind: GlobKind, glob: string, finds: (pattern:
   throw new OptionError('expectation', `${problem}, and matches no ${kind}; did you mean ${advice}?`);
 }
 
-/** As a permission rule such as `Bash(git push:*)`, or as a RegExp. */
+/** Reads a glob of commands as a permission rule such as `Bash(git push:*)`, or as a RegExp. */
 function readingsOfCommand(glob: string): (string | RegExp)[] {
   const asGlobs = [/^\w+\((.*)\)$/.exec(glob)?.[1] ?? glob].flatMap((one) => [one, one.replace(/:\*$/, ' *')]);
   const withBraces = glob.replace(/\{([^{}]*,[^{}]*)\}/g, (_, list: string) => `(${list.replaceAll(',', '|')})`);
@@ -106,7 +106,7 @@ function branchesOfCommand(glob: string): string[] {
   return branches.length > 1 && !isPipe ? branches : [];
 }
 
-/** As a shell's glob, in which `[rf]` is either letter. */
+/** Reads a glob as a shell would, to which `[rf]` is either letter. */
 function withClasses(glob: string): RegExp[] {
   const CLASS = /(\[\w[\w-]*\])/;
   if (!CLASS.test(glob)) return [];

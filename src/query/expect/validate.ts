@@ -16,7 +16,7 @@ import { isPatternOperator, isRegExp } from '../value-matchers.js';
 import { boundsOf, COUNTED, type Expectation, KINDS, kindOf, needsReports } from './expectation.js';
 import { slipIn } from './slips.js';
 
-/** These are no conditions, so an undefined one takes its default. */
+/** These keys are no conditions, so an undefined one takes its default. */
 const HAVE_DEFAULTS = ['name', 'evidence', 'mode'];
 
 export function validateFilter(filter: CallFilter): void {

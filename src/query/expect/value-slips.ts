@@ -27,7 +27,7 @@ export function* otherMeaningsOf(given: object): Generator<Reading> {
   if (other) yield { meant: other.meant, advice: `a value matches nothing as it is written: ${advice}` };
 }
 
-/** Each part of what looks like a list, or a RegExp without its slashes. */
+/** Reads a field as each part of what looks like a list, or as a RegExp without its slashes. */
 function readingsOfField(key: string, value: unknown): Reading[] {
   if (typeof value === 'string' && GLOB_KEY.test(key)) {
     // A comma within braces belongs to a glob.
@@ -90,7 +90,7 @@ function isNoObject(value: unknown): boolean {
   return !isPlainObject(value);
 }
 
-/** For a text that is to be equal, to be included or to be a `$pattern`. */
+/** Another reading of a text that is to be equal, to be included or to be a `$pattern`. */
 function readingOfText(value: unknown): Reading | undefined {
   const { $include, $pattern, $flags } = asObject(value);
   const text = asString($pattern ?? $include ?? value);

@@ -7,11 +7,11 @@ import { runSearcher, type TextMatch } from './search.js';
 export interface ListedRun
   extends RunSummary,
     Pick<SummarizedRun, 'lastActiveAt' | 'calls' | 'failedCalls' | 'errors' | 'warnings'> {
-  /** It has only servers, which were recorded whole and never asked to do anything. */
+  /** The run has only servers, which were recorded whole and never asked to do anything. */
   idle: boolean;
-  /** In the order in which they began. */
+  /** The sessions, in the order in which they began. */
   sessions: ListedSession[];
-  /** Only with `grep`. */
+  /** A run has matches only with `grep`. */
   matches?: TextMatch[];
 }
 

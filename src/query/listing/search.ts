@@ -9,7 +9,7 @@ import { chunkOf, mayBeStreamed, textTest } from '../derived/text-filter.js';
 
 /** The first frame of a session in which a text was found. */
 export interface TextMatch {
-  /** Null for frames that belong to no session, or not to just one. */
+  /** The session is null for frames that belong to none, or not to just one. */
   session: string | null;
   frame: number;
   connection: string;

@@ -29,13 +29,13 @@ export interface FoundCommand {
   failed: boolean;
   /** The command is in a loop or a function, or we cannot see how often it is run. */
   mayRepeat: boolean;
-  /** It may match only through what cannot be read in it, as any prose may. */
+  /** The command may match only through what cannot be read in it, as any prose may. */
   isVague?: boolean;
 }
 
 interface Match {
   command: ReadCommand;
-  /** Why it only may match. Whether it ran is another matter. */
+  /** Why the command only may match. Whether it ran is another matter. */
   doubt?: string;
   isVague?: boolean;
 }
@@ -52,7 +52,7 @@ export interface Whereabouts {
   folders: Folders;
 }
 
-/** Empty if a match is ruled out. */
+/** The commands of a line that match or may match. The list is empty if a match is ruled out. */
 export function findCommands(line: ShellLine, pattern: CommandPattern, where?: Whereabouts): FoundCommand[] {
   const found = findInReading(startsWithLine(line) ? { ...line, exitCode: undefined } : line, pattern, where);
   for (const { command, doubt, isWindows } of otherReadingsOf(line)) {

@@ -52,7 +52,7 @@ export function after(flow: Flow, other: Flow = {}): Point | undefined {
   return pointAfter([...pointsOf(flow), ...pointsOf(other)]);
 }
 
-/** Any one of the flows, with its exit code kept. */
+/** Merges flows of which any one may have been taken. Each keeps its exit code. */
 export function either(flows: Flow[], settings?: Settings): Flow {
   const merge = (key: keyof Flow): Point | undefined => {
     const points = flows.map((flow) => flow[key]);

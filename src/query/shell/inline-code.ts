@@ -16,10 +16,10 @@ const NUMBERED = /"(\d+)"/g;
 
 const STARTERS =
   /system2?|[pP]open\w*|exec(?:Sync|File\w*|[lv]p?e?)|spawn\w*|passthru|shell_exec|proc_open|os\.execute/;
-/** These start a process only in code that names a module for that. */
+/** These functions start a process only in code that names a module for that. */
 const COMMON_STARTERS = /exec|run|call|check_call|check_output|get(?:status)?output|create_subprocess_\w+/;
 const MODULE = /\b(subprocess|child_process|pexpect)\b/;
-/** In these, backticks run a line, `exec` needs no module, and a call may lack its brackets. */
+/** In these languages, backticks run a line, `exec` needs no module, and a call may lack its brackets. */
 const LIKE_PERL = /^(perl|ruby|php)/;
 
 interface Outline {
@@ -101,7 +101,7 @@ function outlineOf(language: string, source: string): Outline {
   return { code: withPipes, strings };
 }
 
-/** Takes the outline after a function's name. */
+/** The words that a function starts, given the outline that follows its name. */
 function startedBy(rest: string, strings: string[]): Word[] {
   const [first = '', ...others] = splitArguments(rest.replace(/^\s*\(/, ''));
   const given = [

@@ -194,7 +194,7 @@ export type Manner =
 
 /** A program that runs the command which follows its options. Each text is a list of options. */
 export interface Wrapper {
-  /** As a child, unless given. */
+  /** How the wrapper runs its command. The default is as a child. */
   how?: Manner;
   valued?: string;
   /** How many words stand between the options and the command. */

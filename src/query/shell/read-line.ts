@@ -15,15 +15,15 @@ const CACHE_SIZE = 2_000_000;
 export interface ShellLine {
   /** A line as typed; or a program with its arguments that was started with no shell (ACP's terminal/create). */
   command: string | readonly string[];
-  /** It is from a report, where a list need not be a program with its arguments. */
+  /** The line is from a report, where a list need not be a program with its arguments. */
   isReported?: boolean;
   /** The whole line's exit code. Undefined if not known (also while it runs, or if it was killed). */
   exitCode: number | undefined;
-  /** It was stopped, or was not seen to end, so it may have got no further than any of its commands. */
+  /** The line was stopped, or was not seen to end, so it may have got no further than any of its commands. */
   mayBeUnfinished?: boolean;
   /** The folder that it ran in, which a `cd` cannot fail to enter. */
   folder?: string | null;
-  /** All that it printed, if that is known. */
+  /** All that the line printed, if that is known. */
   output?: string | undefined;
 }
 
@@ -33,9 +33,9 @@ export interface ReadCommand
   doubt?: string;
   exitCode?: number;
   failed?: boolean;
-  /** Of the whole line: it starts something that the shell does not wait for. */
+  /** The line starts something that the shell does not wait for. Only the whole line has this. */
   detaches?: boolean;
-  /** Of the whole line: the files that output is redirected to. */
+  /** The files that output is redirected to. Only the whole line has this. */
   outputFiles?: Word[];
   inner: ReadCommand[];
 }

@@ -20,7 +20,7 @@ export const MAX_DEPTH = 20;
 
 export interface Command {
   text: string;
-  /** Missing for what is matched only as typed, such as the whole line of `sh -c`. */
+  /** There are no spellings of what is matched only as typed, such as the whole line of `sh -c`. */
   spellings?: Spellings;
   /** The file that is redirected to its standard input, or the text that the line puts there. */
   input?: Word;
@@ -30,7 +30,7 @@ export interface Command {
   unreadable?: string;
   /** The command is made of the arguments of a program that may not run them. */
   isGuess: boolean;
-  /** It calls a function that the line defines, so its exit code is not that of a program of this name. */
+  /** The command calls a function that the line defines, so its exit code is not that of a program of this name. */
   isFunction?: boolean;
   mayRepeat?: boolean;
   /** The reason to give if it turns out not to be on every path. */

@@ -23,9 +23,14 @@ export interface Spellings {
   /** The arguments from the subcommand on, if options stand before that. */
   shorterArgs: Word[][];
   plain: Spelling[];
-  /** Without the options before the subcommand: the spellings of each way to read them. One of the ways is true. */
+  /**
+   * The command without the options before its subcommand, for each way to read those options. One of the ways is true.
+   */
   readings: Spelling[][];
-  /** Without options that stand before a later word, which may be a subcommand too, as in `git stash -q drop`. */
+  /**
+   * The command without options that stand before a later word, which may be a subcommand too, as in `git stash -q
+   * drop`.
+   */
   withoutInnerOptions: Spelling[];
   /** The program's name or its subcommand is computed. */
   hasComputedName: boolean;

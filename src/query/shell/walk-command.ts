@@ -29,7 +29,7 @@ const CD_CODES = [0, 1, 2];
 export interface Invocation {
   assignments?: Word[];
   words: Word[];
-  /** Another program starts it, so it is never a function or a builtin such as `exit`. */
+  /** Another program starts the command, so it is never a function or a builtin such as `exit`. */
   isProgram?: boolean;
   /** The words are a guess at what another program runs. Their own arguments are guessed at too, so not again here. */
   isTail?: boolean;

@@ -10,7 +10,7 @@ import {
 
 // Unicode keeps both code points free of characters, so real text does not hold them.
 export const ANY_TEXT = '\uffff';
-/** Any text without a space, such as a number or a file's name. */
+/** This mark stands for any text without a space, such as a number or a file's name. */
 export const ANY_NAME = '\ufffe';
 
 /** `$(cat <<'EOF' … EOF)`, which is how agents write a commit message. */
@@ -20,11 +20,11 @@ export interface Word {
   typed: string;
   /** The word without quotes. Computed parts are left as typed. */
   text: string;
-  /** Like `text`, with a mark in place of each computed part. */
+  /** The word's `text`, with a mark in place of each computed part. */
   shape: string;
   /** The word may turn into several words, or into none. */
   splits: boolean;
-  /** Of standard input: the file that it comes from. */
+  /** The file that this text comes from, if it is standard input. */
   file?: Word;
 }
 

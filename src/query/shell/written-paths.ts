@@ -25,16 +25,19 @@ interface Operand {
 
 /** A file that a line spells out as one to write or to remove. */
 export interface Target {
-  /** From the root, for every folder that the line may have entered. */
+  /** The file's absolute path, for every folder that the line may have entered. */
   paths: string[];
   isRemoved: boolean;
-  /** It is removed with `rm -f`, which does not mind if there is no such file. */
+  /** The file is removed with `rm -f`, which does not mind if there is no such file. */
   mayBeAbsent: boolean;
-  /** Only its folder is spelled out, as in `/var/log/*.log`. */
+  /** Only the file's folder is spelled out, as in `/var/log/*.log`. */
   isComputed: boolean;
 }
 
-/** Each from the root, for every folder that the line may have entered. In text, only what looks like a path counts. */
+/**
+ * The absolute paths that a line may write, for every folder that it may have entered. In text, only what looks like a
+ * path counts.
+ */
 export function writtenPathsOf({ command, folder }: PlacedLine): string[] {
   const line = [command].flat().join(' ');
   const read = readLine({ command, exitCode: undefined });

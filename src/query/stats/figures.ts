@@ -94,7 +94,7 @@ export class Tallies<Subject extends object> {
     own.bytes += bytes;
   }
 
-  /** The most frequent first. */
+  /** Lists the figures of each subject, the most frequent first. */
   list(): (Subject & Figures)[] {
     const listed = [...this.#bySubject.values()].map(({ subject, tally, bytes }) => {
       const { calls, ...figures } = tally.figures();

@@ -1,7 +1,7 @@
 // Puts masks in the place of secrets, and keeps every other character.
 
+import { CUT_SHORT } from '../../model/arguments/values.js';
 import { hasMask, MASK, MASK_PATTERN, replaceMasks } from '../../model/masks.js';
-import { CUT_SHORT } from '../../model/values.js';
 import { applyEdits, type Edit } from '../../text/json-walk.js';
 import { credentialsOf, isInLabels } from './credentials.js';
 import { decodeEscapes } from './escapes.js';

@@ -1,5 +1,5 @@
+import type { Disagreement } from '../../../model/arguments/values.js';
 import { describeError } from '../../../model/error-words.js';
-import type { Disagreement } from '../../../model/values.js';
 import { excerptJson } from '../../../text/json.js';
 import { excerpt } from '../../../text/text.js';
 import { atReport, atRequest, type Rule } from '../rule.js';
@@ -16,7 +16,7 @@ export const contradictedCall = {
   *test({ calls }) {
     for (const evidence of calls) {
       const { call, disagreements, denial } = evidence;
-      // That a denied call is reported as failed is part of the fault of having sent it.
+      // A denied call that was sent and is reported as failed has one fault, that of having been sent.
       const differing = disagreements.filter((one) => !(denial && isOfStatus(one) && one.reported === 'error'));
       if (differing.length === 0) continue;
       const error = differing.some(isOfStatus) && call.error?.message && excerpt(describeError(call.error), 400);

@@ -11,7 +11,7 @@ export const invalidProgress = {
   sections: { mcp: 'basic/utilities/progress' },
   needsEveryFrame: true,
   watchMessages() {
-    /** By the side that asked, and its token. */
+    /** The tokens of progress, by the side that asked and the token's value. */
     const tokens = new Map<string, { exchange: Exchange; isOpen: boolean; progress?: number }>();
     return function* ({ kind, method, params, result, fromClient, frame, step: { exchange } }) {
       // Clients without a session may each use the same token.

@@ -26,7 +26,7 @@ export const invalidRound = {
       const request = canonicalJson([method, params.name, params.uri, params.arguments]);
       const state = asString((result ?? params).requestState) ?? '';
       if (!result) {
-        // With no round here, it was on another connection.
+        // If this connection shows no earlier round, that round was on another connection.
         const states = given.get(request);
         if (states && !states.has(state) && !states.has(MASK) && state !== MASK)
           yield `the client retried ${excerpt(method)} with ${state ? 'another' : 'no'} requestState; it must send back exactly what it got`;

@@ -4,7 +4,10 @@ import { excerpt } from '../../../text/text.js';
 import { quoteChoices } from '../message.js';
 import type { Rule } from '../rule.js';
 
-/** With one of these a schema says something of further keys, and `tool-schema-mismatch` holds the call to that. */
+/**
+ * With one of these keywords a schema says something of further keys, and `tool-schema-mismatch` holds the call to
+ * that.
+ */
 const OPEN_ENDED = [
   'additionalProperties',
   'unevaluatedProperties',

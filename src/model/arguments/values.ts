@@ -1,8 +1,8 @@
-import { attempt } from '../text/errors.js';
-import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from '../text/json.js';
-import { parseIfPossible } from '../text/json-walk.js';
-import { declaresKey, defaultsOf, formsOf, listsKeys, schemasOfKey, takesAnyKey } from './argument-schemas.js';
-import { compareMasked, hasMask, MASK } from './masks.js';
+import { attempt } from '../../text/errors.js';
+import { asObject, isObject, type JsonObject, memberOf, parseJson, spell } from '../../text/json.js';
+import { parseIfPossible } from '../../text/json-walk.js';
+import { compareMasked, hasMask, MASK } from '../masks.js';
+import { declaresKey, defaultsOf, formsOf, listsKeys, schemasOfKey, takesAnyKey } from './schemas.js';
 
 /** Where the agent's word and the wire differ. Undefined stands for a side that has nothing there. */
 export interface Disagreement {
@@ -81,7 +81,8 @@ function compareObjects(
     const defaults = defaultsOf(own);
     const fallback = defaults.find((value) => mayBeEqual(value, inReport ?? onWire)) ?? defaults[0];
     const found = compare(inReport ?? fallback, onWire ?? fallback);
-    // One that only the wire has may have been cut off, made up of defaults or, if it is not declared, added on the way.
+    // A key that only the wire has may have been cut off, made up of defaults or, if it is not declared, added on the
+    // way.
     const isExplained =
       inReport === undefined &&
       (isCut || (listsKeys(forms) && !isDeclared) || (isObject(onWire) && compare({}, onWire).length === 0));

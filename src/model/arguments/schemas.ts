@@ -1,4 +1,4 @@
-import { asArray, asObject, asString, isObject, type JsonObject, memberOf } from '../text/json.js';
+import { asArray, asObject, asString, isObject, type JsonObject, memberOf } from '../../text/json.js';
 
 // Reads what a tool's schema says of a value within its arguments.
 

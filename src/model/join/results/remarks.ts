@@ -1,7 +1,7 @@
 // What an agent may say about a call beside its result, or in its place. None of it is a fact of the result.
-import { spell } from '../../text/json.js';
-import { utf8Length } from '../../text/text.js';
-import type { ReportedCall, WireCall } from './sides.js';
+import { spell } from '../../../text/json.js';
+import { utf8Length } from '../../../text/text.js';
+import type { ReportedCall, WireCall } from '../sides.js';
 
 const DURATION = /\d[\d.,]* ?(?:[mµn]?s|(?:milli)?sec(?:ond)?s?)\b/gi;
 const SIZE = /(\d[\d.,]*) ?(?:([km])i?b|bytes?|char(?:acter)?s?|tokens?)\b/gi;

@@ -1,6 +1,6 @@
-import { type JsonObject, memberOf, spell } from '../text/json.js';
-import { parseIfPossible } from '../text/json-walk.js';
-import { hasMask, replaceMasks } from './masks.js';
+import { type JsonObject, memberOf, spell } from '../../text/json.js';
+import { parseIfPossible } from '../../text/json-walk.js';
+import { hasMask, replaceMasks } from '../masks.js';
 import {
   CUT_SHORT,
   type Disagreement,
@@ -16,7 +16,7 @@ export interface Prose {
   pairs: Pair[];
   /** The last pair of a title that is cut short. */
   cutPair: Pair | undefined;
-  /** All the pairs, each after a comma. */
+  /** All the pairs of names and values, each after a comma. */
   text: string;
   isCut: boolean;
   /** The agent is known to spell every argument but these. */

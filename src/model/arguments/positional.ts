@@ -1,9 +1,9 @@
 // Holds values that a report gives with no names, as in `quote(2, "local")`, against the wire's arguments.
 
-import { asObject, isObject, type JsonObject, memberOf, spell } from '../text/json.js';
-import { parseIfPossible } from '../text/json-walk.js';
-import { mentions } from '../text/words.js';
-import { ARGUMENTS_KEY, splitTitle } from './agents/labels.js';
+import { asObject, isObject, type JsonObject, memberOf, spell } from '../../text/json.js';
+import { parseIfPossible } from '../../text/json-walk.js';
+import { mentions } from '../../text/words.js';
+import { ARGUMENTS_KEY, splitTitle } from '../agents/labels.js';
 import { CUT_SHORT, type Disagreement, defaultOf, mayBeEqual, parametersOf } from './values.js';
 
 interface WireRequest {
@@ -19,7 +19,10 @@ const NAMED = /^[\w.-]+(=|: )|^\d+ (arg|param)/;
 const NO_VALUE = /^(null|none|nil|undefined|)$/i;
 const MAX_DEPTH = 6;
 
-/** Undefined if the report gives no such values. The order of a tool's parameters is a guess, so no difference is certain. */
+/**
+ * Compares values that a report gives without names, if it has any. The order of a tool's parameters is a guess, so no
+ * difference is certain.
+ */
 export function comparePositional(input: unknown, title: string, sent: WireRequest): Disagreement[] | undefined {
   const inInput = listIn(input, sent);
   const [name, rest] = splitTitle(title);

@@ -1,17 +1,17 @@
 // Holds arguments in a form that we do not know against the wire's, such as `kg=2 zone=local` or `--kg 2`. No form is
 // parsed. The wire gives the names, and where a text binds one of them to a value, that must be the wire's value.
 
-import { attempt } from '../text/errors.js';
-import { asObject, type JsonObject, spell } from '../text/json.js';
-import { parseIfPossible } from '../text/json-walk.js';
-import { plainWordsOf, tokensOf } from '../text/words.js';
+import { attempt } from '../../text/errors.js';
+import { asObject, type JsonObject, spell } from '../../text/json.js';
+import { parseIfPossible } from '../../text/json-walk.js';
+import { plainWordsOf, tokensOf } from '../../text/words.js';
 import { CUT_SHORT, type Disagreement, defaultOf, disagreementsOf, mayBeEqual } from './values.js';
 
 interface Binding {
   name: string;
   /** The text up to the next binding. */
   value: string;
-  /** All that follows, since a value can itself hold what looks like a binding. */
+  /** All text that follows the name, since a value can itself hold what looks like a binding. */
   rest: string;
 }
 
@@ -22,7 +22,7 @@ const WORD = /^-?[\p{L}\p{N}_]+(?:[./@-][\p{L}\p{N}_]+)*$/u;
 const MAX_BINDINGS = 200;
 const MAX_DEPTH = 6;
 
-/** Undefined if the input binds none of the wire's names. */
+/** Compares an input that spells its arguments as text. Gives undefined if it binds none of the wire's names. */
 export function compareSpelledInput(input: unknown, onWire: JsonObject, schema: unknown): Disagreement[] | undefined {
   const text = spelledLinesOf(input, onWire, MAX_DEPTH).join('\n');
   const bindings = bindingsIn(text, IN_INPUT);

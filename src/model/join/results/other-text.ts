@@ -1,0 +1,105 @@
+// Finds what a report gives as the result of its call, where that is not the result on the wire.
+
+import { asObject, canonicalJson, isObject, type JsonObject, spell } from '../../../text/json.js';
+import { parseIfPossible } from '../../../text/json-walk.js';
+import { disagreementsOf } from '../../arguments/values.js';
+import { reportedText, textOf } from '../../call.js';
+import type { ReportedCall, WireCall } from '../sides.js';
+import { isScalar } from './json-parts.js';
+import { isNoteOnFile, withoutRemarks } from './remarks.js';
+import { isAccountOf, textsOfResult } from './reshapings.js';
+import { spacedTokensOf } from './tokens.js';
+
+/** The other text that a report gives as a call's result, unless that only tells of a file which has a long part of it. */
+export function misreportedText(reported: ReportedCall, wire: WireCall | undefined): string | undefined {
+  const text = otherText(reported, wire);
+  const result = wire?.mcp.result;
+  if (text === undefined || !wire || !result) return text;
+  const [lines, texts] = [text.split('\n'), textsOfResult(result)];
+  const note = lines.findIndex((line) => isNoteOnFile(line, texts));
+  return note !== -1 && isAccountOf(lines.toSpliced(note, 1).join('\n'), result, (rest) => rest) ? undefined : text;
+}
+
+/** What a report gives as a call's result, if that is neither the wire's, nor a part or a known reshaping of it. */
+export function otherText(reported: ReportedCall, wire: WireCall | undefined): string | undefined {
+  const { report, claims } = reported;
+  const result = wire?.mcp.result;
+  if (!wire || !result || wire.mcp.ambiguous || wire.mcp.invalid || claims.isMcp === false) return undefined;
+  // A failure in place of a success, or the reverse, is another finding.
+  if (claims.status !== (wire.mcp.status === 'success' ? 'completed' : 'failed') || reported.cancelled)
+    return undefined;
+  // An agent that gave up has no result to report. One that completes a call early has given one all the same.
+  if ((report.endFrame ?? 0) < wire.end && claims.status === 'failed') return undefined;
+  const text = resultTextOf(reported, wire);
+  const { rawOutput, content } = report.entry;
+  if (!text)
+    return (
+      otherValue(rawOutput, result) ??
+      withOtherNumbers([rawOutput, report.contentFrame >= wire.end ? content : null], result)
+    );
+  return isAccountOf(text, result, (words) => withoutRemarks(words, reported, wire)) ? undefined : text;
+}
+
+/** A report may give a result as a value of JSON, by itself or in an envelope. */
+function otherValue(output: unknown, result: JsonObject, depth = 3): string | undefined {
+  const text = textOf(result);
+  const onWire = parseIfPossible(text);
+  if (isObject(output)) {
+    const members = asObject(result.structuredContent ?? onWire);
+    const isEnvelope = depth > 0 && Object.keys(output).some((key) => !Object.hasOwn(members, key));
+    const inner = output.structuredContent ?? output.result ?? output.output ?? output.data ?? output.value;
+    const own = output.structuredContent ? undefined : otherStructure(output, result);
+    return own ?? (isEnvelope ? otherValue(inner, result, depth - 1) : undefined);
+  }
+  const given = typeof output === 'string' ? parseIfPossible(output) : output;
+  // A value of another type than the result may be the agent's own, such as a code or a flag.
+  const isComparable =
+    typeof given === 'number'
+      ? typeof onWire !== 'object' && /\d/.test(text) && !/\d,\d/.test(text)
+      : [given, onWire].every(Array.isArray) || [given, onWire].every((side) => typeof side === 'boolean');
+  return isComparable && !isAccountOf(spell(given), result, (rest) => rest) ? spell(given) : undefined;
+}
+
+/** A report may give only the structured part of a result, or the JSON in its text, with its members. */
+function otherStructure(given: JsonObject, result: JsonObject): string | undefined {
+  const keys = Object.keys(given);
+  if (keys.length === 0) return undefined;
+  // An envelope has keys of its own, and its `status` is not the one in the text.
+  const inText = asObject(parseIfPossible(textOf(result)));
+  const onWire = asObject(result.structuredContent ?? (keys.every((key) => Object.hasOwn(inText, key)) && inText));
+  const differs = ([key, value]: [string, unknown]): boolean =>
+    Object.hasOwn(onWire, key) && disagreementsOf(key, value, onWire[key], {}).some(({ isUncertain }) => !isUncertain);
+  return Object.entries(given).some(differs) ? canonicalJson(given) : undefined;
+}
+
+/** In an envelope that we do not know, a result is known by its words. */
+function withOtherNumbers(envelopes: unknown[], result: JsonObject): string | undefined {
+  const wordsOf = (text: string): string => spacedTokensOf(text).replace(/ -?\d\S*/g, ' 0');
+  const texts = textsWithin(envelopes);
+  const words = texts.length > 0 ? wordsOf(textOf(result)) : '';
+  if (!/[^ 0]/.test(words)) return undefined;
+  const isOther = (text: string): boolean => wordsOf(text) === words && !isAccountOf(text, result, (rest) => rest);
+  return texts.find(isOther);
+}
+
+function textsWithin(value: unknown, depth = 6): string[] {
+  if (typeof value === 'string') return [value];
+  return isScalar(value) || depth === 0
+    ? []
+    : Object.values(value as object).flatMap((one) => textsWithin(one, depth - 1));
+}
+
+/** Content from before both the response and the report's end is a description of the call, or its progress. */
+export function resultTextOf({ report }: ReportedCall, wire: WireCall): string | undefined {
+  const isResult = report.contentFrame >= Math.min(report.endFrame ?? 0, wire.end);
+  return (isResult && reportedText(report.entry)) || textInOutput(report.entry.rawOutput);
+}
+
+function textInOutput(output: unknown, depth = 2): string | undefined {
+  if (typeof output === 'string') return output;
+  if (Array.isArray(output)) return textOf({ content: output });
+  if (!isObject(output) || depth === 0) return undefined;
+  const [only, ...others] = Object.values(output);
+  const wrapped = others.length === 0 && isObject(only) ? only : undefined;
+  return textInOutput(output.content ?? output.result ?? output.output ?? output.text ?? wrapped, depth - 1);
+}

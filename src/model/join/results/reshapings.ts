@@ -1,0 +1,101 @@
+// Knows the ways in which an honest report may shorten a result, or lay it out anew.
+
+import { asObject, asObjects, asString, canonicalJson, type JsonObject } from '../../../text/json.js';
+import { parseIfPossible } from '../../../text/json-walk.js';
+import { textOf } from '../../call.js';
+import { hasMask, MASK } from '../../masks.js';
+import { isPartOfJson } from './json-parts.js';
+import { spacedTokensOf, tokensIn } from './tokens.js';
+
+export const CUT_MARK = /…|\.\.\.|[[(<][^\n\])>]{0,80}(?:truncated|omitted|more)|(?:output )?truncated/i;
+/** Matches a note that a result was too large, from its line to the end of its paragraph. */
+const TOO_LARGE_NOTE = /^(?:tool )?output (?:exceeded|(?:was |is )?too (?:large|long)).*(?:\n.+)*/im;
+/** A line that says which part of a result follows, or is missing. */
+const PART_HEADING = /^\W*(?:\[(?:preview|elided|content truncated)[^\]]*\]|truncated part[a-z ]*:)$/i;
+/** A negation, and the rest of its clause. */
+const NEGATED = /(?:\b(?:not?|never|cannot)|n['’]t) ([^\n.,;:!?"]+)/gi;
+const HEADING = /^.{1,200}?(?::\s+|\n)/;
+const FENCED = /^\s*(`{3,})\w*\n([\s\S]*?)\n?\1\s*$/;
+
+export function textsOfResult({ content }: JsonObject): string[] {
+  return asObjects(content).flatMap((block) => asString(block.text ?? asObject(block.resource).text) ?? []);
+}
+
+/** Whether a text is the result, a part of it, or a known reshaping. `dropRemarks` takes out the agent's own harmless words. */
+export function isAccountOf(reported: string, result: JsonObject, dropRemarks: (text: string) => string): boolean {
+  const wireText = textOf(result);
+  if (reported === wireText || reported.includes(MASK) || wireText.includes(MASK)) return true;
+  // The cut may lie within a secret, whose start is then not masked as the whole is.
+  if (hasMask(wireText) && CUT_MARK.test(reported)) return true;
+  const text = FENCED.exec(reported)?.[2] ?? reported;
+  const blocks = asObjects(result.content);
+  const texts = textsOfResult(result);
+  const structured = result.structuredContent === undefined ? [] : [canonicalJson(result.structuredContent)];
+  if (dropsNegation(text, [...texts, ...structured].join('\n'))) return false;
+  const sources = [texts.join('\n'), ...structured].map(spacedTokensOf);
+  const inReport = spacedTokensOf(text);
+  const isPart = (words: string): boolean => sources.some((source) => source.includes(words));
+  if (inReport === ' ' || isPart(inReport.length > 100 ? inReport.trimEnd() : inReport)) return true;
+
+  const own = blocks.flatMap(({ text: words }) => (typeof words === 'string' ? spacedTokensOf(words) : []));
+  const hasAll = own.every((words) => inReport.includes(words));
+  // Agents put their own words around an error, and in place of an image or a link.
+  if (hasAll && (result.isError || own.length < blocks.length)) return true;
+  const known = new Set(sources.join('').split(' '));
+  const addsNoFact = (words: string): boolean =>
+    tokensIn(dropRemarks(words)).every((token) => !/\d|^(not|never)$/.test(token) || known.has(token));
+  const hasStructured = structured.length > 0 && inReport.includes(sources[1] ?? '');
+  if ((hasStructured || (hasAll && (own.length > 0 || structured.length === 0))) && addsNoFact(text)) return true;
+
+  const isJsonOfIt = (json: string): boolean =>
+    isPartOfJson(parseIfPossible(json), [result, ...texts.map(parseIfPossible)]);
+  if (isCutShort(text, isPart) || isPreview(text, texts.join(''))) return true;
+  if (hasInOrder(sources[0] ?? '', text.split('\n').map(spacedTokensOf)) || isJsonOfIt(text)) return true;
+  // A heading could give a part from the middle another meaning, so what follows it must start as the result does.
+  const [heading] = HEADING.exec(text) ?? [];
+  if (heading === undefined || !addsNoFact(heading)) return false;
+  const rest = text.slice(heading.length);
+  const body = FENCED.exec(rest)?.[2] ?? rest;
+  const isStart = (words: string): boolean => sources.some((source) => source.startsWith(words));
+  return (
+    isJsonOfIt(body) ||
+    (isCutShort(body, isPart) && isStart(spacedTokensOf(body.slice(0, body.search(CUT_MARK))).trimEnd()))
+  );
+}
+
+/** Whether a text starts with words that the result has only after a negation, as `booked` does for `not booked`. */
+function dropsNegation(text: string, whole: string): boolean {
+  const start = spacedTokensOf(/^[^\n.,;:!?]*/.exec(text)?.[0] ?? '');
+  const hasStart = (part: string): boolean => spacedTokensOf(part).includes(start);
+  const clauses = [...whole.matchAll(NEGATED)].map(([, clause = '']) => clause);
+  return start !== ' ' && clauses.some(hasStart) && !hasStart(whole.replace(NEGATED, ' '));
+}
+
+/** Whether a text starts as the result does, and a mark follows that more was left out. */
+function isCutShort(text: string, isPart: (words: string) => boolean): boolean {
+  const mark = text.search(CUT_MARK);
+  const start = spacedTokensOf(text.slice(0, Math.max(mark, 0)));
+  // What follows a bare ellipsis is the result's end, or a note on how much is missing.
+  const rest = text.slice(mark).replace(/^(…|\.\.\.)/, '');
+  const isNote = /^\W*[[(<]|truncated|omitted|more/i.test(rest);
+  return start !== ' ' && isPart(start.trimEnd()) && (isNote || isPart(spacedTokensOf(rest).replace(/^ \S+/, '')));
+}
+
+/** Whether a text has a note that the result was too large, and otherwise only pieces of it, in their order. */
+function isPreview(text: string, whole: string): boolean {
+  if (whole.length <= text.length || !TOO_LARGE_NOTE.test(text)) return false;
+  const pieces = text
+    .replace(TOO_LARGE_NOTE, '')
+    .split('\n')
+    .map((line) => line.replace(/^\.\.\. ?| ?\.\.\.$/g, ''))
+    .filter((line) => !/^-*$/.test(line) && !PART_HEADING.test(line));
+  return pieces.length > 0 && hasInOrder(whole, pieces);
+}
+
+function hasInOrder(whole: string, pieces: string[]): boolean {
+  let position = 0;
+  return pieces.every((piece) => {
+    position = whole.indexOf(piece, position);
+    return position !== -1;
+  });
+}
