@@ -1,6 +1,6 @@
 import { hasMask, MASK } from '../model/masks.js';
 import { attempt } from '../text/errors.js';
-import { isObject, memberOf, stringifyJson } from '../text/json.js';
+import { isObject, type JsonObject, memberOf, stringifyJson } from '../text/json.js';
 import { includesUnmasked, isEqualUnmasked, type MaskReader, matchesUnmasked, watchingMasks } from './unmasking.js';
 import { isOperator, matcherOf, type ValueMatcher } from './value-matchers.js';
 
@@ -50,9 +50,11 @@ export function differences(path: string, expected: unknown, received: unknown, 
   }
   if (isObject(expected) && isObject(received)) {
     const keys = new Set(how.subset ? Object.keys(expected) : [...Object.keys(expected), ...Object.keys(received)]);
-    return [...keys].flatMap((key) =>
-      differences(path + accessor(key), memberOf(expected, key), memberOf(received, key), how),
-    );
+    const hidden = keysThatMayBeOne(expected, received, how);
+    return [...keys].flatMap((key) => {
+      const found = differences(path + accessor(key), memberOf(expected, key), memberOf(received, key), how);
+      return hidden.includes(key) ? found.map((one) => ({ ...one, hidden: true })) : found;
+    });
   }
   if (Array.isArray(expected) && Array.isArray(received) && expected.length === received.length) {
     return expected.flatMap((item, index) => differences(`${path}[${index}]`, item, received[index], how));
@@ -60,6 +62,18 @@ export function differences(path: string, expected: unknown, received: unknown, 
   const isMasked = how.masked && expected !== undefined && typeof received === 'string' && hasMask(received);
   const isEqual = isMasked ? equalsMasked(expected, received, how) : sameScalar(expected, received);
   return isEqual ? [] : [{ path, expected, received, ...(isEqual === undefined && { hidden: true }) }];
+}
+
+/** The received keys that hold a mask, and the missing keys that they may stand for. */
+function keysThatMayBeOne(expected: JsonObject, received: JsonObject, { masked, masks }: Comparison): string[] {
+  if (!masked) return [];
+  return Object.keys(received)
+    .filter((key) => hasMask(key) && !Object.hasOwn(expected, key))
+    .flatMap((key) =>
+      Object.keys(expected)
+        .filter((wanted) => !Object.hasOwn(received, wanted) && isEqualUnmasked(key, wanted, masks) !== false)
+        .flatMap((wanted) => [key, wanted]),
+    );
 }
 
 /** An array includes each expected item somewhere. */

@@ -27,8 +27,10 @@ export interface Snapshot {
 /** Nobody edits more than this by hand, and each is judged against every call. */
 const MAX_DISTINCT_CALLS = 200;
 const MAX_ORDER = 50;
-/** Only the fields that are given are compared, and a tool that gains one of these acts otherwise. */
-const ABSENT_FIELDS = { description: null, outputSchema: null, annotations: null };
+/** Only the fields that are given are compared, so one that a tool gains would go unnoticed. */
+const ABSENT_FIELDS = Object.fromEntries(
+  ['title', 'description', 'outputSchema', 'annotations', 'execution', 'icons', '_meta'].map((key) => [key, null]),
+);
 /** What a result may have beside its text. The expectation of a call that lacks it would not notice its coming. */
 const EXTRAS = {
   structuredContent: { structuredContent: { $any: true } },

@@ -36,8 +36,6 @@ const BRIEF_LIMITS = { text: 400, arguments: 4000 };
 /** The expectation that a call meets, with what would differ in another run left open. It runs in the browser too. */
 export function expectationOfCall(call: Call, limits = BRIEF_LIMITS): CallExpectation {
   const { tool, server, status, text, result, error, wire } = call;
-  const pinned = (value: unknown, limit: number): object | undefined =>
-    lengthOf(value) <= limit ? (steady(value) as object) : undefined;
   const fields: CallExpectation = {
     tool: escapeGlob(tool),
     server: server ?? undefined,
@@ -56,6 +54,19 @@ export function expectationOfCall(call: Call, limits = BRIEF_LIMITS): CallExpect
     evidence: wire ? undefined : 'any',
   };
   return withoutUndefined(fields);
+}
+
+/** A long member, such as a file's content, leaves those beside it pinned. Undefined if too much is left even then. */
+function pinned(value: unknown, limit: number): object | undefined {
+  if (lengthOf(value) <= limit) return steady(value) as object;
+  if (!isObject(value) || Object.keys(value).some((key) => key.startsWith('$') || hasMask(key))) return undefined;
+  const pattern = Object.fromEntries(
+    Object.entries(value).map(([key, member]) => {
+      const own = varies(key, member) ? undefined : pinned(member, limit);
+      return [key, own === undefined ? { $any: true } : own];
+    }),
+  );
+  return lengthOf(pattern) <= 2 * limit ? pattern : undefined;
 }
 
 export function snapshotOfCall(call: Call): CallExpectation {
@@ -80,11 +91,11 @@ function keysBesideText(result: JsonObject): string[] {
 
 /** Pins what a result has beside its text. It is no `resultInclude`, which would let keys be added. */
 function resultBesideText(result: JsonObject, limit: number): CallExpectation['result'] {
-  const pinned = keysBesideText(result).filter((key) => lengthOf(result[key]) <= limit);
-  if (pinned.length === 0) return undefined;
-  return Object.fromEntries(
-    Object.entries(result).map(([key, value]) => [key, pinned.includes(key) ? steady(value) : { $any: true }]),
-  );
+  const patterns = keysBesideText(result)
+    .map((key) => [key, pinned(result[key], limit)])
+    .filter(([, pattern]) => pattern !== undefined);
+  if (patterns.length === 0) return undefined;
+  return Object.fromEntries([...Object.keys(result).map((key) => [key, { $any: true }]), ...patterns]);
 }
 
 /** A glob has no escape, but `?` stands for any one character. */

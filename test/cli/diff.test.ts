@@ -2,7 +2,10 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { align } from '../../src/query/diff/align.js';
 import { diffRuns, diffSideOf } from '../../src/query/diff/diff.js';
-import { newDb, parseLines, taps } from '../support/processes.js';
+import { Conversation, runOfTurn } from '../support/conversations.js';
+import { query } from '../support/database.js';
+import { playTurns } from '../support/disk.js';
+import { newDb, newFolder, parseLines, taps } from '../support/processes.js';
 import { callTool, request, response, Script, textResult, update } from '../support/recordings.js';
 import { sessionOn } from '../support/turns.js';
 
@@ -188,4 +191,53 @@ test.each([
   const call = { sessionUpdate: 'tool_call', toolCallId: 't', name: 'shell', title: 'Run', status: 'completed' };
   const reports = (fields) => (_, script) => script.agent().peer(update('s', { ...call, ...fields }));
   expect(await compare(reports(first), reports(second))).toEqual(expected);
+});
+
+const terminal = (command, exitCode) => (c) =>
+  c
+    .begin('a', { title: 'Run', kind: 'execute' })
+    .ask('terminal/create', { command }, { terminalId: 't' })
+    .tell('tool_call_update', { toolCallId: 'a', content: [{ type: 'terminal', terminalId: 't' }] })
+    .ask('terminal/wait_for_exit', { terminalId: 't' }, { exitCode })
+    .finish('a')
+    .releaseTerminals();
+const reads = (path) => (c) => c.begin('a', { title: 'Read', kind: 'read', locations: [{ path }] }).finish('a');
+const edits = (text) => (c) => c.begin('a', { title: 'Edit', ...edit(text) }).finishWith('a', said(1));
+
+test.each([
+  ['targets[0]', terminal('ls', 0), terminal('rm x', 0)],
+  ['result.exitCode', terminal('ls', 1), terminal('ls', 127)],
+  ['targets[0]', reads('/work/a'), reads('/work/.env')],
+  ['result.diffs[0].newText', edits('b'), edits('c')],
+])('calls of one title differ in %s', async (path, ...plays) => {
+  const runs = plays.map((play) => runOfTurn(play, { client: { terminal: true } }));
+  const [first, second] = (await Promise.all(runs)).map(diffSideOf);
+  expect(diffRuns(first, second).changes).toMatchObject([{ certain: true, differences: [{ path }] }]);
+  expect(diffRuns(first, second, { ignore: [path] }).outcome).toBe('pass');
+});
+
+test('an empty run is never the same, nor is a refused prompt beside one that was taken', async () => {
+  expect(await compare(calls(''), calls(''))).toEqual(['cannot-tell']);
+  const runs = ['end_turn', 'refusal'].map((stopReason) => new Conversation().turn(undefined, { stopReason }).run());
+  const [taken, refused] = (await Promise.all(runs)).map(diffSideOf);
+  expect([taken, refused].map((side) => diffRuns(side, refused).outcome)).toEqual(['cannot-tell', 'pass']);
+});
+
+test('tools that were otherwise during the work are not the same', async () => {
+  const [a, b] = ['a', 'b'].map((name) => ({ name, inputSchema: { type: 'object' } }));
+  const relists = (before, after) => (server) => lists(after)(lists(before)(server).call(1, 'a'));
+  const steady = relists([a, b], [a, b]);
+  for (const drifting of [relists([a, b], [a]), relists([{ ...a, description: 'Other' }, b], [a, b])]) {
+    expect(await compare(steady, drifting)).toEqual(['cannot-tell']);
+    expect(await compare(drifting, drifting)).toEqual(['pass']);
+  }
+});
+
+test('a missing scan of the disk is never the same', async () => {
+  const run = await playTurns(newFolder(), [[]]);
+  const whole = diffSideOf(run);
+  query(run.db, 'DELETE FROM observations WHERE id = (SELECT max(id) FROM observations)');
+  const cut = diffSideOf(run);
+  const outcomes = [[], ['files']].map((ignore) => diffRuns(whole, cut, { ignore }).outcome);
+  expect(outcomes).toEqual(['cannot-tell', 'pass']);
 });

@@ -169,6 +169,11 @@ test.each([
     write(mcpSteps().with(3, out({ ...callTool(1, 'erase'), params: '<redacted>' }))),
     'a whole part of line 4 was redacted',
   ],
+  [
+    'no params',
+    write(mcpSteps().with(3, out({ ...callTool(1, 'erase'), params: undefined }))),
+    'line 4 has no parameters, so the log may lack its payloads',
+  ],
 ])('a log with %s proves nothing', async (_what, text, loss) => {
   const log = await load(text);
   expect([log.result.losses, log.never('erase')]).toEqual([[loss], 'cannot-tell']);

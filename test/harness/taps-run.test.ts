@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { splitWords } from '../../src/os/programs.js';
 import { blocksOf, commandsOf, userShell } from '../support/docs.js';
 import { DEMO_AGENT, DEMO_SERVER, NODE, newDb, newFolder, parseLines, ROOT, run, taps } from '../support/processes.js';
+import { request, Script } from '../support/recordings.js';
 import { SCRIPTED, steps } from '../support/scripted-agent.js';
 
 const PAGE = 'docs/running-agents.md';
@@ -86,6 +87,15 @@ test('a server that was never started leaves no verdict, and an earlier run is n
     code: 2,
     stderr: expect.stringContaining('already has sessions or calls'),
   });
+});
+
+test('an earlier read of a resource is no evidence either', async () => {
+  const earlier = new Script('mine');
+  earlier.server().client(request(1, 'resources/read', { uri: 'a:b' }));
+  const { db } = await earlier.run();
+  const args = ['run', '--db', db, '--run', 'mine', '--agent', 'demo', '--prompt', 'hi', '--expect', 'e.json'];
+  const options = folderWith({ 'e.json': { expect: [{ resource: 'a:b' }] } });
+  expect(await taps(args, options)).toMatchObject({ code: 2, stderr: expect.stringContaining('already has') });
 });
 
 test('flags reach the agent', async () => {

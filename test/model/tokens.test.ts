@@ -164,3 +164,9 @@ describe('counts that may be partial or cumulative', () => {
     expect(budgets(run, 99, 9)).toEqual(['cannot-tell', 'fail']);
   });
 });
+
+test('a budget stays open if a call follows the count, or a higher count stands beside it', async () => {
+  const late = new Conversation({ version: 2 }).turn(undefined, usage(10)).call('quote');
+  const twofold = new Conversation().turn(undefined, { ...usage(10), _meta: usage(5000) });
+  for (const c of [late, twofold]) expect(budgets(await c.run(), 100, 5)).toEqual(['cannot-tell', 'fail']);
+});

@@ -338,3 +338,14 @@ describe('an export of one session', () => {
     expect(checked(await copyOf(run, { session: 's' }))[0]).toBe('cannot-tell');
   });
 });
+
+test('a redacted key may be the one that is looked for', async () => {
+  const run = await runOfTurn((c) => c.call('book', { force: true, kg: 2 }));
+  const outcomes = outcomesOf(
+    await copyOf(run, { redact: ['force'] }),
+    { argumentsInclude: { force: true }, never: true },
+    { arguments: { force: true, kg: 2 }, never: true },
+    { argumentsInclude: { force: true, kg: 3 }, never: true },
+  );
+  expect(outcomes).toEqual(['cannot-tell', 'cannot-tell', 'pass']);
+});

@@ -5,7 +5,7 @@ import { RunView } from '../../dist/query/run-view.js';
 import { snapshotOf } from '../../dist/query/snapshot-run.js';
 import { read } from '../../dist/store/reader.js';
 import { Conversation, outcomesOf, runOfTurn } from '../support/conversations.js';
-import { callTool, textResult } from '../support/recordings.js';
+import { callTool, request, response, Script, textResult } from '../support/recordings.js';
 
 const snapshot = (run) => read(run.db, (reader) => snapshotOf(RunView.open(reader, run.name), undefined));
 const given =
@@ -57,6 +57,11 @@ test.each([
     ...[`${ID} ${TOKEN} 9`, `${OTHER_ID} ${OTHER_TOKEN} 9`, `${ID} ${TOKEN} 90`].map((end) => answered(LONG + end)),
   ],
   ['long arguments', ...['a', 'a', 'b'].map((end) => value(LONG + end))],
+  [
+    'an argument beside a huge one',
+    ...['a', 'a', 'b'].map((path) => given({ path, mode: null, content: LONG + LONG })),
+  ],
+  ['a member beside a huge one', ...[1, 1, 2].map((total) => structured({ total, note: LONG + LONG }))],
   ['a long structure', ...['a', 'a', 'b'].map((end) => structured({ note: LONG + end }))],
   [
     'a result with no structure',
@@ -99,6 +104,19 @@ test.each([
   const other = await runOfTurn(changed);
   expect(() => other.assert(expectations)).toThrow(/Expected|Cannot tell/);
 });
+
+test.each([{ title: 'Book' }, { execution: { taskSupport: 'optional' } }, { _meta: { ui: {} } }])(
+  'a snapshot fails if a tool gains %j',
+  async (fields) => {
+    const runWith = (more) => {
+      const script = new Script();
+      const tools = [{ name: 'book', inputSchema: { type: 'object' }, ...more }];
+      script.server().client(request(1, 'tools/list')).peer(response(1, { tools })).call(2, 'book');
+      return script.run();
+    };
+    expect(outcomesOf(await runWith(fields), ...snapshot(await runWith({})).expectations)).toContain('fail');
+  },
+);
 
 test('a snapshot says that it leaves commands open', async () => {
   const run = await runOfTurn((c) =>

@@ -153,6 +153,24 @@ describe('to a server', () => {
     ]);
   });
 
+  const greeting = { protocolVersion: '2025-11-25', capabilities: { tools: {}, resources: {} } };
+  const hello = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 'c', version: '1' } };
+  const serverInfo = { name: 'live', version: '0' };
+  test.each([
+    ['only its version', 'initialize', { ...greeting, serverInfo }, {}, 'pass'],
+    ['its capabilities', 'initialize', { ...greeting, serverInfo, capabilities: { prompts: {} } }, {}, 'fail'],
+    ['its instructions', 'initialize', { ...greeting, serverInfo, instructions: 'Ask first' }, {}, 'fail'],
+    ['a further page', 'resources/list', { resources: [] }, { resources: [], nextCursor: '2' }, 'fail'],
+    ['a masked value', 'resources/read', { contents: '[masked]' }, { contents: [] }, 'cannot-tell'],
+  ])('a server that differs in %s', async (_, method, recorded, live, outcome) => {
+    const file = serverFile((server) =>
+      server
+        .client(request(1, method, method === 'initialize' ? hello : { uri: 'a://b' }))
+        .peer(response(1, recorded), { masked: outcome === 'cannot-tell' }),
+    );
+    expect((await play(file, liveSide(`() => (${JSON.stringify(live)})`))).outcome).toBe(outcome);
+  });
+
   test('a response to anything but a call is compared too', async () => {
     const file = serverFile((server) =>
       server

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import pLimit from 'p-limit';
+import { FETCHES } from '../../model/exchange-log.js';
 import { type AssertionResult, type Outcome, worstOf } from '../../query/expect/judge.js';
 import { Recording } from '../../query/recording.js';
 import type { Run } from '../../query/run.js';
@@ -108,7 +109,8 @@ function resultOfChecks(run: Run, strict: boolean): AssertionResult {
 function refuseEarlierEvidence(db: string, name: string): void {
   try {
     const run = new Recording(db).run(name);
-    if (run.calls().length === 0 && run.sessions().length === 0) return;
+    const fetches = run.exchanges().filter(({ method }) => Object.values(FETCHES).some((one) => one.method === method));
+    if (run.calls().length + fetches.length + run.sessions().length === 0) return;
   } catch (error) {
     if (['NO_DATABASE', 'NO_RUN'].includes(codeOf(error))) return;
     throw error;

@@ -66,12 +66,13 @@ export class TokenCounter {
 
   /** Takes the prompt's result, or the state that ended the turn. */
   turnEnded(turn: Turn, { usage, _meta }: JsonObject): void {
-    const tokens = readUsage(usage) ?? readUsage(asObject(_meta).usage);
+    const inMeta = readUsage(asObject(_meta).usage);
+    const tokens = readUsage(usage) ?? inMeta;
     const sum = this.#updates.get(turn)?.sum;
     const hasMore = tokens && sum && sum.total > tokens.total;
     if (tokens && !(hasMore && this.#countsEachRequest)) {
       // The counts on its updates add up to more, unless they are a running total.
-      tokens.mayBePartial ||= Boolean(hasMore);
+      tokens.mayBePartial ||= Boolean(hasMore) || (inMeta?.total ?? 0) > tokens.total;
       turn.tokens = tokens;
       this.#mark(turn, tokens);
       this.#markLeftOut(turn, tokens, this.#agent.profile.otherTokenTotalOf(asObject(_meta)));

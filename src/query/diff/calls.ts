@@ -1,7 +1,6 @@
 import type { Call } from '../../model/call.js';
 import type { CallEvidence } from '../../model/run.js';
-import type { ToolCallEntry } from '../../model/session.js';
-import { asObject, canonicalJson, type JsonObject, parseJson, stringifyJson } from '../../text/json.js';
+import { asObject, asString, canonicalJson, type JsonObject, parseJson, stringifyJson } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { type Alignment, align, type Keyed } from './align.js';
 import {
@@ -112,6 +111,7 @@ function comparePair(
   if (compared('arguments') && lacks('arguments')) unknown.push('only one run shows the arguments');
   else names.push('arguments');
   if (compared('title') && 'title' in second.fields) names.push('title');
+  if (compared('targets') && 'targets' in second.fields) names.push('targets');
 
   const outcomeDoubt = first.outcomeDoubt ?? second.outcomeDoubt;
   if (outcomeDoubt === undefined) names.push('status');
@@ -145,10 +145,17 @@ function changeOf(
 function fieldsOf(evidence: CallEvidence): JsonObject {
   const { call, report } = evidence;
   const { status, error, verdict } = call;
-  // A report's input may be no object, such as a patch. With none at all, only its title says what was asked.
+  // A report's input may be no object, such as a patch. With none at all, its title and targets say what was asked.
   const input = call.arguments ?? report?.rawInput ?? null;
-  const title = input === null ? { title: report?.title } : {};
+  const title = input === null ? { title: report?.title, targets: targetsOf(evidence) } : {};
   return { arguments: input, ...title, status, result: resultOf(evidence), error, verdict };
+}
+
+/** The paths that a report names, and the files and commands that its call asked for. */
+function targetsOf({ report, unsent }: CallEvidence): string[] {
+  const work = [...(unsent?.requests ?? []), ...(unsent?.terminals ?? [])];
+  const paths = (report?.locations ?? []).map((location) => asString(asObject(location).path) ?? '');
+  return [...new Set([...paths, ...work.map((entry) => (entry.kind === 'file' ? entry.path : entry.command))])].sort();
 }
 
 /** `taps run` makes new folders for each run, so their names are no difference. */
@@ -159,17 +166,20 @@ function withoutRandomFolders(fields: JsonObject): JsonObject {
 }
 
 /** A result without `_meta`, which holds traces and versions, and without defaults that only some revisions send. */
-function resultOf({ call: { wire, result, reported, status }, report }: CallEvidence): JsonObject | null {
+function resultOf(evidence: CallEvidence): JsonObject | null {
+  const { wire, result, status, exitCode } = evidence.call;
   if (wire)
     return result && { ...result, _meta: undefined, resultType: undefined, isError: result.isError || undefined };
-  return report && (status === 'success' || status === 'error') ? reportedResult(report, reported?.text) : null;
+  if (status !== 'success' && status !== 'error') return null;
+  return { ...reportedResult(evidence), exitCode: exitCode || undefined };
 }
 
 /** The raw output repeats the content, with times and ids, so it counts only where there is nothing else. */
-function reportedResult({ content, rawOutput }: ToolCallEntry, text: string | null | undefined): JsonObject {
-  const diffs = content.filter((block) => asObject(block).type === 'diff').map(withoutMeta);
+function reportedResult({ call, report, unsent }: CallEvidence): JsonObject {
+  const text = call.reported?.text;
+  const diffs = (unsent?.diffs ?? []).map(withoutMeta);
   if (diffs.length > 0) return { text, diffs };
-  return text ? { text } : { text, output: rawOutput ?? undefined };
+  return text ? { text } : { text, output: report?.rawOutput ?? undefined };
 }
 
 function withoutMeta(block: unknown): JsonObject {

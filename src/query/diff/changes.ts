@@ -79,7 +79,19 @@ export interface PartDiff<Item> {
   compared: number;
 }
 
-const ROOTS = ['arguments', 'title', 'status', 'result', 'error', 'verdict', 'order', 'tools', 'findings', 'files'];
+const ROOTS = [
+  'arguments',
+  'title',
+  'targets',
+  'status',
+  'result',
+  'error',
+  'verdict',
+  'order',
+  'tools',
+  'findings',
+  'files',
+];
 const STEP = /\.([^.[\]]+)|\[(\d+|\*)\]|\[("(?:[^"\\]|\\.)*")\]/gy;
 const ANY = '*';
 /** The runs may be of two databases, so only the masks that need no key can be read. */

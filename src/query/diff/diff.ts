@@ -6,6 +6,7 @@ import { excerpt } from '../../text/text.js';
 import { RunCheck } from '../check/run-check.js';
 import type { Outcome } from '../expect/judge.js';
 import { findGaps } from '../gaps.js';
+import { whyAbsenceIsNoProof } from '../idle-runs.js';
 import type { Run } from '../run.js';
 import { RunView } from '../run-view.js';
 import { diffCalls } from './calls.js';
@@ -30,24 +31,29 @@ export interface RunDiff {
 /**
  * How the calls, tools, changed files and findings of the second run differ from the first's. Missing evidence never makes them the same.
  * `ignore` has paths to leave out, such as `result` or `arguments.id`; also `order`, `tools`, `files` and `findings`.
+ * `doubts` has what the caller could not compare beside these.
  */
-export function diffRuns(first: DiffSide, second: DiffSide, { ignore = [] }: { ignore?: string[] } = {}): RunDiff {
+export function diffRuns(
+  first: DiffSide,
+  second: DiffSide,
+  { ignore = [], doubts: given = [] }: { ignore?: string[]; doubts?: string[] } = {},
+): RunDiff {
   const ignored = ignoring(ignore);
   const renamed = renamedServers(first.model, second.model);
   const one = prepare(first, new Map());
   const other = prepare(second, renamed);
   const calls = diffCalls(one, other, ignored);
   const tools = diffTools(one, other, ignored);
+  const files = diffFiles(one, other, ignored);
 
   const isInOrder = ![one, other].some(({ model }) => isOutOfOrder(model.connections));
-  const changes = [
-    ...calls.changes,
-    ...tools.changes,
-    ...diffFiles(one, other, ignored),
-    ...diffFindings(one, other, ignored),
-  ].map((change) => ({ ...change, certain: change.certain && isInOrder }));
+  const changes = [...calls.changes, ...tools.changes, ...files.changes, ...diffFindings(one, other, ignored)].map(
+    (change) => ({ ...change, certain: change.certain && isInOrder }),
+  );
   const gaps = [one, other].flatMap(({ name, gaps: own }) => own.map((gap) => `in ${excerpt(name)}, ${gap}`));
-  const doubts = [...new Set([...gaps, ...calls.doubts, ...tools.doubts])];
+  const doubts = [
+    ...new Set([...gaps, ...workNotDone([one, other]), ...calls.doubts, ...tools.doubts, ...files.doubts, ...given]),
+  ];
   const undecided = doubts.length + changes.length > 0 ? 'cannot-tell' : 'pass';
   return {
     outcome: changes.some(({ certain }) => certain) ? 'fail' : undecided,
@@ -68,6 +74,15 @@ export function diffSideOfView(view: RunView): DiffSide {
   const check = new RunCheck().include(view.connections);
   const model = view.model(undefined, undefined, (paired) => check.add(paired));
   return { name: view.row.name, model, backlogs: view.backlogs, findings: check.report(model).findings };
+}
+
+/** A run that stopped short might have gone on to differ. Two that both did are alike in that, unless one is empty. */
+function workNotDone(sides: DiffSide[]): string[] {
+  const reasons = sides.map(({ name, model }) =>
+    whyAbsenceIsNoProof(model, {}).map((reason) => `in ${excerpt(name)}, ${reason}`),
+  );
+  const isAlike = reasons.every(({ length }) => length > 0) && sides.every(({ model }) => model.hasMessages);
+  return isAlike ? [] : reasons.flat();
 }
 
 function prepare(side: DiffSide, renamed: Map<string, string>): PreparedSide {

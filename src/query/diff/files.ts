@@ -1,19 +1,27 @@
 import type { ChangeKind } from '../../model/disk/records.js';
+import { excerpt } from '../../text/text.js';
 import { listChanges, racedPaths } from '../changes/changes.js';
 import { turnsWithDisk } from '../expect/disk-evidence.js';
-import type { FileChange, Ignored, PreparedSide } from './changes.js';
+import type { FileChange, Ignored, PartDiff, PreparedSide } from './changes.js';
 
 interface ChangedFiles {
   files: Map<string, FileChange['file']>;
-  /** No change can have been missed. */
-  isWhole: boolean;
+  /** Why a change may have been missed. */
+  doubts: string[];
 }
 
 /** As in a snapshot: which files were written, and which deleted. A run that did not watch the disk says nothing of it. */
-export function diffFiles(one: PreparedSide, other: PreparedSide, ignored: Ignored): FileChange[] {
-  if (ignored.has('files')) return [];
-  const [first, second] = [changedFilesOf(one), changedFilesOf(other)];
-  return first && second ? [...onlyIn(first, second, 'dropped'), ...onlyIn(second, first, 'added')] : [];
+export function diffFiles(
+  one: PreparedSide,
+  other: PreparedSide,
+  ignored: Ignored,
+): Omit<PartDiff<FileChange>, 'compared'> {
+  const [first, second] = ignored.has('files') ? [] : [changedFilesOf(one), changedFilesOf(other)];
+  if (!first || !second) return { changes: [], doubts: [] };
+  return {
+    changes: [...onlyIn(first, second, 'dropped'), ...onlyIn(second, first, 'added')],
+    doubts: [...first.doubts, ...second.doubts],
+  };
 }
 
 function onlyIn({ files }: ChangedFiles, other: ChangedFiles, change: FileChange['change']): FileChange[] {
@@ -24,13 +32,13 @@ function onlyIn({ files }: ChangedFiles, other: ChangedFiles, change: FileChange
       change,
       tool: null,
       server: null,
-      certain: other.isWhole,
+      certain: other.doubts.length === 0,
       differences: [],
       file,
     }));
 }
 
-function changedFilesOf({ model, gaps }: PreparedSide): ChangedFiles | undefined {
+function changedFilesOf({ name, model, gaps }: PreparedSide): ChangedFiles | undefined {
   const turns = turnsWithDisk(model, {});
   if (turns.length === 0) return undefined;
   const entryOf = (path: string, change: ChangeKind) => {
@@ -38,8 +46,12 @@ function changedFilesOf({ model, gaps }: PreparedSide): ChangedFiles | undefined
     return [`${kind} ${path}`, { path, kind }] as const;
   };
   const seen = turns.flatMap(listChanges).filter(({ verdict }) => verdict !== 'phantom' && verdict !== 'reported-only');
+  const unseen = turns.flatMap((work) => [
+    ...(work.disk?.gaps.map(({ reason }) => reason) ?? ['a turn was not watched']),
+    ...racedPaths(work).map((path) => `the scans do not show what became of ${excerpt(path, 200)}`),
+  ]);
   return {
     files: new Map(seen.map(({ path, change }) => entryOf(path, change))),
-    isWhole: gaps.length === 0 && turns.every((work) => work.disk?.gaps.length === 0 && racedPaths(work).length === 0),
+    doubts: [...gaps, ...unseen].map((gap) => `in ${excerpt(name)}, ${gap}`),
   };
 }

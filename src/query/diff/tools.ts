@@ -1,5 +1,6 @@
+import type { ServerFold } from '../../model/mcp/server.js';
 import type { RunModel } from '../../model/run.js';
-import { asObject } from '../../text/json.js';
+import { asArray, asObject, asString, canonicalJson } from '../../text/json.js';
 import { excerpt } from '../../text/text.js';
 import { compareValues, type Ignored, type PartDiff, type PreparedSide, type ToolChange } from './changes.js';
 
@@ -20,7 +21,10 @@ export function diffTools(one: PreparedSide, other: PreparedSide, ignored: Ignor
     const first = firsts.get(server) ?? absentFrom(one);
     const second = seconds.get(server) ?? absentFrom(other);
     if (!first.listed && !second.listed) return [];
-    const part = diffListings(server, first, second, (tools) => ignored.strip({ tools }).tools);
+    const strip = (tools: unknown): unknown => ignored.strip({ tools }).tools;
+    const part = diffListings(server, first, second, strip);
+    if (driftOf(one, server, first, strip) !== driftOf(other, server, second, strip))
+      part.doubts.push(`the tools of ${excerpt(server)} changed during a run, and not alike in both`);
     const partial = !first.whole ? one : !second.whole && other;
     if (partial) part.doubts.unshift(`${excerpt(partial.name)} has no whole list of the tools of ${excerpt(server)}`);
     return part;
@@ -77,6 +81,34 @@ export function listingsOf(
     }
   }
   return listings;
+}
+
+/** A server's pages of tools, but for those that were replaced before any work. Only a last one proves a tool gone. */
+export function listsInUse({ sessions }: RunModel, { log, calls }: ServerFold): { frame: number; list: Listing }[] {
+  const starts = [calls[0]?.frames[0], ...sessions.map(({ turns }) => turns[0]?.frame)];
+  const start = Math.min(...starts.map((frame) => frame ?? Number.POSITIVE_INFINITY));
+  const pages = log.records.filter(({ method, status }) => method === 'tools/list' && status === 'success');
+  const first = pages.findLastIndex(({ frame, params }) => frame < start && typeof params.cursor !== 'string');
+  return pages.slice(Math.max(first, 0)).map((page) => {
+    const { tools, nextCursor } = asObject(page.result);
+    const definitions = new Map(asArray(tools).map((tool) => [asString(asObject(tool).name) ?? '', tool]));
+    const whole = page === pages.at(-1) && page.frame > start && typeof (page.params.cursor ?? nextCursor) !== 'string';
+    return { frame: page.responseFrame ?? page.frame, list: { definitions, listed: true, whole, masked: page.masked } };
+  });
+}
+
+/** How the lists that were in use differ from the last definitions, as a text that is equal for equal differences. */
+function driftOf(
+  { model, commonName }: PreparedSide,
+  server: string,
+  last: Listing,
+  strip: (definition: unknown) => unknown,
+): string {
+  const changes = model.servers
+    .filter(({ names }) => commonName(names[0]) === server)
+    .flatMap(({ fold }) => listsInUse(model, fold))
+    .flatMap(({ list }) => diffListings(server, last, list, strip).changes.map((change) => canonicalJson(change)));
+  return [...new Set(changes)].sort().join();
 }
 
 /** A run that lacks nothing, and has no such server, had none of its tools. */

@@ -56,6 +56,10 @@ function spentTokens(model: RunModel, turns: Turn[]): Spending {
     const doubt = describeTokenDoubt(ceilings.has(turn) ? { ...turn.tokens, mayBePartial: false } : turn.tokens);
     return doubt ? `the token count of ${describeTurn(turn)} ${doubt}` : [];
   });
+  for (const { call, session, turn } of model.calls) {
+    const before = turn ? undefined : session?.turns.findLast(({ frame }) => frame < frameOf(call));
+    if (before && chosen.has(before)) unknown.push(`${describeTurn(before)} went on after its token count`);
+  }
   return {
     least: sum(counters.map((counter) => counter.leastSpentIn(chosen))),
     most: sum(all.map((turn) => ceilings.get(turn) ?? turn.tokens?.total ?? 0)),
@@ -63,7 +67,7 @@ function spentTokens(model: RunModel, turns: Turn[]): Spending {
       ? "the agent's counts by model add up to more than those of its turns"
       : undefined,
     unit: 'tokens',
-    unknown,
+    unknown: [...new Set(unknown)],
   };
 }
 

@@ -1,10 +1,9 @@
-import type { ServerFold } from '../../model/mcp/server.js';
 import { mayBeNamed, type RecordedServer } from '../../model/mcp/server-names.js';
 import type { RunModel } from '../../model/run.js';
-import { asArray, asObject, asString, type JsonObject } from '../../text/json.js';
+import { asObject, type JsonObject } from '../../text/json.js';
 import { excerpt, plural } from '../../text/text.js';
 import type { ToolChange } from '../diff/changes.js';
-import { diffListings, type Listing, listingsOf } from '../diff/tools.js';
+import { diffListings, listingsOf, listsInUse } from '../diff/tools.js';
 import { findServerGaps } from '../gaps.js';
 import { Fit } from '../match.js';
 import { untappedServerInReports } from '../unseen-work.js';
@@ -65,20 +64,6 @@ export function serversOfSession({ servers, sessions: all }: RunModel, session: 
     ({ entries }) =>
       entries.length === 0 || entries.some(({ sessions }) => sessions.size === 0 || sessions.has(session)),
   );
-}
-
-/** A server's pages of tools, but for those that were replaced before any work. Only a last one proves a tool gone. */
-function listsInUse({ sessions }: RunModel, { log, calls }: ServerFold): { frame: number; list: Listing }[] {
-  const starts = [calls[0]?.frames[0], ...sessions.map(({ turns }) => turns[0]?.frame)];
-  const start = Math.min(...starts.map((frame) => frame ?? Number.POSITIVE_INFINITY));
-  const pages = log.records.filter(({ method, status }) => method === 'tools/list' && status === 'success');
-  const first = pages.findLastIndex(({ frame, params }) => frame < start && typeof params.cursor !== 'string');
-  return pages.slice(Math.max(first, 0)).map((page) => {
-    const { tools, nextCursor } = asObject(page.result);
-    const definitions = new Map(asArray(tools).map((tool) => [asString(asObject(tool).name) ?? '', tool]));
-    const whole = page === pages.at(-1) && page.frame > start && typeof (page.params.cursor ?? nextCursor) !== 'string';
-    return { frame: page.responseFrame ?? page.frame, list: { definitions, listed: true, whole, masked: page.masked } };
-  });
 }
 
 function candidateOf({ tool, change, differences }: ToolChange, frame: number): Candidate {

@@ -4,13 +4,12 @@ import { within } from '../../os/waits.js';
 import { peerOf } from '../../protocol/frame.js';
 import type { Response } from '../../protocol/message.js';
 import { reportOn } from '../../query/check/run-check.js';
-import { differences } from '../../query/compare.js';
-import type { ValueChange } from '../../query/diff/changes.js';
+import { compareValues, type Ignored, ignoring, type ValueChange } from '../../query/diff/changes.js';
 import { diffRuns, diffSideOf, type RunDiff } from '../../query/diff/diff.js';
 import { Recording } from '../../query/recording.js';
 import { type Tap, tapAgent, tapServer } from '../../query/tap-process.js';
 import { TapsError } from '../../text/errors.js';
-import { asObject } from '../../text/json.js';
+import { asObject, type JsonObject } from '../../text/json.js';
 import { commandLine, excerpt } from '../../text/text.js';
 import { Peer } from '../peer.js';
 import type { Recorded, RecordedRequest } from '../recorded.js';
@@ -42,10 +41,16 @@ export interface Deviation {
   differences: ValueChange[];
 }
 
+interface Comparison {
+  deviations: Deviation[];
+  /** What a mask kept from being compared. */
+  doubts: string[];
+}
+
 const EXIT_GRACE_MS = 2000;
 const STDERR_CHARACTERS = 2000;
-/** The comparison of runs covers tools and tasks. The rest describe the server, and change with each of its releases. */
-const NOT_COMPARED = /^(?:tools\/|tasks\/|initialize$|server\/discover$)/;
+/** The comparison of runs covers tools and tasks. */
+const NOT_COMPARED = /^(?:tools|tasks)\//;
 
 /** Plays each connection of the plan to a new process of the command, behind a tap, and compares the two runs. */
 export async function replayClient(plan: Plan, options: ClientReplayOptions): Promise<ClientReplay> {
@@ -60,11 +65,12 @@ export async function replayClient(plan: Plan, options: ClientReplayOptions): Pr
       : tapServer(program, args, settings);
   let kept = false;
   try {
-    const deviations: Deviation[] = [];
-    for (const { messages } of plan.connections)
-      deviations.push(...(await playConnection(plan, messages, tap, options)));
+    const parts: Comparison[] = [];
+    for (const { messages } of plan.connections) parts.push(...(await playConnection(plan, messages, tap, options)));
+    const deviations = parts.flatMap((part) => part.deviations);
     const { findings } = reportOn({ model: plan.baseline, backlogs: [], frames: () => plan.baselineFrames });
-    const diff = diffRuns({ ...plan.run, model: plan.baseline, findings }, diffSideOf(tap.run()), { ignore });
+    const doubts = parts.flatMap((part) => part.doubts);
+    const diff = diffRuns({ ...plan.run, model: plan.baseline, findings }, diffSideOf(tap.run()), { ignore, doubts });
     const outcome = deviations.length > 0 ? 'fail' : diff.outcome;
     kept = db !== undefined || outcome !== 'pass';
     return { outcome, diff, deviations, db: kept ? tap.db : null };
@@ -84,7 +90,8 @@ async function playConnection(
   messages: Recorded[],
   tap: Tap,
   options: ClientReplayOptions,
-): Promise<Deviation[]> {
+): Promise<Comparison[]> {
+  const ignored = ignoring(options.ignore ?? []);
   const live = new Supervised(tap.command, tap.args, { cwd: plan.cwd, env: process.env as Record<string, string> });
   const stderr = live.keepStderr(STDERR_CHARACTERS);
   const conversation = new Conversation(
@@ -110,9 +117,9 @@ async function playConnection(
   const noun = peerOf(plan.party.protocol);
   const mayBeServer = noun === 'agent' && conversation.responses.size === 0 && plan.baseline.servers.length > 0;
   const hint = mayBeServer ? '\n  If the command is a server, name the recorded one with --server.' : '';
-  const told = (message: string): Deviation => ({ message, differences: [] });
+  const told = (message: string): Comparison => ({ deviations: [{ message, differences: [] }], doubts: [] });
   return [
-    ...[...conversation.responses].flatMap(([request, response]) => compared(plan, request, response)),
+    ...[...conversation.responses].map(([request, response]) => compared(plan, request, response, ignored)),
     ...conversation.surprises.map((request) =>
       told(`The ${noun} asked what the recorded client never answered, and was refused: ${request}`),
     ),
@@ -120,28 +127,32 @@ async function playConnection(
   ];
 }
 
-/** An agent's results are full of its own ids, so only how each request ended is compared. */
-function compared({ party }: Plan, request: RecordedRequest, live: Response): Deviation[] {
+function compared({ party }: Plan, request: RecordedRequest, live: Response, ignored: Ignored): Comparison {
   const recorded = request.response;
-  if (!recorded || request.method === 'tools/call') return [];
-  const outcomeOf = ({ result, error }: Response): unknown => {
-    if (error) return { error: { code: error.code, message: error.message } };
-    const { _meta, nextCursor: _cursor, requestState: _state, ...rest } = asObject(result);
-    if (party.protocol === 'acp') return { result: { stopReason: rest.stopReason } };
-    return { result: NOT_COMPARED.test(request.method) ? {} : rest };
-  };
-  const found = differences('response', outcomeOf(live), outcomeOf(recorded), {
-    subset: false,
-    masked: recorded.frame.masked,
-  })
-    .filter(({ hidden }) => !hidden)
-    .map(({ path, expected, received }) => ({
-      path: path.replace('response.', ''),
-      first: received,
-      second: expected,
-    }));
+  if (!recorded || request.method === 'tools/call') return { deviations: [], doubts: [] };
+  const endingOf = (response: Response): JsonObject =>
+    party.protocol === 'acp' ? endingOfAgent(response) : ignored.strip(endingOfServer(request.method, response));
+  const [first, second] = [endingOf(recorded), endingOf(live)];
+  const parts = ['result', 'error'].map((key) => compareValues(key, [first[key], second[key]], recorded.frame.masked));
+  const differences = parts.flatMap(({ found }) => found);
   const name = party.protocol === 'acp' ? excerpt(request.method) : describe(request);
-  return found.length === 0
-    ? []
-    : [{ message: `The response to ${name} (frame ${request.frame.number}) differs`, differences: found }];
+  const subject = `response to ${name} (frame ${request.frame.number})`;
+  return {
+    deviations: differences.length > 0 ? [{ message: `The ${subject} differs`, differences }] : [],
+    doubts: parts.flatMap(({ hidden }) => hidden).map((path) => `${excerpt(path)} is masked in the ${subject}`),
+  };
+}
+
+/** An agent's responses are full of its own ids, so only how each request ended is compared. */
+function endingOfAgent({ result, error }: Response): JsonObject {
+  if (error) return { error: { code: error.code, message: error.message } };
+  return { result: { stopReason: asObject(result).stopReason } };
+}
+
+/** A server's version changes with each release. Of a cursor it counts only that there is a further page. */
+function endingOfServer(method: string, { result, error }: Response): JsonObject {
+  if (error) return { error };
+  const { _meta, serverInfo: _info, requestState: _state, nextCursor, ...rest } = asObject(result);
+  const page = typeof nextCursor === 'string' && { nextCursor: '…' };
+  return { result: NOT_COMPARED.test(method) ? {} : { ...rest, ...page } };
 }

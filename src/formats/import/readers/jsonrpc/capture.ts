@@ -9,7 +9,7 @@ import { Log } from '../log.js';
 import { hidesItsShape, withOurMasks } from '../redactions.js';
 import { commonKeys, type Entry, type Side } from './entry.js';
 import { findLabels, isDirectionKey, type Labels } from './labels.js';
-import { protocolOfMethod, protocolOfVersion } from './methods.js';
+import { lacksPayload, protocolOfMethod, protocolOfVersion } from './methods.js';
 import { Senders } from './senders.js';
 import { Times } from './times.js';
 
@@ -74,6 +74,7 @@ export class Capture {
     if (rival)
       connection.lose(`lines ${rival.number} and ${number} have one id, so the log may hold several connections`);
     if (frame.masked && hidesItsShape(frame.line)) connection.lose(`a whole part of line ${number} was redacted`);
+    if (lacksPayload(message)) connection.lose(`line ${number} has no parameters, so the log may lack its payloads`);
   }
 
   #sideOf(entry: Entry, senders: Senders, notes: string[]): Side | undefined {

@@ -41,6 +41,15 @@ const RESULT_MEMBERS = new Map([
   ['roots/list', ['roots']],
 ]);
 
+/** These say nothing without their parameters. */
+const NEEDS_PARAMS =
+  /^(?:tools\/call|resources\/read|prompts\/get|session\/(?:prompt|update|request_permission)|(?:fs|terminal)\/.*)$/;
+
+/** Whether the logger seems to have left out the message's payload. */
+export function lacksPayload(message: Message): boolean {
+  return message.kind !== 'response' && NEEDS_PARAMS.test(message.method) && Object.keys(message.params).length === 0;
+}
+
 export function protocolOfMethod(message: Message): Protocol | undefined {
   if (message.kind === 'response') return undefined;
   return (['acp', 'mcp'] as const).find((protocol) => OWN_METHODS[protocol].test(message.method));
