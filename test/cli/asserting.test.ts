@@ -204,10 +204,17 @@ describe('taps snapshot', () => {
     }
   });
 
-  test('leaves out arguments that are too long to edit', async () => {
-    const recorded = await runOfTurn((c) => c.call('quote', { note: 'x'.repeat(10_000) }));
+  test('leaves open only the arguments that are too long to edit', async () => {
+    const recorded = await runOfTurn((c) => c.call('quote', { kg: 2, note: 'x'.repeat(10_001) }));
     const { expectations } = read(recorded.db, (reader) => snapshotOf(RunView.open(reader, 'test'), undefined));
-    expect(expectations[0]).toEqual({ tool: 'quote', server: 'shipping', status: 'success', text: 'ok', count: 1 });
+    expect(expectations[0]).toEqual({
+      tool: 'quote',
+      server: 'shipping',
+      arguments: { kg: 2, note: { $any: true } },
+      status: 'success',
+      text: 'ok',
+      count: 1,
+    });
   });
 
   test('keeps a file that exists, and says what it left out of a recording with gaps', async () => {

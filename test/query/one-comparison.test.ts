@@ -16,7 +16,7 @@ const BOOK = { name: 'book', inputSchema: { type: 'object' } };
 const RENAMED = { ...QUOTE, inputSchema: { ...QUOTE.inputSchema, properties: { kg: {}, area: {} } } };
 const invalid = (c) => c.tell('agent_message_chunk', { content: 'plain' });
 const relative = (path) => (c) =>
-  c.tell('tool_call', { toolCallId: 'r', title: 'Read', status: 'failed', locations: [{ path }] });
+  c.tell('tool_call', { toolCallId: 'r', title: 'Read', status: 'failed', rawInput: { id: 1 }, locations: [{ path }] });
 
 function record({ tools = [QUOTE, BOOK], play = (c) => c, loss = undefined }, name = 'test', db = newDb()) {
   const c = Object.assign(new Conversation(), { name });
@@ -92,5 +92,9 @@ test('a snapshot leaves out the field of a definition that holds a secret', asyn
     inputSchema: QUOTE.inputSchema,
     outputSchema: null,
     annotations: null,
+    title: null,
+    execution: null,
+    icons: null,
+    _meta: null,
   });
 });
