@@ -2,11 +2,11 @@ import { packageFile, packageVersion } from '../os/package-files.js';
 import { noteStandIn } from '../store/stand-ins.js';
 import { messageOf, TapsError } from '../text/errors.js';
 import { excerpt, printableLines } from '../text/text.js';
-import { usageError } from './command.js';
+import { type Command, usageError } from './command.js';
 import { COMMANDS, type CommandEntry, findCommand, listCommands, loadCommand } from './command-table.js';
 import { READ_FLAGS } from './flags.js';
 import { EXIT, write } from './output.js';
-import { parseArguments } from './parse-arguments.js';
+import { type Arguments, parseArguments } from './parse-arguments.js';
 
 const GUIDES = packageFile('docs', 'guides');
 
@@ -49,6 +49,16 @@ async function runCommand(entry: CommandEntry, words: string[]): Promise<void> {
   const command = await loadCommand(entry);
   const args = parseArguments(entry, command, words);
   if (args === 'help') return write(await (await import('./help.js')).helpOn(entry, command));
+  try {
+    await runOnRecording(entry, command, args);
+  } catch (error) {
+    if (typeof args.junit === 'string') (await import('./old-junit.js')).replaceOldJunit(args.junit, error);
+    throw error;
+  }
+}
+
+/** Runs a command, on a temporary database if `--file` names an export or a log. */
+async function runOnRecording(entry: CommandEntry, command: Command, args: Arguments): Promise<void> {
   const { file, db } = args;
   if (typeof file !== 'string' || command.flags.file !== READ_FLAGS.file) return command.run(args);
   if (db !== undefined) throw usageError('--file cannot be combined with --db', entry.name);

@@ -11,6 +11,7 @@ import type { CommandEntry } from './command-table.js';
 
 type Flags = Record<string, Options>;
 type Values = Record<string, unknown>;
+export type Arguments = Values & { command: string[] };
 type Refuse = (problem: string) => Error;
 
 /** A flag as it was typed once. */
@@ -28,11 +29,7 @@ const FALSE = /^(?:false|no|off|0)$/i;
 const SEPARATE_BOOLEAN = /^(?:true|false)$/i;
 
 /** Gives the flags and positional arguments by name, and what follows `--` as `command`. */
-export function parseArguments(
-  entry: CommandEntry,
-  command: Command,
-  words: string[],
-): (Values & { command: string[] }) | 'help' {
+export function parseArguments(entry: CommandEntry, command: Command, words: string[]): Arguments | 'help' {
   const refuse: Refuse = (problem) => usageError(problem, entry.name);
   const flags: Flags = { ...command.flags, help: HELP_FLAG };
   const { uses, unknownFlags, loose, trailing } = sortWords(words, flags);

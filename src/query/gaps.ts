@@ -4,6 +4,7 @@ import type { RunModel } from '../model/run.js';
 import type { Entry, Session, Turn } from '../model/session.js';
 import type { Connection } from '../protocol/frame.js';
 import { excerpt } from '../text/text.js';
+import { tokensOf } from '../text/words.js';
 import type { CallFilter, Scope } from './call-filter.js';
 import { liveEntries, placesIn } from './call-turns.js';
 import {
@@ -222,6 +223,10 @@ function noSuchServer({ servers, calls }: RunModel, server: string): string {
   const mention = calls.find((one) => mayMean(one, server));
   if (mention)
     return `the report of call ${mention.call.number} mentions ${excerpt(server)}, and no such server had a tap`;
+  const alike = servers
+    .flatMap(({ names }) => names)
+    .find((name) => tokensOf(name).join('') === tokensOf(server).join(''));
+  if (alike) return `${excerpt(server)} is no server of the run; did you mean ${excerpt(alike)}?`;
   const recorded = [...new Set(servers.map(({ names }) => names[0]))].join(', ');
   return `${NO_SERVER} ${excerpt(server)} was recorded${recorded && `; the run has ${excerpt(recorded)}`}`;
 }

@@ -71,3 +71,15 @@ test('other files are written, also beside a database and with a name like that 
     expect(readFileSync(file, 'utf8')).toContain('<testsuites');
   }
 });
+
+test('a command with no verdict replaces an earlier JUnit report, and no other file', async () => {
+  const db = await recorded();
+  const [report, other] = ['report.xml', 'expectations.yaml'].map((name) => join(newFolder(), name));
+  writeFileSync(other, 'expect: []\n');
+  expect((await taps(['expect', '--db', db, '--tool', 'quote', '--junit', report])).code).toBe(0);
+  expect(readFileSync(report, 'utf8')).toContain('errors="0"');
+  for (const file of [report, other])
+    expect((await taps(['expect', '--db', db, '--run', 'gone', '--tool', 'quote', '--junit', file])).code).toBe(2);
+  expect(readFileSync(report, 'utf8')).toMatch(/errors="1".*gone/s);
+  expect(readFileSync(other, 'utf8')).toBe('expect: []\n');
+});

@@ -269,3 +269,13 @@ test('a rule on files or kinds applies to a server with no agent only if a call 
   const alone = openRecording(own).run('quotes').evaluate(onFiles);
   expect(alone.map(({ outcome }) => outcome)).toEqual(onFiles.map(() => 'cannot-tell'));
 });
+
+test("a policy on a near miss of a run's server is not set apart", async () => {
+  const { db: own } = await named('one', (c) => c.call('book')).run();
+  const outcomeOn = (server) => openRuns({ db: own }).evaluate({ tool: 'book', server, never: true }).results[0];
+  expect(outcomeOn('Shipping')).toMatchObject({
+    outcome: 'cannot-tell',
+    message: expect.stringContaining('did you mean'),
+  });
+  expect(outcomeOn('billing').outcome).toBe('not-applicable');
+});
