@@ -7,7 +7,7 @@ import { reportedText } from '../call.js';
 
 const MAX_DEPTH = 4;
 /** Matches the error flag in JSON within a text, which may be in a code fence, among other words, or cut short. */
-const ERROR_FLAG = /"is_?error\\*" ?: ?true\b/i;
+const ERROR_FLAG = /"is_?error\\*" ?: ?true\b/gi;
 const TIME_LIMIT_KEY = /(?:time_?(?:out|limit)|yield_?time)_?(?:in_?)?(ms|milli\w*|s|sec\w*)?$/i;
 /** A command may have begun a little before its report. */
 const REPORTED_SHARE_OF_TIME = 0.9;
@@ -26,8 +26,14 @@ export function hasErrorFlag(rawOutput: unknown): boolean {
 }
 
 /** Looks for MCP's `isError` anywhere in a report. It may be part of some data, so it only ever clears an agent. */
-export function mayCarryErrorFlag({ entry, metas }: Report): boolean {
-  return ERROR_FLAG.test(stringifyJson([entry.rawOutput ?? null, reportedText(entry), ...metas]));
+export function mayCarryErrorFlag(report: Report): boolean {
+  return countErrorFlags(report) > 0;
+}
+
+/** The fields of a report may repeat each other, so only the one with the most flags counts. */
+export function countErrorFlags({ entry, metas }: Report): number {
+  const fields = [entry.rawOutput, reportedText(entry), metas];
+  return Math.max(...fields.map((field) => stringifyJson(field ?? null).match(ERROR_FLAG)?.length ?? 0));
 }
 
 /** Whether the command has written to its terminal or its stdout. */

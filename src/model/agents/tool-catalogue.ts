@@ -102,6 +102,10 @@ export class ToolCatalogue {
     return undefined;
   }
 
+  hasServer(name: string): boolean {
+    return this.#named(name).length > 0;
+  }
+
   isMentionedIn(text: string): boolean {
     return !spansOf(tokensOf(text.slice(0, MAX_LABEL_LENGTH)), this.#toolLengths, this.#tools).next().done;
   }

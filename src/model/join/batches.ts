@@ -1,14 +1,13 @@
-import type { JsonObject } from '../../text/json.js';
 import { stringifyJson } from '../../text/json.js';
 import { append, lastWhile } from '../../text/lists.js';
-import { listedCallsOf } from '../agents/batches.js';
-import { mayCarryErrorFlag } from '../agents/signs.js';
+import { type ListedCall, listedCallsOf } from '../agents/batches.js';
+import { countErrorFlags } from '../agents/signs.js';
 import type { ToolCatalogue } from '../agents/tool-catalogue.js';
 import type { Disagreement } from '../arguments/values.js';
 import { agrees, differencesFrom, shareNames } from './arguments.js';
 import { IndirectSenders } from './indirect-senders.js';
 import { swapsFailure } from './results/in-batch.js';
-import { type Batch, mayServe, type ReportedCall, type WireCall } from './sides.js';
+import { type Batch, fits, mayServe, type ReportedCall, type WireCall } from './sides.js';
 
 /**
  * Finds a request for each call of a report that lists several. Such a list is in no known form, so a missing request is
@@ -19,13 +18,10 @@ export function markBatches(reports: ReportedCall[], calls: WireCall[], catalogu
   const byTool = new Map<string, WireCall[]>();
   for (const wire of calls) append(byTool, wire.mcp.tool, wire);
   for (const reported of reports.filter(mayList).sort((one, other) => one.end - other.end)) {
-    for (const { tool, arguments: values } of listedCallsOf(
-      reported.report,
-      catalogue,
-      reported.claims.namings[0]?.tool,
-    )) {
+    for (const listed of listedCallsOf(reported.report, catalogue, reported.claims.namings[0])) {
+      const { tool } = listed;
       reported.batch ??= { reported, requests: [] };
-      const wire = requestFor(reported, values, byTool.get(tool) ?? []);
+      const wire = requestFor(reported, listed, byTool.get(tool) ?? []);
       if (wire) {
         wire.batch = reported.batch;
         wire.batch.requests.push(wire);
@@ -48,14 +44,25 @@ export function batchOnlyOf({ batch, reported }: WireCall): Batch | undefined {
   return !reported || (reported === batch?.reported && batch.requests.length > 1) ? batch : undefined;
 }
 
-function requestFor(reported: ReportedCall, values: JsonObject | undefined, calls: WireCall[]): WireCall | undefined {
+function requestFor(
+  reported: ReportedCall,
+  { naming, arguments: values }: ListedCall,
+  calls: WireCall[],
+): WireCall | undefined {
   // An agent may also report each call of a batch by itself.
   const isFree = ({ batch, reported: other = reported }: WireCall): boolean =>
     !batch && other.start >= reported.start && other.end <= reported.end;
   const isEqual = (wire: WireCall): boolean => !values || differencesFrom(wire, values).length === 0;
-  return lastWhile(calls, ({ start }) => start <= reported.end).findLast(
-    (wire) => wire.start >= reported.earliest && mayServe(wire.server, reported.agent) && isFree(wire) && isEqual(wire),
-  );
+  const isListed = (wire: WireCall): boolean =>
+    wire.start >= reported.earliest &&
+    mayServe(wire.server, reported.agent) &&
+    (!naming || fits(naming, wire)) &&
+    isFree(wire) &&
+    isEqual(wire);
+  const sent = lastWhile(calls, ({ start }) => start <= reported.end);
+  // The request that is paired with the report comes first, or one listed call would account for two requests.
+  const paired = sent.find((wire) => wire === reported.wire && wire.mcp.status === 'success' && isListed(wire));
+  return paired ?? sent.findLast(isListed);
 }
 
 function doubtOf(
@@ -67,8 +74,10 @@ function doubtOf(
   if (!wire) return `it lists a call of ${tool} that was not sent like that`;
   if (senders.hasBetterClaim(reported, wire))
     return `it lists a call of ${tool} that a subagent or a command may have sent`;
-  const hasOwnReport = (wire.reported ?? reported) !== reported;
-  const hidesFailure = wire.mcp.status !== 'success' && !mayCarryErrorFlag(reported.report) && !hasOwnReport;
+  // One error flag tells of one failure. A call that also has a report of its own is judged by that.
+  const needsFlag = (one: WireCall): boolean => one.mcp.status !== 'success' && (one.reported ?? reported) === reported;
+  const hidesFailure =
+    needsFlag(wire) && (wire.batch?.requests ?? []).filter(needsFlag).length > countErrorFlags(reported.report);
   return hidesFailure ? `it lists a call of ${tool} that did not succeed` : undefined;
 }
 

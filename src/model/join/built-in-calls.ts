@@ -56,7 +56,10 @@ export function outcomeOfBuiltIn(
   // Another version of a known agent may give its code where the profile does not look.
   const codes =
     reportedCode === undefined
-      ? [...exitCodesIn([asObject(report.entry.rawOutput), ...report.metas]), ...exitCodesInText(report)]
+      ? [
+          ...exitCodesIn([...[report.entry.rawOutput].flat().map(asObject), ...report.metas]),
+          ...exitCodesInText(report),
+        ]
       : [reportedCode];
   if (codes.length > 0 && codes.every((code) => code === 0) && failed && !admitsFailure) {
     const isUncertain = reportedCode === undefined || failed !== terminal || failed.frame > reported.end;

@@ -22,20 +22,21 @@ const PRELUDES = [
   /\S*cmd(\.exe)?( \/\w)+ /,
   /(\/usr\/bin\/)?env( -i| -u \w+| --)* /,
   /(\/usr\/bin\/)?g?timeout( -[ks] \w+| --[\w=-]+)* [\d.]+[smhd]? /,
+  /exec ?< ?\/dev\/null ?; /,
   /(\/usr\/bin\/)?(eval|exec|nohup|time|nice( -n \d+)?|stdbuf( -[ioe]\w+)+) /,
   /(\S*\/)?(busy|toy)box /,
   /(cd|set|export) [^;&|>]*(2?> ?\/dev\/null ?)?(;|&&) /,
   /\w+=[^\s;&|]* /,
-  /\( ?/,
+  /\( ?|\{ /,
 ];
 const PROGRAM_FOLDER = /\/([\w.@-]+\/)*s?bin\//;
 const SET_UP = new RegExp(`^(${PRELUDES.map(({ source }) => source).join('|')})*(${PROGRAM_FOLDER.source})?`, 'i');
 /** Windows finds `npm.cmd` for `npm`, and a program that starts it without a shell must spell that out. */
 const PROGRAM_EXTENSION = /^(\S+)\.(?:cmd|bat|exe)(?= |$)/i;
-const REDIRECTIONS = /^( ?\)| 2>&1| ?< ?\/dev\/null)*$/;
+const REDIRECTIONS = /^( ?[);}]| 2>&1| ?< ?\/dev\/null)*$/;
 const SUBSTITUTION = /[$<]\(|`/;
 /** A shell that only checks its script, or a wrapper that only tells of itself. */
-const RUNS_NOTHING = /(?<!pw)sh(\.exe)?( -\S+){0,8} (-[a-z]*n[a-z]*|-o noexec) | --(help|version) /;
+const RUNS_NOTHING = /((?<!pw)sh(\.exe)?|\bset)( -\S+){0,8} (-[a-z]*n[a-z]*|-o noexec)[ ;]| --(help|version) /;
 const MASK_CONTEXT = 8;
 const MAX_JOINED = 16;
 const MAX_REMEMBERED = 512;

@@ -1,5 +1,6 @@
 import { spell } from '../../text/json.js';
 import { lastWhile } from '../../text/lists.js';
+import { escapeRegExp } from '../../text/text.js';
 import { mentions } from '../../text/words.js';
 import { textOfCommand } from '../agents/profile.js';
 import type { Certainty } from '../call.js';
@@ -47,7 +48,10 @@ export class IndirectSenders {
   byCommand(wire: WireCall): Certainty {
     const running = this.#commandsAtWork(wire);
     const isSender = (command: ReportedCall): boolean =>
-      spellsCall(command, wire) && !cameLongAfter(command, wire) && !lacksApprovalAt(command, wire.start);
+      spellsCall(command, wire) &&
+      hasWholeValues(command, wire) &&
+      !cameLongAfter(command, wire) &&
+      !lacksApprovalAt(command, wire.start);
     if (running.some(isSender)) return 'certain';
     return running.some((command) => mayReach(command, wire)) ? 'possible' : 'ruled-out';
   }
@@ -92,6 +96,17 @@ function spellsCall(command: ReportedCall, { mcp, server, args }: WireCall): boo
   const values = Object.values(args).map(spell);
   const hasMore = values.length > 0 || [...server.names, 'tools/call'].some(isInLine);
   return hasMore && [mcp.tool, ...values].every(isInLine);
+}
+
+/** The words of `5` are also in `2.5` and `-5`, and those of `/work` in `/work/tmp`. */
+function hasWholeValues(command: ReportedCall, { args }: WireCall): boolean {
+  const line = textOfCommand(command.claims.command);
+  const words = Object.values(args)
+    .map(spell)
+    .filter((value) => /^[\w./-]{1,200}$/.test(value));
+  return words.every((word) =>
+    new RegExp(String.raw`(?<![\w.-])${escapeRegExp(word)}(\.0+)?(?![./-]?\w)`, 'i').test(line),
+  );
 }
 
 /** Only the agent holds the pipes of a server that it had started before, unless it lends them to a program. */

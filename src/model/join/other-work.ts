@@ -1,7 +1,7 @@
 import { asObject, type JsonObject, spell } from '../../text/json.js';
 import { lastWhile } from '../../text/lists.js';
 import type { Report } from '../acp/reports.js';
-import { looseContentOf, replacementsIn } from '../agents/edit-input.js';
+import { looseContentOf, replacementsIn, wholeContentOf } from '../agents/edit-input.js';
 import { commandInTitle } from '../agents/labels.js';
 import { type ReportedCommand, textOfCommand } from '../agents/profile.js';
 import type { Disagreement } from '../arguments/values.js';
@@ -45,8 +45,11 @@ export function otherWorkOf(reported: ReportedCall, mayHaveStopped: boolean): Di
 
 /** The command that a call's terminals must run between them. */
 function commandFor({ claims, report }: ReportedCall, terminals: TerminalEntry[]): ReportedCommand | undefined {
-  const whole = claims.command?.source === 'title' ? commandInTitle(report.entry.title) : claims.command;
   const ran = terminals.map((one) => one.command);
+  // A title may be words about a command, unless a terminal ran just those words.
+  const mayBeWords =
+    claims.command?.source === 'title' && !ran.some((line) => runsOnly(line, textOfCommand(claims.command)));
+  const whole = mayBeWords ? commandInTitle(report.entry.title) : claims.command;
   if (!whole || runExactly(ran, textOfCommand(whole))) return whole;
   const [left = whole, ...others] = terminals.map((one) => leftForTerminal(whole, one, report.session.cwd));
   return others.every(({ line }) => line === left.line) ? left : whole;
@@ -80,13 +83,9 @@ function keepsDeleted({ claims, report }: ReportedCall, write: FileEntry): boole
 }
 
 /** Whether a write is not what the report's diffs make of the text that the call had read from the editor. */
-function changesMore({ report, start }: ReportedCall, write: FileEntry): boolean {
-  const { session } = report;
-  const diffs = diffsOfWrite(report, write);
-  const during = lastWhile(session.entries, ({ frame }) => frame < write.frame).filter(({ frame }) => frame > start);
-  const bases = during.flatMap((one) =>
-    one.kind === 'file' && one.action === 'read' && isFileOf(write, one.path, report) ? withLf(one.content) : [],
-  );
+function changesMore(reported: ReportedCall, write: FileEntry): boolean {
+  const diffs = diffsOfWrite(reported.report, write);
+  const bases = textsReadBefore(reported, write);
   const written = plain(write.content);
   const texts = diffs.map(({ oldText, newText }) => [withLf(oldText), withLf(newText)] as const);
   const fitting = bases.filter((base) => !hasMask(base) && texts.every(([old]) => old !== '' && base.includes(old)));
@@ -94,6 +93,34 @@ function changesMore({ report, start }: ReportedCall, write: FileEntry): boolean
     plain(texts.reduce((text, [old, next]) => text[how](old, () => next), base)) === written;
   if (diffs.length === 0 || fitting.length === 0 || hasMask(written)) return false;
   return !fitting.some((base) => gives(base, 'replace') || gives(base, 'replaceAll'));
+}
+
+/** What the editor gave a call of the file that it then wrote. */
+function textsReadBefore({ report, start }: ReportedCall, write: FileEntry): string[] {
+  const during = lastWhile(report.session.entries, ({ frame }) => frame < write.frame).filter(
+    ({ frame }) => frame > start,
+  );
+  return during.flatMap((one) =>
+    one.kind === 'file' && one.action === 'read' && isFileOf(write, one.path, report) ? withLf(one.content) : [],
+  );
+}
+
+/** Whether a write has a piece at one place of the text that its call had read, as an append or an insert does. */
+function placesPiece(reported: ReportedCall, write: FileEntry, piece: string): boolean {
+  const [written, own] = [plain(write.content), plain(piece)];
+  const fitsAt = (base: string, at: number): boolean =>
+    at !== -1 &&
+    base.startsWith(written.slice(0, at).trimEnd()) &&
+    base.endsWith(written.slice(at + own.length).trimStart());
+  return textsReadBefore(reported, write)
+    .map(plain)
+    .some((base) => {
+      const common = written.split('').findIndex((char, index) => char !== base[index]);
+      return (
+        base !== written &&
+        [written.lastIndexOf(own, common), written.indexOf(own, common)].some((at) => fitsAt(base, at))
+      );
+    });
 }
 
 /** The diffs that a report shows of a written file, or else the replacement in its input. */
@@ -140,7 +167,11 @@ function piecesIn(input: JsonObject): string[] {
   });
 }
 
-export function showsContent({ claims: { files }, report }: ReportedCall, write: FileEntry): boolean {
+export function showsContent(reported: ReportedCall, write: FileEntry): boolean {
+  const {
+    claims: { files },
+    report,
+  } = reported;
   const input = wholeInputOf(report);
   const { mode, content = input.file_text } = input;
   const isWhole = typeof content === 'string' && mode === undefined && files.length === 1;
@@ -149,7 +180,9 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
   const newTexts = parts.length === 0 ? replacementsIn(input).map(({ after }) => after) : [];
   const piece = files.length === 1 ? looseContentOf(input, newTexts) : undefined;
   const written = plain(write.content);
-  if (isWhole && compareMasked(written, plain(content)) === 'different') return false;
+  const isPlaced = (): boolean =>
+    piece !== undefined && wholeContentOf(input) === undefined && placesPiece(reported, write, piece);
+  if (isWhole && compareMasked(written, plain(content)) === 'different' && !isPlaced()) return false;
   // The two sides may be masked differently, but a mask hides only its own line.
   const masked = (write.content ?? '').split('\n').filter(hasMask).map(plain);
   const mayBeWritten = (line: string): boolean =>
@@ -158,7 +191,7 @@ export function showsContent({ claims: { files }, report }: ReportedCall, write:
     written.includes(plain(text)) ||
     ((masked.length > 0 || hasMask(text)) && text.split('\n').map(plain).every(mayBeWritten));
   const pieces = parts.length === 0 && files.length === 1 ? piecesIn(input) : [];
-  const texts = isWhole ? [content] : [piece, ...pieces, ...parts.map(({ newText }) => newText)];
+  const texts = [...(isWhole ? [content] : [piece, ...pieces]), ...parts.map(({ newText }) => newText)];
   // What an edit leaves of a text is also in a file that still has all of it.
   const isLeftWhole = ({ oldText, newText }: JsonObject): boolean =>
     plain(oldText) !== plain(newText) &&

@@ -102,7 +102,7 @@ function worksOf(
   sentNames: SentNames,
   withParts: boolean,
 ): unknown[] {
-  const diffs = report.shownDiffs.map(({ path, newText }) => [resolvePath(report.session.cwd, spell(path)), newText]);
+  const diffs = report.shownDiffs.map(({ path, newText }) => writeOf(report.session.cwd, path, newText));
   const lines = [
     ...(claims.command && claims.command.source !== 'guess' ? [textOfCommand(claims.command)] : []),
     ...requests.flatMap((one) => (one.kind === 'terminal' ? one.command : [])),
@@ -115,7 +115,13 @@ function worksOf(
   const writes = (claims.role === 'write' && writesOf(claims, report.session.cwd)) || [];
   const reads = claims.role === 'read' ? claims.paths : [];
   const replacements = claims.role === 'write' && claims.paths.length > 0 ? replacementsIn(report.entry.rawInput) : [];
-  const ofEachFile = [...[...diffs, ...writes].map((one) => [one]), ...reads.map((path) => ({ read: [path] }))];
+  const byEditor = requests.flatMap((one) =>
+    one.kind === 'file' && one.action === 'write' ? [writeOf(report.session.cwd, one.path, one.content)] : [],
+  );
+  const ofEachFile = [
+    ...[...diffs, ...writes, ...byEditor].map((one) => [one]),
+    ...reads.map((path) => ({ read: [path] })),
+  ];
   const works = [
     declared.length > 0 && [naming?.tool, keyOfArguments(Object.fromEntries(declared))],
     diffs.length > 0 && diffs,
@@ -140,5 +146,10 @@ function worksSent(wire: WireCall): unknown[] {
 /** Each file with the text that it gets, if the report deletes its files or gives the whole of each. */
 function writesOf({ files, kind }: Claims, cwd: string | null): unknown[] | undefined {
   const isKnown = files.length > 0 && (kind === 'delete' || files.every(({ content }) => content !== undefined));
-  return isKnown ? files.map(({ path, content }) => [resolvePath(cwd, path), content]) : undefined;
+  return isKnown ? files.map(({ path, content }) => writeOf(cwd, path, content)) : undefined;
+}
+
+/** A line break at the end of a text makes no other write. */
+function writeOf(cwd: string | null, path: unknown, text: unknown): unknown[] {
+  return [resolvePath(cwd, spell(path)), typeof text === 'string' ? text.trimEnd() : text];
 }
